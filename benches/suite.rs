@@ -1,0 +1,3 @@
+//! Speed and memory of the whole binary.
+
+fn main() {}

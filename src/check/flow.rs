@@ -1,0 +1,198 @@
+//! One traced connection or wait, hop by hop, and what stands in its way.
+
+use std::sync::Arc;
+
+use super::Cause;
+use crate::source::Span;
+
+/// The machine, group or pod that a flow starts from.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Party {
+    /// Its full address, such as `aws_autoscaling_group.nodes-example-com`.
+    pub id: Arc<str>,
+    /// What people call it, such as `nodes`.
+    pub name: Arc<str>,
+    /// The address of the subnet that it starts in.
+    pub subnet: Option<Arc<str>>,
+}
+
+impl Party {
+    pub fn named(name: &str) -> Self {
+        let name: Arc<str> = name.into();
+        Self { id: name.clone(), name, subnet: None }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Hop {
+    pub text: String,
+    /// The address of the resource that the step relies on.
+    pub resource: Option<Arc<str>>,
+    /// Taken on trust, not read from the files.
+    pub assumed: bool,
+}
+
+/// What blocks a flow, or what keeps us from knowing.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Obstacle {
+    pub cause: Cause,
+    /// Obstacles with one cause and one root make one finding. It is never shown.
+    pub root: String,
+    /// A sentence without its full stop, shown under `place`.
+    pub reason: String,
+    /// The resource that blocks the flow, or that should have let it through.
+    pub resource: Option<Arc<str>>,
+    pub place: Option<Span>,
+    /// Shown under the baked address, such as "an IPv4 address".
+    pub about_address: Option<String>,
+    /// The fix, or the fact that would settle an unknown.
+    pub help: String,
+    /// Replaces the finding's usual "A cannot reach B".
+    pub headline: Option<String>,
+}
+
+impl Obstacle {
+    /// The root starts as the reason; [`Obstacle::rooted_in`] widens it.
+    pub fn new(cause: Cause, reason: impl Into<String>, help: impl Into<String>) -> Self {
+        let reason = reason.into();
+        Self {
+            cause,
+            root: reason.clone(),
+            reason,
+            resource: None,
+            place: None,
+            about_address: None,
+            help: help.into(),
+            headline: None,
+        }
+    }
+
+    pub fn unknown(reason: impl Into<String>, help: impl Into<String>) -> Self {
+        Self::new(Cause::Unknown, reason, help)
+    }
+
+    pub fn rooted_in(self, root: impl Into<String>) -> Self {
+        Self { root: root.into(), ..self }
+    }
+
+    pub fn by(self, resource: impl Into<Arc<str>>) -> Self {
+        Self { resource: Some(resource.into()), ..self }
+    }
+
+    pub fn at(self, place: impl Into<Option<Span>>) -> Self {
+        Self { place: place.into(), ..self }
+    }
+
+    pub fn about_address(self, text: impl Into<String>) -> Self {
+        Self { about_address: Some(text.into()), ..self }
+    }
+
+    pub fn headline(self, text: impl Into<String>) -> Self {
+        Self { headline: Some(text.into()), ..self }
+    }
+}
+
+/// From best to worst.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, strum::Display, serde::Serialize)]
+#[strum(serialize_all = "lowercase")]
+#[serde(rename_all = "lowercase")]
+pub enum FlowVerdict {
+    Reachable,
+    Unknown,
+    Blocked,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Trace {
+    pub hops: Vec<Hop>,
+    /// What stops the flow for certain, whatever the doubts turn out to be.
+    pub blocker: Option<Obstacle>,
+    /// What could stop it, for all that the files say.
+    pub doubts: Vec<Obstacle>,
+}
+
+impl Trace {
+    pub fn hop(&mut self, text: impl Into<String>) {
+        self.hops.push(Hop { text: text.into(), resource: None, assumed: false });
+    }
+
+    pub fn hop_through(&mut self, resource: impl Into<Arc<str>>, text: impl Into<String>) {
+        self.hops.push(Hop { text: text.into(), resource: Some(resource.into()), assumed: false });
+    }
+
+    pub fn assume(&mut self, text: impl Into<String>) {
+        self.hops.push(Hop { text: text.into(), resource: None, assumed: true });
+    }
+
+    /// Records an obstacle: a doubt if its cause is [`Cause::Unknown`], else the blocker. The first blocker stays.
+    pub fn meet(&mut self, obstacle: Obstacle) {
+        if obstacle.cause != Cause::Unknown {
+            self.blocker.get_or_insert(obstacle);
+        } else if self.doubts.iter().all(|doubt| doubt.root != obstacle.root) {
+            self.doubts.push(obstacle);
+        }
+    }
+
+    /// Continues this trace with a further leg.
+    pub fn extend(&mut self, leg: Trace) {
+        self.hops.extend(leg.hops);
+        leg.doubts.into_iter().chain(leg.blocker).for_each(|obstacle| self.meet(obstacle));
+    }
+
+    pub fn verdict(&self) -> FlowVerdict {
+        match (&self.blocker, self.doubts.is_empty()) {
+            (Some(_), _) => FlowVerdict::Blocked,
+            (None, false) => FlowVerdict::Unknown,
+            (None, true) => FlowVerdict::Reachable,
+        }
+    }
+
+    /// The blocker, or else the doubts.
+    pub fn obstacles(&self) -> &[Obstacle] {
+        if self.blocker.is_some() { self.blocker.as_slice() } else { &self.doubts }
+    }
+}
+
+impl From<Obstacle> for Trace {
+    fn from(obstacle: Obstacle) -> Self {
+        let mut trace = Self::default();
+        trace.meet(obstacle);
+        trace
+    }
+}
+
+/// What hangs on a flow.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stake {
+    /// Blocked, it is an error; in doubt, an unknown.
+    Required,
+    /// Blocked, it is a warning; a doubt is only listed with the flow.
+    Spare,
+    /// The user asserts that it is blocked, so getting through is the error.
+    Forbidden,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Flow {
+    pub source: Party,
+    pub purpose: String,
+    /// `host:port`, or what a boot step waits for.
+    pub destination: String,
+    /// Where the destination is written.
+    pub written: Option<Span>,
+    pub stake: Stake,
+    pub trace: Trace,
+    /// The time that a blocked flow costs the machine.
+    pub cost: Option<String>,
+}
+
+impl Flow {
+    pub fn new(source: Party, purpose: impl Into<String>, destination: impl Into<String>, trace: Trace) -> Self {
+        let (purpose, destination) = (purpose.into(), destination.into());
+        Self { source, purpose, destination, written: None, stake: Stake::Required, trace, cost: None }
+    }
+
+    pub fn verdict(&self) -> FlowVerdict {
+        self.trace.verdict()
+    }
+}

@@ -1,0 +1,1 @@
+//! What a hand-written boot script dials.

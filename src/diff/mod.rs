@@ -1,0 +1,1 @@
+//! Two trees to changes, by resource and by key path.

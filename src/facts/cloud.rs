@@ -1,0 +1,1 @@
+//! What only AWS knows and the generator needs: IDs, images and instance types.

@@ -1,0 +1,28 @@
+//! What the user says about the live world, in `facts.yaml`. Nothing here knows who asks.
+
+pub mod aws;
+pub mod cloud;
+pub mod hosts;
+pub mod kubernetes;
+pub mod release;
+
+use serde::Deserialize;
+
+use crate::diagnostic::Result;
+use crate::source::Source;
+use crate::yaml;
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub struct Facts {
+    pub aws: aws::AwsFacts,
+    pub kops: release::ReleaseFacts,
+    pub hosts: hosts::HostFacts,
+    pub kubernetes: kubernetes::KubernetesFacts,
+}
+
+impl Facts {
+    pub fn parse(source: &Source) -> Result<Self> {
+        yaml::single_document(&source.whole())?.parse()
+    }
+}

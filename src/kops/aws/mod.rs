@@ -1,0 +1,1 @@
+//! A completed cluster as AWS resources.

@@ -1,0 +1,3 @@
+//! The built-in generator: a kOps spec to Terraform and data files.
+
+mod aws;

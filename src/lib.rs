@@ -1,0 +1,21 @@
+//! Golden tests for infrastructure-as-code output that also check that the nodes can boot.
+
+mod check;
+mod cli;
+mod diagnostic;
+mod diff;
+mod facts;
+mod kops;
+mod limits;
+mod report;
+mod source;
+mod suggest;
+mod suite;
+mod terraform;
+mod tree;
+mod userdata;
+mod wording;
+mod yaml;
+
+#[doc(hidden)]
+pub use cli::main as run_cli;

@@ -1,0 +1,1 @@
+//! One result type, written in each output format.

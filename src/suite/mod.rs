@@ -1,0 +1,1 @@
+//! Finding fixtures, running them and updating `expected/`.

@@ -1,0 +1,1 @@
+//! A tree's Terraform as resource instances.

@@ -1,0 +1,168 @@
+//! Reading folders, without ever leaving the allowed ones.
+
+use std::collections::BTreeMap;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use walkdir::{DirEntry, WalkDir};
+
+use super::{Bytes, TreePath};
+use crate::diagnostic::{Diagnostic, Result};
+use crate::limits;
+use crate::source::read_bounded;
+
+#[derive(Clone, Debug)]
+pub struct Disk {
+    root: PathBuf,
+    allowed: Vec<PathBuf>,
+    /// When the user named one file, listings show it alone.
+    only: Option<TreePath>,
+}
+
+impl Disk {
+    pub fn open(path: &Path, also_allowed: &[impl AsRef<Path>]) -> Result<Self> {
+        let real = |path: &Path| path.canonicalize().map_err(|error| Diagnostic::io("read", path, &error));
+        let mut root = real(path)?;
+        let mut only = None;
+        if !root.is_dir() {
+            only = root.file_name().map(|name| TreePath::new(&name.to_string_lossy()));
+            root.pop();
+        }
+        let mut allowed = vec![root.clone()];
+        for folder in also_allowed {
+            allowed.push(real(folder.as_ref())?);
+        }
+        Ok(Self { root, allowed, only })
+    }
+
+    /// Where `path` really is, once links are followed.
+    fn locate(&self, path: &TreePath) -> Result<Option<PathBuf>> {
+        match self.root.join(path.as_str()).canonicalize() {
+            Ok(real) if self.allowed.iter().any(|root| real.starts_with(root)) => Ok(Some(real)),
+            Ok(_) => Err(Diagnostic::error(format!("{path} is outside the checked folder"))
+                .help("to let goldpath read it, name a folder that holds it with `--allow-read`")
+                .into()),
+            Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Ok(None),
+            Err(error) => Err(Diagnostic::io("read", Path::new(path.as_str()), &error).into()),
+        }
+    }
+
+    pub fn read(&self, path: &TreePath) -> Result<Option<Bytes>> {
+        // Opening a pipe or a device could wait for ever.
+        let Some(real) = self.locate(path)?.filter(|real| real.is_file()) else { return Ok(None) };
+        let bytes = read_bounded(&real).map_err(|error| Diagnostic::io("read", Path::new(path.as_str()), &error))?;
+        Ok(Some(Arc::new(bytes)))
+    }
+
+    pub fn files_in(&self, folder: &TreePath) -> Result<Vec<TreePath>> {
+        match &self.only {
+            Some(only) if *folder == TreePath::root() => Ok(vec![only.clone()]),
+            _ => self.list(folder, 1),
+        }
+    }
+
+    pub fn files(&self) -> Result<Vec<TreePath>> {
+        match &self.only {
+            Some(only) => Ok(vec![only.clone()]),
+            None => self.list(&TreePath::root(), limits::NESTING),
+        }
+    }
+
+    fn list(&self, folder: &TreePath, depth: usize) -> Result<Vec<TreePath>> {
+        let Some(real) = self.locate(folder)? else { return Ok(Vec::new()) };
+        let is_tooling = |entry: &DirEntry| {
+            let name = entry.file_name().to_string_lossy();
+            entry.depth() > 0 && entry.file_type().is_dir() && (name.starts_with('.') || name == "node_modules")
+        };
+        let mut files = Vec::new();
+        for entry in WalkDir::new(&real).max_depth(depth).into_iter().filter_entry(|entry| !is_tooling(entry)) {
+            let entry = entry.map_err(|error| walk_failed(&real, &error))?;
+            if entry.file_type().is_file() || (entry.file_type().is_symlink() && entry.path().is_file()) {
+                files.push(folder.join(relative(&real, entry.path())?.as_str()));
+            }
+            check_size(&real, files.len(), 0)?;
+        }
+        files.sort();
+        Ok(files)
+    }
+}
+
+pub fn read_all(root: &Path) -> Result<BTreeMap<TreePath, Bytes>> {
+    let mut files = BTreeMap::new();
+    let mut total = 0;
+    for entry in WalkDir::new(root) {
+        let entry = entry.map_err(|error| walk_failed(root, &error))?;
+        let path = entry.path();
+        if entry.file_type().is_dir() {
+            continue;
+        }
+        if entry.depth() == 0 {
+            if path.is_dir() {
+                continue;
+            }
+            return Err(Diagnostic::error(format!("{} is not a folder", path.display())).into());
+        }
+        if !entry.file_type().is_file() {
+            let problem = Diagnostic::error(format!("{} is a link or a special file", path.display()));
+            return Err(problem.help("only ordinary files can be compared; replace it with a copy").into());
+        }
+        let bytes = read_bounded(path).map_err(|error| Diagnostic::io("read", path, &error))?;
+        total += bytes.len() as u64;
+        files.insert(relative(root, path)?, Arc::new(bytes));
+        check_size(root, files.len(), total)?;
+    }
+    Ok(files)
+}
+
+fn relative(root: &Path, path: &Path) -> Result<TreePath> {
+    match path.strip_prefix(root).ok().and_then(Path::to_str) {
+        Some(name) if cfg!(windows) => Ok(TreePath::new(&name.replace('\\', "/"))),
+        Some(name) => Ok(TreePath::new(name)),
+        None => Err(Diagnostic::error(format!("the name of {} is not UTF-8", path.display())).help("rename it").into()),
+    }
+}
+
+fn check_size(root: &Path, files: usize, bytes: u64) -> Result<()> {
+    if files > limits::TREE_FILES || bytes > limits::TREE_BYTES {
+        let (most, mebibytes) = (limits::TREE_FILES, limits::TREE_BYTES >> 20);
+        let message = format!("{} holds more than the limit of {most} files or {mebibytes} MiB", root.display());
+        return Err(Diagnostic::error(message).help("name the folder that holds only the output").into());
+    }
+    Ok(())
+}
+
+fn walk_failed(root: &Path, error: &walkdir::Error) -> Diagnostic {
+    let path = error.path().unwrap_or(root);
+    match error.io_error() {
+        Some(cause) => Diagnostic::io("read", path, cause),
+        None => Diagnostic::error(format!("cannot read {}: {error}", path.display())),
+    }
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use std::fs;
+    use std::path::Path;
+
+    use crate::tree::{Tree, TreePath};
+
+    #[test]
+    fn nothing_outside_the_allowed_folders_is_read() {
+        let scratch = tempfile::tempdir().unwrap();
+        let root = scratch.path().join("root");
+        fs::create_dir_all(root.join(".git")).unwrap();
+        fs::write(root.join(".git/config"), "").unwrap();
+        fs::write(scratch.path().join("outside"), "secret").unwrap();
+        std::os::unix::fs::symlink("../outside", root.join("link")).unwrap();
+
+        let closed = Tree::open(&root, &[] as &[&Path]).unwrap();
+        let open = Tree::open(&root, &[scratch.path()]).unwrap();
+        for path in ["../outside", "link"].map(TreePath::new) {
+            assert!(closed.read(&path).is_err());
+            assert_eq!(open.read(&path).unwrap().unwrap().as_slice(), b"secret");
+        }
+        assert_eq!(closed.files().unwrap(), [TreePath::new("link")]);
+        assert!(Tree::load(&root).is_err());
+    }
+}

@@ -1,0 +1,93 @@
+//! Files by path: the only currency between generators, the diff and the checker.
+
+mod disk;
+mod path;
+pub mod write;
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::Arc;
+
+use crate::diagnostic::Result;
+use crate::source::{Base, Source};
+use disk::Disk;
+pub use path::TreePath;
+
+/// A file's exact contents. Clones share them.
+pub type Bytes = Arc<Vec<u8>>;
+
+/// Files held in memory, over an optional folder that is read only when asked.
+#[derive(Clone, Debug, Default)]
+pub struct Tree {
+    held: BTreeMap<TreePath, Bytes>,
+    disk: Option<Disk>,
+}
+
+impl Tree {
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Reads every file under `root` now, as for a generator's output or an expected directory.
+    /// A symbolic link or a special file is an error.
+    pub fn load(root: &Path) -> Result<Self> {
+        Ok(Self { held: disk::read_all(root)?, disk: None })
+    }
+
+    /// A folder, or one file with its folder around it, to be read lazily. Nothing outside the
+    /// folder and `also_allowed` can be read, whether through `..` or a link.
+    pub fn open(path: &Path, also_allowed: &[impl AsRef<Path>]) -> Result<Self> {
+        Ok(Self { held: BTreeMap::new(), disk: Some(Disk::open(path, also_allowed)?) })
+    }
+
+    pub fn insert(&mut self, path: TreePath, contents: impl Into<Vec<u8>>) {
+        self.held.insert(path, Arc::new(contents.into()));
+    }
+
+    /// The files in memory, in path order: all of them, unless the tree came from [`Tree::open`].
+    pub fn held(&self) -> &BTreeMap<TreePath, Bytes> {
+        &self.held
+    }
+
+    /// A file's bytes, or `None` if there is no such file.
+    pub fn read(&self, path: &TreePath) -> Result<Option<Bytes>> {
+        match (self.held.get(path), &self.disk) {
+            (Some(bytes), _) => Ok(Some(bytes.clone())),
+            (None, Some(disk)) => disk.read(path),
+            (None, None) => Ok(None),
+        }
+    }
+
+    /// A file as [`Source::decode`] reads it.
+    pub fn source(&self, path: &TreePath) -> Result<Option<Source>> {
+        self.read(path)?.map(|bytes| Source::decode(Base::Tree, path.as_str(), &bytes)).transpose()
+    }
+
+    /// The files directly in `folder`, in order.
+    pub fn files_in(&self, folder: &TreePath) -> Result<Vec<TreePath>> {
+        if let Some(disk) = &self.disk {
+            return disk.files_in(folder);
+        }
+        let prefix = if folder.as_str().is_empty() { String::new() } else { format!("{folder}/") };
+        let is_child = |path: &&TreePath| path.as_str().strip_prefix(&prefix).is_some_and(|name| !name.contains('/'));
+        Ok(self.held.keys().filter(is_child).cloned().collect())
+    }
+
+    /// Every file at any depth, in order. On disk, hidden folders and `node_modules` are passed over.
+    pub fn files(&self) -> Result<Vec<TreePath>> {
+        match &self.disk {
+            Some(disk) => disk.files(),
+            None => Ok(self.held.keys().cloned().collect()),
+        }
+    }
+}
+
+impl<P: AsRef<str>, C: Into<Vec<u8>>> FromIterator<(P, C)> for Tree {
+    fn from_iter<I: IntoIterator<Item = (P, C)>>(files: I) -> Self {
+        let mut tree = Self::new();
+        for (path, contents) in files {
+            tree.insert(TreePath::new(path.as_ref()), contents);
+        }
+        tree
+    }
+}

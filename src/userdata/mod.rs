@@ -1,0 +1,1 @@
+//! Unwrapping user-data, and reading the shell scripts inside it.

@@ -1,0 +1,1 @@
+//! Changing a YAML file's text while keeping its comments and order.

@@ -1,0 +1,14 @@
+//! YAML (and so JSON) as values that remember their place and their spelling.
+//!
+//! Scalars stay as written until a reader asks for a type, so that `1.30`, `0644` and
+//! `012345678901` survive in fields that hold text.
+
+mod de;
+pub mod edit;
+pub mod emit;
+mod node;
+mod parse;
+
+pub use de::Spanned;
+pub use node::{Entry, Node, Scalar, Value};
+pub use parse::{documents, single_document};

@@ -1,0 +1,148 @@
+//! The document tree.
+
+use compact_str::CompactString;
+
+use crate::source::Span;
+
+#[derive(Clone, Debug)]
+pub struct Node {
+    pub value: Value,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub enum Value {
+    Scalar(Scalar),
+    List(Vec<Node>),
+    /// In the order written, with merge keys applied. Keys are unique.
+    Map(Vec<Entry>),
+}
+
+#[derive(Clone, Debug)]
+pub struct Entry {
+    pub key: CompactString,
+    pub key_span: Span,
+    pub node: Node,
+}
+
+#[derive(Clone, Debug)]
+pub struct Scalar {
+    pub text: CompactString,
+    /// Quoted, a block or tagged `!!str`: text, whatever it looks like.
+    pub quoted: bool,
+}
+
+impl Scalar {
+    fn plain(&self) -> Option<&str> {
+        (!self.quoted).then_some(self.text.as_str())
+    }
+
+    pub fn is_null(&self) -> bool {
+        matches!(self.plain(), Some("" | "~" | "null" | "Null" | "NULL"))
+    }
+
+    /// `true` or `false` only, as in YAML 1.2.
+    pub fn as_strict_bool(&self) -> Option<bool> {
+        match self.plain()? {
+            "true" | "True" | "TRUE" => Some(true),
+            "false" | "False" | "FALSE" => Some(false),
+            _ => None,
+        }
+    }
+
+    /// For a field known to be a boolean: also the YAML 1.1 words that Go and Python accept.
+    pub fn as_bool(&self) -> Option<bool> {
+        match self.plain()? {
+            "yes" | "Yes" | "YES" | "on" | "On" | "ON" | "y" | "Y" => Some(true),
+            "no" | "No" | "NO" | "off" | "Off" | "OFF" | "n" | "N" => Some(false),
+            _ => self.as_strict_bool(),
+        }
+    }
+
+    /// A leading zero means octal, as it does to the Go and Python tools whose files we read.
+    pub fn as_i64(&self) -> Option<i64> {
+        let text = self.plain()?;
+        match text.as_bytes() {
+            [b'0', b'x', ..] => i64::from_str_radix(text.get(2..)?, 16).ok(),
+            [b'0', b'o', ..] => i64::from_str_radix(text.get(2..)?, 8).ok(),
+            [b'0', _, ..] => i64::from_str_radix(text, 8).ok(),
+            _ => text.parse().ok(),
+        }
+    }
+
+    pub fn as_f64(&self) -> Option<f64> {
+        self.plain()?.parse().ok().filter(|number: &f64| number.is_finite())
+    }
+}
+
+impl Node {
+    pub fn as_scalar(&self) -> Option<&Scalar> {
+        match &self.value {
+            Value::Scalar(scalar) => Some(scalar),
+            _ => None,
+        }
+    }
+
+    pub fn is_null(&self) -> bool {
+        self.as_scalar().is_some_and(Scalar::is_null)
+    }
+
+    /// Any scalar but null, as written.
+    pub fn as_str(&self) -> Option<&str> {
+        self.as_scalar().filter(|scalar| !scalar.is_null()).map(|scalar| scalar.text.as_str())
+    }
+
+    pub fn as_bool(&self) -> Option<bool> {
+        self.as_scalar()?.as_bool()
+    }
+
+    pub fn as_i64(&self) -> Option<i64> {
+        self.as_scalar()?.as_i64()
+    }
+
+    /// A list's items; none for anything else.
+    pub fn items(&self) -> &[Node] {
+        match &self.value {
+            Value::List(items) => items,
+            _ => &[],
+        }
+    }
+
+    /// A map's entries; none for anything else.
+    pub fn entries(&self) -> &[Entry] {
+        match &self.value {
+            Value::Map(entries) => entries,
+            _ => &[],
+        }
+    }
+
+    /// The value under `key`, unless it is absent or null.
+    pub fn get(&self, key: &str) -> Option<&Node> {
+        let entry = self.entries().iter().find(|entry| entry.key == key)?;
+        (!entry.node.is_null()).then_some(&entry.node)
+    }
+
+    /// [`Node::get`] along a dotted path, such as `spec.api.address`.
+    pub fn at(&self, path: &str) -> Option<&Node> {
+        path.split('.').try_fold(self, |node, key| node.get(key))
+    }
+
+    pub fn str_at(&self, path: &str) -> Option<&str> {
+        self.at(path)?.as_str()
+    }
+
+    pub fn items_at(&self, path: &str) -> &[Node] {
+        self.at(path).map_or(&[], Node::items)
+    }
+
+    /// What this is, for "expected a list, found …".
+    pub fn describe(&self) -> String {
+        match &self.value {
+            Value::Scalar(scalar) if scalar.is_null() => "nothing".to_owned(),
+            Value::Scalar(scalar) if scalar.quoted => format!("the text {:.40?}", scalar.text.as_str()),
+            Value::Scalar(scalar) => format!("`{:.40}`", scalar.text.as_str()),
+            Value::List(_) => "a list".to_owned(),
+            Value::Map(_) => "a map".to_owned(),
+        }
+    }
+}

@@ -1,0 +1,12 @@
+//! Tests that drive the real binary in throw-away folders.
+#![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
+
+mod bootstrappers;
+mod check;
+mod diff;
+mod generate_resources;
+mod generate_spec;
+mod harness;
+mod reports;
+mod support;
+mod terraform;

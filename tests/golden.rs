@@ -1,0 +1,3 @@
+//! The suite in this repository: one test for each fixture.
+
+fn main() {}
