@@ -1,1 +1,50 @@
 //! A tree's Terraform as resource instances.
+//!
+//! Nothing is planned and no provider is asked. What a provider fills in stays a [`Reference`], and
+//! what the files do not say is an [`Unknown`] that names it.
+
+mod address;
+mod collection;
+mod configuration;
+mod script;
+mod symbol;
+mod text;
+mod value;
+
+pub use address::{Address, Mode};
+pub use collection::Entry;
+pub use configuration::{Configuration, MissingModule, Provider, Resource};
+pub use script::{Placeholder, Script};
+pub use symbol::{Host, Reason, Reference, Step, Subnet, SubnetSize, Symbol, Unknown};
+pub use text::File;
+pub use value::{Kind, Value};
+
+use crate::diagnostic::Result;
+use crate::source::Source;
+use crate::tree::{Tree, TreePath};
+
+/// Values for the root module's variables, besides the tfvars files that Terraform finds by itself.
+#[derive(Clone, Debug, Default)]
+pub struct Inputs {
+    /// `TF_VAR_*`, as names without the prefix and their values. Every other source overrides these.
+    pub environment: Vec<(String, String)>,
+    /// `--var` and `--var-file` in the order given; the last wins.
+    pub arguments: Vec<Input>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Input {
+    Var { name: String, value: String },
+    File(Source),
+}
+
+/// Whether Terraform would load this file as part of its folder's module.
+pub fn is_configuration(path: &TreePath) -> bool {
+    let name = path.file_name();
+    !name.starts_with('.') && [".tf", ".tf.json", ".tofu", ".tofu.json"].iter().any(|ending| name.ends_with(ending))
+}
+
+/// Evaluates the module at the tree's root, and every module that it calls.
+pub fn evaluate(_tree: &Tree, _inputs: &Inputs) -> Result<Configuration> {
+    Ok(Configuration::default())
+}

@@ -1,0 +1,129 @@
+//! The names of resource instances, as Terraform prints them.
+
+use std::fmt::{self, Write};
+use std::hash::{Hash, Hasher};
+use std::ops::Range;
+use std::sync::Arc;
+
+use compact_str::CompactString;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Mode {
+    Managed,
+    Data,
+    Ephemeral,
+}
+
+impl Mode {
+    pub(super) fn prefix(self) -> &'static str {
+        match self {
+            Self::Managed => "",
+            Self::Data => "data.",
+            Self::Ephemeral => "ephemeral.",
+        }
+    }
+}
+
+/// What tells the instances of one block apart.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) enum InstanceKey {
+    Single,
+    Index(usize),
+    Name(CompactString),
+    /// Stands for however many instances an unknown `count` or `for_each` makes.
+    Any,
+}
+
+impl fmt::Display for InstanceKey {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Single => Ok(()),
+            Self::Index(index) => write!(f, "[{index}]"),
+            Self::Name(name) => write!(f, "[{:?}]", name.as_str()),
+            Self::Any => f.write_str("[*]"),
+        }
+    }
+}
+
+/// One instance, such as `module.agents.aws_instance.this["b"]`. Clones share it.
+#[derive(Clone)]
+pub struct Address(Arc<Parts>);
+
+struct Parts {
+    text: String,
+    mode: Mode,
+    kind: Range<usize>,
+    name_end: usize,
+    serial: usize,
+}
+
+impl Address {
+    /// `module` is empty or ends in a dot. `serial` is the instance's place in the evaluator's table.
+    pub(super) fn new(module: &str, mode: Mode, kind: &str, name: &str, key: &InstanceKey, serial: usize) -> Self {
+        let mut text = [module, mode.prefix(), kind, ".", name].concat();
+        let start = module.len() + mode.prefix().len();
+        let name_end = text.len();
+        let _ = write!(text, "{key}");
+        Self(Arc::new(Parts { text, mode, kind: start..start + kind.len(), name_end, serial }))
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0.text
+    }
+
+    pub fn mode(&self) -> Mode {
+        self.0.mode
+    }
+
+    /// The resource type, such as `aws_instance`.
+    pub fn kind(&self) -> &str {
+        &self.0.text[self.0.kind.clone()]
+    }
+
+    /// The block's own name, without module or key.
+    pub fn name(&self) -> &str {
+        &self.0.text[self.0.kind.end + 1..self.0.name_end]
+    }
+
+    pub(super) fn serial(&self) -> usize {
+        self.0.serial
+    }
+}
+
+impl PartialEq for Address {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0) || self.as_str() == other.as_str()
+    }
+}
+
+impl Eq for Address {}
+
+impl PartialOrd for Address {
+    fn partial_cmp(&self, other: &Self) -> Option<std::cmp::Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl Ord for Address {
+    fn cmp(&self, other: &Self) -> std::cmp::Ordering {
+        self.as_str().cmp(other.as_str())
+    }
+}
+
+impl Hash for Address {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.as_str().hash(state);
+    }
+}
+
+impl fmt::Display for Address {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.as_str())
+    }
+}
+
+impl fmt::Debug for Address {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.as_str())
+    }
+}
