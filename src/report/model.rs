@@ -1,0 +1,177 @@
+//! The one result that `test`, `update-golden`, `new`, `diff` and `check` all fill in.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use crate::check::{Accept, Accepted, Finding, Flow, Severity, Topology, Traced, Verdict, judge};
+use crate::diagnostic::Diagnostic;
+use crate::diff::Diff;
+
+/// The command that a report answers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mode {
+    Test,
+    Diff,
+    Check,
+    Update {
+        dry_run: bool,
+    },
+    /// The changes are those from the fixture that the new one was copied from.
+    New,
+}
+
+#[derive(Clone, Debug)]
+pub struct Report {
+    pub mode: Mode,
+    pub cases: Vec<Case>,
+    /// About the run as a whole. One of level `Error` fails it.
+    pub notices: Vec<Diagnostic>,
+    /// How this user updates goldens. Fixtures' names are put after it.
+    pub update_command: String,
+}
+
+/// One fixture, checked path or compared folder.
+#[derive(Clone, Debug, Default)]
+pub struct Case {
+    pub name: String,
+    /// The folder that the paths in changes and findings start from, as the user would type it:
+    /// the expected directory, the checked folder, or the new side of a diff.
+    pub root: PathBuf,
+    /// The file that an `[[accept]]` belongs in, whether or not it exists yet.
+    pub config: Option<PathBuf>,
+    pub duration: Duration,
+    /// Whether an unknown fails.
+    pub strict: bool,
+    pub presence: Presence,
+    pub diff: Diff,
+    pub checked: Option<Checked>,
+    /// Bad input, or a generator that failed.
+    pub errors: Vec<Diagnostic>,
+    /// Other reasons to fail, such as a stale accept or a failed `validate`. Each help says what resolves it.
+    pub failures: Vec<Diagnostic>,
+    /// Warnings and notes.
+    pub notices: Vec<Diagnostic>,
+    /// Whether an update wrote, or in a dry run would write, the changes. For an orphan: whether it was pruned.
+    pub written: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Presence {
+    #[default]
+    Both,
+    /// A fixture with no expected directory yet, or a folder that only the new side has.
+    OnlyNew,
+    /// An expected directory with no fixture, or a folder that only the old side has.
+    OnlyOld,
+}
+
+/// What the checker made of a case.
+#[derive(Clone, Debug)]
+pub struct Checked {
+    pub verdict: Verdict,
+    pub findings: Vec<Finding>,
+    pub accepted: Vec<Accepted>,
+    /// For each accept, in order, whether it covered anything.
+    pub accept_was_used: Vec<bool>,
+    /// How many flows were traced, whether or not they were kept.
+    pub traced: usize,
+    pub flows: Vec<Flow>,
+    pub topology: Topology,
+    pub notices: Vec<Diagnostic>,
+    /// Values that no report may show.
+    pub secrets: Vec<String>,
+}
+
+impl Checked {
+    /// Judges what was traced. Without `keep_flows` the result stays small, however large the network.
+    pub fn new(traced: Traced, accepts: &[Accept], keep_flows: bool) -> Self {
+        let Traced { flows, topology, notices, secrets, .. } = traced;
+        let mut judgement = judge(&flows, accepts);
+        if !keep_flows {
+            // An excerpt holds on to its whole file.
+            judgement.accepted.iter_mut().for_each(|accepted| accepted.finding.labels.clear());
+        }
+        Self {
+            verdict: judgement.verdict,
+            findings: judgement.findings,
+            accepted: judgement.accepted,
+            accept_was_used: judgement.accept_was_used,
+            traced: flows.len(),
+            flows: if keep_flows { flows } else { Vec::new() },
+            topology: if keep_flows { topology } else { Topology::default() },
+            notices,
+            secrets,
+        }
+    }
+}
+
+/// The failure for an accept that covered nothing.
+pub fn stale_accept(accept: &Accept) -> Diagnostic {
+    let problem = Diagnostic::error(format!("this [[accept]] of `{}` matches no flow", accept.cause));
+    let problem = accept.written.iter().fold(problem, |problem, span| problem.at(&span.first_line()));
+    problem.help("delete it if the fault is fixed; else correct its cause, source or destination")
+}
+
+/// From best to worst.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::Display, serde::Serialize)]
+#[strum(serialize_all = "lowercase")]
+#[serde(rename_all = "lowercase")]
+pub enum Status {
+    Passed,
+    Failed,
+    Error,
+}
+
+impl Status {
+    pub fn exit_code(self) -> u8 {
+        self as u8
+    }
+}
+
+impl Case {
+    pub fn new(name: impl Into<String>, root: impl Into<PathBuf>) -> Self {
+        Self { name: name.into(), root: root.into(), ..Self::default() }
+    }
+
+    pub fn findings(&self) -> &[Finding] {
+        self.checked.as_ref().map_or(&[], |checked| &checked.findings)
+    }
+
+    pub fn is_failed_by(&self, finding: &Finding) -> bool {
+        finding.severity == Severity::Error || (self.strict && finding.severity == Severity::Unknown)
+    }
+
+    /// Whether something is wrong that updating the goldens would not mend.
+    pub fn has_fault(&self) -> bool {
+        let verdict = self.checked.as_ref().map(|checked| checked.verdict);
+        !self.failures.is_empty()
+            || verdict == Some(Verdict::Fault)
+            || (self.strict && verdict == Some(Verdict::Unknown))
+    }
+
+    pub fn differs(&self) -> bool {
+        !self.diff.is_empty() || self.presence != Presence::Both
+    }
+
+    pub fn status(&self, mode: Mode) -> Status {
+        if !self.errors.is_empty() {
+            Status::Error
+        } else if self.has_fault() || (self.differs() && matches!(mode, Mode::Test | Mode::Diff)) {
+            Status::Failed
+        } else {
+            Status::Passed
+        }
+    }
+}
+
+impl Report {
+    pub fn new(mode: Mode, cases: Vec<Case>) -> Self {
+        Self { mode, cases, notices: Vec::new(), update_command: "goldpath update-golden".to_owned() }
+    }
+
+    pub fn status(&self) -> Status {
+        let own = self.notices.iter().any(|notice| notice.level == crate::diagnostic::Level::Error);
+        let cases = self.cases.iter().map(|case| case.status(self.mode));
+        cases.chain(own.then_some(Status::Failed)).max().unwrap_or(Status::Passed)
+    }
+}
