@@ -1,1 +1,56 @@
 //! Unwrapping user-data, and reading the shell scripts inside it.
+//!
+//! [`unwrap`] takes off base64, gzip and MIME and gives the [`Part`]s. [`run`] follows them as
+//! cloud-init and a shell would, without running anything, and gives a [`Transcript`] of the
+//! programs started and the files written. Every [`Text`] remembers where it was written.
+
+mod cloud_config;
+mod decode;
+mod parts;
+mod shell;
+#[cfg(test)]
+mod tests;
+mod text;
+mod transcript;
+
+pub use parts::{Kind, Part, unwrap, unwrap_bytes};
+pub use text::Text;
+pub use transcript::{File, Gap, Hole, Retry, Step, Transcript};
+
+use cloud_config::CloudConfig;
+use shell::Shell;
+
+/// What a command prints, where the caller knows: a machine's own address, say.
+pub type Answers<'a> = &'a dyn Fn(&Step) -> Option<Text>;
+
+/// Follows a first boot with these parts.
+pub fn run(parts: &[Part]) -> Transcript {
+    run_with(parts, None, &|_| None)
+}
+
+/// [`run`] on a machine of which more is known. The user-data may set another `hostname`.
+pub fn run_with(parts: &[Part], hostname: Option<&str>, answers: Answers<'_>) -> Transcript {
+    let mut shell = Shell::new(answers);
+    if let Some(hostname) = hostname {
+        shell.set_hostname(hostname.into());
+    }
+    let mut scripts = Vec::new();
+    for (index, part) in parts.iter().enumerate() {
+        match part.kind {
+            Kind::Script => scripts.push((part.name.clone().unwrap_or(format!("part-{index:03}")), part.text.clone())),
+            Kind::BootHook => shell.run_script(part.text.clone()),
+            Kind::Include => cloud_config::include(&part.text, &mut shell),
+            Kind::CloudConfig => match CloudConfig::parse(&part.text) {
+                Ok(config) => scripts.push(("runcmd".to_owned(), config.prepare(&mut shell))),
+                Err(gap) => shell.note(gap),
+            },
+            Kind::Other => {}
+        }
+    }
+    // cloud-init saves the scripts in one folder, and runs them in the order of their names.
+    scripts.sort_by(|a, b| a.0.cmp(&b.0));
+    for (_, script) in scripts {
+        shell.run_script(script);
+    }
+    shell.finish()
+}

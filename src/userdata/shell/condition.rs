@@ -1,0 +1,94 @@
+//! Decides `test`, `[[` and `case` patterns where the values are known.
+
+use super::{Shell, Status};
+use crate::userdata::Text;
+
+/// Patterns and subjects longer than this are not matched.
+const MAX_MATCHED_BYTES: usize = 1024;
+
+/// Whether only the running machine knows some of `text`. Callers' own placeholders are private-use characters too.
+pub(super) fn is_open(text: &str) -> bool {
+    !text.is_ascii() && text.contains(|c| matches!(c, '\u{e000}'..='\u{f8ff}' | '\u{f0000}'..))
+}
+
+/// Matches a pattern with `*` and `?`. `None` if that cannot be decided.
+pub(super) fn matches_pattern(pattern: &str, text: &str) -> Option<bool> {
+    if pattern == "*" || pattern == text {
+        return Some(true);
+    }
+    if is_open(pattern) || is_open(text) || pattern.contains('[') || pattern.len().max(text.len()) > MAX_MATCHED_BYTES {
+        return None;
+    }
+    let fits =
+        |part: &str, text: &[u8]| part.len() == text.len() && part.bytes().zip(text).all(|(p, t)| p == b'?' || p == *t);
+    let mut rest = text.as_bytes();
+    let Some((start, after)) = pattern.split_once('*') else { return Some(fits(pattern, rest)) };
+    let (middle, end) = after.rsplit_once('*').unwrap_or(("", after));
+    let mut matches = || {
+        rest = rest.split_at_checked(start.len()).filter(|(head, _)| fits(start, head))?.1;
+        for part in middle.split('*').filter(|part| !part.is_empty()) {
+            rest = rest.get(rest.windows(part.len()).position(|window| fits(part, window))? + part.len()..)?;
+        }
+        rest.get(rest.len().checked_sub(end.len())?..).filter(|tail| fits(end, tail)).map(drop)
+    };
+    Some(matches().is_some())
+}
+
+impl Shell<'_> {
+    pub(super) fn test(&self, words: &[Text], patterns: bool) -> Status {
+        let words: Vec<&str> = words.iter().map(Text::as_str).collect();
+        let words = words.strip_suffix(&["]"]).unwrap_or(&words);
+        if words.contains(&"(") {
+            return Status::Unknown;
+        }
+        let all = |terms: &[&str]| {
+            decide(terms.split(|word| matches!(*word, "&&" | "-a")).map(|term| self.term(term, patterns)), false)
+        };
+        decide(words.split(|word| matches!(*word, "||" | "-o")).map(all), true).map_or(Status::Unknown, Status::Known)
+    }
+
+    fn term(&self, words: &[&str], patterns: bool) -> Option<bool> {
+        let is_filled = |text: &str| {
+            if is_open(text) && !text.contains(|c: char| c.is_ascii()) { None } else { Some(!text.is_empty()) }
+        };
+        let (negated, words) = match words {
+            ["!", rest @ ..] if !rest.is_empty() => (true, rest),
+            _ => (false, words),
+        };
+        let holds = match *words {
+            [] => false,
+            [text] | ["-n", text] => is_filled(text)?,
+            ["-z", text] => !is_filled(text)?,
+            ["-f" | "-e" | "-r", path] => {
+                self.files.get(&self.resolve(path)).filter(|text| !is_open(text)).map(|_| true)?
+            }
+            [left, operator @ ("=" | "==" | "!="), right] => {
+                let decidable = left == right || !(is_open(left) || is_open(right));
+                let equal =
+                    if patterns { matches_pattern(right, left)? } else { decidable.then_some(left == right)? };
+                equal != (operator == "!=")
+            }
+            [left, operator, right] => {
+                let order = left.trim().parse::<i64>().ok()?.cmp(&right.trim().parse().ok()?);
+                match operator {
+                    "-eq" => order.is_eq(),
+                    "-ne" => order.is_ne(),
+                    "-lt" => order.is_lt(),
+                    "-le" => order.is_le(),
+                    "-gt" => order.is_gt(),
+                    "-ge" => order.is_ge(),
+                    _ => return None,
+                }
+            }
+            _ => return None,
+        };
+        Some(holds != negated)
+    }
+}
+
+/// Joins terms of which any one that is `decisive` decides the whole.
+fn decide(terms: impl Iterator<Item = Option<bool>>, decisive: bool) -> Option<bool> {
+    terms.fold(Some(!decisive), |so_far, term| {
+        if so_far == Some(decisive) || term == Some(decisive) { Some(decisive) } else { so_far.and(term) }
+    })
+}

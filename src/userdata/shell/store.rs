@@ -1,0 +1,58 @@
+//! Named texts whose recent changes can be taken back, so that a branch costs only what it changes.
+
+use std::collections::{BTreeMap, HashMap};
+
+use crate::userdata::Text;
+
+/// The last value of each name that changed; `None` where it was removed.
+pub type Changes = BTreeMap<String, Option<Text>>;
+
+#[derive(Default)]
+pub struct Store {
+    values: HashMap<String, Text>,
+    /// Each change, as the name and the value before it.
+    journal: Vec<(String, Option<Text>)>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Checkpoint(usize);
+
+impl Store {
+    pub fn get(&self, name: &str) -> Option<&Text> {
+        self.values.get(name)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (&String, &Text)> {
+        self.values.iter()
+    }
+
+    pub fn into_values(self) -> HashMap<String, Text> {
+        self.values
+    }
+
+    pub fn set(&mut self, name: &str, value: Option<Text>) {
+        let before = self.replace(name, value);
+        self.journal.push((name.to_owned(), before));
+    }
+
+    fn replace(&mut self, name: &str, value: Option<Text>) -> Option<Text> {
+        match value {
+            Some(value) => self.values.insert(name.to_owned(), value),
+            None => self.values.remove(name),
+        }
+    }
+
+    pub fn checkpoint(&self) -> Checkpoint {
+        Checkpoint(self.journal.len())
+    }
+
+    /// Goes back to `checkpoint`, and gives what had changed since.
+    pub fn rewind(&mut self, checkpoint: Checkpoint) -> Changes {
+        let mut changes = Changes::new();
+        for (name, before) in self.journal.split_off(checkpoint.0.min(self.journal.len())).into_iter().rev() {
+            let after = self.replace(&name, before);
+            changes.entry(name).or_insert(after);
+        }
+        changes
+    }
+}
