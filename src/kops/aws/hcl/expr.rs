@@ -1,0 +1,174 @@
+//! Terraform expressions and resource addresses. All of a user's text enters the output here.
+
+use std::fmt::{self, Write};
+
+/// The source text of one expression. Only [`Expr::code`] takes text as it is.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Expr(String);
+
+impl Expr {
+    /// Terraform code, which must hold none of a user's text.
+    pub fn code(code: impl Into<String>) -> Self {
+        Self(code.into())
+    }
+
+    /// A list, in the order given.
+    pub fn list<T: Into<Expr>>(items: impl IntoIterator<Item = T>) -> Self {
+        let mut list = String::from("[");
+        for item in items {
+            if list.len() > 1 {
+                list.push_str(", ");
+            }
+            list.push_str(&item.into().0);
+        }
+        list.push(']');
+        Self(list)
+    }
+
+    /// A call of `function` on the path of a file in the module.
+    pub(super) fn read_file(function: &str, path: &str) -> Self {
+        let mut call = format!("{function}(\"${{path.module}}/");
+        push_escaped(&mut call, path);
+        call.push_str("\")");
+        Self(call)
+    }
+
+    pub(super) fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+impl From<&str> for Expr {
+    fn from(text: &str) -> Self {
+        let mut quoted = String::with_capacity(text.len() + 2);
+        push_quoted(&mut quoted, text);
+        Self(quoted)
+    }
+}
+
+impl From<&String> for Expr {
+    fn from(text: &String) -> Self {
+        text.as_str().into()
+    }
+}
+
+impl From<&Expr> for Expr {
+    fn from(expr: &Expr) -> Self {
+        expr.clone()
+    }
+}
+
+macro_rules! from_scalar {
+    ($($scalar:ty),*) => {$(
+        impl From<$scalar> for Expr {
+            fn from(value: $scalar) -> Self {
+                Self(value.to_string())
+            }
+        }
+    )*};
+}
+from_scalar!(bool, u16, i32, i64);
+
+/// Appends `text` as a string literal that evaluates to exactly `text`.
+pub(super) fn push_quoted(out: &mut String, text: &str) {
+    out.push('"');
+    push_escaped(out, text);
+    out.push('"');
+}
+
+fn push_escaped(out: &mut String, text: &str) {
+    if !text.bytes().any(|byte| matches!(byte, ..b' ' | b'"' | b'\\' | b'{' | 0x7f)) {
+        out.push_str(text);
+        return;
+    }
+    let mut previous = None;
+    for c in text.chars() {
+        match c {
+            '"' | '\\' => out.extend(['\\', c]),
+            '\n' => out.push_str("\\n"),
+            // `${` and `%{` open templates. Doubling the sign is ambiguous after another
+            // sign, as in `$${`; an escaped brace never is.
+            '{' if matches!(previous, Some('$' | '%')) => out.push_str("\\u007b"),
+            _ if c.is_ascii_control() => {
+                let _ = write!(out, "\\u{:04x}", u32::from(c));
+            }
+            _ => out.push(c),
+        }
+        previous = Some(c);
+    }
+}
+
+/// Makes a Terraform identifier of any name.
+pub fn identifier(name: &str) -> String {
+    let mut label = String::with_capacity(name.len() + 8);
+    if !name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_') {
+        label.push_str("prefix_");
+    }
+    for c in name.chars() {
+        match c {
+            '.' | '-' => label.push('-'),
+            '/' => label.push_str("--"),
+            _ if c.is_ascii_alphanumeric() => label.push(c),
+            _ => label.push('_'),
+        }
+    }
+    label
+}
+
+/// A resource's type and label, ordered as the blocks are.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Address {
+    pub(super) kind: &'static str,
+    pub(super) label: String,
+}
+
+impl Address {
+    pub fn new(kind: &'static str, name: &str) -> Self {
+        Self { kind, label: identifier(name) }
+    }
+
+    /// A reference to one of the resource's attributes.
+    pub fn get(&self, attribute: &str) -> Expr {
+        Expr([self.kind, &self.label, attribute].join("."))
+    }
+
+    /// A reference to the resource's ID.
+    pub fn id(&self) -> Expr {
+        self.get("id")
+    }
+}
+
+impl fmt::Display for Address {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}.{}", self.kind, self.label)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn names_become_identifiers() {
+        for (name, label) in [
+            ("nodes.a.example.com", "nodes-a-example-com"),
+            ("route-::/0", "route-__--0"),
+            ("7.example.com", "prefix_7-example-com"),
+            ("a\" {\n}é", "a______"),
+            ("", "prefix_"),
+        ] {
+            assert_eq!(identifier(name), label);
+        }
+    }
+
+    #[test]
+    fn text_cannot_end_its_string_or_open_a_template() {
+        for (text, literal) in [
+            ("R&D {42} é", r#""R&D {42} é""#),
+            ("a\"\\\n\t", r#""a\"\\\n\u0009""#),
+            ("${a} %{if} $${b}", r#""$\u007ba} %\u007bif} $$\u007bb}""#),
+        ] {
+            assert_eq!(Expr::from(text).as_str(), literal);
+        }
+    }
+}

@@ -1,0 +1,70 @@
+//! One IAM role, and the policies that hang on it.
+
+use super::document::{self, Statement};
+use crate::diagnostic::Diagnostic;
+use crate::kops::aws::builder::Builder;
+use crate::kops::aws::hcl::{Body, Expr, Tags};
+use crate::kops::aws::names;
+use crate::source::Span;
+
+const ROLE: &str = "aws_iam_role";
+const POLICY: &str = "aws_iam_role_policy";
+const LONGEST_NAME: usize = 64;
+
+/// `prefix.cluster`, cut to fit.
+pub fn role_name(b: &Builder, prefix: &str) -> String {
+    names::fit(&b.qualify(prefix), LONGEST_NAME)
+}
+
+pub struct IamRole {
+    pub reference: Expr,
+}
+
+impl IamRole {
+    /// Adds a role that `trust` lets someone assume, and outputs whose names start with `output`.
+    pub fn new(b: &mut Builder, name: &str, output: &str, trust: Statement, tags: &Tags) -> Self {
+        let body = Body::new()
+            .set("name", name)
+            .set("assume_role_policy", b.module.file(ROLE, name, "policy", document::to_json(&[trust])))
+            .maybe("permissions_boundary", b.cluster.spec.text("iam.permissionsBoundary"));
+        let role = b.add(ROLE, name, body.tags(tags));
+        b.module.output(&format!("{output}_role_arn"), role.get("arn"));
+        b.module.output(&format!("{output}_role_name"), role.get("name"));
+        Self { reference: role.get("name") }
+    }
+
+    /// Adds an inline policy, unless it would be empty.
+    pub fn allow(&self, b: &mut Builder, name: &str, statements: &[Statement]) {
+        if !statements.is_empty() {
+            let file = b.module.file(POLICY, name, "policy", document::to_json(statements));
+            b.add(POLICY, name, Body::new().set("name", name).set("role", &self.reference).set("policy", file));
+        }
+    }
+
+    /// Attaches existing policies.
+    pub fn attach(&self, b: &mut Builder, name: &str, arns: &[&str]) {
+        for arn in arns {
+            let body = Body::new().set("role", &self.reference).set("policy_arn", *arn);
+            b.add("aws_iam_role_policy_attachment", &format!("{name}-{}", names::fnv1a(arn)), body);
+        }
+    }
+}
+
+/// The statements that a user wrote as JSON, if any. Their problems are reported.
+pub fn users_statements(b: &mut Builder, json: Option<&str>, span: &Span) -> Vec<Statement> {
+    let Some(json) = json.filter(|json| !json.is_empty()) else { return Vec::new() };
+    let parsed = document::parse(json).unwrap_or_else(|problem| {
+        b.report(Diagnostic::error(format!("cannot read this IAM policy: {problem}")).at(span).help(
+            r#"write a JSON list of statements: [{"Effect": "Allow", "Action": ["s3:GetObject"], "Resource": "*"}]"#,
+        ));
+        document::Parsed::default()
+    });
+    for key in parsed.dropped {
+        b.report(
+            Diagnostic::warning(format!("kOps drops `{key}` from the statements of this IAM policy"))
+                .at(span)
+                .help("remove it, or make the policy yourself and attach it by its ARN"),
+        );
+    }
+    parsed.statements
+}
