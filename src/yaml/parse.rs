@@ -112,7 +112,7 @@ impl<'a> Loader<'a> {
         loop {
             match self.next()? {
                 (Event::SequenceEnd { .. }, end) => {
-                    let span = extent(start, items.last(), &end);
+                    let span = extent(&first_dash(start), items.last(), &end);
                     return Ok(Node { value: Value::List(items), span });
                 }
                 (event, span) => items.push(self.node(event, span, depth + 1)?),
@@ -181,6 +181,15 @@ fn extent(start: &Span, last: Option<&Node>, end: &Span) -> Span {
         _ => end.range().end,
     };
     start.source().span(start.range().start..end)
+}
+
+/// The parser starts a list that is not indented under its key after the first dash.
+fn first_dash(start: &Span) -> Span {
+    let (before, rest) = start.source().text().split_at(start.range().start);
+    match before.trim_end_matches(' ').strip_suffix('-') {
+        Some(ahead) if !rest.starts_with(['-', '[']) => start.source().span(ahead.len()..ahead.len()),
+        _ => start.clone(),
+    }
 }
 
 fn refuse_repeated_keys(entries: &[Entry]) -> Result<()> {
