@@ -19,3 +19,4 @@ mod yaml;
 
 #[doc(hidden)]
 pub use cli::main as run_cli;
+pub use kops::{CloudProvider, select_control_plane_addresses};

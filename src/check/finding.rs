@@ -109,6 +109,9 @@ pub fn judge(flows: &[Flow], accepts: &[Accept]) -> Judgement {
 fn complaints(flow: &Flow) -> Vec<(Severity, Obstacle)> {
     let severity = match (flow.stake, flow.verdict()) {
         (Stake::Forbidden, FlowVerdict::Reachable) => return vec![(Severity::Error, open_door(flow))],
+        (_, FlowVerdict::Reachable) => {
+            return flow.trace.cautions.iter().map(|caution| (Severity::Warning, caution.clone())).collect();
+        }
         (Stake::Required, FlowVerdict::Blocked) => Severity::Error,
         (Stake::Spare, FlowVerdict::Blocked) => Severity::Warning,
         (Stake::Required | Stake::Forbidden, FlowVerdict::Unknown) => Severity::Unknown,

@@ -109,19 +109,28 @@ pub struct Trace {
     pub blocker: Option<Obstacle>,
     /// What could stop it, for all that the files say.
     pub doubts: Vec<Obstacle>,
+    /// What makes it fail now and then, though it gets through. Each is a warning.
+    pub cautions: Vec<Obstacle>,
 }
 
 impl Trace {
     pub fn hop(&mut self, text: impl Into<String>) {
-        self.hops.push(Hop { text: text.into(), resource: None, assumed: false });
+        self.record(Hop { text: text.into(), resource: None, assumed: false });
     }
 
     pub fn hop_through(&mut self, resource: impl Into<Arc<str>>, text: impl Into<String>) {
-        self.hops.push(Hop { text: text.into(), resource: Some(resource.into()), assumed: false });
+        self.record(Hop { text: text.into(), resource: Some(resource.into()), assumed: false });
     }
 
     pub fn assume(&mut self, text: impl Into<String>) {
-        self.hops.push(Hop { text: text.into(), resource: None, assumed: true });
+        self.record(Hop { text: text.into(), resource: None, assumed: true });
+    }
+
+    /// Nothing happens to a packet once it is blocked.
+    fn record(&mut self, hop: Hop) {
+        if self.blocker.is_none() {
+            self.hops.push(hop);
+        }
     }
 
     /// Records an obstacle: a doubt if its cause is [`Cause::Unknown`], else the blocker. The first blocker stays.
@@ -135,7 +144,8 @@ impl Trace {
 
     /// Continues this trace with a further leg.
     pub fn extend(&mut self, leg: Trace) {
-        self.hops.extend(leg.hops);
+        leg.hops.into_iter().for_each(|hop| self.record(hop));
+        self.cautions.extend(leg.cautions);
         leg.doubts.into_iter().chain(leg.blocker).for_each(|obstacle| self.meet(obstacle));
     }
 

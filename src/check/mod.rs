@@ -31,6 +31,7 @@ use crate::tree::Tree;
 pub struct Context<'a> {
     pub facts: &'a Facts,
     pub flow_rules: &'a [FlowRule],
+    pub variables: &'a crate::terraform::Inputs,
 }
 
 #[derive(Clone, Debug, Default)]

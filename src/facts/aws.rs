@@ -5,28 +5,87 @@ use std::collections::BTreeMap;
 use ipnet::IpNet;
 use serde::Deserialize;
 
+use super::cloud::{Bucket, HostedZone, Image, InstanceType};
+
+/// Things that already exist are keyed by their AWS ID, or by the `data` block that finds them.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct AwsFacts {
     /// By the balancer's resource name, or the start of it up to a hyphen.
     pub load_balancer_addresses: BTreeMap<String, Vec<String>>,
-    /// Existing VPCs, by ID.
     pub vpcs: BTreeMap<String, ExistingVpc>,
-    /// Existing subnets, by ID.
     pub subnets: BTreeMap<String, ExistingSubnet>,
+    pub gateways: BTreeMap<String, ExistingGateway>,
+    pub security_groups: BTreeMap<String, ExistingSecurityGroup>,
+    pub hosted_zones: BTreeMap<String, HostedZone>,
+    pub account_id: Option<String>,
+    pub partition: Option<String>,
+    pub images: BTreeMap<String, Image>,
+    pub instance_types: BTreeMap<String, InstanceType>,
+    pub buckets: BTreeMap<String, Bucket>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct ExistingVpc {
     pub cidrs: Vec<IpNet>,
+    /// Whether the default ACL, which new subnets get, still lets everything through.
+    pub default_acl_open: Option<bool>,
+    /// Whether instances reach Amazon's resolver, with DNS support and host names on.
+    pub amazon_dns: Option<bool>,
+    /// Of the main route table, which subnets without an association use.
+    pub way_out: Option<WayOut>,
+    pub internet_gateway: Option<String>,
+    pub egress_only_gateway: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct ExistingSubnet {
-    pub cidrs: Vec<IpNet>,
+    pub vpc: Option<String>,
     pub zone: Option<String>,
+    /// All of them: a family with no range here is one that the subnet lacks.
+    pub cidrs: Vec<IpNet>,
+    pub way_out: Option<WayOut>,
+    /// Whether its ACL lets everything through.
+    pub acl_open: Option<bool>,
+    pub dns64: Option<bool>,
+    pub assigns_public_address: Option<bool>,
+}
+
+/// Where a route table sends what is not local.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum WayOut {
+    /// IPv4 needs a public address.
+    InternetGateway,
+    /// IPv4 and NAT64 through a working NAT gateway; IPv6 through an egress-only gateway.
+    Nat,
+    None,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ExistingGateway {
+    /// The ranges that can be reached through it, replies included.
+    pub reaches: Vec<IpNet>,
+}
+
+/// All of a group's rules but those in the checked files.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct ExistingSecurityGroup {
+    pub ingress: Vec<ExistingRule>,
+    pub egress: Vec<ExistingRule>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct ExistingRule {
+    /// TCP and UDP alike. None means all.
+    pub ports: Vec<u16>,
+    pub cidrs: Vec<IpNet>,
+    pub groups: Vec<String>,
 }
 
 impl AwsFacts {

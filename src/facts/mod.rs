@@ -4,6 +4,8 @@ pub mod aws;
 pub mod cloud;
 pub mod hosts;
 pub mod kubernetes;
+pub mod names;
+pub mod nodeup;
 pub mod release;
 
 use serde::Deserialize;
@@ -17,6 +19,8 @@ use crate::yaml;
 pub struct Facts {
     pub aws: aws::AwsFacts,
     pub kops: release::ReleaseFacts,
+    pub nodeup: nodeup::NodeupFacts,
+    pub names: names::NameFacts,
     pub hosts: hosts::HostFacts,
     pub kubernetes: kubernetes::KubernetesFacts,
 }

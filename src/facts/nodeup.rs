@@ -1,0 +1,25 @@
+//! How kOps's node agent retries: the `nodeup` key.
+
+use serde::Deserialize;
+
+/// A release's policy, with any of its parameters replaced.
+#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub struct NodeupFacts {
+    pub retry_policy: RetryPolicy,
+    pub attempts_per_server: Option<u16>,
+    pub sleep_cap_seconds: Option<u32>,
+    pub attempt_timeout_seconds: Option<u32>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum RetryPolicy {
+    /// From kOps commit 80ca0b9c20: a few attempts, then the next server.
+    #[default]
+    Cycling,
+    /// From commit ff2f69c031: 100 attempts, at most 30 s apart.
+    Capped,
+    /// From commit 3b99b499fd: 100 attempts, with sleeps that double without end.
+    Uncapped,
+}
