@@ -1,0 +1,160 @@
+//! Running another program so that it leaves nothing behind: no process, and no scratch folder.
+
+use std::fs::{self, File};
+use std::io::{self, Read, Seek, SeekFrom};
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitStatus, Stdio};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Condvar, Mutex, Once, PoisonError};
+use std::time::{Duration, Instant};
+use std::{env, thread};
+
+use process_wrap::std::{ChildWrapper, CommandWrap};
+use tempfile::TempDir;
+
+use crate::diagnostic::{Diagnostic, Result};
+
+/// What any program needs to start and to find its caches. Nothing else is inherited unless it is named.
+const ALWAYS_PASSED: &[&str] = &["PATH", "HOME", "SYSTEMROOT", "COMSPEC", "PATHEXT", "USERPROFILE", "APPDATA"];
+/// How much of a failed program's output is shown.
+const SHOWN_LINES: usize = 40;
+const SHOWN_BYTES: u64 = 16 << 10;
+/// How long an interrupt waits for programs to be ended and scratch folders removed.
+const GRACE: Duration = Duration::from_secs(3);
+
+static INTERRUPTED: AtomicBool = AtomicBool::new(false);
+static SCRATCH_COUNT: Mutex<usize> = Mutex::new(0);
+static SCRATCH_GONE: Condvar = Condvar::new();
+
+/// A private temporary folder, and the one place where programs are run.
+pub struct Scratch {
+    path: PathBuf,
+    // Fields drop in order, and an interrupt may end the process as soon as the claim is gone.
+    _folder: TempDir,
+    _claim: Claim,
+}
+
+pub enum Ending {
+    Exited(ExitStatus),
+    TimedOut,
+}
+
+impl Scratch {
+    /// The folder starts with an empty `out` in it.
+    pub fn new() -> Result<Self> {
+        let claim = Claim::new();
+        let create = || {
+            let folder = tempfile::Builder::new().prefix("goldpath-").tempdir()?;
+            let path = std::path::absolute(folder.path())?;
+            ["out", "tmp"].iter().try_for_each(|name| fs::create_dir(path.join(name)))?;
+            Ok(Self { path, _folder: folder, _claim: claim })
+        };
+        create().map_err(|error| Diagnostic::io("create a scratch folder in", &env::temp_dir(), &error).into())
+    }
+
+    pub fn out(&self) -> PathBuf {
+        self.path.join("out")
+    }
+
+    /// Where the last program's standard output went.
+    pub fn stdout(&self) -> PathBuf {
+        self.path.join("stdout")
+    }
+
+    /// Where the last program's standard error went.
+    pub fn stderr(&self) -> PathBuf {
+        self.path.join("stderr")
+    }
+
+    /// A command that inherits only the basics, and the variables that `also_pass` picks.
+    pub fn command(&self, program: &Path, also_pass: impl Fn(&str) -> bool) -> Command {
+        let passes = |name: &str| ALWAYS_PASSED.iter().any(|own| own.eq_ignore_ascii_case(name)) || also_pass(name);
+        let mut command = Command::new(program);
+        command.env_clear().env("TZ", "UTC").envs(["TMPDIR", "TMP", "TEMP"].map(|name| (name, self.path.join("tmp"))));
+        command.envs(env::vars_os().filter(|(name, _)| name.to_str().is_some_and(passes)));
+        command
+    }
+
+    /// Runs `command` to its end or its timeout, and then ends every process that it started.
+    pub fn run(&self, mut command: Command, timeout: Duration) -> io::Result<Ending> {
+        // Files rather than pipes: a process that outlives its parent would hold a pipe open.
+        command.stdin(Stdio::null()).stdout(File::create(self.stdout())?).stderr(File::create(self.stderr())?);
+        let mut group = CommandWrap::from(command);
+        #[cfg(unix)]
+        group.wrap(process_wrap::std::ProcessGroup::leader());
+        #[cfg(windows)]
+        group.wrap(process_wrap::std::JobObject);
+        let mut child = group.spawn()?;
+        let ending = wait(child.as_mut(), timeout);
+        // This fails only if the whole group has ended already.
+        if child.start_kill().is_ok() {
+            child.wait()?;
+        }
+        ending
+    }
+
+    /// The end of what the last program wrote to standard error, or failing that to standard output.
+    pub fn last_words(&self) -> String {
+        let mut streams = [self.stderr(), self.stdout()].into_iter().filter_map(|path| tail(&path).ok());
+        streams.find(|text| !text.is_empty()).unwrap_or_default()
+    }
+}
+
+fn wait(child: &mut dyn ChildWrapper, timeout: Duration) -> io::Result<Ending> {
+    let started = Instant::now();
+    loop {
+        if let Some(status) = child.try_wait()? {
+            return Ok(Ending::Exited(status));
+        }
+        if started.elapsed() >= timeout || INTERRUPTED.load(Ordering::SeqCst) {
+            return Ok(Ending::TimedOut);
+        }
+        thread::sleep((started.elapsed() / 8).clamp(Duration::from_micros(250), Duration::from_millis(25)));
+    }
+}
+
+fn tail(path: &Path) -> io::Result<String> {
+    let mut file = File::open(path)?;
+    file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(SHOWN_BYTES)))?;
+    let mut bytes = Vec::new();
+    file.take(SHOWN_BYTES).read_to_end(&mut bytes)?;
+    let text = anstream::adapter::strip_str(&String::from_utf8_lossy(&bytes)).to_string();
+    let lines: Vec<&str> = text.trim().lines().collect();
+    Ok(lines[lines.len().saturating_sub(SHOWN_LINES)..].join("\n"))
+}
+
+/// Holds back the exit after Ctrl-C, which a program in a process group of its own never hears of.
+struct Claim;
+
+impl Claim {
+    fn new() -> Self {
+        static HANDLER: Once = Once::new();
+        // If the host program has a handler of its own, interrupts are its business.
+        HANDLER.call_once(|| drop(ctrlc::set_handler(exit_when_tidy)));
+        stop_if_interrupted();
+        *SCRATCH_COUNT.lock().unwrap_or_else(PoisonError::into_inner) += 1;
+        Self
+    }
+}
+
+impl Drop for Claim {
+    fn drop(&mut self) {
+        *SCRATCH_COUNT.lock().unwrap_or_else(PoisonError::into_inner) -= 1;
+        SCRATCH_GONE.notify_all();
+        stop_if_interrupted();
+    }
+}
+
+fn exit_when_tidy() {
+    INTERRUPTED.store(true, Ordering::SeqCst);
+    let count = SCRATCH_COUNT.lock().unwrap_or_else(PoisonError::into_inner);
+    let _held_to_the_end = SCRATCH_GONE.wait_timeout_while(count, GRACE, |count| *count > 0);
+    std::process::exit(130);
+}
+
+/// Keeps a worker from acting on a run that was cut short, until the handler ends the process.
+fn stop_if_interrupted() {
+    while INTERRUPTED.load(Ordering::SeqCst) {
+        thread::park();
+    }
+}
