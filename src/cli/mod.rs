@@ -1,8 +1,92 @@
 //! The command line: one thin file a command.
 
+mod check;
+mod completions;
+mod console;
+mod diff;
+mod explain;
+mod generate;
+mod init;
+mod new;
+mod options;
+mod parallel;
+mod test;
+mod update_golden;
+
 use std::process::ExitCode;
+
+use clap::{ColorChoice, Parser, Subcommand};
+
+use crate::report::Status;
+use console::Console;
+
+const EXIT_STATUS: &str = "\
+Exit status:
+  0  passed
+  1  differences or faults
+  2  bad input, bad usage, or a generator that failed";
+
+/// Golden tests for infrastructure-as-code output that also check that every node can reach what it needs to boot
+#[derive(Parser)]
+#[command(name = "goldpath", version, max_term_width = 110, after_help = EXIT_STATUS)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+
+    /// When to use colour; `auto` means on a terminal, unless NO_COLOR is set
+    #[arg(long, global = true, value_name = "WHEN", default_value = "auto", display_order = 100)]
+    color: ColorChoice,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Test(test::Test),
+    UpdateGolden(update_golden::UpdateGolden),
+    New(new::New),
+    Init(init::Init),
+    Generate(generate::Generate),
+    Diff(diff::Diff),
+    Check(check::Check),
+    Explain(explain::Explain),
+    Completions(completions::Completions),
+}
 
 /// Runs the `goldpath` command with this process's arguments.
 pub fn main() -> ExitCode {
-    ExitCode::from(2)
+    let cli = Cli::parse();
+    let console = Console::new(cli.color);
+    let result = match cli.command {
+        Command::Test(command) => command.run(console),
+        Command::UpdateGolden(command) => command.run(console),
+        Command::New(command) => command.run(console),
+        Command::Init(command) => command.run(console),
+        Command::Generate(command) => command.run(console),
+        Command::Diff(command) => command.run(console),
+        Command::Check(command) => command.run(console),
+        Command::Explain(command) => command.run(console),
+        Command::Completions(command) => command.run(console),
+    };
+    let status = result.unwrap_or_else(|error| {
+        console.tell(&error.0);
+        Status::Error
+    });
+    ExitCode::from(status.exit_code())
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
+
+    #[test]
+    fn the_manual_names_every_command_and_flag() {
+        let manual = include_str!("../../docs/commands.md");
+        let cli = super::Cli::command();
+        cli.clone().debug_assert();
+        for command in cli.get_subcommands() {
+            assert!(manual.contains(&format!("goldpath {}", command.get_name())), "{}", command.get_name());
+            for flag in command.get_arguments().filter_map(clap::Arg::get_long) {
+                assert!(manual.contains(&format!("`--{flag}")), "--{flag}");
+            }
+        }
+    }
 }

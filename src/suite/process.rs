@@ -56,13 +56,17 @@ impl Scratch {
         self.path.join("out")
     }
 
+    /// The programs' own temporary folder.
+    pub fn temporary(&self) -> PathBuf {
+        self.path.join("tmp")
+    }
+
     /// Where the last program's standard output went.
     pub fn stdout(&self) -> PathBuf {
         self.path.join("stdout")
     }
 
-    /// Where the last program's standard error went.
-    pub fn stderr(&self) -> PathBuf {
+    fn stderr(&self) -> PathBuf {
         self.path.join("stderr")
     }
 
@@ -70,7 +74,7 @@ impl Scratch {
     pub fn command(&self, program: &Path, also_pass: impl Fn(&str) -> bool) -> Command {
         let passes = |name: &str| ALWAYS_PASSED.iter().any(|own| own.eq_ignore_ascii_case(name)) || also_pass(name);
         let mut command = Command::new(program);
-        command.env_clear().env("TZ", "UTC").envs(["TMPDIR", "TMP", "TEMP"].map(|name| (name, self.path.join("tmp"))));
+        command.env_clear().env("TZ", "UTC").envs(["TMPDIR", "TMP", "TEMP"].map(|name| (name, self.temporary())));
         command.envs(env::vars_os().filter(|(name, _)| name.to_str().is_some_and(passes)));
         command
     }
@@ -93,10 +97,13 @@ impl Scratch {
         ending
     }
 
-    /// The end of what the last program wrote to standard error, or failing that to standard output.
-    pub fn last_words(&self) -> String {
+    /// An error that ends with the last program's standard error, or failing that its standard output.
+    pub fn blame(&self, message: String) -> Diagnostic {
         let mut streams = [self.stderr(), self.stdout()].into_iter().filter_map(|path| tail(&path).ok());
-        streams.find(|text| !text.is_empty()).unwrap_or_default()
+        match streams.find(|text| !text.is_empty()) {
+            Some(last_words) => Diagnostic::error(format!("{message}\n{last_words}")),
+            None => Diagnostic::error(format!("{message}, and printed nothing")),
+        }
     }
 }
 

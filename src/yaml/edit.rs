@@ -38,6 +38,12 @@ impl FromStr for KeyPath {
     }
 }
 
+impl<'a> FromIterator<&'a str> for KeyPath {
+    fn from_iter<I: IntoIterator<Item = &'a str>>(steps: I) -> Self {
+        Self(steps.into_iter().map(str::to_owned).collect())
+    }
+}
+
 /// `source` with `value` at `path` in the document of that index, and with any maps on the way that were missing.
 ///
 /// The value is read as one line of YAML if it is one, and is otherwise text.
@@ -225,7 +231,9 @@ fn reads_back(edited: &Source, document: usize, path: &KeyPath, value: &str) -> 
         path.0.iter().try_fold(root, |node, step| match &node.value {
             Value::List(items) if step == APPEND => items.last(),
             // An edit may change the very name that chose the item.
-            Value::List(items) => item(node, step).ok().or(items.iter().find(|item| item.str_at("name") == Some(value))),
+            Value::List(items) => {
+                item(node, step).ok().or(items.iter().find(|item| item.str_at("name") == Some(value)))
+            }
             _ => node.entries().iter().find(|entry| entry.key == step).map(|entry| &entry.node),
         })
     });

@@ -1,0 +1,77 @@
+//! `goldpath check`.
+
+mod subject;
+mod variables;
+
+use std::path::PathBuf;
+
+use super::Console;
+use super::options::{Reporting, read_config, read_facts};
+use super::parallel::Jobs;
+use crate::diagnostic::Result;
+use crate::report::{Case, Checked, Mode, Report, Status};
+use crate::suite::{Outcome, Tracer, unused_settings};
+use subject::Subject;
+use variables::Variables;
+
+const EXAMPLES: &str = "\
+Examples:
+  goldpath check out/terraform --facts facts.yaml
+  goldpath check examples/ha --allow-read . --var-file prod.tfvars
+  goldpath check tests/integration/update_cluster/*/ --config accepts.toml
+  helm template ./chart | goldpath check -";
+
+/// Check that each machine can reach every address in its boot config
+///
+/// Reads Terraform, k0sctl configs, Kubernetes manifests and cloud-init files, and tells them apart by their
+/// content. It needs no credentials and no network.
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Check {
+    /// Folders, each checked alone, or files, which are checked together; `-` is standard input
+    #[arg(value_name = "PATH", required = true)]
+    paths: Vec<PathBuf>,
+
+    /// What only the live world knows, such as a load balancer's addresses
+    #[arg(long, value_name = "FILE")]
+    facts: Option<PathBuf>,
+
+    /// Read accepts, flows and `strict` from a file in the form of goldpath.toml
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+
+    /// Fail on a flow that cannot be decided, as on a blocked one
+    #[arg(long)]
+    strict: bool,
+
+    /// Let Terraform read modules and files in this folder too
+    #[arg(long, value_name = "DIR")]
+    allow_read: Vec<PathBuf>,
+
+    #[command(flatten)]
+    variables: Variables,
+    #[command(flatten)]
+    reporting: Reporting,
+    #[command(flatten)]
+    jobs: Jobs,
+}
+
+impl Check {
+    pub fn run(self, console: Console) -> Result<Status> {
+        let (facts, config) = (read_facts(self.facts.as_deref())?, read_config(self.config.as_deref())?);
+        let tracer = Tracer { facts: &facts, config: &config, inputs: Some(&self.variables.read()?) };
+        let shown = self.reporting.options();
+
+        let outcomes = self.jobs.map(&Subject::all(&self.paths), |subject| {
+            let case = Case { config: self.config.clone(), strict: self.strict || config.strict, ..subject.case() };
+            Outcome::of(case, |outcome| {
+                let traced = tracer.trace(&subject.open(&self.allow_read)?)?;
+                outcome.case.checked = Some(Checked::new(traced, &config.accepts, shown.needs_flows()));
+                Ok(())
+            })
+        });
+        let notices = unused_settings(&config, &outcomes);
+        let cases = outcomes.into_iter().map(|outcome| outcome.case).collect();
+        console.report(Report { notices, ..Report::new(Mode::Check, cases) }, shown)
+    }
+}

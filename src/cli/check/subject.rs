@@ -1,0 +1,81 @@
+//! The paths on `check`'s command line, as the outputs that they stand for.
+
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use itertools::Itertools;
+
+use crate::diagnostic::{Diagnostic, Result};
+use crate::report::Case;
+use crate::source::read_bounded;
+use crate::tree::{Tree, TreePath};
+use crate::{limits, terraform, wording};
+
+const STANDARD_INPUT: &str = "-";
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub enum Subject {
+    Folder(PathBuf),
+    /// Manifests and boot scripts speak of each other, so loose files are checked as one.
+    Files(Vec<PathBuf>),
+}
+
+impl Subject {
+    pub fn all(paths: &[PathBuf]) -> Vec<Self> {
+        let (mut subjects, mut files) = (Vec::new(), Vec::new());
+        for path in paths {
+            let is_terraform = terraform::is_configuration(&TreePath::new(&path.to_string_lossy()));
+            if path != Path::new(STANDARD_INPUT) && (path.is_dir() || !path.exists()) {
+                subjects.push(Self::Folder(path.components().collect()));
+            } else if is_terraform {
+                // A Terraform file means nothing without the rest of its module.
+                subjects.push(Self::Folder(folder_of(path).to_owned()));
+            } else {
+                files.push(path.clone());
+            }
+        }
+        subjects.extend((!files.is_empty()).then(|| Self::Files(files.into_iter().unique().collect())));
+        subjects.into_iter().unique().collect()
+    }
+
+    pub fn case(&self) -> Case {
+        match self {
+            Self::Folder(folder) => Case::new(folder.display().to_string(), folder),
+            Self::Files(files) => {
+                let name = wording::list(&files.iter().map(|file| file.display()).collect_vec(), 3);
+                Case::new(name, common_folder(files))
+            }
+        }
+    }
+
+    pub fn open(&self, allowed: &[PathBuf]) -> Result<Tree> {
+        match self {
+            Self::Folder(folder) => Tree::open(folder, allowed),
+            Self::Files(files) => files.iter().map(|file| read(file, common_folder(files))).collect(),
+        }
+    }
+}
+
+fn folder_of(file: &Path) -> &Path {
+    file.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+fn common_folder(files: &[PathBuf]) -> &Path {
+    let mut above = files.first().into_iter().flat_map(|file| file.ancestors().skip(1));
+    above.find(|folder| files.iter().all(|file| file.starts_with(folder))).unwrap_or(Path::new(""))
+}
+
+/// A file's name from `root`, and its bytes.
+fn read(file: &Path, root: &Path) -> Result<(String, Vec<u8>)> {
+    if file != Path::new(STANDARD_INPUT) {
+        let bytes = read_bounded(file).map_err(|error| Diagnostic::io("read", file, &error))?;
+        return Ok((file.strip_prefix(root).unwrap_or(file).to_string_lossy().into_owned(), bytes));
+    }
+    let mut bytes = Vec::new();
+    let read = std::io::stdin().take(limits::FILE_BYTES + 1).read_to_end(&mut bytes);
+    if read.map_err(|error| Diagnostic::io("read", Path::new("standard input"), &error))? as u64 > limits::FILE_BYTES {
+        let limit = limits::FILE_BYTES >> 20;
+        return Err(Diagnostic::error(format!("standard input is over the limit of {limit} MiB")).into());
+    }
+    Ok(("stdin.yaml".to_owned(), bytes))
+}

@@ -1,0 +1,65 @@
+//! Standard output for results, and standard error for everything else.
+
+use std::io::{self, ErrorKind, Write};
+use std::path::Path;
+
+use anstream::AutoStream;
+use anstream::stream::{AsLockedWrite, RawStream};
+use clap::ColorChoice;
+
+use crate::diagnostic::{Diagnostic, Result};
+use crate::report::{self, Format, Report, Status};
+
+#[derive(Clone, Copy)]
+pub struct Console {
+    colour_out: bool,
+    colour_err: bool,
+}
+
+impl Console {
+    pub fn new(choice: ColorChoice) -> Self {
+        let colour = |automatic: anstream::ColorChoice| match choice {
+            ColorChoice::Always => true,
+            ColorChoice::Never => false,
+            ColorChoice::Auto => automatic != anstream::ColorChoice::Never,
+        };
+        let (out, err) = (AutoStream::choice(&io::stdout()), AutoStream::choice(&io::stderr()));
+        Self { colour_out: colour(out), colour_err: colour(err) }
+    }
+
+    /// A reader that has seen enough and closed the pipe is no error.
+    pub fn print(self, text: &str) -> Result<()> {
+        match write(io::stdout(), text, self.colour_out) {
+            Err(error) if error.kind() != ErrorKind::BrokenPipe => {
+                Err(Diagnostic::io("write to", Path::new("standard output"), &error).into())
+            }
+            _ => Ok(()),
+        }
+    }
+
+    pub fn tell(self, diagnostics: &[Diagnostic]) {
+        self.print_error(&report::render_diagnostics(diagnostics, self.colour_err));
+    }
+
+    pub fn report(self, report: Report, options: report::Options) -> Result<Status> {
+        let status = report.status();
+        self.print_error(&report::render_errors(&report, self.colour_err));
+        let colour = self.colour_out && options.format == Format::Text;
+        self.print(&report::render(report, report::Options { colour, ..options }))?;
+        Ok(status)
+    }
+
+    fn print_error(self, text: &str) {
+        // There is nowhere left to report a failure to.
+        let _ = write(io::stderr(), text, self.colour_err);
+    }
+}
+
+fn write(mut stream: impl RawStream + AsLockedWrite, text: &str, colour: bool) -> io::Result<()> {
+    if colour {
+        let mut console = AutoStream::always(stream);
+        console.write_all(text.as_bytes()).and_then(|()| console.flush())
+    } else {
+        stream.write_all(text.as_bytes()).and_then(|()| stream.flush())
+    }
+}

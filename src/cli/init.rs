@@ -1,0 +1,60 @@
+//! `goldpath init`.
+
+use std::path::{Path, PathBuf};
+
+use super::Console;
+use super::options::quoted;
+use crate::diagnostic::Result;
+use crate::report::{self, Mode, Report, Status};
+use crate::suite::Suite;
+
+const NEXT_STEPS: &str = "\
+Next:
+  goldpath test
+  goldpath new no-dns --from starter --set spec.topology.dns.type=None
+  To test the output of another tool, name it under [generator] in goldpath.toml.
+";
+
+const CARGO_STEPS: &str = "
+To make each fixture a test under `cargo test`, add goldpath to [dev-dependencies], and to Cargo.toml:
+  [[test]]
+  name = \"golden\"
+  harness = false
+and write tests/golden.rs:
+  fn main() -> std::process::ExitCode {
+      goldpath::Harness::new(ROOT).run()
+  }
+";
+
+/// Start a suite, with one passing fixture
+///
+/// Writes goldpath.toml, fixtures/ and expected/. It overwrites nothing.
+#[derive(clap::Args)]
+pub struct Init {
+    /// Where to start it [default: this folder]
+    #[arg(value_name = "DIR")]
+    folder: Option<PathBuf>,
+}
+
+impl Init {
+    pub fn run(self, console: Console) -> Result<Status> {
+        let case = Suite::init(self.folder.as_deref().unwrap_or(Path::new("")))?;
+        if !case.written {
+            return console.report(Report::new(Mode::New, vec![case]), report::Options::default());
+        }
+        let root = self.folder.unwrap_or_else(|| ".".into());
+        let place = if root == Path::new(".") { "here".to_owned() } else { format!("in {}", quoted(&root)) };
+        let name = &case.name;
+        let mut text = format!("Started a suite {place}: goldpath.toml, fixtures/{name}/ and expected/{name}/\n\n");
+        text += &if root == Path::new(".") {
+            NEXT_STEPS.to_owned()
+        } else {
+            NEXT_STEPS.replace("Next:", &format!("Next:\n  cd {}", quoted(&root)))
+        };
+        if Path::new("Cargo.toml").exists() {
+            text += &CARGO_STEPS.replace("ROOT", &format!("{root:?}"));
+        }
+        console.print(&text)?;
+        Ok(Status::Passed)
+    }
+}

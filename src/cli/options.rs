@@ -1,0 +1,109 @@
+//! Flags that several commands share.
+
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+
+use super::Console;
+use super::parallel::Jobs;
+use crate::diagnostic::Result;
+use crate::facts::Facts;
+use crate::report::{self, Format, Report, Status};
+use crate::source::Source;
+use crate::suite::{self, Action, Config, Plan, Suite};
+
+#[derive(Args, Clone, Copy)]
+pub struct Reporting {
+    /// The form of the report, which goes to standard output
+    #[arg(long, value_enum, default_value_t, display_order = 90)]
+    format: Format,
+
+    /// Show every flow with its hops, and every change in full
+    #[arg(long, short, display_order = 91)]
+    verbose: bool,
+}
+
+impl Reporting {
+    pub fn options(self) -> report::Options {
+        report::Options { format: self.format, verbose: self.verbose, colour: false }
+    }
+}
+
+#[derive(Args)]
+pub struct Location {
+    /// The suite's folder [default: the nearest suite in or above this folder]
+    #[arg(long, value_name = "DIR", display_order = 80)]
+    suite: Option<PathBuf>,
+}
+
+impl Location {
+    pub fn open(&self) -> Result<Suite> {
+        self.suite.as_deref().map_or_else(Suite::find, Suite::open)
+    }
+
+    /// The command that updates this suite from where the user stands.
+    pub fn update_command(&self) -> String {
+        let flag = self.suite.as_deref().map(|folder| format!(" --suite {}", quoted(folder)));
+        format!("goldpath update-golden{}", flag.unwrap_or_default())
+    }
+}
+
+/// What `test` and `update-golden` have in common.
+#[derive(Args)]
+pub struct SuiteRun {
+    /// Only these fixtures: a whole name, a part of one, or a pattern with `*`
+    #[arg(value_name = "FILTER")]
+    filters: Vec<String>,
+
+    /// Fail on a flow that cannot be decided, as on a blocked one
+    #[arg(long)]
+    strict: bool,
+
+    /// Print the names of the chosen fixtures, and run nothing
+    #[arg(long)]
+    list: bool,
+
+    #[command(flatten)]
+    location: Location,
+    #[command(flatten)]
+    reporting: Reporting,
+    #[command(flatten)]
+    jobs: Jobs,
+}
+
+impl SuiteRun {
+    pub fn run(self, action: Action, console: Console) -> Result<Status> {
+        let suite = self.location.open()?;
+        if !self.list {
+            suite.recover(action)?;
+        }
+        let all = suite.entries()?;
+        let chosen = suite::select(&all, &self.filters)?;
+        if self.list {
+            let fixtures = chosen.iter().filter(|entry| !entry.is_orphan);
+            console.print(&fixtures.map(|entry| format!("{}\n", entry.name)).collect::<String>())?;
+            return Ok(Status::Passed);
+        }
+        let plan = Plan { action, strict: self.strict, shown: self.reporting.options() };
+        let outcomes = self.jobs.map(&chosen, |entry| suite.run(entry, plan));
+        let is_whole = chosen.len() == all.len();
+        let notices = if is_whole { suite::unused_settings(suite.config(), &outcomes) } else { Vec::new() };
+        let cases = outcomes.into_iter().map(|outcome| outcome.case).collect();
+        let update_command = self.location.update_command();
+        console.report(Report { notices, update_command, ..Report::new(action.mode(), cases) }, plan.shown)
+    }
+}
+
+pub fn read_facts(path: Option<&Path>) -> Result<Facts> {
+    path.map_or_else(|| Ok(Facts::default()), |path| Facts::parse(&Source::read(path)?))
+}
+
+pub fn read_config(path: Option<&Path>) -> Result<Config> {
+    path.map_or_else(|| Ok(Config::default()), |path| Config::default().with_file(&Source::read(path)?))
+}
+
+/// A path as one word of a shell command.
+pub fn quoted(path: &Path) -> String {
+    let text = path.to_string_lossy();
+    shlex::try_quote(&text).map_or_else(|_| text.to_string(), Into::into)
+}

@@ -1,0 +1,23 @@
+//! `goldpath test`.
+
+use super::Console;
+use super::options::SuiteRun;
+use crate::diagnostic::Result;
+use crate::report::Status;
+use crate::suite::Action;
+
+/// Generate, diff and check each fixture
+///
+/// A fixture fails if its output differs from its expected directory, or if a machine in it cannot reach
+/// an address that it needs in order to boot. Nothing in the suite is written.
+#[derive(clap::Args)]
+pub struct Test {
+    #[command(flatten)]
+    run: SuiteRun,
+}
+
+impl Test {
+    pub fn run(self, console: Console) -> Result<Status> {
+        self.run.run(Action::Test, console)
+    }
+}

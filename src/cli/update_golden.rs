@@ -1,0 +1,31 @@
+//! `goldpath update-golden`.
+
+use super::Console;
+use super::options::SuiteRun;
+use crate::diagnostic::Result;
+use crate::report::Status;
+use crate::suite::Action;
+
+/// Make expected/ match what the generator writes
+///
+/// Files are added, rewritten and deleted. A fixture with a fault that no `accept` covers is left as it was,
+/// and the exit status is 1.
+#[derive(clap::Args)]
+pub struct UpdateGolden {
+    /// Say what would change, and write nothing
+    #[arg(long, short = 'n')]
+    dry_run: bool,
+
+    /// Also remove expected directories that have no fixture
+    #[arg(long)]
+    prune: bool,
+
+    #[command(flatten)]
+    run: SuiteRun,
+}
+
+impl UpdateGolden {
+    pub fn run(self, console: Console) -> Result<Status> {
+        self.run.run(Action::Update { dry_run: self.dry_run, prune: self.prune }, console)
+    }
+}

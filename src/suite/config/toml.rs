@@ -1,0 +1,38 @@
+//! TOML as the same [`Node`]s that YAML gives, so that both get the same errors, places and suggestions.
+
+use toml::Spanned;
+use toml::de::{DeTable, DeValue};
+
+use crate::diagnostic::{Diagnostic, Result};
+use crate::source::Source;
+use crate::yaml::{Entry, Node, Scalar, Value};
+
+pub fn parse(source: &Source) -> Result<Node> {
+    let table = DeTable::parse(source.text()).map_err(|error| {
+        Diagnostic::error(format!("invalid TOML: {}", error.message()))
+            .at(&source.span(error.span().unwrap_or(0..0)))
+            .help("check the quotes and brackets; a pattern with backslashes goes in single quotes")
+    })?;
+    Ok(Node { value: map(source, table.get_ref()), span: source.whole() })
+}
+
+fn map(source: &Source, table: &DeTable<'_>) -> Value {
+    let entries = table.iter().map(|(key, value)| Entry {
+        key: key.get_ref().as_ref().into(),
+        key_span: source.span(key.span()),
+        node: node(source, value),
+    });
+    Value::Map(entries.collect())
+}
+
+/// The parser bounds the depth.
+fn node(source: &Source, written: &Spanned<DeValue<'_>>) -> Node {
+    let span = source.span(written.span());
+    let value = match written.get_ref() {
+        DeValue::Table(table) => map(source, table),
+        DeValue::Array(items) => Value::List(items.iter().map(|item| node(source, item)).collect()),
+        DeValue::String(text) => Value::Scalar(Scalar { text: text.as_ref().into(), quoted: true }),
+        _ => Value::Scalar(Scalar { text: span.text().replace('_', "").into(), quoted: false }),
+    };
+    Node { value, span }
+}

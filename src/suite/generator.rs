@@ -1,0 +1,155 @@
+//! A fixture to its output: by the built-in generator, a command or a closure.
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::Fixture;
+use super::process::{Ending, Scratch};
+use crate::check::Glob;
+use crate::diagnostic::{Diagnostic, Error, Result};
+use crate::kops::{self, Generated};
+use crate::source::read_bounded;
+use crate::tree::{Tree, TreePath};
+
+/// Takes a fixture's folder and an empty folder to fill.
+pub type Function = dyn Fn(&Path, &Path) -> Result<(), Box<dyn std::error::Error>> + Send + Sync;
+
+#[derive(Clone, Default)]
+pub enum Generator {
+    #[default]
+    BuiltIn,
+    /// A program and its arguments.
+    Command(Vec<String>),
+    Function(Arc<Function>),
+}
+
+/// How a command is run.
+#[derive(Clone)]
+pub struct Program {
+    pub timeout: Duration,
+    /// The file of the output that the command's standard output becomes.
+    pub stdout: Option<TreePath>,
+    pub env: BTreeMap<String, String>,
+    pub pass_env: Vec<Glob>,
+}
+
+impl Default for Program {
+    fn default() -> Self {
+        Self { timeout: Duration::from_secs(60), stdout: None, env: BTreeMap::new(), pass_env: Vec::new() }
+    }
+}
+
+pub fn generate(fixture: &Fixture) -> Result<Generated> {
+    let tree = match &fixture.config.generator {
+        Generator::BuiltIn => return kops::generate(&fixture.spec()?, fixture.ssh_key()?.as_ref(), &fixture.facts),
+        Generator::Command(words) => run_command(fixture, words)?,
+        Generator::Function(function) => call(fixture, function.as_ref())?,
+    };
+    if tree.held().is_empty() {
+        let help = "have it write into `{out}`, or keep what it prints with `stdout = \"FILE\"` under [generator]";
+        return Err(Diagnostic::error("the generator wrote no file").help(help).into());
+    }
+    Ok(Generated { tree, notices: Vec::new() })
+}
+
+fn call(fixture: &Fixture, function: &Function) -> Result<Tree> {
+    let scratch = Scratch::new()?;
+    function(&absolute(&fixture.folder)?, &scratch.out()).map_err(|error| {
+        let causes = std::iter::successors(error.source(), |cause| cause.source());
+        Diagnostic::error(
+            causes.fold(format!("the generator failed: {error}"), |text, cause| format!("{text}: {cause}")),
+        )
+    })?;
+    collect(&scratch)
+}
+
+fn run_command(fixture: &Fixture, words: &[String]) -> Result<Tree> {
+    let program = &fixture.config.program;
+    let scratch = Scratch::new()?;
+    let command = prepare(fixture, words, &scratch)?;
+    let shown = words.join(" ");
+    let ending = scratch.run(command, program.timeout).map_err(|error| {
+        Diagnostic::io("run", Path::new(words.first().map_or("", String::as_str)), &error)
+            .help("the command's first word must be a program on PATH, or a path to one from the suite's root")
+    })?;
+    match ending {
+        Ending::Exited(status) if status.success() => {}
+        Ending::Exited(status) => {
+            return Err(scratch.blame(format!("the generator `{shown}` failed ({status})")).into());
+        }
+        Ending::TimedOut => {
+            let limit = humantime::format_duration(program.timeout);
+            let problem = scratch.blame(format!("the generator `{shown}` timed out after {limit}"));
+            return Err(problem.help("if it needs longer, raise `timeout` under [generator]").into());
+        }
+    }
+    let mut tree = collect(&scratch)?;
+    if let Some(name) = &program.stdout {
+        let printed = scratch.stdout();
+        tree.insert(name.clone(), read_bounded(&printed).map_err(|error| Diagnostic::io("read", &printed, &error))?);
+    }
+    Ok(tree)
+}
+
+fn prepare(fixture: &Fixture, words: &[String], scratch: &Scratch) -> Result<Command> {
+    let program = &fixture.config.program;
+    let root = absolute(&fixture.suite_root)?;
+    let places = [
+        ("fixture", absolute(&fixture.folder)?),
+        ("out", scratch.out()),
+        ("root", root.clone()),
+        ("name", PathBuf::from(&fixture.name)),
+    ];
+    let mut words = words.iter().map(|word| fill(word, &places));
+    let mut executable = PathBuf::from(words.next().unwrap_or_default());
+    // Platforms disagree on whether a relative program is found from the old folder or the new one.
+    if executable.components().count() > 1 {
+        executable = root.join(executable);
+    }
+    let mut command = scratch.command(&executable, |name| program.pass_env.iter().any(|glob| glob.matches(name)));
+    command.args(words).current_dir(&root);
+    command.envs(places.iter().map(|(name, value)| (format!("GOLDPATH_{}", name.to_uppercase()), value)));
+    command.envs(program.env.iter().map(|(name, value)| (name, fill(value, &places))));
+    Ok(command)
+}
+
+/// Fills in each `{place}` in one pass, so that braces in a fixture's own name stay text.
+fn fill(word: &str, places: &[(&str, PathBuf)]) -> OsString {
+    let mut pieces = word.split('{');
+    let mut filled = OsString::from(pieces.next().unwrap_or_default());
+    for piece in pieces {
+        let known = places.iter().find_map(|(name, value)| Some((value, piece.strip_prefix(name)?.strip_prefix('}')?)));
+        let (head, rest) = known.map_or(("{".as_ref(), piece), |(value, rest)| (value.as_os_str(), rest));
+        filled.extend([head, rest.as_ref()]);
+    }
+    filled
+}
+
+/// The scratch folder is about to go, so errors name it as the user's configuration does.
+fn collect(scratch: &Scratch) -> Result<Tree> {
+    let out = scratch.out();
+    let rename = |problem: Diagnostic| {
+        let message = problem.message.replace(&*out.to_string_lossy(), "{out}");
+        Diagnostic { message: format!("in the generator's output, {message}"), ..problem }
+    };
+    Tree::load(&out).map_err(|error| Error(error.0.into_iter().map(rename).collect()))
+}
+
+fn absolute(path: &Path) -> Result<PathBuf> {
+    Ok(std::path::absolute(Path::new(".").join(path)).map_err(|error| Diagnostic::io("find", path, &error))?)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_known_places_are_filled_and_only_once() {
+        let places = [("name", PathBuf::from("{out}")), ("out", PathBuf::from("/o"))];
+        assert_eq!(fill("{{name}}:{out}/{other}{", &places), "{{out}}:/o/{other}{");
+    }
+}

@@ -1,0 +1,176 @@
+//! The suite under `cargo test` and cargo-nextest.
+
+use std::env;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use libtest_mimic::{Arguments, ColorSetting, Failed, Trial};
+
+use super::generator::Generator;
+use super::{Action, CONFIG_FILE, Fixture, Plan, Suite};
+use crate::check::judge;
+use crate::diagnostic::{Diagnostic, Result};
+use crate::report::{self, Report, Status, stale_accept};
+use crate::tree::write::Store;
+
+const UPDATE_VARIABLE: &str = "UPDATE_GOLDEN";
+
+/// Runs each fixture of a suite as a test of its own, under `cargo test` or cargo-nextest.
+///
+/// Declare a test without the standard harness in `Cargo.toml`:
+///
+/// ```toml
+/// [[test]]
+/// name = "golden"
+/// harness = false
+/// ```
+///
+/// and write `tests/golden.rs`:
+///
+/// ```no_run
+/// fn main() -> std::process::ExitCode {
+///     goldpath::Harness::new(".").run()
+/// }
+/// ```
+///
+/// A test fails if its output differs from `expected/`, or if the check finds a fault in it.
+/// With `UPDATE_GOLDEN=1` the tests update `expected/` instead, and still fail on a fault.
+/// `UPDATE_GOLDEN=prune` also removes expected directories that have no fixture.
+#[must_use = "no test runs until `run` is called"]
+pub struct Harness {
+    root: PathBuf,
+    generator: Option<Generator>,
+}
+
+impl Harness {
+    /// The suite whose `fixtures/` and `expected/` are in `root`. Cargo runs tests in the package's folder.
+    ///
+    /// The generator is the one that `goldpath.toml` names, or else the built-in one for kOps specs.
+    pub fn new(root: impl AsRef<Path>) -> Self {
+        Self { root: root.as_ref().to_owned(), generator: None }
+    }
+
+    /// Generates with a program and its arguments, in which `{fixture}` and `{out}` stand for those folders.
+    ///
+    /// This takes the place of `command` in `goldpath.toml`. A `fixture.toml` can still override it.
+    ///
+    /// ```no_run
+    /// goldpath::Harness::new(".").command(["sh", "{fixture}/render.sh", "{out}"]).run();
+    /// ```
+    pub fn command(self, words: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self { generator: Some(Generator::Command(words.into_iter().map(Into::into).collect())), ..self }
+    }
+
+    /// Generates with a function, which is given a fixture's folder and an empty folder to write into.
+    ///
+    /// It is called from several threads at once, with no timeout. A `fixture.toml` can still override it.
+    ///
+    /// ```no_run
+    /// goldpath::Harness::new(".")
+    ///     .generator(|fixture, out| {
+    ///         let name = std::fs::read_to_string(fixture.join("name.txt"))?;
+    ///         Ok(std::fs::write(out.join("main.tf"), format!("locals {{ name = {name:?} }}\n"))?)
+    ///     })
+    ///     .run();
+    /// ```
+    pub fn generator(
+        self,
+        generate: impl Fn(&Path, &Path) -> Result<(), Box<dyn std::error::Error>> + Send + Sync + 'static,
+    ) -> Self {
+        Self { generator: Some(Generator::Function(Arc::new(generate))), ..self }
+    }
+
+    /// Runs the tests that this process's arguments select. Return the result from `main`.
+    #[must_use = "return this from `main`, or failing tests will pass"]
+    pub fn run(self) -> ExitCode {
+        let arguments = Arguments::from_args();
+        let colour = match arguments.color {
+            Some(ColorSetting::Always) => true,
+            Some(ColorSetting::Never) => false,
+            _ => anstream::AutoStream::choice(&std::io::stdout()) != anstream::ColorChoice::Never,
+        };
+        // A suite that cannot be read is one failing test, so that `--list` and nextest still work.
+        let trials = self.trials(colour).unwrap_or_else(|error| {
+            vec![Trial::test(CONFIG_FILE, move || Err(report::render_diagnostics(&error.0, colour).into()))]
+        });
+        libtest_mimic::run(&arguments, trials).exit_code()
+    }
+
+    fn trials(self, colour: bool) -> Result<Vec<Trial>> {
+        let mut suite = Suite::open(&self.root)?;
+        if let Some(generator) = self.generator {
+            suite.config.generator = generator;
+        }
+        let plan = Plan { action: action()?, strict: false, shown: report::Options { colour, ..Default::default() } };
+        let suite = Arc::new(suite);
+        let mut trials = Vec::new();
+        for entry in suite.entries()? {
+            let suite = suite.clone();
+            trials.push(Trial::test(entry.name.clone(), move || {
+                suite.recover(plan.action)?;
+                conclude(Report::new(plan.action.mode(), vec![suite.run(&entry, plan).case]), plan.shown)
+            }));
+        }
+        if plan.action == Action::Test && !suite.config.accepts.is_empty() {
+            trials.push(Trial::test(CONFIG_FILE, move || match &suite.stale_accepts()?[..] {
+                [] => Ok(()),
+                stale => Err(report::render_diagnostics(stale, colour).into()),
+            }));
+        }
+        Ok(trials)
+    }
+}
+
+impl std::fmt::Debug for Harness {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Harness").field("root", &self.root).finish_non_exhaustive()
+    }
+}
+
+impl Suite {
+    /// The shared accepts that no fixture needs. Tests may each have a process of their own and cannot pool
+    /// their results, so this goes by `expected/`, which those tests hold equal to the output.
+    fn stale_accepts(&self) -> Result<Vec<Diagnostic>> {
+        let mut stale = self.config.accepts.clone();
+        for entry in self.entries()?.iter().filter(|entry| !entry.is_orphan) {
+            let fixture = Fixture::load(self, &entry.name)?;
+            let tree = Store::peek(&self.expected(), &entry.name)?.unwrap_or_default();
+            let mut used = judge(&fixture.tracer().trace(&tree)?.flows, &stale).accept_was_used.into_iter();
+            stale.retain(|_| used.next() != Some(true));
+            if stale.is_empty() {
+                break;
+            }
+        }
+        Ok(stale.iter().map(stale_accept).collect())
+    }
+}
+
+fn action() -> Result<Action> {
+    match &*env::var_os(UPDATE_VARIABLE).unwrap_or_default().to_string_lossy() {
+        "" | "0" | "false" => Ok(Action::Test),
+        "1" | "true" => Ok(Action::Update { dry_run: false, prune: false }),
+        "prune" => Ok(Action::Update { dry_run: false, prune: true }),
+        other => Err(Diagnostic::error(format!("{UPDATE_VARIABLE} is `{other}`"))
+            .help("set it to 1 to update, to `prune` to remove orphans too, or to 0 to test")
+            .into()),
+    }
+}
+
+fn conclude(mut report: Report, shown: report::Options) -> Result<(), Failed> {
+    report.update_command = format!("{UPDATE_VARIABLE}=1 cargo test --test {} -- --exact", test_target());
+    if report.status() != Status::Passed {
+        return Err((report::render_errors(&report, shown.colour) + &report::render(report, shown)).into());
+    }
+    if report.cases.iter().any(|case| case.differs() || !case.notices.is_empty()) {
+        anstream::eprint!("{}", report::render(report, shown));
+    }
+    Ok(())
+}
+
+/// Cargo names a test's executable after its target, and a hash.
+fn test_target() -> String {
+    let executable = PathBuf::from(env::args_os().next().unwrap_or_default());
+    let stem = executable.file_stem().unwrap_or_default().to_string_lossy();
+    stem.rsplit_once('-').map_or(&*stem, |(target, _)| target).to_owned()
+}

@@ -1,0 +1,172 @@
+//! Output that no suite of ours keeps, paired up old with new for `goldpath diff`.
+
+mod git;
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use walkdir::WalkDir;
+
+use super::{Outcome, Tracer};
+use crate::diagnostic::{Diagnostic, Result};
+use crate::report::{Case, Checked, Presence};
+use crate::source::read_bounded;
+use crate::tree::{Tree, TreePath};
+use crate::{diff, limits, terraform};
+
+/// Folders that tools keep beside the output.
+const TOOLING: [&str; 2] = [".git", ".terraform"];
+
+enum Contents {
+    OnDisk(PathBuf),
+    Held(Vec<u8>),
+}
+
+/// Files by their path from a folder.
+type Listing = BTreeMap<String, Contents>;
+
+/// The old and the new state of one output. Nothing on disk is read until they are compared.
+pub struct Pair {
+    name: String,
+    root: PathBuf,
+    presence: Presence,
+    old: Listing,
+    new: Listing,
+}
+
+/// Two files, two outputs, or two folders of outputs.
+pub fn on_disk(old: &Path, new: &Path) -> Result<Vec<Pair>> {
+    let is_folder =
+        |path| fs::metadata(path).map(|it| it.is_dir()).map_err(|error| Diagnostic::io("read", path, &error));
+    match (is_folder(old)?, is_folder(new)?) {
+        (true, true) => Ok(pair_up(new, list(old)?, list(new)?)),
+        (false, false) => {
+            let name = new.file_name().unwrap_or_default().to_string_lossy();
+            let alone = |path| -> Result<Listing> {
+                let bytes = read_bounded(path).map_err(|error| Diagnostic::io("read", path, &error))?;
+                Ok(Listing::from([(name.to_string(), Contents::Held(bytes))]))
+            };
+            let root = new.parent().unwrap_or(new).to_owned();
+            Ok(vec![Pair { root, ..Pair::whole(new, alone(old)?, alone(new)?) }])
+        }
+        _ => Err(Diagnostic::error(format!("only one of {} and {} is a folder", old.display(), new.display()))
+            .help("compare two folders, or two files")
+            .into()),
+    }
+}
+
+/// An output, or a folder of them, against its own state at a git revision.
+pub fn since(revision: &str, folder: &Path) -> Result<Vec<Pair>> {
+    let new = git::working_files(folder)?;
+    let old = git::committed_files(folder, revision)?;
+    if old.is_empty() && new.is_empty() {
+        let problem = Diagnostic::error(format!("git has no files in {}, now or at {revision}", folder.display()));
+        return Err(problem.help("check that the folder is not ignored").into());
+    }
+    Ok(pair_up(folder, old, new))
+}
+
+fn list(folder: &Path) -> Result<Listing> {
+    let mut files = Listing::new();
+    let walk = WalkDir::new(folder).min_depth(1).into_iter();
+    for entry in walk.filter_entry(|entry| TOOLING.iter().all(|name| entry.file_name() != *name)) {
+        let entry = entry.map_err(|error| Diagnostic::error(format!("cannot read {}: {error}", folder.display())))?;
+        if entry.file_type().is_file() || entry.file_type().is_symlink() {
+            let name = entry.path().strip_prefix(folder).unwrap_or(entry.path()).to_string_lossy();
+            files.insert(name.replace(std::path::MAIN_SEPARATOR, "/"), Contents::OnDisk(entry.path().to_owned()));
+        }
+        if files.len() > limits::TREE_FILES {
+            let message = format!("{} holds more than the limit of {} files", folder.display(), limits::TREE_FILES);
+            return Err(Diagnostic::error(message).help("name the folder that holds only the output").into());
+        }
+    }
+    Ok(files)
+}
+
+fn pair_up(root: &Path, old: Listing, new: Listing) -> Vec<Pair> {
+    if !holds_many(old.keys().chain(new.keys())) {
+        return vec![Pair::whole(root, old, new)];
+    }
+    let mut folders: BTreeMap<String, [Listing; 2]> = BTreeMap::new();
+    for (side, listing) in [old, new].into_iter().enumerate() {
+        for (path, contents) in listing {
+            let (folder, inside) = path.split_once('/').unwrap_or(("", &path));
+            folders.entry(folder.to_owned()).or_default()[side].insert(inside.to_owned(), contents);
+        }
+    }
+    let pair = |(name, [old, new]): (String, [Listing; 2])| {
+        // Files beside the outputs are compared too, as one more case.
+        if name.is_empty() {
+            return Pair::whole(root, old, new);
+        }
+        let presence = match (old.is_empty(), new.is_empty()) {
+            (true, _) => Presence::OnlyNew,
+            (_, true) => Presence::OnlyOld,
+            _ => Presence::Both,
+        };
+        Pair { root: root.join(&name), name, presence, old, new }
+    };
+    folders.into_iter().map(pair).collect()
+}
+
+/// Whether these are the paths of a folder of outputs, rather than of one output.
+fn holds_many<'a>(paths: impl Iterator<Item = &'a String> + Clone) -> bool {
+    let at_depth = |depth| paths.clone().filter(move |path| path.matches('/').count() == depth);
+    let has_terraform = |depth| at_depth(depth).any(|path| terraform::is_configuration(&TreePath::new(path)));
+    let has_content = at_depth(0).any(|name| !name.starts_with('.') && !name.ends_with(".md"));
+    paths.clone().any(|path| path.contains('/')) && !has_terraform(0) && (has_terraform(1) || !has_content)
+}
+
+impl Pair {
+    fn whole(root: &Path, old: Listing, new: Listing) -> Self {
+        Self { name: root.display().to_string(), root: root.to_owned(), presence: Presence::Both, old, new }
+    }
+
+    pub fn compare(&self, tracer: Tracer<'_>, keep_flows: bool) -> Outcome {
+        Outcome::of(Case { presence: self.presence, ..Case::new(&self.name, &self.root) }, |outcome| {
+            let (old, new) = (read(&self.old)?, read(&self.new)?);
+            let mut comparison = diff::compare(&old, &new, &tracer.config.rules);
+            // Output that cannot be traced can still be compared.
+            if !comparison.diff.is_empty()
+                && let Ok(mut traced) = tracer.trace(&new)
+            {
+                tracer.add_effects(&mut comparison, &old, &mut traced);
+                outcome.case.checked = Some(Checked::new(traced, &tracer.config.accepts, keep_flows));
+            }
+            (outcome.case.diff, outcome.unmatched) = (comparison.diff, comparison.unmatched);
+            Ok(())
+        })
+    }
+}
+
+/// A link counts as the path that it holds, as it does to git.
+fn read(listing: &Listing) -> Result<Tree> {
+    let bytes = |contents: &Contents| match contents {
+        Contents::Held(bytes) => Ok(bytes.clone()),
+        Contents::OnDisk(path) => match fs::read_link(path) {
+            Ok(target) => Ok(target.into_os_string().into_encoded_bytes()),
+            Err(_) => read_bounded(path).map_err(|error| Diagnostic::io("read", path, &error)),
+        },
+    };
+    listing.iter().map(|(name, contents)| Ok((name, bytes(contents)?))).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::holds_many;
+
+    #[test]
+    fn a_folder_of_outputs_is_told_from_one_output() {
+        for (paths, many) in [
+            ("kubernetes.tf data/a", false),
+            ("main.tf modules/main.tf", false),
+            ("k0sctl.yaml hosts/a.sh", false),
+            ("OWNERS a/kubernetes.tf b/kubernetes.tf", true),
+            ("README.md .gitignore a/pods.yaml", true),
+            ("README.md", false),
+        ] {
+            assert_eq!(holds_many(paths.split(' ').map(String::from).collect::<Vec<_>>().iter()), many, "{paths}");
+        }
+    }
+}
