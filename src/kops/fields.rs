@@ -69,6 +69,10 @@ impl<V: Borrow<Value>, N: Borrow<Node>> Fields<V, N> {
         items.map(move |(index, value)| Fields { value, origin: list.items().get(index).unwrap_or(list) })
     }
 
+    pub fn part(&self, path: &str) -> Part<'_> {
+        Fields { value: self.get(path).unwrap_or(&Value::Null), origin: self.nearest_node(path) }
+    }
+
     /// The field as a type of the caller's own. An absent field is null, so ask for an `Option`.
     pub fn view<'a, T: Deserialize<'a>>(&'a self, path: &str) -> Result<T, Diagnostic> {
         T::deserialize(self.get(path).unwrap_or(&Value::Null)).map_err(|error| {

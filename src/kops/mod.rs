@@ -1,15 +1,33 @@
 //! The built-in generator: a kOps spec to Terraform and data files.
+//!
+//! `spec` reads the documents, `complete` fills in defaults, and `validate` judges the result. From the `model`,
+//! `boot` and `store` make the files that machines read, and `aws` makes the resources that carry them.
 
 mod aws;
 mod boot;
+mod complete;
 mod fields;
+mod mirrors;
 mod model;
+mod problems;
+mod release;
 mod scalar;
+mod spec;
+mod stand_ins;
+mod store;
+mod validate;
 
 pub use boot::addresses::{CloudProvider, select_control_plane_addresses};
 
-use crate::diagnostic::{Diagnostic, Result};
+use self::boot::Boot;
+use self::fields::Fields;
+use self::model::{Cluster, Dns, Group, Role, SshKey};
+use self::problems::Problems;
+use self::release::Release;
+use self::spec::{Document, Documents};
+use crate::diagnostic::{Diagnostic, Error, Result};
 use crate::facts::Facts;
+use crate::facts::cloud::Cloud;
 use crate::source::Source;
 use crate::tree::Tree;
 use crate::yaml;
@@ -21,13 +39,86 @@ pub struct Generated {
 }
 
 /// Generates `kubernetes.tf` and `data/` from a spec. An error holds every problem found, warnings included.
-pub fn generate(spec: &Source, _ssh_key: Option<&Source>, _facts: &Facts) -> Result<Generated> {
-    yaml::documents(&spec.whole())?;
-    Ok(Generated { tree: Tree::new(), notices: Vec::new() })
+///
+/// `ssh_key` takes the place of the spec's SSHCredential.
+pub fn generate(spec: &Source, ssh_key: Option<&Source>, facts: &Facts) -> Result<Generated> {
+    let Loaded { mut cluster, metadata, scheduler_config, release, warnings, mut stand_ins } = load(spec, facts)?;
+    if let Some(key) = ssh_key {
+        cluster.ssh_key = Some(SshKey { text: key.text().to_owned(), span: key.whole().first_line() });
+    }
+    let cloud = Cloud::new(facts, &cluster.region);
+    let balancer = balancer_addresses(&cluster, facts).unwrap_or_default();
+    let boot = Boot::new(&cluster, &release, &cloud, balancer, scheduler_config);
+    let payload = store::payload(&cluster, &metadata, &boot, &cloud, &release);
+    let Generated { tree, notices } = match aws::render(&cluster, payload, &cloud) {
+        Ok(rendered) => rendered,
+        Err(Error(problems)) => return Err(Error([warnings, problems].concat())),
+    };
+    stand_ins.extend([cloud.stand_ins(), release.stand_ins()].concat());
+    stand_ins.sort_unstable();
+    stand_ins.dedup();
+    Ok(Generated { tree, notices: warnings.into_iter().chain(notices).chain(stand_ins::notice(&stand_ins)).collect() })
 }
 
 /// Plausible addresses for the API load balancer, if the cluster bakes them into its nodes and the facts give none.
-pub fn stand_in_addresses(spec: &Source, _facts: &Facts) -> Result<Vec<String>> {
-    yaml::documents(&spec.whole())?;
-    Ok(Vec::new())
+pub fn stand_in_addresses(spec: &Source, facts: &Facts) -> Result<Vec<String>> {
+    let cluster = load(spec, facts)?.cluster;
+    let needs_them = cluster.dns == Dns::None && balancer_addresses(&cluster, facts).is_none();
+    Ok(if needs_them { stand_ins::balancer_addresses(&cluster) } else { Vec::new() })
+}
+
+fn balancer_addresses<'a>(cluster: &Cluster, facts: &'a Facts) -> Option<&'a [String]> {
+    let addresses = facts.aws.addresses_of_balancer(&aws::api_load_balancer_name(&cluster.name));
+    addresses.filter(|_| cluster.spec.has("api.loadBalancer"))
+}
+
+/// A spec that has been read, completed and found valid.
+struct Loaded<'a> {
+    cluster: Cluster,
+    metadata: Fields,
+    scheduler_config: String,
+    release: Release<'a>,
+    warnings: Vec<Diagnostic>,
+    /// The keys of the facts that completing it went without.
+    stand_ins: Vec<String>,
+}
+
+fn load<'a>(source: &Source, facts: &'a Facts) -> Result<Loaded<'a>> {
+    let mut problems = Problems::default();
+    let Some(mut documents) = spec::read(source, yaml::documents(&source.whole())?, &mut problems) else {
+        return Err(problems.into_error());
+    };
+    let written = &documents.cluster.spec;
+    let release = Release::new(&facts.kops, written.text("kubernetesVersion").map(str::trim));
+    release.check_overrides(&mut problems);
+    let region = complete::region(written, facts).unwrap_or_default();
+    let cloud = Cloud::new(facts, &region);
+    complete::complete(&mut documents, &cloud, &release, &mut problems);
+    validate::validate(&documents, &region, &release, &mut problems);
+    let warnings = problems.into_warnings()?;
+    let stand_ins = cloud.stand_ins();
+
+    let Documents { cluster: Document { name, metadata, mut spec, .. }, groups, ssh_key, scheduler_config } = documents;
+    let scheduler_config = boot::take_scheduler_config(&mut spec, scheduler_config);
+    let groups = model_groups(groups, &spec)?;
+    let cluster = Cluster::new(name, region, spec, groups, ssh_key)?;
+    Ok(Loaded { cluster, metadata, scheduler_config, release, warnings, stand_ins })
+}
+
+fn model_groups(groups: Vec<Document>, cluster: &Fields) -> Result<Vec<Group>, Diagnostic> {
+    let has_api_servers = groups.iter().any(|group| group.spec.view("role") == Ok(Role::ApiServer));
+    let model = |Document { name, span, spec, .. }| {
+        let role = spec.view("role")?;
+        Ok(Group {
+            name,
+            role,
+            karpenter: spec.text("manager") == Some("Karpenter"),
+            subnets: spec.view("subnets")?,
+            node_labels: complete::node_labels(&spec, role, cluster, has_api_servers),
+            warm_pool: complete::warm_pool(&spec, role, cluster),
+            spec,
+            span,
+        })
+    };
+    groups.into_iter().map(model).collect()
 }

@@ -165,7 +165,7 @@ pub struct Group {
     pub span: Span,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, serde::Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 pub enum Role {
     #[serde(alias = "Master")]
     ControlPlane,
@@ -176,6 +176,16 @@ pub enum Role {
 }
 
 impl Role {
+    /// As nodeup spells it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::ControlPlane => "ControlPlane",
+            Self::ApiServer => "APIServer",
+            Self::Node => "Node",
+            Self::Bastion => "Bastion",
+        }
+    }
+
     pub fn runs_api_server(self) -> bool {
         matches!(self, Self::ControlPlane | Self::ApiServer)
     }

@@ -1,0 +1,49 @@
+//! What takes the place of things that only AWS or the network knows.
+
+use std::net::Ipv6Addr;
+
+use ipnet::{IpAdd, Ipv6Net};
+
+use super::aws::api_load_balancer_subnets;
+use super::model::{Cluster, Subnet};
+use crate::diagnostic::Diagnostic;
+use crate::wording;
+
+/// Past the addresses that AWS reserves, and inside its smallest subnet.
+const HOST: u8 = 10;
+
+/// The one note that names every key of `facts.yaml` which had a stand-in.
+pub fn notice(keys: &[String]) -> Option<Diagnostic> {
+    let keys: Vec<_> = keys.iter().map(|key| format!("`{key}`")).collect();
+    let message = format!("stand-ins take the place of {}", wording::list(&keys, keys.len()));
+    (!keys.is_empty())
+        .then(|| Diagnostic::note(message).help("give the real values in facts.yaml, if the output should hold them"))
+}
+
+/// The API load balancer's name, and an address of each of its families in each of its subnets.
+pub fn balancer_addresses(cluster: &Cluster) -> Vec<String> {
+    let subnets = api_load_balancer_subnets(cluster);
+    let is_dual_stack = subnets.iter().all(|subnet| subnet.ipv6_cidr.is_some());
+    let mut addresses = vec![format!("api-0123456789.elb.{}.amazonaws.com", cluster.region)];
+    for subnet in subnets {
+        addresses.extend(ipv4_address(cluster, subnet));
+        addresses.extend(ipv6_address(subnet).filter(|_| is_dual_stack).map(|address| address.to_string()));
+    }
+    addresses
+}
+
+fn ipv4_address(cluster: &Cluster, subnet: &Subnet) -> Option<String> {
+    let mapping = cluster.spec.items("api.loadBalancer.subnets").find(|item| item.text("name") == Some(&subnet.name));
+    let chosen = mapping.and_then(|mapping| mapping.text("privateIPv4Address").map(str::to_owned));
+    chosen.or_else(|| Some(subnet.cidr?.network().saturating_add(HOST.into()).to_string()))
+}
+
+/// A generated prefix is taken to be the one set aside for documentation.
+fn ipv6_address(subnet: &Subnet) -> Option<Ipv6Addr> {
+    let range = subnet.ipv6_cidr.as_deref()?;
+    let network = match range.split_once('#') {
+        Some((_, block)) => Ipv6Addr::new(0x2001, 0xdb8, 0, u16::from_str_radix(block, 16).ok()?, 0, 0, 0, 0),
+        None => range.parse::<Ipv6Net>().ok()?.network(),
+    };
+    Some(network.saturating_add(HOST.into()))
+}
