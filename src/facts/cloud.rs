@@ -1,14 +1,14 @@
 //! What only AWS knows and the generator needs: IDs, images and instance types.
 
 use std::cell::RefCell;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
 use ipnet::{IpNet, Ipv4Net};
 use serde::Deserialize;
 
 use super::Facts;
-use super::aws::ExistingSubnet;
+use super::aws::AwsFacts;
 use crate::diagnostic::Result;
 use crate::source::{Base, Source};
 use crate::yaml;
@@ -113,8 +113,8 @@ pub struct Cloud<'a> {
 }
 
 impl<'a> Cloud<'a> {
-    pub fn new(_facts: &'a Facts, region: &'a str) -> Self {
-        Self { facts: &STAND_INS.aws, region, missing: RefCell::default() }
+    pub fn new(facts: &'a Facts, region: &'a str) -> Self {
+        Self { facts: &facts.aws, region, missing: RefCell::default() }
     }
 
     /// The keys of `facts.yaml` for which a stand-in has been used so far.
@@ -152,9 +152,7 @@ impl<'a> Cloud<'a> {
     /// The ID of an image, given as a group's `image` is.
     pub fn image_id<'b>(&'b self, image: &'b str) -> &'b str {
         let given = self.facts.images.get(image).and_then(|image| image.id.as_deref());
-        given
-            .or(image.starts_with("ami-").then_some(image))
-            .unwrap_or_else(|| &self.stand_in("images").otherwise.image_id)
+        given.or(image.starts_with("ami-").then_some(image)).unwrap_or_else(|| &self.stand_in("images").otherwise.image_id)
     }
 
     pub fn root_device(&self, image: &str) -> &'a str {
@@ -256,23 +254,54 @@ fn first_ipv4(cidrs: &[IpNet]) -> Option<Ipv4Net> {
     })
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct AwsFacts {
-    account_id: Option<String>,
-    partition: Option<String>,
-    images: BTreeMap<String, Image>,
-    instance_types: BTreeMap<String, InstanceType>,
-    hosted_zones: BTreeMap<String, HostedZone>,
-    buckets: BTreeMap<String, Bucket>,
-    vpcs: BTreeMap<String, Vpc>,
-    subnets: BTreeMap<String, ExistingSubnet>,
-}
+#[cfg(test)]
+mod tests {
+    use super::*;
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Vpc {
-    cidrs: Vec<IpNet>,
-    internet_gateway: Option<String>,
-    egress_only_gateway: Option<String>,
+    fn facts(text: &str) -> Facts {
+        Facts::parse(&Source::new(Base::Tree, "facts.yaml", text)).unwrap()
+    }
+
+    #[test]
+    fn facts_come_first_and_only_stand_ins_are_noted() {
+        read_stand_ins().unwrap();
+        let facts = facts("aws: {accountId: 012345678901, images: {mine: {id: ami-1}}}");
+        let cloud = Cloud::new(&facts, "eu-west-1");
+        assert_eq!([cloud.account(), cloud.image_id("mine"), cloud.image_id("ami-2")], ["012345678901", "ami-1", "ami-2"]);
+        assert_eq!(cloud.ephemeral_disks("m7i.large"), 0);
+        assert!(cloud.stand_ins().is_empty());
+
+        assert_eq!((cloud.image_id("other"), cloud.ephemeral_disks("m5d.large")), ("ami-12345678", 0));
+        assert_eq!(cloud.stand_ins(), ["aws.images", "aws.instanceTypes"]);
+    }
+
+    #[test]
+    fn the_closest_zone_of_the_right_kind_holds_a_name() {
+        let facts = facts(
+            "aws: {hostedZones: {ZA: {name: a.test.}, ZB: {name: b.a.test}, ZP: {name: c.b.a.test, private: true}}}",
+        );
+        let cloud = Cloud::new(&facts, "eu-west-1");
+        for (name, private, id) in [
+            ("c.b.a.test", false, "ZB"),
+            ("c.b.a.test", true, "ZP"),
+            ("bb.a.test", false, "ZA"),
+            ("elsewhere.test", false, "Z1AFAKE1ZON3YO"),
+        ] {
+            assert_eq!(cloud.hosted_zone_for(name, private), id, "{name}");
+        }
+    }
+
+    #[test]
+    fn names_tell_the_partition_and_the_processor() {
+        let facts = Facts::default();
+        for (region, partition) in [("us-east-1", "aws"), ("cn-north-1", "aws-cn"), ("us-isob-east-1", "aws-iso-b")] {
+            assert_eq!(Cloud::new(&facts, region).partition(), partition);
+        }
+        for (name, arm, gpu) in
+            [("m7i-flex.large", false, false), ("c7gd.large", true, false), ("g5g.xlarge", true, true), ("g4dn.xlarge", false, true)]
+        {
+            let machine = Cloud::new(&facts, "us-east-1").machine(name);
+            assert_eq!((machine.architecture == Architecture::Arm64, machine.gpu), (arm, gpu), "{name}");
+        }
+    }
 }

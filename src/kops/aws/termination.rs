@@ -1,7 +1,5 @@
 //! The queue from which the node termination handler hears of machines that are about to go.
 
-use serde_json::json;
-
 use super::builder::Builder;
 use super::hcl::{Address, Body};
 use super::iam::document::{self, Principal, Statement, Strings};
@@ -14,19 +12,17 @@ const RULE: &str = "aws_cloudwatch_event_rule";
 /// How long a message is kept, and how long a machine waits to be drained.
 const GRACE_SECONDS: i32 = 300;
 
-const HEALTH: &str = "aws.health";
-
-/// A rule's name, and its events' source and type.
-type Event = (&'static str, &'static str, &'static str);
+/// A rule's name, and the events that it matches.
+type Event = (&'static str, &'static str);
 
 const EVENTS: &[Event] = &[
-    ("ASGLifecycle", "aws.autoscaling", "EC2 Instance-terminate Lifecycle Action"),
-    ("InstanceScheduledChange", HEALTH, "AWS Health Event"),
-    ("InstanceStateChange", "aws.ec2", "EC2 Instance State-change Notification"),
-    ("SpotInterruption", "aws.ec2", "EC2 Spot Instance Interruption Warning"),
+    ("ASGLifecycle", r#"{"source":["aws.autoscaling"],"detail-type":["EC2 Instance-terminate Lifecycle Action"]}"#),
+    ("InstanceScheduledChange", concat!(r#"{"source": ["aws.health"],"detail-type": ["AWS Health Event"],"#, r#""detail": {"service": ["EC2"],"eventTypeCategory": ["scheduledChange"]}}"#)),
+    ("InstanceStateChange", r#"{"source": ["aws.ec2"],"detail-type": ["EC2 Instance State-change Notification"]}"#),
+    ("SpotInterruption", r#"{"source": ["aws.ec2"],"detail-type": ["EC2 Spot Instance Interruption Warning"]}"#),
 ];
 
-const REBALANCE: Event = ("RebalanceRecommendation", "aws.ec2", "EC2 Instance Rebalance Recommendation");
+const REBALANCE: Event = ("RebalanceRecommendation", r#"{"source": ["aws.ec2"],"detail-type": ["EC2 Instance Rebalance Recommendation"]}"#);
 
 /// The handler's other mode polls each machine's metadata, and needs no resources.
 pub fn uses_queue(cluster: &Cluster) -> bool {
@@ -65,12 +61,8 @@ pub fn build_queue(b: &mut Builder) {
     }
 }
 
-fn forward(b: &mut Builder, &(name, source, detail_type): &Event, queue: &Address) {
+fn forward(b: &mut Builder, &(name, pattern): &Event, queue: &Address) {
     let name = format!("{}-{name}", names::fit(&b.cluster.name, 40));
-    let mut pattern = json!({"source": [source], "detail-type": [detail_type]});
-    if source == HEALTH {
-        pattern["detail"] = json!({"service": ["EC2"], "eventTypeCategory": ["scheduledChange"]});
-    }
     let pattern = b.module.file(RULE, &name, "event_pattern", format!("{pattern}\n"));
     let rule = b.add(RULE, &name, Body::new().set("name", &name).set("event_pattern", pattern).tags(&b.tags(&name)));
     let target = Body::new().set("rule", rule.id()).set("arn", queue.get("arn"));

@@ -81,20 +81,19 @@ fn push_escaped(out: &mut String, text: &str) {
         out.push_str(text);
         return;
     }
-    let mut previous = None;
-    for c in text.chars() {
-        match c {
-            '"' | '\\' => out.extend(['\\', c]),
-            '\n' => out.push_str("\\n"),
-            // `${` and `%{` open templates. Doubling the sign is ambiguous after another
-            // sign, as in `$${`; an escaped brace never is.
-            '{' if matches!(previous, Some('$' | '%')) => out.push_str("\\u007b"),
+    for (at, c) in text.char_indices() {
+        match (c, &text.as_bytes()[..at]) {
+            ('"' | '\\', _) => out.extend(['\\', c]),
+            ('\n', _) => out.push_str("\\n"),
+            // `${` and `%{` open templates, and doubling the sign stops that. Parsers disagree on three signs in a
+            // row, but not on an escaped brace.
+            ('{', [.., b'$' | b'%', b'$' | b'%']) => out.push_str("\\u007b"),
+            ('{', [.., sign @ (b'$' | b'%')]) => out.extend([char::from(*sign), c]),
             _ if c.is_ascii_control() => {
                 let _ = write!(out, "\\u{:04x}", u32::from(c));
             }
             _ => out.push(c),
         }
-        previous = Some(c);
     }
 }
 
@@ -166,7 +165,7 @@ mod tests {
         for (text, literal) in [
             ("R&D {42} é", r#""R&D {42} é""#),
             ("a\"\\\n\t", r#""a\"\\\n\u0009""#),
-            ("${a} %{if} $${b}", r#""$\u007ba} %\u007bif} $$\u007bb}""#),
+            ("${a} %{if} $${b}", r#""$${a} %%{if} $$\u007bb}""#),
         ] {
             assert_eq!(Expr::from(text).as_str(), literal);
         }

@@ -6,6 +6,8 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+const VERSION: &str = "2012-10-17";
+
 /// One string or a list. IAM treats them alike, but the files differ.
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(untagged, expecting = "expected a string or a list of strings")]
@@ -76,9 +78,26 @@ pub fn to_json(statements: &[Statement]) -> String {
         statement: &'a [Statement],
         version: &'a str,
     }
-    let document = Document { statement: statements, version: "2012-10-17" };
+    let document = Document { statement: statements, version: VERSION };
     // Every key is a string, so this cannot fail.
     serde_json::to_string_pretty(&document).unwrap_or_default() + "\n"
+}
+
+/// The text of a trust policy for one of AWS's services, which kOps lays out unlike its other policies.
+pub fn trust_service(principal: &str) -> String {
+    format!(
+        r#"{{
+  "Version": "{VERSION}",
+  "Statement": [
+    {{
+      "Effect": "Allow",
+      "Principal": {{ "Service": "{principal}"}},
+      "Action": "sts:AssumeRole"
+    }}
+  ]
+}}
+"#
+    )
 }
 
 /// A user's list of statements, as kOps understands it.

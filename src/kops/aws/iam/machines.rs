@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 use itertools::Itertools;
 
 use super::addons::Addon;
-use super::document::{Principal, Statement, Strings};
+use super::document::{self, Statement};
 use super::machine_grants::*;
 use super::policy::Policy;
 use super::role::{IamRole, role_name, users_statements};
@@ -61,11 +61,7 @@ fn build_role(b: &mut Builder, kind: Role, zone: Option<&str>) {
     let key = names::role_key(kind);
     let name = machine_role_name(b, kind);
     let tags = b.tags(&name);
-    let trust = Statement {
-        action: Some(Strings::One("sts:AssumeRole".into())),
-        principal: Principal { service: Some(Strings::One(b.cloud.ec2_principal().into())), ..Principal::default() },
-        ..Statement::default()
-    };
+    let trust = document::trust_service(b.cloud.ec2_principal());
     let role = IamRole::new(b, &name, &format!("{key}s"), trust, &tags);
     b.add(PROFILE, &name, Body::new().set("name", &name).set("role", &role.reference).tags(&tags));
 

@@ -21,11 +21,11 @@ pub struct IamRole {
 }
 
 impl IamRole {
-    /// Adds a role that `trust` lets someone assume, and outputs whose names start with `output`.
-    pub fn new(b: &mut Builder, name: &str, output: &str, trust: Statement, tags: &Tags) -> Self {
+    /// Adds a role that the policy `trust` lets someone assume, and outputs whose names start with `output`.
+    pub fn new(b: &mut Builder, name: &str, output: &str, trust: String, tags: &Tags) -> Self {
         let body = Body::new()
             .set("name", name)
-            .set("assume_role_policy", b.module.file(ROLE, name, "policy", document::to_json(&[trust])))
+            .set("assume_role_policy", b.module.file(ROLE, name, "policy", trust))
             .maybe("permissions_boundary", b.cluster.spec.text("iam.permissionsBoundary"));
         let role = b.add(ROLE, name, body.tags(tags));
         b.module.output(&format!("{output}_role_arn"), role.get("arn"));

@@ -3,7 +3,7 @@
 use strum::IntoEnumIterator;
 
 use super::addons::Addon;
-use super::document::{Principal, Statement, Strings};
+use super::document::{self, Principal, Statement, Strings};
 use super::policy::Policy;
 use super::role::{IamRole, role_name, users_statements};
 use crate::diagnostic::Diagnostic;
@@ -66,7 +66,7 @@ fn account_role(b: &mut Builder, issuer: &str, namespace: &str, account: &str, i
     let mut tags = b.tags(&name);
     tags.insert("service-account.kops.k8s.io/name".into(), account.into());
     tags.insert("service-account.kops.k8s.io/namespace".into(), namespace);
-    let role = IamRole::new(b, &name, &output, trust, &tags);
+    let role = IamRole::new(b, &name, &output, document::to_json(&[trust]), &tags);
     role.allow(b, &name, inline);
     role.attach(b, &format!("external-{name}"), arns);
 }
