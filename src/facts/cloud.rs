@@ -152,7 +152,9 @@ impl<'a> Cloud<'a> {
     /// The ID of an image, given as a group's `image` is.
     pub fn image_id<'b>(&'b self, image: &'b str) -> &'b str {
         let given = self.facts.images.get(image).and_then(|image| image.id.as_deref());
-        given.or(image.starts_with("ami-").then_some(image)).unwrap_or_else(|| &self.stand_in("images").otherwise.image_id)
+        given
+            .or(image.starts_with("ami-").then_some(image))
+            .unwrap_or_else(|| &self.stand_in("images").otherwise.image_id)
     }
 
     pub fn root_device(&self, image: &str) -> &'a str {
@@ -267,7 +269,10 @@ mod tests {
         read_stand_ins().unwrap();
         let facts = facts("aws: {accountId: 012345678901, images: {mine: {id: ami-1}}}");
         let cloud = Cloud::new(&facts, "eu-west-1");
-        assert_eq!([cloud.account(), cloud.image_id("mine"), cloud.image_id("ami-2")], ["012345678901", "ami-1", "ami-2"]);
+        assert_eq!(
+            [cloud.account(), cloud.image_id("mine"), cloud.image_id("ami-2")],
+            ["012345678901", "ami-1", "ami-2"]
+        );
         assert_eq!(cloud.ephemeral_disks("m7i.large"), 0);
         assert!(cloud.stand_ins().is_empty());
 
@@ -297,9 +302,12 @@ mod tests {
         for (region, partition) in [("us-east-1", "aws"), ("cn-north-1", "aws-cn"), ("us-isob-east-1", "aws-iso-b")] {
             assert_eq!(Cloud::new(&facts, region).partition(), partition);
         }
-        for (name, arm, gpu) in
-            [("m7i-flex.large", false, false), ("c7gd.large", true, false), ("g5g.xlarge", true, true), ("g4dn.xlarge", false, true)]
-        {
+        for (name, arm, gpu) in [
+            ("m7i-flex.large", false, false),
+            ("c7gd.large", true, false),
+            ("g5g.xlarge", true, true),
+            ("g4dn.xlarge", false, true),
+        ] {
             let machine = Cloud::new(&facts, "us-east-1").machine(name);
             assert_eq!((machine.architecture == Architecture::Arm64, machine.gpu), (arm, gpu), "{name}");
         }

@@ -66,7 +66,10 @@ fn output(edits: Edits) -> String {
 fn each_setting_has_its_effect() {
     let cases: &[(Edits, &[&str])] = &[
         (&[("10.0.16.0/20", "10.0.16.0/20, egress: tgw-0a")], &[r#"transit_gateway_id = "tgw-0a""#]),
-        (&[("10.0.16.0/20", "10.0.16.0/20, publicIP: 203.0.113.9")], &[r#""kubernetes.io/cluster/shop.example.com" = "shared""#]),
+        (
+            &[("10.0.16.0/20", "10.0.16.0/20, publicIP: 203.0.113.9")],
+            &[r#""kubernetes.io/cluster/shop.example.com" = "shared""#],
+        ),
         (&[("10.0.16.0/20", "10.0.16.0/20, egress: nat-0a")], &[r#"nat_gateway_id = "nat-0a""#]),
         (&[("# cluster", "networkID: vpc-0a")], &[r#"gateway_id = "igw-1""#, r#"vpc_id = "vpc-0a""#]),
         (&[("# cluster", "DisableSubnetTags: true")], &[r#""resource-name" vpc_id"#]),
@@ -77,7 +80,10 @@ fn each_setting_has_its_effect() {
         (&[("# cluster", "encryptionConfig: true")], &[r#""kms:ReEncrypt*", "sqs:DeleteMessage""#]),
         (&[("# cluster", "containerd: {useECRCredentialsForMirrors: true}")], &["ecr:BatchImportUpstreamImage"]),
         (
-            &[("# cluster", "certManager: {enabled: true}\n  awsLoadBalancerController: {enabled: true, enableWAF: true, enableShield: true}")],
+            &[(
+                "# cluster",
+                "certManager: {enabled: true}\n  awsLoadBalancerController: {enabled: true, enableWAF: true, enableShield: true}",
+            )],
             &["waf-regional:GetWebACL", "shield:CreateProtection"],
         ),
         (
@@ -93,8 +99,13 @@ fn each_setting_has_its_effect() {
             &[r#""aws_lb_listener" "api-shop-example-com-4003""#, "etcd-cilium-elb-to-cp", "tcp-2383to4000-masters"],
         ),
         (
-            &[("Network, type: Public", "Network, type: Internal, subnets: [{name: inner, privateIPv4Address: 10.0.16.9}]")],
-            &[r#"subnet_mapping { private_ipv4_address = "10.0.16.9" subnet_id = aws_subnet.inner-shop-example-com.id }"#],
+            &[(
+                "Network, type: Public",
+                "Network, type: Internal, subnets: [{name: inner, privateIPv4Address: 10.0.16.9}]",
+            )],
+            &[
+                r#"subnet_mapping { private_ipv4_address = "10.0.16.9" subnet_id = aws_subnet.inner-shop-example-com.id }"#,
+            ],
         ),
         (
             &[("Network, type: Public", "Network, type: Public, securityGroupOverride: sg-0a")],
@@ -104,7 +115,10 @@ fn each_setting_has_its_effect() {
             &[("# nodes", "additionalSecurityGroups: [sg-0b, sg-0a]")],
             &[r#"security_groups = [aws_security_group.nodes-shop-example-com.id, "sg-0a", "sg-0b"]"#],
         ),
-        (&[("# nodes", "rootVolumeType: io1\n  rootVolumeIops: 50")], &[r#"iops = 100 volume_size = 128 volume_type = "io1""#]),
+        (
+            &[("# nodes", "rootVolumeType: io1\n  rootVolumeIops: 50")],
+            &[r#"iops = 100 volume_size = 128 volume_type = "io1""#],
+        ),
         (&[("# nodes", "taints: ['bare:NoExecute']")], &[r#"node-template/taint/bare" = ":NoExecute""#]),
     ];
     let plain = output(&[]);
@@ -137,18 +151,30 @@ fn a_users_text_evaluates_to_itself() {
 fn what_kops_cannot_write_is_refused_at_its_place() {
     let cases: &[(Edits, &str)] = &[
         (&[("type: Utility", "type: Public")], "zone eu-west-1a has no Utility subnet"),
-        (&[("# subnet", "- {name: more, type: Utility, zone: eu-west-1a, cidr: 10.0.32.0/20}")], "more than one Utility"),
-        (&[("# subnet", "- {name: more, type: Private, zone: eu-west-1a, cidr: 10.0.32.0/20, egress: nat-0a}")], "differ in `egress`"),
+        (
+            &[("# subnet", "- {name: more, type: Utility, zone: eu-west-1a, cidr: 10.0.32.0/20}")],
+            "more than one Utility",
+        ),
+        (
+            &[("# subnet", "- {name: more, type: Private, zone: eu-west-1a, cidr: 10.0.32.0/20, egress: nat-0a}")],
+            "differ in `egress`",
+        ),
         (&[("10.0.16.0/20", "10.0.16.0/20, egress: i-0a")], "route to `i-0a`"),
         (&[("# cluster", "sshAccess: [pl-0a, pl-0b]")], "both `pl-0a` and `pl-0b`"),
         (&[("# cluster", "kubeAPIServer: {serviceNodePortRange: 9-1}")], "not a range of ports"),
         (&[("# cluster", "additionalPolicies: {node: '[{]'}")], "cannot read this IAM policy"),
         (&[("{name: b,", "{name: b, volumeType: io1, volumeIops: 2000,")], "at most 50 IOPS for each GB"),
         (
-            &[("# control", "iam: {profile: 'arn:aws:iam::111122223333:instance-profile/p'}"), ("# nodes", "iam: {profile: 'arn:aws:iam::111122223333:instance-profile/p'}")],
+            &[
+                ("# control", "iam: {profile: 'arn:aws:iam::111122223333:instance-profile/p'}"),
+                ("# nodes", "iam: {profile: 'arn:aws:iam::111122223333:instance-profile/p'}"),
+            ],
             "share a profile but not a role",
         ),
-        (&[("{name: nodes}", "{name: control-masters}")], "would both be called `aws_launch_template.control-masters-shop"),
+        (
+            &[("{name: nodes}", "{name: control-masters}")],
+            "would both be called `aws_launch_template.control-masters-shop",
+        ),
     ];
     for (edits, message) in cases {
         let (sandbox, run) = generate(edits);
@@ -171,6 +197,9 @@ fn what_kops_ignores_gets_a_warning() {
 fn a_private_key_is_refused_and_not_shown() {
     let key = "-----BEGIN OPENSSH PRIVATE KEY-----\nc2VjcmV0\n-----END OPENSSH PRIVATE KEY-----\n";
     let sandbox = Sandbox::new().file("cluster.yaml", SPEC).file("id_rsa", key);
-    let run = sandbox.run("generate cluster.yaml --out out --ssh-key id_rsa").exits(2).says("id_rsa:1: this is a private key");
+    let run = sandbox
+        .run("generate cluster.yaml --out out --ssh-key id_rsa")
+        .exits(2)
+        .says("id_rsa:1: this is a private key");
     assert!(!run.to_string().contains("c2VjcmV0"), "{run}");
 }

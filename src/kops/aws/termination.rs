@@ -17,12 +17,19 @@ type Event = (&'static str, &'static str);
 
 const EVENTS: &[Event] = &[
     ("ASGLifecycle", r#"{"source":["aws.autoscaling"],"detail-type":["EC2 Instance-terminate Lifecycle Action"]}"#),
-    ("InstanceScheduledChange", concat!(r#"{"source": ["aws.health"],"detail-type": ["AWS Health Event"],"#, r#""detail": {"service": ["EC2"],"eventTypeCategory": ["scheduledChange"]}}"#)),
+    (
+        "InstanceScheduledChange",
+        concat!(
+            r#"{"source": ["aws.health"],"detail-type": ["AWS Health Event"],"#,
+            r#""detail": {"service": ["EC2"],"eventTypeCategory": ["scheduledChange"]}}"#
+        ),
+    ),
     ("InstanceStateChange", r#"{"source": ["aws.ec2"],"detail-type": ["EC2 Instance State-change Notification"]}"#),
     ("SpotInterruption", r#"{"source": ["aws.ec2"],"detail-type": ["EC2 Spot Instance Interruption Warning"]}"#),
 ];
 
-const REBALANCE: Event = ("RebalanceRecommendation", r#"{"source": ["aws.ec2"],"detail-type": ["EC2 Instance Rebalance Recommendation"]}"#);
+const REBALANCE: Event =
+    ("RebalanceRecommendation", r#"{"source": ["aws.ec2"],"detail-type": ["EC2 Instance Rebalance Recommendation"]}"#);
 
 /// The handler's other mode polls each machine's metadata, and needs no resources.
 pub fn uses_queue(cluster: &Cluster) -> bool {

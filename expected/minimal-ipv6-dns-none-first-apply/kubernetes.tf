@@ -1,0 +1,1112 @@
+locals {
+  cluster_name                      = "first-apply.example.com"
+  master_autoscaling_group_ids      = [aws_autoscaling_group.control-plane-masters-first-apply-example-com.id]
+  master_security_group_ids         = [aws_security_group.masters-first-apply-example-com.id]
+  masters_role_arn                  = aws_iam_role.masters-first-apply-example-com.arn
+  masters_role_name                 = aws_iam_role.masters-first-apply-example-com.name
+  node_autoscaling_group_ids        = [aws_autoscaling_group.nodes-first-apply-example-com.id]
+  node_security_group_ids           = [aws_security_group.nodes-first-apply-example-com.id]
+  node_subnet_ids                   = [aws_subnet.private-a-first-apply-example-com.id]
+  nodes_role_arn                    = aws_iam_role.nodes-first-apply-example-com.arn
+  nodes_role_name                   = aws_iam_role.nodes-first-apply-example-com.name
+  region                            = "eu-west-1"
+  route_table_private-eu-west-1a_id = aws_route_table.private-eu-west-1a-first-apply-example-com.id
+  route_table_public_id             = aws_route_table.first-apply-example-com.id
+  subnet_dual-stack-a_id            = aws_subnet.dual-stack-a-first-apply-example-com.id
+  subnet_private-a_id               = aws_subnet.private-a-first-apply-example-com.id
+  subnet_utility-a_id               = aws_subnet.utility-a-first-apply-example-com.id
+  vpc_cidr_block                    = aws_vpc.first-apply-example-com.cidr_block
+  vpc_id                            = aws_vpc.first-apply-example-com.id
+  vpc_ipv6_cidr_block               = aws_vpc.first-apply-example-com.ipv6_cidr_block
+  vpc_ipv6_cidr_length              = local.vpc_ipv6_cidr_block == "" ? null : tonumber(regex(".*/(\\d+)", local.vpc_ipv6_cidr_block)[0])
+}
+
+output "cluster_name" {
+  value = "first-apply.example.com"
+}
+
+output "master_autoscaling_group_ids" {
+  value = [aws_autoscaling_group.control-plane-masters-first-apply-example-com.id]
+}
+
+output "master_security_group_ids" {
+  value = [aws_security_group.masters-first-apply-example-com.id]
+}
+
+output "masters_role_arn" {
+  value = aws_iam_role.masters-first-apply-example-com.arn
+}
+
+output "masters_role_name" {
+  value = aws_iam_role.masters-first-apply-example-com.name
+}
+
+output "node_autoscaling_group_ids" {
+  value = [aws_autoscaling_group.nodes-first-apply-example-com.id]
+}
+
+output "node_security_group_ids" {
+  value = [aws_security_group.nodes-first-apply-example-com.id]
+}
+
+output "node_subnet_ids" {
+  value = [aws_subnet.private-a-first-apply-example-com.id]
+}
+
+output "nodes_role_arn" {
+  value = aws_iam_role.nodes-first-apply-example-com.arn
+}
+
+output "nodes_role_name" {
+  value = aws_iam_role.nodes-first-apply-example-com.name
+}
+
+output "region" {
+  value = "eu-west-1"
+}
+
+output "route_table_private-eu-west-1a_id" {
+  value = aws_route_table.private-eu-west-1a-first-apply-example-com.id
+}
+
+output "route_table_public_id" {
+  value = aws_route_table.first-apply-example-com.id
+}
+
+output "subnet_dual-stack-a_id" {
+  value = aws_subnet.dual-stack-a-first-apply-example-com.id
+}
+
+output "subnet_private-a_id" {
+  value = aws_subnet.private-a-first-apply-example-com.id
+}
+
+output "subnet_utility-a_id" {
+  value = aws_subnet.utility-a-first-apply-example-com.id
+}
+
+output "vpc_cidr_block" {
+  value = aws_vpc.first-apply-example-com.cidr_block
+}
+
+output "vpc_id" {
+  value = aws_vpc.first-apply-example-com.id
+}
+
+output "vpc_ipv6_cidr_block" {
+  value = aws_vpc.first-apply-example-com.ipv6_cidr_block
+}
+
+output "vpc_ipv6_cidr_length" {
+  value = local.vpc_ipv6_cidr_block == "" ? null : tonumber(regex(".*/(\\d+)", local.vpc_ipv6_cidr_block)[0])
+}
+
+provider "aws" {
+  region = "eu-west-1"
+}
+
+provider "aws" {
+  alias  = "files"
+  region = "eu-west-1"
+}
+
+resource "aws_autoscaling_group" "control-plane-masters-first-apply-example-com" {
+  enabled_metrics = ["GroupDesiredCapacity", "GroupInServiceInstances", "GroupMaxSize", "GroupMinSize", "GroupPendingInstances", "GroupStandbyInstances", "GroupTerminatingInstances", "GroupTotalInstances"]
+  launch_template {
+    id      = aws_launch_template.control-plane-masters-first-apply-example-com.id
+    version = aws_launch_template.control-plane-masters-first-apply-example-com.latest_version
+  }
+  max_instance_lifetime = 0
+  max_size              = 1
+  metrics_granularity   = "1Minute"
+  min_size              = 1
+  name                  = "control-plane.masters.first-apply.example.com"
+  protect_from_scale_in = false
+  tag {
+    key                 = "KubernetesCluster"
+    propagate_at_launch = true
+    value               = "first-apply.example.com"
+  }
+  tag {
+    key                 = "Name"
+    propagate_at_launch = true
+    value               = "control-plane.masters.first-apply.example.com"
+  }
+  tag {
+    key                 = "aws-node-termination-handler/managed"
+    propagate_at_launch = true
+    value               = ""
+  }
+  tag {
+    key                 = "k8s.io/cluster-autoscaler/node-template/label/kops.k8s.io/kops-controller-pki"
+    propagate_at_launch = true
+    value               = ""
+  }
+  tag {
+    key                 = "k8s.io/cluster-autoscaler/node-template/label/node-role.kubernetes.io/control-plane"
+    propagate_at_launch = true
+    value               = ""
+  }
+  tag {
+    key                 = "k8s.io/cluster-autoscaler/node-template/label/node.kubernetes.io/exclude-from-external-load-balancers"
+    propagate_at_launch = true
+    value               = ""
+  }
+  tag {
+    key                 = "k8s.io/role/control-plane"
+    propagate_at_launch = true
+    value               = "1"
+  }
+  tag {
+    key                 = "k8s.io/role/master"
+    propagate_at_launch = true
+    value               = "1"
+  }
+  tag {
+    key                 = "kops.k8s.io/instancegroup"
+    propagate_at_launch = true
+    value               = "control-plane"
+  }
+  tag {
+    key                 = "kubernetes.io/cluster/first-apply.example.com"
+    propagate_at_launch = true
+    value               = "owned"
+  }
+  target_group_arns   = [aws_lb_target_group.kops-controller-first-app-bidigg.id, aws_lb_target_group.tcp-first-apply-example-c-3n1dq4.id]
+  vpc_zone_identifier = [aws_subnet.dual-stack-a-first-apply-example-com.id]
+}
+
+resource "aws_autoscaling_group" "nodes-first-apply-example-com" {
+  enabled_metrics = ["GroupDesiredCapacity", "GroupInServiceInstances", "GroupMaxSize", "GroupMinSize", "GroupPendingInstances", "GroupStandbyInstances", "GroupTerminatingInstances", "GroupTotalInstances"]
+  launch_template {
+    id      = aws_launch_template.nodes-first-apply-example-com.id
+    version = aws_launch_template.nodes-first-apply-example-com.latest_version
+  }
+  max_instance_lifetime = 0
+  max_size              = 4
+  metrics_granularity   = "1Minute"
+  min_size              = 2
+  name                  = "nodes.first-apply.example.com"
+  protect_from_scale_in = false
+  tag {
+    key                 = "KubernetesCluster"
+    propagate_at_launch = true
+    value               = "first-apply.example.com"
+  }
+  tag {
+    key                 = "Name"
+    propagate_at_launch = true
+    value               = "nodes.first-apply.example.com"
+  }
+  tag {
+    key                 = "aws-node-termination-handler/managed"
+    propagate_at_launch = true
+    value               = ""
+  }
+  tag {
+    key                 = "k8s.io/cluster-autoscaler/node-template/label/node-role.kubernetes.io/node"
+    propagate_at_launch = true
+    value               = ""
+  }
+  tag {
+    key                 = "k8s.io/role/node"
+    propagate_at_launch = true
+    value               = "1"
+  }
+  tag {
+    key                 = "kops.k8s.io/instancegroup"
+    propagate_at_launch = true
+    value               = "nodes"
+  }
+  tag {
+    key                 = "kubernetes.io/cluster/first-apply.example.com"
+    propagate_at_launch = true
+    value               = "owned"
+  }
+  vpc_zone_identifier = [aws_subnet.private-a-first-apply-example-com.id]
+}
+
+resource "aws_autoscaling_lifecycle_hook" "control-plane-NTHLifecycleHook" {
+  autoscaling_group_name = aws_autoscaling_group.control-plane-masters-first-apply-example-com.id
+  default_result         = "CONTINUE"
+  heartbeat_timeout      = 300
+  lifecycle_transition   = "autoscaling:EC2_INSTANCE_TERMINATING"
+  name                   = "control-plane-NTHLifecycleHook"
+}
+
+resource "aws_autoscaling_lifecycle_hook" "nodes-NTHLifecycleHook" {
+  autoscaling_group_name = aws_autoscaling_group.nodes-first-apply-example-com.id
+  default_result         = "CONTINUE"
+  heartbeat_timeout      = 300
+  lifecycle_transition   = "autoscaling:EC2_INSTANCE_TERMINATING"
+  name                   = "nodes-NTHLifecycleHook"
+}
+
+resource "aws_cloudwatch_event_rule" "first-apply-example-com-ASGLifecycle" {
+  event_pattern = file("${path.module}/data/aws_cloudwatch_event_rule_first-apply.example.com-ASGLifecycle_event_pattern")
+  name          = "first-apply.example.com-ASGLifecycle"
+  tags = {
+    "KubernetesCluster"                             = "first-apply.example.com"
+    "Name"                                          = "first-apply.example.com-ASGLifecycle"
+    "kubernetes.io/cluster/first-apply.example.com" = "owned"
+  }
+}
+
+resource "aws_cloudwatch_event_rule" "first-apply-example-com-InstanceScheduledChange" {
+  event_pattern = file("${path.module}/data/aws_cloudwatch_event_rule_first-apply.example.com-InstanceScheduledChange_event_pattern")
+  name          = "first-apply.example.com-InstanceScheduledChange"
+  tags = {
+    "KubernetesCluster"                             = "first-apply.example.com"
+    "Name"                                          = "first-apply.example.com-InstanceScheduledChange"
+    "kubernetes.io/cluster/first-apply.example.com" = "owned"
+  }
+}
+
+resource "aws_cloudwatch_event_rule" "first-apply-example-com-InstanceStateChange" {
+  event_pattern = file("${path.module}/data/aws_cloudwatch_event_rule_first-apply.example.com-InstanceStateChange_event_pattern")
+  name          = "first-apply.example.com-InstanceStateChange"
+  tags = {
+    "KubernetesCluster"                             = "first-apply.example.com"
+    "Name"                                          = "first-apply.example.com-InstanceStateChange"
+    "kubernetes.io/cluster/first-apply.example.com" = "owned"
+  }
+}
+
+resource "aws_cloudwatch_event_rule" "first-apply-example-com-SpotInterruption" {
+  event_pattern = file("${path.module}/data/aws_cloudwatch_event_rule_first-apply.example.com-SpotInterruption_event_pattern")
+  name          = "first-apply.example.com-SpotInterruption"
+  tags = {
+    "KubernetesCluster"                             = "first-apply.example.com"
+    "Name"                                          = "first-apply.example.com-SpotInterruption"
+    "kubernetes.io/cluster/first-apply.example.com" = "owned"
+  }
+}
+
+resource "aws_cloudwatch_event_target" "first-apply-example-com-ASGLifecycle-Target" {
+  arn  = aws_sqs_queue.first-apply-example-com-nth.arn
+  rule = aws_cloudwatch_event_rule.first-apply-example-com-ASGLifecycle.id
+}
+
+resource "aws_cloudwatch_event_target" "first-apply-example-com-InstanceScheduledChange-Target" {
+  arn  = aws_sqs_queue.first-apply-example-com-nth.arn
+  rule = aws_cloudwatch_event_rule.first-apply-example-com-InstanceScheduledChange.id
+}
+
+resource "aws_cloudwatch_event_target" "first-apply-example-com-InstanceStateChange-Target" {
+  arn  = aws_sqs_queue.first-apply-example-com-nth.arn
+  rule = aws_cloudwatch_event_rule.first-apply-example-com-InstanceStateChange.id
+}
+
+resource "aws_cloudwatch_event_target" "first-apply-example-com-SpotInterruption-Target" {
+  arn  = aws_sqs_queue.first-apply-example-com-nth.arn
+  rule = aws_cloudwatch_event_rule.first-apply-example-com-SpotInterruption.id
+}
+
+resource "aws_ebs_volume" "a-etcd-events-first-apply-example-com" {
+  availability_zone = "eu-west-1a"
+  encrypted         = false
+  iops              = 3000
+  size              = 20
+  tags = {
+    "KubernetesCluster"                             = "first-apply.example.com"
+    "Name"                                          = "a.etcd-events.first-apply.example.com"
+    "k8s.io/etcd/events"                            = "a/a"
+    "k8s.io/role/control-plane"                     = "1"
+    "k8s.io/role/master"                            = "1"
+    "kubernetes.io/cluster/first-apply.example.com" = "owned"
+  }
+  throughput = 125
+  type       = "gp3"
+}
+
+resource "aws_ebs_volume" "a-etcd-main-first-apply-example-com" {
+  availability_zone = "eu-west-1a"
+  encrypted         = false
+  iops              = 3000
+  size              = 20
+  tags = {
+    "KubernetesCluster"                             = "first-apply.example.com"
+    "Name"                                          = "a.etcd-main.first-apply.example.com"
+    "k8s.io/etcd/main"                              = "a/a"
+    "k8s.io/role/control-plane"                     = "1"
+    "k8s.io/role/master"                            = "1"
+    "kubernetes.io/cluster/first-apply.example.com" = "owned"
+  }
+  throughput = 125
+  type       = "gp3"
+}
+
+resource "aws_egress_only_internet_gateway" "first-apply-example-com" {
+  tags = {
+    "KubernetesCluster"                             = "first-apply.example.com"
+    "Name"                                          = "first-apply.example.com"
+    "kubernetes.io/cluster/first-apply.example.com" = "owned"
+  }
+  vpc_id = aws_vpc.first-apply-example-com.id
+}
+
+resource "aws_eip" "eu-west-1a-first-apply-example-com" {
+  domain = "vpc"
+  tags = {
+    "KubernetesCluster"                             = "first-apply.example.com"
+    "Name"                                          = "eu-west-1a.first-apply.example.com"
+    "kubernetes.io/cluster/first-apply.example.com" = "owned"
+  }
+}
+
+resource "aws_iam_instance_profile" "masters-first-apply-example-com" {
+  name = "masters.first-apply.example.com"
+  role = aws_iam_role.masters-first-apply-example-com.name
+  tags = {
+    "KubernetesCluster"                             = "first-apply.example.com"
+    "Name"                                          = "masters.first-apply.example.com"
+    "kubernetes.io/cluster/first-apply.example.com" = "owned"
+  }
+}
+
+resource "aws_iam_instance_profile" "nodes-first-apply-example-com" {
+  name = "nodes.first-apply.example.com"
+  role = aws_iam_role.nodes-first-apply-example-com.name
+  tags = {
+    "KubernetesCluster"                             = "first-apply.example.com"
+    "Name"                                          = "nodes.first-apply.example.com"
+    "kubernetes.io/cluster/first-apply.example.com" = "owned"
+  }
+}
+
+resource "aws_iam_role" "masters-first-apply-example-com" {
+  assume_role_policy = file("${path.module}/data/aws_iam_role_masters.first-apply.example.com_policy")
+  name               = "masters.first-apply.example.com"
+  tags = {
+    "KubernetesCluster"                             = "first-apply.example.com"
+    "Name"                                          = "masters.first-apply.example.com"
+    "kubernetes.io/cluster/first-apply.example.com" = "owned"
+  }
+}
+
+resource "aws_iam_role" "nodes-first-apply-example-com" {
+  assume_role_policy = file("${path.module}/data/aws_iam_role_nodes.first-apply.example.com_policy")
+  name               = "nodes.first-apply.example.com"
+  tags = {
+    "KubernetesCluster"                             = "first-apply.example.com"
+    "Name"                                          = "nodes.first-apply.example.com"
+    "kubernetes.io/cluster/first-apply.example.com" = "owned"
+  }
+}
+
+resource "aws_iam_role_policy" "masters-first-apply-example-com" {
+  name   = "masters.first-apply.example.com"
+  policy = file("${path.module}/data/aws_iam_role_policy_masters.first-apply.example.com_policy")
+  role   = aws_iam_role.masters-first-apply-example-com.name
+}
+
+resource "aws_iam_role_policy" "nodes-first-apply-example-com" {
+  name   = "nodes.first-apply.example.com"
+  policy = file("${path.module}/data/aws_iam_role_policy_nodes.first-apply.example.com_policy")
+  role   = aws_iam_role.nodes-first-apply-example-com.name
+}
+
+resource "aws_internet_gateway" "first-apply-example-com" {
+  tags = {
+    "KubernetesCluster"                             = "first-apply.example.com"
+    "Name"                                          = "first-apply.example.com"
+    "kubernetes.io/cluster/first-apply.example.com" = "owned"
+  }
+  vpc_id = aws_vpc.first-apply-example-com.id
+}
+
+resource "aws_launch_template" "control-plane-masters-first-apply-example-com" {
+  block_device_mappings {
+    device_name = "/dev/xvda"
+    ebs {
+      delete_on_termination = true
+      encrypted             = true
+      iops                  = 3000
+      throughput            = 125
+      volume_size           = 64
+      volume_type           = "gp3"
+    }
+  }
+  iam_instance_profile {
+    name = aws_iam_instance_profile.masters-first-apply-example-com.id
+  }
+  image_id      = "ami-12345678"
+  instance_type = "m6i.large"
+  lifecycle {
+    create_before_destroy = true
+  }
+  metadata_options {
+    http_endpoint               = "enabled"
+    http_protocol_ipv6          = "enabled"
+    http_put_response_hop_limit = 1
+    http_tokens                 = "required"
+  }
+  monitoring {
+    enabled = false
+  }
+  name = "control-plane.masters.first-apply.example.com"
+  network_interfaces {
+    associate_public_ip_address = false
+    delete_on_termination       = true
+    ipv6_address_count          = 1
+    security_groups             = [aws_security_group.masters-first-apply-example-com.id]
+  }
+  tag_specifications {
+    resource_type = "instance"
+    tags = {
+      "KubernetesCluster"                                                                                     = "first-apply.example.com"
+      "Name"                                                                                                  = "control-plane.masters.first-apply.example.com"
+      "aws-node-termination-handler/managed"                                                                  = ""
+      "k8s.io/cluster-autoscaler/node-template/label/kops.k8s.io/kops-controller-pki"                         = ""
+      "k8s.io/cluster-autoscaler/node-template/label/node-role.kubernetes.io/control-plane"                   = ""
+      "k8s.io/cluster-autoscaler/node-template/label/node.kubernetes.io/exclude-from-external-load-balancers" = ""
+      "k8s.io/role/control-plane"                                                                             = "1"
+      "k8s.io/role/master"                                                                                    = "1"
+      "kops.k8s.io/instancegroup"                                                                             = "control-plane"
+      "kubernetes.io/cluster/first-apply.example.com"                                                         = "owned"
+    }
+  }
+  tag_specifications {
+    resource_type = "volume"
+    tags = {
+      "KubernetesCluster"                                                                                     = "first-apply.example.com"
+      "Name"                                                                                                  = "control-plane.masters.first-apply.example.com"
+      "aws-node-termination-handler/managed"                                                                  = ""
+      "k8s.io/cluster-autoscaler/node-template/label/kops.k8s.io/kops-controller-pki"                         = ""
+      "k8s.io/cluster-autoscaler/node-template/label/node-role.kubernetes.io/control-plane"                   = ""
+      "k8s.io/cluster-autoscaler/node-template/label/node.kubernetes.io/exclude-from-external-load-balancers" = ""
+      "k8s.io/role/control-plane"                                                                             = "1"
+      "k8s.io/role/master"                                                                                    = "1"
+      "kops.k8s.io/instancegroup"                                                                             = "control-plane"
+      "kubernetes.io/cluster/first-apply.example.com"                                                         = "owned"
+    }
+  }
+  tag_specifications {
+    resource_type = "network-interface"
+    tags = {
+      "KubernetesCluster"                                                                                     = "first-apply.example.com"
+      "Name"                                                                                                  = "control-plane.masters.first-apply.example.com"
+      "aws-node-termination-handler/managed"                                                                  = ""
+      "k8s.io/cluster-autoscaler/node-template/label/kops.k8s.io/kops-controller-pki"                         = ""
+      "k8s.io/cluster-autoscaler/node-template/label/node-role.kubernetes.io/control-plane"                   = ""
+      "k8s.io/cluster-autoscaler/node-template/label/node.kubernetes.io/exclude-from-external-load-balancers" = ""
+      "k8s.io/role/control-plane"                                                                             = "1"
+      "k8s.io/role/master"                                                                                    = "1"
+      "kops.k8s.io/instancegroup"                                                                             = "control-plane"
+      "kubernetes.io/cluster/first-apply.example.com"                                                         = "owned"
+    }
+  }
+  tags = {
+    "KubernetesCluster"                                                                                     = "first-apply.example.com"
+    "Name"                                                                                                  = "control-plane.masters.first-apply.example.com"
+    "aws-node-termination-handler/managed"                                                                  = ""
+    "k8s.io/cluster-autoscaler/node-template/label/kops.k8s.io/kops-controller-pki"                         = ""
+    "k8s.io/cluster-autoscaler/node-template/label/node-role.kubernetes.io/control-plane"                   = ""
+    "k8s.io/cluster-autoscaler/node-template/label/node.kubernetes.io/exclude-from-external-load-balancers" = ""
+    "k8s.io/role/control-plane"                                                                             = "1"
+    "k8s.io/role/master"                                                                                    = "1"
+    "kops.k8s.io/instancegroup"                                                                             = "control-plane"
+    "kubernetes.io/cluster/first-apply.example.com"                                                         = "owned"
+  }
+  user_data = filebase64("${path.module}/data/aws_launch_template_control-plane.masters.first-apply.example.com_user_data")
+}
+
+resource "aws_launch_template" "nodes-first-apply-example-com" {
+  block_device_mappings {
+    device_name = "/dev/xvda"
+    ebs {
+      delete_on_termination = true
+      encrypted             = true
+      iops                  = 3000
+      throughput            = 125
+      volume_size           = 128
+      volume_type           = "gp3"
+    }
+  }
+  iam_instance_profile {
+    name = aws_iam_instance_profile.nodes-first-apply-example-com.id
+  }
+  image_id      = "ami-12345678"
+  instance_type = "m6i.large"
+  lifecycle {
+    create_before_destroy = true
+  }
+  metadata_options {
+    http_endpoint               = "enabled"
+    http_protocol_ipv6          = "enabled"
+    http_put_response_hop_limit = 1
+    http_tokens                 = "required"
+  }
+  monitoring {
+    enabled = false
+  }
+  name = "nodes.first-apply.example.com"
+  network_interfaces {
+    associate_public_ip_address = false
+    delete_on_termination       = true
+    ipv6_address_count          = 1
+    security_groups             = [aws_security_group.nodes-first-apply-example-com.id]
+  }
+  tag_specifications {
+    resource_type = "instance"
+    tags = {
+      "KubernetesCluster"                                                          = "first-apply.example.com"
+      "Name"                                                                       = "nodes.first-apply.example.com"
+      "aws-node-termination-handler/managed"                                       = ""
+      "k8s.io/cluster-autoscaler/node-template/label/node-role.kubernetes.io/node" = ""
+      "k8s.io/role/node"                                                           = "1"
+      "kops.k8s.io/instancegroup"                                                  = "nodes"
+      "kubernetes.io/cluster/first-apply.example.com"                              = "owned"
+    }
+  }
+  tag_specifications {
+    resource_type = "volume"
+    tags = {
+      "KubernetesCluster"                                                          = "first-apply.example.com"
+      "Name"                                                                       = "nodes.first-apply.example.com"
+      "aws-node-termination-handler/managed"                                       = ""
+      "k8s.io/cluster-autoscaler/node-template/label/node-role.kubernetes.io/node" = ""
+      "k8s.io/role/node"                                                           = "1"
+      "kops.k8s.io/instancegroup"                                                  = "nodes"
+      "kubernetes.io/cluster/first-apply.example.com"                              = "owned"
+    }
+  }
+  tag_specifications {
+    resource_type = "network-interface"
+    tags = {
+      "KubernetesCluster"                                                          = "first-apply.example.com"
+      "Name"                                                                       = "nodes.first-apply.example.com"
+      "aws-node-termination-handler/managed"                                       = ""
+      "k8s.io/cluster-autoscaler/node-template/label/node-role.kubernetes.io/node" = ""
+      "k8s.io/role/node"                                                           = "1"
+      "kops.k8s.io/instancegroup"                                                  = "nodes"
+      "kubernetes.io/cluster/first-apply.example.com"                              = "owned"
+    }
+  }
+  tags = {
+    "KubernetesCluster"                                                          = "first-apply.example.com"
+    "Name"                                                                       = "nodes.first-apply.example.com"
+    "aws-node-termination-handler/managed"                                       = ""
+    "k8s.io/cluster-autoscaler/node-template/label/node-role.kubernetes.io/node" = ""
+    "k8s.io/role/node"                                                           = "1"
+    "kops.k8s.io/instancegroup"                                                  = "nodes"
+    "kubernetes.io/cluster/first-apply.example.com"                              = "owned"
+  }
+  user_data = filebase64("${path.module}/data/aws_launch_template_nodes.first-apply.example.com_user_data")
+}
+
+resource "aws_lb" "api-first-apply-example-com" {
+  enable_cross_zone_load_balancing = true
+  internal                         = false
+  ip_address_type                  = "dualstack"
+  load_balancer_type               = "network"
+  name                             = "api-first-apply-example-c-17qmhg"
+  security_groups                  = [aws_security_group.api-elb-first-apply-example-com.id]
+  subnet_mapping {
+    subnet_id = aws_subnet.utility-a-first-apply-example-com.id
+  }
+  tags = {
+    "KubernetesCluster"                             = "first-apply.example.com"
+    "Name"                                          = "api.first-apply.example.com"
+    "kubernetes.io/cluster/first-apply.example.com" = "owned"
+  }
+}
+
+resource "aws_lb_listener" "api-first-apply-example-com-3988" {
+  default_action {
+    target_group_arn = aws_lb_target_group.kops-controller-first-app-bidigg.id
+    type             = "forward"
+  }
+  load_balancer_arn = aws_lb.api-first-apply-example-com.id
+  port              = 3988
+  protocol          = "TCP"
+}
+
+resource "aws_lb_listener" "api-first-apply-example-com-443" {
+  default_action {
+    target_group_arn = aws_lb_target_group.tcp-first-apply-example-c-3n1dq4.id
+    type             = "forward"
+  }
+  load_balancer_arn = aws_lb.api-first-apply-example-com.id
+  port              = 443
+  protocol          = "TCP"
+}
+
+resource "aws_lb_target_group" "kops-controller-first-app-bidigg" {
+  connection_termination = "true"
+  deregistration_delay   = "30"
+  health_check {
+    healthy_threshold   = 2
+    interval            = 10
+    path                = "/healthz"
+    protocol            = "HTTPS"
+    unhealthy_threshold = 2
+  }
+  name     = "kops-controller-first-app-bidigg"
+  port     = 3988
+  protocol = "TCP"
+  tags = {
+    "KubernetesCluster"                             = "first-apply.example.com"
+    "Name"                                          = "kops-controller-first-app-bidigg"
+    "kubernetes.io/cluster/first-apply.example.com" = "owned"
+  }
+  vpc_id = aws_vpc.first-apply-example-com.id
+}
+
+resource "aws_lb_target_group" "tcp-first-apply-example-c-3n1dq4" {
+  connection_termination = "true"
+  deregistration_delay   = "30"
+  health_check {
+    healthy_threshold   = 2
+    interval            = 10
+    protocol            = "TCP"
+    unhealthy_threshold = 2
+  }
+  name     = "tcp-first-apply-example-c-3n1dq4"
+  port     = 443
+  protocol = "TCP"
+  tags = {
+    "KubernetesCluster"                             = "first-apply.example.com"
+    "Name"                                          = "tcp-first-apply-example-c-3n1dq4"
+    "kubernetes.io/cluster/first-apply.example.com" = "owned"
+  }
+  vpc_id = aws_vpc.first-apply-example-com.id
+}
+
+resource "aws_nat_gateway" "eu-west-1a-first-apply-example-com" {
+  allocation_id = aws_eip.eu-west-1a-first-apply-example-com.id
+  subnet_id     = aws_subnet.utility-a-first-apply-example-com.id
+  tags = {
+    "KubernetesCluster"                             = "first-apply.example.com"
+    "Name"                                          = "eu-west-1a.first-apply.example.com"
+    "kubernetes.io/cluster/first-apply.example.com" = "owned"
+  }
+}
+
+resource "aws_route" "route-0-0-0-0--0" {
+  destination_cidr_block = "0.0.0.0/0"
+  gateway_id             = aws_internet_gateway.first-apply-example-com.id
+  route_table_id         = aws_route_table.first-apply-example-com.id
+}
+
+resource "aws_route" "route-__--0" {
+  destination_ipv6_cidr_block = "::/0"
+  gateway_id                  = aws_internet_gateway.first-apply-example-com.id
+  route_table_id              = aws_route_table.first-apply-example-com.id
+}
+
+resource "aws_route" "route-private-eu-west-1a-0-0-0-0--0" {
+  destination_cidr_block = "0.0.0.0/0"
+  nat_gateway_id         = aws_nat_gateway.eu-west-1a-first-apply-example-com.id
+  route_table_id         = aws_route_table.private-eu-west-1a-first-apply-example-com.id
+}
+
+resource "aws_route" "route-private-eu-west-1a-64_ff9b__--96" {
+  destination_ipv6_cidr_block = "64:ff9b::/96"
+  nat_gateway_id              = aws_nat_gateway.eu-west-1a-first-apply-example-com.id
+  route_table_id              = aws_route_table.private-eu-west-1a-first-apply-example-com.id
+}
+
+resource "aws_route" "route-private-eu-west-1a-__--0" {
+  destination_ipv6_cidr_block = "::/0"
+  egress_only_gateway_id      = aws_egress_only_internet_gateway.first-apply-example-com.id
+  route_table_id              = aws_route_table.private-eu-west-1a-first-apply-example-com.id
+}
+
+resource "aws_route_table" "first-apply-example-com" {
+  tags = {
+    "KubernetesCluster"                             = "first-apply.example.com"
+    "Name"                                          = "first-apply.example.com"
+    "kubernetes.io/cluster/first-apply.example.com" = "owned"
+    "kubernetes.io/kops/role"                       = "public"
+  }
+  vpc_id = aws_vpc.first-apply-example-com.id
+}
+
+resource "aws_route_table" "private-eu-west-1a-first-apply-example-com" {
+  tags = {
+    "KubernetesCluster"                             = "first-apply.example.com"
+    "Name"                                          = "private-eu-west-1a.first-apply.example.com"
+    "kubernetes.io/cluster/first-apply.example.com" = "owned"
+    "kubernetes.io/kops/role"                       = "private-eu-west-1a"
+  }
+  vpc_id = aws_vpc.first-apply-example-com.id
+}
+
+resource "aws_route_table_association" "private-dual-stack-a-first-apply-example-com" {
+  route_table_id = aws_route_table.private-eu-west-1a-first-apply-example-com.id
+  subnet_id      = aws_subnet.dual-stack-a-first-apply-example-com.id
+}
+
+resource "aws_route_table_association" "private-private-a-first-apply-example-com" {
+  route_table_id = aws_route_table.private-eu-west-1a-first-apply-example-com.id
+  subnet_id      = aws_subnet.private-a-first-apply-example-com.id
+}
+
+resource "aws_route_table_association" "utility-a-first-apply-example-com" {
+  route_table_id = aws_route_table.first-apply-example-com.id
+  subnet_id      = aws_subnet.utility-a-first-apply-example-com.id
+}
+
+resource "aws_s3_object" "cluster-completed-spec" {
+  bucket                 = "example-state"
+  content                = file("${path.module}/data/aws_s3_object_cluster-completed.spec_content")
+  key                    = "first-apply.example.com/cluster-completed.spec"
+  provider               = aws.files
+  server_side_encryption = "AES256"
+}
+
+resource "aws_s3_object" "etcd-cluster-spec-events" {
+  bucket                 = "example-state"
+  content                = file("${path.module}/data/aws_s3_object_etcd-cluster-spec-events_content")
+  key                    = "first-apply.example.com/backups/etcd/events/control/etcd-cluster-spec"
+  provider               = aws.files
+  server_side_encryption = "AES256"
+}
+
+resource "aws_s3_object" "etcd-cluster-spec-main" {
+  bucket                 = "example-state"
+  content                = file("${path.module}/data/aws_s3_object_etcd-cluster-spec-main_content")
+  key                    = "first-apply.example.com/backups/etcd/main/control/etcd-cluster-spec"
+  provider               = aws.files
+  server_side_encryption = "AES256"
+}
+
+resource "aws_s3_object" "kops-version-txt" {
+  bucket                 = "example-state"
+  content                = file("${path.module}/data/aws_s3_object_kops-version.txt_content")
+  key                    = "first-apply.example.com/kops-version.txt"
+  provider               = aws.files
+  server_side_encryption = "AES256"
+}
+
+resource "aws_s3_object" "nodeupconfig-control-plane" {
+  bucket                 = "example-state"
+  content                = file("${path.module}/data/aws_s3_object_nodeupconfig-control-plane_content")
+  key                    = "first-apply.example.com/igconfig/control-plane/control-plane/nodeupconfig.yaml"
+  provider               = aws.files
+  server_side_encryption = "AES256"
+}
+
+resource "aws_s3_object" "nodeupconfig-nodes" {
+  bucket                 = "example-state"
+  content                = file("${path.module}/data/aws_s3_object_nodeupconfig-nodes_content")
+  key                    = "first-apply.example.com/igconfig/node/nodes/nodeupconfig.yaml"
+  provider               = aws.files
+  server_side_encryption = "AES256"
+}
+
+resource "aws_security_group" "api-elb-first-apply-example-com" {
+  description = "Security group for api ELB"
+  name        = "api-elb.first-apply.example.com"
+  tags = {
+    "KubernetesCluster"                             = "first-apply.example.com"
+    "Name"                                          = "api-elb.first-apply.example.com"
+    "kubernetes.io/cluster/first-apply.example.com" = "owned"
+  }
+  vpc_id = aws_vpc.first-apply-example-com.id
+}
+
+resource "aws_security_group" "masters-first-apply-example-com" {
+  description = "Security group for masters"
+  name        = "masters.first-apply.example.com"
+  tags = {
+    "KubernetesCluster"                             = "first-apply.example.com"
+    "Name"                                          = "masters.first-apply.example.com"
+    "kubernetes.io/cluster/first-apply.example.com" = "owned"
+  }
+  vpc_id = aws_vpc.first-apply-example-com.id
+}
+
+resource "aws_security_group" "nodes-first-apply-example-com" {
+  description = "Security group for nodes"
+  name        = "nodes.first-apply.example.com"
+  tags = {
+    "KubernetesCluster"                             = "first-apply.example.com"
+    "Name"                                          = "nodes.first-apply.example.com"
+    "kubernetes.io/cluster/first-apply.example.com" = "owned"
+  }
+  vpc_id = aws_vpc.first-apply-example-com.id
+}
+
+resource "aws_security_group_rule" "from-198-51-100-0--24-ingress-tcp-443to443-api-elb-first-apply-example-com" {
+  cidr_blocks       = ["198.51.100.0/24"]
+  from_port         = 443
+  protocol          = "tcp"
+  security_group_id = aws_security_group.api-elb-first-apply-example-com.id
+  to_port           = 443
+  type              = "ingress"
+}
+
+resource "aws_security_group_rule" "from-api-elb-first-apply-example-com-egress-all-0to0-0-0-0-0--0" {
+  cidr_blocks       = ["0.0.0.0/0"]
+  from_port         = 0
+  protocol          = "-1"
+  security_group_id = aws_security_group.api-elb-first-apply-example-com.id
+  to_port           = 0
+  type              = "egress"
+}
+
+resource "aws_security_group_rule" "from-api-elb-first-apply-example-com-egress-all-0to0-__--0" {
+  from_port         = 0
+  ipv6_cidr_blocks  = ["::/0"]
+  protocol          = "-1"
+  security_group_id = aws_security_group.api-elb-first-apply-example-com.id
+  to_port           = 0
+  type              = "egress"
+}
+
+resource "aws_security_group_rule" "from-masters-first-apply-example-com-egress-all-0to0-0-0-0-0--0" {
+  cidr_blocks       = ["0.0.0.0/0"]
+  from_port         = 0
+  protocol          = "-1"
+  security_group_id = aws_security_group.masters-first-apply-example-com.id
+  to_port           = 0
+  type              = "egress"
+}
+
+resource "aws_security_group_rule" "from-masters-first-apply-example-com-egress-all-0to0-__--0" {
+  from_port         = 0
+  ipv6_cidr_blocks  = ["::/0"]
+  protocol          = "-1"
+  security_group_id = aws_security_group.masters-first-apply-example-com.id
+  to_port           = 0
+  type              = "egress"
+}
+
+resource "aws_security_group_rule" "from-masters-first-apply-example-com-ingress-all-0to0-masters-first-apply-example-com" {
+  from_port                = 0
+  protocol                 = "-1"
+  security_group_id        = aws_security_group.masters-first-apply-example-com.id
+  source_security_group_id = aws_security_group.masters-first-apply-example-com.id
+  to_port                  = 0
+  type                     = "ingress"
+}
+
+resource "aws_security_group_rule" "from-masters-first-apply-example-com-ingress-all-0to0-nodes-first-apply-example-com" {
+  from_port                = 0
+  protocol                 = "-1"
+  security_group_id        = aws_security_group.nodes-first-apply-example-com.id
+  source_security_group_id = aws_security_group.masters-first-apply-example-com.id
+  to_port                  = 0
+  type                     = "ingress"
+}
+
+resource "aws_security_group_rule" "from-nodes-first-apply-example-com-egress-all-0to0-0-0-0-0--0" {
+  cidr_blocks       = ["0.0.0.0/0"]
+  from_port         = 0
+  protocol          = "-1"
+  security_group_id = aws_security_group.nodes-first-apply-example-com.id
+  to_port           = 0
+  type              = "egress"
+}
+
+resource "aws_security_group_rule" "from-nodes-first-apply-example-com-egress-all-0to0-__--0" {
+  from_port         = 0
+  ipv6_cidr_blocks  = ["::/0"]
+  protocol          = "-1"
+  security_group_id = aws_security_group.nodes-first-apply-example-com.id
+  to_port           = 0
+  type              = "egress"
+}
+
+resource "aws_security_group_rule" "from-nodes-first-apply-example-com-ingress-all-0to0-nodes-first-apply-example-com" {
+  from_port                = 0
+  protocol                 = "-1"
+  security_group_id        = aws_security_group.nodes-first-apply-example-com.id
+  source_security_group_id = aws_security_group.nodes-first-apply-example-com.id
+  to_port                  = 0
+  type                     = "ingress"
+}
+
+resource "aws_security_group_rule" "from-nodes-first-apply-example-com-ingress-tcp-1to2379-masters-first-apply-example-com" {
+  from_port                = 1
+  protocol                 = "tcp"
+  security_group_id        = aws_security_group.masters-first-apply-example-com.id
+  source_security_group_id = aws_security_group.nodes-first-apply-example-com.id
+  to_port                  = 2379
+  type                     = "ingress"
+}
+
+resource "aws_security_group_rule" "from-nodes-first-apply-example-com-ingress-tcp-2382to4000-masters-first-apply-example-com" {
+  from_port                = 2382
+  protocol                 = "tcp"
+  security_group_id        = aws_security_group.masters-first-apply-example-com.id
+  source_security_group_id = aws_security_group.nodes-first-apply-example-com.id
+  to_port                  = 4000
+  type                     = "ingress"
+}
+
+resource "aws_security_group_rule" "from-nodes-first-apply-example-com-ingress-tcp-4003to65535-masters-first-apply-example-com" {
+  from_port                = 4003
+  protocol                 = "tcp"
+  security_group_id        = aws_security_group.masters-first-apply-example-com.id
+  source_security_group_id = aws_security_group.nodes-first-apply-example-com.id
+  to_port                  = 65535
+  type                     = "ingress"
+}
+
+resource "aws_security_group_rule" "from-nodes-first-apply-example-com-ingress-udp-1to65535-masters-first-apply-example-com" {
+  from_port                = 1
+  protocol                 = "udp"
+  security_group_id        = aws_security_group.masters-first-apply-example-com.id
+  source_security_group_id = aws_security_group.nodes-first-apply-example-com.id
+  to_port                  = 65535
+  type                     = "ingress"
+}
+
+resource "aws_security_group_rule" "https-elb-to-master" {
+  from_port                = 443
+  protocol                 = "tcp"
+  security_group_id        = aws_security_group.masters-first-apply-example-com.id
+  source_security_group_id = aws_security_group.api-elb-first-apply-example-com.id
+  to_port                  = 443
+  type                     = "ingress"
+}
+
+resource "aws_security_group_rule" "icmp-pmtu-api-elb-198-51-100-0--24" {
+  cidr_blocks       = ["198.51.100.0/24"]
+  from_port         = 3
+  protocol          = "icmp"
+  security_group_id = aws_security_group.api-elb-first-apply-example-com.id
+  to_port           = 4
+  type              = "ingress"
+}
+
+resource "aws_security_group_rule" "icmp-pmtu-cp-to-elb" {
+  from_port                = 3
+  protocol                 = "icmp"
+  security_group_id        = aws_security_group.api-elb-first-apply-example-com.id
+  source_security_group_id = aws_security_group.masters-first-apply-example-com.id
+  to_port                  = 4
+  type                     = "ingress"
+}
+
+resource "aws_security_group_rule" "icmp-pmtu-elb-to-cp" {
+  from_port                = 3
+  protocol                 = "icmp"
+  security_group_id        = aws_security_group.masters-first-apply-example-com.id
+  source_security_group_id = aws_security_group.api-elb-first-apply-example-com.id
+  to_port                  = 4
+  type                     = "ingress"
+}
+
+resource "aws_security_group_rule" "kops-controller-elb-to-cp" {
+  from_port                = 3988
+  protocol                 = "tcp"
+  security_group_id        = aws_security_group.masters-first-apply-example-com.id
+  source_security_group_id = aws_security_group.api-elb-first-apply-example-com.id
+  to_port                  = 3988
+  type                     = "ingress"
+}
+
+resource "aws_security_group_rule" "node-to-elb" {
+  from_port                = 0
+  protocol                 = "-1"
+  security_group_id        = aws_security_group.api-elb-first-apply-example-com.id
+  source_security_group_id = aws_security_group.nodes-first-apply-example-com.id
+  to_port                  = 0
+  type                     = "ingress"
+}
+
+resource "aws_sqs_queue" "first-apply-example-com-nth" {
+  message_retention_seconds = 300
+  name                      = "first-apply-example-com-nth"
+  policy                    = file("${path.module}/data/aws_sqs_queue_first-apply-example-com-nth_policy")
+  tags = {
+    "KubernetesCluster"                             = "first-apply.example.com"
+    "Name"                                          = "first-apply-example-com-nth"
+    "kubernetes.io/cluster/first-apply.example.com" = "owned"
+  }
+}
+
+resource "aws_subnet" "dual-stack-a-first-apply-example-com" {
+  assign_ipv6_address_on_creation                = true
+  availability_zone                              = "eu-west-1a"
+  cidr_block                                     = "172.20.32.0/20"
+  enable_resource_name_dns_a_record_on_launch    = true
+  enable_resource_name_dns_aaaa_record_on_launch = true
+  ipv6_cidr_block                                = "2001:db8:0:112::/64"
+  private_dns_hostname_type_on_launch            = "resource-name"
+  tags = {
+    "KubernetesCluster"                             = "first-apply.example.com"
+    "Name"                                          = "dual-stack-a.first-apply.example.com"
+    "SubnetType"                                    = "DualStack"
+    "kubernetes.io/cluster/first-apply.example.com" = "owned"
+    "kubernetes.io/role/internal-elb"               = "1"
+  }
+  vpc_id = aws_vpc.first-apply-example-com.id
+}
+
+resource "aws_subnet" "private-a-first-apply-example-com" {
+  assign_ipv6_address_on_creation                = true
+  availability_zone                              = "eu-west-1a"
+  enable_dns64                                   = true
+  enable_resource_name_dns_aaaa_record_on_launch = true
+  ipv6_cidr_block                                = "2001:db8:0:111::/64"
+  ipv6_native                                    = true
+  private_dns_hostname_type_on_launch            = "resource-name"
+  tags = {
+    "KubernetesCluster"                             = "first-apply.example.com"
+    "Name"                                          = "private-a.first-apply.example.com"
+    "SubnetType"                                    = "Private"
+    "kubernetes.io/cluster/first-apply.example.com" = "owned"
+  }
+  vpc_id = aws_vpc.first-apply-example-com.id
+}
+
+resource "aws_subnet" "utility-a-first-apply-example-com" {
+  assign_ipv6_address_on_creation                = true
+  availability_zone                              = "eu-west-1a"
+  cidr_block                                     = "172.20.4.0/22"
+  enable_resource_name_dns_a_record_on_launch    = true
+  enable_resource_name_dns_aaaa_record_on_launch = true
+  ipv6_cidr_block                                = "2001:db8:0:113::/64"
+  private_dns_hostname_type_on_launch            = "resource-name"
+  tags = {
+    "KubernetesCluster"                             = "first-apply.example.com"
+    "Name"                                          = "utility-a.first-apply.example.com"
+    "SubnetType"                                    = "Utility"
+    "kubernetes.io/cluster/first-apply.example.com" = "owned"
+    "kubernetes.io/role/elb"                        = "1"
+  }
+  vpc_id = aws_vpc.first-apply-example-com.id
+}
+
+resource "aws_vpc" "first-apply-example-com" {
+  assign_generated_ipv6_cidr_block = true
+  cidr_block                       = "172.20.0.0/16"
+  enable_dns_hostnames             = true
+  enable_dns_support               = true
+  tags = {
+    "KubernetesCluster"                             = "first-apply.example.com"
+    "Name"                                          = "first-apply.example.com"
+    "kubernetes.io/cluster/first-apply.example.com" = "owned"
+  }
+}
+
+resource "aws_vpc_dhcp_options" "first-apply-example-com" {
+  domain_name         = "eu-west-1.compute.internal"
+  domain_name_servers = ["AmazonProvidedDNS"]
+  tags = {
+    "KubernetesCluster"                             = "first-apply.example.com"
+    "Name"                                          = "first-apply.example.com"
+    "kubernetes.io/cluster/first-apply.example.com" = "owned"
+  }
+}
+
+resource "aws_vpc_dhcp_options_association" "first-apply-example-com" {
+  dhcp_options_id = aws_vpc_dhcp_options.first-apply-example-com.id
+  vpc_id          = aws_vpc.first-apply-example-com.id
+}
+
+terraform {
+  required_version = ">= 0.15.0"
+  required_providers {
+    aws = {
+      "configuration_aliases" = [aws.files]
+      "source"                = "hashicorp/aws"
+      "version"               = ">= 5.0.0"
+    }
+  }
+}
