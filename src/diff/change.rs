@@ -1,14 +1,132 @@
 //! One difference, with its place.
 
+use super::path::KeyPath;
+use super::reach::Effect;
 use crate::tree::TreePath;
 
 #[derive(Clone, Debug)]
 pub struct Change {
     pub file: TreePath,
+    /// For something added, the line of what holds it.
+    pub old_line: usize,
+    /// For something removed, the line of what held it.
+    pub new_line: usize,
+    pub path: KeyPath,
     pub edit: Edit,
+    /// Changes that only follow from this one, and are folded into it.
+    pub followers: Vec<Follower>,
+    pub effects: Vec<Effect>,
 }
 
-#[derive(Clone, Debug)]
+/// Values are ready to show: keys and tokens in them are already hidden.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, strum::IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
 pub enum Edit {
+    Added(String),
+    Removed(String),
+    Changed {
+        old: String,
+        new: String,
+    },
+    /// A list item at another position, counted from 0.
+    Reordered {
+        value: String,
+        from: usize,
+        to: usize,
+    },
+    /// An object under another name; the path has the new one.
+    Renamed {
+        from: String,
+    },
+    /// An object in another file.
+    Moved {
+        from: String,
+    },
+    /// One hunk of a text diff.
+    Text(Vec<Line>),
+    /// The file means the same. The hunk is the first place where its text differs.
+    Formatting(Vec<Line>),
     Binary,
+    FileAdded,
+    FileRemoved,
+    FileRenamed {
+        from: String,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Line {
+    pub side: Side,
+    pub text: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Side {
+    Old,
+    New,
+    Both,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Follower {
+    pub kind: FollowerKind,
+    pub file: TreePath,
+    pub line: usize,
+    pub path: KeyPath,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum FollowerKind {
+    /// A digest of the changed file.
+    Hash,
+    /// A mention of the renamed object or file.
+    Reference,
+}
+
+impl Change {
+    pub(super) fn to_file(file: &TreePath, edit: Edit) -> Self {
+        let (followers, effects) = (Vec::new(), Vec::new());
+        Self { file: file.clone(), old_line: 1, new_line: 1, path: KeyPath::default(), edit, followers, effects }
+    }
+
+    pub(super) fn into_follower(self, kind: FollowerKind) -> Follower {
+        Follower { kind, file: self.file, line: self.new_line, path: self.path }
+    }
+}
+
+impl Edit {
+    /// The same edit with each of its texts rewritten.
+    pub fn map_text(&self, map: impl Fn(&str) -> String) -> Self {
+        let lines = |lines: &[Line]| lines.iter().map(|line| Line { side: line.side, text: map(&line.text) }).collect();
+        match self {
+            Self::Added(value) => Self::Added(map(value)),
+            Self::Removed(value) => Self::Removed(map(value)),
+            Self::Changed { old, new } => Self::Changed { old: map(old), new: map(new) },
+            Self::Reordered { value, from, to } => Self::Reordered { value: map(value), from: *from, to: *to },
+            Self::Renamed { from } => Self::Renamed { from: map(from) },
+            Self::Moved { from } => Self::Moved { from: map(from) },
+            Self::FileRenamed { from } => Self::FileRenamed { from: map(from) },
+            Self::Text(hunk) => Self::Text(lines(hunk)),
+            Self::Formatting(hunk) => Self::Formatting(lines(hunk)),
+            Self::Binary | Self::FileAdded | Self::FileRemoved => self.clone(),
+        }
+    }
+
+    pub fn hunk(&self) -> &[Line] {
+        match self {
+            Self::Text(hunk) | Self::Formatting(hunk) => hunk,
+            _ => &[],
+        }
+    }
+}
+
+impl Side {
+    pub fn sign(self) -> char {
+        match self {
+            Self::Old => '-',
+            Self::New => '+',
+            Self::Both => ' ',
+        }
+    }
 }

@@ -1,18 +1,50 @@
 //! Two [`Tree`]s to the changes between them, by resource and by key path.
+//!
+//! Bytes decide the verdict. Only a file that differs is read into [`node::Node`]s, and walked to
+//! say what the difference means.
 
+mod align;
 mod change;
+mod digests;
+mod file;
+mod fold;
+mod group;
+mod names;
+mod node;
+mod path;
+mod reach;
+mod read;
 mod rules;
+pub mod secrets;
+mod survey;
+#[cfg(test)]
+mod tests;
+mod text;
+mod walk;
 
-pub use change::{Change, Edit};
+use std::collections::{HashMap, HashSet};
+
+use itertools::Itertools;
+
+pub use change::{Change, Edit, Follower, FollowerKind, Line, Side};
+pub use group::{Group, Section, group};
+pub use reach::{Effect, Shift};
 pub use rules::{Compare, Pattern, Rules};
 
 use crate::check::Flow;
-use crate::tree::Tree;
+use crate::tree::{Tree, TreePath};
+use align::Features;
+use digests::{Changed, Digests};
+use names::Names;
+use rules::Applied;
 
 /// What differs between two trees.
 #[derive(Clone, Debug, Default)]
 pub struct Diff {
     pub changes: Vec<Change>,
+    /// Flows that were cut or opened, but by no one change that we can name.
+    pub other_effects: Vec<Effect>,
+    names: Names,
 }
 
 impl Diff {
@@ -21,7 +53,9 @@ impl Diff {
     }
 
     /// Notes, beside each change, the flows that it cuts or opens.
-    pub fn trace_effects(&mut self, _old: &[Flow], _new: &[Flow]) {}
+    pub fn trace_effects(&mut self, old: &[Flow], new: &[Flow]) {
+        self.other_effects = reach::attribute(&mut self.changes, old, new);
+    }
 }
 
 pub struct Comparison {
@@ -33,9 +67,106 @@ pub struct Comparison {
 }
 
 /// Compares the files that two trees hold. Without rules, identical files are never parsed.
-pub fn compare(old: &Tree, new: &Tree, _rules: &Rules) -> Comparison {
-    let paths: std::collections::BTreeSet<_> = old.held().keys().chain(new.held().keys()).collect();
-    let differing = paths.into_iter().filter(|path| old.held().get(*path) != new.held().get(*path));
-    let changes = differing.map(|file| Change { file: file.clone(), edit: Edit::Binary }).collect();
-    Comparison { diff: Diff { changes }, updated: new.clone(), unmatched: Vec::new() }
+pub fn compare(old: &Tree, new: &Tree, rules: &Rules) -> Comparison {
+    let paths = old.held().keys().merge(new.held().keys()).dedup().collect_vec();
+    let rules = Applied::new(rules, &paths);
+    let differs = |path: &&TreePath| old.held().get(*path) != new.held().get(*path) && !rules.ignores_file(path);
+    let differing = paths.into_iter().filter(differs).collect_vec();
+    let mut comparer = Comparer { old, new, rules: &rules, updated: old.clone(), found: walk::Found::default() };
+    if !differing.is_empty() {
+        comparer.compare_all(&differing);
+    }
+    for (path, bytes) in new.held() {
+        if rules.unmatched().next().is_some()
+            && let Some(contents) = file::contents(path, bytes)
+        {
+            survey::survey(path, &contents, &rules);
+        }
+    }
+
+    let Comparer { updated, found: walk::Found { mut changes, hashes, .. }, .. } = comparer;
+    fold::moves(&mut changes);
+    fold::references(&mut changes);
+    fold::hashes(&mut changes, hashes);
+    let names = if changes.is_empty() { Names::default() } else { Names::stated_in(new) };
+    let diff = Diff { changes, other_effects: Vec::new(), names };
+    Comparison { diff, updated, unmatched: rules.unmatched().cloned().collect() }
+}
+
+struct Comparer<'a> {
+    old: &'a Tree,
+    new: &'a Tree,
+    rules: &'a Applied<'a>,
+    updated: Tree,
+    found: walk::Found,
+}
+
+fn bytes<'t>(tree: &'t Tree, path: &TreePath) -> Option<&'t [u8]> {
+    tree.held().get(path).map(|bytes| bytes.as_slice())
+}
+
+impl<'a> Comparer<'a> {
+    fn compare_all(&mut self, differing: &[&'a TreePath]) {
+        let (old, new) = (self.old, self.new);
+        let renames = self.renames(differing);
+        let renamed: HashSet<&TreePath> = renames.values().copied().collect();
+        let before = |path: &TreePath| bytes(old, renames.get(path).copied().unwrap_or(path));
+        let changed =
+            differing.iter().filter_map(|&file| Some(Changed { file, old: before(file)?, new: bytes(new, file)? }));
+        let digests = Digests::new(changed.collect());
+
+        let kept =
+            old.held().iter().filter(|(path, _)| new.held().contains_key(*path) || self.rules.ignores_file(path));
+        self.updated = kept.map(|(path, bytes)| (path.as_str(), bytes.as_slice())).collect();
+        for &path in differing.iter().filter(|path| !renamed.contains(*path)) {
+            let rename =
+                renames.get(path).map(|from| Change::to_file(path, Edit::FileRenamed { from: from.to_string() }));
+            let is_renamed = rename.is_some();
+            self.found.changes.extend(rename);
+            let [old, new] = [before(path), bytes(new, path)].map(|it| it.map(|it| file::redact(it, self.rules)));
+            match (old, new) {
+                (Some(old), Some(new)) => match self.compare_file(path, &old, &new, &digests) {
+                    Some(contents) => self.updated.insert(path.clone(), contents),
+                    None if is_renamed => self.updated.insert(path.clone(), new),
+                    None => {}
+                },
+                (Some(old), None) => {
+                    self.found.changes.extend(file::one_sided(path, &old, Edit::FileRemoved, self.rules, &digests));
+                }
+                (None, Some(new)) => {
+                    self.found.changes.extend(file::one_sided(path, &new, Edit::FileAdded, self.rules, &digests));
+                    self.updated.insert(path.clone(), new);
+                }
+                (None, None) => {}
+            }
+        }
+    }
+
+    /// Returns what to write, if the file really changed.
+    fn compare_file(&mut self, path: &TreePath, old: &[u8], new: &[u8], digests: &Digests<'_>) -> Option<Vec<u8>> {
+        if file::are_equal(old, new) {
+            return None;
+        }
+        let file::Outcome { found, patched } = file::compare(path, old, new, self.rules, digests);
+        if found.changes.is_empty() && found.hashes.is_empty() {
+            return None;
+        }
+        self.found.changes.extend(found.changes);
+        self.found.hashes.extend(found.hashes);
+        Some(patched.map_or_else(|| new.to_vec(), String::into_bytes))
+    }
+
+    /// For each new file that is an old one under another name, that name.
+    fn renames(&self, differing: &[&'a TreePath]) -> HashMap<&'a TreePath, &'a TreePath> {
+        let missing_from = |tree: &Tree| differing.iter().copied().filter(|it| bytes(tree, it).is_none()).collect_vec();
+        let (gone, arrived) = (missing_from(self.new), missing_from(self.old));
+        if gone.is_empty() || arrived.is_empty() {
+            return HashMap::new();
+        }
+        let lines = |tree, paths: &[&TreePath]| {
+            paths.iter().map(|path| Features::lines(bytes(tree, path).unwrap_or_default())).collect_vec()
+        };
+        let pairs = align::renames(&lines(self.old, &gone), &lines(self.new, &arrived));
+        pairs.into_iter().map(|(from, to)| (arrived[to], gone[from])).collect()
+    }
 }

@@ -1,10 +1,20 @@
 //! `compare`, `ignore` and `redact`: what a generator with unstable output is forgiven.
 
+use std::borrow::Cow;
+use std::cell::Cell;
+
+use itertools::Itertools;
 use regex::{Regex, RegexBuilder};
 use serde::Deserialize;
 
+use super::path::{Step, spell};
+use crate::check::Glob;
 use crate::diagnostic::{Diagnostic, Error, Result};
 use crate::source::Span;
+use crate::tree::TreePath;
+
+/// What `redact` puts in place of a match. As a bare word it leaves YAML and HCL readable.
+pub const MASK: &str = "REDACTED";
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -38,9 +48,9 @@ impl Pattern {
 
 #[derive(Clone, Debug, Default)]
 pub struct Rules {
-    pub(super) compare: Compare,
-    pub(super) ignore: Vec<Pattern>,
-    pub(super) redact: Vec<(Pattern, Regex)>,
+    compare: Compare,
+    ignore: Vec<Pattern>,
+    redact: Vec<(Pattern, Regex)>,
 }
 
 impl Rules {
@@ -60,4 +70,109 @@ impl Rules {
         }
         if problems.is_empty() { Ok(Self { compare, ignore, redact: compiled }) } else { Err(Error(problems)) }
     }
+}
+
+/// The rules as they apply to one pair of trees. It remembers which of them matched.
+pub struct Applied<'a> {
+    rules: &'a Rules,
+    files: Vec<Glob>,
+    places: Vec<Place<'a>>,
+    redacted: Vec<Cell<bool>>,
+}
+
+/// An `ignore` pattern for resources and key paths, in every file or in some.
+struct Place<'a> {
+    pattern: &'a Pattern,
+    file: Option<Glob>,
+    path: Glob,
+    matched: Cell<bool>,
+}
+
+impl<'a> Applied<'a> {
+    /// A pattern that names any of `files` is about files alone.
+    pub fn new(rules: &'a Rules, files: &[&TreePath]) -> Self {
+        let redacted = vec![Cell::new(false); rules.redact.len()];
+        let mut applied = Self { rules, files: Vec::new(), places: Vec::new(), redacted };
+        let glob = |text: &str| Glob(text.trim_start_matches("./").trim_end_matches('/').replace("**/", "*"));
+        for pattern in &rules.ignore {
+            let whole = glob(&pattern.text);
+            if files.iter().any(|file| names_file(&whole, file)) {
+                applied.files.push(whole);
+                continue;
+            }
+            let (file, path) = match pattern.text.split_once('#') {
+                Some((file, path)) => (Some(glob(file)), Glob(path.to_owned())),
+                None => (None, whole),
+            };
+            applied.places.push(Place { pattern, file, path, matched: Cell::new(false) });
+        }
+        applied
+    }
+
+    pub fn forgives_formatting(&self) -> bool {
+        self.rules.compare == Compare::Semantic
+    }
+
+    pub fn ignores_file(&self, file: &TreePath) -> bool {
+        self.files.iter().any(|glob| names_file(glob, file))
+    }
+
+    /// A pattern matches the end of a path, from any step on.
+    pub fn ignores(&self, file: &TreePath, path: &[Step]) -> bool {
+        if self.places.is_empty() {
+            return false;
+        }
+        let tails = (0..path.len()).flat_map(|start| [true, false].map(|quoted| spell(&path[start..], quoted)));
+        let tails = tails.dedup().collect_vec();
+        let here = self.places.iter().filter(|place| place.file.iter().all(|glob| names_file(glob, file)));
+        let matching = here.filter(|place| tails.iter().any(|tail| place.path.matches(tail))).collect_vec();
+        matching.iter().for_each(|place| place.matched.set(true));
+        !matching.is_empty()
+    }
+
+    pub fn redacts(&self) -> bool {
+        !self.rules.redact.is_empty()
+    }
+
+    /// Masks each match, or only its groups if the pattern has any.
+    pub fn redact<'t>(&self, text: &'t str) -> Cow<'t, str> {
+        let mut text = Cow::Borrowed(text);
+        for ((_, regex), matched) in self.rules.redact.iter().zip(&self.redacted) {
+            if let Some(masked) = mask(regex, &text) {
+                matched.set(true);
+                text = Cow::Owned(masked);
+            }
+        }
+        text
+    }
+
+    pub fn unmatched(&self) -> impl Iterator<Item = &'a Pattern> {
+        let places = self.places.iter().map(|place| (place.pattern, &place.matched));
+        let masks = self.rules.redact.iter().map(|(pattern, _)| pattern).zip(&self.redacted);
+        places.chain(masks).filter(|(_, matched)| !matched.get()).map(|(pattern, _)| pattern)
+    }
+}
+
+/// By its path, its name, or a folder that holds it.
+fn names_file(glob: &Glob, file: &TreePath) -> bool {
+    let path = file.as_str();
+    let mut folders = path.match_indices('/').filter_map(|(slash, _)| path.get(..slash));
+    glob.matches(path) || glob.matches(file.file_name()) || folders.any(|folder| glob.matches(folder))
+}
+
+fn mask(regex: &Regex, text: &str) -> Option<String> {
+    let (mut masked, mut at) = (String::new(), 0);
+    let groups = usize::from(regex.captures_len() > 1);
+    for found in regex.captures_iter(text) {
+        for part in found.iter().skip(groups).flatten().filter(|part| !part.is_empty()) {
+            // A piece of an earlier mask must stay, or masking twice would differ from masking once.
+            let mut nearby = part.end().saturating_sub(MASK.len())..=part.start();
+            let is_mask = nearby.any(|start| text.get(start..).is_some_and(|rest| rest.starts_with(MASK)));
+            if let Some(before) = text.get(at..part.start()).filter(|_| !is_mask) {
+                masked.extend([before, MASK]);
+                at = part.end();
+            }
+        }
+    }
+    (at > 0).then(|| masked + text.get(at..).unwrap_or_default())
 }

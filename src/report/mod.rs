@@ -1,10 +1,27 @@
 //! One result type, rendered for people and for CI.
 
+mod annotations;
+mod changes;
+mod excerpt;
+mod github;
+mod html;
+mod json;
+mod junit;
+mod markdown;
+mod mask;
 mod model;
+mod remedy;
+mod sarif;
+mod summary;
+#[cfg(test)]
+mod tests;
+mod text;
+mod visible;
 
 pub use model::{Case, Checked, Mode, Presence, Report, Status, stale_accept};
 
 use crate::diagnostic::Diagnostic;
+use excerpt::Painter;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
@@ -41,16 +58,42 @@ impl Options {
     }
 }
 
-pub fn render(report: Report, _options: Options) -> String {
-    report.cases.iter().map(|case| format!("{} {}\n", case.status(report.mode), case.name)).collect()
+/// The report, for standard output.
+pub fn render(mut report: Report, options: Options) -> String {
+    if report.mode == Mode::Diff {
+        report.drop_judgements();
+    }
+    mask::report(&mut report);
+    match options.format {
+        Format::Text => text::render(&report, options),
+        Format::Json => json::render(&report),
+        Format::Junit => junit::render(&report),
+        Format::Sarif => sarif::render(&report),
+        Format::Github => github::render(&report, options),
+        Format::Markdown => markdown::render(&report),
+        Format::Html => html::render(&report),
+    }
 }
 
 /// Errors, warnings and notes with their excerpts, for standard error.
-pub fn render_diagnostics(diagnostics: &[Diagnostic], _colour: bool) -> String {
-    diagnostics.iter().map(|diagnostic| format!("{}: {diagnostic}\n", diagnostic.level)).collect()
+pub fn render_diagnostics(diagnostics: &[Diagnostic], colour: bool) -> String {
+    draw_masked(diagnostics, &Case::default(), colour)
 }
 
 /// The cases' errors, for standard error. The text format only names the cases that have one.
 pub fn render_errors(report: &Report, colour: bool) -> String {
-    report.cases.iter().map(|case| render_diagnostics(&case.errors, colour)).collect()
+    let draw = |case: &Case| {
+        let heading = (report.cases.len() > 1).then(|| format!("in {}:\n", visible::line(&case.name)));
+        heading.unwrap_or_default() + &draw_masked(&case.errors, case, colour)
+    };
+    report.cases.iter().filter(|case| !case.errors.is_empty()).map(draw).collect()
+}
+
+fn draw_masked(diagnostics: &[Diagnostic], case: &Case, colour: bool) -> String {
+    let (mut mask, painter) = (mask::Mask::of(case), Painter::new(case, colour));
+    let draw = |mut diagnostic: Diagnostic| {
+        mask.diagnostic(&mut diagnostic);
+        painter.diagnostic(&diagnostic)
+    };
+    diagnostics.iter().cloned().map(draw).collect::<Vec<_>>().join("\n")
 }

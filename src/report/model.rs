@@ -6,6 +6,8 @@ use std::time::Duration;
 use crate::check::{Accept, Accepted, Finding, Flow, Severity, Topology, Traced, Verdict, judge};
 use crate::diagnostic::Diagnostic;
 use crate::diff::Diff;
+use crate::source::{Base, Span};
+use crate::tree::TreePath;
 
 /// The command that a report answers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -18,6 +20,21 @@ pub enum Mode {
     },
     /// The changes are those from the fixture that the new one was copied from.
     New,
+}
+
+impl Mode {
+    pub fn fails_on_changes(self) -> bool {
+        matches!(self, Self::Test | Self::Diff)
+    }
+
+    /// What the command's cases are called.
+    pub fn noun(self) -> &'static str {
+        match self {
+            Self::Check => "path",
+            Self::Diff => "folder",
+            _ => "fixture",
+        }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -137,6 +154,36 @@ impl Case {
         self.checked.as_ref().map_or(&[], |checked| &checked.findings)
     }
 
+    pub fn accepted(&self) -> &[Accepted] {
+        self.checked.as_ref().map_or(&[], |checked| &checked.accepted)
+    }
+
+    pub fn flows(&self) -> &[Flow] {
+        self.checked.as_ref().map_or(&[], |checked| &checked.flows)
+    }
+
+    pub fn all_notices(&self) -> impl Iterator<Item = &Diagnostic> {
+        self.notices.iter().chain(self.checked.iter().flat_map(|checked| &checked.notices))
+    }
+
+    /// Whether the checker found no machine.
+    pub fn traced_nothing(&self) -> bool {
+        self.checked.as_ref().is_some_and(|checked| checked.traced == 0)
+    }
+
+    /// A file of the case's tree, as it would be typed in the working directory.
+    pub fn path_in_tree(&self, file: &str) -> String {
+        let root = self.root.to_string_lossy();
+        TreePath::new(&root.replace(std::path::MAIN_SEPARATOR, "/")).join(file).to_string()
+    }
+
+    pub fn path_of(&self, span: &Span) -> String {
+        match span.source().base() {
+            Base::Tree => self.path_in_tree(span.source().path()),
+            Base::WorkingDirectory => span.source().path().to_owned(),
+        }
+    }
+
     pub fn is_failed_by(&self, finding: &Finding) -> bool {
         finding.severity == Severity::Error || (self.strict && finding.severity == Severity::Unknown)
     }
@@ -156,7 +203,7 @@ impl Case {
     pub fn status(&self, mode: Mode) -> Status {
         if !self.errors.is_empty() {
             Status::Error
-        } else if self.has_fault() || (self.differs() && matches!(mode, Mode::Test | Mode::Diff)) {
+        } else if (self.has_fault() && mode != Mode::Diff) || (self.differs() && mode.fails_on_changes()) {
             Status::Failed
         } else {
             Status::Passed
@@ -167,6 +214,13 @@ impl Case {
 impl Report {
     pub fn new(mode: Mode, cases: Vec<Case>) -> Self {
         Self { mode, cases, notices: Vec::new(), update_command: "goldpath update-golden".to_owned() }
+    }
+
+    /// `diff` traces flows only to say what its changes do to them: it passes no judgement.
+    pub(super) fn drop_judgements(&mut self) {
+        for checked in self.cases.iter_mut().filter_map(|case| case.checked.as_mut()) {
+            (checked.findings, checked.accepted, checked.notices) = Default::default();
+        }
     }
 
     pub fn status(&self) -> Status {

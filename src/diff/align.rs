@@ -1,0 +1,157 @@
+//! Deciding which old thing is which new thing: list items, and renamed objects and files.
+
+use std::collections::{HashMap, VecDeque};
+
+use itertools::{EitherOrBoth, Itertools};
+use similar::{Algorithm, DiffTag, capture_diff_slices};
+
+use super::node::{Node, Value, hash_of};
+
+/// Likeness is worked out for at most this many pairs at a time, which keeps the cost linear.
+const MOST_PAIRS: usize = 4096;
+/// The share of words that makes a list item an edit of another, not a new one.
+const SAME_ITEM: f32 = 0.4;
+/// The share of attributes or lines that makes an object or a file a rename of another.
+const SAME_OBJECT: f32 = 0.7;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Pairing {
+    Both(usize, usize),
+    /// The same item, out of order.
+    Reordered(usize, usize),
+    Old(usize),
+    New(usize),
+}
+
+/// Pairs the items of two lists, so that an insertion does not shift all that follows.
+pub fn items(old: &[Node], new: &[Node]) -> Vec<Pairing> {
+    let by_name = [old, new].iter().all(|list| list.iter().filter_map(Node::name).all_unique());
+    let identity = |item: &Node| item.name().filter(|_| by_name).map_or(item.hash, hash_of);
+    let (old_ids, new_ids) = (old.iter().map(identity).collect_vec(), new.iter().map(identity).collect_vec());
+    let operations = capture_diff_slices(Algorithm::Myers, &old_ids, &new_ids);
+    let gaps = || operations.iter().filter(|operation| operation.tag() != DiffTag::Equal);
+
+    let gone = gaps().flat_map(|gap| gap.old_range()).map(|index| (index, old_ids[index]));
+    let arrived = gaps().flat_map(|gap| gap.new_range()).map(|index| (index, new_ids[index]));
+    let reordered = equal_pairs(gone, arrived);
+    let (mut old_taken, mut new_taken) = (vec![false; old.len()], vec![false; new.len()]);
+    reordered.iter().for_each(|&(from, to)| (old_taken[from], new_taken[to]) = (true, true));
+
+    let mut pairings = reordered.into_iter().map(|(from, to)| Pairing::Reordered(from, to)).collect_vec();
+    for operation in &operations {
+        let (before, after) = (operation.old_range(), operation.new_range());
+        if operation.tag() == DiffTag::Equal {
+            pairings.extend(before.zip(after).map(|(from, to)| Pairing::Both(from, to)));
+        } else {
+            let (before, after) = (before.filter(|&i| !old_taken[i]), after.filter(|&i| !new_taken[i]));
+            pairings.extend(pair_gap(old, new, &before.collect_vec(), &after.collect_vec()));
+        }
+    }
+    pairings
+}
+
+/// Pairs, in order, the items that stand between the same two unchanged ones.
+fn pair_gap(old: &[Node], new: &[Node], before: &[usize], after: &[usize]) -> Vec<Pairing> {
+    let unnamed = before.iter().map(|&i| &old[i]).chain(after.iter().map(|&i| &new[i])).all(|it| it.name().is_none());
+    if (before.len() == after.len() && unnamed) || before.len().saturating_mul(after.len()) > MOST_PAIRS {
+        let pairing = |pair| match pair {
+            EitherOrBoth::Both(&from, &to) => Pairing::Both(from, to),
+            EitherOrBoth::Left(&from) => Pairing::Old(from),
+            EitherOrBoth::Right(&to) => Pairing::New(to),
+        };
+        return before.iter().zip_longest(after).map(pairing).collect();
+    }
+    let old_words = before.iter().map(|&index| Features::words(&old[index])).collect_vec();
+    let new_words = after.iter().map(|&index| Features::words(&new[index])).collect_vec();
+    let mut pairs: Vec<(usize, usize)> = Vec::new();
+    for (i, j) in likest_first(&old_words, &new_words, SAME_ITEM) {
+        if pairs.iter().all(|&(k, l)| (i < k && j < l) || (i > k && j > l)) {
+            pairs.push((i, j));
+        }
+    }
+    pairs.sort_unstable();
+    let (mut pairings, mut next) = (Vec::new(), (0, 0));
+    for (i, j) in pairs.into_iter().chain([(before.len(), after.len())]) {
+        pairings.extend(before[next.0..i].iter().copied().map(Pairing::Old));
+        pairings.extend(after[next.1..j].iter().copied().map(Pairing::New));
+        pairings.extend(before.get(i).zip(after.get(j)).map(|(&from, &to)| Pairing::Both(from, to)));
+        next = (i + 1, j + 1);
+    }
+    pairings
+}
+
+/// Which of the things that went is which of the things that came, as pairs of positions.
+pub fn renames(gone: &[Features], arrived: &[Features]) -> Vec<(usize, usize)> {
+    let identities = |all: &[Features]| {
+        all.iter().enumerate().filter(|(_, it)| !it.0.is_empty()).map(|(i, it)| (i, hash_of(&it.0))).collect_vec()
+    };
+    let mut pairs = equal_pairs(identities(gone).into_iter(), identities(arrived).into_iter());
+    if gone.len().saturating_mul(arrived.len()) <= MOST_PAIRS {
+        for (i, j) in likest_first(gone, arrived, SAME_OBJECT) {
+            if pairs.iter().all(|&(k, l)| i != k && j != l) {
+                pairs.push((i, j));
+            }
+        }
+    }
+    pairs
+}
+
+fn equal_pairs(
+    gone: impl Iterator<Item = (usize, u64)>,
+    arrived: impl Iterator<Item = (usize, u64)>,
+) -> Vec<(usize, usize)> {
+    let mut waiting: HashMap<u64, VecDeque<usize>> = HashMap::new();
+    gone.for_each(|(index, identity)| waiting.entry(identity).or_default().push_back(index));
+    arrived.filter_map(|(to, identity)| Some((waiting.get_mut(&identity)?.pop_front()?, to))).collect()
+}
+
+fn likest_first(old: &[Features], new: &[Features], least: f32) -> impl Iterator<Item = (usize, usize)> {
+    let scored = (0..old.len()).cartesian_product(0..new.len()).map(|(i, j)| (old[i].likeness(&new[j]), i, j));
+    scored.filter(|(score, ..)| *score >= least).sorted_by(|a, b| b.0.total_cmp(&a.0)).map(|(_, i, j)| (i, j))
+}
+
+/// What something is made of, as sorted hashes.
+pub struct Features(Vec<u64>);
+
+impl Features {
+    pub fn lines(contents: &[u8]) -> Self {
+        let lines = contents.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii).filter(|line| !line.is_empty());
+        Self(lines.map(hash_of).sorted_unstable().collect())
+    }
+
+    /// An object's values, each with its key. Its own name counts for nothing, since that is what changes.
+    pub fn attributes(node: &Node, own_name: &str) -> Self {
+        let mut features = Vec::new();
+        leaves(node, 0, &mut |key, text| {
+            let is_own_name = !own_name.is_empty() && text == own_name;
+            features.push(hash_of((key, if is_own_name { "" } else { text })));
+        });
+        features.sort_unstable();
+        Self(features)
+    }
+
+    fn words(node: &Node) -> Self {
+        let mut features = Vec::new();
+        leaves(node, 0, &mut |key, text| {
+            let words = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+            features.extend(words.map(|word| hash_of((key, word))));
+        });
+        features.sort_unstable();
+        Self(features)
+    }
+
+    /// From 0, for nothing in common, to 1.
+    fn likeness(&self, other: &Self) -> f32 {
+        let shared = self.0.iter().merge_join_by(&other.0, Ord::cmp).filter(EitherOrBoth::is_both).count();
+        2.0 * shared as f32 / (self.0.len() + other.0.len()).max(1) as f32
+    }
+}
+
+fn leaves(node: &Node, key: u64, visit: &mut impl FnMut(u64, &str)) {
+    match &node.value {
+        Value::Scalar(scalar) => visit(key, &scalar.text),
+        Value::Lines(lines) => lines.iter().for_each(|(_, text)| visit(key, text)),
+        Value::List(items) | Value::Repeated(items) => items.iter().for_each(|item| leaves(item, key, visit)),
+        Value::Map(entries) => entries.iter().for_each(|(step, child)| leaves(child, hash_of(step), visit)),
+    }
+}

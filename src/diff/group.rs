@@ -1,0 +1,165 @@
+//! The same change in many places, gathered so that it is read once.
+
+use std::cmp::Reverse;
+use std::collections::HashMap;
+
+use indexmap::IndexMap;
+use itertools::Itertools;
+
+use super::Diff;
+use super::change::{Change, Edit, Side};
+use super::names::Names;
+use super::path::{KeyPath, Step};
+use super::reach::Shift;
+
+/// A change, and the position of its case among those that were grouped.
+pub type Place<'a> = (usize, &'a Change);
+
+/// One change, wherever it was made.
+pub struct Group<'a> {
+    /// With placeholders and wildcards for whatever varies between the places.
+    pub file: String,
+    pub path: KeyPath,
+    pub edit: Edit,
+    pub places: Vec<Place<'a>>,
+}
+
+/// The changes that were made in exactly the same cases.
+pub struct Section<'a> {
+    pub cases: Vec<usize>,
+    pub groups: Vec<Group<'a>>,
+}
+
+/// Takes each case's name and diff. The commonest changes come first, so the rare ones are the last thing read.
+pub fn group<'a>(cases: impl Iterator<Item = (&'a str, &'a Diff)>) -> Vec<Section<'a>> {
+    let cases = cases.collect_vec();
+    let names = cases.iter().map(|(name, diff)| diff.names.with_fixture(name)).collect_vec();
+    let mut alike: IndexMap<Signature, Vec<Place<'a>>> = IndexMap::new();
+    for (case, (_, diff)) in cases.iter().enumerate() {
+        for change in &diff.changes {
+            alike.entry(Signature::of(change, str::to_owned)).or_default().push((case, change));
+        }
+    }
+    // Names are taken out only now: a word that names one case may be an ordinary value in the others.
+    let mut merged: IndexMap<Signature, Vec<Place<'a>>> = IndexMap::new();
+    for (literal, places) in alike {
+        let one_per_case = places.iter().dedup_by(|a, b| a.0 == b.0);
+        let mut general = one_per_case.map(|&(case, change)| Signature::of(change, |it| names[case].generalise(it)));
+        merged.entry(general.all_equal_value().unwrap_or(literal)).or_default().extend(places);
+    }
+
+    let mut sections: IndexMap<Vec<usize>, Vec<Group<'a>>> = IndexMap::new();
+    for mut places in merged.into_values() {
+        places.sort_by_key(|place| place.0);
+        let cases = places.iter().map(|place| place.0).dedup().collect();
+        sections.entry(cases).or_default().extend(Group::of(places, &names));
+    }
+    let sections = sections.into_iter().map(|(cases, groups)| Section { cases, groups: by_file(groups) });
+    sections.sorted_by_key(|section| (Reverse(section.cases.len()), section.has_effects())).collect()
+}
+
+fn by_file(mut groups: Vec<Group<'_>>) -> Vec<Group<'_>> {
+    let order: HashMap<String, usize> = groups.iter().map(|group| group.file.clone()).unique().zip(0..).collect();
+    groups.sort_by_key(|group| order.get(&group.file).copied());
+    groups
+}
+
+impl Section<'_> {
+    fn has_effects(&self) -> bool {
+        self.groups.iter().flat_map(Group::changes).any(|change| !change.effects.is_empty())
+    }
+}
+
+/// What must be equal for two changes to be the same change.
+#[derive(PartialEq, Eq, Hash)]
+struct Signature {
+    /// Only where the file is the thing that changed.
+    file: Option<String>,
+    path: Vec<Step>,
+    edit: Edit,
+    shifts: Vec<Shift>,
+}
+
+impl Signature {
+    fn of(change: &Change, rewrite: impl Fn(&str) -> String) -> Self {
+        let step = |step: &Step| match step {
+            _ if step.object().is_some() && change.path.0.len() == 1 => step.map_text(&rewrite),
+            _ if step.variable().is_some() => step.with_variable(""),
+            _ => step.map_text(&rewrite),
+        };
+        let edit = match &change.edit {
+            Edit::Text(hunk) => Edit::Text(hunk.iter().filter(|line| line.side != Side::Both).cloned().collect()),
+            Edit::Formatting(_) => Edit::Formatting(Vec::new()),
+            // Once an object is gone, what it held no longer matters.
+            Edit::Removed(_) if change.path.is_whole_object() => Edit::Removed(String::new()),
+            other => other.clone(),
+        };
+        let is_about_file =
+            matches!(edit, Edit::Binary | Edit::FileAdded | Edit::FileRemoved | Edit::FileRenamed { .. });
+        Self {
+            file: is_about_file.then(|| rewrite(change.file.as_str())),
+            path: change.path.0.iter().map(step).collect(),
+            edit: edit.map_text(&rewrite),
+            shifts: change.effects.iter().map(|effect| effect.shift).sorted().dedup().collect(),
+        }
+    }
+}
+
+impl<'a> Group<'a> {
+    pub fn changes(&self) -> impl Iterator<Item = &'a Change> {
+        self.places.iter().map(|&(_, change)| change)
+    }
+
+    fn of(places: Vec<Place<'a>>, names: &[Names]) -> Option<Self> {
+        let &(first_case, first) = places.first()?;
+        let generalise = |text: &str| names[first_case].generalise(text);
+        let common = |text_of: &dyn Fn(&Change) -> Option<String>| {
+            summarise(places.iter().filter_map(|&(case, change)| Some((text_of(change)?, &names[case]))).collect())
+        };
+        let step = |(depth, step): (usize, &Step)| {
+            if places.iter().all(|(_, change)| change.path.0.get(depth) == Some(step)) {
+                step.clone()
+            } else if matches!(step, Step::Index(_)) {
+                step.with_variable("*")
+            } else if step.variable().is_some() {
+                step.with_variable(&common(&|change| change.path.0.get(depth)?.variable()))
+            } else {
+                step.map_text(generalise)
+            }
+        };
+        let is_literal = places.iter().map(|(_, change)| Signature::of(change, str::to_owned).edit).all_equal();
+        Some(Self {
+            file: common(&|change| Some(change.file.to_string())),
+            path: KeyPath(first.path.0.iter().enumerate().map(step).collect()),
+            edit: if is_literal { first.edit.clone() } else { first.edit.map_text(generalise) },
+            places,
+        })
+    }
+}
+
+/// One text for many: their common start and end around a short list, or else around a star.
+fn summarise(texts: Vec<(String, &Names)>) -> String {
+    if let Ok(only) = texts.iter().map(|(text, _)| text).all_equal_value() {
+        return only.clone();
+    }
+    let is_one_case = texts.iter().map(|(_, names)| std::ptr::from_ref(*names)).all_equal();
+    let texts = texts.into_iter().map(|(text, names)| if is_one_case { text } else { names.generalise(&text) });
+    let texts = texts.unique().collect_vec();
+    let words = texts.iter().map(|text| split_words(text)).collect_vec();
+    let (Some(first), 2..) = (words.first(), words.len()) else { return texts.concat() };
+    let shortest = words.iter().map(Vec::len).min().unwrap_or(0);
+    let start = (0..shortest).take_while(|&i| words.iter().map(|it| it[i]).all_equal()).count();
+    let end = (1..=shortest - start).take_while(|&i| words.iter().map(|it| it[it.len() - i]).all_equal()).count();
+    let middles = words.iter().map(|it| it[start..it.len() - end].concat()).join(",");
+    let middle = if words.len() <= 3 && middles.len() <= 60 { format!("{{{middles}}}") } else { "*".to_owned() };
+    [first[..start].concat(), middle, first[first.len() - end..].concat()].concat()
+}
+
+/// Words and the single marks between them. A placeholder is one word.
+fn split_words(text: &str) -> Vec<&str> {
+    let is_word = |c: char| c.is_alphanumeric() || matches!(c, '{' | '}');
+    let pieces = text.split_inclusive(|c| !is_word(c));
+    let halves =
+        pieces.flat_map(|piece| <[&str; 2]>::from(piece.split_at(piece.trim_end_matches(|c| !is_word(c)).len())));
+    halves.filter(|half| !half.is_empty()).collect()
+}

@@ -1,0 +1,161 @@
+//! What changes do to reachability: the flows that they cut or open.
+
+use std::collections::{HashMap, HashSet};
+
+use indexmap::IndexMap;
+use itertools::Itertools;
+
+use super::change::{Change, Edit};
+use super::path::Step;
+use crate::check::{Flow, FlowVerdict};
+
+/// From worst to best.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Shift {
+    /// Blocked now, and either not blocked or not needed before.
+    Cuts,
+    /// Reachable before, and unknown now.
+    Obscures,
+    /// Blocked before, and not now.
+    Opens,
+    /// Blocked before, and no longer needed.
+    Drops,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, serde::Serialize)]
+pub struct Effect {
+    #[serde(rename = "effect")]
+    pub shift: Shift,
+    pub source: String,
+    pub destination: String,
+}
+
+/// Gives each shifted flow to the changes behind it, and returns those that no change explains.
+pub fn attribute(changes: &mut [Change], old: &[Flow], new: &[Flow]) -> Vec<Effect> {
+    let (old, new) = (worst_by_route(old), worst_by_route(new));
+    let index = Index::of(changes);
+    let sources: HashSet<&str> = new.keys().map(|route| route.0).collect();
+    let dropped = old.keys().filter(|route| !new.contains_key(*route) && sources.contains(route.0));
+    let mut effects: IndexMap<Option<usize>, Vec<Effect>> = IndexMap::new();
+    for route in new.keys().chain(dropped) {
+        let (before, after) = (old.get(route).copied(), new.get(route).copied());
+        let Some(((shift, flow), other)) = shift(before, after) else { continue };
+        let effect = Effect { shift, source: flow.source.name.to_string(), destination: flow.destination.clone() };
+        let causes = index.causes(changes, flow, other);
+        for cause in if causes.is_empty() { vec![None] } else { causes.into_iter().map(Some).collect() } {
+            effects.entry(cause).or_default().push(effect.clone());
+        }
+    }
+    let mut unexplained = Vec::new();
+    for (cause, effects) in effects {
+        let effects = effects.into_iter().unique().sorted_by_key(|effect| effect.shift).collect();
+        *cause.map_or(&mut unexplained, |cause| &mut changes[cause].effects) = effects;
+    }
+    unexplained
+}
+
+/// Who, from which subnet, to where.
+type Route<'a> = (&'a str, Option<&'a str>, &'a str);
+
+fn worst_by_route(flows: &[Flow]) -> IndexMap<Route<'_>, &Flow> {
+    let mut routes = IndexMap::new();
+    for flow in flows {
+        let kept = routes.entry((&*flow.source.id, flow.source.subnet.as_deref(), &*flow.destination)).or_insert(flow);
+        if flow.verdict() > kept.verdict() {
+            *kept = flow;
+        }
+    }
+    routes
+}
+
+/// How a route shifted, with its worse flow, and then its better one.
+fn shift<'a>(old: Option<&'a Flow>, new: Option<&'a Flow>) -> Option<((Shift, &'a Flow), Option<&'a Flow>)> {
+    use FlowVerdict::{Blocked, Reachable, Unknown};
+    match (old.map(Flow::verdict), new.map(Flow::verdict)) {
+        (Some(Blocked), Some(Blocked)) => None,
+        // A new assertion that a flow is blocked cuts nothing.
+        (None, _) if new?.stake == crate::check::Stake::Forbidden => None,
+        (_, Some(Blocked)) => Some(((Shift::Cuts, new?), old)),
+        (Some(Reachable), Some(Unknown)) => Some(((Shift::Obscures, new?), old)),
+        (Some(Blocked), Some(_)) => Some(((Shift::Opens, old?), new)),
+        (Some(Blocked), None) => Some(((Shift::Drops, old?), None)),
+        _ => None,
+    }
+}
+
+/// Changes by the resource and by the file that they are in. Tags carry no traffic, and are left out.
+struct Index {
+    by_resource: HashMap<String, Vec<usize>>,
+    by_file: HashMap<String, Vec<usize>>,
+}
+
+impl Index {
+    fn of(changes: &[Change]) -> Self {
+        let is_tag =
+            |step: &Step| matches!(step, Step::Key(key) if matches!(key.as_str(), "tag" | "tags" | "tags_all"));
+        let relevant = || changes.iter().zip(0..).filter(|(change, _)| !change.path.0.iter().any(is_tag));
+        Self {
+            by_resource: relevant()
+                .filter_map(|(change, index)| Some((change.path.resource()?, index)))
+                .into_group_map(),
+            by_file: relevant().map(|(change, index)| (change.file.to_string(), index)).into_group_map(),
+        }
+    }
+
+    /// The likeliest causes: the first of these kinds of change that there is any of.
+    fn causes(&self, changes: &[Change], worse: &Flow, better: Option<&Flow>) -> Vec<usize> {
+        let obstacles = worse.trace.obstacles();
+        let blockers = obstacles.iter().filter_map(|obstacle| obstacle.resource.as_deref()).collect_vec();
+        let (passed, still_passed) = (better.map(resources).unwrap_or_default(), resources(worse));
+        let lost = passed.iter().filter(|resource| !still_passed.contains(resource));
+        let around = still_passed.iter().copied().chain(worse.source.subnet.as_deref()).chain([&*worse.source.id]);
+        let host = worse.destination.rsplit_once(':').map_or(&*worse.destination, |(host, _)| host);
+        let baked = match (better, &worse.written) {
+            (None, Some(written)) => self.mentioning(changes, written.source().path(), host.trim_matches(['[', ']'])),
+            _ => Vec::new(),
+        };
+        let places = obstacles.iter().filter_map(|obstacle| obstacle.place.as_ref());
+        let at_blocker = places.flat_map(|place| {
+            let in_file = self.by_file.get(place.source().path()).into_iter().flatten().copied();
+            in_file.filter(|&index| changes[index].new_line == place.line() || changes[index].old_line == place.line())
+        });
+        let kinds: [&dyn Fn() -> Vec<usize>; 6] = [
+            &|| baked.clone(),
+            &|| self.to(blockers.iter().copied()),
+            &|| self.to(lost.clone().copied().take(1)),
+            &|| self.to(lost.clone().copied()),
+            &|| self.to(around.clone()),
+            &|| at_blocker.clone().collect(),
+        ];
+        let found = kinds.iter().map(|kind| kind()).find(|causes| !causes.is_empty());
+        // A lone change needs no detective work.
+        found.unwrap_or_else(|| if changes.len() == 1 { vec![0] } else { Vec::new() })
+    }
+
+    fn to<'r>(&self, resources: impl Iterator<Item = &'r str>) -> Vec<usize> {
+        resources.filter_map(|resource| self.by_resource.get(block_of(resource))).flatten().copied().unique().collect()
+    }
+
+    fn mentioning(&self, changes: &[Change], file: &str, host: &str) -> Vec<usize> {
+        let mentions = |edit: &Edit| match edit {
+            Edit::Added(value) | Edit::Removed(value) => value.contains(host),
+            Edit::Changed { old, new } => old.contains(host) || new.contains(host),
+            other => other.hunk().iter().any(|line| line.text.contains(host)),
+        };
+        self.by_file.get(file).into_iter().flatten().copied().filter(|&index| mentions(&changes[index].edit)).collect()
+    }
+}
+
+fn resources(flow: &Flow) -> Vec<&str> {
+    flow.trace.hops.iter().filter_map(|hop| hop.resource.as_deref()).collect()
+}
+
+/// `aws_route.nat` for `module.vpc.aws_route.nat[0]`.
+fn block_of(address: &str) -> &str {
+    let mut rest = address;
+    while let Some((_, inner)) = rest.strip_prefix("module.").and_then(|call| call.split_once('.')) {
+        rest = inner;
+    }
+    rest.split('[').next().unwrap_or(rest)
+}

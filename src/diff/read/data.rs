@@ -1,0 +1,101 @@
+//! YAML and JSON, with Kubernetes objects and Terraform's JSON syntax told by name.
+
+use itertools::Itertools;
+
+use crate::diff::node::{Node, Origin, ScalarKind, Value};
+use crate::diff::path::Step;
+use crate::source::Source;
+use crate::yaml;
+
+pub fn read(source: &Source, origin: Origin) -> Option<Node> {
+    let documents = yaml::documents(&source.whole()).ok()?;
+    if documents.is_empty() || documents.iter().any(|document| document.as_scalar().is_some()) {
+        return None;
+    }
+    let named: Option<Vec<_>> = documents.iter().map(|it| Some((manifest(it)?, convert(it, origin)))).collect();
+    Some(match (named, documents.as_slice()) {
+        (Some(objects), _) => Node::map(objects, origin.line(1)),
+        (None, [only]) => convert(only, origin),
+        (None, _) => {
+            let document = |it| match manifest(it) {
+                Some(step) => Node::map([(step, convert(it, origin))], origin.line(it.span.line())),
+                None => convert(it, origin),
+            };
+            Node::repeated(documents.iter().map(document).collect())
+        }
+    })
+}
+
+pub fn read_terraform(source: &Source, origin: Origin) -> Option<Node> {
+    let document = yaml::single_document(&source.whole()).ok()?;
+    let mut entries = Vec::new();
+    for section in map_entries(&document)? {
+        let objects = |kind: &str, holder: &yaml::Node| -> Option<Vec<(Step, Node)>> {
+            let step = |entry: &yaml::Entry| Step::Terraform { kind: kind.to_owned(), name: entry.key.to_string() };
+            Some(map_entries(holder)?.iter().map(|entry| (step(entry), value_of(entry, origin))).collect())
+        };
+        let typed = |prefix: &str| -> Option<Vec<(Step, Node)>> {
+            let kinds = map_entries(&section.node)?.iter().map(|it| objects(&format!("{prefix}{}", it.key), &it.node));
+            Some(kinds.collect::<Option<Vec<_>>>()?.concat())
+        };
+        let found = match section.key.as_str() {
+            "resource" => typed(""),
+            "data" => typed("data."),
+            "locals" => objects("local", &section.node),
+            kind @ ("module" | "output" | "variable" | "provider") => objects(kind, &section.node),
+            _ => None,
+        };
+        entries.extend(found.unwrap_or_else(|| vec![(Step::Key(section.key.to_string()), value_of(section, origin))]));
+    }
+    Some(Node::map(entries, origin.line(1)))
+}
+
+fn map_entries(node: &yaml::Node) -> Option<&[yaml::Entry]> {
+    matches!(node.value, yaml::Value::Map(_)).then(|| node.entries())
+}
+
+fn manifest(node: &yaml::Node) -> Option<Step> {
+    let (kind, name) = (node.str_at("kind")?.to_owned(), node.str_at("metadata.name")?);
+    Some(Step::Manifest { kind, name: node.str_at("metadata.namespace").into_iter().chain([name]).join("/") })
+}
+
+fn value_of(entry: &yaml::Entry, origin: Origin) -> Node {
+    convert(&entry.node, origin).on_line(origin.line(entry.key_span.line()))
+}
+
+fn convert(node: &yaml::Node, origin: Origin) -> Node {
+    let line = origin.line(node.span.line());
+    match &node.value {
+        yaml::Value::Scalar(scalar) => convert_scalar(scalar, node, origin),
+        yaml::Value::List(items) if !items.is_empty() && items.iter().all(|item| is_listed_object(item)) => {
+            Node::map(items.iter().filter_map(|item| Some((manifest(item)?, convert(item, origin)))), line)
+        }
+        yaml::Value::List(items) => Node::new(Value::List(items.iter().map(|it| convert(it, origin)).collect()), line),
+        yaml::Value::Map(entries) => {
+            let entries = entries.iter().map(|entry| (Step::Key(entry.key.to_string()), value_of(entry, origin)));
+            Node::new(Value::Map(entries.collect()), line)
+        }
+    }
+}
+
+/// An item of a Kubernetes `List`.
+fn is_listed_object(item: &yaml::Node) -> bool {
+    item.get("apiVersion").is_some() && manifest(item).is_some()
+}
+
+fn convert_scalar(scalar: &yaml::Scalar, node: &yaml::Node, origin: Origin) -> Node {
+    let is_typed = scalar.as_bool().is_some() || scalar.as_i64().is_some() || scalar.as_f64().is_some();
+    let (kind, text) = match scalar {
+        _ if scalar.is_null() => (ScalarKind::Code, "null"),
+        _ if is_typed => (ScalarKind::Code, scalar.text.as_str()),
+        _ => (ScalarKind::Text, scalar.text.as_str()),
+    };
+    let (written, line) = (node.span.text(), node.span.line());
+    let inner = match written.bytes().next() {
+        Some(b'|') => origin.from_line(line + 1),
+        Some(b'"' | b'\'' | b'>') => origin.inside_line(line),
+        _ if text.contains('\n') => origin.from_line(line),
+        _ => origin.inside_line(line),
+    };
+    Node::scalar(kind, text.to_owned(), &node.span, origin, inner)
+}

@@ -1,0 +1,116 @@
+//! Opens a text into whatever it holds, one layer at a time.
+
+mod data;
+mod encoding;
+mod hcl;
+mod user_data;
+
+use super::node::{Node, Origin, Scalar};
+use super::path::Step;
+use crate::limits;
+use crate::source::{Base, Source};
+use crate::tree::TreePath;
+
+/// How many texts may stand inside one another. Past that, they are compared as they are.
+const MOST_LAYERS: usize = 8;
+
+/// Files with these endings are prose or programs, even if a YAML parser would take them.
+const PLAIN_ENDINGS: [&str; 11] =
+    [".md", ".txt", ".toml", ".ini", ".conf", ".service", ".py", ".js", ".ts", ".html", ".csv"];
+
+/// Two texts are compared by their contents only if both have the same layer on the outside.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Layer {
+    Terraform,
+    Data,
+    CloudConfig,
+    Script,
+    Mime,
+    Base64 { gzip: bool },
+}
+
+pub struct Opener {
+    /// How many opened texts the walk is inside.
+    pub depth: usize,
+    bytes_left: u64,
+}
+
+impl Opener {
+    pub fn new() -> Self {
+        Self { depth: 0, bytes_left: 4 * limits::FILE_BYTES }
+    }
+
+    pub fn open(&mut self, scalar: &Scalar, name: Option<&str>) -> Option<Node> {
+        self.open_layer(scalar, name).map(|(_, node)| node)
+    }
+
+    pub fn open_both(&mut self, old: &Scalar, new: &Scalar, name: Option<&str>) -> Option<(Node, Node)> {
+        let (old, new) = (self.open_layer(old, name)?, self.open_layer(new, name)?);
+        (old.0 == new.0).then_some((old.1, new.1))
+    }
+
+    fn open_layer(&mut self, scalar: &Scalar, name: Option<&str>) -> Option<(Layer, Node)> {
+        let (text, origin) = (scalar.text.as_str(), scalar.origin);
+        if self.depth >= MOST_LAYERS || self.bytes_left < text.len() as u64 {
+            return None;
+        }
+        self.bytes_left -= text.len() as u64;
+        if let Some((decoded, gzip)) = user_data::decode(text) {
+            self.bytes_left = self.bytes_left.saturating_sub(decoded.len() as u64);
+            return Some((Layer::Base64 { gzip }, Node::text(decoded, origin.inside_line(1))));
+        }
+        if name.is_none() && !text.contains('\n') && !text.starts_with(['{', '[']) {
+            return None;
+        }
+        let (source, name) = (Source::new(Base::Tree, "", text), name.unwrap_or_default());
+        if let Some(node) = terraform(&source, name, origin) {
+            Some((Layer::Terraform, node))
+        } else if let Some(node) = user_data::mime(&source, origin) {
+            Some((Layer::Mime, node))
+        } else if text.trim_start().starts_with("#!") || name.ends_with(".sh") {
+            Some((Layer::Script, user_data::script(text, origin)))
+        } else if is_data(name, text) {
+            // To YAML the first line is a comment, but cloud-init does nothing without it.
+            let layer = if text.trim_start().starts_with("#cloud-config") { Layer::CloudConfig } else { Layer::Data };
+            Some((layer, data::read(&source, origin)?))
+        } else {
+            None
+        }
+    }
+}
+
+/// The name of the text at `path`, if that is a whole file and not a value in one.
+pub fn file_name<'a>(file: &'a TreePath, path: &'a [Step]) -> Option<&'a str> {
+    match path.last() {
+        None => Some(file.as_str()),
+        Some(Step::Part(name)) => Some(name),
+        Some(_) => None,
+    }
+}
+
+pub fn terraform(source: &Source, name: &str, origin: Origin) -> Option<Node> {
+    let ends_in = |endings: &[&str]| endings.iter().any(|ending| name.ends_with(ending));
+    if ends_in(&[".tf.json", ".tofu.json"]) {
+        data::read_terraform(source, origin)
+    } else if ends_in(&[".tf", ".tofu", ".tfvars", ".hcl"]) {
+        hcl::read(source, origin)
+    } else {
+        None
+    }
+}
+
+/// The text in a gzip file.
+pub fn unpack(bytes: &[u8], origin: Origin) -> Option<Node> {
+    let text = String::from_utf8(encoding::inflate(bytes).ok()?.into_owned()).ok()?;
+    (!text.contains('\0')).then(|| Node::text(text, origin.inside_line(1)))
+}
+
+/// Generated files often have no ending, so the first line that says anything decides.
+fn is_data(name: &str, text: &str) -> bool {
+    if [".yaml", ".yml", ".json"].iter().any(|ending| name.ends_with(ending)) {
+        return true;
+    }
+    let first = text.lines().map(str::trim).find(|line| !line.is_empty() && !line.starts_with('#')).unwrap_or_default();
+    let is_entry = first.split(' ').next().is_some_and(|word| word.ends_with(':') || word == "-" || word == "---");
+    (is_entry || first.starts_with(['{', '['])) && !PLAIN_ENDINGS.iter().any(|ending| name.ends_with(ending))
+}

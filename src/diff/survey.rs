@@ -1,0 +1,49 @@
+//! Tries the rules on files that did not change, to learn which rules match nothing at all.
+
+use super::node::{Node, Value};
+use super::path::Step;
+use super::read::Opener;
+use super::rules::Applied;
+use crate::tree::TreePath;
+
+pub fn survey(file: &TreePath, contents: &Node, rules: &Applied<'_>) {
+    Survey { file, rules, opener: Opener::new(), path: Vec::new() }.visit(contents);
+}
+
+struct Survey<'a> {
+    file: &'a TreePath,
+    rules: &'a Applied<'a>,
+    opener: Opener,
+    path: Vec<Step>,
+}
+
+impl Survey<'_> {
+    fn visit(&mut self, node: &Node) {
+        if self.rules.unmatched().next().is_none() {
+            return;
+        }
+        match &node.value {
+            Value::Repeated(items) if items.len() == 1 => items.iter().for_each(|item| self.visit(item)),
+            Value::List(items) | Value::Repeated(items) => {
+                items.iter().enumerate().for_each(|(index, item)| self.enter(item.step(index), item));
+            }
+            Value::Map(entries) => entries.iter().for_each(|(step, child)| self.enter(step.clone(), child)),
+            Value::Lines(lines) => lines.iter().for_each(|(_, text)| drop(self.rules.redact(text))),
+            Value::Scalar(scalar) => {
+                self.rules.redact(&scalar.text);
+                if let Some(inner) = self.opener.open(scalar, super::read::file_name(self.file, &self.path)) {
+                    self.opener.depth += 1;
+                    self.visit(&inner);
+                    self.opener.depth -= 1;
+                }
+            }
+        }
+    }
+
+    fn enter(&mut self, step: Step, node: &Node) {
+        self.path.push(step);
+        self.rules.ignores(self.file, &self.path);
+        self.visit(node);
+        self.path.pop();
+    }
+}

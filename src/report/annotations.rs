@@ -1,0 +1,152 @@
+//! A report as messages at places in a repository, for SARIF and for GitHub.
+
+use std::path::{Path, PathBuf};
+
+use itertools::Itertools;
+
+use super::{Case, Mode, Presence, Report, changes, remedy, summary};
+use crate::check::{Cause, Finding, Severity};
+use crate::diagnostic::{Diagnostic, Label, Level};
+use crate::diff::{self, Change, Edit};
+use crate::wording::count;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::Display)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Rule {
+    #[strum(to_string = "{0}")]
+    Cause(Cause),
+    OutputChanged,
+    NothingTraced,
+    Configuration,
+}
+
+pub struct Annotation {
+    pub rule: Rule,
+    pub level: Level,
+    pub message: String,
+    /// The first is the main place.
+    pub places: Vec<Place>,
+    /// Why a finding is accepted, if it is.
+    pub accepted: Option<String>,
+}
+
+pub struct Place {
+    /// From the root of the repository, if the file is in one.
+    pub file: String,
+    pub line: usize,
+    /// The first column, and the one after the last.
+    pub columns: Option<(usize, usize)>,
+    pub label: String,
+}
+
+/// The worst first, since GitHub shows only the first ten of a level.
+pub fn collect(report: &Report) -> Vec<Annotation> {
+    let collector = Collector { report, folder: std::env::current_dir().unwrap_or_default() };
+    let nowhere = Case::default();
+    let mut all = report.notices.iter().map(|notice| collector.diagnostic(&nowhere, notice)).collect_vec();
+    all.extend(report.cases.iter().flat_map(|case| collector.case(case)));
+    let cases = report.cases.iter().filter(|case| case.presence == Presence::Both).collect_vec();
+    let sections = diff::group(cases.iter().map(|case| (case.name.as_str(), &case.diff)));
+    for section in sections.iter().rev() {
+        let firsts = section.groups.iter().filter_map(|group| Some((group.places.first()?, group.places.len() - 1)));
+        all.extend(firsts.map(|(&(case, change), others)| collector.change(cases[case], change, others)));
+    }
+    all.sort_by_key(|annotation| annotation.level);
+    all
+}
+
+struct Collector<'a> {
+    report: &'a Report,
+    folder: PathBuf,
+}
+
+impl Collector<'_> {
+    fn case(&self, case: &Case) -> Vec<Annotation> {
+        let mode = self.report.mode;
+        let diagnostics = case.errors.iter().chain(&case.failures).chain(case.all_notices());
+        let mut all = diagnostics.map(|diagnostic| self.diagnostic(case, diagnostic)).collect_vec();
+        all.extend(case.findings().iter().map(|finding| self.finding(case, finding)));
+        let accepted = case.accepted().iter();
+        all.extend(
+            accepted.map(|it| Annotation { accepted: Some(it.reason.clone()), ..self.finding(case, &it.finding) }),
+        );
+        if let Some(sentence) = summary::presence(mode, case) {
+            let message =
+                format!("{}: {sentence}\n{}", case.name, remedy::commands(self.report, [case]).iter().join(""));
+            all.push(self.annotation(case, Rule::OutputChanged, self.change_level(), &message, &[]));
+        }
+        if case.traced_nothing() && mode != Mode::Diff {
+            let level = if case.strict { Level::Error } else { Level::Note };
+            let message = format!("{}: {}", case.name, summary::NOTHING_TRACED);
+            all.push(self.annotation(case, Rule::NothingTraced, level, &message, &[]));
+        }
+        all
+    }
+
+    fn annotation(&self, case: &Case, rule: Rule, level: Level, message: &str, labels: &[Label]) -> Annotation {
+        let place = |label: &Label| {
+            let (span, file) = (label.span.first_line(), self.in_repository(&case.path_of(&label.span)));
+            let columns = Some((span.column(), span.column() + span.text().chars().count().max(1)));
+            Place { file, line: span.line(), columns, label: label.text.clone() }
+        };
+        let mut places = labels.iter().map(place).collect_vec();
+        // Code scanning refuses a result that has no place.
+        if places.is_empty() {
+            places.push(self.line_of(case, "", 1));
+        }
+        Annotation { rule, level, message: message.trim_end().to_owned(), places, accepted: None }
+    }
+
+    fn line_of(&self, case: &Case, file: &str, line: usize) -> Place {
+        Place { file: self.in_repository(&case.path_in_tree(file)), line, columns: None, label: String::new() }
+    }
+
+    fn diagnostic(&self, case: &Case, diagnostic: &Diagnostic) -> Annotation {
+        let help = diagnostic.help.iter().map(|help| format!("help: {help}"));
+        let message = std::iter::once(diagnostic.message.clone()).chain(help).join("\n");
+        self.annotation(case, Rule::Configuration, diagnostic.level, &message, &diagnostic.labels)
+    }
+
+    fn finding(&self, case: &Case, finding: &Finding) -> Annotation {
+        let level = match finding.severity {
+            _ if case.is_failed_by(finding) => Level::Error,
+            Severity::Unknown => Level::Note,
+            _ => Level::Warning,
+        };
+        let lines = std::iter::once(&finding.message).chain(finding.reasons.iter().take(3)).cloned();
+        let mut lines = lines
+            .chain(finding.cost.iter().map(|cost| format!("cost: {cost}")))
+            .chain([format!("help: {}", finding.help)])
+            .chain(remedy::accept(self.report.mode, case, finding).map(|remedy| remedy.to_string()));
+        self.annotation(case, Rule::Cause(finding.cause), level, &lines.join("\n"), &finding.labels)
+    }
+
+    fn change_level(&self) -> Level {
+        if self.report.mode.fails_on_changes() { Level::Error } else { Level::Note }
+    }
+
+    fn change(&self, case: &Case, change: &Change, others: usize) -> Annotation {
+        // In a test, the file that the repository holds is the old one.
+        let place = match (&change.edit, self.report.mode) {
+            (Edit::FileRenamed { from }, Mode::Test) => self.line_of(case, from, 1),
+            (_, Mode::Test) => self.line_of(case, change.file.as_str(), change.old_line),
+            _ => self.line_of(case, change.file.as_str(), change.new_line),
+        };
+        let others = (others > 0).then(|| format!("The same change is in {}.", count(others, "other place")));
+        let remedies = remedy::commands(self.report, [case]).into_iter().map(|remedy| remedy.to_string());
+        let message = std::iter::once(changes::describe(change)).chain(others).chain(remedies).join("\n");
+        Annotation {
+            places: vec![place],
+            ..self.annotation(case, Rule::OutputChanged, self.change_level(), &message, &[])
+        }
+    }
+
+    /// Both readers resolve paths from the root of the repository, wherever the command was run.
+    fn in_repository(&self, path: &str) -> String {
+        let slashes = |path: &Path| path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+        let root = self.folder.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(&self.folder);
+        let whole = crate::tree::TreePath::new(&slashes(&self.folder)).join(path);
+        let inside = Path::new(whole.as_str()).strip_prefix(root).ok().map(slashes);
+        inside.filter(|inside| !inside.is_empty()).unwrap_or_else(|| path.to_owned())
+    }
+}

@@ -1,0 +1,83 @@
+//! Findings and diagnostics as a compiler would show them, with the lines that they are about.
+
+use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+use itertools::Itertools;
+
+use super::{Case, visible};
+use crate::check::{Finding, Severity};
+use crate::diagnostic::{self, Diagnostic, Label};
+
+/// Longer lines of source are cut down to the part that is pointed at.
+const WIDTH: usize = 140;
+
+pub struct Painter<'a> {
+    case: &'a Case,
+    renderer: Renderer,
+}
+
+impl<'a> Painter<'a> {
+    pub fn new(case: &'a Case, colour: bool) -> Self {
+        Self { case, renderer: if colour { Renderer::styled() } else { Renderer::plain() }.term_width(WIDTH) }
+    }
+
+    pub fn diagnostic(&self, diagnostic: &Diagnostic) -> String {
+        let level = match diagnostic.level {
+            diagnostic::Level::Error => Level::ERROR,
+            diagnostic::Level::Warning => Level::WARNING,
+            diagnostic::Level::Note => Level::NOTE,
+        };
+        let (title, rest) = diagnostic.message.split_once('\n').unwrap_or((&diagnostic.message, ""));
+        let group = Group::with_title(level.primary_title(visible::line(title).into_owned()));
+        let detail = (!rest.trim().is_empty()).then(|| Level::NOTE.no_name().message(visible::lines(rest)));
+        let help = diagnostic.help.as_deref().map(|help| Level::HELP.message(visible::lines(help)));
+        self.draw(group.elements(self.snippets(&diagnostic.labels)).elements(detail).elements(help))
+    }
+
+    pub fn finding(&self, finding: &Finding) -> String {
+        let level = match finding.severity {
+            Severity::Error => Level::ERROR,
+            Severity::Warning => Level::WARNING,
+            Severity::Unknown => Level::WARNING.with_name("unknown"),
+        };
+        let mut title = level.primary_title(visible::line(&finding.message).into_owned());
+        if finding.severity != Severity::Unknown {
+            title = title.id(finding.cause.to_string());
+        }
+        let notes = finding.notes.iter().map(|note| Level::NOTE.message(visible::lines(note)));
+        let cost = finding.cost.as_deref().map(|cost| Level::NOTE.with_name("cost").message(visible::lines(cost)));
+        let help = (!finding.help.is_empty()).then(|| Level::HELP.message(visible::lines(&finding.help)));
+        let group = Group::with_title(title).elements(self.snippets(&finding.labels));
+        self.draw(group.elements(notes).elements(cost).elements(help))
+    }
+
+    fn draw(&self, group: Group<'_>) -> String {
+        self.renderer.render(&[group]) + "\n"
+    }
+
+    /// One for each file. Only the first line of each place is shown.
+    fn snippets<'l>(&self, labels: &'l [Label]) -> Vec<Snippet<'l, annotate_snippets::Annotation<'l>>> {
+        let path = |label: &Label| self.case.path_of(&label.span);
+        let files = labels.iter().unique_by(|label| path(label));
+        let snippet = |(position, first): (usize, &'l Label)| {
+            let in_file = labels.iter().filter(|label| label.span.source() == first.span.source());
+            let mut said = None;
+            let annotations = in_file.enumerate().map(|(index, label)| {
+                let is_main = position == 0 && (index == 0 || label.text == first.text);
+                let kind = if is_main { AnnotationKind::Primary } else { AnnotationKind::Context };
+                // Neighbours that have the same thing to say, say it once.
+                let is_new = said.replace(&label.text) != Some(&label.text) && !label.text.is_empty();
+                let text = is_new.then(|| visible::line(&label.text).into_owned());
+                kind.span(label.span.first_line().range()).label(text)
+            });
+            let name = visible::line(&path(first)).into_owned();
+            Snippet::source(without_c1(first.span.source().text())).path(name).annotations(annotations)
+        };
+        files.enumerate().map(snippet).collect()
+    }
+}
+
+/// annotate-snippets replaces the other control characters itself. The stand-in is as many bytes long.
+fn without_c1(text: &str) -> std::borrow::Cow<'_, str> {
+    let is_c1 = |c| matches!(c, '\u{80}'..='\u{9f}');
+    if text.is_ascii() { text.into() } else { text.replace(is_c1, "¿").into() }
+}

@@ -1,0 +1,104 @@
+//! One self-contained page. It has no script, and its policy lets it load nothing.
+
+mod layout;
+mod picture;
+
+use itertools::Itertools;
+
+use super::changes::{self, Detail, Row};
+use super::excerpt::Painter;
+use super::visible::html as escape;
+use super::{Case, Mode, Report, Status, remedy, summary, text};
+use crate::check::Flow;
+use crate::wording::count;
+
+const HEAD: &str = r#"<!DOCTYPE html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">"#;
+
+/// Every change is listed, but a page of a thousand fixtures has no room for every name and flow.
+const DETAIL: Detail = Detail { names: 30, flows: 3, ..Detail::FULL };
+/// The flows listed for one case, the worst first.
+const MOST_FLOWS: usize = 500;
+
+pub fn render(report: &Report) -> String {
+    let (status, summary, style) = (report.status(), escape(&summary::run(report)), include_str!("style.css"));
+    let mut page = format!("{HEAD}\n<title>goldpath: {status}</title>\n<style>\n{style}</style>\n</head>\n<body>\n");
+    page += &format!("<h1>goldpath <span class=\"{status}\">{status}</span></h1>\n<p>{summary}</p>\n");
+    let nowhere = Case::default();
+    page.extend(report.notices.iter().map(|notice| pre(&Painter::new(&nowhere, false).diagnostic(notice))));
+    for remedy in remedy::commands(report, &report.cases) {
+        page += &format!("<p>{}:</p>\n{}", escape(&remedy.lead), pre(&remedy.paste));
+    }
+    let blocks = changes::of_report(report, DETAIL);
+    if !blocks.is_empty() {
+        page += "<h2>Changes, the rarest first</h2>\n";
+        page.extend(blocks.iter().rev().map(|it| format!("<h3>{}</h3>\n{}", escape(&it.heading), rows(&it.rows))));
+    }
+    page += &format!("<h2>{}</h2>\n", count(report.cases.len(), report.mode.noun()));
+    let worst_first =
+        report.cases.iter().sorted_by_key(|it| std::cmp::Reverse((it.status(report.mode), it.has_fault())));
+    page.extend(worst_first.map(|it| case(report, it)));
+    page + "</body>\n</html>\n"
+}
+
+fn case(report: &Report, case: &Case) -> String {
+    let (mode, painter) = (report.mode, Painter::new(case, false));
+    let status = case.status(mode);
+    let shifts_flows = case.diff.changes.iter().any(|change| !change.effects.is_empty());
+    let has_fault = case.has_fault() && mode != Mode::Diff;
+    let open =
+        if status == Status::Error || has_fault || shifts_flows || report.cases.len() == 1 { " open" } else { "" };
+    let (name, summary) = (escape(&case.name), escape(&summary::case(mode, case)));
+    let mut section = format!(
+        "<details class=\"case\"{open}>\n<summary><span class=\"badge {status}\">{status}</span><b>{name}</b> \
+         <span class=\"quiet\">{summary}</span></summary>\n"
+    );
+    let diagnostics = case.errors.iter().chain(case.all_notices()).map(|diagnostic| painter.diagnostic(diagnostic));
+    let texts = diagnostics.chain(text::problems(mode, case, false)).chain([text::accepted(case)]);
+    section.extend(texts.filter(|text| !text.is_empty()).map(|text| pre(&text)));
+    section.extend(case.checked.iter().filter_map(|checked| picture::draw(&checked.topology, &checked.flows)));
+    if report.cases.len() > 1 && !case.diff.is_empty() {
+        section += &rows(&changes::of_case(case, DETAIL));
+    }
+    section + &flows(case.flows()) + "</details>\n"
+}
+
+fn pre(text: &str) -> String {
+    format!("<pre>{}</pre>\n", escape(text))
+}
+
+fn rows(rows: &[Row]) -> String {
+    let row = |row: &Row| {
+        let wrap = |text: &str, open: &str, close: &str| {
+            if text.is_empty() { String::new() } else { [open, &escape(text), close].concat() }
+        };
+        let after =
+            wrap(&row.aside, " <span class=\"quiet\">", "</span>") + &wrap(&row.effect, " <strong>", "</strong>");
+        format!("<div class=\"{} indent-{}\">{}{after}</div>\n", row.tone, row.indent, escape(&row.text))
+    };
+    if rows.is_empty() {
+        return String::new();
+    }
+    format!("<div class=\"rows\">\n{}</div>\n", rows.iter().map(row).collect::<String>())
+}
+
+fn flows(flows: &[Flow]) -> String {
+    if flows.is_empty() {
+        return String::new();
+    }
+    let flow = |flow: &Flow| {
+        let steps: String = text::steps(flow).map(|step| format!("<li>{}</li>", escape(&step))).collect();
+        let (verdict, title) = (flow.verdict(), escape(&text::flow_title(flow)));
+        format!(
+            "<details><summary><span class=\"{verdict}\">{verdict}</span> {title}</summary><ol>{steps}</ol></details>\n"
+        )
+    };
+    let worst_first = flows.iter().sorted_by_key(|flow| std::cmp::Reverse(flow.verdict()));
+    let listed: String = worst_first.take(MOST_FLOWS).map(flow).collect();
+    let cut = if flows.len() > MOST_FLOWS { format!(", the first {MOST_FLOWS} listed") } else { String::new() };
+    format!("<details class=\"flows\"><summary>{}{cut}</summary>\n{listed}</details>\n", count(flows.len(), "flow"))
+}

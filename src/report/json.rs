@@ -1,0 +1,244 @@
+//! The report for scripts. `docs/reports.md` lists the fields; none is ever renamed or removed.
+
+use serde::Serialize;
+
+use super::{Case, Mode, Presence, Report, Status, remedy, summary, text};
+use crate::check::{self, Cause, FlowVerdict, Severity, Verdict};
+use crate::diagnostic::{self, Label, Level};
+use crate::diff::{self, Edit, Effect, FollowerKind};
+
+#[derive(Serialize)]
+struct Document<'a> {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    verdict: Option<Verdict>,
+    status: Status,
+    summary: String,
+    findings: Vec<Finding<'a>>,
+    accepted: Vec<Finding<'a>>,
+    changes: Vec<Change<'a>>,
+    diagnostics: Vec<Diagnostic<'a>>,
+    commands: Vec<String>,
+    cases: Vec<CaseSummary<'a>>,
+    flows: Vec<Flow<'a>>,
+}
+
+#[derive(Serialize)]
+struct CaseSummary<'a> {
+    name: &'a str,
+    root: String,
+    status: Status,
+    verdict: Option<Verdict>,
+    summary: String,
+    only_in: Option<&'static str>,
+    changes: usize,
+    flows: usize,
+    other_effects: &'a [Effect],
+}
+
+#[derive(Serialize)]
+struct Finding<'a> {
+    case: &'a str,
+    severity: Severity,
+    cause: Cause,
+    sources: &'a [String],
+    destinations: &'a [String],
+    message: &'a str,
+    file: Option<&'a str>,
+    line: Option<usize>,
+    subnets: &'a [String],
+    resources: &'a [String],
+    reasons: &'a [String],
+    places: Vec<Place<'a>>,
+    cost: Option<&'a str>,
+    help: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    accept: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    accepted_because: Option<&'a str>,
+}
+
+#[derive(Serialize)]
+struct Place<'a> {
+    file: &'a str,
+    line: usize,
+    column: usize,
+    label: &'a str,
+}
+
+#[derive(Serialize)]
+struct Flow<'a> {
+    case: &'a str,
+    source: &'a str,
+    subnet: Option<&'a str>,
+    destination: &'a str,
+    purpose: &'a str,
+    verdict: FlowVerdict,
+    hops: Vec<String>,
+}
+
+#[derive(Serialize)]
+struct Diagnostic<'a> {
+    case: Option<&'a str>,
+    level: Level,
+    message: &'a str,
+    places: Vec<Place<'a>>,
+    help: Option<&'a str>,
+}
+
+#[derive(Serialize)]
+struct Change<'a> {
+    case: &'a str,
+    kind: &'static str,
+    file: &'a str,
+    old_line: usize,
+    new_line: usize,
+    path: String,
+    resource: Option<String>,
+    old: Option<String>,
+    new: Option<String>,
+    hunk: Vec<String>,
+    folded: Vec<Folded<'a>>,
+    effects: &'a [Effect],
+}
+
+#[derive(Serialize)]
+struct Folded<'a> {
+    kind: FollowerKind,
+    file: &'a str,
+    line: usize,
+    path: String,
+}
+
+pub fn render(report: &Report) -> String {
+    let mode = report.mode;
+    let mut document = Document {
+        verdict: report.cases.iter().filter_map(|case| verdict(mode, case)).max(),
+        status: report.status(),
+        summary: summary::run(report),
+        findings: Vec::new(),
+        accepted: Vec::new(),
+        changes: Vec::new(),
+        diagnostics: report.notices.iter().map(|notice| diagnostic(None, notice)).collect(),
+        commands: remedy::commands(report, &report.cases).into_iter().map(|remedy| remedy.paste).collect(),
+        cases: report.cases.iter().map(|case| case_summary(mode, case)).collect(),
+        flows: Vec::new(),
+    };
+    for case in &report.cases {
+        let accept = |it| remedy::accept(mode, case, it).map(|remedy| remedy.paste);
+        document.findings.extend(case.findings().iter().map(|it| Finding { accept: accept(it), ..finding(case, it) }));
+        let accepted = case.accepted().iter();
+        (document.accepted)
+            .extend(accepted.map(|it| Finding { accepted_because: Some(&it.reason), ..finding(case, &it.finding) }));
+        document.changes.extend(case.diff.changes.iter().map(|it| change(case, it)));
+        let diagnostics = case.errors.iter().chain(&case.failures).chain(case.all_notices());
+        document.diagnostics.extend(diagnostics.map(|it| diagnostic(Some(&case.name), it)));
+        document.flows.extend(case.flows().iter().filter(|_| mode != Mode::Diff).map(|it| flow(case, it)));
+    }
+    serde_json::to_string_pretty(&document).unwrap_or_default() + "\n"
+}
+
+/// What could not be read is not known to be clean.
+fn verdict(mode: Mode, case: &Case) -> Option<Verdict> {
+    let checked = case.checked.as_ref().map(|checked| checked.verdict);
+    checked.or((!case.errors.is_empty()).then_some(Verdict::Unknown)).filter(|_| mode != Mode::Diff)
+}
+
+fn case_summary(mode: Mode, case: &Case) -> CaseSummary<'_> {
+    CaseSummary {
+        name: &case.name,
+        root: case.path_in_tree(""),
+        status: case.status(mode),
+        verdict: verdict(mode, case),
+        summary: summary::case(mode, case),
+        only_in: match case.presence {
+            Presence::Both => None,
+            Presence::OnlyNew => Some("new"),
+            Presence::OnlyOld => Some("old"),
+        },
+        changes: case.diff.changes.len(),
+        flows: case.checked.as_ref().map_or(0, |checked| checked.traced),
+        other_effects: &case.diff.other_effects,
+    }
+}
+
+fn finding<'a>(case: &'a Case, finding: &'a check::Finding) -> Finding<'a> {
+    let places = places(&finding.labels);
+    Finding {
+        case: &case.name,
+        severity: finding.severity,
+        cause: finding.cause,
+        sources: &finding.sources,
+        destinations: &finding.destinations,
+        message: &finding.message,
+        file: places.first().map(|place| place.file),
+        line: places.first().map(|place| place.line),
+        subnets: &finding.subnets,
+        resources: &finding.resources,
+        reasons: &finding.reasons,
+        places,
+        cost: finding.cost.as_deref(),
+        help: &finding.help,
+        accept: None,
+        accepted_because: None,
+    }
+}
+
+fn places(labels: &[Label]) -> Vec<Place<'_>> {
+    let places = labels.iter().map(|Label { span, text }| Place {
+        file: span.source().path(),
+        line: span.line(),
+        column: span.column(),
+        label: text,
+    });
+    places.collect()
+}
+
+fn flow<'a>(case: &'a Case, flow: &'a check::Flow) -> Flow<'a> {
+    Flow {
+        case: &case.name,
+        source: &flow.source.id,
+        subnet: flow.source.subnet.as_deref(),
+        destination: &flow.destination,
+        purpose: &flow.purpose,
+        verdict: flow.verdict(),
+        hops: text::steps(flow).collect(),
+    }
+}
+
+fn diagnostic<'a>(case: Option<&'a str>, diagnostic: &'a diagnostic::Diagnostic) -> Diagnostic<'a> {
+    let diagnostic::Diagnostic { level, message, labels, help } = diagnostic;
+    Diagnostic { case, level: *level, message, places: places(labels), help: help.as_deref() }
+}
+
+fn change<'a>(case: &'a Case, change: &'a diff::Change) -> Change<'a> {
+    let (old, new) = match change.edit.clone() {
+        Edit::Added(new) => (None, Some(new)),
+        Edit::Changed { old, new } => (Some(old), Some(new)),
+        Edit::Reordered { from, to, .. } => (Some(from.to_string()), Some(to.to_string())),
+        Edit::Removed(old)
+        | Edit::Renamed { from: old }
+        | Edit::Moved { from: old }
+        | Edit::FileRenamed { from: old } => (Some(old), None),
+        _ => (None, None),
+    };
+    let folded = change.followers.iter().map(|it| Folded {
+        kind: it.kind,
+        file: it.file.as_str(),
+        line: it.line,
+        path: it.path.to_string(),
+    });
+    Change {
+        case: &case.name,
+        kind: (&change.edit).into(),
+        file: change.file.as_str(),
+        old_line: change.old_line,
+        new_line: change.new_line,
+        path: change.path.to_string(),
+        resource: change.path.resource(),
+        old,
+        new,
+        hunk: change.edit.hunk().iter().map(|line| format!("{}{}", line.side.sign(), line.text)).collect(),
+        folded: folded.collect(),
+        effects: &change.effects,
+    }
+}

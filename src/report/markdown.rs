@@ -1,0 +1,99 @@
+//! Markdown that fits a pull-request comment. Text from fixtures stands only in code, where it cannot
+//! become a link, an image or a mention.
+
+use itertools::Itertools;
+
+use super::changes::{self, Detail, Row, Tone};
+use super::excerpt::Painter;
+use super::{Case, Mode, Report, Status, remedy, summary, text, visible};
+use crate::wording::count;
+
+/// GitHub takes 65,536 characters; the rest is room for whatever a job adds.
+const MOST_BYTES: usize = 60_000;
+/// No one section may crowd out the others.
+const MOST_SECTION_BYTES: usize = 12_000;
+/// Longer lists of changes start folded.
+const MOST_OPEN_ROWS: usize = 30;
+
+pub fn render(report: &Report) -> String {
+    let passed = report.status() == Status::Passed;
+    let title = format!("### goldpath: {}\n", if passed { "passed" } else { "failed" });
+    let summary = summary::run(report);
+    let summary = if report.cases.len() == 1 { code(&summary) } else { summary } + "\n";
+    let remedies = remedy::commands(report, &report.cases);
+    let ending = remedies.iter().map(|it| format!("{}:\n\n{}", it.lead, fence("sh", &visible::line(&it.paste))));
+    let ending = ending.collect_vec();
+
+    // What matters most comes first, so that it is what fits: failures, then the rare changes.
+    let (failing, passing): (Vec<_>, Vec<_>) =
+        report.cases.iter().partition(|it| it.status(report.mode) != Status::Passed);
+    let nowhere = Case::default();
+    let notices = report.notices.iter().map(|notice| fence("text", &Painter::new(&nowhere, false).diagnostic(notice)));
+    let blocks = changes::of_report(report, Detail::BRIEF);
+    let sections = notices
+        .chain(failing.into_iter().filter_map(|it| case(report.mode, it)))
+        .chain(blocks.iter().rev().map(|block| changed(&block.heading, &block.rows)))
+        .chain(passing.into_iter().filter_map(|it| case(report.mode, it)));
+
+    let mut room = MOST_BYTES.saturating_sub(ending.iter().map(String::len).sum::<usize>() + summary.len() + 500);
+    let (shown, left_out): (Vec<_>, Vec<_>) =
+        sections.partition(|section| room.checked_sub(section.len() + 1).map(|left| room = left).is_some());
+    let left_out = (!left_out.is_empty())
+        .then(|| format!("{} did not fit. `--format html` shows everything.\n", count(left_out.len(), "more section")));
+    [title, summary].into_iter().chain(shown).chain(left_out).chain(ending).join("\n")
+}
+
+fn case(mode: Mode, case: &Case) -> Option<String> {
+    let painter = Painter::new(case, false);
+    let errors = case.errors.iter().map(|error| painter.diagnostic(error));
+    let details = errors.chain(text::problems(mode, case, false)).join("\n");
+    let untraced = (case.traced_nothing() && mode != Mode::Diff).then_some(summary::NOTHING_TRACED);
+    let sentences = summary::presence(mode, case).into_iter().chain(untraced).join("; ");
+    let name = code(&case.name);
+    match (details.is_empty(), sentences.is_empty()) {
+        (true, true) => None,
+        (true, false) => Some(format!("- {name}: {sentences}\n")),
+        (false, _) => Some(format!("#### {name}: {}\n\n{}", case.status(mode), fence("text", &details))),
+    }
+}
+
+fn changed(heading: &str, rows: &[Row]) -> String {
+    // Diff highlighting goes by a line's first character.
+    let line = |row: &Row| {
+        let sign = match row.tone {
+            Tone::Added => '+',
+            Tone::Removed => '-',
+            Tone::Changed => '!',
+            Tone::File => return format!("# {}\n", row.plain()),
+            Tone::Quiet => return format!("{}{}\n", "  ".repeat(row.indent - 1), row.plain()),
+        };
+        let text = row.plain();
+        format!("{sign}{}{}\n", "  ".repeat(row.indent - 1), text.strip_prefix(['+', '-', '~']).unwrap_or(&text))
+    };
+    let (what, names) =
+        heading.split_once(": ").filter(|(what, _)| what.starts_with("changed in")).unwrap_or(("", heading));
+    let is_ours = what.chars().all(|c| c.is_ascii_alphanumeric() || c == ' ');
+    let heading = if is_ours && !what.is_empty() { format!("{what}: {}", code(names)) } else { code(heading) };
+    let body = fence("diff", &rows.iter().map(line).collect::<String>());
+    match rows.len() > MOST_OPEN_ROWS {
+        true => format!("#### {heading}\n\n<details><summary>{} lines</summary>\n\n{body}\n</details>\n", rows.len()),
+        false => format!("#### {heading}\n\n{body}"),
+    }
+}
+
+/// More backticks than `text` has in a row.
+fn backticks(text: &str, least: usize) -> String {
+    "`".repeat(text.split(|c| c != '`').map(|run| run.len() + 1).fold(least, usize::max))
+}
+
+fn code(text: &str) -> String {
+    let text = visible::window(&visible::line(text), 0, 500);
+    let (ticks, pad) = (backticks(&text, 1), if text.contains('`') { " " } else { "" });
+    format!("{ticks}{pad}{text}{pad}{ticks}")
+}
+
+fn fence(language: &str, text: &str) -> String {
+    let kept = text.get(..text.floor_char_boundary(MOST_SECTION_BYTES)).unwrap_or(text);
+    let (ticks, cut) = (backticks(kept, 3), if kept.len() < text.len() { "\n... (cut short)" } else { "" });
+    format!("{ticks}{language}\n{}{cut}\n{ticks}\n", kept.trim_end())
+}

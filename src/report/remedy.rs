@@ -1,0 +1,87 @@
+//! What to run, or to paste, to resolve a failure.
+
+use itertools::Itertools;
+
+use super::{Case, Mode, Presence, Report, visible};
+use crate::check::Finding;
+
+/// Past this many fixtures, the update command names none, and so takes them all.
+const MOST_NAMED: usize = 3;
+
+pub struct Remedy {
+    /// A sentence that leads up to `paste`.
+    pub lead: String,
+    pub paste: String,
+}
+
+impl std::fmt::Display for Remedy {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        writeln!(f, "{}:", visible::line(&self.lead))?;
+        self.paste.lines().try_for_each(|line| writeln!(f, "    {}", visible::line(line)))
+    }
+}
+
+/// The `[[accept]]` that covers a finding, if the finding fails its case.
+pub fn accept(mode: Mode, case: &Case, finding: &Finding) -> Option<Remedy> {
+    if !case.is_failed_by(finding) {
+        return None;
+    }
+    let lead = match (&case.config, mode) {
+        (Some(config), _) => format!("If this is known and tolerated, add to {}", config.display()),
+        (None, Mode::Check) => {
+            "If this is known and tolerated, put this in a file and pass it with --config".to_owned()
+        }
+        (None, _) => "If this is known and tolerated, add to the fixture's fixture.toml".to_owned(),
+    };
+    let globs = [("source", covering(&finding.sources)), ("destination", covering(&finding.destinations))];
+    // A JSON string is a TOML string too, and always stays on one line.
+    let globs = globs.into_iter().filter_map(|(key, glob)| Some(format!("{key} = {}\n", serde_json::json!(glob?))));
+    let (cause, globs) = (finding.cause, globs.collect::<String>());
+    Some(Remedy { lead, paste: format!("[[accept]]\ncause = \"{cause}\"\n{globs}reason = \"(say why)\"") })
+}
+
+/// A narrow glob that matches all the texts, or `None` where only `*` would.
+fn covering(texts: &[String]) -> Option<String> {
+    let (first, others) = texts.split_first()?;
+    if others.is_empty() {
+        return Some(first.clone());
+    }
+    let is_break = |c: char| !c.is_alphanumeric();
+    let start = first.match_indices(is_break).filter_map(|(at, mark)| first.get(..at + mark.len()));
+    let start = start.take_while(|start| others.iter().all(|text| text.starts_with(start))).last().unwrap_or("");
+    let rests = texts.iter().filter_map(|text| text.strip_prefix(start)).collect_vec();
+    let rest = rests.first()?;
+    let mut ends = rest.match_indices(is_break).filter_map(|(at, _)| rest.get(at..));
+    let end = ends.find(|end| rests.iter().all(|rest| rest.ends_with(end))).unwrap_or("");
+    (!start.is_empty() || !end.is_empty()).then(|| format!("{start}*{end}"))
+}
+
+/// The commands that resolve the differences in these cases.
+pub fn commands<'a>(report: &Report, cases: impl IntoIterator<Item = &'a Case>) -> Vec<Remedy> {
+    if report.mode != Mode::Test {
+        return Vec::new();
+    }
+    let differing = cases.into_iter().filter(|case| case.differs() && case.errors.is_empty());
+    let (orphans, changed): (Vec<_>, Vec<_>) = differing.partition(|case| case.presence == Presence::OnlyOld);
+    let mut remedies = Vec::new();
+    if !changed.is_empty() {
+        let lead = match changed.iter().any(|case| case.has_fault()) {
+            true => "Once the faults are fixed or accepted, and if the changes are intended, run",
+            false => "If the changes are intended, run",
+        };
+        let names = changed.iter().filter(|_| changed.len() <= MOST_NAMED).map(|case| argument(&case.name));
+        let paste = std::iter::once(report.update_command.clone()).chain(names).join(" ");
+        remedies.push(Remedy { lead: lead.to_owned(), paste });
+    }
+    if !orphans.is_empty() {
+        let lead = "To remove the expected directories that have no fixture, run".to_owned();
+        remedies.push(Remedy { lead, paste: "goldpath update-golden --prune".to_owned() });
+    }
+    remedies
+}
+
+/// Quoted for a shell, and never taken for an option.
+fn argument(name: &str) -> String {
+    let name = name.strip_prefix('-').map_or(name.to_owned(), |rest| format!("?{rest}"));
+    shlex::try_quote(&name).map_or_else(|_| String::new(), |quoted| quoted.into_owned())
+}

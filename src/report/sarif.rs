@@ -1,0 +1,82 @@
+//! SARIF 2.1.0, for code scanning.
+
+use itertools::Itertools;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde_json::{Value, json};
+
+use super::annotations::{self, Annotation, Place, Rule};
+use super::{Report, Status};
+
+const SCHEMA: &str = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
+const ESCAPED_IN_URIS: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
+
+pub fn render(report: &Report) -> String {
+    let annotations = annotations::collect(report);
+    let rules = annotations.iter().map(|annotation| annotation.rule).unique().collect_vec();
+    let document = json!({
+        "$schema": SCHEMA,
+        "version": "2.1.0",
+        "runs": [{
+            "tool": {"driver": {
+                "name": "goldpath",
+                "version": env!("CARGO_PKG_VERSION"),
+                "rules": rules.iter().copied().map(rule).collect_vec(),
+            }},
+            "columnKind": "unicodeCodePoints",
+            "invocations": [{"executionSuccessful": report.status() != Status::Error}],
+            "results": annotations.iter().map(|annotation| result(annotation, &rules)).collect_vec(),
+        }],
+    });
+    format!("{document:#}\n")
+}
+
+fn rule(rule: Rule) -> Value {
+    let alike = |text| (text, text);
+    let (summary, help) = match rule {
+        Rule::Cause(cause) => (cause.summary(), cause.explanation()),
+        Rule::OutputChanged => alike("The output differs from what was expected."),
+        Rule::NothingTraced => alike("The output holds no machine, so no flow was traced."),
+        Rule::Configuration => alike("Something is wrong with the input, the generator or the configuration."),
+    };
+    json!({
+        "id": rule.to_string(),
+        "shortDescription": {"text": summary},
+        "fullDescription": {"text": summary},
+        "help": {"text": help, "markdown": help},
+    })
+}
+
+fn result(annotation: &Annotation, rules: &[Rule]) -> Value {
+    let mut places = annotation.places.iter().zip(0..).map(|(place, id)| location(place, id));
+    let mut result = json!({
+        "ruleId": annotation.rule.to_string(),
+        "ruleIndex": rules.iter().position(|rule| *rule == annotation.rule),
+        "level": annotation.level,
+        "message": message(&annotation.message),
+        "locations": places.next().as_slice(),
+        "relatedLocations": places.collect_vec(),
+    });
+    if let Some(reason) = &annotation.accepted {
+        result["suppressions"] = json!([{"kind": "external", "justification": reason}]);
+    }
+    result
+}
+
+fn location(place: &Place, id: usize) -> Value {
+    let scheme = if place.file.starts_with('/') { "file://" } else { "" };
+    let uri = format!("{scheme}{}", utf8_percent_encode(&place.file, ESCAPED_IN_URIS));
+    let region = match place.columns {
+        Some((start, end)) => json!({"startLine": place.line, "startColumn": start, "endColumn": end}),
+        None => json!({"startLine": place.line}),
+    };
+    let mut location = json!({"id": id, "physicalLocation": {"artifactLocation": {"uri": uri}, "region": region}});
+    if !place.label.is_empty() {
+        location["message"] = message(&place.label);
+    }
+    location
+}
+
+/// SARIF reads `[text](target)` in a message as a link.
+fn message(text: &str) -> Value {
+    json!({"text": text.replace("](", "] (")})
+}

@@ -1,0 +1,86 @@
+//! The sentences that sum up a case and a run, in every format.
+
+use itertools::Itertools;
+
+use super::{Case, Mode, Presence, Report, Status};
+use crate::check::Severity;
+use crate::wording::count;
+
+pub const NOTHING_TRACED: &str = "nothing was traced: no machine was found in the output";
+
+/// What it means that only one side has the case.
+pub fn presence(mode: Mode, case: &Case) -> Option<&'static str> {
+    Some(match (case.presence, mode) {
+        (Presence::Both, _) | (_, Mode::Check | Mode::New) => return None,
+        (Presence::OnlyNew, Mode::Test) => "there is no expected directory yet",
+        (Presence::OnlyNew, Mode::Diff) => "the folder is new",
+        (Presence::OnlyOld, Mode::Diff) => "the folder is gone",
+        (Presence::OnlyNew, Mode::Update { .. }) if !case.written => return None,
+        (Presence::OnlyNew, Mode::Update { dry_run: false }) => "created the expected directory",
+        (Presence::OnlyNew, Mode::Update { dry_run: true }) => "would create the expected directory",
+        (Presence::OnlyOld, Mode::Update { dry_run: false }) if case.written => "removed the expected directory",
+        (Presence::OnlyOld, Mode::Update { dry_run: true }) if case.written => "would remove the expected directory",
+        (Presence::OnlyOld, Mode::Update { .. }) => "the expected directory has no fixture; --prune removes it",
+        (Presence::OnlyOld, Mode::Test) => "the expected directory has no fixture",
+    })
+}
+
+/// One line on how a case went.
+pub fn case(mode: Mode, case: &Case) -> String {
+    let problems = case.errors.iter().chain(&case.failures).map(|problem| problem.message.as_str());
+    let findings = case.findings().iter().filter(|finding| case.is_failed_by(finding)).map(|it| it.message.as_str());
+    let untraced = (case.traced_nothing() && mode != Mode::Diff).then_some(NOTHING_TRACED);
+    let changes = (case.presence == Presence::Both && case.differs()).then(|| count(case.diff.changes.len(), "change"));
+    let mut parts = problems.chain(findings).chain(presence(mode, case)).chain(changes.as_deref()).chain(untraced);
+    let first = parts.next().and_then(|text| text.lines().next());
+    match (first, parts.count(), &case.checked) {
+        (Some(first), 0, _) => first.to_owned(),
+        (Some(first), more, _) => format!("{first} (and {more} more)"),
+        (None, _, Some(checked)) if mode != Mode::Diff => {
+            format!("{}, {} traced", checked.verdict, count(checked.traced, "flow"))
+        }
+        (None, ..) => "no changes".to_owned(),
+    }
+}
+
+/// The last line of a run.
+pub fn run(report: &Report) -> String {
+    let (mode, cases) = (report.mode, &report.cases);
+    let having = |test: &dyn Fn(&Case) -> bool| cases.iter().filter(|case| test(case)).count();
+    let with = |status| having(&|case| case.status(mode) == status);
+    let (passed, failed) = (with(Status::Passed), with(Status::Failed));
+    let total = count(cases.len(), mode.noun());
+    let (head, counts) = match (mode, cases.as_slice()) {
+        (Mode::Check | Mode::New, [Case { checked: Some(checked), .. }]) => {
+            return format!("{}: {}", checked.verdict, tally(report));
+        }
+        (Mode::Diff, [only]) if only.errors.is_empty() => return self::case(mode, only),
+        (Mode::Diff, _) => (total, vec![(failed, "changed"), (passed, "unchanged")]),
+        (Mode::Update { dry_run }, _) => {
+            let written = (having(&|case| case.written), if dry_run { "would be updated" } else { "updated" });
+            let unchanged = having(&|case| !case.written && case.status(mode) == Status::Passed);
+            (total, vec![written, (failed, "refused"), (unchanged, "unchanged")])
+        }
+        _ => (total, vec![(passed, "passed"), (failed, "failed")]),
+    };
+    let counts = counts.into_iter().chain([(with(Status::Error), "could not be run")]).filter(|it| it.0 > 0);
+    let counts = counts.map(|(number, what)| format!("{number} {what}")).join(", ");
+    match mode {
+        _ if cases.is_empty() => head,
+        Mode::Diff => format!("{head}: {counts}"),
+        _ => format!("{head}: {counts} ({})", tally(report)),
+    }
+}
+
+fn tally(report: &Report) -> String {
+    let checked = || report.cases.iter().filter_map(|case| case.checked.as_ref());
+    let findings = |severity| checked().flat_map(|it| &it.findings).filter(|it| it.severity == severity).count();
+    let counts = [
+        (findings(Severity::Error), "error"),
+        (findings(Severity::Unknown), "unknown"),
+        (findings(Severity::Warning), "warning"),
+        (checked().map(|it| it.accepted.len()).sum(), "accepted finding"),
+    ];
+    let flows = format!("{} traced", count(checked().map(|it| it.traced).sum(), "flow"));
+    counts.into_iter().filter(|it| it.0 > 0).map(|(number, noun)| count(number, noun)).chain([flows]).join(", ")
+}

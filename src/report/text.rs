@@ -1,0 +1,164 @@
+//! The report for a terminal.
+
+use std::fmt::Write;
+
+use anstyle::{AnsiColor, Style};
+use indexmap::IndexMap;
+use itertools::Itertools;
+
+use super::changes::{self, Detail, Row, Tone};
+use super::excerpt::Painter;
+use super::{Case, Mode, Options, Report, Status, remedy, summary, visible};
+use crate::check::{Flow, FlowVerdict, Stake};
+use crate::diagnostic::Diagnostic;
+use crate::wording::{count, list};
+
+const BOLD: Style = Style::new().bold();
+const DIM: Style = Style::new().dimmed();
+const RED: Style = AnsiColor::Red.on_default();
+const GREEN: Style = AnsiColor::Green.on_default();
+const YELLOW: Style = AnsiColor::Yellow.on_default();
+
+pub fn render(report: &Report, options: Options) -> String {
+    let writer = Writer { report, options };
+    let detail = if options.verbose { Detail::FULL } else { Detail::BRIEF };
+    let mut paragraphs = writer.notices(detail);
+    paragraphs.extend(report.cases.iter().map(|case| writer.case(case)));
+    paragraphs.push(writer.one_liners(detail));
+    let blocks = changes::of_report(report, detail);
+    paragraphs.push(blocks.iter().map(|it| writer.paint(BOLD, &it.heading) + "\n" + &writer.rows(&it.rows)).collect());
+    let style = if report.status() == Status::Passed { GREEN } else { RED };
+    let remedies = remedy::commands(report, &report.cases).iter().join("");
+    paragraphs.push(format!("{}\n{remedies}", writer.paint(style.bold(), &visible::line(&summary::run(report)))));
+    paragraphs.into_iter().filter(|paragraph| !paragraph.is_empty()).join("\n")
+}
+
+/// A case's failures and findings, each with what resolves it.
+pub fn problems(mode: Mode, case: &Case, colour: bool) -> Vec<String> {
+    let painter = Painter::new(case, colour);
+    let findings = case.findings().iter().map(|finding| {
+        painter.finding(finding) + &remedy::accept(mode, case, finding).map(|it| it.to_string()).unwrap_or_default()
+    });
+    findings.chain(case.failures.iter().map(|failure| painter.diagnostic(failure))).collect()
+}
+
+pub fn accepted(case: &Case) -> String {
+    let line = |it: &crate::check::Accepted| {
+        let text = format!("accepted[{}]: {} ({})", it.finding.cause, it.finding.message, it.reason);
+        format!("{}\n", visible::line(&text))
+    };
+    case.accepted().iter().map(line).collect()
+}
+
+/// A flow's hops, and then what stands in its way.
+pub fn steps(flow: &Flow) -> impl Iterator<Item = String> {
+    let hops = flow.trace.hops.iter().map(|hop| format!("{}{}", if hop.assumed { "assumed: " } else { "" }, hop.text));
+    hops.chain(flow.trace.obstacles().iter().map(|obstacle| format!("{}: {}", obstacle.cause, obstacle.reason)))
+}
+
+/// "nodes in aws_subnet.a -> dl.k8s.io:443 (downloads)".
+pub fn flow_title(flow: &Flow) -> String {
+    let subnet = flow.source.subnet.as_ref().map(|subnet| format!(" in {subnet}")).unwrap_or_default();
+    let stake = match flow.stake {
+        Stake::Required => None,
+        Stake::Spare => Some("not essential"),
+        Stake::Forbidden => Some("must be blocked"),
+    };
+    let about = Some(flow.purpose.as_str()).filter(|it| !it.is_empty()).into_iter().chain(stake).join("; ");
+    let about = if about.is_empty() { about } else { format!(" ({about})") };
+    format!("{}{subnet} -> {}{about}", flow.source.name, flow.destination)
+}
+
+struct Writer<'a> {
+    report: &'a Report,
+    options: Options,
+}
+
+impl Writer<'_> {
+    fn paint(&self, style: Style, text: &str) -> String {
+        if self.options.colour { format!("{style}{text}{style:#}") } else { text.to_owned() }
+    }
+
+    /// A notice that many cases share is shown once.
+    fn notices(&self, detail: Detail) -> Vec<String> {
+        let mut shared: IndexMap<&str, (&Diagnostic, Vec<&Case>)> = IndexMap::new();
+        for case in &self.report.cases {
+            for notice in case.all_notices() {
+                shared.entry(&notice.message).or_insert((notice, Vec::new())).1.push(case);
+            }
+        }
+        let draw = |notice, case| Painter::new(case, self.options.colour).diagnostic(notice);
+        let nowhere = Case::default();
+        let own = self.report.notices.iter().map(|notice| draw(notice, &nowhere));
+        let shared = shared.values().filter_map(|(notice, cases)| {
+            let names = cases.iter().map(|case| visible::line(&case.name)).dedup().collect_vec();
+            let place = self.paint(DIM, &format!("  in {}", list(&names, detail.names))) + "\n";
+            Some(draw(notice, cases.first()?) + if self.report.cases.len() > 1 { &place } else { "" })
+        });
+        own.chain(shared).collect()
+    }
+
+    fn case(&self, case: &Case) -> String {
+        let mode = self.report.mode;
+        let mut parts = problems(mode, case, self.options.colour);
+        if self.options.verbose && mode != Mode::Diff {
+            parts.extend([accepted(case), case.flows().iter().map(|flow| self.flow(flow)).collect()]);
+        }
+        parts.retain(|part| !part.is_empty());
+        let is_alone = self.report.cases.len() == 1 && matches!(mode, Mode::Check | Mode::New);
+        let (style, word) = match case.status(mode) {
+            Status::Error => (RED, "ERROR"),
+            _ if parts.is_empty() || is_alone => return parts.join("\n"),
+            Status::Failed if matches!(mode, Mode::Update { .. }) => (RED, "REFUSED"),
+            Status::Failed => (RED, "FAIL"),
+            Status::Passed => (GREEN, "PASS"),
+        };
+        format!("{} {}\n{}", self.paint(style.bold(), word), visible::line(&case.name), parts.join("\n"))
+    }
+
+    /// What can be said of a case in a few words, once for all the cases of which it is true.
+    fn one_liners(&self, detail: Detail) -> String {
+        let mode = self.report.mode;
+        let mut said: IndexMap<&str, Vec<_>> = IndexMap::new();
+        for case in self.report.cases.iter().filter(|case| case.errors.is_empty()) {
+            let untraced = (case.traced_nothing() && mode != Mode::Diff).then_some(summary::NOTHING_TRACED);
+            for sentence in summary::presence(mode, case).into_iter().chain(untraced) {
+                said.entry(sentence).or_default().push(visible::line(&case.name));
+            }
+        }
+        let line = |(sentence, names): (&&str, &Vec<_>)| match names.len() > detail.names {
+            true => format!("{} ({}): {sentence}\n", count(names.len(), mode.noun()), list(names, detail.names)),
+            false => format!("{}: {sentence}\n", list(names, detail.names)),
+        };
+        said.iter().map(line).collect()
+    }
+
+    fn flow(&self, flow: &Flow) -> String {
+        let style = match flow.verdict() {
+            FlowVerdict::Reachable => GREEN,
+            FlowVerdict::Unknown => YELLOW,
+            FlowVerdict::Blocked => RED,
+        };
+        let verdict = self.paint(style, &format!("{:9}", flow.verdict().to_string()));
+        let steps: String = steps(flow).map(|step| format!("{:12}{}\n", "", visible::line(&step))).collect();
+        format!("{verdict} {}\n{steps}", visible::line(&flow_title(flow)))
+    }
+
+    fn rows(&self, rows: &[Row]) -> String {
+        let mut text = String::new();
+        for row in rows {
+            let style = match row.tone {
+                Tone::File => AnsiColor::Cyan.on_default(),
+                Tone::Added => GREEN,
+                Tone::Removed => RED,
+                Tone::Changed => YELLOW,
+                Tone::Quiet => DIM,
+            };
+            let pieces = [(style, &row.text), (DIM, &row.aside), (BOLD, &row.effect)];
+            let pieces = pieces.into_iter().filter(|(_, text)| !text.is_empty());
+            let line = pieces.map(|(style, text)| self.paint(style, text)).join("   ");
+            let _ = writeln!(text, "{}{line}", "  ".repeat(row.indent));
+        }
+        text
+    }
+}
