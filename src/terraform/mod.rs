@@ -6,9 +6,19 @@
 mod address;
 mod collection;
 mod configuration;
+mod equality;
+mod eval;
+mod functions;
+mod module;
+mod providers;
+mod require;
 mod script;
+mod secrets;
+mod stop;
 mod symbol;
+mod syntax;
 mod text;
+mod types;
 mod value;
 
 pub use address::{Address, Mode};
@@ -45,6 +55,6 @@ pub fn is_configuration(path: &TreePath) -> bool {
 }
 
 /// Evaluates the module at the tree's root, and every module that it calls.
-pub fn evaluate(_tree: &Tree, _inputs: &Inputs) -> Result<Configuration> {
-    Ok(Configuration::default())
+pub fn evaluate(tree: &Tree, inputs: &Inputs) -> Result<Configuration> {
+    eval::evaluate(tree, inputs)
 }

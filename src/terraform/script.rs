@@ -119,6 +119,18 @@ impl Script {
         first.source().span(first.range().start..end)
     }
 
+    /// `text`, which was cut from this script, as a string with its symbols back inside.
+    pub(super) fn restore(&self, text: &str, span: &Span) -> Value {
+        let (mut restored, mut done) = (Builder::default(), 0);
+        for (range, placeholder) in self.placeholders_in(text) {
+            restored.push_str(&text[done..range.start], span);
+            restored.push(&Value::symbol(placeholder.symbol.clone(), &placeholder.span));
+            done = range.end;
+        }
+        restored.push_str(&text[done..], span);
+        restored.finish(span)
+    }
+
     pub fn is_sensitive(&self, range: Range<usize>) -> bool {
         self.places_in(range).any(|place| place.sensitive)
     }

@@ -1,0 +1,74 @@
+//! `==`, as far as it can be told with symbols on either side.
+
+use super::collection::identical;
+use super::stop::{Eval, Stop};
+use super::text::{Builder, HOLE};
+use super::value::best_reason;
+use super::{Kind, Value, providers};
+
+pub fn equal(a: &Value, b: &Value) -> Eval<bool> {
+    let unknown = || {
+        best_reason([a, b].into_iter().filter_map(Value::why_unknown)).map_or(Ok(false), |why| Err(Stop::Unknown(why)))
+    };
+    match (a.kind(), b.kind()) {
+        (Kind::List(x), Kind::List(y)) if x.first_gap().or(y.first_gap()).is_some() => unknown(),
+        (Kind::List(x), Kind::List(y)) if x.kind() == y.kind() && x.items().len() == y.items().len() => {
+            if a.is_set() && !(a.is_known() && b.is_known()) && !identical(a, b) {
+                return unknown();
+            }
+            all(x.items().iter().zip(y.items()).map(|(a, b)| equal(a, b)))
+        }
+        (Kind::Object(x), Kind::Object(y)) if x.open_keys().or(y.open_keys()).is_some() => unknown(),
+        (Kind::Object(x), Kind::Object(y)) if x.kind() == y.kind() && x.entries().len() == y.entries().len() => {
+            let pairs = x.entries().iter().zip(y.entries());
+            all(pairs.map(|(a, b)| if a.name == b.name { equal(&a.value, &b.value) } else { Ok(false) }))
+        }
+        (Kind::List(_), Kind::List(_)) | (Kind::Object(_), Kind::Object(_)) => Ok(false),
+        _ if identical(a, b) => Ok(true),
+        _ if (a.is_known() && b.is_known()) || cannot_be(a, b) || cannot_be(b, a) => Ok(false),
+        _ => unknown(),
+    }
+}
+
+/// False if any is; otherwise unknown if any is.
+pub fn all(tests: impl IntoIterator<Item = Eval<bool>>) -> Eval<bool> {
+    let mut answer = Ok(true);
+    for test in tests {
+        match test {
+            Ok(true) => {}
+            Err(Stop::Unknown(_)) => answer = answer.and(test),
+            _ => return test,
+        }
+    }
+    answer
+}
+
+/// True if any is; otherwise unknown if any is.
+pub fn any(tests: impl IntoIterator<Item = Eval<bool>>) -> Eval<bool> {
+    all(tests.into_iter().map(|test| test.map(|flag| !flag))).map(|none| !none)
+}
+
+/// Whether the value is null or the empty string.
+pub fn is_blank(value: &Value) -> Eval<bool> {
+    Ok(value.is_null() || equal(value, &Value::string("", value.span()))?)
+}
+
+/// Whether `open`, whatever its symbols turn out to be, differs from `other`.
+fn cannot_be(open: &Value, other: &Value) -> bool {
+    match (open.kind(), other.kind()) {
+        (Kind::Symbol(symbol), _) => providers::is_present(symbol) && (other.is_null() || other.as_str() == Some("")),
+        (_, Kind::Symbol(_)) => false,
+        (Kind::String(_), Kind::String(_)) => other.as_str().is_some_and(|known| {
+            let text = Builder::of(open);
+            let pieces = || text.chars().split(HOLE);
+            let ends_fit = pieces().next().is_some_and(|first| known.starts_with(first))
+                && pieces().next_back().is_some_and(|last| known.ends_with(last));
+            known.is_empty() && text.runs().any(|(_, run)| run.hole.as_deref().is_none_or(is_present)) || !ends_fit
+        }),
+        _ => true,
+    }
+}
+
+fn is_present(hole: &Value) -> bool {
+    hole.as_symbol().is_none_or(providers::is_present)
+}

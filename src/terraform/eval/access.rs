@@ -1,0 +1,198 @@
+//! Names, attributes, indexes and splats.
+
+use super::{CellId, Env, Evaluator};
+use crate::source::Span;
+use crate::suggest;
+use crate::terraform::collection::{List, ListKind, Object, identical, key_name};
+use crate::terraform::module::Class;
+use crate::terraform::stop::{Eval, Stop};
+use crate::terraform::symbol::Role;
+use crate::terraform::syntax::Access;
+use crate::terraform::{Kind, Mode, Reference, Step, Symbol, Value};
+
+impl Evaluator<'_> {
+    pub(super) fn name(&mut self, name: &str, accesses: &[Access], span: &Span, env: &Env<'_>) -> Eval<Value> {
+        let mut outer = env;
+        let root = loop {
+            match *outer {
+                Env::Bound(bound, value, _) if bound == name => break Some(value),
+                Env::Bound(_, _, next) => outer = next,
+                Env::Only(variables) => break variables.entry(name).map(|it| &it.value).or(variables.get(name)),
+                Env::Module(scope) => return self.module_name(scope, name, accesses, span, env),
+            }
+        };
+        let root = root.ok_or_else(|| Stop::invalid(format!("`{name}` is not defined here"), span))?;
+        self.access(root.clone(), accesses, span, env)
+    }
+
+    fn module_name(&mut self, scope: usize, root: &str, path: &[Access], span: &Span, env: &Env<'_>) -> Eval<Value> {
+        let undefined = || Stop::invalid(format!("`{root}` is not defined here"), span);
+        let word = |at: usize| match path.get(at) {
+            Some(Access::Name(name)) => Ok(name.as_str()),
+            Some(Access::Index(key)) if matches!(key.form, crate::terraform::syntax::Form::Literal(_)) => {
+                key.as_word().ok_or_else(undefined)
+            }
+            _ => Err(undefined()),
+        };
+        let (class, kind, name, used) = match (root, word(0)?) {
+            ("path", "module") => return Ok(Value::string(&self.scopes[scope].module.folder.to_string(), span)),
+            ("path", "root" | "cwd") => return Ok(Value::string(".", span)),
+            ("terraform" | "tofu", "workspace") => return Ok(Value::string("default", span)),
+            ("count" | "each" | "self" | "path" | "terraform", _) => return Err(undefined()),
+            ("var", name) => (Class::Variable, "", name, 1),
+            ("local", name) => (Class::Local, "", name, 1),
+            ("module", name) => (Class::Call, "", name, 1),
+            ("data", kind) => (Class::Resource(Mode::Data), kind, word(1)?, 2),
+            ("ephemeral", kind) => (Class::Resource(Mode::Ephemeral), kind, word(1)?, 2),
+            ("resource", kind) => (Class::Resource(Mode::Managed), kind, word(1)?, 2),
+            (kind, name) => (Class::Resource(Mode::Managed), kind, name, 1),
+        };
+        let Some(index) = self.scopes[scope].module.find(class, kind, name) else {
+            let written = if used == 2 { format!("{root}.{kind}.{name}") } else { format!("{root}.{name}") };
+            return Err(self.undeclared(scope, class, name, &written, span));
+        };
+        let value = self.force(CellId::Declaration { scope, index })?;
+        match class {
+            Class::Call => self.outputs(value, &path[used..], span, env),
+            Class::Resource(_) => self.access(value.at(span), &path[used..], span, env),
+            _ => self.access(value, &path[used..], span, env),
+        }
+    }
+
+    fn undeclared(&mut self, scope: usize, class: Class, name: &str, written: &str, span: &Span) -> Stop {
+        let module = self.scopes[scope].module.clone();
+        if let Err(stop) = self.spend(module.declarations.len(), span) {
+            return stop;
+        }
+        let near = suggest::nearest(name, module.of_class(class).map(|(_, it)| it.name.as_str()));
+        let hint = near.filter(|near| *near != name).map(|near| format!("; did you mean `{near}`?"));
+        Stop::invalid(format!("`{written}` is not declared{}", hint.unwrap_or_default()), span)
+    }
+
+    pub(super) fn access(&mut self, mut value: Value, mut path: &[Access], span: &Span, env: &Env<'_>) -> Eval<Value> {
+        self.spend(path.len(), span)?;
+        while let Some((access, rest)) = path.split_first() {
+            path = rest;
+            value = match access {
+                Access::Name(name) => self.named(&value, name, span)?,
+                Access::Index(key) => {
+                    let key = self.eval(key, env)?;
+                    self.index(&value, &key, span)?
+                }
+                Access::Splat(length) => {
+                    let (each, after) = rest.split_at((*length).min(rest.len()));
+                    path = after;
+                    self.deeper(span, |this| this.splat(&value, each, span, env))?
+                }
+            };
+        }
+        Ok(value)
+    }
+
+    fn splat(&mut self, value: &Value, each: &[Access], span: &Span, env: &Env<'_>) -> Eval<Value> {
+        let items = match value.kind() {
+            Kind::Symbol(Symbol::Reference(whole)) if whole.path.is_empty() => value.items().into(),
+            Kind::Symbol(_) => value.require_items()?,
+            _ => value.items().into(),
+        };
+        self.spend(items.len(), span)?;
+        let mut results = Vec::with_capacity(items.len());
+        for item in items.iter() {
+            results.push(match item.is_gap() {
+                true => item.clone(),
+                false => match self.access(item.clone(), each, span, env) {
+                    Err(Stop::Unknown(why)) => Value::unknown(why, span),
+                    other => other?,
+                },
+            });
+        }
+        let is_list = matches!(value.kind(), Kind::List(list) if list.kind() != ListKind::Tuple);
+        Ok(Value::list(if is_list { ListKind::List } else { ListKind::Tuple }, results, span))
+    }
+
+    pub(super) fn named(&mut self, value: &Value, name: &str, span: &Span) -> Eval<Value> {
+        match value.kind() {
+            Kind::Object(object) => self.entry(object, name, span),
+            Kind::Symbol(Symbol::Reference(reference)) => self.step(reference, Step::Name(name.into()), span),
+            _ => value.repeated().cloned().ok_or_else(|| cannot_index(value, span)),
+        }
+    }
+
+    fn entry(&mut self, object: &Object, name: &str, span: &Span) -> Eval<Value> {
+        match (object.entry(name), object.rest()) {
+            (Some(entry), _) => Ok(entry.value.clone()),
+            (None, Some(rest)) => self.named(rest, name, span),
+            (None, None) => Err(match object.open_keys() {
+                Some(why) => Stop::Unknown(why),
+                None => Stop::invalid(format!("there is no attribute or key `{name}`"), span),
+            }),
+        }
+    }
+
+    fn step(&mut self, reference: &Reference, step: Step, span: &Span) -> Eval<Value> {
+        match &step {
+            Step::Name(name) if reference.path.is_empty() => self.read(reference, name, span),
+            Step::Index(_) if reference.path.is_empty() => {
+                Err(Stop::invalid(format!("`{}` has no `count` or `for_each`", reference.address), span))
+            }
+            _ if reference.path.len() >= crate::limits::NESTING => Err(Stop::invalid("the path is too long", span)),
+            _ => Ok(Value::reference(reference.then(step), span)),
+        }
+    }
+
+    pub(super) fn index(&mut self, value: &Value, key: &Value, span: &Span) -> Eval<Value> {
+        let result = match value.kind() {
+            Kind::List(list) => item(list, key, span),
+            Kind::Object(object) if key.is_known() => self.entry(object, &key.require_str()?, span),
+            Kind::Object(object) => object
+                .entry(&key_name(key.require_key()?))
+                .map(|it| it.value.clone())
+                .ok_or_else(|| key.is_not("a key")),
+            Kind::Symbol(Symbol::Reference(reference)) => match key.kind() {
+                Kind::Number(_) => self.step(reference, Step::Index(position(key, span)?), span),
+                _ if key.is_sensitive() => Err(value.is_not("a map")),
+                _ => self.step(reference, Step::Name(key.require_str()?.into()), span),
+            },
+            _ => Err(cannot_index(value, span)),
+        };
+        match result {
+            Err(Stop::Invalid(_)) if key.is_sensitive() => Err(Stop::invalid("there is no such key", span)),
+            other => other,
+        }
+    }
+}
+
+fn item(list: &List, key: &Value, span: &Span) -> Eval<Value> {
+    if let Some(item) = list.repeated() {
+        return Ok(item.clone());
+    }
+    if list.kind() == ListKind::Set {
+        return Err(Stop::invalid("the members of a set have no index", span));
+    }
+    if let [first, others @ ..] = list.items()
+        && !key.is_known()
+        && list.first_gap().is_none()
+        && others.iter().all(|other| identical(first, other))
+    {
+        return Ok(first.clone());
+    }
+    let at = position(key, span)?;
+    match (list.items().get(at), list.first_gap()) {
+        (_, Some((gap, why))) if at >= gap => Err(Stop::Unknown(why.with_role(Role::Value))),
+        (Some(item), _) => Ok(item.clone()),
+        (None, _) => {
+            Err(Stop::invalid(format!("index {at} is past the end of a list of {}", list.items().len()), span))
+        }
+    }
+}
+
+fn position(key: &Value, span: &Span) -> Eval<usize> {
+    usize::try_from(key.require_whole()?).map_err(|_| Stop::invalid("an index cannot be negative", span))
+}
+
+fn cannot_index(value: &Value, span: &Span) -> Stop {
+    match value.as_symbol() {
+        Some(symbol) => Stop::Unknown(symbol.to_unknown(span)),
+        None => Stop::invalid(format!("{} has no such attribute or item", value.type_name()), span),
+    }
+}

@@ -1,0 +1,106 @@
+//! Function calls, and the functions that need the evaluator itself.
+
+use super::{Env, Evaluator};
+use crate::source::Span;
+use crate::terraform::collection::holds_unknown;
+use crate::terraform::functions::{self, Arguments};
+use crate::terraform::stop::{Eval, Stop};
+use crate::terraform::syntax::Call;
+use crate::terraform::{Kind, Value};
+
+/// Functions whose work does not grow with their arguments.
+const CONSTANT_TIME: [&str; 3] = ["element", "length", "lookup"];
+
+impl Evaluator<'_> {
+    pub(super) fn call(&mut self, call: &Call, span: &Span, env: &Env<'_>) -> Eval<Value> {
+        match call.name.as_str() {
+            "try" => return self.first_valid(call, span, env),
+            "can" => return self.can(call, span, env),
+            _ => {}
+        }
+        let mut values = self.eval_all(&call.arguments, env)?;
+        if let Some(last) = values.pop_if(|_| call.spread) {
+            let open_ended = matches!(call.name.as_str(), "concat" | "merge");
+            values.extend_from_slice(&if open_ended { last.require_items()? } else { last.require_all_items()? });
+        }
+        if !CONSTANT_TIME.contains(&call.name.as_str()) {
+            self.spend(values.iter().map(cost).sum(), span)?;
+        }
+        let arguments = Arguments::new(&call.name, &values, span);
+        let result = self.dispatch(&arguments)?;
+        if !CONSTANT_TIME.contains(&call.name.as_str()) {
+            self.spend(cost(&result), span)?;
+        }
+        Ok(if arguments.read_a_secret() { self.conceal(&result) } else { result })
+    }
+
+    fn dispatch(&mut self, arguments: &Arguments<'_>) -> Eval<Value> {
+        match arguments.name {
+            "lookup" => self.lookup(arguments.count(2..=3)?),
+            "sensitive" => Ok(self.conceal(arguments.count(1..=1)?.get(0)?)),
+            "templatefile" => self.template_file(arguments.count(2..=2)?),
+            "templatestring" => self.template_string(arguments.count(2..=2)?.get(0)?, arguments.get(1)?),
+            "fileexists" => self.file_exists(arguments.count(1..=1)?),
+            "fileset" => self.file_set(arguments.count(2..=2)?),
+            "file" => self.file(arguments.count(1..=1)?),
+            "filebase64" => self.of_file("base64encode", arguments),
+            "filemd5" | "filesha1" | "filesha256" | "filesha512" | "filebase64sha256" | "filebase64sha512" => {
+                self.of_file(arguments.name.trim_start_matches("file"), arguments)
+            }
+            _ => functions::call(arguments, &mut self.patterns).unwrap_or_else(|| Err(arguments.unsupported())),
+        }
+    }
+
+    fn of_file(&mut self, function: &str, arguments: &Arguments<'_>) -> Eval<Value> {
+        let file = self.file(arguments.count(1..=1)?)?;
+        if function != "base64encode" {
+            self.spend(file.summary().size / 4096, arguments.span)?;
+        }
+        self.dispatch(&Arguments::new(function, &[file], arguments.span))
+    }
+
+    fn first_valid(&mut self, call: &Call, span: &Span, env: &Env<'_>) -> Eval<Value> {
+        let mut result = Err(Stop::invalid("`try` needs an argument", span));
+        for argument in &call.arguments {
+            result = self.eval(argument, env);
+            if !matches!(result, Err(Stop::Invalid(_))) {
+                break;
+            }
+        }
+        result
+    }
+
+    fn can(&mut self, call: &Call, span: &Span, env: &Env<'_>) -> Eval<Value> {
+        let [argument] = call.arguments.as_slice() else { return Err(Stop::invalid("`can` takes 1 argument", span)) };
+        let value = match self.eval(argument, env) {
+            Err(Stop::Invalid(_)) => return Ok(Value::bool(false, span)),
+            other => other?,
+        };
+        // A path into what a provider fills in may lead nowhere.
+        let is_deep = value.as_reference().is_some_and(|it| it.path.len() > 1);
+        if is_deep || (holds_unknown(&value) && !matches!(value.kind(), Kind::List(_) | Kind::Object(_))) {
+            value.require_known()?;
+        }
+        Ok(Value::bool(true, span))
+    }
+
+    fn lookup(&mut self, arguments: &Arguments<'_>) -> Eval<Value> {
+        let map = arguments.get(0)?;
+        if map.as_symbol().is_none() && map.repeated().is_none() {
+            map.require_object()?;
+        }
+        let key = arguments.get(1)?.require_text()?.finish(arguments.span);
+        match (self.index(map, &key, arguments.span), arguments.get(2)) {
+            (Err(Stop::Invalid(_)), Ok(default)) => Ok(default.clone()),
+            (found, _) => found,
+        }
+    }
+}
+
+/// The steps that it takes to read or to build a value.
+fn cost(value: &Value) -> usize {
+    match value.kind() {
+        Kind::List(_) | Kind::Object(_) => value.items().len() + value.entries().len() + value.summary().size / 256,
+        _ => value.summary().size / 256,
+    }
+}

@@ -1,0 +1,126 @@
+//! The functions that read files. All go through the tree, which refuses what is outside its roots.
+
+use std::sync::Arc;
+
+use super::{Env, Evaluator};
+use crate::diagnostic::Error;
+use crate::source::Span;
+use crate::terraform::collection::ListKind;
+use crate::terraform::functions::Arguments;
+use crate::terraform::stop::{Eval, Stop};
+use crate::terraform::text::{Builder, Text};
+use crate::terraform::{Kind, Reason, Unknown, Value, syntax};
+use crate::tree::TreePath;
+
+/// What going to the disk counts as.
+const FILE_STEPS: usize = 200;
+
+impl Evaluator<'_> {
+    pub(super) fn file(&mut self, arguments: &Arguments<'_>) -> Eval<Value> {
+        self.read_file(arguments.get(0)?, arguments.span)
+    }
+
+    pub(super) fn read_file(&mut self, path: &Value, span: &Span) -> Eval<Value> {
+        self.spend(FILE_STEPS, span)?;
+        let place = tree_path(path, span)?;
+        match self.tree.read(&place) {
+            Ok(Some(bytes)) => Ok(Value::new(Kind::String(Text::of_file(place, bytes)), span)),
+            // The file may be one that the apply writes, or that only its author has.
+            Ok(None) => {
+                Err(no_file(path, format!("there is no file {place}"), "add the file, or correct the path", span))
+            }
+            Err(error) => Err(unreadable(path, &error, span)),
+        }
+    }
+
+    pub(super) fn file_exists(&mut self, arguments: &Arguments<'_>) -> Eval<Value> {
+        let (path, span) = (arguments.get(0)?, arguments.span);
+        self.spend(FILE_STEPS, span)?;
+        let bytes = self.tree.read(&tree_path(path, span)?).map_err(|error| unreadable(path, &error, span))?;
+        Ok(Value::bool(bytes.is_some(), span))
+    }
+
+    pub(super) fn file_set(&mut self, arguments: &Arguments<'_>) -> Eval<Value> {
+        let (path, span) = (arguments.get(0)?, arguments.span);
+        let (folder, pattern) = (tree_path(path, span)?, arguments.str(1)?);
+        let glob = globset::GlobBuilder::new(TreePath::new(&pattern).as_str()).literal_separator(true).build();
+        let glob = glob.map_err(|_| arguments.invalid("the pattern is not a glob"))?.compile_matcher();
+        let mut files = self.tree.files_in(&folder).map_err(|error| unreadable(path, &error, span))?;
+        if pattern.contains('/') || pattern.contains("**") {
+            if !folder.is_inside() || folder.as_str().starts_with('.') {
+                return Err(arguments.unsupported());
+            }
+            files = self.tree.files().map_err(|error| unreadable(path, &error, span))?;
+        }
+        self.spend(FILE_STEPS * (1 + files.len()), span)?;
+        let prefix = if folder == TreePath::root() { String::new() } else { format!("{folder}/") };
+        let names = files.iter().filter_map(|file| file.as_str().strip_prefix(&prefix));
+        let names = names.filter(|name| glob.is_match(name)).map(|name| Value::string(name, span));
+        Ok(Value::list(ListKind::Set, names.collect(), span))
+    }
+
+    pub(super) fn template_file(&mut self, arguments: &Arguments<'_>) -> Eval<Value> {
+        let place = tree_path(arguments.get(0)?, arguments.span)?;
+        if !self.templates.contains_key(&place) {
+            let file = self.file(arguments)?;
+            self.templates.insert(place.clone(), Arc::new(parse(&file)?));
+        }
+        let template = self.templates[&place].clone();
+        self.render_template(&template, arguments.get(1)?).map(|text| text.at(arguments.span))
+    }
+
+    pub(super) fn template_string(&mut self, template: &Value, variables: &Value) -> Eval<Value> {
+        let text = template.require_text()?;
+        if template.as_symbol().is_none() && !text.chars().contains("${") && !text.chars().contains("%{") {
+            return Ok(template.clone());
+        }
+        self.spend(text.size() / 16, template.span())?;
+        let rendered = self.render_template(&parse(template)?, variables)?;
+        Ok(rendered.marked_if(template.is_sensitive()))
+    }
+
+    fn render_template(&mut self, template: &syntax::Expr, variables: &Value) -> Eval<Value> {
+        if variables.as_unknown().is_none() {
+            variables.require_object()?;
+        }
+        let value = self.eval(template, &Env::Only(variables))?;
+        Ok(match value.kind() {
+            Kind::Bool(_) | Kind::Number(_) => Builder::of(&value).finish(value.span()),
+            _ => value,
+        })
+    }
+}
+
+fn parse(template: &Value) -> Eval<syntax::Expr> {
+    let text = template.require_str()?;
+    let place = template.file().map_or_else(|| template.span().narrow(&text), |file| file.source().whole());
+    syntax::template(&text, &place).map_err(|error| match error.0.first() {
+        Some(problem) => Stop::invalid(&problem.message, problem.labels.first().map_or(&place, |label| &label.span)),
+        None => Stop::Fatal(error),
+    })
+}
+
+/// Paths start from the root module, where Terraform is run.
+fn tree_path(path: &Value, span: &Span) -> Eval<TreePath> {
+    let text = path.require_str()?;
+    if text.starts_with('~') {
+        return Err(no_file(
+            path,
+            format!("{text} is in a home folder"),
+            "move the file into the checked folder",
+            span,
+        ));
+    }
+    Ok(TreePath::new(&text.replace('\\', "/")))
+}
+
+fn unreadable(path: &Value, error: &Error, span: &Span) -> Stop {
+    let first = error.0.first();
+    let help = first.and_then(|it| it.help.as_deref()).unwrap_or("check the path and its permissions");
+    no_file(path, first.map(|it| it.message.clone()).unwrap_or_default(), help, span)
+}
+
+fn no_file(path: &Value, problem: String, help: &str, span: &Span) -> Stop {
+    let problem = if path.is_sensitive() { "a file with a sensitive path cannot be read".to_owned() } else { problem };
+    Stop::Unknown(Unknown::new(Reason::File { path: path.to_string(), problem, help: help.to_owned() }, span))
+}

@@ -1,0 +1,126 @@
+//! `for` expressions and `dynamic` blocks.
+
+use std::collections::BTreeMap;
+
+use super::expand::{iterator, split_for_each};
+use super::{Env, Evaluator, contain};
+use crate::source::Span;
+use crate::terraform::collection::{Entry, ListKind, Object, ObjectKind, key_name};
+use crate::terraform::require::Member;
+use crate::terraform::stop::{Eval, Stop};
+use crate::terraform::symbol::Role;
+use crate::terraform::syntax::{Expr, For, Loop, Nested};
+use crate::terraform::{Kind, Unknown, Value};
+
+impl Evaluator<'_> {
+    pub(super) fn members(&mut self, over: &Loop, env: &Env<'_>) -> Eval<Vec<Member>> {
+        let members = self.eval(&over.collection, env)?.members()?;
+        self.spend(members.len(), &over.collection.span)?;
+        Ok(members)
+    }
+
+    pub(super) fn for_expr(&mut self, each: &For, span: &Span, env: &Env<'_>) -> Eval<Value> {
+        let mut results = Vec::new();
+        let mut kept = false;
+        for member in self.members(&each.over, env)? {
+            let result = match member {
+                // A repeat goes with the item before it.
+                Member::Gap(gap) if gap.role() == Some(Role::Repeat) && !kept => None,
+                Member::Gap(gap) => Some(Member::Gap(gap)),
+                Member::Item { key, value } => bind(&each.over, &key, &value, env, |env| self.turn(each, span, env))?,
+            };
+            kept = matches!(result, Some(Member::Item { .. }));
+            results.extend(result);
+        }
+        let is_repeat = matches!(results.as_slice(), [_, Member::Gap(gap)] if gap.role() == Some(Role::Repeat));
+        match results.as_slice() {
+            [Member::Gap(gap)] => Err(gap.is_not("a collection")),
+            _ if each.key.is_some() && (each.grouped || !is_repeat) => collect_object(results, each.grouped, span),
+            _ => {
+                let items = results.into_iter().map(|(Member::Item { value, .. } | Member::Gap(value))| value);
+                Ok(Value::list(ListKind::Tuple, items.collect(), span))
+            }
+        }
+    }
+
+    fn turn(&mut self, each: &For, span: &Span, env: &Env<'_>) -> Eval<Option<Member>> {
+        if let Some(filter) = &each.filter {
+            match self.eval(filter, env)?.require_bool() {
+                Ok(true) => {}
+                Ok(false) => return Ok(None),
+                Err(Stop::Unknown(why)) => return Ok(Some(Member::Gap(Value::gap(&why, span)))),
+                Err(stop) => return Err(stop),
+            }
+        }
+        let key = each.key.as_ref().map_or(Ok(Value::null(span)), |key| self.eval(key, env))?;
+        Ok(Some(Member::Item { key, value: self.eval(&each.value, env)? }))
+    }
+
+    pub(super) fn blocks(&mut self, blocks: &[Nested], span: &Span, env: &Env<'_>) -> Eval<Value> {
+        let mut items = Vec::with_capacity(blocks.len());
+        for block in blocks {
+            match block {
+                Nested::Static(body) => items.push(self.eval(body, env)?),
+                Nested::Dynamic { for_each, iterator, content } => {
+                    self.dynamic(for_each, iterator, content, env, &mut items)?;
+                }
+            }
+        }
+        Ok(Value::list(ListKind::List, items, span))
+    }
+
+    fn dynamic(&mut self, each: &Expr, name: &str, content: &Expr, env: &Env<'_>, out: &mut Vec<Value>) -> Eval<()> {
+        let collection = contain(self.eval(each, env), &each.span)?;
+        for turn in split_for_each(&collection, |_| Ok(()))? {
+            let iterator = iterator(turn.key, turn.value);
+            let block = contain(self.eval(content, &Env::Bound(name, &iterator, env)), &content.span)?;
+            out.push(in_doubt(block, turn.may_exist));
+        }
+        Ok(())
+    }
+}
+
+/// Runs `body` with a loop's names set.
+pub(super) fn bind<T>(over: &Loop, key: &Value, value: &Value, env: &Env<'_>, body: impl FnOnce(&Env<'_>) -> T) -> T {
+    let env = Env::Bound(&over.value, value, env);
+    match &over.key {
+        Some(name) => body(&Env::Bound(name, key, &env)),
+        None => body(&env),
+    }
+}
+
+fn in_doubt(block: Value, may_exist: Option<Unknown>) -> Value {
+    match block.kind() {
+        Kind::Object(object) if may_exist.is_some() => {
+            Value::of_object(Object::clone(object).in_doubt(may_exist), block.span())
+        }
+        _ => block,
+    }
+}
+
+fn collect_object(results: Vec<Member>, grouped: bool, span: &Span) -> Eval<Value> {
+    let mut groups = BTreeMap::<_, (Value, Vec<Value>)>::new();
+    let mut rest = None;
+    for result in results {
+        let (key, value) = match result {
+            Member::Item { key, value } => (key, value),
+            Member::Gap(gap) => (gap.clone(), gap),
+        };
+        match key.require_key() {
+            Ok(_) => groups.entry(key_name(&key)).or_insert((key, Vec::new())).1.push(value),
+            // An unknown key could join any group.
+            Err(Stop::Unknown(why)) if !grouped => rest = Some(Value::unknown(why, span)),
+            Err(stop) => return Err(stop),
+        }
+    }
+    let entry = |(key, mut values): (Value, Vec<Value>)| {
+        let value = match values.len() {
+            _ if grouped => Value::list(ListKind::Tuple, values, span),
+            1 => values.swap_remove(0),
+            _ => return Err(Stop::invalid(format!("two items have the key `{key}`; group them with `...`"), span)),
+        };
+        Ok(Entry::keyed(&key, &value.span().clone(), value))
+    };
+    let entries = groups.into_values().map(entry).collect::<Eval<_>>()?;
+    Ok(Value::of_object(Object::new(ObjectKind::Object, entries).with_rest(rest), span))
+}

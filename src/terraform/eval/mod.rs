@@ -1,0 +1,286 @@
+//! The evaluator. Each variable, local, output and resource attribute is worked out once, when it
+//! is first needed, so only a value that needs itself is a cycle.
+
+mod access;
+mod calls;
+mod expand;
+mod expr;
+mod files;
+mod loops;
+mod modules;
+mod operators;
+mod rendered;
+mod resources;
+mod template;
+mod variables;
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use compact_str::CompactString;
+use itertools::Itertools;
+
+use super::functions::Patterns;
+use super::module::{Class, Module};
+use super::secrets::Secrets;
+use super::stop::{Eval, MOST_DEPTH, MOST_STEPS, Stop};
+use super::syntax::Expr;
+use super::{Configuration, Inputs, MissingModule, Provider, Unknown, Value};
+use crate::diagnostic::{Diagnostic, Result};
+use crate::source::Span;
+use crate::tree::{Tree, TreePath};
+use modules::{Caller, Installed};
+use resources::Instance;
+
+/// How deep evaluation goes on the caller's stack before it moves to one of its own.
+const SHALLOW_DEPTH: usize = 64;
+/// Room for [`MOST_DEPTH`] levels in a debug build. Only what is used is ever touched.
+const DEEP_STACK_BYTES: usize = 256 << 20;
+/// What starting a thread counts as.
+const THREAD_STEPS: usize = 500;
+
+pub fn evaluate(tree: &Tree, inputs: &Inputs) -> Result<Configuration> {
+    let mut evaluator = Evaluator::new(tree);
+    match evaluator.run(inputs) {
+        Ok(configuration) => Ok(configuration),
+        Err(Stop::Fatal(error)) => Err(evaluator.secrets.guard(error)),
+        Err(Stop::Unknown(why) | Stop::Invalid(why)) => Err(Diagnostic::error(why.to_string()).into()),
+    }
+}
+
+struct Evaluator<'t> {
+    tree: &'t Tree,
+    scopes: Vec<Scope>,
+    instances: Vec<Instance>,
+    missing_modules: Vec<MissingModule>,
+    /// One for each missing module.
+    missing_callers: Vec<Caller>,
+    notices: Vec<Diagnostic>,
+    secrets: Secrets,
+    /// The root module's variables that were given a value.
+    assigned: HashMap<CompactString, Value>,
+    modules: HashMap<TreePath, Arc<Module>>,
+    installed: Option<Installed>,
+    templates: HashMap<TreePath, Arc<Expr>>,
+    patterns: Patterns,
+    /// The cells being worked out, outermost first.
+    running: Vec<CellId>,
+    depth: usize,
+    steps: usize,
+}
+
+/// One instance of a module.
+struct Scope {
+    module: Arc<Module>,
+    /// Empty for the root; otherwise such as `module.pool["a"].`.
+    prefix: String,
+    caller: Option<Caller>,
+    may_exist: Option<Unknown>,
+    /// One for each of the module's declarations.
+    cells: Vec<Cell>,
+}
+
+#[derive(Clone)]
+enum Cell {
+    Waiting,
+    Running,
+    Done(Value),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum CellId {
+    Declaration {
+        scope: usize,
+        index: usize,
+    },
+    /// The index after an instance's last attribute is for the one that its provider renders.
+    Attribute {
+        instance: usize,
+        index: usize,
+    },
+}
+
+/// What names mean.
+#[derive(Clone, Copy)]
+enum Env<'a> {
+    Module(usize),
+    /// The entries of this value, and nothing else.
+    Only(&'a Value),
+    Bound(&'a str, &'a Value, &'a Env<'a>),
+}
+
+impl<'t> Evaluator<'t> {
+    fn new(tree: &'t Tree) -> Self {
+        Self {
+            tree,
+            scopes: Vec::new(),
+            instances: Vec::new(),
+            missing_modules: Vec::new(),
+            missing_callers: Vec::new(),
+            notices: Vec::new(),
+            secrets: Secrets::default(),
+            assigned: HashMap::new(),
+            modules: HashMap::new(),
+            installed: None,
+            templates: HashMap::new(),
+            patterns: Patterns::default(),
+            running: Vec::new(),
+            depth: 0,
+            steps: 0,
+        }
+    }
+
+    fn run(&mut self, inputs: &Inputs) -> Eval<Configuration> {
+        let files = self.tree.files_in(&TreePath::root())?;
+        let root = Arc::new(Module::load(self.tree, &TreePath::root(), &files)?.unwrap_or_default());
+        self.open_scope(root.clone(), String::new(), None, None);
+        self.assign_variables(&root, &files, inputs)?;
+        // Calls add scopes as they are expanded.
+        let mut scope = 0;
+        while let Some(module) = self.scopes.get(scope).map(|scope| scope.module.clone()) {
+            for (index, _) in module.declarations.iter().enumerate().filter(|(_, it)| it.class != Class::Output) {
+                self.force(CellId::Declaration { scope, index })?;
+            }
+            scope += 1;
+        }
+        self.evaluate_missing_arguments()?;
+        let resources = (0..self.instances.len()).map(|instance| self.resource(instance)).collect::<Eval<_>>()?;
+        Ok(Configuration {
+            resources,
+            providers: self.providers(&root)?,
+            missing_modules: std::mem::take(&mut self.missing_modules),
+            notices: std::mem::take(&mut self.notices),
+            secrets: std::mem::take(&mut self.secrets).into_list(),
+        })
+    }
+
+    fn providers(&mut self, root: &Module) -> Eval<Vec<Provider>> {
+        let mut providers = Vec::new();
+        for block in &root.providers {
+            let body = self.body(&block.body, &block.span, &Env::Module(0))?;
+            providers.push(Provider { name: block.labels.concat(), body: Value::of_object(body, &block.span) });
+        }
+        providers.sort_by_cached_key(|it| (it.name.clone(), it.body.get("alias").map(Value::to_string)));
+        Ok(providers)
+    }
+
+    fn open_scope(&mut self, module: Arc<Module>, prefix: String, caller: Option<Caller>, may_exist: Option<Unknown>) {
+        let cells = vec![Cell::Waiting; module.declarations.len()];
+        self.scopes.push(Scope { module, prefix, caller, may_exist, cells });
+    }
+
+    /// A cell's value, worked out now if this is its first use.
+    fn force(&mut self, id: CellId) -> Eval<Value> {
+        match self.cell(id) {
+            Cell::Done(value) => return Ok(value.clone()),
+            Cell::Running => return Err(self.cycle(id)),
+            waiting => *waiting = Cell::Running,
+        }
+        self.running.push(id);
+        let result = match id {
+            CellId::Declaration { scope, index } => self.declaration(scope, index),
+            CellId::Attribute { instance, index } => self.attribute(instance, index),
+        };
+        self.running.pop();
+        let value = match result {
+            Ok(value) => value,
+            Err(stop) => contain(Err(stop), &self.describe(id).1)?,
+        };
+        *self.cell(id) = Cell::Done(value.clone());
+        Ok(value)
+    }
+
+    fn cell(&mut self, id: CellId) -> &mut Cell {
+        match id {
+            CellId::Declaration { scope, index } => &mut self.scopes[scope].cells[index],
+            CellId::Attribute { instance, index } => &mut self.instances[instance].cells[index],
+        }
+    }
+
+    fn declaration(&mut self, scope: usize, index: usize) -> Eval<Value> {
+        let module = self.scopes[scope].module.clone();
+        let declaration = &module.declarations[index];
+        self.spend(1, &declaration.span)?;
+        match declaration.class {
+            Class::Variable => self.variable(scope, declaration),
+            Class::Resource(mode) => self.expand_resource(scope, index, mode),
+            Class::Call => self.expand_call(scope, index),
+            // An output's `sensitive` only repeats the marks of what it is built from, which are finer.
+            Class::Local | Class::Output => {
+                let missing = || Stop::invalid("it has no `value`", &declaration.span);
+                let value = self.eval(declaration.body.get("value").ok_or_else(missing)?, &Env::Module(scope))?;
+                let unmarked = declaration.is_sensitive() && value.is_known() && !value.is_sensitive();
+                Ok(if unmarked { self.conceal(&value) } else { value })
+            }
+        }
+    }
+
+    fn conceal(&mut self, value: &Value) -> Value {
+        self.secrets.learn(value);
+        value.marked(true)
+    }
+
+    fn describe(&self, id: CellId) -> (String, Span) {
+        match id {
+            CellId::Declaration { scope, index } => {
+                let Scope { module, prefix, .. } = &self.scopes[scope];
+                let declaration = &module.declarations[index];
+                (format!("{prefix}{}", declaration.title()), declaration.span.first_line())
+            }
+            CellId::Attribute { instance, index } => {
+                let Instance { address, scope, declaration, .. } = &self.instances[instance];
+                let declaration = &self.scopes[*scope].module.declarations[*declaration];
+                match declaration.body.attributes().get(index) {
+                    Some(attribute) => (format!("{address}.{}", attribute.name), attribute.span.first_line()),
+                    None => (address.to_string(), declaration.span.first_line()),
+                }
+            }
+        }
+    }
+
+    fn cycle(&self, again: CellId) -> Stop {
+        const MOST_SHOWN: usize = 8;
+        let ring = || self.running.iter().skip_while(|id| **id != again);
+        let shown: Vec<_> = ring().take(MOST_SHOWN).map(|id| self.describe(*id)).collect();
+        let more = (ring().count() > MOST_SHOWN).then_some("…");
+        let first = self.describe(again).0;
+        let names = shown.iter().map(|(name, _)| name.as_str()).chain(more).chain([first.as_str()]);
+        let problem = Diagnostic::error(format!("values depend on each other in a cycle: {}", names.format(" -> ")));
+        let problem = shown.iter().fold(problem, |problem, (_, span)| problem.at(span));
+        Stop::Fatal(problem.help("give one of them a value that does not need the others").into())
+    }
+
+    fn spend(&mut self, steps: usize, span: &Span) -> Eval<()> {
+        self.steps = self.steps.saturating_add(steps);
+        if self.steps > MOST_STEPS {
+            return Err(Stop::runaway(&format!("takes more than the limit of {MOST_STEPS} steps to evaluate"), span));
+        }
+        Ok(())
+    }
+
+    /// Runs `work` one level down. A long chain of references is legal, and would overflow a small stack.
+    fn deeper<T: Send>(&mut self, span: &Span, work: impl FnOnce(&mut Self) -> Eval<T> + Send) -> Eval<T> {
+        let too_deep = || Stop::runaway(&format!("nests expressions deeper than the limit of {MOST_DEPTH}"), span);
+        self.spend(if self.depth + 1 == SHALLOW_DEPTH { THREAD_STEPS } else { 1 }, span)?;
+        self.depth += 1;
+        let result = match self.depth {
+            SHALLOW_DEPTH => std::thread::scope(|threads| {
+                let thread = std::thread::Builder::new().stack_size(DEEP_STACK_BYTES);
+                let thread = thread.spawn_scoped(threads, || work(self)).map_err(|_| too_deep())?;
+                thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+            }),
+            MOST_DEPTH => Err(too_deep()),
+            _ => work(self),
+        };
+        self.depth -= 1;
+        result
+    }
+}
+
+/// Turns a failure into an unknown value, so that it costs only what depends on it.
+fn contain(result: Eval<Value>, span: &Span) -> Eval<Value> {
+    match result {
+        Err(Stop::Unknown(why) | Stop::Invalid(why)) => Ok(Value::unknown(why, span)),
+        other => other,
+    }
+}

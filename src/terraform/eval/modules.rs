@@ -1,0 +1,239 @@
+//! Module calls: finding their files, and reading their outputs.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use super::expand::{Binding, Repetition};
+use super::{CellId, Env, Evaluator};
+use crate::diagnostic::{Diagnostic, Error};
+use crate::limits;
+use crate::source::Span;
+use crate::terraform::collection::{Entry, ObjectKind};
+use crate::terraform::module::{Class, Declaration, Module};
+use crate::terraform::stop::{Eval, Stop};
+use crate::terraform::syntax::Access;
+use crate::terraform::{Kind, MissingModule, Reason, Unknown, Value};
+use crate::tree::TreePath;
+
+const MANIFEST: &str = ".terraform/modules/modules.json";
+
+/// The block that calls a module instance.
+#[derive(Clone)]
+pub(super) struct Caller {
+    pub scope: usize,
+    pub declaration: usize,
+    pub binding: Binding,
+}
+
+/// What `terraform init` downloaded, by the dotted names of the calls that lead to it.
+pub(super) type Installed = HashMap<String, Download>;
+
+#[derive(serde::Deserialize)]
+#[serde(rename_all = "PascalCase")]
+pub(super) struct Download {
+    key: String,
+    dir: String,
+}
+
+#[derive(serde::Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct Manifest {
+    modules: Vec<Download>,
+}
+
+/// Why a module's files cannot be had.
+struct Absence {
+    problem: String,
+    help: String,
+}
+
+impl Absence {
+    fn new(problem: impl Into<String>, help: impl Into<String>) -> Self {
+        Self { problem: problem.into(), help: help.into() }
+    }
+
+    fn unreadable(error: &Error) -> Self {
+        let first = error.0.first();
+        let help = first.and_then(|it| it.help.as_deref()).unwrap_or("check the module's `source`");
+        Self::new(format!("cannot be read: {}", first.map_or("", |it| &it.message)), help)
+    }
+}
+
+impl Evaluator<'_> {
+    /// A call evaluates to the numbers of its instances' scopes, which only [`Self::outputs`] reads.
+    /// An instance of a missing module is an unknown.
+    pub(super) fn expand_call(&mut self, scope: usize, index: usize) -> Eval<Value> {
+        let module = self.scopes[scope].module.clone();
+        let call = &module.declarations[index];
+        let source = match call.body.get("source") {
+            Some(source) => super::contain(self.eval(source, &Env::Module(scope)), &source.span)?,
+            None => Value::null(&call.span),
+        };
+        let mut found = None;
+        self.expand(scope, call, |this, Repetition { key, binding, may_exist }| {
+            let address = format!("{}module.{}{key}", this.scopes[scope].prefix, call.name);
+            let caller = Caller { scope, declaration: index, binding };
+            if found.is_none() {
+                found = Some(this.find_module(scope, call, source.as_str())?);
+            }
+            if let Some(Err(absence)) = &found {
+                return this.missing(address, &source, absence, &caller);
+            }
+            if let Some(Ok(module)) = &found {
+                this.spend(module.declarations.len(), &call.span)?;
+                let may_exist = this.scopes[scope].may_exist.clone().or(may_exist);
+                this.open_scope(module.clone(), address + ".", Some(caller), may_exist);
+            }
+            Ok(Value::number((this.scopes.len() - 1) as f64, &call.span))
+        })
+    }
+
+    fn missing(&mut self, address: String, source: &Value, absence: &Absence, caller: &Caller) -> Eval<Value> {
+        let module = self.scopes[caller.scope].module.clone();
+        let call = &module.declarations[caller.declaration];
+        let (problem, help) = (absence.problem.clone(), absence.help.clone());
+        let reason = Reason::MissingModule { address: address.clone(), problem, help };
+        let reason = Unknown::new(reason, &call.span.first_line());
+        let (source, span, arguments) = (without_credentials(source), call.span.clone(), Value::null(&call.span));
+        self.missing_modules.push(MissingModule { address, source, span, arguments, reason: reason.clone() });
+        self.missing_callers.push(caller.clone());
+        Ok(Value::unknown(reason, &call.span))
+    }
+
+    /// Done last: two missing modules may each be given the other's outputs.
+    pub(super) fn evaluate_missing_arguments(&mut self) -> Eval<()> {
+        for (at, caller) in std::mem::take(&mut self.missing_callers).into_iter().enumerate() {
+            let module = self.scopes[caller.scope].module.clone();
+            let call = &module.declarations[caller.declaration];
+            let arguments = caller.binding.within(caller.scope, |env| self.body(&call.body, &call.span, env))?;
+            self.missing_modules[at].arguments = Value::of_object(arguments, &call.span);
+        }
+        Ok(())
+    }
+
+    fn find_module(
+        &mut self,
+        scope: usize,
+        call: &Declaration,
+        source: Option<&str>,
+    ) -> Eval<Result<Arc<Module>, Absence>> {
+        let mut names = vec![call.name.to_string()];
+        let mut inner = scope;
+        while let Some(caller) = &self.scopes[inner].caller {
+            names.push(self.scopes[caller.scope].module.declarations[caller.declaration].name.to_string());
+            inner = caller.scope;
+        }
+        if names.len() > limits::NESTING {
+            let problem =
+                Diagnostic::error(format!("modules nest deeper than the limit of {} levels", limits::NESTING));
+            let help = "look for a module that calls itself";
+            return Err(Stop::Fatal(problem.at(&call.span.first_line()).help(help).into()));
+        }
+        names.reverse();
+        let folder = match source.map(|source| source.replace('\\', "/")) {
+            None => return Ok(Err(Absence::new("has no known `source`", "write its `source` as a plain string"))),
+            Some(path) if path.starts_with("./") || path.starts_with("../") || path == "." || path == ".." => {
+                self.scopes[scope].module.folder.join(&path)
+            }
+            Some(_) => match self.downloaded(&names.join("."))? {
+                Some(folder) => folder,
+                None => return Ok(Err(Absence::new("is not downloaded", "run `terraform get` in the checked folder"))),
+            },
+        };
+        self.load_module(folder)
+    }
+
+    fn downloaded(&mut self, key: &str) -> Eval<Option<TreePath>> {
+        if self.installed.is_none() {
+            let manifest = match self.tree.source(&TreePath::new(MANIFEST)).ok().flatten() {
+                None => Vec::new(),
+                Some(source) => {
+                    serde_json::from_str::<Manifest>(source.text()).map(|it| it.modules).map_err(|error| {
+                        let problem = Diagnostic::error(format!("cannot read {MANIFEST}: {error}"));
+                        Error::from(problem.help("run `terraform get` again"))
+                    })?
+                }
+            };
+            self.installed = Some(manifest.into_iter().map(|download| (download.key.clone(), download)).collect());
+        }
+        let download = self.installed.as_ref().and_then(|installed| installed.get(key));
+        Ok(download.map(|download| TreePath::new(&download.dir.replace('\\', "/"))))
+    }
+
+    fn load_module(&mut self, folder: TreePath) -> Eval<Result<Arc<Module>, Absence>> {
+        if let Some(module) = self.modules.get(&folder) {
+            return Ok(Ok(module.clone()));
+        }
+        let files = match self.tree.files_in(&folder) {
+            Ok(files) => files,
+            Err(error) => return Ok(Err(Absence::unreadable(&error))),
+        };
+        let Some(module) = Module::load(self.tree, &folder, &files)?.map(Arc::new) else {
+            let help = "check the module's `source`, or run `terraform get`";
+            return Ok(Err(Absence::new(format!("has no Terraform files in {folder}"), help)));
+        };
+        self.modules.insert(folder, module.clone());
+        Ok(Ok(module))
+    }
+
+    /// Follows `path` from a call. Only the outputs that it names are worked out, as in Terraform,
+    /// so that a module may be given one of its own outputs.
+    pub(super) fn outputs(&mut self, mut call: Value, mut path: &[Access], span: &Span, env: &Env<'_>) -> Eval<Value> {
+        let is_repeated = |call: &Value| matches!(call.kind(), Kind::List(_) | Kind::Object(_));
+        if let [Access::Index(_) | Access::Name(_), rest @ ..] = path
+            && is_repeated(&call)
+        {
+            call = self.access(call, &path[..1], span, env)?;
+            path = rest;
+        }
+        let wanted = match path {
+            [Access::Name(name), ..] => Some(name.as_str()),
+            [Access::Splat(_), Access::Name(name), ..] if !matches!(call.kind(), Kind::Object(_)) => {
+                Some(name.as_str())
+            }
+            _ => None,
+        };
+        let value = self.instance_outputs(&call, wanted, span)?;
+        self.access(value, path, span, env)
+    }
+
+    fn instance_outputs(&mut self, call: &Value, wanted: Option<&str>, span: &Span) -> Eval<Value> {
+        self.spend(1, span)?;
+        match call.kind() {
+            Kind::Number(scope) => {
+                let (scope, mut entries) = (*scope as usize, Vec::new());
+                let module = self.scopes[scope].module.clone();
+                let named = wanted.map(|name| module.find(Class::Output, "", name));
+                let all = || module.of_class(Class::Output).map(|(index, _)| index).collect();
+                for index in named.map_or_else(all, Vec::from_iter) {
+                    let output = &module.declarations[index];
+                    self.spend(1, span)?;
+                    let value = self.force(CellId::Declaration { scope, index })?;
+                    entries.push(Entry::new(output.name.clone(), &output.span, value));
+                }
+                Ok(Value::object(ObjectKind::Object, entries, span))
+            }
+            Kind::List(list) => {
+                let items = list.items().iter().map(|instance| self.instance_outputs(instance, wanted, span));
+                Ok(Value::list(list.kind(), items.collect::<Eval<_>>()?, span))
+            }
+            Kind::Object(object) => {
+                let entries = object.entries().iter();
+                let entries = entries.map(|it| Ok(it.with_value(self.instance_outputs(&it.value, wanted, span)?)));
+                let outputs = crate::terraform::collection::Object::new(object.kind(), entries.collect::<Eval<_>>()?);
+                Ok(Value::of_object(outputs.with_rest(object.rest().cloned()), span))
+            }
+            _ => Ok(call.clone().at(span)),
+        }
+    }
+}
+
+/// A source may be a URL with a password or a key in it.
+fn without_credentials(source: &Value) -> String {
+    let source = source.to_string();
+    let source = source.split('?').next().unwrap_or_default();
+    match source.split_once("://").and_then(|(scheme, rest)| Some((scheme, rest.split_once('@')?.1))) {
+        Some((scheme, rest)) => format!("{scheme}://{rest}"),
+        None => source.to_owned(),
+    }
+}

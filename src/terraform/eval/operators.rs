@@ -1,0 +1,103 @@
+//! Arithmetic, comparison, logic and the conditional.
+
+use super::{Env, Evaluator};
+use crate::source::Span;
+use crate::terraform::collection::{Object, identical};
+use crate::terraform::equality::equal;
+use crate::terraform::stop::{Eval, Stop};
+use crate::terraform::symbol::Role;
+use crate::terraform::syntax::{BinaryOperator as Op, Expr};
+use crate::terraform::{Kind, Unknown, Value};
+
+impl Evaluator<'_> {
+    pub(super) fn binary(&mut self, operator: Op, [a, b]: &[Expr; 2], span: &Span, env: &Env<'_>) -> Eval<Value> {
+        if matches!(operator, Op::And | Op::Or) {
+            return self.logic(operator == Op::Or, a, b, env).map(|flag| Value::bool(flag, span));
+        }
+        let (a, b) = (self.eval(a, env)?, self.eval(b, env)?);
+        if matches!(operator, Op::Eq | Op::NotEq) {
+            self.spend(a.summary().size.min(b.summary().size) / 256, span)?;
+            return Ok(Value::bool(equal(&a, &b)? == (operator == Op::Eq), span));
+        }
+        if let (Op::Minus, Some(Ok(total)), Some(length)) = (operator, a.as_i64().map(u8::try_from), b.as_unknown())
+            && length.role() == Role::PrefixLength
+        {
+            return Ok(Value::unknown(length.with_role(Role::BitsUpTo(total)), span));
+        }
+        let (x, y) = (a.require_number()?, b.require_number()?);
+        let number = match operator {
+            Op::Less => return Ok(Value::bool(x < y, span)),
+            Op::LessEq => return Ok(Value::bool(x <= y, span)),
+            Op::Greater => return Ok(Value::bool(x > y, span)),
+            Op::GreaterEq => return Ok(Value::bool(x >= y, span)),
+            Op::Plus => x + y,
+            Op::Minus => x - y,
+            Op::Mul => x * y,
+            Op::Div => x / y,
+            _ if y == 0.0 => x,
+            _ => x % y,
+        };
+        if !number.is_finite() {
+            return Err(Stop::invalid("the result is not a finite number", span));
+        }
+        Ok(Value::number(number, span).marked_if(a.is_sensitive() || b.is_sensitive()))
+    }
+
+    /// An operand that is `decisive` settles the result, whatever is wrong with the other.
+    fn logic(&mut self, decisive: bool, a: &Expr, b: &Expr, env: &Env<'_>) -> Eval<bool> {
+        let first = self.eval(a, env).and_then(|a| a.require_bool());
+        match first {
+            Ok(flag) if flag == decisive => return Ok(decisive),
+            Err(Stop::Fatal(_)) => return first,
+            _ => {}
+        }
+        match (first, self.eval(b, env).and_then(|b| b.require_bool())) {
+            (Err(stop), Ok(flag)) if flag != decisive => Err(stop),
+            (Err(Stop::Unknown(why)), Err(Stop::Invalid(_))) => Err(Stop::Unknown(why)),
+            (Err(Stop::Unknown(why)), Err(Stop::Unknown(_))) if why.can_be_supplied() => Err(Stop::Unknown(why)),
+            (_, second) => second,
+        }
+    }
+
+    pub(super) fn conditional(&mut self, [test, yes, no]: &[Expr; 3], span: &Span, env: &Env<'_>) -> Eval<Value> {
+        let why = match self.eval(test, env)?.require_bool() {
+            Ok(flag) => return self.eval(if flag { yes } else { no }, env),
+            Err(Stop::Unknown(why)) => why,
+            Err(stop) => return Err(stop),
+        };
+        let mut branch = |expr| match self.eval(expr, env) {
+            Err(Stop::Invalid(_)) => Err(Stop::Unknown(why.clone())),
+            other => other,
+        };
+        let (yes, no) = (branch(yes)?, branch(no)?);
+        self.spend(yes.summary().size.min(no.summary().size) / 16, span)?;
+        Ok(either(&yes, &no, &why, span))
+    }
+}
+
+/// What two values have in common, with the rest unknown.
+fn either(a: &Value, b: &Value, why: &Unknown, span: &Span) -> Value {
+    let same_names = |a: &Object, b: &Object| {
+        a.entries().iter().map(|entry| &entry.name).eq(b.entries().iter().map(|entry| &entry.name))
+    };
+    match (a.kind(), b.kind()) {
+        _ if identical(a, b) => if b.is_sensitive() { b } else { a }.clone(),
+        // `range == "" ? null : <its prefix length>`: wherever the length is used, the range is there.
+        (Kind::Null, _) if b.role() == Some(Role::PrefixLength) => b.clone(),
+        (_, Kind::Null) if a.role() == Some(Role::PrefixLength) => a.clone(),
+        (Kind::List(x), Kind::List(y))
+            if x.items().len() == y.items().len() && x.first_gap().or(y.first_gap()).is_none() =>
+        {
+            Value::list(x.kind(), x.items().iter().zip(y.items()).map(|(a, b)| either(a, b, why, span)).collect(), span)
+        }
+        (Kind::Object(x), Kind::Object(y)) if same_names(x, y) && x.rest().or(y.rest()).is_none() => {
+            let pairs = x.entries().iter().zip(y.entries());
+            Value::object(
+                x.kind(),
+                pairs.map(|(a, b)| a.with_value(either(&a.value, &b.value, why, span))).collect(),
+                span,
+            )
+        }
+        _ => Value::unknown(why.clone(), span),
+    }
+}

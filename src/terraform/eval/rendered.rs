@@ -1,0 +1,75 @@
+//! Attributes that utility providers work out from their arguments alone.
+
+use super::Evaluator;
+use crate::source::Span;
+use crate::terraform::collection::ObjectKind;
+use crate::terraform::stop::Eval;
+use crate::terraform::text::{Builder, Encoding, Text};
+use crate::terraform::{Address, Kind, Mode, Value};
+
+pub(super) fn is_rendered(address: &Address, attribute: &str) -> bool {
+    match attribute {
+        "rendered" => matches!(address.kind(), "template_file" | "cloudinit_config" | "template_cloudinit_config"),
+        "content" => address.mode() == Mode::Data && address.kind() == "local_file",
+        "output" => address.kind() == "terraform_data",
+        _ => false,
+    }
+}
+
+impl Evaluator<'_> {
+    pub(super) fn render(&mut self, instance: usize, span: &Span) -> Eval<Value> {
+        let resource = self.resource(instance)?;
+        let argument = |name| resource.get(name).cloned().unwrap_or_else(|| Value::null(span));
+        match resource.address.kind() {
+            "terraform_data" => Ok(argument("input")),
+            "local_file" => self.read_file(&argument("filename"), span),
+            "template_file" => {
+                let none = Value::object(ObjectKind::Map, Vec::new(), span);
+                self.template_string(&argument("template"), resource.get("vars").unwrap_or(&none))
+            }
+            _ => {
+                self.spend(resource.body.summary().size / 256, span)?;
+                cloud_init(&resource.body, span)
+            }
+        }
+    }
+}
+
+/// The parts as one MIME message, compressed and encoded unless the arguments say not to.
+fn cloud_init(config: &Value, span: &Span) -> Eval<Value> {
+    let boundary = config.get("boundary").and_then(Value::as_str).unwrap_or("MIMEBOUNDARY");
+    let mut text = Builder::default();
+    text.push_str(&format!("Content-Type: multipart/mixed; boundary=\"{boundary}\"\nMIME-Version: 1.0\n\n"), span);
+    for part in config.items_of("part") {
+        text.push_str(&format!("--{boundary}\n"), part.span());
+        match part.may_exist().or(part.as_unknown()) {
+            Some(why) => {
+                text.push_str("Content-Type: text/x-shellscript\n\n", part.span());
+                text.push(&Value::unknown(why.clone(), part.span()));
+            }
+            None => write_part(part, &mut text)?,
+        }
+        text.push_str("\n", part.span());
+    }
+    text.push_str(&format!("--{boundary}--\n"), span);
+    let is_on = |name| config.get(name).and_then(Value::as_bool).unwrap_or(true);
+    let text = text.finish(span);
+    let encoding = if is_on("gzip") { Encoding::Base64Gzip } else { Encoding::Base64 };
+    Ok(if is_on("base64_encode") { Value::new(Kind::String(Text::encode(encoding, text)), span) } else { text })
+}
+
+fn write_part(part: &Value, text: &mut Builder) -> Eval<()> {
+    let known = |name| part.get(name).filter(|value| !value.is_sensitive()).and_then(Value::as_str);
+    if let Some(name) = known("filename") {
+        text.push_str(&format!("Content-Disposition: attachment; filename={name:?}\n"), part.span());
+    }
+    text.push_str(&format!("Content-Type: {}\n", known("content_type").unwrap_or("text/plain")), part.span());
+    if let Some(merge) = known("merge_type") {
+        text.push_str(&format!("X-Merge-Type: {merge}\n"), part.span());
+    }
+    text.push_str("\n", part.span());
+    if let Some(content) = part.get("content") {
+        text.push(content.require_scalar()?);
+    }
+    Ok(())
+}

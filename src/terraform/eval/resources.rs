@@ -1,0 +1,103 @@
+//! Resource instances and their attributes.
+
+use std::sync::Arc;
+
+use super::expand::Binding;
+use super::{Cell, CellId, Evaluator};
+use crate::source::Span;
+use crate::terraform::collection::{Entry, ListKind, Object, ObjectKind};
+use crate::terraform::stop::Eval;
+use crate::terraform::symbol::Role;
+use crate::terraform::syntax::Form;
+use crate::terraform::{Address, Kind, Mode, Reference, Resource, Step, Unknown, Value};
+
+pub(super) struct Instance {
+    pub address: Address,
+    pub scope: usize,
+    pub declaration: usize,
+    binding: Binding,
+    may_exist: Option<Unknown>,
+    pub cells: Vec<Cell>,
+}
+
+impl Evaluator<'_> {
+    /// A resource's name evaluates to references to its instances; no attribute is worked out yet.
+    pub(super) fn expand_resource(&mut self, scope: usize, index: usize, mode: Mode) -> Eval<Value> {
+        let module = self.scopes[scope].module.clone();
+        let declaration = &module.declarations[index];
+        let attributes = declaration.body.attributes().len();
+        self.expand(scope, declaration, |this, repetition| {
+            this.spend(attributes, &declaration.span)?;
+            let (home, serial) = (&this.scopes[scope], this.instances.len());
+            let address =
+                Address::new(&home.prefix, mode, &declaration.kind, &declaration.name, &repetition.key, serial);
+            this.instances.push(Instance {
+                address: address.clone(),
+                scope,
+                declaration: index,
+                binding: repetition.binding,
+                may_exist: home.may_exist.clone().or(repetition.may_exist),
+                cells: vec![Cell::Waiting; attributes + 1],
+            });
+            Ok(Value::reference(Reference { address, path: Arc::default() }, &declaration.span))
+        })
+    }
+
+    pub(super) fn attribute(&mut self, instance: usize, index: usize) -> Eval<Value> {
+        let Instance { scope, declaration, ref binding, .. } = self.instances[instance];
+        let (module, binding) = (self.scopes[scope].module.clone(), binding.clone());
+        let declaration = &module.declarations[declaration];
+        match declaration.body.attributes().get(index) {
+            Some(attribute) => binding.within(scope, |env| self.eval(&attribute.value, env)),
+            None => self.render(instance, &declaration.span),
+        }
+    }
+
+    /// `name` of the instance that `whole` refers to: as configured, or else a reference.
+    pub(super) fn read(&mut self, whole: &Reference, name: &str, span: &Span) -> Eval<Value> {
+        let instance = whole.address.serial();
+        let Instance { scope, declaration, .. } = self.instances[instance];
+        let body = &self.scopes[scope].module.declarations[declaration].body;
+        let reference = || whole.then(Step::Name(name.into()));
+        if super::rendered::is_rendered(&whole.address, name) {
+            let index = body.attributes().len();
+            return self.force(CellId::Attribute { instance, index });
+        }
+        let Some(index) = body.position(name) else { return Ok(Value::reference(reference(), span)) };
+        let is_blocks = matches!(body.attributes()[index].value.form, Form::Blocks(_));
+        Ok(match self.force(CellId::Attribute { instance, index })? {
+            unset if unset.is_null() => Value::reference(reference(), span),
+            blocks if is_blocks => with_computed_attributes(&blocks, &reference(), span),
+            value => value,
+        })
+    }
+
+    pub(super) fn resource(&mut self, instance: usize) -> Eval<Resource> {
+        let Instance { address, scope, declaration, may_exist, .. } = &self.instances[instance];
+        let (address, may_exist, module) = (address.clone(), may_exist.clone(), self.scopes[*scope].module.clone());
+        let declaration = &module.declarations[*declaration];
+        let mut entries = Vec::with_capacity(declaration.body.attributes().len());
+        for (index, attribute) in declaration.body.attributes().iter().enumerate() {
+            let value = self.force(CellId::Attribute { instance, index })?;
+            entries.push(Entry::new(attribute.name.clone(), &attribute.span, value));
+        }
+        let body = Value::object(ObjectKind::Object, entries, &declaration.span);
+        Ok(Resource { address, span: declaration.span.clone(), body, may_exist })
+    }
+}
+
+/// A provider may add attributes to each nested block.
+fn with_computed_attributes(blocks: &Value, list: &Reference, span: &Span) -> Value {
+    let mut items = Vec::new();
+    for (at, block) in blocks.items().iter().enumerate() {
+        items.push(match block.kind() {
+            Kind::Object(object) => {
+                let rest = Value::reference(list.then(Step::Index(at)), span);
+                Value::of_object(Object::clone(object).with_rest(Some(rest)), block.span())
+            }
+            _ => block.clone(),
+        });
+        items.extend(block.may_exist().map(|why| Value::unknown(why.with_role(Role::Repeat), span)));
+    }
+    Value::list(ListKind::List, items, blocks.span())
+}

@@ -1,0 +1,90 @@
+//! String templates.
+
+use super::loops::bind;
+use super::{Env, Evaluator};
+use crate::source::Span;
+use crate::terraform::require::Member;
+use crate::terraform::stop::{Eval, Stop, check_size};
+use crate::terraform::syntax::{Expr, Loop, Part};
+use crate::terraform::text::Builder;
+use crate::terraform::{Unknown, Value};
+
+impl Evaluator<'_> {
+    pub(super) fn template(&mut self, parts: &[Part], span: &Span, env: &Env<'_>) -> Eval<Value> {
+        if let [Part::Value(alone)] = parts {
+            return self.eval(alone, env);
+        }
+        let mut text = Builder::default();
+        self.write(parts, env, &mut text)?;
+        Ok(text.finish(span))
+    }
+
+    fn write(&mut self, parts: &[Part], env: &Env<'_>, text: &mut Builder) -> Eval<()> {
+        for part in parts {
+            let before = text.size();
+            let span = match part {
+                Part::Text(literal, span) => {
+                    text.push_str(literal, span);
+                    span
+                }
+                Part::Value(expr) => {
+                    let value = self.eval(expr, env)?;
+                    let wrong =
+                        |_| Stop::invalid(format!("{} cannot be part of a string", value.type_name()), &expr.span);
+                    // A symbol has no text of its own to edit, so its place is where it is used.
+                    let place = if value.as_symbol().is_some() { &expr.span } else { value.span() };
+                    text.push(&value.require_scalar().map_err(wrong)?.clone().at(place));
+                    &expr.span
+                }
+                Part::If(test, yes, no) => {
+                    self.deeper(&test.span, |this| this.write_if(test, yes, no, env, text))?;
+                    continue;
+                }
+                Part::For(over, body) => {
+                    self.deeper(&over.collection.span, |this| this.write_for(over, body, env, text))?;
+                    continue;
+                }
+            };
+            self.spend(1 + (text.size() - before) / 256, span)?;
+            check_size(text.size(), span)?;
+        }
+        Ok(())
+    }
+
+    fn write_if(&mut self, test: &Expr, yes: &[Part], no: &[Part], env: &Env<'_>, text: &mut Builder) -> Eval<()> {
+        match self.eval(test, env)?.require_bool() {
+            Ok(flag) => self.write(if flag { yes } else { no }, env, text),
+            Err(Stop::Unknown(why)) => {
+                write_unknown(why, &test.span, yes, text);
+                Ok(())
+            }
+            Err(stop) => Err(stop),
+        }
+    }
+
+    fn write_for(&mut self, over: &Loop, body: &[Part], env: &Env<'_>, text: &mut Builder) -> Eval<()> {
+        for member in self.members(over, env)? {
+            match member {
+                Member::Item { key, value } => bind(over, &key, &value, env, |env| self.write(body, env, text))?,
+                Member::Gap(gap) => {
+                    gap.why_unknown().into_iter().for_each(|why| write_unknown(why, &over.collection.span, body, text));
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+/// One unknown in place of `parts`. It keeps their indentation and the way their last line ends,
+/// so that the YAML or the shell around it still parses.
+fn write_unknown(why: Unknown, span: &Span, parts: &[Part], text: &mut Builder) {
+    if let Some(Part::Text(first, _)) = parts.first() {
+        text.push_str(&first[..first.len() - first.trim_start().len()], span);
+    }
+    text.push(&Value::unknown(why, span));
+    if let Some(Part::Text(last, _)) = parts.last() {
+        let ending = &last[last.trim_end().len()..];
+        text.push_str(if last.trim_end().ends_with('\\') { " \\" } else { "" }, span);
+        text.push_str(ending, span);
+    }
+}

@@ -1,0 +1,180 @@
+//! Input variables: where their values come from, and their types.
+
+use compact_str::CompactString;
+
+use super::{Env, Evaluator};
+use crate::diagnostic::{Diagnostic, Error};
+use crate::source::{Base, Source, Span};
+use crate::suggest;
+use crate::terraform::collection::ListKind;
+use crate::terraform::module::{Class, Declaration, Module};
+use crate::terraform::secrets::without_excerpt;
+use crate::terraform::stop::{Eval, Stop};
+use crate::terraform::syntax::{self, Expr, Form};
+use crate::terraform::types::{Field, Type};
+use crate::terraform::{Input, Inputs, Reason, Unknown, Value};
+use crate::tree::TreePath;
+
+impl Evaluator<'_> {
+    /// Reads the root module's inputs, from the weakest to the strongest.
+    pub(super) fn assign_variables(&mut self, root: &Module, files: &[TreePath], inputs: &Inputs) -> Eval<()> {
+        for (name, text) in &inputs.environment {
+            if let Some(index) = root.find(Class::Variable, "", name) {
+                self.assign_text(&root.declarations[index], text, &format!("TF_VAR_{name}"))?;
+            }
+        }
+        let standard = files.iter().filter(|it| matches!(it.file_name(), "terraform.tfvars" | "terraform.tfvars.json"));
+        let automatic = files.iter().filter(|it| it.as_str().trim_end_matches(".json").ends_with(".auto.tfvars"));
+        for path in standard.chain(automatic) {
+            if let Some(source) = self.tree.source(path)? {
+                self.assign_file(root, &source)?;
+            }
+        }
+        for input in &inputs.arguments {
+            match input {
+                Input::File(source) => self.assign_file(root, source)?,
+                Input::Var { name, value } => match root.find(Class::Variable, "", name) {
+                    Some(index) => self.assign_text(&root.declarations[index], value, &format!("--var {name}"))?,
+                    None => self.notices.push(undeclared(root, name, "`--var`")),
+                },
+            }
+        }
+        Ok(())
+    }
+
+    fn assign_file(&mut self, root: &Module, source: &Source) -> Eval<()> {
+        let has_secrets = root.of_class(Class::Variable).any(|(_, variable)| variable.is_sensitive());
+        let body = syntax::assignments(source).map_err(|error| guarded(error, has_secrets))?;
+        for assignment in body.attributes() {
+            let Some(index) = root.find(Class::Variable, "", &assignment.name) else {
+                self.notices.push(undeclared(root, &assignment.name, &assignment.span.to_string()));
+                continue;
+            };
+            let variable = &root.declarations[index];
+            let value = self.constant(&assignment.value).map_err(|stop| refuse(variable, stop, has_secrets))?;
+            self.assign(variable, value);
+        }
+        Ok(())
+    }
+
+    /// On a command line, a value is a bare string unless the variable's type needs more.
+    fn assign_text(&mut self, variable: &Declaration, text: &str, origin: &str) -> Eval<()> {
+        let span = Source::new(Base::WorkingDirectory, origin, text).whole();
+        let kind = variable.body.get("type").map(Expr::as_word);
+        let value = if matches!(kind, None | Some(Some("string" | "number" | "bool"))) {
+            Value::string(text, &span)
+        } else {
+            let sensitive = variable.is_sensitive();
+            let expr =
+                syntax::expression(text.trim(), &span.narrow(text.trim())).map_err(|it| guarded(it, sensitive))?;
+            self.constant(&expr).map_err(|stop| refuse(variable, stop, sensitive))?
+        };
+        self.assign(variable, value);
+        Ok(())
+    }
+
+    fn assign(&mut self, variable: &Declaration, value: Value) {
+        // Even a value that is overridden later must not show in an excerpt.
+        if variable.is_sensitive() {
+            self.secrets.learn(&value);
+        }
+        self.assigned.insert(variable.name.clone(), value);
+    }
+
+    fn constant(&mut self, expr: &Expr) -> Eval<Value> {
+        self.eval(expr, &Env::Only(&Value::null(&expr.span)))
+    }
+
+    pub(super) fn variable(&mut self, scope: usize, variable: &Declaration) -> Eval<Value> {
+        let result = self.given(scope, variable).and_then(|given| self.settle(scope, variable, given));
+        match result {
+            Ok(value) if variable.is_sensitive() => Ok(self.conceal(&value)),
+            Err(stop @ Stop::Invalid(_)) if scope == 0 => Err(refuse(variable, stop, variable.is_sensitive())),
+            other => other,
+        }
+    }
+
+    fn given(&mut self, scope: usize, variable: &Declaration) -> Eval<Option<Value>> {
+        let Some(caller) = self.scopes[scope].caller.clone() else { return Ok(self.assigned.remove(&variable.name)) };
+        let module = self.scopes[caller.scope].module.clone();
+        let argument = module.declarations[caller.declaration].body.get(&variable.name);
+        argument.map(|argument| caller.binding.within(caller.scope, |env| self.eval(argument, env))).transpose()
+    }
+
+    fn settle(&mut self, scope: usize, variable: &Declaration, given: Option<Value>) -> Eval<Value> {
+        let default = variable.body.get("default").map(|default| self.constant(default)).transpose()?;
+        if let Some(default) = default.as_ref().filter(|_| variable.is_sensitive()) {
+            self.secrets.learn(default);
+        }
+        let given = given.filter(|given| !given.is_null() || variable.flag("nullable") != Some(false));
+        let Some(value) = given.or(default) else {
+            let (name, span) = (&variable.name, variable.span.first_line());
+            return Err(match self.scopes[scope].prefix.strip_suffix('.') {
+                Some(module) => Stop::invalid(format!("`{module}` is not given its required `{name}`"), &span),
+                None => Stop::Unknown(Unknown::new(Reason::UnsetVariable(name.clone()), &span)),
+            });
+        };
+        let Some(constraint) = variable.body.get("type") else { return Ok(value) };
+        self.spend(value.summary().size / 64, &variable.span)?;
+        self.constraint(constraint)?.convert(&value)
+    }
+
+    fn constraint(&mut self, expr: &Expr) -> Eval<Type> {
+        let invalid = || Stop::invalid("this is not a type", &expr.span);
+        let (name, argument) = match &expr.form {
+            Form::Call(call) if call.arguments.len() == 1 => (call.name.as_str(), call.arguments.first()),
+            _ => (expr.as_word().ok_or_else(invalid)?, None),
+        };
+        let mut item = || argument.map_or(Ok(Type::Any), |item| self.constraint(item)).map(Box::new);
+        Ok(match (name, argument.map(|argument| &argument.form)) {
+            ("any", None) => Type::Any,
+            ("string", None) => Type::String,
+            ("number", None) => Type::Number,
+            ("bool", None) => Type::Bool,
+            ("list", _) => Type::List(ListKind::List, item()?),
+            ("set", _) => Type::List(ListKind::Set, item()?),
+            ("map", _) => Type::Map(item()?),
+            ("tuple", Some(Form::Tuple(items))) => {
+                Type::Tuple(items.iter().map(|item| self.constraint(item)).collect::<Eval<_>>()?)
+            }
+            ("object", Some(Form::Object(fields))) => {
+                Type::Object(fields.iter().map(|(name, of)| self.field(name, of)).collect::<Eval<_>>()?)
+            }
+            _ => return Err(invalid()),
+        })
+    }
+
+    fn field(&mut self, name: &Expr, of: &Expr) -> Eval<Field> {
+        let invalid = |span: &Span| Stop::invalid("this is not an attribute of an object type", span);
+        let name = CompactString::from(name.as_word().ok_or_else(|| invalid(&name.span))?);
+        let (of, default) = match &of.form {
+            Form::Call(call) if call.name == "optional" => match call.arguments.as_slice() {
+                [inner] => (inner, Some(Value::null(&of.span))),
+                [inner, default] => (inner, Some(self.constant(default)?)),
+                _ => return Err(invalid(&of.span)),
+            },
+            _ => (of, None),
+        };
+        Ok(Field { name, of: self.constraint(of)?, default })
+    }
+}
+
+fn guarded(error: Error, has_secrets: bool) -> Error {
+    if has_secrets { Error(error.0.into_iter().map(without_excerpt).collect()) } else { error }
+}
+
+/// A bad input to the root module is the user's to correct, so it ends the run.
+fn refuse(variable: &Declaration, stop: Stop, has_secrets: bool) -> Stop {
+    let Stop::Invalid(why) = &stop else { return stop };
+    let Reason::Invalid(problem) = why.reason() else { return stop };
+    let help = format!("give a constant of the type that {} declares", variable.span);
+    let problem = Diagnostic::error(format!("invalid value for `{}`: {problem}", variable.title()));
+    Stop::Fatal(guarded(problem.at(&why.span().first_line()).help(help).into(), has_secrets))
+}
+
+/// Has no excerpt: the value may be a secret under a misspelt name.
+fn undeclared(root: &Module, name: &str, origin: &str) -> Diagnostic {
+    let near = suggest::nearest(name, root.of_class(Class::Variable).map(|(_, variable)| variable.name.as_str()));
+    Diagnostic::warning(format!("{origin} sets `{name}`, which is not a variable of the root module"))
+        .help(near.map_or("declare it, or remove the value".to_owned(), |near| format!("did you mean `{near}`?")))
+}

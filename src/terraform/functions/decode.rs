@@ -1,0 +1,134 @@
+//! Decoders. A symbol in the text comes out as a symbol in the value.
+
+use std::io::Read;
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+
+use super::{Arguments, Function};
+use crate::limits;
+use crate::source::{Base, Source};
+use crate::terraform::collection::{Entry, ListKind, ObjectKind};
+use crate::terraform::stop::{Eval, Stop};
+use crate::terraform::text::Encoding;
+use crate::terraform::{Kind, Script, Value};
+use crate::yaml::{self, Node, Scalar};
+
+pub const FUNCTIONS: &[Function] = &[
+    ("base64decode", 1..=1, base64decode),
+    ("base64gunzip", 1..=1, base64gunzip),
+    ("csvdecode", 1..=1, csvdecode),
+    ("jsondecode", 1..=1, |it| document(it, |text| serde_json::from_str::<serde::de::IgnoredAny>(text).is_ok())),
+    ("textdecodebase64", 2..=2, textdecodebase64),
+    ("urldecode", 1..=1, urldecode),
+    ("yamldecode", 1..=1, |it| document(it, |_| true)),
+];
+
+/// What was encoded, if the argument is the result of that encoder.
+fn undone(it: &Arguments<'_>, wanted: Encoding) -> Option<Value> {
+    let value = it.get(0).ok()?;
+    let Kind::String(text) = value.kind() else { return None };
+    let (_, inner) = text.encoded().filter(|(encoding, _)| *encoding == wanted)?;
+    Some(crate::terraform::types::Type::String.convert(inner).ok()?.marked_if(value.is_marked()))
+}
+
+fn bytes(it: &Arguments<'_>) -> Eval<Vec<u8>> {
+    BASE64_STANDARD.decode(it.str(0)?.replace(['\r', '\n'], "")).map_err(|_| it.invalid("the string is not base64"))
+}
+
+fn utf8(it: &Arguments<'_>, bytes: &[u8]) -> Eval<Value> {
+    it.give_str(str::from_utf8(bytes).map_err(|_| it.invalid("the result is not UTF-8"))?)
+}
+
+fn base64decode(it: &Arguments<'_>) -> Eval<Value> {
+    undone(it, Encoding::Base64).map_or_else(|| utf8(it, &bytes(it)?), Ok)
+}
+
+fn base64gunzip(it: &Arguments<'_>) -> Eval<Value> {
+    if let Some(inner) = undone(it, Encoding::Base64Gzip) {
+        return Ok(inner);
+    }
+    let (packed, mut inflated) = (bytes(it)?, Vec::new());
+    let mut reader = flate2::read::GzDecoder::new(packed.as_slice()).take(limits::INFLATED_BYTES + 1);
+    if reader.read_to_end(&mut inflated).map_err(|_| it.invalid("the data is not gzip"))? as u64
+        > limits::INFLATED_BYTES
+    {
+        return Err(Stop::runaway(
+            &format!("inflates more than the limit of {} MiB", limits::INFLATED_BYTES >> 20),
+            it.span,
+        ));
+    }
+    utf8(it, &inflated)
+}
+
+fn textdecodebase64(it: &Arguments<'_>) -> Eval<Value> {
+    let wide = |unit: fn([u8; 2]) -> u16| {
+        let units: Vec<_> = bytes(it)?.as_chunks().0.iter().copied().map(unit).collect();
+        it.give_str(&String::from_utf16(&units).map_err(|_| it.invalid("the data is not UTF-16"))?)
+    };
+    match it.str(1)?.to_ascii_uppercase().as_str() {
+        "UTF-8" => base64decode(it),
+        "UTF-16LE" => wide(u16::from_le_bytes),
+        "UTF-16BE" => wide(u16::from_be_bytes),
+        _ => Err(it.unsupported()),
+    }
+}
+
+fn urldecode(it: &Arguments<'_>) -> Eval<Value> {
+    utf8(it, &percent_encoding::percent_decode_str(&it.str(0)?.replace('+', " ")).collect::<Vec<_>>())
+}
+
+fn csvdecode(it: &Arguments<'_>) -> Eval<Value> {
+    let text = it.str(0)?;
+    let mut records = csv::ReaderBuilder::new().has_headers(false).from_reader(text.as_bytes()).into_records();
+    let malformed = || it.invalid("the string is not CSV with a header and rows of one length");
+    let header = records.next().and_then(Result::ok).ok_or_else(malformed)?;
+    let row = |record: csv::Result<csv::StringRecord>| {
+        let record = record.map_err(|_| malformed())?;
+        let cells =
+            header.iter().zip(&record).map(|(name, cell)| Entry::new(name, it.span, Value::string(cell, it.span)));
+        Ok(Value::object(ObjectKind::Object, cells.collect(), it.span))
+    };
+    it.give_list(records.map(row).collect::<Eval<_>>()?)
+}
+
+fn document(it: &Arguments<'_>, is_valid: fn(&str) -> bool) -> Eval<Value> {
+    let value = it.get(0)?.require_scalar()?;
+    // An unknown could be any stretch of the document, and not only a string.
+    if value.as_symbol().is_some() || crate::terraform::collection::holds_unknown(value) {
+        value.require_known()?;
+    }
+    let script = Script::new(value);
+    let source = Source::new(Base::Tree, "", script.text());
+    match yaml::single_document(&source.whole()) {
+        Ok(node) if is_valid(script.text()) => Ok(from_node(&node, &script)),
+        _ if !value.is_known() => value.require_known().cloned(),
+        _ => Err(it.invalid("the string does not parse")),
+    }
+}
+
+fn from_node(node: &Node, script: &Script) -> Value {
+    let span = script.span(node.span.range());
+    match &node.value {
+        yaml::Value::List(items) => {
+            Value::list(ListKind::Tuple, items.iter().map(|item| from_node(item, script)).collect(), &span)
+        }
+        yaml::Value::Map(entries) => {
+            let entry = |entry: &yaml::Entry| {
+                let place = script.span(entry.key_span.range());
+                Entry::keyed(&script.restore(&entry.key, &place), &place, from_node(&entry.node, script))
+            };
+            Value::object(ObjectKind::Object, entries.iter().map(entry).collect(), &span)
+        }
+        yaml::Value::Scalar(scalar) => {
+            let value =
+                typed(scalar).map_or_else(|| script.restore(&scalar.text, &span), |kind| Value::new(kind, &span));
+            value.marked_if(script.is_sensitive(node.span.range()))
+        }
+    }
+}
+
+fn typed(scalar: &Scalar) -> Option<Kind> {
+    let number = || scalar.as_i64().map(|whole| whole as f64).or_else(|| scalar.as_f64()).map(Kind::Number);
+    if scalar.is_null() { Some(Kind::Null) } else { scalar.as_bool().map(Kind::Bool).or_else(number) }
+}

@@ -1,0 +1,161 @@
+//! String functions. Those that only cut and join keep the symbols and the places of what they keep.
+
+use unicode_segmentation::UnicodeSegmentation;
+
+use super::{Arguments, Function, MANY};
+use crate::terraform::stop::{Eval, check_size};
+use crate::terraform::symbol::Role;
+use crate::terraform::text::{Builder, HOLE};
+use crate::terraform::{Reason, Unknown, Value};
+
+pub const FUNCTIONS: &[Function] = &[
+    ("abspath", 1..=1, |it| it.get(0)?.require_scalar().cloned()),
+    ("basename", 1..=1, basename),
+    ("chomp", 1..=1, |it| cut(it, |text| text.trim_end_matches(['\r', '\n']))),
+    ("dirname", 1..=1, dirname),
+    ("endswith", 2..=2, |it| has(it, |text, part| text.ends_with(part), |text| text.rsplit(HOLE).next())),
+    ("indent", 2..=2, indent),
+    ("join", 2..=MANY, join),
+    ("lower", 1..=1, |it| recase(it, str::to_lowercase)),
+    ("pathexpand", 1..=1, |it| it.get(0)?.require_scalar().cloned()),
+    ("split", 2..=2, split),
+    ("startswith", 2..=2, |it| has(it, |text, part| text.starts_with(part), |text| text.split(HOLE).next())),
+    ("strcontains", 2..=2, |it| has(it, |text, part| text.contains(part), |_| None)),
+    ("strrev", 1..=1, |it| it.give_str(&characters(&it.str(0)?).rev().collect::<String>())),
+    ("substr", 3..=3, substr),
+    ("title", 1..=1, title),
+    ("trim", 2..=2, |it| it.str(1).and_then(|set| cut(it, |text| text.trim_matches(|c| set.contains(c))))),
+    ("trimprefix", 2..=2, |it| it.str(1).and_then(|part| cut(it, |text| text.strip_prefix(&*part).unwrap_or(text)))),
+    ("trimspace", 1..=1, |it| cut(it, str::trim)),
+    ("trimsuffix", 2..=2, |it| it.str(1).and_then(|part| cut(it, |text| text.strip_suffix(&*part).unwrap_or(text)))),
+    ("upper", 1..=1, upper),
+];
+
+/// Terraform counts what a reader would call a character.
+pub fn characters(text: &str) -> impl DoubleEndedIterator<Item = &str> {
+    text.graphemes(true)
+}
+
+/// Whether searching `subject` for `part` may find something inside one of its symbols. Symbols are
+/// taken to be names, IDs and addresses: they hold dots and hyphens, but no spaces, commas or words.
+pub fn may_hide(subject: &Value, part: &str) -> bool {
+    let is_name_like = part.len() < 3 && part.chars().all(|c| c.is_ascii_alphanumeric() || ".-:/".contains(c));
+    subject.as_symbol().is_some() || (is_name_like && !subject.is_known())
+}
+
+/// For `split` and `regex`: a symbol that stands for the prefix length of the range `subject`.
+pub fn prefix_length(subject: &Value, it: &Arguments<'_>) -> Option<Value> {
+    let range = subject.as_reference().filter(|range| range.attribute().contains("cidr"))?;
+    Some(Value::unknown(
+        Unknown::new(Reason::AfterApply(range.clone()), it.span).with_role(Role::PrefixLength),
+        it.span,
+    ))
+}
+
+/// `keep` returns a part of its argument.
+fn cut(it: &Arguments<'_>, keep: impl Fn(&str) -> &str) -> Eval<Value> {
+    let text = it.text(0)?;
+    let kept = keep(text.chars());
+    let start = (kept.as_ptr().addr()).saturating_sub(text.chars().as_ptr().addr());
+    Ok(text.part(start..start + kept.len(), it.get(0)?.span()))
+}
+
+/// `edge` gives the known text that could rule the part out, if there is such.
+fn has(it: &Arguments<'_>, test: fn(&str, &str) -> bool, edge: fn(&str) -> Option<&str>) -> Eval<Value> {
+    let (text, part) = (it.text(0)?, it.get(1)?.require_str()?);
+    let found = test(text.chars(), &part);
+    if !found && edge(text.chars()).is_none_or(|edge| test(&part, edge)) {
+        it.get(0)?.require_known()?;
+    }
+    it.give_bool(found)
+}
+
+fn recase(it: &Arguments<'_>, change: fn(&str) -> String) -> Eval<Value> {
+    let mut changed = Builder::default();
+    changed.push_changed(&it.text(0)?, change);
+    Ok(changed.finish(it.span))
+}
+
+fn upper(it: &Arguments<'_>) -> Eval<Value> {
+    // Go maps one character to one, so `ß` stays.
+    let one = |c: char| if c.to_uppercase().len() == 1 { c.to_uppercase().next().unwrap_or(c) } else { c };
+    it.give_str(&it.str(0)?.chars().map(one).collect::<String>())
+}
+
+fn title(it: &Arguments<'_>) -> Eval<Value> {
+    let (mut titled, mut in_word) = (String::new(), false);
+    for c in it.str(0)?.chars() {
+        titled.push(if in_word { c } else { c.to_uppercase().next().unwrap_or(c) });
+        in_word = c.is_alphanumeric() || c == '_';
+    }
+    it.give_str(&titled)
+}
+
+fn indent(it: &Arguments<'_>) -> Eval<Value> {
+    let width = usize::try_from(it.whole(0)?).map_err(|_| it.invalid("the width cannot be negative"))?;
+    let text = it.text(1)?;
+    check_size(width.saturating_mul(1 + text.chars().matches('\n').count()), it.span)?;
+    let (mut indented, mut start, padding) = (Builder::default(), 0, " ".repeat(width));
+    for (at, _) in text.chars().match_indices('\n') {
+        indented.push_part(&text, start..at + 1);
+        indented.push_str(&padding, it.span);
+        start = at + 1;
+    }
+    indented.push_part(&text, start..text.chars().len());
+    Ok(indented.finish(it.span))
+}
+
+fn join(it: &Arguments<'_>) -> Eval<Value> {
+    let separator = it.get(0)?.require_scalar()?;
+    let lists = it.values[1..].iter().map(Value::require_items).collect::<Eval<Vec<_>>>()?;
+    let mut joined = Builder::default();
+    for (at, item) in lists.iter().flat_map(|items| items.iter()).enumerate() {
+        if at > 0 {
+            joined.push(separator);
+        }
+        match item.why_unknown().filter(|_| item.is_gap()) {
+            Some(why) => joined.push(&Value::unknown(why, item.span())),
+            None => joined.push(item.require_scalar()?),
+        }
+        check_size(joined.size(), it.span)?;
+    }
+    Ok(joined.finish(it.span))
+}
+
+fn split(it: &Arguments<'_>) -> Eval<Value> {
+    let (separator, subject, text) = (it.str(0)?, it.get(1)?, it.text(1)?);
+    if let Some(length) = prefix_length(subject, it).filter(|_| separator == "/") {
+        let address = length.why_unknown().map(|why| Value::unknown(why, it.span));
+        return it.give_list(address.into_iter().chain([length]).collect());
+    }
+    if may_hide(subject, &separator) {
+        subject.require_known()?;
+    }
+    let (mut parts, mut start) = (Vec::new(), 0);
+    for part in text.chars().split(&*separator).filter(|part| !(separator.is_empty() && part.is_empty())) {
+        let item = text.part(start..start + part.len(), subject.span());
+        parts.push(item.as_unknown().map_or_else(|| item.clone(), |why| Value::gap(why, item.span())));
+        start += part.len() + separator.len();
+        check_size(parts.len() * 256, it.span)?;
+    }
+    it.give_list(parts)
+}
+
+fn substr(it: &Arguments<'_>) -> Eval<Value> {
+    let (text, offset, length) = (it.str(0)?, it.whole(1)?, it.whole(2)?);
+    let start = if offset < 0 { offset + characters(&text).count() as i64 } else { offset };
+    let (start, length) = (usize::try_from(start).unwrap_or(0), usize::try_from(length).unwrap_or(usize::MAX));
+    it.give_str(&characters(&text).skip(start).take(length).collect::<String>())
+}
+
+fn basename(it: &Arguments<'_>) -> Eval<Value> {
+    let path = it.str(0)?;
+    let fallback = if path.is_empty() { "." } else { "/" };
+    it.give_str(path.rsplit('/').find(|part| !part.is_empty()).unwrap_or(fallback))
+}
+
+fn dirname(it: &Arguments<'_>) -> Eval<Value> {
+    let path = it.str(0)?;
+    let folder = path.rfind('/').map_or("", |slash| &path[..=slash]);
+    it.give_str(&crate::tree::TreePath::new(folder).to_string())
+}

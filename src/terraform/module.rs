@@ -1,0 +1,192 @@
+//! What the files of one folder declare, with override files applied.
+
+use compact_str::CompactString;
+
+use super::syntax::{self, Attribute, Block, Body, Expr};
+use super::{Mode, is_configuration};
+use crate::diagnostic::{Diagnostic, Error, Result};
+use crate::source::Span;
+use crate::tree::{Tree, TreePath};
+
+/// Arguments that steer Terraform and are no part of a resource or of a module's input.
+const META_ARGUMENTS: [&str; 6] = ["connection", "depends_on", "lifecycle", "provider", "providers", "provisioner"];
+
+/// In the order in which a module is evaluated.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Class {
+    Variable,
+    Local,
+    Resource(Mode),
+    Call,
+    Output,
+}
+
+pub struct Declaration {
+    pub class: Class,
+    /// A resource's type; empty for the rest.
+    pub kind: CompactString,
+    pub name: CompactString,
+    pub span: Span,
+    /// A local's expression is under `value`, as an output's is.
+    pub body: Body,
+    pub repeat: Option<Repeat>,
+}
+
+pub enum Repeat {
+    Count(Expr),
+    ForEach(Expr),
+}
+
+impl Declaration {
+    fn key(&self) -> (Class, &str, &str) {
+        (self.class, &self.name, &self.kind)
+    }
+
+    /// How an expression refers to it.
+    pub fn title(&self) -> String {
+        match self.class {
+            Class::Variable => format!("var.{}", self.name),
+            Class::Local => format!("local.{}", self.name),
+            Class::Resource(mode) => format!("{}{}.{}", mode.prefix(), self.kind, self.name),
+            Class::Call => format!("module.{}", self.name),
+            Class::Output => format!("output.{}", self.name),
+        }
+    }
+
+    /// The value of `sensitive = true` and the like.
+    pub fn flag(&self, name: &str) -> Option<bool> {
+        match &self.body.get(name)?.form {
+            syntax::Form::Literal(super::Kind::Bool(flag)) => Some(*flag),
+            _ => self.body.get(name)?.as_word()?.parse().ok(),
+        }
+    }
+
+    pub fn is_sensitive(&self) -> bool {
+        self.flag("sensitive") == Some(true) || self.flag("ephemeral") == Some(true)
+    }
+
+    fn take_meta_arguments(&mut self) {
+        if !matches!(self.class, Class::Resource(_) | Class::Call) {
+            return;
+        }
+        let (count, for_each) = (self.body.remove("count"), self.body.remove("for_each"));
+        self.repeat = count.map(Repeat::Count).or(for_each.map(Repeat::ForEach));
+        for name in META_ARGUMENTS {
+            self.body.remove(name);
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct Module {
+    pub folder: TreePath,
+    /// Sorted, so that the order of files and blocks never matters.
+    pub declarations: Vec<Declaration>,
+    pub providers: Vec<Block>,
+}
+
+impl Module {
+    /// `None` if the folder holds no Terraform.
+    pub fn load(tree: &Tree, folder: &TreePath, files: &[TreePath]) -> Result<Option<Self>> {
+        let files: Vec<_> = files.iter().filter(|path| is_configuration(path) && !is_shadowed(path, files)).collect();
+        let mut module = Self { folder: folder.clone(), ..Self::default() };
+        let (mut overrides, mut problems) = (Vec::new(), Vec::new());
+        for path in &files {
+            let mut declared = Vec::new();
+            let read = read_blocks(tree, path)
+                .and_then(|blocks| blocks.into_iter().try_for_each(|block| module.declare(block, &mut declared)));
+            problems.extend(read.err().into_iter().flat_map(|error| error.0));
+            if is_override(path) { &mut overrides } else { &mut module.declarations }.append(&mut declared);
+        }
+        module.declarations.sort_by(|a, b| a.key().cmp(&b.key()));
+        problems.extend(module.duplicates());
+        if !problems.is_empty() {
+            return Err(Error(problems));
+        }
+        overrides.into_iter().try_for_each(|declaration| module.apply_override(declaration))?;
+        module.declarations.iter_mut().for_each(Declaration::take_meta_arguments);
+        Ok((!files.is_empty()).then_some(module))
+    }
+
+    pub fn find(&self, class: Class, kind: &str, name: &str) -> Option<usize> {
+        self.declarations.binary_search_by(|declaration| declaration.key().cmp(&(class, name, kind))).ok()
+    }
+
+    pub fn of_class(&self, class: Class) -> impl Iterator<Item = (usize, &Declaration)> {
+        let first = self.declarations.partition_point(|declaration| declaration.class < class);
+        self.declarations.iter().enumerate().skip(first).take_while(move |(_, declaration)| declaration.class == class)
+    }
+
+    fn declare(&mut self, block: Block, declared: &mut Vec<Declaration>) -> Result<()> {
+        let class = match block.keyword.as_str() {
+            "variable" => Class::Variable,
+            "resource" => Class::Resource(Mode::Managed),
+            "data" => Class::Resource(Mode::Data),
+            "ephemeral" => Class::Resource(Mode::Ephemeral),
+            "module" => Class::Call,
+            "output" => Class::Output,
+            "locals" => {
+                declared.extend(block.body.into_attributes().into_iter().map(local));
+                return Ok(());
+            }
+            "provider" => {
+                self.providers.push(block);
+                return Ok(());
+            }
+            _ => return Ok(()),
+        };
+        let (kind, name) = match (class, block.labels.as_slice()) {
+            (Class::Resource(_), [kind, name]) => (kind.clone(), name.clone()),
+            (Class::Resource(_), _) => return Err(wrong_labels(&block, "\"TYPE\" \"NAME\"")),
+            (_, [name]) => (CompactString::default(), name.clone()),
+            _ => return Err(wrong_labels(&block, "\"NAME\"")),
+        };
+        declared.push(Declaration { class, kind, name, span: block.span, body: block.body, repeat: None });
+        Ok(())
+    }
+
+    fn duplicates(&self) -> impl Iterator<Item = Diagnostic> {
+        self.declarations.array_windows().filter(|[a, b]| a.key() == b.key()).map(|[first, again]| {
+            Diagnostic::error(format!("`{}` is declared twice", first.title()))
+                .label(&again.span.first_line(), "again here")
+                .label(&first.span.first_line(), "first here")
+                .help("rename or remove one of them")
+        })
+    }
+
+    fn apply_override(&mut self, declaration: Declaration) -> Result<()> {
+        let Some(at) = self.find(declaration.class, &declaration.kind, &declaration.name) else {
+            let problem = Diagnostic::error(format!("there is no `{}` to override", declaration.title()));
+            return Err(problem.at(&declaration.span.first_line()).help("move it to an ordinary .tf file").into());
+        };
+        self.declarations[at].body.override_with(declaration.body);
+        Ok(())
+    }
+}
+
+fn read_blocks(tree: &Tree, path: &TreePath) -> Result<Vec<Block>> {
+    tree.source(path)?.map_or(Ok(Vec::new()), |source| syntax::blocks(&source))
+}
+
+fn local(attribute: Attribute) -> Declaration {
+    let (name, span) = (attribute.name.clone(), attribute.span.clone());
+    let body = Body::new(vec![Attribute { name: "value".into(), ..attribute }]);
+    Declaration { class: Class::Local, kind: CompactString::default(), name, span, body, repeat: None }
+}
+
+fn wrong_labels(block: &Block, labels: &str) -> Error {
+    let problem = Diagnostic::error(format!("this `{}` block has the wrong number of labels", block.keyword));
+    problem.at(&block.span.first_line()).help(format!("write `{} {labels} {{`", block.keyword)).into()
+}
+
+fn is_override(path: &TreePath) -> bool {
+    let stem = path.file_name().trim_end_matches(".json").rsplit_once('.').map_or("", |(stem, _)| stem);
+    stem == "override" || stem.ends_with("_override")
+}
+
+/// OpenTofu reads `main.tofu` in place of `main.tf`.
+fn is_shadowed(path: &TreePath, files: &[TreePath]) -> bool {
+    let twin = |ending: &str, instead: &str| Some(format!("{}{instead}", path.as_str().strip_suffix(ending)?));
+    let twin = twin(".tf", ".tofu").or_else(|| twin(".tf.json", ".tofu.json"));
+    twin.is_some_and(|twin| files.binary_search(&TreePath::new(&twin)).is_ok())
+}

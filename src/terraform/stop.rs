@@ -1,0 +1,52 @@
+//! Why an expression has no value, and the limits on evaluation.
+
+use super::{Reason, Unknown};
+use crate::diagnostic::{Diagnostic, Error};
+use crate::source::Span;
+
+/// The most resource and module instances in one configuration.
+pub const MOST_INSTANCES: usize = 100_000;
+/// The most work in one configuration: about one step for each expression, item or 256 bytes.
+pub const MOST_STEPS: usize = 10_000_000;
+/// The largest value, in bytes as if nothing in it were shared.
+pub const MOST_VALUE_BYTES: usize = 32 << 20;
+/// How deeply expressions may nest, counted through every reference.
+pub const MOST_DEPTH: usize = 10_000;
+
+pub type Eval<T> = Result<T, Stop>;
+
+pub enum Stop {
+    /// It needs a value that is not known. The expression's value is that unknown.
+    Unknown(Unknown),
+    /// Terraform would refuse it. `try` catches this; failing that, the whole attribute is unknown.
+    Invalid(Unknown),
+    /// The evaluation ends.
+    Fatal(Error),
+}
+
+impl Stop {
+    /// `problem` must not hold a sensitive value.
+    pub fn invalid(problem: impl Into<String>, span: &Span) -> Self {
+        Self::Invalid(Unknown::new(Reason::Invalid(problem.into()), span))
+    }
+
+    /// `what` ends a sentence that starts "the configuration".
+    pub fn runaway(what: &str, span: &Span) -> Self {
+        let problem = Diagnostic::error(format!("the configuration {what}")).at(&span.first_line());
+        Self::Fatal(problem.help("look for a `count`, a loop or a value that grows by mistake").into())
+    }
+}
+
+impl From<Error> for Stop {
+    fn from(error: Error) -> Self {
+        Self::Fatal(error)
+    }
+}
+
+/// Refuses a value of `bytes` bytes, if that is too many.
+pub fn check_size(bytes: usize, span: &Span) -> Eval<()> {
+    if bytes > MOST_VALUE_BYTES {
+        return Err(Stop::runaway(&format!("builds a value over the limit of {} MiB", MOST_VALUE_BYTES >> 20), span));
+    }
+    Ok(())
+}

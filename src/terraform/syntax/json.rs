@@ -1,0 +1,163 @@
+//! Terraform's JSON notation.
+
+use compact_str::CompactString;
+
+use super::{Attribute, Block, Body, Expr, Form};
+use crate::diagnostic::{Diagnostic, Result};
+use crate::source::{Source, Span};
+use crate::terraform::Kind;
+use crate::yaml::{self, Entry, Node, Scalar, Value};
+
+const COMMENT: &str = "//";
+
+/// What the strings in a value are.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Strings {
+    Templates,
+    Literal,
+}
+
+pub fn blocks(source: &Source) -> Result<Vec<Block>> {
+    let mut blocks = Vec::new();
+    for entry in objects(&document(source)?)?.iter().flat_map(members) {
+        let labels = match entry.key.as_str() {
+            "resource" | "data" | "ephemeral" => 2,
+            "variable" | "output" | "module" | "provider" => 1,
+            "locals" => 0,
+            _ => continue,
+        };
+        labelled(&entry.key, entry, &mut Vec::new(), labels, &mut blocks)?;
+    }
+    Ok(blocks)
+}
+
+pub fn assignments(source: &Source) -> Result<Body> {
+    let document = document(source)?;
+    let entries = objects(&document)?.iter().flat_map(members);
+    Ok(Body::new(entries.map(|entry| attribute(entry, Strings::Literal)).collect::<Result<_>>()?))
+}
+
+/// The YAML reader gives the places, but takes much that is not JSON, and words its errors for YAML.
+fn document(source: &Source) -> Result<Node> {
+    if let Err(error) = serde_json::from_str::<serde::de::IgnoredAny>(source.text()) {
+        let line =
+            source.text().split_inclusive('\n').take(error.line().saturating_sub(1)).map(str::len).sum::<usize>();
+        let at = line + error.column().saturating_sub(1);
+        let text = error.to_string();
+        let problem = Diagnostic::error(format!("invalid JSON: {}", text.split(" at line ").next().unwrap_or(&text)));
+        return Err(problem.at(&source.span(at..at + 1)).help("check the commas, quotes and brackets here").into());
+    }
+    yaml::single_document(&source.whole())
+}
+
+/// Wherever a block or a label stands, a list of them may.
+fn objects(node: &Node) -> Result<&[Node]> {
+    let nodes = match &node.value {
+        Value::List(items) => items,
+        _ if node.is_null() => &[][..],
+        _ => std::slice::from_ref(node),
+    };
+    match nodes.iter().find(|node| !matches!(node.value, Value::Map(_))) {
+        Some(other) => Err(Diagnostic::error("expected a JSON object").at(&other.span.first_line()).into()),
+        None => Ok(nodes),
+    }
+}
+
+fn members(object: &Node) -> impl Iterator<Item = &Entry> {
+    object.entries().iter().filter(|entry| entry.key != COMMENT)
+}
+
+fn extent(entry: &Entry) -> Span {
+    entry.key_span.source().span(entry.key_span.range().start..entry.node.span.range().end)
+}
+
+fn labelled(
+    keyword: &str,
+    entry: &Entry,
+    labels: &mut Vec<CompactString>,
+    wanted: usize,
+    blocks: &mut Vec<Block>,
+) -> Result<()> {
+    for object in objects(&entry.node)? {
+        if labels.len() == wanted {
+            let body = top_body(keyword, object)?;
+            blocks.push(Block { keyword: keyword.into(), labels: labels.clone(), span: extent(entry), body });
+            continue;
+        }
+        for member in members(object) {
+            labels.push(member.key.clone());
+            labelled(keyword, member, labels, wanted, blocks)?;
+            labels.pop();
+        }
+    }
+    Ok(())
+}
+
+fn top_body(keyword: &str, object: &Node) -> Result<Body> {
+    if keyword != "variable" {
+        return body(object);
+    }
+    let read = |entry: &Entry| match (entry.key.as_str(), entry.node.as_str()) {
+        ("type", Some(text)) => {
+            let value = super::expression(text, &entry.node.span.narrow(text))?;
+            Ok(Attribute { name: entry.key.clone(), span: extent(entry), value })
+        }
+        _ => attribute(entry, Strings::Literal),
+    };
+    Ok(Body::new(members(object).map(read).collect::<Result<_>>()?))
+}
+
+fn body(object: &Node) -> Result<Body> {
+    let mut attributes = Vec::new();
+    for entry in members(object) {
+        if !is_dynamic(entry) {
+            attributes.push(attribute(entry, Strings::Templates)?);
+            continue;
+        }
+        for named in objects(&entry.node)?.iter().flat_map(members) {
+            for block in objects(&named.node)? {
+                attributes.push(Attribute::dynamic(&named.key, extent(named), body(block)?));
+            }
+        }
+    }
+    Ok(Body::new(attributes))
+}
+
+/// Without the provider's schema, only its shape tells a dynamic block from a key named `dynamic`.
+fn is_dynamic(entry: &Entry) -> bool {
+    let first = |node| objects(node).ok()?.first();
+    let block = || first(&members(first(&entry.node)?).next()?.node);
+    entry.key == "dynamic" && block().is_some_and(|block| block.get("for_each").is_some())
+}
+
+fn attribute(entry: &Entry, strings: Strings) -> Result<Attribute> {
+    Ok(Attribute { name: entry.key.clone(), span: extent(entry), value: expr(&entry.node, strings)? })
+}
+
+fn expr(node: &Node, strings: Strings) -> Result<Expr> {
+    let form = match &node.value {
+        Value::Scalar(Scalar { text, quoted: true }) => return string(text, &node.span, strings),
+        Value::Scalar(scalar) => Form::Literal(match (scalar.as_strict_bool(), scalar.as_f64()) {
+            (Some(flag), _) => Kind::Bool(flag),
+            (_, Some(number)) => Kind::Number(number),
+            _ => Kind::Null,
+        }),
+        Value::List(items) => Form::Tuple(items.iter().map(|item| expr(item, strings)).collect::<Result<_>>()?),
+        Value::Map(entries) if strings == Strings::Templates && entries.iter().any(is_dynamic) => {
+            Form::Body(body(node)?)
+        }
+        Value::Map(_) => {
+            let item = |entry: &Entry| Ok((string(&entry.key, &entry.key_span, strings)?, expr(&entry.node, strings)?));
+            Form::Object(members(node).map(item).collect::<Result<_>>()?)
+        }
+    };
+    Ok(Expr { form, span: node.span.clone() })
+}
+
+fn string(text: &str, span: &Span, strings: Strings) -> Result<Expr> {
+    if strings == Strings::Templates && (text.contains("${") || text.contains("%{")) {
+        super::template(text, &span.narrow(text))
+    } else {
+        Ok(Expr::string(text, span.clone()))
+    }
+}
