@@ -5,13 +5,13 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use libtest_mimic::{Arguments, ColorSetting, Failed, Trial};
+use libtest_mimic::{Arguments, ColorSetting, Conclusion, Failed, Trial};
 
 use super::generator::Generator;
 use super::{Action, CONFIG_FILE, Fixture, Plan, Suite};
 use crate::check::judge;
 use crate::diagnostic::{Diagnostic, Result};
-use crate::report::{self, Report, Status, stale_accept};
+use crate::report::{self, Presence, Report, Status, stale_accept};
 use crate::tree::write::Store;
 
 const UPDATE_VARIABLE: &str = "UPDATE_GOLDEN";
@@ -56,7 +56,9 @@ impl Harness {
     /// This takes the place of `command` in `goldpath.toml`. A `fixture.toml` can still override it.
     ///
     /// ```no_run
-    /// goldpath::Harness::new(".").command(["sh", "{fixture}/render.sh", "{out}"]).run();
+    /// fn main() -> std::process::ExitCode {
+    ///     goldpath::Harness::new(".").command(["sh", "{fixture}/render.sh", "{out}"]).run()
+    /// }
     /// ```
     pub fn command(self, words: impl IntoIterator<Item = impl Into<String>>) -> Self {
         Self { generator: Some(Generator::Command(words.into_iter().map(Into::into).collect())), ..self }
@@ -67,12 +69,14 @@ impl Harness {
     /// It is called from several threads at once, with no timeout. A `fixture.toml` can still override it.
     ///
     /// ```no_run
-    /// goldpath::Harness::new(".")
-    ///     .generator(|fixture, out| {
-    ///         let name = std::fs::read_to_string(fixture.join("name.txt"))?;
-    ///         Ok(std::fs::write(out.join("main.tf"), format!("locals {{ name = {name:?} }}\n"))?)
-    ///     })
-    ///     .run();
+    /// fn main() -> std::process::ExitCode {
+    ///     goldpath::Harness::new(".")
+    ///         .generator(|fixture, out| {
+    ///             let name = std::fs::read_to_string(fixture.join("name.txt"))?;
+    ///             Ok(std::fs::write(out.join("main.tf"), format!("locals {{ name = {name:?} }}\n"))?)
+    ///         })
+    ///         .run()
+    /// }
     /// ```
     pub fn generator(
         self,
@@ -84,25 +88,29 @@ impl Harness {
     /// Runs the tests that this process's arguments select. Return the result from `main`.
     #[must_use = "return this from `main`, or failing tests will pass"]
     pub fn run(self) -> ExitCode {
-        let arguments = Arguments::from_args();
+        let update = env::var_os(UPDATE_VARIABLE).unwrap_or_default();
+        self.run_with(&Arguments::from_args(), &update.to_string_lossy()).exit_code()
+    }
+
+    fn run_with(self, arguments: &Arguments, update: &str) -> Conclusion {
         let colour = match arguments.color {
             Some(ColorSetting::Always) => true,
             Some(ColorSetting::Never) => false,
             _ => anstream::AutoStream::choice(&std::io::stdout()) != anstream::ColorChoice::Never,
         };
         // A suite that cannot be read is one failing test, so that `--list` and nextest still work.
-        let trials = self.trials(colour).unwrap_or_else(|error| {
+        let trials = self.trials(update, colour).unwrap_or_else(|error| {
             vec![Trial::test(CONFIG_FILE, move || Err(report::render_diagnostics(&error.0, colour).into()))]
         });
-        libtest_mimic::run(&arguments, trials).exit_code()
+        libtest_mimic::run(arguments, trials)
     }
 
-    fn trials(self, colour: bool) -> Result<Vec<Trial>> {
+    fn trials(self, update: &str, colour: bool) -> Result<Vec<Trial>> {
         let mut suite = Suite::open(&self.root)?;
         if let Some(generator) = self.generator {
             suite.config.generator = generator;
         }
-        let plan = Plan { action: action()?, strict: false, shown: report::Options { colour, ..Default::default() } };
+        let plan = Plan { action: action(update)?, strict: false, shown: report::Options { colour, ..Default::default() } };
         let suite = Arc::new(suite);
         let mut trials = Vec::new();
         for entry in suite.entries()? {
@@ -146,8 +154,8 @@ impl Suite {
     }
 }
 
-fn action() -> Result<Action> {
-    match &*env::var_os(UPDATE_VARIABLE).unwrap_or_default().to_string_lossy() {
+fn action(update: &str) -> Result<Action> {
+    match update {
         "" | "0" | "false" => Ok(Action::Test),
         "1" | "true" => Ok(Action::Update { dry_run: false, prune: false }),
         "prune" => Ok(Action::Update { dry_run: false, prune: true }),
@@ -158,7 +166,9 @@ fn action() -> Result<Action> {
 }
 
 fn conclude(mut report: Report, shown: report::Options) -> Result<(), Failed> {
-    report.update_command = format!("{UPDATE_VARIABLE}=1 cargo test --test {} -- --exact", test_target());
+    let has_orphan = report.cases.iter().any(|case| case.presence == Presence::OnlyOld);
+    let value = if has_orphan { "prune" } else { "1" };
+    report.update_command = format!("{UPDATE_VARIABLE}={value} cargo test --test {} -- --exact", test_target());
     if report.status() != Status::Passed {
         return Err((report::render_errors(&report, shown.colour) + &report::render(report, shown)).into());
     }
@@ -173,4 +183,99 @@ fn test_target() -> String {
     let executable = PathBuf::from(env::args_os().next().unwrap_or_default());
     let stem = executable.file_stem().unwrap_or_default().to_string_lossy();
     stem.rsplit_once('-').map_or(&*stem, |(target, _)| target).to_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    use tempfile::TempDir;
+
+    use super::*;
+    use crate::tree::write::merge_into;
+
+    const CLUSTER: &str = include_str!("starter/cluster.yaml");
+
+    fn suite(files: &[(&str, &str)]) -> TempDir {
+        let root = tempfile::tempdir().unwrap();
+        merge_into(root.path(), &files.iter().copied().collect()).unwrap();
+        root
+    }
+
+    /// The tests' verdicts on one line, and all that was printed.
+    fn run(harness: Harness, update: &str) -> (String, String) {
+        let log = tempfile::NamedTempFile::new().unwrap();
+        let logfile = Some(log.path().display().to_string());
+        let arguments = Arguments { logfile, test_threads: Some(1), color: Some(ColorSetting::Never), ..Arguments::default() };
+        let conclusion = harness.run_with(&arguments, update);
+        let log = fs::read_to_string(log.path()).unwrap();
+        let tests = log.lines().filter_map(|line| line.strip_prefix("test ")?.split_once(" ... "));
+        let verdicts = tests.map(|(name, verdict)| format!("{} {verdict}", name.trim())).collect::<Vec<_>>().join(", ");
+        assert_eq!(conclusion.has_failed(), verdicts.contains("FAILED"));
+        (verdicts, log)
+    }
+
+    fn copying(root: &TempDir) -> Harness {
+        Harness::new(root).generator(|fixture, out| Ok(fs::copy(fixture.join("in.txt"), out.join("out.txt")).map(drop)?))
+    }
+
+    #[test]
+    fn each_fixture_and_orphan_is_a_test_that_an_update_mends() {
+        let root = suite(&[
+            ("fixtures/changed/in.txt", "new"),
+            ("expected/changed/out.txt", "old"),
+            ("expected/orphan/out.txt", "old"),
+            ("fixtures/same/in.txt", "same"),
+            ("expected/same/out.txt", "same"),
+        ]);
+        let (verdicts, log) = run(copying(&root), "");
+        assert_eq!(verdicts, "changed FAILED, orphan FAILED, same ok");
+        assert!(log.contains("UPDATE_GOLDEN=1 cargo test --test goldpath -- --exact changed"), "{log}");
+        assert!(log.contains("UPDATE_GOLDEN=prune"), "{log}");
+        assert_eq!(run(copying(&root), "1").0, "changed ok, orphan ok, same ok");
+        assert_eq!(run(copying(&root), "0").0, "changed ok, orphan FAILED, same ok");
+        assert_eq!(run(copying(&root), "prune").0, "changed ok, orphan ok, same ok");
+        assert_eq!(run(copying(&root), "").0, "changed ok, same ok");
+    }
+
+    #[test]
+    fn a_fault_fails_even_when_expected_matches_and_even_in_an_update() {
+        let accept = "[[accept]]\ncause = 'unresolvable-name'\nreason = 'no addresses yet'\n";
+        let without_dns = CLUSTER.replace("dns:\n      type: Public", "dns:\n      type: None");
+        let root = suite(&[("fixtures/a/cluster.yaml", &without_dns), ("goldpath.toml", accept)]);
+        assert_eq!(run(Harness::new(&root), "1").0, "a ok");
+        assert_eq!(run(Harness::new(&root), "").0, "a ok, goldpath.toml ok");
+
+        fs::write(root.path().join("goldpath.toml"), accept.replace("unresolvable-name", "race")).unwrap();
+        let (verdicts, log) = run(Harness::new(&root), "");
+        assert_eq!(verdicts, "a FAILED, goldpath.toml FAILED");
+        assert!(log.contains("error[unresolvable-name]") && log.contains("matches no flow"), "{log}");
+        assert_eq!(run(Harness::new(&root), "1").0, "a FAILED");
+    }
+
+    #[cfg(unix)]
+    #[test]
+    fn a_command_generates_unless_the_fixture_names_its_own() {
+        let own = "[generator]\ncommand = ['sh', '-c', 'echo own > {out}/by']\n";
+        let root = suite(&[
+            ("fixtures/a/in.txt", ""),
+            ("expected/a/by", "harness"),
+            ("fixtures/b/fixture.toml", own),
+            ("expected/b/by", "own"),
+        ]);
+        assert_eq!(run(Harness::new(&root).command(["sh", "-c", "echo harness > {out}/by"]), "").0, "a ok, b ok");
+    }
+
+    #[test]
+    fn trouble_is_a_failing_test_that_says_what_it_is() {
+        let root = suite(&[("fixtures/a/other.txt", "")]);
+        for (harness, update, verdicts, said) in [
+            (copying(&root), "", "a FAILED", "the generator failed"),
+            (copying(&root), "yes please", "goldpath.toml FAILED", "UPDATE_GOLDEN is `yes please`"),
+            (Harness::new(root.path().join("elsewhere")), "", "goldpath.toml FAILED", "there is no fixture"),
+        ] {
+            let result = run(harness, update);
+            assert!(result.0 == verdicts && result.1.contains(said), "{}", result.1);
+        }
+    }
 }

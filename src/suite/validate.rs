@@ -47,6 +47,7 @@ fn validate(validators: &[Validator], tree: &Tree, module: &Path) -> Result<Opti
     for (tool, program) in validators.iter().filter_map(|tool| Some((tool, on_path(*tool)?))) {
         let scratch = Scratch::new()?;
         write::merge_into(&scratch.out(), tree)?;
+        refuse_downloads(&scratch.out(), module)?;
         let step = |arguments: Vec<OsString>| -> Result<Option<Diagnostic>> {
             let shown =
                 format!("`{tool} {}`", arguments.first().map(|verb| verb.to_string_lossy()).unwrap_or_default());
@@ -75,6 +76,15 @@ fn validate(validators: &[Validator], tree: &Tree, module: &Path) -> Result<Opti
             .help("install it, or set `validate = false`"),
     }
     .into())
+}
+
+/// `init` would fetch a module that the output does not hold, and no flag stops that without disabling local ones.
+fn refuse_downloads(copy: &Path, module: &Path) -> Result<()> {
+    let configuration = terraform::evaluate(&Tree::open(&copy.join(module), &[copy])?, &Default::default())?;
+    let Some(missing) = configuration.missing_modules.first() else { return Ok(()) };
+    let problem = Diagnostic::error(format!("cannot validate offline: {} is not in the output", missing.address));
+    let help = "have the generator copy the module in, or set `validate = false`";
+    Err(problem.at(&missing.span.first_line()).help(help).into())
 }
 
 fn cli_config() -> Option<(&'static str, PathBuf)> {

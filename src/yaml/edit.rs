@@ -144,7 +144,7 @@ impl Place<'_> {
     fn replace(&self, text: &str, value: &str) -> (Range<usize>, String) {
         let span = &self.node.span;
         let Some(key) = self.key else { return (span.range(), flow(self.missing, value, self.in_flow)) };
-        let is_blank = self.node.as_scalar().is_some_and(|scalar| scalar.text.is_empty() && !scalar.quoted);
+        let is_blank = self.node.is_null() && !span.text().starts_with(['~', 'n', 'N']);
         let is_inline = span.line() == key.line() && !span.text().starts_with(['|', '>']);
         if !is_blank && (self.in_flow || is_inline) {
             return (span.range(), flow(self.missing, value, self.in_flow));

@@ -58,8 +58,10 @@ pub fn on_disk(old: &Path, new: &Path) -> Result<Vec<Pair>> {
 
 /// An output, or a folder of them, against its own state at a git revision.
 pub fn since(revision: &str, folder: &Path) -> Result<Vec<Pair>> {
-    let new = git::working_files(folder)?;
-    let old = git::committed_files(folder, revision)?;
+    let (mut new, mut old) = (git::working_files(folder)?, git::committed_files(folder, revision)?);
+    for listing in [&mut old, &mut new] {
+        listing.retain(|path, _| !path.split('/').any(|part| TOOLING.contains(&part)));
+    }
     if old.is_empty() && new.is_empty() {
         let problem = Diagnostic::error(format!("git has no files in {}, now or at {revision}", folder.display()));
         return Err(problem.help("check that the folder is not ignored").into());
