@@ -10,13 +10,12 @@ use itertools::Itertools;
 
 use super::process::{Ending, Scratch};
 use crate::diagnostic::{Diagnostic, Result};
+use crate::source::Source;
 use crate::terraform;
 use crate::tree::{Tree, write};
 
 /// For each step. Loading a large provider takes seconds on an idle machine.
 const TIMEOUT: Duration = Duration::from_secs(300);
-/// Names the user's own settings for installing providers, such as a file system mirror.
-const CLI_CONFIG: &str = "TF_CLI_CONFIG_FILE";
 
 #[derive(Clone, Copy, Debug, strum::Display)]
 #[strum(serialize_all = "lowercase")]
@@ -53,7 +52,7 @@ fn validate(validators: &[Validator], tree: &Tree, module: &Path) -> Result<Opti
                 format!("`{tool} {}`", arguments.first().map(|verb| verb.to_string_lossy()).unwrap_or_default());
             let mut command = scratch.command(&program, |_| false);
             command.args(arguments).arg("-no-color").current_dir(scratch.out().join(module));
-            command.env("CHECKPOINT_DISABLE", "1").env("TF_IN_AUTOMATION", "1").envs(cli_config());
+            command.env("CHECKPOINT_DISABLE", "1").env("TF_IN_AUTOMATION", "1");
             match scratch.run(command, TIMEOUT).map_err(|error| Diagnostic::io("run", &program, &error))? {
                 Ending::Exited(status) if status.success() => Ok(None),
                 Ending::Exited(_) => Ok(Some(scratch.blame(format!("{shown} failed")))),
@@ -69,9 +68,7 @@ fn validate(validators: &[Validator], tree: &Tree, module: &Path) -> Result<Opti
         }
     }
     Err(match obstacle {
-        Some(problem) => problem.help(format!(
-            "providers are not downloaded: put them in TF_PLUGIN_CACHE_DIR, or name a mirror in {CLI_CONFIG}"
-        )),
+        Some(problem) => problem.help("providers are never downloaded: put them in TF_PLUGIN_CACHE_DIR or a `filesystem_mirror`"),
         None => Diagnostic::error(format!("`validate` needs {} on PATH", validators.iter().format(" or ")))
             .help("install it, or set `validate = false`"),
     }
@@ -87,22 +84,34 @@ fn refuse_downloads(copy: &Path, module: &Path) -> Result<()> {
     Err(problem.at(&missing.span.first_line()).help(help).into())
 }
 
-fn cli_config() -> Option<(&'static str, PathBuf)> {
-    Some((CLI_CONFIG, std::path::absolute(env::var_os(CLI_CONFIG)?).ok()?))
+/// `-plugin-dir` is what keeps `init` away from the registry, so there is always at least one.
+fn init_arguments(program: &Path, scratch: &Scratch) -> Vec<OsString> {
+    let folders = provider_folders(program).into_iter().pad_using(1, |_| scratch.temporary());
+    let flags = folders.map(|folder| ["-plugin-dir=".as_ref(), folder.as_os_str()].into_iter().collect());
+    ["init", "-backend=false", "-input=false"].map(OsString::from).into_iter().chain(flags).collect()
 }
 
-/// `-plugin-dir` is what keeps `init` away from the registry, so there is always one, unless the user's settings rule.
-fn init_arguments(program: &Path, scratch: &Scratch) -> Vec<OsString> {
-    let mut arguments = ["init", "-backend=false", "-input=false"].map(OsString::from).to_vec();
-    if cli_config().is_none() {
-        let home = env::home_dir().unwrap_or_default().join(".terraform.d");
-        let beside_bin = program.ancestors().nth(2).map(|prefix| prefix.join("plugins"));
-        let cache = env::var_os("TF_PLUGIN_CACHE_DIR").and_then(|folder| std::path::absolute(folder).ok());
-        let folders = cache.into_iter().chain([home.join("plugins"), home.join("plugin-cache")]).chain(beside_bin);
-        let folders = folders.filter(|folder| folder.is_dir()).pad_using(1, |_| scratch.temporary());
-        arguments.extend(folders.map(|folder| ["-plugin-dir=".as_ref(), folder.as_os_str()].into_iter().collect()));
-    }
-    arguments
+/// The places on this machine where providers may already be.
+fn provider_folders(program: &Path) -> Vec<PathBuf> {
+    let home = env::home_dir().unwrap_or_default();
+    let settings = match env::var_os("TF_CLI_CONFIG_FILE") {
+        Some(named) => vec![PathBuf::from(named)],
+        None => vec![home.join(".tofurc"), home.join(".terraformrc")],
+    };
+    let settings = settings.iter().filter_map(|file| Source::read(file).ok());
+    settings
+        .flat_map(|settings| filesystem_mirrors(settings.text()))
+        .chain(env::var_os("TF_PLUGIN_CACHE_DIR").map(PathBuf::from))
+        .chain([".terraform.d/plugins", ".terraform.d/plugin-cache"].map(|folder| home.join(folder)))
+        .chain(program.ancestors().nth(2).map(|prefix| prefix.join("plugins")))
+        .filter_map(|folder| std::path::absolute(folder).ok().filter(|folder| folder.is_dir()))
+        .collect()
+}
+
+fn filesystem_mirrors(settings: &str) -> Vec<PathBuf> {
+    let settings = hcl::edit::parser::parse_body(settings).unwrap_or_default();
+    let methods = settings.get_blocks("provider_installation").flat_map(|it| it.body.get_blocks("filesystem_mirror"));
+    methods.filter_map(|mirror| Some(mirror.body.get_attribute("path")?.value.as_str()?.into())).collect()
 }
 
 fn on_path(tool: Validator) -> Option<PathBuf> {
@@ -120,5 +129,11 @@ mod tests {
         let modules = |paths: &[&str]| root_modules(&paths.iter().map(|path| (path, "")).collect());
         assert_eq!(modules(&["main.tf", "modules/a/main.tf"]), [Path::new("")]);
         assert_eq!(modules(&["a/cdk.tf.json", "b/main.tf", "b/c/main.tf", "d/x.yaml"]), ["a", "b"].map(Path::new));
+    }
+
+    #[test]
+    fn only_mirrors_on_disk_are_taken_from_the_users_settings() {
+        let settings = "provider_installation {\n filesystem_mirror { path = \"/mirror\" }\n direct {}\n}\n";
+        assert_eq!(filesystem_mirrors(settings), [Path::new("/mirror")]);
     }
 }
