@@ -20,3 +20,4 @@ mod yaml;
 #[doc(hidden)]
 pub use cli::main as run_cli;
 pub use kops::{CloudProvider, select_control_plane_addresses};
+pub use suite::Harness;
