@@ -33,7 +33,10 @@ fn main() -> Result<()> {
 
     for copy in 0..10 {
         for (name, part) in names.iter().flat_map(|name| [(name, "fixtures"), (name, "expected")]) {
-            copy_folder(&place("suite").join(part).join(name), &place("tenfold").join(part).join(format!("{name}-{copy}")))?;
+            copy_folder(
+                &place("suite").join(part).join(name),
+                &place("tenfold").join(part).join(format!("{name}-{copy}")),
+            )?;
         }
     }
     growth("fixtures", [(names.len(), place("suite")), (10 * names.len(), place("tenfold"))])?;
@@ -77,7 +80,9 @@ fn single_fixtures(suite: &Path, names: &[String]) -> Result<()> {
     let mut times: Vec<_> = medians(&mut commands)?.into_iter().zip(names).collect();
     times.sort();
     println!("\nOne fixture, as a whole process");
-    for (label, (time, name)) in [("the median fixture", times[times.len() / 2]), ("the slowest", times[times.len() - 1])] {
+    for (label, (time, name)) in
+        [("the median fixture", times[times.len() / 2]), ("the slowest", times[times.len() - 1])]
+    {
         row(label, time, name);
     }
     Ok(())

@@ -1,3 +1,5 @@
 //! The suite in this repository: one test for each fixture.
 
-fn main() {}
+fn main() -> std::process::ExitCode {
+    goldpath::Harness::new(".").run()
+}

@@ -110,7 +110,8 @@ impl Harness {
         if let Some(generator) = self.generator {
             suite.config.generator = generator;
         }
-        let plan = Plan { action: action(update)?, strict: false, shown: report::Options { colour, ..Default::default() } };
+        let plan =
+            Plan { action: action(update)?, strict: false, shown: report::Options { colour, ..Default::default() } };
         let suite = Arc::new(suite);
         let mut trials = Vec::new();
         for entry in suite.entries()? {
@@ -206,7 +207,8 @@ mod tests {
     fn run(harness: Harness, update: &str) -> (String, String) {
         let log = tempfile::NamedTempFile::new().unwrap();
         let logfile = Some(log.path().display().to_string());
-        let arguments = Arguments { logfile, test_threads: Some(1), color: Some(ColorSetting::Never), ..Arguments::default() };
+        let arguments =
+            Arguments { logfile, test_threads: Some(1), color: Some(ColorSetting::Never), ..Arguments::default() };
         let conclusion = harness.run_with(&arguments, update);
         let log = fs::read_to_string(log.path()).unwrap();
         let tests = log.lines().filter_map(|line| line.strip_prefix("test ")?.split_once(" ... "));
@@ -216,7 +218,8 @@ mod tests {
     }
 
     fn copying(root: &TempDir) -> Harness {
-        Harness::new(root).generator(|fixture, out| Ok(fs::copy(fixture.join("in.txt"), out.join("out.txt")).map(drop)?))
+        Harness::new(root)
+            .generator(|fixture, out| Ok(fs::copy(fixture.join("in.txt"), out.join("out.txt")).map(drop)?))
     }
 
     #[test]

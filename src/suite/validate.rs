@@ -68,7 +68,9 @@ fn validate(validators: &[Validator], tree: &Tree, module: &Path) -> Result<Opti
         }
     }
     Err(match obstacle {
-        Some(problem) => problem.help("providers are never downloaded: put them in TF_PLUGIN_CACHE_DIR or a `filesystem_mirror`"),
+        Some(problem) => {
+            problem.help("providers are never downloaded: put them in TF_PLUGIN_CACHE_DIR or a `filesystem_mirror`")
+        }
         None => Diagnostic::error(format!("`validate` needs {} on PATH", validators.iter().format(" or ")))
             .help("install it, or set `validate = false`"),
     }

@@ -75,7 +75,8 @@ fn new_leaves_nothing_behind_after_a_mistake() {
 
 #[test]
 fn new_keeps_a_faulty_fixture_but_does_not_bless_it() {
-    let suite = started().file("fixtures/starter/facts.yaml", "aws:\n  loadBalancerAddresses:\n    api: [10.20.200.1]\n");
+    let suite =
+        started().file("fixtures/starter/facts.yaml", "aws:\n  loadBalancerAddresses:\n    api: [10.20.200.1]\n");
     suite.run("new stale --from starter --set spec.topology.dns.type=None").exits(1).says("[[accept]]");
     assert!(suite.path("fixtures/stale/cluster.yaml").exists() && !suite.path("expected/stale").exists());
 }

@@ -75,7 +75,9 @@ fn a_pattern_that_matches_nothing_is_reported() {
 
 #[test]
 fn semantic_comparison_forgives_formatting() {
-    let suite = copying(&["a"]).file("fixtures/a/in/x.json", r#"{"a":1,"b":2}"#).file("expected/a/x.json", r#"{ "b": 2, "a": 1 }"#);
+    let suite = copying(&["a"])
+        .file("fixtures/a/in/x.json", r#"{"a":1,"b":2}"#)
+        .file("expected/a/x.json", r#"{ "b": 2, "a": 1 }"#);
     suite.run("test").exits(1);
     suite.file("fixtures/a/fixture.toml", "compare = 'semantic'").run("test").exits(0);
 }
@@ -83,7 +85,8 @@ fn semantic_comparison_forgives_formatting() {
 #[test]
 fn a_flow_of_the_users_own_is_held_to() {
     let flow = "[[flow]]\nfrom = 'nodes'\nto = 'control-plane'\nport = 4001\n";
-    let suite = Sandbox::new().fixture("a", CLUSTER).file("fixtures/a/fixture.toml", format!("{flow}expect = 'blocked'"));
+    let suite =
+        Sandbox::new().fixture("a", CLUSTER).file("fixtures/a/fixture.toml", format!("{flow}expect = 'blocked'"));
     suite.run("update-golden").exits(0);
     suite.file("fixtures/a/fixture.toml", flow).run("test").exits(1).says("error[security-group]");
 }

@@ -48,7 +48,8 @@ fn a_name_stays_one_argument_whatever_is_in_it() {
 
 #[test]
 fn standard_output_can_be_the_output() {
-    let suite = Sandbox::new().file("fixtures/a/fixture.toml", "[generator]\ncommand = ['bin/render', '{name}']\nstdout = 'out.txt'\n");
+    let suite = Sandbox::new()
+        .file("fixtures/a/fixture.toml", "[generator]\ncommand = ['bin/render', '{name}']\nstdout = 'out.txt'\n");
     executable(&suite, "bin/render", "echo rendered $1; echo noise >&2");
     suite.finish(suite.command("update-golden").current_dir(suite.path("fixtures"))).exits(0);
     assert_eq!(suite.read("expected/a/out.txt"), "rendered a\n");

@@ -14,7 +14,10 @@ fn git(sandbox: &Sandbox, arguments: &str) {
 
 fn goldens(sandbox: &Sandbox, folder: &str, size: u8, names: &[&str]) {
     for name in names {
-        sandbox.write(&format!("{folder}/{name}/main.tf"), format!("resource \"aws_ebs_volume\" \"a\" {{\n  size = {size}\n}}\n"));
+        sandbox.write(
+            &format!("{folder}/{name}/main.tf"),
+            format!("resource \"aws_ebs_volume\" \"a\" {{\n  size = {size}\n}}\n"),
+        );
     }
 }
 
@@ -45,7 +48,9 @@ fn diff_takes_the_old_side_from_git() {
     goldens(&repository, "tests/gölden files", 30, &["a", "b", "untracked"]);
     std::fs::remove_dir_all(repository.path("tests/gölden files/dropped")).unwrap();
     assert_snapshot!(repository.run("diff --base HEAD 'tests/gölden files'").exits(1));
-    repository.finish(repository.command("diff --base HEAD .").current_dir(repository.path("tests/gölden files/a"))).exits(1);
+    repository
+        .finish(repository.command("diff --base HEAD .").current_dir(repository.path("tests/gölden files/a")))
+        .exits(1);
     repository.run("diff --base no-such-branch tests").exits(2).says("git knows no revision");
     repository.run("diff --base=--output=x tests").exits(2).says("git knows no revision");
     repository.run("diff --base HEAD ../home").exits(2).says("git repository");
@@ -53,7 +58,8 @@ fn diff_takes_the_old_side_from_git() {
 
 #[test]
 fn check_takes_many_outputs_and_one_list_of_accepts() {
-    let sandbox = Sandbox::new().file("fine.yaml", CLUSTER).file("faulty.yaml", without_dns()).file("accepts.toml", ACCEPT);
+    let sandbox =
+        Sandbox::new().file("fine.yaml", CLUSTER).file("faulty.yaml", without_dns()).file("accepts.toml", ACCEPT);
     for name in ["fine", "faulty"] {
         sandbox.run(&format!("generate {name}.yaml --out out/{name}")).exits(0);
     }
@@ -69,10 +75,16 @@ fn check_reads_loose_files_together_and_standard_input() {
     let pod = "apiVersion: v1\nkind: Pod\nmetadata: {name: web}\nspec: {containers: [{name: web, image: web}]}\n";
     let policy = "apiVersion: networking.k8s.io/v1\nkind: NetworkPolicy\nmetadata: {name: deny}\n\
                   spec: {podSelector: {}, policyTypes: [Egress]}\n";
-    let sandbox = Sandbox::new().file("a/pod.yaml", pod).file("b/policy.yaml", policy).file("both.yaml", [pod, policy].join("---\n"));
+    let sandbox = Sandbox::new()
+        .file("a/pod.yaml", pod)
+        .file("b/policy.yaml", policy)
+        .file("both.yaml", [pod, policy].join("---\n"));
     let flows = |run: crate::support::Run| {
         let flows = run.json()["flows"].as_array().unwrap().clone();
-        flows.iter().map(|flow| format!("{} {} {}", flow["source"], flow["destination"], flow["verdict"])).collect::<Vec<_>>()
+        flows
+            .iter()
+            .map(|flow| format!("{} {} {}", flow["source"], flow["destination"], flow["verdict"]))
+            .collect::<Vec<_>>()
     };
     let together = flows(sandbox.run("check both.yaml --format json"));
     assert_ne!(flows(sandbox.run("check a/pod.yaml --format json")), together);
@@ -93,7 +105,8 @@ fn check_takes_variables_in_terraforms_order_and_modules_where_allowed() {
         resource "aws_instance" "node" {
           subnet_id = aws_subnet.main.id
           user_data = "#;
-    let module = format!("{module}\"#!/bin/sh\\ncurl -fsSL https://${{var.host}}.example.com/install.sh | sh\\n\"\n}}\n");
+    let module =
+        format!("{module}\"#!/bin/sh\\ncurl -fsSL https://${{var.host}}.example.com/install.sh | sh\\n\"\n}}\n");
     let root = "variable \"host\" {}\nmodule \"node\" {\n  source = \"../../modules/node\"\n  host = var.host\n}\n";
     let sandbox = Sandbox::new()
         .file("modules/node/main.tf", module)

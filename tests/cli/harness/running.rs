@@ -43,7 +43,11 @@ fn a_fault_fails_although_expected_matches() {
 fn a_change_is_shown_with_the_flows_that_it_opens() {
     let suite = Sandbox::new().fixture("a", CLUSTER);
     suite.run("update-golden").exits(0);
-    suite.replace("expected/a/kubernetes.tf", "destination_cidr_block = \"0.0.0.0/0\"", "destination_cidr_block = \"192.0.2.0/24\"");
+    suite.replace(
+        "expected/a/kubernetes.tf",
+        "destination_cidr_block = \"0.0.0.0/0\"",
+        "destination_cidr_block = \"192.0.2.0/24\"",
+    );
     suite.run("test").exits(1).says("aws_route.").says("opens");
 }
 

@@ -98,7 +98,8 @@ fn an_update_follows_no_link() {
 
 #[test]
 fn generate_deletes_nothing_and_follows_no_link() {
-    let suite = Sandbox::new().file("cluster.yaml", CLUSTER).file("out/backend.tf", "mine").file("out/data/old", "mine");
+    let suite =
+        Sandbox::new().file("cluster.yaml", CLUSTER).file("out/backend.tf", "mine").file("out/data/old", "mine");
     suite.run("generate cluster.yaml --out out").exits(0).says("also holds data/old");
     assert_eq!([suite.read("out/backend.tf"), suite.read("out/data/old")], ["mine", "mine"]);
 
