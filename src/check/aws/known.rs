@@ -1,0 +1,70 @@
+//! Values that the files may leave open, and three-valued logic over them.
+
+use std::sync::Arc;
+
+use crate::check::{Obstacle, Trace};
+use crate::source::Span;
+
+pub type Known<T> = Result<T, Doubt>;
+
+/// Why something cannot be known, and what would settle it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Doubt(Arc<Obstacle>);
+
+impl Doubt {
+    pub fn new(reason: impl Into<String>, help: impl Into<String>) -> Self {
+        Obstacle::unknown(reason, help).into()
+    }
+
+    pub fn obstacle(&self) -> Obstacle {
+        Obstacle::clone(&self.0)
+    }
+}
+
+impl From<Obstacle> for Doubt {
+    fn from(obstacle: Obstacle) -> Self {
+        Self(Arc::new(obstacle))
+    }
+}
+
+impl From<Doubt> for Trace {
+    fn from(doubt: Doubt) -> Self {
+        doubt.obstacle().into()
+    }
+}
+
+/// A value, with the line to edit.
+#[derive(Clone, Debug)]
+pub struct Setting<T> {
+    pub value: Known<T>,
+    pub place: Option<Span>,
+}
+
+impl<T> From<T> for Setting<T> {
+    fn from(value: T) -> Self {
+        Self { value: Ok(value), place: None }
+    }
+}
+
+/// One certain "no" outweighs any doubt.
+pub fn all(answers: impl IntoIterator<Item = Known<bool>>) -> Known<bool> {
+    any(answers.into_iter().map(|answer| answer.map(|yes| !yes))).map(|yes| !yes)
+}
+
+/// One certain "yes" outweighs any doubt.
+pub fn any(answers: impl IntoIterator<Item = Known<bool>>) -> Known<bool> {
+    let mut result = Ok(false);
+    for answer in answers {
+        match answer {
+            Ok(true) => return Ok(true),
+            Err(doubt) if result.is_ok() => result = Err(doubt),
+            _ => {}
+        }
+    }
+    result
+}
+
+/// Whether a resource exists, given the doubt over its `count` or `for_each`.
+pub fn exists(doubt: &Option<Doubt>) -> Known<bool> {
+    doubt.clone().map_or(Ok(true), Err)
+}

@@ -1,0 +1,50 @@
+//! The parts of a network that a report draws.
+
+use super::address::{Family, Range};
+use super::model::{AwsNetwork, Gateway, Id, Subnet};
+use crate::check::{Area, Element, ElementKind, Topology};
+
+impl AwsNetwork {
+    pub fn topology(&self) -> Topology {
+        let element = |id: &Id, name: &Id, kind, subnets: &[Id]| Element {
+            id: id.clone(),
+            name: name.clone(),
+            kind,
+            subnets: subnets.to_vec(),
+        };
+        let machines = self.machines.values().map(|it| element(&it.id, &it.name, ElementKind::Machines, &it.subnets));
+        let balancers = self.balancers.values().map(|it| element(&it.id, &it.name, ElementKind::Balancer, &it.subnets));
+        let endpoints = self
+            .endpoints
+            .iter()
+            .map(|(id, it)| element(id, &it.service.as_str().into(), ElementKind::Endpoint, &it.subnets));
+        let gateways = self.gateways.iter().map(|(id, gateway)| match gateway {
+            Gateway::Internet => element(id, &"internet gateway".into(), ElementKind::InternetGateway, &[]),
+            Gateway::EgressOnly => element(id, &"egress-only gateway".into(), ElementKind::EgressOnlyGateway, &[]),
+            Gateway::Nat(nat) => {
+                element(id, &"NAT gateway".into(), ElementKind::NatGateway, std::slice::from_ref(&nat.subnet))
+            }
+            Gateway::Endpoint => element(id, id, ElementKind::Endpoint, &[]),
+            Gateway::Peering(_) | Gateway::Unseen(_) => element(id, id, ElementKind::OtherGateway, &[]),
+        });
+        Topology {
+            subnets: self.subnets.values().map(area).collect(),
+            elements: machines.chain(balancers).chain(endpoints).chain(gateways).collect(),
+        }
+    }
+}
+
+fn area(subnet: &Subnet) -> Area {
+    let ranges =
+        Family::BOTH.into_iter().filter_map(|family| match subnet.range(family).value.as_ref().ok()?.as_ref()? {
+            Range::Net(net) => Some(net.to_string()),
+            _ => Some(family.to_string()),
+        });
+    Area {
+        id: subnet.id.clone(),
+        name: subnet.name.clone(),
+        network: subnet.vpc.clone(),
+        zone: subnet.zone.clone().ok(),
+        ranges: ranges.collect(),
+    }
+}

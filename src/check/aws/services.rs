@@ -1,0 +1,50 @@
+//! The host names of AWS's own services, which VPC endpoints can serve without the internet.
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct AwsService {
+    /// As in an endpoint's `service_name`, after the region: `s3`, `ecr.dkr`.
+    pub name: String,
+    pub dual_stack: bool,
+}
+
+impl AwsService {
+    pub fn at(host: &str) -> Option<Self> {
+        let rest = host.strip_suffix(".amazonaws.com").or(host.strip_suffix(".amazonaws.com.cn"))?;
+        let labels: Vec<&str> = rest.split('.').collect();
+        let name = match labels[..] {
+            // A load balancer's or an instance's name is somebody's machine, not a service.
+            _ if labels.contains(&"elb") || labels.iter().any(|label| label.starts_with("compute")) => return None,
+            _ if labels.iter().any(|label| *label == "s3" || label.starts_with("s3-")) => "s3",
+            [_, "dkr", "ecr", _] => "ecr.dkr",
+            ["api", "ecr", _] => "ecr.api",
+            [service] | [service, _] => service,
+            _ => return None,
+        };
+        Some(Self { name: name.to_owned(), dual_stack: labels.contains(&"dualstack") })
+    }
+
+    /// The service in an endpoint's `service_name`, such as `com.amazonaws.eu-west-1.ecr.dkr`.
+    pub fn of_endpoint(service_name: &str) -> Option<&str> {
+        Some(service_name.split_once("com.amazonaws.")?.1.split_once('.')?.1)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::AwsService;
+
+    #[test]
+    fn hosts_are_told_apart() {
+        for (host, service) in [
+            ("bucket.s3.eu-west-1.amazonaws.com", Some(("s3", false))),
+            ("s3.dualstack.eu-west-1.amazonaws.com", Some(("s3", true))),
+            ("123456789012.dkr.ecr.eu-west-1.amazonaws.com", Some(("ecr.dkr", false))),
+            ("ssm.eu-west-1.amazonaws.com", Some(("ssm", false))),
+            ("api-1.elb.eu-west-1.amazonaws.com", None),
+            ("example.org", None),
+        ] {
+            let found = AwsService::at(host);
+            assert_eq!(found.as_ref().map(|found| (found.name.as_str(), found.dual_stack)), service, "{host}");
+        }
+    }
+}

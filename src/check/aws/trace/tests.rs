@@ -1,0 +1,1 @@
+//! Traces through ten-line networks.

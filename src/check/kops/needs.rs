@@ -1,0 +1,171 @@
+//! Everything that one group needs in order to boot, by its role.
+
+use super::boot_config::{BootConfig, Role};
+use super::downloads::Downloads;
+use super::retry::{NEVER, Retries};
+use super::store::{Object, Store};
+use super::{API_PORT, CONTROLLER_PORT, hash};
+use crate::check::aws::{AwsNetwork, Id, METADATA_IPV4};
+use crate::check::url::Authority;
+use crate::check::{Cause, Demand, Endpoint, Flow, FlowVerdict, Host, Need, Obstacle, Party};
+use crate::diagnostic::Result;
+use crate::facts::Facts;
+use crate::facts::cloud::Cloud;
+use crate::yaml::Node;
+
+/// The etcd clusters by client port. The config says 127.0.0.1; an API-server-only node swaps their names in.
+pub const ETCD_CLUSTERS: [(u16, &str); 3] = [(4001, "main"), (4002, "events"), (4004, "leases")];
+
+pub struct Boot<'a> {
+    pub machine: Id,
+    pub boot: BootConfig,
+    pub cluster: String,
+    /// The nodeup config.
+    pub config: Option<Node>,
+    object: Option<Object<'a>>,
+    instance_type: Option<&'a str>,
+}
+
+impl<'a> Boot<'a> {
+    pub fn new(machine: Id, boot: BootConfig, instance_type: Option<&'a str>, store: &Store<'a>) -> Result<Self> {
+        let object = store.nodeup_config(&boot.group);
+        let config = object.map(|object| object.yaml()).transpose()?.flatten();
+        let cluster =
+            boot.yaml.str_at("ClusterName").or(config.as_ref().and_then(|config| config.str_at("ClusterName")));
+        let cluster = cluster.or(store.spec.as_ref().and_then(|spec| spec.str_at("metadata.name")));
+        let cluster = cluster.unwrap_or_default().to_ascii_lowercase();
+        Ok(Self { machine, boot, cluster, config, object, instance_type })
+    }
+
+    pub fn uses_gossip(&self) -> bool {
+        let flag = |name| self.config.as_ref().and_then(|config| config.get(name)?.as_bool());
+        flag("usesLegacyGossip").unwrap_or(self.cluster.ends_with(".k8s.local") && flag("usesNoneDNS") != Some(true))
+    }
+
+    pub fn flows(&self, network: &AwsNetwork, facts: &Facts) -> Vec<Flow> {
+        let Some(machine) = network.machines.get(&self.machine) else { return Vec::new() };
+        let servers = self.config_servers();
+        let architecture = self.instance_type.map(|name| Cloud::new(facts, "").machine(name).architecture);
+        let mut needs = self.cluster_needs(&servers);
+        needs.extend(Downloads::of(&self.boot, self.config.as_ref(), architecture));
+        needs.push(Need::one("instance metadata", Endpoint::tcp(Host::Ip(METADATA_IPV4), 80)));
+
+        let mut flows = Vec::new();
+        let config = self.config_flow(Party { id: machine.id.clone(), name: machine.name.clone(), subnet: None });
+        for placement in network.placements(machine) {
+            let mut later = Vec::new();
+            let mut doomed = config.verdict() == FlowVerdict::Blocked;
+            for need in &needs {
+                let mut traced = need.trace(&network, &placement);
+                if traced.iter().all(|flow| flow.verdict() == FlowVerdict::Blocked) {
+                    doomed = true;
+                    traced.iter_mut().for_each(|flow| flow.cost = Some(NEVER.to_owned()));
+                }
+                later.extend(traced);
+            }
+            let mut first = servers.trace(&network, &placement);
+            first.iter_mut().zip(&servers.endpoints).for_each(|(flow, server)| self.mind_gossip(flow, server));
+            Retries::from(facts.nodeup).price(&mut first, doomed);
+            flows.extend(first.into_iter().chain(later));
+        }
+        flows.push(config);
+        flows
+    }
+
+    fn config_servers(&self) -> Need {
+        let servers = self.boot.list("ConfigServer.servers", "ConfigServer.server").iter().filter_map(url_endpoint);
+        let own_name = Host::Name(self.internal_name("kops-controller"));
+        let endpoints = servers.flat_map(|server| match self.hosts_file(server.port) {
+            pinned if server.host == own_name && !pinned.is_empty() => pinned,
+            _ => vec![server],
+        });
+        Need { purpose: "kops-controller".to_owned(), demand: Demand::All, endpoints: endpoints.collect() }
+    }
+
+    fn cluster_needs(&self, servers: &Need) -> Vec<Need> {
+        let need = |purpose: &str, endpoints| Need { purpose: purpose.to_owned(), demand: Demand::All, endpoints };
+        let mut needs = Vec::new();
+        if self.boot.role != Role::ControlPlane {
+            // After its config, a node asks kops-controller for certificates, and this time by name.
+            let mut controller = self.by_name("kops-controller", CONTROLLER_PORT);
+            controller.retain(|again| {
+                !servers.endpoints.iter().any(|server| (&server.host, server.port) == (&again.host, again.port))
+            });
+            needs.push(need("kops-controller", controller));
+            needs.push(need("the API server", self.by_name("api", API_PORT)));
+        }
+        if let Some(config) = &self.config {
+            needs.push(need(
+                "the API server",
+                config.at("KubeProxy.master").and_then(url_endpoint).into_iter().collect(),
+            ));
+            let lists = ["etcdServers", "etcdServersOverrides"]
+                .map(|list| config.items_at(&format!("APIServerConfig.KubeAPIServer.{list}")));
+            for server in lists.into_iter().flatten().filter_map(url_endpoint) {
+                needs.push(need("etcd", self.etcd(server).into_iter().collect()));
+            }
+        }
+        needs.retain(|need| !need.endpoints.is_empty());
+        needs
+    }
+
+    fn etcd(&self, server: Endpoint) -> Option<Endpoint> {
+        if !server.host.is_loopback() {
+            return Some(server);
+        }
+        let (_, cluster) =
+            ETCD_CLUSTERS.iter().find(|(port, _)| *port == server.port && self.boot.role == Role::ApiServer)?;
+        Some(Endpoint { host: Host::Name(self.internal_name(&format!("{cluster}.etcd"))), ..server })
+    }
+
+    pub fn internal_name(&self, service: &str) -> String {
+        format!("{service}.internal.{}", self.cluster)
+    }
+
+    /// nodeup writes `APIServerIPs` to /etc/hosts for both the API server's name and kops-controller's.
+    fn hosts_file(&self, port: u16) -> Vec<Endpoint> {
+        let addresses = self.boot.list("APIServerIPs", "APIServerIP").iter();
+        addresses
+            .filter_map(|ip| Some(Endpoint::tcp(Host::parse(ip.as_str()?), port).written_at(ip.span.clone())))
+            .collect()
+    }
+
+    fn by_name(&self, service: &str, port: u16) -> Vec<Endpoint> {
+        let mut endpoints = self.hosts_file(port);
+        if endpoints.is_empty() {
+            let written = self.boot.yaml.get("ClusterName").map(|name| name.span.clone());
+            endpoints.push(Endpoint { written, ..Endpoint::tcp(Host::Name(self.internal_name(service)), port) });
+        }
+        endpoints
+    }
+
+    /// Gossip names resolve only once nodeup has the config that installs the gossip agent.
+    fn mind_gossip(&self, flow: &mut Flow, server: &Endpoint) {
+        if self.uses_gossip() && matches!(&server.host, Host::Name(name) if name.ends_with(&self.cluster)) {
+            let reason = format!(
+                "{} is a gossip name, and the gossip agent is installed by the config that this server holds",
+                server.host
+            );
+            let help = "let nodes read their config from the state store, or bake the server's addresses";
+            flow.trace =
+                Obstacle::new(Cause::UnresolvableName, reason, help).about_address("does not resolve yet").into();
+        }
+    }
+
+    fn config_flow(&self, source: Party) -> Flow {
+        let baked = self.boot.yaml.get("NodeupConfigHash");
+        let trace = hash::verify(&self.boot.group, baked.and_then(Node::as_str), self.object);
+        Flow {
+            cost: trace.blocker.is_some().then(|| NEVER.to_owned()),
+            written: baked.map(|hash| hash.span.clone()),
+            ..Flow::new(source, "", "its nodeup config", trace)
+        }
+    }
+}
+
+/// A URL in a field. An etcd override has the resources that it serves before a `#`.
+fn url_endpoint(field: &Node) -> Option<Endpoint> {
+    let authority = Authority::parse(field.as_str()?.rsplit('#').next()?);
+    let endpoint = Endpoint::tcp(Host::parse(authority.host), authority.port_number().unwrap_or(API_PORT));
+    Some(endpoint.written_at(field.span.narrow(authority.host)))
+}

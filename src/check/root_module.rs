@@ -1,0 +1,110 @@
+//! One Terraform root module, from its resources to its flows.
+
+use std::collections::{BTreeSet, HashSet};
+
+use super::aws::{self, Launch, Reader};
+use super::kops::{self, BootConfig, Store};
+use super::{Context, Flow, Obstacle, Party, Trace, Traced};
+use crate::diagnostic::Result;
+use crate::terraform::{Configuration, Mode, Resource};
+use crate::userdata::Text;
+
+/// Resources that start machines somewhere that is not modelled.
+const OTHER_MACHINES: [&str; 16] = [
+    "aws_ec2_fleet",
+    "aws_spot_fleet_request",
+    "azurerm_linux_virtual_machine",
+    "azurerm_linux_virtual_machine_scale_set",
+    "azurerm_virtual_machine",
+    "digitalocean_droplet",
+    "google_compute_instance",
+    "google_compute_instance_template",
+    "hcloud_server",
+    "linode_instance",
+    "oci_core_instance",
+    "openstack_compute_instance_v2",
+    "scaleway_instance_server",
+    "spotinst_elastigroup_aws",
+    "spotinst_ocean_aws",
+    "vsphere_virtual_machine",
+];
+
+pub fn check(configuration: &Configuration, context: Context<'_>, traced: &mut Traced) -> Result<()> {
+    let mut reader = Reader::read(configuration, context.facts);
+    let store = Store::read(&reader)?;
+    let mut flows = Vec::new();
+    let (mut kops_boots, mut hand_written) = (Vec::new(), Vec::new());
+    for launch in std::mem::take(&mut reader.launches) {
+        match kops_boot_config(&launch)? {
+            Some(boot) => kops_boots.push(kops::Boot::new(launch.machine, boot, launch.instance_type, &store)?),
+            None => hand_written.push(launch),
+        }
+    }
+    for (machine, user_data) in kops::node_classes(&reader, &store)? {
+        if let Some(boot) = BootConfig::find(user_data)?.filter(|_| !machine.subnets.is_empty()) {
+            kops_boots.push(kops::Boot::new(machine.id.clone(), boot, None, &store)?);
+            reader.network.machines.insert(machine.id.clone(), machine);
+        }
+    }
+    kops::publish(&mut reader.network, &kops_boots, &store, context.facts);
+
+    let network = &reader.network;
+    flows.extend(kops_boots.iter().flat_map(|boot| boot.flows(network, context.facts)));
+    flows.extend(
+        store.scripted_groups().filter(|group| kops_boots.iter().all(|boot| boot.boot.group != *group)).map(unplaced),
+    );
+    let mut boot_ports = BTreeSet::new();
+    if !kops_boots.is_empty() {
+        boot_ports.extend([kops::API_PORT, kops::CONTROLLER_PORT]);
+    }
+    //SCRIPTS
+    flows.extend(configuration.resources.iter().filter_map(not_modelled));
+    if !flows.is_empty() {
+        let audit = aws::audit_listeners(network, &boot_ports);
+        add_new_blockers(&mut flows, audit);
+    }
+    traced.flows.extend(flows);
+    traced.flows.extend(aws::trace_rules(network, context.flow_rules)?);
+    let topology = network.topology();
+    traced.topology.subnets.extend(topology.subnets);
+    traced.topology.elements.extend(topology.elements);
+    Ok(())
+}
+
+fn kops_boot_config(launch: &Launch<'_>) -> Result<Option<BootConfig>> {
+    let Ok(Some(value)) = launch.user_data else { return Ok(None) };
+    let text = match value.file() {
+        Some(file) => Text::from(&file.source().whole()),
+        None => Text::derived(value.script().text(), Some(value.span().clone())),
+    };
+    BootConfig::find(text)
+}
+
+/// A listener that a machine's own flow already found dead is not reported a second time.
+fn add_new_blockers(flows: &mut Vec<Flow>, mut audit: Vec<Flow>) {
+    let root = |flow: &Flow| flow.trace.blocker.as_ref().map(|blocker| (blocker.cause, blocker.root.clone()));
+    let reported: HashSet<_> =
+        flows.iter().filter(|flow| flow.stake == super::Stake::Required).filter_map(root).collect();
+    audit.retain(|flow| root(flow).is_none_or(|root| !reported.contains(&root)));
+    flows.extend(audit);
+}
+
+fn untraced(source: Party, trace: impl Into<Trace>) -> Flow {
+    Flow::new(source, "", "what it needs to boot", trace.into())
+}
+
+fn unplaced(group: &str) -> Flow {
+    let reason = "Karpenter starts this group, and no EC2NodeClass in the files puts it in their subnets";
+    let help = "check output that has kOps's add-on manifests, which the built-in generator leaves out";
+    untraced(Party::named(group), Obstacle::unknown(reason, help))
+}
+
+fn not_modelled(resource: &Resource) -> Option<Flow> {
+    let kind = resource.address.kind();
+    (resource.address.mode() == Mode::Managed && OTHER_MACHINES.contains(&kind)).then(|| {
+        let reason = format!("the network around a {kind} is not modelled");
+        let help = "goldpath traces AWS instances and autoscaling groups; accept this with `cause = \"unknown\"`";
+        let obstacle = Obstacle::unknown(reason, help).by(resource.address.as_str()).at(resource.span.first_line());
+        untraced(Party::named(resource.address.as_str()), obstacle)
+    })
+}
