@@ -20,18 +20,35 @@ pub use transcript::{File, Gap, Hole, Retry, Step, Transcript};
 use cloud_config::CloudConfig;
 use shell::Shell;
 
-/// What a command prints, where the caller knows: a machine's own address, say.
-pub type Answers<'a> = &'a dyn Fn(&Step) -> Option<Text>;
+/// What a caller knows of a machine besides its user-data.
+pub trait Knowledge {
+    /// The name that it starts with. The user-data may set another.
+    fn hostname(&self) -> Option<&str> {
+        None
+    }
+
+    /// What a step prints: the machine's own address, say.
+    fn output_of(&self, _step: &Step) -> Option<String> {
+        None
+    }
+
+    /// Whether `text` holds a placeholder for a value that is filled in later, and so decides no branch.
+    fn is_symbolic(&self, _text: &str) -> bool {
+        false
+    }
+}
+
+impl Knowledge for () {}
 
 /// Follows a first boot with these parts.
 pub fn run(parts: &[Part]) -> Transcript {
-    run_with(parts, None, &|_| None)
+    run_with(parts, &())
 }
 
-/// [`run`] on a machine of which more is known. The user-data may set another `hostname`.
-pub fn run_with(parts: &[Part], hostname: Option<&str>, answers: Answers<'_>) -> Transcript {
-    let mut shell = Shell::new(answers);
-    if let Some(hostname) = hostname {
+/// [`run`] on a machine of which more is known.
+pub fn run_with(parts: &[Part], knowledge: &dyn Knowledge) -> Transcript {
+    let mut shell = Shell::new(knowledge);
+    if let Some(hostname) = knowledge.hostname() {
         shell.set_hostname(hostname.into());
     }
     let mut scripts = Vec::new();

@@ -63,6 +63,8 @@ pub struct Step {
     pub script_from: Option<usize>,
     /// It is under a condition that cannot be decided.
     pub conditional: bool,
+    /// The values that those conditions test, holes included.
+    pub guard: Rc<str>,
     /// The script does not wait for it.
     pub background: bool,
     pub retry: Retry,

@@ -2,7 +2,6 @@
 
 use std::ops::Range;
 
-use super::condition::is_open;
 use super::syntax::{Assigned, Assignment, Word};
 use super::{ELEMENT_BREAK, Jump, Shell, Status};
 use crate::userdata::{Hole, Text};
@@ -153,7 +152,7 @@ impl Shell<'_> {
 
     fn read(&mut self, arguments: &[Text]) -> Status {
         let names: Vec<&Text> = arguments.iter().filter(|word| !is_flag(word)).collect();
-        let Some(input) = self.input.clone().filter(|input| !is_open(input) || input.contains('\n')) else {
+        let Some(input) = self.input.clone().filter(|input| !self.is_open(input) || input.contains('\n')) else {
             for name in names {
                 let unknown = self
                     .input

@@ -1,22 +1,14 @@
 //! Decides `test`, `[[` and `case` patterns where the values are known.
 
 use super::{Shell, Status};
-use crate::userdata::Text;
+use crate::userdata::{Hole, Text};
 
 /// Patterns and subjects longer than this are not matched.
 const MAX_MATCHED_BYTES: usize = 1024;
 
-/// Whether only the running machine knows some of `text`. Callers' own placeholders are private-use characters too.
-pub(super) fn is_open(text: &str) -> bool {
-    !text.is_ascii() && text.contains(|c| matches!(c, '\u{e000}'..='\u{f8ff}' | '\u{f0000}'..))
-}
-
 /// Matches a pattern with `*` and `?`. `None` if that cannot be decided.
-pub(super) fn matches_pattern(pattern: &str, text: &str) -> Option<bool> {
-    if pattern == "*" || pattern == text {
-        return Some(true);
-    }
-    if is_open(pattern) || is_open(text) || pattern.contains('[') || pattern.len().max(text.len()) > MAX_MATCHED_BYTES {
+fn matches_pattern(pattern: &str, text: &str) -> Option<bool> {
+    if pattern.contains('[') || pattern.len().max(text.len()) > MAX_MATCHED_BYTES {
         return None;
     }
     let fits =
@@ -35,7 +27,20 @@ pub(super) fn matches_pattern(pattern: &str, text: &str) -> Option<bool> {
 }
 
 impl Shell<'_> {
-    pub(super) fn test(&self, words: &[Text], patterns: bool) -> Status {
+    /// Whether some of `text` is not known yet.
+    pub(super) fn is_open(&self, text: &str) -> bool {
+        Hole::is_in(text) || self.knowledge.is_symbolic(text)
+    }
+
+    pub(super) fn matches(&self, pattern: &str, text: &str) -> Option<bool> {
+        if pattern == "*" || pattern == text {
+            return Some(true);
+        }
+        if self.is_open(pattern) || self.is_open(text) { None } else { matches_pattern(pattern, text) }
+    }
+
+    pub(super) fn test(&mut self, words: &[Text], patterns: bool) -> Status {
+        self.undecided.extend(words.iter().map(Text::as_str));
         let words: Vec<&str> = words.iter().map(Text::as_str).collect();
         let words = words.strip_suffix(&["]"]).unwrap_or(&words);
         if words.contains(&"(") {
@@ -48,9 +53,7 @@ impl Shell<'_> {
     }
 
     fn term(&self, words: &[&str], patterns: bool) -> Option<bool> {
-        let is_filled = |text: &str| {
-            if is_open(text) && !text.contains(|c: char| c.is_ascii()) { None } else { Some(!text.is_empty()) }
-        };
+        let is_filled = |text: &str| (!self.is_open(text) || text.contains([':', '/', '.'])).then_some(!text.is_empty());
         let (negated, words) = match words {
             ["!", rest @ ..] if !rest.is_empty() => (true, rest),
             _ => (false, words),
@@ -60,12 +63,12 @@ impl Shell<'_> {
             [text] | ["-n", text] => is_filled(text)?,
             ["-z", text] => !is_filled(text)?,
             ["-f" | "-e" | "-r", path] => {
-                self.files.get(&self.resolve(path)).filter(|text| !is_open(text)).map(|_| true)?
+                self.files.get(&self.resolve(path)).filter(|text| !self.is_open(text)).map(|_| true)?
             }
             [left, operator @ ("=" | "==" | "!="), right] => {
-                let decidable = left == right || !(is_open(left) || is_open(right));
+                let decidable = left == right || !(self.is_open(left) || self.is_open(right));
                 let equal =
-                    if patterns { matches_pattern(right, left)? } else { decidable.then_some(left == right)? };
+                    if patterns { self.matches(right, left)? } else { decidable.then_some(left == right)? };
                 equal != (operator == "!=")
             }
             [left, operator, right] => {

@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 
 use itertools::Itertools;
 
-use super::condition::matches_pattern;
 use super::store::{Changes, Store};
 use super::syntax::{Chain, Command, Form, Link, List, Pipeline, Redirect, Word};
 use super::{END_OF_SCRIPT, Jump, MAX_COMMANDS, MAX_DEPTH, Setting, Shell, Status};
@@ -32,6 +31,7 @@ impl Shell<'_> {
             if self.jump.is_some() || self.exhausted {
                 break;
             }
+            self.undecided.clear();
             status = if chain.background {
                 self.with_setting(Setting { background: true, ..self.setting }, |shell| {
                     shell.subshell(|shell| shell.chain(chain))
@@ -125,8 +125,13 @@ impl Shell<'_> {
     /// Follows one arm of an undecided branch, and takes back what it changed.
     fn arm(&mut self, run: impl FnOnce(&mut Self) -> Status) -> (Arm, Status) {
         let (variables, files, first) = (self.variables.checkpoint(), self.files.checkpoint(), self.step_count());
+        let undecided = std::mem::take(&mut self.undecided);
+        let guard = format!("{} {undecided}", self.guard);
+        self.charge(guard.len());
+        let outer = std::mem::replace(&mut self.guard, guard.into());
         let (output, status) =
             self.with_setting(Setting { conditional: true, ..self.setting }, |shell| shell.capture(run));
+        (self.guard, self.undecided) = (outer, undecided);
         let (variables, files) = (self.variables.rewind(variables), self.files.rewind(files));
         if variables.keys().any(|name| self.exported.contains(name)) {
             self.environment = None;
@@ -297,9 +302,11 @@ impl Shell<'_> {
 
     fn case(&mut self, subject: &Word, arms: &[(Vec<Word>, List)]) -> Status {
         let subject = self.expand(subject);
+        self.undecided = subject.as_str().to_owned();
         let mut open = Vec::new();
         for (patterns, body) in arms {
-            let matches = patterns.iter().map(|pattern| matches_pattern(&self.expand(pattern), &subject)).collect_vec();
+            let patterns = patterns.iter().map(|pattern| self.expand(pattern)).collect_vec();
+            let matches = patterns.iter().map(|pattern| self.matches(pattern, &subject)).collect_vec();
             if matches.contains(&Some(true)) {
                 return self.settle(open, body);
             } else if matches.contains(&None) {

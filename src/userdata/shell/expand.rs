@@ -1,6 +1,5 @@
 //! Expands words: parameters, command substitution and field splitting.
 
-use super::condition::matches_pattern;
 use super::syntax::{Modifier, Piece, PieceKind, Word};
 use super::{ELEMENT_BREAK, Shell, Status};
 use crate::userdata::{Hole, Text};
@@ -36,7 +35,7 @@ impl Shell<'_> {
                 let value = self.piece(piece);
                 let keeps_empty = piece.quoted
                     && !self.script.text.get(piece.range.clone()).is_some_and(|written| written.contains('@'));
-                let splits = |c: char| ELEMENT_BREAK.contains(c) || (!piece.quoted && c.is_ascii_whitespace());
+                let splits = |c: char| ELEMENT_BREAK.starts_with(c) || (!piece.quoted && c.is_ascii_whitespace());
                 for (index, part) in value.split(splits).enumerate() {
                     if index > 0 {
                         fields.extend(field.take());
@@ -140,7 +139,7 @@ impl Shell<'_> {
         }
         for (start, end) in cuts {
             let (removed, kept) = if at_start { (start, end) } else { (end, start) };
-            if matches_pattern(&pattern, removed)? {
+            if self.matches(&pattern, removed)? {
                 return Some(value.part(kept));
             }
         }

@@ -1,7 +1,6 @@
 //! The small programs that scripts build files with. Each is followed only in its plain forms.
 
 use super::builtins::{has_letter, is_flag};
-use super::condition::is_open;
 use super::{Shell, Status};
 use crate::userdata::{Gap, Text, decode};
 
@@ -51,7 +50,7 @@ impl Shell<'_> {
     fn decode(&mut self, blob: Text) -> Text {
         match decode::unpack(&blob) {
             Ok(Some(text)) => text,
-            Ok(None) if is_open(&blob) => blob,
+            Ok(None) if self.is_open(&blob) => blob,
             failed => {
                 let why = failed.err().unwrap_or_else(|| "it is not base64".to_owned());
                 self.note(Gap { reason: format!("an encoded file cannot be read: {why}"), place: blob.place() });
@@ -75,7 +74,7 @@ impl Shell<'_> {
         let mut text = match path {
             _ if scripts.is_empty() => return None,
             Some(path) => self.known_file(path)?,
-            None => self.input.clone().filter(|input| !is_open(input))?,
+            None => self.input.clone().filter(|input| !self.is_open(input))?,
         };
         for (placeholder, value) in scripts {
             if self.charge(text.len() + text.matches(placeholder).count().saturating_mul(value.len())) {

@@ -63,9 +63,15 @@ impl Shell<'_> {
         let status = if asks || PROBES.contains(&step.program()) { Status::Unknown } else { Status::Likely(true) };
         let (saved_to, units) =
             (download_target(step.program(), step.arguments()), started_units(step.program(), step.arguments()));
+        if status == Status::Unknown {
+            self.undecided = step.words.iter().chain(&step.input).map(Text::as_str).collect();
+        }
         if saved_to.is_some() || self.output.is_some() {
-            let (answer, place) = ((self.answers)(step), step.place.clone());
-            let output = answer.unwrap_or_else(|| self.transcript.mark(Hole::Output(index), place));
+            let (answer, place) = (self.knowledge.output_of(step), step.place.clone());
+            let output = match answer {
+                Some(answer) => Text::derived(&answer, place),
+                None => self.transcript.mark(Hole::Output(index), place),
+            };
             match saved_to {
                 Some(path) => self.write_file(&path, output, false),
                 None => self.print(&output),

@@ -16,7 +16,7 @@ mod words;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::rc::Rc;
 
-use super::{Answers, File, Gap, Hole, Step, Text, Transcript};
+use super::{File, Gap, Hole, Knowledge, Step, Text, Transcript};
 use crate::source::Span;
 use store::Store;
 use syntax::{Command, Word};
@@ -98,7 +98,7 @@ struct Frame {
 }
 
 pub struct Shell<'a> {
-    answers: Answers<'a>,
+    knowledge: &'a dyn Knowledge,
     transcript: Transcript,
     script: Rc<Script>,
     variables: Store,
@@ -110,6 +110,10 @@ pub struct Shell<'a> {
     functions: HashMap<String, (Rc<Script>, Rc<Command>)>,
     frame: Frame,
     setting: Setting,
+    /// What the last test that could not be decided looked at.
+    undecided: String,
+    /// The same for all the undecided branches around the command.
+    guard: Rc<str>,
     options: Options,
     jump: Option<Jump>,
     last_status: Status,
@@ -123,9 +127,9 @@ pub struct Shell<'a> {
 }
 
 impl<'a> Shell<'a> {
-    pub fn new(answers: Answers<'a>) -> Self {
+    pub fn new(knowledge: &'a dyn Knowledge) -> Self {
         Self {
-            answers,
+            knowledge,
             transcript: Transcript::default(),
             script: Rc::new(Script { text: Text::default(), here_documents: Vec::new() }),
             variables: Store::default(),
@@ -136,6 +140,8 @@ impl<'a> Shell<'a> {
             functions: HashMap::new(),
             frame: Frame::default(),
             setting: Setting::default(),
+            undecided: String::new(),
+            guard: "".into(),
             options: Options::default(),
             jump: None,
             last_status: Status::OK,
@@ -193,6 +199,7 @@ impl<'a> Shell<'a> {
             input: self.input.clone(),
             place,
             conditional: self.setting.conditional,
+            guard: self.guard.clone(),
             background: self.setting.background,
             resumes_at: if self.failure_is_fatal() { END_OF_SCRIPT } else { index + 1 },
             ..Step::default()
