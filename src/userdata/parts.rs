@@ -122,7 +122,7 @@ impl Unwrapper {
                 .filter(|part| part.subparts.is_empty())
                 .try_for_each(|part| self.mime_part(&text, part, layer));
         }
-        if let Some(bytes) = decode::base64(&text).filter(|bytes| is_user_data(bytes)) {
+        if let Some(bytes) = decode::base64(&text).filter(|bytes| is_payload(bytes)) {
             return self.bytes(&bytes, text.place(), label, layer);
         }
         if text.contains('\r') {
@@ -153,6 +153,13 @@ impl Unwrapper {
     }
 }
 
+/// Whether a file is user-data that cloud-init would act on, by how it starts.
+pub fn is_user_data(text: &str) -> bool {
+    // The base64 of `#!`, `#cloud`, `Content-Type` and a gzip header.
+    let is_encoded = ["IyEv", "I2Nsb3Vk", "Q29udGVudC1UeXBl", "H4sI"].iter().any(|start| text.starts_with(start));
+    is_encoded || is_mime(text) || matches!(Kind::of(text), Kind::Script | Kind::BootHook | Kind::CloudConfig)
+}
+
 /// Whether a text opens with MIME headers.
 fn is_mime(text: &str) -> bool {
     let starts = |line: &str, name: &str| line.get(..name.len()).is_some_and(|start| start.eq_ignore_ascii_case(name));
@@ -161,7 +168,7 @@ fn is_mime(text: &str) -> bool {
 }
 
 /// A word can be valid base64 by chance, so what it decodes to must look like user-data too.
-fn is_user_data(bytes: &[u8]) -> bool {
+fn is_payload(bytes: &[u8]) -> bool {
     let is_text = |text: &str| text.len() > 2 && !text.contains(|c: char| c.is_control() && !c.is_ascii_whitespace());
     decode::is_gzip(bytes) || std::str::from_utf8(bytes).is_ok_and(is_text)
 }

@@ -34,23 +34,23 @@ fn mime(body: &str, encoding: &str, boundary: &str) -> String {
 }
 
 /// The steps as `word|word`, holes as `_`, with `?` if conditional, `&` in the background, `~` if tolerated,
-/// `+` or `*` if retried for a while or for ever, and `!` if a failure skips the next step.
+/// `+` or `*` if retried for a while or for ever, and `!` if a failure stops the script.
 fn steps(script: &str) -> String {
     let transcript = boot(&format!("#!/bin/bash\n{script}"));
     assert!(transcript.gaps.is_empty(), "{script}: {:?}", transcript.gaps);
-    let show = |(index, step): (usize, &Step)| {
+    let show = |step: &Step| {
         let marks = [
             (step.conditional, '?'),
             (step.background, '&'),
             (step.tolerated, '~'),
             (step.retry == Retry::Bounded, '+'),
             (step.retry == Retry::Forever, '*'),
-            (step.resumes_at > index + 1, '!'),
+            (step.vital, '!'),
         ];
         let words = step.words.iter().map(|word| word.replace(Hole::is_mark, "_")).join("|");
         words + &marks.iter().filter(|mark| mark.0).map(|mark| mark.1).collect::<String>()
     };
-    transcript.steps.iter().enumerate().map(show).join(" ")
+    transcript.steps.iter().map(show).join(" ")
 }
 
 #[test]
@@ -99,7 +99,7 @@ fn loops_that_retry_are_told_from_loops_over_items() {
         ("while true; do if p; then break; fi; done; q", "p* q"),
         ("for i in 1 2 3; do p && break; done; q", "p+ q"),
         ("n=0; while [ $n -lt 9 ]; do p && break; n=$((n+1)); done", "p+"),
-        ("set -e; timeout 9 sh -c 'until p; do :; done'; q", "p+! q"),
+        ("set -e; timeout 9 sh -c 'until p; do :; done'; q", "p+! q!"),
         ("w() { for i in {1..9}; do if \"$@\"; then return 0; fi; done; exit 1; }; w p; q", "p+! q"),
         ("for h in a b; do p $h; done", "p|a p|b"),
         ("for h in a b; do p $h && break; done", "p|a p|b?"),
@@ -249,7 +249,7 @@ proptest! {
     fn any_script_is_read_and_its_steps_stay_in_order(tokens in prop::collection::vec(prop::sample::select(&TOKENS[..]), 0..40)) {
         let transcript = boot(&format!("#!/bin/sh\n{}", tokens.concat()));
         for (index, step) in transcript.steps.iter().enumerate() {
-            prop_assert!(index < step.resumes_at && step.resumes_at <= transcript.steps.len());
+            prop_assert!(step.words.iter().chain(&step.input).flat_map(|text| transcript.sources(text)).all(|source| source < index));
             prop_assert!(step.words.iter().all(|word| transcript.choices(word).len() <= 16));
         }
     }

@@ -72,8 +72,10 @@ pub struct Step {
     pub tolerated: bool,
     /// Steps that share this number stand in for one another, as in `a || b`.
     pub alternatives: Option<usize>,
-    /// The index of the first step that still runs if this one fails.
-    pub resumes_at: usize,
+    /// If it fails, the script ends or skips what was to follow, as under `set -e` or before `&&`.
+    pub vital: bool,
+    /// It runs under `timeout`.
+    pub timed: bool,
 }
 
 /// How long a step is repeated until it works.

@@ -32,7 +32,7 @@ impl Boot {
         host.is_loopback() || self.address.map(Host::Ip).as_ref() == Some(host) || matches!(host, Host::Name(name) if is_own_name(name))
     }
 
-    fn placeholders<'a>(&'a self, text: &'a str) -> impl Iterator<Item = &'a Placeholder> {
+    pub(super) fn placeholders<'a>(&'a self, text: &'a str) -> impl Iterator<Item = &'a Placeholder> {
         self.script.iter().flat_map(|script| script.placeholders_in(text)).map(|(_, placeholder)| placeholder)
     }
 

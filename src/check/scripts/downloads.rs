@@ -187,7 +187,7 @@ fn web_request(boot: &Boot, run: &Invocation<'_>, arguments: &Arguments, url: &T
 fn pull(boot: &Boot, run: &Invocation<'_>, image: &Text, may_be_local: bool) -> Need {
     let first = image.split(['/', ':']).next().unwrap_or_default();
     let registry = match registry_of(image) {
-        _ if boot.spell(first) != first && !first.contains('.') => image.part(first),
+        _ if !boot.is_known(first) && !first.contains('.') => image.part(first),
         registry if image.starts_with(registry) => image.part(registry),
         registry => Text::derived(registry, image.place()),
     };
@@ -221,7 +221,7 @@ fn aws(boot: &Boot, run: &Invocation<'_>) -> Option<Need> {
     }
     let given = arguments.value("--region").or(run.variable("AWS_REGION")).or(run.variable("AWS_DEFAULT_REGION"));
     // A region that is worked out at boot is the machine's own.
-    let region = given.map(Text::as_str).filter(|region| boot.spell(region) == *region).or(boot.region.as_deref());
+    let region = given.map(Text::as_str).filter(|region| boot.is_known(region)).or(boot.region.as_deref());
     let region = region.filter(|_| !AWS_GLOBAL_SERVICES.contains(&service)).map(|region| format!(".{region}")).unwrap_or_default();
     Some(fetch(boot, run, &purpose, &format!("{service}{region}.amazonaws.com")))
 }

@@ -16,9 +16,9 @@ use std::net::IpAddr;
 
 use indexmap::IndexMap;
 
-pub use downloads::{CURL_VALUED, KUBECTL_VALUED, NC_VALUED, WGET_VALUED, socket};
+pub use downloads::{CURL_VALUED, KUBECTL_VALUED, NC_VALUED, WGET_VALUED, installer, socket};
 pub use invocation::{Arguments, Invocation};
-pub use joins::{KUBEADM_VALUED, kubeadm_addresses};
+pub use joins::{KUBEADM_VALUED, kubeadm_addresses, settings};
 
 use super::{Demand, Endpoint, Flow, Host, Need, Network, Obstacle};
 use crate::source::{Base, Source, Span};
@@ -133,6 +133,11 @@ impl Boot {
     pub fn spell(&self, text: &str) -> String {
         let text = text.replace(userdata::Hole::is_mark, "…");
         self.script.as_ref().map_or_else(|| text.clone(), |script| script.spell(&text))
+    }
+
+    /// Whether `text` holds neither a symbol nor a hole.
+    pub fn is_known(&self, text: &str) -> bool {
+        !text.contains(userdata::Hole::is_mark) && self.placeholders(text).next().is_none()
     }
 
     /// All that the boot connects to, each once and in order.

@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::store::{Changes, Store};
 use super::syntax::{Chain, Command, Form, Link, List, Pipeline, Redirect, Word};
-use super::{END_OF_SCRIPT, Jump, MAX_COMMANDS, MAX_DEPTH, Setting, Shell, Status};
+use super::{Jump, MAX_COMMANDS, MAX_DEPTH, Setting, Shell, Status};
 use crate::userdata::{Hole, Text, Transcript};
 
 /// What one arm of an undecided branch did.
@@ -86,9 +86,9 @@ impl Shell<'_> {
     fn after_success(&mut self, first: usize, before: Status, run: impl FnOnce(&mut Self) -> Status) -> Status {
         let middle = self.step_count();
         let status = run(self);
-        let end = self.step_count();
+        let skips_steps = self.step_count() > middle;
         for step in self.steps_since(first).iter_mut().take(middle - first) {
-            step.resumes_at = step.resumes_at.max(end);
+            step.vital |= skips_steps;
         }
         if status == Status::Known(before == Status::Likely(true)) { before } else { status }
     }
@@ -103,9 +103,7 @@ impl Shell<'_> {
         };
         let (gives_up, has_fallback) = (fatal || arm.fails(), arm.ran_steps);
         for (offset, step) in self.steps_since(first).iter_mut().enumerate() {
-            if fatal && first + offset < middle {
-                step.resumes_at = END_OF_SCRIPT;
-            }
+            step.vital |= fatal && first + offset < middle;
             step.tolerated |= !gives_up && first + offset < middle;
             if has_fallback && !gives_up {
                 step.alternatives = Some(first);

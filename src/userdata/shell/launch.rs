@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use super::builtins::{binding, has_letter, is_flag};
 use super::parse::parse;
-use super::{END_OF_SCRIPT, Frame, Jump, Options, Script, Setting, Shell, Status};
+use super::{Frame, Jump, Options, Script, Setting, Shell, Status};
 use crate::userdata::parts::is_shell;
 use crate::userdata::{Gap, Hole, Kind, Retry, Text};
 
@@ -104,9 +104,9 @@ impl Shell<'_> {
         });
         if program == "timeout" {
             let fatal = self.failure_is_fatal();
-            for step in self.steps_since(first).iter_mut().filter(|step| step.retry == Retry::Forever) {
-                step.retry = Retry::Bounded;
-                step.resumes_at = if fatal { END_OF_SCRIPT } else { step.resumes_at };
+            for step in self.steps_since(first) {
+                step.vital |= fatal && step.retry == Retry::Forever;
+                (step.retry, step.timed) = (step.retry.min(Retry::Bounded), true);
             }
         }
         Some(status)
@@ -210,7 +210,7 @@ impl Shell<'_> {
         if frame.may_have_returned && (gives_up || status == Status::Known(false)) {
             // The end of the function is only its way to fail, as after a loop that ran out of tries.
             if gives_up || self.failure_is_fatal() {
-                self.steps_since(first).iter_mut().for_each(|step| step.resumes_at = END_OF_SCRIPT);
+                self.steps_since(first).iter_mut().for_each(|step| step.vital = true);
             }
             self.jump = None;
             return Status::Likely(true);
@@ -225,16 +225,10 @@ impl Shell<'_> {
 
     /// Follows a script in a shell of its own.
     pub(super) fn process(&mut self, arguments: Vec<Text>, run: impl FnOnce(&mut Self) -> Status) -> Status {
-        let first = self.step_count();
-        let status = self.subshell(|shell| {
+        self.subshell(|shell| {
             (shell.options, shell.setting.tested) = (Options::default(), false);
             shell.call(arguments, run)
-        });
-        if !self.failure_is_fatal() {
-            let end = self.step_count();
-            self.steps_since(first).iter_mut().for_each(|step| step.resumes_at = step.resumes_at.min(end));
-        }
-        status
+        })
     }
 
     /// Follows a service that the user-data wrote itself.

@@ -30,8 +30,6 @@ const MAX_DEPTH: usize = 64;
 
 /// Separates the elements of an array, and of `$@`, inside one text.
 const ELEMENT_BREAK: &str = "\u{1f}";
-/// Stands in [`Step::resumes_at`] until the end of the script that the failure would stop is known.
-const END_OF_SCRIPT: usize = usize::MAX;
 
 struct Script {
     text: Text,
@@ -201,7 +199,7 @@ impl<'a> Shell<'a> {
             conditional: self.setting.conditional,
             guard: self.guard.clone(),
             background: self.setting.background,
-            resumes_at: if self.failure_is_fatal() { END_OF_SCRIPT } else { index + 1 },
+            vital: self.failure_is_fatal(),
             ..Step::default()
         };
         self.transcript.steps.push(step);
