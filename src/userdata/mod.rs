@@ -13,6 +13,7 @@ mod tests;
 mod text;
 mod transcript;
 
+pub use decode::{base64, inflate, is_gzip};
 pub use parts::{Kind, Part, is_user_data, unwrap, unwrap_bytes};
 pub use text::Text;
 pub use transcript::{File, Gap, Hole, Retry, Step, Transcript};

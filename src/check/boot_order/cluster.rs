@@ -69,11 +69,14 @@ impl<'a> Cluster<'a> {
         let host = match &endpoint.host {
             own if own.is_loopback() => Some(from),
             Host::Ip(address) => self.named(&address.to_string()),
-            Host::Name(name) => self.named(name).or_else(|| self.named(name.split_once('.').filter(|_| self.world == World::Closed)?.0)),
+            Host::Name(name) => {
+                self.named(name).or_else(|| self.named(name.split_once('.').filter(|_| self.world == World::Closed)?.0))
+            }
             Host::Attribute { resource, .. } => self.named(resource),
             Host::Unknown { .. } => None,
         };
-        let path = url.split_once("://").map_or(url.as_str(), |(_, rest)| rest).split_once('/').map_or("", |(_, path)| path);
+        let path =
+            url.split_once("://").map_or(url.as_str(), |(_, rest)| rest).split_once('/').map_or("", |(_, path)| path);
         Target { host, port: endpoint.port, path: path.split(['?', '#']).next().unwrap_or_default().to_owned() }
     }
 
@@ -98,7 +101,8 @@ impl<'a> Cluster<'a> {
         if target.path.is_empty() || target.path.ends_with('/') || !member.boot.is_known(&target.path) {
             return None;
         }
-        let path = server.1.map_or(target.path.clone(), |folder| format!("{}/{}", folder.trim_end_matches('/'), target.path));
+        let path =
+            server.1.map_or(target.path.clone(), |folder| format!("{}/{}", folder.trim_end_matches('/'), target.path));
         let file = member.boot.transcript.file(&path);
         Some((path, file))
     }

@@ -28,7 +28,9 @@ const GENERIC_NAMES: [&str; 5] = ["user-data", "user_data", "userdata", "cloud-i
 pub fn check(files: &[Source], traced: &mut Traced) -> Result<()> {
     let files = files.iter().filter(|file| userdata::is_user_data(file.text())).collect_vec();
     let boots = files.iter().map(|file| Boot::of_file(file, host_name(file.path()))).collect_vec();
-    let party = |file: &Source, boot: &Boot| Party::named(&boot.spell(boot.transcript.hostname.as_deref().unwrap_or(host_name(file.path()))));
+    let party = |file: &Source, boot: &Boot| {
+        Party::named(&boot.spell(boot.transcript.hostname.as_deref().unwrap_or(host_name(file.path()))))
+    };
     let hosts = files.iter().zip(&boots).map(|(file, boot)| (party(file, boot), boot)).collect_vec();
     let mut cluster = Cluster::new(&hosts, World::Closed);
     files.iter().enumerate().for_each(|(host, file)| cluster.add_name(host_name(file.path()), host));
@@ -69,7 +71,13 @@ fn mixed_channels(boots: &[Boot]) -> Option<Diagnostic> {
         let arguments = run.arguments("--channel");
         arguments.after("install k8s").and(arguments.value("--channel").cloned())
     });
-    let (first, second) = channels.unique_by(|channel| channel.split(['-', '/']).next().map(str::to_owned)).next_tuple()?;
+    let (first, second) =
+        channels.unique_by(|channel| channel.split(['-', '/']).next().map(str::to_owned)).next_tuple()?;
     let warning = Diagnostic::warning("the hosts install different versions of the k8s snap");
-    Some(warning.at(&second.place()?).at(&first.place()?).help("use one channel: a control-plane join is refused on any other version"))
+    Some(
+        warning
+            .at(&second.place()?)
+            .at(&first.place()?)
+            .help("use one channel: a control-plane join is refused on any other version"),
+    )
 }

@@ -42,7 +42,9 @@ impl Fact {
             Self::Network => "a Ready Node (which needs a CNI)".to_owned(),
             Self::Token(_) => "its bootstrap token".to_owned(),
             Self::Port(host, port) => format!("{}:{port}", cluster.name_of(*host)),
-            Self::File(host, path) => format!("{} on {}", cluster.hosts[*host].boot.spell(path), cluster.name_of(*host)),
+            Self::File(host, path) => {
+                format!("{} on {}", cluster.hosts[*host].boot.spell(path), cluster.name_of(*host))
+            }
             Self::Return => "the end of a server in the foreground".to_owned(),
         }
     }
@@ -112,7 +114,12 @@ impl Action {
 
 /// The actions of each host, in order.
 pub fn plans(cluster: &Cluster<'_>) -> Vec<Vec<Action>> {
-    let steps = |host: HostId| cluster.hosts[host].runs.iter().flat_map(move |run| actions(cluster, host, run).into_iter().map(|action| (run.index + 1, action)));
+    let steps = |host: HostId| {
+        cluster.hosts[host]
+            .runs
+            .iter()
+            .flat_map(move |run| actions(cluster, host, run).into_iter().map(|action| (run.index + 1, action)))
+    };
     let mut plans = (0..cluster.hosts.len()).map(|host| steps(host).collect_vec()).collect_vec();
     let actions = || plans.iter().flatten().map(|(_, action)| action);
     let has_api = actions().any(|action| action.gives.iter().any(|fact| matches!(fact, Fact::Api(_))));
@@ -122,8 +129,13 @@ pub fn plans(cluster: &Cluster<'_>) -> Vec<Vec<Action>> {
             && let Some(file) = cluster.hosts[*host].boot.transcript.file(path)
         {
             let boot = cluster.hosts[*host].boot;
-            let writer = boot.transcript.sources(&file.text).first().and_then(|index| boot.transcript.steps.get(*index));
-            let command = format!("{} > {}", writer.map_or("…".to_owned(), |step| shown(cluster, *host, &step.words)), boot.spell(path));
+            let writer =
+                boot.transcript.sources(&file.text).first().and_then(|index| boot.transcript.steps.get(*index));
+            let command = format!(
+                "{} > {}",
+                writer.map_or("…".to_owned(), |step| shown(cluster, *host, &step.words)),
+                boot.spell(path)
+            );
             plans[*host].push((file.after_steps, Action { command, gives: vec![fact.clone()], ..Action::default() }));
         }
     }
@@ -138,7 +150,11 @@ pub fn plans(cluster: &Cluster<'_>) -> Vec<Vec<Action>> {
             plan.iter_mut().for_each(leave_to_outside_cluster);
         }
         if !cluster.hosts[host].boot.transcript.gaps.is_empty() {
-            plan.push(Action { command: "the part that cannot be read".to_owned(), guess: Guess::Anything, ..Action::default() });
+            plan.push(Action {
+                command: "the part that cannot be read".to_owned(),
+                guess: Guess::Anything,
+                ..Action::default()
+            });
         }
         plan
     };
@@ -158,10 +174,16 @@ fn leave_to_outside_cluster(action: &mut Action) {
 fn actions(cluster: &Cluster<'_>, host: HostId, run: &Invocation<'_>) -> Vec<Action> {
     let (boot, step) = (cluster.hosts[host].boot, run.step);
     let words = canonical(cluster, host, run);
-    let valued = if words.first().is_some_and(|program| program.as_str() == "kubeadm") { KUBEADM_VALUED } else { CLIENT_VALUED };
+    let valued =
+        if words.first().is_some_and(|program| program.as_str() == "kubeadm") { KUBEADM_VALUED } else { CLIENT_VALUED };
     let arguments = Arguments::parse(&words, &format!("{valued} {KUBECTL_VALUED}"));
-    let fits = |rule: &&Rule| arguments.after(rule.command).is_some() && words.iter().any(|word| word.starts_with(rule.word));
-    let described = || Action { command: shown(cluster, host, &run.words), place: boot.locate(step.place.as_ref()), ..Action::default() };
+    let fits =
+        |rule: &&Rule| arguments.after(rule.command).is_some() && words.iter().any(|word| word.starts_with(rule.word));
+    let described = || Action {
+        command: shown(cluster, host, &run.words),
+        place: boot.locate(step.place.as_ref()),
+        ..Action::default()
+    };
     let Some(rule) = RULES.iter().find(fits) else {
         return unknown_command(run).map(|guess| Action { guess, ..described() }).into_iter().collect();
     };
@@ -214,27 +236,37 @@ fn patience(step: &Step, rule: &Rule) -> Patience {
 fn canonical(cluster: &Cluster<'_>, host: HostId, run: &Invocation<'_>) -> Vec<Text> {
     let boot = cluster.hosts[host].boot;
     let rest = run.words.get(1..).unwrap_or_default();
-    let with = |start: &[&str], rest: &[Text]| start.iter().map(|word| Text::from(*word)).chain(rest.iter().cloned()).collect();
-    let says = |text: &str| rest.iter().chain(run.step.environment.values()).any(|word| word.split_whitespace().any(|word| word == text));
+    let with = |start: &[&str], rest: &[Text]| {
+        start.iter().map(|word| Text::from(*word)).chain(rest.iter().cloned()).collect()
+    };
+    let says = |text: &str| {
+        rest.iter().chain(run.step.environment.values()).any(|word| word.split_whitespace().any(|word| word == text))
+    };
     if installer(boot, run).is_some_and(|installer| installer.product == "k3s") {
         let is_agent = says("agent") || (run.variable("K3S_URL").is_some() && !says("server"));
         return with(&["k3s", if is_agent { "agent" } else { "server" }], rest);
     }
-    if cluster.origin(host, run.step.script_from).is_some_and(|step| step.words.iter().any(|word| word.as_str() == "--print-join-command")) {
+    if cluster
+        .origin(host, run.step.script_from)
+        .is_some_and(|step| step.words.iter().any(|word| word.as_str() == "--print-join-command"))
+    {
         return with(&["kubeadm", "join"], &[]);
     }
     let unit = rest.iter().find_map(|word| word.trim_end_matches(".service").strip_prefix("rke2-"));
     match (run.program(), rest.split_first(), unit) {
         ("systemctl", _, Some(role)) if says("start") || says("restart") || says("--now") => with(&["rke2", role], &[]),
         ("k0s", Some((verb, rest)), _) if verb.as_str() == "install" => with(&["k0s"], rest),
-        ("k8s" | "k3s" | "k0s" | "microk8s", Some((tool, rest)), _) if matches!(tool.as_str(), "kubectl" | "helm") => with(&[tool], rest),
+        ("k8s" | "k3s" | "k0s" | "microk8s", Some((tool, rest)), _) if matches!(tool.as_str(), "kubectl" | "helm") => {
+            with(&[tool], rest)
+        }
         (program, ..) => with(&[program], rest),
     }
 }
 
 fn unknown_command(run: &Invocation<'_>) -> Option<Guess> {
     let program = run.program();
-    let is_script = matches!(program, "sh" | "bash" | "source" | "." | "ssh" | "ansible-pull" | "ansible-playbook") || program.ends_with(".sh");
+    let is_script = matches!(program, "sh" | "bash" | "source" | "." | "ssh" | "ansible-pull" | "ansible-playbook")
+        || program.ends_with(".sh");
     if is_script || run.step.script_from.is_some() || program.contains(Hole::is_mark) {
         return Some(Guess::Anything);
     }
@@ -250,12 +282,13 @@ fn shown(cluster: &Cluster<'_>, host: HostId, words: &[Text]) -> String {
         (word.starts_with("--") && names_one) || matches!(word, "-H" | "-u" | "join-cluster" | "create")
     };
     let before = std::iter::once("").chain(words.iter().map(Text::as_str));
-    let mut masked = words.iter().zip(before).map(|(word, before)| match (word.split_once('='), word.rsplit_once('@')) {
-        (Some((option, _)), _) if precedes_secret(option) => format!("{option}=…"),
-        _ if precedes_secret(before) && !word.starts_with('-') => "…".to_owned(),
-        (_, Some((_, rest))) => format!("…@{rest}"),
-        _ => word.split('?').next().unwrap_or_default().to_owned(),
-    });
+    let mut masked =
+        words.iter().zip(before).map(|(word, before)| match (word.split_once('='), word.rsplit_once('@')) {
+            (Some((option, _)), _) if precedes_secret(option) => format!("{option}=…"),
+            _ if precedes_secret(before) && !word.starts_with('-') => "…".to_owned(),
+            (_, Some((_, rest))) => format!("…@{rest}"),
+            _ => word.split('?').next().unwrap_or_default().to_owned(),
+        });
     let line = cluster.hosts[host].boot.spell(&masked.join(" "));
     match line.char_indices().nth(LONGEST) {
         Some((end, _)) => format!("{}…", line.get(..end).unwrap_or_default()),

@@ -97,13 +97,33 @@ pub const NETWORKS: [&str; 11] =
     ["calico", "flannel", "cilium", "weave", "canal", "antrea", "kube-router", "tigera", "kindnet", "kube-ovn", "-cni"];
 
 /// Settings that turn off the network that k3s, RKE2 or k0s bring.
-pub const NETWORK_OFF: [&str; 6] =
-    ["flannel-backend=none", "flannel-backend none", "flannel-backend: none", "cni=none", "cni: none", "provider: custom"];
+pub const NETWORK_OFF: [&str; 6] = [
+    "flannel-backend=none",
+    "flannel-backend none",
+    "flannel-backend: none",
+    "cni=none",
+    "cni: none",
+    "provider: custom",
+];
 
 /// With this annotation, a `k8s` control-plane join does not look for other Nodes.
 pub const SKIPS_NODE_CHECK: &str = "k8sd/v1alpha/lifecycle/disable-separate-feature-upgrades";
 
 /// Programs that may start a server of some kind.
 pub const MAY_SERVE: [&str; 15] = [
-    "systemctl", "service", "docker", "podman", "apt-get", "apt", "yum", "dnf", "#packages", "nginx", "caddy", "busybox", "socat", "nc", "python3",
+    "systemctl",
+    "service",
+    "docker",
+    "podman",
+    "apt-get",
+    "apt",
+    "yum",
+    "dnf",
+    "#packages",
+    "nginx",
+    "caddy",
+    "busybox",
+    "socat",
+    "nc",
+    "python3",
 ];

@@ -93,12 +93,22 @@ impl<'a> Schedule<'a> {
     /// An action that may provide a fact that none is known to.
     pub fn possible_provider(&self, fact: &Fact) -> Option<At> {
         let plans = self.plans.iter().enumerate().filter(|_| !self.is_planned(fact));
-        plans.filter_map(|(host, plan)| Some((host, plan.iter().position(|action| action.may_provide(host, fact))?))).next()
+        plans
+            .filter_map(|(host, plan)| Some((host, plan.iter().position(|action| action.may_provide(host, fact))?)))
+            .next()
     }
 
     /// Whether the action can be reached while `fact` has yet to come about.
     pub fn can_outrun(&self, (host, index): At, fact: &Fact) -> bool {
-        let settles = |action: &Action| action.gives.iter().chain(&action.waits).chain(&action.needs).flat_map(Fact::implied).any(|known| known == *fact);
+        let settles = |action: &Action| {
+            action
+                .gives
+                .iter()
+                .chain(&action.waits)
+                .chain(&action.needs)
+                .flat_map(Fact::implied)
+                .any(|known| known == *fact)
+        };
         if self.plans[host].iter().take(index).any(settles) {
             return false;
         }
@@ -109,17 +119,27 @@ impl<'a> Schedule<'a> {
 
     /// Runs every host as far as it gets. With a `withheld` fact, whatever needs or guarantees that fact never ends.
     fn advance(&self, play: &mut Play, withheld: Option<&Fact>) {
-        let is_withheld = |fact: &Fact| withheld.is_some_and(|withheld| fact.implied().any(|implied| implied == *withheld));
+        let is_withheld =
+            |fact: &Fact| withheld.is_some_and(|withheld| fact.implied().any(|implied| implied == *withheld));
         let mut moved = true;
         while std::mem::take(&mut moved) {
             for (host, plan) in self.plans.iter().enumerate() {
                 while let Some(action) = plan.get(play.reached[host]) {
                     let at = (host, play.reached[host]);
                     let abandoned = self.abandoned.contains_key(&at);
-                    if !abandoned && (self.missing(play, action).is_some() || action.gives.iter().chain(&action.needs).any(is_withheld)) {
+                    if !abandoned
+                        && (self.missing(play, action).is_some()
+                            || action.gives.iter().chain(&action.needs).any(is_withheld))
+                    {
                         break;
                     }
-                    for fact in action.gives.iter().chain(&action.starts).filter(|fact| !is_withheld(fact)).flat_map(Fact::implied) {
+                    for fact in action
+                        .gives
+                        .iter()
+                        .chain(&action.starts)
+                        .filter(|fact| !is_withheld(fact))
+                        .flat_map(Fact::implied)
+                    {
                         play.facts.entry(fact).or_insert(at);
                     }
                     play.reached[host] += 1;
@@ -154,9 +174,12 @@ impl<'a> Schedule<'a> {
     /// When every host is stuck or done, the least patient waits end, those at the root of the trouble first.
     fn next_to_give_up(&self) -> Vec<(At, Chain)> {
         let stops = self.best.reached.iter().copied().enumerate();
-        let impatient = stops.filter(|(host, index)| self.plans[*host].get(*index).is_some_and(|action| action.patience <= Patience::GivesUp));
+        let impatient = stops.filter(|(host, index)| {
+            self.plans[*host].get(*index).is_some_and(|action| action.patience <= Patience::GivesUp)
+        });
         let mut stalls: Vec<(At, Chain)> = impatient.filter_map(|at| Some((at, self.stall(at)?))).collect();
-        let rank = |(at, chain): &(At, Chain)| (chain.root().iter().all(|link| link.waiter != *at), self.action(*at).patience);
+        let rank =
+            |(at, chain): &(At, Chain)| (chain.root().iter().all(|link| link.waiter != *at), self.action(*at).patience);
         let first = stalls.iter().map(rank).min();
         stalls.retain(|stall| Some(rank(stall)) == first);
         stalls

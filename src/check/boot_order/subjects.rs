@@ -57,7 +57,10 @@ impl Reading<'_> {
 
     /// Whether a loop around the command goes on while `subject` is missing. Without `--fail`, curl takes a 404 for an answer.
     pub fn fails_without(&self, subject: Subject) -> bool {
-        let is_lenient = || !self.run.arguments(CURL_VALUED).has("-f --fail --fail-with-body -w --write-out") && self.readers().next().is_none();
+        let is_lenient = || {
+            !self.run.arguments(CURL_VALUED).has("-f --fail --fail-with-body -w --write-out")
+                && self.readers().next().is_none()
+        };
         !(subject == Subject::FetchedFile && self.run.program() == "curl" && is_lenient())
     }
 
@@ -65,7 +68,8 @@ impl Reading<'_> {
     pub fn refusal(&self) -> Option<&'static str> {
         self.arguments.after("k8s bootstrap")?;
         let config = self.bootstrap_config()??;
-        (is_enabled(&config, "gateway") && !is_enabled(&config, "network")).then_some("its file enables the gateway but not the network, which is refused")
+        (is_enabled(&config, "gateway") && !is_enabled(&config, "network"))
+            .then_some("its file enables the gateway but not the network, which is refused")
     }
 
     fn boot(&self) -> &Boot {
@@ -78,14 +82,19 @@ impl Reading<'_> {
 
     /// The text of the file that an option names, where `-` is the command's input.
     fn file(&self, path: &str) -> Option<&Text> {
-        if matches!(path, "-" | "/dev/stdin") { self.run.step.input.as_ref() } else { self.boot().transcript.file(path).map(|file| &file.text) }
+        if matches!(path, "-" | "/dev/stdin") {
+            self.run.step.input.as_ref()
+        } else {
+            self.boot().transcript.file(path).map(|file| &file.text)
+        }
     }
 
     /// The commands that this one's output is piped through.
     fn readers(&self) -> impl Iterator<Item = &Step> {
         let transcript = &self.boot().transcript;
         let later = transcript.steps.iter().skip(self.run.index + 1).take(LONGEST_PIPELINE);
-        later.filter(|step| step.input.as_ref().is_some_and(|input| transcript.sources(input).contains(&self.run.index)))
+        later
+            .filter(|step| step.input.as_ref().is_some_and(|input| transcript.sources(input).contains(&self.run.index)))
     }
 
     fn joined_api(&self) -> Fact {
@@ -105,16 +114,31 @@ impl Reading<'_> {
 
     /// Symbols are spelled out, so that one token is the same fact on every host.
     fn token(&self, token: &str) -> Option<Fact> {
-        (!token.contains(Hole::is_mark)).then(|| Fact::Token(if self.is_known(token) { token.to_owned() } else { self.boot().spell(token) }))
+        (!token.contains(Hole::is_mark))
+            .then(|| Fact::Token(if self.is_known(token) { token.to_owned() } else { self.boot().spell(token) }))
     }
 
     fn created_tokens(&self) -> Vec<Meaning> {
-        let given = self.arguments.value("--token").into_iter().chain(self.arguments.after("kubeadm token create").into_iter().flatten());
+        let given = self
+            .arguments
+            .value("--token")
+            .into_iter()
+            .chain(self.arguments.after("kubeadm token create").into_iter().flatten());
         let documents = self.config().and_then(|config| config.detached_yaml().ok());
-        let listed = documents.iter().flatten().flat_map(|document| document.items_at("bootstrapTokens")).filter_map(|entry| entry.str_at("token"));
+        let listed = documents
+            .iter()
+            .flatten()
+            .flat_map(|document| document.items_at("bootstrapTokens"))
+            .filter_map(|entry| entry.str_at("token"));
         let tokens = given.map(Text::as_str).chain(listed).collect_vec();
-        let is_open = tokens.iter().any(|token| !self.is_known(token)) || (self.arguments.has("--config") && documents.is_none());
-        tokens.iter().filter_map(|token| self.token(token)).map(Meaning::Sure).chain(is_open.then_some(Meaning::SomeToken)).collect()
+        let is_open =
+            tokens.iter().any(|token| !self.is_known(token)) || (self.arguments.has("--config") && documents.is_none());
+        tokens
+            .iter()
+            .filter_map(|token| self.token(token))
+            .map(Meaning::Sure)
+            .chain(is_open.then_some(Meaning::SomeToken))
+            .collect()
     }
 
     fn peer_node(&self) -> Option<Meaning> {
@@ -122,14 +146,25 @@ impl Reading<'_> {
         let has = |step: &Step, wanted: &str| step.arguments().iter().any(|word| word.as_str() == wanted);
         let transcripts = || self.cluster.hosts.iter().map(|member| &member.boot.transcript);
         let mut texts = transcripts().flat_map(|transcript| {
-            let given = transcript.steps.iter().filter(|step| step.program() == "k8s").flat_map(|step| step.words.iter().chain(&step.input));
+            let given = transcript
+                .steps
+                .iter()
+                .filter(|step| step.program() == "k8s")
+                .flat_map(|step| step.words.iter().chain(&step.input));
             given.chain(transcript.files.values().map(|file| &file.text))
         });
-        if texts.any(|text| text.lines().any(|line| line.split('#').next().is_some_and(|line| line.contains(SKIPS_NODE_CHECK)))) {
+        if texts.any(|text| {
+            text.lines().any(|line| line.split('#').next().is_some_and(|line| line.contains(SKIPS_NODE_CHECK)))
+        }) {
             return None;
         }
         let downloads = self.words.iter().flat_map(|word| self.boot().transcript.sources(word));
-        let by_name = || transcripts().flat_map(|transcript| &transcript.steps).filter(is_issuer).find(|step| has(step, self.cluster.name_of(self.host)));
+        let by_name = || {
+            transcripts()
+                .flat_map(|transcript| &transcript.steps)
+                .filter(is_issuer)
+                .find(|step| has(step, self.cluster.name_of(self.host)))
+        };
         match self.cluster.origin(self.host, downloads).filter(is_issuer).or_else(by_name) {
             Some(issuer) if has(issuer, "--worker") || has(issuer, "--worker=true") => None,
             Some(_) => Some(Meaning::Sure(Fact::Node(None))),
@@ -142,9 +177,12 @@ impl Reading<'_> {
         let is_kind = |word: &str| matches!(word, "node" | "nodes" | "no");
         let operands = self.arguments.operands.get(2..)?.iter().map(Text::as_str);
         if is_kind(operands.clone().next()?) {
-            return Some(operands.skip(1).filter(|word| !word.contains(['=', ':', '/']) && !word.ends_with('-')).collect());
+            return Some(
+                operands.skip(1).filter(|word| !word.contains(['=', ':', '/']) && !word.ends_with('-')).collect(),
+            );
         }
-        let names = operands.filter_map(|word| word.split_once('/')).filter(|(kind, _)| is_kind(kind)).map(|(_, name)| name);
+        let names =
+            operands.filter_map(|word| word.split_once('/')).filter(|(kind, _)| is_kind(kind)).map(|(_, name)| name);
         Some(names.collect_vec()).filter(|names| !names.is_empty())
     }
 
@@ -163,7 +201,10 @@ impl Reading<'_> {
         if lists && !(is_read && self.run.step.retry != Retry::Never) {
             return Vec::new();
         }
-        let sought = self.readers().flat_map(Step::arguments).flat_map(|pattern| pattern.split(|c: char| !c.is_alphanumeric() && c != '-'));
+        let sought = self
+            .readers()
+            .flat_map(Step::arguments)
+            .flat_map(|pattern| pattern.split(|c: char| !c.is_alphanumeric() && c != '-'));
         vec![Meaning::Sure(Fact::Node(sought.filter_map(|name| self.cluster.named(name)).next()))]
     }
 
@@ -178,7 +219,9 @@ impl Reading<'_> {
             let whole_word = step.arguments().iter().any(|word| word.starts_with('-') && word.contains('w'));
             step.arguments().iter().any(|word| word.contains("Ready") && (whole_word || word.as_str() != "Ready"))
         };
-        self.run.step.retry != Retry::Never && self.node_names().is_some() && (mentions("ready") || self.readers().any(finds_ready))
+        self.run.step.retry != Retry::Never
+            && self.node_names().is_some()
+            && (mentions("ready") || self.readers().any(finds_ready))
     }
 
     /// The file of `k8s bootstrap`: `None` without one, and `Some(None)` if it cannot be read.
@@ -191,13 +234,25 @@ impl Reading<'_> {
         let is_on = if self.arguments.after("k8s").is_some() {
             match self.bootstrap_config() {
                 None => true,
-                Some(Some(config)) if config.str_at("cluster-config.network.enabled").is_none_or(|value| self.is_known(value)) => is_enabled(&config, "network"),
+                Some(Some(config))
+                    if config.str_at("cluster-config.network.enabled").is_none_or(|value| self.is_known(value)) =>
+                {
+                    is_enabled(&config, "network")
+                }
                 Some(_) => return Some(Meaning::Possible(Fact::Network)),
             }
         } else {
             let line = Text::join(self.words.iter().chain(self.run.step.environment.values()), " ");
-            let configs = self.boot().transcript.files.iter().filter(|(path, _)| path.starts_with("/etc/rancher/") || path.starts_with("/etc/k0s/"));
-            let is_off = configs.map(|(_, file)| &file.text).chain([&line]).any(|text| NETWORK_OFF.iter().any(|off| text.replace('"', "").contains(off)));
+            let configs = self
+                .boot()
+                .transcript
+                .files
+                .iter()
+                .filter(|(path, _)| path.starts_with("/etc/rancher/") || path.starts_with("/etc/k0s/"));
+            let is_off = configs
+                .map(|(_, file)| &file.text)
+                .chain([&line])
+                .any(|text| NETWORK_OFF.iter().any(|off| text.replace('"', "").contains(off)));
             // These distributions also apply the manifests that they find in a folder.
             if is_off && self.boot().transcript.files.keys().any(|path| path.contains("/manifests/")) {
                 return Some(Meaning::Possible(Fact::Network));
@@ -209,14 +264,22 @@ impl Reading<'_> {
 
     fn installed_network(&self) -> Option<Meaning> {
         let transcript = &self.boot().transcript;
-        let paths = self.arguments.values("-f -k --filename --kustomize").filter(|path| !path.contains("://")).collect_vec();
+        let paths =
+            self.arguments.values("-f -k --filename --kustomize").filter(|path| !path.contains("://")).collect_vec();
         let manifests = paths.iter().filter_map(|path| self.file(path)).collect_vec();
-        let downloads = manifests.iter().flat_map(|text| transcript.sources(text)).filter_map(|index| transcript.steps.get(index));
-        let texts = self.words.iter().chain(manifests.iter().copied()).chain(downloads.flat_map(|step| &step.words)).collect_vec();
+        let downloads =
+            manifests.iter().flat_map(|text| transcript.sources(text)).filter_map(|index| transcript.steps.get(index));
+        let texts = self
+            .words
+            .iter()
+            .chain(manifests.iter().copied())
+            .chain(downloads.flat_map(|step| &step.words))
+            .collect_vec();
         if texts.iter().any(|text| NETWORKS.iter().any(|name| text.contains(name))) {
             return Some(Meaning::Sure(Fact::Network));
         }
-        let is_unseen = manifests.len() < paths.len() || self.words.iter().any(|word| !self.is_known(word) || word.contains("cni"));
+        let is_unseen =
+            manifests.len() < paths.len() || self.words.iter().any(|word| !self.is_known(word) || word.contains("cni"));
         is_unseen.then_some(Meaning::Possible(Fact::Network))
     }
 
@@ -225,7 +288,9 @@ impl Reading<'_> {
         match target.host {
             host if API_PORTS.contains(&target.port) => Some(Fact::Api(host)),
             // What else listens on its own host is the image's business.
-            host => host.filter(|host| *host != self.host && target.port != 22).map(|host| Fact::Port(host, target.port)),
+            host => {
+                host.filter(|host| *host != self.host && target.port != 22).map(|host| Fact::Port(host, target.port))
+            }
         }
     }
 

@@ -15,7 +15,14 @@ const CNI: &str = "kubectl apply -f https://example.org/calico.yaml";
 
 /// The hosts are called a, b and c, and their scripts start with `set -e`.
 fn findings(scripts: &[&str]) -> Vec<Finding> {
-    let words = [("PUBLISH", PUBLISH), ("KUBEADM_JOIN", KUBEADM_JOIN), ("JOIN", JOIN), ("INIT", INIT), ("READY", READY), ("CNI", CNI)];
+    let words = [
+        ("PUBLISH", PUBLISH),
+        ("KUBEADM_JOIN", KUBEADM_JOIN),
+        ("JOIN", JOIN),
+        ("INIT", INIT),
+        ("READY", READY),
+        ("CNI", CNI),
+    ];
     let file = |(name, script): (char, &&str)| {
         let script = words.iter().fold(script.to_string(), |script, (word, text)| script.replace(word, text));
         Source::new(Base::Tree, format!("{name}.sh"), format!("#!/bin/sh\nset -e\n{script}\n"))
@@ -29,7 +36,10 @@ fn findings(scripts: &[&str]) -> Vec<Finding> {
 fn expect(cases: &[(&[&str], &str)]) {
     for (scripts, expected) in cases {
         let findings = findings(scripts);
-        let found = findings.iter().map(|finding| format!("{} {} {}", finding.severity, finding.cause, finding.sources.join(","))).join("; ");
+        let found = findings
+            .iter()
+            .map(|finding| format!("{} {} {}", finding.severity, finding.cause, finding.sources.join(",")))
+            .join("; ");
         assert_eq!(found, *expected, "{scripts:?}\n{findings:#?}");
     }
 }
@@ -46,7 +56,10 @@ fn a_control_plane_join_races_with_the_first_registration() {
         (&["k8s bootstrap; k8s get-join-token --worker >/srv/b; python3 -m http.server 81 -d /srv", "JOIN"], ""),
         (&["k8s bootstrap; PUBLISH", "until wget -O /t a:81/b && k8s join-cluster $(cat /t); do sleep 1; done"], ""),
         (
-            &["k8s bootstrap --file - <<E\ncluster-config:\n  annotations:\n    k8sd/v1alpha/lifecycle/disable-separate-feature-upgrades: 'true'\nE\nPUBLISH", "JOIN"],
+            &[
+                "k8s bootstrap --file - <<E\ncluster-config:\n  annotations:\n    k8sd/v1alpha/lifecycle/disable-separate-feature-upgrades: 'true'\nE\nPUBLISH",
+                "JOIN",
+            ],
             "",
         ),
     ]);
@@ -60,7 +73,10 @@ fn other_steps_that_do_not_wait_race_too() {
         (&["INIT; CNI; kubectl label node b x=y || true", "KUBEADM_JOIN"], ""),
         (&["INIT", "curl -k https://a:6443/livez; KUBEADM_JOIN"], "error race b"),
         (&["INIT", "curl -k --retry 9 --retry-connrefused https://a:6443/livez; KUBEADM_JOIN"], ""),
-        (&["python3 -m http.server 81 -d /srv & INIT; echo x >/srv/x", "until curl http://a:81/x; do :; done"], "error race b"),
+        (
+            &["python3 -m http.server 81 -d /srv & INIT; echo x >/srv/x", "until curl http://a:81/x; do :; done"],
+            "error race b",
+        ),
     ]);
 }
 
@@ -72,12 +88,18 @@ fn a_wait_whose_provider_comes_later_or_never_is_a_deadlock() {
         (&["INIT; kubectl apply -f https://example.org/dashboard.yaml; READY"], "error deadlock a"),
         (&["INIT; until kubectl get no | grep -w Ready; do :; done; CNI"], "error deadlock a"),
         (&["INIT; READY", "KUBEADM_JOIN; CNI"], ""),
-        (&["echo 'pod-cidr: 10.9.0.0/16' >/c; k8s bootstrap --file /c; k8s status --wait-ready; PUBLISH", "JOIN"], "error deadlock a,b"),
+        (
+            &["echo 'pod-cidr: 10.9.0.0/16' >/c; k8s bootstrap --file /c; k8s status --wait-ready; PUBLISH", "JOIN"],
+            "error deadlock a,b",
+        ),
         (&["echo 'cluster-config: {network: {enabled: true}}' | k8s bootstrap --file -; k8s status --wait-ready"], ""),
         (&["echo 'cluster-config: {gateway: {enabled: true}}' | k8s bootstrap --file -"], "error deadlock a"),
         (&["k8s bootstrap; until k8s kubectl get node b; do :; done; PUBLISH", "JOIN"], "error deadlock a,b"),
         (&["k8s bootstrap; k8s status --wait-ready; k8s get-join-token b >/srv/b", "JOIN"], "error deadlock b"),
-        (&["k8s bootstrap; python3 -m http.server 81 -d /srv; k8s get-join-token b >/srv/b", "JOIN"], "error deadlock a,b"),
+        (
+            &["k8s bootstrap; python3 -m http.server 81 -d /srv; k8s get-join-token b >/srv/b", "JOIN"],
+            "error deadlock a,b",
+        ),
         (&["until nc -z b 6443; do :; done; INIT", "KUBEADM_JOIN --control-plane"], "error deadlock a,b"),
         (&["kubeadm init", "KUBEADM_JOIN"], "error deadlock b"),
         (&["curl -sfL https://get.k3s.io | sh -s - --flannel-backend=none; READY; CNI"], "error deadlock a"),
@@ -110,7 +132,9 @@ fn a_finding_spells_out_the_cycle_and_no_token() {
     let found = findings(&["until nc -z b 6443; do :; done; INIT", "KUBEADM_JOIN --control-plane"]);
     assert_eq!(
         found[0].reasons,
-        ["`nc -z b 6443` on a waits for the API server on b, which comes only with `kubeadm join a:6443 --token … --control-plane` on b; \
-          `kubeadm join a:6443 --token … --control-plane` on b waits for the API server on a, which comes only with `kubeadm init --token …` on a"]
+        [
+            "`nc -z b 6443` on a waits for the API server on b, which comes only with `kubeadm join a:6443 --token … --control-plane` on b; \
+          `kubeadm join a:6443 --token … --control-plane` on b waits for the API server on a, which comes only with `kubeadm init --token …` on a"
+        ]
     );
 }

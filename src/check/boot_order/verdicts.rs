@@ -39,12 +39,18 @@ impl Judge<'_> {
         }
         for what in &action.foreign {
             let reason = format!("{} depends on {what}, which none of these files sets up", self.step(at));
-            let doubt = self.doubt(at, what, reason, "check the user-data of all the cluster's hosts together, each in a file named after its host");
+            let doubt = self.doubt(
+                at,
+                what,
+                reason,
+                "check the user-data of all the cluster's hosts together, each in a file named after its host",
+            );
             flows.push(self.flow_to(at, what.clone(), doubt.into()));
         }
         if let Some(why) = action.refusal {
             let help = "set `cluster-config.network.enabled: true`, or turn the gateway off";
-            let refusal = Obstacle::new(Cause::Deadlock, why, help).headline(format!("{} can never succeed", self.step(at)));
+            let refusal =
+                Obstacle::new(Cause::Deadlock, why, help).headline(format!("{} can never succeed", self.step(at)));
             flows.push(self.flow_to(at, "a cluster".to_owned(), refusal.into()));
         }
         flows
@@ -70,7 +76,8 @@ impl Judge<'_> {
     }
 
     fn doubt(&self, at: At, what: &str, reason: String, help: &str) -> Obstacle {
-        Obstacle::unknown(reason, help).headline(format!("cannot tell whether {} gets {what}", self.cluster.name_of(at.0)))
+        Obstacle::unknown(reason, help)
+            .headline(format!("cannot tell whether {} gets {what}", self.cluster.name_of(at.0)))
     }
 
     /// How `fact` comes about, if it does or may.
@@ -96,7 +103,8 @@ impl Judge<'_> {
         let action = self.schedule.action(at);
         let Some(mut trace) = self.provided(at, fact, "needs") else {
             // If it is planned, its provider is stuck, and that is reported there.
-            let chain = Chain { links: vec![Link { waiter: at, fact: fact.clone(), provider: None }], cycle_start: None };
+            let chain =
+                Chain { links: vec![Link { waiter: at, fact: fact.clone(), provider: None }], cycle_start: None };
             return (!self.schedule.is_planned(fact)).then(|| self.deadlock(at, fact, &chain));
         };
         let Some(provider) = self.schedule.provider(fact).filter(|_| self.schedule.can_outrun(at, fact)) else {
@@ -104,18 +112,21 @@ impl Judge<'_> {
             return Some(self.flow(at, fact, trace));
         };
         let (what, host) = (fact.describe(self.cluster), self.cluster.name_of(at.0));
-        let timing = if self.schedule.action(provider).starts.iter().flat_map(Fact::implied).any(|started| started == *fact) {
-            " only some time after it returns, and nothing waits for that"
-        } else {
-             ", but nothing makes the other step wait for it"
-        };
+        let timing =
+            if self.schedule.action(provider).starts.iter().flat_map(Fact::implied).any(|started| started == *fact) {
+                " only some time after it returns, and nothing waits for that"
+            } else {
+                ", but nothing makes the other step wait for it"
+            };
         let reason = format!("{} provides {what}{timing}", self.step(provider));
         let help = self.closing_wait(at, fact, provider);
         let is_sure = action.needs.contains(fact) && action.patience > Patience::Conditional;
         let obstacle = if is_sure {
-            Obstacle::new(Cause::Race, reason, help).headline(format!("{} may run before there is {what}", self.step(at)))
+            Obstacle::new(Cause::Race, reason, help)
+                .headline(format!("{} may run before there is {what}", self.step(at)))
         } else {
-            Obstacle::unknown(reason, help).headline(format!("cannot tell whether {host} needs {what} before there is one"))
+            Obstacle::unknown(reason, help)
+                .headline(format!("cannot tell whether {host} needs {what} before there is one"))
         };
         let place = self.schedule.action(provider).place.as_ref().map(|place| place.first_line());
         trace.meet(obstacle.at(place).about_address(format!("needs {what}, and does not wait")));
@@ -143,7 +154,8 @@ impl Judge<'_> {
         chain.links.iter().take(LINKS_SHOWN).for_each(|link| trace.hop(self.link(link)));
         // A cycle reads the same from every host that is stuck on it, and starts at its wait for Ready if it has one.
         let mut root = chain.root().to_vec();
-        let start = root.iter().position_min_by_key(|link| (link.fact != Fact::Network, link.waiter)).unwrap_or_default();
+        let start =
+            root.iter().position_min_by_key(|link| (link.fact != Fact::Network, link.waiter)).unwrap_or_default();
         root.rotate_left(start);
         let Some(first) = root.first() else { return self.flow(at, fact, trace) };
         let reason = root.iter().take(LINKS_SHOWN).map(|link| self.link(link)).join("; ");
@@ -159,17 +171,29 @@ impl Judge<'_> {
                 trace.assume("this wait holds nothing else up");
             }
             Patience::Conditional => trace.meet(self.doubt(at, &what, format!("if this line runs, {reason}"), help)),
-            _ => trace.meet(Obstacle::new(Cause::Deadlock, reason, help).headline(headline).about_address(format!("waits for {what}"))),
+            _ => trace.meet(
+                Obstacle::new(Cause::Deadlock, reason, help)
+                    .headline(headline)
+                    .about_address(format!("waits for {what}")),
+            ),
         }
-        let image_may_provide = self.cluster.world == World::Open && first.provider.is_none() && !matches!(first.fact, Fact::Network | Fact::Return);
+        let image_may_provide = self.cluster.world == World::Open
+            && first.provider.is_none()
+            && !matches!(first.fact, Fact::Network | Fact::Return);
         let flow = self.flow(at, fact, trace);
-        if action.patience == Patience::GivesUp || image_may_provide { Flow { stake: Stake::Spare, ..flow } } else { flow }
+        if action.patience == Patience::GivesUp || image_may_provide {
+            Flow { stake: Stake::Spare, ..flow }
+        } else {
+            flow
+        }
     }
 
     fn link(&self, link: &Link) -> String {
         let waits = format!("{} waits for {}", self.step(link.waiter), link.fact.describe(self.cluster));
         match link.provider {
-            Some(provider) if provider.0 == link.waiter.0 => format!("{waits}, which only the later `{}` brings", self.schedule.action(provider).command),
+            Some(provider) if provider.0 == link.waiter.0 => {
+                format!("{waits}, which only the later `{}` brings", self.schedule.action(provider).command)
+            }
             Some(provider) => format!("{waits}, which comes only with {}", self.step(provider)),
             None => format!("{waits}, which no step provides"),
         }
@@ -186,7 +210,9 @@ fn deadlock_help(link: &Link) -> &'static str {
              or wait only for the Node to register"
         }
         (Fact::Return, _) => "start the server in the background, with `systemd-run` or `&`",
-        (Fact::Token(_), None) => "give `kubeadm init` the same `--token`, or hand over the output of `kubeadm token create --print-join-command`",
+        (Fact::Token(_), None) => {
+            "give `kubeadm init` the same `--token`, or hand over the output of `kubeadm token create --print-join-command`"
+        }
         (_, None) => "add the step that provides it, or correct the name that is waited for",
         (_, Some(_)) => "move one of these waits after the step that the other host is waiting for",
     }

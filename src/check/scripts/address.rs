@@ -21,15 +21,21 @@ impl Boot {
         };
         let place = name.place().or_else(|| url.place());
         // Inside an encoded part, a symbol still knows where it was written.
-        let symbol = self.placeholders(&name).next().filter(|_| place.as_ref().is_none_or(|place| place.text().len() > 2 * url.len()));
+        let symbol = self
+            .placeholders(&name)
+            .next()
+            .filter(|_| place.as_ref().is_none_or(|place| place.text().len() > 2 * url.len()));
         let written = symbol.map(|symbol| symbol.span.clone()).or_else(|| self.locate(place.as_ref()));
         Endpoint { written, ..Endpoint::tcp(host, port) }
     }
 
     /// Whether `host` is the machine itself.
     pub fn is_own(&self, host: &Host) -> bool {
-        let is_own_name = |name: &str| self.transcript.hostname.as_ref().is_some_and(|own| own.eq_ignore_ascii_case(name));
-        host.is_loopback() || self.address.map(Host::Ip).as_ref() == Some(host) || matches!(host, Host::Name(name) if is_own_name(name))
+        let is_own_name =
+            |name: &str| self.transcript.hostname.as_ref().is_some_and(|own| own.eq_ignore_ascii_case(name));
+        host.is_loopback()
+            || self.address.map(Host::Ip).as_ref() == Some(host)
+            || matches!(host, Host::Name(name) if is_own_name(name))
     }
 
     pub(super) fn placeholders<'a>(&'a self, text: &'a str) -> impl Iterator<Item = &'a Placeholder> {
@@ -66,16 +72,23 @@ impl Boot {
         if let Some(Placeholder { word, symbol: Symbol::Reference(reference), .. }) = symbol
             && word == name.trim_end_matches('.')
         {
-            return Host::Attribute { resource: reference.address.to_string(), attribute: reference.attribute().to_owned() };
+            return Host::Attribute {
+                resource: reference.address.to_string(),
+                attribute: reference.attribute().to_owned(),
+            };
         }
-        let is_plain = |text: &str| self.placeholders(text).next().is_none() && text.bytes().all(|b| b.is_ascii_alphanumeric() || b"-._:".contains(&b));
+        let is_plain = |text: &str| {
+            self.placeholders(text).next().is_none()
+                && text.bytes().all(|b| b.is_ascii_alphanumeric() || b"-._:".contains(&b))
+        };
         if is_plain(name) {
             return Host::parse(name);
         }
         // The way to an AWS service is the same whatever the account, bucket or region in its name.
         match name.strip_suffix(".amazonaws.com").filter(|start| !start.contains(".elb")) {
             Some(start) => {
-                let labels: Vec<&str> = start.split('.').map(|label| if is_plain(label) { label } else { "*" }).collect();
+                let labels: Vec<&str> =
+                    start.split('.').map(|label| if is_plain(label) { label } else { "*" }).collect();
                 Host::Name(format!("{}.amazonaws.com", labels.join(".")))
             }
             None => self.why_not_plain(name),
@@ -103,8 +116,12 @@ impl Boot {
             return missing;
         }
         let reason = match text.chars().find_map(|mark| self.transcript.hole(mark)) {
-            Some(Hole::Expansion(written)) => format!("the address comes from `{}`, whose value the script does not tell", self.spell(written)),
-            Some(Hole::File(path)) => format!("the address is read from {}, which the user-data does not write", self.spell(path)),
+            Some(Hole::Expansion(written)) => {
+                format!("the address comes from `{}`, whose value the script does not tell", self.spell(written))
+            }
+            Some(Hole::File(path)) => {
+                format!("the address is read from {}, which the user-data does not write", self.spell(path))
+            }
             Some(Hole::Either(_)) => "the address depends on too many branches of the script".to_owned(),
             Some(Hole::Output(_)) => {
                 let source = self.transcript.sources(text).first().and_then(|index| self.transcript.steps.get(*index));

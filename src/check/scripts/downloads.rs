@@ -47,15 +47,60 @@ const CLIENTS: [Client; 14] = [
     Client { programs: "wget", subcommand: "", valued: WGET_VALUED, target: Target::Operands },
     Client { programs: Step::INCLUDE, subcommand: "", valued: "", target: Target::Operands },
     Client { programs: "nc ncat netcat", subcommand: "", valued: NC_VALUED, target: Target::Socket },
-    Client { programs: "git", subcommand: "clone", valued: "-b -c -C -o --branch --depth --origin", target: Target::Repository },
-    Client { programs: "kubectl", subcommand: "", valued: KUBECTL_VALUED, target: Target::Urls("-f -k -s --filename --kustomize --server") },
-    Client { programs: "k3s k0s k8s microk8s", subcommand: "kubectl", valued: KUBECTL_VALUED, target: Target::Urls("-f -k --filename --kustomize") },
-    Client { programs: "helm", subcommand: "repo|install|upgrade|pull", valued: "-f -n --repo --values --set --set-string --set-json", target: Target::Urls("-f --repo --values") },
-    Client { programs: "pip pip3", subcommand: "install", valued: "-i -r --index-url --extra-index-url", target: Target::Urls("-i -r --index-url --extra-index-url") },
-    Client { programs: "rpm yum dnf zypper yum-config-manager", subcommand: "", valued: "", target: Target::Urls("--add-repo --from-repofile") },
-    Client { programs: "docker podman nerdctl crictl", subcommand: "pull|run|create", valued: CONTAINER_VALUED, target: Target::Image },
-    Client { programs: "docker podman nerdctl ctr", subcommand: "image|images|i pull", valued: CONTAINER_VALUED, target: Target::Image },
-    Client { programs: "k3s k0s", subcommand: "ctr image|images|i pull", valued: CONTAINER_VALUED, target: Target::Image },
+    Client {
+        programs: "git",
+        subcommand: "clone",
+        valued: "-b -c -C -o --branch --depth --origin",
+        target: Target::Repository,
+    },
+    Client {
+        programs: "kubectl",
+        subcommand: "",
+        valued: KUBECTL_VALUED,
+        target: Target::Urls("-f -k -s --filename --kustomize --server"),
+    },
+    Client {
+        programs: "k3s k0s k8s microk8s",
+        subcommand: "kubectl",
+        valued: KUBECTL_VALUED,
+        target: Target::Urls("-f -k --filename --kustomize"),
+    },
+    Client {
+        programs: "helm",
+        subcommand: "repo|install|upgrade|pull",
+        valued: "-f -n --repo --values --set --set-string --set-json",
+        target: Target::Urls("-f --repo --values"),
+    },
+    Client {
+        programs: "pip pip3",
+        subcommand: "install",
+        valued: "-i -r --index-url --extra-index-url",
+        target: Target::Urls("-i -r --index-url --extra-index-url"),
+    },
+    Client {
+        programs: "rpm yum dnf zypper yum-config-manager",
+        subcommand: "",
+        valued: "",
+        target: Target::Urls("--add-repo --from-repofile"),
+    },
+    Client {
+        programs: "docker podman nerdctl crictl",
+        subcommand: "pull|run|create",
+        valued: CONTAINER_VALUED,
+        target: Target::Image,
+    },
+    Client {
+        programs: "docker podman nerdctl ctr",
+        subcommand: "image|images|i pull",
+        valued: CONTAINER_VALUED,
+        target: Target::Image,
+    },
+    Client {
+        programs: "k3s k0s",
+        subcommand: "ctr image|images|i pull",
+        valued: CONTAINER_VALUED,
+        target: Target::Image,
+    },
     Client { programs: "k3s", subcommand: "crictl pull", valued: CONTAINER_VALUED, target: Target::Image },
 ];
 
@@ -85,14 +130,23 @@ const INSTALLERS: [Installer; 5] = [
             ("github.com", &["INSTALL_RKE2_ARTIFACT_PATH", "INSTALL_RKE2_ARTIFACT_URL"]),
         ],
     },
-    Installer { product: "k0s", urls: &["get.k0s.sh"], fetches: &[("docs.k0sproject.io", &["K0S_VERSION"]), ("github.com", &[])] },
+    Installer {
+        product: "k0s",
+        urls: &["get.k0s.sh"],
+        fetches: &[("docs.k0sproject.io", &["K0S_VERSION"]), ("github.com", &[])],
+    },
     Installer { product: "Docker", urls: &["get.docker.com"], fetches: &[("download.docker.com", &["DOWNLOAD_URL"])] },
     Installer { product: "Helm", urls: &["/get-helm-"], fetches: &[("get.helm.sh", &[])] },
 ];
 
 /// Commands of the AWS CLI whose endpoint has another name.
-const AWS_SERVICES: [(&str, &str); 5] =
-    [("s3api", "s3"), ("ecr", "api.ecr"), ("elb", "elasticloadbalancing"), ("elbv2", "elasticloadbalancing"), ("cloudwatch", "monitoring")];
+const AWS_SERVICES: [(&str, &str); 5] = [
+    ("s3api", "s3"),
+    ("ecr", "api.ecr"),
+    ("elb", "elasticloadbalancing"),
+    ("elbv2", "elasticloadbalancing"),
+    ("cloudwatch", "monitoring"),
+];
 const AWS_GLOBAL_SERVICES: [&str; 2] = ["iam", "route53"];
 
 pub fn needs(boot: &Boot, run: &Invocation<'_>) -> Vec<Need> {
@@ -104,7 +158,8 @@ pub fn needs(boot: &Boot, run: &Invocation<'_>) -> Vec<Need> {
         }
     }
     if let Some(installer) = installer(boot, run) {
-        let fetched = installer.fetches.iter().filter(|(_, spared_by)| spared_by.iter().all(|name| run.variable(name).is_none()));
+        let fetched =
+            installer.fetches.iter().filter(|(_, spared_by)| spared_by.iter().all(|name| run.variable(name).is_none()));
         needs.extend(fetched.map(|(host, _)| fetch(boot, run, &format!("the {} release", installer.product), host)));
     }
     match run.program() {
@@ -118,7 +173,9 @@ pub fn needs(boot: &Boot, run: &Invocation<'_>) -> Vec<Need> {
 /// The well-known installer that `run` is, if it is one.
 pub fn installer(boot: &Boot, run: &Invocation<'_>) -> Option<&'static Installer> {
     let download = boot.transcript.steps.get(run.step.script_from?)?;
-    INSTALLERS.iter().find(|installer| download.arguments().iter().any(|word| installer.urls.iter().any(|url| word.contains(url))))
+    INSTALLERS
+        .iter()
+        .find(|installer| download.arguments().iter().any(|word| installer.urls.iter().any(|url| word.contains(url))))
 }
 
 /// A download from a host that the program knows by itself. It is placed at the command.
@@ -138,24 +195,40 @@ impl Target {
             // These say where to connect in ways of their own.
             Self::Operands if arguments.has("--unix-socket --resolve --connect-to") => Vec::new(),
             Self::Operands => {
-                let urls = operands.iter().chain(arguments.values("--url")).filter(|url| !url.is_empty() && !url.starts_with("file:"));
+                let urls = operands
+                    .iter()
+                    .chain(arguments.values("--url"))
+                    .filter(|url| !url.is_empty() && !url.starts_with("file:"));
                 // An option that is not in the table may have left its value among the operands.
                 let has_scheme = operands.iter().any(|url| is_remote(&url));
-                urls.filter(|url| !has_scheme || is_remote(url)).map(|url| web_request(boot, run, arguments, url)).collect()
+                urls.filter(|url| !has_scheme || is_remote(url))
+                    .map(|url| web_request(boot, run, arguments, url))
+                    .collect()
             }
             Self::Urls(options) => {
                 let takes_operands = !run.words.iter().any(|word| word.ends_with("kubectl"));
-                let urls = operands.iter().filter(|_| takes_operands).chain(arguments.values(options)).filter(is_remote);
+                let urls =
+                    operands.iter().filter(|_| takes_operands).chain(arguments.values(options)).filter(is_remote);
                 urls.map(|url| request(boot, run, "a download", url)).collect()
             }
-            Self::Image => operands.first().map(|image| pull(boot, run, image, arguments.after("run|create").is_some())).into_iter().collect(),
-            Self::Repository => operands.first().and_then(|url| match url.split_once(':') {
-                _ if is_remote(&url) => Some(request(boot, run, "a git repository", url)),
-                Some((login, _)) => Some(Need::one("a git repository", boot.endpoint(&url.part(login), 22))),
-                None => None,
-            }).into_iter().collect(),
+            Self::Image => operands
+                .first()
+                .map(|image| pull(boot, run, image, arguments.after("run|create").is_some()))
+                .into_iter()
+                .collect(),
+            Self::Repository => operands
+                .first()
+                .and_then(|url| match url.split_once(':') {
+                    _ if is_remote(&url) => Some(request(boot, run, "a git repository", url)),
+                    Some((login, _)) => Some(Need::one("a git repository", boot.endpoint(&url.part(login), 22))),
+                    None => None,
+                })
+                .into_iter()
+                .collect(),
             Self::Socket => match operands {
-                [host, port] if !arguments.has("-l -u -U") => vec![Need::one("a port that it waits for", boot.endpoint(&socket(host, port), 0))],
+                [host, port] if !arguments.has("-l -u -U") => {
+                    vec![Need::one("a port that it waits for", boot.endpoint(&socket(host, port), 0))]
+                }
                 _ => Vec::new(),
             },
         }
@@ -206,7 +279,8 @@ fn kubeadm_images(boot: &Boot, run: &Invocation<'_>) -> Option<Need> {
     let config = arguments.value("--config").and_then(|path| boot.transcript.file(path));
     let configured = config.and_then(|file| super::joins::settings(boot, &file.text, "imageRepository").pop());
     let repository = arguments.value("--image-repository").cloned().or(configured);
-    let repository = repository.unwrap_or_else(|| Text::derived("registry.k8s.io", run.step.place.as_ref().map(|place| place.first_line())));
+    let repository = repository
+        .unwrap_or_else(|| Text::derived("registry.k8s.io", run.step.place.as_ref().map(|place| place.first_line())));
     let need = pull(boot, run, &Text::join([&repository, &"/pause".into()], ""), false);
     Some(Need { demand: if may_be_local { Demand::Optional } else { Demand::All }, ..need })
 }
@@ -214,7 +288,10 @@ fn kubeadm_images(boot: &Boot, run: &Invocation<'_>) -> Option<Need> {
 fn aws(boot: &Boot, run: &Invocation<'_>) -> Option<Need> {
     let arguments = run.arguments("--region --profile --endpoint-url --output --query");
     let command = arguments.operands.first().filter(|command| !matches!(command.as_str(), "configure" | "help"))?;
-    let service = AWS_SERVICES.iter().find(|(name, _)| *name == command.as_str()).map_or(command.as_str(), |(_, service)| service);
+    let service = AWS_SERVICES
+        .iter()
+        .find(|(name, _)| *name == command.as_str())
+        .map_or(command.as_str(), |(_, service)| service);
     let purpose = format!("the AWS {} API", boot.spell(command));
     if let Some(url) = arguments.value("--endpoint-url") {
         return Some(request(boot, run, &purpose, url));
@@ -222,6 +299,9 @@ fn aws(boot: &Boot, run: &Invocation<'_>) -> Option<Need> {
     let given = arguments.value("--region").or(run.variable("AWS_REGION")).or(run.variable("AWS_DEFAULT_REGION"));
     // A region that is worked out at boot is the machine's own.
     let region = given.map(Text::as_str).filter(|region| boot.is_known(region)).or(boot.region.as_deref());
-    let region = region.filter(|_| !AWS_GLOBAL_SERVICES.contains(&service)).map(|region| format!(".{region}")).unwrap_or_default();
+    let region = region
+        .filter(|_| !AWS_GLOBAL_SERVICES.contains(&service))
+        .map(|region| format!(".{region}"))
+        .unwrap_or_default();
     Some(fetch(boot, run, &purpose, &format!("{service}{region}.amazonaws.com")))
 }

@@ -17,7 +17,8 @@ impl<'a> Invocation<'a> {
                 let chosen = line.split('\0').zip(&step.words).flat_map(|(word, before)| {
                     // A variable that differs by branch nearly always holds several options, unquoted.
                     let splits = word != before.as_str();
-                    word.split(move |c: char| splits && c.is_whitespace()).filter(move |part| !splits || !part.is_empty())
+                    word.split(move |c: char| splits && c.is_whitespace())
+                        .filter(move |part| !splits || !part.is_empty())
                 });
                 all.push(Self { index, step, words: chosen.map(|word| line.part(word)).collect() });
             }
@@ -71,7 +72,10 @@ impl Arguments {
                     continue;
                 }
                 let attached = letters.get(at + letter.len_utf8()..).filter(|rest| !rest.is_empty());
-                options.push((name, attached.map(|value| word.part(value.trim_start_matches('='))).or_else(|| words.next().cloned())));
+                options.push((
+                    name,
+                    attached.map(|value| word.part(value.trim_start_matches('='))).or_else(|| words.next().cloned()),
+                ));
                 break;
             }
         }

@@ -46,8 +46,13 @@ pub const KUBEADM_VALUED: &str = "--token --config --discovery-token --discovery
     --apiserver-cert-extra-sans --image-repository --kubeconfig --ttl -v --v";
 
 /// Each join, with the step that makes it unless a service does. `dialled` is what the script connects to besides.
-pub fn needs<'a, 'n>(boot: &Boot, runs: &[Invocation<'a>], dialled: impl Iterator<Item = &'n Need>) -> Vec<(Option<&'a Step>, Need)> {
-    let waits_for_api = dialled.flat_map(|need| &need.endpoints).any(|endpoint| [API_PORT, K0S_JOIN_PORT].contains(&endpoint.port));
+pub fn needs<'a, 'n>(
+    boot: &Boot,
+    runs: &[Invocation<'a>],
+    dialled: impl Iterator<Item = &'n Need>,
+) -> Vec<(Option<&'a Step>, Need)> {
+    let waits_for_api =
+        dialled.flat_map(|need| &need.endpoints).any(|endpoint| [API_PORT, K0S_JOIN_PORT].contains(&endpoint.port));
     let mut needs = Vec::new();
     for rancher in &RANCHER {
         for (step, url) in rancher.addresses(boot, runs) {
@@ -58,7 +63,10 @@ pub fn needs<'a, 'n>(boot: &Boot, runs: &[Invocation<'a>], dialled: impl Iterato
     }
     for run in runs {
         let found = match run.program() {
-            "kubeadm" => kubeadm_addresses(boot, &run.arguments(KUBEADM_VALUED)).iter().map(|url| Need::one("the API server", boot.endpoint(url, API_PORT))).collect(),
+            "kubeadm" => kubeadm_addresses(boot, &run.arguments(KUBEADM_VALUED))
+                .iter()
+                .map(|url| Need::one("the API server", boot.endpoint(url, API_PORT)))
+                .collect(),
             "k0s" => k0s(boot, run, waits_for_api),
             _ => Vec::new(),
         };
@@ -73,15 +81,28 @@ pub fn settings(boot: &Boot, file: &Text, path: &str) -> Vec<Text> {
     let key = path.rsplit('.').next().unwrap_or_default();
     let mut values = Vec::new();
     for text in boot.transcript.choices(file) {
-        let documents = text.detached_yaml().ok().filter(|documents| documents.iter().all(|document| document.as_scalar().is_none()));
+        let documents = text
+            .detached_yaml()
+            .ok()
+            .filter(|documents| documents.iter().all(|document| document.as_scalar().is_none()));
         if let Some(documents) = documents {
             values.extend(documents.iter().filter_map(|document| text.scalar(document.at(path)?)));
             continue;
         }
         // Lines that only Terraform or the machine knows make the YAML invalid, but the other lines still count.
-        let pairs = text.lines().filter_map(|line| line.split_once(": ")).filter(|(name, _)| name.trim_matches([' ', '"']) == key);
-        let written = pairs.filter_map(|(_, value)| value.split_whitespace().next()).map(|value| value.trim_matches(['"', '\'', ','])).next_back();
-        let missing = || text.lines().filter_map(|line| line.split([' ', ':']).find(|word| !word.is_empty())).find(|word| boot.missing_value(word).is_some());
+        let pairs = text
+            .lines()
+            .filter_map(|line| line.split_once(": "))
+            .filter(|(name, _)| name.trim_matches([' ', '"']) == key);
+        let written = pairs
+            .filter_map(|(_, value)| value.split_whitespace().next())
+            .map(|value| value.trim_matches(['"', '\'', ',']))
+            .next_back();
+        let missing = || {
+            text.lines()
+                .filter_map(|line| line.split([' ', ':']).find(|word| !word.is_empty()))
+                .find(|word| boot.missing_value(word).is_some())
+        };
         values.extend(written.or_else(missing).map(|value| text.part(value)));
     }
     values.retain(|value| !value.is_empty());
@@ -97,7 +118,10 @@ impl Rancher {
             let exec = run.variable(self.exec_variable).map(|exec| boot.transcript.choices(exec));
             for exec in exec.unwrap_or_else(|| vec![Text::default()]) {
                 let words = exec.split_whitespace().map(|word| exec.part(word.trim_matches(['"', '\''])));
-                let arguments = Arguments::parse(&words.chain(run.words.iter().skip(1).cloned()).collect::<Vec<_>>(), "--server -s --config -c");
+                let arguments = Arguments::parse(
+                    &words.chain(run.words.iter().skip(1).cloned()).collect::<Vec<_>>(),
+                    "--server -s --config -c",
+                );
                 let url = arguments.value("--server -s").or(run.variable(self.url_variable));
                 let urls = url.into_iter().flat_map(|url| boot.transcript.choices(url));
                 found.extend(urls.filter(|url| !url.is_empty()).map(|url| (Some(run.step), url)));
@@ -106,7 +130,12 @@ impl Rancher {
         }
         if found.is_empty() {
             let key = format!("{}=", self.url_variable);
-            found.extend(self.environment_files.iter().find_map(|start| proxy::setting(boot, start, &key)).map(|url| (None, url)));
+            found.extend(
+                self.environment_files
+                    .iter()
+                    .find_map(|start| proxy::setting(boot, start, &key))
+                    .map(|url| (None, url)),
+            );
         }
         if found.is_empty() {
             let files = boot.transcript.files.iter().filter(|(path, _)| path.starts_with(&config));
@@ -122,8 +151,10 @@ impl Rancher {
         }
         let has_role = run.words.iter().skip(1).any(|word| matches!(word.as_str(), "agent" | "server"));
         // An installer from a mirror or from the image is told by what it is given.
-        let is_script = run.step.script_from.is_some() || matches!(run.program(), "sh" | "bash") || run.program().ends_with(".sh");
-        let prefixes = [format!("{}_", self.program.to_uppercase()), format!("INSTALL_{}_", self.program.to_uppercase())];
+        let is_script =
+            run.step.script_from.is_some() || matches!(run.program(), "sh" | "bash") || run.program().ends_with(".sh");
+        let prefixes =
+            [format!("{}_", self.program.to_uppercase()), format!("INSTALL_{}_", self.program.to_uppercase())];
         let is_meant = run.step.environment.keys().any(|name| prefixes.iter().any(|prefix| name.starts_with(prefix)))
             || run.words.iter().any(|word| word.contains(self.program));
         (run.program() == self.program && has_role) || (is_script && is_meant)
@@ -148,7 +179,10 @@ pub fn kubeadm_addresses(boot: &Boot, arguments: &Arguments) -> Vec<Text> {
         (Some(operands), _) => {
             let discovery = arguments.value("--discovery-file").filter(|file| file.contains("://"));
             let address = operands.iter().find(|operand| operand.contains(':')).or(operands.first());
-            (address.filter(|address| address.as_str() != "phase").or(discovery), "discovery.bootstrapToken.apiServerEndpoint")
+            (
+                address.filter(|address| address.as_str() != "phase").or(discovery),
+                "discovery.bootstrapToken.apiServerEndpoint",
+            )
         }
         (_, Some([])) => (arguments.value("--control-plane-endpoint"), "controlPlaneEndpoint"),
         _ => return Vec::new(),
@@ -171,12 +205,18 @@ fn servers_in(kubeconfig: &Text) -> Vec<Text> {
 /// A k0s join token is a kubeconfig in gzip and base64, and holds the address.
 fn k0s(boot: &Boot, run: &Invocation<'_>, waits_for_api: bool) -> Vec<Need> {
     const PURPOSE: &str = "the k0s controller";
-    let arguments = run.arguments("--token-file --config -c --data-dir --labels --taints --profile --cri-socket --kubelet-extra-args --env -e");
-    let Some(operands) = arguments.after("install worker|controller").or_else(|| arguments.after("worker|controller")) else { return Vec::new() };
+    let arguments = run.arguments(
+        "--token-file --config -c --data-dir --labels --taints --profile --cri-socket --kubelet-extra-args --env -e",
+    );
+    let Some(operands) = arguments.after("install worker|controller").or_else(|| arguments.after("worker|controller"))
+    else {
+        return Vec::new();
+    };
     let file = arguments.value("--token-file");
     let Some(named) = file.or(operands.first()).or(run.variable("K0S_TOKEN")) else { return Vec::new() };
     let token = file.and_then(|path| boot.transcript.file(path)).map_or(named, |file| &file.text);
-    let parts = boot.transcript.choices(token).into_iter().flat_map(|token| userdata::unwrap(token).unwrap_or_default());
+    let parts =
+        boot.transcript.choices(token).into_iter().flat_map(|token| userdata::unwrap(token).unwrap_or_default());
     let servers: Vec<Text> = parts.flat_map(|part| servers_in(&part.text)).collect();
     if !servers.is_empty() {
         return servers.iter().map(|url| Need::one(PURPOSE, boot.endpoint(url, API_PORT))).collect();
@@ -191,7 +231,9 @@ fn k0s(boot: &Boot, run: &Invocation<'_>, waits_for_api: bool) -> Vec<Need> {
         return Vec::new();
     }
     let reason = "the address is inside a join token that the files do not hold".to_owned();
-    let help = "wait for the controller's port before the join, as with `until nc -z HOST 6443`, and that address is traced".to_owned();
+    let help =
+        "wait for the controller's port before the join, as with `until nc -z HOST 6443`, and that address is traced"
+            .to_owned();
     let written = boot.locate(run.step.place.as_ref()).map(|place| place.first_line());
     vec![Need::one(PURPOSE, Endpoint { written, ..Endpoint::tcp(Host::Unknown { reason, help }, API_PORT) })]
 }

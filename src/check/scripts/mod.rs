@@ -59,7 +59,10 @@ impl Dial {
             if let Some(doubt) = &self.doubt
                 && let Some(blocker) = flow.trace.blocker.take()
             {
-                flow.trace.meet(Obstacle { reason: format!("{}; if it does, {}", doubt.reason, blocker.reason), ..doubt.clone() });
+                flow.trace.meet(Obstacle {
+                    reason: format!("{}; if it does, {}", doubt.reason, blocker.reason),
+                    ..doubt.clone()
+                });
             }
         }
         flows
@@ -96,12 +99,18 @@ impl Boot {
     pub fn of_value(user_data: &Value, machine: Machine<'_>) -> Self {
         let script = user_data.script();
         let text = Text::from(&Source::new(Base::Tree, "user-data", script.text()).whole());
-        Self { script: Some(script.clone()), ..Self::follow(text, &Briefing { machine, hostname: None, script: Some(&script) }) }
+        Self {
+            script: Some(script.clone()),
+            ..Self::follow(text, &Briefing { machine, hostname: None, script: Some(&script) })
+        }
     }
 
     /// Follows a file of user-data, for a host that has this name unless the file gives it another.
     pub fn of_file(file: &Source, hostname: &str) -> Self {
-        Self::follow(Text::from(&file.whole()), &Briefing { machine: Machine::default(), hostname: Some(hostname), script: None })
+        Self::follow(
+            Text::from(&file.whole()),
+            &Briefing { machine: Machine::default(), hostname: Some(hostname), script: None },
+        )
     }
 
     fn follow(text: Text, briefing: &Briefing<'_>) -> Self {
@@ -109,13 +118,16 @@ impl Boot {
         let transcript = match userdata::unwrap(text) {
             Ok(mut parts) => {
                 // What starts with a value that is not known may well be a script.
-                let is_open = |part: &&mut Part| briefing.is_symbolic(part.text.split_whitespace().next().unwrap_or_default());
+                let is_open =
+                    |part: &&mut Part| briefing.is_symbolic(part.text.split_whitespace().next().unwrap_or_default());
                 parts.iter_mut().filter(is_open).for_each(|part| part.kind = Kind::Script);
                 userdata::run_with(&parts, briefing)
             }
             Err(error) => {
                 let mut transcript = Transcript::default();
-                transcript.gaps.extend(error.0.into_iter().map(|problem| Gap { reason: problem.message, place: place.clone() }));
+                transcript
+                    .gaps
+                    .extend(error.0.into_iter().map(|problem| Gap { reason: problem.message, place: place.clone() }));
                 transcript
             }
         };
@@ -155,8 +167,15 @@ impl Boot {
             found.add(self, need, step);
         }
         for gap in &self.transcript.gaps {
-            let host = Host::Unknown { reason: self.spell(&gap.reason), help: "correct the user-data, or move this part of it into the image".to_owned() };
-            found.add(self, Need::one(UNREAD, Endpoint { written: self.locate(gap.place.as_ref()), ..Endpoint::tcp(host, 443) }), None);
+            let host = Host::Unknown {
+                reason: self.spell(&gap.reason),
+                help: "correct the user-data, or move this part of it into the image".to_owned(),
+            };
+            found.add(
+                self,
+                Need::one(UNREAD, Endpoint { written: self.locate(gap.place.as_ref()), ..Endpoint::tcp(host, 443) }),
+                None,
+            );
         }
         found.dials.into_values().collect()
     }
@@ -218,7 +237,9 @@ impl Found {
                     need.endpoints.retain(|new| known.iter().all(|old| (&old.host, old.port) != (&new.host, new.port)));
                     known.extend(need.endpoints);
                 }
-                None if run.step.tolerated && !is_vital => self.add(boot, Need { demand: Demand::Optional, ..need }, Some(run.step)),
+                None if run.step.tolerated && !is_vital => {
+                    self.add(boot, Need { demand: Demand::Optional, ..need }, Some(run.step))
+                }
                 None => self.add(boot, need, Some(run.step)),
             }
         }
@@ -230,7 +251,8 @@ impl Found {
         if need.endpoints.is_empty() {
             return;
         }
-        let key = Key::Endpoints(need.endpoints.iter().map(|endpoint| (endpoint.host.clone(), endpoint.port)).collect());
+        let key =
+            Key::Endpoints(need.endpoints.iter().map(|endpoint| (endpoint.host.clone(), endpoint.port)).collect());
         let dial = Dial { doubt: step.and_then(|step| boot.doubt(step, &need)), need };
         let laxity = |dial: &Dial| (dial.need.demand == Demand::Optional, dial.doubt.is_some());
         if self.dials.get(&key).is_none_or(|known| laxity(&dial) < laxity(known)) {

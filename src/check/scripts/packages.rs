@@ -25,7 +25,8 @@ const UBUNTU: &str = "http://archive.ubuntu.com";
 const DEBIAN: &str = "https://deb.debian.org";
 const AMAZON_LINUX: &str = "https://s3.{region}amazonaws.com";
 const FEDORA: &str = "https://mirrors.fedoraproject.org";
-const APT_LISTS: &[&str] = &["/etc/apt/sources.list", "/etc/apt/sources.list.d/ubuntu.sources", "/etc/apt/sources.list.d/debian.sources"];
+const APT_LISTS: &[&str] =
+    &["/etc/apt/sources.list", "/etc/apt/sources.list.d/ubuntu.sources", "/etc/apt/sources.list.d/debian.sources"];
 const APT_PROXY: (&str, &str) = ("/etc/apt/apt.conf", "::Proxy");
 
 const MANAGERS: [Manager; 4] = [
@@ -87,10 +88,12 @@ impl<'a> Packages<'a> {
                 let urls = run.words.iter().flat_map(|word| urls_in(word, word));
                 urls.map(|url| MANAGERS[0].need(boot, run, "a package repository", &[url])).collect()
             }
-            program => match MANAGERS.iter().find(|manager| manager.programs.contains(&program) && manager.goes_online(run)) {
-                Some(manager) => self.repositories(boot, run, manager),
-                None => Vec::new(),
-            },
+            program => {
+                match MANAGERS.iter().find(|manager| manager.programs.contains(&program) && manager.goes_online(run)) {
+                    Some(manager) => self.repositories(boot, run, manager),
+                    None => Vec::new(),
+                }
+            }
         }
     }
 
@@ -98,16 +101,28 @@ impl<'a> Packages<'a> {
         let written = || boot.transcript.files.iter().filter(|(_, file)| file.after_steps <= run.index);
         let mut needs = Vec::new();
         let is_replaced = written().any(|(path, _)| manager.main_lists.contains(&path.as_str()));
-        if !is_replaced && !run.words.iter().any(|word| word.starts_with("--disablerepo") || word.starts_with("--repo")) {
+        if !is_replaced && !run.words.iter().any(|word| word.starts_with("--disablerepo") || word.starts_with("--repo"))
+        {
             let region = boot.region.as_ref().map(|region| format!("{region}.")).unwrap_or_default();
             let place = run.step.place.as_ref().map(|place| place.first_line());
-            let mirrors: Vec<Text> = manager.mirrors.iter().map(|url| Text::derived(&url.replace("{region}", &region), place.clone())).collect();
+            let mirrors: Vec<Text> = manager
+                .mirrors
+                .iter()
+                .map(|url| Text::derived(&url.replace("{region}", &region), place.clone()))
+                .collect();
             needs.push(manager.need(boot, run, "its distribution's packages", &mirrors));
         }
         let added = written().filter(|(path, _)| manager.repositories.iter().any(|start| path.starts_with(start)));
-        for text in added.filter(|(path, _)| self.read.insert(path)).flat_map(|(_, file)| boot.transcript.choices(&file.text)) {
-            let lines = text.lines().filter(|line| REPOSITORY_LINES.iter().any(|start| line.trim_start().starts_with(start)));
-            needs.extend(lines.filter_map(|line| urls_in(&text, line).next()).map(|url| manager.need(boot, run, "a package repository", &[url])));
+        for text in
+            added.filter(|(path, _)| self.read.insert(path)).flat_map(|(_, file)| boot.transcript.choices(&file.text))
+        {
+            let lines =
+                text.lines().filter(|line| REPOSITORY_LINES.iter().any(|start| line.trim_start().starts_with(start)));
+            needs.extend(
+                lines
+                    .filter_map(|line| urls_in(&text, line).next())
+                    .map(|url| manager.need(boot, run, "a package repository", &[url])),
+            );
         }
         needs
     }
@@ -118,7 +133,9 @@ impl Manager {
         let arguments = run.arguments("-o -t -c -x --option --exclude --enablerepo --disablerepo");
         let Some((verb, packages)) = arguments.operands.split_first() else { return self.verbs.is_empty() };
         let is_file = |package: &Text| package.ends_with(".deb") || package.ends_with(".rpm");
-        self.verbs.contains(&verb.as_str()) && (packages.is_empty() || !packages.iter().all(is_file)) && !arguments.has("--cacheonly --no-download")
+        self.verbs.contains(&verb.as_str())
+            && (packages.is_empty() || !packages.iter().all(is_file))
+            && !arguments.has("--cacheonly --no-download")
     }
 
     fn need(&self, boot: &Boot, run: &Invocation<'_>, purpose: &str, urls: &[Text]) -> Need {
@@ -131,7 +148,9 @@ impl Manager {
 
 /// The web URLs in `line`, which is a part of `text`.
 fn urls_in<'t>(text: &'t Text, line: &'t str) -> impl Iterator<Item = Text> {
-    line.split([' ', '\t', '=']).filter(|word| word.starts_with("http") && word.contains("://")).map(|url| text.part(url))
+    line.split([' ', '\t', '='])
+        .filter(|word| word.starts_with("http") && word.contains("://"))
+        .map(|url| text.part(url))
 }
 
 /// What `snap set system proxy.https=...` gave snapd.

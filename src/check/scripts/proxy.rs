@@ -50,15 +50,20 @@ fn choose(url: &str, variable: impl Fn(&str) -> Option<Text>) -> Option<Text> {
     let authority = Authority::parse(url);
     let name = if authority.scheme.is_none_or(|scheme| scheme == "http") { "http_proxy" } else { "https_proxy" };
     let proxy = either_case(name).or_else(|| either_case("all_proxy"))?;
-    let is_exempt = either_case("no_proxy").is_some_and(|list| list.split([',', ' ']).any(|entry| exempts(entry, authority.host)));
+    let is_exempt =
+        either_case("no_proxy").is_some_and(|list| list.split([',', ' ']).any(|entry| exempts(entry, authority.host)));
     (!is_exempt).then_some(proxy)
 }
 
 fn exempts(entry: &str, host: &str) -> bool {
     if let Ok(range) = entry.parse::<IpNet>() {
         // A host without a dot is a symbol or a hole, which in a list of ranges means a private address.
-        return host.parse::<IpAddr>().map_or(!host.contains('.') && range.prefix_len() < 32, |address| range.contains(&address));
+        return host
+            .parse::<IpAddr>()
+            .map_or(!host.contains('.') && range.prefix_len() < 32, |address| range.contains(&address));
     }
     let domain = entry.trim_start_matches(['*', '.']);
-    entry == "*" || (!domain.is_empty() && host.strip_suffix(domain).is_some_and(|start| start.is_empty() || start.ends_with('.')))
+    entry == "*"
+        || (!domain.is_empty()
+            && host.strip_suffix(domain).is_some_and(|start| start.is_empty() || start.ends_with('.')))
 }

@@ -17,7 +17,8 @@ resource "aws_instance" "server" {}
 
 fn dials_of(expression: &str) -> Vec<Dial> {
     let main = format!("resource \"aws_instance\" \"node\" {{\n  user_data = {expression}\n}}\n{DECLARATIONS}");
-    let configuration = terraform::evaluate(&Tree::from_iter([("main.tf", main)]), &terraform::Inputs::default()).unwrap();
+    let configuration =
+        terraform::evaluate(&Tree::from_iter([("main.tf", main)]), &terraform::Inputs::default()).unwrap();
     let node = configuration.resources.iter().find(|resource| resource.address.name() == "node").unwrap();
     let machine = Machine { region: Some("eu-west-1"), address: "10.0.0.9".parse().ok(), has_twins: false };
     Boot::of_value(node.get("user_data").unwrap(), machine).dials()
@@ -42,24 +43,51 @@ fn check(cases: &[(&str, &str)]) {
 #[test]
 fn downloads() {
     check(&[
-        ("curl -fsSLo a.tgz -H 'Referer: https://no.example' https://a.example/x; wget -qO- b.example:81/y", "a.example:443 b.example:81"),
-        ("curl https://a.example || curl https://b.example; curl http://c.example || true", "a.example:443|b.example:443 [c.example:80]"),
+        (
+            "curl -fsSLo a.tgz -H 'Referer: https://no.example' https://a.example/x; wget -qO- b.example:81/y",
+            "a.example:443 b.example:81",
+        ),
+        (
+            "curl https://a.example || curl https://b.example; curl http://c.example || true",
+            "a.example:443|b.example:443 [c.example:80]",
+        ),
         ("for m in a b; do curl -O https://$m.example/f && break; done", "a.example:443|b.example:443"),
         ("curl -sfL https://get.k3s.io | INSTALL_K3S_VERSION=v1 sh -", "get.k3s.io:443 github.com:443"),
-        ("aws s3 cp s3://b/k /k; aws --region us-east-2 ssm get-parameter; aws configure list", "s3.eu-west-1.amazonaws.com:443 ssm.us-east-2.amazonaws.com:443"),
-        ("docker pull nginx; ctr -n k8s.io i pull quay.io/a/b; docker run -e A=b -d r.example:5000/c", "registry-1.docker.io:443 quay.io:443 r.example:5000"),
-        ("git clone -b v1 git@a.example:x.git; k3s kubectl apply -f https://b.example/c.yaml", "a.example:22 b.example:443"),
-        ("apt-get install -y ./a.deb; echo 'deb [a=b] https://r.example/ /' >/etc/apt/sources.list; apt-get update", "r.example:443"),
-        ("#cloud-config\npackages: [jq]\nyum_repos:\n  k: {baseurl: 'https://r.example/el9'}", "archive.ubuntu.com:80|deb.debian.org:443|s3.eu-west-1.amazonaws.com:443 r.example:443"),
+        (
+            "aws s3 cp s3://b/k /k; aws --region us-east-2 ssm get-parameter; aws configure list",
+            "s3.eu-west-1.amazonaws.com:443 ssm.us-east-2.amazonaws.com:443",
+        ),
+        (
+            "docker pull nginx; ctr -n k8s.io i pull quay.io/a/b; docker run -e A=b -d r.example:5000/c",
+            "registry-1.docker.io:443 quay.io:443 r.example:5000",
+        ),
+        (
+            "git clone -b v1 git@a.example:x.git; k3s kubectl apply -f https://b.example/c.yaml",
+            "a.example:22 b.example:443",
+        ),
+        (
+            "apt-get install -y ./a.deb; echo 'deb [a=b] https://r.example/ /' >/etc/apt/sources.list; apt-get update",
+            "r.example:443",
+        ),
+        (
+            "#cloud-config\npackages: [jq]\nyum_repos:\n  k: {baseurl: 'https://r.example/el9'}",
+            "archive.ubuntu.com:80|deb.debian.org:443|s3.eu-west-1.amazonaws.com:443 r.example:443",
+        ),
     ]);
 }
 
 #[test]
 fn proxies() {
     check(&[
-        ("export https_proxy=http://p.example:3128 no_proxy=.corp,10.0.0.0/8; curl https://a.example https://b.corp https://10.1.1.1", "p.example:3128 b.corp:443 10.1.1.1:443"),
+        (
+            "export https_proxy=http://p.example:3128 no_proxy=.corp,10.0.0.0/8; curl https://a.example https://b.corp https://10.1.1.1",
+            "p.example:3128 b.corp:443 10.1.1.1:443",
+        ),
         ("https_proxy=http://p.example:3128; curl https://a.example", "a.example:443"),
-        ("echo 'Acquire::http::Proxy \"http://p.example:8080\";' >/etc/apt/apt.conf.d/9p; apt update", "p.example:8080"),
+        (
+            "echo 'Acquire::http::Proxy \"http://p.example:8080\";' >/etc/apt/apt.conf.d/9p; apt update",
+            "p.example:8080",
+        ),
     ]);
 }
 
@@ -69,13 +97,22 @@ fn joins() {
         ("H=${aws_lb.api.dns_name}; K3S_URL=https://$H:6443 /opt/install.sh", "aws_lb.api.dns_name:6443"),
         ("K3S_URL=https://a:1 INSTALL_K3S_EXEC='agent --server https://b:2' sh /opt/i", "b:2"),
         ("if [ -d /x ]; then A=--cluster-init; else A='--server https://a:6443'; fi; k3s server $A", "a:6443"),
-        ("f=/etc/rancher/k3s/config.yaml; echo 'token: t' >$f; [ -d /x ] && echo 'server: https://a:6443' >>$f", "a:6443"),
+        (
+            "f=/etc/rancher/k3s/config.yaml; echo 'token: t' >$f; [ -d /x ] && echo 'server: https://a:6443' >>$f",
+            "a:6443",
+        ),
         (
             "#cloud-config\nwrite_files:\n- path: /etc/rancher/rke2/config.yaml\n  encoding: gz+b64\n  content: ${base64gzip(\"server: https://${aws_instance.server.private_ip}:9345\")}",
             "aws_instance.server.private_ip:9345 aws_instance.server.private_ip:6443",
         ),
-        ("echo '${aws_instance.server.private_ip} api' >>/etc/hosts; kubeadm join --token a.b api:6443", "aws_instance.server.private_ip:6443"),
-        ("cat >/j <<E\ndiscovery: {bootstrapToken: {apiServerEndpoint: '[2001:db8::1]:443'}}\nE\nkubeadm join --config=/j", "[2001:db8::1]:443"),
+        (
+            "echo '${aws_instance.server.private_ip} api' >>/etc/hosts; kubeadm join --token a.b api:6443",
+            "aws_instance.server.private_ip:6443",
+        ),
+        (
+            "cat >/j <<E\ndiscovery: {bootstrapToken: {apiServerEndpoint: '[2001:db8::1]:443'}}\nE\nkubeadm join --config=/j",
+            "[2001:db8::1]:443",
+        ),
         (
             "echo ${base64gzip(yamlencode({clusters = [{cluster = {server = \"https://${aws_lb.api.dns_name}:6443\"}}]}))} >/t; k0s install worker --token-file /t",
             "aws_lb.api.dns_name:6443",
@@ -86,7 +123,10 @@ fn joins() {
 #[test]
 fn what_is_not_dialled() {
     check(&[
-        ("# curl https://a.example\necho curl https://b.example\nk3s server --tls-san c.example --cluster-cidr 10.42.0.0/16", ""),
+        (
+            "# curl https://a.example\necho curl https://b.example\nk3s server --tls-san c.example --cluster-cidr 10.42.0.0/16",
+            "",
+        ),
         ("until curl -k https://localhost:6443 https://10.0.0.9:6443 https://$(hostname -f):1; do sleep 1; done", ""),
         ("if [ server = agent ]; then k3s agent --server https://a:6443; fi; unused() { curl https://b.example; }", ""),
         ("[ $(hostname -I) = 10.0.0.9 ] || k3s server --server https://a:6443", ""),
@@ -111,7 +151,10 @@ fn what_cannot_be_known_says_why() {
     ] {
         let dials = dials_of(&format!("<<EOT\n#!/bin/sh\n{script}\nEOT"));
         let hosts = dials.iter().flat_map(|dial| &dial.need.endpoints).map(|endpoint| &endpoint.host).collect_vec();
-        assert!(matches!(hosts[..], [Host::Unknown { reason: given, .. }] if given.contains(reason)), "{script}: {hosts:?}");
+        assert!(
+            matches!(hosts[..], [Host::Unknown { reason: given, .. }] if given.contains(reason)),
+            "{script}: {hosts:?}"
+        );
     }
 }
 

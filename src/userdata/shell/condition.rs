@@ -53,7 +53,8 @@ impl Shell<'_> {
     }
 
     fn term(&self, words: &[&str], patterns: bool) -> Option<bool> {
-        let is_filled = |text: &str| (!self.is_open(text) || text.contains([':', '/', '.'])).then_some(!text.is_empty());
+        let is_filled =
+            |text: &str| (!self.is_open(text) || text.contains([':', '/', '.'])).then_some(!text.is_empty());
         let (negated, words) = match words {
             ["!", rest @ ..] if !rest.is_empty() => (true, rest),
             _ => (false, words),
@@ -67,8 +68,7 @@ impl Shell<'_> {
             }
             [left, operator @ ("=" | "==" | "!="), right] => {
                 let decidable = left == right || !(self.is_open(left) || self.is_open(right));
-                let equal =
-                    if patterns { self.matches(right, left)? } else { decidable.then_some(left == right)? };
+                let equal = if patterns { self.matches(right, left)? } else { decidable.then_some(left == right)? };
                 equal != (operator == "!=")
             }
             [left, operator, right] => {

@@ -24,7 +24,7 @@ use syntax::{Command, Word};
 /// How many commands are followed in one machine's user-data, loops and functions included.
 const MAX_COMMANDS: usize = 20_000;
 /// How much text its expansions and files may copy in all.
-const MAX_COPIED_BYTES: usize = 64 << 20;
+const MAX_COPIED_BYTES: usize = 32 << 20;
 /// How deeply commands, functions and scripts may run inside one another.
 const MAX_DEPTH: usize = 64;
 
