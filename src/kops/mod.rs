@@ -15,6 +15,8 @@ mod scalar;
 mod spec;
 mod stand_ins;
 mod store;
+#[cfg(test)]
+mod tests;
 mod validate;
 
 pub use boot::addresses::{CloudProvider, select_control_plane_addresses};
@@ -42,10 +44,8 @@ pub struct Generated {
 ///
 /// `ssh_key` takes the place of the spec's SSHCredential.
 pub fn generate(spec: &Source, ssh_key: Option<&Source>, facts: &Facts) -> Result<Generated> {
-    let Loaded { mut cluster, metadata, scheduler_config, release, warnings, mut stand_ins } = load(spec, facts)?;
-    if let Some(key) = ssh_key {
-        cluster.ssh_key = Some(SshKey { text: key.text().to_owned(), span: key.whole().first_line() });
-    }
+    let Loaded { mut cluster, metadata, scheduler_config, release, mut warnings, mut stand_ins } = load(spec, facts)?;
+    warnings.extend(ssh_key.and_then(|file| use_key_file(&mut cluster, file)));
     let cloud = Cloud::new(facts, &cluster.region);
     let balancer = balancer_addresses(&cluster, facts).unwrap_or_default();
     let boot = Boot::new(&cluster, &release, &cloud, balancer, scheduler_config);
@@ -65,6 +65,14 @@ pub fn stand_in_addresses(spec: &Source, facts: &Facts) -> Result<Vec<String>> {
     let cluster = load(spec, facts)?.cluster;
     let needs_them = cluster.dns == Dns::None && balancer_addresses(&cluster, facts).is_none();
     Ok(if needs_them { stand_ins::balancer_addresses(&cluster) } else { Vec::new() })
+}
+
+/// Gives a warning if the file displaces another key.
+fn use_key_file(cluster: &mut Cluster, file: &Source) -> Option<Diagnostic> {
+    let key = SshKey { text: file.text().to_owned(), span: file.whole().first_line() };
+    let displaced = cluster.ssh_key.replace(key).filter(|own| own.text.trim() != file.text().trim())?;
+    let warning = Diagnostic::warning(format!("{} is used in place of this key", file.path())).at(&displaced.span);
+    Some(warning.help("keep only one of the two"))
 }
 
 fn balancer_addresses<'a>(cluster: &Cluster, facts: &'a Facts) -> Option<&'a [String]> {

@@ -204,9 +204,12 @@ fn sort_units(mut rest: &str) -> impl Iterator<Item = (u8, usize, &str)> {
 
 #[cfg(test)]
 mod tests {
+    use proptest::test_runner::{Config as ProptestConfig, RngSeed};
     use serde_json::json;
 
     use super::*;
+    use crate::source::{Base, Source};
+    use crate::yaml;
 
     #[test]
     fn lays_out_nested_values() {
@@ -234,6 +237,18 @@ mod tests {
           one
           two
         "#);
+    }
+
+    proptest::proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+        #[test]
+        fn any_text_reads_back_as_itself(text in r#"[-?:,#&*!|>'"%@`\[\]{}~=<.\\ \n\t\r019aeEnxy_é\u{85}\u{2028}]{0,8}|\PC{0,8}|k{1100}"#) {
+            let written = emit(&json!({"list": [text, {&text: text}]}));
+            let document = yaml::single_document(&Source::new(Base::Tree, "emitted", &written).whole()).unwrap();
+            let [item, map] = document.items_at("list") else { panic!("{written}") };
+            assert_eq!([item.as_str(), map.get(&text).unwrap().as_str()], [Some(text.as_str()); 2], "{written}");
+        }
     }
 
     #[test]

@@ -37,7 +37,6 @@ pub const DEFAULTS: &[Section] = &[
             ("channel", Text("stable")),
             ("cloudConfig.manageStorageClasses", Bool(true)),
             ("clusterDNSDomain", Text("cluster.local")),
-            ("kubernetesVersion", Pinned("kubernetes")),
             ("topology.dns.type", Text("Public")),
         ],
     },

@@ -22,6 +22,7 @@ use crate::facts::cloud::Cloud;
 
 pub fn complete(documents: &mut Documents, cloud: &Cloud, release: &Release, problems: &mut Problems) {
     let Documents { cluster: Document { name, spec, .. }, groups, .. } = documents;
+    spec.fill("kubernetesVersion", release.setting("kubernetes"));
     settle_spellings(spec);
     fill_stores(spec, name, release);
     network::fill(spec, cloud, problems);

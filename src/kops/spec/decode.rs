@@ -35,7 +35,7 @@ pub fn record(node: &Node, name: &str, problems: &mut Problems) -> Value {
     let mut map = Map::new();
     for entry in node.entries() {
         let known = fields.iter().find(|field| field.name == entry.key);
-        if let Some(field) = known.or_else(|| unknown(entry, fields, problems))
+        if let Some(field) = known.or_else(|| unknown(entry, fields, problems).filter(|meant| node.get(meant.name).is_none()))
             && let Some(value) = field_value(entry, field, problems)
         {
             map.insert(field.name.to_owned(), value);
@@ -53,7 +53,7 @@ pub fn record(node: &Node, name: &str, problems: &mut Problems) -> Value {
     map.into()
 }
 
-/// Reports a key that kOps does not have, and gives the field that was probably meant.
+/// Reports a key that kOps does not have. A near miss is read as the field it misses, so that it is only one error.
 fn unknown(entry: &Entry, fields: &'static [Field], problems: &mut Problems) -> Option<&'static Field> {
     let key = entry.key.as_str();
     let named = |name: &str| fields.iter().find(|field| field.name == name);
@@ -62,7 +62,8 @@ fn unknown(entry: &Entry, fields: &'static [Field], problems: &mut Problems) -> 
     if let Some(meant) = respelt.or_else(near_miss) {
         let help = format!("did you mean `{}`?", meant.name);
         problems.error(&entry.key_span, format!("v1alpha2 has no field `{key}` here"), help);
-        return (respelt.is_none() && meant.treatment == Treatment::Required).then_some(meant);
+        let is_used = matches!(meant.treatment, Treatment::DropZero | Treatment::KeepZero | Treatment::Required);
+        return (respelt.is_none() && is_used).then_some(meant);
     }
     let holds_key = |field: &&Field| match field.kind {
         Kind::Record(record) => schema::fields(record).iter().any(|inner| inner.name == key),

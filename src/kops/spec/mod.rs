@@ -3,6 +3,8 @@
 mod decode;
 mod schema;
 
+#[cfg(test)]
+pub use decode::untyped;
 use serde_json::Value;
 
 use super::fields::Fields;
@@ -10,7 +12,7 @@ use super::model::SshKey;
 use super::problems::Problems;
 use crate::source::{Source, Span};
 use crate::suggest;
-use crate::yaml::Node;
+use crate::yaml::{self, Node};
 
 pub const API_VERSION: &str = "kops.k8s.io/v1alpha2";
 const LEGACY_API_VERSION: &str = "kops/v1alpha2";
@@ -75,10 +77,10 @@ impl Found {
         };
         let name = kind.as_str().unwrap_or_default();
         match (version.as_str().unwrap_or_default(), name) {
-            (API_VERSION | LEGACY_API_VERSION, "Cluster") => self.clusters.push(document(&node, name, problems)),
-            (API_VERSION | LEGACY_API_VERSION, "InstanceGroup") => self.groups.push(document(&node, name, problems)),
+            (API_VERSION | LEGACY_API_VERSION, "Cluster") => self.clusters.push(document(node, "Cluster", problems)),
+            (API_VERSION | LEGACY_API_VERSION, "InstanceGroup") => self.groups.push(document(node, "InstanceGroup", problems)),
             (API_VERSION | LEGACY_API_VERSION, "SSHCredential") => {
-                self.credentials.push(document(&node, name, problems));
+                self.credentials.push(document(node, "SSHCredential", problems));
             }
             (API_VERSION | LEGACY_API_VERSION, _) => {
                 let message = format!("the generator reads no document of kind `{name}`");
@@ -112,15 +114,25 @@ impl Found {
     }
 }
 
-fn document(node: &Node, kind: &str, problems: &mut Problems) -> Document {
-    let outer = decode::record(node, "Document", problems);
-    let part = |key| node.get(key).unwrap_or(node).clone();
-    let metadata = Fields::new(outer.get("metadata").cloned().unwrap_or_default(), part("metadata"));
+fn document(mut node: Node, kind: &str, problems: &mut Problems) -> Document {
+    let outer = decode::record(&node, "Document", problems);
     let spec = node.get("spec").map(|spec| decode::record(spec, kind, problems)).unwrap_or_default();
+    let metadata = Fields::new(outer.get("metadata").cloned().unwrap_or_default(), detach(&mut node, "metadata"));
     Document {
         name: metadata.text("name").unwrap_or_default().to_owned(),
         span: metadata.span("name"),
         metadata,
-        spec: Fields::new(spec, part("spec")),
+        spec: Fields::new(spec, detach(&mut node, "spec")),
     }
+}
+
+/// Moves a part out of a document. The part then stands at its key, where a field that it lacks is best reported.
+fn detach(document: &mut Node, key: &str) -> Node {
+    if let yaml::Value::Map(entries) = &mut document.value
+        && let Some(index) = entries.iter().position(|entry| entry.key == key)
+    {
+        let entry = entries.swap_remove(index);
+        return Node { value: entry.node.value, span: entry.key_span };
+    }
+    Node { value: yaml::Value::Map(Vec::new()), span: document.span.clone() }
 }

@@ -130,7 +130,9 @@ fn is_dns_name(name: &str) -> bool {
 }
 
 fn check_name(name: &str, span: &Span, problems: &mut Problems) {
-    if !name.is_empty() && !is_dns_name(name) {
+    if name.is_empty() {
+        problems.error(span, "this document has no name", "add `metadata.name`");
+    } else if !is_dns_name(name) {
         let help = "use at most 253 lower-case letters, digits, hyphens and dots, with a letter or digit at each end";
         problems.error(span, format!("`{name}` is not a valid name"), help);
     }
