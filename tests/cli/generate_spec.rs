@@ -61,12 +61,12 @@ fn a_key_file_takes_the_place_of_an_ssh_credential() {
     let key = |last: char| format!("ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAI{}{last}", "A".repeat(42));
     let credential = format!("apiVersion: kops.k8s.io/v1alpha2\nkind: SSHCredential\nspec:\n  publicKey: {}\n", key('B'));
     let sandbox = with_spec(format!("{credential}---\n{CLUSTER}")).file("id.pub", key('C'));
-    let holds = |key: String| sandbox.files("out").values().any(|text| text.contains(&key));
+    let holds = |out, key: String| sandbox.files(out).values().any(|text| text.contains(&key));
 
     sandbox.run(GENERATE).exits(0);
-    assert!(holds(key('B')));
-    sandbox.run(&format!("{GENERATE} --ssh-key id.pub")).exits(0).says("id.pub is used in place of this key");
-    assert!(holds(key('C')) && !holds(key('B')));
+    assert!(holds("out", key('B')));
+    sandbox.run("generate cluster.yaml --out keyed --ssh-key id.pub").exits(0).says("id.pub is used in place of this key");
+    assert!(holds("keyed", key('C')) && !holds("keyed", key('B')));
 }
 
 /// Runs the script with its folders inside the sandbox, and with functions in place of the commands that reach out.
