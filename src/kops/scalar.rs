@@ -1,6 +1,7 @@
-//! Quantities, durations and versions, read and written as Kubernetes and Go spell them.
+//! Quantities, durations, times and versions, read and written as Kubernetes and Go spell them.
 
-use std::fmt;
+use std::fmt::{self, Write};
+use std::time::UNIX_EPOCH;
 
 const NANO: i128 = 1_000_000_000;
 const DECIMAL_SUFFIXES: [&str; 10] = ["n", "u", "m", "", "k", "M", "G", "T", "P", "E"];
@@ -123,6 +124,21 @@ pub fn duration_seconds(text: &str) -> Option<i64> {
     Some(Duration::parse(text)?.nanos / 1_000_000_000)
 }
 
+/// An RFC 3339 time as Kubernetes writes it: in UTC, to the second.
+pub fn utc_time(text: &str) -> Option<String> {
+    let (date, time) = text.split_once(['T', 't', ' '])?;
+    let (clock, zone) = time.split_at(time.find(['Z', 'z', '+', '-']).unwrap_or(time.len()));
+    let ahead = match zone.replace(':', "").as_str() {
+        "" | "Z" | "z" => 0,
+        offset => offset.parse::<i16>().ok().map(|hhmm| i64::from(hhmm / 100) * 3600 + i64::from(hhmm % 100) * 60)?,
+    };
+    let local = humantime::parse_rfc3339_weak(&format!("{date}T{clock}")).ok()?;
+    let seconds = local.duration_since(UNIX_EPOCH).ok()?.as_secs().checked_add_signed(-ahead)?;
+    let mut written = String::new();
+    write!(written, "{}", humantime::format_rfc3339_seconds(UNIX_EPOCH + std::time::Duration::from_secs(seconds))).ok()?;
+    Some(written)
+}
+
 /// The major and minor numbers of a version, which are all that any default depends on.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Minor(pub u32, pub u32);
@@ -200,6 +216,19 @@ mod tests {
             ("9e999", None),
         ] {
             assert_eq!(Quantity::parse(text).map(|q| q.to_string()).as_deref(), canonical, "{text}");
+        }
+    }
+
+    #[test]
+    fn times_are_rewritten_in_utc() {
+        for (text, utc) in [
+            ("2026-01-01T00:00:00Z", Some("2026-01-01T00:00:00Z")),
+            ("2026-01-01 05:30:00.25+05:30", Some("2026-01-01T00:00:00Z")),
+            ("2025-12-31T20:30:00-0330", Some("2026-01-01T00:00:00Z")),
+            ("9999-12-31T23:59:59-01:00", None),
+            ("yesterday", None),
+        ] {
+            assert_eq!(utc_time(text).as_deref(), utc, "{text}");
         }
     }
 

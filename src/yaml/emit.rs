@@ -82,7 +82,9 @@ fn write_leaf(out: &mut String, value: &Value, indent: usize) {
 }
 
 fn pad(out: &mut String, indent: usize) {
-    out.extend(std::iter::repeat_n(' ', indent));
+    for _ in 0..indent / 2 {
+        out.push_str("  ");
+    }
 }
 
 fn suits_block(text: &str) -> bool {
@@ -111,13 +113,22 @@ fn write_block(out: &mut String, text: &str, indent: usize) {
 }
 
 fn write_one_line(out: &mut String, text: &str) {
-    if reads_as_another_type(text) || !text.chars().all(is_printable) {
+    if is_long_word(text) {
+        out.push_str(text);
+    } else if reads_as_another_type(text) || !text.chars().all(is_printable) {
         write_escaped(out, text);
     } else if reads_as_syntax(text) {
         _ = write!(out, "'{}'", text.replace('\'', "''"));
     } else {
         out.push_str(text);
     }
+}
+
+/// Nearly every key and value is one of these, and none needs the slower tests. No reserved word is this long.
+fn is_long_word(text: &str) -> bool {
+    let bytes = text.as_bytes();
+    matches!(bytes, [b'a'..=b'z' | b'A'..=b'Z', _, _, _, _, .., last] if *last != b':')
+        && bytes.iter().all(u8::is_ascii_graphic)
 }
 
 fn write_escaped(out: &mut String, text: &str) {
@@ -149,7 +160,7 @@ fn reads_as_syntax(text: &str) -> bool {
     };
     opens_with_indicator
         || text.ends_with([' ', ':'])
-        || text.as_bytes().windows(2).any(|pair| pair == b": " || pair == b" #")
+        || (text.contains(' ') && (text.contains(": ") || text.contains(" #")))
 }
 
 /// Whether YAML 1.1 or 1.2 would take the bare text for a null, a boolean, a number or a time.
@@ -259,6 +270,8 @@ mod tests {
             ("-nodeipam", "-nodeipam"),
             ("2001:db8::1", "2001:db8::1"),
             ("/64#1", "/64#1"),
+            ("prefix:", "'prefix:'"),
+            ("False", r#""False""#),
             ("", r#""""#),
             ("1.30", r#""1.30""#),
             ("0644", r#""0644""#),

@@ -9,7 +9,7 @@ use serde_json::{Map, Value};
 
 use super::schema::{self, Field, Kind, Treatment};
 use crate::kops::problems::Problems;
-use crate::kops::scalar::{Duration, Quantity};
+use crate::kops::scalar::{Duration, Quantity, utc_time};
 use crate::suggest;
 use crate::yaml::{self, Entry, Node};
 
@@ -169,6 +169,7 @@ fn scalar(written: &yaml::Scalar, kind: &Kind) -> Result<Value, Expected> {
         Kind::Duration => {
             (Duration::parse(text).map(|d| d.to_string().into()), "a duration", "write it like `30s`, `5m` or `48h`")
         }
+        Kind::Time => (utc_time(text).map(Value::from), "a time", "write it like `2026-01-31T09:30:00Z`"),
         Kind::Ip => (text.parse::<IpAddr>().ok().map(|_| text.into()), "an IP address", "write it like `10.0.0.2`"),
         _ => return Ok(text.into()),
     };
