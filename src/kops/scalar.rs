@@ -59,11 +59,6 @@ impl fmt::Display for Quantity {
     }
 }
 
-/// A quantity as a whole number, rounded up.
-pub fn quantity_value(text: &str) -> Option<i64> {
-    (Quantity::parse(text)?.nanos.checked_add(NANO - 1)?.div_euclid(NANO)).try_into().ok()
-}
-
 /// A Go duration, such as `48h20m`. It displays as Go prints it: `48h20m0s`.
 #[derive(Clone, Copy, Debug)]
 pub struct Duration {
@@ -135,7 +130,8 @@ pub fn utc_time(text: &str) -> Option<String> {
     let local = humantime::parse_rfc3339_weak(&format!("{date}T{clock}")).ok()?;
     let seconds = local.duration_since(UNIX_EPOCH).ok()?.as_secs().checked_add_signed(-ahead)?;
     let mut written = String::new();
-    write!(written, "{}", humantime::format_rfc3339_seconds(UNIX_EPOCH + std::time::Duration::from_secs(seconds))).ok()?;
+    write!(written, "{}", humantime::format_rfc3339_seconds(UNIX_EPOCH + std::time::Duration::from_secs(seconds)))
+        .ok()?;
     Some(written)
 }
 

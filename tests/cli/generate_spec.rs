@@ -30,7 +30,9 @@ fn one_note_names_the_stand_ins_until_facts_replace_them() {
     sandbox.write("facts.yaml", format!("kops:\n  assetHashes:\n{hashes}"));
     let run = sandbox.run(&format!("{GENERATE} --facts facts.yaml")).exits(0);
     assert!(!run.stderr.contains("assetHashes"), "{run}");
-    assert!(sandbox.read("out/data/aws_s3_object_nodeupconfig-nodes_content").contains(&format!("55@{}", url(files[0]))));
+    assert!(
+        sandbox.read("out/data/aws_s3_object_nodeupconfig-nodes_content").contains(&format!("55@{}", url(files[0])))
+    );
 }
 
 #[test]
@@ -41,9 +43,10 @@ fn the_way_a_spec_is_saved_does_not_change_the_output() {
         sandbox.files("out")
     };
     let reversed: Vec<_> = CLUSTER.rsplit("---\n").collect();
-    let anchored = CLUSTER
-        .replacen("    etcdMembers:\n", "    etcdMembers: &members\n", 1)
-        .replace("    etcdMembers:\n    - name: a\n      instanceGroup: control-plane\n", "    etcdMembers: *members\n");
+    let anchored = CLUSTER.replacen("    etcdMembers:\n", "    etcdMembers: &members\n", 1).replace(
+        "    etcdMembers:\n    - name: a\n      instanceGroup: control-plane\n",
+        "    etcdMembers: *members\n",
+    );
     assert!(anchored.contains("*members"));
     let clean = output(CLUSTER.into());
     for variant in [
@@ -59,13 +62,17 @@ fn the_way_a_spec_is_saved_does_not_change_the_output() {
 #[test]
 fn a_key_file_takes_the_place_of_an_ssh_credential() {
     let key = |last: char| format!("ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAI{}{last}", "A".repeat(42));
-    let credential = format!("apiVersion: kops.k8s.io/v1alpha2\nkind: SSHCredential\nspec:\n  publicKey: {}\n", key('B'));
+    let credential =
+        format!("apiVersion: kops.k8s.io/v1alpha2\nkind: SSHCredential\nspec:\n  publicKey: {}\n", key('B'));
     let sandbox = with_spec(format!("{credential}---\n{CLUSTER}")).file("id.pub", key('C'));
     let holds = |out, key: String| sandbox.files(out).values().any(|text| text.contains(&key));
 
     sandbox.run(GENERATE).exits(0);
     assert!(holds("out", key('B')));
-    sandbox.run("generate cluster.yaml --out keyed --ssh-key id.pub").exits(0).says("id.pub is used in place of this key");
+    sandbox
+        .run("generate cluster.yaml --out keyed --ssh-key id.pub")
+        .exits(0)
+        .says("id.pub is used in place of this key");
     assert!(holds("keyed", key('C')) && !holds("keyed", key('B')));
 }
 
@@ -109,7 +116,9 @@ mod script {
         sandbox.run(&format!("{GENERATE} --facts facts.yaml")).exits(0);
 
         let script = sandbox.read("out/data/aws_launch_template_nodes.starter.example.com_user_data");
-        let confined = ["/opt/", "/var/", "/etc/"].iter().fold(script, |text, root| text.replace(root, &format!("\"$HOME\"{root}")));
+        let confined = ["/opt/", "/var/", "/etc/"]
+            .iter()
+            .fold(script, |text, root| text.replace(root, &format!("\"$HOME\"{root}")));
         sandbox.write("boot.sh", format!("HOME=$PWD\n{STUBS}\n{confined}"));
         let run = sandbox.finish(&mut sandbox.program("bash", "boot.sh")).exits(0).to_string();
         assert!(sandbox.read("opt/kops/conf/kube_env.yaml").contains("InstanceGroupName: nodes\n"));
@@ -123,11 +132,16 @@ mod script {
 
     #[test]
     fn signs_downloads_from_s3_and_sets_up_a_proxy() {
-        let extras = "  assets: {fileRepository: 's3://files'}\n  egressProxy: {httpProxy: {host: proxy.test, port: 3128}}\n";
+        let extras =
+            "  assets: {fileRepository: 's3://files'}\n  egressProxy: {httpProxy: {host: proxy.test, port: 3128}}\n";
         let spec = CLUSTER.replacen("spec:\n", &format!("spec:\n{extras}"), 1);
         let (sandbox, run) = boot(&spec.replace("  role: Node\n", "  role: Node\n  compressUserData: true\n"));
         insta::assert_snapshot!(run);
         assert!(sandbox.read("etc/environment").starts_with("http_proxy=http://proxy.test:3128\n"));
-        assert!(sandbox.read("etc/systemd/system.conf").contains("DefaultEnvironment=\"http_proxy=http://proxy.test:3128\" "));
+        assert!(
+            sandbox
+                .read("etc/systemd/system.conf")
+                .contains("DefaultEnvironment=\"http_proxy=http://proxy.test:3128\" ")
+        );
     }
 }

@@ -80,7 +80,7 @@ mod tests {
     fn each_cloud_keeps_what_its_nodes_can_use() {
         let one: &[&str] = &["172.20.0.0/16"];
         let two: &[&str] = &["203.0.113.0/24", "172.20.0.0/16"];
-        let table: [(&[CloudProvider], &[&str], bool, &[&str]); 8] = [
+        let table: [(&[_], _, _, &[_]); 8] = [
             (&[Aws, Hetzner, OpenStack], one, false, &[INSIDE, IPV6]),
             (&[Aws, Hetzner, OpenStack], one, true, &[IPV6]),
             (&[Aws, Hetzner, OpenStack], two, false, &[INSIDE, IPV6, IPV6, OUTSIDE]),

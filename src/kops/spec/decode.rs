@@ -35,7 +35,8 @@ pub fn record(node: &Node, name: &str, problems: &mut Problems) -> Value {
     let mut map = Map::new();
     for entry in node.entries() {
         let known = fields.iter().find(|field| field.name == entry.key);
-        if let Some(field) = known.or_else(|| unknown(entry, fields, problems).filter(|meant| node.get(meant.name).is_none()))
+        if let Some(field) =
+            known.or_else(|| unknown(entry, fields, problems).filter(|meant| node.get(meant.name).is_none()))
             && let Some(value) = field_value(entry, field, problems)
         {
             map.insert(field.name.to_owned(), value);

@@ -78,7 +78,9 @@ impl Found {
         let name = kind.as_str().unwrap_or_default();
         match (version.as_str().unwrap_or_default(), name) {
             (API_VERSION | LEGACY_API_VERSION, "Cluster") => self.clusters.push(document(node, "Cluster", problems)),
-            (API_VERSION | LEGACY_API_VERSION, "InstanceGroup") => self.groups.push(document(node, "InstanceGroup", problems)),
+            (API_VERSION | LEGACY_API_VERSION, "InstanceGroup") => {
+                self.groups.push(document(node, "InstanceGroup", problems))
+            }
             (API_VERSION | LEGACY_API_VERSION, "SSHCredential") => {
                 self.credentials.push(document(node, "SSHCredential", problems));
             }

@@ -24,7 +24,9 @@ fn documents(text: &str) -> Vec<Value> {
 /// A null in a patch removes the field.
 fn without_nulls(value: Value) -> Value {
     match value {
-        Value::Object(map) => map.into_iter().filter(|(_, v)| !v.is_null()).map(|(k, v)| (k, without_nulls(v))).collect(),
+        Value::Object(map) => {
+            map.into_iter().filter(|(_, v)| !v.is_null()).map(|(k, v)| (k, without_nulls(v))).collect()
+        }
         other => other,
     }
 }
@@ -74,7 +76,8 @@ fn mistakes_give_these_problems() {
         let (spec, facts) = inputs(&case);
         let mut found = generate(&spec, None, &facts).map_or_else(|error| error.0, |generated| generated.notices);
         found.retain(|problem| problem.level != crate::diagnostic::Level::Note);
-        let expected = case["says"].as_array().unwrap().iter().map(|said| said.as_object().unwrap().iter().next().unwrap());
+        let expected =
+            case["says"].as_array().unwrap().iter().map(|said| said.as_object().unwrap().iter().next().unwrap());
         let fits = |(problem, (level, text)): (&Diagnostic, (&String, &Value))| {
             let is_complete = !problem.labels.is_empty() && problem.help.is_some();
             is_complete && problem.level.to_string() == *level && problem.to_string().contains(text.as_str().unwrap())
