@@ -3,12 +3,15 @@
 use super::{Address, Unknown, Value};
 use crate::diagnostic::Diagnostic;
 use crate::source::Span;
+use crate::tree::TreePath;
 
 #[derive(Debug, Default)]
 pub struct Configuration {
     /// Every resource and data instance, in an order that the order of files and blocks does not change.
     pub resources: Vec<Resource>,
     pub missing_modules: Vec<MissingModule>,
+    /// The folders that were read as called modules, and so are no root modules.
+    pub module_folders: Vec<TreePath>,
     /// The root module's `provider` blocks.
     pub providers: Vec<Provider>,
     /// The text of every sensitive value, which no report may show.

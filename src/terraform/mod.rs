@@ -21,9 +21,13 @@ mod text;
 mod types;
 mod value;
 
+#[cfg(test)]
+mod tests;
+
 pub use address::{Address, Mode};
 pub use collection::Entry;
 pub use configuration::{Configuration, MissingModule, Provider, Resource};
+pub use eval::evaluate_in;
 pub use script::{Placeholder, Script};
 pub use symbol::{Host, Reason, Reference, Step, Subnet, SubnetSize, Symbol, Unknown};
 pub use text::File;
@@ -56,5 +60,5 @@ pub fn is_configuration(path: &TreePath) -> bool {
 
 /// Evaluates the module at the tree's root, and every module that it calls.
 pub fn evaluate(tree: &Tree, inputs: &Inputs) -> Result<Configuration> {
-    eval::evaluate(tree, inputs)
+    evaluate_in(tree, &TreePath::root(), inputs)
 }

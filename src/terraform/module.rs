@@ -79,6 +79,7 @@ impl Declaration {
 
 #[derive(Default)]
 pub struct Module {
+    /// From the root module.
     pub folder: TreePath,
     /// Sorted, so that the order of files and blocks never matters.
     pub declarations: Vec<Declaration>,

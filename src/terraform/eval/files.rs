@@ -22,7 +22,7 @@ impl Evaluator<'_> {
 
     pub(super) fn read_file(&mut self, path: &Value, span: &Span) -> Eval<Value> {
         self.spend(FILE_STEPS, span)?;
-        let place = tree_path(path, span)?;
+        let place = self.tree_path(path, span)?;
         match self.tree.read(&place) {
             Ok(Some(bytes)) => Ok(Value::new(Kind::String(Text::of_file(place, bytes)), span)),
             // The file may be one that the apply writes, or that only its author has.
@@ -36,13 +36,13 @@ impl Evaluator<'_> {
     pub(super) fn file_exists(&mut self, arguments: &Arguments<'_>) -> Eval<Value> {
         let (path, span) = (arguments.get(0)?, arguments.span);
         self.spend(FILE_STEPS, span)?;
-        let bytes = self.tree.read(&tree_path(path, span)?).map_err(|error| unreadable(path, &error, span))?;
+        let bytes = self.tree.read(&self.tree_path(path, span)?).map_err(|error| unreadable(path, &error, span))?;
         Ok(Value::bool(bytes.is_some(), span))
     }
 
     pub(super) fn file_set(&mut self, arguments: &Arguments<'_>) -> Eval<Value> {
         let (path, span) = (arguments.get(0)?, arguments.span);
-        let (folder, pattern) = (tree_path(path, span)?, arguments.str(1)?);
+        let (folder, pattern) = (self.tree_path(path, span)?, arguments.str(1)?);
         let glob = globset::GlobBuilder::new(TreePath::new(&pattern).as_str()).literal_separator(true).build();
         let glob = glob.map_err(|_| arguments.invalid("the pattern is not a glob"))?.compile_matcher();
         let mut files = self.tree.files_in(&folder).map_err(|error| unreadable(path, &error, span))?;
@@ -60,7 +60,7 @@ impl Evaluator<'_> {
     }
 
     pub(super) fn template_file(&mut self, arguments: &Arguments<'_>) -> Eval<Value> {
-        let place = tree_path(arguments.get(0)?, arguments.span)?;
+        let place = self.tree_path(arguments.get(0)?, arguments.span)?;
         if !self.templates.contains_key(&place) {
             let file = self.file(arguments)?;
             self.templates.insert(place.clone(), Arc::new(parse(&file)?));
@@ -77,6 +77,19 @@ impl Evaluator<'_> {
         self.spend(text.size() / 16, template.span())?;
         let rendered = self.render_template(&parse(template)?, variables)?;
         Ok(rendered.marked_if(template.is_sensitive()))
+    }
+
+    fn tree_path(&self, path: &Value, span: &Span) -> Eval<TreePath> {
+        let text = path.require_str()?;
+        if text.starts_with('~') {
+            return Err(no_file(
+                path,
+                format!("{text} is in a home folder"),
+                "move the file into the checked folder",
+                span,
+            ));
+        }
+        Ok(self.folder.join(&text.replace('\\', "/")))
     }
 
     fn render_template(&mut self, template: &syntax::Expr, variables: &Value) -> Eval<Value> {
@@ -98,20 +111,6 @@ fn parse(template: &Value) -> Eval<syntax::Expr> {
         Some(problem) => Stop::invalid(&problem.message, problem.labels.first().map_or(&place, |label| &label.span)),
         None => Stop::Fatal(error),
     })
-}
-
-/// Paths start from the root module, where Terraform is run.
-fn tree_path(path: &Value, span: &Span) -> Eval<TreePath> {
-    let text = path.require_str()?;
-    if text.starts_with('~') {
-        return Err(no_file(
-            path,
-            format!("{text} is in a home folder"),
-            "move the file into the checked folder",
-            span,
-        ));
-    }
-    Ok(TreePath::new(&text.replace('\\', "/")))
 }
 
 fn unreadable(path: &Value, error: &Error, span: &Span) -> Stop {

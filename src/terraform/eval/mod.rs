@@ -39,8 +39,9 @@ const DEEP_STACK_BYTES: usize = 256 << 20;
 /// What starting a thread counts as.
 const THREAD_STEPS: usize = 500;
 
-pub fn evaluate(tree: &Tree, inputs: &Inputs) -> Result<Configuration> {
-    let mut evaluator = Evaluator::new(tree);
+/// Evaluates the root module in `folder`, and every module that it calls.
+pub fn evaluate_in(tree: &Tree, folder: &TreePath, inputs: &Inputs) -> Result<Configuration> {
+    let mut evaluator = Evaluator::new(tree, folder);
     match evaluator.run(inputs) {
         Ok(configuration) => Ok(configuration),
         Err(Stop::Fatal(error)) => Err(evaluator.secrets.guard(error)),
@@ -50,6 +51,8 @@ pub fn evaluate(tree: &Tree, inputs: &Inputs) -> Result<Configuration> {
 
 struct Evaluator<'t> {
     tree: &'t Tree,
+    /// The root module's folder, where Terraform would be run and so where every path starts.
+    folder: &'t TreePath,
     scopes: Vec<Scope>,
     instances: Vec<Instance>,
     missing_modules: Vec<MissingModule>,
@@ -110,9 +113,10 @@ enum Env<'a> {
 }
 
 impl<'t> Evaluator<'t> {
-    fn new(tree: &'t Tree) -> Self {
+    fn new(tree: &'t Tree, folder: &'t TreePath) -> Self {
         Self {
             tree,
+            folder,
             scopes: Vec::new(),
             instances: Vec::new(),
             missing_modules: Vec::new(),
@@ -131,7 +135,7 @@ impl<'t> Evaluator<'t> {
     }
 
     fn run(&mut self, inputs: &Inputs) -> Eval<Configuration> {
-        let files = self.tree.files_in(&TreePath::root())?;
+        let files = self.tree.files_in(self.folder)?;
         let root = Arc::new(Module::load(self.tree, &TreePath::root(), &files)?.unwrap_or_default());
         self.open_scope(root.clone(), String::new(), None, None);
         self.assign_variables(&root, &files, inputs)?;
@@ -148,6 +152,7 @@ impl<'t> Evaluator<'t> {
         Ok(Configuration {
             resources,
             providers: self.providers(&root)?,
+            module_folders: self.modules.keys().map(|path| self.folder.join(path.as_str())).sorted().collect(),
             missing_modules: std::mem::take(&mut self.missing_modules),
             notices: std::mem::take(&mut self.notices),
             secrets: std::mem::take(&mut self.secrets).into_list(),

@@ -145,7 +145,7 @@ impl Evaluator<'_> {
 
     fn downloaded(&mut self, key: &str) -> Eval<Option<TreePath>> {
         if self.installed.is_none() {
-            let manifest = match self.tree.source(&TreePath::new(MANIFEST)).ok().flatten() {
+            let manifest = match self.tree.source(&self.folder.join(MANIFEST)).ok().flatten() {
                 None => Vec::new(),
                 Some(source) => {
                     serde_json::from_str::<Manifest>(source.text()).map(|it| it.modules).map_err(|error| {
@@ -164,7 +164,7 @@ impl Evaluator<'_> {
         if let Some(module) = self.modules.get(&folder) {
             return Ok(Ok(module.clone()));
         }
-        let files = match self.tree.files_in(&folder) {
+        let files = match self.tree.files_in(&self.folder.join(folder.as_str())) {
             Ok(files) => files,
             Err(error) => return Ok(Err(Absence::unreadable(&error))),
         };

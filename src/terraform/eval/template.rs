@@ -78,7 +78,8 @@ impl Evaluator<'_> {
 /// One unknown in place of `parts`. It keeps their indentation and the way their last line ends,
 /// so that the YAML or the shell around it still parses.
 fn write_unknown(why: Unknown, span: &Span, parts: &[Part], text: &mut Builder) {
-    if let Some(Part::Text(first, _)) = parts.first() {
+    let mut texts = parts.iter().map_while(|part| if let Part::Text(text, _) = part { Some(text) } else { None });
+    if let Some(first) = texts.find(|text| !text.is_empty()) {
         text.push_str(&first[..first.len() - first.trim_start().len()], span);
     }
     text.push(&Value::unknown(why, span));

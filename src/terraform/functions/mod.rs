@@ -1,4 +1,4 @@
-//! Terraform's pure functions. `answers.txt` holds what Terraform itself says of each.
+//! Terraform's pure functions. `tests/answers.txt` holds what Terraform itself says of each.
 
 mod cidr;
 mod convert;
@@ -149,4 +149,9 @@ impl<'a> Arguments<'a> {
             _ => Ok(Value::list(kind, items, self.span)),
         }
     }
+}
+
+#[cfg(test)]
+pub fn names() -> impl Iterator<Item = &'static str> {
+    TABLES.iter().copied().flatten().map(|(name, ..)| *name)
 }

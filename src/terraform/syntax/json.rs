@@ -2,11 +2,11 @@
 
 use compact_str::CompactString;
 
-use super::{Attribute, Block, Body, Expr, Form};
+use super::{Attribute, Block, Body, Expr, Form, json_text};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::source::{Source, Span};
 use crate::terraform::Kind;
-use crate::yaml::{self, Entry, Node, Scalar, Value};
+use crate::yaml::{Entry, Node, Scalar, Value};
 
 const COMMENT: &str = "//";
 
@@ -19,7 +19,7 @@ enum Strings {
 
 pub fn blocks(source: &Source) -> Result<Vec<Block>> {
     let mut blocks = Vec::new();
-    for entry in objects(&document(source)?)?.iter().flat_map(members) {
+    for entry in objects(&json_text::parse(source)?)?.iter().flat_map(members) {
         let labels = match entry.key.as_str() {
             "resource" | "data" | "ephemeral" => 2,
             "variable" | "output" | "module" | "provider" => 1,
@@ -32,22 +32,9 @@ pub fn blocks(source: &Source) -> Result<Vec<Block>> {
 }
 
 pub fn assignments(source: &Source) -> Result<Body> {
-    let document = document(source)?;
+    let document = json_text::parse(source)?;
     let entries = objects(&document)?.iter().flat_map(members);
     Ok(Body::new(entries.map(|entry| attribute(entry, Strings::Literal)).collect::<Result<_>>()?))
-}
-
-/// The YAML reader gives the places, but takes much that is not JSON, and words its errors for YAML.
-fn document(source: &Source) -> Result<Node> {
-    if let Err(error) = serde_json::from_str::<serde::de::IgnoredAny>(source.text()) {
-        let line =
-            source.text().split_inclusive('\n').take(error.line().saturating_sub(1)).map(str::len).sum::<usize>();
-        let at = line + error.column().saturating_sub(1);
-        let text = error.to_string();
-        let problem = Diagnostic::error(format!("invalid JSON: {}", text.split(" at line ").next().unwrap_or(&text)));
-        return Err(problem.at(&source.span(at..at + 1)).help("check the commas, quotes and brackets here").into());
-    }
-    yaml::single_document(&source.whole())
 }
 
 /// Wherever a block or a label stands, a list of them may.

@@ -1,6 +1,7 @@
 //! One syntax tree for Terraform's two notations, HCL and JSON.
 
 mod json;
+mod json_text;
 mod native;
 mod template;
 

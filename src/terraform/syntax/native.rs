@@ -1,5 +1,6 @@
 //! HCL's own notation, from hcl-edit's tree to ours.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use compact_str::CompactString;
@@ -15,7 +16,7 @@ use crate::terraform::Kind;
 
 pub fn blocks(source: &Source) -> Result<Vec<Block>> {
     let place = source.whole();
-    let reader = Reader::new(source.text(), &place);
+    let mut reader = Reader::new(source.text(), &place);
     // Taking the blocks by value frees each while it is still in the cache.
     let blocks = reader.whole_body()?.into_iter().map(|structure| match &structure {
         Structure::Block(block) => Ok(Block {
@@ -35,8 +36,9 @@ pub fn blocks(source: &Source) -> Result<Vec<Block>> {
 
 pub fn assignments(source: &Source) -> Result<Body> {
     let place = source.whole();
-    let reader = Reader::new(source.text(), &place);
-    Ok(reader.body(&reader.whole_body()?))
+    let mut reader = Reader::new(source.text(), &place);
+    let body = reader.whole_body()?;
+    Ok(reader.body(&body))
 }
 
 pub struct Reader<'a> {
@@ -44,11 +46,13 @@ pub struct Reader<'a> {
     place: &'a Span,
     /// Whether `text` is exactly what stands at `place`, and not a string with its escapes undone.
     verbatim: bool,
+    /// Where a key was changed to get it past the parser.
+    disguised: Vec<usize>,
 }
 
 impl<'a> Reader<'a> {
     pub fn new(text: &'a str, place: &'a Span) -> Self {
-        Self { text, place, verbatim: text.len() == place.range().len() }
+        Self { text, place, verbatim: text.len() == place.range().len(), disguised: Vec::new() }
     }
 
     pub fn span(&self, range: Range<usize>) -> Span {
@@ -65,8 +69,23 @@ impl<'a> Reader<'a> {
         problem.at(&self.span(at..at + 1)).help("check the quotes and brackets here and on the lines above").into()
     }
 
-    fn whole_body(&self) -> Result<structure::Body> {
-        parser::parse_body(self.text).map_err(|error| self.refuse(&error))
+    /// Terraform lets an object repeat a key, and hcl-edit does not. So one letter of such a key is
+    /// changed and the file parsed again; [`Self::item`] then takes the key from the real text.
+    fn whole_body(&mut self) -> Result<structure::Body> {
+        let (mut text, mut disguises) = (Cow::Borrowed(self.text), ('A'..='Z').chain('a'..='z'));
+        loop {
+            let error = match parser::parse_body(&text) {
+                Ok(body) => return Ok(body),
+                Err(error) => error,
+            };
+            let key = error.location().offset();
+            let letter = key + usize::from(text.as_bytes().get(key) == Some(&b'"'));
+            let is_letter = text.as_bytes().get(letter).is_some_and(u8::is_ascii_alphanumeric);
+            let disguise = disguises.next().filter(|_| is_letter && error.message().contains("redefined object key"));
+            let disguise = disguise.ok_or_else(|| self.refuse(&error))?;
+            text.to_mut().replace_range(letter..=letter, disguise.encode_utf8(&mut [0]));
+            self.disguised.push(key);
+        }
     }
 
     pub fn whole_expression(&self) -> Result<Expr> {
@@ -142,12 +161,22 @@ impl<'a> Reader<'a> {
 
     fn item(&self, key: &ObjectKey, value: &Expression) -> (Expr, Expr) {
         let value = self.expr(value);
+        let disguised = key.span().filter(|at| self.disguised.contains(&at.start));
+        if let Some(key) = disguised.and_then(|at| self.real_key(at)) {
+            return (key, value);
+        }
         let key = match key {
             ObjectKey::Ident(name) => Expr::string(name, name.span().map_or(value.span.clone(), |at| self.span(at))),
             ObjectKey::Expression(Expression::Null(null)) => Expr::string("null", self.span_of(null)),
             ObjectKey::Expression(key) => self.expr(key),
         };
         (key, value)
+    }
+
+    fn real_key(&self, at: Range<usize>) -> Option<Expr> {
+        let (text, span) = (self.text.get(at.clone())?, self.span(at));
+        let key = super::expression(text, &span).ok()?;
+        Some(key.as_word().map(|word| Expr::string(word, span)).unwrap_or(key))
     }
 
     fn accesses(&self, operators: &[Decorated<TraversalOperator>]) -> Vec<Access> {

@@ -1,0 +1,70 @@
+//! What ends an evaluation, and how it is worded.
+
+use super::*;
+
+/// `locals` in which `l0` is `first`, and each of the others is `step` with `@` for the one before.
+fn chain(first: &str, step: &str, length: usize) -> String {
+    let locals: String =
+        (1..=length).map(|n| format!("l{n} = {}\n", step.replace('@', &format!("local.l{}", n - 1)))).collect();
+    format!("locals {{\nl0 = {first}\n{locals}a_last = local.l{length}\n}}\n")
+}
+
+#[track_caller]
+fn assert_refused(table: &[(&str, &str)]) {
+    for (main, problem) in table {
+        let error = refusal(&[("main.tf", main), ("loop.tftpl", "${templatefile(\"loop.tftpl\", {})}")]);
+        assert!(error.contains(problem), "expected {problem}, found {error}");
+    }
+}
+
+#[test]
+fn mistakes_are_refused_at_their_line() {
+    assert_refused(&[
+        ("\nresource \"t\" \"a\" {\n  x = \n}", "main.tf:3: invalid HCL"),
+        ("resource \"t\" {}", "main.tf:1: this `resource` block has the wrong number of labels"),
+        ("region = 1", "main.tf:1: `region` is set outside any block"),
+        ("locals { a = 1 }\nlocals { a = 2 }", "main.tf:2: `local.a` is declared twice"),
+    ]);
+    assert!(refusal(&[("a.tf.json", "{\n\"a\": 1,\n}")]).starts_with("a.tf.json:3: invalid JSON"));
+    assert!(refusal(&[("override.tf", "locals { a = 1 }")]).contains("there is no `local.a` to override"));
+    assert_eq!(refusal(&[("a.tf", "{"), ("b.tf", "}")]).lines().count(), 2);
+}
+
+#[test]
+fn a_cycle_is_spelt_out() {
+    assert_refused(&[
+        ("locals {\n a = try(local.b, 1)\n b = [local.a]\n}", "cycle: local.a -> local.b -> local.a"),
+        ("resource \"t\" \"a\" { x = t.b.y }\nresource \"t\" \"b\" { y = t.a.x }", "cycle: t.a.x -> t.b.y -> t.a.x"),
+        ("resource \"t\" \"a\" { count = length(t.a) }", "cycle: t.a -> t.a"),
+        ("module \"again\" { source = \"./\" }", "modules nest deeper than the limit"),
+        (&probe("templatefile(\"loop.tftpl\", {})"), "nests expressions deeper than the limit"),
+    ]);
+}
+
+#[test]
+fn runaway_growth_meets_a_limit() {
+    assert_refused(&[
+        ("resource \"t\" \"a\" { count = 1e12 }", "limit of 100000 instances"),
+        (&probe("setproduct(range(1000), range(1000), range(1000))"), "limit of 32 MiB"),
+        (&probe("indent(1e15, \"a\\nb\")"), "limit of 32 MiB"),
+        (&chain("1", "[@, @]", 60), "limit of 32 MiB"),
+        (&chain("format(\"%9999s\", 1)", "\"${@}${@}\"", 60), "limit of 32 MiB"),
+        (&chain("1", "[@]", 100), "nests a value deeper than the limit"),
+        (&chain("1", "base64encode(@)", 100), "limit"),
+        (
+            &format!(
+                "{}{}",
+                chain("range(999)", "[@, @]", 9),
+                probe("[for n in local.l0 : local.l9 == [local.l9] || merge({ a = local.l9 }) == 1]")
+            ),
+            "steps",
+        ),
+        (&probe(&"[".repeat(100_000)), "at most 64 nested levels"),
+        (&probe(&format!("1{}", "[*]".repeat(20_000))), "limit"),
+    ]);
+}
+
+#[test]
+fn a_long_chain_of_references_needs_no_large_stack() {
+    assert_eq!(value_of(&chain("0", "@ + 1", 2000), "local.a_last").as_i64(), Some(2000));
+}
