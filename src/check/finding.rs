@@ -5,6 +5,7 @@ use itertools::Itertools;
 
 use super::{Accept, Cause, Flow, FlowVerdict, Obstacle, Stake};
 use crate::diagnostic::Label;
+use crate::source::Span;
 use crate::wording;
 
 /// From worst to mildest.
@@ -136,14 +137,16 @@ impl Finding {
     fn of(severity: Severity, cause: Cause, members: &[(&Flow, Obstacle)]) -> Self {
         let flows = || members.iter().map(|(flow, _)| *flow);
         let obstacles = || members.iter().map(|(_, obstacle)| obstacle);
-        let baked = members.iter().filter_map(|(flow, obstacle)| {
+        let purpose = flows().next().map(|flow| &flow.purpose);
+        let baked = members.iter().filter(|(flow, _)| Some(&flow.purpose) == purpose).filter_map(|(flow, obstacle)| {
             Some(Label { span: flow.written.clone()?, text: obstacle.about_address.clone().unwrap_or_default() })
         });
-        let blocking = obstacles()
-            .filter_map(|obstacle| Some(Label { span: obstacle.place.clone()?, text: obstacle.reason.clone() }));
+        let said = reasons_with_places(obstacles());
+        let blocking =
+            said.iter().filter_map(|(reason, place)| Some(Label { span: (*place)?.clone(), text: reason.clone() }));
         let labels = [excerpts(baked), excerpts(blocking)].concat();
-        let reasons = distinct(obstacles().map(|obstacle| obstacle.reason.as_str()));
-        let unplaced = obstacles().filter(|obstacle| obstacle.place.is_none()).map(|obstacle| obstacle.reason.as_str());
+        let reasons = distinct(said.iter().map(|(reason, _)| reason.as_str()));
+        let unplaced = said.iter().filter(|(_, place)| place.is_none()).map(|(reason, _)| reason.as_str());
         Self {
             severity,
             cause,
@@ -156,9 +159,31 @@ impl Finding {
             labels,
             notes: distinct(unplaced).into_iter().take(EXCERPTS).collect(),
             cost: flows().find_map(|flow| flow.cost.clone()),
-            help: obstacles().map(|obstacle| obstacle.help.clone()).next().unwrap_or_default(),
+            help: obstacles().map(|obstacle| obstacle.help.as_str()).unique().take(2).join("; "),
         }
     }
+}
+
+/// Each distinct reason and its first place, with like reasons said as one.
+fn reasons_with_places<'a>(obstacles: impl Iterator<Item = &'a Obstacle>) -> Vec<(String, Option<&'a Span>)> {
+    let mut alike: IndexMap<&str, Vec<&Obstacle>> = IndexMap::new();
+    for obstacle in obstacles.unique_by(|obstacle| &obstacle.reason) {
+        alike
+            .entry(obstacle.plural.as_ref().map_or(&obstacle.reason, |plural| &plural.sentence))
+            .or_default()
+            .push(obstacle);
+    }
+    let said = alike.into_iter().filter_map(|(sentence, obstacles)| {
+        let first = obstacles.first()?;
+        let subjects = obstacles.iter().filter_map(|obstacle| Some(&obstacle.plural.as_ref()?.subject)).collect_vec();
+        let reason = if subjects.len() > 1 {
+            sentence.replacen("{}", &wording::list(&subjects, 6), 1)
+        } else {
+            first.reason.clone()
+        };
+        Some((reason, first.place.as_ref()))
+    });
+    said.collect()
 }
 
 fn distinct<'a>(texts: impl Iterator<Item = &'a str>) -> Vec<String> {
@@ -182,9 +207,15 @@ fn headline(cause: Cause, members: &[(&Flow, Obstacle)]) -> String {
     if !first.purpose.is_empty() && what != first.purpose {
         what = format!("{} at {what}", first.purpose);
     }
-    let more = others.iter().map(|flow| &flow.destination).unique().filter(|place| !places.contains(place)).count();
-    if more > 0 {
-        what = format!("{what} (and {})", wording::count(more, "more destination"));
+    let more = distinct(
+        others.iter().map(|flow| if flow.purpose.is_empty() { flow.destination.as_str() } else { &flow.purpose }),
+    );
+    if !more.is_empty() {
+        what = format!(
+            "{what}, {} {}",
+            if cause == Cause::Unknown { "or" } else { "nor" },
+            wording::list(&more, 2).replace(" and ", " or ")
+        );
     }
     match cause {
         Cause::Unknown => format!("cannot tell whether {who} can reach {what}"),

@@ -40,6 +40,8 @@ pub struct Obstacle {
     pub root: String,
     /// A sentence without its full stop, shown under `place`.
     pub reason: String,
+    /// How several like reasons are said as one.
+    pub plural: Option<Plural>,
     /// The resource that blocks the flow, or that should have let it through.
     pub resource: Option<Arc<str>>,
     pub place: Option<Span>,
@@ -51,6 +53,13 @@ pub struct Obstacle {
     pub headline: Option<String>,
 }
 
+/// "subnets {} give their instances no IPv4 address", and what goes in the braces.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Plural {
+    pub sentence: String,
+    pub subject: Arc<str>,
+}
+
 impl Obstacle {
     /// The root starts as the reason; [`Obstacle::rooted_in`] widens it.
     pub fn new(cause: Cause, reason: impl Into<String>, help: impl Into<String>) -> Self {
@@ -59,6 +68,7 @@ impl Obstacle {
             cause,
             root: reason.clone(),
             reason,
+            plural: None,
             resource: None,
             place: None,
             about_address: None,
@@ -73,6 +83,10 @@ impl Obstacle {
 
     pub fn rooted_in(self, root: impl Into<String>) -> Self {
         Self { root: root.into(), ..self }
+    }
+
+    pub fn plural(self, sentence: impl Into<String>, subject: &Arc<str>) -> Self {
+        Self { plural: Some(Plural { sentence: sentence.into(), subject: subject.clone() }), ..self }
     }
 
     pub fn by(self, resource: impl Into<Arc<str>>) -> Self {

@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use super::aws::{self, Launch, Reader};
+use super::aws::{self, AwsNetwork, Launch, Reader};
 use super::kops::{self, BootConfig, Store};
-use super::{Context, Flow, Obstacle, Party, Trace, Traced};
+use super::{Context, Demand, Flow, Obstacle, Party, Stake, Trace, Traced, boot_order, scripts};
 use crate::diagnostic::Result;
 use crate::terraform::{Configuration, Mode, Resource};
 use crate::userdata::Text;
@@ -36,7 +36,14 @@ pub fn check(configuration: &Configuration, context: Context<'_>, traced: &mut T
     let (mut kops_boots, mut hand_written) = (Vec::new(), Vec::new());
     for launch in std::mem::take(&mut reader.launches) {
         match kops_boot_config(&launch)? {
-            Some(boot) => kops_boots.push(kops::Boot::new(launch.machine, boot, launch.instance_type, &store)?),
+            Some(boot) => {
+                reader
+                    .network
+                    .machines
+                    .entry(launch.machine.clone())
+                    .and_modify(|it| it.name = boot.group.as_str().into());
+                kops_boots.push(kops::Boot::new(launch.machine, boot, launch.instance_type, &store)?);
+            }
             None => hand_written.push(launch),
         }
     }
@@ -57,7 +64,7 @@ pub fn check(configuration: &Configuration, context: Context<'_>, traced: &mut T
     if !kops_boots.is_empty() {
         boot_ports.extend([kops::API_PORT, kops::CONTROLLER_PORT]);
     }
-    //SCRIPTS
+    flows.extend(trace_scripts(&hand_written, network, configuration, &mut boot_ports));
     flows.extend(configuration.resources.iter().filter_map(not_modelled));
     if !flows.is_empty() {
         let audit = aws::audit_listeners(network, &boot_ports);
@@ -69,6 +76,45 @@ pub fn check(configuration: &Configuration, context: Context<'_>, traced: &mut T
     traced.topology.subnets.extend(topology.subnets);
     traced.topology.elements.extend(topology.elements);
     Ok(())
+}
+
+/// Traces user-data that people wrote, and adds the cluster's own ports that it dials to `boot_ports`.
+fn trace_scripts(
+    launches: &[Launch<'_>],
+    network: &AwsNetwork,
+    configuration: &Configuration,
+    boot_ports: &mut BTreeSet<u16>,
+) -> Vec<Flow> {
+    let providers = configuration
+        .providers
+        .iter()
+        .filter(|provider| provider.name == "aws" && provider.body.get("alias").is_none());
+    let region = providers.filter_map(|provider| provider.body.get("region")?.as_str()).next();
+    let (mut flows, mut boots) = (Vec::new(), Vec::new());
+    for launch in launches {
+        let Some(machine) = network.machines.get(&launch.machine) else { continue };
+        let party = Party { id: machine.id.clone(), name: machine.name.clone(), subnet: None };
+        let user_data = match &launch.user_data {
+            Ok(Some(user_data)) => user_data,
+            Ok(None) => continue,
+            Err(doubt) => {
+                flows.push(untraced(party, doubt.clone()));
+                continue;
+            }
+        };
+        let address = machine.fixed_addresses.first().copied();
+        let has_twins = machine.most > 1 || machine.id.ends_with(']');
+        let boot = scripts::Boot::of_value(user_data, scripts::Machine { region, address, has_twins });
+        for dial in boot.dials() {
+            let ports =
+                dial.need.endpoints.iter().map(|endpoint| endpoint.port).filter(|port| !matches!(port, 80 | 443));
+            boot_ports.extend(ports.filter(|_| dial.need.demand != Demand::Optional));
+            flows.extend(network.placements(machine).flat_map(|placement| dial.trace(&network, &placement)));
+        }
+        boots.push((party, boot));
+    }
+    flows.extend(boot_order::trace(&boots.iter().map(|(party, boot)| (party.clone(), boot)).collect::<Vec<_>>()));
+    flows
 }
 
 fn kops_boot_config(launch: &Launch<'_>) -> Result<Option<BootConfig>> {
@@ -83,8 +129,7 @@ fn kops_boot_config(launch: &Launch<'_>) -> Result<Option<BootConfig>> {
 /// A listener that a machine's own flow already found dead is not reported a second time.
 fn add_new_blockers(flows: &mut Vec<Flow>, mut audit: Vec<Flow>) {
     let root = |flow: &Flow| flow.trace.blocker.as_ref().map(|blocker| (blocker.cause, blocker.root.clone()));
-    let reported: HashSet<_> =
-        flows.iter().filter(|flow| flow.stake == super::Stake::Required).filter_map(root).collect();
+    let reported: HashSet<_> = flows.iter().filter(|flow| flow.stake == Stake::Required).filter_map(root).collect();
     audit.retain(|flow| root(flow).is_none_or(|root| !reported.contains(&root)));
     flows.extend(audit);
 }

@@ -13,7 +13,6 @@ use crate::terraform::{Resource, Value};
 #[derive(Clone)]
 pub struct Launch<'a> {
     pub machine: Id,
-    pub resource: &'a Resource,
     pub user_data: Known<Option<&'a Value>>,
     pub instance_type: Option<&'a str>,
 }
@@ -138,7 +137,7 @@ impl<'a> Reader<'a> {
             given => Ok(given),
         };
         let instance_type = layers.get(&["instance_type"]).and_then(Value::as_str);
-        self.launches.push(Launch { machine: machine.id.clone(), resource, user_data, instance_type });
+        self.launches.push(Launch { machine: machine.id.clone(), user_data, instance_type });
         self.network.machines.insert(machine.id.clone(), machine);
     }
 

@@ -107,7 +107,10 @@ impl Placement<'_> {
             let help = format!("bake only {other} addresses for these machines, or start them in dual-stack subnets");
             let reason = format!("subnet {} gives its instances no {family} address", subnet.name);
             let place = subnet.range(family).place.clone().or(subnet.place.clone());
-            Obstacle::new(Cause::AddressFamily, reason, help).by(subnet.id.clone()).at(place)
+            Obstacle::new(Cause::AddressFamily, reason, help)
+                .plural(format!("subnets {{}} give their instances no {family} address"), &subnet.name)
+                .by(subnet.id.clone())
+                .at(place)
         } else {
             let reason = format!("{} asks for no IPv6 address, and subnet {} assigns none", machine.name, subnet.name);
             let help = "set `ipv6_address_count = 1`, or `assign_ipv6_address_on_creation` on the subnet";

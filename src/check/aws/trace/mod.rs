@@ -179,6 +179,7 @@ fn no_common_family(origin: Placement<'_>, answer: &Answer<'_>) -> Obstacle {
             "set `enable_dns64 = true` on the subnet, and route 64:ff9b::/96 to a NAT gateway",
         )
         .rooted_in("no DNS64")
+        .plural("subnets {} give their instances no IPv4 address, and have no DNS64", &subnet.name)
         .by(subnet.id.clone())
         .at(subnet.dns64.place.clone().or(subnet.ipv4.place.clone()))
         .about_address("has only IPv4 addresses"),

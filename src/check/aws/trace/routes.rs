@@ -162,6 +162,7 @@ impl<'a> Walk<'a> {
         let reason = format!("subnet {} uses {table}, which does not send {NAT64} to a NAT gateway", subnet.name);
         let obstacle = Obstacle::new(Cause::NoRoute, reason, format!("add a route for {NAT64} to a NAT gateway"))
             .rooted_in("no NAT64 route")
+            .plural(format!("the route tables of subnets {{}} do not send {NAT64} to a NAT gateway"), &subnet.name)
             .about_address("has only IPv4 addresses, so it needs NAT64");
         self.trace.meet(obstacle.by(table).at(self.table_place(subnet)));
         None

@@ -1,1 +1,0 @@
-//! Traces through ten-line networks.
