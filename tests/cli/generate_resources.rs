@@ -160,6 +160,10 @@ fn what_kops_cannot_write_is_refused_at_its_place() {
             "differ in `egress`",
         ),
         (&[("10.0.16.0/20", "10.0.16.0/20, egress: i-0a")], "route to `i-0a`"),
+        (
+            &[("type: Private", "type: Public"), ("Network, type: Public", "Network, type: Internal")],
+            "has no subnet to go in",
+        ),
         (&[("# cluster", "sshAccess: [pl-0a, pl-0b]")], "both `pl-0a` and `pl-0b`"),
         (&[("# cluster", "kubeAPIServer: {serviceNodePortRange: 9-1}")], "not a range of ports"),
         (&[("# cluster", "additionalPolicies: {node: '[{]'}")], "cannot read this IAM policy"),
@@ -190,7 +194,14 @@ fn what_kops_ignores_gets_a_warning() {
         ("# control", "volumes: [{device: /dev/xvdd, size: 20, deleteOnTermination: false}]"),
         ("# nodes", "mixedInstancesPolicy: {instanceRequirements: {cpu: {min: 2}}}"),
     ]);
-    insta::assert_snapshot!(run);
+    run.exits(0).says("drops `NotAction`").says("ignores `deleteOnTermination`").says("ignores `instanceRequirements`");
+}
+
+#[test]
+fn a_policy_over_iams_limit_is_refused() {
+    let policy = format!(r#"[{{"Effect": "Allow", "Action": "s3:*", "Resource": "{}"}}]"#, "x".repeat(10_240));
+    let spec = SPEC.replace("# cluster", &format!("additionalPolicies: {{node: '{policy}'}}"));
+    Sandbox::new().file("cluster.yaml", spec).run("generate cluster.yaml --out out").exits(2).says("limit is 10240");
 }
 
 #[test]

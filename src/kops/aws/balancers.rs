@@ -204,7 +204,7 @@ fn balancer(
     if subnets.is_empty() {
         let wanted = if internal { "Private or DualStack" } else { "Public or Utility" };
         b.report(
-            Diagnostic::warning(format!("the {prefix} load balancer has no subnet, so Terraform will refuse it"))
+            Diagnostic::error(format!("the {prefix} load balancer has no subnet to go in"))
                 .at(&cluster.spec.span(&format!("{settings}.type")))
                 .help(format!("add a {wanted} subnet, or change the balancer's `type`")),
         );

@@ -66,11 +66,12 @@ fn build_role(b: &mut Builder, kind: Role, zone: Option<&str>) {
     b.add(PROFILE, &name, Body::new().set("name", &name).set("role", &role.reference).tags(&tags));
 
     if kind != Role::Bastion {
-        role.allow(b, &name, &permissions(b, kind, zone));
+        role.allow(b, &name, &permissions(b, kind, zone), &spec.span("iam"));
     }
     let field = format!("additionalPolicies.{key}");
-    let additional = users_statements(b, spec.text(&field), &spec.span(&field));
-    role.allow(b, &format!("additional.{name}"), &additional);
+    let span = spec.span(&field);
+    let additional = users_statements(b, spec.text(&field), &span);
+    role.allow(b, &format!("additional.{name}"), &additional, &span);
     role.attach(b, &format!("{key}-policyoverride"), &spec.texts(&format!("externalPolicies.{key}")));
 }
 

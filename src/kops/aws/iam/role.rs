@@ -10,6 +10,8 @@ use crate::source::Span;
 const ROLE: &str = "aws_iam_role";
 const POLICY: &str = "aws_iam_role_policy";
 const LONGEST_NAME: usize = 64;
+/// IAM does not count white space.
+const LONGEST_POLICY: usize = 10_240;
 
 /// `prefix.cluster`, cut to fit.
 pub fn role_name(b: &Builder, prefix: &str) -> String {
@@ -17,6 +19,7 @@ pub fn role_name(b: &Builder, prefix: &str) -> String {
 }
 
 pub struct IamRole {
+    pub name: String,
     pub reference: Expr,
 }
 
@@ -30,15 +33,25 @@ impl IamRole {
         let role = b.add(ROLE, name, body.tags(tags));
         b.module.output(&format!("{output}_role_arn"), role.get("arn"));
         b.module.output(&format!("{output}_role_name"), role.get("name"));
-        Self { reference: role.get("name") }
+        Self { name: name.into(), reference: role.get("name") }
     }
 
-    /// Adds an inline policy, unless it would be empty.
-    pub fn allow(&self, b: &mut Builder, name: &str, statements: &[Statement]) {
-        if !statements.is_empty() {
-            let file = b.module.file(POLICY, name, "policy", document::to_json(statements));
-            b.add(POLICY, name, Body::new().set("name", name).set("role", &self.reference).set("policy", file));
+    /// Adds an inline policy, unless it would be empty. `span` is where the spec asks for it.
+    pub fn allow(&self, b: &mut Builder, name: &str, statements: &[Statement], span: &Span) {
+        if statements.is_empty() {
+            return;
         }
+        let json = document::to_json(statements);
+        let size = json.bytes().filter(|byte| !byte.is_ascii_whitespace()).count();
+        if size > LONGEST_POLICY {
+            b.report(
+                Diagnostic::error(format!("IAM policy `{name}` has {size} bytes, and the limit is {LONGEST_POLICY}"))
+                    .at(span)
+                    .help("make a managed policy of some of it, and attach that by its ARN"),
+            );
+        }
+        let file = b.module.file(POLICY, name, "policy", json);
+        b.add(POLICY, name, Body::new().set("name", name).set("role", &self.reference).set("policy", file));
     }
 
     /// Attaches existing policies.

@@ -23,7 +23,8 @@ pub fn build(b: &mut Builder, zone: Option<&str>) {
     for addon in Addon::iter().filter(|addon| addon.has_own_role(cluster)) {
         let mut policy = Policy::new(b);
         addon.grant(&mut policy, b, zone);
-        account_role(b, issuer, "kube-system", addon.into(), &policy.into_statements(), &[]);
+        let role = account_role(b, issuer, "kube-system", addon.into());
+        role.allow(b, &role.name, &policy.into_statements(), &cluster.spec.span("iam"));
     }
     for account in cluster.spec.items("iam.serviceAccountExternalPermissions") {
         let [namespace, name] = ["namespace", "name"].map(|field| account.text(field).unwrap_or_default());
@@ -31,8 +32,11 @@ pub fn build(b: &mut Builder, zone: Option<&str>) {
             let problem = Diagnostic::error("a service account's name cannot hold `*`").at(&account.span("name"));
             b.report(problem.help("list each account; only `namespace` takes a wildcard"));
         }
-        let inline = users_statements(b, account.text("aws.inlinePolicy"), &account.span("aws.inlinePolicy"));
-        account_role(b, issuer, namespace, name, &inline, &account.texts("aws.policyARNs"));
+        let span = account.span("aws.inlinePolicy");
+        let inline = users_statements(b, account.text("aws.inlinePolicy"), &span);
+        let role = account_role(b, issuer, namespace, name);
+        role.allow(b, &role.name, &inline, &span);
+        role.attach(b, &format!("external-{}", role.name), &account.texts("aws.policyARNs"));
     }
 }
 
@@ -48,7 +52,7 @@ fn oidc_provider(b: &mut Builder, issuer: &str) {
     b.module.output("iam_openid_connect_provider_issuer", issuer.rsplit("://").next().unwrap_or(issuer));
 }
 
-fn account_role(b: &mut Builder, issuer: &str, namespace: &str, account: &str, inline: &[Statement], arns: &[&str]) {
+fn account_role(b: &mut Builder, issuer: &str, namespace: &str, account: &str) -> IamRole {
     let provider = issuer.strip_prefix("https://").unwrap_or(issuer);
     let operator = if namespace.contains('*') { "StringLike" } else { "StringEquals" };
     let subject = (format!("{provider}:sub"), format!("system:serviceaccount:{namespace}:{account}").into());
@@ -66,7 +70,5 @@ fn account_role(b: &mut Builder, issuer: &str, namespace: &str, account: &str, i
     let mut tags = b.tags(&name);
     tags.insert("service-account.kops.k8s.io/name".into(), account.into());
     tags.insert("service-account.kops.k8s.io/namespace".into(), namespace);
-    let role = IamRole::new(b, &name, &output, document::to_json(&[trust]), &tags);
-    role.allow(b, &name, inline);
-    role.attach(b, &format!("external-{name}"), arns);
+    IamRole::new(b, &name, &output, document::to_json(&[trust]), &tags)
 }
