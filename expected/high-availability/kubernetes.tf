@@ -1207,8 +1207,8 @@ resource "aws_security_group" "nodes-high-availability-example-com" {
   vpc_id = aws_vpc.high-availability-example-com.id
 }
 
-resource "aws_security_group_rule" "from-198-51-100-0--24-ingress-tcp-443to443-api-elb-high-availability-example-com" {
-  cidr_blocks       = ["198.51.100.0/24"]
+resource "aws_security_group_rule" "from-0-0-0-0--0-ingress-tcp-443to443-api-elb-high-availability-example-com" {
+  cidr_blocks       = ["0.0.0.0/0"]
   from_port         = 443
   protocol          = "tcp"
   security_group_id = aws_security_group.api-elb-high-availability-example-com.id
@@ -1351,8 +1351,8 @@ resource "aws_security_group_rule" "https-elb-to-master" {
   type                     = "ingress"
 }
 
-resource "aws_security_group_rule" "icmp-pmtu-api-elb-198-51-100-0--24" {
-  cidr_blocks       = ["198.51.100.0/24"]
+resource "aws_security_group_rule" "icmp-pmtu-api-elb-0-0-0-0--0" {
+  cidr_blocks       = ["0.0.0.0/0"]
   from_port         = 3
   protocol          = "icmp"
   security_group_id = aws_security_group.api-elb-high-availability-example-com.id

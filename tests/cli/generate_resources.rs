@@ -160,10 +160,8 @@ fn what_kops_cannot_write_is_refused_at_its_place() {
             "differ in `egress`",
         ),
         (&[("10.0.16.0/20", "10.0.16.0/20, egress: i-0a")], "route to `i-0a`"),
-        (
-            &[("type: Private", "type: Public"), ("Network, type: Public", "Network, type: Internal")],
-            "has no subnet to go in",
-        ),
+        (&[("type: Utility", "type: Private"), ("0/20}", "0/20, egress: External}")], "has no subnet to go in"),
+        (&[("Network, type: Public", "Network, type: Public, accessLog: {}")], "has no `bucket`"),
         (&[("# cluster", "sshAccess: [pl-0a, pl-0b]")], "both `pl-0a` and `pl-0b`"),
         (&[("# cluster", "kubeAPIServer: {serviceNodePortRange: 9-1}")], "not a range of ports"),
         (&[("# cluster", "additionalPolicies: {node: '[{]'}")], "cannot read this IAM policy"),

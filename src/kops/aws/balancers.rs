@@ -177,6 +177,10 @@ fn bastion_security_group(b: &mut Builder, network: &Network, firewall: &Firewal
 
 fn api_balancer(b: &mut Builder, network: &Network, group: &SecurityGroup) -> Address {
     let Cluster { spec, dns, .. } = b.cluster;
+    if spec.has("api.loadBalancer.accessLog") && !spec.has("api.loadBalancer.accessLog.bucket") {
+        let problem = Diagnostic::error("`accessLog` has no `bucket`").at(&spec.span("api.loadBalancer.accessLog"));
+        b.report(problem.help("name the S3 bucket that the logs go to"));
+    }
     let access_logs = spec.has("api.loadBalancer.accessLog").then(|| {
         Body::new()
             .set("enabled", true)
