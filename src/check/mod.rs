@@ -6,6 +6,7 @@
 mod aws;
 mod boot_order;
 mod cause;
+mod contents;
 mod finding;
 mod flow;
 mod k0sctl;
@@ -28,7 +29,8 @@ pub use topology::{Area, Element, ElementKind, Topology};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::facts::Facts;
 use crate::terraform;
-use crate::tree::{Tree, TreePath};
+use crate::tree::Tree;
+use contents::Contents;
 
 /// All that the checker is told besides the files.
 #[derive(Clone, Copy)]
@@ -49,23 +51,19 @@ pub struct Traced {
     pub secrets: Vec<String>,
 }
 
-/// Traces whatever the tree holds. Terraform comes first, and its data files are then not read as anything else.
+/// Traces whatever the tree holds.
 pub fn run(tree: &Tree, context: Context<'_>) -> Result<Traced> {
+    let Contents { root_modules, other_files } = Contents::of(tree, context.variables)?;
     let mut traced = Traced::default();
-    if tree.files_in(&TreePath::root())?.iter().any(terraform::is_configuration) {
-        let configuration = terraform::evaluate(tree, context.variables)?;
-        root_module::check(&configuration, context, &mut traced)?;
+    let mut networks = Vec::new();
+    for configuration in root_modules {
+        networks.push(root_module::check(&configuration, context, &mut traced)?);
         traced.notices.extend(configuration.notices);
         traced.secrets.extend(configuration.secrets);
-        return Ok(traced);
     }
-    let mut files = Vec::new();
-    for path in tree.files()? {
-        files.extend(tree.source(&path).ok().flatten());
-    }
-    k0sctl::check(&files, context, &mut traced)?;
-    kubernetes::check(&files, context, &mut traced)?;
-    boot_order::check(&files, &mut traced)?;
-    aws::trace_rules(&aws::AwsNetwork::default(), context.flow_rules)?;
+    traced.flows.extend(aws::trace_rules(&networks, context.flow_rules)?);
+    k0sctl::check(&other_files, context, &mut traced)?;
+    kubernetes::check(&other_files, context, &mut traced)?;
+    boot_order::check(&other_files, &mut traced)?;
     Ok(traced)
 }

@@ -29,7 +29,8 @@ const OTHER_MACHINES: [&str; 16] = [
     "vsphere_virtual_machine",
 ];
 
-pub fn check(configuration: &Configuration, context: Context<'_>, traced: &mut Traced) -> Result<()> {
+/// Adds the module's flows, and gives its network for the user's own.
+pub fn check(configuration: &Configuration, context: Context<'_>, traced: &mut Traced) -> Result<AwsNetwork> {
     let mut reader = Reader::read(configuration, context.facts);
     let store = Store::read(&reader)?;
     let mut flows = Vec::new();
@@ -71,11 +72,10 @@ pub fn check(configuration: &Configuration, context: Context<'_>, traced: &mut T
         add_new_blockers(&mut flows, audit);
     }
     traced.flows.extend(flows);
-    traced.flows.extend(aws::trace_rules(network, context.flow_rules)?);
     let topology = network.topology();
     traced.topology.subnets.extend(topology.subnets);
     traced.topology.elements.extend(topology.elements);
-    Ok(())
+    Ok(reader.network)
 }
 
 /// Traces user-data that people wrote, and adds the cluster's own ports that it dials to `boot_ports`.

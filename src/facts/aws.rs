@@ -1,6 +1,7 @@
 //! Facts about an AWS account: the `aws` key.
 
 use std::collections::BTreeMap;
+use std::net::IpAddr;
 
 use ipnet::IpNet;
 use serde::Deserialize;
@@ -13,6 +14,8 @@ use super::cloud::{Bucket, HostedZone, Image, InstanceType};
 pub struct AwsFacts {
     /// By the balancer's resource name, or the start of it up to a hyphen.
     pub load_balancer_addresses: BTreeMap<String, Vec<String>>,
+    /// Hosts inside the subnets that the files do not show, such as a proxy. They take any connection.
+    pub other_addresses: Vec<IpAddr>,
     pub vpcs: BTreeMap<String, ExistingVpc>,
     pub subnets: BTreeMap<String, ExistingSubnet>,
     pub gateways: BTreeMap<String, ExistingGateway>,

@@ -45,6 +45,11 @@ impl TreePath {
         self.join("..")
     }
 
+    /// Whether the path lies somewhere below `folder`, which is not the root.
+    pub fn is_under(&self, folder: &Self) -> bool {
+        self.0.strip_prefix(&folder.0).is_some_and(|rest| rest.starts_with('/'))
+    }
+
     /// Whether the path stays under the root.
     pub fn is_inside(&self) -> bool {
         !(self.0 == ".." || self.0.starts_with("../") || self.0.starts_with('/'))

@@ -204,3 +204,12 @@ fn a_fixture_asserts_its_own_flows() {
     insta::assert_snapshot!(with("nodes", "control-plane*", 443, "blocked").exits(1));
     with("ndoes", "github.com", 443, "blocked").exits(2).says("did you mean `nodes`?");
 }
+
+#[test]
+fn root_modules_in_subfolders_are_found_and_the_modules_that_they_call_are_not_checked_twice() {
+    let sandbox = Sandbox::new()
+        .file("out/stacks/prod/main.tf", "module \"pool\" { source = \"../../modules/pool\" }\n")
+        .file("out/modules/pool/main.tf", "resource \"hcloud_server\" \"node\" {}\n");
+    let report = report(&sandbox, 0);
+    assert_eq!(report["findings"][0]["sources"], serde_json::json!(["module.pool.hcloud_server.node"]));
+}

@@ -1,45 +1,50 @@
 //! Users' own flows: `[[flow]]`.
 
 use super::model::AwsNetwork;
+use super::trace::Placement;
 use crate::check::{Endpoint, Expectation, Flow, FlowRule, Glob, Host, Network, Stake};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::suggest;
 
 /// Each rule, from every subnet of its source to every subnet of its destination.
-pub fn trace_rules(network: &AwsNetwork, rules: &[FlowRule]) -> Result<Vec<Flow>> {
-    let machines = |glob: &Glob| {
-        let named =
-            network.machines.values().filter(|machine| glob.matches(&machine.id) || glob.matches(&machine.name));
-        named.flat_map(|machine| network.placements(machine)).collect::<Vec<_>>()
-    };
+pub fn trace_rules(networks: &[AwsNetwork], rules: &[FlowRule]) -> Result<Vec<Flow>> {
     let mut flows = Vec::new();
     for rule in rules {
-        let (sources, targets) = (machines(&rule.from), machines(&rule.to));
-        let hosts = if targets.is_empty() { hosts(network, &rule.to) } else { Vec::new() };
-        if sources.is_empty() || (targets.is_empty() && hosts.is_empty()) {
-            return Err(matches_nothing(network, rule, if sources.is_empty() { &rule.from } else { &rule.to }).into());
+        let traced: Vec<Flow> = networks.iter().flat_map(|network| trace_rule(network, rule)).collect();
+        if traced.is_empty() {
+            let has_source = networks.iter().any(|network| !placements(network, &rule.from).is_empty());
+            return Err(matches_nothing(networks, rule, if has_source { &rule.to } else { &rule.from }).into());
         }
-        let stake = if rule.expect == Expectation::Blocked { Stake::Forbidden } else { Stake::Required };
-        let endpoint = |host| Endpoint { protocol: rule.protocol, ..Endpoint::tcp(host, rule.port) };
-        for source in &sources {
-            let to_machines = targets.iter().map(|target| {
-                (
-                    endpoint(Host::Name(target.machine.name.to_string())),
-                    source.trace_to(network, *target, rule.protocol, rule.port),
-                )
-            });
-            let to_hosts = hosts.iter().cloned().map(endpoint).map(|endpoint| {
-                let trace = network.trace(source, &endpoint);
-                (endpoint, trace)
-            });
-            flows.extend(to_machines.chain(to_hosts).map(|(endpoint, trace)| Flow {
-                stake,
-                written: rule.written.clone(),
-                ..Flow::new(network.party(source), "", endpoint.to_string(), trace)
-            }));
-        }
+        flows.extend(traced);
     }
     Ok(flows)
+}
+
+fn trace_rule(network: &AwsNetwork, rule: &FlowRule) -> Vec<Flow> {
+    let targets = placements(network, &rule.to);
+    let hosts = if targets.is_empty() { hosts(network, &rule.to) } else { Vec::new() };
+    let stake = if rule.expect == Expectation::Blocked { Stake::Forbidden } else { Stake::Required };
+    let endpoint = |host| Endpoint { protocol: rule.protocol, ..Endpoint::tcp(host, rule.port) };
+    let mut flows = Vec::new();
+    for source in placements(network, &rule.from) {
+        let to_machines = targets.iter().map(|target| {
+            let trace = source.trace_to(network, *target, rule.protocol, rule.port);
+            (endpoint(Host::Name(target.machine.name.to_string())), trace)
+        });
+        let to_hosts =
+            hosts.iter().map(|host| (endpoint(host.clone()), network.trace(&source, &endpoint(host.clone()))));
+        flows.extend(to_machines.chain(to_hosts).map(|(endpoint, trace)| Flow {
+            stake,
+            written: rule.written.clone(),
+            ..Flow::new(network.party(&source), "", endpoint.to_string(), trace)
+        }));
+    }
+    flows
+}
+
+fn placements<'a>(network: &'a AwsNetwork, glob: &Glob) -> Vec<Placement<'a>> {
+    let named = network.machines.values().filter(|machine| glob.matches(&machine.id) || glob.matches(&machine.name));
+    named.flat_map(|machine| network.placements(machine)).collect()
 }
 
 /// The balancers that `to` names, or else the address or host name that it is.
@@ -57,8 +62,9 @@ fn hosts(network: &AwsNetwork, to: &Glob) -> Vec<Host> {
     hosts
 }
 
-fn matches_nothing(network: &AwsNetwork, rule: &FlowRule, glob: &Glob) -> Diagnostic {
-    let names: Vec<&str> = network.machines.values().map(|machine| &*machine.name).collect();
+fn matches_nothing(networks: &[AwsNetwork], rule: &FlowRule, glob: &Glob) -> Diagnostic {
+    let names: Vec<&str> =
+        networks.iter().flat_map(|network| network.machines.values()).map(|machine| &*machine.name).collect();
     let help = if names.is_empty() {
         "the output has no AWS machines; remove the [[flow]]".to_owned()
     } else {

@@ -33,6 +33,10 @@ pub struct AwsNetwork {
     pub target_groups: BTreeMap<Id, TargetGroup>,
     pub endpoints: BTreeMap<Id, InterfaceEndpoint>,
     pub dns: Dns,
+    /// Hosts that are in the subnets but not in the files, and that by the facts take any connection.
+    pub other_addresses: Vec<IpAddr>,
+    /// Set if something in the files has an address or a subnet that is not known, so that any literal may be its.
+    pub unplaced: Option<Doubt>,
     /// Resources that something unseen may add to, such as a module that is not downloaded.
     /// What they lack is in doubt rather than missing.
     pub incomplete: BTreeMap<Id, Doubt>,
@@ -43,6 +47,8 @@ pub struct Vpc {
     pub ranges: Vec<Range>,
     /// Set unless these files create it, and so show all that is in it.
     pub unseen: Option<Doubt>,
+    /// Its ID is not known, so it may be the same VPC as another.
+    pub anonymous: bool,
     pub dns_support: Setting<bool>,
     pub dns_hostnames: Setting<bool>,
     /// False if DHCP options name other servers.

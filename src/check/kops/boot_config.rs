@@ -13,6 +13,8 @@ pub enum Role {
     ControlPlane,
     ApiServer,
     Node,
+    /// It has a config, but never runs nodeup.
+    Bastion,
 }
 
 pub struct BootConfig {
@@ -39,6 +41,7 @@ impl BootConfig {
         let role = match yaml.str_at("InstanceGroupRole") {
             Some("ControlPlane" | "Master") => Role::ControlPlane,
             Some("APIServer") => Role::ApiServer,
+            Some("Bastion") => Role::Bastion,
             Some(_) => Role::Node,
             None => {
                 let problem =

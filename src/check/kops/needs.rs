@@ -43,7 +43,9 @@ impl<'a> Boot<'a> {
     }
 
     pub fn flows(&self, network: &AwsNetwork, facts: &Facts) -> Vec<Flow> {
-        let Some(machine) = network.machines.get(&self.machine) else { return Vec::new() };
+        let Some(machine) = network.machines.get(&self.machine).filter(|_| self.boot.role != Role::Bastion) else {
+            return Vec::new();
+        };
         let servers = self.config_servers();
         let architecture = self.instance_type.map(|name| Cloud::new(facts, "").machine(name).architecture);
         let mut needs = self.cluster_needs(&servers);

@@ -6,7 +6,7 @@ use super::{Reader, id_of};
 use crate::check::Protocol;
 use crate::check::aws::address::Family;
 use crate::check::aws::known::{Doubt, Known, Setting};
-use crate::check::aws::model::{Balancer, Id, Listener, Target, TargetGroup, Traffic};
+use crate::check::aws::model::{Balancer, Id, Listener, Membership, Target, TargetGroup, Traffic};
 use crate::terraform::{Resource, Value};
 
 const CLASSIC: &str = "aws_elb";
@@ -29,10 +29,13 @@ impl Reader<'_> {
     fn balancer(&mut self, resource: &Resource) -> Balancer {
         let body = &resource.body;
         let is_classic = resource.address.kind() == CLASSIC;
-        let is_network = body.is("load_balancer_type", "network", "application").value != Ok(false);
+        let is_network = body.is("load_balancer_type", "network", "application").value;
         let mappings = resource.items_of("subnet_mapping");
         let subnets =
             resource.items_of("subnets").iter().chain(mappings.iter().filter_map(|mapping| mapping.get("subnet_id")));
+        if let Some(unknown) = subnets.clone().find_map(Value::as_unknown) {
+            self.network.unplaced = Some(unknown.into());
+        }
         let mut subnets: Vec<Id> = subnets.map(|subnet| self.subnet(subnet)).collect();
         if subnets.is_empty() {
             subnets.push(self.default_subnet());
@@ -50,12 +53,16 @@ impl Reader<'_> {
             name: short_name(resource),
             internal: body.flag_or("internal", false),
             dual_stack: Setting { value: ipv4_only.value.map(|only| !only), place: ipv4_only.place },
-            cross_zone: match (is_classic, is_network) {
+            cross_zone: match (is_classic, is_network != Ok(false)) {
                 (true, _) => body.flag_or("cross_zone_load_balancing", true).value,
                 (_, true) => body.flag_or("enable_cross_zone_load_balancing", false).value,
                 _ => Ok(true),
             },
-            membership: (!is_network || !groups.is_empty()).then(|| self.membership(groups, subnets.first())),
+            membership: match is_network {
+                Ok(true) if groups.is_empty() => None,
+                Err(doubt) if groups.is_empty() => Some(Membership { groups: Vec::new(), unseen: Some(doubt) }),
+                _ => Some(self.membership(groups, subnets.first())),
+            },
             listeners: resource
                 .items_of("listener")
                 .iter()

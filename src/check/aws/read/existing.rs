@@ -59,6 +59,7 @@ impl Reader<'_> {
             dns_support: dns(amazon_dns.map(|_| true)),
             dns_hostnames: dns(amazon_dns.map(|_| true)),
             amazon_resolver: dns(amazon_dns),
+            anonymous: !id.starts_with("vpc-"),
             unseen: Some(doubt.clone()),
         };
         self.network.vpcs.insert(id.clone(), vpc);

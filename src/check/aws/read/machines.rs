@@ -34,6 +34,7 @@ impl<'a> Layers<'a> {
     }
 }
 
+const PRIVATE_IPV4: [&str; 4] = ["private_ip", "private_ip_address", "private_ips", "private_ip_list"];
 const TEMPLATES: [&str; 2] = ["aws_launch_template", "aws_launch_configuration"];
 
 impl<'a> Reader<'a> {
@@ -121,6 +122,9 @@ impl<'a> Reader<'a> {
             machine.membership.unseen = Some(doubt.clone());
         }
         read_addresses(&mut machine, &layers);
+        if let Some(address) = layers.items(&PRIVATE_IPV4).iter().find(|address| !address.is_known()) {
+            self.network.unplaced = Some(doubt_about(address, "an address"));
+        }
         if let Some(options) = layers.items(&["metadata_options"]).first() {
             machine.metadata = options.is("http_endpoint", "enabled", "enabled");
             machine.metadata_over_ipv6 = options.is("http_protocol_ipv6", "enabled", "disabled");
@@ -171,7 +175,7 @@ fn read_addresses(machine: &mut Machine, layers: &Layers<'_>) {
         .get(&["ipv6_address_count"])
         .map(|count| count.as_i64().ok_or_else(|| doubt_about(count, "a whole number")));
     machine.wants_ipv6 = any([Ok(!ipv6.is_empty()), count.unwrap_or(Ok(0)).map(|count| count > 0)]);
-    let ipv4 = layers.items(&["private_ip", "private_ip_address", "private_ips", "private_ip_list"]);
+    let ipv4 = layers.items(&PRIVATE_IPV4);
     let secondary = layers.items(&["secondary_private_ips", "ipv4_addresses"]);
     machine.fixed_addresses =
         [ipv4, secondary, ipv6].into_iter().flatten().filter_map(|ip| ip.as_str()?.parse().ok()).collect();

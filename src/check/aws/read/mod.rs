@@ -36,7 +36,7 @@ pub struct Reader<'a> {
 impl<'a> Reader<'a> {
     pub fn read(configuration: &'a Configuration, facts: &'a Facts) -> Self {
         let mut reader = Self {
-            network: AwsNetwork::default(),
+            network: AwsNetwork { other_addresses: facts.aws.other_addresses.clone(), ..AwsNetwork::default() },
             launches: Vec::new(),
             configuration,
             facts,

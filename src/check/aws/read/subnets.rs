@@ -18,6 +18,7 @@ impl Reader<'_> {
             let vpc = Vpc {
                 ranges: ranges.iter().filter_map(|(name, family)| Some(self.range(body.get(name)?, *family))).collect(),
                 unseen: None,
+                anonymous: false,
                 dns_support: body.flag_or("enable_dns_support", true),
                 dns_hostnames: Setting {
                     place: body.line("enable_dns_hostnames").or(header(resource)),

@@ -27,6 +27,10 @@ impl<'a> Walk<'a> {
             return Ok(Destination::Machine(placement, Some(ip)));
         }
         match subnet {
+            Some(subnet) if network.other_addresses.contains(&ip) => {
+                self.trace.hop(format!("by the facts, a host at {ip} takes any connection"));
+                Ok(Destination::Stated(subnet, ip))
+            }
             Some(subnet) => self.someone_in(subnet, ip),
             None => self.in_no_subnet(origin, ip),
         }
@@ -90,7 +94,7 @@ impl<'a> Walk<'a> {
         };
         let candidates = || self.network.balancers.values().filter(could_own);
         let owner = candidates().find(listens).or(candidates().next().filter(|_| subnet.unseen.is_none()));
-        match (owner, &subnet.unseen) {
+        match (owner, subnet.unseen.as_ref().or(self.network.unplaced.as_ref())) {
             (Some(balancer), _) => {
                 self.trace.assume(format!(
                     "{ip} belongs to {}, which has an interface in subnet {}",
@@ -99,6 +103,7 @@ impl<'a> Walk<'a> {
                 self.has_family(balancer, ip)?;
                 Ok(Destination::Balancer(Front { balancer, public: false, literal: Some((subnet, ip)) }))
             }
+            (None, Some(doubt)) if subnet.unseen.is_none() => Err(doubt.obstacle().into()),
             (None, Some(_)) => Err(whose(ip).into()),
             (None, None) => Err(nobody(format!("nothing in subnet {} is given the address {ip}", subnet.name))),
         }
@@ -183,7 +188,8 @@ impl<'a> Walk<'a> {
     }
 }
 
-const STALE: &str = "bake the address that the load balancer or server has now, or a name for it";
+const STALE: &str = "bake the address that the load balancer or server has now; \
+                     if another host has this one, list it under `aws.otherAddresses` in facts.yaml";
 
 fn whose(ip: IpAddr) -> Obstacle {
     let help = "if it is a load balancer's, list it under `aws.loadBalancerAddresses` in facts.yaml; \

@@ -25,6 +25,8 @@ pub enum Destination<'a> {
     PublicSide(Placement<'a>),
     Balancer(Front<'a>),
     Endpoint(&'a InterfaceEndpoint),
+    /// A host in one of the subnets that only the facts know of.
+    Stated(&'a Subnet, IpAddr),
     Outside(Address),
 }
 
@@ -273,6 +275,11 @@ impl<'a> Walk<'a> {
         }
         let known = NameFacts::built_in(name);
         let top_level = name.rsplit('.').next().unwrap_or_default();
+        if top_level == "invalid" {
+            return Err(
+                unresolvable(format!("{name} is under .invalid, which never resolves"), "correct the name").into()
+            );
+        }
         let is_private =
             top_level == name || matches!(top_level, "internal" | "local" | "lan" | "corp" | "home" | "localdomain");
         // A download host is taken to be public; a name on any other port is more likely the cluster's own.

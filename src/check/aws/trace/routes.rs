@@ -4,7 +4,7 @@ use super::Placement;
 use super::end::{End, Holder};
 use super::walk::Walk;
 use crate::check::aws::address::{Address, Extent, Family, NAT64, Range};
-use crate::check::aws::known::{all, any, exists};
+use crate::check::aws::known::{Doubt, all, any, exists};
 use crate::check::aws::model::{Direction, Gateway, Id, Nat, Route, Subnet, UnseenGateway, UnseenKind};
 use crate::check::{Cause, Obstacle};
 
@@ -52,6 +52,10 @@ impl<'a> Walk<'a> {
             self.take_local_route(subnet, &packet.to.address);
             return Some(Next::Arrived(packet.from));
         }
+        if let Some(doubt) = self.may_share_vpc(subnet, &packet.to.address) {
+            self.doubt(doubt);
+            return Some(Next::Arrived(packet.from));
+        }
         let route = self.look_up(subnet, &packet.to.address, &packet.from)?;
         let id = route.gateway.as_ref().inspect_err(|doubt| self.doubt(doubt)).ok()?;
         let (id, gateway) = self.network.gateways.get_key_value(id)?;
@@ -95,6 +99,12 @@ impl<'a> Walk<'a> {
         };
         self.trace.meet(obstacle);
         None
+    }
+
+    /// Set if an address that seems to be in another VPC may be in the subnet's own.
+    fn may_share_vpc(&self, subnet: &Subnet, address: &Address) -> Option<&'a Doubt> {
+        let vpcs = [&subnet.vpc, address.vpc.as_ref()?].into_iter().filter_map(|id| self.network.vpcs.get(id));
+        vpcs.filter(|vpc| vpc.anonymous).find_map(|vpc| vpc.unseen.as_ref())
     }
 
     fn take_local_route(&mut self, subnet: &Subnet, to: &Address) {
@@ -253,7 +263,7 @@ impl<'a> Walk<'a> {
 
     /// Replies to a source outside the VPC need a route of their own.
     pub fn route_back(&mut self, subnet: &Subnet, seen: &End<'a>) {
-        if seen.address.vpc.as_ref() == Some(&subnet.vpc) || matches!(seen.address.extent, Extent::Anyone) {
+        if seen.address.vpc.as_ref() == Some(&subnet.vpc) || self.may_share_vpc(subnet, &seen.address).is_some() {
             return;
         }
         let Some(route) = self.look_up(subnet, &seen.address, &End::outside(seen.address.clone())) else { return };

@@ -85,6 +85,10 @@ impl<'a> Walk<'a> {
                     ends.map(|to| self.leg(|walk| walk.deliver(from.clone(), to.clone(), &to))).collect();
                 self.take_best(legs);
             }
+            Destination::Stated(subnet, ip) => {
+                let to = End::inside(subnet, family, None).pinned(Some(*ip));
+                self.deliver(from, to.clone(), &to);
+            }
             Destination::Balancer(front) => self.through_balancer(from, front, family),
         }
     }

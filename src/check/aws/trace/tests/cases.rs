@@ -205,6 +205,7 @@ fn a_target_that_dials_its_own_balancer() {
 fn literals() {
     stops(&[], "10.0.1.77:6443", NoListener, "nothing in subnet");
     stops(&[BALANCER], "10.0.1.2:6443", NoListener, "reserves");
+    reaches_given("aws: {otherAddresses: [10.0.1.77]}", &[BALANCER], "10.0.1.77:3128");
     stops(&[], "10.0.200.9:6443", NoRoute, "none of its subnets");
     let facts = "aws: {loadBalancerAddresses: {api: [10.0.1.50]}}";
     reaches_given(facts, &[BALANCER], "10.0.1.50:6443");

@@ -13,7 +13,7 @@ use crate::check::{Endpoint, Host, Network, Trace};
 use crate::facts::Facts;
 use crate::source::{Base, Source};
 use crate::terraform::{self, Inputs};
-use crate::tree::Tree;
+use crate::tree::{Tree, TreePath};
 
 /// A client behind a NAT gateway, and a server in the public subnet that admits it on 6443.
 const BASE: &str = r#"
@@ -86,17 +86,24 @@ impl Net {
     }
 }
 
-/// From `aws_instance.client` to `host:port`, where the host may be a resource's attribute.
 fn trace(net: &Net, facts: &str, dial: &str) -> Trace {
+    let [trace] = trace_each(net, facts, [dial]);
+    trace
+}
+
+/// From `aws_instance.client` to each `host:port`, where the host may be a resource's attribute.
+fn trace_each<const N: usize>(net: &Net, facts: &str, dials: [&str; N]) -> [Trace; N] {
     let tree: Tree = [("main.tf", net.hcl())].into_iter().collect();
-    let configuration = terraform::evaluate(&tree, &Inputs::default()).unwrap();
+    let configuration = terraform::evaluate_in(&tree, &TreePath::root(), &Inputs::default()).unwrap();
     let facts = Facts::parse(&Source::new(Base::Tree, "facts.yaml", facts)).unwrap();
     let network = &Reader::read(&configuration, &facts).network;
-    let (host, port) = dial.rsplit_once(':').unwrap();
-    let host = match host.rsplit_once('.').filter(|_| host.starts_with("aws_")) {
-        Some((resource, attribute)) => Host::Attribute { resource: resource.into(), attribute: attribute.into() },
-        None => Host::parse(host),
-    };
     let origin = network.placements(&network.machines["aws_instance.client"]).next().unwrap();
-    network.trace(&origin, &Endpoint::tcp(host, port.parse().unwrap()))
+    dials.map(|dial| {
+        let (host, port) = dial.rsplit_once(':').unwrap();
+        let host = match host.rsplit_once('.').filter(|_| host.starts_with("aws_")) {
+            Some((resource, attribute)) => Host::Attribute { resource: resource.into(), attribute: attribute.into() },
+            None => Host::parse(host),
+        };
+        network.trace(&origin, &Endpoint::tcp(host, port.parse().unwrap()))
+    })
 }

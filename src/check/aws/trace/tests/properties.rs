@@ -1,10 +1,13 @@
 //! Laws that hold for any network, tried on seeded random ones.
 
+use std::collections::BTreeSet;
+
 use proptest::prelude::*;
 use proptest::sample::{Index, select, subsequence};
-use proptest::test_runner::RngSeed;
+use proptest::strategy::ValueTree;
+use proptest::test_runner::{RngSeed, TestRunner};
 
-use super::{BALANCER, IPV6_ONLY, Net, trace};
+use super::{BALANCER, IPV6_ONLY, Net, trace, trace_each};
 use crate::check::FlowVerdict;
 
 const CHANGES: [&str; 14] = [
@@ -51,7 +54,7 @@ fn allow_rules() -> impl Strategy<Value = String> {
 }
 
 fn verdicts(net: &Net) -> [FlowVerdict; DIALS.len()] {
-    DIALS.map(|dial| trace(net, "", dial).verdict())
+    trace_each(net, "", DIALS).map(|trace| trace.verdict())
 }
 
 proptest! {
@@ -78,17 +81,26 @@ proptest! {
         };
         prop_assert_eq!(story(&net), story(&shuffled));
     }
+}
 
-    /// Hiding a value may blur a verdict into `unknown`, but must never turn it into its opposite.
-    #[test]
-    fn an_unknown_value_never_gives_a_verdict_that_the_known_one_contradicts(net in networks(), hidden in any::<Index>()) {
+/// Hiding a value may blur a verdict into `unknown`, but must never turn it into its opposite.
+#[test]
+fn an_unknown_value_never_gives_a_verdict_that_the_known_one_contradicts() {
+    let config = ProptestConfig { rng_seed: RngSeed::Fixed(3988), ..ProptestConfig::default() };
+    let mut runner = TestRunner::new(config);
+    let mut contradictions = BTreeSet::new();
+    for _ in 0..std::env::var("DEEP").map_or(400, |_| 6000) {
+        let (net, hidden) = (networks(), any::<Index>()).new_tree(&mut runner).unwrap().current();
+        let attributes: Vec<_> =
+            net.0.iter().flat_map(|(address, body)| body.keys().map(move |name| (address, name))).collect();
+        let &(address, name) = hidden.get(&attributes);
         let mut blurred = net.clone();
-        let mut values: Vec<_> = blurred.0.values_mut().flat_map(|attributes| attributes.values_mut()).collect();
-        let count = values.len();
-        "var.unset".clone_into(values[hidden.index(count)]);
+        blurred.0[address][name] = "var.unset".to_owned();
         for (dial, (known, unknown)) in DIALS.into_iter().zip(verdicts(&net).into_iter().zip(verdicts(&blurred))) {
-            prop_assert!(!(known == FlowVerdict::Blocked && unknown == FlowVerdict::Reachable), "{dial}\n{}", blurred.hcl());
-            prop_assert!(!(known == FlowVerdict::Reachable && unknown == FlowVerdict::Blocked), "{dial}\n{}", blurred.hcl());
+            if known != unknown && known != FlowVerdict::Unknown && unknown != FlowVerdict::Unknown {
+                contradictions.insert(format!("{dial} is {known}, but {unknown} without {address}.{name}"));
+            }
         }
     }
+    assert!(contradictions.is_empty(), "{contradictions:#?}");
 }
