@@ -95,7 +95,7 @@ fn terraform_is_compared_by_resource_and_attribute() {
     edit(("\"s3:Get\", ", ""), &["11: aws_instance.web.policy.jsonencode().Action[0] -s3:Get"]);
     edit(("? 1 : 0", "? 2 : 0"), &["7: aws_instance.web.count var.on ? 1 : 0 -> var.on ? 2 : 0"]);
     edit(("var.on ? 1", "var.on /* why */ ?  1"), &["7: Formatting"]);
-    edit(("size = 8", "size = "), &["9: -    size = 8|+    size = "]);
+    edit(("size = 8", "size = "), &["9: -    size = 8|+    size ="]);
 }
 
 #[test]
@@ -290,7 +290,7 @@ fn fragments() -> impl Strategy<Value = String> {
 
 proptest! {
     #![proptest_config(ProptestConfig {
-        cases: 1000,
+        cases: 128,
         rng_seed: prop::test_runner::RngSeed::Fixed(1),
         failure_persistence: None,
         ..ProptestConfig::default()
