@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use indexmap::IndexMap;
 use itertools::Itertools;
 
-use super::Diff;
+use super::{Diff, wildcard};
 use super::change::{Change, Edit, Side};
 use super::names::Names;
 use super::path::{KeyPath, Step};
@@ -98,11 +98,17 @@ impl Signature {
             matches!(edit, Edit::Binary | Edit::FileAdded | Edit::FileRemoved | Edit::FileRenamed { .. });
         Self {
             file: is_about_file.then(|| rewrite(change.file.as_str())),
-            path: change.path.0.iter().map(step).collect(),
+            path: significant(change).iter().map(step).collect(),
             edit: edit.map_text(&rewrite),
             shifts: change.effects.iter().map(|effect| effect.shift).sorted().dedup().collect(),
         }
     }
+}
+
+/// A script changes in the same way whether or not it is wrapped in MIME.
+fn significant(change: &Change) -> &[Step] {
+    let is_wrapping = |step: &Step| matches!(step, Step::Part(_) | Step::Around);
+    &change.path.0[change.path.0.iter().take_while(|step| is_wrapping(step)).count()..]
 }
 
 impl<'a> Group<'a> {
@@ -113,53 +119,31 @@ impl<'a> Group<'a> {
     fn of(places: Vec<Place<'a>>, names: &[Names]) -> Option<Self> {
         let &(first_case, first) = places.first()?;
         let generalise = |text: &str| names[first_case].generalise(text);
-        let common = |text_of: &dyn Fn(&Change) -> Option<String>| {
-            summarise(places.iter().filter_map(|&(case, change)| Some((text_of(change)?, &names[case]))).collect())
+        let across_cases = places.iter().any(|&(case, _)| case != first_case);
+        let spellings = |text_of: &dyn Fn(&Change) -> Option<String>| {
+            let texts = places.iter().filter_map(|&(case, change)| Some((case, text_of(change)?))).collect_vec();
+            let varies = across_cases && !texts.iter().map(|(_, text)| text).all_equal();
+            texts.into_iter().map(|(case, text)| if varies { names[case].generalise(&text) } else { text }).collect_vec()
         };
         let step = |(depth, step): (usize, &Step)| {
-            if places.iter().all(|(_, change)| change.path.0.get(depth) == Some(step)) {
+            if places.iter().all(|(_, change)| significant(change).get(depth) == Some(step)) {
                 step.clone()
             } else if matches!(step, Step::Index(_)) {
                 step.with_variable("*")
             } else if step.variable().is_some() {
-                step.with_variable(&common(&|change| change.path.0.get(depth)?.variable()))
+                step.with_variable(&wildcard::for_names(&spellings(&|change| significant(change).get(depth)?.variable())))
             } else {
                 step.map_text(generalise)
             }
         };
-        let is_literal = places.iter().map(|(_, change)| Signature::of(change, str::to_owned).edit).all_equal();
+        let wrapping = first.path.0.iter().take(first.path.0.len() - significant(first).len()).cloned();
+let is_literal = places.iter().map(|(_, change)| Signature::of(change, str::to_owned).edit).all_equal();
         Some(Self {
-            file: common(&|change| Some(change.file.to_string())),
-            path: KeyPath(first.path.0.iter().enumerate().map(step).collect()),
+            file: wildcard::for_files(&spellings(&|change| Some(change.file.to_string()))),
+            path: KeyPath(wrapping.chain(significant(first).iter().enumerate().map(step)).collect()),
             edit: if is_literal { first.edit.clone() } else { first.edit.map_text(generalise) },
             places,
         })
     }
 }
 
-/// One text for many: their common start and end around a short list, or else around a star.
-fn summarise(texts: Vec<(String, &Names)>) -> String {
-    if let Ok(only) = texts.iter().map(|(text, _)| text).all_equal_value() {
-        return only.clone();
-    }
-    let is_one_case = texts.iter().map(|(_, names)| std::ptr::from_ref(*names)).all_equal();
-    let texts = texts.into_iter().map(|(text, names)| if is_one_case { text } else { names.generalise(&text) });
-    let texts = texts.unique().collect_vec();
-    let words = texts.iter().map(|text| split_words(text)).collect_vec();
-    let (Some(first), 2..) = (words.first(), words.len()) else { return texts.concat() };
-    let shortest = words.iter().map(Vec::len).min().unwrap_or(0);
-    let start = (0..shortest).take_while(|&i| words.iter().map(|it| it[i]).all_equal()).count();
-    let end = (1..=shortest - start).take_while(|&i| words.iter().map(|it| it[it.len() - i]).all_equal()).count();
-    let middles = words.iter().map(|it| it[start..it.len() - end].concat()).join(",");
-    let middle = if words.len() <= 3 && middles.len() <= 60 { format!("{{{middles}}}") } else { "*".to_owned() };
-    [first[..start].concat(), middle, first[first.len() - end..].concat()].concat()
-}
-
-/// Words and the single marks between them. A placeholder is one word.
-fn split_words(text: &str) -> Vec<&str> {
-    let is_word = |c: char| c.is_alphanumeric() || matches!(c, '{' | '}');
-    let pieces = text.split_inclusive(|c| !is_word(c));
-    let halves =
-        pieces.flat_map(|piece| <[&str; 2]>::from(piece.split_at(piece.trim_end_matches(|c| !is_word(c)).len())));
-    halves.filter(|half| !half.is_empty()).collect()
-}

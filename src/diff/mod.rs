@@ -21,6 +21,7 @@ mod survey;
 mod tests;
 mod text;
 mod walk;
+mod wildcard;
 
 use std::collections::{HashMap, HashSet};
 

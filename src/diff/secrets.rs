@@ -91,12 +91,23 @@ fn is_pointer(value: &str) -> bool {
 
 /// Where the secrets are, in order and without overlap.
 pub fn find(text: &str) -> Vec<Range<usize>> {
-    // If the finder did not build, showing nothing is the safe side.
+    if !may_hold_secret(text) {
+ return Vec::new();
+}
+// If the finder did not build, showing nothing is the safe side.
     let Some(finder) = FINDER.as_ref() else { return std::iter::once(0..text.len()).collect() };
     let groups = finder.captures_iter(text.as_bytes()).filter_map(|found| found.iter().skip(1).flatten().next());
     let mut ranges: Vec<_> = groups.filter_map(|group| secret_part(text, group.range())).collect();
     ranges.extend(secret_objects_data(text));
     merge(ranges)
+}
+
+/// A quick look that spares most runs the building of [`FINDER`].
+fn may_hold_secret(text: &str) -> bool {
+    let words = || text.split(|c: char| !c.is_ascii_alphanumeric());
+    let letters = words().collect::<String>().to_ascii_lowercase();
+    let signs = NAME_ENDINGS.iter().chain(&["bearer", "authorization", "glpat", "githubpat", "xox", "eyj"]);
+    text.contains('@') || words().any(|word| word.len() >= 16) || signs.into_iter().any(|sign| letters.contains(sign))
 }
 
 /// Sorts ranges, and joins those that touch.

@@ -110,7 +110,7 @@ fn heading(mode: Mode, cases: &[&Case], changed: &[usize], detail: Detail) -> St
         Mode::New => format!("{} differs from its source", names(&inside)),
         Mode::Diff if cases.len() == 1 => format!("changed in {}", names(&inside)),
         _ if inside.len() <= Detail::BRIEF.names => format!("changed in {number}: {}", names(&inside)),
-        _ if outside.is_empty() => format!("changed in all {number}"),
+        _ if outside.is_empty() => format!("changed in {number}: all of them"),
         _ if outside.len() < inside.len() => format!("changed in {number}: all but {}", names(&outside)),
         _ => format!("changed in {number}: {}", names(&inside)),
     }

@@ -53,7 +53,8 @@ pub fn accepted(case: &Case) -> String {
 /// A flow's hops, and then what stands in its way.
 pub fn steps(flow: &Flow) -> impl Iterator<Item = String> {
     let hops = flow.trace.hops.iter().map(|hop| format!("{}{}", if hop.assumed { "assumed: " } else { "" }, hop.text));
-    hops.chain(flow.trace.obstacles().iter().map(|obstacle| format!("{}: {}", obstacle.cause, obstacle.reason)))
+    let obstacles = flow.trace.obstacles().iter().chain(&flow.trace.cautions);
+hops.chain(obstacles.map(|obstacle| format!("{}: {}", obstacle.cause, obstacle.reason)))
 }
 
 /// "nodes in aws_subnet.a -> dl.k8s.io:443 (downloads)".

@@ -1,7 +1,6 @@
 //! Opens a text into whatever it holds, one layer at a time.
 
 mod data;
-mod encoding;
 mod hcl;
 mod user_data;
 
@@ -101,7 +100,7 @@ pub fn terraform(source: &Source, name: &str, origin: Origin) -> Option<Node> {
 
 /// The text in a gzip file.
 pub fn unpack(bytes: &[u8], origin: Origin) -> Option<Node> {
-    let text = String::from_utf8(encoding::inflate(bytes).ok()?.into_owned()).ok()?;
+    let text = String::from_utf8(crate::userdata::inflate(bytes).ok()?.into_owned()).ok()?;
     (!text.contains('\0')).then(|| Node::text(text, origin.inside_line(1)))
 }
 

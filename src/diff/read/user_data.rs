@@ -14,9 +14,9 @@ const SHORTEST_BLOB: usize = 24;
 
 /// The document inside base64, and whether it was gzipped too.
 pub fn decode(blob: &str) -> Option<(String, bool)> {
-    let bytes = super::encoding::base64(blob).filter(|_| blob.len() >= SHORTEST_BLOB)?;
-    let gzip = super::encoding::is_gzip(&bytes);
-    let text = String::from_utf8(super::encoding::inflate(&bytes).ok()?.into_owned()).ok()?;
+    let bytes = userdata::base64(blob).filter(|_| blob.len() >= SHORTEST_BLOB)?;
+    let gzip = userdata::is_gzip(&bytes);
+    let text = String::from_utf8(userdata::inflate(&bytes).ok()?.into_owned()).ok()?;
     let is_document = gzip || text.contains('\n') || text.starts_with('{');
     (is_document && !text.contains('\0')).then_some((text, gzip))
 }
