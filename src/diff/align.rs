@@ -6,6 +6,7 @@ use itertools::{EitherOrBoth, Itertools};
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 
 use super::node::{Node, Value, hash_of};
+use super::path::Step;
 
 /// Likeness is worked out for at most this many pairs at a time, which keeps the cost linear.
 const MOST_PAIRS: usize = 4096;
@@ -121,9 +122,9 @@ impl Features {
 
     /// An object's values, each with its key. Its own name counts for nothing, since that is what changes.
     pub fn attributes(node: &Node, own_name: &str) -> Self {
-        let mut features = Vec::new();
+let (mut features, name_key) = (Vec::new(), hash_of(Step::Key("name".to_owned())));
         leaves(node, 0, &mut |key, text| {
-            let is_own_name = !own_name.is_empty() && text == own_name;
+            let is_own_name = key == name_key && text == own_name;
             features.push(hash_of((key, if is_own_name { "" } else { text })));
         });
         features.sort_unstable();

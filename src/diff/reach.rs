@@ -7,7 +7,8 @@ use itertools::Itertools;
 
 use super::change::{Change, Edit};
 use super::path::Step;
-use crate::check::{Flow, FlowVerdict};
+use crate::check::{Flow, FlowVerdict, Stake};
+use crate::source::Span;
 
 /// From worst to best.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize)]
@@ -40,7 +41,7 @@ pub fn attribute(changes: &mut [Change], old: &[Flow], new: &[Flow]) -> Vec<Effe
     let mut effects: IndexMap<Option<usize>, Vec<Effect>> = IndexMap::new();
     for route in new.keys().chain(dropped) {
         let (before, after) = (old.get(route).copied(), new.get(route).copied());
-        let Some(((shift, flow), other)) = shift(before, after) else { continue };
+        let Some((shift, flow, other)) = shift(before, after) else { continue };
         let effect = Effect { shift, source: flow.source.name.to_string(), destination: flow.destination.clone() };
         let causes = index.causes(changes, flow, other);
         for cause in if causes.is_empty() { vec![None] } else { causes.into_iter().map(Some).collect() } {
@@ -70,16 +71,16 @@ fn worst_by_route(flows: &[Flow]) -> IndexMap<Route<'_>, &Flow> {
 }
 
 /// How a route shifted, with its worse flow, and then its better one.
-fn shift<'a>(old: Option<&'a Flow>, new: Option<&'a Flow>) -> Option<((Shift, &'a Flow), Option<&'a Flow>)> {
+fn shift<'a>(old: Option<&'a Flow>, new: Option<&'a Flow>) -> Option<(Shift, &'a Flow, Option<&'a Flow>)> {
     use FlowVerdict::{Blocked, Reachable, Unknown};
     match (old.map(Flow::verdict), new.map(Flow::verdict)) {
         (Some(Blocked), Some(Blocked)) => None,
         // A new assertion that a flow is blocked cuts nothing.
-        (None, _) if new?.stake == crate::check::Stake::Forbidden => None,
-        (_, Some(Blocked)) => Some(((Shift::Cuts, new?), old)),
-        (Some(Reachable), Some(Unknown)) => Some(((Shift::Obscures, new?), old)),
-        (Some(Blocked), Some(_)) => Some(((Shift::Opens, old?), new)),
-        (Some(Blocked), None) => Some(((Shift::Drops, old?), None)),
+        (None, _) if new?.stake == Stake::Forbidden => None,
+        (_, Some(Blocked)) => Some((Shift::Cuts, new?, old)),
+        (Some(Reachable), Some(Unknown)) => Some((Shift::Obscures, new?, old)),
+        (Some(Blocked), Some(_)) => Some((Shift::Opens, old?, new)),
+        (Some(Blocked), None) => Some((Shift::Drops, old?, None)),
         _ => None,
     }
 }
@@ -103,30 +104,20 @@ impl Index {
         }
     }
 
-    /// The likeliest causes: the first of these kinds of change that there is any of.
+    /// The first of these that there is any of: the change that baked in a new address, and then changes to
+    /// the blocker, to the first hop that was lost, to any lost hop, to the rest of the way, and to the blamed line.
     fn causes(&self, changes: &[Change], worse: &Flow, better: Option<&Flow>) -> Vec<usize> {
         let obstacles = worse.trace.obstacles();
-        let blockers = obstacles.iter().filter_map(|obstacle| obstacle.resource.as_deref()).collect_vec();
         let (passed, still_passed) = (better.map(resources).unwrap_or_default(), resources(worse));
-        let lost = passed.iter().filter(|resource| !still_passed.contains(resource));
-        let around = still_passed.iter().copied().chain(worse.source.subnet.as_deref()).chain([&*worse.source.id]);
-        let host = worse.destination.rsplit_once(':').map_or(&*worse.destination, |(host, _)| host);
-        let baked = match (better, &worse.written) {
-            (None, Some(written)) => self.mentioning(changes, written.source().path(), host.trim_matches(['[', ']'])),
-            _ => Vec::new(),
-        };
-        let places = obstacles.iter().filter_map(|obstacle| obstacle.place.as_ref());
-        let at_blocker = places.flat_map(|place| {
-            let in_file = self.by_file.get(place.source().path()).into_iter().flatten().copied();
-            in_file.filter(|&index| changes[index].new_line == place.line() || changes[index].old_line == place.line())
-        });
+        let lost = || passed.iter().copied().filter(|resource| !still_passed.contains(resource));
+        let ends = worse.source.subnet.as_deref().into_iter().chain([&*worse.source.id]);
         let kinds: [&dyn Fn() -> Vec<usize>; 6] = [
-            &|| baked.clone(),
-            &|| self.to(blockers.iter().copied()),
-            &|| self.to(lost.clone().copied().take(1)),
-            &|| self.to(lost.clone().copied()),
-            &|| self.to(around.clone()),
-            &|| at_blocker.clone().collect(),
+            &|| if better.is_none() { self.baking(changes, worse) } else { Vec::new() },
+            &|| self.to(obstacles.iter().filter_map(|obstacle| obstacle.resource.as_deref())),
+            &|| self.to(lost().take(1)),
+            &|| self.to(lost()),
+            &|| self.to(still_passed.iter().copied().chain(ends.clone())),
+            &|| obstacles.iter().flat_map(|it| &it.place).flat_map(|place| self.at(changes, place)).collect(),
         ];
         let found = kinds.iter().map(|kind| kind()).find(|causes| !causes.is_empty());
         // A lone change needs no detective work.
@@ -137,13 +128,25 @@ impl Index {
         resources.filter_map(|resource| self.by_resource.get(block_of(resource))).flatten().copied().unique().collect()
     }
 
-    fn mentioning(&self, changes: &[Change], file: &str, host: &str) -> Vec<usize> {
-        let mentions = |edit: &Edit| match edit {
+    fn beside(&self, place: &Span) -> impl Iterator<Item = usize> {
+        self.by_file.get(place.source().path()).into_iter().flatten().copied()
+    }
+
+    /// The place may be on either side of the diff.
+    fn at(&self, changes: &[Change], place: &Span) -> Vec<usize> {
+        self.beside(place).filter(|&it| [changes[it].old_line, changes[it].new_line].contains(&place.line())).collect()
+    }
+
+    fn baking(&self, changes: &[Change], flow: &Flow) -> Vec<usize> {
+        let Some(written) = &flow.written else { return Vec::new() };
+        let host = flow.destination.rsplit_once(':').map_or(&*flow.destination, |it| it.0).trim_matches(['[', ']']);
+        let mentions_host = |&index: &usize| match &changes[index].edit {
             Edit::Added(value) | Edit::Removed(value) => value.contains(host),
             Edit::Changed { old, new } => old.contains(host) || new.contains(host),
             other => other.hunk().iter().any(|line| line.text.contains(host)),
         };
-        self.by_file.get(file).into_iter().flatten().copied().filter(|&index| mentions(&changes[index].edit)).collect()
+        let on_its_line = self.at(changes, written).into_iter().filter(mentions_host).collect_vec();
+        if on_its_line.is_empty() { self.beside(written).filter(mentions_host).collect() } else { on_its_line }
     }
 }
 

@@ -75,9 +75,9 @@ impl Collector<'_> {
                 format!("{}: {sentence}\n{}", case.name, remedy::commands(self.report, [case]).iter().join(""));
             all.push(self.annotation(case, Rule::OutputChanged, self.change_level(), &message, &[]));
         }
-        if case.traced_nothing() && mode != Mode::Diff {
+        if let Some(remark) = summary::untraced(mode, case) {
             let level = if case.strict { Level::Error } else { Level::Note };
-            let message = format!("{}: {}", case.name, summary::NOTHING_TRACED);
+            let message = format!("{}: {remark}", case.name);
             all.push(self.annotation(case, Rule::NothingTraced, level, &message, &[]));
         }
         all

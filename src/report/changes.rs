@@ -8,6 +8,8 @@ use crate::wording::{count, list};
 
 /// An old and a new value longer than this together get a line each.
 const SIDE_BY_SIDE: usize = 100;
+/// After a change longer than this, its effect on flows gets a line of its own.
+const BESIDE: usize = 80;
 
 /// How much is shown.
 #[derive(Clone, Copy)]
@@ -52,7 +54,15 @@ pub struct Row {
 /// The changes that a set of cases has in common.
 pub struct Block {
     pub heading: String,
+/// Kept apart from the heading, because it is the user's text.
+pub names: String,
     pub rows: Vec<Row>,
+}
+
+impl Block {
+    pub fn title(&self) -> String {
+        format!("{} {}", self.heading, self.names)
+    }
 }
 
 impl Row {
@@ -90,29 +100,29 @@ pub fn plain(rows: &[Row]) -> String {
 
 fn blocks(mode: Mode, cases: &[&Case], detail: Detail) -> Vec<Block> {
     let sections = diff::group(cases.iter().map(|case| (case.name.as_str(), &case.diff)));
-    let block = |section: &Section<'_>| Block {
-        heading: visible::line(&heading(mode, cases, &section.cases, detail)).into_owned(),
-        rows: section_rows(section, detail),
+    let block = |section: &Section<'_>| {
+        let (heading, names) = heading(mode, cases, &section.cases, detail);
+        Block { heading, names: visible::line(&names).into_owned(), rows: section_rows(section, detail) }
     };
     let unexplained = cases.iter().filter(|case| !case.diff.other_effects.is_empty()).map(|case| {
-        let effect = effects(case.diff.other_effects.iter(), detail);
-        let rows = vec![Row { effect, ..Row::new(Tone::Quiet, 1, "together, its changes:") }];
-        Block { heading: format!("reachability in {}", visible::line(&case.name)), rows }
+        let rows = vec![Row { effect: effects(case.diff.other_effects.iter(), detail), ..Row::new(Tone::Quiet, 1, "") }];
+        Block { heading: "the joint effect of the changes in".to_owned(), names: visible::line(&case.name).into_owned(), rows }
     });
     sections.iter().map(block).chain(unexplained).collect()
 }
 
-fn heading(mode: Mode, cases: &[&Case], changed: &[usize], detail: Detail) -> String {
+/// Our words, and the names that follow them.
+fn heading(mode: Mode, cases: &[&Case], changed: &[usize], detail: Detail) -> (String, String) {
     let (inside, outside): (Vec<_>, Vec<_>) = (0..cases.len()).partition(|case| changed.binary_search(case).is_ok());
     let names = |indices: &[usize]| list(&indices.iter().map(|&it| &cases[it].name).collect_vec(), detail.names);
-    let number = count(inside.len(), mode.noun());
+    let changed_in = format!("changed in {}:", count(inside.len(), mode.noun()));
+    let is_most = inside.len() > outside.len().max(Detail::BRIEF.names);
     match mode {
-        Mode::New => format!("{} differs from its source", names(&inside)),
-        Mode::Diff if cases.len() == 1 => format!("changed in {}", names(&inside)),
-        _ if inside.len() <= Detail::BRIEF.names => format!("changed in {number}: {}", names(&inside)),
-        _ if outside.is_empty() => format!("changed in {number}: all of them"),
-        _ if outside.len() < inside.len() => format!("changed in {number}: all but {}", names(&outside)),
-        _ => format!("changed in {number}: {}", names(&inside)),
+        Mode::New => ("different from its source in".to_owned(), names(&inside)),
+        Mode::Diff if cases.len() == 1 => ("changed in".to_owned(), names(&inside)),
+        _ if is_most && outside.is_empty() => (changed_in, "all".to_owned()),
+        _ if is_most => (changed_in + " all but", names(&outside)),
+        _ => (changed_in, names(&inside)),
     }
 }
 
@@ -165,7 +175,12 @@ fn group_rows(group: &Group<'_>, detail: Detail) -> Vec<Row> {
     ];
     if let Some(first) = rows.first_mut() {
         first.aside = visible::line(asides.into_iter().flatten().join(" ").trim_end()).into_owned();
-        first.effect = effects(group.changes().flat_map(|change| &change.effects), detail);
+        let effect = effects(group.changes().flat_map(|change| &change.effects), detail);
+        if first.text.len() <= BESIDE {
+            first.effect = effect;
+        } else if !effect.is_empty() {
+            rows.insert(1, Row { effect, ..Row::new(Tone::Quiet, 4, "") });
+        }
     }
     rows
 }

@@ -61,8 +61,8 @@ impl<'a> Painter<'a> {
         let snippet = |(position, first): (usize, &'l Label)| {
             let in_file = labels.iter().filter(|label| label.span.source() == first.span.source());
             let mut said = None;
-            let annotations = in_file.enumerate().map(|(index, label)| {
-                let is_main = position == 0 && (index == 0 || label.text == first.text);
+let annotations = in_file.sorted_by_key(|label| label.span.range().start).map(|label| {
+let is_main = position == 0 && (label == first || (label.text == first.text && !first.text.is_empty()));
                 let kind = if is_main { AnnotationKind::Primary } else { AnnotationKind::Context };
                 // Neighbours that have the same thing to say, say it once.
                 let is_new = said.replace(&label.text) != Some(&label.text) && !label.text.is_empty();

@@ -3,7 +3,7 @@
 
 use itertools::Itertools;
 
-use super::changes::{self, Detail, Row, Tone};
+use super::changes::{self, Block, Detail, Row, Tone};
 use super::excerpt::Painter;
 use super::{Case, Mode, Report, Status, remedy, summary, text, visible};
 use crate::wording::count;
@@ -30,9 +30,10 @@ pub fn render(report: &Report) -> String {
     let nowhere = Case::default();
     let notices = report.notices.iter().map(|notice| fence("text", &Painter::new(&nowhere, false).diagnostic(notice)));
     let blocks = changes::of_report(report, Detail::BRIEF);
-    let sections = notices
+    let remarks = summary::remarks(report, Detail::BRIEF.names);
+let sections = notices.chain(remarks.map(|(names, remark)| format!("{}: {remark}.\n", code(&names))))
         .chain(failing.into_iter().filter_map(|it| case(report.mode, it)))
-        .chain(blocks.iter().rev().map(|block| changed(&block.heading, &block.rows)))
+        .chain(blocks.iter().rev().map(changed))
         .chain(passing.into_iter().filter_map(|it| case(report.mode, it)));
 
     let mut room = MOST_BYTES.saturating_sub(ending.iter().map(String::len).sum::<usize>() + summary.len() + 500);
@@ -47,17 +48,11 @@ fn case(mode: Mode, case: &Case) -> Option<String> {
     let painter = Painter::new(case, false);
     let errors = case.errors.iter().map(|error| painter.diagnostic(error));
     let details = errors.chain(text::problems(mode, case, false)).join("\n");
-    let untraced = (case.traced_nothing() && mode != Mode::Diff).then_some(summary::NOTHING_TRACED);
-    let sentences = summary::presence(mode, case).into_iter().chain(untraced).join("; ");
-    let name = code(&case.name);
-    match (details.is_empty(), sentences.is_empty()) {
-        (true, true) => None,
-        (true, false) => Some(format!("- {name}: {sentences}\n")),
-        (false, _) => Some(format!("#### {name}: {}\n\n{}", case.status(mode), fence("text", &details))),
-    }
+    let heading = format!("#### {}: {}", code(&case.name), case.status(mode));
+    (!details.is_empty()).then(|| format!("{heading}\n\n{}", fence("text", &details)))
 }
 
-fn changed(heading: &str, rows: &[Row]) -> String {
+fn changed(Block { heading, names, rows }: &Block) -> String {
     // Diff highlighting goes by a line's first character.
     let line = |row: &Row| {
         let sign = match row.tone {
@@ -70,10 +65,7 @@ fn changed(heading: &str, rows: &[Row]) -> String {
         let text = row.plain();
         format!("{sign}{}{}\n", "  ".repeat(row.indent - 1), text.strip_prefix(['+', '-', '~']).unwrap_or(&text))
     };
-    let (what, names) =
-        heading.split_once(": ").filter(|(what, _)| what.starts_with("changed in")).unwrap_or(("", heading));
-    let is_ours = what.chars().all(|c| c.is_ascii_alphanumeric() || c == ' ');
-    let heading = if is_ours && !what.is_empty() { format!("{what}: {}", code(names)) } else { code(heading) };
+    let heading = format!("{heading} {}", code(names));
     let body = fence("diff", &rows.iter().map(line).collect::<String>());
     match rows.len() > MOST_OPEN_ROWS {
         true => format!("#### {heading}\n\n<details><summary>{} lines</summary>\n\n{body}\n</details>\n", rows.len()),

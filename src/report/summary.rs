@@ -1,12 +1,13 @@
 //! The sentences that sum up a case and a run, in every format.
 
+use indexmap::IndexMap;
 use itertools::Itertools;
 
 use super::{Case, Mode, Presence, Report, Status};
 use crate::check::Severity;
-use crate::wording::count;
+use crate::wording::{count, list};
 
-pub const NOTHING_TRACED: &str = "nothing was traced: no machine was found in the output";
+
 
 /// What it means that only one side has the case.
 pub fn presence(mode: Mode, case: &Case) -> Option<&'static str> {
@@ -25,11 +26,31 @@ pub fn presence(mode: Mode, case: &Case) -> Option<&'static str> {
     })
 }
 
+/// What to say of a case in which the checker found no machine.
+pub fn untraced(mode: Mode, case: &Case) -> Option<&'static str> {
+    let remark = match case.strict {
+        false => "nothing was traced: no machine was found in the output",
+        true => "nothing was traced: no machine was found in the output, which fails unless `strict` is turned off",
+    };
+    (case.traced_nothing() && mode != Mode::Diff).then_some(remark)
+}
+
+/// What can be said of a case in a few words, once for all the cases of which it is true, and their names.
+pub fn remarks(report: &Report, most_names: usize) -> impl Iterator<Item = (String, &'static str)> {
+    let mut said: IndexMap<&str, Vec<&str>> = IndexMap::new();
+    for case in report.cases.iter().filter(|case| case.errors.is_empty()) {
+        for remark in presence(report.mode, case).into_iter().chain(untraced(report.mode, case)) {
+            said.entry(remark).or_default().push(&case.name);
+        }
+    }
+    said.into_iter().map(move |(remark, names)| (list(&names, most_names), remark))
+}
+
 /// One line on how a case went.
 pub fn case(mode: Mode, case: &Case) -> String {
     let problems = case.errors.iter().chain(&case.failures).map(|problem| problem.message.as_str());
     let findings = case.findings().iter().filter(|finding| case.is_failed_by(finding)).map(|it| it.message.as_str());
-    let untraced = (case.traced_nothing() && mode != Mode::Diff).then_some(NOTHING_TRACED);
+    let untraced = untraced(mode, case);
     let changes = (case.presence == Presence::Both && case.differs()).then(|| count(case.diff.changes.len(), "change"));
     let mut parts = problems.chain(findings).chain(presence(mode, case)).chain(changes.as_deref()).chain(untraced);
     let first = parts.next().and_then(|text| text.lines().next());

@@ -11,7 +11,7 @@ use super::excerpt::Painter;
 use super::{Case, Mode, Options, Report, Status, remedy, summary, visible};
 use crate::check::{Flow, FlowVerdict, Stake};
 use crate::diagnostic::Diagnostic;
-use crate::wording::{count, list};
+use crate::wording::list;
 
 const BOLD: Style = Style::new().bold();
 const DIM: Style = Style::new().dimmed();
@@ -24,9 +24,10 @@ pub fn render(report: &Report, options: Options) -> String {
     let detail = if options.verbose { Detail::FULL } else { Detail::BRIEF };
     let mut paragraphs = writer.notices(detail);
     paragraphs.extend(report.cases.iter().map(|case| writer.case(case)));
-    paragraphs.push(writer.one_liners(detail));
+    let remarks = summary::remarks(report, detail.names);
+    paragraphs.push(remarks.map(|(names, remark)| format!("{}: {remark}\n", visible::line(&names))).collect());
     let blocks = changes::of_report(report, detail);
-    paragraphs.push(blocks.iter().map(|it| writer.paint(BOLD, &it.heading) + "\n" + &writer.rows(&it.rows)).collect());
+    paragraphs.push(blocks.iter().map(|it| writer.paint(BOLD, &it.title()) + "\n" + &writer.rows(&it.rows)).collect());
     let style = if report.status() == Status::Passed { GREEN } else { RED };
     let remedies = remedy::commands(report, &report.cases).iter().join("");
     paragraphs.push(format!("{}\n{remedies}", writer.paint(style.bold(), &visible::line(&summary::run(report)))));
@@ -115,23 +116,6 @@ impl Writer<'_> {
             Status::Passed => (GREEN, "PASS"),
         };
         format!("{} {}\n{}", self.paint(style.bold(), word), visible::line(&case.name), parts.join("\n"))
-    }
-
-    /// What can be said of a case in a few words, once for all the cases of which it is true.
-    fn one_liners(&self, detail: Detail) -> String {
-        let mode = self.report.mode;
-        let mut said: IndexMap<&str, Vec<_>> = IndexMap::new();
-        for case in self.report.cases.iter().filter(|case| case.errors.is_empty()) {
-            let untraced = (case.traced_nothing() && mode != Mode::Diff).then_some(summary::NOTHING_TRACED);
-            for sentence in summary::presence(mode, case).into_iter().chain(untraced) {
-                said.entry(sentence).or_default().push(visible::line(&case.name));
-            }
-        }
-        let line = |(sentence, names): (&&str, &Vec<_>)| match names.len() > detail.names {
-            true => format!("{} ({}): {sentence}\n", count(names.len(), mode.noun()), list(names, detail.names)),
-            false => format!("{}: {sentence}\n", list(names, detail.names)),
-        };
-        said.iter().map(line).collect()
     }
 
     fn flow(&self, flow: &Flow) -> String {

@@ -1,8 +1,8 @@
 //! Where each part of a network goes in its picture.
 //!
 //! Traffic runs from left to right: the subnets with their groups, then the balancers and NAT
-//! gateways, then the gateways at the network's edge, and last the destinations. Each subnet is a
-//! band, so a path never has to cross a box to leave it.
+//! gateways, then the gateways at the network's edge, and last the destinations. Every box inside
+//! the network has a row to itself, so a path that runs level from it passes behind no other box.
 
 use std::collections::HashMap;
 
@@ -13,13 +13,15 @@ use crate::check::{Area, Element, ElementKind, Topology};
 pub const BOX_WIDTH: usize = 200;
 pub const BOX_HEIGHT: usize = 24;
 const ROW: usize = 30;
-const COLUMN: usize = 275;
+/// The gap between two columns, where paths change rows.
+pub const GUTTER: usize = 75;
+const COLUMN: usize = BOX_WIDTH + GUTTER;
 const MARGIN: usize = 12;
 /// Room for a subnet's name and ranges.
 const HEADING: usize = 26;
-/// More subnets, or more boxes in one column of a subnet, would not be legible.
+/// More subnets, or more boxes in one, would not be legible.
 const MOST_SUBNETS: usize = 40;
-const MOST_STACKED: usize = 12;
+const MOST_STACKED: usize = 16;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Point {
@@ -72,9 +74,19 @@ impl<'a> Layout<'a> {
         let homeless = elements.into_iter().filter(|element| !element.subnets.iter().any(|subnet| is_drawn(subnet)));
         let (at_edge, elsewhere): (Vec<_>, Vec<_>) = homeless.partition(|element| column(element) == 2);
         layout.height += layout.stack(&elsewhere, None, layout.height) * ROW;
-        let top = (layout.height.saturating_sub(at_edge.len().min(MOST_STACKED) * ROW) / 2).max(MARGIN + HEADING);
-        layout.height = layout.height.max(top + layout.stack(&at_edge, None, top) * ROW) + MARGIN;
+        layout.add_edge(&at_edge);
+        layout.height += MARGIN;
         layout
+    }
+
+    /// The gateways stand level with the middle subnets' headings, which no path runs along.
+    fn add_edge(&mut self, gateways: &[&'a Element]) {
+        let skipped = self.bands.len().saturating_sub(gateways.len()).div_ceil(2);
+        let (beside, below) = gateways.split_at(gateways.len().min(self.bands.len()));
+        for (&element, band) in beside.iter().zip(self.bands.iter().skip(skipped)) {
+            self.boxes.push(Placed { element, subnet: None, corner: corner(2, band.corner.y, 0) });
+        }
+        self.height += self.stack(below, None, self.height) * ROW;
     }
 
     fn add_band(&mut self, subnet: &'a Area, residents: &[&'a Element]) {
@@ -86,17 +98,13 @@ impl<'a> Layout<'a> {
 
     /// Puts elements under one another in their columns, and returns the rows that they take.
     fn stack(&mut self, elements: &[&'a Element], subnet: Option<&'a str>, top: usize) -> usize {
-        let mut rows = [0; 3];
-        for &element in elements {
+        let rows = elements.len().min(MOST_STACKED);
+        for (row, &element) in elements.iter().take(rows).sorted_by_key(|element| element.kind).enumerate() {
             let column = if subnet.is_some() { column(element).min(1) } else { column(element) };
-            if rows[column] == MOST_STACKED {
-                self.left_out += 1;
-                continue;
-            }
-            self.boxes.push(Placed { element, subnet, corner: corner(column, top, rows[column]) });
-            rows[column] += 1;
+            self.boxes.push(Placed { element, subnet, corner: corner(column, top, row) });
         }
-        rows.into_iter().max().unwrap_or(0)
+        self.left_out += elements.len() - rows;
+        rows
     }
 
     /// The corners of a column of destinations, centred beside the rest. The picture grows to hold them.

@@ -36,7 +36,7 @@ pub fn render(report: &Report) -> String {
     let blocks = changes::of_report(report, DETAIL);
     if !blocks.is_empty() {
         page += "<h2>Changes, the rarest first</h2>\n";
-        page.extend(blocks.iter().rev().map(|it| format!("<h3>{}</h3>\n{}", escape(&it.heading), rows(&it.rows))));
+        page.extend(blocks.iter().rev().map(|it| format!("<h3>{}</h3>\n{}", escape(&it.title()), rows(&it.rows))));
     }
     page += &format!("<h2>{}</h2>\n", count(report.cases.len(), report.mode.noun()));
     let worst_first =

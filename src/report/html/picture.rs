@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use indexmap::IndexMap;
 use itertools::Itertools;
 
-use super::layout::{self, BAND_WIDTH, BOX_HEIGHT, BOX_WIDTH, Layout, Placed, Point, WIDTH};
+use super::layout::{self, BAND_WIDTH, BOX_HEIGHT, BOX_WIDTH, GUTTER, Layout, Placed, Point, WIDTH};
 use crate::check::{ElementKind, Flow, FlowVerdict, Stake, Topology};
 use crate::report::text::flow_title;
 use crate::report::visible::{html as escape, window};
@@ -132,7 +132,7 @@ fn element(placed: &Placed<'_>) -> String {
     let (class, label) = match placed.element.kind {
         ElementKind::Machines => ("machines", name.to_string()),
         ElementKind::Balancer => ("balancer", format!("balancer {name}")),
-        ElementKind::NatGateway => ("gateway", format!("NAT {name}")),
+        ElementKind::NatGateway => ("gateway", "NAT gateway".to_owned()),
         ElementKind::InternetGateway => ("gateway", "internet gateway".to_owned()),
         ElementKind::EgressOnlyGateway => ("gateway", "egress-only gateway".to_owned()),
         ElementKind::Endpoint => ("gateway", format!("endpoint {name}")),
@@ -155,11 +155,11 @@ fn path(from: Point, to: Point, verdict: FlowVerdict, flows: &[&Flow]) -> String
     // Each verdict has its own lane, so that a red path hides no grey one.
     let lane = BOX_HEIGHT / 2 + 4 * verdict as usize - 4;
     let (x1, y1, x2, y2) = (from.x + BOX_WIDTH, from.y + lane, to.x, to.y + lane);
-    let middle = x1.midpoint(x2);
+    let (turn, middle) = (x2.saturating_sub(GUTTER), x2.saturating_sub(GUTTER / 2));
     let titles = flows.iter().take(8).map(|flow| flow_title(flow));
     let more = (flows.len() > 8).then(|| format!("and {} more", flows.len() - 8));
     let title = escape(&titles.chain(more).join("\n"));
     format!(
-        "<path class=\"path {verdict}\" d=\"M{x1} {y1}C{middle} {y1} {middle} {y2} {x2} {y2}\"><title>{title}</title></path>\n"
+        "<path class=\"path {verdict}\" d=\"M{x1} {y1}H{turn}C{middle} {y1} {middle} {y2} {x2} {y2}\"><title>{title}</title></path>\n"
     )
 }
