@@ -122,7 +122,7 @@ impl Features {
 
     /// An object's values, each with its key. Its own name counts for nothing, since that is what changes.
     pub fn attributes(node: &Node, own_name: &str) -> Self {
-let (mut features, name_key) = (Vec::new(), hash_of(Step::Key("name".to_owned())));
+        let (mut features, name_key) = (Vec::new(), hash_of(Step::Key("name".to_owned())));
         leaves(node, 0, &mut |key, text| {
             let is_own_name = key == name_key && text == own_name;
             features.push(hash_of((key, if is_own_name { "" } else { text })));

@@ -6,11 +6,11 @@ use std::collections::HashMap;
 use indexmap::IndexMap;
 use itertools::Itertools;
 
-use super::{Diff, wildcard};
 use super::change::{Change, Edit, Side};
 use super::names::Names;
 use super::path::{KeyPath, Step};
 use super::reach::Shift;
+use super::{Diff, wildcard};
 
 /// A change, and the position of its case among those that were grouped.
 pub type Place<'a> = (usize, &'a Change);
@@ -123,7 +123,10 @@ impl<'a> Group<'a> {
         let spellings = |text_of: &dyn Fn(&Change) -> Option<String>| {
             let texts = places.iter().filter_map(|&(case, change)| Some((case, text_of(change)?))).collect_vec();
             let varies = across_cases && !texts.iter().map(|(_, text)| text).all_equal();
-            texts.into_iter().map(|(case, text)| if varies { names[case].generalise(&text) } else { text }).collect_vec()
+            texts
+                .into_iter()
+                .map(|(case, text)| if varies { names[case].generalise(&text) } else { text })
+                .collect_vec()
         };
         let step = |(depth, step): (usize, &Step)| {
             if places.iter().all(|(_, change)| significant(change).get(depth) == Some(step)) {
@@ -131,13 +134,15 @@ impl<'a> Group<'a> {
             } else if matches!(step, Step::Index(_)) {
                 step.with_variable("*")
             } else if step.variable().is_some() {
-                step.with_variable(&wildcard::for_names(&spellings(&|change| significant(change).get(depth)?.variable())))
+                step.with_variable(&wildcard::for_names(&spellings(&|change| {
+                    significant(change).get(depth)?.variable()
+                })))
             } else {
                 step.map_text(generalise)
             }
         };
         let wrapping = first.path.0.iter().take(first.path.0.len() - significant(first).len()).cloned();
-let is_literal = places.iter().map(|(_, change)| Signature::of(change, str::to_owned).edit).all_equal();
+        let is_literal = places.iter().map(|(_, change)| Signature::of(change, str::to_owned).edit).all_equal();
         Some(Self {
             file: wildcard::for_files(&spellings(&|change| Some(change.file.to_string()))),
             path: KeyPath(wrapping.chain(significant(first).iter().enumerate().map(step)).collect()),
@@ -146,4 +151,3 @@ let is_literal = places.iter().map(|(_, change)| Signature::of(change, str::to_o
         })
     }
 }
-

@@ -92,9 +92,9 @@ fn is_pointer(value: &str) -> bool {
 /// Where the secrets are, in order and without overlap.
 pub fn find(text: &str) -> Vec<Range<usize>> {
     if !may_hold_secret(text) {
- return Vec::new();
-}
-// If the finder did not build, showing nothing is the safe side.
+        return Vec::new();
+    }
+    // If the finder did not build, showing nothing is the safe side.
     let Some(finder) = FINDER.as_ref() else { return std::iter::once(0..text.len()).collect() };
     let groups = finder.captures_iter(text.as_bytes()).filter_map(|found| found.iter().skip(1).flatten().next());
     let mut ranges: Vec<_> = groups.filter_map(|group| secret_part(text, group.range())).collect();

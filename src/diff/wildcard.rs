@@ -23,7 +23,8 @@ pub fn for_files(files: &[String]) -> String {
     if all != "*" && !all.ends_with("/*") {
         return all;
     }
-    let first_word = |file: &&String| file.rsplit('/').next().and_then(|name| name.split(['_', '-', '.']).next()).map(str::to_owned);
+    let first_word =
+        |file: &&String| file.rsplit('/').next().and_then(|name| name.split(['_', '-', '.']).next()).map(str::to_owned);
     let kinds = files.iter().into_group_map_by(first_word);
     match kinds.into_iter().max_by(|a, b| (a.1.len(), &a.0).cmp(&(b.1.len(), &b.0))) {
         Some((_, most)) if most.len() < files.len() && most.len() * 2 > files.len() => {

@@ -54,8 +54,8 @@ pub struct Row {
 /// The changes that a set of cases has in common.
 pub struct Block {
     pub heading: String,
-/// Kept apart from the heading, because it is the user's text.
-pub names: String,
+    /// Kept apart from the heading, because it is the user's text.
+    pub names: String,
     pub rows: Vec<Row>,
 }
 
@@ -105,8 +105,13 @@ fn blocks(mode: Mode, cases: &[&Case], detail: Detail) -> Vec<Block> {
         Block { heading, names: visible::line(&names).into_owned(), rows: section_rows(section, detail) }
     };
     let unexplained = cases.iter().filter(|case| !case.diff.other_effects.is_empty()).map(|case| {
-        let rows = vec![Row { effect: effects(case.diff.other_effects.iter(), detail), ..Row::new(Tone::Quiet, 1, "") }];
-        Block { heading: "the joint effect of the changes in".to_owned(), names: visible::line(&case.name).into_owned(), rows }
+        let rows =
+            vec![Row { effect: effects(case.diff.other_effects.iter(), detail), ..Row::new(Tone::Quiet, 1, "") }];
+        Block {
+            heading: "the joint effect of the changes in".to_owned(),
+            names: visible::line(&case.name).into_owned(),
+            rows,
+        }
     });
     sections.iter().map(block).chain(unexplained).collect()
 }

@@ -51,7 +51,11 @@ impl<'a> Painter<'a> {
     }
 
     fn draw(&self, group: Group<'_>) -> String {
-        self.renderer.render(&[group]) + "\n"
+        let drawn = self.renderer.render(&[group]);
+        // With no excerpt under the title, the margin has nothing to stand beside.
+        let is_margin = |line: &str| anstream::adapter::strip_str(line).to_string().trim() == "|";
+        let lines = drawn.lines().enumerate().filter(|&(index, line)| index != 1 || !is_margin(line));
+        lines.flat_map(|(_, line)| [line, "\n"]).collect()
     }
 
     /// One for each file. Only the first line of each place is shown.
@@ -61,8 +65,8 @@ impl<'a> Painter<'a> {
         let snippet = |(position, first): (usize, &'l Label)| {
             let in_file = labels.iter().filter(|label| label.span.source() == first.span.source());
             let mut said = None;
-let annotations = in_file.sorted_by_key(|label| label.span.range().start).map(|label| {
-let is_main = position == 0 && (label == first || (label.text == first.text && !first.text.is_empty()));
+            let annotations = in_file.sorted_by_key(|label| label.span.range().start).map(|label| {
+                let is_main = position == 0 && (label == first || (label.text == first.text && !first.text.is_empty()));
                 let kind = if is_main { AnnotationKind::Primary } else { AnnotationKind::Context };
                 // Neighbours that have the same thing to say, say it once.
                 let is_new = said.replace(&label.text) != Some(&label.text) && !label.text.is_empty();

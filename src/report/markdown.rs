@@ -31,7 +31,8 @@ pub fn render(report: &Report) -> String {
     let notices = report.notices.iter().map(|notice| fence("text", &Painter::new(&nowhere, false).diagnostic(notice)));
     let blocks = changes::of_report(report, Detail::BRIEF);
     let remarks = summary::remarks(report, Detail::BRIEF.names);
-let sections = notices.chain(remarks.map(|(names, remark)| format!("{}: {remark}.\n", code(&names))))
+    let sections = notices
+        .chain(remarks.map(|(names, remark)| format!("{}: {remark}.\n", code(&names))))
         .chain(failing.into_iter().filter_map(|it| case(report.mode, it)))
         .chain(blocks.iter().rev().map(changed))
         .chain(passing.into_iter().filter_map(|it| case(report.mode, it)));

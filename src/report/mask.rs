@@ -89,7 +89,7 @@ impl Mask {
     fn flow(&self, flow: &mut Flow) {
         let trace = &mut flow.trace;
         let obstacles = trace.blocker.iter_mut().chain(&mut trace.doubts).chain(&mut trace.cautions);
-let obstacles = obstacles.map(|obstacle| &mut obstacle.reason);
+        let obstacles = obstacles.map(|obstacle| &mut obstacle.reason);
         let hops = trace.hops.iter_mut().map(|hop| &mut hop.text);
         for text in [&mut flow.destination, &mut flow.purpose].into_iter().chain(hops).chain(obstacles) {
             *text = self.without_known(text);

@@ -45,6 +45,8 @@ pub struct Report {
     pub notices: Vec<Diagnostic>,
     /// How this user updates goldens. Fixtures' names are put after it.
     pub update_command: String,
+    /// How this user removes the expected directories that have no fixture.
+    pub prune_command: String,
 }
 
 /// One fixture, checked path or compared folder.
@@ -213,7 +215,8 @@ impl Case {
 
 impl Report {
     pub fn new(mode: Mode, cases: Vec<Case>) -> Self {
-        Self { mode, cases, notices: Vec::new(), update_command: "goldpath update-golden".to_owned() }
+        let update_command = "goldpath update-golden".to_owned();
+        Self { mode, cases, notices: Vec::new(), prune_command: format!("{update_command} --prune"), update_command }
     }
 
     /// `diff` traces flows only to say what its changes do to them: it passes no judgement.

@@ -58,14 +58,17 @@ fn covering(texts: &[String]) -> Option<String> {
 
 /// The commands that resolve the differences in these cases.
 pub fn commands<'a>(report: &Report, cases: impl IntoIterator<Item = &'a Case>) -> Vec<Remedy> {
-    if report.mode != Mode::Test {
-        return Vec::new();
-    }
-    let differing = cases.into_iter().filter(|case| case.differs() && case.errors.is_empty());
+    let is_pending = |case: &&Case| match report.mode {
+        Mode::Test => case.differs() && case.errors.is_empty(),
+        Mode::New => !case.written,
+        _ => false,
+    };
+    let differing = cases.into_iter().filter(is_pending);
     let (orphans, changed): (Vec<_>, Vec<_>) = differing.partition(|case| case.presence == Presence::OnlyOld);
     let mut remedies = Vec::new();
     if !changed.is_empty() {
         let lead = match changed.iter().any(|case| case.has_fault()) {
+            _ if report.mode == Mode::New => "Once that is fixed or accepted, run",
             true => "Once the faults are fixed or accepted, and if the changes are intended, run",
             false => "If the changes are intended, run",
         };
@@ -75,7 +78,7 @@ pub fn commands<'a>(report: &Report, cases: impl IntoIterator<Item = &'a Case>) 
     }
     if !orphans.is_empty() {
         let lead = "To remove the expected directories that have no fixture, run".to_owned();
-        remedies.push(Remedy { lead, paste: "goldpath update-golden --prune".to_owned() });
+        remedies.push(Remedy { lead, paste: report.prune_command.clone() });
     }
     remedies
 }

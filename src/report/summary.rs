@@ -7,8 +7,6 @@ use super::{Case, Mode, Presence, Report, Status};
 use crate::check::Severity;
 use crate::wording::{count, list};
 
-
-
 /// What it means that only one side has the case.
 pub fn presence(mode: Mode, case: &Case) -> Option<&'static str> {
     Some(match (case.presence, mode) {
@@ -72,7 +70,8 @@ pub fn run(report: &Report) -> String {
     let (passed, failed) = (with(Status::Passed), with(Status::Failed));
     let total = count(cases.len(), mode.noun());
     let (head, counts) = match (mode, cases.as_slice()) {
-        (Mode::Check | Mode::New, [Case { checked: Some(checked), .. }]) => {
+        (Mode::New, [only]) => return created(report, only),
+        (Mode::Check, [Case { checked: Some(checked), .. }]) => {
             return format!("{}: {}", checked.verdict, tally(report));
         }
         (Mode::Diff, [only]) if only.errors.is_empty() => return self::case(mode, only),
@@ -90,6 +89,15 @@ pub fn run(report: &Report) -> String {
         _ if cases.is_empty() => head,
         Mode::Diff => format!("{head}: {counts}"),
         _ => format!("{head}: {counts} ({})", tally(report)),
+    }
+}
+
+fn created(report: &Report, case: &Case) -> String {
+    let folder = case.config.as_deref().and_then(std::path::Path::parent);
+    let fixture = folder.map_or(case.name.clone(), |folder| folder.display().to_string());
+    match case.written {
+        true => format!("wrote {fixture} and {} ({})", case.root.display(), tally(report)),
+        false => format!("wrote {fixture}, but no expected directory ({})", tally(report)),
     }
 }
 

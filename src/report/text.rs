@@ -13,6 +13,9 @@ use crate::check::{Flow, FlowVerdict, Stake};
 use crate::diagnostic::Diagnostic;
 use crate::wording::list;
 
+/// How many warnings and unknowns the run of a suite lists.
+const MOST_ASIDES: usize = 3;
+
 const BOLD: Style = Style::new().bold();
 const DIM: Style = Style::new().dimmed();
 const RED: Style = AnsiColor::Red.on_default();
@@ -22,7 +25,10 @@ const YELLOW: Style = AnsiColor::Yellow.on_default();
 pub fn render(report: &Report, options: Options) -> String {
     let writer = Writer { report, options };
     let detail = if options.verbose { Detail::FULL } else { Detail::BRIEF };
-    let mut paragraphs = writer.notices(detail);
+    let nowhere = Case::default();
+    let painter = Painter::new(&nowhere, options.colour);
+    let mut paragraphs = report.notices.iter().map(|notice| painter.diagnostic(notice)).collect_vec();
+    paragraphs.extend(if writer.is_terse() { vec![writer.asides()] } else { writer.notices(detail) });
     paragraphs.extend(report.cases.iter().map(|case| writer.case(case)));
     let remarks = summary::remarks(report, detail.names);
     paragraphs.push(remarks.map(|(names, remark)| format!("{}: {remark}\n", visible::line(&names))).collect());
@@ -55,7 +61,7 @@ pub fn accepted(case: &Case) -> String {
 pub fn steps(flow: &Flow) -> impl Iterator<Item = String> {
     let hops = flow.trace.hops.iter().map(|hop| format!("{}{}", if hop.assumed { "assumed: " } else { "" }, hop.text));
     let obstacles = flow.trace.obstacles().iter().chain(&flow.trace.cautions);
-hops.chain(obstacles.map(|obstacle| format!("{}: {}", obstacle.cause, obstacle.reason)))
+    hops.chain(obstacles.map(|obstacle| format!("{}: {}", obstacle.cause, obstacle.reason)))
 }
 
 /// "nodes in aws_subnet.a -> dl.k8s.io:443 (downloads)".
@@ -81,6 +87,36 @@ impl Writer<'_> {
         if self.options.colour { format!("{style}{text}{style:#}") } else { text.to_owned() }
     }
 
+    /// A suite is run again and again, so what does not fail it must not bury what does.
+    fn is_terse(&self) -> bool {
+        let is_suite = matches!(self.report.mode, Mode::Test | Mode::Update { .. }) && self.report.cases.len() > 1;
+        is_suite && !self.options.verbose
+    }
+
+    /// A line for each of the first few things that fail nothing.
+    fn asides(&self) -> String {
+        let cases = || self.report.cases.iter();
+        let findings = cases().filter(|case| !case.has_fault()).flat_map(|case| {
+            case.findings().iter().map(move |it| (format!("{}: {}", it.severity, it.message), &case.name))
+        });
+        let notices = cases().flat_map(|case| {
+            let first_line =
+                |it: &Diagnostic| format!("{}: {}", it.level, it.message.lines().next().unwrap_or_default());
+            case.all_notices().map(move |it| (first_line(it), &case.name))
+        });
+        let mut asides: IndexMap<String, Vec<&String>> = IndexMap::new();
+        findings.chain(notices).for_each(|(text, name)| asides.entry(text).or_default().push(name));
+        let lines = asides.iter().take(MOST_ASIDES).map(|(text, names)| {
+            format!("{}   (in {})", visible::window(text, 0, 160), list(&names.iter().dedup().collect_vec(), 2))
+        });
+        let more = match asides.len().saturating_sub(MOST_ASIDES) {
+            0 => String::new(),
+            more => format!("and {more} more; "),
+        };
+        let hint = (!asides.is_empty()).then(|| format!("{more}--verbose, or one fixture's name, shows them in full"));
+        lines.chain(hint).map(|line| self.paint(DIM, &visible::line(&line)) + "\n").collect()
+    }
+
     /// A notice that many cases share is shown once.
     fn notices(&self, detail: Detail) -> Vec<String> {
         let mut shared: IndexMap<&str, (&Diagnostic, Vec<&Case>)> = IndexMap::new();
@@ -90,19 +126,19 @@ impl Writer<'_> {
             }
         }
         let draw = |notice, case| Painter::new(case, self.options.colour).diagnostic(notice);
-        let nowhere = Case::default();
-        let own = self.report.notices.iter().map(|notice| draw(notice, &nowhere));
+
         let shared = shared.values().filter_map(|(notice, cases)| {
             let names = cases.iter().map(|case| visible::line(&case.name)).dedup().collect_vec();
             let place = self.paint(DIM, &format!("  in {}", list(&names, detail.names))) + "\n";
             Some(draw(notice, cases.first()?) + if self.report.cases.len() > 1 { &place } else { "" })
         });
-        own.chain(shared).collect()
+        shared.collect()
     }
 
     fn case(&self, case: &Case) -> String {
         let mode = self.report.mode;
-        let mut parts = problems(mode, case, self.options.colour);
+        let is_aside = self.is_terse() && !case.has_fault();
+        let mut parts = if is_aside { Vec::new() } else { problems(mode, case, self.options.colour) };
         if self.options.verbose && mode != Mode::Diff {
             parts.extend([accepted(case), case.flows().iter().map(|flow| self.flow(flow)).collect()]);
         }

@@ -102,8 +102,9 @@ fn junit_has_a_case_for_each_fixture() {
     let xml = report(&failing_suite(), "junit");
     let document = roxmltree::Document::parse(&xml).unwrap();
     let cases = document.descendants().filter(|node| node.has_tag_name("testcase"));
-    let cases: Vec<_> =
-        cases.map(|case| (case.attribute("name").unwrap(), case.children().any(|it| it.has_tag_name("failure")))).collect();
+    let cases: Vec<_> = cases
+        .map(|case| (case.attribute("name").unwrap(), case.children().any(|it| it.has_tag_name("failure"))))
+        .collect();
     assert_eq!(cases, [("broken", true), ("edited", true), ("orphan", true), ("sound", false)]);
     assert!(xml.contains("goldpath update-golden edited"), "{xml}");
 }
@@ -116,7 +117,10 @@ fn sarif_results_name_their_rules_and_places() {
         let rule = &run["tool"]["driver"]["rules"][result["ruleIndex"].as_u64().unwrap() as usize];
         assert!(rule["id"] == result["ruleId"] && rule["help"]["text"].is_string());
         let place = &result["locations"][0]["physicalLocation"];
-        format!("{} {} {}:{}\n", result["level"], rule["id"], place["artifactLocation"]["uri"], place["region"]["startLine"])
+        format!(
+            "{} {} {}:{}\n",
+            result["level"], rule["id"], place["artifactLocation"]["uri"], place["region"]["startLine"]
+        )
     });
     assert_snapshot!(results.collect::<String>().replace('"', ""));
 }
@@ -124,7 +128,8 @@ fn sarif_results_name_their_rules_and_places() {
 #[test]
 fn annotations_land_on_the_repositorys_lines_from_any_folder() {
     let sandbox = failing_suite().file(".git/HEAD", "");
-    let log = sandbox.finish(sandbox.command("test --format github").current_dir(sandbox.path("fixtures"))).exits(1).stdout;
+    let log =
+        sandbox.finish(sandbox.command("test --format github").current_dir(sandbox.path("fixtures"))).exits(1).stdout;
     assert!(log.contains("::error file=expected/broken/main.tf,line=23,"), "{log}");
     assert!(log.contains("::error file=expected/edited/page.yaml,line=2,"), "{log}");
 }
