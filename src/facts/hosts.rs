@@ -103,7 +103,9 @@ fn interfaces(value: Value) -> Result<Vec<Interface>, String> {
 
 fn written_interface(entry: Value) -> Result<Interface, String> {
     match entry.get("address").and_then(Value::as_str) {
-        Some(address) if address.parse::<IpNet>().is_err() => Err(format!("`{address}` is not an address with its prefix length, such as 10.0.0.5/24")),
+        Some(address) if address.parse::<IpNet>().is_err() => {
+            Err(format!("`{address}` is not an address with its prefix length, such as 10.0.0.5/24"))
+        }
         _ => serde_json::from_value(entry).map_err(|error| format!("in an interface of this host: {error}")),
     }
 }
@@ -111,7 +113,8 @@ fn written_interface(entry: Value) -> Result<Interface, String> {
 impl LinkAddress {
     fn on(&self, link: &Link) -> Option<Interface> {
         let address = IpNet::new(self.local?, self.prefixlen?).ok()?;
-        let interface = Interface { name: link.ifname.clone(), address, network: None, default: false, secondary: self.secondary };
+        let interface =
+            Interface { name: link.ifname.clone(), address, network: None, default: false, secondary: self.secondary };
         self.scope.as_deref().is_none_or(|scope| scope == "global").then_some(interface)
     }
 }
@@ -122,8 +125,13 @@ mod tests {
     use crate::source::{Base, Source};
 
     fn read(host: &str) -> Result<Vec<String>, String> {
-        let facts = Facts::parse(&Source::new(Base::Tree, "facts.yaml", format!("hosts:\n  a: {host}"))).map_err(|error| error.to_string())?;
-        Ok(facts.hosts["a"].interfaces.iter().map(|it| format!("{} {} {:?} {}", it.name, it.address, it.network, it.default)).collect())
+        let facts = Facts::parse(&Source::new(Base::Tree, "facts.yaml", format!("hosts:\n  a: {host}")))
+            .map_err(|error| error.to_string())?;
+        Ok(facts.hosts["a"]
+            .interfaces
+            .iter()
+            .map(|it| format!("{} {} {:?} {}", it.name, it.address, it.network, it.default))
+            .collect())
     }
 
     #[test]

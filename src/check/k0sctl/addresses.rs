@@ -8,7 +8,8 @@ use crate::check::url::Authority;
 use crate::facts::hosts::Interface;
 use crate::source::Span;
 
-pub const GIVE_FACTS: &str = "list each host's interfaces under `hosts` in facts.yaml, or paste its `ip -json address` there";
+pub const GIVE_FACTS: &str =
+    "list each host's interfaces under `hosts` in facts.yaml, or paste its `ip -json address` there";
 pub const OWN_ADDRESSES: &str = "leave `spec.api.address` out, set `spec.api.onlyBindToAddress: true`, and give each controller a \
     `privateAddress` on a network that all hosts share: k0sctl then gives each controller its own address";
 const SET_PRIVATE_ADDRESS: &str = "set each controller's `privateAddress` to its address on a network that all hosts share; \
@@ -33,7 +34,14 @@ pub struct Choice {
 
 impl Choice {
     fn written(setting: &Setting, rule: &str, help: &'static str) -> Self {
-        Self { host: setting.host(), port: None, owner: None, rule: rule.to_owned(), written: Some(setting.span.clone()), help }
+        Self {
+            host: setting.host(),
+            port: None,
+            owner: None,
+            rule: rule.to_owned(),
+            written: Some(setting.span.clone()),
+            help,
+        }
     }
 
     fn on(interface: &Interface, machine: &Machine<'_>, rule: String, help: &'static str) -> Self {
@@ -43,7 +51,10 @@ impl Choice {
     }
 
     fn unknown(machine: &Machine<'_>, reason: String, help: &str) -> Self {
-        Self { host: Host::Unknown { reason, help: help.to_owned() }, ..Self::written(&machine.login, "the files do not say", GIVE_FACTS) }
+        Self {
+            host: Host::Unknown { reason, help: help.to_owned() },
+            ..Self::written(&machine.login, "the files do not say", GIVE_FACTS)
+        }
     }
 
     fn because(self, why: &str) -> Self {
@@ -55,15 +66,21 @@ impl Cluster<'_> {
     /// The `spec.api.address` that a controller ends up with.
     pub fn api_address(&self, controller: usize) -> Choice {
         if let Some(address) = self.setting("api.address") {
-            return Choice::written(&address, "`spec.api.address` is given unchanged to every controller", OWN_ADDRESSES);
+            return Choice::written(
+                &address,
+                "`spec.api.address` is given unchanged to every controller",
+                OWN_ADDRESSES,
+            );
         }
         let is_ipv6 = self.setting("network.primaryAddressFamily").is_some_and(|family| family.text == "IPv6");
         let choice = if self.switch("api.onlyBindToAddress").is_some() {
             self.host_address(controller).because("with `onlyBindToAddress`, k0sctl sets `spec.api.address` to")
         } else if is_ipv6 && self.node_local_balancing().is_some() {
-            self.host_address(controller).because("with node-local balancing over IPv6, k0sctl sets `spec.api.address` to")
+            self.host_address(controller)
+                .because("with node-local balancing over IPv6, k0sctl sets `spec.api.address` to")
         } else {
-            self.first_address(controller, OWN_ADDRESSES).because("`spec.api.address` is not set, and `privateAddress` does not set it, so k0s takes")
+            self.first_address(controller, OWN_ADDRESSES)
+                .because("`spec.api.address` is not set, and `privateAddress` does not set it, so k0s takes")
         };
         Choice { owner: Some(controller), ..choice }
     }
@@ -72,7 +89,8 @@ impl Cluster<'_> {
         let choice = if self.private_address(controller).is_some() || self.node("storage.etcd.peerAddress").is_some() {
             self.host_address(controller).because("k0sctl sets etcd's `peerAddress` to")
         } else {
-            self.first_address(controller, SET_PRIVATE_ADDRESS).because("k0sctl finds no private address besides the SSH address, so etcd takes")
+            self.first_address(controller, SET_PRIVATE_ADDRESS)
+                .because("k0sctl finds no private address besides the SSH address, so etcd takes")
         };
         Choice { owner: Some(controller), ..choice }
     }
@@ -83,7 +101,11 @@ impl Cluster<'_> {
         let authority = Authority::parse(&setting.text);
         let host = if setting.is_variable() { setting.host() } else { Host::parse(authority.host) };
         let help = "use an address that every host reaches and that leads to the controllers on 6443, 8132 and 9443";
-        Some(Choice { host, port: authority.port_number(), ..Choice::written(&setting, &format!("it is `spec.{path}`"), help) })
+        Some(Choice {
+            host,
+            port: authority.port_number(),
+            ..Choice::written(&setting, &format!("it is `spec.{path}`"), help)
+        })
     }
 
     /// The address in the join tokens, which the leader issues.
@@ -95,12 +117,23 @@ impl Cluster<'_> {
     pub fn api_endpoints(&self) -> Vec<Choice> {
         match self.external_address("api.externalAddress").filter(|_| self.control_plane_balancing().is_none()) {
             Some(external) => vec![external],
-            None => self.controllers.iter().map(|controller| self.api_address(*controller)).unique_by(|choice| (choice.host.clone(), choice.owner)).collect(),
+            None => self
+                .controllers
+                .iter()
+                .map(|controller| self.api_address(*controller))
+                .unique_by(|choice| (choice.host.clone(), choice.owner))
+                .collect(),
         }
     }
 
     fn host_address(&self, machine: usize) -> Choice {
-        let login = || Choice::written(&self.machines[machine].login, "the SSH address, as the host has no private address", SET_PRIVATE_ADDRESS);
+        let login = || {
+            Choice::written(
+                &self.machines[machine].login,
+                "the SSH address, as the host has no private address",
+                SET_PRIVATE_ADDRESS,
+            )
+        };
         self.private_address(machine).unwrap_or_else(login)
     }
 
@@ -112,15 +145,31 @@ impl Cluster<'_> {
         }
         let name = &machine.party.name;
         if machine.facts.is_none() {
-            return Some(Choice::unknown(machine, format!("k0sctl looks for the private address of {name} on its interfaces"), GIVE_FACTS));
+            return Some(Choice::unknown(
+                machine,
+                format!("k0sctl looks for the private address of {name} on its interfaces"),
+                GIVE_FACTS,
+            ));
         }
-        let Some(device) = machine.private_interface.as_ref().map(|device| device.text.as_str()).or_else(|| default_interface(machine)) else {
+        let Some(device) = machine
+            .private_interface
+            .as_ref()
+            .map(|device| device.text.as_str())
+            .or_else(|| default_interface(machine))
+        else {
             let help = "name the interface of the default route with `defaultInterface` in facts.yaml, or set `privateAddress`";
-            return Some(Choice::unknown(machine, format!("k0sctl looks for the private address of {name} on the interface of its default route"), help));
+            return Some(Choice::unknown(
+                machine,
+                format!("k0sctl looks for the private address of {name} on the interface of its default route"),
+                help,
+            ));
         };
         let found = machine.interfaces().iter().find(|interface| {
             let address = Host::Ip(interface.address.addr());
-            interface.name == device && interface.address.addr().is_ipv4() && address != machine.login.host() && self.virtual_ip(&address).is_none()
+            interface.name == device
+                && interface.address.addr().is_ipv4()
+                && address != machine.login.host()
+                && self.virtual_ip(&address).is_none()
         })?;
         Some(Choice::on(found, machine, format!("the private address that it finds on {device}"), SET_PRIVATE_ADDRESS))
     }
@@ -129,9 +178,17 @@ impl Cluster<'_> {
     fn first_address(&self, machine: usize, help: &'static str) -> Choice {
         let machine = &self.machines[machine];
         let name = &machine.party.name;
-        match machine.interfaces().iter().find(|interface| is_ordinary(interface) && interface.address.addr().is_ipv4() && !interface.secondary) {
+        match machine
+            .interfaces()
+            .iter()
+            .find(|interface| is_ordinary(interface) && interface.address.addr().is_ipv4() && !interface.secondary)
+        {
             Some(first) => Choice::on(first, machine, format!("the first address of {name}, on {}", first.name), help),
-            None => Choice::unknown(machine, format!("k0s takes the first IPv4 address on the interfaces of {name}"), GIVE_FACTS),
+            None => Choice::unknown(
+                machine,
+                format!("k0s takes the first IPv4 address on the interfaces of {name}"),
+                GIVE_FACTS,
+            ),
         }
     }
 }
@@ -142,6 +199,15 @@ fn is_ordinary(interface: &Interface) -> bool {
 
 /// The one that is marked, or else the only one.
 pub fn default_interface<'m>(machine: &'m Machine<'_>) -> Option<&'m str> {
-    let marked = machine.interfaces().iter().find(|interface| interface.default).map(|interface| interface.name.as_str());
-    marked.or_else(|| machine.interfaces().iter().filter(|it| is_ordinary(it)).map(|interface| interface.name.as_str()).all_equal_value().ok())
+    let marked =
+        machine.interfaces().iter().find(|interface| interface.default).map(|interface| interface.name.as_str());
+    marked.or_else(|| {
+        machine
+            .interfaces()
+            .iter()
+            .filter(|it| is_ordinary(it))
+            .map(|interface| interface.name.as_str())
+            .all_equal_value()
+            .ok()
+    })
 }

@@ -66,7 +66,8 @@ impl Setting {
     /// `${NAME:-default}` is taken at its default. Any other variable stays as written.
     pub fn of(node: &Node) -> Option<Self> {
         let written = node.as_str().filter(|text| !text.is_empty())?;
-        let default = written.strip_prefix("${").and_then(|rest| rest.strip_suffix('}')).and_then(|rest| rest.split_once(":-"));
+        let default =
+            written.strip_prefix("${").and_then(|rest| rest.strip_suffix('}')).and_then(|rest| rest.split_once(":-"));
         Some(Self { text: default.map_or(written, |(_, default)| default).to_owned(), span: node.span.clone() })
     }
 
@@ -78,7 +79,8 @@ impl Setting {
         if !self.is_variable() {
             return Host::parse(&self.text);
         }
-        let help = "check the file with its variables filled in: `envsubst < k0sctl.yaml | goldpath check -`".to_owned();
+        let help =
+            "check the file with its variables filled in: `envsubst < k0sctl.yaml | goldpath check -`".to_owned();
         Host::Unknown { reason: format!("`{}` comes from the environment", self.text), help }
     }
 }
@@ -94,15 +96,24 @@ impl Machine<'_> {
 }
 
 impl<'a> Cluster<'a> {
-    pub fn read(document: &'a Node, beside: impl DoubleEndedIterator<Item = &'a Node>, facts: &'a HostFacts) -> Result<Self> {
-        let hosts = document.items_at("spec.hosts").iter().filter(|host| host.get("reset").and_then(Node::as_bool) != Some(true));
+    pub fn read(
+        document: &'a Node,
+        beside: impl DoubleEndedIterator<Item = &'a Node>,
+        facts: &'a HostFacts,
+    ) -> Result<Self> {
+        let hosts = document
+            .items_at("spec.hosts")
+            .iter()
+            .filter(|host| host.get("reset").and_then(Node::as_bool) != Some(true));
         let shared = hosts.clone().filter_map(login).counts_by(|(address, _)| address.text);
         let machines: Vec<Machine<'_>> = hosts.map(|host| machine(host, &shared, facts)).try_collect()?;
         let controllers = machines.iter().positions(|machine| machine.role != Role::Worker).collect_vec();
         if controllers.is_empty() {
             let place = document.at("spec.hosts").unwrap_or(document).span.first_line();
             let problem = Diagnostic::error("this k0sctl cluster has no controller").at(&place);
-            return Err(problem.help("list a host under `spec.hosts` with the role controller, controller+worker or single").into());
+            return Err(problem
+                .help("list a host under `spec.hosts` with the role controller, controller+worker or single")
+                .into());
         }
         let configs = beside.rev().chain(document.at("spec.k0s.config")).collect();
         let mut cluster = Self { machines, controllers, virtual_ips: Vec::new(), facts, configs };
@@ -176,9 +187,13 @@ fn login(host: &Node) -> Option<(Setting, Option<&str>)> {
 
 /// `shared` counts the hosts at each address: several behind one are told apart by their ports.
 fn machine<'a>(host: &Node, shared: &HashMap<String, usize>, facts: &'a HostFacts) -> Result<Machine<'a>> {
-    let incomplete = |what: &str, help: &str| Diagnostic::error(format!("this host has no {what}")).at(&host.span.first_line()).help(help);
-    let role = host.get("role").ok_or_else(|| incomplete("role", "add `role: controller` or `role: worker`"))?.parse()?;
-    let (login, port) = login(host).ok_or_else(|| incomplete("address", "add `ssh.address`, `openSSH.address` or `localhost.enabled: true`"))?;
+    let incomplete = |what: &str, help: &str| {
+        Diagnostic::error(format!("this host has no {what}")).at(&host.span.first_line()).help(help)
+    };
+    let role =
+        host.get("role").ok_or_else(|| incomplete("role", "add `role: controller` or `role: worker`"))?.parse()?;
+    let (login, port) = login(host)
+        .ok_or_else(|| incomplete("address", "add `ssh.address`, `openSSH.address` or `localhost.enabled: true`"))?;
     let flags = host.items_at("installFlags").iter().filter_map(Node::as_str).join(" ");
     let has_flag = |flag: &str| flags.split(' ').any(|word| word == flag || word.strip_suffix("=true") == Some(flag));
     let role = match role {
@@ -192,9 +207,18 @@ fn machine<'a>(host: &Node, shared: &HashMap<String, usize>, facts: &'a HostFact
         _ => login.text.clone(),
     };
     let setting = |key| host.get(key).and_then(Setting::of);
-    let names = [Some(name.as_str()), host.str_at("hostname"), Some(login.text.as_str()).filter(|_| name == "localhost")];
+    let names =
+        [Some(name.as_str()), host.str_at("hostname"), Some(login.text.as_str()).filter(|_| name == "localhost")];
     let facts = names.into_iter().flatten().find_map(|name| facts.get(name));
-    Ok(Machine { party: Party::named(&name), role, login, private_address: setting("privateAddress"), private_interface: setting("privateInterface"), flags, facts })
+    Ok(Machine {
+        party: Party::named(&name),
+        role,
+        login,
+        private_address: setting("privateAddress"),
+        private_interface: setting("privateInterface"),
+        flags,
+        facts,
+    })
 }
 
 fn virtual_ips(instance: &Node) -> impl Iterator<Item = VirtualIp> {

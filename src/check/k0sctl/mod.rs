@@ -22,8 +22,12 @@ const GROUP: &str = "k0sctl.k0sproject.io/";
 /// Picks its own kind of file out of `files` by content, and adds what it traces.
 pub fn check(files: &[Source], context: Context<'_>, traced: &mut Traced) -> Result<()> {
     let declares = |file: &Source, group: &str| {
-        let is_declaration = |line: &str| line.trim_start_matches([' ', '{', '"']).starts_with("apiVersion") && line.contains(group);
-        file.text().contains(group) && file.text().lines().any(is_declaration) && !userdata::is_user_data(file.text()) && !file.path().ends_with(".md")
+        let is_declaration =
+            |line: &str| line.trim_start_matches([' ', '{', '"']).starts_with("apiVersion") && line.contains(group);
+        file.text().contains(group)
+            && file.text().lines().any(is_declaration)
+            && !userdata::is_user_data(file.text())
+            && !file.path().ends_with(".md")
     };
     if !files.iter().any(|file| declares(file, GROUP)) {
         return Ok(());
@@ -34,9 +38,12 @@ pub fn check(files: &[Source], context: Context<'_>, traced: &mut Traced) -> Res
     }
     let of_kind = |kind: &'static str| documents.iter().filter(move |document| document.str_at("kind") == Some(kind));
     let is_alone = of_kind("Cluster").count() == 1;
-    for document in of_kind("Cluster").filter(|document| document.str_at("apiVersion").is_some_and(|version| version.starts_with(GROUP))) {
+    for document in of_kind("Cluster")
+        .filter(|document| document.str_at("apiVersion").is_some_and(|version| version.starts_with(GROUP)))
+    {
         // k0sctl also takes the k0s configuration from documents beside its own.
-        let beside = of_kind("ClusterConfig").filter(|config| is_alone || config.span.source() == document.span.source());
+        let beside =
+            of_kind("ClusterConfig").filter(|config| is_alone || config.span.source() == document.span.source());
         let cluster = Cluster::read(document, beside, &context.facts.hosts)?;
         traced.flows.extend(refusals::flows(&cluster));
         traced.flows.extend(needs::flows(&cluster));

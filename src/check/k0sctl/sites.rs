@@ -52,14 +52,18 @@ impl<'a> Network for Sites<'a> {
             trace.hop(format!("the address is {}: {}", endpoint.host, dialler.choice.rule));
         }
         match (&endpoint.host, self.cluster.virtual_ip(&endpoint.host), owner) {
-            (_, None, Some(owner)) if owner == dialler.from && dialler.service != Service::Join => trace.hop("that is the host itself"),
+            (_, None, Some(owner)) if owner == dialler.from && dialler.service != Service::Join => {
+                trace.hop("that is the host itself")
+            }
             (Host::Unknown { reason, help }, ..) => trace.meet(Obstacle::unknown(reason, help).rooted_in(help)),
             (_, Some(virtual_ip), _) => self.to_virtual_ip(dialler, virtual_ip, &mut trace),
             (host, None, Some(owner)) => self.to_machine(dialler, owner, host, &mut trace),
             (host, None, None) => self.to_outside(dialler, host, &mut trace),
         }
         if let Some((reason, help)) = self.why_not_listening(dialler, endpoint, owner) {
-            trace.meet(Obstacle::new(Cause::NoListener, reason, help).rooted_in(help).about_address(&dialler.choice.rule));
+            trace.meet(
+                Obstacle::new(Cause::NoListener, reason, help).rooted_in(help).about_address(&dialler.choice.rule),
+            );
         }
         trace
     }
@@ -69,7 +73,13 @@ impl<'a> Sites<'a> {
     pub fn new(cluster: &'a Cluster<'a>) -> Self {
         let addresses = |(index, machine): (usize, &'a Machine<'a>)| {
             let written = machine.private_address.iter().chain([&machine.login]).map(|address| address.host());
-            machine.interfaces().iter().map(|interface| Host::Ip(interface.address.addr())).chain(written).unique().map(move |host| (host, index))
+            machine
+                .interfaces()
+                .iter()
+                .map(|interface| Host::Ip(interface.address.addr()))
+                .chain(written)
+                .unique()
+                .map(move |host| (host, index))
         };
         Self { cluster, holders: cluster.machines.iter().enumerate().flat_map(addresses).into_group_map() }
     }
@@ -96,7 +106,9 @@ impl<'a> Sites<'a> {
         let Some(interfaces) = self.interfaces(owner, trace) else { return };
         match interfaces.iter().find(|interface| Host::Ip(interface.address.addr()) == *host) {
             Some(interface) => self.route(dialler, interface, name, interfaces, trace),
-            None if *host == self.cluster.machines[owner].login.host() => trace.assume(format!("{host}, by which k0sctl logs in, leads to {name} from the other hosts too")),
+            None if *host == self.cluster.machines[owner].login.host() => {
+                trace.assume(format!("{host}, by which k0sctl logs in, leads to {name} from the other hosts too"))
+            }
             None => trace.meet(self.no_route(dialler, format!("no interface of {name} has the address {host}"))),
         }
     }
@@ -109,21 +121,40 @@ impl<'a> Sites<'a> {
             let name = self.cluster.name_of(*holder);
             trace.hop(format!("while {name} holds the virtual IP, it is on {}", interface.name));
             let choice = Choice { help: NAME_VRRP_INTERFACE, ..dialler.choice.clone() };
-            self.route(&Dialler { choice: &choice, ..*dialler }, interface, name, self.cluster.machines[*holder].interfaces(), trace);
+            self.route(
+                &Dialler { choice: &choice, ..*dialler },
+                interface,
+                name,
+                self.cluster.machines[*holder].interfaces(),
+                trace,
+            );
         }
     }
 
     fn vrrp_interface(&self, holder: usize, virtual_ip: &VirtualIp, trace: &mut Trace) -> Option<&'a Interface> {
         let (interfaces, machine) = (self.interfaces(holder, trace)?, &self.cluster.machines[holder]);
         let name = &machine.party.name;
-        let Some(device) = virtual_ip.interface.as_ref().map(|device| device.text.as_str()).or_else(|| default_interface(machine)) else {
-            trace.meet(Obstacle::unknown(format!("the virtual IP goes on the interface of the default route of {name}"), NAME_VRRP_INTERFACE));
+        let Some(device) =
+            virtual_ip.interface.as_ref().map(|device| device.text.as_str()).or_else(|| default_interface(machine))
+        else {
+            trace.meet(Obstacle::unknown(
+                format!("the virtual IP goes on the interface of the default route of {name}"),
+                NAME_VRRP_INTERFACE,
+            ));
             return None;
         };
         let found = interfaces.iter().find(|interface| interface.name == device);
         if found.is_none() {
-            let obstacle = Obstacle::new(Cause::NoRoute, format!("{name} has no interface {device} to hold the virtual IP"), NAME_VRRP_INTERFACE);
-            trace.meet(obstacle.rooted_in(NAME_VRRP_INTERFACE).at(virtual_ip.interface.as_ref().map(|device| device.span.clone())));
+            let obstacle = Obstacle::new(
+                Cause::NoRoute,
+                format!("{name} has no interface {device} to hold the virtual IP"),
+                NAME_VRRP_INTERFACE,
+            );
+            trace.meet(
+                obstacle
+                    .rooted_in(NAME_VRRP_INTERFACE)
+                    .at(virtual_ip.interface.as_ref().map(|device| device.span.clone())),
+            );
         }
         found
     }
@@ -137,7 +168,13 @@ impl<'a> Sites<'a> {
         let named = self.cluster.facts.get(&host.to_string()).and_then(|facts| facts.interfaces.first());
         match described().find(has).or(named).or_else(|| own.iter().find(covers)).or_else(|| described().find(covers)) {
             Some(interface) => {
-                self.route(dialler, &Interface { address: interface.address.trunc(), ..interface.clone() }, &host.to_string(), &[], trace);
+                self.route(
+                    dialler,
+                    &Interface { address: interface.address.trunc(), ..interface.clone() },
+                    &host.to_string(),
+                    &[],
+                    trace,
+                );
                 trace.assume(format!("{host} is a load balancer that forwards this port to the controllers"));
             }
             None => {
@@ -152,7 +189,9 @@ impl<'a> Sites<'a> {
         let Some(own) = self.interfaces(dialler.from, trace) else { return };
         let (name, address) = (self.cluster.name_of(dialler.from), target.address.addr());
         if own.iter().any(|interface| interface.address.addr() == address) {
-            return trace.meet(self.no_route(dialler, format!("{name} has the address {address} itself, so it never gets to {owner}")));
+            return trace.meet(
+                self.no_route(dialler, format!("{name} has the address {address} itself, so it never gets to {owner}")),
+            );
         }
         if let Some(way) = own.iter().find(|interface| are_joined(interface, target)) {
             return trace.hop(format!("{} of {name} is on {}, as {owner} is", way.name, network_of(target)));
@@ -181,14 +220,20 @@ impl<'a> Sites<'a> {
     }
 
     /// The reason and the help, if the packets arrive and nothing takes them.
-    fn why_not_listening(&self, dialler: &Dialler<'_>, endpoint: &Endpoint, owner: Option<usize>) -> Option<(String, &'static str)> {
+    fn why_not_listening(
+        &self,
+        dialler: &Dialler<'_>,
+        endpoint: &Endpoint,
+        owner: Option<usize>,
+    ) -> Option<(String, &'static str)> {
         let (cluster, host) = (self.cluster, &endpoint.host);
         let is_virtual = cluster.virtual_ip(host).is_some();
         let owner = if is_virtual { Some(cluster.leader()) } else { owner };
         let own_port = if dialler.service == Service::Join { cluster.join_port() } else { cluster.api_port() };
         let is_wrong_port = endpoint.port != own_port && (owner.is_some() || endpoint.port == cluster.api_port());
         if matches!(dialler.service, Service::Join | Service::Api) && is_wrong_port {
-            let reason = format!("a port in `externalAddress` is used for every join, but {} is on {own_port}", dialler.service);
+            let reason =
+                format!("a port in `externalAddress` is used for every join, but {} is on {own_port}", dialler.service);
             return Some((reason, "write `spec.api.externalAddress` without a port"));
         }
         let machine = &cluster.machines[owner?];
@@ -204,14 +249,33 @@ impl<'a> Sites<'a> {
             Service::Api | Service::Join => cluster.switch("api.onlyBindToAddress").is_some(),
         };
         let bound = if dialler.service == Service::Etcd { host.clone() } else { cluster.api_address(owner?).host };
-        let lacks = |machine: &Machine<'_>| machine.facts.is_some() && machine.interfaces().iter().all(|it| Host::Ip(it.address.addr()) != bound);
-        let bound_by_all = cluster.controllers.iter().filter(|_| dialler.service != Service::Etcd && cluster.node("api.address").is_some());
-        let unable = [machine].into_iter().chain(bound_by_all.map(|controller| &cluster.machines[*controller])).find(|machine| lacks(machine));
+        let lacks = |machine: &Machine<'_>| {
+            machine.facts.is_some() && machine.interfaces().iter().all(|it| Host::Ip(it.address.addr()) != bound)
+        };
+        let bound_by_all = cluster
+            .controllers
+            .iter()
+            .filter(|_| dialler.service != Service::Etcd && cluster.node("api.address").is_some());
+        let unable = [machine]
+            .into_iter()
+            .chain(bound_by_all.map(|controller| &cluster.machines[*controller]))
+            .find(|machine| lacks(machine));
         match (&bound, host) {
             _ if !binds_one => None,
-            (Host::Ip(_), Host::Ip(_)) if bound != *host => Some((format!("with `onlyBindToAddress`, {name} serves port {} only on {bound}", endpoint.port), BOUND_ELSEWHERE)),
-            (Host::Unknown { .. }, _) if is_virtual => Some((format!("with `onlyBindToAddress`, {name} serves port {} only on its own address", endpoint.port), BOUND_ELSEWHERE)),
-            (Host::Ip(_), _) if !is_virtual => unable.map(|unable| (format!("{} cannot listen on {bound}, which is on none of its interfaces", unable.party.name), dialler.choice.help)),
+            (Host::Ip(_), Host::Ip(_)) if bound != *host => Some((
+                format!("with `onlyBindToAddress`, {name} serves port {} only on {bound}", endpoint.port),
+                BOUND_ELSEWHERE,
+            )),
+            (Host::Unknown { .. }, _) if is_virtual => Some((
+                format!("with `onlyBindToAddress`, {name} serves port {} only on its own address", endpoint.port),
+                BOUND_ELSEWHERE,
+            )),
+            (Host::Ip(_), _) if !is_virtual => unable.map(|unable| {
+                (
+                    format!("{} cannot listen on {bound}, which is on none of its interfaces", unable.party.name),
+                    dialler.choice.help,
+                )
+            }),
             _ => None,
         }
     }
@@ -225,10 +289,22 @@ impl<'a> Sites<'a> {
                 let ends = [*controller, cluster.leader()].map(|end| self.vrrp_interface(end, virtual_ip, &mut trace));
                 if let [Some(own), Some(leaders)] = ends {
                     let (name, leader) = (cluster.name_of(*controller), cluster.name_of(cluster.leader()));
-                    let text = format!("{name} speaks VRRP on {}, and {leader} on {}", network_of(own), network_of(leaders));
-                    if are_joined(own, leaders) { trace.hop(text) } else { trace.meet(Obstacle::new(Cause::NoRoute, text, NAME_VRRP_INTERFACE).rooted_in(NAME_VRRP_INTERFACE)) }
+                    let text =
+                        format!("{name} speaks VRRP on {}, and {leader} on {}", network_of(own), network_of(leaders));
+                    if are_joined(own, leaders) {
+                        trace.hop(text)
+                    } else {
+                        trace.meet(
+                            Obstacle::new(Cause::NoRoute, text, NAME_VRRP_INTERFACE).rooted_in(NAME_VRRP_INTERFACE),
+                        )
+                    }
                 }
-                let flow = Flow::new(cluster.machines[*controller].party.clone(), "", format!("the VRRP peers of {}", virtual_ip.address), trace);
+                let flow = Flow::new(
+                    cluster.machines[*controller].party.clone(),
+                    "",
+                    format!("the VRRP peers of {}", virtual_ip.address),
+                    trace,
+                );
                 flows.push(Flow { stake: Stake::Spare, written: Some(virtual_ip.span.clone()), ..flow });
             }
         }
@@ -236,7 +312,8 @@ impl<'a> Sites<'a> {
     }
 }
 
-const NAME_VRRP_INTERFACE: &str = "set the VRRP instance's `interface` to one that every controller has, on a network that all hosts share";
+const NAME_VRRP_INTERFACE: &str =
+    "set the VRRP instance's `interface` to one that every controller has, on a network that all hosts share";
 const BOUND_ELSEWHERE: &str = "remove `spec.api.externalAddress`, so that hosts join at the leader's own address, or turn `onlyBindToAddress` off";
 
 /// By their networks' names, or by their subnets where a name is missing.

@@ -60,12 +60,17 @@ impl<'a> Cluster<'a> {
             config_maps: HashMap::new(),
             policies: HashMap::new(),
             pods_by_namespace: HashMap::new(),
-            namespaces: objects.iter().filter(|object| object.is("Namespace")).map(|object| (object.name, object.node)).collect(),
+            namespaces: objects
+                .iter()
+                .filter(|object| object.is("Namespace"))
+                .map(|object| (object.name, object.node))
+                .collect(),
             service_addresses: HashMap::new(),
             pod_addresses: HashMap::new(),
         };
         // The API server refuses an object whose namespace is missing.
-        let created = objects.iter().filter(|object| cluster.has_namespace(object.namespace) != Match::No).collect_vec();
+        let created =
+            objects.iter().filter(|object| cluster.has_namespace(object.namespace) != Match::No).collect_vec();
         for object in &created {
             let key = (object.namespace, object.name);
             if object.is("ConfigMap") {
@@ -77,16 +82,23 @@ impl<'a> Cluster<'a> {
             }
         }
         let pools = objects.iter().filter(|object| object.kind == "IPPool");
-        let pools: HashMap<&str, IpNet> = pools.filter_map(|pool| Some((pool.name, pool.node.str_at("spec.cidr")?.parse().ok()?))).collect();
+        let pools: HashMap<&str, IpNet> =
+            pools.filter_map(|pool| Some((pool.name, pool.node.str_at("spec.cidr")?.parse().ok()?))).collect();
         for (object, template) in created.iter().filter_map(|object| Some((object, pod::template(object)?))) {
-            let pod = Pod::new(object, template, cluster.pool(template, object.namespace, &pools), &cluster.config_maps);
+            let pod =
+                Pod::new(object, template, cluster.pool(template, object.namespace, &pools), &cluster.config_maps);
             if let Addressing::Within(range) = pod.addressing {
                 cluster.pod_addresses.insert(range, cluster.pods.len());
             }
             cluster.pods_by_namespace.entry(object.namespace).or_default().push(cluster.pods.len());
             cluster.pods.push(pod);
         }
-        cluster.service_addresses = cluster.services.values().enumerate().filter_map(|(index, service)| Some((service.address()?, index))).collect();
+        cluster.service_addresses = cluster
+            .services
+            .values()
+            .enumerate()
+            .filter_map(|(index, service)| Some((service.address()?, index)))
+            .collect();
         Ok(cluster)
     }
 
@@ -95,7 +107,13 @@ impl<'a> Cluster<'a> {
         let mut annotated = [template].into_iter().chain(self.namespaces.get(namespace).copied());
         let list = annotated.find_map(|node| node.at("metadata.annotations")?.get(POOL_ANNOTATION)?.as_str())?;
         let first = serde_json::from_str::<Vec<String>>(list).ok()?.into_iter().next()?;
-        Some(pools.get(first.as_str()).copied().or(first.parse().ok()).map_or(Addressing::UnseenPool, Addressing::Within))
+        Some(
+            pools
+                .get(first.as_str())
+                .copied()
+                .or(first.parse().ok())
+                .map_or(Addressing::UnseenPool, Addressing::Within),
+        )
     }
 
     pub fn domain(&self) -> &str {
@@ -119,7 +137,9 @@ impl<'a> Cluster<'a> {
     pub fn had_service(&self, namespace: &str, name: &str) -> Match {
         match &self.facts.existing_services {
             _ if [RESOLVER, ("default", "kubernetes")].contains(&(namespace, name)) => Match::Yes,
-            Some(existing) => existing.iter().any(|existing| existing.split_once('/') == Some((namespace, name))).into(),
+            Some(existing) => {
+                existing.iter().any(|existing| existing.split_once('/') == Some((namespace, name))).into()
+            }
             None => self.had_namespace(namespace).min(Match::Maybe),
         }
     }
@@ -144,6 +164,10 @@ impl<'a> Cluster<'a> {
 
     pub fn policies_in(&self, namespace: &str) -> &[Policy<'a>] {
         self.policies.get(namespace).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn service(&self, namespace: &str, name: &str) -> Option<&Service<'a>> {
+        self.services.get_index(self.services.get_index_of(&(namespace, name))?).map(|(_, service)| service)
     }
 
     pub fn service_at(&self, address: IpAddr) -> Option<&Service<'a>> {

@@ -7,7 +7,8 @@ use crate::source::Span;
 use crate::yaml::Node;
 
 /// Plugins that answer from sources that are not followed.
-const UNFOLLOWED: [&str; 10] = ["import", "file", "auto", "template", "etcd", "k8s_external", "k8s_gateway", "route53", "secondary", "grpc"];
+const UNFOLLOWED: [&str; 10] =
+    ["import", "file", "auto", "template", "etcd", "k8s_external", "k8s_gateway", "route53", "secondary", "grpc"];
 
 pub struct Corefile<'a> {
     pub blocks: Vec<Block<'a>>,
@@ -48,7 +49,11 @@ pub struct Forward<'a> {
 pub enum Upstream {
     /// The pod's own nameservers.
     ResolvConf,
-    Address { address: IpAddr, port: u16, only_tcp: bool },
+    Address {
+        address: IpAddr,
+        port: u16,
+        only_tcp: bool,
+    },
     /// A variable, say.
     Unknown,
 }
@@ -76,7 +81,8 @@ impl<'a> Directive<'a> {
 }
 
 fn directives(text: &str) -> Vec<Directive<'_>> {
-    let mut tokens = text.lines().flat_map(|line| line.split('#').next().unwrap_or_default().split_whitespace().chain(["\n"]));
+    let mut tokens =
+        text.lines().flat_map(|line| line.split('#').next().unwrap_or_default().split_whitespace().chain(["\n"]));
     directives_from(&mut tokens, 0)
 }
 
@@ -102,9 +108,14 @@ fn directives_from<'a>(tokens: &mut impl Iterator<Item = &'a str>, depth: usize)
 impl<'a> Corefile<'a> {
     /// `port` is for zones that name none, and `mounted` finds a file beside this one by its name.
     pub fn parse(node: &'a Node, port: u16, mounted: &dyn Fn(&str) -> Option<&'a Node>) -> Option<Self> {
-        let (imports, servers): (Vec<_>, Vec<_>) = directives(node.as_str()?).into_iter().partition(|server| server.words.first() == Some(&"import"));
+        let (imports, servers): (Vec<_>, Vec<_>) =
+            directives(node.as_str()?).into_iter().partition(|server| server.words.first() == Some(&"import"));
         let blocks = servers.iter().map(|server| Block::parse(server, port, mounted)).collect();
-        Some(Self { blocks, place: node.span.clone(), is_partial: !imports.is_empty() || node.as_str()?.contains("{$") })
+        Some(Self {
+            blocks,
+            place: node.span.clone(),
+            is_partial: !imports.is_empty() || node.as_str()?.contains("{$"),
+        })
     }
 
     pub fn listens_on(&self, port: u16) -> bool {
@@ -114,7 +125,10 @@ impl<'a> Corefile<'a> {
     /// The block whose zone fits `name` best.
     pub fn block_for(&self, name: &str, port: u16) -> Option<&Block<'a>> {
         let zones = self.blocks.iter().flat_map(|block| block.zones.iter().map(move |zone| (zone, block)));
-        zones.filter(|((zone, own), _)| *own == port && is_in_zone(name, zone)).max_by_key(|((zone, _), _)| zone.len()).map(|(_, block)| block)
+        zones
+            .filter(|((zone, own), _)| *own == port && is_in_zone(name, zone))
+            .max_by_key(|((zone, _), _)| zone.len())
+            .map(|(_, block)| block)
     }
 }
 
@@ -131,10 +145,19 @@ impl<'a> Block<'a> {
                 ["kubernetes"] => block.cluster_zones.extend(block.zones.iter().map(|(zone, _)| *zone)),
                 ["kubernetes", ref zones @ ..] => block.cluster_zones.extend(zones),
                 ["forward", zone, ref upstreams @ ..] => {
-                    let upstreams = upstreams.iter().map(|upstream| Upstream::parse(upstream, plugin.option("force_tcp").is_some())).collect();
-                    block.forwards.push(Forward { zone, except: plugin.option("except").unwrap_or_default().to_vec(), upstreams });
+                    let upstreams = upstreams
+                        .iter()
+                        .map(|upstream| Upstream::parse(upstream, plugin.option("force_tcp").is_some()))
+                        .collect();
+                    block.forwards.push(Forward {
+                        zone,
+                        except: plugin.option("except").unwrap_or_default().to_vec(),
+                        upstreams,
+                    });
                 }
-                ["rewrite", .., "name" | "exact", from, to] => block.rewrites.push((from.trim_end_matches('.'), to.trim_end_matches('.'))),
+                ["rewrite", .., "name" | "exact", from, to] => {
+                    block.rewrites.push((from.trim_end_matches('.'), to.trim_end_matches('.')))
+                }
                 [name, ..] if name == "rewrite" || UNFOLLOWED.contains(&name) => block.unfollowed = Some(name),
                 _ => {}
             }
@@ -143,15 +166,19 @@ impl<'a> Block<'a> {
     }
 
     fn read_hosts(&mut self, plugin: &Directive<'a>, mounted: &dyn Fn(&str) -> Option<&'a Node>) {
-        let (path, zones) = plugin.arguments().split_first().map_or(("/etc/hosts", &[][..]), |(path, zones)| (*path, zones));
+        let (path, zones) =
+            plugin.arguments().split_first().map_or(("/etc/hosts", &[][..]), |(path, zones)| (*path, zones));
         let file = path.rsplit('/').next().and_then(mounted).and_then(Node::as_str).map(directives);
         if file.is_none() && path.starts_with('/') && path != "/etc/hosts" {
             self.unfollowed = Some("hosts");
         }
         let lines = plugin.inner.iter().chain(file.iter().flatten());
         let addressed = lines.filter_map(|line| Some((line.words.first()?.parse::<IpAddr>().ok()?, line.arguments())));
-        let entries = addressed.flat_map(|(address, names)| names.iter().map(move |name| (name.trim_end_matches('.'), address))).collect();
-        self.hosts = Some(Hosts { zones: zones.to_vec(), entries, falls_through: plugin.option("fallthrough").is_some() });
+        let entries = addressed
+            .flat_map(|(address, names)| names.iter().map(move |name| (name.trim_end_matches('.'), address)))
+            .collect();
+        self.hosts =
+            Some(Hosts { zones: zones.to_vec(), entries, falls_through: plugin.option("fallthrough").is_some() });
     }
 }
 
@@ -163,6 +190,10 @@ impl Upstream {
         let authority = Authority::parse(text);
         let is_tls = authority.scheme == Some("tls");
         let port = authority.port_number().unwrap_or(if is_tls { 853 } else { 53 });
-        authority.host.parse().map_or(Self::Unknown, |address| Self::Address { address, port, only_tcp: is_tls || force_tcp })
+        authority.host.parse().map_or(Self::Unknown, |address| Self::Address {
+            address,
+            port,
+            only_tcp: is_tls || force_tcp,
+        })
     }
 }

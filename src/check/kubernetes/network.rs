@@ -13,7 +13,8 @@ use super::selector::Match;
 use crate::check::{Cause, Endpoint, Host, Network, Obstacle, Party, Protocol, Trace};
 use crate::wording;
 
-const GIVE_POD_FACTS: &str = "give `podCIDR`, `existingNamespaces` and `tunnelAddresses` under `kubernetes` in facts.yaml";
+const GIVE_POD_FACTS: &str =
+    "give `podCIDR`, `existingNamespaces` and `tunnelAddresses` under `kubernetes` in facts.yaml";
 
 impl<'a> Network for &'a Cluster<'a> {
     type Origin = &'a Pod<'a>;
@@ -36,12 +37,18 @@ impl Service<'_> {
     /// The port of `pod` that `port` of the Service leads to, or why there is none.
     pub fn target_port(&self, pod: &Pod<'_>, port: u16, protocol: Protocol) -> Result<u16, String> {
         let ports = self.object.node.items_at("spec.ports");
-        let entry = ports.iter().find(|entry| entry.get("port").and_then(port_number) == Some(port) && has_protocol(entry, protocol));
+        let entry = ports
+            .iter()
+            .find(|entry| entry.get("port").and_then(port_number) == Some(port) && has_protocol(entry, protocol));
         let entry = entry.ok_or_else(|| format!("Service {} has no {protocol} port {port}", self.object.path()))?;
         let Some(target) = entry.get("targetPort") else { return Ok(port) };
         pod.port(target, protocol).ok_or_else(|| {
             let name = target.as_str().unwrap_or_default();
-            format!("Service {} targets `{name}`, but {} has no {protocol} port of that name", self.object.path(), pod.party.name)
+            format!(
+                "Service {} targets `{name}`, but {} has no {protocol} port of that name",
+                self.object.path(),
+                pod.party.name
+            )
         })
     }
 }
@@ -57,7 +64,9 @@ pub struct Call<'a> {
 impl<'a> Call<'a> {
     fn connect_by_name(&mut self, name: &str, port: u16, may_be_alias: bool) {
         match Lookup::new(self.cluster, name, &mut self.trace).by_pod(self.client) {
-            Ok(Destination::Service(service)) if let Some(alias) = service.object.node.str_at("spec.externalName").filter(|_| may_be_alias) => {
+            Ok(Destination::Service(service))
+                if let Some(alias) = service.object.node.str_at("spec.externalName").filter(|_| may_be_alias) =>
+            {
                 self.trace.hop(format!("that is another name for {alias}"));
                 self.connect_by_name(&alias.trim_end_matches('.').to_ascii_lowercase(), port, false);
             }
@@ -74,7 +83,8 @@ impl<'a> Call<'a> {
             Destination::Internet => self.leave(Peer::Internet, "a public address", port),
             Destination::Existing => self.leave_for_unseen(port),
             Destination::StandInResolver => {
-                self.trace.assume("the cluster resolver is in kube-system, with the label k8s-app=kube-dns, on port 53");
+                self.trace
+                    .assume("the cluster resolver is in kube-system, with the label k8s-app=kube-dns, on port 53");
                 self.reach_pod(&self.cluster.stand_in_resolver, port, true);
             }
         }
@@ -82,25 +92,43 @@ impl<'a> Call<'a> {
 
     fn reach_address(&mut self, address: IpAddr, port: u16) {
         let cluster = self.cluster;
-        let is_near = |own: IpAddr| IpNet::new(own, if own.is_ipv4() { 16 } else { 108 }).is_ok_and(|range| range.contains(&address));
-        let is_in_cluster = || cluster.facts.pod_cidr.is_some_and(|range| range.contains(&address)) || cluster.services.values().filter_map(Service::address).any(is_near);
+        let is_near = |own: IpAddr| {
+            IpNet::new(own, if own.is_ipv4() { 16 } else { 108 }).is_ok_and(|range| range.contains(&address))
+        };
+        let is_in_cluster = || {
+            cluster.facts.pod_cidr.is_some_and(|range| range.contains(&address))
+                || cluster.services.values().filter_map(Service::address).any(is_near)
+        };
         if let Some(service) = cluster.service_at(address) {
             self.through_service(service, port, true);
         } else if let Some(pod) = cluster.pod_at(address) {
             self.reach_pod(pod, port, false);
         } else if cluster.facts.cluster_dns == Some(address) {
-            self.connect(cluster.services.get(&RESOLVER).map_or(Destination::StandInResolver, Destination::Service), port);
-        } else if !policy::is_private(address.into()) || address.is_loopback() || matches!(address, IpAddr::V4(v4) if v4.is_link_local()) {
+            self.connect(
+                cluster.services.get(&RESOLVER).map_or(Destination::StandInResolver, Destination::Service),
+                port,
+            );
+        } else if !policy::is_private(address.into())
+            || address.is_loopback()
+            || matches!(address, IpAddr::V4(v4) if v4.is_link_local())
+        {
             self.leave(Peer::Address(address.into()), &address.to_string(), port);
         } else if cluster.is_complete() && is_in_cluster() {
             let help = "use the address of a Service or pod that exists, or fix the Service's `clusterIP`";
-            self.trace.meet(Obstacle::new(Cause::NoListener, format!("no Service or pod has the address {address}"), help));
+            self.trace.meet(Obstacle::new(
+                Cause::NoListener,
+                format!("no Service or pod has the address {address}"),
+                help,
+            ));
         } else if cluster.is_complete() {
             self.leave(Peer::Address(address.into()), &address.to_string(), port);
             self.trace.assume(format!("{address} is outside the cluster, and answers"));
         } else {
             let help = "check the manifests of what has this address too; if it is the cluster resolver, give it as `kubernetes.clusterDNS` in facts.yaml";
-            self.trace.meet(Obstacle::unknown(format!("no Service or pod among the manifests has the address {address}"), help));
+            self.trace.meet(Obstacle::unknown(
+                format!("no Service or pod among the manifests has the address {address}"),
+                help,
+            ));
         }
     }
 
@@ -112,21 +140,48 @@ impl<'a> Call<'a> {
             let reason = format!("Service {} selects no pod", object.path());
             return match (at("spec.selector"), self.cluster.had_namespace(object.namespace)) {
                 (None, _) => self.leave_for_unseen(port),
-                _ if (object.namespace, object.name) == RESOLVER && !self.cluster.pods.iter().any(|pod| pod.namespace == RESOLVER.0) => self.connect(Destination::StandInResolver, port),
-                (place, had) if had == Match::No || self.cluster.is_complete() => {
-                    self.trace.meet(Obstacle::new(Cause::NoTarget, reason, "make the Service's selector match the labels of its pods").at(place));
+                _ if (object.namespace, object.name) == RESOLVER
+                    && !self.cluster.pods.iter().any(|pod| pod.namespace == RESOLVER.0) =>
+                {
+                    self.connect(Destination::StandInResolver, port)
                 }
-                (place, _) => self.trace.meet(Obstacle::unknown(format!("{reason} among the manifests"), "check the manifests of its pods too").at(place)),
+                (place, had) if had == Match::No || self.cluster.is_complete() => {
+                    self.trace.meet(
+                        Obstacle::new(
+                            Cause::NoTarget,
+                            reason,
+                            "make the Service's selector match the labels of its pods",
+                        )
+                        .at(place),
+                    );
+                }
+                (place, _) => self.trace.meet(
+                    Obstacle::unknown(format!("{reason} among the manifests"), "check the manifests of its pods too")
+                        .at(place),
+                ),
             };
         }
-        let (served, failed): (Vec<_>, Vec<_>) = backends.iter().map(|pod| if is_proxied { service.target_port(pod, port, self.protocol) } else { Ok(port) }.map(|port| (*pod, port))).partition_result();
+        let (served, failed): (Vec<_>, Vec<_>) = backends
+            .iter()
+            .map(|pod| {
+                if is_proxied { service.target_port(pod, port, self.protocol) } else { Ok(port) }
+                    .map(|port| (*pod, port))
+            })
+            .partition_result();
         // A pod without the named port is left out of the Service's endpoints.
         if let Some(reason) = failed.first().filter(|_| served.is_empty()) {
-            let obstacle = Obstacle::new(Cause::NoListener, reason, "give the Service that port for this protocol, with a `targetPort` that the pod has");
+            let obstacle = Obstacle::new(
+                Cause::NoListener,
+                reason,
+                "give the Service that port for this protocol, with a `targetPort` that the pod has",
+            );
             self.trace.meet(obstacle.rooted_in(object.path()).by(object.party().id).at(at("spec.ports")));
         }
         for (pod, target) in served {
-            self.trace.hop_through(object.party().id, format!("Service {} leads to {} on {} {target}", object.path(), pod.party.name, self.protocol));
+            self.trace.hop_through(
+                object.party().id,
+                format!("Service {} leads to {} on {} {target}", object.path(), pod.party.name, self.protocol),
+            );
             self.reach_pod(pod, target, is_proxied);
         }
     }
@@ -135,7 +190,8 @@ impl<'a> Call<'a> {
         if std::ptr::eq(server, self.client) && server.is_single {
             self.trace.hop("a pod can always reach itself");
         } else {
-            let connection = Connection { peer: Peer::Pod(server), protocol: self.protocol, port, server: Some(server) };
+            let connection =
+                Connection { peer: Peer::Pod(server), protocol: self.protocol, port, server: Some(server) };
             self.pass(self.client, Direction::Egress, &connection, &server.party.name);
             self.arrive(server, Connection { peer: Peer::Pod(self.client), ..connection }, is_proxied);
         }
@@ -157,19 +213,38 @@ impl<'a> Call<'a> {
             return self.trace.hop("it arrives from the server's own node, which policies always admit");
         }
         let tunnel = client.node_name().and_then(|node| Some((node, *facts.tunnel_addresses.get(node)?)));
-        let peer = tunnel.map(|(_, address)| IpNet::from(address)).or(facts.pod_cidr).map_or(Peer::Unknown, Peer::Address);
-        let from = tunnel.map_or("its node's tunnel address".to_owned(), |(node, address)| format!("{address}, the tunnel address of {node}"));
+        let peer =
+            tunnel.map(|(_, address)| IpNet::from(address)).or(facts.pod_cidr).map_or(Peer::Unknown, Peer::Address);
+        let from = tunnel.map_or("its node's tunnel address".to_owned(), |(node, address)| {
+            format!("{address}, the tunnel address of {node}")
+        });
         let masqueraded = Connection { peer, ..connection };
         if is_masqueraded == Match::Yes {
-            self.trace.hop(format!("{} is outside the pod network, so kube-proxy rewrites its source to {from}", client.party.name));
+            self.trace.hop(format!(
+                "{} is outside the pod network, so kube-proxy rewrites its source to {from}",
+                client.party.name
+            ));
             if client.node_name().is_none() || server.node_name().is_none() {
                 self.trace.assume("the two pods can land on different nodes");
             }
-            return self.pass(server, Direction::Ingress, &masqueraded, &format!("{from}, as which kube-proxy masquerades {}", client.party.name));
+            return self.pass(
+                server,
+                Direction::Ingress,
+                &masqueraded,
+                &format!("{from}, as which kube-proxy masquerades {}", client.party.name),
+            );
         }
         self.pass(server, Direction::Ingress, &connection, &client.party.name);
-        if is_masqueraded == Match::Maybe && !matches!(policy::ruling(self.cluster, server, Direction::Ingress, &masqueraded), Ruling::NotIsolated | Ruling::Allowed(_)) {
-            let reason = format!("if the IP pool of {} is outside the pod network, it arrives from {from}, which no selector matches", client.party.name);
+        if is_masqueraded == Match::Maybe
+            && !matches!(
+                policy::ruling(self.cluster, server, Direction::Ingress, &masqueraded),
+                Ruling::NotIsolated | Ruling::Allowed(_)
+            )
+        {
+            let reason = format!(
+                "if the IP pool of {} is outside the pod network, it arrives from {from}, which no selector matches",
+                client.party.name
+            );
             self.trace.meet(Obstacle::unknown(reason, format!("{GIVE_POD_FACTS}, and check the IPPool too")));
         }
     }
@@ -178,24 +253,41 @@ impl<'a> Call<'a> {
     fn listen(&mut self, server: &Pod<'_>, port: u16) {
         let (name, declared) = (&server.party.name, server.ports(self.protocol));
         let is_declared = declared.iter().any(|declared| declared.number == port);
-        let is_dns = port == 53 || server.ports(Protocol::Udp).iter().any(|declared| declared.number == port) || self.protocol == Protocol::Udp;
+        let is_dns = port == 53
+            || server.ports(Protocol::Udp).iter().any(|declared| declared.number == port)
+            || self.protocol == Protocol::Udp;
         match &server.corefile {
             Some(corefile) if corefile.listens_on(port) => {}
             Some(corefile) if is_dns => {
-                let obstacle = Obstacle::new(Cause::NoListener, format!("the Corefile of {name} serves nothing on port {port}"), "make the Service's `targetPort` the port in the Corefile");
+                let obstacle = Obstacle::new(
+                    Cause::NoListener,
+                    format!("the Corefile of {name} serves nothing on port {port}"),
+                    "make the Service's `targetPort` the port in the Corefile",
+                );
                 self.trace.meet(obstacle.by(server.party.id.clone()).at(corefile.place.first_line()));
             }
             _ if is_declared => {}
             _ if declared.is_empty() => self.trace.assume(format!("{name} listens on {} {port}", self.protocol)),
             _ => {
                 let reason = format!("{name} declares other ports, but not {} {port}", self.protocol);
-                self.trace.meet(Obstacle::unknown(reason, "declare the port in the container's `ports`, or dial one that is declared").at(server.place.clone()));
+                self.trace.meet(
+                    Obstacle::unknown(
+                        reason,
+                        "declare the port in the container's `ports`, or dial one that is declared",
+                    )
+                    .at(server.place.clone()),
+                );
             }
         }
     }
 
     fn leave(&mut self, peer: Peer<'a>, whom: &str, port: u16) {
-        self.pass(self.client, Direction::Egress, &Connection { peer, protocol: self.protocol, port, server: None }, whom);
+        self.pass(
+            self.client,
+            Direction::Egress,
+            &Connection { peer, protocol: self.protocol, port, server: None },
+            whom,
+        );
     }
 
     /// Policies see a Service's backends and their ports, and those are not known here.
@@ -214,30 +306,57 @@ impl<'a> Call<'a> {
         let traffic = format!("{} {} {toward} {whom}", connection.protocol, connection.port);
         match policy::ruling(self.cluster, pod, direction, connection) {
             Ruling::NotIsolated => self.trace.hop(format!("no policy restricts the {direction} of {name}")),
-            Ruling::Allowed(policy) => self.trace.hop_through(policy.object.party().id, format!("NetworkPolicy {} allows {direction} on {traffic}", policy.object.path())),
+            Ruling::Allowed(policy) => self.trace.hop_through(
+                policy.object.party().id,
+                format!("NetworkPolicy {} allows {direction} on {traffic}", policy.object.path()),
+            ),
             Ruling::Undecided(policy) => {
-                let reason = format!("whether this allows {direction} on {traffic} depends on addresses or labels that are not among the manifests");
-                self.trace.meet(Obstacle::unknown(reason, GIVE_POD_FACTS).rooted_in(policy.object.path()).by(policy.object.party().id).at(policy.object.place()));
+                let reason = format!(
+                    "whether this allows {direction} on {traffic} depends on addresses or labels that are not among the manifests"
+                );
+                self.trace.meet(
+                    Obstacle::unknown(reason, GIVE_POD_FACTS)
+                        .rooted_in(policy.object.path())
+                        .by(policy.object.party().id)
+                        .at(policy.object.place()),
+                );
             }
             Ruling::Denied(policies) => {
                 let names = wording::list(&policies.iter().map(|policy| policy.object.name).collect_vec(), 4);
                 let reason = format!("{name} is isolated by {names}, and no {direction} rule allows {traffic}");
                 let mut obstacle = Obstacle::new(Cause::NetworkPolicy, reason, self.remedy(pod, direction, connection));
                 // One side's policies that fail the same peer are one fault, whatever the port.
-                obstacle.root = format!("{direction} {} {}", pod.namespace, if direction == Direction::Ingress { name } else { whom });
-                self.trace.meet(policies.first().into_iter().fold(obstacle, |obstacle, policy| obstacle.by(policy.object.party().id).at(policy.object.place())));
+                obstacle.root = format!(
+                    "{direction} {} {}",
+                    pod.namespace,
+                    if direction == Direction::Ingress { name } else { whom }
+                );
+                self.trace.meet(policies.first().into_iter().fold(obstacle, |obstacle, policy| {
+                    obstacle.by(policy.object.party().id).at(policy.object.place())
+                }));
             }
         }
     }
 
     fn remedy(&self, pod: &Pod<'_>, direction: Direction, connection: &Connection<'_>) -> String {
-        if let (Direction::Ingress, Peer::Address(_), Some(pods)) = (direction, connection.peer, self.cluster.facts.pod_cidr) {
-            return format!("add an ingress rule with `ipBlock: {{cidr: {pods}}}`: a tunnel address belongs to no pod, so no selector matches it");
+        if let (Direction::Ingress, Peer::Address(_), Some(pods)) =
+            (direction, connection.peer, self.cluster.facts.pod_cidr)
+        {
+            return format!(
+                "add an ingress rule with `ipBlock: {{cidr: {pods}}}`: a tunnel address belongs to no pod, so no selector matches it"
+            );
         }
         let policies = self.cluster.policies_in(pod.namespace);
         if let Some(unused) = policies.iter().find(|policy| policy.would_allow(self.cluster, direction, connection)) {
-            return format!("NetworkPolicy {} would allow it, but its `podSelector` or `policyTypes` leave {} out", unused.object.path(), pod.party.name);
+            return format!(
+                "NetworkPolicy {} would allow it, but its `podSelector` or `policyTypes` leave {} out",
+                unused.object.path(),
+                pod.party.name
+            );
         }
-        format!("add an {direction} rule in {}; policies see the backend pod and the `targetPort`, and DNS needs both UDP and TCP", pod.namespace)
+        format!(
+            "add an {direction} rule in {}; policies see the backend pod and the `targetPort`, and DNS needs both UDP and TCP",
+            pod.namespace
+        )
     }
 }

@@ -8,8 +8,19 @@ use crate::yaml::{self, Node};
 
 /// Kinds that are in no namespace, whatever their metadata says, besides those whose name starts with `Cluster`.
 const CLUSTER_WIDE: [&str; 13] = [
-    "Namespace", "Node", "PersistentVolume", "StorageClass", "PriorityClass", "IngressClass", "RuntimeClass", "CSIDriver", "IPPool",
-    "CustomResourceDefinition", "APIService", "MutatingWebhookConfiguration", "ValidatingWebhookConfiguration",
+    "Namespace",
+    "Node",
+    "PersistentVolume",
+    "StorageClass",
+    "PriorityClass",
+    "IngressClass",
+    "RuntimeClass",
+    "CSIDriver",
+    "IPPool",
+    "CustomResourceDefinition",
+    "APIService",
+    "MutatingWebhookConfiguration",
+    "ValidatingWebhookConfiguration",
 ];
 
 #[derive(Clone, Copy)]
@@ -28,7 +39,8 @@ impl Object<'_> {
 
     /// Whether it is this kind of Kubernetes's own, and not another project's kind of the same name.
     pub fn is(&self, kind: &str) -> bool {
-        let group = self.node.str_at("apiVersion").and_then(|version| version.split_once('/')).map_or("", |(group, _)| group);
+        let group =
+            self.node.str_at("apiVersion").and_then(|version| version.split_once('/')).map_or("", |(group, _)| group);
         self.kind == kind && (!group.contains('.') || group == "networking.k8s.io")
     }
 
@@ -58,7 +70,9 @@ pub fn documents(files: &[Source], traced: &mut Traced) -> Result<Vec<Node>> {
                 traced.notices.push(notice.help("render it first, as with `helm template`"));
             }
             // Charts often render a key twice, and kubectl lets that pass.
-            Err(error) if error.to_string().contains("given twice") => documents.extend(readable_documents(file, traced)),
+            Err(error) if error.to_string().contains("given twice") => {
+                documents.extend(readable_documents(file, traced))
+            }
             Err(error) => return Err(error),
         }
     }
@@ -66,8 +80,11 @@ pub fn documents(files: &[Source], traced: &mut Traced) -> Result<Vec<Node>> {
 }
 
 fn holds_manifests(file: &Source) -> bool {
-    let extension = file.path().rsplit('/').next().and_then(|name| name.rsplit_once('.')).map(|(_, extension)| extension);
-    let declares = |line: &str| line.starts_with("apiVersion:") || line.starts_with("{apiVersion:") || line.contains("\"apiVersion\"");
+    let extension =
+        file.path().rsplit('/').next().and_then(|name| name.rsplit_once('.')).map(|(_, extension)| extension);
+    let declares = |line: &str| {
+        line.starts_with("apiVersion:") || line.starts_with("{apiVersion:") || line.contains("\"apiVersion\"")
+    };
     let is_data = extension.is_none_or(|extension| matches!(extension, "yaml" | "yml" | "json"));
     is_data && file.text().lines().any(declares) && !userdata::is_user_data(file.text())
 }
@@ -79,8 +96,14 @@ fn readable_documents(file: &Source, traced: &mut Traced) -> Vec<Node> {
         match yaml::documents(&file.span(start..end)) {
             Ok(found) => documents.extend(found),
             Err(error) => traced.flows.extend(error.0.into_iter().map(|problem| {
-                let doubt = Obstacle::unknown(problem.message, problem.help.unwrap_or_default()).at(problem.labels.first().map(|label| label.span.clone()));
-                Flow::new(Party::named(file.path()), "", "what its pods need", doubt.headline("an object cannot be read, and is left out").into())
+                let doubt = Obstacle::unknown(problem.message, problem.help.unwrap_or_default())
+                    .at(problem.labels.first().map(|label| label.span.clone()));
+                Flow::new(
+                    Party::named(file.path()),
+                    "",
+                    "what its pods need",
+                    doubt.headline("an object cannot be read, and is left out").into(),
+                )
             })),
         }
         start = end;
@@ -96,7 +119,8 @@ pub fn all(documents: &[Node]) -> Vec<Object<'_>> {
         if kind.ends_with("List") {
             objects.extend(all(node.items_at("items")));
         } else if let Some(name) = node.str_at("metadata.name").or_else(|| node.str_at("metadata.generateName")) {
-            let namespace = node.str_at("metadata.namespace").filter(|namespace| !namespace.is_empty()).unwrap_or("default");
+            let namespace =
+                node.str_at("metadata.namespace").filter(|namespace| !namespace.is_empty()).unwrap_or("default");
             objects.push(Object { node, kind, name, namespace });
         }
     }

@@ -25,10 +25,19 @@ const TEMPLATES: [(&str, &str); 7] = [
 ];
 
 /// A URL in an option or variable with one of these in its name says where the pod is found or whom it trusts, and is not dialled.
-const NOT_DIALLED: [&str; 9] = ["listen", "bind", "advertise", "issuer", "audience", "origin", "redirect", "external-url", "root-url"];
+const NOT_DIALLED: [&str; 9] =
+    ["listen", "bind", "advertise", "issuer", "audience", "origin", "redirect", "external-url", "root-url"];
 
-const SCHEME_PORTS: [(&str, u16); 8] =
-    [("postgres", 5432), ("postgresql", 5432), ("mysql", 3306), ("redis", 6379), ("mongodb", 27017), ("amqp", 5672), ("nats", 4222), ("ldap", 389)];
+const SCHEME_PORTS: [(&str, u16); 8] = [
+    ("postgres", 5432),
+    ("postgresql", 5432),
+    ("mysql", 3306),
+    ("redis", 6379),
+    ("mongodb", 27017),
+    ("amqp", 5672),
+    ("nats", 4222),
+    ("ldap", 389),
+];
 
 /// The data of ConfigMaps, by namespace and name.
 pub type ConfigMaps<'a> = HashMap<(&'a str, &'a str), &'a Node>;
@@ -82,7 +91,12 @@ pub fn template<'a>(object: &Object<'a>) -> Option<&'a Node> {
 
 impl<'a> Pod<'a> {
     /// `pool` is the addressing that annotations ask for.
-    pub fn new(object: &Object<'a>, template: &'a Node, pool: Option<Addressing>, config_maps: &ConfigMaps<'a>) -> Self {
+    pub fn new(
+        object: &Object<'a>,
+        template: &'a Node,
+        pool: Option<Addressing>,
+        config_maps: &ConfigMaps<'a>,
+    ) -> Self {
         let address = object.node.str_at("status.podIP").and_then(|address| address.parse::<IpAddr>().ok());
         let addressing = match address {
             _ if template.at("spec.hostNetwork").and_then(Node::as_bool) == Some(true) => Addressing::Node,
@@ -94,7 +108,8 @@ impl<'a> Pod<'a> {
             namespace: object.namespace,
             labels: Labels::of(template.at("metadata.labels")),
             addressing,
-            is_single: object.kind != "DaemonSet" && object.node.str_at("spec.replicas").is_none_or(|replicas| replicas == "1"),
+            is_single: object.kind != "DaemonSet"
+                && object.node.str_at("spec.replicas").is_none_or(|replicas| replicas == "1"),
             spec: template.get("spec"),
             place: Some(object.place()),
             corefile: None,
@@ -137,20 +152,30 @@ impl<'a> Pod<'a> {
         if self.spec.is_none() {
             return vec![Port { name: Some(if protocol == Protocol::Udp { "dns" } else { "dns-tcp" }), number: 53 }];
         }
-        let ports = self.containers().flat_map(|container| container.items_at("ports")).filter(|port| has_protocol(port, protocol));
-        ports.filter_map(|port| Some(Port { name: port.str_at("name"), number: port_number(port.get("containerPort")?)? })).collect()
+        let ports = self
+            .containers()
+            .flat_map(|container| container.items_at("ports"))
+            .filter(|port| has_protocol(port, protocol));
+        ports
+            .filter_map(|port| {
+                Some(Port { name: port.str_at("name"), number: port_number(port.get("containerPort")?)? })
+            })
+            .collect()
     }
 
     /// A port given by number, or by the name of one of the pod's own.
     pub fn port(&self, given: &Node, protocol: Protocol) -> Option<u16> {
-        port_number(given).or_else(|| self.ports(protocol).iter().find(|port| port.name == given.as_str()).map(|port| port.number))
+        port_number(given)
+            .or_else(|| self.ports(protocol).iter().find(|port| port.name == given.as_str()).map(|port| port.number))
     }
 
     /// The file that `-conf` names, or else any `Corefile`, in a ConfigMap that the pod mounts.
     fn find_corefile(&self, config_maps: &ConfigMaps<'a>) -> Option<Corefile<'a>> {
         let words = || self.containers().flat_map(command_line).filter_map(Node::as_str);
         let option = |name: &str| {
-            let mut from = words().map(|word| word.trim_start_matches('-')).skip_while(|word| word.split('=').next() != Some(name));
+            let mut from = words()
+                .map(|word| word.trim_start_matches('-'))
+                .skip_while(|word| word.split('=').next() != Some(name));
             from.next()?.split_once('=').map(|(_, value)| value).or_else(|| from.next())
         };
         let mounted = self.list("volumes").iter().filter_map(|volume| {
@@ -163,9 +188,14 @@ impl<'a> Pod<'a> {
                 data.get(renamed.and_then(|item| item.str_at("key")).unwrap_or(name))
             })
         };
-        let is_coredns = self.containers().any(|container| container.str_at("image").is_some_and(|image| image.contains("dns")));
+        let is_coredns =
+            self.containers().any(|container| container.str_at("image").is_some_and(|image| image.contains("dns")));
         let named = option("conf").filter(|_| is_coredns).and_then(|path| file(path.rsplit('/').next()?));
-        Corefile::parse(named.or_else(|| file("Corefile"))?, option("dns.port").and_then(|port| port.parse().ok()).unwrap_or(53), &file)
+        Corefile::parse(
+            named.or_else(|| file("Corefile"))?,
+            option("dns.port").and_then(|port| port.parse().ok()).unwrap_or(53),
+            &file,
+        )
     }
 
     /// Where the URLs in the containers' variables and arguments lead, each with the name that it is given under.
@@ -173,13 +203,18 @@ impl<'a> Pod<'a> {
         let mut urls = Vec::new();
         for container in self.containers() {
             let variables = self.variables(container, config_maps);
-            let values: HashMap<&str, &str> = variables.iter().filter_map(|(name, value)| Some((*name, value.as_str()?))).collect();
+            let values: HashMap<&str, &str> =
+                variables.iter().filter_map(|(name, value)| Some((*name, value.as_str()?))).collect();
             for (name, value) in &variables {
                 urls.extend(urls_in(value, name, &values));
             }
             let mut before = "";
             for word in command_line(container) {
-                urls.extend(urls_in(word, if before.starts_with('-') && !before.contains('=') { before } else { "" }, &values));
+                urls.extend(urls_in(
+                    word,
+                    if before.starts_with('-') && !before.contains('=') { before } else { "" },
+                    &values,
+                ));
                 before = word.as_str().unwrap_or_default();
             }
         }
@@ -188,9 +223,17 @@ impl<'a> Pod<'a> {
 
     fn variables(&self, container: &'a Node, config_maps: &ConfigMaps<'a>) -> Vec<(&'a str, &'a Node)> {
         let data = |reference: &'a Node| config_maps.get(&(self.namespace, reference.str_at("name")?)).copied();
-        let imported = container.items_at("envFrom").iter().filter_map(|source| data(source.get("configMapRef")?)).flat_map(Node::entries);
+        let imported = container
+            .items_at("envFrom")
+            .iter()
+            .filter_map(|source| data(source.get("configMapRef")?))
+            .flat_map(Node::entries);
         let own = container.items_at("env").iter().filter_map(|variable| {
-            let referred = || variable.at("valueFrom.configMapKeyRef").and_then(|reference| data(reference)?.get(reference.str_at("key")?));
+            let referred = || {
+                variable
+                    .at("valueFrom.configMapKeyRef")
+                    .and_then(|reference| data(reference)?.get(reference.str_at("key")?))
+            };
             Some((variable.str_at("name")?, variable.get("value").or_else(referred)?))
         });
         imported.map(|entry| (entry.key.as_str(), &entry.node)).chain(own).collect()
@@ -205,9 +248,14 @@ fn command_line(container: &Node) -> impl Iterator<Item = &Node> {
 fn expanded(text: &str, values: &HashMap<&str, &str>) -> String {
     let mut pieces = text.split("$(");
     let start = pieces.next().unwrap_or_default().to_owned();
-    pieces.fold(start, |done, piece| match piece.split_once(')').and_then(|(name, rest)| Some((values.get(name).filter(|value| value.len() < 1024)?, rest))) {
-        Some((value, rest)) => done + value + rest,
-        None => done + "$(" + piece,
+    pieces.fold(start, |done, piece| {
+        match piece
+            .split_once(')')
+            .and_then(|(name, rest)| Some((values.get(name).filter(|value| value.len() < 1024)?, rest)))
+        {
+            Some((value, rest)) => done + value + rest,
+            None => done + "$(" + piece,
+        }
     })
 }
 
@@ -217,7 +265,8 @@ fn urls_in(node: &Node, given_as: &str, values: &HashMap<&str, &str>) -> Vec<(St
     let lines = text.lines().filter(|line| !["#", "echo "].iter().any(|start| line.trim_start().starts_with(start)));
     let mut urls = Vec::new();
     for word in lines.flat_map(str::split_whitespace).filter(|word| word.contains("://")) {
-        let name = word.split_once('=').map(|(option, _)| option).filter(|option| option.starts_with('-')).unwrap_or(given_as);
+        let name =
+            word.split_once('=').map(|(option, _)| option).filter(|option| option.starts_with('-')).unwrap_or(given_as);
         if NOT_DIALLED.iter().any(|hint| name.to_ascii_lowercase().replace('_', "-").contains(hint)) {
             continue;
         }
@@ -229,9 +278,20 @@ fn urls_in(node: &Node, given_as: &str, values: &HashMap<&str, &str>) -> Vec<(St
 
 fn endpoint(url: &str, written: &Span) -> Option<Endpoint> {
     let authority = Authority::parse(url);
-    let usual = || SCHEME_PORTS.iter().find(|(scheme, _)| authority.port.is_none() && authority.scheme == Some(scheme)).map(|(_, port)| *port);
+    let usual = || {
+        SCHEME_PORTS
+            .iter()
+            .find(|(scheme, _)| authority.port.is_none() && authority.scheme == Some(scheme))
+            .map(|(_, port)| *port)
+    };
     let (host, port) = (Host::parse(authority.host), authority.port_number().or_else(usual)?);
-    let is_plain = !authority.host.is_empty() && authority.host.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-._:".contains(&byte));
+    let is_plain = !authority.host.is_empty()
+        && authority.host.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-._:".contains(&byte));
     let protocol = if authority.scheme == Some("udp") { Protocol::Udp } else { Protocol::Tcp };
-    (is_plain && !host.is_loopback()).then(|| Endpoint { host, port, protocol, written: Some(written.narrow(authority.host).first_line()) })
+    (is_plain && !host.is_loopback()).then(|| Endpoint {
+        host,
+        port,
+        protocol,
+        written: Some(written.narrow(authority.host).first_line()),
+    })
 }

@@ -56,8 +56,17 @@ impl<'a> Policy<'a> {
     pub fn new(object: Object<'a>) -> Result<Self> {
         let policy = Self { object };
         for direction in [Direction::Ingress, Direction::Egress] {
-            for block in policy.rules(direction).iter().flat_map(|rule| peers(rule, direction)).filter_map(|peer| peer.get("ipBlock")) {
-                block.get("cidr").into_iter().chain(block.items_at("except")).try_for_each(|range| range.parse::<IpNet>().map(drop))?;
+            for block in policy
+                .rules(direction)
+                .iter()
+                .flat_map(|rule| peers(rule, direction))
+                .filter_map(|peer| peer.get("ipBlock"))
+            {
+                block
+                    .get("cidr")
+                    .into_iter()
+                    .chain(block.items_at("except"))
+                    .try_for_each(|range| range.parse::<IpNet>().map(drop))?;
             }
         }
         Ok(policy)
@@ -70,9 +79,16 @@ impl<'a> Policy<'a> {
     fn isolates(&self, pod: &Pod<'_>, direction: Direction) -> bool {
         let covers = match self.object.node.items_at("spec.policyTypes") {
             [] => direction == Direction::Ingress || !self.rules(direction).is_empty(),
-            types => types.iter().filter_map(Node::as_str).any(|listed| listed.eq_ignore_ascii_case(&direction.to_string())),
+            types => {
+                types.iter().filter_map(Node::as_str).any(|listed| listed.eq_ignore_ascii_case(&direction.to_string()))
+            }
         };
-        covers && self.object.node.at("spec.podSelector").is_none_or(|selector| pod.labels.selected_by(selector) == Match::Yes)
+        covers
+            && self
+                .object
+                .node
+                .at("spec.podSelector")
+                .is_none_or(|selector| pod.labels.selected_by(selector) == Match::Yes)
     }
 
     /// Whether a rule allows the connection, whichever pods the policy selects.
@@ -81,8 +97,15 @@ impl<'a> Policy<'a> {
     }
 
     /// For each rule, whether its peers and whether its ports match.
-    fn judge(&self, cluster: &Cluster<'_>, direction: Direction, connection: &Connection<'_>) -> impl Iterator<Item = (Match, Match)> {
-        let any_of = |entries: &[Node], matches: &dyn Fn(&Node) -> Match| if entries.is_empty() { Match::Yes } else { Match::any(entries.iter().map(matches)) };
+    fn judge(
+        &self,
+        cluster: &Cluster<'_>,
+        direction: Direction,
+        connection: &Connection<'_>,
+    ) -> impl Iterator<Item = (Match, Match)> {
+        let any_of = |entries: &[Node], matches: &dyn Fn(&Node) -> Match| {
+            if entries.is_empty() { Match::Yes } else { Match::any(entries.iter().map(matches)) }
+        };
         self.rules(direction).iter().map(move |rule| {
             let peer = any_of(peers(rule, direction), &|entry| self.peer_matches(cluster, entry, connection.peer));
             (peer, any_of(rule.items_at("ports"), &|entry| port_matches(entry, connection)))
@@ -104,12 +127,24 @@ impl<'a> Policy<'a> {
         };
         // Whether selectors see a pod on the host's network is up to the network plugin.
         let is_seen = if pod.addressing == Addressing::Node { Match::Maybe } else { Match::Yes };
-        Match::all([namespace, is_seen].into_iter().chain(entry.get("podSelector").map(|selector| pod.labels.selected_by(selector))))
+        Match::all(
+            [namespace, is_seen]
+                .into_iter()
+                .chain(entry.get("podSelector").map(|selector| pod.labels.selected_by(selector))),
+        )
     }
 }
 
-pub fn ruling<'c>(cluster: &'c Cluster<'c>, pod: &Pod<'_>, direction: Direction, connection: &Connection<'_>) -> Ruling<'c> {
-    let isolating = cluster.policies_in(pod.namespace).iter().filter(|policy| pod.addressing != Addressing::Node && policy.isolates(pod, direction));
+pub fn ruling<'c>(
+    cluster: &'c Cluster<'c>,
+    pod: &Pod<'_>,
+    direction: Direction,
+    connection: &Connection<'_>,
+) -> Ruling<'c> {
+    let isolating = cluster
+        .policies_in(pod.namespace)
+        .iter()
+        .filter(|policy| pod.addressing != Addressing::Node && policy.isolates(pod, direction));
     let mut judged: Vec<_> = isolating
         .map(|policy| {
             let rules = || policy.judge(cluster, direction, connection);
@@ -134,7 +169,9 @@ fn port_matches(entry: &Node, connection: &Connection<'_>) -> Match {
     let Some(port) = entry.get("port") else { return has_protocol(entry, connection.protocol).into() };
     let first = port_number(port).or_else(|| connection.server?.port(port, connection.protocol));
     let in_range = match first {
-        Some(first) => (first..=entry.get("endPort").and_then(port_number).unwrap_or(first)).contains(&connection.port).into(),
+        Some(first) => {
+            (first..=entry.get("endPort").and_then(port_number).unwrap_or(first)).contains(&connection.port).into()
+        }
         None if connection.server.is_none() && matches!(connection.peer, Peer::Unknown) => Match::Maybe,
         None => Match::No,
     };
@@ -162,6 +199,15 @@ fn block_matches(cluster: &Cluster<'_>, block: &Node, peer: Peer<'_>) -> Match {
 }
 
 pub fn is_private(range: IpNet) -> bool {
-    let private = ["10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16", "100.64.0.0/10", "169.254.0.0/16", "127.0.0.0/8", "fc00::/7", "fe80::/10"];
+    let private = [
+        "10.0.0.0/8",
+        "172.16.0.0/12",
+        "192.168.0.0/16",
+        "100.64.0.0/10",
+        "169.254.0.0/16",
+        "127.0.0.0/8",
+        "fc00::/7",
+        "fe80::/10",
+    ];
     private.iter().filter_map(|private| private.parse::<IpNet>().ok()).any(|private| private.contains(&range))
 }

@@ -16,7 +16,8 @@ const PRIVATE_ZONES: [&str; 6] = ["internal", "local", "svc", "lan", "localdomai
 /// Names that a cloud or a container engine gives its nodes' resolvers.
 const NODE_ZONES: [&str; 4] = ["google.internal", "ec2.internal", "compute.internal", "docker.internal"];
 /// With country codes, these tell `example.org` from `service.namespace`.
-const PUBLIC_ENDINGS: [&str; 14] = ["com", "org", "net", "dev", "app", "cloud", "edu", "gov", "info", "biz", "tech", "xyz", "aws", "example"];
+const PUBLIC_ENDINGS: [&str; 14] =
+    ["com", "org", "net", "dev", "app", "cloud", "edu", "gov", "info", "biz", "tech", "xyz", "aws", "example"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Nameserver {
@@ -53,8 +54,15 @@ pub fn nameservers(pod: &Pod<'_>) -> Vec<(Nameserver, Option<Span>)> {
         _ if pod.addressing == Addressing::Node => Some(Nameserver::Node),
         _ => Some(Nameserver::Cluster),
     };
-    let listed = pod.list("dnsConfig.nameservers").iter().filter_map(|entry| Some((Nameserver::At(entry.as_str()?.parse().ok()?, 53), Some(entry.span.clone()))));
-    first.map(|first| (first, policy.map(|policy| policy.span.clone()).or(pod.place.clone()))).into_iter().chain(listed).collect()
+    let listed = pod
+        .list("dnsConfig.nameservers")
+        .iter()
+        .filter_map(|entry| Some((Nameserver::At(entry.as_str()?.parse().ok()?, 53), Some(entry.span.clone()))));
+    first
+        .map(|first| (first, policy.map(|policy| policy.span.clone()).or(pod.place.clone())))
+        .into_iter()
+        .chain(listed)
+        .collect()
 }
 
 pub struct Lookup<'a, 't> {
@@ -74,17 +82,27 @@ impl<'a, 't> Lookup<'a, 't> {
     /// What `pod` gets for the name. Only its first nameserver is asked, since "no such name" is an answer too.
     pub fn by_pod(mut self, pod: &Pod<'a>) -> Answer<'a> {
         let is_named = |alias: &&Node| alias.items_at("hostnames").iter().any(|name| name.as_str() == Some(self.asked));
-        if let Some(address) = pod.list("hostAliases").iter().find(is_named).and_then(|alias| alias.str_at("ip")?.parse().ok()) {
+        if let Some(address) =
+            pod.list("hostAliases").iter().find(is_named).and_then(|alias| alias.str_at("ip")?.parse().ok())
+        {
             self.trace.hop(format!("`hostAliases` gives {address}"));
             return Ok(Destination::Address(address));
         }
-        let Some((server, _)) = nameservers(pod).into_iter().next() else { return Err(self.failure(format!("{} has no nameserver", pod.party.name), None)) };
+        let Some((server, _)) = nameservers(pod).into_iter().next() else {
+            return Err(self.failure(format!("{} has no nameserver", pod.party.name), None));
+        };
         let domain = self.cluster.domain();
         let own = [format!("{}.svc.{domain}", pod.namespace), format!("svc.{domain}"), domain.to_owned()];
-        let listed = pod.list("dnsConfig.searches").iter().filter_map(Node::as_str).map(|search| search.trim_end_matches('.').to_owned());
+        let listed = pod
+            .list("dnsConfig.searches")
+            .iter()
+            .filter_map(Node::as_str)
+            .map(|search| search.trim_end_matches('.').to_owned());
         let searches = own.into_iter().filter(|_| server == Nameserver::Cluster).chain(listed);
         let ndots = pod.list("dnsConfig.options").iter().find(|option| option.str_at("name") == Some("ndots"));
-        let ndots = ndots.and_then(|option| option.str_at("value")?.parse().ok()).unwrap_or(if server == Nameserver::Cluster { 5 } else { 1 });
+        let ndots = ndots
+            .and_then(|option| option.str_at("value")?.parse().ok())
+            .unwrap_or(if server == Nameserver::Cluster { 5 } else { 1 });
         let mut names: Vec<String> = searches.map(|search| format!("{}.{search}", self.asked)).collect();
         names.insert(if self.asked.matches('.').count() >= ndots { 0 } else { names.len() }, self.asked.to_owned());
 
@@ -95,14 +113,20 @@ impl<'a, 't> Lookup<'a, 't> {
                 Ok(Destination::Internet) if name != self.asked => {}
                 Ok(destination) => return Ok(destination),
                 // A search domain is no reason to doubt a name that has an ending of its own.
-                Err(_) if name != self.asked && (is_in_zone(self.asked, "internal") || is_in_zone(self.asked, domain)) => {}
+                Err(_)
+                    if name != self.asked && (is_in_zone(self.asked, "internal") || is_in_zone(self.asked, domain)) => {
+                }
                 Err(obstacle) => failures.push((name.as_str(), obstacle, self.trace.hops.split_off(start))),
             }
             self.trace.hops.truncate(start);
         }
         // The likeliest meaning of the name explains the failure: one that may exist, or else one that is in a Service's form.
-        let is_service = |name: &str| name.strip_suffix(&format!(".svc.{domain}")).is_some_and(|start| start.matches('.').count() == 1);
-        let best = failures.into_iter().min_by_key(|(name, obstacle, _)| (obstacle.cause != Cause::Unknown, !is_service(name), *name != self.asked));
+        let is_service = |name: &str| {
+            name.strip_suffix(&format!(".svc.{domain}")).is_some_and(|start| start.matches('.').count() == 1)
+        };
+        let best = failures.into_iter().min_by_key(|(name, obstacle, _)| {
+            (obstacle.cause != Cause::Unknown, !is_service(name), *name != self.asked)
+        });
         let Some((_, obstacle, hops)) = best else { return Ok(Destination::Internet) };
         self.trace.hops.extend(hops);
         Err(obstacle)
@@ -115,7 +139,8 @@ impl<'a, 't> Lookup<'a, 't> {
 
     fn failure(&self, reason: String, place: Option<Span>) -> Box<Obstacle> {
         let serves = |pod: &&Pod<'_>| {
-            let tables = pod.corefile.iter().flat_map(|corefile| &corefile.blocks).filter_map(|block| block.hosts.as_ref());
+            let tables =
+                pod.corefile.iter().flat_map(|corefile| &corefile.blocks).filter_map(|block| block.hosts.as_ref());
             tables.flat_map(|hosts| &hosts.entries).any(|(name, _)| name.eq_ignore_ascii_case(self.asked))
         };
         let help = match self.cluster.pods.iter().find(serves) {
@@ -125,7 +150,12 @@ impl<'a, 't> Lookup<'a, 't> {
             ),
             None => "correct the name, or add it to a nameserver that the pod asks".to_owned(),
         };
-        Box::new(Obstacle::new(Cause::UnresolvableName, reason, help).rooted_in(self.asked).at(place).about_address("this name does not resolve"))
+        Box::new(
+            Obstacle::new(Cause::UnresolvableName, reason, help)
+                .rooted_in(self.asked)
+                .at(place)
+                .about_address("this name does not resolve"),
+        )
     }
 
     fn doubt(&self, reason: String, help: &str) -> Answer<'a> {
@@ -145,38 +175,61 @@ impl<'a, 't> Lookup<'a, 't> {
                 (None, None) => return self.unseen(name, &format!("the nameserver {address}")),
             },
         };
-        let backend = service.and_then(|service| cluster.backends(service).into_iter().find_map(|pod| Some((pod, service.target_port(pod, port, Protocol::Udp).ok()?))));
+        let backend = service.and_then(|service| {
+            cluster
+                .backends(service)
+                .into_iter()
+                .find_map(|pod| Some((pod, service.target_port(pod, port, Protocol::Udp).ok()?)))
+        });
         match (backend, service) {
             (Some((pod, port)), _) => self.serve(pod, port, name),
-            (None, Some(service)) if server != Nameserver::Cluster => self.unseen(name, &format!("the server behind Service {}", service.object.path())),
+            (None, Some(service)) if server != Nameserver::Cluster => {
+                self.unseen(name, &format!("the server behind Service {}", service.object.path()))
+            }
             (None, _) => self.usual_resolver(name),
         }
     }
 
     fn usual_resolver(&mut self, name: &str) -> Answer<'a> {
-        self.trace.assume("the cluster resolver serves the cluster's Services, and forwards other names to the node's resolver");
-        if is_in_zone(name, self.cluster.domain()) { self.service_named(name) } else { self.unseen(name, "the cluster resolver") }
+        self.trace.assume(
+            "the cluster resolver serves the cluster's Services, and forwards other names to the node's resolver",
+        );
+        if is_in_zone(name, self.cluster.domain()) {
+            self.service_named(name)
+        } else {
+            self.unseen(name, "the cluster resolver")
+        }
     }
 
     /// A server whose configuration is not here is taken to know public names.
     fn unseen(&mut self, name: &str, who: &str) -> Answer<'a> {
         self.public(name, who).or_else(|failure| {
             let help = "check the nameserver's Service, workload and ConfigMap together with these manifests";
-            if name.contains('.') { self.doubt(format!("{who} may know {name}, but its Corefile is not among the manifests"), help) } else { Err(failure) }
+            if name.contains('.') {
+                self.doubt(format!("{who} may know {name}, but its Corefile is not among the manifests"), help)
+            } else {
+                Err(failure)
+            }
         })
     }
 
     fn public(&mut self, name: &str, who: &str) -> Answer<'a> {
-        let is_private = PRIVATE_ZONES.iter().any(|zone| is_in_zone(name, zone)) && !NODE_ZONES.iter().any(|zone| is_in_zone(name, zone));
+        let is_private = PRIVATE_ZONES.iter().any(|zone| is_in_zone(name, zone))
+            && !NODE_ZONES.iter().any(|zone| is_in_zone(name, zone));
         let is_public = name.rsplit_once('.').is_some_and(|(start, ending)| {
             let is_known_ending = ending.len() == 2 || PUBLIC_ENDINGS.contains(&ending);
-            !is_private && (is_known_ending || (start.contains('.') && self.cluster.has_namespace(ending) != Match::Yes))
+            !is_private
+                && (is_known_ending || (start.contains('.') && self.cluster.has_namespace(ending) != Match::Yes))
         });
         if is_public {
             self.trace.assume(format!("{who} knows {name} as a public name"));
             return Ok(Destination::Internet);
         }
-        let place = self.visited.last().and_then(|pod| pod.corefile.as_ref()).map(|corefile| corefile.place.narrow("forward").first_line());
+        let place = self
+            .visited
+            .last()
+            .and_then(|pod| pod.corefile.as_ref())
+            .map(|corefile| corefile.place.narrow("forward").first_line());
         let route = self.visited.iter().map(|pod| format!("{} and then ", pod.party.name)).collect::<String>();
         Err(self.failure(format!("{name} goes to {route}{who}, which knows only public names"), place))
     }
@@ -190,19 +243,30 @@ impl<'a, 't> Lookup<'a, 't> {
             return Err(Box::new(forwarding_loop(self.visited.get(start..).unwrap_or_default(), corefile)));
         }
         if self.visited.len() >= 16 {
-            return self.doubt("the query is forwarded more than 16 times".to_owned(), "shorten the chain of nameservers");
+            return self
+                .doubt("the query is forwarded more than 16 times".to_owned(), "shorten the chain of nameservers");
         }
         self.visited.push(pod);
         let block = corefile.block_for(name, port);
-        let refused = || Err(self.failure(format!("{server} serves no zone on port {port} that holds {name}"), Some(corefile.place.first_line())));
+        let refused = || {
+            Err(self.failure(
+                format!("{server} serves no zone on port {port} that holds {name}"),
+                Some(corefile.place.first_line()),
+            ))
+        };
         let answer = match block {
             Some(block) => self.plugins(pod, corefile, block, name),
             None => refused(),
         };
         let unfollowed = block.and_then(|block| block.unfollowed).or(corefile.is_partial.then_some("import"));
         match (answer, unfollowed) {
-            (Err(obstacle), Some(plugin)) if obstacle.cause == Cause::UnresolvableName && !is_in_zone(name, self.cluster.domain()) => {
-                self.doubt(format!("`{plugin}` in the Corefile of {server} may answer for {name}"), "list the name under `hosts` in the Corefile, or accept this unknown")
+            (Err(obstacle), Some(plugin))
+                if obstacle.cause == Cause::UnresolvableName && !is_in_zone(name, self.cluster.domain()) =>
+            {
+                self.doubt(
+                    format!("`{plugin}` in the Corefile of {server} may answer for {name}"),
+                    "list the name under `hosts` in the Corefile, or accept this unknown",
+                )
             }
             (answer, _) => answer,
         }
@@ -212,7 +276,11 @@ impl<'a, 't> Lookup<'a, 't> {
     fn plugins(&mut self, pod: &'a Pod<'a>, corefile: &Corefile<'a>, block: &Block<'a>, name: &str) -> Answer<'a> {
         let server = &pod.party.name;
         let name = block.rewrites.iter().find(|(from, _)| from.eq_ignore_ascii_case(name)).map_or(name, |(_, to)| to);
-        if let Some(hosts) = block.hosts.as_ref().filter(|hosts| hosts.zones.is_empty() || hosts.zones.iter().any(|zone| is_in_zone(name, zone))) {
+        if let Some(hosts) = block
+            .hosts
+            .as_ref()
+            .filter(|hosts| hosts.zones.is_empty() || hosts.zones.iter().any(|zone| is_in_zone(name, zone)))
+        {
             if let Some((_, address)) = hosts.entries.iter().find(|(listed, _)| listed.eq_ignore_ascii_case(name)) {
                 self.trace.hop(format!("{server} answers {address} from its `hosts`"));
                 return Ok(Destination::Address(*address));
@@ -226,31 +294,41 @@ impl<'a, 't> Lookup<'a, 't> {
             self.trace.hop(format!("{server} serves the cluster's Services"));
             return self.service_named(name);
         }
-        let forward = block.forwards.iter().find(|forward| is_in_zone(name, forward.zone) && !forward.except.iter().any(|zone| is_in_zone(name, zone)));
+        let forward = block.forwards.iter().find(|forward| {
+            is_in_zone(name, forward.zone) && !forward.except.iter().any(|zone| is_in_zone(name, zone))
+        });
         let next = match forward.and_then(|forward| forward.upstreams.first()) {
             Some(Upstream::Address { address, port, .. }) => Some(Nameserver::At(*address, *port)),
             Some(Upstream::ResolvConf) => nameservers(pod).first().map(|(server, _)| *server),
             Some(Upstream::Unknown) => return self.unseen(name, &format!("the upstream of {server}")),
             None => None,
         };
-        let Some(next) = next else { return Err(self.failure(format!("{server} neither knows {name} nor forwards it"), Some(corefile.place.first_line()))) };
+        let Some(next) = next else {
+            return Err(self
+                .failure(format!("{server} neither knows {name} nor forwards it"), Some(corefile.place.first_line())));
+        };
         self.trace.hop(format!("{server} forwards {name}"));
         self.ask(next, name)
     }
 
     /// A name in the cluster's domain.
     fn service_named(&mut self, name: &str) -> Answer<'a> {
-        let labels: Vec<&str> = name.strip_suffix(self.cluster.domain()).unwrap_or(name).split_terminator('.').collect();
+        let labels: Vec<&str> =
+            name.strip_suffix(self.cluster.domain()).unwrap_or(name).split_terminator('.').collect();
         let (is_member, service, namespace) = match labels[..] {
             [service, namespace, "svc"] => (false, service, namespace),
             [member, service, namespace, "svc"] if !member.starts_with('_') => (true, service, namespace),
             _ => return Err(self.failure(format!("{name} is not the name of a Service"), None)),
         };
-        let found = self.cluster.services.get(&(namespace, service));
+        let found = self.cluster.service(namespace, service);
         match (found, self.cluster.had_service(namespace, service)) {
             (Some(found), _) => {
                 self.trace.hop(format!("{name} is Service {}", found.object.path()));
-                Ok(if is_member || found.is_headless() { Destination::Members(found) } else { Destination::Service(found) })
+                Ok(if is_member || found.is_headless() {
+                    Destination::Members(found)
+                } else {
+                    Destination::Service(found)
+                })
             }
             (None, Match::Yes) if !is_member => {
                 self.trace.assume(format!("Service {namespace}/{service} is in the cluster already, and works"));
@@ -260,7 +338,9 @@ impl<'a, 't> Lookup<'a, 't> {
                 let help = "list the Services that the cluster has under `kubernetes.existingServices` in facts.yaml";
                 self.doubt(format!("Service {namespace}/{service} is not among the manifests"), help)
             }
-            (None, Match::No) => Err(self.failure(format!("there is no Service {service} in the namespace {namespace}"), None)),
+            (None, Match::No) => {
+                Err(self.failure(format!("there is no Service {service} in the namespace {namespace}"), None))
+            }
         }
     }
 }

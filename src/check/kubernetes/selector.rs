@@ -38,7 +38,10 @@ pub struct Labels<'a> {
 impl<'a> Labels<'a> {
     pub fn of(map: Option<&'a Node>) -> Self {
         let entries = map.into_iter().flat_map(Node::entries);
-        Self { known: entries.map(|entry| (entry.key.as_str(), entry.node.as_str().unwrap_or_default())).collect(), is_open: false }
+        Self {
+            known: entries.map(|entry| (entry.key.as_str(), entry.node.as_str().unwrap_or_default())).collect(),
+            is_open: false,
+        }
     }
 
     fn test(&self, key: &str, holds: impl Fn(Option<&str>) -> bool) -> Match {
@@ -50,13 +53,20 @@ impl<'a> Labels<'a> {
 
     /// A plain map, as in a Service.
     pub fn include(&self, wanted: &Node) -> Match {
-        Match::all(wanted.entries().iter().map(|entry| self.test(&entry.key, |value| value == Some(entry.node.as_str().unwrap_or_default()))))
+        Match::all(
+            wanted
+                .entries()
+                .iter()
+                .map(|entry| self.test(&entry.key, |value| value == Some(entry.node.as_str().unwrap_or_default()))),
+        )
     }
 
     /// `matchLabels` and `matchExpressions`. An empty selector selects everything.
     pub fn selected_by(&self, selector: &Node) -> Match {
         let expression = |expression: &Node| {
-            let is_listed = |value: Option<&str>| value.is_some() && expression.items_at("values").iter().any(|listed| listed.as_str() == value);
+            let is_listed = |value: Option<&str>| {
+                value.is_some() && expression.items_at("values").iter().any(|listed| listed.as_str() == value)
+            };
             self.test(expression.str_at("key").unwrap_or_default(), |value| match expression.str_at("operator") {
                 Some("In") => is_listed(value),
                 Some("NotIn") => !is_listed(value),

@@ -9,19 +9,34 @@ use crate::source::Base;
 
 const FACTS: &str = "kubernetes: {podCIDR: 10.64.0.0/16, existingNamespaces: [kube-system], tunnelAddresses: {n1: 10.64.1.1, n2: 10.64.2.1}}";
 const USES_LAB: &str = "dnsPolicy: None, dnsConfig: {nameservers: [10.96.0.99]}";
-const LAB_COREFILE: &str = r".:1053 {\n hosts {\n 10.96.0.80 web.lab.internal\n fallthrough\n }\n forward . /etc/resolv.conf\n}";
+const LAB_COREFILE: &str =
+    r".:1053 {\n hosts {\n 10.96.0.80 web.lab.internal\n fallthrough\n }\n forward . /etc/resolv.conf\n}";
 
 fn object(kind: &str, path: &str, fields: &str) -> String {
     let (namespace, name) = path.split_once('/').unwrap_or(("", path));
-    format!("---\napiVersion: v1\nkind: {kind}\nmetadata: {{name: {name}, namespace: '{namespace}', labels: {{app: {name}}}}}\n{fields}\n")
+    format!(
+        "---\napiVersion: v1\nkind: {kind}\nmetadata: {{name: {name}, namespace: '{namespace}', labels: {{app: {name}}}}}\n{fields}\n"
+    )
 }
 
 fn nameserver(path: &str, address: &str, port: u16, policy: &str, corefile: &str) -> String {
     let name = path.rsplit('/').next().unwrap();
     let ports = format!("[{{name: u, containerPort: {port}, protocol: UDP}}, {{name: t, containerPort: {port}}}]");
     object("ConfigMap", path, &format!("data: {{Corefile: \"{corefile}\"}}"))
-        + &object("Pod", path, &format!("spec: {{nodeName: n2, dnsPolicy: {policy}, containers: [{{ports: {ports}}}], volumes: [{{configMap: {{name: {name}}}}}]}}"))
-        + &object("Service", path, &format!("spec: {{clusterIP: {address}, selector: {{app: {name}}}, ports: [{{port: 53, protocol: UDP, targetPort: u}}, {{port: 53, targetPort: t}}]}}"))
+        + &object(
+            "Pod",
+            path,
+            &format!(
+                "spec: {{nodeName: n2, dnsPolicy: {policy}, containers: [{{ports: {ports}}}], volumes: [{{configMap: {{name: {name}}}}}]}}"
+            ),
+        )
+        + &object(
+            "Service",
+            path,
+            &format!(
+                "spec: {{clusterIP: {address}, selector: {{app: {name}}}, ports: [{{port: 53, protocol: UDP, targetPort: u}}, {{port: 53, targetPort: t}}]}}"
+            ),
+        )
 }
 
 fn policy(namespace: &str, spec: &str) -> String {
@@ -37,10 +52,20 @@ fn cluster(client: &str) -> String {
     [
         object("Namespace", "apps", ""),
         object("Namespace", "lab", ""),
-        nameserver("kube-system/kube-dns", "10.96.0.10", 53, "Default", r". {\n kubernetes cluster.local\n forward . /etc/resolv.conf\n}"),
+        nameserver(
+            "kube-system/kube-dns",
+            "10.96.0.10",
+            53,
+            "Default",
+            r". {\n kubernetes cluster.local\n forward . /etc/resolv.conf\n}",
+        ),
         nameserver("lab/dns", "10.96.0.99", 1053, "ClusterFirst", LAB_COREFILE),
         object("StatefulSet", "apps/web", web),
-        object("Service", "apps/web", "spec: {clusterIP: 10.96.0.80, selector: {app: web}, ports: [{port: 80, targetPort: http}]}"),
+        object(
+            "Service",
+            "apps/web",
+            "spec: {clusterIP: 10.96.0.80, selector: {app: web}, ports: [{port: 80, targetPort: http}]}",
+        ),
         client.to_owned(),
     ]
     .concat()
@@ -54,7 +79,8 @@ fn expect(facts: &str, manifests: &str, expected: &str) {
     check(&[Source::new(Base::Tree, "all.yaml", manifests)], context, &mut traced).unwrap();
     assert!(!traced.flows.is_empty());
     let findings = judge(&traced.flows, &[]).findings;
-    let found = findings.iter().map(|finding| format!("{} {}", finding.cause, finding.destinations.join(","))).join("; ");
+    let found =
+        findings.iter().map(|finding| format!("{} {}", finding.cause, finding.destinations.join(","))).join("; ");
     assert_eq!(found, expected, "{findings:#?}");
 }
 
@@ -96,7 +122,8 @@ fn the_corefile_and_service_must_agree() {
 #[test]
 fn policies_hold_at_both_ends() {
     const BOTH: &str = "network-policy 10.96.0.99:53/udp,10.96.0.99:53";
-    let egress = |rule: &str| policy("apps", &format!("podSelector: {{matchLabels: {{app: client}}}}, egress: [{rule}]"));
+    let egress =
+        |rule: &str| policy("apps", &format!("podSelector: {{matchLabels: {{app: client}}}}, egress: [{rule}]"));
     let ingress = |peer: &str| policy("lab", &format!("podSelector: {{}}, ingress: [{{from: [{peer}]}}]"));
     for (policy, expected) in [
         (egress("{}"), ""),
@@ -110,7 +137,12 @@ fn policies_hold_at_both_ends() {
         (policy("lab", "podSelector: {}"), BOTH),
         (policy("lab", "podSelector: {}, policyTypes: [Egress]"), "network-policy 10.96.0.10:53/udp,10.96.0.10:53"),
         (ingress("{podSelector: {matchLabels: {app: client}}}"), BOTH),
-        (ingress("{namespaceSelector: {}, podSelector: {matchExpressions: [{key: app, operator: In, values: [client]}]}}"), ""),
+        (
+            ingress(
+                "{namespaceSelector: {}, podSelector: {matchExpressions: [{key: app, operator: In, values: [client]}]}}",
+            ),
+            "",
+        ),
         (ingress("{namespaceSelector: {matchLabels: {app: lab}}, podSelector: {}}"), BOTH),
         (ingress("{namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: apps}}}"), ""),
     ] {
@@ -129,7 +161,11 @@ fn service_traffic_from_outside_the_pod_network_arrives_from_its_node() {
         ("n1", "{ipBlock: {cidr: 10.64.0.0/16, except: [10.64.1.0/24]}}", BLOCKED),
     ] {
         let client = client(USES_LAB, "").replace("n1", node) + "status: {podIP: 10.200.0.7}\n";
-        expect(FACTS, &(cluster(&client) + &policy("lab", &format!("podSelector: {{}}, ingress: [{{from: [{peer}]}}]"))), expected);
+        expect(
+            FACTS,
+            &(cluster(&client) + &policy("lab", &format!("podSelector: {{}}, ingress: [{{from: [{peer}]}}]"))),
+            expected,
+        );
     }
 }
 
@@ -145,6 +181,8 @@ fn what_may_be_in_the_cluster_already_is_unknown_without_facts() {
 #[test]
 fn lists_and_json_are_read_and_addresses_that_are_not_dialled_are_left_alone() {
     let pod = r#"{"spec": {"containers": [{"args": ["--listen-url", "http://nowhere.internal", "http://localhost:1", "http://$(POD_IP):1"]}]}}"#;
-    let job = format!(r#"{{"apiVersion": "batch/v1", "kind": "CronJob", "metadata": {{"name": "j"}}, "spec": {{"jobTemplate": {{"spec": {{"template": {pod}}}}}}}}}"#);
+    let job = format!(
+        r#"{{"apiVersion": "batch/v1", "kind": "CronJob", "metadata": {{"name": "j"}}, "spec": {{"jobTemplate": {{"spec": {{"template": {pod}}}}}}}}}"#
+    );
     expect("", &format!(r#"{{"apiVersion": "v1", "kind": "List", "items": [{job}]}}"#), "");
 }
