@@ -139,8 +139,12 @@ fn collect(scratch: &Scratch) -> Result<Tree> {
     Tree::load(&out).map_err(|error| Error(error.0.into_iter().map(rename).collect()))
 }
 
+/// With no `..` in it, so that a command sees the same path wherever goldpath was started.
 fn absolute(path: &Path) -> Result<PathBuf> {
-    Ok(std::path::absolute(Path::new(".").join(path)).map_err(|error| Diagnostic::io("find", path, &error))?)
+    let path = Path::new(".").join(path);
+    // Windows's canonical paths start with `\\?\`, which few programs take.
+    let found = if cfg!(windows) { std::path::absolute(&path) } else { path.canonicalize() };
+    Ok(found.map_err(|error| Diagnostic::io("find", &path, &error))?)
 }
 
 #[cfg(test)]

@@ -11,9 +11,19 @@ pub fn parse(source: &Source) -> Result<Node> {
     let table = DeTable::parse(source.text()).map_err(|error| {
         Diagnostic::error(format!("invalid TOML: {}", error.message()))
             .at(&source.span(error.span().unwrap_or(0..0)))
-            .help("check the quotes and brackets; a pattern with backslashes goes in single quotes")
+            .help(advice(error.message()))
     })?;
     Ok(Node { value: map(source, table.get_ref()), span: source.whole() })
+}
+
+fn advice(message: &str) -> &'static str {
+    if message.contains("duplicate") {
+        "keep one of them; a table that may repeat has double brackets, as `[[accept]]` does"
+    } else if message.contains("escape") {
+        "put a pattern or a path with backslashes in single quotes"
+    } else {
+        "write `key = value`, with text in quotes, and close each bracket"
+    }
 }
 
 fn map(source: &Source, table: &DeTable<'_>) -> Value {

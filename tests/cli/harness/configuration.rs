@@ -16,6 +16,7 @@ fn a_mistake_is_refused_at_its_place() {
         "validate = 'tofo'",
         "compare = 'loose'",
         "redact = ['built (']",
+        r#"redact = ["\d+"]"#,
         "[generator]\ncommand = 'sh render.sh {out}'",
         "[generator]\ncommand = []",
         "[generator]\ntimeout = 60",
