@@ -129,10 +129,9 @@ impl Pair {
         Outcome::of(Case { presence: self.presence, ..Case::new(&self.name, &self.root) }, |outcome| {
             let (old, new) = (read(&self.old)?, read(&self.new)?);
             let mut comparison = diff::compare(&old, &new, &tracer.config.rules);
-            // Output that cannot be traced can still be compared.
-            if !comparison.diff.is_empty()
-                && let Ok(mut traced) = tracer.trace(&new)
-            {
+            if !comparison.diff.is_empty() {
+                // Output that cannot be traced can still be compared.
+                let mut traced = tracer.trace(&new).unwrap_or_default();
                 tracer.add_effects(&mut comparison, &old, &mut traced);
                 outcome.case.checked = Some(Checked::new(traced, &tracer.config.accepts, keep_flows));
             }
