@@ -3,7 +3,7 @@
 use super::Console;
 use super::options::{Location, Reporting};
 use crate::diagnostic::Result;
-use crate::report::{Mode, Report, Status};
+use crate::report::{Mode, Status};
 use crate::suite::{Assignment, FixtureName};
 
 const EXAMPLES: &str = "\
@@ -40,7 +40,6 @@ impl New {
     pub fn run(self, console: Console) -> Result<Status> {
         let shown = self.reporting.options();
         let case = self.location.open()?.add(&self.name, self.from.as_deref(), &self.assignments, shown)?;
-        let update_command = self.location.update_command();
-        console.report(Report { update_command, ..Report::new(Mode::New, vec![case]) }, shown)
+        console.report(self.location.report(Mode::New, vec![case]), shown)
     }
 }

@@ -8,7 +8,7 @@ use super::Console;
 use super::parallel::Jobs;
 use crate::diagnostic::Result;
 use crate::facts::Facts;
-use crate::report::{self, Format, Report, Status};
+use crate::report::{self, Case, Format, Mode, Report, Status};
 use crate::source::Source;
 use crate::suite::{self, Action, Config, Plan, Suite};
 
@@ -41,10 +41,15 @@ impl Location {
         self.suite.as_deref().map_or_else(Suite::find, Suite::open)
     }
 
-    /// The command that updates this suite from where the user stands.
-    pub fn update_command(&self) -> String {
-        let flag = self.suite.as_deref().map(|folder| format!(" --suite {}", quoted(folder)));
-        format!("goldpath update-golden{}", flag.unwrap_or_default())
+    /// A report whose remedies work from where the user stands.
+    pub fn report(&self, mode: Mode, cases: Vec<Case>) -> Report {
+        let mut report = Report::new(mode, cases);
+        if let Some(folder) = &self.suite {
+            for command in [&mut report.update_command, &mut report.prune_command] {
+                *command += &format!(" --suite {}", quoted(folder));
+            }
+        }
+        report
     }
 }
 
@@ -89,8 +94,7 @@ impl SuiteRun {
         let is_whole = chosen.len() == all.len();
         let notices = if is_whole { suite::unused_settings(suite.config(), &outcomes) } else { Vec::new() };
         let cases = outcomes.into_iter().map(|outcome| outcome.case).collect();
-        let update_command = self.location.update_command();
-        console.report(Report { notices, update_command, ..Report::new(action.mode(), cases) }, plan.shown)
+        console.report(Report { notices, ..self.location.report(action.mode(), cases) }, plan.shown)
     }
 }
 

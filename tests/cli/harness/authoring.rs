@@ -14,7 +14,8 @@ fn started() -> Sandbox {
 #[test]
 fn init_starts_a_suite_that_passes() {
     let suite = Sandbox::new();
-    assert_snapshot!(format!("{}{}", suite.run("init").exits(0), suite.run("test --strict").exits(0)));
+    assert_snapshot!(suite.run("init").exits(0));
+    suite.run("test --strict").exits(0).says("1 passed");
 }
 
 #[test]

@@ -1,17 +1,19 @@
 //! The suite under `cargo test` and cargo-nextest.
 
 use std::env;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
 
+use clap::{ArgAction, CommandFactory, FromArgMatches};
 use libtest_mimic::{Arguments, ColorSetting, Conclusion, Failed, Trial};
 
 use super::generator::Generator;
 use super::{Action, CONFIG_FILE, Fixture, Plan, Suite};
 use crate::check::judge;
 use crate::diagnostic::{Diagnostic, Result};
-use crate::report::{self, Presence, Report, Status, stale_accept};
+use crate::report::{self, Report, Status, stale_accept};
 use crate::tree::write::Store;
 
 const UPDATE_VARIABLE: &str = "UPDATE_GOLDEN";
@@ -89,19 +91,22 @@ impl Harness {
     #[must_use = "return this from `main`, or failing tests will pass"]
     pub fn run(self) -> ExitCode {
         let update = env::var_os(UPDATE_VARIABLE).unwrap_or_default();
-        self.run_with(&Arguments::from_args(), &update.to_string_lossy()).exit_code()
+        let (arguments, filters) = parse(env::args_os());
+        self.run_with(&arguments, &filters, &update.to_string_lossy()).exit_code()
     }
 
-    fn run_with(self, arguments: &Arguments, update: &str) -> Conclusion {
+    fn run_with(self, arguments: &Arguments, filters: &[String], update: &str) -> Conclusion {
         let colour = match arguments.color {
             Some(ColorSetting::Always) => true,
             Some(ColorSetting::Never) => false,
             _ => anstream::AutoStream::choice(&std::io::stdout()) != anstream::ColorChoice::Never,
         };
         // A suite that cannot be read is one failing test, so that `--list` and nextest still work.
-        let trials = self.trials(update, colour).unwrap_or_else(|error| {
+        let mut trials = self.trials(update, colour).unwrap_or_else(|error| {
             vec![Trial::test(CONFIG_FILE, move || Err(report::render_diagnostics(&error.0, colour).into()))]
         });
+        let only = |filter: &String| Arguments { filter: Some(filter.clone()), ..arguments.clone() };
+        trials.retain(|trial| filters.is_empty() || filters.iter().any(|filter| !only(filter).is_filtered_out(trial)));
         libtest_mimic::run(arguments, trials)
     }
 
@@ -155,6 +160,18 @@ impl Suite {
     }
 }
 
+/// Cargo hands `cargo test -- one two` to every test target, and libtest-mimic by itself takes only one filter.
+fn parse(words: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> (Arguments, Vec<String>) {
+    let command = Arguments::command().mut_args(|argument| match argument.get_id().as_str() {
+        "filter" => argument.action(ArgAction::Append),
+        "nocapture" => argument.alias("no-capture"),
+        _ => argument,
+    });
+    let mut matches = command.get_matches_from(words);
+    let filters = matches.try_remove_many("filter").into_iter().flatten().flatten().collect();
+    (Arguments::from_arg_matches(&matches).unwrap_or_else(|error| error.exit()), filters)
+}
+
 fn action(update: &str) -> Result<Action> {
     match update {
         "" | "0" | "false" => Ok(Action::Test),
@@ -167,9 +184,9 @@ fn action(update: &str) -> Result<Action> {
 }
 
 fn conclude(mut report: Report, shown: report::Options) -> Result<(), Failed> {
-    let has_orphan = report.cases.iter().any(|case| case.presence == Presence::OnlyOld);
-    let value = if has_orphan { "prune" } else { "1" };
-    report.update_command = format!("{UPDATE_VARIABLE}={value} cargo test --test {} -- --exact", test_target());
+    let cargo_test = format!("cargo test --test {}", test_target());
+    report.update_command = format!("{UPDATE_VARIABLE}=1 {cargo_test} -- --exact");
+    report.prune_command = format!("{UPDATE_VARIABLE}=prune {cargo_test}");
     if report.status() != Status::Passed {
         return Err((report::render_errors(&report, shown.colour) + &report::render(report, shown)).into());
     }
@@ -187,98 +204,4 @@ fn test_target() -> String {
 }
 
 #[cfg(test)]
-mod tests {
-    use std::fs;
-
-    use tempfile::TempDir;
-
-    use super::*;
-    use crate::tree::write::merge_into;
-
-    const CLUSTER: &str = include_str!("starter/cluster.yaml");
-
-    fn suite(files: &[(&str, &str)]) -> TempDir {
-        let root = tempfile::tempdir().unwrap();
-        merge_into(root.path(), &files.iter().copied().collect()).unwrap();
-        root
-    }
-
-    /// The tests' verdicts on one line, and all that was printed.
-    fn run(harness: Harness, update: &str) -> (String, String) {
-        let log = tempfile::NamedTempFile::new().unwrap();
-        let logfile = Some(log.path().display().to_string());
-        let arguments =
-            Arguments { logfile, test_threads: Some(1), color: Some(ColorSetting::Never), ..Arguments::default() };
-        let conclusion = harness.run_with(&arguments, update);
-        let log = fs::read_to_string(log.path()).unwrap();
-        let tests = log.lines().filter_map(|line| line.strip_prefix("test ")?.split_once(" ... "));
-        let verdicts = tests.map(|(name, verdict)| format!("{} {verdict}", name.trim())).collect::<Vec<_>>().join(", ");
-        assert_eq!(conclusion.has_failed(), verdicts.contains("FAILED"));
-        (verdicts, log)
-    }
-
-    fn copying(root: &TempDir) -> Harness {
-        Harness::new(root)
-            .generator(|fixture, out| Ok(fs::copy(fixture.join("in.txt"), out.join("out.txt")).map(drop)?))
-    }
-
-    #[test]
-    fn each_fixture_and_orphan_is_a_test_that_an_update_mends() {
-        let root = suite(&[
-            ("fixtures/changed/in.txt", "new"),
-            ("expected/changed/out.txt", "old"),
-            ("expected/orphan/out.txt", "old"),
-            ("fixtures/same/in.txt", "same"),
-            ("expected/same/out.txt", "same"),
-        ]);
-        let (verdicts, log) = run(copying(&root), "");
-        assert_eq!(verdicts, "changed FAILED, orphan FAILED, same ok");
-        assert!(log.contains("UPDATE_GOLDEN=1 cargo test --test goldpath -- --exact changed"), "{log}");
-        assert!(log.contains("UPDATE_GOLDEN=prune"), "{log}");
-        assert_eq!(run(copying(&root), "1").0, "changed ok, orphan ok, same ok");
-        assert_eq!(run(copying(&root), "0").0, "changed ok, orphan FAILED, same ok");
-        assert_eq!(run(copying(&root), "prune").0, "changed ok, orphan ok, same ok");
-        assert_eq!(run(copying(&root), "").0, "changed ok, same ok");
-    }
-
-    #[test]
-    fn a_fault_fails_even_when_expected_matches_and_even_in_an_update() {
-        let accept = "[[accept]]\ncause = 'unresolvable-name'\nreason = 'no addresses yet'\n";
-        let without_dns = CLUSTER.replace("dns:\n      type: Public", "dns:\n      type: None");
-        let root = suite(&[("fixtures/a/cluster.yaml", &without_dns), ("goldpath.toml", accept)]);
-        assert_eq!(run(Harness::new(&root), "1").0, "a ok");
-        assert_eq!(run(Harness::new(&root), "").0, "a ok, goldpath.toml ok");
-
-        fs::write(root.path().join("goldpath.toml"), accept.replace("unresolvable-name", "race")).unwrap();
-        let (verdicts, log) = run(Harness::new(&root), "");
-        assert_eq!(verdicts, "a FAILED, goldpath.toml FAILED");
-        assert!(log.contains("error[unresolvable-name]") && log.contains("matches no flow"), "{log}");
-        assert_eq!(run(Harness::new(&root), "1").0, "a FAILED");
-    }
-
-    #[cfg(unix)]
-    #[test]
-    fn a_command_generates_unless_the_fixture_names_its_own() {
-        let own = "[generator]\ncommand = ['sh', '-c', 'echo own > {out}/by']\n";
-        let root = suite(&[
-            ("fixtures/a/in.txt", ""),
-            ("expected/a/by", "harness"),
-            ("fixtures/b/fixture.toml", own),
-            ("expected/b/by", "own"),
-        ]);
-        assert_eq!(run(Harness::new(&root).command(["sh", "-c", "echo harness > {out}/by"]), "").0, "a ok, b ok");
-    }
-
-    #[test]
-    fn trouble_is_a_failing_test_that_says_what_it_is() {
-        let root = suite(&[("fixtures/a/other.txt", "")]);
-        for (harness, update, verdicts, said) in [
-            (copying(&root), "", "a FAILED", "the generator failed"),
-            (copying(&root), "yes please", "goldpath.toml FAILED", "UPDATE_GOLDEN is `yes please`"),
-            (Harness::new(root.path().join("elsewhere")), "", "goldpath.toml FAILED", "there is no fixture"),
-        ] {
-            let result = run(harness, update);
-            assert!(result.0 == verdicts && result.1.contains(said), "{}", result.1);
-        }
-    }
-}
+mod tests;
