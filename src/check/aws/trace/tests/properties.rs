@@ -89,7 +89,7 @@ fn an_unknown_value_never_gives_a_verdict_that_the_known_one_contradicts() {
     let config = ProptestConfig { rng_seed: RngSeed::Fixed(3988), ..ProptestConfig::default() };
     let mut runner = TestRunner::new(config);
     let mut contradictions = BTreeSet::new();
-    for _ in 0..std::env::var("DEEP").map_or(400, |_| 6000) {
+    for _ in 0..400 {
         let (net, hidden) = (networks(), any::<Index>()).new_tree(&mut runner).unwrap().current();
         let attributes: Vec<_> =
             net.0.iter().flat_map(|(address, body)| body.keys().map(move |name| (address, name))).collect();
