@@ -159,7 +159,10 @@ impl Finding {
             labels,
             notes: distinct(unplaced).into_iter().take(EXCERPTS).collect(),
             cost: flows().find_map(|flow| flow.cost.clone()),
-            help: obstacles().map(|obstacle| obstacle.help.as_str()).unique().take(2).join("; "),
+            help: match &distinct(obstacles().map(|obstacle| obstacle.help.as_str()))[..] {
+                [first, _, ..] => format!("{first}, and likewise for the others"),
+                helps => helps.concat(),
+            },
         }
     }
 }

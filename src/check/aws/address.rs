@@ -59,8 +59,8 @@ pub enum Range {
 pub struct Carved {
     pub vpc: Id,
     pub family: Family,
-    /// AWS picks the block at apply, so no literal can mean it.
-    pub generated: bool,
+    /// The files create the VPC. AWS then picks its IPv6 block at apply, so no literal can mean that.
+    pub managed: bool,
     /// The `newbits` and `netnum` of `cidrsubnet`; no bits is the whole block.
     pub bits: u8,
     pub number: u64,
@@ -178,7 +178,10 @@ impl Range {
             }
             (Self::Service(wanted), Extent::Internet { service, .. }) => Ok(service.as_ref() == Some(wanted)),
             (Self::Service(_), _) => Ok(false),
-            (Self::Carved(block), _) if address.vpc.as_ref() != Some(&block.vpc) => Ok(false),
+            (Self::Carved(block), _) if address.vpc.as_ref() != Some(&block.vpc) => match address.vpc {
+                Some(_) if !block.managed => Err(may_cover(self, address, GIVE_RANGES)),
+                _ => Ok(false),
+            },
             (Self::Carved(block), _) if block.bits == 0 => Ok(true),
             (Self::Carved(block), Extent::Within(Self::Carved(subnet)))
                 if !subnet.contains(block) || block == subnet =>
@@ -202,14 +205,20 @@ fn net_covers(net: IpNet, address: &Address) -> Known<bool> {
         Extent::Within(Range::Net(_)) => Ok(false),
         Extent::Within(Range::Unknown(_, doubt)) => Err(doubt.clone()),
         _ if net.contains(&GLOBAL_IPV6) => Ok(true),
-        Extent::Within(Range::Carved(block)) if block.generated && (holds_no_real_host || is_narrow) => Ok(false),
-        Extent::Within(_) => may("give the VPC's ranges under `aws.vpcs` in facts.yaml"),
+        Extent::Within(Range::Carved(block))
+            if block.managed && block.family == Family::Ipv6 && (holds_no_real_host || is_narrow) =>
+        {
+            Ok(false)
+        }
+        Extent::Within(_) => may(GIVE_RANGES),
         _ if holds_no_real_host => Ok(false),
         Extent::Allocated { fresh: true } if is_narrow => Ok(false),
         Extent::Internet { name, .. } => may(&format!("give its addresses under `names.\"{name}\"` in facts.yaml")),
         _ => may("name the address by reference, as in \"${aws_eip.nat.public_ip}/32\""),
     }
 }
+
+const GIVE_RANGES: &str = "give the VPC's ranges under `aws.vpcs` in facts.yaml";
 
 fn may_cover(range: &Range, address: &Address, help: &str) -> Doubt {
     Doubt::new(format!("{range} may or may not hold {address}"), help)

@@ -23,6 +23,17 @@ impl AwsService {
         Some(Self { name: name.to_owned(), dual_stack: labels.contains(&"dualstack") })
     }
 
+    /// The service behind an attribute that holds a host name, such as a bucket's.
+    pub fn behind(resource: &str, attribute: &str) -> Option<Self> {
+        let is = |kind| resource.split('.').any(|part| part == kind);
+        let name = match attribute {
+            "bucket_domain_name" | "bucket_regional_domain_name" if is("aws_s3_bucket") => "s3",
+            "repository_url" if is("aws_ecr_repository") => "ecr.dkr",
+            _ => return None,
+        };
+        Some(Self { name: name.to_owned(), dual_stack: false })
+    }
+
     /// The service in an endpoint's `service_name`, such as `com.amazonaws.eu-west-1.ecr.dkr`.
     pub fn of_endpoint(service_name: &str) -> Option<&str> {
         Some(service_name.split_once("com.amazonaws.")?.1.split_once('.')?.1)

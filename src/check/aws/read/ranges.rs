@@ -59,8 +59,8 @@ impl Reader<'_> {
                     "aws_vpc_ipv6_cidr_block_association" => self.identity_or_label(resource.get("vpc_id")?),
                     _ => return None,
                 };
-                let generated = family == Family::Ipv6 && reference.address.mode() == Mode::Managed;
-                Some(Carved { vpc, family, generated, bits: 0, number: 0 })
+                let managed = reference.address.mode() == Mode::Managed;
+                Some(Carved { vpc, family, managed, bits: 0, number: 0 })
             }
             Symbol::Subnet(subnet) => {
                 let whole = self.carved(&subnet.of, family)?;

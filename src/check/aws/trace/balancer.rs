@@ -9,7 +9,7 @@ use super::{Placement, best};
 use crate::check::aws::address::{Address, Extent, Family};
 use crate::check::aws::known::{Doubt, Known, all, any, exists};
 use crate::check::aws::model::{AwsNetwork, Balancer, Direction, Id, Listener, Subnet, Target, TargetGroup};
-use crate::check::{Cause, Flow, FlowVerdict, Obstacle, Party, Protocol, Stake, Trace};
+use crate::check::{Cause, Obstacle};
 use crate::wording;
 
 /// The side of a balancer that a client dials.
@@ -23,10 +23,10 @@ pub struct Front<'a> {
 }
 
 /// A connection that a balancer has taken in.
-struct Accepted<'a, 'b> {
-    front: &'b Front<'a>,
-    subnet: &'a Subnet,
-    client: End<'a>,
+pub struct Accepted<'a, 'b> {
+    pub front: &'b Front<'a>,
+    pub subnet: &'a Subnet,
+    pub client: End<'a>,
 }
 
 impl<'a> Walk<'a> {
@@ -46,7 +46,7 @@ impl<'a> Walk<'a> {
                 let client = walk.carry(from.clone(), dialled).inspect(|seen| walk.admit(seen, &own));
                 let text = format!("{} listens on {}", balancer.id, walk.traffic());
                 walk.trace.hop_through(balancer.id.clone(), text);
-                walk.to_targets(
+                walk.forward_to_targets(
                     listener,
                     &Accepted { front, subnet, client: client.unwrap_or_else(|| anyone(family)) },
                 );
@@ -79,14 +79,14 @@ impl<'a> Walk<'a> {
     }
 
     /// One target is enough: health checks take the others out.
-    fn to_targets(&mut self, listener: &'a Listener, accepted: &Accepted<'a, '_>) {
+    pub fn forward_to_targets(&mut self, listener: &'a Listener, accepted: &Accepted<'a, '_>) {
         let Some(groups) = self.holds(listener.target_groups.as_ref().map_err(Doubt::clone)) else { return };
-        let legs = groups.iter().map(|id| self.leg(|walk| walk.to_group(id, accepted)));
+        let legs = groups.iter().map(|id| self.leg(|walk| walk.forward_to_group(id, accepted)));
         let leg = best(legs).unwrap_or_default();
         self.trace.extend(leg);
     }
 
-    fn to_group(&mut self, id: &Id, accepted: &Accepted<'a, '_>) {
+    fn forward_to_group(&mut self, id: &Id, accepted: &Accepted<'a, '_>) {
         let Some(group) = self.network.target_groups.get(id) else { return };
         let members = self.network.members(group);
         let is_client = |placement: &Placement<'_>| match accepted.client.holder {
@@ -102,7 +102,7 @@ impl<'a> Walk<'a> {
                 if placement.machine.most <= 1 && walk.holds(loops_back(&placement)) == Some(true) {
                     walk.trace.meet(hairpin(id, group, placement));
                 }
-                walk.to_target(id, group, target, placement, accepted);
+                walk.forward_to_target(id, group, target, placement, accepted);
             })
         });
         let leg = best(legs).unwrap_or_else(|| {
@@ -145,7 +145,7 @@ impl<'a> Walk<'a> {
         self.trace.meet(obstacle.by(balancer.id.clone()).at(balancer.place.clone()));
     }
 
-    fn to_target(
+    fn forward_to_target(
         &mut self,
         id: &Id,
         group: &TargetGroup,
@@ -172,7 +172,7 @@ impl<'a> Walk<'a> {
     }
 
     /// The target's rules see `shown` as the source, with the balancer's groups and never the client's.
-    fn open_to_target(&mut self, own: End<'a>, shown: &Address, target: Placement<'a>) {
+    pub fn open_to_target(&mut self, own: End<'a>, shown: &Address, target: Placement<'a>) {
         self.has_address(target, own.address.family);
         let to = End::of_machine(target, own.address.family);
         let Some(seen) = self.carry(own, to.clone()) else { return };
@@ -184,7 +184,7 @@ impl<'a> Walk<'a> {
     }
 }
 
-fn anyone<'a>(family: Family) -> End<'a> {
+pub fn anyone<'a>(family: Family) -> End<'a> {
     End::outside(Address::new(family, Extent::Anyone))
 }
 
@@ -192,7 +192,7 @@ fn preserves(group: &TargetGroup, client: &End<'_>) -> Known<bool> {
     all([Ok(client.address.family == group.family), group.preserves_client.value.clone()])
 }
 
-fn traffic_port(group: &TargetGroup, target: &Target) -> Known<u16> {
+pub fn traffic_port(group: &TargetGroup, target: &Target) -> Known<u16> {
     target.port.clone()?.map_or_else(|| group.port.clone(), Ok)
 }
 
@@ -213,7 +213,7 @@ impl AwsNetwork {
     }
 
     /// Each place where one of the group's targets can be running.
-    fn members<'a>(&'a self, group: &'a TargetGroup) -> Vec<Known<(&'a Target, Placement<'a>)>> {
+    pub fn members<'a>(&'a self, group: &'a TargetGroup) -> Vec<Known<(&'a Target, Placement<'a>)>> {
         let mut members = Vec::new();
         for target in &group.targets {
             match target {
@@ -227,51 +227,4 @@ impl AwsNetwork {
         }
         members
     }
-}
-
-/// Does each listener reach a target, and do its health checks? Only on `boot_ports` is a "no" an error.
-pub fn audit_listeners(network: &AwsNetwork, boot_ports: &BTreeSet<u16>) -> Vec<Flow> {
-    let mut flows = Vec::new();
-    for balancer in network.balancers.values() {
-        let front = Front { balancer, public: false, literal: None };
-        let source =
-            Party { id: balancer.id.clone(), name: format!("load balancer {}", balancer.name).into(), subnet: None };
-        for listener in &balancer.listeners {
-            let (Ok(traffic), Ok(groups)) = (&listener.traffic, &listener.target_groups) else { continue };
-            let port = *traffic.ports.start();
-            let walk = Walk::new(network, traffic.protocol.unwrap_or(Protocol::Tcp), port);
-            let legs = network.subnets_of(balancer).map(|subnet| {
-                walk.leg(|walk| {
-                    walk.to_targets(listener, &Accepted { front: &front, subnet, client: anyone(Family::Ipv4) })
-                })
-            });
-            let Some(trace) = best(legs).filter(|_| !groups.is_empty()) else { continue };
-            let works = trace.verdict() != FlowVerdict::Blocked;
-            let stake =
-                if boot_ports.contains(&port) && listener.doubt.is_none() { Stake::Required } else { Stake::Spare };
-            let flow = Flow::new(source.clone(), "", format!("the targets of its listener on port {port}"), trace);
-            flows.push(Flow { stake, written: listener.place.clone(), ..flow });
-            for id in groups.iter().filter(|_| works) {
-                let Some(trace) = health_check(network, balancer, id) else { continue };
-                let flow = Flow::new(source.clone(), "", format!("the health-check port of {id}"), trace);
-                flows.push(Flow { stake: Stake::Spare, ..flow });
-            }
-        }
-    }
-    flows
-}
-
-/// With every target unhealthy a balancer sends to all of them, so a blocked check alone is a warning.
-fn health_check(network: &AwsNetwork, balancer: &Balancer, id: &Id) -> Option<Trace> {
-    let group = network.target_groups.get(id)?;
-    let members = network.members(group);
-    let checks = members.iter().flatten().filter_map(|(target, placement)| {
-        let port = group.health_check_port.clone().ok()?.or(traffic_port(group, target).ok())?;
-        let walk = Walk::new(network, Protocol::Tcp, port);
-        best(network.subnets_of(balancer).map(|subnet| {
-            let own = End::inside(subnet, group.family, balancer.membership.as_ref());
-            walk.leg(|walk| walk.open_to_target(own.clone(), &own.address, *placement))
-        }))
-    });
-    super::worst(checks)
 }

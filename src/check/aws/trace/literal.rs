@@ -10,6 +10,7 @@ use super::names::{Answer, Destination, Resolved};
 use super::walk::Walk;
 use crate::check::aws::address::{Address, Family, Range, is_private};
 use crate::check::aws::model::{Balancer, Machine, Subnet};
+use crate::check::aws::services::AwsService;
 use crate::check::{Cause, Obstacle};
 
 impl<'a> Walk<'a> {
@@ -141,6 +142,10 @@ impl<'a> Walk<'a> {
         let field = attribute.split(['[', '.']).next().unwrap_or_default();
         if let Some(balancer) = network.balancers.get(resource).filter(|_| field.ends_with("dns_name")) {
             return self.name_of_balancer(origin, balancer);
+        }
+        if let Some(service) = AwsService::behind(resource, field) {
+            self.use_resolver(origin)?;
+            return Ok(self.aws_service(origin, &format!("{resource}.{field}"), service));
         }
         if let Some(record) = network.dns.records.iter().find(|record| *record.id == *resource) {
             let name = record.name.clone().map_err(|doubt| doubt.obstacle())?;

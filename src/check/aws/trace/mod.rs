@@ -1,20 +1,22 @@
 //! Following one connection through an [`AwsNetwork`]: name, address family, then the path itself.
 
 mod acl;
+mod audit;
 mod balancer;
 mod end;
 mod literal;
 mod names;
+mod route53;
 mod routes;
 mod security_groups;
 mod walk;
 
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 
-pub use balancer::audit_listeners;
+pub use audit::audit_listeners;
 use end::End;
-pub use names::is_within;
 use names::{Answer, Destination};
+pub use route53::is_within;
 use walk::Walk;
 
 use super::address::Family;

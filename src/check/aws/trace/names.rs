@@ -6,8 +6,8 @@ use super::Placement;
 use super::balancer::Front;
 use super::walk::Walk;
 use crate::check::aws::address::{Address, Extent, Family};
-use crate::check::aws::known::{Doubt, Known, Setting, all, exists};
-use crate::check::aws::model::{Balancer, Id, InterfaceEndpoint, Publication, Record, Subnet, Zone};
+use crate::check::aws::known::{Doubt, Known, Setting, all};
+use crate::check::aws::model::{Balancer, Id, InterfaceEndpoint, Publication, Subnet};
 use crate::check::aws::services::AwsService;
 use crate::check::{Cause, Host, Obstacle};
 use crate::facts::names::{NameFact, NameFacts};
@@ -47,7 +47,7 @@ impl<'a> Answer<'a> {
         answer
     }
 
-    fn from_dns() -> Self {
+    pub fn looked_up() -> Self {
         Self { from_dns: true, ..Self::default() }
     }
 
@@ -61,7 +61,7 @@ impl<'a> Walk<'a> {
         self.follow(origin, host, 0)
     }
 
-    fn follow(&mut self, origin: Placement<'a>, host: &Host, depth: usize) -> Resolved<Answer<'a>> {
+    pub fn follow(&mut self, origin: Placement<'a>, host: &Host, depth: usize) -> Resolved<Answer<'a>> {
         match host {
             Host::Ip(ip) => Ok(Answer::of(Family::of(*ip), self.identify(origin, *ip)?)),
             Host::Name(name) => self.look_up_name(origin, name, depth),
@@ -96,7 +96,7 @@ impl<'a> Walk<'a> {
         }
     }
 
-    fn use_resolver(&mut self, origin: Placement<'a>) -> Resolved<()> {
+    pub fn use_resolver(&mut self, origin: Placement<'a>) -> Resolved<()> {
         let id = &origin.subnet.vpc;
         let Some(vpc) = self.network.vpcs.get(id) else { return Ok(()) };
         match (&vpc.amazon_resolver.value, &vpc.dns_support.value) {
@@ -139,7 +139,7 @@ impl<'a> Walk<'a> {
             return Ok(self.on_internet(name, None, Some(&fact.families)));
         }
         self.trace.hop(format!("the facts give the addresses of {name}"));
-        let mut answer = Answer::from_dns();
+        let mut answer = Answer::looked_up();
         for &ip in &fact.addresses {
             answer.add(Family::of(ip), self.identify(origin, ip)?);
         }
@@ -162,88 +162,6 @@ impl<'a> Walk<'a> {
         Ok(answer)
     }
 
-    /// What the zones and records in the files say, if they say anything.
-    fn route53(&mut self, origin: Placement<'a>, name: &str, depth: usize) -> Resolved<Option<Answer<'a>>> {
-        let dns = &self.network.dns;
-        let is_associated = |zone: &Zone| zone.private && zone.vpcs.contains(&origin.subnet.vpc);
-        let covering = |private: bool| {
-            let zones = dns.zones.iter().filter(|(_, zone)| if private { is_associated(zone) } else { !zone.private });
-            let zones = zones.filter(|(_, zone)| zone.name.as_ref().is_some_and(|apex| is_within(name, apex)));
-            zones.max_by_key(|(_, zone)| zone.name.as_ref().map(String::len))
-        };
-        // A private zone hides public DNS for all that it covers, even where it has no record.
-        let hiding = covering(true);
-        let is_visible = |record: &&Record| match (hiding, dns.zones.get(&record.zone)) {
-            (Some((id, _)), _) => record.zone == *id,
-            (None, Some(zone)) => !zone.private || is_associated(zone),
-            (None, None) => true,
-        };
-        let matching = records_for(&dns.records, name, |_| true);
-        let visible = records_for(&dns.records, name, is_visible);
-        if !visible.is_empty() {
-            return self.read_records(origin, &visible, depth).map(Some);
-        }
-        if dns.at_run_time.contains_key(name) {
-            return Ok(None);
-        }
-        let unnamed = dns.records.iter().filter(is_visible).find_map(|record| record.name.clone().err());
-        if let Some((id, zone)) =
-            hiding.or(covering(false)).filter(|(_, zone)| zone.complete && (zone.private || matching.is_empty()))
-        {
-            let reason = format!("{id} covers {name} and has no record for it");
-            let missing =
-                unresolvable(reason, "add the record, or correct the name").by(id.clone()).at(zone.place.clone());
-            return Err(unnamed.map_or(missing, |doubt| doubt.obstacle()).into());
-        }
-        match matching.first().and_then(|record| dns.zones.get_key_value(&record.zone)) {
-            Some((id, zone)) if zone.private => {
-                Err(self.not_associated(origin, id, zone.complete).at(zone.place.clone()).into())
-            }
-            _ => Ok(None),
-        }
-    }
-
-    fn not_associated(&self, origin: Placement<'a>, zone: &Id, zone_is_new: bool) -> Obstacle {
-        let vpc = &origin.subnet.vpc;
-        let vpc_exists = self.network.vpcs.get(vpc).is_none_or(|vpc| vpc.unseen.is_some());
-        if vpc_exists && !zone_is_new {
-            let reason = format!("the files do not say whether the private zone {zone} is associated with {vpc}");
-            return Obstacle::unknown(reason, "give the zone and its `vpcs` under `aws.hostedZones` in facts.yaml");
-        }
-        let help = "add a `vpc` block to the zone, or an `aws_route53_zone_association`";
-        unresolvable(format!("the private zone {zone} is not associated with {vpc}"), help).by(zone.clone())
-    }
-
-    fn read_records(&mut self, origin: Placement<'a>, records: &[&'a Record], depth: usize) -> Resolved<Answer<'a>> {
-        let mut answer = Answer::from_dns();
-        for record in records {
-            self.holds(exists(&record.doubt));
-            self.trace.hop_through(record.id.clone(), format!("{} publishes the name", record.id));
-            if self.network.dns.zones.get(&record.zone).is_some_and(|zone| zone.private) {
-                self.use_private_dns(origin, true);
-            }
-            for value in &record.values {
-                // An AAAA alias of an IPv4-only balancer gives nothing, so the target decides the families.
-                let found = self.follow(origin, value, depth + 1)?;
-                if record.family != Some(Family::Ipv6) {
-                    answer.ipv4.extend(found.ipv4);
-                }
-                if record.family != Some(Family::Ipv4) {
-                    answer.ipv6.extend(found.ipv6);
-                    answer.perhaps_ipv6 = answer.perhaps_ipv6.or(found.perhaps_ipv6);
-                }
-            }
-        }
-        match records.first() {
-            Some(record) if answer.ipv4.is_empty() && answer.ipv6.is_empty() && answer.perhaps_ipv6.is_none() => {
-                let reason = format!("{} gives no address of its type", record.id);
-                let obstacle = unresolvable(reason, "point it at something with an address of that family");
-                Err(obstacle.by(record.id.clone()).at(record.place.clone()).into())
-            }
-            _ => Ok(answer),
-        }
-    }
-
     fn published(&mut self, origin: Placement<'a>, name: &str, publication: &Publication) -> Resolved<Answer<'a>> {
         let network = self.network;
         self.trace.hop(format!("{} publishes {name} once the control plane runs", publication.publisher));
@@ -256,7 +174,7 @@ impl<'a> Walk<'a> {
                 self.trace.meet(self.not_associated(origin, &zone.as_str().into(), false));
             }
         }
-        let mut answer = Answer::from_dns();
+        let mut answer = Answer::looked_up();
         for machine in publication.machines.iter().filter_map(|id| network.machines.get(id)) {
             for placement in network.placements(machine) {
                 answer.add(publication.family, Destination::Machine(placement, None));
@@ -308,7 +226,7 @@ impl<'a> Walk<'a> {
         Err(obstacle.into())
     }
 
-    fn aws_service(&mut self, origin: Placement<'a>, name: &str, service: AwsService) -> Answer<'a> {
+    pub fn aws_service(&mut self, origin: Placement<'a>, name: &str, service: AwsService) -> Answer<'a> {
         let serves = |endpoint: &InterfaceEndpoint| {
             endpoint.vpc == origin.subnet.vpc && endpoint.service == service.name && endpoint.private_dns != Ok(false)
         };
@@ -322,7 +240,7 @@ impl<'a> Walk<'a> {
         self.holds(endpoint.private_dns.clone());
         self.use_private_dns(origin, true);
         self.trace.hop_through(id.clone(), format!("{id} takes over the name"));
-        let mut answer = Answer::from_dns();
+        let mut answer = Answer::looked_up();
         endpoint.families.iter().for_each(|&family| answer.add(family, Destination::Endpoint(endpoint)));
         answer
     }
@@ -334,7 +252,7 @@ impl<'a> Walk<'a> {
                 Extent::Internet { name: name.to_owned(), service: service.clone() },
             ))
         };
-        let mut answer = Answer::from_dns();
+        let mut answer = Answer::looked_up();
         match families.filter(|families| !families.is_empty()) {
             Some(families) => {
                 self.trace.assume(format!("{name} is on the internet, with {}", crate::wording::list(families, 2)));
@@ -352,7 +270,7 @@ impl<'a> Walk<'a> {
     }
 }
 
-fn unresolvable(reason: impl Into<String>, help: &str) -> Obstacle {
+pub fn unresolvable(reason: impl Into<String>, help: &str) -> Obstacle {
     Obstacle::new(Cause::UnresolvableName, reason, help)
 }
 
@@ -364,23 +282,6 @@ fn amazon_resolver(vpc: &Id, setting: &Setting<bool>) -> Known<bool> {
     let reason = format!("{vpc} uses its own DNS servers, which may not forward to Amazon's resolver");
     let help = format!("if they do, set `aws.vpcs.\"{vpc}\".amazonDns: true` in facts.yaml");
     Err(Obstacle::unknown(reason, help).at(setting.place.clone()).into())
-}
-
-pub fn is_within(name: &str, apex: &str) -> bool {
-    name.strip_suffix(apex).is_some_and(|rest| rest.is_empty() || rest.ends_with('.'))
-}
-
-/// The records with this very name, or else the wildcards over it.
-fn records_for<'a>(records: &'a [Record], name: &str, keep: impl Fn(&&'a Record) -> bool) -> Vec<&'a Record> {
-    let named = |matches: &dyn Fn(&str) -> bool| -> Vec<&Record> {
-        records.iter().filter(|record| record.name.as_deref().is_ok_and(matches)).filter(&keep).collect()
-    };
-    let exact = named(&|own| own == name);
-    if exact.is_empty() {
-        named(&|own| own.strip_prefix('*').is_some_and(|suffix| name.ends_with(suffix)))
-    } else {
-        exact
-    }
 }
 
 /// The address in an instance's own name, such as `ip-10-0-1-5.ec2.internal`.

@@ -1,5 +1,7 @@
 //! Route tables and the gateways that they lead to.
 
+use std::ops::ControlFlow;
+
 use super::Placement;
 use super::end::{End, Holder};
 use super::walk::Walk;
@@ -17,11 +19,8 @@ struct Packet<'a> {
     passed: Vec<&'a Id>,
 }
 
-enum Next<'a> {
-    /// The source as the destination sees it.
-    Arrived(End<'a>),
-    Forwarded(Packet<'a>),
-}
+/// The source as the destination sees it once the packet has arrived, or else the packet as it goes on.
+type Next<'a> = ControlFlow<End<'a>, Packet<'a>>;
 
 impl<'a> Walk<'a> {
     /// Takes a connection from `from` to the edge of `to`, and gives the source as `to` sees it.
@@ -35,8 +34,8 @@ impl<'a> Walk<'a> {
         self.pass_groups(Direction::Egress, &packet.from, &packet.to);
         loop {
             match self.forward(packet)? {
-                Next::Arrived(seen) => return Some(seen),
-                Next::Forwarded(onward) => packet = onward,
+                Next::Break(seen) => return Some(seen),
+                Next::Continue(onward) => packet = onward,
             }
         }
     }
@@ -45,16 +44,16 @@ impl<'a> Walk<'a> {
         let subnet = packet.from.subnet?;
         if packet.to.subnet.is_some_and(|theirs| theirs.id == subnet.id) {
             self.trace.hop("stays inside the subnet");
-            return Some(Next::Arrived(packet.from));
+            return Some(Next::Break(packet.from));
         }
         self.cross_acl(subnet, Direction::Egress, &packet.to.address, packet.from.reply_ports());
         if packet.to.address.vpc.as_ref() == Some(&subnet.vpc) {
             self.take_local_route(subnet, &packet.to.address);
-            return Some(Next::Arrived(packet.from));
+            return Some(Next::Break(packet.from));
         }
         if let Some(doubt) = self.may_share_vpc(subnet, &packet.to.address) {
             self.doubt(doubt);
-            return Some(Next::Arrived(packet.from));
+            return Some(Next::Break(packet.from));
         }
         let route = self.look_up(subnet, &packet.to.address, &packet.from)?;
         let id = route.gateway.as_ref().inspect_err(|doubt| self.doubt(doubt)).ok()?;
@@ -81,14 +80,14 @@ impl<'a> Walk<'a> {
             Gateway::EgressOnly if packet.to.address.family == Family::Ipv4 => {
                 dead_end("which carries only IPv6", "route IPv4 to a NAT gateway")
             }
-            Gateway::Internet | Gateway::EgressOnly => return self.to_internet(packet.from, id),
+            Gateway::Internet | Gateway::EgressOnly => return self.leave_for_internet(packet.from, id),
             Gateway::Endpoint => {
                 self.trace.hop_through(id.clone(), format!("{id} serves it inside AWS"));
-                return Some(Next::Arrived(packet.from));
+                return Some(Next::Break(packet.from));
             }
             Gateway::Peering(vpcs) if packet.to.address.vpc.as_ref().is_some_and(|vpc| vpcs.contains(vpc)) => {
                 self.trace.hop_through(id.clone(), format!("{id} joins the two VPCs"));
-                return Some(Next::Arrived(packet.from));
+                return Some(Next::Break(packet.from));
             }
             Gateway::Unseen(unseen) if unseen.kind != UnseenKind::Peering || !is_on_internet(&packet) => {
                 return self.through_unseen(packet, id, unseen, route);
@@ -201,10 +200,10 @@ impl<'a> Walk<'a> {
         let mut from = End { holder: Holder::Nat(id, nat), ..End::inside(home, Family::Ipv4, None) };
         from.address.owners.push(id.clone());
         let to = packet.behind_nat64.unwrap_or(packet.to);
-        Some(Next::Forwarded(Packet { from, to, behind_nat64: None, passed: packet.passed }))
+        Some(Next::Continue(Packet { from, to, behind_nat64: None, passed: packet.passed }))
     }
 
-    fn to_internet(&mut self, from: End<'a>, gateway: &Id) -> Option<Next<'a>> {
+    fn leave_for_internet(&mut self, from: End<'a>, gateway: &Id) -> Option<Next<'a>> {
         let address = match from.address.family {
             Family::Ipv4 => self.holds(from.public_ipv4())?,
             Family::Ipv6 => Some(from.address.clone()),
@@ -212,7 +211,7 @@ impl<'a> Walk<'a> {
         match (address, from.holder, from.subnet) {
             (Some(address), holder, _) => {
                 self.trace.hop_through(gateway.clone(), format!("{gateway} sends it out from {address}"));
-                return Some(Next::Arrived(End { holder, ..End::outside(address) }));
+                return Some(Next::Break(End { holder, ..End::outside(address) }));
             }
             (None, Holder::Machine(machine), Some(subnet)) => {
                 self.trace.meet(Placement { machine, subnet }.lacks_public_address());
@@ -258,7 +257,7 @@ impl<'a> Walk<'a> {
         } else {
             packet.from.address
         };
-        Some(Next::Arrived(End { holder: packet.from.holder, ..End::outside(seen) }))
+        Some(Next::Break(End { holder: packet.from.holder, ..End::outside(seen) }))
     }
 
     /// Replies to a source outside the VPC need a route of their own.

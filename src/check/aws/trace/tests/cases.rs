@@ -241,6 +241,7 @@ fn vpc_endpoints() {
     let closed = "-aws_route.back";
     let gateway = r#"aws_vpc_endpoint.s3: vpc_id = aws_vpc.main.id; service_name = "com.amazonaws.eu-west-1.s3"; route_table_ids = [aws_route_table.back.id]"#;
     reaches(&[closed, gateway], "s3.dualstack.eu-west-1.amazonaws.com:443");
+    reaches(&[closed, gateway], "aws_s3_bucket.assets.bucket_regional_domain_name:443");
     stops(&[closed, gateway], WEB, NoRoute, "0.0.0.0/0");
     let ssm = "ssm.eu-west-1.amazonaws.com:443";
     let interface = r#"aws_vpc_endpoint.ssm: vpc_id = aws_vpc.main.id; service_name = "com.amazonaws.eu-west-1.ssm"; vpc_endpoint_type = "Interface"; subnet_ids = [aws_subnet.back.id]; security_group_ids = [aws_security_group.server.id]"#;
