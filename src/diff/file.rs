@@ -36,7 +36,14 @@ pub fn redact<'b>(bytes: &'b [u8], rules: &Applied<'_>) -> Cow<'b, [u8]> {
 }
 
 pub fn decode(file: &TreePath, bytes: &[u8]) -> Option<Source> {
-    Source::decode(Base::Tree, file.as_str(), bytes).ok().filter(|source| !source.text().contains('\0'))
+    // Latin-1 gives every byte a character of its own, so no difference is lost.
+    let latin_1 = || {
+        let is_text = bytes.iter().all(|byte| !byte.is_ascii_control() || byte.is_ascii_whitespace());
+        let text = is_text.then(|| bytes.iter().copied().map(char::from).collect::<String>())?;
+        Source::decode(Base::Tree, file.as_str(), text.as_bytes()).ok()
+    };
+    let source = Source::decode(Base::Tree, file.as_str(), bytes).ok().or_else(latin_1);
+    source.filter(|source| !source.text().contains('\0'))
 }
 
 /// A file as one node, which a walk opens further.

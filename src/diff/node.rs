@@ -30,11 +30,11 @@ impl Origin {
     }
 
     /// The origin of a text that stands line for line in this one.
-    pub fn from_line(self, own_line: usize) -> Self {
+    pub fn verbatim_at(self, own_line: usize) -> Self {
         if let Self::Inside(_) = self { self } else { Self::From(self.line(own_line)) }
     }
 
-    pub fn inside_line(self, own_line: usize) -> Self {
+    pub fn quoted_at(self, own_line: usize) -> Self {
         Self::Inside(self.line(own_line))
     }
 }
@@ -150,9 +150,9 @@ impl Node {
             Value::Scalar(scalar) => scalar.show(secret),
             Value::Lines(_) if secret => secrets::HIDDEN.to_owned(),
             Value::Lines(lines) => format!("{:?}", secrets::hide(&lines.iter().map(|(_, text)| text).join("\n"))),
-            Value::Repeated(items) if items.len() == 1 => items.iter().map(|it| child(it.step(0), it)).collect(),
+            Value::Repeated(items) if items.len() == 1 => items.iter().map(|it| child(step_to(items, 0), it)).collect(),
             Value::List(items) | Value::Repeated(items) => {
-                format!("[{}]", items.iter().enumerate().map(|(index, it)| child(it.step(index), it)).join(", "))
+                format!("[{}]", items.iter().enumerate().map(|(index, it)| child(step_to(items, index), it)).join(", "))
             }
             Value::Map(entries) => {
                 let entry = |(step, it): (&Step, &Node)| format!("{}: {}", step.plain(), child(step.clone(), it));
@@ -160,11 +160,16 @@ impl Node {
             }
         }
     }
+}
 
-    /// The step to this node as an item of a list.
-    pub fn step(&self, index: usize) -> Step {
-        self.name().map_or(Step::Index(index), |name| Step::Named(name.to_owned()))
-    }
+/// The step to an item of a list. The argument after `--token` goes by that name, and so is known for a secret.
+pub fn step_to(items: &[Node], index: usize) -> Step {
+    let flag = || {
+        let before = &items.get(index.checked_sub(1)?)?.as_scalar()?.text;
+        (before.starts_with("--") && !before.contains('=') && secrets::is_secret_name(before))
+            .then_some(before.as_str())
+    };
+    items.get(index).and_then(Node::name).or_else(flag).map_or(Step::Index(index), |name| Step::Named(name.to_owned()))
 }
 
 impl Scalar {

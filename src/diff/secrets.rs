@@ -53,7 +53,7 @@ static FINDER: LazyLock<Option<Regex>> = LazyLock::new(|| {
         format!(r#"{NAME}: [|>][-+]?\n[ \t]+([^\s-][^\n]*)"#),
         format!(r#"{NAME}["']?\n[ \t]*value: ({VALUE})"#),
         format!(r#"{NAME}\\?["']?[ \t]*[:=][ \t]*({VALUE})"#),
-        format!(r"--[a-z-]*{NAME}[ \t]+({VALUE})"),
+        format!(r#"--[a-z-]*{NAME}(?:[ \t]+|["']?,\s*|["']?\n[ \t]*- )({VALUE})"#),
     ];
     let all: Vec<&str> = named.iter().map(String::as_str).chain(SHAPES).collect();
     RegexBuilder::new(&all.join("|")).unicode(false).build().ok()
@@ -70,7 +70,7 @@ pub fn is_secret_place(path: &[Step]) -> bool {
     in_secret_object || name.is_some_and(|step| is_secret_name(&step.plain()))
 }
 
-fn is_secret_name(name: &str) -> bool {
+pub fn is_secret_name(name: &str) -> bool {
     let name = name.to_ascii_lowercase().replace(['_', '-'], "");
     NAME_ENDINGS.iter().any(|ending| name.ends_with(ending))
 }
@@ -192,6 +192,7 @@ mod tests {
             (r#"{"db_password": "two words", "a": 1}"#, r#"{"db_password": "********", "a": 1}"#),
             (r#""{\"apiKey\":\"k\"}""#, r#""{\"apiKey\":\"********\"}""#),
             ("join 10.0.0.1:6443 --token 's3 cret' -v", "join 10.0.0.1:6443 --token '********' -v"),
+            (r#"["--token", "t"]"#, r#"["--token", "********"]"#),
             ("use abc123.0123456789abcdef now", "use ******** now"),
             ("http://me:hunter2@proxy:3128", "http://me:********@proxy:3128"),
             ("- name: A_TOKEN\n  value: plain", "- name: A_TOKEN\n  value: ********"),

@@ -1,6 +1,6 @@
 //! Tries the rules on files that did not change, to learn which rules match nothing at all.
 
-use super::node::{Node, Value};
+use super::node::{Node, Value, step_to};
 use super::path::Step;
 use super::read::Opener;
 use super::rules::Applied;
@@ -25,7 +25,7 @@ impl Survey<'_> {
         match &node.value {
             Value::Repeated(items) if items.len() == 1 => items.iter().for_each(|item| self.visit(item)),
             Value::List(items) | Value::Repeated(items) => {
-                items.iter().enumerate().for_each(|(index, item)| self.enter(item.step(index), item));
+                items.iter().enumerate().for_each(|(index, item)| self.enter(step_to(items, index), item));
             }
             Value::Map(entries) => entries.iter().for_each(|(step, child)| self.enter(step.clone(), child)),
             Value::Lines(lines) => lines.iter().for_each(|(_, text)| drop(self.rules.redact(text))),

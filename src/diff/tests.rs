@@ -9,6 +9,7 @@ use proptest::prelude::*;
 use sha2::{Digest, Sha256};
 
 use super::*;
+use crate::check::{Cause, Obstacle, Party, Trace};
 
 type Files<'a> = &'a [(&'a str, &'a str)];
 
@@ -205,6 +206,7 @@ fn secrets_never_reach_a_change() {
     let key = |line| format!("-----BEGIN PRIVATE KEY-----\na\nb\nc\n{line}\nd\ne\nf\n-----END PRIVATE KEY-----\n");
     check("key", &key("one"), &key("two"), &["5: -********|+********"]);
     check("f.yaml", "joinToken: one", "joinToken: two", &["1: joinToken ******** -> ********"]);
+    check("f.yaml", "a: [--token, one]", "a: [--token, two]", &["1: a[--token] ******** -> ********"]);
     let secret = "kind: Secret\nmetadata: {name: s}\ndata: {a: b25l}\n";
     check_edit("f.yaml", secret, ("b25l", "dHdv"), &["3: Secret/s > data.a ******** -> ********"]);
     check(
@@ -262,6 +264,33 @@ fn one_change_is_one_group_whatever_the_clusters_are_called() {
     let shared = &sections[0].groups[0];
     assert_eq!(shared.file, "data/{cluster}_config");
     assert_eq!(shared.edit, Edit::Changed { old: "s3://old/{cluster}".into(), new: "s3://new/{cluster}".into() });
+}
+
+#[test]
+fn text_in_an_older_encoding_is_still_text() {
+    let [old, new] = [b"caf\xe9", b"caf\xe8"].map(|bytes| Tree::from_iter([("menu", bytes.to_vec())]));
+    assert_eq!(spell(&compare(&old, &new, &Rules::default()).diff), ["1: -café|+cafè"]);
+}
+
+#[test]
+fn a_flow_is_put_beside_the_change_that_shifted_it() {
+    let flow = |destination: &str, through: &str, blocker: Option<&str>| {
+        let mut trace = Trace::default();
+        trace.hop_through(through, "");
+        trace.blocker = blocker.map(|resource| Obstacle::new(Cause::NoRoute, "", "").by(resource));
+        Flow::new(Party::named("nodes"), "", destination, trace)
+    };
+    let resources =
+        |value| ["route", "rule"].map(|it| format!("resource \"{it}\" \"a\" {{\nv = {value}\ntags = {value}\n}}\n"));
+    let [old, new] = [1, 2].map(|value| tree(&[("main.tf", &resources(value).concat())]));
+    let before =
+        [flow("lost", "module.vpc.route.a[0]", None), flow("freed", "x", Some("rule.a")), flow("odd", "x", None)];
+    let after = [flow("lost", "x", Some("table.a")), flow("freed", "x", None), flow("odd", "x", Some("y"))];
+    let mut diff = compare(&old, &new, &Rules::default()).diff;
+    diff.trace_effects(&before, &after);
+    let spell = |effects: &[Effect]| effects.iter().map(|it| format!("{:?} {}", it.shift, it.destination)).join(", ");
+    assert_eq!(diff.changes.iter().map(|it| spell(&it.effects)).collect_vec(), ["Cuts lost", "", "Opens freed", ""]);
+    assert_eq!(spell(&diff.other_effects), "Cuts odd");
 }
 
 fn fragments() -> impl Strategy<Value = String> {

@@ -8,7 +8,7 @@ use itertools::Itertools;
 use super::align::{self, Features, Pairing};
 use super::change::{Change, Edit};
 use super::digests::Digests;
-use super::node::{Node, Scalar, ScalarKind, Value};
+use super::node::{Node, Scalar, ScalarKind, Value, step_to};
 use super::path::{KeyPath, Step};
 use super::read::{self, Opener};
 use super::rules::Applied;
@@ -159,10 +159,10 @@ impl<'a> Walk<'a> {
     fn lists(&mut self, old: &[Node], new: &[Node], lines: (usize, usize)) {
         for pairing in align::items(old, new) {
             match pairing {
-                Pairing::Both(from, to) => self.compare_at(|| new[to].step(to), &old[from], &new[to]),
-                Pairing::Old(from) => self.removed(old[from].step(from), &old[from], lines.1),
-                Pairing::New(to) => self.added(new[to].step(to), lines.0, &new[to]),
-                Pairing::Reordered(from, to) => self.enter(new[to].step(to), None, |walk| {
+                Pairing::Both(from, to) => self.compare_at(|| step_to(new, to), &old[from], &new[to]),
+                Pairing::Old(from) => self.removed(step_to(old, from), &old[from], lines.1),
+                Pairing::New(to) => self.added(step_to(new, to), lines.0, &new[to]),
+                Pairing::Reordered(from, to) => self.enter(step_to(new, to), None, |walk| {
                     let value = new[to].show(&mut walk.path);
                     walk.record((old[from].line, new[to].line), Edit::Reordered { value, from, to });
                     walk.compare(&old[from], &new[to]);

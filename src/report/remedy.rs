@@ -88,3 +88,25 @@ fn argument(name: &str) -> String {
     let name = name.strip_prefix('-').map_or(name.to_owned(), |rest| format!("?{rest}"));
     shlex::try_quote(&name).map_or_else(|_| String::new(), |quoted| quoted.into_owned())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_glob_covers_every_text_and_little_else() {
+        for (texts, glob) in [
+            ("a.test:443", Some("a.test:443")),
+            ("10.0.1.5:443 10.0.2.5:443", Some("10.0.*.5:443")),
+            ("a.test:443 b.example:443", Some("*:443")),
+            ("a.test:80 b.example:443", None),
+        ] {
+            assert_eq!(covering(&texts.split(' ').map(str::to_owned).collect_vec()).as_deref(), glob);
+        }
+    }
+
+    #[test]
+    fn a_name_stays_one_argument() {
+        assert_eq!(["plain", "a b; $(c)", "--prune"].map(argument), ["plain", "'a b; $(c)'", "'?-prune'"]);
+    }
+}

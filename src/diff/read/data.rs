@@ -67,7 +67,7 @@ fn convert(node: &yaml::Node, origin: Origin) -> Node {
     let line = origin.line(node.span.line());
     match &node.value {
         yaml::Value::Scalar(scalar) => convert_scalar(scalar, node, origin),
-        yaml::Value::List(items) if !items.is_empty() && items.iter().all(|item| is_listed_object(item)) => {
+        yaml::Value::List(items) if !items.is_empty() && items.iter().all(is_listed_object) => {
             Node::map(items.iter().filter_map(|item| Some((manifest(item)?, convert(item, origin)))), line)
         }
         yaml::Value::List(items) => Node::new(Value::List(items.iter().map(|it| convert(it, origin)).collect()), line),
@@ -92,10 +92,10 @@ fn convert_scalar(scalar: &yaml::Scalar, node: &yaml::Node, origin: Origin) -> N
     };
     let (written, line) = (node.span.text(), node.span.line());
     let inner = match written.bytes().next() {
-        Some(b'|') => origin.from_line(line + 1),
-        Some(b'"' | b'\'' | b'>') => origin.inside_line(line),
-        _ if text.contains('\n') => origin.from_line(line),
-        _ => origin.inside_line(line),
+        Some(b'|') => origin.verbatim_at(line + 1),
+        Some(b'"' | b'\'' | b'>') => origin.quoted_at(line),
+        _ if text.contains('\n') => origin.verbatim_at(line),
+        _ => origin.quoted_at(line),
     };
     Node::scalar(kind, text.to_owned(), &node.span, origin, inner)
 }

@@ -74,7 +74,7 @@ impl Reader<'_> {
                 scalar(ScalarKind::Template, inner.unwrap_or(written).to_owned())
             }
             Expression::HeredocTemplate(heredoc) => {
-                let (text, origin) = (heredoc.template.to_string(), self.origin.from_line(span.line() + 1));
+                let (text, origin) = (heredoc.template.to_string(), self.origin.verbatim_at(span.line() + 1));
                 Node::scalar(ScalarKind::Template, text, &span, self.origin, origin)
             }
             Expression::Array(items) => {

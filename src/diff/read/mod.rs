@@ -56,7 +56,7 @@ impl Opener {
         self.bytes_left -= text.len() as u64;
         if let Some((decoded, gzip)) = user_data::decode(text) {
             self.bytes_left = self.bytes_left.saturating_sub(decoded.len() as u64);
-            return Some((Layer::Base64 { gzip }, Node::text(decoded, origin.inside_line(1))));
+            return Some((Layer::Base64 { gzip }, Node::text(decoded, origin.quoted_at(1))));
         }
         if name.is_none() && !text.contains('\n') && !text.starts_with(['{', '[']) {
             return None;
@@ -101,7 +101,7 @@ pub fn terraform(source: &Source, name: &str, origin: Origin) -> Option<Node> {
 /// The text in a gzip file.
 pub fn unpack(bytes: &[u8], origin: Origin) -> Option<Node> {
     let text = String::from_utf8(crate::userdata::inflate(bytes).ok()?.into_owned()).ok()?;
-    (!text.contains('\0')).then(|| Node::text(text, origin.inside_line(1)))
+    (!text.contains('\0')).then(|| Node::text(text, origin.quoted_at(1)))
 }
 
 /// Generated files often have no ending, so the first line that says anything decides.

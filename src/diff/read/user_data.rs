@@ -32,7 +32,7 @@ pub fn mime(source: &Source, origin: Origin) -> Option<Node> {
         let Some(place) = part.text.place() else { continue };
         let line = place.line();
         own_lines.iter_mut().skip(line - 1).take(place.text().lines().count()).for_each(|own| *own = None);
-        let origin = if place.text() == part.text.as_str() { origin.from_line(line) } else { origin.inside_line(line) };
+        let origin = if place.text() == part.text.as_str() { origin.verbatim_at(line) } else { origin.quoted_at(line) };
         let name = part.name.unwrap_or_else(|| format!("part {}", index + 1));
         parts.push((Step::Part(name), Node::text(part.text.as_str(), origin)));
     }
@@ -54,12 +54,12 @@ pub fn script(text: &str, origin: Origin) -> Node {
             Some((delimiter, *ends.get(ends.partition_point(|&end| end < number))?))
         };
         if let Some((delimiter, end)) = delimiter(line).and_then(end_of) {
-            let body = Node::text(lines[index..end].join("\n") + "\n", origin.from_line(number + 1));
+            let body = Node::text(lines[index..end].join("\n") + "\n", origin.verbatim_at(number + 1));
             parts.push((Step::Part(target(line).unwrap_or(delimiter).to_owned()), body));
             index = end;
         } else if let Some(blob) = blob(line) {
             let name = target(line).unwrap_or("base64").to_owned();
-            parts.push((Step::Part(name), Node::text(blob, origin.inside_line(number))));
+            parts.push((Step::Part(name), Node::text(blob, origin.quoted_at(number))));
             shown = line.replacen(blob, "...", 1);
         }
         own_lines.push((origin.line(number), shown));

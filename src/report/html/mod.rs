@@ -8,7 +8,7 @@ use itertools::Itertools;
 use super::changes::{self, Detail, Row};
 use super::excerpt::Painter;
 use super::visible::html as escape;
-use super::{Case, Mode, Report, Status, remedy, summary, text};
+use super::{Case, Mode, Report, remedy, summary, text};
 use crate::check::Flow;
 use crate::wording::count;
 
@@ -39,19 +39,24 @@ pub fn render(report: &Report) -> String {
         page.extend(blocks.iter().rev().map(|it| format!("<h3>{}</h3>\n{}", escape(&it.title()), rows(&it.rows))));
     }
     page += &format!("<h2>{}</h2>\n", count(report.cases.len(), report.mode.noun()));
-    let worst_first =
-        report.cases.iter().sorted_by_key(|it| std::cmp::Reverse((it.status(report.mode), it.has_fault())));
+    let worst_first = report
+        .cases
+        .iter()
+        .sorted_by_key(|it| std::cmp::Reverse((it.status(report.mode), needs_attention(report.mode, it))));
     page.extend(worst_first.map(|it| case(report, it)));
     page + "</body>\n</html>\n"
+}
+
+/// Whether there is more to a case than the changes that the page has already shown.
+fn needs_attention(mode: Mode, case: &Case) -> bool {
+    let shifts_flows = case.diff.changes.iter().any(|change| !change.effects.is_empty());
+    shifts_flows || !case.errors.is_empty() || (case.has_fault() && mode != Mode::Diff)
 }
 
 fn case(report: &Report, case: &Case) -> String {
     let (mode, painter) = (report.mode, Painter::new(case, false));
     let status = case.status(mode);
-    let shifts_flows = case.diff.changes.iter().any(|change| !change.effects.is_empty());
-    let has_fault = case.has_fault() && mode != Mode::Diff;
-    let open =
-        if status == Status::Error || has_fault || shifts_flows || report.cases.len() == 1 { " open" } else { "" };
+    let open = if needs_attention(mode, case) || report.cases.len() == 1 { " open" } else { "" };
     let (name, summary) = (escape(&case.name), escape(&summary::case(mode, case)));
     let mut section = format!(
         "<details class=\"case\"{open}>\n<summary><span class=\"badge {status}\">{status}</span><b>{name}</b> \

@@ -128,15 +128,17 @@ fn background(layout: &Layout<'_>, topology: &Topology) -> Vec<String> {
 }
 
 fn element(placed: &Placed<'_>) -> String {
-    let name = &placed.element.name;
+    // A box is too narrow for a resource's type.
+    let is_address = placed.element.name == placed.element.id && placed.element.name.contains("aws_");
+    let name = placed.element.name.rsplit('.').next().filter(|_| is_address).unwrap_or(&placed.element.name);
     let (class, label) = match placed.element.kind {
-        ElementKind::Machines => ("machines", name.to_string()),
+        ElementKind::Machines => ("machines", name.to_owned()),
         ElementKind::Balancer => ("balancer", format!("balancer {name}")),
         ElementKind::NatGateway => ("gateway", "NAT gateway".to_owned()),
         ElementKind::InternetGateway => ("gateway", "internet gateway".to_owned()),
         ElementKind::EgressOnlyGateway => ("gateway", "egress-only gateway".to_owned()),
         ElementKind::Endpoint => ("gateway", format!("endpoint {name}")),
-        ElementKind::OtherGateway => ("gateway", name.to_string()),
+        ElementKind::OtherGateway => ("gateway", name.to_owned()),
     };
     labelled_box(placed.corner, BOX_WIDTH, class, &label, &placed.element.id)
 }
