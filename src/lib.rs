@@ -5,6 +5,9 @@ mod cli;
 mod diagnostic;
 mod diff;
 mod facts;
+#[cfg(any(fuzzing, test))]
+#[doc(hidden)]
+pub mod fuzzing;
 mod kops;
 mod limits;
 mod report;

@@ -7,6 +7,7 @@ use compact_str::CompactString;
 use super::text::Builder;
 use super::value::best_reason;
 use super::{Kind, Symbol, Unknown, Value};
+use super::symbol::Role;
 use crate::source::Span;
 
 /// What a value holds at any depth. Kept with each collection, so that asking costs nothing.
@@ -79,7 +80,7 @@ impl List {
     /// The one item, if the list is only that item an unknown number of times.
     pub(super) fn repeated(&self) -> Option<&Value> {
         match self.items.as_slice() {
-            [item, repeat] if repeat.role() == Some(super::symbol::Role::Repeat) => Some(item),
+            [item, repeat] if repeat.role() == Some(Role::Repeat) => Some(item),
             _ => None,
         }
     }

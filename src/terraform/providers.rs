@@ -50,3 +50,14 @@ pub fn is_present(symbol: &Symbol) -> bool {
         Symbol::Unknown(_) => false,
     }
 }
+
+/// Whether the symbol is one ID, name or address, and not free text that could be a list of them.
+pub fn is_one_word(symbol: &Symbol) -> bool {
+    let Symbol::Reference(reference) = symbol else { return is_present(symbol) };
+    match reference.path.last() {
+        Some(Step::Name(name)) => {
+            ALWAYS_SET.contains(&name.as_str()) || ["_arn", "_cidr_block", "_id", "_ip"].iter().any(|it| name.ends_with(it))
+        }
+        _ => true,
+    }
+}

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::collection::{Object, holds_unknown};
+use super::collection::{ListKind, Object, holds_unknown};
 use super::stop::{Eval, Stop};
 use super::symbol::Role;
 use super::text::Builder;
@@ -123,7 +123,7 @@ impl Value {
     }
 
     pub(super) fn is_set(&self) -> bool {
-        matches!(self.kind(), Kind::List(list) if list.kind() == super::collection::ListKind::Set)
+        matches!(self.kind(), Kind::List(list) if list.kind() == ListKind::Set)
     }
 
     /// The one item, if this is only that item an unknown number of times.

@@ -1,5 +1,6 @@
 //! Strings that remember where each stretch came from, and may have symbols inside.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::io::Write;
 use std::ops::Range;
@@ -151,15 +152,15 @@ impl Text {
 }
 
 /// What a hash or an encoding of a known value reads: for a file, its line ends as they are on disk.
-pub(super) fn exact_bytes(value: &Value) -> Option<std::borrow::Cow<'_, [u8]>> {
+pub(super) fn exact_bytes(value: &Value) -> Option<Cow<'_, [u8]>> {
     if let Kind::String(text) = value.kind()
         && let Some(file) = text.file()
     {
         return Some(file.bytes().into());
     }
     Some(match value.to_str()? {
-        std::borrow::Cow::Borrowed(text) => text.as_bytes().into(),
-        std::borrow::Cow::Owned(text) => text.into_bytes().into(),
+        Cow::Borrowed(text) => text.as_bytes().into(),
+        Cow::Owned(text) => text.into_bytes().into(),
     })
 }
 

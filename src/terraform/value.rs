@@ -1,5 +1,6 @@
 //! Evaluated values, each with the place where it was written.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::sync::Arc;
 
@@ -67,7 +68,7 @@ impl Value {
     }
 
     /// A known string, number or bool as Terraform converts it: `protocol = -1` gives `"-1"`.
-    pub fn to_str(&self) -> Option<std::borrow::Cow<'_, str>> {
+    pub fn to_str(&self) -> Option<Cow<'_, str>> {
         match &self.kind {
             Kind::Bool(flag) => Some(if *flag { "true" } else { "false" }.into()),
             Kind::Number(number) => Some((number + 0.0).to_string().into()),

@@ -7,7 +7,8 @@ use crate::terraform::collection::{List, ListKind, Object, identical, key_name};
 use crate::terraform::module::Class;
 use crate::terraform::stop::{Eval, Stop};
 use crate::terraform::symbol::Role;
-use crate::terraform::syntax::Access;
+use crate::terraform::syntax::{Access, Form};
+use crate::limits;
 use crate::terraform::{Kind, Mode, Reference, Step, Symbol, Value};
 
 impl Evaluator<'_> {
@@ -29,7 +30,7 @@ impl Evaluator<'_> {
         let undefined = || Stop::invalid(format!("`{root}` is not defined here"), span);
         let word = |at: usize| match path.get(at) {
             Some(Access::Name(name)) => Ok(name.as_str()),
-            Some(Access::Index(key)) if matches!(key.form, crate::terraform::syntax::Form::Literal(_)) => {
+            Some(Access::Index(key)) if matches!(key.form, Form::Literal(_)) => {
                 key.as_word().ok_or_else(undefined)
             }
             _ => Err(undefined()),
@@ -135,7 +136,7 @@ impl Evaluator<'_> {
             Step::Index(_) if reference.path.is_empty() => {
                 Err(Stop::invalid(format!("`{}` has no `count` or `for_each`", reference.address), span))
             }
-            _ if reference.path.len() >= crate::limits::NESTING => Err(Stop::invalid("the path is too long", span)),
+            _ if reference.path.len() >= limits::NESTING => Err(Stop::invalid("the path is too long", span)),
             _ => Ok(Value::reference(reference.then(step), span)),
         }
     }
@@ -144,8 +145,10 @@ impl Evaluator<'_> {
         let result = match value.kind() {
             Kind::List(list) => item(list, key, span),
             Kind::Object(object) if key.is_known() => self.entry(object, &key.require_str()?, span),
-            Kind::Object(object) => object
-                .entry(&key_name(key.require_key()?))
+            Kind::Object(object) if object.entries().is_empty() && object.rest().is_none() => {
+                Err(Stop::invalid("the map is empty", span))
+            }
+            Kind::Object(object) => object.entry(&key_name(key.require_key()?))
                 .map(|it| it.value.clone())
                 .ok_or_else(|| key.is_not("a key")),
             Kind::Symbol(Symbol::Reference(reference)) => match key.kind() {

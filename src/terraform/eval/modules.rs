@@ -8,7 +8,7 @@ use super::{CellId, Env, Evaluator};
 use crate::diagnostic::{Diagnostic, Error};
 use crate::limits;
 use crate::source::Span;
-use crate::terraform::collection::{Entry, ObjectKind};
+use crate::terraform::collection::{Entry, Object, ObjectKind};
 use crate::terraform::module::{Class, Declaration, Module};
 use crate::terraform::stop::{Eval, Stop};
 use crate::terraform::syntax::Access;
@@ -220,7 +220,7 @@ impl Evaluator<'_> {
             Kind::Object(object) => {
                 let entries = object.entries().iter();
                 let entries = entries.map(|it| Ok(it.with_value(self.instance_outputs(&it.value, wanted, span)?)));
-                let outputs = crate::terraform::collection::Object::new(object.kind(), entries.collect::<Eval<_>>()?);
+                let outputs = Object::new(object.kind(), entries.collect::<Eval<_>>()?);
                 Ok(Value::of_object(outputs.with_rest(object.rest().cloned()), span))
             }
             _ => Ok(call.clone().at(span)),

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::expand::Binding;
+use super::rendered::is_rendered;
 use super::{Cell, CellId, Evaluator};
 use crate::source::Span;
 use crate::terraform::collection::{Entry, ListKind, Object, ObjectKind};
@@ -59,12 +60,9 @@ impl Evaluator<'_> {
         let Instance { scope, declaration, .. } = self.instances[instance];
         let body = &self.scopes[scope].module.declarations[declaration].body;
         let reference = || whole.then(Step::Name(name.into()));
-        if super::rendered::is_rendered(&whole.address, name) {
-            let index = body.attributes().len();
-            return self.force(CellId::Attribute { instance, index });
-        }
-        let Some(index) = body.position(name) else { return Ok(Value::reference(reference(), span)) };
-        let is_blocks = matches!(body.attributes()[index].value.form, Form::Blocks(_));
+        let index = if is_rendered(&whole.address, name) { Some(body.attributes().len()) } else { body.position(name) };
+        let Some(index) = index else { return Ok(Value::reference(reference(), span)) };
+        let is_blocks = body.attributes().get(index).is_some_and(|it| matches!(it.value.form, Form::Blocks(_)));
         Ok(match self.force(CellId::Attribute { instance, index })? {
             unset if unset.is_null() => Value::reference(reference(), span),
             blocks if is_blocks => with_computed_attributes(&blocks, &reference(), span),

@@ -1,6 +1,6 @@
 //! Address ranges. Cutting up a range that is a reference gives a symbol that says how.
 
-use std::net::{IpAddr, Ipv4Addr};
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 use std::sync::Arc;
 
 use ipnet::IpNet;
@@ -8,7 +8,7 @@ use ipnet::IpNet;
 use super::{Arguments, Function, MANY};
 use crate::terraform::stop::Eval;
 use crate::terraform::symbol::Role;
-use crate::terraform::{Host, Subnet, SubnetSize, Symbol, Value};
+use crate::terraform::{Host, Reason, Subnet, SubnetSize, Symbol, Value};
 
 pub const FUNCTIONS: &[Function] = &[
     ("cidrcontains", 2..=2, cidrcontains),
@@ -45,7 +45,7 @@ fn all_ones(bits: u8) -> u128 {
 fn address_at(range: IpNet, offset: u128) -> IpAddr {
     match range.network() {
         IpAddr::V4(start) => Ipv4Addr::from_bits(start.to_bits() | offset as u32).into(),
-        IpAddr::V6(start) => std::net::Ipv6Addr::from_bits(start.to_bits() | offset).into(),
+        IpAddr::V6(start) => Ipv6Addr::from_bits(start.to_bits() | offset).into(),
     }
 }
 
@@ -78,7 +78,7 @@ fn cidrsubnet(it: &Arguments<'_>) -> Eval<Value> {
     let number = u64::try_from(it.whole(2)?).map_err(|_| it.invalid("the subnet's number cannot be negative"))?;
     if let (Some(range), Some(bits)) = (symbolic_range(it), it.get(1)?.as_unknown())
         && let Role::BitsUpTo(length) = bits.role()
-        && matches!((range, bits.reason()), (Symbol::Reference(a), crate::terraform::Reason::AfterApply(b)) if a == b)
+        && matches!((range, bits.reason()), (Symbol::Reference(a), Reason::AfterApply(b)) if a == b)
     {
         return Ok(symbolic_subnet(it, range, SubnetSize::Prefix(length), number));
     }

@@ -8,10 +8,11 @@ use base64::prelude::BASE64_STANDARD;
 use super::{Arguments, Function};
 use crate::limits;
 use crate::source::{Base, Source};
-use crate::terraform::collection::{Entry, ListKind, ObjectKind};
+use crate::terraform::collection::{Entry, ListKind, ObjectKind, holds_unknown};
 use crate::terraform::stop::{Eval, Stop};
 use crate::terraform::text::Encoding;
 use crate::terraform::{Kind, Script, Value};
+use crate::terraform::types::Type;
 use crate::yaml::{self, Node, Scalar};
 
 pub const FUNCTIONS: &[Function] = &[
@@ -29,7 +30,7 @@ fn undone(it: &Arguments<'_>, wanted: Encoding) -> Option<Value> {
     let value = it.get(0).ok()?;
     let Kind::String(text) = value.kind() else { return None };
     let (_, inner) = text.encoded().filter(|(encoding, _)| *encoding == wanted)?;
-    Some(crate::terraform::types::Type::String.convert(inner).ok()?.marked_if(value.is_marked()))
+    Some(Type::String.convert(inner).ok()?.marked_if(value.is_marked()))
 }
 
 fn bytes(it: &Arguments<'_>) -> Eval<Vec<u8>> {
@@ -95,7 +96,7 @@ fn csvdecode(it: &Arguments<'_>) -> Eval<Value> {
 fn document(it: &Arguments<'_>, is_valid: fn(&str) -> bool) -> Eval<Value> {
     let value = it.get(0)?.require_scalar()?;
     // An unknown could be any stretch of the document, and not only a string.
-    if value.as_symbol().is_some() || crate::terraform::collection::holds_unknown(value) {
+    if value.as_symbol().is_some() || holds_unknown(value) {
         value.require_known()?;
     }
     let script = Script::new(value);

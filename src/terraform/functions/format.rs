@@ -2,8 +2,9 @@
 
 use super::strings::characters;
 use super::{Arguments, Function, MANY, encode};
-use crate::terraform::stop::{Eval, check_size};
+use crate::terraform::stop::{Eval, Stop, check_size};
 use crate::terraform::text::Builder;
+use crate::terraform::types::Type;
 use crate::terraform::{Kind, Value};
 
 pub const FUNCTIONS: &[Function] =
@@ -43,12 +44,12 @@ impl<'a> Verb<'a> {
         match self.letter {
             's' | 'v' if is_plain && is_scalar => out.push(value),
             'd' if is_plain && (value.as_i64().is_some() || value.as_symbol().is_some()) => {
-                out.push(&crate::terraform::types::Type::Number.convert(value)?);
+                out.push(&Type::Number.convert(value)?);
             }
             'q' if is_plain => encode::json(&value.require_text()?.finish(value.span()), out)?,
             'v' if !is_scalar || self.flags.contains('#') => encode::json(value, out)?,
             _ => match self.known(it.read(value), it) {
-                Err(crate::terraform::stop::Stop::Unknown(why)) => out.push(&Value::unknown(why, value.span())),
+                Err(Stop::Unknown(why)) => out.push(&Value::unknown(why, value.span())),
                 text => out.push_str(&text?, value.span()),
             },
         }

@@ -6,7 +6,8 @@ use super::{Arguments, Function, MANY};
 use crate::terraform::stop::{Eval, check_size};
 use crate::terraform::symbol::Role;
 use crate::terraform::text::{Builder, HOLE};
-use crate::terraform::{Reason, Unknown, Value};
+use crate::tree::TreePath;
+use crate::terraform::{Reason, Unknown, Value, providers};
 
 pub const FUNCTIONS: &[Function] = &[
     ("abspath", 1..=1, |it| it.get(0)?.require_scalar().cloned()),
@@ -37,10 +38,13 @@ pub fn characters(text: &str) -> impl DoubleEndedIterator<Item = &str> {
 }
 
 /// Whether searching `subject` for `part` may find something inside one of its symbols. Symbols are
-/// taken to be names, IDs and addresses: they hold dots and hyphens, but no spaces, commas or words.
+/// taken to be names, IDs and addresses: they hold dots and hyphens, but no spaces or commas.
 pub fn may_hide(subject: &Value, part: &str) -> bool {
     let is_name_like = part.len() < 3 && part.chars().all(|c| c.is_ascii_alphanumeric() || ".-:/".contains(c));
-    subject.as_symbol().is_some() || (is_name_like && !subject.is_known())
+    match subject.as_symbol() {
+        Some(symbol) => !(providers::is_one_word(symbol) && part.contains([',', ' ', '\n', '"'])),
+        None => is_name_like && !subject.is_known(),
+    }
 }
 
 /// For `split` and `regex`: a symbol that stands for the prefix length of the range `subject`.
@@ -157,5 +161,5 @@ fn basename(it: &Arguments<'_>) -> Eval<Value> {
 fn dirname(it: &Arguments<'_>) -> Eval<Value> {
     let path = it.str(0)?;
     let folder = path.rfind('/').map_or("", |slash| &path[..=slash]);
-    it.give_str(&crate::tree::TreePath::new(folder).to_string())
+    it.give_str(&TreePath::new(folder).to_string())
 }

@@ -10,6 +10,7 @@ pub use hcl::edit::expr::BinaryOperator;
 
 use super::Kind;
 use crate::diagnostic::Result;
+use super::text::Text;
 use crate::source::{Source, Span};
 
 pub struct Expr {
@@ -134,7 +135,7 @@ impl Body {
 
 impl Expr {
     fn string(text: &str, span: Span) -> Self {
-        Self { form: Form::Literal(Kind::String(super::text::Text::literal(text))), span }
+        Self { form: Form::Literal(Kind::String(Text::literal(text))), span }
     }
 
     /// The text of a plain string, or a bare name.

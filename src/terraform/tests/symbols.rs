@@ -54,7 +54,8 @@ fn string_functions_keep_the_symbols_that_they_cannot_change() {
             (r#"join(",", aws_instance.pool[*].id)"#, "${aws_instance.pool[0].id},${aws_instance.pool[1].id}"),
             (r#"split(",", join(",", aws_instance.pool[*].id))[1]"#, "aws_instance.pool[1].id"),
             (r#"trimsuffix(trimprefix(local.url, "https://"), ":6443")"#, "aws_lb.api.dns_name"),
-            (r#"replace(local.url, "6443", "9345")"#, "https://${aws_lb.api.dns_name}:9345"),
+            (r#"split(",", join(",", [aws_vpc.a.id]))"#, "[aws_vpc.a.id]"),
+(r#"replace(local.url, "6443", "9345")"#, "https://${aws_lb.api.dns_name}:9345"),
             (r#"replace("to HOST", "HOST", aws_lb.api.dns_name)"#, "to ${aws_lb.api.dns_name}"),
             (r#"formatlist("%s/32", aws_instance.pool[*].public_ip)[0]"#, "${aws_instance.pool[0].public_ip}/32"),
             ("jsonencode({ a = [aws_vpc.a.id] })", r#"{"a":["${aws_vpc.a.id}"]}"#),
@@ -126,7 +127,8 @@ fn zones_are_symbols_that_can_be_counted_and_used_as_keys() {
             ("length(slice(local.zones, 0, 2))", "2"),
             ("length(local.zones)", "3"),
             ("{ for i, zone in local.zones : zone => i }[local.zones[2]]", "2"),
-            ("index(local.zones, local.zones[1])", "1"),
+            ("lookup({}, local.zones[0], 0)", "0"),
+("index(local.zones, local.zones[1])", "1"),
             (r#"lookup({ "eu-west-1a" = 1 }, local.zones[0], 0)"#, "unknown: data.aws_availability_zones.up.names[0]"),
         ],
     );
@@ -158,4 +160,12 @@ fn an_unknown_says_what_is_missing_and_how_to_supply_it() {
         let why = value_of(CLOUD, expression).why_unknown().unwrap();
         assert!(why.to_string().ends_with(reason) && why.help().contains(help), "{why}: {}", why.help());
     }
+}
+
+#[test]
+fn the_current_region_is_the_only_providers() {
+    let main = "data \"aws_region\" \"here\" {}\nprovider \"aws\" { region = \"eu-west-1\" }\n";
+    check(main, &[("data.aws_region.here.name", "eu-west-1")]);
+    let two = format!("{main}provider \"aws\" {{ alias = \"far\" }}");
+    check(&two, &[("data.aws_region.here.name", "data.aws_region.here.name")]);
 }
