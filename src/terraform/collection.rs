@@ -4,10 +4,10 @@ use std::cmp::Ordering;
 
 use compact_str::CompactString;
 
+use super::symbol::Role;
 use super::text::Builder;
 use super::value::best_reason;
 use super::{Kind, Symbol, Unknown, Value};
-use super::symbol::Role;
 use crate::source::Span;
 
 /// What a value holds at any depth. Kept with each collection, so that asking costs nothing.
@@ -198,6 +198,9 @@ impl Object {
 
     /// Why a name that is not listed may be a key all the same.
     pub(super) fn open_keys(&self) -> Option<Unknown> {
+        if self.summary.known {
+            return None;
+        }
         let keys = self.entries.iter().filter_map(|entry| entry.key.as_deref());
         self.rest.iter().chain(keys).find_map(Value::why_unknown)
     }

@@ -56,7 +56,6 @@ impl Resource {
 pub struct MissingModule {
     /// Such as `module.vpc`.
     pub address: String,
-    pub source: String,
     /// The whole block.
     pub span: Span,
     /// An object of the arguments that it is called with.

@@ -25,12 +25,10 @@ mod value;
 mod tests;
 
 pub use address::{Address, Mode};
-pub use collection::Entry;
 pub use configuration::{Configuration, MissingModule, Provider, Resource};
 pub use eval::evaluate_in;
 pub use script::{Placeholder, Script};
 pub use symbol::{Host, Reason, Reference, Step, Subnet, SubnetSize, Symbol, Unknown};
-pub use text::File;
 pub use value::{Kind, Value};
 
 use crate::diagnostic::Result;

@@ -56,8 +56,18 @@ pub fn is_one_word(symbol: &Symbol) -> bool {
     let Symbol::Reference(reference) = symbol else { return is_present(symbol) };
     match reference.path.last() {
         Some(Step::Name(name)) => {
-            ALWAYS_SET.contains(&name.as_str()) || ["_arn", "_cidr_block", "_id", "_ip"].iter().any(|it| name.ends_with(it))
+            ALWAYS_SET.contains(&name.as_str())
+                || ["_arn", "_cidr_block", "_id", "_ip"].iter().any(|it| name.ends_with(it))
         }
         _ => true,
+    }
+}
+
+/// For a region or a zone, whether it is spelt as `eu-west-1` is.
+pub fn starts_with_a_region(reference: &Reference) -> Option<bool> {
+    match (reference.address.kind(), reference.attribute()) {
+        ("aws_availability_zones", "names") | ("aws_region", "id" | "name" | "region") => Some(true),
+        ("aws_availability_zones", "zone_ids") => Some(false),
+        _ => None,
     }
 }

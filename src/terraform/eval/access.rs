@@ -1,6 +1,7 @@
 //! Names, attributes, indexes and splats.
 
 use super::{CellId, Env, Evaluator};
+use crate::limits;
 use crate::source::Span;
 use crate::suggest;
 use crate::terraform::collection::{List, ListKind, Object, identical, key_name};
@@ -8,7 +9,6 @@ use crate::terraform::module::Class;
 use crate::terraform::stop::{Eval, Stop};
 use crate::terraform::symbol::Role;
 use crate::terraform::syntax::{Access, Form};
-use crate::limits;
 use crate::terraform::{Kind, Mode, Reference, Step, Symbol, Value};
 
 impl Evaluator<'_> {
@@ -30,15 +30,13 @@ impl Evaluator<'_> {
         let undefined = || Stop::invalid(format!("`{root}` is not defined here"), span);
         let word = |at: usize| match path.get(at) {
             Some(Access::Name(name)) => Ok(name.as_str()),
-            Some(Access::Index(key)) if matches!(key.form, Form::Literal(_)) => {
-                key.as_word().ok_or_else(undefined)
-            }
+            Some(Access::Index(key)) if matches!(key.form, Form::Literal(_)) => key.as_word().ok_or_else(undefined),
             _ => Err(undefined()),
         };
         let (class, kind, name, used) = match (root, word(0)?) {
             ("path", "module") => return Ok(Value::string(&self.scopes[scope].module.folder.to_string(), span)),
             ("path", "root" | "cwd") => return Ok(Value::string(".", span)),
-            ("terraform" | "tofu", "workspace") => return Ok(Value::string("default", span)),
+            ("terraform" | "tofu", "workspace") => return self.workspace(span),
             ("count" | "each" | "self" | "path" | "terraform", _) => return Err(undefined()),
             ("var", name) => (Class::Variable, "", name, 1),
             ("local", name) => (Class::Local, "", name, 1),
@@ -148,7 +146,8 @@ impl Evaluator<'_> {
             Kind::Object(object) if object.entries().is_empty() && object.rest().is_none() => {
                 Err(Stop::invalid("the map is empty", span))
             }
-            Kind::Object(object) => object.entry(&key_name(key.require_key()?))
+            Kind::Object(object) => object
+                .entry(&key_name(key.require_key()?))
                 .map(|it| it.value.clone())
                 .ok_or_else(|| key.is_not("a key")),
             Kind::Symbol(Symbol::Reference(reference)) => match key.kind() {

@@ -8,7 +8,7 @@ use crate::terraform::stop::{Eval, Stop};
 use crate::terraform::syntax::Call;
 use crate::terraform::{Kind, Value};
 
-/// Functions whose work does not grow with their arguments.
+/// Functions whose work does not grow with the collection that they are given.
 const CONSTANT_TIME: [&str; 3] = ["element", "length", "lookup"];
 
 impl Evaluator<'_> {
@@ -23,12 +23,14 @@ impl Evaluator<'_> {
             let open_ended = matches!(call.name.as_str(), "concat" | "merge");
             values.extend_from_slice(&if open_ended { last.require_items()? } else { last.require_all_items()? });
         }
-        if !CONSTANT_TIME.contains(&call.name.as_str()) {
+        let is_cheap = CONSTANT_TIME.contains(&call.name.as_str())
+            && !values.first().is_some_and(|first| matches!(first.kind(), Kind::String(_)));
+        if !is_cheap {
             self.spend(values.iter().map(cost).sum(), span)?;
         }
         let arguments = Arguments::new(&call.name, &values, span);
         let result = self.dispatch(&arguments)?;
-        if !CONSTANT_TIME.contains(&call.name.as_str()) {
+        if !is_cheap {
             self.spend(cost(&result), span)?;
         }
         Ok(if arguments.read_a_secret() { self.conceal(&result) } else { result })

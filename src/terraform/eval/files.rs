@@ -33,6 +33,13 @@ impl Evaluator<'_> {
         }
     }
 
+    /// The workspace that `terraform workspace select` chose.
+    pub(super) fn workspace(&mut self, span: &Span) -> Eval<Value> {
+        self.spend(FILE_STEPS, span)?;
+        let chosen = self.tree.source(&self.folder.join(".terraform/environment")).ok().flatten();
+        Ok(Value::string(chosen.as_ref().map_or("default", |name| name.text().trim()), span))
+    }
+
     pub(super) fn file_exists(&mut self, arguments: &Arguments<'_>) -> Eval<Value> {
         let (path, span) = (arguments.get(0)?, arguments.span);
         self.spend(FILE_STEPS, span)?;

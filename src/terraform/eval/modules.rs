@@ -73,29 +73,30 @@ impl Evaluator<'_> {
         self.expand(scope, call, |this, Repetition { key, binding, may_exist }| {
             let address = format!("{}module.{}{key}", this.scopes[scope].prefix, call.name);
             let caller = Caller { scope, declaration: index, binding };
-            if found.is_none() {
-                found = Some(this.find_module(scope, call, source.as_str())?);
-            }
-            if let Some(Err(absence)) = &found {
-                return this.missing(address, &source, absence, &caller);
-            }
-            if let Some(Ok(module)) = &found {
-                this.spend(module.declarations.len(), &call.span)?;
-                let may_exist = this.scopes[scope].may_exist.clone().or(may_exist);
-                this.open_scope(module.clone(), address + ".", Some(caller), may_exist);
-            }
+            // A call with no instances needs no files.
+            let found = match &mut found {
+                Some(found) => found,
+                unread => unread.insert(this.find_module(scope, call, source.as_str())?),
+            };
+            let called = match found {
+                Ok(called) => called.clone(),
+                Err(absence) => return this.missing(address, absence, &caller),
+            };
+            this.spend(called.declarations.len(), &call.span)?;
+            let may_exist = this.scopes[scope].may_exist.clone().or(may_exist);
+            this.open_scope(called, address + ".", Some(caller), may_exist);
             Ok(Value::number((this.scopes.len() - 1) as f64, &call.span))
         })
     }
 
-    fn missing(&mut self, address: String, source: &Value, absence: &Absence, caller: &Caller) -> Eval<Value> {
+    fn missing(&mut self, address: String, absence: &Absence, caller: &Caller) -> Eval<Value> {
         let module = self.scopes[caller.scope].module.clone();
         let call = &module.declarations[caller.declaration];
         let (problem, help) = (absence.problem.clone(), absence.help.clone());
         let reason = Reason::MissingModule { address: address.clone(), problem, help };
         let reason = Unknown::new(reason, &call.span.first_line());
-        let (source, span, arguments) = (without_credentials(source), call.span.clone(), Value::null(&call.span));
-        self.missing_modules.push(MissingModule { address, source, span, arguments, reason: reason.clone() });
+        let (span, arguments) = (call.span.clone(), Value::null(&call.span));
+        self.missing_modules.push(MissingModule { address, span, arguments, reason: reason.clone() });
         self.missing_callers.push(caller.clone());
         Ok(Value::unknown(reason, &call.span))
     }
@@ -225,15 +226,5 @@ impl Evaluator<'_> {
             }
             _ => Ok(call.clone().at(span)),
         }
-    }
-}
-
-/// A source may be a URL with a password or a key in it.
-fn without_credentials(source: &Value) -> String {
-    let source = source.to_string();
-    let source = source.split('?').next().unwrap_or_default();
-    match source.split_once("://").and_then(|(scheme, rest)| Some((scheme, rest.split_once('@')?.1))) {
-        Some((scheme, rest)) => format!("{scheme}://{rest}"),
-        None => source.to_owned(),
     }
 }

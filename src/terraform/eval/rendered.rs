@@ -14,27 +14,32 @@ pub(super) fn is_rendered(address: &Address, attribute: &str) -> bool {
         "rendered" => matches!(address.kind(), "template_file" | "cloudinit_config" | "template_cloudinit_config"),
         "content" => address.mode() == Mode::Data && address.kind() == "local_file",
         "id" | "name" | "region" => address.mode() == Mode::Data && address.kind() == "aws_region",
-"output" => address.kind() == "terraform_data",
+        "output" => address.kind() == "terraform_data",
         _ => false,
     }
 }
 
 impl Evaluator<'_> {
     /// Null if the configuration does not settle it after all.
- pub(super) fn render(&mut self, instance: usize, span: &Span) -> Eval<Value> {
+    pub(super) fn render(&mut self, instance: usize, span: &Span) -> Eval<Value> {
         let resource = self.resource(instance)?;
         let argument = |name| resource.get(name).cloned().unwrap_or_else(|| Value::null(span));
         match resource.address.kind() {
             "terraform_data" => Ok(argument("input")),
-            "aws_region" => resource.get("region").or(resource.get("name")).cloned().map_or_else(|| self.region(span), Ok),
-"local_file" => self.read_file(&argument("filename"), span),
+            "aws_region" => {
+                resource.get("region").or(resource.get("name")).cloned().map_or_else(|| self.region(span), Ok)
+            }
+            "local_file" => self.read_file(&argument("filename"), span),
             "template_file" => {
                 let none = Value::object(ObjectKind::Map, Vec::new(), span);
                 self.template_string(&argument("template"), resource.get("vars").unwrap_or(&none))
             }
             _ => {
                 self.spend(resource.body.summary().size / 256, span)?;
-                cloud_init(&resource.body, span) } } }
+                cloud_init(&resource.body, span)
+            }
+        }
+    }
 
     /// The AWS provider's region, if there is only one such provider.
     fn region(&mut self, span: &Span) -> Eval<Value> {

@@ -61,13 +61,30 @@ impl Evaluator<'_> {
         let body = &self.scopes[scope].module.declarations[declaration].body;
         let reference = || whole.then(Step::Name(name.into()));
         let index = if is_rendered(&whole.address, name) { Some(body.attributes().len()) } else { body.position(name) };
-        let Some(index) = index else { return Ok(Value::reference(reference(), span)) };
+        let Some(index) = index else {
+            return match self.looked_up(whole, span)? {
+                Some(managed) => self.read(&managed, name, span),
+                None => Ok(Value::reference(reference(), span)),
+            };
+        };
         let is_blocks = body.attributes().get(index).is_some_and(|it| matches!(it.value.form, Form::Blocks(_)));
         Ok(match self.force(CellId::Attribute { instance, index })? {
             unset if unset.is_null() => Value::reference(reference(), span),
             blocks if is_blocks => with_computed_attributes(&blocks, &reference(), span),
             value => value,
         })
+    }
+
+    /// The resource that a data source finds, if it asks by the ID or ARN of one that is made here.
+    fn looked_up(&mut self, data: &Reference, span: &Span) -> Eval<Option<Reference>> {
+        let Instance { scope, declaration, .. } = self.instances[data.address.serial()];
+        let body = &self.scopes[scope].module.declarations[declaration].body;
+        let is_set = |name: &&str| data.address.mode() == Mode::Data && body.position(name).is_some();
+        let Some(name) = ["id", "arn"].into_iter().find(is_set) else { return Ok(None) };
+        let key = self.read(data, name, span)?;
+        let found = key.as_reference().filter(|key| key.attribute() == name).map(|key| &key.address);
+        let found = found.filter(|found| found.mode() == Mode::Managed && found.kind() == data.address.kind());
+        Ok(found.map(|address| Reference { address: address.clone(), path: Arc::default() }))
     }
 
     pub(super) fn resource(&mut self, instance: usize) -> Eval<Resource> {

@@ -11,8 +11,8 @@ use crate::source::{Base, Source};
 use crate::terraform::collection::{Entry, ListKind, ObjectKind, holds_unknown};
 use crate::terraform::stop::{Eval, Stop};
 use crate::terraform::text::Encoding;
-use crate::terraform::{Kind, Script, Value};
 use crate::terraform::types::Type;
+use crate::terraform::{Kind, Script, Value};
 use crate::yaml::{self, Node, Scalar};
 
 pub const FUNCTIONS: &[Function] = &[

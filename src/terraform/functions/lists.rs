@@ -1,4 +1,5 @@
 //! Functions of lists.
+#![expect(clippy::mutable_key_type, reason = "a value only caches its text, which does not change its order")]
 
 use std::collections::BTreeSet;
 

@@ -6,16 +6,19 @@ use regex::{Captures, Regex, RegexBuilder};
 
 use super::Arguments;
 use super::strings::{may_hide, prefix_length};
-use crate::terraform::Value;
 use crate::terraform::collection::{Entry, ListKind, ObjectKind};
 use crate::terraform::stop::{Eval, Stop, check_size};
 use crate::terraform::text::Builder;
+use crate::terraform::{Value, providers};
 
 /// How many different regular expressions one configuration may use.
 const MOST_PATTERNS: usize = 1000;
 
 /// The ways in which people capture what follows the slash of a range.
 const PREFIX_LENGTH_ENDINGS: [&str; 4] = [r"/(\d+)", r"/([0-9]+)", r"/(.*)", r"/(.+)"];
+
+/// How modules tell a zone's name (`eu-west-1a`) from its ID (`euw1-az1`).
+const ZONE_NAME_TEST: &str = "^[a-z]{2}-";
 
 /// Regular expressions, each compiled once.
 #[derive(Default)]
@@ -57,12 +60,13 @@ impl Patterns {
 
     fn all(&mut self, it: &Arguments<'_>) -> Eval<Value> {
         let pattern = it.str(0)?;
-        // `length(regexall("^[a-z]{2}-", zone)) > 0` is how modules tell a zone's name from its ID.
-        if let Some(zone) = it.get(1)?.as_reference().filter(|_| pattern == "^[a-z]{2}-")
-            && zone.address.kind() == "aws_availability_zones"
+        if pattern == ZONE_NAME_TEST
+            && let Some((_, first)) = it.text(1)?.runs().next()
+            && let Some(start) = first.hole.as_deref()
+            && let Some(is_name) = start.as_reference().and_then(providers::starts_with_a_region)
         {
-            let start = it.get(1)?.why_unknown().filter(|_| zone.attribute() == "names");
-            return it.give_list(start.map(|why| Value::unknown(why, it.span)).into_iter().collect());
+            let matched = start.why_unknown().filter(|_| is_name).map(|why| Value::unknown(why, it.span));
+            return it.give_list(Vec::from_iter(matched));
         }
         let text = it.str(1)?;
         let regex = self.compile(&pattern, it)?;

@@ -6,8 +6,8 @@ use super::{Arguments, Function, MANY};
 use crate::terraform::stop::{Eval, check_size};
 use crate::terraform::symbol::Role;
 use crate::terraform::text::{Builder, HOLE};
-use crate::tree::TreePath;
 use crate::terraform::{Reason, Unknown, Value, providers};
+use crate::tree::TreePath;
 
 pub const FUNCTIONS: &[Function] = &[
     ("abspath", 1..=1, |it| it.get(0)?.require_scalar().cloned()),

@@ -9,8 +9,8 @@ use compact_str::CompactString;
 pub use hcl::edit::expr::BinaryOperator;
 
 use super::Kind;
-use crate::diagnostic::Result;
 use super::text::Text;
+use crate::diagnostic::Result;
 use crate::source::{Source, Span};
 
 pub struct Expr {

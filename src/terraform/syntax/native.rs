@@ -66,7 +66,13 @@ impl<'a> Reader<'a> {
     fn refuse(&self, error: &parser::Error) -> Error {
         let at = error.location().offset();
         let problem = Diagnostic::error(format!("invalid HCL: {}", error.message().replace('\n', "\\n")));
-        problem.at(&self.span(at..at + 1)).help("check the quotes and brackets here and on the lines above").into()
+        let help = match self.text.get(at..).and_then(|rest| rest.chars().next()) {
+            Some(odd) if !odd.is_ascii() && !odd.is_alphanumeric() || odd == '\r' => {
+                format!("replace the character U+{:04X} with a plain space, quote or line end", u32::from(odd))
+            }
+            _ => "check the quotes and brackets here and on the lines above".to_owned(),
+        };
+        problem.at(&self.span(at..at + 1)).help(help).into()
     }
 
     /// Terraform lets an object repeat a key, and hcl-edit does not. So one letter of such a key is

@@ -22,6 +22,7 @@ fn mistakes_are_refused_at_their_line() {
     assert_refused(&[
         ("\nresource \"t\" \"a\" {\n  x = \n}", "main.tf:3: invalid HCL"),
         ("resource \"t\" {}", "main.tf:1: this `resource` block has the wrong number of labels"),
+        ("locals { a = “b” }", "replace the character U+201C"),
         ("region = 1", "main.tf:1: `region` is set outside any block"),
         ("locals { a = 1 }\nlocals { a = 2 }", "main.tf:2: `local.a` is declared twice"),
     ]);

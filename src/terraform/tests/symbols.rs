@@ -6,6 +6,7 @@ const CLOUD: &str = r#"
 variable "unset" {}
 data "aws_availability_zones" "up" {}
 resource "aws_vpc" "a" { cidr_block = "10.0.0.0/16" }
+data "aws_vpc" "again" { id = aws_vpc.a.id }
 resource "aws_lb" "api" {
   name = null
   subnet_mapping { subnet_id = "subnet-1" }
@@ -31,6 +32,7 @@ fn an_attribute_is_as_configured_or_else_a_reference() {
         &[
             ("aws_vpc.a.cidr_block", "10.0.0.0/16"),
             ("aws_vpc.a.id", "aws_vpc.a.id"),
+            ("[data.aws_vpc.again.cidr_block, data.aws_vpc.again.arn]", r#"["10.0.0.0/16", aws_vpc.a.arn]"#),
             ("aws_lb.api.name", "aws_lb.api.name"),
             ("aws_lb.api.subnet_mapping[0].subnet_id", "subnet-1"),
             ("aws_lb.api.subnet_mapping[*].outpost_id", "[aws_lb.api.subnet_mapping[0].outpost_id]"),
@@ -55,7 +57,7 @@ fn string_functions_keep_the_symbols_that_they_cannot_change() {
             (r#"split(",", join(",", aws_instance.pool[*].id))[1]"#, "aws_instance.pool[1].id"),
             (r#"trimsuffix(trimprefix(local.url, "https://"), ":6443")"#, "aws_lb.api.dns_name"),
             (r#"split(",", join(",", [aws_vpc.a.id]))"#, "[aws_vpc.a.id]"),
-(r#"replace(local.url, "6443", "9345")"#, "https://${aws_lb.api.dns_name}:9345"),
+            (r#"replace(local.url, "6443", "9345")"#, "https://${aws_lb.api.dns_name}:9345"),
             (r#"replace("to HOST", "HOST", aws_lb.api.dns_name)"#, "to ${aws_lb.api.dns_name}"),
             (r#"formatlist("%s/32", aws_instance.pool[*].public_ip)[0]"#, "${aws_instance.pool[0].public_ip}/32"),
             ("jsonencode({ a = [aws_vpc.a.id] })", r#"{"a":["${aws_vpc.a.id}"]}"#),
@@ -127,8 +129,9 @@ fn zones_are_symbols_that_can_be_counted_and_used_as_keys() {
             ("length(slice(local.zones, 0, 2))", "2"),
             ("length(local.zones)", "3"),
             ("{ for i, zone in local.zones : zone => i }[local.zones[2]]", "2"),
+            (r#"length(regexall("^[a-z]{2}-", local.zones[0]))"#, "1"),
             ("lookup({}, local.zones[0], 0)", "0"),
-("index(local.zones, local.zones[1])", "1"),
+            ("index(local.zones, local.zones[1])", "1"),
             (r#"lookup({ "eu-west-1a" = 1 }, local.zones[0], 0)"#, "unknown: data.aws_availability_zones.up.names[0]"),
         ],
     );

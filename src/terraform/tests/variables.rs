@@ -127,3 +127,10 @@ fn errors_show_no_line_that_holds_a_secret() {
         );
     }
 }
+
+#[test]
+fn the_workspace_is_the_selected_one() {
+    check("", &[("terraform.workspace", "default")]);
+    let selected = load(&[("main.tf", &probe("terraform.workspace")), (".terraform/environment", "prod")]);
+    assert_eq!(probed(&selected).as_str(), Some("prod"));
+}
