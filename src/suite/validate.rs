@@ -1,6 +1,5 @@
 //! `validate = true`: the real `tofu validate` or `terraform validate`, on a scratch copy.
 
-use std::collections::BTreeSet;
 use std::env;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -12,7 +11,7 @@ use super::process::{Ending, Scratch};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::source::Source;
 use crate::terraform;
-use crate::tree::{Tree, write};
+use crate::tree::{Tree, TreePath, write};
 
 /// For each step. Loading a large provider takes seconds on an idle machine.
 const TIMEOUT: Duration = Duration::from_secs(300);
@@ -33,25 +32,28 @@ pub fn run(validators: &[Validator], tree: &Tree) -> Result<Vec<Diagnostic>> {
 }
 
 /// The outermost folders that hold Terraform: the root, or one for each stack as CDKTF writes them.
-fn root_modules(tree: &Tree) -> Vec<PathBuf> {
+fn root_modules(tree: &Tree) -> Vec<TreePath> {
     let files = tree.held().keys().filter(|path| terraform::is_configuration(path));
-    let folders: BTreeSet<PathBuf> = files.map(|path| path.parent().as_str().into()).collect();
-    let is_outermost = |folder: &&PathBuf| !folder.ancestors().skip(1).any(|above| folders.contains(above));
+    let folders = files.map(TreePath::parent).unique().collect_vec();
+    if folders.contains(&TreePath::root()) {
+        return vec![TreePath::root()];
+    }
+    let is_outermost = |folder: &&TreePath| !folders.iter().any(|other| folder.is_under(other));
     folders.iter().filter(is_outermost).cloned().collect()
 }
 
 /// Providers are installed under one tool's registry name, so a tool that cannot start gives way to the next.
-fn validate(validators: &[Validator], tree: &Tree, module: &Path) -> Result<Option<Diagnostic>> {
+fn validate(validators: &[Validator], tree: &Tree, module: &TreePath) -> Result<Option<Diagnostic>> {
+    refuse_downloads(tree, module)?;
     let mut obstacle = None;
     for (tool, program) in validators.iter().filter_map(|tool| Some((tool, on_path(*tool)?))) {
         let scratch = Scratch::new()?;
         write::merge_into(&scratch.out(), tree)?;
-        refuse_downloads(&scratch.out(), module)?;
         let step = |arguments: Vec<OsString>| -> Result<Option<Diagnostic>> {
             let shown =
                 format!("`{tool} {}`", arguments.first().map(|verb| verb.to_string_lossy()).unwrap_or_default());
             let mut command = scratch.command(&program, |_| false);
-            command.args(arguments).arg("-no-color").current_dir(scratch.out().join(module));
+            command.args(arguments).arg("-no-color").current_dir(scratch.out().join(module.as_str()));
             command.env("CHECKPOINT_DISABLE", "1").env("TF_IN_AUTOMATION", "1");
             match scratch.run(command, TIMEOUT).map_err(|error| Diagnostic::io("run", &program, &error))? {
                 Ending::Exited(status) if status.success() => Ok(None),
@@ -78,8 +80,8 @@ fn validate(validators: &[Validator], tree: &Tree, module: &Path) -> Result<Opti
 }
 
 /// `init` would fetch a module that the output does not hold, and no flag stops that without disabling local ones.
-fn refuse_downloads(copy: &Path, module: &Path) -> Result<()> {
-    let configuration = terraform::evaluate(&Tree::open(&copy.join(module), &[copy])?, &Default::default())?;
+fn refuse_downloads(tree: &Tree, module: &TreePath) -> Result<()> {
+    let configuration = terraform::evaluate_in(tree, module, &Default::default())?;
     let Some(missing) = configuration.missing_modules.first() else { return Ok(()) };
     let problem = Diagnostic::error(format!("cannot validate offline: {} is not in the output", missing.address));
     let help = "have the generator copy the module in, or set `validate = false`";
@@ -129,8 +131,8 @@ mod tests {
     #[test]
     fn modules_inside_another_are_left_to_it() {
         let modules = |paths: &[&str]| root_modules(&paths.iter().map(|path| (path, "")).collect());
-        assert_eq!(modules(&["main.tf", "modules/a/main.tf"]), [Path::new("")]);
-        assert_eq!(modules(&["a/cdk.tf.json", "b/main.tf", "b/c/main.tf", "d/x.yaml"]), ["a", "b"].map(Path::new));
+        assert_eq!(modules(&["main.tf", "modules/a/main.tf"]), [TreePath::root()]);
+        assert_eq!(modules(&["a/cdk.tf.json", "b/main.tf", "b/c/main.tf", "d/x.yaml"]), ["a", "b"].map(TreePath::new));
     }
 
     #[test]

@@ -112,7 +112,6 @@ fn check_takes_variables_in_terraforms_order_and_modules_where_allowed() {
         .file("modules/node/main.tf", module)
         .file("examples/x/main.tf", root)
         .file("other.tfvars", "host = \"from-file\"\n");
-    sandbox.run("check examples/x").says("--allow-read");
     for (flags, host) in [
         ("", "from-environment"),
         ("--var-file other.tfvars --var host=from-flag", "from-flag"),
@@ -121,4 +120,5 @@ fn check_takes_variables_in_terraforms_order_and_modules_where_allowed() {
         let mut check = sandbox.command(&format!("check examples/x --allow-read . --format json {flags}"));
         sandbox.finish(check.env("TF_VAR_host", "from-environment")).says(&format!("{host}.example.com:443"));
     }
+    sandbox.run("check examples/x").says("--allow-read");
 }
