@@ -9,7 +9,7 @@ use crate::terraform::require::Member;
 use crate::terraform::stop::{Eval, MOST_INSTANCES, Stop};
 use crate::terraform::symbol::Role;
 use crate::terraform::value::best_reason;
-use crate::terraform::{Kind, Reason, Unknown, Value};
+use crate::terraform::{Kind, Unknown, Value};
 
 /// One instance of a block.
 pub(super) struct Repetition {
@@ -94,12 +94,12 @@ impl Evaluator<'_> {
 }
 
 fn for_each(collection: &Value) -> Eval<Vec<Turn>> {
-    let is_sequence = matches!(collection.kind(), Kind::List(list) if !list.items().is_empty());
-    if is_sequence && !collection.is_set() && collection.repeated().is_none() {
-        let problem = Reason::Invalid("`for_each` needs a map or a set; use `toset`".to_owned());
-        return Ok(vec![doubtful(Unknown::new(problem, collection.span()), collection.span())]);
-    }
-    split_for_each(collection, |key| match key.require_key()?.is_sensitive() {
+    // Terraform makes a set of the list in `on ? ["a"] : toset([])`, from the branch that is not evaluated here.
+    let as_set = match collection.kind() {
+        Kind::List(list) => Some(Value::list(ListKind::Set, list.items().to_vec(), collection.span())),
+        _ => None,
+    };
+    split_for_each(as_set.as_ref().unwrap_or(collection), |key| match key.require_key()?.is_sensitive() {
         true => Err(Stop::invalid("a sensitive value cannot be a key of `for_each`", key.span())),
         false => Ok(()),
     })

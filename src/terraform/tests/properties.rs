@@ -93,9 +93,10 @@ proptest! {
                     let (value, all) = (probed(&configuration), listing(&configuration));
                     format!("{all} {:?}", value.why_unknown().map(|why| why.to_string()))
                 }
-                Err(error) => error.to_string(),
+                Err(error) if error.to_string().contains("limit") => error.to_string(),
+ Err(error) => panic!("{expression}: {error}"),
             };
-            prop_assert!(!printed.contains("sesame") && !printed.contains("invalid HCL"), "{expression}: {printed}");
+            prop_assert!(!printed.contains("sesame") , "{expression}: {printed}");
         }
     }
 

@@ -33,6 +33,12 @@ fn count_and_for_each_give_terraforms_addresses() {
 }
 
 #[test]
+fn a_conditional_between_a_list_and_a_set_can_be_a_for_each() {
+    let main = r#"resource "t" "it" { for_each = true ? ["a"] : toset([]) }"#;
+    assert_eq!(listing(&load(&[("main.tf", main)])), "t.it[\"a\"] {}\n");
+}
+
+#[test]
 fn an_unknown_amount_gives_one_instance_that_may_exist() {
     let main = r#"
         variable "on" {}
