@@ -31,9 +31,10 @@ pub use script::{Placeholder, Script};
 pub use symbol::{Host, Reason, Reference, Step, Subnet, SubnetSize, Symbol, Unknown};
 pub use value::{Kind, Value};
 
-use crate::diagnostic::Result;
 use crate::source::Source;
-use crate::tree::{Tree, TreePath};
+use crate::tree::TreePath;
+#[cfg(test)]
+use crate::{diagnostic::Result, tree::Tree};
 
 /// Values for the root module's variables, besides the tfvars files that Terraform finds by itself.
 #[derive(Clone, Debug, Default)]
@@ -57,6 +58,7 @@ pub fn is_configuration(path: &TreePath) -> bool {
 }
 
 /// Evaluates the module at the tree's root, and every module that it calls.
+#[cfg(test)]
 pub fn evaluate(tree: &Tree, inputs: &Inputs) -> Result<Configuration> {
     evaluate_in(tree, &TreePath::root(), inputs)
 }
