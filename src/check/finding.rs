@@ -123,7 +123,8 @@ fn complaints(flow: &Flow) -> Vec<(Severity, Obstacle)> {
 
 /// Blames the last resource that let a forbidden flow through.
 fn open_door(flow: &Flow) -> Obstacle {
-    let last = flow.trace.hops.iter().rev().find(|hop| hop.resource.is_some());
+    let arrival = flow.trace.arrival.as_ref().map(|(machine, _)| machine);
+    let last = flow.trace.hops.iter().rev().find(|hop| hop.resource.is_some() && hop.resource.as_ref() != arrival);
     let reason = last.map_or("nothing blocks it", |hop| hop.text.as_str());
     let help = "narrow what admits it, or remove the [[flow]] if the connection is now intended";
     Obstacle {

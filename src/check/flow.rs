@@ -125,6 +125,8 @@ pub struct Trace {
     pub doubts: Vec<Obstacle>,
     /// What makes it fail now and then, though it gets through. Each is a warning.
     pub cautions: Vec<Obstacle>,
+    /// The machine and port where it ends, if that is in the files.
+    pub arrival: Option<(Arc<str>, u16)>,
 }
 
 impl Trace {
@@ -160,6 +162,7 @@ impl Trace {
     pub fn extend(&mut self, leg: Trace) {
         leg.hops.into_iter().for_each(|hop| self.record(hop));
         self.cautions.extend(leg.cautions);
+        self.arrival = leg.arrival.or(self.arrival.take());
         leg.doubts.into_iter().chain(leg.blocker).for_each(|obstacle| self.meet(obstacle));
     }
 

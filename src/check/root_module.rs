@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 
 use super::aws::{self, AwsNetwork, Launch, Reader};
 use super::kops::{self, BootConfig, Store};
-use super::{Context, Demand, Flow, Obstacle, Party, Stake, Trace, Traced, boot_order, scripts};
+use super::{Context, Demand, Endpoint, Flow, Host, Need, Obstacle, Party, Stake, Trace, Traced, boot_order, scripts};
 use crate::diagnostic::Result;
 use crate::terraform::{Configuration, Mode, Resource};
 use crate::userdata::Text;
@@ -57,17 +57,21 @@ pub fn check(configuration: &Configuration, context: Context<'_>, traced: &mut T
     kops::publish(&mut reader.network, &kops_boots, &store, context.facts);
 
     let network = &reader.network;
-    flows.extend(kops_boots.iter().flat_map(|boot| boot.flows(network, context.facts)));
-    flows.extend(
-        store.scripted_groups().filter(|group| kops_boots.iter().all(|boot| boot.boot.group != *group)).map(unplaced),
-    );
+    let services = kops::Services::of(&kops_boots, network);
+    flows.extend(kops_boots.iter().flat_map(|boot| boot.flows(network, &services, context.facts)));
+    let booted: HashSet<&str> = kops_boots.iter().map(|boot| boot.boot.group.as_str()).collect();
+    flows.extend(store.groups().filter(|group| !booted.contains(group)).map(|group| unplaced(group, &store)));
     let mut boot_ports = BTreeSet::new();
     if !kops_boots.is_empty() {
         boot_ports.extend([kops::API_PORT, kops::CONTROLLER_PORT]);
     }
     flows.extend(trace_scripts(&hand_written, network, configuration, &mut boot_ports));
     flows.extend(configuration.resources.iter().filter_map(not_modelled));
-    if !flows.is_empty() {
+    if flows.is_empty() {
+        // The machines may all be inside a module that could not be read.
+        let modules = configuration.missing_modules.iter();
+        flows.extend(modules.map(|module| untraced(Party::named(&module.address), aws::Doubt::from(&module.reason))));
+    } else {
         let audit = aws::audit_listeners(network, &boot_ports);
         add_new_blockers(&mut flows, audit);
     }
@@ -105,7 +109,15 @@ fn trace_scripts(
         let address = machine.fixed_addresses.first().copied();
         let has_twins = machine.most > 1 || machine.id.ends_with(']');
         let boot = scripts::Boot::of_value(user_data, scripts::Machine { region, address, has_twins });
-        for dial in boot.dials() {
+        let mut dials = boot.dials();
+        // cloud-init fetches the user-data itself from there.
+        let metadata = Endpoint::tcp(Host::Ip(aws::METADATA_IPV4), 80);
+        if !dials.is_empty()
+            && !dials.iter().flat_map(|dial| &dial.need.endpoints).any(|dialled| dialled.host == metadata.host)
+        {
+            dials.push(scripts::Dial { need: Need::one("instance metadata", metadata), doubt: None });
+        }
+        for dial in dials {
             let ports =
                 dial.need.endpoints.iter().map(|endpoint| endpoint.port).filter(|port| !matches!(port, 80 | 443));
             boot_ports.extend(ports.filter(|_| dial.need.demand != Demand::Optional));
@@ -138,9 +150,18 @@ fn untraced(source: Party, trace: impl Into<Trace>) -> Flow {
     Flow::new(source, "", "what it needs to boot", trace.into())
 }
 
-fn unplaced(group: &str) -> Flow {
-    let reason = "Karpenter starts this group, and no EC2NodeClass in the files puts it in their subnets";
-    let help = "check output that has kOps's add-on manifests, which the built-in generator leaves out";
+fn unplaced(group: &str, store: &Store<'_>) -> Flow {
+    let (reason, help) = if store.has_script(group) {
+        (
+            "Karpenter starts this group, and no EC2NodeClass in the files puts it in their subnets",
+            "check output that has kOps's add-on manifests, which the built-in generator leaves out",
+        )
+    } else {
+        (
+            "the group has a nodeup config, but no AWS machine in the files boots with it",
+            "check its launch template's user-data",
+        )
+    };
     untraced(Party::named(group), Obstacle::unknown(reason, help))
 }
 

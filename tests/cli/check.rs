@@ -213,3 +213,24 @@ fn root_modules_in_subfolders_are_found_and_the_modules_that_they_call_are_not_c
     let report = report(&sandbox, 0);
     assert_eq!(report["findings"][0]["sources"], serde_json::json!(["module.pool.hcloud_server.node"]));
 }
+
+#[test]
+fn a_server_must_lead_to_the_control_plane() {
+    for (server, finding) in [
+        ("127.0.0.1:3988", "error no-listener"),
+        ("203.0.113.123:3988", "error no-listener"),
+        ("kops-controller.internal.minimal.example.com:3989", "error no-listener"),
+        ("198.51.100.7:3988", "unknown unknown"),
+    ] {
+        let sandbox = output_of("minimal");
+        sandbox.replace(&nodes_user_data(&sandbox), "kops-controller.internal.minimal.example.com:3988", server);
+        assert_eq!(findings(&sandbox.run("check out --format json").json()), [finding], "{server}");
+    }
+}
+
+#[test]
+fn a_group_that_loses_its_user_data_does_not_drop_out_of_the_report() {
+    let sandbox = output_of("minimal");
+    sandbox.write(&nodes_user_data(&sandbox), "");
+    sandbox.run("check out --strict").exits(1).says("no AWS machine in the files boots with it");
+}

@@ -7,6 +7,7 @@ use ipnet::{IpNet, Ipv4Net, Ipv6Net};
 
 use super::known::{Doubt, Known};
 use super::model::Id;
+use super::services::AwsService;
 pub use crate::facts::names::Family;
 
 const fn v4(a: u8, b: u8, c: u8, length: u8) -> IpNet {
@@ -51,7 +52,7 @@ pub enum Range {
         public: bool,
     },
     /// The prefix list of an AWS service, such as `s3`.
-    Service(String),
+    Service(AwsService),
     Unknown(Family, Doubt),
 }
 
@@ -95,7 +96,7 @@ pub enum Extent {
     /// A host on the internet, or one of AWS's services there.
     Internet {
         name: String,
-        service: Option<String>,
+        service: Option<AwsService>,
     },
     /// Whichever client suits the rule, to ask whether a listener works for anyone at all.
     Anyone,
@@ -176,7 +177,9 @@ impl Range {
             (Self::Single { owner, public, .. }, extent) => {
                 Ok(address.owners.contains(owner) && *public == matches!(extent, Extent::Allocated { .. }))
             }
-            (Self::Service(wanted), Extent::Internet { service, .. }) => Ok(service.as_ref() == Some(wanted)),
+            (Self::Service(wanted), Extent::Internet { service, .. }) => {
+                Ok(service.as_ref().is_some_and(|host| wanted.serves(host)))
+            }
             (Self::Service(_), _) => Ok(false),
             (Self::Carved(block), _) if address.vpc.as_ref() != Some(&block.vpc) => match address.vpc {
                 Some(_) if !block.managed => Err(may_cover(self, address, GIVE_RANGES)),
@@ -233,7 +236,7 @@ impl fmt::Display for Range {
                 write!(f, "part {number} of the {family} block of {vpc}")
             }
             Self::Single { owner, .. } => write!(f, "the address of {owner}"),
-            Self::Service(service) => write!(f, "the prefix list of {service}"),
+            Self::Service(service) => write!(f, "the prefix list of {}", service.name),
             Self::Unknown(family, _) => write!(f, "an unknown {family} range"),
         }
     }

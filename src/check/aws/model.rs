@@ -11,6 +11,7 @@ use ipnet::IpNet;
 
 use super::address::{Family, Range};
 use super::known::{Doubt, Known, Setting};
+use super::services::AwsService;
 use crate::check::{Host, Obstacle, Protocol};
 use crate::facts::names::NameFacts;
 use crate::source::Span;
@@ -24,6 +25,8 @@ pub struct AwsNetwork {
     pub subnets: BTreeMap<Id, Subnet>,
     pub route_tables: BTreeMap<Id, RouteTable>,
     pub gateways: BTreeMap<Id, Gateway>,
+    /// The VPC, if any, of each internet gateway that the files create.
+    pub attachments: BTreeMap<Id, Option<Id>>,
     pub security_groups: BTreeMap<Id, SecurityGroup>,
     /// Rules whose group is unknown. Each may be in any group.
     pub stray_rules: Vec<Rule>,
@@ -247,7 +250,7 @@ pub struct Machine {
     pub elastic_ip: Option<ElasticIp>,
     pub wants_ipv6: Known<bool>,
     pub fixed_addresses: Vec<IpAddr>,
-    /// Network interfaces declared on their own, whose attributes are this machine's.
+    /// Interfaces and Elastic IP associations declared on their own, whose attributes are this machine's.
     pub interfaces: Vec<Id>,
     pub metadata: Setting<bool>,
     pub metadata_over_ipv6: Setting<bool>,
@@ -337,7 +340,7 @@ pub struct Target {
 #[derive(Clone, Debug)]
 pub struct InterfaceEndpoint {
     pub vpc: Id,
-    pub service: String,
+    pub service: AwsService,
     pub private_dns: Known<bool>,
     pub families: Vec<Family>,
     pub subnets: Vec<Id>,
@@ -383,7 +386,9 @@ pub struct Publication {
     pub publisher: String,
     pub machines: Vec<Id>,
     pub family: Family,
-    /// Set if it goes into a private zone, which the VPC must be able to see.
-    pub private_zone: Option<String>,
+    /// The ID or name of the hosted zone that it goes into, if it goes into one.
+    pub zone: Option<String>,
+    /// The VPC must then be associated with that zone.
+    pub private: bool,
     pub assumption: Option<String>,
 }

@@ -17,7 +17,7 @@ impl AwsNetwork {
         let endpoints = self
             .endpoints
             .iter()
-            .map(|(id, it)| element(id, &it.service.as_str().into(), ElementKind::Endpoint, &it.subnets));
+            .map(|(id, it)| element(id, &it.service.name.as_str().into(), ElementKind::Endpoint, &it.subnets));
         let gateways = self.gateways.iter().map(|(id, gateway)| match gateway {
             Gateway::Internet => element(id, &"internet gateway".into(), ElementKind::InternetGateway, &[]),
             Gateway::EgressOnly => element(id, &"egress-only gateway".into(), ElementKind::EgressOnlyGateway, &[]),

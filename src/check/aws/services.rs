@@ -4,6 +4,8 @@
 pub struct AwsService {
     /// As in an endpoint's `service_name`, after the region: `s3`, `ecr.dkr`.
     pub name: String,
+    /// `None` where the name does not say, which is taken to mean the VPC's own.
+    pub region: Option<String>,
     pub dual_stack: bool,
 }
 
@@ -20,7 +22,11 @@ impl AwsService {
             [service] | [service, _] => service,
             _ => return None,
         };
-        Some(Self { name: name.to_owned(), dual_stack: labels.contains(&"dualstack") })
+        Some(Self {
+            name: name.to_owned(),
+            region: labels.last().and_then(|last| region(last)),
+            dual_stack: labels.contains(&"dualstack"),
+        })
     }
 
     /// The service behind an attribute that holds a host name, such as a bucket's.
@@ -31,13 +37,31 @@ impl AwsService {
             "repository_url" if is("aws_ecr_repository") => "ecr.dkr",
             _ => return None,
         };
-        Some(Self { name: name.to_owned(), dual_stack: false })
+        Some(Self::named(name))
+    }
+
+    pub fn named(name: &str) -> Self {
+        Self { name: name.to_owned(), region: None, dual_stack: false }
+    }
+
+    /// Whether an endpoint for this service also serves `host`.
+    pub fn serves(&self, host: &Self) -> bool {
+        self.name == host.name
+            && self.region.as_ref().zip(host.region.as_ref()).is_none_or(|(own, theirs)| own == theirs)
     }
 
     /// The service in an endpoint's `service_name`, such as `com.amazonaws.eu-west-1.ecr.dkr`.
-    pub fn of_endpoint(service_name: &str) -> Option<&str> {
-        Some(service_name.split_once("com.amazonaws.")?.1.split_once('.')?.1)
+    pub fn of_endpoint(service_name: &str) -> Option<Self> {
+        let (label, name) = service_name.split_once("com.amazonaws.")?.1.split_once('.')?;
+        Some(Self { region: region(label), ..Self::named(name) })
     }
+}
+
+/// The label, if it is shaped like `eu-west-1`.
+fn region(label: &str) -> Option<String> {
+    let is_region =
+        label.split('-').count() >= 3 && !label.starts_with("s3") && label.ends_with(|c: char| c.is_ascii_digit());
+    is_region.then(|| label.to_owned())
 }
 
 #[cfg(test)]

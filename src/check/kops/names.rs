@@ -22,10 +22,18 @@ pub fn publish(network: &mut AwsNetwork, boots: &[Boot<'_>], store: &Store<'_>, 
         let serves = |boot: &&Boot<'_>| {
             boot.boot.role == Role::ControlPlane || (boot.boot.role == Role::ApiServer && service == "api")
         };
-        let machines: Vec<_> = boots.iter().filter(serves).map(|boot| boot.machine.clone()).collect();
+        let machines: Vec<_> = boots
+            .iter()
+            .filter(serves)
+            .map(|boot| boot.machine.clone())
+            .filter(|id| network.machines.get(id).is_some_and(|machine| machine.most > 0))
+            .collect();
         let publication = publisher.clone().and_then(|publication| {
             if machines.is_empty() {
-                return Err(nobody("no control-plane group is in the files", "add one"));
+                return Err(nobody(
+                    "no control-plane group in the files can start an instance",
+                    "add one, or raise its `max_size`",
+                ));
             }
             announced(&name, manifest, store)?;
             Ok(Publication { machines, ..publication })
@@ -62,16 +70,17 @@ fn publisher(boot: &Boot<'_>, store: &Store<'_>, facts: &Facts) -> Result<Public
     } else {
         Family::Ipv4
     };
+    let mode = store.spec_at("topology.dns.type");
+    let is_mode = |name: &str| mode.and_then(Node::as_str).is_some_and(|mode| mode.eq_ignore_ascii_case(name));
     let by = |publisher: &str| Publication {
         publisher: publisher.to_owned(),
         machines: Vec::new(),
         family,
-        private_zone: None,
+        zone: None,
+        private: is_mode("Private"),
         assumption: None,
     };
 
-    let mode = store.spec_at("topology.dns.type");
-    let is_mode = |name: &str| mode.and_then(Node::as_str).is_some_and(|mode| mode.eq_ignore_ascii_case(name));
     let none = in_config("usesNoneDNS").filter(|flag| flag.as_bool() == Some(true));
     if let Some(setting) = mode.filter(|_| is_mode("None")).or(none) {
         let help = "kOps bakes the load balancer's addresses only if it exists and has some of the cluster's family: \
@@ -107,7 +116,7 @@ fn publisher(boot: &Boot<'_>, store: &Store<'_>, facts: &Facts) -> Result<Public
             Some(_) => {}
             None => publication.assumption = Some(format!("the hosted zone {zone} covers the cluster's names")),
         }
-        publication.private_zone = is_mode("Private").then(|| zone.to_owned());
+        publication.zone = Some(zone.trim_end_matches('.').to_owned());
     }
     Ok(publication)
 }
@@ -134,7 +143,7 @@ fn add_on(store: &Store<'_>) -> Result<(&'static str, Option<Span>), Box<Obstacl
         for object in store.under(&format!("/addons/{name}")) {
             object.bytes().map_err(|doubt| doubt.obstacle())?;
             match object.text() {
-                Some(manifest) if manifest.text().lines().any(|line| line.trim_end() == "kind: Deployment") => {
+                Some(manifest) if runs(manifest.text()) => {
                     return Ok((name, Some(manifest)));
                 }
                 manifest => blank = manifest.map(|manifest| manifest.first_line()),
@@ -142,4 +151,9 @@ fn add_on(store: &Store<'_>) -> Result<(&'static str, Option<Span>), Box<Obstacl
         }
     }
     Err(nobody("no add-on runs dns-controller or external-dns", help).at(blank).into())
+}
+
+fn runs(manifest: &str) -> bool {
+    let has = |wanted: &str| manifest.lines().any(|line| line.trim_end() == wanted);
+    has("kind: Deployment") && !has("  replicas: 0")
 }

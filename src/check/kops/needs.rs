@@ -3,6 +3,7 @@
 use super::boot_config::{BootConfig, Role};
 use super::downloads::Downloads;
 use super::retry::{NEVER, Retries};
+use super::services::{API_SERVER, CONTROLLER, Services};
 use super::store::{Object, Store};
 use super::{API_PORT, CONTROLLER_PORT, hash};
 use crate::check::aws::{AwsNetwork, Id, METADATA_IPV4};
@@ -42,7 +43,7 @@ impl<'a> Boot<'a> {
         flag("usesLegacyGossip").unwrap_or(self.cluster.ends_with(".k8s.local") && flag("usesNoneDNS") != Some(true))
     }
 
-    pub fn flows(&self, network: &AwsNetwork, facts: &Facts) -> Vec<Flow> {
+    pub fn flows(&self, network: &AwsNetwork, services: &Services, facts: &Facts) -> Vec<Flow> {
         let Some(machine) = network.machines.get(&self.machine).filter(|_| self.boot.role != Role::Bastion) else {
             return Vec::new();
         };
@@ -59,6 +60,7 @@ impl<'a> Boot<'a> {
             let mut doomed = config.verdict() == FlowVerdict::Blocked;
             for need in &needs {
                 let mut traced = need.trace(&network, &placement);
+                services.confirm(need, &mut traced);
                 if traced.iter().all(|flow| flow.verdict() == FlowVerdict::Blocked) {
                     doomed = true;
                     traced.iter_mut().for_each(|flow| flow.cost = Some(NEVER.to_owned()));
@@ -66,6 +68,7 @@ impl<'a> Boot<'a> {
                 later.extend(traced);
             }
             let mut first = servers.trace(&network, &placement);
+            services.confirm(&servers, &mut first);
             first.iter_mut().zip(&servers.endpoints).for_each(|(flow, server)| self.mind_gossip(flow, server));
             Retries::from(facts.nodeup).price(&mut first, doomed);
             flows.extend(first.into_iter().chain(later));
@@ -81,7 +84,14 @@ impl<'a> Boot<'a> {
             pinned if server.host == own_name && !pinned.is_empty() => pinned,
             _ => vec![server],
         });
-        Need { purpose: "kops-controller".to_owned(), demand: Demand::All, endpoints: endpoints.collect() }
+        let mut endpoints: Vec<_> = endpoints.collect();
+        if endpoints.is_empty() && self.boot.role == Role::Node && self.boot.yaml.get("ConfigBase").is_none() {
+            // With neither a server nor a store, a node is as lost as with a URL that has no host.
+            endpoints.push(
+                Endpoint::tcp(Host::Name(String::new()), CONTROLLER_PORT).written_at(self.boot.yaml.span.first_line()),
+            );
+        }
+        Need { purpose: CONTROLLER.to_owned(), demand: Demand::All, endpoints }
     }
 
     fn cluster_needs(&self, servers: &Need) -> Vec<Need> {
@@ -93,12 +103,12 @@ impl<'a> Boot<'a> {
             controller.retain(|again| {
                 !servers.endpoints.iter().any(|server| (&server.host, server.port) == (&again.host, again.port))
             });
-            needs.push(need("kops-controller", controller));
-            needs.push(need("the API server", self.by_name("api", API_PORT)));
+            needs.push(need(CONTROLLER, controller));
+            needs.push(need(API_SERVER, self.by_name("api", API_PORT)));
         }
         if let Some(config) = &self.config {
             needs.push(need(
-                "the API server",
+                "kube-proxy's API server",
                 config.at("KubeProxy.master").and_then(url_endpoint).into_iter().collect(),
             ));
             let lists = ["etcdServers", "etcdServersOverrides"]

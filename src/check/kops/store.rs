@@ -68,9 +68,15 @@ impl<'a> Store<'a> {
         self.objects.iter().copied().filter(move |object| object.key.contains(part))
     }
 
-    /// The groups that have a boot script here, and so no launch template.
-    pub fn scripted_groups(&self) -> impl Iterator<Item = &'a str> {
-        self.objects.iter().filter_map(|object| group_of(object.key, "nodeupscript.sh"))
+    /// The groups that are meant to run nodeup.
+    pub fn groups(&self) -> impl Iterator<Item = &'a str> {
+        let configs = self.objects.iter().filter(|object| !object.key.contains("/igconfig/bastion/"));
+        configs.filter_map(|object| group_of(object.key, "nodeupconfig.yaml"))
+    }
+
+    /// Whether a group's boot script is here, as Karpenter's are, and not in a launch template.
+    pub fn has_script(&self, group: &str) -> bool {
+        self.objects.iter().any(|object| group_of(object.key, "nodeupscript.sh") == Some(group))
     }
 
     pub fn spec_at(&self, path: &str) -> Option<&Node> {

@@ -25,7 +25,7 @@ impl Reader<'_> {
                     ));
                 }
             }
-            let id = self.adopted(resource);
+            let id = id_of(resource);
             self.network.acls.insert(id.clone(), acl);
             for subnet in resource.items_of("subnet_ids") {
                 self.associate_acl(subnet, exists(&may_not_exist(resource)).map(|_| id.clone()));
@@ -64,7 +64,7 @@ impl Reader<'_> {
             self.associate_acl(subnet, exists(&may_not_exist(resource)).and(known));
         }
         for subnet in self.network.subnets.values_mut() {
-            let default = BuiltIn::Acl.of(&subnet.vpc);
+            let default = self.built_ins.of(BuiltIn::Acl, &subnet.vpc);
             if subnet.acl == Ok(None) && self.network.acls.contains_key(&default) {
                 subnet.acl = Ok(Some(default));
             }
@@ -73,7 +73,12 @@ impl Reader<'_> {
 
     /// A rule added to a new VPC's default ACL joins the two that allow everything.
     fn ensure_default_acl(&mut self, id: &Id) {
-        if !self.network.vpcs.iter().any(|(vpc, settings)| settings.unseen.is_none() && BuiltIn::Acl.of(vpc) == *id) {
+        if !self
+            .network
+            .vpcs
+            .iter()
+            .any(|(vpc, settings)| settings.unseen.is_none() && self.built_ins.of(BuiltIn::Acl, vpc) == *id)
+        {
             return;
         }
         let everywhere = [(100, ipnet::IpNet::V4(Default::default())), (101, ipnet::IpNet::V6(Default::default()))];

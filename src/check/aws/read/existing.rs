@@ -63,7 +63,7 @@ impl Reader<'_> {
             unseen: Some(doubt.clone()),
         };
         self.network.vpcs.insert(id.clone(), vpc);
-        let main = BuiltIn::RouteTable.of(id);
+        let main = self.built_ins.of(BuiltIn::RouteTable, id);
         match way_out {
             Some(way_out) => self.add_stated_table(&main, id, way_out),
             None => drop(self.network.incomplete.insert(main, doubt)),

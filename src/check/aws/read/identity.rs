@@ -1,5 +1,6 @@
 //! Which resource an `…_id`, an ARN or a name stands for.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::values::{Attributes, doubt_about};
@@ -12,27 +13,46 @@ use crate::terraform::{Mode, Reason, Resource, Value};
 const NAMED: [&str; 5] =
     ["aws_autoscaling_group", "aws_elb", "aws_launch_configuration", "aws_launch_template", "aws_security_group"];
 
-/// What every VPC comes with. Each is known by the attribute of the VPC that gives its ID.
-#[derive(Clone, Copy)]
+/// What every VPC comes with.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum BuiltIn {
     RouteTable,
     SecurityGroup,
     Acl,
 }
 
-impl BuiltIn {
-    pub fn of(self, vpc: &str) -> Id {
-        let attribute = match self {
-            Self::RouteTable => "main_route_table_id",
-            Self::SecurityGroup => "default_security_group_id",
-            Self::Acl => "default_network_acl_id",
+/// The resource type that takes each over, and its attribute that says which VPC's.
+const ADOPTERS: [(BuiltIn, &str, &str); 3] = [
+    (BuiltIn::RouteTable, "aws_default_route_table", "default_route_table_id"),
+    (BuiltIn::SecurityGroup, "aws_default_security_group", "vpc_id"),
+    (BuiltIn::Acl, "aws_default_network_acl", "default_network_acl_id"),
+];
+
+#[derive(Default)]
+pub struct BuiltIns(HashMap<(BuiltIn, Id), Id>);
+
+impl BuiltIns {
+    /// It goes by the resource that takes it over, or else by the VPC's attribute for it.
+    pub fn of(&self, built_in: BuiltIn, vpc: &str) -> Id {
+        let attribute = match built_in {
+            BuiltIn::RouteTable => "main_route_table_id",
+            BuiltIn::SecurityGroup => "default_security_group_id",
+            BuiltIn::Acl => "default_network_acl_id",
         };
-        format!("{vpc}.{attribute}").into()
+        self.0.get(&(built_in, vpc.into())).cloned().unwrap_or_else(|| format!("{vpc}.{attribute}").into())
     }
 }
 
 impl<'a> Reader<'a> {
     pub(super) fn index_names(&mut self) {
+        for (built_in, kind, attribute) in ADOPTERS {
+            for resource in self.all(&[kind]) {
+                let Some(value) = resource.get(attribute) else { continue };
+                let vpc =
+                    value.as_reference().map_or_else(|| self.identity_or_label(value), |it| it.address.as_str().into());
+                self.built_ins.0.insert((built_in, vpc), id_of(resource));
+            }
+        }
         for resource in self.all(&NAMED) {
             if let Some(name) = resource.get("name").filter(|name| name.as_unknown().is_none()) {
                 self.by_name.insert((resource.address.kind(), name.to_string()), id_of(resource));
@@ -48,35 +68,18 @@ impl<'a> Reader<'a> {
         };
         let address = reference.address.as_str();
         Ok(match reference.attribute() {
-            "main_route_table_id" | "default_route_table_id" => BuiltIn::RouteTable.of(address),
-            "default_security_group_id" => BuiltIn::SecurityGroup.of(address),
-            "default_network_acl_id" => BuiltIn::Acl.of(address),
-            "id" | "arn" | "zone_id" | "allocation_id" | "name" => {
-                match self.configuration.resource(&reference.address) {
-                    Some(resource) => self.adopted(resource),
-                    None => address.into(),
-                }
+            "main_route_table_id" | "default_route_table_id" => self.built_ins.of(BuiltIn::RouteTable, address),
+            "default_security_group_id" => self.built_ins.of(BuiltIn::SecurityGroup, address),
+            "default_network_acl_id" => self.built_ins.of(BuiltIn::Acl, address),
+            "id" if reference.address.kind() == "aws_vpc_peering_connection_accepter" => {
+                let accepter = self.configuration.resource(&reference.address);
+                let accepted = accepter.and_then(|accepter| accepter.get("vpc_peering_connection_id")?.as_reference());
+                accepted.map_or(address, |connection| connection.address.as_str()).into()
             }
+            "id" | "arn" | "zone_id" | "allocation_id" | "name" => address.into(),
             _ if reference.address.mode() == Mode::Data => reference.to_string().into(),
             _ => address.into(),
         })
-    }
-
-    /// A resource's own ID, unless it only takes over something that a VPC comes with.
-    pub(super) fn adopted(&self, resource: &Resource) -> Id {
-        // Only a reference to a VPC is followed, so that two of these cannot send us round in circles.
-        let vpc = |name| {
-            let value = resource.get(name)?;
-            let vpc = value.as_reference().filter(|reference| reference.address.kind().ends_with("vpc"));
-            vpc.map(|reference| reference.address.as_str()).or(value.as_str().filter(|id| id.starts_with("vpc-")))
-        };
-        let built_in = match resource.address.kind() {
-            "aws_default_route_table" => vpc("default_route_table_id").map(|vpc| BuiltIn::RouteTable.of(vpc)),
-            "aws_default_network_acl" => vpc("default_network_acl_id").map(|vpc| BuiltIn::Acl.of(vpc)),
-            "aws_default_security_group" => vpc("vpc_id").map(|vpc| BuiltIn::SecurityGroup.of(vpc)),
-            _ => None,
-        };
-        built_in.unwrap_or_else(|| id_of(resource))
     }
 
     /// [`Reader::identity`] of an attribute that may be absent.

@@ -68,7 +68,43 @@ impl<'a> Reader<'a> {
                 self.add_machine(template, Ok(Some(template)), Some(subnets));
             }
         }
+        self.read_further_interfaces();
+        self.read_group_attachments();
         self.read_elastic_ips();
+    }
+
+    /// An interface besides the first has its own subnet and groups, so it is a destination of its own.
+    fn read_further_interfaces(&mut self) {
+        let primary: HashSet<Id> =
+            self.network.machines.values().flat_map(|machine| machine.interfaces.clone()).collect();
+        for interface in
+            self.all(&["aws_network_interface"]).into_iter().filter(|it| !primary.contains(it.address.as_str()))
+        {
+            let Some(subnet) = interface.get("subnet_id") else { continue };
+            let mut machine = Machine::new(id_of(interface), short_name(interface));
+            machine.subnets.push(self.subnet(subnet));
+            machine.membership = self.membership(interface.items_of("security_groups"), machine.subnets.first());
+            machine.wants_public_ipv4 = Some(false).into();
+            machine.place = header(interface);
+            read_addresses(&mut machine, &Layers(vec![&interface.body]));
+            self.network.machines.insert(machine.id.clone(), machine);
+        }
+    }
+
+    fn read_group_attachments(&mut self) {
+        for attachment in self.all(&["aws_network_interface_sg_attachment"]) {
+            let Some(Ok(holder)) = self.linked(&attachment.body, &["network_interface_id"]) else { continue };
+            let added = self.membership(attachment.items_of("security_group_id"), None);
+            if let Some(machine) = self.holder(&holder) {
+                machine.membership.groups.extend(added.groups);
+                machine.membership.unseen = machine.membership.unseen.take().or(added.unseen);
+            }
+        }
+    }
+
+    /// The machine that is, or has, this instance or interface.
+    fn holder(&mut self, id: &Id) -> Option<&mut Machine> {
+        self.network.machines.values_mut().find(|machine| machine.id == *id || machine.interfaces.contains(id))
     }
 
     /// The managed resources of one type that have all these tags. A value of `*` is any.
@@ -154,9 +190,8 @@ impl<'a> Reader<'a> {
                 Some(allocation) => self.elastic_ip(allocation),
                 None => ElasticIp { id: id_of(resource), fresh: true },
             };
-            let mut machines = self.network.machines.values_mut();
-            if let Some(machine) = machines.find(|machine| machine.id == holder || machine.interfaces.contains(&holder))
-            {
+            if let Some(machine) = self.holder(&holder) {
+                machine.interfaces.push(id_of(resource));
                 machine.elastic_ip = Some(address);
             }
         }

@@ -31,6 +31,7 @@ pub struct Reader<'a> {
     by_name: HashMap<(&'a str, String), Id>,
     /// The VPC that existing subnets are taken to be in.
     existing_vpc: Option<Id>,
+    built_ins: identity::BuiltIns,
 }
 
 impl<'a> Reader<'a> {
@@ -43,6 +44,7 @@ impl<'a> Reader<'a> {
             by_kind: HashMap::new(),
             by_name: HashMap::new(),
             existing_vpc: None,
+            built_ins: identity::BuiltIns::default(),
         };
         for resource in &configuration.resources {
             reader.by_kind.entry(resource.address.kind()).or_default().push(resource);

@@ -107,11 +107,13 @@ impl Reader<'_> {
     }
 
     /// The service that an endpoint, or an AWS-managed prefix list, stands for.
-    pub(super) fn service_of(&self, resource: &Resource) -> Option<String> {
+    pub(super) fn service_of(&self, resource: &Resource) -> Option<AwsService> {
         let name = resource.body.first(&["service_name", "name"])?;
         match name.as_reference() {
-            Some(lookup) => self.configuration.resource(&lookup.address)?.body.text("service").ok()?,
-            None => AwsService::of_endpoint(name.script().text()).map(str::to_owned),
+            Some(lookup) => {
+                Some(AwsService::named(self.configuration.resource(&lookup.address)?.get("service")?.as_str()?))
+            }
+            None => AwsService::of_endpoint(name.script().text()),
         }
     }
 }

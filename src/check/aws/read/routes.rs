@@ -32,7 +32,7 @@ impl Reader<'_> {
             let routes = blocks
                 .flat_map(|block| self.routes(id_of(resource), block, block.may_exist().map(Doubt::from), block.span()))
                 .collect();
-            let id = self.adopted(resource);
+            let id = id_of(resource);
             self.network.incomplete.remove(&id);
             self.network.route_tables.insert(id, RouteTable { routes, place: header(resource) });
         }
@@ -51,6 +51,16 @@ impl Reader<'_> {
             for resource in self.all(&[kind]).into_iter().chain(self.data(kind)) {
                 self.network.gateways.insert(id_of(resource), gateway.clone());
             }
+        }
+        for resource in self.all(&["aws_internet_gateway", "aws_internet_gateway_attachment"]) {
+            let Ok(gateway) = self.linked(&resource.body, &["internet_gateway_id"]).unwrap_or(Ok(id_of(resource)))
+            else {
+                continue;
+            };
+            match self.linked(&resource.body, &["vpc_id"]).transpose() {
+                Ok(vpc) => self.network.attachments.insert(gateway, vpc),
+                Err(_) => self.network.attachments.remove(&gateway),
+            };
         }
         for resource in self.all(&["aws_nat_gateway"]) {
             // A regional gateway has no subnet, and stays unseen.
@@ -196,7 +206,7 @@ impl Reader<'_> {
             .network
             .subnets
             .values_mut()
-            .filter(|subnet| subnet.route_table == Ok(BuiltIn::RouteTable.of(&subnet.vpc)));
+            .filter(|subnet| subnet.route_table == Ok(self.built_ins.of(BuiltIn::RouteTable, &subnet.vpc)));
         for subnet in on_main {
             if let Some(table) = strays.clone().map(Err).or(main_tables.get(&subnet.vpc).cloned()) {
                 subnet.route_table = table;

@@ -17,18 +17,15 @@ impl Reader<'_> {
         self.add_default_groups();
         let mut inline = HashSet::new();
         for resource in self.all(&["aws_security_group", "aws_default_security_group"]) {
-            let id = self.adopted(resource);
+            let id = id_of(resource);
             // Unlike AWS's own, a group that Terraform manages starts with no egress.
             let mut group = SecurityGroup { place: header(resource), ..SecurityGroup::default() };
             for (name, direction) in [("ingress", Direction::Ingress), ("egress", Direction::Egress)] {
+                if owns_rules(resource, name) {
+                    inline.insert((id.clone(), direction));
+                }
                 for block in resource.items_of(name) {
                     let doubt = block.may_exist().map(Doubt::from);
-                    if doubt.is_none()
-                        && block.as_unknown().is_none()
-                        && !resource.span.text().contains("ignore_changes")
-                    {
-                        inline.insert((id.clone(), direction));
-                    }
                     let rules = self.rules(&id_of(resource), block, direction, Ok(id.clone()));
                     group.rules.extend(rules.into_iter().map(|rule| Rule { doubt: doubt.clone(), ..rule }));
                 }
@@ -45,7 +42,7 @@ impl Reader<'_> {
     /// A new VPC's default group admits its own members and lets everything out.
     fn add_default_groups(&mut self) {
         for (vpc, _) in self.network.vpcs.iter().filter(|(_, vpc)| vpc.unseen.is_none()) {
-            let id = BuiltIn::SecurityGroup.of(vpc);
+            let id = self.built_ins.of(BuiltIn::SecurityGroup, vpc);
             let peers = [
                 (Direction::Ingress, Peer::Group(id.clone())),
                 (Direction::Egress, Peer::Range(Range::Net(IpNet::V4(Default::default())))),
@@ -110,10 +107,26 @@ impl Reader<'_> {
             }
         }
         if let Some(subnet) = subnet.and_then(|id| self.network.subnets.get(id)).filter(|_| values.is_empty()) {
-            let id = BuiltIn::SecurityGroup.of(&subnet.vpc);
+            let id = self.built_ins.of(BuiltIn::SecurityGroup, &subnet.vpc);
             self.security_group(&id, None);
             membership.groups.push(id);
         }
         membership
     }
+}
+
+/// Whether each apply makes the group's `ingress` or `egress` exactly what is written inline.
+fn owns_rules(group: &Resource, direction: &str) -> bool {
+    let is_certain = |block: &Value| block.may_exist().is_none() && block.as_unknown().is_none();
+    let is_emptied = group.get(direction).is_some_and(|rules| rules.span().text() == "[]");
+    // `lifecycle` is not evaluated, so its list is read as written.
+    let ignored = group
+        .span
+        .text()
+        .split_once("ignore_changes")
+        .map(|(_, rest)| rest.split([']', '}']).next().unwrap_or_default());
+    let is_ignored = ignored.is_some_and(|list| {
+        list.split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| word == direction || word == "all")
+    });
+    (is_emptied || group.items_of(direction).iter().any(is_certain)) && !is_ignored
 }

@@ -26,7 +26,7 @@ impl Reader<'_> {
                 },
                 amazon_resolver: true.into(),
             };
-            self.network.route_tables.insert(BuiltIn::RouteTable.of(&id), RouteTable::default());
+            self.network.route_tables.insert(self.built_ins.of(BuiltIn::RouteTable, &id), RouteTable::default());
             self.network.vpcs.insert(id, vpc);
         }
         let mentioned = self.configuration.resources.iter().filter_map(|resource| resource.get("vpc_id"));
@@ -44,13 +44,17 @@ impl Reader<'_> {
             };
             let id = self.vpc(vpc);
             if self.facts.aws.vpcs.get(&*id).is_none_or(|vpc| vpc.amazon_dns != Some(true)) {
-                let setting = self.uses_amazon_resolver(options);
+                let setting = self.uses_amazon_resolver(&id, options);
                 self.network.vpcs.entry(id).and_modify(|vpc| vpc.amazon_resolver = setting);
             }
         }
     }
 
-    fn uses_amazon_resolver(&self, options: &Value) -> Setting<bool> {
+    fn uses_amazon_resolver(&self, vpc: &str, options: &Value) -> Setting<bool> {
+        let base_plus_two = match self.network.vpcs.get(vpc).and_then(|vpc| vpc.ranges.first()) {
+            Some(Range::Net(net)) => net.hosts().nth(1).map(|ip| ip.to_string()),
+            _ => None,
+        };
         let Some(options) = options.as_reference().and_then(|options| self.configuration.resource(&options.address))
         else {
             // Options that are not in the files are like any other servers that may not forward.
@@ -60,7 +64,10 @@ impl Reader<'_> {
         let value = first.map_or(Ok(true), |server| {
             server
                 .as_str()
-                .map(|server| matches!(server, "AmazonProvidedDNS" | "169.254.169.253"))
+                .map(|server| {
+                    matches!(server, "AmazonProvidedDNS" | "169.254.169.253")
+                        || Some(server) == base_plus_two.as_deref()
+                })
                 .ok_or_else(|| doubt_about(server, "a server"))
         });
         Setting { value, place: options.body.line("domain_name_servers") }
@@ -84,7 +91,7 @@ impl Reader<'_> {
                 assigns_ipv6: any([native.value, body.flag_or("assign_ipv6_address_on_creation", false).value]),
                 assigns_public_ipv4: body.flag_or("map_public_ip_on_launch", false).value,
                 dns64: body.flag_or("enable_dns64", false),
-                route_table: Ok(BuiltIn::RouteTable.of(&vpc)),
+                route_table: Ok(self.built_ins.of(BuiltIn::RouteTable, &vpc)),
                 acl: match unseen {
                     Some(doubt) if !self.default_acl_is_open(&vpc) => Err(doubt),
                     _ => Ok(None),

@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use super::walk::Walk;
-use crate::check::aws::address::Address;
+use crate::check::aws::address::{Address, Extent};
 use crate::check::aws::known::{Doubt, all, exists};
 use crate::check::aws::model::{Acl, AclEntry, Direction, Id, Subnet};
 use crate::check::{Cause, Obstacle, Protocol};
@@ -100,7 +100,8 @@ impl Crossing<'_> {
             String::new()
         };
         let (edge, way) = if *direction == Direction::Ingress { ("entering", "from") } else { ("leaving", "to") };
-        let peer = if self.peer.net().is_some() { self.peer.to_string() } else { "outside it".to_owned() };
+        let is_internet = matches!(self.peer.extent, Extent::Internet { .. });
+        let peer = if is_internet { "the internet".to_owned() } else { self.peer.to_string() };
         let reason =
             format!("{id} denies {share}{what} {edge} subnet {} {way} {peer}, on {protocol} {ports}", subnet.name);
         let help = format!("add an {direction} entry to {id} that allows {protocol} {ports}, ahead of any that denies");

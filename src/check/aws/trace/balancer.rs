@@ -179,8 +179,7 @@ impl<'a> Walk<'a> {
         if seen.subnet.is_none_or(|subnet| subnet.id != target.subnet.id) {
             self.cross_acl(target.subnet, Direction::Ingress, shown, seen.reply_ports());
         }
-        self.pass_groups(Direction::Ingress, &to, &End { address: shown.clone(), ..seen });
-        self.trace.hop_through(target.machine.id.clone(), format!("arrives at {}", target.machine.name));
+        self.enter(&to, &End { address: shown.clone(), ..seen });
     }
 }
 

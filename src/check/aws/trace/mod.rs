@@ -62,6 +62,12 @@ impl<'a> Network for &'a AwsNetwork {
                 Err(obstacle) => walk.trace.meet(*obstacle),
             },
         }
+        if let (Host::Attribute { resource, .. }, Some(blocker)) = (&endpoint.host, &mut walk.trace.blocker)
+            && let Some(Ok(name)) =
+                self.dns.records.iter().find(|record| *record.id == **resource).map(|record| &record.name)
+        {
+            blocker.about_address.get_or_insert_with(|| format!("this is {name}"));
+        }
         walk.finish()
     }
 }

@@ -168,14 +168,19 @@ impl<'a> Walk<'a> {
         if let Some(assumption) = &publication.assumption {
             self.trace.assume(assumption);
         }
-        if let Some(zone) = &publication.private_zone {
+        if let Some(zone) = publication.zone.as_ref().filter(|_| publication.private) {
             self.use_private_dns(origin, true);
-            if !network.dns.zones.values().any(|zone| zone.private && zone.vpcs.contains(&origin.subnet.vpc)) {
+            // A zone that the files know only by its ID may be the one that the cluster names.
+            let is_it =
+                |id: &str, name: Option<&String>| id == zone || name.map_or(zone.contains('.'), |name| name == zone);
+            let mut associated =
+                network.dns.zones.iter().filter(|(_, it)| it.private && it.vpcs.contains(&origin.subnet.vpc));
+            if !associated.any(|(id, it)| is_it(id, it.name.as_ref())) {
                 self.trace.meet(self.not_associated(origin, &zone.as_str().into(), false));
             }
         }
         let mut answer = Answer::looked_up();
-        for machine in publication.machines.iter().filter_map(|id| network.machines.get(id)) {
+        for machine in publication.machines.iter().filter_map(|id| network.machines.get(id)).filter(|it| it.most > 0) {
             for placement in network.placements(machine) {
                 answer.add(publication.family, Destination::Machine(placement, None));
             }
@@ -228,14 +233,14 @@ impl<'a> Walk<'a> {
 
     pub fn aws_service(&mut self, origin: Placement<'a>, name: &str, service: AwsService) -> Answer<'a> {
         let serves = |endpoint: &InterfaceEndpoint| {
-            endpoint.vpc == origin.subnet.vpc && endpoint.service == service.name && endpoint.private_dns != Ok(false)
+            endpoint.vpc == origin.subnet.vpc && endpoint.service.serves(&service) && endpoint.private_dns != Ok(false)
         };
         // An endpoint takes over only the service's usual name, not its dual-stack one.
         let Some((id, endpoint)) =
             self.network.endpoints.iter().find(|(_, endpoint)| serves(endpoint) && !service.dual_stack)
         else {
             let families = if service.dual_stack { &Family::BOTH[..] } else { &[Family::Ipv4] };
-            return self.on_internet(name, Some(service.name), Some(families));
+            return self.on_internet(name, Some(service), Some(families));
         };
         self.holds(endpoint.private_dns.clone());
         self.use_private_dns(origin, true);
@@ -245,7 +250,7 @@ impl<'a> Walk<'a> {
         answer
     }
 
-    fn on_internet(&mut self, name: &str, service: Option<String>, families: Option<&[Family]>) -> Answer<'a> {
+    fn on_internet(&mut self, name: &str, service: Option<AwsService>, families: Option<&[Family]>) -> Answer<'a> {
         let host = |family| {
             Destination::Outside(Address::new(
                 family,

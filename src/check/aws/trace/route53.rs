@@ -30,8 +30,11 @@ impl<'a> Walk<'a> {
         if !visible.is_empty() {
             return self.read_records(origin, &visible, depth).map(Some);
         }
-        if dns.at_run_time.contains_key(name) {
-            return Ok(None);
+        if let Some(publication) = dns.at_run_time.get(name) {
+            let goes_to = publication.as_ref().ok().and_then(|publication| publication.zone.as_ref());
+            if !hiding.is_some_and(|(_, zone)| zone.complete && goes_to.is_some() && zone.name.as_ref() != goes_to) {
+                return Ok(None);
+            }
         }
         let unnamed = dns.records.iter().filter(is_visible).find_map(|record| record.name.clone().err());
         if let Some((id, zone)) =

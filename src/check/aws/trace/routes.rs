@@ -77,6 +77,9 @@ impl<'a> Walk<'a> {
                 "correct the address, or add a route to the network that holds it",
             )
             .about_address("a private address outside the VPC"),
+            Gateway::Internet if self.is_attached_elsewhere(id, subnet) => {
+                dead_end("which is not attached to this VPC", "set the gateway's `vpc_id`")
+            }
             Gateway::EgressOnly if packet.to.address.family == Family::Ipv4 => {
                 dead_end("which carries only IPv6", "route IPv4 to a NAT gateway")
             }
@@ -104,6 +107,12 @@ impl<'a> Walk<'a> {
     fn may_share_vpc(&self, subnet: &Subnet, address: &Address) -> Option<&'a Doubt> {
         let vpcs = [&subnet.vpc, address.vpc.as_ref()?].into_iter().filter_map(|id| self.network.vpcs.get(id));
         vpcs.filter(|vpc| vpc.anonymous).find_map(|vpc| vpc.unseen.as_ref())
+    }
+
+    fn is_attached_elsewhere(&self, gateway: &Id, subnet: &Subnet) -> bool {
+        let is_identified = |id: &Id| self.network.vpcs.get(id).is_some_and(|vpc| !vpc.anonymous);
+        let is_another = |vpc: &Id| *vpc != subnet.vpc && is_identified(vpc) && is_identified(&subnet.vpc);
+        self.network.attachments.get(gateway).is_some_and(|vpc| vpc.as_ref().is_none_or(is_another))
     }
 
     fn take_local_route(&mut self, subnet: &Subnet, to: &Address) {

@@ -1,6 +1,6 @@
 //! One connection under way: from a sender, through whatever lies between, to its destination.
 
-use super::end::End;
+use super::end::{End, Holder};
 use super::names::Destination;
 use super::{Placement, best};
 use crate::check::aws::address::Family;
@@ -119,7 +119,15 @@ impl<'a> Walk<'a> {
             self.route_back(subnet, seen);
             self.cross_acl(subnet, Direction::Ingress, &seen.address, seen.reply_ports());
         }
+        self.enter(to, seen);
+    }
+
+    pub fn enter(&mut self, to: &End<'a>, seen: &End<'a>) {
         self.pass_groups(Direction::Ingress, to, seen);
+        if let Holder::Machine(machine) = to.holder {
+            self.trace.hop_through(machine.id.clone(), format!("arrives at {}", machine.name));
+            self.trace.arrival = Some((machine.id.clone(), self.port));
+        }
     }
 }
 

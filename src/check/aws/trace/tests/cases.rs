@@ -37,6 +37,7 @@ fn ways_out() {
     stops(&["-aws_route.front"], WEB, NoRoute, "where aws_nat_gateway.out sits");
     stops(&["aws_nat_gateway.out: subnet_id = aws_subnet.back.id"], WEB, NoRoute, "leads back to it");
     stops(&[r#"aws_nat_gateway.out: connectivity_type = "private""#], WEB, NoRoute, "no public address");
+    stops(&["aws_internet_gateway.out: vpc_id = null"], WEB, NoRoute, "not attached");
     stops(&[], "192.168.0.9:443", NoRoute, "private addresses");
     let in_front = "aws_instance.client: subnet_id = aws_subnet.front.id";
     let assigns = "aws_subnet.front: map_public_ip_on_launch = true";
@@ -108,8 +109,18 @@ fn security_groups() {
         &[defaults, "aws_default_security_group.none: vpc_id = aws_vpc.main.id"],
         SERVER,
         SecurityGroup,
-        "default_security_group",
+        "aws_default_security_group.none",
     );
+}
+
+#[test]
+fn attached_groups_and_interfaces() {
+    let bare = "aws_instance.server: vpc_security_group_ids = []";
+    let attached = "aws_network_interface_sg_attachment.a: security_group_id = aws_security_group.server.id; network_interface_id = aws_instance.server.primary_network_interface_id";
+    stops(&[bare], SERVER, SecurityGroup, "default_security_group_id");
+    reaches(&[bare, attached], SERVER);
+    let second = r#"aws_network_interface.b: subnet_id = aws_subnet.back.id; private_ips = ["10.0.2.20"]; security_groups = [aws_security_group.server.id]"#;
+    reaches(&[bare, second], "10.0.2.20:6443");
 }
 
 #[test]
@@ -242,6 +253,7 @@ fn vpc_endpoints() {
     let gateway = r#"aws_vpc_endpoint.s3: vpc_id = aws_vpc.main.id; service_name = "com.amazonaws.eu-west-1.s3"; route_table_ids = [aws_route_table.back.id]"#;
     reaches(&[closed, gateway], "s3.dualstack.eu-west-1.amazonaws.com:443");
     reaches(&[closed, gateway], "aws_s3_bucket.assets.bucket_regional_domain_name:443");
+    stops(&[closed, gateway], "s3.us-east-2.amazonaws.com:443", NoRoute, "0.0.0.0/0");
     stops(&[closed, gateway], WEB, NoRoute, "0.0.0.0/0");
     let ssm = "ssm.eu-west-1.amazonaws.com:443";
     let interface = r#"aws_vpc_endpoint.ssm: vpc_id = aws_vpc.main.id; service_name = "com.amazonaws.eu-west-1.ssm"; vpc_endpoint_type = "Interface"; subnet_ids = [aws_subnet.back.id]; security_group_ids = [aws_security_group.server.id]"#;
