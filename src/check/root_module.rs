@@ -115,7 +115,7 @@ fn trace_scripts(
         if !dials.is_empty()
             && !dials.iter().flat_map(|dial| &dial.need.endpoints).any(|dialled| dialled.host == metadata.host)
         {
-            dials.push(scripts::Dial { need: Need::one("instance metadata", metadata), doubt: None });
+            dials.push(scripts::Dial::from(Need::one("instance metadata", metadata)));
         }
         for dial in dials {
             let ports =

@@ -1,8 +1,12 @@
 //! What cloud-init does with a `#cloud-config` part, as files, steps and scripts for the shell reader.
 
 use super::shell::Shell;
-use super::{Gap, Step, Text, decode};
+use super::{Gap, Step, Text};
 use crate::yaml::Node;
+
+/// cloud-init runs what it finds in these folders, before the user-data's own scripts.
+pub const SCRIPT_FOLDERS: [&str; 3] =
+    ["/var/lib/cloud/scripts/per-once/", "/var/lib/cloud/scripts/per-boot/", "/var/lib/cloud/scripts/per-instance/"];
 
 /// Keys that make cloud-init use the package manager.
 const PACKAGE_KEYS: [&str; 6] =
@@ -97,15 +101,7 @@ impl<'a> CloudConfig<'a> {
             .str_at("encoding")
             .is_some_and(|encoding| ["b64", "base64", "gz"].iter().any(|name| encoding.contains(name)))
         {
-            content = decode::unpack(&content)
-                .and_then(|text| text.ok_or_else(|| "it is not base64".to_owned()))
-                .unwrap_or_else(|why| {
-                    shell.note(Gap {
-                        reason: format!("the content of {path} cannot be read: {why}"),
-                        place: content.place(),
-                    });
-                    Text::default()
-                });
+            content = shell.decode(content);
         }
         shell.write_file(path, content, file.get("append").and_then(Node::as_bool) == Some(true));
     }

@@ -39,8 +39,8 @@ pub fn inflate(bytes: &[u8]) -> Result<Cow<'_, [u8]>, String> {
     Ok(Cow::Owned(inflated))
 }
 
-/// The text inside base64, or inside gzip inside base64, placed at the blob. `None` if it is not base64.
-pub fn unpack(blob: &Text) -> Result<Option<Text>, String> {
-    let Some(bytes) = base64(blob) else { return Ok(None) };
-    Ok(Some(Text::derived(&String::from_utf8_lossy(&inflate(&bytes)?), blob.place())))
+/// The text inside base64, or inside gzip inside base64, placed at the blob.
+pub fn unpack(blob: &Text) -> Result<Text, String> {
+    let bytes = base64(blob).ok_or("it is not base64")?;
+    Ok(Text::derived(&String::from_utf8_lossy(&inflate(&bytes)?), blob.place()))
 }

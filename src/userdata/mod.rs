@@ -14,7 +14,7 @@ mod text;
 mod transcript;
 
 pub use decode::{base64, inflate, is_gzip};
-pub use parts::{Kind, Part, is_user_data, unwrap, unwrap_bytes};
+pub use parts::{Kind, Part, is_user_data, unwrap};
 pub use text::Text;
 pub use transcript::{File, Gap, Hole, Retry, Step, Transcript};
 
@@ -62,8 +62,17 @@ pub fn run_with(parts: &[Part], knowledge: &dyn Knowledge) -> Transcript {
                 Ok(config) => scripts.push(("runcmd".to_owned(), config.prepare(&mut shell))),
                 Err(gap) => shell.note(gap),
             },
-            Kind::Other => {}
+            Kind::Other if part.text.trim().is_empty() => {}
+            Kind::Other => shell.note(Gap {
+                reason: "this is neither a shell script that starts with `#!` nor a `#cloud-config`".to_owned(),
+                place: part.text.place().map(|place| place.first_line()),
+            }),
         }
+    }
+    for script in
+        cloud_config::SCRIPT_FOLDERS.into_iter().flat_map(|folder| shell.files_under(folder)).collect::<Vec<_>>()
+    {
+        shell.run_script(script);
     }
     // cloud-init saves the scripts in one folder, and runs them in the order of their names.
     scripts.sort_by(|a, b| a.0.cmp(&b.0));

@@ -67,12 +67,10 @@ fn is_shell_line(shebang: &str) -> bool {
 /// The parts of user-data, in order. Text that is not wrapped is its own one part.
 pub fn unwrap(text: Text) -> Result<Vec<Part>> {
     let place = text.place();
-    Unwrapper::collect(place, |unwrapper| unwrapper.text(text, &Label::default(), 0))
-}
-
-/// [`unwrap`] for user-data that may be raw gzip. Every part is placed at `place`.
-pub fn unwrap_bytes(bytes: &[u8], place: Option<Span>) -> Result<Vec<Part>> {
-    Unwrapper::collect(place.clone(), |unwrapper| unwrapper.bytes(bytes, place, &Label::default(), 0))
+    let mut unwrapper = Unwrapper::default();
+    let Err(why) = unwrapper.text(text, &Label::default(), 0) else { return Ok(unwrapper.parts) };
+    let problem = Diagnostic::error(format!("cannot read the user-data: {why}")).help("check how it is encoded");
+    Err(place.iter().fold(problem, |problem, place| problem.at(&place.first_line())).into())
 }
 
 /// What the MIME headers say of a part.
@@ -91,13 +89,6 @@ struct Unwrapper {
 type Outcome = std::result::Result<(), String>;
 
 impl Unwrapper {
-    fn collect(place: Option<Span>, start: impl FnOnce(&mut Self) -> Outcome) -> Result<Vec<Part>> {
-        let mut unwrapper = Self::default();
-        let Err(why) = start(&mut unwrapper) else { return Ok(unwrapper.parts) };
-        let problem = Diagnostic::error(format!("cannot read the user-data: {why}")).help("check how it is encoded");
-        Err(place.iter().fold(problem, |problem, place| problem.at(&place.first_line())).into())
-    }
-
     fn bytes(&mut self, bytes: &[u8], place: Option<Span>, label: &Label, layer: usize) -> Outcome {
         let bytes = decode::inflate(bytes)?;
         self.decoded_bytes += bytes.len() as u64;

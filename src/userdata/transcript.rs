@@ -10,6 +10,7 @@ use crate::source::Span;
 const FIRST_HOLE: u32 = 0x10_0000;
 /// The most texts that [`Transcript::choices`] gives.
 const MAX_CHOICES: usize = 16;
+const MAX_CHOICE_BYTES: usize = 32 << 10;
 
 #[derive(Debug, Default)]
 pub struct Transcript {
@@ -137,24 +138,22 @@ impl Transcript {
         self.files.get(ending).or_else(|| self.files.iter().find(|(path, _)| ends(path)).map(|(_, file)| file))
     }
 
-    /// The texts that `text` can be, with each [`Hole::Either`] filled in.
+    /// The texts that `text` can be, with each [`Hole::Either`] filled in as far as they stay few and small.
     pub fn choices(&self, text: &Text) -> Vec<Text> {
         let (mut done, mut open) = (Vec::new(), vec![text.clone()]);
         let mut rounds = 0..MAX_CHOICES;
         while let Some(text) = open.pop() {
             let either = text.chars().find_map(|mark| match self.hole(mark) {
-                Some(Hole::Either(options)) => Some((mark, options)),
+                Some(Hole::Either(options)) => Some((mark.to_string(), options)),
                 _ => None,
             });
-            let fits =
-                |options: &[Text]| done.len() + open.len() + options.len() <= MAX_CHOICES && text.len() < 1 << 16;
-            match either.filter(|(_, options)| fits(options) && rounds.next().is_some()) {
-                Some((mark, options)) => {
-                    let mark = mark.to_string();
-                    let copies = text.matches(&mark).count();
-                    let small = options.iter().rev().filter(|option| option.len() * copies < 1 << 20);
-                    open.extend(small.map(|option| text.replacing(&mark, option)));
-                }
+            let fits = |(mark, options): &(String, &Vec<Text>)| {
+                let copies = text.matches(mark).count();
+                let is_small = |option: &Text| text.len() + option.len() * copies <= MAX_CHOICE_BYTES;
+                done.len() + open.len() + options.len() <= MAX_CHOICES && options.iter().all(is_small)
+            };
+            match either.filter(|either| fits(either) && rounds.next().is_some()) {
+                Some((mark, options)) => open.extend(options.iter().rev().map(|option| text.replacing(&mark, option))),
                 None => done.push(text),
             }
         }

@@ -26,7 +26,8 @@ const GENERIC_NAMES: [&str; 5] = ["user-data", "user_data", "userdata", "cloud-i
 
 /// Takes each file of user-data among `files` for one host, and adds what it traces.
 pub fn check(files: &[Source], traced: &mut Traced) -> Result<()> {
-    let files = files.iter().filter(|file| userdata::is_user_data(file.text())).collect_vec();
+    let (files, others): (Vec<_>, Vec<_>) = files.iter().partition(|file| userdata::is_user_data(file.text()));
+    traced.notices.extend(others.into_iter().filter_map(missing_header));
     let boots = files.iter().map(|file| Boot::of_file(file, host_name(file.path()))).collect_vec();
     let party = |file: &Source, boot: &Boot| {
         Party::named(&boot.spell(boot.transcript.hostname.as_deref().unwrap_or(host_name(file.path()))))
@@ -54,6 +55,14 @@ fn host_name(path: &str) -> &str {
     let mut names = path.rsplit('/').map(|name| name.split('.').next().unwrap_or(name));
     let own = names.next().unwrap_or_default();
     names.next().filter(|folder| GENERIC_NAMES.contains(&own) && !folder.is_empty()).unwrap_or(own)
+}
+
+fn missing_header(file: &Source) -> Option<Diagnostic> {
+    let looks_like_one = file.text().lines().any(|line| line.starts_with("runcmd:")) && !file.path().ends_with(".md");
+    let warning = || {
+        Diagnostic::warning("cloud-init would ignore this file, so it is not checked").at(&file.whole().first_line())
+    };
+    looks_like_one.then(|| warning().help("make `#cloud-config` its first line"))
 }
 
 fn unread(party: &Party, boot: &Boot) -> impl Iterator<Item = Flow> {

@@ -39,7 +39,7 @@ impl Fact {
             Self::Api(Some(host)) => format!("the API server on {}", cluster.name_of(*host)),
             Self::Node(None) => "a registered Node".to_owned(),
             Self::Node(Some(host)) => format!("the Node of {}", cluster.name_of(*host)),
-            Self::Network => "a Ready Node (which needs a CNI)".to_owned(),
+            Self::Network => "a Ready Node".to_owned(),
             Self::Token(_) => "its bootstrap token".to_owned(),
             Self::Port(host, port) => format!("{}:{port}", cluster.name_of(*host)),
             Self::File(host, path) => {
@@ -81,8 +81,8 @@ pub struct Action {
     pub guess: Guess,
     /// What it depends on outside these hosts.
     pub foreign: Vec<String>,
-    /// Why it fails whatever the order.
-    pub refusal: Option<&'static str>,
+    /// Why it fails whatever the order, and what to do about that.
+    pub refusal: Option<(&'static str, &'static str)>,
 }
 
 #[derive(Debug, Default)]
@@ -185,7 +185,11 @@ fn actions(cluster: &Cluster<'_>, host: HostId, run: &Invocation<'_>) -> Vec<Act
         ..Action::default()
     };
     let Some(rule) = RULES.iter().find(fits) else {
-        return unknown_command(run).map(|guess| Action { guess, ..described() }).into_iter().collect();
+        return unknown_command(run)
+            .filter(|_| installer(boot, run).is_none())
+            .map(|guess| Action { guess, ..described() })
+            .into_iter()
+            .collect();
     };
     let reading = Reading { cluster, host, run, words: &words, arguments: &arguments };
     let mut action = Action { patience: patience(step, rule), refusal: reading.refusal(), ..described() };
@@ -195,7 +199,7 @@ fn actions(cluster: &Cluster<'_>, host: HostId, run: &Invocation<'_>) -> Vec<Act
         for meaning in reading.meanings(*subject) {
             match meaning {
                 Meaning::Sure(fact) if waits => action.waits.push(fact),
-                _ if step.tolerated => {}
+                _ if step.tolerated || reading.is_probe() => {}
                 Meaning::Sure(fact) => action.needs.push(fact),
                 Meaning::Possible(fact) if !waits => action.may_need.push(fact),
                 Meaning::Foreign(what) => action.foreign.push(what),
@@ -252,9 +256,11 @@ fn canonical(cluster: &Cluster<'_>, host: HostId, run: &Invocation<'_>) -> Vec<T
     {
         return with(&["kubeadm", "join"], &[]);
     }
+    let starts = says("start") || says("restart") || says("--now");
     let unit = rest.iter().find_map(|word| word.trim_end_matches(".service").strip_prefix("rke2-"));
     match (run.program(), rest.split_first(), unit) {
-        ("systemctl", _, Some(role)) if says("start") || says("restart") || says("--now") => with(&["rke2", role], &[]),
+        ("systemctl", _, Some(role)) if starts => with(&["rke2", role], &[]),
+        ("systemctl", ..) if starts && (says("k3s") || says("k3s.service")) => with(&["k3s", "server"], &[]),
         ("k0s", Some((verb, rest)), _) if verb.as_str() == "install" => with(&["k0s"], rest),
         ("k8s" | "k3s" | "k0s" | "microk8s", Some((tool, rest)), _) if matches!(tool.as_str(), "kubectl" | "helm") => {
             with(&[tool], rest)
@@ -286,6 +292,7 @@ fn shown(cluster: &Cluster<'_>, host: HostId, words: &[Text]) -> String {
         words.iter().zip(before).map(|(word, before)| match (word.split_once('='), word.rsplit_once('@')) {
             (Some((option, _)), _) if precedes_secret(option) => format!("{option}=…"),
             _ if precedes_secret(before) && !word.starts_with('-') => "…".to_owned(),
+            _ if !before.is_empty() && cluster.hosts[host].boot.is_sensitive(word) => "…".to_owned(),
             (_, Some((_, rest))) => format!("…@{rest}"),
             _ => word.split('?').next().unwrap_or_default().to_owned(),
         });

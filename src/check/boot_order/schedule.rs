@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::cluster::HostId;
-use super::plan::{Action, Fact, Patience};
+use super::plan::{Action, Fact, Guess, Patience};
 
 /// An action, by its host and its place in that host's plan.
 pub type At = (HostId, usize);
@@ -59,7 +59,7 @@ impl<'a> Schedule<'a> {
         let mut schedule = Self { plans, providers, best: Self::start(plans), abandoned: HashMap::new() };
         let mut best = Self::start(plans);
         loop {
-            schedule.advance(&mut best, None);
+            schedule.advance(&mut best, None, true);
             std::mem::swap(&mut schedule.best, &mut best);
             let given_up = schedule.next_to_give_up();
             if given_up.is_empty() {
@@ -99,7 +99,8 @@ impl<'a> Schedule<'a> {
     }
 
     /// Whether the action can be reached while `fact` has yet to come about.
-    pub fn can_outrun(&self, (host, index): At, fact: &Fact) -> bool {
+    /// With `past_scripts` off, a script that cannot be read is taken to wait for the fact.
+    pub fn can_outrun(&self, (host, index): At, fact: &Fact, past_scripts: bool) -> bool {
         let settles = |action: &Action| {
             action
                 .gives
@@ -113,12 +114,12 @@ impl<'a> Schedule<'a> {
             return false;
         }
         let mut play = Self::start(self.plans);
-        self.advance(&mut play, Some(fact));
+        self.advance(&mut play, Some(fact), past_scripts);
         index <= play.reached[host]
     }
 
     /// Runs every host as far as it gets. With a `withheld` fact, whatever needs or guarantees that fact never ends.
-    fn advance(&self, play: &mut Play, withheld: Option<&Fact>) {
+    fn advance(&self, play: &mut Play, withheld: Option<&Fact>, past_scripts: bool) {
         let is_withheld =
             |fact: &Fact| withheld.is_some_and(|withheld| fact.implied().any(|implied| implied == *withheld));
         let mut moved = true;
@@ -126,10 +127,11 @@ impl<'a> Schedule<'a> {
             for (host, plan) in self.plans.iter().enumerate() {
                 while let Some(action) = plan.get(play.reached[host]) {
                     let at = (host, play.reached[host]);
-                    let abandoned = self.abandoned.contains_key(&at);
-                    if !abandoned
-                        && (self.missing(play, action).is_some()
-                            || action.gives.iter().chain(&action.needs).any(is_withheld))
+                    let is_waiting = !self.abandoned.contains_key(&at) && self.missing(play, action).is_some();
+                    let may_wait = !past_scripts && matches!(action.guess, Guess::Anything);
+                    if is_waiting
+                        || may_wait
+                        || action.gives.iter().chain(&action.needs).chain(&action.waits).any(is_withheld)
                     {
                         break;
                     }

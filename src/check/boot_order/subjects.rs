@@ -64,12 +64,24 @@ impl Reading<'_> {
         !(subject == Subject::FetchedFile && self.run.program() == "curl" && is_lenient())
     }
 
-    /// Why the command fails whenever it runs.
-    pub fn refusal(&self) -> Option<&'static str> {
+    /// Whether the command only asks for a status code, which a script does to choose its way.
+    pub fn is_probe(&self) -> bool {
+        self.run.program() == "curl" && self.run.arguments(CURL_VALUED).has("-w --write-out")
+    }
+
+    /// Why the command fails whenever it runs, and what to do about that.
+    pub fn refusal(&self) -> Option<(&'static str, &'static str)> {
+        if let Some([name, ..]) = self.arguments.after("k8s get-join-token") {
+            let is_own = self.cluster.named(name) == Some(self.host);
+            return is_own
+                .then_some(("that name is this node's own, and so is taken", "name the host that is to join"));
+        }
         self.arguments.after("k8s bootstrap")?;
         let config = self.bootstrap_config()??;
-        (is_enabled(&config, "gateway") && !is_enabled(&config, "network"))
-            .then_some("its file enables the gateway but not the network, which is refused")
+        (is_enabled(&config, "gateway") && !is_enabled(&config, "network")).then_some((
+            "its file enables the gateway but not the network, which is refused",
+            "set `cluster-config.network.enabled: true`, or turn the gateway off",
+        ))
     }
 
     fn boot(&self) -> &Boot {

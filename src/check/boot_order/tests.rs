@@ -72,6 +72,7 @@ fn other_steps_that_do_not_wait_race_too() {
         (&["INIT; CNI; kubectl wait --for=condition=Ready node/b", "KUBEADM_JOIN"], "error race a"),
         (&["INIT; CNI; kubectl label node b x=y || true", "KUBEADM_JOIN"], ""),
         (&["INIT", "curl -k https://a:6443/livez; KUBEADM_JOIN"], "error race b"),
+        (&["INIT", "code=$(curl -w '%{http_code}' https://a:6443); KUBEADM_JOIN"], ""),
         (&["INIT", "curl -k --retry 9 --retry-connrefused https://a:6443/livez; KUBEADM_JOIN"], ""),
         (
             &["python3 -m http.server 81 -d /srv & INIT; echo x >/srv/x", "until curl http://a:81/x; do :; done"],
@@ -102,6 +103,7 @@ fn a_wait_whose_provider_comes_later_or_never_is_a_deadlock() {
         ),
         (&["until nc -z b 6443; do :; done; INIT", "KUBEADM_JOIN --control-plane"], "error deadlock a,b"),
         (&["kubeadm init", "KUBEADM_JOIN"], "error deadlock b"),
+        (&["k8s bootstrap; k8s get-join-token a"], "error deadlock a"),
         (&["curl -sfL https://get.k3s.io | sh -s - --flannel-backend=none; READY; CNI"], "error deadlock a"),
     ]);
 }
@@ -113,6 +115,10 @@ fn a_wait_that_times_out_without_stopping_the_script_only_delays_it() {
         (&["INIT; READY || true; CNI"], "warning deadlock a"),
         (&["set +e; INIT; READY && CNI"], "error deadlock a"),
         (&["INIT; READY & CNI"], ""),
+        (
+            &["set +e; echo 'a: b' | k8s bootstrap --file -; k8s status --wait-ready; PUBLISH", "JOIN"],
+            "warning deadlock a",
+        ),
     ]);
 }
 
@@ -121,6 +127,7 @@ fn what_the_files_do_not_tell_is_unknown() {
     expect(&[
         (&["INIT; kubectl apply -f /opt/addons; READY"], "unknown unknown a"),
         (&["INIT; /opt/finish.sh; READY"], "unknown unknown a"),
+        (&["k8s bootstrap; /opt/settle.sh; PUBLISH", "JOIN"], "unknown unknown b"),
         (&["kubeadm join elsewhere:6443"], "unknown unknown a"),
         (&["INIT; while true; do"], "unknown unknown a"),
         (&["k8s bootstrap", "until nc -z a 6400; do :; done; k8s join-cluster $(cat /t)"], "unknown unknown b"),

@@ -47,8 +47,7 @@ impl Judge<'_> {
             );
             flows.push(self.flow_to(at, what.clone(), doubt.into()));
         }
-        if let Some(why) = action.refusal {
-            let help = "set `cluster-config.network.enabled: true`, or turn the gateway off";
+        if let Some((why, help)) = action.refusal {
             let refusal =
                 Obstacle::new(Cause::Deadlock, why, help).headline(format!("{} can never succeed", self.step(at)));
             flows.push(self.flow_to(at, "a cluster".to_owned(), refusal.into()));
@@ -107,7 +106,7 @@ impl Judge<'_> {
                 Chain { links: vec![Link { waiter: at, fact: fact.clone(), provider: None }], cycle_start: None };
             return (!self.schedule.is_planned(fact)).then(|| self.deadlock(at, fact, &chain));
         };
-        let Some(provider) = self.schedule.provider(fact).filter(|_| self.schedule.can_outrun(at, fact)) else {
+        let Some(provider) = self.schedule.provider(fact).filter(|_| self.schedule.can_outrun(at, fact, true)) else {
             trace.hop("an earlier step does not end before that");
             return Some(self.flow(at, fact, trace));
         };
@@ -120,17 +119,20 @@ impl Judge<'_> {
             };
         let reason = format!("{} provides {what}{timing}", self.step(provider));
         let help = self.closing_wait(at, fact, provider);
-        let is_sure = action.needs.contains(fact) && action.patience > Patience::Conditional;
+        let is_sure = action.needs.contains(fact)
+            && action.patience > Patience::Conditional
+            && self.schedule.can_outrun(at, fact, false);
         let obstacle = if is_sure {
             Obstacle::new(Cause::Race, reason, help)
                 .headline(format!("{} may run before there is {what}", self.step(at)))
         } else {
-            Obstacle::unknown(reason, help)
-                .headline(format!("cannot tell whether {host} needs {what} before there is one"))
+            Obstacle::unknown(reason, help).headline(format!("cannot tell whether {host} gets {what} in time"))
         };
         let place = self.schedule.action(provider).place.as_ref().map(|place| place.first_line());
         trace.meet(obstacle.at(place).about_address(format!("needs {what}, and does not wait")));
-        Some(self.flow(at, fact, trace))
+        let flow = self.flow(at, fact, trace);
+        let boot_goes_on = self.cluster.world == World::Open && action.patience == Patience::GivesUp;
+        Some(if boot_goes_on { Flow { stake: Stake::Spare, ..flow } } else { flow })
     }
 
     /// The wait that would close a race.
@@ -190,6 +192,7 @@ impl Judge<'_> {
 
     fn link(&self, link: &Link) -> String {
         let waits = format!("{} waits for {}", self.step(link.waiter), link.fact.describe(self.cluster));
+        let waits = if link.fact == Fact::Network { format!("{waits} and so for a CNI") } else { waits };
         match link.provider {
             Some(provider) if provider.0 == link.waiter.0 => {
                 format!("{waits}, which only the later `{}` brings", self.schedule.action(provider).command)

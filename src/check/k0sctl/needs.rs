@@ -5,59 +5,77 @@ use itertools::Itertools;
 use super::addresses::{Choice, OWN_ADDRESSES};
 use super::config::{Cluster, Role};
 use super::sites::{Dialler, Service, Sites};
-use crate::check::{Cause, Endpoint, Flow, Host, Need, Obstacle, Stake, Trace};
+use crate::check::{Cause, Demand, Endpoint, Flow, Host, Need, Obstacle, Stake, Trace};
 
 const ETCD_PEER_PORT: u16 = 2380;
 
+/// The addresses that the cluster's hosts are told to use.
+struct Targets {
+    token: Choice,
+    etcd_peers: Vec<Choice>,
+    api_endpoints: Vec<Choice>,
+    konnectivity: Vec<Choice>,
+}
+
+/// The joins come first, since a host that cannot join dials nothing else.
 pub fn flows(cluster: &Cluster<'_>) -> Vec<Flow> {
     let sites = Sites::new(cluster);
-    let (token, endpoints, tunnels) = (cluster.token_address(), cluster.api_endpoints(), konnectivity(cluster));
-    let peers = if has_own_etcd(cluster) {
-        cluster.controllers.iter().map(|peer| cluster.etcd_address(*peer)).collect()
-    } else {
-        Vec::new()
+    let members = cluster.controllers.iter().filter(|_| has_own_etcd(cluster));
+    let targets = Targets {
+        token: cluster.token_address(),
+        etcd_peers: members.map(|member| cluster.etcd_address(*member)).collect(),
+        api_endpoints: cluster.api_endpoints(),
+        konnectivity: konnectivity(cluster),
     };
-    let agent_port = cluster.port("konnectivity.agentPort", 8132);
-    let mut flows = Vec::new();
-    for (from, machine) in cluster.machines.iter().enumerate() {
-        let mut dials: Vec<(Service, &Choice, u16)> = Vec::new();
-        if machine.role == Role::Worker {
-            dials.push((Service::Api, &token, cluster.api_port()));
-        } else if from != cluster.leader() {
-            dials.push((Service::Join, &token, cluster.join_port()));
-            dials.extend(
-                peers.iter().filter(|peer| peer.owner != Some(from)).map(|peer| (Service::Etcd, peer, ETCD_PEER_PORT)),
-            );
-        } else {
-            dials.extend(peers.iter().skip(1).map(|peer| (Service::Etcd, peer, ETCD_PEER_PORT)));
-        }
-        // A lone controller still talks to its own API.
-        if machine.runs_pods() || cluster.machines.len() == 1 {
-            dials.extend(endpoints.iter().map(|endpoint| (Service::Api, endpoint, cluster.api_port())));
-            dials.extend(tunnels.iter().map(|tunnel| (Service::Konnectivity, tunnel, agent_port)));
-        }
-        for (service, choice, port) in
-            dials.into_iter().unique_by(|(service, choice, _)| (*service, &choice.host, choice.owner))
-        {
-            let endpoint = Endpoint {
-                written: choice.written.clone(),
-                ..Endpoint::tcp(choice.host.clone(), choice.port.unwrap_or(port))
-            };
-            let mut traced = Need::one(service.to_string(), endpoint).trace(&sites, &Dialler { from, service, choice });
-            if let (Host::Unknown { .. }, Some(owner)) = (&choice.host, choice.owner) {
-                traced
-                    .iter_mut()
-                    .for_each(|flow| flow.destination = format!("port {port} of {}", cluster.name_of(owner)));
-            }
-            flows.extend(traced);
-        }
+    let dials = (0..cluster.machines.len()).flat_map(|from| dials(cluster, &targets, from));
+    let in_order = dials.sorted_by_key(|(dialler, _)| dialler.service != Service::Join);
+    let mut flows = in_order.flat_map(|(dialler, demand)| trace(cluster, &sites, &dialler, demand)).collect_vec();
+    match collapsed_balancers(cluster) {
+        Some(collapsed) => flows.extend(collapsed),
+        None => flows.extend(controllers_without_agents(cluster, &sites, &targets.konnectivity)),
     }
-    flows.extend(
-        collapsed_balancers(cluster)
-            .or_else(|| controllers_without_agents(cluster, &tunnels).map(|flow| vec![flow]))
-            .unwrap_or_default(),
-    );
     flows.extend(sites.vrrp_flows());
+    flows
+}
+
+fn dials<'t>(cluster: &Cluster<'_>, targets: &'t Targets, from: usize) -> Vec<(Dialler<'t>, Demand)> {
+    let machine = &cluster.machines[from];
+    let mut dials = Vec::new();
+    let mut add = |service, choices: &'t [Choice], demand| {
+        let wanted = choices.iter().filter(|choice| service != Service::Etcd || choice.owner != Some(from));
+        dials.extend(wanted.map(|choice| (Dialler { from, service, choice }, demand)));
+    };
+    if from != cluster.leader() {
+        let service = if machine.role == Role::Worker { Service::Api } else { Service::Join };
+        add(service, std::slice::from_ref(&targets.token), Demand::All);
+    }
+    if machine.role != Role::Worker {
+        add(Service::Etcd, &targets.etcd_peers, Demand::All);
+    }
+    // A lone controller still talks to its own API.
+    if machine.runs_pods() || cluster.machines.len() == 1 {
+        add(Service::Api, &targets.api_endpoints, Demand::All);
+        add(Service::Konnectivity, &targets.konnectivity, Demand::All);
+    } else if cluster.control_plane_balancing().is_some() {
+        // The balancer on the holder of the virtual IP makes do with the backends that it reaches.
+        add(Service::Api, &targets.api_endpoints, Demand::Optional);
+    }
+    dials.into_iter().unique_by(|(dialler, _)| (dialler.service, &dialler.choice.host, dialler.choice.owner)).collect()
+}
+
+fn trace<'a>(cluster: &Cluster<'_>, sites: &Sites<'a>, dialler: &Dialler<'a>, demand: Demand) -> Vec<Flow> {
+    let choice = dialler.choice;
+    let port = choice.port.unwrap_or_else(|| match dialler.service {
+        Service::Join => cluster.join_port(),
+        Service::Etcd => ETCD_PEER_PORT,
+        Service::Api => cluster.api_port(),
+        Service::Konnectivity => cluster.port("konnectivity.agentPort", 8132),
+    });
+    let endpoint = Endpoint { written: choice.written.clone(), ..Endpoint::tcp(choice.host.clone(), port) };
+    let mut flows = Need { demand, ..Need::one(dialler.service.to_string(), endpoint) }.trace(sites, dialler);
+    if let (Host::Unknown { .. }, Some(owner)) = (&choice.host, choice.owner) {
+        flows.iter_mut().for_each(|flow| flow.destination = format!("port {port} of {}", cluster.name_of(owner)));
+    }
     flows
 }
 
@@ -111,11 +129,10 @@ fn collapsed_balancers(cluster: &Cluster<'_>) -> Option<Vec<Flow>> {
 }
 
 /// Each controller needs connections from the agents. Nodes still join without, so this is a warning.
-fn controllers_without_agents(cluster: &Cluster<'_>, tunnels: &[Choice]) -> Option<Flow> {
+fn controllers_without_agents(cluster: &Cluster<'_>, sites: &Sites<'_>, tunnels: &[Choice]) -> Option<Flow> {
     let [only] = tunnels else { return None };
-    let is_balancer = only.owner.is_none()
-        && cluster.virtual_ip(&only.host).is_none()
-        && Sites::new(cluster).holders(&only.host).is_empty();
+    let is_balancer =
+        only.owner.is_none() && cluster.virtual_ip(&only.host).is_none() && sites.holders(&only.host).is_empty();
     if cluster.controllers.len() < 2 || is_balancer {
         return None;
     }

@@ -92,12 +92,12 @@ fn balancers_need_an_address_for_each_controller() {
             ("CCW", "api: {address: 10.9.0.50}, network: {NLLB, CPLB}", "error forwarding-loop 10.9.0.50:6443"),
             ("CCW", "BIND, network: {NLLB, CPLB}", ""),
             ("CCW", "BIND", "warning no-target every controller"),
-            ("CC", "api: {externalAddress: 10.9.0.50}, network: {CPLB}", ""),
+            ("CC", "api: {externalAddress: 10.9.0.50}, network: {CPLB}", "warning no-route 172.16.2.2:6443"),
             ("CW", "api: {externalAddress: 10.9.0.50}, network: {CPLB}", "error no-route 172.16.1.1:6443"),
             (
                 "CC",
                 &format!("api: {{externalAddress: 10.9.0.50}}, network: {{{}}}", CPLB.replace(", interface: mesh", "")),
-                "error no-route 10.9.0.50:9443",
+                "error no-route 10.9.0.50:9443; warning no-route 172.16.2.2:6443",
             ),
         ],
     );
@@ -131,7 +131,7 @@ fn without_facts_only_the_file_itself_is_judged() {
             (
                 "CC",
                 "api: {address: 10.9.0.50}, network: {CPLB}",
-                "error forwarding-loop 10.9.0.50:6443; unknown unknown 10.9.0.2:2380",
+                "error forwarding-loop 10.9.0.50:6443; unknown unknown 10.9.0.50:9443",
             ),
         ],
     );

@@ -146,7 +146,9 @@ impl<'a> Cluster<'a> {
 
     /// Whether the manifests show the whole cluster: the facts list its namespaces, and the manifests have Services in each.
     pub fn is_complete(&self) -> bool {
-        let is_shown = |namespace: &String| self.services.keys().any(|(own, _)| own == namespace);
+        let is_shown = |namespace: &String| {
+            BUILT_IN_NAMESPACES.contains(&namespace.as_str()) || self.services.keys().any(|(own, _)| own == namespace)
+        };
         self.facts.existing_services.as_ref().is_none_or(Vec::is_empty)
             && self.services.contains_key(&RESOLVER)
             && self.facts.existing_namespaces.as_ref().is_some_and(|existing| existing.iter().all(is_shown))

@@ -231,22 +231,22 @@ impl<'a> Call<'a> {
                 server,
                 Direction::Ingress,
                 &masqueraded,
-                &format!("{from}, as which kube-proxy masquerades {}", client.party.name),
+                &format!("{from}, which is how {} arrives after SNAT", client.party.name),
             );
         }
-        self.pass(server, Direction::Ingress, &connection, &client.party.name);
-        if is_masqueraded == Match::Maybe
-            && !matches!(
-                policy::ruling(self.cluster, server, Direction::Ingress, &masqueraded),
-                Ruling::NotIsolated | Ruling::Allowed(_)
-            )
-        {
-            let reason = format!(
-                "if the IP pool of {} is outside the pod network, it arrives from {from}, which no selector matches",
-                client.party.name
-            );
-            self.trace.meet(Obstacle::unknown(reason, format!("{GIVE_POD_FACTS}, and check the IPPool too")));
+        let admits = |connection| match policy::ruling(self.cluster, server, Direction::Ingress, connection) {
+            Ruling::NotIsolated | Ruling::Allowed(_) => Match::Yes,
+            Ruling::Undecided(_) => Match::Maybe,
+            Ruling::Denied(_) => Match::No,
+        };
+        if is_masqueraded == Match::No || admits(&connection) == admits(&masqueraded) {
+            return self.pass(server, Direction::Ingress, &connection, &client.party.name);
         }
+        let reason = format!(
+            "if the IP pool of {} is outside the pod network, it arrives from {from}, which policies treat otherwise",
+            client.party.name
+        );
+        self.trace.meet(Obstacle::unknown(reason, format!("{GIVE_POD_FACTS}, and check the IPPool too")));
     }
 
     /// A container may listen on ports that it does not declare. Only a Corefile says for certain.
@@ -323,7 +323,7 @@ impl<'a> Call<'a> {
             }
             Ruling::Denied(policies) => {
                 let names = wording::list(&policies.iter().map(|policy| policy.object.name).collect_vec(), 4);
-                let reason = format!("{name} is isolated by {names}, and no {direction} rule allows {traffic}");
+                let reason = format!("no {direction} rule of {name} allows {traffic} (isolated by {names})");
                 let mut obstacle = Obstacle::new(Cause::NetworkPolicy, reason, self.remedy(pod, direction, connection));
                 // One side's policies that fail the same peer are one fault, whatever the port.
                 obstacle.root = format!(
@@ -346,8 +346,8 @@ impl<'a> Call<'a> {
                 "add an ingress rule with `ipBlock: {{cidr: {pods}}}`: a tunnel address belongs to no pod, so no selector matches it"
             );
         }
-        let policies = self.cluster.policies_in(pod.namespace);
-        if let Some(unused) = policies.iter().find(|policy| policy.would_allow(self.cluster, direction, connection)) {
+        let mut policies = self.cluster.policies_in(pod.namespace).iter();
+        if let Some(unused) = policies.find(|policy| policy.would_allow(self.cluster, direction, connection)) {
             return format!(
                 "NetworkPolicy {} would allow it, but its `podSelector` or `policyTypes` leave {} out",
                 unused.object.path(),

@@ -1,5 +1,7 @@
 //! Finds the Kubernetes objects in a set of files.
 
+use std::path::Path;
+
 use crate::check::{Flow, Obstacle, Party, Traced};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::source::{Source, Span};
@@ -65,6 +67,8 @@ pub fn documents(files: &[Source], traced: &mut Traced) -> Result<Vec<Node>> {
     for file in files.iter().filter(|file| holds_manifests(file)) {
         match yaml::documents(&file.whole()) {
             Ok(found) => documents.extend(found),
+            // A README, say, that quotes a manifest.
+            Err(_) if !is_named_as_data(file) => {}
             Err(_) if file.text().contains("{{") && !file.text().contains("# Source: ") => {
                 let notice = Diagnostic::note(format!("{} looks like a template, and is not checked", file.path()));
                 traced.notices.push(notice.help("render it first, as with `helm template`"));
@@ -80,13 +84,16 @@ pub fn documents(files: &[Source], traced: &mut Traced) -> Result<Vec<Node>> {
 }
 
 fn holds_manifests(file: &Source) -> bool {
-    let extension =
-        file.path().rsplit('/').next().and_then(|name| name.rsplit_once('.')).map(|(_, extension)| extension);
     let declares = |line: &str| {
         line.starts_with("apiVersion:") || line.starts_with("{apiVersion:") || line.contains("\"apiVersion\"")
     };
-    let is_data = extension.is_none_or(|extension| matches!(extension, "yaml" | "yml" | "json"));
-    is_data && file.text().lines().any(declares) && !userdata::is_user_data(file.text())
+    file.text().lines().any(declares) && !userdata::is_user_data(file.text())
+}
+
+/// Whether a file's name promises YAML or JSON, so that failing to parse it is an error.
+fn is_named_as_data(file: &Source) -> bool {
+    let extension = Path::new(file.path()).extension();
+    extension.is_none_or(|extension| ["yaml", "yml", "json"].iter().any(|known| extension.eq_ignore_ascii_case(known)))
 }
 
 /// Each document that cannot be read becomes an unknown.

@@ -9,6 +9,7 @@ use super::policy::is_private;
 use super::selector::Match;
 use crate::check::{Cause, Obstacle, Protocol, Trace};
 use crate::source::Span;
+use crate::wording;
 use crate::yaml::Node;
 
 /// Endings that no public name has.
@@ -350,7 +351,7 @@ fn forwarding_loop(cycle: &[&Pod<'_>], corefile: &Corefile<'_>) -> Obstacle {
     names.sort_unstable();
     let headline = match names[..] {
         [only] => format!("{only} forwards DNS queries to itself"),
-        _ => format!("{} forward DNS queries to one another", crate::wording::list(&names, 4)),
+        _ => format!("{} forward DNS queries to one another", wording::list(&names, 4)),
     };
     let help = "forward to a resolver outside the loop; with `dnsPolicy: Default`, /etc/resolv.conf names the node's";
     let obstacle = Obstacle::new(Cause::ForwardingLoop, "what this forwards comes back to it", help);

@@ -4,7 +4,7 @@ use super::Boot;
 use crate::check::url::Authority;
 use crate::check::{Endpoint, Host};
 use crate::terraform::{Placeholder, Symbol};
-use crate::userdata::{Hole, Text};
+use crate::userdata::{Hole, Step, Text};
 
 const WRITE_IT_OUT: &str = "pass the address in from Terraform, or write it out";
 
@@ -13,11 +13,28 @@ impl Boot {
     pub fn endpoint(&self, url: &Text, port: u16) -> Endpoint {
         let authority = Authority::parse(url);
         let name = url.slice(authority.host_range.clone());
-        let host = self.host(&self.pinned(&name).unwrap_or_else(|| name.clone()));
+        let dialled = self.pinned(&name).unwrap_or_else(|| name.clone());
+        let host = self.host(&dialled);
+        // A part that is encoded as a whole may hold a token, which does not make its addresses secret.
+        let is_copied = dialled.place().is_some_and(|place| place.text() == dialled.as_str());
+        if is_copied && self.is_sensitive(&dialled) {
+            self.sensitive_hosts.borrow_mut().insert(host.clone());
+        }
         let (host, port) = match (authority.port_number(), authority.port) {
             (Some(port), _) => (host, port),
             (None, Some(written)) if !matches!(host, Host::Unknown { .. }) => (self.why_not_plain(written), port),
             (None, _) => (host, port),
+        };
+        let host = match host {
+            Host::Attribute { attribute, .. }
+                if attribute.starts_with("ipv6") && authority.port.is_some() && !url.contains('[') =>
+            {
+                Host::Unknown {
+                    reason: "an IPv6 address before a port is not valid without brackets".to_owned(),
+                    help: "write it as `[${...}]:PORT`".to_owned(),
+                }
+            }
+            host => host,
         };
         let place = name.place().or_else(|| url.place());
         // Inside an encoded part, a symbol still knows where it was written.
@@ -61,10 +78,6 @@ impl Boot {
     }
 
     fn host(&self, name: &Text) -> Host {
-        if self.is_sensitive(name) {
-            let help = "take the address from a value that is not sensitive".to_owned();
-            return Host::Unknown { reason: "the address is a sensitive value, which is never shown".to_owned(), help };
-        }
         if self.is_own_address(name) {
             return Host::parse("localhost");
         }
@@ -95,15 +108,16 @@ impl Boot {
         }
     }
 
-    fn is_sensitive(&self, name: &Text) -> bool {
-        let Some((script, place)) = self.script.as_ref().zip(name.place()) else { return false };
-        self.placeholders(name).next().is_none() && place.text() == name.as_str() && script.is_sensitive(place.range())
+    /// Whether `text` was cut from a sensitive value.
+    pub fn is_sensitive(&self, text: &Text) -> bool {
+        let Some((script, place)) = self.script.as_ref().zip(text.place()) else { return false };
+        self.placeholders(text).next().is_none() && script.is_sensitive(place.range())
     }
 
     /// Whether `name` is what the machine finds when it asks for its own address or name.
     fn is_own_address(&self, name: &str) -> bool {
         let asks_for_itself = |index| {
-            self.transcript.steps.get(index).is_some_and(|step: &crate::userdata::Step| {
+            self.transcript.steps.get(index).is_some_and(|step: &Step| {
                 let asks = |word: &Text| ["local-ipv4", "local-hostname"].iter().any(|ending| word.ends_with(ending));
                 step.program() == "hostname" || step.arguments().iter().any(asks)
             })
@@ -127,7 +141,7 @@ impl Boot {
                 let source = self.transcript.sources(text).first().and_then(|index| self.transcript.steps.get(*index));
                 format!("the address is what `{}` gives at boot", self.spell(source.map_or("", |step| step.program())))
             }
-            None => format!("`{}` is not a plain host name or port", self.spell(text)),
+            None => "the address is not a plain host name and port".to_owned(),
         };
         Host::Unknown { reason, help: WRITE_IT_OUT.to_owned() }
     }

@@ -2,6 +2,9 @@
 
 use crate::userdata::{Step, Text, Transcript};
 
+/// Past this much text in all, command lines are left with their choices unmade.
+const MAX_CHOSEN_BYTES: usize = 1 << 20;
+
 /// One way that a step can be run. It has several if an undecided branch chose some of its words.
 pub struct Invocation<'a> {
     pub index: usize,
@@ -11,9 +14,11 @@ pub struct Invocation<'a> {
 
 impl<'a> Invocation<'a> {
     pub fn all(transcript: &'a Transcript) -> Vec<Self> {
-        let mut all = Vec::new();
+        let (mut all, mut bytes) = (Vec::new(), 0);
         for (index, step) in transcript.steps.iter().enumerate() {
-            for line in transcript.choices(&Text::join(&step.words, "\0")) {
+            let line = Text::join(&step.words, "\0");
+            for line in if bytes < MAX_CHOSEN_BYTES { transcript.choices(&line) } else { vec![line] } {
+                bytes += line.len();
                 let chosen = line.split('\0').zip(&step.words).flat_map(|(word, before)| {
                     // A variable that differs by branch nearly always holds several options, unquoted.
                     let splits = word != before.as_str();

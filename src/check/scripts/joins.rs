@@ -61,6 +61,7 @@ pub fn needs<'a, 'n>(
             needs.extend([server].into_iter().chain(api).map(|need| (step, need)));
         }
     }
+    needs.extend(datastores(boot, runs).into_iter().map(|endpoint| (None, Need::one("the k3s datastore", endpoint))));
     for run in runs {
         let found = match run.program() {
             "kubeadm" => kubeadm_addresses(boot, &run.arguments(KUBEADM_VALUED))
@@ -72,7 +73,34 @@ pub fn needs<'a, 'n>(
         };
         needs.extend(found.into_iter().map(|need| (Some(run.step), need)));
     }
+    if needs.is_empty() {
+        needs.extend(runs.iter().filter_map(|run| Some((Some(run.step), handed_over(boot, run)?))));
+    }
+    for file in RANCHER.iter().filter_map(|rancher| boot.transcript.files.get(rancher.config)) {
+        let registries = settings(boot, &file.text, "system-default-registry");
+        needs.extend(
+            registries.iter().map(|registry| (None, Need::one("its image registry", boot.endpoint(registry, 443)))),
+        );
+    }
     needs
+}
+
+/// The URL of a control plane that is given to a script of the image's own, or edited into the service's configuration.
+fn handed_over(boot: &Boot, run: &Invocation<'_>) -> Option<Need> {
+    let is_script = run.step.script_from.is_some()
+        || matches!(run.program(), "sh" | "bash")
+        || run.program().ends_with(".sh")
+        || run.words.first().is_some_and(|path| path.starts_with("/opt/") || path.starts_with("./"));
+    let edits_config = run.program() == "yq"
+        && RANCHER.iter().any(|rancher| run.words.iter().any(|word| word.starts_with(rancher.config)));
+    let words = run.words.iter().filter(|_| is_script || edits_config);
+    let urls = words.flat_map(|word| {
+        word.split(['=', '"', ' ']).filter(|part| part.starts_with("https://")).map(|url| word.part(url))
+    });
+    let endpoint = urls
+        .map(|url| boot.endpoint(&url, 443))
+        .find(|endpoint| [API_PORT, K0S_JOIN_PORT, RKE2_JOIN_PORT].contains(&endpoint.port))?;
+    Some(Need::one("the control plane", endpoint))
 }
 
 /// The values at a dotted path in a YAML file that the boot writes. A value that Terraform could not
@@ -115,13 +143,7 @@ impl Rancher {
         let mut found = Vec::new();
         let mut config = self.config.to_owned();
         for run in runs.iter().filter(|run| self.is_started_by(boot, run)) {
-            let exec = run.variable(self.exec_variable).map(|exec| boot.transcript.choices(exec));
-            for exec in exec.unwrap_or_else(|| vec![Text::default()]) {
-                let words = exec.split_whitespace().map(|word| exec.part(word.trim_matches(['"', '\''])));
-                let arguments = Arguments::parse(
-                    &words.chain(run.words.iter().skip(1).cloned()).collect::<Vec<_>>(),
-                    "--server -s --config -c",
-                );
+            for arguments in self.arguments(boot, run, "--server -s --config -c") {
                 let url = arguments.value("--server -s").or(run.variable(self.url_variable));
                 let urls = url.into_iter().flat_map(|url| boot.transcript.choices(url));
                 found.extend(urls.filter(|url| !url.is_empty()).map(|url| (Some(run.step), url)));
@@ -145,6 +167,19 @@ impl Rancher {
         found
     }
 
+    /// The command line with the installer's variable before it, once for each value that the variable can have.
+    fn arguments(&self, boot: &Boot, run: &Invocation<'_>, valued: &str) -> Vec<Arguments> {
+        let parse = |exec: &Text| {
+            let words = exec.split_whitespace().map(|word| exec.part(word.trim_matches(['"', '\''])));
+            Arguments::parse(&words.chain(run.words.iter().skip(1).cloned()).collect::<Vec<_>>(), valued)
+        };
+        boot.transcript
+            .choices(run.variable(self.exec_variable).unwrap_or(&Text::default()))
+            .iter()
+            .map(parse)
+            .collect()
+    }
+
     fn is_started_by(&self, boot: &Boot, run: &Invocation<'_>) -> bool {
         if let Some(installer) = downloads::installer(boot, run) {
             return installer.product == self.product;
@@ -159,6 +194,31 @@ impl Rancher {
             || run.words.iter().any(|word| word.contains(self.program));
         (run.program() == self.program && has_role) || (is_script && is_meant)
     }
+}
+
+/// k3s servers with an external database or etcd meet there, and not at one another.
+fn datastores(boot: &Boot, runs: &[Invocation<'_>]) -> Vec<Endpoint> {
+    const SETTING: &str = "datastore-endpoint";
+    let [k3s, _] = &RANCHER;
+    let given = runs.iter().filter(|run| k3s.is_started_by(boot, run)).filter_map(|run| {
+        let option = format!("--{SETTING}");
+        let in_exec = k3s.arguments(boot, run, &option).iter().find_map(|arguments| arguments.value(&option).cloned());
+        in_exec.or(run.variable("K3S_DATASTORE_ENDPOINT").cloned())
+    });
+    let configured =
+        boot.transcript.files.get(k3s.config).into_iter().flat_map(|file| settings(boot, &file.text, SETTING));
+    let lists: Vec<Text> = given.chain(configured).collect();
+    let urls =
+        lists.iter().flat_map(|list| list.split(',').filter(|url| url.contains("://")).map(|url| list.part(url)));
+    let endpoint = |url: Text| match url.split_once("tcp(").and_then(|(_, rest)| rest.split_once(')')) {
+        Some((address, _)) => boot.endpoint(&url.part(address), 3306),
+        // A password may hold characters that would end the host.
+        None if url.starts_with("postgres") => {
+            boot.endpoint(&url.part(url.rsplit('@').next().unwrap_or_default()), 5432)
+        }
+        None => boot.endpoint(&url, 2379),
+    };
+    urls.map(endpoint).collect()
 }
 
 /// An RKE2 node registers on one port and then talks to the API on another. It learns the servers'

@@ -3,14 +3,11 @@
 use itertools::Itertools;
 
 use super::*;
+use crate::check::{Demand, Host};
 use crate::tree::Tree;
 
 const DECLARATIONS: &str = r#"
 variable "unset" {}
-variable "secret" {
-  default   = "hidden.example"
-  sensitive = true
-}
 resource "aws_lb" "api" {}
 resource "aws_instance" "server" {}
 "#;
@@ -52,7 +49,11 @@ fn downloads() {
             "a.example:443|b.example:443 [c.example:80]",
         ),
         ("for m in a b; do curl -O https://$m.example/f && break; done", "a.example:443|b.example:443"),
-        ("curl -sfL https://get.k3s.io | INSTALL_K3S_VERSION=v1 sh -", "get.k3s.io:443 github.com:443"),
+        (
+            "mount /a || curl https://a.example; mount /b || { curl https://b.example; exit 1; }",
+            "[a.example:443] [b.example:443]",
+        ),
+        ("curl -sfL https://get.k3s.io | INSTALL_K3S_VERSION=v1 sh - || echo failed", "get.k3s.io:443 github.com:443"),
         (
             "aws s3 cp s3://b/k /k; aws --region us-east-2 ssm get-parameter; aws configure list",
             "s3.eu-west-1.amazonaws.com:443 ssm.us-east-2.amazonaws.com:443",
@@ -95,6 +96,14 @@ fn proxies() {
 fn joins() {
     check(&[
         ("H=${aws_lb.api.dns_name}; K3S_URL=https://$H:6443 /opt/install.sh", "aws_lb.api.dns_name:6443"),
+        (
+            "k3s server --datastore-endpoint='mysql://u:p@tcp(db:3307)/k'; K3S_DATASTORE_ENDPOINT=postgres://u:p/@pg/k k3s server",
+            "db:3307 pg:5432",
+        ),
+        ("export S=a; echo 'server: https://$S:6443' | envsubst >/etc/rancher/k3s/config.yaml", "a:6443"),
+        ("echo 'system-default-registry: r:5000' >/etc/rancher/rke2/config.yaml", "r:5000"),
+        ("/opt/bin/enrol --at=https://a:6443; until echo >/dev/tcp/b/9345; do :; done", "b:9345 a:6443"),
+        ("#cloud-config\nwrite_files: [{path: /var/lib/cloud/scripts/per-boot/j, content: 'kubeadm join a:1'}]", "a:1"),
         ("K3S_URL=https://a:1 INSTALL_K3S_EXEC='agent --server https://b:2' sh /opt/i", "b:2"),
         ("if [ -d /x ]; then A=--cluster-init; else A='--server https://a:6443'; fi; k3s server $A", "a:6443"),
         (
@@ -145,15 +154,33 @@ fn what_cannot_be_known_says_why() {
         ("${var.unset}", "`var.unset` has no value"),
         ("cat >/etc/rancher/rke2/config.yaml <<E\ntoken: t\n${var.unset}\nE", "`var.unset` has no value"),
         ("kubeadm join $(dig +short api | head -1):6443", "what `dig` gives at boot"),
-        ("curl https://${var.secret}/", "a sensitive value"),
         ("k0s install worker --token-file /t", "inside a join token"),
         ("if true; then", "`fi` is missing"),
+        ("aws --endpoint-url http://localhost s3 cp s3://b/j /j; /j", "fetched from s3 at boot"),
+        ("k3s agent -s https://${aws_instance.server.ipv6_addresses[0]}:6443", "without brackets"),
+        ("eval $(aws ssm get-parameter --endpoint-url http://localhost --name join)", "fetched from ssm at boot"),
+        ("${aws_instance.server.tags_all.join}", "known only after apply"),
     ] {
         let dials = dials_of(&format!("<<EOT\n#!/bin/sh\n{script}\nEOT"));
         let hosts = dials.iter().flat_map(|dial| &dial.need.endpoints).map(|endpoint| &endpoint.host).collect_vec();
         assert!(
             matches!(hosts[..], [Host::Unknown { reason: given, .. }] if given.contains(reason)),
             "{script}: {hosts:?}"
+        );
+    }
+}
+
+#[test]
+fn user_data_that_cannot_be_followed_is_not_taken_to_dial_nothing() {
+    for (expression, reason) in [
+        ("var.unset", "`var.unset` has no value"),
+        (r##""#cloud-config\nruncmd: [a]\n${var.unset}\nb: c""##, "`var.unset` has no value"),
+        (r#""curl https://a.example""#, "neither a shell script"),
+    ] {
+        let host = &dials_of(expression)[0].need.endpoints[0].host;
+        assert!(
+            matches!(host, Host::Unknown { reason: given, .. } if given.contains(reason)),
+            "{expression}: {host:?}"
         );
     }
 }

@@ -104,7 +104,8 @@ impl Shell<'_> {
         let (gives_up, has_fallback) = (fatal || arm.fails(), arm.ran_steps);
         for (offset, step) in self.steps_since(first).iter_mut().enumerate() {
             step.vital |= fatal && first + offset < middle;
-            step.tolerated |= !gives_up && first + offset < middle;
+            // What runs only on the way out, such as an alert, is no more needed than what has a fallback.
+            step.tolerated |= gives_up != (first + offset < middle);
             if has_fallback && !gives_up {
                 step.alternatives = Some(first);
             }
@@ -225,13 +226,18 @@ impl Shell<'_> {
     }
 
     fn redirected(&mut self, command: &Command) -> Status {
-        let (mut input, mut target) = (None, None);
+        let (mut input, mut target, mut socket) = (None, None, None);
         for redirect in &command.redirects {
             match redirect {
-                Redirect::Output { path, append } => target = Some((self.expand(path), *append)),
+                Redirect::Output { path, append } => {
+                    let path = self.expand(path);
+                    socket = socket.or_else(|| socket_words(&path));
+                    target = Some((path, *append));
+                }
                 Redirect::OutputAway => target = Some(("/dev/null".into(), false)),
                 Redirect::Input(path) => {
                     let path = self.expand(path);
+                    socket = socket.or_else(|| socket_words(&path));
                     input = Some(self.read_file(&path));
                 }
                 Redirect::HereDocument(index) => {
@@ -240,6 +246,10 @@ impl Shell<'_> {
                 }
                 Redirect::HereString(word) => input = Some(Text::join([&self.expand(word), &"\n".into()], "")),
             }
+        }
+        if let Some(words) = socket {
+            self.record(words, self.script.text.place_of(command.range.clone()));
+            return Status::Likely(true);
         }
         let run = |shell: &mut Self| match input {
             Some(_) => shell.with_input(input, |shell| shell.form(command)),
@@ -323,6 +333,12 @@ impl Shell<'_> {
         self.merge(open);
         Status::Unknown
     }
+}
+
+/// Bash opens a connection for `/dev/tcp/HOST/PORT`, which is recorded as the `nc` that would do the same.
+fn socket_words(path: &Text) -> Option<Vec<Text>> {
+    let (host, port) = path.strip_prefix("/dev/tcp/")?.split_once('/')?;
+    Some(vec!["nc".into(), path.part(host), path.part(port)])
 }
 
 /// For each name that an arm changed, what it may hold after the branch.

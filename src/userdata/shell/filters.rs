@@ -1,6 +1,7 @@
 //! The small programs that scripts build files with. Each is followed only in its plain forms.
 
 use super::builtins::{has_letter, is_flag};
+use super::parse::name_length;
 use super::{Shell, Status};
 use crate::userdata::{Gap, Text, decode};
 
@@ -28,6 +29,10 @@ impl Shell<'_> {
             {
                 self.input.take()?
             }
+            "envsubst" if arguments.is_empty() => {
+                let template = self.input.take()?;
+                self.substitute(&template)
+            }
             "touch" => {
                 operands().for_each(|path| self.write_file(path, Text::default(), true));
                 Text::default()
@@ -46,17 +51,33 @@ impl Shell<'_> {
         if files.is_empty() { self.input.take().unwrap_or_default() } else { Text::join(&files, "") }
     }
 
-    /// What is not base64, such as a hole, passes through and so keeps its origin.
-    fn decode(&mut self, blob: Text) -> Text {
-        match decode::unpack(&blob) {
-            Ok(Some(text)) => text,
-            Ok(None) if self.is_open(&blob) => blob,
-            failed => {
-                let why = failed.err().unwrap_or_else(|| "it is not base64".to_owned());
-                self.note(Gap { reason: format!("an encoded file cannot be read: {why}"), place: blob.place() });
-                Text::default()
+    /// What is not known yet passes through, and so keeps its origin.
+    pub fn decode(&mut self, blob: Text) -> Text {
+        if self.is_open(&blob) {
+            return blob;
+        }
+        decode::unpack(&blob).unwrap_or_else(|why| {
+            self.note(Gap { reason: format!("an encoded file cannot be read: {why}"), place: blob.place() });
+            Text::default()
+        })
+    }
+
+    /// Fills in `$NAME` and `${NAME}` from the exported variables, and leaves any other as it is.
+    fn substitute(&mut self, template: &Text) -> Text {
+        let environment = self.environment();
+        let mut pieces = template.split('$');
+        let mut text = template.part(pieces.next().unwrap_or_default());
+        for piece in pieces {
+            let (name, rest) = piece
+                .strip_prefix('{')
+                .and_then(|rest| rest.split_once('}'))
+                .unwrap_or_else(|| piece.split_at(name_length(piece)));
+            match environment.get(name).filter(|value| self.charge(value.len())) {
+                Some(value) => text.push(&Text::join([value, &template.part(rest)], "")),
+                None => text.push(&Text::join([&"$".into(), &template.part(piece)], "")),
             }
         }
+        text
     }
 
     fn copy(&mut self, operands: &[&Text]) -> Option<Status> {

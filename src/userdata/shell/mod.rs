@@ -9,6 +9,7 @@ mod filters;
 mod launch;
 mod loops;
 mod parse;
+mod redirects;
 mod store;
 mod syntax;
 mod words;
@@ -174,17 +175,22 @@ impl<'a> Shell<'a> {
 
     pub fn write_file(&mut self, path: &str, text: Text, append: bool) {
         let path = self.resolve(path);
-        if path.starts_with("/dev/") {
+        if path.starts_with("/dev/") || !self.charge(text.len()) {
             return;
         }
-        let text = match self.files.get(&path) {
-            Some(before) if append => Text::join([before, &text], ""),
-            _ => text,
-        };
-        if self.charge(text.len()) {
-            self.written_after.insert(path.clone(), self.transcript.steps.len());
-            self.files.set(&path, Some(text));
+        self.written_after.insert(path.clone(), self.transcript.steps.len());
+        if let Some(before) = self.files.get_mut(&path).filter(|_| append) {
+            return before.push(&text);
         }
+        let text = Text::join(self.files.get(&path).filter(|_| append).into_iter().chain([&text]), "");
+        self.charge(text.len());
+        self.files.set(&path, Some(text));
+    }
+
+    /// The texts of the files whose paths start with `folder`, in the order of their names.
+    pub fn files_under(&self, folder: &str) -> Vec<Text> {
+        let files: BTreeMap<_, _> = self.files.iter().filter(|(path, _)| path.starts_with(folder)).collect();
+        files.into_values().cloned().collect()
     }
 
     /// Adds a step for a program, and gives its index.

@@ -3,9 +3,8 @@
 use std::ops::Range;
 use std::rc::Rc;
 
-use super::syntax::{
-    Assigned, Assignment, Body, Chain, Command, Form, Link, List, Piece, PieceKind, Pipeline, Redirect, Word,
-};
+use super::redirects::Pending;
+use super::syntax::{Assigned, Assignment, Body, Chain, Command, Form, Link, List, Piece, PieceKind, Pipeline, Word};
 
 /// How deep commands and expansions may nest. Real scripts stay under ten.
 const MAX_NESTING: usize = 40;
@@ -36,14 +35,6 @@ pub fn parse(text: &str) -> Parsed {
     Parsed { list, here_documents: parser.here_documents, error }
 }
 
-/// A here-document whose body starts after the next newline.
-struct Pending {
-    index: usize,
-    delimiter: String,
-    strip_tabs: bool,
-    quoted: bool,
-}
-
 pub(super) struct Parser<'a> {
     /// The script, cut short while a backquoted command or a here-document is read.
     pub text: &'a str,
@@ -51,8 +42,8 @@ pub(super) struct Parser<'a> {
     depth: usize,
     /// Whether the innermost loop so far holds a way out.
     leaves: bool,
-    pending: Vec<Pending>,
-    here_documents: Vec<Word>,
+    pub pending: Vec<Pending>,
+    pub here_documents: Vec<Word>,
 }
 
 pub(super) fn ends_word(byte: u8) -> bool {
@@ -404,74 +395,8 @@ impl<'a> Parser<'a> {
         Ok(Some(Assignment { name, append, value: Assigned::Array(elements) }))
     }
 
-    fn required_word(&mut self) -> Parse<Word> {
+    pub fn required_word(&mut self) -> Parse<Word> {
         self.skip_blanks();
         if self.at_word() { self.word() } else { self.fail("a word is missing") }
-    }
-
-    /// Reads a redirection if one is next. Those of other streams than input and output are dropped.
-    fn redirect(&mut self, redirects: &mut Vec<Redirect>) -> Parse<bool> {
-        let rest = self.rest();
-        let after = rest.trim_start_matches(|c: char| c.is_ascii_digit());
-        if !(after.starts_with(['<', '>']) || rest.starts_with("&>")) || self.at_process_substitution() {
-            return Ok(false);
-        }
-        let standard = after.len() == rest.len() || rest.starts_with("1>");
-        self.at += rest.len() - after.len();
-        let operators = ["<<<", "<<-", "<<", "<&", "<>", "<", "&>>", "&>", ">>", ">&", ">|", ">"];
-        let operator = operators.into_iter().find(|operator| self.eat(operator)).unwrap_or_default();
-        let start = self.at;
-        let word = self.required_word()?;
-        let redirect = match operator {
-            "<<" | "<<-" => self.here_document(start, operator == "<<-"),
-            "<<<" => Redirect::HereString(word),
-            "<" | "<>" => Redirect::Input(word),
-            "<&" => return Ok(true),
-            ">&" => Redirect::OutputAway,
-            _ => Redirect::Output { path: word, append: operator.ends_with(">>") },
-        };
-        if standard {
-            redirects.push(redirect);
-        }
-        Ok(true)
-    }
-
-    fn here_document(&mut self, delimiter_start: usize, strip_tabs: bool) -> Redirect {
-        const QUOTES: [char; 3] = ['\'', '"', '\\'];
-        let written = self.text.get(delimiter_start..self.at).unwrap_or_default().trim();
-        let index = self.here_documents.len();
-        self.here_documents.push(Vec::new());
-        self.pending.push(Pending {
-            index,
-            delimiter: written.replace(QUOTES, ""),
-            strip_tabs,
-            quoted: written.contains(QUOTES),
-        });
-        Redirect::HereDocument(index)
-    }
-
-    /// A body without its delimiter runs to the end of the script, as it does in a shell.
-    fn here_document_body(&mut self, pending: &Pending) -> Parse<()> {
-        let mut runs: Vec<Range<usize>> = Vec::new();
-        for whole in self.rest().split_inclusive('\n') {
-            let line = if pending.strip_tabs { whole.trim_start_matches('\t') } else { whole };
-            self.at += whole.len();
-            if line.trim_end_matches(['\r', '\n']) == pending.delimiter {
-                break;
-            }
-            match runs.last_mut() {
-                Some(run) if line.len() == whole.len() => run.end = self.at,
-                _ => runs.push(self.at - line.len()..self.at),
-            }
-        }
-        let mut body = Vec::new();
-        for range in runs {
-            let expanded = if pending.quoted { None } else { self.within(range.clone(), Self::here_text).ok() };
-            body.extend(expanded.unwrap_or_else(|| vec![Piece { kind: PieceKind::Literal, range, quoted: true }]));
-        }
-        if let Some(slot) = self.here_documents.get_mut(pending.index) {
-            *slot = body;
-        }
-        Ok(())
     }
 }

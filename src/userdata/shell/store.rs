@@ -12,6 +12,7 @@ pub struct Store {
     values: HashMap<String, Text>,
     /// Each change, as the name and the value before it.
     journal: Vec<(String, Option<Text>)>,
+    open_checkpoints: usize,
 }
 
 #[derive(Clone, Copy)]
@@ -42,12 +43,19 @@ impl Store {
         }
     }
 
-    pub fn checkpoint(&self) -> Checkpoint {
+    /// The text to change in place, if no checkpoint needs it as it is.
+    pub fn get_mut(&mut self, name: &str) -> Option<&mut Text> {
+        self.values.get_mut(name).filter(|_| self.open_checkpoints == 0)
+    }
+
+    pub fn checkpoint(&mut self) -> Checkpoint {
+        self.open_checkpoints += 1;
         Checkpoint(self.journal.len())
     }
 
     /// Goes back to `checkpoint`, and gives what had changed since.
     pub fn rewind(&mut self, checkpoint: Checkpoint) -> Changes {
+        self.open_checkpoints -= 1;
         let mut changes = Changes::new();
         for (name, before) in self.journal.split_off(checkpoint.0.min(self.journal.len())).into_iter().rev() {
             let after = self.replace(&name, before);
