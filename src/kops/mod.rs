@@ -57,7 +57,8 @@ pub fn generate(spec: &Source, ssh_key: Option<&Source>, facts: &Facts) -> Resul
     stand_ins.extend([cloud.stand_ins(), release.stand_ins()].concat());
     stand_ins.sort_unstable();
     stand_ins.dedup();
-    Ok(Generated { tree, notices: warnings.into_iter().chain(notices).chain(stand_ins::notice(&stand_ins)).collect() })
+    let note = stand_ins::notice(&stand_ins, &release);
+    Ok(Generated { tree, notices: warnings.into_iter().chain(notices).chain([note]).collect() })
 }
 
 /// Plausible addresses for the API load balancer, if the cluster bakes them into its nodes and the facts give none.

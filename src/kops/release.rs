@@ -60,6 +60,11 @@ impl<'a> Release<'a> {
         }
     }
 
+    /// Whether the facts override this setting.
+    pub fn is_given(&self, name: &str) -> bool {
+        self.facts.release.contains_key(name)
+    }
+
     fn built_in(&self, name: &str) -> Option<&'static str> {
         let applying = TABLE.get(name)?.iter().filter(|(since, _)| *since <= self.kubernetes);
         applying.max_by_key(|(since, _)| since).map(|(_, value)| *value)

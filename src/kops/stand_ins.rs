@@ -6,18 +6,21 @@ use ipnet::{IpAdd, Ipv6Net};
 
 use super::aws::api_load_balancer_subnets;
 use super::model::{Cluster, Subnet};
+use super::release::Release;
 use crate::diagnostic::Diagnostic;
 use crate::wording;
 
 /// Past the addresses that AWS reserves, and inside its smallest subnet.
 const HOST: u8 = 10;
 
-/// The one note that names every key of `facts.yaml` which had a stand-in.
-pub fn notice(keys: &[String]) -> Option<Diagnostic> {
-    let keys: Vec<_> = keys.iter().map(|key| format!("`{key}`")).collect();
-    let message = format!("stand-ins take the place of {}", wording::list(&keys, keys.len()));
-    (!keys.is_empty())
-        .then(|| Diagnostic::note(message).help("give the real values in facts.yaml, if the output should hold them"))
+/// The one note that names what had a stand-in: the CAs, kOps's version unless the facts give it, and these `keys` of
+/// `facts.yaml`.
+pub fn notice(keys: &[String], release: &Release) -> Diagnostic {
+    let version = (!release.is_given("kops")).then(|| "kOps's version (`kops.release.kops`)".to_owned());
+    let wanted: Vec<_> = version.into_iter().chain(keys.iter().map(|key| format!("`{key}`"))).collect();
+    let all = [&["the CAs".to_owned()], wanted.as_slice()].concat();
+    let note = Diagnostic::note(format!("stand-ins take the place of {}", wording::list(&all, all.len())));
+    if wanted.is_empty() { note } else { note.help("facts.yaml can give the real values of all but the CAs") }
 }
 
 /// The API load balancer's name, and an address of each of its families in each of its subnets.

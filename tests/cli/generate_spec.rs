@@ -22,6 +22,7 @@ fn one_run_reports_every_mistake_and_writes_nothing() {
 fn one_note_names_the_stand_ins_until_facts_replace_them() {
     let sandbox = with_spec(CLUSTER.replace("1.34.0", "1.34.99"));
     let run = sandbox.run(GENERATE).exits(0).says("`aws.hostedZones`").says("`kops.assetHashes`");
+    let run = run.says("the CAs, kOps's version");
     assert_eq!(run.stderr.matches("stand-ins").count(), 1, "{run}");
 
     let url = |file: &str| format!("https://dl.k8s.io/release/v1.34.99/bin/linux/{file}");
@@ -33,6 +34,10 @@ fn one_note_names_the_stand_ins_until_facts_replace_them() {
     assert!(
         sandbox.read("out/data/aws_s3_object_nodeupconfig-nodes_content").contains(&format!("55@{}", url(files[0])))
     );
+
+    sandbox.write("facts.yaml", "kops: {release: {kops: 1.37.0}}");
+    let run = sandbox.run(&format!("{GENERATE} --facts facts.yaml")).exits(0).says("the CAs");
+    assert!(!run.stderr.contains("kOps's version"), "{run}");
 }
 
 #[test]
