@@ -6,7 +6,7 @@ mod downloads;
 mod nodeup;
 mod user_data;
 
-use std::net::{IpAddr, SocketAddr};
+use std::net::IpAddr;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD as BASE64;
@@ -107,9 +107,9 @@ impl<'a> Boot<'a> {
         if self.baked.is_empty() {
             return json!({"CACertificates": TEST_CA, "servers": [format!("https://{name}:{KOPS_CONTROLLER_PORT}/")]});
         }
-        let addresses = self.baked.iter().filter_map(|address| address.parse().ok());
-        let servers: Value =
-            addresses.map(|ip| format!("https://{}/", SocketAddr::new(ip, KOPS_CONTROLLER_PORT))).collect();
+        // An address keeps its spelling, as it does in `APIServerIPs`.
+        let hosts = self.baked.iter().map(|ip| if ip.contains(':') { format!("[{ip}]") } else { ip.clone() });
+        let servers: Value = hosts.map(|host| format!("https://{host}:{KOPS_CONTROLLER_PORT}/")).collect();
         json!({"CACertificates": TEST_CA, "servers": servers, "tlsServerName": name})
     }
 }

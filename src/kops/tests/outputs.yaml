@@ -212,3 +212,9 @@ files:
   - filename="nodeup.sh"
   - "\necho \"H4sI"
   - "Content-Type: text/cloud-config\nMime-Version: 1.0\n\npackages: [jq]\n\n--MIMEBOUNDARY--\n"
+---
+case: a baked address keeps its spelling
+cluster: {topology: {dns: {type: None}}, api: {loadBalancer: {class: Network}}}
+facts: {aws: {loadBalancerAddresses: {api: ["2001:db8:0:0::a", 10.1.0.9]}}}
+files:
+  nodes.shop.acme.test_user_data: ["https://[2001:db8:0:0::a]:3988/", "https://10.1.0.9:3988/"]

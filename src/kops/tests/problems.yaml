@@ -136,3 +136,20 @@ says:
 ---
 facts: {kops: {release: {containrd: 2.3.0}}}
 says: [error: did you mean `containerd`]
+---
+cluster:
+  certManager: {enabled: true, hostedZoneIDs: [Z1]}
+  hooks: [{name: update-engine.service, disabled: true}]
+  nodeTerminationHandler: {enableRebalanceMonitoring: true, enableSpotInterruptionDraining: false}
+nodes: {hooks: [{name: update-engine.service, disabled: true}]}
+says:
+- error: to answer DNS challenges
+- error: cannot watch for rebalancing
+- error: always drains interrupted spot instances
+- error: a group cannot turn a unit off
+---
+# A handler that polls each machine's metadata may do either.
+cluster:
+  nodeTerminationHandler:
+    {enableSQSTerminationDraining: false, enableRebalanceMonitoring: true, enableSpotInterruptionDraining: false}
+says: []

@@ -174,6 +174,29 @@ const RULES: &[Rule] = &[
         help: "remove `nodeTerminationHandler`",
     },
     Rule {
+        field: "nodeTerminationHandler.enableSpotInterruptionDraining",
+        broken: |spec| drains_from_queue(spec) && !spec.flag("nodeTerminationHandler.enableSpotInterruptionDraining"),
+        message: "a termination handler that reads a queue always drains interrupted spot instances",
+        help: "remove it, or set `enableSQSTerminationDraining: false`",
+    },
+    Rule {
+        field: "nodeTerminationHandler.enableRebalanceMonitoring",
+        broken: |spec| {
+            let handler = spec.part("nodeTerminationHandler");
+            drains_from_queue(spec)
+                && handler.flag("enableRebalanceMonitoring")
+                && !handler.flag("enableRebalanceDraining")
+        },
+        message: "a termination handler that reads a queue cannot watch for rebalancing without draining",
+        help: "set `enableRebalanceDraining: true`, or `enableSQSTerminationDraining: false`",
+    },
+    Rule {
+        field: "certManager.hostedZoneIDs",
+        broken: |spec| spec.flag("certManager.enabled") && !spec.flag("iam.useServiceAccountExternalPermissions"),
+        message: "cert-manager needs IAM roles for service accounts to answer DNS challenges",
+        help: "set `iam.useServiceAccountExternalPermissions: true`",
+    },
+    Rule {
         field: "awsLoadBalancerController.enabled",
         broken: |spec| spec.flag("awsLoadBalancerController.enabled") && !spec.flag("certManager.enabled"),
         message: "the load balancer controller needs cert-manager",
@@ -268,6 +291,11 @@ pub fn validate(cluster: &Document, release: &Release, problems: &mut Problems) 
 
 fn is_internal(spec: &Part) -> bool {
     spec.text("api.loadBalancer.type") == Some("Internal")
+}
+
+fn drains_from_queue(spec: &Part) -> bool {
+    let handler = spec.part("nodeTerminationHandler");
+    handler.flag("enabled") && handler.boolean("enableSQSTerminationDraining") != Some(false)
 }
 
 fn runs_kube_proxy(spec: &Part) -> bool {

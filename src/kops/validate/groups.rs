@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use itertools::Itertools;
 
-use super::{Rule, SHARED, apply, check_name, is_not_arn, known_names, lacks_prefix, refuse_repeats};
+use super::{Rule, SHARED, apply, check_name, is_not_arn, known_names, lacks_prefix, refuse_repeats, runs_nothing};
 use crate::kops::boot::MIME_BOUNDARY;
 use crate::kops::complete::warm_pool;
 use crate::kops::fields::{Fields, Part};
@@ -59,6 +59,12 @@ const RULES: &[Rule] = &[
         },
         message: "T2 instances have only the default tenancy",
         help: "use another `machineType`, such as `t3.medium`",
+    },
+    Rule {
+        field: "hooks.*",
+        broken: |hook| hook.flag("disabled") && runs_nothing(hook),
+        message: "a group cannot turn a unit off: kOps takes this for a hook with nothing to run",
+        help: "move the hook to the cluster, and narrow it with `roles`",
     },
     Rule {
         field: "taints.*",
@@ -248,7 +254,7 @@ fn warn_of_surprises(group: &Document, cluster_name: &str, problems: &mut Proble
         let message = format!("kOps would add this group to `{owner}`; here it joins `{cluster_name}`");
         problems.warn(&group.metadata.span("labels"), message, "correct its `kops.k8s.io/cluster` label");
     }
-    for hook in group.spec.items("hooks").filter(|hook| hook.has("disabled")) {
+    for hook in group.spec.items("hooks").filter(|hook| hook.has("disabled") && !runs_nothing(hook)) {
         let message = "on a group's hook, kOps reads `disabled` as `enabled`";
         problems.warn(&hook.span("disabled"), message, "remove it, or move the hook to the cluster");
     }

@@ -50,7 +50,7 @@ fn apply_at(rule: &Rule, path: &str, scope: &Part, problems: &mut Problems) {
 const SHARED: &[Rule] = &[
     Rule {
         field: "hooks.*",
-        broken: |hook| !hook.flag("disabled") && !hook.has("manifest") && !hook.has("execContainer"),
+        broken: |hook| !hook.flag("disabled") && runs_nothing(hook),
         message: "this hook has nothing to run",
         help: "give it a `manifest` or an `execContainer`",
     },
@@ -99,6 +99,10 @@ const SHARED: &[Rule] = &[
         help: "pair `urlAmd64` with `hashAmd64`, and `urlArm64` with `hashArm64`",
     },
 ];
+
+fn runs_nothing(hook: &Part) -> bool {
+    !hook.has("manifest") && !hook.has("execContainer")
+}
 
 fn is_count_or_percent(spec: &Part, path: &str) -> bool {
     let percent = || spec.text(path)?.strip_suffix('%')?.parse().ok();
