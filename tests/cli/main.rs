@@ -7,6 +7,7 @@ mod diff;
 mod generate_resources;
 mod generate_spec;
 mod harness;
+mod readme;
 mod reports;
 mod support;
 mod terraform;
