@@ -22,7 +22,8 @@ struct Manager {
 }
 
 const UBUNTU: &str = "http://archive.ubuntu.com";
-const DEBIAN: &str = "https://deb.debian.org";
+/// Stands for whichever mirror the image names; its cloud images use HTTPS.
+const DEBIAN: &str = "https://debian.org";
 const AMAZON_LINUX: &str = "https://s3.{region}amazonaws.com";
 const FEDORA: &str = "https://mirrors.fedoraproject.org";
 const APT_LISTS: &[&str] =

@@ -72,7 +72,7 @@ fn downloads() {
         ),
         (
             "#cloud-config\npackages: [jq]\nyum_repos:\n  k: {baseurl: 'https://r.example/el9'}",
-            "archive.ubuntu.com:80|deb.debian.org:443|s3.eu-west-1.amazonaws.com:443 r.example:443",
+            "archive.ubuntu.com:80|debian.org:443|s3.eu-west-1.amazonaws.com:443 r.example:443",
         ),
     ]);
 }

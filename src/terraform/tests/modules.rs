@@ -85,11 +85,11 @@ fn a_module_with_an_unknown_count_may_exist_with_all_that_it_holds() {
 fn nothing_outside_the_allowed_folders_is_read() {
     let scratch = tempfile::tempdir().unwrap();
     let reads =
-        r#"[file("../shared/key"), templatefile("../shared/key", {}), fileexists("../shared/key"), module.m.key]"#;
+        r#"[file("../common/key"), templatefile("../common/key", {}), fileexists("../common/key"), module.m.key]"#;
     for (path, text) in [
-        ("root/main.tf", format!("module \"m\" {{ source = \"../shared\" }}\n{}", probe(reads))),
-        ("shared/main.tf", "output \"key\" { value = file(\"${path.module}/key\") }".to_owned()),
-        ("shared/key", "k".to_owned()),
+        ("root/main.tf", format!("module \"m\" {{ source = \"../common\" }}\n{}", probe(reads))),
+        ("common/main.tf", "output \"key\" { value = file(\"${path.module}/key\") }".to_owned()),
+        ("common/key", "k".to_owned()),
     ] {
         let path = scratch.path().join(path);
         std::fs::create_dir_all(path.parent().unwrap()).unwrap();
