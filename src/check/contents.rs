@@ -39,12 +39,14 @@ impl Contents {
         let root_modules =
             evaluated.into_iter().filter(|(folder, _)| !called.contains(folder)).map(|(_, module)| module).collect();
 
+        // A folder on disk may be a whole repository, but a file that was named or generated is always read.
+        let is_hand_picked = files.len() == 1 || !tree.held().is_empty();
         let mut other_files = Vec::new();
         for path in files.iter().filter(|path| !is_terraforms(path)) {
             match path.file_name().rsplit_once('.').map(|(_, ending)| ending) {
                 Some("yaml" | "yml") => other_files.extend(tree.source(path)?),
                 // Any of these may be a program or an archive.
-                ending if files.len() == 1 || ending.is_none_or(|ending| ENDINGS.contains(&ending)) => {
+                ending if is_hand_picked || ending.is_none_or(|ending| ENDINGS.contains(&ending)) => {
                     other_files.extend(tree.source(path).ok().flatten());
                 }
                 _ => {}

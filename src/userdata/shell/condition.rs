@@ -91,7 +91,12 @@ impl Shell<'_> {
 
 /// Joins terms of which any one that is `decisive` decides the whole.
 fn decide(terms: impl Iterator<Item = Option<bool>>, decisive: bool) -> Option<bool> {
-    terms.fold(Some(!decisive), |so_far, term| {
-        if so_far == Some(decisive) || term == Some(decisive) { Some(decisive) } else { so_far.and(term) }
-    })
+    let mut whole = Some(!decisive);
+    for term in terms {
+        if term == Some(decisive) {
+            return term;
+        }
+        whole = whole.and(term);
+    }
+    whole
 }
