@@ -117,8 +117,8 @@ impl<'a> Walk<'a> {
         let id = &origin.subnet.vpc;
         let Some(vpc) = self.network.vpcs.get(id) else { return };
         let amazon = amazon_resolver(id, &vpc.amazon_resolver);
-        self.holds(amazon);
-        if for_zone && self.holds(vpc.dns_hostnames.value.clone()) == Some(false) {
+        // Other servers may have records of their own, whatever the VPC's settings.
+        if self.holds(amazon).is_some() && for_zone && self.holds(vpc.dns_hostnames.value.clone()) == Some(false) {
             let reason = format!("{id} cannot use private zones while `enable_dns_hostnames` is off");
             let obstacle = unresolvable(reason, "set `enable_dns_hostnames = true` on the VPC");
             self.trace.meet(obstacle.by(id.clone()).at(vpc.dns_hostnames.place.clone()));

@@ -240,6 +240,7 @@ fn private_zones() {
     );
     let servers = "aws_vpc_dhcp_options.d: domain_name_servers = [\"10.0.0.53\"]
         aws_vpc_dhcp_options_association.d: vpc_id = aws_vpc.main.id; dhcp_options_id = aws_vpc_dhcp_options.d.id";
+    stops(&[zone, record, servers, "aws_vpc.main: enable_dns_hostnames = null"], name, Unknown, "its own DNS servers");
     stops(&[zone, record, servers], name, Unknown, "its own DNS servers");
     reaches_given("aws: {vpcs: {aws_vpc.main: {amazonDns: true}}}", &[zone, record, servers], name);
     stops(&["aws_vpc.main: enable_dns_support = false"], WEB, UnresolvableName, "switched off");
