@@ -97,7 +97,7 @@ fn trace_scripts(
     let (mut flows, mut boots) = (Vec::new(), Vec::new());
     for launch in launches {
         let Some(machine) = network.machines.get(&launch.machine) else { continue };
-        let party = Party { id: machine.id.clone(), name: machine.name.clone(), subnet: None };
+        let party = machine.party();
         let user_data = match &launch.user_data {
             Ok(Some(user_data)) => user_data,
             Ok(None) => continue,

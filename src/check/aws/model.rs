@@ -12,7 +12,7 @@ use ipnet::IpNet;
 use super::address::{Family, Range};
 use super::known::{Doubt, Known, Setting};
 use super::services::AwsService;
-use crate::check::{Host, Obstacle, Protocol};
+use crate::check::{Host, Obstacle, Party, Protocol};
 use crate::facts::names::NameFacts;
 use crate::source::Span;
 
@@ -84,6 +84,11 @@ impl Subnet {
 
     pub fn has(&self, family: Family) -> Known<bool> {
         self.range(family).value.as_ref().map(Option::is_some).map_err(Doubt::clone)
+    }
+
+    /// Whether it may have a range of this family whose numbers the files do not give.
+    pub fn is_unnumbered(&self, family: Family) -> bool {
+        !matches!(self.range(family).value, Ok(Some(Range::Net(_)) | None))
     }
 
     pub fn holds(&self, ip: IpAddr) -> Option<IpNet> {
@@ -262,6 +267,11 @@ pub struct Machine {
 }
 
 impl Machine {
+    /// The machine as the source of a flow, whichever subnet it is in.
+    pub fn party(&self) -> Party {
+        Party { id: self.id.clone(), name: self.name.clone(), subnet: None }
+    }
+
     /// A machine with AWS's defaults.
     pub fn new(id: Id, name: Arc<str>) -> Self {
         Self {

@@ -54,7 +54,7 @@ impl<'a> Boot<'a> {
         needs.push(Need::one("instance metadata", Endpoint::tcp(Host::Ip(METADATA_IPV4), 80)));
 
         let mut flows = Vec::new();
-        let config = self.config_flow(Party { id: machine.id.clone(), name: machine.name.clone(), subnet: None });
+        let config = self.config_flow(machine.party());
         for placement in network.placements(machine) {
             let mut later = Vec::new();
             let mut doomed = config.verdict() == FlowVerdict::Blocked;

@@ -45,11 +45,10 @@ impl<'a> Walk<'a> {
     ) -> Resolved<Destination<'a>> {
         self.trace.hop_through(balancer.id.clone(), format!("{ip} is given as an address of {}", balancer.id));
         self.has_family(balancer, ip)?;
-        let unnumbered =
-            |subnet: &Subnet| !matches!(subnet.range(Family::of(ip)).value, Ok(Some(Range::Net(_)) | None));
+
         let literal = match subnet {
             Some(subnet) if balancer.subnets.contains(&subnet.id) => Some((subnet, ip)),
-            None if self.network.subnets_of(balancer).any(unnumbered) => None,
+            None if self.network.subnets_of(balancer).any(|subnet| subnet.is_unnumbered(Family::of(ip))) => None,
             None if ip.is_ipv4() && !is_private(ip) && balancer.internal.value != Ok(true) => {
                 return Ok(Destination::Balancer(Front { balancer, public: true, literal: None }));
             }
@@ -114,13 +113,12 @@ impl<'a> Walk<'a> {
         let id = &origin.subnet.vpc;
         let Some(vpc) = self.network.vpcs.get(id) else { return Err(whose(ip).into()) };
         let siblings = || self.network.subnets.values().filter(|subnet| subnet.vpc == *id);
-        let is_unnumbered =
-            |subnet: &Subnet| !matches!(subnet.range(Family::of(ip)).value, Ok(Some(Range::Net(_)) | None));
+
         let in_range = vpc.ranges.iter().any(|range| matches!(range, Range::Net(net) if net.contains(&ip)));
         let has_ranges =
             vpc.ranges.iter().any(|range| matches!(range, Range::Net(net) if net.addr().is_ipv4() == ip.is_ipv4()));
         let could_be_inside = in_range || (!has_ranges && (ip.is_ipv6() || is_private(ip)));
-        if could_be_inside && (vpc.unseen.is_some() || siblings().any(is_unnumbered)) {
+        if could_be_inside && (vpc.unseen.is_some() || siblings().any(|subnet| subnet.is_unnumbered(Family::of(ip)))) {
             return Err(whose(ip).into());
         }
         if in_range {

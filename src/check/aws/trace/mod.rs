@@ -44,8 +44,7 @@ impl<'a> Network for &'a AwsNetwork {
     type Origin = Placement<'a>;
 
     fn party(&self, origin: &Placement<'a>) -> Party {
-        let Placement { machine, subnet } = origin;
-        Party { id: machine.id.clone(), name: machine.name.clone(), subnet: Some(subnet.id.clone()) }
+        Party { subnet: Some(origin.subnet.id.clone()), ..origin.machine.party() }
     }
 
     fn trace(&self, origin: &Placement<'a>, endpoint: &Endpoint) -> Trace {

@@ -52,11 +52,6 @@ impl<'a> Walk<'a> {
         value.inspect_err(|doubt| self.doubt(doubt)).ok()
     }
 
-    /// Goes on along whichever of several legs fares best.
-    pub fn take_best(&mut self, legs: impl IntoIterator<Item = Trace>) {
-        self.trace.extend(best(legs).unwrap_or_default());
-    }
-
     /// "TCP 443".
     pub fn traffic(&self) -> String {
         format!("{} {}", self.protocol, self.port)
@@ -81,9 +76,9 @@ impl<'a> Walk<'a> {
             Destination::Endpoint(endpoint) => {
                 let subnets = endpoint.subnets.iter().filter_map(|id| self.network.subnets.get(id));
                 let ends = subnets.map(|subnet| End::inside(subnet, family, Some(&endpoint.membership)));
-                let legs: Vec<_> =
-                    ends.map(|to| self.leg(|walk| walk.deliver(from.clone(), to.clone(), &to))).collect();
-                self.take_best(legs);
+                let legs = ends.map(|to| self.leg(|walk| walk.deliver(from.clone(), to.clone(), &to)));
+                let leg = best(legs).unwrap_or_default();
+                self.trace.extend(leg);
             }
             Destination::Stated(subnet, ip) => {
                 let to = End::inside(subnet, family, None).pinned(Some(*ip));
