@@ -8,8 +8,11 @@ mod facts;
 #[cfg(any(fuzzing, test))]
 #[doc(hidden)]
 pub mod fuzzing;
+mod glob;
+mod gzip;
 mod kops;
 mod limits;
+mod net;
 mod report;
 mod source;
 mod suggest;

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::Cause;
+use crate::glob::Glob;
 use crate::source::Span;
 
 /// The machine, group or pod that a flow starts from.
@@ -20,6 +21,10 @@ impl Party {
     pub fn named(name: &str) -> Self {
         let name: Arc<str> = name.into();
         Self { id: name.clone(), name, subnet: None }
+    }
+
+    pub fn is_named_by(&self, glob: &Glob) -> bool {
+        glob.matches(&self.id) || glob.matches(&self.name)
     }
 }
 

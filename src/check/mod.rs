@@ -22,8 +22,8 @@ mod url;
 pub use cause::Cause;
 pub use finding::{Accepted, Finding, Severity, Verdict, judge};
 pub use flow::{Flow, FlowVerdict, Obstacle, Party, Stake, Trace};
-pub use need::{Demand, Endpoint, Host, Need, Network, Protocol};
-pub use rules::{Accept, Expectation, FlowRule, Glob};
+pub use need::{Demand, Direction, Endpoint, Host, Need, Network, Protocol};
+pub use rules::{Accept, Expectation, FlowRule};
 pub use topology::{Area, Element, ElementKind, Topology};
 
 use crate::diagnostic::{Diagnostic, Result};

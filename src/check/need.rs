@@ -4,6 +4,7 @@ use std::fmt;
 use std::net::{IpAddr, SocketAddr};
 
 use super::flow::{Flow, FlowVerdict, Party, Stake, Trace};
+use crate::net::canonical_name;
 use crate::source::Span;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, strum::Display, serde::Deserialize)]
@@ -13,6 +14,13 @@ pub enum Protocol {
     #[default]
     Tcp,
     Udp,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+pub enum Direction {
+    Ingress,
+    Egress,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -37,7 +45,7 @@ impl Host {
     pub fn parse(text: &str) -> Self {
         match text.trim_matches(['[', ']']).parse() {
             Ok(ip) => Self::Ip(ip),
-            Err(_) => Self::Name(text.trim_end_matches('.').to_ascii_lowercase()),
+            Err(_) => Self::Name(canonical_name(text)),
         }
     }
 

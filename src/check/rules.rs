@@ -3,7 +3,8 @@
 use serde::Deserialize;
 
 use super::url::Authority;
-use super::{Cause, Flow, Party, Protocol};
+use super::{Cause, Flow, Protocol};
+use crate::glob::Glob;
 use crate::source::Span;
 
 /// A known fault, and why it is tolerated.
@@ -25,7 +26,7 @@ impl Accept {
         let matches_destination =
             |glob: &Glob| glob.matches(&flow.destination) || glob.matches(Authority::parse(&flow.destination).host);
         self.cause == cause
-            && self.source.as_ref().is_none_or(|glob| glob.matches_party(&flow.source))
+            && self.source.as_ref().is_none_or(|glob| flow.source.is_named_by(glob))
             && self.destination.as_ref().is_none_or(matches_destination)
     }
 }
@@ -54,50 +55,4 @@ pub enum Expectation {
     #[default]
     Reachable,
     Blocked,
-}
-
-/// A pattern in which only `*` and `?` are special. Brackets are plain text, because IPv6
-/// addresses and Terraform's instance keys are full of them.
-#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
-#[serde(transparent)]
-pub struct Glob(pub String);
-
-impl Glob {
-    pub fn matches_party(&self, party: &Party) -> bool {
-        self.matches(&party.id) || self.matches(&party.name)
-    }
-
-    pub fn matches(&self, text: &str) -> bool {
-        let (pattern, text): (Vec<char>, Vec<char>) = (self.0.chars().collect(), text.chars().collect());
-        let (mut p, mut t) = (0, 0);
-        // Only the latest star ever needs to take more text.
-        let mut after_star = None;
-        while t < text.len() {
-            match (pattern.get(p), after_star) {
-                (Some('*'), _) => (p, after_star) = (p + 1, Some((p + 1, t))),
-                (Some(&c), _) if c == '?' || c == text[t] => (p, t) = (p + 1, t + 1),
-                (_, Some((resume, taken))) => (p, t, after_star) = (resume, taken + 1, Some((resume, taken + 1))),
-                (_, None) => return false,
-            }
-        }
-        pattern[p..].iter().all(|&c| c == '*')
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::Glob;
-
-    #[test]
-    fn only_star_and_question_mark_are_special() {
-        for (pattern, text, matches) in [
-            ("*.internal.*", "api.internal.example.com:443", true),
-            ("[2001:db8::?]:*", "[2001:db8::a]:3988", true),
-            ("a*b", "abcb", true),
-            ("a*b", "abc", false),
-            ("nodes", "nodes-a", false),
-        ] {
-            assert_eq!(Glob(pattern.into()).matches(text), matches, "{pattern} {text}");
-        }
-    }
 }

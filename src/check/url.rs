@@ -2,6 +2,11 @@
 
 use std::ops::Range;
 
+use ipnet::IpNet;
+
+use super::Host;
+use crate::net::is_in_zone;
+
 /// The parts of `scheme://user@host:port/path` that say where to connect.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Authority<'a> {
@@ -53,6 +58,19 @@ pub fn registry_of(image: &str) -> &str {
         Some((first, _)) if first != "docker.io" && (first.contains(['.', ':']) || first == "localhost") => first,
         _ => "registry-1.docker.io",
     }
+}
+
+/// Whether a `no_proxy` list sends connections to `host` past the proxy.
+pub fn bypasses_proxy(no_proxy: &str, host: &Host) -> bool {
+    no_proxy.split([',', ' ']).any(|entry| match host {
+        _ if entry == "*" => true,
+        Host::Ip(ip) => entry.parse() == Ok(*ip) || entry.parse().is_ok_and(|range: IpNet| range.contains(ip)),
+        Host::Name(name) => {
+            let domain = entry.trim_start_matches(['*', '.']);
+            !domain.is_empty() && is_in_zone(name, domain)
+        }
+        _ => false,
+    })
 }
 
 #[cfg(test)]

@@ -98,16 +98,14 @@ enum Spelling {
 impl Spelling {
     fn decode(self, text: &str) -> Option<Vec<u8>> {
         match self {
-            Self::Hex => {
-                (0..text.len() / 2).map(|i| u8::from_str_radix(text.get(2 * i..2 * i + 2)?, 16).ok()).collect()
-            }
+            Self::Hex => hex::decode(text).ok(),
             Self::Base64 => STANDARD.decode(text).ok(),
         }
     }
 
     fn encode(self, digest: &[u8]) -> String {
         match self {
-            Self::Hex => digest.iter().format_with("", |byte, write| write(&format_args!("{byte:02x}"))).to_string(),
+            Self::Hex => hex::encode(digest),
             Self::Base64 => STANDARD.encode(digest),
         }
     }

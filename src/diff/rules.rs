@@ -8,8 +8,8 @@ use regex::{Regex, RegexBuilder};
 use serde::Deserialize;
 
 use super::path::{Step, spell};
-use crate::check::Glob;
 use crate::diagnostic::{Diagnostic, Error, Result};
+use crate::glob::Glob;
 use crate::source::Span;
 use crate::tree::TreePath;
 

@@ -1,7 +1,5 @@
 //! Pairs of files, and the changes that they should give.
 
-use std::io::Write;
-
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use itertools::Itertools;
@@ -10,6 +8,7 @@ use sha2::{Digest, Sha256};
 
 use super::*;
 use crate::check::{Cause, Obstacle, Party, Trace};
+use crate::gzip;
 
 type Files<'a> = &'a [(&'a str, &'a str)];
 
@@ -54,12 +53,6 @@ fn check(name: &str, old: &str, new: &str, expected: &[&str]) {
 fn check_edit(name: &str, old: &str, (from, to): (&str, &str), expected: &[&str]) {
     assert!(old.contains(from));
     check(name, old, &old.replace(from, to), expected);
-}
-
-fn gzip(text: &str) -> Vec<u8> {
-    let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
-    encoder.write_all(text.as_bytes()).unwrap();
-    encoder.finish().unwrap()
 }
 
 #[test]
@@ -157,7 +150,9 @@ fn user_data_is_looked_into() {
         |port| format!("#!/bin/sh\ncat > /etc/join.yaml <<'END'\nrole: node\nport: {port}\nEND\nstart {port}\n");
     check("boot", &script(1), &script(2), &["6: -start 1|+start 2", "4: /etc/join.yaml > port 1 -> 2"]);
 
-    let packed = |port| format!("#!/bin/sh\necho '{}' | base64 -d | gzip -d > c\n", STANDARD.encode(gzip(port)));
+    let packed = |port: &str| {
+        format!("#!/bin/sh\necho '{}' | base64 -d | gzip -d > c\n", STANDARD.encode(gzip::compress(port.as_bytes())))
+    };
     check("boot", &packed("port: 1\n"), &packed("port: 2\n"), &["2: c > port 1 -> 2"]);
 
     let mime = |kind: &str, packages: &str| {
@@ -167,7 +162,8 @@ fn user_data_is_looked_into() {
         )
     };
     check("boot", &mime("plain", "jq"), &mime("plain", "jq, git"), &["8: init > packages[1] +git"]);
-    let in_terraform = |text: String| format!("\nuser_data = \"{}\"\n", STANDARD.encode(gzip(&text)));
+    let in_terraform =
+        |text: String| format!("\nuser_data = \"{}\"\n", STANDARD.encode(gzip::compress(text.as_bytes())));
     let expected = ["2: user_data -Content-Type: text/plain|+Content-Type: text/html"];
     check("a.tf", &in_terraform(mime("plain", "jq")), &in_terraform(mime("html", "jq")), &expected);
 }

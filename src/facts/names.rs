@@ -6,24 +6,8 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
+use crate::net::Family;
 use crate::source::{Base, Source};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize, strum::Display)]
-#[serde(rename_all = "lowercase")]
-pub enum Family {
-    #[strum(to_string = "IPv4")]
-    Ipv4,
-    #[strum(to_string = "IPv6")]
-    Ipv6,
-}
-
-impl Family {
-    pub const BOTH: [Self; 2] = [Self::Ipv4, Self::Ipv6];
-
-    pub fn of(ip: IpAddr) -> Self {
-        if ip.is_ipv4() { Self::Ipv4 } else { Self::Ipv6 }
-    }
-}
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(transparent)]

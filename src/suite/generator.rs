@@ -9,8 +9,8 @@ use std::time::Duration;
 
 use super::Fixture;
 use super::process::{Ending, Scratch};
-use crate::check::Glob;
 use crate::diagnostic::{Diagnostic, Error, Result};
+use crate::glob::Glob;
 use crate::kops::{self, Generated};
 use crate::source::read_bounded;
 use crate::tree::{Tree, TreePath};

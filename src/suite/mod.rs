@@ -17,8 +17,8 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use crate::check::Glob;
 use crate::diagnostic::{Diagnostic, Result};
+use crate::glob::Glob;
 use crate::suggest;
 pub use author::{Assignment, FixtureName};
 pub use config::Config;

@@ -119,9 +119,7 @@ fn filesystem_mirrors(settings: &str) -> Vec<PathBuf> {
 }
 
 fn on_path(tool: Validator) -> Option<PathBuf> {
-    let name = format!("{tool}{}", env::consts::EXE_SUFFIX);
-    let found = env::split_paths(&env::var_os("PATH")?).map(|folder| folder.join(&name)).find(|path| path.is_file());
-    std::path::absolute(found?).ok()
+    std::path::absolute(which::which(tool.to_string()).ok()?).ok()
 }
 
 #[cfg(test)]

@@ -2,7 +2,6 @@
 
 use std::borrow::Cow;
 use std::fmt;
-use std::io::Write;
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
@@ -13,6 +12,7 @@ use compact_str::CompactString;
 use super::collection::{Summary, holds_unknown};
 use super::value::{HIDDEN, best_reason};
 use super::{Kind, Unknown, Value};
+use crate::gzip;
 use crate::source::{Base, Source, Span};
 use crate::tree::{Bytes, TreePath};
 
@@ -40,11 +40,7 @@ impl Encoding {
     pub fn apply(self, bytes: &[u8]) -> String {
         match self {
             Self::Base64 => BASE64_STANDARD.encode(bytes),
-            Self::Base64Gzip => {
-                let mut gzip = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
-                // Writing to memory cannot fail.
-                BASE64_STANDARD.encode(gzip.write_all(bytes).and_then(|()| gzip.finish()).unwrap_or_default())
-            }
+            Self::Base64Gzip => BASE64_STANDARD.encode(gzip::compress(bytes)),
         }
     }
 }

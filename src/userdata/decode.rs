@@ -1,15 +1,12 @@
-//! base64 and gzip, with a cap on how far data may grow.
+//! base64 and gzip, as loosely as cloud-init takes them.
 
 use std::borrow::Cow;
-use std::io::Read;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD_NO_PAD;
 
 use super::Text;
-use crate::limits;
-
-const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
+use crate::gzip;
 
 /// Decodes base64 with any line breaks and padding.
 pub fn base64(text: &str) -> Option<Vec<u8>> {
@@ -21,22 +18,12 @@ pub fn base64(text: &str) -> Option<Vec<u8>> {
     STANDARD_NO_PAD.decode(text.bytes().filter(|byte| !is_noise(byte)).collect::<Vec<_>>()).ok()
 }
 
-pub fn is_gzip(bytes: &[u8]) -> bool {
-    bytes.starts_with(&GZIP_MAGIC)
-}
-
 /// Inflates `bytes` if they are gzip. The error completes "cannot read the user-data: ".
 pub fn inflate(bytes: &[u8]) -> Result<Cow<'_, [u8]>, String> {
-    if !is_gzip(bytes) {
+    if !gzip::is_gzip(bytes) {
         return Ok(Cow::Borrowed(bytes));
     }
-    let mut inflated = Vec::new();
-    let mut reader = flate2::bufread::MultiGzDecoder::new(bytes).take(limits::INFLATED_BYTES + 1);
-    reader.read_to_end(&mut inflated).map_err(|error| format!("its gzip data is damaged ({error})"))?;
-    if inflated.len() as u64 > limits::INFLATED_BYTES {
-        return Err(format!("its gzip data inflates past the limit of {} MiB", limits::INFLATED_BYTES >> 20));
-    }
-    Ok(Cow::Owned(inflated))
+    gzip::inflate(bytes).map(Cow::Owned).map_err(|error| format!("its gzip data {error}"))
 }
 
 /// The text inside base64, or inside gzip inside base64, placed at the blob.

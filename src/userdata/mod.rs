@@ -13,8 +13,8 @@ mod tests;
 mod text;
 mod transcript;
 
-pub use decode::{base64, inflate, is_gzip};
-pub use parts::{Kind, Part, is_user_data, unwrap};
+pub use decode::{base64, inflate};
+pub use parts::{Kind, Part, is_mime, is_user_data, unwrap};
 pub use text::Text;
 pub use transcript::{File, Gap, Hole, Retry, Step, Transcript};
 

@@ -152,7 +152,7 @@ pub fn is_user_data(text: &str) -> bool {
 }
 
 /// Whether a text opens with MIME headers.
-fn is_mime(text: &str) -> bool {
+pub fn is_mime(text: &str) -> bool {
     let starts = |line: &str, name: &str| line.get(..name.len()).is_some_and(|start| start.eq_ignore_ascii_case(name));
     let first = text.trim_start();
     starts(first, "content-type:") || starts(first, "mime-version:")
@@ -161,5 +161,5 @@ fn is_mime(text: &str) -> bool {
 /// A word can be valid base64 by chance, so what it decodes to must look like user-data too.
 fn is_payload(bytes: &[u8]) -> bool {
     let is_text = |text: &str| text.len() > 2 && !text.contains(|c: char| c.is_control() && !c.is_ascii_whitespace());
-    decode::is_gzip(bytes) || std::str::from_utf8(bytes).is_ok_and(is_text)
+    crate::gzip::is_gzip(bytes) || std::str::from_utf8(bytes).is_ok_and(is_text)
 }

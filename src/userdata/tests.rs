@@ -1,7 +1,5 @@
 //! Tests of unwrapping and of the shell reader, through `unwrap` and `run`.
 
-use std::io::Write;
-
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use itertools::Itertools;
@@ -9,6 +7,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::*;
+use crate::gzip;
 use crate::source::{Base, Source};
 
 fn text(user_data: &str) -> Text {
@@ -17,12 +16,6 @@ fn text(user_data: &str) -> Text {
 
 fn boot(user_data: &str) -> Transcript {
     run(&unwrap(text(user_data)).unwrap())
-}
-
-fn gzip(bytes: &[u8]) -> Vec<u8> {
-    let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
-    encoder.write_all(bytes).unwrap();
-    encoder.finish().unwrap()
 }
 
 fn mime(body: &str, encoding: &str, boundary: &str) -> String {
@@ -137,7 +130,7 @@ fn a_download_is_followed_into_the_shell_that_runs_it() {
 
 #[test]
 fn cloud_config_writes_files_and_then_runs_commands() {
-    let packed = STANDARD.encode(gzip(b"server: s\n"));
+    let packed = STANDARD.encode(gzip::compress(b"server: s\n"));
     let transcript = boot(&format!(
         "#cloud-config\nruncmd:\n  - [p, \"it's\", $a]\n  - |\n    /x\n    q\nbootcmd: [b]\npackages: [jq]\nwrite_files:\n\
          - {{path: /c, encoding: gz+b64, content: {packed}}}\n- path: /x\n  content: |\n    #!/bin/sh\n    r\n"
@@ -165,7 +158,7 @@ fn a_here_document_in_a_mime_part_keeps_its_lines() {
 
 #[test]
 fn what_cannot_be_followed_is_a_gap() {
-    let bomb = STANDARD.encode(gzip(&vec![b'a'; 17 << 20]));
+    let bomb = STANDARD.encode(gzip::compress(&vec![b'a'; 17 << 20]));
     for (script, reason) in [
         ("p\nif q; then".to_owned(), "`fi` is missing"),
         ("p 'a".to_owned(), "never closed"),
@@ -265,7 +258,7 @@ proptest! {
         let script = format!("#!/bin/sh\n# {body}.");
         let wrapped = layers.iter().enumerate().fold(script.clone(), |inner, (depth, layer)| match layer {
             0 => STANDARD.encode(inner),
-            1 => STANDARD.encode(gzip(inner.as_bytes())),
+            1 => STANDARD.encode(gzip::compress(inner.as_bytes())),
             2 => mime(&inner, "7bit", &format!("edge{depth}")),
             _ => mime(&STANDARD.encode(inner), "base64", &format!("edge{depth}")).replace('\n', "\r\n"),
         });

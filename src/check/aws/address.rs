@@ -1,27 +1,18 @@
 //! Addresses that are only partly known before apply, and the ranges that rules and routes name.
 
 use std::fmt;
-use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
+use std::net::IpAddr;
 
-use ipnet::{IpNet, Ipv4Net, Ipv6Net};
+use ipnet::IpNet;
 
 use super::known::{Doubt, Known};
 use super::model::Id;
 use super::services::AwsService;
-pub use crate::facts::names::Family;
-
-const fn v4(a: u8, b: u8, c: u8, length: u8) -> IpNet {
-    IpNet::V4(Ipv4Net::new_assert(Ipv4Addr::new(a, b, c, 0), length))
-}
-
-const fn v6(a: u16, b: u16, length: u8) -> IpNet {
-    IpNet::V6(Ipv6Net::new_assert(Ipv6Addr::new(a, b, 0, 0, 0, 0, 0, 0), length))
-}
+pub use crate::net::Family;
+use crate::net::{PRIVATE, is_private, v4, v6};
 
 pub const NAT64: IpNet = v6(0x64, 0xff9b, 96);
 const GLOBAL_IPV6: IpNet = v6(0x2000, 0, 3);
-const PRIVATE: [IpNet; 5] =
-    [v4(10, 0, 0, 8), v4(172, 16, 0, 12), v4(192, 168, 0, 16), v4(100, 64, 0, 10), v6(0xfc00, 0, 7)];
 /// No real host is in these, though a literal from one often stands in for a public address.
 const RESERVED: [IpNet; 8] = [
     v4(192, 0, 2, 24),
@@ -33,11 +24,6 @@ const RESERVED: [IpNet; 8] = [
     v6(0x2001, 0xdb8, 32),
     NAT64,
 ];
-
-/// Whether an address is of the kind that the internet does not route.
-pub fn is_private(ip: IpAddr) -> bool {
-    PRIVATE.iter().any(|range| range.contains(&ip))
-}
 
 /// What a rule, a route or a subnet covers.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -2,8 +2,9 @@
 
 use super::model::AwsNetwork;
 use super::trace::Placement;
-use crate::check::{Endpoint, Expectation, Flow, FlowRule, Glob, Host, Network, Stake};
+use crate::check::{Endpoint, Expectation, Flow, FlowRule, Host, Network, Stake};
 use crate::diagnostic::{Diagnostic, Result};
+use crate::glob::Glob;
 use crate::suggest;
 
 /// Each rule, from every subnet of its source to every subnet of its destination.

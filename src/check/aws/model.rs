@@ -12,7 +12,7 @@ use ipnet::IpNet;
 use super::address::{Family, Range};
 use super::known::{Doubt, Known, Setting};
 use super::services::AwsService;
-use crate::check::{Host, Obstacle, Party, Protocol};
+use crate::check::{Direction, Host, Obstacle, Party, Protocol};
 use crate::facts::names::NameFacts;
 use crate::source::Span;
 
@@ -161,13 +161,6 @@ pub enum UnseenKind {
     Peering,
     #[strum(to_string = "gateway")]
     Other,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::Display)]
-#[strum(serialize_all = "lowercase")]
-pub enum Direction {
-    Ingress,
-    Egress,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

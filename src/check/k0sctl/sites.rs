@@ -1,7 +1,6 @@
 //! The network that host facts describe: a host reaches an address if it is on that address's network.
 
 use std::collections::HashMap;
-use std::net::IpAddr;
 
 use itertools::Itertools;
 
@@ -9,6 +8,7 @@ use super::addresses::{Choice, GIVE_FACTS, default_interface};
 use super::config::{Cluster, Machine, Role, VirtualIp};
 use crate::check::{Cause, Endpoint, Flow, Host, Network, Obstacle, Party, Stake, Trace};
 use crate::facts::hosts::Interface;
+use crate::net::is_off_internet;
 use crate::wording;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::Display)]
@@ -200,7 +200,7 @@ impl<'a> Sites<'a> {
         let shared = own.iter().find(|interface| siblings.iter().any(|sibling| are_joined(interface, sibling)));
         let networks = wording::list(&own.iter().map(network_of).unique().collect_vec(), 4);
         let reason = format!("{owner} has this address on {}, but {name} is only on {networks}", network_of(target));
-        if !is_stated && is_public(address) {
+        if !is_stated && !is_off_internet(address) {
             trace.assume(format!("{name} reaches the public address {address} by its default route"));
         } else if is_stated {
             trace.meet(self.no_route(dialler, reason));
@@ -326,11 +326,4 @@ fn are_joined(a: &Interface, b: &Interface) -> bool {
 
 fn network_of(interface: &Interface) -> String {
     interface.network.clone().unwrap_or_else(|| interface.address.trunc().to_string())
-}
-
-fn is_public(address: IpAddr) -> bool {
-    match address {
-        IpAddr::V4(v4) => !(v4.is_private() || v4.is_link_local() || matches!(v4.octets(), [100, 64..128, ..])),
-        IpAddr::V6(v6) => !(v6.is_unique_local() || v6.is_unicast_link_local()),
-    }
 }

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::boot_config::{BootConfig, Role};
-use crate::check::url::{Authority, registry_of};
+use crate::check::url::{Authority, bypasses_proxy, registry_of};
 use crate::check::{Demand, Endpoint, Host, Need};
 use crate::facts::cloud::Architecture;
 use crate::source::Span;
@@ -127,8 +127,7 @@ impl<'a> Downloads<'a> {
     /// The proxy that stands in for `host`, unless `no_proxy` exempts it.
     fn proxy_for(&self, host: &Host, scheme: Option<&str>) -> Option<Endpoint> {
         let proxy = self.boot.variable(if scheme == Some("http") { "http_proxy" } else { "https_proxy" })?;
-        let exempt =
-            self.boot.variable("no_proxy").is_some_and(|list| list.split(',').any(|entry| exempts(entry.trim(), host)));
+        let exempt = self.boot.variable("no_proxy").is_some_and(|list| bypasses_proxy(list, host));
         let authority = Authority::parse(proxy);
         let written = proxy.place_of(authority.host_range.clone());
         (!exempt).then(|| Endpoint {
@@ -152,16 +151,5 @@ impl<'a> Downloads<'a> {
         if !endpoints.is_empty() && !self.needs.iter().any(is_repeat) {
             self.needs.push(Need { purpose: purpose.to_owned(), demand: Demand::Any, endpoints });
         }
-    }
-}
-
-fn exempts(entry: &str, host: &Host) -> bool {
-    match host {
-        _ if entry == "*" => true,
-        Host::Ip(ip) => entry.parse() == Ok(*ip) || entry.parse().is_ok_and(|net: ipnet::IpNet| net.contains(ip)),
-        Host::Name(name) => {
-            !entry.is_empty() && crate::check::aws::is_within(name, entry.trim_start_matches(['*', '.']))
-        }
-        _ => false,
     }
 }

@@ -3,9 +3,10 @@
 use super::boot_config::Role;
 use super::needs::{Boot, ETCD_CLUSTERS};
 use super::store::Store;
-use crate::check::aws::{AwsNetwork, Family, Publication, is_within};
+use crate::check::aws::{AwsNetwork, Family, Publication};
 use crate::check::{Cause, Obstacle};
 use crate::facts::Facts;
+use crate::net::{canonical_name, is_in_zone};
 use crate::source::Span;
 use crate::yaml::Node;
 
@@ -105,8 +106,8 @@ fn publisher(boot: &Boot<'_>, store: &Store<'_>, facts: &Facts) -> Result<Public
         } else {
             facts.aws.hosted_zones.get(zone).map(|zone| zone.name.as_str())
         };
-        match apex.map(|apex| apex.trim_end_matches('.').to_ascii_lowercase()) {
-            Some(apex) if !is_within(&boot.internal_name("api"), &apex) => {
+        match apex.map(canonical_name) {
+            Some(apex) if !is_in_zone(&boot.internal_name("api"), &apex) => {
                 let reason =
                     format!("{add_on} may write only to the zone {apex}, and the cluster's names lie outside it");
                 return Err(nobody(reason, format!("set `dnsZone` to a zone that holds {}", boot.cluster))

@@ -3,6 +3,7 @@
 use std::net::IpAddr;
 
 use crate::check::url::Authority;
+use crate::net::is_in_zone;
 use crate::source::Span;
 use crate::yaml::Node;
 
@@ -56,12 +57,6 @@ pub enum Upstream {
     },
     /// A variable, say.
     Unknown,
-}
-
-/// Whether `name` is `zone` or lies under it. The root zone is `.`.
-pub fn is_in_zone(name: &str, zone: &str) -> bool {
-    let zone = zone.trim_end_matches('.').to_ascii_lowercase();
-    zone.is_empty() || name.strip_suffix(&zone).is_some_and(|start| start.is_empty() || start.ends_with('.'))
 }
 
 /// A line, and the lines between its braces.

@@ -7,10 +7,11 @@ use itertools::Itertools;
 
 use super::cluster::{Cluster, RESOLVER, Service};
 use super::pod::{Addressing, Pod, has_protocol, port_number};
-use super::policy::{self, Connection, Direction, Peer, Ruling};
+use super::policy::{self, Connection, Peer, Ruling};
 use super::resolve::{Destination, Lookup};
 use super::selector::Match;
-use crate::check::{Cause, Endpoint, Host, Network, Obstacle, Party, Protocol, Trace};
+use crate::check::{Cause, Direction, Endpoint, Host, Network, Obstacle, Party, Protocol, Trace};
+use crate::net::is_off_internet;
 use crate::wording;
 
 const GIVE_POD_FACTS: &str =
@@ -108,7 +109,7 @@ impl<'a> Call<'a> {
                 cluster.services.get(&RESOLVER).map_or(Destination::StandInResolver, Destination::Service),
                 port,
             );
-        } else if !policy::is_private(address.into())
+        } else if !is_off_internet(address)
             || address.is_loopback()
             || matches!(address, IpAddr::V4(v4) if v4.is_link_local())
         {

@@ -6,16 +6,10 @@ use super::cluster::Cluster;
 use super::objects::Object;
 use super::pod::{Addressing, Pod, has_protocol, port_number};
 use super::selector::Match;
-use crate::check::Protocol;
+use crate::check::{Direction, Protocol};
 use crate::diagnostic::Result;
+use crate::net::{is_off_internet, overlap};
 use crate::yaml::Node;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
-#[strum(serialize_all = "lowercase")]
-pub enum Direction {
-    Ingress,
-    Egress,
-}
 
 /// The other end of a connection, as a policy sees it.
 #[derive(Clone, Copy)]
@@ -187,27 +181,13 @@ fn block_matches(cluster: &Cluster<'_>, block: &Node, peer: Peer<'_>) -> Match {
         Peer::Address(range) => Some(range),
         Peer::Internet | Peer::Unknown => None,
     };
-    let overlap = |a: IpNet, b: IpNet| a.contains(&b) || b.contains(&a);
+
     match (known, peer) {
         (Some(known), _) if !overlap(cidr, known) || except.clone().any(|hole| hole.contains(&known)) => Match::No,
         (Some(known), _) if cidr.contains(&known) && !except.any(|hole| overlap(hole, known)) => Match::Yes,
-        (None, Peer::Internet) if is_private(cidr) => Match::No,
-        (None, Peer::Internet) if cidr.prefix_len() == 0 && except.all(is_private) => Match::Yes,
+        (None, Peer::Internet) if is_off_internet(cidr) => Match::No,
+        (None, Peer::Internet) if cidr.prefix_len() == 0 && except.all(is_off_internet) => Match::Yes,
         (None, _) if cidr.prefix_len() == 0 && block.items_at("except").is_empty() => Match::Yes,
         _ => Match::Maybe,
     }
-}
-
-pub fn is_private(range: IpNet) -> bool {
-    let private = [
-        "10.0.0.0/8",
-        "172.16.0.0/12",
-        "192.168.0.0/16",
-        "100.64.0.0/10",
-        "169.254.0.0/16",
-        "127.0.0.0/8",
-        "fc00::/7",
-        "fe80::/10",
-    ];
-    private.iter().filter_map(|private| private.parse::<IpNet>().ok()).any(|private| private.contains(&range))
 }

@@ -3,11 +3,11 @@
 use std::net::IpAddr;
 
 use super::cluster::{Cluster, RESOLVER, Service};
-use super::corefile::{Block, Corefile, Upstream, is_in_zone};
+use super::corefile::{Block, Corefile, Upstream};
 use super::pod::{Addressing, Pod};
-use super::policy::is_private;
 use super::selector::Match;
 use crate::check::{Cause, Obstacle, Protocol, Trace};
+use crate::net::{is_in_zone, is_off_internet};
 use crate::source::Span;
 use crate::wording;
 use crate::yaml::Node;
@@ -172,7 +172,7 @@ impl<'a, 't> Lookup<'a, 't> {
                 (Some(service), _) => (Some(service), port),
                 (None, Some(pod)) => return self.serve(pod, port, name),
                 (None, None) if cluster.facts.cluster_dns == Some(address) => (None, port),
-                (None, None) if !is_private(address.into()) => return self.public(name, &address.to_string()),
+                (None, None) if !is_off_internet(address) => return self.public(name, &address.to_string()),
                 (None, None) => return self.unseen(name, &format!("the nameserver {address}")),
             },
         };

@@ -1,6 +1,7 @@
 //! Downloads, image pulls, probes and calls to AWS, and what well-known installers go on to fetch.
 
 use super::{Arguments, Boot, Invocation, proxy};
+use crate::check::aws::{METADATA_IPV4, METADATA_IPV6};
 use crate::check::url::{Authority, registry_of};
 use crate::check::{Demand, Endpoint, Host, Need};
 use crate::userdata::{Step, Text};
@@ -243,8 +244,9 @@ pub fn socket(host: &Text, port: &Text) -> Text {
 
 fn web_request(boot: &Boot, run: &Invocation<'_>, arguments: &Arguments, url: &Text) -> Need {
     let endpoint = boot.endpoint(url, 80);
-    if matches!(Authority::parse(url).host, "169.254.169.254" | "fd00:ec2::254" | "instance-data") {
-        let host = if matches!(endpoint.host, Host::Ip(_)) { endpoint.host } else { Host::parse("169.254.169.254") };
+    let is_metadata = matches!(endpoint.host, Host::Ip(METADATA_IPV4 | METADATA_IPV6));
+    if is_metadata || Authority::parse(url).host == "instance-data" {
+        let host = if is_metadata { endpoint.host } else { Host::Ip(METADATA_IPV4) };
         return Need::one("the instance metadata service", Endpoint { host, ..endpoint });
     }
     let purpose = match endpoint.port {

@@ -1,12 +1,10 @@
 //! Which proxy, if any, a connection goes through.
 
-use std::net::IpAddr;
-
 use ipnet::IpNet;
 
 use super::{Boot, Invocation};
-use crate::check::Need;
-use crate::check::url::Authority;
+use crate::check::url::{Authority, bypasses_proxy};
+use crate::check::{Host, Need};
 use crate::userdata::Text;
 
 /// What the machine must reach instead, if `need` goes through a proxy.
@@ -50,20 +48,13 @@ fn choose(url: &str, variable: impl Fn(&str) -> Option<Text>) -> Option<Text> {
     let authority = Authority::parse(url);
     let name = if authority.scheme.is_none_or(|scheme| scheme == "http") { "http_proxy" } else { "https_proxy" };
     let proxy = either_case(name).or_else(|| either_case("all_proxy"))?;
-    let is_exempt =
-        either_case("no_proxy").is_some_and(|list| list.split([',', ' ']).any(|entry| exempts(entry, authority.host)));
+    let is_exempt = either_case("no_proxy").is_some_and(|list| exempts(&list, authority.host));
     (!is_exempt).then_some(proxy)
 }
 
-fn exempts(entry: &str, host: &str) -> bool {
-    if let Ok(range) = entry.parse::<IpNet>() {
-        // A host without a dot is a symbol or a hole, which in a list of ranges means a private address.
-        return host
-            .parse::<IpAddr>()
-            .map_or(!host.contains('.') && range.prefix_len() < 32, |address| range.contains(&address));
-    }
-    let domain = entry.trim_start_matches(['*', '.']);
-    entry == "*"
-        || (!domain.is_empty()
-            && host.strip_suffix(domain).is_some_and(|start| start.is_empty() || start.ends_with('.')))
+fn exempts(no_proxy: &str, host: &str) -> bool {
+    // A host without a dot is a symbol or a hole, which in a list of ranges means a private address.
+    let is_range = |entry: &str| entry.parse::<IpNet>().is_ok_and(|range| range.prefix_len() < 32);
+    bypasses_proxy(no_proxy, &Host::parse(host))
+        || (!host.contains(['.', ':']) && no_proxy.split([',', ' ']).any(is_range))
 }

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use crate::diff::node::{Node, Origin, Value};
 use crate::diff::path::Step;
 use crate::source::Source;
-use crate::userdata;
+use crate::{gzip, userdata};
 
 /// Anything shorter is a word or a digest that happens to be base64.
 const SHORTEST_BLOB: usize = 24;
@@ -15,15 +15,14 @@ const SHORTEST_BLOB: usize = 24;
 /// The document inside base64, and whether it was gzipped too.
 pub fn decode(blob: &str) -> Option<(String, bool)> {
     let bytes = userdata::base64(blob).filter(|_| blob.len() >= SHORTEST_BLOB)?;
-    let gzip = userdata::is_gzip(&bytes);
+    let gzip = gzip::is_gzip(&bytes);
     let text = String::from_utf8(userdata::inflate(&bytes).ok()?.into_owned()).ok()?;
     let is_document = gzip || text.contains('\n') || text.starts_with('{');
     (is_document && !text.contains('\0')).then_some((text, gzip))
 }
 
 pub fn mime(source: &Source, origin: Origin) -> Option<Node> {
-    let first_header = source.text().trim_start().split(':').next()?;
-    if !["content-type", "mime-version"].iter().any(|header| header.eq_ignore_ascii_case(first_header)) {
+    if !userdata::is_mime(source.text()) {
         return None;
     }
     let mut own_lines = source.text().split('\n').map(Some).collect_vec();

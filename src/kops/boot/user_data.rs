@@ -1,15 +1,13 @@
 //! The bootstrap script around a boot config, and the MIME message around that.
 
 use std::borrow::Cow;
-use std::io::Write;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD as BASE64;
-use flate2::Compression;
-use flate2::write::GzEncoder;
 
 use super::downloads::{ARCHITECTURES, locate};
 use crate::facts::cloud::Cloud;
+use crate::gzip;
 use crate::kops::fields::Fields;
 use crate::kops::mirrors::host_and_path;
 use crate::kops::model::{Cluster, Group, Role};
@@ -47,22 +45,13 @@ impl Script {
 
     pub fn around(&self, boot_config: &str, compress: bool) -> String {
         let Self { head, tail } = self;
-        match compress.then(|| gzip(boot_config).ok()).flatten() {
-            Some(packed) => {
-                format!("{head}echo \"{}\" | base64 -d | gzip -d > conf/kube_env.yaml\n{tail}", BASE64.encode(packed))
-            }
-            // No line of emitted YAML can be the end mark: each is indented, or holds a key or a list's dash.
-            None => {
-                format!("{head}cat > conf/kube_env.yaml << '__EOF_KUBE_ENV'\n{boot_config}\n__EOF_KUBE_ENV\n{tail}")
-            }
+        if compress {
+            let packed = BASE64.encode(gzip::compress(boot_config.as_bytes()));
+            return format!("{head}echo \"{packed}\" | base64 -d | gzip -d > conf/kube_env.yaml\n{tail}");
         }
+        // No line of emitted YAML can be the end mark: each is indented, or holds a key or a list's dash.
+        format!("{head}cat > conf/kube_env.yaml << '__EOF_KUBE_ENV'\n{boot_config}\n__EOF_KUBE_ENV\n{tail}")
     }
-}
-
-fn gzip(text: &str) -> std::io::Result<Vec<u8>> {
-    let mut encoder = GzEncoder::new(Vec::new(), Compression::default());
-    encoder.write_all(text.as_bytes())?;
-    encoder.finish()
 }
 
 fn proxy_settings(spec: &Fields) -> Option<String> {

@@ -10,6 +10,7 @@ use crate::kops::complete::region_of;
 use crate::kops::fields::{Fields, Part};
 use crate::kops::model::is_ipv6_only;
 use crate::kops::problems::Problems;
+use crate::net::overlap;
 
 /// Settings that an IPv6 cluster cannot have.
 const IPV4_ONLY: [&str; 8] = [
@@ -140,10 +141,6 @@ fn is_external(subnet: &Part) -> bool {
 fn is_outside(address: Option<&str>, range: Option<IpNet>) -> bool {
     let address = address.and_then(|address| address.parse::<IpAddr>().ok());
     address.zip(range).is_some_and(|(address, range)| !range.contains(&address))
-}
-
-fn overlap(a: IpNet, b: IpNet) -> bool {
-    a.contains(&b) || b.contains(&a)
 }
 
 /// A subnet's IPv6 range. A block of the VPC's generated /56 is placed as if that were `::/56`.

@@ -9,9 +9,10 @@ use serde::Deserialize;
 
 use super::generator::{Generator, Program};
 use super::validate::Validator;
-use crate::check::{Accept, FlowRule, Glob};
+use crate::check::{Accept, FlowRule};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::diff::{Compare, Pattern, Rules};
+use crate::glob::Glob;
 use crate::source::Source;
 use crate::suggest;
 use crate::tree::TreePath;

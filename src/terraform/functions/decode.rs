@@ -1,12 +1,10 @@
 //! Decoders. A symbol in the text comes out as a symbol in the value.
 
-use std::io::Read;
-
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 
 use super::{Arguments, Function};
-use crate::limits;
+use crate::gzip::{self, InflateError};
 use crate::source::{Base, Source};
 use crate::terraform::collection::{Entry, ListKind, ObjectKind, holds_unknown};
 use crate::terraform::stop::{Eval, Stop};
@@ -49,16 +47,10 @@ fn base64gunzip(it: &Arguments<'_>) -> Eval<Value> {
     if let Some(inner) = undone(it, Encoding::Base64Gzip) {
         return Ok(inner);
     }
-    let (packed, mut inflated) = (bytes(it)?, Vec::new());
-    let mut reader = flate2::read::GzDecoder::new(packed.as_slice()).take(limits::INFLATED_BYTES + 1);
-    if reader.read_to_end(&mut inflated).map_err(|_| it.invalid("the data is not gzip"))? as u64
-        > limits::INFLATED_BYTES
-    {
-        return Err(Stop::runaway(
-            &format!("inflates more than the limit of {} MiB", limits::INFLATED_BYTES >> 20),
-            it.span,
-        ));
-    }
+    let inflated = gzip::inflate(&bytes(it)?).map_err(|error| match error {
+        InflateError::Damaged(_) => it.invalid("the data is not gzip"),
+        InflateError::TooLarge => Stop::runaway(&error.to_string(), it.span),
+    })?;
     utf8(it, &inflated)
 }
 

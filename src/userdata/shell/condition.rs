@@ -1,30 +1,11 @@
 //! Decides `test`, `[[` and `case` patterns where the values are known.
 
 use super::{Shell, Status};
+use crate::glob::Glob;
 use crate::userdata::{Hole, Text};
 
 /// Patterns and subjects longer than this are not matched.
 const MAX_MATCHED_BYTES: usize = 1024;
-
-/// Matches a pattern with `*` and `?`. `None` if that cannot be decided.
-fn matches_pattern(pattern: &str, text: &str) -> Option<bool> {
-    if pattern.contains('[') || pattern.len().max(text.len()) > MAX_MATCHED_BYTES {
-        return None;
-    }
-    let fits =
-        |part: &str, text: &[u8]| part.len() == text.len() && part.bytes().zip(text).all(|(p, t)| p == b'?' || p == *t);
-    let mut rest = text.as_bytes();
-    let Some((start, after)) = pattern.split_once('*') else { return Some(fits(pattern, rest)) };
-    let (middle, end) = after.rsplit_once('*').unwrap_or(("", after));
-    let mut matches = || {
-        rest = rest.split_at_checked(start.len()).filter(|(head, _)| fits(start, head))?.1;
-        for part in middle.split('*').filter(|part| !part.is_empty()) {
-            rest = rest.get(rest.windows(part.len()).position(|window| fits(part, window))? + part.len()..)?;
-        }
-        rest.get(rest.len().checked_sub(end.len())?..).filter(|tail| fits(end, tail)).map(drop)
-    };
-    Some(matches().is_some())
-}
 
 impl Shell<'_> {
     /// Whether some of `text` is not known yet.
@@ -32,11 +13,13 @@ impl Shell<'_> {
         Hole::is_in(text) || self.knowledge.is_symbolic(text)
     }
 
+    /// `None` if that cannot be decided, as for a pattern with brackets.
     pub(super) fn matches(&self, pattern: &str, text: &str) -> Option<bool> {
         if pattern == "*" || pattern == text {
             return Some(true);
         }
-        if self.is_open(pattern) || self.is_open(text) { None } else { matches_pattern(pattern, text) }
+        let is_plain = !pattern.contains('[') && pattern.len().max(text.len()) <= MAX_MATCHED_BYTES;
+        (is_plain && !self.is_open(pattern) && !self.is_open(text)).then(|| Glob(pattern.to_owned()).matches(text))
     }
 
     pub(super) fn test(&mut self, words: &[Text], patterns: bool) -> Status {

@@ -3,9 +3,10 @@
 use super::identity::BuiltIn;
 use super::values::{Attributes, header, is_from_missing_module, may_not_exist};
 use super::{Reader, id_of};
+use crate::check::Direction;
 use crate::check::aws::address::{Family, Range};
 use crate::check::aws::known::{Doubt, Known, exists};
-use crate::check::aws::model::{Acl, AclEntry, Direction, Id, Traffic};
+use crate::check::aws::model::{Acl, AclEntry, Id, Traffic};
 use crate::source::Span;
 use crate::terraform::Value;
 

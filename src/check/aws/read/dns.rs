@@ -6,7 +6,7 @@ use crate::check::Host;
 use crate::check::aws::address::Family;
 use crate::check::aws::known::{Doubt, all, exists};
 use crate::check::aws::model::{InterfaceEndpoint, Record, Zone};
-use crate::check::aws::trace::is_within;
+use crate::net::{canonical_name, is_in_zone};
 use crate::terraform::{Resource, Value};
 
 impl Reader<'_> {
@@ -27,7 +27,7 @@ impl Reader<'_> {
     fn read_zones(&mut self) {
         for (id, zone) in &self.facts.aws.hosted_zones {
             let vpcs = zone.vpcs.iter().map(|vpc| vpc.as_str().into()).collect();
-            let zone = Zone { name: Some(canonical(&zone.name)), private: zone.private, vpcs, ..Zone::default() };
+            let zone = Zone { name: Some(canonical_name(&zone.name)), private: zone.private, vpcs, ..Zone::default() };
             self.network.dns.zones.insert(id.as_str().into(), zone);
         }
         let created = self.all(&["aws_route53_zone"]).into_iter().map(|resource| (resource, true));
@@ -37,7 +37,7 @@ impl Reader<'_> {
             let vpcs = resource.items_of("vpc").iter().chain([&resource.body]).filter_map(|block| block.get("vpc_id"));
             let vpcs: Vec<_> = vpcs.map(|vpc| self.identity_or_label(vpc)).collect();
             let zone = Zone {
-                name: resource.get("name").and_then(Value::as_str).map(canonical),
+                name: resource.get("name").and_then(Value::as_str).map(canonical_name),
                 private: !vpcs.is_empty() || resource.body.flag_or("private_zone", false).value == Ok(true),
                 complete: complete && resource.may_exist.is_none(),
                 place: header(resource),
@@ -64,11 +64,12 @@ impl Reader<'_> {
         let zone = self.identity_or_label(resource.get("zone_id")?);
         let apex = self.network.dns.zones.get(&zone).and_then(|zone| zone.name.as_deref());
         let name = resource.get("name")?;
-        let name = name.as_str().map(canonical).ok_or_else(|| doubt_about(name, "a name")).map(|name| match apex {
-            Some(apex) if name.is_empty() => apex.to_owned(),
-            Some(apex) if !is_within(&name, apex) => format!("{name}.{apex}"),
-            _ => name,
-        });
+        let name =
+            name.as_str().map(canonical_name).ok_or_else(|| doubt_about(name, "a name")).map(|name| match apex {
+                Some(apex) if name.is_empty() => apex.to_owned(),
+                Some(apex) if !is_in_zone(&name, apex) => format!("{name}.{apex}"),
+                _ => name,
+            });
         let aliases = resource.items_of("alias").iter().filter_map(|alias| alias.get("name"));
         let values = aliases.chain(resource.items_of("records")).map(host).collect();
         Some(Record {
@@ -110,10 +111,6 @@ impl Reader<'_> {
         };
         self.network.endpoints.insert(id_of(resource), endpoint);
     }
-}
-
-fn canonical(name: &str) -> String {
-    name.trim_end_matches('.').to_ascii_lowercase()
 }
 
 /// What a record points at. An alias may have `dualstack.` before the balancer's name.

@@ -4,12 +4,12 @@ use ipnet::IpNet;
 
 use super::Reader;
 use super::identity::BuiltIn;
+use crate::check::Direction;
 use crate::check::Obstacle;
 use crate::check::aws::address::{Family, NAT64, Range};
 use crate::check::aws::known::{Doubt, Known, Setting};
 use crate::check::aws::model::{
-    Direction, Gateway, Id, Peer, Route, RouteTable, Rule, SecurityGroup, Subnet, Traffic, UnseenGateway, UnseenKind,
-    Vpc,
+    Gateway, Id, Peer, Route, RouteTable, Rule, SecurityGroup, Subnet, Traffic, UnseenGateway, UnseenKind, Vpc,
 };
 use crate::facts::aws::{ExistingRule, ExistingSubnet, ExistingVpc, WayOut};
 use crate::terraform::Value;

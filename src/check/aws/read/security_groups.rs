@@ -7,9 +7,10 @@ use ipnet::IpNet;
 use super::identity::BuiltIn;
 use super::values::{Attributes, header, is_from_missing_module, may_not_exist};
 use super::{Reader, id_of};
+use crate::check::Direction;
 use crate::check::aws::address::{Family, Range};
 use crate::check::aws::known::{Doubt, Known};
-use crate::check::aws::model::{Direction, Id, Membership, Peer, Rule, SecurityGroup, Traffic};
+use crate::check::aws::model::{Id, Membership, Peer, Rule, SecurityGroup, Traffic};
 use crate::terraform::{Resource, Value};
 
 impl Reader<'_> {

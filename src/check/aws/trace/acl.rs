@@ -5,8 +5,8 @@ use std::ops::RangeInclusive;
 use super::walk::Walk;
 use crate::check::aws::address::{Address, Extent};
 use crate::check::aws::known::{Doubt, all, exists};
-use crate::check::aws::model::{Acl, AclEntry, Direction, Id, Subnet};
-use crate::check::{Cause, Obstacle, Protocol};
+use crate::check::aws::model::{Acl, AclEntry, Id, Subnet};
+use crate::check::{Cause, Direction, Obstacle, Protocol};
 
 /// Denying a few well-known ports, such as 3389, hardly ever hits a reply. From this share on it does.
 const HARMFUL_SHARE: f64 = 0.1;

@@ -8,8 +8,8 @@ use super::walk::Walk;
 use super::{Placement, best};
 use crate::check::aws::address::{Address, Extent, Family};
 use crate::check::aws::known::{Doubt, Known, all, any, exists};
-use crate::check::aws::model::{AwsNetwork, Balancer, Direction, Id, Listener, Subnet, Target, TargetGroup};
-use crate::check::{Cause, Obstacle};
+use crate::check::aws::model::{AwsNetwork, Balancer, Id, Listener, Subnet, Target, TargetGroup};
+use crate::check::{Cause, Direction, Obstacle};
 use crate::wording;
 
 /// The side of a balancer that a client dials.

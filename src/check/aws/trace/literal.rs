@@ -8,10 +8,11 @@ use super::Placement;
 use super::balancer::Front;
 use super::names::{Answer, Destination, Resolved};
 use super::walk::Walk;
-use crate::check::aws::address::{Address, Family, Range, is_private};
+use crate::check::aws::address::{Address, Family, Range};
 use crate::check::aws::model::{Balancer, Machine, Subnet};
 use crate::check::aws::services::AwsService;
 use crate::check::{Cause, Obstacle};
+use crate::net::is_private;
 
 impl<'a> Walk<'a> {
     pub fn identify(&mut self, origin: Placement<'a>, ip: IpAddr) -> Resolved<Destination<'a>> {

@@ -16,7 +16,6 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 pub use audit::audit_listeners;
 use end::End;
 use names::{Answer, Destination};
-pub use route53::is_within;
 use walk::Walk;
 
 use super::address::Family;
@@ -25,7 +24,7 @@ use super::model::{AwsNetwork, Machine, Subnet};
 use crate::check::{Cause, Endpoint, FlowVerdict, Host, Network, Obstacle, Party, Trace};
 
 pub const METADATA_IPV4: IpAddr = IpAddr::V4(Ipv4Addr::new(169, 254, 169, 254));
-const METADATA_IPV6: IpAddr = IpAddr::V6(Ipv6Addr::new(0xfd00, 0xec2, 0, 0, 0, 0, 0, 0x254));
+pub const METADATA_IPV6: IpAddr = IpAddr::V6(Ipv6Addr::new(0xfd00, 0xec2, 0, 0, 0, 0, 0, 0x254));
 
 /// A machine in one of its subnets.
 #[derive(Clone, Copy)]

@@ -7,6 +7,7 @@ use crate::check::Obstacle;
 use crate::check::aws::address::Family;
 use crate::check::aws::known::exists;
 use crate::check::aws::model::{Id, Record, Zone};
+use crate::net::is_in_zone;
 
 impl<'a> Walk<'a> {
     /// What the zones and records in the files say, if they say anything.
@@ -15,7 +16,7 @@ impl<'a> Walk<'a> {
         let is_associated = |zone: &Zone| zone.private && zone.vpcs.contains(&origin.subnet.vpc);
         let covering = |private: bool| {
             let zones = dns.zones.iter().filter(|(_, zone)| if private { is_associated(zone) } else { !zone.private });
-            let zones = zones.filter(|(_, zone)| zone.name.as_ref().is_some_and(|apex| is_within(name, apex)));
+            let zones = zones.filter(|(_, zone)| zone.name.as_ref().is_some_and(|apex| is_in_zone(name, apex)));
             zones.max_by_key(|(_, zone)| zone.name.as_ref().map(String::len))
         };
         // A private zone hides public DNS for all that it covers, even where it has no record.
@@ -93,10 +94,6 @@ impl<'a> Walk<'a> {
             _ => Ok(answer),
         }
     }
-}
-
-pub fn is_within(name: &str, apex: &str) -> bool {
-    name.strip_suffix(apex).is_some_and(|rest| rest.is_empty() || rest.ends_with('.'))
 }
 
 /// The records with this very name, or else the wildcards over it.

@@ -7,8 +7,8 @@ use super::end::{End, Holder};
 use super::walk::Walk;
 use crate::check::aws::address::{Address, Extent, Family, NAT64, Range};
 use crate::check::aws::known::{Doubt, all, any, exists};
-use crate::check::aws::model::{Direction, Gateway, Id, Nat, Route, Subnet, UnseenGateway, UnseenKind};
-use crate::check::{Cause, Obstacle};
+use crate::check::aws::model::{Gateway, Id, Nat, Route, Subnet, UnseenGateway, UnseenKind};
+use crate::check::{Cause, Direction, Obstacle};
 
 /// A packet on its way. NAT gateways rewrite both of its ends.
 struct Packet<'a> {
@@ -162,11 +162,12 @@ impl<'a> Walk<'a> {
             Holder::Nat(id, _) => format!("subnet {}, where {id} sits,", subnet.name),
             _ => format!("subnet {}", subnet.name),
         };
-        let (wanted, gateway) = match (to.is_public(), to.family, from.holder) {
-            (false, ..) => (to.to_string(), "the network that holds it, or correct the address"),
-            (true, Family::Ipv6, _) => ("::/0".to_owned(), "an egress-only or internet gateway"),
-            (true, Family::Ipv4, Holder::Nat(..)) => ("0.0.0.0/0".to_owned(), "an internet gateway"),
-            (true, Family::Ipv4, _) => ("0.0.0.0/0".to_owned(), "a NAT or internet gateway"),
+        let wanted = if to.is_public() { to.family.everywhere().to_string() } else { to.to_string() };
+        let gateway = match (to.is_public(), to.family, from.holder) {
+            (false, ..) => "the network that holds it, or correct the address",
+            (true, Family::Ipv6, _) => "an egress-only or internet gateway",
+            (true, Family::Ipv4, Holder::Nat(..)) => "an internet gateway",
+            (true, Family::Ipv4, _) => "a NAT or internet gateway",
         };
         let reason = format!("{whose} uses {table}, which has no route for {wanted}");
         Obstacle::new(Cause::NoRoute, reason, format!("add a route for {wanted} to {gateway}"))

@@ -4,10 +4,10 @@ use ipnet::IpNet;
 
 use super::end::{End, Holder};
 use super::walk::Walk;
-use crate::check::aws::address::{Extent, Family, Range};
+use crate::check::aws::address::{Extent, Range};
 use crate::check::aws::known::{Known, all, exists};
-use crate::check::aws::model::{Direction, Membership, Peer, Rule};
-use crate::check::{Cause, Obstacle};
+use crate::check::aws::model::{Membership, Peer, Rule};
+use crate::check::{Cause, Direction, Obstacle};
 use crate::wording;
 
 impl<'a> Walk<'a> {
@@ -73,7 +73,7 @@ impl<'a> Walk<'a> {
         let way = if direction == Direction::Ingress { "from" } else { "to" };
         let (reason, fix) = match (&peer.address.extent, by_group) {
             (Extent::Internet { .. }, _) => {
-                let everywhere = if family == Family::Ipv4 { "0.0.0.0/0" } else { "::/0" };
+                let everywhere = family.everywhere().to_string();
                 (format!("the internet over {family}"), everywhere.to_owned())
             }
             (Extent::Allocated { .. }, _) if direction == Direction::Ingress => {

@@ -5,8 +5,8 @@ use super::names::Destination;
 use super::{Placement, best};
 use crate::check::aws::address::Family;
 use crate::check::aws::known::{Doubt, Known};
-use crate::check::aws::model::{AwsNetwork, Direction};
-use crate::check::{Cause, Obstacle, Protocol, Trace};
+use crate::check::aws::model::AwsNetwork;
+use crate::check::{Cause, Direction, Obstacle, Protocol, Trace};
 
 pub struct Walk<'a> {
     pub network: &'a AwsNetwork,
