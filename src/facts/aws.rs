@@ -6,8 +6,6 @@ use std::net::IpAddr;
 use ipnet::IpNet;
 use serde::Deserialize;
 
-use super::cloud::{Bucket, HostedZone, Image, InstanceType};
-
 /// Things that already exist are keyed by their AWS ID, or by the `data` block that finds them.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
@@ -98,4 +96,57 @@ impl AwsFacts {
         let fitting = self.load_balancer_addresses.iter().filter(|(key, _)| fits(key));
         fitting.max_by_key(|(key, _)| key.len()).map(|(_, addresses)| addresses.as_slice())
     }
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub struct Image {
+    pub id: Option<String>,
+    pub root_device: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub struct InstanceType {
+    pub architecture: Option<Architecture>,
+    pub gpu: Option<bool>,
+    pub ephemeral_disks: u8,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, strum::IntoStaticStr)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Architecture {
+    #[serde(alias = "x86_64")]
+    Amd64,
+    Arm64,
+}
+
+impl Architecture {
+    pub const BOTH: [Self; 2] = [Self::Amd64, Self::Arm64];
+
+    /// As Go spells it, and so as downloads and nodeup configs do.
+    pub fn name(self) -> &'static str {
+        self.into()
+    }
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct HostedZone {
+    pub name: String,
+    #[serde(default)]
+    pub private: bool,
+    /// The VPCs that a private zone already serves.
+    #[serde(default)]
+    pub vpcs: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub struct Bucket {
+    pub region: Option<String>,
+    /// Its policy lets anyone read it.
+    pub public: bool,
+    pub encrypted_by_default: bool,
 }

@@ -1,6 +1,7 @@
 //! A spec's fields as plain values, which defaults fill in, beside the YAML that they were written in.
 
 use std::borrow::Borrow;
+use std::collections::BTreeMap;
 
 use serde::Deserialize;
 use serde_json::{Map, Value};
@@ -57,6 +58,12 @@ impl<V: Borrow<Value>, N: Borrow<Node>> Fields<V, N> {
 
     pub fn texts(&self, path: &str) -> Vec<&str> {
         self.list(path).iter().filter_map(Value::as_str).collect()
+    }
+
+    /// A field that maps strings to strings, or an empty map.
+    pub fn text_map(&self, path: &str) -> BTreeMap<String, String> {
+        let entries = self.get(path).and_then(Value::as_object).into_iter().flatten();
+        entries.map(|(key, value)| (key.clone(), value.as_str().unwrap_or_default().into())).collect()
     }
 
     fn list(&self, path: &str) -> &[Value] {

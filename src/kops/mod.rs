@@ -7,6 +7,7 @@ mod aws;
 mod boot;
 mod complete;
 mod fields;
+mod ipv6_range;
 mod mirrors;
 mod model;
 mod problems;

@@ -1,13 +1,19 @@
 //! A valid, completed cluster: a typed core that everything uses, and all the other fields by name.
 
+use std::borrow::Borrow;
 use std::collections::{BTreeMap, HashMap};
 
 use ipnet::Ipv4Net;
 use serde::Deserialize;
+use serde_json::Value;
 
 use super::fields::Fields;
+use super::ipv6_range::Ipv6Range;
 use crate::diagnostic::Diagnostic;
 use crate::source::Span;
+use crate::yaml::Node;
+
+pub const KOPS_CONTROLLER_PORT: u16 = 3988;
 
 #[derive(Debug)]
 pub struct Cluster {
@@ -41,7 +47,7 @@ impl Cluster {
                 zone: item.view("zone")?,
                 kind: item.view("type")?,
                 cidr: item.view("cidr")?,
-                ipv6_cidr: text("ipv6CIDR"),
+                ipv6_cidr: item.text("ipv6CIDR").and_then(Ipv6Range::parse),
                 id: text("id"),
                 egress: text("egress"),
                 public_ip: text("publicIP"),
@@ -80,6 +86,16 @@ impl Cluster {
 /// kOps tells an IPv6-only cluster by its pod range, not by its subnets.
 pub fn is_ipv6_only(spec: &Fields) -> bool {
     spec.text("nonMasqueradeCIDR").is_some_and(|cidr| cidr.contains(':'))
+}
+
+pub fn has_etcd_cluster(spec: &Fields<impl Borrow<Value>, impl Borrow<Node>>, name: &str) -> bool {
+    spec.items("etcdClusters").any(|etcd| etcd.text("name") == Some(name))
+}
+
+/// The termination handler's other mode polls each machine's metadata, and needs no resources.
+pub fn drains_from_queue(spec: &Fields<impl Borrow<Value>, impl Borrow<Node>>) -> bool {
+    let handler = spec.part("nodeTerminationHandler");
+    handler.flag("enabled") && handler.boolean("enableSQSTerminationDraining") != Some(false)
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
@@ -126,8 +142,7 @@ pub struct Subnet {
     pub zone: String,
     pub kind: SubnetKind,
     pub cidr: Option<Ipv4Net>,
-    /// As written: a CIDR, or `/64#N` for the Nth block of the VPC's generated prefix.
-    pub ipv6_cidr: Option<String>,
+    pub ipv6_cidr: Option<Ipv6Range>,
     /// Set for a subnet that already exists.
     pub id: Option<String>,
     pub egress: Option<String>,

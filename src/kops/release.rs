@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use super::problems::Problems;
 use super::scalar::Minor;
-use crate::facts::cloud::Architecture;
+use crate::facts::aws::Architecture;
 use crate::facts::release::ReleaseFacts;
 use crate::suggest;
 
@@ -104,14 +104,7 @@ impl<'a> Release<'a> {
 
 /// Fills in the `{arch}` of a setting.
 pub fn for_architecture(pattern: &str, architecture: Architecture) -> String {
-    pattern.replace("{arch}", architecture_name(architecture))
-}
-
-pub fn architecture_name(architecture: Architecture) -> &'static str {
-    match architecture {
-        Architecture::Amd64 => "amd64",
-        Architecture::Arm64 => "arm64",
-    }
+    pattern.replace("{arch}", architecture.name())
 }
 
 #[cfg(test)]
@@ -127,7 +120,7 @@ mod tests {
             let pinned = ["cni-plugins", "containerd", "crictl", "ecr-credential-provider", "nerdctl", "runc"];
             let others = [("nodeup", "kops"), ("kubelet", "kubernetes"), ("kubectl", "kubernetes")];
             for (file, setting) in pinned.map(|file| (file, file)).into_iter().chain(others) {
-                for architecture in [Architecture::Amd64, Architecture::Arm64] {
+                for architecture in Architecture::BOTH {
                     let hash = release.hash(file, release.setting(setting), architecture, "");
                     assert!(hash != UNKNOWN_HASH && Sha256::try_from(hash.to_owned()).is_ok(), "{file} on 1.{minor}");
                 }

@@ -2,7 +2,7 @@
 
 use std::net::Ipv6Addr;
 
-use ipnet::{IpAdd, Ipv6Net};
+use ipnet::IpAdd;
 
 use super::aws::api_load_balancer_subnets;
 use super::model::{Cluster, Subnet};
@@ -43,10 +43,6 @@ fn ipv4_address(cluster: &Cluster, subnet: &Subnet) -> Option<String> {
 
 /// A generated prefix is taken to be the one set aside for documentation.
 fn ipv6_address(subnet: &Subnet) -> Option<Ipv6Addr> {
-    let range = subnet.ipv6_cidr.as_deref()?;
-    let network = match range.split_once('#') {
-        Some((_, block)) => Ipv6Addr::new(0x2001, 0xdb8, 0, u16::from_str_radix(block, 16).ok()?, 0, 0, 0, 0),
-        None => range.parse::<Ipv6Net>().ok()?.network(),
-    };
-    Some(network.saturating_add(HOST.into()))
+    let range = subnet.ipv6_cidr.as_ref()?.under(Ipv6Addr::new(0x2001, 0xdb8, 0, 0, 0, 0, 0, 0))?;
+    Some(range.network().saturating_add(HOST.into()))
 }

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::boot_config::{BootConfig, Role};
 use crate::check::url::{Authority, bypasses_proxy, registry_of};
 use crate::check::{Demand, Endpoint, Host, Need};
-use crate::facts::cloud::Architecture;
+use crate::facts::aws::Architecture;
 use crate::source::Span;
 use crate::yaml::Node;
 
@@ -26,9 +26,8 @@ impl<'a> Downloads<'a> {
     /// With no architecture known, the downloads of both are needed.
     pub fn of(boot: &'a BootConfig, config: Option<&Node>, architecture: Option<Architecture>) -> Vec<Need> {
         let mut downloads = Self { boot, needs: Vec::new() };
-        let names = [(Architecture::Amd64, "amd64"), (Architecture::Arm64, "arm64")];
-        for (_, name) in names.into_iter().filter(|(own, _)| architecture.is_none_or(|wanted| wanted == *own)) {
-            downloads.binaries(name, config);
+        for own in Architecture::BOTH.into_iter().filter(|own| architecture.is_none_or(|wanted| wanted == *own)) {
+            downloads.binaries(own.name(), config);
         }
         downloads.state_store(config);
         if let Some(config) = config {

@@ -12,14 +12,13 @@ use super::names;
 use super::network::{Network, is_public};
 use super::security_group::{Peer, SecurityGroup, Traffic};
 use crate::diagnostic::Diagnostic;
-use crate::kops::model::{Cluster, Dns, Role, Subnet, SubnetKind};
+use crate::kops::model::{Cluster, Dns, KOPS_CONTROLLER_PORT, Role, Subnet, SubnetKind};
 
 const API: &str = "api.loadBalancer";
 const BASTION: &str = "topology.bastion.loadBalancer";
 
 /// Where clients with certificates go when the balancer itself ends TLS on 443.
 const PASSTHROUGH_PORT: u16 = 8443;
-const KOPS_CONTROLLER_PORT: u16 = 3988;
 const CILIUM_ETCD_PORT: u16 = 4003;
 const DEFAULT_TLS_POLICY: &str = "ELBSecurityPolicy-2016-08";
 

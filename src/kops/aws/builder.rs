@@ -5,7 +5,6 @@ use super::{names, termination};
 use crate::diagnostic::{Diagnostic, Error, Level, Result};
 use crate::facts::cloud::Cloud;
 use crate::kops::Generated;
-use crate::kops::fields::Fields;
 use crate::kops::model::{Cluster, Group, Role};
 
 const NODE_TEMPLATE: &str = "k8s.io/cluster-autoscaler/node-template";
@@ -25,14 +24,14 @@ impl<'a> Builder<'a> {
         module.output("cluster_name", &cluster.name);
         module.output("region", &cluster.region);
         let mut provider = Tags::from([("region".into(), cluster.region.clone())]);
-        provider.extend(string_map(&cluster.spec, "target.terraform.providerExtraConfig"));
+        provider.extend(cluster.spec.text_map("target.terraform.providerExtraConfig"));
         module.provider(&provider);
 
         let mut common_tags = Tags::from([
             ("KubernetesCluster".into(), cluster.name.clone()),
             (names::ownership_tag(cluster), "owned".into()),
         ]);
-        common_tags.extend(string_map(&cluster.spec, "cloudLabels"));
+        common_tags.extend(cluster.spec.text_map("cloudLabels"));
         Self { cluster, cloud, module, problems: Vec::new(), common_tags }
     }
 
@@ -66,7 +65,7 @@ impl<'a> Builder<'a> {
     /// The tags of a group's machines, from which the cluster autoscaler learns their labels and taints.
     pub fn group_tags(&self, group: &Group) -> Tags {
         let mut tags = self.tags(&names::scaling_group(self.cluster, group));
-        tags.extend(string_map(&group.spec, "cloudLabels"));
+        tags.extend(group.spec.text_map("cloudLabels"));
         if let Some(tag) = termination::managed_tag(self.cluster) {
             tags.entry(tag.into()).or_default();
         }
@@ -92,12 +91,6 @@ impl<'a> Builder<'a> {
         }
         Err(Error(self.problems))
     }
-}
-
-/// A field that maps strings to strings, or an empty map.
-pub fn string_map(spec: &Fields, path: &str) -> Tags {
-    let entries = spec.get(path).and_then(|map| map.as_object()).into_iter().flatten();
-    entries.map(|(key, value)| (key.clone(), value.as_str().unwrap_or_default().into())).collect()
 }
 
 pub fn role_tags(role: Role) -> impl Iterator<Item = (String, String)> {

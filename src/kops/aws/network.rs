@@ -6,6 +6,7 @@ use itertools::Itertools;
 
 use super::builder::Builder;
 use super::hcl::{Address, Body, Expr, Tags};
+use crate::kops::ipv6_range::Ipv6Range;
 use crate::kops::model::{Cluster, Subnet, SubnetKind};
 
 const IPV6_PREFIX_LENGTH: &str =
@@ -96,18 +97,20 @@ fn own_subnet(b: &mut Builder, network: &Network, subnet: &Subnet, tagger: &Subn
     };
     if let Some(cidr) = &subnet.ipv6_cidr {
         body = body
-            .set("ipv6_cidr_block", generated_ipv6_block(cidr).unwrap_or_else(|| cidr.into()))
+            .set("ipv6_cidr_block", ipv6_block(cidr))
             .set("assign_ipv6_address_on_creation", true)
             .set("enable_resource_name_dns_aaaa_record_on_launch", named_by_id);
     }
     b.add("aws_subnet", &name, body);
 }
 
-/// `/64#a` is the eleventh /64 of the prefix that AWS gives the VPC.
-fn generated_ipv6_block(notation: &str) -> Option<Expr> {
-    let (length, index) = notation.strip_prefix('/')?.split_once('#')?;
-    let (length, index) = (length.parse::<u8>().ok()?, u64::from_str_radix(index, 16).ok()?);
-    Some(Expr::code(format!("cidrsubnet(local.vpc_ipv6_cidr_block, {length} - local.vpc_ipv6_cidr_length, {index})")))
+fn ipv6_block(range: &Ipv6Range) -> Expr {
+    match range {
+        Ipv6Range::Given(_, written) => written.into(),
+        Ipv6Range::Generated { length, index } => {
+            Expr::code(format!("cidrsubnet(local.vpc_ipv6_cidr_block, {length} - local.vpc_ipv6_cidr_length, {index})"))
+        }
+    }
 }
 
 /// Tags by which the cloud controller places services' load balancers, and Karpenter its machines.

@@ -1,6 +1,6 @@
 //! The objects in the state store, and the provider that uploads them.
 
-use super::builder::{Builder, string_map};
+use super::builder::Builder;
 use super::hcl::{Body, Expr, Tags};
 
 const KIND: &str = "aws_s3_object";
@@ -42,7 +42,7 @@ pub fn build(b: &mut Builder, objects: Vec<StoreObject>) {
     let bucket = spec.text("configBase").and_then(|url| Location::of(url).bucket);
     let region = bucket.map_or(TEST_REGION, |bucket| b.cloud.bucket_region(bucket));
     let mut provider = Tags::from([("alias".into(), "files".into()), ("region".into(), region.into())]);
-    provider.extend(string_map(spec, "target.terraform.filesProviderExtraConfig"));
+    provider.extend(spec.text_map("target.terraform.filesProviderExtraConfig"));
     b.module.provider(&provider);
 
     for StoreObject { name, url, content, public } in objects {

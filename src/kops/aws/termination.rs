@@ -4,7 +4,7 @@ use super::builder::Builder;
 use super::hcl::{Address, Body};
 use super::iam::document::{self, Principal, Statement, Strings};
 use super::names;
-use crate::kops::model::{Cluster, Group};
+use crate::kops::model::{Cluster, Group, drains_from_queue};
 
 const QUEUE: &str = "aws_sqs_queue";
 const RULE: &str = "aws_cloudwatch_event_rule";
@@ -31,20 +31,17 @@ const EVENTS: &[Event] = &[
 const REBALANCE: Event =
     ("RebalanceRecommendation", r#"{"source": ["aws.ec2"],"detail-type": ["EC2 Instance Rebalance Recommendation"]}"#);
 
-/// The handler's other mode polls each machine's metadata, and needs no resources.
-pub fn uses_queue(cluster: &Cluster) -> bool {
-    cluster.spec.flag("nodeTerminationHandler.enabled")
-        && cluster.spec.boolean("nodeTerminationHandler.enableSQSTerminationDraining") != Some(false)
-}
-
 /// The tag that marks the machines which the handler may drain.
 pub fn managed_tag(cluster: &Cluster) -> Option<&str> {
-    cluster.spec.text("nodeTerminationHandler.managedASGTag").filter(|tag| !tag.is_empty() && uses_queue(cluster))
+    cluster
+        .spec
+        .text("nodeTerminationHandler.managedASGTag")
+        .filter(|tag| !tag.is_empty() && drains_from_queue(&cluster.spec))
 }
 
 pub fn build_queue(b: &mut Builder) {
     let cluster = b.cluster;
-    if !uses_queue(cluster) {
+    if !drains_from_queue(&cluster.spec) {
         return;
     }
     let name = names::fit(&cluster.name.replace('.', "-"), 75) + "-nth";
@@ -78,7 +75,7 @@ fn forward(b: &mut Builder, &(name, pattern): &Event, queue: &Address) {
 
 /// Holds a machine that is being removed until it has been drained.
 pub fn build_hook(b: &mut Builder, group: &Group, scaling_group: &Address) {
-    if !uses_queue(b.cluster) {
+    if !drains_from_queue(&b.cluster.spec) {
         return;
     }
     let name = format!("{}-NTHLifecycleHook", group.name);

@@ -5,13 +5,11 @@ use std::collections::BTreeSet;
 use itertools::Itertools;
 use serde_json::Value;
 
-use crate::facts::cloud::Architecture;
+use crate::facts::aws::Architecture;
 use crate::kops::fields::Fields;
 use crate::kops::mirrors;
 use crate::kops::model::{Cluster, Cni, Group};
-use crate::kops::release::{Release, architecture_name, for_architecture};
-
-pub const ARCHITECTURES: [Architecture; 2] = [Architecture::Amd64, Architecture::Arm64];
+use crate::kops::release::{Release, for_architecture};
 
 /// A warm pool pulls the add-on images whose names start like these, behind the cluster's mirror.
 const WARM_PREFIXES: [&str; 6] = [
@@ -68,7 +66,7 @@ pub fn assets(cluster: &Cluster, release: &Release) -> Value {
         });
         downloads.map(|download| format!("{}@{}", download.hash, download.urls)).collect()
     };
-    ARCHITECTURES.into_iter().map(|architecture| (architecture_name(architecture), list(architecture))).collect()
+    Architecture::BOTH.into_iter().map(|architecture| (architecture.name(), list(architecture))).collect()
 }
 
 fn own_package(spec: &Fields, record: &str, architecture: Architecture) -> Option<Download> {

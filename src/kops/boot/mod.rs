@@ -17,12 +17,11 @@ pub use user_data::MIME_BOUNDARY;
 
 use self::addresses::{CloudProvider, select_control_plane_addresses};
 use super::fields::sparse;
-use super::model::{Cluster, Dns, Group, Role};
+use super::model::{Cluster, Dns, Group, KOPS_CONTROLLER_PORT, Role};
 use super::release::Release;
 use crate::facts::cloud::Cloud;
 use crate::yaml::emit::emit;
 
-const KOPS_CONTROLLER_PORT: u16 = 3988;
 /// Stands in for every CA. Its private key was never kept.
 const TEST_CA: &str = include_str!("keys/ca.pem");
 /// The public half of the stand-in key that signs service-account tokens, as a JSON web key set.

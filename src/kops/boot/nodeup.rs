@@ -6,7 +6,7 @@ use serde_json::{Map, Value, json};
 
 use super::{Boot, TEST_CA, control_plane, downloads};
 use crate::kops::fields::{Fields, merged, sparse};
-use crate::kops::model::{Cluster, Cni, Dns, Group, Role};
+use crate::kops::model::{Cluster, Cni, Dns, Group, Role, has_etcd_cluster};
 use crate::kops::release::Release;
 
 /// The serial number of the test CA, by which kOps names a key pair.
@@ -35,7 +35,7 @@ pub fn common(cluster: &Cluster, release: &Release) -> Value {
         ("NTPUnmanaged", (spec.boolean("ntp.managed") == Some(false)).into()),
         ("Networking", networking(cluster)),
         ("ServiceNodePortRange", spec.copy("kubeAPIServer.serviceNodePortRange")),
-        ("UseCiliumEtcd", (cluster.cni == Cni::Cilium && has_cilium_etcd(cluster)).into()),
+        ("UseCiliumEtcd", (cluster.cni == Cni::Cilium && has_etcd_cluster(&cluster.spec, "cilium")).into()),
         ("UsesKubenet", matches!(cluster.cni, Cni::Kubenet | Cni::Kopeio).into()),
         ("discoveryServiceWithUniverse", spec.copy("serviceAccountIssuerDiscovery.discoveryService")),
         ("useIPBasedNodeNames", spec.copy("cloudConfig.useIPBasedNodeNames")),
@@ -89,10 +89,6 @@ pub fn as_nodeup_names(mut settings: Value, keep: &[&str]) -> Value {
         }
     }
     settings
-}
-
-fn has_cilium_etcd(cluster: &Cluster) -> bool {
-    cluster.spec.items("etcdClusters").any(|etcd| etcd.text("name") == Some("cilium"))
 }
 
 /// Machines learn which CNI runs, and only those of its settings that touch the host.
@@ -163,7 +159,7 @@ fn container_runtime(boot: &Boot, group: &Group) -> Value {
 /// The CAs that a machine trusts, and the key pairs that it signs with.
 fn keys(cluster: &Cluster, role: Role) -> Value {
     let mut authorities = Vec::new();
-    if role != Role::Bastion && has_cilium_etcd(cluster) {
+    if role != Role::Bastion && has_etcd_cluster(&cluster.spec, "cilium") {
         authorities.push("etcd-clients-ca-cilium".to_owned());
     }
     if role.runs_api_server() {

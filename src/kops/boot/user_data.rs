@@ -5,13 +5,14 @@ use std::borrow::Cow;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD as BASE64;
 
-use super::downloads::{ARCHITECTURES, locate};
+use super::downloads::locate;
+use crate::facts::aws::Architecture;
 use crate::facts::cloud::Cloud;
 use crate::gzip;
 use crate::kops::fields::Fields;
 use crate::kops::mirrors::host_and_path;
 use crate::kops::model::{Cluster, Group, Role};
-use crate::kops::release::{Release, architecture_name};
+use crate::kops::release::Release;
 
 pub const MIME_BOUNDARY: &str = "MIMEBOUNDARY";
 
@@ -25,9 +26,9 @@ impl Script {
     pub fn new(cluster: &Cluster, release: &Release, cloud: &Cloud) -> Self {
         let mut settings = String::new();
         let mut bucket_region = None;
-        for architecture in ARCHITECTURES {
+        for architecture in Architecture::BOTH {
             let nodeup = locate(&cluster.spec, release, "nodeup", release.setting("kops"), architecture);
-            let suffix = architecture_name(architecture).to_ascii_uppercase();
+            let suffix = architecture.name().to_ascii_uppercase();
             settings += &assignment(&format!("NODEUP_URL_{suffix}"), &nodeup.urls);
             settings += &assignment(&format!("NODEUP_HASH_{suffix}"), &nodeup.hash);
             if nodeup.urls.starts_with("s3://") {

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use crate::facts::cloud::{Architecture, Cloud};
+use crate::facts::aws::Architecture;
+use crate::facts::cloud::Cloud;
 use crate::kops::fields::Fields;
 use crate::kops::model::{Role, WarmPool, is_ipv6_only};
 use crate::kops::release::{Release, for_architecture};
@@ -62,13 +63,9 @@ fn reserve_for_gpu_work(group: &mut Fields) {
 }
 
 fn add_label(group: &mut Fields, label: &str) {
-    let mut labels = labels_at(group, "nodeLabels");
+    let mut labels = group.text_map("nodeLabels");
     labels.insert(label.to_owned(), "1".to_owned());
     group.set("nodeLabels", serde_json::Value::from_iter(labels));
-}
-
-fn labels_at(spec: &Fields, path: &str) -> BTreeMap<String, String> {
-    spec.view::<Option<_>>(path).ok().flatten().unwrap_or_default()
 }
 
 /// A group's labels, from weakest to strongest: the cluster's kubelet's, its own kubelet's, its role's, its own.
@@ -81,10 +78,10 @@ pub fn node_labels(group: &Fields, role: Role, cluster: &Fields, has_api_servers
         Role::Node => ("kubelet.nodeLabels", &["node-role.kubernetes.io/node"]),
     };
     let api_server = (has_api_servers && role.runs_api_server()).then_some(&API_SERVER_LABEL);
-    let mut labels = labels_at(cluster, inherited);
-    labels.extend(labels_at(group, "kubelet.nodeLabels"));
+    let mut labels = cluster.text_map(inherited);
+    labels.extend(group.text_map("kubelet.nodeLabels"));
     labels.extend(of_role.iter().chain(api_server).map(|&label| (label.to_owned(), String::new())));
-    labels.extend(labels_at(group, "nodeLabels"));
+    labels.extend(group.text_map("nodeLabels"));
     labels
 }
 

@@ -3,7 +3,7 @@
 use super::{Rule, SHARED, apply, check_name, is_half_given, is_not_arn, lacks_prefix, refuse_repeated_items};
 use crate::kops::fields::{Fields, Part};
 use crate::kops::mirrors::host_and_path;
-use crate::kops::model::Dns;
+use crate::kops::model::{Dns, drains_from_queue, has_etcd_cluster};
 use crate::kops::problems::Problems;
 use crate::kops::release::Release;
 use crate::kops::scalar::Minor;
@@ -293,17 +293,8 @@ fn is_internal(spec: &Part) -> bool {
     spec.text("api.loadBalancer.type") == Some("Internal")
 }
 
-fn drains_from_queue(spec: &Part) -> bool {
-    let handler = spec.part("nodeTerminationHandler");
-    handler.flag("enabled") && handler.boolean("enableSQSTerminationDraining") != Some(false)
-}
-
 fn runs_kube_proxy(spec: &Part) -> bool {
     spec.boolean("kubeProxy.enabled") != Some(false)
-}
-
-fn has_etcd_cluster(spec: &Part, name: &str) -> bool {
-    spec.items("etcdClusters").any(|etcd| etcd.text("name") == Some(name))
 }
 
 fn check_cluster_name(Document { name, span, spec, .. }: &Document, problems: &mut Problems) {

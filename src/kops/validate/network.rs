@@ -1,13 +1,14 @@
 //! Address ranges, subnets and the CNI.
 
-use std::net::IpAddr;
+use std::net::{IpAddr, Ipv6Addr};
 
-use ipnet::{IpNet, Ipv6Net};
+use ipnet::IpNet;
 
 use super::{Rule, apply, known_names, lacks_prefix, refuse_repeated_items};
 use crate::diagnostic::Diagnostic;
 use crate::kops::complete::region_of;
 use crate::kops::fields::{Fields, Part};
+use crate::kops::ipv6_range::Ipv6Range;
 use crate::kops::model::is_ipv6_only;
 use crate::kops::problems::Problems;
 use crate::net::overlap;
@@ -145,13 +146,7 @@ fn is_outside(address: Option<&str>, range: Option<IpNet>) -> bool {
 
 /// A subnet's IPv6 range. A block of the VPC's generated /56 is placed as if that were `::/56`.
 fn ipv6_range(subnet: &Part) -> Option<IpNet> {
-    let text = subnet.text("ipv6CIDR")?;
-    let Some((length, block)) = text.strip_prefix('/').and_then(|rest| rest.split_once('#')) else {
-        return text.parse::<Ipv6Net>().ok().filter(|range| *range == range.trunc()).map(IpNet::V6);
-    };
-    let length: u8 = length.parse().ok().filter(|length| (56..=128).contains(length))?;
-    let block = u128::from_str_radix(block, 16).ok().filter(|block| block >> (length - 56) == 0)?;
-    Ipv6Net::new((block << (128 - length)).into(), length).ok().map(IpNet::V6)
+    Ipv6Range::parse(subnet.text("ipv6CIDR")?)?.under(Ipv6Addr::UNSPECIFIED).map(IpNet::V6)
 }
 
 fn check_zones(home: &str, subnets: &[Part], problems: &mut Problems) {

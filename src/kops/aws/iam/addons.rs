@@ -5,8 +5,7 @@ use super::machine_grants::{FORWARD_ON_INSTANCE, KEYS_VIA_SERVICES, READ_INSTANC
 use super::machines::machine_role_name;
 use super::policy::Policy;
 use crate::kops::aws::builder::Builder;
-use crate::kops::aws::termination;
-use crate::kops::model::{Cluster, Cni, Dns, Role};
+use crate::kops::model::{Cluster, Cni, Dns, Role, drains_from_queue};
 
 /// Each is named for its service account in `kube-system`.
 #[derive(Clone, Copy, strum::IntoStaticStr, strum::EnumIter)]
@@ -59,7 +58,7 @@ impl Addon {
             (Self::AwsCloudControllerManager, true),
             (Self::AwsLoadBalancerController, b.cluster.spec.flag("awsLoadBalancerController.enabled")),
             (Self::ClusterAutoscaler, true),
-            (Self::AwsNodeTerminationHandler, termination::uses_queue(b.cluster)),
+            (Self::AwsNodeTerminationHandler, drains_from_queue(&b.cluster.spec)),
         ] {
             if wanted {
                 addon.grant(policy, b, zone);
