@@ -56,8 +56,22 @@ impl Diagnostic {
         }
     }
 
+    /// [`Diagnostic::io`] for whatever could not be read below `root`.
+    pub fn walk(root: &Path, error: &walkdir::Error) -> Self {
+        let path = error.path().unwrap_or(root);
+        match error.io_error() {
+            Some(cause) => Self::io("read", path, cause),
+            None => Self::error(format!("cannot read {}: {error}", path.display())),
+        }
+    }
+
     pub fn at(self, span: &Span) -> Self {
         self.label(span, "")
+    }
+
+    /// Points at the first line of a place, if there is one.
+    pub fn near(self, span: Option<&Span>) -> Self {
+        span.iter().fold(self, |problem, span| problem.at(&span.first_line()))
     }
 
     pub fn label(mut self, span: &Span, text: impl Into<String>) -> Self {

@@ -18,6 +18,8 @@ mod source;
 mod suggest;
 mod suite;
 mod terraform;
+#[cfg(test)]
+mod testing;
 mod tree;
 mod userdata;
 mod wording;

@@ -1,7 +1,6 @@
 //! Text files, and places in them.
 
 use std::fmt;
-use std::io::Read;
 use std::ops::Range;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
@@ -52,8 +51,7 @@ impl Source {
 
     /// Reads and decodes a file that the user named.
     pub fn read(path: &Path) -> Result<Self> {
-        let bytes = read_bounded(path).map_err(|error| Diagnostic::io("read", path, &error))?;
-        Self::decode(Base::WorkingDirectory, path.display().to_string(), &bytes)
+        Self::decode(Base::WorkingDirectory, path.display().to_string(), &limits::read_file(path)?)
     }
 
     pub fn base(&self) -> Base {
@@ -104,23 +102,6 @@ impl fmt::Debug for Source {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(self.path())
     }
-}
-
-/// Reads a whole file, refusing one over [`limits::FILE_BYTES`].
-pub fn read_bounded(path: &Path) -> std::io::Result<Vec<u8>> {
-    let file = std::fs::File::open(path)?;
-    let size = file.metadata()?.len();
-    let mut bytes = Vec::new();
-    if size <= limits::FILE_BYTES {
-        bytes.reserve_exact(size as usize + 1);
-        // A pipe has no size to go by, so the read is bounded too.
-        file.take(limits::FILE_BYTES + 1).read_to_end(&mut bytes)?;
-    }
-    if size.max(bytes.len() as u64) > limits::FILE_BYTES {
-        let limit = limits::FILE_BYTES >> 20;
-        return Err(std::io::Error::other(format!("it is over the limit of {limit} MiB a file")));
-    }
-    Ok(bytes)
 }
 
 /// The text, or how many bytes were good.

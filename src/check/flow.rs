@@ -227,4 +227,14 @@ impl Flow {
     pub fn verdict(&self) -> FlowVerdict {
         self.trace.verdict()
     }
+
+    /// Every text of the flow that a report may show, for hiding what is sensitive.
+    pub fn texts_mut(&mut self) -> impl Iterator<Item = &mut String> {
+        let Trace { hops, blocker, doubts, cautions, .. } = &mut self.trace;
+        let of_obstacles = blocker.iter_mut().chain(doubts).chain(cautions).flat_map(|it| {
+            [&mut it.reason, &mut it.help].into_iter().chain(&mut it.headline).chain(&mut it.about_address)
+        });
+        let of_hops = hops.iter_mut().map(|hop| &mut hop.text);
+        [&mut self.destination, &mut self.purpose].into_iter().chain(of_hops).chain(of_obstacles)
+    }
 }

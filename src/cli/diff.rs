@@ -2,8 +2,6 @@
 
 use std::path::PathBuf;
 
-use clap::builder::{PossibleValuesParser, TypedValueParser};
-
 use super::Console;
 use super::options::{Reporting, read_config, read_facts};
 use super::parallel::Jobs;
@@ -27,8 +25,8 @@ pub struct Diff {
     #[arg(long, value_name = "REV")]
     base: Option<String>,
 
-    /// `semantic` forgives layout, comments, quoting and the order of keys [default: exact]
-    #[arg(long, value_name = "HOW", value_parser = PossibleValuesParser::new(["exact", "semantic"]).map(compare))]
+    /// What counts as a difference [default: exact]
+    #[arg(long, value_name = "HOW")]
     compare: Option<Compare>,
 
     /// Leave out the files, resources or key paths that match
@@ -76,8 +74,4 @@ impl Diff {
         let cases = outcomes.into_iter().map(|outcome| outcome.case).collect();
         console.report(Report { notices, ..Report::new(Mode::Diff, cases) }, shown)
     }
-}
-
-fn compare(name: String) -> Compare {
-    if name == "semantic" { Compare::Semantic } else { Compare::Exact }
 }

@@ -47,7 +47,7 @@ impl Generate {
 
 /// Data files from an earlier spec are not ours to delete, but they would mislead a diff.
 fn leftovers(out: &Path, written: &Tree) -> Option<Diagnostic> {
-    let mut found = Tree::open(out, &[] as &[&Path]).ok()?.files_in(&TreePath::new("data")).ok()?;
+    let mut found = Tree::open(out, &[]).ok()?.files_in(&TreePath::new("data")).ok()?;
     found.retain(|path| !written.held().contains_key(path));
     let message = format!("{} also holds {}, which this run did not write", out.display(), wording::list(&found, 3));
     (!found.is_empty()).then(|| Diagnostic::warning(message).help("delete what is left from an earlier spec"))

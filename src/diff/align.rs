@@ -9,7 +9,7 @@ use super::node::{Node, Value, hash_of};
 use super::path::Step;
 
 /// Likeness is worked out for at most this many pairs at a time, which keeps the cost linear.
-const MOST_PAIRS: usize = 4096;
+const MAX_PAIRS: usize = 4096;
 /// The share of words that makes a list item an edit of another, not a new one.
 const SAME_ITEM: f32 = 0.4;
 /// The share of attributes or lines that makes an object or a file a rename of another.
@@ -54,7 +54,7 @@ pub fn items(old: &[Node], new: &[Node]) -> Vec<Pairing> {
 /// Pairs, in order, the items that stand between the same two unchanged ones.
 fn pair_gap(old: &[Node], new: &[Node], before: &[usize], after: &[usize]) -> Vec<Pairing> {
     let unnamed = before.iter().map(|&i| &old[i]).chain(after.iter().map(|&i| &new[i])).all(|it| it.name().is_none());
-    if (before.len() == after.len() && unnamed) || before.len().saturating_mul(after.len()) > MOST_PAIRS {
+    if (before.len() == after.len() && unnamed) || before.len().saturating_mul(after.len()) > MAX_PAIRS {
         let pairing = |pair| match pair {
             EitherOrBoth::Both(&from, &to) => Pairing::Both(from, to),
             EitherOrBoth::Left(&from) => Pairing::Old(from),
@@ -87,7 +87,7 @@ pub fn renames(gone: &[Features], arrived: &[Features]) -> Vec<(usize, usize)> {
         all.iter().enumerate().filter(|(_, it)| !it.0.is_empty()).map(|(i, it)| (i, hash_of(&it.0))).collect_vec()
     };
     let mut pairs = equal_pairs(identities(gone).into_iter(), identities(arrived).into_iter());
-    if gone.len().saturating_mul(arrived.len()) <= MOST_PAIRS {
+    if gone.len().saturating_mul(arrived.len()) <= MAX_PAIRS {
         for (i, j) in likest_first(gone, arrived, SAME_OBJECT) {
             if pairs.iter().all(|&(k, l)| i != k && j != l) {
                 pairs.push((i, j));

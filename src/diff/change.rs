@@ -96,6 +96,11 @@ impl Change {
 }
 
 impl Edit {
+    /// Whether it concerns a file as a whole, and nothing inside it.
+    pub fn is_about_file(&self) -> bool {
+        matches!(self, Self::FileAdded | Self::FileRemoved | Self::FileRenamed { .. } | Self::Binary)
+    }
+
     /// The same edit with each of its texts rewritten.
     pub fn map_text(&self, map: impl Fn(&str) -> String) -> Self {
         let lines = |lines: &[Line]| lines.iter().map(|line| Line { side: line.side, text: map(&line.text) }).collect();

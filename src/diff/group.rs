@@ -94,10 +94,9 @@ impl Signature {
             Edit::Removed(_) if change.path.is_whole_object() => Edit::Removed(String::new()),
             other => other.clone(),
         };
-        let is_about_file =
-            matches!(edit, Edit::Binary | Edit::FileAdded | Edit::FileRemoved | Edit::FileRenamed { .. });
+
         Self {
-            file: is_about_file.then(|| rewrite(change.file.as_str())),
+            file: edit.is_about_file().then(|| rewrite(change.file.as_str())),
             path: significant(change).iter().map(step).collect(),
             edit: edit.map_text(&rewrite),
             shifts: change.effects.iter().map(|effect| effect.shift).sorted().dedup().collect(),

@@ -16,7 +16,7 @@ use crate::tree::TreePath;
 /// What `redact` puts in place of a match. As a bare word it leaves YAML and HCL readable.
 pub const MASK: &str = "REDACTED";
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
 pub enum Compare {
     /// Only CRLF and the last newline are forgiven.
@@ -42,7 +42,7 @@ impl Pattern {
     }
 
     fn locate(&self, diagnostic: Diagnostic) -> Diagnostic {
-        self.written.iter().fold(diagnostic, Diagnostic::at)
+        diagnostic.near(self.written.as_ref())
     }
 }
 

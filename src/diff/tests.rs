@@ -314,12 +314,7 @@ fn fragments() -> impl Strategy<Value = String> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        cases: 128,
-        rng_seed: prop::test_runner::RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    })]
+    #![proptest_config(crate::testing::seeded(128))]
 
     #[test]
     fn the_verdict_is_exact_and_an_update_settles(old in fragments(), new in fragments(), extra in fragments()) {

@@ -63,8 +63,8 @@ struct Collector<'a> {
 impl Collector<'_> {
     fn case(&self, case: &Case) -> Vec<Annotation> {
         let mode = self.report.mode;
-        let diagnostics = case.errors.iter().chain(&case.failures).chain(case.all_notices());
-        let mut all = diagnostics.map(|diagnostic| self.diagnostic(case, diagnostic)).collect_vec();
+
+        let mut all = case.diagnostics().map(|diagnostic| self.diagnostic(case, diagnostic)).collect_vec();
         all.extend(case.findings().iter().map(|finding| self.finding(case, finding)));
         let accepted = case.accepted().iter();
         all.extend(

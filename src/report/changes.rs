@@ -137,7 +137,7 @@ fn section_rows(section: &Section<'_>, detail: Detail) -> Vec<Row> {
     let shown = shown.map(|(_, group)| group).collect_vec();
     let mut rows = Vec::new();
     for groups in shown.chunk_by(|a, b| a.file == b.file) {
-        if let Some(group) = groups.iter().find(|group| !is_about_file(&group.edit)) {
+        if let Some(group) = groups.iter().find(|group| !group.edit.is_about_file()) {
             let hashes = followers(groups.iter().copied(), FollowerKind::Hash);
             let aside = visible::line(&hash_note(&hashes)).into_owned();
             rows.push(Row { aside, ..Row::new(Tone::File, 1, &group.file) });
@@ -149,10 +149,6 @@ fn section_rows(section: &Section<'_>, detail: Detail) -> Vec<Row> {
         rows.push(Row::new(Tone::Quiet, 1, &format!("and {more}; --verbose shows them all")));
     }
     rows
-}
-
-fn is_about_file(edit: &Edit) -> bool {
-    matches!(edit, Edit::FileAdded | Edit::FileRemoved | Edit::FileRenamed { .. } | Edit::Binary)
 }
 
 fn followers<'a>(groups: impl Iterator<Item = &'a Group<'a>>, kind: FollowerKind) -> Vec<&'a Follower> {
@@ -176,7 +172,7 @@ fn group_rows(group: &Group<'_>, detail: Detail) -> Vec<Row> {
     let asides = [
         (group.places.len() > cases).then(|| format!("({} places)", group.places.len())),
         (references > 0).then(|| format!("(and {} to it)", count(references, "reference"))),
-        is_about_file(&group.edit).then(|| hash_note(&followers(std::iter::once(group), FollowerKind::Hash))),
+        group.edit.is_about_file().then(|| hash_note(&followers(std::iter::once(group), FollowerKind::Hash))),
     ];
     if let Some(first) = rows.first_mut() {
         first.aside = visible::line(asides.into_iter().flatten().join(" ").trim_end()).into_owned();
@@ -194,7 +190,7 @@ fn edit_rows(group: &Group<'_>, detail: Detail) -> Vec<Row> {
     let (file, path) = (&group.file, visible::window(&group.path.to_string(), 0, detail.width));
     let lead = if path.is_empty() { String::new() } else { format!("{path}: ") };
     let cut = |value: &str| visible::window(value, 0, detail.width);
-    let row = |tone, text: String| vec![Row::new(tone, if is_about_file(&group.edit) { 1 } else { 2 }, &text)];
+    let row = |tone, text: String| vec![Row::new(tone, if group.edit.is_about_file() { 1 } else { 2 }, &text)];
     let line = group.changes().map(|change| change.new_line).all_equal_value();
     let at_line = line.map_or("lines".to_owned(), |line| format!("line {line}"));
     match &group.edit {

@@ -3,7 +3,7 @@
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use itertools::Itertools;
 
-use super::{Case, visible};
+use super::{Case, Report, visible};
 use crate::check::{Finding, Severity};
 use crate::diagnostic::{self, Diagnostic, Label};
 
@@ -78,6 +78,11 @@ impl<'a> Painter<'a> {
         };
         files.enumerate().map(snippet).collect()
     }
+}
+
+/// The notices about a run as a whole, which belong to no case.
+pub fn run_notices(report: &Report, colour: bool) -> Vec<String> {
+    report.notices.iter().map(|notice| Painter::new(&Case::default(), colour).diagnostic(notice)).collect()
 }
 
 /// annotate-snippets replaces the other control characters itself. The stand-in is as many bytes long.

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{Case, Mode, Presence, Report, Status, remedy, summary, text};
+use super::{Case, Mode, Presence, Report, Status, passages, remedy, summary};
 use crate::check::{self, Cause, FlowVerdict, Severity, Verdict};
 use crate::diagnostic::{self, Label, Level};
 use crate::diff::{self, Edit, Effect, FollowerKind};
@@ -130,8 +130,8 @@ pub fn render(report: &Report) -> String {
         (document.accepted)
             .extend(accepted.map(|it| Finding { accepted_because: Some(&it.reason), ..finding(case, &it.finding) }));
         document.changes.extend(case.diff.changes.iter().map(|it| change(case, it)));
-        let diagnostics = case.errors.iter().chain(&case.failures).chain(case.all_notices());
-        document.diagnostics.extend(diagnostics.map(|it| diagnostic(Some(&case.name), it)));
+
+        document.diagnostics.extend(case.diagnostics().map(|it| diagnostic(Some(&case.name), it)));
         document.flows.extend(case.flows().iter().filter(|_| mode != Mode::Diff).map(|it| flow(case, it)));
     }
     serde_json::to_string_pretty(&document).unwrap_or_default() + "\n"
@@ -201,7 +201,7 @@ fn flow<'a>(case: &'a Case, flow: &'a check::Flow) -> Flow<'a> {
         destination: &flow.destination,
         purpose: &flow.purpose,
         verdict: flow.verdict(),
-        hops: text::steps(flow).collect(),
+        hops: passages::steps(flow).collect(),
     }
 }
 

@@ -5,7 +5,7 @@ use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 
 use super::changes::{self, Detail};
 use super::excerpt::Painter;
-use super::{Case, Report, Status, remedy, summary, text, visible};
+use super::{Case, Report, Status, passages, remedy, summary, visible};
 use crate::diagnostic::Level;
 
 pub fn render(report: &Report) -> String {
@@ -24,8 +24,8 @@ pub fn render(report: &Report) -> String {
 fn test_case(report: &Report, case: &Case) -> TestCase {
     let (mode, painter) = (report.mode, Painter::new(case, false));
     let diagnostics = case.errors.iter().chain(case.all_notices()).map(|diagnostic| painter.diagnostic(diagnostic));
-    let parts = diagnostics.chain(text::problems(mode, case, false)).chain([
-        text::accepted(case),
+    let parts = diagnostics.chain(passages::problems(mode, case, false)).chain([
+        passages::accepted(case),
         changes::plain(&changes::of_case(case, Detail::BRIEF)),
         remedy::commands(report, [case]).iter().join(""),
     ]);

@@ -4,16 +4,16 @@
 use itertools::Itertools;
 
 use super::changes::{self, Block, Detail, Row, Tone};
-use super::excerpt::Painter;
-use super::{Case, Mode, Report, Status, remedy, summary, text, visible};
+use super::excerpt::{Painter, run_notices};
+use super::{Case, Mode, Report, Status, passages, remedy, summary, visible};
 use crate::wording::count;
 
 /// GitHub takes 65,536 characters; the rest is room for whatever a job adds.
-const MOST_BYTES: usize = 60_000;
+const MAX_BYTES: usize = 60_000;
 /// No one section may crowd out the others.
-const MOST_SECTION_BYTES: usize = 12_000;
+const MAX_SECTION_BYTES: usize = 12_000;
 /// Longer lists of changes start folded.
-const MOST_OPEN_ROWS: usize = 30;
+const MAX_OPEN_ROWS: usize = 30;
 
 pub fn render(report: &Report) -> String {
     let passed = report.status() == Status::Passed;
@@ -27,8 +27,7 @@ pub fn render(report: &Report) -> String {
     // What matters most comes first, so that it is what fits: failures, then the rare changes.
     let (failing, passing): (Vec<_>, Vec<_>) =
         report.cases.iter().partition(|it| it.status(report.mode) != Status::Passed);
-    let nowhere = Case::default();
-    let notices = report.notices.iter().map(|notice| fence("text", &Painter::new(&nowhere, false).diagnostic(notice)));
+    let notices = run_notices(report, false).into_iter().map(|notice| fence("text", &notice));
     let blocks = changes::of_report(report, Detail::BRIEF);
     let remarks = summary::remarks(report, Detail::BRIEF.names);
     let sections = notices
@@ -37,7 +36,7 @@ pub fn render(report: &Report) -> String {
         .chain(blocks.iter().rev().map(changed))
         .chain(passing.into_iter().filter_map(|it| case(report.mode, it)));
 
-    let mut room = MOST_BYTES.saturating_sub(ending.iter().map(String::len).sum::<usize>() + summary.len() + 500);
+    let mut room = MAX_BYTES.saturating_sub(ending.iter().map(String::len).sum::<usize>() + summary.len() + 500);
     let (shown, left_out): (Vec<_>, Vec<_>) =
         sections.partition(|section| room.checked_sub(section.len() + 1).map(|left| room = left).is_some());
     let left_out = (!left_out.is_empty())
@@ -48,7 +47,7 @@ pub fn render(report: &Report) -> String {
 fn case(mode: Mode, case: &Case) -> Option<String> {
     let painter = Painter::new(case, false);
     let errors = case.errors.iter().map(|error| painter.diagnostic(error));
-    let details = errors.chain(text::problems(mode, case, false)).join("\n");
+    let details = errors.chain(passages::problems(mode, case, false)).join("\n");
     let heading = format!("#### {}: {}", code(&case.name), case.status(mode));
     (!details.is_empty()).then(|| format!("{heading}\n\n{}", fence("text", &details)))
 }
@@ -68,7 +67,7 @@ fn changed(Block { heading, names, rows }: &Block) -> String {
     };
     let heading = format!("{heading} {}", code(names));
     let body = fence("diff", &rows.iter().map(line).collect::<String>());
-    match rows.len() > MOST_OPEN_ROWS {
+    match rows.len() > MAX_OPEN_ROWS {
         true => format!("#### {heading}\n\n<details><summary>{} lines</summary>\n\n{body}\n</details>\n", rows.len()),
         false => format!("#### {heading}\n\n{body}"),
     }
@@ -86,7 +85,7 @@ fn code(text: &str) -> String {
 }
 
 fn fence(language: &str, text: &str) -> String {
-    let kept = text.get(..text.floor_char_boundary(MOST_SECTION_BYTES)).unwrap_or(text);
+    let kept = text.get(..text.floor_char_boundary(MAX_SECTION_BYTES)).unwrap_or(text);
     let (ticks, cut) = (backticks(kept, 3), if kept.len() < text.len() { "\n... (cut short)" } else { "" });
     format!("{ticks}{language}\n{}{cut}\n{ticks}\n", kept.trim_end())
 }

@@ -64,9 +64,9 @@ impl Mask {
             let accepted = checked.accepted.iter_mut().map(|accepted| &mut accepted.finding);
             checked.findings.iter_mut().chain(accepted).for_each(|finding| self.finding(finding));
             if !self.known.is_empty() {
-                checked.flows.iter_mut().for_each(|flow| self.flow(flow));
-                for range in checked.topology.subnets.iter_mut().flat_map(|subnet| &mut subnet.ranges) {
-                    *range = self.without_known(range);
+                let ranges = checked.topology.subnets.iter_mut().flat_map(|subnet| &mut subnet.ranges);
+                for text in checked.flows.iter_mut().flat_map(Flow::texts_mut).chain(ranges) {
+                    *text = self.without_known(text);
                 }
                 case.diff.changes.iter_mut().for_each(|change| self.change(change));
                 self.effects(&mut case.diff.other_effects);
@@ -84,16 +84,6 @@ impl Mask {
         let texts = [message, help].into_iter().chain(destinations).chain(reasons).chain(notes).chain(cost);
         texts.for_each(|text| self.text(text));
         labels.iter_mut().for_each(|label| self.label(label));
-    }
-
-    fn flow(&self, flow: &mut Flow) {
-        let trace = &mut flow.trace;
-        let obstacles = trace.blocker.iter_mut().chain(&mut trace.doubts).chain(&mut trace.cautions);
-        let obstacles = obstacles.map(|obstacle| &mut obstacle.reason);
-        let hops = trace.hops.iter_mut().map(|hop| &mut hop.text);
-        for text in [&mut flow.destination, &mut flow.purpose].into_iter().chain(hops).chain(obstacles) {
-            *text = self.without_known(text);
-        }
     }
 
     /// The diff has already hidden what looks like a secret.

@@ -10,6 +10,7 @@ mod junit;
 mod markdown;
 mod mask;
 mod model;
+mod passages;
 mod remedy;
 mod sarif;
 mod summary;

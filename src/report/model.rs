@@ -127,8 +127,9 @@ impl Checked {
 /// The failure for an accept that covered nothing.
 pub fn stale_accept(accept: &Accept) -> Diagnostic {
     let problem = Diagnostic::error(format!("this [[accept]] of `{}` matches no flow", accept.cause));
-    let problem = accept.written.iter().fold(problem, |problem, span| problem.at(&span.first_line()));
-    problem.help("delete it if the fault is fixed; else correct its cause, source or destination")
+    problem
+        .near(accept.written.as_ref())
+        .help("delete it if the fault is fixed; else correct its cause, source or destination")
 }
 
 /// From best to worst.
@@ -166,6 +167,11 @@ impl Case {
 
     pub fn all_notices(&self) -> impl Iterator<Item = &Diagnostic> {
         self.notices.iter().chain(self.checked.iter().flat_map(|checked| &checked.notices))
+    }
+
+    /// Errors, failures and notices, in that order.
+    pub fn diagnostics(&self) -> impl Iterator<Item = &Diagnostic> {
+        self.errors.iter().chain(&self.failures).chain(self.all_notices())
     }
 
     /// Whether the checker found no machine.

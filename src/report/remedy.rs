@@ -6,7 +6,7 @@ use super::{Case, Mode, Presence, Report, visible};
 use crate::check::Finding;
 
 /// Past this many fixtures, the update command names none, and so takes them all.
-const MOST_NAMED: usize = 3;
+const MAX_NAMED: usize = 3;
 
 pub struct Remedy {
     /// A sentence that leads up to `paste`.
@@ -72,7 +72,7 @@ pub fn commands<'a>(report: &Report, cases: impl IntoIterator<Item = &'a Case>) 
             true => "Once the faults are fixed or accepted, and if the changes are intended, run",
             false => "If the changes are intended, run",
         };
-        let names = changed.iter().filter(|_| changed.len() <= MOST_NAMED).map(|case| argument(&case.name));
+        let names = changed.iter().filter(|_| changed.len() <= MAX_NAMED).map(|case| argument(&case.name));
         let paste = std::iter::once(report.update_command.clone()).chain(names).join(" ");
         remedies.push(Remedy { lead: lead.to_owned(), paste });
     }

@@ -7,14 +7,15 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 
 use super::changes::{self, Detail, Row, Tone};
-use super::excerpt::Painter;
+use super::excerpt::{Painter, run_notices};
+use super::passages::{accepted, flow_title, problems, steps};
 use super::{Case, Mode, Options, Report, Status, remedy, summary, visible};
-use crate::check::{Flow, FlowVerdict, Stake};
+use crate::check::{Flow, FlowVerdict};
 use crate::diagnostic::Diagnostic;
 use crate::wording::list;
 
 /// How many warnings and unknowns the run of a suite lists.
-const MOST_ASIDES: usize = 3;
+const MAX_ASIDES: usize = 3;
 
 const BOLD: Style = Style::new().bold();
 const DIM: Style = Style::new().dimmed();
@@ -25,9 +26,7 @@ const YELLOW: Style = AnsiColor::Yellow.on_default();
 pub fn render(report: &Report, options: Options) -> String {
     let writer = Writer { report, options };
     let detail = if options.verbose { Detail::FULL } else { Detail::BRIEF };
-    let nowhere = Case::default();
-    let painter = Painter::new(&nowhere, options.colour);
-    let mut paragraphs = report.notices.iter().map(|notice| painter.diagnostic(notice)).collect_vec();
+    let mut paragraphs = run_notices(report, options.colour);
     paragraphs.extend(if writer.is_terse() { vec![writer.asides()] } else { writer.notices(detail) });
     paragraphs.extend(report.cases.iter().map(|case| writer.case(case)));
     let remarks = summary::remarks(report, detail.names);
@@ -38,43 +37,6 @@ pub fn render(report: &Report, options: Options) -> String {
     let remedies = remedy::commands(report, &report.cases).iter().join("");
     paragraphs.push(format!("{}\n{remedies}", writer.paint(style.bold(), &visible::line(&summary::run(report)))));
     paragraphs.into_iter().filter(|paragraph| !paragraph.is_empty()).join("\n")
-}
-
-/// A case's failures and findings, each with what resolves it.
-pub fn problems(mode: Mode, case: &Case, colour: bool) -> Vec<String> {
-    let painter = Painter::new(case, colour);
-    let findings = case.findings().iter().map(|finding| {
-        painter.finding(finding) + &remedy::accept(mode, case, finding).map(|it| it.to_string()).unwrap_or_default()
-    });
-    findings.chain(case.failures.iter().map(|failure| painter.diagnostic(failure))).collect()
-}
-
-pub fn accepted(case: &Case) -> String {
-    let line = |it: &crate::check::Accepted| {
-        let text = format!("accepted[{}]: {} ({})", it.finding.cause, it.finding.message, it.reason);
-        format!("{}\n", visible::line(&text))
-    };
-    case.accepted().iter().map(line).collect()
-}
-
-/// A flow's hops, and then what stands in its way.
-pub fn steps(flow: &Flow) -> impl Iterator<Item = String> {
-    let hops = flow.trace.hops.iter().map(|hop| format!("{}{}", if hop.assumed { "assumed: " } else { "" }, hop.text));
-    let obstacles = flow.trace.obstacles().iter().chain(&flow.trace.cautions);
-    hops.chain(obstacles.map(|obstacle| format!("{}: {}", obstacle.cause, obstacle.reason)))
-}
-
-/// "nodes in aws_subnet.a -> dl.k8s.io:443 (downloads)".
-pub fn flow_title(flow: &Flow) -> String {
-    let subnet = flow.source.subnet.as_ref().map(|subnet| format!(" in {subnet}")).unwrap_or_default();
-    let stake = match flow.stake {
-        Stake::Required => None,
-        Stake::Spare => Some("not essential"),
-        Stake::Forbidden => Some("must be blocked"),
-    };
-    let about = Some(flow.purpose.as_str()).filter(|it| !it.is_empty()).into_iter().chain(stake).join("; ");
-    let about = if about.is_empty() { about } else { format!(" ({about})") };
-    format!("{}{subnet} -> {}{about}", flow.source.name, flow.destination)
 }
 
 struct Writer<'a> {
@@ -106,10 +68,10 @@ impl Writer<'_> {
         });
         let mut asides: IndexMap<String, Vec<&String>> = IndexMap::new();
         findings.chain(notices).for_each(|(text, name)| asides.entry(text).or_default().push(name));
-        let lines = asides.iter().take(MOST_ASIDES).map(|(text, names)| {
+        let lines = asides.iter().take(MAX_ASIDES).map(|(text, names)| {
             format!("{}   (in {})", visible::window(text, 0, 160), list(&names.iter().dedup().collect_vec(), 2))
         });
-        let more = match asides.len().saturating_sub(MOST_ASIDES) {
+        let more = match asides.len().saturating_sub(MAX_ASIDES) {
             0 => String::new(),
             more => format!("and {more} more; "),
         };

@@ -12,7 +12,7 @@ use super::process::{Ending, Scratch};
 use crate::diagnostic::{Diagnostic, Error, Result};
 use crate::glob::Glob;
 use crate::kops::{self, Generated};
-use crate::source::read_bounded;
+use crate::limits;
 use crate::tree::{Tree, TreePath};
 
 /// Takes a fixture's folder and an empty folder to fill.
@@ -89,8 +89,10 @@ fn run_command(fixture: &Fixture, words: &[String]) -> Result<Tree> {
     }
     let mut tree = collect(&scratch)?;
     if let Some(name) = &program.stdout {
-        let printed = scratch.stdout();
-        tree.insert(name.clone(), read_bounded(&printed).map_err(|error| Diagnostic::io("read", &printed, &error))?);
+        tree.insert(
+            name.clone(),
+            limits::read_file_as(&scratch.stdout(), Path::new("the generator's standard output"))?,
+        );
     }
     Ok(tree)
 }

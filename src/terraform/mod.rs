@@ -33,8 +33,6 @@ pub use value::{Kind, Value};
 
 use crate::source::Source;
 use crate::tree::TreePath;
-#[cfg(test)]
-use crate::{diagnostic::Result, tree::Tree};
 
 /// Values for the root module's variables, besides the tfvars files that Terraform finds by itself.
 #[derive(Clone, Debug, Default)]
@@ -55,10 +53,4 @@ pub enum Input {
 pub fn is_configuration(path: &TreePath) -> bool {
     let name = path.file_name();
     !name.starts_with('.') && [".tf", ".tf.json", ".tofu", ".tofu.json"].iter().any(|ending| name.ends_with(ending))
-}
-
-/// Evaluates the module at the tree's root, and every module that it calls.
-#[cfg(test)]
-pub fn evaluate(tree: &Tree, inputs: &Inputs) -> Result<Configuration> {
-    evaluate_in(tree, &TreePath::root(), inputs)
 }

@@ -5,13 +5,13 @@ use crate::diagnostic::{Diagnostic, Error};
 use crate::source::Span;
 
 /// The most resource and module instances in one configuration.
-pub const MOST_INSTANCES: usize = 100_000;
+pub const MAX_INSTANCES: usize = 100_000;
 /// The most work in one configuration: about one step for each expression, item or 256 bytes.
-pub const MOST_STEPS: usize = 10_000_000;
+pub const MAX_STEPS: usize = 10_000_000;
 /// The largest value, in bytes as if nothing in it were shared.
-pub const MOST_VALUE_BYTES: usize = 32 << 20;
+pub const MAX_VALUE_BYTES: usize = 32 << 20;
 /// How deeply expressions may nest, counted through every reference.
-pub const MOST_DEPTH: usize = 10_000;
+pub const MAX_DEPTH: usize = 10_000;
 
 pub type Eval<T> = Result<T, Stop>;
 
@@ -45,8 +45,8 @@ impl From<Error> for Stop {
 
 /// Refuses a value of `bytes` bytes, if that is too many.
 pub fn check_size(bytes: usize, span: &Span) -> Eval<()> {
-    if bytes > MOST_VALUE_BYTES {
-        return Err(Stop::runaway(&format!("builds a value over the limit of {} MiB", MOST_VALUE_BYTES >> 20), span));
+    if bytes > MAX_VALUE_BYTES {
+        return Err(Stop::runaway(&format!("builds a value over the limit of {} MiB", MAX_VALUE_BYTES >> 20), span));
     }
     Ok(())
 }

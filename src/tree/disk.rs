@@ -9,8 +9,7 @@ use walkdir::{DirEntry, WalkDir};
 
 use super::{Bytes, TreePath};
 use crate::diagnostic::{Diagnostic, Result};
-use crate::limits;
-use crate::source::read_bounded;
+use crate::limits::{self, TreeSize};
 
 #[derive(Clone, Debug)]
 pub struct Disk {
@@ -21,7 +20,7 @@ pub struct Disk {
 }
 
 impl Disk {
-    pub fn open(path: &Path, also_allowed: &[impl AsRef<Path>]) -> Result<Self> {
+    pub fn open(path: &Path, also_allowed: &[PathBuf]) -> Result<Self> {
         let real = |path: &Path| path.canonicalize().map_err(|error| Diagnostic::io("read", path, &error));
         let mut root = real(path)?;
         let mut only = None;
@@ -31,7 +30,7 @@ impl Disk {
         }
         let mut allowed = vec![root.clone()];
         for folder in also_allowed {
-            allowed.push(real(folder.as_ref())?);
+            allowed.push(real(folder)?);
         }
         Ok(Self { root, allowed, only })
     }
@@ -51,8 +50,7 @@ impl Disk {
     pub fn read(&self, path: &TreePath) -> Result<Option<Bytes>> {
         // Opening a pipe or a device could wait for ever.
         let Some(real) = self.locate(path)?.filter(|real| real.is_file()) else { return Ok(None) };
-        let bytes = read_bounded(&real).map_err(|error| Diagnostic::io("read", Path::new(path.as_str()), &error))?;
-        Ok(Some(Arc::new(bytes)))
+        Ok(Some(Arc::new(limits::read_file_as(&real, Path::new(path.as_str()))?)))
     }
 
     pub fn files_in(&self, folder: &TreePath) -> Result<Vec<TreePath>> {
@@ -75,13 +73,13 @@ impl Disk {
             let name = entry.file_name().to_string_lossy();
             entry.depth() > 0 && entry.file_type().is_dir() && (name.starts_with('.') || name == "node_modules")
         };
-        let mut files = Vec::new();
+        let (mut files, mut size) = (Vec::new(), TreeSize::of(&real));
         for entry in WalkDir::new(&real).max_depth(depth).into_iter().filter_entry(|entry| !is_tooling(entry)) {
-            let entry = entry.map_err(|error| walk_failed(&real, &error))?;
+            let entry = entry.map_err(|error| Diagnostic::walk(&real, &error))?;
             if entry.file_type().is_file() || (entry.file_type().is_symlink() && entry.path().is_file()) {
                 files.push(folder.join(relative(&real, entry.path())?.as_str()));
+                size.add_file(0)?;
             }
-            check_size(&real, files.len(), 0)?;
         }
         files.sort();
         Ok(files)
@@ -90,9 +88,9 @@ impl Disk {
 
 pub fn read_all(root: &Path) -> Result<BTreeMap<TreePath, Bytes>> {
     let mut files = BTreeMap::new();
-    let mut total = 0;
+    let mut size = TreeSize::of(root);
     for entry in WalkDir::new(root) {
-        let entry = entry.map_err(|error| walk_failed(root, &error))?;
+        let entry = entry.map_err(|error| Diagnostic::walk(root, &error))?;
         let path = entry.path();
         if entry.file_type().is_dir() {
             continue;
@@ -107,10 +105,9 @@ pub fn read_all(root: &Path) -> Result<BTreeMap<TreePath, Bytes>> {
             let problem = Diagnostic::error(format!("{} is a link or a special file", path.display()));
             return Err(problem.help("only ordinary files can be compared; replace it with a copy").into());
         }
-        let bytes = read_bounded(path).map_err(|error| Diagnostic::io("read", path, &error))?;
-        total += bytes.len() as u64;
+        let bytes = limits::read_file(path)?;
+        size.add_file(bytes.len())?;
         files.insert(relative(root, path)?, Arc::new(bytes));
-        check_size(root, files.len(), total)?;
     }
     Ok(files)
 }
@@ -123,27 +120,9 @@ fn relative(root: &Path, path: &Path) -> Result<TreePath> {
     }
 }
 
-fn check_size(root: &Path, files: usize, bytes: u64) -> Result<()> {
-    if files > limits::TREE_FILES || bytes > limits::TREE_BYTES {
-        let (most, mebibytes) = (limits::TREE_FILES, limits::TREE_BYTES >> 20);
-        let message = format!("{} holds more than the limit of {most} files or {mebibytes} MiB", root.display());
-        return Err(Diagnostic::error(message).help("name the folder that holds only the output").into());
-    }
-    Ok(())
-}
-
-fn walk_failed(root: &Path, error: &walkdir::Error) -> Diagnostic {
-    let path = error.path().unwrap_or(root);
-    match error.io_error() {
-        Some(cause) => Diagnostic::io("read", path, cause),
-        None => Diagnostic::error(format!("cannot read {}: {error}", path.display())),
-    }
-}
-
 #[cfg(all(test, unix))]
 mod tests {
     use std::fs;
-    use std::path::Path;
 
     use crate::tree::{Tree, TreePath};
 
@@ -156,8 +135,8 @@ mod tests {
         fs::write(scratch.path().join("outside"), "secret").unwrap();
         std::os::unix::fs::symlink("../outside", root.join("link")).unwrap();
 
-        let closed = Tree::open(&root, &[] as &[&Path]).unwrap();
-        let open = Tree::open(&root, &[scratch.path()]).unwrap();
+        let closed = Tree::open(&root, &[]).unwrap();
+        let open = Tree::open(&root, &[scratch.path().to_owned()]).unwrap();
         for path in ["../outside", "link"].map(TreePath::new) {
             assert!(closed.read(&path).is_err());
             assert_eq!(open.read(&path).unwrap().unwrap().as_slice(), b"secret");

@@ -5,7 +5,7 @@ mod path;
 pub mod write;
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::diagnostic::Result;
@@ -36,7 +36,7 @@ impl Tree {
 
     /// A folder, or one file with its folder around it, to be read lazily. Nothing outside the
     /// folder and `also_allowed` can be read, whether through `..` or a link.
-    pub fn open(path: &Path, also_allowed: &[impl AsRef<Path>]) -> Result<Self> {
+    pub fn open(path: &Path, also_allowed: &[PathBuf]) -> Result<Self> {
         Ok(Self { held: BTreeMap::new(), disk: Some(Disk::open(path, also_allowed)?) })
     }
 

@@ -70,7 +70,7 @@ pub fn unwrap(text: Text) -> Result<Vec<Part>> {
     let mut unwrapper = Unwrapper::default();
     let Err(why) = unwrapper.text(text, &Label::default(), 0) else { return Ok(unwrapper.parts) };
     let problem = Diagnostic::error(format!("cannot read the user-data: {why}")).help("check how it is encoded");
-    Err(place.iter().fold(problem, |problem, place| problem.at(&place.first_line())).into())
+    Err(problem.near(place.as_ref()).into())
 }
 
 /// What the MIME headers say of a part.

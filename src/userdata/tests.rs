@@ -4,7 +4,6 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use itertools::Itertools;
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 
 use super::*;
 use crate::gzip;
@@ -236,7 +235,7 @@ const TOKENS: [&str; 56] = [
 ];
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::with_cases(400) })]
+    #![proptest_config(crate::testing::seeded(400))]
 
     #[test]
     fn any_script_is_read_and_its_steps_have_a_place(tokens in prop::collection::vec(prop::sample::select(&TOKENS[..]), 0..40)) {

@@ -215,7 +215,6 @@ fn sort_units(mut rest: &str) -> impl Iterator<Item = (u8, usize, &str)> {
 
 #[cfg(test)]
 mod tests {
-    use proptest::test_runner::{Config as ProptestConfig, RngSeed};
     use serde_json::json;
 
     use super::*;
@@ -251,7 +250,7 @@ mod tests {
     }
 
     proptest::proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+        #![proptest_config(crate::testing::seeded(256))]
 
         #[test]
         fn any_text_reads_back_as_itself(text in r#"[-?:,#&*!|>'"%@`\[\]{}~=<.\\ \n\t\r019aeEnxy_é\u{85}\u{2028}]{0,8}|\PC{0,8}|k{1100}"#) {

@@ -1,27 +1,13 @@
 //! `goldpath check` on k0sctl files, manifests and user-data. Each test breaks one of the suite's fixtures in a way that has happened.
 
-use std::fs;
-use std::path::Path;
-
 use crate::support::{Run, Sandbox};
 
 const K0S: &str = "k0s-three-sites";
 const POD_DNS: &str = "pod-dns-second-coredns";
 const BOOT_ORDER: &str = "boot-order-own-cni";
 
-/// A fixture's output in `out/`, with its facts beside it.
-fn output_of(fixture: &str) -> Sandbox {
-    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
-    let facts = fs::read(root.join("fixtures").join(fixture).join("facts.yaml")).unwrap_or_default();
-    let sandbox = Sandbox::new().file("facts.yaml", facts);
-    for file in fs::read_dir(root.join("expected").join(fixture)).unwrap().map(Result::unwrap) {
-        sandbox.write(&format!("out/{}", file.file_name().display()), fs::read(file.path()).unwrap());
-    }
-    sandbox
-}
-
 fn check_with(fixture: &str, file: &str, old: &str, new: &str) -> Run {
-    let sandbox = output_of(fixture);
+    let sandbox = Sandbox::with_output_of(fixture);
     sandbox.replace(file, old, new);
     sandbox.run("check out --facts facts.yaml")
 }
@@ -33,7 +19,7 @@ fn k0s_hosts_are_told_to_join_at_a_lan_address() {
 
 #[test]
 fn the_virtual_ip_as_api_address_is_found_without_facts() {
-    let sandbox = output_of(K0S);
+    let sandbox = Sandbox::with_output_of(K0S);
     sandbox.replace("out/k0sctl.yaml", "onlyBindToAddress: true", "address: 100.72.0.1");
     sandbox.run("check out").exits(1).says("error[forwarding-loop]").says("ip -json address");
 }
@@ -55,7 +41,7 @@ fn a_selector_does_not_match_a_masqueraded_pod() {
 
 #[test]
 fn a_namespace_that_is_not_declared_is_missing_only_by_the_facts() {
-    let sandbox = output_of(POD_DNS);
+    let sandbox = Sandbox::with_output_of(POD_DNS);
     sandbox.replace("out/guests.yaml", "{name: closed, namespace: guests}", "{name: closed, namespace: hosts}");
     sandbox.run("check out --facts facts.yaml").exits(1).says("error[missing-namespace]");
     sandbox.run("check out").exits(0).says("cannot tell whether the namespace hosts exists");
@@ -63,7 +49,7 @@ fn a_namespace_that_is_not_declared_is_missing_only_by_the_facts() {
 
 #[test]
 fn a_template_beside_the_manifests_is_passed_over() {
-    let sandbox = output_of(POD_DNS)
+    let sandbox = Sandbox::with_output_of(POD_DNS)
         .file("out/chart.yaml", "apiVersion: v1\nkind: Pod\n{{- include \"a\" . }}\nspec: {{ .b }}: c\n");
     sandbox.run("check out --facts facts.yaml").exits(0).says("looks like a template");
 }

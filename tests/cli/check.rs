@@ -1,20 +1,8 @@
 //! `goldpath check` on kOps output: this project's expected directories, each with one thing changed.
 
-use std::path::Path;
-
 use serde_json::Value;
 
 use crate::support::{CLUSTER, Sandbox};
-
-/// A copy of a fixture's expected output, in `out/`.
-fn output_of(fixture: &str) -> Sandbox {
-    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("expected").join(fixture);
-    let files = walkdir::WalkDir::new(&root).into_iter().flatten().filter(|entry| entry.file_type().is_file());
-    files.fold(Sandbox::new(), |sandbox, entry| {
-        let path = Path::new("out").join(entry.path().strip_prefix(&root).unwrap());
-        sandbox.file(path.to_str().unwrap(), std::fs::read(entry.path()).unwrap())
-    })
-}
 
 fn data_file(sandbox: &Sandbox, part: &str) -> String {
     format!("out/{}", sandbox.files("out").into_keys().find(|path| path.contains(part)).unwrap())
@@ -47,7 +35,7 @@ fn destinations_of(report: &Value, group: &str) -> Vec<String> {
 }
 
 fn with_a_dead_server() -> Sandbox {
-    let sandbox = output_of("minimal-ipv6-dns-none");
+    let sandbox = Sandbox::with_output_of("minimal-ipv6-dns-none");
     sandbox.replace(&nodes_user_data(&sandbox), "  - https://[", "  - https://172.20.6.26:3988/\n  - https://[");
     sandbox
 }
@@ -67,7 +55,7 @@ fn facts_set_the_retry_policy() {
 
 #[test]
 fn each_role_has_its_own_needs() {
-    let report = report(&output_of("api-server-nodes"), 0);
+    let report = report(&Sandbox::with_output_of("api-server-nodes"), 0);
     let dials =
         |group: &str, part: &str| destinations_of(&report, group).iter().any(|destination| destination.contains(part));
     for (group, controller, etcd, store) in
@@ -87,13 +75,13 @@ fn each_role_has_its_own_needs() {
 
 #[test]
 fn a_bastion_needs_nothing() {
-    let report = report(&output_of("private-bastion"), 0);
+    let report = report(&Sandbox::with_output_of("private-bastion"), 0);
     assert_eq!((destinations_of(&report, "bastion").len(), report["verdict"].as_str()), (0, Some("clean")));
 }
 
 #[test]
 fn a_proxy_stands_in_for_the_hosts_behind_it() {
-    let sandbox = output_of("minimal");
+    let sandbox = Sandbox::with_output_of("minimal");
     let script = nodes_user_data(&sandbox);
     sandbox.replace(
         &script,
@@ -112,7 +100,7 @@ fn a_proxy_stands_in_for_the_hosts_behind_it() {
 
 #[test]
 fn a_dead_mirror_beside_a_live_one_is_a_warning() {
-    let sandbox = output_of("minimal");
+    let sandbox = Sandbox::with_output_of("minimal");
     sandbox.replace(&nodes_user_data(&sandbox), "NODEUP_URL_AMD64=", "NODEUP_URL_AMD64=https://10.99.0.1/nodeup,");
     let report = report(&sandbox, 0);
     assert_eq!((findings(&report), report["verdict"].as_str()), (vec!["warning no-route".to_owned()], Some("clean")));
@@ -120,14 +108,14 @@ fn a_dead_mirror_beside_a_live_one_is_a_warning() {
 
 #[test]
 fn the_hash_covers_the_configs_exact_bytes() {
-    let sandbox = output_of("minimal");
+    let sandbox = Sandbox::with_output_of("minimal");
     sandbox.replace(&data_file(&sandbox, "nodeupconfig-nodes"), "\n", "\r\n");
     sandbox.run("check out").exits(1).says("error[config-hash]").says("CRLF");
 }
 
 #[test]
 fn names_outside_the_zone_are_not_published() {
-    let sandbox = output_of("minimal");
+    let sandbox = Sandbox::with_output_of("minimal");
     sandbox.replace(&data_file(&sandbox, "cluster-completed"), "  dnsZone: ", "  dnsZone: elsewhere.example.net # ");
     sandbox
         .run("check out")
@@ -139,7 +127,7 @@ fn names_outside_the_zone_are_not_published() {
 #[test]
 fn a_listener_without_targets_is_an_error_only_on_a_port_that_booting_needs() {
     for (port, code, finding) in [(3988, 1, "error no-target"), (8080, 0, "warning no-target")] {
-        let sandbox = output_of("minimal");
+        let sandbox = Sandbox::with_output_of("minimal");
         let extra = r#"
             resource "aws_lb" "extra" { load_balancer_type = "network" }
             resource "aws_lb_target_group" "empty" { port = 80 }
@@ -156,14 +144,14 @@ fn a_listener_without_targets_is_an_error_only_on_a_port_that_booting_needs() {
 
 #[test]
 fn a_blocked_health_check_alone_is_a_warning() {
-    let sandbox = output_of("minimal-dns-none");
+    let sandbox = Sandbox::with_output_of("minimal-dns-none");
     sandbox.replace("out/kubernetes.tf", "  health_check {\n", "  health_check {\n    port = 10256\n");
     assert_eq!(findings(&report(&sandbox, 0)), ["warning security-group"]);
 }
 
 #[test]
 fn a_karpenter_group_is_traced_once_its_node_class_is_in_the_files() {
-    let sandbox = output_of("karpenter");
+    let sandbox = Sandbox::with_output_of("karpenter");
     assert_eq!(findings(&report(&sandbox, 0)), ["unknown unknown"]);
     let script = sandbox.read(&data_file(&sandbox, "nodeupscript-"));
     let script: String = script.lines().map(|line| format!("    {line}\n")).collect();
@@ -222,7 +210,7 @@ fn a_server_must_lead_to_the_control_plane() {
         ("kops-controller.internal.minimal.example.com:3989", "error no-listener"),
         ("198.51.100.7:3988", "unknown unknown"),
     ] {
-        let sandbox = output_of("minimal");
+        let sandbox = Sandbox::with_output_of("minimal");
         sandbox.replace(&nodes_user_data(&sandbox), "kops-controller.internal.minimal.example.com:3988", server);
         assert_eq!(findings(&sandbox.run("check out --format json").json()), [finding], "{server}");
     }
@@ -230,7 +218,7 @@ fn a_server_must_lead_to_the_control_plane() {
 
 #[test]
 fn a_group_that_loses_its_user_data_does_not_drop_out_of_the_report() {
-    let sandbox = output_of("minimal");
+    let sandbox = Sandbox::with_output_of("minimal");
     sandbox.write(&nodes_user_data(&sandbox), "");
     sandbox.run("check out --strict").exits(1).says("no AWS machine in the files boots with it");
 }

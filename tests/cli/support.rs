@@ -84,6 +84,18 @@ impl Sandbox {
         self.program(env!("CARGO_BIN_EXE_goldpath"), arguments)
     }
 
+    /// A copy of a fixture's expected output in `out/`, with its facts beside it.
+    pub fn with_output_of(fixture: &str) -> Self {
+        let root = Path::new(env!("CARGO_MANIFEST_DIR"));
+        let facts = fs::read(root.join("fixtures").join(fixture).join("facts.yaml")).unwrap_or_default();
+        let expected = root.join("expected").join(fixture);
+        let files = walkdir::WalkDir::new(&expected).into_iter().flatten().filter(|entry| entry.file_type().is_file());
+        files.fold(Self::new().file("facts.yaml", facts), |sandbox, entry| {
+            let path = Path::new("out").join(entry.path().strip_prefix(&expected).unwrap());
+            sandbox.file(path.to_str().unwrap(), fs::read(entry.path()).unwrap())
+        })
+    }
+
     /// Any program, in the same folder and environment.
     pub fn program(&self, program: impl AsRef<Path>, arguments: &str) -> Command {
         let mut command = Command::new(program.as_ref());

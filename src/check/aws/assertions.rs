@@ -72,5 +72,5 @@ fn matches_nothing(networks: &[AwsNetwork], rule: &FlowRule, glob: &Glob) -> Dia
         suggest::choices(&glob.0, &names)
     };
     let problem = Diagnostic::error(format!("`{}` in this [[flow]] matches no group", glob.0)).help(help);
-    rule.written.iter().fold(problem, |problem, span| problem.at(&span.narrow(&glob.0).first_line()))
+    problem.near(rule.written.as_ref().map(|span| span.narrow(&glob.0)).as_ref())
 }

@@ -271,9 +271,8 @@ fn canonical(cluster: &Cluster<'_>, host: HostId, run: &Invocation<'_>) -> Vec<T
 
 fn unknown_command(run: &Invocation<'_>) -> Option<Guess> {
     let program = run.program();
-    let is_script = matches!(program, "sh" | "bash" | "source" | "." | "ssh" | "ansible-pull" | "ansible-playbook")
-        || program.ends_with(".sh");
-    if is_script || run.step.script_from.is_some() || program.contains(Hole::is_mark) {
+    let runs_other_commands = matches!(program, "source" | "." | "ssh" | "ansible-pull" | "ansible-playbook");
+    if run.is_script() || runs_other_commands || program.contains(Hole::is_mark) {
         return Some(Guess::Anything);
     }
     let moves_files = matches!(program, "cp" | "mv" | "install" | "ln" | "tar" | "rsync");

@@ -36,7 +36,7 @@ impl BootConfig {
         let documents = transcript.file(FILE).map(|file| file.text.yaml()).transpose()?;
         let Some(yaml) = documents.into_iter().flatten().find(|yaml| !yaml.entries().is_empty()) else {
             let problem = Diagnostic::error(format!("this kOps boot script writes no {FILE} that can be read"));
-            return Err(place.iter().fold(problem, Diagnostic::at).help("generate the output again").into());
+            return Err(problem.near(place.as_ref()).help("generate the output again").into());
         };
         let role = match yaml.str_at("InstanceGroupRole") {
             Some("ControlPlane" | "Master") => Role::ControlPlane,

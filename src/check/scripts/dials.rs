@@ -36,21 +36,13 @@ impl Dial {
                     ..doubt.clone()
                 });
             }
-            self.hidden.iter().for_each(|host| hide(flow, host));
+            for host in &self.hidden {
+                flow.texts_mut().for_each(|text| *text = text.replace(host, "(sensitive value)"));
+                flow.written = None;
+            }
         }
         flows
     }
-}
-
-fn hide(flow: &mut Flow, host: &str) {
-    let trace = &mut flow.trace;
-    let obstacles = trace.blocker.iter_mut().chain(&mut trace.doubts).chain(&mut trace.cautions);
-    let of_obstacles = obstacles
-        .flat_map(|it| [&mut it.reason, &mut it.help].into_iter().chain(&mut it.headline).chain(&mut it.about_address));
-    for text in trace.hops.iter_mut().map(|hop| &mut hop.text).chain(of_obstacles).chain([&mut flow.destination]) {
-        *text = text.replace(host, "(sensitive value)");
-    }
-    flow.written = None;
 }
 
 impl Boot {

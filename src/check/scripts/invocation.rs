@@ -36,6 +36,11 @@ impl<'a> Invocation<'a> {
         self.words.first().and_then(|word| word.rsplit('/').next()).unwrap_or_default()
     }
 
+    /// Whether it runs a script that was not followed: one that is downloaded, or that the image holds.
+    pub fn is_script(&self) -> bool {
+        self.step.script_from.is_some() || matches!(self.program(), "sh" | "bash") || self.program().ends_with(".sh")
+    }
+
     /// See [`Arguments::parse`].
     pub fn arguments(&self, valued: &str) -> Arguments {
         Arguments::parse(self.words.get(1..).unwrap_or_default(), valued)

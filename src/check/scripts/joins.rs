@@ -87,10 +87,8 @@ pub fn needs<'a, 'n>(
 
 /// The URL of a control plane that is given to a script of the image's own, or edited into the service's configuration.
 fn handed_over(boot: &Boot, run: &Invocation<'_>) -> Option<Need> {
-    let is_script = run.step.script_from.is_some()
-        || matches!(run.program(), "sh" | "bash")
-        || run.program().ends_with(".sh")
-        || run.words.first().is_some_and(|path| path.starts_with("/opt/") || path.starts_with("./"));
+    let is_script =
+        run.is_script() || run.words.first().is_some_and(|path| path.starts_with("/opt/") || path.starts_with("./"));
     let edits_config = run.program() == "yq"
         && RANCHER.iter().any(|rancher| run.words.iter().any(|word| word.starts_with(rancher.config)));
     let words = run.words.iter().filter(|_| is_script || edits_config);
@@ -186,13 +184,12 @@ impl Rancher {
         }
         let has_role = run.words.iter().skip(1).any(|word| matches!(word.as_str(), "agent" | "server"));
         // An installer from a mirror or from the image is told by what it is given.
-        let is_script =
-            run.step.script_from.is_some() || matches!(run.program(), "sh" | "bash") || run.program().ends_with(".sh");
+
         let prefixes =
             [format!("{}_", self.program.to_uppercase()), format!("INSTALL_{}_", self.program.to_uppercase())];
         let is_meant = run.step.environment.keys().any(|name| prefixes.iter().any(|prefix| name.starts_with(prefix)))
             || run.words.iter().any(|word| word.contains(self.program));
-        (run.program() == self.program && has_role) || (is_script && is_meant)
+        (run.program() == self.program && has_role) || (run.is_script() && is_meant)
     }
 }
 

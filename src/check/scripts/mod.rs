@@ -79,10 +79,8 @@ impl Boot {
     pub fn of_value(user_data: &Value, machine: Machine<'_>) -> Self {
         let script = user_data.script();
         let text = Text::from(&Source::new(Base::Tree, "user-data", script.text()).whole());
-        Self {
-            script: Some(script.clone()),
-            ..Self::follow(text, &Briefing { machine, hostname: None, script: Some(&script) })
-        }
+        let boot = Self::follow(text, &Briefing { machine, hostname: None, script: Some(&script) });
+        Self { script: Some(script), ..boot }
     }
 
     /// Follows a file of user-data, for a host that has this name unless the file gives it another.

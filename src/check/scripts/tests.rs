@@ -15,7 +15,7 @@ resource "aws_instance" "server" {}
 fn dials_of(expression: &str) -> Vec<Dial> {
     let main = format!("resource \"aws_instance\" \"node\" {{\n  user_data = {expression}\n}}\n{DECLARATIONS}");
     let configuration =
-        terraform::evaluate(&Tree::from_iter([("main.tf", main)]), &terraform::Inputs::default()).unwrap();
+        crate::testing::evaluate(&Tree::from_iter([("main.tf", main)]), &terraform::Inputs::default()).unwrap();
     let node = configuration.resources.iter().find(|resource| resource.address.name() == "node").unwrap();
     let machine = Machine { region: Some("eu-west-1"), address: "10.0.0.9".parse().ok(), has_twins: false };
     Boot::of_value(node.get("user_data").unwrap(), machine).dials()

@@ -1,13 +1,11 @@
 //! The paths on `check`'s command line, as the outputs that they stand for.
 
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 
-use crate::diagnostic::{Diagnostic, Result};
+use crate::diagnostic::Result;
 use crate::report::Case;
-use crate::source::read_bounded;
 use crate::tree::{Tree, TreePath};
 use crate::{limits, terraform, wording};
 
@@ -67,15 +65,8 @@ fn common_folder(files: &[PathBuf]) -> &Path {
 
 /// A file's name from `root`, and its bytes.
 fn read(file: &Path, root: &Path) -> Result<(String, Vec<u8>)> {
-    if file != Path::new(STANDARD_INPUT) {
-        let bytes = read_bounded(file).map_err(|error| Diagnostic::io("read", file, &error))?;
-        return Ok((file.strip_prefix(root).unwrap_or(file).to_string_lossy().into_owned(), bytes));
+    if file == Path::new(STANDARD_INPUT) {
+        return Ok(("stdin.yaml".to_owned(), limits::read_standard_input()?));
     }
-    let mut bytes = Vec::new();
-    let read = std::io::stdin().take(limits::FILE_BYTES + 1).read_to_end(&mut bytes);
-    if read.map_err(|error| Diagnostic::io("read", Path::new("standard input"), &error))? as u64 > limits::FILE_BYTES {
-        let limit = limits::FILE_BYTES >> 20;
-        return Err(Diagnostic::error(format!("standard input is over the limit of {limit} MiB")).into());
-    }
-    Ok(("stdin.yaml".to_owned(), bytes))
+    Ok((file.strip_prefix(root).unwrap_or(file).to_string_lossy().into_owned(), limits::read_file(file)?))
 }

@@ -11,7 +11,7 @@ use crate::source::{Base, Source};
 use crate::tree::TreePath;
 
 /// How many texts may stand inside one another. Past that, they are compared as they are.
-const MOST_LAYERS: usize = 8;
+const MAX_LAYERS: usize = 8;
 
 /// Files with these endings are prose or programs, even if a YAML parser would take them.
 const PLAIN_ENDINGS: [&str; 11] =
@@ -50,7 +50,7 @@ impl Opener {
 
     fn open_layer(&mut self, scalar: &Scalar, name: Option<&str>) -> Option<(Layer, Node)> {
         let (text, origin) = (scalar.text.as_str(), scalar.origin);
-        if self.depth >= MOST_LAYERS || self.bytes_left < text.len() as u64 {
+        if self.depth >= MAX_LAYERS || self.bytes_left < text.len() as u64 {
             return None;
         }
         self.bytes_left -= text.len() as u64;

@@ -9,7 +9,7 @@ use crate::kops::problems::Problems;
 
 const DEFAULT_NETWORK: &str = "172.20.0.0/16";
 /// kOps cuts a range into eight blocks at most.
-const MOST_BLOCKS: usize = 8;
+const MAX_BLOCKS: usize = 8;
 
 pub fn fill(spec: &mut Fields, cloud: &Cloud, problems: &mut Problems) {
     look_up_existing_subnets(spec, cloud);
@@ -76,7 +76,7 @@ fn allot_subnets(spec: &mut Fields, problems: &mut Problems) {
     let mut free =
         blocks.by_ref().filter(|block| !taken.iter().any(|cidr| cidr.contains(block) || block.contains(cidr)));
     let shared = if utility.is_empty() { None } else { free.next() };
-    let mut small = shared.map(|block| split(block, MOST_BLOCKS)).unwrap_or_default().into_iter();
+    let mut small = shared.map(|block| split(block, MAX_BLOCKS)).unwrap_or_default().into_iter();
 
     let mut allotted = Vec::new();
     let queues: [(_, &mut dyn Iterator<Item = Ipv4Net>); 2] = [(utility, &mut small), (main, &mut free)];
@@ -96,9 +96,9 @@ fn allot_subnets(spec: &mut Fields, problems: &mut Problems) {
     }
 }
 
-/// Equal blocks of a range: a power of two of them, enough for `wanted` if [`MOST_BLOCKS`] is.
+/// Equal blocks of a range: a power of two of them, enough for `wanted` if [`MAX_BLOCKS`] is.
 fn split(range: Ipv4Net, wanted: usize) -> Vec<Ipv4Net> {
-    let bits = wanted.min(MOST_BLOCKS).next_power_of_two().trailing_zeros() as u8;
+    let bits = wanted.min(MAX_BLOCKS).next_power_of_two().trailing_zeros() as u8;
     range.subnets(range.prefix_len() + bits).map(Iterator::collect).unwrap_or_default()
 }
 

@@ -1,7 +1,6 @@
 //! The generator's rules as data. Each case lays a few fields over `base.yaml` and says what must come of them.
 
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 use serde_json::Value;
 
 use super::fields::merged;
@@ -117,7 +116,7 @@ fn stand_in_addresses_lie_in_the_balancers_subnets() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+    #![proptest_config(crate::testing::seeded(256))]
 
     #[test]
     fn a_damaged_spec_is_generated_or_refused_at_a_place(

@@ -20,8 +20,8 @@ const MARGIN: usize = 12;
 /// Room for a subnet's name and ranges.
 const HEADING: usize = 26;
 /// More subnets, or more boxes in one, would not be legible.
-const MOST_SUBNETS: usize = 40;
-const MOST_STACKED: usize = 16;
+const MAX_SUBNETS: usize = 40;
+const MAX_STACKED: usize = 16;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Point {
@@ -64,7 +64,7 @@ impl<'a> Layout<'a> {
         let elements = topology.elements.iter().sorted_by_key(|element| !in_trouble(&element.id)).collect_vec();
         let residents = elements.iter().flat_map(|&it| it.subnets.iter().map(move |subnet| (&**subnet, it)));
         let residents: HashMap<&str, Vec<&Element>> = residents.into_group_map();
-        let subnets = topology.subnets.iter().k_smallest_by_key(MOST_SUBNETS, |it| (!in_trouble(&it.id), &it.id));
+        let subnets = topology.subnets.iter().k_smallest_by_key(MAX_SUBNETS, |it| (!in_trouble(&it.id), &it.id));
         for subnet in subnets.sorted_by_key(|subnet| (&subnet.network, &subnet.zone, &subnet.name)) {
             layout.add_band(subnet, residents.get(&*subnet.id).map_or(&[], Vec::as_slice));
         }
@@ -98,7 +98,7 @@ impl<'a> Layout<'a> {
 
     /// Puts elements under one another in their columns, and returns the rows that they take.
     fn stack(&mut self, elements: &[&'a Element], subnet: Option<&'a str>, top: usize) -> usize {
-        let rows = elements.len().min(MOST_STACKED);
+        let rows = elements.len().min(MAX_STACKED);
         for (row, &element) in elements.iter().take(rows).sorted_by_key(|element| element.kind).enumerate() {
             let column = if subnet.is_some() { column(element).min(1) } else { column(element) };
             self.boxes.push(Placed { element, subnet, corner: corner(column, top, row) });

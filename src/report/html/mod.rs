@@ -6,9 +6,9 @@ mod picture;
 use itertools::Itertools;
 
 use super::changes::{self, Detail, Row};
-use super::excerpt::Painter;
+use super::excerpt::{Painter, run_notices};
 use super::visible::html as escape;
-use super::{Case, Mode, Report, remedy, summary, text};
+use super::{Case, Mode, Report, passages, remedy, summary};
 use crate::check::Flow;
 use crate::wording::count;
 
@@ -22,14 +22,13 @@ const HEAD: &str = r#"<!DOCTYPE html>
 /// Every change is listed, but a page of a thousand fixtures has no room for every name and flow.
 const DETAIL: Detail = Detail { names: 30, flows: 3, ..Detail::FULL };
 /// The flows listed for one case, the worst first.
-const MOST_FLOWS: usize = 500;
+const MAX_FLOWS: usize = 500;
 
 pub fn render(report: &Report) -> String {
     let (status, summary, style) = (report.status(), escape(&summary::run(report)), include_str!("style.css"));
     let mut page = format!("{HEAD}\n<title>goldpath: {status}</title>\n<style>\n{style}</style>\n</head>\n<body>\n");
     page += &format!("<h1>goldpath <span class=\"{status}\">{status}</span></h1>\n<p>{summary}</p>\n");
-    let nowhere = Case::default();
-    page.extend(report.notices.iter().map(|notice| pre(&Painter::new(&nowhere, false).diagnostic(notice))));
+    page.extend(run_notices(report, false).iter().map(|notice| pre(notice)));
     for remedy in remedy::commands(report, &report.cases) {
         page += &format!("<p>{}:</p>\n{}", escape(&remedy.lead), pre(&remedy.paste));
     }
@@ -63,7 +62,7 @@ fn case(report: &Report, case: &Case) -> String {
          <span class=\"quiet\">{summary}</span></summary>\n"
     );
     let diagnostics = case.errors.iter().chain(case.all_notices()).map(|diagnostic| painter.diagnostic(diagnostic));
-    let texts = diagnostics.chain(text::problems(mode, case, false)).chain([text::accepted(case)]);
+    let texts = diagnostics.chain(passages::problems(mode, case, false)).chain([passages::accepted(case)]);
     section.extend(texts.filter(|text| !text.is_empty()).map(|text| pre(&text)));
     section.extend(case.checked.iter().filter_map(|checked| picture::draw(&checked.topology, &checked.flows)));
     if report.cases.len() > 1 && !case.diff.is_empty() {
@@ -96,14 +95,14 @@ fn flows(flows: &[Flow]) -> String {
         return String::new();
     }
     let flow = |flow: &Flow| {
-        let steps: String = text::steps(flow).map(|step| format!("<li>{}</li>", escape(&step))).collect();
-        let (verdict, title) = (flow.verdict(), escape(&text::flow_title(flow)));
+        let steps: String = passages::steps(flow).map(|step| format!("<li>{}</li>", escape(&step))).collect();
+        let (verdict, title) = (flow.verdict(), escape(&passages::flow_title(flow)));
         format!(
             "<details><summary><span class=\"{verdict}\">{verdict}</span> {title}</summary><ol>{steps}</ol></details>\n"
         )
     };
     let worst_first = flows.iter().sorted_by_key(|flow| std::cmp::Reverse(flow.verdict()));
-    let listed: String = worst_first.take(MOST_FLOWS).map(flow).collect();
-    let cut = if flows.len() > MOST_FLOWS { format!(", the first {MOST_FLOWS} listed") } else { String::new() };
+    let listed: String = worst_first.take(MAX_FLOWS).map(flow).collect();
+    let cut = if flows.len() > MAX_FLOWS { format!(", the first {MAX_FLOWS} listed") } else { String::new() };
     format!("<details class=\"flows\"><summary>{}{cut}</summary>\n{listed}</details>\n", count(flows.len(), "flow"))
 }

@@ -7,13 +7,13 @@ use itertools::Itertools;
 
 use super::layout::{self, BAND_WIDTH, BOX_HEIGHT, BOX_WIDTH, GUTTER, Layout, Placed, Point, WIDTH};
 use crate::check::{ElementKind, Flow, FlowVerdict, Stake, Topology};
-use crate::report::text::flow_title;
+use crate::report::passages::flow_title;
 use crate::report::visible::{html as escape, window};
 use crate::wording::{count, list};
 
 /// The width of a character, in pixels, rounded up.
 const CHARACTER: usize = 8;
-const MOST_DESTINATIONS: usize = 12;
+const MAX_DESTINATIONS: usize = 12;
 const DESTINATION_WIDTH: usize = BOX_WIDTH + 66;
 const OUTSIDE: &str = "reached outside";
 
@@ -34,8 +34,8 @@ pub fn draw(topology: &Topology, flows: &[Flow]) -> Option<String> {
     let mut layout = Layout::of(topology, |id| in_trouble.contains(id));
 
     let dead_ends = troubled().map(|flow| (flow.destination.as_str(), flow.verdict())).unique().collect_vec();
-    let others = dead_ends.iter().skip(MOST_DESTINATIONS).map(|&(_, verdict)| ("and others", verdict)).dedup();
-    let ends = [(OUTSIDE, FlowVerdict::Reachable)].into_iter().chain(dead_ends.iter().copied().take(MOST_DESTINATIONS));
+    let others = dead_ends.iter().skip(MAX_DESTINATIONS).map(|&(_, verdict)| ("and others", verdict)).dedup();
+    let ends = [(OUTSIDE, FlowVerdict::Reachable)].into_iter().chain(dead_ends.iter().copied().take(MAX_DESTINATIONS));
     let ends = ends.chain(others).collect_vec();
     let ends: IndexMap<_, _> = ends.iter().copied().zip(layout.destinations(ends.len())).collect();
 

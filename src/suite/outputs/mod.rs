@@ -10,10 +10,10 @@ use walkdir::WalkDir;
 
 use super::{Outcome, Tracer};
 use crate::diagnostic::{Diagnostic, Result};
+use crate::limits::{self, TreeSize};
 use crate::report::{Case, Checked, Presence};
-use crate::source::read_bounded;
 use crate::tree::{Tree, TreePath};
-use crate::{diff, limits, terraform};
+use crate::{diff, terraform};
 
 /// Folders that tools keep beside the output.
 const TOOLING: [&str; 2] = [".git", ".terraform"];
@@ -44,8 +44,7 @@ pub fn on_disk(old: &Path, new: &Path) -> Result<Vec<Pair>> {
         (false, false) => {
             let name = new.file_name().unwrap_or_default().to_string_lossy();
             let alone = |path| -> Result<Listing> {
-                let bytes = read_bounded(path).map_err(|error| Diagnostic::io("read", path, &error))?;
-                Ok(Listing::from([(name.to_string(), Contents::Held(bytes))]))
+                Ok(Listing::from([(name.to_string(), Contents::Held(limits::read_file(path)?))]))
             };
             let root = new.parent().unwrap_or(new).to_owned();
             Ok(vec![Pair { root, ..Pair::whole(new, alone(old)?, alone(new)?) }])
@@ -70,17 +69,14 @@ pub fn since(revision: &str, folder: &Path) -> Result<Vec<Pair>> {
 }
 
 fn list(folder: &Path) -> Result<Listing> {
-    let mut files = Listing::new();
+    let (mut files, mut size) = (Listing::new(), TreeSize::of(folder));
     let walk = WalkDir::new(folder).min_depth(1).into_iter();
     for entry in walk.filter_entry(|entry| TOOLING.iter().all(|name| entry.file_name() != *name)) {
-        let entry = entry.map_err(|error| Diagnostic::error(format!("cannot read {}: {error}", folder.display())))?;
+        let entry = entry.map_err(|error| Diagnostic::walk(folder, &error))?;
         if entry.file_type().is_file() || entry.file_type().is_symlink() {
             let name = entry.path().strip_prefix(folder).unwrap_or(entry.path()).to_string_lossy();
             files.insert(name.replace(std::path::MAIN_SEPARATOR, "/"), Contents::OnDisk(entry.path().to_owned()));
-        }
-        if files.len() > limits::TREE_FILES {
-            let message = format!("{} holds more than the limit of {} files", folder.display(), limits::TREE_FILES);
-            return Err(Diagnostic::error(message).help("name the folder that holds only the output").into());
+            size.add_file(0)?;
         }
     }
     Ok(files)
@@ -127,7 +123,7 @@ impl Pair {
 
     pub fn compare(&self, tracer: Tracer<'_>, keep_flows: bool) -> Outcome {
         Outcome::of(Case { presence: self.presence, ..Case::new(&self.name, &self.root) }, |outcome| {
-            let (old, new) = (read(&self.old)?, read(&self.new)?);
+            let (old, new) = (read(&self.old, &self.root)?, read(&self.new, &self.root)?);
             let mut comparison = diff::compare(&old, &new, &tracer.config.rules);
             if !comparison.diff.is_empty() {
                 // Output that cannot be traced can still be compared.
@@ -142,15 +138,21 @@ impl Pair {
 }
 
 /// A link counts as the path that it holds, as it does to git.
-fn read(listing: &Listing) -> Result<Tree> {
+fn read(listing: &Listing, root: &Path) -> Result<Tree> {
     let bytes = |contents: &Contents| match contents {
         Contents::Held(bytes) => Ok(bytes.clone()),
         Contents::OnDisk(path) => match fs::read_link(path) {
             Ok(target) => Ok(target.into_os_string().into_encoded_bytes()),
-            Err(_) => read_bounded(path).map_err(|error| Diagnostic::io("read", path, &error)),
+            Err(_) => limits::read_file(path),
         },
     };
-    listing.iter().map(|(name, contents)| Ok((name, bytes(contents)?))).collect()
+    let (mut tree, mut size) = (Tree::new(), TreeSize::of(root));
+    for (name, contents) in listing {
+        let bytes = bytes(contents)?;
+        size.add_file(bytes.len())?;
+        tree.insert(TreePath::new(name), bytes);
+    }
+    Ok(tree)
 }
 
 #[cfg(test)]

@@ -6,7 +6,7 @@ use crate::terraform::address::InstanceKey;
 use crate::terraform::collection::{Entry, ListKind, Object, ObjectKind, key_name};
 use crate::terraform::module::{Declaration, Repeat};
 use crate::terraform::require::Member;
-use crate::terraform::stop::{Eval, MOST_INSTANCES, Stop};
+use crate::terraform::stop::{Eval, MAX_INSTANCES, Stop};
 use crate::terraform::symbol::Role;
 use crate::terraform::value::best_reason;
 use crate::terraform::{Kind, Unknown, Value};
@@ -86,8 +86,8 @@ impl Evaluator<'_> {
     }
 
     fn make_room(&self, more: usize, span: &Span) -> Eval<()> {
-        if more.saturating_add(self.instances.len() + self.scopes.len() + self.missing_modules.len()) > MOST_INSTANCES {
-            return Err(Stop::runaway(&format!("has more than the limit of {MOST_INSTANCES} instances"), span));
+        if more.saturating_add(self.instances.len() + self.scopes.len() + self.missing_modules.len()) > MAX_INSTANCES {
+            return Err(Stop::runaway(&format!("has more than the limit of {MAX_INSTANCES} instances"), span));
         }
         Ok(())
     }

@@ -23,7 +23,7 @@ use itertools::Itertools;
 use super::functions::Patterns;
 use super::module::{Class, Module};
 use super::secrets::Secrets;
-use super::stop::{Eval, MOST_DEPTH, MOST_STEPS, Stop};
+use super::stop::{Eval, MAX_DEPTH, MAX_STEPS, Stop};
 use super::syntax::Expr;
 use super::{Configuration, Inputs, MissingModule, Provider, Unknown, Value};
 use crate::diagnostic::{Diagnostic, Result};
@@ -34,7 +34,7 @@ use resources::Instance;
 
 /// How deep evaluation goes on the caller's stack before it moves to one of its own.
 const SHALLOW_DEPTH: usize = 64;
-/// Room for [`MOST_DEPTH`] levels in a debug build. Only what is used is ever touched.
+/// Room for [`MAX_DEPTH`] levels in a debug build. Only what is used is ever touched.
 const DEEP_STACK_BYTES: usize = 256 << 20;
 /// What starting a thread counts as.
 const THREAD_STEPS: usize = 500;
@@ -244,10 +244,10 @@ impl<'t> Evaluator<'t> {
     }
 
     fn cycle(&self, again: CellId) -> Stop {
-        const MOST_SHOWN: usize = 8;
+        const MAX_SHOWN: usize = 8;
         let ring = || self.running.iter().skip_while(|id| **id != again);
-        let shown: Vec<_> = ring().take(MOST_SHOWN).map(|id| self.describe(*id)).collect();
-        let more = (ring().count() > MOST_SHOWN).then_some("…");
+        let shown: Vec<_> = ring().take(MAX_SHOWN).map(|id| self.describe(*id)).collect();
+        let more = (ring().count() > MAX_SHOWN).then_some("…");
         let first = self.describe(again).0;
         let names = shown.iter().map(|(name, _)| name.as_str()).chain(more).chain([first.as_str()]);
         let problem = Diagnostic::error(format!("values depend on each other in a cycle: {}", names.format(" -> ")));
@@ -257,15 +257,15 @@ impl<'t> Evaluator<'t> {
 
     fn spend(&mut self, steps: usize, span: &Span) -> Eval<()> {
         self.steps = self.steps.saturating_add(steps);
-        if self.steps > MOST_STEPS {
-            return Err(Stop::runaway(&format!("takes more than the limit of {MOST_STEPS} steps to evaluate"), span));
+        if self.steps > MAX_STEPS {
+            return Err(Stop::runaway(&format!("takes more than the limit of {MAX_STEPS} steps to evaluate"), span));
         }
         Ok(())
     }
 
     /// Runs `work` one level down. A long chain of references is legal, and would overflow a small stack.
     fn deeper<T: Send>(&mut self, span: &Span, work: impl FnOnce(&mut Self) -> Eval<T> + Send) -> Eval<T> {
-        let too_deep = || Stop::runaway(&format!("nests expressions deeper than the limit of {MOST_DEPTH}"), span);
+        let too_deep = || Stop::runaway(&format!("nests expressions deeper than the limit of {MAX_DEPTH}"), span);
         self.spend(if self.depth + 1 == SHALLOW_DEPTH { THREAD_STEPS } else { 1 }, span)?;
         self.depth += 1;
         let result = match self.depth {
@@ -274,7 +274,7 @@ impl<'t> Evaluator<'t> {
                 let thread = thread.spawn_scoped(threads, || work(self)).map_err(|_| too_deep())?;
                 thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
             }),
-            MOST_DEPTH => Err(too_deep()),
+            MAX_DEPTH => Err(too_deep()),
             _ => work(self),
         };
         self.depth -= 1;

@@ -12,7 +12,7 @@ use crate::terraform::text::Builder;
 use crate::terraform::{Value, providers};
 
 /// How many different regular expressions one configuration may use.
-const MOST_PATTERNS: usize = 1000;
+const MAX_PATTERNS: usize = 1000;
 
 /// The ways in which people capture what follows the slash of a range.
 const PREFIX_LENGTH_ENDINGS: [&str; 4] = [r"/(\d+)", r"/([0-9]+)", r"/(.*)", r"/(.+)"];
@@ -35,9 +35,9 @@ impl Patterns {
     }
 
     fn compile(&mut self, pattern: &str, it: &Arguments<'_>) -> Eval<&Regex> {
-        if self.0.len() > MOST_PATTERNS {
+        if self.0.len() > MAX_PATTERNS {
             return Err(Stop::runaway(
-                &format!("uses more than the limit of {MOST_PATTERNS} regular expressions"),
+                &format!("uses more than the limit of {MAX_PATTERNS} regular expressions"),
                 it.span,
             ));
         }

@@ -10,6 +10,9 @@ mod symbols;
 mod variables;
 
 use super::*;
+use crate::diagnostic::Result;
+use crate::testing::evaluate;
+use crate::tree::Tree;
 
 fn try_with(files: &[(&str, &str)], inputs: &Inputs) -> Result<Configuration> {
     evaluate(&files.iter().copied().collect(), inputs)

@@ -95,11 +95,11 @@ fn nothing_outside_the_allowed_folders_is_read() {
         std::fs::create_dir_all(path.parent().unwrap()).unwrap();
         std::fs::write(path, text).unwrap();
     }
-    let read = |allowed: &[&std::path::Path]| {
+    let read = |allowed: &[std::path::PathBuf]| {
         probed(&evaluate(&Tree::open(&scratch.path().join("root"), allowed).unwrap(), &Inputs::default()).unwrap())
     };
     assert!(read(&[]).items().iter().all(|item| item.as_unknown().unwrap().help().contains("--allow-read")));
-    assert_eq!(read(&[scratch.path()]).to_string(), r#"["k", "k", true, "k"]"#);
+    assert_eq!(read(&[scratch.path().to_owned()]).to_string(), r#"["k", "k", true, "k"]"#);
 }
 
 #[test]

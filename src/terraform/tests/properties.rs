@@ -2,9 +2,9 @@
 
 use proptest::prelude::*;
 use proptest::sample::select;
-use proptest::test_runner::{Config, RngSeed};
 
 use super::*;
+use crate::testing::seeded;
 
 const DECLARATIONS: [&str; 8] = [
     "variable \"unset\" {}",
@@ -63,10 +63,6 @@ const SHAPES: [&str; 15] = [
     "{ for k, v in @ : k => # ... }",
     "concat(@, [#]...)",
 ];
-
-fn seeded(cases: u32) -> Config {
-    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
-}
 
 fn expression() -> impl Strategy<Value = String> {
     let mut functions: Vec<_> = functions::names().filter(|name| *name != "nonsensitive").collect();

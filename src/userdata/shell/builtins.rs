@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::syntax::{Assigned, Assignment, Word};
+use super::syntax::{Assigned, Assignment, DECLARING_BUILTINS, Word};
 use super::{ELEMENT_BREAK, Jump, Shell, Status};
 use crate::userdata::{Hole, Text};
 
@@ -27,7 +27,7 @@ impl Shell<'_> {
         let words = self.fields(words);
         let declares = match words.first().map(Text::as_str) {
             None => Some(""),
-            Some(program @ ("export" | "local" | "declare" | "readonly" | "typeset")) => Some(program),
+            Some(program) if DECLARING_BUILTINS.contains(&program) => Some(program),
             Some(_) => None,
         };
         let Some(program) = declares else {

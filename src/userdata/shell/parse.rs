@@ -4,7 +4,9 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use super::redirects::Pending;
-use super::syntax::{Assigned, Assignment, Body, Chain, Command, Form, Link, List, Piece, PieceKind, Pipeline, Word};
+use super::syntax::{
+    Assigned, Assignment, Body, Chain, Command, DECLARING_BUILTINS, Form, Link, List, Piece, PieceKind, Pipeline, Word,
+};
 
 /// How deep commands and expansions may nest. Real scripts stay under ten.
 const MAX_NESTING: usize = 40;
@@ -361,7 +363,7 @@ impl<'a> Parser<'a> {
             } else {
                 if words.is_empty() {
                     let program = self.token();
-                    declares = matches!(program, "export" | "local" | "declare" | "readonly" | "typeset");
+                    declares = DECLARING_BUILTINS.contains(&program);
                     self.leaves |= matches!(program, "break" | "return" | "exit");
                 }
                 words.push(self.word()?);

@@ -157,3 +157,6 @@ pub enum Modifier {
         longest: bool,
     },
 }
+
+/// The builtins whose operands are assignments.
+pub const DECLARING_BUILTINS: [&str; 5] = ["export", "local", "declare", "readonly", "typeset"];

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use proptest::prelude::*;
 use proptest::sample::{Index, select, subsequence};
 use proptest::strategy::ValueTree;
-use proptest::test_runner::{RngSeed, TestRunner};
+use proptest::test_runner::TestRunner;
 
 use super::{BALANCER, IPV6_ONLY, Net, trace, trace_each};
 use crate::check::FlowVerdict;
@@ -58,7 +58,7 @@ fn verdicts(net: &Net) -> [FlowVerdict; DIALS.len()] {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 96, rng_seed: RngSeed::Fixed(3988), failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(crate::testing::seeded(96))]
 
     #[test]
     fn adding_an_allow_rule_never_makes_a_flow_worse(net in networks(), rule in allow_rules()) {
@@ -86,7 +86,7 @@ proptest! {
 /// Hiding a value may blur a verdict into `unknown`, but must never turn it into its opposite.
 #[test]
 fn an_unknown_value_never_gives_a_verdict_that_the_known_one_contradicts() {
-    let config = ProptestConfig { rng_seed: RngSeed::Fixed(3988), ..ProptestConfig::default() };
+    let config = crate::testing::seeded(1);
     let mut runner = TestRunner::new(config);
     let mut contradictions = BTreeSet::new();
     for _ in 0..400 {

@@ -1,0 +1,45 @@
+//! Passages of plain text that several formats show alike.
+
+use itertools::Itertools;
+
+use super::excerpt::Painter;
+use super::{Case, Mode, remedy, visible};
+use crate::check::{Accepted, Flow, Stake};
+
+/// A case's failures and findings, each with what resolves it.
+pub fn problems(mode: Mode, case: &Case, colour: bool) -> Vec<String> {
+    let painter = Painter::new(case, colour);
+    let findings = case.findings().iter().map(|finding| {
+        painter.finding(finding) + &remedy::accept(mode, case, finding).map(|it| it.to_string()).unwrap_or_default()
+    });
+    findings.chain(case.failures.iter().map(|failure| painter.diagnostic(failure))).collect()
+}
+
+/// A line for each accepted finding.
+pub fn accepted(case: &Case) -> String {
+    let line = |it: &Accepted| {
+        let text = format!("accepted[{}]: {} ({})", it.finding.cause, it.finding.message, it.reason);
+        format!("{}\n", visible::line(&text))
+    };
+    case.accepted().iter().map(line).collect()
+}
+
+/// A flow's hops, and then what stands in its way.
+pub fn steps(flow: &Flow) -> impl Iterator<Item = String> {
+    let hops = flow.trace.hops.iter().map(|hop| format!("{}{}", if hop.assumed { "assumed: " } else { "" }, hop.text));
+    let obstacles = flow.trace.obstacles().iter().chain(&flow.trace.cautions);
+    hops.chain(obstacles.map(|obstacle| format!("{}: {}", obstacle.cause, obstacle.reason)))
+}
+
+/// "nodes in aws_subnet.a -> dl.k8s.io:443 (downloads)".
+pub fn flow_title(flow: &Flow) -> String {
+    let subnet = flow.source.subnet.as_ref().map(|subnet| format!(" in {subnet}")).unwrap_or_default();
+    let stake = match flow.stake {
+        Stake::Required => None,
+        Stake::Spare => Some("not essential"),
+        Stake::Forbidden => Some("must be blocked"),
+    };
+    let about = Some(flow.purpose.as_str()).filter(|it| !it.is_empty()).into_iter().chain(stake).join("; ");
+    let about = if about.is_empty() { about } else { format!(" ({about})") };
+    format!("{}{subnet} -> {}{about}", flow.source.name, flow.destination)
+}
