@@ -224,6 +224,11 @@ impl Flow {
         Self { source, purpose, destination, written: None, stake: Stake::Required, trace, cost: None }
     }
 
+    /// Stands for all that a machine needs, where not even that can be told.
+    pub fn untraced(source: Party, why: impl Into<Trace>) -> Self {
+        Self::new(source, "", "what it needs to boot", why.into())
+    }
+
     pub fn verdict(&self) -> FlowVerdict {
         self.trace.verdict()
     }

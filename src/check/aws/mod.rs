@@ -14,4 +14,4 @@ pub use assertions::trace_rules;
 pub use known::{Doubt, Setting};
 pub use model::{AwsNetwork, Id, Machine, Membership, Publication};
 pub use read::{Launch, Reader};
-pub use trace::{METADATA_IPV4, METADATA_IPV6, audit_listeners};
+pub use trace::{METADATA_IPV4, METADATA_IPV6, Placement, audit_listeners};

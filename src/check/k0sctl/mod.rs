@@ -5,11 +5,13 @@
 
 mod addresses;
 mod config;
+mod listeners;
 mod needs;
 mod refusals;
 mod sites;
 #[cfg(test)]
 mod tests;
+mod virtual_ip;
 
 use super::{Context, Traced};
 use crate::diagnostic::Result;

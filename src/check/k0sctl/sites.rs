@@ -4,9 +4,9 @@ use std::collections::HashMap;
 
 use itertools::Itertools;
 
-use super::addresses::{Choice, GIVE_FACTS, default_interface};
-use super::config::{Cluster, Machine, Role, VirtualIp};
-use crate::check::{Cause, Endpoint, Flow, Host, Network, Obstacle, Party, Stake, Trace};
+use super::addresses::{Choice, GIVE_FACTS};
+use super::config::{Cluster, Machine, Role};
+use crate::check::{Cause, Endpoint, Host, Network, Obstacle, Party, Trace};
 use crate::facts::hosts::Interface;
 use crate::net::is_off_internet;
 use crate::wording;
@@ -31,7 +31,7 @@ pub struct Dialler<'a> {
 }
 
 pub struct Sites<'a> {
-    cluster: &'a Cluster<'a>,
+    pub cluster: &'a Cluster<'a>,
     /// The machines that have each address. Separate sites may well use the same one.
     holders: HashMap<Host, Vec<usize>>,
 }
@@ -89,7 +89,7 @@ impl<'a> Sites<'a> {
     }
 
     /// The interfaces of a machine, or else a doubt in `trace`.
-    fn interfaces(&self, machine: usize, trace: &mut Trace) -> Option<&'a [Interface]> {
+    pub(super) fn interfaces(&self, machine: usize, trace: &mut Trace) -> Option<&'a [Interface]> {
         let machine = &self.cluster.machines[machine];
         if machine.facts.is_none() {
             let reason = format!("no facts say which networks {} is on", machine.party.name);
@@ -111,52 +111,6 @@ impl<'a> Sites<'a> {
             }
             None => trace.meet(self.no_route(dialler, format!("no interface of {name} has the address {host}"))),
         }
-    }
-
-    /// A virtual IP is on the network of its holder's VRRP interface. Only the leader holds it while the others join.
-    fn to_virtual_ip(&self, dialler: &Dialler<'_>, virtual_ip: &VirtualIp, trace: &mut Trace) {
-        let count = if dialler.service == Service::Join { 1 } else { usize::MAX };
-        for holder in self.cluster.controllers.iter().take(count).filter(|holder| **holder != dialler.from) {
-            let Some(interface) = self.vrrp_interface(*holder, virtual_ip, trace) else { continue };
-            let name = self.cluster.name_of(*holder);
-            trace.hop(format!("while {name} holds the virtual IP, it is on {}", interface.name));
-            let choice = Choice { help: NAME_VRRP_INTERFACE, ..dialler.choice.clone() };
-            self.route(
-                &Dialler { choice: &choice, ..*dialler },
-                interface,
-                name,
-                self.cluster.machines[*holder].interfaces(),
-                trace,
-            );
-        }
-    }
-
-    fn vrrp_interface(&self, holder: usize, virtual_ip: &VirtualIp, trace: &mut Trace) -> Option<&'a Interface> {
-        let (interfaces, machine) = (self.interfaces(holder, trace)?, &self.cluster.machines[holder]);
-        let name = &machine.party.name;
-        let Some(device) =
-            virtual_ip.interface.as_ref().map(|device| device.text.as_str()).or_else(|| default_interface(machine))
-        else {
-            trace.meet(Obstacle::unknown(
-                format!("the virtual IP goes on the interface of the default route of {name}"),
-                NAME_VRRP_INTERFACE,
-            ));
-            return None;
-        };
-        let found = interfaces.iter().find(|interface| interface.name == device);
-        if found.is_none() {
-            let obstacle = Obstacle::new(
-                Cause::NoRoute,
-                format!("{name} has no interface {device} to hold the virtual IP"),
-                NAME_VRRP_INTERFACE,
-            );
-            trace.meet(
-                obstacle
-                    .rooted_in(NAME_VRRP_INTERFACE)
-                    .at(virtual_ip.interface.as_ref().map(|device| device.span.clone())),
-            );
-        }
-        found
     }
 
     /// To a load balancer, which facts may describe like a host.
@@ -185,7 +139,14 @@ impl<'a> Sites<'a> {
     }
 
     /// `siblings` are all the interfaces of `owner`, the holder of `target`.
-    fn route(&self, dialler: &Dialler<'_>, target: &Interface, owner: &str, siblings: &[Interface], trace: &mut Trace) {
+    pub(super) fn route(
+        &self,
+        dialler: &Dialler<'_>,
+        target: &Interface,
+        owner: &str,
+        siblings: &[Interface],
+        trace: &mut Trace,
+    ) {
         let Some(own) = self.interfaces(dialler.from, trace) else { return };
         let (name, address) = (self.cluster.name_of(dialler.from), target.address.addr());
         if own.iter().any(|interface| interface.address.addr() == address) {
@@ -218,112 +179,16 @@ impl<'a> Sites<'a> {
         let place = self.cluster.machines[dialler.from].login.span.clone();
         Obstacle::new(Cause::NoRoute, reason, *help).rooted_in(*help).about_address(rule).at(place)
     }
-
-    /// The reason and the help, if the packets arrive and nothing takes them.
-    fn why_not_listening(
-        &self,
-        dialler: &Dialler<'_>,
-        endpoint: &Endpoint,
-        owner: Option<usize>,
-    ) -> Option<(String, &'static str)> {
-        let (cluster, host) = (self.cluster, &endpoint.host);
-        let is_virtual = cluster.virtual_ip(host).is_some();
-        let owner = if is_virtual { Some(cluster.leader()) } else { owner };
-        let own_port = if dialler.service == Service::Join { cluster.join_port() } else { cluster.api_port() };
-        let is_wrong_port = endpoint.port != own_port && (owner.is_some() || endpoint.port == cluster.api_port());
-        if matches!(dialler.service, Service::Join | Service::Api) && is_wrong_port {
-            let reason =
-                format!("a port in `externalAddress` is used for every join, but {} is on {own_port}", dialler.service);
-            return Some((reason, "write `spec.api.externalAddress` without a port"));
-        }
-        let machine = &cluster.machines[owner?];
-        let name = &machine.party.name;
-        if machine.role == Role::Worker {
-            return Some((format!("{name} is a worker"), dialler.choice.help));
-        }
-        let binds_one = match dialler.service {
-            Service::Etcd => true,
-            Service::Konnectivity => false,
-            // The balancer takes the API port on the virtual IP, and no other port.
-            Service::Api if is_virtual => false,
-            Service::Api | Service::Join => cluster.switch("api.onlyBindToAddress").is_some(),
-        };
-        let bound = if dialler.service == Service::Etcd { host.clone() } else { cluster.api_address(owner?).host };
-        let lacks = |machine: &Machine<'_>| {
-            machine.facts.is_some() && machine.interfaces().iter().all(|it| Host::Ip(it.address.addr()) != bound)
-        };
-        let bound_by_all = cluster
-            .controllers
-            .iter()
-            .filter(|_| dialler.service != Service::Etcd && cluster.node("api.address").is_some());
-        let unable = [machine]
-            .into_iter()
-            .chain(bound_by_all.map(|controller| &cluster.machines[*controller]))
-            .find(|machine| lacks(machine));
-        match (&bound, host) {
-            _ if !binds_one => None,
-            (Host::Ip(_), Host::Ip(_)) if bound != *host => Some((
-                format!("with `onlyBindToAddress`, {name} serves port {} only on {bound}", endpoint.port),
-                BOUND_ELSEWHERE,
-            )),
-            (Host::Unknown { .. }, _) if is_virtual => Some((
-                format!("with `onlyBindToAddress`, {name} serves port {} only on its own address", endpoint.port),
-                BOUND_ELSEWHERE,
-            )),
-            (Host::Ip(_), _) if !is_virtual => unable.map(|unable| {
-                (
-                    format!("{} cannot listen on {bound}, which is on none of its interfaces", unable.party.name),
-                    dialler.choice.help,
-                )
-            }),
-            _ => None,
-        }
-    }
-
-    /// Controllers that do not hear one another's VRRP multicasts each take the virtual IP. Flows that use it say whether that is fatal.
-    pub fn vrrp_flows(&self) -> Vec<Flow> {
-        let (cluster, mut flows) = (self.cluster, Vec::new());
-        for virtual_ip in cluster.virtual_ips.iter().filter(|virtual_ip| !virtual_ip.is_unicast) {
-            for controller in cluster.controllers.iter().skip(1) {
-                let mut trace = Trace::default();
-                let ends = [*controller, cluster.leader()].map(|end| self.vrrp_interface(end, virtual_ip, &mut trace));
-                if let [Some(own), Some(leaders)] = ends {
-                    let (name, leader) = (cluster.name_of(*controller), cluster.name_of(cluster.leader()));
-                    let text =
-                        format!("{name} speaks VRRP on {}, and {leader} on {}", network_of(own), network_of(leaders));
-                    if are_joined(own, leaders) {
-                        trace.hop(text)
-                    } else {
-                        trace.meet(
-                            Obstacle::new(Cause::NoRoute, text, NAME_VRRP_INTERFACE).rooted_in(NAME_VRRP_INTERFACE),
-                        )
-                    }
-                }
-                let flow = Flow::new(
-                    cluster.machines[*controller].party.clone(),
-                    "",
-                    format!("the VRRP peers of {}", virtual_ip.address),
-                    trace,
-                );
-                flows.push(Flow { stake: Stake::Spare, written: Some(virtual_ip.span.clone()), ..flow });
-            }
-        }
-        flows
-    }
 }
 
-const NAME_VRRP_INTERFACE: &str =
-    "set the VRRP instance's `interface` to one that every controller has, on a network that all hosts share";
-const BOUND_ELSEWHERE: &str = "remove `spec.api.externalAddress`, so that hosts join at the leader's own address, or turn `onlyBindToAddress` off";
-
 /// By their networks' names, or by their subnets where a name is missing.
-fn are_joined(a: &Interface, b: &Interface) -> bool {
+pub(super) fn are_joined(a: &Interface, b: &Interface) -> bool {
     match (&a.network, &b.network) {
         (Some(a), Some(b)) => a == b,
         _ => a.address.contains(&b.address.addr()),
     }
 }
 
-fn network_of(interface: &Interface) -> String {
+pub(super) fn network_of(interface: &Interface) -> String {
     interface.network.clone().unwrap_or_else(|| interface.address.trunc().to_string())
 }

@@ -4,18 +4,14 @@ mod boot_config;
 mod downloads;
 mod hash;
 mod karpenter;
+mod launches;
 mod names;
 mod needs;
 mod retry;
 mod services;
 mod store;
 
-pub use boot_config::BootConfig;
-pub use karpenter::node_classes;
-pub use names::publish;
-pub use needs::Boot;
-pub use services::Services;
-pub use store::Store;
+pub use launches::Cluster;
 
-pub const API_PORT: u16 = 443;
-pub const CONTROLLER_PORT: u16 = 3988;
+const API_PORT: u16 = 443;
+const CONTROLLER_PORT: u16 = 3988;

@@ -1,7 +1,7 @@
 //! Who publishes a cluster's `*.internal` names. Terraform never does, bar an alias of the API's.
 
 use super::boot_config::Role;
-use super::needs::{Boot, ETCD_CLUSTERS};
+use super::needs::{ETCD_CLUSTERS, Group};
 use super::store::Store;
 use crate::check::aws::{AwsNetwork, Family, Publication};
 use crate::check::{Cause, Obstacle};
@@ -13,20 +13,20 @@ use crate::yaml::Node;
 const ADD_ONS: [&str; 2] = ["dns-controller", "external-dns"];
 
 /// Tells the network which names will exist once the control plane runs, and why the others will not.
-pub fn publish(network: &mut AwsNetwork, boots: &[Boot<'_>], store: &Store<'_>, facts: &Facts) {
-    let Some(any) = boots.first() else { return };
+pub fn publish(network: &mut AwsNetwork, groups: &[Group<'_>], store: &Store<'_>, facts: &Facts) {
+    let Some(any) = groups.first() else { return };
     let publisher = publisher(any, store, facts);
     let etcd = ETCD_CLUSTERS.map(|(_, cluster)| (format!("{cluster}.etcd"), "/manifests/etcd/"));
     let services = [("api".to_owned(), ""), ("kops-controller".to_owned(), "/addons/kops-controller")];
     for (service, manifest) in services.into_iter().chain(etcd) {
         let name = any.internal_name(&service);
-        let serves = |boot: &&Boot<'_>| {
-            boot.boot.role == Role::ControlPlane || (boot.boot.role == Role::ApiServer && service == "api")
+        let serves = |group: &&Group<'_>| {
+            group.boot.role == Role::ControlPlane || (group.boot.role == Role::ApiServer && service == "api")
         };
-        let machines: Vec<_> = boots
+        let machines: Vec<_> = groups
             .iter()
             .filter(serves)
-            .map(|boot| boot.machine.clone())
+            .map(|group| group.machine.clone())
             .filter(|id| network.machines.get(id).is_some_and(|machine| machine.most > 0))
             .collect();
         let publication = publisher.clone().and_then(|publication| {
@@ -63,8 +63,8 @@ fn announced(name: &str, folder: &str, store: &Store<'_>) -> Result<(), Box<Obst
     }
 }
 
-fn publisher(boot: &Boot<'_>, store: &Store<'_>, facts: &Facts) -> Result<Publication, Box<Obstacle>> {
-    let in_config = |path| boot.config.as_ref().and_then(|config| config.at(path));
+fn publisher(group: &Group<'_>, store: &Store<'_>, facts: &Facts) -> Result<Publication, Box<Obstacle>> {
+    let in_config = |path| group.config.as_ref().and_then(|config| config.at(path));
     let pod_range = in_config("Networking.nonMasqueradeCIDR").or(store.spec_at("nonMasqueradeCIDR"));
     let family = if pod_range.and_then(Node::as_str).is_some_and(|range| range.contains(':')) {
         Family::Ipv6
@@ -90,7 +90,7 @@ fn publisher(boot: &Boot<'_>, store: &Store<'_>, facts: &Facts) -> Result<Public
             .at(setting.span.clone())
             .into());
     }
-    if boot.uses_gossip() {
+    if group.uses_gossip() {
         return Ok(by("the gossip agent"));
     }
     let (add_on, manifest) = add_on(store)?;
@@ -107,10 +107,10 @@ fn publisher(boot: &Boot<'_>, store: &Store<'_>, facts: &Facts) -> Result<Public
             facts.aws.hosted_zones.get(zone).map(|zone| zone.name.as_str())
         };
         match apex.map(canonical_name) {
-            Some(apex) if !is_in_zone(&boot.internal_name("api"), &apex) => {
+            Some(apex) if !is_in_zone(&group.internal_name("api"), &apex) => {
                 let reason =
                     format!("{add_on} may write only to the zone {apex}, and the cluster's names lie outside it");
-                return Err(nobody(reason, format!("set `dnsZone` to a zone that holds {}", boot.cluster))
+                return Err(nobody(reason, format!("set `dnsZone` to a zone that holds {}", group.cluster))
                     .at(place)
                     .into());
             }

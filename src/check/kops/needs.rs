@@ -3,12 +3,12 @@
 use super::boot_config::{BootConfig, Role};
 use super::downloads::Downloads;
 use super::retry::{NEVER, Retries};
-use super::services::{API_SERVER, CONTROLLER, Services};
+use super::services::{Service, Services};
 use super::store::{Object, Store};
 use super::{API_PORT, CONTROLLER_PORT, hash};
 use crate::check::aws::{AwsNetwork, Id, METADATA_IPV4};
 use crate::check::url::Authority;
-use crate::check::{Cause, Demand, Endpoint, Flow, FlowVerdict, Host, Need, Obstacle, Party};
+use crate::check::{Cause, Endpoint, Flow, FlowVerdict, Host, Need, Obstacle, Party};
 use crate::diagnostic::Result;
 use crate::facts::Facts;
 use crate::facts::cloud::Cloud;
@@ -17,7 +17,7 @@ use crate::yaml::Node;
 /// The etcd clusters by client port. The config says 127.0.0.1; an API-server-only node swaps their names in.
 pub const ETCD_CLUSTERS: [(u16, &str); 3] = [(4001, "main"), (4002, "events"), (4004, "leases")];
 
-pub struct Boot<'a> {
+pub struct Group<'a> {
     pub machine: Id,
     pub boot: BootConfig,
     pub cluster: String,
@@ -27,7 +27,7 @@ pub struct Boot<'a> {
     instance_type: Option<&'a str>,
 }
 
-impl<'a> Boot<'a> {
+impl<'a> Group<'a> {
     pub fn new(machine: Id, boot: BootConfig, instance_type: Option<&'a str>, store: &Store<'a>) -> Result<Self> {
         let object = store.nodeup_config(&boot.group);
         let config = object.map(|object| object.yaml()).transpose()?.flatten();
@@ -49,7 +49,8 @@ impl<'a> Boot<'a> {
         };
         let servers = self.config_servers();
         let architecture = self.instance_type.map(|name| Cloud::new(facts, "").machine(name).architecture);
-        let mut needs = self.cluster_needs(&servers);
+        let service_needs = self.service_needs(&servers);
+        let mut needs = self.configured_needs();
         needs.extend(Downloads::of(&self.boot, self.config.as_ref(), architecture));
         needs.push(Need::one("instance metadata", Endpoint::tcp(Host::Ip(METADATA_IPV4), 80)));
 
@@ -58,17 +59,16 @@ impl<'a> Boot<'a> {
         for placement in network.placements(machine) {
             let mut later = Vec::new();
             let mut doomed = config.verdict() == FlowVerdict::Blocked;
-            for need in &needs {
-                let mut traced = need.trace(&network, &placement);
-                services.confirm(need, &mut traced);
+            let of_services =
+                service_needs.iter().map(|(service, need)| services.trace(*service, need, network, &placement));
+            for mut traced in of_services.chain(needs.iter().map(|need| need.trace(&network, &placement))) {
                 if traced.iter().all(|flow| flow.verdict() == FlowVerdict::Blocked) {
                     doomed = true;
                     traced.iter_mut().for_each(|flow| flow.cost = Some(NEVER.to_owned()));
                 }
                 later.extend(traced);
             }
-            let mut first = servers.trace(&network, &placement);
-            services.confirm(&servers, &mut first);
+            let mut first = services.trace(Service::Controller, &servers, network, &placement);
             first.iter_mut().zip(&servers.endpoints).for_each(|(flow, server)| self.mind_gossip(flow, server));
             Retries::from(facts.nodeup).price(&mut first, doomed);
             flows.extend(first.into_iter().chain(later));
@@ -91,34 +91,32 @@ impl<'a> Boot<'a> {
                 Endpoint::tcp(Host::Name(String::new()), CONTROLLER_PORT).written_at(self.boot.yaml.span.first_line()),
             );
         }
-        Need { purpose: CONTROLLER.to_owned(), demand: Demand::All, endpoints }
+        Service::Controller.need(endpoints)
     }
 
-    fn cluster_needs(&self, servers: &Need) -> Vec<Need> {
-        let need = |purpose: &str, endpoints| Need { purpose: purpose.to_owned(), demand: Demand::All, endpoints };
-        let mut needs = Vec::new();
-        if self.boot.role != Role::ControlPlane {
-            // After its config, a node asks kops-controller for certificates, and this time by name.
-            let mut controller = self.by_name("kops-controller", CONTROLLER_PORT);
-            controller.retain(|again| {
-                !servers.endpoints.iter().any(|server| (&server.host, server.port) == (&again.host, again.port))
-            });
-            needs.push(need(CONTROLLER, controller));
-            needs.push(need(API_SERVER, self.by_name("api", API_PORT)));
+    /// After its config, a node asks kops-controller for certificates, this time by name, and joins the API server.
+    fn service_needs(&self, config_servers: &Need) -> Vec<(Service, Need)> {
+        if self.boot.role == Role::ControlPlane {
+            return Vec::new();
         }
-        if let Some(config) = &self.config {
-            needs.push(need(
-                "kube-proxy's API server",
-                config.at("KubeProxy.master").and_then(url_endpoint).into_iter().collect(),
-            ));
-            let lists = ["etcdServers", "etcdServersOverrides"]
-                .map(|list| config.items_at(&format!("APIServerConfig.KubeAPIServer.{list}")));
-            for server in lists.into_iter().flatten().filter_map(url_endpoint) {
-                needs.push(need("etcd", self.etcd(server).into_iter().collect()));
-            }
-        }
-        needs.retain(|need| !need.endpoints.is_empty());
-        needs
+        let mut controller = self.by_name("kops-controller", CONTROLLER_PORT);
+        controller.retain(|again| {
+            !config_servers.endpoints.iter().any(|server| (&server.host, server.port) == (&again.host, again.port))
+        });
+        let services = [(Service::Controller, controller), (Service::ApiServer, self.by_name("api", API_PORT))];
+        let needed = services.into_iter().filter(|(_, endpoints)| !endpoints.is_empty());
+        needed.map(|(service, endpoints)| (service, service.need(endpoints))).collect()
+    }
+
+    /// The cluster's own addresses that the nodeup config gives to components.
+    fn configured_needs(&self) -> Vec<Need> {
+        let Some(config) = &self.config else { return Vec::new() };
+        let proxy = config.at("KubeProxy.master").and_then(url_endpoint);
+        let lists = ["etcdServers", "etcdServersOverrides"]
+            .map(|list| config.items_at(&format!("APIServerConfig.KubeAPIServer.{list}")));
+        let etcd = lists.into_iter().flatten().filter_map(url_endpoint).filter_map(|server| self.etcd(server));
+        let proxy = proxy.map(|server| Need::one("kube-proxy's API server", server));
+        proxy.into_iter().chain(etcd.map(|server| Need::one("etcd", server))).collect()
     }
 
     fn etcd(&self, server: Endpoint) -> Option<Endpoint> {

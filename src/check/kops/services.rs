@@ -4,13 +4,24 @@ use std::collections::HashSet;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 
 use super::boot_config::Role;
-use super::needs::Boot;
+use super::needs::Group;
 use super::{API_PORT, CONTROLLER_PORT};
-use crate::check::aws::{AwsNetwork, Id};
-use crate::check::{Cause, Flow, FlowVerdict, Host, Need, Obstacle};
+use crate::check::aws::{AwsNetwork, Id, Placement};
+use crate::check::{Cause, Demand, Endpoint, Flow, FlowVerdict, Host, Need, Obstacle};
 
-pub const CONTROLLER: &str = "kops-controller";
-pub const API_SERVER: &str = "the API server";
+#[derive(Clone, Copy, strum::Display)]
+pub enum Service {
+    #[strum(to_string = "kops-controller")]
+    Controller,
+    #[strum(to_string = "the API server")]
+    ApiServer,
+}
+
+impl Service {
+    pub fn need(self, endpoints: Vec<Endpoint>) -> Need {
+        Need { purpose: self.to_string(), demand: Demand::All, endpoints }
+    }
+}
 
 /// What kOps writes where the real address is not known yet.
 const PLACEHOLDERS: [IpAddr; 2] =
@@ -25,9 +36,9 @@ pub struct Services {
 }
 
 impl Services {
-    pub fn of(boots: &[Boot<'_>], network: &AwsNetwork) -> Self {
+    pub fn of(groups: &[Group<'_>], network: &AwsNetwork) -> Self {
         let with = |roles: &[Role]| {
-            boots.iter().filter(|boot| roles.contains(&boot.boot.role)).map(|boot| boot.machine.clone()).collect()
+            groups.iter().filter(|group| roles.contains(&group.boot.role)).map(|group| group.machine.clone()).collect()
         };
         Self {
             controllers: with(&[Role::ControlPlane]),
@@ -37,12 +48,12 @@ impl Services {
         }
     }
 
-    /// Stops each of a need's flows that gets through to the wrong place.
-    pub fn confirm(&self, need: &Need, flows: &mut [Flow]) {
-        let (servers, port) = match need.purpose.as_str() {
-            CONTROLLER => (&self.controllers, CONTROLLER_PORT),
-            API_SERVER => (&self.api_servers, API_PORT),
-            _ => return,
+    /// Traces a need, and stops each of its flows that gets through to the wrong place.
+    pub fn trace<'a>(&self, service: Service, need: &Need, network: &'a AwsNetwork, from: &Placement<'a>) -> Vec<Flow> {
+        let mut flows = need.trace(&network, from);
+        let (servers, port) = match service {
+            Service::Controller => (&self.controllers, CONTROLLER_PORT),
+            Service::ApiServer => (&self.api_servers, API_PORT),
         };
         for (flow, endpoint) in
             flows.iter_mut().zip(&need.endpoints).filter(|(flow, _)| flow.verdict() == FlowVerdict::Reachable)
@@ -50,7 +61,7 @@ impl Services {
             let obstacle = match &flow.trace.arrival {
                 Some((machine, at)) if servers.contains(machine) && *at == port => None,
                 Some((machine, at)) => {
-                    let reason = format!("it ends at port {at} of {machine}, where {} does not listen", need.purpose);
+                    let reason = format!("it ends at port {at} of {machine}, where {service} does not listen");
                     Some(
                         Obstacle::new(
                             Cause::NoListener,
@@ -64,6 +75,7 @@ impl Services {
             };
             obstacle.into_iter().for_each(|obstacle| flow.trace.meet(obstacle));
         }
+        flows
     }
 
     /// An address that the network lets through, but that is no machine's in the files.

@@ -14,6 +14,7 @@ mod resolve;
 mod selector;
 #[cfg(test)]
 mod tests;
+mod urls;
 
 use super::{Context, Traced};
 use crate::diagnostic::Result;

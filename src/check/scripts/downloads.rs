@@ -1,6 +1,6 @@
-//! Downloads, image pulls, probes and calls to AWS, and what well-known installers go on to fetch.
+//! Downloads, image pulls and probes: what a command line tells its program to connect to.
 
-use super::{Arguments, Boot, Invocation, proxy};
+use super::{Arguments, Boot, Invocation, aws_cli, installers, proxy};
 use crate::check::aws::{METADATA_IPV4, METADATA_IPV6};
 use crate::check::url::{Authority, registry_of};
 use crate::check::{Demand, Endpoint, Host, Need};
@@ -105,51 +105,6 @@ const CLIENTS: [Client; 14] = [
     Client { programs: "k3s", subcommand: "crictl pull", valued: CONTAINER_VALUED, target: Target::Image },
 ];
 
-/// A script that is piped into a shell, and what it fetches in turn.
-pub struct Installer {
-    pub product: &'static str,
-    /// Any of these in its URL tells it.
-    urls: &'static [&'static str],
-    /// Each host, with the variables that spare the download from it.
-    fetches: &'static [(&'static str, &'static [&'static str])],
-}
-
-const INSTALLERS: [Installer; 5] = [
-    Installer {
-        product: "k3s",
-        urls: &["get.k3s.io", "/k3s-io/k3s/"],
-        fetches: &[
-            ("update.k3s.io", &["INSTALL_K3S_SKIP_DOWNLOAD", "INSTALL_K3S_VERSION", "INSTALL_K3S_CHANNEL_URL"]),
-            ("github.com", &["INSTALL_K3S_SKIP_DOWNLOAD", "INSTALL_K3S_ARTIFACT_URL"]),
-        ],
-    },
-    Installer {
-        product: "RKE2",
-        urls: &["get.rke2.io", "/rancher/rke2/"],
-        fetches: &[
-            ("update.rke2.io", &["INSTALL_RKE2_ARTIFACT_PATH", "INSTALL_RKE2_VERSION", "INSTALL_RKE2_CHANNEL_URL"]),
-            ("github.com", &["INSTALL_RKE2_ARTIFACT_PATH", "INSTALL_RKE2_ARTIFACT_URL"]),
-        ],
-    },
-    Installer {
-        product: "k0s",
-        urls: &["get.k0s.sh"],
-        fetches: &[("docs.k0sproject.io", &["K0S_VERSION"]), ("github.com", &[])],
-    },
-    Installer { product: "Docker", urls: &["get.docker.com"], fetches: &[("download.docker.com", &["DOWNLOAD_URL"])] },
-    Installer { product: "Helm", urls: &["/get-helm-"], fetches: &[("get.helm.sh", &[])] },
-];
-
-/// Commands of the AWS CLI whose endpoint has another name.
-const AWS_SERVICES: [(&str, &str); 5] = [
-    ("s3api", "s3"),
-    ("ecr", "api.ecr"),
-    ("elb", "elasticloadbalancing"),
-    ("elbv2", "elasticloadbalancing"),
-    ("cloudwatch", "monitoring"),
-];
-const AWS_GLOBAL_SERVICES: [&str; 2] = ["iam", "route53"];
-
 pub fn needs(boot: &Boot, run: &Invocation<'_>) -> Vec<Need> {
     let mut needs = Vec::new();
     for client in CLIENTS.iter().filter(|client| client.programs.split(' ').any(|name| name == run.program())) {
@@ -158,25 +113,13 @@ pub fn needs(boot: &Boot, run: &Invocation<'_>) -> Vec<Need> {
             needs.extend(client.target.needs(boot, run, &arguments, operands));
         }
     }
-    if let Some(installer) = installer(boot, run) {
-        let fetched =
-            installer.fetches.iter().filter(|(_, spared_by)| spared_by.iter().all(|name| run.variable(name).is_none()));
-        needs.extend(fetched.map(|(host, _)| fetch(boot, run, &format!("the {} release", installer.product), host)));
-    }
+    needs.extend(installers::needs(boot, run));
     match run.program() {
-        "aws" => needs.extend(aws(boot, run)),
+        "aws" => needs.extend(aws_cli::need(boot, run)),
         "kubeadm" => needs.extend(kubeadm_images(boot, run)),
         _ => {}
     }
     needs
-}
-
-/// The well-known installer that `run` is, if it is one.
-pub fn installer(boot: &Boot, run: &Invocation<'_>) -> Option<&'static Installer> {
-    let download = boot.transcript.steps.get(run.step.script_from?)?;
-    INSTALLERS
-        .iter()
-        .find(|installer| download.arguments().iter().any(|word| installer.urls.iter().any(|url| word.contains(url))))
 }
 
 /// A download from a host that the program knows by itself. It is placed at the command.
@@ -185,7 +128,7 @@ pub fn fetch(boot: &Boot, run: &Invocation<'_>, purpose: &str, host: &str) -> Ne
     request(boot, run, purpose, &url)
 }
 
-fn request(boot: &Boot, run: &Invocation<'_>, purpose: &str, url: &Text) -> Need {
+pub fn request(boot: &Boot, run: &Invocation<'_>, purpose: &str, url: &Text) -> Need {
     proxy::through(boot, proxy::of_environment(run, url), Need::one(purpose, boot.endpoint(url, 80)))
 }
 
@@ -285,25 +228,4 @@ fn kubeadm_images(boot: &Boot, run: &Invocation<'_>) -> Option<Need> {
         .unwrap_or_else(|| Text::derived("registry.k8s.io", run.step.place.as_ref().map(|place| place.first_line())));
     let need = pull(boot, run, &Text::join([&repository, &"/pause".into()], ""), false);
     Some(Need { demand: if may_be_local { Demand::Optional } else { Demand::All }, ..need })
-}
-
-fn aws(boot: &Boot, run: &Invocation<'_>) -> Option<Need> {
-    let arguments = run.arguments("--region --profile --endpoint-url --output --query");
-    let command = arguments.operands.first().filter(|command| !matches!(command.as_str(), "configure" | "help"))?;
-    let service = AWS_SERVICES
-        .iter()
-        .find(|(name, _)| *name == command.as_str())
-        .map_or(command.as_str(), |(_, service)| service);
-    let purpose = format!("the AWS {} API", boot.spell(command));
-    if let Some(url) = arguments.value("--endpoint-url") {
-        return Some(request(boot, run, &purpose, url));
-    }
-    let given = arguments.value("--region").or(run.variable("AWS_REGION")).or(run.variable("AWS_DEFAULT_REGION"));
-    // A region that is worked out at boot is the machine's own.
-    let region = given.map(Text::as_str).filter(|region| boot.is_known(region)).or(boot.region.as_deref());
-    let region = region
-        .filter(|_| !AWS_GLOBAL_SERVICES.contains(&service))
-        .map(|region| format!(".{region}"))
-        .unwrap_or_default();
-    Some(fetch(boot, run, &purpose, &format!("{service}{region}.amazonaws.com")))
 }

@@ -1,6 +1,6 @@
 //! The address at which a node joins its cluster: k3s, RKE2, k0s and kubeadm.
 
-use super::{Arguments, Boot, Invocation, downloads, proxy};
+use super::{Arguments, Boot, Invocation, installers, proxy};
 use crate::check::{Demand, Endpoint, Host, Need};
 use crate::userdata::{self, Step, Text};
 
@@ -179,7 +179,7 @@ impl Rancher {
     }
 
     fn is_started_by(&self, boot: &Boot, run: &Invocation<'_>) -> bool {
-        if let Some(installer) = downloads::installer(boot, run) {
+        if let Some(installer) = installers::installer(boot, run) {
             return installer.product == self.product;
         }
         let has_role = run.words.iter().skip(1).any(|word| matches!(word.as_str(), "agent" | "server"));

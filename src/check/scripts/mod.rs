@@ -4,10 +4,13 @@
 //! comment or an `echo` is never an argument of one, so it needs no rule of its own.
 
 mod address;
+mod aws_cli;
 mod dials;
 mod downloads;
+mod installers;
 mod invocation;
 mod joins;
+mod launches;
 mod packages;
 mod proxy;
 #[cfg(test)]
@@ -17,10 +20,13 @@ use std::cell::RefCell;
 use std::collections::HashSet;
 use std::net::IpAddr;
 
-pub use dials::Dial;
-pub use downloads::{CURL_VALUED, KUBECTL_VALUED, NC_VALUED, WGET_VALUED, installer, socket};
+pub use downloads::{CURL_VALUED, KUBECTL_VALUED, NC_VALUED, WGET_VALUED, socket};
+pub use installers::installer;
 pub use invocation::{Arguments, Invocation};
 pub use joins::{KUBEADM_VALUED, kubeadm_addresses, settings};
+pub use launches::trace;
+
+use dials::Dial;
 
 use super::Host;
 use crate::source::{Base, Source, Span};

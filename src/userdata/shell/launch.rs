@@ -1,4 +1,4 @@
-//! Starts what a command names: a function, a wrapped command, a script, a systemd unit or a program.
+//! Starts what a command names: a function, a wrapped command, a script or a program.
 
 use std::ops::Range;
 use std::rc::Rc;
@@ -24,24 +24,6 @@ const WRAPPERS: [(&str, &[&str]); 11] = [
     ("cloud-init-per", &[]),
 ];
 
-/// Programs that answer a question, so that failing is as likely as working.
-const PROBES: [&str; 14] = [
-    "grep",
-    "egrep",
-    "which",
-    "type",
-    "hash",
-    "command",
-    "id",
-    "getent",
-    "pgrep",
-    "mountpoint",
-    "dpkg",
-    "rpm",
-    "diff",
-    "cmp",
-];
-
 impl Shell<'_> {
     pub(super) fn invoke(&mut self, words: Vec<Text>, range: Range<usize>) -> Status {
         let Some((path, arguments)) = words.split_first() else { return Status::OK };
@@ -54,31 +36,6 @@ impl Shell<'_> {
             .or_else(|| self.wrapped(program, arguments, &range))
             .or_else(|| self.script_named(&words, &range));
         followed.unwrap_or_else(|| self.program(words, range))
-    }
-
-    fn program(&mut self, words: Vec<Text>, range: Range<usize>) -> Status {
-        let index = self.record(words, self.script.text.place_of(range));
-        let Some(step) = self.transcript.steps.get(index) else { return Status::Unknown };
-        let asks = step.arguments().iter().any(|word| word.starts_with("is-"));
-        let status = if asks || PROBES.contains(&step.program()) { Status::Unknown } else { Status::Likely(true) };
-        let (saved_to, units) =
-            (download_target(step.program(), step.arguments()), started_units(step.program(), step.arguments()));
-        if status == Status::Unknown {
-            self.undecided = step.words.iter().chain(&step.input).map(Text::as_str).collect();
-        }
-        if saved_to.is_some() || self.output.is_some() {
-            let (answer, place) = (self.knowledge.output_of(step), step.place.clone());
-            let output = match answer {
-                Some(answer) => Text::derived(&answer, place),
-                None => self.transcript.mark(Hole::Output(index), place),
-            };
-            match saved_to {
-                Some(path) => self.write_file(&path, output, false),
-                None => self.print(&output),
-            }
-        }
-        units.iter().for_each(|unit| self.start_unit(unit));
-        status
     }
 
     fn wrapped(&mut self, program: &str, mut rest: &[Text], range: &Range<usize>) -> Option<Status> {
@@ -230,69 +187,4 @@ impl Shell<'_> {
             shell.call(arguments, run)
         })
     }
-
-    /// Follows a service that the user-data wrote itself.
-    fn start_unit(&mut self, name: &str) {
-        let Some(unit) = self.known_file(&format!("/etc/systemd/system/{}.service", name.trim_end_matches(".service")))
-        else {
-            return;
-        };
-        let mut script = Text::default();
-        for (key, value) in unit.lines().filter_map(|line| line.trim().split_once('=')) {
-            let start = match key {
-                "Environment" => "export ",
-                "EnvironmentFile" => "set -a; . ",
-                "ExecStartPre" | "ExecStart" => "",
-                _ => continue,
-            };
-            script
-                .push(&Text::join([&start.into(), &unit.part(value.trim_start_matches(['-', '+'])), &"\n".into()], ""));
-        }
-        let (first, setting) = (
-            self.step_count(),
-            Setting { background: self.setting.background || !unit.contains("Type=oneshot"), ..self.setting },
-        );
-        self.with_setting(setting, |shell| shell.process(Vec::new(), |shell| shell.source(script)));
-        if unit.contains("Restart=always") || unit.contains("Restart=on-failure") {
-            self.steps_since(first).iter_mut().for_each(|step| step.retry = Retry::Forever);
-        }
-    }
-}
-
-fn started_units(program: &str, arguments: &[Text]) -> Vec<String> {
-    let starts =
-        program == "systemctl" && arguments.iter().any(|word| matches!(word.as_str(), "start" | "restart" | "--now"));
-    arguments.iter().filter(|word| starts && !is_flag(word)).skip(1).map(|unit| unit.as_str().to_owned()).collect()
-}
-
-/// The file that a downloader saves to, unless it prints.
-fn download_target(program: &str, arguments: &[Text]) -> Option<String> {
-    let (letter, long) = match program {
-        "curl" => ('o', "--output"),
-        "wget" => ('O', "--output-document"),
-        "aws" => {
-            return arguments
-                .iter()
-                .skip_while(|word| !word.starts_with("s3://"))
-                .nth(1)
-                .filter(|to| !to.starts_with('-'))
-                .map(|to| to.as_str().to_owned());
-        }
-        _ => return None,
-    };
-    let named = arguments.iter().enumerate().find_map(|(index, word)| {
-        let attached = match word.strip_prefix(long) {
-            Some(rest) => rest.strip_prefix('=').or(rest.is_empty().then_some(rest))?,
-            None => {
-                word.split_once(letter).filter(|(before, _)| before.starts_with('-') && !before.starts_with("--"))?.1
-            }
-        };
-        if attached.is_empty() { arguments.get(index + 1).map(Text::as_str) } else { Some(attached) }
-    });
-    let keeps_name =
-        program == "wget" || arguments.iter().any(|word| has_letter(word, 'O') || word.as_str() == "--remote-name");
-    let remote = || {
-        arguments.iter().find(|word| word.contains("://")).and_then(|url| url.rsplit('/').next()).filter(|_| keeps_name)
-    };
-    named.or_else(remote).filter(|path| !matches!(*path, "" | "-")).map(str::to_owned)
 }

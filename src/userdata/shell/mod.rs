@@ -1,6 +1,7 @@
 //! The shell reader. It follows a script as a shell would, but starts nothing: what only the machine
 //! knows becomes a [`Hole`], and both arms of a branch that depends on one are followed.
 
+mod branches;
 mod builtins;
 mod condition;
 mod control;
@@ -9,9 +10,11 @@ mod filters;
 mod launch;
 mod loops;
 mod parse;
+mod programs;
 mod redirects;
 mod store;
 mod syntax;
+mod systemd;
 mod words;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};

@@ -4,6 +4,7 @@ mod acls;
 mod balancers;
 mod dns;
 mod existing;
+mod gateways;
 mod identity;
 mod machines;
 mod ranges;
@@ -52,6 +53,7 @@ impl<'a> Reader<'a> {
         reader.index_names();
         reader.read_vpcs();
         reader.read_subnets();
+        reader.read_gateways();
         reader.read_routes();
         reader.read_acls();
         reader.read_security_groups();

@@ -4,6 +4,7 @@ mod acl;
 mod audit;
 mod balancer;
 mod end;
+mod gateways;
 mod literal;
 mod names;
 mod route53;
