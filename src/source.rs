@@ -82,6 +82,13 @@ impl Source {
         self.line_starts().partition_point(|&start| start <= offset)
     }
 
+    /// Where the line with this number stands, without its line end.
+    pub fn line(&self, number: usize) -> Range<usize> {
+        let start_of = |index| self.line_starts().get(index).copied();
+        let end = start_of(number).map_or(self.text().len(), |next| next.saturating_sub(1));
+        start_of(number.saturating_sub(1)).unwrap_or(end)..end
+    }
+
     fn line_starts(&self) -> &[usize] {
         self.0.line_starts.get_or_init(|| {
             let breaks = memchr::memchr_iter(b'\n', self.text().as_bytes());

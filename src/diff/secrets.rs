@@ -5,7 +5,7 @@
 
 use std::borrow::Cow;
 use std::ops::Range;
-use std::sync::LazyLock;
+use std::sync::OnceLock;
 
 use regex::bytes::{Regex, RegexBuilder};
 
@@ -34,30 +34,98 @@ const NAME_ENDINGS: [&str; 13] = [
 const NAME: &str = r"(?i:token|passw(?:or)?d|passphrase|secret(?:[_-]?(?:access[_-]?key|key|string))?|private[_-]?key(?:_pem)?|(?:api|certificate)[_-]?key|key-?data)";
 const VALUE: &str = r#"\\"[^"\\\n]*\\"|"(?:[^"\\\n]|\\.)*"|'[^'\n]*'|[^\s"'\\,;&]+"#;
 
-/// In each, the one group is the secret.
-const SHAPES: [&str; 9] = [
-    r"-----BEGIN [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----((?s:.*?))(?:-----END|\z)",
-    r#"(?:[Bb]earer|[Aa]uthorization: Basic) +([\w.~+/=-]{8,})"#,
-    r"://[^/\s:@]*:([^/\s@]+)@",
-    r"\b([a-z0-9]{6}\.[a-z0-9]{16})\b",
-    r"\b(K10[0-9a-f]{64}::[\w:.-]+)",
-    r"\b((?:gh[pousr]_|github_pat_|glpat-|xox[abpr]-)[\w-]{16,})",
-    r"\b((?:AKIA|ASIA)[A-Z0-9]{16})\b",
-    r"\b(eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]+)",
+static PRIVATE_KEY: Shape = Shape::new(
+    |text| text.contains("PRIVATE KEY"),
+    || r"-----BEGIN [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----((?s:.*?))(?:-----END|\z)".into(),
+);
+
+/// The secrets that stand on one line, with their name at most [`NAME_LINES`] above.
+static ONE_LINERS: [Shape; 9] = [
+    Shape::new(has_secret_name, named_value),
+    Shape::new(
+        |text| has_any(text, &["earer ", "uthorization: "]),
+        || r"(?:[Bb]earer|[Aa]uthorization: Basic) +([\w.~+/=-]{8,})".into(),
+    ),
+    Shape::new(|text| text.contains('@'), || r"://[^/\s:@]*:([^/\s@]+)@".into()),
+    Shape::new(|text| has_run(text, 16, b""), || r"\b([a-z0-9]{6}\.[a-z0-9]{16})\b".into()),
+    Shape::new(|text| text.contains("K10"), || r"\b(K10[0-9a-f]{64}::[\w:.-]+)".into()),
+    Shape::new(
+        |text| has_any(text, &["ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "glpat-", "xox"]),
+        || r"\b((?:gh[pousr]_|github_pat_|glpat-|xox[abpr]-)[\w-]{16,})".into(),
+    ),
+    Shape::new(|text| has_any(text, &["AKIA", "ASIA"]), || r"\b((?:AKIA|ASIA)[A-Z0-9]{16})\b".into()),
+    Shape::new(|text| text.contains("eyJ"), || r"\b(eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]+)".into()),
     // Nobody reads this much base64, and it may hold anything.
-    r"([A-Za-z0-9+/]{140,}=*)",
+    Shape::new(|text| has_run(text, 140, b"+/"), || r"([A-Za-z0-9+/]{140,}=*)".into()),
 ];
 
-static FINDER: LazyLock<Option<Regex>> = LazyLock::new(|| {
-    let named = [
+const NAME_LINES: usize = 3;
+
+/// One way that a secret looks.
+struct Shape {
+    /// A quick look that comes first, since building every pattern would take longer than checking a cluster.
+    may_be_in: fn(&str) -> bool,
+    /// The group that matches is the secret.
+    pattern: fn() -> String,
+    built: OnceLock<Option<Regex>>,
+}
+
+impl Shape {
+    const fn new(may_be_in: fn(&str) -> bool, pattern: fn() -> String) -> Self {
+        Self { may_be_in, pattern, built: OnceLock::new() }
+    }
+
+    fn find(&self, text: &str) -> Vec<Range<usize>> {
+        if !(self.may_be_in)(text) {
+            return Vec::new();
+        }
+        let built = self.built.get_or_init(|| RegexBuilder::new(&(self.pattern)()).unicode(false).build().ok());
+        // If the pattern did not build, showing nothing is the safe side.
+        let Some(regex) = built else { return std::iter::once(0..text.len()).collect() };
+        let groups = regex.captures_iter(text.as_bytes()).filter_map(|found| found.iter().skip(1).flatten().next());
+        groups.filter_map(|group| secret_part(text, group.range())).collect()
+    }
+}
+
+fn named_value() -> String {
+    let forms = [
         format!(r#"{NAME}: [|>][-+]?\n[ \t]+([^\s-][^\n]*)"#),
         format!(r#"{NAME}["']?\n[ \t]*value: ({VALUE})"#),
         format!(r#"{NAME}\\?["']?[ \t]*[:=][ \t]*({VALUE})"#),
         format!(r#"--[a-z-]*{NAME}(?:[ \t]+|["']?,\s*|["']?\n[ \t]*- )({VALUE})"#),
     ];
-    let all: Vec<&str> = named.iter().map(String::as_str).chain(SHAPES).collect();
-    RegexBuilder::new(&all.join("|")).unicode(false).build().ok()
-});
+    forms.join("|")
+}
+
+fn has_secret_name(text: &str) -> bool {
+    has_any(&plain_name(text), &NAME_ENDINGS)
+}
+
+fn has_any(text: &str, signs: &[&str]) -> bool {
+    signs.iter().any(|sign| text.contains(sign))
+}
+
+/// Whether `length` letters, digits or `others` stand in a row.
+fn has_run(text: &str, length: usize, others: &[u8]) -> bool {
+    text.as_bytes().split(|byte| !byte.is_ascii_alphanumeric() && !others.contains(byte)).any(|run| run.len() >= length)
+}
+
+/// Where the secrets are, in order and without overlap.
+pub fn find(text: &str) -> Vec<Range<usize>> {
+    find_around(text, std::iter::once(0..text.len()))
+}
+
+/// At least the secrets that touch these whole `lines` of a long text.
+pub fn find_around(text: &str, lines: impl Iterator<Item = Range<usize>>) -> Vec<Range<usize>> {
+    let mut found = [PRIVATE_KEY.find(text), secret_objects_data(text)].concat();
+    for Range { start, end } in lines {
+        let above = text.get(..start).unwrap_or_default().rmatch_indices('\n').nth(NAME_LINES);
+        let start = above.map_or(0, |(at, _)| at + 1);
+        let inside = ONE_LINERS.iter().flat_map(|shape| shape.find(text.get(start..end).unwrap_or_default()));
+        found.extend(inside.map(|range| start + range.start..start + range.end));
+    }
+    merge(found)
+}
 
 /// Whether the value at the end of a path is a secret, whatever it looks like.
 pub fn is_secret_place(path: &[Step]) -> bool {
@@ -71,8 +139,12 @@ pub fn is_secret_place(path: &[Step]) -> bool {
 }
 
 pub fn is_secret_name(name: &str) -> bool {
-    let name = name.to_ascii_lowercase().replace(['_', '-'], "");
+    let name = plain_name(name);
     NAME_ENDINGS.iter().any(|ending| name.ends_with(ending))
+}
+
+fn plain_name(name: &str) -> String {
+    name.to_ascii_lowercase().replace(['_', '-'], "")
 }
 
 /// Whether an unquoted value only says where a secret is, or that there is none.
@@ -87,27 +159,6 @@ fn is_pointer(value: &str) -> bool {
     let is_variable = value.strip_prefix('$').is_some_and(|rest| !rest.starts_with(|c: char| c.is_ascii_digit()));
     let is_directory = ["/etc/", "/var/", "/run/", "/srv/"].iter().any(|start| value.starts_with(start));
     is_variable || is_directory || value.starts_with("arn:") || matches!(value, "" | super::rules::MASK)
-}
-
-/// Where the secrets are, in order and without overlap.
-pub fn find(text: &str) -> Vec<Range<usize>> {
-    if !may_hold_secret(text) {
-        return Vec::new();
-    }
-    // If the finder did not build, showing nothing is the safe side.
-    let Some(finder) = FINDER.as_ref() else { return std::iter::once(0..text.len()).collect() };
-    let groups = finder.captures_iter(text.as_bytes()).filter_map(|found| found.iter().skip(1).flatten().next());
-    let mut ranges: Vec<_> = groups.filter_map(|group| secret_part(text, group.range())).collect();
-    ranges.extend(secret_objects_data(text));
-    merge(ranges)
-}
-
-/// A quick look that spares most runs the building of [`FINDER`].
-fn may_hold_secret(text: &str) -> bool {
-    let words = || text.split(|c: char| !c.is_ascii_alphanumeric());
-    let letters = words().collect::<String>().to_ascii_lowercase();
-    let signs = NAME_ENDINGS.iter().chain(&["bearer", "authorization", "glpat", "githubpat", "xox", "eyj"]);
-    text.contains('@') || words().any(|word| word.len() >= 16) || signs.into_iter().any(|sign| letters.contains(sign))
 }
 
 /// Sorts ranges, and joins those that touch.
@@ -137,6 +188,9 @@ fn secret_part(text: &str, range: Range<usize>) -> Option<Range<usize>> {
 
 /// The lines under `data` and `stringData` in each Kubernetes Secret.
 fn secret_objects_data(text: &str) -> Vec<Range<usize>> {
+    if !text.contains("kind: Secret") {
+        return Vec::new();
+    }
     let mut ranges = Vec::new();
     let mut at = 0;
     for document in text.split_inclusive("\n---") {
@@ -193,6 +247,10 @@ mod tests {
             (r#""{\"apiKey\":\"k\"}""#, r#""{\"apiKey\":\"********\"}""#),
             ("join 10.0.0.1:6443 --token 's3 cret' -v", "join 10.0.0.1:6443 --token '********' -v"),
             (r#"["--token", "t"]"#, r#"["--token", "********"]"#),
+            ("-H 'Authorization: Bearer abcdefgh'", "-H 'Authorization: Bearer ********'"),
+            (&format!("K10{}::server:x and ghp_{0:.16}", "0".repeat(64)), "******** and ********"),
+            ("AKIAAAAABBBBCCCCDDDD eyJaaaaaaaa.bbbbbbbb.c", "******** ********"),
+            (&format!("blob {}==", "z".repeat(140)), "blob ********"),
             ("use abc123.0123456789abcdef now", "use ******** now"),
             ("http://me:hunter2@proxy:3128", "http://me:********@proxy:3128"),
             ("- name: A_TOKEN\n  value: plain", "- name: A_TOKEN\n  value: ********"),

@@ -19,6 +19,7 @@ mod tests;
 mod text;
 mod visible;
 
+pub use mask::condense;
 pub use model::{Case, Checked, Mode, Presence, Report, Status, stale_accept};
 
 use crate::diagnostic::Diagnostic;
@@ -91,7 +92,7 @@ pub fn render_errors(report: &Report, colour: bool) -> String {
 }
 
 fn draw_masked(diagnostics: &[Diagnostic], case: &Case, colour: bool) -> String {
-    let (mut mask, painter) = (mask::Mask::of(case), Painter::new(case, colour));
+    let (mask, painter) = (mask::Mask::of(case), Painter::new(case, colour));
     let draw = |mut diagnostic: Diagnostic| {
         mask.diagnostic(&mut diagnostic);
         painter.diagnostic(&diagnostic)

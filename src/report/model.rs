@@ -105,11 +105,7 @@ impl Checked {
     /// Judges what was traced. Without `keep_flows` the result stays small, however large the network.
     pub fn new(traced: Traced, accepts: &[Accept], keep_flows: bool) -> Self {
         let Traced { flows, topology, notices, secrets, .. } = traced;
-        let mut judgement = judge(&flows, accepts);
-        if !keep_flows {
-            // An excerpt holds on to its whole file.
-            judgement.accepted.iter_mut().for_each(|accepted| accepted.finding.labels.clear());
-        }
+        let judgement = judge(&flows, accepts);
         Self {
             verdict: judgement.verdict,
             findings: judgement.findings,

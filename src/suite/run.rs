@@ -50,6 +50,7 @@ impl Outcome {
         if let Err(error) = result.unwrap_or_else(panicked) {
             outcome.case.errors = error.0;
         }
+        report::condense(&mut outcome.case);
         outcome.case.duration = started.elapsed();
         outcome
     }

@@ -2,7 +2,7 @@
 
 use super::config::{Machine, Role};
 use super::sites::{Dialler, Service, Sites};
-use crate::check::{Endpoint, Host, Network};
+use crate::check::{Endpoint, Host};
 
 const BOUND_ELSEWHERE: &str = "remove `spec.api.externalAddress`, so that hosts join at the leader's own address, or turn `onlyBindToAddress` off";
 
