@@ -40,8 +40,8 @@ mod tests {
     #[test]
     fn the_seeds_reach_the_tracer() {
         let seed = |path: &str| std::fs::read(std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join(path)).unwrap();
-        assert!(super::terraform(&seed(".fuzz/seeds/terraform/cluster")) > Some(0));
-        assert!(super::boot_files(&seed(".fuzz/seeds/boot_files/cloud-init")).is_some());
+        assert!(super::terraform(&seed("tests/seeds/terraform/cluster")) > Some(0));
+        assert!(super::boot_files(&seed("tests/seeds/boot_files/cloud-init")).is_some());
         assert!(super::spec(&seed("src/suite/starter/cluster.yaml")) > Some(0));
     }
 }

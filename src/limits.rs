@@ -12,6 +12,8 @@ pub const FILE_BYTES: u64 = 64 << 20;
 pub const TREE_BYTES: u64 = 1 << 30;
 /// The most files that one directory of output may hold.
 const TREE_FILES: usize = 100_000;
+/// The most that a generator may print, so that one in a loop does not fill the disk.
+pub const PRINTED_BYTES: u64 = 256 << 20;
 /// The most that compressed data may grow to.
 pub const INFLATED_BYTES: u64 = 16 << 20;
 /// How deeply lists, maps and folders may nest.

@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 use itertools::Itertools;
 
-use super::{Accept, Cause, Flow, FlowVerdict, Obstacle, Stake};
+use super::{Accept, Cause, Flow, FlowVerdict, Host, Obstacle, Stake};
 use crate::diagnostic::Label;
 use crate::source::Span;
 use crate::wording;
@@ -208,7 +208,9 @@ fn headline(cause: Cause, members: &[(&Flow, Obstacle)]) -> String {
     let (alike, others): (Vec<&Flow>, Vec<&Flow>) = flows().partition(|flow| flow.purpose == first.purpose);
     let places = distinct(alike.iter().map(|flow| flow.destination.as_str()));
     let mut what = wording::list(&places, 2);
-    if !first.purpose.is_empty() && what != first.purpose {
+    if !first.purpose.is_empty() && places.iter().all(|place| place.starts_with(Host::UNKNOWN)) {
+        what = first.purpose.clone();
+    } else if !first.purpose.is_empty() && what != first.purpose {
         what = format!("{} at {what}", first.purpose);
     }
     let more = distinct(

@@ -12,6 +12,7 @@ mod flow;
 mod k0sctl;
 mod kops;
 mod kubernetes;
+mod near_misses;
 mod need;
 mod root_module;
 mod rules;
@@ -65,5 +66,8 @@ pub fn run(tree: &Tree, context: Context<'_>) -> Result<Traced> {
     k0sctl::check(&other_files, context, &mut traced)?;
     kubernetes::check(&other_files, context, &mut traced)?;
     boot_order::check(&other_files, &mut traced)?;
+    if traced.flows.is_empty() {
+        traced.notices.extend(near_misses::explain(&other_files));
+    }
     Ok(traced)
 }

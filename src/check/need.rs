@@ -41,6 +41,9 @@ pub enum Host {
 }
 
 impl Host {
+    /// How a [`Host::Unknown`] is shown.
+    pub const UNKNOWN: &str = "(unknown)";
+
     /// A literal, with or without brackets, or else a name.
     pub fn parse(text: &str) -> Self {
         match text.trim_matches(['[', ']']).parse() {
@@ -64,7 +67,7 @@ impl fmt::Display for Host {
             Self::Ip(ip) => ip.fmt(f),
             Self::Name(name) => f.write_str(name),
             Self::Attribute { resource, attribute } => write!(f, "{resource}.{attribute}"),
-            Self::Unknown { .. } => f.write_str("(unknown)"),
+            Self::Unknown { .. } => f.write_str(Self::UNKNOWN),
         }
     }
 }

@@ -94,7 +94,8 @@ impl SuiteRun {
         let is_whole = chosen.len() == all.len();
         let notices = if is_whole { suite::unused_settings(suite.config(), &outcomes) } else { Vec::new() };
         let cases = outcomes.into_iter().map(|outcome| outcome.case).collect();
-        console.report(Report { notices, ..self.location.report(action.mode(), cases) }, plan.shown)
+        console
+            .report(Report { notices, is_partial: !is_whole, ..self.location.report(action.mode(), cases) }, plan.shown)
     }
 }
 

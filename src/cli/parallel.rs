@@ -1,12 +1,12 @@
 //! Running cases side by side, with a progress bar once a run proves long.
 
 use std::io::{self, IsTerminal};
-use std::num::NonZeroUsize;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
 use std::time::Duration;
 
 use clap::Args;
+use clap::builder::RangedU64ValueParser;
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use rayon::ThreadPoolBuilder;
 use rayon::prelude::*;
@@ -17,8 +17,8 @@ const PATIENCE: Duration = Duration::from_millis(500);
 #[derive(Args, Clone, Copy)]
 pub struct Jobs {
     /// How many to run at once [default: the number of processors]
-    #[arg(long, short, value_name = "N", display_order = 92)]
-    jobs: Option<NonZeroUsize>,
+    #[arg(long, short, value_name = "N", value_parser = RangedU64ValueParser::<usize>::new().range(1..), display_order = 92)]
+    jobs: Option<usize>,
 }
 
 impl Jobs {
@@ -42,7 +42,7 @@ impl Jobs {
         if items < 2 {
             return None;
         }
-        let threads = self.jobs.or_else(|| thread::available_parallelism().ok())?.get().min(items);
+        let threads = self.jobs.or_else(|| thread::available_parallelism().ok().map(usize::from))?.min(items);
         (threads > 1).then(|| ThreadPoolBuilder::new().num_threads(threads).build().ok())?
     }
 }

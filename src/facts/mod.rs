@@ -10,7 +10,7 @@ pub mod release;
 
 use serde::Deserialize;
 
-use crate::diagnostic::Result;
+use crate::diagnostic::{Diagnostic, Result};
 use crate::source::Source;
 use crate::yaml;
 
@@ -27,6 +27,11 @@ pub struct Facts {
 
 impl Facts {
     pub fn parse(source: &Source) -> Result<Self> {
+        if source.text().lines().any(|line| line.starts_with("apiVersion:")) {
+            let problem = Diagnostic::error("this is a spec or a manifest, and not a file of facts");
+            let help = "facts have keys such as `aws`, `hosts` and `names`";
+            return Err(problem.at(&source.whole().narrow("apiVersion:")).help(help).into());
+        }
         yaml::single_document(&source.whole())?.parse()
     }
 }

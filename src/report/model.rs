@@ -43,6 +43,8 @@ pub struct Report {
     pub cases: Vec<Case>,
     /// About the run as a whole. One of level `Error` fails it.
     pub notices: Vec<Diagnostic>,
+    /// Whether filters left some fixtures out.
+    pub is_partial: bool,
     /// How this user updates goldens. Fixtures' names are put after it.
     pub update_command: String,
     /// How this user removes the expected directories that have no fixture.
@@ -218,7 +220,14 @@ impl Case {
 impl Report {
     pub fn new(mode: Mode, cases: Vec<Case>) -> Self {
         let update_command = "goldpath update-golden".to_owned();
-        Self { mode, cases, notices: Vec::new(), prune_command: format!("{update_command} --prune"), update_command }
+        Self {
+            mode,
+            cases,
+            notices: Vec::new(),
+            is_partial: false,
+            prune_command: format!("{update_command} --prune"),
+            update_command,
+        }
     }
 
     /// `diff` traces flows only to say what its changes do to them: it passes no judgement.

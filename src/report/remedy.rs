@@ -72,7 +72,9 @@ pub fn commands<'a>(report: &Report, cases: impl IntoIterator<Item = &'a Case>) 
             true => "Once the faults are fixed or accepted, and if the changes are intended, run",
             false => "If the changes are intended, run",
         };
-        let names = changed.iter().filter(|_| changed.len() <= MAX_NAMED).map(|case| argument(&case.name));
+        // Fixtures that were not run must not be blessed unseen.
+        let is_named = report.is_partial || changed.len() <= MAX_NAMED;
+        let names = changed.iter().filter(|_| is_named).map(|case| argument(&case.name));
         let paste = std::iter::once(report.update_command.clone()).chain(names).join(" ");
         remedies.push(Remedy { lead: lead.to_owned(), paste });
     }

@@ -24,6 +24,10 @@ pub struct Fixture {
 impl Fixture {
     pub fn load(suite: &Suite, name: &str) -> Result<Self> {
         let folder = suite.fixtures().join(name);
+        if !folder.is_dir() {
+            let problem = Diagnostic::error(format!("{} is a link that leads nowhere", folder.display()));
+            return Err(problem.help("correct the link, or delete it").into());
+        }
         let config = match read_if_there(&folder.join(CONFIG_FILE))? {
             Some(own) => suite.config.clone().with_file(&own)?,
             None => suite.config.clone(),
@@ -53,5 +57,9 @@ impl Fixture {
 
 /// A link to nowhere counts as being there, so that it is reported rather than passed over.
 pub fn read_if_there(path: &Path) -> Result<Option<Source>> {
+    // Opening a pipe would wait for ever, and hold back every other fixture's result.
+    if path.metadata().is_ok_and(|found| !found.is_file()) {
+        return Err(Diagnostic::error(format!("{} is not an ordinary file", path.display())).into());
+    }
     path.symlink_metadata().is_ok().then(|| Source::read(path)).transpose()
 }

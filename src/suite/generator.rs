@@ -81,6 +81,7 @@ fn run_command(fixture: &Fixture, words: &[String]) -> Result<Tree> {
         Ending::Exited(status) => {
             return Err(scratch.blame(format!("the generator `{shown}` failed ({status})")).into());
         }
+        Ending::Flooded => return Err(scratch.blame(format!("the generator `{shown}` {}", Ending::flood())).into()),
         Ending::TimedOut => {
             let limit = humantime::format_duration(program.timeout);
             let problem = scratch.blame(format!("the generator `{shown}` timed out after {limit}"));
@@ -134,6 +135,10 @@ fn fill(word: &str, places: &[(&str, PathBuf)]) -> OsString {
 /// The scratch folder is about to go, so errors name it as the user's configuration does.
 fn collect(scratch: &Scratch) -> Result<Tree> {
     let out = scratch.out();
+    if out.is_symlink() {
+        let problem = Diagnostic::error("the generator replaced {out} with a link");
+        return Err(problem.help("have it copy its files into that folder").into());
+    }
     let rename = |problem: Diagnostic| {
         let message = problem.message.replace(&*out.to_string_lossy(), "{out}");
         Diagnostic { message: format!("in the generator's output, {message}"), ..problem }

@@ -61,6 +61,7 @@ impl Suite {
     pub fn open(root: &Path) -> Result<Self> {
         let here = env::current_dir().unwrap_or_default();
         let root = root.strip_prefix(here).or_else(|_| root.strip_prefix(".")).unwrap_or(root).to_owned();
+
         let defaults = fixture::read_if_there(&root.join(CONFIG_FILE))?;
         let config = defaults.iter().try_fold(Config::default(), Config::with_file)?;
         Ok(Self { root, config })
@@ -83,6 +84,7 @@ impl Suite {
     pub fn entries(&self) -> Result<Vec<Entry>> {
         let fixtures = folders_in(&self.fixtures())?;
         if fixtures.is_empty() {
+            fs::read_dir(self.root.join(".")).map_err(|error| Diagnostic::io("read", &self.root, &error))?;
             let problem = Diagnostic::error(format!("there is no fixture in {}", self.fixtures().display()));
             return Err(problem.help("add one with `goldpath new NAME`").into());
         }
@@ -127,7 +129,7 @@ fn is_suite(folder: &Path) -> bool {
     folder.join(CONFIG_FILE).exists() || folders_in(&fixtures).unwrap_or_default().iter().any(is_fixture)
 }
 
-/// The names of the folders in `parent` that are not hidden.
+/// The names of the folders in `parent` that are not hidden. A broken link counts, or its goldens would be pruned.
 fn folders_in(parent: &Path) -> Result<Vec<String>> {
     let failed = |error| Diagnostic::io("read", parent, &error);
     let listing = match fs::read_dir(parent) {
@@ -139,7 +141,7 @@ fn folders_in(parent: &Path) -> Result<Vec<String>> {
         let entry = entry.map_err(failed)?;
         let name = entry.file_name().to_string_lossy().into_owned();
         let is_folder =
-            entry.file_type().is_ok_and(|kind| kind.is_dir() || (kind.is_symlink() && entry.path().is_dir()));
+            entry.file_type().is_ok_and(|kind| kind.is_dir() || (kind.is_symlink() && !entry.path().is_file()));
         if is_folder && !name.starts_with('.') {
             names.push(name);
         }

@@ -13,6 +13,7 @@ use process_wrap::std::{ChildWrapper, CommandWrap};
 use tempfile::TempDir;
 
 use crate::diagnostic::{Diagnostic, Result};
+use crate::limits;
 
 /// What any program needs to start and to find its caches. Nothing else is inherited unless it is named.
 const ALWAYS_PASSED: &[&str] = &["PATH", "HOME", "SYSTEMROOT", "COMSPEC", "PATHEXT", "USERPROFILE", "APPDATA"];
@@ -37,6 +38,15 @@ pub struct Scratch {
 pub enum Ending {
     Exited(ExitStatus),
     TimedOut,
+    /// It printed more than [`limits::PRINTED_BYTES`].
+    Flooded,
+}
+
+impl Ending {
+    /// What to say of a program that was [`Ending::Flooded`].
+    pub fn flood() -> String {
+        format!("printed more than the limit of {} MiB", limits::PRINTED_BYTES >> 20)
+    }
 }
 
 impl Scratch {
@@ -89,12 +99,29 @@ impl Scratch {
         #[cfg(windows)]
         group.wrap(process_wrap::std::JobObject);
         let mut child = group.spawn()?;
-        let ending = wait(child.as_mut(), timeout);
+        let ending = self.wait(child.as_mut(), timeout);
         // This fails only if the whole group has ended already.
         if child.start_kill().is_ok() {
             child.wait()?;
         }
         ending
+    }
+
+    fn wait(&self, child: &mut dyn ChildWrapper, timeout: Duration) -> io::Result<Ending> {
+        let started = Instant::now();
+        loop {
+            if let Some(status) = child.try_wait()? {
+                return Ok(Ending::Exited(status));
+            }
+            if started.elapsed() >= timeout || INTERRUPTED.load(Ordering::SeqCst) {
+                return Ok(Ending::TimedOut);
+            }
+            let size = |path: PathBuf| fs::metadata(path).map_or(0, |file| file.len());
+            if size(self.stdout()) + size(self.stderr()) > limits::PRINTED_BYTES {
+                return Ok(Ending::Flooded);
+            }
+            thread::sleep((started.elapsed() / 8).clamp(Duration::from_micros(250), Duration::from_millis(25)));
+        }
     }
 
     /// An error that ends with the last program's standard error, or failing that its standard output.
@@ -104,19 +131,6 @@ impl Scratch {
             Some(last_words) => Diagnostic::error(format!("{message}\n{last_words}")),
             None => Diagnostic::error(format!("{message}, and printed nothing")),
         }
-    }
-}
-
-fn wait(child: &mut dyn ChildWrapper, timeout: Duration) -> io::Result<Ending> {
-    let started = Instant::now();
-    loop {
-        if let Some(status) = child.try_wait()? {
-            return Ok(Ending::Exited(status));
-        }
-        if started.elapsed() >= timeout || INTERRUPTED.load(Ordering::SeqCst) {
-            return Ok(Ending::TimedOut);
-        }
-        thread::sleep((started.elapsed() / 8).clamp(Duration::from_micros(250), Duration::from_millis(25)));
     }
 }
 

@@ -58,6 +58,7 @@ fn validate(validators: &[Validator], tree: &Tree, module: &TreePath) -> Result<
             match scratch.run(command, TIMEOUT).map_err(|error| Diagnostic::io("run", &program, &error))? {
                 Ending::Exited(status) if status.success() => Ok(None),
                 Ending::Exited(_) => Ok(Some(scratch.blame(format!("{shown} failed")))),
+                Ending::Flooded => Err(scratch.blame(format!("{shown} {}", Ending::flood())).into()),
                 Ending::TimedOut => Err(scratch.blame(format!("{shown} timed out")).into()),
             }
         };

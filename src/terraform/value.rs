@@ -10,6 +10,7 @@ use super::collection::{Entry, List, ListKind, Object, ObjectKind, Summary};
 use super::symbol::Role;
 use super::text::{Builder, File, Text};
 use super::{Reference, Script, Symbol, Unknown};
+use crate::gzip;
 use crate::source::Span;
 
 /// What is printed in place of a sensitive value.
@@ -193,10 +194,16 @@ impl Value {
         Script::new(self.decoded())
     }
 
+    /// Such bytes are no text, so they stay in their base64 for whoever unwraps the script.
+    fn is_gzip_file(&self) -> bool {
+        matches!(&self.kind, Kind::String(text) if text.file().is_some_and(|file| gzip::is_gzip(file.bytes())))
+    }
+
     fn decoded(&self) -> &Value {
         let mut value = self;
         while let Kind::String(text) = &value.kind
             && let Some((_, inner)) = text.encoded()
+            && !inner.is_gzip_file()
         {
             value = inner;
         }

@@ -165,6 +165,8 @@ fn what_cannot_be_followed_is_a_gap() {
         ("p ".to_owned() + &"\"${a:-".repeat(100_000), "nests more than"),
         ("f() { if p; then x=$(f | f); fi; }; f".to_owned(), "deeper than the limit"),
         ("a='eval $a'; eval $a".to_owned(), "deeper than the limit"),
+        ("a=x\n".to_owned() + &"a=$a$a\n".repeat(21), "MiB of text"),
+        ("sudo ".repeat(50_000), "MiB of text"),
         ("a=xxxx\n".to_owned() + &"a=$a$a\n".repeat(64), "MiB of text"),
         ("for a in 0 1 2 3 4 5 6 7 8 9; do ".repeat(9) + ":" + &"; done".repeat(9), "commands"),
         (format!("echo {bomb} | base64 -d | gzip -d >/f"), "inflates past the limit"),

@@ -69,6 +69,11 @@ impl Text {
         &self.string
     }
 
+    /// About how many bytes a copy takes. Text that is pieced together weighs far more than its length.
+    pub fn footprint(&self) -> usize {
+        self.len() + self.marks.len() * size_of::<Mark>()
+    }
+
     fn push_from(&mut self, string: &str, origin: Origin) {
         if !string.is_empty() {
             self.marks.push(Mark { at: self.string.len(), origin });

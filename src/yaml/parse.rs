@@ -11,21 +11,32 @@ use crate::source::Span;
 
 /// Every document in `text` that is not empty. For a whole file, pass `&source.whole()`.
 pub fn documents(text: &Span) -> Result<Vec<Node>> {
-    let mut loader =
-        Loader { text, parser: Parser::new_from_str(text.text()), anchors: HashMap::new(), copied: Size::default() };
-    let mut documents = Vec::new();
-    loop {
-        match loader.next()? {
-            (Event::StreamEnd { .. }, _) => return Ok(documents),
-            (Event::StreamStart { .. } | Event::DocumentStart { .. } | Event::DocumentEnd { .. }, _) => {}
-            (event, span) => {
-                let document = loader.node(event, span, 0)?;
-                if !document.is_null() {
-                    documents.push(document);
-                }
-            }
+    let (mut documents, mut copied) = (Vec::new(), Size::default());
+    for stream in joined_files(text) {
+        let mut loader =
+            Loader { text: &stream, parser: Parser::new_from_str(stream.text()), anchors: HashMap::new(), copied };
+        loader.read_into(&mut documents)?;
+        copied = loader.copied;
+    }
+    // Templates write `{}` for a document that they leave out.
+    if documents.len() > 1 {
+        documents.retain(|document| !matches!(&document.value, Value::Map(entries) if entries.is_empty()));
+    }
+    Ok(documents)
+}
+
+/// Files that each began with a BOM keep it when they are joined, before or after the `---` between them.
+fn joined_files(text: &Span) -> Vec<Span> {
+    const BOM_LINE: &str = "\n\u{feff}";
+    let (whole, mut start, mut files) = (text.text(), 0, Vec::new());
+    for at in memchr::memmem::find_iter(whole.as_bytes(), BOM_LINE) {
+        if whole[..at].ends_with("---") || whole[at + BOM_LINE.len()..].starts_with("---") {
+            files.push(text.slice(start..at + 1));
+            start = at + BOM_LINE.len();
         }
     }
+    files.push(text.slice(start..whole.len()));
+    files
 }
 
 /// The one document in `text`; null if there is none.
@@ -72,6 +83,16 @@ impl Size {
 }
 
 impl<'a> Loader<'a> {
+    fn read_into(&mut self, documents: &mut Vec<Node>) -> Result<()> {
+        loop {
+            match self.next()? {
+                (Event::StreamEnd { .. }, _) => return Ok(()),
+                (Event::StreamStart { .. } | Event::DocumentStart { .. } | Event::DocumentEnd { .. }, _) => {}
+                (event, span) => documents.extend(Some(self.node(event, span, 0)?).filter(|it| !it.is_null())),
+            }
+        }
+    }
+
     fn next(&mut self) -> Result<(Event<'a>, Span)> {
         match self.parser.next_event() {
             Some(Ok((event, span))) => Ok((event, self.text.slice(span.byte_range().unwrap_or(0..0)))),
@@ -237,6 +258,13 @@ mod tests {
         assert_eq!(document.str_at("version"), Some("1.30"));
         assert_eq!(document.at("version").unwrap().span.to_string(), "f.yaml:5");
         assert_eq!(document.at("list").unwrap().span.text(), "- a\n- [b]");
+    }
+
+    #[test]
+    fn joined_files_may_keep_their_boms_and_leave_a_document_out() {
+        let documents = load("a: 1\n---\n\u{feff}a: 2\n\u{feff}---\na: 3\n---\n{}\n").unwrap();
+        let places: Vec<_> = documents.iter().map(|document| document.get("a").unwrap().span.to_string()).collect();
+        assert_eq!(places, ["f.yaml:1", "f.yaml:3", "f.yaml:5"]);
     }
 
     #[test]

@@ -85,6 +85,13 @@ pub struct Action {
     pub refusal: Option<(&'static str, &'static str)>,
 }
 
+impl Action {
+    /// Whether it uses an API server without saying whose.
+    fn talks_to_cluster(&self) -> bool {
+        self.needs.contains(&Fact::Api(None)) || self.waits.contains(&Fact::Api(None))
+    }
+}
+
 #[derive(Debug, Default)]
 pub enum Guess {
     #[default]
@@ -122,7 +129,9 @@ pub fn plans(cluster: &Cluster<'_>) -> Vec<Vec<Action>> {
     };
     let mut plans = (0..cluster.hosts.len()).map(|host| steps(host).collect_vec()).collect_vec();
     let actions = || plans.iter().flatten().map(|(_, action)| action);
-    let has_api = actions().any(|action| action.gives.iter().any(|fact| matches!(fact, Fact::Api(_))));
+    // A control-plane join brings an API server too, but only where there is one already.
+    let mut unaided = actions().filter(|action| !action.talks_to_cluster());
+    let has_api = unaided.any(|action| action.gives.iter().any(|fact| matches!(fact, Fact::Api(_))));
     let fetched = actions().flat_map(|action| action.needs.iter().chain(&action.waits)).unique().cloned().collect_vec();
     for fact in fetched {
         if let Fact::File(host, path) = &fact
@@ -163,7 +172,7 @@ pub fn plans(cluster: &Cluster<'_>) -> Vec<Vec<Action>> {
 
 /// Where no host starts a control plane, commands that do not name one talk to a cluster that exists already.
 fn leave_to_outside_cluster(action: &mut Action) {
-    if action.needs.contains(&Fact::Api(None)) || action.waits.contains(&Fact::Api(None)) {
+    if action.talks_to_cluster() {
         (action.needs, action.may_need, action.waits) = Default::default();
         if !action.gives.is_empty() {
             action.foreign.push("a control plane".to_owned());

@@ -66,6 +66,11 @@ fn a_control_plane_join_races_with_the_first_registration() {
 }
 
 #[test]
+fn a_join_whose_founder_is_not_among_the_files_is_unknown() {
+    expect(&[(&["k8s join-cluster abc", "k8s join-cluster def"], "unknown unknown a; unknown unknown b")]);
+}
+
+#[test]
 fn other_steps_that_do_not_wait_race_too() {
     expect(&[
         (&["k8s bootstrap; k8s kubectl wait --for=condition=Ready node --all"], "error race a"),

@@ -14,8 +14,8 @@ resource "aws_instance" "server" {}
 
 fn dials_of(expression: &str) -> Vec<Dial> {
     let main = format!("resource \"aws_instance\" \"node\" {{\n  user_data = {expression}\n}}\n{DECLARATIONS}");
-    let configuration =
-        crate::testing::evaluate(&Tree::from_iter([("main.tf", main)]), &terraform::Inputs::default()).unwrap();
+    let files = [("main.tf", main.into_bytes()), ("boot.gz", crate::gzip::compress(b"#!/bin/sh\ncurl a.example"))];
+    let configuration = crate::testing::evaluate(&Tree::from_iter(files), &terraform::Inputs::default()).unwrap();
     let node = configuration.resources.iter().find(|resource| resource.address.name() == "node").unwrap();
     let machine = Machine { region: Some("eu-west-1"), address: "10.0.0.9".parse().ok(), has_twins: false };
     Boot::of_value(node.get("user_data").unwrap(), machine).dials()
@@ -35,6 +35,11 @@ fn check(cases: &[(&str, &str)]) {
         let header = if script.starts_with("#cloud-config") { "" } else { "#!/bin/bash\n" };
         assert_eq!(show(&dials_of(&format!("<<EOT\n{header}{script}\nEOT"))), *expected, "{script}");
     }
+}
+
+#[test]
+fn a_file_that_is_gzip_already_is_inflated() {
+    assert_eq!(show(&dials_of(r#"filebase64("boot.gz")"#)), "a.example:80");
 }
 
 #[test]

@@ -102,7 +102,7 @@ fn trouble_is_a_failing_test_that_says_what_it_is() {
     for (harness, update, verdicts, said) in [
         (copying(&root), "", "a FAILED", "the generator failed"),
         (copying(&root), "yes please", "goldpath.toml FAILED", "UPDATE_GOLDEN is `yes please`"),
-        (Harness::new(root.path().join("elsewhere")), "", "goldpath.toml FAILED", "there is no fixture"),
+        (Harness::new(root.path().join("elsewhere")), "", "goldpath.toml FAILED", "cannot read"),
     ] {
         let result = run(harness, update);
         assert!(result.0 == verdicts && result.1.contains(said), "{}", result.1);

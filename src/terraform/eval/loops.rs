@@ -7,7 +7,7 @@ use super::{Env, Evaluator, contain};
 use crate::source::Span;
 use crate::terraform::collection::{Entry, ListKind, Object, ObjectKind, key_name};
 use crate::terraform::require::Member;
-use crate::terraform::stop::{Eval, Stop};
+use crate::terraform::stop::{Eval, Stop, check_size};
 use crate::terraform::symbol::Role;
 use crate::terraform::syntax::{Expr, For, Loop, Nested};
 use crate::terraform::{Kind, Unknown, Value};
@@ -21,7 +21,7 @@ impl Evaluator<'_> {
 
     pub(super) fn for_expr(&mut self, each: &For, span: &Span, env: &Env<'_>) -> Eval<Value> {
         let mut results = Vec::new();
-        let mut kept = false;
+        let (mut kept, mut size) = (false, 0);
         for member in self.members(&each.over, env)? {
             let result = match member {
                 // A repeat goes with the item before it.
@@ -30,6 +30,10 @@ impl Evaluator<'_> {
                 Member::Item { key, value } => bind(&each.over, &key, &value, env, |env| self.turn(each, span, env))?,
             };
             kept = matches!(result, Some(Member::Item { .. }));
+            if let Some(Member::Item { value, .. }) = &result {
+                size += value.summary().size;
+                check_size(size, span)?;
+            }
             results.extend(result);
         }
         let is_repeat = matches!(results.as_slice(), [_, Member::Gap(gap)] if gap.role() == Some(Role::Repeat));

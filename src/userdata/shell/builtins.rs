@@ -69,7 +69,7 @@ impl Shell<'_> {
             return (name, value);
         };
         let value = Text::join([before, &value], separator);
-        self.charge(value.len());
+        self.charge(value.footprint());
         (name, value)
     }
 
@@ -162,7 +162,7 @@ impl Shell<'_> {
             }
             return Status::Unknown;
         };
-        if input.is_empty() || !self.charge(input.len()) {
+        if input.is_empty() || !self.charge(input.footprint()) {
             return Status::Known(false);
         }
         let (line, rest) = input.split_once('\n').unwrap_or((&input, ""));

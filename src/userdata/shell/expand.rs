@@ -82,7 +82,7 @@ impl Shell<'_> {
             let written = self.script.text.get(piece.range.clone()).unwrap_or_default().to_owned();
             self.transcript.mark(Hole::Expansion(written), self.script.text.place_of(piece.range.clone()))
         });
-        self.charge(value.len());
+        self.charge(value.footprint());
         value
     }
 

@@ -55,6 +55,7 @@ impl Shell<'_> {
             _ => 0,
         };
         let (words, first) = (rest.get(own_operands..)?.to_vec(), self.step_count());
+        self.charge(words.iter().map(Text::footprint).sum());
         let setting = Setting { background: self.setting.background || !waits, ..self.setting };
         let status = self.with_setting(setting, |shell| {
             shell.with_bindings(bindings, |shell| shell.deeper(|shell| shell.invoke(words, range.clone())))

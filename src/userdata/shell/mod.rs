@@ -178,7 +178,7 @@ impl<'a> Shell<'a> {
 
     pub fn write_file(&mut self, path: &str, text: Text, append: bool) {
         let path = self.resolve(path);
-        if path.starts_with("/dev/") || !self.charge(text.len()) {
+        if path.starts_with("/dev/") || !self.charge(text.footprint()) {
             return;
         }
         self.written_after.insert(path.clone(), self.transcript.steps.len());
@@ -186,7 +186,7 @@ impl<'a> Shell<'a> {
             return before.push(&text);
         }
         let text = Text::join(self.files.get(&path).filter(|_| append).into_iter().chain([&text]), "");
-        self.charge(text.len());
+        self.charge(text.footprint());
         self.files.set(&path, Some(text));
     }
 
@@ -199,7 +199,7 @@ impl<'a> Shell<'a> {
     /// Adds a step for a program, and gives its index.
     pub fn record(&mut self, words: Vec<Text>, place: Option<Span>) -> usize {
         let index = self.transcript.steps.len();
-        self.charge(self.input.as_ref().map_or(0, |input| input.len()));
+        self.charge(self.input.as_ref().map_or(0, Text::footprint));
         let step = Step {
             words,
             environment: self.environment(),
@@ -233,7 +233,7 @@ impl<'a> Shell<'a> {
         }
         let set = self.exported.iter().filter_map(|name| Some((name.clone(), self.variables.get(name)?.clone())));
         let environment: BTreeMap<_, _> = set.collect();
-        self.charge(environment.iter().map(|(name, value)| 64 + name.len() + value.len()).sum());
+        self.charge(environment.iter().map(|(name, value)| 64 + name.len() + value.footprint()).sum());
         self.environment.insert(Rc::new(environment)).clone()
     }
 
@@ -262,7 +262,7 @@ impl<'a> Shell<'a> {
 
     fn known_file(&mut self, path: &str) -> Option<Text> {
         let text = self.files.get(&self.resolve(path))?.clone();
-        self.charge(text.len()).then_some(text)
+        self.charge(text.footprint()).then_some(text)
     }
 
     fn read_file(&mut self, path: &Text) -> Text {
@@ -271,7 +271,7 @@ impl<'a> Shell<'a> {
     }
 
     fn print(&mut self, text: &Text) {
-        if self.charge(text.len())
+        if self.charge(text.footprint())
             && let Some(output) = &mut self.output
         {
             output.push(text);

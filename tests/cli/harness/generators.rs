@@ -141,3 +141,9 @@ fn validate_says_why_it_cannot_run() {
     suite.write("fixtures/a/fixture.toml", "[generator]\ncommand = ['/bin/sh', '-c', 'echo > {out}/main.tf']");
     suite.finish(suite.command("test a").env("PATH", suite.path("empty"))).exits(2).says("needs tofu on PATH");
 }
+
+#[test]
+fn a_command_may_neither_swap_its_folder_for_a_link_nor_print_for_ever() {
+    scripted("rmdir $1; ln -s \"$PWD/fixtures\" $1", "").run("update-golden").exits(2).says("with a link");
+    scripted("yes", "").run("update-golden").exits(2).says("printed more than the limit of 256 MiB");
+}

@@ -122,3 +122,14 @@ fn check_takes_variables_in_terraforms_order_and_modules_where_allowed() {
     }
     sandbox.run("check examples/x").says("--allow-read");
 }
+
+#[test]
+fn check_says_why_it_passed_over_a_file() {
+    for (text, why) in [
+        ("a: [\n", "invalid YAML"),
+        (crate::support::CLUSTER, "goldpath generate SPEC"),
+        ("apiVersion: k0sctl.k0sproject.io/v1beta1\nkind: cluster\n", "no kind `cluster`"),
+    ] {
+        Sandbox::new().file("a.yaml", text).run("check a.yaml").exits(0).says("nothing was traced").says(why);
+    }
+}

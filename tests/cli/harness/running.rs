@@ -96,3 +96,24 @@ fn the_report_does_not_depend_on_the_number_of_jobs() {
     assert_eq!(suite.run("test --jobs 1").exits(1), suite.run("test --jobs 6"));
     suite.run("test --jobs 0").exits(2);
 }
+
+#[test]
+fn after_a_filtered_run_the_update_command_takes_no_other_fixture() {
+    let names = ["a1", "a2", "a3", "a4", "b"];
+    let suite = copying(&names);
+    names.iter().for_each(|name| suite.write(&format!("fixtures/{name}/in/note.txt"), "new\n"));
+    suite.run("test a").exits(1).says("goldpath update-golden a1 a2 a3 a4\n");
+    suite.run("test").exits(1).says("goldpath update-golden\n");
+}
+
+#[test]
+fn a_pipe_or_a_broken_link_is_that_fixtures_error() {
+    let suite = copying(&["fine", "linked", "piped"]);
+    std::fs::remove_dir_all(suite.path("fixtures/linked")).unwrap();
+    std::os::unix::fs::symlink("nowhere", suite.path("fixtures/linked")).unwrap();
+    suite.finish(&mut suite.program("mkfifo", "fixtures/piped/facts.yaml")).exits(0);
+    let run = suite.run("update-golden --prune").exits(2).says("1 unchanged, 2 could not be run");
+    run.says("fixtures/linked is a link that leads nowhere").says("facts.yaml is not an ordinary file");
+    assert_eq!(suite.read("expected/linked/note.txt"), "old\n");
+    suite.run("test --suite nope").exits(2).says("cannot read nope");
+}
