@@ -188,7 +188,8 @@ impl fmt::Display for Span {
 
 impl fmt::Debug for Span {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{self}:{}", self.column())
+        write!(f, "{self}:{}", self.column())?;
+        if f.alternate() { write!(f, "+{}", self.range().len()) } else { Ok(()) }
     }
 }
 

@@ -31,6 +31,9 @@ pub use script::{Placeholder, Script};
 pub use symbol::{Host, Reason, Reference, Step, Subnet, SubnetSize, Symbol, Unknown};
 pub use value::{Kind, Value};
 
+#[cfg(any(fuzzing, test))]
+pub use syntax::assert_agrees as assert_parsers_agree;
+
 use crate::source::Source;
 use crate::tree::TreePath;
 

@@ -3,21 +3,27 @@
 mod json;
 mod json_text;
 mod native;
+mod plain;
 mod template;
 
 use compact_str::CompactString;
 pub use hcl::edit::expr::BinaryOperator;
+
+#[cfg(any(fuzzing, test))]
+pub use plain::assert_agrees;
 
 use super::Kind;
 use super::text::Text;
 use crate::diagnostic::Result;
 use crate::source::{Source, Span};
 
+#[derive(Debug)]
 pub struct Expr {
     pub form: Form,
     pub span: Span,
 }
 
+#[derive(Debug)]
 pub enum Form {
     Literal(Kind),
     Template(Vec<Part>),
@@ -38,6 +44,7 @@ pub enum Form {
     Blocks(Vec<Nested>),
 }
 
+#[derive(Debug)]
 pub enum Access {
     Name(CompactString),
     Index(Box<Expr>),
@@ -45,6 +52,7 @@ pub enum Access {
     Splat(usize),
 }
 
+#[derive(Debug)]
 pub struct Call {
     pub name: CompactString,
     pub arguments: Vec<Expr>,
@@ -53,12 +61,14 @@ pub struct Call {
 }
 
 /// `for key, value in collection`.
+#[derive(Debug)]
 pub struct Loop {
     pub key: Option<CompactString>,
     pub value: CompactString,
     pub collection: Expr,
 }
 
+#[derive(Debug)]
 pub struct For {
     pub over: Loop,
     pub key: Option<Expr>,
@@ -67,6 +77,7 @@ pub struct For {
     pub filter: Option<Expr>,
 }
 
+#[derive(Debug)]
 pub enum Part {
     Text(CompactString, Span),
     Value(Expr),
@@ -74,11 +85,13 @@ pub enum Part {
     For(Loop, Vec<Part>),
 }
 
+#[derive(Debug)]
 pub enum Nested {
     Static(Expr),
     Dynamic { for_each: Expr, iterator: CompactString, content: Expr },
 }
 
+#[derive(Debug)]
 pub struct Attribute {
     pub name: CompactString,
     pub span: Span,
@@ -86,7 +99,7 @@ pub struct Attribute {
 }
 
 /// Attributes and groups of nested blocks, sorted by name.
-#[derive(Default)]
+#[derive(Debug, Default)]
 pub struct Body(Vec<Attribute>);
 
 impl Body {
@@ -175,6 +188,7 @@ impl Attribute {
 }
 
 /// A block at the top of a file.
+#[derive(Debug)]
 pub struct Block {
     pub keyword: CompactString,
     pub labels: Vec<CompactString>,
@@ -188,7 +202,11 @@ fn is_json(source: &Source) -> bool {
 
 /// The blocks of a configuration file.
 pub fn blocks(source: &Source) -> Result<Vec<Block>> {
-    if is_json(source) { json::blocks(source) } else { native::blocks(source) }
+    if is_json(source) {
+        json::blocks(source)
+    } else {
+        plain::blocks(source).map_or_else(|| native::blocks(source), Ok)
+    }
 }
 
 /// The assignments of a tfvars file.
