@@ -6,7 +6,6 @@ use std::thread;
 use std::time::Duration;
 
 use clap::Args;
-use clap::builder::RangedU64ValueParser;
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use rayon::ThreadPoolBuilder;
 use rayon::prelude::*;
@@ -17,8 +16,12 @@ const PATIENCE: Duration = Duration::from_millis(500);
 #[derive(Args, Clone, Copy)]
 pub struct Jobs {
     /// How many to run at once [default: the number of processors]
-    #[arg(long, short, value_name = "N", value_parser = RangedU64ValueParser::<usize>::new().range(1..), display_order = 92)]
+    #[arg(long, short, value_name = "N", value_parser = count, display_order = 92)]
     jobs: Option<usize>,
+}
+
+fn count(text: &str) -> Result<usize, &'static str> {
+    text.parse().ok().filter(|count| *count > 0).ok_or("give a whole number, 1 or more")
 }
 
 impl Jobs {
