@@ -50,7 +50,8 @@ pub fn is_off_internet(addresses: impl Into<IpNet>) -> bool {
     PRIVATE.iter().chain(&LOOPBACK_AND_LINK_LOCAL).any(|range| range.contains(&addresses))
 }
 
-pub fn overlap(a: IpNet, b: IpNet) -> bool {
+pub fn overlap(a: impl Into<IpNet>, b: impl Into<IpNet>) -> bool {
+    let (a, b) = (a.into(), b.into());
     a.contains(&b) || b.contains(&a)
 }
 

@@ -207,12 +207,14 @@ fn headline(cause: Cause, members: &[(&Flow, Obstacle)]) -> String {
     let who = wording::list(&distinct(flows().map(|flow| &*flow.source.name)), 3);
     let (alike, others): (Vec<&Flow>, Vec<&Flow>) = flows().partition(|flow| flow.purpose == first.purpose);
     let places = distinct(alike.iter().map(|flow| flow.destination.as_str()));
-    let mut what = wording::list(&places, 2);
-    if !first.purpose.is_empty() && places.iter().all(|place| place.starts_with(Host::UNKNOWN)) {
-        what = first.purpose.clone();
-    } else if !first.purpose.is_empty() && what != first.purpose {
-        what = format!("{} at {what}", first.purpose);
-    }
+    let (purpose, at) = (&first.purpose, wording::list(&places, 2));
+    let mut what = if purpose.is_empty() {
+        at
+    } else if at == *purpose || places.iter().all(|place| place.starts_with(Host::UNKNOWN)) {
+        purpose.clone()
+    } else {
+        format!("{purpose} at {at}")
+    };
     let more = distinct(
         others.iter().map(|flow| if flow.purpose.is_empty() { flow.destination.as_str() } else { &flow.purpose }),
     );

@@ -94,7 +94,6 @@ impl Signature {
             Edit::Removed(_) if change.path.is_whole_object() => Edit::Removed(String::new()),
             other => other.clone(),
         };
-
         Self {
             file: edit.is_about_file().then(|| rewrite(change.file.as_str())),
             path: significant(change).iter().map(step).collect(),

@@ -63,7 +63,6 @@ struct Collector<'a> {
 impl Collector<'_> {
     fn case(&self, case: &Case) -> Vec<Annotation> {
         let mode = self.report.mode;
-
         let mut all = case.diagnostics().map(|diagnostic| self.diagnostic(case, diagnostic)).collect_vec();
         all.extend(case.findings().iter().map(|finding| self.finding(case, finding)));
         let accepted = case.accepted().iter();

@@ -130,7 +130,6 @@ pub fn render(report: &Report) -> String {
         (document.accepted)
             .extend(accepted.map(|it| Finding { accepted_because: Some(&it.reason), ..finding(case, &it.finding) }));
         document.changes.extend(case.diff.changes.iter().map(|it| change(case, it)));
-
         document.diagnostics.extend(case.diagnostics().map(|it| diagnostic(Some(&case.name), it)));
         document.flows.extend(case.flows().iter().filter(|_| mode != Mode::Diff).map(|it| flow(case, it)));
     }

@@ -16,6 +16,7 @@ const SHORTEST_SECRET: usize = 4;
 pub fn report(report: &mut Report) {
     let mask = Mask::default();
     report.notices.iter_mut().for_each(|notice| mask.diagnostic(notice));
+    // Most are condensed already, and so cost little. No format may depend on that.
     report.cases.iter_mut().for_each(condense);
 }
 

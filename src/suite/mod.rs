@@ -61,7 +61,6 @@ impl Suite {
     pub fn open(root: &Path) -> Result<Self> {
         let here = env::current_dir().unwrap_or_default();
         let root = root.strip_prefix(here).or_else(|_| root.strip_prefix(".")).unwrap_or(root).to_owned();
-
         let defaults = fixture::read_if_there(&root.join(CONFIG_FILE))?;
         let config = defaults.iter().try_fold(Config::default(), Config::with_file)?;
         Ok(Self { root, config })

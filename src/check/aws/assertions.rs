@@ -44,7 +44,7 @@ fn trace_rule(network: &AwsNetwork, rule: &FlowRule) -> Vec<Flow> {
 }
 
 fn placements<'a>(network: &'a AwsNetwork, glob: &Glob) -> Vec<Placement<'a>> {
-    let named = network.machines.values().filter(|machine| glob.matches(&machine.id) || glob.matches(&machine.name));
+    let named = network.machines.values().filter(|machine| machine.party().is_named_by(glob));
     named.flat_map(|machine| network.placements(machine)).collect()
 }
 

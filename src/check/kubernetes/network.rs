@@ -11,7 +11,7 @@ use super::policy::{self, Connection, Peer, Ruling};
 use super::resolve::{Destination, Lookup};
 use super::selector::Match;
 use crate::check::{Cause, Direction, Endpoint, Host, Network, Obstacle, Party, Protocol, Trace};
-use crate::net::is_off_internet;
+use crate::net::{canonical_name, is_off_internet};
 use crate::wording;
 
 const GIVE_POD_FACTS: &str =
@@ -69,7 +69,7 @@ impl<'a> Call<'a> {
                 if let Some(alias) = service.object.node.str_at("spec.externalName").filter(|_| may_be_alias) =>
             {
                 self.trace.hop(format!("that is another name for {alias}"));
-                self.connect_by_name(&alias.trim_end_matches('.').to_ascii_lowercase(), port, false);
+                self.connect_by_name(&canonical_name(alias), port, false);
             }
             Ok(destination) => self.connect(destination, port),
             Err(obstacle) => self.trace.meet(*obstacle),

@@ -181,7 +181,6 @@ fn block_matches(cluster: &Cluster<'_>, block: &Node, peer: Peer<'_>) -> Match {
         Peer::Address(range) => Some(range),
         Peer::Internet | Peer::Unknown => None,
     };
-
     match (known, peer) {
         (Some(known), _) if !overlap(cidr, known) || except.clone().any(|hole| hole.contains(&known)) => Match::No,
         (Some(known), _) if cidr.contains(&known) && !except.any(|hole| overlap(hole, known)) => Match::Yes,

@@ -184,7 +184,6 @@ impl Rancher {
         }
         let has_role = run.words.iter().skip(1).any(|word| matches!(word.as_str(), "agent" | "server"));
         // An installer from a mirror or from the image is told by what it is given.
-
         let prefixes =
             [format!("{}_", self.program.to_uppercase()), format!("INSTALL_{}_", self.program.to_uppercase())];
         let is_meant = run.step.environment.keys().any(|name| prefixes.iter().any(|prefix| name.starts_with(prefix)))

@@ -6,6 +6,7 @@ use crate::facts::cloud::Cloud;
 use crate::kops::fields::{Fields, Part};
 use crate::kops::model::is_ipv6_only;
 use crate::kops::problems::Problems;
+use crate::net::overlap;
 
 const DEFAULT_NETWORK: &str = "172.20.0.0/16";
 /// kOps cuts a range into eight blocks at most.
@@ -73,8 +74,7 @@ fn allot_subnets(spec: &mut Fields, problems: &mut Problems) {
         subnets.iter().partition(|(_, subnet)| subnet.text("type") == Some("Utility"));
 
     let mut blocks = split(network, main.len() + usize::from(!utility.is_empty())).into_iter();
-    let mut free =
-        blocks.by_ref().filter(|block| !taken.iter().any(|cidr| cidr.contains(block) || block.contains(cidr)));
+    let mut free = blocks.by_ref().filter(|block| !taken.iter().any(|cidr| overlap(*cidr, *block)));
     let shared = if utility.is_empty() { None } else { free.next() };
     let mut small = shared.map(|block| split(block, MAX_BLOCKS)).unwrap_or_default().into_iter();
 

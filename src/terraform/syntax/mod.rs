@@ -174,6 +174,11 @@ impl Attribute {
         Self { name: name.into(), span: span.clone(), value: Expr { form: Form::Blocks(vec![block]), span } }
     }
 
+    /// A nested block that is written out.
+    fn written_block(name: &str, span: Span, body: Body) -> Self {
+        Self::block(name, span.clone(), Nested::Static(Expr { form: Form::Body(body), span }))
+    }
+
     /// The block that `dynamic "name" { … }` stands for.
     fn dynamic(name: &str, span: Span, mut body: Body) -> Self {
         let null = || Expr { form: Form::Literal(Kind::Null), span: span.clone() };

@@ -9,7 +9,7 @@ use hcl::edit::structure::{self, Structure};
 use hcl::edit::{Decorated, Span as Spanned, parser};
 
 use super::template::Layout;
-use super::{Access, Attribute, Block, Body, Call, Expr, For, Form, Loop, Nested};
+use super::{Access, Attribute, Block, Body, Call, Expr, For, Form, Loop};
 use crate::diagnostic::{Diagnostic, Error, Result};
 use crate::source::{Source, Span};
 use crate::terraform::Kind;
@@ -121,7 +121,7 @@ impl<'a> Reader<'a> {
         let (span, body) = (self.span_of(block), self.body(&block.body));
         match (block.ident.as_str(), block.labels.first()) {
             ("dynamic", Some(name)) => Attribute::dynamic(name.as_str(), span, body),
-            (name, _) => Attribute::block(name, span.clone(), Nested::Static(Expr { form: Form::Body(body), span })),
+            (name, _) => Attribute::written_block(name, span, body),
         }
     }
 

@@ -6,7 +6,7 @@
 
 use compact_str::CompactString;
 
-use super::{Access, Attribute, Block, Body, Expr, Form, Nested};
+use super::{Access, Attribute, Block, Body, Expr, Form};
 use crate::source::{Source, Span};
 use crate::terraform::Kind;
 
@@ -46,8 +46,8 @@ impl<'a> Reader<'a> {
             let start = reader.at;
             let name = reader.name()?;
             if reader.skip_spaces() == Some(b'{') {
-                let (form, span) = (Form::Body(reader.body(depth + 1)?), reader.since(start));
-                return Some(Attribute::block(name, span.clone(), Nested::Static(Expr { form, span })));
+                let body = reader.body(depth + 1)?;
+                return Some(Attribute::written_block(name, reader.since(start), body));
             }
             let value = reader.assigned_value(depth)?;
             Some(Attribute { name: name.into(), span: reader.since(start), value })

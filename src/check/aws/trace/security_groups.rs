@@ -72,10 +72,7 @@ impl<'a> Walk<'a> {
         let by_group = peer.membership.and_then(|theirs| theirs.groups.first());
         let way = if direction == Direction::Ingress { "from" } else { "to" };
         let (reason, fix) = match (&peer.address.extent, by_group) {
-            (Extent::Internet { .. }, _) => {
-                let everywhere = family.everywhere().to_string();
-                (format!("the internet over {family}"), everywhere.to_owned())
-            }
+            (Extent::Internet { .. }, _) => (format!("the internet over {family}"), family.everywhere().to_string()),
             (Extent::Allocated { .. }, _) if direction == Direction::Ingress => {
                 (format!("{}, which no reference to a group matches", peer.address), peer.address.to_string())
             }

@@ -12,8 +12,8 @@ use crate::check::aws::Reader;
 use crate::check::{Endpoint, Host, Network, Trace};
 use crate::facts::Facts;
 use crate::source::{Base, Source};
-use crate::terraform::{self, Inputs};
-use crate::tree::{Tree, TreePath};
+use crate::terraform::Inputs;
+use crate::tree::Tree;
 
 /// A client behind a NAT gateway, and a server in the public subnet that admits it on 6443.
 const BASE: &str = r#"
@@ -94,7 +94,7 @@ fn trace(net: &Net, facts: &str, dial: &str) -> Trace {
 /// From `aws_instance.client` to each `host:port`, where the host may be a resource's attribute.
 fn trace_each<const N: usize>(net: &Net, facts: &str, dials: [&str; N]) -> [Trace; N] {
     let tree: Tree = [("main.tf", net.hcl())].into_iter().collect();
-    let configuration = terraform::evaluate_in(&tree, &TreePath::root(), &Inputs::default()).unwrap();
+    let configuration = crate::testing::evaluate(&tree, &Inputs::default()).unwrap();
     let facts = Facts::parse(&Source::new(Base::Tree, "facts.yaml", facts)).unwrap();
     let network = &Reader::read(&configuration, &facts).network;
     let origin = network.placements(&network.machines["aws_instance.client"]).next().unwrap();
