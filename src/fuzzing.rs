@@ -23,7 +23,7 @@ pub fn boot_files(input: &[u8]) -> Option<usize> {
 /// Generates a kOps cluster and checks it, and says how many flows it traced.
 pub fn spec(input: &[u8]) -> Option<usize> {
     let spec = Source::decode(Base::Tree, "cluster.yaml", input).ok()?;
-    count_flows(&crate::kops::generate(&spec, None, &Facts::default()).ok()?.tree)
+    count_flows(&crate::generate::kops::generate(&spec, None, &Facts::default()).ok()?.tree)
 }
 
 fn check_as(names: &[&str], input: &[u8]) -> Option<usize> {

@@ -7,7 +7,7 @@ use flate2::Compression;
 use flate2::bufread::MultiGzDecoder;
 use flate2::write::GzEncoder;
 
-use crate::limits;
+use crate::source::limits;
 
 const MAGIC: [u8; 2] = [0x1f, 0x8b];
 

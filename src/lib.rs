@@ -2,16 +2,15 @@
 
 mod check;
 mod cli;
-mod diagnostic;
 mod diff;
+mod document;
 mod facts;
 #[cfg(any(fuzzing, test))]
 #[doc(hidden)]
 pub mod fuzzing;
+mod generate;
 mod glob;
 mod gzip;
-mod kops;
-mod limits;
 mod net;
 mod report;
 mod source;
@@ -23,9 +22,8 @@ mod testing;
 mod tree;
 mod userdata;
 mod wording;
-mod yaml;
 
 #[doc(hidden)]
 pub use cli::main as run_cli;
-pub use kops::{CloudProvider, select_control_plane_addresses};
+pub use generate::kops::{CloudProvider, select_control_plane_addresses};
 pub use suite::Harness;

@@ -3,35 +3,23 @@
 //! Readers turn files into [`Need`]s, networks turn needs into [`Flow`]s, and [`judge`] turns flows
 //! into findings. The checker reads only a [`Tree`], never a generator's structures.
 
-mod aws;
-mod boot_order;
-mod cause;
-mod contents;
-mod finding;
-mod flow;
-mod k0sctl;
-mod kops;
-mod kubernetes;
+mod boot;
+mod inputs;
+mod model;
 mod near_misses;
-mod need;
+mod network;
+mod order;
 mod root_module;
-mod rules;
-mod scripts;
-mod topology;
-mod url;
 
-pub use cause::Cause;
-pub use finding::{Accepted, Finding, Severity, Verdict, judge};
-pub use flow::{Flow, FlowVerdict, Obstacle, Party, Stake, Trace};
-pub use need::{Demand, Direction, Endpoint, Host, Need, Network, Protocol};
-pub use rules::{Accept, Expectation, FlowRule};
-pub use topology::{Area, Element, ElementKind, Topology};
+pub use model::*;
 
-use crate::diagnostic::{Diagnostic, Result};
 use crate::facts::Facts;
+use crate::source::diagnostic::{Diagnostic, Result};
 use crate::terraform;
 use crate::tree::Tree;
-use contents::Contents;
+use boot::k0sctl;
+use inputs::Contents;
+use network::{aws, kubernetes};
 
 /// All that the checker is told besides the files.
 #[derive(Clone, Copy)]
@@ -65,7 +53,7 @@ pub fn run(tree: &Tree, context: Context<'_>) -> Result<Traced> {
     traced.flows.extend(aws::trace_rules(&networks, context.flow_rules)?);
     k0sctl::check(&other_files, context, &mut traced)?;
     kubernetes::check(&other_files, context, &mut traced)?;
-    boot_order::check(&other_files, &mut traced)?;
+    order::check(&other_files, &mut traced)?;
     if traced.flows.is_empty() {
         traced.notices.extend(near_misses::explain(&other_files));
     }

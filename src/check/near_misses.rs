@@ -1,8 +1,9 @@
 //! Why no reader took a file, where that is likely to surprise whoever named it.
 
-use crate::diagnostic::{Diagnostic, Level};
+use crate::document;
 use crate::source::Source;
-use crate::{userdata, yaml};
+use crate::source::diagnostic::{Diagnostic, Level};
+use crate::userdata;
 
 /// A folder of templates would otherwise fill the report.
 const MAX_EXPLAINED: usize = 3;
@@ -14,7 +15,7 @@ pub fn explain(files: &[Source]) -> Vec<Diagnostic> {
 }
 
 fn near_miss(file: &Source) -> Option<Diagnostic> {
-    let documents = match yaml::documents(&file.whole()) {
+    let documents = match document::documents(&file.whole()) {
         Ok(documents) => documents,
         Err(_) if file.text().contains("{{") || userdata::is_user_data(file.text()) => return None,
         Err(error) => return Some(Diagnostic { level: Level::Warning, ..error.0.into_iter().next()? }),

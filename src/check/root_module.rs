@@ -2,9 +2,10 @@
 
 use std::collections::HashSet;
 
-use super::aws::{self, AwsNetwork, Reader};
-use super::{Context, Flow, Obstacle, Party, Stake, Traced, kops, scripts};
-use crate::diagnostic::Result;
+use super::boot::{kops, script};
+use super::network::aws::{self, AwsNetwork, Reader};
+use super::{Context, Doubt, Flow, FlowSource, Obstacle, Requirement, Traced};
+use crate::source::diagnostic::Result;
 use crate::terraform::{Configuration, Mode, Resource};
 
 /// Resources that start machines somewhere that is not modelled.
@@ -34,13 +35,13 @@ pub fn check(configuration: &Configuration, context: Context<'_>, traced: &mut T
     let network = &reader.network;
     let mut flows = cluster.flows(network, context.facts);
     let mut boot_ports = cluster.boot_ports().iter().copied().collect();
-    flows.extend(scripts::trace(&reader.launches, network, configuration, &mut boot_ports));
+    flows.extend(script::trace(&reader.launches, network, configuration, &mut boot_ports));
     flows.extend(configuration.resources.iter().filter_map(not_modelled));
     if flows.is_empty() {
         // The machines may all be inside a module that could not be read.
         let modules = configuration.missing_modules.iter();
         flows.extend(
-            modules.map(|module| Flow::untraced(Party::named(&module.address), aws::Doubt::from(&module.reason))),
+            modules.map(|module| Flow::untraced(FlowSource::named(&module.address), Doubt::from(&module.reason))),
         );
     } else {
         let audit = aws::audit_listeners(network, &boot_ports);
@@ -56,7 +57,8 @@ pub fn check(configuration: &Configuration, context: Context<'_>, traced: &mut T
 /// A listener that a machine's own flow already found dead is not reported a second time.
 fn add_new_blockers(flows: &mut Vec<Flow>, mut audit: Vec<Flow>) {
     let root = |flow: &Flow| flow.trace.blocker.as_ref().map(|blocker| (blocker.cause, blocker.root.clone()));
-    let reported: HashSet<_> = flows.iter().filter(|flow| flow.stake == Stake::Required).filter_map(root).collect();
+    let reported: HashSet<_> =
+        flows.iter().filter(|flow| flow.requirement == Requirement::Required).filter_map(root).collect();
     audit.retain(|flow| root(flow).is_none_or(|root| !reported.contains(&root)));
     flows.extend(audit);
 }
@@ -67,6 +69,6 @@ fn not_modelled(resource: &Resource) -> Option<Flow> {
         let reason = format!("the network around a {kind} is not modelled");
         let help = "goldpath traces AWS instances and autoscaling groups; accept this with `cause = \"unknown\"`";
         let obstacle = Obstacle::unknown(reason, help).by(resource.address.as_str()).at(resource.span.first_line());
-        Flow::untraced(Party::named(resource.address.as_str()), obstacle)
+        Flow::untraced(FlowSource::named(resource.address.as_str()), obstacle)
     })
 }

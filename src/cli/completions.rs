@@ -4,8 +4,8 @@ use clap::CommandFactory;
 use clap_complete::Shell;
 
 use super::{Cli, Console};
-use crate::diagnostic::Result;
 use crate::report::Status;
+use crate::source::diagnostic::Result;
 
 /// Print a completion script for a shell
 #[derive(clap::Args)]

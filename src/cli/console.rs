@@ -7,8 +7,8 @@ use anstream::AutoStream;
 use anstream::stream::{AsLockedWrite, RawStream};
 use clap::ColorChoice;
 
-use crate::diagnostic::{Diagnostic, Result};
 use crate::report::{self, Format, Report, Status};
+use crate::source::diagnostic::{Diagnostic, Result};
 
 #[derive(Clone, Copy)]
 pub struct Console {

@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use super::Console;
 use super::options::{Reporting, read_config, read_facts};
 use super::parallel::Jobs;
-use crate::diagnostic::{Diagnostic, Level, Result};
 use crate::diff::{Compare, Pattern};
 use crate::report::{Mode, Report, Status};
+use crate::source::diagnostic::{Diagnostic, Level, Result};
 use crate::suite::{Tracer, outputs, unused_settings};
 
 /// Compare two outputs by meaning, or one with its state at a git revision

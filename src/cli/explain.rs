@@ -5,8 +5,8 @@ use strum::{VariantArray, VariantNames};
 
 use super::Console;
 use crate::check::Cause;
-use crate::diagnostic::Result;
 use crate::report::Status;
+use crate::source::diagnostic::Result;
 
 /// Say what a cause means, with an example and the usual fix
 #[derive(clap::Args)]

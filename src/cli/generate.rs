@@ -4,11 +4,12 @@ use std::path::{Path, PathBuf};
 
 use super::Console;
 use super::options::read_facts;
-use crate::diagnostic::{Diagnostic, Result};
+use crate::generate::kops;
 use crate::report::Status;
 use crate::source::Source;
+use crate::source::diagnostic::{Diagnostic, Result};
 use crate::tree::{Tree, TreePath, write};
-use crate::{kops, wording};
+use crate::wording;
 
 /// Write Terraform for a kOps spec with the built-in generator
 ///

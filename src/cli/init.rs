@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use super::Console;
 use super::options::quoted;
-use crate::diagnostic::Result;
 use crate::report::{self, Mode, Report, Status};
+use crate::source::diagnostic::Result;
 use crate::suite::Suite;
 
 const NEXT_STEPS: &str = "\

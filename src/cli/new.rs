@@ -2,8 +2,8 @@
 
 use super::Console;
 use super::options::{Location, Reporting};
-use crate::diagnostic::Result;
 use crate::report::{Mode, Status};
+use crate::source::diagnostic::Result;
 use crate::suite::{Assignment, FixtureName};
 
 const EXAMPLES: &str = "\

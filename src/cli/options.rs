@@ -6,10 +6,10 @@ use clap::Args;
 
 use super::Console;
 use super::parallel::Jobs;
-use crate::diagnostic::Result;
 use crate::facts::Facts;
 use crate::report::{self, Case, Format, Mode, Report, Status};
 use crate::source::Source;
+use crate::source::diagnostic::Result;
 use crate::suite::{self, Action, Config, Plan, Suite};
 
 #[derive(Args, Clone, Copy)]

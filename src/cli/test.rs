@@ -2,8 +2,8 @@
 
 use super::Console;
 use super::options::SuiteRun;
-use crate::diagnostic::Result;
 use crate::report::Status;
+use crate::source::diagnostic::Result;
 use crate::suite::Action;
 
 /// Generate, diff and check each fixture

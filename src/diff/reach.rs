@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use super::change::{Change, Edit};
 use super::path::Step;
-use crate::check::{Flow, FlowVerdict, Stake};
+use crate::check::{Flow, FlowVerdict, Requirement};
 use crate::source::Span;
 
 /// From worst to best.
@@ -76,7 +76,7 @@ fn shift<'a>(old: Option<&'a Flow>, new: Option<&'a Flow>) -> Option<(Shift, &'a
     match (old.map(Flow::verdict), new.map(Flow::verdict)) {
         (Some(Blocked), Some(Blocked)) => None,
         // A new assertion that a flow is blocked cuts nothing.
-        (None, _) if new?.stake == Stake::Forbidden => None,
+        (None, _) if new?.requirement == Requirement::Forbidden => None,
         (_, Some(Blocked)) => Some((Shift::Cuts, new?, old)),
         (Some(Reachable), Some(Unknown)) => Some((Shift::Obscures, new?, old)),
         (Some(Blocked), Some(_)) => Some((Shift::Opens, old?, new)),

@@ -8,9 +8,9 @@ use regex::{Regex, RegexBuilder};
 use serde::Deserialize;
 
 use super::path::{Step, spell};
-use crate::diagnostic::{Diagnostic, Error, Result};
 use crate::glob::Glob;
 use crate::source::Span;
+use crate::source::diagnostic::{Diagnostic, Error, Result};
 use crate::tree::TreePath;
 
 /// What `redact` puts in place of a match. As a bare word it leaves YAML and HCL readable.

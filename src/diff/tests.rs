@@ -7,7 +7,7 @@ use proptest::prelude::*;
 use sha2::{Digest, Sha256};
 
 use super::*;
-use crate::check::{Cause, Obstacle, Party, Trace};
+use crate::check::{Cause, FlowSource, Obstacle, Trace};
 use crate::gzip;
 
 type Files<'a> = &'a [(&'a str, &'a str)];
@@ -274,7 +274,7 @@ fn a_flow_is_put_beside_the_change_that_shifted_it() {
         let mut trace = Trace::default();
         trace.hop_through(through, "");
         trace.blocker = blocker.map(|resource| Obstacle::new(Cause::NoRoute, "", "").by(resource));
-        Flow::new(Party::named("nodes"), "", destination, trace)
+        Flow::new(FlowSource::named("nodes"), "", destination, trace)
     };
     let resources =
         |value| ["route", "rule"].map(|it| format!("resource \"{it}\" \"a\" {{\nv = {value}\ntags = {value}\n}}\n"));

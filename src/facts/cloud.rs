@@ -9,9 +9,9 @@ use serde::Deserialize;
 
 use super::Facts;
 use super::aws::{Architecture, AwsFacts, Bucket};
-use crate::diagnostic::Result;
+use crate::document;
+use crate::source::diagnostic::Result;
 use crate::source::{Base, Source};
-use crate::yaml;
 
 /// An instance type's traits, from the facts or else from its name.
 pub struct Machine {
@@ -45,7 +45,7 @@ struct Otherwise {
 
 fn read_stand_ins() -> Result<StandIns> {
     let source = Source::new(Base::Tree, "test_cloud.yaml", include_str!("test_cloud.yaml"));
-    yaml::single_document(&source.whole())?.parse()
+    document::single_document(&source.whole())?.parse()
 }
 
 static STAND_INS: LazyLock<StandIns> = LazyLock::new(|| read_stand_ins().unwrap_or_default());

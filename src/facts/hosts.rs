@@ -7,7 +7,7 @@ use ipnet::IpNet;
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::yaml::Spanned;
+use crate::document::Spanned;
 
 /// By the address or name that the host is logged in to.
 pub type HostFacts = BTreeMap<String, Spanned<Host>>;

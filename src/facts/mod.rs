@@ -10,9 +10,9 @@ pub mod release;
 
 use serde::Deserialize;
 
-use crate::diagnostic::{Diagnostic, Result};
+use crate::document;
 use crate::source::Source;
-use crate::yaml;
+use crate::source::diagnostic::{Diagnostic, Result};
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
@@ -32,6 +32,6 @@ impl Facts {
             let help = "facts have keys such as `aws`, `hosts` and `names`";
             return Err(problem.at(&source.whole().narrow("apiVersion:")).help(help).into());
         }
-        yaml::single_document(&source.whole())?.parse()
+        document::single_document(&source.whole())?.parse()
     }
 }

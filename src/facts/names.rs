@@ -24,7 +24,7 @@ pub struct NameFact {
 
 static PUBLIC_HOSTS: LazyLock<NameFacts> = LazyLock::new(|| {
     let source = Source::new(Base::Tree, "public_hosts.yaml", include_str!("public_hosts.yaml"));
-    crate::yaml::single_document(&source.whole()).and_then(|hosts| hosts.parse()).unwrap_or_default()
+    crate::document::single_document(&source.whole()).and_then(|hosts| hosts.parse()).unwrap_or_default()
 });
 
 impl NameFacts {

@@ -6,8 +6,8 @@ use itertools::Itertools;
 
 use super::{Case, Mode, Presence, Report, changes, remedy, summary};
 use crate::check::{Cause, Finding, Severity};
-use crate::diagnostic::{Diagnostic, Label, Level};
 use crate::diff::{self, Change, Edit};
+use crate::source::diagnostic::{Diagnostic, Label, Level};
 use crate::wording::count;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::Display)]

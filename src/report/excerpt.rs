@@ -5,7 +5,7 @@ use itertools::Itertools;
 
 use super::{Case, Report, visible};
 use crate::check::{Finding, Severity};
-use crate::diagnostic::{self, Diagnostic, Label};
+use crate::source::diagnostic::{self, Diagnostic, Label};
 
 /// Longer lines of source are cut down to the part that is pointed at.
 const WIDTH: usize = 140;

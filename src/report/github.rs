@@ -2,7 +2,7 @@
 
 use super::annotations::{self, Annotation};
 use super::{Options, Report, text, visible};
-use crate::diagnostic::Level;
+use crate::source::diagnostic::Level;
 
 pub fn render(report: &Report, options: Options) -> String {
     let annotations = annotations::collect(report);

@@ -4,8 +4,8 @@ use serde::Serialize;
 
 use super::{Case, Mode, Presence, Report, Status, passages, remedy, summary};
 use crate::check::{self, Cause, FlowVerdict, Severity, Verdict};
-use crate::diagnostic::{self, Label, Level};
 use crate::diff::{self, Edit, Effect, FollowerKind};
+use crate::source::diagnostic::{self, Label, Level};
 
 #[derive(Serialize)]
 struct Document<'a> {

@@ -6,7 +6,7 @@ use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 use super::changes::{self, Detail};
 use super::excerpt::Painter;
 use super::{Case, Report, Status, passages, remedy, summary, visible};
-use crate::diagnostic::Level;
+use crate::source::diagnostic::Level;
 
 pub fn render(report: &Report) -> String {
     let mut suite = TestSuite::new("goldpath");

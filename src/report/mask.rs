@@ -6,9 +6,9 @@ use itertools::Itertools;
 
 use super::{Case, Report};
 use crate::check::{Finding, Flow};
-use crate::diagnostic::{Diagnostic, Label};
 use crate::diff::{Change, Effect, secrets};
 use crate::source::Source;
+use crate::source::diagnostic::{Diagnostic, Label};
 
 /// Hiding a shorter value wherever it occurs would garble the report, and so give the value away.
 const SHORTEST_SECRET: usize = 4;

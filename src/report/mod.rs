@@ -22,7 +22,7 @@ mod visible;
 pub use mask::condense;
 pub use model::{Case, Checked, Mode, Presence, Report, Status, stale_accept};
 
-use crate::diagnostic::Diagnostic;
+use crate::source::diagnostic::Diagnostic;
 use excerpt::Painter;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]

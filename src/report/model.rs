@@ -4,8 +4,8 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use crate::check::{Accept, Accepted, Finding, Flow, Severity, Topology, Traced, Verdict, judge};
-use crate::diagnostic::Diagnostic;
 use crate::diff::Diff;
+use crate::source::diagnostic::Diagnostic;
 use crate::source::{Base, Span};
 use crate::tree::TreePath;
 
@@ -238,7 +238,7 @@ impl Report {
     }
 
     pub fn status(&self) -> Status {
-        let own = self.notices.iter().any(|notice| notice.level == crate::diagnostic::Level::Error);
+        let own = self.notices.iter().any(|notice| notice.level == crate::source::diagnostic::Level::Error);
         let cases = self.cases.iter().map(|case| case.status(self.mode));
         cases.chain(own.then_some(Status::Failed)).max().unwrap_or(Status::Passed)
     }

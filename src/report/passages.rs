@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::excerpt::Painter;
 use super::{Case, Mode, remedy, visible};
-use crate::check::{Accepted, Flow, Stake};
+use crate::check::{Accepted, Flow, Requirement};
 
 /// A case's failures and findings, each with what resolves it.
 pub fn problems(mode: Mode, case: &Case, colour: bool) -> Vec<String> {
@@ -34,12 +34,12 @@ pub fn steps(flow: &Flow) -> impl Iterator<Item = String> {
 /// "nodes in aws_subnet.a -> dl.k8s.io:443 (downloads)".
 pub fn flow_title(flow: &Flow) -> String {
     let subnet = flow.source.subnet.as_ref().map(|subnet| format!(" in {subnet}")).unwrap_or_default();
-    let stake = match flow.stake {
-        Stake::Required => None,
-        Stake::Spare => Some("not essential"),
-        Stake::Forbidden => Some("must be blocked"),
+    let requirement = match flow.requirement {
+        Requirement::Required => None,
+        Requirement::Optional => Some("not essential"),
+        Requirement::Forbidden => Some("must be blocked"),
     };
-    let about = Some(flow.purpose.as_str()).filter(|it| !it.is_empty()).into_iter().chain(stake).join("; ");
+    let about = Some(flow.purpose.as_str()).filter(|it| !it.is_empty()).into_iter().chain(requirement).join("; ");
     let about = if about.is_empty() { about } else { format!(" ({about})") };
     format!("{}{subnet} -> {}{about}", flow.source.name, flow.destination)
 }

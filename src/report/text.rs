@@ -11,7 +11,7 @@ use super::excerpt::{Painter, run_notices};
 use super::passages::{accepted, flow_title, problems, steps};
 use super::{Case, Mode, Options, Report, Status, remedy, summary, visible};
 use crate::check::{Flow, FlowVerdict};
-use crate::diagnostic::Diagnostic;
+use crate::source::diagnostic::Diagnostic;
 use crate::wording::list;
 
 /// How many warnings and unknowns the run of a suite lists.

@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use super::{Config, Suite, Tracer};
-use crate::diagnostic::{Diagnostic, Result};
 use crate::facts::Facts;
 use crate::source::Source;
+use crate::source::diagnostic::{Diagnostic, Result};
 
 /// The second is what kOps's own test cases call it.
 pub const SPEC_FILES: [&str; 2] = ["cluster.yaml", "in-v1alpha2.yaml"];

@@ -9,10 +9,10 @@ use std::time::Duration;
 
 use super::Fixture;
 use super::process::{Ending, Scratch};
-use crate::diagnostic::{Diagnostic, Error, Result};
+use crate::generate::kops::{self, Generated};
 use crate::glob::Glob;
-use crate::kops::{self, Generated};
-use crate::limits;
+use crate::source::diagnostic::{Diagnostic, Error, Result};
+use crate::source::limits;
 use crate::tree::{Tree, TreePath};
 
 /// Takes a fixture's folder and an empty folder to fill.

@@ -17,8 +17,8 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use crate::diagnostic::{Diagnostic, Result};
 use crate::glob::Glob;
+use crate::source::diagnostic::{Diagnostic, Result};
 use crate::suggest;
 pub use author::{Assignment, FixtureName};
 pub use config::Config;

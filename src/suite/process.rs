@@ -12,8 +12,8 @@ use std::{env, thread};
 use process_wrap::std::{ChildWrapper, CommandWrap};
 use tempfile::TempDir;
 
-use crate::diagnostic::{Diagnostic, Result};
-use crate::limits;
+use crate::source::diagnostic::{Diagnostic, Result};
+use crate::source::limits;
 
 /// What any program needs to start and to find its caches. Nothing else is inherited unless it is named.
 const ALWAYS_PASSED: &[&str] = &["PATH", "HOME", "SYSTEMROOT", "COMSPEC", "PATHEXT", "USERPROFILE", "APPDATA"];

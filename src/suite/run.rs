@@ -4,9 +4,9 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Instant;
 
 use super::{Entry, Fixture, Suite, fixture, generator, validate};
-use crate::diagnostic::{Diagnostic, Level, Result};
 use crate::diff::{self, Pattern};
 use crate::report::{self, Case, Checked, Mode, Presence, stale_accept};
+use crate::source::diagnostic::{Diagnostic, Level, Result};
 use crate::tree::Tree;
 use crate::tree::write::{self, Store};
 

@@ -2,9 +2,9 @@
 
 use super::Config;
 use crate::check::{self, Context, Traced};
-use crate::diagnostic::Result;
 use crate::diff::{self, Comparison};
 use crate::facts::Facts;
+use crate::source::diagnostic::Result;
 use crate::terraform::Inputs;
 use crate::tree::Tree;
 

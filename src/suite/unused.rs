@@ -1,8 +1,8 @@
 //! Settings that many cases share, and that none of them had a use for.
 
 use super::{Config, Outcome};
-use crate::diagnostic::Diagnostic;
 use crate::report::{Presence, stale_accept};
+use crate::source::diagnostic::Diagnostic;
 
 /// An error for each shared accept, and a warning for each shared pattern, that matched in no case.
 ///

@@ -8,8 +8,8 @@ use std::time::Duration;
 use itertools::Itertools;
 
 use super::process::{Ending, Scratch};
-use crate::diagnostic::{Diagnostic, Result};
 use crate::source::Source;
+use crate::source::diagnostic::{Diagnostic, Result};
 use crate::terraform;
 use crate::tree::{Tree, TreePath, write};
 

@@ -1,8 +1,8 @@
 //! The result of evaluating a root module.
 
 use super::{Address, Unknown, Value};
-use crate::diagnostic::Diagnostic;
 use crate::source::Span;
+use crate::source::diagnostic::Diagnostic;
 use crate::tree::TreePath;
 
 #[derive(Debug, Default)]

@@ -4,8 +4,8 @@ use compact_str::CompactString;
 
 use super::syntax::{self, Attribute, Block, Body, Expr};
 use super::{Mode, is_configuration};
-use crate::diagnostic::{Diagnostic, Error, Result};
 use crate::source::Span;
+use crate::source::diagnostic::{Diagnostic, Error, Result};
 use crate::tree::{Tree, TreePath};
 
 /// Arguments that steer Terraform and are no part of a resource or of a module's input.

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use super::text::{Builder, HOLE};
 use super::{Kind, Value};
-use crate::diagnostic::{Diagnostic, Error};
 use crate::source::Span;
+use crate::source::diagnostic::{Diagnostic, Error};
 
 /// Masking anything shorter would blot out ordinary words and numbers.
 const SHORTEST: usize = 4;

@@ -1,8 +1,8 @@
 //! Why an expression has no value, and the limits on evaluation.
 
 use super::{Reason, Unknown};
-use crate::diagnostic::{Diagnostic, Error};
 use crate::source::Span;
+use crate::source::diagnostic::{Diagnostic, Error};
 
 /// The most resource and module instances in one configuration.
 pub const MAX_INSTANCES: usize = 100_000;

@@ -8,8 +8,8 @@ use std::sync::Arc;
 use walkdir::{DirEntry, WalkDir};
 
 use super::{Bytes, TreePath};
-use crate::diagnostic::{Diagnostic, Result};
-use crate::limits::{self, TreeSize};
+use crate::source::diagnostic::{Diagnostic, Result};
+use crate::source::limits::{self, TreeSize};
 
 #[derive(Clone, Debug)]
 pub struct Disk {

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::diagnostic::Result;
+use crate::source::diagnostic::Result;
 use crate::source::{Base, Source};
 use disk::Disk;
 pub use path::TreePath;

@@ -2,7 +2,7 @@
 
 use super::shell::Shell;
 use super::{Gap, Step, Text};
-use crate::yaml::Node;
+use crate::document::Node;
 
 /// cloud-init runs what it finds in these folders, before the user-data's own scripts.
 pub const SCRIPT_FOLDERS: [&str; 3] =

@@ -4,9 +4,9 @@ use mailparse::body::Body;
 use mailparse::{MailHeaderMap, ParsedMail};
 
 use super::{Text, decode};
-use crate::diagnostic::{Diagnostic, Result};
-use crate::limits;
 use crate::source::Span;
+use crate::source::diagnostic::{Diagnostic, Result};
+use crate::source::limits;
 
 /// How many encodings may wrap one another. Real user-data has four at most.
 const MAX_LAYERS: usize = 12;

@@ -2,9 +2,9 @@
 
 use std::ops::{Deref, Range};
 
-use crate::diagnostic::Result;
+use crate::document::{self, Node, Value};
+use crate::source::diagnostic::Result;
 use crate::source::{Base, Source, Span};
-use crate::yaml::{self, Node, Value};
 
 #[derive(Clone, Debug, Default)]
 pub struct Text {
@@ -168,7 +168,7 @@ impl Text {
     /// The YAML documents in this text, with spans in the files that it came from.
     pub fn yaml(&self) -> Result<Vec<Node>> {
         if let [Mark { origin: Origin::Copied(span), .. }] = self.marks.as_slice() {
-            return yaml::documents(span);
+            return document::documents(span);
         }
         let mut documents = self.detached_yaml()?;
         documents.iter_mut().for_each(|document| self.relocate(document));
@@ -177,7 +177,7 @@ impl Text {
 
     /// The YAML documents in this text, with spans that count from its start, for [`Text::scalar`].
     pub fn detached_yaml(&self) -> Result<Vec<Node>> {
-        yaml::documents(&Source::new(Base::Tree, "user-data", self.as_str()).whole()).map_err(|mut error| {
+        document::documents(&Source::new(Base::Tree, "user-data", self.as_str()).whole()).map_err(|mut error| {
             error
                 .0
                 .iter_mut()

@@ -4,10 +4,12 @@ use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 
-use crate::diagnostic::Result;
 use crate::report::Case;
+use crate::source::diagnostic::Result;
+use crate::source::limits;
+use crate::terraform;
 use crate::tree::{Tree, TreePath};
-use crate::{limits, terraform, wording};
+use crate::wording;
 
 const STANDARD_INPUT: &str = "-";
 

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
 use itertools::Itertools;
 
-use crate::diagnostic::Result;
 use crate::source::Source;
+use crate::source::diagnostic::Result;
 use crate::terraform::{Input, Inputs};
 
 /// The two flags in the order given, since the last wins. Deriving them would lose that.

@@ -4,11 +4,11 @@ use itertools::Itertools;
 
 use crate::diff::node::{Node, Origin, ScalarKind, Value};
 use crate::diff::path::Step;
+use crate::document;
 use crate::source::Source;
-use crate::yaml;
 
 pub fn read(source: &Source, origin: Origin) -> Option<Node> {
-    let documents = yaml::documents(&source.whole()).ok()?;
+    let documents = document::documents(&source.whole()).ok()?;
     if documents.is_empty() || documents.iter().any(|document| document.as_scalar().is_some()) {
         return None;
     }
@@ -27,11 +27,11 @@ pub fn read(source: &Source, origin: Origin) -> Option<Node> {
 }
 
 pub fn read_terraform(source: &Source, origin: Origin) -> Option<Node> {
-    let document = yaml::single_document(&source.whole()).ok()?;
+    let document = document::single_document(&source.whole()).ok()?;
     let mut entries = Vec::new();
     for section in map_entries(&document)? {
-        let objects = |kind: &str, holder: &yaml::Node| -> Option<Vec<(Step, Node)>> {
-            let step = |entry: &yaml::Entry| Step::Terraform { kind: kind.to_owned(), name: entry.key.to_string() };
+        let objects = |kind: &str, holder: &document::Node| -> Option<Vec<(Step, Node)>> {
+            let step = |entry: &document::Entry| Step::Terraform { kind: kind.to_owned(), name: entry.key.to_string() };
             Some(map_entries(holder)?.iter().map(|entry| (step(entry), value_of(entry, origin))).collect())
         };
         let typed = |prefix: &str| -> Option<Vec<(Step, Node)>> {
@@ -50,28 +50,30 @@ pub fn read_terraform(source: &Source, origin: Origin) -> Option<Node> {
     Some(Node::map(entries, origin.line(1)))
 }
 
-fn map_entries(node: &yaml::Node) -> Option<&[yaml::Entry]> {
-    matches!(node.value, yaml::Value::Map(_)).then(|| node.entries())
+fn map_entries(node: &document::Node) -> Option<&[document::Entry]> {
+    matches!(node.value, document::Value::Map(_)).then(|| node.entries())
 }
 
-fn manifest(node: &yaml::Node) -> Option<Step> {
+fn manifest(node: &document::Node) -> Option<Step> {
     let (kind, name) = (node.str_at("kind")?.to_owned(), node.str_at("metadata.name")?);
     Some(Step::Manifest { kind, name: node.str_at("metadata.namespace").into_iter().chain([name]).join("/") })
 }
 
-fn value_of(entry: &yaml::Entry, origin: Origin) -> Node {
+fn value_of(entry: &document::Entry, origin: Origin) -> Node {
     convert(&entry.node, origin).on_line(origin.line(entry.key_span.line()))
 }
 
-fn convert(node: &yaml::Node, origin: Origin) -> Node {
+fn convert(node: &document::Node, origin: Origin) -> Node {
     let line = origin.line(node.span.line());
     match &node.value {
-        yaml::Value::Scalar(scalar) => convert_scalar(scalar, node, origin),
-        yaml::Value::List(items) if !items.is_empty() && items.iter().all(is_listed_object) => {
+        document::Value::Scalar(scalar) => convert_scalar(scalar, node, origin),
+        document::Value::List(items) if !items.is_empty() && items.iter().all(is_listed_object) => {
             Node::map(items.iter().filter_map(|item| Some((manifest(item)?, convert(item, origin)))), line)
         }
-        yaml::Value::List(items) => Node::new(Value::List(items.iter().map(|it| convert(it, origin)).collect()), line),
-        yaml::Value::Map(entries) => {
+        document::Value::List(items) => {
+            Node::new(Value::List(items.iter().map(|it| convert(it, origin)).collect()), line)
+        }
+        document::Value::Map(entries) => {
             let entries = entries.iter().map(|entry| (Step::Key(entry.key.to_string()), value_of(entry, origin)));
             Node::new(Value::Map(entries.collect()), line)
         }
@@ -79,11 +81,11 @@ fn convert(node: &yaml::Node, origin: Origin) -> Node {
 }
 
 /// An item of a Kubernetes `List`.
-fn is_listed_object(item: &yaml::Node) -> bool {
+fn is_listed_object(item: &document::Node) -> bool {
     item.get("apiVersion").is_some() && manifest(item).is_some()
 }
 
-fn convert_scalar(scalar: &yaml::Scalar, node: &yaml::Node, origin: Origin) -> Node {
+fn convert_scalar(scalar: &document::Scalar, node: &document::Node, origin: Origin) -> Node {
     let is_typed = scalar.as_bool().is_some() || scalar.as_i64().is_some() || scalar.as_f64().is_some();
     let (kind, text) = match scalar {
         _ if scalar.is_null() => (ScalarKind::Code, "null"),

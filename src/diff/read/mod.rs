@@ -6,7 +6,7 @@ mod user_data;
 
 use super::node::{Node, Origin, Scalar};
 use super::path::Step;
-use crate::limits;
+use crate::source::limits;
 use crate::source::{Base, Source};
 use crate::tree::TreePath;
 

@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 
 use super::layout::{self, BAND_WIDTH, BOX_HEIGHT, BOX_WIDTH, GUTTER, Layout, Placed, Point, WIDTH};
-use crate::check::{ElementKind, Flow, FlowVerdict, Stake, Topology};
+use crate::check::{ElementKind, Flow, FlowVerdict, Requirement, Topology};
 use crate::report::passages::flow_title;
 use crate::report::visible::{html as escape, window};
 use crate::wording::{count, list};
@@ -22,10 +22,10 @@ pub fn draw(topology: &Topology, flows: &[Flow]) -> Option<String> {
         return None;
     }
     // A flow that must be blocked, and is, is no trouble; nor is a doubt about one that is not needed.
-    let flows = flows.iter().filter(|flow| match flow.stake {
-        Stake::Required => true,
-        Stake::Spare => flow.verdict() != FlowVerdict::Unknown,
-        Stake::Forbidden => flow.verdict() == FlowVerdict::Reachable,
+    let flows = flows.iter().filter(|flow| match flow.requirement {
+        Requirement::Required => true,
+        Requirement::Optional => flow.verdict() != FlowVerdict::Unknown,
+        Requirement::Forbidden => flow.verdict() == FlowVerdict::Reachable,
     });
     let flows = flows.sorted_by_key(|flow| std::cmp::Reverse(flow.verdict())).collect_vec();
     let troubled = || flows.iter().filter(|flow| flow.verdict() != FlowVerdict::Reachable);

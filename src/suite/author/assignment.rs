@@ -3,12 +3,12 @@
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
-use crate::diagnostic::{Diagnostic, Result};
+use crate::document::edit::{self, KeyPath};
+use crate::document::{self, Node};
 use crate::source::Source;
+use crate::source::diagnostic::{Diagnostic, Result};
 use crate::suggest;
 use crate::suite::fixture::{FACTS_FILE, SPEC_FILES};
-use crate::yaml::edit::{self, KeyPath};
-use crate::yaml::{self, Node};
 
 #[derive(Clone, Debug)]
 pub struct Assignment {
@@ -39,7 +39,7 @@ impl Assignment {
         let named_file = self.target.as_ref().filter(|target| is_yaml(target));
         let file = named_file.map_or_else(|| main_file(folder), |name| Ok(folder.join(name)))?;
         let source = Source::read(&file)?;
-        let documents = yaml::documents(&source.whole())?;
+        let documents = document::documents(&source.whole())?;
         let document = match (&self.target, named_file) {
             (Some(name), None) => named_document(&documents, name, &source)?,
             _ => documents.iter().position(|document| document.str_at("kind") == Some("Cluster")).unwrap_or(0),

@@ -12,12 +12,12 @@ use walkdir::WalkDir;
 use super::fixture::{FACTS_FILE, SPEC_FILES, read_if_there};
 use super::generator::Generator;
 use super::{Action, CONFIG_FILE, EXPECTED, Entry, FIXTURES, Fixture, Plan, Suite, no_such_fixture};
-use crate::diagnostic::{Diagnostic, Error, Result};
-use crate::kops;
+use crate::document::edit;
+use crate::generate::kops;
 use crate::report::{self, Case, Presence};
+use crate::source::diagnostic::{Diagnostic, Error, Result};
 use crate::source::{Base, Source};
 use crate::tree::write::{self, Store};
-use crate::yaml::edit;
 pub use assignment::Assignment;
 
 const STARTER_NAME: &str = "starter";

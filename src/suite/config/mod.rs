@@ -10,13 +10,13 @@ use serde::Deserialize;
 use super::generator::{Generator, Program};
 use super::validate::Validator;
 use crate::check::{Accept, FlowRule};
-use crate::diagnostic::{Diagnostic, Result};
 use crate::diff::{Compare, Pattern, Rules};
+use crate::document::{Node, Spanned};
 use crate::glob::Glob;
 use crate::source::Source;
+use crate::source::diagnostic::{Diagnostic, Result};
 use crate::suggest;
 use crate::tree::TreePath;
-use crate::yaml::{Node, Spanned};
 
 /// The settings in force, after any number of files.
 #[derive(Clone, Default)]

@@ -3,9 +3,9 @@
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use crate::diagnostic::{Diagnostic, Result};
+use crate::document::{Entry, Node, Scalar, Value};
 use crate::source::Source;
-use crate::yaml::{Entry, Node, Scalar, Value};
+use crate::source::diagnostic::{Diagnostic, Result};
 
 pub fn parse(source: &Source) -> Result<Node> {
     let table = DeTable::parse(source.text()).map_err(|error| {

@@ -12,8 +12,8 @@ use libtest_mimic::{Arguments, ColorSetting, Conclusion, Failed, Trial};
 use super::generator::Generator;
 use super::{Action, CONFIG_FILE, Fixture, Plan, Suite};
 use crate::check::judge;
-use crate::diagnostic::{Diagnostic, Result};
 use crate::report::{self, Report, Status, stale_accept};
+use crate::source::diagnostic::{Diagnostic, Result};
 use crate::tree::write::Store;
 
 const UPDATE_VARIABLE: &str = "UPDATE_GOLDEN";

@@ -5,8 +5,8 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 
 use super::{Contents, Listing};
-use crate::diagnostic::{Diagnostic, Result};
-use crate::limits;
+use crate::source::diagnostic::{Diagnostic, Result};
+use crate::source::limits;
 
 /// The files in `folder` now, without those that git ignores.
 pub fn working_files(folder: &Path) -> Result<Listing> {

@@ -9,9 +9,9 @@ use std::path::{Path, PathBuf};
 use walkdir::WalkDir;
 
 use super::{Outcome, Tracer};
-use crate::diagnostic::{Diagnostic, Result};
-use crate::limits::{self, TreeSize};
 use crate::report::{Case, Checked, Presence};
+use crate::source::diagnostic::{Diagnostic, Result};
+use crate::source::limits::{self, TreeSize};
 use crate::tree::{Tree, TreePath};
 use crate::{diff, terraform};
 

@@ -1,8 +1,8 @@
 //! Names, attributes, indexes and splats.
 
 use super::{CellId, Env, Evaluator};
-use crate::limits;
 use crate::source::Span;
+use crate::source::limits;
 use crate::suggest;
 use crate::terraform::collection::{List, ListKind, Object, identical, key_name};
 use crate::terraform::module::Class;

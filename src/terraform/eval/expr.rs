@@ -1,8 +1,8 @@
 //! Expressions and block bodies.
 
 use super::{Env, Evaluator, contain};
-use crate::limits;
 use crate::source::Span;
+use crate::source::limits;
 use crate::terraform::Value;
 use crate::terraform::collection::{Entry, ListKind, Object, ObjectKind};
 use crate::terraform::stop::{Eval, Stop, check_size};

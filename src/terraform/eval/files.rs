@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::{Env, Evaluator};
-use crate::diagnostic::Error;
 use crate::source::Span;
+use crate::source::diagnostic::Error;
 use crate::terraform::collection::ListKind;
 use crate::terraform::functions::Arguments;
 use crate::terraform::stop::{Eval, Stop};

@@ -3,7 +3,7 @@
 use compact_str::CompactString;
 
 use super::{Env, Evaluator};
-use crate::diagnostic::{Diagnostic, Error};
+use crate::source::diagnostic::{Diagnostic, Error};
 use crate::source::{Base, Source, Span};
 use crate::suggest;
 use crate::terraform::collection::ListKind;

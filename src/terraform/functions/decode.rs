@@ -4,6 +4,7 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 
 use super::{Arguments, Function};
+use crate::document::{self, Node, Scalar};
 use crate::gzip::{self, InflateError};
 use crate::source::{Base, Source};
 use crate::terraform::collection::{Entry, ListKind, ObjectKind, holds_unknown};
@@ -11,7 +12,6 @@ use crate::terraform::stop::{Eval, Stop};
 use crate::terraform::text::Encoding;
 use crate::terraform::types::Type;
 use crate::terraform::{Kind, Script, Value};
-use crate::yaml::{self, Node, Scalar};
 
 pub const FUNCTIONS: &[Function] = &[
     ("base64decode", 1..=1, base64decode),
@@ -93,7 +93,7 @@ fn document(it: &Arguments<'_>, is_valid: fn(&str) -> bool) -> Eval<Value> {
     }
     let script = Script::new(value);
     let source = Source::new(Base::Tree, "", script.text());
-    match yaml::single_document(&source.whole()) {
+    match document::single_document(&source.whole()) {
         Ok(node) if is_valid(script.text()) => Ok(from_node(&node, &script)),
         _ if !value.is_known() => value.require_known().cloned(),
         _ => Err(it.invalid("the string does not parse")),
@@ -103,17 +103,17 @@ fn document(it: &Arguments<'_>, is_valid: fn(&str) -> bool) -> Eval<Value> {
 fn from_node(node: &Node, script: &Script) -> Value {
     let span = script.span(node.span.range());
     match &node.value {
-        yaml::Value::List(items) => {
+        document::Value::List(items) => {
             Value::list(ListKind::Tuple, items.iter().map(|item| from_node(item, script)).collect(), &span)
         }
-        yaml::Value::Map(entries) => {
-            let entry = |entry: &yaml::Entry| {
+        document::Value::Map(entries) => {
+            let entry = |entry: &document::Entry| {
                 let place = script.span(entry.key_span.range());
                 Entry::keyed(&script.restore(&entry.key, &place), &place, from_node(&entry.node, script))
             };
             Value::object(ObjectKind::Object, entries.iter().map(entry).collect(), &span)
         }
-        yaml::Value::Scalar(scalar) => {
+        document::Value::Scalar(scalar) => {
             let value =
                 typed(scalar).map_or_else(|| script.restore(&scalar.text, &span), |kind| Value::new(kind, &span));
             value.marked_if(script.is_sensitive(node.span.range()))

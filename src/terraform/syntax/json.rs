@@ -3,10 +3,10 @@
 use compact_str::CompactString;
 
 use super::{Attribute, Block, Body, Expr, Form, json_text};
-use crate::diagnostic::{Diagnostic, Result};
+use crate::document::{Entry, Node, Scalar, Value};
+use crate::source::diagnostic::{Diagnostic, Result};
 use crate::source::{Source, Span};
 use crate::terraform::Kind;
-use crate::yaml::{Entry, Node, Scalar, Value};
 
 const COMMENT: &str = "//";
 

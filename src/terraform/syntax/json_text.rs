@@ -1,9 +1,9 @@
 //! JSON text as nodes with places. Unlike YAML, it may repeat a key, as Terraform's notation allows.
 
-use crate::diagnostic::{Diagnostic, Error, Result};
-use crate::limits;
+use crate::document::{Entry, Node, Scalar, Value};
 use crate::source::Source;
-use crate::yaml::{Entry, Node, Scalar, Value};
+use crate::source::diagnostic::{Diagnostic, Error, Result};
+use crate::source::limits;
 
 pub fn parse(source: &Source) -> Result<Node> {
     serde_json::from_str::<serde::de::IgnoredAny>(source.text()).map_err(|error| refuse(source, &error))?;

@@ -14,7 +14,7 @@ pub use plain::assert_agrees;
 
 use super::Kind;
 use super::text::Text;
-use crate::diagnostic::Result;
+use crate::source::diagnostic::Result;
 use crate::source::{Source, Span};
 
 #[derive(Debug)]

@@ -10,7 +10,7 @@ use hcl::edit::{Decorated, Span as Spanned, parser};
 
 use super::template::Layout;
 use super::{Access, Attribute, Block, Body, Call, Expr, For, Form, Loop};
-use crate::diagnostic::{Diagnostic, Error, Result};
+use crate::source::diagnostic::{Diagnostic, Error, Result};
 use crate::source::{Source, Span};
 use crate::terraform::Kind;
 

@@ -10,7 +10,7 @@ mod symbols;
 mod variables;
 
 use super::*;
-use crate::diagnostic::Result;
+use crate::source::diagnostic::Result;
 use crate::testing::evaluate;
 use crate::tree::Tree;
 

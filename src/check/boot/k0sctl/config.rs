@@ -1,0 +1,233 @@
+//! The parts of a `k0sctl.yaml` that decide addresses.
+
+use std::collections::HashMap;
+use std::net::IpAddr;
+
+use itertools::Itertools;
+use serde::Deserialize;
+
+use crate::check::{FlowSource, Host};
+use crate::document::{Node, Spanned};
+use crate::facts::hosts::{self, HostFacts};
+use crate::source::Span;
+use crate::source::diagnostic::{Diagnostic, Result};
+
+/// The keys under which a host says how it is logged in to.
+const CONNECTIONS: [&str; 5] = ["ssh", "openSSH", "openssh", "winRM", "winrm"];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Role {
+    Controller,
+    #[serde(rename = "controller+worker")]
+    ControllerWorker,
+    Single,
+    Worker,
+}
+
+/// A value in the file, after k0sctl's substitution of variables.
+#[derive(Clone, Debug)]
+pub struct Setting {
+    pub text: String,
+    pub span: Span,
+}
+
+pub struct Machine<'a> {
+    pub party: FlowSource,
+    pub role: Role,
+    /// The address that k0sctl logs in to.
+    pub login: Setting,
+    pub private_address: Option<Setting>,
+    pub private_interface: Option<Setting>,
+    pub flags: String,
+    pub facts: Option<&'a Spanned<hosts::Host>>,
+}
+
+/// An address that one controller at a time holds.
+pub struct VirtualIp {
+    pub address: IpAddr,
+    pub span: Span,
+    /// The default route's, if none is named.
+    pub interface: Option<Setting>,
+    pub is_unicast: bool,
+}
+
+pub struct Cluster<'a> {
+    pub machines: Vec<Machine<'a>>,
+    /// Indices into `machines`. The first is the leader.
+    pub controllers: Vec<usize>,
+    pub virtual_ips: Vec<VirtualIp>,
+    pub facts: &'a HostFacts,
+    /// The k0s configurations, the one that wins first.
+    configs: Vec<&'a Node>,
+}
+
+impl Setting {
+    /// `${NAME:-default}` is taken at its default. Any other variable stays as written.
+    pub fn of(node: &Node) -> Option<Self> {
+        let written = node.as_str().filter(|text| !text.is_empty())?;
+        let default =
+            written.strip_prefix("${").and_then(|rest| rest.strip_suffix('}')).and_then(|rest| rest.split_once(":-"));
+        Some(Self { text: default.map_or(written, |(_, default)| default).to_owned(), span: node.span.clone() })
+    }
+
+    pub fn is_variable(&self) -> bool {
+        self.text.contains('$')
+    }
+
+    pub fn host(&self) -> Host {
+        if !self.is_variable() {
+            return Host::parse(&self.text);
+        }
+        let help =
+            "check the file with its variables filled in: `envsubst < k0sctl.yaml | goldpath check -`".to_owned();
+        Host::Unknown { reason: format!("`{}` comes from the environment", self.text), help }
+    }
+}
+
+impl Machine<'_> {
+    pub fn runs_pods(&self) -> bool {
+        self.role != Role::Controller
+    }
+
+    pub fn interfaces(&self) -> &[hosts::Interface] {
+        self.facts.map_or(&[], |facts| &facts.interfaces)
+    }
+}
+
+impl<'a> Cluster<'a> {
+    pub fn read(
+        document: &'a Node,
+        beside: impl DoubleEndedIterator<Item = &'a Node>,
+        facts: &'a HostFacts,
+    ) -> Result<Self> {
+        let hosts = document
+            .items_at("spec.hosts")
+            .iter()
+            .filter(|host| host.get("reset").and_then(Node::as_bool) != Some(true));
+        let shared = hosts.clone().filter_map(login).counts_by(|(address, _)| address.text);
+        let machines: Vec<Machine<'_>> = hosts.map(|host| machine(host, &shared, facts)).try_collect()?;
+        let controllers = machines.iter().positions(|machine| machine.role != Role::Worker).collect_vec();
+        if controllers.is_empty() {
+            let place = document.at("spec.hosts").unwrap_or(document).span.first_line();
+            let problem = Diagnostic::error("this k0sctl cluster has no controller").at(&place);
+            return Err(problem
+                .help("list a host under `spec.hosts` with the role controller, controller+worker or single")
+                .into());
+        }
+        let configs = beside.rev().chain(document.at("spec.k0s.config")).collect();
+        let mut cluster = Self { machines, controllers, virtual_ips: Vec::new(), facts, configs };
+        cluster.virtual_ips = cluster.vrrp_instances().iter().flat_map(virtual_ips).collect();
+        Ok(cluster)
+    }
+
+    /// A field of the k0s configuration, by its path under `spec`.
+    pub fn node(&self, path: &str) -> Option<&'a Node> {
+        self.configs.iter().find_map(|config| config.get("spec")?.at(path))
+    }
+
+    pub fn setting(&self, path: &str) -> Option<Setting> {
+        self.node(path).and_then(Setting::of)
+    }
+
+    /// Where a switch is turned on, if it is.
+    pub fn switch(&self, path: &str) -> Option<Span> {
+        self.node(path).filter(|node| node.as_bool() == Some(true)).map(|node| node.span.clone())
+    }
+
+    pub fn port(&self, path: &str, default: u16) -> u16 {
+        self.setting(path).and_then(|port| port.text.parse().ok()).filter(|port| *port != 0).unwrap_or(default)
+    }
+
+    pub fn api_port(&self) -> u16 {
+        self.port("api.port", 6443)
+    }
+
+    pub fn join_port(&self) -> u16 {
+        self.port("api.k0sApiPort", 9443)
+    }
+
+    pub fn node_local_balancing(&self) -> Option<Span> {
+        self.switch("network.nodeLocalLoadBalancing.enabled")
+    }
+
+    pub fn control_plane_balancing(&self) -> Option<Span> {
+        self.switch("network.controlPlaneLoadBalancing.enabled")
+    }
+
+    pub fn vrrp_instances(&self) -> &'a [Node] {
+        let instances = self.node("network.controlPlaneLoadBalancing.keepalived.vrrpInstances");
+        instances.filter(|_| self.control_plane_balancing().is_some()).map_or(&[], Node::items)
+    }
+
+    pub fn virtual_ip(&self, host: &Host) -> Option<&VirtualIp> {
+        self.virtual_ips.iter().find(|virtual_ip| Host::Ip(virtual_ip.address) == *host)
+    }
+
+    pub fn leader(&self) -> usize {
+        self.controllers.first().copied().unwrap_or_default()
+    }
+
+    pub fn name_of(&self, machine: usize) -> &str {
+        &self.machines[machine].party.name
+    }
+
+    pub fn is_single(&self) -> bool {
+        self.machines[self.leader()].role == Role::Single
+    }
+}
+
+fn login(host: &Node) -> Option<(Setting, Option<&str>)> {
+    if let Some(local) = host.at("localhost.enabled").filter(|enabled| enabled.as_bool() == Some(true)) {
+        return Some((Setting { text: "127.0.0.1".to_owned(), span: local.span.clone() }, None));
+    }
+    let connection = CONNECTIONS.iter().find_map(|key| host.get(key))?;
+    Some((Setting::of(connection.get("address")?)?, connection.str_at("port")))
+}
+
+/// `shared` counts the hosts at each address: several behind one are told apart by their ports.
+fn machine<'a>(host: &Node, shared: &HashMap<String, usize>, facts: &'a HostFacts) -> Result<Machine<'a>> {
+    let incomplete = |what: &str, help: &str| {
+        Diagnostic::error(format!("this host has no {what}")).at(&host.span.first_line()).help(help)
+    };
+    let role =
+        host.get("role").ok_or_else(|| incomplete("role", "add `role: controller` or `role: worker`"))?.parse()?;
+    let (login, port) = login(host)
+        .ok_or_else(|| incomplete("address", "add `ssh.address`, `openSSH.address` or `localhost.enabled: true`"))?;
+    let flags = host.items_at("installFlags").iter().filter_map(Node::as_str).join(" ");
+    let has_flag = |flag: &str| flags.split(' ').any(|word| word == flag || word.strip_suffix("=true") == Some(flag));
+    let role = match role {
+        Role::Controller | Role::ControllerWorker if has_flag("--single") => Role::Single,
+        Role::Controller if has_flag("--enable-worker") => Role::ControllerWorker,
+        role => role,
+    };
+    let name = match shared.get(&login.text) {
+        _ if host.at("localhost.enabled").and_then(Node::as_bool) == Some(true) => "localhost".to_owned(),
+        Some(2..) => format!("{}:{}", login.text, port.unwrap_or("22")),
+        _ => login.text.clone(),
+    };
+    let setting = |key| host.get(key).and_then(Setting::of);
+    let names =
+        [Some(name.as_str()), host.str_at("hostname"), Some(login.text.as_str()).filter(|_| name == "localhost")];
+    let facts = names.into_iter().flatten().find_map(|name| facts.get(name));
+    Ok(Machine {
+        party: FlowSource::named(&name),
+        role,
+        login,
+        private_address: setting("privateAddress"),
+        private_interface: setting("privateInterface"),
+        flags,
+        facts,
+    })
+}
+
+fn virtual_ips(instance: &Node) -> impl Iterator<Item = VirtualIp> {
+    instance.items_at("virtualIPs").iter().filter_map(|entry| {
+        Some(VirtualIp {
+            address: Setting::of(entry)?.text.split('/').next()?.parse().ok()?,
+            span: entry.span.clone(),
+            interface: instance.get("interface").and_then(Setting::of),
+            is_unicast: !instance.items_at("unicastPeers").is_empty(),
+        })
+    })
+}

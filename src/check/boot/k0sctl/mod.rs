@@ -1,0 +1,55 @@
+//! k0sctl clusters: the addresses at which hosts join and peer.
+//!
+//! `config` reads the file, `addresses` chooses each host's addresses as k0sctl and k0s do, `needs`
+//! says who dials which, and `sites` traces that over the hosts' interfaces.
+
+mod addresses;
+mod config;
+mod listeners;
+mod needs;
+mod refusals;
+mod sites;
+#[cfg(test)]
+mod tests;
+mod virtual_ip;
+
+use crate::check::{Context, Traced};
+use crate::document;
+use crate::source::Source;
+use crate::source::diagnostic::Result;
+use crate::userdata;
+use config::Cluster;
+
+const GROUP: &str = "k0sctl.k0sproject.io/";
+
+/// Picks its own kind of file out of `files` by content, and adds what it traces.
+pub fn check(files: &[Source], context: Context<'_>, traced: &mut Traced) -> Result<()> {
+    let declares = |file: &Source, group: &str| {
+        let is_declaration =
+            |line: &str| line.trim_start_matches([' ', '{', '"']).starts_with("apiVersion") && line.contains(group);
+        file.text().contains(group)
+            && file.text().lines().any(is_declaration)
+            && !userdata::is_user_data(file.text())
+            && !file.path().ends_with(".md")
+    };
+    if !files.iter().any(|file| declares(file, GROUP)) {
+        return Ok(());
+    }
+    let mut documents = Vec::new();
+    for file in files.iter().filter(|file| declares(file, GROUP) || declares(file, "k0s.k0sproject.io/")) {
+        documents.extend(document::documents(&file.whole())?);
+    }
+    let of_kind = |kind: &'static str| documents.iter().filter(move |document| document.str_at("kind") == Some(kind));
+    let is_alone = of_kind("Cluster").count() == 1;
+    for document in of_kind("Cluster")
+        .filter(|document| document.str_at("apiVersion").is_some_and(|version| version.starts_with(GROUP)))
+    {
+        // k0sctl also takes the k0s configuration from documents beside its own.
+        let beside =
+            of_kind("ClusterConfig").filter(|config| is_alone || config.span.source() == document.span.source());
+        let cluster = Cluster::read(document, beside, &context.facts.hosts)?;
+        traced.flows.extend(refusals::flows(&cluster));
+        traced.flows.extend(needs::flows(&cluster));
+    }
+    Ok(())
+}

@@ -1,0 +1,146 @@
+//! Who dials what in a k0s cluster, and what its balancers make of that.
+
+use itertools::Itertools;
+
+use super::addresses::{Choice, OWN_ADDRESSES};
+use super::config::{Cluster, Role};
+use super::sites::{Dialler, Service, Sites};
+use crate::check::{Cause, Demand, Endpoint, Flow, Host, Need, Obstacle, Requirement, Trace};
+
+const ETCD_PEER_PORT: u16 = 2380;
+
+/// The addresses that the cluster's hosts are told to use.
+struct Targets {
+    token: Choice,
+    etcd_peers: Vec<Choice>,
+    api_endpoints: Vec<Choice>,
+    konnectivity: Vec<Choice>,
+}
+
+/// The joins come first, since a host that cannot join dials nothing else.
+pub fn flows(cluster: &Cluster<'_>) -> Vec<Flow> {
+    let sites = Sites::new(cluster);
+    let members = cluster.controllers.iter().filter(|_| has_own_etcd(cluster));
+    let targets = Targets {
+        token: cluster.token_address(),
+        etcd_peers: members.map(|member| cluster.etcd_address(*member)).collect(),
+        api_endpoints: cluster.api_endpoints(),
+        konnectivity: konnectivity(cluster),
+    };
+    let dials = (0..cluster.machines.len()).flat_map(|from| dials(cluster, &targets, from));
+    let in_order = dials.sorted_by_key(|(dialler, _)| dialler.service != Service::Join);
+    let mut flows = in_order.flat_map(|(dialler, demand)| trace(cluster, &sites, &dialler, demand)).collect_vec();
+    match collapsed_balancers(cluster) {
+        Some(collapsed) => flows.extend(collapsed),
+        None => flows.extend(controllers_without_agents(cluster, &sites, &targets.konnectivity)),
+    }
+    flows.extend(sites.vrrp_flows());
+    flows
+}
+
+fn dials<'t>(cluster: &Cluster<'_>, targets: &'t Targets, from: usize) -> Vec<(Dialler<'t>, Demand)> {
+    let machine = &cluster.machines[from];
+    let mut dials = Vec::new();
+    let mut add = |service, choices: &'t [Choice], demand| {
+        let wanted = choices.iter().filter(|choice| service != Service::Etcd || choice.owner != Some(from));
+        dials.extend(wanted.map(|choice| (Dialler { from, service, choice }, demand)));
+    };
+    if from != cluster.leader() {
+        let service = if machine.role == Role::Worker { Service::Api } else { Service::Join };
+        add(service, std::slice::from_ref(&targets.token), Demand::All);
+    }
+    if machine.role != Role::Worker {
+        add(Service::Etcd, &targets.etcd_peers, Demand::All);
+    }
+    // A lone controller still talks to its own API.
+    if machine.runs_pods() || cluster.machines.len() == 1 {
+        add(Service::Api, &targets.api_endpoints, Demand::All);
+        add(Service::Konnectivity, &targets.konnectivity, Demand::All);
+    } else if cluster.control_plane_balancing().is_some() {
+        // The balancer on the holder of the virtual IP makes do with the backends that it reaches.
+        add(Service::Api, &targets.api_endpoints, Demand::Optional);
+    }
+    dials.into_iter().unique_by(|(dialler, _)| (dialler.service, &dialler.choice.host, dialler.choice.owner)).collect()
+}
+
+fn trace<'a>(cluster: &Cluster<'_>, sites: &Sites<'a>, dialler: &Dialler<'a>, demand: Demand) -> Vec<Flow> {
+    let choice = dialler.choice;
+    let port = choice.port.unwrap_or_else(|| match dialler.service {
+        Service::Join => cluster.join_port(),
+        Service::Etcd => ETCD_PEER_PORT,
+        Service::Api => cluster.api_port(),
+        Service::Konnectivity => cluster.port("konnectivity.agentPort", 8132),
+    });
+    let endpoint = Endpoint { written: choice.written.clone(), ..Endpoint::tcp(choice.host.clone(), port) };
+    let mut flows = Need { demand, ..Need::one(dialler.service.to_string(), endpoint) }.trace(sites, dialler);
+    if let (Host::Unknown { .. }, Some(owner)) = (&choice.host, choice.owner) {
+        flows.iter_mut().for_each(|flow| flow.destination = format!("port {port} of {}", cluster.name_of(owner)));
+    }
+    flows
+}
+
+fn has_own_etcd(cluster: &Cluster<'_>) -> bool {
+    cluster.setting("storage.type").is_none_or(|kind| kind.text == "etcd")
+        && cluster.node("storage.etcd.externalCluster").is_none()
+}
+
+/// Where konnectivity agents connect to.
+fn konnectivity(cluster: &Cluster<'_>) -> Vec<Choice> {
+    let leader = &cluster.machines[cluster.leader()];
+    if cluster.is_single()
+        || leader.flags.contains("konnectivity-server")
+        || !cluster.machines.iter().any(|machine| machine.runs_pods())
+    {
+        return Vec::new();
+    }
+    if cluster.node_local_balancing().is_some() {
+        return cluster.api_endpoints().into_iter().map(|endpoint| Choice { port: None, ..endpoint }).collect();
+    }
+    vec![
+        cluster
+            .external_address("konnectivity.externalAddress")
+            .unwrap_or_else(|| Choice { port: None, ..cluster.token_address() }),
+    ]
+}
+
+/// With the virtual IP as `spec.api.address`, the balancer behind that address has only itself for a backend.
+fn collapsed_balancers(cluster: &Cluster<'_>) -> Option<Vec<Flow>> {
+    let address = cluster.setting("api.address")?;
+    let virtual_ip = cluster.virtual_ip(&address.host())?;
+    let mut trace = Trace::default();
+    trace.hop(format!(
+        "every controller advertises `spec.api.address`, {}, as the endpoint of the `kubernetes` Service",
+        address.text
+    ));
+    trace.hop("the control-plane balancer takes its backends from those endpoints");
+    let others =
+        if cluster.controllers.len() > 1 { ", and only the controller that holds it gets any traffic" } else { "" };
+    let reason = format!("this is the balancer's own address, so it is its own only backend{others}");
+    let headline =
+        format!("`spec.api.address` is the virtual IP {}, so the API balancer forwards to itself", address.text);
+    let obstacle = Obstacle::new(Cause::ForwardingLoop, reason, OWN_ADDRESSES).at(virtual_ip.span.clone());
+    trace.meet(obstacle.headline(headline).about_address("every controller advertises this"));
+    let destination = Endpoint::tcp(address.host(), cluster.api_port()).to_string();
+    let flow = |controller: &usize| Flow {
+        written: Some(address.span.clone()),
+        ..Flow::new(cluster.machines[*controller].party.clone(), "the balancer's backends", &destination, trace.clone())
+    };
+    Some(cluster.controllers.iter().map(flow).collect())
+}
+
+/// Each controller needs connections from the agents. Nodes still join without, so this is a warning.
+fn controllers_without_agents(cluster: &Cluster<'_>, sites: &Sites<'_>, tunnels: &[Choice]) -> Option<Flow> {
+    let [only] = tunnels else { return None };
+    let is_balancer =
+        only.owner.is_none() && cluster.virtual_ip(&only.host).is_none() && sites.holders(&only.host).is_empty();
+    if cluster.controllers.len() < 2 || is_balancer {
+        return None;
+    }
+    let reason = "the agents connect to one controller, so logs, exec and webhooks fail through the others";
+    let help = "turn on `spec.network.nodeLocalLoadBalancing` with an address for each controller, or put a load balancer in `spec.api.externalAddress`";
+    let headline = format!("konnectivity agents reach only one of the {} controllers", cluster.controllers.len());
+    let obstacle = Obstacle::new(Cause::NoTarget, reason, help).headline(headline);
+    let worker = cluster.machines.iter().find(|machine| machine.runs_pods())?;
+    let flow = Flow::new(worker.party.clone(), Service::Konnectivity.to_string(), "every controller", obstacle.into());
+    Some(Flow { requirement: Requirement::Optional, written: only.written.clone(), ..flow })
+}

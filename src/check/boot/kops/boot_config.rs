@@ -1,0 +1,67 @@
+//! The boot config that kOps's user-data writes, and the variables around it.
+
+use std::collections::BTreeMap;
+
+use crate::document::Node;
+use crate::source::diagnostic::{Diagnostic, Result};
+use crate::userdata::{self, Part, Text};
+
+const FILE: &str = "kube_env.yaml";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    ControlPlane,
+    ApiServer,
+    Node,
+    /// It has a config, but never runs nodeup.
+    Bastion,
+}
+
+pub struct BootConfig {
+    pub role: Role,
+    pub group: String,
+    pub yaml: Node,
+    pub variables: BTreeMap<String, Text>,
+}
+
+impl BootConfig {
+    /// `None` for user-data that is not kOps's. What cannot be unwrapped is left for the script reader to report.
+    pub fn find(user_data: Text) -> Result<Option<Self>> {
+        let is_kops = |part: &Part| part.text.contains("NODEUP_URL") && part.text.contains(FILE);
+        let Some(part) = userdata::unwrap(user_data).unwrap_or_default().into_iter().find(is_kops) else {
+            return Ok(None);
+        };
+        let place = part.text.place().map(|place| place.narrow(FILE));
+        let transcript = userdata::run(&[part]);
+        let documents = transcript.file(FILE).map(|file| file.text.yaml()).transpose()?;
+        let Some(yaml) = documents.into_iter().flatten().find(|yaml| !yaml.entries().is_empty()) else {
+            let problem = Diagnostic::error(format!("this kOps boot script writes no {FILE} that can be read"));
+            return Err(problem.near(place.as_ref()).help("generate the output again").into());
+        };
+        let role = match yaml.str_at("InstanceGroupRole") {
+            Some("ControlPlane" | "Master") => Role::ControlPlane,
+            Some("APIServer") => Role::ApiServer,
+            Some("Bastion") => Role::Bastion,
+            Some(_) => Role::Node,
+            None => {
+                let problem =
+                    Diagnostic::error("this boot config has no `InstanceGroupRole`").at(&yaml.span.first_line());
+                return Err(problem.help("generate the output again").into());
+            }
+        };
+        let group = yaml.str_at("InstanceGroupName").unwrap_or_default().to_owned();
+        Ok(Some(Self { role, group, yaml, variables: transcript.variables }))
+    }
+
+    /// A list field, or the single value that older releases wrote in its place.
+    pub fn list(&self, path: &str, older: &str) -> &[Node] {
+        match self.yaml.items_at(path) {
+            [] => self.yaml.at(older).map_or(&[], std::slice::from_ref),
+            items => items,
+        }
+    }
+
+    pub fn variable(&self, name: &str) -> Option<&Text> {
+        self.variables.get(name).filter(|value| !value.is_empty())
+    }
+}

@@ -1,0 +1,181 @@
+//! Everything that one group needs in order to boot, by its role.
+
+use super::boot_config::{BootConfig, Role};
+use super::downloads::Downloads;
+use super::retry::{NEVER, Retries};
+use super::services::{Service, Services};
+use super::store::{Object, Store};
+use super::{API_PORT, CONTROLLER_PORT, hash};
+use crate::check::model::url::Authority;
+use crate::check::network::aws::{AwsNetwork, Id, METADATA_IPV4};
+use crate::check::{Cause, Endpoint, Flow, FlowSource, FlowVerdict, Host, Need, Obstacle};
+use crate::document::Node;
+use crate::facts::Facts;
+use crate::facts::cloud::Cloud;
+use crate::source::diagnostic::Result;
+
+/// The etcd clusters by client port. The config says 127.0.0.1; an API-server-only node swaps their names in.
+pub const ETCD_CLUSTERS: [(u16, &str); 3] = [(4001, "main"), (4002, "events"), (4004, "leases")];
+
+pub struct Group<'a> {
+    pub machine: Id,
+    pub boot: BootConfig,
+    pub cluster: String,
+    /// The nodeup config.
+    pub config: Option<Node>,
+    object: Option<Object<'a>>,
+    instance_type: Option<&'a str>,
+}
+
+impl<'a> Group<'a> {
+    pub fn new(machine: Id, boot: BootConfig, instance_type: Option<&'a str>, store: &Store<'a>) -> Result<Self> {
+        let object = store.nodeup_config(&boot.group);
+        let config = object.map(|object| object.yaml()).transpose()?.flatten();
+        let cluster =
+            boot.yaml.str_at("ClusterName").or(config.as_ref().and_then(|config| config.str_at("ClusterName")));
+        let cluster = cluster.or(store.spec.as_ref().and_then(|spec| spec.str_at("metadata.name")));
+        let cluster = cluster.unwrap_or_default().to_ascii_lowercase();
+        Ok(Self { machine, boot, cluster, config, object, instance_type })
+    }
+
+    pub fn uses_gossip(&self) -> bool {
+        let flag = |name| self.config.as_ref().and_then(|config| config.get(name)?.as_bool());
+        flag("usesLegacyGossip").unwrap_or(self.cluster.ends_with(".k8s.local") && flag("usesNoneDNS") != Some(true))
+    }
+
+    pub fn flows(&self, network: &AwsNetwork, services: &Services, facts: &Facts) -> Vec<Flow> {
+        let Some(machine) = network.machines.get(&self.machine).filter(|_| self.boot.role != Role::Bastion) else {
+            return Vec::new();
+        };
+        let servers = self.config_servers();
+        let architecture = self.instance_type.map(|name| Cloud::new(facts, "").machine(name).architecture);
+        let service_needs = self.service_needs(&servers);
+        let mut needs = self.configured_needs();
+        needs.extend(Downloads::of(&self.boot, self.config.as_ref(), architecture));
+        needs.push(Need::one("instance metadata", Endpoint::tcp(Host::Ip(METADATA_IPV4), 80)));
+
+        let mut flows = Vec::new();
+        let config = self.config_flow(machine.flow_source());
+        for placement in network.placements(machine) {
+            let mut later = Vec::new();
+            let mut doomed = config.verdict() == FlowVerdict::Blocked;
+            let of_services =
+                service_needs.iter().map(|(service, need)| services.trace(*service, need, network, &placement));
+            for mut traced in of_services.chain(needs.iter().map(|need| need.trace(&network, &placement))) {
+                if traced.iter().all(|flow| flow.verdict() == FlowVerdict::Blocked) {
+                    doomed = true;
+                    traced.iter_mut().for_each(|flow| flow.cost = Some(NEVER.to_owned()));
+                }
+                later.extend(traced);
+            }
+            let mut first = services.trace(Service::Controller, &servers, network, &placement);
+            first.iter_mut().zip(&servers.endpoints).for_each(|(flow, server)| self.block_gossip_name(flow, server));
+            Retries::from(facts.nodeup).price(&mut first, doomed);
+            flows.extend(first.into_iter().chain(later));
+        }
+        flows.push(config);
+        flows
+    }
+
+    fn config_servers(&self) -> Need {
+        let servers = self.boot.list("ConfigServer.servers", "ConfigServer.server").iter().filter_map(url_endpoint);
+        let own_name = Host::Name(self.internal_name("kops-controller"));
+        let endpoints = servers.flat_map(|server| match self.hosts_file(server.port) {
+            pinned if server.host == own_name && !pinned.is_empty() => pinned,
+            _ => vec![server],
+        });
+        let mut endpoints: Vec<_> = endpoints.collect();
+        if endpoints.is_empty() && self.boot.role == Role::Node && self.boot.yaml.get("ConfigBase").is_none() {
+            // With neither a server nor a store, a node is as lost as with a URL that has no host.
+            endpoints.push(
+                Endpoint::tcp(Host::Name(String::new()), CONTROLLER_PORT).written_at(self.boot.yaml.span.first_line()),
+            );
+        }
+        Service::Controller.need(endpoints)
+    }
+
+    /// After its config, a node asks kops-controller for certificates, this time by name, and joins the API server.
+    fn service_needs(&self, config_servers: &Need) -> Vec<(Service, Need)> {
+        if self.boot.role == Role::ControlPlane {
+            return Vec::new();
+        }
+        let mut controller = self.by_name("kops-controller", CONTROLLER_PORT);
+        controller.retain(|again| {
+            !config_servers.endpoints.iter().any(|server| (&server.host, server.port) == (&again.host, again.port))
+        });
+        let services = [(Service::Controller, controller), (Service::ApiServer, self.by_name("api", API_PORT))];
+        let needed = services.into_iter().filter(|(_, endpoints)| !endpoints.is_empty());
+        needed.map(|(service, endpoints)| (service, service.need(endpoints))).collect()
+    }
+
+    /// The cluster's own addresses that the nodeup config gives to components.
+    fn configured_needs(&self) -> Vec<Need> {
+        let Some(config) = &self.config else { return Vec::new() };
+        let proxy = config.at("KubeProxy.master").and_then(url_endpoint);
+        let lists = ["etcdServers", "etcdServersOverrides"]
+            .map(|list| config.items_at(&format!("APIServerConfig.KubeAPIServer.{list}")));
+        let etcd = lists.into_iter().flatten().filter_map(url_endpoint).filter_map(|server| self.etcd(server));
+        let proxy = proxy.map(|server| Need::one("kube-proxy's API server", server));
+        proxy.into_iter().chain(etcd.map(|server| Need::one("etcd", server))).collect()
+    }
+
+    fn etcd(&self, server: Endpoint) -> Option<Endpoint> {
+        if !server.host.is_loopback() {
+            return Some(server);
+        }
+        let (_, cluster) =
+            ETCD_CLUSTERS.iter().find(|(port, _)| *port == server.port && self.boot.role == Role::ApiServer)?;
+        Some(Endpoint { host: Host::Name(self.internal_name(&format!("{cluster}.etcd"))), ..server })
+    }
+
+    pub fn internal_name(&self, service: &str) -> String {
+        format!("{service}.internal.{}", self.cluster)
+    }
+
+    /// nodeup writes `APIServerIPs` to /etc/hosts for both the API server's name and kops-controller's.
+    fn hosts_file(&self, port: u16) -> Vec<Endpoint> {
+        let addresses = self.boot.list("APIServerIPs", "APIServerIP").iter();
+        addresses
+            .filter_map(|ip| Some(Endpoint::tcp(Host::parse(ip.as_str()?), port).written_at(ip.span.clone())))
+            .collect()
+    }
+
+    fn by_name(&self, service: &str, port: u16) -> Vec<Endpoint> {
+        let mut endpoints = self.hosts_file(port);
+        if endpoints.is_empty() {
+            let written = self.boot.yaml.get("ClusterName").map(|name| name.span.clone());
+            endpoints.push(Endpoint { written, ..Endpoint::tcp(Host::Name(self.internal_name(service)), port) });
+        }
+        endpoints
+    }
+
+    /// Gossip names resolve only once nodeup has the config that installs the gossip agent.
+    fn block_gossip_name(&self, flow: &mut Flow, server: &Endpoint) {
+        if self.uses_gossip() && matches!(&server.host, Host::Name(name) if name.ends_with(&self.cluster)) {
+            let reason = format!(
+                "{} is a gossip name, and the gossip agent is installed by the config that this server holds",
+                server.host
+            );
+            let help = "let nodes read their config from the state store, or bake the server's addresses";
+            flow.trace =
+                Obstacle::new(Cause::UnresolvableName, reason, help).about_address("does not resolve yet").into();
+        }
+    }
+
+    fn config_flow(&self, source: FlowSource) -> Flow {
+        let baked = self.boot.yaml.get("NodeupConfigHash");
+        let trace = hash::verify(&self.boot.group, baked.and_then(Node::as_str), self.object);
+        Flow {
+            cost: trace.blocker.is_some().then(|| NEVER.to_owned()),
+            written: baked.map(|hash| hash.span.clone()),
+            ..Flow::new(source, "", "its nodeup config", trace)
+        }
+    }
+}
+
+/// A URL in a field. An etcd override has the resources that it serves before a `#`.
+fn url_endpoint(field: &Node) -> Option<Endpoint> {
+    let authority = Authority::parse(field.as_str()?.rsplit('#').next()?);
+    let endpoint = Endpoint::tcp(Host::parse(authority.host), authority.port_number().unwrap_or(API_PORT));
+    Some(endpoint.written_at(field.span.narrow(authority.host)))
+}

@@ -1,0 +1,5 @@
+//! What each machine needs in order to boot, read from its boot config.
+
+pub mod k0sctl;
+pub mod kops;
+pub mod script;

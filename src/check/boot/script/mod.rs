@@ -1,0 +1,145 @@
+//! What a hand-written boot script dials: downloads, cloud APIs and the address that it joins at.
+//!
+//! Only what a known program is told to connect to counts. An address in a certificate name, a
+//! comment or an `echo` is never an argument of one, so it needs no rule of its own.
+
+mod address;
+mod aws_cli;
+mod dials;
+mod downloads;
+mod installers;
+mod invocation;
+mod joins;
+mod launches;
+mod packages;
+mod proxy;
+#[cfg(test)]
+mod tests;
+
+use std::cell::RefCell;
+use std::collections::HashSet;
+use std::net::IpAddr;
+
+pub use downloads::{CURL_VALUED, KUBECTL_VALUED, NC_VALUED, WGET_VALUED, socket};
+pub use installers::installer;
+pub use invocation::{Arguments, Invocation};
+pub use joins::{KUBEADM_VALUED, kubeadm_addresses, settings};
+pub use launches::trace;
+
+use dials::Dial;
+
+use crate::check::Host;
+use crate::source::{Base, Source, Span};
+use crate::terraform::{self, Value};
+use crate::userdata::{self, Gap, Kind, Knowledge, Part, Step, Text, Transcript};
+
+/// What is known of the machine that runs the user-data.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Machine<'a> {
+    pub region: Option<&'a str>,
+    /// Its own private address, if that is fixed.
+    pub address: Option<IpAddr>,
+    /// Other machines run the same script, so each arm of a branch on a machine's identity runs on one of them.
+    pub has_twins: bool,
+}
+
+/// One machine's first boot.
+pub struct Boot {
+    pub transcript: Transcript,
+    pub address: Option<IpAddr>,
+    region: Option<String>,
+    has_twins: bool,
+    /// What the transcript was read from, if that is a Terraform value and not a file.
+    script: Option<terraform::Script>,
+    /// The hosts found so far that are part of a sensitive value.
+    sensitive_hosts: RefCell<HashSet<Host>>,
+}
+
+/// What the shell reader is told.
+struct ShellContext<'a> {
+    machine: Machine<'a>,
+    hostname: Option<&'a str>,
+    script: Option<&'a terraform::Script>,
+}
+
+impl Knowledge for ShellContext<'_> {
+    fn hostname(&self) -> Option<&str> {
+        self.hostname
+    }
+
+    fn output_of(&self, step: &Step) -> Option<String> {
+        let asks = |ending: &str| step.arguments().iter().any(|word| word.ends_with(ending));
+        if asks("/local-ipv4") || (step.program() == "hostname" && (asks("-I") || asks("-i"))) {
+            return self.machine.address.map(|address| address.to_string());
+        }
+        self.machine.region.filter(|_| asks("/placement/region")).map(str::to_owned)
+    }
+
+    fn is_symbolic(&self, text: &str) -> bool {
+        self.script.is_some_and(|script| script.placeholders_in(text).next().is_some())
+    }
+}
+
+impl Boot {
+    /// Follows a `user_data` or `user_data_base64` value.
+    pub fn of_value(user_data: &Value, machine: Machine<'_>) -> Self {
+        let script = user_data.script();
+        let text = Text::from(&Source::new(Base::Tree, "user-data", script.text()).whole());
+        let boot = Self::follow(text, &ShellContext { machine, hostname: None, script: Some(&script) });
+        Self { script: Some(script), ..boot }
+    }
+
+    /// Follows a file of user-data, for a host that has this name unless the file gives it another.
+    pub fn of_file(file: &Source, hostname: &str) -> Self {
+        Self::follow(
+            Text::from(&file.whole()),
+            &ShellContext { machine: Machine::default(), hostname: Some(hostname), script: None },
+        )
+    }
+
+    fn follow(text: Text, context: &ShellContext<'_>) -> Self {
+        let place = text.place().map(|place| place.first_line());
+        let transcript = match userdata::unwrap(text) {
+            Ok(mut parts) => {
+                // What starts with a value that is not known may well be a script.
+                let is_open =
+                    |part: &&mut Part| context.is_symbolic(part.text.split_whitespace().next().unwrap_or_default());
+                parts.iter_mut().filter(is_open).for_each(|part| part.kind = Kind::Script);
+                userdata::run_with(&parts, context)
+            }
+            Err(error) => {
+                let mut transcript = Transcript::default();
+                transcript
+                    .gaps
+                    .extend(error.0.into_iter().map(|problem| Gap { reason: problem.message, place: place.clone() }));
+                transcript
+            }
+        };
+        let Machine { region, address, has_twins } = context.machine;
+        Self {
+            transcript,
+            address,
+            region: region.map(str::to_owned),
+            has_twins,
+            script: None,
+            sensitive_hosts: RefCell::default(),
+        }
+    }
+
+    /// Where a place in the transcript is in the user's own files.
+    pub fn locate(&self, place: Option<&Span>) -> Option<Span> {
+        let place = place?;
+        Some(self.script.as_ref().map_or_else(|| place.clone(), |script| script.span(place.range())))
+    }
+
+    /// `text` as it may be shown: symbols by name, holes as `…`, and no sensitive value.
+    pub fn spell(&self, text: &str) -> String {
+        let text = text.replace(userdata::Hole::is_mark, "…");
+        self.script.as_ref().map_or_else(|| text.clone(), |script| script.spell(&text))
+    }
+
+    /// Whether `text` holds neither a symbol nor a hole.
+    pub fn is_known(&self, text: &str) -> bool {
+        !text.contains(userdata::Hole::is_mark) && self.placeholders(text).next().is_none()
+    }
+}

@@ -1,0 +1,156 @@
+//! What a machine must reach in order to boot. Readers produce needs; a [`Network`] traces them.
+
+use std::fmt;
+use std::net::{IpAddr, SocketAddr};
+
+use super::flow::{Flow, FlowSource, FlowVerdict, Requirement, Trace};
+use crate::net::canonical_name;
+use crate::source::Span;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, strum::Display, serde::Deserialize)]
+#[strum(serialize_all = "UPPERCASE")]
+#[serde(rename_all = "lowercase")]
+pub enum Protocol {
+    #[default]
+    Tcp,
+    Udp,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+pub enum Direction {
+    Ingress,
+    Egress,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Host {
+    Ip(IpAddr),
+    /// In lower case, without a final dot.
+    Name(String),
+    /// Known only after apply, such as the `dns_name` of `aws_lb.api`.
+    Attribute {
+        resource: String,
+        attribute: String,
+    },
+    /// Text that could not be worked out: what it depends on, and how to supply that.
+    Unknown {
+        reason: String,
+        help: String,
+    },
+}
+
+impl Host {
+    /// How a [`Host::Unknown`] is shown.
+    pub const UNKNOWN: &str = "(unknown)";
+
+    /// A literal, with or without brackets, or else a name.
+    pub fn parse(text: &str) -> Self {
+        match text.trim_matches(['[', ']']).parse() {
+            Ok(ip) => Self::Ip(ip),
+            Err(_) => Self::Name(canonical_name(text)),
+        }
+    }
+
+    pub fn is_loopback(&self) -> bool {
+        match self {
+            Self::Ip(ip) => ip.is_loopback() || ip.is_unspecified(),
+            Self::Name(name) => name == "localhost",
+            _ => false,
+        }
+    }
+}
+
+impl fmt::Display for Host {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Ip(ip) => ip.fmt(f),
+            Self::Name(name) => f.write_str(name),
+            Self::Attribute { resource, attribute } => write!(f, "{resource}.{attribute}"),
+            Self::Unknown { .. } => f.write_str(Self::UNKNOWN),
+        }
+    }
+}
+
+/// It displays as `host:port`, with `/udp` after a UDP port.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Endpoint {
+    pub host: Host,
+    pub port: u16,
+    pub protocol: Protocol,
+    /// Where the host is written, if it is.
+    pub written: Option<Span>,
+}
+
+impl Endpoint {
+    pub fn tcp(host: Host, port: u16) -> Self {
+        Self { host, port, protocol: Protocol::Tcp, written: None }
+    }
+
+    pub fn written_at(self, span: Span) -> Self {
+        Self { written: Some(span), ..self }
+    }
+}
+
+impl fmt::Display for Endpoint {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.host {
+            Host::Ip(ip) => SocketAddr::new(*ip, self.port).fmt(f)?,
+            host => write!(f, "{host}:{}", self.port)?,
+        }
+        if self.protocol == Protocol::Udp { f.write_str("/udp") } else { Ok(()) }
+    }
+}
+
+/// How many of a need's endpoints must work.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Demand {
+    /// Cluster addresses: each dead one costs a booting machine time, even beside a live one.
+    All,
+    /// Mirrors: a dead one beside a live one is a warning.
+    Any,
+    /// The boot goes on without it, so a dead one is a warning.
+    Optional,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Need {
+    /// Completes "nodes cannot reach …", as in "kops-controller" or "the nodeup download".
+    pub purpose: String,
+    pub demand: Demand,
+    pub endpoints: Vec<Endpoint>,
+}
+
+/// Somewhere that packets can be followed through.
+pub trait Network {
+    /// A machine in one of the places where it can start.
+    type Origin;
+
+    fn flow_source(&self, origin: &Self::Origin) -> FlowSource;
+
+    fn trace(&self, origin: &Self::Origin, endpoint: &Endpoint) -> Trace;
+}
+
+impl Need {
+    pub fn one(purpose: impl Into<String>, endpoint: Endpoint) -> Self {
+        Self { purpose: purpose.into(), demand: Demand::All, endpoints: vec![endpoint] }
+    }
+
+    /// One flow for each endpoint, in order.
+    pub fn trace<N: Network>(&self, network: &N, origin: &N::Origin) -> Vec<Flow> {
+        let source = network.flow_source(origin);
+        let trace = |endpoint: &Endpoint| Flow {
+            written: endpoint.written.clone(),
+            ..Flow::new(source.clone(), &self.purpose, endpoint.to_string(), network.trace(origin, endpoint))
+        };
+        let mut flows: Vec<Flow> = self.endpoints.iter().map(trace).collect();
+        let best = flows.iter().map(Flow::verdict).min().unwrap_or(FlowVerdict::Reachable);
+        for flow in &mut flows {
+            let has_better_mirror = self.demand == Demand::Any && flow.verdict() > best;
+            if has_better_mirror || self.demand == Demand::Optional {
+                flow.requirement = Requirement::Optional;
+            }
+        }
+        flows
+    }
+}

@@ -1,0 +1,113 @@
+//! Which resource an `…_id`, an ARN or a name stands for.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use super::values::{Attributes, doubt_about};
+use super::{Reader, id_of};
+use crate::check::model::known::Known;
+use crate::check::network::aws::model::Id;
+use crate::terraform::{Mode, Reason, Resource, Value};
+
+/// The types that others may refer to by name.
+const NAMED: [&str; 5] =
+    ["aws_autoscaling_group", "aws_elb", "aws_launch_configuration", "aws_launch_template", "aws_security_group"];
+
+/// What every VPC comes with.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum BuiltIn {
+    RouteTable,
+    SecurityGroup,
+    Acl,
+}
+
+/// The resource type that takes each over, and its attribute that says which VPC's.
+const ADOPTERS: [(BuiltIn, &str, &str); 3] = [
+    (BuiltIn::RouteTable, "aws_default_route_table", "default_route_table_id"),
+    (BuiltIn::SecurityGroup, "aws_default_security_group", "vpc_id"),
+    (BuiltIn::Acl, "aws_default_network_acl", "default_network_acl_id"),
+];
+
+#[derive(Default)]
+pub struct BuiltIns(HashMap<(BuiltIn, Id), Id>);
+
+impl BuiltIns {
+    /// It goes by the resource that takes it over, or else by the VPC's attribute for it.
+    pub fn of(&self, built_in: BuiltIn, vpc: &str) -> Id {
+        let attribute = match built_in {
+            BuiltIn::RouteTable => "main_route_table_id",
+            BuiltIn::SecurityGroup => "default_security_group_id",
+            BuiltIn::Acl => "default_network_acl_id",
+        };
+        self.0.get(&(built_in, vpc.into())).cloned().unwrap_or_else(|| format!("{vpc}.{attribute}").into())
+    }
+}
+
+impl<'a> Reader<'a> {
+    pub(super) fn index_names(&mut self) {
+        for (built_in, kind, attribute) in ADOPTERS {
+            for resource in self.all(&[kind]) {
+                let Some(value) = resource.get(attribute) else { continue };
+                let vpc =
+                    value.as_reference().map_or_else(|| self.identity_or_label(value), |it| it.address.as_str().into());
+                self.built_ins.0.insert((built_in, vpc), id_of(resource));
+            }
+        }
+        for resource in self.all(&NAMED) {
+            if let Some(name) = resource.get("name").filter(|name| name.as_unknown().is_none()) {
+                self.by_name.insert((resource.address.kind(), name.to_string()), id_of(resource));
+            }
+        }
+    }
+
+    /// The address of the resource that `value` refers to, or the AWS ID that it spells out.
+    pub(super) fn identity(&self, value: &Value) -> Known<Id> {
+        let Some(reference) = value.as_reference() else {
+            let id = value.as_str().ok_or_else(|| doubt_about(value, "an ID"))?;
+            return Ok(id.trim_start_matches("/hostedzone/").into());
+        };
+        let address = reference.address.as_str();
+        Ok(match reference.attribute() {
+            "main_route_table_id" | "default_route_table_id" => self.built_ins.of(BuiltIn::RouteTable, address),
+            "default_security_group_id" => self.built_ins.of(BuiltIn::SecurityGroup, address),
+            "default_network_acl_id" => self.built_ins.of(BuiltIn::Acl, address),
+            "id" if reference.address.kind() == "aws_vpc_peering_connection_accepter" => {
+                let accepter = self.configuration.resource(&reference.address);
+                let accepted = accepter.and_then(|accepter| accepter.get("vpc_peering_connection_id")?.as_reference());
+                accepted.map_or(address, |connection| connection.address.as_str()).into()
+            }
+            "id" | "arn" | "zone_id" | "allocation_id" | "name" => address.into(),
+            _ if reference.address.mode() == Mode::Data => reference.to_string().into(),
+            _ => address.into(),
+        })
+    }
+
+    /// [`Reader::identity`] of an attribute that may be absent.
+    pub(super) fn linked(&self, block: &Value, names: &[&str]) -> Option<Known<Id>> {
+        block.first(names).map(|value| self.identity(value))
+    }
+
+    /// [`Reader::identity`], where the value may also be the name of a resource of one of [`NAMED`].
+    pub(super) fn named(&self, kind: &'a str, value: &Value) -> Known<Id> {
+        let by_name = value.as_symbol().is_none().then(|| self.by_name.get(&(kind, value.to_string()))).flatten();
+        by_name.map_or_else(|| self.identity(value), |id| Ok(id.clone()))
+    }
+
+    /// An ID even for an unknown, named after what it comes from, so that what hangs on it can still be judged.
+    pub(super) fn identity_or_label(&self, value: &Value) -> Id {
+        self.identity(value).unwrap_or_else(|_| match value.why_unknown().as_ref().map(|unknown| unknown.reason()) {
+            Some(Reason::UnsetVariable(name)) => format!("var.{name}").into(),
+            Some(Reason::MissingModule { address, .. }) => address.as_str().into(),
+            _ => format!("the value at {}", value.span()).into(),
+        })
+    }
+}
+
+/// What people call a resource. kOps's names are `<name>.<cluster>`, and its resources are named after them.
+pub fn short_name(resource: &Resource) -> Arc<str> {
+    let tag = |key| resource.get("tags").and_then(|tags| tags.get(key)?.as_str());
+    let own = tag("Name")
+        .zip(tag("KubernetesCluster"))
+        .and_then(|(name, cluster)| name.strip_suffix(cluster)?.strip_suffix('.'));
+    own.unwrap_or(resource.address.as_str()).into()
+}

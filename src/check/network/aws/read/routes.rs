@@ -1,0 +1,156 @@
+//! Route tables, their associations, and the routes that VPC endpoints add.
+
+use super::identity::BuiltIn;
+use super::values::{Attributes, doubt_about, header, is_from_missing_module, may_not_exist};
+use super::{Reader, id_of};
+use crate::check::model::known::{Doubt, Known, exists};
+use crate::check::network::aws::address::{Family, Range};
+use crate::check::network::aws::model::{Gateway, Id, Route, RouteTable, UnseenKind};
+use crate::source::Span;
+use crate::terraform::{Resource, Value};
+
+/// The attributes that name a route's target, with what an unseen one is.
+const TARGETS: [(&str, UnseenKind); 11] = [
+    ("nat_gateway_id", UnseenKind::Nat),
+    ("transit_gateway_id", UnseenKind::Transit),
+    ("vpc_peering_connection_id", UnseenKind::Peering),
+    ("gateway_id", UnseenKind::Other),
+    ("egress_only_gateway_id", UnseenKind::Other),
+    ("network_interface_id", UnseenKind::Other),
+    ("instance_id", UnseenKind::Other),
+    ("vpc_endpoint_id", UnseenKind::Other),
+    ("core_network_arn", UnseenKind::Other),
+    ("local_gateway_id", UnseenKind::Other),
+    ("carrier_gateway_id", UnseenKind::Other),
+];
+
+impl Reader<'_> {
+    pub(super) fn read_routes(&mut self) {
+        for resource in self.all(&["aws_route_table", "aws_default_route_table"]) {
+            let blocks = resource.items_of("route").iter();
+            let routes = blocks
+                .flat_map(|block| self.routes(id_of(resource), block, block.may_exist().map(Doubt::from), block.span()))
+                .collect();
+            let id = id_of(resource);
+            self.network.incomplete.remove(&id);
+            self.network.route_tables.insert(id, RouteTable { routes, place: header(resource) });
+        }
+        for resource in self.all(&["aws_route"]) {
+            let routes = self.routes(id_of(resource), &resource.body, may_not_exist(resource), &resource.span);
+            self.add_routes(resource.get("route_table_id"), routes);
+        }
+        self.read_gateway_endpoints();
+        self.read_associations();
+    }
+
+    /// An `aws_route`, or a `route` block, which drops the `destination_` from its attributes.
+    fn routes(&mut self, id: Id, block: &Value, doubt: Option<Doubt>, place: &Span) -> Vec<Route> {
+        let range = |names: &[&str], family| block.first(names).map(|value| self.range(value, family));
+        let mut destinations: Vec<Range> =
+            block.first(&["destination_prefix_list_id"]).map(|list| self.prefix_list(list)).unwrap_or_default();
+        destinations.extend(range(&["destination_cidr_block", "cidr_block"], Family::Ipv4));
+        destinations.extend(range(&["destination_ipv6_cidr_block", "ipv6_cidr_block"], Family::Ipv6));
+        let target = TARGETS.iter().find_map(|(name, kind)| Some((block.first(&[name])?, *kind)));
+        let Some((target, kind)) = target.filter(|(target, _)| target.as_str() != Some("local")) else {
+            return Vec::new();
+        };
+        let gateway = self.gateway(target, kind);
+        let route = |destination| Route {
+            id: id.clone(),
+            destination,
+            gateway: gateway.clone(),
+            doubt: doubt.clone(),
+            place: Some(place.first_line()),
+        };
+        destinations.into_iter().map(route).collect()
+    }
+
+    fn add_routes(&mut self, table: Option<&Value>, routes: Vec<Route>) {
+        let Some(table) = table.filter(|table| !is_from_missing_module(table)) else { return };
+        match self.route_table(table) {
+            Ok(id) => self.network.route_tables.entry(id).or_default().routes.extend(routes),
+            Err(doubt) => {
+                for table in self.network.route_tables.values_mut() {
+                    table
+                        .routes
+                        .extend(routes.iter().map(|route| Route { doubt: Some(doubt.clone()), ..route.clone() }));
+                }
+            }
+        }
+    }
+
+    /// The table that `value` names. One that the files do not create may hold more than they show.
+    fn route_table(&mut self, value: &Value) -> Known<Id> {
+        let id = self.identity(value)?;
+        if !self.network.route_tables.contains_key(&id) {
+            let reason = format!("the route table {id} already exists, so its other routes are not in the files");
+            let doubt = Doubt::new(reason, "declare the routes that booting needs, or accept this unknown");
+            self.network.incomplete.entry(id.clone()).or_insert(doubt);
+            self.network.route_tables.insert(id.clone(), RouteTable::default());
+        }
+        Ok(id)
+    }
+
+    /// A gateway endpoint adds a route to its tables, with no `aws_route`.
+    fn read_gateway_endpoints(&mut self) {
+        for resource in self.all(&["aws_vpc_endpoint"]) {
+            for table in resource.items_of("route_table_ids") {
+                self.route_to_endpoint(resource, table, may_not_exist(resource));
+            }
+        }
+        for association in self.all(&["aws_vpc_endpoint_route_table_association"]) {
+            let endpoint = association.get("vpc_endpoint_id").and_then(Value::as_reference);
+            let endpoint = endpoint.and_then(|endpoint| self.configuration.resource(&endpoint.address));
+            if let Some((endpoint, table)) = endpoint.zip(association.get("route_table_id")) {
+                self.route_to_endpoint(endpoint, table, may_not_exist(association));
+            }
+        }
+    }
+
+    fn route_to_endpoint(&mut self, endpoint: &Resource, table: &Value, doubt: Option<Doubt>) {
+        let id = id_of(endpoint);
+        let unreadable = || {
+            Range::Unknown(
+                Family::Ipv4,
+                doubt_about(endpoint.get("service_name").unwrap_or(&endpoint.body), "a service"),
+            )
+        };
+        let destination = self.service_of(endpoint).map_or_else(unreadable, Range::Service);
+        self.network.gateways.insert(id.clone(), Gateway::Endpoint);
+        self.add_routes(
+            Some(table),
+            vec![Route { id: id.clone(), destination, gateway: Ok(id), doubt, place: header(endpoint) }],
+        );
+    }
+
+    fn read_associations(&mut self) {
+        let mut strays = None;
+        for resource in self.all(&["aws_route_table_association"]) {
+            let Some((subnet, table)) = resource.get("subnet_id").zip(resource.get("route_table_id")) else { continue };
+            let table = exists(&may_not_exist(resource)).and(self.route_table(table));
+            match self.identity(subnet) {
+                Ok(_) => {
+                    let id = self.subnet(subnet);
+                    self.network.subnets.entry(id).and_modify(|subnet| subnet.route_table = table);
+                }
+                Err(doubt) if !is_from_missing_module(subnet) => strays = Some(doubt),
+                Err(_) => {}
+            }
+        }
+        let mut main_tables = std::collections::HashMap::new();
+        for resource in self.all(&["aws_main_route_table_association"]) {
+            let Some((vpc, table)) = resource.get("vpc_id").zip(resource.get("route_table_id")) else { continue };
+            main_tables.insert(self.vpc(vpc), exists(&may_not_exist(resource)).and(self.route_table(table)));
+        }
+        let on_main = self
+            .network
+            .subnets
+            .values_mut()
+            .filter(|subnet| subnet.route_table == Ok(self.built_ins.of(BuiltIn::RouteTable, &subnet.vpc)));
+        for subnet in on_main {
+            if let Some(table) = strays.clone().map(Err).or(main_tables.get(&subnet.vpc).cloned()) {
+                subnet.route_table = table;
+            }
+        }
+    }
+}

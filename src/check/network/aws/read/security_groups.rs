@@ -1,0 +1,133 @@
+//! Security groups, with their rules in all three spellings.
+
+use std::collections::HashSet;
+
+use ipnet::IpNet;
+
+use super::identity::BuiltIn;
+use super::values::{Attributes, header, is_from_missing_module, may_not_exist};
+use super::{Reader, id_of};
+use crate::check::Direction;
+use crate::check::model::known::{Doubt, Known};
+use crate::check::network::aws::address::{Family, Range};
+use crate::check::network::aws::model::{Id, Membership, Peer, Rule, SecurityGroup, Traffic};
+use crate::terraform::{Resource, Value};
+
+impl Reader<'_> {
+    pub(super) fn read_security_groups(&mut self) {
+        self.add_default_groups();
+        let mut inline = HashSet::new();
+        for resource in self.all(&["aws_security_group", "aws_default_security_group"]) {
+            let id = id_of(resource);
+            // Unlike AWS's own, a group that Terraform manages starts with no egress.
+            let mut group = SecurityGroup { place: header(resource), ..SecurityGroup::default() };
+            for (name, direction) in [("ingress", Direction::Ingress), ("egress", Direction::Egress)] {
+                if owns_rules(resource, name) {
+                    inline.insert((id.clone(), direction));
+                }
+                for block in resource.items_of(name) {
+                    let doubt = block.may_exist().map(Doubt::from);
+                    let rules = self.rules(&id_of(resource), block, direction, Ok(id.clone()));
+                    group.rules.extend(rules.into_iter().map(|rule| Rule { doubt: doubt.clone(), ..rule }));
+                }
+            }
+            self.network.security_groups.insert(id, group);
+        }
+        let separate =
+            ["aws_security_group_rule", "aws_vpc_security_group_ingress_rule", "aws_vpc_security_group_egress_rule"];
+        for resource in self.all(&separate) {
+            self.read_separate_rule(resource, &inline);
+        }
+    }
+
+    /// A new VPC's default group admits its own members and lets everything out.
+    fn add_default_groups(&mut self) {
+        for (vpc, _) in self.network.vpcs.iter().filter(|(_, vpc)| vpc.unseen.is_none()) {
+            let id = self.built_ins.of(BuiltIn::SecurityGroup, vpc);
+            let peers = [
+                (Direction::Ingress, Peer::Group(id.clone())),
+                (Direction::Egress, Peer::Range(Range::Net(IpNet::V4(Default::default())))),
+                (Direction::Egress, Peer::Range(Range::Net(IpNet::V6(Default::default())))),
+            ];
+            let rules =
+                peers.map(|(direction, peer)| Rule::new(id.clone(), direction, Ok(Traffic::ALL), Ok(peer))).to_vec();
+            self.network.security_groups.insert(id, SecurityGroup { rules, ..SecurityGroup::default() });
+        }
+    }
+
+    fn read_separate_rule(&mut self, resource: &Resource, inline: &HashSet<(Id, Direction)>) {
+        let Some(owner) = resource.get("security_group_id").filter(|owner| !is_from_missing_module(owner)) else {
+            return;
+        };
+        let group = self.identity(owner);
+        let is_egress = match resource.address.kind() {
+            "aws_security_group_rule" => resource.body.is("type", "egress", "").value,
+            kind => Ok(kind.ends_with("egress_rule")),
+        };
+        let doubt = may_not_exist(resource).or(is_egress.clone().err()).or(group.clone().err());
+        for direction in [Direction::Ingress, Direction::Egress] {
+            if is_egress == Ok(direction == Direction::Ingress) {
+                continue;
+            }
+            let overwritten = group.as_ref().is_ok_and(|id| inline.contains(&(id.clone(), direction)));
+            let rules = self.rules(&id_of(resource), &resource.body, direction, group.clone());
+            let rules = rules.into_iter().map(|rule| Rule { doubt: doubt.clone(), overwritten, ..rule });
+            match &group {
+                Ok(id) => self.security_group(id, Some(owner)).rules.extend(rules),
+                Err(_) => self.network.stray_rules.extend(rules),
+            }
+        }
+    }
+
+    /// One rule for each peer. No spelling uses another's attribute to mean something else.
+    fn rules(&self, id: &Id, block: &Value, direction: Direction, own_group: Known<Id>) -> Vec<Rule> {
+        let protocol = if block.get("ip_protocol").is_some() { "ip_protocol" } else { "protocol" };
+        let Some(traffic) = block.traffic(protocol) else { return Vec::new() };
+        let items = |names: &[&str]| block.first(names).map_or(&[][..], Value::items).iter();
+        let ipv4 = items(&["cidr_blocks", "cidr_ipv4"]).map(|value| self.range(value, Family::Ipv4));
+        let ipv6 = items(&["ipv6_cidr_blocks", "cidr_ipv6"]).map(|value| self.range(value, Family::Ipv6));
+        let listed = items(&["prefix_list_ids", "prefix_list_id"]).flat_map(|value| self.prefix_list(value));
+        let groups = items(&["security_groups", "source_security_group_id", "referenced_security_group_id"])
+            .map(|value| self.named("aws_security_group", value));
+        let itself = block.flag_or("self", false).value.and_then(|on| on.then_some(own_group).transpose()).transpose();
+        let peers = ipv4.chain(ipv6).chain(listed).map(|range| Ok(Peer::Range(range)));
+        let peers = peers.chain(groups.chain(itself).map(|group| group.map(Peer::Group)));
+        peers.map(|peer| Rule::new(id.clone(), direction, traffic.clone(), peer)).collect()
+    }
+
+    /// The groups that `values` name; with none, the default group of `subnet`'s VPC.
+    pub(super) fn membership(&mut self, values: &[Value], subnet: Option<&Id>) -> Membership {
+        let mut membership = Membership::default();
+        for value in values {
+            match self.named("aws_security_group", value) {
+                Ok(id) => {
+                    self.security_group(&id, Some(value));
+                    membership.groups.push(id);
+                }
+                Err(doubt) => membership.unseen = Some(doubt),
+            }
+        }
+        if let Some(subnet) = subnet.and_then(|id| self.network.subnets.get(id)).filter(|_| values.is_empty()) {
+            let id = self.built_ins.of(BuiltIn::SecurityGroup, &subnet.vpc);
+            self.security_group(&id, None);
+            membership.groups.push(id);
+        }
+        membership
+    }
+}
+
+/// Whether each apply makes the group's `ingress` or `egress` exactly what is written inline.
+fn owns_rules(group: &Resource, direction: &str) -> bool {
+    let is_certain = |block: &Value| block.may_exist().is_none() && block.as_unknown().is_none();
+    let is_emptied = group.get(direction).is_some_and(|rules| rules.span().text() == "[]");
+    // `lifecycle` is not evaluated, so its list is read as written.
+    let ignored = group
+        .span
+        .text()
+        .split_once("ignore_changes")
+        .map(|(_, rest)| rest.split([']', '}']).next().unwrap_or_default());
+    let is_ignored = ignored.is_some_and(|list| {
+        list.split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| word == direction || word == "all")
+    });
+    (is_emptied || group.items_of(direction).iter().any(is_certain)) && !is_ignored
+}

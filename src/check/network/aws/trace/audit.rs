@@ -1,0 +1,64 @@
+//! Each load balancer on its own, whoever dials it.
+
+use std::collections::BTreeSet;
+
+use super::balancer::{Accepted, Front, anyone, traffic_port};
+use super::end::End;
+use super::walk::Walk;
+use super::{best, worst};
+use crate::check::network::aws::address::Family;
+use crate::check::network::aws::model::{AwsNetwork, Balancer, Id};
+use crate::check::{Flow, FlowSource, FlowVerdict, Protocol, Requirement, Trace};
+
+/// Does each listener reach a target, and do its health checks? Only on `boot_ports` is a "no" an error.
+pub fn audit_listeners(network: &AwsNetwork, boot_ports: &BTreeSet<u16>) -> Vec<Flow> {
+    let mut flows = Vec::new();
+    for balancer in network.balancers.values() {
+        let front = Front { balancer, public: false, literal: None };
+        let source = FlowSource {
+            id: balancer.id.clone(),
+            name: format!("load balancer {}", balancer.name).into(),
+            subnet: None,
+        };
+        for listener in &balancer.listeners {
+            let (Ok(traffic), Ok(groups)) = (&listener.traffic, &listener.target_groups) else { continue };
+            let port = *traffic.ports.start();
+            let walk = Walk::new(network, traffic.protocol.unwrap_or(Protocol::Tcp), port);
+            let legs = network.subnets_of(balancer).map(|subnet| {
+                walk.leg(|walk| {
+                    walk.forward_to_targets(listener, &Accepted { front: &front, subnet, client: anyone(Family::Ipv4) })
+                })
+            });
+            let Some(trace) = best(legs).filter(|_| !groups.is_empty()) else { continue };
+            let works = trace.verdict() != FlowVerdict::Blocked;
+            let requirement = if boot_ports.contains(&port) && listener.doubt.is_none() {
+                Requirement::Required
+            } else {
+                Requirement::Optional
+            };
+            let flow = Flow::new(source.clone(), "", format!("the targets of its listener on port {port}"), trace);
+            flows.push(Flow { requirement, written: listener.place.clone(), ..flow });
+            for id in groups.iter().filter(|_| works) {
+                let Some(trace) = health_check(network, balancer, id) else { continue };
+                let flow = Flow::new(source.clone(), "", format!("the health-check port of {id}"), trace);
+                flows.push(Flow { requirement: Requirement::Optional, ..flow });
+            }
+        }
+    }
+    flows
+}
+
+/// With every target unhealthy a balancer sends to all of them, so a blocked check alone is a warning.
+fn health_check(network: &AwsNetwork, balancer: &Balancer, id: &Id) -> Option<Trace> {
+    let group = network.target_groups.get(id)?;
+    let members = network.members(group);
+    let checks = members.iter().flatten().filter_map(|(target, placement)| {
+        let port = group.health_check_port.clone().ok()?.or(traffic_port(group, target).ok())?;
+        let walk = Walk::new(network, Protocol::Tcp, port);
+        best(network.subnets_of(balancer).map(|subnet| {
+            let own = End::inside(subnet, group.family, balancer.membership.as_ref());
+            walk.leg(|walk| walk.open_to_target(own.clone(), &own.address, *placement))
+        }))
+    });
+    worst(checks)
+}

@@ -1,0 +1,133 @@
+//! The two ends of a connection: their addresses, groups and subnets.
+
+use std::ops::RangeInclusive;
+
+use super::Placement;
+use crate::check::model::known::{Known, all, any};
+use crate::check::network::aws::address::{Address, Extent, Family, Range};
+use crate::check::network::aws::model::{ElasticIp, Id, Machine, Membership, Nat, Subnet};
+use crate::check::{Cause, Obstacle};
+
+/// What owns an end, where that changes how it behaves.
+#[derive(Clone, Copy)]
+pub enum Holder<'a> {
+    Machine(&'a Machine),
+    Nat(&'a Id, &'a Nat),
+    Other,
+}
+
+#[derive(Clone)]
+pub struct End<'a> {
+    pub holder: Holder<'a>,
+    pub address: Address,
+    /// `None` if no group filters it, and no group reference matches it.
+    pub membership: Option<&'a Membership>,
+    /// `None` outside the VPCs.
+    pub subnet: Option<&'a Subnet>,
+}
+
+impl<'a> End<'a> {
+    pub fn outside(address: Address) -> Self {
+        Self { holder: Holder::Other, address, membership: None, subnet: None }
+    }
+
+    /// An interface somewhere in the subnet's range.
+    pub fn inside(subnet: &'a Subnet, family: Family, membership: Option<&'a Membership>) -> Self {
+        let extent = match &subnet.range(family).value {
+            Ok(Some(range)) => Extent::Within(range.clone()),
+            Ok(None) => Extent::Allocated { fresh: true },
+            Err(doubt) => Extent::Within(Range::Unknown(family, doubt.clone())),
+        };
+        let address = Address { vpc: Some(subnet.vpc.clone()), ..Address::new(family, extent) };
+        Self { holder: Holder::Other, address, membership, subnet: Some(subnet) }
+    }
+
+    pub fn of_machine(placement: Placement<'a>, family: Family) -> Self {
+        let machine = placement.machine;
+        let mut end = Self::inside(placement.subnet, family, Some(&machine.membership));
+        end.holder = Holder::Machine(machine);
+        end.address.owners = std::iter::once(&machine.id).chain(&machine.interfaces).cloned().collect();
+        end.pinned(machine.fixed_addresses.iter().copied().find(|ip| Family::of(*ip) == family))
+    }
+
+    pub fn pinned(mut self, ip: Option<std::net::IpAddr>) -> Self {
+        if let Some(ip) = ip {
+            self.address.extent = Extent::Within(Range::Net(ip.into()));
+        }
+        self
+    }
+
+    /// The ports that replies to this end come back to.
+    pub fn reply_ports(&self) -> RangeInclusive<u16> {
+        match self.holder {
+            Holder::Machine(_) => 32768..=60999,
+            Holder::Nat(..) | Holder::Other => 1024..=65535,
+        }
+    }
+
+    /// The IPv4 address that an internet gateway gives this end's packets.
+    pub fn public_ipv4(&self) -> Known<Option<Address>> {
+        match (self.holder, self.subnet) {
+            (Holder::Machine(machine), Some(subnet)) => Placement { machine, subnet }.public_ipv4(),
+            (Holder::Nat(id, nat), _) => {
+                Ok(nat.public_address.clone()?.map(|elastic| public_address(id, Some(&elastic))))
+            }
+            _ => Ok(None),
+        }
+    }
+}
+
+pub fn public_address(holder: &Id, elastic: Option<&ElasticIp>) -> Address {
+    let extent = Extent::Allocated { fresh: elastic.is_none_or(|elastic| elastic.fresh) };
+    let owners = std::iter::once(holder).chain(elastic.map(|elastic| &elastic.id)).cloned().collect();
+    Address { owners, ..Address::new(Family::Ipv4, extent) }
+}
+
+impl Placement<'_> {
+    pub fn has(&self, family: Family) -> Known<bool> {
+        match family {
+            Family::Ipv4 => self.subnet.has(family),
+            Family::Ipv6 => {
+                all([self.subnet.has(family), any([self.machine.wants_ipv6.clone(), self.subnet.assigns_ipv6.clone()])])
+            }
+        }
+    }
+
+    pub fn public_ipv4(&self) -> Known<Option<Address>> {
+        let Self { machine, subnet } = self;
+        let has_one = machine.elastic_ip.is_some()
+            || machine.wants_public_ipv4.value.clone()?.map_or_else(|| subnet.assigns_public_ipv4.clone(), Ok)?;
+        Ok(has_one.then(|| public_address(&machine.id, machine.elastic_ip.as_ref())))
+    }
+
+    pub fn lacks(&self, family: Family) -> Obstacle {
+        let Self { machine, subnet } = self;
+        let other = if family == Family::Ipv4 { Family::Ipv6 } else { Family::Ipv4 };
+        let obstacle = if subnet.has(family) == Ok(false) {
+            let help = format!("bake only {other} addresses for these machines, or start them in dual-stack subnets");
+            let reason = format!("subnet {} gives its instances no {family} address", subnet.name);
+            let place = subnet.range(family).place.clone().or(subnet.place.clone());
+            Obstacle::new(Cause::AddressFamily, reason, help)
+                .plural(format!("subnets {{}} give their instances no {family} address"), &subnet.name)
+                .by(subnet.id.clone())
+                .at(place)
+        } else {
+            let reason = format!("{} asks for no IPv6 address, and subnet {} assigns none", machine.name, subnet.name);
+            let help = "set `ipv6_address_count = 1`, or `assign_ipv6_address_on_creation` on the subnet";
+            Obstacle::new(Cause::AddressFamily, reason, help).by(machine.id.clone()).at(machine.place.clone())
+        };
+        obstacle.rooted_in(format!("no {family}")).about_address(format!("an {family} address"))
+    }
+
+    pub fn lacks_public_address(&self) -> Obstacle {
+        let Self { machine, subnet } = self;
+        let reason = format!("{} gets no public IPv4 address, which an internet gateway needs", machine.name);
+        let help = format!(
+            "set `associate_public_ip_address = true`, or route subnet {} through a NAT gateway in another subnet",
+            subnet.name
+        );
+        let place = machine.wants_public_ipv4.place.clone().or(machine.place.clone());
+        let root = place.as_ref().map_or_else(|| machine.id.to_string(), ToString::to_string);
+        Obstacle::new(Cause::NoPublicAddress, reason, help).rooted_in(root).by(machine.id.clone()).at(place)
+    }
+}

@@ -1,0 +1,193 @@
+//! A packet from gateway to gateway, until it arrives or is dropped.
+
+use std::ops::ControlFlow;
+
+use super::Placement;
+use super::end::{End, Holder};
+use super::walk::Walk;
+use crate::check::model::known::any;
+use crate::check::network::aws::address::{Address, Extent, Family, Range};
+use crate::check::network::aws::model::{Gateway, Id, Nat, Route, Subnet, UnseenGateway, UnseenKind};
+use crate::check::{Cause, Direction, Obstacle};
+
+/// A packet on its way. NAT gateways rewrite both of its ends.
+struct Packet<'a> {
+    from: End<'a>,
+    to: End<'a>,
+    /// The IPv4 end that `to` stands for, until a NAT gateway translates it.
+    behind_nat64: Option<End<'a>>,
+    passed: Vec<&'a Id>,
+}
+
+/// The source as the destination sees it once the packet has arrived, or else the packet as it goes on.
+type Next<'a> = ControlFlow<End<'a>, Packet<'a>>;
+
+impl<'a> Walk<'a> {
+    /// Takes a connection from `from` to the edge of `to`, and gives the source as `to` sees it.
+    /// `None` means that the way could not be followed to its end; the trace says why.
+    pub fn carry(&mut self, from: End<'a>, to: End<'a>) -> Option<End<'a>> {
+        let mut packet = if from.address.family == to.address.family {
+            Packet { from, to, behind_nat64: None, passed: Vec::new() }
+        } else {
+            Packet { from, to: End::outside(Address::synthesised()), behind_nat64: Some(to), passed: Vec::new() }
+        };
+        self.pass_groups(Direction::Egress, &packet.from, &packet.to);
+        loop {
+            match self.forward(packet)? {
+                Next::Break(seen) => return Some(seen),
+                Next::Continue(onward) => packet = onward,
+            }
+        }
+    }
+
+    fn forward(&mut self, packet: Packet<'a>) -> Option<Next<'a>> {
+        let subnet = packet.from.subnet?;
+        if packet.to.subnet.is_some_and(|theirs| theirs.id == subnet.id) {
+            self.trace.hop("stays inside the subnet");
+            return Some(Next::Break(packet.from));
+        }
+        self.cross_acl(subnet, Direction::Egress, &packet.to.address, packet.from.reply_ports());
+        if packet.to.address.vpc.as_ref() == Some(&subnet.vpc) {
+            self.take_local_route(subnet, &packet.to.address);
+            return Some(Next::Break(packet.from));
+        }
+        if let Some(doubt) = self.may_share_vpc(subnet, &packet.to.address) {
+            self.doubt(doubt);
+            return Some(Next::Break(packet.from));
+        }
+        let route = self.look_up(subnet, &packet.to.address, &packet.from)?;
+        let id = route.gateway.as_ref().inspect_err(|doubt| self.doubt(doubt)).ok()?;
+        let (id, gateway) = self.network.gateways.get_key_value(id)?;
+        self.trace.hop_through(route.id.clone(), format!("{} sends {} to {id}", route.id, route.destination));
+        let dead_end = |why: &str, help: &str| {
+            Obstacle::new(Cause::NoRoute, format!("the route for {} leads to {id}, {why}", route.destination), help)
+                .rooted_in(format!("{id} {why}"))
+                .by(route.id.clone())
+                .at(route.place.clone())
+        };
+        let translates = matches!(gateway, Gateway::Nat(_) | Gateway::Unseen(_));
+        let obstacle = match gateway {
+            _ if packet.behind_nat64.is_some() && !translates => return self.lacks_nat64_route(subnet),
+            Gateway::Nat(_) if packet.to.address.family == Family::Ipv6 && packet.behind_nat64.is_none() => {
+                dead_end("which carries no IPv6 but NAT64", "route ::/0 to an egress-only or internet gateway")
+            }
+            Gateway::Nat(nat) => return self.through_nat(packet, id, nat, route),
+            Gateway::Internet | Gateway::EgressOnly if !packet.to.address.is_public() => dead_end(
+                "and the internet does not carry private addresses",
+                "correct the address, or add a route to the network that holds it",
+            )
+            .about_address("a private address outside the VPC"),
+            Gateway::Internet if self.is_attached_elsewhere(id, subnet) => {
+                dead_end("which is not attached to this VPC", "set the gateway's `vpc_id`")
+            }
+            Gateway::EgressOnly if packet.to.address.family == Family::Ipv4 => {
+                dead_end("which carries only IPv6", "route IPv4 to a NAT gateway")
+            }
+            Gateway::Internet | Gateway::EgressOnly => return self.leave_for_internet(packet.from, id),
+            Gateway::Endpoint => {
+                self.trace.hop_through(id.clone(), format!("{id} serves it inside AWS"));
+                return Some(Next::Break(packet.from));
+            }
+            Gateway::Peering(vpcs) if packet.to.address.vpc.as_ref().is_some_and(|vpc| vpcs.contains(vpc)) => {
+                self.trace.hop_through(id.clone(), format!("{id} joins the two VPCs"));
+                return Some(Next::Break(packet.from));
+            }
+            Gateway::Unseen(unseen) if unseen.kind != UnseenKind::Peering || !is_on_internet(&packet) => {
+                return self.through_unseen(packet, id, unseen, route);
+            }
+            Gateway::Peering(_) | Gateway::Unseen(_) => {
+                dead_end("which reaches only the peer VPC's own ranges", "give this VPC a NAT gateway of its own")
+            }
+        };
+        self.trace.meet(obstacle);
+        None
+    }
+
+    fn is_attached_elsewhere(&self, gateway: &Id, subnet: &Subnet) -> bool {
+        let is_identified = |id: &Id| self.network.vpcs.get(id).is_some_and(|vpc| !vpc.anonymous);
+        let is_another = |vpc: &Id| *vpc != subnet.vpc && is_identified(vpc) && is_identified(&subnet.vpc);
+        self.network.attachments.get(gateway).is_some_and(|vpc| vpc.as_ref().is_none_or(is_another))
+    }
+
+    fn through_nat(&mut self, mut packet: Packet<'a>, id: &'a Id, nat: &'a Nat, route: &Route) -> Option<Next<'a>> {
+        let home = self.network.subnets.get(&nat.subnet)?;
+        if packet.passed.contains(&id) {
+            let reason =
+                format!("{id} sits in subnet {}, whose route for {} leads back to it", home.name, route.destination);
+            let help = "move the NAT gateway to a subnet that routes to an internet gateway";
+            self.trace.meet(Obstacle::new(Cause::NoRoute, reason, help).by(id.clone()).at(nat.place.clone()));
+            return None;
+        }
+        if packet.from.subnet.is_some_and(|own| own.id != home.id) {
+            self.cross_acl(home, Direction::Ingress, &packet.from.address, packet.from.reply_ports());
+        }
+        let what = if packet.behind_nat64.is_some() { "translates it to IPv4" } else { "takes it on" };
+        self.trace.hop_through(id.clone(), format!("{id} {what}, from subnet {}", home.name));
+        packet.passed.push(id);
+        let mut from = End { holder: Holder::Nat(id, nat), ..End::inside(home, Family::Ipv4, None) };
+        from.address.owners.push(id.clone());
+        let to = packet.behind_nat64.unwrap_or(packet.to);
+        Some(Next::Continue(Packet { from, to, behind_nat64: None, passed: packet.passed }))
+    }
+
+    fn leave_for_internet(&mut self, from: End<'a>, gateway: &Id) -> Option<Next<'a>> {
+        let address = match from.address.family {
+            Family::Ipv4 => self.known_or_doubt(from.public_ipv4())?,
+            Family::Ipv6 => Some(from.address.clone()),
+        };
+        match (address, from.holder, from.subnet) {
+            (Some(address), holder, _) => {
+                self.trace.hop_through(gateway.clone(), format!("{gateway} sends it out from {address}"));
+                return Some(Next::Break(End { holder, ..End::outside(address) }));
+            }
+            (None, Holder::Machine(machine), Some(subnet)) => {
+                self.trace.meet(Placement { machine, subnet }.lacks_public_address());
+            }
+            (None, Holder::Nat(id, nat), _) => {
+                let reason = format!("{id} has no public address, so an internet gateway drops its traffic");
+                let help = "make it a public NAT gateway, with an `allocation_id`";
+                self.trace.meet(Obstacle::new(Cause::NoRoute, reason, help).by(id.clone()).at(nat.place.clone()));
+            }
+            (None, ..) => {
+                let reason = "a load balancer cannot reach its targets through an internet gateway";
+                self.trace.meet(Obstacle::new(Cause::NoRoute, reason, "put the targets in the balancer's VPC"));
+            }
+        }
+        None
+    }
+
+    fn through_unseen(
+        &mut self,
+        packet: Packet<'a>,
+        id: &Id,
+        gateway: &UnseenGateway,
+        route: &Route,
+    ) -> Option<Next<'a>> {
+        let to = packet.behind_nat64.unwrap_or(packet.to).address;
+        let fact = format!("`aws.gateways.\"{id}\".reaches` in facts.yaml");
+        let Some(reaches) = &gateway.reaches else {
+            let reason = format!("what lies behind the {} {id} is not in the files", gateway.kind);
+            let obstacle = Obstacle::unknown(reason, format!("list the ranges that it reaches under {fact}"));
+            self.trace.meet(obstacle.by(id.clone()).at(route.place.clone()));
+            return None;
+        };
+        if !self.known_or_doubt(any(reaches.iter().map(|net| Range::Net(*net).covers(&to))))? {
+            let reason =
+                format!("the route for {} leads to {id}, which by the facts does not reach it", route.destination);
+            let obstacle = Obstacle::new(Cause::NoRoute, reason, format!("route it elsewhere, or correct {fact}"));
+            self.trace.meet(obstacle.by(id.clone()).at(route.place.clone()));
+            return None;
+        }
+        self.trace.hop_through(id.clone(), format!("by the facts, {id} reaches {to}"));
+        let seen = if to.is_public() && to.family == Family::Ipv4 {
+            Address { owners: vec![id.clone()], ..Address::new(Family::Ipv4, Extent::Allocated { fresh: false }) }
+        } else {
+            packet.from.address
+        };
+        Some(Next::Break(End { holder: packet.from.holder, ..End::outside(seen) }))
+    }
+}
+
+fn is_on_internet(packet: &Packet<'_>) -> bool {
+    matches!(packet.to.address.extent, Extent::Internet { .. } | Extent::Allocated { .. })
+}

@@ -1,0 +1,211 @@
+//! Whose address a literal, or an attribute known only after apply, is.
+
+use std::net::IpAddr;
+
+use ipnet::IpNet;
+
+use super::Placement;
+use super::balancer::Front;
+use super::names::{Answer, Destination, Resolved};
+use super::walk::Walk;
+use crate::check::network::aws::address::{Address, Family, Range};
+use crate::check::network::aws::model::{Balancer, Machine, Subnet};
+use crate::check::network::aws::services::AwsService;
+use crate::check::{Cause, Obstacle};
+use crate::net::is_private;
+
+impl<'a> Walk<'a> {
+    pub fn identify(&mut self, origin: Placement<'a>, ip: IpAddr) -> Resolved<Destination<'a>> {
+        let network = self.network;
+        let holders = network.subnets.values().filter(|subnet| subnet.holds(ip).is_some());
+        // Two VPCs may use the same range; the sender's own comes first.
+        let subnet = holders.min_by_key(|subnet| subnet.vpc != origin.subnet.vpc);
+        if let Some(balancer) = network.balancers.values().find(|balancer| balancer.addresses.contains(&ip)) {
+            return self.known_balancer_address(balancer, subnet, ip);
+        }
+        let owners = network.machines.values().filter(|machine| machine.fixed_addresses.contains(&ip));
+        if let Some(placement) = owners.flat_map(|machine| network.placements(machine)).next() {
+            self.trace.hop_through(placement.machine.id.clone(), format!("{ip} belongs to {}", placement.machine.id));
+            return Ok(Destination::Machine(placement, Some(ip)));
+        }
+        match subnet {
+            Some(subnet) if network.other_addresses.contains(&ip) => {
+                self.trace.hop(format!("by the facts, a host at {ip} takes any connection"));
+                Ok(Destination::Stated(subnet, ip))
+            }
+            Some(subnet) => self.someone_in(subnet, ip),
+            None => self.in_no_subnet(origin, ip),
+        }
+    }
+
+    fn known_balancer_address(
+        &mut self,
+        balancer: &'a Balancer,
+        subnet: Option<&'a Subnet>,
+        ip: IpAddr,
+    ) -> Resolved<Destination<'a>> {
+        self.trace.hop_through(balancer.id.clone(), format!("{ip} is given as an address of {}", balancer.id));
+        self.has_family(balancer, ip)?;
+
+        let literal = match subnet {
+            Some(subnet) if balancer.subnets.contains(&subnet.id) => Some((subnet, ip)),
+            None if self.network.subnets_of(balancer).any(|subnet| subnet.is_unnumbered(Family::of(ip))) => None,
+            None if ip.is_ipv4() && !is_private(ip) && balancer.internal.value != Ok(true) => {
+                return Ok(Destination::Balancer(Front { balancer, public: true, literal: None }));
+            }
+            _ => {
+                let reason = format!("{ip} lies in none of the subnets of {}", balancer.id);
+                let obstacle =
+                    Obstacle::new(Cause::NoListener, reason, STALE).rooted_in(format!("stale {}", balancer.id));
+                return Err(obstacle.by(balancer.id.clone()).at(balancer.place.clone()).into());
+            }
+        };
+        Ok(Destination::Balancer(Front { balancer, public: false, literal }))
+    }
+
+    fn has_family(&mut self, balancer: &Balancer, ip: IpAddr) -> Resolved<()> {
+        if ip.is_ipv6() && self.known_or_doubt(balancer.dual_stack.value.clone()) == Some(false) {
+            let reason = format!("{} has no IPv6 address", balancer.id);
+            let help = "set `ip_address_type = \"dualstack\"` on the load balancer";
+            let place = balancer.dual_stack.place.clone().or(balancer.place.clone());
+            let obstacle = Obstacle::new(Cause::AddressFamily, reason, help).about_address("an IPv6 address");
+            return Err(obstacle.by(balancer.id.clone()).at(place).into());
+        }
+        Ok(())
+    }
+
+    fn someone_in(&mut self, subnet: &'a Subnet, ip: IpAddr) -> Resolved<Destination<'a>> {
+        let nobody = |reason: String| {
+            let obstacle = Obstacle::new(Cause::NoListener, reason, STALE).rooted_in("nobody's address");
+            Box::new(obstacle.by(subnet.id.clone()).at(subnet.place.clone()))
+        };
+        if subnet.holds(ip).is_some_and(|net| is_reserved(net, ip)) {
+            return Err(nobody(format!("{ip} is one of the addresses that AWS reserves in subnet {}", subnet.name)));
+        }
+        let could_own = |balancer: &&Balancer| {
+            let has_another =
+                balancer.addresses.iter().any(|own| own.is_ipv4() == ip.is_ipv4() && subnet.holds(*own).is_some());
+            balancer.subnets.contains(&subnet.id) && !balancer.addresses_complete && !has_another
+        };
+        let listens = |balancer: &&Balancer| {
+            balancer
+                .listeners
+                .iter()
+                .any(|listener| listener.traffic.as_ref().is_ok_and(|on| on.ports.contains(&self.port)))
+        };
+        let candidates = || self.network.balancers.values().filter(could_own);
+        let owner = candidates().find(listens).or(candidates().next().filter(|_| subnet.unseen.is_none()));
+        match (owner, subnet.unseen.as_ref().or(self.network.unplaced.as_ref())) {
+            (Some(balancer), _) => {
+                self.trace.assume(format!(
+                    "{ip} belongs to {}, which has an interface in subnet {}",
+                    balancer.id, subnet.name
+                ));
+                self.has_family(balancer, ip)?;
+                Ok(Destination::Balancer(Front { balancer, public: false, literal: Some((subnet, ip)) }))
+            }
+            (None, Some(doubt)) if subnet.unseen.is_none() => Err(doubt.obstacle().into()),
+            (None, Some(_)) => Err(whose(ip).into()),
+            (None, None) => Err(nobody(format!("nothing in subnet {} is given the address {ip}", subnet.name))),
+        }
+    }
+
+    fn in_no_subnet(&mut self, origin: Placement<'a>, ip: IpAddr) -> Resolved<Destination<'a>> {
+        let id = &origin.subnet.vpc;
+        let Some(vpc) = self.network.vpcs.get(id) else { return Err(whose(ip).into()) };
+        let siblings = || self.network.subnets.values().filter(|subnet| subnet.vpc == *id);
+
+        let in_range = vpc.ranges.iter().any(|range| matches!(range, Range::Net(net) if net.contains(&ip)));
+        let has_ranges =
+            vpc.ranges.iter().any(|range| matches!(range, Range::Net(net) if net.addr().is_ipv4() == ip.is_ipv4()));
+        let could_be_inside = in_range || (!has_ranges && (ip.is_ipv6() || is_private(ip)));
+        if could_be_inside && (vpc.unseen.is_some() || siblings().any(|subnet| subnet.is_unnumbered(Family::of(ip)))) {
+            return Err(whose(ip).into());
+        }
+        if in_range {
+            let reason = format!("{ip} lies in the range of {id}, but in none of its subnets");
+            return Err(Obstacle::new(Cause::NoRoute, reason, STALE).rooted_in("in no subnet").by(id.clone()).into());
+        }
+        Ok(Destination::Outside(Address::literal(ip)))
+    }
+
+    /// An attribute such as `aws_lb.api.dns_name` or `aws_instance.server.private_ip`.
+    pub fn attribute(
+        &mut self,
+        origin: Placement<'a>,
+        resource: &str,
+        attribute: &str,
+        depth: usize,
+    ) -> Resolved<Answer<'a>> {
+        let network = self.network;
+        let field = attribute.split(['[', '.']).next().unwrap_or_default();
+        if let Some(balancer) = network.balancers.get(resource).filter(|_| field.ends_with("dns_name")) {
+            return self.name_of_balancer(origin, balancer);
+        }
+        if let Some(service) = AwsService::behind(resource, field) {
+            self.use_resolver(origin)?;
+            return Ok(self.aws_service(origin, &format!("{resource}.{field}"), service));
+        }
+        if let Some(record) = network.dns.records.iter().find(|record| *record.id == *resource) {
+            let name = record.name.clone().map_err(|doubt| doubt.obstacle())?;
+            return self.look_up_name(origin, &name, depth);
+        }
+        if let Some(balancer) =
+            network.balancers.values().find(|balancer| balancer.elastic_ips.iter().any(|id| **id == *resource))
+        {
+            return Ok(Answer::of(
+                Family::Ipv4,
+                Destination::Balancer(Front { balancer, public: true, literal: None }),
+            ));
+        }
+        let stands_for = |machine: &&Machine| {
+            machine.interfaces.iter().chain(machine.elastic_ip.as_ref().map(|ip| &ip.id)).any(|id| **id == *resource)
+        };
+        let machine = network.machines.get(resource).or_else(|| network.machines.values().find(stands_for));
+        let placement = machine.and_then(|machine| network.placements(machine).next());
+        let private = |placement| Destination::Machine(placement, None);
+        let answer = match (placement, field) {
+            (Some(placement), "private_ip" | "private_ips" | "private_ip_list") => {
+                Answer::of(Family::Ipv4, private(placement))
+            }
+            (Some(placement), "ipv6_addresses" | "ipv6_address_list") => Answer::of(Family::Ipv6, private(placement)),
+            (Some(placement), "public_ip" | "address") => Answer::of(Family::Ipv4, Destination::PublicSide(placement)),
+            // Inside its VPC, an instance's public name gives its private address too.
+            (Some(placement), "private_dns" | "private_dns_name" | "public_dns") => {
+                self.use_private_dns(origin, false);
+                let from_afar = field == "public_dns" && placement.subnet.vpc != origin.subnet.vpc;
+                let destination = if from_afar { Destination::PublicSide(placement) } else { private(placement) };
+                Answer { from_dns: true, ..Answer::of(Family::Ipv4, destination) }
+            }
+            _ => {
+                let reason = format!("what answers at {resource}.{attribute} is not in the files, or is not modelled");
+                return Err(Obstacle::unknown(reason, "accept this unknown if the address is reachable").into());
+            }
+        };
+        if let Some(placement) = placement {
+            self.trace.hop_through(
+                placement.machine.id.clone(),
+                format!("{resource}.{attribute} leads to {}", placement.machine.name),
+            );
+        }
+        Ok(answer)
+    }
+}
+
+const STALE: &str = "bake the address that the load balancer or server has now; \
+                     if another host has this one, list it under `aws.otherAddresses` in facts.yaml";
+
+fn whose(ip: IpAddr) -> Obstacle {
+    let help = "if it is a load balancer's, list it under `aws.loadBalancerAddresses` in facts.yaml; \
+                if it is outside the VPC, give the VPC's ranges under `aws.vpcs`";
+    Obstacle::unknown(format!("the files do not say what has the address {ip}"), help).rooted_in("whose address")
+}
+
+/// The first four addresses of a subnet, and the last.
+fn is_reserved(net: IpNet, ip: IpAddr) -> bool {
+    let number = |ip: IpAddr| match ip {
+        IpAddr::V4(ip) => u128::from(ip.to_bits()),
+        IpAddr::V6(ip) => ip.to_bits(),
+    };
+    number(ip).saturating_sub(number(net.network())) < 4 || ip == net.broadcast()
+}

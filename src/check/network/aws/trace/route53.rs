@@ -1,0 +1,110 @@
+//! Hosted zones and their records.
+
+use super::Placement;
+use super::names::{Answer, Resolved, unresolvable};
+use super::walk::Walk;
+use crate::check::Obstacle;
+use crate::check::model::known::exists;
+use crate::check::network::aws::address::Family;
+use crate::check::network::aws::model::{Id, Record, Zone};
+use crate::net::is_in_zone;
+
+impl<'a> Walk<'a> {
+    /// What the zones and records in the files say, if they say anything.
+    pub fn route53(&mut self, origin: Placement<'a>, name: &str, depth: usize) -> Resolved<Option<Answer<'a>>> {
+        let dns = &self.network.dns;
+        let is_associated = |zone: &Zone| zone.private && zone.vpcs.contains(&origin.subnet.vpc);
+        let covering = |private: bool| {
+            let zones = dns.zones.iter().filter(|(_, zone)| if private { is_associated(zone) } else { !zone.private });
+            let zones = zones.filter(|(_, zone)| zone.name.as_ref().is_some_and(|apex| is_in_zone(name, apex)));
+            zones.max_by_key(|(_, zone)| zone.name.as_ref().map(String::len))
+        };
+        // A private zone hides public DNS for all that it covers, even where it has no record.
+        let hiding = covering(true);
+        let is_visible = |record: &&Record| match (hiding, dns.zones.get(&record.zone)) {
+            (Some((id, _)), _) => record.zone == *id,
+            (None, Some(zone)) => !zone.private || is_associated(zone),
+            (None, None) => true,
+        };
+        let matching = records_for(&dns.records, name, |_| true);
+        let visible = records_for(&dns.records, name, is_visible);
+        if !visible.is_empty() {
+            return self.read_records(origin, &visible, depth).map(Some);
+        }
+        if let Some(publication) = dns.at_run_time.get(name) {
+            let goes_to = publication.as_ref().ok().and_then(|publication| publication.zone.as_ref());
+            if !hiding.is_some_and(|(_, zone)| zone.complete && goes_to.is_some() && zone.name.as_ref() != goes_to) {
+                return Ok(None);
+            }
+        }
+        let unnamed = dns.records.iter().filter(is_visible).find_map(|record| record.name.clone().err());
+        if let Some((id, zone)) =
+            hiding.or(covering(false)).filter(|(_, zone)| zone.complete && (zone.private || matching.is_empty()))
+        {
+            let reason = format!("{id} covers {name} and has no record for it");
+            let missing =
+                unresolvable(reason, "add the record, or correct the name").by(id.clone()).at(zone.place.clone());
+            return Err(unnamed.map_or(missing, |doubt| doubt.obstacle()).into());
+        }
+        match matching.first().and_then(|record| dns.zones.get_key_value(&record.zone)) {
+            Some((id, zone)) if zone.private => {
+                Err(self.not_associated(origin, id, zone.complete).at(zone.place.clone()).into())
+            }
+            _ => Ok(None),
+        }
+    }
+
+    pub fn not_associated(&self, origin: Placement<'a>, zone: &Id, zone_is_new: bool) -> Obstacle {
+        let vpc = &origin.subnet.vpc;
+        let vpc_exists = self.network.vpcs.get(vpc).is_none_or(|vpc| vpc.unseen.is_some());
+        if vpc_exists && !zone_is_new {
+            let reason = format!("the files do not say whether the private zone {zone} is associated with {vpc}");
+            return Obstacle::unknown(reason, "give the zone and its `vpcs` under `aws.hostedZones` in facts.yaml");
+        }
+        let help = "add a `vpc` block to the zone, or an `aws_route53_zone_association`";
+        unresolvable(format!("the private zone {zone} is not associated with {vpc}"), help).by(zone.clone())
+    }
+
+    fn read_records(&mut self, origin: Placement<'a>, records: &[&'a Record], depth: usize) -> Resolved<Answer<'a>> {
+        let mut answer = Answer::looked_up();
+        for record in records {
+            self.known_or_doubt(exists(&record.doubt));
+            self.trace.hop_through(record.id.clone(), format!("{} publishes the name", record.id));
+            if self.network.dns.zones.get(&record.zone).is_some_and(|zone| zone.private) {
+                self.use_private_dns(origin, true);
+            }
+            for value in &record.values {
+                // An AAAA alias of an IPv4-only balancer gives nothing, so the target decides the families.
+                let found = self.follow(origin, value, depth + 1)?;
+                if record.family != Some(Family::Ipv6) {
+                    answer.ipv4.extend(found.ipv4);
+                }
+                if record.family != Some(Family::Ipv4) {
+                    answer.ipv6.extend(found.ipv6);
+                    answer.perhaps_ipv6 = answer.perhaps_ipv6.or(found.perhaps_ipv6);
+                }
+            }
+        }
+        match records.first() {
+            Some(record) if answer.ipv4.is_empty() && answer.ipv6.is_empty() && answer.perhaps_ipv6.is_none() => {
+                let reason = format!("{} gives no address of its type", record.id);
+                let obstacle = unresolvable(reason, "point it at something with an address of that family");
+                Err(obstacle.by(record.id.clone()).at(record.place.clone()).into())
+            }
+            _ => Ok(answer),
+        }
+    }
+}
+
+/// The records with this very name, or else the wildcards over it.
+fn records_for<'a>(records: &'a [Record], name: &str, keep: impl Fn(&&'a Record) -> bool) -> Vec<&'a Record> {
+    let named = |matches: &dyn Fn(&str) -> bool| -> Vec<&Record> {
+        records.iter().filter(|record| record.name.as_deref().is_ok_and(matches)).filter(&keep).collect()
+    };
+    let exact = named(&|own| own == name);
+    if exact.is_empty() {
+        named(&|own| own.strip_prefix('*').is_some_and(|suffix| name.ends_with(suffix)))
+    } else {
+        exact
+    }
+}

@@ -1,0 +1,120 @@
+//! Which route a subnet takes for an address, there and back.
+
+use super::end::{End, Holder};
+use super::walk::Walk;
+use crate::check::model::known::{Doubt, all, exists};
+use crate::check::network::aws::address::{Address, Family, NAT64, Range};
+use crate::check::network::aws::model::{Gateway, Id, Route, Subnet};
+use crate::check::{Cause, Obstacle};
+
+impl<'a> Walk<'a> {
+    /// Set if an address that seems to be in another VPC may be in the subnet's own.
+    pub(super) fn may_share_vpc(&self, subnet: &Subnet, address: &Address) -> Option<&'a Doubt> {
+        let vpcs = [&subnet.vpc, address.vpc.as_ref()?].into_iter().filter_map(|id| self.network.vpcs.get(id));
+        vpcs.filter(|vpc| vpc.anonymous).find_map(|vpc| vpc.unseen.as_ref())
+    }
+
+    pub(super) fn take_local_route(&mut self, subnet: &Subnet, to: &Address) {
+        let table = subnet.route_table.as_ref().ok().and_then(|id| self.network.route_tables.get(id));
+        let vpc_ranges = self.network.vpcs.get(&subnet.vpc).map_or(&[][..], |vpc| &vpc.ranges);
+        let diverts = |route: &&Route| {
+            let Range::Net(net) = route.destination else { return false };
+            let inside = vpc_ranges.iter().any(|range| matches!(range, Range::Net(whole) if whole.contains(&net)));
+            inside && route.destination.covers(to) == Ok(true)
+        };
+        match table.and_then(|table| table.routes.iter().find(diverts)) {
+            Some(route) => self.trace.meet(
+                Obstacle::unknown(
+                    format!(
+                        "{} diverts {} through a middlebox, whose rules are not modelled",
+                        route.id, route.destination
+                    ),
+                    "accept this unknown if the middlebox lets the connection through",
+                )
+                .by(route.id.clone())
+                .at(route.place.clone()),
+            ),
+            None => self.trace.hop("takes the VPC's local route"),
+        }
+    }
+
+    /// The longest prefix that covers `to`. A longer one that might leaves the way unknown.
+    pub(super) fn look_up(&mut self, subnet: &Subnet, to: &Address, from: &End<'a>) -> Option<&'a Route> {
+        let id = self.known_or_doubt(subnet.route_table.clone())?;
+        let routes = self.network.route_tables.get(&id).map_or(&[][..], |table| &table.routes);
+        let candidates = routes.iter().map(|route| (route, all([route.destination.covers(to), exists(&route.doubt)])));
+        let longest = candidates
+            .filter(|(_, matches)| *matches != Ok(false))
+            .max_by_key(|(route, matches)| (route.destination.specificity(), matches.is_ok(), &route.id));
+        match longest {
+            Some((route, matches)) => self.known_or_doubt(matches).map(|_| route),
+            None if to.net() == Some(NAT64) => self.lacks_nat64_route(subnet),
+            None => {
+                self.trace.meet(self.no_route(subnet, &id, to, from));
+                None
+            }
+        }
+    }
+
+    fn no_route(&self, subnet: &Subnet, table: &Id, to: &Address, from: &End<'a>) -> Obstacle {
+        let whose = match from.holder {
+            Holder::Nat(id, _) => format!("subnet {}, where {id} sits,", subnet.name),
+            _ => format!("subnet {}", subnet.name),
+        };
+        let wanted = if to.is_public() { to.family.everywhere().to_string() } else { to.to_string() };
+        let gateway = match (to.is_public(), to.family, from.holder) {
+            (false, ..) => "the network that holds it, or correct the address",
+            (true, Family::Ipv6, _) => "an egress-only or internet gateway",
+            (true, Family::Ipv4, Holder::Nat(..)) => "an internet gateway",
+            (true, Family::Ipv4, _) => "a NAT or internet gateway",
+        };
+        let reason = format!("{whose} uses {table}, which has no route for {wanted}");
+        Obstacle::new(Cause::NoRoute, reason, format!("add a route for {wanted} to {gateway}"))
+            .rooted_in(format!("no route for {wanted}"))
+            .by(table.clone())
+            .at(self.table_place(subnet))
+    }
+
+    pub(super) fn lacks_nat64_route<T>(&mut self, subnet: &Subnet) -> Option<T> {
+        let table = subnet.route_table.clone().ok()?;
+        let reason = format!("subnet {} uses {table}, which does not send {NAT64} to a NAT gateway", subnet.name);
+        let obstacle = Obstacle::new(Cause::NoRoute, reason, format!("add a route for {NAT64} to a NAT gateway"))
+            .rooted_in("no NAT64 route")
+            .plural(format!("the route tables of subnets {{}} do not send {NAT64} to a NAT gateway"), &subnet.name)
+            .about_address("has only IPv4 addresses, so it needs NAT64");
+        self.trace.meet(obstacle.by(table).at(self.table_place(subnet)));
+        None
+    }
+
+    fn table_place(&self, subnet: &Subnet) -> Option<crate::source::Span> {
+        let table = subnet.route_table.as_ref().ok().and_then(|id| self.network.route_tables.get(id));
+        table.and_then(|table| table.place.clone()).or(subnet.place.clone())
+    }
+
+    /// Replies to a source outside the VPC need a route of their own.
+    pub fn route_back(&mut self, subnet: &Subnet, seen: &End<'a>) {
+        if seen.address.vpc.as_ref() == Some(&subnet.vpc) || self.may_share_vpc(subnet, &seen.address).is_some() {
+            return;
+        }
+        let Some(route) = self.look_up(subnet, &seen.address, &End::outside(seen.address.clone())) else { return };
+        let Some(id) = self.known_or_doubt(route.gateway.clone()) else { return };
+        let leads_back = match self.network.gateways.get(&id) {
+            Some(Gateway::Internet) => seen.address.is_public(),
+            Some(Gateway::Peering(_) | Gateway::Unseen(_)) => seen.address.vpc.is_some(),
+            _ => false,
+        };
+        if !leads_back {
+            let reason = format!(
+                "subnet {} sends replies for {} to {id}, not back the way they came",
+                subnet.name, seen.address
+            );
+            let help = if seen.address.is_public() {
+                "put what has a public address in a subnet that routes to an internet gateway, or dial its private one"
+            } else {
+                "add a route back to the source's VPC"
+            };
+            let obstacle = Obstacle::new(Cause::NoRoute, reason, help).rooted_in(format!("replies from {}", subnet.id));
+            self.trace.meet(obstacle.by(route.id.clone()).at(route.place.clone()));
+        }
+    }
+}

@@ -1,0 +1,201 @@
+//! The cluster as it stands once the manifests are applied.
+
+use std::cell::OnceCell;
+use std::collections::HashMap;
+use std::net::IpAddr;
+
+use indexmap::IndexMap;
+use ipnet::IpNet;
+use itertools::Itertools;
+
+use super::objects::Object;
+use super::pod::{self, Addressing, ConfigMaps, Pod};
+use super::policy::Policy;
+use super::selector::{Labels, Match};
+use crate::document::Node;
+use crate::facts::kubernetes::KubernetesFacts;
+use crate::source::diagnostic::Result;
+
+const BUILT_IN_NAMESPACES: [&str; 4] = ["default", "kube-system", "kube-public", "kube-node-lease"];
+const POOL_ANNOTATION: &str = "cni.projectcalico.org/ipv4pools";
+/// The cluster resolver's Service.
+pub const RESOLVER: (&str, &str) = ("kube-system", "kube-dns");
+
+pub struct Service<'a> {
+    pub object: Object<'a>,
+    backends: OnceCell<Vec<usize>>,
+}
+
+impl Service<'_> {
+    pub fn address(&self) -> Option<IpAddr> {
+        self.object.node.str_at("spec.clusterIP")?.parse().ok()
+    }
+
+    pub fn is_headless(&self) -> bool {
+        self.object.node.str_at("spec.clusterIP") == Some("None")
+    }
+}
+
+pub struct Cluster<'a> {
+    pub facts: &'a KubernetesFacts,
+    pub pods: Vec<Pod<'a>>,
+    pub stand_in_resolver: Pod<'a>,
+    pub services: IndexMap<(&'a str, &'a str), Service<'a>>,
+    pub config_maps: ConfigMaps<'a>,
+    /// By namespace.
+    policies: HashMap<&'a str, Vec<Policy<'a>>>,
+    pods_by_namespace: HashMap<&'a str, Vec<usize>>,
+    namespaces: HashMap<&'a str, &'a Node>,
+    service_addresses: HashMap<IpAddr, usize>,
+    pod_addresses: HashMap<IpNet, usize>,
+}
+
+impl<'a> Cluster<'a> {
+    pub fn new(objects: &[Object<'a>], facts: &'a KubernetesFacts) -> Result<Self> {
+        let mut cluster = Self {
+            facts,
+            pods: Vec::new(),
+            stand_in_resolver: Pod::stand_in_resolver(),
+            services: IndexMap::new(),
+            config_maps: HashMap::new(),
+            policies: HashMap::new(),
+            pods_by_namespace: HashMap::new(),
+            namespaces: objects
+                .iter()
+                .filter(|object| object.is("Namespace"))
+                .map(|object| (object.name, object.node))
+                .collect(),
+            service_addresses: HashMap::new(),
+            pod_addresses: HashMap::new(),
+        };
+        // The API server refuses an object whose namespace is missing.
+        let created =
+            objects.iter().filter(|object| cluster.has_namespace(object.namespace) != Match::No).collect_vec();
+        for object in &created {
+            let key = (object.namespace, object.name);
+            if object.is("ConfigMap") {
+                cluster.config_maps.extend(object.node.get("data").map(|data| (key, data)));
+            } else if object.is("Service") {
+                cluster.services.insert(key, Service { object: **object, backends: OnceCell::new() });
+            } else if object.is("NetworkPolicy") {
+                cluster.policies.entry(object.namespace).or_default().push(Policy::new(**object)?);
+            }
+        }
+        let pools = objects.iter().filter(|object| object.kind == "IPPool");
+        let pools: HashMap<&str, IpNet> =
+            pools.filter_map(|pool| Some((pool.name, pool.node.str_at("spec.cidr")?.parse().ok()?))).collect();
+        for (object, template) in created.iter().filter_map(|object| Some((object, pod::template(object)?))) {
+            let pod =
+                Pod::new(object, template, cluster.pool(template, object.namespace, &pools), &cluster.config_maps);
+            if let Addressing::Within(range) = pod.addressing {
+                cluster.pod_addresses.insert(range, cluster.pods.len());
+            }
+            cluster.pods_by_namespace.entry(object.namespace).or_default().push(cluster.pods.len());
+            cluster.pods.push(pod);
+        }
+        cluster.service_addresses = cluster
+            .services
+            .values()
+            .enumerate()
+            .filter_map(|(index, service)| Some((service.address()?, index)))
+            .collect();
+        Ok(cluster)
+    }
+
+    /// The Calico pool that a pod, or its namespace, asks for by name or by range.
+    fn pool(&self, template: &Node, namespace: &str, pools: &HashMap<&str, IpNet>) -> Option<Addressing> {
+        let mut annotated = [template].into_iter().chain(self.namespaces.get(namespace).copied());
+        let list = annotated.find_map(|node| node.at("metadata.annotations")?.get(POOL_ANNOTATION)?.as_str())?;
+        let first = serde_json::from_str::<Vec<String>>(list).ok()?.into_iter().next()?;
+        Some(
+            pools
+                .get(first.as_str())
+                .copied()
+                .or(first.parse().ok())
+                .map_or(Addressing::UnseenPool, Addressing::Within),
+        )
+    }
+
+    pub fn domain(&self) -> &str {
+        self.facts.cluster_domain.as_deref().unwrap_or("cluster.local")
+    }
+
+    /// Whether a namespace is there before the manifests are applied, and so may hold objects that they do not show.
+    pub fn had_namespace(&self, name: &str) -> Match {
+        match &self.facts.existing_namespaces {
+            _ if BUILT_IN_NAMESPACES.contains(&name) => Match::Yes,
+            Some(existing) => existing.iter().any(|existing| existing == name).into(),
+            None => Match::Maybe,
+        }
+    }
+
+    pub fn has_namespace(&self, name: &str) -> Match {
+        self.had_namespace(name).max(self.namespaces.contains_key(name).into())
+    }
+
+    /// Whether a Service that is not in the manifests is in the cluster.
+    pub fn had_service(&self, namespace: &str, name: &str) -> Match {
+        match &self.facts.existing_services {
+            _ if [RESOLVER, ("default", "kubernetes")].contains(&(namespace, name)) => Match::Yes,
+            Some(existing) => {
+                existing.iter().any(|existing| existing.split_once('/') == Some((namespace, name))).into()
+            }
+            None => self.had_namespace(namespace).min(Match::Maybe),
+        }
+    }
+
+    /// Whether the manifests show the whole cluster: the facts list its namespaces, and the manifests have Services in each.
+    pub fn is_complete(&self) -> bool {
+        let is_shown = |namespace: &String| {
+            BUILT_IN_NAMESPACES.contains(&namespace.as_str()) || self.services.keys().any(|(own, _)| own == namespace)
+        };
+        self.facts.existing_services.as_ref().is_none_or(Vec::is_empty)
+            && self.services.contains_key(&RESOLVER)
+            && self.facts.existing_namespaces.as_ref().is_some_and(|existing| existing.iter().all(is_shown))
+    }
+
+    pub fn namespace_labels(&self, name: &'a str) -> Labels<'a> {
+        let declared = self.namespaces.get(name);
+        let mut labels = Labels::of(declared.and_then(|namespace| namespace.at("metadata.labels")));
+        let stated = self.facts.namespace_labels.get(name);
+        labels.known.extend(stated.into_iter().flatten().map(|(key, value)| (key.as_str(), value.as_str())));
+        labels.known.insert("kubernetes.io/metadata.name", name);
+        labels.is_open = declared.is_none() && stated.is_none() && self.facts.existing_namespaces.is_none();
+        labels
+    }
+
+    pub fn policies_in(&self, namespace: &str) -> &[Policy<'a>] {
+        self.policies.get(namespace).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn service(&self, namespace: &str, name: &str) -> Option<&Service<'a>> {
+        self.services.get_index(self.services.get_index_of(&(namespace, name))?).map(|(_, service)| service)
+    }
+
+    pub fn service_at(&self, address: IpAddr) -> Option<&Service<'a>> {
+        self.services.get_index(*self.service_addresses.get(&address)?).map(|(_, service)| service)
+    }
+
+    pub fn pod_at(&self, address: IpAddr) -> Option<&Pod<'a>> {
+        self.pods.get(*self.pod_addresses.get(&address.into())?)
+    }
+
+    /// The pods that a Service selects.
+    pub fn backends<'s>(&'s self, service: &'s Service<'a>) -> Vec<&'s Pod<'a>> {
+        let indices = service.backends.get_or_init(|| {
+            let Some(selector) = service.object.node.at("spec.selector") else { return Vec::new() };
+            let neighbours = self.pods_by_namespace.get(service.object.namespace).into_iter().flatten().copied();
+            neighbours.filter(|index| self.pods[*index].labels.include(selector) == Match::Yes).collect()
+        });
+        indices.iter().map(|index| &self.pods[*index]).collect()
+    }
+
+    /// The range that a pod's address is in, if that is known.
+    pub fn range_of(&self, pod: &Pod<'_>) -> Option<IpNet> {
+        match pod.addressing {
+            Addressing::Within(range) => Some(range),
+            Addressing::PodNetwork => self.facts.pod_cidr,
+            Addressing::UnseenPool | Addressing::Node => None,
+        }
+    }
+}

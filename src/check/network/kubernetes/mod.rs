@@ -1,0 +1,34 @@
+//! Kubernetes manifests: pod DNS and URLs under network policies.
+//!
+//! `objects` and `pod` read the manifests into a `cluster`. `resolve` follows a name through the
+//! nameservers and their Corefiles, and `network` follows a connection through Services and `policy`.
+
+mod cluster;
+mod corefile;
+mod needs;
+mod network;
+mod objects;
+mod pod;
+mod policy;
+mod resolve;
+mod selector;
+#[cfg(test)]
+mod tests;
+mod urls;
+
+use crate::check::{Context, Traced};
+use crate::source::Source;
+use crate::source::diagnostic::Result;
+use cluster::Cluster;
+
+/// Picks its own kind of file out of `files` by content, and adds what it traces.
+pub fn check(files: &[Source], context: Context<'_>, traced: &mut Traced) -> Result<()> {
+    let documents = objects::documents(files, traced)?;
+    let objects = objects::all(&documents);
+    if !objects.is_empty() {
+        let cluster = Cluster::new(&objects, &context.facts.kubernetes)?;
+        traced.flows.extend(needs::namespaces(&cluster, &objects));
+        traced.flows.extend(needs::pods(&cluster));
+    }
+    Ok(())
+}

@@ -1,0 +1,149 @@
+//! What the manifests need: a namespace for each object, and for each pod its nameservers, upstreams and URLs.
+
+use itertools::Itertools;
+
+use super::cluster::{Cluster, RESOLVER};
+use super::corefile::Upstream;
+use super::network::Call;
+use super::objects::Object;
+use super::pod::Pod;
+use super::resolve::{Destination, Lookup, Nameserver, nameservers};
+use super::selector::Match;
+use crate::check::{Cause, Endpoint, Flow, Host, Need, Obstacle, Protocol, Trace};
+use crate::source::Span;
+
+/// An answer that is too long for UDP is asked for again over TCP.
+const DNS_PROTOCOLS: [Protocol; 2] = [Protocol::Udp, Protocol::Tcp];
+
+/// A flow for each object whose namespace is, or may be, missing.
+pub fn namespaces(cluster: &Cluster<'_>, objects: &[Object<'_>]) -> Vec<Flow> {
+    let flow = |object: &Object<'_>| {
+        let Object { kind, name, namespace, .. } = object;
+        let obstacle = match cluster.has_namespace(namespace) {
+            Match::Yes => return None,
+            Match::No => {
+                let reason = format!(
+                    "the API server refuses {kind} {name}: the namespace {namespace} is neither declared nor among `existingNamespaces`"
+                );
+                let help =
+                    "declare the Namespace, or move the object; a `namespaceSelector` that matches nothing is harmless";
+                Obstacle::new(Cause::MissingNamespace, reason, help)
+                    .headline(format!("objects are placed in the namespace {namespace}, which does not exist"))
+            }
+            Match::Maybe => {
+                let help = "list the cluster's namespaces under `kubernetes.existingNamespaces` in facts.yaml";
+                Obstacle::unknown(format!("the manifests do not declare {namespace}"), help)
+                    .headline(format!("cannot tell whether the namespace {namespace} exists"))
+            }
+        };
+        let obstacle = obstacle.rooted_in(*namespace).about_address(format!("{kind} {name}"));
+        let written = object.node.at("metadata.namespace").map(|node| node.span.clone());
+        Some(Flow { written, ..Flow::new(object.flow_source(), "its namespace", *namespace, obstacle.into()) })
+    };
+    objects.iter().filter(|object| object.is_namespaced()).filter_map(flow).collect()
+}
+
+pub fn pods<'a>(cluster: &'a Cluster<'a>) -> Vec<Flow> {
+    let mut flows = Vec::new();
+    for pod in &cluster.pods {
+        let servers = nameservers(pod);
+        if servers.is_empty() {
+            let obstacle = Obstacle::new(
+                Cause::UnresolvableName,
+                "`dnsPolicy: None` leaves it without one",
+                "list an address under `dnsConfig.nameservers`",
+            );
+            flows.push(Flow::new(
+                pod.party.clone(),
+                "",
+                "a nameserver",
+                obstacle.at(pod.field("dnsPolicy").map(|policy| policy.span.clone())).into(),
+            ));
+        }
+        for (server, written) in servers {
+            flows.extend(to_nameserver(cluster, pod, server, &DNS_PROTOCOLS, "its nameserver", written));
+        }
+        flows.extend(forwarding(cluster, pod));
+        let urls = pod.urls(&cluster.config_maps).into_iter().unique_by(|(_, endpoint)| endpoint.to_string());
+        flows.extend(urls.flat_map(|(name, endpoint)| {
+            Need::one(format!("its {}", if name.is_empty() { "URL" } else { &name }), endpoint).trace(&cluster, &pod)
+        }));
+    }
+    flows
+}
+
+fn to_nameserver<'a>(
+    cluster: &'a Cluster<'a>,
+    pod: &'a Pod<'a>,
+    server: Nameserver,
+    protocols: &[Protocol],
+    purpose: &str,
+    written: Option<Span>,
+) -> Vec<Flow> {
+    let resolver = cluster.services.get(&RESOLVER);
+    let (host, port, destination) = match server {
+        Nameserver::At(address, port) => (Host::Ip(address), port, Destination::Address(address)),
+        Nameserver::Cluster => {
+            let address = resolver.and_then(|service| service.address()).or(cluster.facts.cluster_dns);
+            (
+                address.map_or(Host::parse("kube-dns.kube-system.svc"), Host::Ip),
+                53,
+                resolver.map_or(Destination::StandInResolver, Destination::Service),
+            )
+        }
+        Nameserver::Node => {
+            let mut trace = Trace::default();
+            trace.assume("the node's resolver works");
+            return vec![Flow { written, ..Flow::new(pod.party.clone(), purpose, "the node's resolver", trace) }];
+        }
+    };
+    let flow = |protocol: &Protocol| {
+        let mut call = Call { cluster, client: pod, protocol: *protocol, trace: Trace::default() };
+        call.connect(destination, port);
+        let endpoint = Endpoint { protocol: *protocol, ..Endpoint::tcp(host.clone(), port) };
+        Flow { written: written.clone(), ..Flow::new(pod.party.clone(), purpose, endpoint.to_string(), call.trace) }
+    };
+    protocols.iter().map(flow).collect()
+}
+
+/// A CoreDNS must reach the upstreams that its Corefile names, and they must not lead back to it.
+fn forwarding<'a>(cluster: &'a Cluster<'a>, pod: &'a Pod<'a>) -> Vec<Flow> {
+    let Some(corefile) = &pod.corefile else { return Vec::new() };
+    let mut flows = Vec::new();
+    for upstream in
+        corefile.blocks.iter().flat_map(|block| &block.forwards).flat_map(|forward| &forward.upstreams).unique()
+    {
+        if let Upstream::Address { address, port, only_tcp } = *upstream {
+            let protocols = if only_tcp { &[Protocol::Tcp][..] } else { &DNS_PROTOCOLS };
+            let written = corefile.place.narrow(&address.to_string());
+            flows.extend(to_nameserver(
+                cluster,
+                pod,
+                Nameserver::At(address, port),
+                protocols,
+                "its upstream nameserver",
+                Some(written),
+            ));
+        }
+    }
+    for block in &corefile.blocks {
+        for ((zone, port), forward) in block.zones.iter().cartesian_product(&block.forwards) {
+            let narrowest =
+                [*zone, forward.zone].map(|zone| zone.trim_end_matches('.')).into_iter().max_by_key(|zone| zone.len());
+            let probe = format!("any-name.{}", narrowest.filter(|zone| !zone.is_empty()).unwrap_or("example"));
+            let mut trace = Trace::default();
+            if let Err(obstacle) = Lookup::new(cluster, &probe, &mut trace).at_server(pod, *port)
+                && obstacle.cause == Cause::ForwardingLoop
+            {
+                trace.meet(*obstacle);
+                flows.push(Flow::new(
+                    pod.party.clone(),
+                    "its upstream nameserver",
+                    format!("the zone {}", forward.zone),
+                    trace,
+                ));
+            }
+        }
+    }
+    flows
+}

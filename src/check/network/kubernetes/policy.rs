@@ -1,0 +1,192 @@
+//! NetworkPolicy: which pods a policy isolates, and what its rules let through.
+
+use ipnet::IpNet;
+
+use super::cluster::Cluster;
+use super::objects::Object;
+use super::pod::{Addressing, Pod, has_protocol, port_number};
+use super::selector::Match;
+use crate::check::{Direction, Protocol};
+use crate::document::Node;
+use crate::net::{is_off_internet, overlap};
+use crate::source::diagnostic::Result;
+
+/// The other end of a connection, as a policy sees it.
+#[derive(Clone, Copy)]
+pub enum Peer<'a> {
+    Pod(&'a Pod<'a>),
+    /// An address in this range that belongs to no pod.
+    Address(IpNet),
+    /// Some public address.
+    Internet,
+    /// A pod or an address, for all that is known.
+    Unknown,
+}
+
+pub struct Connection<'a> {
+    pub peer: Peer<'a>,
+    pub protocol: Protocol,
+    pub port: u16,
+    /// The destination, in whose ports a port's name is looked up.
+    pub server: Option<&'a Pod<'a>>,
+}
+
+pub struct Policy<'a> {
+    pub object: Object<'a>,
+}
+
+/// What a pod's policies make of a connection in one direction.
+pub enum Ruling<'a> {
+    NotIsolated,
+    Allowed(&'a Policy<'a>),
+    /// This policy may allow it.
+    Undecided(&'a Policy<'a>),
+    /// By the policies that isolate the pod, the one that comes closest to allowing it first.
+    Denied(Vec<&'a Policy<'a>>),
+}
+
+impl<'a> Policy<'a> {
+    /// Refuses a malformed range, as the API server would.
+    pub fn new(object: Object<'a>) -> Result<Self> {
+        let policy = Self { object };
+        for direction in [Direction::Ingress, Direction::Egress] {
+            for block in policy
+                .rules(direction)
+                .iter()
+                .flat_map(|rule| peers(rule, direction))
+                .filter_map(|peer| peer.get("ipBlock"))
+            {
+                block
+                    .get("cidr")
+                    .into_iter()
+                    .chain(block.items_at("except"))
+                    .try_for_each(|range| range.parse::<IpNet>().map(drop))?;
+            }
+        }
+        Ok(policy)
+    }
+
+    fn rules(&self, direction: Direction) -> &'a [Node] {
+        self.object.node.items_at(if direction == Direction::Ingress { "spec.ingress" } else { "spec.egress" })
+    }
+
+    fn isolates(&self, pod: &Pod<'_>, direction: Direction) -> bool {
+        let covers = match self.object.node.items_at("spec.policyTypes") {
+            [] => direction == Direction::Ingress || !self.rules(direction).is_empty(),
+            types => {
+                types.iter().filter_map(Node::as_str).any(|listed| listed.eq_ignore_ascii_case(&direction.to_string()))
+            }
+        };
+        covers
+            && self
+                .object
+                .node
+                .at("spec.podSelector")
+                .is_none_or(|selector| pod.labels.selected_by(selector) == Match::Yes)
+    }
+
+    /// Whether a rule allows the connection, whichever pods the policy selects.
+    pub fn would_allow(&self, cluster: &Cluster<'_>, direction: Direction, connection: &Connection<'_>) -> bool {
+        self.judge(cluster, direction, connection).any(|matches| matches == (Match::Yes, Match::Yes))
+    }
+
+    /// For each rule, whether its peers and whether its ports match.
+    fn judge(
+        &self,
+        cluster: &Cluster<'_>,
+        direction: Direction,
+        connection: &Connection<'_>,
+    ) -> impl Iterator<Item = (Match, Match)> {
+        let any_of = |entries: &[Node], matches: &dyn Fn(&Node) -> Match| {
+            if entries.is_empty() { Match::Yes } else { Match::any(entries.iter().map(matches)) }
+        };
+        self.rules(direction).iter().map(move |rule| {
+            let peer = any_of(peers(rule, direction), &|entry| self.peer_matches(cluster, entry, connection.peer));
+            (peer, any_of(rule.items_at("ports"), &|entry| port_matches(entry, connection)))
+        })
+    }
+
+    fn peer_matches(&self, cluster: &Cluster<'_>, entry: &Node, peer: Peer<'_>) -> Match {
+        if let Some(block) = entry.get("ipBlock") {
+            return block_matches(cluster, block, peer);
+        }
+        let pod = match peer {
+            Peer::Pod(pod) => pod,
+            Peer::Unknown => return Match::Maybe,
+            Peer::Address(_) | Peer::Internet => return Match::No,
+        };
+        let namespace = match entry.get("namespaceSelector") {
+            Some(selector) => cluster.namespace_labels(pod.namespace).selected_by(selector),
+            None => (pod.namespace == self.object.namespace).into(),
+        };
+        // Whether selectors see a pod on the host's network is up to the network plugin.
+        let is_seen = if pod.addressing == Addressing::Node { Match::Maybe } else { Match::Yes };
+        Match::all(
+            [namespace, is_seen]
+                .into_iter()
+                .chain(entry.get("podSelector").map(|selector| pod.labels.selected_by(selector))),
+        )
+    }
+}
+
+pub fn ruling<'c>(
+    cluster: &'c Cluster<'c>,
+    pod: &Pod<'_>,
+    direction: Direction,
+    connection: &Connection<'_>,
+) -> Ruling<'c> {
+    let isolating = cluster
+        .policies_in(pod.namespace)
+        .iter()
+        .filter(|policy| pod.addressing != Addressing::Node && policy.isolates(pod, direction));
+    let mut judged: Vec<_> = isolating
+        .map(|policy| {
+            let rules = || policy.judge(cluster, direction, connection);
+            let closeness = rules().map(|(peer, port)| (peer.min(port), peer, port)).max();
+            (closeness.unwrap_or((Match::No, Match::No, Match::No)), policy)
+        })
+        .collect();
+    judged.sort_by_key(|(closeness, _)| std::cmp::Reverse(*closeness));
+    match judged.first() {
+        None => Ruling::NotIsolated,
+        Some(((Match::Yes, ..), policy)) => Ruling::Allowed(policy),
+        Some(((Match::Maybe, ..), policy)) => Ruling::Undecided(policy),
+        Some(_) => Ruling::Denied(judged.into_iter().map(|(_, policy)| policy).collect()),
+    }
+}
+
+fn peers(rule: &Node, direction: Direction) -> &[Node] {
+    rule.items_at(if direction == Direction::Ingress { "from" } else { "to" })
+}
+
+fn port_matches(entry: &Node, connection: &Connection<'_>) -> Match {
+    let Some(port) = entry.get("port") else { return has_protocol(entry, connection.protocol).into() };
+    let first = port_number(port).or_else(|| connection.server?.port(port, connection.protocol));
+    let in_range = match first {
+        Some(first) => {
+            (first..=entry.get("endPort").and_then(port_number).unwrap_or(first)).contains(&connection.port).into()
+        }
+        None if connection.server.is_none() && matches!(connection.peer, Peer::Unknown) => Match::Maybe,
+        None => Match::No,
+    };
+    in_range.min(has_protocol(entry, connection.protocol).into())
+}
+
+fn block_matches(cluster: &Cluster<'_>, block: &Node, peer: Peer<'_>) -> Match {
+    let range = |node: &Node| node.as_str()?.parse::<IpNet>().ok();
+    let Some(cidr) = block.get("cidr").and_then(range) else { return Match::No };
+    let mut except = block.items_at("except").iter().filter_map(range);
+    let known = match peer {
+        Peer::Pod(pod) => cluster.range_of(pod),
+        Peer::Address(range) => Some(range),
+        Peer::Internet | Peer::Unknown => None,
+    };
+    match (known, peer) {
+        (Some(known), _) if !overlap(cidr, known) || except.clone().any(|hole| hole.contains(&known)) => Match::No,
+        (Some(known), _) if cidr.contains(&known) && !except.any(|hole| overlap(hole, known)) => Match::Yes,
+        (None, Peer::Internet) if is_off_internet(cidr) => Match::No,
+        (None, Peer::Internet) if cidr.prefix_len() == 0 && except.all(is_off_internet) => Match::Yes,
+        (None, _) if cidr.prefix_len() == 0 && block.items_at("except").is_empty() => Match::Yes,
+        _ => Match::Maybe,
+    }
+}

@@ -1,0 +1,4 @@
+//! The networks that a connection can be traced through.
+
+pub mod aws;
+pub mod kubernetes;

@@ -1,0 +1,127 @@
+//! The hosts that boot together, the names that they go by, and the files that they hand one another.
+
+use std::collections::HashMap;
+
+use crate::check::boot::script::{Arguments, Boot, CURL_VALUED, Invocation, NC_VALUED, WGET_VALUED, socket};
+use crate::check::{FlowSource, Host};
+use crate::userdata::{File, Step, Text};
+
+/// An index into [`Cluster::hosts`].
+pub type HostId = usize;
+
+/// Whether the scripts are all that there is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum World {
+    /// They were given to be checked: what none of them provides never happens, and a doubt is reported.
+    Closed,
+    /// They came with Terraform: an image may bring its own services, and only a sure fault is reported.
+    Open,
+}
+
+pub struct Member<'a> {
+    pub party: &'a FlowSource,
+    pub boot: &'a Boot,
+    pub runs: Vec<Invocation<'a>>,
+}
+
+pub struct Cluster<'a> {
+    pub hosts: Vec<Member<'a>>,
+    pub world: World,
+    /// By host name, address or Terraform address.
+    names: HashMap<String, HostId>,
+}
+
+/// What a command connects to.
+pub struct Target {
+    /// `None` for a load balancer, the internet, or a host whose script is not here.
+    pub host: Option<HostId>,
+    pub port: u16,
+    pub path: String,
+}
+
+impl<'a> Cluster<'a> {
+    pub fn new(hosts: &'a [(FlowSource, &'a Boot)], world: World) -> Self {
+        let members = hosts.iter().map(|(party, boot)| Member { party, boot, runs: Invocation::all(&boot.transcript) });
+        let mut cluster = Self { hosts: members.collect(), world, names: HashMap::new() };
+        for (host, (party, boot)) in hosts.iter().enumerate() {
+            cluster.add_name(&party.id, host);
+            boot.transcript.hostname.iter().for_each(|name| cluster.add_name(name, host));
+            boot.address.iter().for_each(|address| cluster.add_name(&address.to_string(), host));
+        }
+        cluster
+    }
+
+    pub fn add_name(&mut self, name: &str, host: HostId) {
+        self.names.entry(name.to_ascii_lowercase()).or_insert(host);
+    }
+
+    pub fn named(&self, name: &str) -> Option<HostId> {
+        self.names.get(&name.to_ascii_lowercase()).copied()
+    }
+
+    pub fn name_of(&self, host: HostId) -> &str {
+        &self.hosts[host].party.name
+    }
+
+    /// Where `url` leads from the host `from`.
+    pub fn target(&self, from: HostId, url: &Text, port: u16) -> Target {
+        let endpoint = self.hosts[from].boot.endpoint(url, port);
+        let host = match &endpoint.host {
+            own if own.is_loopback() => Some(from),
+            Host::Ip(address) => self.named(&address.to_string()),
+            Host::Name(name) => {
+                self.named(name).or_else(|| self.named(name.split_once('.').filter(|_| self.world == World::Closed)?.0))
+            }
+            Host::Attribute { resource, .. } => self.named(resource),
+            Host::Unknown { .. } => None,
+        };
+        let path =
+            url.split_once("://").map_or(url.as_str(), |(_, rest)| rest).split_once('/').map_or("", |(_, path)| path);
+        Target { host, port: endpoint.port, path: path.split(['?', '#']).next().unwrap_or_default().to_owned() }
+    }
+
+    /// What a `curl`, `wget` or `nc` on the host `from` connects to.
+    pub fn dialled(&self, from: HostId, program: &str, words: &[Text]) -> Option<Target> {
+        let url = match program {
+            "curl" => Arguments::parse(words, CURL_VALUED).operands.pop()?,
+            "wget" => Arguments::parse(words, WGET_VALUED).operands.pop()?,
+            "nc" | "ncat" | "netcat" => match &Arguments::parse(words, NC_VALUED).operands[..] {
+                [host, port] => socket(host, port),
+                _ => return None,
+            },
+            _ => return None,
+        };
+        Some(self.target(from, &url, 80))
+    }
+
+    /// The path that `target` names on its host, if that host serves a folder there. The file is given if the host writes it.
+    pub fn served_file(&self, target: &Target) -> Option<(String, Option<&'a File>)> {
+        let member = &self.hosts[target.host?];
+        let server = member.runs.iter().filter_map(file_server).find(|(port, _)| *port == target.port)?;
+        if target.path.is_empty() || target.path.ends_with('/') || !member.boot.is_known(&target.path) {
+            return None;
+        }
+        let path =
+            server.1.map_or(target.path.clone(), |folder| format!("{}/{}", folder.trim_end_matches('/'), target.path));
+        let file = member.boot.transcript.file(&path);
+        Some((path, file))
+    }
+
+    /// The step on another host whose output `text` is, after a download.
+    pub fn origin(&self, from: HostId, downloads: impl IntoIterator<Item = usize>) -> Option<&'a Step> {
+        downloads.into_iter().find_map(|index| {
+            let download = self.hosts[from].boot.transcript.steps.get(index)?;
+            let target = self.dialled(from, download.program(), download.arguments())?;
+            let transcript = &self.hosts[target.host?].boot.transcript;
+            transcript.steps.get(*transcript.sources(&self.served_file(&target)?.1?.text).first()?)
+        })
+    }
+}
+
+/// The port and folder of `python3 -m http.server`.
+pub fn file_server(run: &Invocation<'_>) -> Option<(u16, Option<Text>)> {
+    let start = run.words.iter().position(|word| word.as_str() == "http.server")?;
+    let arguments = Arguments::parse(run.words.get(start + 1..)?, "-d --directory -b --bind -p --protocol");
+    let port = arguments.operands.first().map_or(Some(8000), |port| port.parse().ok())?;
+    Some((port, arguments.value("-d --directory").filter(|folder| folder.starts_with('/')).cloned()))
+}

@@ -1,0 +1,92 @@
+//! Boot order: what each step waits for and provides, and whether the hosts, booting side by side, can all finish.
+//!
+//! `rules` says what commands mean, `plan` applies that to each host's script, `schedule` plays the
+//! plans against one another, and `verdicts` turns the outcome into flows.
+
+mod cluster;
+mod plan;
+mod rules;
+mod schedule;
+mod subjects;
+#[cfg(test)]
+mod tests;
+mod verdicts;
+
+use itertools::Itertools;
+
+use super::boot::script::{Boot, Invocation};
+use super::{Flow, FlowSource, Obstacle, Traced};
+use crate::source::Source;
+use crate::source::diagnostic::{Diagnostic, Result};
+use crate::userdata;
+use cluster::{Cluster, World};
+
+/// File names that say nothing of the host, which is then named by its folder.
+const GENERIC_NAMES: [&str; 5] = ["user-data", "user_data", "userdata", "cloud-init", "cloud-config"];
+
+/// Takes each file of user-data among `files` for one host, and adds what it traces.
+pub fn check(files: &[Source], traced: &mut Traced) -> Result<()> {
+    let (files, others): (Vec<_>, Vec<_>) = files.iter().partition(|file| userdata::is_user_data(file.text()));
+    traced.notices.extend(others.into_iter().filter_map(missing_header));
+    let boots = files.iter().map(|file| Boot::of_file(file, host_name(file.path()))).collect_vec();
+    let party = |file: &Source, boot: &Boot| {
+        FlowSource::named(&boot.spell(boot.transcript.hostname.as_deref().unwrap_or(host_name(file.path()))))
+    };
+    let hosts = files.iter().zip(&boots).map(|(file, boot)| (party(file, boot), boot)).collect_vec();
+    let mut cluster = Cluster::new(&hosts, World::Closed);
+    files.iter().enumerate().for_each(|(host, file)| cluster.add_name(host_name(file.path()), host));
+    traced.flows.extend(verdicts::flows(&cluster));
+    for (file, (party, boot)) in files.iter().zip(&hosts) {
+        // Any script may lie beside manifests, so one that cannot be read matters only if it could be a node's.
+        if !file.text().starts_with("#!") || ["k8s", "kubeadm"].iter().any(|name| file.text().contains(name)) {
+            traced.flows.extend(unread(party, boot));
+        }
+    }
+    traced.notices.extend(mixed_channels(&boots));
+    Ok(())
+}
+
+/// Traces the waits of machines whose images and surroundings may provide more than their scripts show.
+pub fn trace(hosts: &[(FlowSource, &Boot)]) -> Vec<Flow> {
+    verdicts::flows(&Cluster::new(hosts, World::Open))
+}
+
+fn host_name(path: &str) -> &str {
+    let mut names = path.rsplit('/').map(|name| name.split('.').next().unwrap_or(name));
+    let own = names.next().unwrap_or_default();
+    names.next().filter(|folder| GENERIC_NAMES.contains(&own) && !folder.is_empty()).unwrap_or(own)
+}
+
+fn missing_header(file: &Source) -> Option<Diagnostic> {
+    let looks_like_one = file.text().lines().any(|line| line.starts_with("runcmd:")) && !file.path().ends_with(".md");
+    let warning = || {
+        Diagnostic::warning("cloud-init would ignore this file, so it is not checked").at(&file.whole().first_line())
+    };
+    looks_like_one.then(|| warning().help("make `#cloud-config` its first line"))
+}
+
+fn unread(party: &FlowSource, boot: &Boot) -> impl Iterator<Item = Flow> {
+    boot.transcript.gaps.iter().map(|gap| {
+        let doubt = Obstacle::unknown(&gap.reason, "correct the user-data, or simplify this part of it");
+        let doubt = doubt.at(gap.place.clone()).headline(format!("cannot tell what {} waits for", party.name));
+        Flow::new(party.clone(), "", "the rest of its user-data", doubt.into())
+    })
+}
+
+/// Canonical Kubernetes refuses a control-plane node whose version differs from the cluster's.
+fn mixed_channels(boots: &[Boot]) -> Option<Diagnostic> {
+    let runs = boots.iter().flat_map(|boot| Invocation::all(&boot.transcript)).filter(|run| run.program() == "snap");
+    let channels = runs.filter_map(|run| {
+        let arguments = run.arguments("--channel");
+        arguments.after("install k8s").and(arguments.value("--channel").cloned())
+    });
+    let (first, second) =
+        channels.unique_by(|channel| channel.split(['-', '/']).next().map(str::to_owned)).next_tuple()?;
+    let warning = Diagnostic::warning("the hosts install different versions of the k8s snap");
+    Some(
+        warning
+            .at(&second.place()?)
+            .at(&first.place()?)
+            .help("use one channel: a control-plane join is refused on any other version"),
+    )
+}

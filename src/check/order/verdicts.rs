@@ -1,0 +1,222 @@
+//! One flow for each thing that a step needs or waits for, with the deadlock or race that is in its way.
+
+use itertools::Itertools;
+
+use super::cluster::{Cluster, World};
+use super::plan::{self, Fact, Patience};
+use super::schedule::{At, Chain, Link, Schedule};
+use crate::check::{Cause, Flow, Obstacle, Requirement, Trace};
+
+/// How many links of a chain a finding spells out.
+const LINKS_SHOWN: usize = 8;
+
+pub fn flows(cluster: &Cluster<'_>) -> Vec<Flow> {
+    let plans = plan::plans(cluster);
+    let judge = Judge { cluster, schedule: Schedule::new(&plans) };
+    let all = plans.iter().enumerate().flat_map(|(host, plan)| (0..plan.len()).map(move |index| (host, index)));
+    all.filter(|at| judge.schedule.is_reached(*at)).flat_map(|at| judge.flows(at)).collect()
+}
+
+struct Judge<'a> {
+    cluster: &'a Cluster<'a>,
+    schedule: Schedule<'a>,
+}
+
+impl Judge<'_> {
+    fn flows(&self, at: At) -> Vec<Flow> {
+        let action = self.schedule.action(at);
+        let stall = self.schedule.stall(at);
+        let stuck = stall.as_ref().or(self.schedule.abandoned.get(&at));
+        let mut flows = Vec::new();
+        for fact in action.needs.iter().chain(&action.may_need).unique() {
+            flows.extend(self.need(at, fact));
+        }
+        for fact in action.waits.iter().unique() {
+            flows.extend(match stuck.filter(|chain| chain.links.first().is_some_and(|link| link.fact == *fact)) {
+                Some(chain) => Some(self.deadlock(at, fact, chain)),
+                None => self.provided(at, fact, "waits for").map(|trace| self.flow(at, fact, trace)),
+            });
+        }
+        for what in &action.foreign {
+            let reason = format!("{} depends on {what}, which none of these files sets up", self.step(at));
+            let doubt = self.doubt(
+                at,
+                what,
+                reason,
+                "check the user-data of all the cluster's hosts together, each in a file named after its host",
+            );
+            flows.push(self.flow_to(at, what.clone(), doubt.into()));
+        }
+        if let Some((why, help)) = action.refusal {
+            let refusal =
+                Obstacle::new(Cause::Deadlock, why, help).headline(format!("{} can never succeed", self.step(at)));
+            flows.push(self.flow_to(at, "a cluster".to_owned(), refusal.into()));
+        }
+        flows
+    }
+
+    fn flow(&self, at: At, fact: &Fact, trace: Trace) -> Flow {
+        self.flow_to(at, fact.describe(self.cluster), trace)
+    }
+
+    fn flow_to(&self, at: At, destination: String, trace: Trace) -> Flow {
+        let action = self.schedule.action(at);
+        let is_aside = self.cluster.world == World::Open && trace.blocker.is_none();
+        Flow {
+            written: action.place.as_ref().map(|place| place.first_line()),
+            requirement: if is_aside { Requirement::Optional } else { Requirement::Required },
+            ..Flow::new(self.cluster.hosts[at.0].party.clone(), "boot order", destination, trace)
+        }
+    }
+
+    /// "`kubeadm init` on cp1"
+    fn step(&self, at: At) -> String {
+        format!("`{}` on {}", self.schedule.action(at).command, self.cluster.name_of(at.0))
+    }
+
+    fn doubt(&self, at: At, what: &str, reason: String, help: &str) -> Obstacle {
+        Obstacle::unknown(reason, help)
+            .headline(format!("cannot tell whether {} gets {what}", self.cluster.name_of(at.0)))
+    }
+
+    /// How `fact` comes about, if it does or may.
+    fn provided(&self, at: At, fact: &Fact, verb: &str) -> Option<Trace> {
+        let (mut trace, what) = (Trace::default(), fact.describe(self.cluster));
+        trace.hop(format!("{} {verb} {what}", self.step(at)));
+        match self.schedule.provider(fact) {
+            Some(provider) if self.schedule.action(provider).patience == Patience::Conditional => {
+                trace.assume(format!("{} runs, and provides it", self.step(provider)));
+            }
+            Some(provider) => trace.hop(format!("{} provides it", self.step(provider))),
+            None => {
+                let guessed = self.schedule.possible_provider(fact)?;
+                let reason = format!("no step is known to provide {what}, though {} may", self.step(guessed));
+                let help = "write what that step runs or applies into the user-data, so that it can be followed";
+                trace.meet(self.doubt(at, &what, reason, help).at(self.schedule.action(guessed).place.clone()));
+            }
+        }
+        Some(trace)
+    }
+
+    fn need(&self, at: At, fact: &Fact) -> Option<Flow> {
+        let action = self.schedule.action(at);
+        let Some(mut trace) = self.provided(at, fact, "needs") else {
+            // If it is planned, its provider is stuck, and that is reported there.
+            let chain =
+                Chain { links: vec![Link { waiter: at, fact: fact.clone(), provider: None }], cycle_start: None };
+            return (!self.schedule.is_planned(fact)).then(|| self.deadlock(at, fact, &chain));
+        };
+        let Some(provider) = self.schedule.provider(fact).filter(|_| self.schedule.can_outrun(at, fact, true)) else {
+            trace.hop("an earlier step does not end before that");
+            return Some(self.flow(at, fact, trace));
+        };
+        let (what, host) = (fact.describe(self.cluster), self.cluster.name_of(at.0));
+        let timing =
+            if self.schedule.action(provider).starts.iter().flat_map(Fact::implied).any(|started| started == *fact) {
+                " only some time after it returns, and nothing waits for that"
+            } else {
+                ", but nothing makes the other step wait for it"
+            };
+        let reason = format!("{} provides {what}{timing}", self.step(provider));
+        let help = self.closing_wait(at, fact, provider);
+        let is_sure = action.needs.contains(fact)
+            && action.patience > Patience::Conditional
+            && self.schedule.can_outrun(at, fact, false);
+        let obstacle = if is_sure {
+            Obstacle::new(Cause::Race, reason, help)
+                .headline(format!("{} may run before there is {what}", self.step(at)))
+        } else {
+            Obstacle::unknown(reason, help).headline(format!("cannot tell whether {host} gets {what} in time"))
+        };
+        let place = self.schedule.action(provider).place.as_ref().map(|place| place.first_line());
+        trace.meet(obstacle.at(place).about_address(format!("needs {what}, and does not wait")));
+        let flow = self.flow(at, fact, trace);
+        let boot_goes_on = self.cluster.world == World::Open && action.patience == Patience::GivesUp;
+        Some(if boot_goes_on { Flow { requirement: Requirement::Optional, ..flow } } else { flow })
+    }
+
+    /// The wait that would close a race.
+    fn closing_wait(&self, at: At, fact: &Fact, provider: At) -> String {
+        let (there, command) = (self.cluster.name_of(provider.0), &self.schedule.action(at).command);
+        match fact {
+            Fact::Node(_) if command.contains("join-cluster") => format!(
+                "on {there}, wait for registration before the token is handed out: `until k8s kubectl get node {there}; do sleep 1; done`; \
+                 a wait for Ready would never end without a CNI"
+            ),
+            Fact::Node(_) => format!("wait for registration first: `until kubectl get node {there}; do sleep 1; done`"),
+            _ if provider.0 == at.0 => format!("move it after {}", self.step(provider)),
+            Fact::File(..) => "retry until the file is there: `until curl --fail …; do sleep 1; done`".to_owned(),
+            _ => "retry it until it works: `until …; do sleep 1; done`".to_owned(),
+        }
+    }
+
+    fn deadlock(&self, at: At, fact: &Fact, chain: &Chain) -> Flow {
+        let (action, what) = (self.schedule.action(at), fact.describe(self.cluster));
+        let mut trace = Trace::default();
+        chain.links.iter().take(LINKS_SHOWN).for_each(|link| trace.hop(self.link(link)));
+        // A cycle reads the same from every host that is stuck on it, and starts at its wait for Ready if it has one.
+        let mut root = chain.root().to_vec();
+        let start =
+            root.iter().position_min_by_key(|link| (link.fact != Fact::Network, link.waiter)).unwrap_or_default();
+        root.rotate_left(start);
+        let Some(first) = root.first() else { return self.flow(at, fact, trace) };
+        let reason = root.iter().take(LINKS_SHOWN).map(|link| self.link(link)).join("; ");
+        let (step, wanted) = (self.step(first.waiter), first.fact.describe(self.cluster));
+        let headline = match (&first.fact, self.schedule.action(first.waiter).patience) {
+            (Fact::Return, _) => format!("{step} never returns, so the rest of the script never runs"),
+            (_, Patience::GivesUp) => format!("{step} times out without {wanted}"),
+            _ => format!("{step} never gets {wanted}"),
+        };
+        let help = deadlock_help(first);
+        match action.patience {
+            Patience::Background | Patience::Conditional if self.schedule.provider(fact).is_some() => {
+                trace.assume("this wait holds nothing else up");
+            }
+            Patience::Conditional => trace.meet(self.doubt(at, &what, format!("if this line runs, {reason}"), help)),
+            _ => trace.meet(
+                Obstacle::new(Cause::Deadlock, reason, help)
+                    .headline(headline)
+                    .about_address(format!("waits for {what}")),
+            ),
+        }
+        let image_may_provide = self.cluster.world == World::Open
+            && first.provider.is_none()
+            && !matches!(first.fact, Fact::Network | Fact::Return);
+        let flow = self.flow(at, fact, trace);
+        if action.patience == Patience::GivesUp || image_may_provide {
+            Flow { requirement: Requirement::Optional, ..flow }
+        } else {
+            flow
+        }
+    }
+
+    fn link(&self, link: &Link) -> String {
+        let waits = format!("{} waits for {}", self.step(link.waiter), link.fact.describe(self.cluster));
+        let waits = if link.fact == Fact::Network { format!("{waits} and so for a CNI") } else { waits };
+        match link.provider {
+            Some(provider) if provider.0 == link.waiter.0 => {
+                format!("{waits}, which only the later `{}` brings", self.schedule.action(provider).command)
+            }
+            Some(provider) => format!("{waits}, which comes only with {}", self.step(provider)),
+            None => format!("{waits}, which no step provides"),
+        }
+    }
+}
+
+fn deadlock_help(link: &Link) -> &'static str {
+    match (&link.fact, link.provider) {
+        (Fact::Network, Some(_)) => {
+            "apply the CNI before this wait, or wait only for the Node to register: `until kubectl get node NAME; do sleep 1; done`"
+        }
+        (Fact::Network, None) => {
+            "apply a CNI before this wait (`k8s bootstrap --file` brings none without `cluster-config.network.enabled: true`), \
+             or wait only for the Node to register"
+        }
+        (Fact::Return, _) => "start the server in the background, with `systemd-run` or `&`",
+        (Fact::Token(_), None) => {
+            "give `kubeadm init` the same `--token`, or hand over the output of `kubeadm token create --print-join-command`"
+        }
+        (_, None) => "add the step that provides it, or correct the name that is waited for",
+        (_, Some(_)) => "move one of these waits after the step that the other host is waiting for",
+    }
+}

@@ -1,0 +1,293 @@
+//! Setting one value in YAML text, and leaving its comments, order and spelling as they are.
+
+use std::ops::Range;
+use std::str::FromStr;
+
+use super::{Entry, Node, Value};
+use crate::source::diagnostic::{Diagnostic, Result};
+use crate::source::{Base, Source, Span};
+use crate::suggest;
+
+/// The step that adds an item to a list.
+const APPEND: &str = "+";
+
+/// A way into a document: `spec.subnets[0].cidr`, `spec.subnets[public-a].cidr` or `labels[k8s.io/role]`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct KeyPath(Vec<String>);
+
+impl FromStr for KeyPath {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let mut steps = Vec::new();
+        let mut rest = text;
+        loop {
+            let (step, after) = match rest.strip_prefix('[') {
+                Some(inside) => inside.split_once(']').ok_or("a `[` in the path has no `]`")?,
+                None => rest.split_at(rest.find(['.', '[']).unwrap_or(rest.len())),
+            };
+            if step.is_empty() {
+                return Err("a step of the path is empty".to_owned());
+            }
+            steps.push(step.trim_matches('"').to_owned());
+            if after.is_empty() {
+                return Ok(Self(steps));
+            }
+            rest = after.strip_prefix('.').unwrap_or(after);
+        }
+    }
+}
+
+impl<'a> FromIterator<&'a str> for KeyPath {
+    fn from_iter<I: IntoIterator<Item = &'a str>>(steps: I) -> Self {
+        Self(steps.into_iter().map(str::to_owned).collect())
+    }
+}
+
+/// `source` with `value` at `path` in the document of that index, and with any maps on the way that were missing.
+///
+/// The value is read as one line of YAML if it is one, and is otherwise text.
+pub fn set(source: &Source, document: usize, path: &KeyPath, value: &str) -> Result<Source> {
+    let text = source.text();
+    let (range, replacement) = match super::documents(&source.whole())?.get(document) {
+        Some(root) => locate(root, &path.0)?.splice(text, value),
+        None => {
+            let start = if text.is_empty() || text.ends_with('\n') { "" } else { "\n" };
+            (text.len()..text.len(), format!("{start}{}\n", block(&path.0, 0, value).trim_start()))
+        }
+    };
+    let mut edited = text.to_owned();
+    edited.replace_range(range, &replacement);
+    let edited = Source::new(source.base(), source.path(), edited);
+    if !reads_back(&edited, document, path, value) {
+        let problem = Diagnostic::error(format!("cannot set `{}` in {}", path.0.join("."), source.path()));
+        return Err(problem.help("make this change in an editor").into());
+    }
+    Ok(edited)
+}
+
+/// The deepest value that a path reaches, and the steps that are left.
+struct Place<'a> {
+    node: &'a Node,
+    key: Option<&'a Span>,
+    in_flow: bool,
+    missing: &'a [String],
+}
+
+fn locate<'a>(root: &'a Node, steps: &'a [String]) -> Result<Place<'a>> {
+    let mut place = Place { node: root, key: None, in_flow: false, missing: steps };
+    while let Some((step, rest)) = place.missing.split_first() {
+        let parent = place.node;
+        let (node, key) = match &parent.value {
+            Value::Map(entries) => match entries.iter().find(|entry| entry.key == step) {
+                Some(entry) if is_own(parent, entry) || !rest.is_empty() => (&entry.node, Some(&entry.key_span)),
+                _ => break,
+            },
+            Value::List(_) if step == APPEND => break,
+            Value::List(_) => (item(parent, step)?, None),
+            Value::Scalar(_) if parent.is_null() => break,
+            Value::Scalar(_) => {
+                let problem = Diagnostic::error(format!("cannot set `{step}` inside {}", parent.describe()));
+                return Err(problem.at(&parent.span).help("set the value above it instead").into());
+            }
+        };
+        // What an alias copies keeps the place of its anchor, which comes earlier.
+        let earliest = key.map_or(0, |key| key.range().start).max(parent.span.range().start);
+        if node.span.range().start < earliest {
+            let problem = Diagnostic::error(format!("`{step}` is shared through a YAML alias"));
+            return Err(problem.at(&node.span.first_line()).help("set it at its anchor, or in an editor").into());
+        }
+        place = Place { node, key, in_flow: place.in_flow || is_flow(parent), missing: rest };
+    }
+    Ok(place)
+}
+
+/// A list's item, by its `name` or its index.
+fn item<'a>(list: &'a Node, step: &str) -> Result<&'a Node> {
+    let items = list.items();
+    let named = items.iter().find(|item| item.str_at("name") == Some(step));
+    named.or_else(|| items.get(step.parse::<usize>().ok()?)).ok_or_else(|| {
+        let names: Vec<&str> = items.iter().filter_map(|item| item.str_at("name")).collect();
+        let help = match names[..] {
+            [] => format!("give an index below {}, or `[{APPEND}]` to add an item", items.len()),
+            _ => suggest::choices(step, &names),
+        };
+        Diagnostic::error(format!("this list has no item `{step}`")).at(&list.span.first_line()).help(help).into()
+    })
+}
+
+impl Place<'_> {
+    /// The stretch of text to replace, and what with.
+    fn splice(&self, text: &str, value: &str) -> (Range<usize>, String) {
+        let span = &self.node.span;
+        match self.node.value {
+            Value::Map(_) | Value::List(_) if !self.missing.is_empty() && is_flow(self.node) => {
+                let inside = span.text().strip_suffix([']', '}']).unwrap_or_default().trim_end();
+                let comma = if inside.ends_with(['[', '{', ',']) { "" } else { ", " };
+                let added = flow(self.missing, value, true);
+                let end = span.range().start + inside.len();
+                (end..end, format!("{comma}{}", added.get(1..added.len() - 1).unwrap_or_default()))
+            }
+            Value::Map(_) | Value::List(_) if !self.missing.is_empty() => self.add_to_block(text, value),
+            _ => self.replace(text, value),
+        }
+    }
+
+    fn add_to_block(&self, text: &str, value: &str) -> (Range<usize>, String) {
+        let last_key = self.node.entries().iter().rfind(|entry| is_own(self.node, entry)).map(|entry| &entry.key_span);
+        let start = last_key.unwrap_or(&self.node.span);
+        let indent = start.column() - 1;
+        let end = block_end(text, start.range().start, indent);
+        (end..end, block(self.missing, indent, value))
+    }
+
+    fn replace(&self, text: &str, value: &str) -> (Range<usize>, String) {
+        let span = &self.node.span;
+        let Some(key) = self.key else { return (span.range(), flow(self.missing, value, self.in_flow)) };
+        let is_blank = self.node.is_null() && !span.text().starts_with(['~', 'n', 'N']);
+        let is_inline = span.line() == key.line() && !span.text().starts_with(['|', '>']);
+        if !is_blank && (self.in_flow || is_inline) {
+            return (span.range(), flow(self.missing, value, self.in_flow));
+        }
+        let after_key = key.range().end;
+        let start = text.get(after_key..).and_then(|rest| rest.find(':')).map_or(after_key, |at| after_key + at + 1);
+        let indent = key.column() - 1;
+        let end = if is_blank { start } else { block_end(text, start, indent) };
+        if self.in_flow || self.missing.is_empty() {
+            (start..end, format!(" {}", flow(self.missing, value, self.in_flow)))
+        } else {
+            (start..end, block(self.missing, indent + 2, value))
+        }
+    }
+}
+
+/// Whether the entry is written in this map, rather than merged in with `<<`.
+fn is_own(map: &Node, entry: &Entry) -> bool {
+    entry.key_span.range().start >= map.span.range().start
+}
+
+fn is_flow(node: &Node) -> bool {
+    node.as_scalar().is_none() && node.span.text().starts_with(['[', '{'])
+}
+
+/// Where the last line ends of the entry or list that starts at `from`, in the column `indent`.
+fn block_end(text: &str, from: usize, indent: usize) -> usize {
+    let (mut end, mut next) = (from, from);
+    for line in text.get(from..).unwrap_or_default().split('\n') {
+        let content = line.trim_start_matches(' ');
+        let depth = line.len() - content.len();
+        let is_item = depth == indent && (content == "-" || content.starts_with("- "));
+        if next == from || is_item || (depth > indent && !content.is_empty()) {
+            end = next + line.len();
+        } else if !content.is_empty() && !content.starts_with('#') {
+            break;
+        }
+        next += line.len() + 1;
+    }
+    end
+}
+
+/// The steps as nested lines, each after a line break, down to the value.
+fn block(steps: &[String], indent: usize, value: &str) -> String {
+    let mut text = String::new();
+    for (depth, step) in steps.iter().enumerate() {
+        let head = if step == APPEND { "-".to_owned() } else { format!("{}:", one_line(step, false)) };
+        text += &format!("\n{}{head}", " ".repeat(indent + 2 * depth));
+    }
+    format!("{text} {}", one_line(value, false))
+}
+
+/// The steps as nested brackets around the value.
+fn flow(steps: &[String], value: &str, in_flow: bool) -> String {
+    steps.iter().rfold(one_line(value, in_flow || !steps.is_empty()), |inner, step| match step.as_str() {
+        APPEND => format!("[{inner}]"),
+        key => format!("{{{}: {inner}}}", one_line(key, true)),
+    })
+}
+
+/// `value` itself if it can stand after a key, and otherwise in quotes.
+fn one_line(value: &str, in_flow: bool) -> String {
+    let is_whole = |node: &Node| node.span.text() == value && !value.is_empty() && !value.contains('\n');
+    let fits = |node: &Node| match node.as_scalar() {
+        Some(scalar) if scalar.quoted => value.starts_with(['"', '\'']),
+        Some(_) => !(in_flow && value.contains([',', '[', ']', '{', '}', ':'])),
+        None => is_flow(node),
+    };
+    match parse_value(value) {
+        Some(node) if is_whole(&node) && fits(&node) => value.to_owned(),
+        _ => serde_json::Value::from(value).to_string(),
+    }
+}
+
+fn parse_value(value: &str) -> Option<Node> {
+    let source = Source::new(Base::WorkingDirectory, "", format!("key: {value}"));
+    super::single_document(&source.whole()).ok()?.entries().first().map(|entry| entry.node.clone())
+}
+
+/// Whether the edit did what was asked. YAML has too many spellings to take that on trust.
+fn reads_back(edited: &Source, document: usize, path: &KeyPath, value: &str) -> bool {
+    let documents = super::documents(&edited.whole()).unwrap_or_default();
+    let found = documents.get(document).and_then(|root| {
+        path.0.iter().try_fold(root, |node, step| match &node.value {
+            Value::List(items) if step == APPEND => items.last(),
+            // An edit may change the very name that chose the item.
+            Value::List(items) => {
+                item(node, step).ok().or(items.iter().find(|item| item.str_at("name") == Some(value)))
+            }
+            _ => node.entries().iter().find(|entry| entry.key == step).map(|entry| &entry.node),
+        })
+    });
+    found.is_some_and(|node| [true, false].iter().any(|&in_flow| node.span.text() == one_line(value, in_flow)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn edit(text: &str, assignment: &str) -> Result<String> {
+        let (path, value) = assignment.split_once('=').unwrap();
+        Ok(set(&Source::new(Base::Tree, "f", text), 0, &path.parse().unwrap(), value)?.text().to_owned())
+    }
+
+    #[test]
+    fn only_the_named_value_changes() {
+        for (before, assignment, after) in [
+            ("# é\na: 'x' # why\nb: 1\n", "a=None", "# é\na: None # why\nb: 1\n"),
+            ("a: &n 1\nb: *n\n", "a=2", "a: &n 2\nb: *n\n"),
+            ("a:\n  b: 1 # why\n\n# next\nc: 2\n", "a.d.e=f", "a:\n  b: 1 # why\n  d:\n    e: f\n\n# next\nc: 2\n"),
+            ("a:\n- x\n---\nb: 1\n", "c=1", "a:\n- x\nc: 1\n---\nb: 1\n"),
+            ("a:\n  b: 1\n  c: 2\nd: 3\n", "a={x: y}", "a: {x: y}\nd: 3\n"),
+            ("a: |\n  one\n  two\nb: 1\n", "a=x", "a: x\nb: 1\n"),
+            ("a:\nb: 1\n", "a=x", "a: x\nb: 1\n"),
+            ("a:\nb: 1\n", "a.c=x", "a:\n  c: x\nb: 1\n"),
+            ("a: {}\n", "a.b.c=::/0", "a: {b: {c: \"::/0\"}}\n"),
+            ("a: { b: 1 }\n", "a.c=2", "a: { b: 1, c: 2 }\n"),
+            ("a: [x]\n", "a[+]=y", "a: [x, y]\n"),
+            ("a:\n- x\nb: 1", "a[+]=y", "a:\n- x\n- y\nb: 1"),
+            ("a:\n- x\n- y\n", "a.1=z", "a:\n- x\n- z\n"),
+            ("a:\n- name: p\n- name: q\n", "a[p].v=1", "a:\n- name: p\n  v: 1\n- name: q\n"),
+            ("a:\n- name: p\n", "a[p].name=q", "a:\n- name: q\n"),
+            ("a: 1\n", "b[k8s.io/role]=x: y # z", "a: 1\nb:\n  k8s.io/role: \"x: y # z\"\n"),
+            ("a: 1\n", "a=", "a: \"\"\n"),
+            ("a: 1\n", "a=null", "a: null\n"),
+            ("# nothing yet", "a.b=[1, 2]", "# nothing yet\na:\n  b: [1, 2]\n"),
+            ("a: &m {x: 1}\nb:\n  <<: *m\n  y: 2\n", "b.x=3", "a: &m {x: 1}\nb:\n  <<: *m\n  y: 2\n  x: 3\n"),
+        ] {
+            assert_eq!(edit(before, assignment).as_deref(), Ok(after), "{assignment} in {before:?}");
+        }
+    }
+
+    #[test]
+    fn what_cannot_be_set_is_refused() {
+        for (text, assignment, reason) in [
+            ("a: 1\n", "a.b=2", "inside `1`"),
+            ("a: [x]\n", "a[3]=y", "an index below 1"),
+            ("a:\n- name: main\n", "a[mian].b=y", "did you mean `main`?"),
+            ("a: &m {x: 1}\nb: *m\n", "b.x=2", "shared through a YAML alias"),
+            ("a: &m\n  x: 1\nb: *m\n", "a=2", "cannot set `a`"),
+        ] {
+            let error = edit(text, assignment).unwrap_err().to_string();
+            assert!(error.contains(reason), "{error}");
+        }
+    }
+}

@@ -1,0 +1,137 @@
+//! The role and instance profile of each kind of machine, and which grants each gets.
+
+use std::collections::{BTreeSet, HashMap};
+
+use itertools::Itertools;
+
+use super::addons::Addon;
+use super::document::{self, Statement};
+use super::machine_grants::*;
+use super::policy::Policy;
+use super::role::{IamRole, role_name, users_statements};
+use crate::generate::kops::aws::builder::Builder;
+use crate::generate::kops::aws::hcl::{Address, Body, Expr};
+use crate::generate::kops::aws::names;
+use crate::generate::kops::aws::store::Location;
+use crate::generate::kops::model::{Cluster, Cni, Group, Role};
+use crate::source::diagnostic::Diagnostic;
+
+const PROFILE: &str = "aws_iam_instance_profile";
+
+/// The name of the role, and of the profile, that kOps makes for one kind of machine.
+pub fn machine_role_name(b: &Builder, role: Role) -> String {
+    role_name(b, &format!("{}s", names::role_key(role)))
+}
+
+/// The instance profile that a group's machines start with.
+pub fn profile_of(b: &Builder, group: &Group) -> Expr {
+    match group.spec.text("iam.profile") {
+        Some(arn) => arn.rsplit('/').next().unwrap_or(arn).into(),
+        None => Address::new(PROFILE, &machine_role_name(b, group.role)).id(),
+    }
+}
+
+pub fn build(b: &mut Builder, zone: Option<&str>) {
+    let mut needed = BTreeSet::new();
+    let mut first_users = HashMap::new();
+    for group in &b.cluster.groups {
+        let Some(profile) = group.spec.text("iam.profile") else {
+            needed.insert(group.role);
+            continue;
+        };
+        let first: &Group = first_users.entry(profile).or_insert(group);
+        if first.role != group.role {
+            b.report(
+                Diagnostic::error(format!(
+                    "groups `{}` and `{}` share a profile but not a role",
+                    first.name, group.name
+                ))
+                .at(&group.spec.span("iam.profile"))
+                .help("give each role an instance profile of its own"),
+            );
+        }
+    }
+    for role in needed {
+        build_role(b, role, zone);
+    }
+}
+
+fn build_role(b: &mut Builder, kind: Role, zone: Option<&str>) {
+    let spec = &b.cluster.spec;
+    let key = names::role_key(kind);
+    let name = machine_role_name(b, kind);
+    let tags = b.tags(&name);
+    let trust = document::trust_service(b.cloud.ec2_principal());
+    let role = IamRole::new(b, &name, &format!("{key}s"), trust, &tags);
+    b.add(PROFILE, &name, Body::new().set("name", &name).set("role", &role.reference).tags(&tags));
+
+    if kind != Role::Bastion {
+        role.allow(b, &name, &permissions(b, kind, zone), &spec.span("iam"));
+    }
+    let field = format!("additionalPolicies.{key}");
+    let span = spec.span(&field);
+    let additional = users_statements(b, spec.text(&field), &span);
+    role.allow(b, &format!("additional.{name}"), &additional, &span);
+    role.attach(b, &format!("{key}-policyoverride"), &spec.texts(&format!("externalPolicies.{key}")));
+}
+
+fn permissions(b: &Builder, role: Role, zone: Option<&str>) -> Vec<Statement> {
+    let Cluster { spec, cni, ipv6_only, groups, .. } = b.cluster;
+    let members = || groups.iter().filter(|group| group.role == role);
+    let (control_plane, api_server) = (role == Role::ControlPlane, role.runs_api_server());
+    let hooked = members().any(|group| group.warm_pool.is_some_and(|pool| pool.enable_lifecycle_hook));
+    let gpus = members().map(|group| &group.spec).chain([spec]).any(|spec| spec.flag("containerd.nvidiaGPU.enabled"));
+    let encrypts_secrets = spec.flag("encryptionConfig");
+    let amazon_vpc = *cni == Cni::AmazonVpc;
+    let cilium_eni = spec.text("networking.cilium.ipam") == Some("eni");
+    let calico_forwards = *cni == Cni::Calico && spec.text("networking.calico.awsSrcDstCheck") != Some("DoNothing");
+
+    let mut policy = Policy::new(b);
+    policy.grant(&[(control_plane, ETCD_MANAGER), (control_plane, KOPS_CONTROLLER)]);
+    if api_server {
+        grant_state_store(&mut policy, b.cluster, control_plane);
+    }
+    if control_plane && !spec.flag("iam.useServiceAccountExternalPermissions") {
+        Addon::grant_to_control_plane(&mut policy, b, zone);
+    }
+    policy.grant(&[
+        (*ipv6_only, ASSIGN_IPV6_PREFIX),
+        (*ipv6_only && control_plane, READ_IPV6_PREFIXES),
+        (gpus || amazon_vpc || cilium_eni, READ_INSTANCE_TYPES),
+        (hooked && !control_plane, WARM_POOL_HOOK),
+        (api_server && !encrypts_secrets, KEYS_VIA_SERVICES),
+        (api_server && encrypts_secrets, KEYS_DIRECTLY),
+        (spec.flag("iam.allowContainerRegistry"), PULL_IMAGES),
+        (spec.flag("containerd.useECRCredentialsForMirrors"), PULL_THROUGH_CACHE),
+        (amazon_vpc || (cilium_eni && api_server), MANAGE_INTERFACES),
+        (amazon_vpc, AMAZON_VPC_CNI),
+        (cilium_eni && api_server, CILIUM_ENI),
+        (calico_forwards && !ipv6_only, FORWARD_ON_INTERFACE),
+        (*cni == Cni::Kindnet || (*cni == Cni::KubeRouter && !api_server), FORWARD_ON_INSTANCE),
+    ]);
+    policy.into_statements()
+}
+
+/// Reading the outermost of the cluster's stores and, for etcd's hosts, writing its backups.
+fn grant_state_store(policy: &mut Policy, cluster: &Cluster, writes_backups: bool) {
+    let stores = ["configBase", "keyStore", "secretStore"].into_iter().filter_map(|field| cluster.spec.text(field));
+    let stores = stores.map(|url| format!("{}/", url.trim_end_matches('/'))).sorted();
+    let outermost =
+        stores.coalesce(|outer, next| if next.starts_with(&outer) { Ok(outer) } else { Err((outer, next)) });
+    let etcd = cluster.spec.items("etcdClusters").filter(|_| writes_backups);
+    let backups = etcd.filter_map(|etcd| etcd.text("backups.backupStore").map(String::from)).unique();
+
+    // kOps's tests have these names for a `memfs://` store.
+    let reads = outermost.map(|url| (url, READ_STORE, "placeholder-read-bucket"));
+    let writes = backups.map(|url| (url, WRITE_STORE, "placeholder-write-bucket"));
+    let mut buckets = BTreeSet::new();
+    for (url, grant, placeholder) in reads.chain(writes) {
+        let Location { bucket, key } = Location::of(&url);
+        let bucket = bucket.unwrap_or(placeholder);
+        policy.grant_on(grant, &[format!("{bucket}/{key}").trim_end_matches('/')]);
+        buckets.insert(bucket.to_owned());
+    }
+    for bucket in &buckets {
+        policy.grant_on(LIST_BUCKET, &[bucket]);
+    }
+}

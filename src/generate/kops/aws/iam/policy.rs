@@ -1,0 +1,174 @@
+//! Turns rows of the permission tables into a policy's statements.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde_json::Value;
+
+use super::document::{Statement, Strings};
+use crate::generate::kops::aws::builder::Builder;
+
+/// What one feature needs: a table of permits.
+pub type Grant = &'static [Permit];
+
+/// One row of a [`Grant`]. Its text may hold the placeholders of [`Names`], and a resource may
+/// hold `{target}`, which stands for each target given to [`Policy::grant_on`].
+pub enum Permit {
+    /// Actions of one service, which join a statement that all features share.
+    Pooled(Pool, &'static str, &'static [&'static str]),
+    /// A statement of its own: actions, resources and conditions.
+    Alone(Form, Form, &'static [Condition]),
+}
+
+/// How a statement spells its strings.
+#[derive(Clone, Copy)]
+pub enum Form {
+    One(&'static str),
+    List(&'static [&'static str]),
+}
+
+/// An operator, a key and its value.
+pub struct Condition(pub &'static str, pub &'static str, pub Form);
+
+/// The resource belongs to the cluster.
+pub const OWNED: Condition = Condition("StringEquals", "aws:ResourceTag/KubernetesCluster", Form::One("{cluster}"));
+/// The request tags its resource as the cluster's.
+pub const CLAIMING: Condition = Condition("StringEquals", "aws:RequestTag/KubernetesCluster", Form::One("{cluster}"));
+/// The request leaves the cluster's tag alone.
+pub const KEEPING_OWNER: Condition = Condition("Null", "aws:RequestTag/KubernetesCluster", Form::One("true"));
+
+/// The shared statements that end a policy, in their order.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Pool {
+    /// KMS grants to AWS's own services.
+    ForAwsResource,
+    /// KMS calls that EC2 or S3 makes for the caller.
+    ViaService,
+    Anything,
+    /// Resources that are tagged as the cluster's.
+    Owned,
+    /// New resources, if they are tagged as the cluster's.
+    Claimed,
+    AnyVpc,
+}
+
+impl Pool {
+    fn scope(self) -> (&'static str, &'static [Condition]) {
+        use Form::{List, One};
+        const SERVICES: Form = List(&["ec2.{region}.amazonaws.com", "s3.*.amazonaws.com"]);
+        match self {
+            Self::ForAwsResource => ("*", &[Condition("Bool", "kms:GrantIsForAWSResource", One("true"))]),
+            Self::ViaService => ("*", &[Condition("StringLike", "kms:ViaService", SERVICES)]),
+            Self::Anything => ("*", &[]),
+            Self::Owned => ("*", &[OWNED]),
+            Self::Claimed => ("*", &[CLAIMING]),
+            Self::AnyVpc => ("arn:{partition}:ec2:*:*:vpc/*", &[]),
+        }
+    }
+}
+
+/// What the tables' placeholders stand for.
+struct Names<'a> {
+    cluster: &'a str,
+    partition: &'a str,
+    region: &'a str,
+    /// EC2's service principal.
+    ec2: &'a str,
+}
+
+impl Names<'_> {
+    fn fill(&self, template: &str, target: &str) -> String {
+        let mut text = String::new();
+        let mut rest = template;
+        while let Some((before, after)) = rest.split_once('{')
+            && let Some((placeholder, after)) = after.split_once('}')
+        {
+            text.push_str(before);
+            text.push_str(match placeholder {
+                "cluster" => self.cluster,
+                "partition" => self.partition,
+                "region" => self.region,
+                "ec2" => self.ec2,
+                _ => target,
+            });
+            rest = after;
+        }
+        text + rest
+    }
+
+    fn strings(&self, form: Form, targets: &[&str]) -> Strings {
+        let filled = |templates: &[&str]| {
+            itertools::iproduct!(templates, targets).map(|(template, target)| self.fill(template, target)).collect()
+        };
+        match form {
+            Form::One(template) => Strings::shortest(filled(&[template])),
+            Form::List(templates) => Strings::List(filled(templates)),
+        }
+    }
+
+    fn statement(&self, action: Strings, resource: Strings, conditions: &[Condition]) -> Statement {
+        let mut statement = Statement { action: Some(action), resource: Some(resource), ..Statement::default() };
+        for Condition(operator, key, form) in conditions {
+            let value = match self.strings(*form, NO_TARGET) {
+                Strings::One(value) => Value::from(value),
+                Strings::List(values) => Value::from_iter(values),
+            };
+            statement.condition.entry((*operator).into()).or_default().insert((*key).into(), value);
+        }
+        statement
+    }
+}
+
+const NO_TARGET: &[&str] = &[""];
+
+/// The permissions of one role, gathered grant by grant.
+pub struct Policy<'a> {
+    names: Names<'a>,
+    statements: Vec<Statement>,
+    pools: BTreeMap<Pool, BTreeSet<String>>,
+}
+
+impl<'a> Policy<'a> {
+    pub fn new(&Builder { cluster, cloud, .. }: &Builder<'a>) -> Self {
+        let names = Names {
+            cluster: &cluster.name,
+            partition: cloud.partition(),
+            region: &cluster.region,
+            ec2: cloud.ec2_principal(),
+        };
+        Self { names, statements: Vec::new(), pools: BTreeMap::new() }
+    }
+
+    /// Adds, in order, each grant whose condition holds.
+    pub fn grant(&mut self, grants: &[(bool, Grant)]) {
+        for (_, grant) in grants.iter().filter(|(applies, _)| *applies) {
+            self.grant_on(grant, NO_TARGET);
+        }
+    }
+
+    /// Adds a grant whose resources name `{target}`.
+    pub fn grant_on(&mut self, grant: Grant, targets: &[&str]) {
+        for permit in grant {
+            match permit {
+                Permit::Pooled(pool, service, actions) => {
+                    let actions = actions.iter().map(|action| [*service, action].join(":"));
+                    self.pools.entry(*pool).or_default().extend(actions);
+                }
+                Permit::Alone(actions, resources, conditions) => {
+                    let actions = self.names.strings(*actions, NO_TARGET);
+                    let resources = self.names.strings(*resources, targets);
+                    self.statements.push(self.names.statement(actions, resources, conditions));
+                }
+            }
+        }
+    }
+
+    pub fn into_statements(mut self) -> Vec<Statement> {
+        for (pool, actions) in self.pools {
+            let (resource, conditions) = pool.scope();
+            let resource = Strings::One(self.names.fill(resource, ""));
+            let actions = Strings::shortest(actions);
+            self.statements.push(self.names.statement(actions, resource, conditions));
+        }
+        self.statements
+    }
+}

@@ -1,0 +1,134 @@
+//! The built-in generator: a kOps spec to Terraform and data files.
+//!
+//! `spec` reads the documents, `complete` fills in defaults, and `validate` judges the result. From the `model`,
+//! `boot` and `store` make the files that machines read, and `aws` makes the resources that carry them.
+
+mod aws;
+mod boot;
+mod complete;
+mod fields;
+mod ipv6_range;
+mod mirrors;
+mod model;
+mod problems;
+mod release;
+mod scalar;
+mod spec;
+mod stand_ins;
+mod store;
+#[cfg(test)]
+mod tests;
+mod validate;
+
+pub use boot::addresses::{CloudProvider, select_control_plane_addresses};
+
+use self::boot::Boot;
+use self::fields::Fields;
+use self::model::{Cluster, Dns, Group, Role, SshKey};
+use self::problems::Problems;
+use self::release::Release;
+use self::spec::{Document, Documents};
+use crate::document;
+use crate::facts::Facts;
+use crate::facts::cloud::Cloud;
+use crate::source::Source;
+use crate::source::diagnostic::{Diagnostic, Error, Result};
+use crate::tree::Tree;
+
+/// What the generator wrote, with its warnings and its one note on stand-ins.
+pub struct Generated {
+    pub tree: Tree,
+    pub notices: Vec<Diagnostic>,
+}
+
+/// Generates `kubernetes.tf` and `data/` from a spec. An error holds every problem found, warnings included.
+///
+/// `ssh_key` takes the place of the spec's SSHCredential.
+pub fn generate(spec: &Source, ssh_key: Option<&Source>, facts: &Facts) -> Result<Generated> {
+    let Loaded { mut cluster, metadata, scheduler_config, release, mut warnings, mut stand_ins } = load(spec, facts)?;
+    warnings.extend(ssh_key.and_then(|file| use_key_file(&mut cluster, file)));
+    let cloud = Cloud::new(facts, &cluster.region);
+    let balancer = balancer_addresses(&cluster, facts).unwrap_or_default();
+    let boot = Boot::new(&cluster, &release, &cloud, balancer, scheduler_config);
+    let payload = store::payload(&cluster, &metadata, &boot, &cloud, &release);
+    let Generated { tree, notices } = match aws::render(&cluster, payload, &cloud) {
+        Ok(rendered) => rendered,
+        Err(Error(problems)) => return Err(Error([warnings, problems].concat())),
+    };
+    stand_ins.extend([cloud.stand_ins(), release.stand_ins()].concat());
+    stand_ins.sort_unstable();
+    stand_ins.dedup();
+    let note = stand_ins::notice(&stand_ins, &release);
+    Ok(Generated { tree, notices: warnings.into_iter().chain(notices).chain([note]).collect() })
+}
+
+/// Plausible addresses for the API load balancer, if the cluster bakes them into its nodes and the facts give none.
+pub fn stand_in_addresses(spec: &Source, facts: &Facts) -> Result<Vec<String>> {
+    let cluster = load(spec, facts)?.cluster;
+    let needs_them = cluster.dns == Dns::None && balancer_addresses(&cluster, facts).is_none();
+    Ok(if needs_them { stand_ins::balancer_addresses(&cluster) } else { Vec::new() })
+}
+
+/// Gives a warning if the file displaces another key.
+fn use_key_file(cluster: &mut Cluster, file: &Source) -> Option<Diagnostic> {
+    let key = SshKey { text: file.text().to_owned(), span: file.whole().first_line() };
+    let displaced = cluster.ssh_key.replace(key).filter(|own| own.text.trim() != file.text().trim())?;
+    let warning = Diagnostic::warning(format!("{} is used in place of this key", file.path())).at(&displaced.span);
+    Some(warning.help("keep only one of the two"))
+}
+
+fn balancer_addresses<'a>(cluster: &Cluster, facts: &'a Facts) -> Option<&'a [String]> {
+    let addresses = facts.aws.addresses_of_balancer(&aws::api_load_balancer_name(&cluster.name));
+    addresses.filter(|_| cluster.spec.has("api.loadBalancer"))
+}
+
+/// A spec that has been read, completed and found valid.
+struct Loaded<'a> {
+    cluster: Cluster,
+    metadata: Fields,
+    scheduler_config: String,
+    release: Release<'a>,
+    warnings: Vec<Diagnostic>,
+    /// The keys of the facts that completing it went without.
+    stand_ins: Vec<String>,
+}
+
+fn load<'a>(source: &Source, facts: &'a Facts) -> Result<Loaded<'a>> {
+    let mut problems = Problems::default();
+    let Some(mut documents) = spec::read(source, document::documents(&source.whole())?, &mut problems) else {
+        return Err(problems.into_error());
+    };
+    let written = &documents.cluster.spec;
+    let release = Release::new(&facts.kops, written.text("kubernetesVersion").map(str::trim));
+    release.check_overrides(&mut problems);
+    let region = complete::region(written, facts).unwrap_or_default();
+    let cloud = Cloud::new(facts, &region);
+    complete::complete(&mut documents, &cloud, &release, &mut problems);
+    validate::validate(&documents, &region, &release, &mut problems);
+    let warnings = problems.into_warnings()?;
+    let stand_ins = cloud.stand_ins();
+
+    let Documents { cluster: Document { name, metadata, mut spec, .. }, groups, ssh_key, scheduler_config } = documents;
+    let scheduler_config = boot::take_scheduler_config(&mut spec, scheduler_config);
+    let groups = model_groups(groups, &spec)?;
+    let cluster = Cluster::new(name, region, spec, groups, ssh_key)?;
+    Ok(Loaded { cluster, metadata, scheduler_config, release, warnings, stand_ins })
+}
+
+fn model_groups(groups: Vec<Document>, cluster: &Fields) -> Result<Vec<Group>, Diagnostic> {
+    let has_api_servers = groups.iter().any(|group| group.spec.view("role") == Ok(Role::ApiServer));
+    let model = |Document { name, span, spec, .. }| {
+        let role = spec.view("role")?;
+        Ok(Group {
+            name,
+            role,
+            karpenter: spec.text("manager") == Some("Karpenter"),
+            subnets: spec.view("subnets")?,
+            node_labels: complete::node_labels(&spec, role, cluster, has_api_servers),
+            warm_pool: complete::warm_pool(&spec, role, cluster),
+            spec,
+            span,
+        })
+    };
+    groups.into_iter().map(model).collect()
+}

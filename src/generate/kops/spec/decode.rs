@@ -1,0 +1,206 @@
+//! YAML to plain values by the schema. Whatever is not carried over is reported.
+//!
+//! A bad scalar is reported and kept as text, so that later steps neither default it nor report it missing.
+
+use std::net::IpAddr;
+
+use ipnet::IpNet;
+use serde_json::{Map, Value};
+
+use super::schema::{self, Field, Kind, Treatment};
+use crate::document::{self, Entry, Node};
+use crate::generate::kops::problems::Problems;
+use crate::generate::kops::scalar::{Duration, Quantity, utc_time};
+use crate::suggest;
+
+/// v1alpha3 names that are too far from their v1alpha2 ones to be near misses. kOps's manual uses some.
+const OTHER_SPELLINGS: &[(&str, &str)] = &[
+    ("controlPlaneKubelet", "masterKubelet"),
+    ("enabled", "disabled"),
+    ("image", "imageName"),
+    ("initImage", "initImageName"),
+    ("isolateControlPlane", "isolateMasters"),
+    ("masquerade", "disableMasquerade"),
+    ("publicName", "bastionPublicName"),
+    ("rootVolume", "rootVolumeSize"),
+    ("tagSubnets", "DisableSubnetTags"),
+];
+
+/// A map, read as the named record.
+pub fn record(node: &Node, name: &str, problems: &mut Problems) -> Value {
+    if !matches!(node.value, document::Value::Map(_)) {
+        return mismatch(node, "a map of fields", "write `key: value` lines under it, or `{}`", problems);
+    }
+    let fields = schema::fields(name);
+    let mut map = Map::new();
+    for entry in node.entries() {
+        let known = fields.iter().find(|field| field.name == entry.key);
+        if let Some(field) =
+            known.or_else(|| unknown(entry, fields, problems).filter(|meant| node.get(meant.name).is_none()))
+            && let Some(value) = field_value(entry, field, problems)
+        {
+            map.insert(field.name.to_owned(), value);
+        }
+    }
+    for field in fields {
+        if field.treatment == Treatment::Required && !map.contains_key(field.name) {
+            let help = match &field.kind {
+                Kind::OneOf(words) => format!("add it, as one of: {}", itertools::join(words.iter(), ", ")),
+                _ => format!("give this {name} a `{}` that is not empty", field.name),
+            };
+            problems.error(&node.span.first_line(), format!("`{}` is missing", field.name), help);
+        }
+    }
+    map.into()
+}
+
+/// Reports a key that kOps does not have. A near miss is read as the field it misses, so that it is only one error.
+fn unknown(entry: &Entry, fields: &'static [Field], problems: &mut Problems) -> Option<&'static Field> {
+    let key = entry.key.as_str();
+    let named = |name: &str| fields.iter().find(|field| field.name == name);
+    let respelt = OTHER_SPELLINGS.iter().find(|(other, _)| *other == key).and_then(|(_, name)| named(name));
+    let near_miss = || named(suggest::nearest(key, fields.iter().map(|field| field.name))?);
+    if let Some(meant) = respelt.or_else(near_miss) {
+        let help = format!("did you mean `{}`?", meant.name);
+        problems.error(&entry.key_span, format!("v1alpha2 has no field `{key}` here"), help);
+        let is_used = matches!(meant.treatment, Treatment::DropZero | Treatment::KeepZero | Treatment::Required);
+        return (respelt.is_none() && is_used).then_some(meant);
+    }
+    let holds_key = |field: &&Field| match field.kind {
+        Kind::Record(record) => schema::fields(record).iter().any(|inner| inner.name == key),
+        _ => false,
+    };
+    let help = match fields.iter().find(holds_key) {
+        Some(parent) => format!("if it is meant for `{}`, indent it under that; else remove it", parent.name),
+        None => "check its name and indentation, or remove it".to_owned(),
+    };
+    problems.warn(&entry.key_span, format!("kOps has no field `{key}` here, and ignores it"), help);
+    None
+}
+
+fn field_value(entry: &Entry, field: &Field, problems: &mut Problems) -> Option<Value> {
+    let (name, at) = (field.name, &entry.key_span);
+    if entry.node.is_null() {
+        if matches!(field.kind, Kind::Record(_)) && field.treatment != Treatment::Required {
+            let help = format!("write `{name}: {{}}` to use it with its defaults, or remove it");
+            problems.warn(at, format!("`{name}` has no value, so kOps ignores it"), help);
+        }
+        return None;
+    }
+    match field.treatment {
+        Treatment::KeepZero => return Some(value(&entry.node, &field.kind, problems)),
+        Treatment::DropZero | Treatment::Required if entry.node.as_str() == Some("") => {}
+        Treatment::DropZero | Treatment::Required => {
+            return Some(value(&entry.node, &field.kind, problems)).filter(|value| !is_zero(value, &field.kind));
+        }
+        Treatment::Ignored => match (&field.kind, entry.node.as_str()) {
+            (Kind::OneOf(words), Some(text)) if !words.iter().any(|word| word.eq_ignore_ascii_case(text)) => {
+                problems.error(&entry.node.span, format!("kOps no longer accepts `{name}: {text}`"), "remove it");
+            }
+            _ => problems.warn(at, format!("kOps ignores `{name}`"), "remove it"),
+        },
+        Treatment::Removed => problems.error(at, format!("kOps no longer supports `{name}`"), "remove it"),
+        Treatment::OtherCloud => problems.error(at, format!("`{name}` is not for clusters on AWS"), "remove it"),
+        Treatment::Unmodelled => {
+            let help = "remove it, or run kOps as the suite's generator";
+            problems.error(at, format!("the built-in generator does not model `{name}`"), help);
+        }
+    }
+    None
+}
+
+fn is_zero(value: &Value, kind: &Kind) -> bool {
+    match kind {
+        Kind::Bool => value == false,
+        Kind::Int | Kind::Long => value == 0,
+        Kind::List(_) => value.as_array().is_some_and(Vec::is_empty),
+        Kind::Map(_) => value.as_object().is_some_and(Map::is_empty),
+        _ => false,
+    }
+}
+
+fn value(node: &Node, kind: &Kind, problems: &mut Problems) -> Value {
+    match (kind, &node.value) {
+        (Kind::Any, _) => untyped(node),
+        (Kind::Elsewhere, _) => Value::Null,
+        (Kind::Record(name), _) => record(node, name, problems),
+        (Kind::List(item), document::Value::List(items)) => {
+            items.iter().map(|node| value(node, item, problems)).collect()
+        }
+        (Kind::List(_), _) => mismatch(node, "a list", "start each item with `- `", problems),
+        (Kind::Map(item), document::Value::Map(entries)) => {
+            entries.iter().map(|entry| (entry.key.as_str(), value(&entry.node, item, problems))).collect()
+        }
+        (Kind::Map(_), _) => mismatch(node, "a map", "write `key: value` lines under it", problems),
+        // A label with no value has the empty one.
+        (Kind::Text, _) if node.is_null() => "".into(),
+        (_, document::Value::Scalar(written)) => scalar(written, kind).unwrap_or_else(|(expected, help)| {
+            mismatch(node, expected, &help, problems);
+            written.text.as_str().into()
+        }),
+        _ => mismatch(node, "a single value", "put it on the line of its key, quoted if it holds `: `", problems),
+    }
+}
+
+fn mismatch(node: &Node, expected: &str, help: &str, problems: &mut Problems) -> Value {
+    problems.error(&node.span.first_line(), format!("expected {expected}, found {}", node.describe()), help);
+    Value::Null
+}
+
+/// What was expected, and how to write it.
+type Expected = (&'static str, String);
+
+fn scalar(written: &document::Scalar, kind: &Kind) -> Result<Value, Expected> {
+    let text = written.text.as_str();
+    let (read, expected, help) = match kind {
+        Kind::Cidr => return cidr(text),
+        Kind::Source if !text.starts_with("pl-") => return cidr(text),
+        Kind::OneOf(words) if !words.iter().any(|word| word == text) => {
+            return Err(("a value that kOps knows", suggest::choices(text, &words.iter().collect::<Vec<_>>())));
+        }
+        Kind::IntOrText => return Ok(written.as_i64().map_or_else(|| text.into(), Value::from)),
+        Kind::Bool => (written.as_bool().map(Value::from), "a boolean", "write `true` or `false`, without quotes"),
+        Kind::Int => (
+            written.as_i64().filter(|&number| i32::try_from(number).is_ok()).map(Value::from),
+            "a whole number",
+            "write one that fits in 32 bits, without quotes or a unit",
+        ),
+        Kind::Long => (written.as_i64().map(Value::from), "a whole number", "write one without quotes or a unit"),
+        Kind::Quantity => {
+            (Quantity::parse(text).map(|q| q.to_string().into()), "a quantity", "write it like `250m`, `2` or `512Mi`")
+        }
+        Kind::Duration => {
+            (Duration::parse(text).map(|d| d.to_string().into()), "a duration", "write it like `30s`, `5m` or `48h`")
+        }
+        Kind::Time => (utc_time(text).map(Value::from), "a time", "write it like `2026-01-31T09:30:00Z`"),
+        Kind::Ip => (text.parse::<IpAddr>().ok().map(|_| text.into()), "an IP address", "write it like `10.0.0.2`"),
+        _ => return Ok(text.into()),
+    };
+    read.ok_or_else(|| (expected, help.to_owned()))
+}
+
+fn cidr(text: &str) -> Result<Value, Expected> {
+    match (text.parse::<IpNet>(), text.parse::<IpAddr>()) {
+        (Ok(network), _) if network == network.trunc() => Ok(text.into()),
+        (Ok(network), _) => {
+            Err(("a CIDR with no bits set past its prefix", format!("did you mean `{}`?", network.trunc())))
+        }
+        (_, Ok(address)) => Err(("a CIDR", format!("did you mean `{}`?", IpNet::from(address)))),
+        _ => Err(("a CIDR", "write it like `172.20.0.0/16`".to_owned())),
+    }
+}
+
+/// A value that has no schema, typed by its spelling.
+pub fn untyped(node: &Node) -> Value {
+    match &node.value {
+        document::Value::List(items) => items.iter().map(untyped).collect(),
+        document::Value::Map(entries) => {
+            entries.iter().map(|entry| (entry.key.as_str(), untyped(&entry.node))).collect()
+        }
+        document::Value::Scalar(scalar) if scalar.is_null() => Value::Null,
+        document::Value::Scalar(scalar) => (scalar.as_bool().map(Value::from))
+            .or_else(|| scalar.as_i64().map(Value::from))
+            .or_else(|| scalar.as_f64().map(Value::from))
+            .unwrap_or_else(|| scalar.text.as_str().into()),
+    }
+}
