@@ -5,6 +5,7 @@
 
 mod de;
 pub mod edit;
+mod embedded;
 pub mod emit;
 mod node;
 mod parse;

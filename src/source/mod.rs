@@ -2,6 +2,7 @@
 
 pub mod diagnostic;
 pub mod limits;
+mod text;
 
 use std::fmt;
 use std::ops::Range;
@@ -9,6 +10,7 @@ use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 use crate::source::diagnostic::{Diagnostic, Result};
+pub use text::{Mapped, Run, Text};
 
 /// What a source's path is relative to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

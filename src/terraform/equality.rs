@@ -60,10 +60,10 @@ fn cannot_be(open: &Value, other: &Value) -> bool {
         (_, Kind::Symbol(_)) => false,
         (Kind::String(_), Kind::String(_)) => other.as_str().is_some_and(|known| {
             let text = Builder::of(open);
-            let pieces = || text.chars().split(HOLE);
+            let pieces = || text.split(HOLE);
             let ends_fit = pieces().next().is_some_and(|first| known.starts_with(first))
                 && pieces().next_back().is_some_and(|last| known.ends_with(last));
-            known.is_empty() && text.runs().any(|(_, run)| run.hole.as_deref().is_none_or(is_present)) || !ends_fit
+            known.is_empty() && text.runs().any(|(_, run)| run.tag.hole.as_deref().is_none_or(is_present)) || !ends_fit
         }),
         _ => true,
     }

@@ -6,23 +6,16 @@ use std::ops::Range;
 use super::text::Builder;
 use super::value::HIDDEN;
 use super::{Kind, Symbol, Value};
-use crate::source::Span;
+use crate::source::{Mapped, Span};
 
 /// Text in which each symbol is a word of lower-case letters and digits, such as `tfsymbol0x`.
 /// A part that the configuration encodes in base64 is encoded here too, with its words inside.
 #[derive(Clone, Debug)]
 pub struct Script {
-    text: String,
-    places: Vec<Place>,
+    /// Each run is tagged with whether it is sensitive.
+    text: Mapped<bool>,
     words: Words,
     span: Span,
-}
-
-#[derive(Clone, Debug)]
-struct Place {
-    range: Range<usize>,
-    span: Span,
-    sensitive: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -52,23 +45,20 @@ impl Words {
         word
     }
 
-    fn write(&mut self, built: &Builder) -> (String, Vec<Place>) {
-        let (mut text, mut places) = (String::new(), Vec::new());
+    fn write(&mut self, built: &Builder) -> Mapped<bool> {
+        let mut text = Mapped::default();
         for (range, run) in built.runs() {
-            let start = text.len();
-            match run.hole.as_deref().map(Value::kind) {
-                Some(Kind::Symbol(symbol)) => text += &self.word_for(symbol, &run.span),
-                Some(Kind::String(encoded)) => {
-                    if let Some((encoding, inner)) = encoded.encoded() {
-                        text += &encoding.apply(self.write(&Builder::of(inner)).0.as_bytes());
-                    }
+            let written = match (run.tag.hole.as_deref().map(Value::kind), &run.span) {
+                (Some(Kind::Symbol(symbol)), Some(span)) => &self.word_for(symbol, span),
+                (Some(Kind::String(text)), _) if let Some((encoding, inner)) = text.encoded() => {
+                    &encoding.apply(self.write(&Builder::of(inner)).as_bytes())
                 }
-                Some(_) => {}
-                None => text += &built.chars()[range],
-            }
-            places.push(Place { range: start..text.len(), span: run.span.clone(), sensitive: run.sensitive });
+                (Some(_), _) => "",
+                (None, _) => &built[range],
+            };
+            text.push_run(written, run.span.clone(), run.tag.sensitive);
         }
-        (text, places)
+        text
     }
 }
 
@@ -76,10 +66,9 @@ impl Script {
     pub(super) fn new(value: &Value) -> Self {
         let built = Builder::of(value);
         let stems = (0..).map(|length| format!("tfsymbol{}", "q".repeat((1 << length) - 1)));
-        let stem = stems.into_iter().find(|stem| !built.chars().contains(stem)).unwrap_or_default();
+        let stem = stems.into_iter().find(|stem| !built.contains(stem)).unwrap_or_default();
         let mut words = Words { stem, ..Words::default() };
-        let (text, places) = words.write(&built);
-        Self { text, places, words, span: value.span().clone() }
+        Self { text: words.write(&built), words, span: value.span().clone() }
     }
 
     pub fn text(&self) -> &str {
@@ -103,14 +92,15 @@ impl Script {
             done = range.end;
         }
         spelled += &text[done..];
-        let secrets = self.places.iter().filter(|place| place.sensitive && place.range.len() > 3);
-        secrets.fold(spelled, |text, place| text.replace(&self.text[place.range.clone()], HIDDEN))
+        let secrets = self.text.runs().filter(|(range, run)| run.tag && range.len() > 3);
+        secrets.fold(spelled, |text, (range, _)| text.replace(&self.text[range], HIDDEN))
     }
 
     /// Where a stretch of the text was written: a template's line, or the place of an interpolated
     /// value. A stretch that came from several places gives the first.
     pub fn span(&self, range: Range<usize>) -> Span {
-        let mut places = self.places_in(range.clone()).map(|place| self.part_of(place, &range));
+        let mut places = (self.text.stretches(range.start..range.end.max(range.start + 1)))
+            .filter_map(|(part, run)| Some(run.place_of(part.clone())?.narrow(self.text.get(part)?)));
         let Some(first) = places.next() else { return self.span.clone() };
         let on_the_same_line = |next: &Span| {
             next.source() == first.source() && next.range().end > first.range().end && next.line() == first.line()
@@ -132,21 +122,6 @@ impl Script {
     }
 
     pub fn is_sensitive(&self, range: Range<usize>) -> bool {
-        self.places_in(range).any(|place| place.sensitive)
-    }
-
-    fn places_in(&self, range: Range<usize>) -> impl Iterator<Item = &Place> {
-        let first = self.places.partition_point(|place| place.range.end <= range.start);
-        self.places[first..].iter().take_while(move |place| place.range.start < range.end.max(range.start + 1))
-    }
-
-    fn part_of(&self, place: &Place, wanted: &Range<usize>) -> Span {
-        let start = wanted.start.max(place.range.start);
-        let part = start..wanted.end.clamp(start, place.range.end);
-        if place.span.text() == &self.text[place.range.clone()] {
-            place.span.slice(part.start - place.range.start..part.end - place.range.start)
-        } else {
-            place.span.narrow(self.text.get(part).unwrap_or_default())
-        }
+        self.text.stretches(range).any(|(_, run)| run.tag)
     }
 }

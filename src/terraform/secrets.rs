@@ -22,7 +22,7 @@ impl Secrets {
             Kind::List(_) => value.items().iter().for_each(|item| self.learn(item)),
             Kind::Object(_) => value.entries().iter().for_each(|entry| self.learn(&entry.value)),
             Kind::String(_) | Kind::Number(_) => {
-                self.learn_text(Builder::of(value).chars());
+                self.learn_text(Builder::of(value).as_str());
                 if value.span().text().starts_with('"') && !value.span().text().contains("${") {
                     self.learn_text(value.span().text().trim_matches('"'));
                 }

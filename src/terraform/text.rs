@@ -1,4 +1,4 @@
-//! Strings that remember where each stretch came from, and may have symbols inside.
+//! Terraform's strings, which may be files, encodings, or source-mapped text with symbols inside.
 
 use std::borrow::Cow;
 use std::fmt;
@@ -13,7 +13,7 @@ use super::collection::{Summary, holds_unknown};
 use super::value::{HIDDEN, best_reason};
 use super::{Kind, Unknown, Value};
 use crate::gzip;
-use crate::source::{Base, Source, Span};
+use crate::source::{Base, Mapped, Run, Source, Span};
 use crate::tree::{Bytes, TreePath};
 
 /// Takes the place of a symbol among a string's characters.
@@ -83,7 +83,7 @@ impl Text {
     pub(super) fn as_str(&self) -> Option<&str> {
         match &*self.0 {
             Form::Literal(text) => Some(text),
-            Form::Built(built, summary) => summary.known.then_some(built.chars.as_str()),
+            Form::Built(built, summary) => summary.known.then_some(built.as_str()),
             Form::File(file) => Some(file.source().text()),
             Form::Encoded(encoding, inner, done) => {
                 let bytes = exact_bytes(inner)?;
@@ -119,12 +119,12 @@ impl Text {
     }
 
     fn holes(&self) -> impl Iterator<Item = &Value> {
-        let (runs, inner) = match &*self.0 {
-            Form::Built(built, _) => (built.runs.as_slice(), None),
-            Form::Encoded(_, inner, _) => (&[][..], Some(inner)),
-            Form::Literal(_) | Form::File(_) => (&[][..], None),
+        let (built, inner) = match &*self.0 {
+            Form::Built(built, _) => (Some(built), None),
+            Form::Encoded(_, inner, _) => (None, Some(inner)),
+            Form::Literal(_) | Form::File(_) => (None, None),
         };
-        runs.iter().filter_map(|run| run.hole.as_deref()).chain(inner)
+        built.into_iter().flat_map(Builder::holes).chain(inner)
     }
 
     pub(super) fn why_unknown(&self) -> Option<Unknown> {
@@ -138,8 +138,9 @@ impl Text {
     pub(super) fn unmarked(&self) -> Self {
         match &*self.0 {
             Form::Built(built, _) => {
-                let runs = built.runs.iter().map(|run| Run { sensitive: false, ..run.clone() }).collect();
-                Builder { chars: built.chars.clone(), runs }.into_text()
+                let mut built = built.clone();
+                built.tags_from(0).for_each(|tag| tag.sensitive = false);
+                built.into_text()
             }
             Form::Encoded(encoding, inner, _) => Self::encode(*encoding, inner.marked(false)),
             Form::Literal(_) | Form::File(_) => self.clone(),
@@ -160,22 +161,16 @@ pub(super) fn exact_bytes(value: &Value) -> Option<Cow<'_, [u8]>> {
     })
 }
 
-/// A stretch of a string that came from one place. It ends where the next begins.
-#[derive(Clone)]
-pub(super) struct Run {
-    pub start: usize,
-    pub span: Span,
+/// What Terraform knows of a run besides its place.
+#[derive(Clone, Default)]
+pub(super) struct Tag {
     pub sensitive: bool,
     /// A symbol, or an encoded string with symbols inside. The run is then one [`HOLE`].
     pub hole: Option<Box<Value>>,
 }
 
 /// A string being put together or taken apart.
-#[derive(Clone, Default)]
-pub(super) struct Builder {
-    chars: String,
-    runs: Vec<Run>,
-}
+pub(super) type Builder = Mapped<Tag>;
 
 impl Builder {
     /// Any value but null or a collection, as Terraform converts it to a string.
@@ -185,102 +180,50 @@ impl Builder {
         builder
     }
 
-    /// The characters, with a [`HOLE`] for each symbol.
-    pub fn chars(&self) -> &str {
-        &self.chars
-    }
-
-    pub fn runs(&self) -> impl Iterator<Item = (Range<usize>, &Run)> {
-        self.runs_from(0)
-    }
-
-    fn runs_from(&self, offset: usize) -> impl Iterator<Item = (Range<usize>, &Run)> {
-        let first = self.runs.partition_point(|run| run.start <= offset).saturating_sub(1);
-        let runs = self.runs.get(first..).unwrap_or_default();
-        let ends = runs.iter().skip(1).map(|run| run.start).chain([self.chars.len()]);
-        runs.iter().zip(ends).map(|(run, end)| (run.start..end, run))
-    }
-
     pub fn push(&mut self, value: &Value) {
-        let sensitive = value.is_marked();
-        if let Kind::String(text) = value.kind() {
-            match &*text.0 {
-                Form::Built(built, _) => return self.push_runs(built, 0..built.chars.len(), sensitive),
-                Form::File(file) => return self.push_run(file.source().text(), file.source().whole(), sensitive, None),
-                Form::Literal(_) | Form::Encoded(..) => {}
+        let start = self.len();
+        let form = if let Kind::String(text) = value.kind() { Some(&*text.0) } else { None };
+        match form {
+            Some(Form::Built(built, _)) => self.push_slice(built, 0..built.len()),
+            Some(Form::File(file)) => self.push_str(file.source().text(), &file.source().whole()),
+            _ => {
+                let text = value.to_str();
+                let tag = Tag { sensitive: value.is_sensitive(), hole: text.is_none().then(|| value.clone().into()) };
+                self.push_run(
+                    text.as_deref().unwrap_or(HOLE.encode_utf8(&mut [0; 4])),
+                    Some(value.span().clone()),
+                    tag,
+                );
             }
         }
-        match value.to_str() {
-            Some(text) => self.push_run(&text, value.span().clone(), value.is_sensitive(), None),
-            None => {
-                let hole = Some(Box::new(value.clone()));
-                self.push_run(HOLE.encode_utf8(&mut [0; 4]), value.span().clone(), value.is_sensitive(), hole);
-            }
-        }
+        self.tags_from(start).for_each(|tag| tag.sensitive |= value.is_marked());
     }
 
     pub fn push_str(&mut self, text: &str, span: &Span) {
-        self.push_run(text, span.clone(), false, None);
-    }
-
-    /// Copies part of another string, with its places and its symbols.
-    pub fn push_part(&mut self, other: &Self, range: Range<usize>) {
-        self.push_runs(other, range, false);
+        self.push_run(text, Some(span.clone()), Tag::default());
     }
 
     /// Copies another string, passing each known stretch through `change`.
     pub fn push_changed(&mut self, other: &Self, mut change: impl FnMut(&str) -> String) {
         for (range, run) in other.runs() {
-            let text = &other.chars[range];
-            let text = if run.hole.is_some() { text.to_owned() } else { change(text) };
-            self.push_run(&text, run.span.clone(), run.sensitive, run.hole.clone());
+            let text = if run.tag.hole.is_some() { other[range].to_owned() } else { change(&other[range]) };
+            self.push_run(&text, run.span.clone(), run.tag.clone());
         }
     }
 
-    fn push_runs(&mut self, other: &Self, wanted: Range<usize>, sensitive: bool) {
-        for (range, run) in other.runs_from(wanted.start).take_while(|(range, _)| range.start < wanted.end) {
-            let part = range.start.max(wanted.start)..range.end.min(wanted.end);
-            let verbatim = run.span.range().len() == range.len() && run.hole.is_none();
-            let inside = part.start - range.start..part.end.saturating_sub(range.start);
-            let span = if verbatim { run.span.slice(inside) } else { run.span.clone() };
-            self.push_run(
-                other.chars.get(part).unwrap_or_default(),
-                span,
-                sensitive || run.sensitive,
-                run.hole.clone(),
-            );
-        }
-    }
-
-    fn push_run(&mut self, text: &str, span: Span, sensitive: bool, hole: Option<Box<Value>>) {
-        if !text.is_empty() {
-            self.runs.push(Run { start: self.chars.len(), span, sensitive, hole });
-            self.chars.push_str(text);
-        }
-    }
-
-    /// About how many bytes this takes.
-    pub fn size(&self) -> usize {
-        self.chars.len() + self.runs.len() * size_of::<Run>()
-    }
-
-    pub fn part(&self, range: Range<usize>, span: &Span) -> Value {
-        let mut part = Self::default();
-        part.push_part(self, range);
-        part.finish(span)
+    fn holes(&self) -> impl Iterator<Item = &Value> {
+        self.runs().filter_map(|(_, run)| run.tag.hole.as_deref())
     }
 
     pub fn finish(self, span: &Span) -> Value {
-        match self.runs.as_slice() {
-            [Run { hole: Some(hole), .. }] => (**hole).clone(),
-            _ => Value::new(Kind::String(self.into_text()), span),
-        }
+        let only_hole = self.holes().next().filter(|_| self.len() == HOLE.len_utf8()).cloned();
+        only_hole.unwrap_or_else(|| Value::new(Kind::String(self.into_text()), span))
     }
 
     fn into_text(self) -> Text {
-        let own = Summary { size: self.size(), sensitive: self.runs.iter().any(|run| run.sensitive), ..Summary::LEAF };
-        let holes = self.runs.iter().filter_map(|run| run.hole.as_deref());
-        let summary = holes.map(Value::summary).fold(own, Summary::with);
+        let sensitive = self.runs().any(|(_, run)| run.tag.sensitive);
+        let own = Summary { size: self.footprint(), sensitive, ..Summary::LEAF };
+        let summary = self.holes().map(Value::summary).fold(own, Summary::with);
         Text(Arc::new(Form::Built(self, summary)))
     }
 
@@ -290,13 +233,13 @@ impl Builder {
     }
 
     fn spell(&self, hide: bool) -> String {
-        let spell = |(range, run): (Range<usize>, &Run)| match run.hole.as_deref().map(Value::kind) {
-            _ if hide && run.sensitive => HIDDEN.to_owned(),
+        let spell = |(range, run): (Range<usize>, &Run<Tag>)| match run.tag.hole.as_deref().map(Value::kind) {
+            _ if hide && run.tag.sensitive => HIDDEN.to_owned(),
             Some(Kind::Symbol(symbol)) => format!("${{{symbol}}}"),
             Some(Kind::String(text)) => {
                 text.encoded().map(|(_, inner)| format!("base64({})", Self::of(inner).spell(hide))).unwrap_or_default()
             }
-            _ => self.chars[range].to_owned(),
+            _ => self[range].to_owned(),
         };
         self.runs().map(spell).collect()
     }

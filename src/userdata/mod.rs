@@ -10,12 +10,11 @@ mod parts;
 mod shell;
 #[cfg(test)]
 mod tests;
-mod text;
 mod transcript;
 
+pub use crate::source::Text;
 pub use decode::{base64, inflate};
 pub use parts::{Kind, Part, is_mime, is_user_data, unwrap};
-pub use text::Text;
 pub use transcript::{File, Gap, Hole, Retry, Step, Transcript};
 
 use cloud_config::CloudConfig;

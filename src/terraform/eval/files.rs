@@ -78,10 +78,10 @@ impl Evaluator<'_> {
 
     pub(super) fn template_string(&mut self, template: &Value, variables: &Value) -> Eval<Value> {
         let text = template.require_text()?;
-        if template.as_symbol().is_none() && !text.chars().contains("${") && !text.chars().contains("%{") {
+        if template.as_symbol().is_none() && !text.contains("${") && !text.contains("%{") {
             return Ok(template.clone());
         }
-        self.spend(text.size() / 16, template.span())?;
+        self.spend(text.footprint() / 16, template.span())?;
         let rendered = self.render_template(&parse(template)?, variables)?;
         Ok(rendered.marked_if(template.is_sensitive()))
     }

@@ -21,7 +21,7 @@ impl Evaluator<'_> {
 
     fn write(&mut self, parts: &[Part], env: &Env<'_>, text: &mut Builder) -> Eval<()> {
         for part in parts {
-            let before = text.size();
+            let before = text.footprint();
             let span = match part {
                 Part::Text(literal, span) => {
                     text.push_str(literal, span);
@@ -45,8 +45,8 @@ impl Evaluator<'_> {
                     continue;
                 }
             };
-            self.spend(1 + (text.size() - before) / 256, span)?;
-            check_size(text.size(), span)?;
+            self.spend(1 + (text.footprint() - before) / 256, span)?;
+            check_size(text.footprint(), span)?;
         }
         Ok(())
     }

@@ -81,7 +81,7 @@ pub fn json(value: &Value, out: &mut Builder) -> Eval<()> {
         }
         _ => scalar(value, escape_json, out),
     }
-    check_size(out.size(), span)
+    check_size(out.footprint(), span)
 }
 
 fn scalar(value: &Value, escape: fn(&str) -> String, out: &mut Builder) {
@@ -154,13 +154,13 @@ fn yaml(value: &Value, indent: usize, out: &mut Builder) -> Eval<()> {
                 yaml(item, inner, out)?;
             }
         }
-        Kind::String(_) if fits_literal_block(Builder::of(value).chars()) => literal_block(value, indent.max(2), out),
+        Kind::String(_) if fits_literal_block(Builder::of(value).as_str()) => literal_block(value, indent.max(2), out),
         _ => {
             scalar(value, escape_yaml, out);
             out.push_str("\n", span);
         }
     }
-    check_size(out.size(), span)
+    check_size(out.footprint(), span)
 }
 
 fn is_block(value: &Value) -> bool {
@@ -180,7 +180,7 @@ fn fits_literal_block(text: &str) -> bool {
 
 fn literal_block(value: &Value, indent: usize, out: &mut Builder) {
     let (text, span) = (Builder::of(value), value.span());
-    let all = text.chars();
+    let all = text.as_str();
     let width = if all.starts_with([' ', '\n']) { "2" } else { "" };
     let chomping = match all.strip_suffix('\n') {
         None => "-",
@@ -191,7 +191,7 @@ fn literal_block(value: &Value, indent: usize, out: &mut Builder) {
     let mut start = 0;
     for line in all.split_inclusive('\n') {
         out.push_str(&" ".repeat(if line == "\n" { 0 } else { indent }), span);
-        out.push_part(&text, start..start + line.len());
+        out.push_slice(&text, start..start + line.len());
         start += line.len();
     }
     out.push_str(if chomping == "-" { "\n" } else { "" }, span);

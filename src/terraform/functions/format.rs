@@ -119,26 +119,26 @@ fn format(it: &Arguments<'_>, values: &[Value]) -> Eval<Value> {
         it.get(0)?.require_known()?;
     }
     let template = it.text(0)?;
-    let all = template.chars();
+    let all = template.as_str();
     let (mut out, mut done, mut next, mut used) = (Builder::default(), 0, 0, 0);
     while let Some(percent) = all[done..].find('%').map(|at| done + at) {
-        out.push_part(&template, done..percent);
+        out.push_slice(&template, done..percent);
         let (verb, rest) = Verb::parse(&all[percent + 1..]).ok_or_else(|| it.invalid("a `%` starts no verb"))?;
         done = all.len() - rest.len();
         if verb.letter == '%' {
-            out.push_part(&template, percent..percent + 1);
+            out.push_slice(&template, percent..percent + 1);
             continue;
         }
         let at = verb.argument.unwrap_or(next);
         verb.write(values.get(at).ok_or_else(|| it.invalid("too few arguments"))?, it, &mut out)?;
         next = at + 1;
         used = used.max(next);
-        check_size(out.size(), it.span)?;
+        check_size(out.footprint(), it.span)?;
     }
     if used < values.len() {
         return Err(it.invalid("too many arguments"));
     }
-    out.push_part(&template, done..all.len());
+    out.push_slice(&template, done..all.len());
     Ok(out.finish(it.span))
 }
 

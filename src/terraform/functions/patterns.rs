@@ -62,7 +62,7 @@ impl Patterns {
         let pattern = it.str(0)?;
         if pattern == ZONE_NAME_TEST
             && let Some((_, first)) = it.text(1)?.runs().next()
-            && let Some(start) = first.hole.as_deref()
+            && let Some(start) = first.tag.hole.as_deref()
             && let Some(is_name) = start.as_reference().and_then(providers::starts_with_a_region)
         {
             let matched = start.why_unknown().filter(|_| is_name).map(|why| Value::unknown(why, it.span));
@@ -81,30 +81,25 @@ impl Patterns {
     fn replace(&mut self, it: &Arguments<'_>) -> Eval<Value> {
         let (subject, text, search, with) = (it.get(0)?, it.text(0)?, it.str(1)?, it.get(2)?.require_scalar()?);
         let pattern = search.strip_prefix('/').and_then(|rest| rest.strip_suffix('/'));
-        if may_hide(subject, &search)
-            || pattern.is_some_and(|it| it.contains(['.', '[']) && !text.chars().contains('\n'))
-        {
+        if may_hide(subject, &search) || pattern.is_some_and(|it| it.contains(['.', '[']) && !text.contains('\n')) {
             subject.require_known()?;
         }
         let (mut result, mut done) = (Builder::default(), 0);
         let mut substitute = |range: std::ops::Range<usize>, with: &Value| {
-            result.push_part(&text, done..range.start);
+            result.push_slice(&text, done..range.start);
             result.push(with);
             done = range.end;
-            check_size(result.size(), it.span)
+            check_size(result.footprint(), it.span)
         };
         match pattern {
-            None => text
-                .chars()
-                .match_indices(&*search)
-                .try_for_each(|(at, found)| substitute(at..at + found.len(), with))?,
+            None => text.match_indices(&*search).try_for_each(|(at, found)| substitute(at..at + found.len(), with))?,
             Some(pattern) => {
-                for captures in self.compile(pattern, it)?.captures_iter(text.chars()) {
+                for captures in self.compile(pattern, it)?.captures_iter(&text) {
                     substitute(captures.get_match().range(), &expand(&captures, &text, with, it)?)?;
                 }
             }
         }
-        result.push_part(&text, done..text.chars().len());
+        result.push_slice(&text, done..text.len());
         Ok(result.finish(it.span))
     }
 }
@@ -113,9 +108,9 @@ impl Patterns {
 fn expand(captures: &Captures<'_>, text: &Builder, with: &Value, it: &Arguments<'_>) -> Eval<Value> {
     let template = Builder::of(with);
     let (mut result, mut done) = (Builder::default(), 0);
-    while let Some(dollar) = template.chars()[done..].find('$').map(|at| done + at) {
-        result.push_part(&template, done..dollar);
-        let rest = &template.chars()[dollar + 1..];
+    while let Some(dollar) = template[done..].find('$').map(|at| done + at) {
+        result.push_slice(&template, done..dollar);
+        let rest = &template[dollar + 1..];
         let word = rest.split(|c: char| !c.is_alphanumeric() && c != '_').next().unwrap_or_default();
         let braced = rest.strip_prefix('{').and_then(|rest| rest.split_once('}')).map(|(name, _)| name);
         let (name, length) = braced.map_or((word, word.len()), |name| (name, name.len() + 2));
@@ -123,12 +118,12 @@ fn expand(captures: &Captures<'_>, text: &Builder, with: &Value, it: &Arguments<
             result.push_str("$", with.span());
         }
         if let Some(group) = name.parse().map_or_else(|_| captures.name(name), |number| captures.get(number)) {
-            result.push_part(text, group.range());
+            result.push_slice(text, group.range());
         }
         done = dollar + 1 + if rest.starts_with('$') { 1 } else { length };
-        check_size(result.size(), it.span)?;
+        check_size(result.footprint(), it.span)?;
     }
-    result.push_part(&template, done..template.chars().len());
+    result.push_slice(&template, done..template.len());
     Ok(result.finish(with.span()))
 }
 

@@ -59,16 +59,16 @@ pub fn prefix_length(subject: &Value, it: &Arguments<'_>) -> Option<Value> {
 /// `keep` returns a part of its argument.
 fn cut(it: &Arguments<'_>, keep: impl Fn(&str) -> &str) -> Eval<Value> {
     let text = it.text(0)?;
-    let kept = keep(text.chars());
-    let start = (kept.as_ptr().addr()).saturating_sub(text.chars().as_ptr().addr());
-    Ok(text.part(start..start + kept.len(), it.get(0)?.span()))
+    let kept = keep(&text);
+    let start = (kept.as_ptr().addr()).saturating_sub(text.as_ptr().addr());
+    Ok(text.slice(start..start + kept.len()).finish(it.get(0)?.span()))
 }
 
 /// `edge` gives the known text that could rule the part out, if there is such.
 fn has(it: &Arguments<'_>, test: fn(&str, &str) -> bool, edge: fn(&str) -> Option<&str>) -> Eval<Value> {
     let (text, part) = (it.text(0)?, it.get(1)?.require_str()?);
-    let found = test(text.chars(), &part);
-    if !found && edge(text.chars()).is_none_or(|edge| test(&part, edge)) {
+    let found = test(&text, &part);
+    if !found && edge(&text).is_none_or(|edge| test(&part, edge)) {
         it.get(0)?.require_known()?;
     }
     it.give_bool(found)
@@ -98,14 +98,14 @@ fn title(it: &Arguments<'_>) -> Eval<Value> {
 fn indent(it: &Arguments<'_>) -> Eval<Value> {
     let width = usize::try_from(it.whole(0)?).map_err(|_| it.invalid("the width cannot be negative"))?;
     let text = it.text(1)?;
-    check_size(width.saturating_mul(1 + text.chars().matches('\n').count()), it.span)?;
+    check_size(width.saturating_mul(1 + text.matches('\n').count()), it.span)?;
     let (mut indented, mut start, padding) = (Builder::default(), 0, " ".repeat(width));
-    for (at, _) in text.chars().match_indices('\n') {
-        indented.push_part(&text, start..at + 1);
+    for (at, _) in text.match_indices('\n') {
+        indented.push_slice(&text, start..at + 1);
         indented.push_str(&padding, it.span);
         start = at + 1;
     }
-    indented.push_part(&text, start..text.chars().len());
+    indented.push_slice(&text, start..text.len());
     Ok(indented.finish(it.span))
 }
 
@@ -121,7 +121,7 @@ fn join(it: &Arguments<'_>) -> Eval<Value> {
             Some(why) => joined.push(&Value::unknown(why, item.span())),
             None => joined.push(item.require_scalar()?),
         }
-        check_size(joined.size(), it.span)?;
+        check_size(joined.footprint(), it.span)?;
     }
     Ok(joined.finish(it.span))
 }
@@ -136,8 +136,8 @@ fn split(it: &Arguments<'_>) -> Eval<Value> {
         subject.require_known()?;
     }
     let (mut parts, mut start) = (Vec::new(), 0);
-    for part in text.chars().split(&*separator).filter(|part| !(separator.is_empty() && part.is_empty())) {
-        let item = text.part(start..start + part.len(), subject.span());
+    for part in text.split(&*separator).filter(|part| !(separator.is_empty() && part.is_empty())) {
+        let item = text.slice(start..start + part.len()).finish(subject.span());
         parts.push(item.as_unknown().map_or_else(|| item.clone(), |why| Value::gap(why, item.span())));
         start += part.len() + separator.len();
         check_size(parts.len() * 256, it.span)?;
