@@ -59,10 +59,10 @@ pub fn run_with(parts: &[Part], knowledge: &dyn Knowledge) -> Transcript {
             Kind::Include => cloud_config::include(&part.text, &mut shell),
             Kind::CloudConfig => match CloudConfig::parse(&part.text) {
                 Ok(config) => scripts.push(("runcmd".to_owned(), config.prepare(&mut shell))),
-                Err(gap) => shell.note(gap),
+                Err(gap) => shell.add_gap(gap),
             },
             Kind::Other if part.text.trim().is_empty() => {}
-            Kind::Other => shell.note(Gap {
+            Kind::Other => shell.add_gap(Gap {
                 reason: "this is neither a shell script that starts with `#!` nor a `#cloud-config`".to_owned(),
                 place: part.text.place().map(|place| place.first_line()),
             }),

@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::store::{Changes, Store};
 use super::syntax::{Chain, List, Word};
-use super::{Jump, Setting, Shell, Status};
+use super::{Context, Jump, Shell, Status};
 use crate::userdata::{Hole, Text, Transcript};
 
 /// What one arm of an undecided branch did.
@@ -30,9 +30,9 @@ impl Shell<'_> {
         let mut last = otherwise;
         for (condition, body) in arms {
             let first = self.step_count();
-            let setting =
-                Setting { tested: true, conditional: self.setting.conditional || !open.is_empty(), ..self.setting };
-            let status = self.with_setting(setting, |shell| shell.list(condition));
+            let context =
+                Context { tested: true, conditional: self.context.conditional || !open.is_empty(), ..self.context };
+            let status = self.with_context(context, |shell| shell.list(condition));
             match status {
                 Status::Known(true) => {
                     last = body;
@@ -51,7 +51,7 @@ impl Shell<'_> {
                 }
             }
         }
-        self.settle(open, last)
+        self.finish_branch(open, last)
     }
 
     pub(super) fn case(&mut self, subject: &Word, arms: &[(Vec<Word>, List)]) -> Status {
@@ -62,16 +62,16 @@ impl Shell<'_> {
             let patterns = patterns.iter().map(|pattern| self.expand(pattern)).collect_vec();
             let matches = patterns.iter().map(|pattern| self.matches(pattern, &subject)).collect_vec();
             if matches.contains(&Some(true)) {
-                return self.settle(open, body);
+                return self.finish_branch(open, body);
             } else if matches.contains(&None) {
                 open.push(self.arm(|shell| shell.list(body)).0);
             }
         }
-        self.settle(open, &[])
+        self.finish_branch(open, &[])
     }
 
     /// Ends a branch with the arm that runs if none of the `open` ones does.
-    fn settle(&mut self, mut open: Vec<Arm>, last: &[Chain]) -> Status {
+    fn finish_branch(&mut self, mut open: Vec<Arm>, last: &[Chain]) -> Status {
         if open.iter().all(Arm::fails) && (open.is_empty() || !last.is_empty()) {
             return self.list(last);
         }
@@ -113,10 +113,10 @@ impl Shell<'_> {
         let (variables, files, first) = (self.variables.checkpoint(), self.files.checkpoint(), self.step_count());
         let undecided = std::mem::take(&mut self.undecided);
         let guard = format!("{} {undecided}", self.guard);
-        self.charge(guard.len());
+        self.spend(guard.len());
         let outer = std::mem::replace(&mut self.guard, guard.into());
         let (output, status) =
-            self.with_setting(Setting { conditional: true, ..self.setting }, |shell| shell.capture(run));
+            self.with_context(Context { conditional: true, ..self.context }, |shell| shell.capture(run));
         (self.guard, self.undecided) = (outer, undecided);
         let (variables, files) = (self.variables.rewind(variables), self.files.rewind(files));
         if variables.keys().any(|name| self.exported.contains(name)) {
@@ -140,7 +140,7 @@ impl Shell<'_> {
             self.frame.may_have_returned |= returns;
             self.frame.may_have_broken |= arm.jump == Some(Jump::Break);
             // An early end after real work makes the rest the other arm. One after none is a guard against a second run.
-            self.setting.conditional |= returns && arm.ran_steps;
+            self.context.conditional |= returns && arm.ran_steps;
         }
         for (name, value) in merged(&self.variables, arms.iter().map(|arm| &arm.variables), &mut self.transcript) {
             self.assign(&name, Some(value));

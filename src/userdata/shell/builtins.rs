@@ -69,7 +69,7 @@ impl Shell<'_> {
             return (name, value);
         };
         let value = Text::join([before, &value], separator);
-        self.charge(value.footprint());
+        self.spend(value.footprint());
         (name, value)
     }
 
@@ -111,7 +111,7 @@ impl Shell<'_> {
             }
             "cd" | "pushd" => {
                 let folder = self.resolve(first.map_or("/root", Text::as_str));
-                self.charge(folder.len());
+                self.spend(folder.len());
                 self.assign("PWD", Some(folder.as_str().into()));
             }
             "break" => self.jump = Some(Jump::Break),
@@ -119,7 +119,7 @@ impl Shell<'_> {
             "exit" | "return" => {
                 let code = first.and_then(|code| code.parse::<u8>().ok());
                 // A code that is passed on is nearly always that of a failure being handled.
-                let ok = code.map_or(first.is_none() || !self.setting.conditional, |code| code == 0);
+                let ok = code.map_or(first.is_none() || !self.context.conditional, |code| code == 0);
                 self.jump = Some(if program == "exit" { Jump::Exit { ok } } else { Jump::Return { ok } });
                 return Some(if code.is_some() { Status::Known(ok) } else { self.last_status });
             }
@@ -162,7 +162,7 @@ impl Shell<'_> {
             }
             return Status::Unknown;
         };
-        if input.is_empty() || !self.charge(input.footprint()) {
+        if input.is_empty() || !self.spend(input.footprint()) {
             return Status::Known(false);
         }
         let (line, rest) = input.split_once('\n').unwrap_or((&input, ""));

@@ -1,7 +1,7 @@
 //! Follows lists, pipelines and redirections.
 
 use super::syntax::{Chain, Command, Form, Link, Pipeline, Redirect};
-use super::{MAX_COMMANDS, MAX_DEPTH, Setting, Shell, Status};
+use super::{Context, MAX_COMMANDS, MAX_DEPTH, Shell, Status};
 use crate::userdata::Text;
 
 impl Shell<'_> {
@@ -13,7 +13,7 @@ impl Shell<'_> {
             }
             self.undecided.clear();
             status = if chain.background {
-                self.with_setting(Setting { background: true, ..self.setting }, |shell| {
+                self.with_context(Context { background: true, ..self.context }, |shell| {
                     shell.subshell(|shell| shell.chain(chain))
                 });
                 Status::OK
@@ -27,7 +27,7 @@ impl Shell<'_> {
 
     /// Follows commands whose status is tested.
     pub(super) fn tested(&mut self, run: impl FnOnce(&mut Self) -> Status) -> Status {
-        self.with_setting(Setting { tested: true, ..self.setting }, run)
+        self.with_context(Context { tested: true, ..self.context }, run)
     }
 
     fn chain(&mut self, chain: &Chain) -> Status {
@@ -86,12 +86,12 @@ impl Shell<'_> {
             return self.command(last);
         }
         let (first, mut piped) = (self.step_count(), self.input.take());
-        let feeding = Setting { tested: self.setting.tested || !self.options.pipefail, ..self.setting };
+        let feeding = Context { tested: self.context.tested || !self.options.pipefail, ..self.context };
         for command in earlier {
             let run = |shell: &mut Self| {
                 shell.with_input(piped.take(), |shell| shell.subshell(|shell| shell.command(command)))
             };
-            piped = Some(self.with_setting(feeding, |shell| shell.capture(run)).0);
+            piped = Some(self.with_context(feeding, |shell| shell.capture(run)).0);
         }
         match self.with_input(piped, |shell| shell.command(last)) {
             Status::OK if self.step_count() > first => Status::Likely(true),
@@ -101,26 +101,26 @@ impl Shell<'_> {
 
     /// Follows commands whose variables and `exit` stay their own.
     pub(super) fn subshell(&mut self, run: impl FnOnce(&mut Self) -> Status) -> Status {
-        let (checkpoint, options, setting) = (self.variables.checkpoint(), self.options, self.setting);
+        let (checkpoint, options, context) = (self.variables.checkpoint(), self.options, self.context);
         let status = run(self);
         if self.variables.rewind(checkpoint).keys().any(|name| self.exported.contains(name)) {
             self.environment = None;
         }
-        (self.options, self.setting, self.jump) = (options, setting, None);
+        (self.options, self.context, self.jump) = (options, context, None);
         status
     }
 
     pub(super) fn command(&mut self, command: &Command) -> Status {
         self.commands += 1;
         if self.commands > MAX_COMMANDS {
-            self.give_up(format!("it runs more than the limit of {MAX_COMMANDS} commands"));
+            self.stop_at_limit(format!("it runs more than the limit of {MAX_COMMANDS} commands"));
         }
-        self.deeper(|shell| shell.redirected(command))
+        self.nested(|shell| shell.redirected(command))
     }
 
-    pub(super) fn deeper(&mut self, run: impl FnOnce(&mut Self) -> Status) -> Status {
+    pub(super) fn nested(&mut self, run: impl FnOnce(&mut Self) -> Status) -> Status {
         if self.depth >= MAX_DEPTH {
-            self.give_up(format!("its commands nest deeper than the limit of {MAX_DEPTH}"));
+            self.stop_at_limit(format!("its commands nest deeper than the limit of {MAX_DEPTH}"));
         }
         if self.exhausted {
             return Status::Unknown;

@@ -13,7 +13,7 @@ impl Shell<'_> {
         let mut text = Text::default();
         for piece in word {
             match piece.kind {
-                PieceKind::Literal if self.charge(piece.range.len()) => {
+                PieceKind::Literal if self.spend(piece.range.len()) => {
                     text.push_slice(&self.script.text, piece.range.clone())
                 }
                 _ => text.push(&self.piece(piece)),
@@ -28,7 +28,7 @@ impl Shell<'_> {
         for word in words {
             let mut field: Option<Text> = None;
             for piece in word {
-                if matches!(piece.kind, PieceKind::Literal) && self.charge(piece.range.len()) {
+                if matches!(piece.kind, PieceKind::Literal) && self.spend(piece.range.len()) {
                     field.get_or_insert_default().push_slice(&self.script.text, piece.range.clone());
                     continue;
                 }
@@ -40,7 +40,7 @@ impl Shell<'_> {
                     if index > 0 {
                         fields.extend(field.take());
                     }
-                    if (keeps_empty || !part.is_empty()) && self.charge(size_of::<Text>()) {
+                    if (keeps_empty || !part.is_empty()) && self.spend(size_of::<Text>()) {
                         field.get_or_insert_default().push(&value.part(part));
                     }
                 }
@@ -59,7 +59,7 @@ impl Shell<'_> {
             PieceKind::Parameter { name, modifier } => {
                 let script = self.script.clone();
                 let mut value = None;
-                self.deeper(|shell| {
+                self.nested(|shell| {
                     value = shell.parameter(script.text.get(name.clone()).unwrap_or_default(), modifier);
                     Status::OK
                 });
@@ -82,7 +82,7 @@ impl Shell<'_> {
             let written = self.script.text.get(piece.range.clone()).unwrap_or_default().to_owned();
             self.transcript.mark(Hole::Expansion(written), self.script.text.place_of(piece.range.clone()))
         });
-        self.charge(value.footprint());
+        self.spend(value.footprint());
         value
     }
 
@@ -129,7 +129,7 @@ impl Shell<'_> {
     fn trimmed(&mut self, value: &Text, pattern: &Word, at_start: bool, longest: bool) -> Option<Text> {
         let pattern = self.expand(pattern);
         if value.len().max(pattern.len()) > MAX_TRIMMED_BYTES
-            || !self.charge(value.len() * value.len() * pattern.len() / 8)
+            || !self.spend(value.len() * value.len() * pattern.len() / 8)
         {
             return None;
         }

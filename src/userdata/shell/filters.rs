@@ -57,7 +57,7 @@ impl Shell<'_> {
             return blob;
         }
         decode::unpack(&blob).unwrap_or_else(|why| {
-            self.note(Gap { reason: format!("an encoded file cannot be read: {why}"), place: blob.place() });
+            self.add_gap(Gap { reason: format!("an encoded file cannot be read: {why}"), place: blob.place() });
             Text::default()
         })
     }
@@ -72,7 +72,7 @@ impl Shell<'_> {
                 .strip_prefix('{')
                 .and_then(|rest| rest.split_once('}'))
                 .unwrap_or_else(|| piece.split_at(name_length(piece)));
-            match environment.get(name).filter(|value| self.charge(value.footprint())) {
+            match environment.get(name).filter(|value| self.spend(value.footprint())) {
                 Some(value) => text.push(&Text::join([value, &template.part(rest)], "")),
                 None => text.push(&Text::join([&"$".into(), &template.part(piece)], "")),
             }
@@ -98,7 +98,7 @@ impl Shell<'_> {
             None => self.input.clone().filter(|input| !self.is_open(input))?,
         };
         for (placeholder, value) in scripts {
-            if self.charge(text.footprint() + text.matches(placeholder).count().saturating_mul(value.footprint())) {
+            if self.spend(text.footprint() + text.matches(placeholder).count().saturating_mul(value.footprint())) {
                 text = text.replacing(placeholder, &value);
             }
         }

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use super::builtins::{binding, has_letter, is_flag};
 use super::parse::parse;
-use super::{Frame, Jump, Options, Script, Setting, Shell, Status};
+use super::{Context, Frame, Jump, Options, Script, Shell, Status};
 use crate::userdata::parts::is_shell;
 use crate::userdata::{Gap, Hole, Kind, Retry, Text};
 
@@ -55,10 +55,10 @@ impl Shell<'_> {
             _ => 0,
         };
         let (words, first) = (rest.get(own_operands..)?.to_vec(), self.step_count());
-        self.charge(words.iter().map(Text::footprint).sum());
-        let setting = Setting { background: self.setting.background || !waits, ..self.setting };
-        let status = self.with_setting(setting, |shell| {
-            shell.with_bindings(bindings, |shell| shell.deeper(|shell| shell.invoke(words, range.clone())))
+        self.spend(words.iter().map(Text::footprint).sum());
+        let context = Context { background: self.context.background || !waits, ..self.context };
+        let status = self.with_context(context, |shell| {
+            shell.with_bindings(bindings, |shell| shell.nested(|shell| shell.invoke(words, range.clone())))
         });
         if program == "timeout" {
             let fatal = self.failure_is_fatal();
@@ -130,13 +130,13 @@ impl Shell<'_> {
 
     /// Follows a script in this shell.
     pub(super) fn source(&mut self, text: Text) -> Status {
-        if !self.charge(text.len().saturating_mul(2)) {
+        if !self.spend(text.len().saturating_mul(2)) {
             return Status::Unknown;
         }
         let parsed = parse(&text);
         if let Some(error) = parsed.error {
             let place = text.place_of(error.at..text.len()).or_else(|| text.place()).map(|place| place.first_line());
-            self.note(Gap { reason: format!("the script cannot be read past here: {}", error.message), place });
+            self.add_gap(Gap { reason: format!("the script cannot be read past here: {}", error.message), place });
         }
         if let Some(shebang) = text.trim_start().lines().next().filter(|line| line.starts_with("#!")) {
             self.set_options(&shebang.split_whitespace().map(Text::from).collect::<Vec<_>>());
@@ -159,7 +159,7 @@ impl Shell<'_> {
     fn call(&mut self, arguments: Vec<Text>, run: impl FnOnce(&mut Self) -> Status) -> Status {
         let (outer, first) =
             (std::mem::replace(&mut self.frame, Frame { arguments, ..Frame::default() }), self.step_count());
-        let status = self.with_setting(self.setting, run);
+        let status = self.with_context(self.context, run);
         let frame = std::mem::replace(&mut self.frame, outer);
         for (name, value) in frame.shadowed.into_iter().rev() {
             self.assign(&name, value);
@@ -184,7 +184,7 @@ impl Shell<'_> {
     /// Follows a script in a shell of its own.
     pub(super) fn process(&mut self, arguments: Vec<Text>, run: impl FnOnce(&mut Self) -> Status) -> Status {
         self.subshell(|shell| {
-            (shell.options, shell.setting.tested) = (Options::default(), false);
+            (shell.options, shell.context.tested) = (Options::default(), false);
             shell.call(arguments, run)
         })
     }

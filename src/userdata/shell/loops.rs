@@ -18,7 +18,7 @@ impl Shell<'_> {
             }
             // `while read` over known lines.
             if repeats == Status::OK && self.input.as_ref().map(|input| input.len()) < unread {
-                if self.pass(body) {
+                if self.iteration(body) {
                     return Status::OK;
                 }
                 continue;
@@ -28,11 +28,11 @@ impl Shell<'_> {
             let mut breaks = false;
             if waits_in_condition && !counts {
                 self.maybe(|shell| {
-                    breaks = shell.pass(body);
+                    breaks = shell.iteration(body);
                     Status::OK
                 });
             } else {
-                breaks = self.pass(body);
+                breaks = self.iteration(body);
             }
             let retry = if counts || (waits_in_condition && breaks) { Retry::Bounded } else { Retry::Forever };
             if waits_in_condition {
@@ -64,25 +64,25 @@ impl Shell<'_> {
         if body.leaves && items.as_ref().is_none_or(|items| items.iter().all(is_count)) {
             let counter = self.transcript.mark(Hole::Expansion(format!("${name}")), None);
             self.assign(&name, Some(counter));
-            self.pass(body);
+            self.iteration(body);
             self.mark_retried(first..self.step_count(), Retry::Bounded);
             return Status::Likely(true);
         }
         // Once a pass may have left the loop, the later items are fallbacks: a list of mirrors.
         let (mut left, mut has_fallbacks) = (false, false);
         for item in items.unwrap_or_else(|| vec![Text::default()]) {
-            let pass = |shell: &mut Self| {
+            let iteration = |shell: &mut Self| {
                 shell.assign(&name, Some(item));
-                shell.pass(body)
+                shell.iteration(body)
             };
             if self.exhausted || (left && self.step_count() == first) {
                 break;
             } else if left {
                 let jump = self.jump.take();
-                self.maybe(|shell| Status::Known(pass(shell)));
+                self.maybe(|shell| Status::Known(iteration(shell)));
                 (self.jump, has_fallbacks) = (jump, true);
             } else {
-                left = pass(self);
+                left = iteration(self);
             }
         }
         if has_fallbacks {
@@ -94,10 +94,10 @@ impl Shell<'_> {
     }
 
     /// Follows a loop's body once, and says whether it may have left the loop other than by failing.
-    fn pass(&mut self, body: &Body) -> bool {
+    fn iteration(&mut self, body: &Body) -> bool {
         let outer =
             (std::mem::take(&mut self.frame.may_have_broken), std::mem::take(&mut self.frame.may_have_returned));
-        let setting = self.setting;
+        let context = self.context;
         self.list(&body.list);
         let left = self.frame.may_have_broken
             || self.frame.may_have_returned
@@ -107,7 +107,7 @@ impl Shell<'_> {
         }
         self.frame.may_have_broken = outer.0;
         self.frame.may_have_returned |= outer.1;
-        self.setting = setting;
+        self.context = context;
         left || self.exhausted
     }
 

@@ -72,7 +72,7 @@ enum Jump {
 
 /// What a command inherits from those around it.
 #[derive(Clone, Copy, Default)]
-struct Setting {
+struct Context {
     conditional: bool,
     background: bool,
     /// Its status is tested, so `set -e` does not apply.
@@ -111,7 +111,7 @@ pub struct Shell<'a> {
     written_after: HashMap<String, usize>,
     functions: HashMap<String, (Rc<Script>, Rc<Command>)>,
     frame: Frame,
-    setting: Setting,
+    context: Context,
     /// What the last test that could not be decided looked at.
     undecided: String,
     /// The same for all the undecided branches around the command.
@@ -141,7 +141,7 @@ impl<'a> Shell<'a> {
             written_after: HashMap::new(),
             functions: HashMap::new(),
             frame: Frame::default(),
-            setting: Setting::default(),
+            context: Context::default(),
             undecided: String::new(),
             guard: "".into(),
             options: Options::default(),
@@ -172,13 +172,13 @@ impl<'a> Shell<'a> {
         self.transcript.hostname = Some(hostname);
     }
 
-    pub fn note(&mut self, gap: Gap) {
+    pub fn add_gap(&mut self, gap: Gap) {
         self.transcript.gaps.push(gap);
     }
 
     pub fn write_file(&mut self, path: &str, text: Text, append: bool) {
         let path = self.resolve(path);
-        if path.starts_with("/dev/") || !self.charge(text.footprint()) {
+        if path.starts_with("/dev/") || !self.spend(text.footprint()) {
             return;
         }
         self.written_after.insert(path.clone(), self.transcript.steps.len());
@@ -186,7 +186,7 @@ impl<'a> Shell<'a> {
             return before.push(&text);
         }
         let text = Text::join(self.files.get(&path).filter(|_| append).into_iter().chain([&text]), "");
-        self.charge(text.footprint());
+        self.spend(text.footprint());
         self.files.set(&path, Some(text));
     }
 
@@ -199,15 +199,15 @@ impl<'a> Shell<'a> {
     /// Adds a step for a program, and gives its index.
     pub fn record(&mut self, words: Vec<Text>, place: Option<Span>) -> usize {
         let index = self.transcript.steps.len();
-        self.charge(self.input.as_ref().map_or(0, Text::footprint));
+        self.spend(self.input.as_ref().map_or(0, Text::footprint));
         let step = Step {
             words,
             environment: self.environment(),
             input: self.input.clone(),
             place,
-            conditional: self.setting.conditional,
+            conditional: self.context.conditional,
             guard: self.guard.clone(),
-            background: self.setting.background,
+            background: self.context.background,
             vital: self.failure_is_fatal(),
             ..Step::default()
         };
@@ -224,7 +224,7 @@ impl<'a> Shell<'a> {
     }
 
     fn failure_is_fatal(&self) -> bool {
-        self.options.errexit && !self.setting.tested && !self.setting.background
+        self.options.errexit && !self.context.tested && !self.context.background
     }
 
     fn environment(&mut self) -> Rc<BTreeMap<String, Text>> {
@@ -233,7 +233,7 @@ impl<'a> Shell<'a> {
         }
         let set = self.exported.iter().filter_map(|name| Some((name.clone(), self.variables.get(name)?.clone())));
         let environment: BTreeMap<_, _> = set.collect();
-        self.charge(environment.iter().map(|(name, value)| 64 + name.len() + value.footprint()).sum());
+        self.spend(environment.iter().map(|(name, value)| 64 + name.len() + value.footprint()).sum());
         self.environment.insert(Rc::new(environment)).clone()
     }
 
@@ -262,7 +262,7 @@ impl<'a> Shell<'a> {
 
     fn known_file(&mut self, path: &str) -> Option<Text> {
         let text = self.files.get(&self.resolve(path))?.clone();
-        self.charge(text.footprint()).then_some(text)
+        self.spend(text.footprint()).then_some(text)
     }
 
     fn read_file(&mut self, path: &Text) -> Text {
@@ -271,7 +271,7 @@ impl<'a> Shell<'a> {
     }
 
     fn print(&mut self, text: &Text) {
-        if self.charge(text.footprint())
+        if self.spend(text.footprint())
             && let Some(output) = &mut self.output
         {
             output.push(text);
@@ -291,10 +291,10 @@ impl<'a> Shell<'a> {
         status
     }
 
-    fn with_setting<T>(&mut self, setting: Setting, run: impl FnOnce(&mut Self) -> T) -> T {
-        let outer = std::mem::replace(&mut self.setting, setting);
+    fn with_context<T>(&mut self, context: Context, run: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = std::mem::replace(&mut self.context, context);
         let result = run(self);
-        self.setting = outer;
+        self.context = outer;
         result
     }
 
@@ -307,18 +307,18 @@ impl<'a> Shell<'a> {
     }
 
     /// Counts copied text against its limit, and says whether to go on.
-    fn charge(&mut self, bytes: usize) -> bool {
+    fn spend(&mut self, bytes: usize) -> bool {
         self.copied_bytes = self.copied_bytes.saturating_add(bytes);
         if self.copied_bytes > MAX_COPIED_BYTES {
-            self.give_up(format!("it builds more than the limit of {} MiB of text", MAX_COPIED_BYTES >> 20));
+            self.stop_at_limit(format!("it builds more than the limit of {} MiB of text", MAX_COPIED_BYTES >> 20));
         }
         !self.exhausted
     }
 
-    fn give_up(&mut self, why: String) {
+    fn stop_at_limit(&mut self, why: String) {
         if !std::mem::replace(&mut self.exhausted, true) {
             let place = self.script.text.place().map(|place| place.first_line());
-            self.note(Gap { reason: format!("the script is not followed to its end: {why}"), place });
+            self.add_gap(Gap { reason: format!("the script is not followed to its end: {why}"), place });
         }
     }
 }

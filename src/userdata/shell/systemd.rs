@@ -1,7 +1,7 @@
 //! Follows the systemd services that user-data writes and starts.
 
 use super::builtins::is_flag;
-use super::{Setting, Shell};
+use super::{Context, Shell};
 use crate::userdata::{Retry, Text};
 
 impl Shell<'_> {
@@ -22,11 +22,11 @@ impl Shell<'_> {
             script
                 .push(&Text::join([&start.into(), &unit.part(value.trim_start_matches(['-', '+'])), &"\n".into()], ""));
         }
-        let (first, setting) = (
+        let (first, context) = (
             self.step_count(),
-            Setting { background: self.setting.background || !unit.contains("Type=oneshot"), ..self.setting },
+            Context { background: self.context.background || !unit.contains("Type=oneshot"), ..self.context },
         );
-        self.with_setting(setting, |shell| shell.process(Vec::new(), |shell| shell.source(script)));
+        self.with_context(context, |shell| shell.process(Vec::new(), |shell| shell.source(script)));
         if unit.contains("Restart=always") || unit.contains("Restart=on-failure") {
             self.steps_since(first).iter_mut().for_each(|step| step.retry = Retry::Forever);
         }
