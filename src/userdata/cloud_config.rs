@@ -94,7 +94,10 @@ impl<'a> CloudConfig<'a> {
     }
 
     fn write_file(&self, file: &Node, shell: &mut Shell<'_>) {
-        let Some(path) = file.str_at("path") else { return };
+        let Some(path) = file.str_at("path") else {
+            let place = self.text.place_of(file.span.range()).map(|place| place.first_line());
+            return shell.add_gap(Gap { reason: "this entry of `write_files` has no `path`".to_owned(), place });
+        };
         let mut content = file.get("content").and_then(|content| self.text.scalar(content)).unwrap_or_default();
         // Bare `gzip` content is `!!binary`, which is base64 too.
         if file

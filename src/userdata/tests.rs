@@ -161,6 +161,8 @@ fn what_cannot_be_followed_is_a_gap() {
     for (script, reason) in [
         ("p\nif q; then".to_owned(), "`fi` is missing"),
         ("p 'a".to_owned(), "never closed"),
+        ("a=`if p`".to_owned(), "`then` is missing"),
+        ("cat <<E\n$(p\nE".to_owned(), "`)` is missing"),
         ("$(".repeat(100_000), "nests more than"),
         ("p ".to_owned() + &"\"${a:-".repeat(100_000), "nests more than"),
         ("f() { if p; then x=$(f | f); fi; }; f".to_owned(), "deeper than the limit"),

@@ -134,7 +134,7 @@ impl Shell<'_> {
             return Status::Unknown;
         }
         let parsed = parse(&text);
-        if let Some(error) = parsed.error {
+        for error in parsed.errors {
             let place = text.place_of(error.at..text.len()).or_else(|| text.place()).map(|place| place.first_line());
             self.add_gap(Gap { reason: format!("the script cannot be read past here: {}", error.message), place });
         }

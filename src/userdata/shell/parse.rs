@@ -19,7 +19,7 @@ const CLOSERS: [&str; 8] = ["then", "elif", "else", "fi", "do", "done", "esac", 
 pub struct Parsed {
     pub list: List,
     pub here_documents: Vec<Word>,
-    pub error: Option<SyntaxError>,
+    pub errors: Vec<SyntaxError>,
 }
 
 #[derive(Debug)]
@@ -31,12 +31,14 @@ pub struct SyntaxError {
 pub(super) type Parse<T> = Result<T, SyntaxError>;
 
 pub fn parse(text: &str) -> Parsed {
-    let mut parser = Parser { text, at: 0, depth: 0, leaves: false, pending: Vec::new(), here_documents: Vec::new() };
+    let mut parser = Parser { text, ..Parser::default() };
     let mut list = Vec::new();
     let error = parser.list_into(&mut list).and_then(|()| parser.expect_end()).err();
-    Parsed { list, here_documents: parser.here_documents, error }
+    parser.errors.extend(error);
+    Parsed { list, here_documents: parser.here_documents, errors: parser.errors }
 }
 
+#[derive(Default)]
 pub(super) struct Parser<'a> {
     /// The script, cut short while a backquoted command or a here-document is read.
     pub text: &'a str,
@@ -44,6 +46,7 @@ pub(super) struct Parser<'a> {
     depth: usize,
     /// Whether the innermost loop so far holds a way out.
     leaves: bool,
+    errors: Vec<SyntaxError>,
     pub pending: Vec<Pending>,
     pub here_documents: Vec<Word>,
 }
@@ -91,13 +94,13 @@ impl<'a> Parser<'a> {
         result
     }
 
-    /// Reads `range` as if the script ended there.
-    pub fn within<T>(&mut self, range: Range<usize>, read: impl FnOnce(&mut Self) -> Parse<T>) -> Parse<T> {
+    /// Reads `range` as if the script ended there. An error is kept, and does not end the script around it.
+    pub fn within<T>(&mut self, range: Range<usize>, read: impl FnOnce(&mut Self) -> Parse<T>) -> Option<T> {
         let (text, at) = (self.text, self.at);
         (self.text, self.at) = (text.get(..range.end).unwrap_or_default(), range.start);
         let result = self.nested(read);
         (self.text, self.at) = (text, at);
-        result
+        result.map_err(|error| self.errors.push(error)).ok()
     }
 
     /// The text up to the next blank or operator, which is how keywords are told.

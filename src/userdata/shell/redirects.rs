@@ -71,7 +71,7 @@ impl Parser<'_> {
         }
         let mut body = Vec::new();
         for range in runs {
-            let expanded = if pending.quoted { None } else { self.within(range.clone(), Self::here_text).ok() };
+            let expanded = if pending.quoted { None } else { self.within(range.clone(), Self::here_text) };
             body.extend(expanded.unwrap_or_else(|| vec![Piece { kind: PieceKind::Literal, range, quoted: true }]));
         }
         if let Some(slot) = self.here_documents.get_mut(pending.index) {
