@@ -1,4 +1,4 @@
-//! YAML (and so JSON) as values that remember their place and their spelling.
+//! YAML, JSON and TOML as values that remember their place and their spelling.
 //!
 //! Scalars stay as written until a reader asks for a type, so that `1.30`, `0644` and
 //! `012345678901` survive in fields that hold text.
@@ -9,6 +9,7 @@ mod embedded;
 pub mod emit;
 mod node;
 mod parse;
+pub mod toml;
 
 pub use de::Spanned;
 pub use node::{Entry, Node, Scalar, Value};

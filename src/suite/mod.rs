@@ -3,10 +3,8 @@
 mod author;
 mod config;
 mod fixture;
-mod generator;
 mod harness;
 pub mod outputs;
-mod process;
 mod run;
 mod tracer;
 mod unused;
@@ -17,6 +15,7 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
+use crate::generate::{Input, read_if_there};
 use crate::glob::Glob;
 use crate::source::diagnostic::{Diagnostic, Result};
 use crate::suggest;
@@ -61,7 +60,7 @@ impl Suite {
     pub fn open(root: &Path) -> Result<Self> {
         let here = env::current_dir().unwrap_or_default();
         let root = root.strip_prefix(here).or_else(|_| root.strip_prefix(".")).unwrap_or(root).to_owned();
-        let defaults = fixture::read_if_there(&root.join(CONFIG_FILE))?;
+        let defaults = read_if_there(&root.join(CONFIG_FILE))?;
         let config = defaults.iter().try_fold(Config::default(), Config::with_file)?;
         Ok(Self { root, config })
     }
@@ -122,7 +121,7 @@ fn no_such_fixture(message: String, typed: &str, entries: &[Entry]) -> Diagnosti
 fn is_suite(folder: &Path) -> bool {
     let fixtures = folder.join(FIXTURES);
     let is_fixture = |name: &String| {
-        let mut marks = fixture::SPEC_FILES.iter().chain([&fixture::CONFIG_FILE]);
+        let mut marks = Input::SPEC_FILES.iter().chain([&fixture::CONFIG_FILE]);
         marks.any(|file| fixtures.join(name).join(file).exists())
     };
     folder.join(CONFIG_FILE).exists() || folders_in(&fixtures).unwrap_or_default().iter().any(is_fixture)

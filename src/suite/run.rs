@@ -1,10 +1,10 @@
-//! One fixture from start to end: generate, check, compare, and perhaps update.
+//! Evaluating a fixture (generate, check, compare), and blessing the result as a second step.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Instant;
 
-use super::{Entry, Fixture, Suite, fixture, generator, validate};
-use crate::diff::{self, Pattern};
+use super::{Entry, Fixture, Suite, fixture, validate};
+use crate::diff::{self, Pattern, Rules};
 use crate::report::{self, Case, Checked, Mode, Presence, stale_accept};
 use crate::source::diagnostic::{Diagnostic, Level, Result};
 use crate::tree::Tree;
@@ -38,13 +38,29 @@ pub struct Plan {
 pub struct Outcome {
     pub case: Case,
     pub unmatched: Vec<Pattern>,
+    /// Set if `expected/` differs, and the output has no fault.
+    pub pending: Option<Pending>,
+}
+
+/// A change to `expected/` that [`Suite::bless`] can make.
+pub enum Pending {
+    Write(Box<Update>),
+    Prune,
+}
+
+/// `updated` is what `rules` make of `new`, given that the expected directory holds `seen`.
+pub struct Update {
+    seen: Option<Tree>,
+    new: Tree,
+    updated: Tree,
+    rules: Rules,
 }
 
 impl Outcome {
     /// Times `work` as it fills in the case. However it fails, the other cases still get their results.
     pub fn of(case: Case, work: impl FnOnce(&mut Self) -> Result<()>) -> Self {
         let started = Instant::now();
-        let mut outcome = Self { case, unmatched: Vec::new() };
+        let mut outcome = Self { case, unmatched: Vec::new(), pending: None };
         let result = catch_unwind(AssertUnwindSafe(|| work(&mut outcome)));
         let panicked = |_| Err(Diagnostic::error("the run of this case panicked; the message is above").into());
         if let Err(error) = result.unwrap_or_else(panicked) {
@@ -65,39 +81,40 @@ impl Suite {
         Ok(())
     }
 
+    /// Evaluates an entry, and blesses it if the plan is an update.
     pub fn run(&self, entry: &Entry, plan: Plan) -> Outcome {
+        let mut outcome = self.evaluate(entry, plan);
+        if let (Some(pending), Action::Update { dry_run, prune }) = (outcome.pending.take(), plan.action)
+            && (prune || !entry.is_orphan)
+        {
+            self.bless(&mut outcome.case, pending, dry_run);
+        }
+        outcome
+    }
+
+    /// Writes nothing.
+    pub fn evaluate(&self, entry: &Entry, plan: Plan) -> Outcome {
         Outcome::of(Case::new(&entry.name, self.expected().join(&entry.name)), |outcome| {
             if entry.is_orphan {
-                self.run_orphan(&mut outcome.case, plan.action)
-            } else {
-                self.run_fixture(&Fixture::load(self, &entry.name)?, plan, outcome)
+                (outcome.case.presence, outcome.pending) = (Presence::OnlyOld, Some(Pending::Prune));
+                return Ok(());
             }
+            self.evaluate_fixture(&Fixture::load(self, &entry.name)?, plan, outcome)
         })
     }
 
-    fn run_orphan(&self, case: &mut Case, action: Action) -> Result<()> {
-        case.presence = Presence::OnlyOld;
-        if let Action::Update { dry_run, prune: true } = action {
-            if !dry_run {
-                Store::lock(&self.expected())?.remove(&case.name)?;
-            }
-            case.written = true;
-        }
-        Ok(())
-    }
-
-    fn run_fixture(&self, fixture: &Fixture, plan: Plan, outcome: &mut Outcome) -> Result<()> {
+    fn evaluate_fixture(&self, fixture: &Fixture, plan: Plan, outcome: &mut Outcome) -> Result<()> {
         let (case, config) = (&mut outcome.case, &fixture.config);
-        case.config = Some(fixture.folder.join(fixture::CONFIG_FILE));
+        case.config = Some(fixture.input.folder.join(fixture::CONFIG_FILE));
         case.strict = plan.strict || config.strict;
 
-        let generated = generator::generate(fixture)?;
-        // That a fixture's image IDs are stand-ins is no news.
+        let generated = config.generator.run(&fixture.input, &config.command)?;
+        // Notes on stand-ins would repeat for every fixture.
         case.notices.extend(generated.notices.into_iter().filter(|it| plan.shown.verbose || it.level != Level::Note));
         let new = generated.tree;
         let mut traced = fixture.tracer().trace(&new)?;
 
-        let old = Store::peek(&self.expected(), &fixture.name)?;
+        let old = Store::peek(&self.expected(), &case.name)?;
         let comparison = fixture.tracer().compare(old.as_ref().unwrap_or(&Tree::new()), &new, &mut traced);
         case.presence = if old.is_some() { Presence::Both } else { Presence::OnlyNew };
         case.diff = comparison.diff;
@@ -113,26 +130,32 @@ impl Suite {
         case.checked = Some(checked);
         case.failures.extend(validate::run(config.validators, &new)?);
 
-        if let Action::Update { dry_run, .. } = plan.action
-            && case.differs()
-            && !case.has_fault()
-        {
-            write::refuse_link(&case.root)?;
-            if !dry_run {
-                self.bless(fixture, old.as_ref(), &new, comparison.updated)?;
-            }
-            case.written = true;
+        if case.differs() && !case.has_fault() {
+            let update = Update { seen: old, new, updated: comparison.updated, rules: config.rules.clone() };
+            outcome.pending = Some(Pending::Write(Box::new(update)));
         }
         Ok(())
     }
 
-    /// Writes `updated`, which was made from `seen` and `new` before the lock was taken.
-    fn bless(&self, fixture: &Fixture, seen: Option<&Tree>, new: &Tree, mut updated: Tree) -> Result<()> {
-        let store = Store::lock(&self.expected())?;
-        let old = store.read(&fixture.name)?;
-        if old.as_ref().map(Tree::held) != seen.map(Tree::held) {
-            updated = diff::compare(old.as_ref().unwrap_or(&Tree::new()), new, &fixture.config.rules).updated;
+    /// Makes the change, and records in the case that it was written, or why not.
+    pub fn bless(&self, case: &mut Case, pending: Pending, dry_run: bool) {
+        let written = match pending {
+            Pending::Prune if dry_run => Ok(()),
+            Pending::Prune => Store::lock(&self.expected()).and_then(|store| store.remove(&case.name)),
+            Pending::Write(_) if dry_run => write::refuse_link(&case.root),
+            Pending::Write(update) => Store::lock(&self.expected()).and_then(|store| {
+                let Update { seen, new, mut updated, rules } = *update;
+                // Another process may have written since the fixture was evaluated.
+                let old = store.read(&case.name)?;
+                if old.as_ref().map(Tree::held) != seen.as_ref().map(Tree::held) {
+                    updated = diff::compare(old.as_ref().unwrap_or(&Tree::new()), &new, &rules).updated;
+                }
+                store.replace(&case.name, old.as_ref(), &updated)
+            }),
+        };
+        match written {
+            Ok(()) => case.written = true,
+            Err(error) => case.errors = error.0,
         }
-        store.replace(&fixture.name, old.as_ref(), &updated)
     }
 }

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use itertools::Itertools;
 
-use super::process::{Ending, Scratch};
+use crate::generate::command::process::{Ending, Scratch};
 use crate::source::Source;
 use crate::source::diagnostic::{Diagnostic, Result};
 use crate::terraform;
@@ -57,9 +57,9 @@ fn validate(validators: &[Validator], tree: &Tree, module: &TreePath) -> Result<
             command.env("CHECKPOINT_DISABLE", "1").env("TF_IN_AUTOMATION", "1");
             match scratch.run(command, TIMEOUT).map_err(|error| Diagnostic::io("run", &program, &error))? {
                 Ending::Exited(status) if status.success() => Ok(None),
-                Ending::Exited(_) => Ok(Some(scratch.blame(format!("{shown} failed")))),
-                Ending::Flooded => Err(scratch.blame(format!("{shown} {}", Ending::flood())).into()),
-                Ending::TimedOut => Err(scratch.blame(format!("{shown} timed out")).into()),
+                Ending::Exited(_) => Ok(Some(scratch.failure(format!("{shown} failed")))),
+                Ending::Flooded => Err(scratch.failure(format!("{shown} {}", Ending::flood())).into()),
+                Ending::TimedOut => Err(scratch.failure(format!("{shown} timed out")).into()),
             }
         };
         match step(init_arguments(&program, &scratch))? {

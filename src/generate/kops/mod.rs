@@ -28,18 +28,12 @@ use self::model::{Cluster, Dns, Group, Role, SshKey};
 use self::problems::Problems;
 use self::release::Release;
 use self::spec::{Document, Documents};
+use super::Generated;
 use crate::document;
 use crate::facts::Facts;
 use crate::facts::cloud::Cloud;
 use crate::source::Source;
 use crate::source::diagnostic::{Diagnostic, Error, Result};
-use crate::tree::Tree;
-
-/// What the generator wrote, with its warnings and its one note on stand-ins.
-pub struct Generated {
-    pub tree: Tree,
-    pub notices: Vec<Diagnostic>,
-}
 
 /// Generates `kubernetes.tf` and `data/` from a spec. An error holds every problem found, warnings included.
 ///

@@ -5,10 +5,11 @@ use std::str::FromStr;
 
 use crate::document::edit::{self, KeyPath};
 use crate::document::{self, Node};
+use crate::generate::Input;
 use crate::source::Source;
 use crate::source::diagnostic::{Diagnostic, Result};
 use crate::suggest;
-use crate::suite::fixture::{FACTS_FILE, SPEC_FILES};
+use crate::suite::fixture::FACTS_FILE;
 
 #[derive(Clone, Debug)]
 pub struct Assignment {
@@ -54,7 +55,7 @@ fn is_yaml(name: &str) -> bool {
 
 /// The spec, or else the fixture's only YAML file besides its facts.
 fn main_file(folder: &Path) -> Result<PathBuf> {
-    if let Some(spec) = SPEC_FILES.iter().map(|name| folder.join(name)).find(|path| path.exists()) {
+    if let Some(spec) = Input::SPEC_FILES.iter().map(|name| folder.join(name)).find(|path| path.exists()) {
         return Ok(spec);
     }
     let listing = std::fs::read_dir(folder).map_err(|error| Diagnostic::io("read", folder, &error))?;

@@ -9,11 +9,10 @@ use std::str::FromStr;
 use itertools::Itertools;
 use walkdir::WalkDir;
 
-use super::fixture::{FACTS_FILE, SPEC_FILES, read_if_there};
-use super::generator::Generator;
+use super::fixture::FACTS_FILE;
 use super::{Action, CONFIG_FILE, EXPECTED, Entry, FIXTURES, Fixture, Plan, Suite, no_such_fixture};
 use crate::document::edit;
-use crate::generate::kops;
+use crate::generate::{Generator, Input, kops, read_if_there};
 use crate::report::{self, Case, Presence};
 use crate::source::diagnostic::{Diagnostic, Error, Result};
 use crate::source::{Base, Source};
@@ -100,7 +99,7 @@ impl Suite {
         let folder = self.fixtures().join(name);
         match from {
             Some(from) => copy_folder(&self.fixtures().join(from), &folder)?,
-            None => write::create_file(&folder.join(SPEC_FILES[0]), STARTER_SPEC.as_bytes())?,
+            None => write::create_file(&folder.join(Input::SPEC_FILES[0]), STARTER_SPEC.as_bytes())?,
         }
         for assignment in assignments {
             let (file, edited) = assignment.apply(&folder)?;
@@ -134,11 +133,11 @@ fn add_stand_in_addresses(fixture: &Fixture) -> Result<Option<Diagnostic>> {
     if !matches!(fixture.config.generator, Generator::BuiltIn) {
         return Ok(None);
     }
-    let addresses = kops::stand_in_addresses(&fixture.spec()?, &fixture.facts)?;
+    let addresses = kops::stand_in_addresses(&fixture.input.spec()?, &fixture.input.facts)?;
     if addresses.is_empty() {
         return Ok(None);
     }
-    let file = fixture.folder.join(FACTS_FILE);
+    let file = fixture.input.folder.join(FACTS_FILE);
     let header = "# Stand-ins for the addresses that AWS would give the API load balancer.\n";
     let facts = read_if_there(&file)?.unwrap_or_else(|| Source::new(Base::WorkingDirectory, FACTS_FILE, header));
     let list = format!("[{}]", addresses.iter().map(|address| format!("\"{address}\"")).format(", "));

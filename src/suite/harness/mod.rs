@@ -9,9 +9,9 @@ use std::sync::Arc;
 use clap::{ArgAction, CommandFactory, FromArgMatches};
 use libtest_mimic::{Arguments, ColorSetting, Conclusion, Failed, Trial};
 
-use super::generator::Generator;
 use super::{Action, CONFIG_FILE, Fixture, Plan, Suite};
 use crate::check::judge;
+use crate::generate::Generator;
 use crate::report::{self, Report, Status, stale_accept};
 use crate::source::diagnostic::{Diagnostic, Result};
 use crate::tree::write::Store;

@@ -3,7 +3,7 @@
 use super::hcl::{Address, Body, Module, Tags};
 use super::{names, termination};
 use crate::facts::cloud::Cloud;
-use crate::generate::kops::Generated;
+use crate::generate::Generated;
 use crate::generate::kops::model::{Cluster, Group, Role};
 use crate::source::diagnostic::{Diagnostic, Error, Level, Result};
 

@@ -3,7 +3,7 @@
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use crate::document::{Entry, Node, Scalar, Value};
+use super::{Entry, Node, Scalar, Value};
 use crate::source::Source;
 use crate::source::diagnostic::{Diagnostic, Result};
 
@@ -16,6 +16,7 @@ pub fn parse(source: &Source) -> Result<Node> {
     Ok(Node { value: map(source, table.get_ref()), span: source.whole() })
 }
 
+/// The parser gives its errors no kind, so their words are all there is to go by.
 fn advice(message: &str) -> &'static str {
     if message.contains("duplicate") {
         "keep one of them; a table that may repeat has double brackets, as `[[accept]]` does"

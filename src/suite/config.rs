@@ -1,17 +1,15 @@
 //! `goldpath.toml`, `fixture.toml` and `--config`, which share one format.
 
-mod toml;
-
 use std::collections::BTreeMap;
 use std::time::Duration;
 
 use serde::Deserialize;
 
-use super::generator::{Generator, Program};
 use super::validate::Validator;
 use crate::check::{Accept, FlowRule};
 use crate::diff::{Compare, Pattern, Rules};
-use crate::document::{Node, Spanned};
+use crate::document::{Node, Spanned, toml};
+use crate::generate::{Generator, command};
 use crate::glob::Glob;
 use crate::source::Source;
 use crate::source::diagnostic::{Diagnostic, Result};
@@ -26,7 +24,7 @@ pub struct Config {
     pub validators: &'static [Validator],
     pub generator: Generator,
     /// How [`Generator::Command`] runs.
-    pub program: Program,
+    pub command: command::Settings,
     pub accepts: Vec<Accept>,
     pub flow_rules: Vec<FlowRule>,
     pub rules: Rules,
@@ -113,17 +111,17 @@ impl Config {
             }
             Some(command) => {
                 self.generator = Generator::Command(command.value);
-                self.program.stdout = None;
+                self.command.stdout = None;
             }
             None if table.builtin => self.generator = Generator::BuiltIn,
             None => {}
         }
-        self.program.timeout = table.timeout.as_ref().map_or(Ok(self.program.timeout), timeout)?;
+        self.command.timeout = table.timeout.as_ref().map_or(Ok(self.command.timeout), timeout)?;
         if let Some(name) = &table.stdout {
-            self.program.stdout = Some(output_file(name)?);
+            self.command.stdout = Some(output_file(name)?);
         }
-        self.program.env.extend(table.env);
-        self.program.pass_env.extend(table.pass_env);
+        self.command.env.extend(table.env);
+        self.command.pass_env.extend(table.pass_env);
         Ok(())
     }
 }

@@ -30,9 +30,9 @@ static SCRATCH_GONE: Condvar = Condvar::new();
 /// A private temporary folder, and the one place where programs are run.
 pub struct Scratch {
     path: PathBuf,
-    // Fields drop in order, and an interrupt may end the process as soon as the claim is gone.
+    // Fields drop in order, and an interrupt may end the process as soon as the guard is gone.
     _folder: TempDir,
-    _claim: Claim,
+    _guard: ExitGuard,
 }
 
 pub enum Ending {
@@ -52,12 +52,12 @@ impl Ending {
 impl Scratch {
     /// The folder starts with an empty `out` in it.
     pub fn new() -> Result<Self> {
-        let claim = Claim::new();
+        let guard = ExitGuard::new();
         let create = || {
             let folder = tempfile::Builder::new().prefix("goldpath-").tempdir()?;
             let path = std::path::absolute(folder.path())?;
             ["out", "tmp"].iter().try_for_each(|name| fs::create_dir(path.join(name)))?;
-            Ok(Self { path, _folder: folder, _claim: claim })
+            Ok(Self { path, _folder: folder, _guard: guard })
         };
         create().map_err(|error| Diagnostic::io("create a scratch folder in", &env::temp_dir(), &error).into())
     }
@@ -125,10 +125,10 @@ impl Scratch {
     }
 
     /// An error that ends with the last program's standard error, or failing that its standard output.
-    pub fn blame(&self, message: String) -> Diagnostic {
+    pub fn failure(&self, message: String) -> Diagnostic {
         let mut streams = [self.stderr(), self.stdout()].into_iter().filter_map(|path| tail(&path).ok());
         match streams.find(|text| !text.is_empty()) {
-            Some(last_words) => Diagnostic::error(format!("{message}\n{last_words}")),
+            Some(printed) => Diagnostic::error(format!("{message}\n{printed}")),
             None => Diagnostic::error(format!("{message}, and printed nothing")),
         }
     }
@@ -144,10 +144,10 @@ fn tail(path: &Path) -> io::Result<String> {
     Ok(lines[lines.len().saturating_sub(SHOWN_LINES)..].join("\n"))
 }
 
-/// Holds back the exit after Ctrl-C, which a program in a process group of its own never hears of.
-struct Claim;
+/// Delays the exit after Ctrl-C until the program is ended: in its own process group, it does not get the signal.
+struct ExitGuard;
 
-impl Claim {
+impl ExitGuard {
     fn new() -> Self {
         static HANDLER: Once = Once::new();
         // If the host program has a handler of its own, interrupts are its business.
@@ -158,7 +158,7 @@ impl Claim {
     }
 }
 
-impl Drop for Claim {
+impl Drop for ExitGuard {
     fn drop(&mut self) {
         *SCRATCH_COUNT.lock().unwrap_or_else(PoisonError::into_inner) -= 1;
         SCRATCH_GONE.notify_all();

@@ -1,35 +1,26 @@
-//! A fixture to its output: by the built-in generator, a command or a closure.
+//! Generators that write into a folder: any program, or a Rust function.
+
+pub mod process;
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::Arc;
 use std::time::Duration;
 
-use super::Fixture;
-use super::process::{Ending, Scratch};
-use crate::generate::kops::{self, Generated};
+use super::{Generated, Input};
 use crate::glob::Glob;
 use crate::source::diagnostic::{Diagnostic, Error, Result};
 use crate::source::limits;
 use crate::tree::{Tree, TreePath};
+use process::{Ending, Scratch};
 
 /// Takes a fixture's folder and an empty folder to fill.
 pub type Function = dyn Fn(&Path, &Path) -> Result<(), Box<dyn std::error::Error>> + Send + Sync;
 
-#[derive(Clone, Default)]
-pub enum Generator {
-    #[default]
-    BuiltIn,
-    /// A program and its arguments.
-    Command(Vec<String>),
-    Function(Arc<Function>),
-}
-
 /// How a command is run.
 #[derive(Clone)]
-pub struct Program {
+pub struct Settings {
     pub timeout: Duration,
     /// The file of the output that the command's standard output becomes.
     pub stdout: Option<TreePath>,
@@ -37,18 +28,54 @@ pub struct Program {
     pub pass_env: Vec<Glob>,
 }
 
-impl Default for Program {
+impl Default for Settings {
     fn default() -> Self {
         Self { timeout: Duration::from_secs(60), stdout: None, env: BTreeMap::new(), pass_env: Vec::new() }
     }
 }
 
-pub fn generate(fixture: &Fixture) -> Result<Generated> {
-    let tree = match &fixture.config.generator {
-        Generator::BuiltIn => return kops::generate(&fixture.spec()?, fixture.ssh_key()?.as_ref(), &fixture.facts),
-        Generator::Command(words) => run_command(fixture, words)?,
-        Generator::Function(function) => call(fixture, function.as_ref())?,
-    };
+pub fn call(function: &Function, input: &Input) -> Result<Generated> {
+    let scratch = Scratch::new()?;
+    function(&absolute(&input.folder)?, &scratch.out()).map_err(|error| {
+        let causes = std::iter::successors(error.source(), |cause| cause.source());
+        Diagnostic::error(
+            causes.fold(format!("the generator failed: {error}"), |text, cause| format!("{text}: {cause}")),
+        )
+    })?;
+    refuse_empty(collect(&scratch)?)
+}
+
+pub fn run(words: &[String], settings: &Settings, input: &Input) -> Result<Generated> {
+    let scratch = Scratch::new()?;
+    let command = prepare(words, settings, input, &scratch)?;
+    let shown = words.join(" ");
+    let ending = scratch.run(command, settings.timeout).map_err(|error| {
+        Diagnostic::io("run", Path::new(words.first().map_or("", String::as_str)), &error)
+            .help("the command's first word must be a program on PATH, or a path to one from the suite's root")
+    })?;
+    match ending {
+        Ending::Exited(status) if status.success() => {}
+        Ending::Exited(status) => {
+            return Err(scratch.failure(format!("the generator `{shown}` failed ({status})")).into());
+        }
+        Ending::Flooded => return Err(scratch.failure(format!("the generator `{shown}` {}", Ending::flood())).into()),
+        Ending::TimedOut => {
+            let limit = humantime::format_duration(settings.timeout);
+            let problem = scratch.failure(format!("the generator `{shown}` timed out after {limit}"));
+            return Err(problem.help("if it needs longer, raise `timeout` under [generator]").into());
+        }
+    }
+    let mut tree = collect(&scratch)?;
+    if let Some(name) = &settings.stdout {
+        tree.insert(
+            name.clone(),
+            limits::read_file_as(&scratch.stdout(), Path::new("the generator's standard output"))?,
+        );
+    }
+    refuse_empty(tree)
+}
+
+fn refuse_empty(tree: Tree) -> Result<Generated> {
     if tree.held().is_empty() {
         let help = "have it write into `{out}`, or keep what it prints with `stdout = \"FILE\"` under [generator]";
         return Err(Diagnostic::error("the generator wrote no file").help(help).into());
@@ -56,56 +83,13 @@ pub fn generate(fixture: &Fixture) -> Result<Generated> {
     Ok(Generated { tree, notices: Vec::new() })
 }
 
-fn call(fixture: &Fixture, function: &Function) -> Result<Tree> {
-    let scratch = Scratch::new()?;
-    function(&absolute(&fixture.folder)?, &scratch.out()).map_err(|error| {
-        let causes = std::iter::successors(error.source(), |cause| cause.source());
-        Diagnostic::error(
-            causes.fold(format!("the generator failed: {error}"), |text, cause| format!("{text}: {cause}")),
-        )
-    })?;
-    collect(&scratch)
-}
-
-fn run_command(fixture: &Fixture, words: &[String]) -> Result<Tree> {
-    let program = &fixture.config.program;
-    let scratch = Scratch::new()?;
-    let command = prepare(fixture, words, &scratch)?;
-    let shown = words.join(" ");
-    let ending = scratch.run(command, program.timeout).map_err(|error| {
-        Diagnostic::io("run", Path::new(words.first().map_or("", String::as_str)), &error)
-            .help("the command's first word must be a program on PATH, or a path to one from the suite's root")
-    })?;
-    match ending {
-        Ending::Exited(status) if status.success() => {}
-        Ending::Exited(status) => {
-            return Err(scratch.blame(format!("the generator `{shown}` failed ({status})")).into());
-        }
-        Ending::Flooded => return Err(scratch.blame(format!("the generator `{shown}` {}", Ending::flood())).into()),
-        Ending::TimedOut => {
-            let limit = humantime::format_duration(program.timeout);
-            let problem = scratch.blame(format!("the generator `{shown}` timed out after {limit}"));
-            return Err(problem.help("if it needs longer, raise `timeout` under [generator]").into());
-        }
-    }
-    let mut tree = collect(&scratch)?;
-    if let Some(name) = &program.stdout {
-        tree.insert(
-            name.clone(),
-            limits::read_file_as(&scratch.stdout(), Path::new("the generator's standard output"))?,
-        );
-    }
-    Ok(tree)
-}
-
-fn prepare(fixture: &Fixture, words: &[String], scratch: &Scratch) -> Result<Command> {
-    let program = &fixture.config.program;
-    let root = absolute(&fixture.suite_root)?;
+fn prepare(words: &[String], settings: &Settings, input: &Input, scratch: &Scratch) -> Result<Command> {
+    let root = absolute(&input.suite_root)?;
     let places = [
-        ("fixture", absolute(&fixture.folder)?),
+        ("fixture", absolute(&input.folder)?),
         ("out", scratch.out()),
         ("root", root.clone()),
-        ("name", PathBuf::from(&fixture.name)),
+        ("name", PathBuf::from(&input.name)),
     ];
     let mut words = words.iter().map(|word| fill(word, &places));
     let mut executable = PathBuf::from(words.next().unwrap_or_default());
@@ -113,10 +97,10 @@ fn prepare(fixture: &Fixture, words: &[String], scratch: &Scratch) -> Result<Com
     if executable.components().count() > 1 {
         executable = root.join(executable);
     }
-    let mut command = scratch.command(&executable, |name| program.pass_env.iter().any(|glob| glob.matches(name)));
+    let mut command = scratch.command(&executable, |name| settings.pass_env.iter().any(|glob| glob.matches(name)));
     command.args(words).current_dir(&root);
     command.envs(places.iter().map(|(name, value)| (format!("GOLDPATH_{}", name.to_uppercase()), value)));
-    command.envs(program.env.iter().map(|(name, value)| (name, fill(value, &places))));
+    command.envs(settings.env.iter().map(|(name, value)| (name, fill(value, &places))));
     Ok(command)
 }
 
@@ -132,7 +116,7 @@ fn fill(word: &str, places: &[(&str, PathBuf)]) -> OsString {
     filled
 }
 
-/// The scratch folder is about to go, so errors name it as the user's configuration does.
+/// Reads the output. Errors call its folder `{out}`, since the real one is about to be deleted.
 fn collect(scratch: &Scratch) -> Result<Tree> {
     let out = scratch.out();
     if out.is_symlink() {
