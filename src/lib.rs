@@ -11,6 +11,7 @@ pub mod fuzzing;
 mod generate;
 mod glob;
 mod gzip;
+mod logic;
 mod net;
 mod report;
 mod source;

@@ -5,6 +5,7 @@ use super::stop::{Eval, Stop};
 use super::text::{Builder, HOLE};
 use super::value::best_reason;
 use super::{Kind, Value, providers};
+use crate::logic;
 
 pub fn equal(a: &Value, b: &Value) -> Eval<bool> {
     let unknown = || {
@@ -30,22 +31,17 @@ pub fn equal(a: &Value, b: &Value) -> Eval<bool> {
     }
 }
 
-/// False if any is; otherwise unknown if any is.
+/// [`logic::all`], where an error ends the evaluation.
 pub fn all(tests: impl IntoIterator<Item = Eval<bool>>) -> Eval<bool> {
-    let mut answer = Ok(true);
-    for test in tests {
-        match test {
-            Ok(true) => {}
-            Err(Stop::Unknown(_)) => answer = answer.and(test),
-            _ => return test,
-        }
-    }
-    answer
+    let answers = tests.into_iter().map(|test| match test {
+        Err(Stop::Unknown(why)) => Ok(Err(why)),
+        decided => decided.map(Ok),
+    });
+    itertools::process_results(answers, |answers| logic::all(answers))?.map_err(Stop::Unknown)
 }
 
-/// True if any is; otherwise unknown if any is.
 pub fn any(tests: impl IntoIterator<Item = Eval<bool>>) -> Eval<bool> {
-    all(tests.into_iter().map(|test| test.map(|flag| !flag))).map(|none| !none)
+    logic::not(all(tests.into_iter().map(logic::not)))
 }
 
 /// Whether the value is null or the empty string.

@@ -1,8 +1,9 @@
-//! Values that the files may leave open, and three-valued logic over them.
+//! Values that the files may leave open. A `Known<bool>` combines by [`crate::logic`].
 
 use std::sync::Arc;
 
 use crate::check::{Obstacle, Trace};
+pub use crate::logic::{all, any};
 use crate::source::Span;
 
 pub type Known<T> = Result<T, Doubt>;
@@ -44,24 +45,6 @@ impl<T> From<T> for Setting<T> {
     fn from(value: T) -> Self {
         Self { value: Ok(value), place: None }
     }
-}
-
-/// One certain "no" outweighs any doubt.
-pub fn all(answers: impl IntoIterator<Item = Known<bool>>) -> Known<bool> {
-    any(answers.into_iter().map(|answer| answer.map(|yes| !yes))).map(|yes| !yes)
-}
-
-/// One certain "yes" outweighs any doubt.
-pub fn any(answers: impl IntoIterator<Item = Known<bool>>) -> Known<bool> {
-    let mut result = Ok(false);
-    for answer in answers {
-        match answer {
-            Ok(true) => return Ok(true),
-            Err(doubt) if result.is_ok() => result = Err(doubt),
-            _ => {}
-        }
-    }
-    result
 }
 
 /// Whether a resource exists, given the doubt over its `count` or `for_each`.

@@ -2,6 +2,7 @@
 
 use super::{Shell, Status};
 use crate::glob::Glob;
+use crate::logic::{Undecided, all, any};
 use crate::userdata::{Hole, Text};
 
 /// Patterns and subjects longer than this are not matched.
@@ -29,10 +30,10 @@ impl Shell<'_> {
         if words.contains(&"(") {
             return Status::Unknown;
         }
-        let all = |terms: &[&str]| {
-            decide(terms.split(|word| matches!(*word, "&&" | "-a")).map(|term| self.term(term, patterns)), false)
+        let conjunction = |terms: &[&str]| {
+            all(terms.split(|word| matches!(*word, "&&" | "-a")).map(|term| self.term(term, patterns).ok_or(Undecided)))
         };
-        decide(words.split(|word| matches!(*word, "||" | "-o")).map(all), true).map_or(Status::Unknown, Status::Known)
+        any(words.split(|word| matches!(*word, "||" | "-o")).map(conjunction)).map_or(Status::Unknown, Status::Known)
     }
 
     fn term(&self, words: &[&str], patterns: bool) -> Option<bool> {
@@ -70,16 +71,4 @@ impl Shell<'_> {
         };
         Some(holds != negated)
     }
-}
-
-/// Joins terms of which any one that is `decisive` decides the whole.
-fn decide(terms: impl Iterator<Item = Option<bool>>, decisive: bool) -> Option<bool> {
-    let mut whole = Some(!decisive);
-    for term in terms {
-        if term == Some(decisive) {
-            return term;
-        }
-        whole = whole.and(term);
-    }
-    whole
 }

@@ -11,9 +11,10 @@ use itertools::Itertools;
 use super::objects::Object;
 use super::pod::{self, Addressing, ConfigMaps, Pod};
 use super::policy::Policy;
-use super::selector::{Labels, Match};
+use super::selector::Labels;
 use crate::document::Node;
 use crate::facts::kubernetes::KubernetesFacts;
+use crate::logic::{Truth, Undecided, all, any};
 use crate::source::diagnostic::Result;
 
 const BUILT_IN_NAMESPACES: [&str; 4] = ["default", "kube-system", "kube-public", "kube-node-lease"];
@@ -70,7 +71,7 @@ impl<'a> Cluster<'a> {
         };
         // The API server refuses an object whose namespace is missing.
         let created =
-            objects.iter().filter(|object| cluster.has_namespace(object.namespace) != Match::No).collect_vec();
+            objects.iter().filter(|object| cluster.has_namespace(object.namespace) != Ok(false)).collect_vec();
         for object in &created {
             let key = (object.namespace, object.name);
             if object.is("ConfigMap") {
@@ -121,26 +122,24 @@ impl<'a> Cluster<'a> {
     }
 
     /// Whether a namespace is there before the manifests are applied, and so may hold objects that they do not show.
-    pub fn had_namespace(&self, name: &str) -> Match {
+    pub fn had_namespace(&self, name: &str) -> Truth {
         match &self.facts.existing_namespaces {
-            _ if BUILT_IN_NAMESPACES.contains(&name) => Match::Yes,
-            Some(existing) => existing.iter().any(|existing| existing == name).into(),
-            None => Match::Maybe,
+            _ if BUILT_IN_NAMESPACES.contains(&name) => Ok(true),
+            Some(existing) => Ok(existing.iter().any(|existing| existing == name)),
+            None => Err(Undecided),
         }
     }
 
-    pub fn has_namespace(&self, name: &str) -> Match {
-        self.had_namespace(name).max(self.namespaces.contains_key(name).into())
+    pub fn has_namespace(&self, name: &str) -> Truth {
+        any([self.had_namespace(name), Ok(self.namespaces.contains_key(name))])
     }
 
     /// Whether a Service that is not in the manifests is in the cluster.
-    pub fn had_service(&self, namespace: &str, name: &str) -> Match {
+    pub fn had_service(&self, namespace: &str, name: &str) -> Truth {
         match &self.facts.existing_services {
-            _ if [RESOLVER, ("default", "kubernetes")].contains(&(namespace, name)) => Match::Yes,
-            Some(existing) => {
-                existing.iter().any(|existing| existing.split_once('/') == Some((namespace, name))).into()
-            }
-            None => self.had_namespace(namespace).min(Match::Maybe),
+            _ if [RESOLVER, ("default", "kubernetes")].contains(&(namespace, name)) => Ok(true),
+            Some(existing) => Ok(existing.iter().any(|existing| existing.split_once('/') == Some((namespace, name)))),
+            None => all([self.had_namespace(namespace), Err(Undecided)]),
         }
     }
 
@@ -185,7 +184,7 @@ impl<'a> Cluster<'a> {
         let indices = service.backends.get_or_init(|| {
             let Some(selector) = service.object.node.at("spec.selector") else { return Vec::new() };
             let neighbours = self.pods_by_namespace.get(service.object.namespace).into_iter().flatten().copied();
-            neighbours.filter(|index| self.pods[*index].labels.include(selector) == Match::Yes).collect()
+            neighbours.filter(|index| self.pods[*index].labels.include(selector) == Ok(true)).collect()
         });
         indices.iter().map(|index| &self.pods[*index]).collect()
     }

@@ -8,8 +8,8 @@ use super::network::Call;
 use super::objects::Object;
 use super::pod::Pod;
 use super::resolve::{Destination, Lookup, Nameserver, nameservers};
-use super::selector::Match;
 use crate::check::{Cause, Endpoint, Flow, Host, Need, Obstacle, Protocol, Trace};
+use crate::logic::Undecided;
 use crate::source::Span;
 
 /// An answer that is too long for UDP is asked for again over TCP.
@@ -20,8 +20,8 @@ pub fn namespaces(cluster: &Cluster<'_>, objects: &[Object<'_>]) -> Vec<Flow> {
     let flow = |object: &Object<'_>| {
         let Object { kind, name, namespace, .. } = object;
         let obstacle = match cluster.has_namespace(namespace) {
-            Match::Yes => return None,
-            Match::No => {
+            Ok(true) => return None,
+            Ok(false) => {
                 let reason = format!(
                     "the API server refuses {kind} {name}: the namespace {namespace} is neither declared nor among `existingNamespaces`"
                 );
@@ -30,7 +30,7 @@ pub fn namespaces(cluster: &Cluster<'_>, objects: &[Object<'_>]) -> Vec<Flow> {
                 Obstacle::new(Cause::MissingNamespace, reason, help)
                     .headline(format!("objects are placed in the namespace {namespace}, which does not exist"))
             }
-            Match::Maybe => {
+            Err(Undecided) => {
                 let help = "list the cluster's namespaces under `kubernetes.existingNamespaces` in facts.yaml";
                 Obstacle::unknown(format!("the manifests do not declare {namespace}"), help)
                     .headline(format!("cannot tell whether the namespace {namespace} exists"))

@@ -9,8 +9,8 @@ use super::cluster::{Cluster, RESOLVER, Service};
 use super::pod::{Addressing, Pod, has_protocol, port_number};
 use super::policy::{self, Connection, Peer, Ruling};
 use super::resolve::{Destination, Lookup};
-use super::selector::Match;
 use crate::check::{Cause, Direction, Endpoint, FlowSource, Host, Network, Obstacle, Protocol, Trace};
+use crate::logic::Undecided;
 use crate::net::{canonical_name, is_off_internet};
 use crate::wording;
 
@@ -146,7 +146,7 @@ impl<'a> Call<'a> {
                 {
                     self.connect(Destination::StandInResolver, port)
                 }
-                (place, had) if had == Match::No || self.cluster.is_complete() => {
+                (place, had) if had == Ok(false) || self.cluster.is_complete() => {
                     self.trace.meet(
                         Obstacle::new(
                             Cause::NoTarget,
@@ -203,13 +203,13 @@ impl<'a> Call<'a> {
     fn arrive(&mut self, server: &'a Pod<'a>, connection: Connection<'a>, is_proxied: bool) {
         let (client, facts) = (self.client, self.cluster.facts);
         let is_masqueraded = match (client.addressing, facts.pod_cidr) {
-            _ if !is_proxied => Match::No,
-            (Addressing::Within(own), Some(pods)) => (!pods.contains(&own)).into(),
-            (Addressing::Within(own), None) if own.prefix_len() < own.max_prefix_len() => Match::Maybe,
-            (Addressing::UnseenPool, _) => Match::Maybe,
-            _ => Match::No,
+            _ if !is_proxied => Ok(false),
+            (Addressing::Within(own), Some(pods)) => Ok(!pods.contains(&own)),
+            (Addressing::Within(own), None) if own.prefix_len() < own.max_prefix_len() => Err(Undecided),
+            (Addressing::UnseenPool, _) => Err(Undecided),
+            _ => Ok(false),
         };
-        let is_from_node = is_masqueraded == Match::Yes || client.addressing == Addressing::Node;
+        let is_from_node = is_masqueraded == Ok(true) || client.addressing == Addressing::Node;
         if is_from_node && client.node_name().is_some() && client.node_name() == server.node_name() {
             return self.trace.hop("it arrives from the server's own node, which policies always admit");
         }
@@ -220,7 +220,7 @@ impl<'a> Call<'a> {
             format!("{address}, the tunnel address of {node}")
         });
         let masqueraded = Connection { peer, ..connection };
-        if is_masqueraded == Match::Yes {
+        if is_masqueraded == Ok(true) {
             self.trace.hop(format!(
                 "{} is outside the pod network, so kube-proxy rewrites its source to {from}",
                 client.party.name
@@ -236,11 +236,11 @@ impl<'a> Call<'a> {
             );
         }
         let admits = |connection| match policy::ruling(self.cluster, server, Direction::Ingress, connection) {
-            Ruling::NotIsolated | Ruling::Allowed(_) => Match::Yes,
-            Ruling::Undecided(_) => Match::Maybe,
-            Ruling::Denied(_) => Match::No,
+            Ruling::NotIsolated | Ruling::Allowed(_) => Ok(true),
+            Ruling::Undecided(_) => Err(Undecided),
+            Ruling::Denied(_) => Ok(false),
         };
-        if is_masqueraded == Match::No || admits(&connection) == admits(&masqueraded) {
+        if is_masqueraded == Ok(false) || admits(&connection) == admits(&masqueraded) {
             return self.pass(server, Direction::Ingress, &connection, &client.party.name);
         }
         let reason = format!(

@@ -5,9 +5,9 @@ use ipnet::IpNet;
 use super::cluster::Cluster;
 use super::objects::Object;
 use super::pod::{Addressing, Pod, has_protocol, port_number};
-use super::selector::Match;
 use crate::check::{Direction, Protocol};
 use crate::document::Node;
+use crate::logic::{Truth, Undecided, all, any};
 use crate::net::{is_off_internet, overlap};
 use crate::source::diagnostic::Result;
 
@@ -82,12 +82,12 @@ impl<'a> Policy<'a> {
                 .object
                 .node
                 .at("spec.podSelector")
-                .is_none_or(|selector| pod.labels.selected_by(selector) == Match::Yes)
+                .is_none_or(|selector| pod.labels.selected_by(selector) == Ok(true))
     }
 
     /// Whether a rule allows the connection, whichever pods the policy selects.
     pub fn would_allow(&self, cluster: &Cluster<'_>, direction: Direction, connection: &Connection<'_>) -> bool {
-        self.judge(cluster, direction, connection).any(|matches| matches == (Match::Yes, Match::Yes))
+        self.judge(cluster, direction, connection).any(|matches| matches == (Ok(true), Ok(true)))
     }
 
     /// For each rule, whether its peers and whether its ports match.
@@ -96,9 +96,9 @@ impl<'a> Policy<'a> {
         cluster: &Cluster<'_>,
         direction: Direction,
         connection: &Connection<'_>,
-    ) -> impl Iterator<Item = (Match, Match)> {
-        let any_of = |entries: &[Node], matches: &dyn Fn(&Node) -> Match| {
-            if entries.is_empty() { Match::Yes } else { Match::any(entries.iter().map(matches)) }
+    ) -> impl Iterator<Item = (Truth, Truth)> {
+        let any_of = |entries: &[Node], matches: &dyn Fn(&Node) -> Truth| {
+            if entries.is_empty() { Ok(true) } else { any(entries.iter().map(matches)) }
         };
         self.rules(direction).iter().map(move |rule| {
             let peer = any_of(peers(rule, direction), &|entry| self.peer_matches(cluster, entry, connection.peer));
@@ -106,26 +106,24 @@ impl<'a> Policy<'a> {
         })
     }
 
-    fn peer_matches(&self, cluster: &Cluster<'_>, entry: &Node, peer: Peer<'_>) -> Match {
+    fn peer_matches(&self, cluster: &Cluster<'_>, entry: &Node, peer: Peer<'_>) -> Truth {
         if let Some(block) = entry.get("ipBlock") {
             return block_matches(cluster, block, peer);
         }
         let pod = match peer {
             Peer::Pod(pod) => pod,
-            Peer::Unknown => return Match::Maybe,
-            Peer::Address(_) | Peer::Internet => return Match::No,
+            Peer::Unknown => return Err(Undecided),
+            Peer::Address(_) | Peer::Internet => return Ok(false),
         };
         let namespace = match entry.get("namespaceSelector") {
             Some(selector) => cluster.namespace_labels(pod.namespace).selected_by(selector),
-            None => (pod.namespace == self.object.namespace).into(),
+            None => Ok(pod.namespace == self.object.namespace),
         };
         // Whether selectors see a pod on the host's network is up to the network plugin.
-        let is_seen = if pod.addressing == Addressing::Node { Match::Maybe } else { Match::Yes };
-        Match::all(
-            [namespace, is_seen]
-                .into_iter()
-                .chain(entry.get("podSelector").map(|selector| pod.labels.selected_by(selector))),
-        )
+        let is_seen = if pod.addressing == Addressing::Node { Err(Undecided) } else { Ok(true) };
+        all([namespace, is_seen]
+            .into_iter()
+            .chain(entry.get("podSelector").map(|selector| pod.labels.selected_by(selector))))
     }
 }
 
@@ -139,18 +137,19 @@ pub fn ruling<'c>(
         .policies_in(pod.namespace)
         .iter()
         .filter(|policy| pod.addressing != Addressing::Node && policy.isolates(pod, direction));
+    let rank = |matches: Truth| matches.map_or(1, |yes| 2 * u8::from(yes));
+    let closeness = |(peer, port): &(Truth, Truth)| [all([*peer, *port]), *peer, *port].map(rank);
     let mut judged: Vec<_> = isolating
         .map(|policy| {
-            let rules = || policy.judge(cluster, direction, connection);
-            let closeness = rules().map(|(peer, port)| (peer.min(port), peer, port)).max();
-            (closeness.unwrap_or((Match::No, Match::No, Match::No)), policy)
+            let closest = policy.judge(cluster, direction, connection).max_by_key(closeness);
+            (closest.unwrap_or((Ok(false), Ok(false))), policy)
         })
         .collect();
-    judged.sort_by_key(|(closeness, _)| std::cmp::Reverse(*closeness));
-    match judged.first() {
+    judged.sort_by_key(|(rule, _)| std::cmp::Reverse(closeness(rule)));
+    match judged.first().map(|((peer, port), policy)| (all([*peer, *port]), *policy)) {
         None => Ruling::NotIsolated,
-        Some(((Match::Yes, ..), policy)) => Ruling::Allowed(policy),
-        Some(((Match::Maybe, ..), policy)) => Ruling::Undecided(policy),
+        Some((Ok(true), policy)) => Ruling::Allowed(policy),
+        Some((Err(Undecided), policy)) => Ruling::Undecided(policy),
         Some(_) => Ruling::Denied(judged.into_iter().map(|(_, policy)| policy).collect()),
     }
 }
@@ -159,22 +158,22 @@ fn peers(rule: &Node, direction: Direction) -> &[Node] {
     rule.items_at(if direction == Direction::Ingress { "from" } else { "to" })
 }
 
-fn port_matches(entry: &Node, connection: &Connection<'_>) -> Match {
-    let Some(port) = entry.get("port") else { return has_protocol(entry, connection.protocol).into() };
+fn port_matches(entry: &Node, connection: &Connection<'_>) -> Truth {
+    let Some(port) = entry.get("port") else { return Ok(has_protocol(entry, connection.protocol)) };
     let first = port_number(port).or_else(|| connection.server?.port(port, connection.protocol));
     let in_range = match first {
         Some(first) => {
-            (first..=entry.get("endPort").and_then(port_number).unwrap_or(first)).contains(&connection.port).into()
+            Ok((first..=entry.get("endPort").and_then(port_number).unwrap_or(first)).contains(&connection.port))
         }
-        None if connection.server.is_none() && matches!(connection.peer, Peer::Unknown) => Match::Maybe,
-        None => Match::No,
+        None if connection.server.is_none() && matches!(connection.peer, Peer::Unknown) => Err(Undecided),
+        None => Ok(false),
     };
-    in_range.min(has_protocol(entry, connection.protocol).into())
+    all([in_range, Ok(has_protocol(entry, connection.protocol))])
 }
 
-fn block_matches(cluster: &Cluster<'_>, block: &Node, peer: Peer<'_>) -> Match {
+fn block_matches(cluster: &Cluster<'_>, block: &Node, peer: Peer<'_>) -> Truth {
     let range = |node: &Node| node.as_str()?.parse::<IpNet>().ok();
-    let Some(cidr) = block.get("cidr").and_then(range) else { return Match::No };
+    let Some(cidr) = block.get("cidr").and_then(range) else { return Ok(false) };
     let mut except = block.items_at("except").iter().filter_map(range);
     let known = match peer {
         Peer::Pod(pod) => cluster.range_of(pod),
@@ -182,11 +181,11 @@ fn block_matches(cluster: &Cluster<'_>, block: &Node, peer: Peer<'_>) -> Match {
         Peer::Internet | Peer::Unknown => None,
     };
     match (known, peer) {
-        (Some(known), _) if !overlap(cidr, known) || except.clone().any(|hole| hole.contains(&known)) => Match::No,
-        (Some(known), _) if cidr.contains(&known) && !except.any(|hole| overlap(hole, known)) => Match::Yes,
-        (None, Peer::Internet) if is_off_internet(cidr) => Match::No,
-        (None, Peer::Internet) if cidr.prefix_len() == 0 && except.all(is_off_internet) => Match::Yes,
-        (None, _) if cidr.prefix_len() == 0 && block.items_at("except").is_empty() => Match::Yes,
-        _ => Match::Maybe,
+        (Some(known), _) if !overlap(cidr, known) || except.clone().any(|hole| hole.contains(&known)) => Ok(false),
+        (Some(known), _) if cidr.contains(&known) && !except.any(|hole| overlap(hole, known)) => Ok(true),
+        (None, Peer::Internet) if is_off_internet(cidr) => Ok(false),
+        (None, Peer::Internet) if cidr.prefix_len() == 0 && except.all(is_off_internet) => Ok(true),
+        (None, _) if cidr.prefix_len() == 0 && block.items_at("except").is_empty() => Ok(true),
+        _ => Err(Undecided),
     }
 }

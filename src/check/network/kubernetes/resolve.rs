@@ -5,9 +5,9 @@ use std::net::IpAddr;
 use super::cluster::{Cluster, RESOLVER, Service};
 use super::corefile::{Block, Corefile, Upstream};
 use super::pod::{Addressing, Pod};
-use super::selector::Match;
 use crate::check::{Cause, Obstacle, Protocol, Trace};
 use crate::document::Node;
+use crate::logic::Undecided;
 use crate::net::{is_in_zone, is_off_internet};
 use crate::source::Span;
 use crate::wording;
@@ -219,8 +219,7 @@ impl<'a, 't> Lookup<'a, 't> {
             && !NODE_ZONES.iter().any(|zone| is_in_zone(name, zone));
         let is_public = name.rsplit_once('.').is_some_and(|(start, ending)| {
             let is_known_ending = ending.len() == 2 || PUBLIC_ENDINGS.contains(&ending);
-            !is_private
-                && (is_known_ending || (start.contains('.') && self.cluster.has_namespace(ending) != Match::Yes))
+            !is_private && (is_known_ending || (start.contains('.') && self.cluster.has_namespace(ending) != Ok(true)))
         });
         if is_public {
             self.trace.assume(format!("{who} knows {name} as a public name"));
@@ -331,15 +330,15 @@ impl<'a, 't> Lookup<'a, 't> {
                     Destination::Service(found)
                 })
             }
-            (None, Match::Yes) if !is_member => {
+            (None, Ok(true)) if !is_member => {
                 self.trace.assume(format!("Service {namespace}/{service} is in the cluster already, and works"));
                 Ok(Destination::Existing)
             }
-            (None, Match::Maybe | Match::Yes) => {
+            (None, Err(Undecided) | Ok(true)) => {
                 let help = "list the Services that the cluster has under `kubernetes.existingServices` in facts.yaml";
                 self.doubt(format!("Service {namespace}/{service} is not among the manifests"), help)
             }
-            (None, Match::No) => {
+            (None, Ok(false)) => {
                 Err(self.failure(format!("there is no Service {service} in the namespace {namespace}"), None))
             }
         }

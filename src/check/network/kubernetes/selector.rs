@@ -3,30 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::document::Node;
-
-/// Ordered so that `min` is "and" and `max` is "or".
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Match {
-    No,
-    Maybe,
-    Yes,
-}
-
-impl Match {
-    pub fn all(terms: impl IntoIterator<Item = Self>) -> Self {
-        terms.into_iter().min().unwrap_or(Self::Yes)
-    }
-
-    pub fn any(terms: impl IntoIterator<Item = Self>) -> Self {
-        terms.into_iter().max().unwrap_or(Self::No)
-    }
-}
-
-impl From<bool> for Match {
-    fn from(holds: bool) -> Self {
-        if holds { Self::Yes } else { Self::No }
-    }
-}
+use crate::logic::{Truth, Undecided, all};
 
 #[derive(Clone, Debug, Default)]
 pub struct Labels<'a> {
@@ -44,25 +21,23 @@ impl<'a> Labels<'a> {
         }
     }
 
-    fn test(&self, key: &str, holds: impl Fn(Option<&str>) -> bool) -> Match {
+    fn test(&self, key: &str, holds: impl Fn(Option<&str>) -> bool) -> Truth {
         match self.known.get(key) {
-            None if self.is_open => Match::Maybe,
-            value => holds(value.copied()).into(),
+            None if self.is_open => Err(Undecided),
+            value => Ok(holds(value.copied())),
         }
     }
 
     /// A plain map, as in a Service.
-    pub fn include(&self, wanted: &Node) -> Match {
-        Match::all(
-            wanted
-                .entries()
-                .iter()
-                .map(|entry| self.test(&entry.key, |value| value == Some(entry.node.as_str().unwrap_or_default()))),
-        )
+    pub fn include(&self, wanted: &Node) -> Truth {
+        all(wanted
+            .entries()
+            .iter()
+            .map(|entry| self.test(&entry.key, |value| value == Some(entry.node.as_str().unwrap_or_default()))))
     }
 
     /// `matchLabels` and `matchExpressions`. An empty selector selects everything.
-    pub fn selected_by(&self, selector: &Node) -> Match {
+    pub fn selected_by(&self, selector: &Node) -> Truth {
         let expression = |expression: &Node| {
             let is_listed = |value: Option<&str>| {
                 value.is_some() && expression.items_at("values").iter().any(|listed| listed.as_str() == value)
@@ -76,6 +51,6 @@ impl<'a> Labels<'a> {
             })
         };
         let labels = selector.get("matchLabels").map(|wanted| self.include(wanted));
-        Match::all(labels.into_iter().chain(selector.items_at("matchExpressions").iter().map(expression)))
+        all(labels.into_iter().chain(selector.items_at("matchExpressions").iter().map(expression)))
     }
 }
