@@ -5,11 +5,10 @@ use itertools::Itertools;
 use super::config::{Cluster, Machine, Setting};
 use crate::check::Host;
 use crate::check::model::url::Authority;
+use crate::check::network::sites::GIVE_FACTS;
 use crate::facts::hosts::Interface;
 use crate::source::Span;
 
-pub const GIVE_FACTS: &str =
-    "list each host's interfaces under `hosts` in facts.yaml, or paste its `ip -json address` there";
 pub const OWN_ADDRESSES: &str = "leave `spec.api.address` out, set `spec.api.onlyBindToAddress: true`, and give each controller a \
     `privateAddress` on a network that all hosts share: k0sctl then gives each controller its own address";
 const SET_PRIVATE_ADDRESS: &str = "set each controller's `privateAddress` to its address on a network that all hosts share; \

@@ -1,11 +1,13 @@
 //! The parts of a `k0sctl.yaml` that decide addresses.
 
 use std::collections::HashMap;
-use std::net::IpAddr;
+use std::iter::repeat;
 
 use itertools::Itertools;
 use serde::Deserialize;
 
+use super::addresses::default_interface;
+use crate::check::network::sites::{SiteHost, Sites, VirtualIp};
 use crate::check::{FlowSource, Host};
 use crate::document::{Node, Spanned};
 use crate::facts::hosts::{self, HostFacts};
@@ -43,21 +45,14 @@ pub struct Machine<'a> {
     pub facts: Option<&'a Spanned<hosts::Host>>,
 }
 
-/// An address that one controller at a time holds.
-pub struct VirtualIp {
-    pub address: IpAddr,
-    pub span: Span,
-    /// The default route's, if none is named.
-    pub interface: Option<Setting>,
-    pub is_unicast: bool,
-}
-
 pub struct Cluster<'a> {
     pub machines: Vec<Machine<'a>>,
     /// Indices into `machines`. The first is the leader.
     pub controllers: Vec<usize>,
     pub virtual_ips: Vec<VirtualIp>,
     pub facts: &'a HostFacts,
+    /// The machines that have each address. Separate sites may well use the same one.
+    pub holders: HashMap<Host, Vec<usize>>,
     /// The k0s configurations, the one that wins first.
     configs: Vec<&'a Node>,
 }
@@ -93,6 +88,11 @@ impl Machine<'_> {
     pub fn interfaces(&self) -> &[hosts::Interface] {
         self.facts.map_or(&[], |facts| &facts.interfaces)
     }
+
+    fn addresses(&self) -> impl Iterator<Item = Host> {
+        let written = self.private_address.iter().chain([&self.login]).map(Setting::host);
+        self.interfaces().iter().map(|interface| Host::Ip(interface.address.addr())).chain(written)
+    }
 }
 
 impl<'a> Cluster<'a> {
@@ -116,9 +116,22 @@ impl<'a> Cluster<'a> {
                 .into());
         }
         let configs = beside.rev().chain(document.at("spec.k0s.config")).collect();
-        let mut cluster = Self { machines, controllers, virtual_ips: Vec::new(), facts, configs };
-        cluster.virtual_ips = cluster.vrrp_instances().iter().flat_map(virtual_ips).collect();
+        let holders =
+            machines.iter().enumerate().flat_map(|(index, it)| it.addresses().zip(repeat(index))).into_group_map();
+        let mut cluster = Self { machines, controllers, virtual_ips: Vec::new(), facts, holders, configs };
+        cluster.virtual_ips =
+            cluster.vrrp_instances().iter().flat_map(|it| virtual_ips(it, &cluster.controllers)).collect();
         Ok(cluster)
+    }
+
+    pub fn sites(&self) -> Sites<'_> {
+        let hosts = self.machines.iter().map(|machine| SiteHost {
+            source: machine.party.clone(),
+            login: (machine.login.host(), machine.login.span.clone()),
+            interfaces: machine.facts.map(|facts| facts.interfaces.as_slice()),
+            default_interface: default_interface(machine),
+        });
+        Sites { hosts: hosts.collect(), virtual_ips: &self.virtual_ips, facts: self.facts }
     }
 
     /// A field of the k0s configuration, by its path under `spec`.
@@ -221,12 +234,13 @@ fn machine<'a>(host: &Node, shared: &HashMap<String, usize>, facts: &'a HostFact
     })
 }
 
-fn virtual_ips(instance: &Node) -> impl Iterator<Item = VirtualIp> {
+fn virtual_ips(instance: &Node, controllers: &[usize]) -> impl Iterator<Item = VirtualIp> {
     instance.items_at("virtualIPs").iter().filter_map(|entry| {
         Some(VirtualIp {
             address: Setting::of(entry)?.text.split('/').next()?.parse().ok()?,
             span: entry.span.clone(),
-            interface: instance.get("interface").and_then(Setting::of),
+            holders: controllers.to_vec(),
+            interface: instance.get("interface").and_then(Setting::of).map(|name| (name.text, name.span)),
             is_unicast: !instance.items_at("unicastPeers").is_empty(),
         })
     })

@@ -1,17 +1,15 @@
 //! k0sctl clusters: the addresses at which hosts join and peer.
 //!
 //! `config` reads the file, `addresses` chooses each host's addresses as k0sctl and k0s do, `needs`
-//! says who dials which, and `sites` traces that over the hosts' interfaces.
+//! says who dials which, and `listeners` whether anything answers there.
 
 mod addresses;
 mod config;
 mod listeners;
 mod needs;
 mod refusals;
-mod sites;
 #[cfg(test)]
 mod tests;
-mod virtual_ip;
 
 use crate::check::{Context, Traced};
 use crate::document;

@@ -4,10 +4,29 @@ use itertools::Itertools;
 
 use super::addresses::{Choice, OWN_ADDRESSES};
 use super::config::{Cluster, Role};
-use super::sites::{Dialler, Service, Sites};
+use crate::check::network::sites::{Client, Sites};
 use crate::check::{Cause, Demand, Endpoint, Flow, Host, Need, Obstacle, Requirement, Trace};
 
 const ETCD_PEER_PORT: u16 = 2380;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::Display)]
+pub enum Service {
+    #[strum(to_string = "the k0s join API")]
+    Join,
+    #[strum(to_string = "etcd")]
+    Etcd,
+    #[strum(to_string = "the API server")]
+    Api,
+    #[strum(to_string = "konnectivity")]
+    Konnectivity,
+}
+
+/// A machine, and what it means to reach.
+pub struct Dialler<'a> {
+    from: usize,
+    pub service: Service,
+    pub choice: &'a Choice,
+}
 
 /// The addresses that the cluster's hosts are told to use.
 struct Targets {
@@ -19,7 +38,7 @@ struct Targets {
 
 /// The joins come first, since a host that cannot join dials nothing else.
 pub fn flows(cluster: &Cluster<'_>) -> Vec<Flow> {
-    let sites = Sites::new(cluster);
+    let sites = cluster.sites();
     let members = cluster.controllers.iter().filter(|_| has_own_etcd(cluster));
     let targets = Targets {
         token: cluster.token_address(),
@@ -32,7 +51,7 @@ pub fn flows(cluster: &Cluster<'_>) -> Vec<Flow> {
     let mut flows = in_order.flat_map(|(dialler, demand)| trace(cluster, &sites, &dialler, demand)).collect_vec();
     match collapsed_balancers(cluster) {
         Some(collapsed) => flows.extend(collapsed),
-        None => flows.extend(controllers_without_agents(cluster, &sites, &targets.konnectivity)),
+        None => flows.extend(controllers_without_agents(cluster, &targets.konnectivity)),
     }
     flows.extend(sites.vrrp_flows());
     flows
@@ -72,7 +91,16 @@ fn trace<'a>(cluster: &Cluster<'_>, sites: &Sites<'a>, dialler: &Dialler<'a>, de
         Service::Konnectivity => cluster.port("konnectivity.agentPort", 8132),
     });
     let endpoint = Endpoint { written: choice.written.clone(), ..Endpoint::tcp(choice.host.clone(), port) };
-    let mut flows = Need { demand, ..Need::one(dialler.service.to_string(), endpoint) }.trace(sites, dialler);
+    let holders = cluster.holders.get(&choice.host).map_or(&[][..], Vec::as_slice);
+    let controller = holders.iter().find(|holder| cluster.machines[**holder].role != Role::Worker);
+    let to = choice.owner.or(controller.or(holders.first()).copied());
+    let (is_joining, rule) = (dialler.service == Service::Join, &choice.rule);
+    let client = Client { from: dialler.from, to, is_joining, rule, help: choice.help };
+    let refusal = cluster.why_not_listening(dialler, &endpoint, to);
+    let mut flows = Need { demand, ..Need::one(dialler.service.to_string(), endpoint) }.trace(sites, &client);
+    if let (Some((reason, help)), [flow]) = (refusal, flows.as_mut_slice()) {
+        flow.trace.meet(Obstacle::new(Cause::NoListener, reason, help).rooted_in(help).about_address(rule));
+    }
     if let (Host::Unknown { .. }, Some(owner)) = (&choice.host, choice.owner) {
         flows.iter_mut().for_each(|flow| flow.destination = format!("port {port} of {}", cluster.name_of(owner)));
     }
@@ -129,10 +157,10 @@ fn collapsed_balancers(cluster: &Cluster<'_>) -> Option<Vec<Flow>> {
 }
 
 /// Each controller needs connections from the agents. Nodes still join without, so this is a warning.
-fn controllers_without_agents(cluster: &Cluster<'_>, sites: &Sites<'_>, tunnels: &[Choice]) -> Option<Flow> {
+fn controllers_without_agents(cluster: &Cluster<'_>, tunnels: &[Choice]) -> Option<Flow> {
     let [only] = tunnels else { return None };
     let is_balancer =
-        only.owner.is_none() && cluster.virtual_ip(&only.host).is_none() && sites.holders(&only.host).is_empty();
+        only.owner.is_none() && cluster.virtual_ip(&only.host).is_none() && !cluster.holders.contains_key(&only.host);
     if cluster.controllers.len() < 2 || is_balancer {
         return None;
     }

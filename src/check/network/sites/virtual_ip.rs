@@ -1,38 +1,43 @@
 //! The control plane's virtual IP, which VRRP moves between the controllers.
 
-use super::addresses::{Choice, default_interface};
-use super::config::VirtualIp;
-use super::sites::{Dialler, Service, Sites, are_joined, network_of};
+use std::net::IpAddr;
+
+use super::{Client, Sites, are_joined, network_of};
 use crate::check::{Cause, Flow, Obstacle, Requirement, Trace};
 use crate::facts::hosts::Interface;
+use crate::source::Span;
 
 const NAME_VRRP_INTERFACE: &str =
     "set the VRRP instance's `interface` to one that every controller has, on a network that all hosts share";
 
+/// An address that one host at a time holds.
+pub struct VirtualIp {
+    pub address: IpAddr,
+    pub span: Span,
+    /// The hosts that can hold it, the leader first.
+    pub holders: Vec<usize>,
+    /// The default route's, if none is named.
+    pub interface: Option<(String, Span)>,
+    pub is_unicast: bool,
+}
+
 impl<'a> Sites<'a> {
     /// A virtual IP is on the network of its holder's VRRP interface. Only the leader holds it while the others join.
-    pub(super) fn to_virtual_ip(&self, dialler: &Dialler<'_>, virtual_ip: &VirtualIp, trace: &mut Trace) {
-        let count = if dialler.service == Service::Join { 1 } else { usize::MAX };
-        for holder in self.cluster.controllers.iter().take(count).filter(|holder| **holder != dialler.from) {
+    pub(super) fn to_virtual_ip(&self, client: &Client<'_>, virtual_ip: &VirtualIp, trace: &mut Trace) {
+        let count = if client.is_joining { 1 } else { usize::MAX };
+        for holder in virtual_ip.holders.iter().take(count).filter(|holder| **holder != client.from) {
             let Some(interface) = self.vrrp_interface(*holder, virtual_ip, trace) else { continue };
-            let name = self.cluster.name_of(*holder);
+            let name = self.name_of(*holder);
             trace.hop(format!("while {name} holds the virtual IP, it is on {}", interface.name));
-            let choice = Choice { help: NAME_VRRP_INTERFACE, ..dialler.choice.clone() };
-            self.route(
-                &Dialler { choice: &choice, ..*dialler },
-                interface,
-                name,
-                self.cluster.machines[*holder].interfaces(),
-                trace,
-            );
+            let siblings = self.hosts[*holder].interfaces.unwrap_or_default();
+            self.route(&Client { help: NAME_VRRP_INTERFACE, ..*client }, interface, name, siblings, trace);
         }
     }
 
     fn vrrp_interface(&self, holder: usize, virtual_ip: &VirtualIp, trace: &mut Trace) -> Option<&'a Interface> {
-        let (interfaces, machine) = (self.interfaces(holder, trace)?, &self.cluster.machines[holder]);
-        let name = &machine.party.name;
-        let Some(device) =
-            virtual_ip.interface.as_ref().map(|device| device.text.as_str()).or_else(|| default_interface(machine))
+        let (interfaces, host) = (self.interfaces(holder, trace)?, &self.hosts[holder]);
+        let name = &host.source.name;
+        let Some(device) = virtual_ip.interface.as_ref().map(|(device, _)| device.as_str()).or(host.default_interface)
         else {
             trace.meet(Obstacle::unknown(
                 format!("the virtual IP goes on the interface of the default route of {name}"),
@@ -50,7 +55,7 @@ impl<'a> Sites<'a> {
             trace.meet(
                 obstacle
                     .rooted_in(NAME_VRRP_INTERFACE)
-                    .at(virtual_ip.interface.as_ref().map(|device| device.span.clone())),
+                    .at(virtual_ip.interface.as_ref().map(|(_, place)| place.clone())),
             );
         }
         found
@@ -58,13 +63,14 @@ impl<'a> Sites<'a> {
 
     /// Controllers that do not hear one another's VRRP multicasts each take the virtual IP. Flows that use it say whether that is fatal.
     pub fn vrrp_flows(&self) -> Vec<Flow> {
-        let (cluster, mut flows) = (self.cluster, Vec::new());
-        for virtual_ip in cluster.virtual_ips.iter().filter(|virtual_ip| !virtual_ip.is_unicast) {
-            for controller in cluster.controllers.iter().skip(1) {
+        let mut flows = Vec::new();
+        for virtual_ip in self.virtual_ips.iter().filter(|virtual_ip| !virtual_ip.is_unicast) {
+            let [first, others @ ..] = virtual_ip.holders.as_slice() else { continue };
+            for controller in others {
                 let mut trace = Trace::default();
-                let ends = [*controller, cluster.leader()].map(|end| self.vrrp_interface(end, virtual_ip, &mut trace));
+                let ends = [*controller, *first].map(|end| self.vrrp_interface(end, virtual_ip, &mut trace));
                 if let [Some(own), Some(leaders)] = ends {
-                    let (name, leader) = (cluster.name_of(*controller), cluster.name_of(cluster.leader()));
+                    let (name, leader) = (self.name_of(*controller), self.name_of(*first));
                     let text =
                         format!("{name} speaks VRRP on {}, and {leader} on {}", network_of(own), network_of(leaders));
                     if are_joined(own, leaders) {
@@ -76,7 +82,7 @@ impl<'a> Sites<'a> {
                     }
                 }
                 let flow = Flow::new(
-                    cluster.machines[*controller].party.clone(),
+                    self.hosts[*controller].source.clone(),
                     "",
                     format!("the VRRP peers of {}", virtual_ip.address),
                     trace,
