@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::config::{Cluster, Machine, Setting};
+use super::config::{Field, K0sCluster, K0sHost};
 use crate::check::Host;
 use crate::check::model::url::Authority;
 use crate::check::network::sites::GIVE_FACTS;
@@ -15,10 +15,10 @@ const SET_PRIVATE_ADDRESS: &str = "set each controller's `privateAddress` to its
     discovery on `privateInterface` passes over the SSH address";
 
 /// Starts of the names of the interfaces that k0s never takes its address from.
-const PASSED_OVER: [&str; 5] = ["vxlan.calico", "kube-bridge", "dummyvip0", "veth", "cali"];
+const IGNORED_INTERFACES: [&str; 5] = ["vxlan.calico", "kube-bridge", "dummyvip0", "veth", "cali"];
 
 #[derive(Clone, Debug)]
-pub struct Choice {
+pub struct ChosenAddress {
     pub host: Host,
     /// Where it is written with the address.
     pub port: Option<u16>,
@@ -27,12 +27,12 @@ pub struct Choice {
     /// Why it is this address, as a clause.
     pub rule: String,
     pub written: Option<Span>,
-    /// How to get another. Choices with the same help go wrong for the same reason.
+    /// How to get another. Addresses with the same help go wrong for the same reason.
     pub help: &'static str,
 }
 
-impl Choice {
-    fn written(setting: &Setting, rule: &str, help: &'static str) -> Self {
+impl ChosenAddress {
+    fn written(setting: &Field, rule: &str, help: &'static str) -> Self {
         Self {
             host: setting.host(),
             port: None,
@@ -43,13 +43,13 @@ impl Choice {
         }
     }
 
-    fn on(interface: &Interface, machine: &Machine<'_>, rule: String, help: &'static str) -> Self {
+    fn on(interface: &Interface, machine: &K0sHost<'_>, rule: String, help: &'static str) -> Self {
         let address = interface.address.addr();
         let written = machine.facts.map(|facts| facts.span.narrow(&address.to_string()));
         Self { host: Host::Ip(address), port: None, owner: None, rule, written, help }
     }
 
-    fn unknown(machine: &Machine<'_>, reason: String, help: &str) -> Self {
+    fn unknown(machine: &K0sHost<'_>, reason: String, help: &str) -> Self {
         Self {
             host: Host::Unknown { reason, help: help.to_owned() },
             ..Self::written(&machine.login, "the files do not say", GIVE_FACTS)
@@ -61,18 +61,18 @@ impl Choice {
     }
 }
 
-impl Cluster<'_> {
+impl K0sCluster<'_> {
     /// The `spec.api.address` that a controller ends up with.
-    pub fn api_address(&self, controller: usize) -> Choice {
+    pub fn api_address(&self, controller: usize) -> ChosenAddress {
         if let Some(address) = self.setting("api.address") {
-            return Choice::written(
+            return ChosenAddress::written(
                 &address,
                 "`spec.api.address` is given unchanged to every controller",
                 OWN_ADDRESSES,
             );
         }
         let is_ipv6 = self.setting("network.primaryAddressFamily").is_some_and(|family| family.text == "IPv6");
-        let choice = if self.switch("api.onlyBindToAddress").is_some() {
+        let choice = if self.turned_on("api.onlyBindToAddress").is_some() {
             self.host_address(controller).because("with `onlyBindToAddress`, k0sctl sets `spec.api.address` to")
         } else if is_ipv6 && self.node_local_balancing().is_some() {
             self.host_address(controller)
@@ -81,39 +81,39 @@ impl Cluster<'_> {
             self.first_address(controller, OWN_ADDRESSES)
                 .because("`spec.api.address` is not set, and `privateAddress` does not set it, so k0s takes")
         };
-        Choice { owner: Some(controller), ..choice }
+        ChosenAddress { owner: Some(controller), ..choice }
     }
 
-    pub fn etcd_address(&self, controller: usize) -> Choice {
+    pub fn etcd_address(&self, controller: usize) -> ChosenAddress {
         let choice = if self.private_address(controller).is_some() || self.node("storage.etcd.peerAddress").is_some() {
             self.host_address(controller).because("k0sctl sets etcd's `peerAddress` to")
         } else {
             self.first_address(controller, SET_PRIVATE_ADDRESS)
                 .because("k0sctl finds no private address besides the SSH address, so etcd takes")
         };
-        Choice { owner: Some(controller), ..choice }
+        ChosenAddress { owner: Some(controller), ..choice }
     }
 
     /// A setting that may carry a port, such as `api.externalAddress`.
-    pub fn external_address(&self, path: &str) -> Option<Choice> {
+    pub fn external_address(&self, path: &str) -> Option<ChosenAddress> {
         let setting = self.setting(path)?;
         let authority = Authority::parse(&setting.text);
         let host = if setting.is_variable() { setting.host() } else { Host::parse(authority.host) };
         let help = "use an address that every host reaches and that leads to the controllers on 6443, 8132 and 9443";
-        Some(Choice {
+        Some(ChosenAddress {
             host,
             port: authority.port_number(),
-            ..Choice::written(&setting, &format!("it is `spec.{path}`"), help)
+            ..ChosenAddress::written(&setting, &format!("it is `spec.{path}`"), help)
         })
     }
 
     /// The address in the join tokens, which the leader issues.
-    pub fn token_address(&self) -> Choice {
+    pub fn token_address(&self) -> ChosenAddress {
         self.external_address("api.externalAddress").unwrap_or_else(|| self.api_address(self.leader()))
     }
 
     /// The addresses behind the `kubernetes` Service, which both kinds of balancing spread over.
-    pub fn api_endpoints(&self) -> Vec<Choice> {
+    pub fn api_endpoints(&self) -> Vec<ChosenAddress> {
         match self.external_address("api.externalAddress").filter(|_| self.control_plane_balancing().is_none()) {
             Some(external) => vec![external],
             None => self
@@ -125,10 +125,10 @@ impl Cluster<'_> {
         }
     }
 
-    fn host_address(&self, machine: usize) -> Choice {
+    fn host_address(&self, machine: usize) -> ChosenAddress {
         let login = || {
-            Choice::written(
-                &self.machines[machine].login,
+            ChosenAddress::written(
+                &self.hosts[machine].login,
                 "the SSH address, as the host has no private address",
                 SET_PRIVATE_ADDRESS,
             )
@@ -137,14 +137,14 @@ impl Cluster<'_> {
     }
 
     /// `None` if the host is known to have none.
-    pub fn private_address(&self, machine: usize) -> Option<Choice> {
-        let machine = &self.machines[machine];
+    pub fn private_address(&self, machine: usize) -> Option<ChosenAddress> {
+        let machine = &self.hosts[machine];
         if let Some(address) = &machine.private_address {
-            return Some(Choice::written(address, "the host's `privateAddress`", SET_PRIVATE_ADDRESS));
+            return Some(ChosenAddress::written(address, "the host's `privateAddress`", SET_PRIVATE_ADDRESS));
         }
-        let name = &machine.party.name;
+        let name = &machine.source.name;
         if machine.facts.is_none() {
-            return Some(Choice::unknown(
+            return Some(ChosenAddress::unknown(
                 machine,
                 format!("k0sctl looks for the private address of {name} on its interfaces"),
                 GIVE_FACTS,
@@ -157,7 +157,7 @@ impl Cluster<'_> {
             .or_else(|| default_interface(machine))
         else {
             let help = "name the interface of the default route with `defaultInterface` in facts.yaml, or set `privateAddress`";
-            return Some(Choice::unknown(
+            return Some(ChosenAddress::unknown(
                 machine,
                 format!("k0sctl looks for the private address of {name} on the interface of its default route"),
                 help,
@@ -170,20 +170,27 @@ impl Cluster<'_> {
                 && address != machine.login.host()
                 && self.virtual_ip(&address).is_none()
         })?;
-        Some(Choice::on(found, machine, format!("the private address that it finds on {device}"), SET_PRIVATE_ADDRESS))
+        Some(ChosenAddress::on(
+            found,
+            machine,
+            format!("the private address that it finds on {device}"),
+            SET_PRIVATE_ADDRESS,
+        ))
     }
 
     /// What k0s takes when it is told nothing. Routes play no part.
-    fn first_address(&self, machine: usize, help: &'static str) -> Choice {
-        let machine = &self.machines[machine];
-        let name = &machine.party.name;
+    fn first_address(&self, machine: usize, help: &'static str) -> ChosenAddress {
+        let machine = &self.hosts[machine];
+        let name = &machine.source.name;
         match machine
             .interfaces()
             .iter()
             .find(|interface| is_ordinary(interface) && interface.address.addr().is_ipv4() && !interface.secondary)
         {
-            Some(first) => Choice::on(first, machine, format!("the first address of {name}, on {}", first.name), help),
-            None => Choice::unknown(
+            Some(first) => {
+                ChosenAddress::on(first, machine, format!("the first address of {name}, on {}", first.name), help)
+            }
+            None => ChosenAddress::unknown(
                 machine,
                 format!("k0s takes the first IPv4 address on the interfaces of {name}"),
                 GIVE_FACTS,
@@ -193,11 +200,11 @@ impl Cluster<'_> {
 }
 
 fn is_ordinary(interface: &Interface) -> bool {
-    !interface.address.addr().is_loopback() && !PASSED_OVER.iter().any(|start| interface.name.starts_with(start))
+    !interface.address.addr().is_loopback() && !IGNORED_INTERFACES.iter().any(|start| interface.name.starts_with(start))
 }
 
 /// The one that is marked, or else the only one.
-pub fn default_interface<'m>(machine: &'m Machine<'_>) -> Option<&'m str> {
+pub fn default_interface<'m>(machine: &'m K0sHost<'_>) -> Option<&'m str> {
     let marked =
         machine.interfaces().iter().find(|interface| interface.default).map(|interface| interface.name.as_str());
     marked.or_else(|| {

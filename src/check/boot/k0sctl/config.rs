@@ -29,25 +29,25 @@ pub enum Role {
 
 /// A value in the file, after k0sctl's substitution of variables.
 #[derive(Clone, Debug)]
-pub struct Setting {
+pub struct Field {
     pub text: String,
     pub span: Span,
 }
 
-pub struct Machine<'a> {
-    pub party: FlowSource,
+pub struct K0sHost<'a> {
+    pub source: FlowSource,
     pub role: Role,
     /// The address that k0sctl logs in to.
-    pub login: Setting,
-    pub private_address: Option<Setting>,
-    pub private_interface: Option<Setting>,
+    pub login: Field,
+    pub private_address: Option<Field>,
+    pub private_interface: Option<Field>,
     pub flags: String,
     pub facts: Option<&'a Spanned<hosts::Host>>,
 }
 
-pub struct Cluster<'a> {
-    pub machines: Vec<Machine<'a>>,
-    /// Indices into `machines`. The first is the leader.
+pub struct K0sCluster<'a> {
+    pub hosts: Vec<K0sHost<'a>>,
+    /// Indices into `hosts`. The first is the leader.
     pub controllers: Vec<usize>,
     pub virtual_ips: Vec<VirtualIp>,
     pub facts: &'a HostFacts,
@@ -57,7 +57,7 @@ pub struct Cluster<'a> {
     configs: Vec<&'a Node>,
 }
 
-impl Setting {
+impl Field {
     /// `${NAME:-default}` is taken at its default. Any other variable stays as written.
     pub fn of(node: &Node) -> Option<Self> {
         let written = node.as_str().filter(|text| !text.is_empty())?;
@@ -80,7 +80,7 @@ impl Setting {
     }
 }
 
-impl Machine<'_> {
+impl K0sHost<'_> {
     pub fn runs_pods(&self) -> bool {
         self.role != Role::Controller
     }
@@ -90,12 +90,12 @@ impl Machine<'_> {
     }
 
     fn addresses(&self) -> impl Iterator<Item = Host> {
-        let written = self.private_address.iter().chain([&self.login]).map(Setting::host);
+        let written = self.private_address.iter().chain([&self.login]).map(Field::host);
         self.interfaces().iter().map(|interface| Host::Ip(interface.address.addr())).chain(written)
     }
 }
 
-impl<'a> Cluster<'a> {
+impl<'a> K0sCluster<'a> {
     pub fn read(
         document: &'a Node,
         beside: impl DoubleEndedIterator<Item = &'a Node>,
@@ -106,7 +106,7 @@ impl<'a> Cluster<'a> {
             .iter()
             .filter(|host| host.get("reset").and_then(Node::as_bool) != Some(true));
         let shared = hosts.clone().filter_map(login).counts_by(|(address, _)| address.text);
-        let machines: Vec<Machine<'_>> = hosts.map(|host| machine(host, &shared, facts)).try_collect()?;
+        let machines: Vec<K0sHost<'_>> = hosts.map(|host| machine(host, &shared, facts)).try_collect()?;
         let controllers = machines.iter().positions(|machine| machine.role != Role::Worker).collect_vec();
         if controllers.is_empty() {
             let place = document.at("spec.hosts").unwrap_or(document).span.first_line();
@@ -118,15 +118,15 @@ impl<'a> Cluster<'a> {
         let configs = beside.rev().chain(document.at("spec.k0s.config")).collect();
         let holders =
             machines.iter().enumerate().flat_map(|(index, it)| it.addresses().zip(repeat(index))).into_group_map();
-        let mut cluster = Self { machines, controllers, virtual_ips: Vec::new(), facts, holders, configs };
+        let mut cluster = Self { hosts: machines, controllers, virtual_ips: Vec::new(), facts, holders, configs };
         cluster.virtual_ips =
             cluster.vrrp_instances().iter().flat_map(|it| virtual_ips(it, &cluster.controllers)).collect();
         Ok(cluster)
     }
 
     pub fn sites(&self) -> Sites<'_> {
-        let hosts = self.machines.iter().map(|machine| SiteHost {
-            source: machine.party.clone(),
+        let hosts = self.hosts.iter().map(|machine| SiteHost {
+            source: machine.source.clone(),
             login: (machine.login.host(), machine.login.span.clone()),
             interfaces: machine.facts.map(|facts| facts.interfaces.as_slice()),
             default_interface: default_interface(machine),
@@ -139,12 +139,12 @@ impl<'a> Cluster<'a> {
         self.configs.iter().find_map(|config| config.get("spec")?.at(path))
     }
 
-    pub fn setting(&self, path: &str) -> Option<Setting> {
-        self.node(path).and_then(Setting::of)
+    pub fn setting(&self, path: &str) -> Option<Field> {
+        self.node(path).and_then(Field::of)
     }
 
     /// Where a switch is turned on, if it is.
-    pub fn switch(&self, path: &str) -> Option<Span> {
+    pub fn turned_on(&self, path: &str) -> Option<Span> {
         self.node(path).filter(|node| node.as_bool() == Some(true)).map(|node| node.span.clone())
     }
 
@@ -161,11 +161,11 @@ impl<'a> Cluster<'a> {
     }
 
     pub fn node_local_balancing(&self) -> Option<Span> {
-        self.switch("network.nodeLocalLoadBalancing.enabled")
+        self.turned_on("network.nodeLocalLoadBalancing.enabled")
     }
 
     pub fn control_plane_balancing(&self) -> Option<Span> {
-        self.switch("network.controlPlaneLoadBalancing.enabled")
+        self.turned_on("network.controlPlaneLoadBalancing.enabled")
     }
 
     pub fn vrrp_instances(&self) -> &'a [Node] {
@@ -182,24 +182,24 @@ impl<'a> Cluster<'a> {
     }
 
     pub fn name_of(&self, machine: usize) -> &str {
-        &self.machines[machine].party.name
+        &self.hosts[machine].source.name
     }
 
     pub fn is_single(&self) -> bool {
-        self.machines[self.leader()].role == Role::Single
+        self.hosts[self.leader()].role == Role::Single
     }
 }
 
-fn login(host: &Node) -> Option<(Setting, Option<&str>)> {
+fn login(host: &Node) -> Option<(Field, Option<&str>)> {
     if let Some(local) = host.at("localhost.enabled").filter(|enabled| enabled.as_bool() == Some(true)) {
-        return Some((Setting { text: "127.0.0.1".to_owned(), span: local.span.clone() }, None));
+        return Some((Field { text: "127.0.0.1".to_owned(), span: local.span.clone() }, None));
     }
     let connection = CONNECTIONS.iter().find_map(|key| host.get(key))?;
-    Some((Setting::of(connection.get("address")?)?, connection.str_at("port")))
+    Some((Field::of(connection.get("address")?)?, connection.str_at("port")))
 }
 
 /// `shared` counts the hosts at each address: several behind one are told apart by their ports.
-fn machine<'a>(host: &Node, shared: &HashMap<String, usize>, facts: &'a HostFacts) -> Result<Machine<'a>> {
+fn machine<'a>(host: &Node, shared: &HashMap<String, usize>, facts: &'a HostFacts) -> Result<K0sHost<'a>> {
     let incomplete = |what: &str, help: &str| {
         Diagnostic::error(format!("this host has no {what}")).at(&host.span.first_line()).help(help)
     };
@@ -219,12 +219,12 @@ fn machine<'a>(host: &Node, shared: &HashMap<String, usize>, facts: &'a HostFact
         Some(2..) => format!("{}:{}", login.text, port.unwrap_or("22")),
         _ => login.text.clone(),
     };
-    let setting = |key| host.get(key).and_then(Setting::of);
+    let setting = |key| host.get(key).and_then(Field::of);
     let names =
         [Some(name.as_str()), host.str_at("hostname"), Some(login.text.as_str()).filter(|_| name == "localhost")];
     let facts = names.into_iter().flatten().find_map(|name| facts.get(name));
-    Ok(Machine {
-        party: FlowSource::named(&name),
+    Ok(K0sHost {
+        source: FlowSource::named(&name),
         role,
         login,
         private_address: setting("privateAddress"),
@@ -237,10 +237,10 @@ fn machine<'a>(host: &Node, shared: &HashMap<String, usize>, facts: &'a HostFact
 fn virtual_ips(instance: &Node, controllers: &[usize]) -> impl Iterator<Item = VirtualIp> {
     instance.items_at("virtualIPs").iter().filter_map(|entry| {
         Some(VirtualIp {
-            address: Setting::of(entry)?.text.split('/').next()?.parse().ok()?,
+            address: Field::of(entry)?.text.split('/').next()?.parse().ok()?,
             span: entry.span.clone(),
             holders: controllers.to_vec(),
-            interface: instance.get("interface").and_then(Setting::of).map(|name| (name.text, name.span)),
+            interface: instance.get("interface").and_then(Field::of).map(|name| (name.text, name.span)),
             is_unicast: !instance.items_at("unicastPeers").is_empty(),
         })
     })

@@ -16,7 +16,7 @@ use crate::document;
 use crate::source::Source;
 use crate::source::diagnostic::Result;
 use crate::userdata;
-use config::Cluster;
+use config::K0sCluster;
 
 const GROUP: &str = "k0sctl.k0sproject.io/";
 
@@ -45,7 +45,7 @@ pub fn check(files: &[Source], context: Context<'_>, traced: &mut Traced) -> Res
         // k0sctl also takes the k0s configuration from documents beside its own.
         let beside =
             of_kind("ClusterConfig").filter(|config| is_alone || config.span.source() == document.span.source());
-        let cluster = Cluster::read(document, beside, &context.facts.hosts)?;
+        let cluster = K0sCluster::read(document, beside, &context.facts.hosts)?;
         traced.flows.extend(refusals::flows(&cluster));
         traced.flows.extend(needs::flows(&cluster));
     }

@@ -2,8 +2,8 @@
 
 use itertools::Itertools;
 
-use super::addresses::{Choice, OWN_ADDRESSES};
-use super::config::{Cluster, Role};
+use super::addresses::{ChosenAddress, OWN_ADDRESSES};
+use super::config::{K0sCluster, Role};
 use crate::check::network::sites::{Client, Sites};
 use crate::check::{Cause, Demand, Endpoint, Flow, Host, Need, Obstacle, Requirement, Trace};
 
@@ -22,22 +22,22 @@ pub enum Service {
 }
 
 /// A machine, and what it means to reach.
-pub struct Dialler<'a> {
+pub struct Dial<'a> {
     from: usize,
     pub service: Service,
-    pub choice: &'a Choice,
+    pub choice: &'a ChosenAddress,
 }
 
 /// The addresses that the cluster's hosts are told to use.
 struct Targets {
-    token: Choice,
-    etcd_peers: Vec<Choice>,
-    api_endpoints: Vec<Choice>,
-    konnectivity: Vec<Choice>,
+    token: ChosenAddress,
+    etcd_peers: Vec<ChosenAddress>,
+    api_endpoints: Vec<ChosenAddress>,
+    konnectivity: Vec<ChosenAddress>,
 }
 
 /// The joins come first, since a host that cannot join dials nothing else.
-pub fn flows(cluster: &Cluster<'_>) -> Vec<Flow> {
+pub fn flows(cluster: &K0sCluster<'_>) -> Vec<Flow> {
     let sites = cluster.sites();
     let members = cluster.controllers.iter().filter(|_| has_own_etcd(cluster));
     let targets = Targets {
@@ -46,23 +46,23 @@ pub fn flows(cluster: &Cluster<'_>) -> Vec<Flow> {
         api_endpoints: cluster.api_endpoints(),
         konnectivity: konnectivity(cluster),
     };
-    let dials = (0..cluster.machines.len()).flat_map(|from| dials(cluster, &targets, from));
-    let in_order = dials.sorted_by_key(|(dialler, _)| dialler.service != Service::Join);
-    let mut flows = in_order.flat_map(|(dialler, demand)| trace(cluster, &sites, &dialler, demand)).collect_vec();
-    match collapsed_balancers(cluster) {
-        Some(collapsed) => flows.extend(collapsed),
+    let dials = (0..cluster.hosts.len()).flat_map(|from| dials(cluster, &targets, from));
+    let in_order = dials.sorted_by_key(|(dial, _)| dial.service != Service::Join);
+    let mut flows = in_order.flat_map(|(dial, demand)| trace(cluster, &sites, &dial, demand)).collect_vec();
+    match balancers_that_loop(cluster) {
+        Some(looping) => flows.extend(looping),
         None => flows.extend(controllers_without_agents(cluster, &targets.konnectivity)),
     }
     flows.extend(sites.vrrp_flows());
     flows
 }
 
-fn dials<'t>(cluster: &Cluster<'_>, targets: &'t Targets, from: usize) -> Vec<(Dialler<'t>, Demand)> {
-    let machine = &cluster.machines[from];
+fn dials<'t>(cluster: &K0sCluster<'_>, targets: &'t Targets, from: usize) -> Vec<(Dial<'t>, Demand)> {
+    let machine = &cluster.hosts[from];
     let mut dials = Vec::new();
-    let mut add = |service, choices: &'t [Choice], demand| {
+    let mut add = |service, choices: &'t [ChosenAddress], demand| {
         let wanted = choices.iter().filter(|choice| service != Service::Etcd || choice.owner != Some(from));
-        dials.extend(wanted.map(|choice| (Dialler { from, service, choice }, demand)));
+        dials.extend(wanted.map(|choice| (Dial { from, service, choice }, demand)));
     };
     if from != cluster.leader() {
         let service = if machine.role == Role::Worker { Service::Api } else { Service::Join };
@@ -72,19 +72,19 @@ fn dials<'t>(cluster: &Cluster<'_>, targets: &'t Targets, from: usize) -> Vec<(D
         add(Service::Etcd, &targets.etcd_peers, Demand::All);
     }
     // A lone controller still talks to its own API.
-    if machine.runs_pods() || cluster.machines.len() == 1 {
+    if machine.runs_pods() || cluster.hosts.len() == 1 {
         add(Service::Api, &targets.api_endpoints, Demand::All);
         add(Service::Konnectivity, &targets.konnectivity, Demand::All);
     } else if cluster.control_plane_balancing().is_some() {
-        // The balancer on the holder of the virtual IP makes do with the backends that it reaches.
+        // The balancer on the holder of the virtual IP still works if it reaches only some of its backends.
         add(Service::Api, &targets.api_endpoints, Demand::Optional);
     }
-    dials.into_iter().unique_by(|(dialler, _)| (dialler.service, &dialler.choice.host, dialler.choice.owner)).collect()
+    dials.into_iter().unique_by(|(dial, _)| (dial.service, &dial.choice.host, dial.choice.owner)).collect()
 }
 
-fn trace<'a>(cluster: &Cluster<'_>, sites: &Sites<'a>, dialler: &Dialler<'a>, demand: Demand) -> Vec<Flow> {
-    let choice = dialler.choice;
-    let port = choice.port.unwrap_or_else(|| match dialler.service {
+fn trace<'a>(cluster: &K0sCluster<'_>, sites: &Sites<'a>, dial: &Dial<'a>, demand: Demand) -> Vec<Flow> {
+    let choice = dial.choice;
+    let port = choice.port.unwrap_or_else(|| match dial.service {
         Service::Join => cluster.join_port(),
         Service::Etcd => ETCD_PEER_PORT,
         Service::Api => cluster.api_port(),
@@ -92,12 +92,12 @@ fn trace<'a>(cluster: &Cluster<'_>, sites: &Sites<'a>, dialler: &Dialler<'a>, de
     });
     let endpoint = Endpoint { written: choice.written.clone(), ..Endpoint::tcp(choice.host.clone(), port) };
     let holders = cluster.holders.get(&choice.host).map_or(&[][..], Vec::as_slice);
-    let controller = holders.iter().find(|holder| cluster.machines[**holder].role != Role::Worker);
+    let controller = holders.iter().find(|holder| cluster.hosts[**holder].role != Role::Worker);
     let to = choice.owner.or(controller.or(holders.first()).copied());
-    let (is_joining, rule) = (dialler.service == Service::Join, &choice.rule);
-    let client = Client { from: dialler.from, to, is_joining, rule, help: choice.help };
-    let refusal = cluster.why_not_listening(dialler, &endpoint, to);
-    let mut flows = Need { demand, ..Need::one(dialler.service.to_string(), endpoint) }.trace(sites, &client);
+    let (is_joining, rule) = (dial.service == Service::Join, &choice.rule);
+    let client = Client { from: dial.from, to, is_joining, rule, help: choice.help };
+    let refusal = cluster.why_not_listening(dial, &endpoint, to);
+    let mut flows = Need { demand, ..Need::one(dial.service.to_string(), endpoint) }.trace(sites, &client);
     if let (Some((reason, help)), [flow]) = (refusal, flows.as_mut_slice()) {
         flow.trace.meet(Obstacle::new(Cause::NoListener, reason, help).rooted_in(help).about_address(rule));
     }
@@ -107,32 +107,32 @@ fn trace<'a>(cluster: &Cluster<'_>, sites: &Sites<'a>, dialler: &Dialler<'a>, de
     flows
 }
 
-fn has_own_etcd(cluster: &Cluster<'_>) -> bool {
+fn has_own_etcd(cluster: &K0sCluster<'_>) -> bool {
     cluster.setting("storage.type").is_none_or(|kind| kind.text == "etcd")
         && cluster.node("storage.etcd.externalCluster").is_none()
 }
 
 /// Where konnectivity agents connect to.
-fn konnectivity(cluster: &Cluster<'_>) -> Vec<Choice> {
-    let leader = &cluster.machines[cluster.leader()];
+fn konnectivity(cluster: &K0sCluster<'_>) -> Vec<ChosenAddress> {
+    let leader = &cluster.hosts[cluster.leader()];
     if cluster.is_single()
         || leader.flags.contains("konnectivity-server")
-        || !cluster.machines.iter().any(|machine| machine.runs_pods())
+        || !cluster.hosts.iter().any(|machine| machine.runs_pods())
     {
         return Vec::new();
     }
     if cluster.node_local_balancing().is_some() {
-        return cluster.api_endpoints().into_iter().map(|endpoint| Choice { port: None, ..endpoint }).collect();
+        return cluster.api_endpoints().into_iter().map(|endpoint| ChosenAddress { port: None, ..endpoint }).collect();
     }
     vec![
         cluster
             .external_address("konnectivity.externalAddress")
-            .unwrap_or_else(|| Choice { port: None, ..cluster.token_address() }),
+            .unwrap_or_else(|| ChosenAddress { port: None, ..cluster.token_address() }),
     ]
 }
 
 /// With the virtual IP as `spec.api.address`, the balancer behind that address has only itself for a backend.
-fn collapsed_balancers(cluster: &Cluster<'_>) -> Option<Vec<Flow>> {
+fn balancers_that_loop(cluster: &K0sCluster<'_>) -> Option<Vec<Flow>> {
     let address = cluster.setting("api.address")?;
     let virtual_ip = cluster.virtual_ip(&address.host())?;
     let mut trace = Trace::default();
@@ -151,13 +151,13 @@ fn collapsed_balancers(cluster: &Cluster<'_>) -> Option<Vec<Flow>> {
     let destination = Endpoint::tcp(address.host(), cluster.api_port()).to_string();
     let flow = |controller: &usize| Flow {
         written: Some(address.span.clone()),
-        ..Flow::new(cluster.machines[*controller].party.clone(), "the balancer's backends", &destination, trace.clone())
+        ..Flow::new(cluster.hosts[*controller].source.clone(), "the balancer's backends", &destination, trace.clone())
     };
     Some(cluster.controllers.iter().map(flow).collect())
 }
 
 /// Each controller needs connections from the agents. Nodes still join without, so this is a warning.
-fn controllers_without_agents(cluster: &Cluster<'_>, tunnels: &[Choice]) -> Option<Flow> {
+fn controllers_without_agents(cluster: &K0sCluster<'_>, tunnels: &[ChosenAddress]) -> Option<Flow> {
     let [only] = tunnels else { return None };
     let is_balancer =
         only.owner.is_none() && cluster.virtual_ip(&only.host).is_none() && !cluster.holders.contains_key(&only.host);
@@ -168,7 +168,7 @@ fn controllers_without_agents(cluster: &Cluster<'_>, tunnels: &[Choice]) -> Opti
     let help = "turn on `spec.network.nodeLocalLoadBalancing` with an address for each controller, or put a load balancer in `spec.api.externalAddress`";
     let headline = format!("konnectivity agents reach only one of the {} controllers", cluster.controllers.len());
     let obstacle = Obstacle::new(Cause::NoTarget, reason, help).headline(headline);
-    let worker = cluster.machines.iter().find(|machine| machine.runs_pods())?;
-    let flow = Flow::new(worker.party.clone(), Service::Konnectivity.to_string(), "every controller", obstacle.into());
+    let worker = cluster.hosts.iter().find(|machine| machine.runs_pods())?;
+    let flow = Flow::new(worker.source.clone(), Service::Konnectivity.to_string(), "every controller", obstacle.into());
     Some(Flow { requirement: Requirement::Optional, written: only.written.clone(), ..flow })
 }

@@ -2,16 +2,16 @@
 
 use std::collections::HashMap;
 
-use super::config::{Cluster, Role, Setting};
+use super::config::{Field, K0sCluster, Role};
 use crate::check::{Cause, Flow, Host, Obstacle, Requirement};
 use crate::source::Span;
 
-pub fn flows(cluster: &Cluster<'_>) -> Vec<Flow> {
+pub fn flows(cluster: &K0sCluster<'_>) -> Vec<Flow> {
     let mut flows = Vec::new();
     let mut refuse = |requirement, place: Option<Span>, headline: &str, help: &str| {
         let obstacle = Obstacle::new(Cause::NoListener, headline, help).headline(headline);
         let flow = Flow::new(
-            cluster.machines[cluster.leader()].party.clone(),
+            cluster.hosts[cluster.leader()].source.clone(),
             "",
             "its own API server",
             obstacle.at(place).into(),
@@ -38,7 +38,7 @@ pub fn flows(cluster: &Cluster<'_>) -> Vec<Flow> {
         );
     }
     for instance in cluster.vrrp_instances() {
-        let password = instance.get("authPass").and_then(Setting::of);
+        let password = instance.get("authPass").and_then(Field::of);
         if password.is_none_or(|password| password.text.len() > 8 && !password.is_variable()) {
             // The place is that of the addresses, so that the password is not shown.
             let place = instance.get("virtualIPs").map(|addresses| addresses.span.first_line());
@@ -54,7 +54,7 @@ pub fn flows(cluster: &Cluster<'_>) -> Vec<Flow> {
         .node("network.controlPlaneLoadBalancing.keepalived.virtualServers")
         .filter(|servers| !servers.items().is_empty());
     if let (Some(servers), Some(_)) = (servers, cluster.control_plane_balancing())
-        && cluster.machines.iter().any(|machine| machine.role == Role::ControllerWorker)
+        && cluster.hosts.iter().any(|machine| machine.role == Role::ControllerWorker)
     {
         let help = "remove `virtualServers` to use k0s's own proxy, or run no pods on the controllers";
         refuse(
@@ -65,7 +65,7 @@ pub fn flows(cluster: &Cluster<'_>) -> Vec<Flow> {
         );
     }
     let mut seen = HashMap::new();
-    for machine in 0..cluster.machines.len() {
+    for machine in 0..cluster.hosts.len() {
         let Some(choice) = cluster.private_address(machine).filter(|choice| matches!(choice.host, Host::Ip(_))) else {
             continue;
         };

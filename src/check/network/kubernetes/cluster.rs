@@ -122,7 +122,7 @@ impl<'a> Cluster<'a> {
     }
 
     /// Whether a namespace is there before the manifests are applied, and so may hold objects that they do not show.
-    pub fn had_namespace(&self, name: &str) -> Truth {
+    pub fn namespace_existed(&self, name: &str) -> Truth {
         match &self.facts.existing_namespaces {
             _ if BUILT_IN_NAMESPACES.contains(&name) => Ok(true),
             Some(existing) => Ok(existing.iter().any(|existing| existing == name)),
@@ -131,15 +131,15 @@ impl<'a> Cluster<'a> {
     }
 
     pub fn has_namespace(&self, name: &str) -> Truth {
-        any([self.had_namespace(name), Ok(self.namespaces.contains_key(name))])
+        any([self.namespace_existed(name), Ok(self.namespaces.contains_key(name))])
     }
 
     /// Whether a Service that is not in the manifests is in the cluster.
-    pub fn had_service(&self, namespace: &str, name: &str) -> Truth {
+    pub fn service_existed(&self, namespace: &str, name: &str) -> Truth {
         match &self.facts.existing_services {
             _ if [RESOLVER, ("default", "kubernetes")].contains(&(namespace, name)) => Ok(true),
             Some(existing) => Ok(existing.iter().any(|existing| existing.split_once('/') == Some((namespace, name)))),
-            None => all([self.had_namespace(namespace), Err(Undecided)]),
+            None => all([self.namespace_existed(namespace), Err(Undecided)]),
         }
     }
 
@@ -159,7 +159,7 @@ impl<'a> Cluster<'a> {
         let stated = self.facts.namespace_labels.get(name);
         labels.known.extend(stated.into_iter().flatten().map(|(key, value)| (key.as_str(), value.as_str())));
         labels.known.insert("kubernetes.io/metadata.name", name);
-        labels.is_open = declared.is_none() && stated.is_none() && self.facts.existing_namespaces.is_none();
+        labels.is_partial = declared.is_none() && stated.is_none() && self.facts.existing_namespaces.is_none();
         labels
     }
 

@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::cluster::{Cluster, RESOLVER};
 use super::corefile::Upstream;
-use super::network::Call;
+use super::network::Tracer;
 use super::objects::Object;
 use super::pod::Pod;
 use super::resolve::{Destination, Lookup, Nameserver, nameservers};
@@ -54,7 +54,7 @@ pub fn pods<'a>(cluster: &'a Cluster<'a>) -> Vec<Flow> {
                 "list an address under `dnsConfig.nameservers`",
             );
             flows.push(Flow::new(
-                pod.party.clone(),
+                pod.source.clone(),
                 "",
                 "a nameserver",
                 obstacle.at(pod.field("dnsPolicy").map(|policy| policy.span.clone())).into(),
@@ -94,14 +94,14 @@ fn to_nameserver<'a>(
         Nameserver::Node => {
             let mut trace = Trace::default();
             trace.assume("the node's resolver works");
-            return vec![Flow { written, ..Flow::new(pod.party.clone(), purpose, "the node's resolver", trace) }];
+            return vec![Flow { written, ..Flow::new(pod.source.clone(), purpose, "the node's resolver", trace) }];
         }
     };
     let flow = |protocol: &Protocol| {
-        let mut call = Call { cluster, client: pod, protocol: *protocol, trace: Trace::default() };
-        call.connect(destination, port);
+        let mut tracer = Tracer { cluster, client: pod, protocol: *protocol, trace: Trace::default() };
+        tracer.connect(destination, port);
         let endpoint = Endpoint { protocol: *protocol, ..Endpoint::tcp(host.clone(), port) };
-        Flow { written: written.clone(), ..Flow::new(pod.party.clone(), purpose, endpoint.to_string(), call.trace) }
+        Flow { written: written.clone(), ..Flow::new(pod.source.clone(), purpose, endpoint.to_string(), tracer.trace) }
     };
     protocols.iter().map(flow).collect()
 }
@@ -137,7 +137,7 @@ fn forwarding<'a>(cluster: &'a Cluster<'a>, pod: &'a Pod<'a>) -> Vec<Flow> {
             {
                 trace.meet(*obstacle);
                 flows.push(Flow::new(
-                    pod.party.clone(),
+                    pod.source.clone(),
                     "its upstream nameserver",
                     format!("the zone {}", forward.zone),
                     trace,

@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use super::cluster::{Cluster, RESOLVER, Service};
 use super::pod::{Addressing, Pod, has_protocol, port_number};
-use super::policy::{self, Connection, Peer, Ruling};
+use super::policy::{self, Connection, Decision, Peer};
 use super::resolve::{Destination, Lookup};
 use crate::check::{Cause, Direction, Endpoint, FlowSource, Host, Network, Obstacle, Protocol, Trace};
 use crate::logic::Undecided;
@@ -21,16 +21,16 @@ impl<'a> Network for &'a Cluster<'a> {
     type Origin = &'a Pod<'a>;
 
     fn flow_source(&self, pod: &Self::Origin) -> FlowSource {
-        pod.party.clone()
+        pod.source.clone()
     }
 
     fn trace(&self, pod: &Self::Origin, endpoint: &Endpoint) -> Trace {
-        let mut call = Call { cluster: self, client: pod, protocol: endpoint.protocol, trace: Trace::default() };
+        let mut tracer = Tracer { cluster: self, client: pod, protocol: endpoint.protocol, trace: Trace::default() };
         match &endpoint.host {
-            Host::Ip(address) => call.connect(Destination::Address(*address), endpoint.port),
-            host => call.connect_by_name(&host.to_string(), endpoint.port, true),
+            Host::Ip(address) => tracer.connect(Destination::Address(*address), endpoint.port),
+            host => tracer.connect_by_name(&host.to_string(), endpoint.port, true),
         }
-        call.trace
+        tracer.trace
     }
 }
 
@@ -48,21 +48,21 @@ impl Service<'_> {
             format!(
                 "Service {} targets `{name}`, but {} has no {protocol} port of that name",
                 self.object.path(),
-                pod.party.name
+                pod.source.name
             )
         })
     }
 }
 
-/// One connection being traced.
-pub struct Call<'a> {
+/// Traces one connection from one pod.
+pub struct Tracer<'a> {
     pub cluster: &'a Cluster<'a>,
     pub client: &'a Pod<'a>,
     pub protocol: Protocol,
     pub trace: Trace,
 }
 
-impl<'a> Call<'a> {
+impl<'a> Tracer<'a> {
     fn connect_by_name(&mut self, name: &str, port: u16, may_be_alias: bool) {
         match Lookup::new(self.cluster, name, &mut self.trace).by_pod(self.client) {
             Ok(Destination::Service(service))
@@ -81,8 +81,8 @@ impl<'a> Call<'a> {
             Destination::Service(service) => self.through_service(service, port, true),
             Destination::Members(service) => self.through_service(service, port, false),
             Destination::Address(address) => self.reach_address(address, port),
-            Destination::Internet => self.leave(Peer::Internet, "a public address", port),
-            Destination::Existing => self.leave_for_unseen(port),
+            Destination::Internet => self.check_egress(Peer::Internet, "a public address", port),
+            Destination::Existing => self.check_egress_to_unseen(port),
             Destination::StandInResolver => {
                 self.trace
                     .assume("the cluster resolver is in kube-system, with the label k8s-app=kube-dns, on port 53");
@@ -113,7 +113,7 @@ impl<'a> Call<'a> {
             || address.is_loopback()
             || matches!(address, IpAddr::V4(v4) if v4.is_link_local())
         {
-            self.leave(Peer::Address(address.into()), &address.to_string(), port);
+            self.check_egress(Peer::Address(address.into()), &address.to_string(), port);
         } else if cluster.is_complete() && is_in_cluster() {
             let help = "use the address of a Service or pod that exists, or fix the Service's `clusterIP`";
             self.trace.meet(Obstacle::new(
@@ -122,7 +122,7 @@ impl<'a> Call<'a> {
                 help,
             ));
         } else if cluster.is_complete() {
-            self.leave(Peer::Address(address.into()), &address.to_string(), port);
+            self.check_egress(Peer::Address(address.into()), &address.to_string(), port);
             self.trace.assume(format!("{address} is outside the cluster, and answers"));
         } else {
             let help = "check the manifests of what has this address too; if it is the cluster resolver, give it as `kubernetes.clusterDNS` in facts.yaml";
@@ -139,8 +139,8 @@ impl<'a> Call<'a> {
         let at = |path| object.node.at(path).map(|node| node.span.first_line());
         if backends.is_empty() {
             let reason = format!("Service {} selects no pod", object.path());
-            return match (at("spec.selector"), self.cluster.had_namespace(object.namespace)) {
-                (None, _) => self.leave_for_unseen(port),
+            return match (at("spec.selector"), self.cluster.namespace_existed(object.namespace)) {
+                (None, _) => self.check_egress_to_unseen(port),
                 _ if (object.namespace, object.name) == RESOLVER
                     && !self.cluster.pods.iter().any(|pod| pod.namespace == RESOLVER.0) =>
                 {
@@ -181,7 +181,7 @@ impl<'a> Call<'a> {
         for (pod, target) in served {
             self.trace.hop_through(
                 object.flow_source().id,
-                format!("Service {} leads to {} on {} {target}", object.path(), pod.party.name, self.protocol),
+                format!("Service {} leads to {} on {} {target}", object.path(), pod.source.name, self.protocol),
             );
             self.reach_pod(pod, target, is_proxied);
         }
@@ -193,14 +193,14 @@ impl<'a> Call<'a> {
         } else {
             let connection =
                 Connection { peer: Peer::Pod(server), protocol: self.protocol, port, server: Some(server) };
-            self.pass(self.client, Direction::Egress, &connection, &server.party.name);
-            self.arrive(server, Connection { peer: Peer::Pod(self.client), ..connection }, is_proxied);
+            self.check_policies(self.client, Direction::Egress, &connection, &server.source.name);
+            self.check_ingress(server, Connection { peer: Peer::Pod(self.client), ..connection }, is_proxied);
         }
-        self.listen(server, port);
+        self.check_listening(server, port);
     }
 
     /// kube-proxy masquerades Service traffic from outside the pod network, so the server's policies see the client's node.
-    fn arrive(&mut self, server: &'a Pod<'a>, connection: Connection<'a>, is_proxied: bool) {
+    fn check_ingress(&mut self, server: &'a Pod<'a>, connection: Connection<'a>, is_proxied: bool) {
         let (client, facts) = (self.client, self.cluster.facts);
         let is_masqueraded = match (client.addressing, facts.pod_cidr) {
             _ if !is_proxied => Ok(false),
@@ -223,36 +223,36 @@ impl<'a> Call<'a> {
         if is_masqueraded == Ok(true) {
             self.trace.hop(format!(
                 "{} is outside the pod network, so kube-proxy rewrites its source to {from}",
-                client.party.name
+                client.source.name
             ));
             if client.node_name().is_none() || server.node_name().is_none() {
                 self.trace.assume("the two pods can land on different nodes");
             }
-            return self.pass(
+            return self.check_policies(
                 server,
                 Direction::Ingress,
                 &masqueraded,
-                &format!("{from}, which is how {} arrives after SNAT", client.party.name),
+                &format!("{from}, which is how {} arrives after SNAT", client.source.name),
             );
         }
-        let admits = |connection| match policy::ruling(self.cluster, server, Direction::Ingress, connection) {
-            Ruling::NotIsolated | Ruling::Allowed(_) => Ok(true),
-            Ruling::Undecided(_) => Err(Undecided),
-            Ruling::Denied(_) => Ok(false),
+        let admits = |connection| match policy::decide(self.cluster, server, Direction::Ingress, connection) {
+            Decision::NotIsolated | Decision::Allowed(_) => Ok(true),
+            Decision::Undecided(_) => Err(Undecided),
+            Decision::Denied(_) => Ok(false),
         };
         if is_masqueraded == Ok(false) || admits(&connection) == admits(&masqueraded) {
-            return self.pass(server, Direction::Ingress, &connection, &client.party.name);
+            return self.check_policies(server, Direction::Ingress, &connection, &client.source.name);
         }
         let reason = format!(
             "if the IP pool of {} is outside the pod network, it arrives from {from}, which policies treat otherwise",
-            client.party.name
+            client.source.name
         );
         self.trace.meet(Obstacle::unknown(reason, format!("{GIVE_POD_FACTS}, and check the IPPool too")));
     }
 
     /// A container may listen on ports that it does not declare. Only a Corefile says for certain.
-    fn listen(&mut self, server: &Pod<'_>, port: u16) {
-        let (name, declared) = (&server.party.name, server.ports(self.protocol));
+    fn check_listening(&mut self, server: &Pod<'_>, port: u16) {
+        let (name, declared) = (&server.source.name, server.ports(self.protocol));
         let is_declared = declared.iter().any(|declared| declared.number == port);
         let is_dns = port == 53
             || server.ports(Protocol::Udp).iter().any(|declared| declared.number == port)
@@ -265,7 +265,7 @@ impl<'a> Call<'a> {
                     format!("the Corefile of {name} serves nothing on port {port}"),
                     "make the Service's `targetPort` the port in the Corefile",
                 );
-                self.trace.meet(obstacle.by(server.party.id.clone()).at(corefile.place.first_line()));
+                self.trace.meet(obstacle.by(server.source.id.clone()).at(corefile.place.first_line()));
             }
             _ if is_declared => {}
             _ if declared.is_empty() => self.trace.assume(format!("{name} listens on {} {port}", self.protocol)),
@@ -282,36 +282,36 @@ impl<'a> Call<'a> {
         }
     }
 
-    fn leave(&mut self, peer: Peer<'a>, whom: &str, port: u16) {
-        self.pass(
+    fn check_egress(&mut self, peer: Peer<'a>, peer_name: &str, port: u16) {
+        self.check_policies(
             self.client,
             Direction::Egress,
             &Connection { peer, protocol: self.protocol, port, server: None },
-            whom,
+            peer_name,
         );
     }
 
     /// Policies see a Service's backends and their ports, and those are not known here.
-    fn leave_for_unseen(&mut self, port: u16) {
-        let mut call = Call { trace: Trace::default(), ..*self };
-        call.leave(Peer::Unknown, "backends that are not among the manifests", port);
-        if let Some(blocker) = call.trace.blocker.take() {
-            call.trace.meet(Obstacle { cause: Cause::Unknown, ..blocker });
+    fn check_egress_to_unseen(&mut self, port: u16) {
+        let mut tracer = Tracer { trace: Trace::default(), ..*self };
+        tracer.check_egress(Peer::Unknown, "backends that are not among the manifests", port);
+        if let Some(blocker) = tracer.trace.blocker.take() {
+            tracer.trace.meet(Obstacle { cause: Cause::Unknown, ..blocker });
         }
-        self.trace.extend(call.trace);
+        self.trace.extend(tracer.trace);
     }
 
-    /// Holds a connection against the policies of `pod`. `whom` names the other end.
-    fn pass(&mut self, pod: &Pod<'_>, direction: Direction, connection: &Connection<'_>, whom: &str) {
-        let (name, toward) = (&pod.party.name, if direction == Direction::Ingress { "from" } else { "to" });
-        let traffic = format!("{} {} {toward} {whom}", connection.protocol, connection.port);
-        match policy::ruling(self.cluster, pod, direction, connection) {
-            Ruling::NotIsolated => self.trace.hop(format!("no policy restricts the {direction} of {name}")),
-            Ruling::Allowed(policy) => self.trace.hop_through(
+    /// Tests a connection against the policies of `pod`. `peer_name` names the other end.
+    fn check_policies(&mut self, pod: &Pod<'_>, direction: Direction, connection: &Connection<'_>, peer_name: &str) {
+        let (name, toward) = (&pod.source.name, if direction == Direction::Ingress { "from" } else { "to" });
+        let traffic = format!("{} {} {toward} {peer_name}", connection.protocol, connection.port);
+        match policy::decide(self.cluster, pod, direction, connection) {
+            Decision::NotIsolated => self.trace.hop(format!("no policy restricts the {direction} of {name}")),
+            Decision::Allowed(policy) => self.trace.hop_through(
                 policy.object.flow_source().id,
                 format!("NetworkPolicy {} allows {direction} on {traffic}", policy.object.path()),
             ),
-            Ruling::Undecided(policy) => {
+            Decision::Undecided(policy) => {
                 let reason = format!(
                     "whether this allows {direction} on {traffic} depends on addresses or labels that are not among the manifests"
                 );
@@ -322,7 +322,7 @@ impl<'a> Call<'a> {
                         .at(policy.object.place()),
                 );
             }
-            Ruling::Denied(policies) => {
+            Decision::Denied(policies) => {
                 let names = wording::list(&policies.iter().map(|policy| policy.object.name).collect_vec(), 4);
                 let reason = format!("no {direction} rule of {name} allows {traffic} (isolated by {names})");
                 let mut obstacle = Obstacle::new(Cause::NetworkPolicy, reason, self.remedy(pod, direction, connection));
@@ -330,7 +330,7 @@ impl<'a> Call<'a> {
                 obstacle.root = format!(
                     "{direction} {} {}",
                     pod.namespace,
-                    if direction == Direction::Ingress { name } else { whom }
+                    if direction == Direction::Ingress { name } else { peer_name }
                 );
                 self.trace.meet(policies.first().into_iter().fold(obstacle, |obstacle, policy| {
                     obstacle.by(policy.object.flow_source().id).at(policy.object.place())
@@ -352,7 +352,7 @@ impl<'a> Call<'a> {
             return format!(
                 "NetworkPolicy {} would allow it, but its `podSelector` or `policyTypes` leave {} out",
                 unused.object.path(),
-                pod.party.name
+                pod.source.name
             );
         }
         format!(

@@ -38,7 +38,7 @@ pub enum Addressing {
 }
 
 pub struct Pod<'a> {
-    pub party: FlowSource,
+    pub source: FlowSource,
     pub namespace: &'a str,
     pub labels: Labels<'a>,
     pub addressing: Addressing,
@@ -88,7 +88,7 @@ impl<'a> Pod<'a> {
             None => pool.unwrap_or(Addressing::PodNetwork),
         };
         let mut pod = Self {
-            party: object.flow_source(),
+            source: object.flow_source(),
             namespace: object.namespace,
             labels: Labels::of(template.at("metadata.labels")),
             addressing,
@@ -105,9 +105,9 @@ impl<'a> Pod<'a> {
     /// The cluster resolver as distributions run it.
     pub fn stand_in_resolver() -> Self {
         Self {
-            party: FlowSource::named("kube-system/coredns"),
+            source: FlowSource::named("kube-system/coredns"),
             namespace: "kube-system",
-            labels: Labels { known: [("k8s-app", "kube-dns")].into(), is_open: true },
+            labels: Labels { known: [("k8s-app", "kube-dns")].into(), is_partial: true },
             addressing: Addressing::PodNetwork,
             is_single: false,
             spec: None,

@@ -19,7 +19,7 @@ pub enum Peer<'a> {
     Address(IpNet),
     /// Some public address.
     Internet,
-    /// A pod or an address, for all that is known.
+    /// A pod or an address, but the manifests do not say which.
     Unknown,
 }
 
@@ -36,7 +36,7 @@ pub struct Policy<'a> {
 }
 
 /// What a pod's policies make of a connection in one direction.
-pub enum Ruling<'a> {
+pub enum Decision<'a> {
     NotIsolated,
     Allowed(&'a Policy<'a>),
     /// This policy may allow it.
@@ -87,11 +87,11 @@ impl<'a> Policy<'a> {
 
     /// Whether a rule allows the connection, whichever pods the policy selects.
     pub fn would_allow(&self, cluster: &Cluster<'_>, direction: Direction, connection: &Connection<'_>) -> bool {
-        self.judge(cluster, direction, connection).any(|matches| matches == (Ok(true), Ok(true)))
+        self.match_rules(cluster, direction, connection).any(|matches| matches == (Ok(true), Ok(true)))
     }
 
     /// For each rule, whether its peers and whether its ports match.
-    fn judge(
+    fn match_rules(
         &self,
         cluster: &Cluster<'_>,
         direction: Direction,
@@ -127,12 +127,12 @@ impl<'a> Policy<'a> {
     }
 }
 
-pub fn ruling<'c>(
+pub fn decide<'c>(
     cluster: &'c Cluster<'c>,
     pod: &Pod<'_>,
     direction: Direction,
     connection: &Connection<'_>,
-) -> Ruling<'c> {
+) -> Decision<'c> {
     let isolating = cluster
         .policies_in(pod.namespace)
         .iter()
@@ -141,16 +141,16 @@ pub fn ruling<'c>(
     let closeness = |(peer, port): &(Truth, Truth)| [all([*peer, *port]), *peer, *port].map(rank);
     let mut judged: Vec<_> = isolating
         .map(|policy| {
-            let closest = policy.judge(cluster, direction, connection).max_by_key(closeness);
+            let closest = policy.match_rules(cluster, direction, connection).max_by_key(closeness);
             (closest.unwrap_or((Ok(false), Ok(false))), policy)
         })
         .collect();
     judged.sort_by_key(|(rule, _)| std::cmp::Reverse(closeness(rule)));
     match judged.first().map(|((peer, port), policy)| (all([*peer, *port]), *policy)) {
-        None => Ruling::NotIsolated,
-        Some((Ok(true), policy)) => Ruling::Allowed(policy),
-        Some((Err(Undecided), policy)) => Ruling::Undecided(policy),
-        Some(_) => Ruling::Denied(judged.into_iter().map(|(_, policy)| policy).collect()),
+        None => Decision::NotIsolated,
+        Some((Ok(true), policy)) => Decision::Allowed(policy),
+        Some((Err(Undecided), policy)) => Decision::Undecided(policy),
+        Some(_) => Decision::Denied(judged.into_iter().map(|(_, policy)| policy).collect()),
     }
 }
 

@@ -90,7 +90,7 @@ impl<'a, 't> Lookup<'a, 't> {
             return Ok(Destination::Address(address));
         }
         let Some((server, _)) = nameservers(pod).into_iter().next() else {
-            return Err(self.failure(format!("{} has no nameserver", pod.party.name), None));
+            return Err(self.failure(format!("{} has no nameserver", pod.source.name), None));
         };
         let domain = self.cluster.domain();
         let own = [format!("{}.svc.{domain}", pod.namespace), format!("svc.{domain}"), domain.to_owned()];
@@ -147,7 +147,7 @@ impl<'a, 't> Lookup<'a, 't> {
         let help = match self.cluster.pods.iter().find(serves) {
             Some(server) => format!(
                 "{} serves this name: set `dnsPolicy: None` and put its Service's address in `dnsConfig.nameservers`, or forward the zone to it",
-                server.party.name
+                server.source.name
             ),
             None => "correct the name, or add it to a nameserver that the pod asks".to_owned(),
         };
@@ -166,14 +166,16 @@ impl<'a, 't> Lookup<'a, 't> {
     fn ask(&mut self, server: Nameserver, name: &str) -> Answer<'a> {
         let cluster = self.cluster;
         let (service, port) = match server {
-            Nameserver::Node => return self.public(name, "the node's resolver"),
+            Nameserver::Node => return self.ask_public_resolver(name, "the node's resolver"),
             Nameserver::Cluster => (cluster.services.get(&RESOLVER), 53),
             Nameserver::At(address, port) => match (cluster.service_at(address), cluster.pod_at(address)) {
                 (Some(service), _) => (Some(service), port),
                 (None, Some(pod)) => return self.serve(pod, port, name),
                 (None, None) if cluster.facts.cluster_dns == Some(address) => (None, port),
-                (None, None) if !is_off_internet(address) => return self.public(name, &address.to_string()),
-                (None, None) => return self.unseen(name, &format!("the nameserver {address}")),
+                (None, None) if !is_off_internet(address) => {
+                    return self.ask_public_resolver(name, &address.to_string());
+                }
+                (None, None) => return self.ask_unseen_server(name, &format!("the nameserver {address}")),
             },
         };
         let backend = service.and_then(|service| {
@@ -185,7 +187,7 @@ impl<'a, 't> Lookup<'a, 't> {
         match (backend, service) {
             (Some((pod, port)), _) => self.serve(pod, port, name),
             (None, Some(service)) if server != Nameserver::Cluster => {
-                self.unseen(name, &format!("the server behind Service {}", service.object.path()))
+                self.ask_unseen_server(name, &format!("the server behind Service {}", service.object.path()))
             }
             (None, _) => self.usual_resolver(name),
         }
@@ -198,13 +200,13 @@ impl<'a, 't> Lookup<'a, 't> {
         if is_in_zone(name, self.cluster.domain()) {
             self.service_named(name)
         } else {
-            self.unseen(name, "the cluster resolver")
+            self.ask_unseen_server(name, "the cluster resolver")
         }
     }
 
     /// A server whose configuration is not here is taken to know public names.
-    fn unseen(&mut self, name: &str, who: &str) -> Answer<'a> {
-        self.public(name, who).or_else(|failure| {
+    fn ask_unseen_server(&mut self, name: &str, who: &str) -> Answer<'a> {
+        self.ask_public_resolver(name, who).or_else(|failure| {
             let help = "check the nameserver's Service, workload and ConfigMap together with these manifests";
             if name.contains('.') {
                 self.doubt(format!("{who} may know {name}, but its Corefile is not among the manifests"), help)
@@ -214,7 +216,7 @@ impl<'a, 't> Lookup<'a, 't> {
         })
     }
 
-    fn public(&mut self, name: &str, who: &str) -> Answer<'a> {
+    fn ask_public_resolver(&mut self, name: &str, who: &str) -> Answer<'a> {
         let is_private = PRIVATE_ZONES.iter().any(|zone| is_in_zone(name, zone))
             && !NODE_ZONES.iter().any(|zone| is_in_zone(name, zone));
         let is_public = name.rsplit_once('.').is_some_and(|(start, ending)| {
@@ -230,14 +232,18 @@ impl<'a, 't> Lookup<'a, 't> {
             .last()
             .and_then(|pod| pod.corefile.as_ref())
             .map(|corefile| corefile.place.narrow("forward").first_line());
-        let route = self.visited.iter().map(|pod| format!("{} and then ", pod.party.name)).collect::<String>();
+        let route = self.visited.iter().map(|pod| format!("{} and then ", pod.source.name)).collect::<String>();
         Err(self.failure(format!("{name} goes to {route}{who}, which knows only public names"), place))
     }
 
     fn serve(&mut self, pod: &'a Pod<'a>, port: u16, name: &str) -> Answer<'a> {
-        let server = &pod.party.name;
+        let server = &pod.source.name;
         let Some(corefile) = &pod.corefile else {
-            return if pod.namespace == RESOLVER.0 { self.usual_resolver(name) } else { self.unseen(name, server) };
+            return if pod.namespace == RESOLVER.0 {
+                self.usual_resolver(name)
+            } else {
+                self.ask_unseen_server(name, server)
+            };
         };
         if let Some(start) = self.visited.iter().position(|seen| std::ptr::eq(*seen, pod)) {
             return Err(Box::new(forwarding_loop(self.visited.get(start..).unwrap_or_default(), corefile)));
@@ -274,7 +280,7 @@ impl<'a, 't> Lookup<'a, 't> {
 
     /// CoreDNS runs its plugins in this order, whatever their order in the file.
     fn plugins(&mut self, pod: &'a Pod<'a>, corefile: &Corefile<'a>, block: &Block<'a>, name: &str) -> Answer<'a> {
-        let server = &pod.party.name;
+        let server = &pod.source.name;
         let name = block.rewrites.iter().find(|(from, _)| from.eq_ignore_ascii_case(name)).map_or(name, |(_, to)| to);
         if let Some(hosts) = block
             .hosts
@@ -300,7 +306,7 @@ impl<'a, 't> Lookup<'a, 't> {
         let next = match forward.and_then(|forward| forward.upstreams.first()) {
             Some(Upstream::Address { address, port, .. }) => Some(Nameserver::At(*address, *port)),
             Some(Upstream::ResolvConf) => nameservers(pod).first().map(|(server, _)| *server),
-            Some(Upstream::Unknown) => return self.unseen(name, &format!("the upstream of {server}")),
+            Some(Upstream::Unknown) => return self.ask_unseen_server(name, &format!("the upstream of {server}")),
             None => None,
         };
         let Some(next) = next else {
@@ -321,7 +327,7 @@ impl<'a, 't> Lookup<'a, 't> {
             _ => return Err(self.failure(format!("{name} is not the name of a Service"), None)),
         };
         let found = self.cluster.service(namespace, service);
-        match (found, self.cluster.had_service(namespace, service)) {
+        match (found, self.cluster.service_existed(namespace, service)) {
             (Some(found), _) => {
                 self.trace.hop(format!("{name} is Service {}", found.object.path()));
                 Ok(if is_member || found.is_headless() {
@@ -346,7 +352,7 @@ impl<'a, 't> Lookup<'a, 't> {
 }
 
 fn forwarding_loop(cycle: &[&Pod<'_>], corefile: &Corefile<'_>) -> Obstacle {
-    let mut names: Vec<&str> = cycle.iter().map(|pod| &*pod.party.name).collect();
+    let mut names: Vec<&str> = cycle.iter().map(|pod| &*pod.source.name).collect();
     names.sort_unstable();
     let headline = match names[..] {
         [only] => format!("{only} forwards DNS queries to itself"),

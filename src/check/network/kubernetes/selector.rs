@@ -9,7 +9,7 @@ use crate::logic::{Truth, Undecided, all};
 pub struct Labels<'a> {
     pub known: BTreeMap<&'a str, &'a str>,
     /// The object is not in the manifests, and may have more.
-    pub is_open: bool,
+    pub is_partial: bool,
 }
 
 impl<'a> Labels<'a> {
@@ -17,13 +17,13 @@ impl<'a> Labels<'a> {
         let entries = map.into_iter().flat_map(Node::entries);
         Self {
             known: entries.map(|entry| (entry.key.as_str(), entry.node.as_str().unwrap_or_default())).collect(),
-            is_open: false,
+            is_partial: false,
         }
     }
 
     fn test(&self, key: &str, holds: impl Fn(Option<&str>) -> bool) -> Truth {
         match self.known.get(key) {
-            None if self.is_open => Err(Undecided),
+            None if self.is_partial => Err(Undecided),
             value => Ok(holds(value.copied())),
         }
     }

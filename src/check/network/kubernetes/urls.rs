@@ -8,7 +8,7 @@ use crate::check::{Endpoint, Host, Protocol};
 use crate::document::Node;
 use crate::source::Span;
 
-/// A URL in an option or variable with one of these in its name says where the pod is found or whom it trusts, and is not dialled.
+/// A URL in an option or variable with one of these in its name says where the pod is found or peer_name it trusts, and is not dialled.
 const NOT_DIALLED: [&str; 9] =
     ["listen", "bind", "advertise", "issuer", "audience", "origin", "redirect", "external-url", "root-url"];
 

@@ -3,19 +3,20 @@
 use std::ops::RangeInclusive;
 
 use super::walk::Walk;
-use crate::check::model::known::{Doubt, all, exists};
+use crate::check::model::known::exists;
 use crate::check::network::aws::address::{Address, Extent};
 use crate::check::network::aws::model::{Acl, AclEntry, Id, Subnet};
-use crate::check::{Cause, Direction, Obstacle, Protocol};
+use crate::check::{Cause, Direction, Doubt, Obstacle, Protocol};
+use crate::logic::all;
 
-/// Denying a few well-known ports, such as 3389, hardly ever hits a reply. From this share on it does.
+/// Denying a few well-known ports, such as 3389, hardly ever hits a reply. Denying this share of reply ports is a fault.
 const HARMFUL_SHARE: f64 = 0.1;
 
 type Ports = RangeInclusive<u16>;
 
 impl Walk<'_> {
     /// A request crosses the subnet's edge in `direction`, and its reply crosses back to `reply_ports`.
-    pub fn cross_acl(&mut self, subnet: &Subnet, direction: Direction, peer: &Address, reply_ports: Ports) {
+    pub fn check_acl(&mut self, subnet: &Subnet, direction: Direction, peer: &Address, reply_ports: Ports) {
         let Some(Some(id)) = self.known_or_doubt(subnet.acl.clone()) else { return };
         let Some(acl) = self.network.acls.get(&id) else { return };
         let back = if direction == Direction::Egress { Direction::Ingress } else { Direction::Egress };
@@ -24,7 +25,7 @@ impl Walk<'_> {
         let reply = Crossing { direction: back, protocol, peer, ports: reply_ports, what: "replies" };
         let mut certain = true;
         for crossing in [request, reply] {
-            let (at_best, at_worst) = (crossing.filter(acl, Luck::Good), crossing.filter(acl, Luck::Bad));
+            let (at_best, at_worst) = (crossing.filter(acl, Case::Best), crossing.filter(acl, Case::Worst));
             if at_best.denied_share >= HARMFUL_SHARE {
                 return self.trace.meet(crossing.denial(&id, acl, subnet, &at_best));
             }
@@ -42,9 +43,9 @@ impl Walk<'_> {
 
 /// How entries that may or may not match are taken.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Luck {
-    Good,
-    Bad,
+enum Case {
+    Best,
+    Worst,
 }
 
 struct Crossing<'a> {
@@ -62,7 +63,7 @@ struct Filtered<'a> {
 }
 
 impl Crossing<'_> {
-    fn filter<'a>(&self, acl: &'a Acl, luck: Luck) -> Filtered<'a> {
+    fn filter<'a>(&self, acl: &'a Acl, case: Case) -> Filtered<'a> {
         let mut entries: Vec<_> = acl.entries.iter().filter(|entry| entry.direction == self.direction).collect();
         entries.sort_by_key(|entry| entry.number.as_ref().ok().copied());
         let mut undecided = vec![self.ports.clone()];
@@ -72,10 +73,10 @@ impl Crossing<'_> {
             let settled =
                 [entry.number.clone().map(|_| true), entry.allows.clone().map(|_| true), exists(&entry.doubt)];
             let matches = all([carried, entry.range.covers(self.peer)].into_iter().chain(settled));
-            let allows = entry.allows.clone().unwrap_or(luck == Luck::Good);
+            let allows = entry.allows.clone().unwrap_or(case == Case::Best);
             let taken = matches.unwrap_or_else(|reason| {
                 doubt.get_or_insert(reason);
-                allows == (luck == Luck::Good)
+                allows == (case == Case::Best)
             });
             if taken {
                 let ports = entry.traffic.as_ref().map_or(0..=u16::MAX, |traffic| traffic.ports.clone());

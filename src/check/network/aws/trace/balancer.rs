@@ -3,13 +3,14 @@
 use std::collections::BTreeSet;
 use std::net::IpAddr;
 
-use super::end::{End, Holder, public_address};
+use super::end::{End, Owner, public_address};
 use super::walk::Walk;
 use super::{Placement, best};
-use crate::check::model::known::{Doubt, Known, all, any, exists};
+use crate::check::model::known::exists;
 use crate::check::network::aws::address::{Address, Extent, Family};
 use crate::check::network::aws::model::{AwsNetwork, Balancer, Id, Listener, Subnet, Target, TargetGroup};
-use crate::check::{Cause, Direction, Obstacle};
+use crate::check::{Cause, Direction, Doubt, Known, Obstacle};
+use crate::logic::{all, any};
 use crate::wording;
 
 /// The side of a balancer that a client dials.
@@ -43,7 +44,7 @@ impl<'a> Walk<'a> {
                     End::inside(subnet, family, balancer.membership.as_ref()).pinned(front.literal.map(|(_, ip)| ip));
                 let dialled = if front.public { End::outside(public_address(&balancer.id, None)) } else { own.clone() };
                 // What is behind the balancer can be judged even if the way to it cannot.
-                let client = walk.carry(from.clone(), dialled).inspect(|seen| walk.admit(seen, &own));
+                let client = walk.route_to(from.clone(), dialled).inspect(|seen| walk.receive(seen, &own));
                 let text = format!("{} listens on {}", balancer.id, walk.traffic());
                 walk.trace.hop_through(balancer.id.clone(), text);
                 walk.forward_to_targets(
@@ -89,8 +90,8 @@ impl<'a> Walk<'a> {
     fn forward_to_group(&mut self, id: &Id, accepted: &Accepted<'a, '_>) {
         let Some(group) = self.network.target_groups.get(id) else { return };
         let members = self.network.members(group);
-        let is_client = |placement: &Placement<'_>| match accepted.client.holder {
-            Holder::Machine(client) => client.id == placement.machine.id && accepted.client.subnet.is_some(),
+        let is_client = |placement: &Placement<'_>| match accepted.client.owner {
+            Owner::Machine(client) => client.id == placement.machine.id && accepted.client.subnet.is_some(),
             _ => false,
         };
         let loops_back =
@@ -98,7 +99,7 @@ impl<'a> Walk<'a> {
         let legs = members.iter().map(|member| {
             self.leg(|walk| {
                 let Some((target, placement)) = walk.known_or_doubt(member.clone()) else { return };
-                walk.serves_zone(id, group, accepted, placement);
+                walk.require_zone(id, group, accepted, placement);
                 if placement.machine.max_count <= 1 && walk.known_or_doubt(loops_back(&placement)) == Some(true) {
                     walk.trace.meet(hairpin(id, group, placement));
                 }
@@ -120,7 +121,7 @@ impl<'a> Walk<'a> {
         }
     }
 
-    fn serves_zone(&mut self, id: &Id, group: &TargetGroup, accepted: &Accepted<'a, '_>, target: Placement<'a>) {
+    fn require_zone(&mut self, id: &Id, group: &TargetGroup, accepted: &Accepted<'a, '_>, target: Placement<'a>) {
         let balancer = accepted.front.balancer;
         let shares_zone = |subnet: &Subnet| -> Known<bool> {
             Ok(subnet.id == target.subnet.id || subnet.zone.clone()? == target.subnet.zone.clone()?)
@@ -174,13 +175,13 @@ impl<'a> Walk<'a> {
 
     /// The target's rules see `shown` as the source, with the balancer's groups and never the client's.
     pub fn open_to_target(&mut self, own: End<'a>, shown: &Address, target: Placement<'a>) {
-        self.has_address(target, own.address.family);
+        self.require_address(target, own.address.family);
         let to = End::of_machine(target, own.address.family);
-        let Some(seen) = self.carry(own, to.clone()) else { return };
+        let Some(seen) = self.route_to(own, to.clone()) else { return };
         if seen.subnet.is_none_or(|subnet| subnet.id != target.subnet.id) {
-            self.cross_acl(target.subnet, Direction::Ingress, shown, seen.reply_ports());
+            self.check_acl(target.subnet, Direction::Ingress, shown, seen.reply_ports());
         }
-        self.enter(&to, &End { address: shown.clone(), ..seen });
+        self.enter_interface(&to, &End { address: shown.clone(), ..seen });
     }
 }
 

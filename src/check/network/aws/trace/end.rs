@@ -3,14 +3,14 @@
 use std::ops::RangeInclusive;
 
 use super::Placement;
-use crate::check::model::known::{Known, all, any};
 use crate::check::network::aws::address::{Address, Extent, Family, Range};
 use crate::check::network::aws::model::{ElasticIp, Id, Machine, Membership, Nat, Subnet};
-use crate::check::{Cause, Obstacle};
+use crate::check::{Cause, Known, Obstacle};
+use crate::logic::{all, any};
 
 /// What owns an end, where that changes how it behaves.
 #[derive(Clone, Copy)]
-pub enum Holder<'a> {
+pub enum Owner<'a> {
     Machine(&'a Machine),
     Nat(&'a Id, &'a Nat),
     Other,
@@ -18,7 +18,7 @@ pub enum Holder<'a> {
 
 #[derive(Clone)]
 pub struct End<'a> {
-    pub holder: Holder<'a>,
+    pub owner: Owner<'a>,
     pub address: Address,
     /// `None` if no group filters it, and no group reference matches it.
     pub membership: Option<&'a Membership>,
@@ -28,7 +28,7 @@ pub struct End<'a> {
 
 impl<'a> End<'a> {
     pub fn outside(address: Address) -> Self {
-        Self { holder: Holder::Other, address, membership: None, subnet: None }
+        Self { owner: Owner::Other, address, membership: None, subnet: None }
     }
 
     /// An interface somewhere in the subnet's range.
@@ -39,13 +39,13 @@ impl<'a> End<'a> {
             Err(doubt) => Extent::Within(Range::Unknown(family, doubt.clone())),
         };
         let address = Address { vpc: Some(subnet.vpc.clone()), ..Address::new(family, extent) };
-        Self { holder: Holder::Other, address, membership, subnet: Some(subnet) }
+        Self { owner: Owner::Other, address, membership, subnet: Some(subnet) }
     }
 
     pub fn of_machine(placement: Placement<'a>, family: Family) -> Self {
         let machine = placement.machine;
         let mut end = Self::inside(placement.subnet, family, Some(&machine.membership));
-        end.holder = Holder::Machine(machine);
+        end.owner = Owner::Machine(machine);
         end.address.owners = std::iter::once(&machine.id).chain(&machine.interfaces).cloned().collect();
         end.pinned(machine.fixed_addresses.iter().copied().find(|ip| Family::of(*ip) == family))
     }
@@ -59,17 +59,17 @@ impl<'a> End<'a> {
 
     /// The ports that replies to this end come back to.
     pub fn reply_ports(&self) -> RangeInclusive<u16> {
-        match self.holder {
-            Holder::Machine(_) => 32768..=60999,
-            Holder::Nat(..) | Holder::Other => 1024..=65535,
+        match self.owner {
+            Owner::Machine(_) => 32768..=60999,
+            Owner::Nat(..) | Owner::Other => 1024..=65535,
         }
     }
 
     /// The IPv4 address that an internet gateway gives this end's packets.
     pub fn public_ipv4(&self) -> Known<Option<Address>> {
-        match (self.holder, self.subnet) {
-            (Holder::Machine(machine), Some(subnet)) => Placement { machine, subnet }.public_ipv4(),
-            (Holder::Nat(id, nat), _) => {
+        match (self.owner, self.subnet) {
+            (Owner::Machine(machine), Some(subnet)) => Placement { machine, subnet }.public_ipv4(),
+            (Owner::Nat(id, nat), _) => {
                 Ok(nat.public_address.clone()?.map(|elastic| public_address(id, Some(&elastic))))
             }
             _ => Ok(None),
@@ -77,9 +77,9 @@ impl<'a> End<'a> {
     }
 }
 
-pub fn public_address(holder: &Id, elastic: Option<&ElasticIp>) -> Address {
+pub fn public_address(owner: &Id, elastic: Option<&ElasticIp>) -> Address {
     let extent = Extent::Allocated { fresh: elastic.is_none_or(|elastic| elastic.fresh) };
-    let owners = std::iter::once(holder).chain(elastic.map(|elastic| &elastic.id)).cloned().collect();
+    let owners = std::iter::once(owner).chain(elastic.map(|elastic| &elastic.id)).cloned().collect();
     Address { owners, ..Address::new(Family::Ipv4, extent) }
 }
 

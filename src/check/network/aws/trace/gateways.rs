@@ -3,12 +3,12 @@
 use std::ops::ControlFlow;
 
 use super::Placement;
-use super::end::{End, Holder};
+use super::end::{End, Owner};
 use super::walk::Walk;
-use crate::check::model::known::any;
 use crate::check::network::aws::address::{Address, Extent, Family, Range};
 use crate::check::network::aws::model::{Gateway, Id, Nat, Route, Subnet, UnseenGateway, UnseenKind};
 use crate::check::{Cause, Direction, Obstacle};
+use crate::logic::any;
 
 /// A packet on its way. NAT gateways rewrite both of its ends.
 struct Packet<'a> {
@@ -25,13 +25,13 @@ type Next<'a> = ControlFlow<End<'a>, Packet<'a>>;
 impl<'a> Walk<'a> {
     /// Takes a connection from `from` to the edge of `to`, and gives the source as `to` sees it.
     /// `None` means that the way could not be followed to its end; the trace says why.
-    pub fn carry(&mut self, from: End<'a>, to: End<'a>) -> Option<End<'a>> {
+    pub fn route_to(&mut self, from: End<'a>, to: End<'a>) -> Option<End<'a>> {
         let mut packet = if from.address.family == to.address.family {
             Packet { from, to, behind_nat64: None, passed: Vec::new() }
         } else {
             Packet { from, to: End::outside(Address::synthesised()), behind_nat64: Some(to), passed: Vec::new() }
         };
-        self.pass_groups(Direction::Egress, &packet.from, &packet.to);
+        self.check_groups(Direction::Egress, &packet.from, &packet.to);
         loop {
             match self.forward(packet)? {
                 Next::Break(seen) => return Some(seen),
@@ -46,7 +46,7 @@ impl<'a> Walk<'a> {
             self.trace.hop("stays inside the subnet");
             return Some(Next::Break(packet.from));
         }
-        self.cross_acl(subnet, Direction::Egress, &packet.to.address, packet.from.reply_ports());
+        self.check_acl(subnet, Direction::Egress, &packet.to.address, packet.from.reply_ports());
         if packet.to.address.vpc.as_ref() == Some(&subnet.vpc) {
             self.take_local_route(subnet, &packet.to.address);
             return Some(Next::Break(packet.from));
@@ -55,7 +55,7 @@ impl<'a> Walk<'a> {
             self.doubt(doubt);
             return Some(Next::Break(packet.from));
         }
-        let route = self.look_up(subnet, &packet.to.address, &packet.from)?;
+        let route = self.choose_route(subnet, &packet.to.address, &packet.from)?;
         let id = route.gateway.as_ref().inspect_err(|doubt| self.doubt(doubt)).ok()?;
         let (id, gateway) = self.network.gateways.get_key_value(id)?;
         self.trace.hop_through(route.id.clone(), format!("{} sends {} to {id}", route.id, route.destination));
@@ -119,12 +119,12 @@ impl<'a> Walk<'a> {
             return None;
         }
         if packet.from.subnet.is_some_and(|own| own.id != home.id) {
-            self.cross_acl(home, Direction::Ingress, &packet.from.address, packet.from.reply_ports());
+            self.check_acl(home, Direction::Ingress, &packet.from.address, packet.from.reply_ports());
         }
         let what = if packet.behind_nat64.is_some() { "translates it to IPv4" } else { "takes it on" };
         self.trace.hop_through(id.clone(), format!("{id} {what}, from subnet {}", home.name));
         packet.passed.push(id);
-        let mut from = End { holder: Holder::Nat(id, nat), ..End::inside(home, Family::Ipv4, None) };
+        let mut from = End { owner: Owner::Nat(id, nat), ..End::inside(home, Family::Ipv4, None) };
         from.address.owners.push(id.clone());
         let to = packet.behind_nat64.unwrap_or(packet.to);
         Some(Next::Continue(Packet { from, to, behind_nat64: None, passed: packet.passed }))
@@ -135,15 +135,15 @@ impl<'a> Walk<'a> {
             Family::Ipv4 => self.known_or_doubt(from.public_ipv4())?,
             Family::Ipv6 => Some(from.address.clone()),
         };
-        match (address, from.holder, from.subnet) {
-            (Some(address), holder, _) => {
+        match (address, from.owner, from.subnet) {
+            (Some(address), owner, _) => {
                 self.trace.hop_through(gateway.clone(), format!("{gateway} sends it out from {address}"));
-                return Some(Next::Break(End { holder, ..End::outside(address) }));
+                return Some(Next::Break(End { owner, ..End::outside(address) }));
             }
-            (None, Holder::Machine(machine), Some(subnet)) => {
+            (None, Owner::Machine(machine), Some(subnet)) => {
                 self.trace.meet(Placement { machine, subnet }.lacks_public_address());
             }
-            (None, Holder::Nat(id, nat), _) => {
+            (None, Owner::Nat(id, nat), _) => {
                 let reason = format!("{id} has no public address, so an internet gateway drops its traffic");
                 let help = "make it a public NAT gateway, with an `allocation_id`";
                 self.trace.meet(Obstacle::new(Cause::NoRoute, reason, help).by(id.clone()).at(nat.place.clone()));
@@ -184,7 +184,7 @@ impl<'a> Walk<'a> {
         } else {
             packet.from.address
         };
-        Some(Next::Break(End { holder: packet.from.holder, ..End::outside(seen) }))
+        Some(Next::Break(End { owner: packet.from.owner, ..End::outside(seen) }))
     }
 }
 

@@ -33,7 +33,7 @@ impl<'a> Walk<'a> {
                 self.trace.hop(format!("by the facts, a host at {ip} takes any connection"));
                 Ok(Destination::Stated(subnet, ip))
             }
-            Some(subnet) => self.someone_in(subnet, ip),
+            Some(subnet) => self.owner_in_subnet(subnet, ip),
             None => self.in_no_subnet(origin, ip),
         }
     }
@@ -45,7 +45,7 @@ impl<'a> Walk<'a> {
         ip: IpAddr,
     ) -> Resolved<Destination<'a>> {
         self.trace.hop_through(balancer.id.clone(), format!("{ip} is given as an address of {}", balancer.id));
-        self.has_family(balancer, ip)?;
+        self.require_family(balancer, ip)?;
 
         let literal = match subnet {
             Some(subnet) if balancer.subnets.contains(&subnet.id) => Some((subnet, ip)),
@@ -63,7 +63,7 @@ impl<'a> Walk<'a> {
         Ok(Destination::Balancer(Front { balancer, public: false, literal }))
     }
 
-    fn has_family(&mut self, balancer: &Balancer, ip: IpAddr) -> Resolved<()> {
+    fn require_family(&mut self, balancer: &Balancer, ip: IpAddr) -> Resolved<()> {
         if ip.is_ipv6() && self.known_or_doubt(balancer.dual_stack.value.clone()) == Some(false) {
             let reason = format!("{} has no IPv6 address", balancer.id);
             let help = "set `ip_address_type = \"dualstack\"` on the load balancer";
@@ -74,7 +74,7 @@ impl<'a> Walk<'a> {
         Ok(())
     }
 
-    fn someone_in(&mut self, subnet: &'a Subnet, ip: IpAddr) -> Resolved<Destination<'a>> {
+    fn owner_in_subnet(&mut self, subnet: &'a Subnet, ip: IpAddr) -> Resolved<Destination<'a>> {
         let nobody = |reason: String| {
             let obstacle = Obstacle::new(Cause::NoListener, reason, STALE).rooted_in("nobody's address");
             Box::new(obstacle.by(subnet.id.clone()).at(subnet.place.clone()))
@@ -101,18 +101,18 @@ impl<'a> Walk<'a> {
                     "{ip} belongs to {}, which has an interface in subnet {}",
                     balancer.id, subnet.name
                 ));
-                self.has_family(balancer, ip)?;
+                self.require_family(balancer, ip)?;
                 Ok(Destination::Balancer(Front { balancer, public: false, literal: Some((subnet, ip)) }))
             }
             (None, Some(doubt)) if subnet.unseen.is_none() => Err(doubt.obstacle().into()),
-            (None, Some(_)) => Err(whose(ip).into()),
+            (None, Some(_)) => Err(unknown_owner(ip).into()),
             (None, None) => Err(nobody(format!("nothing in subnet {} is given the address {ip}", subnet.name))),
         }
     }
 
     fn in_no_subnet(&mut self, origin: Placement<'a>, ip: IpAddr) -> Resolved<Destination<'a>> {
         let id = &origin.subnet.vpc;
-        let Some(vpc) = self.network.vpcs.get(id) else { return Err(whose(ip).into()) };
+        let Some(vpc) = self.network.vpcs.get(id) else { return Err(unknown_owner(ip).into()) };
         let siblings = || self.network.subnets.values().filter(|subnet| subnet.vpc == *id);
 
         let in_range = vpc.ranges.iter().any(|range| matches!(range, Range::Net(net) if net.contains(&ip)));
@@ -120,7 +120,7 @@ impl<'a> Walk<'a> {
             vpc.ranges.iter().any(|range| matches!(range, Range::Net(net) if net.addr().is_ipv4() == ip.is_ipv4()));
         let could_be_inside = in_range || (!has_ranges && (ip.is_ipv6() || is_private(ip)));
         if could_be_inside && (vpc.unseen.is_some() || siblings().any(|subnet| subnet.is_unnumbered(Family::of(ip)))) {
-            return Err(whose(ip).into());
+            return Err(unknown_owner(ip).into());
         }
         if in_range {
             let reason = format!("{ip} lies in the range of {id}, but in none of its subnets");
@@ -195,7 +195,7 @@ impl<'a> Walk<'a> {
 const STALE: &str = "bake the address that the load balancer or server has now; \
                      if another host has this one, list it under `aws.otherAddresses` in facts.yaml";
 
-fn whose(ip: IpAddr) -> Obstacle {
+fn unknown_owner(ip: IpAddr) -> Obstacle {
     let help = "if it is a load balancer's, list it under `aws.loadBalancerAddresses` in facts.yaml; \
                 if it is outside the VPC, give the VPC's ranges under `aws.vpcs`";
     Obstacle::unknown(format!("the files do not say what has the address {ip}"), help).rooted_in("whose address")

@@ -5,12 +5,12 @@ use std::net::IpAddr;
 use super::Placement;
 use super::balancer::Front;
 use super::walk::Walk;
-use crate::check::model::known::{Doubt, Known, Setting, all};
 use crate::check::network::aws::address::{Address, Extent, Family};
 use crate::check::network::aws::model::{Balancer, Id, InterfaceEndpoint, Publication, Subnet};
 use crate::check::network::aws::services::AwsService;
-use crate::check::{Cause, Host, Obstacle};
+use crate::check::{Cause, Doubt, Host, Known, Obstacle, Setting};
 use crate::facts::names::{NameFact, NameFacts};
+use crate::logic::all;
 
 /// A blocker, or a doubt that leaves nothing to trace.
 pub type Resolved<T> = Result<T, Box<Obstacle>>;
@@ -92,7 +92,7 @@ impl<'a> Walk<'a> {
         match dns.at_run_time.get(name) {
             Some(Ok(publication)) => self.published(origin, name, publication),
             Some(Err(obstacle)) => Err(obstacle.clone().into()),
-            None => self.beyond_the_files(origin, name),
+            None => self.resolve_elsewhere(origin, name),
         }
     }
 
@@ -193,7 +193,7 @@ impl<'a> Walk<'a> {
         Ok(answer)
     }
 
-    fn beyond_the_files(&mut self, origin: Placement<'a>, name: &str) -> Resolved<Answer<'a>> {
+    fn resolve_elsewhere(&mut self, origin: Placement<'a>, name: &str) -> Resolved<Answer<'a>> {
         if let Some(ip) = address_in_name(name) {
             self.use_private_dns(origin, false);
             return Ok(Answer { from_dns: true, ..Answer::of(Family::Ipv4, self.identify(origin, ip)?) });

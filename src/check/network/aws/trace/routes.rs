@@ -1,11 +1,12 @@
 //! Which route a subnet takes for an address, there and back.
 
-use super::end::{End, Holder};
+use super::end::{End, Owner};
 use super::walk::Walk;
-use crate::check::model::known::{Doubt, all, exists};
+use crate::check::model::known::exists;
 use crate::check::network::aws::address::{Address, Family, NAT64, Range};
 use crate::check::network::aws::model::{Gateway, Id, Route, Subnet};
-use crate::check::{Cause, Obstacle};
+use crate::check::{Cause, Doubt, Obstacle};
+use crate::logic::all;
 
 impl<'a> Walk<'a> {
     /// Set if an address that seems to be in another VPC may be in the subnet's own.
@@ -39,7 +40,7 @@ impl<'a> Walk<'a> {
     }
 
     /// The longest prefix that covers `to`. A longer one that might leaves the way unknown.
-    pub(super) fn look_up(&mut self, subnet: &Subnet, to: &Address, from: &End<'a>) -> Option<&'a Route> {
+    pub(super) fn choose_route(&mut self, subnet: &Subnet, to: &Address, from: &End<'a>) -> Option<&'a Route> {
         let id = self.known_or_doubt(subnet.route_table.clone())?;
         let routes = self.network.route_tables.get(&id).map_or(&[][..], |table| &table.routes);
         let candidates = routes.iter().map(|route| (route, all([route.destination.covers(to), exists(&route.doubt)])));
@@ -57,15 +58,15 @@ impl<'a> Walk<'a> {
     }
 
     fn no_route(&self, subnet: &Subnet, table: &Id, to: &Address, from: &End<'a>) -> Obstacle {
-        let whose = match from.holder {
-            Holder::Nat(id, _) => format!("subnet {}, where {id} sits,", subnet.name),
+        let whose = match from.owner {
+            Owner::Nat(id, _) => format!("subnet {}, where {id} sits,", subnet.name),
             _ => format!("subnet {}", subnet.name),
         };
         let wanted = if to.is_public() { to.family.everywhere().to_string() } else { to.to_string() };
-        let gateway = match (to.is_public(), to.family, from.holder) {
+        let gateway = match (to.is_public(), to.family, from.owner) {
             (false, ..) => "the network that holds it, or correct the address",
             (true, Family::Ipv6, _) => "an egress-only or internet gateway",
-            (true, Family::Ipv4, Holder::Nat(..)) => "an internet gateway",
+            (true, Family::Ipv4, Owner::Nat(..)) => "an internet gateway",
             (true, Family::Ipv4, _) => "a NAT or internet gateway",
         };
         let reason = format!("{whose} uses {table}, which has no route for {wanted}");
@@ -92,11 +93,11 @@ impl<'a> Walk<'a> {
     }
 
     /// Replies to a source outside the VPC need a route of their own.
-    pub fn route_back(&mut self, subnet: &Subnet, seen: &End<'a>) {
+    pub fn check_return_route(&mut self, subnet: &Subnet, seen: &End<'a>) {
         if seen.address.vpc.as_ref() == Some(&subnet.vpc) || self.may_share_vpc(subnet, &seen.address).is_some() {
             return;
         }
-        let Some(route) = self.look_up(subnet, &seen.address, &End::outside(seen.address.clone())) else { return };
+        let Some(route) = self.choose_route(subnet, &seen.address, &End::outside(seen.address.clone())) else { return };
         let Some(id) = self.known_or_doubt(route.gateway.clone()) else { return };
         let leads_back = match self.network.gateways.get(&id) {
             Some(Gateway::Internet) => seen.address.is_public(),

@@ -2,17 +2,18 @@
 
 use ipnet::IpNet;
 
-use super::end::{End, Holder};
+use super::end::{End, Owner};
 use super::walk::Walk;
-use crate::check::model::known::{Known, all, exists};
+use crate::check::model::known::exists;
 use crate::check::network::aws::address::{Extent, Range};
 use crate::check::network::aws::model::{Membership, Peer, Rule};
-use crate::check::{Cause, Direction, Obstacle};
+use crate::check::{Cause, Direction, Known, Obstacle};
+use crate::logic::all;
 use crate::wording;
 
 impl<'a> Walk<'a> {
     /// Does one of `own`'s groups allow this connection to or from `peer`?
-    pub fn pass_groups(&mut self, direction: Direction, own: &End<'a>, peer: &End<'a>) {
+    pub fn check_groups(&mut self, direction: Direction, own: &End<'a>, peer: &End<'a>) {
         let Some(membership) = own.membership else { return };
         let network = self.network;
         let groups = || membership.groups.iter().filter_map(|id| network.security_groups.get(id));
@@ -26,7 +27,7 @@ impl<'a> Walk<'a> {
             if applies == Ok(false) {
                 continue;
             }
-            match all([applies.clone(), names_peer(rule, peer)]) {
+            match all([applies.clone(), matches_peer(rule, peer)]) {
                 Ok(true) if rule.overwritten => overwritten = Some(rule),
                 Ok(true) => {
                     let text = format!("{} allows {direction} on {}", rule.id, self.traffic());
@@ -76,7 +77,7 @@ impl<'a> Walk<'a> {
             (Extent::Allocated { .. }, _) if direction == Direction::Ingress => {
                 (format!("{}, which no reference to a group matches", peer.address), peer.address.to_string())
             }
-            (_, Some(group)) if matches!(peer.holder, Holder::Machine(_)) || direction == Direction::Ingress => {
+            (_, Some(group)) if matches!(peer.owner, Owner::Machine(_)) || direction == Direction::Ingress => {
                 (format!("{group} or {}", peer.address), group.to_string())
             }
             _ => (peer.address.to_string(), peer.address.to_string()),
@@ -92,7 +93,7 @@ impl<'a> Walk<'a> {
     }
 }
 
-fn names_peer(rule: &Rule, peer: &End<'_>) -> Known<bool> {
+fn matches_peer(rule: &Rule, peer: &End<'_>) -> Known<bool> {
     match (rule.peer.as_ref().map_err(Clone::clone)?, peer.membership) {
         (Peer::Range(range), _) => range.covers(&peer.address),
         (Peer::Group(group), Some(theirs)) if theirs.groups.contains(group) => Ok(true),

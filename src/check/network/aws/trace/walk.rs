@@ -1,12 +1,11 @@
 //! One connection under way: from a sender, through whatever lies between, to its destination.
 
-use super::end::{End, Holder};
+use super::end::{End, Owner};
 use super::names::Destination;
 use super::{Placement, best};
-use crate::check::model::known::{Doubt, Known};
 use crate::check::network::aws::address::Family;
 use crate::check::network::aws::model::AwsNetwork;
-use crate::check::{Cause, Direction, Obstacle, Protocol, Trace};
+use crate::check::{Cause, Direction, Doubt, Known, Obstacle, Protocol, Trace};
 
 pub struct Walk<'a> {
     pub network: &'a AwsNetwork,
@@ -27,16 +26,16 @@ impl<'a> Walk<'a> {
         walk.finish()
     }
 
-    /// A resource that something unseen may add to is never blamed for what it lacks.
+    /// A missing rule, route or target is only a doubt if something that is not in the files may add it.
     pub fn finish(mut self) -> Trace {
-        let excuse = self.trace.blocker.as_ref().and_then(|blocker| {
+        let unseen_addition = self.trace.blocker.as_ref().and_then(|blocker| {
             let is_an_omission = matches!(
                 blocker.cause,
                 Cause::SecurityGroup | Cause::NoRoute | Cause::NoListener | Cause::NoTarget | Cause::UnresolvableName
             );
             self.network.incomplete.get(blocker.resource.as_ref()?).filter(|_| is_an_omission)
         });
-        if let Some(doubt) = excuse {
+        if let Some(doubt) = unseen_addition {
             self.trace.blocker = None;
             self.doubt(doubt);
         }
@@ -61,10 +60,10 @@ impl<'a> Walk<'a> {
     pub fn reach(&mut self, from: End<'a>, destination: &Destination<'a>, family: Family) {
         match destination {
             Destination::Outside(address) => {
-                self.carry(from, End::outside(address.clone()));
+                self.route_to(from, End::outside(address.clone()));
             }
             Destination::Machine(placement, ip) => {
-                self.has_address(*placement, family);
+                self.require_address(*placement, family);
                 let to = End::of_machine(*placement, family).pinned(*ip);
                 self.deliver(from, to.clone(), &to);
             }
@@ -89,7 +88,7 @@ impl<'a> Walk<'a> {
     }
 
     /// Records why, if a machine that is dialled has no address of this family.
-    pub fn has_address(&mut self, placement: Placement<'a>, family: Family) {
+    pub fn require_address(&mut self, placement: Placement<'a>, family: Family) {
         if let Some(doubt) = &placement.machine.doubt {
             self.doubt(doubt);
         }
@@ -103,23 +102,23 @@ impl<'a> Walk<'a> {
 
     /// Sends to `dialled`, which is `to` or its public side, and lets `to` take the connection in.
     pub fn deliver(&mut self, from: End<'a>, dialled: End<'a>, to: &End<'a>) {
-        if let Some(seen) = self.carry(from, dialled) {
-            self.admit(&seen, to);
+        if let Some(seen) = self.route_to(from, dialled) {
+            self.receive(&seen, to);
         }
     }
 
     /// The destination's side: its route back, its subnet's ACL and its groups.
-    pub fn admit(&mut self, seen: &End<'a>, to: &End<'a>) {
+    pub fn receive(&mut self, seen: &End<'a>, to: &End<'a>) {
         if let Some(subnet) = to.subnet.filter(|subnet| seen.subnet.is_none_or(|own| own.id != subnet.id)) {
-            self.route_back(subnet, seen);
-            self.cross_acl(subnet, Direction::Ingress, &seen.address, seen.reply_ports());
+            self.check_return_route(subnet, seen);
+            self.check_acl(subnet, Direction::Ingress, &seen.address, seen.reply_ports());
         }
-        self.enter(to, seen);
+        self.enter_interface(to, seen);
     }
 
-    pub fn enter(&mut self, to: &End<'a>, seen: &End<'a>) {
-        self.pass_groups(Direction::Ingress, to, seen);
-        if let Holder::Machine(machine) = to.holder {
+    pub fn enter_interface(&mut self, to: &End<'a>, seen: &End<'a>) {
+        self.check_groups(Direction::Ingress, to, seen);
+        if let Owner::Machine(machine) = to.owner {
             self.trace.hop_through(machine.id.clone(), format!("arrives at {}", machine.name));
             self.trace.arrival = Some((machine.id.clone(), self.port));
         }
