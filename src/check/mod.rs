@@ -9,6 +9,7 @@ mod model;
 mod near_misses;
 mod network;
 mod order;
+mod programs;
 mod root_module;
 
 pub use model::*;

@@ -2,7 +2,8 @@
 
 use std::collections::HashMap;
 
-use crate::check::boot::script::{Arguments, Boot, CURL_VALUED, Invocation, NC_VALUED, WGET_VALUED, socket};
+use crate::check::boot::script::Boot;
+use crate::check::programs::{self, Invocation};
 use crate::check::{FlowSource, Host};
 use crate::userdata::{File, Step, Text};
 
@@ -80,17 +81,13 @@ impl<'a> Cluster<'a> {
         Target { host, port: endpoint.port, path: path.split(['?', '#']).next().unwrap_or_default().to_owned() }
     }
 
-    /// What a `curl`, `wget` or `nc` on the host `from` connects to.
-    pub fn dialled(&self, from: HostId, program: &str, words: &[Text]) -> Option<Target> {
-        let url = match program {
-            "curl" => Arguments::parse(words, CURL_VALUED).operands.pop()?,
-            "wget" => Arguments::parse(words, WGET_VALUED).operands.pop()?,
-            "nc" | "ncat" | "netcat" => match &Arguments::parse(words, NC_VALUED).operands[..] {
-                [host, port] => socket(host, port),
-                _ => return None,
-            },
-            _ => return None,
-        };
+    /// What a download tool or a probe on the host `from` connects to.
+    pub fn dialled(&self, from: HostId, run: &Invocation<'_>) -> Option<Target> {
+        let url = run.targets().find_map(|(target, operands)| match target {
+            programs::Target::Operands => operands.last().cloned(),
+            programs::Target::Socket => run.socket(),
+            _ => None,
+        })?;
         Some(self.target(from, &url, 80))
     }
 
@@ -111,7 +108,7 @@ impl<'a> Cluster<'a> {
     pub fn origin(&self, from: HostId, downloads: impl IntoIterator<Item = usize>) -> Option<&'a Step> {
         downloads.into_iter().find_map(|index| {
             let download = self.hosts[from].boot.transcript.steps.get(index)?;
-            let target = self.dialled(from, download.program(), download.arguments())?;
+            let target = self.dialled(from, &Invocation::new(index, download, download.words.clone()))?;
             let transcript = &self.hosts[target.host?].boot.transcript;
             transcript.steps.get(*transcript.sources(&self.served_file(&target)?.1?.text).first()?)
         })
@@ -120,8 +117,7 @@ impl<'a> Cluster<'a> {
 
 /// The port and folder of `python3 -m http.server`.
 pub fn file_server(run: &Invocation<'_>) -> Option<(u16, Option<Text>)> {
-    let start = run.words.iter().position(|word| word.as_str() == "http.server")?;
-    let arguments = Arguments::parse(run.words.get(start + 1..)?, "-d --directory -b --bind -p --protocol");
+    let arguments = Some(&run.arguments).filter(|_| run.words.iter().any(|word| word.as_str() == "http.server"))?;
     let port = arguments.operands.first().map_or(Some(8000), |port| port.parse().ok())?;
     Some((port, arguments.value("-d --directory").filter(|folder| folder.starts_with('/')).cloned()))
 }

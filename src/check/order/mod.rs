@@ -1,11 +1,10 @@
 //! Boot order: what each step waits for and provides, and whether the hosts, booting side by side, can all finish.
 //!
-//! `rules` says what commands mean, `plan` applies that to each host's script, `schedule` plays the
+//! The table of programs says what commands mean, `plan` applies that to each host's script, `schedule` plays the
 //! plans against one another, and `verdicts` turns the outcome into flows.
 
 mod cluster;
 mod plan;
-mod rules;
 mod schedule;
 mod subjects;
 #[cfg(test)]
@@ -14,7 +13,8 @@ mod verdicts;
 
 use itertools::Itertools;
 
-use super::boot::script::{Boot, Invocation};
+use super::boot::script::Boot;
+use super::programs::Invocation;
 use super::{Flow, FlowSource, Obstacle, Traced};
 use crate::source::Source;
 use crate::source::diagnostic::{Diagnostic, Result};
@@ -75,11 +75,9 @@ fn unread(party: &FlowSource, boot: &Boot) -> impl Iterator<Item = Flow> {
 
 /// Canonical Kubernetes refuses a control-plane node whose version differs from the cluster's.
 fn mixed_channels(boots: &[Boot]) -> Option<Diagnostic> {
-    let runs = boots.iter().flat_map(|boot| Invocation::all(&boot.transcript)).filter(|run| run.program() == "snap");
-    let channels = runs.filter_map(|run| {
-        let arguments = run.arguments("--channel");
-        arguments.after("install k8s").and(arguments.value("--channel").cloned())
-    });
+    let runs = boots.iter().flat_map(|boot| Invocation::all(&boot.transcript));
+    let channels =
+        runs.filter_map(|run| run.after("snap", "install k8s").and(run.arguments.value("--channel").cloned()));
     let (first, second) =
         channels.unique_by(|channel| channel.split(['-', '/']).next().map(str::to_owned)).next_tuple()?;
     let warning = Diagnostic::warning("the hosts install different versions of the k8s snap");

@@ -3,9 +3,8 @@
 use itertools::Itertools;
 
 use super::cluster::{Cluster, HostId};
-use super::rules::{MAY_SERVE, RULES, Rule};
 use super::subjects::{Meaning, Reading};
-use crate::check::boot::script::{Arguments, Invocation, KUBEADM_VALUED, KUBECTL_VALUED, installer};
+use crate::check::programs::{Effect, Invocation, Rule};
 use crate::source::Span;
 use crate::userdata::{Hole, Retry, Step, Text};
 
@@ -182,25 +181,17 @@ fn leave_to_outside_cluster(action: &mut Action) {
 
 fn actions(cluster: &Cluster<'_>, host: HostId, run: &Invocation<'_>) -> Vec<Action> {
     let (boot, step) = (cluster.hosts[host].boot, run.step);
-    let words = canonical(cluster, host, run);
-    let valued =
-        if words.first().is_some_and(|program| program.as_str() == "kubeadm") { KUBEADM_VALUED } else { CLIENT_VALUED };
-    let arguments = Arguments::parse(&words, &format!("{valued} {KUBECTL_VALUED}"));
-    let fits =
-        |rule: &&Rule| arguments.after(rule.command).is_some() && words.iter().any(|word| word.starts_with(rule.word));
     let described = || Action {
         command: shown(cluster, host, &run.words),
         place: boot.locate(step.place.as_ref()),
         ..Action::default()
     };
-    let Some(rule) = RULES.iter().find(fits) else {
-        return unknown_command(run)
-            .filter(|_| installer(boot, run).is_none())
-            .map(|guess| Action { guess, ..described() })
-            .into_iter()
-            .collect();
+    let standing_for = stands_for(cluster, host, run).map(|words| Invocation::new(run.index, step, words));
+    let run = standing_for.as_ref().unwrap_or(run);
+    let Some(rule) = run.rule() else {
+        return unknown_command(run).map(|guess| Action { guess, ..described() }).into_iter().collect();
     };
-    let reading = Reading { cluster, host, run, words: &words, arguments: &arguments };
+    let reading = Reading { cluster, host, run };
     let mut action = Action { patience: patience(step, rule), refusal: reading.refusal(), ..described() };
     let retries = step.retry != Retry::Never;
     for subject in rule.needs.iter().chain(rule.waits) {
@@ -232,8 +223,6 @@ fn actions(cluster: &Cluster<'_>, host: HostId, run: &Invocation<'_>) -> Vec<Act
     std::iter::once(action).chain(stuck).collect()
 }
 
-const CLIENT_VALUED: &str = "--file --name --address --expires-in --output-format";
-
 fn patience(step: &Step, rule: &Rule) -> Patience {
     match step.retry {
         _ if step.background => Patience::Background,
@@ -245,17 +234,16 @@ fn patience(step: &Step, rule: &Rule) -> Patience {
     }
 }
 
-/// The command as the rules spell it: `k8s kubectl` is `kubectl`, and an installer is the service that it starts.
-fn canonical(cluster: &Cluster<'_>, host: HostId, run: &Invocation<'_>) -> Vec<Text> {
-    let boot = cluster.hosts[host].boot;
+/// The command that `run` amounts to, if it is an installer, a service's start or a command from another host.
+fn stands_for(cluster: &Cluster<'_>, host: HostId, run: &Invocation<'_>) -> Option<Vec<Text>> {
     let rest = run.words.get(1..).unwrap_or_default();
     let with = |start: &[&str], rest: &[Text]| {
-        start.iter().map(|word| Text::from(*word)).chain(rest.iter().cloned()).collect()
+        Some(start.iter().map(|word| Text::from(*word)).chain(rest.iter().cloned()).collect())
     };
     let says = |text: &str| {
         rest.iter().chain(run.step.environment.values()).any(|word| word.split_whitespace().any(|word| word == text))
     };
-    if installer(boot, run).is_some_and(|installer| installer.product == "k3s") {
+    if run.installer.is_some_and(|installer| installer.product == "k3s") {
         let is_agent = says("agent") || (run.variable("K3S_URL").is_some() && !says("server"));
         return with(&["k3s", if is_agent { "agent" } else { "server" }], rest);
     }
@@ -267,25 +255,21 @@ fn canonical(cluster: &Cluster<'_>, host: HostId, run: &Invocation<'_>) -> Vec<T
     }
     let starts = says("start") || says("restart") || says("--now");
     let unit = rest.iter().find_map(|word| word.trim_end_matches(".service").strip_prefix("rke2-"));
-    match (run.program(), rest.split_first(), unit) {
-        ("systemctl", _, Some(role)) if starts => with(&["rke2", role], &[]),
-        ("systemctl", ..) if starts && (says("k3s") || says("k3s.service")) => with(&["k3s", "server"], &[]),
-        ("k0s", Some((verb, rest)), _) if verb.as_str() == "install" => with(&["k0s"], rest),
-        ("k8s" | "k3s" | "k0s" | "microk8s", Some((tool, rest)), _) if matches!(tool.as_str(), "kubectl" | "helm") => {
-            with(&[tool], rest)
-        }
-        (program, ..) => with(&[program], rest),
+    match unit {
+        _ if run.program() != "systemctl" || !starts => None,
+        Some(role) => with(&["rke2", role], &[]),
+        None => with(&["k3s", "server"], &[]).filter(|_| says("k3s") || says("k3s.service")),
     }
 }
 
 fn unknown_command(run: &Invocation<'_>) -> Option<Guess> {
-    let program = run.program();
-    let runs_other_commands = matches!(program, "source" | "." | "ssh" | "ansible-pull" | "ansible-playbook");
-    if run.is_script() || runs_other_commands || program.contains(Hole::is_mark) {
-        return Some(Guess::Anything);
+    match run.row.effect {
+        _ if run.installer.is_some() => None,
+        _ if run.is_script() || run.program().contains(Hole::is_mark) => Some(Guess::Anything),
+        Effect::Anything => Some(Guess::Anything),
+        Effect::MayServe => Some(Guess::SomethingServed),
+        Effect::Nothing => run.step.background.then_some(Guess::SomethingServed),
     }
-    let moves_files = matches!(program, "cp" | "mv" | "install" | "ln" | "tar" | "rsync");
-    (moves_files || run.step.background || MAY_SERVE.contains(&program)).then_some(Guess::SomethingServed)
 }
 
 /// A command line without its tokens, keys and passwords.

@@ -4,10 +4,9 @@ use itertools::Itertools;
 
 use super::cluster::{Cluster, HostId, file_server};
 use super::plan::Fact;
-use super::rules::{API_PORTS, NETWORK_OFF, NETWORKS, SKIPS_NODE_CHECK, Subject};
-use crate::check::boot::script::{
-    Arguments, Boot, CURL_VALUED, Invocation, KUBEADM_VALUED, kubeadm_addresses, settings,
-};
+use crate::check::boot::script::{Boot, kubeadm_addresses, settings};
+use crate::check::programs::clusters::{API_PORT, CONTROL_PLANE_PORTS, NETWORK_OFF, NETWORKS, SKIPS_NODE_CHECK};
+use crate::check::programs::{Invocation, Subject};
 use crate::document::Node;
 use crate::userdata::{Hole, Retry, Step, Text};
 
@@ -25,9 +24,6 @@ pub struct Reading<'a> {
     pub cluster: &'a Cluster<'a>,
     pub host: HostId,
     pub run: &'a Invocation<'a>,
-    /// The command as the rules spell it. Its program is the first operand of `arguments`.
-    pub words: &'a [Text],
-    pub arguments: &'a Arguments,
 }
 
 /// How many commands after it a command's output is looked for in.
@@ -59,26 +55,24 @@ impl Reading<'_> {
 
     /// Whether a loop around the command goes on while `subject` is missing. Without `--fail`, curl takes a 404 for an answer.
     pub fn fails_without(&self, subject: Subject) -> bool {
-        let is_lenient = || {
-            !self.run.arguments(CURL_VALUED).has("-f --fail --fail-with-body -w --write-out")
-                && self.readers().next().is_none()
-        };
+        let is_lenient =
+            || !self.run.arguments.has("-f --fail --fail-with-body -w --write-out") && self.readers().next().is_none();
         !(subject == Subject::FetchedFile && self.run.program() == "curl" && is_lenient())
     }
 
     /// Whether the command only asks for a status code, which a script does to choose its way.
     pub fn is_probe(&self) -> bool {
-        self.run.program() == "curl" && self.run.arguments(CURL_VALUED).has("-w --write-out")
+        self.run.program() == "curl" && self.run.arguments.has("-w --write-out")
     }
 
     /// Why the command fails whenever it runs, and what to do about that.
     pub fn refusal(&self) -> Option<(&'static str, &'static str)> {
-        if let Some([name, ..]) = self.arguments.after("k8s get-join-token") {
+        if let Some([name, ..]) = self.run.after("k8s", "get-join-token") {
             let is_own = self.cluster.named(name) == Some(self.host);
             return is_own
                 .then_some(("that name is this node's own, and so is taken", "name the host that is to join"));
         }
-        self.arguments.after("k8s bootstrap")?;
+        self.run.after("k8s", "bootstrap")?;
         let config = self.bootstrap_config()??;
         (is_enabled(&config, "gateway") && !is_enabled(&config, "network")).then_some((
             "its file enables the gateway but not the network, which is refused",
@@ -112,17 +106,17 @@ impl Reading<'_> {
     }
 
     fn joined_api(&self) -> Fact {
-        let address = kubeadm_addresses(self.boot(), &self.run.arguments(KUBEADM_VALUED)).pop();
-        Fact::Api(address.and_then(|address| self.cluster.target(self.host, &address, 6443).host))
+        let address = kubeadm_addresses(self.boot(), &self.run.arguments).pop();
+        Fact::Api(address.and_then(|address| self.cluster.target(self.host, &address, API_PORT).host))
     }
 
     fn config(&self) -> Option<&Text> {
-        self.file(self.arguments.value("--config")?)
+        self.file(self.run.arguments.value("--config")?)
     }
 
     fn used_token(&self) -> Option<Meaning> {
         let configured = || settings(self.boot(), self.config()?, "discovery.bootstrapToken.token").pop();
-        let token = self.arguments.value("--token --discovery-token").cloned().or_else(configured)?;
+        let token = self.run.arguments.value("--token --discovery-token").cloned().or_else(configured)?;
         self.token(&token).map(Meaning::Sure)
     }
 
@@ -134,10 +128,11 @@ impl Reading<'_> {
 
     fn created_tokens(&self) -> Vec<Meaning> {
         let given = self
+            .run
             .arguments
             .value("--token")
             .into_iter()
-            .chain(self.arguments.after("kubeadm token create").into_iter().flatten());
+            .chain(self.run.after("kubeadm", "token create").into_iter().flatten());
         let documents = self.config().and_then(|config| config.detached_yaml().ok());
         let listed = documents
             .iter()
@@ -145,8 +140,8 @@ impl Reading<'_> {
             .flat_map(|document| document.items_at("bootstrapTokens"))
             .filter_map(|entry| entry.str_at("token"));
         let tokens = given.map(Text::as_str).chain(listed).collect_vec();
-        let is_open =
-            tokens.iter().any(|token| !self.is_known(token)) || (self.arguments.has("--config") && documents.is_none());
+        let is_open = tokens.iter().any(|token| !self.is_known(token))
+            || (self.run.arguments.has("--config") && documents.is_none());
         tokens
             .iter()
             .filter_map(|token| self.token(token))
@@ -172,7 +167,7 @@ impl Reading<'_> {
         }) {
             return None;
         }
-        let downloads = self.words.iter().flat_map(|word| self.boot().transcript.sources(word));
+        let downloads = self.run.words.iter().flat_map(|word| self.boot().transcript.sources(word));
         let by_name = || {
             transcripts()
                 .flat_map(|transcript| &transcript.steps)
@@ -189,7 +184,7 @@ impl Reading<'_> {
     /// The names after `node` or in `node/NAME`, if the command is about Nodes.
     fn node_names(&self) -> Option<Vec<&str>> {
         let is_kind = |word: &str| matches!(word, "node" | "nodes" | "no");
-        let operands = self.arguments.operands.get(2..)?.iter().map(Text::as_str);
+        let operands = self.run.arguments.operands.get(1..)?.iter().map(Text::as_str);
         if is_kind(operands.clone().next()?) {
             return Some(
                 operands.skip(1).filter(|word| !word.contains(['=', ':', '/']) && !word.ends_with('-')).collect(),
@@ -210,8 +205,8 @@ impl Reading<'_> {
             return names.iter().map(node).collect();
         }
         // Listing no Nodes succeeds, so a list waits for one only if something looks at it.
-        let lists = self.arguments.after("kubectl get").is_some();
-        let is_read = self.readers().next().is_some() || self.arguments.has("-o --output --no-headers");
+        let lists = self.run.after("kubectl", "get").is_some();
+        let is_read = self.readers().next().is_some() || self.run.arguments.has("-o --output --no-headers");
         if lists && !(is_read && self.run.step.retry != Retry::Never) {
             return Vec::new();
         }
@@ -223,8 +218,8 @@ impl Reading<'_> {
     }
 
     fn awaits_network(&self) -> bool {
-        let mentions = |text: &str| self.words.iter().any(|word| word.to_ascii_lowercase().contains(text));
-        if self.arguments.after("kubectl get").is_none() {
+        let mentions = |text: &str| self.run.words.iter().any(|word| word.to_ascii_lowercase().contains(text));
+        if self.run.after("kubectl", "get").is_none() {
             let for_nodes = self.node_names().is_some() && mentions("ready") && !mentions("ready=false");
             return for_nodes || mentions("coredns") || mentions("kube-dns");
         }
@@ -240,12 +235,12 @@ impl Reading<'_> {
 
     /// The file of `k8s bootstrap`: `None` without one, and `Some(None)` if it cannot be read.
     fn bootstrap_config(&self) -> Option<Option<Node>> {
-        let text = self.file(self.arguments.value("--file")?);
+        let text = self.file(self.run.arguments.value("--file")?);
         Some(text.and_then(|text| text.detached_yaml().ok()?.pop()).filter(|config| config.as_scalar().is_none()))
     }
 
     fn built_in_network(&self) -> Option<Meaning> {
-        let is_on = if self.arguments.after("k8s").is_some() {
+        let is_on = if self.run.after("k8s", "").is_some() {
             match self.bootstrap_config() {
                 None => true,
                 Some(Some(config))
@@ -256,7 +251,7 @@ impl Reading<'_> {
                 Some(_) => return Some(Meaning::Possible(Fact::Network)),
             }
         } else {
-            let line = Text::join(self.words.iter().chain(self.run.step.environment.values()), " ");
+            let line = Text::join(self.run.words.iter().chain(self.run.step.environment.values()), " ");
             let configs = self
                 .boot()
                 .transcript
@@ -278,12 +273,17 @@ impl Reading<'_> {
 
     fn installed_network(&self) -> Option<Meaning> {
         let transcript = &self.boot().transcript;
-        let paths =
-            self.arguments.values("-f -k --filename --kustomize").filter(|path| !path.contains("://")).collect_vec();
+        let paths = self
+            .run
+            .arguments
+            .values("-f -k --filename --kustomize")
+            .filter(|path| !path.contains("://"))
+            .collect_vec();
         let manifests = paths.iter().filter_map(|path| self.file(path)).collect_vec();
         let downloads =
             manifests.iter().flat_map(|text| transcript.sources(text)).filter_map(|index| transcript.steps.get(index));
         let texts = self
+            .run
             .words
             .iter()
             .chain(manifests.iter().copied())
@@ -292,15 +292,15 @@ impl Reading<'_> {
         if texts.iter().any(|text| NETWORKS.iter().any(|name| text.contains(name))) {
             return Some(Meaning::Sure(Fact::Network));
         }
-        let is_unseen =
-            manifests.len() < paths.len() || self.words.iter().any(|word| !self.is_known(word) || word.contains("cni"));
+        let is_unseen = manifests.len() < paths.len()
+            || self.run.words.iter().any(|word| !self.is_known(word) || word.contains("cni"));
         is_unseen.then_some(Meaning::Possible(Fact::Network))
     }
 
     fn dialled_port(&self) -> Option<Fact> {
-        let target = self.cluster.dialled(self.host, self.run.program(), self.run.words.get(1..)?)?;
+        let target = self.cluster.dialled(self.host, self.run)?;
         match target.host {
-            host if API_PORTS.contains(&target.port) => Some(Fact::Api(host)),
+            host if CONTROL_PLANE_PORTS.contains(&target.port) => Some(Fact::Api(host)),
             // What else listens on its own host is the image's business.
             host => {
                 host.filter(|host| *host != self.host && target.port != 22).map(|host| Fact::Port(host, target.port))
@@ -309,7 +309,7 @@ impl Reading<'_> {
     }
 
     fn fetched_file(&self) -> Option<Fact> {
-        let target = self.cluster.dialled(self.host, self.run.program(), self.run.words.get(1..)?)?;
+        let target = self.cluster.dialled(self.host, self.run)?;
         Some(Fact::File(target.host?, self.cluster.served_file(&target)?.0))
     }
 }

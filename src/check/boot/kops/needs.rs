@@ -7,11 +7,12 @@ use super::services::{Service, Services};
 use super::store::{Object, Store};
 use super::{API_PORT, CONTROLLER_PORT, hash};
 use crate::check::model::url::Authority;
-use crate::check::network::aws::{AwsNetwork, Id, METADATA_IPV4};
+use crate::check::network::aws::{AwsNetwork, Id};
 use crate::check::{Cause, Endpoint, Flow, FlowSource, FlowVerdict, Host, Need, Obstacle};
 use crate::document::Node;
 use crate::facts::Facts;
 use crate::facts::cloud::Cloud;
+use crate::net::METADATA_IPV4;
 use crate::source::diagnostic::Result;
 
 /// The etcd clusters by client port. The config says 127.0.0.1; an API-server-only node swaps their names in.

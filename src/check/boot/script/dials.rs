@@ -4,7 +4,8 @@ use std::collections::HashSet;
 
 use indexmap::IndexMap;
 
-use super::{Boot, Invocation, downloads, joins, packages};
+use super::{Boot, downloads, joins, packages};
+use crate::check::programs::Invocation;
 use crate::check::{Demand, Endpoint, Flow, Host, Need, Network, Obstacle};
 use crate::source::Span;
 use crate::userdata::Step;

@@ -1,49 +1,10 @@
 //! The address at which a node joins its cluster: k3s, RKE2, k0s and kubeadm.
 
-use super::{Arguments, Boot, Invocation, installers, proxy};
+use super::{Boot, proxy};
+use crate::check::programs::clusters::{API_PORT, K0S_JOIN_PORT, RANCHER, RKE2_JOIN_PORT, Rancher};
+use crate::check::programs::{Arguments, Invocation, Program};
 use crate::check::{Demand, Endpoint, Host, Need};
 use crate::userdata::{self, Step, Text};
-
-/// k3s and RKE2 take the same settings under different names.
-struct Rancher {
-    product: &'static str,
-    program: &'static str,
-    url_variable: &'static str,
-    /// The installer's variable for the arguments of the service.
-    exec_variable: &'static str,
-    /// The start of the paths of the configuration file and its drop-ins.
-    config: &'static str,
-    /// The starts of the paths of the service's environment files.
-    environment_files: &'static [&'static str],
-}
-
-const RANCHER: [Rancher; 2] = [
-    Rancher {
-        product: "k3s",
-        program: "k3s",
-        url_variable: "K3S_URL",
-        exec_variable: "INSTALL_K3S_EXEC",
-        config: "/etc/rancher/k3s/config.yaml",
-        environment_files: &["/etc/systemd/system/k3s", "/etc/default/k3s", "/etc/sysconfig/k3s"],
-    },
-    Rancher {
-        product: "RKE2",
-        program: "rke2",
-        url_variable: "RKE2_URL",
-        exec_variable: "INSTALL_RKE2_EXEC",
-        config: "/etc/rancher/rke2/config.yaml",
-        environment_files: &["/etc/systemd/system/rke2", "/etc/default/rke2", "/etc/sysconfig/rke2"],
-    },
-];
-
-const API_PORT: u16 = 6443;
-const K0S_JOIN_PORT: u16 = 9443;
-const RKE2_JOIN_PORT: u16 = 9345;
-
-pub const KUBEADM_VALUED: &str = "--token --config --discovery-token --discovery-token-ca-cert-hash --discovery-file --tls-bootstrap-token \
-    --certificate-key --node-name --cri-socket --apiserver-advertise-address --apiserver-bind-port --control-plane-endpoint \
-    --ignore-preflight-errors --skip-phases --patches --pod-network-cidr --service-cidr --kubernetes-version --token-ttl \
-    --apiserver-cert-extra-sans --image-repository --kubeconfig --ttl -v --v";
 
 /// Each join, with the step that makes it unless a service does. `dialled` is what the script connects to besides.
 pub fn needs<'a, 'n>(
@@ -64,7 +25,7 @@ pub fn needs<'a, 'n>(
     needs.extend(datastores(boot, runs).into_iter().map(|endpoint| (None, Need::one("the k3s datastore", endpoint))));
     for run in runs {
         let found = match run.program() {
-            "kubeadm" => kubeadm_addresses(boot, &run.arguments(KUBEADM_VALUED))
+            "kubeadm" => kubeadm_addresses(boot, &run.arguments)
                 .iter()
                 .map(|url| Need::one("the API server", boot.endpoint(url, API_PORT)))
                 .collect(),
@@ -140,8 +101,8 @@ impl Rancher {
     fn addresses<'a>(&self, boot: &Boot, runs: &[Invocation<'a>]) -> Vec<(Option<&'a Step>, Text)> {
         let mut found = Vec::new();
         let mut config = self.config.to_owned();
-        for run in runs.iter().filter(|run| self.is_started_by(boot, run)) {
-            for arguments in self.arguments(boot, run, "--server -s --config -c") {
+        for run in runs.iter().filter(|run| self.is_started_by(run)) {
+            for arguments in self.arguments(boot, run) {
                 let url = arguments.value("--server -s").or(run.variable(self.url_variable));
                 let urls = url.into_iter().flat_map(|url| boot.transcript.choices(url));
                 found.extend(urls.filter(|url| !url.is_empty()).map(|url| (Some(run.step), url)));
@@ -166,7 +127,8 @@ impl Rancher {
     }
 
     /// The command line with the installer's variable before it, once for each value that the variable can have.
-    fn arguments(&self, boot: &Boot, run: &Invocation<'_>, valued: &str) -> Vec<Arguments> {
+    fn arguments(&self, boot: &Boot, run: &Invocation<'_>) -> Vec<Arguments> {
+        let valued = Program::named(self.program).valued;
         let parse = |exec: &Text| {
             let words = exec.split_whitespace().map(|word| exec.part(word.trim_matches(['"', '\''])));
             Arguments::parse(&words.chain(run.words.iter().skip(1).cloned()).collect::<Vec<_>>(), valued)
@@ -178,8 +140,8 @@ impl Rancher {
             .collect()
     }
 
-    fn is_started_by(&self, boot: &Boot, run: &Invocation<'_>) -> bool {
-        if let Some(installer) = installers::installer(boot, run) {
+    fn is_started_by(&self, run: &Invocation<'_>) -> bool {
+        if let Some(installer) = run.installer {
             return installer.product == self.product;
         }
         let has_role = run.words.iter().skip(1).any(|word| matches!(word.as_str(), "agent" | "server"));
@@ -196,9 +158,9 @@ impl Rancher {
 fn datastores(boot: &Boot, runs: &[Invocation<'_>]) -> Vec<Endpoint> {
     const SETTING: &str = "datastore-endpoint";
     let [k3s, _] = &RANCHER;
-    let given = runs.iter().filter(|run| k3s.is_started_by(boot, run)).filter_map(|run| {
+    let given = runs.iter().filter(|run| k3s.is_started_by(run)).filter_map(|run| {
         let option = format!("--{SETTING}");
-        let in_exec = k3s.arguments(boot, run, &option).iter().find_map(|arguments| arguments.value(&option).cloned());
+        let in_exec = k3s.arguments(boot, run).iter().find_map(|arguments| arguments.value(&option).cloned());
         in_exec.or(run.variable("K3S_DATASTORE_ENDPOINT").cloned())
     });
     let configured =
@@ -261,13 +223,8 @@ fn servers_in(kubeconfig: &Text) -> Vec<Text> {
 /// A k0s join token is a kubeconfig in gzip and base64, and holds the address.
 fn k0s(boot: &Boot, run: &Invocation<'_>, waits_for_api: bool) -> Vec<Need> {
     const PURPOSE: &str = "the k0s controller";
-    let arguments = run.arguments(
-        "--token-file --config -c --data-dir --labels --taints --profile --cri-socket --kubelet-extra-args --env -e",
-    );
-    let Some(operands) = arguments.after("install worker|controller").or_else(|| arguments.after("worker|controller"))
-    else {
-        return Vec::new();
-    };
+    let arguments = &run.arguments;
+    let Some(operands) = arguments.after("install? worker|controller") else { return Vec::new() };
     let file = arguments.value("--token-file");
     let Some(named) = file.or(operands.first()).or(run.variable("K0S_TOKEN")) else { return Vec::new() };
     let token = file.and_then(|path| boot.transcript.file(path)).map_or(named, |file| &file.text);

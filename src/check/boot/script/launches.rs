@@ -3,8 +3,9 @@
 use std::collections::BTreeSet;
 
 use super::{Boot, Dial, Machine};
-use crate::check::network::aws::{AwsNetwork, Launch, METADATA_IPV4};
+use crate::check::network::aws::{AwsNetwork, Launch};
 use crate::check::{Demand, Endpoint, Flow, Host, Need, order};
+use crate::net::METADATA_IPV4;
 use crate::terraform::Configuration;
 
 /// Traces what each launch dials, and adds the cluster's own ports that it dials to `boot_ports`.

@@ -7,8 +7,6 @@ mod address;
 mod aws_cli;
 mod dials;
 mod downloads;
-mod installers;
-mod invocation;
 mod joins;
 mod launches;
 mod packages;
@@ -20,10 +18,7 @@ use std::cell::RefCell;
 use std::collections::HashSet;
 use std::net::IpAddr;
 
-pub use downloads::{CURL_VALUED, KUBECTL_VALUED, NC_VALUED, WGET_VALUED, socket};
-pub use installers::installer;
-pub use invocation::{Arguments, Invocation};
-pub use joins::{KUBEADM_VALUED, kubeadm_addresses, settings};
+pub use joins::{kubeadm_addresses, settings};
 pub use launches::trace;
 
 use dials::Dial;

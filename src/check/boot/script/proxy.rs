@@ -2,13 +2,15 @@
 
 use ipnet::IpNet;
 
-use super::{Boot, Invocation};
+use super::Boot;
 use crate::check::model::url::{Authority, bypasses_proxy};
+use crate::check::programs::{Invocation, ProxySource};
 use crate::check::{Host, Need};
-use crate::userdata::Text;
+use crate::userdata::{Step, Text};
 
-/// What the machine must reach instead, if `need` goes through a proxy.
-pub fn through(boot: &Boot, proxy: Option<Text>, need: Need) -> Need {
+/// What the machine must reach instead, if `run` sends its request for `url` through a proxy.
+pub fn through(boot: &Boot, run: &Invocation<'_>, url: &str, need: Need) -> Need {
+    let proxy = run.row.proxy.iter().find_map(|source| named_by(source, boot, run, url));
     let is_local = need.endpoints.iter().all(|endpoint| boot.is_own(&endpoint.host));
     match proxy.filter(|proxy| !is_local && !proxy.is_empty()) {
         Some(proxy) => {
@@ -19,18 +21,17 @@ pub fn through(boot: &Boot, proxy: Option<Text>, need: Need) -> Need {
     }
 }
 
-/// The proxy that the environment of `run` names for `url`.
-pub fn of_environment(run: &Invocation<'_>, url: &str) -> Option<Text> {
-    choose(url, |name| run.variable(name).cloned())
-}
-
-/// The proxy of the container runtime, which has it from its systemd unit and not from the script.
-pub fn of_daemon(boot: &Boot, run: &Invocation<'_>, registry: &str) -> Option<Text> {
-    let url = format!("https://{registry}");
-    if matches!(run.program(), "ctr" | "podman" | "nerdctl") {
-        return of_environment(run, &url);
+fn named_by(source: &ProxySource, boot: &Boot, run: &Invocation<'_>, url: &str) -> Option<Text> {
+    match source {
+        ProxySource::Option(names) => run.arguments.value(names).cloned(),
+        ProxySource::Environment => choose(url, |name| run.variable(name).cloned()),
+        ProxySource::Unit(start) => choose(url, |name| setting(boot, start, &format!("{name}="))),
+        ProxySource::File(start, key) => setting(boot, start, key),
+        ProxySource::Command(prefix) => {
+            let steps = boot.transcript.steps.iter().filter(|step| step.program() == run.program());
+            steps.flat_map(Step::arguments).find_map(|word| Some(word.part(word.strip_prefix(prefix)?)))
+        }
     }
-    choose(&url, |name| setting(boot, "/etc/systemd/", &format!("{name}=")))
 }
 
 /// The word after `key` in the first file under `prefix` that has it outside a comment.

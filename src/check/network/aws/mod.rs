@@ -12,4 +12,4 @@ pub use address::Family;
 pub use assertions::trace_rules;
 pub use model::{AwsNetwork, Id, Machine, Membership, Publication};
 pub use read::{Launch, Reader};
-pub use trace::{METADATA_IPV4, METADATA_IPV6, Placement, audit_listeners};
+pub use trace::{Placement, audit_listeners};

@@ -12,7 +12,7 @@ mod routes;
 mod security_groups;
 mod walk;
 
-use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
+use std::net::IpAddr;
 
 pub use audit::audit_listeners;
 use end::End;
@@ -23,9 +23,7 @@ use super::address::Family;
 use super::model::{AwsNetwork, Machine, Subnet};
 use crate::check::model::known::{Known, Setting, all};
 use crate::check::{Cause, Endpoint, FlowSource, FlowVerdict, Host, Network, Obstacle, Trace};
-
-pub const METADATA_IPV4: IpAddr = IpAddr::V4(Ipv4Addr::new(169, 254, 169, 254));
-pub const METADATA_IPV6: IpAddr = IpAddr::V6(Ipv6Addr::new(0xfd00, 0xec2, 0, 0, 0, 0, 0, 0x254));
+use crate::net::{METADATA_IPV4, METADATA_IPV6};
 
 /// A machine in one of its subnets.
 #[derive(Clone, Copy)]

@@ -1,5 +1,7 @@
 //! A step's command line, and its options and operands.
 
+use super::installers::Installer;
+use super::{Program, Rule, Target};
 use crate::userdata::{Step, Text, Transcript};
 
 /// Past this much text in all, command lines are left with their choices unmade.
@@ -10,6 +12,12 @@ pub struct Invocation<'a> {
     pub index: usize,
     pub step: &'a Step,
     pub words: Vec<Text>,
+    /// Its row in the table.
+    pub row: &'static Program,
+    pub arguments: Arguments,
+    pub installer: Option<&'static Installer>,
+    /// Which word names the program: the second in `k3s kubectl`.
+    program_at: usize,
 }
 
 impl<'a> Invocation<'a> {
@@ -25,15 +33,48 @@ impl<'a> Invocation<'a> {
                     word.split(move |c: char| splits && c.is_whitespace())
                         .filter(move |part| !splits || !part.is_empty())
                 });
-                all.push(Self { index, step, words: chosen.map(|word| line.part(word)).collect() });
+                let installer = step.script_from.and_then(|from| Installer::fetched_by(transcript.steps.get(from)?));
+                all.push(Self { installer, ..Self::new(index, step, chosen.map(|word| line.part(word)).collect()) });
             }
         }
         all
     }
 
+    pub fn new(index: usize, step: &'a Step, words: Vec<Text>) -> Self {
+        let bundled = Program::named(name_at(&words, 0)).bundles;
+        let program_at = usize::from(bundled.split_whitespace().any(|tool| tool == name_at(&words, 1)));
+        let row = Program::named(name_at(&words, program_at));
+        let arguments = Arguments::parse(words.get(program_at + 1..).unwrap_or_default(), row.valued);
+        Self { index, step, words, row, arguments, installer: None, program_at }
+    }
+
     /// The program's name, without its folder.
     pub fn program(&self) -> &str {
-        self.words.first().and_then(|word| word.rsplit('/').next()).unwrap_or_default()
+        name_at(&self.words, self.program_at)
+    }
+
+    /// Where it says what it connects to, each with the operands after the subcommand.
+    pub fn targets(&self) -> impl Iterator<Item = (&'static Target, &[Text])> {
+        let fitting =
+            self.row.dials.iter().find_map(|(command, targets)| Some((*targets, self.arguments.after(command)?)));
+        fitting.into_iter().flat_map(|(targets, operands)| targets.iter().map(move |target| (target, operands)))
+    }
+
+    pub fn rule(&self) -> Option<&'static Rule> {
+        let has_word = |start| self.words.iter().any(|word| word.starts_with(start));
+        self.row.order.iter().find(|rule| self.arguments.after(rule.command).is_some() && has_word(rule.word))
+    }
+
+    /// The operands after `command`, if this is that command of `program`.
+    pub fn after(&self, program: &str, command: &str) -> Option<&[Text]> {
+        self.arguments.after(command).filter(|_| self.program() == program)
+    }
+
+    /// The host and port of a [`Target::Socket`], as one address.
+    pub fn socket(&self) -> Option<Text> {
+        let [host, port] = self.arguments.operands.as_slice() else { return None };
+        let (open, close) = if host.contains(':') { ("[", "]:") } else { ("", ":") };
+        Some(Text::join([&open.into(), host, &close.into(), port], ""))
     }
 
     /// Whether it runs a script that was not followed: one that is downloaded, or that the image holds.
@@ -41,15 +82,14 @@ impl<'a> Invocation<'a> {
         self.step.script_from.is_some() || matches!(self.program(), "sh" | "bash") || self.program().ends_with(".sh")
     }
 
-    /// See [`Arguments::parse`].
-    pub fn arguments(&self, valued: &str) -> Arguments {
-        Arguments::parse(self.words.get(1..).unwrap_or_default(), valued)
-    }
-
     /// An environment variable, unless it is unset or empty.
     pub fn variable(&self, name: &str) -> Option<&'a Text> {
         self.step.environment.get(name).filter(|value| !value.is_empty())
     }
+}
+
+fn name_at(words: &[Text], at: usize) -> &str {
+    words.get(at).and_then(|word| word.rsplit('/').next()).unwrap_or_default()
 }
 
 pub struct Arguments {
@@ -108,10 +148,13 @@ impl Arguments {
     }
 
     /// The operands after the subcommand `path`, such as `repo add`, if they start with it.
+    /// `|` stands between spellings, and `?` after a word that may be left out.
     pub fn after(&self, path: &str) -> Option<&[Text]> {
-        path.split_whitespace().try_fold(self.operands.as_slice(), |rest, wanted| {
-            let (first, rest) = rest.split_first()?;
-            wanted.split('|').any(|name| name == first.as_str()).then_some(rest)
+        path.split_whitespace().try_fold(self.operands.as_slice(), |operands, wanted| match operands.split_first() {
+            Some((first, rest)) if wanted.trim_end_matches('?').split('|').any(|name| name == first.as_str()) => {
+                Some(rest)
+            }
+            _ => wanted.ends_with('?').then_some(operands),
         })
     }
 }

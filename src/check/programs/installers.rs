@@ -1,8 +1,6 @@
 //! Well-known scripts that are piped into a shell, and what they go on to fetch.
 
-use super::downloads::fetch;
-use super::{Boot, Invocation};
-use crate::check::Need;
+use crate::userdata::Step;
 
 /// A script that is piped into a shell, and what it fetches in turn.
 pub struct Installer {
@@ -10,7 +8,7 @@ pub struct Installer {
     /// Any of these in its URL tells it.
     urls: &'static [&'static str],
     /// Each host, with the variables that spare the download from it.
-    fetches: &'static [(&'static str, &'static [&'static str])],
+    pub fetches: &'static [(&'static str, &'static [&'static str])],
 }
 
 const INSTALLERS: [Installer; 5] = [
@@ -39,18 +37,10 @@ const INSTALLERS: [Installer; 5] = [
     Installer { product: "Helm", urls: &["/get-helm-"], fetches: &[("get.helm.sh", &[])] },
 ];
 
-/// The well-known installer that `run` is, if it is one.
-pub fn installer(boot: &Boot, run: &Invocation<'_>) -> Option<&'static Installer> {
-    let download = boot.transcript.steps.get(run.step.script_from?)?;
-    INSTALLERS
-        .iter()
-        .find(|installer| download.arguments().iter().any(|word| installer.urls.iter().any(|url| word.contains(url))))
-}
-
-pub fn needs(boot: &Boot, run: &Invocation<'_>) -> Vec<Need> {
-    let Some(installer) = installer(boot, run) else { return Vec::new() };
-    let purpose = format!("the {} release", installer.product);
-    let fetched =
-        installer.fetches.iter().filter(|(_, spared_by)| spared_by.iter().all(|name| run.variable(name).is_none()));
-    fetched.map(|(host, _)| fetch(boot, run, &purpose, host)).collect()
+impl Installer {
+    /// The installer that `download` fetches, if it is a well-known one.
+    pub fn fetched_by(download: &Step) -> Option<&'static Self> {
+        let is_named = |url: &&str| download.arguments().iter().any(|word| word.contains(url));
+        INSTALLERS.iter().find(|installer| installer.urls.iter().any(is_named))
+    }
 }
