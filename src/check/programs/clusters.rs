@@ -66,7 +66,7 @@ pub const PROGRAMS: &[Program] = &[
         names: "kubectl",
         valued: "-f -k -n -o -s -l -p -c --filename --kustomize --namespace --output --server --selector --kubeconfig --context \
             --for --timeout --raw",
-        dials: &[("", &[UrlOptions("-f -k -s --filename --kustomize --server")])],
+        dials: &[("config", &[]), ("", &[UrlOptions("-f -k -s --filename --kustomize --server")])],
         order: &[
             Rule { command: "wait", word: "--for=create", needs: &[ClusterApi], waits: &[NamedNodes], ..RULE },
             Rule { command: "wait|rollout", needs: &[ClusterApi, NamedNodes], waits: &[NetworkIfAwaited], ..RULE },

@@ -145,6 +145,7 @@ fn what_is_not_dialled() {
         ("if [ server = agent ]; then k3s agent --server https://a:6443; fi; unused() { curl https://b.example; }", ""),
         ("[ $(hostname -I) = 10.0.0.9 ] || k3s server --server https://a:6443", ""),
         ("K3S_URL=https://a:6443\nsh /opt/k3s-install.sh", ""),
+        ("kubectl config set-cluster c --server https://a:6443", ""),
     ]);
 }
 
