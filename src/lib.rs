@@ -14,6 +14,7 @@ mod gzip;
 mod logic;
 mod net;
 mod report;
+mod secrets;
 mod source;
 mod suggest;
 mod suite;

@@ -15,7 +15,6 @@ mod path;
 mod reach;
 mod read;
 mod rules;
-pub mod secrets;
 mod survey;
 #[cfg(test)]
 mod tests;
@@ -33,6 +32,7 @@ pub use reach::{Effect, Shift};
 pub use rules::{Compare, Pattern, Rules};
 
 use crate::check::Flow;
+use crate::secrets::Mask;
 use crate::tree::{Tree, TreePath};
 use align::Features;
 use digests::{Changed, Digests};
@@ -56,6 +56,17 @@ impl Diff {
     /// Notes, beside each change, the flows that it cuts or opens.
     pub fn trace_effects(&mut self, old: &[Flow], new: &[Flow]) {
         self.other_effects = reach::attribute(&mut self.changes, old, new);
+    }
+
+    /// Hides the values that `mask` knows. What only looks like a secret is hidden already.
+    pub fn hide(&mut self, mask: &Mask) {
+        let hide = |text: &str| mask.without_known(text);
+        for change in &mut self.changes {
+            change.edit = change.edit.map_text(hide);
+            change.path.0.iter_mut().for_each(|step| *step = step.map_text(hide));
+        }
+        let effects = self.changes.iter_mut().flat_map(|change| &mut change.effects).chain(&mut self.other_effects);
+        effects.for_each(|effect| effect.destination = hide(&effect.destination));
     }
 }
 

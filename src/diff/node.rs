@@ -5,8 +5,8 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use indexmap::IndexMap;
 use itertools::Itertools;
 
-use super::path::Step;
-use super::secrets;
+use super::path::{Step, is_secret_place};
+use crate::secrets;
 use crate::source::Span;
 
 /// How the lines of a text relate to those of the file that it came from.
@@ -139,7 +139,7 @@ impl Node {
 
     /// The value on one line, without its secrets. `path` leads to it, and is left as it was.
     pub fn show(&self, path: &mut Vec<Step>) -> String {
-        let secret = secrets::is_secret_place(path);
+        let secret = is_secret_place(path);
         let mut child = |step: Step, node: &Node| {
             path.push(step);
             let shown = node.show(path);

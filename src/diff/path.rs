@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use crate::secrets::is_secret_name;
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Step {
     /// A Terraform object: `aws_route.main`, `data.aws_ami.ubuntu`, `output.vpc_id`.
@@ -89,6 +91,17 @@ impl KeyPath {
     pub fn last_key(&self) -> Option<&str> {
         self.0.iter().rev().find_map(|step| if let Step::Key(key) = step { Some(key.as_str()) } else { None })
     }
+}
+
+/// Whether the value at the end of a path is a secret, whatever it looks like.
+pub fn is_secret_place(path: &[Step]) -> bool {
+    let is_key = |step: &Step, keys: &[&str]| matches!(step, Step::Key(key) if keys.contains(&key.as_str()));
+    let in_secret_object = path.windows(2).any(|pair| {
+        matches!(&pair[0], Step::Manifest { kind, .. } if kind == "Secret") && is_key(&pair[1], &["data", "stringData"])
+    });
+    let mut names = path.iter().rev().filter(|step| !matches!(step, Step::Index(_)));
+    let name = names.find(|step| !is_key(step, &["value", "default"]));
+    in_secret_object || name.is_some_and(|step| is_secret_name(&step.plain()))
 }
 
 /// Writes steps as reports show them, or with `quote_keys` off, as people tend to type them.

@@ -9,12 +9,10 @@ use serde::Deserialize;
 
 use super::path::{Step, spell};
 use crate::glob::Glob;
+use crate::secrets::REDACTED;
 use crate::source::Span;
 use crate::source::diagnostic::{Diagnostic, Error, Result};
 use crate::tree::TreePath;
-
-/// What `redact` puts in place of a match. As a bare word it leaves YAML and HCL readable.
-pub const MASK: &str = "REDACTED";
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
@@ -166,10 +164,10 @@ fn mask(regex: &Regex, text: &str) -> Option<String> {
     for found in regex.captures_iter(text) {
         for part in found.iter().skip(groups).flatten().filter(|part| !part.is_empty()) {
             // A piece of an earlier mask must stay, or masking twice would differ from masking once.
-            let mut nearby = part.end().saturating_sub(MASK.len())..=part.start();
-            let is_mask = nearby.any(|start| text.get(start..).is_some_and(|rest| rest.starts_with(MASK)));
+            let mut nearby = part.end().saturating_sub(REDACTED.len())..=part.start();
+            let is_mask = nearby.any(|start| text.get(start..).is_some_and(|rest| rest.starts_with(REDACTED)));
             if let Some(before) = text.get(at..part.start()).filter(|_| !is_mask) {
-                masked.extend([before, MASK]);
+                masked.extend([before, REDACTED]);
                 at = part.end();
             }
         }

@@ -4,7 +4,7 @@ use itertools::Itertools;
 use similar::{Algorithm, DiffTag, capture_diff_slices, group_diff_ops};
 
 use super::change::{Line, Side};
-use super::secrets;
+use crate::secrets;
 
 /// Unchanged lines shown on each side of a change.
 const CONTEXT: usize = 2;

@@ -9,10 +9,11 @@ use super::align::{self, Features, Pairing};
 use super::change::{Change, Edit};
 use super::digests::Digests;
 use super::node::{Node, Scalar, ScalarKind, Value, step_to};
-use super::path::{KeyPath, Step};
+use super::path::{KeyPath, Step, is_secret_place};
 use super::read::{self, Opener};
 use super::rules::Applied;
-use super::{secrets, text};
+use super::text;
+use crate::secrets;
 use crate::source::Span;
 use crate::tree::TreePath;
 
@@ -174,7 +175,7 @@ impl<'a> Walk<'a> {
     fn scalars(&mut self, (old, before): (&Node, &Scalar), (new, after): (&Node, &Scalar)) {
         let name = read::file_name(self.file, &self.path);
         let is_file = name.is_some();
-        let is_secret = secrets::is_secret_place(&self.path);
+        let is_secret = is_secret_place(&self.path);
         if before.kind != ScalarKind::Code
             && !is_secret
             && let Some((old, new)) = self.opener.open_both(before, after, name)
@@ -196,7 +197,7 @@ impl<'a> Walk<'a> {
     /// `lines` turns positions in the two texts into lines of the two files.
     fn texts(&mut self, old: &str, new: &str, lines: impl Fn(usize, usize) -> (usize, usize)) {
         let Some((old, new)) = self.settle(old, new, &lines) else { return };
-        for hunk in text::hunks(&old, &new, secrets::is_secret_place(&self.path)) {
+        for hunk in text::hunks(&old, &new, is_secret_place(&self.path)) {
             self.record(lines(hunk.old_index, hunk.new_index), Edit::Text(hunk.lines));
         }
     }

@@ -2,13 +2,13 @@
 
 mod annotations;
 mod changes;
+mod condense;
 mod excerpt;
 mod github;
 mod html;
 mod json;
 mod junit;
 mod markdown;
-mod mask;
 mod model;
 mod passages;
 mod remedy;
@@ -19,9 +19,10 @@ mod tests;
 mod text;
 mod visible;
 
-pub use mask::condense;
+pub use condense::condense;
 pub use model::{Case, Checked, Mode, Presence, Report, Status, stale_accept};
 
+use crate::secrets::Mask;
 use crate::source::diagnostic::Diagnostic;
 use excerpt::Painter;
 
@@ -65,7 +66,9 @@ pub fn render(mut report: Report, options: Options) -> String {
     if report.mode == Mode::Diff {
         report.drop_judgements();
     }
-    mask::report(&mut report);
+    report.notices.iter_mut().for_each(|notice| Mask::default().diagnostic(notice));
+    // Most cases are condensed already, but no format may rely on that.
+    report.cases.iter_mut().for_each(condense);
     match options.format {
         Format::Text => text::render(&report, options),
         Format::Json => json::render(&report),
@@ -92,7 +95,7 @@ pub fn render_errors(report: &Report, colour: bool) -> String {
 }
 
 fn draw_masked(diagnostics: &[Diagnostic], case: &Case, colour: bool) -> String {
-    let (mask, painter) = (mask::Mask::of(case), Painter::new(case, colour));
+    let (mask, painter) = (case.mask(), Painter::new(case, colour));
     let draw = |mut diagnostic: Diagnostic| {
         mask.diagnostic(&mut diagnostic);
         painter.diagnostic(&diagnostic)

@@ -13,7 +13,6 @@ mod module;
 mod providers;
 mod require;
 mod script;
-mod secrets;
 mod stop;
 mod symbol;
 mod syntax;

@@ -275,19 +275,12 @@ fn unknown_command(run: &Invocation<'_>) -> Option<Guess> {
 /// A command line without its tokens, keys and passwords.
 fn shown(cluster: &Cluster<'_>, host: HostId, words: &[Text]) -> String {
     const LONGEST: usize = 120;
-    let precedes_secret = |word: &str| {
-        let names_one = ["token", "key", "password", "header", "user"].iter().any(|ending| word.ends_with(ending));
-        (word.starts_with("--") && names_one) || matches!(word, "-H" | "-u" | "join-cluster" | "create")
-    };
     let before = std::iter::once("").chain(words.iter().map(Text::as_str));
-    let mut masked =
-        words.iter().zip(before).map(|(word, before)| match (word.split_once('='), word.rsplit_once('@')) {
-            (Some((option, _)), _) if precedes_secret(option) => format!("{option}=…"),
-            _ if precedes_secret(before) && !word.starts_with('-') => "…".to_owned(),
-            _ if !before.is_empty() && cluster.hosts[host].boot.is_sensitive(word) => "…".to_owned(),
-            (_, Some((_, rest))) => format!("…@{rest}"),
-            _ => word.split('?').next().unwrap_or_default().to_owned(),
-        });
+    let is_sensitive = |word, before: &str| !before.is_empty() && cluster.hosts[host].boot.is_sensitive(word);
+    let mut masked = words
+        .iter()
+        .zip(before)
+        .map(|(word, before)| crate::secrets::argument(before, word, is_sensitive(word, before)));
     let line = cluster.hosts[host].boot.spell(&masked.join(" "));
     match line.char_indices().nth(LONGEST) {
         Some((end, _)) => format!("{}…", line.get(..end).unwrap_or_default()),

@@ -14,7 +14,7 @@ mod resources;
 mod template;
 mod variables;
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use compact_str::CompactString;
@@ -22,10 +22,10 @@ use itertools::Itertools;
 
 use super::functions::Patterns;
 use super::module::{Class, Module};
-use super::secrets::Secrets;
 use super::stop::{Eval, MAX_DEPTH, MAX_STEPS, Stop};
 use super::syntax::Expr;
 use super::{Configuration, Inputs, MissingModule, Provider, Unknown, Value};
+use crate::secrets::Mask;
 use crate::source::Span;
 use crate::source::diagnostic::{Diagnostic, Result};
 use crate::tree::{Tree, TreePath};
@@ -44,7 +44,7 @@ pub fn evaluate_in(tree: &Tree, folder: &TreePath, inputs: &Inputs) -> Result<Co
     let mut evaluator = Evaluator::new(tree, folder);
     match evaluator.run(inputs) {
         Ok(configuration) => Ok(configuration),
-        Err(Stop::Fatal(error)) => Err(evaluator.secrets.guard(error)),
+        Err(Stop::Fatal(error)) => Err(Mask::new(&evaluator.secrets).guard(error)),
         Err(Stop::Unknown(why) | Stop::Invalid(why)) => Err(Diagnostic::error(why.to_string()).into()),
     }
 }
@@ -59,7 +59,7 @@ struct Evaluator<'t> {
     /// One for each missing module.
     missing_callers: Vec<Caller>,
     notices: Vec<Diagnostic>,
-    secrets: Secrets,
+    secrets: BTreeSet<String>,
     /// The root module's variables that were given a value.
     assigned: HashMap<CompactString, Value>,
     modules: HashMap<TreePath, Arc<Module>>,
@@ -122,7 +122,7 @@ impl<'t> Evaluator<'t> {
             missing_modules: Vec::new(),
             missing_callers: Vec::new(),
             notices: Vec::new(),
-            secrets: Secrets::default(),
+            secrets: BTreeSet::new(),
             assigned: HashMap::new(),
             modules: HashMap::new(),
             installed: None,
@@ -155,7 +155,7 @@ impl<'t> Evaluator<'t> {
             module_folders: self.modules.keys().map(|path| self.folder.join(path.as_str())).sorted().collect(),
             missing_modules: std::mem::take(&mut self.missing_modules),
             notices: std::mem::take(&mut self.notices),
-            secrets: std::mem::take(&mut self.secrets).into_list(),
+            secrets: std::mem::take(&mut self.secrets).into_iter().collect(),
         })
     }
 
@@ -221,7 +221,7 @@ impl<'t> Evaluator<'t> {
     }
 
     fn conceal(&mut self, value: &Value) -> Value {
-        self.secrets.learn(value);
+        self.note_secret(value);
         value.marked(true)
     }
 

@@ -3,16 +3,17 @@
 use compact_str::CompactString;
 
 use super::{Env, Evaluator};
+use crate::secrets::without_excerpts;
 use crate::source::diagnostic::{Diagnostic, Error};
 use crate::source::{Base, Source, Span};
 use crate::suggest;
 use crate::terraform::collection::ListKind;
 use crate::terraform::module::{Class, Declaration, Module};
-use crate::terraform::secrets::without_excerpt;
 use crate::terraform::stop::{Eval, Stop};
 use crate::terraform::syntax::{self, Expr, Form};
+use crate::terraform::text::{Builder, HOLE};
 use crate::terraform::types::{Field, Type};
-use crate::terraform::{Input, Inputs, Reason, Unknown, Value};
+use crate::terraform::{Input, Inputs, Kind, Reason, Unknown, Value};
 use crate::tree::TreePath;
 
 impl Evaluator<'_> {
@@ -76,9 +77,29 @@ impl Evaluator<'_> {
     fn assign(&mut self, variable: &Declaration, value: Value) {
         // Even a value that is overridden later must not show in an excerpt.
         if variable.is_sensitive() {
-            self.secrets.learn(&value);
+            self.note_secret(&value);
         }
         self.assigned.insert(variable.name.clone(), value);
+    }
+
+    /// Notes every string and number in `value`, as it reads and as it was written.
+    pub(super) fn note_secret(&mut self, value: &Value) {
+        /// The text between two unknown parts is often ordinary, such as `https://`.
+        const SHORTEST_PART: usize = 8;
+        match value.kind() {
+            Kind::List(_) => value.items().iter().for_each(|item| self.note_secret(item)),
+            Kind::Object(_) => value.entries().iter().for_each(|entry| self.note_secret(&entry.value)),
+            Kind::String(_) | Kind::Number(_) => {
+                let (text, written) = (Builder::of(value), value.span().text());
+                let is_whole = !text.as_str().contains(HOLE);
+                let lines = text.as_str().split(['\n', HOLE]).map(str::trim);
+                self.secrets.extend(lines.filter(|it| is_whole || it.len() >= SHORTEST_PART).map(str::to_owned));
+                if written.starts_with('"') && !written.contains("${") {
+                    self.secrets.insert(written.trim_matches('"').to_owned());
+                }
+            }
+            Kind::Null | Kind::Bool(_) | Kind::Symbol(_) => {}
+        }
     }
 
     fn constant(&mut self, expr: &Expr) -> Eval<Value> {
@@ -104,7 +125,7 @@ impl Evaluator<'_> {
     fn settle(&mut self, scope: usize, variable: &Declaration, given: Option<Value>) -> Eval<Value> {
         let default = variable.body.get("default").map(|default| self.constant(default)).transpose()?;
         if let Some(default) = default.as_ref().filter(|_| variable.is_sensitive()) {
-            self.secrets.learn(default);
+            self.note_secret(default);
         }
         let given = given.filter(|given| !given.is_null() || variable.flag("nullable") != Some(false));
         let Some(value) = given.or(default) else {
@@ -160,7 +181,7 @@ impl Evaluator<'_> {
 }
 
 fn guarded(error: Error, has_secrets: bool) -> Error {
-    if has_secrets { Error(error.0.into_iter().map(without_excerpt).collect()) } else { error }
+    without_excerpts(error, |_| has_secrets)
 }
 
 /// A bad input to the root module is the user's to correct, so it ends the run.

@@ -1,37 +1,13 @@
-//! Finding private keys and tokens, so that no report shows them.
-//!
-//! This lives beside the diff because a hunk may hold only the middle of a key: what is secret has
-//! to be decided while the whole text is at hand.
+//! Keys and tokens that are recognised by how they look, or by the name before them.
 
-use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::OnceLock;
 
 use regex::bytes::{Regex, RegexBuilder};
 
-use super::path::Step;
+use super::merge;
+use super::names::{NAME, has_secret_name, is_harmless, is_pointer};
 
-pub const HIDDEN: &str = "********";
-
-/// How the names of secrets end, in lower case and without `_` and `-`.
-const NAME_ENDINGS: [&str; 13] = [
-    "token",
-    "password",
-    "passwd",
-    "passphrase",
-    "secret",
-    "secretkey",
-    "secretaccesskey",
-    "secretstring",
-    "privatekey",
-    "privatekeypem",
-    "apikey",
-    "keydata",
-    "certificatekey",
-];
-
-/// [`NAME_ENDINGS`] in running text.
-const NAME: &str = r"(?i:token|passw(?:or)?d|passphrase|secret(?:[_-]?(?:access[_-]?key|key|string))?|private[_-]?key(?:_pem)?|(?:api|certificate)[_-]?key|key-?data)";
 const VALUE: &str = r#"\\"[^"\\\n]*\\"|"(?:[^"\\\n]|\\.)*"|'[^'\n]*'|[^\s"'\\,;&]+"#;
 
 static PRIVATE_KEY: Shape = Shape::new(
@@ -55,15 +31,15 @@ static ONE_LINERS: [Shape; 9] = [
     ),
     Shape::new(|text| has_any(text, &["AKIA", "ASIA"]), || r"\b((?:AKIA|ASIA)[A-Z0-9]{16})\b".into()),
     Shape::new(|text| text.contains("eyJ"), || r"\b(eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]+)".into()),
-    // Nobody reads this much base64, and it may hold anything.
+    // A long run of base64 is unreadable, and may encode a secret.
     Shape::new(|text| has_run(text, 140, b"+/"), || r"([A-Za-z0-9+/]{140,}=*)".into()),
 ];
 
 const NAME_LINES: usize = 3;
 
-/// One way that a secret looks.
+/// A pattern for one kind of secret, compiled on first use.
 struct Shape {
-    /// A quick look that comes first, since building every pattern would take longer than checking a cluster.
+    /// A cheap test that runs first, because compiling every pattern takes longer than checking a cluster.
     may_be_in: fn(&str) -> bool,
     /// The group that matches is the secret.
     pattern: fn() -> String,
@@ -80,7 +56,7 @@ impl Shape {
             return Vec::new();
         }
         let built = self.built.get_or_init(|| RegexBuilder::new(&(self.pattern)()).unicode(false).build().ok());
-        // If the pattern did not build, showing nothing is the safe side.
+        // If the pattern does not compile, hide the whole text.
         let Some(regex) = built else { return std::iter::once(0..text.len()).collect() };
         let groups = regex.captures_iter(text.as_bytes()).filter_map(|found| found.iter().skip(1).flatten().next());
         groups.filter_map(|group| secret_part(text, group.range())).collect()
@@ -95,10 +71,6 @@ fn named_value() -> String {
         format!(r#"--[a-z-]*{NAME}(?:[ \t]+|["']?,\s*|["']?\n[ \t]*- )({VALUE})"#),
     ];
     forms.join("|")
-}
-
-fn has_secret_name(text: &str) -> bool {
-    has_any(&plain_name(text), &NAME_ENDINGS)
 }
 
 fn has_any(text: &str, signs: &[&str]) -> bool {
@@ -125,53 +97,6 @@ pub fn find_around(text: &str, lines: impl Iterator<Item = Range<usize>>) -> Vec
         found.extend(inside.map(|range| start + range.start..start + range.end));
     }
     merge(found)
-}
-
-/// Whether the value at the end of a path is a secret, whatever it looks like.
-pub fn is_secret_place(path: &[Step]) -> bool {
-    let is_key = |step: &Step, keys: &[&str]| matches!(step, Step::Key(key) if keys.contains(&key.as_str()));
-    let in_secret_object = path.windows(2).any(|pair| {
-        matches!(&pair[0], Step::Manifest { kind, .. } if kind == "Secret") && is_key(&pair[1], &["data", "stringData"])
-    });
-    let mut names = path.iter().rev().filter(|step| !matches!(step, Step::Index(_)));
-    let name = names.find(|step| !is_key(step, &["value", "default"]));
-    in_secret_object || name.is_some_and(|step| is_secret_name(&step.plain()))
-}
-
-pub fn is_secret_name(name: &str) -> bool {
-    let name = plain_name(name);
-    NAME_ENDINGS.iter().any(|ending| name.ends_with(ending))
-}
-
-fn plain_name(name: &str) -> String {
-    name.to_ascii_lowercase().replace(['_', '-'], "")
-}
-
-/// Whether an unquoted value only says where a secret is, or that there is none.
-pub fn is_harmless(value: &str) -> bool {
-    let is_reference = value.split_once('.').is_some_and(|(root, rest)| {
-        matches!(root, "var" | "local" | "data" | "module" | "each") || (root.contains('_') && rest.contains('.'))
-    });
-    is_reference || is_pointer(value) || matches!(value, "true" | "false" | "null")
-}
-
-fn is_pointer(value: &str) -> bool {
-    let is_variable = value.strip_prefix('$').is_some_and(|rest| !rest.starts_with(|c: char| c.is_ascii_digit()));
-    let is_directory = ["/etc/", "/var/", "/run/", "/srv/"].iter().any(|start| value.starts_with(start));
-    is_variable || is_directory || value.starts_with("arn:") || matches!(value, "" | super::rules::MASK)
-}
-
-/// Sorts ranges, and joins those that touch.
-pub fn merge(mut ranges: Vec<Range<usize>>) -> Vec<Range<usize>> {
-    ranges.sort_by_key(|range| range.start);
-    ranges.dedup_by(|next, kept| {
-        let touches = next.start <= kept.end;
-        if touches {
-            kept.end = kept.end.max(next.end);
-        }
-        touches
-    });
-    ranges
 }
 
 fn secret_part(text: &str, range: Range<usize>) -> Option<Range<usize>> {
@@ -209,31 +134,9 @@ fn secret_objects_data(text: &str) -> Vec<Range<usize>> {
     ranges
 }
 
-/// The text without its secrets, and with as many lines.
-pub fn hide(text: &str) -> Cow<'_, str> {
-    cover(text, &find(text))
-}
-
-/// Replaces each line's share of each range by [`HIDDEN`].
-pub fn cover<'a>(text: &'a str, ranges: &[Range<usize>]) -> Cow<'a, str> {
-    if ranges.is_empty() {
-        return Cow::Borrowed(text);
-    }
-    let (mut shown, mut at) = (String::new(), 0);
-    for range in ranges {
-        shown.push_str(text.get(at..range.start).unwrap_or_default());
-        for line in text.get(range.clone()).unwrap_or_default().split_inclusive('\n') {
-            let content = line.trim();
-            shown.push_str(&if content.is_empty() { line.to_owned() } else { line.replacen(content, HIDDEN, 1) });
-        }
-        at = range.end;
-    }
-    Cow::Owned(shown + text.get(at..).unwrap_or_default())
-}
-
 #[cfg(test)]
 mod tests {
-    use super::hide;
+    use crate::secrets::hide;
 
     #[test]
     fn secrets_are_hidden_and_what_surrounds_them_is_not() {

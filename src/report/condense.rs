@@ -1,0 +1,33 @@
+//! Takes out of a case its secrets, and every line of its files that no report shows.
+
+use super::Case;
+use crate::check::{Finding, Flow};
+use crate::secrets::Mask;
+
+/// Masks a case. It then holds on to none of its files, so a suite's finished cases take next to no memory.
+pub fn condense(case: &mut Case) {
+    let mask = case.mask();
+    let diagnostics = case.errors.iter_mut().chain(&mut case.failures).chain(&mut case.notices);
+    diagnostics.for_each(|diagnostic| mask.diagnostic(diagnostic));
+    let Some(checked) = &mut case.checked else { return };
+    checked.notices.iter_mut().for_each(|notice| mask.diagnostic(notice));
+    for finding in checked.findings.iter_mut().chain(checked.accepted.iter_mut().map(|it| &mut it.finding)) {
+        let Finding { message, help, destinations, reasons, notes, cost, labels, .. } = finding;
+        let texts = [message, help].into_iter().chain(destinations).chain(reasons).chain(notes).chain(cost);
+        texts.for_each(|text| mask.text(text));
+        mask.labels(labels);
+    }
+    if mask.knows_values() {
+        let ranges = checked.topology.subnets.iter_mut().flat_map(|subnet| &mut subnet.ranges);
+        for text in checked.flows.iter_mut().flat_map(Flow::texts_mut).chain(ranges) {
+            *text = mask.without_known(text);
+        }
+        case.diff.hide(&mask);
+    }
+}
+
+impl Case {
+    pub(super) fn mask(&self) -> Mask {
+        Mask::new(self.checked.iter().flat_map(|checked| &checked.secrets))
+    }
+}
