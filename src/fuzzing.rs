@@ -11,7 +11,6 @@ const SEPARATOR: u8 = b'\x0c';
 
 /// Checks a root module, and says how many flows it traced.
 pub fn terraform(input: &[u8]) -> Option<usize> {
-    crate::terraform::assert_parsers_agree(&Source::new(Base::Tree, "main.tf", String::from_utf8_lossy(input)));
     check_as(&["main.tf", "node.tftpl", "terraform.tfvars", "more.tf.json", "child/main.tf"], input)
 }
 

@@ -105,7 +105,7 @@ fn provider_folders(program: &Path) -> Vec<PathBuf> {
     };
     let settings = settings.iter().filter_map(|file| Source::read(file).ok());
     settings
-        .flat_map(|settings| filesystem_mirrors(settings.text()))
+        .flat_map(|settings| filesystem_mirrors(&settings))
         .chain(env::var_os("TF_PLUGIN_CACHE_DIR").map(PathBuf::from))
         .chain([".terraform.d/plugins", ".terraform.d/plugin-cache"].map(|folder| home.join(folder)))
         .chain(program.ancestors().nth(2).map(|prefix| prefix.join("plugins")))
@@ -113,10 +113,11 @@ fn provider_folders(program: &Path) -> Vec<PathBuf> {
         .collect()
 }
 
-fn filesystem_mirrors(settings: &str) -> Vec<PathBuf> {
-    let settings = hcl::edit::parser::parse_body(settings).unwrap_or_default();
-    let methods = settings.get_blocks("provider_installation").flat_map(|it| it.body.get_blocks("filesystem_mirror"));
-    methods.filter_map(|mirror| Some(mirror.body.get_attribute("path")?.value.as_str()?.into())).collect()
+fn filesystem_mirrors(settings: &Source) -> Vec<PathBuf> {
+    let blocks = terraform::syntax::hcl(settings).unwrap_or_default().blocks.into_iter();
+    let methods = blocks.filter(|block| block.keyword == "provider_installation").flat_map(|block| block.body.blocks);
+    let mirrors = methods.filter(|method| method.keyword == "filesystem_mirror").flat_map(|it| it.body.attributes);
+    mirrors.filter(|it| it.name == "path").filter_map(|path| Some(path.value.as_word()?.into())).collect()
 }
 
 fn on_path(tool: Validator) -> Option<PathBuf> {
@@ -137,6 +138,7 @@ mod tests {
     #[test]
     fn only_mirrors_on_disk_are_taken_from_the_users_settings() {
         let settings = "provider_installation {\n filesystem_mirror { path = \"/mirror\" }\n direct {}\n}\n";
-        assert_eq!(filesystem_mirrors(settings), [Path::new("/mirror")]);
+        let settings = Source::new(crate::source::Base::Tree, ".terraformrc", settings);
+        assert_eq!(filesystem_mirrors(&settings), [Path::new("/mirror")]);
     }
 }

@@ -15,7 +15,7 @@ mod require;
 mod script;
 mod stop;
 mod symbol;
-mod syntax;
+pub mod syntax;
 mod text;
 mod types;
 mod value;
@@ -29,9 +29,6 @@ pub use eval::evaluate_in;
 pub use script::{Placeholder, Script};
 pub use symbol::{Host, Reason, Reference, Step, Subnet, SubnetSize, Symbol, Unknown};
 pub use value::{Kind, Value};
-
-#[cfg(any(fuzzing, test))]
-pub use syntax::assert_agrees as assert_parsers_agree;
 
 use crate::source::Source;
 use crate::tree::TreePath;

@@ -1,25 +1,23 @@
 //! HCL as it is written: nothing is evaluated.
 
-use hcl::edit::Span as _;
-use hcl::edit::expr::{Expression, ObjectKey};
-use hcl::edit::structure::{Block, Body};
 use indexmap::IndexMap;
 use itertools::Itertools;
 
 use crate::diff::node::{Node, Origin, ScalarKind, Value};
 use crate::diff::path::Step;
-use crate::source::{Source, Span};
+use crate::source::Source;
+use crate::terraform::Kind;
+use crate::terraform::syntax::{self, Block, Expr, Form, WrittenBody};
 
 pub fn read(source: &Source, origin: Origin) -> Option<Node> {
-    let body = hcl::edit::parser::parse_body(source.text()).ok()?;
-    let reader = Reader { source, origin };
-    let mut entries = reader.attributes(&body);
-    for block in body.blocks() {
+    let body = syntax::hcl(source).ok()?;
+    let mut entries = attributes(&body, origin);
+    for block in &body.blocks {
         let labels = block.labels.iter().map(|label| label.as_str()).collect_vec();
         let object = |kind: String, name: &str| Step::Terraform { kind, name: name.to_owned() };
-        let step = match (block.ident.as_str(), labels.as_slice()) {
-            ("locals", []) if block.body.blocks().next().is_none() => {
-                let locals = reader.attributes(&block.body).into_iter();
+        let step = match (block.keyword.as_str(), labels.as_slice()) {
+            ("locals", []) if block.body.blocks.is_empty() => {
+                let locals = attributes(&block.body, origin).into_iter();
                 entries.extend(locals.map(|(key, node)| (object("local".to_owned(), &key.plain()), node)));
                 continue;
             }
@@ -28,95 +26,79 @@ pub fn read(source: &Source, origin: Origin) -> Option<Node> {
             (kind, [name]) => object(kind.to_owned(), name),
             _ => heading(block),
         };
-        entries.push((step, reader.block(block)));
+        entries.push((step, contents(block, origin)));
     }
     Some(Node::map(entries, origin.line(1)))
 }
 
-fn heading(block: &Block) -> Step {
-    let labels = block.labels.iter().map(|label| label.as_str());
-    Step::Key(std::iter::once(block.ident.as_str()).chain(labels).join(":"))
+fn heading(block: &Block<WrittenBody>) -> Step {
+    Step::Key(std::iter::once(&block.keyword).chain(&block.labels).join(":"))
 }
 
-struct Reader<'a> {
-    source: &'a Source,
-    origin: Origin,
+fn attributes(body: &WrittenBody, origin: Origin) -> Vec<(Step, Node)> {
+    body.attributes.iter().map(|it| (Step::Key(it.name.to_string()), expression(&it.value, origin))).collect()
 }
 
-impl Reader<'_> {
-    fn span(&self, range: Option<std::ops::Range<usize>>) -> Span {
-        self.source.span(range.unwrap_or_default())
+fn contents(block: &Block<WrittenBody>, origin: Origin) -> Node {
+    let mut nested: IndexMap<Step, Vec<Node>> = IndexMap::new();
+    for child in &block.body.blocks {
+        nested.entry(heading(child)).or_default().push(contents(child, origin));
     }
+    let nested = nested.into_iter().map(|(step, blocks)| (step, Node::repeated(blocks)));
+    Node::map(attributes(&block.body, origin).into_iter().chain(nested), origin.line(block.span.line()))
+}
 
-    fn attributes(&self, body: &Body) -> Vec<(Step, Node)> {
-        body.attributes().map(|it| (Step::Key(it.key.as_str().to_owned()), self.expression(&it.value))).collect()
-    }
-
-    fn block(&self, block: &Block) -> Node {
-        let mut nested: IndexMap<Step, Vec<Node>> = IndexMap::new();
-        for child in block.body.blocks() {
-            nested.entry(heading(child)).or_default().push(self.block(child));
+fn expression(expr: &Expr, origin: Origin) -> Node {
+    let (span, written) = (&expr.span, expr.span.text());
+    let line = origin.line(span.line());
+    let scalar = |kind, text: String| Node::scalar(kind, text, span, origin, Origin::Inside(line));
+    let all = |items: &[Expr]| items.iter().map(|item| expression(item, origin)).collect();
+    match &expr.form {
+        Form::Template(_) if is_heredoc(expr) => Node::scalar(
+            ScalarKind::Template,
+            heredoc_lines(written),
+            span,
+            origin,
+            origin.verbatim_at(span.line() + 1),
+        ),
+        Form::Template(_) => scalar(ScalarKind::Template, written[1..written.len() - 1].to_owned()),
+        Form::Tuple(items) => Node::new(Value::List(all(items)), line),
+        Form::Object(items) => {
+            let name = |key: &Expr| Step::Key(string(key).map_or_else(|| key.to_key(), str::to_owned));
+            Node::map(items.iter().map(|(key, value)| (name(key), expression(value, origin))), line)
         }
-        let nested = nested.into_iter().map(|(step, blocks)| (step, Node::repeated(blocks)));
-        let line = self.origin.line(self.span(block.ident.span()).line());
-        Node::map(self.attributes(&block.body).into_iter().chain(nested), line)
-    }
-
-    fn expression(&self, expression: &Expression) -> Node {
-        let span = self.span(expression.span());
-        let line = self.origin.line(span.line());
-        let scalar = |kind, text: String| Node::scalar(kind, text, &span, self.origin, Origin::Inside(line));
-        match expression {
-            Expression::String(text) => scalar(ScalarKind::Text, text.value().clone()),
-            Expression::StringTemplate(_) => {
-                let written = span.text();
-                let inner = written.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
-                scalar(ScalarKind::Template, inner.unwrap_or(written).to_owned())
-            }
-            Expression::HeredocTemplate(heredoc) => {
-                let (text, origin) = (heredoc.template.to_string(), self.origin.verbatim_at(span.line() + 1));
-                Node::scalar(ScalarKind::Template, text, &span, self.origin, origin)
-            }
-            Expression::Array(items) => {
-                Node::new(Value::List(items.iter().map(|item| self.expression(item)).collect()), line)
-            }
-            Expression::Object(object) => {
-                Node::map(object.iter().map(|(key, value)| (self.key(key), self.expression(value.expr()))), line)
-            }
-            // Most policies and much user-data are the arguments of a call.
-            Expression::FuncCall(call)
-                if call.name.namespace.is_empty() && !call.args.expand_final() && call.args.iter().any(has_parts) =>
-            {
-                let arguments = Node::repeated(call.args.iter().map(|it| self.expression(it)).collect());
-                Node::map([(Step::Key(format!("{}()", call.name.name.as_str())), arguments)], line)
-            }
-            _ => scalar(ScalarKind::Code, canonical(expression, &span)),
+        // Most policies and much user-data are the arguments of a call.
+        Form::Call(call) if !call.name.contains("::") && !call.spread && call.arguments.iter().any(has_parts) => {
+            Node::map([(Step::Key(format!("{}()", call.name)), Node::repeated(all(&call.arguments)))], line)
         }
-    }
-
-    fn key(&self, key: &ObjectKey) -> Step {
-        Step::Key(match key {
-            ObjectKey::Ident(name) => name.as_str().to_owned(),
-            ObjectKey::Expression(Expression::String(name)) => name.value().clone(),
-            ObjectKey::Expression(other) => canonical(other, &self.span(other.span())),
-        })
+        _ => match string(expr) {
+            Some(text) => scalar(ScalarKind::Text, text.to_owned()),
+            None => scalar(ScalarKind::Code, expr.to_string()),
+        },
     }
 }
 
-fn has_parts(expression: &Expression) -> bool {
-    match expression {
-        Expression::Object(_) | Expression::Array(_) | Expression::HeredocTemplate(_) => true,
-        Expression::String(text) => text.contains('\n'),
-        Expression::FuncCall(call) => call.args.iter().any(has_parts),
-        _ => false,
+fn string(expr: &Expr) -> Option<&str> {
+    expr.as_word().filter(|_| matches!(expr.form, Form::Literal(Kind::String(_))))
+}
+
+fn is_heredoc(expr: &Expr) -> bool {
+    matches!(expr.form, Form::Template(_)) && expr.span.text().starts_with("<<")
+}
+
+fn has_parts(expr: &Expr) -> bool {
+    match &expr.form {
+        Form::Object(_) | Form::Tuple(_) => true,
+        Form::Call(call) => call.arguments.iter().any(has_parts),
+        _ => is_heredoc(expr) || string(expr).is_some_and(|text| text.contains('\n')),
     }
 }
 
-/// An expression without its layout and comments.
-fn canonical(expression: &Expression, span: &Span) -> String {
-    let is_word = span.text().chars().all(|c| c.is_alphanumeric() || matches!(c, '_' | '-' | '.'));
-    if is_word && !span.text().is_empty() {
-        return span.text().to_owned();
-    }
-    hcl::format::to_string(&hcl::Expression::from(expression.clone())).unwrap_or_else(|_| span.text().to_owned())
+/// The lines between the markers, less the indentation that `<<-` takes off.
+fn heredoc_lines(written: &str) -> String {
+    let lines = written.split_inclusive('\n').skip(1).filter(|line| line.ends_with('\n'));
+    let indent = |line: &str| line.len() - line.trim_start_matches([' ', '\t']).len();
+    let least = lines.clone().filter(|line| !line.trim().is_empty()).map(indent).min();
+    let cut = least.filter(|_| written.starts_with("<<-")).unwrap_or(0);
+    lines.map(|line| &line[cut.min(indent(line))..]).collect()
 }

@@ -1,21 +1,20 @@
 //! One syntax tree for Terraform's two notations, HCL and JSON.
 
+mod expression;
 mod json;
 mod json_text;
 mod native;
-mod plain;
+mod print;
+mod scanner;
 mod template;
 
 use compact_str::CompactString;
-pub use hcl::edit::expr::BinaryOperator;
-
-#[cfg(any(fuzzing, test))]
-pub use plain::assert_agrees;
 
 use super::Kind;
 use super::text::Text;
-use crate::source::diagnostic::Result;
+use crate::source::diagnostic::{Diagnostic, Result};
 use crate::source::{Source, Span};
+use scanner::{LineBreaks, Scanner};
 
 #[derive(Debug)]
 pub struct Expr {
@@ -42,6 +41,56 @@ pub enum Form {
     Body(Body),
     /// All the nested blocks of one name, which evaluate to a list.
     Blocks(Vec<Nested>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum BinaryOperator {
+    Or,
+    And,
+    Eq,
+    NotEq,
+    LessEq,
+    Less,
+    GreaterEq,
+    Greater,
+    Plus,
+    Minus,
+    Mul,
+    Div,
+    Mod,
+}
+
+impl BinaryOperator {
+    /// Each with its spelling and how tightly it binds, in the order of the enum. `<=` is tried before `<`.
+    const ALL: [(Self, &str, u8); 13] = [
+        (Self::Or, "||", 1),
+        (Self::And, "&&", 2),
+        (Self::Eq, "==", 3),
+        (Self::NotEq, "!=", 3),
+        (Self::LessEq, "<=", 4),
+        (Self::Less, "<", 4),
+        (Self::GreaterEq, ">=", 4),
+        (Self::Greater, ">", 4),
+        (Self::Plus, "+", 5),
+        (Self::Minus, "-", 5),
+        (Self::Mul, "*", 6),
+        (Self::Div, "/", 6),
+        (Self::Mod, "%", 6),
+    ];
+
+    /// The operator that `text` starts with.
+    fn leading(text: &str) -> Option<Self> {
+        let first = text.bytes().next()?;
+        Self::ALL.iter().find(|(_, it, _)| it.as_bytes()[0] == first && text.starts_with(it)).map(|row| row.0)
+    }
+
+    pub fn spelling(self) -> &'static str {
+        Self::ALL[self as usize].1
+    }
+
+    fn precedence(self) -> u8 {
+        Self::ALL[self as usize].2
+    }
 }
 
 #[derive(Debug)]
@@ -174,9 +223,11 @@ impl Attribute {
         Self { name: name.into(), span: span.clone(), value: Expr { form: Form::Blocks(vec![block]), span } }
     }
 
-    /// A nested block that is written out.
-    fn written_block(name: &str, span: Span, body: Body) -> Self {
-        Self::block(name, span.clone(), Nested::Static(Expr { form: Form::Body(body), span }))
+    fn nested(Block { keyword, labels, span, body }: Block<WrittenBody>) -> Self {
+        match (keyword.as_str(), labels.first()) {
+            ("dynamic", Some(name)) => Self::dynamic(name, span, body.into()),
+            _ => Self::block(&keyword, span.clone(), Nested::Static(Expr { form: Form::Body(body.into()), span })),
+        }
     }
 
     /// The block that `dynamic "name" { … }` stands for.
@@ -192,39 +243,69 @@ impl Attribute {
     }
 }
 
-/// A block at the top of a file.
 #[derive(Debug)]
-pub struct Block {
+pub struct Block<Contents = Body> {
     pub keyword: CompactString,
     pub labels: Vec<CompactString>,
     pub span: Span,
-    pub body: Body,
+    pub body: Contents,
+}
+
+/// The contents of a file or a block in HCL, in the order written and with no meaning given to any name.
+#[derive(Debug, Default)]
+pub struct WrittenBody {
+    pub attributes: Vec<Attribute>,
+    pub blocks: Vec<Block<WrittenBody>>,
+}
+
+impl From<WrittenBody> for Body {
+    fn from(WrittenBody { mut attributes, blocks }: WrittenBody) -> Self {
+        attributes.extend(blocks.into_iter().map(Attribute::nested));
+        Self::new(attributes)
+    }
 }
 
 fn is_json(source: &Source) -> bool {
     source.path().ends_with(".json")
 }
 
+/// Parses any file in HCL's own notation.
+pub fn hcl(source: &Source) -> Result<WrittenBody> {
+    parse_all(source.text(), &source.whole(), LineBreaks::EndItems, |scanner| scanner.body())
+}
+
 /// The blocks of a configuration file.
 pub fn blocks(source: &Source) -> Result<Vec<Block>> {
     if is_json(source) {
-        json::blocks(source)
-    } else {
-        plain::blocks(source).map_or_else(|| native::blocks(source), Ok)
+        return json::blocks(source);
     }
+    let WrittenBody { attributes, blocks } = hcl(source)?;
+    if let Some(Attribute { name, span, .. }) = attributes.first() {
+        let problem = Diagnostic::error(format!("{span}: `{name}` is set outside any block"));
+        return Err(problem.help("values for variables belong in a .tfvars file").into());
+    }
+    let blocks = blocks.into_iter();
+    Ok(blocks.map(|it| Block { keyword: it.keyword, labels: it.labels, span: it.span, body: it.body.into() }).collect())
 }
 
 /// The assignments of a tfvars file.
 pub fn assignments(source: &Source) -> Result<Body> {
-    if is_json(source) { json::assignments(source) } else { native::assignments(source) }
+    if is_json(source) { json::assignments(source) } else { hcl(source).map(Body::from) }
 }
 
 /// Parses `text`, which was written at `place`, as one expression.
 pub fn expression(text: &str, place: &Span) -> Result<Expr> {
-    native::Reader::new(text, place).whole_expression()
+    parse_all(text, place, LineBreaks::Ignored, |scanner| scanner.expression())
 }
 
 /// Parses `text`, which was written at `place`, as a template file.
 pub fn template(text: &str, place: &Span) -> Result<Expr> {
-    native::Reader::new(text, place).whole_template()
+    let form = parse_all(text, place, LineBreaks::Ignored, |scanner| scanner.template_file())?;
+    Ok(Expr { form, span: place.clone() })
+}
+
+fn parse_all<T>(text: &str, place: &Span, breaks: LineBreaks, read: fn(&mut Scanner<'_>) -> Result<T>) -> Result<T> {
+    let mut scanner = Scanner::new(text, place, breaks);
+    let parsed = read(&mut scanner)?;
+    if scanner.ahead().is_empty() { Ok(parsed) } else { Err(scanner.expected("nothing more")) }
 }

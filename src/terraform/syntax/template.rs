@@ -1,144 +1,262 @@
-//! Templates, with `~` and `<<-` applied.
+//! Quoted strings, heredocs and template files, with `~` and `<<-` applied.
 //!
-//! Literal text is taken again from the file, a line at a time: Terraform strips and unindents by
-//! the line, and each line then keeps its own place.
+//! Outside quotes, text is taken a line at a time: Terraform strips and unindents by the line, and
+//! each line then keeps its own place.
 
 use std::ops::Range;
 
-use hcl::edit::Span as _;
-use hcl::edit::template::{Directive, Element, Strip, Template};
+use compact_str::CompactString;
 
-use super::native::Reader;
+use super::scanner::{LineBreaks, Scanner, leading_name};
 use super::{Expr, Form, Loop, Part};
+use crate::source::diagnostic::Result;
+use crate::source::limits;
+use crate::terraform::Kind;
+use crate::terraform::text::Text;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Layout {
-    Quoted,
-    /// A file or a plain heredoc.
-    Lines,
-    /// A `<<-` heredoc.
-    Indented,
+enum Token {
+    /// With its escapes undone.
+    Text(CompactString, Range<usize>),
+    Tag(Tag),
 }
 
-enum Token<'a> {
-    Text(&'a str, Range<usize>),
-    Tag(Strip, Tag),
+/// `${…}` or `%{…}`.
+struct Tag {
+    start: usize,
+    /// A `~` at its start or its end, which strips the white space on that side.
+    strips_before: bool,
+    strips_after: bool,
+    kind: TagKind,
 }
 
-enum Tag {
+enum TagKind {
     Value(Expr),
     If(Expr),
-    Else,
     For(Loop),
-    End,
+    Closing(Closing),
 }
 
-impl Reader<'_> {
-    pub fn template(&self, template: &Template, layout: Layout) -> Form {
-        let mut tokens = Vec::new();
-        self.tokenize(template, layout, &mut tokens);
+#[derive(Clone, Copy, PartialEq, Eq, strum::EnumString, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+enum Closing {
+    Else,
+    Endif,
+    Endfor,
+}
+
+type Tokens = std::iter::Peekable<std::vec::IntoIter<Token>>;
+
+impl Scanner<'_> {
+    /// From after the opening quote.
+    pub fn quoted(&mut self) -> Result<Form> {
+        let (opening, mut tokens) = (self.at - 1, Vec::new());
+        loop {
+            let start = self.at;
+            let (text, range) = (self.quoted_text()?, start..self.at);
+            let next = self.rest().bytes().next();
+            if next == Some(b'"') && tokens.is_empty() {
+                self.at += 1;
+                return Ok(Form::Literal(Kind::String(Text::literal(&text))));
+            }
+            tokens.extend((!text.is_empty()).then_some(Token::Text(text, range)));
+            match next {
+                Some(b'"') => break,
+                Some(b'$' | b'%') => tokens.push(Token::Tag(self.tag()?)),
+                _ => return Err(self.refuse(opening, "this string is not closed on its line")),
+            }
+        }
+        self.at += 1;
         strip(&mut tokens);
-        if layout == Layout::Indented {
+        self.template(tokens)
+    }
+
+    /// Reads up to a quote, a tag or the end of the line.
+    pub fn quoted_text(&mut self) -> Result<CompactString> {
+        let mut text = CompactString::default();
+        loop {
+            self.plain_text(&mut text, |byte| matches!(byte, b'"' | b'\\' | b'\n'));
+            let Some(escape) = self.rest().strip_prefix('\\') else { return Ok(text) };
+            let coded = |digits| char::from_u32(u32::from_str_radix(escape.get(1..=digits)?, 16).ok()?);
+            let (character, length) = match escape.bytes().next() {
+                Some(b'n') => (Some('\n'), 2),
+                Some(b'r') => (Some('\r'), 2),
+                Some(b't') => (Some('\t'), 2),
+                Some(same @ (b'"' | b'\\')) => (Some(same.into()), 2),
+                Some(b'u') => (coded(4), 6),
+                Some(b'U') => (coded(8), 10),
+                _ => (None, 0),
+            };
+            text.push(
+                character.ok_or_else(|| self.refuse(self.at, "this is no escape; a backslash is written twice"))?,
+            );
+            self.at += length;
+        }
+    }
+
+    /// Copies up to a tag or a byte that `ends` it, undoing `$${` and `%%{`.
+    fn plain_text(&mut self, text: &mut CompactString, ends: impl Fn(u8) -> bool) {
+        loop {
+            let rest = self.rest();
+            let length = rest.bytes().position(|byte| matches!(byte, b'$' | b'%') || ends(byte)).unwrap_or(rest.len());
+            text.push_str(&rest[..length]);
+            self.at += length;
+            let (kept, length) = match self.rest().as_bytes() {
+                [b'$', b'$', b'{', ..] | [b'%', b'%', b'{', ..] => (1..3, 3),
+                [b'$' | b'%', next @ ..] if !next.starts_with(b"{") => (0..1, 1),
+                _ => return,
+            };
+            text.push_str(&self.rest()[kept]);
+            self.at += length;
+        }
+    }
+
+    pub fn heredoc(&mut self) -> Result<Form> {
+        let (opening, is_indented) = (self.at, self.rest().starts_with("<<-"));
+        self.at += 2 + usize::from(is_indented);
+        let marker = leading_name(self.rest());
+        self.at += marker.len();
+        if marker.is_empty() || !matches!(self.rest().as_bytes(), [b'\n', ..] | [b'\r', b'\n', ..]) {
+            return Err(self.refuse(self.at, "a heredoc starts with a name and a line break"));
+        }
+        self.at += self.rest().find('\n').map_or(0, |at| at + 1);
+        let mut tokens = Vec::new();
+        loop {
+            match self.rest().lines().next() {
+                None => return Err(self.refuse(opening, "this heredoc is never closed")),
+                Some(line) if line.trim() == marker => break self.at += line.len(),
+                Some(_) => self.line(&mut tokens)?,
+            }
+        }
+        strip(&mut tokens);
+        if is_indented {
             unindent(&mut tokens);
         }
-        Form::Template(self.parts(&mut tokens.into_iter(), layout).0)
+        self.template(tokens)
     }
 
-    fn tokenize<'t>(&'t self, template: &'t Template, layout: Layout, tokens: &mut Vec<Token<'t>>) {
-        for element in template {
-            match element {
-                Element::Literal(text) if layout == Layout::Quoted => {
-                    tokens.push(Token::Text(text, text.span().unwrap_or_default()));
-                }
-                Element::Literal(text) => {
-                    let range = text.span().unwrap_or_default();
-                    let mut start = range.start;
-                    for line in self.text.get(range).unwrap_or_default().split_inclusive('\n') {
-                        tokens.push(Token::Text(line, start..start + line.len()));
-                        start += line.len();
-                    }
-                }
-                Element::Interpolation(value) => {
-                    tokens.push(Token::Tag(value.strip, Tag::Value(self.expr(&value.expr))))
-                }
-                Element::Directive(directive) => self.tokenize_directive(directive, layout, tokens),
+    pub fn template_file(&mut self) -> Result<Form> {
+        let mut tokens = Vec::new();
+        while !self.rest().is_empty() {
+            self.line(&mut tokens)?;
+        }
+        strip(&mut tokens);
+        self.template(tokens)
+    }
+
+    /// Reads as far as the first line break that is not inside a tag.
+    fn line(&mut self, tokens: &mut Vec<Token>) -> Result<()> {
+        loop {
+            let (start, mut text) = (self.at, CompactString::default());
+            self.plain_text(&mut text, |byte| byte == b'\n');
+            let is_at_tag = self.rest().starts_with(['$', '%']);
+            if self.rest().starts_with('\n') {
+                text.push('\n');
+                self.at += 1;
             }
+            tokens.extend((!text.is_empty()).then_some(Token::Text(text, start..self.at)));
+            if !is_at_tag {
+                return Ok(());
+            }
+            tokens.push(Token::Tag(self.tag()?));
         }
     }
 
-    fn tokenize_directive<'t>(&'t self, directive: &'t Directive, layout: Layout, tokens: &mut Vec<Token<'t>>) {
-        match directive {
-            Directive::If(choice) => {
-                tokens.push(Token::Tag(choice.if_expr.strip, Tag::If(self.expr(&choice.if_expr.cond_expr))));
-                self.tokenize(&choice.if_expr.template, layout, tokens);
-                if let Some(otherwise) = &choice.else_expr {
-                    tokens.push(Token::Tag(otherwise.strip, Tag::Else));
-                    self.tokenize(&otherwise.template, layout, tokens);
-                }
-                tokens.push(Token::Tag(choice.endif_expr.strip, Tag::End));
-            }
-            Directive::For(each) => {
-                let over = Loop {
-                    key: each.for_expr.key_var.as_ref().map(|name| name.as_str().into()),
-                    value: each.for_expr.value_var.as_str().into(),
-                    collection: self.expr(&each.for_expr.collection_expr),
-                };
-                tokens.push(Token::Tag(each.for_expr.strip, Tag::For(over)));
-                self.tokenize(&each.for_expr.template, layout, tokens);
-                tokens.push(Token::Tag(each.endfor_expr.strip, Tag::End));
-            }
+    fn tag(&mut self) -> Result<Tag> {
+        let (start, is_value) = (self.at, self.rest().starts_with('$'));
+        self.at += 2;
+        self.nested(LineBreaks::Ignored, |this| {
+            let strips_before = this.take("~");
+            let kind = if is_value { TagKind::Value(this.expression()?) } else { this.directive()? };
+            let strips_after = this.take("~");
+            this.expect("}").map(|()| Tag { start, strips_before, strips_after, kind })
+        })
+    }
+
+    fn directive(&mut self) -> Result<TagKind> {
+        const KEYWORDS: &str = "`if`, `for`, `else`, `endif` or `endfor`";
+        Ok(match self.name(KEYWORDS)? {
+            "if" => TagKind::If(self.expression()?),
+            "for" => TagKind::For(self.loop_header()?),
+            other => TagKind::Closing(other.parse().map_err(|_| self.expected(KEYWORDS))?),
+        })
+    }
+
+    fn template(&self, tokens: Vec<Token>) -> Result<Form> {
+        let mut tokens = tokens.into_iter().peekable();
+        let parts = self.parts(&mut tokens, 0)?;
+        match tokens.next() {
+            Some(Token::Tag(tag)) => Err(self.refuse(tag.start, "this closes no `if` or `for`")),
+            _ => Ok(Form::Template(parts)),
         }
     }
 
-    /// The parts up to the next end or `else`, and whether it was an `else`.
-    fn parts(&self, tokens: &mut std::vec::IntoIter<Token<'_>>, layout: Layout) -> (Vec<Part>, bool) {
+    /// The parts up to the next closing tag, which is left in `tokens`.
+    fn parts(&self, tokens: &mut Tokens, depth: usize) -> Result<Vec<Part>> {
         let mut parts = Vec::new();
-        while let Some(token) = tokens.next() {
-            parts.push(match token {
-                Token::Text(text, range) if layout == Layout::Quoted || !text.contains('{') => {
-                    Part::Text(text.into(), self.span(range))
-                }
+        while let Some(token) = tokens.next_if(|token| token.closing().is_none()) {
+            let tag = match token {
                 Token::Text(text, range) => {
-                    Part::Text(text.replace("$${", "${").replace("%%{", "%{").into(), self.span(range))
+                    parts.push(Part::Text(text, self.span(range)));
+                    continue;
                 }
-                Token::Tag(_, Tag::Value(value)) => Part::Value(value),
-                Token::Tag(_, Tag::For(over)) => Part::For(over, self.parts(tokens, layout).0),
-                Token::Tag(_, Tag::If(condition)) => {
-                    let (then, has_else) = self.parts(tokens, layout);
-                    Part::If(condition, then, if has_else { self.parts(tokens, layout).0 } else { Vec::new() })
+                Token::Tag(tag) => tag,
+            };
+            if depth == limits::NESTING {
+                return Err(self.refuse(tag.start, &format!("expected at most {} nested levels", limits::NESTING)));
+            }
+            let take = |tokens: &mut Tokens, wanted| tokens.next_if(|token| token.closing() == Some(wanted)).is_some();
+            let (part, closing) = match tag.kind {
+                TagKind::Value(value) => (Part::Value(value), None),
+                TagKind::For(over) => (Part::For(over, self.parts(tokens, depth + 1)?), Some(Closing::Endfor)),
+                TagKind::If(test) => {
+                    let then = self.parts(tokens, depth + 1)?;
+                    let otherwise =
+                        if take(tokens, Closing::Else) { self.parts(tokens, depth + 1)? } else { Vec::new() };
+                    (Part::If(test, then, otherwise), Some(Closing::Endif))
                 }
-                Token::Tag(_, Tag::Else) => return (parts, true),
-                Token::Tag(_, Tag::End) => break,
-            });
+                TagKind::Closing(_) => break,
+            };
+            if let Some(missing) = closing.filter(|&closing| !take(tokens, closing)) {
+                return Err(self.refuse(tag.start, &format!("this has no `%{{ {missing} }}`")));
+            }
+            parts.push(part);
         }
-        (parts, false)
+        Ok(parts)
     }
 }
 
-fn strip(tokens: &mut [Token<'_>]) {
+impl Token {
+    fn closing(&self) -> Option<Closing> {
+        match self {
+            Self::Tag(Tag { kind: TagKind::Closing(closing), .. }) => Some(*closing),
+            _ => None,
+        }
+    }
+}
+
+fn strip(tokens: &mut [Token]) {
     for at in 1..tokens.len() {
         match &mut tokens[at - 1..=at] {
-            [Token::Tag(strip, _), Token::Text(text, range)] if strip.strip_end() => {
-                range.start += text.len() - text.trim_start().len();
-                *text = text.trim_start();
+            [Token::Tag(tag), Token::Text(text, range)] if tag.strips_after => {
+                cut_start(text, range, text.len() - text.trim_start().len());
             }
-            [Token::Text(text, range), Token::Tag(strip, _)] if strip.strip_start() => {
+            [Token::Text(text, range), Token::Tag(tag)] if tag.strips_before => {
                 range.end = range.end.saturating_sub(text.len() - text.trim_end().len());
-                *text = text.trim_end();
+                text.truncate(text.trim_end().len());
             }
             _ => {}
         }
     }
 }
 
-fn unindent(tokens: &mut [Token<'_>]) {
+fn unindent(tokens: &mut [Token]) {
     let mut line_starts = Vec::new();
     let mut at_line_start = true;
     for token in tokens {
         let starts_line = at_line_start;
         at_line_start = matches!(token, Token::Text(text, _) if text.ends_with('\n'));
         match token {
-            Token::Tag(..) if starts_line => return,
+            Token::Tag(_) if starts_line => return,
             Token::Text(text, range) if starts_line && !(at_line_start && text.trim().is_empty()) => {
                 line_starts.push((text, range));
             }
@@ -148,8 +266,11 @@ fn unindent(tokens: &mut [Token<'_>]) {
     let indent = |text: &str| text.chars().take_while(|c| c.is_whitespace()).count();
     let least = line_starts.iter().map(|(text, _)| indent(text)).min().unwrap_or(0);
     for (text, range) in line_starts {
-        let bytes = text.chars().take(least).map(char::len_utf8).sum();
-        *text = &text[bytes..];
-        range.start += bytes;
+        cut_start(text, range, text.chars().take(least).map(char::len_utf8).sum());
     }
+}
+
+fn cut_start(text: &mut CompactString, range: &mut Range<usize>, bytes: usize) {
+    text.drain(..bytes);
+    range.start += bytes;
 }

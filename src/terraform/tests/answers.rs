@@ -10,7 +10,7 @@ use std::process::{Command, Stdio};
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 
-use super::{Reason, value_of};
+use super::{Reason, probe, probed, try_with};
 
 const ANSWERS: &str = include_str!("answers.txt");
 const ARROW: &str = "=> ";
@@ -26,7 +26,10 @@ fn unwrapped(json: &str) -> String {
 }
 
 fn our_answer(expression: &str) -> String {
-    let value = value_of("", &as_json(expression));
+    let Ok(configuration) = try_with(&[("main.tf", &probe(&as_json(expression)))], &Default::default()) else {
+        return ERROR.to_owned();
+    };
+    let value = probed(&configuration);
     match value.why_unknown() {
         None => unwrapped(value.as_str().unwrap()),
         Some(why) if matches!(why.reason(), Reason::Invalid(_)) => ERROR.to_owned(),

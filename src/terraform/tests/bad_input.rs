@@ -23,6 +23,12 @@ fn mistakes_are_refused_at_their_line() {
         ("\nresource \"t\" \"a\" {\n  x = \n}", "main.tf:3: invalid HCL"),
         ("resource \"t\" {}", "main.tf:1: this `resource` block has the wrong number of labels"),
         ("locals { a = “b” }", "replace the character U+201C"),
+        ("locals {\n a = 1\n a = 2\n}", "main.tf:3: invalid HCL: `a` is already set at main.tf:2"),
+        ("locals {\n a = \"b\n}", "main.tf:2: invalid HCL: this string is not closed"),
+        ("locals {\n a = <<EOT\nb\n}", "main.tf:2: invalid HCL: this heredoc is never closed"),
+        ("locals {\n a = \"%{ if true }\"\n}", "main.tf:2: invalid HCL: this has no `%{ endif }`"),
+        ("locals {\n a = [1 2]\n}", "main.tf:2: invalid HCL: expected `,` or `]`"),
+        ("locals {\n a = 1\n", "main.tf:3: invalid HCL: expected `}`"),
         ("region = 1", "main.tf:1: `region` is set outside any block"),
         ("locals { a = 1 }\nlocals { a = 2 }", "main.tf:2: `local.a` is declared twice"),
     ]);
@@ -61,6 +67,14 @@ fn runaway_growth_meets_a_limit() {
             "steps",
         ),
         (&probe(&"[".repeat(100_000)), "at most 64 nested levels"),
+        (&probe(&"-".repeat(100_000)), "at most 64 nested levels"),
+        (&probe(&format!("\"{}\"", "%{ if true }".repeat(100_000))), "at most 64 nested levels"),
+        (&probe(&format!("{}1", "1 + ".repeat(100_000))), "at most 500 operators"),
+        (&probe(&format!("{}1", "true ? 1 : ".repeat(100_000))), "at most 500 operators"),
+        (
+            &probe(&format!("{}1{}", "(".repeat(60), format!("{})", " + 1".repeat(400)).repeat(60))),
+            "at most 500 operators",
+        ),
         (&probe(&format!("1{}", "[*]".repeat(20_000))), "limit"),
     ]);
 }

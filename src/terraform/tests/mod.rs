@@ -7,6 +7,7 @@ mod properties;
 mod resources;
 mod scripts;
 mod symbols;
+mod syntax;
 mod variables;
 
 use super::*;
