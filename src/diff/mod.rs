@@ -32,7 +32,7 @@ pub use reach::{Effect, Shift};
 pub use rules::{Compare, Pattern, Rules};
 
 use crate::check::Flow;
-use crate::secrets::Mask;
+use crate::secrets::{self, Mask};
 use crate::tree::{Tree, TreePath};
 use align::Features;
 use digests::{Changed, Digests};
@@ -60,6 +60,9 @@ impl Diff {
 
     /// Hides the values that `mask` knows. What only looks like a secret is hidden already.
     pub fn hide(&mut self, mask: &Mask) {
+        if !mask.knows_values() {
+            return;
+        }
         let hide = |text: &str| mask.without_known(text);
         for change in &mut self.changes {
             change.edit = change.edit.map_text(hide);
@@ -101,7 +104,12 @@ pub fn compare(old: &Tree, new: &Tree, rules: &Rules) -> Comparison {
     fold::references(&mut changes);
     fold::hashes(&mut changes, hashes);
     let names = if changes.is_empty() { Names::default() } else { Names::stated_in(new) };
-    let diff = Diff { changes, other_effects: Vec::new(), names };
+    let mut diff = Diff { changes, other_effects: Vec::new(), names };
+    if !diff.is_empty() {
+        let files = old.held().iter().chain(new.held()).filter(|(path, _)| secrets::is_terraform(path.as_str()));
+        let files = files.filter_map(|(path, bytes)| file::decode(path, bytes)).collect_vec();
+        diff.hide(&Mask::new(&secrets::declared(&files)));
+    }
     Comparison { diff, updated, unmatched: rules.unmatched().cloned().collect() }
 }
 

@@ -329,3 +329,13 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_sensitive_default_is_hidden_though_its_module_cannot_be_evaluated() {
+    let variable = "variable \"pin\" {\n  sensitive = true\n  default = \"open-sesame\"\n}\n";
+    let edit = ("open-sesame", "shut-sesame");
+    let cycle = format!("{variable}locals {{\n  a = local.a\n}}\n");
+    check_edit("main.tf", &cycle, edit, &["3: variable.pin.default ******** -> ********"]);
+    let unparsed = format!("{variable}locals {{\n");
+    check_edit("main.tf", &unparsed, edit, &[r#"3: -  default = "********"|+  default = "********""#]);
+}

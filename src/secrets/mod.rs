@@ -4,6 +4,7 @@
 //! Terraform marks it as sensitive ([`Mask`]). Mask a text while it is whole: a few lines from the
 //! middle of a private key look like nothing.
 
+mod declared;
 mod mask;
 mod names;
 mod shapes;
@@ -11,6 +12,7 @@ mod shapes;
 use std::borrow::Cow;
 use std::ops::Range;
 
+pub use declared::{declared, is_terraform};
 pub use mask::{Mask, without_excerpts};
 pub use names::{argument, is_harmless, is_secret_name};
 
