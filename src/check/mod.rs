@@ -3,6 +3,7 @@
 //! Readers turn files into [`Need`]s, networks turn needs into [`Flow`]s, and [`judge`] turns flows
 //! into findings. The checker reads only a [`Tree`], never a generator's structures.
 
+mod assertions;
 mod boot;
 mod inputs;
 mod model;
@@ -14,13 +15,15 @@ mod root_module;
 
 pub use model::*;
 
+use std::collections::HashSet;
+
 use crate::facts::Facts;
 use crate::source::diagnostic::{Diagnostic, Result};
 use crate::terraform;
 use crate::tree::Tree;
-use boot::k0sctl;
+use boot::{Root, k0sctl};
 use inputs::Contents;
-use network::{aws, kubernetes};
+use network::kubernetes;
 
 /// All that the checker is told besides the files.
 #[derive(Clone, Copy)]
@@ -32,8 +35,9 @@ pub struct Context<'a> {
 
 #[derive(Clone, Debug, Default)]
 pub struct Traced {
-    /// Empty when the files hold no machine.
     pub flows: Vec<Flow>,
+    /// Every machine in the files, whether or not anything was traced for it.
+    pub machines: Vec<MachineResult>,
     pub topology: Topology,
     /// Warnings and notes about the input.
     pub notices: Vec<Diagnostic>,
@@ -45,18 +49,49 @@ pub struct Traced {
 pub fn run(tree: &Tree, context: Context<'_>) -> Result<Traced> {
     let Contents { root_modules, other_files } = Contents::of(tree, context.variables)?;
     let mut traced = Traced::default();
-    let mut networks = Vec::new();
-    for configuration in root_modules {
-        networks.push(root_module::check(&configuration, context, &mut traced)?);
-        traced.notices.extend(configuration.notices);
-        traced.secrets.extend(configuration.secrets);
+    let (mut roots, mut accounts) = (Vec::new(), Vec::new());
+    for configuration in &root_modules {
+        let mut clouds = network::clouds(configuration, context.facts);
+        let root = Root { configuration, tree, facts: context.facts };
+        let first = traced.flows.len();
+        let own = root_module::check(&root, &mut clouds, &mut traced)?;
+        traced.close(own.clone(), first);
+        traced.notices.extend(configuration.notices.iter().cloned());
+        traced.secrets.extend(configuration.secrets.iter().cloned());
+        accounts.extend(own);
+        roots.push(clouds);
     }
-    traced.flows.extend(aws::trace_rules(&networks, context.flow_rules)?);
-    k0sctl::check(&other_files, context, &mut traced)?;
+    traced.flows.extend(assertions::trace(context.flow_rules, &roots, &accounts)?);
+    let first = traced.flows.len();
+    let hosts = k0sctl::check(&other_files, context, &mut traced)?;
+    traced.close(hosts, first);
     kubernetes::check(&other_files, context, &mut traced)?;
-    order::check(&other_files, &mut traced)?;
+    let first = traced.flows.len();
+    let hosts = order::check(&other_files, &mut traced)?;
+    traced.close(hosts, first);
     if traced.flows.is_empty() {
         traced.notices.extend(near_misses::explain(&other_files));
     }
     Ok(traced)
+}
+
+impl Traced {
+    /// Lists a reader's machines, whose flows start at `first`. Here the rule that nothing is dropped is held to:
+    /// a machine is idle, or it has a flow, or it founds a cluster whose other machines have, or it gets a doubt.
+    fn close(&mut self, accounts: Vec<Account>, first: usize) {
+        let with_flows: HashSet<Id> = self.flows[first..].iter().map(|flow| flow.source.id.clone()).collect();
+        let is_accounted_for = |account: &&Account| match account.role {
+            Role::Idle => true,
+            Role::Founder => !with_flows.is_empty(),
+            Role::Node => with_flows.contains(&account.source.id),
+        };
+        for account in accounts.iter().filter(|account| !is_accounted_for(account)) {
+            let doubt = Obstacle::unknown(
+                "nothing that it dials could be traced",
+                "check it together with the rest of its cluster, and with the Terraform that starts it",
+            );
+            self.flows.push(Flow::untraced(account.source.clone(), doubt));
+        }
+        self.machines.extend(MachineResult::of_all(accounts, &self.flows[first..]));
+    }
 }

@@ -1,57 +1,57 @@
-//! One Terraform root module, from its resources to its flows.
+//! One Terraform root module, from its resources to its flows. Its clouds and its boot formats meet here.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
-use super::boot::{kops, script};
-use super::network::aws::{self, AwsNetwork, Reader};
-use super::{Context, Doubt, Flow, FlowSource, Obstacle, Requirement, Traced};
+use super::boot::kops::KopsCluster;
+use super::boot::{self, Root};
+use super::{Account, Clouds, Demand, Doubt, Flow, FlowSource, JOIN_PORTS, Machine, Requirement, Traced, order};
 use crate::source::diagnostic::Result;
-use crate::terraform::{Configuration, Mode, Resource};
+use crate::terraform::{MissingModule, Value};
 
-/// Resources that start machines somewhere that is not modelled.
-const OTHER_MACHINES: [&str; 16] = [
-    "aws_ec2_fleet",
-    "aws_spot_fleet_request",
-    "azurerm_linux_virtual_machine",
-    "azurerm_linux_virtual_machine_scale_set",
-    "azurerm_virtual_machine",
-    "digitalocean_droplet",
-    "google_compute_instance",
-    "google_compute_instance_template",
-    "hcloud_server",
-    "linode_instance",
-    "oci_core_instance",
-    "openstack_compute_instance_v2",
-    "scaleway_instance_server",
-    "spotinst_elastigroup_aws",
-    "spotinst_ocean_aws",
-    "vsphere_virtual_machine",
-];
+/// Well-known modules that start no machine, by the end of their source.
+const MODULES_WITHOUT_MACHINES: &str = "vpc/aws security-group/aws alb/aws elb/aws route53/aws acm/aws iam/aws kms/aws \
+    key-pair/aws s3-bucket/aws rds/aws rds-aurora/aws ecr/aws label/null";
 
-/// Adds the module's flows, and gives its network for the user's own.
-pub fn check(configuration: &Configuration, context: Context<'_>, traced: &mut Traced) -> Result<AwsNetwork> {
-    let mut reader = Reader::read(configuration, context.facts);
-    let cluster = kops::Cluster::claim(&mut reader, context.facts)?;
-    let network = &reader.network;
-    let mut flows = cluster.flows(network, context.facts);
-    let mut boot_ports = cluster.boot_ports().iter().copied().collect();
-    flows.extend(script::trace(&reader.launches, network, configuration, &mut boot_ports));
-    flows.extend(configuration.resources.iter().filter_map(not_modelled));
-    if flows.is_empty() {
-        // The machines may all be inside a module that could not be read.
-        let modules = configuration.missing_modules.iter();
-        flows.extend(
-            modules.map(|module| Flow::untraced(FlowSource::named(&module.address), Doubt::from(&module.reason))),
-        );
-    } else {
-        let audit = aws::audit_listeners(network, &boot_ports);
-        add_new_blockers(&mut flows, audit);
+/// Adds the module's flows, and an account of each of its machines.
+pub fn check<'a>(root: &Root<'a>, clouds: &mut Clouds<'a>, traced: &mut Traced) -> Result<Vec<Account>> {
+    let mut machines: Vec<Machine<'a>> = clouds.0.iter().flat_map(|cloud| cloud.machines()).collect();
+    let kops = KopsCluster::claim(&mut machines, clouds, root)?;
+    let boots = boot::read(&machines, root)?;
+
+    let (mut flows, mut accounts) = (kops.flows(clouds, root.facts), Vec::from_iter(kops.accounts()));
+    let mut boot_ports: BTreeSet<u16> = kops.boot_ports().iter().copied().collect();
+    let mut scripts = Vec::new();
+    for (machine, boot) in machines.iter().zip(&boots) {
+        let (account, doubts) = boot::account(machine, boot.as_ref());
+        if let Some(boot) = boot {
+            flows.extend(clouds.trace_needs(machine.id(), &boot.needs).into_iter().chain(boot.flows.clone()));
+            let required = boot.needs.iter().filter(|need| need.demand != Demand::Optional);
+            let ports = required.flat_map(|need| &need.endpoints).map(|endpoint| endpoint.port);
+            boot_ports.extend(ports.filter(|port| !matches!(port, 80 | 443)));
+            scripts.extend(boot.scripts.iter().map(|script| (machine.source.clone(), script)));
+            traced.secrets.extend(boot.secrets.iter().cloned());
+        }
+        if !doubts.is_empty() {
+            // Wherever such a machine joins, it is likely to be at one of these.
+            boot_ports.extend(JOIN_PORTS);
+        }
+        flows.extend(doubts);
+        accounts.push(account);
+    }
+    flows.extend(order::trace(&scripts));
+    if !flows.is_empty() {
+        add_new_blockers(&mut flows, clouds.0.iter().flat_map(|cloud| cloud.audit(&boot_ports)).collect());
+    }
+    let has_machines = !flows.is_empty();
+    for module in root.configuration.missing_modules.iter().filter(|it| !has_machines || may_start_machines(it)) {
+        flows.push(Flow::untraced(FlowSource::named(&module.address), Doubt::from(&module.reason)));
     }
     traced.flows.extend(flows);
-    let topology = network.topology();
-    traced.topology.subnets.extend(topology.subnets);
-    traced.topology.elements.extend(topology.elements);
-    Ok(reader.network)
+    for topology in clouds.0.iter().map(|cloud| cloud.topology()) {
+        traced.topology.subnets.extend(topology.subnets);
+        traced.topology.elements.extend(topology.elements);
+    }
+    Ok(accounts)
 }
 
 /// A listener that a machine's own flow already found dead is not reported a second time.
@@ -63,12 +63,9 @@ fn add_new_blockers(flows: &mut Vec<Flow>, mut audit: Vec<Flow>) {
     flows.extend(audit);
 }
 
-fn not_modelled(resource: &Resource) -> Option<Flow> {
-    let kind = resource.address.kind();
-    (resource.address.mode() == Mode::Managed && OTHER_MACHINES.contains(&kind)).then(|| {
-        let reason = format!("the network around a {kind} is not modelled");
-        let help = "goldpath traces AWS instances and autoscaling groups; accept this with `cause = \"unknown\"`";
-        let obstacle = Obstacle::unknown(reason, help).by(resource.address.as_str()).at(resource.span.first_line());
-        Flow::untraced(FlowSource::named(resource.address.as_str()), obstacle)
-    })
+fn may_start_machines(module: &MissingModule) -> bool {
+    let source = module.arguments.get("source").and_then(Value::as_str).unwrap_or_default();
+    let package = source.split("//").next().unwrap_or_default();
+    let name = package.strip_prefix("terraform-aws-modules/").or(package.strip_prefix("cloudposse/"));
+    !MODULES_WITHOUT_MACHINES.split_whitespace().any(|known| Some(known) == name)
 }

@@ -42,7 +42,7 @@ pub fn attribute(changes: &mut [Change], old: &[Flow], new: &[Flow]) -> Vec<Effe
     for route in new.keys().chain(dropped) {
         let (before, after) = (old.get(route).copied(), new.get(route).copied());
         let Some((shift, flow, other)) = shift(before, after) else { continue };
-        let effect = Effect { shift, source: flow.source.name.to_string(), destination: flow.destination.clone() };
+        let effect = Effect { shift, source: flow.source.name.to_string(), destination: flow.destination.to_string() };
         let causes = index.causes(changes, flow, other);
         for cause in if causes.is_empty() { vec![None] } else { causes.into_iter().map(Some).collect() } {
             effects.entry(cause).or_default().push(effect.clone());
@@ -62,7 +62,8 @@ type Route<'a> = (&'a str, Option<&'a str>, &'a str);
 fn worst_by_route(flows: &[Flow]) -> IndexMap<Route<'_>, &Flow> {
     let mut routes = IndexMap::new();
     for flow in flows {
-        let kept = routes.entry((&*flow.source.id, flow.source.subnet.as_deref(), &*flow.destination)).or_insert(flow);
+        let kept =
+            routes.entry((&*flow.source.id, flow.source.subnet.as_deref(), flow.destination.as_str())).or_insert(flow);
         if flow.verdict() > kept.verdict() {
             *kept = flow;
         }
@@ -139,7 +140,7 @@ impl Index {
 
     fn baking(&self, changes: &[Change], flow: &Flow) -> Vec<usize> {
         let Some(written) = &flow.written else { return Vec::new() };
-        let host = flow.destination.rsplit_once(':').map_or(&*flow.destination, |it| it.0).trim_matches(['[', ']']);
+        let host = &flow.destination.host().map_or_else(|| flow.destination.to_string(), ToString::to_string);
         let mentions_host = |&index: &usize| match &changes[index].edit {
             Edit::Added(value) | Edit::Removed(value) => value.contains(host),
             Edit::Changed { old, new } => old.contains(host) || new.contains(host),

@@ -197,7 +197,7 @@ fn flow<'a>(case: &'a Case, flow: &'a check::Flow) -> Flow<'a> {
         case: &case.name,
         source: &flow.source.id,
         subnet: flow.source.subnet.as_deref(),
-        destination: &flow.destination,
+        destination: flow.destination.as_str(),
         purpose: &flow.purpose,
         verdict: flow.verdict(),
         hops: passages::steps(flow).collect(),

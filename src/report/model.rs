@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use crate::check::{Accept, Accepted, Finding, Flow, Severity, Topology, Traced, Verdict, judge};
+use crate::check::{Accept, Accepted, Finding, Flow, MachineResult, Severity, Topology, Traced, Verdict, judge};
 use crate::diff::Diff;
 use crate::source::diagnostic::Diagnostic;
 use crate::source::{Base, Span};
@@ -97,6 +97,8 @@ pub struct Checked {
     /// How many flows were traced, whether or not they were kept.
     pub traced: usize,
     pub flows: Vec<Flow>,
+    #[expect(dead_code)]
+    pub machines: Vec<MachineResult>,
     pub topology: Topology,
     pub notices: Vec<Diagnostic>,
     /// Values that no report may show.
@@ -106,7 +108,7 @@ pub struct Checked {
 impl Checked {
     /// Judges what was traced. Without `keep_flows` the result stays small, however large the network.
     pub fn new(traced: Traced, accepts: &[Accept], keep_flows: bool) -> Self {
-        let Traced { flows, topology, notices, secrets, .. } = traced;
+        let Traced { flows, machines, topology, notices, secrets, .. } = traced;
         let judgement = judge(&flows, accepts);
         Self {
             verdict: judgement.verdict,
@@ -116,6 +118,7 @@ impl Checked {
             traced: flows.len(),
             flows: if keep_flows { flows } else { Vec::new() },
             topology: if keep_flows { topology } else { Topology::default() },
+            machines,
             notices,
             secrets,
         }

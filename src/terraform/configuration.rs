@@ -7,6 +7,8 @@ use crate::tree::TreePath;
 
 #[derive(Debug, Default)]
 pub struct Configuration {
+    /// The root module's folder, where the paths in its values start.
+    pub folder: TreePath,
     /// Every resource and data instance, in an order that the order of files and blocks does not change.
     pub resources: Vec<Resource>,
     pub missing_modules: Vec<MissingModule>,
@@ -37,6 +39,15 @@ pub struct Resource {
     /// Set when its `count` or `for_each`, or its module's, is unknown. It then stands for any
     /// number of instances, none included.
     pub may_exist: Option<Unknown>,
+    pub provisioners: Vec<Provisioner>,
+}
+
+/// A `remote-exec` or `file` provisioner that runs when its resource is created.
+#[derive(Debug)]
+pub struct Provisioner {
+    pub body: Value,
+    /// Its own `connection` block, or else its resource's.
+    pub connection: Option<Value>,
 }
 
 impl Resource {

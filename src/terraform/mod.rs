@@ -11,6 +11,7 @@ mod eval;
 mod functions;
 mod module;
 mod providers;
+mod references;
 mod require;
 mod script;
 mod stop;
@@ -24,7 +25,7 @@ mod value;
 mod tests;
 
 pub use address::{Address, Mode};
-pub use configuration::{Configuration, MissingModule, Provider, Resource};
+pub use configuration::{Configuration, MissingModule, Provider, Provisioner, Resource};
 pub use eval::evaluate_in;
 pub use script::{Placeholder, Script};
 pub use symbol::{Host, Reason, Reference, Step, Subnet, SubnetSize, Symbol, Unknown};

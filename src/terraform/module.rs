@@ -9,7 +9,7 @@ use crate::source::diagnostic::{Diagnostic, Error, Result};
 use crate::tree::{Tree, TreePath};
 
 /// Arguments that steer Terraform and are no part of a resource or of a module's input.
-const META_ARGUMENTS: [&str; 6] = ["connection", "depends_on", "lifecycle", "provider", "providers", "provisioner"];
+const META_ARGUMENTS: [&str; 4] = ["depends_on", "lifecycle", "provider", "providers"];
 
 /// In the order in which a module is evaluated.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -30,6 +30,9 @@ pub struct Declaration {
     /// A local's expression is under `value`, as an output's is.
     pub body: Body,
     pub repeat: Option<Repeat>,
+    /// A resource's `provisioner` and `connection` blocks.
+    pub provisioner: Option<Expr>,
+    pub connection: Option<Expr>,
 }
 
 pub enum Repeat {
@@ -38,6 +41,10 @@ pub enum Repeat {
 }
 
 impl Declaration {
+    fn new(class: Class, kind: CompactString, name: CompactString, span: Span, body: Body) -> Self {
+        Self { class, kind, name, span, body, repeat: None, provisioner: None, connection: None }
+    }
+
     fn key(&self) -> (Class, &str, &str) {
         (self.class, &self.name, &self.kind)
     }
@@ -71,6 +78,9 @@ impl Declaration {
         }
         let (count, for_each) = (self.body.remove("count"), self.body.remove("for_each"));
         self.repeat = count.map(Repeat::Count).or(for_each.map(Repeat::ForEach));
+        if self.class == Class::Resource(Mode::Managed) {
+            (self.provisioner, self.connection) = (self.body.remove("provisioner"), self.body.remove("connection"));
+        }
         for name in META_ARGUMENTS {
             self.body.remove(name);
         }
@@ -142,7 +152,7 @@ impl Module {
             (_, [name]) => (CompactString::default(), name.clone()),
             _ => return Err(wrong_labels(&block, "\"NAME\"")),
         };
-        declared.push(Declaration { class, kind, name, span: block.span, body: block.body, repeat: None });
+        declared.push(Declaration::new(class, kind, name, block.span, block.body));
         Ok(())
     }
 
@@ -172,7 +182,7 @@ fn read_blocks(tree: &Tree, path: &TreePath) -> Result<Vec<Block>> {
 fn local(attribute: Attribute) -> Declaration {
     let (name, span) = (attribute.name.clone(), attribute.span.clone());
     let body = Body::new(vec![Attribute { name: "value".into(), ..attribute }]);
-    Declaration { class: Class::Local, kind: CompactString::default(), name, span, body, repeat: None }
+    Declaration::new(Class::Local, CompactString::default(), name, span, body)
 }
 
 fn wrong_labels(block: &Block, labels: &str) -> Error {

@@ -1,5 +1,125 @@
-//! What each machine needs in order to boot, read from its boot config.
+//! What each machine needs in order to boot, read from its boot config. Nothing here knows a cloud's network.
 
 pub mod k0sctl;
 pub mod kops;
+mod provisioners;
 pub mod script;
+
+use super::{Account, Doubt, Flow, Known, Machine, Need, NeedKind, Obstacle, Role};
+use crate::facts::Facts;
+use crate::source::diagnostic::Result;
+use crate::source::{Base, Source, Span};
+use crate::terraform::{Configuration, Value};
+use crate::tree::{Bytes, Tree};
+
+/// Reads a machine's boot config if it is of this format, and otherwise gives `None`.
+type Format = fn(&Machine<'_>, &Root<'_>) -> Result<Option<MachineBoot>>;
+
+/// The first that takes a machine reads it.
+const FORMATS: [Format; 1] = [script::read];
+
+/// A root module, and all that a boot format may look things up in.
+pub struct Root<'a> {
+    pub configuration: &'a Configuration,
+    pub tree: &'a Tree,
+    pub facts: &'a Facts,
+}
+
+impl Root<'_> {
+    /// The file whose path is `value`, for an argument that the provider opens by itself.
+    pub fn file(&self, value: &Value) -> Known<(Bytes, Source)> {
+        let doubt = |problem: &str| {
+            let obstacle = Obstacle::unknown(problem, "check the folder that holds the file, or correct its path");
+            Doubt::from(obstacle.at(value.span().first_line()))
+        };
+        if let Some(unknown) = value.why_unknown() {
+            return Err(Doubt::from(&unknown));
+        }
+        let path = self.configuration.folder.join(value.as_str().unwrap_or_default());
+        let read = self.tree.read(&path).and_then(|bytes| {
+            bytes.map(|bytes| Ok((bytes.clone(), Source::decode(Base::Tree, path.as_str(), &bytes)?))).transpose()
+        });
+        read.map_err(|error| doubt(&error.to_string()))?.ok_or_else(|| doubt(&format!("there is no file {path}")))
+    }
+}
+
+/// What one machine does as it boots.
+#[derive(Default)]
+pub struct MachineBoot {
+    pub needs: Vec<Need>,
+    /// It starts a cluster that others join.
+    pub founds: bool,
+    pub unread: Vec<Unread>,
+    /// What is wrong, or in doubt, whatever the network is.
+    pub flows: Vec<Flow>,
+    /// The scripts that were followed, whose waits are played against the other machines'.
+    pub scripts: Vec<script::Boot>,
+    pub notes: Vec<String>,
+    /// Hosts that were cut from a sensitive value.
+    pub secrets: Vec<String>,
+}
+
+/// A script that runs, but whose text is not in the files.
+pub struct Unread {
+    /// Its URL or path.
+    pub name: String,
+    pub place: Option<Span>,
+}
+
+/// Each machine's boot, in order. `None` for one that has no boot config and no provisioner.
+pub fn read(machines: &[Machine<'_>], root: &Root<'_>) -> Result<Vec<Option<MachineBoot>>> {
+    let mut boots = Vec::new();
+    for machine in machines {
+        let read = FORMATS.iter().find_map(|format| format(machine, root).transpose()).transpose()?;
+        boots.push(read.or_else(|| {
+            let flow = Flow::untraced(machine.source.clone(), machine.user_data.clone().err()?);
+            Some(MachineBoot { flows: vec![flow], ..MachineBoot::default() })
+        }));
+    }
+    provisioners::add(machines, &mut boots, root);
+    Ok(boots)
+}
+
+/// What to say of a machine, and the doubts that remain if its join was not seen.
+pub fn account(machine: &Machine<'_>, boot: Option<&MachineBoot>) -> (Account, Vec<Flow>) {
+    let mut account = Account::new(machine.source.clone());
+    let member_because = membership(machine);
+    let Some(boot) = boot else {
+        let doubt = member_because.map(|because| not_set_up(machine, &because));
+        account.role = if doubt.is_some() { Role::Node } else { Role::Idle };
+        account.notes.push("no boot config".to_owned());
+        return (account, Vec::from_iter(doubt));
+    };
+    account.role = if boot.founds { Role::Founder } else { Role::Node };
+    account.notes.clone_from(&boot.notes);
+    account.notes.extend(boot.unread.iter().map(|script| format!("not followed: {}", script.name)));
+    let doubts = if boot.founds || boot.needs.iter().any(|need| need.kind == NeedKind::Join) {
+        Vec::new()
+    } else if boot.unread.is_empty() && boot.flows.is_empty() {
+        Vec::from_iter(member_because.map(|because| not_set_up(machine, &because)))
+    } else {
+        boot.unread.iter().map(|script| may_join_in(machine, script)).collect()
+    };
+    (account, doubts)
+}
+
+/// What makes a machine a cluster's member. A bastion gets the cluster's tags, but never joins.
+fn membership(machine: &Machine<'_>) -> Option<String> {
+    let mut keys = machine.tags.iter().map(|(key, _)| *key).filter(|_| machine.tag("k8s.io/role/bastion").is_none());
+    let tag = keys.find(|key| key.starts_with("kubernetes.io/cluster/") || *key == "KubernetesCluster");
+    machine.member_because.clone().or(tag.map(|key| format!("has the cluster tag {key}")))
+}
+
+fn not_set_up(machine: &Machine<'_>, member_because: &str) -> Flow {
+    let reason = format!("{} {member_because}, but nothing in the files joins it to a cluster", machine.source.name);
+    let help = "if another tool sets it up, state what it must reach with a [[flow]], and accept this unknown";
+    let doubt = Obstacle::unknown(reason, help).rooted_in("set up elsewhere").by(machine.id().clone());
+    Flow::new(machine.source.clone(), "", "its cluster", doubt.at(machine.place.clone()).into())
+}
+
+fn may_join_in(machine: &Machine<'_>, script: &Unread) -> Flow {
+    let reason = format!("{} is not in the files, and no join was found outside it", script.name);
+    let help = "put the script into the user-data, or state what it must reach with a [[flow]] and accept this unknown";
+    let doubt = Obstacle::unknown(reason, help).rooted_in("unread script").at(script.place.clone());
+    Flow::new(machine.source.clone(), "", "what its scripts dial", doubt.into())
+}

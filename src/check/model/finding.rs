@@ -107,7 +107,7 @@ pub fn judge(flows: &[Flow], accepts: &[Accept]) -> Judgement {
     Judgement { verdict, findings, accepted, accept_was_used }
 }
 
-fn complaints(flow: &Flow) -> Vec<(Severity, Obstacle)> {
+pub(super) fn complaints(flow: &Flow) -> Vec<(Severity, Obstacle)> {
     let severity = match (flow.requirement, flow.verdict()) {
         (Requirement::Forbidden, FlowVerdict::Reachable) => return vec![(Severity::Error, forbidden_flow(flow))],
         (_, FlowVerdict::Reachable) => {
@@ -140,7 +140,12 @@ impl Finding {
         let obstacles = || members.iter().map(|(_, obstacle)| obstacle);
         let purpose = flows().next().map(|flow| &flow.purpose);
         let baked = members.iter().filter(|(flow, _)| Some(&flow.purpose) == purpose).filter_map(|(flow, obstacle)| {
-            Some(Label { span: flow.written.clone()?, text: obstacle.about_address.clone().unwrap_or_default() })
+            // A doubt about a whole network is not about any one address.
+            let is_about_network = cause == Cause::Unknown && obstacle.headline.is_some() && obstacle.place.is_some();
+            Some(Label {
+                span: flow.written.clone().filter(|_| !is_about_network || flow.destination.host().is_none())?,
+                text: obstacle.about_address.clone().unwrap_or_default(),
+            })
         });
         let said = reasons_with_places(obstacles());
         let blocking =
@@ -210,7 +215,7 @@ fn headline(cause: Cause, members: &[(&Flow, Obstacle)]) -> String {
     let (purpose, at) = (&first.purpose, wording::list(&places, 2));
     let mut what = if purpose.is_empty() {
         at
-    } else if at == *purpose || places.iter().all(|place| place.starts_with(Host::UNKNOWN)) {
+    } else if at == *purpose || alike.iter().all(|flow| matches!(flow.destination.host(), Some(Host::Unknown { .. }))) {
         purpose.clone()
     } else {
         format!("{purpose} at {at}")

@@ -1,8 +1,9 @@
 //! One traced connection or wait, hop by hop, and what stands in its way.
 
+use std::fmt;
 use std::sync::Arc;
 
-use super::Cause;
+use super::{Cause, Endpoint, Host, NeedKind};
 use crate::glob::Glob;
 use crate::source::Span;
 
@@ -84,6 +85,10 @@ impl Obstacle {
 
     pub fn unknown(reason: impl Into<String>, help: impl Into<String>) -> Self {
         Self::new(Cause::Unknown, reason, help)
+    }
+
+    pub fn no_host() -> Self {
+        Self::new(Cause::UnresolvableName, "the address has no host in it", "bake a name or an address there")
     }
 
     pub fn rooted_in(self, root: impl Into<String>) -> Self {
@@ -204,12 +209,54 @@ pub enum Requirement {
     Forbidden,
 }
 
+/// Where a flow goes: an endpoint, or in words what a boot step waits for.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Destination {
+    /// As reports show it, which may be with a secret masked.
+    shown: String,
+    host: Option<Host>,
+}
+
+impl Destination {
+    pub fn as_str(&self) -> &str {
+        &self.shown
+    }
+
+    pub fn host(&self) -> Option<&Host> {
+        self.host.as_ref()
+    }
+}
+
+impl From<&Endpoint> for Destination {
+    fn from(endpoint: &Endpoint) -> Self {
+        Self { shown: endpoint.to_string(), host: Some(endpoint.host.clone()) }
+    }
+}
+
+impl From<String> for Destination {
+    fn from(words: String) -> Self {
+        Self { shown: words, host: None }
+    }
+}
+
+impl From<&str> for Destination {
+    fn from(words: &str) -> Self {
+        words.to_owned().into()
+    }
+}
+
+impl fmt::Display for Destination {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.shown)
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Flow {
     pub source: FlowSource,
     pub purpose: String,
-    /// `host:port`, or what a boot step waits for.
-    pub destination: String,
+    pub kind: NeedKind,
+    pub destination: Destination,
     /// Where the destination is written.
     pub written: Option<Span>,
     pub requirement: Requirement,
@@ -219,9 +266,23 @@ pub struct Flow {
 }
 
 impl Flow {
-    pub fn new(source: FlowSource, purpose: impl Into<String>, destination: impl Into<String>, trace: Trace) -> Self {
+    pub fn new(
+        source: FlowSource,
+        purpose: impl Into<String>,
+        destination: impl Into<Destination>,
+        trace: Trace,
+    ) -> Self {
         let (purpose, destination) = (purpose.into(), destination.into());
-        Self { source, purpose, destination, written: None, requirement: Requirement::Required, trace, cost: None }
+        Self {
+            source,
+            purpose,
+            kind: NeedKind::Other,
+            destination,
+            written: None,
+            requirement: Requirement::Required,
+            trace,
+            cost: None,
+        }
     }
 
     /// Stands for all that a machine needs, where not even that can be told.
@@ -240,6 +301,6 @@ impl Flow {
             [&mut it.reason, &mut it.help].into_iter().chain(&mut it.headline).chain(&mut it.about_address)
         });
         let of_hops = hops.iter_mut().map(|hop| &mut hop.text);
-        [&mut self.destination, &mut self.purpose].into_iter().chain(of_hops).chain(of_obstacles)
+        [&mut self.destination.shown, &mut self.purpose].into_iter().chain(of_hops).chain(of_obstacles)
     }
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use crate::check::{Obstacle, Trace};
 pub use crate::logic::{all, any};
 use crate::source::Span;
+use crate::terraform::Unknown;
 
 pub type Known<T> = Result<T, Doubt>;
 
@@ -25,6 +26,12 @@ impl Doubt {
 impl From<Obstacle> for Doubt {
     fn from(obstacle: Obstacle) -> Self {
         Self(Arc::new(obstacle))
+    }
+}
+
+impl From<&Unknown> for Doubt {
+    fn from(unknown: &Unknown) -> Self {
+        Obstacle::unknown(unknown.to_string(), unknown.help()).at(unknown.span().first_line()).into()
     }
 }
 

@@ -1,18 +1,24 @@
 //! The checker's words: machines, needs, flows, findings and their causes.
 
+mod account;
 mod cause;
+mod cloud;
 mod finding;
 mod flow;
 pub mod known;
+mod machine;
 mod need;
 mod rules;
 mod topology;
 pub mod url;
 
+pub use account::{Account, MachineResult, Role};
 pub use cause::Cause;
+pub use cloud::{Cloud, Clouds, Launcher, Publication};
 pub use finding::{Accepted, Finding, Severity, Verdict, judge};
 pub use flow::{Flow, FlowSource, FlowVerdict, Obstacle, Requirement, Trace};
 pub use known::{Doubt, Known, Setting};
-pub use need::{Demand, Direction, Endpoint, Host, Need, Network, Protocol};
+pub use machine::{Id, JOIN_PORTS, Machine};
+pub use need::{Demand, Direction, Endpoint, Host, Need, NeedKind, Network, Protocol};
 pub use rules::{Accept, Expectation, FlowRule};
 pub use topology::{Area, Element, ElementKind, Topology};

@@ -3,8 +3,8 @@
 use std::fmt;
 use std::net::{IpAddr, SocketAddr};
 
-use super::flow::{Flow, FlowSource, FlowVerdict, Requirement, Trace};
-use crate::net::canonical_name;
+use super::flow::{Flow, FlowSource, FlowVerdict, Obstacle, Requirement, Trace};
+use crate::net::{METADATA_IPV4, canonical_name};
 use crate::source::Span;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, strum::Display, serde::Deserialize)]
@@ -41,9 +41,6 @@ pub enum Host {
 }
 
 impl Host {
-    /// How a [`Host::Unknown`] is shown.
-    pub const UNKNOWN: &str = "(unknown)";
-
     /// A literal, with or without brackets, or else a name.
     pub fn parse(text: &str) -> Self {
         match text.trim_matches(['[', ']']).parse() {
@@ -67,7 +64,7 @@ impl fmt::Display for Host {
             Self::Ip(ip) => ip.fmt(f),
             Self::Name(name) => f.write_str(name),
             Self::Attribute { resource, attribute } => write!(f, "{resource}.{attribute}"),
-            Self::Unknown { .. } => f.write_str(Self::UNKNOWN),
+            Self::Unknown { .. } => f.write_str("(unknown)"),
         }
     }
 }
@@ -113,12 +110,24 @@ pub enum Demand {
     Optional,
 }
 
+/// What a need is to the machine, as its line in a report counts it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum NeedKind {
+    /// Where it joins its cluster.
+    Join,
+    Download,
+    Other,
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Need {
     /// Completes "nodes cannot reach …", as in "kops-controller" or "the nodeup download".
     pub purpose: String,
     pub demand: Demand,
     pub endpoints: Vec<Endpoint>,
+    pub kind: NeedKind,
+    /// Why the boot may never get to it. A block on the way is then only an unknown.
+    pub doubt: Option<Obstacle>,
 }
 
 /// Somewhere that packets can be followed through.
@@ -132,8 +141,21 @@ pub trait Network {
 }
 
 impl Need {
+    pub fn new(purpose: impl Into<String>, demand: Demand, endpoints: Vec<Endpoint>) -> Self {
+        Self { purpose: purpose.into(), demand, endpoints, kind: NeedKind::Other, doubt: None }
+    }
+
     pub fn one(purpose: impl Into<String>, endpoint: Endpoint) -> Self {
-        Self { purpose: purpose.into(), demand: Demand::All, endpoints: vec![endpoint] }
+        Self::new(purpose, Demand::All, vec![endpoint])
+    }
+
+    /// Every first boot fetches its user-data from there.
+    pub fn metadata() -> Self {
+        Self::one("instance metadata", Endpoint::tcp(Host::Ip(METADATA_IPV4), 80))
+    }
+
+    pub fn of_kind(self, kind: NeedKind) -> Self {
+        Self { kind, ..self }
     }
 
     /// One flow for each endpoint, in order.
@@ -141,7 +163,8 @@ impl Need {
         let source = network.flow_source(origin);
         let trace = |endpoint: &Endpoint| Flow {
             written: endpoint.written.clone(),
-            ..Flow::new(source.clone(), &self.purpose, endpoint.to_string(), network.trace(origin, endpoint))
+            kind: self.kind,
+            ..Flow::new(source.clone(), &self.purpose, endpoint, network.trace(origin, endpoint))
         };
         let mut flows: Vec<Flow> = self.endpoints.iter().map(trace).collect();
         let best = flows.iter().map(Flow::verdict).min().unwrap_or(FlowVerdict::Reachable);
@@ -149,6 +172,12 @@ impl Need {
             let has_better_mirror = self.demand == Demand::Any && flow.verdict() > best;
             if has_better_mirror || self.demand == Demand::Optional {
                 flow.requirement = Requirement::Optional;
+            }
+            if let Some(doubt) = &self.doubt
+                && let Some(blocker) = flow.trace.blocker.take()
+            {
+                let reason = format!("{}; if it does, {}", doubt.reason, blocker.reason);
+                flow.trace.meet(Obstacle { reason, ..doubt.clone() });
             }
         }
         flows

@@ -2,7 +2,6 @@
 
 use serde::Deserialize;
 
-use super::url::Authority;
 use super::{Cause, Flow, Protocol};
 use crate::glob::Glob;
 use crate::source::Span;
@@ -23,8 +22,10 @@ pub struct Accept {
 impl Accept {
     /// A destination matches with its port or without.
     pub fn covers(&self, flow: &Flow, cause: Cause) -> bool {
-        let matches_destination =
-            |glob: &Glob| glob.matches(&flow.destination) || glob.matches(Authority::parse(&flow.destination).host);
+        let matches_destination = |glob: &Glob| {
+            glob.matches(flow.destination.as_str())
+                || flow.destination.host().is_some_and(|host| glob.matches(&host.to_string()))
+        };
         self.cause == cause
             && self.source.as_ref().is_none_or(|glob| flow.source.is_named_by(glob))
             && self.destination.as_ref().is_none_or(matches_destination)

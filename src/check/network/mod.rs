@@ -1,5 +1,18 @@
-//! The networks that a connection can be traced through.
+//! The networks that a connection can be traced through. None of them knows a boot format.
 
-pub mod aws;
+mod aws;
 pub mod kubernetes;
 pub mod sites;
+mod unmodelled;
+
+use super::Clouds;
+use crate::facts::Facts;
+use crate::terraform::Configuration;
+
+/// The clouds of a root module. The last takes every machine that no other has read.
+pub fn clouds<'a>(configuration: &'a Configuration, facts: &'a Facts) -> Clouds<'a> {
+    let mut clouds = Clouds(vec![Box::new(aws::Reader::read(configuration, facts))]);
+    let rest = unmodelled::Unmodelled::read(configuration, &clouds);
+    clouds.0.push(Box::new(rest));
+    clouds
+}

@@ -11,11 +11,13 @@ mod subjects;
 mod tests;
 mod verdicts;
 
+use std::collections::HashSet;
+
 use itertools::Itertools;
 
 use super::boot::script::Boot;
 use super::programs::Invocation;
-use super::{Flow, FlowSource, Obstacle, Traced};
+use super::{Account, Flow, FlowSource, Obstacle, Role, Traced};
 use crate::source::Source;
 use crate::source::diagnostic::{Diagnostic, Result};
 use crate::userdata;
@@ -25,7 +27,7 @@ use cluster::{Cluster, World};
 const GENERIC_NAMES: [&str; 5] = ["user-data", "user_data", "userdata", "cloud-init", "cloud-config"];
 
 /// Takes each file of user-data among `files` for one host, and adds what it traces.
-pub fn check(files: &[Source], traced: &mut Traced) -> Result<()> {
+pub fn check(files: &[Source], traced: &mut Traced) -> Result<Vec<Account>> {
     let (files, others): (Vec<_>, Vec<_>) = files.iter().partition(|file| userdata::is_user_data(file.text()));
     traced.notices.extend(others.into_iter().filter_map(missing_header));
     let boots = files.iter().map(|file| Boot::of_file(file, host_name(file.path()))).collect_vec();
@@ -33,17 +35,24 @@ pub fn check(files: &[Source], traced: &mut Traced) -> Result<()> {
         FlowSource::named(&boot.spell(boot.transcript.hostname.as_deref().unwrap_or(host_name(file.path()))))
     };
     let hosts = files.iter().zip(&boots).map(|(file, boot)| (party(file, boot), boot)).collect_vec();
+    let (first, mut accounts) = (traced.flows.len(), Vec::new());
     let mut cluster = Cluster::new(&hosts, World::Closed);
     files.iter().enumerate().for_each(|(host, file)| cluster.add_name(host_name(file.path()), host));
     traced.flows.extend(verdicts::flows(&cluster));
+    let waiting: HashSet<_> = traced.flows[first..].iter().map(|flow| flow.source.id.clone()).collect();
     for (file, (party, boot)) in files.iter().zip(&hosts) {
         // Any script may lie beside manifests, so one that cannot be read matters only if it could be a node's.
         if !file.text().starts_with("#!") || ["k8s", "kubeadm"].iter().any(|name| file.text().contains(name)) {
             traced.flows.extend(unread(party, boot));
+        } else if !waiting.contains(&party.id) {
+            continue;
         }
+        let role = if boot.founds_cluster() { Role::Founder } else { Role::Node };
+        let notes = vec!["only its boot order is checked, as its network is not in the files".to_owned()];
+        accounts.push(Account { source: party.clone(), role, notes });
     }
     traced.notices.extend(mixed_channels(&boots));
-    Ok(())
+    Ok(accounts)
 }
 
 /// Traces the waits of machines whose images and surroundings may provide more than their scripts show.

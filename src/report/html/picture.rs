@@ -89,7 +89,7 @@ fn paths<'f>(
         stops.extend(match verdict {
             FlowVerdict::Reachable if matches!(last, ElementKind::Machines | ElementKind::Balancer) => None,
             FlowVerdict::Reachable => end(OUTSIDE),
-            _ => end(&flow.destination).or(end("and others")),
+            _ => end(flow.destination.as_str()).or(end("and others")),
         });
         stops
             .into_iter()

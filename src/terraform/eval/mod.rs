@@ -9,6 +9,7 @@ mod files;
 mod loops;
 mod modules;
 mod operators;
+mod provisioners;
 mod rendered;
 mod resources;
 mod template;
@@ -150,6 +151,7 @@ impl<'t> Evaluator<'t> {
         self.evaluate_missing_arguments()?;
         let resources = (0..self.instances.len()).map(|instance| self.resource(instance)).collect::<Eval<_>>()?;
         Ok(Configuration {
+            folder: self.folder.clone(),
             resources,
             providers: self.providers(&root)?,
             module_folders: self.modules.keys().map(|path| self.folder.join(path.as_str())).sorted().collect(),

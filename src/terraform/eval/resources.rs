@@ -16,7 +16,7 @@ pub(super) struct Instance {
     pub address: Address,
     pub scope: usize,
     pub declaration: usize,
-    binding: Binding,
+    pub binding: Binding,
     may_exist: Option<Unknown>,
     pub cells: Vec<Cell>,
 }
@@ -97,7 +97,13 @@ impl Evaluator<'_> {
             entries.push(Entry::new(attribute.name.clone(), &attribute.span, value));
         }
         let body = Value::object(ObjectKind::Object, entries, &declaration.span);
-        Ok(Resource { address, span: declaration.span.clone(), body, may_exist })
+        Ok(Resource {
+            address,
+            span: declaration.span.clone(),
+            body,
+            may_exist,
+            provisioners: self.provisioners(instance)?,
+        })
     }
 }
 

@@ -11,7 +11,7 @@ mod refusals;
 #[cfg(test)]
 mod tests;
 
-use crate::check::{Context, Traced};
+use crate::check::{Account, Context, Role, Traced};
 use crate::document;
 use crate::source::Source;
 use crate::source::diagnostic::Result;
@@ -20,8 +20,8 @@ use config::K0sCluster;
 
 const GROUP: &str = "k0sctl.k0sproject.io/";
 
-/// Picks its own kind of file out of `files` by content, and adds what it traces.
-pub fn check(files: &[Source], context: Context<'_>, traced: &mut Traced) -> Result<()> {
+/// Picks its own kind of file out of `files` by content, adds what it traces, and gives its hosts.
+pub fn check(files: &[Source], context: Context<'_>, traced: &mut Traced) -> Result<Vec<Account>> {
     let declares = |file: &Source, group: &str| {
         let is_declaration =
             |line: &str| line.trim_start_matches([' ', '{', '"']).starts_with("apiVersion") && line.contains(group);
@@ -31,13 +31,14 @@ pub fn check(files: &[Source], context: Context<'_>, traced: &mut Traced) -> Res
             && !file.path().ends_with(".md")
     };
     if !files.iter().any(|file| declares(file, GROUP)) {
-        return Ok(());
+        return Ok(Vec::new());
     }
     let mut documents = Vec::new();
     for file in files.iter().filter(|file| declares(file, GROUP) || declares(file, "k0s.k0sproject.io/")) {
         documents.extend(document::documents(&file.whole())?);
     }
     let of_kind = |kind: &'static str| documents.iter().filter(move |document| document.str_at("kind") == Some(kind));
+    let mut accounts = Vec::new();
     let is_alone = of_kind("Cluster").count() == 1;
     for document in of_kind("Cluster")
         .filter(|document| document.str_at("apiVersion").is_some_and(|version| version.starts_with(GROUP)))
@@ -48,6 +49,10 @@ pub fn check(files: &[Source], context: Context<'_>, traced: &mut Traced) -> Res
         let cluster = K0sCluster::read(document, beside, &context.facts.hosts)?;
         traced.flows.extend(refusals::flows(&cluster));
         traced.flows.extend(needs::flows(&cluster));
+        accounts.extend(cluster.hosts.iter().enumerate().map(|(index, host)| {
+            let role = if cluster.controllers.first() == Some(&index) { Role::Founder } else { Role::Node };
+            Account { role, ..Account::new(host.source.clone()) }
+        }));
     }
-    Ok(())
+    Ok(accounts)
 }

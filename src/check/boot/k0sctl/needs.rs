@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::addresses::{ChosenAddress, OWN_ADDRESSES};
 use super::config::{K0sCluster, Role};
 use crate::check::network::sites::{Client, Sites};
-use crate::check::{Cause, Demand, Endpoint, Flow, Host, Need, Obstacle, Requirement, Trace};
+use crate::check::{Cause, Demand, Endpoint, Flow, Host, Need, NeedKind, Obstacle, Requirement, Trace};
 
 const ETCD_PEER_PORT: u16 = 2380;
 
@@ -97,12 +97,15 @@ fn trace<'a>(cluster: &K0sCluster<'_>, sites: &Sites<'a>, dial: &Dial<'a>, deman
     let (is_joining, rule) = (dial.service == Service::Join, &choice.rule);
     let client = Client { from: dial.from, to, is_joining, rule, help: choice.help };
     let refusal = cluster.why_not_listening(dial, &endpoint, to);
-    let mut flows = Need { demand, ..Need::one(dial.service.to_string(), endpoint) }.trace(sites, &client);
+    let mut flows =
+        Need { demand, ..Need::one(dial.service.to_string(), endpoint).of_kind(NeedKind::Join) }.trace(sites, &client);
     if let (Some((reason, help)), [flow]) = (refusal, flows.as_mut_slice()) {
         flow.trace.meet(Obstacle::new(Cause::NoListener, reason, help).rooted_in(help).about_address(rule));
     }
     if let (Host::Unknown { .. }, Some(owner)) = (&choice.host, choice.owner) {
-        flows.iter_mut().for_each(|flow| flow.destination = format!("port {port} of {}", cluster.name_of(owner)));
+        flows
+            .iter_mut()
+            .for_each(|flow| flow.destination = format!("port {port} of {}", cluster.name_of(owner)).into());
     }
     flows
 }
@@ -148,7 +151,7 @@ fn balancers_that_loop(cluster: &K0sCluster<'_>) -> Option<Vec<Flow>> {
         format!("`spec.api.address` is the virtual IP {}, so the API balancer forwards to itself", address.text);
     let obstacle = Obstacle::new(Cause::ForwardingLoop, reason, OWN_ADDRESSES).at(virtual_ip.span.clone());
     trace.meet(obstacle.headline(headline).about_address("every controller advertises this"));
-    let destination = Endpoint::tcp(address.host(), cluster.api_port()).to_string();
+    let destination = Endpoint::tcp(address.host(), cluster.api_port());
     let flow = |controller: &usize| Flow {
         written: Some(address.span.clone()),
         ..Flow::new(cluster.hosts[*controller].source.clone(), "the balancer's backends", &destination, trace.clone())

@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::boot_config::{BootConfig, Role};
 use crate::check::model::url::{Authority, bypasses_proxy, registry_of};
-use crate::check::{Demand, Endpoint, Host, Need};
+use crate::check::{Demand, Endpoint, Host, Need, NeedKind};
 use crate::document::Node;
 use crate::facts::aws::Architecture;
 use crate::source::Span;
@@ -148,7 +148,7 @@ impl<'a> Downloads<'a> {
         let is_repeat =
             |need: &Need| need.purpose == purpose && need.endpoints.iter().map(place).eq(endpoints.iter().map(place));
         if !endpoints.is_empty() && !self.needs.iter().any(is_repeat) {
-            self.needs.push(Need { purpose: purpose.to_owned(), demand: Demand::Any, endpoints });
+            self.needs.push(Need::new(purpose, Demand::Any, endpoints).of_kind(NeedKind::Download));
         }
     }
 }

@@ -10,7 +10,7 @@ fn hash(bytes: &[u8]) -> String {
     BASE64_STANDARD.encode(Sha256::digest(bytes))
 }
 
-pub fn verify(group: &str, baked: Option<&str>, config: Option<Object<'_>>) -> Trace {
+pub fn verify(group: &str, baked: Option<&str>, config: Option<&Object<'_>>) -> Trace {
     let Some(config) = config else {
         let reason = format!("the nodeup config of {group} is not among the objects that Terraform uploads");
         return Obstacle::unknown(reason, "check the whole of kOps's output, with its aws_s3_object resources").into();

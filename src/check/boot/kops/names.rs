@@ -3,17 +3,16 @@
 use super::boot_config::Role;
 use super::needs::{ETCD_CLUSTERS, Group};
 use super::store::Store;
-use crate::check::network::aws::{AwsNetwork, Family, Publication};
-use crate::check::{Cause, Obstacle};
+use crate::check::{Cause, Clouds, Obstacle, Publication};
 use crate::document::Node;
 use crate::facts::Facts;
-use crate::net::{canonical_name, is_in_zone};
+use crate::net::{Family, canonical_name, is_in_zone};
 use crate::source::Span;
 
 const ADD_ONS: [&str; 2] = ["dns-controller", "external-dns"];
 
-/// Tells the network which names will exist once the control plane runs, and why the others will not.
-pub fn publish(network: &mut AwsNetwork, groups: &[Group<'_>], store: &Store<'_>, facts: &Facts) {
+/// Tells the clouds which names will exist once the control plane runs, and why the others will not.
+pub fn publish(clouds: &mut Clouds<'_>, groups: &[Group<'_>], store: &Store<'_>, facts: &Facts) {
     let Some(any) = groups.first() else { return };
     let publisher = publisher(any, store, facts);
     let etcd = ETCD_CLUSTERS.map(|(_, cluster)| (format!("{cluster}.etcd"), "/manifests/etcd/"));
@@ -26,8 +25,8 @@ pub fn publish(network: &mut AwsNetwork, groups: &[Group<'_>], store: &Store<'_>
         let machines: Vec<_> = groups
             .iter()
             .filter(serves)
-            .map(|group| group.machine.clone())
-            .filter(|id| network.machines.get(id).is_some_and(|machine| machine.max_count > 0))
+            .filter(|group| group.machine.max_count > 0)
+            .map(|group| group.machine.id().clone())
             .collect();
         let publication = publisher.clone().and_then(|publication| {
             if machines.is_empty() {
@@ -39,7 +38,7 @@ pub fn publish(network: &mut AwsNetwork, groups: &[Group<'_>], store: &Store<'_>
             announced(&name, manifest, store)?;
             Ok(Publication { machines, ..publication })
         });
-        network.dns.at_run_time.insert(name, publication.map_err(|obstacle| *obstacle));
+        clouds.publish(&name, &publication.map_err(|obstacle| *obstacle));
     }
 }
 
@@ -84,8 +83,13 @@ fn publisher(group: &Group<'_>, store: &Store<'_>, facts: &Facts) -> Result<Publ
 
     let none = in_config("usesNoneDNS").filter(|flag| flag.as_bool() == Some(true));
     if let Some(setting) = mode.filter(|_| is_mode("None")).or(none) {
-        let help = "kOps bakes the load balancer's addresses only if it exists and has some of the cluster's family: \
-                    use a DNS zone, or give them under `aws.loadBalancerAddresses` in facts.yaml and generate again";
+        let help = if group.boot.yaml.str_at("CloudProvider").is_none_or(|cloud| cloud == "aws") {
+            "kOps bakes the load balancer's addresses only if it exists and has some of the cluster's family: \
+             use a DNS zone, or give them under `aws.loadBalancerAddresses` in facts.yaml and generate again"
+        } else {
+            "kOps bakes the load balancer's addresses only if it exists: \
+             use a DNS zone, or create the balancer, run `kops update cluster` again and replace the nodes"
+        };
         return Err(nobody("the cluster has no DNS, and no address is baked in the name's place", help)
             .at(setting.span.clone())
             .into());

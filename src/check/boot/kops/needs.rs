@@ -7,36 +7,33 @@ use super::services::{Service, Services};
 use super::store::{Object, Store};
 use super::{API_PORT, CONTROLLER_PORT, hash};
 use crate::check::model::url::Authority;
-use crate::check::network::aws::{AwsNetwork, Id};
-use crate::check::{Cause, Endpoint, Flow, FlowSource, FlowVerdict, Host, Need, Obstacle};
+use crate::check::{Cause, Clouds, Endpoint, Flow, FlowSource, FlowVerdict, Host, Machine, Need, Obstacle};
 use crate::document::Node;
 use crate::facts::Facts;
 use crate::facts::cloud::Cloud;
-use crate::net::METADATA_IPV4;
 use crate::source::diagnostic::Result;
 
 /// The etcd clusters by client port. The config says 127.0.0.1; an API-server-only node swaps their names in.
 pub const ETCD_CLUSTERS: [(u16, &str); 3] = [(4001, "main"), (4002, "events"), (4004, "leases")];
 
 pub struct Group<'a> {
-    pub machine: Id,
+    pub machine: Machine<'a>,
     pub boot: BootConfig,
     pub cluster: String,
     /// The nodeup config.
     pub config: Option<Node>,
     object: Option<Object<'a>>,
-    instance_type: Option<&'a str>,
 }
 
 impl<'a> Group<'a> {
-    pub fn new(machine: Id, boot: BootConfig, instance_type: Option<&'a str>, store: &Store<'a>) -> Result<Self> {
+    pub fn new(machine: Machine<'a>, boot: BootConfig, store: &Store<'a>) -> Result<Self> {
         let object = store.nodeup_config(&boot.group);
-        let config = object.map(|object| object.yaml()).transpose()?.flatten();
+        let config = object.as_ref().map(Object::yaml).transpose()?.flatten();
         let cluster =
             boot.yaml.str_at("ClusterName").or(config.as_ref().and_then(|config| config.str_at("ClusterName")));
         let cluster = cluster.or(store.spec.as_ref().and_then(|spec| spec.str_at("metadata.name")));
         let cluster = cluster.unwrap_or_default().to_ascii_lowercase();
-        Ok(Self { machine, boot, cluster, config, object, instance_type })
+        Ok(Self { machine, boot, cluster, config, object })
     }
 
     pub fn uses_gossip(&self) -> bool {
@@ -44,32 +41,32 @@ impl<'a> Group<'a> {
         flag("usesLegacyGossip").unwrap_or(self.cluster.ends_with(".k8s.local") && flag("usesNoneDNS") != Some(true))
     }
 
-    pub fn flows(&self, network: &AwsNetwork, services: &Services, facts: &Facts) -> Vec<Flow> {
-        let Some(machine) = network.machines.get(&self.machine).filter(|_| self.boot.role != Role::Bastion) else {
+    pub fn flows(&self, clouds: &Clouds<'_>, services: &Services<'_>, facts: &Facts) -> Vec<Flow> {
+        if self.boot.role == Role::Bastion {
             return Vec::new();
-        };
+        }
         let servers = self.config_servers();
-        let architecture = self.instance_type.map(|name| Cloud::new(facts, "").machine(name).architecture);
+        let architecture = self.machine.instance_type.map(|name| Cloud::new(facts, "").machine(name).architecture);
         let service_needs = self.service_needs(&servers);
         let mut needs = self.configured_needs();
         needs.extend(Downloads::of(&self.boot, self.config.as_ref(), architecture));
-        needs.push(Need::one("instance metadata", Endpoint::tcp(Host::Ip(METADATA_IPV4), 80)));
+        needs.push(Need::metadata());
 
         let mut flows = Vec::new();
-        let config = self.config_flow(machine.flow_source());
-        for placement in network.placements(machine) {
+        let config = self.config_flow(self.machine.source.clone());
+        for placement in clouds.placements(self.machine.id()) {
             let mut later = Vec::new();
             let mut doomed = config.verdict() == FlowVerdict::Blocked;
             let of_services =
-                service_needs.iter().map(|(service, need)| services.trace(*service, need, network, &placement));
-            for mut traced in of_services.chain(needs.iter().map(|need| need.trace(&network, &placement))) {
+                service_needs.iter().map(|(service, need)| services.trace(*service, need, clouds, &placement));
+            for mut traced in of_services.chain(needs.iter().map(|need| need.trace(clouds, &placement))) {
                 if traced.iter().all(|flow| flow.verdict() == FlowVerdict::Blocked) {
                     doomed = true;
                     traced.iter_mut().for_each(|flow| flow.cost = Some(NEVER.to_owned()));
                 }
                 later.extend(traced);
             }
-            let mut first = services.trace(Service::Controller, &servers, network, &placement);
+            let mut first = services.trace(Service::Controller, &servers, clouds, &placement);
             first.iter_mut().zip(&servers.endpoints).for_each(|(flow, server)| self.block_gossip_name(flow, server));
             Retries::from(facts.nodeup).price(&mut first, doomed);
             flows.extend(first.into_iter().chain(later));
@@ -165,7 +162,7 @@ impl<'a> Group<'a> {
 
     fn config_flow(&self, source: FlowSource) -> Flow {
         let baked = self.boot.yaml.get("NodeupConfigHash");
-        let trace = hash::verify(&self.boot.group, baked.and_then(Node::as_str), self.object);
+        let trace = hash::verify(&self.boot.group, baked.and_then(Node::as_str), self.object.as_ref());
         Flow {
             cost: trace.blocker.is_some().then(|| NEVER.to_owned()),
             written: baked.map(|hash| hash.span.clone()),

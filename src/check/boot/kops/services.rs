@@ -5,9 +5,12 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 
 use super::boot_config::Role;
 use super::needs::Group;
+use super::ranges;
+use super::store::Store;
 use super::{API_PORT, CONTROLLER_PORT};
-use crate::check::network::aws::{AwsNetwork, Id, Placement};
-use crate::check::{Cause, Demand, Endpoint, Flow, FlowVerdict, Host, Need, Obstacle};
+use crate::check::{
+    Cause, Clouds, Demand, Endpoint, Flow, FlowSource, FlowVerdict, Host, Id, Need, NeedKind, Obstacle,
+};
 
 #[derive(Clone, Copy, strum::Display)]
 pub enum Service {
@@ -19,7 +22,7 @@ pub enum Service {
 
 impl Service {
     pub fn need(self, endpoints: Vec<Endpoint>) -> Need {
-        Need { purpose: self.to_string(), demand: Demand::All, endpoints }
+        Need::new(self.to_string(), Demand::All, endpoints).of_kind(NeedKind::Join)
     }
 }
 
@@ -27,75 +30,75 @@ impl Service {
 const PLACEHOLDERS: [IpAddr; 2] =
     [IpAddr::V4(Ipv4Addr::new(203, 0, 113, 123)), IpAddr::V6(Ipv6Addr::new(0xfd00, 0xdead, 0xadd, 0, 0, 0, 0, 0))];
 
-pub struct Services {
+pub struct Services<'s> {
     controllers: HashSet<Id>,
     api_servers: HashSet<Id>,
-    /// The facts list the balancers' addresses, so one that is not among them is nobody's.
-    addresses_are_known: bool,
-    other_addresses: Vec<IpAddr>,
+    store: &'s Store<'s>,
 }
 
-impl Services {
-    pub fn of(groups: &[Group<'_>], network: &AwsNetwork) -> Self {
+impl<'s> Services<'s> {
+    pub fn of(groups: &[Group<'_>], store: &'s Store<'s>) -> Self {
         let with = |roles: &[Role]| {
-            groups.iter().filter(|group| roles.contains(&group.boot.role)).map(|group| group.machine.clone()).collect()
+            groups.iter().filter(|it| roles.contains(&it.boot.role)).map(|it| it.machine.id().clone()).collect()
         };
         Self {
             controllers: with(&[Role::ControlPlane]),
             api_servers: with(&[Role::ControlPlane, Role::ApiServer]),
-            addresses_are_known: network.balancers.values().any(|balancer| balancer.addresses_complete),
-            other_addresses: network.other_addresses.clone(),
+            store,
         }
     }
 
     /// Traces a need, and stops each of its flows that gets through to the wrong place.
-    pub fn trace<'a>(&self, service: Service, need: &Need, network: &'a AwsNetwork, from: &Placement<'a>) -> Vec<Flow> {
-        let mut flows = need.trace(&network, from);
+    pub fn trace(&self, service: Service, need: &Need, clouds: &Clouds<'_>, from: &FlowSource) -> Vec<Flow> {
+        let mut flows = need.trace(clouds, from);
         let (servers, port) = match service {
             Service::Controller => (&self.controllers, CONTROLLER_PORT),
             Service::ApiServer => (&self.api_servers, API_PORT),
         };
-        for (flow, endpoint) in
-            flows.iter_mut().zip(&need.endpoints).filter(|(flow, _)| flow.verdict() == FlowVerdict::Reachable)
-        {
-            let obstacle = match &flow.trace.arrival {
-                Some((machine, at)) if servers.contains(machine) && *at == port => None,
-                Some((machine, at)) => {
-                    let reason = format!("it ends at port {at} of {machine}, where {service} does not listen");
-                    Some(
-                        Obstacle::new(
-                            Cause::NoListener,
-                            reason,
-                            format!("send it to port {port} of the control plane"),
-                        )
-                        .by(machine.clone()),
-                    )
+        for (flow, endpoint) in flows.iter_mut().zip(&need.endpoints) {
+            let obstacle = match (flow.verdict(), &flow.trace.arrival, &endpoint.host) {
+                // Where no subnet is modelled, the spec's ranges are all that there is to go by.
+                (FlowVerdict::Unknown, _, Host::Ip(ip)) if from.subnet.is_none() => {
+                    surely_foreign(&endpoint.host).or_else(|| ranges::rule_out(*ip, self.store))
                 }
-                None => self.foreign_address(&endpoint.host),
+                (FlowVerdict::Unknown | FlowVerdict::Blocked, ..) => None,
+                (_, Some((machine, at)), _) if servers.contains(machine) && *at == port => None,
+                (_, Some((machine, at)), _) => {
+                    let reason = format!("it ends at port {at} of {machine}, where {service} does not listen");
+                    let help = format!("send it to port {port} of the control plane");
+                    Some(Obstacle::new(Cause::NoListener, reason, help).by(machine.clone()))
+                }
+                (_, None, host) => foreign_address(host, clouds),
             };
             obstacle.into_iter().for_each(|obstacle| flow.trace.meet(obstacle));
         }
         flows
     }
+}
 
-    /// An address that the network lets through, but that is no machine's in the files.
-    fn foreign_address(&self, host: &Host) -> Option<Obstacle> {
-        let nobody = |why: &str| {
-            Obstacle::new(Cause::NoListener, format!("{host} {why}"), "bake the load balancer's own addresses")
-        };
-        match host {
-            Host::Ip(ip) if self.other_addresses.contains(ip) => None,
-            Host::Ip(ip) if PLACEHOLDERS.contains(ip) => {
-                Some(nobody("is kOps's placeholder for an address that is not ready"))
-            }
-            _ if host.is_loopback() => Some(nobody("is the node itself")),
-            Host::Ip(_) if self.addresses_are_known => {
-                Some(nobody("is not among the addresses that the facts give the load balancer"))
-            }
-            _ => Some(Obstacle::unknown(
-                format!("nothing in the files says that {host} leads to the control plane"),
-                "list it under `aws.loadBalancerAddresses` or `aws.otherAddresses` in facts.yaml",
-            )),
+/// An address that the network lets through, but that is no machine's in the files.
+fn foreign_address(host: &Host, clouds: &Clouds<'_>) -> Option<Obstacle> {
+    let is_stated = if let Host::Ip(ip) = host { clouds.is_stated(*ip) } else { None };
+    Some(match (is_stated, surely_foreign(host)) {
+        (Some(true), _) => return None,
+        (_, Some(obstacle)) => obstacle,
+        (Some(false), _) => nobody(host, "is not among the addresses that the facts give the load balancer"),
+        (None, None) => Obstacle::unknown(
+            format!("nothing in the files says that {host} leads to the control plane"),
+            "list it under `aws.loadBalancerAddresses` or `aws.otherAddresses` in facts.yaml",
+        ),
+    })
+}
+
+fn surely_foreign(host: &Host) -> Option<Obstacle> {
+    match host {
+        Host::Ip(ip) if PLACEHOLDERS.contains(ip) => {
+            Some(nobody(host, "is kOps's placeholder for an address that is not ready"))
         }
+        _ => host.is_loopback().then(|| nobody(host, "is the node itself")),
     }
+}
+
+fn nobody(host: &Host, why: &str) -> Obstacle {
+    Obstacle::new(Cause::NoListener, format!("{host} {why}"), "bake the load balancer's own addresses")
 }

@@ -2,12 +2,23 @@
 
 use std::collections::HashMap;
 
-use crate::check::Doubt;
-use crate::check::network::aws::Reader;
+use crate::check::boot::Root;
+use crate::check::{Doubt, Known};
 use crate::document::{self, Node};
-use crate::source::Span;
 use crate::source::diagnostic::Result;
-use crate::terraform::Value;
+use crate::source::{Base, Source, Span};
+use crate::terraform::{Mode, Resource, Value};
+use crate::tree::Bytes;
+
+/// The types that kOps uploads a file with, and the argument that holds its key.
+const OBJECT_TYPES: [(&str, &str); 6] = [
+    ("aws_s3_object", "key"),
+    ("aws_s3_bucket_object", "key"),
+    ("azurerm_storage_blob", "name"),
+    ("digitalocean_spaces_bucket_object", "key"),
+    ("google_storage_bucket_object", "name"),
+    ("scaleway_object", "key"),
+];
 
 pub struct Store<'a> {
     objects: Vec<Object<'a>>,
@@ -17,29 +28,55 @@ pub struct Store<'a> {
     pub spec: Option<Node>,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub struct Object<'a> {
     pub key: &'a str,
-    content: &'a Value,
+    content: Content<'a>,
+}
+
+#[derive(Clone)]
+enum Content<'a> {
+    Value(&'a Value),
+    /// Some providers take the path of a file, and read it themselves.
+    File(Known<(Bytes, Source)>),
 }
 
 impl<'a> Object<'a> {
+    fn read(resource: &'a Resource, root: &Root<'_>) -> Option<Self> {
+        let (_, key) = OBJECT_TYPES.iter().find(|(kind, _)| *kind == resource.address.kind())?;
+        let key = resource.get(key)?.as_str().filter(|_| resource.address.mode() == Mode::Managed)?;
+        let content = match resource.get("content") {
+            Some(value) => Content::Value(value),
+            // Any bucket may hold large files, so only those that kOps writes are opened.
+            None => {
+                let path = resource.get("source").or(resource.get("file"))?;
+                path.as_str().filter(|path| path.contains(&format!("data/{}_", resource.address.kind())))?;
+                Content::File(root.file(path))
+            }
+        };
+        Some(Self { key, content })
+    }
+
     /// Exactly what is uploaded.
-    pub fn bytes(&self) -> Result<&'a [u8], Doubt> {
-        let file = self.content.file().map(|file| file.bytes());
-        file.or(self.content.as_str().map(str::as_bytes)).ok_or_else(|| match self.content.why_unknown() {
+    pub fn bytes(&self) -> Known<&[u8]> {
+        let value = match &self.content {
+            Content::File(file) => return file.as_ref().map(|(bytes, _)| bytes.as_slice()).map_err(Doubt::clone),
+            Content::Value(value) => value,
+        };
+        let file = value.file().map(|file| file.bytes());
+        file.or(value.as_str().map(str::as_bytes)).ok_or_else(|| match value.why_unknown() {
             Some(unknown) => Doubt::from(&unknown),
             None => Doubt::new(format!("the content of {} is not text", self.key), "generate the output again"),
         })
     }
 
     pub fn text(&self) -> Option<Span> {
-        match self.content.file() {
-            Some(file) => Some(file.source().whole()),
-            None => {
-                let text = self.content.as_str()?;
-                Some(crate::source::Source::new(crate::source::Base::Tree, self.key, text).whole())
-            }
+        match &self.content {
+            Content::File(file) => Some(file.as_ref().ok()?.1.whole()),
+            Content::Value(value) => match value.file() {
+                Some(file) => Some(file.source().whole()),
+                None => Some(Source::new(Base::Tree, self.key, value.as_str()?).whole()),
+            },
         }
     }
 
@@ -49,24 +86,23 @@ impl<'a> Object<'a> {
 }
 
 impl<'a> Store<'a> {
-    pub fn read(reader: &Reader<'a>) -> Result<Self> {
-        let resources = reader.all(&["aws_s3_object", "aws_s3_bucket_object"]).into_iter();
-        let objects: Vec<_> = resources
-            .filter_map(|it| Some(Object { key: it.get("key")?.as_str()?, content: it.get("content")? }))
+    pub fn read(root: &Root<'a>) -> Result<Self> {
+        let objects: Vec<_> = root.configuration.resources.iter().filter_map(|it| Object::read(it, root)).collect();
+        let configs = objects
+            .iter()
+            .filter_map(|object| Some((group_of(object.key, "nodeupconfig.yaml")?, object.clone())))
             .collect();
-        let configs =
-            objects.iter().filter_map(|object| Some((group_of(object.key, "nodeupconfig.yaml")?, *object))).collect();
         let spec = objects.iter().find(|object| object.key.ends_with("cluster-completed.spec"));
         Ok(Self { spec: spec.map(Object::yaml).transpose()?.flatten(), objects, configs })
     }
 
     pub fn nodeup_config(&self, group: &str) -> Option<Object<'a>> {
-        self.configs.get(group).copied()
+        self.configs.get(group).cloned()
     }
 
     /// The objects whose key has `part` in it.
-    pub fn under(&self, part: &str) -> impl Iterator<Item = Object<'a>> {
-        self.objects.iter().copied().filter(move |object| object.key.contains(part))
+    pub fn under(&self, part: &str) -> impl Iterator<Item = &Object<'a>> {
+        self.objects.iter().filter(move |object| object.key.contains(part))
     }
 
     /// The groups that are meant to run nodeup.

@@ -6,67 +6,28 @@ use indexmap::IndexMap;
 
 use super::{Boot, downloads, joins, packages};
 use crate::check::programs::Invocation;
-use crate::check::{Demand, Endpoint, Flow, Host, Need, Network, Obstacle};
+use crate::check::{Demand, Endpoint, Host, JOIN_PORTS, Need, NeedKind, Obstacle};
+use crate::net::{METADATA_IPV4, METADATA_IPV6};
 use crate::source::Span;
 use crate::userdata::Step;
 
-/// A need, and the reason if the script may never get to it.
-pub struct Dial {
-    pub need: Need,
-    pub doubt: Option<Obstacle>,
-    /// Hosts that are traced, but never shown.
-    hidden: Vec<String>,
-}
-
-impl From<Need> for Dial {
-    fn from(need: Need) -> Self {
-        Self { need, doubt: None, hidden: Vec::new() }
-    }
-}
-
-impl Dial {
-    /// A block on the way to something that may not be dialled at all is only an unknown.
-    pub fn trace<N: Network>(&self, network: &N, origin: &N::Origin) -> Vec<Flow> {
-        let mut flows = self.need.trace(network, origin);
-        for flow in &mut flows {
-            if let Some(doubt) = &self.doubt
-                && let Some(blocker) = flow.trace.blocker.take()
-            {
-                flow.trace.meet(Obstacle {
-                    reason: format!("{}; if it does, {}", doubt.reason, blocker.reason),
-                    ..doubt.clone()
-                });
-            }
-            for host in &self.hidden {
-                flow.texts_mut().for_each(|text| *text = text.replace(host, "(sensitive value)"));
-                flow.written = None;
-            }
-        }
-        flows
-    }
-}
-
 impl Boot {
     /// All that the boot connects to, each once and in order.
-    pub fn dials(&self) -> Vec<Dial> {
+    pub fn dials(&self) -> Vec<Need> {
         let scripts = self.transcript.steps.iter().filter_map(|step| step.script_from).collect();
         let mut found = Found { dials: IndexMap::new(), scripts };
         let runs = Invocation::all(&self.transcript);
-        let names_distribution =
-            |text: &str| ["k3s", "K3S", "rke2", "RKE2", "k0s", "kubeadm"].iter().any(|name| text.contains(name));
-        let shows_cluster = runs.iter().any(|run| {
-            run.words.iter().any(|word| names_distribution(word))
-                || run.step.environment.keys().any(|name| names_distribution(name))
-        });
         let mut packages = packages::Packages::default();
         for run in &runs {
             let mut needs = downloads::needs(self, run);
             needs.extend(packages.needs(self, run));
-            needs.extend(self.unread_line(run, shows_cluster));
+            needs = needs.into_iter().map(with_kind).collect();
+            needs.extend(self.unread_line(run));
             found.add_step(self, run, needs);
         }
-        for (step, need) in joins::needs(self, &runs, found.dials.values().map(|dial| &dial.need)) {
-            found.add(self, need, step);
+        for (step, need) in joins::needs(self, &runs, found.dials.values()) {
+            let kind = if need.kind == NeedKind::Other { NeedKind::Join } else { need.kind };
+            found.add(self, need.of_kind(kind), step);
         }
         for gap in &self.transcript.gaps {
             // A value that stands for whole lines is the likeliest reason that the text cannot be parsed.
@@ -76,12 +37,12 @@ impl Boot {
             let host = missing.unwrap_or_else(|| Host::Unknown { reason: self.spell(&gap.reason), help });
             found.add(self, self.unread(host, gap.place.as_ref()), None);
         }
-        let sensitive = self.sensitive_hosts.borrow();
-        let with_hidden = |dial: Dial| {
-            let hosts = dial.need.endpoints.iter().map(|endpoint| &endpoint.host);
-            Dial { hidden: hosts.filter(|host| sensitive.contains(host)).map(Host::to_string).collect(), ..dial }
-        };
-        found.dials.into_values().map(with_hidden).collect()
+        found.dials.into_values().collect()
+    }
+
+    /// Whether the boot starts a cluster of its own, with no address to join at.
+    pub fn founds_cluster(&self) -> bool {
+        Invocation::all(&self.transcript).iter().any(|run| joins::founds(self, run))
     }
 
     fn unread(&self, why: Host, place: Option<&Span>) -> Need {
@@ -90,16 +51,12 @@ impl Boot {
     }
 
     /// A whole command that is filled in later, such as a join command from a parameter store, may dial anything.
-    /// So may a script from S3, unless the user-data `shows_cluster` set-up of its own.
-    fn unread_line(&self, run: &Invocation<'_>, shows_cluster: bool) -> Option<Need> {
+    fn unread_line(&self, run: &Invocation<'_>) -> Option<Need> {
         let program =
             run.words.first().filter(|program| run.step.script_from.is_some() || !program.contains(['/', '=', '-']))?;
         let sources = self.transcript.sources(program).into_iter().chain(run.step.script_from);
         let mut words = sources.filter_map(|index| self.transcript.steps.get(index)).flat_map(Step::arguments);
-        let store = words.find(|word| {
-            matches!(word.as_str(), "ssm" | "secretsmanager") || (word.as_str() == "s3" && !shows_cluster)
-        });
-        let reason = match store {
+        let reason = match words.find(|word| matches!(word.as_str(), "ssm" | "secretsmanager")) {
             Some(store) => format!("this command is fetched from {} at boot", store.as_str()),
             None => format!("`{}` is known only after apply", self.placeholders(program).next()?.symbol),
         };
@@ -132,7 +89,7 @@ impl Boot {
 }
 
 struct Found {
-    dials: IndexMap<Key, Dial>,
+    dials: IndexMap<Key, Need>,
     /// The steps that download a script which is then run.
     scripts: HashSet<usize>,
 }
@@ -152,12 +109,12 @@ impl Found {
             match run.step.alternatives.filter(|_| !is_vital) {
                 Some(group) => {
                     need.endpoints.retain(|endpoint| !boot.is_own(&endpoint.host));
-                    // A fallback for something that is no download is needed only on a bad day.
+                    // A download that runs only if some other kind of command fails is not needed on a normal boot.
                     let demand =
                         if run.step.conditional && !run.step.tolerated { Demand::Optional } else { Demand::Any };
-                    let mirrors = Need { demand, endpoints: Vec::new(), purpose: need.purpose.clone() };
-                    let dial = Dial { hidden: Vec::new(), need: mirrors, doubt: boot.doubt(run.step, &need) };
-                    let known = &mut self.dials.entry(Key::Alternatives(group)).or_insert(dial).need.endpoints;
+                    let mirrors =
+                        Need { demand, endpoints: Vec::new(), doubt: boot.doubt(run.step, &need), ..need.clone() };
+                    let known = &mut self.dials.entry(Key::Alternatives(group)).or_insert(mirrors).endpoints;
                     need.endpoints.retain(|new| known.iter().all(|old| (&old.host, old.port) != (&new.host, new.port)));
                     known.extend(need.endpoints);
                 }
@@ -177,10 +134,23 @@ impl Found {
         }
         let key =
             Key::Endpoints(need.endpoints.iter().map(|endpoint| (endpoint.host.clone(), endpoint.port)).collect());
-        let dial = Dial { hidden: Vec::new(), doubt: step.and_then(|step| boot.doubt(step, &need)), need };
-        let laxity = |dial: &Dial| (dial.need.demand == Demand::Optional, dial.doubt.is_some());
-        if self.dials.get(&key).is_none_or(|known| laxity(&dial) < laxity(known)) {
-            self.dials.insert(key, dial);
+        need.doubt = step.and_then(|step| boot.doubt(step, &need));
+        let laxity = |need: &Need| (need.demand == Demand::Optional, need.doubt.is_some());
+        let known = self.dials.entry(key).or_insert_with(|| need.clone());
+        let kind = if known.kind == NeedKind::Join { known.kind } else { need.kind };
+        if laxity(&need) < laxity(known) {
+            *known = need;
         }
+        known.kind = kind;
     }
+}
+
+/// A script that waits at a cluster's port shows where it joins, even where the join command hides the address.
+fn with_kind(need: Need) -> Need {
+    let kind = match need.endpoints.first() {
+        Some(endpoint) if JOIN_PORTS.contains(&endpoint.port) => NeedKind::Join,
+        Some(Endpoint { host: Host::Ip(METADATA_IPV4 | METADATA_IPV6), .. }) => NeedKind::Other,
+        _ => NeedKind::Download,
+    };
+    need.of_kind(kind)
 }

@@ -3,7 +3,7 @@
 use super::{Boot, proxy};
 use crate::check::programs::clusters::{API_PORT, K0S_JOIN_PORT, RANCHER, RKE2_JOIN_PORT, Rancher};
 use crate::check::programs::{Arguments, Invocation, Program};
-use crate::check::{Demand, Endpoint, Host, Need};
+use crate::check::{Demand, Endpoint, Host, Need, NeedKind};
 use crate::userdata::{self, Step, Text};
 
 /// Each join, with the step that makes it unless a service does. `dialled` is what the script connects to besides.
@@ -39,11 +39,28 @@ pub fn needs<'a, 'n>(
     }
     for file in RANCHER.iter().filter_map(|rancher| boot.transcript.files.get(rancher.config)) {
         let registries = settings(boot, &file.text, "system-default-registry");
-        needs.extend(
-            registries.iter().map(|registry| (None, Need::one("its image registry", boot.endpoint(registry, 443)))),
-        );
+        needs.extend(registries.iter().map(|registry| {
+            (None, Need::one("its image registry", boot.endpoint(registry, 443)).of_kind(NeedKind::Download))
+        }));
     }
     needs
+}
+
+/// Whether `run` starts a control plane that is given no other to join.
+pub fn founds(boot: &Boot, run: &Invocation<'_>) -> bool {
+    let has = |wanted: &str| run.words.iter().any(|word| word.as_str() == wanted);
+    let is_given = |role| has(role) || run.step.environment.values().any(|value| value.starts_with(role));
+    let is_server = |rancher: &Rancher| {
+        // An installer makes a server unless it is told otherwise, but any other script may do anything.
+        let is_server = (run.installer.is_some() || is_given("server")) && !is_given("agent");
+        rancher.is_started_by(run) && is_server && rancher.addresses(boot, std::slice::from_ref(run)).is_empty()
+    };
+    match run.program() {
+        "kubeadm" => has("init"),
+        "k0s" => has("controller") && !run.words.iter().any(|word| word.starts_with("--token-file")),
+        "k8s" => has("bootstrap"),
+        _ => RANCHER.iter().any(is_server),
+    }
 }
 
 /// The URL of a control plane that is given to a script of the image's own, or edited into the service's configuration.

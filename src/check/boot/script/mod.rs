@@ -8,20 +8,19 @@ mod aws_cli;
 mod dials;
 mod downloads;
 mod joins;
-mod launches;
+mod machine;
 mod packages;
 mod proxy;
 #[cfg(test)]
 mod tests;
+mod unread;
 
 use std::cell::RefCell;
 use std::collections::HashSet;
 use std::net::IpAddr;
 
 pub use joins::{kubeadm_addresses, settings};
-pub use launches::trace;
-
-use dials::Dial;
+pub use machine::read;
 
 use crate::check::Host;
 use crate::source::{Base, Source, Span};
@@ -30,7 +29,7 @@ use crate::userdata::{self, Gap, Kind, Knowledge, Part, Step, Text, Transcript};
 
 /// What is known of the machine that runs the user-data.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Machine<'a> {
+pub struct Instance<'a> {
     pub region: Option<&'a str>,
     /// Its own private address, if that is fixed.
     pub address: Option<IpAddr>,
@@ -52,7 +51,7 @@ pub struct Boot {
 
 /// What the shell reader is told.
 struct ShellContext<'a> {
-    machine: Machine<'a>,
+    machine: Instance<'a>,
     hostname: Option<&'a str>,
     script: Option<&'a terraform::Script>,
 }
@@ -77,7 +76,7 @@ impl Knowledge for ShellContext<'_> {
 
 impl Boot {
     /// Follows a `user_data` or `user_data_base64` value.
-    pub fn of_value(user_data: &Value, machine: Machine<'_>) -> Self {
+    pub fn of_value(user_data: &Value, machine: Instance<'_>) -> Self {
         let script = user_data.script();
         let text = Text::from(&Source::new(Base::Tree, "user-data", script.text()).whole());
         let boot = Self::follow(text, &ShellContext { machine, hostname: None, script: Some(&script) });
@@ -88,7 +87,7 @@ impl Boot {
     pub fn of_file(file: &Source, hostname: &str) -> Self {
         Self::follow(
             Text::from(&file.whole()),
-            &ShellContext { machine: Machine::default(), hostname: Some(hostname), script: None },
+            &ShellContext { machine: Instance::default(), hostname: Some(hostname), script: None },
         )
     }
 
@@ -110,7 +109,7 @@ impl Boot {
                 transcript
             }
         };
-        let Machine { region, address, has_twins } = context.machine;
+        let Instance { region, address, has_twins } = context.machine;
         Self {
             transcript,
             address,

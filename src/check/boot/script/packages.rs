@@ -75,7 +75,7 @@ impl<'a> Packages<'a> {
 
 fn any_of(boot: &Boot, run: &Invocation<'_>, purpose: &str, urls: &[Text]) -> Need {
     let endpoints = urls.iter().map(|url| boot.endpoint(url, 80)).collect();
-    let need = Need { purpose: purpose.to_owned(), demand: Demand::Any, endpoints };
+    let need = Need::new(purpose, Demand::Any, endpoints);
     urls.iter().fold(need, |need, url| proxy::through(boot, run, url, need))
 }
 

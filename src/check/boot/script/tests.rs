@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::*;
-use crate::check::{Demand, Host};
+use crate::check::{Demand, Host, Need};
 use crate::tree::Tree;
 
 const DECLARATIONS: &str = r#"
@@ -12,20 +12,20 @@ resource "aws_lb" "api" {}
 resource "aws_instance" "server" {}
 "#;
 
-fn dials_of(expression: &str) -> Vec<Dial> {
+fn dials_of(expression: &str) -> Vec<Need> {
     let main = format!("resource \"aws_instance\" \"node\" {{\n  user_data = {expression}\n}}\n{DECLARATIONS}");
     let files = [("main.tf", main.into_bytes()), ("boot.gz", crate::gzip::compress(b"#!/bin/sh\ncurl a.example"))];
     let configuration = crate::testing::evaluate(&Tree::from_iter(files), &terraform::Inputs::default()).unwrap();
     let node = configuration.resources.iter().find(|resource| resource.address.name() == "node").unwrap();
-    let machine = Machine { region: Some("eu-west-1"), address: "10.0.0.9".parse().ok(), has_twins: false };
+    let machine = Instance { region: Some("eu-west-1"), address: "10.0.0.9".parse().ok(), has_twins: false };
     Boot::of_value(node.get("user_data").unwrap(), machine).dials()
 }
 
 /// Mirrors are joined by `|`, an optional need is in brackets, and a doubtful one ends in `?`.
-fn show(dials: &[Dial]) -> String {
-    let show = |dial: &Dial| {
-        let endpoints = dial.need.endpoints.iter().join("|") + if dial.doubt.is_some() { "?" } else { "" };
-        if dial.need.demand == Demand::Optional { format!("[{endpoints}]") } else { endpoints }
+fn show(dials: &[Need]) -> String {
+    let show = |dial: &Need| {
+        let endpoints = dial.endpoints.iter().join("|") + if dial.doubt.is_some() { "?" } else { "" };
+        if dial.demand == Demand::Optional { format!("[{endpoints}]") } else { endpoints }
     };
     dials.iter().map(show).join(" ")
 }
@@ -168,7 +168,7 @@ fn what_cannot_be_known_says_why() {
         ("${aws_instance.server.tags_all.join}", "known only after apply"),
     ] {
         let dials = dials_of(&format!("<<EOT\n#!/bin/sh\n{script}\nEOT"));
-        let hosts = dials.iter().flat_map(|dial| &dial.need.endpoints).map(|endpoint| &endpoint.host).collect_vec();
+        let hosts = dials.iter().flat_map(|dial| &dial.endpoints).map(|endpoint| &endpoint.host).collect_vec();
         assert!(
             matches!(hosts[..], [Host::Unknown { reason: given, .. }] if given.contains(reason)),
             "{script}: {hosts:?}"
@@ -183,7 +183,7 @@ fn user_data_that_cannot_be_followed_is_not_taken_to_dial_nothing() {
         (r##""#cloud-config\nruncmd: [a]\n${var.unset}\nb: c""##, "`var.unset` has no value"),
         (r#""curl https://a.example""#, "neither a shell script"),
     ] {
-        let host = &dials_of(expression)[0].need.endpoints[0].host;
+        let host = &dials_of(expression)[0].endpoints[0].host;
         assert!(
             matches!(host, Host::Unknown { reason: given, .. } if given.contains(reason)),
             "{expression}: {host:?}"
@@ -194,6 +194,6 @@ fn user_data_that_cannot_be_followed_is_not_taken_to_dial_nothing() {
 #[test]
 fn an_address_points_at_the_line_that_gives_it() {
     let dials = dials_of("base64encode(<<EOT\n#!/bin/sh\nHOST=api.example\nkubeadm join $HOST:6443\nEOT\n)");
-    let written = dials[0].need.endpoints[0].written.as_ref().unwrap();
+    let written = dials[0].endpoints[0].written.as_ref().unwrap();
     assert_eq!((written.to_string().as_str(), written.text()), ("main.tf:4", "api.example"));
 }

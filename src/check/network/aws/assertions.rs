@@ -4,24 +4,9 @@ use super::model::AwsNetwork;
 use super::trace::Placement;
 use crate::check::{Endpoint, Expectation, Flow, FlowRule, Host, Network, Requirement};
 use crate::glob::Glob;
-use crate::source::diagnostic::{Diagnostic, Result};
-use crate::suggest;
 
 /// Each rule, from every subnet of its source to every subnet of its destination.
-pub fn trace_rules(networks: &[AwsNetwork], rules: &[FlowRule]) -> Result<Vec<Flow>> {
-    let mut flows = Vec::new();
-    for rule in rules {
-        let traced: Vec<Flow> = networks.iter().flat_map(|network| trace_rule(network, rule)).collect();
-        if traced.is_empty() {
-            let has_source = networks.iter().any(|network| !placements(network, &rule.from).is_empty());
-            return Err(matches_nothing(networks, rule, if has_source { &rule.to } else { &rule.from }).into());
-        }
-        flows.extend(traced);
-    }
-    Ok(flows)
-}
-
-fn trace_rule(network: &AwsNetwork, rule: &FlowRule) -> Vec<Flow> {
+pub fn trace_rule(network: &AwsNetwork, rule: &FlowRule) -> Vec<Flow> {
     let targets = placements(network, &rule.to);
     let hosts = if targets.is_empty() { hosts(network, &rule.to) } else { Vec::new() };
     let requirement = if rule.expect == Expectation::Blocked { Requirement::Forbidden } else { Requirement::Required };
@@ -37,7 +22,7 @@ fn trace_rule(network: &AwsNetwork, rule: &FlowRule) -> Vec<Flow> {
         flows.extend(to_machines.chain(to_hosts).map(|(endpoint, trace)| Flow {
             requirement,
             written: rule.written.clone(),
-            ..Flow::new(network.flow_source(&source), "", endpoint.to_string(), trace)
+            ..Flow::new(network.flow_source(&source), "", &endpoint, trace)
         }));
     }
     flows
@@ -61,16 +46,4 @@ fn hosts(network: &AwsNetwork, to: &Glob) -> Vec<Host> {
         hosts.push(Host::parse(&to.0));
     }
     hosts
-}
-
-fn matches_nothing(networks: &[AwsNetwork], rule: &FlowRule, glob: &Glob) -> Diagnostic {
-    let names: Vec<&str> =
-        networks.iter().flat_map(|network| network.machines.values()).map(|machine| &*machine.name).collect();
-    let help = if names.is_empty() {
-        "the output has no AWS machines; remove the [[flow]]".to_owned()
-    } else {
-        suggest::choices(&glob.0, &names)
-    };
-    let problem = Diagnostic::error(format!("`{}` in this [[flow]] matches no group", glob.0)).help(help);
-    problem.near(rule.written.as_ref().map(|span| span.narrow(&glob.0)).as_ref())
 }

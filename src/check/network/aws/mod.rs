@@ -8,8 +8,63 @@ mod read;
 mod services;
 mod trace;
 
-pub use address::Family;
-pub use assertions::trace_rules;
-pub use model::{AwsNetwork, Id, Machine, Membership, Publication};
-pub use read::{Launch, Reader};
-pub use trace::{Placement, audit_listeners};
+use std::collections::BTreeSet;
+use std::net::IpAddr;
+
+pub use read::Reader;
+use trace::Placement;
+
+use crate::check::{
+    Cloud, Endpoint, Flow, FlowRule, FlowSource, Id, Launcher, Machine, Network, Obstacle, Publication, Topology, Trace,
+};
+
+impl<'a> Cloud<'a> for Reader<'a> {
+    fn machines(&self) -> Vec<Machine<'a>> {
+        self.launches.clone()
+    }
+
+    fn placements(&self, machine: &Id) -> Vec<FlowSource> {
+        let network = &self.network;
+        let placements = network.machines.get(machine).into_iter().flat_map(|machine| network.placements(machine));
+        placements.map(|placement| network.flow_source(&placement)).collect()
+    }
+
+    fn trace(&self, from: &FlowSource, to: &Endpoint) -> Option<Trace> {
+        let network = &self.network;
+        let (machine, subnet) = (network.machines.get(&from.id)?, network.subnets.get(from.subnet.as_ref()?)?);
+        Some(network.trace(&Placement { machine, subnet }, to))
+    }
+
+    fn publish(&mut self, name: &str, publication: &Result<Publication, Obstacle>) {
+        self.network.dns.at_run_time.insert(name.to_owned(), publication.clone());
+    }
+
+    fn rename(&mut self, machine: &Id, name: &str) {
+        self.network.machines.entry(machine.clone()).and_modify(|machine| machine.name = name.into());
+    }
+
+    fn launch(&mut self, launcher: &Launcher<'a, '_>) -> Option<Machine<'a>> {
+        match launcher {
+            Launcher::Object(object, place) => self.launch_node_class(object, place),
+            Launcher::Template { template, subnet_tag } => self.launch_template(template, subnet_tag),
+        }
+    }
+
+    fn is_stated(&self, address: IpAddr) -> Option<bool> {
+        let is_listed = self.network.other_addresses.contains(&address);
+        let lists_all = || self.network.balancers.values().any(|balancer| balancer.addresses_complete);
+        (is_listed || lists_all()).then_some(is_listed)
+    }
+
+    fn audit(&self, boot_ports: &BTreeSet<u16>) -> Vec<Flow> {
+        trace::audit_listeners(&self.network, boot_ports)
+    }
+
+    fn trace_rule(&self, rule: &FlowRule) -> Vec<Flow> {
+        assertions::trace_rule(&self.network, rule)
+    }
+
+    fn topology(&self) -> Topology {
+        self.network.topology()
+    }
+}

@@ -13,11 +13,9 @@ use super::address::{Family, Range};
 use super::services::AwsService;
 use crate::check::model::known::{Doubt, Known, Setting};
 use crate::check::{Direction, FlowSource, Host, Obstacle, Protocol};
+pub use crate::check::{Id, Publication};
 use crate::facts::names::NameFacts;
 use crate::source::Span;
-
-/// A resource's Terraform address, or the AWS ID of something that already exists.
-pub type Id = Arc<str>;
 
 #[derive(Clone, Debug, Default)]
 pub struct AwsNetwork {
@@ -382,16 +380,4 @@ pub struct Record {
     /// Set if the record may not exist.
     pub doubt: Option<Doubt>,
     pub place: Option<Span>,
-}
-
-#[derive(Clone, Debug)]
-pub struct Publication {
-    pub publisher: String,
-    pub machines: Vec<Id>,
-    pub family: Family,
-    /// The ID or name of the hosted zone that it goes into, if it goes into one.
-    pub zone: Option<String>,
-    /// The VPC must then be associated with that zone.
-    pub private: bool,
-    pub assumption: Option<String>,
 }

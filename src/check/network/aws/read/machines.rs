@@ -7,15 +7,8 @@ use super::values::{Attributes, doubt_about, header, may_not_exist};
 use super::{Reader, id_of};
 use crate::check::model::known::{Doubt, Known, Setting, any};
 use crate::check::network::aws::model::{ElasticIp, Id, Machine};
+use crate::check::{self, JOIN_PORTS};
 use crate::terraform::{Resource, Value};
-
-/// What a machine boots with.
-#[derive(Clone)]
-pub struct Launch<'a> {
-    pub machine: Id,
-    pub user_data: Known<Option<&'a Value>>,
-    pub instance_type: Option<&'a str>,
-}
 
 /// Blocks that may each set an attribute. The first that does wins.
 struct Layers<'a>(Vec<&'a Value>);
@@ -41,13 +34,12 @@ impl<'a> Reader<'a> {
     pub(super) fn read_machines(&mut self) {
         let templates: HashMap<Id, &Resource> =
             self.all(&TEMPLATES).into_iter().map(|template| (id_of(template), template)).collect();
-        let mut used = HashSet::new();
         for resource in
             self.all(&["aws_instance", "aws_spot_instance_request", "aws_autoscaling_group", "aws_eks_node_group"])
         {
             let template = self.template_of(resource).map(|id| {
                 let id = id?;
-                used.insert(id.clone());
+                self.used_templates.insert(id.clone());
                 templates.get(&id).copied().ok_or_else(|| {
                     Doubt::new(
                         format!("the launch template {id} is not in the files"),
@@ -59,18 +51,39 @@ impl<'a> Reader<'a> {
                 self.add_machine(resource, template.transpose(), None);
             }
         }
-        // Before it had node classes, Karpenter started kOps's launch templates in the subnets tagged for the group.
-        for template in self.all(&TEMPLATES).into_iter().filter(|template| !used.contains(template.address.as_str())) {
-            let group = template.get("tags").and_then(|tags| tags.get("kops.k8s.io/instancegroup")?.as_str());
-            let subnets =
-                group.map(|group| self.tagged("aws_subnet", &[(&format!("kops.k8s.io/instance-group/{group}"), "*")]));
-            if let Some(subnets) = subnets.filter(|subnets| !subnets.is_empty()) {
-                self.add_machine(template, Ok(Some(template)), Some(subnets));
-            }
-        }
         self.read_further_interfaces();
         self.read_group_attachments();
         self.read_elastic_ips();
+    }
+
+    /// Starts machines from a template that no resource uses, in the subnets that have a tag.
+    pub fn launch_template(&mut self, template: &'a Resource, subnet_tag: &str) -> Option<check::Machine<'a>> {
+        let subnets = self.tagged("aws_subnet", &[(subnet_tag, "*")]);
+        if subnets.is_empty() || self.used_templates.contains(template.address.as_str()) {
+            return None;
+        }
+        self.add_machine(template, Ok(Some(template)), Some(subnets));
+        self.launches.pop()
+    }
+
+    /// Tells each machine what other resources say of it.
+    pub(super) fn finish_machines(&mut self) {
+        let network = &self.network;
+        let mut targets = HashMap::new();
+        for listener in network.balancers.values().flat_map(|balancer| &balancer.listeners) {
+            let groups = listener.target_groups.iter().flatten().filter_map(|id| network.target_groups.get(id));
+            for group in groups {
+                let ports = listener.traffic.iter().map(|traffic| traffic.ports.start()).chain(&group.port);
+                let Some(port) = ports.copied().find(|port| JOIN_PORTS.contains(port)) else { continue };
+                targets.extend(group.targets.iter().flatten().map(|target| (&target.machine, port)));
+            }
+        }
+        for launch in &mut self.launches {
+            if let Some(port) = targets.get(launch.id()) {
+                launch.member_because = Some(format!("is a load balancer's target on port {port}"));
+            }
+            launch.aliases = network.machines.get(launch.id()).map(|it| it.interfaces.clone()).unwrap_or_default();
+        }
     }
 
     /// An interface besides the first has its own subnet and groups, so it is a destination of its own.
@@ -108,7 +121,7 @@ impl<'a> Reader<'a> {
     }
 
     /// The managed resources of one type that have all these tags. A value of `*` is any.
-    pub fn tagged(&self, kind: &'a str, tags: &[(&str, &str)]) -> Vec<Id> {
+    pub(super) fn tagged(&self, kind: &'a str, tags: &[(&str, &str)]) -> Vec<Id> {
         let has = |resource: &Resource, (key, wanted): &(&str, &str)| {
             let value = resource.get("tags").and_then(|tags| tags.get(key)?.as_str());
             value.is_some_and(|value| *wanted == "*" || value == *wanted)
@@ -176,8 +189,18 @@ impl<'a> Reader<'a> {
             None => template.map(|_| None),
             given => Ok(given),
         };
-        let instance_type = layers.get(&["instance_type"]).and_then(Value::as_str);
-        self.launches.push(Launch { machine: machine.id.clone(), user_data, instance_type });
+        let mut providers = self.configuration.providers.iter();
+        let provider = providers.find(|provider| provider.name == "aws" && provider.body.get("alias").is_none());
+        self.launches.push(check::Machine {
+            user_data,
+            instance_type: layers.get(&["instance_type"]).and_then(Value::as_str),
+            region: provider.and_then(|provider| provider.body.get("region")?.as_str()),
+            address: machine.fixed_addresses.first().copied(),
+            tags: instance_tags(resource, template_body),
+            max_count: machine.max_count,
+            member_because: (resource.address.kind() == "aws_eks_node_group").then(|| "is an EKS node group".into()),
+            ..check::Machine::new(machine.flow_source(), Some(resource))
+        });
         self.network.machines.insert(machine.id.clone(), machine);
     }
 
@@ -196,6 +219,18 @@ impl<'a> Reader<'a> {
             }
         }
     }
+}
+
+/// A resource's own tags come first, since they win over its template's.
+fn instance_tags<'a>(resource: &'a Resource, template: Option<&'a Value>) -> Vec<(&'a str, &'a Value)> {
+    let is_propagated = |tag: &&Value| tag.get("propagate_at_launch").and_then(Value::as_bool) != Some(false);
+    // An old autoscaling group has a list of such blocks under `tags`.
+    let blocks = resource.items_of("tag").iter().chain(resource.items_of("tags")).filter(is_propagated);
+    let of_group = blocks.filter_map(|tag| Some((tag.get("key")?.as_str()?, tag.get("value")?)));
+    let specifications = template.into_iter().flat_map(|template| template.items_of("tag_specifications"));
+    let for_instances = specifications.filter(|it| it.get("resource_type").and_then(Value::as_str) == Some("instance"));
+    let maps = [&resource.body].into_iter().chain(for_instances).filter_map(|block| block.get("tags"));
+    of_group.chain(maps.flat_map(Value::entries).map(|tag| (tag.name.as_str(), &tag.value))).collect()
 }
 
 fn read_addresses(machine: &mut Machine, layers: &Layers<'_>) {

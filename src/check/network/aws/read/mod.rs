@@ -7,24 +7,26 @@ mod existing;
 mod gateways;
 mod identity;
 mod machines;
+mod node_classes;
 mod ranges;
 mod routes;
 mod security_groups;
 mod subnets;
 mod values;
 
-use std::collections::HashMap;
-
-pub use machines::Launch;
+use std::collections::{HashMap, HashSet};
 
 use super::model::{AwsNetwork, Id};
+use crate::check::Machine;
 use crate::check::model::known::Doubt;
 use crate::facts::Facts;
 use crate::terraform::{Configuration, Mode, Resource, Value};
 
 pub struct Reader<'a> {
     pub network: AwsNetwork,
-    pub launches: Vec<Launch<'a>>,
+    pub launches: Vec<Machine<'a>>,
+    /// The launch templates that some resource starts machines from.
+    used_templates: HashSet<Id>,
     configuration: &'a Configuration,
     facts: &'a Facts,
     by_kind: HashMap<&'a str, Vec<&'a Resource>>,
@@ -40,6 +42,7 @@ impl<'a> Reader<'a> {
         let mut reader = Self {
             network: AwsNetwork { other_addresses: facts.aws.other_addresses.clone(), ..AwsNetwork::default() },
             launches: Vec::new(),
+            used_templates: HashSet::new(),
             configuration,
             facts,
             by_kind: HashMap::new(),
@@ -61,11 +64,12 @@ impl<'a> Reader<'a> {
         reader.read_balancers();
         reader.read_dns();
         reader.read_missing_modules();
+        reader.finish_machines();
         reader
     }
 
     /// The managed resources of these types.
-    pub fn all(&self, kinds: &[&'a str]) -> Vec<&'a Resource> {
+    fn all(&self, kinds: &[&'a str]) -> Vec<&'a Resource> {
         kinds.iter().flat_map(|kind| self.of(Mode::Managed, kind)).collect()
     }
 

@@ -4,13 +4,7 @@ use crate::check::model::known::{Doubt, Known, Setting};
 use crate::check::network::aws::model::Traffic;
 use crate::check::{Obstacle, Protocol};
 use crate::source::Span;
-use crate::terraform::{Reason, Resource, Unknown, Value};
-
-impl From<&Unknown> for Doubt {
-    fn from(unknown: &Unknown) -> Self {
-        Obstacle::unknown(unknown.to_string(), unknown.help()).at(unknown.span().first_line()).into()
-    }
-}
+use crate::terraform::{Reason, Resource, Value};
 
 /// Why `value` is not the `wanted` kind of thing.
 pub fn doubt_about(value: &Value, wanted: &str) -> Doubt {

@@ -73,7 +73,7 @@ impl<'a> Walk<'a> {
     pub fn look_up_name(&mut self, origin: Placement<'a>, name: &str, depth: usize) -> Resolved<Answer<'a>> {
         let (network, dns) = (self.network, &self.network.dns);
         if name.is_empty() {
-            return Err(unresolvable("the address has no host in it", "bake a name or an address there").into());
+            return Err(Obstacle::no_host().into());
         }
         if depth > LONGEST_CHAIN {
             return Err(unresolvable(format!("the records for {name} point at each other"), "break the loop").into());

@@ -1,0 +1,93 @@
+//! The machines of a root module that boot with nodeup.
+
+use std::collections::HashSet;
+
+use super::boot_config::{BootConfig, Role};
+use super::needs::Group;
+use super::services::Services;
+use super::store::Store;
+use super::{API_PORT, CONTROLLER_PORT, karpenter, names};
+use crate::check::boot::Root;
+use crate::check::{self, Account, Clouds, Flow, FlowSource, Machine, Obstacle};
+use crate::facts::Facts;
+use crate::source::diagnostic::Result;
+use crate::userdata::Text;
+
+/// kOps's machines are read together, since what one dials depends on what the others publish and serve.
+pub struct KopsCluster<'a> {
+    groups: Vec<Group<'a>>,
+    store: Store<'a>,
+}
+
+impl<'a> KopsCluster<'a> {
+    /// Takes kOps's machines out of `machines`, and tells the clouds of the machines and names that exist only once
+    /// the cluster runs.
+    pub fn claim(machines: &mut Vec<Machine<'a>>, clouds: &mut Clouds<'a>, root: &Root<'a>) -> Result<Self> {
+        let store = Store::read(root)?;
+        let listed = std::mem::take(machines).into_iter().chain(karpenter::templates(clouds, root.configuration));
+        let mut candidates: Vec<_> = listed.map(|machine| (user_data(&machine), machine)).collect();
+        let classes = karpenter::node_classes(clouds, &store)?;
+        candidates.extend(classes.into_iter().map(|(machine, user_data)| (Some(user_data), machine)));
+        let mut groups = Vec::new();
+        for (user_data, mut machine) in candidates {
+            match user_data.map(BootConfig::find).transpose()?.flatten() {
+                Some(boot) => {
+                    clouds.rename(&mut machine, &boot.group);
+                    groups.push(Group::new(machine, boot, &store)?);
+                }
+                None => machines.push(machine),
+            }
+        }
+        names::publish(clouds, &groups, &store, root.facts);
+        Ok(Self { groups, store })
+    }
+
+    /// The ports of the cluster's own that machines dial while they boot.
+    pub fn boot_ports(&self) -> &'static [u16] {
+        if self.groups.is_empty() { &[] } else { &[API_PORT, CONTROLLER_PORT] }
+    }
+
+    pub fn flows(&self, clouds: &Clouds<'_>, facts: &Facts) -> Vec<Flow> {
+        let services = Services::of(&self.groups, &self.store);
+        let others = self.unplaced().map(|name| unplaced(name, &self.store));
+        self.groups.iter().flat_map(|group| group.flows(clouds, &services, facts)).chain(others).collect()
+    }
+
+    pub fn accounts(&self) -> impl Iterator<Item = Account> {
+        let placed = self.groups.iter().map(|group| {
+            let (role, note) = match group.boot.role {
+                Role::ControlPlane => (check::Role::Founder, None),
+                Role::Bastion => (check::Role::Idle, Some("a bastion runs no nodeup".to_owned())),
+                Role::ApiServer | Role::Node => (check::Role::Node, None),
+            };
+            Account { source: group.machine.source.clone(), role, notes: Vec::from_iter(note) }
+        });
+        placed.chain(self.unplaced().map(|name| Account::new(FlowSource::named(name))))
+    }
+
+    /// The groups that have a nodeup config, but no machine.
+    fn unplaced(&self) -> impl Iterator<Item = &'a str> {
+        let placed: HashSet<&str> = self.groups.iter().map(|group| group.boot.group.as_str()).collect();
+        self.store.groups().filter(move |name| !placed.contains(name))
+    }
+}
+
+fn user_data(machine: &Machine<'_>) -> Option<Text> {
+    let Ok(Some(value)) = machine.user_data else { return None };
+    Some(match value.file() {
+        Some(file) => Text::from(&file.source().whole()),
+        None => Text::derived(value.script().text(), Some(value.span().clone())),
+    })
+}
+
+fn unplaced(group: &str, store: &Store<'_>) -> Flow {
+    let (reason, help) = if store.has_script(group) {
+        (
+            "Karpenter starts this group, and no EC2NodeClass in the files puts it in their subnets",
+            "check output that has kOps's add-on manifests, which the built-in generator leaves out",
+        )
+    } else {
+        ("the group has a nodeup config, but no machine in the files boots with it", "check its user-data")
+    };
+    Flow::untraced(FlowSource::named(group), Obstacle::unknown(reason, help))
+}

@@ -1,0 +1,76 @@
+//! The scripts that a boot runs, but whose text is not in the files.
+
+use itertools::Itertools;
+
+use super::Boot;
+use crate::check::boot::Unread;
+use crate::check::programs::Invocation;
+use crate::userdata::{Hole, Text};
+
+/// Programs whose first operand is a script.
+const INTERPRETERS: [&str; 12] =
+    ["sh", "bash", "dash", "zsh", ".", "source", "python", "python3", "perl", "ruby", "node", "pwsh"];
+
+/// Programs that apply a description of the whole machine from elsewhere.
+const CONFIGURERS: [&str; 6] = ["ansible-playbook", "ansible-pull", "chef-client", "cfn-init", "puppet", "salt-call"];
+
+/// Where a distribution keeps its own programs, none of which joins a cluster unless it is told where.
+const SYSTEM_FOLDERS: [&str; 8] =
+    ["/bin/", "/sbin/", "/usr/bin/", "/usr/sbin/", "/usr/lib", "/lib/", "/snap/", "/etc/init.d/"];
+
+/// Files that are sourced only for their variables, and installers that only copy a tool into place.
+const HARMLESS: [&str; 9] = [
+    "os-release",
+    "lsb-release",
+    "/etc/environment",
+    "profile",
+    "bashrc",
+    "bash_completion",
+    "/bin/activate",
+    "aws/install",
+    "awscli-bundle/install",
+];
+
+impl Boot {
+    pub fn unread_scripts(&self) -> Vec<Unread> {
+        let runs = Invocation::all(&self.transcript);
+        let unread = runs.iter().filter(|run| run.installer.is_none()).filter_map(|run| {
+            let place = self.locate(run.step.place.as_ref()).map(|place| place.first_line());
+            Some(Unread { name: self.spell(&self.script_run_by(run)?), place })
+        });
+        unread.unique_by(|unread| unread.name.clone()).collect()
+    }
+
+    /// The script's URL or path, if `run` runs one.
+    fn script_run_by(&self, run: &Invocation<'_>) -> Option<String> {
+        let path = run.words.first()?;
+        if let Some(index) = run.step.script_from.or_else(|| self.printed_command(path)) {
+            let source = self.transcript.steps.get(index)?;
+            let url = source.arguments().iter().find(|word| word.contains("://"));
+            return Some(url.map_or_else(|| format!("what `{}` prints", source.program()), |url| url.to_string()));
+        }
+        let script = if INTERPRETERS.contains(&run.program()) {
+            let arguments = &run.arguments;
+            // A one-liner, a module or a here-document is in view, and a script that only prints a version does no more.
+            arguments.operands.first().filter(|_| !arguments.has("-c -m")).filter(|it| it.as_str() != "-")?.clone()
+        } else if CONFIGURERS.contains(&run.program()) || is_own_script(path) {
+            path.clone()
+        } else {
+            return None;
+        };
+        (!HARMLESS.iter().any(|name| script.contains(name))).then(|| script.to_string())
+    }
+
+    /// The step whose output is run as a whole command, as in `eval "$(...)"`.
+    fn printed_command(&self, word: &Text) -> Option<usize> {
+        self.transcript.sources(word).first().copied().filter(|_| word.chars().all(Hole::is_mark))
+    }
+}
+
+/// Whether a program is one that somebody put into the image or unpacked at boot.
+fn is_own_script(path: &str) -> bool {
+    let is_installed = SYSTEM_FOLDERS.iter().any(|folder| path.starts_with(folder))
+        || path.starts_with("/usr/local/bin/")
+        || !path.contains('/');
+    path.ends_with(".sh") || path.ends_with(".py") || path.chars().all(Hole::is_mark) || !is_installed
+}

@@ -1,0 +1,106 @@
+//! What became of each machine, so that a hollow result shows at a glance.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use itertools::Itertools;
+
+use super::finding::complaints;
+use super::{Flow, FlowSource, NeedKind, Severity};
+use crate::wording;
+
+/// What a reader says of a machine besides its flows.
+#[derive(Clone, Debug)]
+pub struct Account {
+    pub source: FlowSource,
+    pub role: Role,
+    pub notes: Vec<String>,
+}
+
+impl Account {
+    pub fn new(source: FlowSource) -> Self {
+        Self { source, role: Role::Node, notes: Vec::new() }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Role {
+    /// It has no boot config and no provisioner, and nothing makes it a cluster's member.
+    Idle,
+    /// It starts a cluster that others join.
+    Founder,
+    #[default]
+    Node,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, strum::Display, serde::Serialize)]
+#[strum(serialize_all = "lowercase")]
+#[serde(rename_all = "lowercase")]
+pub enum MachineVerdict {
+    Idle,
+    Clean,
+    Unknown,
+    Fault,
+}
+
+/// One machine or group. Its verdict is that of its own flows, whatever an `[[accept]]` covers.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct MachineResult {
+    /// Its full address.
+    pub source: Arc<str>,
+    /// What people call it.
+    pub name: Arc<str>,
+    pub verdict: MachineVerdict,
+    pub role: Role,
+    /// Each `host:port` at which it joins its cluster.
+    pub joins: Vec<String>,
+    /// How many hosts it downloads from.
+    pub downloads: usize,
+    pub notes: Vec<String>,
+}
+
+impl MachineResult {
+    pub fn of_all(accounts: Vec<Account>, flows: &[Flow]) -> Vec<Self> {
+        let by_source: HashMap<_, _> = flows.iter().into_group_map_by(|flow| &*flow.source.id);
+        let result = |account: Account| {
+            let own = by_source.get(&*account.source.id).map_or(&[][..], Vec::as_slice);
+            Self::of(account, own)
+        };
+        accounts.into_iter().map(result).collect()
+    }
+
+    fn of(Account { source, role, notes }: Account, flows: &[&Flow]) -> Self {
+        let verdict = match flows.iter().flat_map(|flow| complaints(flow)).map(|(severity, _)| severity).min() {
+            Some(Severity::Error) => MachineVerdict::Fault,
+            Some(Severity::Unknown) => MachineVerdict::Unknown,
+            _ if role == Role::Idle => MachineVerdict::Idle,
+            _ => MachineVerdict::Clean,
+        };
+        let destinations =
+            |kind| flows.iter().filter(move |flow| flow.kind == kind).map(|flow| flow.destination.as_str()).unique();
+        Self {
+            source: source.id,
+            name: source.name,
+            verdict,
+            role,
+            joins: destinations(NeedKind::Join).map(str::to_owned).collect(),
+            downloads: destinations(NeedKind::Download).count(),
+            notes,
+        }
+    }
+
+    /// Such as "joins 10.0.0.5:6443; 4 downloads; not followed: /opt/agent.sh".
+    #[expect(dead_code)]
+    pub fn summary(&self) -> String {
+        let joins = wording::list(&self.joins, 3);
+        let part = match (self.role, self.joins.is_empty()) {
+            (Role::Idle, _) => return format!("idle: {}", self.notes.join("; ")),
+            (Role::Founder, true) => "founds the cluster".to_owned(),
+            (Role::Founder, false) => format!("founds the cluster, or joins {joins}"),
+            (Role::Node, true) => "no join was found".to_owned(),
+            (Role::Node, false) => format!("joins {joins}"),
+        };
+        let downloads = (self.downloads > 0).then(|| wording::count(self.downloads, "download"));
+        [part].iter().chain(&downloads).chain(&self.notes).join("; ")
+    }
+}

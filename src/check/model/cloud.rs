@@ -1,0 +1,118 @@
+//! What the checker asks of a cloud: its machines, and where a connection from one of them ends.
+
+use std::collections::BTreeSet;
+use std::net::IpAddr;
+
+use super::{Endpoint, Flow, FlowRule, FlowSource, Id, Machine, Need, Network, Obstacle, Topology, Trace};
+use crate::document::Node;
+use crate::net::Family;
+use crate::source::Span;
+use crate::terraform::Resource;
+
+/// A name that software on some machines publishes once it runs.
+#[derive(Clone, Debug)]
+pub struct Publication {
+    pub publisher: String,
+    pub machines: Vec<Id>,
+    pub family: Family,
+    /// The ID or name of the hosted zone that it goes into, if it goes into one.
+    pub zone: Option<String>,
+    /// The machine's network must then be associated with that zone.
+    pub private: bool,
+    pub assumption: Option<String>,
+}
+
+/// What a controller in the cluster starts machines from, where no resource does.
+pub enum Launcher<'a, 'n> {
+    /// A Kubernetes object, such as an `EC2NodeClass`, and where each of its nodes is written.
+    Object(&'n Node, &'n dyn Fn(&Node) -> Option<Span>),
+    /// A launch template that no group uses, in the subnets that have a tag.
+    Template { template: &'a Resource, subnet_tag: &'n str },
+}
+
+/// One cloud's part of a root module. It answers only for its own machines.
+pub trait Cloud<'a> {
+    fn machines(&self) -> Vec<Machine<'a>>;
+
+    /// The machine in each place where it can start. Empty for another cloud's.
+    fn placements(&self, machine: &Id) -> Vec<FlowSource>;
+
+    /// `None` for another cloud's machine.
+    fn trace(&self, from: &FlowSource, to: &Endpoint) -> Option<Trace>;
+
+    /// Learns that a name will exist once the machines run, or why it will not.
+    fn publish(&mut self, name: &str, publication: &Result<Publication, Obstacle>);
+
+    /// Gives a machine the name that its boot config knows it by.
+    fn rename(&mut self, machine: &Id, name: &str);
+
+    /// Adds the machines that `launcher` starts, if they start in this cloud's network.
+    fn launch(&mut self, _launcher: &Launcher<'a, '_>) -> Option<Machine<'a>> {
+        None
+    }
+
+    /// Whether the facts say that something besides the machines has this address. `None` if they do not say.
+    fn is_stated(&self, _address: IpAddr) -> Option<bool> {
+        None
+    }
+
+    /// Flows of the network's own, such as a balancer's to its targets. Only those on `boot_ports` are required.
+    fn audit(&self, _boot_ports: &BTreeSet<u16>) -> Vec<Flow> {
+        Vec::new()
+    }
+
+    /// The flows that a user's `[[flow]]` stands for.
+    fn trace_rule(&self, _rule: &FlowRule) -> Vec<Flow> {
+        Vec::new()
+    }
+
+    fn topology(&self) -> Topology {
+        Topology::default()
+    }
+}
+
+/// All the clouds of a root module, as one network.
+pub struct Clouds<'a>(pub Vec<Box<dyn Cloud<'a> + 'a>>);
+
+impl<'a> Clouds<'a> {
+    pub fn placements(&self, machine: &Id) -> Vec<FlowSource> {
+        self.0.iter().flat_map(|cloud| cloud.placements(machine)).collect()
+    }
+
+    /// Every need, from every place where the machine can start.
+    pub fn trace_needs(&self, machine: &Id, needs: &[Need]) -> Vec<Flow> {
+        let placements = self.placements(machine);
+        needs.iter().flat_map(|need| placements.iter().flat_map(|from| need.trace(self, from))).collect()
+    }
+
+    pub fn publish(&mut self, name: &str, publication: &Result<Publication, Obstacle>) {
+        self.0.iter_mut().for_each(|cloud| cloud.publish(name, publication));
+    }
+
+    pub fn rename(&mut self, machine: &mut Machine<'_>, name: &str) {
+        machine.source.name = name.into();
+        self.0.iter_mut().for_each(|cloud| cloud.rename(machine.id(), name));
+    }
+
+    pub fn launch(&mut self, launcher: &Launcher<'a, '_>) -> Option<Machine<'a>> {
+        self.0.iter_mut().find_map(|cloud| cloud.launch(launcher))
+    }
+
+    pub fn is_stated(&self, address: IpAddr) -> Option<bool> {
+        self.0.iter().find_map(|cloud| cloud.is_stated(address))
+    }
+}
+
+impl Network for Clouds<'_> {
+    type Origin = FlowSource;
+
+    fn flow_source(&self, origin: &FlowSource) -> FlowSource {
+        origin.clone()
+    }
+
+    fn trace(&self, from: &FlowSource, to: &Endpoint) -> Trace {
+        self.0.iter().find_map(|cloud| cloud.trace(from, to)).unwrap_or_else(|| {
+            Obstacle::unknown(format!("the files do not say where {} starts", from.name), "give it a subnet").into()
+        })
+    }
+}

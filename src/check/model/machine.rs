@@ -1,0 +1,68 @@
+//! A machine as every cloud describes it. Boot formats and networks meet here, and know nothing of each other.
+
+use std::net::IpAddr;
+use std::sync::Arc;
+
+use super::{FlowSource, Known};
+use crate::source::Span;
+use crate::terraform::{Resource, Value};
+
+/// The ports at which nodes join a cluster: Kubernetes, Canonical's, kops-controller, RKE2's and k0s's.
+pub const JOIN_PORTS: [u16; 5] = [6443, 6400, 3988, 9345, 9443];
+
+/// A resource's Terraform address, or the cloud's ID of something that already exists.
+pub type Id = Arc<str>;
+
+/// An instance, or a group of like ones.
+#[derive(Clone, Debug)]
+pub struct Machine<'a> {
+    pub source: FlowSource,
+    /// None for a machine that a controller starts from a manifest.
+    pub resource: Option<&'a Resource>,
+    pub user_data: Known<Option<&'a Value>>,
+    pub instance_type: Option<&'a str>,
+    pub region: Option<&'a str>,
+    /// Its own private address, if that is fixed.
+    pub address: Option<IpAddr>,
+    /// The tags that its instances get.
+    pub tags: Vec<(&'a str, &'a Value)>,
+    /// How many instances there can be at once.
+    pub max_count: u32,
+    /// Why the cloud takes it for a cluster's member, such as "is a node group of EKS".
+    pub member_because: Option<String>,
+    /// The other resources whose attributes are this machine's addresses, such as an Elastic IP.
+    pub aliases: Vec<Id>,
+    pub place: Option<Span>,
+}
+
+impl<'a> Machine<'a> {
+    /// One instance of which nothing more is known.
+    pub fn new(source: FlowSource, resource: Option<&'a Resource>) -> Self {
+        Self {
+            source,
+            resource,
+            user_data: Ok(None),
+            instance_type: None,
+            region: None,
+            address: None,
+            tags: Vec::new(),
+            max_count: 1,
+            member_because: None,
+            aliases: Vec::new(),
+            place: resource.map(|resource| resource.span.first_line()),
+        }
+    }
+
+    pub fn id(&self) -> &Id {
+        &self.source.id
+    }
+
+    pub fn tag(&self, key: &str) -> Option<&'a Value> {
+        self.tags.iter().find(|(own, _)| *own == key).map(|(_, value)| *value)
+    }
+
+    /// Whether other instances boot from the same block.
+    pub fn has_twins(&self) -> bool {
+        self.max_count > 1 || self.resource.is_some_and(|resource| resource.address.is_repeated())
+    }
+}

@@ -1,0 +1,48 @@
+//! The provisioners that act on another machine when their resource is created.
+
+use std::sync::Arc;
+
+use super::{Env, Evaluator, contain};
+use crate::terraform::stop::Eval;
+use crate::terraform::syntax::Expr;
+use crate::terraform::{Provisioner, Reference, Value};
+
+/// The bare words that `when` and `on_failure` take.
+const KEYWORDS: [&str; 4] = ["create", "destroy", "continue", "fail"];
+
+impl Evaluator<'_> {
+    pub(super) fn provisioners(&mut self, instance: usize) -> Eval<Vec<Provisioner>> {
+        let module = self.scopes[self.instances[instance].scope].module.clone();
+        let declaration = &module.declarations[self.instances[instance].declaration];
+        let Some(blocks) = &declaration.provisioner else { return Ok(Vec::new()) };
+        let blocks = self.with_self(instance, blocks)?;
+        let shared = declaration.connection.as_ref().map(|block| self.with_self(instance, block)).transpose()?;
+        // In JSON, the provisioner's type is a key around its arguments.
+        let bodies = blocks.items().iter().filter(|block| block.get("local-exec").is_none());
+        let bodies = bodies.map(|block| block.get("remote-exec").or(block.get("file")).unwrap_or(block));
+        let is_remote = |body: &&Value| {
+            body.get("command").is_none() && body.get("when").and_then(Value::as_str) != Some("destroy")
+        };
+        let provisioner = |body: &Value| Provisioner {
+            connection: body.get("connection").or(shared.as_ref()).and_then(|blocks| blocks.items().first()).cloned(),
+            body: body.clone(),
+        };
+        Ok(bodies.filter(is_remote).map(provisioner).collect())
+    }
+
+    fn with_self(&mut self, instance: usize, expr: &Expr) -> Eval<Value> {
+        let instance = &self.instances[instance];
+        let own = Reference { address: instance.address.clone(), path: Arc::default() };
+        let keywords = KEYWORDS.map(|word| (word, Value::string(word, &expr.span)));
+        let names: Vec<_> = keywords.into_iter().chain([("self", Value::reference(own, &expr.span))]).collect();
+        let value = instance.binding.clone().within(instance.scope, |env| self.with_names(&names, expr, env));
+        contain(value, &expr.span)
+    }
+
+    fn with_names(&mut self, names: &[(&str, Value)], expr: &Expr, env: &Env<'_>) -> Eval<Value> {
+        match names {
+            [] => self.eval(expr, env),
+            [(name, value), rest @ ..] => self.with_names(rest, expr, &Env::Bound(name, value, env)),
+        }
+    }
+}

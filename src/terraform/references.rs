@@ -1,0 +1,19 @@
+//! The references that stand anywhere inside a value.
+
+use super::{Kind, Reference, Value};
+
+impl Value {
+    /// Each reference in the value: on its own, in a string, or at any depth of a collection.
+    pub fn references(&self) -> Vec<Reference> {
+        match self.kind() {
+            _ if self.is_known() => Vec::new(),
+            Kind::List(list) => list.items().iter().flat_map(Self::references).collect(),
+            Kind::Object(_) => self.entries().iter().flat_map(|entry| entry.value.references()).collect(),
+            _ => {
+                let script = self.script();
+                let symbols = script.placeholders_in(script.text()).map(|(_, placeholder)| &placeholder.symbol);
+                symbols.filter_map(|symbol| symbol.root().ok()).cloned().collect()
+            }
+        }
+    }
+}
