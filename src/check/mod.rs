@@ -7,7 +7,6 @@ mod assertions;
 mod boot;
 mod inputs;
 mod model;
-mod near_misses;
 mod network;
 mod order;
 mod programs;
@@ -47,8 +46,9 @@ pub struct Traced {
 
 /// Traces whatever the tree holds.
 pub fn run(tree: &Tree, context: Context<'_>) -> Result<Traced> {
-    let Contents { root_modules, other_files } = Contents::of(tree, context.variables)?;
-    let mut traced = Traced::default();
+    let Contents { root_modules, k0sctl, manifests, user_data, unclaimed, notices } =
+        Contents::of(tree, context.variables)?;
+    let mut traced = Traced { flows: unclaimed, notices, ..Traced::default() };
     let (mut roots, mut accounts) = (Vec::new(), Vec::new());
     for configuration in &root_modules {
         let mut clouds = network::clouds(configuration, context.facts);
@@ -63,15 +63,12 @@ pub fn run(tree: &Tree, context: Context<'_>) -> Result<Traced> {
     }
     traced.flows.extend(assertions::trace(context.flow_rules, &roots, &accounts)?);
     let first = traced.flows.len();
-    let hosts = k0sctl::check(&other_files, context, &mut traced)?;
+    let hosts = k0sctl::check(&k0sctl, context, &mut traced)?;
     traced.close(hosts, first);
-    kubernetes::check(&other_files, context, &mut traced)?;
+    kubernetes::check(&manifests, context, &mut traced)?;
     let first = traced.flows.len();
-    let hosts = order::check(&other_files, &mut traced)?;
+    let hosts = order::check(&user_data, &mut traced)?;
     traced.close(hosts, first);
-    if traced.flows.is_empty() {
-        traced.notices.extend(near_misses::explain(&other_files));
-    }
     Ok(traced)
 }
 

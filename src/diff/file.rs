@@ -35,15 +35,9 @@ pub fn redact<'b>(bytes: &'b [u8], rules: &Applied<'_>) -> Cow<'b, [u8]> {
     }
 }
 
+/// A file that is not text is compared byte for byte.
 pub fn decode(file: &TreePath, bytes: &[u8]) -> Option<Source> {
-    // Latin-1 gives every byte a character of its own, so no difference is lost.
-    let latin_1 = || {
-        let is_text = bytes.iter().all(|byte| !byte.is_ascii_control() || byte.is_ascii_whitespace());
-        let text = is_text.then(|| bytes.iter().copied().map(char::from).collect::<String>())?;
-        Source::decode(Base::Tree, file.as_str(), text.as_bytes()).ok()
-    };
-    let source = Source::decode(Base::Tree, file.as_str(), bytes).ok().or_else(latin_1);
-    source.filter(|source| !source.text().contains('\0'))
+    Source::decode(Base::Tree, file.as_str(), bytes).ok()
 }
 
 /// A file as one node, which a walk opens further.

@@ -263,9 +263,9 @@ fn one_change_is_one_group_whatever_the_clusters_are_called() {
 }
 
 #[test]
-fn text_in_an_older_encoding_is_still_text() {
+fn a_file_that_is_not_utf_8_is_compared_byte_for_byte() {
     let [old, new] = [b"caf\xe9", b"caf\xe8"].map(|bytes| Tree::from_iter([("menu", bytes.to_vec())]));
-    assert_eq!(spell(&compare(&old, &new, &Rules::default()).diff), ["1: -café|+cafè"]);
+    assert_eq!(spell(&compare(&old, &new, &Rules::default()).diff), ["1: Binary"]);
 }
 
 #[test]

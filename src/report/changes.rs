@@ -222,7 +222,7 @@ fn edit_rows(group: &Group<'_>, detail: Detail) -> Vec<Row> {
             with_hunk(row(Tone::Changed, format!("~ formatting only, first at {at_line}")), hunk, detail)
         }
         Edit::Formatting(_) => row(Tone::Changed, "~ formatting only".to_owned()),
-        Edit::Binary => row(Tone::Changed, format!("~ {file}: the binary file differs")),
+        Edit::Binary => row(Tone::Changed, format!("~ {file}: the bytes differ (binary, or not UTF-8)")),
         Edit::FileAdded => row(Tone::Added, format!("+ {file}: new file")),
         Edit::FileRemoved => row(Tone::Removed, format!("- {file}: file removed")),
         Edit::FileRenamed { from } => row(Tone::Changed, format!("~ {file}: renamed from {from}")),

@@ -1,6 +1,7 @@
 //! Text files, and places in them.
 
 pub mod diagnostic;
+pub mod encoding;
 pub mod limits;
 mod text;
 
@@ -38,19 +39,16 @@ impl Source {
         Self(Arc::new(File { base, path: path.into(), text: text.into(), line_starts: OnceLock::new() }))
     }
 
-    /// Takes a file as people save it: UTF-8 or UTF-16, with or without a BOM, and CRLF as LF.
+    /// Takes a file as people save it: see [`encoding::decode`]. CRLF becomes LF.
     pub fn decode(base: Base, path: impl Into<String>, bytes: &[u8]) -> Result<Self> {
         let path = path.into();
-        let text = match decode_text(bytes) {
-            Ok(text) => text,
-            Err(valid) => {
-                let line = 1 + memchr::memchr_iter(b'\n', &bytes[..valid]).count();
-                let problem = Diagnostic::error(format!("{path}:{line}: this is not UTF-8 or UTF-16 text"));
-                return Err(problem.help("save the file as UTF-8").into());
-            }
+        let Some(text) = encoding::decode(bytes) else {
+            let text = encoding::decode_lossy(bytes);
+            let line = 1 + text.lines().take_while(|line| !line.contains(['\0', char::REPLACEMENT_CHARACTER])).count();
+            let problem = Diagnostic::error(format!("{path}:{line}: this is not UTF-8 text, or UTF-16 with a BOM"));
+            return Err(problem.help("save the file as UTF-8").into());
         };
-        let has_crlf = memchr::memchr(b'\r', text.as_bytes()).is_some();
-        Ok(Self::new(base, path, if has_crlf { text.replace("\r\n", "\n") } else { text }))
+        Ok(Self::new(base, path, if text.contains('\r') { text.replace("\r\n", "\n") } else { text.into_owned() }))
     }
 
     /// Reads and decodes a file that the user named.
@@ -112,24 +110,6 @@ impl Eq for Source {}
 impl fmt::Debug for Source {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(self.path())
-    }
-}
-
-/// The text, or how many bytes were good.
-fn decode_text(bytes: &[u8]) -> Result<String, usize> {
-    let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| match bytes.as_chunks() {
-        (pairs, []) => char::decode_utf16(pairs.iter().copied().map(unit)).collect::<Result<_, _>>().map_err(|_| 0),
-        _ => Err(0),
-    };
-    match bytes {
-        [0xFF, 0xFE, rest @ ..] => utf16(rest, u16::from_le_bytes),
-        [0xFE, 0xFF, rest @ ..] => utf16(rest, u16::from_be_bytes),
-        [1..=0x7F, 0, 1..=0x7F, 0, ..] => utf16(bytes, u16::from_le_bytes),
-        [0, 1..=0x7F, 0, 1..=0x7F, ..] => utf16(bytes, u16::from_be_bytes),
-        _ => match std::str::from_utf8(bytes) {
-            Ok(text) => Ok(text.trim_start_matches('\u{feff}').to_owned()),
-            Err(error) => Err(error.valid_up_to()),
-        },
     }
 }
 
@@ -209,7 +189,6 @@ mod tests {
             "\u{feff}a: é\r\nb\r\n".as_bytes().to_vec(),
             wide(u16::to_le_bytes, "\u{feff}a: é\r\nb\r\n"),
             wide(u16::to_be_bytes, "\u{feff}a: é\nb\n"),
-            wide(u16::to_le_bytes, "a: é\nb\n"),
         ] {
             assert_eq!(Source::decode(Base::Tree, "f", &bytes).unwrap().text(), "a: é\nb\n");
         }

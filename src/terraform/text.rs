@@ -61,8 +61,9 @@ impl File {
     /// As [`Source::decode`] reads it, or with replacement characters if it is not text.
     pub fn source(&self) -> &Source {
         self.source.get_or_init(|| {
-            Source::decode(Base::Tree, self.path.as_str(), &self.bytes)
-                .unwrap_or_else(|_| Source::new(Base::Tree, self.path.as_str(), String::from_utf8_lossy(&self.bytes)))
+            Source::decode(Base::Tree, self.path.as_str(), &self.bytes).unwrap_or_else(|_| {
+                Source::new(Base::Tree, self.path.as_str(), crate::source::encoding::decode_lossy(&self.bytes))
+            })
         })
     }
 }

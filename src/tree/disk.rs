@@ -1,13 +1,13 @@
 //! Reading folders, without ever leaving the allowed ones.
 
 use std::collections::BTreeMap;
-use std::io::ErrorKind;
+use std::io::{ErrorKind, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use walkdir::{DirEntry, WalkDir};
 
-use super::{Bytes, TreePath};
+use super::{Bytes, Listing, TreePath};
 use crate::source::diagnostic::{Diagnostic, Result};
 use crate::source::limits::{self, TreeSize};
 
@@ -53,37 +53,65 @@ impl Disk {
         Ok(Some(Arc::new(limits::read_file_as(&real, Path::new(path.as_str()))?)))
     }
 
+    pub fn read_start(&self, path: &TreePath, length: u64) -> Result<Vec<u8>> {
+        let mut start = Vec::new();
+        if let Some(real) = self.locate(path)?.filter(|real| real.is_file()) {
+            let read = std::fs::File::open(real).and_then(|file| file.take(length).read_to_end(&mut start));
+            read.map_err(|error| Diagnostic::io("read", Path::new(path.as_str()), &error))?;
+        }
+        Ok(start)
+    }
+
     pub fn files_in(&self, folder: &TreePath) -> Result<Vec<TreePath>> {
         match &self.only {
             Some(only) if *folder == TreePath::root() => Ok(vec![only.clone()]),
-            _ => self.list(folder, 1),
+            _ => self.locate(folder)?.map_or(Ok(Vec::new()), |real| all_or_error(list(&real, folder, 1))),
         }
     }
 
-    pub fn files(&self) -> Result<Vec<TreePath>> {
+    pub fn files(&self) -> Listing {
         match &self.only {
-            Some(only) => Ok(vec![only.clone()]),
-            None => self.list(&TreePath::root(), limits::NESTING),
+            Some(only) => (vec![only.clone()], Vec::new()),
+            None => list(&self.root, &TreePath::root(), limits::NESTING),
         }
     }
+}
 
-    fn list(&self, folder: &TreePath, depth: usize) -> Result<Vec<TreePath>> {
-        let Some(real) = self.locate(folder)? else { return Ok(Vec::new()) };
-        let is_tooling = |entry: &DirEntry| {
-            let name = entry.file_name().to_string_lossy();
-            entry.depth() > 0 && entry.file_type().is_dir() && (name.starts_with('.') || name == "node_modules")
-        };
-        let (mut files, mut size) = (Vec::new(), TreeSize::of(&real));
-        for entry in WalkDir::new(&real).max_depth(depth).into_iter().filter_entry(|entry| !is_tooling(entry)) {
-            let entry = entry.map_err(|error| Diagnostic::walk(&real, &error))?;
-            if entry.file_type().is_file() || (entry.file_type().is_symlink() && entry.path().is_file()) {
-                files.push(folder.join(relative(&real, entry.path())?.as_str()));
-                size.add_file(0)?;
+/// Lists the folder that is at `real` on disk, and at `folder` in the tree.
+fn list(real: &Path, folder: &TreePath, depth: usize) -> Listing {
+    let is_tooling = |entry: &DirEntry| {
+        let name = entry.file_name().to_string_lossy();
+        entry.depth() > 0 && entry.file_type().is_dir() && (name.starts_with('.') || name == "node_modules")
+    };
+    let in_tree = |path: &Path| relative(real, path).map(|path| folder.join(path.as_str()));
+    let (mut files, mut problems, mut size) = (Vec::new(), Vec::new(), TreeSize::of(real));
+    for entry in WalkDir::new(real).max_depth(depth).into_iter().filter_entry(|entry| !is_tooling(entry)) {
+        match entry {
+            Ok(entry) if entry.file_type().is_file() || (entry.file_type().is_symlink() && entry.path().is_file()) => {
+                match in_tree(entry.path()) {
+                    Ok(path) => files.push(path),
+                    Err(error) => problems.extend(error.0.into_iter().map(|problem| (folder.clone(), problem))),
+                }
+                if let Err(error) = size.add_file(0) {
+                    problems.extend(error.0.into_iter().map(|problem| (folder.clone(), problem)));
+                    // The walk may have stopped short of the folder's own files, which matter most.
+                    files = if depth > 1 { list(real, folder, 1).0 } else { Vec::new() };
+                    break;
+                }
+            }
+            Ok(_) => {}
+            Err(error) => {
+                let place = error.path().and_then(|path| in_tree(path).ok()).unwrap_or_else(|| folder.clone());
+                problems.push((place, Diagnostic::walk(real, &error)));
             }
         }
-        files.sort();
-        Ok(files)
     }
+    files.sort();
+    (files, problems)
+}
+
+pub fn all_or_error((files, problems): Listing) -> Result<Vec<TreePath>> {
+    problems.into_iter().next().map_or(Ok(files), |(_, problem)| Err(problem.into()))
 }
 
 pub fn read_all(root: &Path) -> Result<BTreeMap<TreePath, Bytes>> {

@@ -1,4 +1,4 @@
-//! Files by path: the only currency between generators, the diff and the checker.
+//! Files by path: what generators write, and what the diff and the checker read.
 
 mod disk;
 mod path;
@@ -8,13 +8,16 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::source::diagnostic::Result;
+use crate::source::diagnostic::{Diagnostic, Result};
 use crate::source::{Base, Source};
 use disk::Disk;
 pub use path::TreePath;
 
 /// A file's exact contents. Clones share them.
 pub type Bytes = Arc<Vec<u8>>;
+
+/// The files that were found, and each folder that could not be listed in full.
+pub type Listing = (Vec<TreePath>, Vec<(TreePath, Diagnostic)>);
 
 /// Files held in memory, over an optional folder that is read only when asked.
 #[derive(Clone, Debug, Default)]
@@ -58,6 +61,14 @@ impl Tree {
         }
     }
 
+    /// At most `length` bytes from the start of a file of any size.
+    pub fn read_start(&self, path: &TreePath, length: u64) -> Result<Vec<u8>> {
+        match (self.held.get(path), &self.disk) {
+            (None, Some(disk)) => disk.read_start(path, length),
+            (held, _) => Ok(held.into_iter().flat_map(|bytes| bytes.iter().copied()).take(length as usize).collect()),
+        }
+    }
+
     /// A file as [`Source::decode`] reads it.
     pub fn source(&self, path: &TreePath) -> Result<Option<Source>> {
         self.read(path)?.map(|bytes| Source::decode(Base::Tree, path.as_str(), &bytes)).transpose()
@@ -75,9 +86,14 @@ impl Tree {
 
     /// Every file at any depth, in order. On disk, hidden folders and `node_modules` are passed over.
     pub fn files(&self) -> Result<Vec<TreePath>> {
+        disk::all_or_error(self.files_and_problems())
+    }
+
+    /// [`Tree::files`], going on past the folders that cannot be listed.
+    pub fn files_and_problems(&self) -> Listing {
         match &self.disk {
             Some(disk) => disk.files(),
-            None => Ok(self.held.keys().cloned().collect()),
+            None => (self.held.keys().cloned().collect(), Vec::new()),
         }
     }
 }

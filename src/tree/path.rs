@@ -45,6 +45,12 @@ impl TreePath {
         self.join("..")
     }
 
+    /// The folders that hold the path, from its own up to the root.
+    pub fn ancestors(&self) -> impl Iterator<Item = Self> {
+        let ends = self.0.rmatch_indices('/').map(|(at, _)| at).chain((!self.0.is_empty()).then_some(0));
+        ends.map(|end| Self(self.0[..end].to_owned()))
+    }
+
     /// Whether the path lies somewhere below `folder`, which is not the root.
     pub fn is_under(&self, folder: &Self) -> bool {
         self.0.strip_prefix(&folder.0).is_some_and(|rest| rest.starts_with('/'))

@@ -7,6 +7,7 @@ use base64::engine::general_purpose::STANDARD_NO_PAD;
 
 use super::Text;
 use crate::gzip;
+use crate::source::encoding;
 
 /// Decodes base64 with any line breaks and padding.
 pub fn base64(text: &str) -> Option<Vec<u8>> {
@@ -29,5 +30,5 @@ pub fn inflate(bytes: &[u8]) -> Result<Cow<'_, [u8]>, String> {
 /// The text inside base64, or inside gzip inside base64, placed at the blob.
 pub fn unpack(blob: &Text) -> Result<Text, String> {
     let bytes = base64(blob).ok_or("it is not base64")?;
-    Ok(Text::derived(&String::from_utf8_lossy(&inflate(&bytes)?), blob.place()))
+    Ok(Text::derived(&encoding::decode_lossy(&inflate(&bytes)?), blob.place()))
 }

@@ -6,7 +6,7 @@ use mailparse::{MailHeaderMap, ParsedMail};
 use super::{Text, decode};
 use crate::source::Span;
 use crate::source::diagnostic::{Diagnostic, Result};
-use crate::source::limits;
+use crate::source::{encoding, limits};
 
 /// How many encodings may wrap one another. Real user-data has four at most.
 const MAX_LAYERS: usize = 12;
@@ -95,7 +95,7 @@ impl Unwrapper {
         if self.decoded_bytes > 2 * limits::INFLATED_BYTES {
             return Err(format!("its parts decode to more than the limit of {} MiB", limits::INFLATED_BYTES >> 19));
         }
-        self.text(Text::derived(&String::from_utf8_lossy(&bytes), place), label, layer + 1)
+        self.text(Text::derived(&encoding::decode_lossy(&bytes), place), label, layer + 1)
     }
 
     fn text(&mut self, mut text: Text, label: &Label, layer: usize) -> Outcome {
@@ -161,5 +161,5 @@ pub fn is_mime(text: &str) -> bool {
 /// A word can be valid base64 by chance, so what it decodes to must look like user-data too.
 fn is_payload(bytes: &[u8]) -> bool {
     let is_text = |text: &str| text.len() > 2 && !text.contains(|c: char| c.is_control() && !c.is_ascii_whitespace());
-    crate::gzip::is_gzip(bytes) || std::str::from_utf8(bytes).is_ok_and(is_text)
+    crate::gzip::is_gzip(bytes) || encoding::decode(bytes).is_some_and(|text| is_text(&text))
 }

@@ -20,16 +20,13 @@ use super::programs::Invocation;
 use super::{Account, Flow, FlowSource, Obstacle, Role, Traced};
 use crate::source::Source;
 use crate::source::diagnostic::{Diagnostic, Result};
-use crate::userdata;
 use cluster::{Cluster, World};
 
 /// File names that say nothing of the host, which is then named by its folder.
 const GENERIC_NAMES: [&str; 5] = ["user-data", "user_data", "userdata", "cloud-init", "cloud-config"];
 
-/// Takes each file of user-data among `files` for one host, and adds what it traces.
+/// Takes each of `files` for the user-data of one host, and adds what it traces.
 pub fn check(files: &[Source], traced: &mut Traced) -> Result<Vec<Account>> {
-    let (files, others): (Vec<_>, Vec<_>) = files.iter().partition(|file| userdata::is_user_data(file.text()));
-    traced.notices.extend(others.into_iter().filter_map(missing_header));
     let boots = files.iter().map(|file| Boot::of_file(file, host_name(file.path()))).collect_vec();
     let party = |file: &Source, boot: &Boot| {
         FlowSource::named(&boot.spell(boot.transcript.hostname.as_deref().unwrap_or(host_name(file.path()))))
@@ -64,14 +61,6 @@ fn host_name(path: &str) -> &str {
     let mut names = path.rsplit('/').map(|name| name.split('.').next().unwrap_or(name));
     let own = names.next().unwrap_or_default();
     names.next().filter(|folder| GENERIC_NAMES.contains(&own) && !folder.is_empty()).unwrap_or(own)
-}
-
-fn missing_header(file: &Source) -> Option<Diagnostic> {
-    let looks_like_one = file.text().lines().any(|line| line.starts_with("runcmd:")) && !file.path().ends_with(".md");
-    let warning = || {
-        Diagnostic::warning("cloud-init would ignore this file, so it is not checked").at(&file.whole().first_line())
-    };
-    looks_like_one.then(|| warning().help("make `#cloud-config` its first line"))
 }
 
 fn unread(party: &FlowSource, boot: &Boot) -> impl Iterator<Item = Flow> {

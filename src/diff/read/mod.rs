@@ -100,8 +100,8 @@ pub fn terraform(source: &Source, name: &str, origin: Origin) -> Option<Node> {
 
 /// The text in a gzip file.
 pub fn unpack(bytes: &[u8], origin: Origin) -> Option<Node> {
-    let text = String::from_utf8(crate::userdata::inflate(bytes).ok()?.into_owned()).ok()?;
-    (!text.contains('\0')).then(|| Node::text(text, origin.quoted_at(1)))
+    let bytes = crate::userdata::inflate(bytes).ok()?;
+    Some(Node::text(crate::source::encoding::decode(&bytes)?.into_owned(), origin.quoted_at(1)))
 }
 
 /// Generated files often have no ending, so the first line that says anything decides.

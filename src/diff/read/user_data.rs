@@ -16,9 +16,9 @@ const SHORTEST_BLOB: usize = 24;
 pub fn decode(blob: &str) -> Option<(String, bool)> {
     let bytes = userdata::base64(blob).filter(|_| blob.len() >= SHORTEST_BLOB)?;
     let gzip = gzip::is_gzip(&bytes);
-    let text = String::from_utf8(userdata::inflate(&bytes).ok()?.into_owned()).ok()?;
+    let text = crate::source::encoding::decode(&userdata::inflate(&bytes).ok()?)?.into_owned();
     let is_document = gzip || text.contains('\n') || text.starts_with('{');
-    (is_document && !text.contains('\0')).then_some((text, gzip))
+    is_document.then_some((text, gzip))
 }
 
 pub fn mime(source: &Source, origin: Origin) -> Option<Node> {

@@ -130,6 +130,6 @@ fn check_says_why_it_passed_over_a_file() {
         (crate::support::CLUSTER, "goldpath generate SPEC"),
         ("apiVersion: k0sctl.k0sproject.io/v1beta1\nkind: cluster\n", "no kind `cluster`"),
     ] {
-        Sandbox::new().file("a.yaml", text).run("check a.yaml").exits(0).says("nothing was traced").says(why);
+        Sandbox::new().file("a.yaml", text).run("check a.yaml").exits(0).says("unknown").says(why);
     }
 }

@@ -15,26 +15,17 @@ use crate::check::{Account, Context, Role, Traced};
 use crate::document;
 use crate::source::Source;
 use crate::source::diagnostic::Result;
-use crate::userdata;
 use config::K0sCluster;
 
 const GROUP: &str = "k0sctl.k0sproject.io/";
 
-/// Picks its own kind of file out of `files` by content, adds what it traces, and gives its hosts.
+/// Traces the clusters in `files`, which hold k0sctl and k0s configurations, and gives their hosts.
 pub fn check(files: &[Source], context: Context<'_>, traced: &mut Traced) -> Result<Vec<Account>> {
-    let declares = |file: &Source, group: &str| {
-        let is_declaration =
-            |line: &str| line.trim_start_matches([' ', '{', '"']).starts_with("apiVersion") && line.contains(group);
-        file.text().contains(group)
-            && file.text().lines().any(is_declaration)
-            && !userdata::is_user_data(file.text())
-            && !file.path().ends_with(".md")
-    };
-    if !files.iter().any(|file| declares(file, GROUP)) {
+    if !files.iter().any(|file| file.text().contains(GROUP)) {
         return Ok(Vec::new());
     }
     let mut documents = Vec::new();
-    for file in files.iter().filter(|file| declares(file, GROUP) || declares(file, "k0s.k0sproject.io/")) {
+    for file in files {
         documents.extend(document::documents(&file.whole())?);
     }
     let of_kind = |kind: &'static str| documents.iter().filter(move |document| document.str_at("kind") == Some(kind));

@@ -21,7 +21,7 @@ use crate::source::Source;
 use crate::source::diagnostic::Result;
 use cluster::Cluster;
 
-/// Picks its own kind of file out of `files` by content, and adds what it traces.
+/// Traces the pods in `files`, which are manifests.
 pub fn check(files: &[Source], context: Context<'_>, traced: &mut Traced) -> Result<()> {
     let documents = objects::documents(files, traced)?;
     let objects = objects::all(&documents);

@@ -6,7 +6,6 @@ use crate::check::{Flow, FlowSource, Obstacle, Traced};
 use crate::document::{self, Node};
 use crate::source::diagnostic::{Diagnostic, Result};
 use crate::source::{Source, Span};
-use crate::userdata;
 
 /// Kinds that are in no namespace, whatever their metadata says, besides those whose name starts with `Cluster`.
 const CLUSTER_WIDE: [&str; 13] = [
@@ -64,7 +63,7 @@ impl Object<'_> {
 /// The documents of every file that holds manifests.
 pub fn documents(files: &[Source], traced: &mut Traced) -> Result<Vec<Node>> {
     let mut documents = Vec::new();
-    for file in files.iter().filter(|file| holds_manifests(file)) {
+    for file in files {
         match document::documents(&file.whole()) {
             Ok(found) => documents.extend(found),
             // A README, say, that quotes a manifest.
@@ -81,13 +80,6 @@ pub fn documents(files: &[Source], traced: &mut Traced) -> Result<Vec<Node>> {
         }
     }
     Ok(documents)
-}
-
-fn holds_manifests(file: &Source) -> bool {
-    let declares = |line: &str| {
-        line.starts_with("apiVersion:") || line.starts_with("{apiVersion:") || line.contains("\"apiVersion\"")
-    };
-    file.text().lines().any(declares) && !userdata::is_user_data(file.text())
 }
 
 /// Whether a file's name promises YAML or JSON, so that failing to parse it is an error.

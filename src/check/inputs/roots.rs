@@ -1,0 +1,103 @@
+//! Finds the root modules of a tree, and the files that belong to them.
+
+use std::collections::{BTreeSet, HashSet};
+
+use itertools::Itertools;
+
+use crate::source::diagnostic::{Error, Result};
+use crate::source::encoding;
+use crate::terraform::{self, Configuration, Inputs};
+use crate::tree::{Tree, TreePath};
+
+#[derive(Default)]
+pub struct Roots {
+    pub modules: Vec<Configuration>,
+    /// Root modules inside another, which could not be evaluated.
+    pub broken: Vec<(TreePath, Error)>,
+    /// Every folder that holds Terraform.
+    folders: BTreeSet<TreePath>,
+    /// The files that Terraform names, whether or not it came to read them.
+    named: HashSet<TreePath>,
+    /// The folder and ending of each file that Terraform reads by a computed name, as `"${var.role}.sh"` does.
+    patterns: HashSet<(TreePath, String)>,
+}
+
+impl Roots {
+    /// Each folder of Terraform that no other calls is a root module.
+    pub fn find(tree: &Tree, files: &[TreePath], variables: &Inputs) -> Result<Self> {
+        let configuration_files = files.iter().filter(|path| terraform::is_configuration(path)).collect_vec();
+        let mut roots = Self { folders: configuration_files.iter().map(|it| it.parent()).collect(), ..Self::default() };
+        let sources = roots.note_names(tree, &configuration_files, files);
+
+        let mut evaluated = Vec::new();
+        for folder in &roots.folders {
+            let is_top = *folder == TreePath::root();
+            if !is_top && sources.contains(folder) {
+                continue;
+            }
+            if is_top || !roots.covers(folder) {
+                evaluated.push((folder, terraform::evaluate_in(tree, folder, variables)?));
+                continue;
+            }
+            // The variables that the user gave are for the outer root module.
+            match terraform::evaluate_in(tree, folder, &Inputs::default()) {
+                Ok(module) if is_library(folder) && module.providers.is_empty() => {}
+                Ok(module) => evaluated.push((folder, module)),
+                Err(error) => roots.broken.push((folder.clone(), error)),
+            }
+        }
+        let called: HashSet<_> = evaluated.iter().flat_map(|(_, module)| module.module_folders.clone()).collect();
+        evaluated.retain(|(folder, _)| **folder == TreePath::root() || !called.contains(*folder));
+        roots.modules = evaluated.into_iter().map(|(_, module)| module).collect();
+        Ok(roots)
+    }
+
+    /// Whether the path lies in a folder of Terraform, at any depth.
+    pub fn covers(&self, path: &TreePath) -> bool {
+        path.ancestors().any(|folder| self.folders.contains(&folder))
+    }
+
+    /// Whether the file is Terraform's own source or data, and so is not read as anything else.
+    pub fn owns(&self, path: &TreePath) -> bool {
+        terraform::is_configuration(path) || self.named.contains(path)
+    }
+
+    pub fn reads_files_like(&self, path: &TreePath) -> bool {
+        let ending = path.file_name().rsplit('.').next().unwrap_or_default();
+        self.patterns.contains(&(path.parent(), ending.to_owned()))
+    }
+
+    /// Goes by the quoted paths in the text, since the evaluator never sees those in a block with `count = 0`.
+    /// Gives the folders that some module names as a `source`.
+    fn note_names(&mut self, tree: &Tree, configuration_files: &[&TreePath], files: &[TreePath]) -> HashSet<TreePath> {
+        let by_name = files.iter().into_group_map_by(|path| path.file_name());
+        let mut sources = HashSet::new();
+        for path in configuration_files {
+            // Evaluation reports a file that cannot be read.
+            let Ok(Some(bytes)) = tree.read(path) else { continue };
+            let (text, folder) = (encoding::decode_lossy(&bytes), path.parent());
+            for line in text.lines().filter(|line| line.contains('"') && !line.trim_start().starts_with(['#', '/'])) {
+                let is_source = line.trim_start_matches([' ', '\t', '"']).starts_with("source");
+                for word in
+                    line.split(['"', '\'', '\\', ' ']).filter(|word| word.contains(['.', '/']) || line.contains("file"))
+                {
+                    let (inner, name) = word.rsplit_once('/').unwrap_or(("", word));
+                    if is_source && word.starts_with('.') {
+                        sources.insert(folder.join(word));
+                    }
+                    self.named.extend(by_name.get(name).into_iter().flatten().map(|file| (*file).clone()));
+                    if let Some((_, ending)) = name.rsplit_once('.').filter(|(stem, _)| stem.contains(['}', '*'])) {
+                        let inner = inner.rsplit_once('}').map_or(inner, |(_, rest)| rest.trim_start_matches('/'));
+                        self.patterns.insert((folder.join(inner), ending.to_owned()));
+                    }
+                }
+            }
+        }
+        sources
+    }
+}
+
+/// By Terraform's convention, `modules/` holds modules for others to call.
+fn is_library(folder: &TreePath) -> bool {
+    folder.as_str().split('/').any(|name| name == "modules")
+}
