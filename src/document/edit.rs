@@ -67,15 +67,15 @@ pub fn set(source: &Source, document: usize, path: &KeyPath, value: &str) -> Res
 }
 
 /// The deepest value that a path reaches, and the steps that are left.
-struct Place<'a> {
+struct PathEnd<'a> {
     node: &'a Node,
     key: Option<&'a Span>,
     in_flow: bool,
     missing: &'a [String],
 }
 
-fn locate<'a>(root: &'a Node, steps: &'a [String]) -> Result<Place<'a>> {
-    let mut place = Place { node: root, key: None, in_flow: false, missing: steps };
+fn locate<'a>(root: &'a Node, steps: &'a [String]) -> Result<PathEnd<'a>> {
+    let mut place = PathEnd { node: root, key: None, in_flow: false, missing: steps };
     while let Some((step, rest)) = place.missing.split_first() {
         let parent = place.node;
         let (node, key) = match &parent.value {
@@ -97,7 +97,7 @@ fn locate<'a>(root: &'a Node, steps: &'a [String]) -> Result<Place<'a>> {
             let problem = Diagnostic::error(format!("`{step}` is shared through a YAML alias"));
             return Err(problem.at(&node.span.first_line()).help("set it at its anchor, or in an editor").into());
         }
-        place = Place { node, key, in_flow: place.in_flow || is_flow(parent), missing: rest };
+        place = PathEnd { node, key, in_flow: place.in_flow || is_flow(parent), missing: rest };
     }
     Ok(place)
 }
@@ -116,7 +116,7 @@ fn item<'a>(list: &'a Node, step: &str) -> Result<&'a Node> {
     })
 }
 
-impl Place<'_> {
+impl PathEnd<'_> {
     /// The stretch of text to replace, and what with.
     fn splice(&self, text: &str, value: &str) -> (Range<usize>, String) {
         let span = &self.node.span;
@@ -224,7 +224,7 @@ fn parse_value(value: &str) -> Option<Node> {
     super::single_document(&source.whole()).ok()?.entries().first().map(|entry| entry.node.clone())
 }
 
-/// Whether the edit did what was asked. YAML has too many spellings to take that on trust.
+/// Parses the edited text again and compares the value, since YAML has spellings that the edit may get wrong.
 fn reads_back(edited: &Source, document: usize, path: &KeyPath, value: &str) -> bool {
     let documents = super::documents(&edited.whole()).unwrap_or_default();
     let found = documents.get(document).and_then(|root| {

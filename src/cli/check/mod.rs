@@ -1,6 +1,6 @@
 //! `goldpath check`.
 
-mod subject;
+mod target;
 mod variables;
 
 use std::path::PathBuf;
@@ -11,7 +11,7 @@ use super::parallel::Jobs;
 use crate::report::{Case, Checked, Mode, Report, Status};
 use crate::source::diagnostic::Result;
 use crate::suite::{Outcome, Tracer, unused_settings};
-use subject::Subject;
+use target::Target;
 use variables::Variables;
 
 const EXAMPLES: &str = "\
@@ -62,10 +62,10 @@ impl Check {
         let tracer = Tracer { facts: &facts, config: &config, inputs: Some(&self.variables.read()?) };
         let shown = self.reporting.options();
 
-        let outcomes = self.jobs.map(&Subject::all(&self.paths), |subject| {
-            let case = Case { config: self.config.clone(), strict: self.strict || config.strict, ..subject.case() };
+        let outcomes = self.jobs.map(&Target::all(&self.paths), |target| {
+            let case = Case { config: self.config.clone(), strict: self.strict || config.strict, ..target.case() };
             Outcome::of(case, |outcome| {
-                let traced = tracer.trace(&subject.open(&self.allow_read)?)?;
+                let traced = tracer.trace(&target.open(&self.allow_read)?)?;
                 outcome.case.checked = Some(Checked::new(traced, &config.accepts, shown.needs_flows()));
                 Ok(())
             })

@@ -1,4 +1,4 @@
-//! A folder of trees, each of which is wholly old or wholly new whenever the process dies.
+//! Replaces the directories in a folder atomically: after a crash, each is wholly old or wholly new.
 //!
 //! A new tree is built in [`STAGED`] and exchanged with the old one in a single system call. Where
 //! there is no such call, the old tree steps aside into [`ASIDE`] first, and whoever takes the lock
@@ -19,7 +19,7 @@ const ASIDE: &str = ".goldpath-aside";
 /// Only for file systems that cannot lock a folder.
 const LOCK: &str = ".goldpath-lock";
 
-/// The right to change the folder, which other threads and processes wait for.
+/// A write lock on the folder. Other threads and processes wait until it is dropped.
 pub struct Store {
     root: PathBuf,
     _lock: File,
@@ -137,7 +137,7 @@ fn stage(staged: &Path, place: &Path, old: Option<&Tree>, new: &Tree) -> Result<
     Ok(())
 }
 
-/// Some file systems admit to being full only when asked to sync.
+/// Syncs the file, because some file systems report a full disk only then.
 fn write_durably(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let mut file = File::create_new(path)?;
     file.write_all(bytes)?;

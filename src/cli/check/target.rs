@@ -1,4 +1,4 @@
-//! The paths on `check`'s command line, as the outputs that they stand for.
+//! Groups the paths on `check`'s command line into targets, each of which is checked alone.
 
 use std::path::{Path, PathBuf};
 
@@ -14,28 +14,28 @@ use crate::wording;
 const STANDARD_INPUT: &str = "-";
 
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub enum Subject {
+pub enum Target {
     Folder(PathBuf),
-    /// Manifests and boot scripts speak of each other, so loose files are checked as one.
+    /// Manifests and boot scripts refer to each other, so loose files are checked as one.
     Files(Vec<PathBuf>),
 }
 
-impl Subject {
+impl Target {
     pub fn all(paths: &[PathBuf]) -> Vec<Self> {
-        let (mut subjects, mut files) = (Vec::new(), Vec::new());
+        let (mut targets, mut files) = (Vec::new(), Vec::new());
         for path in paths {
             let is_terraform = terraform::is_configuration(&TreePath::new(&path.to_string_lossy()));
             if path != Path::new(STANDARD_INPUT) && (path.is_dir() || !path.exists()) {
-                subjects.push(Self::Folder(path.components().collect()));
+                targets.push(Self::Folder(path.components().collect()));
             } else if is_terraform {
                 // A Terraform file means nothing without the rest of its module.
-                subjects.push(Self::Folder(folder_of(path).to_owned()));
+                targets.push(Self::Folder(folder_of(path).to_owned()));
             } else {
                 files.push(path.clone());
             }
         }
-        subjects.extend((!files.is_empty()).then(|| Self::Files(files.into_iter().unique().collect())));
-        subjects.into_iter().unique().collect()
+        targets.extend((!files.is_empty()).then(|| Self::Files(files.into_iter().unique().collect())));
+        targets.into_iter().unique().collect()
     }
 
     pub fn case(&self) -> Case {
