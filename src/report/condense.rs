@@ -1,7 +1,7 @@
 //! Takes out of a case its secrets, and every line of its files that no report shows.
 
 use super::Case;
-use crate::check::{Finding, Flow};
+use crate::check::{Finding, Flow, MachineResult};
 use crate::secrets::Mask;
 
 /// Masks a case. It then holds on to none of its files, so a suite's finished cases take next to no memory.
@@ -16,6 +16,13 @@ pub fn condense(case: &mut Case) {
         let texts = [message, help].into_iter().chain(destinations).chain(reasons).chain(notes).chain(cost);
         texts.for_each(|text| mask.text(text));
         mask.labels(labels);
+    }
+    for MachineResult { source, name, joins, notes, .. } in &mut checked.machines {
+        joins.iter_mut().chain(notes).for_each(|text| mask.text(text));
+        // A name may come from a tag.
+        if name != source {
+            *name = mask.without_known(name).into();
+        }
     }
     if mask.knows_values() {
         let ranges = checked.topology.subnets.iter_mut().flat_map(|subnet| &mut subnet.ranges);

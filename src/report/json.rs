@@ -2,8 +2,8 @@
 
 use serde::Serialize;
 
-use super::{Case, Mode, Presence, Report, Status, passages, remedy, summary};
-use crate::check::{self, Cause, FlowVerdict, Severity, Verdict};
+use super::{Case, Mode, Presence, Report, Status, machines, passages, remedy, summary};
+use crate::check::{self, Cause, FlowVerdict, MachineVerdict, Severity, Verdict};
 use crate::diff::{self, Edit, Effect, FollowerKind};
 use crate::source::diagnostic::{self, Label, Level};
 
@@ -19,7 +19,20 @@ struct Document<'a> {
     diagnostics: Vec<Diagnostic<'a>>,
     commands: Vec<String>,
     cases: Vec<CaseSummary<'a>>,
+    machines: Vec<Machine<'a>>,
     flows: Vec<Flow<'a>>,
+}
+
+#[derive(Serialize)]
+struct Machine<'a> {
+    case: &'a str,
+    source: &'a str,
+    name: &'a str,
+    verdict: MachineVerdict,
+    accepted: bool,
+    joins: &'a [String],
+    notes: &'a [String],
+    summary: String,
 }
 
 #[derive(Serialize)]
@@ -121,6 +134,7 @@ pub fn render(report: &Report) -> String {
         diagnostics: report.notices.iter().map(|notice| diagnostic(None, notice)).collect(),
         commands: remedy::commands(report, &report.cases).into_iter().map(|remedy| remedy.paste).collect(),
         cases: report.cases.iter().map(|case| case_summary(mode, case)).collect(),
+        machines: Vec::new(),
         flows: Vec::new(),
     };
     for case in &report.cases {
@@ -131,6 +145,16 @@ pub fn render(report: &Report) -> String {
             .extend(accepted.map(|it| Finding { accepted_because: Some(&it.reason), ..finding(case, &it.finding) }));
         document.changes.extend(case.diff.changes.iter().map(|it| change(case, it)));
         document.diagnostics.extend(case.diagnostics().map(|it| diagnostic(Some(&case.name), it)));
+        document.machines.extend(machines::with_accepted(case).map(|(machine, accepted)| Machine {
+            case: &case.name,
+            source: &machine.source,
+            name: &machine.name,
+            verdict: machine.verdict,
+            accepted,
+            joins: &machine.joins,
+            notes: &machine.notes,
+            summary: machine.summary(),
+        }));
         document.flows.extend(case.flows().iter().filter(|_| mode != Mode::Diff).map(|it| flow(case, it)));
     }
     serde_json::to_string_pretty(&document).unwrap_or_default() + "\n"

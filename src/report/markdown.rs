@@ -5,7 +5,7 @@ use itertools::Itertools;
 
 use super::changes::{self, Block, Detail, Row, Tone};
 use super::excerpt::{Painter, run_notices};
-use super::{Case, Mode, Report, Status, passages, remedy, summary, visible};
+use super::{Case, Mode, Report, Status, machines, passages, remedy, summary, visible};
 use crate::wording::count;
 
 /// GitHub takes 65,536 characters; the rest is room for whatever a job adds.
@@ -16,8 +16,7 @@ const MAX_SECTION_BYTES: usize = 12_000;
 const MAX_OPEN_ROWS: usize = 30;
 
 pub fn render(report: &Report) -> String {
-    let passed = report.status() == Status::Passed;
-    let title = format!("### goldpath: {}\n", if passed { "passed" } else { "failed" });
+    let title = format!("### goldpath: {}\n", summary::title(report).0);
     let summary = summary::run(report);
     let summary = if report.cases.len() == 1 { code(&summary) } else { summary } + "\n";
     let remedies = remedy::commands(report, &report.cases);
@@ -47,8 +46,10 @@ pub fn render(report: &Report) -> String {
 fn case(mode: Mode, case: &Case) -> Option<String> {
     let painter = Painter::new(case, false);
     let errors = case.errors.iter().map(|error| painter.diagnostic(error));
-    let details = errors.chain(passages::problems(mode, case, false)).join("\n");
-    let heading = format!("#### {}: {}", code(&case.name), case.status(mode));
+    let machines = (mode == Mode::Check).then(|| machines::table(case, |_, word| word.to_owned()));
+    let parts = errors.chain(passages::problems(mode, case, false)).chain([passages::accepted(case)]).chain(machines);
+    let details = parts.filter(|part| !part.is_empty()).join("\n");
+    let heading = format!("#### {}: {}", code(&case.name), summary::outcome(mode, case));
     (!details.is_empty()).then(|| format!("{heading}\n\n{}", fence("text", &details)))
 }
 

@@ -8,6 +8,7 @@ mod github;
 mod html;
 mod json;
 mod junit;
+mod machines;
 mod markdown;
 mod model;
 mod passages;
@@ -25,6 +26,7 @@ pub use model::{Case, Checked, Mode, Presence, Report, Status, stale_accept};
 use crate::secrets::Mask;
 use crate::source::diagnostic::Diagnostic;
 use excerpt::Painter;
+use model::Standing;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {

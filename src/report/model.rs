@@ -97,7 +97,6 @@ pub struct Checked {
     /// How many flows were traced, whether or not they were kept.
     pub traced: usize,
     pub flows: Vec<Flow>,
-    #[expect(dead_code)]
     pub machines: Vec<MachineResult>,
     pub topology: Topology,
     pub notices: Vec<Diagnostic>,
@@ -143,6 +142,30 @@ pub enum Status {
     Error,
 }
 
+/// A verdict as people are shown it, from best to worst. A case can pass with any but the last.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+pub enum Standing {
+    Clean,
+    /// It would not be clean without its accepts.
+    Accepted,
+    Unknown,
+    Fault,
+}
+
+impl Checked {
+    pub(super) fn standing(&self) -> Standing {
+        match self.verdict {
+            Verdict::Fault => Standing::Fault,
+            Verdict::Unknown => Standing::Unknown,
+            Verdict::Clean if self.accepted.iter().all(|it| it.finding.severity == Severity::Warning) => {
+                Standing::Clean
+            }
+            Verdict::Clean => Standing::Accepted,
+        }
+    }
+}
+
 impl Status {
     pub fn exit_code(self) -> u8 {
         self as u8
@@ -175,9 +198,10 @@ impl Case {
         self.errors.iter().chain(&self.failures).chain(self.all_notices())
     }
 
-    /// Whether the checker found no machine.
-    pub fn traced_nothing(&self) -> bool {
-        self.checked.as_ref().is_some_and(|checked| checked.traced == 0)
+    /// Why a case that passes is not clean, if it is not.
+    pub(super) fn caveat(&self, mode: Mode) -> Option<Standing> {
+        let is_judged = mode != Mode::Diff && self.status(mode) == Status::Passed;
+        self.checked.as_ref().map(Checked::standing).filter(|standing| is_judged && *standing != Standing::Clean)
     }
 
     /// A file of the case's tree, as it would be typed in the working directory.
@@ -236,8 +260,12 @@ impl Report {
     /// `diff` traces flows only to say what its changes do to them: it passes no judgement.
     pub(super) fn drop_judgements(&mut self) {
         for checked in self.cases.iter_mut().filter_map(|case| case.checked.as_mut()) {
-            (checked.findings, checked.accepted, checked.notices) = Default::default();
+            (checked.findings, checked.accepted, checked.notices, checked.machines) = Default::default();
         }
+    }
+
+    pub(super) fn caveat(&self) -> Option<Standing> {
+        self.cases.iter().filter_map(|case| case.caveat(self.mode)).max()
     }
 
     pub fn status(&self) -> Status {

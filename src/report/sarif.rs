@@ -35,7 +35,7 @@ fn rule(rule: Rule) -> Value {
     let (summary, help) = match rule {
         Rule::Cause(cause) => (cause.summary(), cause.explanation()),
         Rule::OutputChanged => alike("The output differs from what was expected."),
-        Rule::NothingTraced => alike("The output holds no machine, so no flow was traced."),
+        Rule::NothingTraced => alike("The output holds no machine with a boot config, so no flow was traced."),
         Rule::Configuration => alike("Something is wrong with the input, the generator or the configuration."),
     };
     json!({

@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 use itertools::Itertools;
 
-use super::{Case, Mode, Presence, Report, Status};
+use super::{Case, Mode, Presence, Report, Standing, Status};
 use crate::check::Severity;
 use crate::wording::{count, list};
 
@@ -24,13 +24,39 @@ pub fn presence(mode: Mode, case: &Case) -> Option<&'static str> {
     })
 }
 
-/// What to say of a case in which the checker found no machine.
+/// What to say of a case in which nothing was traced.
 pub fn untraced(mode: Mode, case: &Case) -> Option<&'static str> {
-    let remark = match case.strict {
-        false => "nothing was traced: no machine was found in the output",
-        true => "nothing was traced: no machine was found in the output, which fails unless `strict` is turned off",
-    };
-    (case.traced_nothing() && mode != Mode::Diff).then_some(remark)
+    let checked = case.checked.as_ref().filter(|checked| checked.traced == 0 && mode != Mode::Diff)?;
+    Some(match (checked.machines.is_empty(), case.strict) {
+        (true, false) => "nothing was traced: no machine was found in the output",
+        (true, true) => {
+            "nothing was traced: no machine was found in the output, which fails unless `strict` is turned off"
+        }
+        (false, false) => "nothing was traced: every machine is idle",
+        (false, true) => "nothing was traced: every machine is idle, which fails unless `strict` is turned off",
+    })
+}
+
+/// The word for how a case went, in a heading or on a badge.
+pub fn outcome(mode: Mode, case: &Case) -> String {
+    match (mode, case.status(mode)) {
+        (Mode::Diff, Status::Passed) => "unchanged".to_owned(),
+        (Mode::Diff, Status::Failed) => "changed".to_owned(),
+        (_, status) => case.caveat(mode).map_or(status.to_string(), |caveat| caveat.to_string()),
+    }
+}
+
+/// The title of a report, and the word of [`outcome`] that goes with it.
+pub fn title(report: &Report) -> (&'static str, &'static str) {
+    match (report.mode, report.status(), report.caveat()) {
+        (_, Status::Error, _) => ("could not be run", "error"),
+        (Mode::Diff, Status::Passed, _) => ("no changes", "unchanged"),
+        (Mode::Diff, Status::Failed, _) => ("the output changed", "changed"),
+        (_, Status::Failed, _) => ("failed", "failed"),
+        (_, Status::Passed, None) => ("passed", "passed"),
+        (_, Status::Passed, Some(Standing::Accepted)) => ("passed with accepted findings", "accepted"),
+        (_, Status::Passed, Some(_)) => ("passed with unknowns", "unknown"),
+    }
 }
 
 /// What can be said of a case in a few words, once for all the cases of which it is true, and their names.
@@ -56,13 +82,13 @@ pub fn case(mode: Mode, case: &Case) -> String {
         (Some(first), 0, _) => first.to_owned(),
         (Some(first), more, _) => format!("{first} (and {more} more)"),
         (None, _, Some(checked)) if mode != Mode::Diff => {
-            format!("{}, {} traced", checked.verdict, count(checked.traced, "flow"))
+            format!("{}: {}", checked.standing(), tally(std::slice::from_ref(case)))
         }
         (None, ..) => "no changes".to_owned(),
     }
 }
 
-/// The last line of a run.
+/// One line on how a run went.
 pub fn run(report: &Report) -> String {
     let (mode, cases) = (report.mode, &report.cases);
     let having = |test: &dyn Fn(&Case) -> bool| cases.iter().filter(|case| test(case)).count();
@@ -72,7 +98,7 @@ pub fn run(report: &Report) -> String {
     let (head, counts) = match (mode, cases.as_slice()) {
         (Mode::New, [only]) => return created(report, only),
         (Mode::Check, [Case { checked: Some(checked), .. }]) => {
-            return format!("{}: {}", checked.verdict, tally(report));
+            return format!("{}: {}", checked.standing(), tally(&report.cases));
         }
         (Mode::Diff, [only]) if only.errors.is_empty() => return self::case(mode, only),
         (Mode::Diff, _) => (total, vec![(failed, "changed"), (passed, "unchanged")]),
@@ -88,7 +114,7 @@ pub fn run(report: &Report) -> String {
     match mode {
         _ if cases.is_empty() => head,
         Mode::Diff => format!("{head}: {counts}"),
-        _ => format!("{head}: {counts} ({})", tally(report)),
+        _ => format!("{head}: {counts} ({}){}", tally(cases), caveats(report)),
     }
 }
 
@@ -96,13 +122,21 @@ fn created(report: &Report, case: &Case) -> String {
     let folder = case.config.as_deref().and_then(std::path::Path::parent);
     let fixture = folder.map_or(case.name.clone(), |folder| folder.display().to_string());
     match case.written {
-        true => format!("wrote {fixture} and {} ({})", case.root.display(), tally(report)),
-        false => format!("wrote {fixture}, but no expected directory ({})", tally(report)),
+        true => format!("wrote {fixture} and {} ({})", case.root.display(), tally(&report.cases)),
+        false => format!("wrote {fixture}, but no expected directory ({})", tally(&report.cases)),
     }
 }
 
-fn tally(report: &Report) -> String {
-    let checked = || report.cases.iter().filter_map(|case| case.checked.as_ref());
+/// How many of the cases that passed are not clean.
+fn caveats(report: &Report) -> String {
+    let counts = report.cases.iter().filter_map(|case| case.caveat(report.mode)).counts();
+    let kinds = [(Standing::Unknown, "with an unknown verdict"), (Standing::Accepted, "with accepted findings")];
+    let said = kinds.iter().filter_map(|(kind, words)| Some(format!("{} {words}", counts.get(kind)?))).join(", ");
+    if said.is_empty() { said } else { format!("; {said}") }
+}
+
+fn tally(cases: &[Case]) -> String {
+    let checked = || cases.iter().filter_map(|case| case.checked.as_ref());
     let findings = |severity| checked().flat_map(|it| &it.findings).filter(|it| it.severity == severity).count();
     let counts = [
         (findings(Severity::Error), "error"),

@@ -9,7 +9,7 @@ use itertools::Itertools;
 use super::changes::{self, Detail, Row, Tone};
 use super::excerpt::{Painter, run_notices};
 use super::passages::{accepted, flow_title, problems, steps};
-use super::{Case, Mode, Options, Report, Status, remedy, summary, visible};
+use super::{Case, Mode, Options, Report, Standing, Status, machines, remedy, summary, visible};
 use crate::check::{Flow, FlowVerdict};
 use crate::source::diagnostic::Diagnostic;
 use crate::wording::list;
@@ -33,10 +33,26 @@ pub fn render(report: &Report, options: Options) -> String {
     paragraphs.push(remarks.map(|(names, remark)| format!("{}: {remark}\n", visible::line(&names))).collect());
     let blocks = changes::of_report(report, detail);
     paragraphs.push(blocks.iter().map(|it| writer.paint(BOLD, &it.title()) + "\n" + &writer.rows(&it.rows)).collect());
-    let style = if report.status() == Status::Passed { GREEN } else { RED };
+    let style = if report.status() == Status::Passed { report.caveat().map_or(GREEN, style_of) } else { RED };
+    // The machines of one path follow its verdict. Of many paths, the total comes last.
+    let mut last_lines = String::new();
+    match (report.mode, &report.cases[..]) {
+        (Mode::Check, [only]) => last_lines = writer.machines(only),
+        (Mode::Check, cases) => paragraphs.push(cases.iter().map(|case| writer.named_machines(case)).collect()),
+        _ => {}
+    }
     let remedies = remedy::commands(report, &report.cases).iter().join("");
-    paragraphs.push(format!("{}\n{remedies}", writer.paint(style.bold(), &visible::line(&summary::run(report)))));
+    let summary = writer.paint(style.bold(), &visible::line(&summary::run(report)));
+    paragraphs.push(format!("{summary}\n{last_lines}{remedies}"));
     paragraphs.into_iter().filter(|paragraph| !paragraph.is_empty()).join("\n")
+}
+
+fn style_of(standing: Standing) -> Style {
+    match standing {
+        Standing::Clean => GREEN,
+        Standing::Accepted | Standing::Unknown => YELLOW,
+        Standing::Fault => RED,
+    }
 }
 
 struct Writer<'a> {
@@ -103,6 +119,7 @@ impl Writer<'_> {
         let mut parts = if is_aside { Vec::new() } else { problems(mode, case, self.options.colour) };
         if self.options.verbose && mode != Mode::Diff {
             parts.extend([accepted(case), case.flows().iter().map(|flow| self.flow(flow)).collect()]);
+            parts.extend((mode != Mode::Check).then(|| self.machines(case)));
         }
         parts.retain(|part| !part.is_empty());
         let is_alone = self.report.cases.len() == 1 && matches!(mode, Mode::Check | Mode::New);
@@ -111,9 +128,23 @@ impl Writer<'_> {
             _ if parts.is_empty() || is_alone => return parts.join("\n"),
             Status::Failed if matches!(mode, Mode::Update { .. }) => (RED, "REFUSED"),
             Status::Failed => (RED, "FAIL"),
-            Status::Passed => (GREEN, "PASS"),
+            Status::Passed => match case.caveat(mode) {
+                Some(Standing::Accepted) => (YELLOW, "ACCEPTED"),
+                Some(_) => (YELLOW, "UNKNOWN"),
+                None => (GREEN, "PASS"),
+            },
         };
         format!("{} {}\n{}", self.paint(style.bold(), word), visible::line(&case.name), parts.join("\n"))
+    }
+
+    fn machines(&self, case: &Case) -> String {
+        machines::table(case, |standing, word| self.paint(style_of(standing), word))
+    }
+
+    fn named_machines(&self, case: &Case) -> String {
+        let Some(checked) = case.checked.as_ref().filter(|it| !it.machines.is_empty()) else { return String::new() };
+        let standing = self.paint(style_of(checked.standing()), &checked.standing().to_string());
+        format!("{}: {standing}\n{}", visible::line(&case.name), self.machines(case))
     }
 
     fn flow(&self, flow: &Flow) -> String {

@@ -97,6 +97,36 @@ fn json_has_the_promised_fields() {
     assert_eq!(merged["findings"][0]["case"], merged["cases"][1]["name"]);
 }
 
+const IDLE: &str = "resource \"aws_instance\" \"bastion\" {\n  subnet_id = aws_subnet.a.id\n}\n";
+
+#[test]
+fn check_ends_with_a_line_for_each_group() {
+    let workers = NETWORK.replace("  user_data", "  count = 3\n  user_data");
+    let sandbox = Sandbox::new().file("out/main.tf", [&workers, ROUTE, IDLE].concat());
+    assert_snapshot!(sandbox.run("check out").exits(0));
+    let report = sandbox.run("check out --format json").json();
+    let machines = report["machines"].as_array().unwrap();
+    let verdict = |source: &str| &machines.iter().find(|it| it["source"] == source).unwrap()["verdict"];
+    assert_eq!([verdict("aws_instance.bastion"), verdict("aws_instance.worker[2]")], ["idle", "clean"]);
+    assert!(machines.len() == 4 && machines.iter().all(|it| it["joins"].is_array() && it["notes"].is_array()));
+}
+
+#[test]
+fn unknown_and_accepted_faults_do_not_look_clean() {
+    let network = NETWORK.split("resource \"aws_instance\"").next().unwrap();
+    let sandbox = Sandbox::new().file("idle/main.tf", [network, IDLE].concat()).file("cut/main.tf", NETWORK);
+    sandbox.write("accept.toml", "[[accept]]\ncause = \"no-route\"\nreason = \"known\"\n");
+    assert_snapshot!(sandbox.run("check idle cut --config accept.toml").exits(0));
+    for (arguments, word) in [("idle", "unknown"), ("cut --config accept.toml", "accepted")] {
+        assert!(sandbox.run(&format!("check {arguments}")).exits(0).stdout.contains(&format!("{word}: ")));
+        let page = sandbox.run(&format!("check {arguments} --format html")).stdout;
+        assert!(
+            page.contains(&format!("badge {word}")) && !page.contains("\"passed\"") && !page.contains("badge passed")
+        );
+        sandbox.run(&format!("check {arguments} --format markdown")).says(&format!("goldpath: passed with {word}"));
+    }
+}
+
 #[test]
 fn junit_has_a_case_for_each_fixture() {
     let xml = report(&failing_suite(), "junit");

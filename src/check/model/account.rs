@@ -90,7 +90,6 @@ impl MachineResult {
     }
 
     /// Such as "joins 10.0.0.5:6443; 4 downloads; not followed: /opt/agent.sh".
-    #[expect(dead_code)]
     pub fn summary(&self) -> String {
         let joins = wording::list(&self.joins, 3);
         let part = match (self.role, self.joins.is_empty()) {

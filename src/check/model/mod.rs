@@ -12,7 +12,7 @@ mod rules;
 mod topology;
 pub mod url;
 
-pub use account::{Account, MachineResult, Role};
+pub use account::{Account, MachineResult, MachineVerdict, Role};
 pub use cause::Cause;
 pub use cloud::{Cloud, Clouds, Launcher, Publication};
 pub use finding::{Accepted, Finding, Severity, Verdict, judge};

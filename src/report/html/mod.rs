@@ -8,7 +8,7 @@ use itertools::Itertools;
 use super::changes::{self, Detail, Row};
 use super::excerpt::{Painter, run_notices};
 use super::visible::html as escape;
-use super::{Case, Mode, Report, passages, remedy, summary};
+use super::{Case, Mode, Report, machines, passages, remedy, summary};
 use crate::check::Flow;
 use crate::wording::count;
 
@@ -25,9 +25,10 @@ const DETAIL: Detail = Detail { names: 30, flows: 3, ..Detail::FULL };
 const MAX_FLOWS: usize = 500;
 
 pub fn render(report: &Report) -> String {
-    let (status, summary, style) = (report.status(), escape(&summary::run(report)), include_str!("style.css"));
-    let mut page = format!("{HEAD}\n<title>goldpath: {status}</title>\n<style>\n{style}</style>\n</head>\n<body>\n");
-    page += &format!("<h1>goldpath <span class=\"{status}\">{status}</span></h1>\n<p>{summary}</p>\n");
+    let ((title, class), summary, style) =
+        (summary::title(report), escape(&summary::run(report)), include_str!("style.css"));
+    let mut page = format!("{HEAD}\n<title>goldpath: {title}</title>\n<style>\n{style}</style>\n</head>\n<body>\n");
+    page += &format!("<h1>goldpath <span class=\"{class}\">{title}</span></h1>\n<p>{summary}</p>\n");
     page.extend(run_notices(report, false).iter().map(|notice| pre(notice)));
     for remedy in remedy::commands(report, &report.cases) {
         page += &format!("<p>{}:</p>\n{}", escape(&remedy.lead), pre(&remedy.paste));
@@ -38,10 +39,9 @@ pub fn render(report: &Report) -> String {
         page.extend(blocks.iter().rev().map(|it| format!("<h3>{}</h3>\n{}", escape(&it.title()), rows(&it.rows))));
     }
     page += &format!("<h2>{}</h2>\n", count(report.cases.len(), report.mode.noun()));
-    let worst_first = report
-        .cases
-        .iter()
-        .sorted_by_key(|it| std::cmp::Reverse((it.status(report.mode), needs_attention(report.mode, it))));
+    let worst_first = report.cases.iter().sorted_by_key(|it| {
+        std::cmp::Reverse((it.status(report.mode), needs_attention(report.mode, it), it.caveat(report.mode)))
+    });
     page.extend(worst_first.map(|it| case(report, it)));
     page + "</body>\n</html>\n"
 }
@@ -54,13 +54,14 @@ fn needs_attention(mode: Mode, case: &Case) -> bool {
 
 fn case(report: &Report, case: &Case) -> String {
     let (mode, painter) = (report.mode, Painter::new(case, false));
-    let status = case.status(mode);
+    let status = summary::outcome(mode, case);
     let open = if needs_attention(mode, case) || report.cases.len() == 1 { " open" } else { "" };
     let (name, summary) = (escape(&case.name), escape(&summary::case(mode, case)));
     let mut section = format!(
         "<details class=\"case\"{open}>\n<summary><span class=\"badge {status}\">{status}</span><b>{name}</b> \
          <span class=\"quiet\">{summary}</span></summary>\n"
     );
+    section += &machine_table(case);
     let diagnostics = case.errors.iter().chain(case.all_notices()).map(|diagnostic| painter.diagnostic(diagnostic));
     let texts = diagnostics.chain(passages::problems(mode, case, false)).chain([passages::accepted(case)]);
     section.extend(texts.filter(|text| !text.is_empty()).map(|text| pre(&text)));
@@ -69,6 +70,16 @@ fn case(report: &Report, case: &Case) -> String {
         section += &rows(&changes::of_case(case, DETAIL));
     }
     section + &flows(case.flows()) + "</details>\n"
+}
+
+fn machine_table(case: &Case) -> String {
+    let row = |group: &machines::Group| {
+        let verdict = group.standing.map_or("idle".to_owned(), |standing| standing.to_string());
+        let (name, summary) = (escape(&group.name), escape(group.summary.trim_start_matches("idle: ")));
+        format!("<tr><td><span class=\"badge {verdict}\">{verdict}</span></td><th>{name}</th><td>{summary}</td></tr>\n")
+    };
+    let rows: String = machines::groups(case).iter().map(row).collect();
+    if rows.is_empty() { rows } else { format!("<table>\n{rows}</table>\n") }
 }
 
 fn pre(text: &str) -> String {
