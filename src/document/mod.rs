@@ -13,4 +13,4 @@ pub mod toml;
 
 pub use de::Spanned;
 pub use node::{Entry, Node, Scalar, Value};
-pub use parse::{documents, single_document};
+pub use parse::{YamlError, documents, single_document, try_documents};

@@ -6,11 +6,37 @@ use granit_parser::{Event, Parser, ScalarStyle, StrInput};
 
 use super::{Entry, Node, Scalar, Value};
 use crate::source::Span;
-use crate::source::diagnostic::{Diagnostic, Result};
+use crate::source::diagnostic::{Diagnostic, Error};
 use crate::source::limits;
 
+type Result<T, E = YamlError> = std::result::Result<T, E>;
+
+#[derive(Debug)]
+pub enum YamlError {
+    /// YAML forbids it, but some tools let it pass.
+    RepeatedKey(Diagnostic),
+    Invalid(Diagnostic),
+}
+
+impl From<Diagnostic> for YamlError {
+    fn from(problem: Diagnostic) -> Self {
+        Self::Invalid(problem)
+    }
+}
+
+impl From<YamlError> for Error {
+    fn from((YamlError::RepeatedKey(problem) | YamlError::Invalid(problem)): YamlError) -> Self {
+        problem.into()
+    }
+}
+
 /// Every document in `text` that is not empty. For a whole file, pass `&source.whole()`.
-pub fn documents(text: &Span) -> Result<Vec<Node>> {
+pub fn documents(text: &Span) -> Result<Vec<Node>, Error> {
+    Ok(try_documents(text)?)
+}
+
+/// [`documents`], for a caller that tells one kind of error from another.
+pub fn try_documents(text: &Span) -> Result<Vec<Node>> {
     let (mut documents, mut copied) = (Vec::new(), Size::default());
     for stream in joined_files(text) {
         let mut loader =
@@ -40,7 +66,7 @@ fn joined_files(text: &Span) -> Vec<Span> {
 }
 
 /// The one document in `text`; null if there is none.
-pub fn single_document(text: &Span) -> Result<Node> {
+pub fn single_document(text: &Span) -> Result<Node, Error> {
     let mut documents = documents(text)?.into_iter();
     let first = documents.next();
     if let Some(second) = documents.next() {
@@ -224,7 +250,9 @@ fn refuse_repeated_keys(entries: &[Entry]) -> Result<()> {
             let problem = Diagnostic::error(format!("the key `{}` is given twice", entry.key))
                 .label(&entry.key_span, "again here")
                 .label(&first.key_span, "first here");
-            return Err(problem.help("keep one of them; between two documents, put a `---` line").into());
+            return Err(YamlError::RepeatedKey(
+                problem.help("keep one of them; between two documents, put a `---` line"),
+            ));
         }
     }
     Ok(())
@@ -247,7 +275,7 @@ mod tests {
     use super::*;
     use crate::source::{Base, Source};
 
-    fn load(text: &str) -> Result<Vec<Node>> {
+    fn load(text: &str) -> Result<Vec<Node>, Error> {
         documents(&Source::new(Base::Tree, "f.yaml", text).whole())
     }
 

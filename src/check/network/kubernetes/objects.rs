@@ -64,7 +64,7 @@ impl Object<'_> {
 pub fn documents(files: &[Source], traced: &mut Traced) -> Result<Vec<Node>> {
     let mut documents = Vec::new();
     for file in files {
-        match document::documents(&file.whole()) {
+        match document::try_documents(&file.whole()) {
             Ok(found) => documents.extend(found),
             // A README, say, that quotes a manifest.
             Err(_) if !is_named_as_data(file) => {}
@@ -73,10 +73,8 @@ pub fn documents(files: &[Source], traced: &mut Traced) -> Result<Vec<Node>> {
                 traced.notices.push(notice.help("render it first, as with `helm template`"));
             }
             // Charts often render a key twice, and kubectl lets that pass.
-            Err(error) if error.to_string().contains("given twice") => {
-                documents.extend(readable_documents(file, traced))
-            }
-            Err(error) => return Err(error),
+            Err(document::YamlError::RepeatedKey(_)) => documents.extend(readable_documents(file, traced)),
+            Err(error) => return Err(error.into()),
         }
     }
     Ok(documents)
