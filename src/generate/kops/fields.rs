@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
+use super::spec::schema::Kind;
 use crate::document::{self, Node};
 use crate::source::Span;
 use crate::source::diagnostic::Diagnostic;
@@ -16,13 +17,23 @@ use crate::source::diagnostic::Diagnostic;
 pub struct Fields<V = Value, N = Node> {
     value: V,
     origin: N,
+    /// What the schema says of `value`. It is kept up only in tests.
+    kind: &'static Kind,
 }
 
 /// A borrowed part of some [`Fields`].
 pub type Part<'a> = Fields<&'a Value, &'a Node>;
 
 impl<V: Borrow<Value>, N: Borrow<Node>> Fields<V, N> {
+    /// A misspelt path would read as unset, so tests hold each path to the schema.
+    fn kind_at(&self, path: &str) -> &'static Kind {
+        let kind = if cfg!(test) { self.kind.at(path) } else { Some(self.kind) };
+        assert!(kind.is_some(), "`{path}` is not a field of {:?}", self.kind);
+        kind.unwrap_or(self.kind)
+    }
+
     pub fn get(&self, path: &str) -> Option<&Value> {
+        self.kind_at(path);
         let found = steps(path).try_fold(self.value.borrow(), |value, step| match value {
             Value::Array(items) => items.get(step.parse::<usize>().ok()?),
             _ => value.get(step),
@@ -71,13 +82,13 @@ impl<V: Borrow<Value>, N: Borrow<Node>> Fields<V, N> {
     }
 
     pub fn items(&self, path: &str) -> impl Iterator<Item = Part<'_>> + use<'_, V, N> {
-        let list = self.nearest_node(path);
+        let (list, kind) = (self.nearest(path).0, self.kind_at(path).item());
         let items = self.list(path).iter().enumerate();
-        items.map(move |(index, value)| Fields { value, origin: list.items().get(index).unwrap_or(list) })
+        items.map(move |(index, value)| Fields { value, origin: list.items().get(index).unwrap_or(list), kind })
     }
 
     pub fn part(&self, path: &str) -> Part<'_> {
-        Fields { value: self.get(path).unwrap_or(&Value::Null), origin: self.nearest_node(path) }
+        Fields { value: self.get(path).unwrap_or(&Value::Null), origin: self.nearest(path).0, kind: self.kind_at(path) }
     }
 
     /// The field as a type of the caller's own. An absent field is null, so ask for an `Option`.
@@ -96,11 +107,8 @@ impl<V: Borrow<Value>, N: Borrow<Node>> Fields<V, N> {
         }
     }
 
-    fn nearest_node(&self, path: &str) -> &Node {
-        self.nearest(path).0
-    }
-
     fn nearest(&self, path: &str) -> (&Node, Option<&Span>) {
+        self.kind_at(path);
         let mut found = (self.origin.borrow(), None);
         for step in steps(path) {
             let next = match &found.0.value {
@@ -117,8 +125,8 @@ impl<V: Borrow<Value>, N: Borrow<Node>> Fields<V, N> {
 }
 
 impl Fields {
-    pub fn new(value: Value, origin: Node) -> Self {
-        Self { value, origin }
+    pub fn new(value: Value, origin: Node, kind: &'static Kind) -> Self {
+        Self { value, origin, kind }
     }
 
     /// Sets a field, making the maps that lead to it.
@@ -143,6 +151,7 @@ impl Fields {
     }
 
     fn slot(&mut self, path: &str) -> Option<&mut Value> {
+        self.kind_at(path);
         steps(path).try_fold(&mut self.value, |value, step| {
             if value.is_null() {
                 *value = Map::new().into();

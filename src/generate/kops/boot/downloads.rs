@@ -115,8 +115,8 @@ fn add_on_images(cluster: &Cluster, release: &Release) -> Vec<String> {
         _ => return images,
     };
     let settings = spec.part(&format!("networking.{cni}"));
-    names.extend(settings.has("typhaReplicas").then_some("typha"));
-    names.extend(settings.flag("hubble.enabled").then_some("hubble-relay"));
+    names.extend(spec.has("networking.calico.typhaReplicas").then_some("typha"));
+    names.extend(spec.flag("networking.cilium.hubble.enabled").then_some("hubble-relay"));
     let registry = settings.text("registry").unwrap_or(registry);
     let version = settings.text("version").unwrap_or(release.setting(cni));
     images.extend(names.iter().map(|name| format!("{registry}/{cni}/{name}:{version}")));

@@ -119,7 +119,7 @@ fn is_zero(value: &Value, kind: &Kind) -> bool {
     }
 }
 
-fn value(node: &Node, kind: &Kind, problems: &mut Problems) -> Value {
+pub fn value(node: &Node, kind: &Kind, problems: &mut Problems) -> Value {
     match (kind, &node.value) {
         (Kind::Any, _) => untyped(node),
         (Kind::Elsewhere, _) => Value::Null,

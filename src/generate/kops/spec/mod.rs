@@ -1,12 +1,13 @@
-//! Reads a file of v1alpha2 documents, in any order, into fields that the schema vouches for.
+//! Reads a file of v1alpha2 documents, in any order, into fields that match the schema.
 
 mod decode;
-mod schema;
+pub mod schema;
 
 #[cfg(test)]
 pub use decode::untyped;
 use serde_json::Value;
 
+use self::schema::Kind;
 use super::fields::Fields;
 use super::model::SshKey;
 use super::problems::Problems;
@@ -45,7 +46,7 @@ struct Found {
     unreadable: bool,
 }
 
-/// The documents, unless they are in no state to be validated together.
+/// The documents, or `None` if one is unreadable or the Cluster is missing.
 pub fn read(source: &Source, nodes: Vec<Node>, problems: &mut Problems) -> Option<Documents> {
     let mut found = Found::default();
     for node in nodes {
@@ -77,12 +78,14 @@ impl Found {
         };
         let name = kind.as_str().unwrap_or_default();
         match (version.as_str().unwrap_or_default(), name) {
-            (API_VERSION | LEGACY_API_VERSION, "Cluster") => self.clusters.push(document(node, "Cluster", problems)),
+            (API_VERSION | LEGACY_API_VERSION, "Cluster") => {
+                self.clusters.push(document(node, &Kind::Record("Cluster"), problems))
+            }
             (API_VERSION | LEGACY_API_VERSION, "InstanceGroup") => {
-                self.groups.push(document(node, "InstanceGroup", problems))
+                self.groups.push(document(node, &Kind::Record("InstanceGroup"), problems))
             }
             (API_VERSION | LEGACY_API_VERSION, "SSHCredential") => {
-                self.credentials.push(document(node, "SSHCredential", problems));
+                self.credentials.push(document(node, &Kind::Record("SSHCredential"), problems));
             }
             (API_VERSION | LEGACY_API_VERSION, _) => {
                 let message = format!("the generator reads no document of kind `{name}`");
@@ -116,15 +119,16 @@ impl Found {
     }
 }
 
-fn document(mut node: Node, kind: &str, problems: &mut Problems) -> Document {
+fn document(mut node: Node, kind: &'static Kind, problems: &mut Problems) -> Document {
     let outer = decode::record(&node, "Document", problems);
-    let spec = node.get("spec").map(|spec| decode::record(spec, kind, problems)).unwrap_or_default();
-    let metadata = Fields::new(outer.get("metadata").cloned().unwrap_or_default(), detach(&mut node, "metadata"));
+    let spec = node.get("spec").map(|spec| decode::value(spec, kind, problems)).unwrap_or_default();
+    let metadata = outer.get("metadata").cloned().unwrap_or_default();
+    let metadata = Fields::new(metadata, detach(&mut node, "metadata"), &Kind::Record("Metadata"));
     Document {
         name: metadata.text("name").unwrap_or_default().to_owned(),
         span: metadata.span("name"),
         metadata,
-        spec: Fields::new(spec, detach(&mut node, "spec")),
+        spec: Fields::new(spec, detach(&mut node, "spec"), kind),
     }
 }
 

@@ -25,6 +25,23 @@ pub enum Kind {
     Record(&'static str),
 }
 
+impl Kind {
+    /// The kind of the field at a dotted path, or `None` if there is no such field.
+    pub fn at(&self, path: &str) -> Option<&Self> {
+        path.split_terminator('.').try_fold(self, |kind, step| match kind {
+            Self::Record(name) => fields(name).iter().find(|field| field.name == step).map(|field| &field.kind),
+            Self::List(item) if step.parse::<usize>().is_ok() => Some(&**item),
+            Self::Map(item) => Some(&**item),
+            _ => matches!(kind, Self::Any).then_some(kind),
+        })
+    }
+
+    /// The kind of a list's items.
+    pub fn item(&self) -> &Self {
+        self.at("0").unwrap_or(self)
+    }
+}
+
 /// Alternatives, written `a|b|c`.
 #[derive(Clone, Copy, Debug)]
 pub struct Words(&'static str);
@@ -119,9 +136,31 @@ fn parse_kind(word: &'static str) -> Kind {
 
 #[cfg(test)]
 mod tests {
+    use std::path::Path;
+
     use itertools::Itertools;
 
     use super::*;
+    use crate::tree::Tree;
+
+    /// `Fields` checks each path that a test runs against its own record. This finds typos in the lines that none runs.
+    #[test]
+    fn every_path_in_the_generators_source_is_in_some_record() {
+        let readers = "has|text|boolean|flag|int|texts|text_map|items|part|view|span|copy|fill|take";
+        let tables = "Has|Flag|OwnFlag|OwnText|OwnUnset|SameAs";
+        let pattern = format!(r#"(?:(?:\.(?:{readers})|spec\.[gs]et|\b(?:{tables}))\(|field: )"([^"]+)""#);
+        let pattern = regex::Regex::new(&pattern).unwrap();
+        let source = Tree::load(&Path::new(env!("CARGO_MANIFEST_DIR")).join("src/generate/kops")).unwrap();
+        let mut count = 0;
+        for (file, bytes) in source.held().iter().filter(|(file, _)| file.as_str().ends_with(".rs")) {
+            for found in pattern.captures_iter(str::from_utf8(bytes).unwrap()) {
+                let path = found[1].replace('*', "0");
+                assert!(RECORDS.keys().any(|record| Kind::Record(record).at(&path).is_some()), "{file}: {path}");
+                count += 1;
+            }
+        }
+        assert!(count > 400, "only {count} paths were found");
+    }
 
     #[test]
     fn every_kind_is_known_and_every_field_is_listed_once() {
