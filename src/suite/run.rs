@@ -115,7 +115,13 @@ impl Suite {
         let mut traced = fixture.tracer().trace(&new)?;
 
         let old = Store::peek(&self.expected(), &case.name)?;
-        let comparison = fixture.tracer().compare(old.as_ref().unwrap_or(&Tree::new()), &new, &mut traced);
+        let none = Tree::new();
+        let mut comparison = diff::compare(old.as_ref().unwrap_or(&none), &new, &config.rules);
+        case.notices.extend(fixture.tracer().add_effects(
+            &mut comparison.diff,
+            old.as_ref().unwrap_or(&none),
+            &mut traced,
+        ));
         case.presence = if old.is_some() { Presence::Both } else { Presence::OnlyNew };
         case.diff = comparison.diff;
         let checked = Checked::new(traced, &config.accepts, plan.shown.needs_flows());

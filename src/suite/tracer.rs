@@ -2,9 +2,9 @@
 
 use super::Config;
 use crate::check::{self, Context, Traced};
-use crate::diff::{self, Comparison};
+use crate::diff::Diff;
 use crate::facts::Facts;
-use crate::source::diagnostic::Result;
+use crate::source::diagnostic::{Diagnostic, Error, Result};
 use crate::terraform::Inputs;
 use crate::tree::Tree;
 
@@ -24,21 +24,26 @@ impl Tracer<'_> {
         check::run(tree, Context { facts: self.facts, flow_rules: &self.config.flow_rules, variables })
     }
 
-    /// Compares `old` with `new`, whose flows are in `traced`. The old tree is traced only if they differ.
-    pub fn compare(self, old: &Tree, new: &Tree, traced: &mut Traced) -> Comparison {
-        let mut comparison = diff::compare(old, new, &self.config.rules);
-        if !comparison.diff.is_empty() {
-            self.add_effects(&mut comparison, old, traced);
-        }
-        comparison
-    }
-
     /// Notes the flows that each change cuts or opens, and the old tree's secrets, which the diff would show.
-    pub fn add_effects(self, comparison: &mut Comparison, old: &Tree, traced: &mut Traced) {
-        // An old tree that cannot be traced can still be compared.
-        if let Some(before) = (!old.held().is_empty()).then(|| self.trace(old).ok()).flatten() {
-            comparison.diff.trace_effects(&before.flows, &traced.flows);
-            traced.secrets.extend(before.secrets);
+    ///
+    /// `traced` is of the new tree. The result is a warning if the old one cannot be checked.
+    pub fn add_effects(self, diff: &mut Diff, old: &Tree, traced: &mut Traced) -> Option<Diagnostic> {
+        if diff.is_empty() || old.held().is_empty() {
+            return None;
         }
+        let noted = self.trace(old).map(|before| {
+            diff.trace_effects(&before.flows, &traced.flows);
+            traced.secrets.extend(before.secrets);
+        });
+        noted.err().map(|error| not_checked("old", error))
     }
+}
+
+/// Output that cannot be checked can still be compared, but the reader must know what the report lacks.
+pub fn not_checked(side: &str, error: Error) -> Diagnostic {
+    let why = error.0.first().map_or("", |problem| &problem.message);
+    let place = error.0.first().and_then(|problem| problem.labels.first());
+    let place = place.map(|label| format!("{}: ", label.span)).unwrap_or_default();
+    Diagnostic::warning(format!("the {side} output cannot be checked: {place}{why}"))
+        .help("the changes are shown without the flows that they cut or open")
 }

@@ -118,8 +118,9 @@ impl Suite {
             return Ok(());
         };
         let fixture = Fixture::load(self, &case.name)?;
-        let mut traced = fixture.tracer().trace(&new).unwrap_or_default();
-        case.diff = fixture.tracer().compare(&old, &new, &mut traced).diff;
+        let mut traced = fixture.tracer().trace(&new)?;
+        case.diff = crate::diff::compare(&old, &new, &fixture.config.rules).diff;
+        case.notices.extend(fixture.tracer().add_effects(&mut case.diff, &old, &mut traced));
         case.presence = Presence::Both;
         if let Some(checked) = &mut case.checked {
             checked.secrets.extend(traced.secrets);

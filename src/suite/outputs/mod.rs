@@ -8,7 +8,9 @@ use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
+use super::tracer::not_checked;
 use super::{Outcome, Tracer};
+use crate::check::Traced;
 use crate::report::{Case, Checked, Presence};
 use crate::source::diagnostic::{Diagnostic, Result};
 use crate::source::limits::{self, TreeSize};
@@ -126,9 +128,19 @@ impl Pair {
             let (old, new) = (read(&self.old, &self.root)?, read(&self.new, &self.root)?);
             let mut comparison = diff::compare(&old, &new, &tracer.config.rules);
             if !comparison.diff.is_empty() {
-                // Output that cannot be traced can still be compared.
-                let mut traced = tracer.trace(&new).unwrap_or_default();
-                tracer.add_effects(&mut comparison, &old, &mut traced);
+                let mut traced = Traced::default();
+                let warning = match tracer.trace(&new) {
+                    Ok(after) => {
+                        traced = after;
+                        tracer.add_effects(&mut comparison.diff, &old, &mut traced)
+                    }
+                    Err(error) => {
+                        // The old side's secrets still need masking. If it fails too, one warning says enough.
+                        traced.secrets = tracer.trace(&old).map(|before| before.secrets).unwrap_or_default();
+                        Some(not_checked("new", error))
+                    }
+                };
+                outcome.case.notices.extend(warning);
                 outcome.case.checked = Some(Checked::new(traced, &tracer.config.accepts, keep_flows));
             }
             (outcome.case.diff, outcome.unmatched) = (comparison.diff, comparison.unmatched);

@@ -133,3 +133,10 @@ fn check_says_why_it_passed_over_a_file() {
         Sandbox::new().file("a.yaml", text).run("check a.yaml").exits(0).says("unknown").says(why);
     }
 }
+
+#[test]
+fn output_that_cannot_be_checked_is_compared_with_a_warning() {
+    let sandbox = Sandbox::new().file("good/main.tf", "locals {}\n").file("bad/main.tf", "locals {\n");
+    sandbox.run("diff good bad").exits(1).says("the new output cannot be checked: main.tf:");
+    sandbox.run("diff bad good").exits(1).says("the old output cannot be checked: main.tf:");
+}
