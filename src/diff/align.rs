@@ -8,7 +8,7 @@ use similar::{Algorithm, DiffTag, capture_diff_slices};
 use super::node::{Node, Value, hash_of};
 use super::path::Step;
 
-/// Likeness is worked out for at most this many pairs at a time, which keeps the cost linear.
+/// Similarity is worked out for at most this many pairs at a time, which keeps the cost linear.
 const MAX_PAIRS: usize = 4096;
 /// The share of words that makes a list item an edit of another, not a new one.
 const SAME_ITEM: f32 = 0.4;
@@ -62,10 +62,10 @@ fn pair_gap(old: &[Node], new: &[Node], before: &[usize], after: &[usize]) -> Ve
         };
         return before.iter().zip_longest(after).map(pairing).collect();
     }
-    let old_words = before.iter().map(|&index| Features::words(&old[index])).collect_vec();
-    let new_words = after.iter().map(|&index| Features::words(&new[index])).collect_vec();
+    let old_words = before.iter().map(|&index| Fingerprint::words(&old[index])).collect_vec();
+    let new_words = after.iter().map(|&index| Fingerprint::words(&new[index])).collect_vec();
     let mut pairs: Vec<(usize, usize)> = Vec::new();
-    for (i, j) in likest_first(&old_words, &new_words, SAME_ITEM) {
+    for (i, j) in most_similar_first(&old_words, &new_words, SAME_ITEM) {
         if pairs.iter().all(|&(k, l)| (i < k && j < l) || (i > k && j > l)) {
             pairs.push((i, j));
         }
@@ -82,13 +82,13 @@ fn pair_gap(old: &[Node], new: &[Node], before: &[usize], after: &[usize]) -> Ve
 }
 
 /// Which of the things that went is which of the things that came, as pairs of positions.
-pub fn renames(gone: &[Features], arrived: &[Features]) -> Vec<(usize, usize)> {
-    let identities = |all: &[Features]| {
+pub fn renames(gone: &[Fingerprint], arrived: &[Fingerprint]) -> Vec<(usize, usize)> {
+    let identities = |all: &[Fingerprint]| {
         all.iter().enumerate().filter(|(_, it)| !it.0.is_empty()).map(|(i, it)| (i, hash_of(&it.0))).collect_vec()
     };
     let mut pairs = equal_pairs(identities(gone).into_iter(), identities(arrived).into_iter());
     if gone.len().saturating_mul(arrived.len()) <= MAX_PAIRS {
-        for (i, j) in likest_first(gone, arrived, SAME_OBJECT) {
+        for (i, j) in most_similar_first(gone, arrived, SAME_OBJECT) {
             if pairs.iter().all(|&(k, l)| i != k && j != l) {
                 pairs.push((i, j));
             }
@@ -106,15 +106,15 @@ fn equal_pairs(
     arrived.filter_map(|(to, identity)| Some((waiting.get_mut(&identity)?.pop_front()?, to))).collect()
 }
 
-fn likest_first(old: &[Features], new: &[Features], least: f32) -> impl Iterator<Item = (usize, usize)> {
-    let scored = (0..old.len()).cartesian_product(0..new.len()).map(|(i, j)| (old[i].likeness(&new[j]), i, j));
+fn most_similar_first(old: &[Fingerprint], new: &[Fingerprint], least: f32) -> impl Iterator<Item = (usize, usize)> {
+    let scored = (0..old.len()).cartesian_product(0..new.len()).map(|(i, j)| (old[i].similarity(&new[j]), i, j));
     scored.filter(|(score, ..)| *score >= least).sorted_by(|a, b| b.0.total_cmp(&a.0)).map(|(_, i, j)| (i, j))
 }
 
-/// What something is made of, as sorted hashes.
-pub struct Features(Vec<u64>);
+/// Sorted hashes of the parts of a file or value, for measuring how similar two are.
+pub struct Fingerprint(Vec<u64>);
 
-impl Features {
+impl Fingerprint {
     pub fn lines(contents: &[u8]) -> Self {
         let lines = contents.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii).filter(|line| !line.is_empty());
         Self(lines.map(hash_of).sorted_unstable().collect())
@@ -142,7 +142,7 @@ impl Features {
     }
 
     /// From 0, for nothing in common, to 1.
-    fn likeness(&self, other: &Self) -> f32 {
+    fn similarity(&self, other: &Self) -> f32 {
         let shared = self.0.iter().merge_join_by(&other.0, Ord::cmp).filter(EitherOrBoth::is_both).count();
         2.0 * shared as f32 / (self.0.len() + other.0.len()).max(1) as f32
     }

@@ -1,7 +1,7 @@
 //! One difference, with its place.
 
+use super::effects::Effect;
 use super::path::KeyPath;
-use super::reach::Effect;
 use crate::tree::TreePath;
 
 #[derive(Clone, Debug)]
@@ -14,7 +14,7 @@ pub struct Change {
     pub path: KeyPath,
     pub edit: Edit,
     /// Changes that only follow from this one, and are folded into it.
-    pub followers: Vec<Follower>,
+    pub derived: Vec<Derived>,
     pub effects: Vec<Effect>,
 }
 
@@ -68,8 +68,8 @@ pub enum Side {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Follower {
-    pub kind: FollowerKind,
+pub struct Derived {
+    pub kind: DerivedKind,
     pub file: TreePath,
     pub line: usize,
     pub path: KeyPath,
@@ -77,7 +77,7 @@ pub struct Follower {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum FollowerKind {
+pub enum DerivedKind {
     /// A digest of the changed file.
     Hash,
     /// A mention of the renamed object or file.
@@ -86,12 +86,12 @@ pub enum FollowerKind {
 
 impl Change {
     pub(super) fn to_file(file: &TreePath, edit: Edit) -> Self {
-        let (followers, effects) = (Vec::new(), Vec::new());
-        Self { file: file.clone(), old_line: 1, new_line: 1, path: KeyPath::default(), edit, followers, effects }
+        let (derived, effects) = (Vec::new(), Vec::new());
+        Self { file: file.clone(), old_line: 1, new_line: 1, path: KeyPath::default(), edit, derived, effects }
     }
 
-    pub(super) fn into_follower(self, kind: FollowerKind) -> Follower {
-        Follower { kind, file: self.file, line: self.new_line, path: self.path }
+    pub(super) fn into_derived(self, kind: DerivedKind) -> Derived {
+        Derived { kind, file: self.file, line: self.new_line, path: self.path }
     }
 }
 

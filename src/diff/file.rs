@@ -8,9 +8,9 @@ use super::change::{Change, Edit};
 use super::digests::Digests;
 use super::node::{Node, Origin};
 use super::read;
-use super::rules::Applied;
+use super::rules::ActiveRules;
 use super::text::{self, without_last_newline};
-use super::walk::{Found, Walk};
+use super::walk::{Differences, Walk};
 use crate::source::{Base, Source, Span};
 use crate::tree::TreePath;
 
@@ -28,7 +28,7 @@ pub fn are_equal(old: &[u8], new: &[u8]) -> bool {
             .is_some_and(|(old, new)| without_last_newline(&unix(old)) == without_last_newline(&unix(new)))
 }
 
-pub fn redact<'b>(bytes: &'b [u8], rules: &Applied<'_>) -> Cow<'b, [u8]> {
+pub fn redact<'b>(bytes: &'b [u8], rules: &ActiveRules<'_>) -> Cow<'b, [u8]> {
     match Some(bytes).filter(|_| rules.redacts()).and_then(as_text).map(|text| rules.redact(text)) {
         Some(Cow::Owned(masked)) => Cow::Owned(masked.into_bytes()),
         _ => Cow::Borrowed(bytes),
@@ -49,15 +49,15 @@ pub fn contents(file: &TreePath, bytes: &[u8]) -> Option<Node> {
 }
 
 pub struct Outcome {
-    pub found: Found,
+    pub found: Differences,
     /// The new file with ignored values as they were, if there are any to keep.
     pub patched: Option<String>,
 }
 
 /// Compares two files that are already masked, and not [equal](are_equal).
-pub fn compare(file: &TreePath, old: &[u8], new: &[u8], rules: &Applied<'_>, digests: &Digests<'_>) -> Outcome {
+pub fn compare(file: &TreePath, old: &[u8], new: &[u8], rules: &ActiveRules<'_>, digests: &Digests<'_>) -> Outcome {
     let Some((before, after)) = contents(file, old).zip(contents(file, new)) else {
-        let found = Found { changes: vec![Change::to_file(file, Edit::Binary)], ..Found::default() };
+        let found = Differences { changes: vec![Change::to_file(file, Edit::Binary)], ..Differences::default() };
         return Outcome { found, patched: None };
     };
     let mut found = Walk::run(file, &before, &after, rules, digests);
@@ -97,7 +97,13 @@ fn formatting(file: &TreePath, old: &[u8], new: &[u8]) -> Change {
 }
 
 /// A file that only one side has, and the Terraform objects that come or go with it.
-pub fn one_sided(file: &TreePath, bytes: &[u8], edit: Edit, rules: &Applied<'_>, digests: &Digests<'_>) -> Vec<Change> {
+pub fn one_sided(
+    file: &TreePath,
+    bytes: &[u8],
+    edit: Edit,
+    rules: &ActiveRules<'_>,
+    digests: &Digests<'_>,
+) -> Vec<Change> {
     let nothing = Node::map([], 1);
     let objects = decode(file, bytes).and_then(|source| read::terraform(&source, file.as_str(), Origin::File));
     let objects = objects.map(|objects| match edit {

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use itertools::Itertools;
 
-use super::change::{Change, Edit, FollowerKind};
+use super::change::{Change, DerivedKind, Edit};
 use crate::tree::TreePath;
 
 /// Puts each hash with the last change of the file that it is taken from. A file whose only change
@@ -15,8 +15,8 @@ pub fn hashes(changes: &mut Vec<Change>, hashes: Vec<(TreePath, Change)>) {
     for (source, hash) in hashes {
         let mut chain = std::iter::successors(Some(&source), |file| upstream.get(*file)).take(upstream.len() + 1);
         match chain.find_map(|file| last_change.get(file)) {
-            Some(&cause) => changes[cause].followers.push(hash.into_follower(FollowerKind::Hash)),
-            // What changed in that file is forgiven, but nothing forgives the hash.
+            Some(&cause) => changes[cause].derived.push(hash.into_derived(DerivedKind::Hash)),
+            // The rules ignore what changed in that file, but not its hash.
             None => changes.push(hash),
         }
     }
@@ -58,8 +58,8 @@ pub fn references(changes: &mut Vec<Change>) {
     let causes = changes.iter().map(|change| renamed_in(&change.edit, &renames)).collect_vec();
     for (index, cause) in causes.iter().enumerate() {
         if let Some(cause) = *cause {
-            let follower = changes[index].clone();
-            changes[cause].followers.push(follower.into_follower(FollowerKind::Reference));
+            let it = changes[index].clone();
+            changes[cause].derived.push(it.into_derived(DerivedKind::Reference));
         }
     }
     let mut causes = causes.into_iter();

@@ -7,13 +7,13 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 
 use super::change::{Change, Edit, Side};
+use super::effects::EffectKind;
 use super::names::Names;
 use super::path::{KeyPath, Step};
-use super::reach::Shift;
 use super::{Diff, wildcard};
 
 /// A change, and the position of its case among those that were grouped.
-pub type Place<'a> = (usize, &'a Change);
+pub type Occurrence<'a> = (usize, &'a Change);
 
 /// One change, wherever it was made.
 pub struct Group<'a> {
@@ -21,7 +21,7 @@ pub struct Group<'a> {
     pub file: String,
     pub path: KeyPath,
     pub edit: Edit,
-    pub places: Vec<Place<'a>>,
+    pub places: Vec<Occurrence<'a>>,
 }
 
 /// The changes that were made in exactly the same cases.
@@ -34,14 +34,14 @@ pub struct Section<'a> {
 pub fn group<'a>(cases: impl Iterator<Item = (&'a str, &'a Diff)>) -> Vec<Section<'a>> {
     let cases = cases.collect_vec();
     let names = cases.iter().map(|(name, diff)| diff.names.with_fixture(name)).collect_vec();
-    let mut alike: IndexMap<Signature, Vec<Place<'a>>> = IndexMap::new();
+    let mut alike: IndexMap<Signature, Vec<Occurrence<'a>>> = IndexMap::new();
     for (case, (_, diff)) in cases.iter().enumerate() {
         for change in &diff.changes {
             alike.entry(Signature::of(change, str::to_owned)).or_default().push((case, change));
         }
     }
-    // Names are taken out only now: a word that names one case may be an ordinary value in the others.
-    let mut merged: IndexMap<Signature, Vec<Place<'a>>> = IndexMap::new();
+    // Names become placeholders in a second pass, because one case's name may be an ordinary value in the others.
+    let mut merged: IndexMap<Signature, Vec<Occurrence<'a>>> = IndexMap::new();
     for (literal, places) in alike {
         let one_per_case = places.iter().dedup_by(|a, b| a.0 == b.0);
         let mut general = one_per_case.map(|&(case, change)| Signature::of(change, |it| names[case].generalise(it)));
@@ -77,7 +77,7 @@ struct Signature {
     file: Option<String>,
     path: Vec<Step>,
     edit: Edit,
-    shifts: Vec<Shift>,
+    effects: Vec<EffectKind>,
 }
 
 impl Signature {
@@ -98,7 +98,7 @@ impl Signature {
             file: edit.is_about_file().then(|| rewrite(change.file.as_str())),
             path: significant(change).iter().map(step).collect(),
             edit: edit.map_text(&rewrite),
-            shifts: change.effects.iter().map(|effect| effect.shift).sorted().dedup().collect(),
+            effects: change.effects.iter().map(|effect| effect.kind).sorted().dedup().collect(),
         }
     }
 }
@@ -114,7 +114,7 @@ impl<'a> Group<'a> {
         self.places.iter().map(|&(_, change)| change)
     }
 
-    fn of(places: Vec<Place<'a>>, names: &[Names]) -> Option<Self> {
+    fn of(places: Vec<Occurrence<'a>>, names: &[Names]) -> Option<Self> {
         let &(first_case, first) = places.first()?;
         let generalise = |text: &str| names[first_case].generalise(text);
         let across_cases = places.iter().any(|&(case, _)| case != first_case);

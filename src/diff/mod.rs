@@ -6,19 +6,19 @@
 mod align;
 mod change;
 mod digests;
+mod effects;
 mod file;
 mod fold;
 mod group;
 mod names;
 mod node;
 mod path;
-mod reach;
 mod read;
 mod rules;
-mod survey;
 #[cfg(test)]
 mod tests;
 mod text;
+mod unmatched;
 mod walk;
 mod wildcard;
 
@@ -26,24 +26,24 @@ use std::collections::{HashMap, HashSet};
 
 use itertools::Itertools;
 
-pub use change::{Change, Edit, Follower, FollowerKind, Line, Side};
+pub use change::{Change, Derived, DerivedKind, Edit, Line, Side};
+pub use effects::{Effect, EffectKind};
 pub use group::{Group, Section, group};
-pub use reach::{Effect, Shift};
 pub use rules::{Compare, Pattern, Rules};
 
 use crate::check::Flow;
 use crate::secrets::{self, Mask};
 use crate::tree::{Tree, TreePath};
-use align::Features;
+use align::Fingerprint;
 use digests::{Changed, Digests};
 use names::Names;
-use rules::Applied;
+use rules::ActiveRules;
 
 /// What differs between two trees.
 #[derive(Clone, Debug, Default)]
 pub struct Diff {
     pub changes: Vec<Change>,
-    /// Flows that were cut or opened, but by no one change that we can name.
+    /// Flows that were cut or opened, but that no single change explains.
     pub other_effects: Vec<Effect>,
     names: Names,
 }
@@ -55,7 +55,7 @@ impl Diff {
 
     /// Notes, beside each change, the flows that it cuts or opens.
     pub fn trace_effects(&mut self, old: &[Flow], new: &[Flow]) {
-        self.other_effects = reach::attribute(&mut self.changes, old, new);
+        self.other_effects = effects::attribute(&mut self.changes, old, new);
     }
 
     /// Hides the values that `mask` knows. What only looks like a secret is hidden already.
@@ -84,10 +84,10 @@ pub struct Comparison {
 /// Compares the files that two trees hold. Without rules, identical files are never parsed.
 pub fn compare(old: &Tree, new: &Tree, rules: &Rules) -> Comparison {
     let paths = old.held().keys().merge(new.held().keys()).dedup().collect_vec();
-    let rules = Applied::new(rules, &paths);
+    let rules = ActiveRules::new(rules, &paths);
     let differs = |path: &&TreePath| old.held().get(*path) != new.held().get(*path) && !rules.ignores_file(path);
     let differing = paths.into_iter().filter(differs).collect_vec();
-    let mut comparer = Comparer { old, new, rules: &rules, updated: old.clone(), found: walk::Found::default() };
+    let mut comparer = Comparer { old, new, rules: &rules, updated: old.clone(), found: walk::Differences::default() };
     if !differing.is_empty() {
         comparer.compare_all(&differing);
     }
@@ -95,11 +95,11 @@ pub fn compare(old: &Tree, new: &Tree, rules: &Rules) -> Comparison {
         if rules.unmatched().next().is_some()
             && let Some(contents) = file::contents(path, bytes)
         {
-            survey::survey(path, &contents, &rules);
+            unmatched::try_rules(path, &contents, &rules);
         }
     }
 
-    let Comparer { updated, found: walk::Found { mut changes, hashes, .. }, .. } = comparer;
+    let Comparer { updated, found: walk::Differences { mut changes, hashes, .. }, .. } = comparer;
     fold::moves(&mut changes);
     fold::references(&mut changes);
     fold::hashes(&mut changes, hashes);
@@ -116,9 +116,9 @@ pub fn compare(old: &Tree, new: &Tree, rules: &Rules) -> Comparison {
 struct Comparer<'a> {
     old: &'a Tree,
     new: &'a Tree,
-    rules: &'a Applied<'a>,
+    rules: &'a ActiveRules<'a>,
     updated: Tree,
-    found: walk::Found,
+    found: walk::Differences,
 }
 
 fn bytes<'t>(tree: &'t Tree, path: &TreePath) -> Option<&'t [u8]> {
@@ -184,7 +184,7 @@ impl<'a> Comparer<'a> {
             return HashMap::new();
         }
         let lines = |tree, paths: &[&TreePath]| {
-            paths.iter().map(|path| Features::lines(bytes(tree, path).unwrap_or_default())).collect_vec()
+            paths.iter().map(|path| Fingerprint::lines(bytes(tree, path).unwrap_or_default())).collect_vec()
         };
         let pairs = align::renames(&lines(self.old, &gone), &lines(self.new, &arrived));
         pairs.into_iter().map(|(from, to)| (arrived[to], gone[from])).collect()

@@ -1,4 +1,4 @@
-//! `compare`, `ignore` and `redact`: what a generator with unstable output is forgiven.
+//! `compare`, `ignore` and `redact`: the differences that do not count, for generators with unstable output.
 
 use std::borrow::Cow;
 use std::cell::Cell;
@@ -71,22 +71,22 @@ impl Rules {
 }
 
 /// The rules as they apply to one pair of trees. It remembers which of them matched.
-pub struct Applied<'a> {
+pub struct ActiveRules<'a> {
     rules: &'a Rules,
     files: Vec<Glob>,
-    places: Vec<Place<'a>>,
+    places: Vec<PathRule<'a>>,
     redacted: Vec<Cell<bool>>,
 }
 
 /// An `ignore` pattern for resources and key paths, in every file or in some.
-struct Place<'a> {
+struct PathRule<'a> {
     pattern: &'a Pattern,
     file: Option<Glob>,
     path: Glob,
     matched: Cell<bool>,
 }
 
-impl<'a> Applied<'a> {
+impl<'a> ActiveRules<'a> {
     /// A pattern that names any of `files` is about files alone.
     pub fn new(rules: &'a Rules, files: &[&TreePath]) -> Self {
         let redacted = vec![Cell::new(false); rules.redact.len()];
@@ -102,7 +102,7 @@ impl<'a> Applied<'a> {
                 Some((file, path)) => (Some(glob(file)), Glob(path.to_owned())),
                 None => (None, whole),
             };
-            applied.places.push(Place { pattern, file, path, matched: Cell::new(false) });
+            applied.places.push(PathRule { pattern, file, path, matched: Cell::new(false) });
         }
         applied
     }

@@ -33,7 +33,7 @@ fn spell(diff: &Diff) -> Vec<String> {
             Edit::Formatting(_) => "Formatting".to_owned(),
             other => format!("{other:?}").replace('"', ""),
         };
-        let folded: String = change.followers.iter().map(|it| format!(" (and {}:{})", it.file, it.line)).collect();
+        let folded: String = change.derived.iter().map(|it| format!(" (and {}:{})", it.file, it.line)).collect();
         format!("{}: {}{folded}", change.new_line, format!("{} {edit}", change.path).trim())
     };
     diff.changes.iter().map(spell).collect()
@@ -284,7 +284,7 @@ fn a_flow_is_put_beside_the_change_that_shifted_it() {
     let after = [flow("lost", "x", Some("table.a")), flow("freed", "x", None), flow("odd", "x", Some("y"))];
     let mut diff = compare(&old, &new, &Rules::default()).diff;
     diff.trace_effects(&before, &after);
-    let spell = |effects: &[Effect]| effects.iter().map(|it| format!("{:?} {}", it.shift, it.destination)).join(", ");
+    let spell = |effects: &[Effect]| effects.iter().map(|it| format!("{:?} {}", it.kind, it.destination)).join(", ");
     assert_eq!(diff.changes.iter().map(|it| spell(&it.effects)).collect_vec(), ["Cuts lost", "", "Opens freed", ""]);
     assert_eq!(spell(&diff.other_effects), "Cuts odd");
 }

@@ -1,4 +1,4 @@
-//! The unified diff, for whatever has no structure that we know.
+//! The unified diff, for text in no known format.
 
 use itertools::Itertools;
 use similar::{Algorithm, DiffTag, capture_diff_slices, group_diff_ops};

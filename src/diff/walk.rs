@@ -5,13 +5,13 @@ use std::collections::HashMap;
 use indexmap::IndexMap;
 use itertools::Itertools;
 
-use super::align::{self, Features, Pairing};
+use super::align::{self, Fingerprint, Pairing};
 use super::change::{Change, Edit};
 use super::digests::Digests;
 use super::node::{Node, Scalar, ScalarKind, Value, step_to};
 use super::path::{KeyPath, Step, is_secret_place};
 use super::read::{self, Opener};
-use super::rules::Applied;
+use super::rules::ActiveRules;
 use super::text;
 use crate::secrets;
 use crate::source::Span;
@@ -19,11 +19,11 @@ use crate::tree::TreePath;
 
 /// What a walk found.
 #[derive(Default)]
-pub struct Found {
+pub struct Differences {
     pub changes: Vec<Change>,
     /// Changed hashes, each with the file that it is a digest of.
     pub hashes: Vec<(TreePath, Change)>,
-    /// Ignored values that differ: the old spelling, and the new one that it can stand in for.
+    /// Ignored values that differ: the old text, and the new text that an update replaces with it.
     pub kept: Vec<(Span, Span)>,
     /// Whether the rules forgave a difference that `kept` does not undo.
     pub forgiven: bool,
@@ -31,16 +31,23 @@ pub struct Found {
 
 pub struct Walk<'a> {
     file: &'a TreePath,
-    rules: &'a Applied<'a>,
+    rules: &'a ActiveRules<'a>,
     digests: &'a Digests<'a>,
     opener: Opener,
     path: Vec<Step>,
-    found: Found,
+    found: Differences,
 }
 
 impl<'a> Walk<'a> {
-    pub fn run(file: &'a TreePath, old: &Node, new: &Node, rules: &'a Applied<'a>, digests: &'a Digests<'a>) -> Found {
-        let mut walk = Self { file, rules, digests, opener: Opener::new(), path: Vec::new(), found: Found::default() };
+    pub fn run(
+        file: &'a TreePath,
+        old: &Node,
+        new: &Node,
+        rules: &'a ActiveRules<'a>,
+        digests: &'a Digests<'a>,
+    ) -> Differences {
+        let mut walk =
+            Self { file, rules, digests, opener: Opener::new(), path: Vec::new(), found: Differences::default() };
         walk.compare(old, new);
         walk.found
     }
@@ -53,7 +60,7 @@ impl<'a> Walk<'a> {
         self.found.changes.push(self.change(lines, edit));
     }
 
-    /// Takes a step, unless the rules ignore what is there.
+    /// Runs `inside` one step down the path, unless the rules ignore that path.
     fn enter(&mut self, step: Step, pair: Option<(&Node, &Node)>, inside: impl FnOnce(&mut Self)) {
         self.path.push(step);
         if self.rules.ignores(self.file, &self.path) {
@@ -146,7 +153,7 @@ impl<'a> Walk<'a> {
         };
         let features = |entries: &[Entry<'n>]| {
             let own_name = |step: &'n Step| step.object().and_then(|(_, name)| name.rsplit('/').next()).unwrap_or("");
-            entries.iter().map(|(step, node)| Features::attributes(node, own_name(step))).collect_vec()
+            entries.iter().map(|(step, node)| Fingerprint::attributes(node, own_name(step))).collect_vec()
         };
         let (gone, mut renames) = (by_kind(gone), HashMap::new());
         for (kind, arrived) in by_kind(arrived) {
@@ -189,21 +196,21 @@ impl<'a> Walk<'a> {
         let (old_text, new_text) = (text::without_last_newline(&before.text), text::without_last_newline(&after.text));
         if (is_file || is_long(&before.text) || is_long(&after.text)) && old_text != new_text {
             self.texts(old_text, new_text, |old, new| (before.origin.line(old + 1), after.origin.line(new + 1)));
-        } else if self.settle(&before.text, &after.text, |_, _| (old.line, new.line)).is_some() {
+        } else if self.normalise(&before.text, &after.text, |_, _| (old.line, new.line)).is_some() {
             self.replaced(old, new);
         }
     }
 
     /// `lines` turns positions in the two texts into lines of the two files.
     fn texts(&mut self, old: &str, new: &str, lines: impl Fn(usize, usize) -> (usize, usize)) {
-        let Some((old, new)) = self.settle(old, new, &lines) else { return };
+        let Some((old, new)) = self.normalise(old, new, &lines) else { return };
         for hunk in text::hunks(&old, &new, is_secret_place(&self.path)) {
             self.record(lines(hunk.old_index, hunk.new_index), Edit::Text(hunk.lines));
         }
     }
 
     /// Takes masks and derived hashes out of two texts, and returns them if they still differ.
-    fn settle(
+    fn normalise(
         &mut self,
         old: &str,
         new: &str,

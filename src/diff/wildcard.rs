@@ -1,4 +1,4 @@
-//! One short text that stands for many names.
+//! Abbreviates many names as one pattern, such as `config-{a,b}.yaml`.
 
 use itertools::Itertools;
 

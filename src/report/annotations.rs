@@ -25,12 +25,12 @@ pub struct Annotation {
     pub level: Level,
     pub message: String,
     /// The first is the main place.
-    pub places: Vec<Place>,
+    pub places: Vec<Location>,
     /// Why a finding is accepted, if it is.
     pub accepted: Option<String>,
 }
 
-pub struct Place {
+pub struct Location {
     /// From the root of the repository, if the file is in one.
     pub file: String,
     pub line: usize,
@@ -86,7 +86,7 @@ impl Collector<'_> {
         let place = |label: &Label| {
             let (span, file) = (label.span.first_line(), self.in_repository(&case.path_of(&label.span)));
             let columns = Some((span.column(), span.column() + span.text().chars().count().max(1)));
-            Place { file, line: span.line(), columns, label: label.text.clone() }
+            Location { file, line: span.line(), columns, label: label.text.clone() }
         };
         let mut places = labels.iter().map(place).collect_vec();
         // Code scanning refuses a result that has no place.
@@ -96,8 +96,8 @@ impl Collector<'_> {
         Annotation { rule, level, message: message.trim_end().to_owned(), places, accepted: None }
     }
 
-    fn line_of(&self, case: &Case, file: &str, line: usize) -> Place {
-        Place { file: self.in_repository(&case.path_in_tree(file)), line, columns: None, label: String::new() }
+    fn line_of(&self, case: &Case, file: &str, line: usize) -> Location {
+        Location { file: self.in_repository(&case.path_in_tree(file)), line, columns: None, label: String::new() }
     }
 
     fn diagnostic(&self, case: &Case, diagnostic: &Diagnostic) -> Annotation {
@@ -140,7 +140,7 @@ impl Collector<'_> {
         }
     }
 
-    /// Both readers resolve paths from the root of the repository, wherever the command was run.
+    /// SARIF viewers and GitHub resolve paths from the root of the repository, wherever the command was run.
     fn in_repository(&self, path: &str) -> String {
         let slashes = |path: &Path| path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
         let root = self.folder.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(&self.folder);

@@ -3,19 +3,19 @@
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use itertools::Itertools;
 
-use super::{Case, Report, visible};
+use super::{Case, Report, escape};
 use crate::check::{Finding, Severity};
 use crate::source::diagnostic::{self, Diagnostic, Label};
 
 /// Longer lines of source are cut down to the part that is pointed at.
 const WIDTH: usize = 140;
 
-pub struct Painter<'a> {
+pub struct Excerpts<'a> {
     case: &'a Case,
     renderer: Renderer,
 }
 
-impl<'a> Painter<'a> {
+impl<'a> Excerpts<'a> {
     pub fn new(case: &'a Case, colour: bool) -> Self {
         Self { case, renderer: if colour { Renderer::styled() } else { Renderer::plain() }.term_width(WIDTH) }
     }
@@ -27,9 +27,9 @@ impl<'a> Painter<'a> {
             diagnostic::Level::Note => Level::NOTE,
         };
         let (title, rest) = diagnostic.message.split_once('\n').unwrap_or((&diagnostic.message, ""));
-        let group = Group::with_title(level.primary_title(visible::line(title).into_owned()));
-        let detail = (!rest.trim().is_empty()).then(|| Level::NOTE.no_name().message(visible::lines(rest)));
-        let help = diagnostic.help.as_deref().map(|help| Level::HELP.message(visible::lines(help)));
+        let group = Group::with_title(level.primary_title(escape::line(title).into_owned()));
+        let detail = (!rest.trim().is_empty()).then(|| Level::NOTE.no_name().message(escape::lines(rest)));
+        let help = diagnostic.help.as_deref().map(|help| Level::HELP.message(escape::lines(help)));
         self.draw(group.elements(self.snippets(&diagnostic.labels)).elements(detail).elements(help))
     }
 
@@ -39,20 +39,20 @@ impl<'a> Painter<'a> {
             Severity::Warning => Level::WARNING,
             Severity::Unknown => Level::WARNING.with_name("unknown"),
         };
-        let mut title = level.primary_title(visible::line(&finding.message).into_owned());
+        let mut title = level.primary_title(escape::line(&finding.message).into_owned());
         if finding.severity != Severity::Unknown {
             title = title.id(finding.cause.to_string());
         }
-        let notes = finding.notes.iter().map(|note| Level::NOTE.message(visible::lines(note)));
-        let cost = finding.cost.as_deref().map(|cost| Level::NOTE.with_name("cost").message(visible::lines(cost)));
-        let help = (!finding.help.is_empty()).then(|| Level::HELP.message(visible::lines(&finding.help)));
+        let notes = finding.notes.iter().map(|note| Level::NOTE.message(escape::lines(note)));
+        let cost = finding.cost.as_deref().map(|cost| Level::NOTE.with_name("cost").message(escape::lines(cost)));
+        let help = (!finding.help.is_empty()).then(|| Level::HELP.message(escape::lines(&finding.help)));
         let group = Group::with_title(title).elements(self.snippets(&finding.labels));
         self.draw(group.elements(notes).elements(cost).elements(help))
     }
 
     fn draw(&self, group: Group<'_>) -> String {
         let drawn = self.renderer.render(&[group]);
-        // With no excerpt under the title, the margin has nothing to stand beside.
+        // Drop the empty gutter line under a title that has no excerpt.
         let is_margin = |line: &str| anstream::adapter::strip_str(line).to_string().trim() == "|";
         let lines = drawn.lines().enumerate().filter(|&(index, line)| index != 1 || !is_margin(line));
         lines.flat_map(|(_, line)| [line, "\n"]).collect()
@@ -68,12 +68,12 @@ impl<'a> Painter<'a> {
             let annotations = in_file.sorted_by_key(|label| label.span.range().start).map(|label| {
                 let is_main = position == 0 && (label == first || (label.text == first.text && !first.text.is_empty()));
                 let kind = if is_main { AnnotationKind::Primary } else { AnnotationKind::Context };
-                // Neighbours that have the same thing to say, say it once.
+                // Adjacent labels with the same text show it once.
                 let is_new = said.replace(&label.text) != Some(&label.text) && !label.text.is_empty();
-                let text = is_new.then(|| visible::line(&label.text).into_owned());
+                let text = is_new.then(|| escape::line(&label.text).into_owned());
                 kind.span(label.span.first_line().range()).label(text)
             });
-            let name = visible::line(&path(first)).into_owned();
+            let name = escape::line(&path(first)).into_owned();
             Snippet::source(without_c1(first.span.source().text())).path(name).annotations(annotations)
         };
         files.enumerate().map(snippet).collect()
@@ -82,7 +82,7 @@ impl<'a> Painter<'a> {
 
 /// The notices about a run as a whole, which belong to no case.
 pub fn run_notices(report: &Report, colour: bool) -> Vec<String> {
-    report.notices.iter().map(|notice| Painter::new(&Case::default(), colour).diagnostic(notice)).collect()
+    report.notices.iter().map(|notice| Excerpts::new(&Case::default(), colour).diagnostic(notice)).collect()
 }
 
 /// annotate-snippets replaces the other control characters itself. The stand-in is as many bytes long.

@@ -1,7 +1,7 @@
 //! GitHub Actions workflow commands, and then the text report for the job's log.
 
 use super::annotations::{self, Annotation};
-use super::{Options, Report, text, visible};
+use super::{Options, Report, escape, text};
 use crate::source::diagnostic::Level;
 
 pub fn render(report: &Report, options: Options) -> String {
@@ -20,7 +20,7 @@ fn command(annotation: &Annotation) -> Option<String> {
     let place = annotation.places.first()?;
     let columns = place.columns.map(|(start, end)| format!(",col={start},endColumn={}", end - 1)).unwrap_or_default();
     let title = property(&format!("goldpath {}", annotation.rule));
-    let (file, line, message) = (property(&place.file), place.line, data(&visible::lines(&annotation.message)));
+    let (file, line, message) = (property(&place.file), place.line, data(&escape::lines(&annotation.message)));
     Some(format!("::{name} file={file},line={line}{columns},title={title}::{message}\n"))
 }
 
@@ -29,7 +29,7 @@ fn data(text: &str) -> String {
 }
 
 fn property(text: &str) -> String {
-    data(&visible::line(text)).replace(':', "%3A").replace(',', "%2C")
+    data(&escape::line(text)).replace(':', "%3A").replace(',', "%2C")
 }
 
 /// A line of the log that the runner cannot take for a command, in either of its two syntaxes.

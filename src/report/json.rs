@@ -2,9 +2,9 @@
 
 use serde::Serialize;
 
-use super::{Case, Mode, Presence, Report, Status, machines, passages, remedy, summary};
+use super::{Case, Mode, Presence, Report, Status, machines, plain, remedy, summary};
 use crate::check::{self, Cause, FlowVerdict, MachineVerdict, Severity, Verdict};
-use crate::diff::{self, Edit, Effect, FollowerKind};
+use crate::diff::{self, DerivedKind, Edit, Effect};
 use crate::source::diagnostic::{self, Label, Level};
 
 #[derive(Serialize)]
@@ -116,7 +116,7 @@ struct Change<'a> {
 
 #[derive(Serialize)]
 struct Folded<'a> {
-    kind: FollowerKind,
+    kind: DerivedKind,
     file: &'a str,
     line: usize,
     path: String,
@@ -224,7 +224,7 @@ fn flow<'a>(case: &'a Case, flow: &'a check::Flow) -> Flow<'a> {
         destination: flow.destination.as_str(),
         purpose: &flow.purpose,
         verdict: flow.verdict(),
-        hops: passages::steps(flow).collect(),
+        hops: plain::steps(flow).collect(),
     }
 }
 
@@ -244,7 +244,7 @@ fn change<'a>(case: &'a Case, change: &'a diff::Change) -> Change<'a> {
         | Edit::FileRenamed { from: old } => (Some(old), None),
         _ => (None, None),
     };
-    let folded = change.followers.iter().map(|it| Folded {
+    let folded = change.derived.iter().map(|it| Folded {
         kind: it.kind,
         file: it.file.as_str(),
         line: it.line,

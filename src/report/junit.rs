@@ -4,8 +4,8 @@ use itertools::Itertools;
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 
 use super::changes::{self, Detail};
-use super::excerpt::Painter;
-use super::{Case, Report, Status, passages, remedy, summary, visible};
+use super::excerpt::Excerpts;
+use super::{Case, Report, Status, escape, plain, remedy, summary};
 use crate::source::diagnostic::Level;
 
 pub fn render(report: &Report) -> String {
@@ -22,29 +22,29 @@ pub fn render(report: &Report) -> String {
 }
 
 fn test_case(report: &Report, case: &Case) -> TestCase {
-    let (mode, painter) = (report.mode, Painter::new(case, false));
-    let diagnostics = case.errors.iter().chain(case.all_notices()).map(|diagnostic| painter.diagnostic(diagnostic));
-    let parts = diagnostics.chain(passages::problems(mode, case, false)).chain([
-        passages::accepted(case),
+    let (mode, excerpts) = (report.mode, Excerpts::new(case, false));
+    let diagnostics = case.errors.iter().chain(case.all_notices()).map(|diagnostic| excerpts.diagnostic(diagnostic));
+    let parts = diagnostics.chain(plain::problems(mode, case, false)).chain([
+        plain::accepted(case),
         changes::plain(&changes::of_case(case, Detail::BRIEF)),
         remedy::commands(report, [case]).iter().join(""),
     ]);
     let details = parts.filter(|part| !part.is_empty()).join("\n");
-    let summary = visible::line(&summary::case(mode, case)).into_owned();
+    let summary = escape::line(&summary::case(mode, case)).into_owned();
 
     let kind = match case.status(mode) {
         Status::Passed => None,
         Status::Failed => Some(NonSuccessKind::Failure),
         Status::Error => Some(NonSuccessKind::Error),
     };
-    let mut test = TestCase::new(visible::line(&case.name), TestCaseStatus::success());
+    let mut test = TestCase::new(escape::line(&case.name), TestCaseStatus::success());
     // Some viewers ignore suites, and group by this.
     test.set_classname("goldpath").set_time(case.duration);
     if let Some(kind) = kind {
         test.status = TestCaseStatus::non_success(kind);
-        test.status.set_message(summary).set_description(visible::lines(&details));
+        test.status.set_message(summary).set_description(escape::lines(&details));
     } else {
-        test.set_system_out(visible::lines(&format!("{summary}\n{details}")));
+        test.set_system_out(escape::lines(&format!("{summary}\n{details}")));
     }
     test
 }

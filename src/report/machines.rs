@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use indexmap::IndexMap;
 use itertools::Itertools;
 
-use super::{Case, Standing, visible};
+use super::{Case, Standing, escape};
 use crate::check::{MachineResult, MachineVerdict, Severity};
 
 /// Names longer than this push their own line to the right, and no other.
@@ -64,11 +64,11 @@ fn without_key(address: &str) -> &str {
 /// The groups in two columns. `paint` colours the word that marks a group which is not clean.
 pub fn table(case: &Case, paint: impl Fn(Standing, &str) -> String) -> String {
     let groups = groups(case);
-    let widths = groups.iter().map(|group| visible::line(&group.name).chars().count());
+    let widths = groups.iter().map(|group| escape::line(&group.name).chars().count());
     let width = widths.filter(|width| *width <= MAX_NAME_WIDTH).max().unwrap_or(0);
     let line = |Group { name, standing, summary }: &Group| {
         let mark = standing.filter(|it| *it != Standing::Clean).map(|it| paint(it, &format!("{it}: ")));
-        format!("  {:width$}   {}{}\n", visible::line(name), mark.unwrap_or_default(), visible::line(summary))
+        format!("  {:width$}   {}{}\n", escape::line(name), mark.unwrap_or_default(), escape::line(summary))
     };
     groups.iter().map(line).collect()
 }

@@ -3,9 +3,9 @@
 
 use itertools::Itertools;
 
-use super::changes::{self, Block, Detail, Row, Tone};
-use super::excerpt::{Painter, run_notices};
-use super::{Case, Mode, Report, Status, machines, passages, remedy, summary, visible};
+use super::changes::{self, Block, Detail, Row, RowKind};
+use super::excerpt::{Excerpts, run_notices};
+use super::{Case, Mode, Report, Status, escape, machines, plain, remedy, summary};
 use crate::wording::count;
 
 /// GitHub takes 65,536 characters; the rest is room for whatever a job adds.
@@ -20,7 +20,7 @@ pub fn render(report: &Report) -> String {
     let summary = summary::run(report);
     let summary = if report.cases.len() == 1 { code(&summary) } else { summary } + "\n";
     let remedies = remedy::commands(report, &report.cases);
-    let ending = remedies.iter().map(|it| format!("{}:\n\n{}", it.lead, fence("sh", &visible::line(&it.paste))));
+    let ending = remedies.iter().map(|it| format!("{}:\n\n{}", it.lead, fence("sh", &escape::line(&it.paste))));
     let ending = ending.collect_vec();
 
     // What matters most comes first, so that it is what fits: failures, then the rare changes.
@@ -44,10 +44,10 @@ pub fn render(report: &Report) -> String {
 }
 
 fn case(mode: Mode, case: &Case) -> Option<String> {
-    let painter = Painter::new(case, false);
-    let errors = case.errors.iter().map(|error| painter.diagnostic(error));
+    let excerpts = Excerpts::new(case, false);
+    let errors = case.errors.iter().map(|error| excerpts.diagnostic(error));
     let machines = (mode == Mode::Check).then(|| machines::table(case, |_, word| word.to_owned()));
-    let parts = errors.chain(passages::problems(mode, case, false)).chain([passages::accepted(case)]).chain(machines);
+    let parts = errors.chain(plain::problems(mode, case, false)).chain([plain::accepted(case)]).chain(machines);
     let details = parts.filter(|part| !part.is_empty()).join("\n");
     let heading = format!("#### {}: {}", code(&case.name), summary::outcome(mode, case));
     (!details.is_empty()).then(|| format!("{heading}\n\n{}", fence("text", &details)))
@@ -56,12 +56,12 @@ fn case(mode: Mode, case: &Case) -> Option<String> {
 fn changed(Block { heading, names, rows }: &Block) -> String {
     // Diff highlighting goes by a line's first character.
     let line = |row: &Row| {
-        let sign = match row.tone {
-            Tone::Added => '+',
-            Tone::Removed => '-',
-            Tone::Changed => '!',
-            Tone::File => return format!("# {}\n", row.plain()),
-            Tone::Quiet => return format!("{}{}\n", "  ".repeat(row.indent - 1), row.plain()),
+        let sign = match row.kind {
+            RowKind::Added => '+',
+            RowKind::Removed => '-',
+            RowKind::Changed => '!',
+            RowKind::File => return format!("# {}\n", row.plain()),
+            RowKind::Quiet => return format!("{}{}\n", "  ".repeat(row.indent - 1), row.plain()),
         };
         let text = row.plain();
         format!("{sign}{}{}\n", "  ".repeat(row.indent - 1), text.strip_prefix(['+', '-', '~']).unwrap_or(&text))
@@ -80,7 +80,7 @@ fn backticks(text: &str, least: usize) -> String {
 }
 
 fn code(text: &str) -> String {
-    let text = visible::window(&visible::line(text), 0, 500);
+    let text = escape::window(&escape::line(text), 0, 500);
     let (ticks, pad) = (backticks(&text, 1), if text.contains('`') { " " } else { "" });
     format!("{ticks}{pad}{text}{pad}{ticks}")
 }

@@ -3,6 +3,7 @@
 mod annotations;
 mod changes;
 mod condense;
+mod escape;
 mod excerpt;
 mod github;
 mod html;
@@ -11,21 +12,20 @@ mod junit;
 mod machines;
 mod markdown;
 mod model;
-mod passages;
+mod plain;
 mod remedy;
 mod sarif;
 mod summary;
 #[cfg(test)]
 mod tests;
 mod text;
-mod visible;
 
 pub use condense::condense;
 pub use model::{Case, Checked, Mode, Presence, Report, Status, stale_accept};
 
 use crate::secrets::Mask;
 use crate::source::diagnostic::Diagnostic;
-use excerpt::Painter;
+use excerpt::Excerpts;
 use model::Standing;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
@@ -90,17 +90,17 @@ pub fn render_diagnostics(diagnostics: &[Diagnostic], colour: bool) -> String {
 /// The cases' errors, for standard error. The text format only names the cases that have one.
 pub fn render_errors(report: &Report, colour: bool) -> String {
     let draw = |case: &Case| {
-        let heading = (report.cases.len() > 1).then(|| format!("in {}:\n", visible::line(&case.name)));
+        let heading = (report.cases.len() > 1).then(|| format!("in {}:\n", escape::line(&case.name)));
         heading.unwrap_or_default() + &draw_masked(&case.errors, case, colour)
     };
     report.cases.iter().filter(|case| !case.errors.is_empty()).map(draw).collect()
 }
 
 fn draw_masked(diagnostics: &[Diagnostic], case: &Case, colour: bool) -> String {
-    let (mask, painter) = (case.mask(), Painter::new(case, colour));
+    let (mask, excerpts) = (case.mask(), Excerpts::new(case, colour));
     let draw = |mut diagnostic: Diagnostic| {
         mask.diagnostic(&mut diagnostic);
-        painter.diagnostic(&diagnostic)
+        excerpts.diagnostic(&diagnostic)
     };
     diagnostics.iter().cloned().map(draw).collect::<Vec<_>>().join("\n")
 }

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::{Case, Mode, Presence, Report, visible};
+use super::{Case, Mode, Presence, Report, escape};
 use crate::check::Finding;
 
 /// Past this many fixtures, the update command names none, and so takes them all.
@@ -16,8 +16,8 @@ pub struct Remedy {
 
 impl std::fmt::Display for Remedy {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        writeln!(f, "{}:", visible::line(&self.lead))?;
-        self.paste.lines().try_for_each(|line| writeln!(f, "    {}", visible::line(line)))
+        writeln!(f, "{}:", escape::line(&self.lead))?;
+        self.paste.lines().try_for_each(|line| writeln!(f, "    {}", escape::line(line)))
     }
 }
 

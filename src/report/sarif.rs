@@ -4,7 +4,7 @@ use itertools::Itertools;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
-use super::annotations::{self, Annotation, Place, Rule};
+use super::annotations::{self, Annotation, Location, Rule};
 use super::{Report, Status};
 
 const SCHEMA: &str = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
@@ -62,7 +62,7 @@ fn result(annotation: &Annotation, rules: &[Rule]) -> Value {
     result
 }
 
-fn location(place: &Place, id: usize) -> Value {
+fn location(place: &Location, id: usize) -> Value {
     let scheme = if place.file.starts_with('/') { "file://" } else { "" };
     let uri = format!("{scheme}{}", utf8_percent_encode(&place.file, ESCAPED_IN_URIS));
     let region = match place.columns {

@@ -6,16 +6,16 @@ use anstyle::{AnsiColor, Style};
 use indexmap::IndexMap;
 use itertools::Itertools;
 
-use super::changes::{self, Detail, Row, Tone};
-use super::excerpt::{Painter, run_notices};
-use super::passages::{accepted, flow_title, problems, steps};
-use super::{Case, Mode, Options, Report, Standing, Status, machines, remedy, summary, visible};
+use super::changes::{self, Detail, Row, RowKind};
+use super::excerpt::{Excerpts, run_notices};
+use super::plain::{accepted, flow_title, problems, steps};
+use super::{Case, Mode, Options, Report, Standing, Status, escape, machines, remedy, summary};
 use crate::check::{Flow, FlowVerdict};
 use crate::source::diagnostic::Diagnostic;
 use crate::wording::list;
 
 /// How many warnings and unknowns the run of a suite lists.
-const MAX_ASIDES: usize = 3;
+const MAX_WARNINGS: usize = 3;
 
 const BOLD: Style = Style::new().bold();
 const DIM: Style = Style::new().dimmed();
@@ -27,10 +27,10 @@ pub fn render(report: &Report, options: Options) -> String {
     let writer = Writer { report, options };
     let detail = if options.verbose { Detail::FULL } else { Detail::BRIEF };
     let mut paragraphs = run_notices(report, options.colour);
-    paragraphs.extend(if writer.is_terse() { vec![writer.asides()] } else { writer.notices(detail) });
+    paragraphs.extend(if writer.is_terse() { vec![writer.warnings()] } else { writer.notices(detail) });
     paragraphs.extend(report.cases.iter().map(|case| writer.case(case)));
     let remarks = summary::remarks(report, detail.names);
-    paragraphs.push(remarks.map(|(names, remark)| format!("{}: {remark}\n", visible::line(&names))).collect());
+    paragraphs.push(remarks.map(|(names, remark)| format!("{}: {remark}\n", escape::line(&names))).collect());
     let blocks = changes::of_report(report, detail);
     paragraphs.push(blocks.iter().map(|it| writer.paint(BOLD, &it.title()) + "\n" + &writer.rows(&it.rows)).collect());
     let style = if report.status() == Status::Passed { report.caveat().map_or(GREEN, style_of) } else { RED };
@@ -42,7 +42,7 @@ pub fn render(report: &Report, options: Options) -> String {
         _ => {}
     }
     let remedies = remedy::commands(report, &report.cases).iter().join("");
-    let summary = writer.paint(style.bold(), &visible::line(&summary::run(report)));
+    let summary = writer.paint(style.bold(), &escape::line(&summary::run(report)));
     paragraphs.push(format!("{summary}\n{last_lines}{remedies}"));
     paragraphs.into_iter().filter(|paragraph| !paragraph.is_empty()).join("\n")
 }
@@ -65,14 +65,14 @@ impl Writer<'_> {
         if self.options.colour { format!("{style}{text}{style:#}") } else { text.to_owned() }
     }
 
-    /// A suite is run again and again, so what does not fail it must not bury what does.
+    /// Whether to shorten warnings to a line each, so that they do not bury a suite's failures.
     fn is_terse(&self) -> bool {
         let is_suite = matches!(self.report.mode, Mode::Test | Mode::Update { .. }) && self.report.cases.len() > 1;
         is_suite && !self.options.verbose
     }
 
-    /// A line for each of the first few things that fail nothing.
-    fn asides(&self) -> String {
+    /// A line for each of the first few warnings and unknowns that fail no case.
+    fn warnings(&self) -> String {
         let cases = || self.report.cases.iter();
         let findings = cases().filter(|case| !case.has_fault()).flat_map(|case| {
             case.findings().iter().map(move |it| (format!("{}: {}", it.severity, it.message), &case.name))
@@ -82,17 +82,18 @@ impl Writer<'_> {
                 |it: &Diagnostic| format!("{}: {}", it.level, it.message.lines().next().unwrap_or_default());
             case.all_notices().map(move |it| (first_line(it), &case.name))
         });
-        let mut asides: IndexMap<String, Vec<&String>> = IndexMap::new();
-        findings.chain(notices).for_each(|(text, name)| asides.entry(text).or_default().push(name));
-        let lines = asides.iter().take(MAX_ASIDES).map(|(text, names)| {
-            format!("{}   (in {})", visible::window(text, 0, 160), list(&names.iter().dedup().collect_vec(), 2))
+        let mut warnings: IndexMap<String, Vec<&String>> = IndexMap::new();
+        findings.chain(notices).for_each(|(text, name)| warnings.entry(text).or_default().push(name));
+        let lines = warnings.iter().take(MAX_WARNINGS).map(|(text, names)| {
+            format!("{}   (in {})", escape::window(text, 0, 160), list(&names.iter().dedup().collect_vec(), 2))
         });
-        let more = match asides.len().saturating_sub(MAX_ASIDES) {
+        let more = match warnings.len().saturating_sub(MAX_WARNINGS) {
             0 => String::new(),
             more => format!("and {more} more; "),
         };
-        let hint = (!asides.is_empty()).then(|| format!("{more}--verbose, or one fixture's name, shows them in full"));
-        lines.chain(hint).map(|line| self.paint(DIM, &visible::line(&line)) + "\n").collect()
+        let hint =
+            (!warnings.is_empty()).then(|| format!("{more}--verbose, or one fixture's name, shows them in full"));
+        lines.chain(hint).map(|line| self.paint(DIM, &escape::line(&line)) + "\n").collect()
     }
 
     /// A notice that many cases share is shown once.
@@ -103,10 +104,10 @@ impl Writer<'_> {
                 shared.entry(&notice.message).or_insert((notice, Vec::new())).1.push(case);
             }
         }
-        let draw = |notice, case| Painter::new(case, self.options.colour).diagnostic(notice);
+        let draw = |notice, case| Excerpts::new(case, self.options.colour).diagnostic(notice);
 
         let shared = shared.values().filter_map(|(notice, cases)| {
-            let names = cases.iter().map(|case| visible::line(&case.name)).dedup().collect_vec();
+            let names = cases.iter().map(|case| escape::line(&case.name)).dedup().collect_vec();
             let place = self.paint(DIM, &format!("  in {}", list(&names, detail.names))) + "\n";
             Some(draw(notice, cases.first()?) + if self.report.cases.len() > 1 { &place } else { "" })
         });
@@ -115,8 +116,8 @@ impl Writer<'_> {
 
     fn case(&self, case: &Case) -> String {
         let mode = self.report.mode;
-        let is_aside = self.is_terse() && !case.has_fault();
-        let mut parts = if is_aside { Vec::new() } else { problems(mode, case, self.options.colour) };
+        let is_summarised = self.is_terse() && !case.has_fault();
+        let mut parts = if is_summarised { Vec::new() } else { problems(mode, case, self.options.colour) };
         if self.options.verbose && mode != Mode::Diff {
             parts.extend([accepted(case), case.flows().iter().map(|flow| self.flow(flow)).collect()]);
             parts.extend((mode != Mode::Check).then(|| self.machines(case)));
@@ -134,7 +135,7 @@ impl Writer<'_> {
                 None => (GREEN, "PASS"),
             },
         };
-        format!("{} {}\n{}", self.paint(style.bold(), word), visible::line(&case.name), parts.join("\n"))
+        format!("{} {}\n{}", self.paint(style.bold(), word), escape::line(&case.name), parts.join("\n"))
     }
 
     fn machines(&self, case: &Case) -> String {
@@ -144,7 +145,7 @@ impl Writer<'_> {
     fn named_machines(&self, case: &Case) -> String {
         let Some(checked) = case.checked.as_ref().filter(|it| !it.machines.is_empty()) else { return String::new() };
         let standing = self.paint(style_of(checked.standing()), &checked.standing().to_string());
-        format!("{}: {standing}\n{}", visible::line(&case.name), self.machines(case))
+        format!("{}: {standing}\n{}", escape::line(&case.name), self.machines(case))
     }
 
     fn flow(&self, flow: &Flow) -> String {
@@ -154,19 +155,19 @@ impl Writer<'_> {
             FlowVerdict::Blocked => RED,
         };
         let verdict = self.paint(style, &format!("{:9}", flow.verdict().to_string()));
-        let steps: String = steps(flow).map(|step| format!("{:12}{}\n", "", visible::line(&step))).collect();
-        format!("{verdict} {}\n{steps}", visible::line(&flow_title(flow)))
+        let steps: String = steps(flow).map(|step| format!("{:12}{}\n", "", escape::line(&step))).collect();
+        format!("{verdict} {}\n{steps}", escape::line(&flow_title(flow)))
     }
 
     fn rows(&self, rows: &[Row]) -> String {
         let mut text = String::new();
         for row in rows {
-            let style = match row.tone {
-                Tone::File => AnsiColor::Cyan.on_default(),
-                Tone::Added => GREEN,
-                Tone::Removed => RED,
-                Tone::Changed => YELLOW,
-                Tone::Quiet => DIM,
+            let style = match row.kind {
+                RowKind::File => AnsiColor::Cyan.on_default(),
+                RowKind::Added => GREEN,
+                RowKind::Removed => RED,
+                RowKind::Changed => YELLOW,
+                RowKind::Quiet => DIM,
             };
             let pieces = [(style, &row.text), (DIM, &row.aside), (BOLD, &row.effect)];
             let pieces = pieces.into_iter().filter(|(_, text)| !text.is_empty());

@@ -62,17 +62,18 @@ impl<'a> Layout<'a> {
     pub fn of(topology: &'a Topology, in_trouble: impl Fn(&str) -> bool) -> Self {
         let mut layout = Self { height: MARGIN + HEADING, ..Self::default() };
         let elements = topology.elements.iter().sorted_by_key(|element| !in_trouble(&element.id)).collect_vec();
-        let residents = elements.iter().flat_map(|&it| it.subnets.iter().map(move |subnet| (&**subnet, it)));
-        let residents: HashMap<&str, Vec<&Element>> = residents.into_group_map();
+        let members = elements.iter().flat_map(|&it| it.subnets.iter().map(move |subnet| (&**subnet, it)));
+        let members: HashMap<&str, Vec<&Element>> = members.into_group_map();
         let subnets = topology.subnets.iter().k_smallest_by_key(MAX_SUBNETS, |it| (!in_trouble(&it.id), &it.id));
         for subnet in subnets.sorted_by_key(|subnet| (&subnet.network, &subnet.zone, &subnet.name)) {
-            layout.add_band(subnet, residents.get(&*subnet.id).map_or(&[], Vec::as_slice));
+            layout.add_band(subnet, members.get(&*subnet.id).map_or(&[], Vec::as_slice));
         }
         layout.left_out += topology.subnets.len() - layout.bands.len();
 
         let is_drawn = |id: &str| topology.subnets.iter().any(|subnet| &*subnet.id == id);
-        let homeless = elements.into_iter().filter(|element| !element.subnets.iter().any(|subnet| is_drawn(subnet)));
-        let (at_edge, elsewhere): (Vec<_>, Vec<_>) = homeless.partition(|element| column(element) == 2);
+        let outside_subnets =
+            elements.into_iter().filter(|element| !element.subnets.iter().any(|subnet| is_drawn(subnet)));
+        let (at_edge, elsewhere): (Vec<_>, Vec<_>) = outside_subnets.partition(|element| column(element) == 2);
         layout.height += layout.stack(&elsewhere, None, layout.height) * ROW;
         layout.add_edge(&at_edge);
         layout.height += MARGIN;
@@ -89,8 +90,8 @@ impl<'a> Layout<'a> {
         self.height += self.stack(below, None, self.height) * ROW;
     }
 
-    fn add_band(&mut self, subnet: &'a Area, residents: &[&'a Element]) {
-        let rows = self.stack(residents, Some(&subnet.id), self.height + HEADING);
+    fn add_band(&mut self, subnet: &'a Area, members: &[&'a Element]) {
+        let rows = self.stack(members, Some(&subnet.id), self.height + HEADING);
         let height = HEADING + rows * ROW + 2;
         self.bands.push(Band { subnet, corner: Point { x: MARGIN, y: self.height }, height });
         self.height += height + MARGIN / 2;

@@ -6,9 +6,9 @@ mod picture;
 use itertools::Itertools;
 
 use super::changes::{self, Detail, Row};
-use super::excerpt::{Painter, run_notices};
-use super::visible::html as escape;
-use super::{Case, Mode, Report, machines, passages, remedy, summary};
+use super::escape;
+use super::excerpt::{Excerpts, run_notices};
+use super::{Case, Mode, Report, machines, plain, remedy, summary};
 use crate::check::Flow;
 use crate::wording::count;
 
@@ -26,17 +26,19 @@ const MAX_FLOWS: usize = 500;
 
 pub fn render(report: &Report) -> String {
     let ((title, class), summary, style) =
-        (summary::title(report), escape(&summary::run(report)), include_str!("style.css"));
+        (summary::title(report), escape::html(&summary::run(report)), include_str!("style.css"));
     let mut page = format!("{HEAD}\n<title>goldpath: {title}</title>\n<style>\n{style}</style>\n</head>\n<body>\n");
     page += &format!("<h1>goldpath <span class=\"{class}\">{title}</span></h1>\n<p>{summary}</p>\n");
     page.extend(run_notices(report, false).iter().map(|notice| pre(notice)));
     for remedy in remedy::commands(report, &report.cases) {
-        page += &format!("<p>{}:</p>\n{}", escape(&remedy.lead), pre(&remedy.paste));
+        page += &format!("<p>{}:</p>\n{}", escape::html(&remedy.lead), pre(&remedy.paste));
     }
     let blocks = changes::of_report(report, DETAIL);
     if !blocks.is_empty() {
         page += "<h2>Changes, the rarest first</h2>\n";
-        page.extend(blocks.iter().rev().map(|it| format!("<h3>{}</h3>\n{}", escape(&it.title()), rows(&it.rows))));
+        page.extend(
+            blocks.iter().rev().map(|it| format!("<h3>{}</h3>\n{}", escape::html(&it.title()), rows(&it.rows))),
+        );
     }
     page += &format!("<h2>{}</h2>\n", count(report.cases.len(), report.mode.noun()));
     let worst_first = report.cases.iter().sorted_by_key(|it| {
@@ -48,22 +50,22 @@ pub fn render(report: &Report) -> String {
 
 /// Whether there is more to a case than the changes that the page has already shown.
 fn needs_attention(mode: Mode, case: &Case) -> bool {
-    let shifts_flows = case.diff.changes.iter().any(|change| !change.effects.is_empty());
-    shifts_flows || !case.errors.is_empty() || (case.has_fault() && mode != Mode::Diff)
+    let affects_flows = case.diff.changes.iter().any(|change| !change.effects.is_empty());
+    affects_flows || !case.errors.is_empty() || (case.has_fault() && mode != Mode::Diff)
 }
 
 fn case(report: &Report, case: &Case) -> String {
-    let (mode, painter) = (report.mode, Painter::new(case, false));
+    let (mode, excerpts) = (report.mode, Excerpts::new(case, false));
     let status = summary::outcome(mode, case);
     let open = if needs_attention(mode, case) || report.cases.len() == 1 { " open" } else { "" };
-    let (name, summary) = (escape(&case.name), escape(&summary::case(mode, case)));
+    let (name, summary) = (escape::html(&case.name), escape::html(&summary::case(mode, case)));
     let mut section = format!(
         "<details class=\"case\"{open}>\n<summary><span class=\"badge {status}\">{status}</span><b>{name}</b> \
          <span class=\"quiet\">{summary}</span></summary>\n"
     );
     section += &machine_table(case);
-    let diagnostics = case.errors.iter().chain(case.all_notices()).map(|diagnostic| painter.diagnostic(diagnostic));
-    let texts = diagnostics.chain(passages::problems(mode, case, false)).chain([passages::accepted(case)]);
+    let diagnostics = case.errors.iter().chain(case.all_notices()).map(|diagnostic| excerpts.diagnostic(diagnostic));
+    let texts = diagnostics.chain(plain::problems(mode, case, false)).chain([plain::accepted(case)]);
     section.extend(texts.filter(|text| !text.is_empty()).map(|text| pre(&text)));
     section.extend(case.checked.iter().filter_map(|checked| picture::draw(&checked.topology, &checked.flows)));
     if report.cases.len() > 1 && !case.diff.is_empty() {
@@ -75,7 +77,7 @@ fn case(report: &Report, case: &Case) -> String {
 fn machine_table(case: &Case) -> String {
     let row = |group: &machines::Group| {
         let verdict = group.standing.map_or("idle".to_owned(), |standing| standing.to_string());
-        let (name, summary) = (escape(&group.name), escape(group.summary.trim_start_matches("idle: ")));
+        let (name, summary) = (escape::html(&group.name), escape::html(group.summary.trim_start_matches("idle: ")));
         format!("<tr><td><span class=\"badge {verdict}\">{verdict}</span></td><th>{name}</th><td>{summary}</td></tr>\n")
     };
     let rows: String = machines::groups(case).iter().map(row).collect();
@@ -83,17 +85,17 @@ fn machine_table(case: &Case) -> String {
 }
 
 fn pre(text: &str) -> String {
-    format!("<pre>{}</pre>\n", escape(text))
+    format!("<pre>{}</pre>\n", escape::html(text))
 }
 
 fn rows(rows: &[Row]) -> String {
     let row = |row: &Row| {
         let wrap = |text: &str, open: &str, close: &str| {
-            if text.is_empty() { String::new() } else { [open, &escape(text), close].concat() }
+            if text.is_empty() { String::new() } else { [open, &escape::html(text), close].concat() }
         };
         let after =
             wrap(&row.aside, " <span class=\"quiet\">", "</span>") + &wrap(&row.effect, " <strong>", "</strong>");
-        format!("<div class=\"{} indent-{}\">{}{after}</div>\n", row.tone, row.indent, escape(&row.text))
+        format!("<div class=\"{} indent-{}\">{}{after}</div>\n", row.kind, row.indent, escape::html(&row.text))
     };
     if rows.is_empty() {
         return String::new();
@@ -106,8 +108,8 @@ fn flows(flows: &[Flow]) -> String {
         return String::new();
     }
     let flow = |flow: &Flow| {
-        let steps: String = passages::steps(flow).map(|step| format!("<li>{}</li>", escape(&step))).collect();
-        let (verdict, title) = (flow.verdict(), escape(&passages::flow_title(flow)));
+        let steps: String = plain::steps(flow).map(|step| format!("<li>{}</li>", escape::html(&step))).collect();
+        let (verdict, title) = (flow.verdict(), escape::html(&plain::flow_title(flow)));
         format!(
             "<details><summary><span class=\"{verdict}\">{verdict}</span> {title}</summary><ol>{steps}</ol></details>\n"
         )

@@ -7,8 +7,8 @@ use itertools::Itertools;
 
 use super::layout::{self, BAND_WIDTH, BOX_HEIGHT, BOX_WIDTH, GUTTER, Layout, Placed, Point, WIDTH};
 use crate::check::{ElementKind, Flow, FlowVerdict, Requirement, Topology};
-use crate::report::passages::flow_title;
-use crate::report::visible::{html as escape, window};
+use crate::report::escape::{self, window};
+use crate::report::plain::flow_title;
 use crate::wording::{count, list};
 
 /// The width of a character, in pixels, rounded up.
@@ -103,7 +103,7 @@ fn background(layout: &Layout<'_>, topology: &Topology) -> Vec<String> {
     let networks =
         topology.subnets.iter().map(|subnet| &subnet.network).filter(|it| !it.is_empty()).unique().collect_vec();
     let (width, height) = (layout::corner(2, 0, 0).x + BOX_WIDTH / 2, layout.height - 2);
-    let name = escape(&window(&list(&networks, 2), 0, width / CHARACTER));
+    let name = escape::html(&window(&list(&networks, 2), 0, width / CHARACTER));
     let frame = format!(
         "<rect class=\"network\" x=\"1\" y=\"1\" width=\"{width}\" height=\"{height}\" rx=\"10\"/>\
          <text x=\"12\" y=\"23\">{name}</text>\n"
@@ -115,12 +115,12 @@ fn background(layout: &Layout<'_>, topology: &Topology) -> Vec<String> {
         format!(
             "<g><title>{}</title><rect class=\"subnet\" x=\"{x}\" y=\"{y}\" width=\"{BAND_WIDTH}\" height=\"{}\" rx=\"6\"/>\
              <text x=\"{}\" y=\"{line}\">{}</text><text class=\"quiet\" x=\"{}\" y=\"{line}\" text-anchor=\"end\">{}</text></g>\n",
-            escape(&about.format("\n").to_string()),
+            escape::html(&about.format("\n").to_string()),
             band.height,
             x + 12,
-            escape(&name),
+            escape::html(&name),
             x + BAND_WIDTH - 12,
-            escape(&ranges),
+            escape::html(&ranges),
             line = y + 17,
         )
     });
@@ -144,7 +144,7 @@ fn element(placed: &Placed<'_>) -> String {
 }
 
 fn labelled_box(Point { x, y }: Point, width: usize, class: &str, label: &str, title: &str) -> String {
-    let (label, title) = (escape(&window(label, 0, width / CHARACTER - 2)), escape(title));
+    let (label, title) = (escape::html(&window(label, 0, width / CHARACTER - 2)), escape::html(title));
     format!(
         "<g><title>{title}</title><rect class=\"box {class}\" x=\"{x}\" y=\"{y}\" width=\"{width}\" height=\"{BOX_HEIGHT}\" rx=\"5\"/>\
          <text x=\"{}\" y=\"{}\">{label}</text></g>\n",
@@ -160,7 +160,7 @@ fn path(from: Point, to: Point, verdict: FlowVerdict, flows: &[&Flow]) -> String
     let (turn, middle) = (x2.saturating_sub(GUTTER), x2.saturating_sub(GUTTER / 2));
     let titles = flows.iter().take(8).map(|flow| flow_title(flow));
     let more = (flows.len() > 8).then(|| format!("and {} more", flows.len() - 8));
-    let title = escape(&titles.chain(more).join("\n"));
+    let title = escape::html(&titles.chain(more).join("\n"));
     format!(
         "<path class=\"path {verdict}\" d=\"M{x1} {y1}H{turn}C{middle} {y1} {middle} {y2} {x2} {y2}\"><title>{title}</title></path>\n"
     )

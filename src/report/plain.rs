@@ -1,25 +1,25 @@
-//! Passages of plain text that several formats show alike.
+//! Findings and flows as plain text, which several formats share.
 
 use itertools::Itertools;
 
-use super::excerpt::Painter;
-use super::{Case, Mode, remedy, visible};
+use super::excerpt::Excerpts;
+use super::{Case, Mode, escape, remedy};
 use crate::check::{Accepted, Flow, Requirement};
 
 /// A case's failures and findings, each with what resolves it.
 pub fn problems(mode: Mode, case: &Case, colour: bool) -> Vec<String> {
-    let painter = Painter::new(case, colour);
+    let excerpts = Excerpts::new(case, colour);
     let findings = case.findings().iter().map(|finding| {
-        painter.finding(finding) + &remedy::accept(mode, case, finding).map(|it| it.to_string()).unwrap_or_default()
+        excerpts.finding(finding) + &remedy::accept(mode, case, finding).map(|it| it.to_string()).unwrap_or_default()
     });
-    findings.chain(case.failures.iter().map(|failure| painter.diagnostic(failure))).collect()
+    findings.chain(case.failures.iter().map(|failure| excerpts.diagnostic(failure))).collect()
 }
 
 /// A line for each accepted finding.
 pub fn accepted(case: &Case) -> String {
     let line = |it: &Accepted| {
         let text = format!("accepted[{}]: {} ({})", it.finding.cause, it.finding.message, it.reason);
-        format!("{}\n", visible::line(&text))
+        format!("{}\n", escape::line(&text))
     };
     case.accepted().iter().map(line).collect()
 }

@@ -3,21 +3,21 @@
 use super::node::{Node, Value, step_to};
 use super::path::Step;
 use super::read::Opener;
-use super::rules::Applied;
+use super::rules::ActiveRules;
 use crate::tree::TreePath;
 
-pub fn survey(file: &TreePath, contents: &Node, rules: &Applied<'_>) {
-    Survey { file, rules, opener: Opener::new(), path: Vec::new() }.visit(contents);
+pub fn try_rules(file: &TreePath, contents: &Node, rules: &ActiveRules<'_>) {
+    Visitor { file, rules, opener: Opener::new(), path: Vec::new() }.visit(contents);
 }
 
-struct Survey<'a> {
+struct Visitor<'a> {
     file: &'a TreePath,
-    rules: &'a Applied<'a>,
+    rules: &'a ActiveRules<'a>,
     opener: Opener,
     path: Vec<Step>,
 }
 
-impl Survey<'_> {
+impl Visitor<'_> {
     fn visit(&mut self, node: &Node) {
         if self.rules.unmatched().next().is_none() {
             return;

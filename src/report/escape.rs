@@ -1,4 +1,4 @@
-//! Makes other people's text safe and short enough to show.
+//! Escapes and shortens text that comes from the input.
 
 use std::borrow::Cow;
 

@@ -13,7 +13,7 @@ use crate::source::Span;
 /// From worst to best.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Shift {
+pub enum EffectKind {
     /// Blocked now, and either not blocked or not needed before.
     Cuts,
     /// Reachable before, and unknown now.
@@ -27,12 +27,12 @@ pub enum Shift {
 #[derive(Clone, Debug, PartialEq, Eq, Hash, serde::Serialize)]
 pub struct Effect {
     #[serde(rename = "effect")]
-    pub shift: Shift,
+    pub kind: EffectKind,
     pub source: String,
     pub destination: String,
 }
 
-/// Gives each shifted flow to the changes behind it, and returns those that no change explains.
+/// Gives each flow whose verdict changed to the changes that caused it, and returns those that no change explains.
 pub fn attribute(changes: &mut [Change], old: &[Flow], new: &[Flow]) -> Vec<Effect> {
     let (old, new) = (worst_by_route(old), worst_by_route(new));
     let index = Index::of(changes);
@@ -41,8 +41,8 @@ pub fn attribute(changes: &mut [Change], old: &[Flow], new: &[Flow]) -> Vec<Effe
     let mut effects: IndexMap<Option<usize>, Vec<Effect>> = IndexMap::new();
     for route in new.keys().chain(dropped) {
         let (before, after) = (old.get(route).copied(), new.get(route).copied());
-        let Some((shift, flow, other)) = shift(before, after) else { continue };
-        let effect = Effect { shift, source: flow.source.name.to_string(), destination: flow.destination.to_string() };
+        let Some((kind, flow, other)) = effect_on(before, after) else { continue };
+        let effect = Effect { kind, source: flow.source.name.to_string(), destination: flow.destination.to_string() };
         let causes = index.causes(changes, flow, other);
         for cause in if causes.is_empty() { vec![None] } else { causes.into_iter().map(Some).collect() } {
             effects.entry(cause).or_default().push(effect.clone());
@@ -50,7 +50,7 @@ pub fn attribute(changes: &mut [Change], old: &[Flow], new: &[Flow]) -> Vec<Effe
     }
     let mut unexplained = Vec::new();
     for (cause, effects) in effects {
-        let effects = effects.into_iter().unique().sorted_by_key(|effect| effect.shift).collect();
+        let effects = effects.into_iter().unique().sorted_by_key(|effect| effect.kind).collect();
         *cause.map_or(&mut unexplained, |cause| &mut changes[cause].effects) = effects;
     }
     unexplained
@@ -71,17 +71,17 @@ fn worst_by_route(flows: &[Flow]) -> IndexMap<Route<'_>, &Flow> {
     routes
 }
 
-/// How a route shifted, with its worse flow, and then its better one.
-fn shift<'a>(old: Option<&'a Flow>, new: Option<&'a Flow>) -> Option<(Shift, &'a Flow, Option<&'a Flow>)> {
+/// How a route's verdict changed, with the worse of its two flows and then the better.
+fn effect_on<'a>(old: Option<&'a Flow>, new: Option<&'a Flow>) -> Option<(EffectKind, &'a Flow, Option<&'a Flow>)> {
     use FlowVerdict::{Blocked, Reachable, Unknown};
     match (old.map(Flow::verdict), new.map(Flow::verdict)) {
         (Some(Blocked), Some(Blocked)) => None,
         // A new assertion that a flow is blocked cuts nothing.
         (None, _) if new?.requirement == Requirement::Forbidden => None,
-        (_, Some(Blocked)) => Some((Shift::Cuts, new?, old)),
-        (Some(Reachable), Some(Unknown)) => Some((Shift::Obscures, new?, old)),
-        (Some(Blocked), Some(_)) => Some((Shift::Opens, old?, new)),
-        (Some(Blocked), None) => Some((Shift::Drops, old?, None)),
+        (_, Some(Blocked)) => Some((EffectKind::Cuts, new?, old)),
+        (Some(Reachable), Some(Unknown)) => Some((EffectKind::Obscures, new?, old)),
+        (Some(Blocked), Some(_)) => Some((EffectKind::Opens, old?, new)),
+        (Some(Blocked), None) => Some((EffectKind::Drops, old?, None)),
         _ => None,
     }
 }
@@ -105,7 +105,7 @@ impl Index {
         }
     }
 
-    /// The first of these that there is any of: the change that baked in a new address, and then changes to
+    /// The likeliest causes, trying in turn: the change that wrote a new address, and changes to
     /// the blocker, to the first hop that was lost, to any lost hop, to the rest of the way, and to the blamed line.
     fn causes(&self, changes: &[Change], worse: &Flow, better: Option<&Flow>) -> Vec<usize> {
         let obstacles = worse.trace.obstacles();
@@ -113,7 +113,7 @@ impl Index {
         let lost = || passed.iter().copied().filter(|resource| !still_passed.contains(resource));
         let ends = worse.source.subnet.as_deref().into_iter().chain([&*worse.source.id]);
         let kinds: [&dyn Fn() -> Vec<usize>; 6] = [
-            &|| if better.is_none() { self.baking(changes, worse) } else { Vec::new() },
+            &|| if better.is_none() { self.wrote_address(changes, worse) } else { Vec::new() },
             &|| self.to(obstacles.iter().filter_map(|obstacle| obstacle.resource.as_deref())),
             &|| self.to(lost().take(1)),
             &|| self.to(lost()),
@@ -121,7 +121,7 @@ impl Index {
             &|| obstacles.iter().flat_map(|it| &it.place).flat_map(|place| self.at(changes, place)).collect(),
         ];
         let found = kinds.iter().map(|kind| kind()).find(|causes| !causes.is_empty());
-        // A lone change needs no detective work.
+        // If there is only one change, it is the cause.
         found.unwrap_or_else(|| if changes.len() == 1 { vec![0] } else { Vec::new() })
     }
 
@@ -138,7 +138,7 @@ impl Index {
         self.beside(place).filter(|&it| [changes[it].old_line, changes[it].new_line].contains(&place.line())).collect()
     }
 
-    fn baking(&self, changes: &[Change], flow: &Flow) -> Vec<usize> {
+    fn wrote_address(&self, changes: &[Change], flow: &Flow) -> Vec<usize> {
         let Some(written) = &flow.written else { return Vec::new() };
         let host = &flow.destination.host().map_or_else(|| flow.destination.to_string(), ToString::to_string);
         let mentions_host = |&index: &usize| match &changes[index].edit {
