@@ -17,6 +17,7 @@ mod script;
 mod stop;
 mod symbol;
 pub mod syntax;
+mod target;
 mod text;
 mod types;
 mod value;

@@ -3,6 +3,7 @@
 use compact_str::CompactString;
 
 use super::syntax::{self, Attribute, Block, Body, Expr};
+use super::target::Key;
 use super::{Mode, is_configuration};
 use crate::source::Span;
 use crate::source::diagnostic::{Diagnostic, Error, Result};
@@ -45,19 +46,16 @@ impl Declaration {
         Self { class, kind, name, span, body, repeat: None, provisioner: None, connection: None }
     }
 
-    fn key(&self) -> (Class, &str, &str) {
-        (self.class, &self.name, &self.kind)
+    pub fn key(&self) -> Key<'_> {
+        Key { class: self.class, name: &self.name, kind: &self.kind }
     }
 
-    /// How an expression refers to it.
-    pub fn title(&self) -> String {
-        match self.class {
-            Class::Variable => format!("var.{}", self.name),
-            Class::Local => format!("local.{}", self.name),
-            Class::Resource(mode) => format!("{}{}.{}", mode.prefix(), self.kind, self.name),
-            Class::Call => format!("module.{}", self.name),
-            Class::Output => format!("output.{}", self.name),
-        }
+    /// The expressions that give it its instances and their values.
+    pub fn expressions(&self) -> impl Iterator<Item = &Expr> {
+        let repeat = self.repeat.iter().map(|(Repeat::Count(expr) | Repeat::ForEach(expr))| expr);
+        let has_arguments = matches!(self.class, Class::Resource(_) | Class::Call);
+        let attributes = self.body.attributes().iter().filter(move |it| has_arguments || it.name == "value");
+        repeat.chain(attributes.map(|attribute| &attribute.value))
     }
 
     /// The value of `sensitive = true` and the like.
@@ -119,8 +117,8 @@ impl Module {
         Ok((!files.is_empty()).then_some(module))
     }
 
-    pub fn find(&self, class: Class, kind: &str, name: &str) -> Option<usize> {
-        self.declarations.binary_search_by(|declaration| declaration.key().cmp(&(class, name, kind))).ok()
+    pub fn find(&self, key: Key<'_>) -> Option<usize> {
+        self.declarations.binary_search_by(|declaration| declaration.key().cmp(&key)).ok()
     }
 
     pub fn of_class(&self, class: Class) -> impl Iterator<Item = (usize, &Declaration)> {
@@ -158,7 +156,7 @@ impl Module {
 
     fn duplicates(&self) -> impl Iterator<Item = Diagnostic> {
         self.declarations.array_windows().filter(|[a, b]| a.key() == b.key()).map(|[first, again]| {
-            Diagnostic::error(format!("`{}` is declared twice", first.title()))
+            Diagnostic::error(format!("`{}` is declared twice", first.key()))
                 .label(&again.span.first_line(), "again here")
                 .label(&first.span.first_line(), "first here")
                 .help("rename or remove one of them")
@@ -166,8 +164,8 @@ impl Module {
     }
 
     fn apply_override(&mut self, declaration: Declaration) -> Result<()> {
-        let Some(at) = self.find(declaration.class, &declaration.kind, &declaration.name) else {
-            let problem = Diagnostic::error(format!("there is no `{}` to override", declaration.title()));
+        let Some(at) = self.find(declaration.key()) else {
+            let problem = Diagnostic::error(format!("there is no `{}` to override", declaration.key()));
             return Err(problem.at(&declaration.span.first_line()).help("move it to an ordinary .tf file").into());
         };
         self.declarations[at].body.override_with(declaration.body);

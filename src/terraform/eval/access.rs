@@ -1,15 +1,16 @@
 //! Names, attributes, indexes and splats.
 
+use super::refusals::not_declared;
 use super::{CellId, Env, Evaluator};
 use crate::source::Span;
 use crate::source::limits;
-use crate::suggest;
 use crate::terraform::collection::{List, ListKind, Object, identical, key_name};
 use crate::terraform::module::Class;
 use crate::terraform::stop::{Eval, Stop};
 use crate::terraform::symbol::Role;
-use crate::terraform::syntax::{Access, Form};
-use crate::terraform::{Kind, Mode, Reference, Step, Symbol, Value};
+use crate::terraform::syntax::Access;
+use crate::terraform::target::Target;
+use crate::terraform::{Kind, Reference, Step, Symbol, Value};
 
 impl Evaluator<'_> {
     pub(super) fn name(&mut self, name: &str, accesses: &[Access], span: &Span, env: &Env<'_>) -> Eval<Value> {
@@ -28,44 +29,22 @@ impl Evaluator<'_> {
 
     fn module_name(&mut self, scope: usize, root: &str, path: &[Access], span: &Span, env: &Env<'_>) -> Eval<Value> {
         let undefined = || Stop::invalid(format!("`{root}` is not defined here"), span);
-        let word = |at: usize| match path.get(at) {
-            Some(Access::Name(name)) => Ok(name.as_str()),
-            Some(Access::Index(key)) if matches!(key.form, Form::Literal(_)) => key.as_word().ok_or_else(undefined),
-            _ => Err(undefined()),
+        let (key, rest) = match Target::of(root, path).ok_or_else(undefined)? {
+            (Target::ModulePath, _) => return Ok(Value::string(&self.scopes[scope].module.folder.to_string(), span)),
+            (Target::RootPath, _) => return Ok(Value::string(".", span)),
+            (Target::Workspace, _) => return self.workspace(span),
+            (Target::Declaration(key), rest) => (key, rest),
         };
-        let (class, kind, name, used) = match (root, word(0)?) {
-            ("path", "module") => return Ok(Value::string(&self.scopes[scope].module.folder.to_string(), span)),
-            ("path", "root" | "cwd") => return Ok(Value::string(".", span)),
-            ("terraform" | "tofu", "workspace") => return self.workspace(span),
-            ("count" | "each" | "self" | "path" | "terraform", _) => return Err(undefined()),
-            ("var", name) => (Class::Variable, "", name, 1),
-            ("local", name) => (Class::Local, "", name, 1),
-            ("module", name) => (Class::Call, "", name, 1),
-            ("data", kind) => (Class::Resource(Mode::Data), kind, word(1)?, 2),
-            ("ephemeral", kind) => (Class::Resource(Mode::Ephemeral), kind, word(1)?, 2),
-            ("resource", kind) => (Class::Resource(Mode::Managed), kind, word(1)?, 2),
-            (kind, name) => (Class::Resource(Mode::Managed), kind, name, 1),
-        };
-        let Some(index) = self.scopes[scope].module.find(class, kind, name) else {
-            let written = if used == 2 { format!("{root}.{kind}.{name}") } else { format!("{root}.{name}") };
-            return Err(self.undeclared(scope, class, name, &written, span));
+        let Some(index) = self.scopes[scope].module.find(key) else {
+            self.spend(self.scopes[scope].module.declarations.len(), span)?;
+            return Err(Stop::invalid(not_declared(&self.scopes[scope].module, key), span));
         };
         let value = self.force(CellId::Declaration { scope, index })?;
-        match class {
-            Class::Call => self.outputs(value, &path[used..], span, env),
-            Class::Resource(_) => self.access(value.at(span), &path[used..], span, env),
-            _ => self.access(value, &path[used..], span, env),
+        match key.class {
+            Class::Call => self.outputs(value, rest, span, env),
+            Class::Resource(_) => self.access(value.at(span), rest, span, env),
+            _ => self.access(value, rest, span, env),
         }
-    }
-
-    fn undeclared(&mut self, scope: usize, class: Class, name: &str, written: &str, span: &Span) -> Stop {
-        let module = self.scopes[scope].module.clone();
-        if let Err(stop) = self.spend(module.declarations.len(), span) {
-            return stop;
-        }
-        let near = suggest::nearest(name, module.of_class(class).map(|(_, it)| it.name.as_str()));
-        let hint = near.filter(|near| *near != name).map(|near| format!("; did you mean `{near}`?"));
-        Stop::invalid(format!("`{written}` is not declared{}", hint.unwrap_or_default()), span)
     }
 
     pub(super) fn access(&mut self, mut value: Value, mut path: &[Access], span: &Span, env: &Env<'_>) -> Eval<Value> {

@@ -1,6 +1,6 @@
 //! `count` and `for_each`.
 
-use super::{Env, Evaluator, contain};
+use super::{Env, Evaluator};
 use crate::source::Span;
 use crate::terraform::address::InstanceKey;
 use crate::terraform::collection::{Entry, ListKind, Object, ObjectKind, key_name};
@@ -51,9 +51,9 @@ impl Evaluator<'_> {
             self.make_room(1, span)?;
             return make(self, Repetition { key: InstanceKey::Single, binding: Binding(None), may_exist: None });
         };
-        let amount = contain(self.eval(expr, &Env::Module(scope)), &expr.span)?;
+        let amount = self.eval_or_unknown(expr, &Env::Module(scope))?;
         let is_count = matches!(repeat, Repeat::Count(_));
-        let turns = if is_count { self.count(&amount, &expr.span)? } else { for_each(&amount)? };
+        let turns = if is_count { self.count(&amount, &expr.span)? } else { self.for_each(&amount, &expr.span)? };
         self.make_room(turns.len(), &expr.span)?;
         let (mut made, mut doubt) = (Vec::with_capacity(turns.len()), None);
         for (at, Turn { key, value, may_exist }) in turns.into_iter().enumerate() {
@@ -72,7 +72,7 @@ impl Evaluator<'_> {
         Ok(gather(made, doubt, is_count, span))
     }
 
-    fn count(&self, amount: &Value, span: &Span) -> Eval<Vec<Turn>> {
+    fn count(&mut self, amount: &Value, span: &Span) -> Eval<Vec<Turn>> {
         let negative = |_| Stop::invalid("`count` cannot be negative", span);
         match amount.require_whole().and_then(|count| usize::try_from(count).map_err(negative)) {
             Ok(count) => {
@@ -80,8 +80,7 @@ impl Evaluator<'_> {
                 let index = |at: usize| Value::number(at as f64, span);
                 Ok((0..count).map(|at| Turn { key: index(at), value: index(at), may_exist: None }).collect())
             }
-            Err(Stop::Unknown(why) | Stop::Invalid(why)) => Ok(vec![doubtful(why, span)]),
-            Err(stop) => Err(stop),
+            Err(stop) => Ok(vec![doubtful(self.reason_for(stop, span)?, span)]),
         }
     }
 
@@ -91,50 +90,56 @@ impl Evaluator<'_> {
         }
         Ok(())
     }
-}
 
-fn for_each(collection: &Value) -> Eval<Vec<Turn>> {
-    // Terraform makes a set of the list in `on ? ["a"] : toset([])`, from the branch that is not evaluated here.
-    let as_set = match collection.kind() {
-        Kind::List(list) => Some(Value::list(ListKind::Set, list.items().to_vec(), collection.span())),
-        _ => None,
-    };
-    split_for_each(as_set.as_ref().unwrap_or(collection), |key| match key.require_key()?.is_sensitive() {
-        true => Err(Stop::invalid("a sensitive value cannot be a key of `for_each`", key.span())),
-        false => Ok(()),
-    })
-}
-
-/// The turns that surely happen, then at most one that stands for all the others.
-pub(super) fn split_for_each(collection: &Value, check_key: impl Fn(&Value) -> Eval<()>) -> Eval<Vec<Turn>> {
-    let span = collection.span();
-    let members = match collection.members() {
-        Err(Stop::Unknown(why) | Stop::Invalid(why)) => return Ok(vec![doubtful(why, span)]),
-        other => other?,
-    };
-    let (mut turns, mut doubts) = (Vec::<Turn>::new(), Vec::new());
-    let mut members = members.into_iter().peekable();
-    while let Some(member) = members.next() {
-        let repeat = members.next_if(|next| matches!(next, Member::Gap(gap) if gap.role() == Some(Role::Repeat)));
-        match (member, repeat) {
-            (Member::Gap(gap), _) => doubts.extend(gap.why_unknown().map(|why| doubtful(why, span))),
-            (Member::Item { key, value }, Some(Member::Gap(repeat))) => {
-                doubts.push(Turn { key, value, may_exist: repeat.why_unknown() });
+    fn for_each(&mut self, collection: &Value, place: &Span) -> Eval<Vec<Turn>> {
+        // Terraform makes a set of the list in `on ? ["a"] : toset([])`, from the branch that is not evaluated here.
+        let as_set = match collection.kind() {
+            Kind::List(list) => Some(Value::list(ListKind::Set, list.items().to_vec(), collection.span())),
+            _ => None,
+        };
+        self.split_for_each(as_set.as_ref().unwrap_or(collection), place, |key| {
+            match key.require_key()?.is_sensitive() {
+                true => Err(Stop::invalid("a sensitive value cannot be a key of `for_each`", key.span())),
+                false => Ok(()),
             }
-            (Member::Item { key, value }, _) => match check_key(&key) {
-                Ok(()) => turns.push(Turn { key, value, may_exist: None }),
-                Err(Stop::Unknown(why) | Stop::Invalid(why)) => doubts.push(doubtful(why, span)),
-                Err(stop) => return Err(stop),
-            },
+        })
+    }
+
+    /// The turns that surely happen, then at most one that stands for all the others.
+    pub(super) fn split_for_each(
+        &mut self,
+        collection: &Value,
+        place: &Span,
+        check_key: impl Fn(&Value) -> Eval<()>,
+    ) -> Eval<Vec<Turn>> {
+        let span = collection.span();
+        let members = match collection.members() {
+            Ok(members) => members,
+            Err(stop) => return Ok(vec![doubtful(self.reason_for(stop, place)?, span)]),
+        };
+        let (mut turns, mut doubts) = (Vec::<Turn>::new(), Vec::new());
+        let mut members = members.into_iter().peekable();
+        while let Some(member) = members.next() {
+            let repeat = members.next_if(|next| matches!(next, Member::Gap(gap) if gap.role() == Some(Role::Repeat)));
+            match (member, repeat) {
+                (Member::Gap(gap), _) => doubts.extend(gap.why_unknown().map(|why| doubtful(why, span))),
+                (Member::Item { key, value }, Some(Member::Gap(repeat))) => {
+                    doubts.push(Turn { key, value, may_exist: repeat.why_unknown() });
+                }
+                (Member::Item { key, value }, _) => match check_key(&key) {
+                    Ok(()) => turns.push(Turn { key, value, may_exist: None }),
+                    Err(stop) => doubts.push(doubtful(self.reason_for(stop, place)?, span)),
+                },
+            }
         }
+        if doubts.len() > 1 {
+            doubts = Vec::from_iter(
+                best_reason(doubts.into_iter().filter_map(|it| it.may_exist)).map(|why| doubtful(why, span)),
+            );
+        }
+        turns.append(&mut doubts);
+        Ok(turns)
     }
-    if doubts.len() > 1 {
-        doubts = Vec::from_iter(
-            best_reason(doubts.into_iter().filter_map(|it| it.may_exist)).map(|why| doubtful(why, span)),
-        );
-    }
-    turns.append(&mut doubts);
-    Ok(turns)
 }
 
 fn doubtful(why: Unknown, span: &Span) -> Turn {

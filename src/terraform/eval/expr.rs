@@ -1,6 +1,6 @@
 //! Expressions and block bodies.
 
-use super::{Env, Evaluator, contain};
+use super::{Env, Evaluator};
 use crate::source::Span;
 use crate::source::limits;
 use crate::terraform::Value;
@@ -19,6 +19,12 @@ impl Evaluator<'_> {
             Err(Stop::Unknown(why)) => Ok(Value::unknown(why, &expr.span)),
             Err(stop) => Err(stop),
         }
+    }
+
+    /// An invalid expression is mentioned, and its value is unknown.
+    pub(super) fn eval_or_unknown(&mut self, expr: &Expr, env: &Env<'_>) -> Eval<Value> {
+        let result = self.eval(expr, env);
+        self.or_unknown(result, &expr.span)
     }
 
     fn form(&mut self, expr: &Expr, env: &Env<'_>) -> Eval<Value> {
@@ -74,7 +80,7 @@ impl Evaluator<'_> {
         self.spend(body.attributes().len(), span)?;
         let mut entries = Vec::with_capacity(body.attributes().len());
         for attribute in body.attributes() {
-            let value = contain(self.eval(&attribute.value, env), &attribute.value.span)?;
+            let value = self.eval_or_unknown(&attribute.value, env)?;
             entries.push(Entry::new(attribute.name.clone(), &attribute.span, value));
         }
         Ok(Object::new(ObjectKind::Object, entries))

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::expand::{iterator, split_for_each};
-use super::{Env, Evaluator, contain};
+use super::expand::iterator;
+use super::{Env, Evaluator};
 use crate::source::Span;
 use crate::terraform::collection::{Entry, ListKind, Object, ObjectKind, key_name};
 use crate::terraform::require::Member;
@@ -74,10 +74,13 @@ impl Evaluator<'_> {
     }
 
     fn dynamic(&mut self, each: &Expr, name: &str, content: &Expr, env: &Env<'_>, out: &mut Vec<Value>) -> Eval<()> {
-        let collection = contain(self.eval(each, env), &each.span)?;
-        for turn in split_for_each(&collection, |_| Ok(()))? {
+        let collection = self.eval_or_unknown(each, env)?;
+        for turn in self.split_for_each(&collection, &each.span, |_| Ok(()))? {
             let iterator = iterator(turn.key, turn.value);
-            let block = contain(self.eval(content, &Env::Bound(name, &iterator, env)), &content.span)?;
+            let was_muted = self.refusals.is_muted;
+            self.refusals.is_muted |= turn.may_exist.is_some();
+            let block = self.eval_or_unknown(content, &Env::Bound(name, &iterator, env))?;
+            self.refusals.is_muted = was_muted;
             out.push(in_doubt(block, turn.may_exist));
         }
         Ok(())

@@ -10,6 +10,7 @@ mod loops;
 mod modules;
 mod operators;
 mod provisioners;
+mod refusals;
 mod rendered;
 mod resources;
 mod template;
@@ -31,6 +32,7 @@ use crate::source::Span;
 use crate::source::diagnostic::{Diagnostic, Result};
 use crate::tree::{Tree, TreePath};
 use modules::{Caller, Installed};
+use refusals::Refusals;
 use resources::Instance;
 
 /// How deep evaluation goes on the caller's stack before it moves to one of its own.
@@ -60,6 +62,7 @@ struct Evaluator<'t> {
     /// One for each missing module.
     missing_callers: Vec<Caller>,
     notices: Vec<Diagnostic>,
+    refusals: Refusals,
     secrets: BTreeSet<String>,
     /// The root module's variables that were given a value.
     assigned: HashMap<CompactString, Value>,
@@ -123,6 +126,7 @@ impl<'t> Evaluator<'t> {
             missing_modules: Vec::new(),
             missing_callers: Vec::new(),
             notices: Vec::new(),
+            refusals: Refusals::default(),
             secrets: BTreeSet::new(),
             assigned: HashMap::new(),
             modules: HashMap::new(),
@@ -139,11 +143,12 @@ impl<'t> Evaluator<'t> {
         let files = self.tree.files_in(self.folder)?;
         let root = Arc::new(Module::load(self.tree, &TreePath::root(), &files)?.unwrap_or_default());
         self.open_scope(root.clone(), String::new(), None, None);
+        self.check_names(&root);
         self.assign_variables(&root, &files, inputs)?;
         // Calls add scopes as they are expanded.
         let mut scope = 0;
         while let Some(module) = self.scopes.get(scope).map(|scope| scope.module.clone()) {
-            for (index, _) in module.declarations.iter().enumerate().filter(|(_, it)| it.class != Class::Output) {
+            for index in 0..module.declarations.len() {
                 self.force(CellId::Declaration { scope, index })?;
             }
             scope += 1;
@@ -156,7 +161,7 @@ impl<'t> Evaluator<'t> {
             providers: self.providers(&root)?,
             module_folders: self.modules.keys().map(|path| self.folder.join(path.as_str())).sorted().collect(),
             missing_modules: std::mem::take(&mut self.missing_modules),
-            notices: std::mem::take(&mut self.notices),
+            notices: self.notices.drain(..).chain(self.refusals.mentioned.drain(..)).collect(),
             secrets: std::mem::take(&mut self.secrets).into_iter().collect(),
         })
     }
@@ -184,6 +189,11 @@ impl<'t> Evaluator<'t> {
             waiting => *waiting = Cell::Running,
         }
         self.running.push(id);
+        let may_not_exist = match id {
+            CellId::Declaration { scope, .. } => self.scopes[scope].may_exist.is_some(),
+            CellId::Attribute { instance, .. } => self.instances[instance].may_exist.is_some(),
+        };
+        let was_muted = std::mem::replace(&mut self.refusals.is_muted, may_not_exist);
         let result = match id {
             CellId::Declaration { scope, index } => self.declaration(scope, index),
             CellId::Attribute { instance, index } => self.attribute(instance, index),
@@ -191,8 +201,9 @@ impl<'t> Evaluator<'t> {
         self.running.pop();
         let value = match result {
             Ok(value) => value,
-            Err(stop) => contain(Err(stop), &self.describe(id).1)?,
+            Err(stop) => self.or_unknown(Err(stop), &self.describe(id).1)?,
         };
+        self.refusals.is_muted = was_muted;
         *self.cell(id) = Cell::Done(value.clone());
         Ok(value)
     }
@@ -232,14 +243,14 @@ impl<'t> Evaluator<'t> {
             CellId::Declaration { scope, index } => {
                 let Scope { module, prefix, .. } = &self.scopes[scope];
                 let declaration = &module.declarations[index];
-                (format!("{prefix}{}", declaration.title()), declaration.span.first_line())
+                (format!("{prefix}{}", declaration.key()), declaration.span.clone())
             }
             CellId::Attribute { instance, index } => {
                 let Instance { address, scope, declaration, .. } = &self.instances[instance];
                 let declaration = &self.scopes[*scope].module.declarations[*declaration];
                 match declaration.body.attributes().get(index) {
-                    Some(attribute) => (format!("{address}.{}", attribute.name), attribute.span.first_line()),
-                    None => (address.to_string(), declaration.span.first_line()),
+                    Some(attribute) => (format!("{address}.{}", attribute.name), attribute.span.clone()),
+                    None => (address.to_string(), declaration.span.clone()),
                 }
             }
         }
@@ -253,7 +264,7 @@ impl<'t> Evaluator<'t> {
         let first = self.describe(again).0;
         let names = shown.iter().map(|(name, _)| name.as_str()).chain(more).chain([first.as_str()]);
         let problem = Diagnostic::error(format!("values depend on each other in a cycle: {}", names.format(" -> ")));
-        let problem = shown.iter().fold(problem, |problem, (_, span)| problem.at(span));
+        let problem = shown.iter().fold(problem, |problem, (_, span)| problem.at(&span.first_line()));
         Stop::Fatal(problem.help("give one of them a value that does not need the others").into())
     }
 
@@ -281,13 +292,5 @@ impl<'t> Evaluator<'t> {
         };
         self.depth -= 1;
         result
-    }
-}
-
-/// Turns a failure into an unknown value, so that it costs only what depends on it.
-fn contain(result: Eval<Value>, span: &Span) -> Eval<Value> {
-    match result {
-        Err(Stop::Unknown(why) | Stop::Invalid(why)) => Ok(Value::unknown(why, span)),
-        other => other,
     }
 }

@@ -12,6 +12,7 @@ use crate::terraform::collection::{Entry, Object, ObjectKind};
 use crate::terraform::module::{Class, Declaration, Module};
 use crate::terraform::stop::{Eval, Stop};
 use crate::terraform::syntax::Access;
+use crate::terraform::target::Key;
 use crate::terraform::{Kind, MissingModule, Reason, Unknown, Value};
 use crate::tree::TreePath;
 
@@ -66,7 +67,7 @@ impl Evaluator<'_> {
         let module = self.scopes[scope].module.clone();
         let call = &module.declarations[index];
         let source = match call.body.get("source") {
-            Some(source) => super::contain(self.eval(source, &Env::Module(scope)), &source.span)?,
+            Some(source) => self.eval_or_unknown(source, &Env::Module(scope))?,
             None => Value::null(&call.span),
         };
         let mut found = None;
@@ -141,7 +142,9 @@ impl Evaluator<'_> {
                 None => return Ok(Err(Absence::new("is not downloaded", "run `terraform get` in the checked folder"))),
             },
         };
-        self.load_module(folder)
+        let found = self.load_module(folder)?;
+        found.iter().for_each(|called| self.check_arguments(call, called));
+        Ok(found)
     }
 
     fn downloaded(&mut self, key: &str) -> Eval<Option<TreePath>> {
@@ -173,6 +176,7 @@ impl Evaluator<'_> {
             let help = "check the module's `source`, or run `terraform get`";
             return Ok(Err(Absence::new(format!("has no Terraform files in {folder}"), help)));
         };
+        self.check_names(&module);
         self.modules.insert(folder, module.clone());
         Ok(Ok(module))
     }
@@ -204,7 +208,7 @@ impl Evaluator<'_> {
             Kind::Number(scope) => {
                 let (scope, mut entries) = (*scope as usize, Vec::new());
                 let module = self.scopes[scope].module.clone();
-                let named = wanted.map(|name| module.find(Class::Output, "", name));
+                let named = wanted.map(|name| module.find(Key::new(Class::Output, name)));
                 let all = || module.of_class(Class::Output).map(|(index, _)| index).collect();
                 for index in named.map_or_else(all, Vec::from_iter) {
                     let output = &module.declarations[index];

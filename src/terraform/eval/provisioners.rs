@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Env, Evaluator, contain};
+use super::{Env, Evaluator};
 use crate::terraform::stop::Eval;
 use crate::terraform::syntax::Expr;
 use crate::terraform::{Provisioner, Reference, Value};
@@ -36,7 +36,7 @@ impl Evaluator<'_> {
         let keywords = KEYWORDS.map(|word| (word, Value::string(word, &expr.span)));
         let names: Vec<_> = keywords.into_iter().chain([("self", Value::reference(own, &expr.span))]).collect();
         let value = instance.binding.clone().within(instance.scope, |env| self.with_names(&names, expr, env));
-        contain(value, &expr.span)
+        self.or_unknown(value, &expr.span)
     }
 
     fn with_names(&mut self, names: &[(&str, Value)], expr: &Expr, env: &Env<'_>) -> Eval<Value> {

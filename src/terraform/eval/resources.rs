@@ -17,7 +17,7 @@ pub(super) struct Instance {
     pub scope: usize,
     pub declaration: usize,
     pub binding: Binding,
-    may_exist: Option<Unknown>,
+    pub may_exist: Option<Unknown>,
     pub cells: Vec<Cell>,
 }
 

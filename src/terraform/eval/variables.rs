@@ -11,6 +11,7 @@ use crate::terraform::collection::ListKind;
 use crate::terraform::module::{Class, Declaration, Module};
 use crate::terraform::stop::{Eval, Stop};
 use crate::terraform::syntax::{self, Expr, Form};
+use crate::terraform::target::Key;
 use crate::terraform::text::{Builder, HOLE};
 use crate::terraform::types::{Field, Type};
 use crate::terraform::{Input, Inputs, Kind, Reason, Unknown, Value};
@@ -20,7 +21,7 @@ impl Evaluator<'_> {
     /// Reads the root module's inputs, from the weakest to the strongest.
     pub(super) fn assign_variables(&mut self, root: &Module, files: &[TreePath], inputs: &Inputs) -> Eval<()> {
         for (name, text) in &inputs.environment {
-            if let Some(index) = root.find(Class::Variable, "", name) {
+            if let Some(index) = root.find(Key::new(Class::Variable, name)) {
                 self.assign_text(&root.declarations[index], text, &format!("TF_VAR_{name}"))?;
             }
         }
@@ -34,7 +35,7 @@ impl Evaluator<'_> {
         for input in &inputs.arguments {
             match input {
                 Input::File(source) => self.assign_file(root, source)?,
-                Input::Var { name, value } => match root.find(Class::Variable, "", name) {
+                Input::Var { name, value } => match root.find(Key::new(Class::Variable, name)) {
                     Some(index) => self.assign_text(&root.declarations[index], value, &format!("--var {name}"))?,
                     None => self.notices.push(undeclared(root, name, "`--var`")),
                 },
@@ -47,7 +48,7 @@ impl Evaluator<'_> {
         let has_secrets = root.of_class(Class::Variable).any(|(_, variable)| variable.is_sensitive());
         let body = syntax::assignments(source).map_err(|error| guarded(error, has_secrets))?;
         for assignment in body.attributes() {
-            let Some(index) = root.find(Class::Variable, "", &assignment.name) else {
+            let Some(index) = root.find(Key::new(Class::Variable, &assignment.name)) else {
                 self.notices.push(undeclared(root, &assignment.name, &assignment.span.to_string()));
                 continue;
             };
@@ -189,7 +190,7 @@ fn refuse(variable: &Declaration, stop: Stop, has_secrets: bool) -> Stop {
     let Stop::Invalid(why) = &stop else { return stop };
     let Reason::Invalid(problem) = why.reason() else { return stop };
     let help = format!("give a constant of the type that {} declares", variable.span);
-    let problem = Diagnostic::error(format!("invalid value for `{}`: {problem}", variable.title()));
+    let problem = Diagnostic::error(format!("invalid value for `{}`: {problem}", variable.key()));
     Stop::Fatal(guarded(problem.at(&why.span().first_line()).help(help).into(), has_secrets))
 }
 

@@ -15,7 +15,9 @@ mod strings;
 
 use std::borrow::Cow;
 use std::cell::Cell;
+use std::collections::HashSet;
 use std::ops::RangeInclusive;
+use std::sync::LazyLock;
 
 use super::collection::ListKind;
 use super::stop::{Eval, Stop};
@@ -42,6 +44,12 @@ const TABLES: [&[Function]; 11] = [
     decode::FUNCTIONS,
     hash::FUNCTIONS,
 ];
+
+/// The functions that are not in a table: those that need the evaluator or its regular expressions,
+/// and those that are not evaluated.
+const OTHERS: &str = "can convert lookup sensitive templatefile templatestring try regex regexall replace \
+    file filebase64 filebase64sha256 filebase64sha512 fileexists filemd5 fileset filesha1 filesha256 filesha512 \
+    bcrypt formatdate plantimestamp rsadecrypt timeadd timecmp timestamp uuid";
 
 /// `None` if there is no such function here.
 pub fn call(arguments: &Arguments<'_>, patterns: &mut Patterns) -> Option<Eval<Value>> {
@@ -151,7 +159,12 @@ impl<'a> Arguments<'a> {
     }
 }
 
-#[cfg(test)]
+/// Whether Terraform, OpenTofu or a provider may have a function of this name.
+pub fn exists(name: &str) -> bool {
+    static NAMES: LazyLock<HashSet<&str>> = LazyLock::new(|| names().collect());
+    NAMES.contains(name) || name.starts_with("provider::")
+}
+
 pub fn names() -> impl Iterator<Item = &'static str> {
-    TABLES.iter().copied().flatten().map(|(name, ..)| *name)
+    TABLES.iter().copied().flatten().map(|(name, ..)| *name).chain(OTHERS.split_whitespace())
 }

@@ -7,6 +7,7 @@ mod native;
 mod print;
 mod scanner;
 mod template;
+mod walk;
 
 use compact_str::CompactString;
 

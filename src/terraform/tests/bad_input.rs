@@ -1,6 +1,7 @@
 //! What ends an evaluation, and how it is worded.
 
 use super::*;
+use crate::source::diagnostic::Diagnostic;
 
 /// `locals` in which `l0` is `first`, and each of the others is `step` with `@` for the one before.
 fn chain(first: &str, step: &str, length: usize) -> String {
@@ -82,4 +83,40 @@ fn runaway_growth_meets_a_limit() {
 #[test]
 fn a_long_chain_of_references_needs_no_large_stack() {
     assert_eq!(value_of(&chain("0", "@ + 1", 2000), "local.a_last").as_i64(), Some(2000));
+}
+
+#[test]
+fn what_terraform_would_refuse_is_mentioned_once_at_its_place() {
+    let mentions = |main: &str| {
+        let notices = load(&[("main.tf", main), ("child/main.tf", "variable \"name\" { default = 1 }")]).notices;
+        let brief = |notice: &Diagnostic| notice.to_string().replace("Terraform would refuse this: ", "");
+        notices.iter().map(|notice| brief(notice).split(" (correct").next().unwrap().to_owned()).collect::<Vec<_>>()
+    };
+    for (main, expected) in [
+        (
+            "resource \"t\" \"a\" {\n count = 3\n x = [][count.index]\n}",
+            "main.tf:3: index 0 is past the end of a list of 0",
+        ),
+        ("resource \"t\" \"a\" {\n count = -1\n}", "main.tf:2: `count` cannot be negative"),
+        ("resource \"t\" \"a\" {\n for_each = 1\n}", "main.tf:2: expected a list, found a number"),
+        (
+            "locals {\n size = 1\n a = try(local.sise, 2)\n}",
+            "main.tf:3: `local.sise` is not declared; did you mean `size`?",
+        ),
+        ("locals { a = true ? \"\" : \"${HOME}\" }", "main.tf:1: `HOME` is not defined here"),
+        ("output \"a\" { value = lenght([]) }", "main.tf:1: there is no function `lenght`; did you mean `length`?"),
+        ("output \"a\" { value = {}.b }", "main.tf:1: there is no attribute or key `b`"),
+        (
+            "module \"m\" {\n source = \"./child\"\n nme = 1\n}",
+            "main.tf:3: in `module.m`, `var.nme` is not declared; did you mean `name`?",
+        ),
+    ] {
+        assert_eq!(mentions(main), [expected]);
+    }
+    let caught_or_never_reached = "variable \"n\" {}\nlocals { a = try([][0], [for b in [] : b]) }\n\
+        resource \"t\" \"a\" {\n count = var.n\n x = [][0]\n}\n\
+        resource \"t\" \"b\" {\n dynamic \"d\" {\n for_each = var.n\n content { x = [d.value, [][0]] }\n }\n}";
+    assert_eq!(mentions(caught_or_never_reached), [""; 0]);
+    let many: String = (0..99).map(|n| format!("locals {{ a{n} = var.b }}\n")).collect();
+    assert_eq!(mentions(&many).len(), 51);
 }

@@ -65,8 +65,7 @@ const SHAPES: [&str; 15] = [
 ];
 
 fn expression() -> impl Strategy<Value = String> {
-    let mut functions: Vec<_> = functions::names().filter(|name| *name != "nonsensitive").collect();
-    functions.extend(["try", "can", "lookup", "regex", "regexall", "replace", "file", "templatestring"]);
+    let functions: Vec<_> = functions::names().filter(|name| *name != "nonsensitive").collect();
     select(&ATOMS[..]).prop_map(str::to_owned).prop_recursive(3, 12, 3, move |inner| {
         let call = (select(functions.clone()), prop::collection::vec(inner.clone(), 1..4));
         let shape = (select(&SHAPES[..]), inner.clone(), inner);

@@ -1,0 +1,113 @@
+//! What Terraform would refuse. Evaluation goes on past it with an unknown, and it is mentioned once.
+
+use std::collections::HashSet;
+
+use super::Evaluator;
+use crate::source::Span;
+use crate::source::diagnostic::Diagnostic;
+use crate::suggest;
+use crate::terraform::module::{Class, Declaration, Module};
+use crate::terraform::stop::{Eval, Stop};
+use crate::terraform::syntax::{Expr, Form};
+use crate::terraform::target::{Key, Target};
+use crate::terraform::{Reason, Unknown, Value, functions};
+
+/// The most that are mentioned in one configuration.
+const MAX_MENTIONED: usize = 50;
+
+#[derive(Default)]
+pub(super) struct Refusals {
+    pub mentioned: Vec<Diagnostic>,
+    /// The file and offset of each, since a block is evaluated once for each instance.
+    places: HashSet<(String, usize)>,
+    /// Set inside a block that may have no instances, where Terraform may never evaluate the expression.
+    pub is_muted: bool,
+}
+
+impl Refusals {
+    fn is_full(&self) -> bool {
+        self.mentioned.len() > MAX_MENTIONED
+    }
+
+    /// `place` is where the fault is, and `user` the expression that meets it.
+    fn mention(&mut self, problem: &str, place: &Span, user: &Span) {
+        if self.is_full() || !self.places.insert((place.source().path().to_owned(), place.range().start)) {
+            return;
+        }
+        let mut notice = Diagnostic::warning(format!("Terraform would refuse this: {problem}")).at(&place.first_line());
+        if user.source() != place.source() || !user.range().contains(&place.range().start) {
+            notice = notice.label(&user.first_line(), "needed here");
+        }
+        if self.mentioned.len() == MAX_MENTIONED {
+            notice = Diagnostic::warning(format!("Terraform would refuse more than these {MAX_MENTIONED} expressions"));
+        }
+        self.mentioned.push(notice.help("correct it; whatever depends on it is unknown until then"));
+    }
+}
+
+impl Evaluator<'_> {
+    /// Turns a failure of the expression at `span` into an unknown value, so that it costs only what depends on it.
+    pub(super) fn or_unknown(&mut self, result: Eval<Value>, span: &Span) -> Eval<Value> {
+        result.or_else(|stop| Ok(Value::unknown(self.reason_for(stop, span)?, span)))
+    }
+
+    /// Why the expression at `span` has no value, unless that ends the evaluation.
+    pub(super) fn reason_for(&mut self, stop: Stop, span: &Span) -> Eval<Unknown> {
+        match stop {
+            Stop::Unknown(why) => Ok(why),
+            Stop::Invalid(why) => {
+                if let (Reason::Invalid(problem), false) = (why.reason(), self.refusals.is_muted) {
+                    self.refusals.mention(problem, why.span(), span);
+                }
+                Ok(why)
+            }
+            Stop::Fatal(_) => Err(stop),
+        }
+    }
+
+    /// Terraform refuses a name that is not declared even inside `try`, or in a branch that is not taken.
+    pub(super) fn check_names(&mut self, module: &Module) {
+        for expr in module.declarations.iter().flat_map(Declaration::expressions) {
+            expr.visit_uses(&mut |used| {
+                if let Some(problem) = (!self.refusals.is_full()).then(|| wrong_name(module, used)).flatten() {
+                    self.refusals.mention(&problem, &used.span, &used.span);
+                }
+            });
+        }
+    }
+
+    pub(super) fn check_arguments(&mut self, call: &Declaration, called: &Module) {
+        for argument in call.body.attributes().iter().filter(|it| !matches!(it.name.as_str(), "source" | "version")) {
+            let variable = Key::new(Class::Variable, &argument.name);
+            if called.find(variable).is_none() && !self.refusals.is_full() {
+                let problem = format!("in `{}`, {}", call.key(), not_declared(called, variable));
+                self.refusals.mention(&problem, &argument.span, &argument.span);
+            }
+        }
+    }
+}
+
+fn wrong_name(module: &Module, used: &Expr) -> Option<String> {
+    match &used.form {
+        Form::Name(name, path) if path.is_empty() && !matches!(name.as_str(), "count" | "each") => {
+            Some(format!("`{name}` is not defined here"))
+        }
+        Form::Name(root, path) => match Target::of(root, path)? {
+            (Target::Declaration(key), _) if module.find(key).is_none() => Some(not_declared(module, key)),
+            _ => None,
+        },
+        Form::Call(call) if !functions::exists(&call.name) => {
+            Some(format!("there is no function `{}`{}", call.name, hint(&call.name, functions::names())))
+        }
+        _ => None,
+    }
+}
+
+pub(super) fn not_declared(module: &Module, key: Key<'_>) -> String {
+    format!("`{key}` is not declared{}", hint(key.name, module.of_class(key.class).map(|(_, it)| it.name.as_str())))
+}
+
+fn hint<'a>(name: &str, known: impl Iterator<Item = &'a str>) -> String {
+    let near = suggest::nearest(name, known).filter(|near| *near != name);
+    near.map(|near| format!("; did you mean `{near}`?")).unwrap_or_default()
+}

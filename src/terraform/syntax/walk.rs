@@ -1,0 +1,88 @@
+//! What an expression refers to, whether or not that part of it is ever evaluated.
+
+use super::{Access, Expr, Form, Loop, Nested, Part};
+
+impl Expr {
+    /// Calls `visit` with each function call inside, and each name that no loop inside binds.
+    pub fn visit_uses<'a>(&'a self, visit: &mut dyn FnMut(&'a Expr)) {
+        Walk { bound: Vec::new(), visit }.expr(self);
+    }
+}
+
+struct Walk<'a, 'v> {
+    bound: Vec<&'a str>,
+    visit: &'v mut dyn FnMut(&'a Expr),
+}
+
+impl<'a> Walk<'a, '_> {
+    fn expr(&mut self, expr: &'a Expr) {
+        match &expr.form {
+            Form::Literal(_) => {}
+            Form::Template(parts) => self.parts(parts),
+            Form::Tuple(items) => self.all(items),
+            Form::Object(items) => self.all(items.iter().flat_map(|(key, value)| [key, value])),
+            Form::Name(name, accesses) => {
+                if !self.bound.contains(&name.as_str()) {
+                    (self.visit)(expr);
+                }
+                self.all(indexes(accesses));
+            }
+            Form::Access(root, accesses) => self.all(indexes(accesses).chain([&**root])),
+            Form::Call(call) => {
+                (self.visit)(expr);
+                self.all(&call.arguments);
+            }
+            Form::Not(operand) | Form::Negate(operand) => self.expr(operand),
+            Form::Binary(_, operands) => self.all(&**operands),
+            Form::Conditional(parts) => self.all(&**parts),
+            Form::For(each) => {
+                self.in_loop(&each.over, |walk| walk.all(each.key.iter().chain([&each.value]).chain(&each.filter)));
+            }
+            Form::Body(body) => self.all(body.attributes().iter().map(|attribute| &attribute.value)),
+            Form::Blocks(blocks) => blocks.iter().for_each(|block| self.block(block)),
+        }
+    }
+
+    fn all(&mut self, exprs: impl IntoIterator<Item = &'a Expr>) {
+        exprs.into_iter().for_each(|expr| self.expr(expr));
+    }
+
+    fn block(&mut self, block: &'a Nested) {
+        match block {
+            Nested::Static(body) => self.expr(body),
+            Nested::Dynamic { for_each, iterator, content } => {
+                self.expr(for_each);
+                self.bound.push(iterator);
+                self.expr(content);
+                self.bound.pop();
+            }
+        }
+    }
+
+    fn parts(&mut self, parts: &'a [Part]) {
+        for part in parts {
+            match part {
+                Part::Text(..) => {}
+                Part::Value(value) => self.expr(value),
+                Part::If(test, then, otherwise) => {
+                    self.expr(test);
+                    self.parts(then);
+                    self.parts(otherwise);
+                }
+                Part::For(over, body) => self.in_loop(over, |walk| walk.parts(body)),
+            }
+        }
+    }
+
+    fn in_loop(&mut self, over: &'a Loop, body: impl FnOnce(&mut Self)) {
+        self.expr(&over.collection);
+        let outer = self.bound.len();
+        self.bound.extend(over.key.iter().chain([&over.value]).map(|name| name.as_str()));
+        body(self);
+        self.bound.truncate(outer);
+    }
+}
+
+fn indexes(accesses: &[Access]) -> impl Iterator<Item = &Expr> {
+    accesses.iter().filter_map(|access| if let Access::Index(key) = access { Some(&**key) } else { None })
+}
