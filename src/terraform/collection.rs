@@ -54,7 +54,7 @@ pub struct List {
 
 impl List {
     pub(super) fn new(kind: ListKind, mut items: Vec<Value>) -> Self {
-        // Sorting would part a repeat from its item.
+        // A `Role::Repeat` must stay right after the item that it repeats, so such a set is not sorted.
         if kind == ListKind::Set && !items.iter().any(Value::is_gap) {
             items.sort_by(order);
             items.dedup_by(|a, b| identical(a, b));
@@ -167,7 +167,7 @@ impl Object {
         Self { rest, ..self }
     }
 
-    pub(super) fn in_doubt(self, may_exist: Option<Unknown>) -> Self {
+    pub(super) fn with_may_exist(self, may_exist: Option<Unknown>) -> Self {
         Self { may_exist, ..self }
     }
 
@@ -215,7 +215,7 @@ impl Object {
 
     pub(super) fn map(&self, mut change: impl FnMut(&Value) -> Value) -> Self {
         let entries = self.entries.iter().map(|entry| entry.with_value(change(&entry.value))).collect();
-        Self::new(self.kind, entries).with_rest(self.rest.clone()).in_doubt(self.may_exist.clone())
+        Self::new(self.kind, entries).with_rest(self.rest.clone()).with_may_exist(self.may_exist.clone())
     }
 }
 

@@ -26,7 +26,7 @@ pub fn equal(a: &Value, b: &Value) -> Eval<bool> {
         }
         (Kind::List(_), Kind::List(_)) | (Kind::Object(_), Kind::Object(_)) => Ok(false),
         _ if identical(a, b) => Ok(true),
-        _ if (a.is_known() && b.is_known()) || cannot_be(a, b) || cannot_be(b, a) => Ok(false),
+        _ if (a.is_known() && b.is_known()) || surely_differs(a, b) || surely_differs(b, a) => Ok(false),
         _ => unknown(),
     }
 }
@@ -50,7 +50,7 @@ pub fn is_blank(value: &Value) -> Eval<bool> {
 }
 
 /// Whether `open`, whatever its symbols turn out to be, differs from `other`.
-fn cannot_be(open: &Value, other: &Value) -> bool {
+fn surely_differs(open: &Value, other: &Value) -> bool {
     match (open.kind(), other.kind()) {
         (Kind::Symbol(symbol), _) => providers::is_present(symbol) && (other.is_null() || other.as_str() == Some("")),
         (_, Kind::Symbol(_)) => false,

@@ -8,7 +8,7 @@ use super::symbol::Role;
 use super::text::Builder;
 use super::{Kind, Step, Value, providers};
 
-/// One turn of a loop.
+/// What one iteration of a loop is given.
 pub enum Member {
     Item {
         key: Value,
@@ -20,7 +20,7 @@ pub enum Member {
 
 impl Value {
     /// Unknown if this may yet turn out to be what is `wanted`, or else invalid.
-    pub(super) fn is_not(&self, wanted: &str) -> Stop {
+    pub(super) fn expected(&self, wanted: &str) -> Stop {
         match (self.kind(), self.why_unknown()) {
             (Kind::Symbol(_) | Kind::String(_), Some(unknown)) => Stop::Unknown(unknown),
             _ => Stop::invalid(format!("expected {wanted}, found {}", self.type_name()), self.span()),
@@ -32,25 +32,25 @@ impl Value {
     }
 
     pub(super) fn require_bool(&self) -> Eval<bool> {
-        self.as_bool().ok_or_else(|| self.is_not("a bool"))
+        self.as_bool().ok_or_else(|| self.expected("a bool"))
     }
 
     pub(super) fn require_number(&self) -> Eval<f64> {
-        self.as_f64().ok_or_else(|| self.is_not("a number"))
+        self.as_f64().ok_or_else(|| self.expected("a number"))
     }
 
     pub(super) fn require_whole(&self) -> Eval<i64> {
-        self.as_i64().ok_or_else(|| self.is_not("a whole number"))
+        self.as_i64().ok_or_else(|| self.expected("a whole number"))
     }
 
     pub(super) fn require_str(&self) -> Eval<Cow<'_, str>> {
-        self.to_str().ok_or_else(|| self.is_not("a string"))
+        self.to_str().ok_or_else(|| self.expected("a string"))
     }
 
     /// Something that can stand in a string, known or not.
     pub(super) fn require_scalar(&self) -> Eval<&Self> {
         match self.kind() {
-            Kind::Null | Kind::List(_) | Kind::Object(_) => Err(self.is_not("a string")),
+            Kind::Null | Kind::List(_) | Kind::Object(_) => Err(self.expected("a string")),
             _ => Ok(self),
         }
     }
@@ -61,13 +61,13 @@ impl Value {
 
     /// A string that can name an entry: it may have references inside, but no unknown.
     pub(super) fn require_key(&self) -> Eval<&Self> {
-        if holds_unknown(self.require_scalar()?) { Err(self.is_not("a string")) } else { Ok(self) }
+        if holds_unknown(self.require_scalar()?) { Err(self.expected("a string")) } else { Ok(self) }
     }
 
     pub(super) fn require_object(&self) -> Eval<&Object> {
         match self.kind() {
             Kind::Object(object) => Ok(object),
-            _ => Err(self.is_not("a map or an object")),
+            _ => Err(self.expected("a map or an object")),
         }
     }
 

@@ -31,7 +31,7 @@ impl Stop {
     }
 
     /// `what` ends a sentence that starts "the configuration".
-    pub fn runaway(what: &str, span: &Span) -> Self {
+    pub fn over_limit(what: &str, span: &Span) -> Self {
         let problem = Diagnostic::error(format!("the configuration {what}")).at(&span.first_line());
         Self::Fatal(problem.help("look for a `count`, a loop or a value that grows by mistake").into())
     }
@@ -46,7 +46,7 @@ impl From<Error> for Stop {
 /// Refuses a value of `bytes` bytes, if that is too many.
 pub fn check_size(bytes: usize, span: &Span) -> Eval<()> {
     if bytes > MAX_VALUE_BYTES {
-        return Err(Stop::runaway(&format!("builds a value over the limit of {} MiB", MAX_VALUE_BYTES >> 20), span));
+        return Err(Stop::over_limit(&format!("builds a value over the limit of {} MiB", MAX_VALUE_BYTES >> 20), span));
     }
     Ok(())
 }

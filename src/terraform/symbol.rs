@@ -144,7 +144,7 @@ pub enum Reason {
     Invalid(String),
 }
 
-/// What little is known of an unknown.
+/// What an unknown stands for, where that is more than one missing value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Role {
     Value,

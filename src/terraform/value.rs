@@ -194,7 +194,7 @@ impl Value {
         Script::new(self.decoded())
     }
 
-    /// Such bytes are no text, so they stay in their base64 for whoever unwraps the script.
+    /// A gzip file is not text, so its base64 is kept, and the reader of user-data unpacks it.
     fn is_gzip_file(&self) -> bool {
         matches!(&self.kind, Kind::String(text) if text.file().is_some_and(|file| gzip::is_gzip(file.bytes())))
     }
@@ -299,7 +299,7 @@ impl Value {
             Kind::String(text) if !sensitive => Kind::String(text.unmarked()),
             other => other.clone(),
         };
-        // A symbol gives nothing away.
+        // A symbol only names a value, so showing it reveals no secret.
         let sensitive = sensitive && !matches!(kind, Kind::Symbol(_) | Kind::Null);
         Self { kind, span: self.span.clone(), sensitive }
     }

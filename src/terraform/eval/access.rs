@@ -128,10 +128,10 @@ impl Evaluator<'_> {
             Kind::Object(object) => object
                 .entry(&key_name(key.require_key()?))
                 .map(|it| it.value.clone())
-                .ok_or_else(|| key.is_not("a key")),
+                .ok_or_else(|| key.expected("a key")),
             Kind::Symbol(Symbol::Reference(reference)) => match key.kind() {
                 Kind::Number(_) => self.step(reference, Step::Index(position(key, span)?), span),
-                _ if key.is_sensitive() => Err(value.is_not("a map")),
+                _ if key.is_sensitive() => Err(value.expected("a map")),
                 _ => self.step(reference, Step::Name(key.require_str()?.into()), span),
             },
             _ => Err(cannot_index(value, span)),

@@ -33,13 +33,13 @@ impl Evaluator<'_> {
         if !is_cheap {
             self.spend(cost(&result), span)?;
         }
-        Ok(if arguments.read_a_secret() { self.conceal(&result) } else { result })
+        Ok(if arguments.read_a_secret() { self.mark_sensitive(&result) } else { result })
     }
 
     fn dispatch(&mut self, arguments: &Arguments<'_>) -> Eval<Value> {
         match arguments.name {
             "lookup" => self.lookup(arguments.count(2..=3)?),
-            "sensitive" => Ok(self.conceal(arguments.count(1..=1)?.get(0)?)),
+            "sensitive" => Ok(self.mark_sensitive(arguments.count(1..=1)?.get(0)?)),
             "templatefile" => self.template_file(arguments.count(2..=2)?),
             "templatestring" => self.template_string(arguments.count(2..=2)?.get(0)?, arguments.get(1)?),
             "fileexists" => self.file_exists(arguments.count(1..=1)?),

@@ -31,7 +31,8 @@ impl Binding {
     }
 }
 
-pub(super) struct Turn {
+/// One pass of `count` or `for_each`. With `may_exist`, it stands for any number of passes.
+pub(super) struct Iteration {
     pub key: Value,
     pub value: Value,
     pub may_exist: Option<Unknown>,
@@ -48,15 +49,15 @@ impl Evaluator<'_> {
     ) -> Eval<Value> {
         let span = &declaration.span;
         let Some(repeat @ (Repeat::Count(expr) | Repeat::ForEach(expr))) = &declaration.repeat else {
-            self.make_room(1, span)?;
+            self.check_instance_limit(1, span)?;
             return make(self, Repetition { key: InstanceKey::Single, binding: Binding(None), may_exist: None });
         };
         let amount = self.eval_or_unknown(expr, &Env::Module(scope))?;
         let is_count = matches!(repeat, Repeat::Count(_));
-        let turns = if is_count { self.count(&amount, &expr.span)? } else { self.for_each(&amount, &expr.span)? };
-        self.make_room(turns.len(), &expr.span)?;
-        let (mut made, mut doubt) = (Vec::with_capacity(turns.len()), None);
-        for (at, Turn { key, value, may_exist }) in turns.into_iter().enumerate() {
+        let iterations = if is_count { self.count(&amount, &expr.span)? } else { self.for_each(&amount, &expr.span)? };
+        self.check_instance_limit(iterations.len(), &expr.span)?;
+        let (mut made, mut unknown_count) = (Vec::with_capacity(iterations.len()), None);
+        for (at, Iteration { key, value, may_exist }) in iterations.into_iter().enumerate() {
             let instance_key = match &may_exist {
                 Some(_) => InstanceKey::Any,
                 None if is_count => InstanceKey::Index(at),
@@ -66,32 +67,32 @@ impl Evaluator<'_> {
                 true => ("count", Value::object(ObjectKind::Object, vec![Entry::new("index", span, value)], span)),
                 false => ("each", iterator(key.clone(), value)),
             };
-            doubt.clone_from(&may_exist);
+            unknown_count.clone_from(&may_exist);
             made.push((key, make(self, Repetition { key: instance_key, binding: Binding(Some(binding)), may_exist })?));
         }
-        Ok(gather(made, doubt, is_count, span))
+        Ok(gather(made, unknown_count, is_count, span))
     }
 
-    fn count(&mut self, amount: &Value, span: &Span) -> Eval<Vec<Turn>> {
+    fn count(&mut self, amount: &Value, span: &Span) -> Eval<Vec<Iteration>> {
         let negative = |_| Stop::invalid("`count` cannot be negative", span);
         match amount.require_whole().and_then(|count| usize::try_from(count).map_err(negative)) {
             Ok(count) => {
-                self.make_room(count, span)?;
+                self.check_instance_limit(count, span)?;
                 let index = |at: usize| Value::number(at as f64, span);
-                Ok((0..count).map(|at| Turn { key: index(at), value: index(at), may_exist: None }).collect())
+                Ok((0..count).map(|at| Iteration { key: index(at), value: index(at), may_exist: None }).collect())
             }
-            Err(stop) => Ok(vec![doubtful(self.reason_for(stop, span)?, span)]),
+            Err(stop) => Ok(vec![unknown_iterations(self.reason_for(stop, span)?, span)]),
         }
     }
 
-    fn make_room(&self, more: usize, span: &Span) -> Eval<()> {
+    fn check_instance_limit(&self, more: usize, span: &Span) -> Eval<()> {
         if more.saturating_add(self.instances.len() + self.scopes.len() + self.missing_modules.len()) > MAX_INSTANCES {
-            return Err(Stop::runaway(&format!("has more than the limit of {MAX_INSTANCES} instances"), span));
+            return Err(Stop::over_limit(&format!("has more than the limit of {MAX_INSTANCES} instances"), span));
         }
         Ok(())
     }
 
-    fn for_each(&mut self, collection: &Value, place: &Span) -> Eval<Vec<Turn>> {
+    fn for_each(&mut self, collection: &Value, place: &Span) -> Eval<Vec<Iteration>> {
         // Terraform makes a set of the list in `on ? ["a"] : toset([])`, from the branch that is not evaluated here.
         let as_set = match collection.kind() {
             Kind::List(list) => Some(Value::list(ListKind::Set, list.items().to_vec(), collection.span())),
@@ -105,46 +106,47 @@ impl Evaluator<'_> {
         })
     }
 
-    /// The turns that surely happen, then at most one that stands for all the others.
+    /// The iterations that surely happen, then at most one that stands for all the others.
     pub(super) fn split_for_each(
         &mut self,
         collection: &Value,
         place: &Span,
         check_key: impl Fn(&Value) -> Eval<()>,
-    ) -> Eval<Vec<Turn>> {
+    ) -> Eval<Vec<Iteration>> {
         let span = collection.span();
         let members = match collection.members() {
             Ok(members) => members,
-            Err(stop) => return Ok(vec![doubtful(self.reason_for(stop, place)?, span)]),
+            Err(stop) => return Ok(vec![unknown_iterations(self.reason_for(stop, place)?, span)]),
         };
-        let (mut turns, mut doubts) = (Vec::<Turn>::new(), Vec::new());
+        let (mut iterations, mut uncertain) = (Vec::<Iteration>::new(), Vec::new());
         let mut members = members.into_iter().peekable();
         while let Some(member) = members.next() {
             let repeat = members.next_if(|next| matches!(next, Member::Gap(gap) if gap.role() == Some(Role::Repeat)));
             match (member, repeat) {
-                (Member::Gap(gap), _) => doubts.extend(gap.why_unknown().map(|why| doubtful(why, span))),
+                (Member::Gap(gap), _) => uncertain.extend(gap.why_unknown().map(|why| unknown_iterations(why, span))),
                 (Member::Item { key, value }, Some(Member::Gap(repeat))) => {
-                    doubts.push(Turn { key, value, may_exist: repeat.why_unknown() });
+                    uncertain.push(Iteration { key, value, may_exist: repeat.why_unknown() });
                 }
                 (Member::Item { key, value }, _) => match check_key(&key) {
-                    Ok(()) => turns.push(Turn { key, value, may_exist: None }),
-                    Err(stop) => doubts.push(doubtful(self.reason_for(stop, place)?, span)),
+                    Ok(()) => iterations.push(Iteration { key, value, may_exist: None }),
+                    Err(stop) => uncertain.push(unknown_iterations(self.reason_for(stop, place)?, span)),
                 },
             }
         }
-        if doubts.len() > 1 {
-            doubts = Vec::from_iter(
-                best_reason(doubts.into_iter().filter_map(|it| it.may_exist)).map(|why| doubtful(why, span)),
+        if uncertain.len() > 1 {
+            uncertain = Vec::from_iter(
+                best_reason(uncertain.into_iter().filter_map(|it| it.may_exist))
+                    .map(|why| unknown_iterations(why, span)),
             );
         }
-        turns.append(&mut doubts);
-        Ok(turns)
+        iterations.append(&mut uncertain);
+        Ok(iterations)
     }
 }
 
-fn doubtful(why: Unknown, span: &Span) -> Turn {
+fn unknown_iterations(why: Unknown, span: &Span) -> Iteration {
     let unknown = Value::unknown(why.clone(), span);
-    Turn { key: unknown.clone(), value: unknown, may_exist: Some(why) }
+    Iteration { key: unknown.clone(), value: unknown, may_exist: Some(why) }
 }
 
 /// `each`, or the iterator of a dynamic block.
@@ -153,16 +155,16 @@ pub(super) fn iterator(key: Value, value: Value) -> Value {
     Value::object(ObjectKind::Object, vec![Entry::new("key", &span, key), Entry::new("value", &span, value)], &span)
 }
 
-/// With a `doubt`, the last of `made` is the instance that stands for an unknown number.
-fn gather(mut made: Vec<(Value, Value)>, doubt: Option<Unknown>, is_count: bool, span: &Span) -> Value {
-    if is_count || (doubt.is_some() && made.len() == 1) {
-        let repeat = doubt.map(|why| Value::unknown(why.with_role(Role::Repeat), span));
+/// With an `unknown_count`, the last of `made` is the instance that stands for an unknown number.
+fn gather(mut made: Vec<(Value, Value)>, unknown_count: Option<Unknown>, is_count: bool, span: &Span) -> Value {
+    if is_count || (unknown_count.is_some() && made.len() == 1) {
+        let repeat = unknown_count.map(|why| Value::unknown(why.with_role(Role::Repeat), span));
         return Value::list(ListKind::Tuple, made.into_iter().map(|(_, made)| made).chain(repeat).collect(), span);
     }
-    made.truncate(made.len() - usize::from(doubt.is_some()));
+    made.truncate(made.len() - usize::from(unknown_count.is_some()));
     let entries = made.into_iter().map(|(key, made)| Entry::keyed(&key, key.span(), made)).collect();
     Value::of_object(
-        Object::new(ObjectKind::Object, entries).with_rest(doubt.map(|why| Value::unknown(why, span))),
+        Object::new(ObjectKind::Object, entries).with_rest(unknown_count.map(|why| Value::unknown(why, span))),
         span,
     )
 }

@@ -91,7 +91,10 @@ impl Evaluator<'_> {
 fn check_bounds(value: Value, span: &Span) -> Eval<Value> {
     let summary = value.summary();
     if summary.depth > limits::NESTING {
-        return Err(Stop::runaway(&format!("nests a value deeper than the limit of {} levels", limits::NESTING), span));
+        return Err(Stop::over_limit(
+            &format!("nests a value deeper than the limit of {} levels", limits::NESTING),
+            span,
+        ));
     }
     // A file has a limit of its own.
     if summary.depth > 1 || value.file().is_none() {

@@ -12,7 +12,7 @@ use crate::terraform::text::{Builder, Text};
 use crate::terraform::{Kind, Reason, Unknown, Value, syntax};
 use crate::tree::TreePath;
 
-/// What going to the disk counts as.
+/// How many steps reading a file costs.
 const FILE_STEPS: usize = 200;
 
 impl Evaluator<'_> {

@@ -24,10 +24,12 @@ impl Evaluator<'_> {
         let (mut kept, mut size) = (false, 0);
         for member in self.members(&each.over, env)? {
             let result = match member {
-                // A repeat goes with the item before it.
+                // If the filter dropped an item, the marker that repeats it is dropped too.
                 Member::Gap(gap) if gap.role() == Some(Role::Repeat) && !kept => None,
                 Member::Gap(gap) => Some(Member::Gap(gap)),
-                Member::Item { key, value } => bind(&each.over, &key, &value, env, |env| self.turn(each, span, env))?,
+                Member::Item { key, value } => {
+                    bind(&each.over, &key, &value, env, |env| self.iteration(each, span, env))?
+                }
             };
             kept = matches!(result, Some(Member::Item { .. }));
             if let Some(Member::Item { value, .. }) = &result {
@@ -38,7 +40,7 @@ impl Evaluator<'_> {
         }
         let is_repeat = matches!(results.as_slice(), [_, Member::Gap(gap)] if gap.role() == Some(Role::Repeat));
         match results.as_slice() {
-            [Member::Gap(gap)] => Err(gap.is_not("a collection")),
+            [Member::Gap(gap)] => Err(gap.expected("a collection")),
             _ if each.key.is_some() && (each.grouped || !is_repeat) => collect_object(results, each.grouped, span),
             _ => {
                 let items = results.into_iter().map(|(Member::Item { value, .. } | Member::Gap(value))| value);
@@ -47,7 +49,7 @@ impl Evaluator<'_> {
         }
     }
 
-    fn turn(&mut self, each: &For, span: &Span, env: &Env<'_>) -> Eval<Option<Member>> {
+    fn iteration(&mut self, each: &For, span: &Span, env: &Env<'_>) -> Eval<Option<Member>> {
         if let Some(filter) = &each.filter {
             match self.eval(filter, env)?.require_bool() {
                 Ok(true) => {}
@@ -75,13 +77,13 @@ impl Evaluator<'_> {
 
     fn dynamic(&mut self, each: &Expr, name: &str, content: &Expr, env: &Env<'_>, out: &mut Vec<Value>) -> Eval<()> {
         let collection = self.eval_or_unknown(each, env)?;
-        for turn in self.split_for_each(&collection, &each.span, |_| Ok(()))? {
-            let iterator = iterator(turn.key, turn.value);
+        for iteration in self.split_for_each(&collection, &each.span, |_| Ok(()))? {
+            let iterator = iterator(iteration.key, iteration.value);
             let was_muted = self.refusals.is_muted;
-            self.refusals.is_muted |= turn.may_exist.is_some();
+            self.refusals.is_muted |= iteration.may_exist.is_some();
             let block = self.eval_or_unknown(content, &Env::Bound(name, &iterator, env))?;
             self.refusals.is_muted = was_muted;
-            out.push(in_doubt(block, turn.may_exist));
+            out.push(mark_may_exist(block, iteration.may_exist));
         }
         Ok(())
     }
@@ -96,10 +98,10 @@ pub(super) fn bind<T>(over: &Loop, key: &Value, value: &Value, env: &Env<'_>, bo
     }
 }
 
-fn in_doubt(block: Value, may_exist: Option<Unknown>) -> Value {
+fn mark_may_exist(block: Value, may_exist: Option<Unknown>) -> Value {
     match block.kind() {
         Kind::Object(object) if may_exist.is_some() => {
-            Value::of_object(Object::clone(object).in_doubt(may_exist), block.span())
+            Value::of_object(Object::clone(object).with_may_exist(may_exist), block.span())
         }
         _ => block,
     }

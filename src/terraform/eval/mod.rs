@@ -39,7 +39,7 @@ use resources::Instance;
 const SHALLOW_DEPTH: usize = 64;
 /// Room for [`MAX_DEPTH`] levels in a debug build. Only what is used is ever touched.
 const DEEP_STACK_BYTES: usize = 256 << 20;
-/// What starting a thread counts as.
+/// How many steps starting a thread costs.
 const THREAD_STEPS: usize = 500;
 
 /// Evaluates the root module in `folder`, and every module that it calls.
@@ -87,6 +87,7 @@ struct Scope {
     cells: Vec<Cell>,
 }
 
+/// A declaration's or an attribute's value, which is worked out at most once.
 #[derive(Clone)]
 enum Cell {
     Waiting,
@@ -107,7 +108,7 @@ enum CellId {
     },
 }
 
-/// What names mean.
+/// The names that an expression can use.
 #[derive(Clone, Copy)]
 enum Env<'a> {
     Module(usize),
@@ -228,12 +229,12 @@ impl<'t> Evaluator<'t> {
                 let missing = || Stop::invalid("it has no `value`", &declaration.span);
                 let value = self.eval(declaration.body.get("value").ok_or_else(missing)?, &Env::Module(scope))?;
                 let unmarked = declaration.is_sensitive() && value.is_known() && !value.is_sensitive();
-                Ok(if unmarked { self.conceal(&value) } else { value })
+                Ok(if unmarked { self.mark_sensitive(&value) } else { value })
             }
         }
     }
 
-    fn conceal(&mut self, value: &Value) -> Value {
+    fn mark_sensitive(&mut self, value: &Value) -> Value {
         self.note_secret(value);
         value.marked(true)
     }
@@ -268,17 +269,18 @@ impl<'t> Evaluator<'t> {
         Stop::Fatal(problem.help("give one of them a value that does not need the others").into())
     }
 
+    /// Counts work towards [`MAX_STEPS`], so that no input can run for ever.
     fn spend(&mut self, steps: usize, span: &Span) -> Eval<()> {
         self.steps = self.steps.saturating_add(steps);
         if self.steps > MAX_STEPS {
-            return Err(Stop::runaway(&format!("takes more than the limit of {MAX_STEPS} steps to evaluate"), span));
+            return Err(Stop::over_limit(&format!("takes more than the limit of {MAX_STEPS} steps to evaluate"), span));
         }
         Ok(())
     }
 
     /// Runs `work` one level down. A long chain of references is legal, and would overflow a small stack.
     fn deeper<T: Send>(&mut self, span: &Span, work: impl FnOnce(&mut Self) -> Eval<T> + Send) -> Eval<T> {
-        let too_deep = || Stop::runaway(&format!("nests expressions deeper than the limit of {MAX_DEPTH}"), span);
+        let too_deep = || Stop::over_limit(&format!("nests expressions deeper than the limit of {MAX_DEPTH}"), span);
         self.spend(if self.depth + 1 == SHALLOW_DEPTH { THREAD_STEPS } else { 1 }, span)?;
         self.depth += 1;
         let result = match self.depth {

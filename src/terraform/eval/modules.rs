@@ -43,12 +43,12 @@ struct Manifest {
 }
 
 /// Why a module's files cannot be had.
-struct Absence {
+struct NotLoaded {
     problem: String,
     help: String,
 }
 
-impl Absence {
+impl NotLoaded {
     fn new(problem: impl Into<String>, help: impl Into<String>) -> Self {
         Self { problem: problem.into(), help: help.into() }
     }
@@ -81,7 +81,7 @@ impl Evaluator<'_> {
             };
             let called = match found {
                 Ok(called) => called.clone(),
-                Err(absence) => return this.missing(address, absence, &caller),
+                Err(not_loaded) => return this.missing(address, not_loaded, &caller),
             };
             this.spend(called.declarations.len(), &call.span)?;
             let may_exist = this.scopes[scope].may_exist.clone().or(may_exist);
@@ -90,10 +90,10 @@ impl Evaluator<'_> {
         })
     }
 
-    fn missing(&mut self, address: String, absence: &Absence, caller: &Caller) -> Eval<Value> {
+    fn missing(&mut self, address: String, not_loaded: &NotLoaded, caller: &Caller) -> Eval<Value> {
         let module = self.scopes[caller.scope].module.clone();
         let call = &module.declarations[caller.declaration];
-        let (problem, help) = (absence.problem.clone(), absence.help.clone());
+        let (problem, help) = (not_loaded.problem.clone(), not_loaded.help.clone());
         let reason = Reason::MissingModule { address: address.clone(), problem, help };
         let reason = Unknown::new(reason, &call.span.first_line());
         let (span, arguments) = (call.span.clone(), Value::null(&call.span));
@@ -118,7 +118,7 @@ impl Evaluator<'_> {
         scope: usize,
         call: &Declaration,
         source: Option<&str>,
-    ) -> Eval<Result<Arc<Module>, Absence>> {
+    ) -> Eval<Result<Arc<Module>, NotLoaded>> {
         let mut names = vec![call.name.to_string()];
         let mut inner = scope;
         while let Some(caller) = &self.scopes[inner].caller {
@@ -133,13 +133,15 @@ impl Evaluator<'_> {
         }
         names.reverse();
         let folder = match source.map(|source| source.replace('\\', "/")) {
-            None => return Ok(Err(Absence::new("has no known `source`", "write its `source` as a plain string"))),
+            None => return Ok(Err(NotLoaded::new("has no known `source`", "write its `source` as a plain string"))),
             Some(path) if path.starts_with("./") || path.starts_with("../") || path == "." || path == ".." => {
                 self.scopes[scope].module.folder.join(&path)
             }
             Some(_) => match self.downloaded(&names.join("."))? {
                 Some(folder) => folder,
-                None => return Ok(Err(Absence::new("is not downloaded", "run `terraform get` in the checked folder"))),
+                None => {
+                    return Ok(Err(NotLoaded::new("is not downloaded", "run `terraform get` in the checked folder")));
+                }
             },
         };
         let found = self.load_module(folder)?;
@@ -164,17 +166,17 @@ impl Evaluator<'_> {
         Ok(download.map(|download| TreePath::new(&download.dir.replace('\\', "/"))))
     }
 
-    fn load_module(&mut self, folder: TreePath) -> Eval<Result<Arc<Module>, Absence>> {
+    fn load_module(&mut self, folder: TreePath) -> Eval<Result<Arc<Module>, NotLoaded>> {
         if let Some(module) = self.modules.get(&folder) {
             return Ok(Ok(module.clone()));
         }
         let files = match self.tree.files_in(&self.folder.join(folder.as_str())) {
             Ok(files) => files,
-            Err(error) => return Ok(Err(Absence::unreadable(&error))),
+            Err(error) => return Ok(Err(NotLoaded::unreadable(&error))),
         };
         let Some(module) = Module::load(self.tree, &folder, &files)?.map(Arc::new) else {
             let help = "check the module's `source`, or run `terraform get`";
-            return Ok(Err(Absence::new(format!("has no Terraform files in {folder}"), help)));
+            return Ok(Err(NotLoaded::new(format!("has no Terraform files in {folder}"), help)));
         };
         self.check_names(&module);
         self.modules.insert(folder, module.clone());

@@ -71,12 +71,12 @@ impl Evaluator<'_> {
         };
         let (yes, no) = (branch(yes)?, branch(no)?);
         self.spend(yes.summary().size.min(no.summary().size) / 16, span)?;
-        Ok(either(&yes, &no, &why, span))
+        Ok(common_part(&yes, &no, &why, span))
     }
 }
 
 /// What two values have in common, with the rest unknown.
-fn either(a: &Value, b: &Value, why: &Unknown, span: &Span) -> Value {
+fn common_part(a: &Value, b: &Value, why: &Unknown, span: &Span) -> Value {
     let same_names = |a: &Object, b: &Object| {
         a.entries().iter().map(|entry| &entry.name).eq(b.entries().iter().map(|entry| &entry.name))
     };
@@ -88,13 +88,17 @@ fn either(a: &Value, b: &Value, why: &Unknown, span: &Span) -> Value {
         (Kind::List(x), Kind::List(y))
             if x.items().len() == y.items().len() && x.first_gap().or(y.first_gap()).is_none() =>
         {
-            Value::list(x.kind(), x.items().iter().zip(y.items()).map(|(a, b)| either(a, b, why, span)).collect(), span)
+            Value::list(
+                x.kind(),
+                x.items().iter().zip(y.items()).map(|(a, b)| common_part(a, b, why, span)).collect(),
+                span,
+            )
         }
         (Kind::Object(x), Kind::Object(y)) if same_names(x, y) && x.rest().or(y.rest()).is_none() => {
             let pairs = x.entries().iter().zip(y.entries());
             Value::object(
                 x.kind(),
-                pairs.map(|(a, b)| a.with_value(either(&a.value, &b.value, why, span))).collect(),
+                pairs.map(|(a, b)| a.with_value(common_part(&a.value, &b.value, why, span))).collect(),
                 span,
             )
         }

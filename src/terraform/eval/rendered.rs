@@ -9,14 +9,30 @@ use crate::terraform::stop::Eval;
 use crate::terraform::text::{Builder, Encoding, Text};
 use crate::terraform::{Address, Kind, Mode, Value};
 
+/// A kind of resource that has such an attribute.
+#[derive(Clone, Copy)]
+enum Renderer {
+    CloudInit,
+    LocalFile,
+    Region,
+    Template,
+    TerraformData,
+}
+
+/// The renderer of a resource, and the attributes that it gives.
+fn renderer(address: &Address) -> Option<(Renderer, &'static [&'static str])> {
+    Some(match (address.mode(), address.kind()) {
+        (_, "cloudinit_config" | "template_cloudinit_config") => (Renderer::CloudInit, &["rendered"]),
+        (_, "template_file") => (Renderer::Template, &["rendered"]),
+        (_, "terraform_data") => (Renderer::TerraformData, &["output"]),
+        (Mode::Data, "local_file") => (Renderer::LocalFile, &["content"]),
+        (Mode::Data, "aws_region") => (Renderer::Region, &["id", "name", "region"]),
+        _ => return None,
+    })
+}
+
 pub(super) fn is_rendered(address: &Address, attribute: &str) -> bool {
-    match attribute {
-        "rendered" => matches!(address.kind(), "template_file" | "cloudinit_config" | "template_cloudinit_config"),
-        "content" => address.mode() == Mode::Data && address.kind() == "local_file",
-        "id" | "name" | "region" => address.mode() == Mode::Data && address.kind() == "aws_region",
-        "output" => address.kind() == "terraform_data",
-        _ => false,
-    }
+    renderer(address).is_some_and(|(_, attributes)| attributes.contains(&attribute))
 }
 
 impl Evaluator<'_> {
@@ -24,17 +40,18 @@ impl Evaluator<'_> {
     pub(super) fn render(&mut self, instance: usize, span: &Span) -> Eval<Value> {
         let resource = self.resource(instance)?;
         let argument = |name| resource.get(name).cloned().unwrap_or_else(|| Value::null(span));
-        match resource.address.kind() {
-            "terraform_data" => Ok(argument("input")),
-            "aws_region" => {
+        let Some((renderer, _)) = renderer(&resource.address) else { return Ok(Value::null(span)) };
+        match renderer {
+            Renderer::TerraformData => Ok(argument("input")),
+            Renderer::Region => {
                 resource.get("region").or(resource.get("name")).cloned().map_or_else(|| self.region(span), Ok)
             }
-            "local_file" => self.read_file(&argument("filename"), span),
-            "template_file" => {
+            Renderer::LocalFile => self.read_file(&argument("filename"), span),
+            Renderer::Template => {
                 let none = Value::object(ObjectKind::Map, Vec::new(), span);
                 self.template_string(&argument("template"), resource.get("vars").unwrap_or(&none))
             }
-            _ => {
+            Renderer::CloudInit => {
                 self.spend(resource.body.summary().size / 256, span)?;
                 cloud_init(&resource.body, span)
             }

@@ -62,7 +62,7 @@ impl Evaluator<'_> {
         let reference = || whole.then(Step::Name(name.into()));
         let index = if is_rendered(&whole.address, name) { Some(body.attributes().len()) } else { body.position(name) };
         let Some(index) = index else {
-            return match self.looked_up(whole, span)? {
+            return match self.found_by_id(whole, span)? {
                 Some(managed) => self.read(&managed, name, span),
                 None => Ok(Value::reference(reference(), span)),
             };
@@ -76,7 +76,7 @@ impl Evaluator<'_> {
     }
 
     /// The resource that a data source finds, if it asks by the ID or ARN of one that is made here.
-    fn looked_up(&mut self, data: &Reference, span: &Span) -> Eval<Option<Reference>> {
+    fn found_by_id(&mut self, data: &Reference, span: &Span) -> Eval<Option<Reference>> {
         let Instance { scope, declaration, .. } = self.instances[data.address.serial()];
         let body = &self.scopes[scope].module.declarations[declaration].body;
         let is_set = |name: &&str| data.address.mode() == Mode::Data && body.position(name).is_some();

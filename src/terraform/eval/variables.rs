@@ -108,9 +108,9 @@ impl Evaluator<'_> {
     }
 
     pub(super) fn variable(&mut self, scope: usize, variable: &Declaration) -> Eval<Value> {
-        let result = self.given(scope, variable).and_then(|given| self.settle(scope, variable, given));
+        let result = self.given(scope, variable).and_then(|given| self.with_default_and_type(scope, variable, given));
         match result {
-            Ok(value) if variable.is_sensitive() => Ok(self.conceal(&value)),
+            Ok(value) if variable.is_sensitive() => Ok(self.mark_sensitive(&value)),
             Err(stop @ Stop::Invalid(_)) if scope == 0 => Err(refuse(variable, stop, variable.is_sensitive())),
             other => other,
         }
@@ -123,7 +123,7 @@ impl Evaluator<'_> {
         argument.map(|argument| caller.binding.within(caller.scope, |env| self.eval(argument, env))).transpose()
     }
 
-    fn settle(&mut self, scope: usize, variable: &Declaration, given: Option<Value>) -> Eval<Value> {
+    fn with_default_and_type(&mut self, scope: usize, variable: &Declaration, given: Option<Value>) -> Eval<Value> {
         let default = variable.body.get("default").map(|default| self.constant(default)).transpose()?;
         if let Some(default) = default.as_ref().filter(|_| variable.is_sensitive()) {
             self.note_secret(default);

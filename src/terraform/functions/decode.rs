@@ -49,7 +49,7 @@ fn base64gunzip(it: &Arguments<'_>) -> Eval<Value> {
     }
     let inflated = gzip::inflate(&bytes(it)?).map_err(|error| match error {
         InflateError::Damaged(_) => it.invalid("the data is not gzip"),
-        InflateError::TooLarge => Stop::runaway(&error.to_string(), it.span),
+        InflateError::TooLarge => Stop::over_limit(&error.to_string(), it.span),
     })?;
     utf8(it, &inflated)
 }

@@ -24,7 +24,7 @@ pub const FUNCTIONS: &[Function] = &[
 
 fn encoded(it: &Arguments<'_>, encoding: Encoding) -> Eval<Value> {
     match it.get(0)?.require_scalar()? {
-        unknown if unknown.as_unknown().is_some() => Err(unknown.is_not("a string")),
+        unknown if unknown.as_unknown().is_some() => Err(unknown.expected("a string")),
         inner => Ok(Value::new(Kind::String(Text::encode(encoding, inner.clone())), it.span)),
     }
 }

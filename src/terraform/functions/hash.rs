@@ -22,7 +22,7 @@ pub const FUNCTIONS: &[Function] = &[
 
 fn digest<Hash: Digest>(it: &Arguments<'_>) -> Eval<Vec<u8>> {
     let value = it.read(it.get(0)?);
-    Ok(Hash::digest(exact_bytes(value).ok_or_else(|| value.is_not("a string"))?).to_vec())
+    Ok(Hash::digest(exact_bytes(value).ok_or_else(|| value.expected("a string"))?).to_vec())
 }
 
 fn uuidv5(it: &Arguments<'_>) -> Eval<Value> {

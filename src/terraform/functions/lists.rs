@@ -149,7 +149,7 @@ fn flatten(it: &Arguments<'_>) -> Eval<Value> {
         for item in items {
             match item.kind() {
                 Kind::List(list) => add(list.items(), flat),
-                // What repeats is no longer one item.
+                // The marker still holds only if the item that it repeats flattens to one item.
                 _ if item.role() == Some(Role::Repeat) && items.first().is_some_and(|it| it.items().len() == 1) => {
                     flat.push(item.clone());
                 }

@@ -153,7 +153,7 @@ impl<'a> Arguments<'a> {
     /// A list that is all gap is simply unknown.
     fn give_items(&self, kind: ListKind, items: Vec<Value>) -> Eval<Value> {
         match items.as_slice() {
-            [gap] if gap.is_gap() => Err(gap.is_not("a list")),
+            [gap] if gap.is_gap() => Err(gap.expected("a list")),
             _ => Ok(Value::list(kind, items, self.span)),
         }
     }

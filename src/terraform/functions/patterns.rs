@@ -36,7 +36,7 @@ impl Patterns {
 
     fn compile(&mut self, pattern: &str, it: &Arguments<'_>) -> Eval<&Regex> {
         if self.0.len() > MAX_PATTERNS {
-            return Err(Stop::runaway(
+            return Err(Stop::over_limit(
                 &format!("uses more than the limit of {MAX_PATTERNS} regular expressions"),
                 it.span,
             ));
