@@ -104,7 +104,8 @@ fn wrong_name(module: &Module, used: &Expr) -> Option<String> {
 }
 
 pub(super) fn not_declared(module: &Module, key: Key<'_>) -> String {
-    format!("`{key}` is not declared{}", hint(key.name, module.of_class(key.class).map(|(_, it)| it.name.as_str())))
+    let others = module.of_class(key.class).filter(|(_, other)| other.kind == key.kind);
+    format!("`{key}` is not declared{}", hint(key.name, others.map(|(_, other)| other.name.as_str())))
 }
 
 fn hint<'a>(name: &str, known: impl Iterator<Item = &'a str>) -> String {

@@ -9,7 +9,7 @@ use crate::source::Span;
 use crate::terraform::collection::{Entry, ListKind, Object, ObjectKind};
 use crate::terraform::stop::Eval;
 use crate::terraform::symbol::Role;
-use crate::terraform::syntax::Form;
+use crate::terraform::syntax::Body;
 use crate::terraform::{Address, Kind, Mode, Reference, Resource, Step, Unknown, Value};
 
 pub(super) struct Instance {
@@ -58,7 +58,8 @@ impl Evaluator<'_> {
     pub(super) fn read(&mut self, whole: &Reference, name: &str, span: &Span) -> Eval<Value> {
         let instance = whole.address.serial();
         let Instance { scope, declaration, .. } = self.instances[instance];
-        let body = &self.scopes[scope].module.declarations[declaration].body;
+        let module = self.scopes[scope].module.clone();
+        let body = &module.declarations[declaration].body;
         let reference = || whole.then(Step::Name(name.into()));
         let index = if is_rendered(&whole.address, name) { Some(body.attributes().len()) } else { body.position(name) };
         let Some(index) = index else {
@@ -67,10 +68,10 @@ impl Evaluator<'_> {
                 None => Ok(Value::reference(reference(), span)),
             };
         };
-        let is_blocks = body.attributes().get(index).is_some_and(|it| matches!(it.value.form, Form::Blocks(_)));
+        let written = body.attributes().get(index).map_or_else(Vec::new, |it| it.value.block_bodies());
         Ok(match self.force(CellId::Attribute { instance, index })? {
             unset if unset.is_null() => Value::reference(reference(), span),
-            blocks if is_blocks => with_computed_attributes(&blocks, &reference(), span),
+            blocks if !written.is_empty() => with_computed_attributes(&blocks, &written, &reference(), span),
             value => value,
         })
     }
@@ -107,14 +108,29 @@ impl Evaluator<'_> {
     }
 }
 
-/// A provider may add attributes to each nested block.
-fn with_computed_attributes(blocks: &Value, list: &Reference, span: &Span) -> Value {
+/// A provider may add attributes to each nested block, at any depth, and blocks where there are none.
+/// `written` are the bodies that `blocks` were evaluated from.
+fn with_computed_attributes(blocks: &Value, written: &[&Body], list: &Reference, span: &Span) -> Value {
+    if blocks.items().is_empty() {
+        return Value::reference(list.clone(), span);
+    }
     let mut items = Vec::new();
     for (at, block) in blocks.items().iter().enumerate() {
+        let own = list.then(Step::Index(at));
+        let complete = |entry: &Entry| {
+            let inner = written.iter().filter_map(|body| body.get(&entry.name)).flat_map(|it| it.block_bodies());
+            let (inner, list) = (inner.collect::<Vec<_>>(), own.then(Step::Name(entry.name.clone())));
+            match inner.is_empty() {
+                true => entry.clone(),
+                false => entry.with_value(with_computed_attributes(&entry.value, &inner, &list, span)),
+            }
+        };
         items.push(match block.kind() {
             Kind::Object(object) => {
-                let rest = Value::reference(list.then(Step::Index(at)), span);
-                Value::of_object(Object::clone(object).with_rest(Some(rest)), block.span())
+                let whole = Object::new(object.kind(), object.entries().iter().map(complete).collect());
+                let whole =
+                    whole.with_rest(Some(Value::reference(own, span))).with_may_exist(block.may_exist().cloned());
+                Value::of_object(whole, block.span())
             }
             _ => block.clone(),
         });

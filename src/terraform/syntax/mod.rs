@@ -210,6 +210,13 @@ impl Expr {
         }
     }
 
+    /// If this is a group of nested blocks, the body of each as written.
+    pub fn block_bodies(&self) -> Vec<&Body> {
+        let Form::Blocks(blocks) = &self.form else { return Vec::new() };
+        let contents = blocks.iter().map(|(Nested::Static(content) | Nested::Dynamic { content, .. })| &content.form);
+        contents.filter_map(|form| if let Form::Body(body) = form { Some(body) } else { None }).collect()
+    }
+
     fn take_blocks(&mut self) -> Vec<Nested> {
         match std::mem::replace(&mut self.form, Form::Blocks(Vec::new())) {
             Form::Blocks(blocks) => blocks,
