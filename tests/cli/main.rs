@@ -1,6 +1,7 @@
 //! Tests that drive the real binary in throw-away folders.
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
+mod accounting;
 mod bootstrappers;
 mod check;
 mod diff;
