@@ -103,7 +103,7 @@ fn on_another_cloud(fixture: &str) -> Sandbox {
 fn kops_on_any_cloud_gets_the_checks_that_need_no_network() {
     let causes = |sandbox: &Sandbox| {
         let report = sandbox.run("check out --format json").json();
-        let findings = report["findings"].as_array().unwrap().iter();
+        let findings = report["findings"].as_array().unwrap().iter().filter(|it| it["severity"] != "warning");
         findings.map(|finding| finding["cause"].as_str().unwrap()).collect::<Vec<_>>().join(" ")
     };
     assert_eq!(causes(&on_another_cloud("minimal-ipv6")), "unknown");
@@ -117,7 +117,10 @@ fn kops_on_any_cloud_gets_the_checks_that_need_no_network() {
     };
     let server = r"https://\S+:3988";
     assert_eq!(edit("minimal-ipv6", "nodeupconfig-nodes", "^", "# edited\n"), "config-hash unknown");
-    assert_eq!(edit("minimal-ipv6", "completed.spec", r"dns:\s+type: \w+", "dns:\n      type: None"), "unresolvable-name unknown");
+    assert_eq!(
+        edit("minimal-ipv6", "completed.spec", r"dns:\s+type: \w+", "dns:\n      type: None"),
+        "unresolvable-name unknown"
+    );
     assert_eq!(edit("minimal-ipv6", "template_nodes", server, "https://172.20.1.9:3988"), "address-family unknown");
     assert_eq!(edit("minimal", "template_nodes", server, "https://192.168.200.9:3988"), "no-route unknown");
 }

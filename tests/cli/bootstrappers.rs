@@ -117,7 +117,7 @@ resource "aws_instance" "node" {
 }"##;
     let sandbox = Sandbox::new().file("main.tf", main).file("terraform.tfvars", "mirror = \"https://Hush.example/k\"");
     for format in ["text --verbose", "json"] {
-        let run = sandbox.run(&format!("check . --format {format}")).exits(1).says("(sensitive value):443");
+        let run = sandbox.run(&format!("check . --format {format}")).exits(1).says("********:443");
         assert!(!run.stdout.to_lowercase().contains("hush"), "{}", run.stdout);
     }
 }

@@ -220,5 +220,5 @@ fn a_server_must_lead_to_the_control_plane() {
 fn a_group_that_loses_its_user_data_does_not_drop_out_of_the_report() {
     let sandbox = Sandbox::with_output_of("minimal");
     sandbox.write(&nodes_user_data(&sandbox), "");
-    sandbox.run("check out --strict").exits(1).says("no AWS machine in the files boots with it");
+    sandbox.run("check out --strict").exits(1).says("no machine in the files boots with it");
 }

@@ -32,7 +32,10 @@ impl<'a> KopsCluster<'a> {
         for (user_data, mut machine) in candidates {
             match user_data.map(BootConfig::find).transpose()?.flatten() {
                 Some(boot) => {
-                    clouds.rename(&mut machine, &boot.group);
+                    // A node class has a name of its own already.
+                    if machine.resource.is_some() {
+                        clouds.rename(&mut machine, &boot.group);
+                    }
                     groups.push(Group::new(machine, boot, &store)?);
                 }
                 None => machines.push(machine),
