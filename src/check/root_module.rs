@@ -38,6 +38,7 @@ pub fn check<'a>(root: &Root<'a>, clouds: &mut Clouds<'a>, traced: &mut Traced) 
         flows.extend(doubts);
         accounts.push(account);
     }
+    boot::members::check(&machines, &boots, clouds, &mut flows);
     flows.extend(order::trace(&scripts));
     if !flows.is_empty() {
         add_new_blockers(&mut flows, clouds.0.iter().flat_map(|cloud| cloud.audit(&boot_ports)).collect());

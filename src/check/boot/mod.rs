@@ -2,6 +2,7 @@
 
 pub mod k0sctl;
 pub mod kops;
+pub mod members;
 mod provisioners;
 pub mod script;
 

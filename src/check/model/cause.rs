@@ -30,6 +30,8 @@ pub enum Cause {
     UnresolvableName,
     Metadata,
     ConfigHash,
+    BadBootConfig,
+    AddressOverlap,
     NetworkPolicy,
     MissingNamespace,
     ForwardingLoop,

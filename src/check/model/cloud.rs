@@ -3,6 +3,8 @@
 use std::collections::BTreeSet;
 use std::net::IpAddr;
 
+use ipnet::IpNet;
+
 use super::{Endpoint, Flow, FlowRule, FlowSource, Id, Machine, Need, Network, Obstacle, Topology, Trace};
 use crate::document::Node;
 use crate::net::Family;
@@ -22,6 +24,14 @@ pub struct Publication {
     pub assumption: Option<String>,
 }
 
+/// Addresses that a machine must reach outside any cluster's network.
+pub struct LocalRange {
+    pub range: IpNet,
+    /// Such as "subnet private-a".
+    pub name: String,
+    pub place: Option<Span>,
+}
+
 /// What a controller in the cluster starts machines from, where no resource does.
 pub enum Launcher<'a, 'n> {
     /// A Kubernetes object, such as an `EC2NodeClass`, and where each of its nodes is written.
@@ -39,6 +49,16 @@ pub trait Cloud<'a> {
 
     /// `None` for another cloud's machine.
     fn trace(&self, from: &FlowSource, to: &Endpoint) -> Option<Trace>;
+
+    /// A TCP connection to another machine's own address. `None` unless both are this cloud's.
+    fn trace_between(&self, _from: &FlowSource, _to: &FlowSource, _port: u16) -> Option<Trace> {
+        None
+    }
+
+    /// The machine's subnet and its resolver, as far as their addresses are known.
+    fn local_ranges(&self, _from: &FlowSource) -> Vec<LocalRange> {
+        Vec::new()
+    }
 
     /// Learns that a name will exist once the machines run, or why it will not.
     fn publish(&mut self, name: &str, publication: &Result<Publication, Obstacle>);
@@ -83,6 +103,14 @@ impl<'a> Clouds<'a> {
     pub fn trace_needs(&self, machine: &Id, needs: &[Need]) -> Vec<Flow> {
         let placements = self.placements(machine);
         needs.iter().flat_map(|need| placements.iter().flat_map(|from| need.trace(self, from))).collect()
+    }
+
+    pub fn trace_between(&self, from: &FlowSource, to: &FlowSource, port: u16) -> Option<Trace> {
+        self.0.iter().find_map(|cloud| cloud.trace_between(from, to, port))
+    }
+
+    pub fn local_ranges(&self, from: &FlowSource) -> Vec<LocalRange> {
+        self.0.iter().flat_map(|cloud| cloud.local_ranges(from)).collect()
     }
 
     pub fn publish(&mut self, name: &str, publication: &Result<Publication, Obstacle>) {

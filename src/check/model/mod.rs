@@ -14,9 +14,9 @@ pub mod url;
 
 pub use account::{Account, MachineResult, MachineVerdict, Role};
 pub use cause::Cause;
-pub use cloud::{Cloud, Clouds, Launcher, Publication};
+pub use cloud::{Cloud, Clouds, Launcher, LocalRange, Publication};
 pub use finding::{Accepted, Finding, Severity, Verdict, judge};
-pub use flow::{Flow, FlowSource, FlowVerdict, Obstacle, Requirement, Trace};
+pub use flow::{Destination, Flow, FlowSource, FlowVerdict, Obstacle, Requirement, Trace};
 pub use known::{Doubt, Known, Setting};
 pub use machine::{Id, JOIN_PORTS, Machine};
 pub use need::{Demand, Direction, Endpoint, Host, Need, NeedKind, Network, Protocol};

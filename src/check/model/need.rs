@@ -106,6 +106,8 @@ pub enum Demand {
     All,
     /// Mirrors: a dead one beside a live one is a warning.
     Any,
+    /// Fallbacks: each is tried only if those before it fail, and any one will do.
+    InOrder,
     /// The boot goes on without it, so a dead one is a warning.
     Optional,
 }
@@ -167,9 +169,14 @@ impl Need {
             ..Flow::new(source.clone(), &self.purpose, endpoint, network.trace(origin, endpoint))
         };
         let mut flows: Vec<Flow> = self.endpoints.iter().map(trace).collect();
+        if self.demand == Demand::InOrder
+            && let Some(last) = flows.iter().position(|flow| flow.verdict() == FlowVerdict::Reachable)
+        {
+            flows.truncate(last + 1);
+        }
         let best = flows.iter().map(Flow::verdict).min().unwrap_or(FlowVerdict::Reachable);
         for flow in &mut flows {
-            let has_better_mirror = self.demand == Demand::Any && flow.verdict() > best;
+            let has_better_mirror = matches!(self.demand, Demand::Any | Demand::InOrder) && flow.verdict() > best;
             if has_better_mirror || self.demand == Demand::Optional {
                 flow.requirement = Requirement::Optional;
             }

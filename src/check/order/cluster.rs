@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use crate::check::boot::script::Boot;
-use crate::check::programs::{self, Invocation};
+use crate::check::programs::{self, Effect, Invocation};
 use crate::check::{FlowSource, Host};
 use crate::userdata::{File, Step, Text};
 
@@ -23,6 +23,8 @@ pub struct Member<'a> {
     pub party: &'a FlowSource,
     pub boot: &'a Boot,
     pub runs: Vec<Invocation<'a>>,
+    /// From this step on, its commands only print.
+    pub end_of_work: usize,
 }
 
 pub struct Cluster<'a> {
@@ -42,7 +44,14 @@ pub struct Target {
 
 impl<'a> Cluster<'a> {
     pub fn new(hosts: &'a [(FlowSource, &'a Boot)], world: World) -> Self {
-        let members = hosts.iter().map(|(party, boot)| Member { party, boot, runs: Invocation::all(&boot.transcript) });
+        let does_work = |run: &&Invocation<'_>| match run.rule() {
+            Some(rule) => !rule.only_prints,
+            None => run.is_script() || run.row.effect != Effect::Nothing || run.targets().next().is_some(),
+        };
+        let members = hosts.iter().map(|(party, boot)| {
+            let runs = Invocation::all(&boot.transcript);
+            Member { party, boot, end_of_work: runs.iter().rfind(does_work).map_or(0, |run| run.index + 1), runs }
+        });
         let mut cluster = Self { hosts: members.collect(), world, names: HashMap::new() };
         for (host, (party, boot)) in hosts.iter().enumerate() {
             cluster.add_name(&party.id, host);
@@ -108,7 +117,7 @@ impl<'a> Cluster<'a> {
     pub fn origin(&self, from: HostId, downloads: impl IntoIterator<Item = usize>) -> Option<&'a Step> {
         downloads.into_iter().find_map(|index| {
             let download = self.hosts[from].boot.transcript.steps.get(index)?;
-            let target = self.dialled(from, &Invocation::new(index, download, download.words.clone()))?;
+            let target = self.dialled(from, &Invocation::of(index, download))?;
             let transcript = &self.hosts[target.host?].boot.transcript;
             transcript.steps.get(*transcript.sources(&self.served_file(&target)?.1?.text).first()?)
         })

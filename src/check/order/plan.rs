@@ -199,7 +199,7 @@ fn actions(cluster: &Cluster<'_>, host: HostId, run: &Invocation<'_>) -> Vec<Act
         for meaning in reading.meanings(*subject) {
             match meaning {
                 Meaning::Sure(fact) if waits => action.waits.push(fact),
-                _ if step.tolerated || reading.is_probe() => {}
+                _ if step.tolerated || reading.is_probe() || (rule.only_prints && reading.is_for_the_log()) => {}
                 Meaning::Sure(fact) => action.needs.push(fact),
                 Meaning::Possible(fact) if !waits => action.may_need.push(fact),
                 Meaning::Foreign(what) => action.foreign.push(what),

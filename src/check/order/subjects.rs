@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::cluster::{Cluster, HostId, file_server};
 use super::plan::Fact;
-use crate::check::boot::script::{Boot, kubeadm_addresses, settings};
+use crate::check::boot::script::{Boot, kubeadm_addresses};
 use crate::check::programs::clusters::{API_PORT, CONTROL_PLANE_PORTS, NETWORK_OFF, NETWORKS, SKIPS_NODE_CHECK};
 use crate::check::programs::{Invocation, Subject};
 use crate::document::Node;
@@ -65,6 +65,12 @@ impl Reading<'_> {
         self.run.program() == "curl" && self.run.arguments.has("-w --write-out")
     }
 
+    /// Whether nothing hangs on a command that only prints: the script goes on without it, or has nothing left to do.
+    pub fn is_for_the_log(&self) -> bool {
+        let is_read = self.readers().next().is_some() || self.run.arguments.has("-o --output");
+        self.run.index >= self.cluster.hosts[self.host].end_of_work || !(is_read || self.run.step.vital)
+    }
+
     /// Why the command fails whenever it runs, and what to do about that.
     pub fn refusal(&self) -> Option<(&'static str, &'static str)> {
         if let Some([name, ..]) = self.run.after("k8s", "get-join-token") {
@@ -106,7 +112,7 @@ impl Reading<'_> {
     }
 
     fn joined_api(&self) -> Fact {
-        let address = kubeadm_addresses(self.boot(), &self.run.arguments).pop();
+        let address = kubeadm_addresses(self.boot(), self.run).pop();
         Fact::Api(address.and_then(|address| self.cluster.target(self.host, &address, API_PORT).host))
     }
 
@@ -115,7 +121,7 @@ impl Reading<'_> {
     }
 
     fn used_token(&self) -> Option<Meaning> {
-        let configured = || settings(self.boot(), self.config()?, "discovery.bootstrapToken.token").pop();
+        let configured = || self.boot().yaml_values(self.config()?, "discovery.bootstrapToken.token").pop();
         let token = self.run.arguments.value("--token --discovery-token").cloned().or_else(configured)?;
         self.token(&token).map(Meaning::Sure)
     }

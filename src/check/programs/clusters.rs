@@ -1,16 +1,19 @@
 //! Kubernetes distributions, and the clients of their API.
 
-use super::ProxySource::Unit;
+use ipnet::IpNet;
+
 use super::Subject::*;
 use super::Target::*;
+use super::containers::{CRI_MIRRORS, CRI_PROXY};
 use super::order::RULE;
-use super::{PROGRAM, Program, Rule};
+use super::{Invocation, PROGRAM, Program, Rule};
+use crate::net::v4;
 
 pub const API_PORT: u16 = 6443;
-pub const K0S_JOIN_PORT: u16 = 9443;
-pub const RKE2_JOIN_PORT: u16 = 9345;
+/// For its clients, and for its peers.
+pub const ETCD_PORTS: [u16; 2] = [2379, 2380];
 /// Ports that open with a host's control plane. Canonical Kubernetes takes joins on 6400.
-pub const CONTROL_PLANE_PORTS: [u16; 4] = [API_PORT, 6400, RKE2_JOIN_PORT, K0S_JOIN_PORT];
+pub const CONTROL_PLANE_PORTS: [u16; 4] = [API_PORT, 6400, Service::Rke2.port(), Service::K0s.port()];
 
 /// These run as services that retry their joins for ever.
 const SERVICE: &[Rule] = &[
@@ -22,7 +25,21 @@ const INSTALLS_CHARTS: &[Rule] =
 
 #[rustfmt::skip]
 pub const PROGRAMS: &[Program] = &[
-    Program { names: "k3s rke2", valued: "-s -c --server --config --datastore-endpoint", bundles: "kubectl ctr crictl", order: SERVICE, ..PROGRAM },
+    Program {
+        names: "k3s rke2",
+        valued: "-s -c -t -i -d -o -v --server --config --token --token-file --agent-token --agent-token-file --data-dir \
+            --datastore-endpoint --datastore-cafile --datastore-certfile --datastore-keyfile --system-default-registry \
+            --https-listen-port --supervisor-port --bind-address --advertise-address --advertise-port --tls-san --node-ip \
+            --node-external-ip --node-name --node-label --node-taint --cluster-cidr --service-cidr --cluster-dns --cluster-domain \
+            --disable --flannel-backend --flannel-iface --cni --write-kubeconfig --write-kubeconfig-mode --private-registry \
+            --kubelet-arg --kube-apiserver-arg --kube-controller-manager-arg --kube-cloud-controller-manager-arg --kube-proxy-arg \
+            --kube-scheduler-arg --etcd-arg --etcd-s3-bucket --etcd-s3-folder --etcd-s3-region --etcd-s3-endpoint \
+            --etcd-s3-access-key --etcd-s3-secret-key --etcd-snapshot-schedule-cron --etcd-snapshot-retention --resolv-conf \
+            --cloud-provider-name --container-runtime-endpoint --pause-image --snapshotter --profile --vpn-auth",
+        bundles: "kubectl ctr crictl",
+        order: SERVICE,
+        ..PROGRAM
+    },
     Program {
         names: "k0s",
         valued: "--token-file --config -c --data-dir --labels --taints --profile --cri-socket --kubelet-extra-args --env -e",
@@ -52,7 +69,8 @@ pub const PROGRAMS: &[Program] = &[
             --ignore-preflight-errors --skip-phases --patches --pod-network-cidr --service-cidr --kubernetes-version --token-ttl \
             --apiserver-cert-extra-sans --image-repository --kubeconfig --ttl -v --v",
         dials: &[("init", &[KubeadmImages]), ("config images pull", &[KubeadmImages])],
-        proxy: &[Unit("/etc/systemd/")],
+        proxy: &CRI_PROXY,
+        mirrors: CRI_MIRRORS,
         order: &[
             Rule { command: "init phase", ..RULE },
             Rule { command: "init", gives: &[OwnApi, OwnNode, CreatedToken], ..RULE },
@@ -71,9 +89,10 @@ pub const PROGRAMS: &[Program] = &[
             Rule { command: "wait", word: "--for=create", needs: &[ClusterApi], waits: &[NamedNodes], ..RULE },
             Rule { command: "wait|rollout", needs: &[ClusterApi, NamedNodes], waits: &[NetworkIfAwaited], ..RULE },
             Rule { command: "apply|create", needs: &[ClusterApi], starts: &[InstalledNetwork], ..RULE },
-            Rule { command: "get", needs: &[ClusterApi, NamedNodes, NetworkIfAwaited], ..RULE },
-            Rule { command: "label|taint|annotate|patch|describe", needs: &[ClusterApi, NamedNodes], ..RULE },
-            Rule { command: "cluster-info", needs: &[ClusterApi], ..RULE },
+            Rule { command: "get", needs: &[ClusterApi, NamedNodes, NetworkIfAwaited], only_prints: true, ..RULE },
+            Rule { command: "describe", needs: &[ClusterApi, NamedNodes], only_prints: true, ..RULE },
+            Rule { command: "label|taint|annotate|patch", needs: &[ClusterApi, NamedNodes], ..RULE },
+            Rule { command: "cluster-info", needs: &[ClusterApi], only_prints: true, ..RULE },
         ],
         ..PROGRAM
     },
@@ -87,37 +106,82 @@ pub const PROGRAMS: &[Program] = &[
     Program { names: "cilium", order: INSTALLS_CHARTS, ..PROGRAM },
 ];
 
-/// k3s and RKE2 take the same settings under different names.
-pub struct Rancher {
-    pub product: &'static str,
-    pub program: &'static str,
-    pub url_variable: &'static str,
-    /// The installer's variable for the arguments of the service.
-    pub exec_variable: &'static str,
-    /// The start of the paths of the configuration file and its drop-ins.
-    pub config: &'static str,
-    /// The starts of the paths of the service's environment files.
-    pub environment_files: &'static [&'static str],
+/// What must answer where a node joins.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Service {
+    /// The Kubernetes API.
+    Api,
+    /// The supervisors of k3s and RKE2.
+    K3s,
+    Rke2,
+    /// The API at which k0s's controllers join.
+    K0s,
 }
 
-pub const RANCHER: [Rancher; 2] = [
-    Rancher {
-        product: "k3s",
-        program: "k3s",
-        url_variable: "K3S_URL",
-        exec_variable: "INSTALL_K3S_EXEC",
-        config: "/etc/rancher/k3s/config.yaml",
-        environment_files: &["/etc/systemd/system/k3s", "/etc/default/k3s", "/etc/sysconfig/k3s"],
-    },
-    Rancher {
-        product: "RKE2",
-        program: "rke2",
-        url_variable: "RKE2_URL",
-        exec_variable: "INSTALL_RKE2_EXEC",
-        config: "/etc/rancher/rke2/config.yaml",
-        environment_files: &["/etc/systemd/system/rke2", "/etc/default/rke2", "/etc/sysconfig/rke2"],
-    },
+impl Service {
+    /// Its port, unless a setting moves it.
+    pub const fn port(self) -> u16 {
+        match self {
+            Self::Api | Self::K3s => API_PORT,
+            Self::Rke2 => 9345,
+            Self::K0s => 9443,
+        }
+    }
+}
+
+pub struct Distribution {
+    pub name: &'static str,
+    /// The ports at which its servers reach one another's etcd.
+    pub etcd_ports: &'static [u16],
+    /// The default ranges of its pods and Services.
+    pub pods: Option<IpNet>,
+    pub services: Option<IpNet>,
+}
+
+pub const KUBELET: Distribution = Distribution { name: "the kubelet", etcd_ports: &[], pods: None, services: None };
+pub const KUBEADM: Distribution =
+    Distribution { name: "kubeadm", etcd_ports: &ETCD_PORTS, pods: None, services: Some(v4(10, 96, 0, 12)) };
+/// Its controllers add a member through their own join API, so only the peers' port is dialled.
+pub const K0S: Distribution =
+    Distribution { name: "k0s", etcd_ports: &[ETCD_PORTS[1]], pods: Some(v4(10, 244, 0, 16)), ..KUBEADM };
+pub const CANONICAL: Distribution = Distribution {
+    name: "Canonical Kubernetes",
+    pods: Some(v4(10, 1, 0, 16)),
+    services: Some(v4(10, 152, 183, 24)),
+    ..KUBELET
+};
+const K3S: Distribution =
+    Distribution { name: "k3s", pods: Some(v4(10, 42, 0, 16)), services: Some(v4(10, 43, 0, 16)), ..KUBEADM };
+
+/// k3s and RKE2 take the same settings under different names.
+pub struct Rancher {
+    pub distribution: Distribution,
+    pub program: &'static str,
+    /// How the names of its variables start.
+    pub prefix: &'static str,
+    pub service: Service,
+    /// Its installer writes a unit with the arguments and variables that it is given, and starts it.
+    pub installer_starts_it: bool,
+}
+
+#[rustfmt::skip]
+pub static RANCHER: [Rancher; 2] = [
+    Rancher { distribution: K3S, program: "k3s", prefix: "K3S_", service: Service::K3s, installer_starts_it: true },
+    Rancher { distribution: Distribution { name: "RKE2", ..K3S }, program: "rke2", prefix: "RKE2_", service: Service::Rke2, installer_starts_it: false },
 ];
+
+impl Rancher {
+    /// If `run` starts or enables one of its units, what follows the program's name there: `agent` for `rke2-agent`.
+    pub fn unit_started_by<'r>(&self, run: &'r Invocation<'_>) -> Option<&'r str> {
+        let units =
+            run.after("systemctl", "start|restart|enable")?.iter().map(|unit| unit.trim_end_matches(".service"));
+        let endings = units.filter_map(|unit| unit.strip_prefix(self.program));
+        endings.filter_map(|ending| ending.strip_prefix('-').or(ending.is_empty().then_some(ending))).next()
+    }
+}
+
+/// Networks that give pods addresses of the VPC itself.
+pub const VPC_NETWORKS: [&str; 5] = ["vpc-cni", "aws-k8s-cni", "aws-node", "eni.enabled", "ipam.mode=eni"];
 
 /// A manifest or chart with one of these in its name or text is a pod network.
 pub const NETWORKS: [&str; 11] =

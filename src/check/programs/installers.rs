@@ -2,39 +2,72 @@
 
 use crate::userdata::Step;
 
-/// A script that is piped into a shell, and what it fetches in turn.
 pub struct Installer {
     pub product: &'static str,
     /// Any of these in its URL tells it.
     urls: &'static [&'static str],
-    /// Each host, with the variables that spare the download from it.
-    pub fetches: &'static [(&'static str, &'static [&'static str])],
+    pub fetches: &'static [Fetch],
 }
 
+/// One download of an installer. Its conditions are written `NAME` for a variable that is set, or `NAME=VALUE`.
+pub struct Fetch {
+    pub host: &'static str,
+    /// It is made only if one of these holds, unless there are none.
+    pub only_if: &'static str,
+    pub unless: &'static str,
+    /// The variables that name another URL to fetch from.
+    pub moved_by: &'static str,
+}
+
+const FETCH: Fetch = Fetch { host: "", only_if: "", unless: "", moved_by: "" };
+
+#[rustfmt::skip]
 const INSTALLERS: [Installer; 5] = [
     Installer {
         product: "k3s",
-        urls: &["get.k3s.io", "/k3s-io/k3s/"],
+        urls: &["get.k3s.io", "/k3s-io/k3s/", "/rancher/k3s/"],
         fetches: &[
-            ("update.k3s.io", &["INSTALL_K3S_SKIP_DOWNLOAD", "INSTALL_K3S_VERSION", "INSTALL_K3S_CHANNEL_URL"]),
-            ("github.com", &["INSTALL_K3S_SKIP_DOWNLOAD", "INSTALL_K3S_ARTIFACT_URL"]),
+            Fetch {
+                host: "update.k3s.io",
+                unless: "INSTALL_K3S_SKIP_DOWNLOAD=true INSTALL_K3S_SKIP_DOWNLOAD=binary INSTALL_K3S_BIN_DIR_READ_ONLY=true \
+                    INSTALL_K3S_VERSION INSTALL_K3S_COMMIT",
+                moved_by: "INSTALL_K3S_CHANNEL_URL",
+                ..FETCH
+            },
+            Fetch {
+                host: "github.com",
+                unless: "INSTALL_K3S_SKIP_DOWNLOAD=true INSTALL_K3S_SKIP_DOWNLOAD=binary INSTALL_K3S_BIN_DIR_READ_ONLY=true",
+                moved_by: "INSTALL_K3S_ARTIFACT_URL GITHUB_URL",
+                ..FETCH
+            },
         ],
     },
     Installer {
         product: "RKE2",
         urls: &["get.rke2.io", "/rancher/rke2/"],
         fetches: &[
-            ("update.rke2.io", &["INSTALL_RKE2_ARTIFACT_PATH", "INSTALL_RKE2_VERSION", "INSTALL_RKE2_CHANNEL_URL"]),
-            ("github.com", &["INSTALL_RKE2_ARTIFACT_PATH", "INSTALL_RKE2_ARTIFACT_URL"]),
+            Fetch {
+                host: "update.rke2.io",
+                unless: "INSTALL_RKE2_ARTIFACT_PATH INSTALL_RKE2_VERSION INSTALL_RKE2_COMMIT",
+                moved_by: "INSTALL_RKE2_CHANNEL_URL",
+                ..FETCH
+            },
+            Fetch {
+                host: "github.com",
+                unless: "INSTALL_RKE2_ARTIFACT_PATH INSTALL_RKE2_METHOD=rpm INSTALL_RKE2_METHOD=yum INSTALL_RKE2_METHOD=dnf",
+                moved_by: "INSTALL_RKE2_ARTIFACT_URL",
+                ..FETCH
+            },
+            Fetch { host: "rpm.rancher.io", only_if: "INSTALL_RKE2_METHOD=rpm INSTALL_RKE2_METHOD=yum INSTALL_RKE2_METHOD=dnf", ..FETCH },
         ],
     },
     Installer {
         product: "k0s",
         urls: &["get.k0s.sh"],
-        fetches: &[("docs.k0sproject.io", &["K0S_VERSION"]), ("github.com", &[])],
+        fetches: &[Fetch { host: "docs.k0sproject.io", unless: "K0S_VERSION", ..FETCH }, Fetch { host: "github.com", ..FETCH }],
     },
-    Installer { product: "Docker", urls: &["get.docker.com"], fetches: &[("download.docker.com", &["DOWNLOAD_URL"])] },
-    Installer { product: "Helm", urls: &["/get-helm-"], fetches: &[("get.helm.sh", &[])] },
+    Installer { product: "Docker", urls: &["get.docker.com"], fetches: &[Fetch { host: "download.docker.com", moved_by: "DOWNLOAD_URL", ..FETCH }] },
+    Installer { product: "Helm", urls: &["/get-helm-"], fetches: &[Fetch { host: "get.helm.sh", ..FETCH }] },
 ];
 
 impl Installer {

@@ -40,6 +40,11 @@ impl<'a> Invocation<'a> {
         all
     }
 
+    /// The step as it stands, with no choice made between the arms of a branch.
+    pub fn of(index: usize, step: &'a Step) -> Self {
+        Self::new(index, step, step.words.clone())
+    }
+
     pub fn new(index: usize, step: &'a Step, words: Vec<Text>) -> Self {
         let bundled = Program::named(name_at(&words, 0)).bundles;
         let program_at = usize::from(bundled.split_whitespace().any(|tool| tool == name_at(&words, 1)));
@@ -92,6 +97,7 @@ fn name_at(words: &[Text], at: usize) -> &str {
     words.get(at).and_then(|word| word.rsplit('/').next()).unwrap_or_default()
 }
 
+#[derive(Default)]
 pub struct Arguments {
     options: Vec<(String, Option<Text>)>,
     pub operands: Vec<Text>,

@@ -3,18 +3,22 @@
 //! To teach the checker a program, add a [`Program`] to one of the lists. `boot/script` turns its
 //! [`Target`]s into needs, and `order` turns its [`Rule`]s into waits.
 
+pub mod aws;
 pub mod clients;
 pub mod clusters;
+pub mod containers;
 pub mod installers;
 mod invocation;
 mod order;
 pub mod packages;
+pub mod settings;
 
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
 pub use invocation::{Arguments, Invocation};
 pub use order::{Effect, Rule, Subject};
+pub use settings::{Proxy, Source};
 
 /// Lists of names and options are written as one string, with spaces between them.
 pub struct Program {
@@ -25,8 +29,8 @@ pub struct Program {
     pub bundles: &'static str,
     /// What each subcommand connects to. The first that fits counts; see [`Arguments::after`].
     pub dials: &'static [(&'static str, &'static [Target])],
-    /// The first of these that names a proxy counts.
-    pub proxy: &'static [ProxySource],
+    pub proxy: &'static Proxy,
+    pub mirrors: &'static [containers::Mirrors],
     /// What each subcommand needs and provides. The first that fits counts.
     pub order: &'static [Rule],
     /// What it may provide when no rule fits.
@@ -39,7 +43,8 @@ const PROGRAM: Program = Program {
     valued: "",
     bundles: "",
     dials: &[],
-    proxy: &[ProxySource::Environment],
+    proxy: &settings::GO,
+    mirrors: &[],
     order: &[],
     effect: Effect::Nothing,
 };
@@ -56,38 +61,37 @@ pub enum Target {
     Image,
     /// The same, but it is pulled only if the machine lacks it.
     ImageIfMissing,
+    /// The first operand is an image registry.
+    Registry,
     /// The first operand is a URL, or `user@host:path`.
     GitRepository,
     /// The operands are a host and a port.
     Socket,
+    /// The first operand is `user@host`.
+    SshHost,
+    /// Some operands are `user@host:path`.
+    SshPaths,
     /// The first operand names an AWS service.
     AwsApi,
     /// The distribution's mirrors, and the repositories that the user-data adds.
-    Packages(&'static packages::Repositories),
+    Packages(&'static [&'static packages::Manager]),
+    /// A store of packages at `url`, unless a setting moves it. An empty setting means none.
+    Index {
+        purpose: &'static str,
+        url: &'static str,
+        set_by: &'static [Source],
+    },
     /// The operands are a PPA or a line of `sources.list`.
     AptRepository,
-    SnapStore,
     KubeadmImages,
-}
-
-/// Where a program looks for its proxy.
-pub enum ProxySource {
-    /// The value of one of these options.
-    Option(&'static str),
-    /// `https_proxy` and its kin.
-    Environment,
-    /// The same variables, in the files whose paths start with this. A daemon does not see the script's.
-    Unit(&'static str),
-    /// The start of a file's path, and the key of the setting in it.
-    File(&'static str, &'static str),
-    /// What follows this prefix in an earlier command of the same program.
-    Command(&'static str),
 }
 
 impl Program {
     pub fn named(name: &str) -> &'static Self {
         static BY_NAME: LazyLock<HashMap<&str, &Program>> = LazyLock::new(|| {
-            let all = [clients::PROGRAMS, packages::PROGRAMS, clusters::PROGRAMS].into_iter().flatten();
+            let all = [clients::PROGRAMS, packages::PROGRAMS, containers::PROGRAMS, clusters::PROGRAMS, aws::PROGRAMS]
+                .into_iter()
+                .flatten();
             all.flat_map(|program| program.names.split(' ').map(move |name| (name, program))).collect()
         });
         BY_NAME.get(name).copied().unwrap_or(&PROGRAM)

@@ -48,9 +48,12 @@ pub struct Rule {
     pub gives: &'static [Subject],
     /// These follow some time after it returns.
     pub starts: &'static [Subject],
+    /// It only prints, so its failure matters only if the script uses its output, or stops before more work.
+    pub only_prints: bool,
 }
 
-pub(super) const RULE: Rule = Rule { command: "", word: "", needs: &[], waits: &[], gives: &[], starts: &[] };
+pub(super) const RULE: Rule =
+    Rule { command: "", word: "", needs: &[], waits: &[], gives: &[], starts: &[], only_prints: false };
 
 /// What a command may provide when no rule says what it does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -2,16 +2,22 @@
 
 use std::collections::HashSet;
 
+use itertools::Itertools;
+
 use super::boot_config::{BootConfig, Role};
 use super::needs::Group;
 use super::services::Services;
 use super::store::Store;
 use super::{API_PORT, CONTROLLER_PORT, karpenter, names};
 use crate::check::boot::Root;
+use crate::check::boot::members::peers;
 use crate::check::{self, Account, Clouds, Flow, FlowSource, Machine, Obstacle};
 use crate::facts::Facts;
 use crate::source::diagnostic::Result;
 use crate::userdata::Text;
+
+/// For the clusters `main` and `events`: etcd's own port, and etcd-manager's.
+const ETCD_PEER_PORTS: [u16; 4] = [2380, 2381, 3996, 3997];
 
 /// kOps's machines are read together, since what one dials depends on what the others publish and serve.
 pub struct KopsCluster<'a> {
@@ -53,7 +59,20 @@ impl<'a> KopsCluster<'a> {
     pub fn flows(&self, clouds: &Clouds<'_>, facts: &Facts) -> Vec<Flow> {
         let services = Services::of(&self.groups, &self.store);
         let others = self.unplaced().map(|name| unplaced(name, &self.store));
-        self.groups.iter().flat_map(|group| group.flows(clouds, &services, facts)).chain(others).collect()
+        self.groups
+            .iter()
+            .flat_map(|group| group.flows(clouds, &services, facts))
+            .chain(self.etcd(clouds))
+            .chain(others)
+            .collect()
+    }
+
+    /// The etcd members of each cluster's control plane find one another through etcd-manager, and then replicate.
+    fn etcd(&self, clouds: &Clouds<'_>) -> Vec<Flow> {
+        let control_planes = self.groups.iter().filter(|group| group.boot.role == Role::ControlPlane);
+        let clusters = control_planes.map(|group| (&group.cluster, &group.machine)).into_group_map();
+        let clusters = clusters.into_iter().sorted_by_key(|(name, _)| *name);
+        clusters.flat_map(|(_, machines)| peers::flows(&machines, &ETCD_PEER_PORTS, clouds)).collect()
     }
 
     pub fn accounts(&self) -> impl Iterator<Item = Account> {

@@ -4,8 +4,9 @@ use std::collections::HashSet;
 
 use indexmap::IndexMap;
 
-use super::{Boot, downloads, joins, packages};
+use super::{Boot, cluster, downloads, packages};
 use crate::check::programs::Invocation;
+use crate::check::programs::clusters::K0S;
 use crate::check::{Demand, Endpoint, Host, JOIN_PORTS, Need, NeedKind, Obstacle};
 use crate::net::{METADATA_IPV4, METADATA_IPV6};
 use crate::source::Span;
@@ -17,18 +18,14 @@ impl Boot {
         let scripts = self.transcript.steps.iter().filter_map(|step| step.script_from).collect();
         let mut found = Found { dials: IndexMap::new(), scripts };
         let runs = Invocation::all(&self.transcript);
-        let mut packages = packages::Packages::default();
+        let mut lists_read = packages::ListsRead::new();
         for run in &runs {
-            let mut needs = downloads::needs(self, run);
-            needs.extend(packages.needs(self, run));
-            needs = needs.into_iter().map(with_kind).collect();
+            let mut needs: Vec<Need> =
+                downloads::needs(self, run, &mut lists_read).into_iter().map(with_kind).collect();
             needs.extend(self.unread_line(run));
             found.add_step(self, run, needs);
         }
-        for (step, need) in joins::needs(self, &runs, found.dials.values()) {
-            let kind = if need.kind == NeedKind::Other { NeedKind::Join } else { need.kind };
-            found.add(self, need.of_kind(kind), step);
-        }
+        self.add_joins(&runs, &mut found);
         for gap in &self.transcript.gaps {
             // A value that stands for whole lines is the likeliest reason that the text cannot be parsed.
             let mut lines = self.script.iter().flat_map(|script| script.text().lines());
@@ -40,9 +37,25 @@ impl Boot {
         found.dials.into_values().collect()
     }
 
-    /// Whether the boot starts a cluster of its own, with no address to join at.
-    pub fn founds_cluster(&self) -> bool {
-        Invocation::all(&self.transcript).iter().any(|run| joins::founds(self, run))
+    fn add_joins(&self, runs: &[Invocation<'_>], found: &mut Found) {
+        let waits_at_cluster = found.dials.values().any(|need| need.kind == NeedKind::Join);
+        for member in self.members() {
+            let step = member.step.and_then(|index| self.transcript.steps.get(index));
+            // The wait shows the address that k0s's token hides.
+            let is_shown = |need: &&Need| {
+                let is_hidden = need.endpoints.iter().all(|it| matches!(it.host, Host::Unknown { .. }));
+                waits_at_cluster && is_hidden && member.distribution.name == K0S.name
+            };
+            for need in member.joins.iter().map(|(_, need)| need).filter(|need| !is_shown(need)).chain(&member.needs) {
+                found.add(self, need.clone(), step);
+            }
+        }
+        if self.members().iter().all(|member| member.joins.is_empty()) {
+            for run in runs {
+                cluster::handed_over(self, run).into_iter().for_each(|need| found.add(self, need, Some(run.step)));
+            }
+        }
+        self.ecs_needs().into_iter().for_each(|need| found.add(self, need, None));
     }
 
     fn unread(&self, why: Host, place: Option<&Span>) -> Need {

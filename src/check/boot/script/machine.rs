@@ -9,7 +9,9 @@ use crate::source::diagnostic::Result;
 /// Takes any machine that has user-data, so it is the last format to be asked.
 pub fn read(machine: &Machine<'_>, _: &Root<'_>) -> Result<Option<MachineBoot>> {
     let Ok(Some(user_data)) = machine.user_data else { return Ok(None) };
-    let mut boot = MachineBoot::from(Boot::of_value(user_data, Instance::from(machine)));
+    let script = Boot::of_value(user_data, Instance::from(machine));
+    let flows = script.proxied_metadata(&machine.source);
+    let mut boot = MachineBoot { flows, ..MachineBoot::from(script) };
     if !boot.needs.iter().flat_map(|need| &need.endpoints).any(|dialled| dialled.host == Host::Ip(METADATA_IPV4)) {
         boot.needs.push(Need::metadata());
     }

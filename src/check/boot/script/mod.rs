@@ -5,21 +5,25 @@
 
 mod address;
 mod aws_cli;
+mod cluster;
 mod dials;
 mod downloads;
-mod joins;
+mod images;
+mod index;
 mod machine;
+mod metadata;
 mod packages;
 mod proxy;
+mod settings;
 #[cfg(test)]
 mod tests;
 mod unread;
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::HashSet;
 use std::net::IpAddr;
 
-pub use joins::{kubeadm_addresses, settings};
+pub use cluster::{Binding, ClusterRange, Member, RangeKind, Role, kubeadm_addresses};
 pub use machine::read;
 
 use crate::check::Host;
@@ -47,6 +51,8 @@ pub struct Boot {
     script: Option<terraform::Script>,
     /// The hosts found so far that are part of a sensitive value.
     sensitive_hosts: RefCell<HashSet<Host>>,
+    members: OnceCell<Vec<Member>>,
+    index: OnceCell<index::StepIndex>,
 }
 
 /// What the shell reader is told.
@@ -117,6 +123,8 @@ impl Boot {
             has_twins,
             script: None,
             sensitive_hosts: RefCell::default(),
+            members: OnceCell::new(),
+            index: OnceCell::new(),
         }
     }
 

@@ -1,61 +1,86 @@
 //! Which proxy, if any, a connection goes through.
 
 use ipnet::IpNet;
+use itertools::Itertools;
 
 use super::Boot;
 use crate::check::model::url::{Authority, bypasses_proxy};
-use crate::check::programs::{Invocation, ProxySource};
-use crate::check::{Host, Need};
-use crate::userdata::{Step, Text};
+use crate::check::programs::{Invocation, Proxy};
+use crate::check::{Demand, Endpoint, Host, Need};
+use crate::userdata::Text;
 
-/// What the machine must reach instead, if `run` sends its request for `url` through a proxy.
-pub fn through(boot: &Boot, run: &Invocation<'_>, url: &str, need: Need) -> Need {
-    let proxy = run.row.proxy.iter().find_map(|source| named_by(source, boot, run, url));
-    let is_local = need.endpoints.iter().all(|endpoint| boot.is_own(&endpoint.host));
-    match proxy.filter(|proxy| !is_local && !proxy.is_empty()) {
-        Some(proxy) => {
-            let endpoints = boot.transcript.choices(&proxy).iter().map(|proxy| boot.endpoint(proxy, 1080)).collect();
-            Need { purpose: "its proxy".to_owned(), endpoints, ..need }
-        }
-        None => need,
+/// A program that makes HTTP requests.
+#[derive(Clone, Copy)]
+pub struct Client<'a> {
+    pub boot: &'a Boot,
+    /// None for a daemon that starts by itself.
+    pub run: Option<&'a Invocation<'a>>,
+    pub proxy: &'a Proxy,
+}
+
+/// Where a request goes first.
+pub enum FirstHop {
+    Direct(Endpoint),
+    Proxy(Endpoint),
+}
+
+impl<'a> Client<'a> {
+    pub fn of(boot: &'a Boot, run: &'a Invocation<'a>) -> Self {
+        Self { boot, run: Some(run), proxy: run.row.proxy }
+    }
+
+    pub fn request(self, purpose: &str, url: &Text) -> Need {
+        need(purpose, Demand::All, self.first_hops(url))
+    }
+
+    /// A URL that the program knows by itself. It is placed at the command.
+    pub fn built_in(self, url: &str) -> Text {
+        Text::derived(url, self.run.and_then(|run| run.step.place.as_ref()).map(|place| place.first_line()))
+    }
+
+    /// There are several where a branch that cannot be decided sets the proxy.
+    pub fn first_hops(self, url: &Text) -> Vec<FirstHop> {
+        self.first_hops_through(self.proxy_for(url), url)
+    }
+
+    pub fn first_hops_through(self, proxy: Option<Text>, url: &Text) -> Vec<FirstHop> {
+        let direct = self.boot.endpoint(url, 80);
+        let proxy = proxy.filter(|_| !self.boot.is_own(&direct.host)).unwrap_or_default();
+        let hop = |proxy: &Text| match proxy.as_str() {
+            "" | "DIRECT" | "_none_" | "false" => FirstHop::Direct(direct.clone()),
+            // The scheme `http` does not choose the port of a proxy.
+            _ => {
+                let address = proxy.part(proxy.strip_prefix("http://").unwrap_or(proxy));
+                FirstHop::Proxy(self.boot.endpoint(&address, self.proxy.port))
+            }
+        };
+        self.boot.transcript.choices(&proxy).iter().map(hop).collect()
+    }
+
+    fn proxy_for(self, url: &str) -> Option<Text> {
+        let Authority { scheme, host, .. } = Authority::parse(url);
+        let sources = if scheme.is_none_or(|scheme| scheme == "http") { self.proxy.http } else { self.proxy.https };
+        let proxy = self.boot.setting(self.run, sources, host)?;
+        let lists =
+            self.boot.transcript.choices(&self.boot.setting(self.run, self.proxy.exempt, host).unwrap_or_default());
+        (!lists.iter().any(|list| self.exempts(list, host))).then_some(proxy)
+    }
+
+    fn exempts(self, list: &str, host: &str) -> bool {
+        let (ranges, others): (Vec<&str>, Vec<&str>) =
+            list.split([',', ' ']).partition(|it| it.parse::<IpNet>().is_ok());
+        // A host that is a symbol or a hole, beside a list of ranges, is taken for a private address.
+        let is_in_ranges = bypasses_proxy(&ranges.join(","), &Host::parse(host))
+            || (!ranges.is_empty() && !host.contains('.') && !self.boot.is_known(host));
+        bypasses_proxy(&others.join(","), &Host::parse(host)) || (self.proxy.reads_ranges && is_in_ranges)
     }
 }
 
-fn named_by(source: &ProxySource, boot: &Boot, run: &Invocation<'_>, url: &str) -> Option<Text> {
-    match source {
-        ProxySource::Option(names) => run.arguments.value(names).cloned(),
-        ProxySource::Environment => choose(url, |name| run.variable(name).cloned()),
-        ProxySource::Unit(start) => choose(url, |name| setting(boot, start, &format!("{name}="))),
-        ProxySource::File(start, key) => setting(boot, start, key),
-        ProxySource::Command(prefix) => {
-            let steps = boot.transcript.steps.iter().filter(|step| step.program() == run.program());
-            steps.flat_map(Step::arguments).find_map(|word| Some(word.part(word.strip_prefix(prefix)?)))
-        }
-    }
-}
-
-/// The word after `key` in the first file under `prefix` that has it outside a comment.
-pub fn setting(boot: &Boot, prefix: &str, key: &str) -> Option<Text> {
-    let files = boot.transcript.files.range(prefix.to_owned()..).take_while(|(path, _)| path.starts_with(prefix));
-    files.flat_map(|(_, file)| boot.transcript.choices(&file.text)).find_map(|text| {
-        let lines = text.lines().filter(|line| !line.trim_start().starts_with(['#', '/']));
-        let rest = lines.filter_map(|line| line.split_once(key)).map(|(_, rest)| rest).next()?;
-        Some(text.part(rest.split([' ', '"', '\'', ';']).find(|word| !word.is_empty())?))
-    })
-}
-
-fn choose(url: &str, variable: impl Fn(&str) -> Option<Text>) -> Option<Text> {
-    let either_case = |name: &str| variable(name).or_else(|| variable(&name.to_ascii_uppercase()));
-    let authority = Authority::parse(url);
-    let name = if authority.scheme.is_none_or(|scheme| scheme == "http") { "http_proxy" } else { "https_proxy" };
-    let proxy = either_case(name).or_else(|| either_case("all_proxy"))?;
-    let is_exempt = either_case("no_proxy").is_some_and(|list| exempts(&list, authority.host));
-    (!is_exempt).then_some(proxy)
-}
-
-fn exempts(no_proxy: &str, host: &str) -> bool {
-    // A host without a dot is a symbol or a hole, which in a list of ranges means a private address.
-    let is_range = |entry: &str| entry.parse::<IpNet>().is_ok_and(|range| range.prefix_len() < 32);
-    bypasses_proxy(no_proxy, &Host::parse(host))
-        || (!host.contains(['.', ':']) && no_proxy.split([',', ' ']).any(is_range))
+/// What the machine must reach for requests that start with these hops.
+pub fn need(purpose: &str, demand: Demand, hops: Vec<FirstHop>) -> Need {
+    let purpose = if hops.iter().all(|hop| matches!(hop, FirstHop::Proxy(_))) { "its proxy" } else { purpose };
+    let endpoints = hops.into_iter().map(|(FirstHop::Direct(endpoint) | FirstHop::Proxy(endpoint))| endpoint);
+    let endpoints = endpoints.unique_by(|endpoint| (endpoint.host.clone(), endpoint.port)).collect_vec();
+    let demand = if demand == Demand::All && endpoints.len() > 1 { Demand::Any } else { demand };
+    Need::new(purpose, demand, endpoints)
 }

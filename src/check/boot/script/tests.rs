@@ -31,10 +31,12 @@ fn show(dials: &[Need]) -> String {
 }
 
 fn check(cases: &[(&str, &str)]) {
-    for (script, expected) in cases {
+    let wrong = cases.iter().filter_map(|(script, expected)| {
         let header = if script.starts_with("#cloud-config") { "" } else { "#!/bin/bash\n" };
-        assert_eq!(show(&dials_of(&format!("<<EOT\n{header}{script}\nEOT"))), *expected, "{script}");
-    }
+        let found = show(&dials_of(&format!("<<EOT\n{header}{script}\nEOT")));
+        (found != *expected).then(|| format!("{script}: wanted `{expected}`, found `{found}`"))
+    });
+    assert_eq!(wrong.collect_vec(), [""; 0]);
 }
 
 #[test]
@@ -77,7 +79,7 @@ fn downloads() {
         ),
         (
             "#cloud-config\npackages: [jq]\nyum_repos:\n  k: {baseurl: 'https://r.example/el9'}",
-            "archive.ubuntu.com:80|debian.org:443|s3.eu-west-1.amazonaws.com:443 r.example:443",
+            "archive.ubuntu.com:80|debian.org:443|s3.eu-west-1.amazonaws.com:443|mirrors.fedoraproject.org:443|download.opensuse.org:443 r.example:443",
         ),
     ]);
 }
@@ -98,6 +100,116 @@ fn proxies() {
 }
 
 #[test]
+fn each_program_has_its_own_proxy_rules() {
+    check(&[
+        ("export HTTP_PROXY=p:1; curl http://a.example; helm repo add r http://b.example", "a.example:80 p:1"),
+        ("export HTTPS_PROXY=p:1; wget https://a.example; curl https://b.example", "a.example:443 p:1"),
+        ("export all_proxy=http://p; curl https://a.example; aws s3 ls", "p:1080 s3.eu-west-1.amazonaws.com:443"),
+        (
+            "export https_proxy=p:1 no_proxy=10.0.0.0/8; wget https://10.1.1.1; curl https://10.1.1.2",
+            "p:1 10.1.1.2:443",
+        ),
+        ("curl -x p:1 --noproxy b.example https://a.example https://b.example", "p:1 b.example:443"),
+        (
+            "export https_proxy=p:1; curl -x '' https://a.example; wget --no-proxy https://b.example",
+            "a.example:443 b.example:443",
+        ),
+        ("wget https://a.example; echo 'https_proxy = p:1' >/etc/wgetrc; wget https://b.example", "a.example:443 p:1"),
+        ("git config --global https.proxy p:1; git clone https://a.example/r", "a.example:443"),
+        (
+            "git config --global http.proxy p:1; git clone https://a.example/r; git clone ssh://b.example/r",
+            "p:1 b.example:22",
+        ),
+        ("export HTTP_PROXY=p:1; apt-get update", "archive.ubuntu.com:80|debian.org:443"),
+        ("apt-get -o Acquire::http::Proxy=http://p:1 update", "p:1"),
+        ("echo proxy=http://p:1 >/etc/dnf/dnf.conf; dnf install -y jq", "p:1"),
+        (
+            "export https_proxy=p:1; snap install a; snap set system proxy.https=q:2; snap install b",
+            "api.snapcraft.io:443 q:2",
+        ),
+        ("export https_proxy=p:1; docker pull a.example/i; podman pull b.example/i", "a.example:443 p:1"),
+        (
+            r#"echo '{"proxies": {"https-proxy": "p:1", "no-proxy": "b.example"}}' >/etc/docker/daemon.json; docker pull i; docker pull b.example/i"#,
+            "p:1 b.example:443",
+        ),
+        (
+            "echo 'Environment=\"HTTPS_PROXY=p:1\"' >/etc/systemd/system/containerd.service.d/p.conf; docker pull a.example/i; crictl pull i",
+            "a.example:443 p:1",
+        ),
+    ]);
+}
+
+#[test]
+fn mirrors_and_other_settings_move_a_download() {
+    check(&[
+        ("curl --resolve a.example:443:10.1.1.1 https://a.example https://b.example", "10.1.1.1:443 b.example:443"),
+        ("curl --connect-to ::b.example:81 https://a.example", "b.example:81"),
+        (
+            r#"echo '{"registry-mirrors": ["http://m:5000"]}' >/etc/docker/daemon.json; docker pull i; docker pull a.example/i"#,
+            "m:5000|registry-1.docker.io:443 a.example:443",
+        ),
+        (
+            "echo '[host.\"https://m\"]' >/etc/containerd/certs.d/registry.k8s.io/hosts.toml; kubeadm config images pull",
+            "m:443|registry.k8s.io:443",
+        ),
+        (
+            "echo 'mirrors: {\"*\": {endpoint: [\"https://m\"]}}' >/etc/rancher/k3s/registries.yaml; k3s crictl pull a.example/i",
+            "m:443|a.example:443",
+        ),
+        ("docker run --pull=never a.example/i; docker load -i /i.tar; docker run b.example/i", "[b.example:443]"),
+        (
+            "docker pull 1.dkr.ecr.us-east-2.amazonaws.com/i",
+            "1.dkr.ecr.us-east-2.amazonaws.com:443 prod-us-east-2-starport-layer-bucket.s3.us-east-2.amazonaws.com:443",
+        ),
+        ("aws --cli-read-timeout 5 ssm get-parameter; aws s3 presign s3://b/k", "ssm.eu-west-1.amazonaws.com:443"),
+        (
+            "aws configure set default.s3.use_dualstack_endpoint true; aws configure set region us-east-2; aws s3 ls; aws sts x",
+            "s3.dualstack.us-east-2.amazonaws.com:443 sts.us-east-2.amazonaws.com:443",
+        ),
+        (
+            "AWS_USE_DUALSTACK_ENDPOINT=true aws ecr x; AWS_ENDPOINT_URL_S3=http://m:9000 aws s3 ls",
+            "ecr.eu-west-1.api.aws:443 m:9000",
+        ),
+        ("curl https://get.k3s.io | INSTALL_K3S_SKIP_DOWNLOAD=true sh -", "get.k3s.io:443"),
+        (
+            "curl https://get.k3s.io | INSTALL_K3S_SKIP_DOWNLOAD=no INSTALL_K3S_CHANNEL_URL=https://m/c sh -",
+            "get.k3s.io:443 m:443 github.com:443",
+        ),
+        (
+            "curl https://get.rke2.io | INSTALL_RKE2_VERSION=v1 INSTALL_RKE2_METHOD=rpm sh -",
+            "get.rke2.io:443 rpm.rancher.io:443",
+        ),
+        ("pip install a; pip install -i https://m/simple b; pip install --no-index c", "pypi.org:443 m:443"),
+        ("sed -i 's|http://archive.ubuntu.com|http://m|' /etc/apt/sources.list; apt-get update", "m:80"),
+        (
+            "mv /etc/yum.repos.d/* /tmp; printf '[a]\\nbaseurl=https://a\\nenabled=0\\n[b]\\nbaseurl=https://b\\nproxy=p:1\\n' >/etc/yum.repos.d/x.repo; yum install -y q",
+            "p:1",
+        ),
+        (
+            "printf '[a]\\nbaseurl=https://a\\nenabled=0\\n' >/etc/yum.repos.d/x.repo; yum --disablerepo='*' --enablerepo=a install q",
+            "a:443",
+        ),
+        ("scp -P 2222 u@a.example:/join .; ssh -J b.example c.example true", "a.example:2222"),
+    ]);
+}
+
+#[test]
+fn agents_that_no_distribution_sets_up() {
+    check(&[
+        (
+            "echo 'clusters: [{cluster: {server: \"https://a:6443\"}}]' >/k; docker run --name kubelet k --bootstrap-kubeconfig=/k",
+            "[registry-1.docker.io:443] a:6443",
+        ),
+        ("kubectl config set-cluster c --server https://a --kubeconfig /k; kubelet --kubeconfig /k", "a:443"),
+        ("echo 'clusters: [{cluster: {server: \"https://a:6443\"}}]' >/k; kubectl --kubeconfig /k get nodes", ""),
+        (
+            "echo ECS_CLUSTER=c >>/etc/ecs/ecs.config",
+            "ecs.eu-west-1.amazonaws.com:443 ecs-a.eu-west-1.amazonaws.com:443 [ecs-t.eu-west-1.amazonaws.com:443]",
+        ),
+    ]);
+}
+
+#[test]
 fn joins() {
     check(&[
         ("H=${aws_lb.api.dns_name}; K3S_URL=https://$H:6443 /opt/install.sh", "aws_lb.api.dns_name:6443"),
@@ -106,6 +218,14 @@ fn joins() {
             "db:3307 pg:5432",
         ),
         ("export S=a; echo 'server: https://$S:6443' | envsubst >/etc/rancher/k3s/config.yaml", "a:6443"),
+        (
+            "cd /etc/rancher/k3s; echo 'server: https://a:1' >config.yaml; echo 'server: https://b:2' >config.yaml.bak",
+            "a:1",
+        ),
+        (
+            "cd /etc/rancher/k3s; echo 'server: https://a:1' >config.yaml; echo 'server: https://b:2' >config.yaml.d/z.yml",
+            "b:2",
+        ),
         ("echo 'system-default-registry: r:5000' >/etc/rancher/rke2/config.yaml", "r:5000"),
         ("/opt/bin/enrol --at=https://a:6443; until echo >/dev/tcp/b/9345; do :; done", "b:9345 a:6443"),
         ("#cloud-config\nwrite_files: [{path: /var/lib/cloud/scripts/per-boot/j, content: 'kubeadm join a:1'}]", "a:1"),
@@ -162,7 +282,6 @@ fn what_cannot_be_known_says_why() {
         ("kubeadm join $(dig +short api | head -1):6443", "what `dig` gives at boot"),
         ("k0s install worker --token-file /t", "inside a join token"),
         ("if true; then", "`fi` is missing"),
-        ("aws --endpoint-url http://localhost s3 cp s3://b/j /j; /j", "fetched from s3 at boot"),
         ("k3s agent -s https://${aws_instance.server.ipv6_addresses[0]}:6443", "without brackets"),
         ("eval $(aws ssm get-parameter --endpoint-url http://localhost --name join)", "fetched from ssm at boot"),
         ("${aws_instance.server.tags_all.join}", "known only after apply"),

@@ -38,7 +38,11 @@ impl Boot {
             let place = self.locate(run.step.place.as_ref()).map(|place| place.first_line());
             Some(Unread { name: self.spell(&self.script_run_by(run)?), place })
         });
-        unread.unique_by(|unread| unread.name.clone()).collect()
+        let without_address = self.members().iter().filter(|member| member.lacks_address).map(|member| Unread {
+            name: format!("the address at which {} joins", member.distribution.name),
+            place: member.place.clone(),
+        });
+        unread.chain(without_address).unique_by(|unread| unread.name.clone()).collect()
     }
 
     /// The script's URL or path, if `run` runs one.

@@ -11,12 +11,20 @@ mod trace;
 use std::collections::BTreeSet;
 use std::net::IpAddr;
 
+use address::Range;
 pub use read::Reader;
 use trace::Placement;
 
 use crate::check::{
-    Cloud, Endpoint, Flow, FlowRule, FlowSource, Id, Launcher, Machine, Network, Obstacle, Publication, Topology, Trace,
+    Cloud, Endpoint, Flow, FlowRule, FlowSource, Id, Launcher, LocalRange, Machine, Network, Obstacle, Protocol,
+    Publication, Topology, Trace,
 };
+
+impl model::AwsNetwork {
+    fn placement_of(&self, source: &FlowSource) -> Option<Placement<'_>> {
+        Some(Placement { machine: self.machines.get(&source.id)?, subnet: self.subnets.get(source.subnet.as_ref()?)? })
+    }
+}
 
 impl<'a> Cloud<'a> for Reader<'a> {
     fn machines(&self) -> Vec<Machine<'a>> {
@@ -30,9 +38,28 @@ impl<'a> Cloud<'a> for Reader<'a> {
     }
 
     fn trace(&self, from: &FlowSource, to: &Endpoint) -> Option<Trace> {
+        Some((&self.network).trace(&self.network.placement_of(from)?, to))
+    }
+
+    fn trace_between(&self, from: &FlowSource, to: &FlowSource, port: u16) -> Option<Trace> {
         let network = &self.network;
-        let (machine, subnet) = (network.machines.get(&from.id)?, network.subnets.get(from.subnet.as_ref()?)?);
-        Some(network.trace(&Placement { machine, subnet }, to))
+        Some(network.placement_of(from)?.trace_to(network, network.placement_of(to)?, Protocol::Tcp, port))
+    }
+
+    fn local_ranges(&self, from: &FlowSource) -> Vec<LocalRange> {
+        let Some(Placement { subnet, .. }) = self.network.placement_of(from) else { return Vec::new() };
+        let own = [&subnet.ipv4, &subnet.ipv6].into_iter().filter_map(|setting| {
+            let Ok(Some(Range::Net(range))) = setting.value else { return None };
+            Some(LocalRange { range, name: format!("subnet {}", subnet.name), place: setting.place.clone() })
+        });
+        // Amazon's resolver is at the third address of the VPC's first range.
+        let resolver = match self.network.vpcs.get(&subnet.vpc).and_then(|vpc| vpc.ranges.first()) {
+            Some(Range::Net(range)) => range.hosts().nth(1),
+            _ => None,
+        };
+        let resolver =
+            resolver.map(|ip| LocalRange { range: ip.into(), name: "the VPC's resolver".to_owned(), place: None });
+        own.chain(resolver).collect()
     }
 
     fn publish(&mut self, name: &str, publication: &Result<Publication, Obstacle>) {

@@ -1,0 +1,85 @@
+//! Addresses that a cluster's software takes for its own: those that it listens on, and its pod and Service ranges.
+
+use ipnet::IpNet;
+use itertools::Itertools;
+
+use super::Node;
+use crate::check::boot::script::{Binding, ClusterRange, Member, RangeKind};
+use crate::check::{Cause, Clouds, Flow, FlowSource, Host, Network, Obstacle, Requirement};
+use crate::net::{is_off_internet, overlap};
+
+/// A flow for each address that `member` listens on, but that is on none of the machine's interfaces.
+pub fn unbound(node: Node<'_>, member: &Member, clouds: &Clouds<'_>) -> Vec<Flow> {
+    let unbound = member.bindings.iter().filter_map(|binding| {
+        // Where the network is not modelled, even a public address may be on an interface.
+        let placements = clouds.placements(node.machine.id());
+        let placed = placements.iter().filter(|from| from.subnet.is_some());
+        let why = placed.map(|from| why_not_own(binding, from, clouds)).collect::<Option<Vec<_>>>()?.pop()?;
+        let reason = format!("{} must be on one of the machine's interfaces, and {why}", binding.setting);
+        let help = "use the machine's private address here, and give the other only as a name for the certificate";
+        let obstacle = Obstacle::new(Cause::BadBootConfig, reason, help).at(binding.address.written.clone());
+        Some(node.complaint(member, "its own address", obstacle))
+    });
+    unbound.collect()
+}
+
+fn why_not_own(binding: &Binding, from: &FlowSource, clouds: &Clouds<'_>) -> Option<String> {
+    const TRANSLATED: &str = "is a public address, which the cloud translates on the way";
+    let host = &binding.address.host;
+    let is_in_subnet = |ip| clouds.local_ranges(from).iter().any(|local| local.range.contains(ip));
+    match host {
+        _ if binding.is_looked_up_public => Some(format!("this {TRANSLATED}")),
+        Host::Attribute { attribute, .. } if attribute == "public_ip" => Some(format!("{host} {TRANSLATED}")),
+        Host::Ip(ip) if host.is_loopback() || ip.is_ipv6() => None,
+        Host::Ip(ip) if !is_off_internet(*ip) && !clouds.local_ranges(from).is_empty() && !is_in_subnet(ip) => {
+            Some(format!("{host} {TRANSLATED}"))
+        }
+        Host::Ip(_) | Host::Attribute { .. } => {
+            let trace = clouds.trace(from, &binding.address);
+            match (trace.arrival, trace.blocker) {
+                (Some((owner, _)), _) => (owner != from.id).then(|| format!("{host} leads to {owner}")),
+                (None, Some(blocker)) if blocker.cause == Cause::NoListener => Some(format!("it does not have {host}")),
+                (None, _) => None,
+            }
+        }
+        Host::Name(_) | Host::Unknown { .. } => None,
+    }
+}
+
+/// A flow for each place where a range of the cluster covers addresses that one of its machines needs.
+pub fn overlaps(cluster: &[Node<'_>], clouds: &Clouds<'_>) -> Vec<Flow> {
+    let founders = cluster.iter().flat_map(|node| node.members()).filter(|member| member.founds);
+    let ranges = founders.flat_map(|member| member.ranges.iter().map(move |range| (member, range)));
+    let ranges = ranges.unique_by(|(_, claimed)| claimed.range).collect_vec();
+    let nodes = cluster.iter().filter(|_| !ranges.is_empty()).filter(|node| node.members().next().is_some());
+    let mut flows = Vec::new();
+    for from in nodes.flat_map(|node| clouds.placements(node.machine.id())) {
+        let locals = clouds.local_ranges(&from);
+        for (member, claimed) in &ranges {
+            let Some(local) = locals.iter().find(|local| overlap(local.range, claimed.range)) else { continue };
+            let ClusterRange { kind, range, setting, written } = claimed;
+            let whose =
+                if written.is_some() { "the".to_owned() } else { format!("{}'s default", member.distribution.name) };
+            let reason = format!("{} is {}, which the cluster then routes to its own {kind}s", local.name, local.range);
+            let obstacle =
+                Obstacle::new(Cause::AddressOverlap, reason, format!("set `{setting}` to a range outside the network"))
+                    .rooted_in(range.to_string())
+                    .at(local.place.clone())
+                    .about_address(format!("the {kind} range is {range}"))
+                    .headline(format!("{whose} {kind} range {range} covers addresses that the machines need"));
+            let is_sure = locals.iter().any(|local| overlap(local.range, crowded_part(claimed)));
+            flows.push(Flow {
+                written: written.clone().or_else(|| member.place.clone()),
+                requirement: if is_sure { Requirement::Required } else { Requirement::Optional },
+                ..Flow::new(from.clone(), "", "its own network", obstacle.into())
+            });
+        }
+    }
+    flows
+}
+
+/// Only the addresses that Services are given are taken over, and those fill a wide default range thinly.
+fn crowded_part(claimed: &ClusterRange) -> IpNet {
+    let is_thin = claimed.kind == RangeKind::Service && claimed.written.is_none();
+    claimed.range.subnets(16).ok().and_then(|mut parts| parts.next()).filter(|_| is_thin).unwrap_or(claimed.range)
+}

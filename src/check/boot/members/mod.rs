@@ -1,0 +1,98 @@
+//! Both ends of each join: what answers where a machine joins, and what the machines of one cluster need of one another.
+
+mod addresses;
+mod listeners;
+pub mod peers;
+#[cfg(test)]
+mod tests;
+
+use std::collections::HashMap;
+
+use itertools::Itertools;
+
+use super::MachineBoot;
+use super::script::{Member, Role};
+use crate::check::{Cause, Clouds, Flow, Machine, NeedKind, Obstacle};
+
+/// A machine whose boot config was read.
+#[derive(Clone, Copy)]
+struct Node<'a> {
+    machine: &'a Machine<'a>,
+    boot: &'a MachineBoot,
+}
+
+impl<'a> Node<'a> {
+    fn members(self) -> impl Iterator<Item = &'a Member> {
+        self.boot.scripts.iter().flat_map(|script| script.members())
+    }
+
+    /// A flow for what is wrong with its own settings. If a branch may keep it from that setting, it is only a doubt.
+    fn complaint(self, member: &Member, about: &str, obstacle: Obstacle) -> Flow {
+        let may_be_skipped =
+            self.boot.needs.iter().filter(|need| need.kind == NeedKind::Join).find_map(|need| need.doubt.as_ref());
+        let obstacle = match may_be_skipped {
+            Some(doubt) => Obstacle {
+                cause: Cause::Unknown,
+                reason: format!("{}; if it does, {}", doubt.reason, obstacle.reason),
+                ..obstacle
+            },
+            None => obstacle,
+        };
+        let headline = format!("{} does not start on {}", member.distribution.name, self.machine.source.name);
+        let obstacle = Obstacle { headline: obstacle.headline.or(Some(headline)), ..obstacle };
+        Flow::new(self.machine.source.clone(), "", about, obstacle.by(self.machine.id().clone()).into())
+    }
+}
+
+/// Stops each of `flows` that joins where nothing serves it, and adds the flows between the members of each cluster.
+pub fn check(machines: &[Machine<'_>], boots: &[Option<MachineBoot>], clouds: &Clouds<'_>, flows: &mut Vec<Flow>) {
+    let nodes = machines.iter().zip(boots).filter_map(|(machine, boot)| Some(Node { machine, boot: boot.as_ref()? }));
+    let nodes = nodes.collect_vec();
+    let by_id: HashMap<&str, usize> = nodes.iter().enumerate().map(|(at, node)| (&**node.machine.id(), at)).collect();
+    // Each node points at another of its cluster, and one of them at itself.
+    let mut leaders = (0..nodes.len()).collect_vec();
+    for flow in flows.iter_mut().filter(|flow| flow.kind == NeedKind::Join) {
+        let Some(&from) = by_id.get(&*flow.source.id) else { continue };
+        let to = flow.trace.arrival.as_ref().and_then(|(machine, _)| by_id.get(&**machine)).copied();
+        listeners::check(flow, nodes[from], to.map(|to| nodes[to]));
+        if let Some(to) = to {
+            let (from, to) = (leader(&mut leaders, from), leader(&mut leaders, to));
+            leaders[from] = to;
+        }
+    }
+    let clusters = (0..nodes.len()).into_group_map_by(|at| leader(&mut leaders, *at));
+    for (_, cluster) in clusters.into_iter().sorted() {
+        let cluster = cluster.into_iter().map(|at| nodes[at]).collect_vec();
+        for node in &cluster {
+            for member in node.members() {
+                flows.extend(member.refusals.iter().map(|it| node.complaint(member, "its cluster", it.clone())));
+                flows.extend(addresses::unbound(*node, member, clouds));
+            }
+        }
+        flows.extend(addresses::overlaps(&cluster, clouds));
+        flows.extend(etcd(&cluster, clouds));
+    }
+}
+
+fn leader(leaders: &mut [usize], mut at: usize) -> usize {
+    while leaders[at] != at {
+        leaders[at] = leaders[leaders[at]];
+        at = leaders[at];
+    }
+    at
+}
+
+/// Once one server joins another, each runs a member of etcd, unless the cluster's data is kept elsewhere.
+fn etcd(cluster: &[Node<'_>], clouds: &Clouds<'_>) -> Vec<Flow> {
+    let is_server = |member: &&Member| member.role == Some(Role::Server);
+    let servers = || cluster.iter().flat_map(|node| node.members().filter(is_server));
+    let joining = servers().find(|member| member.joins_others());
+    let Some(joining) = joining.filter(|_| !servers().any(|member| member.has_outside_store)) else {
+        return Vec::new();
+    };
+    // A machine that may as well be an agent is not certain to need etcd.
+    let peers = cluster.iter().filter(|node| {
+        node.members().any(|it| is_server(&it)) && node.members().all(|it| it.role != Some(Role::Agent))
+    });
+    peers::flows(&peers.map(|node| node.machine).collect_vec(), joining.distribution.etcd_ports, clouds)
+}

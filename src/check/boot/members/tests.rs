@@ -1,0 +1,205 @@
+//! Each case is the user-data of a server and of a second machine in one subnet, and the findings that they give.
+
+use itertools::Itertools;
+
+use crate::check::{self, Context, Finding, judge};
+use crate::tree::Tree;
+
+/// The group admits every port but etcd's.
+const NETWORK: &str = r#"
+provider "aws" { region = "eu-west-1" }
+variable "unset" {}
+resource "aws_vpc" "main" { cidr_block = "10.0.0.0/16" }
+resource "aws_internet_gateway" "main" { vpc_id = aws_vpc.main.id }
+resource "aws_route" "out" {
+  route_table_id         = aws_vpc.main.main_route_table_id
+  destination_cidr_block = "0.0.0.0/0"
+  gateway_id             = aws_internet_gateway.main.id
+}
+resource "aws_subnet" "nodes" {
+  vpc_id                  = aws_vpc.main.id
+  cidr_block              = "10.0.1.0/24"
+  map_public_ip_on_launch = true
+}
+resource "aws_security_group" "nodes" {
+  vpc_id = aws_vpc.main.id
+  dynamic "ingress" {
+    for_each = [[1, 2378], [2381, 65535]]
+    content {
+      from_port = ingress.value[0]
+      to_port   = ingress.value[1]
+      protocol  = "tcp"
+      self      = true
+    }
+  }
+  egress {
+    from_port   = 0
+    to_port     = 0
+    protocol    = "-1"
+    cidr_blocks = ["0.0.0.0/0"]
+  }
+}
+resource "aws_eip" "api" {}
+"#;
+
+const K3S: &str = "curl -sfL https://get.k3s.io | sh -s -";
+
+/// The server is at 10.0.1.10. `edit` replaces a part of the whole module.
+fn findings(server: &str, node: &str, edit: (&str, &str)) -> Vec<Finding> {
+    let instance = |name: &str, host: u8, script: &str| {
+        let header = if script.starts_with("#cloud-config") { "" } else { "#!/bin/bash\nset -e\n" };
+        format!(
+            "resource \"aws_instance\" \"{name}\" {{\nsubnet_id = aws_subnet.nodes.id\nprivate_ip = \"10.0.1.{host}\"\n\
+             vpc_security_group_ids = [aws_security_group.nodes.id]\nuser_data = <<EOT\n{header}{}\nEOT\n}}\n",
+            script.replace("INSTALL ", &format!("{K3S} "))
+        )
+    };
+    let main = [NETWORK.to_owned(), instance("server", 10, server), instance("node", 11, node)].concat();
+    let tree = Tree::from_iter([("main.tf", main.replace(edit.0, edit.1).into_bytes())]);
+    let context = Context { facts: &Default::default(), flow_rules: &[], variables: &Default::default() };
+    judge(&check::run(&tree, context).unwrap().flows, &[]).findings
+}
+
+fn expect(edit: (&str, &str), cases: &[(&str, &str, &str)]) {
+    let wrong = cases.iter().filter_map(|(server, node, expected)| {
+        let findings = findings(server, node, edit);
+        let found = findings.iter().map(|it| format!("{} {}", it.severity, it.cause)).unique().join("; ");
+        let reasons = findings.iter().flat_map(|finding| &finding.reasons).join("; ");
+        (found != *expected).then(|| format!("{server} / {node}: wanted `{expected}`, found `{found}`: {reasons}"))
+    });
+    assert_eq!(wrong.collect_vec(), [""; 0]);
+}
+
+const AS_IT_IS: (&str, &str) = ("", "");
+const RKE2_SERVER: &str = "systemctl enable --now rke2-server";
+
+fn rke2(role: &str, url: &str) -> String {
+    format!("echo 'server: {url}' >/etc/rancher/rke2/config.yaml; systemctl start rke2-{role}")
+}
+
+#[test]
+fn a_join_ends_where_its_service_listens() {
+    const FAULT: &str = "error no-listener";
+    const AGENT: &str = "k3s agent -s https://10.0.1.10:6443";
+    expect(
+        AS_IT_IS,
+        &[
+            ("INSTALL server", AGENT, ""),
+            ("INSTALL server", "k3s agent -s https://10.0.1.10", FAULT),
+            ("INSTALL server", "k3s agent -s https://10.0.1.10:9345", FAULT),
+            ("INSTALL --https-listen-port 443", "k3s agent -s https://10.0.1.10", ""),
+            ("INSTALL --https-listen-port 443", AGENT, FAULT),
+            ("INSTALL server $(cat /etc/flags)", "k3s agent -s https://10.0.1.10:7443", ""),
+            ("k3s agent -s https://10.0.1.11:6443", AGENT, FAULT),
+            (RKE2_SERVER, &rke2("agent", "https://10.0.1.10:9345"), ""),
+            (RKE2_SERVER, &rke2("agent", "https://10.0.1.10:6443"), FAULT),
+            (RKE2_SERVER, AGENT, FAULT),
+            ("kubeadm init --apiserver-bind-port 8443", "kubeadm join 10.0.1.10:6443", FAULT),
+            ("kubeadm init --apiserver-bind-port 8443", "kubeadm join 10.0.1.10:8443", ""),
+        ],
+    );
+}
+
+#[test]
+fn what_else_may_listen_is_no_fault() {
+    const AGENT: &str = "k3s agent -s https://10.0.1.10:8443";
+    expect(
+        AS_IT_IS,
+        &[
+            ("INSTALL server; echo 'bind :8443' >/etc/haproxy/haproxy.cfg", AGENT, ""),
+            ("INSTALL server; /opt/more.sh", AGENT, "unknown unknown"),
+            ("apt-get install -y jq", AGENT, "unknown unknown"),
+            ("[ -d /x ] && R=server || R=agent; k3s $R", "k3s agent -s https://10.0.1.10:6443", ""),
+        ],
+    );
+}
+
+#[test]
+fn an_address_that_the_program_refuses() {
+    const FAULT: &str = "error bad-boot-config";
+    expect(
+        AS_IT_IS,
+        &[
+            ("INSTALL server", "INSTALL agent -s http://10.0.1.10:6443", FAULT),
+            ("INSTALL server", "k3s agent -s ${aws_instance.server.private_ip}:6443", FAULT),
+            ("INSTALL server", "K3S_URL=https://10.0.1.10:6443 INSTALL ", FAULT),
+            ("INSTALL server", "K3S_URL=https://10.0.1.10:6443\nINSTALL ", FAULT),
+            ("INSTALL server", "export K3S_URL=https://10.0.1.10:6443\nINSTALL ", ""),
+            ("INSTALL server", "INSTALL agent", "unknown unknown"),
+            ("kubeadm init", "kubeadm join https://10.0.1.10:6443", FAULT),
+            ("kubeadm init", "kubeadm join 10.0.1.10", FAULT),
+            ("kubeadm init --control-plane-endpoint 10.0.1.10", "kubeadm join 10.0.1.10:6443", ""),
+        ],
+    );
+}
+
+#[test]
+fn an_address_that_is_on_no_interface() {
+    const FAULT: &str = "error bad-boot-config";
+    const PUBLIC: &str = "$(curl http://169.254.169.254/latest/meta-data/public-ipv4)";
+    let init = |address: &str| format!("kubeadm init --apiserver-advertise-address {address}");
+    expect(
+        AS_IT_IS,
+        &[
+            (&init("10.0.1.10"), "", ""),
+            (&init("0.0.0.0"), "", ""),
+            (&init("10.0.1.11"), "", FAULT),
+            (&init("${aws_eip.api.public_ip}"), "", FAULT),
+            (&init(PUBLIC), "", FAULT),
+            (&format!("ip addr add 52.1.2.3/32 dev lo; {}", init("52.1.2.3")), "", ""),
+            ("k3s server --node-ip 52.1.2.3", "", FAULT),
+            (&format!("k3s server --node-external-ip {PUBLIC} --advertise-address {PUBLIC}"), "", ""),
+        ],
+    );
+}
+
+#[test]
+fn servers_reach_one_anothers_etcd() {
+    const FAULT: &str = "error security-group";
+    const STORE: &str = "--datastore-endpoint postgres://localhost/k3s";
+    expect(
+        AS_IT_IS,
+        &[
+            ("k3s server --cluster-init", "k3s server -s https://10.0.1.10:6443", FAULT),
+            (&format!("k3s server {STORE}"), &format!("k3s server -s https://10.0.1.10:6443 {STORE}"), ""),
+            (RKE2_SERVER, &rke2("server", "https://10.0.1.10:9345"), FAULT),
+            ("kubeadm init", "kubeadm join 10.0.1.10:6443 --control-plane", FAULT),
+            ("k3s server --cluster-init", "k3s server --cluster-init", ""),
+        ],
+    );
+    expect(("2378", "2380"), &[("k3s server --cluster-init", "k3s server -s https://10.0.1.10:6443", "")]);
+}
+
+#[test]
+fn a_range_of_the_cluster_covers_the_machines_own_network() {
+    const FAULT: &str = "error address-overlap";
+    expect(
+        AS_IT_IS,
+        &[
+            ("kubeadm init --pod-network-cidr 10.0.0.0/16", "", FAULT),
+            ("kubeadm init --pod-network-cidr 10.0.128.0/17", "", ""),
+            (
+                "kubeadm init --pod-network-cidr 10.0.0.0/16; kubectl apply -f https://a.example/aws-k8s-cni.yaml",
+                "",
+                "",
+            ),
+            ("k3s server --service-cidr 10.0.0.0/24", "", FAULT),
+        ],
+    );
+    expect(("10.0.", "10.42."), &[("INSTALL ", "", FAULT), ("INSTALL --cluster-cidr 172.20.0.0/16", "", "")]);
+    expect(("10.0.", "10.96."), &[("kubeadm init", "", FAULT)]);
+    expect(("10.0.", "10.100."), &[("kubeadm init", "", "warning address-overlap")]);
+}
+
+#[test]
+fn a_request_for_metadata_must_not_go_to_a_proxy() {
+    const ASK: &str = "curl -f http://169.254.169.254/latest/meta-data/instance-id";
+    expect(
+        AS_IT_IS,
+        &[
+            (&format!("export http_proxy=10.0.1.11:3128; {ASK}; k3s server"), "", "error metadata"),
+            (&format!("export http_proxy=10.0.1.11:3128; {ASK} || true; k3s server"), "", "warning metadata"),
+            (&format!("export http_proxy=10.0.1.11:3128 no_proxy=169.254.169.254; {ASK}; k3s server"), "", ""),
+        ],
+    );
+}

@@ -1,0 +1,79 @@
+//! A script's own requests to the instance metadata service.
+
+use super::Boot;
+use super::proxy::{Client, FirstHop};
+use crate::check::model::url::Authority;
+use crate::check::programs::Invocation;
+use crate::check::{Cause, Endpoint, Flow, FlowSource, Host, Need, Obstacle, Requirement};
+use crate::net::{METADATA_IPV4, METADATA_IPV6};
+use crate::userdata::{Retry, Step, Text};
+
+const PURPOSE: &str = "the instance metadata service";
+
+fn endpoint(boot: &Boot, url: &Text) -> Option<Endpoint> {
+    let endpoint = boot.endpoint(url, 80);
+    match endpoint.host {
+        Host::Ip(METADATA_IPV4 | METADATA_IPV6) => Some(endpoint),
+        _ if Authority::parse(url).host == "instance-data" => {
+            Some(Endpoint { host: Host::Ip(METADATA_IPV4), ..endpoint })
+        }
+        _ => None,
+    }
+}
+
+/// The need of a request for `url`, if that is the metadata service's.
+pub fn request(boot: &Boot, url: &Text) -> Option<Need> {
+    Some(Need::one(PURPOSE, endpoint(boot, url)?))
+}
+
+impl Boot {
+    /// A flow for each request that is sent to a proxy, which can only refuse it or answer with its own metadata.
+    pub(super) fn proxied_metadata(&self, source: &FlowSource) -> Vec<Flow> {
+        let steps =
+            self.transcript.steps.iter().enumerate().filter(|(_, step)| matches!(step.program(), "curl" | "wget"));
+        let flows = steps.filter_map(|(index, step)| {
+            let url = step.arguments().iter().find(|word| word.contains("/latest/"))?;
+            let (run, endpoint) = (Invocation::of(index, step), endpoint(self, url)?);
+            if !Client::of(self, &run).first_hops(url).iter().all(|hop| matches!(hop, FirstHop::Proxy(_))) {
+                return None;
+            }
+            let reason = "the request goes to the proxy, which cannot answer for this machine";
+            let obstacle = Obstacle::new(Cause::Metadata, reason, format!("add {} to `no_proxy`", endpoint.host));
+            Some(Flow {
+                requirement: if self.depends_on(&run) { Requirement::Required } else { Requirement::Optional },
+                written: endpoint.written.clone(),
+                ..Flow::new(source.clone(), PURPOSE, &endpoint, obstacle.into())
+            })
+        });
+        flows.collect()
+    }
+
+    /// Whether a refused request stops the script, or leaves a setting of the cluster's software empty.
+    fn depends_on(&self, run: &Invocation<'_>) -> bool {
+        let step = run.step;
+        let fails = run.program() == "wget" || run.arguments.has("-f --fail --fail-with-body");
+        let stops_script = fails && !step.conditional && (step.vital || step.retry == Retry::Forever);
+        let holds_answer = |text: &Text| {
+            // An answer that is known stands in the text itself, and points at the request.
+            self.transcript.sources(text).contains(&run.index)
+                || (step.place.is_some() && text.runs().any(|(stretch, it)| it.place_of(stretch) == step.place))
+        };
+        let starts = self.members().iter().filter_map(|member| self.transcript.steps.get(member.step?));
+        let mut settings = starts.flat_map(|start| self.settings_of(start));
+        !step.tolerated && step.alternatives.is_none() && (stops_script || settings.any(holds_answer))
+    }
+
+    /// The arguments, variables and files that configure the cluster's software that `start` starts.
+    fn settings_of<'a>(&'a self, start: &'a Step) -> impl Iterator<Item = &'a Text> {
+        let variables = start.environment.iter().filter(|(name, _)| name.contains("K3S_") || name.contains("RKE2_"));
+        let named = start.arguments().iter().filter_map(|word| self.transcript.files.get(word.rsplit('=').next()?));
+        let configs =
+            self.files(None, "/etc/rancher/*/config.yaml* /etc/k0s/k0s.yaml").into_iter().map(|(_, text)| text);
+        start
+            .arguments()
+            .iter()
+            .chain(variables.map(|(_, value)| value))
+            .chain(named.map(|file| &file.text))
+            .chain(configs)
+    }
+}
