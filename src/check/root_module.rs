@@ -17,6 +17,9 @@ pub fn check<'a>(root: &Root<'a>, clouds: &mut Clouds<'a>, traced: &mut Traced) 
     let mut machines: Vec<Machine<'a>> = clouds.0.iter().flat_map(|cloud| cloud.machines()).collect();
     let kops = KopsCluster::claim(&mut machines, clouds, root)?;
     let boots = boot::read(&machines, root)?;
+    for (machine, boot) in machines.iter().zip(&boots) {
+        boot.iter().flat_map(|boot| &boot.effects).for_each(|effect| clouds.learn(machine.id(), effect));
+    }
 
     let (mut flows, mut accounts) = (kops.flows(clouds, root.facts), Vec::from_iter(kops.accounts()));
     let mut boot_ports: BTreeSet<u16> = kops.boot_ports().iter().copied().collect();

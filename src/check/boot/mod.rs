@@ -6,7 +6,7 @@ pub mod members;
 mod provisioners;
 pub mod script;
 
-use super::{Account, Doubt, Flow, Known, Machine, Need, NeedKind, Obstacle, Role};
+use super::{Account, Doubt, Effect, Flow, Known, Machine, Need, NeedKind, Obstacle, Role};
 use crate::facts::Facts;
 use crate::source::diagnostic::Result;
 use crate::source::{Base, Source, Span};
@@ -50,6 +50,7 @@ pub struct MachineBoot {
     pub needs: Vec<Need>,
     /// It starts a cluster that others join.
     pub founds: bool,
+    pub effects: Vec<Effect>,
     pub unread: Vec<Unread>,
     /// What is wrong, or in doubt, whatever the network is.
     pub flows: Vec<Flow>,

@@ -5,7 +5,7 @@ use std::net::IpAddr;
 
 use ipnet::IpNet;
 
-use super::{Endpoint, Flow, FlowRule, FlowSource, Id, Machine, Need, Network, Obstacle, Topology, Trace};
+use super::{Effect, Endpoint, Flow, FlowRule, FlowSource, Id, Machine, Need, Network, Obstacle, Topology, Trace};
 use crate::document::Node;
 use crate::net::Family;
 use crate::source::Span;
@@ -63,6 +63,9 @@ pub trait Cloud<'a> {
     /// Learns that a name will exist once the machines run, or why it will not.
     fn publish(&mut self, name: &str, publication: &Result<Publication, Obstacle>);
 
+    /// Learns what a machine's boot changes about the network. Another cloud's machine changes nothing.
+    fn learn(&mut self, _machine: &Id, _effect: &Effect) {}
+
     /// Gives a machine the name that its boot config knows it by.
     fn rename(&mut self, machine: &Id, name: &str);
 
@@ -115,6 +118,10 @@ impl<'a> Clouds<'a> {
 
     pub fn publish(&mut self, name: &str, publication: &Result<Publication, Obstacle>) {
         self.0.iter_mut().for_each(|cloud| cloud.publish(name, publication));
+    }
+
+    pub fn learn(&mut self, machine: &Id, effect: &Effect) {
+        self.0.iter_mut().for_each(|cloud| cloud.learn(machine, effect));
     }
 
     pub fn rename(&mut self, machine: &mut Machine<'_>, name: &str) {

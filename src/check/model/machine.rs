@@ -13,6 +13,38 @@ pub const JOIN_PORTS: [u16; 5] = [6443, 6400, 3988, 9345, 9443];
 /// A resource's Terraform address, or the cloud's ID of something that already exists.
 pub type Id = Arc<str>;
 
+/// The family of Linux that a machine's image is, which decides where its packages come from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Distribution {
+    Ubuntu,
+    Debian,
+    AmazonLinux,
+    RedHat,
+    /// Rocky, AlmaLinux or CentOS.
+    RhelRebuild,
+    Fedora,
+    Suse,
+}
+
+/// What a boot script changes about the network, beyond what the resources say.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[allow(dead_code)]
+pub enum Effect {
+    /// It forwards other machines' packets under its own address.
+    Masquerades,
+    /// It asks the cloud to deliver packets that are addressed to others.
+    DisablesSourceCheck,
+    /// It writes a DNS record, of this name if that is known.
+    WritesRecord(Option<String>),
+    /// It adds itself to a target group or a classic balancer, this one if that is known.
+    RegistersTarget(Option<Id>),
+    ChangesRoutes,
+    /// It takes an address or an interface that it did not start with.
+    TakesAddress,
+    /// It adds rules to security groups.
+    OpensGroups,
+}
+
 /// An instance, or a group of like ones.
 #[derive(Clone, Debug)]
 pub struct Machine<'a> {
@@ -21,6 +53,8 @@ pub struct Machine<'a> {
     pub resource: Option<&'a Resource>,
     pub user_data: Known<Option<&'a Value>>,
     pub instance_type: Option<&'a str>,
+    #[allow(dead_code)]
+    pub distribution: Option<Distribution>,
     pub region: Option<&'a str>,
     /// Its own private address, if that is fixed.
     pub address: Option<IpAddr>,
@@ -43,6 +77,7 @@ impl<'a> Machine<'a> {
             resource,
             user_data: Ok(None),
             instance_type: None,
+            distribution: None,
             region: None,
             address: None,
             tags: Vec::new(),

@@ -77,11 +77,24 @@ pub struct Endpoint {
     pub protocol: Protocol,
     /// Where the host is written, if it is.
     pub written: Option<Span>,
+    #[allow(dead_code)]
+    pub request: Request,
+}
+
+/// What is known of the request that goes over a connection.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Request {
+    /// The URL's path, by which a balancer's rules may choose.
+    pub path: Option<String>,
+    /// It asks the metadata service without a session token, and has no other way to fall back on.
+    pub lacks_token: bool,
+    /// Nothing retries it, so it fails if the network is not ready yet.
+    pub is_tried_once: bool,
 }
 
 impl Endpoint {
     pub fn tcp(host: Host, port: u16) -> Self {
-        Self { host, port, protocol: Protocol::Tcp, written: None }
+        Self { host, port, protocol: Protocol::Tcp, written: None, request: Request::default() }
     }
 
     pub fn written_at(self, span: Span) -> Self {

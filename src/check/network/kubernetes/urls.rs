@@ -111,9 +111,8 @@ fn endpoint(url: &str, written: &Span) -> Option<Endpoint> {
         && authority.host.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-._:".contains(&byte));
     let protocol = if authority.scheme == Some("udp") { Protocol::Udp } else { Protocol::Tcp };
     (is_plain && !host.is_loopback()).then(|| Endpoint {
-        host,
-        port,
         protocol,
         written: Some(written.narrow(authority.host).first_line()),
+        ..Endpoint::tcp(host, port)
     })
 }

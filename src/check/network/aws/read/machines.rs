@@ -191,7 +191,9 @@ impl<'a> Reader<'a> {
         };
         let mut providers = self.configuration.providers.iter();
         let provider = providers.find(|provider| provider.name == "aws" && provider.body.get("alias").is_none());
+        let image = layers.get(&["ami", "image_id"]).map(|image| self.image(image)).unwrap_or_default();
         self.launches.push(check::Machine {
+            distribution: image.distribution(),
             user_data,
             instance_type: layers.get(&["instance_type"]).and_then(Value::as_str),
             region: provider.and_then(|provider| provider.body.get("region")?.as_str()),

@@ -6,6 +6,7 @@ mod dns;
 mod existing;
 mod gateways;
 mod identity;
+mod images;
 mod machines;
 mod node_classes;
 mod ranges;

@@ -1,0 +1,63 @@
+//! What the way in which an image is looked up says about it.
+
+use itertools::Itertools;
+
+use super::Reader;
+use crate::check::Distribution;
+use crate::terraform::Value;
+
+/// Words in the names of each distribution's images, and the accounts that publish nothing else.
+const MARKS: [(Distribution, &[&str]); 7] = [
+    (Distribution::Ubuntu, &["ubuntu", "099720109477"]),
+    (Distribution::Debian, &["debian", "136693071363"]),
+    (Distribution::AmazonLinux, &["amzn", "al2023", "amazon-linux", "amazon-eks-node"]),
+    (Distribution::RhelRebuild, &["rocky", "almalinux", "centos"]),
+    (Distribution::RedHat, &["rhel", "309956199498"]),
+    (Distribution::Fedora, &["fedora"]),
+    (Distribution::Suse, &["suse", "sles", "013907871322"]),
+];
+
+/// The patterns, in lower case, of which an image's name matches one. Empty for an image given by its ID.
+#[derive(Default)]
+pub struct Image(Vec<String>);
+
+impl Image {
+    pub fn distribution(&self) -> Option<Distribution> {
+        let marked = |name: &String| MARKS.iter().find(|(_, marks)| marks.iter().any(|mark| name.contains(mark)));
+        self.0.iter().map(|name| marked(name).map(|(distribution, _)| *distribution)).all_equal_value().ok()?
+    }
+}
+
+impl Reader<'_> {
+    /// `value` is an `ami` or an `image_id`: from `aws_ami`, or from one of the vendors' public SSM parameters.
+    pub(super) fn image(&self, value: &Value) -> Image {
+        let lookup = value.as_reference().and_then(|reference| self.configuration.resource(&reference.address));
+        let names = match lookup {
+            Some(lookup) if lookup.address.kind() == "aws_ami" => {
+                let filters = lookup.items_of("filter").iter();
+                let by_name = filters.filter(|filter| filter.get("name").and_then(Value::as_str) == Some("name"));
+                let names = by_name.flat_map(|filter| filter.items_of("values")).chain(lookup.get("name_regex"));
+                let names = names.collect_vec();
+                if names.is_empty() { lookup.items_of("owners").iter().collect() } else { names }
+            }
+            Some(lookup) if lookup.address.kind() == "aws_ssm_parameter" => Vec::from_iter(lookup.get("name")),
+            _ => Vec::from_iter(value.as_str().filter(|text| text.starts_with("resolve:ssm:")).map(|_| value)),
+        };
+        Image(names.into_iter().map(|name| name.script().text().to_ascii_lowercase()).collect())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_pattern_must_name_the_same_distribution() {
+        let of = |names: &[&str]| Image(names.iter().map(ToString::to_string).collect()).distribution();
+        assert_eq!(of(&["ubuntu/images/*-24.04-*", "ubuntu-minimal/*"]), Some(Distribution::Ubuntu));
+        assert_eq!(of(&["/aws/service/ami-amazon-linux-latest/x"]), Some(Distribution::AmazonLinux));
+        assert_eq!(of(&["ubuntu/*", "debian-12-*"]), None);
+        assert_eq!(of(&["base-*"]), None);
+        assert_eq!(of(&[]), None);
+    }
+}
