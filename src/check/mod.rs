@@ -56,7 +56,7 @@ pub fn run(tree: &Tree, context: Context<'_>) -> Result<Traced> {
         let first = traced.flows.len();
         let own = root_module::check(&root, &mut clouds, &mut traced)?;
         traced.close(own.clone(), first);
-        traced.notices.extend(configuration.notices.iter().cloned());
+        traced.notices.extend(configuration.warnings().cloned());
         traced.secrets.extend(configuration.secrets.iter().cloned());
         accounts.extend(own);
         roots.push(clouds);

@@ -62,6 +62,12 @@ const PARTITIONS: &[(&str, &str, &str)] = &[
     ("us-test-", "aws-test", "ec2.amazonaws.com"),
 ];
 
+/// A region's partition, and the end of its services' names.
+pub fn partition_of(region: &str) -> (&'static str, &'static str) {
+    let row = PARTITIONS.iter().find(|(start, ..)| region.starts_with(start));
+    row.map_or(("aws", "amazonaws.com"), |(_, partition, ec2)| (partition, ec2.trim_start_matches("ec2.")))
+}
+
 /// Answers the generator's questions about one region, and remembers which answers were stand-ins.
 pub struct Cloud<'a> {
     facts: &'a AwsFacts,

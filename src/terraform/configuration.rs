@@ -1,5 +1,10 @@
 //! The result of evaluating a root module.
 
+use std::sync::Arc;
+
+use compact_str::CompactString;
+
+use super::dependencies::Graph;
 use super::{Address, Unknown, Value};
 use crate::source::Span;
 use crate::source::diagnostic::Diagnostic;
@@ -15,7 +20,13 @@ pub struct Configuration {
     /// The folders that were read as called modules, and so are no root modules.
     pub module_folders: Vec<TreePath>,
     /// The root module's `provider` blocks.
-    pub providers: Vec<Provider>,
+    pub providers: Vec<Arc<Provider>>,
+    /// The root module's outputs, by name.
+    pub outputs: Vec<Output>,
+    /// The `moved` blocks of every module instance.
+    pub moves: Vec<Move>,
+    pub dependencies: Graph,
+    pub refusals: Vec<Refusal>,
     /// The text of every sensitive value, which no report may show.
     pub secrets: Vec<String>,
     /// Warnings about the input.
@@ -23,6 +34,11 @@ pub struct Configuration {
 }
 
 impl Configuration {
+    /// The notices, and what Terraform would refuse.
+    pub fn warnings(&self) -> impl Iterator<Item = &Diagnostic> {
+        self.notices.iter().chain(self.refusals.iter().map(|refusal| &refusal.warning))
+    }
+
     /// The instance that a reference of this configuration names.
     pub fn resource(&self, address: &Address) -> Option<&Resource> {
         self.resources.get(address.serial()).filter(|resource| resource.address == *address)
@@ -40,6 +56,10 @@ pub struct Resource {
     /// number of instances, none included.
     pub may_exist: Option<Unknown>,
     pub provisioners: Vec<Provisioner>,
+    /// The `provider` block that it uses, if the files have one.
+    pub provider: Option<Arc<Provider>>,
+    /// The arguments that `ignore_changes` names as a whole, or `all`.
+    pub ignored_arguments: Vec<CompactString>,
 }
 
 /// A `remote-exec` or `file` provisioner that runs when its resource is created.
@@ -51,6 +71,11 @@ pub struct Provisioner {
 }
 
 impl Resource {
+    /// Its own `region` argument, or else its provider's.
+    pub fn region(&self) -> Option<&Value> {
+        self.get("region").or_else(|| self.provider.as_ref()?.body.get("region"))
+    }
+
     /// The attribute `name`, unless it is absent or null.
     pub fn get(&self, name: &str) -> Option<&Value> {
         self.body.get(name)
@@ -79,4 +104,33 @@ pub struct MissingModule {
 pub struct Provider {
     pub name: String,
     pub body: Value,
+}
+
+#[derive(Debug)]
+pub struct Output {
+    pub name: CompactString,
+    pub value: Value,
+    /// Whether its block says `sensitive = true`.
+    pub is_sensitive: bool,
+}
+
+/// A `moved` block, with whole addresses: of a resource, a module call, or one instance of either.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Move {
+    pub from: String,
+    pub to: String,
+}
+
+/// A reason why Terraform would not plan the configuration.
+#[derive(Debug)]
+pub struct Refusal {
+    pub kind: RefusalKind,
+    pub warning: Diagnostic,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RefusalKind {
+    /// A `validation`, `precondition` or `postcondition` is false.
+    Condition,
+    Expression,
 }

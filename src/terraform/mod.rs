@@ -5,10 +5,14 @@
 
 mod address;
 mod collection;
+#[allow(dead_code)]
 mod configuration;
+#[allow(dead_code)]
+mod dependencies;
 mod equality;
 mod eval;
 mod functions;
+mod meta;
 mod module;
 mod providers;
 mod references;
@@ -26,7 +30,9 @@ mod value;
 mod tests;
 
 pub use address::{Address, Mode};
-pub use configuration::{Configuration, MissingModule, Provider, Provisioner, Resource};
+pub use configuration::{
+    Configuration, MissingModule, Move, Output, Provider, Provisioner, Refusal, RefusalKind, Resource,
+};
 pub use eval::evaluate_in;
 pub use script::{Placeholder, Script};
 pub use symbol::{Host, Reason, Reference, Step, Subnet, SubnetSize, Symbol, Unknown};

@@ -2,15 +2,13 @@
 
 use compact_str::CompactString;
 
+use super::meta::{Meta, Repeat, unquoted};
 use super::syntax::{self, Attribute, Block, Body, Expr};
 use super::target::Key;
 use super::{Mode, is_configuration};
 use crate::source::Span;
 use crate::source::diagnostic::{Diagnostic, Error, Result};
 use crate::tree::{Tree, TreePath};
-
-/// Arguments that steer Terraform and are no part of a resource or of a module's input.
-const META_ARGUMENTS: [&str; 4] = ["depends_on", "lifecycle", "provider", "providers"];
 
 /// In the order in which a module is evaluated.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -30,32 +28,28 @@ pub struct Declaration {
     pub span: Span,
     /// A local's expression is under `value`, as an output's is.
     pub body: Body,
-    pub repeat: Option<Repeat>,
-    /// A resource's `provisioner` and `connection` blocks.
-    pub provisioner: Option<Expr>,
-    pub connection: Option<Expr>,
-}
-
-pub enum Repeat {
-    Count(Expr),
-    ForEach(Expr),
+    pub meta: Meta,
 }
 
 impl Declaration {
     fn new(class: Class, kind: CompactString, name: CompactString, span: Span, body: Body) -> Self {
-        Self { class, kind, name, span, body, repeat: None, provisioner: None, connection: None }
+        Self { class, kind, name, span, body, meta: Meta::default() }
     }
 
     pub fn key(&self) -> Key<'_> {
         Key { class: self.class, name: &self.name, kind: &self.kind }
     }
 
+    /// The expression of its `count` or `for_each`.
+    pub fn repeat(&self) -> Option<&Expr> {
+        self.meta.repeat.as_ref().map(|(Repeat::Count(expr) | Repeat::ForEach(expr))| expr)
+    }
+
     /// The expressions that give it its instances and their values.
     pub fn expressions(&self) -> impl Iterator<Item = &Expr> {
-        let repeat = self.repeat.iter().map(|(Repeat::Count(expr) | Repeat::ForEach(expr))| expr);
         let has_arguments = matches!(self.class, Class::Resource(_) | Class::Call);
         let attributes = self.body.attributes().iter().filter(move |it| has_arguments || it.name == "value");
-        repeat.chain(attributes.map(|attribute| &attribute.value))
+        self.repeat().into_iter().chain(attributes.map(|attribute| &attribute.value))
     }
 
     /// The value of `sensitive = true` and the like.
@@ -71,16 +65,8 @@ impl Declaration {
     }
 
     fn take_meta_arguments(&mut self) {
-        if !matches!(self.class, Class::Resource(_) | Class::Call) {
-            return;
-        }
-        let (count, for_each) = (self.body.remove("count"), self.body.remove("for_each"));
-        self.repeat = count.map(Repeat::Count).or(for_each.map(Repeat::ForEach));
-        if self.class == Class::Resource(Mode::Managed) {
-            (self.provisioner, self.connection) = (self.body.remove("provisioner"), self.body.remove("connection"));
-        }
-        for name in META_ARGUMENTS {
-            self.body.remove(name);
+        if matches!(self.class, Class::Resource(_) | Class::Call | Class::Output) {
+            self.meta = Meta::take_from(&mut self.body, self.class == Class::Resource(Mode::Managed));
         }
     }
 }
@@ -92,6 +78,8 @@ pub struct Module {
     /// Sorted, so that the order of files and blocks never matters.
     pub declarations: Vec<Declaration>,
     pub providers: Vec<Block>,
+    /// The `from` and `to` of each `moved` block.
+    pub moves: Vec<(String, String)>,
 }
 
 impl Module {
@@ -126,7 +114,7 @@ impl Module {
         self.declarations.iter().enumerate().skip(first).take_while(move |(_, declaration)| declaration.class == class)
     }
 
-    fn declare(&mut self, block: Block, declared: &mut Vec<Declaration>) -> Result<()> {
+    fn declare(&mut self, mut block: Block, declared: &mut Vec<Declaration>) -> Result<()> {
         let class = match block.keyword.as_str() {
             "variable" => Class::Variable,
             "resource" => Class::Resource(Mode::Managed),
@@ -140,6 +128,11 @@ impl Module {
             }
             "provider" => {
                 self.providers.push(block);
+                return Ok(());
+            }
+            "moved" => {
+                let mut address = |name| block.body.remove(name).map(|address| unquoted(address).to_string());
+                self.moves.extend(address("from").zip(address("to")));
                 return Ok(());
             }
             _ => return Ok(()),

@@ -4,7 +4,8 @@ use super::{Env, Evaluator};
 use crate::source::Span;
 use crate::terraform::address::InstanceKey;
 use crate::terraform::collection::{Entry, ListKind, Object, ObjectKind, key_name};
-use crate::terraform::module::{Declaration, Repeat};
+use crate::terraform::meta::Repeat;
+use crate::terraform::module::Declaration;
 use crate::terraform::require::Member;
 use crate::terraform::stop::{Eval, MAX_INSTANCES, Stop};
 use crate::terraform::symbol::Role;
@@ -48,7 +49,7 @@ impl Evaluator<'_> {
         mut make: impl FnMut(&mut Self, Repetition) -> Eval<Value>,
     ) -> Eval<Value> {
         let span = &declaration.span;
-        let Some(repeat @ (Repeat::Count(expr) | Repeat::ForEach(expr))) = &declaration.repeat else {
+        let Some(repeat @ (Repeat::Count(expr) | Repeat::ForEach(expr))) = &declaration.meta.repeat else {
             self.check_instance_limit(1, span)?;
             return make(self, Repetition { key: InstanceKey::Single, binding: Binding(None), may_exist: None });
         };

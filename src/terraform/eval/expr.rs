@@ -6,7 +6,7 @@ use crate::source::limits;
 use crate::terraform::Value;
 use crate::terraform::collection::{Entry, ListKind, Object, ObjectKind};
 use crate::terraform::stop::{Eval, Stop, check_size};
-use crate::terraform::syntax::{Body, Expr, Form};
+use crate::terraform::syntax::{Attribute, Body, Expr, Form};
 
 impl Evaluator<'_> {
     /// Never stops for an unknown: that is a value here.
@@ -81,10 +81,16 @@ impl Evaluator<'_> {
         let mut entries = Vec::with_capacity(body.attributes().len());
         for attribute in body.attributes() {
             let value = self.eval_or_unknown(&attribute.value, env)?;
-            entries.push(Entry::new(attribute.name.clone(), &attribute.span, value));
+            entries.extend(entry_for(attribute, value));
         }
         Ok(Object::new(ObjectKind::Object, entries))
     }
+}
+
+/// A `dynamic` block with no instances is the same as no block.
+pub(super) fn entry_for(attribute: &Attribute, value: Value) -> Option<Entry> {
+    let is_absent = matches!(attribute.value.form, Form::Blocks(_)) && value.items().is_empty();
+    (!is_absent).then(|| Entry::new(attribute.name.clone(), &attribute.span, value))
 }
 
 /// Every walk over a value is recursive and reads all of it, so both its depth and its size are bounded.

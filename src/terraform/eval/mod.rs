@@ -3,12 +3,15 @@
 
 mod access;
 mod calls;
+mod conditions;
 mod expand;
 mod expr;
 mod files;
 mod loops;
 mod modules;
 mod operators;
+mod policy;
+mod providers;
 mod provisioners;
 mod refusals;
 mod rendered;
@@ -22,11 +25,12 @@ use std::sync::Arc;
 use compact_str::CompactString;
 use itertools::Itertools;
 
+use super::dependencies::{BlockId, Graph};
 use super::functions::Patterns;
 use super::module::{Class, Module};
 use super::stop::{Eval, MAX_DEPTH, MAX_STEPS, Stop};
 use super::syntax::Expr;
-use super::{Configuration, Inputs, MissingModule, Provider, Unknown, Value};
+use super::{Configuration, Inputs, MissingModule, Move, Output, Provider, Unknown, Value};
 use crate::secrets::Mask;
 use crate::source::Span;
 use crate::source::diagnostic::{Diagnostic, Result};
@@ -69,6 +73,7 @@ struct Evaluator<'t> {
     modules: HashMap<TreePath, Arc<Module>>,
     installed: Option<Installed>,
     templates: HashMap<TreePath, Arc<Expr>>,
+    providers: HashMap<BlockId, Arc<Provider>>,
     patterns: Patterns,
     /// The cells being worked out, outermost first.
     running: Vec<CellId>,
@@ -101,7 +106,7 @@ enum CellId {
         scope: usize,
         index: usize,
     },
-    /// The index after an instance's last attribute is for the one that its provider renders.
+    /// The index after an instance's last attribute is for those that its provider renders.
     Attribute {
         instance: usize,
         index: usize,
@@ -133,6 +138,7 @@ impl<'t> Evaluator<'t> {
             modules: HashMap::new(),
             installed: None,
             templates: HashMap::new(),
+            providers: HashMap::new(),
             patterns: Patterns::default(),
             running: Vec::new(),
             depth: 0,
@@ -156,25 +162,54 @@ impl<'t> Evaluator<'t> {
         }
         self.evaluate_missing_arguments()?;
         let resources = (0..self.instances.len()).map(|instance| self.resource(instance)).collect::<Eval<_>>()?;
+        self.check_conditions()?;
         Ok(Configuration {
             folder: self.folder.clone(),
             resources,
-            providers: self.providers(&root)?,
+            providers: self.root_providers(&root)?,
+            outputs: self.root_outputs(&root)?,
+            moves: self.moves(),
+            dependencies: self.dependencies(),
             module_folders: self.modules.keys().map(|path| self.folder.join(path.as_str())).sorted().collect(),
             missing_modules: std::mem::take(&mut self.missing_modules),
-            notices: self.notices.drain(..).chain(self.refusals.mentioned.drain(..)).collect(),
+            notices: std::mem::take(&mut self.notices),
+            refusals: std::mem::take(&mut self.refusals.found),
             secrets: std::mem::take(&mut self.secrets).into_iter().collect(),
         })
     }
 
-    fn providers(&mut self, root: &Module) -> Eval<Vec<Provider>> {
-        let mut providers = Vec::new();
-        for block in &root.providers {
-            let body = self.body(&block.body, &block.span, &Env::Module(0))?;
-            providers.push(Provider { name: block.labels.concat(), body: Value::of_object(body, &block.span) });
-        }
+    fn root_providers(&mut self, root: &Module) -> Eval<Vec<Arc<Provider>>> {
+        let providers = (0..root.providers.len()).map(|index| self.provider(BlockId { scope: 0, index }));
+        let mut providers = providers.collect::<Eval<Vec<_>>>()?;
         providers.sort_by_cached_key(|it| (it.name.clone(), it.body.get("alias").map(Value::to_string)));
         Ok(providers)
+    }
+
+    fn root_outputs(&mut self, root: &Module) -> Eval<Vec<Output>> {
+        let outputs = root.of_class(Class::Output).map(|(index, output)| {
+            let value = self.force(CellId::Declaration { scope: 0, index })?;
+            Ok(Output { name: output.name.clone(), value, is_sensitive: output.is_sensitive() })
+        });
+        outputs.collect()
+    }
+
+    fn moves(&self) -> Vec<Move> {
+        let moves = self.scopes.iter().flat_map(|Scope { module, prefix, .. }| {
+            module
+                .moves
+                .iter()
+                .map(move |(from, to)| Move { from: format!("{prefix}{from}"), to: format!("{prefix}{to}") })
+        });
+        moves.collect()
+    }
+
+    fn dependencies(&self) -> Graph {
+        let call = |caller: &Caller| BlockId { scope: caller.scope, index: caller.declaration };
+        let scopes = self.scopes.iter().map(|scope| (scope.module.clone(), scope.caller.as_ref().map(call))).collect();
+        let blocks = self.instances.iter().map(|it| BlockId { scope: it.scope, index: it.declaration }).collect_vec();
+        let providers =
+            blocks.iter().enumerate().filter_map(|(at, block)| Some((*block, self.provider_block(at)?))).collect();
+        Graph::new(scopes, blocks, providers)
     }
 
     fn open_scope(&mut self, module: Arc<Module>, prefix: String, caller: Option<Caller>, may_exist: Option<Unknown>) {

@@ -14,9 +14,9 @@ impl Evaluator<'_> {
     pub(super) fn provisioners(&mut self, instance: usize) -> Eval<Vec<Provisioner>> {
         let module = self.scopes[self.instances[instance].scope].module.clone();
         let declaration = &module.declarations[self.instances[instance].declaration];
-        let Some(blocks) = &declaration.provisioner else { return Ok(Vec::new()) };
+        let Some(blocks) = &declaration.meta.provisioner else { return Ok(Vec::new()) };
         let blocks = self.with_self(instance, blocks)?;
-        let shared = declaration.connection.as_ref().map(|block| self.with_self(instance, block)).transpose()?;
+        let shared = declaration.meta.connection.as_ref().map(|block| self.with_self(instance, block)).transpose()?;
         // In JSON, the provisioner's type is a key around its arguments.
         let bodies = blocks.items().iter().filter(|block| block.get("local-exec").is_none());
         let bodies = bodies.map(|block| block.get("remote-exec").or(block.get("file")).unwrap_or(block));

@@ -10,14 +10,14 @@ use crate::terraform::module::{Class, Declaration, Module};
 use crate::terraform::stop::{Eval, Stop};
 use crate::terraform::syntax::{Expr, Form};
 use crate::terraform::target::{Key, Target};
-use crate::terraform::{Reason, Unknown, Value, functions};
+use crate::terraform::{Reason, Refusal, RefusalKind, Unknown, Value, functions};
 
 /// The most that are mentioned in one configuration.
 const MAX_MENTIONED: usize = 50;
 
 #[derive(Default)]
 pub(super) struct Refusals {
-    pub mentioned: Vec<Diagnostic>,
+    pub found: Vec<Refusal>,
     /// The file and offset of each, since a block is evaluated once for each instance.
     places: HashSet<(String, usize)>,
     /// Set inside a block that may have no instances, where Terraform may never evaluate the expression.
@@ -26,22 +26,32 @@ pub(super) struct Refusals {
 
 impl Refusals {
     fn is_full(&self) -> bool {
-        self.mentioned.len() > MAX_MENTIONED
+        self.found.len() > MAX_MENTIONED
+    }
+
+    pub fn add(&mut self, kind: RefusalKind, place: &Span, mut warning: Diagnostic) {
+        if self.is_full() || !self.places.insert((place.source().path().to_owned(), place.range().start)) {
+            return;
+        }
+        if self.found.len() == MAX_MENTIONED {
+            warning =
+                Diagnostic::warning(format!("Terraform would refuse more than these {MAX_MENTIONED} expressions"));
+        }
+        self.found.push(Refusal { kind, warning });
     }
 
     /// `place` is where the fault is, and `user` the expression that meets it.
     fn mention(&mut self, problem: &str, place: &Span, user: &Span) {
-        if self.is_full() || !self.places.insert((place.source().path().to_owned(), place.range().start)) {
-            return;
-        }
-        let mut notice = Diagnostic::warning(format!("Terraform would refuse this: {problem}")).at(&place.first_line());
+        let mut warning =
+            Diagnostic::warning(format!("Terraform would refuse this: {problem}")).at(&place.first_line());
         if user.source() != place.source() || !user.range().contains(&place.range().start) {
-            notice = notice.label(&user.first_line(), "needed here");
+            warning = warning.label(&user.first_line(), "needed here");
         }
-        if self.mentioned.len() == MAX_MENTIONED {
-            notice = Diagnostic::warning(format!("Terraform would refuse more than these {MAX_MENTIONED} expressions"));
-        }
-        self.mentioned.push(notice.help("correct it; whatever depends on it is unknown until then"));
+        self.add(
+            RefusalKind::Expression,
+            place,
+            warning.help("correct it; whatever depends on it is unknown until then"),
+        );
     }
 }
 

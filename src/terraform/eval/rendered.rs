@@ -1,11 +1,10 @@
 //! Attributes that providers work out from the configuration alone.
 
-use itertools::Itertools;
-
-use super::{Env, Evaluator};
+use super::{Evaluator, policy};
+use crate::facts::cloud::partition_of;
 use crate::source::Span;
-use crate::terraform::collection::ObjectKind;
-use crate::terraform::stop::Eval;
+use crate::terraform::collection::{Entry, ObjectKind};
+use crate::terraform::stop::{Eval, Stop};
 use crate::terraform::text::{Builder, Encoding, Text};
 use crate::terraform::{Address, Kind, Mode, Value};
 
@@ -14,7 +13,10 @@ use crate::terraform::{Address, Kind, Mode, Value};
 enum Renderer {
     CloudInit,
     LocalFile,
+    Partition,
+    Policy,
     Region,
+    ServicePrincipal,
     Template,
     TerraformData,
 }
@@ -27,6 +29,11 @@ fn renderer(address: &Address) -> Option<(Renderer, &'static [&'static str])> {
         (_, "terraform_data") => (Renderer::TerraformData, &["output"]),
         (Mode::Data, "local_file") => (Renderer::LocalFile, &["content"]),
         (Mode::Data, "aws_region") => (Renderer::Region, &["id", "name", "region"]),
+        (Mode::Data, "aws_partition") => {
+            (Renderer::Partition, &["id", "partition", "dns_suffix", "reverse_dns_prefix"])
+        }
+        (Mode::Data, "aws_iam_policy_document") => (Renderer::Policy, &["json", "minified_json"]),
+        (Mode::Data, "aws_service_principal") => (Renderer::ServicePrincipal, &["name", "suffix"]),
         _ => return None,
     })
 }
@@ -36,34 +43,47 @@ pub(super) fn is_rendered(address: &Address, attribute: &str) -> bool {
 }
 
 impl Evaluator<'_> {
-    /// Null if the configuration does not settle it after all.
+    /// An object of the rendered attributes, less any that the configuration does not settle after all.
     pub(super) fn render(&mut self, instance: usize, span: &Span) -> Eval<Value> {
-        let resource = self.resource(instance)?;
-        let argument = |name| resource.get(name).cloned().unwrap_or_else(|| Value::null(span));
-        let Some((renderer, _)) = renderer(&resource.address) else { return Ok(Value::null(span)) };
-        match renderer {
-            Renderer::TerraformData => Ok(argument("input")),
-            Renderer::Region => {
-                resource.get("region").or(resource.get("name")).cloned().map_or_else(|| self.region(span), Ok)
-            }
-            Renderer::LocalFile => self.read_file(&argument("filename"), span),
+        let Some((renderer, names)) = renderer(&self.instances[instance].address) else { return Ok(Value::null(span)) };
+        let arguments = self.arguments(instance)?;
+        self.spend(arguments.summary().size / 256, span)?;
+        let argument = |name| arguments.get(name).cloned().unwrap_or_else(|| Value::null(span));
+        let strings = |texts: &[&str]| texts.iter().map(|text| Value::string(text, span)).collect();
+        let values = match renderer {
+            Renderer::CloudInit => vec![cloud_init(&arguments, span)?],
+            Renderer::LocalFile => vec![self.read_file(&argument("filename"), span)?],
             Renderer::Template => {
                 let none = Value::object(ObjectKind::Map, Vec::new(), span);
-                self.template_string(&argument("template"), resource.get("vars").unwrap_or(&none))
+                vec![self.template_string(&argument("template"), arguments.get("vars").unwrap_or(&none))?]
             }
-            Renderer::CloudInit => {
-                self.spend(resource.body.summary().size / 256, span)?;
-                cloud_init(&resource.body, span)
+            Renderer::TerraformData => vec![argument("input")],
+            Renderer::Policy => match policy::render(&arguments) {
+                Err(Stop::Unknown(_)) => Vec::new(),
+                texts => texts?.into(),
+            },
+            Renderer::Region => match arguments.get("region").or(arguments.get("name")) {
+                Some(region) => vec![region.clone(); names.len()],
+                None => vec![self.provider_region(instance, span)?; names.len()],
+            },
+            Renderer::Partition => {
+                let (partition, suffix) = self.partition(instance, span)?;
+                strings(&[partition, partition, suffix, &suffix.rsplit('.').collect::<Vec<_>>().join(".")])
             }
-        }
+            // In other partitions, each service has a rule of its own.
+            Renderer::ServicePrincipal => match (self.partition(instance, span)?, argument("service_name").as_str()) {
+                ((_, suffix @ "amazonaws.com"), Some(service)) => strings(&[&format!("{service}.{suffix}"), suffix]),
+                _ => Vec::new(),
+            },
+        };
+        let entries = names.iter().zip(values).map(|(name, value)| Entry::new(*name, span, value));
+        Ok(Value::object(ObjectKind::Object, entries.collect(), span))
     }
 
-    /// The AWS provider's region, if there is only one such provider.
-    fn region(&mut self, span: &Span) -> Eval<Value> {
-        let root = self.scopes[0].module.clone();
-        let provider = root.providers.iter().filter(|provider| provider.labels == ["aws"]).exactly_one().ok();
-        let region = provider.filter(|it| it.body.get("alias").is_none()).and_then(|it| it.body.get("region"));
-        region.map_or(Ok(Value::null(span)), |region| self.eval(region, &Env::Module(0)))
+    /// Without a known region, it is taken to be `aws`.
+    fn partition(&mut self, instance: usize, span: &Span) -> Eval<(&'static str, &'static str)> {
+        let region = self.provider_region(instance, span)?;
+        Ok(partition_of(region.as_str().unwrap_or_default()))
     }
 }
 

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::expand::Binding;
+use super::expr::entry_for;
 use super::rendered::is_rendered;
 use super::{Cell, CellId, Evaluator};
 use crate::source::Span;
@@ -69,7 +70,11 @@ impl Evaluator<'_> {
             };
         };
         let written = body.attributes().get(index).map_or_else(Vec::new, |it| it.value.block_bodies());
-        Ok(match self.force(CellId::Attribute { instance, index })? {
+        let mut value = self.force(CellId::Attribute { instance, index })?;
+        if index == body.attributes().len() {
+            value = value.get(name).cloned().unwrap_or_else(|| Value::null(span));
+        }
+        Ok(match value {
             unset if unset.is_null() => Value::reference(reference(), span),
             blocks if !written.is_empty() => with_computed_attributes(&blocks, &written, &reference(), span),
             value => value,
@@ -88,22 +93,28 @@ impl Evaluator<'_> {
         Ok(found.map(|address| Reference { address: address.clone(), path: Arc::default() }))
     }
 
-    pub(super) fn resource(&mut self, instance: usize) -> Eval<Resource> {
-        let Instance { address, scope, declaration, may_exist, .. } = &self.instances[instance];
-        let (address, may_exist, module) = (address.clone(), may_exist.clone(), self.scopes[*scope].module.clone());
-        let declaration = &module.declarations[*declaration];
+    /// An object of all that an instance's block sets.
+    pub(super) fn arguments(&mut self, instance: usize) -> Eval<Value> {
+        let module = self.scopes[self.instances[instance].scope].module.clone();
+        let declaration = &module.declarations[self.instances[instance].declaration];
         let mut entries = Vec::with_capacity(declaration.body.attributes().len());
         for (index, attribute) in declaration.body.attributes().iter().enumerate() {
-            let value = self.force(CellId::Attribute { instance, index })?;
-            entries.push(Entry::new(attribute.name.clone(), &attribute.span, value));
+            entries.extend(entry_for(attribute, self.force(CellId::Attribute { instance, index })?));
         }
-        let body = Value::object(ObjectKind::Object, entries, &declaration.span);
+        Ok(Value::object(ObjectKind::Object, entries, &declaration.span))
+    }
+
+    pub(super) fn resource(&mut self, instance: usize) -> Eval<Resource> {
+        let Instance { address, scope, declaration, may_exist, .. } = &self.instances[instance];
+        let declaration = &self.scopes[*scope].module.declarations[*declaration];
         Ok(Resource {
-            address,
+            address: address.clone(),
             span: declaration.span.clone(),
-            body,
-            may_exist,
+            may_exist: may_exist.clone(),
+            ignored_arguments: declaration.meta.ignored_arguments(),
+            body: self.arguments(instance)?,
             provisioners: self.provisioners(instance)?,
+            provider: self.provider_block(instance).map(|block| self.provider(block)).transpose()?,
         })
     }
 }

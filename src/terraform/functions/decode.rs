@@ -11,16 +11,16 @@ use crate::terraform::collection::{Entry, ListKind, ObjectKind, holds_unknown};
 use crate::terraform::stop::{Eval, Stop};
 use crate::terraform::text::Encoding;
 use crate::terraform::types::Type;
-use crate::terraform::{Kind, Script, Value};
+use crate::terraform::{Kind, Script, Value, syntax};
 
 pub const FUNCTIONS: &[Function] = &[
     ("base64decode", 1..=1, base64decode),
     ("base64gunzip", 1..=1, base64gunzip),
     ("csvdecode", 1..=1, csvdecode),
-    ("jsondecode", 1..=1, |it| document(it, |text| serde_json::from_str::<serde::de::IgnoredAny>(text).is_ok())),
+    ("jsondecode", 1..=1, |it| document(it, Notation::Json)),
     ("textdecodebase64", 2..=2, textdecodebase64),
     ("urldecode", 1..=1, urldecode),
-    ("yamldecode", 1..=1, |it| document(it, |_| true)),
+    ("yamldecode", 1..=1, |it| document(it, Notation::Yaml)),
 ];
 
 /// What was encoded, if the argument is the result of that encoder.
@@ -85,7 +85,17 @@ fn csvdecode(it: &Arguments<'_>) -> Eval<Value> {
     it.give_list(records.map(row).collect::<Eval<_>>()?)
 }
 
-fn document(it: &Arguments<'_>, is_valid: fn(&str) -> bool) -> Eval<Value> {
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Notation {
+    Json,
+    Yaml,
+}
+
+pub fn json(text: &Value) -> Eval<Value> {
+    document(&Arguments::new("jsondecode", std::slice::from_ref(text), text.span()), Notation::Json)
+}
+
+fn document(it: &Arguments<'_>, notation: Notation) -> Eval<Value> {
     let value = it.get(0)?.require_scalar()?;
     // An unknown could be any stretch of the document, and not only a string.
     if value.as_symbol().is_some() || holds_unknown(value) {
@@ -93,8 +103,12 @@ fn document(it: &Arguments<'_>, is_valid: fn(&str) -> bool) -> Eval<Value> {
     }
     let script = Script::new(value);
     let source = Source::new(Base::Tree, "", script.text());
-    match document::single_document(&source.whole()) {
-        Ok(node) if is_valid(script.text()) => Ok(from_node(&node, &script)),
+    let parsed = match notation {
+        Notation::Json => syntax::parse_json(&source),
+        Notation::Yaml => document::single_document(&source.whole()),
+    };
+    match parsed {
+        Ok(node) => Ok(from_node(&node, &script)),
         _ if !value.is_known() => value.require_known().cloned(),
         _ => Err(it.invalid("the string does not parse")),
     }

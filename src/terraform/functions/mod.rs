@@ -24,6 +24,8 @@ use super::stop::{Eval, Stop};
 use super::text::Builder;
 use super::{Reason, Unknown, Value};
 use crate::source::Span;
+pub use decode::json as decode_json;
+pub use encode::json as encode_json;
 pub use patterns::Patterns;
 
 /// A name, how many arguments it takes, and what it does.

@@ -23,7 +23,7 @@ pub fn blocks(source: &Source) -> Result<Vec<Block>> {
         let labels = match entry.key.as_str() {
             "resource" | "data" | "ephemeral" => 2,
             "variable" | "output" | "module" | "provider" => 1,
-            "locals" => 0,
+            "locals" | "moved" => 0,
             _ => continue,
         };
         labelled(&entry.key, entry, &mut Vec::new(), labels, &mut blocks)?;
@@ -89,6 +89,7 @@ fn top_body(keyword: &str, object: &Node) -> Result<Body> {
             let value = super::expression(text, &entry.node.span.narrow(text))?;
             Ok(Attribute { name: entry.key.clone(), span: extent(entry), value })
         }
+        ("validation", _) => attribute(entry, Strings::Templates),
         _ => attribute(entry, Strings::Literal),
     };
     Ok(Body::new(members(object).map(read).collect::<Result<_>>()?))

@@ -15,6 +15,7 @@ use super::Kind;
 use super::text::Text;
 use crate::source::diagnostic::{Diagnostic, Result};
 use crate::source::{Source, Span};
+pub use json_text::parse as parse_json;
 use scanner::{LineBreaks, Scanner};
 
 #[derive(Debug)]
@@ -206,6 +207,27 @@ impl Expr {
         match &self.form {
             Form::Literal(Kind::String(text)) => text.as_str(),
             Form::Name(name, rest) if rest.is_empty() => Some(name),
+            _ => None,
+        }
+    }
+
+    /// The written-out blocks of a group, or the items of a list. JSON may give one of either by itself.
+    pub fn each(&self) -> Vec<&Self> {
+        match &self.form {
+            Form::Blocks(blocks) => blocks
+                .iter()
+                .filter_map(|block| if let Nested::Static(body) = block { Some(body) } else { None })
+                .collect(),
+            Form::Tuple(items) => items.iter().collect(),
+            _ => vec![self],
+        }
+    }
+
+    /// An attribute of a block, which in JSON is an object.
+    pub fn field(&self, name: &str) -> Option<&Self> {
+        match &self.form {
+            Form::Body(body) => body.get(name),
+            Form::Object(items) => items.iter().find(|(key, _)| key.as_word() == Some(name)).map(|(_, value)| value),
             _ => None,
         }
     }

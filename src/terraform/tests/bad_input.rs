@@ -88,9 +88,9 @@ fn a_long_chain_of_references_needs_no_large_stack() {
 #[test]
 fn what_terraform_would_refuse_is_mentioned_once_at_its_place() {
     let mentions = |main: &str| {
-        let notices = load(&[("main.tf", main), ("child/main.tf", "variable \"name\" { default = 1 }")]).notices;
+        let loaded = load(&[("main.tf", main), ("child/main.tf", "variable \"name\" { default = 1 }")]);
         let brief = |notice: &Diagnostic| notice.to_string().replace("Terraform would refuse this: ", "");
-        notices.iter().map(|notice| brief(notice).split(" (correct").next().unwrap().to_owned()).collect::<Vec<_>>()
+        loaded.warnings().map(|notice| brief(notice).split(" (correct").next().unwrap().to_owned()).collect::<Vec<_>>()
     };
     for (main, expected) in [
         (

@@ -166,9 +166,11 @@ fn an_unknown_says_what_is_missing_and_how_to_supply_it() {
 }
 
 #[test]
-fn the_current_region_is_the_only_providers() {
-    let main = "data \"aws_region\" \"here\" {}\nprovider \"aws\" { region = \"eu-west-1\" }\n";
-    check(main, &[("data.aws_region.here.name", "eu-west-1")]);
-    let two = format!("{main}provider \"aws\" {{ alias = \"far\" }}");
-    check(&two, &[("data.aws_region.here.name", "data.aws_region.here.name")]);
+fn the_current_region_is_its_providers() {
+    let main = "data \"aws_region\" \"here\" {}\ndata \"aws_region\" \"far\" { provider = aws.far }\n\
+        provider \"aws\" { region = \"eu-west-1\" }\nprovider \"aws\" { alias = \"far\" }";
+    check(
+        main,
+        &[("data.aws_region.here.name", "eu-west-1"), ("data.aws_region.far.name", "data.aws_region.far.name")],
+    );
 }

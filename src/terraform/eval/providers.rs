@@ -1,0 +1,59 @@
+//! Which `provider` block each resource uses, through aliases and the `providers` of module calls.
+
+use std::sync::Arc;
+
+use super::{Env, Evaluator};
+use crate::source::Span;
+use crate::terraform::dependencies::BlockId;
+use crate::terraform::meta::ProviderName;
+use crate::terraform::stop::Eval;
+use crate::terraform::syntax::{Block, Expr};
+use crate::terraform::{Provider, Value};
+
+impl Evaluator<'_> {
+    /// The index is among the `provider` blocks of that scope's module.
+    pub(super) fn provider_block(&self, instance: usize) -> Option<BlockId> {
+        let mut scope = self.instances[instance].scope;
+        let resource = &self.scopes[scope].module.declarations[self.instances[instance].declaration];
+        let mut wanted = resource.meta.provider.clone().unwrap_or_else(|| ProviderName::implied_by(&resource.kind));
+        loop {
+            let is_wanted = |block: &Block| {
+                let alias = block.body.get("alias").and_then(Expr::as_word);
+                // In a called module, a block that sets nothing only declares what the caller must pass.
+                let is_placeholder = scope > 0 && block.body.attributes().len() == usize::from(alias.is_some());
+                block.labels == [wanted.name.as_str()] && alias == wanted.alias.as_deref() && !is_placeholder
+            };
+            if let Some(index) = self.scopes[scope].module.providers.iter().position(is_wanted) {
+                return Some(BlockId { scope, index });
+            }
+            let caller = self.scopes[scope].caller.as_ref()?;
+            let passed = self.scopes[caller.scope].module.declarations[caller.declaration].meta.providers.get(&wanted);
+            wanted = passed.cloned().or(wanted.alias.is_none().then_some(wanted))?;
+            scope = caller.scope;
+        }
+    }
+
+    pub(super) fn provider(&mut self, id: BlockId) -> Eval<Arc<Provider>> {
+        if let Some(provider) = self.providers.get(&id) {
+            return Ok(provider.clone());
+        }
+        let module = self.scopes[id.scope].module.clone();
+        let block = &module.providers[id.index];
+        // OpenTofu's repeated providers are not expanded, so `each` has no value in them.
+        let was_muted = std::mem::replace(&mut self.refusals.is_muted, block.body.get("for_each").is_some());
+        let body = Value::of_object(self.body(&block.body, &block.span, &Env::Module(id.scope))?, &block.span);
+        self.refusals.is_muted = was_muted;
+        let provider = Arc::new(Provider { name: block.labels.concat(), body });
+        self.providers.insert(id, provider.clone());
+        Ok(provider)
+    }
+
+    /// The region of an instance's provider, or null. The other settings are left alone: they may need the instance.
+    pub(super) fn provider_region(&mut self, instance: usize, span: &Span) -> Eval<Value> {
+        let Some(BlockId { scope, index }) = self.provider_block(instance) else { return Ok(Value::null(span)) };
+        let module = self.scopes[scope].module.clone();
+        let body = &module.providers[index].body;
+        let region = body.get("region").filter(|_| body.get("for_each").is_none());
+        region.map_or(Ok(Value::null(span)), |region| self.eval(region, &Env::Module(scope)))
+    }
+}

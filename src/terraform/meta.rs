@@ -1,0 +1,89 @@
+//! The arguments that steer Terraform, and are no part of a resource's values or of a module's input.
+
+use std::collections::HashMap;
+
+use compact_str::CompactString;
+
+use super::syntax::{self, Access, Body, Expr, Form};
+
+pub enum Repeat {
+    Count(Expr),
+    ForEach(Expr),
+}
+
+/// A provider configuration as one module names it: `aws`, or `aws.west`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct ProviderName {
+    pub name: CompactString,
+    pub alias: Option<CompactString>,
+}
+
+impl ProviderName {
+    /// What a resource of this type uses unless it says otherwise.
+    pub fn implied_by(kind: &str) -> Self {
+        Self { name: kind.split('_').next().unwrap_or(kind).into(), alias: None }
+    }
+
+    fn written(expr: &Expr) -> Option<Self> {
+        let (name, alias) = match &expr.form {
+            Form::Name(name, path) if let Some(Access::Name(alias)) = path.first() => {
+                (name.as_str(), Some(alias.as_str()))
+            }
+            _ => expr
+                .as_word()
+                .map(|word| word.split_once('.').map_or((word, None), |(name, alias)| (name, Some(alias))))?,
+        };
+        Some(Self { name: name.into(), alias: alias.map(Into::into) })
+    }
+}
+
+#[derive(Default)]
+pub struct Meta {
+    pub repeat: Option<Repeat>,
+    pub depends_on: Vec<Expr>,
+    pub provider: Option<ProviderName>,
+    /// For a module call: the caller's name for each name in the module.
+    pub providers: HashMap<ProviderName, ProviderName>,
+    pub lifecycle: Option<Expr>,
+    pub provisioner: Option<Expr>,
+    pub connection: Option<Expr>,
+}
+
+impl Meta {
+    /// Takes them out of the body of a resource, a module call or an output.
+    pub fn take_from(body: &mut Body, is_managed_resource: bool) -> Self {
+        let (count, for_each) = (body.remove("count"), body.remove("for_each"));
+        let passed = |(inner, outer): &(Expr, Expr)| ProviderName::written(inner).zip(ProviderName::written(outer));
+        Self {
+            repeat: count.map(Repeat::Count).or(for_each.map(Repeat::ForEach)),
+            depends_on: match body.remove("depends_on").map(|list| list.form) {
+                Some(Form::Tuple(items)) => items.into_iter().map(unquoted).collect(),
+                _ => Vec::new(),
+            },
+            provider: body.remove("provider").as_ref().and_then(ProviderName::written),
+            providers: match body.remove("providers").map(|map| map.form) {
+                Some(Form::Object(items)) => items.iter().filter_map(passed).collect(),
+                _ => HashMap::new(),
+            },
+            lifecycle: body.remove("lifecycle"),
+            provisioner: is_managed_resource.then(|| body.remove("provisioner")).flatten(),
+            connection: is_managed_resource.then(|| body.remove("connection")).flatten(),
+        }
+    }
+
+    /// The `lifecycle` block's nested blocks, or the items of its list, under `name`.
+    pub fn in_lifecycle<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a Expr> {
+        self.lifecycle.iter().flat_map(Expr::each).filter_map(|block| block.field(name)).flat_map(Expr::each)
+    }
+
+    /// The arguments under `ignore_changes` that are ignored as a whole; `all` stands for every one.
+    pub fn ignored_arguments(&self) -> Vec<CompactString> {
+        self.in_lifecycle("ignore_changes").filter_map(Expr::as_word).map(Into::into).collect()
+    }
+}
+
+/// In JSON, and before Terraform 0.12, a reference that is not evaluated is written in quotes.
+pub fn unquoted(expr: Expr) -> Expr {
+    let text = expr.as_word().filter(|_| matches!(expr.form, Form::Literal(_)));
+    text.and_then(|text| syntax::expression(text, &expr.span.narrow(text)).ok()).unwrap_or(expr)
+}
