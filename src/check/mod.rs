@@ -18,7 +18,7 @@ use std::collections::HashSet;
 
 use crate::facts::Facts;
 use crate::source::diagnostic::{Diagnostic, Result};
-use crate::terraform;
+use crate::terraform::{self, Origin, Stage};
 use crate::tree::Tree;
 use boot::{Root, k0sctl};
 use inputs::Contents;
@@ -42,12 +42,28 @@ pub struct Traced {
     pub notices: Vec<Diagnostic>,
     /// Sensitive values, which no report may show.
     pub secrets: Vec<String>,
+    /// For a plan against applied state, the flows of that state.
+    pub prior_flows: Option<Vec<Flow>>,
 }
 
 /// Traces whatever the tree holds.
 pub fn run(tree: &Tree, context: Context<'_>) -> Result<Traced> {
-    let Contents { root_modules, k0sctl, manifests, user_data, unclaimed, notices } =
-        Contents::of(tree, context.variables)?;
+    let mut contents = Contents::of(tree, context.variables)?;
+    let plans = std::mem::take(&mut contents.later_plans);
+    let mut traced = trace(contents, tree, context)?;
+    if !plans.is_empty() {
+        let states = plans.iter().map(|plan| plan.configuration(Stage::Before, &context.variables.answers.states).0);
+        let contents = Contents { root_modules: states.collect(), ..Contents::default() };
+        // An asserted flow may name a machine that the plan has yet to create.
+        let prior = trace(contents, tree, Context { flow_rules: &[], ..context })?;
+        traced.secrets.extend(prior.secrets);
+        traced.prior_flows = Some(prior.flows);
+    }
+    Ok(traced)
+}
+
+fn trace(contents: Contents, tree: &Tree, context: Context<'_>) -> Result<Traced> {
+    let Contents { root_modules, k0sctl, manifests, user_data, unclaimed, notices, .. } = contents;
     let mut traced = Traced { flows: unclaimed, notices, ..Traced::default() };
     let (mut roots, mut accounts) = (Vec::new(), Vec::new());
     for configuration in &root_modules {
@@ -55,7 +71,11 @@ pub fn run(tree: &Tree, context: Context<'_>) -> Result<Traced> {
         let root = Root { configuration, tree, facts: context.facts };
         let first = traced.flows.len();
         let own = root_module::check(&root, &mut clouds, &mut traced)?;
-        traced.close(own.clone(), first);
+        // Another root's machines are up already. They are here as destinations, and for asserted flows.
+        let existing = configuration.resources.iter().filter(|resource| resource.origin == Origin::OtherRoot);
+        let existing: HashSet<&str> = existing.map(|resource| resource.address.as_str()).collect();
+        traced.flows.extract_if(first.., |flow| existing.contains(&*flow.source.id)).for_each(drop);
+        traced.close(own.iter().filter(|account| !existing.contains(&*account.source.id)).cloned().collect(), first);
         traced.notices.extend(configuration.warnings().cloned());
         traced.secrets.extend(configuration.secrets.iter().cloned());
         accounts.extend(own);

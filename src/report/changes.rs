@@ -108,7 +108,10 @@ fn blocks(mode: Mode, cases: &[&Case], detail: Detail) -> Vec<Block> {
         let rows =
             vec![Row { effect: effects(case.diff.other_effects.iter(), detail), ..Row::new(RowKind::Quiet, 1, "") }];
         Block {
-            heading: "the joint effect of the changes in".to_owned(),
+            heading: match case.prior_verdict {
+                Some(_) => "the effect of the plan for".to_owned(),
+                None => "the joint effect of the changes in".to_owned(),
+            },
             names: escape::line(&case.name).into_owned(),
             rows,
         }

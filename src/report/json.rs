@@ -41,6 +41,8 @@ struct CaseSummary<'a> {
     root: String,
     status: Status,
     verdict: Option<Verdict>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    prior_verdict: Option<Verdict>,
     summary: String,
     only_in: Option<&'static str>,
     changes: usize,
@@ -180,6 +182,7 @@ fn case_summary(mode: Mode, case: &Case) -> CaseSummary<'_> {
         },
         changes: case.diff.changes.len(),
         flows: case.checked.as_ref().map_or(0, |checked| checked.traced),
+        prior_verdict: case.prior_verdict,
         other_effects: &case.diff.other_effects,
     }
 }

@@ -66,6 +66,8 @@ pub struct Case {
     pub presence: Presence,
     pub diff: Diff,
     pub checked: Option<Checked>,
+    /// For a plan against applied state, the verdict on that state.
+    pub prior_verdict: Option<Verdict>,
     /// Bad input, or a generator that failed.
     pub errors: Vec<Diagnostic>,
     /// Other reasons to fail, such as a stale accept or a failed `validate`. Each help says what resolves it.

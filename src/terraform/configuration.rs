@@ -60,6 +60,17 @@ pub struct Resource {
     pub provider: Option<Arc<Provider>>,
     /// The arguments that `ignore_changes` names as a whole, or `all`.
     pub ignored_arguments: Vec<CompactString>,
+    pub origin: Origin,
+}
+
+/// Where a resource was read from. Outside the source, its body also holds what the provider filled in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Origin {
+    Source,
+    /// The state or plan that is being checked.
+    Recorded,
+    /// The state of another root module. It exists already, and is not checked itself.
+    OtherRoot,
 }
 
 /// A `remote-exec` or `file` provisioner that runs when its resource is created.

@@ -18,6 +18,7 @@ mod providers;
 mod references;
 mod require;
 mod script;
+mod snapshot;
 mod stop;
 mod symbol;
 pub mod syntax;
@@ -31,13 +32,18 @@ mod tests;
 
 pub use address::{Address, Mode};
 pub use configuration::{
-    Configuration, MissingModule, Move, Output, Provider, Provisioner, Refusal, RefusalKind, Resource,
+    Configuration, MissingModule, Move, Origin, Output, Provider, Provisioner, Refusal, RefusalKind, Resource,
 };
 pub use eval::evaluate_in;
 pub use script::{Placeholder, Script};
+pub use snapshot::{Snapshot, Stage, is_snapshot, lay_over};
 pub use symbol::{Host, Reason, Reference, Step, Subnet, SubnetSize, Symbol, Unknown};
 pub use value::{Kind, Value};
 
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use crate::document::Node;
 use crate::source::Source;
 use crate::tree::TreePath;
 
@@ -48,6 +54,18 @@ pub struct Inputs {
     pub environment: Vec<(String, String)>,
     /// `--var` and `--var-file` in the order given; the last wins.
     pub arguments: Vec<Input>,
+    pub answers: Answers,
+}
+
+/// What is known of the live world, for the data sources and attributes that the source leaves open.
+#[derive(Clone, Debug, Default)]
+pub struct Answers {
+    /// Attributes, by the address of an instance or of its whole block.
+    pub facts: BTreeMap<String, Node>,
+    /// This root module's own plan.
+    pub plan: Option<Arc<Snapshot>>,
+    /// The state of other root modules.
+    pub states: Vec<Arc<Snapshot>>,
 }
 
 #[derive(Clone, Debug)]

@@ -140,6 +140,11 @@ pub enum Reason {
     },
     /// Worked out from a value that is known only after apply.
     AfterApply(Reference),
+    /// An attribute that a plan or state lacks, and the end of a sentence that says why.
+    Unrecorded {
+        attribute: String,
+        problem: &'static str,
+    },
     /// Terraform would refuse the expression.
     Invalid(String),
 }
@@ -182,6 +187,7 @@ impl Unknown {
             Reason::Function(_) | Reason::AfterApply(_) => {
                 "take the value from a variable, or use the attribute as it is".to_owned()
             }
+            Reason::Unrecorded { .. } => super::snapshot::USE_THE_SOURCE.to_owned(),
             Reason::Invalid(_) => "run `terraform validate`, and correct the expression".to_owned(),
         }
     }
@@ -223,6 +229,7 @@ impl Reason {
             Self::Function(name) => write!(f, "unknown: {name}()"),
             Self::File { path, .. } => write!(f, "unknown: {path}"),
             Self::AfterApply(reference) => write!(f, "unknown: {reference}"),
+            Self::Unrecorded { attribute, .. } => write!(f, "unknown: {attribute}"),
             Self::Invalid(_) => f.write_str("unknown"),
         }
     }
@@ -236,6 +243,7 @@ impl fmt::Display for Unknown {
             Reason::Function(name) => write!(f, "the result of `{name}()` is not worked out"),
             Reason::File { problem, .. } => f.write_str(problem),
             Reason::AfterApply(reference) => write!(f, "`{reference}` is known only after apply"),
+            Reason::Unrecorded { attribute, problem } => write!(f, "`{attribute}` {problem}"),
             Reason::Invalid(problem) => write!(f, "the expression at {} is invalid: {problem}", self.span()),
         }
     }

@@ -1,20 +1,20 @@
 //! Reading folders, without ever leaving the allowed ones.
 
 use std::collections::BTreeMap;
-use std::io::{ErrorKind, Read};
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use walkdir::{DirEntry, WalkDir};
 
+use super::access::Access;
 use super::{Bytes, Listing, TreePath};
 use crate::source::diagnostic::{Diagnostic, Result};
 use crate::source::limits::{self, TreeSize};
 
 #[derive(Clone, Debug)]
 pub struct Disk {
-    root: PathBuf,
-    allowed: Vec<PathBuf>,
+    pub access: Arc<Access>,
     /// When the user named one file, listings show it alone.
     only: Option<TreePath>,
 }
@@ -28,34 +28,19 @@ impl Disk {
             only = root.file_name().map(|name| TreePath::new(&name.to_string_lossy()));
             root.pop();
         }
-        let mut allowed = vec![root.clone()];
-        for folder in also_allowed {
-            allowed.push(real(folder)?);
-        }
-        Ok(Self { root, allowed, only })
-    }
-
-    /// Where `path` really is, once links are followed.
-    fn locate(&self, path: &TreePath) -> Result<Option<PathBuf>> {
-        match self.root.join(path.as_str()).canonicalize() {
-            Ok(real) if self.allowed.iter().any(|root| real.starts_with(root)) => Ok(Some(real)),
-            Ok(_) => Err(Diagnostic::error(format!("{path} is outside the checked folder"))
-                .help("to let goldpath read it, name a folder that holds it with `--allow-read`")
-                .into()),
-            Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Ok(None),
-            Err(error) => Err(Diagnostic::io("read", Path::new(path.as_str()), &error).into()),
-        }
+        let also_allowed = also_allowed.iter().map(|folder| real(folder)).collect::<Result<_, _>>()?;
+        Ok(Self { access: Arc::new(Access::new(root, also_allowed)), only })
     }
 
     pub fn read(&self, path: &TreePath) -> Result<Option<Bytes>> {
         // Opening a pipe or a device could wait for ever.
-        let Some(real) = self.locate(path)?.filter(|real| real.is_file()) else { return Ok(None) };
+        let Some(real) = self.access.locate(path)?.filter(|real| real.is_file()) else { return Ok(None) };
         Ok(Some(Arc::new(limits::read_file_as(&real, Path::new(path.as_str()))?)))
     }
 
     pub fn read_start(&self, path: &TreePath, length: u64) -> Result<Vec<u8>> {
         let mut start = Vec::new();
-        if let Some(real) = self.locate(path)?.filter(|real| real.is_file()) {
+        if let Some(real) = self.access.locate(path)?.filter(|real| real.is_file()) {
             let read = std::fs::File::open(real).and_then(|file| file.take(length).read_to_end(&mut start));
             read.map_err(|error| Diagnostic::io("read", Path::new(path.as_str()), &error))?;
         }
@@ -65,14 +50,18 @@ impl Disk {
     pub fn files_in(&self, folder: &TreePath) -> Result<Vec<TreePath>> {
         match &self.only {
             Some(only) if *folder == TreePath::root() => Ok(vec![only.clone()]),
-            _ => self.locate(folder)?.map_or(Ok(Vec::new()), |real| all_or_error(list(&real, folder, 1))),
+            _ => self.files_under(folder, 1),
         }
+    }
+
+    pub fn files_under(&self, folder: &TreePath, depth: usize) -> Result<Vec<TreePath>> {
+        self.access.locate(folder)?.map_or(Ok(Vec::new()), |real| all_or_error(list(&real, folder, depth)))
     }
 
     pub fn files(&self) -> Listing {
         match &self.only {
             Some(only) => (vec![only.clone()], Vec::new()),
-            None => list(&self.root, &TreePath::root(), limits::NESTING),
+            None => list(self.access.root(), &TreePath::root(), limits::NESTING),
         }
     }
 }

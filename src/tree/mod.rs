@@ -1,5 +1,6 @@
 //! Files by path: what generators write, and what the diff and the checker read.
 
+mod access;
 mod disk;
 mod path;
 pub mod write;
@@ -38,7 +39,7 @@ impl Tree {
     }
 
     /// A folder, or one file with its folder around it, to be read lazily. Nothing outside the
-    /// folder and `also_allowed` can be read, whether through `..` or a link.
+    /// folder and `also_allowed` can be read, whether through `..` or a link, and nothing in `.git`.
     pub fn open(path: &Path, also_allowed: &[PathBuf]) -> Result<Self> {
         Ok(Self { held: BTreeMap::new(), disk: Some(Disk::open(path, also_allowed)?) })
     }
@@ -82,6 +83,20 @@ impl Tree {
         let prefix = if folder.as_str().is_empty() { String::new() } else { format!("{folder}/") };
         let is_child = |path: &&TreePath| path.as_str().strip_prefix(&prefix).is_some_and(|name| !name.contains('/'));
         Ok(self.held.keys().filter(is_child).cloned().collect())
+    }
+
+    /// The files at any depth in `folder`, as [`Tree::files`] lists them.
+    pub fn files_under(&self, folder: &TreePath) -> Result<Vec<TreePath>> {
+        match &self.disk {
+            _ if *folder == TreePath::root() => self.files(),
+            Some(disk) => disk.files_under(folder, crate::source::limits::NESTING),
+            None => Ok(self.held.keys().filter(|path| path.is_under(folder)).cloned().collect()),
+        }
+    }
+
+    /// Lets `folder` be read from now on, if it is in the same git work tree and holds a file that `is_wanted`.
+    pub fn allow_in_work_tree(&self, folder: &TreePath, is_wanted: fn(&TreePath) -> bool) {
+        self.disk.iter().for_each(|disk| disk.access.allow_in_work_tree(folder, is_wanted));
     }
 
     /// Every file at any depth, in order. On disk, hidden folders and `node_modules` are passed over.

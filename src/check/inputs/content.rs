@@ -4,7 +4,7 @@ use crate::document::{self, Node};
 use crate::source::diagnostic::{Diagnostic, Error};
 use crate::source::{Source, Span};
 use crate::tree::TreePath;
-use crate::userdata;
+use crate::{terraform, userdata};
 
 const K0SCTL: &str = "k0sctl.k0sproject.io/";
 const K0S: &str = "k0s.k0sproject.io/";
@@ -33,7 +33,7 @@ pub enum Naming {
     /// JSON, a script or user-data.
     Text,
     Template,
-    /// Documentation or a program's source, which may quote anything.
+    /// Documentation, a log or a program's source, which may quote anything.
     Prose,
     Other,
 }
@@ -46,13 +46,15 @@ impl Naming {
             "json" | "sh" | "bash" | "cfg" | "mime" | "userdata" | "user-data" => Self::Text,
             "tpl" | "tftpl" | "tmpl" | "template" | "j2" | "jinja" | "erb" | "gotmpl" => Self::Template,
             "md" | "mdx" | "rst" | "adoc" | "html" | "go" | "rs" | "py" | "rb" | "js" | "ts" | "java" | "patch"
-            | "diff" | "log" | "bats" => Self::Prose,
+            | "diff" | "backup" | "log" | "bats" => Self::Prose,
             _ => Self::Other,
         }
     }
 }
 
 pub enum Content {
+    /// A Terraform plan or state.
+    Snapshot,
     K0sctl,
     Manifests,
     /// cloud-init's own formats, or a script that sets up a node.
@@ -71,6 +73,9 @@ pub enum Content {
 impl Content {
     pub fn of(file: &Source, naming: Naming) -> Self {
         let text = file.text();
+        if terraform::is_snapshot(text) {
+            return Self::Snapshot;
+        }
         if userdata::is_user_data(text) {
             let is_plain = text.trim_start().starts_with("#!") && !CLUSTER_COMMANDS.iter().any(|it| text.contains(it));
             return if is_plain { Self::Script } else { Self::BootConfig };
@@ -135,10 +140,6 @@ fn declaration(file: &Source, group: &str) -> Option<Span> {
 
 fn other_format(file: &Source, start: &Span) -> Option<Content> {
     let has_all = |marks: &[&str]| marks.iter().all(|mark| file.text().contains(mark));
-    if has_all(&["\"terraform_version\"", "\"resources\""]) {
-        let why = Diagnostic::warning("this is a Terraform plan or state").at(&start.slice(0..1));
-        return Some(Content::SourceOfTerraform(why.help("check the root module that it was made from")));
-    }
     let (_, name) = OTHER_FORMATS.iter().find(|(marks, _)| has_all(marks))?;
     let why = Diagnostic::warning(format!("this is {name}, which goldpath does not read on its own")).at(start);
     Some(Content::Unsupported(why.help("accept this with `cause = \"unknown\"`, or check a folder without it")))

@@ -5,11 +5,13 @@ mod roots;
 #[cfg(test)]
 mod tests;
 
+use std::sync::Arc;
+
 use super::{Flow, FlowSource, Obstacle};
 use crate::document;
 use crate::source::diagnostic::{Diagnostic, Error, Level, Result};
 use crate::source::{Base, Source, encoding};
-use crate::terraform::{Configuration, Inputs};
+use crate::terraform::{Configuration, Inputs, Snapshot, Stage};
 use crate::tree::{Tree, TreePath};
 use crate::userdata;
 use content::{Content, Naming};
@@ -23,6 +25,8 @@ const MAX_REMARKS: usize = 3;
 #[derive(Default)]
 pub struct Contents {
     pub root_modules: Vec<Configuration>,
+    /// The plans among the files, or given with the source, that start from applied state.
+    pub later_plans: Vec<Arc<Snapshot>>,
     pub k0sctl: Vec<Source>,
     pub manifests: Vec<Source>,
     /// One for each host.
@@ -37,7 +41,7 @@ impl Contents {
     pub fn of(tree: &Tree, variables: &Inputs) -> Result<Self> {
         let (files, unlisted) = tree.files_and_problems();
         let mut roots = Roots::find(tree, &files, variables)?;
-        let mut sorter = Sorter { tree, roots: &roots, contents: Self::default(), unreadable: Vec::new() };
+        let mut sorter = Sorter { tree, roots: &roots, variables, contents: Self::default(), unreadable: Vec::new() };
         sorter.unreadable.extend(unlisted.into_iter().map(|(folder, problem)| (folder, problem.into())));
         for path in files.iter().filter(|path| !roots.owns(path)) {
             if let Err(error) = sorter.sort(path) {
@@ -46,7 +50,11 @@ impl Contents {
         }
         let Sorter { mut contents, mut unreadable, .. } = sorter;
         unreadable.append(&mut roots.broken);
-        contents.root_modules = roots.modules;
+        contents.root_modules.append(&mut roots.modules);
+        contents.later_plans.extend(variables.answers.plan.clone().filter(|plan| plan.is_later_plan()));
+        for (folder, doubt) in roots.doubts {
+            contents.add_doubt(&folder, "the plan was not made from this source".to_owned(), doubt);
+        }
         if contents.is_empty() && !unreadable.is_empty() {
             // With nothing else to check, this is bad input rather than a gap in the result.
             return Err(Error(unreadable.into_iter().flat_map(|(_, error)| error.0).collect()));
@@ -65,10 +73,14 @@ impl Contents {
     }
 
     fn leave_unclaimed(&mut self, path: &TreePath, why: Diagnostic) {
+        self.add_doubt(path, format!("{path} may describe machines, and is not checked"), why);
+    }
+
+    fn add_doubt(&mut self, path: &TreePath, headline: String, why: Diagnostic) {
         let help = why.help.unwrap_or_else(|| "correct it, or move it out of the checked folder".to_owned());
         let place = why.labels.into_iter().next().map(|label| label.span);
-        let doubt = Obstacle::unknown(why.message, help).rooted_in(path.as_str()).at(place);
-        let doubt = doubt.headline(format!("{path} may describe machines, and is not checked"));
+        let root = format!("{path}: {}", why.message);
+        let doubt = Obstacle::unknown(why.message, help).rooted_in(root).at(place).headline(headline);
         self.unclaimed.push(Flow::untraced(FlowSource::named(&path.to_string()), doubt));
     }
 
@@ -82,6 +94,7 @@ impl Contents {
 struct Sorter<'a> {
     tree: &'a Tree,
     roots: &'a Roots,
+    variables: &'a Inputs,
     contents: Contents,
     unreadable: Vec<(TreePath, Error)>,
 }
@@ -95,6 +108,19 @@ impl Sorter<'_> {
         let here = |message: &str, help: &str| Diagnostic::warning(message).at(&file.whole().first_line()).help(help);
         let why_unclaimed = match Content::of(&file, naming) {
             Content::Irrelevant => return Ok(()),
+            // Beside its source, a plan or a state is only a leftover.
+            Content::Snapshot if has_terraform => return Ok(()),
+            Content::Snapshot => {
+                let snapshot = Snapshot::parse(&file)?;
+                drop(file);
+                let (configuration, doubts) = snapshot.configuration(Stage::After, &self.variables.answers.states);
+                for doubt in doubts {
+                    self.contents.add_doubt(path, format!("{path} is not enough to check its machines"), doubt);
+                }
+                self.contents.root_modules.push(configuration);
+                self.contents.later_plans.extend(snapshot.is_later_plan().then(|| Arc::new(snapshot)));
+                return Ok(());
+            }
             Content::Malformed(error) => {
                 error.0.into_iter().for_each(|problem| self.contents.remark(problem));
                 return Ok(());

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 
 use itertools::Itertools;
 
-use crate::source::diagnostic::{Error, Result};
+use crate::source::diagnostic::{Diagnostic, Error, Result};
 use crate::source::encoding;
 use crate::terraform::{self, Configuration, Inputs};
 use crate::tree::{Tree, TreePath};
@@ -14,6 +14,8 @@ pub struct Roots {
     pub modules: Vec<Configuration>,
     /// Root modules inside another, which could not be evaluated.
     pub broken: Vec<(TreePath, Error)>,
+    /// Why a root module and its plan do not agree.
+    pub doubts: Vec<(TreePath, Diagnostic)>,
     /// Every folder that holds Terraform.
     folders: BTreeSet<TreePath>,
     /// The files that Terraform names, whether or not it came to read them.
@@ -29,6 +31,10 @@ impl Roots {
         let mut roots = Self { folders: configuration_files.iter().map(|it| it.parent()).collect(), ..Self::default() };
         let sources = roots.note_names(tree, &configuration_files, files);
 
+        if variables.answers.plan.is_some() && !roots.folders.contains(&TreePath::root()) {
+            let problem = Diagnostic::error("`--plan` needs the root module that the plan was made from");
+            return Err(problem.help("name the folder that holds its .tf files, or check the plan alone").into());
+        }
         let mut evaluated = Vec::new();
         for folder in &roots.folders {
             let is_top = *folder == TreePath::root();
@@ -36,7 +42,10 @@ impl Roots {
                 continue;
             }
             if is_top || !roots.covers(folder) {
-                evaluated.push((folder, terraform::evaluate_in(tree, folder, variables)?));
+                let mut module = terraform::evaluate_in(tree, folder, variables)?;
+                let doubt = terraform::lay_over(&mut module, &variables.answers);
+                roots.doubts.extend(doubt.map(|doubt| (folder.clone(), doubt)));
+                evaluated.push((folder, module));
                 continue;
             }
             // The variables that the user gave are for the outer root module.

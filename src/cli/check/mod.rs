@@ -1,5 +1,6 @@
 //! `goldpath check`.
 
+mod snapshots;
 mod target;
 mod variables;
 
@@ -8,22 +9,26 @@ use std::path::PathBuf;
 use super::Console;
 use super::options::{Reporting, read_config, read_facts};
 use super::parallel::Jobs;
+use crate::check::judge;
 use crate::report::{Case, Checked, Mode, Report, Status};
-use crate::source::diagnostic::Result;
+use crate::source::diagnostic::{Diagnostic, Result};
 use crate::suite::{Outcome, Tracer, unused_settings};
+use crate::terraform::Inputs;
+use snapshots::Snapshots;
 use target::Target;
 use variables::Variables;
 
 const EXAMPLES: &str = "\
 Examples:
   goldpath check out/terraform --facts facts.yaml
-  goldpath check examples/ha --allow-read . --var-file prod.tfvars
+  goldpath check examples/ha --var-file prod.tfvars
+  goldpath check . --plan plan.json --state ../network/terraform.tfstate
   goldpath check tests/integration/update_cluster/*/ --config accepts.toml
   helm template ./chart | goldpath check -";
 
 /// Check that each machine can reach every address in its boot config
 ///
-/// Reads Terraform, k0sctl configs, Kubernetes manifests and cloud-init files, and tells them apart by their
+/// Reads Terraform, its plans and state, k0sctl configs, Kubernetes manifests and cloud-init files, and tells them apart by their
 /// content. It needs no credentials and no network.
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
@@ -44,12 +49,14 @@ pub struct Check {
     #[arg(long)]
     strict: bool,
 
-    /// Let Terraform read modules and files in this folder too
+    /// Let Terraform read this folder too; local modules in the same git work tree need no flag
     #[arg(long, value_name = "DIR")]
     allow_read: Vec<PathBuf>,
 
     #[command(flatten)]
     variables: Variables,
+    #[command(flatten)]
+    snapshots: Snapshots,
     #[command(flatten)]
     reporting: Reporting,
     #[command(flatten)]
@@ -59,13 +66,23 @@ pub struct Check {
 impl Check {
     pub fn run(self, console: Console) -> Result<Status> {
         let (facts, config) = (read_facts(self.facts.as_deref())?, read_config(self.config.as_deref())?);
-        let tracer = Tracer { facts: &facts, config: &config, inputs: Some(&self.variables.read()?) };
+        let inputs = Inputs { answers: self.snapshots.read()?, ..self.variables.read()? };
+        let targets = Target::all(&self.paths);
+        if inputs.answers.plan.is_some() && targets.len() > 1 {
+            let problem = Diagnostic::error("a plan is of one root module, but several paths are given");
+            return Err(problem.help("check each root module with its own `--plan`").into());
+        }
+        let tracer = Tracer { facts: &facts, config: &config, inputs: Some(&inputs) };
         let shown = self.reporting.options();
 
-        let outcomes = self.jobs.map(&Target::all(&self.paths), |target| {
+        let outcomes = self.jobs.map(&targets, |target| {
             let case = Case { config: self.config.clone(), strict: self.strict || config.strict, ..target.case() };
             Outcome::of(case, |outcome| {
-                let traced = tracer.trace(&target.open(&self.allow_read)?)?;
+                let mut traced = tracer.trace(&target.open(&self.allow_read)?)?;
+                if let Some(prior) = traced.prior_flows.take() {
+                    outcome.case.diff.trace_effects(&prior, &traced.flows);
+                    outcome.case.prior_verdict = Some(judge(&prior, &config.accepts).verdict);
+                }
                 outcome.case.checked = Some(Checked::new(traced, &config.accepts, shown.needs_flows()));
                 Ok(())
             })

@@ -26,7 +26,11 @@ impl Variables {
             Given::Value(name, value) => Ok(Input::Var { name: name.clone(), value: value.clone() }),
             Given::File(path) => Source::read(path).map(Input::File),
         });
-        Ok(Inputs { environment: environment.sorted().collect(), arguments: arguments.try_collect()? })
+        Ok(Inputs {
+            environment: environment.sorted().collect(),
+            arguments: arguments.try_collect()?,
+            ..Inputs::default()
+        })
     }
 }
 

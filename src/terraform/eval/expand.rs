@@ -56,6 +56,7 @@ impl Evaluator<'_> {
         let amount = self.eval_or_unknown(expr, &Env::Module(scope))?;
         let is_count = matches!(repeat, Repeat::Count(_));
         let iterations = if is_count { self.count(&amount, &expr.span)? } else { self.for_each(&amount, &expr.span)? };
+        let iterations = self.or_planned_instances(scope, declaration, iterations);
         self.check_instance_limit(iterations.len(), &expr.span)?;
         let (mut made, mut unknown_count) = (Vec::with_capacity(iterations.len()), None);
         for (at, Iteration { key, value, may_exist }) in iterations.into_iter().enumerate() {

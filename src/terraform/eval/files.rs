@@ -52,13 +52,9 @@ impl Evaluator<'_> {
         let (folder, pattern) = (self.tree_path(path, span)?, arguments.str(1)?);
         let glob = globset::GlobBuilder::new(TreePath::new(&pattern).as_str()).literal_separator(true).build();
         let glob = glob.map_err(|_| arguments.invalid("the pattern is not a glob"))?.compile_matcher();
-        let mut files = self.tree.files_in(&folder).map_err(|error| unreadable(path, &error, span))?;
-        if pattern.contains('/') || pattern.contains("**") {
-            if !folder.is_inside() || folder.as_str().starts_with('.') {
-                return Err(arguments.unsupported());
-            }
-            files = self.tree.files().map_err(|error| unreadable(path, &error, span))?;
-        }
+        let is_deep = pattern.contains('/') || pattern.contains("**");
+        let files = if is_deep { self.tree.files_under(&folder) } else { self.tree.files_in(&folder) };
+        let files = files.map_err(|error| unreadable(path, &error, span))?;
         self.spend(FILE_STEPS * (1 + files.len()), span)?;
         let prefix = if folder == TreePath::root() { String::new() } else { format!("{folder}/") };
         let names = files.iter().filter_map(|file| file.as_str().strip_prefix(&prefix));

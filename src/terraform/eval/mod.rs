@@ -2,6 +2,7 @@
 //! is first needed, so only a value that needs itself is a cycle.
 
 mod access;
+mod answers;
 mod calls;
 mod conditions;
 mod expand;
@@ -30,7 +31,7 @@ use super::functions::Patterns;
 use super::module::{Class, Module};
 use super::stop::{Eval, MAX_DEPTH, MAX_STEPS, Stop};
 use super::syntax::Expr;
-use super::{Configuration, Inputs, MissingModule, Move, Output, Provider, Unknown, Value};
+use super::{Answers, Configuration, Inputs, MissingModule, Move, Output, Provider, Unknown, Value};
 use crate::secrets::Mask;
 use crate::source::Span;
 use crate::source::diagnostic::{Diagnostic, Result};
@@ -48,7 +49,7 @@ const THREAD_STEPS: usize = 500;
 
 /// Evaluates the root module in `folder`, and every module that it calls.
 pub fn evaluate_in(tree: &Tree, folder: &TreePath, inputs: &Inputs) -> Result<Configuration> {
-    let mut evaluator = Evaluator::new(tree, folder);
+    let mut evaluator = Evaluator::new(tree, folder, &inputs.answers);
     match evaluator.run(inputs) {
         Ok(configuration) => Ok(configuration),
         Err(Stop::Fatal(error)) => Err(Mask::new(&evaluator.secrets).guard(error)),
@@ -60,6 +61,8 @@ struct Evaluator<'t> {
     tree: &'t Tree,
     /// The root module's folder, where Terraform would be run and so where every path starts.
     folder: &'t TreePath,
+    answers: &'t Answers,
+    found: answers::Found,
     scopes: Vec<Scope>,
     instances: Vec<Instance>,
     missing_modules: Vec<MissingModule>,
@@ -123,10 +126,12 @@ enum Env<'a> {
 }
 
 impl<'t> Evaluator<'t> {
-    fn new(tree: &'t Tree, folder: &'t TreePath) -> Self {
+    fn new(tree: &'t Tree, folder: &'t TreePath, answers: &'t Answers) -> Self {
         Self {
             tree,
             folder,
+            answers,
+            found: HashMap::new(),
             scopes: Vec::new(),
             instances: Vec::new(),
             missing_modules: Vec::new(),
@@ -213,6 +218,7 @@ impl<'t> Evaluator<'t> {
     }
 
     fn open_scope(&mut self, module: Arc<Module>, prefix: String, caller: Option<Caller>, may_exist: Option<Unknown>) {
+        self.allow_local_modules(&module);
         let cells = vec![Cell::Waiting; module.declarations.len()];
         self.scopes.push(Scope { module, prefix, caller, may_exist, cells });
     }

@@ -13,7 +13,7 @@ use crate::terraform::module::{Class, Declaration, Module};
 use crate::terraform::stop::{Eval, Stop};
 use crate::terraform::syntax::Access;
 use crate::terraform::target::Key;
-use crate::terraform::{Kind, MissingModule, Reason, Unknown, Value};
+use crate::terraform::{Kind, MissingModule, Reason, Unknown, Value, is_configuration};
 use crate::tree::TreePath;
 
 const MANIFEST: &str = ".terraform/modules/modules.json";
@@ -134,8 +134,10 @@ impl Evaluator<'_> {
         names.reverse();
         let folder = match source.map(|source| source.replace('\\', "/")) {
             None => return Ok(Err(NotLoaded::new("has no known `source`", "write its `source` as a plain string"))),
-            Some(path) if path.starts_with("./") || path.starts_with("../") || path == "." || path == ".." => {
-                self.scopes[scope].module.folder.join(&path)
+            Some(path) if is_local(&path) => {
+                let folder = self.scopes[scope].module.folder.join(&path);
+                self.tree.allow_in_work_tree(&self.folder.join(folder.as_str()), is_configuration);
+                folder
             }
             Some(_) => match self.downloaded(&names.join("."))? {
                 Some(folder) => folder,
@@ -147,6 +149,15 @@ impl Evaluator<'_> {
         let found = self.load_module(folder)?;
         found.iter().for_each(|called| self.check_arguments(call, called));
         Ok(found)
+    }
+
+    /// Done before anything is evaluated, so that `file()` may read from these whichever comes first.
+    pub(super) fn allow_local_modules(&self, module: &Module) {
+        let sources = module.of_class(Class::Call).filter_map(|(_, call)| call.body.get("source")?.as_word());
+        for source in sources.filter(|source| is_local(source)) {
+            let folder = self.folder.join(module.folder.as_str()).join(source);
+            self.tree.allow_in_work_tree(&folder, is_configuration);
+        }
     }
 
     fn downloaded(&mut self, key: &str) -> Eval<Option<TreePath>> {
@@ -233,4 +244,8 @@ impl Evaluator<'_> {
             _ => Ok(call.clone().at(span)),
         }
     }
+}
+
+fn is_local(source: &str) -> bool {
+    matches!(source.split('/').next(), Some("." | ".."))
 }

@@ -11,7 +11,7 @@ use crate::terraform::collection::{Entry, ListKind, Object, ObjectKind};
 use crate::terraform::stop::Eval;
 use crate::terraform::symbol::Role;
 use crate::terraform::syntax::Body;
-use crate::terraform::{Address, Kind, Mode, Reference, Resource, Step, Unknown, Value};
+use crate::terraform::{Address, Kind, Mode, Origin, Reference, Resource, Step, Unknown, Value};
 
 pub(super) struct Instance {
     pub address: Address,
@@ -50,12 +50,15 @@ impl Evaluator<'_> {
         let (module, binding) = (self.scopes[scope].module.clone(), binding.clone());
         let declaration = &module.declarations[declaration];
         match declaration.body.attributes().get(index) {
-            Some(attribute) => binding.within(scope, |env| self.eval(&attribute.value, env)),
+            Some(attribute) => {
+                let result = binding.within(scope, |env| self.eval(&attribute.value, env));
+                self.or_planned(instance, &attribute.name, result)
+            }
             None => self.render(instance, &declaration.span),
         }
     }
 
-    /// `name` of the instance that `whole` refers to: as configured, or else a reference.
+    /// `name` of the instance that `whole` refers to: as configured, as answered, or else a reference.
     pub(super) fn read(&mut self, whole: &Reference, name: &str, span: &Span) -> Eval<Value> {
         let instance = whole.address.serial();
         let Instance { scope, declaration, .. } = self.instances[instance];
@@ -63,6 +66,11 @@ impl Evaluator<'_> {
         let body = &module.declarations[declaration].body;
         let reference = || whole.then(Step::Name(name.into()));
         let index = if is_rendered(&whole.address, name) { Some(body.attributes().len()) } else { body.position(name) };
+        if body.position(name).is_none()
+            && let Some(answer) = self.answer(whole, name)?
+        {
+            return Ok(answer);
+        }
         let Some(index) = index else {
             return match self.found_by_id(whole, span)? {
                 Some(managed) => self.read(&managed, name, span),
@@ -75,7 +83,9 @@ impl Evaluator<'_> {
             value = value.get(name).cloned().unwrap_or_else(|| Value::null(span));
         }
         Ok(match value {
-            unset if unset.is_null() => Value::reference(reference(), span),
+            unset if unset.is_null() => {
+                self.answer(whole, name)?.unwrap_or_else(|| Value::reference(reference(), span))
+            }
             blocks if !written.is_empty() => with_computed_attributes(&blocks, &written, &reference(), span),
             value => value,
         })
@@ -113,6 +123,7 @@ impl Evaluator<'_> {
             may_exist: may_exist.clone(),
             ignored_arguments: declaration.meta.ignored_arguments(),
             body: self.arguments(instance)?,
+            origin: Origin::Source,
             provisioners: self.provisioners(instance)?,
             provider: self.provider_block(instance).map(|block| self.provider(block)).transpose()?,
         })

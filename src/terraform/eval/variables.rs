@@ -32,6 +32,11 @@ impl Evaluator<'_> {
                 self.assign_file(root, &source)?;
             }
         }
+        for (_, variable) in root.of_class(Class::Variable) {
+            if let Some(planned) = self.planned_variable(variable) {
+                self.assign(variable, planned);
+            }
+        }
         for input in &inputs.arguments {
             match input {
                 Input::File(source) => self.assign_file(root, source)?,
@@ -123,7 +128,12 @@ impl Evaluator<'_> {
         argument.map(|argument| caller.binding.within(caller.scope, |env| self.eval(argument, env))).transpose()
     }
 
-    fn with_default_and_type(&mut self, scope: usize, variable: &Declaration, given: Option<Value>) -> Eval<Value> {
+    pub(super) fn with_default_and_type(
+        &mut self,
+        scope: usize,
+        variable: &Declaration,
+        given: Option<Value>,
+    ) -> Eval<Value> {
         let default = variable.body.get("default").map(|default| self.constant(default)).transpose()?;
         if let Some(default) = default.as_ref().filter(|_| variable.is_sensitive()) {
             self.note_secret(default);

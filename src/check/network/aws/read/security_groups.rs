@@ -11,7 +11,7 @@ use crate::check::Direction;
 use crate::check::model::known::{Doubt, Known};
 use crate::check::network::aws::address::{Family, Range};
 use crate::check::network::aws::model::{Id, Membership, Peer, Rule, SecurityGroup, Traffic};
-use crate::terraform::{Resource, Value};
+use crate::terraform::{Origin, Resource, Value};
 
 impl Reader<'_> {
     pub(super) fn read_security_groups(&mut self) {
@@ -129,5 +129,5 @@ fn owns_rules(group: &Resource, direction: &str) -> bool {
     let is_ignored = ignored.is_some_and(|list| {
         list.split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| word == direction || word == "all")
     });
-    (is_emptied || group.items_of(direction).iter().any(is_certain)) && !is_ignored
+    (is_emptied || group.items_of(direction).iter().any(is_certain)) && !is_ignored && group.origin == Origin::Source
 }

@@ -1,0 +1,223 @@
+//! Terraform's plans and state.
+//!
+//! A [`Snapshot`] is turned into what the evaluator would give for the same resources, so that the checker
+//! needs no second reader: `parse` finds the records, `holes` and `aws` tidy each, `view` makes it a value
+//! with a place, and `link` turns the IDs in it back into references.
+
+mod aws;
+mod configuration;
+mod data;
+mod holes;
+mod link;
+mod lookup;
+mod parse;
+mod repeats;
+#[cfg(test)]
+mod tests;
+mod view;
+
+use std::collections::{BTreeMap, HashMap};
+use std::fmt;
+use std::sync::{Arc, OnceLock};
+
+use serde_json::value::RawValue;
+
+use super::address::InstanceKey;
+use super::{Address, Mode};
+use crate::source::Base;
+pub use configuration::lay_over;
+pub(super) use data::Data;
+pub(super) use lookup::{find, outputs};
+pub use parse::is_snapshot;
+pub(super) use view::View;
+
+pub(super) const USE_THE_SOURCE: &str = "check the source, with `goldpath check DIR --plan FILE`";
+
+/// A plan, or a state.
+pub struct Snapshot {
+    base: Base,
+    /// As the user wrote it.
+    path: String,
+    /// The state; for a plan, the one that it starts from.
+    before: Records,
+    /// For a plan, what applying it leaves.
+    after: Option<Records>,
+    variables: BTreeMap<String, Data>,
+    outputs: BTreeMap<String, Data>,
+    /// What a plan says of the source, by the address of each block.
+    blocks: HashMap<String, holes::Block>,
+    region: Option<String>,
+    /// Inline rules, routes and members that only repeat a separate resource.
+    repeats: OnceLock<repeats::Repeats>,
+}
+
+/// Which side of a plan to read. A state has only one.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Stage {
+    Before,
+    #[default]
+    After,
+}
+
+impl Snapshot {
+    pub fn is_plan(&self) -> bool {
+        self.after.is_some()
+    }
+
+    /// Whether it is a plan that starts from applied state.
+    pub fn is_later_plan(&self) -> bool {
+        self.is_plan() && self.before.managed().next().is_some()
+    }
+
+    fn records(&self, stage: Stage) -> &Records {
+        self.after.as_ref().filter(|_| stage == Stage::After).unwrap_or(&self.before)
+    }
+
+    pub(super) fn variable(&self, name: &str) -> Option<&Data> {
+        self.variables.get(name)
+    }
+
+    /// An instance's attributes exactly as the plan has them.
+    pub(super) fn planned(&self, address: &Address) -> Option<&Data> {
+        self.records(Stage::After).get(address.as_str()).map(Record::cached)
+    }
+
+    /// An instance's attributes as someone would have written them.
+    pub(super) fn planned_arguments(&self, address: &Address) -> Option<Data> {
+        self.records(Stage::After).get(address.as_str()).map(|record| self.tidied(record))
+    }
+
+    /// The keys of the instances that the plan gives a block. `block` has the keys of its modules.
+    pub(super) fn planned_keys(&self, block: &str) -> impl Iterator<Item = &InstanceKey> {
+        self.records(Stage::After).of_block(block).map(|record| &record.key)
+    }
+
+    fn tidied(&self, record: &Record) -> Data {
+        let mut data = record.data();
+        if let Some(block) = self.block_of(record) {
+            block.settle(&mut data, &record.module);
+        }
+        self.repeats.get_or_init(|| repeats::Repeats::of(&self.before)).remove(&record.kind, &mut data);
+        data.prune();
+        aws::tidy(&record.kind, &mut data);
+        data
+    }
+
+    fn block_of(&self, record: &Record) -> Option<&holes::Block> {
+        self.blocks.get(&without_keys(&record.block()))
+    }
+
+    /// Where values from this file are shown, under the name of what they belong to.
+    pub(super) fn view(&self, subject: &str) -> View<'_> {
+        View::new(self.base, &self.path, subject)
+    }
+}
+
+/// Only its name, since it holds secrets.
+impl fmt::Debug for Snapshot {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.path)
+    }
+}
+
+/// One resource instance. Its attributes stay JSON text until they are needed, which keeps a large file small.
+struct Record {
+    /// Empty, or ending in a dot.
+    module: String,
+    mode: Mode,
+    kind: String,
+    name: String,
+    key: InstanceKey,
+    values: Option<Box<RawValue>>,
+    /// Which attributes are sensitive.
+    sensitive: Option<Box<RawValue>>,
+    /// Which are known only after apply.
+    unknown: Option<Box<RawValue>>,
+    depends_on: Vec<String>,
+    cache: OnceLock<Data>,
+}
+
+impl Record {
+    fn address(&self, prefix: &str, serial: usize) -> Address {
+        Address::new(&[prefix, &self.module].concat(), self.mode, &self.kind, &self.name, &self.key, serial)
+    }
+
+    fn block(&self) -> String {
+        [&self.module, self.mode.prefix(), &self.kind, ".", &self.name].concat()
+    }
+
+    fn data(&self) -> Data {
+        let json = |raw: &Option<Box<RawValue>>| raw.as_ref().map(|raw| serde_json::from_str(raw.get())).transpose();
+        let (Ok(Some(values)), Ok(sensitive), Ok(unknown)) =
+            (json(&self.values), json(&self.sensitive), json(&self.unknown))
+        else {
+            return Data::Open(data::Hole::Unreadable);
+        };
+        let mut data = Data::of(values);
+        sensitive.iter().for_each(|marks| data.mark_sensitive(marks));
+        data.mark_secret_names(&self.kind);
+        unknown.iter().for_each(|marks| data.mark_unknown(marks));
+        data
+    }
+
+    fn cached(&self) -> &Data {
+        self.cache.get_or_init(|| self.data())
+    }
+}
+
+#[derive(Default)]
+struct Records {
+    all: Vec<Arc<Record>>,
+    by_address: HashMap<String, usize>,
+    by_block: HashMap<String, Vec<usize>>,
+    /// Managed resources only.
+    by_kind: HashMap<String, Vec<usize>>,
+}
+
+impl Records {
+    /// Of two records with one address, the first is kept.
+    fn push(&mut self, record: Arc<Record>) {
+        let (index, block) = (self.all.len(), record.block());
+        if *self.by_address.entry(format!("{block}{}", record.key)).or_insert(index) != index {
+            return;
+        }
+        self.by_block.entry(block).or_default().push(index);
+        if record.mode == Mode::Managed {
+            self.by_kind.entry(record.kind.clone()).or_default().push(index);
+        }
+        self.all.push(record);
+    }
+
+    fn get(&self, address: &str) -> Option<&Record> {
+        self.by_address.get(address).map(|&index| &*self.all[index])
+    }
+
+    fn managed(&self) -> impl Iterator<Item = &Record> {
+        self.all.iter().map(Arc::as_ref).filter(|record| record.mode == Mode::Managed)
+    }
+
+    fn of_block(&self, block: &str) -> impl Iterator<Item = &Record> + use<'_> {
+        self.by_block.get(block).into_iter().flatten().map(|&index| &*self.all[index])
+    }
+
+    fn of_kind(&self, kind: &str) -> impl Iterator<Item = &Record> + use<'_> {
+        self.by_kind.get(kind).into_iter().flatten().map(|&index| &*self.all[index])
+    }
+}
+
+/// `module.a.aws_subnet.b` for `module.a["x"].aws_subnet.b[0]`.
+pub(super) fn without_keys(address: &str) -> String {
+    let (mut in_key, mut in_quotes, mut is_escaped) = (false, false, false);
+    let is_kept = |c: &char| {
+        let was_in_key = in_key;
+        match c {
+            _ if is_escaped => is_escaped = false,
+            '\\' => is_escaped = true,
+            '"' => in_quotes = !in_quotes,
+            '[' | ']' if !in_quotes => in_key = *c == '[',
+            _ => {}
+        }
+        !was_in_key && !in_key
+    };
+    address.chars().filter(is_kept).collect()
+}
