@@ -1,6 +1,6 @@
 //! Deciding which old thing is which new thing: list items, and renamed objects and files.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{HashMap, HashSet, VecDeque};
 
 use itertools::{EitherOrBoth, Itertools};
 use similar::{Algorithm, DiffTag, capture_diff_slices};
@@ -10,6 +10,8 @@ use super::path::Step;
 
 /// Similarity is worked out for at most this many pairs at a time, which keeps the cost linear.
 const MAX_PAIRS: usize = 4096;
+/// Past that, each thing is compared with at most this many others.
+const MAX_CANDIDATES: usize = 32;
 /// The share of words that makes a list item an edit of another, not a new one.
 const SAME_ITEM: f32 = 0.4;
 /// The share of attributes or lines that makes an object or a file a rename of another.
@@ -27,7 +29,7 @@ pub enum Pairing {
 /// Pairs the items of two lists, so that an insertion does not shift all that follows.
 pub fn items(old: &[Node], new: &[Node]) -> Vec<Pairing> {
     let by_name = [old, new].iter().all(|list| list.iter().filter_map(Node::name).all_unique());
-    let identity = |item: &Node| item.name().filter(|_| by_name).map_or(item.hash, hash_of);
+    let identity = |item: &Node| if by_name { item.name() } else { item.address() }.map_or(item.hash, hash_of);
     let (old_ids, new_ids) = (old.iter().map(identity).collect_vec(), new.iter().map(identity).collect_vec());
     let operations = capture_diff_slices(Algorithm::Myers, &old_ids, &new_ids);
     let gaps = || operations.iter().filter(|operation| operation.tag() != DiffTag::Equal);
@@ -51,8 +53,41 @@ pub fn items(old: &[Node], new: &[Node]) -> Vec<Pairing> {
     pairings
 }
 
+/// Pairs the items of two lists whose order means nothing.
+pub fn members(old: &[Node], new: &[Node]) -> Vec<Pairing> {
+    let identities: [fn(&Node) -> Option<u64>; 3] = [
+        |item| Some(item.hash),
+        // The same but for the order of its own lists.
+        |item| Some(hash_of(Fingerprint::attributes(item, "").0)),
+        |item| item.name().map(hash_of),
+    ];
+    let (mut before, mut after) = ((0..old.len()).collect_vec(), (0..new.len()).collect_vec());
+    let mut pairings = Vec::new();
+    for identity in identities {
+        let identified = |items: &[Node], left: &[usize]| {
+            left.iter().filter_map(|&index| Some((index, identity(&items[index])?))).collect_vec().into_iter()
+        };
+        let pairs = equal_pairs(identified(old, &before), identified(new, &after));
+        let (old_taken, new_taken): (HashSet<_>, HashSet<_>) = pairs.iter().copied().unzip();
+        before.retain(|index| !old_taken.contains(index));
+        after.retain(|index| !new_taken.contains(index));
+        pairings.extend(pairs.into_iter().map(|(from, to)| Pairing::Both(from, to)));
+    }
+    pairings.extend(pair_gap(old, new, &before, &after));
+    pairings
+}
+
+/// Whether these are resources of a plan or a state.
+pub fn have_addresses<'n>(old: impl IntoIterator<Item = &'n Node>, new: impl IntoIterator<Item = &'n Node>) -> bool {
+    old.into_iter().chain(new).all(|item| item.address().is_some())
+}
+
 /// Pairs, in order, the items that stand between the same two unchanged ones.
 fn pair_gap(old: &[Node], new: &[Node], before: &[usize], after: &[usize]) -> Vec<Pairing> {
+    // A resource at another address is another resource, however alike they are.
+    if have_addresses(before.iter().map(|&i| &old[i]), after.iter().map(|&i| &new[i])) {
+        return before.iter().copied().map(Pairing::Old).chain(after.iter().copied().map(Pairing::New)).collect();
+    }
     let unnamed = before.iter().map(|&i| &old[i]).chain(after.iter().map(|&i| &new[i])).all(|it| it.name().is_none());
     if (before.len() == after.len() && unnamed) || before.len().saturating_mul(after.len()) > MAX_PAIRS {
         let pairing = |pair| match pair {
@@ -65,7 +100,7 @@ fn pair_gap(old: &[Node], new: &[Node], before: &[usize], after: &[usize]) -> Ve
     let old_words = before.iter().map(|&index| Fingerprint::words(&old[index])).collect_vec();
     let new_words = after.iter().map(|&index| Fingerprint::words(&new[index])).collect_vec();
     let mut pairs: Vec<(usize, usize)> = Vec::new();
-    for (i, j) in most_similar_first(&old_words, &new_words, SAME_ITEM) {
+    for (i, j) in most_similar_first(&old_words, &new_words, all_pairs(&old_words, &new_words), SAME_ITEM) {
         if pairs.iter().all(|&(k, l)| (i < k && j < l) || (i > k && j > l)) {
             pairs.push((i, j));
         }
@@ -87,12 +122,39 @@ pub fn renames(gone: &[Fingerprint], arrived: &[Fingerprint]) -> Vec<(usize, usi
         all.iter().enumerate().filter(|(_, it)| !it.0.is_empty()).map(|(i, it)| (i, hash_of(&it.0))).collect_vec()
     };
     let mut pairs = equal_pairs(identities(gone).into_iter(), identities(arrived).into_iter());
-    if gone.len().saturating_mul(arrived.len()) <= MAX_PAIRS {
-        for (i, j) in most_similar_first(gone, arrived, SAME_OBJECT) {
-            if pairs.iter().all(|&(k, l)| i != k && j != l) {
-                pairs.push((i, j));
-            }
+    let (mut old_taken, mut new_taken): (HashSet<_>, HashSet<_>) = pairs.iter().copied().unzip();
+    for (i, j) in most_similar_first(gone, arrived, candidates(gone, arrived), SAME_OBJECT) {
+        if !old_taken.contains(&i) && new_taken.insert(j) {
+            old_taken.insert(i);
+            pairs.push((i, j));
         }
+    }
+    pairs
+}
+
+fn all_pairs(old: &[Fingerprint], new: &[Fingerprint]) -> Vec<(usize, usize)> {
+    (0..old.len()).cartesian_product(0..new.len()).collect()
+}
+
+/// The pairs that are worth measuring: all if they are few, and otherwise a bounded number for each new thing.
+fn candidates(old: &[Fingerprint], new: &[Fingerprint]) -> Vec<(usize, usize)> {
+    if old.len().saturating_mul(new.len()) <= MAX_PAIRS {
+        return all_pairs(old, new);
+    }
+    let holders = |all: &[Fingerprint]| {
+        all.iter().enumerate().flat_map(|(i, it)| it.0.iter().dedup().map(move |&part| (part, i))).into_group_map()
+    };
+    let (in_old, in_new) = (holders(old), holders(new));
+    // Things that differ only in parts which the other side lacks are paired in order.
+    let shared = |all: &[Fingerprint], other: &HashMap<u64, Vec<usize>>| {
+        let shared = |it: &Fingerprint| hash_of(it.0.iter().filter(|part| other.contains_key(part)).collect_vec());
+        all.iter().map(shared).enumerate().collect_vec().into_iter()
+    };
+    let mut pairs = equal_pairs(shared(old, &in_new), shared(new, &in_old));
+    for (j, fingerprint) in new.iter().enumerate() {
+        let rarest_first =
+            fingerprint.0.iter().dedup().filter_map(|part| in_old.get(part)).sorted_by_key(|it| it.len());
+        pairs.extend(rarest_first.flatten().unique().take(MAX_CANDIDATES).map(|&i| (i, j)));
     }
     pairs
 }
@@ -106,8 +168,13 @@ fn equal_pairs(
     arrived.filter_map(|(to, identity)| Some((waiting.get_mut(&identity)?.pop_front()?, to))).collect()
 }
 
-fn most_similar_first(old: &[Fingerprint], new: &[Fingerprint], least: f32) -> impl Iterator<Item = (usize, usize)> {
-    let scored = (0..old.len()).cartesian_product(0..new.len()).map(|(i, j)| (old[i].similarity(&new[j]), i, j));
+fn most_similar_first(
+    old: &[Fingerprint],
+    new: &[Fingerprint],
+    pairs: Vec<(usize, usize)>,
+    least: f32,
+) -> impl Iterator<Item = (usize, usize)> {
+    let scored = pairs.into_iter().map(|(i, j)| (old[i].similarity(&new[j]), i, j));
     scored.filter(|(score, ..)| *score >= least).sorted_by(|a, b| b.0.total_cmp(&a.0)).map(|(_, i, j)| (i, j))
 }
 

@@ -13,6 +13,7 @@ pub struct Change {
     pub new_line: usize,
     pub path: KeyPath,
     pub edit: Edit,
+    pub expanded: Expanded,
     /// Changes that only follow from this one, and are folded into it.
     pub derived: Vec<Derived>,
     pub effects: Vec<Effect>,
@@ -44,7 +45,7 @@ pub enum Edit {
     },
     /// One hunk of a text diff.
     Text(Vec<Line>),
-    /// The file means the same. The hunk is the first place where its text differs.
+    /// The file means the same. The lines are those of every hunk.
     Formatting(Vec<Line>),
     Binary,
     FileAdded,
@@ -52,6 +53,25 @@ pub enum Edit {
     FileRenamed {
         from: String,
     },
+}
+
+/// What a reader needs besides the edit. Its secrets are hidden too.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Expanded {
+    /// The block or file that was added, removed or replaced, laid out. Empty if one line shows it well.
+    pub lines: Vec<Line>,
+    /// The rest of the IAM statement that the change is in, such as "Allow on *".
+    pub statement: Option<String>,
+}
+
+impl Expanded {
+    pub fn map_text(&self, map: impl Fn(&str) -> String) -> Self {
+        Self { lines: map_lines(&self.lines, &map), statement: self.statement.as_deref().map(map) }
+    }
+}
+
+fn map_lines(lines: &[Line], map: impl Fn(&str) -> String) -> Vec<Line> {
+    lines.iter().map(|line| Line { side: line.side, text: map(&line.text) }).collect()
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -86,8 +106,17 @@ pub enum DerivedKind {
 
 impl Change {
     pub(super) fn to_file(file: &TreePath, edit: Edit) -> Self {
-        let (derived, effects) = (Vec::new(), Vec::new());
-        Self { file: file.clone(), old_line: 1, new_line: 1, path: KeyPath::default(), edit, derived, effects }
+        let (expanded, derived, effects) = Default::default();
+        Self {
+            file: file.clone(),
+            old_line: 1,
+            new_line: 1,
+            path: KeyPath::default(),
+            edit,
+            expanded,
+            derived,
+            effects,
+        }
     }
 
     pub(super) fn into_derived(self, kind: DerivedKind) -> Derived {
@@ -103,7 +132,7 @@ impl Edit {
 
     /// The same edit with each of its texts rewritten.
     pub fn map_text(&self, map: impl Fn(&str) -> String) -> Self {
-        let lines = |lines: &[Line]| lines.iter().map(|line| Line { side: line.side, text: map(&line.text) }).collect();
+        let lines = |lines| map_lines(lines, &map);
         match self {
             Self::Added(value) => Self::Added(map(value)),
             Self::Removed(value) => Self::Removed(map(value)),
@@ -127,6 +156,10 @@ impl Edit {
 }
 
 impl Side {
+    pub fn lines(self, texts: impl IntoIterator<Item = String>) -> Vec<Line> {
+        texts.into_iter().map(|text| Line { side: self, text }).collect()
+    }
+
     pub fn sign(self) -> char {
         match self {
             Self::Old => '-',

@@ -4,13 +4,15 @@ use std::borrow::Cow;
 
 use itertools::Itertools;
 
-use super::change::{Change, Edit};
+use super::change::{Change, Edit, Line, Side};
 use super::digests::Digests;
+use super::layout::{self, Syntax};
 use super::node::{Node, Origin};
-use super::read;
+use super::read::{self, Opener};
 use super::rules::ActiveRules;
 use super::text::{self, without_last_newline};
 use super::walk::{Differences, Walk};
+use crate::secrets;
 use crate::source::{Base, Source, Span};
 use crate::tree::TreePath;
 
@@ -84,16 +86,25 @@ fn patch(kept: &[(Span, Span)]) -> Option<String> {
 }
 
 fn formatting(file: &TreePath, old: &[u8], new: &[u8]) -> Change {
-    let first_hunk = decode(file, old).zip(decode(file, new)).and_then(|(old, new)| {
-        text::hunks(without_last_newline(old.text()), without_last_newline(new.text()), false).into_iter().next()
-    });
-    match first_hunk {
-        Some(hunk) => {
-            let change = Change::to_file(file, Edit::Formatting(hunk.lines));
-            Change { old_line: hunk.old_index + 1, new_line: hunk.new_index + 1, ..change }
-        }
-        None => Change::to_file(file, Edit::Formatting(Vec::new())),
+    let hunks = decode(file, old).zip(decode(file, new));
+    let hunks =
+        hunks.map(|(old, new)| text::hunks(without_last_newline(old.text()), without_last_newline(new.text()), false));
+    let hunks = hunks.unwrap_or_default();
+    let (old_line, new_line) = hunks.first().map_or((1, 1), |first| (first.old_index + 1, first.new_index + 1));
+    let edit = Edit::Formatting(hunks.into_iter().flat_map(|hunk| hunk.lines).collect());
+    Change { old_line, new_line, ..Change::to_file(file, edit) }
+}
+
+/// What a file that only one side has holds, without its secrets.
+pub fn lay_out(file: &TreePath, bytes: &[u8], side: Side, rules: &ActiveRules<'_>) -> Vec<Line> {
+    let Some(node) = contents(file, bytes).filter(|_| !bytes.is_empty()) else { return Vec::new() };
+    if secrets::is_secret_name(file.as_str()) {
+        return side.lines([secrets::HIDDEN.to_owned()]);
     }
+    // Data is masked by its keys as well as by its text.
+    let data = node.as_scalar().and_then(|text| Opener::new().open_data(text, file.as_str()));
+    let text = layout::lines(data.as_ref().unwrap_or(&node), &mut Vec::new(), Syntax::Yaml).join("\n");
+    side.lines(rules.redact(&text).split('\n').map(str::to_owned))
 }
 
 /// A file that only one side has, and the Terraform objects that come or go with it.

@@ -36,6 +36,7 @@ pub fn moves(changes: &mut Vec<Change>) {
             && let Some((index, from)) = removed.remove(&(change.path.clone(), value.clone()))
         {
             change.edit = Edit::Moved { from: from.to_string() };
+            change.expanded = Default::default();
             stays[index] = false;
         }
     }

@@ -6,11 +6,13 @@ use std::collections::HashMap;
 use indexmap::IndexMap;
 use itertools::Itertools;
 
-use super::change::{Change, Edit, Side};
+use super::change::{Change, Edit, Expanded, Side};
 use super::effects::EffectKind;
-use super::names::Names;
+use super::names::{GROUP, Names};
 use super::path::{KeyPath, Step};
+use super::wildcard::Spelling;
 use super::{Diff, wildcard};
+use crate::wording::list;
 
 /// A change, and the position of its case among those that were grouped.
 pub type Occurrence<'a> = (usize, &'a Change);
@@ -21,6 +23,12 @@ pub struct Group<'a> {
     pub file: String,
     pub path: KeyPath,
     pub edit: Edit,
+    /// What the wildcards in `file` stand for.
+    pub file_legend: Vec<String>,
+    /// The same for `path` and `edit`.
+    pub legend: Vec<String>,
+    /// One, unless what was removed differs between the places.
+    pub expanded: Vec<Expanded>,
     pub places: Vec<Occurrence<'a>>,
 }
 
@@ -48,19 +56,30 @@ pub fn group<'a>(cases: impl Iterator<Item = (&'a str, &'a Diff)>) -> Vec<Sectio
         merged.entry(general.all_equal_value().unwrap_or(literal)).or_default().extend(places);
     }
 
+    let labels =
+        cases.iter().zip(names).map(|((case, _), all)| Labels { case, without_groups: all.without_groups(), all });
+    let labels = labels.collect_vec();
     let mut sections: IndexMap<Vec<usize>, Vec<Group<'a>>> = IndexMap::new();
     for mut places in merged.into_values() {
         places.sort_by_key(|place| place.0);
         let cases = places.iter().map(|place| place.0).dedup().collect();
-        sections.entry(cases).or_default().extend(Group::of(places, &names));
+        sections.entry(cases).or_default().extend(Group::of(places, &labels));
     }
     let sections = sections.into_iter().map(|(cases, groups)| Section { cases, groups: by_file(groups) });
     sections.sorted_by_key(|section| (Reverse(section.cases.len()), section.has_effects())).collect()
 }
 
+/// A case's name, and the names in its output.
+struct Labels<'a> {
+    case: &'a str,
+    all: Names,
+    without_groups: Names,
+}
+
 fn by_file(mut groups: Vec<Group<'_>>) -> Vec<Group<'_>> {
-    let order: HashMap<String, usize> = groups.iter().map(|group| group.file.clone()).unique().zip(0..).collect();
-    groups.sort_by_key(|group| order.get(&group.file).copied());
+    let files = |group: &Group<'_>| (group.file.clone(), group.file_legend.clone());
+    let order: HashMap<_, usize> = groups.iter().map(files).unique().zip(0..).collect();
+    groups.sort_by_cached_key(|group| order.get(&files(group)).copied());
     groups
 }
 
@@ -77,6 +96,7 @@ struct Signature {
     file: Option<String>,
     path: Vec<Step>,
     edit: Edit,
+    expanded: Expanded,
     effects: Vec<EffectKind>,
 }
 
@@ -90,11 +110,14 @@ impl Signature {
         let edit = match &change.edit {
             Edit::Text(hunk) => Edit::Text(hunk.iter().filter(|line| line.side != Side::Both).cloned().collect()),
             Edit::Formatting(_) => Edit::Formatting(Vec::new()),
-            // Once an object is gone, what it held no longer matters.
+            // A removed object is one change, whatever it held.
             Edit::Removed(_) if change.path.is_whole_object() => Edit::Removed(String::new()),
             other => other.clone(),
         };
+        // Any other edit holds its own value.
+        let lines = if edit == Edit::FileAdded { change.expanded.lines.clone() } else { Vec::new() };
         Self {
+            expanded: Expanded { lines, statement: change.expanded.statement.clone() }.map_text(&rewrite),
             file: edit.is_about_file().then(|| rewrite(change.file.as_str())),
             path: significant(change).iter().map(step).collect(),
             edit: edit.map_text(&rewrite),
@@ -105,8 +128,11 @@ impl Signature {
 
 /// A script changes in the same way whether or not it is wrapped in MIME.
 fn significant(change: &Change) -> &[Step] {
-    let is_wrapping = |step: &Step| matches!(step, Step::Part(_) | Step::Around);
-    &change.path.0[change.path.0.iter().take_while(|step| is_wrapping(step)).count()..]
+    &change.path.0[wrapping(change).len()..]
+}
+
+fn wrapping(change: &Change) -> &[Step] {
+    &change.path.0[..change.path.0.iter().take_while(|step| matches!(step, Step::Part(_) | Step::Around)).count()]
 }
 
 impl<'a> Group<'a> {
@@ -114,38 +140,64 @@ impl<'a> Group<'a> {
         self.places.iter().map(|&(_, change)| change)
     }
 
-    fn of(places: Vec<Occurrence<'a>>, names: &[Names]) -> Option<Self> {
+    pub fn alone(change: &'a Change) -> Self {
+        let (file, path, edit) = (change.file.to_string(), change.path.clone(), change.edit.clone());
+        let (file_legend, legend, expanded) = (Vec::new(), Vec::new(), vec![change.expanded.clone()]);
+        Self { file, path, edit, file_legend, legend, expanded, places: vec![(0, change)] }
+    }
+
+    fn of(places: Vec<Occurrence<'a>>, labels: &[Labels<'_>]) -> Option<Self> {
         let &(first_case, first) = places.first()?;
-        let generalise = |text: &str| names[first_case].generalise(text);
+        let generalise = |text: &str| labels[first_case].all.generalise(text);
         let across_cases = places.iter().any(|&(case, _)| case != first_case);
-        let spellings = |text_of: &dyn Fn(&Change) -> Option<String>| {
-            let texts = places.iter().filter_map(|&(case, change)| Some((case, text_of(change)?))).collect_vec();
-            let varies = across_cases && !texts.iter().map(|(_, text)| text).all_equal();
-            texts
-                .into_iter()
-                .map(|(case, text)| if varies { names[case].generalise(&text) } else { text })
-                .collect_vec()
+        let spellings = |text_of: &dyn Fn(&Change) -> Option<String>| -> Vec<Spelling<'_>> {
+            let texts =
+                places.iter().filter_map(|&(case, change)| Some((text_of(change)?, &labels[case]))).collect_vec();
+            let varies = across_cases && !texts.iter().map(|(text, _)| text).all_equal();
+            let spell = |text: String, names: &Names| if varies { names.generalise(&text) } else { text };
+            texts.into_iter().map(|(text, labels)| (spell(text, &labels.without_groups), labels.case)).collect()
         };
-        let step = |(depth, step): (usize, &Step)| {
-            if places.iter().all(|(_, change)| significant(change).get(depth) == Some(step)) {
+        let mut legend = Vec::new();
+        let mut abbreviate = |spellings: &[Spelling<'_>]| {
+            let abbreviation = wildcard::for_names(spellings);
+            legend.extend(abbreviation.legend);
+            abbreviation.text
+        };
+        let mut path = wrapping(first).to_vec();
+        let parts = spellings(&|change| wrapping(change).iter().rfind(|it| **it != Step::Around).map(Step::plain));
+        if !parts.iter().map(|(part, _)| part).all_equal() {
+            path = vec![Step::Part(abbreviate(&parts))];
+        }
+        for (depth, step) in significant(first).iter().enumerate() {
+            path.push(if places.iter().all(|(_, change)| significant(change).get(depth) == Some(step)) {
                 step.clone()
             } else if matches!(step, Step::Index(_)) {
                 step.with_variable("*")
             } else if step.variable().is_some() {
-                step.with_variable(&wildcard::for_names(&spellings(&|change| {
-                    significant(change).get(depth)?.variable()
-                })))
+                step.with_variable(&abbreviate(&spellings(&|change| significant(change).get(depth)?.variable())))
             } else {
                 step.map_text(generalise)
-            }
-        };
-        let wrapping = first.path.0.iter().take(first.path.0.len() - significant(first).len()).cloned();
+            });
+        }
+        let path = KeyPath(path);
         let is_literal = places.iter().map(|(_, change)| Signature::of(change, str::to_owned).edit).all_equal();
-        Some(Self {
-            file: wildcard::for_files(&spellings(&|change| Some(change.file.to_string()))),
-            path: KeyPath(wrapping.chain(significant(first).iter().enumerate().map(step)).collect()),
-            edit: if is_literal { first.edit.clone() } else { first.edit.map_text(generalise) },
-            places,
-        })
+        let edit = if is_literal { first.edit.clone() } else { first.edit.map_text(generalise) };
+        let expanded = expansions(&places, labels);
+        if format!("{path} {edit:?} {:?}", expanded.first()).contains(GROUP) {
+            let text = |change: &Change| format!("{} {:?} {:?}", change.path, change.edit, change.expanded);
+            let groups = places.iter().flat_map(|&(case, change)| labels[case].all.groups_in(&text(change)));
+            legend.push(format!("{GROUP} is {}", list(&groups.unique().collect_vec(), usize::MAX)));
+        }
+        let files = wildcard::for_files(&spellings(&|change| Some(change.file.to_string())));
+        Some(Self { file: files.text, file_legend: files.legend, path, edit, legend, expanded, places })
     }
+}
+
+fn expansions(places: &[Occurrence<'_>], labels: &[Labels<'_>]) -> Vec<Expanded> {
+    if let Ok(same) = places.iter().map(|(_, change)| &change.expanded).all_equal_value() {
+        return vec![same.clone()];
+    }
+    let is_removal = places.iter().all(|(_, change)| matches!(change.edit, Edit::Removed(_) | Edit::FileRemoved));
+    let general = places.iter().map(|&(case, change)| change.expanded.map_text(|it| labels[case].all.generalise(it)));
+    general.unique().take(if is_removal { usize::MAX } else { 1 }).collect()
 }

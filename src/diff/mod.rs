@@ -10,11 +10,14 @@ mod effects;
 mod file;
 mod fold;
 mod group;
+mod layout;
 mod names;
 mod node;
 mod path;
 mod read;
 mod rules;
+mod sets;
+mod statement;
 #[cfg(test)]
 mod tests;
 mod text;
@@ -33,7 +36,9 @@ pub use rules::{Compare, Pattern, Rules};
 
 use crate::check::Flow;
 use crate::secrets::{self, Mask};
+use crate::source::diagnostic::Diagnostic;
 use crate::tree::{Tree, TreePath};
+use crate::wording;
 use align::Fingerprint;
 use digests::{Changed, Digests};
 use names::Names;
@@ -66,6 +71,7 @@ impl Diff {
         let hide = |text: &str| mask.without_known(text);
         for change in &mut self.changes {
             change.edit = change.edit.map_text(hide);
+            change.expanded = change.expanded.map_text(hide);
             change.path.0.iter_mut().for_each(|step| *step = step.map_text(hide));
         }
         let effects = self.changes.iter_mut().flat_map(|change| &mut change.effects).chain(&mut self.other_effects);
@@ -79,6 +85,15 @@ pub struct Comparison {
     pub updated: Tree,
     /// The rules that matched nothing in either tree.
     pub unmatched: Vec<Pattern>,
+    /// Unchanged files whose old bytes hold what `redact` matches. `updated` has them masked.
+    pub unredacted: Vec<TreePath>,
+}
+
+impl Comparison {
+    pub fn unredacted_warning(&self) -> Option<Diagnostic> {
+        let message = format!("`redact` matches text in the expected {}", wording::list(&self.unredacted, 3));
+        (!self.unredacted.is_empty()).then(|| Diagnostic::warning(message).help("an update masks it"))
+    }
 }
 
 /// Compares the files that two trees hold. Without rules, identical files are never parsed.
@@ -91,6 +106,7 @@ pub fn compare(old: &Tree, new: &Tree, rules: &Rules) -> Comparison {
     if !differing.is_empty() {
         comparer.compare_all(&differing);
     }
+    let unredacted = comparer.redact_unchanged();
     for (path, bytes) in new.held() {
         if rules.unmatched().next().is_some()
             && let Some(contents) = file::contents(path, bytes)
@@ -106,11 +122,12 @@ pub fn compare(old: &Tree, new: &Tree, rules: &Rules) -> Comparison {
     let names = if changes.is_empty() { Names::default() } else { Names::stated_in(new) };
     let mut diff = Diff { changes, other_effects: Vec::new(), names };
     if !diff.is_empty() {
-        let files = old.held().iter().chain(new.held()).filter(|(path, _)| secrets::is_terraform(path.as_str()));
+        let files =
+            old.held().iter().chain(new.held()).filter(|(path, bytes)| secrets::may_declare(path.as_str(), bytes));
         let files = files.filter_map(|(path, bytes)| file::decode(path, bytes)).collect_vec();
         diff.hide(&Mask::new(&secrets::declared(&files)));
     }
-    Comparison { diff, updated, unmatched: rules.unmatched().cloned().collect() }
+    Comparison { diff, updated, unredacted, unmatched: rules.unmatched().cloned().collect() }
 }
 
 struct Comparer<'a> {
@@ -151,15 +168,41 @@ impl<'a> Comparer<'a> {
                     None => {}
                 },
                 (Some(old), None) => {
-                    self.found.changes.extend(file::one_sided(path, &old, Edit::FileRemoved, self.rules, &digests));
+                    self.one_sided(path, &old, Side::Old, &digests);
                 }
                 (None, Some(new)) => {
-                    self.found.changes.extend(file::one_sided(path, &new, Edit::FileAdded, self.rules, &digests));
+                    self.one_sided(path, &new, Side::New, &digests);
                     self.updated.insert(path.clone(), new);
                 }
                 (None, None) => {}
             }
         }
+    }
+
+    fn one_sided(&mut self, path: &TreePath, bytes: &[u8], side: Side, digests: &Digests<'_>) {
+        let edit = if side == Side::Old { Edit::FileRemoved } else { Edit::FileAdded };
+        let mut changes = file::one_sided(path, bytes, edit, self.rules, digests);
+        // The first output of a whole suite would be too much to hold, and nobody reads it as a diff.
+        let is_whole_tree = self.old.held().is_empty() || self.new.held().is_empty();
+        if let ([whole_file], false) = (&mut changes[..], is_whole_tree) {
+            whole_file.expanded.lines = file::lay_out(path, bytes, side, self.rules);
+        }
+        self.found.changes.extend(changes);
+    }
+
+    /// Masks the files that an update would keep as they are, for a `redact` that was added after they were written.
+    fn redact_unchanged(&mut self) -> Vec<TreePath> {
+        let mut masked = Vec::new();
+        for (path, old) in self.old.held().iter().filter(|_| self.rules.redacts()) {
+            if self.updated.held().get(path) == Some(old) && !self.rules.ignores_file(path) {
+                let redacted = file::redact(old, self.rules);
+                if *redacted != **old {
+                    self.updated.insert(path.clone(), redacted);
+                    masked.push(path.clone());
+                }
+            }
+        }
+        masked
     }
 
     /// Returns what to write, if the file really changed.

@@ -10,8 +10,9 @@ const KEYS: [(&str, &str); 4] = [
     ("cluster_name", "{cluster}"),
     ("ClusterName", "{cluster}"),
     ("clusterName", "{cluster}"),
-    ("InstanceGroupName", "{group}"),
+    ("InstanceGroupName", GROUP),
 ];
+pub const GROUP: &str = "{group}";
 
 /// Names and their placeholders, the longest name first.
 #[derive(Clone, Debug, Default)]
@@ -41,22 +42,31 @@ impl Names {
         Self(names.into_iter().unique().sorted_by_key(|(name, _)| std::cmp::Reverse(name.len())).collect())
     }
 
+    /// For the names of files and objects, where a reader must see which group is meant.
+    pub fn without_groups(&self) -> Self {
+        Self(self.0.iter().filter(|(_, placeholder)| *placeholder != GROUP).cloned().collect())
+    }
+
     /// The text with a placeholder for each name that stands in it as a whole word.
     pub fn generalise(&self, text: &str) -> String {
-        let (mut general, mut rest) = (String::new(), text);
+        self.pieces(text).map(|(piece, placeholder)| placeholder.unwrap_or(piece)).collect()
+    }
+
+    pub fn groups_in(&self, text: &str) -> Vec<String> {
+        self.pieces(text).filter(|(_, placeholder)| *placeholder == Some(GROUP)).map(|it| it.0.to_owned()).collect()
+    }
+
+    /// The text in pieces, each with its placeholder if it is a name.
+    fn pieces<'t>(&self, mut rest: &'t str) -> impl Iterator<Item = (&'t str, Option<&'static str>)> {
         let is_word = |c: char| c.is_alphanumeric();
-        while !rest.is_empty() {
-            let named = self.0.iter().find_map(|(name, placeholder)| {
-                Some((*placeholder, rest.strip_prefix(name.as_str()).filter(|after| !after.starts_with(is_word))?))
-            });
-            let (taken, after) = named.unwrap_or_else(|| {
-                let word = rest.split_inclusive(|c| !is_word(c)).next().unwrap_or(rest);
-                rest.split_at(word.len())
-            });
-            general.push_str(taken);
-            rest = after;
-        }
-        general
+        std::iter::from_fn(move || {
+            let is_next = |name: &str| rest.strip_prefix(name).is_some_and(|after| !after.starts_with(is_word));
+            let named = self.0.iter().find(|(name, _)| is_next(name));
+            let word = rest.split_inclusive(|c| !is_word(c)).next()?;
+            let piece;
+            (piece, rest) = rest.split_at(named.map_or(word.len(), |(name, _)| name.len()));
+            Some((piece, named.map(|(_, placeholder)| *placeholder)))
+        })
     }
 }
 

@@ -1,5 +1,6 @@
 //! The one shape that every format is read into before it is compared.
 
+use std::borrow::Cow;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 
 use indexmap::IndexMap;
@@ -127,8 +128,34 @@ impl Node {
         if let Value::Scalar(scalar) = &self.value { Some(scalar) } else { None }
     }
 
+    fn text_at(&self, key: &str) -> Option<&str> {
+        let Value::Map(entries) = &self.value else { return None };
+        Some(&entries.get(&Step::Key(key.to_owned()))?.as_scalar()?.text)
+    }
+
+    /// The address of a resource or a module in a Terraform plan or state.
+    pub fn address(&self) -> Option<Cow<'_, str>> {
+        let Value::Map(entries) = &self.value else { return None };
+        let has = |key: &str| entries.contains_key(&Step::Key(key.to_owned()));
+        if let Some(address) = self.text_at("address") {
+            return ["type", "resources", "child_modules", "change", "values"]
+                .into_iter()
+                .any(|key| has(key) && (key != "type" || has("name")))
+                .then_some(address.into());
+        }
+        // A state file gives the parts of an address.
+        let mode = self.text_at("mode").filter(|_| has("instances"))?;
+        let parts =
+            [self.text_at("module"), (mode == "data").then_some(mode), self.text_at("type"), self.text_at("name")];
+        Some(parts.into_iter().flatten().join(".").into())
+    }
+
     /// What a list item calls itself.
-    pub fn name(&self) -> Option<&str> {
+    pub fn name(&self) -> Option<Cow<'_, str>> {
+        self.address().or_else(|| self.own_name().map(Cow::Borrowed))
+    }
+
+    fn own_name(&self) -> Option<&str> {
         let Value::Map(entries) = &self.value else { return None };
         ["name", "Name", "Sid", "id", "key", "Key", "path", "device_name"].into_iter().find_map(|key| {
             let scalar = entries.get(&Step::Key(key.to_owned()))?.as_scalar()?;
@@ -162,23 +189,32 @@ impl Node {
     }
 }
 
-/// The step to an item of a list. The argument after `--token` goes by that name, and so is known for a secret.
+/// A longer list is not taken for a command line.
+const MAX_ARGUMENTS: usize = 64;
+
+/// The step to an item of a list.
 pub fn step_to(items: &[Node], index: usize) -> Step {
-    let flag = || {
-        let before = &items.get(index.checked_sub(1)?)?.as_scalar()?.text;
-        (before.starts_with("--") && !before.contains('=') && secrets::is_secret_name(before))
-            .then_some(before.as_str())
+    let secret = || {
+        let command = items.get(if index < MAX_ARGUMENTS { 0 } else { index - 1 }..=index)?;
+        let words: Vec<&str> =
+            command.iter().map(|item| Some(item.as_scalar()?.text.as_str())).collect::<Option<_>>()?;
+        let option = words.iter().nth_back(1).filter(|before| before.starts_with('-') && !before.contains('='));
+        secrets::ends_in_secret(&words).then(|| Step::Secret(option.map_or(index.to_string(), |it| (*it).to_owned())))
     };
-    items.get(index).and_then(Node::name).or_else(flag).map_or(Step::Index(index), |name| Step::Named(name.to_owned()))
+    let named = items.get(index).and_then(Node::name).map(|name| Step::Named(name.into_owned()));
+    named.or_else(secret).unwrap_or(Step::Index(index))
 }
 
 impl Scalar {
-    fn show(&self, in_secret_place: bool) -> String {
-        let is_code = self.kind == ScalarKind::Code;
-        if in_secret_place && !(is_code && secrets::is_harmless(&self.text)) {
-            return secrets::HIDDEN.to_owned();
-        }
-        let text = secrets::hide(&self.text);
+    /// Its text without its secrets.
+    pub fn hidden(&self, in_secret_place: bool) -> Cow<'_, str> {
+        let is_reference = self.kind == ScalarKind::Code && secrets::is_harmless(&self.text);
+        if in_secret_place && !is_reference { secrets::HIDDEN.into() } else { secrets::hide(&self.text) }
+    }
+
+    /// On one line, in quotes if it could be misread without them.
+    pub fn show(&self, in_secret_place: bool) -> String {
+        let (is_code, text) = (self.kind == ScalarKind::Code, self.hidden(in_secret_place));
         let reads_as_text = !(text.is_empty()
             || text.trim() != text
             || text.contains(|c: char| c.is_control() || c == ',')

@@ -24,6 +24,8 @@ pub enum Step {
     Index(usize),
     /// The list item that has this name.
     Named(String),
+    /// An argument that is a secret, by the option before it.
+    Secret(String),
 }
 
 impl Step {
@@ -58,7 +60,7 @@ impl Step {
             Self::Part(name) => Self::Part(map(name)),
             Self::Key(key) => Self::Key(map(key)),
             Self::Named(name) => Self::Named(map(name)),
-            Self::Index(_) | Self::Around => self.clone(),
+            Self::Index(_) | Self::Secret(_) | Self::Around => self.clone(),
         }
     }
 
@@ -67,7 +69,7 @@ impl Step {
         match self {
             Self::Terraform { kind, name } => format!("{kind}.{name}"),
             Self::Manifest { kind, name } => format!("{kind}/{name}"),
-            Self::Part(text) | Self::Key(text) | Self::Named(text) => text.clone(),
+            Self::Part(text) | Self::Key(text) | Self::Named(text) | Self::Secret(text) => text.clone(),
             Self::Index(index) => index.to_string(),
             Self::Around => String::new(),
         }
@@ -100,8 +102,8 @@ pub fn is_secret_place(path: &[Step]) -> bool {
         matches!(&pair[0], Step::Manifest { kind, .. } if kind == "Secret") && is_key(&pair[1], &["data", "stringData"])
     });
     let mut names = path.iter().rev().filter(|step| !matches!(step, Step::Index(_)));
-    let name = names.find(|step| !is_key(step, &["value", "default"]));
-    in_secret_object || name.is_some_and(|step| is_secret_name(&step.plain()))
+    let name = names.find(|step| !is_key(step, &["value", "default", "content", "jsonencode()"]));
+    in_secret_object || name.is_some_and(|step| matches!(step, Step::Secret(_)) || is_secret_name(&step.plain()))
 }
 
 /// Writes steps as reports show them, or with `quote_keys` off, as people tend to type them.
@@ -112,7 +114,7 @@ pub fn spell(steps: &[Step], quote_keys: bool) -> String {
         let is_odd = |key: &str| key.is_empty() || key.contains(['.', ' ', '[', '"', '\n']);
         match step {
             Step::Around => {}
-            Step::Index(_) | Step::Named(_) => text.extend(["[", &step.plain(), "]"]),
+            Step::Index(_) | Step::Named(_) | Step::Secret(_) => text.extend(["[", &step.plain(), "]"]),
             Step::Key(key) if quote_keys && is_odd(key) => text.push_str(&format!("[{key:?}]")),
             Step::Key(_) | Step::Terraform { .. } => text.extend([separator, &step.plain()]),
             Step::Manifest { .. } | Step::Part(_) => {

@@ -6,13 +6,14 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 
 use super::align::{self, Fingerprint, Pairing};
-use super::change::{Change, Edit};
+use super::change::{Change, Edit, Expanded, Line, Side};
 use super::digests::Digests;
+use super::layout::{self, Syntax};
 use super::node::{Node, Scalar, ScalarKind, Value, step_to};
 use super::path::{KeyPath, Step, is_secret_place};
 use super::read::{self, Opener};
 use super::rules::ActiveRules;
-use super::text;
+use super::{sets, statement, text};
 use crate::secrets;
 use crate::source::Span;
 use crate::tree::TreePath;
@@ -35,6 +36,9 @@ pub struct Walk<'a> {
     digests: &'a Digests<'a>,
     opener: Opener,
     path: Vec<Step>,
+    syntax: Syntax,
+    /// The rest of the IAM statement that the walk is in.
+    statement: Option<String>,
     found: Differences,
 }
 
@@ -46,8 +50,10 @@ impl<'a> Walk<'a> {
         rules: &'a ActiveRules<'a>,
         digests: &'a Digests<'a>,
     ) -> Differences {
-        let mut walk =
-            Self { file, rules, digests, opener: Opener::new(), path: Vec::new(), found: Differences::default() };
+        // A file comes as text, unless it is Terraform that has been read already.
+        let syntax = if new.as_scalar().is_some() { Syntax::Yaml } else { Syntax::Hcl };
+        let (opener, found) = (Opener::new(), Differences::default());
+        let mut walk = Self { file, rules, digests, opener, path: Vec::new(), syntax, statement: None, found };
         walk.compare(old, new);
         walk.found
     }
@@ -57,7 +63,40 @@ impl<'a> Walk<'a> {
     }
 
     fn record(&mut self, lines: (usize, usize), edit: Edit) {
-        self.found.changes.push(self.change(lines, edit));
+        self.record_with(lines, edit, Vec::new());
+    }
+
+    fn record_with(&mut self, lines: (usize, usize), edit: Edit, laid_out: Vec<Line>) {
+        let expanded = Expanded { lines: laid_out, statement: self.statement.clone() };
+        self.found.changes.push(Change { expanded, ..self.change(lines, edit) });
+    }
+
+    fn is_secret(&self) -> bool {
+        is_secret_place(&self.path) || (self.path.is_empty() && secrets::is_secret_name(self.file.as_str()))
+    }
+
+    /// A value on one line. `redact` has not yet seen what was encoded.
+    fn show(&mut self, node: &Node) -> String {
+        if self.path.is_empty() && self.is_secret() {
+            return secrets::HIDDEN.to_owned();
+        }
+        self.rules.redact(&node.show(&mut self.path)).into_owned()
+    }
+
+    /// Whether the one line of `shown` is too much to read as it is.
+    fn needs_layout(&self, node: &Node, shown: &str) -> bool {
+        let is_block = match &node.value {
+            Value::Scalar(_) => true,
+            Value::Map(_) | Value::Repeated(_) => self.syntax == Syntax::Hcl,
+            Value::List(_) | Value::Lines(_) => false,
+        };
+        let is_object = self.path.last().is_some_and(|step| step.object().is_some());
+        layout::is_compound(node) && (is_block || is_object || shown.len() > layout::ONE_LINE)
+    }
+
+    fn lay_out(&mut self, side: Side, node: &Node) -> Vec<Line> {
+        let text = layout::lines(node, &mut self.path, self.syntax).join("\n");
+        side.lines(self.rules.redact(&text).split('\n').map(str::to_owned))
     }
 
     /// Runs `inside` one step down the path, unless the rules ignore that path.
@@ -81,17 +120,15 @@ impl<'a> Walk<'a> {
         }
     }
 
-    fn added(&mut self, step: Step, old_line: usize, new: &Node) {
+    /// A value that only one side has. `other_line` is that of what would hold it on the other.
+    fn one_sided(&mut self, step: Step, side: Side, node: &Node, other_line: usize) {
         self.enter(step, None, |walk| {
-            let value = new.show(&mut walk.path);
-            walk.record((old_line, new.line), Edit::Added(value));
-        });
-    }
-
-    fn removed(&mut self, step: Step, old: &Node, new_line: usize) {
-        self.enter(step, None, |walk| {
-            let value = old.show(&mut walk.path);
-            walk.record((old.line, new_line), Edit::Removed(value));
+            let value = walk.show(node);
+            let laid_out = if walk.needs_layout(node, &value) { walk.lay_out(side, node) } else { Vec::new() };
+            match side {
+                Side::Old => walk.record_with((node.line, other_line), Edit::Removed(value), laid_out),
+                _ => walk.record_with((other_line, node.line), Edit::Added(value), laid_out),
+            }
         });
     }
 
@@ -121,8 +158,20 @@ impl<'a> Walk<'a> {
     }
 
     fn replaced(&mut self, old: &Node, new: &Node) {
-        let edit = Edit::Changed { old: old.show(&mut self.path), new: new.show(&mut self.path) };
-        self.record((old.line, new.line), edit);
+        let (before, after) = (self.show(old), self.show(new));
+        let mut laid_out = Vec::new();
+        if self.needs_layout(old, &before) || self.needs_layout(new, &after) {
+            laid_out = [self.lay_out(Side::Old, old), self.lay_out(Side::New, new)].concat();
+        }
+        self.record_with((old.line, new.line), Edit::Changed { old: before, new: after }, laid_out);
+    }
+
+    /// Runs `inside` for the key `step` of a map, noting first whether that is an IAM statement.
+    fn in_map(&mut self, entries: &IndexMap<Step, Node>, step: &Step, inside: impl FnOnce(&mut Self)) {
+        let Some(statement) = statement::describe(entries, &self.path, step) else { return inside(self) };
+        let outer = self.statement.replace(statement);
+        inside(self);
+        self.statement = outer;
     }
 
     fn maps(&mut self, old: &IndexMap<Step, Node>, new: &IndexMap<Step, Node>, lines: (usize, usize)) {
@@ -131,16 +180,17 @@ impl<'a> Walk<'a> {
         let renames = self.renames(&gone, &arrived);
         let renamed: HashMap<&Step, &Step> = renames.iter().map(|(new, (old, _))| (*old, *new)).collect();
         for (step, node) in gone.into_iter().filter(|(step, _)| !renamed.contains_key(step)) {
-            self.removed(step.clone(), node, lines.1);
+            self.in_map(new, step, |walk| walk.one_sided(step.clone(), Side::Old, node, lines.1));
         }
         for (step, node) in new {
             match (old.get(step), renames.get(step)) {
-                (Some(before), _) => self.compare_at(|| step.clone(), before, node),
+                (Some(before), _) if before.hash == node.hash => {}
+                (Some(before), _) => self.in_map(new, step, |walk| walk.compare_at(|| step.clone(), before, node)),
                 (None, Some((from, before))) => self.enter(step.clone(), None, |walk| {
                     walk.record((before.line, node.line), Edit::Renamed { from: from.plain() });
                     walk.compare(before, node);
                 }),
-                (None, None) => self.added(step.clone(), lines.0, node),
+                (None, None) => self.in_map(new, step, |walk| walk.one_sided(step.clone(), Side::New, node, lines.0)),
             }
         }
     }
@@ -165,13 +215,15 @@ impl<'a> Walk<'a> {
     }
 
     fn lists(&mut self, old: &[Node], new: &[Node], lines: (usize, usize)) {
-        for pairing in align::items(old, new) {
+        let is_set = || sets::is_set(&self.path, self.syntax == Syntax::Hcl) || align::have_addresses(old, new);
+        let is_unordered = self.rules.forgives_formatting() && is_set();
+        for pairing in if is_unordered { align::members(old, new) } else { align::items(old, new) } {
             match pairing {
                 Pairing::Both(from, to) => self.compare_at(|| step_to(new, to), &old[from], &new[to]),
-                Pairing::Old(from) => self.removed(step_to(old, from), &old[from], lines.1),
-                Pairing::New(to) => self.added(step_to(new, to), lines.0, &new[to]),
+                Pairing::Old(from) => self.one_sided(step_to(old, from), Side::Old, &old[from], lines.1),
+                Pairing::New(to) => self.one_sided(step_to(new, to), Side::New, &new[to], lines.0),
                 Pairing::Reordered(from, to) => self.enter(step_to(new, to), None, |walk| {
-                    let value = new[to].show(&mut walk.path);
+                    let value = walk.show(&new[to]);
                     walk.record((old[from].line, new[to].line), Edit::Reordered { value, from, to });
                     walk.compare(&old[from], &new[to]);
                 }),
@@ -182,13 +234,15 @@ impl<'a> Walk<'a> {
     fn scalars(&mut self, (old, before): (&Node, &Scalar), (new, after): (&Node, &Scalar)) {
         let name = read::file_name(self.file, &self.path);
         let is_file = name.is_some();
-        let is_secret = is_secret_place(&self.path);
+        let is_secret = self.is_secret();
         if before.kind != ScalarKind::Code
             && !is_secret
-            && let Some((old, new)) = self.opener.open_both(before, after, name)
+            && let Some((old, new, syntax)) = self.opener.open_both(before, after, name)
         {
             self.opener.depth += 1;
+            let outer = std::mem::replace(&mut self.syntax, syntax);
             self.compare(&old, &new);
+            self.syntax = outer;
             self.opener.depth -= 1;
             return;
         }
@@ -204,7 +258,7 @@ impl<'a> Walk<'a> {
     /// `lines` turns positions in the two texts into lines of the two files.
     fn texts(&mut self, old: &str, new: &str, lines: impl Fn(usize, usize) -> (usize, usize)) {
         let Some((old, new)) = self.normalise(old, new, &lines) else { return };
-        for hunk in text::hunks(&old, &new, is_secret_place(&self.path)) {
+        for hunk in text::hunks(&old, &new, self.is_secret()) {
             self.record(lines(hunk.old_index, hunk.new_index), Edit::Text(hunk.lines));
         }
     }

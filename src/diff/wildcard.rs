@@ -1,38 +1,69 @@
 //! Abbreviates many names as one pattern, such as `config-{a,b}.yaml`.
 
+use indexmap::IndexMap;
 use itertools::Itertools;
 
-use crate::wording::count;
+use crate::wording::{count, list};
+
+/// With up to this many names, the legend also says which cases lack one.
+const FEW_NAMES: usize = 4;
+
+/// A name, and the name of a case that has it.
+pub type Spelling<'a> = (String, &'a str);
+
+pub struct Abbreviation {
+    pub text: String,
+    /// All that the text leaves out, such as "* is a, b, c and d".
+    pub legend: Vec<String>,
+}
 
 /// Their common start and end around a short list, or else around a star.
-pub fn for_names(names: &[String]) -> String {
-    let words = names.iter().unique().map(|name| split_words(name)).collect_vec();
-    let [first, _, ..] = words.as_slice() else { return names.first().cloned().unwrap_or_default() };
+pub fn for_names(spellings: &[Spelling<'_>]) -> Abbreviation {
+    let mut cases: IndexMap<&str, Vec<&str>> = IndexMap::new();
+    spellings.iter().for_each(|(name, case)| cases.entry(name).or_default().push(case));
+    let words = cases.keys().map(|name| split_words(name)).collect_vec();
+    let [first, _, ..] = words.as_slice() else {
+        return Abbreviation { text: cases.keys().join(""), legend: Vec::new() };
+    };
     let shortest = words.iter().map(Vec::len).min().unwrap_or(0);
     let start = (0..shortest).take_while(|&i| words.iter().map(|it| it[i]).all_equal()).count();
     let end = (1..=shortest - start).take_while(|&i| words.iter().map(|it| it[it.len() - i]).all_equal()).count();
-    let middles = words.iter().map(|it| it[start..it.len() - end].concat()).join(",");
-    let is_short = words.len() <= 3 && middles.len() <= 60 && !middles.contains('{');
-    let middle = if is_short { format!("{{{middles}}}") } else { "*".to_owned() };
-    [first[..start].concat(), middle, first[first.len() - end..].concat()].concat()
+    let middles = words.iter().map(|it| it[start..it.len() - end].concat()).collect_vec();
+    let listed = middles.join(",");
+    let is_short = words.len() <= 3 && listed.len() <= 60 && !listed.contains('{');
+    let middle = if is_short { format!("{{{listed}}}") } else { "*".to_owned() };
+
+    let middles = middles.iter().map(|middle| if middle.is_empty() { "nothing" } else { middle }).collect_vec();
+    let mut legend = Vec::from_iter((!is_short).then(|| format!("* is {}", list(&middles, usize::MAX))));
+    let all_cases = spellings.iter().map(|(_, case)| case).dedup().count();
+    for (middle, cases) in middles.iter().zip(cases.values()).filter(|_| words.len() <= FEW_NAMES) {
+        let cases = cases.iter().dedup().collect_vec();
+        legend.extend((cases.len() < all_cases).then(|| format!("{middle} only in {}", list(&cases, 3))));
+    }
+    Abbreviation { text: [first[..start].concat(), middle, first[first.len() - end..].concat()].concat(), legend }
 }
 
-/// Where the files share only a folder, the commonest kind stands for them all.
-pub fn for_files(files: &[String]) -> String {
+/// Where the files share only a folder, the commonest kind is abbreviated, and the legend lists the others.
+pub fn for_files(files: &[Spelling<'_>]) -> Abbreviation {
     let all = for_names(files);
-    if all != "*" && !all.ends_with("/*") {
+    if all.text != "*" && !all.text.ends_with("/*") {
         return all;
     }
-    let first_word =
-        |file: &&String| file.rsplit('/').next().and_then(|name| name.split(['_', '-', '.']).next()).map(str::to_owned);
-    let kinds = files.iter().into_group_map_by(first_word);
-    match kinds.into_iter().max_by(|a, b| (a.1.len(), &a.0).cmp(&(b.1.len(), &b.0))) {
-        Some((_, most)) if most.len() < files.len() && most.len() * 2 > files.len() => {
-            let others = count(files.len() - most.len(), "other file");
-            format!("{} and {others}", for_names(&most.into_iter().cloned().collect_vec()))
-        }
-        _ => all,
+    let kind = |(file, _): &Spelling<'_>| {
+        file.rsplit('/').next().and_then(|name| name.split(['_', '-', '.']).next()).map(str::to_owned)
+    };
+    let commonest = files.iter().map(kind).counts().into_iter().max_by(|a, b| (a.1, &a.0).cmp(&(b.1, &b.0)));
+    let (most, others): (Vec<_>, Vec<_>) = files
+        .iter()
+        .cloned()
+        .partition(|file| commonest.as_ref().is_some_and(|(commonest, _)| kind(file) == *commonest));
+    if others.is_empty() || others.len() >= most.len() {
+        return all;
     }
+    let Abbreviation { text, mut legend } = for_names(&most);
+    let others = others.iter().map(|(file, _)| file).unique().collect_vec();
+    legend.push(format!("also {}", list(&others, usize::MAX)));
+    Abbreviation { text: format!("{text} and {}", count(others.len(), "other file")), legend }
 }
 
 /// Words and the single marks between them. A placeholder is one word.
@@ -47,14 +78,15 @@ mod tests {
     use super::for_files;
 
     #[test]
-    fn many_files_read_as_one() {
-        for (files, shown) in [
-            ("a.tf a.tf", "a.tf"),
-            ("config-a.yaml config-b.yaml", "config-{a,b}.yaml"),
-            ("d/n-a_x d/n-b_x d/n-c_x d/n-{group}_x", "d/n-*_x"),
-            ("d/aws_a_x d/aws_b_x d/aws_c_x d/gce", "d/aws_{a,b,c}_x and 1 other file"),
+    fn many_files_read_as_one_and_none_goes_unnamed() {
+        for (files, shown, legend) in [
+            ("a.tf a.tf", "a.tf", ""),
+            ("config-a.yaml config-b.yaml", "config-{a,b}.yaml", ""),
+            ("d/n-a_x d/n-b_x d/n-c_x d/n-{cluster}_x", "d/n-*_x", "* is a, b, c and {cluster}"),
+            ("d/aws_a_x d/aws_b_x d/aws_c_x d/gce", "d/aws_{a,b,c}_x and 1 other file", "also d/gce"),
         ] {
-            assert_eq!(for_files(&files.split(' ').map(str::to_owned).collect::<Vec<_>>()), shown);
+            let found = for_files(&files.split(' ').map(|file| (file.to_owned(), "case")).collect::<Vec<_>>());
+            assert_eq!([found.text, found.legend.join("; ")], [shown, legend]);
         }
     }
 }

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
+use walkdir::{DirEntry, WalkDir};
 
 use super::{Case, Mode, Presence, Report, changes, remedy, summary};
 use crate::check::{Cause, Finding, Severity};
@@ -24,7 +25,7 @@ pub struct Annotation {
     pub rule: Rule,
     pub level: Level,
     pub message: String,
-    /// The first is the main place.
+    /// The first is the main place. Each is in a file, so there may be none.
     pub places: Vec<Location>,
     /// Why a finding is accepted, if it is.
     pub accepted: Option<String>,
@@ -84,20 +85,40 @@ impl Collector<'_> {
 
     fn annotation(&self, case: &Case, rule: Rule, level: Level, message: &str, labels: &[Label]) -> Annotation {
         let place = |label: &Label| {
-            let (span, file) = (label.span.first_line(), self.in_repository(&case.path_of(&label.span)));
+            let (span, path) = (label.span.first_line(), case.path_of(&label.span));
             let columns = Some((span.column(), span.column() + span.text().chars().count().max(1)));
-            Location { file, line: span.line(), columns, label: label.text.clone() }
+            let file = self.is_file(&path).then(|| self.in_repository(&path))?;
+            Some(Location { file, line: span.line(), columns, label: label.text.clone() })
         };
-        let mut places = labels.iter().map(place).collect_vec();
+        let mut places = labels.iter().filter_map(place).collect_vec();
         // Code scanning refuses a result that has no place.
         if places.is_empty() {
-            places.push(self.line_of(case, "", 1));
+            places.extend(self.any_file(case).map(|path| self.line_in(&path, 1)));
         }
         Annotation { rule, level, message: message.trim_end().to_owned(), places, accepted: None }
     }
 
-    fn line_of(&self, case: &Case, file: &str, line: usize) -> Location {
-        Location { file: self.in_repository(&case.path_in_tree(file)), line, columns: None, label: String::new() }
+    /// The sides of a diff may be in git alone. Elsewhere, output that is not on disk is not in the repository.
+    fn is_file(&self, path: &str) -> bool {
+        Path::new(path).is_file() || (self.report.mode == Mode::Diff && !Path::new(path).is_dir())
+    }
+
+    /// A file that stands for a whole case: its fixture's settings or input, or else the first of its output.
+    fn any_file(&self, case: &Case) -> Option<String> {
+        let first_in = |folder: &Path| {
+            let entries = WalkDir::new(folder).sort_by_key(|it| (it.file_type().is_dir(), it.file_name().to_owned()));
+            entries.into_iter().flatten().find(|entry| entry.file_type().is_file()).map(DirEntry::into_path)
+        };
+        let config = case.config.as_deref();
+        let fixture = config.and_then(Path::parent).filter(|_| self.report.mode != Mode::Check);
+        let on_disk = config.filter(|config| config.is_file()).map(Path::to_owned);
+        let on_disk = on_disk.or_else(|| first_in(fixture?)).or_else(|| first_in(&case.root));
+        let changed = || case.diff.changes.first().map(|change| case.path_in_tree(change.file.as_str()));
+        on_disk.as_deref().map(slashes).or_else(|| changed().filter(|path| self.is_file(path)))
+    }
+
+    fn line_in(&self, path: &str, line: usize) -> Location {
+        Location { file: self.in_repository(path), line, columns: None, label: String::new() }
     }
 
     fn diagnostic(&self, case: &Case, diagnostic: &Diagnostic) -> Annotation {
@@ -126,26 +147,30 @@ impl Collector<'_> {
 
     fn change(&self, case: &Case, change: &Change, others: usize) -> Annotation {
         // In a test, the file that the repository holds is the old one.
-        let place = match (&change.edit, self.report.mode) {
-            (Edit::FileRenamed { from }, Mode::Test) => self.line_of(case, from, 1),
-            (_, Mode::Test) => self.line_of(case, change.file.as_str(), change.old_line),
-            _ => self.line_of(case, change.file.as_str(), change.new_line),
+        let (file, line) = match (&change.edit, self.report.mode) {
+            (Edit::FileRenamed { from }, Mode::Test) => (from.as_str(), 1),
+            (_, Mode::Test) => (change.file.as_str(), change.old_line),
+            _ => (change.file.as_str(), change.new_line),
         };
+        let path = Some(case.path_in_tree(file)).filter(|path| self.is_file(path));
+        let place = path.map(|path| (path, line)).or_else(|| Some((self.any_file(case)?, 1)));
         let others = (others > 0).then(|| format!("The same change is in {}.", count(others, "other place")));
         let remedies = remedy::commands(self.report, [case]).into_iter().map(|remedy| remedy.to_string());
         let message = std::iter::once(changes::describe(change)).chain(others).chain(remedies).join("\n");
-        Annotation {
-            places: vec![place],
-            ..self.annotation(case, Rule::OutputChanged, self.change_level(), &message, &[])
-        }
+        let places = place.iter().map(|(path, line)| self.line_in(path, *line)).collect();
+        let (level, message) = (self.change_level(), message.trim_end().to_owned());
+        Annotation { rule: Rule::OutputChanged, level, message, places, accepted: None }
     }
 
     /// SARIF viewers and GitHub resolve paths from the root of the repository, wherever the command was run.
     fn in_repository(&self, path: &str) -> String {
-        let slashes = |path: &Path| path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
         let root = self.folder.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(&self.folder);
         let whole = crate::tree::TreePath::new(&slashes(&self.folder)).join(path);
         let inside = Path::new(whole.as_str()).strip_prefix(root).ok().map(slashes);
         inside.filter(|inside| !inside.is_empty()).unwrap_or_else(|| path.to_owned())
     }
+}
+
+fn slashes(path: &Path) -> String {
+    path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
 }

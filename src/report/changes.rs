@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::{Case, Mode, Presence, Report, escape};
+use super::{Case, Mode, Presence, Report, escape, hunk};
 use crate::diff::{self, Change, Derived, DerivedKind, Edit, Effect, EffectKind, Group, Line, Section, Side};
 use crate::wording::{count, list};
 
@@ -14,9 +14,16 @@ const BESIDE: usize = 80;
 /// How much is shown.
 #[derive(Clone, Copy)]
 pub struct Detail {
-    /// Characters of one value or line.
+    /// Characters of a line, unless more of them changed.
     pub width: usize,
-    pub hunk_lines: usize,
+    /// Characters of a line, even if more of them changed.
+    pub changed_width: usize,
+    /// Lines of one hunk, block or file: of one that adds something, of one that only removes, and of formatting.
+    pub added_lines: usize,
+    pub removed_lines: usize,
+    pub formatting_lines: usize,
+    /// How many forms of one removed object or file.
+    pub forms: usize,
     /// Changes under one heading. Those that cut or open a flow always show.
     pub changes: usize,
     /// Names of cases, and flows beside a change.
@@ -25,10 +32,31 @@ pub struct Detail {
 }
 
 impl Detail {
-    pub const BRIEF: Self = Self { width: 200, hunk_lines: 40, changes: 60, names: 5, flows: 1 };
-    pub const FULL: Self =
-        Self { width: 2000, hunk_lines: usize::MAX, changes: usize::MAX, names: usize::MAX, flows: usize::MAX };
+    pub const BRIEF: Self = Self {
+        width: 200,
+        changed_width: 2000,
+        added_lines: 200,
+        removed_lines: 40,
+        formatting_lines: 12,
+        forms: 1,
+        changes: 60,
+        names: 5,
+        flows: 1,
+    };
+    pub const FULL: Self = Self {
+        width: ALL,
+        changed_width: ALL,
+        added_lines: ALL,
+        removed_lines: ALL,
+        formatting_lines: ALL,
+        forms: ALL,
+        changes: ALL,
+        names: ALL,
+        flows: ALL,
+    };
 }
+
+const ALL: usize = usize::MAX;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
 #[strum(serialize_all = "lowercase")]
@@ -66,7 +94,7 @@ impl Block {
 }
 
 impl Row {
-    fn new(kind: RowKind, indent: usize, text: &str) -> Self {
+    pub fn new(kind: RowKind, indent: usize, text: &str) -> Self {
         Self { kind, indent, text: escape::line(text).into_owned(), aside: String::new(), effect: String::new() }
     }
 
@@ -88,8 +116,7 @@ pub fn of_case(case: &Case, detail: Detail) -> Vec<Row> {
 
 /// One change by itself, for an annotation.
 pub fn describe(change: &Change) -> String {
-    let (file, path, edit) = (change.file.to_string(), change.path.clone(), change.edit.clone());
-    let mut rows = group_rows(&Group { file, path, edit, places: vec![(0, change)] }, Detail::BRIEF);
+    let mut rows = group_rows(&Group::alone(change), Detail::BRIEF);
     rows.iter_mut().for_each(|row| row.indent = row.indent.saturating_sub(2));
     plain(&rows).trim_end().to_owned()
 }
@@ -139,10 +166,10 @@ fn section_rows(section: &Section<'_>, detail: Detail) -> Vec<Row> {
     let shown = section.groups.iter().enumerate().filter(|(index, it)| *index < detail.changes || affects_flows(it));
     let shown = shown.map(|(_, group)| group).collect_vec();
     let mut rows = Vec::new();
-    for groups in shown.chunk_by(|a, b| a.file == b.file) {
+    for groups in shown.chunk_by(|a, b| (&a.file, &a.file_legend) == (&b.file, &b.file_legend)) {
         if let Some(group) = groups.iter().find(|group| !group.edit.is_about_file()) {
             let hashes = derived(groups.iter().copied(), DerivedKind::Hash);
-            let aside = escape::line(&hash_note(&hashes)).into_owned();
+            let aside = asides([legend(&group.file_legend), hash_note(&hashes)]);
             rows.push(Row { aside, ..Row::new(RowKind::File, 1, &group.file) });
         }
         rows.extend(groups.iter().flat_map(|group| group_rows(group, detail)));
@@ -159,26 +186,36 @@ fn derived<'a>(groups: impl Iterator<Item = &'a Group<'a>>, kind: DerivedKind) -
     all.filter(|it| it.kind == kind).collect()
 }
 
-fn hash_note(hashes: &[&Derived]) -> String {
+fn hash_note(hashes: &[&Derived]) -> Option<String> {
     let names = hashes.iter().map(|hash| hash.path.last_key().unwrap_or("hash")).unique().collect_vec();
-    match names.len() {
-        0 => String::new(),
-        1 => format!("(and the {} that follows from it)", list(&names, 1)),
-        _ => format!("(and the {} that follow from it)", list(&names, 3)),
-    }
+    let follow = if names.len() == 1 { "follows" } else { "follow" };
+    (!names.is_empty()).then(|| format!("and the {} that {follow} from it", list(&names, 3)))
+}
+
+fn legend(legend: &[String]) -> Option<String> {
+    (!legend.is_empty()).then(|| legend.join("; "))
+}
+
+fn asides(asides: impl IntoIterator<Item = Option<String>>) -> String {
+    escape::line(&asides.into_iter().flatten().map(|aside| format!("({aside})")).join(" ")).into_owned()
 }
 
 fn group_rows(group: &Group<'_>, detail: Detail) -> Vec<Row> {
     let mut rows = edit_rows(group, detail);
     let cases = group.places.iter().map(|(case, _)| case).dedup().count();
     let references = derived(std::iter::once(group), DerivedKind::Reference).len();
-    let asides = [
-        (group.places.len() > cases).then(|| format!("({} places)", group.places.len())),
-        (references > 0).then(|| format!("(and {} to it)", count(references, "reference"))),
-        group.edit.is_about_file().then(|| hash_note(&derived(std::iter::once(group), DerivedKind::Hash))),
-    ];
+    let statement = group.expanded.first().and_then(|it| it.statement.as_deref());
+    let is_about_file = group.edit.is_about_file();
+    let aside = asides([
+        statement.map(|statement| escape::window(statement, 0, detail.changed_width)),
+        (group.places.len() > cases).then(|| format!("{} places", group.places.len())),
+        legend(&group.legend),
+        legend(&group.file_legend).filter(|_| is_about_file),
+        (references > 0).then(|| format!("and {} to it", count(references, "reference"))),
+        hash_note(&derived(std::iter::once(group), DerivedKind::Hash)).filter(|_| is_about_file),
+    ]);
     if let Some(first) = rows.first_mut() {
-        first.aside = escape::line(asides.into_iter().flatten().join(" ").trim_end()).into_owned();
+        first.aside = aside;
         let effect = effects(group.changes().flat_map(|change| &change.effects), detail);
         if first.text.len() <= BESIDE {
             first.effect = effect;
@@ -190,69 +227,51 @@ fn group_rows(group: &Group<'_>, detail: Detail) -> Vec<Row> {
 }
 
 fn edit_rows(group: &Group<'_>, detail: Detail) -> Vec<Row> {
-    let (file, path) = (&group.file, escape::window(&group.path.to_string(), 0, detail.width));
+    use RowKind::{Added, Changed, Removed};
+    let cut = |value: &str| escape::window(value, 0, detail.changed_width);
+    let (file, path) = (&group.file, cut(&group.path.to_string()));
     let lead = if path.is_empty() { String::new() } else { format!("{path}: ") };
-    let cut = |value: &str| escape::window(value, 0, detail.width);
-    let row = |kind, text: String| vec![Row::new(kind, if group.edit.is_about_file() { 1 } else { 2 }, &text)];
-    let line = group.changes().map(|change| change.new_line).all_equal_value();
+    let line = group.changes().map(|change| change.new_line).all_equal_value().ok();
     let at_line = line.map_or("lines".to_owned(), |line| format!("line {line}"));
-    match &group.edit {
-        Edit::Added(value) if group.path.is_whole_object() => {
-            [row(RowKind::Added, format!("+ {path}")), vec![Row::new(RowKind::Quiet, 4, &cut(value))]]
-                .into_iter()
-                .flatten()
-                .collect()
-        }
-        Edit::Removed(_) if group.path.is_whole_object() => row(RowKind::Removed, format!("- {path}")),
-        Edit::Added(value) => row(RowKind::Added, format!("+ {lead}{}", cut(value))),
-        Edit::Removed(value) => row(RowKind::Removed, format!("- {lead}{}", cut(value))),
+    let mut below = hunk::forms(group.expanded.iter().map(|it| &it.lines[..]), detail);
+    let is_laid_out = !below.is_empty();
+    let (kind, text) = match &group.edit {
+        Edit::Added(_) if is_laid_out => (Added, format!("+ {path}")),
+        Edit::Removed(_) if is_laid_out => (Removed, format!("- {path}")),
+        Edit::Changed { .. } if is_laid_out => (Changed, format!("~ {path}")),
+        Edit::Added(value) => (Added, format!("+ {lead}{}", cut(value))),
+        Edit::Removed(value) => (Removed, format!("- {lead}{}", cut(value))),
         Edit::Changed { old, new } if old.len() + new.len() <= SIDE_BY_SIDE => {
-            row(RowKind::Changed, format!("~ {lead}{old} -> {new}"))
+            (Changed, format!("~ {lead}{old} -> {new}"))
         }
         Edit::Changed { old, new } => {
-            let hunk = [(Side::Old, old), (Side::New, new)].map(|(side, text)| Line { side, text: text.clone() });
-            with_hunk(row(RowKind::Changed, format!("~ {path}")), &hunk, detail)
+            let lines = [(Side::Old, old), (Side::New, new)].map(|(side, text)| Line { side, text: text.clone() });
+            below = hunk::rows(&lines, detail);
+            (Changed, format!("~ {path}"))
         }
         Edit::Reordered { value, from, to } => {
-            row(RowKind::Changed, format!("~ {lead}moved from position {from} to {to}: {}", cut(value)))
+            let value = escape::window(value, 0, detail.width);
+            (Changed, format!("~ {lead}moved from position {from} to {to}: {value}"))
         }
-        Edit::Renamed { from } => row(RowKind::Changed, format!("~ {lead}renamed from {from}")),
-        Edit::Moved { from } => row(RowKind::Changed, format!("~ {lead}moved here from {from}")),
-        Edit::Text(hunk) => with_hunk(row(RowKind::Changed, format!("~ {lead}{at_line}")), hunk, detail),
-        Edit::Formatting(hunk) if hunk.is_empty() => {
-            row(RowKind::Changed, "~ formatting only: the encoding".to_owned())
+        Edit::Renamed { from } => (Changed, format!("~ {lead}renamed from {from}")),
+        Edit::Moved { from } => (Changed, format!("~ {lead}moved here from {from}")),
+        Edit::Text(lines) => {
+            below = hunk::rows(lines, detail);
+            (Changed, format!("~ {lead}{at_line}"))
         }
-        Edit::Formatting(hunk) if group.places.len() == 1 => {
-            let detail = Detail { hunk_lines: detail.hunk_lines.min(12), ..detail };
-            with_hunk(row(RowKind::Changed, format!("~ formatting only, first at {at_line}")), hunk, detail)
+        Edit::Formatting(lines) if lines.is_empty() => (Changed, "~ formatting only: the encoding".to_owned()),
+        Edit::Formatting(_) => {
+            let few = Detail { added_lines: detail.formatting_lines, removed_lines: detail.formatting_lines, ..detail };
+            below = hunk::forms(group.changes().map(|change| change.edit.hunk()).unique(), few);
+            let place = line.map(|line| format!(", first at line {line}")).unwrap_or_default();
+            (Changed, format!("~ formatting only{place}"))
         }
-        Edit::Formatting(_) => row(RowKind::Changed, "~ formatting only".to_owned()),
-        Edit::Binary => row(RowKind::Changed, format!("~ {file}: the bytes differ (binary, or not UTF-8)")),
-        Edit::FileAdded => row(RowKind::Added, format!("+ {file}: new file")),
-        Edit::FileRemoved => row(RowKind::Removed, format!("- {file}: file removed")),
-        Edit::FileRenamed { from } => row(RowKind::Changed, format!("~ {file}: renamed from {from}")),
-    }
-}
-
-fn with_hunk(mut rows: Vec<Row>, hunk: &[Line], detail: Detail) -> Vec<Row> {
-    let on = |side| hunk.iter().filter(move |line| line.side == side).map(|line| line.text.as_str());
-    let focuses = on(Side::Old).zip(on(Side::New)).map(|(old, new)| escape::first_difference(old, new)).collect_vec();
-    let (mut old_focus, mut new_focus) = (focuses.iter(), focuses.iter());
-    for Line { side, text } in hunk.iter().take(detail.hunk_lines) {
-        let (kind, focus) = match side {
-            Side::Old => (RowKind::Removed, old_focus.next()),
-            Side::New => (RowKind::Added, new_focus.next()),
-            Side::Both => (RowKind::Quiet, None),
-        };
-        let content = escape::window(text.trim_end_matches([' ', '\t']), focus.copied().unwrap_or(0), detail.width);
-        // Blanks at the end of a changed line may be all that changed.
-        let blanks = text.chars().rev().take_while(|c| *side != Side::Both && matches!(c, ' ' | '\t')).take(20).count();
-        rows.push(Row::new(kind, 3, format!("{} {content}{}", side.sign(), "·".repeat(blanks)).trim_end()));
-    }
-    if hunk.len() > detail.hunk_lines {
-        rows.push(Row::new(RowKind::Quiet, 4, &format!("and {}", count(hunk.len() - detail.hunk_lines, "more line"))));
-    }
-    rows
+        Edit::Binary => (Changed, format!("~ {file}: the bytes differ (binary, or not UTF-8)")),
+        Edit::FileAdded => (Added, format!("+ {file}: new file")),
+        Edit::FileRemoved => (Removed, format!("- {file}: file removed")),
+        Edit::FileRenamed { from } => (Changed, format!("~ {file}: renamed from {from}")),
+    };
+    std::iter::once(Row::new(kind, if group.edit.is_about_file() { 1 } else { 2 }, &text)).chain(below).collect()
 }
 
 /// "cuts nodes -> dl.k8s.io:443, and 5 more flows".

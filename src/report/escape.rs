@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 /// Whether a character could steer a terminal, or reorder or hide what stands around it.
-fn is_unsafe(c: char) -> bool {
+pub fn is_unsafe(c: char) -> bool {
     let reorders = matches!(c, '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     reorders || matches!(c, '\u{200b}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}') || (c.is_control() && c != '\t')
 }
@@ -33,9 +33,18 @@ pub fn window(text: &str, focus: usize, width: usize) -> String {
     [mark(start > 0), &kept, mark(start + width < length)].concat()
 }
 
-/// How many characters two texts share at their start.
-pub fn first_difference(old: &str, new: &str) -> usize {
-    old.chars().zip(new.chars()).take_while(|(a, b)| a == b).count()
+/// Respells what a CI runner would obey in a job's log: `::` at the start of a line, and `##[` anywhere.
+/// `colon` replaces the first colon, and `bracket` the bracket.
+pub fn without_commands(text: &str, colon: &str, bracket: &str) -> String {
+    let defuse =
+        |line: &str| if line.trim_start().starts_with("::") { line.replacen(':', colon, 1) } else { line.into() };
+    let text: String = text.split_inclusive('\n').map(defuse).collect();
+    text.replace("##[", &format!("##{bracket}")).replace("##vso[", &format!("##vso{bracket}"))
+}
+
+/// [`without_commands`] for plain text, which has no escapes that a reader would undo.
+pub fn log(text: &str) -> String {
+    without_commands(text, "|:", " [")
 }
 
 /// For HTML text and attributes.

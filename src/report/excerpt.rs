@@ -55,7 +55,10 @@ impl<'a> Excerpts<'a> {
         // Drop the empty gutter line under a title that has no excerpt.
         let is_margin = |line: &str| anstream::adapter::strip_str(line).to_string().trim() == "|";
         let lines = drawn.lines().enumerate().filter(|&(index, line)| index != 1 || !is_margin(line));
-        lines.flat_map(|(_, line)| [line, "\n"]).collect()
+        // A second file is marked `:::`, which a CI runner would take for the start of a command.
+        let is_next_file = |line: &str| anstream::adapter::strip_str(line).to_string().trim_start().starts_with("::: ");
+        let mend = |line: &str| if is_next_file(line) { line.replacen(":::", "-->", 1) } else { line.to_owned() };
+        lines.map(|(_, line)| mend(line) + "\n").collect()
     }
 
     /// One for each file. Only the first line of each place is shown.

@@ -112,6 +112,8 @@ struct Change<'a> {
     old: Option<String>,
     new: Option<String>,
     hunk: Vec<String>,
+    lines: Vec<String>,
+    statement: Option<&'a str>,
     folded: Vec<Folded<'a>>,
     effects: &'a [Effect],
 }
@@ -263,8 +265,14 @@ fn change<'a>(case: &'a Case, change: &'a diff::Change) -> Change<'a> {
         resource: change.path.resource(),
         old,
         new,
-        hunk: change.edit.hunk().iter().map(|line| format!("{}{}", line.side.sign(), line.text)).collect(),
+        hunk: signed(change.edit.hunk()),
+        lines: signed(&change.expanded.lines),
+        statement: change.expanded.statement.as_deref(),
         folded: folded.collect(),
         effects: &change.effects,
     }
+}
+
+fn signed(lines: &[diff::Line]) -> Vec<String> {
+    lines.iter().map(|line| format!("{}{}", line.side.sign(), line.text)).collect()
 }

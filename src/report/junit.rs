@@ -8,25 +8,25 @@ use super::excerpt::Excerpts;
 use super::{Case, Report, Status, escape, plain, remedy, summary};
 use crate::source::diagnostic::Level;
 
-pub fn render(report: &Report) -> String {
+pub fn render(report: &Report, detail: Detail) -> String {
     let mut suite = TestSuite::new("goldpath");
-    suite.add_test_cases(report.cases.iter().map(|case| test_case(report, case)));
+    suite.add_test_cases(report.cases.iter().map(|case| test_case(report, case, detail)));
     // A failure of the run as a whole must not look green.
     let failures = report.notices.iter().filter(|notice| notice.level == Level::Error).cloned().collect_vec();
     if !failures.is_empty() {
-        suite.add_test_case(test_case(report, &Case { errors: failures, ..Case::new("configuration", "") }));
+        suite.add_test_case(test_case(report, &Case { errors: failures, ..Case::new("configuration", "") }, detail));
     }
     let mut document = quick_junit::Report::new("goldpath");
     document.add_test_suite(suite);
     document.to_string().unwrap_or_default()
 }
 
-fn test_case(report: &Report, case: &Case) -> TestCase {
+fn test_case(report: &Report, case: &Case, detail: Detail) -> TestCase {
     let (mode, excerpts) = (report.mode, Excerpts::new(case, false));
     let diagnostics = case.errors.iter().chain(case.all_notices()).map(|diagnostic| excerpts.diagnostic(diagnostic));
     let parts = diagnostics.chain(plain::problems(mode, case, false)).chain([
         plain::accepted(case),
-        changes::plain(&changes::of_case(case, Detail::BRIEF)),
+        changes::plain(&changes::of_case(case, detail)),
         remedy::commands(report, [case]).iter().join(""),
     ]);
     let details = parts.filter(|part| !part.is_empty()).join("\n");

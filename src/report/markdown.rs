@@ -15,7 +15,7 @@ const MAX_SECTION_BYTES: usize = 12_000;
 /// Longer lists of changes start folded.
 const MAX_OPEN_ROWS: usize = 30;
 
-pub fn render(report: &Report) -> String {
+pub fn render(report: &Report, detail: Detail) -> String {
     let title = format!("### goldpath: {}\n", summary::title(report).0);
     let summary = summary::run(report);
     let summary = if report.cases.len() == 1 { code(&summary) } else { summary } + "\n";
@@ -27,8 +27,8 @@ pub fn render(report: &Report) -> String {
     let (failing, passing): (Vec<_>, Vec<_>) =
         report.cases.iter().partition(|it| it.status(report.mode) != Status::Passed);
     let notices = run_notices(report, false).into_iter().map(|notice| fence("text", &notice));
-    let blocks = changes::of_report(report, Detail::BRIEF);
-    let remarks = summary::remarks(report, Detail::BRIEF.names);
+    let blocks = changes::of_report(report, detail);
+    let remarks = summary::remarks(report, detail.names);
     let sections = notices
         .chain(remarks.map(|(names, remark)| format!("{}: {remark}.\n", code(&names))))
         .chain(failing.into_iter().filter_map(|it| case(report.mode, it)))

@@ -7,6 +7,7 @@ mod escape;
 mod excerpt;
 mod github;
 mod html;
+mod hunk;
 mod json;
 mod junit;
 mod machines;
@@ -25,6 +26,7 @@ pub use model::{Case, Checked, Mode, Presence, Report, Status, stale_accept};
 
 use crate::secrets::Mask;
 use crate::source::diagnostic::Diagnostic;
+use changes::Detail;
 use excerpt::Excerpts;
 use model::Standing;
 
@@ -50,13 +52,17 @@ pub enum Format {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Options {
     pub format: Format,
-    /// List every flow with its hops, and cut no list of changes short.
+    /// List every flow with its hops, and cut nothing short.
     pub verbose: bool,
     /// Write ANSI styles in the text format.
     pub colour: bool,
 }
 
 impl Options {
+    fn detail(self) -> Detail {
+        if self.verbose { Detail::FULL } else { Detail::BRIEF }
+    }
+
     /// Whether the report shows flows even of cases that pass.
     pub fn needs_flows(self) -> bool {
         self.verbose || matches!(self.format, Format::Json | Format::Html)
@@ -71,14 +77,16 @@ pub fn render(mut report: Report, options: Options) -> String {
     report.notices.iter_mut().for_each(|notice| Mask::default().diagnostic(notice));
     // Most cases are condensed already, but no format may rely on that.
     report.cases.iter_mut().for_each(condense);
+    let json = |text: String| escape::without_commands(&text, ":", r"\u005b");
+    let markup = |text: String| escape::without_commands(&text, "&#58;", "&#91;");
     match options.format {
-        Format::Text => text::render(&report, options),
-        Format::Json => json::render(&report),
-        Format::Junit => junit::render(&report),
-        Format::Sarif => sarif::render(&report),
+        Format::Text => escape::log(&text::render(&report, options)),
+        Format::Json => json(json::render(&report)),
+        Format::Junit => markup(junit::render(&report, options.detail())),
+        Format::Sarif => json(sarif::render(&report)),
         Format::Github => github::render(&report, options),
-        Format::Markdown => markdown::render(&report),
-        Format::Html => html::render(&report),
+        Format::Markdown => escape::log(&markdown::render(&report, options.detail())),
+        Format::Html => markup(html::render(&report)),
     }
 }
 
@@ -91,7 +99,7 @@ pub fn render_diagnostics(diagnostics: &[Diagnostic], colour: bool) -> String {
 pub fn render_errors(report: &Report, colour: bool) -> String {
     let draw = |case: &Case| {
         let heading = (report.cases.len() > 1).then(|| format!("in {}:\n", escape::line(&case.name)));
-        heading.unwrap_or_default() + &draw_masked(&case.errors, case, colour)
+        escape::log(&heading.unwrap_or_default()) + &draw_masked(&case.errors, case, colour)
     };
     report.cases.iter().filter(|case| !case.errors.is_empty()).map(draw).collect()
 }
@@ -102,5 +110,5 @@ fn draw_masked(diagnostics: &[Diagnostic], case: &Case, colour: bool) -> String 
         mask.diagnostic(&mut diagnostic);
         excerpts.diagnostic(&diagnostic)
     };
-    diagnostics.iter().cloned().map(draw).collect::<Vec<_>>().join("\n")
+    escape::log(&diagnostics.iter().cloned().map(draw).collect::<Vec<_>>().join("\n"))
 }

@@ -74,7 +74,9 @@ pub fn commands<'a>(report: &Report, cases: impl IntoIterator<Item = &'a Case>) 
         };
         // Fixtures that were not run must not be blessed unseen.
         let is_named = report.is_partial || changed.len() <= MAX_NAMED;
-        let names = changed.iter().filter(|_| is_named).map(|case| argument(&case.name));
+        let names = changed.iter().filter(|_| is_named).map(|case| case.name.as_str()).collect_vec();
+        let end_of_options = names.iter().any(|name| name.starts_with('-')).then(|| "--".to_owned());
+        let names = end_of_options.into_iter().chain(names.into_iter().map(argument));
         let paste = std::iter::once(report.update_command.clone()).chain(names).join(" ");
         remedies.push(Remedy { lead: lead.to_owned(), paste });
     }
@@ -85,10 +87,13 @@ pub fn commands<'a>(report: &Report, cases: impl IntoIterator<Item = &'a Case>) 
     remedies
 }
 
-/// Quoted for a shell, and never taken for an option.
+/// Quoted for a shell, in characters that no report has to escape.
 fn argument(name: &str) -> String {
-    let name = name.strip_prefix('-').map_or(name.to_owned(), |rest| format!("?{rest}"));
-    shlex::try_quote(&name).map_or_else(|_| String::new(), |quoted| quoted.into_owned())
+    if !name.contains(|c| escape::is_unsafe(c) || c == '\t') && escape::log(name) == name {
+        return shlex::try_quote(name).map_or_else(|_| "''".to_owned(), |quoted| quoted.into_owned());
+    }
+    let spell = |byte: u8| if byte.is_ascii_alphanumeric() { char::from(byte).into() } else { format!("\\{byte:03o}") };
+    format!("$'{}'", name.bytes().map(spell).collect::<String>())
 }
 
 #[cfg(test)]
@@ -109,6 +114,6 @@ mod tests {
 
     #[test]
     fn a_name_stays_one_argument() {
-        assert_eq!(["plain", "a b; $(c)", "--prune"].map(argument), ["plain", "'a b; $(c)'", "'?-prune'"]);
+        assert_eq!(["plain", "a b; $(c)", "a\nb"].map(argument), ["plain", "'a b; $(c)'", r"$'a\012b'"]);
     }
 }

@@ -11,7 +11,10 @@ const SCHEMA: &str = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os
 const ESCAPED_IN_URIS: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
 
 pub fn render(report: &Report) -> String {
-    let annotations = annotations::collect(report);
+    // Code scanning refuses a result with no place, so what concerns no file is said of the run.
+    let (annotations, placeless): (Vec<_>, Vec<_>) =
+        annotations::collect(report).into_iter().partition(|annotation| !annotation.places.is_empty());
+    let notification = |it: &Annotation| json!({"level": it.level, "message": message(&it.message)});
     let rules = annotations.iter().map(|annotation| annotation.rule).unique().collect_vec();
     let document = json!({
         "$schema": SCHEMA,
@@ -23,7 +26,10 @@ pub fn render(report: &Report) -> String {
                 "rules": rules.iter().copied().map(rule).collect_vec(),
             }},
             "columnKind": "unicodeCodePoints",
-            "invocations": [{"executionSuccessful": report.status() != Status::Error}],
+            "invocations": [{
+                "executionSuccessful": report.status() != Status::Error,
+                "toolExecutionNotifications": placeless.iter().map(notification).collect_vec(),
+            }],
             "results": annotations.iter().map(|annotation| result(annotation, &rules)).collect_vec(),
         }],
     });
@@ -42,7 +48,7 @@ fn rule(rule: Rule) -> Value {
         "id": rule.to_string(),
         "shortDescription": {"text": summary},
         "fullDescription": {"text": summary},
-        "help": {"text": help, "markdown": help},
+        "help": {"text": double_braces(help), "markdown": double_braces(help)},
     })
 }
 
@@ -76,7 +82,11 @@ fn location(place: &Location, id: usize) -> Value {
     location
 }
 
-/// SARIF reads `[text](target)` in a message as a link.
+/// SARIF reads `[text](target)` in a message as a link, and `{0}` as a placeholder.
 fn message(text: &str) -> Value {
-    json!({"text": text.replace("](", "] (")})
+    json!({"text": double_braces(&text.replace("](", "] ("))})
+}
+
+fn double_braces(text: &str) -> String {
+    text.replace('{', "{{").replace('}', "}}")
 }

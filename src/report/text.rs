@@ -25,7 +25,7 @@ const YELLOW: Style = AnsiColor::Yellow.on_default();
 
 pub fn render(report: &Report, options: Options) -> String {
     let writer = Writer { report, options };
-    let detail = if options.verbose { Detail::FULL } else { Detail::BRIEF };
+    let detail = options.detail();
     let mut paragraphs = run_notices(report, options.colour);
     paragraphs.extend(if writer.is_terse() { vec![writer.warnings()] } else { writer.notices(detail) });
     paragraphs.extend(report.cases.iter().map(|case| writer.case(case)));

@@ -18,24 +18,33 @@ static TOKEN: LazyLock<Option<Regex>> = LazyLock::new(|| {
     Regex::new(r#"#.*|//.*|/\*(?s:.*?)\*/|<<-?[A-Za-z0-9_]+\n|"(?:[^"\\\n]|\\.)*"?|[A-Za-z0-9_.-]+|[\[\](){},\n]"#).ok()
 });
 
-pub fn is_terraform(path: &str) -> bool {
+/// Whether a file is Terraform, or may be a plan or a state.
+pub fn may_declare(path: &str, bytes: &[u8]) -> bool {
+    is_terraform(path)
+        || (bytes.trim_ascii_start().starts_with(b"{") && memchr::memmem::find(bytes, b"sensitive").is_some())
+}
+
+fn is_terraform(path: &str) -> bool {
     [".tf", ".tofu", ".tfvars"].iter().any(|ending| path.trim_end_matches(".json").ends_with(ending))
 }
 
 /// The arguments of `sensitive()`, and what is written as the value of a sensitive variable or output.
+/// In a plan or a state, the values that it marks.
 pub fn declared(files: &[Source]) -> Vec<String> {
     if !files.iter().any(|file| file.text().contains("sensitive") || file.text().contains("ephemeral")) {
         return Vec::new();
     }
+    let (files, plans): (Vec<_>, Vec<_>) = files.iter().partition(|file| is_terraform(file.path()));
     let mut sensitive = HashSet::new();
-    for file in files {
+    for file in &files {
         scan(file.text(), |path, word| {
             if let (&[block, name, "sensitive" | "ephemeral"], "true") = (path, word.trim_matches('"')) {
                 sensitive.insert((block, name));
             }
         });
     }
-    let mut secrets = Vec::new();
+    let plans = plans.iter().filter_map(|plan| serde_json::from_str(plan.text()).ok());
+    let mut secrets: Vec<String> = plans.flat_map(|plan| super::plan::sensitive_values(&plan)).collect();
     for file in files {
         let sets_variables = file.path().contains(".tfvars");
         scan(file.text(), |path, word| {
@@ -110,6 +119,12 @@ mod tests {
             ("a.tf", "module \"m\" {\n source = \"./m\"\n pin = \"one\"\n}", "one"),
             ("a.tf", "output \"a\" {\n value = [\"one\", \"${var.a}\"]\n sensitive = true\n}", "one"),
             ("a.tf.json", r#"{"variable": {"a": {"default": {"key": "one"}, "sensitive": true}}}"#, "one"),
+            (
+                "plan.json",
+                r#"{"after": {"a": ["public", "one"], "b": "public"}, "after_sensitive": {"a": [false, true]}}"#,
+                "one",
+            ),
+            ("a.tfstate", r#"{"attributes": {"a": "one"}, "sensitive_attributes": [[{"value": "a"}]]}"#, "one"),
             ("prod.tfvars", "pin = \"o\\\"ne\"\nsize = \"public\"", "o\\\"ne o\"ne"),
             ("prod.tfvars.json", r#"{"size": "public", "pin": "one"}"#, "one"),
         ] {

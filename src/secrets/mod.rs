@@ -4,17 +4,21 @@
 //! Terraform marks it as sensitive ([`Mask`]). Mask a text while it is whole: a few lines from the
 //! middle of a private key look like nothing.
 
+mod commands;
 mod declared;
+mod files;
 mod mask;
 mod names;
+mod plan;
 mod shapes;
 
 use std::borrow::Cow;
 use std::ops::Range;
 
-pub use declared::{declared, is_terraform};
+pub use commands::{ends_in_secret, last_argument};
+pub use declared::{declared, may_declare};
 pub use mask::{Mask, without_excerpts};
-pub use names::{argument, is_harmless, is_secret_name};
+pub use names::{is_harmless, is_secret_name};
 
 /// What a report shows in place of a secret.
 pub const HIDDEN: &str = "********";

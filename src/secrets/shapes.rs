@@ -5,57 +5,49 @@ use std::sync::OnceLock;
 
 use regex::bytes::{Regex, RegexBuilder};
 
-use super::merge;
-use super::names::{NAME, has_secret_name, is_harmless, is_pointer};
+use super::names::{has_secret_name, is_harmless, is_pointer, name_pattern};
+use super::{commands, files, merge};
 
-const VALUE: &str = r#"\\"[^"\\\n]*\\"|"(?:[^"\\\n]|\\.)*"|'[^'\n]*'|[^\s"'\\,;&]+"#;
+/// One word, or a string in any kind of quotes.
+pub const VALUE: &str = r#"\\"[^"\\\n]*\\"|"(?:[^"\\\n]|\\.)*"|'[^'\n]*'|[^\s"'\\,;&]+"#;
+const PRIVATE_KEY: &str = r"-----BEGIN [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----((?s:.*?))(?:-----END|\z)";
 
-static PRIVATE_KEY: Shape = Shape::new(
-    |text| text.contains("PRIVATE KEY"),
-    || r"-----BEGIN [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----((?s:.*?))(?:-----END|\z)".into(),
-);
+type Test = fn(&str) -> bool;
 
-/// The secrets that stand on one line, with their name at most [`NAME_LINES`] above.
-static ONE_LINERS: [Shape; 9] = [
-    Shape::new(has_secret_name, named_value),
-    Shape::new(
+/// A cheap test, and the pattern that is compiled and tried only if that passes. Compiling them all takes
+/// longer than checking a cluster.
+const TOKENS: [(Test, &str); 9] = [
+    (
         |text| has_any(text, &["earer ", "uthorization: "]),
-        || r"(?:[Bb]earer|[Aa]uthorization: Basic) +([\w.~+/=-]{8,})".into(),
+        r"(?:[Bb]earer|[Aa]uthorization: (?:Basic|[Tt]oken)) +([\w.~+/=-]{8,})",
     ),
-    Shape::new(|text| text.contains('@'), || r"://[^/\s:@]*:([^/\s@]+)@".into()),
-    Shape::new(|text| has_run(text, 16, b""), || r"\b([a-z0-9]{6}\.[a-z0-9]{16})\b".into()),
-    Shape::new(|text| text.contains("K10"), || r"\b(K10[0-9a-f]{64}::[\w:.-]+)".into()),
-    Shape::new(
+    (|text| text.contains('@'), r"://[^/\s:@]*:([^/\s@]+)@"),
+    (|text| has_run(text, 16, b""), r"\b([a-z0-9]{6}\.[a-z0-9]{16})\b"),
+    (|text| text.contains("K10"), r"\b(K10[0-9a-f]{64}::[\w:.-]+)"),
+    (
         |text| has_any(text, &["ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "glpat-", "xox"]),
-        || r"\b((?:gh[pousr]_|github_pat_|glpat-|xox[abpr]-)[\w-]{16,})".into(),
+        r"\b((?:gh[pousr]_|github_pat_|glpat-|xox[abpr]-)[\w-]{16,})",
     ),
-    Shape::new(|text| has_any(text, &["AKIA", "ASIA"]), || r"\b((?:AKIA|ASIA)[A-Z0-9]{16})\b".into()),
-    Shape::new(|text| text.contains("eyJ"), || r"\b(eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]+)".into()),
+    (|text| has_any(text, &["AKIA", "ASIA"]), r"\b((?:AKIA|ASIA)[A-Z0-9]{16})\b"),
+    (|text| text.contains("eyJ"), r"\b(eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]+)"),
+    (|text| text.contains("--from-literal"), r#"--from-literal[ =]["']?[\w.-]+=("[^"\n]*"|'[^'\n]*'|[^\s"']+)"#),
     // A long run of base64 is unreadable, and may encode a secret.
-    Shape::new(|text| has_run(text, 140, b"+/"), || r"([A-Za-z0-9+/]{140,}=*)".into()),
+    (|text| has_run(text, 140, b"+/"), r"([A-Za-z0-9+/]{140,}=*)"),
 ];
 
-const NAME_LINES: usize = 3;
+/// How far from a secret the name, command or file that marks it may stand, in an excerpt.
+const LINES_AROUND: usize = 20;
 
-/// A pattern for one kind of secret, compiled on first use.
-struct Shape {
-    /// A cheap test that runs first, because compiling every pattern takes longer than checking a cluster.
-    may_be_in: fn(&str) -> bool,
-    /// The group that matches is the secret.
-    pattern: fn() -> String,
-    built: OnceLock<Option<Regex>>,
-}
+/// A regular expression, compiled on first use. The group that matches is the secret.
+pub struct Shape(OnceLock<Option<Regex>>);
 
 impl Shape {
-    const fn new(may_be_in: fn(&str) -> bool, pattern: fn() -> String) -> Self {
-        Self { may_be_in, pattern, built: OnceLock::new() }
+    pub const fn unbuilt() -> Self {
+        Self(OnceLock::new())
     }
 
-    fn find(&self, text: &str) -> Vec<Range<usize>> {
-        if !(self.may_be_in)(text) {
-            return Vec::new();
-        }
-        let built = self.built.get_or_init(|| RegexBuilder::new(&(self.pattern)()).unicode(false).build().ok());
+    pub fn find(&self, text: &str, pattern: impl FnOnce() -> String) -> Vec<Range<usize>> {
+        let built = self.0.get_or_init(|| RegexBuilder::new(&pattern()).unicode(false).build().ok());
         // If the pattern does not compile, hide the whole text.
         let Some(regex) = built else { return std::iter::once(0..text.len()).collect() };
         let groups = regex.captures_iter(text.as_bytes()).filter_map(|found| found.iter().skip(1).flatten().next());
@@ -63,14 +55,30 @@ impl Shape {
     }
 }
 
-fn named_value() -> String {
-    let forms = [
-        format!(r#"{NAME}: [|>][-+]?\n[ \t]+([^\s-][^\n]*)"#),
-        format!(r#"{NAME}["']?\n[ \t]*value: ({VALUE})"#),
-        format!(r#"{NAME}\\?["']?[ \t]*[:=][ \t]*({VALUE})"#),
-        format!(r#"--[a-z-]*{NAME}(?:[ \t]+|["']?,\s*|["']?\n[ \t]*- )({VALUE})"#),
-    ];
-    forms.join("|")
+fn private_keys(text: &str) -> Vec<Range<usize>> {
+    static SHAPE: Shape = Shape::unbuilt();
+    if text.contains("PRIVATE KEY") { SHAPE.find(text, || PRIVATE_KEY.to_owned()) } else { Vec::new() }
+}
+
+fn tokens(text: &str) -> Vec<Range<usize>> {
+    static SHAPES: [Shape; TOKENS.len()] = [const { Shape::unbuilt() }; TOKENS.len()];
+    let likely = TOKENS.iter().zip(&SHAPES).filter(|((may_be_in, _), _)| may_be_in(text));
+    likely.flat_map(|((_, pattern), shape)| shape.find(text, || (*pattern).to_owned())).collect()
+}
+
+fn named_values(text: &str) -> Vec<Range<usize>> {
+    static SHAPE: Shape = Shape::unbuilt();
+    let pattern = || {
+        let name = name_pattern();
+        let forms = [
+            format!(r#"{name}: [|>][-+]?\n[ \t]+([^\s-][^\n]*)"#),
+            format!(r#"{name}["']?\n[ \t]*value: ({VALUE})"#),
+            format!(r#"{name}\\?["']?[ \t]*[:=][ \t]*({VALUE})"#),
+            format!(r#"--[a-z0-9-]*{name}(?:[ \t]+(?:\\\n\s*)?|["']?,\s*|["']?\n[ \t]*- )({VALUE})"#),
+        ];
+        forms.join("|")
+    };
+    if has_secret_name(text) { SHAPE.find(text, pattern) } else { Vec::new() }
 }
 
 fn has_any(text: &str, signs: &[&str]) -> bool {
@@ -89,17 +97,20 @@ pub fn find(text: &str) -> Vec<Range<usize>> {
 
 /// At least the secrets that touch these whole `lines` of a long text.
 pub fn find_around(text: &str, lines: impl Iterator<Item = Range<usize>>) -> Vec<Range<usize>> {
-    let mut found = [PRIVATE_KEY.find(text), secret_objects_data(text)].concat();
+    let mut found = [private_keys(text), secret_objects_data(text)].concat();
     for Range { start, end } in lines {
-        let above = text.get(..start).unwrap_or_default().rmatch_indices('\n').nth(NAME_LINES);
-        let start = above.map_or(0, |(at, _)| at + 1);
-        let inside = ONE_LINERS.iter().flat_map(|shape| shape.find(text.get(start..end).unwrap_or_default()));
+        let above = text.get(..start).unwrap_or_default().rmatch_indices('\n').nth(LINES_AROUND);
+        let below = text.get(end..).unwrap_or_default().match_indices('\n').nth(LINES_AROUND);
+        let (start, end) = (above.map_or(0, |(at, _)| at + 1), below.map_or(text.len(), |(at, _)| end + at));
+        let near = text.get(start..end).unwrap_or_default();
+        let inside = [named_values, tokens, commands::find, files::find].into_iter().flat_map(|find| find(near));
         found.extend(inside.map(|range| start + range.start..start + range.end));
     }
     merge(found)
 }
 
-fn secret_part(text: &str, range: Range<usize>) -> Option<Range<usize>> {
+/// The part of a value that is inside its quotes, unless it only says where a secret is.
+pub fn secret_part(text: &str, range: Range<usize>) -> Option<Range<usize>> {
     let value = text.get(range.clone())?;
     if let Some(quote) = ["\\\"", "\"", "'"].into_iter().find(|quote| value.starts_with(quote)) {
         let inner = range.start + quote.len()..range.end.saturating_sub(quote.len());
@@ -145,6 +156,7 @@ mod tests {
                 "-----BEGIN EC PRIVATE KEY-----\n  bm90\n  YWtleQ\n-----END EC PRIVATE KEY-----",
                 "-----BEGIN EC PRIVATE KEY-----\n  ********\n  ********\n-----END EC PRIVATE KEY-----",
             ),
+            ("authPass: s3cret", "authPass: ********"),
             ("K3S_TOKEN=pässword sh -", "K3S_TOKEN=******** sh -"),
             (r#"{"db_password": "two words", "a": 1}"#, r#"{"db_password": "********", "a": 1}"#),
             (r#""{\"apiKey\":\"k\"}""#, r#""{\"apiKey\":\"********\"}""#),

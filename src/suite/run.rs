@@ -123,6 +123,7 @@ impl Suite {
             &mut traced,
         ));
         case.presence = if old.is_some() { Presence::Both } else { Presence::OnlyNew };
+        case.notices.extend(comparison.unredacted_warning());
         case.diff = comparison.diff;
         let checked = Checked::new(traced, &config.accepts, plan.shown.needs_flows());
 
@@ -136,7 +137,7 @@ impl Suite {
         case.checked = Some(checked);
         case.failures.extend(validate::run(config.validators, &new)?);
 
-        if case.differs() && !case.has_fault() {
+        if (case.differs() || !comparison.unredacted.is_empty()) && !case.has_fault() {
             let update = Update { seen: old, new, updated: comparison.updated, rules: config.rules.clone() };
             outcome.pending = Some(Pending::Write(Box::new(update)));
         }

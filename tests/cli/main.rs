@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
 mod accounting;
+mod approving;
 mod bootstrappers;
 mod check;
 mod diff;

@@ -275,12 +275,10 @@ fn unknown_command(run: &Invocation<'_>) -> Option<Guess> {
 /// A command line without its tokens, keys and passwords.
 fn shown(cluster: &Cluster<'_>, host: HostId, words: &[Text]) -> String {
     const LONGEST: usize = 120;
-    let before = std::iter::once("").chain(words.iter().map(Text::as_str));
-    let is_sensitive = |word, before: &str| !before.is_empty() && cluster.hosts[host].boot.is_sensitive(word);
-    let mut masked = words
-        .iter()
-        .zip(before)
-        .map(|(word, before)| crate::secrets::argument(before, word, is_sensitive(word, before)));
+    let texts = words.iter().map(Text::as_str).take(LONGEST).collect_vec();
+    let mut masked = words.iter().take(LONGEST).enumerate().map(|(index, word)| {
+        crate::secrets::last_argument(&texts[..=index], index > 0 && cluster.hosts[host].boot.is_sensitive(word))
+    });
     let line = cluster.hosts[host].boot.spell(&masked.join(" "));
     match line.char_indices().nth(LONGEST) {
         Some((end, _)) => format!("{}…", line.get(..end).unwrap_or_default()),

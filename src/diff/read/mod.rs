@@ -4,6 +4,9 @@ mod data;
 mod hcl;
 mod user_data;
 
+pub use user_data::decode;
+
+use super::layout::Syntax;
 use super::node::{Node, Origin, Scalar};
 use super::path::Step;
 use crate::source::limits;
@@ -43,9 +46,15 @@ impl Opener {
         self.open_layer(scalar, name).map(|(_, node)| node)
     }
 
-    pub fn open_both(&mut self, old: &Scalar, new: &Scalar, name: Option<&str>) -> Option<(Node, Node)> {
+    /// The contents of a file, if it is JSON or YAML.
+    pub fn open_data(&mut self, scalar: &Scalar, name: &str) -> Option<Node> {
+        self.open_layer(scalar, Some(name)).filter(|(layer, _)| *layer == Layer::Data).map(|(_, node)| node)
+    }
+
+    pub fn open_both(&mut self, old: &Scalar, new: &Scalar, name: Option<&str>) -> Option<(Node, Node, Syntax)> {
         let (old, new) = (self.open_layer(old, name)?, self.open_layer(new, name)?);
-        (old.0 == new.0).then_some((old.1, new.1))
+        let syntax = if new.0 == Layer::Terraform { Syntax::Hcl } else { Syntax::Yaml };
+        (old.0 == new.0).then_some((old.1, new.1, syntax))
     }
 
     fn open_layer(&mut self, scalar: &Scalar, name: Option<&str>) -> Option<(Layer, Node)> {

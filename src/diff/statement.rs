@@ -1,0 +1,38 @@
+//! What an IAM statement says, to put beside a change to one part of it.
+
+use indexmap::IndexMap;
+use itertools::Itertools;
+
+use super::node::Node;
+use super::path::Step;
+
+/// A statement's keys, in JSON and in `aws_iam_policy_document`, and the word that leads each value.
+const PARTS: [(&str, &str, &str); 8] = [
+    ("Effect", "effect", ""),
+    ("Action", "actions", ""),
+    ("NotAction", "not_actions", "all but "),
+    ("Resource", "resources", "on "),
+    ("NotResource", "not_resources", "on all but "),
+    ("Principal", "principals", "for "),
+    ("NotPrincipal", "not_principals", "for all but "),
+    ("Condition", "condition", "if "),
+];
+
+/// Whether `path` leads to a statement, or into one.
+pub fn is_inside(path: &[Step]) -> bool {
+    path.iter().any(is_list_of_statements)
+}
+
+fn is_list_of_statements(step: &Step) -> bool {
+    matches!(step, Step::Key(key) if key == "Statement" || key == "statement")
+}
+
+/// Such as "Allow on *", for a change under the key `changed`. `None` unless `entries` are a statement.
+pub fn describe(entries: &IndexMap<Step, Node>, path: &[Step], changed: &Step) -> Option<String> {
+    path.iter().rfind(|step| matches!(step, Step::Key(_))).filter(|step| is_list_of_statements(step))?;
+    let part = |(json, hcl, lead): &(&str, &str, &str)| {
+        let (step, node) = [json, hcl].iter().find_map(|key| entries.get_key_value(&Step::Key((**key).to_owned())))?;
+        (step != changed).then(|| format!("{lead}{}", node.show(&mut vec![step.clone()])))
+    };
+    Some(PARTS.iter().filter_map(part).join(" ")).filter(|said| !said.is_empty())
+}
