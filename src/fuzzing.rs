@@ -22,7 +22,8 @@ pub fn boot_files(input: &[u8]) -> Option<usize> {
 /// Generates a kOps cluster and checks it, and says how many flows it traced.
 pub fn spec(input: &[u8]) -> Option<usize> {
     let spec = Source::decode(Base::Tree, "cluster.yaml", input).ok()?;
-    count_flows(&crate::generate::kops::generate(&spec, None, &Facts::default()).ok()?.tree)
+    let spec = crate::generate::input::Spec::parse(&[spec]).ok()?;
+    count_flows(&crate::generate::kops::generate(spec, None, &Facts::default()).ok()?.tree)
 }
 
 fn check_as(names: &[&str], input: &[u8]) -> Option<usize> {

@@ -4,7 +4,7 @@ use serde::Deserialize;
 
 /// A pattern in which only `*` and `?` are special. Brackets are plain text, because IPv6
 /// addresses and Terraform's instance keys are full of them.
-#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize, schemars::JsonSchema)]
 #[serde(transparent)]
 pub struct Glob(pub String);
 
@@ -23,6 +23,23 @@ impl Glob {
             }
         }
         pattern[p..].iter().all(|&c| c == '*')
+    }
+}
+
+/// One glob or a list, of which any may match.
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize, schemars::JsonSchema)]
+#[serde(untagged, expecting = "expected a glob in quotes, or a list of them")]
+pub enum Globs {
+    One(Glob),
+    Many(Vec<Glob>),
+}
+
+impl Globs {
+    pub fn any(&self, test: impl Fn(&Glob) -> bool) -> bool {
+        match self {
+            Self::One(glob) => test(glob),
+            Self::Many(globs) => globs.iter().any(test),
+        }
     }
 }
 

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use anstream::AutoStream;
 use anstream::stream::{AsLockedWrite, RawStream};
+use anstyle::Style;
 use clap::ColorChoice;
 
 use crate::report::{self, Format, Report, Status};
@@ -43,10 +44,29 @@ impl Console {
 
     pub fn report(self, report: Report, options: report::Options) -> Result<Status> {
         let status = report.status();
-        self.print_error(&report::render_errors(&report, self.colour_err));
+        self.tell_errors(&report);
         let colour = self.colour_out && options.format == Format::Text;
         self.print(&report::render(report, report::Options { colour, ..options }))?;
         Ok(status)
+    }
+
+    pub fn tell_errors(self, report: &Report) {
+        self.print_error(&report::render_errors(report, self.colour_err));
+    }
+
+    /// What the command itself is doing, apart from its results.
+    #[cfg(feature = "cli")]
+    pub fn status(self, style: Style, text: &str) {
+        self.print_error(&Self { colour_out: self.colour_err, ..self }.paint(style, text));
+    }
+
+    pub fn has_colour(self) -> bool {
+        self.colour_out
+    }
+
+    /// For standard output.
+    pub fn paint(self, style: Style, text: &str) -> String {
+        if self.colour_out { format!("{style}{text}{style:#}") } else { text.to_owned() }
     }
 
     fn print_error(self, text: &str) {

@@ -11,7 +11,7 @@ use crate::suite::Suite;
 const NEXT_STEPS: &str = "\
 Next:
   goldpath test
-  goldpath new no-dns --from starter --set spec.topology.dns.type=None
+  goldpath new no-dns --extends starter --set spec.topology.dns.type=None
   To test the output of another tool, name it under [generator] in goldpath.toml.
 ";
 
@@ -28,7 +28,7 @@ and write tests/golden.rs:
 
 /// Start a suite, with one passing fixture
 ///
-/// Writes goldpath.toml, fixtures/ and expected/. It overwrites nothing.
+/// Writes goldpath.toml, fixtures/ and expected/, and schemas for editors in .goldpath/. It overwrites nothing.
 #[derive(clap::Args)]
 pub struct Init {
     /// Where to start it [default: this folder]

@@ -10,15 +10,19 @@ mod init;
 mod new;
 mod options;
 mod parallel;
+mod review;
+mod schema;
 mod test;
 mod update_golden;
+#[cfg(feature = "cli")]
+mod watch;
 
 use std::process::ExitCode;
 
 use clap::{ColorChoice, Parser, Subcommand};
 
+use self::console::Console;
 use crate::report::Status;
-use console::Console;
 
 const EXIT_STATUS: &str = "\
 Exit status:
@@ -42,12 +46,14 @@ struct Cli {
 enum Command {
     Test(test::Test),
     UpdateGolden(update_golden::UpdateGolden),
+    Review(review::Review),
     New(new::New),
     Init(init::Init),
     Generate(generate::Generate),
     Diff(diff::Diff),
     Check(check::Check),
     Explain(explain::Explain),
+    Schema(schema::Schema),
     Completions(completions::Completions),
 }
 
@@ -58,6 +64,8 @@ pub fn main() -> ExitCode {
     let result = match cli.command {
         Command::Test(command) => command.run(console),
         Command::UpdateGolden(command) => command.run(console),
+        Command::Review(command) => command.run(console),
+        Command::Schema(command) => command.run(console),
         Command::New(command) => command.run(console),
         Command::Init(command) => command.run(console),
         Command::Generate(command) => command.run(console),

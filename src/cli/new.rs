@@ -2,13 +2,16 @@
 
 use super::Console;
 use super::options::{Location, Reporting};
+use crate::generate::input::Edit;
 use crate::report::{Mode, Status};
 use crate::source::diagnostic::Result;
-use crate::suite::{Assignment, FixtureName};
+use crate::suite::{FixtureName, Origin};
 
 const EXAMPLES: &str = "\
 Examples:
-  goldpath new no-dns --from starter --set spec.topology.dns.type=None
+  goldpath new no-dns --extends starter --set spec.topology.dns.type=None
+  goldpath new production --from clusters/production/ --unset spec.sshAccess
+  goldpath new gpu --extends starter --set 'gpu:spec={role: Node, machineType: g5.xlarge, subnets: [public-a]}'
   goldpath new large --from starter --set nodes:spec.maxSize=50
   goldpath new moved --from starter --set 'spec.subnets[public-a].cidr=10.20.64.0/20'";
 
@@ -22,13 +25,21 @@ pub struct New {
     /// The folder to make under fixtures/ and expected/
     name: FixtureName,
 
-    /// The fixture to copy [default: a small kOps cluster]
-    #[arg(long, value_name = "FIXTURE")]
+    /// A fixture to copy, or a kOps spec to import: a file, a folder or `-` [default: a small kOps cluster]
+    #[arg(long, value_name = "FIXTURE|PATH")]
     from: Option<String>,
+
+    /// Write a fixture.toml that extends this fixture, in place of a copy
+    #[arg(long, value_name = "FIXTURE", conflicts_with = "from")]
+    extends: Option<String>,
 
     /// Change a value of the Cluster; with `GROUP:` or `FILE.yaml:` before the path, of that group or file
     #[arg(long = "set", value_name = "PATH=VALUE")]
-    assignments: Vec<Assignment>,
+    assignments: Vec<String>,
+
+    /// Remove a field or a list's item; `GROUP:` alone removes that group
+    #[arg(long = "unset", value_name = "PATH")]
+    removals: Vec<String>,
 
     #[command(flatten)]
     location: Location,
@@ -39,7 +50,15 @@ pub struct New {
 impl New {
     pub fn run(self, console: Console) -> Result<Status> {
         let shown = self.reporting.options();
-        let case = self.location.open()?.add(&self.name, self.from.as_deref(), &self.assignments, shown)?;
+        let removals = self.removals.iter().map(|path| Edit::from_unset_flag(path));
+        let edits = removals.chain(self.assignments.iter().map(|it| Edit::from_set_flag(it))).collect::<Result<_>>()?;
+        let suite = self.location.open()?;
+        let origin = match (&self.from, &self.extends) {
+            (Some(typed), _) => suite.origin(typed)?,
+            (_, Some(base)) => Origin::Extend(suite.fixture_named(base)?),
+            (None, None) => Origin::Starter,
+        };
+        let case = suite.add(&self.name, &origin, edits, shown)?;
         console.report(self.location.report(Mode::New, vec![case]), shown)
     }
 }

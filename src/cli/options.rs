@@ -10,7 +10,7 @@ use crate::facts::Facts;
 use crate::report::{self, Case, Format, Mode, Report, Status};
 use crate::source::Source;
 use crate::source::diagnostic::Result;
-use crate::suite::{self, Action, Config, Plan, Suite};
+use crate::suite::{self, Action, Config, Entry, Plan, Suite};
 
 #[derive(Args, Clone, Copy)]
 pub struct Reporting {
@@ -37,8 +37,12 @@ pub struct Location {
 }
 
 impl Location {
+    pub fn root(&self) -> Result<PathBuf> {
+        self.suite.clone().map_or_else(Suite::find_root, Ok)
+    }
+
     pub fn open(&self) -> Result<Suite> {
-        self.suite.as_deref().map_or_else(Suite::find, Suite::open)
+        Suite::open(&self.root()?)
     }
 
     /// A report whose remedies work from where the user stands.
@@ -58,7 +62,7 @@ impl Location {
 pub struct SuiteRun {
     /// Only these fixtures: a whole name, a part of one, or a pattern with `*`
     #[arg(value_name = "FILTER")]
-    filters: Vec<String>,
+    pub filters: Vec<String>,
 
     /// Fail on a flow that cannot be decided, as on a blocked one
     #[arg(long)]
@@ -69,7 +73,7 @@ pub struct SuiteRun {
     list: bool,
 
     #[command(flatten)]
-    location: Location,
+    pub location: Location,
     #[command(flatten)]
     reporting: Reporting,
     #[command(flatten)]
@@ -85,14 +89,25 @@ impl SuiteRun {
         let all = suite.entries()?;
         let chosen = suite::select(&all, &self.filters)?;
         if self.list {
-            let fixtures = chosen.iter().filter(|entry| !entry.is_orphan);
+            let fixtures = chosen.iter().filter(|entry| !entry.is_orphan());
             console.print(&fixtures.map(|entry| format!("{}\n", entry.name)).collect::<String>())?;
             return Ok(Status::Passed);
         }
+        self.run_entries(&suite, &all, &chosen, action, console)
+    }
+
+    pub fn run_entries(
+        &self,
+        suite: &Suite,
+        all: &[Entry],
+        chosen: &[Entry],
+        action: Action,
+        console: Console,
+    ) -> Result<Status> {
         let plan = Plan { action, strict: self.strict, shown: self.reporting.options() };
-        let outcomes = self.jobs.map(&chosen, |entry| suite.run(entry, plan));
+        let outcomes = self.jobs.map(chosen, |entry| suite.run(entry, plan));
         let is_whole = chosen.len() == all.len();
-        let notices = if is_whole { suite::unused_settings(suite.config(), &outcomes) } else { Vec::new() };
+        let notices = suite.unused(all, &outcomes);
         let cases = outcomes.into_iter().map(|outcome| outcome.case).collect();
         console
             .report(Report { notices, is_partial: !is_whole, ..self.location.report(action.mode(), cases) }, plan.shown)

@@ -12,12 +12,21 @@ use crate::suite::Action;
 /// an address that it needs in order to boot. Nothing in the suite is written.
 #[derive(clap::Args)]
 pub struct Test {
+    /// Keep running, and test again the fixtures that each saved file affects
+    #[cfg(feature = "cli")]
+    #[arg(long, short, conflicts_with = "list")]
+    watch: bool,
+
     #[command(flatten)]
     run: SuiteRun,
 }
 
 impl Test {
     pub fn run(self, console: Console) -> Result<Status> {
+        #[cfg(feature = "cli")]
+        if self.watch {
+            return super::watch::run(&self.run, console);
+        }
         self.run.run(Action::Test, console)
     }
 }

@@ -14,7 +14,7 @@ use crate::source::Span;
 use crate::source::diagnostic::{Diagnostic, Error, Result};
 use crate::tree::TreePath;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, schemars::JsonSchema, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
 pub enum Compare {
     /// Only CRLF and the last newline are forgiven.

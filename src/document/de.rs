@@ -1,9 +1,11 @@
 //! Typed values from a [`Node`], through serde, with errors that keep their place.
 
+use std::borrow::Cow;
 use std::cell::RefCell;
 use std::fmt;
 use std::marker::PhantomData;
 
+use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::de::value::{BorrowedStrDeserializer, MapAccessDeserializer};
 use serde::de::{self, Deserialize, DeserializeSeed, Deserializer, Visitor};
 
@@ -35,10 +37,12 @@ impl<T> std::ops::Deref for Spanned<T> {
 }
 
 const SPANNED: &str = "$goldpath::Spanned";
+const NODE: &str = "$goldpath::Node";
 
 thread_local! {
     /// serde has no channel for a span, so the deserializer leaves it here for the visitor it calls next.
     static HANDED_SPAN: RefCell<Option<Span>> = const { RefCell::new(None) };
+    static HANDED_NODE: RefCell<Option<Node>> = const { RefCell::new(None) };
 }
 
 impl<'de, T: Deserialize<'de>> Deserialize<'de> for Spanned<T> {
@@ -57,6 +61,28 @@ impl<'de, T: Deserialize<'de>> Deserialize<'de> for Spanned<T> {
             }
         }
         deserializer.deserialize_newtype_struct(SPANNED, WithSpan(PhantomData))
+    }
+}
+
+/// A field of any shape, kept as it was written. Only [`Node::parse`] can fill one in.
+impl<'de> Deserialize<'de> for Node {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_newtype_struct(NODE, de::IgnoredAny)?;
+        HANDED_NODE.take().ok_or_else(|| de::Error::custom("this value has no place"))
+    }
+}
+
+impl<T: JsonSchema> JsonSchema for Spanned<T> {
+    fn inline_schema() -> bool {
+        true
+    }
+
+    fn schema_name() -> Cow<'static, str> {
+        T::schema_name()
+    }
+
+    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
+        generator.subschema_for::<T>()
     }
 }
 
@@ -143,8 +169,10 @@ impl<'de> Deserializer<'de> for &'de Node {
     }
 
     fn deserialize_newtype_struct<V: Visitor<'de>>(self, name: &str, visitor: V) -> Result<V::Value, Mismatch> {
-        if name == SPANNED {
-            HANDED_SPAN.set(Some(self.span.clone()));
+        match name {
+            SPANNED => HANDED_SPAN.set(Some(self.span.clone())),
+            NODE => HANDED_NODE.set(Some(self.clone())),
+            _ => {}
         }
         visitor.visit_newtype_struct(self)
     }

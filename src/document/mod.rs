@@ -7,10 +7,12 @@ mod de;
 pub mod edit;
 mod embedded;
 pub mod emit;
+mod inline;
 mod node;
 mod parse;
 pub mod toml;
 
 pub use de::Spanned;
+pub use inline::Notation;
 pub use node::{Entry, Node, Scalar, Value};
 pub use parse::{YamlError, documents, single_document, try_documents};

@@ -76,6 +76,21 @@ impl Scalar {
 }
 
 impl Node {
+    pub fn null(span: &Span) -> Self {
+        Self { value: Value::Scalar(Scalar { text: "".into(), quoted: false }), span: span.clone() }
+    }
+
+    /// The same value, with one place for all its parts.
+    pub fn placed_at(self, span: &Span) -> Self {
+        let place = |entry: Entry| Entry { key: entry.key, key_span: span.clone(), node: entry.node.placed_at(span) };
+        let value = match self.value {
+            Value::List(items) => Value::List(items.into_iter().map(|item| item.placed_at(span)).collect()),
+            Value::Map(entries) => Value::Map(entries.into_iter().map(place).collect()),
+            scalar => scalar,
+        };
+        Self { value, span: span.clone() }
+    }
+
     pub fn as_scalar(&self) -> Option<&Scalar> {
         match &self.value {
             Value::Scalar(scalar) => Some(scalar),

@@ -73,8 +73,7 @@ pub fn single_document(text: &Span) -> Result<Node, Error> {
         let problem = Diagnostic::error("expected one YAML document, found another").at(&second.span.first_line());
         return Err(problem.help("merge the documents into one").into());
     }
-    let null = Value::Scalar(Scalar { text: "".into(), quoted: false });
-    Ok(first.unwrap_or(Node { value: null, span: text.slice(0..0) }))
+    Ok(first.unwrap_or_else(|| Node::null(&text.slice(0..0))))
 }
 
 struct Loader<'a> {

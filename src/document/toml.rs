@@ -1,5 +1,6 @@
 //! TOML as the same [`Node`]s that YAML gives, so that both get the same errors, places and suggestions.
 
+use itertools::Itertools;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
@@ -33,7 +34,7 @@ fn map(source: &Source, table: &DeTable<'_>) -> Value {
         key_span: source.span(key.span()),
         node: node(source, value),
     });
-    Value::Map(entries.collect())
+    Value::Map(entries.sorted_by_key(|entry| entry.key_span.range().start).collect())
 }
 
 /// The parser bounds the depth.

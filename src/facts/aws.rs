@@ -7,11 +7,11 @@ use ipnet::IpNet;
 use serde::Deserialize;
 
 /// Things that already exist are keyed by their AWS ID, or by the `data` block that finds them.
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, schemars::JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct AwsFacts {
     /// By the balancer's resource name, or the start of it up to a hyphen.
-    pub load_balancer_addresses: BTreeMap<String, Vec<String>>,
+    pub load_balancer_addresses: BTreeMap<String, Addresses>,
     /// Hosts inside the subnets that the files do not show, such as a proxy. They take any connection.
     pub other_addresses: Vec<IpAddr>,
     pub vpcs: BTreeMap<String, ExistingVpc>,
@@ -26,7 +26,7 @@ pub struct AwsFacts {
     pub buckets: BTreeMap<String, Bucket>,
 }
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, schemars::JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct ExistingVpc {
     pub cidrs: Vec<IpNet>,
@@ -40,7 +40,7 @@ pub struct ExistingVpc {
     pub egress_only_gateway: Option<String>,
 }
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, schemars::JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct ExistingSubnet {
     pub vpc: Option<String>,
@@ -55,7 +55,7 @@ pub struct ExistingSubnet {
 }
 
 /// Where a route table sends what is not local.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum WayOut {
     /// IPv4 needs a public address.
@@ -65,7 +65,7 @@ pub enum WayOut {
     None,
 }
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, schemars::JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ExistingGateway {
     /// The ranges that can be reached through it, replies included.
@@ -73,14 +73,14 @@ pub struct ExistingGateway {
 }
 
 /// All of a group's rules but those in the checked files.
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, schemars::JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct ExistingSecurityGroup {
     pub ingress: Vec<ExistingRule>,
     pub egress: Vec<ExistingRule>,
 }
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, schemars::JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct ExistingRule {
     /// TCP and UDP alike. None means all.
@@ -89,23 +89,55 @@ pub struct ExistingRule {
     pub groups: Vec<String>,
 }
 
+#[derive(Clone, Debug, Deserialize, schemars::JsonSchema)]
+#[serde(untagged, expecting = "expected a list of names and addresses, or `auto`")]
+pub enum Addresses {
+    Given(Vec<String>),
+    /// The built-in generator takes stand-ins from the balancer's subnets, in each of its families.
+    Auto(Auto),
+    Empty,
+}
+
+#[derive(Clone, Debug, Deserialize, schemars::JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Auto {
+    Auto,
+}
+
+impl Addresses {
+    pub const AUTO: Self = Self::Auto(Auto::Auto);
+}
+
 impl AwsFacts {
-    /// The names and addresses of the balancer with this resource name. The longest key that fits wins.
+    /// The names and addresses of the balancer with this resource name, unless they are `auto` or not given.
     pub fn addresses_of_balancer(&self, name: &str) -> Option<&[String]> {
+        match self.balancer(name)? {
+            Addresses::Given(addresses) => Some(addresses),
+            Addresses::Auto(_) => None,
+            Addresses::Empty => Some(&[]),
+        }
+    }
+
+    pub fn give_balancer(&mut self, name: String, addresses: Vec<String>) {
+        self.load_balancer_addresses.insert(name, Addresses::Given(addresses));
+    }
+
+    /// The longest key that fits the resource name wins.
+    pub fn balancer(&self, name: &str) -> Option<&Addresses> {
         let fits = |key: &str| name.strip_prefix(key).is_some_and(|rest| rest.is_empty() || rest.starts_with('-'));
         let fitting = self.load_balancer_addresses.iter().filter(|(key, _)| fits(key));
-        fitting.max_by_key(|(key, _)| key.len()).map(|(_, addresses)| addresses.as_slice())
+        fitting.max_by_key(|(key, _)| key.len()).map(|(_, addresses)| addresses)
     }
 }
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, schemars::JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct Image {
     pub id: Option<String>,
     pub root_device: Option<String>,
 }
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, schemars::JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct InstanceType {
     pub architecture: Option<Architecture>,
@@ -113,9 +145,10 @@ pub struct InstanceType {
     pub ephemeral_disks: u8,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, strum::IntoStaticStr)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, schemars::JsonSchema, strum::IntoStaticStr)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
+#[schemars(extend("enum" = ["amd64", "x86_64", "arm64"]))]
 pub enum Architecture {
     #[serde(alias = "x86_64")]
     Amd64,
@@ -131,7 +164,7 @@ impl Architecture {
     }
 }
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, schemars::JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct HostedZone {
     pub name: String,
@@ -142,7 +175,7 @@ pub struct HostedZone {
     pub vpcs: Vec<String>,
 }
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, schemars::JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct Bucket {
     pub region: Option<String>,

@@ -12,14 +12,14 @@ use crate::document::Spanned;
 /// By the address or name that the host is logged in to.
 pub type HostFacts = BTreeMap<String, Spanned<Host>>;
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, schemars::JsonSchema)]
 #[serde(try_from = "Value")]
 pub struct Host {
     /// One for each address, in the kernel's order of interfaces.
     pub interfaces: Vec<Interface>,
 }
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, schemars::JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Interface {
     pub name: String,

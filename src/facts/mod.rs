@@ -14,7 +14,7 @@ use crate::document;
 use crate::source::Source;
 use crate::source::diagnostic::{Diagnostic, Result};
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, schemars::JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct Facts {
     pub aws: aws::AwsFacts,
@@ -27,11 +27,16 @@ pub struct Facts {
 
 impl Facts {
     pub fn parse(source: &Source) -> Result<Self> {
+        Self::document(source)?.parse()
+    }
+
+    /// A file of facts, not yet read as such.
+    pub fn document(source: &Source) -> Result<document::Node> {
         if source.text().lines().any(|line| line.starts_with("apiVersion:")) {
             let problem = Diagnostic::error("this is a spec or a manifest, and not a file of facts");
             let help = "facts have keys such as `aws`, `hosts` and `names`";
             return Err(problem.at(&source.whole().narrow("apiVersion:")).help(help).into());
         }
-        document::single_document(&source.whole())?.parse()
+        document::single_document(&source.whole())
     }
 }

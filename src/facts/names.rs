@@ -9,11 +9,11 @@ use serde::Deserialize;
 use crate::net::Family;
 use crate::source::{Base, Source};
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, schemars::JsonSchema)]
 #[serde(transparent)]
 pub struct NameFacts(BTreeMap<String, NameFact>);
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, schemars::JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct NameFact {
     /// For a host on the internet: the kinds of record that it has.

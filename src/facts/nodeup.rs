@@ -3,7 +3,7 @@
 use serde::Deserialize;
 
 /// A release's policy, with any of its parameters replaced.
-#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, Deserialize, schemars::JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct NodeupFacts {
     pub retry_policy: RetryPolicy,
@@ -12,7 +12,7 @@ pub struct NodeupFacts {
     pub attempt_timeout_seconds: Option<u32>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum RetryPolicy {
     /// From kOps commit 80ca0b9c20: a few attempts, then the next server.

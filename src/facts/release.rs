@@ -6,7 +6,7 @@ use serde::Deserialize;
 
 use crate::document::Spanned;
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, schemars::JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct ReleaseFacts {
     /// Versions, images and URLs to use in place of the built-in release's, by setting.
@@ -20,7 +20,7 @@ pub struct ReleaseFacts {
 }
 
 /// A SHA-256 digest in lower-case hexadecimal.
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, schemars::JsonSchema)]
 #[serde(try_from = "String")]
 pub struct Sha256(String);
 

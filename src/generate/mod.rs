@@ -1,14 +1,14 @@
 //! The generators, each of which turns a fixture into a tree of files.
 
 pub mod command;
-mod input;
+pub mod input;
 pub mod kops;
 
 use std::sync::Arc;
 
 use crate::source::diagnostic::{Diagnostic, Result};
 use crate::tree::Tree;
-pub use input::{Input, read_if_there};
+pub use input::Input;
 
 /// Which generator a fixture uses. Each has a folder here, and an arm in [`Generator::run`].
 #[derive(Clone, Default)]
@@ -21,15 +21,21 @@ pub enum Generator {
 }
 
 /// What a generator wrote, with its warnings and notes.
+#[derive(Default)]
 pub struct Generated {
     pub tree: Tree,
     pub notices: Vec<Diagnostic>,
+    /// A load balancer's resource name, and the stand-in addresses that it got for `auto`.
+    pub auto_addresses: Option<(String, Vec<String>)>,
+    pub local_paths: command::LocalPaths,
 }
 
 impl Generator {
     pub fn run(&self, input: &Input, settings: &command::Settings) -> Result<Generated> {
         match self {
-            Self::BuiltIn => kops::generate(&input.spec()?, input.ssh_key()?.as_ref(), &input.facts),
+            Self::BuiltIn => {
+                kops::generate(input.files.spec()?, input.files.original(input::SSH_KEY_FILE)?.as_ref(), &input.facts)
+            }
             Self::Command(words) => command::run(words, settings, input),
             Self::Function(function) => command::call(function.as_ref(), input),
         }

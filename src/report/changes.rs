@@ -84,6 +84,8 @@ pub struct Block {
     pub heading: String,
     /// Kept apart from the heading, because it is the user's text.
     pub names: String,
+    /// The cases that have these changes, by name.
+    pub cases: Vec<String>,
     pub rows: Vec<Row>,
 }
 
@@ -129,7 +131,12 @@ fn blocks(mode: Mode, cases: &[&Case], detail: Detail) -> Vec<Block> {
     let sections = diff::group(cases.iter().map(|case| (case.name.as_str(), &case.diff)));
     let block = |section: &Section<'_>| {
         let (heading, names) = heading(mode, cases, &section.cases, detail);
-        Block { heading, names: escape::line(&names).into_owned(), rows: section_rows(section, detail) }
+        Block {
+            heading,
+            cases: section.cases.iter().map(|&index| cases[index].name.clone()).collect(),
+            names: escape::line(&names).into_owned(),
+            rows: section_rows(section, detail),
+        }
     };
     let unexplained = cases.iter().filter(|case| !case.diff.other_effects.is_empty()).map(|case| {
         let rows =
@@ -140,6 +147,7 @@ fn blocks(mode: Mode, cases: &[&Case], detail: Detail) -> Vec<Block> {
                 None => "the joint effect of the changes in".to_owned(),
             },
             names: escape::line(&case.name).into_owned(),
+            cases: vec![case.name.clone()],
             rows,
         }
     });

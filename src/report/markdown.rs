@@ -53,7 +53,7 @@ fn case(mode: Mode, case: &Case) -> Option<String> {
     (!details.is_empty()).then(|| format!("{heading}\n\n{}", fence("text", &details)))
 }
 
-fn changed(Block { heading, names, rows }: &Block) -> String {
+fn changed(Block { heading, names, rows, .. }: &Block) -> String {
     // Diff highlighting goes by a line's first character.
     let line = |row: &Row| {
         let sign = match row.kind {

@@ -1,5 +1,6 @@
 //! One result type, rendered for people and for CI.
 
+mod accept;
 mod annotations;
 mod changes;
 mod condense;
@@ -15,14 +16,21 @@ mod markdown;
 mod model;
 mod plain;
 mod remedy;
+mod review;
 mod sarif;
 mod summary;
+mod sweep;
 #[cfg(test)]
 mod tests;
 mod text;
 
+pub use accept::Advice;
 pub use condense::condense;
+pub use escape::line as escape_line;
 pub use model::{Case, Checked, Mode, Presence, Report, Status, stale_accept};
+pub use remedy::Remedy;
+pub use review::{Question, questions};
+pub use sweep::{Axis, Combination, Sweep};
 
 use crate::secrets::Mask;
 use crate::source::diagnostic::Diagnostic;
@@ -77,6 +85,10 @@ pub fn render(mut report: Report, options: Options) -> String {
     report.notices.iter_mut().for_each(|notice| Mask::default().diagnostic(notice));
     // Most cases are condensed already, but no format may rely on that.
     report.cases.iter_mut().for_each(condense);
+    if report.mode == Mode::Check {
+        accept::name_checked_folders(&mut report);
+    }
+    sweep::share_findings(&mut report, matches!(options.format, Format::Text | Format::Github | Format::Markdown));
     let json = |text: String| escape::without_commands(&text, ":", r"\u005b");
     let markup = |text: String| escape::without_commands(&text, "&#58;", "&#91;");
     match options.format {
@@ -90,6 +102,12 @@ pub fn render(mut report: Report, options: Options) -> String {
     }
 }
 
+/// Only the faults, as text.
+pub fn render_faults(mut report: Report, options: Options) -> String {
+    sweep::share_findings(&mut report, true);
+    escape::log(&text::faults(&report, Options { verbose: false, ..options }))
+}
+
 /// Errors, warnings and notes with their excerpts, for standard error.
 pub fn render_diagnostics(diagnostics: &[Diagnostic], colour: bool) -> String {
     draw_masked(diagnostics, &Case::default(), colour)
@@ -97,11 +115,18 @@ pub fn render_diagnostics(diagnostics: &[Diagnostic], colour: bool) -> String {
 
 /// The cases' errors, for standard error. The text format only names the cases that have one.
 pub fn render_errors(report: &Report, colour: bool) -> String {
-    let draw = |case: &Case| {
-        let heading = (report.cases.len() > 1).then(|| format!("in {}:\n", escape::line(&case.name)));
-        escape::log(&heading.unwrap_or_default()) + &draw_masked(&case.errors, case, colour)
+    let mut alike: indexmap::IndexMap<String, Vec<&Case>> = indexmap::IndexMap::new();
+    for case in report.cases.iter().filter(|case| !case.errors.is_empty()) {
+        alike.entry(draw_masked(&case.errors, case, colour)).or_default().push(case);
+    }
+    let draw = |(errors, cases): (String, Vec<&Case>)| {
+        let heading = match sweep::Common::of(&cases, &report.cases).filter(|_| cases.len() > 1) {
+            Some(common) => common.describe(),
+            None => format!("in {}", crate::wording::list(&cases.iter().map(|it| &it.name).collect::<Vec<_>>(), 5)),
+        };
+        if report.cases.len() > 1 { escape::log(&format!("{}:\n", escape::line(&heading))) + &errors } else { errors }
     };
-    report.cases.iter().filter(|case| !case.errors.is_empty()).map(draw).collect()
+    alike.into_iter().map(draw).collect()
 }
 
 fn draw_masked(diagnostics: &[Diagnostic], case: &Case, colour: bool) -> String {

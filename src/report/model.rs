@@ -76,6 +76,10 @@ pub struct Case {
     pub notices: Vec<Diagnostic>,
     /// Whether an update wrote, or in a dry run would write, the changes. For an orphan: whether it was pruned.
     pub written: bool,
+    /// For a fixture that a matrix makes.
+    pub combination: Option<super::Combination>,
+    /// By the index of a finding.
+    pub advice: std::collections::BTreeMap<usize, super::Advice>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -94,8 +98,8 @@ pub struct Checked {
     pub verdict: Verdict,
     pub findings: Vec<Finding>,
     pub accepted: Vec<Accepted>,
-    /// For each accept, in order, whether it covered anything.
-    pub accept_was_used: Vec<bool>,
+    /// Where each accept that covered anything was written.
+    used_accepts: Vec<Span>,
     /// How many flows were traced, whether or not they were kept.
     pub traced: usize,
     pub flows: Vec<Flow>,
@@ -109,13 +113,19 @@ pub struct Checked {
 impl Checked {
     /// Judges what was traced. Without `keep_flows` the result stays small, however large the network.
     pub fn new(traced: Traced, accepts: &[Accept], keep_flows: bool) -> Self {
-        let Traced { flows, machines, topology, notices, secrets, .. } = traced;
+        let Traced { flows, machines, topology, mut notices, secrets, .. } = traced;
         let judgement = judge(&flows, accepts);
+        let used = || accepts.iter().zip(&judgement.accept_was_used).filter(|(_, used)| **used).map(|(it, _)| it);
+        notices.extend(used().filter(|accept| accept.reason.trim() == Accept::NO_REASON).map(|accept| {
+            let message =
+                format!("the reason of an [[accept]] of `{}` is still \"{}\"", accept.cause, Accept::NO_REASON);
+            Diagnostic::warning(message).near(accept.written.as_ref()).help("say why the fault is tolerated")
+        }));
         Self {
             verdict: judgement.verdict,
             findings: judgement.findings,
             accepted: judgement.accepted,
-            accept_was_used: judgement.accept_was_used,
+            used_accepts: used().filter_map(|accept| accept.written.clone()).collect(),
             traced: flows.len(),
             flows: if keep_flows { flows } else { Vec::new() },
             topology: if keep_flows { topology } else { Topology::default() },
@@ -124,6 +134,10 @@ impl Checked {
             secrets,
         }
     }
+
+    pub fn used(&self, accept: &Accept) -> bool {
+        accept.written.as_ref().is_some_and(|place| self.used_accepts.contains(place))
+    }
 }
 
 /// The failure for an accept that covered nothing.
@@ -131,7 +145,7 @@ pub fn stale_accept(accept: &Accept) -> Diagnostic {
     let problem = Diagnostic::error(format!("this [[accept]] of `{}` matches no flow", accept.cause));
     problem
         .near(accept.written.as_ref())
-        .help("delete it if the fault is fixed; else correct its cause, source or destination")
+        .help("delete it if the fault is fixed; else correct its case, cause, source or destination")
 }
 
 /// From best to worst.

@@ -3,13 +3,14 @@
 use itertools::Itertools;
 
 use super::excerpt::Excerpts;
-use super::{Case, Mode, escape, remedy};
+use super::{Advice, Case, Mode, escape, remedy};
 use crate::check::{Accepted, Flow, Requirement};
 
 /// A case's failures and findings, each with what resolves it.
 pub fn problems(mode: Mode, case: &Case, colour: bool) -> Vec<String> {
     let excerpts = Excerpts::new(case, colour);
-    let findings = case.findings().iter().map(|finding| {
+    let findings = case.findings().iter().filter(|it| !matches!(case.advice_for(it), Some(Advice::Repeated)));
+    let findings = findings.map(|finding| {
         excerpts.finding(finding) + &remedy::accept(mode, case, finding).map(|it| it.to_string()).unwrap_or_default()
     });
     findings.chain(case.failures.iter().map(|failure| excerpts.diagnostic(failure))).collect()

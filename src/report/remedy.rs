@@ -2,12 +2,13 @@
 
 use itertools::Itertools;
 
+pub use super::accept::remedy as accept;
 use super::{Case, Mode, Presence, Report, escape};
-use crate::check::Finding;
 
 /// Past this many fixtures, the update command names none, and so takes them all.
 const MAX_NAMED: usize = 3;
 
+#[derive(Clone, Debug)]
 pub struct Remedy {
     /// A sentence that leads up to `paste`.
     pub lead: String,
@@ -21,46 +22,11 @@ impl std::fmt::Display for Remedy {
     }
 }
 
-/// The `[[accept]]` that covers a finding, if the finding fails its case.
-pub fn accept(mode: Mode, case: &Case, finding: &Finding) -> Option<Remedy> {
-    if !case.is_failed_by(finding) {
-        return None;
-    }
-    let lead = match (&case.config, mode) {
-        (Some(config), _) => format!("If this is known and tolerated, add to {}", config.display()),
-        (None, Mode::Check) => {
-            "If this is known and tolerated, put this in a file and pass it with --config".to_owned()
-        }
-        (None, _) => "If this is known and tolerated, add to the fixture's fixture.toml".to_owned(),
-    };
-    let globs = [("source", covering(&finding.sources)), ("destination", covering(&finding.destinations))];
-    // A JSON string is a TOML string too, and always stays on one line.
-    let globs = globs.into_iter().filter_map(|(key, glob)| Some(format!("{key} = {}\n", serde_json::json!(glob?))));
-    let (cause, globs) = (finding.cause, globs.collect::<String>());
-    Some(Remedy { lead, paste: format!("[[accept]]\ncause = \"{cause}\"\n{globs}reason = \"(say why)\"") })
-}
-
-/// A narrow glob that matches all the texts, or `None` where only `*` would.
-fn covering(texts: &[String]) -> Option<String> {
-    let (first, others) = texts.split_first()?;
-    if others.is_empty() {
-        return Some(first.clone());
-    }
-    let is_break = |c: char| !c.is_alphanumeric();
-    let start = first.match_indices(is_break).filter_map(|(at, mark)| first.get(..at + mark.len()));
-    let start = start.take_while(|start| others.iter().all(|text| text.starts_with(start))).last().unwrap_or("");
-    let rests = texts.iter().filter_map(|text| text.strip_prefix(start)).collect_vec();
-    let rest = rests.first()?;
-    let mut ends = rest.match_indices(is_break).filter_map(|(at, _)| rest.get(at..));
-    let end = ends.find(|end| rests.iter().all(|rest| rest.ends_with(end))).unwrap_or("");
-    (!start.is_empty() || !end.is_empty()).then(|| format!("{start}*{end}"))
-}
-
 /// The commands that resolve the differences in these cases.
 pub fn commands<'a>(report: &Report, cases: impl IntoIterator<Item = &'a Case>) -> Vec<Remedy> {
     let is_pending = |case: &&Case| match report.mode {
         Mode::Test => case.differs() && case.errors.is_empty(),
-        Mode::New => !case.written,
+        Mode::New => !case.written && (case.differs() || case.has_fault()),
         _ => false,
     };
     let differing = cases.into_iter().filter(is_pending);
@@ -99,18 +65,6 @@ fn argument(name: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn a_glob_covers_every_text_and_little_else() {
-        for (texts, glob) in [
-            ("a.test:443", Some("a.test:443")),
-            ("10.0.1.5:443 10.0.2.5:443", Some("10.0.*.5:443")),
-            ("a.test:443 b.example:443", Some("*:443")),
-            ("a.test:80 b.example:443", None),
-        ] {
-            assert_eq!(covering(&texts.split(' ').map(str::to_owned).collect_vec()).as_deref(), glob);
-        }
-    }
 
     #[test]
     fn a_name_stays_one_argument() {

@@ -9,7 +9,7 @@ use itertools::Itertools;
 use super::changes::{self, Detail, Row, RowKind};
 use super::excerpt::{Excerpts, run_notices};
 use super::plain::{accepted, flow_title, problems, steps};
-use super::{Case, Mode, Options, Report, Standing, Status, escape, machines, remedy, summary};
+use super::{Case, Mode, Options, Report, Standing, Status, escape, machines, remedy, summary, sweep};
 use crate::check::{Flow, FlowVerdict};
 use crate::source::diagnostic::Diagnostic;
 use crate::wording::list;
@@ -28,11 +28,11 @@ pub fn render(report: &Report, options: Options) -> String {
     let detail = options.detail();
     let mut paragraphs = run_notices(report, options.colour);
     paragraphs.extend(if writer.is_terse() { vec![writer.warnings()] } else { writer.notices(detail) });
-    paragraphs.extend(report.cases.iter().map(|case| writer.case(case)));
+    paragraphs.extend(sweep::without_repeated_errors(&report.cases).map(|case| writer.case(case)));
     let remarks = summary::remarks(report, detail.names);
     paragraphs.push(remarks.map(|(names, remark)| format!("{}: {remark}\n", escape::line(&names))).collect());
     let blocks = changes::of_report(report, detail);
-    paragraphs.push(blocks.iter().map(|it| writer.paint(BOLD, &it.title()) + "\n" + &writer.rows(&it.rows)).collect());
+    paragraphs.push(blocks.iter().map(|it| block(report, options, it)).collect());
     let style = if report.status() == Status::Passed { report.caveat().map_or(GREEN, style_of) } else { RED };
     // The machines of one path follow its verdict. Of many paths, the total comes last.
     let mut last_lines = String::new();
@@ -45,6 +45,16 @@ pub fn render(report: &Report, options: Options) -> String {
     let summary = writer.paint(style.bold(), &escape::line(&summary::run(report)));
     paragraphs.push(format!("{summary}\n{last_lines}{remedies}"));
     paragraphs.into_iter().filter(|paragraph| !paragraph.is_empty()).join("\n")
+}
+
+pub fn block(report: &Report, options: Options, block: &changes::Block) -> String {
+    let writer = Writer { report, options };
+    writer.paint(BOLD, &block.title()) + "\n" + &writer.rows(&block.rows)
+}
+
+pub fn faults(report: &Report, options: Options) -> String {
+    let faults = report.cases.iter().filter(|case| case.has_fault()).map(|case| Writer { report, options }.case(case));
+    faults.filter(|text| !text.is_empty()).map(|text| text + "\n").collect()
 }
 
 fn style_of(standing: Standing) -> Style {

@@ -18,6 +18,10 @@ pub const PRINTED_BYTES: u64 = 256 << 20;
 pub const INFLATED_BYTES: u64 = 16 << 20;
 /// How deeply lists, maps and folders may nest.
 pub const NESTING: usize = 64;
+/// How many combinations one matrix may have, before any are left out.
+pub const COMBINATIONS: usize = 10_000;
+/// The longest name of a fixture. Past this, a file system may refuse it.
+pub const NAME_BYTES: usize = 200;
 /// How many values YAML aliases may copy in one file.
 pub const ALIASED_VALUES: usize = 200_000;
 

@@ -3,7 +3,10 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use regex::{Regex, RegexBuilder};
+use schemars::JsonSchema;
 use serde::Deserialize;
+use serde_json::Value;
 
 use super::validate::Validator;
 use crate::check::{Accept, FlowRule};
@@ -17,9 +20,13 @@ use crate::suggest;
 use crate::tree::TreePath;
 
 /// The settings in force, after any number of files.
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub struct Config {
     pub strict: bool,
+    /// Whether the output is compared with an expected directory.
+    pub golden: bool,
+    /// What the generator must refuse the fixture with.
+    pub expect_error: Option<Spanned<Regex>>,
     /// The programs that may validate the output, the preferred one first. None: do not validate.
     pub validators: &'static [Validator],
     pub generator: Generator,
@@ -33,36 +40,117 @@ pub struct Config {
     redact: Vec<Pattern>,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-struct File {
+impl Default for Config {
+    fn default() -> Self {
+        Self {
+            strict: false,
+            golden: true,
+            expect_error: None,
+            validators: &[],
+            generator: Generator::default(),
+            command: command::Settings::default(),
+            accepts: Vec::new(),
+            flow_rules: Vec::new(),
+            rules: Rules::default(),
+            compare: Compare::default(),
+            ignore: Vec::new(),
+            redact: Vec::new(),
+        }
+    }
+}
+
+/// The keys that only a `fixture.toml` may have.
+const FIXTURE_KEYS: [&str; 6] = ["extends", "set", "unset", "matrix", "exclude", "expect-error"];
+
+/// goldpath.toml, a fixture.toml, or the file given to `--config`.
+#[derive(Clone, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+#[schemars(title = "goldpath's configuration")]
+pub struct File {
+    /// Fail on a flow that cannot be decided, and on output with no machine in it.
     strict: Option<bool>,
+    /// Run `tofu validate` or `terraform validate` on the output.
+    #[schemars(extend("type" = ["boolean", "string"], "enum" = [true, false, "tofu", "terraform"]))]
     validate: Option<Spanned<String>>,
+    /// What counts as a difference.
     compare: Option<Compare>,
+    /// Globs of files, resources and key paths to leave out of the comparison.
     ignore: Vec<Spanned<String>>,
+    /// Regular expressions for text to mask.
     redact: Vec<Spanned<String>>,
+    /// With `false`, the output is only checked, and has no expected directory.
+    golden: Option<bool>,
     generator: GeneratorTable,
     accept: Vec<Spanned<Accept>>,
     flow: Vec<Spanned<FlowRule>>,
+    /// In a fixture.toml: the fixture whose input, facts and settings this one starts from.
+    pub extends: Option<Spanned<String>>,
+    /// In a fixture.toml: paths of fields and items to remove, such as "spec.sshAccess".
+    pub unset: Vec<Spanned<String>>,
+    /// In a fixture.toml: new values by path, such as "nodes:spec.maxSize" = 5.
+    #[schemars(with = "Option<BTreeMap<String, Value>>")]
+    pub set: Option<Node>,
+    /// In a fixture.toml: [matrix.AXIS.OPTION] holds what that option sets. Each combination is a fixture.
+    #[schemars(with = "Option<BTreeMap<String, BTreeMap<String, BTreeMap<String, Value>>>>")]
+    pub matrix: Option<Node>,
+    /// In a fixture.toml: combinations to leave out, each a glob of names or a table of options by axis.
+    #[schemars(with = "Vec<Value>")]
+    pub exclude: Vec<Node>,
+    /// In a fixture.toml: the generator must refuse the fixture, with a message that this regular expression matches.
+    expect_error: Option<Spanned<String>>,
 }
 
-#[derive(Default, Deserialize)]
+/// What turns a fixture into output. The default is the built-in generator for kOps specs.
+#[derive(Clone, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 struct GeneratorTable {
+    /// A program and its arguments, in which {fixture}, {out}, {root} and {name} are filled in.
     command: Option<Spanned<Vec<String>>>,
+    /// Use the built-in generator, although the suite names another.
     builtin: bool,
+    /// How long the command may run, such as "90s" or "5m".
     timeout: Option<Spanned<String>>,
+    /// Keep what the command prints, as this file of the output.
     stdout: Option<Spanned<String>>,
+    /// Variables to set for the command.
     env: BTreeMap<String, String>,
+    /// Variables that the command inherits, by name or glob.
     pass_env: Vec<Glob>,
 }
 
+impl File {
+    pub fn parse(source: &Source) -> Result<Self> {
+        Self::read(&toml::parse(source)?)
+    }
+
+    fn read(document: &Node) -> Result<Self> {
+        refuse_shell_line(document)?;
+        document.parse()
+    }
+}
+
 impl Config {
-    /// These settings with a file's on top: its values replace these, and its lists add to these.
-    pub fn with_file(mut self, source: &Source) -> Result<Self> {
+    /// These settings with those of a suite's file, or of `--config`, on top.
+    pub fn with_file(self, source: &Source) -> Result<Self> {
         let document = toml::parse(source)?;
-        refuse_shell_line(&document)?;
-        let file: File = document.parse()?;
+        if let Some(entry) = document.entries().iter().find(|entry| FIXTURE_KEYS.contains(&entry.key.as_str())) {
+            let problem = Diagnostic::error(format!("`{}` is for one fixture", entry.key)).at(&entry.key_span);
+            return Err(problem.help("move it to that fixture's fixture.toml").into());
+        }
+        self.with(File::read(&document)?)
+    }
+
+    /// Without the accepts and flows whose `case` is another.
+    pub fn for_case(mut self, case: &str) -> Self {
+        self.accepts.retain(|accept| accept.is_for(case));
+        self.flow_rules.retain(|rule| rule.is_for(case));
+        self
+    }
+
+    /// These settings with a file's on top: its values replace these, and its lists add to these.
+    pub fn with(mut self, file: File) -> Result<Self> {
+        self.golden = file.golden.unwrap_or(self.golden);
+        self.expect_error = file.expect_error.map(error_pattern).transpose()?;
         self.strict = file.strict.unwrap_or(self.strict);
         self.validators = file.validate.as_ref().map_or(Ok(self.validators), validators)?;
         self.apply_generator(file.generator)?;
@@ -130,7 +218,7 @@ impl Config {
 fn refuse_shell_line(document: &Node) -> Result<()> {
     let Some(command) = document.at("generator.command") else { return Ok(()) };
     let Some(line) = command.as_str() else { return Ok(()) };
-    let words = serde_json::Value::from(shlex::split(line).unwrap_or_default()).to_string().replace("\",\"", "\", \"");
+    let words = Value::from(shlex::split(line).unwrap_or_default()).to_string().replace("\",\"", "\", \"");
     let problem = Diagnostic::error("the command must be a list, since no shell splits it").at(&command.span);
     Err(problem.help(format!(r#"write {words}, or ["sh", "-c", "..."] for a shell"#)).into())
 }
@@ -146,6 +234,14 @@ fn validators(setting: &Spanned<String>) -> Result<&'static [Validator]> {
             Err(problem.help(suggest::choices(other, &["true", "false", "tofu", "terraform"])).into())
         }
     }
+}
+
+fn error_pattern(Spanned { value, span }: Spanned<String>) -> Result<Spanned<Regex>> {
+    let value = RegexBuilder::new(&value).multi_line(true).build().map_err(|error| {
+        let problem = Diagnostic::error(format!("`expect-error` is not a regular expression\n{error}")).at(&span);
+        problem.help(r"write it in single quotes, with a backslash before a literal bracket: 'zone \(a\)'")
+    })?;
+    Ok(Spanned { value, span })
 }
 
 fn timeout(setting: &Spanned<String>) -> Result<Duration> {

@@ -2,30 +2,34 @@
 
 mod author;
 mod config;
+mod evaluate;
 mod fixture;
 mod harness;
 pub mod outputs;
 mod run;
+mod schema;
 mod tracer;
 mod unused;
 mod validate;
 
-use std::collections::BTreeMap;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use crate::generate::{Input, read_if_there};
+use crate::generate::input::{SPEC_FILES, read_if_there};
 use crate::glob::Glob;
 use crate::source::diagnostic::{Diagnostic, Result};
 use crate::suggest;
-pub use author::{Assignment, FixtureName};
+pub use author::Origin;
 pub use config::Config;
 use fixture::Fixture;
+pub use fixture::FixtureName;
+pub use fixture::catalog::Entry;
 pub use harness::Harness;
-pub use run::{Action, Outcome, Plan};
+pub use run::{Action, Outcome, Pending, Plan};
+pub use schema::SchemaKind;
 pub use tracer::Tracer;
-pub use unused::unused_settings;
+pub use unused::{full_name, unused_in, unused_settings};
 
 const CONFIG_FILE: &str = "goldpath.toml";
 const FIXTURES: &str = "fixtures";
@@ -37,24 +41,16 @@ pub struct Suite {
     config: Config,
 }
 
-/// A name under `fixtures/`, `expected/` or both.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Entry {
-    pub name: String,
-    /// Only `expected/` has it.
-    pub is_orphan: bool,
-}
-
 impl Suite {
-    /// The suite in the working folder, or the nearest one above it.
-    pub fn find() -> Result<Self> {
+    /// The root of the suite in the working folder, or of the nearest one above it.
+    pub fn find_root() -> Result<PathBuf> {
         let here = env::current_dir().map_err(|error| Diagnostic::io("read", Path::new("."), &error))?;
         let levels = here.ancestors().position(is_suite).or(here.join(FIXTURES).is_dir().then_some(0));
         let levels = levels.ok_or_else(|| {
             Diagnostic::error(format!("there is no suite in or above {}", here.display()))
                 .help("start one with `goldpath init`, or name one with `--suite DIR`")
         })?;
-        Self::open(&std::iter::repeat_n("..", levels).collect::<PathBuf>())
+        Ok(std::iter::repeat_n("..", levels).collect())
     }
 
     pub fn open(root: &Path) -> Result<Self> {
@@ -63,11 +59,6 @@ impl Suite {
         let defaults = read_if_there(&root.join(CONFIG_FILE))?;
         let config = defaults.iter().try_fold(Config::default(), Config::with_file)?;
         Ok(Self { root, config })
-    }
-
-    /// The settings that every fixture starts from.
-    pub fn config(&self) -> &Config {
-        &self.config
     }
 
     fn fixtures(&self) -> PathBuf {
@@ -86,9 +77,27 @@ impl Suite {
             let problem = Diagnostic::error(format!("there is no fixture in {}", self.fixtures().display()));
             return Err(problem.help("add one with `goldpath new NAME`").into());
         }
-        let expected = folders_in(&self.expected())?.into_iter().map(|name| (name, true));
-        let by_name: BTreeMap<String, bool> = expected.chain(fixtures.into_iter().map(|name| (name, false))).collect();
-        Ok(by_name.into_iter().map(|(name, is_orphan)| Entry { name, is_orphan }).collect())
+        Ok(fixture::catalog::entries(&self.fixtures(), &fixtures, folders_in(&self.expected())?))
+    }
+}
+
+#[cfg(feature = "cli")]
+impl Suite {
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    /// Whether a change at any of these paths, from the suite's root, may change the entry's result.
+    pub fn is_affected<'a>(&self, entry: &Entry, mut paths: impl Iterator<Item = &'a Path>) -> bool {
+        // Any other generator may read whatever is under the root, the other fixtures' folders aside.
+        let reads_more = std::cell::LazyCell::new(|| Fixture::load(self, entry).is_ok_and(|it| !it.is_built_in()));
+        paths.any(|path| match path.iter().map(|part| part.to_str().unwrap_or_default()).collect::<Vec<_>>()[..] {
+            [] | [CONFIG_FILE | FIXTURES | EXPECTED] => true,
+            [FIXTURES, folder] if self.fixtures().join(folder).is_file() => !entry.is_orphan() && *reads_more,
+            [FIXTURES, folder, ..] => entry.depends_on(folder) || (entry.is_orphan() && entry.name.starts_with(folder)),
+            [EXPECTED, name, ..] => entry.name == name,
+            _ => !entry.is_orphan() && *reads_more,
+        })
     }
 }
 
@@ -98,10 +107,11 @@ pub fn select(entries: &[Entry], filters: &[String]) -> Result<Vec<Entry>> {
     for typed in filters {
         // A shell completes a fixture's name as its path.
         let filter = Path::new(typed).file_name().and_then(|name| name.to_str()).unwrap_or(typed);
-        // A whole name picks only itself, or updating `minimal` would bless `minimal-ipv6` unseen.
-        let is_whole = entries.iter().any(|entry| entry.name == filter);
+        // A whole name picks only itself, or its matrix's combinations. Else updating `minimal` would bless `minimal-ipv6` unseen.
+        let is_named = |entry: &Entry| entry.name == filter || entry.folder.as_deref() == Some(filter);
+        let is_whole = entries.iter().any(is_named);
         let glob = Glob(if filter.contains(['*', '?']) { filter.to_owned() } else { format!("*{filter}*") });
-        let picks = |entry: &Entry| if is_whole { entry.name == filter } else { glob.matches(&entry.name) };
+        let picks = |entry: &Entry| if is_whole { is_named(entry) } else { glob.matches(&entry.name) };
         if !entries.iter().any(picks) {
             return Err(no_such_fixture(format!("no fixture matches `{typed}`"), filter, entries).into());
         }
@@ -121,7 +131,7 @@ fn no_such_fixture(message: String, typed: &str, entries: &[Entry]) -> Diagnosti
 fn is_suite(folder: &Path) -> bool {
     let fixtures = folder.join(FIXTURES);
     let is_fixture = |name: &String| {
-        let mut marks = Input::SPEC_FILES.iter().chain([&fixture::CONFIG_FILE]);
+        let mut marks = SPEC_FILES.iter().chain([&fixture::CONFIG_FILE]);
         marks.any(|file| fixtures.join(name).join(file).exists())
     };
     folder.join(CONFIG_FILE).exists() || folders_in(&fixtures).unwrap_or_default().iter().any(is_fixture)
@@ -153,7 +163,7 @@ mod tests {
 
     #[test]
     fn a_filter_is_a_whole_name_a_path_a_glob_or_a_part() {
-        let entries = ["ha", "ha-ipv6", "ipv6"].map(|name| Entry { name: name.to_owned(), is_orphan: false });
+        let entries = ["ha", "ha-ipv6", "ipv6"].map(|name| Entry::orphan(name.to_owned()));
         for (filter, picked) in
             [("ha", "ha"), ("fixtures/ha-ipv6/", "ha-ipv6"), ("ha*", "ha ha-ipv6"), ("v6", "ha-ipv6 ipv6")]
         {

@@ -1,12 +1,12 @@
-//! Evaluating a fixture (generate, check, compare), and blessing the result as a second step.
+//! The outcome of evaluating a fixture, and blessing it as a second step.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Instant;
 
-use super::{Entry, Fixture, Suite, fixture, validate};
+use super::{Entry, Suite};
 use crate::diff::{self, Pattern, Rules};
-use crate::report::{self, Case, Checked, Mode, Presence, stale_accept};
-use crate::source::diagnostic::{Diagnostic, Level, Result};
+use crate::report::{self, Case, Mode};
+use crate::source::diagnostic::{Diagnostic, Result};
 use crate::tree::Tree;
 use crate::tree::write::{self, Store};
 
@@ -50,10 +50,10 @@ pub enum Pending {
 
 /// `updated` is what `rules` make of `new`, given that the expected directory holds `seen`.
 pub struct Update {
-    seen: Option<Tree>,
-    new: Tree,
-    updated: Tree,
-    rules: Rules,
+    pub(super) seen: Option<Tree>,
+    pub(super) new: Tree,
+    pub(super) updated: Tree,
+    pub(super) rules: Rules,
 }
 
 impl Outcome {
@@ -85,63 +85,11 @@ impl Suite {
     pub fn run(&self, entry: &Entry, plan: Plan) -> Outcome {
         let mut outcome = self.evaluate(entry, plan);
         if let (Some(pending), Action::Update { dry_run, prune }) = (outcome.pending.take(), plan.action)
-            && (prune || !entry.is_orphan)
+            && (prune || !matches!(pending, Pending::Prune))
         {
             self.bless(&mut outcome.case, pending, dry_run);
         }
         outcome
-    }
-
-    /// Writes nothing.
-    pub fn evaluate(&self, entry: &Entry, plan: Plan) -> Outcome {
-        Outcome::of(Case::new(&entry.name, self.expected().join(&entry.name)), |outcome| {
-            if entry.is_orphan {
-                (outcome.case.presence, outcome.pending) = (Presence::OnlyOld, Some(Pending::Prune));
-                return Ok(());
-            }
-            self.evaluate_fixture(&Fixture::load(self, &entry.name)?, plan, outcome)
-        })
-    }
-
-    fn evaluate_fixture(&self, fixture: &Fixture, plan: Plan, outcome: &mut Outcome) -> Result<()> {
-        let (case, config) = (&mut outcome.case, &fixture.config);
-        case.config = Some(fixture.input.folder.join(fixture::CONFIG_FILE));
-        case.strict = plan.strict || config.strict;
-
-        let generated = config.generator.run(&fixture.input, &config.command)?;
-        // Notes on stand-ins would repeat for every fixture.
-        case.notices.extend(generated.notices.into_iter().filter(|it| plan.shown.verbose || it.level != Level::Note));
-        let new = generated.tree;
-        let mut traced = fixture.tracer().trace(&new)?;
-
-        let old = Store::peek(&self.expected(), &case.name)?;
-        let none = Tree::new();
-        let mut comparison = diff::compare(old.as_ref().unwrap_or(&none), &new, &config.rules);
-        case.notices.extend(fixture.tracer().add_effects(
-            &mut comparison.diff,
-            old.as_ref().unwrap_or(&none),
-            &mut traced,
-        ));
-        case.presence = if old.is_some() { Presence::Both } else { Presence::OnlyNew };
-        case.notices.extend(comparison.unredacted_warning());
-        case.diff = comparison.diff;
-        let checked = Checked::new(traced, &config.accepts, plan.shown.needs_flows());
-
-        // The suite's own accepts and patterns come first in the lists, and are judged over all its fixtures.
-        let own_accepts = config.accepts.iter().zip(&checked.accept_was_used).skip(self.config.accepts.len());
-        case.failures.extend(own_accepts.filter(|(_, used)| !**used).map(|(accept, _)| stale_accept(accept)));
-        let is_shared = |pattern: &Pattern| self.config.patterns().any(|shared| shared == pattern);
-        let (shared, own): (Vec<_>, Vec<_>) = comparison.unmatched.into_iter().partition(is_shared);
-        case.notices.extend(own.iter().map(Pattern::matched_nothing));
-        outcome.unmatched = shared;
-        case.checked = Some(checked);
-        case.failures.extend(validate::run(config.validators, &new)?);
-
-        if (case.differs() || !comparison.unredacted.is_empty()) && !case.has_fault() {
-            let update = Update { seen: old, new, updated: comparison.updated, rules: config.rules.clone() };
-            outcome.pending = Some(Pending::Write(Box::new(update)));
-        }
-        Ok(())
     }
 
     /// Makes the change, and records in the case that it was written, or why not.

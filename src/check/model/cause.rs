@@ -11,6 +11,7 @@
     Hash,
     serde::Serialize,
     serde::Deserialize,
+    schemars::JsonSchema,
     strum::Display,
     strum::EnumString,
     strum::IntoStaticStr,

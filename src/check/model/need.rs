@@ -7,7 +7,20 @@ use super::flow::{Flow, FlowSource, FlowVerdict, Obstacle, Requirement, Trace};
 use crate::net::{METADATA_IPV4, canonical_name};
 use crate::source::Span;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, strum::Display, serde::Deserialize)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    Hash,
+    PartialOrd,
+    Ord,
+    strum::Display,
+    serde::Deserialize,
+    schemars::JsonSchema,
+)]
 #[strum(serialize_all = "UPPERCASE")]
 #[serde(rename_all = "lowercase")]
 pub enum Protocol {

@@ -3,16 +3,20 @@
 use serde::Deserialize;
 
 use super::{Cause, Flow, Protocol};
-use crate::glob::Glob;
+use crate::glob::{Glob, Globs};
 use crate::source::Span;
 
 /// A known fault, and why it is tolerated.
-#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize, schemars::JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Accept {
+    /// The fixtures or checked folders that it is for, by name.
+    pub case: Option<Globs>,
     pub cause: Cause,
-    pub source: Option<Glob>,
-    pub destination: Option<Glob>,
+    /// Groups, by name or by address.
+    pub source: Option<Globs>,
+    /// Hosts, with or without their ports.
+    pub destination: Option<Globs>,
     pub reason: String,
     /// Set by whoever read the file.
     #[serde(skip)]
@@ -20,6 +24,13 @@ pub struct Accept {
 }
 
 impl Accept {
+    /// What a suggested accept has in place of a reason.
+    pub const NO_REASON: &str = "(say why)";
+
+    pub fn is_for(&self, case: &str) -> bool {
+        names(self.case.as_ref(), case)
+    }
+
     /// A destination matches with its port or without.
     pub fn covers(&self, flow: &Flow, cause: Cause) -> bool {
         let matches_destination = |glob: &Glob| {
@@ -27,15 +38,17 @@ impl Accept {
                 || flow.destination.host().is_some_and(|host| glob.matches(&host.to_string()))
         };
         self.cause == cause
-            && self.source.as_ref().is_none_or(|glob| flow.source.is_named_by(glob))
-            && self.destination.as_ref().is_none_or(matches_destination)
+            && self.source.as_ref().is_none_or(|globs| globs.any(|glob| flow.source.is_named_by(glob)))
+            && self.destination.as_ref().is_none_or(|globs| globs.any(matches_destination))
     }
 }
 
 /// An assertion that one group can, or cannot, reach another group or an address.
-#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize, schemars::JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct FlowRule {
+    /// The fixtures or checked folders that it is for, by name.
+    pub case: Option<Globs>,
     pub from: Glob,
     /// Groups or balancers, or else an IP address or a host name.
     pub to: Glob,
@@ -50,10 +63,26 @@ pub struct FlowRule {
     pub written: Option<Span>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Expectation {
     #[default]
     Reachable,
     Blocked,
+}
+
+impl FlowRule {
+    pub fn is_for(&self, case: &str) -> bool {
+        names(self.case.as_ref(), case)
+    }
+}
+
+/// `case` is a fixture's name or a folder's path. A glob is held against as many of its last parts as it has itself.
+fn names(globs: Option<&Globs>, case: &str) -> bool {
+    let fits = |glob: &Glob| {
+        let glob = Glob(glob.0.trim_start_matches("./").trim_end_matches('/').to_owned());
+        let start = case.rmatch_indices('/').nth(glob.0.matches('/').count()).map_or(0, |(at, _)| at + 1);
+        glob.matches(&case[start..])
+    };
+    globs.is_none_or(|globs| globs.any(fits))
 }

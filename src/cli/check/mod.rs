@@ -12,7 +12,7 @@ use super::parallel::Jobs;
 use crate::check::judge;
 use crate::report::{Case, Checked, Mode, Report, Status};
 use crate::source::diagnostic::{Diagnostic, Result};
-use crate::suite::{Outcome, Tracer, unused_settings};
+use crate::suite::{Outcome, Tracer, full_name, unused_in};
 use crate::terraform::Inputs;
 use snapshots::Snapshots;
 use target::Target;
@@ -72,11 +72,12 @@ impl Check {
             let problem = Diagnostic::error("a plan is of one root module, but several paths are given");
             return Err(problem.help("check each root module with its own `--plan`").into());
         }
-        let tracer = Tracer { facts: &facts, config: &config, inputs: Some(&inputs) };
         let shown = self.reporting.options();
 
         let outcomes = self.jobs.map(&targets, |target| {
             let case = Case { config: self.config.clone(), strict: self.strict || config.strict, ..target.case() };
+            let config = config.clone().for_case(&full_name(&case));
+            let tracer = Tracer { facts: &facts, config: &config, inputs: Some(&inputs) };
             Outcome::of(case, |outcome| {
                 let mut traced = tracer.trace(&target.open(&self.allow_read)?)?;
                 if let Some(prior) = traced.prior_flows.take() {
@@ -87,7 +88,7 @@ impl Check {
                 Ok(())
             })
         });
-        let notices = unused_settings(&config, &outcomes);
+        let notices = unused_in(config, &outcomes);
         let cases = outcomes.into_iter().map(|outcome| outcome.case).collect();
         console.report(Report { notices, ..Report::new(Mode::Check, cases) }, shown)
     }

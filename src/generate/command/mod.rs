@@ -1,5 +1,6 @@
 //! Generators that write into a folder: any program, or a Rust function.
 
+mod local_paths;
 pub mod process;
 
 use std::collections::BTreeMap;
@@ -13,6 +14,7 @@ use crate::glob::Glob;
 use crate::source::diagnostic::{Diagnostic, Error, Result};
 use crate::source::limits;
 use crate::tree::{Tree, TreePath};
+pub use local_paths::LocalPaths;
 use process::{Ending, Scratch};
 
 /// Takes a fixture's folder and an empty folder to fill.
@@ -36,18 +38,20 @@ impl Default for Settings {
 
 pub fn call(function: &Function, input: &Input) -> Result<Generated> {
     let scratch = Scratch::new()?;
-    function(&absolute(&input.folder)?, &scratch.out()).map_err(|error| {
+    let (folder, local_paths) = lay_out(input, &scratch)?;
+    function(&folder, &scratch.out()).map_err(|error| {
         let causes = std::iter::successors(error.source(), |cause| cause.source());
         Diagnostic::error(
             causes.fold(format!("the generator failed: {error}"), |text, cause| format!("{text}: {cause}")),
         )
     })?;
-    refuse_empty(collect(&scratch)?)
+    finish(collect(&scratch)?, local_paths)
 }
 
 pub fn run(words: &[String], settings: &Settings, input: &Input) -> Result<Generated> {
     let scratch = Scratch::new()?;
-    let command = prepare(words, settings, input, &scratch)?;
+    let (folder, local_paths) = lay_out(input, &scratch)?;
+    let command = prepare(words, settings, input, folder, &scratch)?;
     let shown = words.join(" ");
     let ending = scratch.run(command, settings.timeout).map_err(|error| {
         Diagnostic::io("run", Path::new(words.first().map_or("", String::as_str)), &error)
@@ -72,25 +76,47 @@ pub fn run(words: &[String], settings: &Settings, input: &Input) -> Result<Gener
             limits::read_file_as(&scratch.stdout(), Path::new("the generator's standard output"))?,
         );
     }
-    refuse_empty(tree)
+    finish(tree, local_paths)
 }
 
-fn refuse_empty(tree: Tree) -> Result<Generated> {
+/// The folder that holds the fixture's input, and the paths that the output must not keep.
+fn lay_out(input: &Input, scratch: &Scratch) -> Result<(PathBuf, LocalPaths)> {
+    let mut local_paths = LocalPaths::default();
+    let folder = if input.files.is_plain() {
+        absolute(input.files.folder())?
+    } else {
+        let copy = scratch.fixtures().join(&input.name);
+        input.files.copy_into(&copy)?;
+        copy
+    };
+    for (path, stand_in) in [
+        (folder.clone(), format!("{}/fixtures/{}", LocalPaths::ROOT, input.name)),
+        (scratch.out(), LocalPaths::OUT.to_owned()),
+        (absolute(&input.suite_root)?, LocalPaths::ROOT.to_owned()),
+    ] {
+        local_paths.add(&path, stand_in);
+    }
+    Ok((folder, local_paths))
+}
+
+fn finish(tree: Tree, local_paths: LocalPaths) -> Result<Generated> {
     if tree.held().is_empty() {
         let help = "have it write into `{out}`, or keep what it prints with `stdout = \"FILE\"` under [generator]";
         return Err(Diagnostic::error("the generator wrote no file").help(help).into());
     }
-    Ok(Generated { tree, notices: Vec::new() })
+    Ok(Generated { tree, local_paths, ..Generated::default() })
 }
 
-fn prepare(words: &[String], settings: &Settings, input: &Input, scratch: &Scratch) -> Result<Command> {
+fn prepare(
+    words: &[String],
+    settings: &Settings,
+    input: &Input,
+    folder: PathBuf,
+    scratch: &Scratch,
+) -> Result<Command> {
     let root = absolute(&input.suite_root)?;
-    let places = [
-        ("fixture", absolute(&input.folder)?),
-        ("out", scratch.out()),
-        ("root", root.clone()),
-        ("name", PathBuf::from(&input.name)),
-    ];
+    let places =
+        [("fixture", folder), ("out", scratch.out()), ("root", root.clone()), ("name", PathBuf::from(&input.name))];
     let mut words = words.iter().map(|word| fill(word, &places));
     let mut executable = PathBuf::from(words.next().unwrap_or_default());
     // Platforms disagree on whether a relative program is found from the old folder or the new one.

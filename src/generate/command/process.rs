@@ -66,6 +66,11 @@ impl Scratch {
         self.path.join("out")
     }
 
+    /// For the copy of a fixture that is not on disk as its generator should see it.
+    pub fn fixtures(&self) -> PathBuf {
+        self.path.join("fixtures")
+    }
+
     /// The programs' own temporary folder.
     pub fn temporary(&self) -> PathBuf {
         self.path.join("tmp")
@@ -99,6 +104,8 @@ impl Scratch {
         #[cfg(windows)]
         group.wrap(process_wrap::std::JobObject);
         let mut child = group.spawn()?;
+        #[cfg(unix)]
+        let _watchdog = Watchdog::start(child.id());
         let ending = self.wait(child.as_mut(), timeout);
         // This fails only if the whole group has ended already.
         if child.start_kill().is_ok() {
@@ -130,6 +137,34 @@ impl Scratch {
         match streams.find(|text| !text.is_empty()) {
             Some(printed) => Diagnostic::error(format!("{message}\n{printed}")),
             None => Diagnostic::error(format!("{message}, and printed nothing")),
+        }
+    }
+}
+
+/// Kills a process group if this process dies without warning, as by SIGKILL.
+///
+/// It is a shell that waits for the end of a pipe, which the kernel closes whatever happens. A parent-death signal
+/// would reach the program, but not what the program has started.
+#[cfg(unix)]
+struct Watchdog(std::process::Child);
+
+#[cfg(unix)]
+impl Watchdog {
+    /// `None` on a system with no shell, where programs still run.
+    fn start(group: u32) -> Option<Self> {
+        use std::os::unix::process::CommandExt;
+        let mut shell = Command::new("/bin/sh");
+        shell.args(["-c", r#"read _; kill -s KILL -- "-$0""#, &group.to_string()]).env_clear().process_group(0);
+        shell.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().ok().map(Self)
+    }
+}
+
+#[cfg(unix)]
+impl Drop for Watchdog {
+    fn drop(&mut self) {
+        // Killed before its pipe closes, so that it signals no group that has since been given the number.
+        if self.0.kill().is_ok() {
+            drop(self.0.wait());
         }
     }
 }

@@ -21,6 +21,7 @@ mod tests;
 mod validate;
 
 pub use boot::addresses::{CloudProvider, select_control_plane_addresses};
+pub use spec::json_schema;
 
 use self::boot::Boot;
 use self::fields::Fields;
@@ -29,23 +30,28 @@ use self::problems::Problems;
 use self::release::Release;
 use self::spec::{Document, Documents};
 use super::Generated;
-use crate::document;
+use super::input::Spec;
 use crate::facts::Facts;
+use crate::facts::aws::Addresses;
 use crate::facts::cloud::Cloud;
 use crate::source::Source;
 use crate::source::diagnostic::{Diagnostic, Error, Result};
+use crate::tree::{Tree, TreePath};
 
 /// Generates `kubernetes.tf` and `data/` from a spec. An error holds every problem found, warnings included.
 ///
 /// `ssh_key` takes the place of the spec's SSHCredential.
-pub fn generate(spec: &Source, ssh_key: Option<&Source>, facts: &Facts) -> Result<Generated> {
+pub fn generate(spec: Spec, ssh_key: Option<&Source>, facts: &Facts) -> Result<Generated> {
     let Loaded { mut cluster, metadata, scheduler_config, release, mut warnings, mut stand_ins } = load(spec, facts)?;
     warnings.extend(ssh_key.and_then(|file| use_key_file(&mut cluster, file)));
     let cloud = Cloud::new(facts, &cluster.region);
-    let balancer = balancer_addresses(&cluster, facts).unwrap_or_default();
+    let balancer_name = aws::api_load_balancer_name(&cluster.name);
+    let is_auto = matches!(facts.aws.balancer(&balancer_name), Some(Addresses::Auto(_)));
+    let auto = (is_auto && cluster.spec.has("api.loadBalancer")).then(|| stand_ins::balancer_addresses(&cluster));
+    let balancer = auto.as_deref().or(balancer_addresses(&cluster, facts)).unwrap_or_default();
     let boot = Boot::new(&cluster, &release, &cloud, balancer, scheduler_config);
     let payload = store::payload(&cluster, &metadata, &boot, &cloud, &release);
-    let Generated { tree, notices } = match aws::render(&cluster, payload, &cloud) {
+    let Generated { tree, notices, .. } = match aws::render(&cluster, payload, &cloud) {
         Ok(rendered) => rendered,
         Err(Error(problems)) => return Err(Error([warnings, problems].concat())),
     };
@@ -53,13 +59,26 @@ pub fn generate(spec: &Source, ssh_key: Option<&Source>, facts: &Facts) -> Resul
     stand_ins.sort_unstable();
     stand_ins.dedup();
     let note = stand_ins::notice(&stand_ins, &release);
-    Ok(Generated { tree, notices: warnings.into_iter().chain(notices).chain([note]).collect() })
+    let notices = warnings.into_iter().chain(notices).chain([note]).collect();
+    Ok(Generated { tree, notices, auto_addresses: auto.map(|it| (balancer_name, it)), ..Generated::default() })
+}
+
+/// Whether this generator wrote `terraform`: it then reads a file of `folder` that holds the stand-in CA.
+pub fn wrote(terraform: &str, folder: &Tree) -> Result<bool> {
+    let key_line = include_str!("boot/keys/ca.pem").lines().nth(1).unwrap_or_default();
+    for path in folder.files_in(&TreePath::new("data"))?.iter().filter(|path| terraform.contains(path.as_str())) {
+        if folder.read(path)?.is_some_and(|bytes| memchr::memmem::find(&bytes, key_line.as_bytes()).is_some()) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 /// Plausible addresses for the API load balancer, if the cluster bakes them into its nodes and the facts give none.
-pub fn stand_in_addresses(spec: &Source, facts: &Facts) -> Result<Vec<String>> {
+pub fn stand_in_addresses(spec: Spec, facts: &Facts) -> Result<Vec<String>> {
     let cluster = load(spec, facts)?.cluster;
-    let needs_them = cluster.dns == Dns::None && balancer_addresses(&cluster, facts).is_none();
+    let needs_them =
+        cluster.dns == Dns::None && facts.aws.balancer(&aws::api_load_balancer_name(&cluster.name)).is_none();
     Ok(if needs_them { stand_ins::balancer_addresses(&cluster) } else { Vec::new() })
 }
 
@@ -87,9 +106,9 @@ struct Loaded<'a> {
     stand_ins: Vec<String>,
 }
 
-fn load<'a>(source: &Source, facts: &'a Facts) -> Result<Loaded<'a>> {
+fn load<'a>(spec: Spec, facts: &'a Facts) -> Result<Loaded<'a>> {
     let mut problems = Problems::default();
-    let Some(mut documents) = spec::read(source, document::documents(&source.whole())?, &mut problems) else {
+    let Some(mut documents) = spec::read(spec, &mut problems) else {
         return Err(problems.into_error());
     };
     let written = &documents.cluster.spec;

@@ -19,9 +19,10 @@ impl Problems {
         self.push(Diagnostic::warning(message).at(span).help(help));
     }
 
-    /// Everything found, in the order of the file.
+    /// Everything found, in the order of the files.
     pub fn into_error(mut self) -> Error {
-        self.0.sort_by_key(|problem| problem.labels.first().map(|label| label.span.range().start));
+        let place = |span: &Span| (span.source().path().to_owned(), span.range().start);
+        self.0.sort_by_cached_key(|problem| problem.labels.first().map(|label| place(&label.span)));
         // An anchor's mistake is met again at each alias.
         self.0.dedup();
         Error(self.0)

@@ -1,114 +1,158 @@
 //! Writing new suites and fixtures.
 
-mod assignment;
+mod import;
+mod init;
 
 use std::fs;
-use std::path::Path;
-use std::str::FromStr;
+use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
-use walkdir::WalkDir;
 
-use super::fixture::FACTS_FILE;
-use super::{Action, CONFIG_FILE, EXPECTED, Entry, FIXTURES, Fixture, Plan, Suite, no_such_fixture};
-use crate::document::edit;
-use crate::generate::{Generator, Input, kops, read_if_there};
+use super::fixture::CONFIG_FILE;
+use super::{Action, Entry, Fixture, FixtureName, Plan, SchemaKind, Suite, no_such_fixture};
+use crate::document::Notation;
+use crate::document::edit::{KeyPath, text};
+use crate::generate::input::{Edit, FACTS_FILE, Files, SPEC_FILES, read_if_there};
+use crate::generate::kops;
 use crate::report::{self, Case, Presence};
 use crate::source::diagnostic::{Diagnostic, Error, Result};
 use crate::source::{Base, Source};
+use crate::tree::Tree;
 use crate::tree::write::{self, Store};
-pub use assignment::Assignment;
 
-const STARTER_NAME: &str = "starter";
 const STARTER_SPEC: &str = include_str!("../starter/cluster.yaml");
-const STARTER_CONFIG: &str = include_str!("../starter/goldpath.toml");
-/// Longer than this, and a file system may refuse the name.
-const NAME_BYTES: usize = 200;
+/// A fixture's files are this many folders below the suite's root.
+const DEPTH: usize = 2;
 
-/// A name that is one visible folder on every platform, and safe to paste into a shell.
-#[derive(Clone, Debug)]
-pub struct FixtureName(String);
-
-impl FromStr for FixtureName {
-    type Err = String;
-
-    fn from_str(name: &str) -> Result<Self, String> {
-        let is_plain = name.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c));
-        if !is_plain || !name.starts_with(char::is_alphanumeric) || name.len() > NAME_BYTES {
-            return Err("use letters, digits, `-`, `_` and `.`, and start with a letter or a digit".to_owned());
-        }
-        Ok(Self(name.to_owned()))
-    }
+/// What a new fixture is made from.
+pub enum Origin {
+    Starter,
+    Import(PathBuf),
+    Copy(Entry),
+    Extend(Entry),
 }
 
 impl Suite {
-    /// Starts a suite in `root`, with one fixture and its expected directory. Nothing is overwritten.
-    pub fn init(root: &Path) -> Result<Case> {
-        let is_taken = |path: &Path| fs::read_dir(path).map_or(path.symlink_metadata().is_ok(), |it| it.count() > 0);
-        if let Some(taken) = [CONFIG_FILE, FIXTURES, EXPECTED].into_iter().find(|name| is_taken(&root.join(name))) {
-            let help = "add to a suite with `goldpath new NAME`, or start one elsewhere with `goldpath init DIR`";
-            let problem = Diagnostic::error(format!("{} already exists", root.join(taken).display()));
-            return Err(problem.help(help).into());
+    /// What `--from` names: a fixture, by its name or its folder, or else a spec.
+    pub fn origin(&self, typed: &str) -> Result<Origin> {
+        let path = Path::new(typed);
+        let name = path.file_name().unwrap_or_default();
+        let real = |path: &Path| path.canonicalize().ok();
+        let is_ours = [self.fixtures(), self.expected()].iter().any(|parent| match real(&parent.join(name)) {
+            Some(folder) => folder.is_dir() && (path == name || real(path) == Some(folder)),
+            None => false,
+        });
+        let is_path = path.exists() || typed.contains(['/', '\\']) || typed.ends_with(".yaml") || typed == "-";
+        match self.fixture_named(typed) {
+            Ok(entry) if is_ours || !path.exists() => Ok(Origin::Copy(entry)),
+            Err(error) if is_ours || !is_path => Err(error),
+            _ => Ok(Origin::Import(path.to_owned())),
         }
-        fs::create_dir_all(root).map_err(|error| Diagnostic::io("create", root, &error))?;
-        write::create_file(&root.join(CONFIG_FILE), STARTER_CONFIG.as_bytes())?;
-        Self::open(root)?.add(&FixtureName(STARTER_NAME.to_owned()), None, &[], report::Options::default())
     }
 
-    /// Writes a fixture and its expected directory. The case's changes are those from the fixture it was copied from.
+    pub fn fixture_named(&self, typed: &str) -> Result<Entry> {
+        let name = Path::new(typed).file_name().and_then(|name| name.to_str()).unwrap_or(typed);
+        let fixtures = self.entries()?.into_iter().filter(|entry| !entry.is_orphan()).collect_vec();
+        let missing = || no_such_fixture(format!("there is no fixture `{typed}`"), name, &fixtures).into();
+        fixtures.iter().find(|entry| entry.name == name).cloned().ok_or_else(missing)
+    }
+
+    /// Writes a fixture and its expected directory. The case's changes are those from the fixture it was made from.
     ///
     /// After an error nothing is left, so that the command can be put right and run again. After a fault the
     /// fixture stays, since the fault may be what it is meant to guard.
-    pub fn add(
-        &self,
-        name: &FixtureName,
-        from: Option<&str>,
-        assignments: &[Assignment],
-        shown: report::Options,
-    ) -> Result<Case> {
-        let from = from.map(|typed| self.fixture_named(typed)).transpose()?;
+    pub fn add(&self, name: &FixtureName, origin: &Origin, edits: Vec<Edit>, shown: report::Options) -> Result<Case> {
         let folder = self.fixtures().join(&name.0);
         if let Some(taken) = [&folder, &self.expected().join(&name.0)].iter().find(|it| it.symlink_metadata().is_ok()) {
             let problem = Diagnostic::error(format!("{} already exists", taken.display()));
             return Err(problem.help("choose another name, or remove it first").into());
         }
+        // Read before the new folder is made, which may lie inside the imported one.
+        let imported = if let Origin::Import(path) = origin { import::import(path)? } else { Tree::new() };
         let created = fs::create_dir_all(self.fixtures()).and_then(|()| fs::create_dir(&folder));
         created.map_err(|error| Diagnostic::io("create", &folder, &error))?;
-        let mut case = self.fill(&name.0, from.as_deref(), assignments, shown).map_err(|mut error| {
+        let filled = write::merge_into(&folder, &imported).and_then(|()| self.fill(&folder, &name.0, origin, edits));
+        let mut case = filled.and_then(|notes| self.bless_new(&name.0, notes, shown)).map_err(|mut error| {
             if fs::remove_dir_all(&folder).is_ok() {
                 error.0.push(Diagnostic::note(format!("{} was not kept", folder.display())));
             }
             error
         })?;
-        if let Some(from) = &from {
-            self.compare_with_source(&mut case, from)?;
+        if let Origin::Copy(source) | Origin::Extend(source) = origin {
+            self.compare_with_source(&mut case, &source.name)?;
         }
         Ok(case)
     }
 
-    fn fixture_named(&self, typed: &str) -> Result<String> {
-        let name = Path::new(typed).file_name().and_then(|name| name.to_str()).unwrap_or(typed);
-        let fixtures = self.entries()?.into_iter().filter(|entry| !entry.is_orphan).collect_vec();
-        if fixtures.iter().all(|entry| entry.name != name) {
-            return Err(no_such_fixture(format!("there is no fixture `{typed}` to copy"), name, &fixtures).into());
+    /// Writes the fixture's files, and gives the notes on what it did unasked.
+    fn fill(&self, folder: &Path, name: &str, origin: &Origin, edits: Vec<Edit>) -> Result<Vec<Diagnostic>> {
+        match origin {
+            Origin::Extend(base) => return Ok(self.extend(folder, name, base, edits)?.into_iter().collect()),
+            Origin::Copy(source) => {
+                let files = Fixture::load(self, source)?.input.files;
+                let is_combination = source.folder.as_ref() != Some(&source.name);
+                if is_combination || (!files.is_plain() && !edits.is_empty()) {
+                    let note =
+                        Diagnostic::note(format!("{name} extends {}, which is no plain copy itself", source.name));
+                    return Ok([note].into_iter().chain(self.extend(folder, name, source, edits)?).collect());
+                }
+                Files::of(files.folder()).copy_into(folder)?;
+            }
+            Origin::Starter => {
+                // The language server reads the comment of each document apart.
+                let comment = SchemaKind::Spec.comment(&self.root, DEPTH);
+                let spec = comment.clone() + &STARTER_SPEC.replace("---\n", &format!("---\n{comment}"));
+                write::create_file(&folder.join(SPEC_FILES[0]), spec.as_bytes())?;
+            }
+            Origin::Import(_) => {}
         }
-        Ok(name.to_owned())
+        if !edits.is_empty() {
+            let files = Fixture::load(self, &self.fixture_named(name)?)?.input.files;
+            files.with_edits(edits).save_edits(folder)?;
+        }
+        Ok(self.add_stand_in_addresses(folder, name)?.into_iter().collect())
     }
 
-    fn fill(&self, name: &str, from: Option<&str>, assignments: &[Assignment], shown: report::Options) -> Result<Case> {
-        let folder = self.fixtures().join(name);
-        match from {
-            Some(from) => copy_folder(&self.fixtures().join(from), &folder)?,
-            None => write::create_file(&folder.join(Input::SPEC_FILES[0]), STARTER_SPEC.as_bytes())?,
+    fn extend(&self, folder: &Path, name: &str, base: &Entry, mut edits: Vec<Edit>) -> Result<Option<Diagnostic>> {
+        let file = folder.join(CONFIG_FILE);
+        let head = SchemaKind::Config.comment(&self.root, DEPTH);
+        rewrite(&file, &(head.clone() + &extension(&base.name, &edits)))?;
+        if self.missing_addresses(name)?.is_empty() {
+            return Ok(None);
         }
-        for assignment in assignments {
-            let (file, edited) = assignment.apply(&folder)?;
-            rewrite(&file, &edited)?;
+        edits.push(Edit::from_set_flag(&format!("{FACTS_FILE}:aws.loadBalancerAddresses.api=auto"))?);
+        rewrite(&file, &(head + &extension(&base.name, &edits)))?;
+        Ok(Some(stand_in_note(&file, "auto")))
+    }
+
+    /// A cluster without DNS bakes its balancer's addresses into its nodes, and without any it could not boot.
+    fn missing_addresses(&self, name: &str) -> Result<Vec<String>> {
+        let fixture = Fixture::load(self, &self.fixture_named(name)?)?;
+        if !fixture.is_built_in() || fixture.config.expect_error.is_some() {
+            return Ok(Vec::new());
         }
-        let note = add_stand_in_addresses(&Fixture::load(self, name)?)?;
+        kops::stand_in_addresses(fixture.input.files.spec()?, &fixture.input.facts)
+    }
+
+    fn add_stand_in_addresses(&self, folder: &Path, name: &str) -> Result<Option<Diagnostic>> {
+        let addresses = self.missing_addresses(name)?;
+        if addresses.is_empty() {
+            return Ok(None);
+        }
+        let file = folder.join(FACTS_FILE);
+        let header = SchemaKind::Facts.comment(&self.root, DEPTH)
+            + "# Stand-ins for the addresses that AWS would give the API load balancer.\n";
+        let facts = read_if_there(&file)?.unwrap_or_else(|| Source::new(Base::WorkingDirectory, FACTS_FILE, header));
+        let list = format!("[{}]", addresses.iter().map(|address| format!("\"{address}\"")).format(", "));
+        let path = KeyPath::from_iter(["aws", "loadBalancerAddresses", "api"]);
+        rewrite(&file, text::set(&facts, 0, &path, &list)?.text())?;
+        Ok(Some(stand_in_note(&file, &addresses.join(", "))))
+    }
+
+    fn bless_new(&self, name: &str, notes: Vec<Diagnostic>, shown: report::Options) -> Result<Case> {
         let plan = Plan { action: Action::Update { dry_run: false, prune: false }, strict: false, shown };
-        let mut case = self.run(&Entry { name: name.to_owned(), is_orphan: false }, plan).case;
-        case.notices.extend(note);
+        let mut case = self.run(&self.fixture_named(name)?, plan).case;
+        case.notices.extend(notes);
         if case.errors.is_empty() { Ok(case) } else { Err(Error(case.errors)) }
     }
 
@@ -117,7 +161,11 @@ impl Suite {
         else {
             return Ok(());
         };
-        let fixture = Fixture::load(self, &case.name)?;
+        let mut fixture = Fixture::load(self, &self.fixture_named(&case.name)?)?;
+        if fixture.is_built_in() {
+            // This settles the addresses that are `auto`.
+            fixture.generate()?;
+        }
         let mut traced = fixture.tracer().trace(&new)?;
         case.diff = crate::diff::compare(&old, &new, &fixture.config.rules).diff;
         case.notices.extend(fixture.tracer().add_effects(&mut case.diff, &old, &mut traced));
@@ -129,43 +177,34 @@ impl Suite {
     }
 }
 
-/// A cluster without DNS bakes its balancer's addresses into its nodes, and without any it could not boot.
-fn add_stand_in_addresses(fixture: &Fixture) -> Result<Option<Diagnostic>> {
-    if !matches!(fixture.config.generator, Generator::BuiltIn) {
-        return Ok(None);
+/// The text of a `fixture.toml` that makes these edits, each of which comes from a flag.
+fn extension(base: &str, edits: &[Edit]) -> String {
+    let (mut unset, mut set) = (Vec::new(), indexmap::IndexMap::new());
+    for edit in edits {
+        let mut path = edit.place.text().to_owned();
+        // TOML has no null, and takes each key once.
+        match edit.value.as_ref().filter(|value| !value.node.is_null()) {
+            None => unset.push(Notation::Toml.quote(&path)),
+            Some(value) => {
+                if set.contains_key(&path) {
+                    path = path.replace("[+]", &format!("[+{}]", set.len() + 1));
+                }
+                set.shift_remove(&path);
+                set.insert(path, value.node.inline(Notation::Toml));
+            }
+        }
     }
-    let addresses = kops::stand_in_addresses(&fixture.input.spec()?, &fixture.input.facts)?;
-    if addresses.is_empty() {
-        return Ok(None);
-    }
-    let file = fixture.input.folder.join(FACTS_FILE);
-    let header = "# Stand-ins for the addresses that AWS would give the API load balancer.\n";
-    let facts = read_if_there(&file)?.unwrap_or_else(|| Source::new(Base::WorkingDirectory, FACTS_FILE, header));
-    let list = format!("[{}]", addresses.iter().map(|address| format!("\"{address}\"")).format(", "));
-    let path = edit::KeyPath::from_iter(["aws", "loadBalancerAddresses", "api"]);
-    rewrite(&file, &edit::set(&facts, 0, &path, &list)?)?;
-    let message = format!("wrote stand-in load-balancer addresses into {}: {}", file.display(), addresses.join(", "));
-    Ok(Some(
-        Diagnostic::note(message)
-            .help("this cluster's nodes dial the balancer by address; put real ones there if you have them"),
-    ))
+    let unset = if unset.is_empty() { String::new() } else { format!("unset = [{}]\n", unset.join(", ")) };
+    let lines = set.iter().map(|(path, value)| format!("{} = {value}\n", Notation::Toml.quote(path))).join("");
+    format!("extends = {}\n{unset}{}{lines}", Notation::Toml.quote(base), if set.is_empty() { "" } else { "\n[set]\n" })
+}
+
+fn stand_in_note(file: &Path, addresses: &str) -> Diagnostic {
+    Diagnostic::note(format!("wrote stand-in load-balancer addresses into {}: {addresses}", file.display()))
+        .help("this cluster's nodes dial the balancer by address; put real ones there if you have them")
 }
 
 /// Only for files in a folder that this run made.
-fn rewrite(file: &Path, source: &Source) -> Result<()> {
-    Ok(fs::write(file, source.text()).map_err(|error| Diagnostic::io("write", file, &error))?)
-}
-
-/// Keeps scripts executable, and turns links into copies so that no later edit reaches the source.
-fn copy_folder(from: &Path, to: &Path) -> Result<()> {
-    for entry in WalkDir::new(from).min_depth(1).follow_links(true) {
-        let entry = entry.map_err(|error| Diagnostic::error(format!("cannot copy {}: {error}", from.display())))?;
-        let target = to.join(entry.path().strip_prefix(from).unwrap_or(Path::new("")));
-        let copied = match entry.file_type().is_dir() {
-            true => fs::create_dir(&target),
-            false => fs::copy(entry.path(), &target).map(drop),
-        };
-        copied.map_err(|error| Diagnostic::io("copy", entry.path(), &error))?;
-    }
-    Ok(())
+fn rewrite(file: &Path, text: &str) -> Result<()> {
+    Ok(fs::write(file, text).map_err(|error| Diagnostic::io("write", file, &error))?)
 }

@@ -9,12 +9,10 @@ use std::sync::Arc;
 use clap::{ArgAction, CommandFactory, FromArgMatches};
 use libtest_mimic::{Arguments, ColorSetting, Conclusion, Failed, Trial};
 
-use super::{Action, CONFIG_FILE, Fixture, Plan, Suite};
-use crate::check::judge;
+use super::{Action, CONFIG_FILE, Plan, Suite};
 use crate::generate::Generator;
-use crate::report::{self, Report, Status, stale_accept};
+use crate::report::{self, Report, Status};
 use crate::source::diagnostic::{Diagnostic, Result};
-use crate::tree::write::Store;
 
 const UPDATE_VARIABLE: &str = "UPDATE_GOLDEN";
 
@@ -118,19 +116,26 @@ impl Harness {
         let plan =
             Plan { action: action(update)?, strict: false, shown: report::Options { colour, ..Default::default() } };
         let suite = Arc::new(suite);
+        let entries = Arc::new(suite.entries()?);
         let mut trials = Vec::new();
-        for entry in suite.entries()? {
+        for entry in entries.iter().cloned() {
             let suite = suite.clone();
             trials.push(Trial::test(entry.name.clone(), move || {
                 suite.recover(plan.action)?;
                 conclude(Report::new(plan.action.mode(), vec![suite.run(&entry, plan).case]), plan.shown)
             }));
         }
-        if plan.action == Action::Test && !suite.config.accepts.is_empty() {
-            trials.push(Trial::test(CONFIG_FILE, move || match &suite.stale_accepts()?[..] {
-                [] => Ok(()),
-                stale => Err(report::render_diagnostics(stale, colour).into()),
-            }));
+        // A file whose accepts many tests share is a test itself, which fails if none of them needs one.
+        for (index, shared) in suite.shared_settings(&entries).iter().enumerate() {
+            if plan.action == Action::Test && shared.can_go_stale() {
+                let (suite, entries) = (suite.clone(), entries.clone());
+                trials.push(Trial::test(&shared.file, move || {
+                    match &suite.shared_settings(&entries)[index].find_unused(&suite)?[..] {
+                        [] => Ok(()),
+                        stale => Err(report::render_diagnostics(stale, colour).into()),
+                    }
+                }));
+            }
         }
         Ok(trials)
     }
@@ -139,24 +144,6 @@ impl Harness {
 impl std::fmt::Debug for Harness {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_struct("Harness").field("root", &self.root).finish_non_exhaustive()
-    }
-}
-
-impl Suite {
-    /// The shared accepts that no fixture needs. Tests may each have a process of their own and cannot pool
-    /// their results, so this goes by `expected/`, which those tests hold equal to the output.
-    fn stale_accepts(&self) -> Result<Vec<Diagnostic>> {
-        let mut stale = self.config.accepts.clone();
-        for entry in self.entries()?.iter().filter(|entry| !entry.is_orphan) {
-            let fixture = Fixture::load(self, &entry.name)?;
-            let tree = Store::peek(&self.expected(), &entry.name)?.unwrap_or_default();
-            let mut used = judge(&fixture.tracer().trace(&tree)?.flows, &stale).accept_was_used.into_iter();
-            stale.retain(|_| used.next() != Some(true));
-            if stale.is_empty() {
-                break;
-            }
-        }
-        Ok(stale.iter().map(stale_accept).collect())
     }
 }
 

@@ -81,7 +81,7 @@ impl<'a> Builder<'a> {
     pub fn finish(mut self) -> Result<Generated> {
         let failed = self.problems.iter().any(|problem| problem.level == Level::Error);
         match self.module.finish() {
-            Ok(tree) if !failed => return Ok(Generated { tree, notices: self.problems }),
+            Ok(tree) if !failed => return Ok(Generated { tree, notices: self.problems, ..Generated::default() }),
             Err(name) if !failed => self.problems.push(
                 Diagnostic::error(format!("two parts of this cluster would both be called `{name}`"))
                     .at(&self.cluster.spec.span(""))

@@ -95,11 +95,22 @@ fn field_value(entry: &Entry, field: &Field, problems: &mut Problems) -> Option<
         }
         Treatment::Ignored => match (&field.kind, entry.node.as_str()) {
             (Kind::OneOf(words), Some(text)) if !words.iter().any(|word| word.eq_ignore_ascii_case(text)) => {
-                problems.error(&entry.node.span, format!("kOps no longer accepts `{name}: {text}`"), "remove it");
+                let removed = if text == "docker" { ": it was removed in kOps 1.29" } else { "" };
+                problems.error(
+                    &entry.node.span,
+                    format!("kOps no longer accepts `{name}: {text}`{removed}"),
+                    "remove it",
+                );
             }
             _ => problems.warn(at, format!("kOps ignores `{name}`"), "remove it"),
         },
-        Treatment::Removed => problems.error(at, format!("kOps no longer supports `{name}`"), "remove it"),
+        Treatment::Removed { release } => {
+            problems.error(
+                at,
+                format!("kOps no longer supports `{name}`: it was removed in kOps {release}"),
+                "remove it",
+            );
+        }
         Treatment::OtherCloud => problems.error(at, format!("`{name}` is not for clusters on AWS"), "remove it"),
         Treatment::Unmodelled => {
             let help = "remove it, or run kOps as the suite's generator";

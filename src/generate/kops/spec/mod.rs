@@ -1,10 +1,12 @@
-//! Reads a file of v1alpha2 documents, in any order, into fields that match the schema.
+//! Reads v1alpha2 documents, in any order, into fields that match the schema.
 
 mod decode;
+mod json_schema;
 pub mod schema;
 
 #[cfg(test)]
 pub use decode::untyped;
+pub use json_schema::json_schema;
 use serde_json::Value;
 
 use self::schema::Kind;
@@ -12,7 +14,8 @@ use super::fields::Fields;
 use super::model::SshKey;
 use super::problems::Problems;
 use crate::document::{self, Node};
-use crate::source::{Source, Span};
+use crate::generate::input::Spec;
+use crate::source::Span;
 use crate::suggest;
 
 pub const API_VERSION: &str = "kops.k8s.io/v1alpha2";
@@ -47,7 +50,15 @@ struct Found {
 }
 
 /// The documents, or `None` if one is unreadable or the Cluster is missing.
-pub fn read(source: &Source, nodes: Vec<Node>, problems: &mut Problems) -> Option<Documents> {
+pub fn read(Spec { documents: nodes, start }: Spec, problems: &mut Problems) -> Option<Documents> {
+    // Whatever else is wrong with another cloud's spec follows from this.
+    let clusters = nodes.iter().filter(|node| node.str_at("kind") == Some("Cluster"));
+    let mut clouds = clusters.filter_map(|cluster| cluster.at("spec.cloudProvider"));
+    if let Some((cloud, name)) = clouds.find_map(|it| Some((it, it.as_str().filter(|name| *name != "aws")?))) {
+        let message = format!("this spec is for `{name}`, and the built-in generator models only `cloudProvider: aws`");
+        problems.error(&cloud.span, message, "for another cloud, run kOps as the suite's generator");
+        return None;
+    }
     let mut found = Found::default();
     for node in nodes {
         found.add(node, problems);
@@ -58,7 +69,7 @@ pub fn read(source: &Source, nodes: Vec<Node>, problems: &mut Problems) -> Optio
     }
     let Some(cluster) = found.clusters.into_iter().next() else {
         let help = "save the whole output of `kops get NAME -o yaml`, or of `kops create cluster --dry-run -o yaml`";
-        problems.error(&source.whole().first_line(), "there is no document of `kind: Cluster`", help);
+        problems.error(&start, "there is no document of `kind: Cluster`", help);
         return None;
     };
     let ssh_key = found.credentials.first().and_then(|credential| {

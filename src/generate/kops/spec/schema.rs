@@ -59,7 +59,7 @@ pub enum Treatment {
     KeepZero,
     Required,
     Ignored,
-    Removed,
+    Removed { release: &'static str },
     OtherCloud,
     Unmodelled,
 }
@@ -83,6 +83,10 @@ static RECORDS: LazyLock<Records> = LazyLock::new(|| {
         .collect()
 });
 
+pub fn record_names() -> impl Iterator<Item = &'static str> {
+    RECORDS.keys().copied()
+}
+
 /// The fields of the named record.
 pub fn fields(record: &str) -> &'static [Field] {
     RECORDS
@@ -99,7 +103,7 @@ fn parse_line(line: &'static str) -> impl Iterator<Item = Field> {
 fn parse_head(word: &'static str) -> (Kind, Treatment) {
     match word {
         "ignored" => return (Kind::Any, Treatment::Ignored),
-        "removed" => return (Kind::Any, Treatment::Removed),
+        _ if let Some(release) = word.strip_prefix("removed-") => return (Kind::Any, Treatment::Removed { release }),
         "other-cloud" => return (Kind::Any, Treatment::OtherCloud),
         "unmodelled" => return (Kind::Any, Treatment::Unmodelled),
         _ => {}

@@ -6,7 +6,7 @@ use serde_json::Value;
 use super::fields::merged;
 use super::spec::untyped;
 use super::*;
-use crate::document::emit::emit;
+use crate::document::{self, emit::emit};
 use crate::source::Base;
 
 /// The keys of a case that patch the `spec` of each of the base's documents, in order.
@@ -18,6 +18,10 @@ fn source(text: &str) -> Source {
 
 fn documents(text: &str) -> Vec<Value> {
     document::documents(&source(text).whole()).unwrap().iter().map(untyped).collect()
+}
+
+fn generate(spec: &Source, key: Option<&Source>, facts: &Facts) -> Result<Generated> {
+    super::generate(Spec::parse(std::slice::from_ref(spec))?, key, facts)
 }
 
 /// A null in a patch removes the field.
@@ -106,7 +110,7 @@ fn a_completed_spec_completes_to_itself() {
 fn stand_in_addresses_lie_in_the_balancers_subnets() {
     let addresses = |case: &str| {
         let (spec, facts) = inputs(&documents(case)[0]);
-        stand_in_addresses(&spec, &facts).unwrap()
+        stand_in_addresses(Spec::parse(&[spec]).unwrap(), &facts).unwrap()
     };
     let cluster = "cluster: {topology: {dns: {type: None}}, api: {loadBalancer: {class: Network}}, \
                    subnets: [{name: a, type: Public, zone: eu-west-1a, cidr: 10.1.16.0/20, ipv6CIDR: '/64#1f'}]}";

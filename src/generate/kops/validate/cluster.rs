@@ -16,12 +16,6 @@ const DISABLE_KUBE_PROXY: &str = "add `kubeProxy: {enabled: false}`";
 
 const RULES: &[Rule] = &[
     Rule {
-        field: "cloudProvider",
-        broken: |spec| spec.text("cloudProvider") != Some("aws"),
-        message: "the built-in generator models only `cloudProvider: aws`",
-        help: "for another cloud, run kOps as the suite's generator",
-    },
-    Rule {
         field: "topology.dns.type",
         broken: |spec| spec.text("topology.dns.type") == Some("None") && !spec.has("api.loadBalancer"),
         message: "without DNS, nodes can find the control plane only through a load balancer",
@@ -44,7 +38,7 @@ const RULES: &[Rule] = &[
     Rule {
         field: "api.loadBalancer",
         broken: |spec| matches!(spec.text("api.loadBalancer.class"), None | Some("Classic")),
-        message: "this cluster's API load balancer is a classic one, which kOps no longer supports",
+        message: "this cluster's API load balancer is a classic one, which kOps no longer supports: it was removed in kOps 1.37",
         help: "set `api.loadBalancer.class` to `Network`",
     },
     Rule {
@@ -86,7 +80,7 @@ const RULES: &[Rule] = &[
     Rule {
         field: "iam.legacy",
         broken: |spec| spec.flag("iam.legacy"),
-        message: "kOps no longer supports legacy IAM permissions",
+        message: "kOps no longer supports legacy IAM permissions: they were removed in kOps 1.19",
         help: "set `legacy: false`",
     },
     Rule {
@@ -304,7 +298,11 @@ fn check_cluster_name(Document { name, span, spec, .. }: &Document, problems: &m
     }
     let help = "name the cluster inside a hosted zone, or set `topology.dns.type` to `None`";
     if name.ends_with(".k8s.local") {
-        problems.error(span, "a name in `k8s.local` asks for gossip DNS, which kOps no longer supports", help);
+        problems.error(
+            span,
+            "a name in `k8s.local` asks for gossip DNS, which kOps no longer supports: it was removed in kOps 1.37",
+            help,
+        );
     } else if !name.contains('.') {
         problems.error(span, format!("`{name}` is in no DNS zone"), help);
     }
@@ -319,15 +317,24 @@ fn check_version(spec: &Fields, release: &Release, problems: &mut Problems) {
             "name a release, or run kOps as the suite's generator".to_owned(),
         ),
         None => (format!("`{text}` is not a version"), format!("write it like `{}`", release.setting("kubernetes"))),
-        Some(minor) if minor < oldest => {
-            (format!("kOps no longer supports Kubernetes {minor}"), format!("use {oldest}.0 or newer"))
-        }
+        Some(minor) if minor < oldest => (
+            format!("kOps no longer supports Kubernetes {minor}{}", dropped_in(minor)),
+            format!("use {oldest}.0 or newer"),
+        ),
         Some(minor) if text == minor.to_string() => {
             (format!("`{text}` names no release of Kubernetes"), format!("add the patch number: `{minor}.0`"))
         }
         Some(_) => return,
     };
     problems.error(&spec.span("kubernetesVersion"), message, help);
+}
+
+/// Since Kubernetes 1.18, each version has been dropped by the kOps release six after its own.
+fn dropped_in(kubernetes: Minor) -> String {
+    match kubernetes {
+        Minor(1, minor @ 18..) => format!(": it was removed in kOps 1.{}", minor + 6),
+        _ => ": it was removed before kOps 1.24".to_owned(),
+    }
 }
 
 fn check_stores(spec: &Fields, problems: &mut Problems) {

@@ -1,55 +1,18 @@
-//! Setting one value in YAML text, and leaving its comments, order and spelling as they are.
+//! Changing one value in YAML text, and leaving its comments, order and spelling as they are.
 
 use std::ops::Range;
-use std::str::FromStr;
 
-use super::{Entry, Node, Value};
+use super::{APPEND, KeyPath, child_index, inside_a_scalar, item_index};
+use crate::document::{self, Entry, Node, Notation, Scalar, Value};
 use crate::source::diagnostic::{Diagnostic, Result};
 use crate::source::{Base, Source, Span};
-use crate::suggest;
-
-/// The step that adds an item to a list.
-const APPEND: &str = "+";
-
-/// A way into a document: `spec.subnets[0].cidr`, `spec.subnets[public-a].cidr` or `labels[k8s.io/role]`.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct KeyPath(Vec<String>);
-
-impl FromStr for KeyPath {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        let mut steps = Vec::new();
-        let mut rest = text;
-        loop {
-            let (step, after) = match rest.strip_prefix('[') {
-                Some(inside) => inside.split_once(']').ok_or("a `[` in the path has no `]`")?,
-                None => rest.split_at(rest.find(['.', '[']).unwrap_or(rest.len())),
-            };
-            if step.is_empty() {
-                return Err("a step of the path is empty".to_owned());
-            }
-            steps.push(step.trim_matches('"').to_owned());
-            if after.is_empty() {
-                return Ok(Self(steps));
-            }
-            rest = after.strip_prefix('.').unwrap_or(after);
-        }
-    }
-}
-
-impl<'a> FromIterator<&'a str> for KeyPath {
-    fn from_iter<I: IntoIterator<Item = &'a str>>(steps: I) -> Self {
-        Self(steps.into_iter().map(str::to_owned).collect())
-    }
-}
 
 /// `source` with `value` at `path` in the document of that index, and with any maps on the way that were missing.
 ///
 /// The value is read as one line of YAML if it is one, and is otherwise text.
 pub fn set(source: &Source, document: usize, path: &KeyPath, value: &str) -> Result<Source> {
     let text = source.text();
-    let (range, replacement) = match super::documents(&source.whole())?.get(document) {
+    let (range, replacement) = match document::documents(&source.whole())?.get(document) {
         Some(root) => locate(root, &path.0)?.splice(text, value),
         None => {
             let start = if text.is_empty() || text.ends_with('\n') { "" } else { "\n" };
@@ -60,10 +23,48 @@ pub fn set(source: &Source, document: usize, path: &KeyPath, value: &str) -> Res
     edited.replace_range(range, &replacement);
     let edited = Source::new(source.base(), source.path(), edited);
     if !reads_back(&edited, document, path, value) {
-        let problem = Diagnostic::error(format!("cannot set `{}` in {}", path.0.join("."), source.path()));
+        let problem = Diagnostic::error(format!("cannot set `{path}` in {}", source.path()));
         return Err(problem.help("make this change in an editor").into());
     }
     Ok(edited)
+}
+
+/// `source` without the field or the item at `path` in the document of that index, or with no path, without that.
+pub fn unset(source: &Source, document: usize, path: &KeyPath) -> Result<Source> {
+    let (text, documents) = (source.text(), document::documents(&source.whole())?);
+    let Some(root) = documents.get(document) else { return Ok(source.clone()) };
+    let without = |range: Range<usize>| {
+        Source::new(source.base(), source.path(), [&text[..range.start], &text[range.end.min(text.len())..]].concat())
+    };
+    let Some((last, above)) = path.0.split_last() else {
+        let start = text[..root.span.range().start].rfind("\n---").map(|at| at + 1);
+        let end = text[root.span.range().start..].find("\n---").map(|at| root.span.range().start + at + 1);
+        return Ok(without(start.unwrap_or(0)..end.unwrap_or(text.len())));
+    };
+    let mut wanted = root.clone();
+    wanted.unset(path)?;
+    let parent = locate(root, above)?.node;
+    let index = child_index(parent, last)?;
+    let first = parent.entries().get(index).map_or_else(|| &parent.items()[index].span, |entry| &entry.key_span);
+    let line = source.line(first.line());
+    let indent = text[line.clone()].len() - text[line.clone()].trim_start_matches(' ').len();
+    // An item ends at the next dash in its column, while a key's list may stand in the key's own.
+    let edited = without(line.start..1 + block_end(text, line.start, indent, parent.items().is_empty()));
+    let read_back = document::documents(&edited.whole()).unwrap_or_default();
+    if read_back.len() == documents.len() && read_back[document].inline(Notation::Json) == wanted.inline(Notation::Json)
+    {
+        return Ok(edited);
+    }
+    // It shares its lines with other values, or was the last of its kind.
+    let mut rest = parent.clone();
+    rest.unset(&KeyPath(vec![last.clone()]))?;
+    set(source, document, &KeyPath(above.to_vec()), &rest.inline(Notation::Yaml))
+}
+
+/// The value that [`set`] would write, with `place` as its place.
+pub fn read_value(value: &str, place: &Span) -> Node {
+    let text = Node { value: Value::Scalar(Scalar { text: value.into(), quoted: true }), span: place.clone() };
+    parse_value(&one_line(value, false)).map_or(text, |node| node.placed_at(place))
 }
 
 /// The deepest value that a path reaches, and the steps that are left.
@@ -86,10 +87,7 @@ fn locate<'a>(root: &'a Node, steps: &'a [String]) -> Result<PathEnd<'a>> {
             Value::List(_) if step == APPEND => break,
             Value::List(_) => (item(parent, step)?, None),
             Value::Scalar(_) if parent.is_null() => break,
-            Value::Scalar(_) => {
-                let problem = Diagnostic::error(format!("cannot set `{step}` inside {}", parent.describe()));
-                return Err(problem.at(&parent.span).help("set the value above it instead").into());
-            }
+            Value::Scalar(_) => return Err(inside_a_scalar(parent, step).into()),
         };
         // What an alias copies keeps the place of its anchor, which comes earlier.
         let earliest = key.map_or(0, |key| key.range().start).max(parent.span.range().start);
@@ -102,18 +100,8 @@ fn locate<'a>(root: &'a Node, steps: &'a [String]) -> Result<PathEnd<'a>> {
     Ok(place)
 }
 
-/// A list's item, by its `name` or its index.
 fn item<'a>(list: &'a Node, step: &str) -> Result<&'a Node> {
-    let items = list.items();
-    let named = items.iter().find(|item| item.str_at("name") == Some(step));
-    named.or_else(|| items.get(step.parse::<usize>().ok()?)).ok_or_else(|| {
-        let names: Vec<&str> = items.iter().filter_map(|item| item.str_at("name")).collect();
-        let help = match names[..] {
-            [] => format!("give an index below {}, or `[{APPEND}]` to add an item", items.len()),
-            _ => suggest::choices(step, &names),
-        };
-        Diagnostic::error(format!("this list has no item `{step}`")).at(&list.span.first_line()).help(help).into()
-    })
+    Ok(&list.items()[item_index(list, step)?])
 }
 
 impl PathEnd<'_> {
@@ -137,7 +125,7 @@ impl PathEnd<'_> {
         let last_key = self.node.entries().iter().rfind(|entry| is_own(self.node, entry)).map(|entry| &entry.key_span);
         let start = last_key.unwrap_or(&self.node.span);
         let indent = start.column() - 1;
-        let end = block_end(text, start.range().start, indent);
+        let end = block_end(text, start.range().start, indent, true);
         (end..end, block(self.missing, indent, value))
     }
 
@@ -152,7 +140,7 @@ impl PathEnd<'_> {
         let after_key = key.range().end;
         let start = text.get(after_key..).and_then(|rest| rest.find(':')).map_or(after_key, |at| after_key + at + 1);
         let indent = key.column() - 1;
-        let end = if is_blank { start } else { block_end(text, start, indent) };
+        let end = if is_blank { start } else { block_end(text, start, indent, true) };
         if self.in_flow || self.missing.is_empty() {
             (start..end, format!(" {}", flow(self.missing, value, self.in_flow)))
         } else {
@@ -171,12 +159,12 @@ fn is_flow(node: &Node) -> bool {
 }
 
 /// Where the last line ends of the entry or list that starts at `from`, in the column `indent`.
-fn block_end(text: &str, from: usize, indent: usize) -> usize {
+fn block_end(text: &str, from: usize, indent: usize, takes_items: bool) -> usize {
     let (mut end, mut next) = (from, from);
     for line in text.get(from..).unwrap_or_default().split('\n') {
         let content = line.trim_start_matches(' ');
         let depth = line.len() - content.len();
-        let is_item = depth == indent && (content == "-" || content.starts_with("- "));
+        let is_item = takes_items && depth == indent && (content == "-" || content.starts_with("- "));
         if next == from || is_item || (depth > indent && !content.is_empty()) {
             end = next + line.len();
         } else if !content.is_empty() && !content.starts_with('#') {
@@ -221,18 +209,20 @@ fn one_line(value: &str, in_flow: bool) -> String {
 
 fn parse_value(value: &str) -> Option<Node> {
     let source = Source::new(Base::WorkingDirectory, "", format!("key: {value}"));
-    super::single_document(&source.whole()).ok()?.entries().first().map(|entry| entry.node.clone())
+    document::single_document(&source.whole()).ok()?.entries().first().map(|entry| entry.node.clone())
 }
 
 /// Parses the edited text again and compares the value, since YAML has spellings that the edit may get wrong.
 fn reads_back(edited: &Source, document: usize, path: &KeyPath, value: &str) -> bool {
-    let documents = super::documents(&edited.whole()).unwrap_or_default();
+    let documents = document::documents(&edited.whole()).unwrap_or_default();
     let found = documents.get(document).and_then(|root| {
         path.0.iter().try_fold(root, |node, step| match &node.value {
             Value::List(items) if step == APPEND => items.last(),
             // An edit may change the very name that chose the item.
             Value::List(items) => {
-                item(node, step).ok().or(items.iter().find(|item| item.str_at("name") == Some(value)))
+                let is_renamed =
+                    |item: &&Node| item.str_at("name") == Some(value) || item.span.text() == one_line(value, true);
+                item(node, step).ok().or(items.iter().find(is_renamed))
             }
             _ => node.entries().iter().find(|entry| entry.key == step).map(|entry| &entry.node),
         })
@@ -274,6 +264,22 @@ mod tests {
             ("a: &m {x: 1}\nb:\n  <<: *m\n  y: 2\n", "b.x=3", "a: &m {x: 1}\nb:\n  <<: *m\n  y: 2\n  x: 3\n"),
         ] {
             assert_eq!(edit(before, assignment).as_deref(), Ok(after), "{assignment} in {before:?}");
+        }
+    }
+
+    #[test]
+    fn only_the_named_value_is_removed() {
+        for (before, path, after) in [
+            ("a: 1 # why\nb:\n- x\n# next\nc: 2\n", "b", "a: 1 # why\n# next\nc: 2\n"),
+            ("a:\n- name: p\n  v: 1\n- name: q\n", "a[p]", "a:\n- name: q\n"),
+            ("a:\n- name: p\n  v: 1\n", "a[p].v", "a:\n- name: p\n"),
+            ("a:\n- v: 1\n  w: 2\n", "a[0].v", "a:\n- {w: 2}\n"),
+            ("a: [x, 10.0.0.0/8]\nb: 1\n", "a[10.0.0.0/8]", "a: [x]\nb: 1\n"),
+            ("a:\n  b: 1\nc: 2", "a.b", "a: {}\nc: 2"),
+            ("a: 1\nc: 2", "c", "a: 1\n"),
+        ] {
+            let edited = unset(&Source::new(Base::Tree, "f", before), 0, &path.parse().unwrap()).unwrap();
+            assert_eq!(edited.text(), after, "{path} in {before:?}");
         }
     }
 

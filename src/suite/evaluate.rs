@@ -1,0 +1,139 @@
+//! Evaluating one fixture: generate, check and compare. Nothing is written.
+
+use regex::Regex;
+
+use super::run::{Pending, Update};
+use super::{Entry, Fixture, Outcome, Plan, Suite, fixture, unused, validate};
+use crate::check::{Finding, judge};
+use crate::diff::{self, Pattern};
+use crate::document::Spanned;
+use crate::generate::input::FACTS_FILE;
+use crate::generate::{Generated, kops};
+use crate::report::{Advice, Case, Checked, Presence, Remedy, stale_accept};
+use crate::source::Span;
+use crate::source::diagnostic::{Diagnostic, Level, Result};
+use crate::tree::Tree;
+use crate::tree::write::Store;
+
+impl Suite {
+    pub fn evaluate(&self, entry: &Entry, plan: Plan) -> Outcome {
+        Outcome::of(Case::new(&entry.name, self.expected().join(&entry.name)), |outcome| {
+            let Some(folder) = &entry.folder else {
+                (outcome.case.presence, outcome.pending) = (Presence::OnlyOld, Some(Pending::Prune));
+                return Ok(());
+            };
+            outcome.case.config = Some(self.fixtures().join(folder).join(fixture::CONFIG_FILE));
+            outcome.case.combination = entry.layer().and_then(|layer| layer.combination.clone());
+            let mut fixture = Fixture::load(self, entry)?;
+            outcome.case.strict = plan.strict || fixture.config.strict;
+            match fixture.config.expect_error.clone() {
+                Some(expected) => outcome.case.failures = check_refusal(&mut fixture, &expected)?,
+                None => self.evaluate_output(entry, &mut fixture, plan, outcome)?,
+            }
+            let keeps_golden = fixture.config.golden && fixture.config.expect_error.is_none();
+            if !keeps_golden && outcome.case.root.symlink_metadata().is_ok() {
+                let message = format!("{} is not compared: this fixture keeps no golden", outcome.case.root.display());
+                outcome.case.notices.push(Diagnostic::warning(message).help("delete it"));
+                outcome.case.presence = Presence::OnlyOld;
+                outcome.pending = (!outcome.case.has_fault()).then_some(Pending::Prune);
+            }
+            Ok(())
+        })
+    }
+
+    fn evaluate_output(&self, entry: &Entry, fixture: &mut Fixture, plan: Plan, outcome: &mut Outcome) -> Result<()> {
+        let mut generated = fixture.generate()?;
+        let (case, config) = (&mut outcome.case, &fixture.config);
+        // Notes on stand-ins would repeat for every fixture.
+        case.notices.extend(generated.notices.drain(..).filter(|it| plan.shown.verbose || it.level != Level::Note));
+        let mut traced = fixture.tracer().trace(&generated.tree)?;
+        case.failures.extend(validate::run(config.validators, &generated.tree)?);
+
+        let mut update = None;
+        if config.golden {
+            let seen = Store::peek(&self.expected(), &case.name)?;
+            let (old, new, mut comparison) = compare(seen.clone().unwrap_or_default(), generated, fixture);
+            case.notices.extend(fixture.tracer().add_effects(&mut comparison.diff, &old, &mut traced));
+            case.presence = if seen.is_some() { Presence::Both } else { Presence::OnlyNew };
+            case.notices.extend(comparison.unredacted_warning());
+            (case.diff, outcome.unmatched) = (comparison.diff, comparison.unmatched);
+            let is_due = case.differs() || !comparison.unredacted.is_empty();
+            update = is_due.then(|| Update { seen, new, updated: comparison.updated, rules: config.rules.clone() });
+        }
+        let checked = Checked::new(traced, &config.accepts, plan.shown.needs_flows());
+
+        // What the suite or a matrix shares is judged over all its fixtures, and what a base says is judged there.
+        if let Some(own) = entry.layer().filter(|layer| layer.combination.is_none()) {
+            let own = super::Config::default().with(own.definition.settings.clone())?;
+            case.failures.extend(own.accepts.iter().filter(|accept| !checked.used(accept)).map(stale_accept));
+            case.failures.extend(unused::unused_flows(&own.flow_rules, &[&entry.name]));
+            case.notices
+                .extend(own.patterns().filter(|it| outcome.unmatched.contains(it)).map(Pattern::matched_nothing));
+        }
+        case.checked = Some(checked);
+
+        if case.has_fault() {
+            offer_facts(fixture, case)?;
+        } else {
+            outcome.pending = update.map(|update| Pending::Write(Box::new(update)));
+        }
+        Ok(())
+    }
+}
+
+/// Both trees as they were compared. Paths of this checkout are taken out only if the trees differ with them in,
+/// since a golden may hold them, or a `redact` cover them.
+fn compare(old: Tree, generated: Generated, fixture: &Fixture) -> (Tree, Tree, diff::Comparison) {
+    let comparison = diff::compare(&old, &generated.tree, &fixture.config.rules);
+    match (!comparison.diff.is_empty()).then(|| generated.local_paths.replaced_in(&generated.tree)).flatten() {
+        Some(new) => {
+            let old = generated.local_paths.replaced_in(&old).unwrap_or(old);
+            let comparison = diff::compare(&old, &new, &fixture.config.rules);
+            (old, new, comparison)
+        }
+        None => (old, generated.tree, comparison),
+    }
+}
+
+/// What is wrong, unless the generator refuses the fixture with a matching message.
+fn check_refusal(fixture: &mut Fixture, expected: &Spanned<Regex>) -> Result<Vec<Diagnostic>> {
+    // An edit that cannot be made is a mistake in the fixture, and no refusal of it.
+    let files = &fixture.input.files;
+    if files.edits().next().is_some() {
+        if fixture.is_built_in() { files.spec().map(drop) } else { files.edited().map(drop) }?;
+    }
+    let failure = |message: &str, place: &Span, help: &str| Diagnostic::error(message).at(place).help(help);
+    let Err(refusal) = fixture.generate() else {
+        let help = "mend the generator, or remove `expect-error` if this input is now valid";
+        return Ok(vec![failure("the generator took a fixture that it should refuse", &expected.span, help)]);
+    };
+    let errors: Vec<_> = refusal.0.into_iter().filter(|problem| problem.level == Level::Error).collect();
+    if errors.iter().any(|error| expected.is_match(&error.message)) {
+        return Ok(Vec::new());
+    }
+    let help = "if the generator's message below is the right one, make the pattern match it";
+    let mismatch = failure("the generator refused this fixture, but with another message", &expected.span, help);
+    Ok([vec![mismatch], errors].concat())
+}
+
+/// Offers the load balancer's addresses, in place of an accept, for each finding that goes away once it has some.
+fn offer_facts(fixture: &mut Fixture, case: &mut Case) -> Result<()> {
+    let input = &mut fixture.input;
+    if !matches!(fixture.config.generator, crate::generate::Generator::BuiltIn)
+        || kops::stand_in_addresses(input.files.spec()?, &input.facts)?.is_empty()
+    {
+        return Ok(());
+    }
+    input.facts.aws.load_balancer_addresses.insert("api".to_owned(), crate::facts::aws::Addresses::AUTO);
+    let tree = fixture.generate()?.tree;
+    let left = judge(&fixture.tracer().trace(&tree)?.flows, &fixture.config.accepts).findings;
+    let is_mended = |old: &Finding| left.iter().all(|it| (it.cause, &it.sources) != (old.cause, &old.sources));
+    let file = fixture.input.files.folder().join(FACTS_FILE);
+    let remedy = Remedy {
+        lead: format!("To give the load balancer stand-in addresses, add to {}", file.display()),
+        paste: "aws:\n  loadBalancerAddresses:\n    api: auto".to_owned(),
+    };
+    let mended: Vec<usize> = itertools::Itertools::positions(case.findings().iter(), is_mended).collect();
+    case.advice.extend(mended.into_iter().map(|index| (index, Advice::Facts(remedy.clone()))));
+    Ok(())
+}
