@@ -87,6 +87,14 @@ impl<T: Clone + Default> Mapped<T> {
         text
     }
 
+    /// Cuts the text at `offset`, and gives what came after.
+    pub fn split_off(&mut self, offset: usize) -> Self {
+        let rest = self.slice(offset..self.len());
+        self.string.truncate(self.len() - rest.len());
+        self.runs.truncate(self.runs.partition_point(|run| run.start < self.string.len()));
+        rest
+    }
+
     /// The tags of the runs that start at `offset` or later.
     pub fn tags_from(&mut self, offset: usize) -> impl Iterator<Item = &mut T> {
         self.runs.iter_mut().rev().take_while(move |run| run.start >= offset).map(|run| &mut run.tag)
@@ -122,7 +130,8 @@ impl Text {
 
     /// The one place that holds all of this text, byte for byte.
     pub fn verbatim(&self) -> Option<&Span> {
-        self.runs.first().filter(|run| run.verbatim && self.runs.len() == 1)?.span.as_ref()
+        let only = self.runs.first().filter(|run| run.verbatim && self.runs.len() == 1)?;
+        only.span.as_ref().filter(|span| span.range().len() == self.len())
     }
 
     pub fn push_str(&mut self, string: &str) {

@@ -63,12 +63,18 @@ impl Words {
 }
 
 impl Script {
-    pub(super) fn new(value: &Value) -> Self {
-        let built = Builder::of(value);
+    /// The value as a machine gets it: with its encodings, and with a file's byte-order mark.
+    pub fn new(value: &Value) -> Self {
+        let mut built = Builder::default();
+        built.push_with_bom(value);
+        Self::of(&built, value.span())
+    }
+
+    pub(super) fn of(built: &Builder, span: &Span) -> Self {
         let stems = (0..).map(|length| format!("tfsymbol{}", "q".repeat((1 << length) - 1)));
         let stem = stems.into_iter().find(|stem| !built.contains(stem)).unwrap_or_default();
         let mut words = Words { stem, ..Words::default() };
-        Self { text: words.write(&built), words, span: value.span().clone() }
+        Self { text: words.write(built), words, span: span.clone() }
     }
 
     pub fn text(&self) -> &str {

@@ -200,6 +200,16 @@ impl Builder {
         self.tags_from(start).for_each(|tag| tag.sensitive |= value.is_marked());
     }
 
+    /// Files are read without their byte-order mark, but it goes to the machine with the rest.
+    pub fn push_with_bom(&mut self, value: &Value) {
+        const BOM: &str = "\u{feff}";
+        if matches!(value.kind(), Kind::String(text) if text.file().is_some_and(|it| it.bytes.starts_with(BOM.as_bytes())))
+        {
+            self.push_str(BOM, value.span());
+        }
+        self.push(value);
+    }
+
     pub fn push_str(&mut self, text: &str, span: &Span) {
         self.push_run(text, Some(span.clone()), Tag::default());
     }

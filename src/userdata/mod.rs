@@ -1,23 +1,27 @@
 //! Unwrapping user-data, and reading the shell scripts inside it.
 //!
-//! [`unwrap`] takes off base64, gzip and MIME and gives the [`Part`]s. [`run`] follows them as
-//! cloud-init and a shell would, without running anything, and gives a [`Transcript`] of the
+//! [`unwrap`] takes off base64, gzip and MIME and gives the [`Part`]s. [`run_actions`] follows them as
+//! cloud-init, systemd and a shell would, without running anything, and gives a [`Transcript`] of the
 //! programs started and the files written. Every [`Text`] remembers where it was written.
 
-mod cloud_config;
+#![allow(dead_code)]
+
+mod cloud_init;
 mod decode;
+mod flaw;
 mod parts;
 mod shell;
 #[cfg(test)]
 mod tests;
 mod transcript;
+mod unit;
 
 pub use crate::source::Text;
 pub use decode::{base64, inflate};
+pub use flaw::Flaw;
 pub use parts::{Kind, Part, is_mime, is_user_data, unwrap};
-pub use transcript::{File, Gap, Hole, Retry, Step, Transcript};
+pub use transcript::{Environment, File, Gap, Hole, Retry, Skip, Stage, Step, Transcript};
 
-use cloud_config::CloudConfig;
 use shell::Shell;
 
 /// What a caller knows of a machine besides its user-data.
@@ -36,9 +40,34 @@ pub trait Knowledge {
     fn is_symbolic(&self, _text: &str) -> bool {
         false
     }
+
+    fn is_on_aws(&self) -> bool {
+        false
+    }
 }
 
 impl Knowledge for () {}
+
+/// Something that is done to a machine at its first boot.
+#[derive(Clone, Debug)]
+pub enum Action {
+    /// All that cloud-init does with these parts.
+    CloudInit(Vec<Part>),
+    /// The file is taken to be executable.
+    Write {
+        path: String,
+        text: Text,
+        append: bool,
+    },
+    Download {
+        url: Text,
+        path: String,
+    },
+    /// systemd starts a unit. Those that are enabled one after another start together, in the order that they ask for.
+    Enable(String),
+    /// A script that runs outside cloud-init, with the environment of a login.
+    Run(Text),
+}
 
 /// Follows a first boot with these parts.
 pub fn run(parts: &[Part]) -> Transcript {
@@ -47,36 +76,42 @@ pub fn run(parts: &[Part]) -> Transcript {
 
 /// [`run`] on a machine of which more is known.
 pub fn run_with(parts: &[Part], knowledge: &dyn Knowledge) -> Transcript {
-    let mut shell = Shell::new(knowledge);
-    if let Some(hostname) = knowledge.hostname() {
-        shell.set_hostname(hostname.into());
-    }
-    let mut scripts = Vec::new();
-    for (index, part) in parts.iter().enumerate() {
-        match part.kind {
-            Kind::Script => scripts.push((part.name.clone().unwrap_or(format!("part-{index:03}")), part.text.clone())),
-            Kind::BootHook => shell.run_script(part.text.clone()),
-            Kind::Include => cloud_config::include(&part.text, &mut shell),
-            Kind::CloudConfig => match CloudConfig::parse(&part.text) {
-                Ok(config) => scripts.push(("runcmd".to_owned(), config.prepare(&mut shell))),
-                Err(gap) => shell.add_gap(gap),
-            },
-            Kind::Other if part.text.trim().is_empty() => {}
-            Kind::Other => shell.add_gap(Gap {
-                reason: "this is neither a shell script that starts with `#!` nor a `#cloud-config`".to_owned(),
-                place: part.text.place().map(|place| place.first_line()),
-            }),
+    follow(vec![Action::CloudInit(parts.to_vec())], Shell::new(knowledge, &|_| false))
+}
+
+/// Follows a first boot that does each of `actions` in turn.
+pub fn run_actions(actions: &[Action], knowledge: &dyn Knowledge) -> Transcript {
+    follow(actions.into(), Shell::new(knowledge, &|_| false))
+}
+
+/// Follows a boot again as if the mistakes that `is_mended` picks had not been made, to see what they cost.
+pub fn run_again(boot: &Transcript, knowledge: &dyn Knowledge, is_mended: &dyn Fn(&Skip) -> bool) -> Transcript {
+    follow(boot.actions.clone(), Shell::new(knowledge, is_mended))
+}
+
+fn follow(actions: Vec<Action>, mut shell: Shell<'_>) -> Transcript {
+    for group in actions.chunk_by(|a, b| matches!((a, b), (Action::Enable(_), Action::Enable(_)))) {
+        let mut units = Vec::new();
+        for action in group {
+            match action {
+                Action::CloudInit(parts) => {
+                    cloud_init::boot(parts, &mut shell);
+                    shell.leave_cloud_init();
+                }
+                Action::Write { path, text, append } => {
+                    shell.write_file(path, text.clone(), *append);
+                    shell.set_executable(path, true);
+                }
+                Action::Download { url, path } => {
+                    let text = shell.download(url.clone(), false);
+                    shell.write_file(path, text, false);
+                }
+                Action::Enable(unit) => units.push(unit.clone()),
+                Action::Run(script) => shell.run_as_login(script.clone()),
+            }
         }
+        shell.start_units(&units);
     }
-    for script in
-        cloud_config::SCRIPT_FOLDERS.into_iter().flat_map(|folder| shell.files_under(folder)).collect::<Vec<_>>()
-    {
-        shell.run_script(script);
-    }
-    // cloud-init saves the scripts in one folder, and runs them in the order of their names.
-    scripts.sort_by(|a, b| a.0.cmp(&b.0));
-    for (_, script) in scripts {
-        shell.run_script(script);
-    }
-    shell.finish()
+    shell.start_enabled_units();
+    Transcript { actions, ..shell.finish() }
 }

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use super::Text;
+use super::unit::{Disk, Unit, full_name};
 use crate::source::Span;
 
 /// Holes stand in text as characters of the last private-use plane, so they pass through any quoting.
@@ -11,6 +12,8 @@ const FIRST_HOLE: u32 = 0x10_0000;
 /// The most texts that [`Transcript::choices`] gives.
 const MAX_CHOICES: usize = 16;
 const MAX_CHOICE_BYTES: usize = 32 << 10;
+
+pub type Environment = BTreeMap<String, Text>;
 
 #[derive(Debug, Default)]
 pub struct Transcript {
@@ -23,7 +26,13 @@ pub struct Transcript {
     pub hostname: Option<Text>,
     /// What could not be followed.
     pub gaps: Vec<Gap>,
+    /// What is written, but never runs.
+    pub skipped: Vec<Skip>,
+    /// What it is the transcript of.
+    pub(super) actions: Vec<super::Action>,
     pub(super) holes: Vec<Hole>,
+    /// What each file held from a step on, if anything.
+    pub(super) history: BTreeMap<String, Vec<(usize, Option<Text>)>>,
 }
 
 #[derive(Clone, Debug)]
@@ -37,6 +46,29 @@ pub struct File {
 pub struct Gap {
     pub reason: String,
     pub place: Option<Span>,
+}
+
+/// A mistake that keeps a part of the user-data from running.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Skip {
+    pub reason: String,
+    /// What to write instead.
+    pub help: String,
+    pub place: Option<Span>,
+}
+
+impl Skip {
+    pub fn new(reason: impl Into<String>, help: impl Into<String>, place: Option<Span>) -> Self {
+        Self { reason: reason.into(), help: help.into(), place }
+    }
+}
+
+/// The stages of cloud-init, each of which is a systemd unit: `cloud-init`, `cloud-config` and `cloud-final`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Stage {
+    Init,
+    Config,
+    Final,
 }
 
 /// A stretch of text that only the running machine knows.
@@ -57,7 +89,7 @@ pub enum Hole {
 pub struct Step {
     /// The program and its arguments, without wrappers such as `sudo`.
     pub words: Vec<Text>,
-    pub environment: Rc<BTreeMap<String, Text>>,
+    pub environment: Rc<Environment>,
     pub input: Option<Text>,
     pub place: Option<Span>,
     /// The program is a script that the step with this index downloaded or printed.
@@ -77,6 +109,10 @@ pub struct Step {
     pub vital: bool,
     /// It runs under `timeout`.
     pub timed: bool,
+    /// The stage of cloud-init that starts it, and waits for it unless it is in the `background`.
+    pub stage: Option<Stage>,
+    /// The systemd unit that it is a command of. See [`Transcript::unit`].
+    pub unit: Option<Rc<str>>,
 }
 
 /// How long a step is repeated until it works.
@@ -115,6 +151,13 @@ impl Hole {
     }
 }
 
+impl Disk for Transcript {
+    fn under(&self, prefix: &str) -> Vec<(String, Text)> {
+        let files = self.files.range(prefix.to_owned()..).take_while(|(path, _)| path.starts_with(prefix));
+        files.map(|(path, file)| (path.clone(), file.text.clone())).collect()
+    }
+}
+
 impl Transcript {
     /// Adds a hole and gives its mark. Past the last mark, holes share one that stands for nothing.
     pub(super) fn mark(&mut self, hole: Hole, place: Option<Span>) -> Text {
@@ -138,8 +181,25 @@ impl Transcript {
         self.files.get(ending).or_else(|| self.files.iter().find(|(path, _)| ends(path)).map(|(_, file)| file))
     }
 
+    /// The files whose paths start with `prefix`, as they were when the step with this index started. Logs are left out.
+    pub fn files_at<'t>(&'t self, step: usize, prefix: &'t str) -> impl Iterator<Item = (&'t str, &'t Text)> {
+        let paths = self.history.range(prefix.to_owned()..).take_while(move |(path, _)| path.starts_with(prefix));
+        paths.filter_map(move |(path, versions)| {
+            let (_, text) = versions.get(versions.partition_point(|(from, _)| *from <= step).checked_sub(1)?)?;
+            Some((path.as_str(), text.as_ref()?))
+        })
+    }
+
+    /// A systemd unit that the boot writes, or adds a drop-in to. `docker` stands for `docker.service`.
+    pub fn unit(&self, name: &str) -> Option<Unit> {
+        Unit::read(&full_name(name), self)
+    }
+
     /// The texts that `text` can be, with each [`Hole::Either`] filled in as far as they stay few and small.
     pub fn choices(&self, text: &Text) -> Vec<Text> {
+        if !Hole::is_in(text) {
+            return vec![text.clone()];
+        }
         let (mut done, mut open) = (Vec::new(), vec![text.clone()]);
         let mut rounds = 0..MAX_CHOICES;
         while let Some(text) = open.pop() {

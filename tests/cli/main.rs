@@ -13,3 +13,4 @@ mod readme;
 mod reports;
 mod support;
 mod terraform;
+mod user_data;

@@ -6,7 +6,7 @@ pub mod members;
 mod provisioners;
 pub mod script;
 
-use super::{Account, Doubt, Effect, Flow, Known, Machine, Need, NeedKind, Obstacle, Role};
+use super::{Account, Doubt, Effect, Flow, Known, Machine, Need, NeedKind, Obstacle, Requirement, Role};
 use crate::facts::Facts;
 use crate::source::diagnostic::Result;
 use crate::source::{Base, Source, Span};
@@ -79,6 +79,11 @@ pub fn read(machines: &[Machine<'_>], root: &Root<'_>) -> Result<Vec<Option<Mach
         }));
     }
     provisioners::add(machines, &mut boots, root);
+    for (machine, boot) in machines.iter().zip(&mut boots) {
+        let Some(boot) = boot else { continue };
+        let skipped = boot.scripts.iter().flat_map(|script| script.skipped(&machine.source));
+        boot.flows.extend(skipped.chain(script::oversized(machine)));
+    }
     Ok(boots)
 }
 
@@ -97,7 +102,7 @@ pub fn account(machine: &Machine<'_>, boot: Option<&MachineBoot>) -> (Account, V
     account.notes.extend(boot.unread.iter().map(|script| format!("not followed: {}", script.name)));
     let doubts = if boot.founds || boot.needs.iter().any(|need| need.kind == NeedKind::Join) {
         Vec::new()
-    } else if boot.unread.is_empty() && boot.flows.is_empty() {
+    } else if boot.unread.is_empty() && boot.flows.iter().all(|flow| flow.requirement == Requirement::Optional) {
         Vec::from_iter(member_because.map(|because| not_set_up(machine, &because)))
     } else {
         boot.unread.iter().map(|script| may_join_in(machine, script)).collect()

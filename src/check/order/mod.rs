@@ -40,7 +40,7 @@ pub fn check(files: &[Source], traced: &mut Traced) -> Result<Vec<Account>> {
     for (file, (party, boot)) in files.iter().zip(&hosts) {
         // Any script may lie beside manifests, so one that cannot be read matters only if it could be a node's.
         if !file.text().starts_with("#!") || ["k8s", "kubeadm"].iter().any(|name| file.text().contains(name)) {
-            traced.flows.extend(unread(party, boot));
+            traced.flows.extend(unread(party, boot).chain(boot.skipped(party)));
         } else if !waiting.contains(&party.id) {
             continue;
         }

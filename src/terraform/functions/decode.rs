@@ -101,7 +101,7 @@ fn document(it: &Arguments<'_>, notation: Notation) -> Eval<Value> {
     if value.as_symbol().is_some() || holds_unknown(value) {
         value.require_known()?;
     }
-    let script = Script::new(value);
+    let script = Script::of(&value.require_text()?, value.span());
     let source = Source::new(Base::Tree, "", script.text());
     let parsed = match notation {
         Notation::Json => syntax::parse_json(&source),

@@ -2,9 +2,16 @@
 
 use std::ops::Range;
 
+use super::condition::Brackets;
+use super::expand::Purpose;
 use super::syntax::{Assigned, Assignment, DECLARING_BUILTINS, Word};
-use super::{ELEMENT_BREAK, Jump, Shell, Status};
+use super::variables::{ARGUMENTS, Attribute, FOLDER, array, elements, is_name};
+use super::{Jump, Shell, Status};
 use crate::userdata::{Hole, Text};
+
+/// The variables that hold the command of `trap ... EXIT`, and the folders of `pushd`.
+pub const EXIT_TRAP: &str = "(trap)";
+const PUSHED_FOLDERS: &str = "(pushd)";
 
 pub(super) fn is_flag(word: &str) -> bool {
     word.len() > 1 && word.starts_with('-')
@@ -16,81 +23,134 @@ pub(super) fn has_letter(word: &str, letter: char) -> bool {
 }
 
 /// The name and value of `NAME=value`.
-pub(super) fn binding(word: &Text) -> Option<(String, Text)> {
+pub(in crate::userdata) fn binding(word: &Text) -> Option<(String, Text)> {
     let (name, value) = word.split_once('=')?;
-    (!name.is_empty() && super::parse::name_length(name) == name.len()).then(|| (name.to_owned(), word.part(value)))
+    is_name(name).then(|| (name.to_owned(), word.part(value)))
 }
 
 impl Shell<'_> {
     pub(super) fn simple(&mut self, assignments: &[Assignment], words: &[Word], range: Range<usize>) -> Status {
-        let first = self.step_count();
-        let words = self.fields(words);
-        let declares = match words.first().map(Text::as_str) {
-            None => Some(""),
-            Some(program) if DECLARING_BUILTINS.contains(&program) => Some(program),
-            Some(_) => None,
+        let written = words.first().and_then(|word| self.script.text.get(word.first()?.range.clone()));
+        let purpose = if matches!(written, Some("[" | "test")) { Purpose::Test } else { Purpose::Value };
+        self.substitution_status = None;
+        let words = self.fields(words, purpose);
+        match words.split_first() {
+            _ if self.jump.is_some() => Status::Known(false),
+            None => {
+                assignments.iter().for_each(|assignment| self.perform(assignment));
+                self.substitution_status.unwrap_or(Status::OK)
+            }
+            Some((program, operands)) if DECLARING_BUILTINS.contains(&program.as_str()) => {
+                self.declare(program, operands, assignments);
+                Status::OK
+            }
+            Some(_) => self.with_assignments(assignments, |shell| shell.invoke(words, range)),
+        }
+    }
+
+    fn name_of(&self, assignment: &Assignment) -> String {
+        self.script.text.get(assignment.name.clone()).unwrap_or_default().to_owned()
+    }
+
+    /// `export`, `local` and their kin.
+    fn declare(&mut self, program: &str, operands: &[Text], assignments: &[Assignment]) {
+        let has = |letter| operands.iter().any(|word| has_letter(word, letter));
+        let is_local = self.frame.is_function && !matches!(program, "export" | "readonly") && !has('g');
+        let prepare = |shell: &mut Self, name: &str| {
+            if is_local {
+                shell.frame.shadowed.push((name.to_owned(), shell.variables.get(name).cloned()));
+            }
+            let unexports = (program == "export" && has('n')) || operands.iter().any(|word| word.as_str() == "+x");
+            if program == "export" || has('x') || unexports {
+                shell.variables.give(name, Attribute::Exported, !unexports);
+            }
+            if has('A') {
+                shell.variables.give(name, Attribute::Associative, true);
+            }
+            if program != "export" && ['n', 'i', 'l', 'u'].into_iter().any(has) {
+                shell.variables.give(name, Attribute::Opaque, true);
+            }
         };
-        let Some(program) = declares else {
-            let bindings = assignments.iter().map(|assignment| self.assigned(assignment)).collect();
-            return self.with_bindings(bindings, |shell| shell.invoke(words, range));
-        };
-        let exports = program == "export" || words.iter().any(|word| has_letter(word, 'x'));
-        for word in words.iter().skip(1).filter(|word| !is_flag(word)) {
+        for word in operands.iter().filter(|word| !is_flag(word)) {
             let (name, value) =
                 binding(word).map_or((word.as_str().to_owned(), None), |(name, value)| (name, Some(value)));
-            self.declare(&name, value, exports, program == "local");
+            if has('f') {
+                self.functions.entry(name).and_modify(|function| function.exported = true);
+            } else if self.is_open(&name) {
+                self.variables.mark_unread();
+            } else {
+                prepare(self, &name);
+                if value.is_some() || is_local {
+                    self.assign(&name, value);
+                }
+            }
         }
         for assignment in assignments {
-            let (name, value) = self.assigned(assignment);
-            self.declare(&name, Some(value), exports, program == "local");
+            prepare(self, &self.name_of(assignment));
+            self.perform(assignment);
         }
-        if self.step_count() > first { self.last_status } else { Status::OK }
-    }
-
-    fn declare(&mut self, name: &str, value: Option<Text>, exports: bool, local: bool) {
-        if local {
-            self.frame.shadowed.push((name.to_owned(), self.variables.get(name).cloned()));
-        }
-        if exports {
-            self.export(name);
-        }
-        if value.is_some() || local {
-            self.assign(name, Some(value.unwrap_or_default()));
+        // What is assigned through a reference lands in a variable of any name.
+        if program != "export" && has('n') {
+            self.variables.mark_unread();
         }
     }
 
-    fn assigned(&mut self, assignment: &Assignment) -> (String, Text) {
-        let name = self.script.text.get(assignment.name.clone()).unwrap_or_default().to_owned();
-        let (value, separator) = match &assignment.value {
-            Assigned::Word(word) => (self.expand(word), ""),
-            Assigned::Array(words) => (Text::join(&self.fields(words), ELEMENT_BREAK), ELEMENT_BREAK),
+    fn perform(&mut self, assignment: &Assignment) {
+        let name = self.name_of(assignment);
+        let is_associative = self.variables.has(&name, Attribute::Associative);
+        let before = |shell: &Self| shell.variables.get(&name).filter(|_| assignment.append).cloned();
+        let value = match (&assignment.value, &assignment.index) {
+            (Assigned::Word(word), None) => {
+                let value = self.expand(word);
+                Text::join(before(self).iter().chain([&value]), "")
+            }
+            (Assigned::Word(word), Some(key)) if is_associative && !assignment.append => {
+                let (key, value) = (self.expand(key), self.expand(word));
+                return self.assign(&format!("{name}[{}]", key.as_str()), Some(value));
+            }
+            (Assigned::Word(word), Some(index)) => {
+                let (at, value) = (self.arithmetic(index).and_then(|at| usize::try_from(at).ok()), self.expand(word));
+                let mut all = self.variables.get(&name).map(elements).unwrap_or_default();
+                let is_plain = !assignment.append && !all.iter().any(|element| self.is_ragged(element));
+                let Some(at) = at.filter(|at| *at <= all.len() && is_plain) else {
+                    return self.variables.give(&name, Attribute::Opaque, true);
+                };
+                all.splice(at..all.len().min(at + 1), [value]);
+                array(&all)
+            }
+            (Assigned::Array(words), _) if is_associative => {
+                for entry in words.iter().map(|word| self.expand(word)).collect::<Vec<_>>() {
+                    let (key, value) = entry.split_once("]=").unwrap_or_default();
+                    self.assign(&format!("{name}{key}]"), Some(entry.part(value)));
+                }
+                return;
+            }
+            (Assigned::Array(words), _) => {
+                let added = self.fields(words, Purpose::Value);
+                if added.iter().any(|element| element.starts_with('[') && element.contains("]=")) {
+                    self.variables.give(&name, Attribute::Opaque, true);
+                }
+                array(&[before(self).iter().flat_map(elements).collect(), added].concat())
+            }
         };
-        let Some(before) = self.variables.get(&name).filter(|before| assignment.append && !before.is_empty()) else {
-            return (name, value);
-        };
-        let value = Text::join([before, &value], separator);
         self.spend(value.footprint());
-        (name, value)
+        self.assign(&name, Some(value));
     }
 
     /// Follows a command with `NAME=value` words before it.
-    pub(super) fn with_bindings(
-        &mut self,
-        bindings: Vec<(String, Text)>,
-        run: impl FnOnce(&mut Self) -> Status,
-    ) -> Status {
+    fn with_assignments(&mut self, assignments: &[Assignment], run: impl FnOnce(&mut Self) -> Status) -> Status {
         let mut before = Vec::new();
-        for (name, value) in bindings {
-            let was = (self.variables.get(&name).cloned(), self.exported.contains(&name));
-            self.declare(&name, Some(value), true, false);
+        for assignment in assignments {
+            let name = self.name_of(assignment);
+            let was = (self.variables.get(&name).cloned(), self.variables.has(&name, Attribute::Exported));
+            self.perform(assignment);
+            self.variables.give(&name, Attribute::Exported, true);
             before.push((name, was));
         }
         let status = run(self);
         for (name, (value, was_exported)) in before.into_iter().rev() {
-            self.assign(&name, value);
-            if !was_exported {
-                self.exported.remove(&name);
-            }
+            self.variables.set(&name, value);
+            self.variables.give(&name, Attribute::Exported, was_exported);
         }
         status
     }
@@ -98,37 +158,78 @@ impl Shell<'_> {
     /// Follows a builtin, if `program` is one.
     pub(super) fn builtin(&mut self, program: &str, arguments: &[Text]) -> Option<Status> {
         let first = arguments.first();
+        let count = first.map_or(Some(1), |count| count.parse::<usize>().ok());
         match program {
-            ":" | "true" | "sleep" | "trap" | "wait" | "umask" | "shopt" | "mkdir" | "chmod" | "chown" | "rm"
-            | "logger" => {}
+            ":" | "true" | "sleep" | "wait" | "umask" | "ulimit" | "shopt" | "chown" | "logger" | "disown" => {}
             "false" => return Some(Status::Known(false)),
-            "[" | "test" | "[[" => return Some(self.test(arguments, program == "[[")),
-            "set" => self.set_options(arguments),
-            "unset" => arguments.iter().for_each(|name| self.assign(name, None)),
-            "shift" => {
-                let count = first.and_then(|count| count.parse().ok()).unwrap_or(1);
-                self.frame.arguments.drain(..self.frame.arguments.len().min(count));
+            "test" => return Some(self.test(arguments, Brackets::Single)),
+            "[" => return Some(self.test(arguments.split_last()?.1, Brackets::Single)),
+            "let" => {
+                let last = self.evaluate(&Text::join(arguments, ","));
+                return Some(last.map_or(Status::Unknown, |number| Status::Known(number != 0)));
             }
-            "cd" | "pushd" => {
-                let folder = self.resolve(first.map_or("/root", Text::as_str));
-                self.spend(folder.len());
-                self.assign("PWD", Some(folder.as_str().into()));
+            "set" => self.set(arguments),
+            "unset" => arguments.iter().filter(|word| !is_flag(word)).for_each(|name| self.unset(name, arguments)),
+            "shift" => match count {
+                Some(count) => {
+                    let rest = self.arguments().get(count..).map(array);
+                    let Some(rest) = rest.filter(|rest| self.spend(rest.footprint())) else {
+                        return Some(Status::Unknown);
+                    };
+                    self.variables.set(ARGUMENTS, Some(rest));
+                }
+                None => self.assign_unknown(ARGUMENTS),
+            },
+            "cd" | "pushd" | "popd" => self.change_folder(program, arguments.iter().find(|word| !is_flag(word))),
+            "trap" => {
+                if arguments.iter().skip(1).any(|signal| matches!(signal.as_str(), "EXIT" | "exit" | "0")) {
+                    self.variables.set(EXIT_TRAP, first.filter(|command| command.as_str() != "-").cloned());
+                }
             }
-            "break" => self.jump = Some(Jump::Break),
-            "continue" => self.jump = Some(Jump::Continue),
+            "break" => self.jump = Some(Jump::Break(count.unwrap_or(1).saturating_sub(1))),
+            "continue" => self.jump = Some(Jump::Continue(count.unwrap_or(1).saturating_sub(1))),
             "exit" | "return" => {
-                let code = first.and_then(|code| code.parse::<u8>().ok());
+                let code = first.and_then(|code| code.parse::<i64>().ok());
                 // A code that is passed on is nearly always that of a failure being handled.
                 let ok = code.map_or(first.is_none() || !self.context.conditional, |code| code == 0);
                 self.jump = Some(if program == "exit" { Jump::Exit { ok } } else { Jump::Return { ok } });
-                return Some(if code.is_some() { Status::Known(ok) } else { self.last_status });
+                return Some(match code {
+                    Some(_) => Status::Known(ok),
+                    None if first.is_none() => self.last_status,
+                    None => Status::Unknown,
+                });
             }
             "read" => return Some(self.read(arguments)),
+            "mapfile" | "readarray" => self.read_lines(arguments),
+            "getopts" => return Some(self.next_option(arguments)),
             "eval" => return Some(self.source(Text::join(arguments, " "))),
             "hostname" | "hostnamectl" => return self.hostname(arguments),
             _ => return None,
         }
         Some(Status::OK)
+    }
+
+    fn unset(&mut self, name: &str, words: &[Text]) {
+        if words.iter().any(|word| has_letter(word, 'f')) {
+            self.functions.remove(name);
+        } else if let Some((array, _)) = name.split_once('[') {
+            self.variables.give(array, Attribute::Opaque, true);
+        } else {
+            self.assign(name, None);
+            self.variables.give(name, Attribute::Exported, false);
+        }
+    }
+
+    fn set(&mut self, words: &[Text]) {
+        let is_option = |at: usize| {
+            let follows_o = at > 0 && words[at - 1].starts_with(['-', '+']) && words[at - 1].ends_with('o');
+            follows_o || (words[at].starts_with(['-', '+']) && words[at].as_str() != "--")
+        };
+        let (options, rest) = words.split_at((0..words.len()).take_while(|at| is_option(*at)).count());
+        self.set_options(options);
+        if let Some(first) = rest.first() {
+            self.variables.set(ARGUMENTS, Some(array(&rest[usize::from(first.as_str() == "--")..])));
+        }
     }
 
     pub(super) fn set_options(&mut self, words: &[Text]) {
@@ -139,6 +240,7 @@ impl Shell<'_> {
             for (name, letter, option) in [
                 ("errexit", Some('e'), &mut options.errexit),
                 ("allexport", Some('a'), &mut options.allexport),
+                ("nounset", Some('u'), &mut options.nounset),
                 ("pipefail", None, &mut options.pipefail),
             ] {
                 if word.as_str() == name
@@ -150,38 +252,20 @@ impl Shell<'_> {
         }
     }
 
-    fn read(&mut self, arguments: &[Text]) -> Status {
-        let names: Vec<&Text> = arguments.iter().filter(|word| !is_flag(word)).collect();
-        let Some(input) = self.input.clone().filter(|input| !self.is_open(input) || input.contains('\n')) else {
-            for name in names {
-                let unknown = self
-                    .input
-                    .clone()
-                    .unwrap_or_else(|| self.transcript.mark(Hole::Expansion(format!("${}", name.as_str())), None));
-                self.assign(name, Some(unknown));
-            }
-            return Status::Unknown;
+    fn change_folder(&mut self, program: &str, target: Option<&Text>) {
+        let old = self.variables.get(FOLDER).cloned();
+        let mut pushed = self.variables.get(PUSHED_FOLDERS).map(elements).unwrap_or_default();
+        let new = match (program, target.map_or("/root", Text::as_str)) {
+            ("popd", _) => pushed.pop().filter(|folder| !folder.is_empty()),
+            (_, "-") => self.variables.get("OLDPWD").cloned(),
+            (_, path) => Some(self.resolve(path).as_str().into()),
         };
-        if input.is_empty() || !self.spend(input.footprint()) {
-            return Status::Known(false);
+        pushed.extend((program == "pushd").then(|| old.clone().unwrap_or_default()));
+        let pushed = array(&pushed);
+        self.spend(pushed.footprint() + new.as_ref().map_or(0, Text::footprint));
+        for (name, value) in [(PUSHED_FOLDERS, Some(pushed)), ("OLDPWD", old), (FOLDER, new)] {
+            self.variables.set(name, value);
         }
-        let (line, rest) = input.split_once('\n').unwrap_or((&input, ""));
-        self.input = Some(input.part(rest));
-        let separators = self.variables.get("IFS").map_or(" \t", Text::as_str).to_owned();
-        let as_array = arguments.iter().any(|word| has_letter(word, 'a'));
-        let mut fields = line
-            .trim()
-            .splitn(if as_array { 256 } else { names.len() }, |c| separators.contains(c))
-            .map(|field| input.part(field));
-        for name in names {
-            let value = if as_array {
-                Text::join(&fields.by_ref().collect::<Vec<_>>(), ELEMENT_BREAK)
-            } else {
-                fields.next().unwrap_or_default()
-            };
-            self.assign(name, Some(value));
-        }
-        Status::OK
     }
 
     fn hostname(&mut self, arguments: &[Text]) -> Option<Status> {
@@ -190,7 +274,8 @@ impl Shell<'_> {
             self.set_hostname(name.clone());
         } else if arguments.iter().all(|word| matches!(word.as_str(), "-s" | "--short" | "--static")) {
             let name = self.transcript.hostname.clone()?;
-            self.print(&name);
+            let is_short = arguments.iter().any(|word| word.as_str() != "--static") && !Hole::is_in(&name);
+            self.print(&name.part(name.split(|c| is_short && c == '.').next().unwrap_or_default()));
             self.print(&"\n".into());
         } else {
             return None;

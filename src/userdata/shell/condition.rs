@@ -1,74 +1,100 @@
-//! Decides `test`, `[[` and `case` patterns where the values are known.
+//! Decides `test` and `[[` where the values are known.
 
+use itertools::Itertools;
+
+use super::arithmetic::compare;
+use super::syntax::Word;
+use super::variables::Lookup;
 use super::{Shell, Status};
-use crate::glob::Glob;
-use crate::logic::{Undecided, all, any};
-use crate::userdata::{Hole, Text};
+use crate::logic::{Truth, Undecided, all, any};
+use crate::userdata::Text;
 
-/// Patterns and subjects longer than this are not matched.
-const MAX_MATCHED_BYTES: usize = 1024;
+/// How a test is written.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Brackets {
+    Single,
+    /// The right side of a comparison is a pattern, and numbers are arithmetic.
+    Double,
+}
 
 impl Shell<'_> {
-    /// Whether some of `text` is not known yet.
-    pub(super) fn is_open(&self, text: &str) -> bool {
-        Hole::is_in(text) || self.knowledge.is_symbolic(text)
-    }
-
-    /// `None` if that cannot be decided, as for a pattern with brackets.
-    pub(super) fn matches(&self, pattern: &str, text: &str) -> Option<bool> {
-        if pattern == "*" || pattern == text {
-            return Some(true);
+    pub(super) fn double_brackets(&mut self, words: &[Word]) -> Status {
+        let mut texts: Vec<Text> = Vec::new();
+        for word in words {
+            let is_pattern = texts.last().is_some_and(|operator| matches!(operator.as_str(), "=" | "==" | "!=" | "=~"));
+            texts.push(if is_pattern { self.pattern(word) } else { self.expand_to_test(word) });
         }
-        let is_plain = !pattern.contains('[') && pattern.len().max(text.len()) <= MAX_MATCHED_BYTES;
-        (is_plain && !self.is_open(pattern) && !self.is_open(text)).then(|| Glob(pattern.to_owned()).matches(text))
+        self.test(&texts, Brackets::Double)
     }
 
-    pub(super) fn test(&mut self, words: &[Text], patterns: bool) -> Status {
+    /// The test is decided if it comes out the same for every value that earlier branches may have left.
+    pub(super) fn test(&mut self, words: &[Text], brackets: Brackets) -> Status {
         self.undecided.extend(words.iter().map(Text::as_str));
-        let words: Vec<&str> = words.iter().map(Text::as_str).collect();
-        let words = words.strip_suffix(&["]"]).unwrap_or(&words);
-        if words.contains(&"(") {
-            return Status::Unknown;
-        }
-        let conjunction = |terms: &[&str]| {
-            all(terms.split(|word| matches!(*word, "&&" | "-a")).map(|term| self.term(term, patterns).ok_or(Undecided)))
-        };
-        any(words.split(|word| matches!(*word, "||" | "-o")).map(conjunction)).map_or(Status::Unknown, Status::Known)
+        let mut operands = words.iter().skip_while(|word| !matches!(word.as_str(), "-f" | "-e" | "-s" | "-r"));
+        self.awaited_file = operands.nth(1).cloned();
+        let lines = self.transcript.choices(&Text::join(words, "\0"));
+        let outcome = |line: &Text| self.alternatives(&line.split('\0').collect_vec(), brackets, 0);
+        lines.iter().map(outcome).all_equal_value().unwrap_or(Err(Undecided)).map_or(Status::Unknown, Status::Known)
     }
 
-    fn term(&self, words: &[&str], patterns: bool) -> Option<bool> {
+    fn alternatives(&mut self, words: &[&str], brackets: Brackets, depth: usize) -> Truth {
+        let (or, and) = if brackets == Brackets::Double { ("||", "&&") } else { ("-o", "-a") };
+        any(split(words, or)
+            .map(|terms| all(split(terms, and).map(|term| self.term(term, brackets, depth).ok_or(Undecided)))))
+    }
+
+    fn term(&mut self, words: &[&str], brackets: Brackets, depth: usize) -> Option<bool> {
         let is_filled =
             |text: &str| (!self.is_open(text) || text.contains([':', '/', '.'])).then_some(!text.is_empty());
-        let (negated, words) = match words {
-            ["!", rest @ ..] if !rest.is_empty() => (true, rest),
-            _ => (false, words),
-        };
-        let holds = match *words {
-            [] => false,
-            [text] | ["-n", text] => is_filled(text)?,
-            ["-z", text] => !is_filled(text)?,
-            ["-f" | "-e" | "-r", path] => {
-                self.files.get(&self.resolve(path)).filter(|text| !self.is_open(text)).map(|_| true)?
+        match *words {
+            _ if depth > 16 => None,
+            [] => Some(false),
+            [text] | ["-n", text] => is_filled(text),
+            ["-z", text] => is_filled(text).map(|filled| !filled),
+            [text, operator @ ("=" | "==" | "!="), ""] | ["", operator @ ("=" | "==" | "!="), text]
+                if !text.contains('*') =>
+            {
+                is_filled(text).map(|filled| filled == (operator == "!="))
             }
             [left, operator @ ("=" | "==" | "!="), right] => {
-                let decidable = left == right || !(self.is_open(left) || self.is_open(right));
-                let equal = if patterns { self.matches(right, left)? } else { decidable.then_some(left == right)? };
-                equal != (operator == "!=")
+                let equal = match brackets {
+                    Brackets::Double => self.matches(right, left),
+                    Brackets::Single => {
+                        (left == right || !(self.is_open(left) || self.is_open(right))).then_some(left == right)
+                    }
+                };
+                equal.map(|equal| equal != (operator == "!="))
             }
-            [left, operator, right] => {
-                let order = left.trim().parse::<i64>().ok()?.cmp(&right.trim().parse().ok()?);
-                match operator {
-                    "-eq" => order.is_eq(),
-                    "-ne" => order.is_ne(),
-                    "-lt" => order.is_lt(),
-                    "-le" => order.is_le(),
-                    "-gt" => order.is_gt(),
-                    "-ge" => order.is_ge(),
-                    _ => return None,
-                }
+            ["!", ref rest @ ..] => self.term(rest, brackets, depth + 1).map(|holds| !holds),
+            ["(", ref inner @ .., ")"] => self.alternatives(inner, brackets, depth + 1).ok(),
+            ["-f" | "-e" | "-r", path] => self.file_exists(path),
+            ["-v", name] => match self.lookup(name) {
+                Lookup::Set(_) => Some(true),
+                Lookup::Unset => Some(false),
+                _ => None,
+            },
+            // An empty variable that was not quoted has left the comparison a side short, which is an error.
+            ["=" | "==" | "!=" | "-eq" | "-ne", _] | [_, "=" | "==" | "!=" | "-eq" | "-ne"] if depth == 0 => {
+                Some(false)
             }
-            _ => return None,
-        };
-        Some(holds != negated)
+            [left, _, right] if self.is_open(left) || self.is_open(right) => None,
+            [left, "=~", right] => Some(self.regex(right, true, false)?.is_match(left)),
+            [left, operator, right] if operator.starts_with('-') => match brackets {
+                Brackets::Double => compare(operator, self.evaluate(left)?, self.evaluate(right)?),
+                Brackets::Single => compare(operator, left.trim().parse().ok()?, right.trim().parse().ok()?),
+            },
+            _ => None,
+        }
     }
+}
+
+/// The terms between each `operator` that is outside parentheses.
+fn split<'a, 'w>(words: &'a [&'w str], operator: &'a str) -> impl Iterator<Item = &'a [&'w str]> {
+    let mut depth = 0;
+    // `[ -a = x ]` compares, whatever its sides look like.
+    let is_one = words.len() <= 3 && words.get(1) != Some(&operator);
+    words.split(move |word| {
+        depth += i32::from(*word == "(") - i32::from(*word == ")");
+        !is_one && depth == 0 && *word == operator
+    })
 }

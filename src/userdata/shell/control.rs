@@ -1,8 +1,10 @@
 //! Follows lists, pipelines and redirections.
 
+use std::ops::Range;
+
 use super::syntax::{Chain, Command, Form, Link, Pipeline, Redirect};
-use super::{Context, MAX_COMMANDS, MAX_DEPTH, Shell, Status};
-use crate::userdata::Text;
+use super::{Context, Function, Jump, MAX_COMMANDS, MAX_DEPTH, Shell, Status};
+use crate::userdata::{Skip, Text};
 
 impl Shell<'_> {
     pub(super) fn list(&mut self, list: &[Chain]) -> Status {
@@ -35,12 +37,17 @@ impl Shell<'_> {
             return self.pipeline(&chain.first);
         }
         let first = self.step_count();
-        let mut status = self.tested(|shell| shell.pipeline(&chain.first));
-        for (index, (link, pipeline)) in chain.rest.iter().enumerate() {
+        let status = self.tested(|shell| shell.pipeline(&chain.first));
+        self.linked(first, status, &chain.rest)
+    }
+
+    /// Follows the rest of a chain that began at step `first`.
+    fn linked(&mut self, first: usize, mut status: Status, rest: &[(Link, Pipeline)]) -> Status {
+        for (index, (link, pipeline)) in rest.iter().enumerate() {
             if self.jump.is_some() {
                 break;
             }
-            let is_last = index + 1 == chain.rest.len();
+            let is_last = index + 1 == rest.len();
             let next = |shell: &mut Self| {
                 if is_last { shell.pipeline(pipeline) } else { shell.tested(|shell| shell.pipeline(pipeline)) }
             };
@@ -52,6 +59,11 @@ impl Shell<'_> {
                 Status::Likely(_) => {
                     self.on_failure(first, next);
                     status
+                }
+                // `test && a || b` is an `if` with an `else`.
+                Status::Unknown if let ending @ [(Link::And, _), (Link::Or, _)] = &rest[index..] => {
+                    let first = self.step_count();
+                    return self.one_of([true, false], |shell, ok| shell.linked(first, Status::Known(ok), ending));
                 }
                 Status::Unknown => {
                     self.maybe(next);
@@ -65,6 +77,7 @@ impl Shell<'_> {
     /// Follows what runs only if the steps since `first` work.
     fn after_success(&mut self, first: usize, before: Status, run: impl FnOnce(&mut Self) -> Status) -> Status {
         let middle = self.step_count();
+        self.forks += 1;
         let status = run(self);
         let skips_steps = self.step_count() > middle;
         for step in self.steps_since(first).iter_mut().take(middle - first) {
@@ -77,7 +90,31 @@ impl Shell<'_> {
         if pipeline.negated {
             return self.tested(|shell| shell.piped(&pipeline.commands)).negated();
         }
-        self.piped(&pipeline.commands)
+        let status = self.piped(&pipeline.commands);
+        // A compound command's status is that of a command inside it, which has had its turn.
+        let is_plain = |command: &&Command| {
+            matches!(command.form, Form::Simple { .. } | Form::Test(_) | Form::Arithmetic(_) | Form::Subshell(_))
+        };
+        if let Some(last) = pipeline.commands.last().filter(is_plain)
+            && status == Status::Known(false)
+            && self.failure_is_fatal()
+            && !self.context.substituted
+        {
+            let help = "add `|| true` to the command, or test it with `if`";
+            self.abort("this command fails, and `set -e` ends the script there", help, &last.range);
+        }
+        status
+    }
+
+    /// The shell ends the script here, though its author wrote no `exit`.
+    pub(super) fn abort(&mut self, reason: &str, help: &str, range: &Range<usize>) {
+        let is_reached = !(self.frame.may_have_returned || self.frame.may_have_broken || self.context.repeated);
+        // Under a condition it is a way to give up, and in a test the failure is expected.
+        let is_meant = self.context.conditional || self.context.tested;
+        if self.jump.is_none() && is_reached && (is_meant || self.skips(Skip::new(reason, help, self.place_of(range))))
+        {
+            self.jump = Some(Jump::Exit { ok: false });
+        }
     }
 
     fn piped(&mut self, commands: &[Command]) -> Status {
@@ -85,15 +122,25 @@ impl Shell<'_> {
         if earlier.is_empty() {
             return self.command(last);
         }
-        let (first, mut piped) = (self.step_count(), self.input.take());
+        let (first, outer) = (self.step_count(), self.input.take());
+        self.spend(outer.as_ref().map_or(0, Text::footprint));
+        let mut piped = outer.clone();
         let feeding = Context { tested: self.context.tested || !self.options.pipefail, ..self.context };
+        let mut fed = Status::OK;
         for command in earlier {
             let run = |shell: &mut Self| {
                 shell.with_input(piped.take(), |shell| shell.subshell(|shell| shell.command(command)))
             };
-            piped = Some(self.with_context(feeding, |shell| shell.capture(run)).0);
+            let (output, status) = self.with_context(feeding, |shell| shell.capture(run));
+            piped = Some(output);
+            if self.options.pipefail && matches!(status, Status::Known(false) | Status::Unknown) {
+                fed = status;
+            }
         }
-        match self.with_input(piped, |shell| shell.command(last)) {
+        let status = self.with_input(piped, |shell| shell.subshell(|shell| shell.command(last)));
+        self.input = outer;
+        match status {
+            Status::OK | Status::Likely(true) if fed != Status::OK => fed,
             Status::OK if self.step_count() > first => Status::Likely(true),
             status => status,
         }
@@ -102,10 +149,8 @@ impl Shell<'_> {
     /// Follows commands whose variables and `exit` stay their own.
     pub(super) fn subshell(&mut self, run: impl FnOnce(&mut Self) -> Status) -> Status {
         let (checkpoint, options, context) = (self.variables.checkpoint(), self.options, self.context);
-        let status = run(self);
-        if self.variables.rewind(checkpoint).keys().any(|name| self.exported.contains(name)) {
-            self.environment = None;
-        }
+        let status = self.until_exit(run);
+        self.variables.rewind(checkpoint);
         (self.options, self.context, self.jump) = (options, context, None);
         status
     }
@@ -140,6 +185,7 @@ impl Shell<'_> {
                     socket = socket.or_else(|| socket_words(&path));
                     target = Some((path, *append));
                 }
+                Redirect::Other(path) => socket = socket.or(socket_words(&self.expand(path))),
                 Redirect::OutputAway => target = Some(("/dev/null".into(), false)),
                 Redirect::Input(path) => {
                     let path = self.expand(path);
@@ -154,7 +200,7 @@ impl Shell<'_> {
             }
         }
         if let Some(words) = socket {
-            self.record(words, self.script.text.place_of(command.range.clone()));
+            self.record(words, self.place_of(&command.range));
             return Status::Likely(true);
         }
         let run = |shell: &mut Self| match input {
@@ -162,6 +208,9 @@ impl Shell<'_> {
             None => shell.form(command),
         };
         let Some((path, append)) = target else { return run(self) };
+        if path.as_str() == "/dev/stdout" {
+            return run(self);
+        }
         let (output, status) = self.capture(run);
         self.write_file(&path, output, append);
         status
@@ -170,6 +219,8 @@ impl Shell<'_> {
     fn form(&mut self, command: &Command) -> Status {
         match &command.form {
             Form::Simple { assignments, words } => self.simple(assignments, words, command.range.clone()),
+            Form::Test(words) => self.double_brackets(words),
+            Form::Count { header, body } => self.counting_loop(header, body),
             Form::Group(list) => self.list(list),
             Form::Subshell(list) => self.subshell(|shell| shell.list(list)),
             Form::If { arms, otherwise } => self.branch(arms, otherwise),
@@ -178,10 +229,12 @@ impl Shell<'_> {
             Form::Case { subject, arms } => self.case(subject, arms),
             Form::Function { name, body } => {
                 let name = self.script.text.get(name.clone()).unwrap_or_default().to_owned();
-                self.functions.insert(name, (self.script.clone(), body.clone()));
+                let function = self.functions.entry(name).or_insert(Function { bodies: Vec::new(), exported: false });
+                function.bodies.retain(|(_, other)| self.context.conditional && !std::rc::Rc::ptr_eq(other, body));
+                function.bodies.push((self.script.clone(), body.clone()));
                 Status::OK
             }
-            Form::Arithmetic => Status::Unknown,
+            Form::Arithmetic(word) => self.arithmetic_test(word),
         }
     }
 }

@@ -1,74 +1,203 @@
-//! Expands words: parameters, command substitution and field splitting.
+//! Expands words: braces, substitutions, field splitting and file names.
 
-use super::syntax::{Modifier, Piece, PieceKind, Word};
-use super::{ELEMENT_BREAK, Shell, Status};
+use super::printing::decode_escapes;
+use super::syntax::{Chain, Form, Piece, PieceKind, Redirect, Word};
+use super::variables::Lookup;
+use super::{Context, MAX_ROUNDS, Shell, Status};
 use crate::userdata::{Hole, Text};
 
-/// The longest value that `${name%pattern}` and its kin are worked out for.
-const MAX_TRIMMED_BYTES: usize = 512;
+/// What a piece of a word expands to.
+pub enum Expansion<'w> {
+    One(Text),
+    /// The elements of an array.
+    Many(Vec<Text>),
+    /// A word inside it, such as a default.
+    Word(&'w Word),
+}
+
+/// What an expansion is for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    Value,
+    /// The shell decides something by it, so an unset variable is the empty text that it really is.
+    Test,
+}
+
+/// A piece of a word whose braces have been multiplied out.
+#[derive(Clone, Copy)]
+enum Part<'w> {
+    Piece(&'w Piece),
+    Number(u32),
+}
+
+#[derive(Default)]
+pub struct Fields {
+    pub done: Vec<Text>,
+    open: Option<Text>,
+    /// A blank has just ended a field, so a separator that follows ends no other.
+    after_blank: bool,
+    has_wildcard: bool,
+}
+
+impl Fields {
+    fn push(&mut self, text: &Text) {
+        self.open.get_or_insert_default().push(text);
+        self.after_blank = false;
+    }
+
+    pub fn end(&mut self) {
+        self.done.extend(self.open.take());
+        self.after_blank = false;
+    }
+
+    pub fn push_split(&mut self, value: &Text, separators: &str) {
+        for chunk in value.split_inclusive(|c| separators.contains(c)) {
+            let part = chunk.strip_suffix(|c| separators.contains(c)).unwrap_or(chunk);
+            let (separator, after_blank) = (&chunk[part.len()..], self.after_blank);
+            if !part.is_empty() || !(separator.trim().is_empty() || after_blank) {
+                self.push(&value.part(part));
+            }
+            if !separator.is_empty() {
+                let is_blank = separator.trim().is_empty() && (self.open.is_some() || after_blank);
+                self.end();
+                self.after_blank = is_blank;
+            }
+        }
+    }
+}
 
 impl Shell<'_> {
     /// A word as one text, as in an assignment.
     pub(super) fn expand(&mut self, word: &Word) -> Text {
+        self.joined(word, Purpose::Value, &|text, _| text)
+    }
+
+    pub(super) fn expand_to_test(&mut self, word: &Word) -> Text {
+        self.joined(word, Purpose::Test, &|text, _| text)
+    }
+
+    /// A word as a pattern, with a backslash before each special character that was quoted.
+    pub(super) fn pattern(&mut self, word: &Word) -> Text {
+        self.joined(word, Purpose::Test, &|text, quoted| {
+            if quoted { regex::escape(&text).as_str().into() } else { text }
+        })
+    }
+
+    /// `finish` gets the text of each piece, and whether it was quoted.
+    fn joined(&mut self, word: &Word, purpose: Purpose, finish: &dyn Fn(Text, bool) -> Text) -> Text {
         let mut text = Text::default();
         for piece in word {
-            match piece.kind {
-                PieceKind::Literal if self.spend(piece.range.len()) => {
-                    text.push_slice(&self.script.text, piece.range.clone())
-                }
-                _ => text.push(&self.piece(piece)),
-            }
+            let value = match self.piece(piece, purpose) {
+                Expansion::One(value) => value,
+                Expansion::Many(elements) => Text::join(&elements, " "),
+                Expansion::Word(inner) => self.joined(inner, purpose, finish),
+            };
+            text.push(&finish(value, piece.quoted));
         }
-        if text.contains(ELEMENT_BREAK) { text.replacing(ELEMENT_BREAK, &" ".into()) } else { text }
+        text
+    }
+
+    pub(super) fn separators(&self) -> String {
+        match self.lookup("IFS") {
+            Lookup::Set(value) | Lookup::MaybeUnset(value) if !Hole::is_in(&value) => value.as_str().to_owned(),
+            _ => " \t\n".to_owned(),
+        }
     }
 
     /// Words as a program gets them.
-    pub(super) fn fields(&mut self, words: &[Word]) -> Vec<Text> {
-        let mut fields = Vec::with_capacity(words.len());
-        for word in words {
-            let mut field: Option<Text> = None;
-            for piece in word {
-                if matches!(piece.kind, PieceKind::Literal) && self.spend(piece.range.len()) {
-                    field.get_or_insert_default().push_slice(&self.script.text, piece.range.clone());
-                    continue;
-                }
-                let value = self.piece(piece);
-                let keeps_empty = piece.quoted
-                    && !self.script.text.get(piece.range.clone()).is_some_and(|written| written.contains('@'));
-                let splits = |c: char| ELEMENT_BREAK.starts_with(c) || (!piece.quoted && c.is_ascii_whitespace());
-                for (index, part) in value.split(splits).enumerate() {
-                    if index > 0 {
-                        fields.extend(field.take());
-                    }
-                    if (keeps_empty || !part.is_empty()) && self.spend(size_of::<Text>()) {
-                        field.get_or_insert_default().push(&value.part(part));
-                    }
+    pub(super) fn fields(&mut self, words: &[Word], purpose: Purpose) -> Vec<Text> {
+        let mut all = Vec::with_capacity(words.len());
+        for parts in words.iter().flat_map(|word| self.without_braces(word)).collect::<Vec<_>>() {
+            let mut fields = Fields::default();
+            for part in parts {
+                match part {
+                    Part::Piece(piece) => self.push_piece(piece, piece.quoted, false, purpose, &mut fields),
+                    Part::Number(number) => fields.push(&number.to_string().as_str().into()),
                 }
             }
-            fields.extend(field);
+            fields.end();
+            self.spend(fields.done.len() * size_of::<Text>());
+            for field in fields.done {
+                let paths = if fields.has_wildcard { self.matching_files(&field) } else { Vec::new() };
+                // For `rm`, the pattern stays, since it stands for the image's files too.
+                let keeps_pattern =
+                    paths.is_empty() || all.first().is_some_and(|program: &Text| program.as_str() == "rm");
+                all.extend(paths.into_iter().chain(keeps_pattern.then_some(field)));
+            }
         }
-        fields
+        all
     }
 
-    fn piece(&mut self, piece: &Piece) -> Text {
-        if self.exhausted {
-            return Text::default();
+    fn without_braces<'w>(&mut self, word: &'w Word) -> Vec<Vec<Part<'w>>> {
+        let mut words = vec![Vec::new()];
+        for piece in word {
+            let endings: Vec<Vec<Part<'w>>> = match &piece.kind {
+                PieceKind::Braces(options) => options.iter().flat_map(|option| self.without_braces(option)).collect(),
+                PieceKind::Sequence(range) if range.clone().nth(MAX_ROUNDS).is_none() => {
+                    range.clone().map(|number| vec![Part::Number(number)]).collect()
+                }
+                _ => {
+                    words.iter_mut().for_each(|word| word.push(Part::Piece(piece)));
+                    continue;
+                }
+            };
+            let longest = endings.iter().map(Vec::len).max().unwrap_or(0) + word.len();
+            if !self.spend((words.len() * endings.len()).saturating_mul(longest * size_of::<Text>())) {
+                return Vec::new();
+            }
+            words = words.iter().flat_map(|start| endings.iter().map(move |end| [&start[..], end].concat())).collect();
         }
+        words
+    }
+
+    /// Literal text is split only if it is `inside` an expansion.
+    fn push_piece(&mut self, piece: &Piece, quoted: bool, inside: bool, purpose: Purpose, fields: &mut Fields) {
+        let splits = !quoted && (inside || !matches!(piece.kind, PieceKind::Literal));
+        let values = match self.piece(piece, purpose) {
+            Expansion::One(value) => vec![value],
+            Expansion::Many(elements) => elements,
+            Expansion::Word(inner) => {
+                if quoted && !matches!(inner[..], [Piece { kind: PieceKind::Parameter(_), .. }]) {
+                    fields.push(&Text::default());
+                }
+                return inner.iter().for_each(|it| self.push_piece(it, quoted || it.quoted, true, purpose, fields));
+            }
+        };
+        for (index, value) in values.iter().enumerate() {
+            if index > 0 {
+                fields.end();
+            }
+            fields.has_wildcard |= !quoted && value.contains('*');
+            if splits { fields.push_split(value, &self.separators()) } else { fields.push(value) }
+        }
+    }
+
+    fn piece<'w>(&mut self, piece: &'w Piece, purpose: Purpose) -> Expansion<'w> {
+        if !self.spend(piece.range.len().min(64)) {
+            return Expansion::One(Text::default());
+        }
+        let script = self.script.clone();
+        let written = || script.text.slice(piece.range.clone());
         let value = match &piece.kind {
-            PieceKind::Literal => Some(self.script.text.slice(piece.range.clone())),
-            PieceKind::Parameter { name, modifier } => {
-                let script = self.script.clone();
-                let mut value = None;
+            PieceKind::Literal => Some(written()),
+            PieceKind::Escaped => decode_escapes(&written(), true),
+            PieceKind::Parameter(parameter) => {
+                let mut expansion = None;
                 self.nested(|shell| {
-                    value = shell.parameter(script.text.get(name.clone()).unwrap_or_default(), modifier);
+                    expansion = shell.parameter(parameter, &piece.range, purpose);
                     Status::OK
                 });
-                value
+                match expansion {
+                    Some(Expansion::One(value)) => Some(value),
+                    Some(other) => return other,
+                    None => None,
+                }
             }
-            PieceKind::Output(list) => {
-                let (output, status) = self.capture(|shell| shell.subshell(|shell| shell.list(list)));
-                self.last_status = status;
-                Some(output.part(output.trim_end_matches('\n')))
+            PieceKind::Output(list) => Some(self.substitute(|shell| shell.substituted(list))),
+            PieceKind::Backquoted => {
+                let plain = |text: Text, c: &str| text.replacing(&format!("\\{c}"), &c.into());
+                let inner = ["$", "`", "\\"].into_iter().fold(written(), plain);
+                Some(self.substitute(|shell| shell.source(inner)))
             }
             PieceKind::OutputFile(list) => {
                 let output = self.capture(|shell| shell.subshell(|shell| shell.list(list))).0;
@@ -76,73 +205,61 @@ impl Shell<'_> {
                 self.write_file(&path, output, false);
                 Some(path.as_str().into())
             }
-            PieceKind::Opaque => None,
+            PieceKind::InputFile(list) => {
+                let (input, context) = (self.unknown(&written()), Context { background: true, ..self.context });
+                let run = |shell: &mut Self| shell.with_input(Some(input), |it| it.subshell(|it| it.list(list)));
+                self.with_context(context, |shell| shell.capture(run));
+                Some("/dev/fd/63".into())
+            }
+            PieceKind::Arithmetic(word) => {
+                self.arithmetic(word).map(|number| Text::derived(&number.to_string(), written().place()))
+            }
+            // Where a word stays one, as in an assignment, braces are plain text.
+            PieceKind::Braces(options) => {
+                let options: Vec<Text> = options.iter().map(|option| self.expand(option)).collect();
+                Some(Text::join([&"{".into(), &Text::join(&options, ","), &"}".into()], ""))
+            }
+            PieceKind::Sequence(_) => None,
+            PieceKind::Opaque(inner) => {
+                self.expand(inner);
+                None
+            }
         };
-        let value = value.unwrap_or_else(|| {
-            let written = self.script.text.get(piece.range.clone()).unwrap_or_default().to_owned();
-            self.transcript.mark(Hole::Expansion(written), self.script.text.place_of(piece.range.clone()))
-        });
+        let value = value.unwrap_or_else(|| self.unknown(&written()));
         self.spend(value.footprint());
-        value
+        Expansion::One(if purpose == Purpose::Test { self.without_unset(value) } else { value })
     }
 
-    fn parameter(&mut self, name: &str, modifier: &Modifier) -> Option<Text> {
-        let value = self.lookup(name);
-        match modifier {
-            Modifier::None => value,
-            Modifier::Element(index) => {
-                let value = value.filter(|value| value.contains(ELEMENT_BREAK) || !Hole::is_in(value))?;
-                Some(value.part(value.split(ELEMENT_BREAK).nth(*index).unwrap_or_default()))
-            }
-            // cloud-init starts scripts with next to no environment, so what they do not set is unset.
-            Modifier::Default { word, assign } => value.filter(|value| !value.is_empty()).or_else(|| {
-                let default = self.expand(word);
-                if *assign {
-                    self.assign(name, Some(default.clone()));
-                }
-                Some(default)
-            }),
-            Modifier::Alternative(word) => {
-                Some(if value.is_some_and(|value| !value.is_empty()) { self.expand(word) } else { Text::default() })
-            }
-            Modifier::TrimStart { pattern, longest } => self.trimmed(&value?, pattern, true, *longest),
-            Modifier::TrimEnd { pattern, longest } => self.trimmed(&value?, pattern, false, *longest),
-        }
+    /// What `run` prints in a subshell, without its last line ends.
+    fn substitute(&mut self, run: impl FnOnce(&mut Self) -> Status) -> Text {
+        let context = Context { substituted: true, ..self.context };
+        let (output, status) = self.with_context(context, |shell| shell.capture(|shell| shell.subshell(run)));
+        self.substitution_status = Some(status);
+        self.trim_line_ends(&output, 0)
     }
 
-    fn lookup(&self, name: &str) -> Option<Text> {
-        let arguments = &self.frame.arguments;
-        match name {
-            "@" | "*" => Some(Text::join(arguments, if name == "@" { ELEMENT_BREAK } else { " " })),
-            "#" => Some(arguments.len().to_string().as_str().into()),
-            _ => match name.parse::<usize>() {
-                Ok(position) => Some(arguments.get(position.checked_sub(1)?).cloned().unwrap_or_default()),
-                Err(_) => self.variables.get(name).cloned().or_else(|| match name {
-                    "HOSTNAME" => self.transcript.hostname.clone(),
-                    "HOME" => Some("/root".into()),
-                    _ => None,
-                }),
-            },
-        }
+    fn trim_line_ends(&mut self, text: &Text, depth: usize) -> Text {
+        let trimmed = text.trim_end_matches('\n');
+        let Some((at, Hole::Either(options))) =
+            trimmed.char_indices().next_back().and_then(|(at, mark)| Some((at, self.transcript.hole(mark)?)))
+        else {
+            return text.part(trimmed);
+        };
+        let options = if depth < 8 { options.clone() } else { return text.part(trimmed) };
+        let options = options.iter().map(|option| self.trim_line_ends(option, depth + 1)).collect();
+        Text::join([&text.slice(0..at), &self.either(options).unwrap_or_default()], "")
     }
 
-    fn trimmed(&mut self, value: &Text, pattern: &Word, at_start: bool, longest: bool) -> Option<Text> {
-        let pattern = self.expand(pattern);
-        if value.len().max(pattern.len()) > MAX_TRIMMED_BYTES
-            || !self.spend(value.len() * value.len() * pattern.len() / 8)
+    /// The list inside `$(...)`, where `<file` alone stands for the file.
+    fn substituted(&mut self, list: &[Chain]) -> Status {
+        if let [chain] = list
+            && let [command] = &chain.first.commands[..]
+            && let (Form::Simple { words, .. }, [Redirect::Input(path)]) = (&command.form, &command.redirects[..])
+            && words.is_empty()
         {
-            return None;
+            let path = self.expand(path);
+            return self.print_files(&[&path]);
         }
-        let mut cuts: Vec<_> = (0..=value.len()).filter_map(|at| value.split_at_checked(at)).collect();
-        if at_start == longest {
-            cuts.reverse();
-        }
-        for (start, end) in cuts {
-            let (removed, kept) = if at_start { (start, end) } else { (end, start) };
-            if self.matches(&pattern, removed)? {
-                return Some(value.part(kept));
-            }
-        }
-        Some(value.clone())
+        self.list(list)
     }
 }

@@ -1,54 +1,113 @@
 //! The small programs that scripts build files with. Each is followed only in its plain forms.
 
-use super::builtins::{has_letter, is_flag};
+use super::options::Parsed;
 use super::parse::name_length;
-use super::{Shell, Status};
+use super::printing::{echo, printf};
+use super::variables::USER_ID;
+use super::{MAX_ROUNDS, Shell, Status};
 use crate::userdata::{Gap, Text, decode};
 
 impl Shell<'_> {
     /// Follows `program`, if it is one of these and what it does is plain.
     pub(super) fn filter(&mut self, program: &str, arguments: &[Text]) -> Option<Status> {
-        let operands = || arguments.iter().filter(|word| !is_flag(word));
-        let has = |letter, long: &str| arguments.iter().any(|word| has_letter(word, letter) || word.as_str() == long);
-        let output = match program {
-            "echo" => echo(arguments),
-            "printf" => printf(arguments)?,
-            "cat" => self.contents(operands()),
-            "tee" => {
-                let input = self.input.take().unwrap_or_default();
-                operands().for_each(|path| self.write_file(path, input.clone(), has('a', "--append")));
+        let plain = |allowed| Parsed::new(arguments, "").only(allowed);
+        let line = |text: Text| Text::join([&text, &"\n".into()], "");
+        let is_root = self.variables.get(USER_ID).is_some_and(|id| id.as_str() == "0");
+        let output = match (program, arguments) {
+            ("echo", _) => echo(arguments)?,
+            ("printf", [option, name, rest @ ..]) if option.as_str() == "-v" => {
+                match printf(rest) {
+                    Some(text) => self.assign(name, Some(text)),
+                    None => self.assign_unknown(name),
+                }
+                Text::default()
+            }
+            ("printf", _) => printf(&arguments[usize::from(arguments.first()?.as_str() == "--")..])?,
+            ("cat", []) => self.input.take().unwrap_or_default(),
+            ("cat", _) => return Some(self.print_files(&plain("")?.operands)),
+            ("tee", _) => {
+                let (options, input) = (Parsed::new(arguments, ""), self.input.take().unwrap_or_default());
+                options.operands.iter().for_each(|path| self.write_file(path, input.clone(), options.has("a append")));
                 input
             }
-            "base64" if has('d', "--decode") => {
-                let blob = self.contents(operands());
+            ("base64", _) => {
+                let options = plain("d decode i").filter(|options| options.has("d decode"))?;
+                let blob = self.read_file(options.operands.first().copied().unwrap_or(&"-".into()));
                 self.decode(blob)
             }
             // Decoding base64 has already inflated what was gzip.
-            "gzip" | "gunzip" | "zcat"
-                if (program != "gzip" || has('d', "--decompress")) && operands().next().is_none() =>
-            {
+            ("gzip" | "gunzip" | "zcat", _) => {
+                plain("d decompress c f")
+                    .filter(|it| it.operands.is_empty() && (program != "gzip" || it.has("d decompress")))?;
                 self.input.take()?
             }
-            "envsubst" if arguments.is_empty() => {
+            ("envsubst", [] | [_]) => {
                 let template = self.input.take()?;
-                self.substitute(&template)
+                self.fill_in(&template, arguments.first())
             }
-            "touch" => {
-                operands().for_each(|path| self.write_file(path, Text::default(), true));
-                Text::default()
+            ("id", [option]) if is_root && option.as_str() == "-u" => "0\n".into(),
+            ("whoami", []) if is_root => "root\n".into(),
+            ("basename", [path]) => {
+                let name = path.trim_end_matches('/').rsplit('/').next().filter(|name| !self.is_open(name))?;
+                line(path.part(name))
             }
-            "cp" | "mv" | "install" => return self.copy(&operands().collect::<Vec<_>>()),
-            "sed" => self.sed(&operands().collect::<Vec<_>>(), has('i', "--in-place"))?,
-            _ => return None,
+            ("dirname", [path]) => {
+                let (folder, name) = path.trim_end_matches('/').rsplit_once('/').filter(|(it, _)| !it.is_empty())?;
+                line(Some(path.part(folder)).filter(|_| !self.is_open(name))?)
+            }
+            ("seq", [.., last]) if arguments.len() <= 2 => {
+                let first = if let [first, _] = arguments { first.parse().ok()? } else { 1_i64 };
+                let numbers = Some(first..=last.parse().ok()?).filter(|all| all.clone().nth(MAX_ROUNDS).is_none())?;
+                numbers.map(|number| format!("{number}\n")).collect::<String>().as_str().into()
+            }
+            ("sed", _) => self.sed(arguments)?,
+            _ => return self.change_files(program, arguments).or_else(|| self.select(program, arguments)),
         };
         self.print(&output);
         Some(Status::OK)
     }
 
-    /// The named files one after another, or else the input.
-    fn contents<'t>(&mut self, paths: impl Iterator<Item = &'t Text>) -> Text {
-        let files: Vec<Text> = paths.filter(|path| path.as_str() != "-").map(|path| self.read_file(path)).collect();
-        if files.is_empty() { self.input.take().unwrap_or_default() } else { Text::join(&files, "") }
+    fn change_files(&mut self, program: &str, arguments: &[Text]) -> Option<Status> {
+        let options = match program {
+            "touch" | "mkdir" | "rm" | "chmod" | "cp" | "mv" | "install" | "ln" => Parsed::new(arguments, "m o g t"),
+            _ => return None,
+        };
+        let mut paths = options.operands.iter();
+        match program {
+            "touch" => paths.for_each(|path| self.write_file(path, Text::default(), true)),
+            "mkdir" => paths.for_each(|path| self.make_folder(path)),
+            "install" if options.has("d") => paths.for_each(|path| self.make_folder(path)),
+            "rm" => {
+                // Taking away a part of the image's configuration is a step, as it changes what later ones do.
+                let is_step = paths.clone().any(|path| path.starts_with("/etc/") && self.files.get(path).is_none());
+                paths.for_each(|path| self.remove(path));
+                (!is_step).then_some(())?;
+            }
+            "chmod" => {
+                let mode = paths.next()?;
+                if !mode.bytes().all(|digit| b"0246".contains(&digit)) {
+                    paths.for_each(|path| self.allow_execute(path));
+                }
+            }
+            _ => {
+                let target = match options.value("t") {
+                    Some(folder) => format!("{}/", folder.as_str()),
+                    None => paths.next_back()?.as_str().to_owned(),
+                };
+                let mut is_known = false;
+                for source in paths {
+                    let copy = self.destination(source, &target);
+                    is_known |= self.copy(source, &target);
+                    match program {
+                        "mv" => self.remove(source),
+                        "install" | "ln" => self.allow_execute(&copy),
+                        _ => {}
+                    }
+                }
+                is_known.then_some(())?;
+            }
+        }
+        Some(Status::OK)
     }
 
     /// What is not known yet passes through, and so keeps its origin.
@@ -62,101 +121,26 @@ impl Shell<'_> {
         })
     }
 
-    /// Fills in `$NAME` and `${NAME}` from the exported variables, and leaves any other as it is.
-    fn substitute(&mut self, template: &Text) -> Text {
+    /// Fills in `$NAME` and `${NAME}` from the exported variables: all, or `only` those that it names.
+    fn fill_in(&mut self, template: &Text, only: Option<&Text>) -> Text {
         let environment = self.environment();
+        let is_wanted =
+            |name: &str| only.is_none_or(|list| list.split(['$', '{', '}', ' ', ',', ':']).any(|it| it == name));
         let mut pieces = template.split('$');
         let mut text = template.part(pieces.next().unwrap_or_default());
         for piece in pieces {
-            let (name, rest) = piece
-                .strip_prefix('{')
-                .and_then(|rest| rest.split_once('}'))
-                .unwrap_or_else(|| piece.split_at(name_length(piece)));
-            match environment.get(name).filter(|value| self.spend(value.footprint())) {
-                Some(value) => text.push(&Text::join([value, &template.part(rest)], "")),
-                None => text.push(&Text::join([&"$".into(), &template.part(piece)], "")),
+            let braced = piece.strip_prefix('{').and_then(|rest| rest.split_once('}'));
+            let (name, rest) = braced.unwrap_or_else(|| piece.split_at(name_length(piece)));
+            if !super::variables::is_name(name) || !is_wanted(name) {
+                text.push(&Text::join([&"$".into(), &template.part(piece)], ""));
+                continue;
+            }
+            let written = Text::join([&"$".into(), &template.part(name)], "");
+            let value = environment.get(name).cloned().unwrap_or_else(|| self.unknown(&written));
+            if self.spend(value.footprint()) {
+                text.push(&Text::join([&value, &template.part(rest)], ""));
             }
         }
         text
-    }
-
-    fn copy(&mut self, operands: &[&Text]) -> Option<Status> {
-        let [.., from, to] = operands else { return None };
-        let text = self.known_file(from)?;
-        let name = if to.ends_with('/') { from.rsplit('/').next().unwrap_or_default() } else { "" };
-        self.write_file(&format!("{}{name}", to.as_str()), text, false);
-        Some(Status::OK)
-    }
-
-    /// `s/PLACEHOLDER/value/`, which is how scripts fill in a file that was written before them.
-    fn sed(&mut self, operands: &[&Text], in_place: bool) -> Option<Text> {
-        let scripts = operands.iter().map_while(|script| substitution(script)).collect::<Vec<_>>();
-        let path = operands.get(scripts.len());
-        let mut text = match path {
-            _ if scripts.is_empty() => return None,
-            Some(path) => self.known_file(path)?,
-            None => self.input.clone().filter(|input| !self.is_open(input))?,
-        };
-        for (placeholder, value) in scripts {
-            if self.spend(text.footprint() + text.matches(placeholder).count().saturating_mul(value.footprint())) {
-                text = text.replacing(placeholder, &value);
-            }
-        }
-        if let Some(path) = path.filter(|_| in_place) {
-            self.write_file(path, std::mem::take(&mut text), false);
-        }
-        Some(text)
-    }
-}
-
-/// The two sides of `s/old/new/`, if `old` is plain text.
-fn substitution(script: &Text) -> Option<(&str, Text)> {
-    let mut chars = script.strip_prefix('s')?.chars();
-    let delimiter = chars.next().filter(char::is_ascii_punctuation)?;
-    let [old, new, "" | "g"] = chars.as_str().split(delimiter).collect::<Vec<_>>()[..] else { return None };
-    (!old.is_empty() && !old.contains(['*', '[', '^', '$', '\\', '('])).then(|| (old, script.part(new)))
-}
-
-fn unescaped(text: &Text) -> Text {
-    text.replacing(r"\n", &"\n".into()).replacing(r"\t", &"\t".into())
-}
-
-fn echo(arguments: &[Text]) -> Text {
-    let count = arguments.iter().take_while(|word| matches!(word.as_str(), "-n" | "-e" | "-ne" | "-en")).count();
-    let (flags, words) = arguments.split_at(count);
-    let mut line = Text::join(words, " ");
-    if flags.iter().any(|flag| flag.contains('e')) {
-        line = unescaped(&line);
-    }
-    if !flags.iter().any(|flag| flag.contains('n')) {
-        line.push_str("\n");
-    }
-    line
-}
-
-fn printf(arguments: &[Text]) -> Option<Text> {
-    let (format, mut values) = arguments.split_first().filter(|(format, _)| !is_flag(format))?;
-    // The format is copied once for each value.
-    if format.len().saturating_mul(values.len()) > 1 << 20 {
-        return None;
-    }
-    let format = unescaped(format);
-    let mut printed = Text::default();
-    loop {
-        let unused = values.len();
-        let mut rest = format.as_str();
-        while let Some((before, after)) = rest.split_once('%') {
-            printed.push(&format.part(before));
-            match after.bytes().next()? {
-                b'%' => printed.push_str("%"),
-                b's' | b'd' | b'b' => values.split_off_first().into_iter().for_each(|value| printed.push(value)),
-                _ => return None,
-            }
-            rest = after.get(1..)?;
-        }
-        printed.push(&format.part(rest));
-        if values.is_empty() || values.len() == unused {
-            return Some(printed);
-        }
     }
 }

@@ -2,46 +2,104 @@
 
 use std::ops::Range;
 
+use super::expand::Purpose;
 use super::syntax::{Body, Chain, Form, List, Word};
-use super::{Jump, Shell, Status};
+use super::{Context, Jump, MAX_ROUNDS, Shell, Status};
 use crate::userdata::{Hole, Retry, Text};
+
+/// Whether a round has left its loop, other than by a failure in an undecided branch.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Left {
+    No,
+    /// In an undecided branch, or because a program worked.
+    Maybe,
+    Yes,
+}
 
 impl Shell<'_> {
     pub(super) fn while_loop(&mut self, until: bool, condition: &List, body: &Body) -> Status {
+        let repeats = |shell: &mut Self| {
+            let status = shell.tested(|shell| shell.list(condition));
+            if until { status.negated() } else { status }
+        };
         let counts = self.counts(condition);
-        loop {
-            let (first, unread) = (self.step_count(), self.input.as_ref().map(|input| input.len()));
-            let status = self.tested(|shell| shell.list(condition));
-            let repeats = if until { status.negated() } else { status };
-            if repeats == Status::Known(false) {
-                return Status::OK;
+        self.in_loop(|shell| shell.repeat(counts, &repeats, body, &Word::new()))
+    }
+
+    pub(super) fn counting_loop(&mut self, [start, condition, advance]: &[Word; 3], body: &Body) -> Status {
+        self.arithmetic(start);
+        let counts = !self.expand(condition).trim().is_empty();
+        let repeats = |shell: &mut Self| if counts { shell.arithmetic_test(condition) } else { Status::OK };
+        self.in_loop(|shell| shell.repeat(counts, &repeats, body, advance))
+    }
+
+    /// `run` follows a loop, and says whether it can end other than by `break`.
+    fn in_loop(&mut self, run: impl FnOnce(&mut Self) -> bool) -> Status {
+        let (exits, first) = (self.early_exits.len(), self.step_count());
+        let ends = run(self) && !matches!(self.jump, Some(Jump::Exit { ok: false }));
+        self.rejoin(exits, ends, out_of_loop);
+        self.jump = self.jump.and_then(out_of_loop);
+        if self.step_count() > first { Status::Likely(true) } else { Status::Unknown }
+    }
+
+    fn repeat(&mut self, counts: bool, repeats: &dyn Fn(&mut Self) -> Status, body: &Body, advance: &Word) -> bool {
+        for round in 0.. {
+            let (first, consumed) = (self.step_count(), self.consumed);
+            self.awaited_file = None;
+            let status = repeats(self);
+            if status == Status::Known(false) || self.jump.is_some() || self.exhausted {
+                break;
             }
-            // `while read` over known lines.
-            if repeats == Status::OK && self.input.as_ref().map(|input| input.len()) < unread {
-                if self.iteration(body) {
-                    return Status::OK;
-                }
-                continue;
+            let has_items = self.consumed > consumed || (body.shifts && round < MAX_ROUNDS);
+            if status != Status::OK || !(has_items || (counts && !body.leaves && round < MAX_ROUNDS)) {
+                self.repeat_unseen(first, status, counts, body, advance);
+                return status != Status::OK || counts || self.jump.is_some();
             }
-            let middle = self.step_count();
-            let waits_in_condition = middle > first && repeats != Status::Likely(true);
-            let mut breaks = false;
-            if waits_in_condition && !counts {
-                self.maybe(|shell| {
-                    breaks = shell.iteration(body);
-                    Status::OK
-                });
-            } else {
-                breaks = self.iteration(body);
+            self.round(body);
+            if !has_items {
+                self.mark_retried(first..self.step_count(), Retry::Bounded);
             }
-            let retry = if counts || (waits_in_condition && breaks) { Retry::Bounded } else { Retry::Forever };
-            if waits_in_condition {
-                self.mark_retried(first..middle, retry);
+            if self.jump.is_some() {
+                break;
             }
-            if middle == first || (counts && body.leaves) {
-                self.mark_retried(middle..self.step_count(), retry);
-            }
-            return Status::Likely(true);
+            self.arithmetic(advance);
+        }
+        true
+    }
+
+    /// Follows one round for all that remain. The condition ran the steps since `first`, and gave `status`.
+    fn repeat_unseen(&mut self, first: usize, status: Status, counts: bool, body: &Body, advance: &Word) {
+        let (middle, awaited_file) = (self.step_count(), self.awaited_file.take());
+        let waits_in_condition = middle > first && status != Status::Likely(true);
+        let mut breaks = false;
+        let mut round = |shell: &mut Self| {
+            shell.with_context(Context { repeated: true, ..shell.context }, |shell| {
+                shell.arithmetic(advance);
+                breaks = shell.round(body) != Left::No;
+            });
+            Status::OK
+        };
+        if waits_in_condition && !counts {
+            self.maybe(|shell| {
+                round(shell);
+                shell.jump = shell.jump.and_then(out_of_loop);
+                Status::OK
+            });
+        } else {
+            round(self);
+        }
+        let retry = if counts || (waits_in_condition && breaks) { Retry::Bounded } else { Retry::Forever };
+        if waits_in_condition {
+            self.mark_retried(first..middle, retry);
+        }
+        if middle == first || (counts && body.leaves) {
+            self.mark_retried(middle..self.step_count(), retry);
+        }
+        // A wait for a file starts no program, and is recorded as the `test` that would do the same.
+        if let Some(path) = awaited_file.filter(|_| status == Status::Unknown) {
+            let place = path.place();
+            let index = self.record(vec!["test".into(), "-e".into(), path], place);
+            self.mark_retried(index..index + 1, if breaks { Retry::Bounded } else { retry });
         }
     }
 
@@ -52,68 +110,103 @@ impl Shell<'_> {
         pipelines.flat_map(|pipeline| &pipeline.commands).any(|command| {
             let written = self.script.text.get(command.range.clone()).unwrap_or_default();
             let compares = [" -lt ", " -le ", " -gt ", " -ge "].iter().any(|operator| written.contains(operator));
-            matches!(command.form, Form::Arithmetic) || (compares && !written.contains('|'))
+            matches!(command.form, Form::Arithmetic(_)) || (compares && !written.contains('|'))
         })
     }
 
     pub(super) fn for_loop(&mut self, name: Range<usize>, words: Option<&[Word]>, body: &Body) -> Status {
         let name = self.script.text.get(name).unwrap_or_default().to_owned();
-        let items = words.map(|words| self.fields(words));
-        let first = self.step_count();
-        let is_count = |item: &Text| item.chars().all(|c| c.is_ascii_digit() || "{.}".contains(c) || Hole::is_mark(c));
-        if body.leaves && items.as_ref().is_none_or(|items| items.iter().all(is_count)) {
-            let counter = self.transcript.mark(Hole::Expansion(format!("${name}")), None);
-            self.assign(&name, Some(counter));
-            self.iteration(body);
-            self.mark_retried(first..self.step_count(), Retry::Bounded);
-            return Status::Likely(true);
+        let items = match words {
+            Some(words) => self.fields(words, Purpose::Value),
+            None => self.arguments(),
+        };
+        let each = |shell: &mut Self, items: Vec<Text>| {
+            shell.in_loop(|shell| {
+                shell.each_item(&name, items, body);
+                true
+            })
+        };
+        if !items.iter().any(|item| self.is_ragged(item)) {
+            return each(self, items);
         }
-        // Once a pass may have left the loop, the later items are fallbacks: a list of mirrors.
-        let (mut left, mut has_fallbacks) = (false, false);
-        for item in items.unwrap_or_else(|| vec![Text::default()]) {
-            let iteration = |shell: &mut Self| {
-                shell.assign(&name, Some(item));
-                shell.iteration(body)
+        // A list that differs by branch is gone through once for each.
+        let lists = self.transcript.choices(&Text::join(&items, " "));
+        self.one_of(lists, |shell, list| each(shell, list.split_whitespace().map(|item| list.part(item)).collect()))
+    }
+
+    fn each_item(&mut self, name: &str, items: Vec<Text>, body: &Body) {
+        let first = self.step_count();
+        let is_count = |item: &Text| item.chars().all(|c| c.is_ascii_digit() || Hole::is_mark(c));
+        if body.leaves && !items.is_empty() && items.iter().all(is_count) {
+            match &items[..] {
+                [only] if Hole::is_in(only) => self.assign(name, Some(only.clone())),
+                _ => self.assign_unknown(name),
+            }
+            self.with_context(Context { repeated: true, ..self.context }, |shell| shell.round(body));
+            return self.mark_retried(first..self.step_count(), Retry::Bounded);
+        }
+        // Once a round may have left the loop, the later items are fallbacks: a list of mirrors.
+        let (mut left, mut has_fallbacks) = (Left::No, false);
+        for item in items {
+            let round = |shell: &mut Self| {
+                // What a program prints may be any number of items.
+                let context = Context { repeated: shell.context.repeated || Hole::is_in(&item), ..shell.context };
+                shell.assign(name, Some(item));
+                shell.with_context(context, |shell| shell.round(body))
             };
-            if self.exhausted || (left && self.step_count() == first) {
-                break;
-            } else if left {
-                let jump = self.jump.take();
-                self.maybe(|shell| Status::Known(iteration(shell)));
-                (self.jump, has_fallbacks) = (jump, true);
-            } else {
-                left = iteration(self);
+            match left {
+                Left::No => left = round(self),
+                Left::Yes => break,
+                Left::Maybe => {
+                    let jump = self.jump.take();
+                    self.maybe(|shell| {
+                        round(shell);
+                        shell.jump = shell.jump.and_then(out_of_loop);
+                        Status::OK
+                    });
+                    (self.jump, has_fallbacks) = (jump, true);
+                }
             }
         }
         if has_fallbacks {
-            self.steps_since(first)
-                .iter_mut()
-                .for_each(|step| (step.alternatives, step.tolerated) = (Some(first), false));
+            for step in self.steps_since(first) {
+                (step.alternatives, step.tolerated) = (Some(first), false);
+            }
         }
-        Status::Likely(true)
     }
 
-    /// Follows a loop's body once, and says whether it may have left the loop other than by failing.
-    fn iteration(&mut self, body: &Body) -> bool {
+    /// Follows a loop's body once.
+    fn round(&mut self, body: &Body) -> Left {
         let outer =
             (std::mem::take(&mut self.frame.may_have_broken), std::mem::take(&mut self.frame.may_have_returned));
-        let context = self.context;
-        self.list(&body.list);
-        let left = self.frame.may_have_broken
-            || self.frame.may_have_returned
-            || self.jump.is_some_and(|jump| jump != Jump::Continue);
-        if matches!(self.jump, Some(Jump::Break | Jump::Continue)) {
-            self.jump = None;
-        }
+        let (forks, exits) = (self.forks, self.early_exits.len());
+        self.with_context(self.context, |shell| shell.list(&body.list));
+        let goes_on = |jump| (jump != Jump::Continue(0)).then_some(jump);
+        self.jump = self.jump.and_then(goes_on);
+        self.rejoin(exits, true, goes_on);
+        let left = match self.jump {
+            _ if self.exhausted => Left::Yes,
+            Some(_) if self.forks == forks => Left::Yes,
+            None if !self.frame.may_have_broken && !self.frame.may_have_returned => Left::No,
+            _ => Left::Maybe,
+        };
         self.frame.may_have_broken = outer.0;
         self.frame.may_have_returned |= outer.1;
-        self.context = context;
-        left || self.exhausted
+        left
     }
 
     fn mark_retried(&mut self, steps: Range<usize>, retry: Retry) {
         for step in self.transcript.steps.get_mut(steps).unwrap_or_default() {
             (step.retry, step.tolerated, step.alternatives) = (step.retry.max(retry), false, None);
         }
+    }
+}
+
+/// What is left of a jump once it has left one loop.
+fn out_of_loop(jump: Jump) -> Option<Jump> {
+    match jump {
+        Jump::Break(more) => more.checked_sub(1).map(Jump::Break),
+        Jump::Continue(more) => more.checked_sub(1).map(Jump::Continue),
+        _ => Some(jump),
     }
 }

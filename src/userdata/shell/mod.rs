@@ -1,29 +1,43 @@
 //! The shell reader. It follows a script as a shell would, but starts nothing: what only the machine
 //! knows becomes a [`Hole`], and both arms of a branch that depends on one are followed.
 
+mod arithmetic;
 mod branches;
 mod builtins;
 mod condition;
 mod control;
 mod expand;
+mod files;
 mod filters;
 mod launch;
 mod loops;
+mod options;
+mod parameters;
 mod parse;
+mod patterns;
+mod printing;
 mod programs;
+mod reading;
 mod redirects;
+mod sed;
+mod selecting;
 mod store;
 mod syntax;
 mod systemd;
+mod variables;
 mod words;
+mod wrappers;
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
-use super::{File, Gap, Hole, Knowledge, Step, Text, Transcript};
+use super::{Gap, Hole, Knowledge, Skip, Stage, Step, Text, Transcript};
 use crate::source::Span;
-use store::Store;
+use branches::EarlyExit;
+pub(super) use builtins::binding;
+use files::Files;
 use syntax::{Command, Word};
+use variables::Variables;
 
 /// How many commands are followed in one machine's user-data, loops and functions included.
 const MAX_COMMANDS: usize = 20_000;
@@ -31,13 +45,19 @@ const MAX_COMMANDS: usize = 20_000;
 const MAX_COPIED_BYTES: usize = 32 << 20;
 /// How deeply commands, functions and scripts may run inside one another.
 const MAX_DEPTH: usize = 64;
-
-/// Separates the elements of an array, and of `$@`, inside one text.
-const ELEMENT_BREAK: &str = "\u{1f}";
+/// How many rounds of a loop that counts are followed one by one.
+const MAX_ROUNDS: usize = 32;
 
 struct Script {
     text: Text,
     here_documents: Vec<Word>,
+}
+
+#[derive(Clone)]
+struct Function {
+    /// Several, if undecided branches define it.
+    bodies: Vec<(Rc<Script>, Rc<Command>)>,
+    exported: bool,
 }
 
 /// How a command ends.
@@ -61,13 +81,19 @@ impl Status {
     }
 }
 
-/// A way out of the commands around, other than their end.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// A way out of the commands around, other than their end. The nearest comes first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Jump {
-    Continue,
-    Break,
-    Return { ok: bool },
-    Exit { ok: bool },
+    /// Leaves this many loops, and then goes on with the next round of the one around them.
+    Continue(usize),
+    /// Leaves this many loops besides the innermost.
+    Break(usize),
+    Return {
+        ok: bool,
+    },
+    Exit {
+        ok: bool,
+    },
 }
 
 /// What a command inherits from those around it.
@@ -77,6 +103,11 @@ struct Context {
     background: bool,
     /// Its status is tested, so `set -e` does not apply.
     tested: bool,
+    /// It is followed once for many rounds of a loop, so counters are not known.
+    repeated: bool,
+    /// Inside `$(...)`, where Bash does not stop at a failure.
+    substituted: bool,
+    stage: Option<Stage>,
 }
 
 /// What `set` changes.
@@ -85,31 +116,47 @@ struct Options {
     errexit: bool,
     pipefail: bool,
     allexport: bool,
+    nounset: bool,
 }
 
 /// One call of a function or script.
 #[derive(Default)]
 struct Frame {
-    arguments: Vec<Text>,
+    /// The moment of the call, among the changes to variables.
+    start: usize,
+    is_function: bool,
     /// What `local` hides.
     shadowed: Vec<(String, Option<Text>)>,
     /// An undecided branch may already have returned with success.
     may_have_returned: bool,
+    /// Or with failure.
+    may_have_failed: bool,
     /// An undecided branch may already have left the innermost loop.
     may_have_broken: bool,
 }
 
 pub struct Shell<'a> {
     knowledge: &'a dyn Knowledge,
+    /// Picks the mistakes that are followed as if they had not been made.
+    is_mended: &'a dyn Fn(&Skip) -> bool,
     transcript: Transcript,
     script: Rc<Script>,
-    variables: Store,
-    exported: BTreeSet<String>,
-    /// The exported variables, until one changes.
-    environment: Option<Rc<BTreeMap<String, Text>>>,
-    files: Store,
-    written_after: HashMap<String, usize>,
-    functions: HashMap<String, (Rc<Script>, Rc<Command>)>,
+    variables: Variables,
+    /// The holes that stand for variables which are certainly unset.
+    unset_marks: HashSet<char>,
+    files: Files,
+    functions: HashMap<String, Function>,
+    /// The systemd unit whose commands are being followed.
+    unit: Option<Rc<str>>,
+    /// The units that have been started, and those that are only enabled.
+    units: systemd::Units,
+    early_exits: Vec<EarlyExit>,
+    /// How often the boot could have gone another way so far.
+    forks: usize,
+    /// The last file whose existence could not be decided.
+    awaited_file: Option<Text>,
+    /// How many lines `read` has taken, and options `getopts`.
+    consumed: usize,
     frame: Frame,
     context: Context,
     /// What the last test that could not be decided looked at.
@@ -119,9 +166,13 @@ pub struct Shell<'a> {
     options: Options,
     jump: Option<Jump>,
     last_status: Status,
+    /// The status of the last `$(...)` in the command being expanded.
+    substitution_status: Option<Status>,
     input: Option<Text>,
     /// What has been printed, while something reads it.
     output: Option<Text>,
+    /// How many readers of output are inside one another.
+    captures: usize,
     commands: usize,
     copied_bytes: usize,
     depth: usize,
@@ -129,17 +180,22 @@ pub struct Shell<'a> {
 }
 
 impl<'a> Shell<'a> {
-    pub fn new(knowledge: &'a dyn Knowledge) -> Self {
+    pub fn new(knowledge: &'a dyn Knowledge, is_mended: &'a dyn Fn(&Skip) -> bool) -> Self {
         Self {
             knowledge,
-            transcript: Transcript::default(),
+            is_mended,
+            transcript: Transcript { hostname: knowledge.hostname().map(Text::from), ..Transcript::default() },
             script: Rc::new(Script { text: Text::default(), here_documents: Vec::new() }),
-            variables: Store::default(),
-            exported: BTreeSet::new(),
-            environment: None,
-            files: Store::default(),
-            written_after: HashMap::new(),
+            variables: Variables::default(),
+            unset_marks: HashSet::new(),
+            files: Files::default(),
             functions: HashMap::new(),
+            unit: None,
+            units: systemd::Units::default(),
+            early_exits: Vec::new(),
+            forks: 0,
+            awaited_file: None,
+            consumed: 0,
             frame: Frame::default(),
             context: Context::default(),
             undecided: String::new(),
@@ -149,6 +205,8 @@ impl<'a> Shell<'a> {
             last_status: Status::OK,
             input: None,
             output: None,
+            captures: 0,
+            substitution_status: None,
             commands: 0,
             copied_bytes: 0,
             depth: 0,
@@ -156,16 +214,45 @@ impl<'a> Shell<'a> {
         }
     }
 
-    /// Follows one of the scripts that cloud-init starts.
+    /// What follows runs as root, in this stage of cloud-init.
+    pub fn enter(&mut self, stage: Stage) {
+        self.context.stage = Some(stage);
+        self.variables.set(variables::USER_ID, Some("0".into()));
+    }
+
+    pub fn leave_cloud_init(&mut self) {
+        self.context.stage = None;
+        self.variables.set(variables::USER_ID, None);
+    }
+
+    /// Follows a script that starts with no environment.
     pub fn run_script(&mut self, text: Text) {
-        self.process(Vec::new(), |shell| {
+        self.run_with(text, Rc::default());
+    }
+
+    /// Follows a file that the kernel starts, unless it is in another language or came from a step.
+    pub fn run_file(&mut self, path: &str) {
+        let script = Rc::new(Script { text: self.known_file(path).unwrap_or_default(), here_documents: Vec::new() });
+        let range = 0..script.text.lines().next().map_or(0, str::len);
+        self.in_script(script, |shell| shell.start(vec![path.into()], range));
+    }
+
+    pub fn run_as_login(&mut self, text: Text) {
+        let environment = self.login_environment();
+        self.run_with(text, Rc::new(environment));
+    }
+
+    fn run_with(&mut self, text: Text, environment: Rc<super::Environment>) {
+        self.process(environment, &[], |shell| {
+            shell.take_options_of(&text);
             let status = shell.source(text);
-            shell
-                .transcript
-                .variables
-                .extend(shell.variables.iter().map(|(name, value)| (name.clone(), value.clone())));
+            shell.transcript.variables.extend(shell.variables.scalars());
             status
         });
+    }
+
+    pub fn knowledge(&self) -> &'a dyn Knowledge {
+        self.knowledge
     }
 
     pub fn set_hostname(&mut self, hostname: Text) {
@@ -176,29 +263,33 @@ impl<'a> Shell<'a> {
         self.transcript.gaps.push(gap);
     }
 
-    pub fn write_file(&mut self, path: &str, text: Text, append: bool) {
-        let path = self.resolve(path);
-        if path.starts_with("/dev/") || !self.spend(text.footprint()) {
-            return;
+    /// Records a mistake that keeps something from running, and says whether to leave that out.
+    pub fn skips(&mut self, skip: Skip) -> bool {
+        let skips = !(self.is_mended)(&skip);
+        if skips && self.spend(self.transcript.skipped.len() * 64) && !self.transcript.skipped.contains(&skip) {
+            self.transcript.skipped.push(skip);
         }
-        self.written_after.insert(path.clone(), self.transcript.steps.len());
-        if let Some(before) = self.files.get_mut(&path).filter(|_| append) {
-            return before.push(&text);
-        }
-        let text = Text::join(self.files.get(&path).filter(|_| append).into_iter().chain([&text]), "");
-        self.spend(text.footprint());
-        self.files.set(&path, Some(text));
+        skips
     }
 
-    /// The texts of the files whose paths start with `folder`, in the order of their names.
-    pub fn files_under(&self, folder: &str) -> Vec<Text> {
-        let files: BTreeMap<_, _> = self.files.iter().filter(|(path, _)| path.starts_with(folder)).collect();
-        files.into_values().cloned().collect()
+    /// Whether some of `text` is not known yet.
+    pub fn is_open(&self, text: &str) -> bool {
+        Hole::is_in(text) || self.knowledge.is_symbolic(text)
+    }
+
+    /// A hole for a value that is not worked out, named as it is written.
+    pub fn unknown(&mut self, written: &Text) -> Text {
+        self.transcript.mark(Hole::Expansion(written.as_str().to_owned()), written.place())
+    }
+
+    fn place_of(&self, range: &std::ops::Range<usize>) -> Option<Span> {
+        self.script.text.place_of(range.clone())
     }
 
     /// Adds a step for a program, and gives its index.
     pub fn record(&mut self, words: Vec<Text>, place: Option<Span>) -> usize {
-        let index = self.transcript.steps.len();
+        let (index, bytes) = (self.step_count(), self.files.snapshot(&mut self.transcript));
+        self.spend(bytes);
         self.spend(self.input.as_ref().map_or(0, Text::footprint));
         let step = Step {
             words,
@@ -209,65 +300,43 @@ impl<'a> Shell<'a> {
             guard: self.guard.clone(),
             background: self.context.background,
             vital: self.failure_is_fatal(),
+            stage: self.context.stage,
+            unit: self.unit.clone(),
             ..Step::default()
         };
         self.transcript.steps.push(step);
         index
     }
 
-    pub fn finish(mut self) -> Transcript {
-        for (path, text) in self.files.into_values() {
-            let after_steps = self.written_after.get(&path).copied().unwrap_or_default();
-            self.transcript.files.insert(path, File { text, after_steps });
+    /// Adds a step, and gives what it prints.
+    pub fn output_of(&mut self, words: Vec<Text>, place: Option<Span>) -> Text {
+        let index = self.record(words, place);
+        self.printed_by(index)
+    }
+
+    fn printed_by(&mut self, index: usize) -> Text {
+        let Some(step) = self.transcript.steps.get(index) else { return Text::default() };
+        match (self.knowledge.output_of(step), step.place.clone()) {
+            (Some(answer), place) => Text::derived(&answer, place),
+            (None, place) => self.transcript.mark(Hole::Output(index), place),
         }
+    }
+
+    /// Adds the `curl` that would fetch `url`, and gives what it gets.
+    pub fn download(&mut self, url: Text, may_fail: bool) -> Text {
+        let (first, place) = (self.step_count(), url.place());
+        let text = self.output_of(vec!["curl".into(), url], place);
+        self.steps_since(first).iter_mut().for_each(|step| step.tolerated = may_fail);
+        text
+    }
+
+    pub fn finish(mut self) -> Transcript {
+        self.transcript.files = self.files.finish(&self.transcript);
         self.transcript
     }
 
     fn failure_is_fatal(&self) -> bool {
         self.options.errexit && !self.context.tested && !self.context.background
-    }
-
-    fn environment(&mut self) -> Rc<BTreeMap<String, Text>> {
-        if let Some(environment) = &self.environment {
-            return environment.clone();
-        }
-        let set = self.exported.iter().filter_map(|name| Some((name.clone(), self.variables.get(name)?.clone())));
-        let environment: BTreeMap<_, _> = set.collect();
-        self.spend(environment.iter().map(|(name, value)| 64 + name.len() + value.footprint()).sum());
-        self.environment.insert(Rc::new(environment)).clone()
-    }
-
-    fn assign(&mut self, name: &str, value: Option<Text>) {
-        if self.options.allexport || self.exported.contains(name) {
-            self.export(name);
-        }
-        self.variables.set(name, value);
-    }
-
-    fn export(&mut self, name: &str) {
-        self.exported.insert(name.to_owned());
-        self.environment = None;
-    }
-
-    /// Makes a path absolute where the working directory is known.
-    fn resolve(&self, path: &str) -> String {
-        let path = path.trim_start_matches("./");
-        match self.variables.get("PWD") {
-            Some(folder) if !path.starts_with('/') && !Hole::is_in(folder) => {
-                format!("{}/{path}", folder.trim_end_matches('/'))
-            }
-            _ => path.to_owned(),
-        }
-    }
-
-    fn known_file(&mut self, path: &str) -> Option<Text> {
-        let text = self.files.get(&self.resolve(path))?.clone();
-        self.spend(text.footprint()).then_some(text)
-    }
-
-    fn read_file(&mut self, path: &Text) -> Text {
-        self.known_file(path)
-            .unwrap_or_else(|| self.transcript.mark(Hole::File(path.as_str().to_owned()), path.place()))
     }
 
     fn print(&mut self, text: &Text) {
@@ -280,7 +349,9 @@ impl<'a> Shell<'a> {
 
     fn capture(&mut self, run: impl FnOnce(&mut Self) -> Status) -> (Text, Status) {
         let outer = self.output.replace(Text::default());
+        self.captures += 1;
         let status = run(self);
+        self.captures -= 1;
         (std::mem::replace(&mut self.output, outer).unwrap_or_default(), status)
     }
 
@@ -307,7 +378,7 @@ impl<'a> Shell<'a> {
     }
 
     /// Counts copied text against its limit, and says whether to go on.
-    fn spend(&mut self, bytes: usize) -> bool {
+    pub fn spend(&mut self, bytes: usize) -> bool {
         self.copied_bytes = self.copied_bytes.saturating_add(bytes);
         if self.copied_bytes > MAX_COPIED_BYTES {
             self.stop_at_limit(format!("it builds more than the limit of {} MiB of text", MAX_COPIED_BYTES >> 20));

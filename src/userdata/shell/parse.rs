@@ -44,11 +44,19 @@ pub(super) struct Parser<'a> {
     pub text: &'a str,
     pub at: usize,
     depth: usize,
-    /// Whether the innermost loop so far holds a way out.
-    leaves: bool,
+    /// What the innermost loop holds so far.
+    seen: Seen,
     errors: Vec<SyntaxError>,
     pub pending: Vec<Pending>,
     pub here_documents: Vec<Word>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Seen {
+    breaks: bool,
+    /// A `return` or an `exit`.
+    ends: bool,
+    shifts: bool,
 }
 
 pub(super) fn ends_word(byte: u8) -> bool {
@@ -91,6 +99,14 @@ impl<'a> Parser<'a> {
         self.depth += 1;
         let result = read(self);
         self.depth -= 1;
+        result
+    }
+
+    /// Reads a function or a subshell, whose jumps leave no loop around it.
+    pub fn apart<T>(&mut self, read: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = self.seen;
+        let result = read(self);
+        self.seen = outer;
         result
     }
 
@@ -213,12 +229,11 @@ impl<'a> Parser<'a> {
     }
 
     fn compound(&mut self) -> Parse<Option<Form>> {
-        if self.rest().starts_with("((") {
-            self.skip_parentheses()?;
-            return Ok(Some(Form::Arithmetic));
+        if self.at_arithmetic() {
+            return Ok(Some(Form::Arithmetic(self.arithmetic()?)));
         }
         if self.eat("(") {
-            let list = self.list()?;
+            let list = self.apart(Self::list)?;
             self.expect(")")?;
             return Ok(Some(Form::Subshell(list)));
         }
@@ -261,25 +276,34 @@ impl<'a> Parser<'a> {
 
     fn body(&mut self) -> Parse<Body> {
         self.expect_keyword("do")?;
-        let outer = std::mem::take(&mut self.leaves);
-        let list = self.list_until("done")?;
-        let leaves = self.leaves;
-        self.leaves |= outer;
-        Ok(Body { list, leaves })
+        let outer = std::mem::take(&mut self.seen);
+        let body = Body {
+            list: self.list_until("done")?,
+            leaves: self.seen.breaks || self.seen.ends,
+            shifts: self.seen.shifts,
+        };
+        self.seen = Seen { ends: outer.ends || self.seen.ends, ..outer };
+        Ok(body)
     }
 
     fn for_loop(&mut self) -> Parse<Form> {
         self.skip_blanks();
+        if self.at_arithmetic() {
+            let inside = self.double_parentheses()?;
+            let mut start = inside.start;
+            let header = [(); 3].map(|()| {
+                let rest = self.text.get(start..inside.end).unwrap_or_default();
+                let range = start..start + rest.find(';').unwrap_or(rest.len());
+                start = inside.end.min(range.end + 1);
+                self.within(range, Self::here_word).unwrap_or_default()
+            });
+            self.skip_blanks();
+            self.eat(";");
+            return Ok(Form::Count { header, body: self.body()? });
+        }
         let name = self.at..self.at + name_length(self.rest());
         self.at = name.end;
-        let words = if self.rest().starts_with("((") {
-            self.skip_parentheses()?;
-            None
-        } else if self.keyword("in") {
-            Some(self.words_on_line()?)
-        } else {
-            None
-        };
+        let words = if self.keyword("in") { Some(self.words_on_line()?) } else { None };
         self.skip_blanks();
         self.eat(";");
         Ok(Form::For { name, words, body: self.body()? })
@@ -311,7 +335,11 @@ impl<'a> Parser<'a> {
             }
             self.expect(")")?;
             arms.push((patterns, self.list()?));
-            let _ = self.eat(";;&") || self.eat(";;") || self.eat(";&");
+            if self.eat(";;&") || self.eat(";&") {
+                let message = "falling through to the next pattern is not followed".to_owned();
+                self.errors.push(SyntaxError { at: self.at - 2, message });
+            }
+            self.eat(";;");
         }
     }
 
@@ -327,21 +355,24 @@ impl<'a> Parser<'a> {
         self.skip_blanks();
         self.eat("()");
         self.skip_lines()?;
-        Ok(Form::Function { name, body: Rc::new(self.nested(Self::command)?) })
+        Ok(Form::Function { name, body: Rc::new(self.apart(|parser| parser.nested(Self::command))?) })
     }
 
     fn double_brackets(&mut self) -> Parse<Form> {
         let literal = |range| vec![Piece { kind: PieceKind::Literal, range, quoted: false }];
-        let mut words = vec![literal(self.at.saturating_sub(2)..self.at)];
+        let mut words = Vec::new();
         loop {
             self.skip_lines()?;
             let start = self.at;
             if self.keyword("]]") {
-                return Ok(Form::Simple { assignments: Vec::new(), words });
+                return Ok(Form::Test(words));
             }
             if self.at_word() {
-                // Nothing is split into fields between double brackets.
-                words.push(self.word()?.into_iter().map(|piece| Piece { quoted: true, ..piece }).collect());
+                words.push(self.word()?);
+                if self.text.get(start..self.at) == Some("=~") {
+                    self.skip_blanks();
+                    words.push(self.regex()?);
+                }
             } else if ["&&", "||", "(", ")", "<", ">", "|"].iter().any(|operator| self.eat(operator)) {
                 words.push(literal(start..self.at));
             } else {
@@ -367,7 +398,9 @@ impl<'a> Parser<'a> {
                 if words.is_empty() {
                     let program = self.token();
                     declares = DECLARING_BUILTINS.contains(&program);
-                    self.leaves |= matches!(program, "break" | "return" | "exit");
+                    self.seen.breaks |= program == "break";
+                    self.seen.ends |= matches!(program, "return" | "exit");
+                    self.seen.shifts |= program == "shift";
                 }
                 words.push(self.word()?);
             }
@@ -383,13 +416,19 @@ impl<'a> Parser<'a> {
     fn assignment(&mut self) -> Parse<Option<Assignment>> {
         let name = self.at..self.at + name_length(self.rest());
         self.at = name.end;
+        let subscript = self.rest().strip_prefix('[').filter(|_| !name.is_empty()).and_then(|rest| {
+            let end = rest.find([']', '\n', ' '])?;
+            ["]=", "]+="].iter().any(|operator| rest[end..].starts_with(operator)).then_some(end)
+        });
+        let index = subscript.and_then(|length| self.within(name.end + 1..name.end + 1 + length, Self::here_word));
+        self.at += subscript.map_or(0, |length| length + 2);
         let append = !name.is_empty() && self.eat("+=");
         if name.is_empty() || !(append || self.eat("=")) {
             self.at = name.start;
             return Ok(None);
         }
         if !self.eat("(") {
-            return Ok(Some(Assignment { name, append, value: Assigned::Word(self.word()?) }));
+            return Ok(Some(Assignment { name, index, append, value: Assigned::Word(self.word()?) }));
         }
         let mut elements = Vec::new();
         self.skip_lines()?;
@@ -397,7 +436,7 @@ impl<'a> Parser<'a> {
             elements.push(self.required_word()?);
             self.skip_lines()?;
         }
-        Ok(Some(Assignment { name, append, value: Assigned::Array(elements) }))
+        Ok(Some(Assignment { name, index, append, value: Assigned::Array(elements) }))
     }
 
     pub fn required_word(&mut self) -> Parse<Word> {

@@ -2,10 +2,12 @@
 
 use std::ops::Range;
 
-use super::builtins::has_letter;
-use super::systemd::started_units;
+use super::options::Parsed;
 use super::{Shell, Status};
-use crate::userdata::{Hole, Text};
+use crate::userdata::Text;
+
+/// Programs that print a part of the file that they are given last.
+const READERS: [&str; 9] = ["grep", "egrep", "head", "tail", "awk", "sed", "cut", "jq", "sort"];
 
 /// Programs that answer a question, so that failing is as likely as working.
 const PROBES: [&str; 14] = [
@@ -27,59 +29,62 @@ const PROBES: [&str; 14] = [
 
 impl Shell<'_> {
     pub(super) fn program(&mut self, words: Vec<Text>, range: Range<usize>) -> Status {
-        let index = self.record(words, self.script.text.place_of(range));
+        let index = self.record(words, self.place_of(&range));
         let Some(step) = self.transcript.steps.get(index) else { return Status::Unknown };
         let asks = step.arguments().iter().any(|word| word.starts_with("is-"));
         let status = if asks || PROBES.contains(&step.program()) { Status::Unknown } else { Status::Likely(true) };
-        let (saved_to, units) =
-            (download_target(step.program(), step.arguments()), started_units(step.program(), step.arguments()));
         if status == Status::Unknown {
             self.undecided = step.words.iter().chain(&step.input).map(Text::as_str).collect();
         }
+        let (saved_to, prints) = self.download_target(step.program(), step.arguments());
+        let file =
+            step.arguments().last().filter(|_| step.input.is_none() && READERS.contains(&step.program())).cloned();
+        let runs_chmod = step.arguments().iter().any(|word| word.as_str() == "chmod");
         if saved_to.is_some() || self.output.is_some() {
-            let (answer, place) = (self.knowledge.output_of(step), step.place.clone());
-            let output = match answer {
-                Some(answer) => Text::derived(&answer, place),
-                None => self.transcript.mark(Hole::Output(index), place),
-            };
-            match saved_to {
-                Some(path) => self.write_file(&path, output, false),
-                None => self.print(&output),
+            let output = self.printed_by(index);
+            if prints {
+                self.print(&output);
             }
+            saved_to.iter().for_each(|path| self.write_file(path, output.clone(), false));
         }
-        units.iter().for_each(|unit| self.start_unit(unit));
+        // What went into the file goes into the output, as if it had been piped.
+        let read = file.and_then(|path| self.known_file(&path));
+        if let Some(step) = self.transcript.steps.get_mut(index).filter(|_| read.is_some()) {
+            step.input = read;
+        }
+        if runs_chmod {
+            self.allow_execute("*");
+        }
+        self.ask_systemd(index);
         status
     }
-}
 
-/// The file that a downloader saves to, unless it prints.
-fn download_target(program: &str, arguments: &[Text]) -> Option<String> {
-    let (letter, long) = match program {
-        "curl" => ('o', "--output"),
-        "wget" => ('O', "--output-document"),
-        "aws" => {
-            return arguments
-                .iter()
-                .skip_while(|word| !word.starts_with("s3://"))
-                .nth(1)
-                .filter(|to| !to.starts_with('-'))
-                .map(|to| to.as_str().to_owned());
-        }
-        _ => return None,
-    };
-    let named = arguments.iter().enumerate().find_map(|(index, word)| {
-        let attached = match word.strip_prefix(long) {
-            Some(rest) => rest.strip_prefix('=').or(rest.is_empty().then_some(rest))?,
-            None => {
-                word.split_once(letter).filter(|(before, _)| before.starts_with('-') && !before.starts_with("--"))?.1
+    /// The file that a downloader saves to, and whether the program prints.
+    fn download_target(&self, program: &str, arguments: &[Text]) -> (Option<String>, bool) {
+        let url = arguments.iter().find(|word| word.contains("://"));
+        let remote = url.and_then(|url| url.split('?').next()?.rsplit('/').next());
+        let (path, options) = match program {
+            "curl" => {
+                let options = Parsed::new(arguments, "o output output-dir w write-out H X d u m x A");
+                let path =
+                    options.value("o output").map(Text::as_str).or(remote.filter(|_| options.has("O remote-name")));
+                (path.map(str::to_owned), options)
             }
+            "wget" => {
+                let options = Parsed::new(arguments, "O output-document P directory-prefix");
+                (options.value("O output-document").map(Text::as_str).or(remote).map(str::to_owned), options)
+            }
+            "aws" => {
+                let mut operands = arguments.iter().skip_while(|word| !word.starts_with("s3://"));
+                let copied =
+                    operands.next().zip(operands.next()).filter(|(_, to)| !to.starts_with('-') && !to.contains("://"));
+                return (copied.map(|(from, to)| self.destination(from, to)), copied.is_none());
+            }
+            _ => return (None, true),
         };
-        if attached.is_empty() { arguments.get(index + 1).map(Text::as_str) } else { Some(attached) }
-    });
-    let keeps_name =
-        program == "wget" || arguments.iter().any(|word| has_letter(word, 'O') || word.as_str() == "--remote-name");
-    let remote = || {
-        arguments.iter().find(|word| word.contains("://")).and_then(|url| url.rsplit('/').next()).filter(|_| keeps_name)
-    };
-    named.or_else(remote).filter(|path| !matches!(*path, "" | "-")).map(str::to_owned)
+        let path = path.filter(|path| !matches!(path.as_str(), "" | "-" | "/dev/stdout"));
+        let folder = options.value("output-dir P directory-prefix").filter(|_| !options.has("output-document"));
+        let prints = path.is_none() || (program == "curl" && options.has("w write-out"));
+        (path.map(|path| folder.map_or(path.clone(), |folder| format!("{}/{path}", folder.as_str()))), prints)
+    }
 }

@@ -14,20 +14,23 @@ pub struct Pending {
 }
 
 impl Parser<'_> {
-    /// Reads a redirection if one is next. Those of other streams than input and output are dropped.
+    /// Reads a redirection if one is next.
     pub(super) fn redirect(&mut self, redirects: &mut Vec<Redirect>) -> Parse<bool> {
         let rest = self.rest();
         let after = rest.trim_start_matches(|c: char| c.is_ascii_digit());
         if !(after.starts_with(['<', '>']) || rest.starts_with("&>")) || self.at_process_substitution() {
             return Ok(false);
         }
-        let standard = after.len() == rest.len() || rest.starts_with("1>");
+        let standard = after.len() == rest.len() || rest.starts_with("1>") || rest.starts_with("0<");
         self.at += rest.len() - after.len();
         let operators = ["<<<", "<<-", "<<", "<&", "<>", "<", "&>>", "&>", ">>", ">&", ">|", ">"];
         let operator = operators.into_iter().find(|operator| self.eat(operator)).unwrap_or_default();
         let start = self.at;
         let word = self.required_word()?;
         let redirect = match operator {
+            "<&" | ">&" if !standard => return Ok(true),
+            "<<" | "<<-" if !standard => return self.fail("a here-document on another stream is not followed"),
+            _ if !standard => Redirect::Other(word),
             "<<" | "<<-" => self.here_document(start, operator == "<<-"),
             "<<<" => Redirect::HereString(word),
             "<" | "<>" => Redirect::Input(word),
@@ -35,9 +38,7 @@ impl Parser<'_> {
             ">&" => Redirect::OutputAway,
             _ => Redirect::Output { path: word, append: operator.ends_with(">>") },
         };
-        if standard {
-            redirects.push(redirect);
-        }
+        redirects.push(redirect);
         Ok(true)
     }
 

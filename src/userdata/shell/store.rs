@@ -1,6 +1,6 @@
 //! Named texts whose recent changes can be taken back, so that a branch costs only what it changes.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
 use crate::userdata::Text;
 
@@ -9,7 +9,7 @@ pub type Changes = BTreeMap<String, Option<Text>>;
 
 #[derive(Default)]
 pub struct Store {
-    values: HashMap<String, Text>,
+    values: BTreeMap<String, Text>,
     /// Each change, as the name and the value before it.
     journal: Vec<(String, Option<Text>)>,
     open_checkpoints: usize,
@@ -27,7 +27,12 @@ impl Store {
         self.values.iter()
     }
 
-    pub fn into_values(self) -> HashMap<String, Text> {
+    /// The names that start with `prefix`, in order.
+    pub fn under<'s>(&'s self, prefix: &'s str) -> impl Iterator<Item = (&'s String, &'s Text)> {
+        self.values.range(prefix.to_owned()..).take_while(move |(name, _)| name.starts_with(prefix))
+    }
+
+    pub fn into_values(self) -> BTreeMap<String, Text> {
         self.values
     }
 
@@ -46,6 +51,20 @@ impl Store {
     /// The text to change in place, if no checkpoint needs it as it is.
     pub fn get_mut(&mut self, name: &str) -> Option<&mut Text> {
         self.values.get_mut(name).filter(|_| self.open_checkpoints == 0)
+    }
+
+    /// A moment to look back to, which unlike a checkpoint need not be closed.
+    pub fn now(&self) -> usize {
+        self.journal.len()
+    }
+
+    /// What each name that has changed since `moment` held then.
+    pub fn as_at(&self, moment: usize) -> Changes {
+        let mut before = Changes::new();
+        for (name, value) in self.journal.iter().skip(moment) {
+            before.entry(name.clone()).or_insert_with(|| value.clone());
+        }
+        before
     }
 
     pub fn checkpoint(&mut self) -> Checkpoint {

@@ -1,6 +1,6 @@
 //! The syntax tree of a script. It holds byte ranges into the script's text, never copies of it.
 
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 use std::rc::Rc;
 
 /// Commands that run one after another.
@@ -37,11 +37,12 @@ pub struct Command {
 
 #[derive(Debug)]
 pub enum Form {
-    /// Also `[[ ... ]]`, with its operators as words.
     Simple {
         assignments: Vec<Assignment>,
         words: Vec<Word>,
     },
+    /// `[[ ... ]]`, with its operators as words.
+    Test(Vec<Word>),
     Group(List),
     Subshell(List),
     /// `if` and each `elif`, as a condition and a body.
@@ -54,10 +55,15 @@ pub enum Form {
         condition: List,
         body: Body,
     },
-    /// No `words` means that the loop counts: `for ((...))`.
+    /// Without `words`, it goes through the arguments.
     For {
         name: Range<usize>,
         words: Option<Vec<Word>>,
+        body: Body,
+    },
+    /// `for ((start; condition; advance))`
+    Count {
+        header: [Word; 3],
         body: Body,
     },
     Case {
@@ -68,8 +74,8 @@ pub enum Form {
         name: Range<usize>,
         body: Rc<Command>,
     },
-    /// `((...))`, which is not evaluated.
-    Arithmetic,
+    /// `((...))`
+    Arithmetic(Word),
 }
 
 /// The body of a loop.
@@ -78,11 +84,15 @@ pub struct Body {
     pub list: List,
     /// Holds a `break`, `return` or `exit`, as a loop that retries does.
     pub leaves: bool,
+    /// Holds a `shift`, as a loop that reads options does.
+    pub shifts: bool,
 }
 
 #[derive(Debug)]
 pub struct Assignment {
     pub name: Range<usize>,
+    /// `name[index]=`
+    pub index: Option<Word>,
     /// Written `+=`.
     pub append: bool,
     pub value: Assigned,
@@ -106,6 +116,8 @@ pub enum Redirect {
     HereString(Word),
     /// `>&2`: what is printed is no longer the command's output.
     OutputAway,
+    /// A file is opened as some other stream.
+    Other(Word),
 }
 
 pub type Word = Vec<Piece>;
@@ -121,41 +133,85 @@ pub struct Piece {
 #[derive(Debug)]
 pub enum PieceKind {
     Literal,
-    Parameter {
-        name: Range<usize>,
-        modifier: Modifier,
-    },
+    /// What stands between `$'` and `'`.
+    Escaped,
+    Parameter(Box<Parameter>),
     /// `$(...)` or backquotes.
     Output(List),
+    /// What stands between backquotes, when backslashes must come off before it is parsed.
+    Backquoted,
     /// `<(...)`
     OutputFile(List),
-    /// An expansion that is not evaluated, such as arithmetic.
-    Opaque,
+    /// `>(...)`
+    InputFile(List),
+    /// `$((...))`
+    Arithmetic(Word),
+    /// `{a,b}`
+    Braces(Vec<Word>),
+    /// `{1..3}`
+    Sequence(RangeInclusive<u32>),
+    /// An expansion that is not evaluated, with any word inside it.
+    Opaque(Word),
 }
 
-/// What follows the name in `${name...}`.
+#[derive(Debug)]
+pub struct Parameter {
+    pub name: Range<usize>,
+    pub index: Index,
+    pub modifier: Modifier,
+}
+
+#[derive(Debug)]
+pub enum Index {
+    None,
+    /// `[@]`
+    Each,
+    /// `[*]`
+    Joined,
+    At(Word),
+}
+
+/// What `${name...}` does to the value. With `or_empty`, written as a colon, an empty value counts as unset.
 #[derive(Debug)]
 pub enum Modifier {
     None,
-    /// `[3]`
-    Element(usize),
-    /// `:-` and `:=`, with or without the colon.
+    /// `:-` and `:=`
     Default {
         word: Word,
         assign: bool,
+        or_empty: bool,
     },
     /// `:+`
-    Alternative(Word),
-    /// `#` and `##`
-    TrimStart {
+    Alternative {
+        word: Word,
+        or_empty: bool,
+    },
+    /// `:?`
+    Required {
+        or_empty: bool,
+    },
+    /// `#`, `##`, `%` and `%%`
+    Trim {
         pattern: Word,
+        at_start: bool,
         longest: bool,
     },
-    /// `%` and `%%`
-    TrimEnd {
+    /// `/old/new` and `//old/new`
+    Replace {
         pattern: Word,
-        longest: bool,
+        with: Word,
+        all: bool,
     },
+    /// `:offset:length`
+    Slice(Word),
+    /// `^^` and `,,`
+    Case {
+        upper: bool,
+    },
+    /// `${#name}`
+    Length,
+    /// `${!name}`
+    Indirect,
 }
 
 /// The builtins whose operands are assignments.

@@ -1,40 +1,139 @@
 //! Follows the systemd services that user-data writes and starts.
 
-use super::builtins::is_flag;
-use super::{Context, Shell};
-use crate::userdata::{Retry, Text};
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
 
-impl Shell<'_> {
-    /// Follows a service that the user-data wrote itself.
-    pub(super) fn start_unit(&mut self, name: &str) {
-        let Some(unit) = self.known_file(&format!("/etc/systemd/system/{}.service", name.trim_end_matches(".service")))
-        else {
-            return;
-        };
-        let mut script = Text::default();
-        for (key, value) in unit.lines().filter_map(|line| line.trim().split_once('=')) {
-            let start = match key {
-                "Environment" => "export ",
-                "EnvironmentFile" => "set -a; . ",
-                "ExecStartPre" | "ExecStart" => "",
-                _ => continue,
-            };
-            script
-                .push(&Text::join([&start.into(), &unit.part(value.trim_start_matches(['-', '+'])), &"\n".into()], ""));
-        }
-        let (first, context) = (
-            self.step_count(),
-            Context { background: self.context.background || !unit.contains("Type=oneshot"), ..self.context },
-        );
-        self.with_context(context, |shell| shell.process(Vec::new(), |shell| shell.source(script)));
-        if unit.contains("Restart=always") || unit.contains("Restart=on-failure") {
-            self.steps_since(first).iter_mut().for_each(|step| step.retry = Retry::Forever);
-        }
+use super::options::Parsed;
+use super::variables::{FOLDER, USER_ID};
+use super::{Context, Options, Script, Shell, Status};
+use crate::source::Span;
+use crate::userdata::unit::{self, Disk, Exec, Unit, full_name};
+use crate::userdata::{Retry, Skip, Text};
+
+#[derive(Default)]
+pub struct Units {
+    started: BTreeSet<String>,
+    /// Each with where it is enabled.
+    enabled: BTreeMap<String, Option<Span>>,
+    reboots: bool,
+}
+
+impl Disk for Shell<'_> {
+    fn under(&self, prefix: &str) -> Vec<(String, Text)> {
+        self.files.under(prefix)
     }
 }
 
-pub(super) fn started_units(program: &str, arguments: &[Text]) -> Vec<String> {
-    let starts =
-        program == "systemctl" && arguments.iter().any(|word| matches!(word.as_str(), "start" | "restart" | "--now"));
-    arguments.iter().filter(|word| starts && !is_flag(word)).skip(1).map(|unit| unit.as_str().to_owned()).collect()
+impl Shell<'_> {
+    /// Follows what a step that has just been recorded asks of systemd.
+    pub(super) fn ask_systemd(&mut self, index: usize) {
+        let Some(step) = self.transcript.steps.get(index) else { return };
+        self.units.reboots |= matches!(step.program(), "reboot" | "shutdown");
+        let words = match (step.program(), step.arguments()) {
+            ("systemctl", words) => words.to_vec(),
+            ("service", [name, verb]) => vec![verb.clone(), name.clone()],
+            _ => return,
+        };
+        let options = Parsed::new(&words, "");
+        let Some((verb, names)) = options.operands.split_first() else { return };
+        let context = Context { background: self.context.background || options.has("no-block"), ..self.context };
+        self.units.reboots |= verb.as_str() == "reboot";
+        for name in names {
+            match verb.as_str() {
+                "enable" if !options.has("now") => drop(self.units.enabled.insert(full_name(name), name.place())),
+                "enable" | "start" | "restart" | "reload-or-restart" => {
+                    self.with_context(context, |shell| shell.start_unit(&full_name(name), &BTreeSet::new()))
+                }
+                "set-environment" => {
+                    let line = Text::join([&"DefaultEnvironment=\"".into(), *name, &"\"\n".into()], "");
+                    self.write_file(unit::RUNTIME_SETTINGS, line, true);
+                }
+                _ => {}
+            }
+        }
+    }
+
+    /// Starts units together, each after those of them that it is ordered after.
+    pub fn start_units(&mut self, names: &[String]) {
+        let together = names.iter().map(|name| full_name(name)).collect();
+        for name in names.iter().map(|name| full_name(name)) {
+            if !self.units.started.contains(&name) {
+                self.start_unit(&name, &together);
+            }
+        }
+    }
+
+    pub fn reboot(&mut self) {
+        self.units.reboots = true;
+    }
+
+    /// A unit that a script only enables starts at the next boot, if there is one.
+    pub fn start_enabled_units(&mut self) {
+        for (name, place) in std::mem::take(&mut self.units.enabled) {
+            let unit = Unit::read(&name, self).filter(|unit| !unit.commands.is_empty() || name.ends_with(".timer"));
+            let Some(unit) = unit.filter(|_| !self.units.started.contains(&name)) else { continue };
+            let reason = format!("{name} is enabled but not started, so it first runs at the next boot");
+            let skip = Skip::new(reason, format!("write `systemctl enable --now {name}`"), place);
+            // A unit that another wants starts with that one, whoever starts it.
+            if self.units.reboots || unit.wanted_by.iter().any(|by| !by.ends_with(".target")) || !self.skips(skip) {
+                self.start_unit(&name, &BTreeSet::new());
+            }
+        }
+    }
+
+    fn start_unit(&mut self, name: &str, together: &BTreeSet<String>) {
+        self.units.started.insert(name.to_owned());
+        let Some(unit) = Unit::read(name, self).filter(|unit| self.spend(unit.bytes)) else { return };
+        let ordered = unit.after.iter().filter(|other| together.contains(other.as_str()));
+        for other in unit.wants.iter().chain(ordered) {
+            if !self.units.started.contains(other.as_str()) {
+                let background = self.context.background || name.ends_with(".timer");
+                self.with_context(Context { background, ..self.context }, |shell| {
+                    shell.nested(|shell| {
+                        shell.start_unit(other, together);
+                        Status::OK
+                    })
+                });
+            }
+        }
+        let (first, outer) = (self.step_count(), self.unit.replace(name.into()));
+        for command in &unit.commands {
+            let context =
+                Context { background: self.context.background || !command.is_awaited, tested: false, ..self.context };
+            self.with_context(context, |shell| shell.execute(command, name));
+        }
+        self.unit = outer;
+        if unit.restarts {
+            self.steps_since(first).iter_mut().for_each(|step| step.retry = Retry::Forever);
+        }
+    }
+
+    /// systemd starts a command itself, with no shell: only its own variables are filled in.
+    fn execute(&mut self, command: &Exec, name: &str) {
+        // An earlier command of the unit may have written one of its environment files.
+        let Some(unit) = Unit::read(name, self).filter(|unit| self.spend(unit.bytes)) else { return };
+        let environment = Rc::new(unit.environment);
+        let mut words = Vec::new();
+        for word in &command.words {
+            let mut value = |name: &str| match environment.get(name) {
+                Some(value) if self.spend(value.footprint()) => value.clone(),
+                _ => self.unknown(&Text::join([&"$".into(), &word.part(name)], "")),
+            };
+            match word.strip_prefix('$').filter(|name| super::variables::is_name(name)) {
+                Some(name) if unit.is_environment_whole && !environment.contains_key(name) => {}
+                Some(name) => words.extend(unit::words(&value(name))),
+                None => words.push(unit::fill_in(word, value)),
+            }
+        }
+        let (first, range) = (self.step_count(), 0..command.line.len());
+        let script = Rc::new(Script { text: command.line.clone(), here_documents: Vec::new() });
+        self.child(environment, |shell| {
+            shell.options = Options::default();
+            shell.variables.set(FOLDER, unit.folder.clone());
+            shell.variables.set(USER_ID, unit.user.is_none().then(|| "0".into()));
+            shell.variables.mark_read(unit.is_environment_whole);
+            shell.in_script(script, |shell| shell.nested(|shell| shell.invoke(words, range)))
+        });
+        self.steps_since(first).iter_mut().for_each(|step| step.tolerated |= command.may_fail);
+    }
 }

@@ -3,7 +3,10 @@
 use std::ops::Range;
 
 use super::parse::{Parse, Parser, ends_word, name_length};
-use super::syntax::{Modifier, Piece, PieceKind, Word};
+use super::syntax::{Index, Modifier, Parameter, Piece, PieceKind, Word};
+
+/// How far ahead the end of a brace list, an index or arithmetic is looked for.
+const MAX_BRACKETED_BYTES: usize = 1024;
 
 /// What surrounds the text being read, which decides what ends it and what is special in it.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -12,6 +15,10 @@ enum Within {
     DoubleQuotes,
     HereDocument,
     Braces,
+    /// The pattern of `${name/pattern/...}`.
+    Pattern,
+    /// What follows `=~`, or text whose end is known already.
+    Bare,
 }
 
 impl Within {
@@ -19,8 +26,9 @@ impl Within {
         match self {
             Self::Word => ends_word(byte),
             Self::DoubleQuotes => byte == b'"',
-            Self::HereDocument => false,
+            Self::HereDocument | Self::Bare => false,
             Self::Braces => byte == b'}',
+            Self::Pattern => matches!(byte, b'}' | b'/'),
         }
     }
 
@@ -29,7 +37,9 @@ impl Within {
     }
 
     fn is_special(self, byte: u8) -> bool {
-        matches!(byte, b'\\' | b'$' | b'`') || (matches!(byte, b'"' | b'\'') && !self.is_quoted())
+        matches!(byte, b'\\' | b'$' | b'`')
+            || (byte == b'{' && self == Self::Word)
+            || (matches!(byte, b'"' | b'\'') && !self.is_quoted())
     }
 
     fn escapes(self, next: char) -> bool {
@@ -56,14 +66,28 @@ impl Parser<'_> {
         }
         let (start, reads) = (self.at, self.peek() == Some(b'<'));
         self.at += 2;
-        let list = self.list()?;
+        let list = self.apart(Self::list)?;
         self.expect(")")?;
-        let kind = if reads { PieceKind::OutputFile(list) } else { PieceKind::Opaque };
+        let kind = if reads { PieceKind::OutputFile(list) } else { PieceKind::InputFile(list) };
         Ok(vec![Piece { kind, range: start..self.at, quoted: true }])
     }
 
     pub(super) fn here_text(&mut self) -> Parse<Word> {
         self.pieces(Within::HereDocument)
+    }
+
+    /// All of the text as one word, blanks included.
+    pub(super) fn here_word(&mut self) -> Parse<Word> {
+        self.pieces(Within::Bare)
+    }
+
+    /// The right side of `=~`, in which brackets and bars are plain.
+    pub(super) fn regex(&mut self) -> Parse<Word> {
+        let line = self.rest().lines().next().unwrap_or_default();
+        let ends = [" ]]", " && ", " || "].into_iter().filter_map(|end| line.find(end));
+        let range = self.at..self.at + line[..ends.min().unwrap_or(line.len())].trim_end_matches([' ', '\\']).len();
+        self.at = range.end;
+        Ok(self.within(range, Self::here_word).unwrap_or_default())
     }
 
     fn pieces(&mut self, within: Within) -> Parse<Word> {
@@ -84,10 +108,20 @@ impl Parser<'_> {
                 b'"' => word.extend(self.double_quoted()?),
                 b'`' => {
                     let inside = self.until_unescaped(b'`', true)?;
-                    let kind = self.within(inside, Self::list).map_or(PieceKind::Opaque, PieceKind::Output);
+                    if self.text.get(inside.clone()).is_some_and(|inside| inside.contains('\\')) {
+                        word.push(Piece { kind: PieceKind::Backquoted, range: inside, quoted });
+                        continue;
+                    }
+                    let kind = self.within(inside, Self::list).map_or(PieceKind::Opaque(Vec::new()), PieceKind::Output);
                     word.push(Piece { kind, range: start..self.at, quoted });
                 }
-                _ if !quoted && self.eat("'") => word.push(literal(self.until_unescaped(b'\'', true)?, true)),
+                b'{' => word.push(Piece { kind: self.braces(), range: start..self.at, quoted }),
+                _ if !quoted && self.eat("'") => word.push(Piece {
+                    kind: PieceKind::Escaped,
+                    range: self.until_unescaped(b'\'', true)?,
+                    quoted: true,
+                }),
+                _ if !quoted && self.eat("\"") => word.extend(self.double_quoted()?),
                 _ => word.push(Piece { kind: self.dollar()?, range: start..self.at, quoted }),
             }
         }
@@ -138,20 +172,19 @@ impl Parser<'_> {
 
     /// What follows a `$`.
     fn dollar(&mut self) -> Parse<PieceKind> {
-        if self.rest().starts_with("((") {
-            self.skip_parentheses()?;
-            return Ok(PieceKind::Opaque);
+        if self.at_arithmetic() {
+            return self.arithmetic().map(PieceKind::Arithmetic);
         }
         if self.eat("(") {
-            let list = self.list()?;
+            let list = self.apart(Self::list)?;
             self.expect(")")?;
             return Ok(PieceKind::Output(list));
         }
         if self.eat("{") {
             return self.nested(Self::braced);
         }
-        let name = self.parameter_name();
-        Ok(if name.is_empty() { PieceKind::Literal } else { PieceKind::Parameter { name, modifier: Modifier::None } })
+        let parameter = Parameter { name: self.parameter_name(), index: Index::None, modifier: Modifier::None };
+        Ok(if parameter.name.is_empty() { PieceKind::Literal } else { PieceKind::Parameter(parameter.into()) })
     }
 
     fn parameter_name(&mut self) -> Range<usize> {
@@ -161,45 +194,116 @@ impl Parser<'_> {
         start..self.at
     }
 
+    /// What follows `${`.
     fn braced(&mut self) -> Parse<PieceKind> {
-        let name = self.parameter_name();
-        let _ = self.eat("[@]") || self.eat("[*]");
-        let operators = [":-", "-", ":=", "=", ":+", "+", ":?", "?", "##", "#", "%%", "%", "["];
+        let prefix = ["#", "!"].into_iter().find(|prefix| self.rest().get(1..2) != Some("}") && self.eat(prefix));
+        let mut name = self.parameter_name();
+        while self.peek().is_some_and(|byte| byte.is_ascii_digit()) {
+            self.at += 1;
+            name.end = self.at;
+        }
+        let index = self.index();
+        let operators = ":- - := = :+ + :? ? ## # %% % // / ^^ ,, :".split(' ');
         let operator = operators.into_iter().find(|operator| self.eat(operator)).unwrap_or_default();
-        let start = self.at;
-        let word = self.pieces(Within::Braces)?;
-        let written = self.text.get(start..self.at).unwrap_or_default();
+        let is_anchored = operator == "/" && self.rest().starts_with(['#', '%']);
+        let word = self.pieces(if operator.starts_with('/') { Within::Pattern } else { Within::Braces })?;
+        let with = if self.eat("/") { self.pieces(Within::Braces)? } else { Vec::new() };
         self.expect("}")?;
-        let modifier = match operator {
-            ":-" | "-" | ":=" | "=" => Modifier::Default { word, assign: operator.ends_with('=') },
-            ":+" | "+" => Modifier::Alternative(word),
-            "#" | "##" => Modifier::TrimStart { pattern: word, longest: operator == "##" },
-            "%" | "%%" => Modifier::TrimEnd { pattern: word, longest: operator == "%%" },
-            ":?" | "?" => Modifier::None,
-            "[" => match written.strip_suffix(']').and_then(|index| index.parse().ok()) {
-                Some(index) => Modifier::Element(index),
-                None => return Ok(PieceKind::Opaque),
-            },
-            _ if word.is_empty() => Modifier::None,
-            _ => return Ok(PieceKind::Opaque),
+        let or_empty = operator.starts_with(':');
+        let modifier = match (prefix, operator) {
+            (None, ":-" | "-" | ":=" | "=") => Modifier::Default { word, assign: operator.ends_with('='), or_empty },
+            (None, ":+" | "+") => Modifier::Alternative { word, or_empty },
+            (None, ":?" | "?") => Modifier::Required { or_empty },
+            (None, "#" | "##" | "%" | "%%") => {
+                Modifier::Trim { pattern: word, at_start: operator.starts_with('#'), longest: operator.len() == 2 }
+            }
+            (None, "/" | "//") if !is_anchored => Modifier::Replace { pattern: word, with, all: operator == "//" },
+            (None, ":") => Modifier::Slice(word),
+            (None, "^^" | ",,") if word.is_empty() => Modifier::Case { upper: operator == "^^" },
+            (None, "") if word.is_empty() => Modifier::None,
+            (Some("#"), "") if word.is_empty() => Modifier::Length,
+            (Some("!"), "") if word.is_empty() => Modifier::Indirect,
+            _ => return Ok(PieceKind::Opaque(word.into_iter().chain(with).collect())),
         };
-        Ok(PieceKind::Parameter { name, modifier })
+        Ok(PieceKind::Parameter(Parameter { name, index, modifier }.into()))
     }
 
-    /// Skips from a `(` to the one that closes it.
-    pub(super) fn skip_parentheses(&mut self) -> Parse<()> {
-        let mut open = 0_usize;
-        for (offset, byte) in self.rest().bytes().enumerate() {
+    fn index(&mut self) -> Index {
+        let Some(end) = self.closer(b'[', b']', |byte| byte == b'\n') else { return Index::None };
+        let inside = self.at + 1..end;
+        self.at = end + 1;
+        match self.text.get(inside.clone()) {
+            Some("@") => Index::Each,
+            Some("*") => Index::Joined,
+            _ => Index::At(self.within(inside, Self::here_word).unwrap_or_default()),
+        }
+    }
+
+    /// What follows a `{` that is not quoted: a list, a sequence, or nothing special.
+    fn braces(&mut self) -> PieceKind {
+        self.at -= 1;
+        let end = self.closer(b'{', b'}', ends_word);
+        self.at += 1;
+        let Some((end, inside)) = end.and_then(|end| Some((end, self.text.get(self.at..end)?))) else {
+            return PieceKind::Literal;
+        };
+        let (mut commas, mut depth, mut quote) = (Vec::new(), 0, None);
+        for (at, byte) in inside.bytes().enumerate() {
             match byte {
-                b'(' => open += 1,
-                b')' if open <= 1 => {
-                    self.at += offset + 1;
-                    return Ok(());
-                }
-                b')' => open -= 1,
+                b'"' | b'\'' if quote.is_none_or(|open| open == byte) => quote = quote.xor(Some(byte)),
+                b'{' => depth += 1,
+                b'}' => depth -= 1,
+                b',' if depth == 0 && quote.is_none() => commas.push(self.at + at),
                 _ => {}
             }
         }
-        self.fail("this parenthesis is never closed")
+        let is_bound = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_alphanumeric());
+        let kind = match inside.split_once("..") {
+            _ if quote.is_some() => return PieceKind::Literal,
+            _ if !commas.is_empty() => {
+                let starts = [self.at].into_iter().chain(commas.iter().map(|comma| comma + 1));
+                let ranges = starts.zip(commas.iter().copied().chain([end]));
+                let word = |(start, end)| self.within(start..end, Self::word).unwrap_or_default();
+                PieceKind::Braces(ranges.map(word).collect())
+            }
+            Some((first, last)) if inside.split("..").all(is_bound) => match (first.parse(), last.parse()) {
+                // A leading zero asks for padding.
+                (Ok(from), Ok(to)) if from <= to && (first == "0" || !first.starts_with('0')) => {
+                    PieceKind::Sequence(from..=to)
+                }
+                _ => PieceKind::Opaque(Vec::new()),
+            },
+            _ => return PieceKind::Literal,
+        };
+        self.at = end + 1;
+        kind
+    }
+
+    /// Whether `((` is next, and closed by `))`. Otherwise it opens two subshells.
+    pub(super) fn at_arithmetic(&self) -> bool {
+        self.rest().starts_with("((")
+            && self.closer(b'(', b')', |_| false).is_some_and(|end| self.text.get(end - 1..end) == Some(")"))
+    }
+
+    pub(super) fn arithmetic(&mut self) -> Parse<Word> {
+        let inside = self.double_parentheses()?;
+        Ok(self.within(inside, Self::here_word).unwrap_or_default())
+    }
+
+    /// Skips `((...))`, and gives the place of what is inside.
+    pub(super) fn double_parentheses(&mut self) -> Parse<Range<usize>> {
+        let Some(end) = self.closer(b'(', b')', |_| false) else { return self.fail("`))` is missing") };
+        Ok(std::mem::replace(&mut self.at, end + 1) + 2..end - 1)
+    }
+
+    /// Where the bracket that is next is closed, if that is near and before any byte that `stops`.
+    fn closer(&self, open: u8, close: u8, stops: impl Fn(u8) -> bool) -> Option<usize> {
+        let mut depth = 0;
+        let mut bytes = self.rest().bytes().take(MAX_BRACKETED_BYTES).take_while(|byte| !stops(*byte));
+        let length = bytes.position(|byte| {
+            depth += i32::from(byte == open) - i32::from(byte == close);
+            depth <= 0
+        });
+        length.filter(|length| *length > 0).map(|length| self.at + length)
     }
 }

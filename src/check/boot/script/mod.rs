@@ -15,6 +15,7 @@ mod metadata;
 mod packages;
 mod proxy;
 mod settings;
+mod skipped;
 #[cfg(test)]
 mod tests;
 mod unread;
@@ -25,6 +26,7 @@ use std::net::IpAddr;
 
 pub use cluster::{Binding, ClusterRange, Member, RangeKind, Role, kubeadm_addresses};
 pub use machine::read;
+pub use skipped::oversized;
 
 use crate::check::Host;
 use crate::source::{Base, Source, Span};
@@ -75,6 +77,11 @@ impl Knowledge for ShellContext<'_> {
         self.machine.region.filter(|_| asks("/placement/region")).map(str::to_owned)
     }
 
+    /// Only AWS's machines are given a region.
+    fn is_on_aws(&self) -> bool {
+        self.machine.region.is_some()
+    }
+
     fn is_symbolic(&self, text: &str) -> bool {
         self.script.is_some_and(|script| script.placeholders_in(text).next().is_some())
     }
@@ -115,7 +122,10 @@ impl Boot {
                 transcript
             }
         };
-        let Instance { region, address, has_twins } = context.machine;
+        Self::of_transcript(transcript, context.machine)
+    }
+
+    fn of_transcript(transcript: Transcript, Instance { region, address, has_twins }: Instance<'_>) -> Self {
         Self {
             transcript,
             address,

@@ -228,7 +228,10 @@ fn joins() {
         ),
         ("echo 'system-default-registry: r:5000' >/etc/rancher/rke2/config.yaml", "r:5000"),
         ("/opt/bin/enrol --at=https://a:6443; until echo >/dev/tcp/b/9345; do :; done", "b:9345 a:6443"),
-        ("#cloud-config\nwrite_files: [{path: /var/lib/cloud/scripts/per-boot/j, content: 'kubeadm join a:1'}]", "a:1"),
+        (
+            "#cloud-config\nwrite_files: [{path: /var/lib/cloud/scripts/per-boot/j, permissions: '0700', content: \"#!/bin/sh\\nkubeadm join a:1\"}]",
+            "a:1",
+        ),
         ("K3S_URL=https://a:1 INSTALL_K3S_EXEC='agent --server https://b:2' sh /opt/i", "b:2"),
         ("if [ -d /x ]; then A=--cluster-init; else A='--server https://a:6443'; fi; k3s server $A", "a:6443"),
         (
@@ -300,7 +303,7 @@ fn user_data_that_cannot_be_followed_is_not_taken_to_dial_nothing() {
     for (expression, reason) in [
         ("var.unset", "`var.unset` has no value"),
         (r##""#cloud-config\nruncmd: [a]\n${var.unset}\nb: c""##, "`var.unset` has no value"),
-        (r#""curl https://a.example""#, "neither a shell script"),
+        (r##""#!/usr/bin/python3\nimport os""##, "neither a shell script"),
     ] {
         let host = &dials_of(expression)[0].endpoints[0].host;
         assert!(

@@ -1,5 +1,9 @@
 //! Tests of unwrapping and of the shell reader, through `unwrap` and `run`.
 
+mod cloud_init;
+mod shell;
+mod systemd;
+
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use itertools::Itertools;
@@ -53,7 +57,7 @@ fn words_expand_as_in_a_shell() {
         (r#"p ${u:-d} ${u:+x} "${v:=e}" $v"#, "p|d|e|e"),
         ("u=https://h:1/a/b; p ${u#*//} ${u%%:*} ${u##*/} ${u%/*}", "p|h:1/a/b|https|b|https://h:1/a"),
         (r#"a=(x "y z"); a+=(w); p "${a[@]}" ${a[0]}"#, "p|x|y z|w|x"),
-        ("p $(echo a b) `echo c` $(q) $((1+2))", "q p|a|b|c|_|_"),
+        ("p $(echo a b) `echo c` $(q) $((1+2))", "q p|a|b|c|_|3"),
         (r#"f() { local a=$1; shift; p $a "$@"; }; a=0; f 1 "2 3"; p $a"#, "p|1|2 3 p|0"),
         ("(a=1); sudo -u x env B=2 nohup p $a 2>&1 >/dev/null", "p|_"),
         ("printf '%s=%s\\n' a 1 b 2 >/e; while read -r l; do export \"$l\"; done </e; p $a$b", "p|12"),
@@ -132,13 +136,13 @@ fn cloud_config_writes_files_and_then_runs_commands() {
     let packed = STANDARD.encode(gzip::compress(b"server: s\n"));
     let transcript = boot(&format!(
         "#cloud-config\nruncmd:\n  - [p, \"it's\", $a]\n  - |\n    /x\n    q\nbootcmd: [b]\npackages: [jq]\nwrite_files:\n\
-         - {{path: /c, encoding: gz+b64, content: {packed}}}\n- path: /x\n  content: |\n    #!/bin/sh\n    r\n"
+         - {{path: /c, encoding: gz+b64, content: {packed}}}\n- path: /x\n  permissions: '0755'\n  content: |\n    #!/bin/sh\n    r\n"
     ));
     let run = transcript
         .steps
         .iter()
         .map(|step| (step.words.iter().map(Text::as_str).join(" "), step.place.as_ref().unwrap().line()));
-    let expected = [("b", 7), ("#packages", 8), ("p it's $a", 3), ("r", 14), ("q", 6)];
+    let expected = [("b", 7), ("#packages", 8), ("p it's $a", 3), ("r", 15), ("q", 6)];
     assert_eq!(run.collect_vec(), expected.map(|(words, line)| (words.to_owned(), line)));
     let file = &transcript.files["/c"].text;
     assert_eq!(file.yaml().unwrap()[0].get("server").unwrap().span.text(), packed);

@@ -1,0 +1,127 @@
+//! What cloud-init does with the parts of user-data: it saves the scripts and merges the cloud-configs, and then runs its modules.
+
+mod config;
+mod jinja;
+mod merge;
+mod modules;
+
+use std::collections::BTreeMap;
+
+use super::shell::Shell;
+use super::{Flaw, Gap, Kind, Part, Skip, Stage, Step, Text};
+use config::Yaml;
+
+/// Amazon Linux 2 starts scripts through a shell, so there they need no `#!`. These words show that it is the image.
+const AMAZON_LINUX: [&str; 3] = ["amazon-linux-extras", "/etc/eks/", "/etc/ecs/"];
+/// This shows that it may be.
+const YUM: &str = "yum ";
+
+struct CloudInit<'s, 'k> {
+    shell: &'s mut Shell<'k>,
+    parts: &'s [Part],
+    config: Yaml,
+    /// The user's scripts by file name, which is the order that they run in.
+    scripts: BTreeMap<String, Vec<Text>>,
+}
+
+/// Follows all of cloud-init's first boot.
+pub fn boot(parts: &[Part], shell: &mut Shell<'_>) {
+    shell.enter(Stage::Init);
+    let mut cloud_init = CloudInit { shell, parts, config: Yaml::default(), scripts: BTreeMap::new() };
+    for (number, part) in (1..).zip(parts) {
+        cloud_init.take(part, part.name.as_deref().map_or(format!("part-{number:03}"), file_name));
+    }
+    cloud_init.run_modules();
+}
+
+fn first_line(text: &Text) -> Option<crate::source::Span> {
+    text.place_of(text.len() - text.trim_start().len()..text.len()).map(|place| place.first_line())
+}
+
+/// The name that a part is saved under.
+fn file_name(given: &str) -> String {
+    given.replace('/', "_").chars().filter(|c| c.is_ascii_alphanumeric() || "_-.()".contains(*c)).collect()
+}
+
+impl CloudInit<'_, '_> {
+    fn take(&mut self, part: &Part, name: String) {
+        // What starts with a value that is not known may well have the right first line.
+        let starts_open = self.shell.is_open(part.text.split_whitespace().next().unwrap_or_default());
+        let flaw = part.flaw.as_ref().filter(|_| !starts_open);
+        if part.text.trim().is_empty() || flaw.is_some_and(|(flaw, place)| self.shell.skips(flaw.skip(place.clone()))) {
+            return;
+        }
+        let (text, kind) = if part.media_type == "text/jinja2" {
+            let Some(text) = jinja::render(&part.text, part.kind, self.shell) else { return };
+            let kind = Kind::of(&text);
+            (text, kind)
+        } else {
+            (part.text.clone(), part.kind)
+        };
+        let is_excused = starts_open || flaw.is_some();
+        match kind {
+            Kind::Script if is_excused || self.has_interpreter(&text) => self.save(part, name, text),
+            Kind::Script => {}
+            Kind::BootHook => {
+                let script = text.part(text.strip_prefix("#cloud-boothook").unwrap_or(&text).trim_start());
+                if is_excused || self.has_interpreter(&script) {
+                    self.shell.run_script(script);
+                }
+            }
+            Kind::Include => self.include(&text),
+            Kind::CloudConfig => {
+                if let Some(config) = config::parse(&text, self.shell) {
+                    merge::add(&mut self.config, config, part.merge_type.as_deref(), first_line(&text), self.shell);
+                }
+            }
+            // EKS's nodeadm reads this for itself.
+            Kind::Other if part.media_type == "application/node.eks.aws" => {}
+            Kind::Other => self.shell.add_gap(Gap {
+                reason: "this is neither a shell script that starts with `#!` nor a `#cloud-config`".to_owned(),
+                place: first_line(&text),
+            }),
+        }
+    }
+
+    fn has_interpreter(&mut self, script: &Text) -> bool {
+        let mentions = |words: &[&str]| self.parts.iter().any(|part| words.iter().any(|word| part.text.contains(word)));
+        if script.starts_with("#!") || mentions(&AMAZON_LINUX) {
+            return true;
+        }
+        let skip = Flaw::NoInterpreter.skip(first_line(script));
+        if !mentions(&[YUM]) {
+            return !self.shell.skips(skip);
+        }
+        let reason =
+            "the first two characters of this script are not `#!`, so it runs only on Amazon Linux 2".to_owned();
+        self.shell.add_gap(Gap { reason, place: skip.place });
+        true
+    }
+
+    fn save(&mut self, part: &Part, name: String, script: Text) {
+        if let Some(frequency) = part.media_type.strip_prefix("text/x-shellscript-") {
+            let path = format!("{}{frequency}/{name}", modules::SCRIPTS);
+            self.shell.write_file(&path, script, false);
+            return self.shell.set_executable(&path, true);
+        }
+        let saved = self.scripts.entry(name.clone()).or_default();
+        if let Some(earlier) = saved.last().filter(|earlier| **earlier != script) {
+            let reason = format!("a later part has the file name `{name}` too, and replaces this script");
+            if self.shell.skips(Skip::new(reason, "give each part a file name of its own", first_line(earlier))) {
+                saved.clear();
+            }
+        }
+        saved.retain(|earlier| *earlier != script);
+        saved.push(script);
+    }
+
+    /// An `#include` part is a download for each of its lines.
+    fn include(&mut self, text: &Text) {
+        let lines =
+            text.lines().map(|line| line.trim_start_matches("#include-once").trim_start_matches("#include").trim());
+        for url in lines.filter(|line| !line.is_empty() && !line.starts_with('#')).map(|line| text.part(line)) {
+            let place = url.place();
+            self.shell.record(vec![Step::INCLUDE.into(), url], place);
+        }
+    }
+}

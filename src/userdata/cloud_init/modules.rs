@@ -1,0 +1,291 @@
+//! The modules of cloud-init that write files, run commands or dial out, in the order that it runs them.
+
+use super::CloudInit;
+use super::config::{Value, Yaml};
+use crate::userdata::{Gap, Skip, Stage, Step, Text};
+
+pub const SCRIPTS: &str = "/var/lib/cloud/scripts/";
+
+/// Each module's stage and name, and the keys that give it work.
+const MODULES: [(Stage, &str, &str); 16] = [
+    (Stage::Init, "bootcmd", "bootcmd"),
+    (Stage::Init, "write_files", "write_files"),
+    (Stage::Init, "set_hostname", "hostname fqdn"),
+    (Stage::Init, "update_etc_hosts", "manage_etc_hosts"),
+    (Stage::Config, "snap", "snap"),
+    (Stage::Config, "apt_configure", "apt apt_sources apt_proxy apt_mirror"),
+    (Stage::Config, "yum_add_repo", "yum_repos"),
+    (Stage::Config, "zypper_add_repo", "zypper"),
+    (Stage::Config, "runcmd", "runcmd"),
+    (Stage::Final, "package_update_upgrade_install", PACKAGE_KEYS),
+    (Stage::Final, "write_files_deferred", "write_files"),
+    (Stage::Final, "scripts_per_once", ""),
+    (Stage::Final, "scripts_per_boot", ""),
+    (Stage::Final, "scripts_per_instance", ""),
+    (Stage::Final, "scripts_user", ""),
+    (Stage::Final, "power_state_change", "power_state"),
+];
+
+/// The keys that replace the image's list of modules for each stage.
+const MODULE_LISTS: [(Stage, &str); 3] = [
+    (Stage::Init, "cloud_init_modules"),
+    (Stage::Config, "cloud_config_modules"),
+    (Stage::Final, "cloud_final_modules"),
+];
+
+const PACKAGE_KEYS: &str = "packages package_update package_upgrade apt_update apt_upgrade repo_update";
+
+/// Keys that hand the machine to a tool whose work is not in the user-data, and the program that each stands for.
+const HAND_OVERS: [(&str, &str); 4] =
+    [("ansible", "ansible-pull"), ("chef", "chef-client"), ("puppet", "puppet"), ("salt_minion", "salt-call")];
+
+/// Settings that become lines of a file: the module, the key's path (`*` is any key or item), the file, and the line's start.
+const SETTINGS: [(&str, &str, &str, &str); 11] = [
+    ("apt_configure", "apt.sources.*.source", "/etc/apt/sources.list.d/cloud-config.list", ""),
+    ("apt_configure", "apt_sources.*.source", "/etc/apt/sources.list.d/cloud-config.list", ""),
+    ("apt_configure", "apt.primary.*.uri", "/etc/apt/sources.list", "deb "),
+    ("apt_configure", "apt_mirror", "/etc/apt/sources.list", "deb "),
+    ("apt_configure", "apt.sources_list", "/etc/apt/sources.list", ""),
+    ("apt_configure", "apt.proxy", APT_PROXY, "Acquire::http::Proxy "),
+    ("apt_configure", "apt_proxy", APT_PROXY, "Acquire::http::Proxy "),
+    ("apt_configure", "apt.http_proxy", APT_PROXY, "Acquire::http::Proxy "),
+    ("apt_configure", "apt.https_proxy", APT_PROXY, "Acquire::https::Proxy "),
+    ("apt_configure", "apt.conf", "/etc/apt/apt.conf.d/94cloud-init-config", ""),
+    ("zypper_add_repo", "zypper.repos.*.baseurl", "/etc/zypp/repos.d/cloud-config.repo", "baseurl="),
+];
+const APT_PROXY: &str = "/etc/apt/apt.conf.d/90cloud-init-aptproxy";
+
+impl CloudInit<'_, '_> {
+    pub(super) fn run_modules(&mut self) {
+        let mut config = std::mem::take(&mut self.config);
+        self.mend_misspelt_keys(&mut config);
+        for (stage, module, keys) in MODULES {
+            self.shell.enter(stage);
+            if self.has_work(&config, module, keys) && self.is_listed(&config, stage, module) {
+                self.run_module(&config, module);
+            }
+        }
+        for (program, settings) in HAND_OVERS.iter().filter_map(|(key, program)| Some((*program, config.get(key)?))) {
+            self.shell.record(vec![program.into()], settings.place.clone());
+        }
+    }
+
+    fn mend_misspelt_keys(&mut self, config: &mut Yaml) {
+        let Value::Map(entries, _) = &mut config.value else { return };
+        let bare = |key: &str| key.to_ascii_lowercase().replace(['-', '_'], "").trim_end_matches('s').to_owned();
+        for meant in ["bootcmd", "write_files", "runcmd"] {
+            let Some((key, value)) = entries.iter().find(|(key, _)| *key != meant && bare(key) == bare(meant)) else {
+                continue;
+            };
+            let skip = Skip::new(
+                format!("cloud-init knows no key `{key}`, and ignores it"),
+                format!("write `{meant}`"),
+                value.place.clone(),
+            );
+            if !self.shell.skips(skip) {
+                let items = entries.get(meant).into_iter().chain([value]).flat_map(Yaml::items).cloned().collect();
+                entries.insert(meant.to_owned(), Yaml { value: Value::List(items), place: None });
+            }
+        }
+    }
+
+    fn has_work(&self, config: &Yaml, module: &str, keys: &str) -> bool {
+        match module {
+            "scripts_user" => !self.scripts.is_empty(),
+            "write_files_deferred" => config.find("write_files.*.defer").into_iter().any(Yaml::is_true),
+            _ if keys.is_empty() => !self.shell.files_under(&script_folder(module)).is_empty(),
+            _ => keys.split(' ').any(|key| config.get(key).is_some()),
+        }
+    }
+
+    /// A list of modules in the user-data replaces the image's.
+    fn is_listed(&mut self, config: &Yaml, stage: Stage, module: &str) -> bool {
+        let lists = || MODULE_LISTS.iter().filter_map(|(stage, key)| Some((*stage, *key, config.get(key)?)));
+        let Some((_, key, list)) = lists().find(|(own, ..)| *own == stage) else { return true };
+        let entries = lists().flat_map(|(.., list)| list.items());
+        let mut names = entries.filter_map(|entry| entry.items().first().or(entry.get("name")).unwrap_or(entry).text());
+        // Amazon Linux 2 installs packages a stage earlier.
+        if module.starts_with("package") || names.any(|name| name.replace('-', "_").trim_start_matches("cc_") == module)
+        {
+            return true;
+        }
+        let reason = format!("`{key}` replaces the image's list of modules, and leaves out `{module}`");
+        !self.shell.skips(Skip::new(
+            reason,
+            format!("add `{module}` to the list, or remove the list"),
+            list.place.clone(),
+        ))
+    }
+
+    fn run_module(&mut self, config: &Yaml, module: &str) {
+        for (_, key, path, start) in SETTINGS.iter().filter(|(own, ..)| *own == module) {
+            for value in config.texts(key) {
+                self.shell.write_file(path, Text::join([&(*start).into(), value, &"\n".into()], ""), true);
+            }
+        }
+        match module {
+            "bootcmd" => self.script(config, module).into_iter().for_each(|script| self.shell.run_script(script)),
+            "runcmd" => self
+                .script(config, module)
+                .into_iter()
+                .for_each(|it| self.scripts.entry(module.to_owned()).or_default().push(it)),
+            "snap" => config.find("snap.commands.*").into_iter().for_each(|command| self.snap(command)),
+            "write_files" | "write_files_deferred" => self.write_files(config, module == "write_files_deferred"),
+            "set_hostname" if !config.get("preserve_hostname").is_some_and(Yaml::is_true) => {
+                let name = config.texts("hostname").chain(config.texts("fqdn")).next().cloned().unwrap_or_default();
+                self.shell.set_hostname(name.part(name.split('.').next().unwrap_or_default()));
+            }
+            "update_etc_hosts" => {
+                config.get("manage_etc_hosts").into_iter().for_each(|manage| self.rewrite_hosts(manage))
+            }
+            "yum_add_repo" => config
+                .get("yum_repos")
+                .and_then(Yaml::entries)
+                .into_iter()
+                .flatten()
+                .for_each(|it| self.add_yum_repo(it)),
+            "package_update_upgrade_install" => {
+                let mut asked = PACKAGE_KEYS.split(' ').filter_map(|key| config.get(key));
+                if let Some(key) = asked.find(|it| it.is_true() || !it.items().is_empty()) {
+                    self.shell.record(vec![Step::PACKAGES.into()], key.place.clone());
+                }
+            }
+            "scripts_user" => {
+                std::mem::take(&mut self.scripts).into_values().flatten().for_each(|it| self.shell.run_script(it))
+            }
+            "power_state_change" if config.texts("power_state.mode").any(|mode| mode.as_str() == "reboot") => {
+                self.shell.reboot()
+            }
+            _ if module.starts_with("scripts_") => {
+                for (path, script) in self.shell.files_under(&script_folder(module)) {
+                    if self.shell.is_open(script.split_whitespace().next().unwrap_or_default())
+                        || self.has_interpreter(&script)
+                    {
+                        self.shell.run_file(&path);
+                    }
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// `runcmd` or `bootcmd` as one script. An entry is a line of shell, or a list of words that are taken as they stand.
+    fn script(&mut self, config: &Yaml, key: &str) -> Option<Text> {
+        let list = config.get(key)?;
+        let mut refuse = |what: &str, help: &str, entry: &Yaml| {
+            let place = entry.place.as_ref().map(|place| place.first_line());
+            self.shell.skips(Skip::new(format!("{what}, so cloud-init runs none of `{key}`"), help, place))
+        };
+        let mut lines = Vec::new();
+        for entry in if matches!(list.value, Value::List(_)) { list.items() } else { std::slice::from_ref(list) } {
+            let is_refused = match &entry.value {
+                Value::Map(..) => refuse(
+                    "YAML reads this entry as a map",
+                    "write the command as a `- |` block, since it holds `: `",
+                    entry,
+                ),
+                Value::Other(..) => refuse("YAML reads this entry as a number or a boolean", "put it in quotes", entry),
+                // One word may be a value that is filled in later, and a list then.
+                Value::Text(text) if std::ptr::eq(entry, list) && text.trim().contains(' ') => {
+                    refuse("this is text and not a list", "start each command with `- `", entry)
+                }
+                _ => false,
+            };
+            if is_refused {
+                return None;
+            }
+            lines.push(line(entry));
+        }
+        Some(Text::join(&lines, "\n"))
+    }
+
+    /// A list of words may leave out `snap` itself.
+    fn snap(&mut self, command: &Yaml) {
+        let is_short = command.items().first().and_then(Yaml::text).is_some_and(|first| first.as_str() != "snap");
+        self.shell.run_script(Text::join([&if is_short { "snap " } else { "" }.into(), &line(command)], ""));
+    }
+
+    fn write_files(&mut self, config: &Yaml, deferred: bool) {
+        if let Some(open) = config.get("write_files").filter(|files| files.text().is_some()) {
+            self.shell.add_gap(Gap {
+                reason: "`write_files` is not a list that can be read".to_owned(),
+                place: open.place.clone(),
+            });
+        }
+        for file in
+            config.find("write_files.*").into_iter().filter(|it| it.get("defer").is_some_and(Yaml::is_true) == deferred)
+        {
+            let text = |key| file.texts(key).next();
+            let Some(path) = text("path") else {
+                let place = file.place.as_ref().map(|place| place.first_line());
+                self.shell.add_gap(Gap { reason: "this entry of `write_files` has no `path`".to_owned(), place });
+                continue;
+            };
+            let mut content = text("content").cloned().unwrap_or_default();
+            // Bare `gzip` content is `!!binary`, which is base64 too.
+            if text("encoding")
+                .is_some_and(|it| ["b64", "base64", "gz"].iter().any(|name| it.to_lowercase().contains(name)))
+            {
+                content = self.shell.decode(content);
+            }
+            if let Some(url) = text("source.uri").filter(|url| !url.starts_with("file:")) {
+                // The content is what cloud-init falls back on.
+                let downloaded = self.shell.download(url.clone(), !content.is_empty());
+                content = if content.is_empty() { downloaded } else { content };
+            }
+            self.shell.write_file(path, content, file.get("append").is_some_and(Yaml::is_true));
+            self.shell.set_executable(path, file.get("permissions").is_some_and(may_execute));
+        }
+    }
+
+    /// `/etc/hosts` is made anew from a template, after `bootcmd` and `write_files`.
+    fn rewrite_hosts(&mut self, manage: &Yaml) {
+        if !manage.is_true() && manage.text().is_none_or(|text| text.as_str() != "template") {
+            return;
+        }
+        let templates: Vec<Text> =
+            self.shell.files_under("/etc/cloud/templates/hosts.").into_iter().map(|(_, text)| text).collect();
+        let template = Text::join(&templates, "\n");
+        let lost = self
+            .shell
+            .known_file("/etc/hosts")
+            .filter(|hosts| !hosts.lines().all(|line| template.contains(line.trim())));
+        let reason = "`manage_etc_hosts` writes /etc/hosts anew, without the lines that were added before";
+        let help = "add them in `runcmd` or with `defer: true`, or write `manage_etc_hosts: localhost`";
+        if lost.is_none() || self.shell.skips(Skip::new(reason, help, manage.place.clone())) {
+            self.shell.write_file("/etc/hosts", template, false);
+        }
+    }
+
+    fn add_yum_repo(&mut self, (id, settings): (&String, &Yaml)) {
+        let mut file = Text::from(format!("[{id}]\n").as_str());
+        for (key, setting) in settings.entries().into_iter().flatten() {
+            let value = match &setting.value {
+                Value::Other(_, truth) if key != "priority" => if *truth { "1" } else { "0" }.into(),
+                _ => Text::join(setting.text().into_iter().chain(setting.texts("*")), " "),
+            };
+            file.push(&Text::join([&format!("{}=", key.replace('-', "_")).as_str().into(), &value, &"\n".into()], ""));
+        }
+        self.shell.write_file(&format!("/etc/yum.repos.d/{id}.repo"), file, false);
+    }
+}
+
+fn script_folder(module: &str) -> String {
+    format!("{SCRIPTS}{}/", module.trim_start_matches("scripts_").replace('_', "-"))
+}
+
+fn line(entry: &Yaml) -> Text {
+    let quoted = |word: &Text| Text::join([&"'".into(), &word.replacing("'", &r"'\''".into()), &"'".into()], "");
+    match &entry.value {
+        Value::Map(_, spelling) => spelling.clone().unwrap_or_default(),
+        Value::List(_) => Text::join(&entry.texts("*").map(quoted).collect::<Vec<_>>(), " "),
+        _ => entry.text().cloned().unwrap_or_default(),
+    }
+}
+
+/// Text is octal, and so is a number with a leading zero. What cannot be read is given the benefit of the doubt.
+fn may_execute(permissions: &Yaml) -> bool {
+    let Some(written) = permissions.text() else { return true };
+    let radix = if matches!(permissions.value, Value::Other(..)) && !written.starts_with('0') { 10 } else { 8 };
+    u32::from_str_radix(written.trim_start_matches("0o"), radix).map_or(true, |mode| mode & 0o111 != 0)
+}

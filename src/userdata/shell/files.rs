@@ -1,0 +1,262 @@
+//! The files that a boot writes, and what is known of each.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use super::store::{Changes, Checkpoint, Store};
+use super::variables::FOLDER;
+use super::{Shell, Status};
+use crate::userdata::{File, Hole, Text, Transcript};
+
+/// Folders that every image has, so that copying to one needs no `/` at the end.
+const FOLDERS: &str =
+    ". /tmp /opt /etc /root /bin /sbin /usr/bin /usr/sbin /usr/local/bin /usr/local/sbin /etc/systemd/system";
+
+#[derive(Default)]
+pub struct Files {
+    texts: Store,
+    states: HashMap<String, State>,
+    folders: BTreeSet<String>,
+    /// The paths that have changed since the last step.
+    changed: BTreeSet<String>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct State {
+    /// How many steps had started when it was last written or removed.
+    after_steps: usize,
+    /// The boot did not only append to what the image may hold.
+    is_whole: bool,
+    /// Whether it exists depends on no undecided branch.
+    is_certain: bool,
+    /// The boot made it, and nothing can have made it executable.
+    lacks_execute: bool,
+}
+
+impl Files {
+    pub fn get(&self, path: &str) -> Option<&Text> {
+        self.texts.get(path)
+    }
+
+    pub fn set(&mut self, path: &str, text: Option<Text>) {
+        self.changed.insert(path.to_owned());
+        self.texts.set(path, text);
+    }
+
+    pub fn checkpoint(&mut self) -> Checkpoint {
+        self.texts.checkpoint()
+    }
+
+    pub fn rewind(&mut self, checkpoint: Checkpoint) -> Changes {
+        let changes = self.texts.rewind(checkpoint);
+        self.changed.extend(changes.keys().cloned());
+        changes
+    }
+
+    /// The files whose paths start with `prefix`, in the order of their names.
+    pub fn under(&self, prefix: &str) -> Vec<(String, Text)> {
+        self.texts.under(prefix).map(|(path, text)| (path.clone(), text.clone())).collect()
+    }
+
+    /// Keeps what the next step will find, and says how many bytes that took.
+    pub fn snapshot(&mut self, transcript: &mut Transcript) -> usize {
+        let is_log = |path: &String| path.starts_with("/var/log/") || path.ends_with(".log");
+        let mut bytes = 0;
+        for path in std::mem::take(&mut self.changed).into_iter().filter(|path| !is_log(path)) {
+            let text = self.texts.get(&path).cloned();
+            bytes += text.as_ref().map_or(0, Text::footprint);
+            transcript.history.entry(path).or_default().push((transcript.steps.len(), text));
+        }
+        bytes
+    }
+
+    /// A file that was removed counts too if a step saw it, as one that is given to `--config` and then tidied away.
+    pub fn finish(self, transcript: &Transcript) -> BTreeMap<String, File> {
+        let seen = transcript.history.iter().filter(|(path, _)| self.texts.get(path).is_none());
+        let seen = seen.filter_map(|(path, versions)| {
+            let last = versions.iter().rev().find_map(|(step, text)| Some((*step, text.clone()?)));
+            last.map(|(after_steps, text)| (path.clone(), File { text, after_steps }))
+        });
+        let mut files: BTreeMap<_, _> = seen.collect();
+        for (path, text) in self.texts.into_values() {
+            let after_steps = self.states.get(&path).map_or(0, |state| state.after_steps);
+            files.insert(path, File { text, after_steps });
+        }
+        files
+    }
+}
+
+impl Shell<'_> {
+    pub fn write_file(&mut self, path: &str, text: Text, append: bool) {
+        let path = self.resolve(path);
+        if (path.starts_with("/dev/") && !path.starts_with("/dev/shm/")) || !self.spend(text.footprint()) {
+            return;
+        }
+        let (exists, after_steps) = (self.files.get(&path).is_some(), self.step_count());
+        let state =
+            self.files.states.entry(path.clone()).or_insert(State { lacks_execute: !append, ..State::default() });
+        state.after_steps = after_steps;
+        state.is_whole |= !append && !self.context.conditional;
+        state.is_certain = !self.context.conditional || (exists && state.is_certain);
+        if let Some(before) = self.files.texts.get_mut(&path).filter(|_| append) {
+            before.push(&text);
+            self.files.changed.insert(path);
+            return;
+        }
+        let text = Text::join(self.files.get(&path).filter(|_| append).into_iter().chain([&text]), "");
+        self.spend(text.footprint());
+        self.files.set(&path, Some(text));
+    }
+
+    /// Edits a file in place, which changes nothing else that is known of it.
+    pub(super) fn replace_text(&mut self, path: &str, text: Text) {
+        let (path, after_steps) = (self.resolve(path), self.step_count());
+        self.files.states.entry(path.clone()).or_default().after_steps = after_steps;
+        self.files.set(&path, Some(text));
+    }
+
+    pub fn files_under(&self, prefix: &str) -> Vec<(String, Text)> {
+        self.files.under(prefix)
+    }
+
+    /// Makes a path absolute where the working directory is known.
+    pub(super) fn resolve(&self, path: &str) -> String {
+        let folder = self.variables.get(FOLDER).filter(|folder| !path.starts_with('/') && !Hole::is_in(folder));
+        let mut names = Vec::new();
+        for name in folder.iter().flat_map(|folder| folder.split('/')).chain(path.split('/')) {
+            match name {
+                "~" if names.is_empty() || path.starts_with('~') => names = vec!["", "root"],
+                ".." if names.last().is_some_and(|last| !matches!(*last, "" | "..")) => drop(names.pop()),
+                "." => {}
+                "" if !names.is_empty() => {}
+                name => names.push(name),
+            }
+        }
+        match names[..] {
+            [] => ".".to_owned(),
+            [""] if !path.is_empty() => "/".to_owned(),
+            _ => names.join("/"),
+        }
+    }
+
+    pub fn known_file(&mut self, path: &str) -> Option<Text> {
+        if matches!(path, "-" | "/dev/stdin") {
+            return self.input.take();
+        }
+        let text = if path == "/dev/null" { Text::default() } else { self.files.get(&self.resolve(path))?.clone() };
+        self.spend(text.footprint()).then_some(text)
+    }
+
+    /// A file of which nothing is missing, so that what it does not hold is known too.
+    pub(super) fn whole_file(&mut self, path: &str) -> Option<Text> {
+        let is_whole = self.files.states.get(&self.resolve(path)).is_some_and(|state| state.is_whole);
+        self.known_file(path).filter(|_| is_whole)
+    }
+
+    pub(super) fn read_file(&mut self, path: &Text) -> Text {
+        self.known_file(path)
+            .unwrap_or_else(|| self.transcript.mark(Hole::File(path.as_str().to_owned()), path.place()))
+    }
+
+    pub(super) fn print_files(&mut self, paths: &[&Text]) -> Status {
+        let mut status = Status::OK;
+        for path in paths {
+            if self.file_exists(path) != Some(true) && path.as_str() != "-" {
+                status = Status::Unknown;
+            }
+            let text = self.read_file(path);
+            self.print(&text);
+        }
+        status
+    }
+
+    pub(super) fn file_exists(&self, path: &str) -> Option<bool> {
+        let path = self.resolve(path);
+        let state = self.files.states.get(&path).filter(|state| state.is_certain)?;
+        match self.files.get(&path) {
+            // A download may have failed.
+            Some(text) => (!text.chars().all(Hole::is_mark) || text.is_empty()).then_some(true),
+            // Any program may have made it again.
+            None => (state.after_steps == self.step_count()).then_some(false),
+        }
+    }
+
+    /// The known files that a word with `*` names.
+    pub(super) fn matching_files(&mut self, word: &Text) -> Vec<Text> {
+        let pattern = self.resolve(word);
+        let prefix = pattern.split(['*', '?', '[']).next().unwrap_or_default();
+        let paths: Vec<String> = self.files.texts.under(prefix).map(|(path, _)| path.clone()).collect();
+        let is_path = !paths.is_empty() && !word.contains("://") && word.contains('/') && self.spend(64 * paths.len());
+        let Some(regex) = is_path.then(|| self.path_pattern(&pattern)).flatten() else { return Vec::new() };
+        paths.iter().filter(|path| regex.is_match(path)).map(|path| Text::derived(path, word.place())).collect()
+    }
+
+    /// `path` itself, and all that is known inside it.
+    fn tree(&mut self, path: &str) -> Vec<String> {
+        let path = self.resolve(path);
+        let inside: Vec<String> = self.files.texts.under(&format!("{path}/")).map(|(path, _)| path.clone()).collect();
+        self.spend(64 * inside.len());
+        inside.into_iter().chain([path]).collect()
+    }
+
+    pub(super) fn remove(&mut self, path: &str) {
+        for path in self.tree(path) {
+            let is_certain = !self.context.conditional;
+            let state = self.files.states.entry(path.clone()).or_default();
+            *state = State { after_steps: self.transcript.steps.len(), is_whole: is_certain, is_certain, ..*state };
+            self.files.set(&path, None);
+        }
+    }
+
+    pub(super) fn make_folder(&mut self, path: &str) {
+        self.files.folders.insert(self.resolve(path));
+    }
+
+    /// Where something called `source` lands when it is copied to `target`.
+    pub(super) fn destination(&self, source: &str, target: &str) -> String {
+        let path = self.resolve(target);
+        let is_folder = target.ends_with(['/', '.'])
+            || FOLDERS.split(' ').any(|folder| folder == path)
+            || self.files.folders.contains(&path)
+            || self.files.texts.under(&format!("{path}/")).next().is_some();
+        if is_folder { format!("{path}/{}", source.rsplit('/').next().unwrap_or_default()) } else { path }
+    }
+
+    /// Copies a file or a folder, and says whether anything is known of either end.
+    pub(super) fn copy(&mut self, source: &Text, target: &str) -> bool {
+        let (from, to) = (self.resolve(source), self.destination(source, target));
+        let mut is_known = false;
+        for path in self.tree(source) {
+            let target = format!("{to}{}", &path[from.len()..]);
+            let replaces = self.files.get(&target).is_some();
+            if let Some(text) = self.known_file(&path).or_else(|| replaces.then(|| self.read_file(source))) {
+                let state = self.files.states.get(&path).copied().unwrap_or_default();
+                self.write_file(&target, text, false);
+                if let Some(copy) = self.files.states.get_mut(&target) {
+                    copy.lacks_execute &= state.lacks_execute;
+                    copy.is_whole &= state.is_whole;
+                }
+                is_known = true;
+            }
+        }
+        is_known
+    }
+
+    /// `path` may be executable from now on, with all inside it. For a path that is not known, any file may.
+    pub(super) fn allow_execute(&mut self, path: &str) {
+        if self.is_open(path) || path.contains(['*', '?', '[', '{']) || self.resolve(path) == "." {
+            self.spend(self.files.states.len());
+            return self.files.states.values_mut().for_each(|state| state.lacks_execute = false);
+        }
+        for path in self.tree(path) {
+            self.files.states.entry(path).or_default().lacks_execute = false;
+        }
+    }
+
+    pub fn set_executable(&mut self, path: &str, is_executable: bool) {
+        self.files.states.entry(self.resolve(path)).or_default().lacks_execute = !is_executable;
+    }
+
+    pub(super) fn lacks_execute(&self, path: &str) -> bool {
+        self.files.states.get(&self.resolve(path)).is_some_and(|state| state.lacks_execute)
+    }
+}

@@ -1,0 +1,102 @@
+//! The programs that pick from text: `grep`, `cut`, `tr`, `head`, `tail` and `awk`. They are followed only on text that is known in full.
+
+use super::options::Parsed;
+use super::printing::decode_escapes;
+use super::{Shell, Status};
+use crate::userdata::Text;
+
+impl Shell<'_> {
+    pub(super) fn select(&mut self, program: &str, arguments: &[Text]) -> Option<Status> {
+        // The options that take a value, all that are followed, and how many operands come before a file.
+        let (valued, followed, own) = match program {
+            "grep" | "egrep" => ("", "q v i E F x w s", 1),
+            "cut" => ("d f", "d f", 0),
+            "tr" => ("", "d", 2),
+            "head" | "tail" => ("n", "n 1", 0),
+            "awk" => ("F", "F", 1),
+            _ => return None,
+        };
+        let options = Parsed::new(arguments, valued).only(followed)?;
+        let input = match options.operands.get(own..).unwrap_or_default() {
+            [] => self.input.clone()?,
+            [path] => self.whole_file(path)?,
+            _ => return None,
+        };
+        let is_known = !self.is_open(&input) && !arguments.iter().any(|word| self.is_open(word));
+        (is_known && self.spend(input.footprint())).then_some(())?;
+        let lines = input.split_terminator('\n');
+        let kept: Vec<&str> = match program {
+            "tr" => return translated(&input, &options).map(|output| self.finish_filter(&output, true)),
+            "cut" => {
+                let delimiter = options.value("d").map_or("\t", Text::as_str);
+                let fields = options.value("f")?;
+                let at = fields.trim_end_matches('-').parse::<usize>().ok()?.checked_sub(1)?;
+                let most = if fields.ends_with('-') { at + 1 } else { usize::MAX };
+                let field = |line| str::splitn(line, most, delimiter).nth(at).unwrap_or_default();
+                lines.map(|line| if line.contains(delimiter) { field(line) } else { line }).collect()
+            }
+            "head" | "tail" => {
+                let count = options.value("n").map_or(if options.has("1") { "1" } else { "10" }, Text::as_str);
+                let is_plain = !count.starts_with('+') && options.values("1").count() <= 1;
+                let count: usize = count.parse().ok().filter(|_| is_plain)?;
+                let skipped = if program == "tail" { lines.clone().count().saturating_sub(count) } else { 0 };
+                lines.skip(skipped).take(count).collect()
+            }
+            "awk" => {
+                let script = options.operands.first()?.replace(' ', "");
+                let at = script.strip_prefix("{print$")?.strip_suffix('}')?.parse::<usize>().ok()?.checked_sub(1)?;
+                match options.value("F").map(Text::as_str).filter(|separator| *separator != " ") {
+                    None => lines.map(|line| line.split_whitespace().nth(at).unwrap_or_default()).collect(),
+                    Some(by) if by.len() == 1 => lines.map(|line| line.split(by).nth(at).unwrap_or_default()).collect(),
+                    Some(_) => return None,
+                }
+            }
+            _ => {
+                let given = options.operands.first()?;
+                let pattern = if options.has("F") { regex::escape(given) } else { given.as_str().to_owned() };
+                let (open, close) = if program == "egrep" || options.has("E F") { ("(", ")") } else { (r"\(", r"\)") };
+                let pattern = match (options.has("x"), options.has("w")) {
+                    (true, _) => format!("^{open}{pattern}{close}$"),
+                    (_, true) => format!(r"\b{open}{pattern}{close}\b"),
+                    _ => pattern,
+                };
+                let regex = self.regex(&pattern, open == "(", options.has("i"))?;
+                lines.filter(|line| regex.is_match(line) != options.has("v")).collect()
+            }
+        };
+        let mut output = Text::default();
+        for line in kept.iter().filter(|_| !options.has("q")) {
+            output.push(&input.part(line));
+            output.push_str("\n");
+        }
+        Some(self.finish_filter(&output, !(program.ends_with("grep") && kept.is_empty())))
+    }
+
+    fn finish_filter(&mut self, output: &Text, ok: bool) -> Status {
+        self.print(output);
+        Status::Known(ok)
+    }
+}
+
+fn translated(input: &Text, options: &Parsed<'_>) -> Option<Text> {
+    let set = |at: usize| {
+        let written = decode_escapes(options.operands.get(at)?, true)?;
+        let (lower, upper) = (('a'..='z').collect::<String>(), ('A'..='Z').collect::<String>());
+        let classes =
+            [("[:lower:]", &*lower), ("a-z", &lower), ("[:upper:]", &upper), ("A-Z", &upper), ("[:space:]", " \t\r\n")];
+        let set = classes.iter().fold(written.as_str().to_owned(), |set, (name, members)| set.replace(name, members));
+        (set.len() <= 128 && !set.contains("[:") && !set.trim_matches('-').contains('-'))
+            .then(|| set.chars().collect::<Vec<_>>())
+    };
+    let (from, to) = (set(0)?, if options.has("d") { Vec::new() } else { set(1)? });
+    let mut output = Text::default();
+    for chunk in input.split_inclusive(&from[..]) {
+        let kept = chunk.strip_suffix(&from[..]).unwrap_or(chunk);
+        output.push(&input.part(kept));
+        let at = from.iter().rposition(|c| chunk[kept.len()..].starts_with(*c));
+        if let Some(c) = at.and_then(|at| to.get(at).or(to.last())) {
+            output.push_str(c.encode_utf8(&mut [0; 4]));
+        }
+    }
+    Some(output)
+}

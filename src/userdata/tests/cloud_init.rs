@@ -1,0 +1,121 @@
+//! What cloud-init runs of user-data, in what order, and what it passes over.
+
+use super::*;
+
+struct OnAws;
+
+impl Knowledge for OnAws {
+    fn is_on_aws(&self) -> bool {
+        true
+    }
+}
+
+fn programs(transcript: &Transcript) -> String {
+    transcript.steps.iter().map(Step::program).join(" ")
+}
+
+/// Each part is its headers and its body.
+fn multipart(parts: &[(&str, &str)]) -> String {
+    let parts = parts.iter().map(|(headers, body)| format!("--B\nContent-Type: text/{headers}\n\n{body}\n")).join("");
+    format!("Content-Type: multipart/mixed; boundary=B\nMIME-Version: 1.0\n\n{parts}--B--\n")
+}
+
+#[test]
+fn a_mistake_skips_what_would_have_run() {
+    let named = "x-shellscript\nContent-Disposition: attachment; filename=a";
+    let plain = multipart(&[("plain", "#!/bin/sh\np")]);
+    for (user_data, reason, runs, meant) in [
+        ("\u{feff}#!/bin/sh\np".to_owned(), "byte-order mark", "", "p"),
+        ("\n#!/bin/sh\np".to_owned(), "first two characters", "", "p"),
+        ("# Copyright\n#!/bin/sh\np".to_owned(), "does not start with `#!`", "", "p"),
+        ("# cloud-config\nruncmd: [p]".to_owned(), "does not start with `#cloud-config`", "", "p"),
+        ("#cloud-boothook\np".to_owned(), "first two characters", "", "p"),
+        ("#cloud-config\nruncmd:\n- p\n- q a: b".to_owned(), "as a map", "", "p q"),
+        ("#cloud-config\nruncmd: |\n  p a\n".to_owned(), "not a list", "", "p"),
+        ("#cloud-config\nruncmd: [p]\nruncmd: [q]".to_owned(), "given again", "q", "p q"),
+        ("#cloud-config\nruncmd: [p]\n---\nbootcmd: [q]".to_owned(), "second YAML document", "", "q p"),
+        ("#cloud-config\nrun_cmd: [p]".to_owned(), "no key `run_cmd`", "", "p"),
+        ("#cloud-config\nruncmd:\n- p a: b: c".to_owned(), "drops the whole", "", "runcmd: p"),
+        ("#cloud-config\ncloud_final_modules: [phone_home]\nruncmd: [p]".to_owned(), "`scripts_user`", "", "p"),
+        ("## template: jinja\n#!/bin/sh\np ${#a}".to_owned(), "jinja cannot parse", "", "p"),
+        (plain.replace("MIME-Version: 1.0\n", ""), "`MIME-Version`", "", "p"),
+        (plain.replace("=B", "=C"), "`--C`", "", "p"),
+        (format!("  {}", plain.replace('\n', "\n  ")), "indented", "", "p"),
+        (plain.replace("plain", "x-sh"), "`text/x-sh`", "", "p"),
+        (multipart(&[("plain", &STANDARD.encode("#!/bin/sh\np"))]), "do not announce", "", "p"),
+        (multipart(&[(named, "#!/bin/sh\np"), (named, "#!/bin/sh\nq")]), "file name `a`", "q", "p q"),
+        (multipart(&[("cloud-config", "runcmd: [p]"), ("cloud-config", "runcmd: [q]")]), "replaces this", "q", "p q"),
+        (
+            multipart(&[
+                ("cloud-config", "runcmd: [p]"),
+                ("cloud-config\nMerge-Type: list(append)+dict()", "runcmd: [q]"),
+            ]),
+            "keeps that one",
+            "p",
+            "p q",
+        ),
+    ] {
+        let parts = unwrap(text(&user_data)).unwrap();
+        let real = run(&parts);
+        let mended = run_again(&real, &(), &|_| true);
+        assert!(
+            real.skipped.iter().any(|skip| skip.reason.contains(reason) && skip.place.is_some()),
+            "{user_data}: {real:#?}"
+        );
+        assert_eq!((programs(&real), programs(&mended)), (runs.to_owned(), meant.to_owned()), "{user_data}");
+    }
+}
+
+#[test]
+fn parts_are_merged_and_then_the_modules_run_in_their_order() {
+    let appends = "cloud-config\nX-Merge-Type: list(append)+dict(recurse_array)";
+    let transcript = boot(&multipart(&[
+        ("cloud-config", "runcmd: [r1]\npackages: [jq]"),
+        ("x-shellscript", "#!/bin/sh\nscript"),
+        ("x-shellscript-per-boot", "#!/bin/sh\neach"),
+        (
+            appends,
+            "runcmd: [r2]\nbootcmd: [early]\nwrite_files: [{path: /f, defer: true, source: {uri: 'https://h/f'}}]",
+        ),
+        ("cloud-config-archive", "- \"#cloud-boothook\\n#!/bin/sh\\nhook\""),
+    ]));
+    assert_eq!(programs(&transcript), "hook early #packages curl each script r1 r2");
+    let stages = transcript.steps.iter().map(|step| step.stage.unwrap()).dedup().collect_vec();
+    assert_eq!((stages, transcript.skipped), (vec![Stage::Init, Stage::Final], Vec::new()));
+}
+
+#[test]
+fn managed_hosts_lose_only_what_was_written_before() {
+    for (manage, defer, is_kept) in [("true", false, false), ("true", true, true), ("localhost", false, true)] {
+        let transcript = boot(&format!(
+            "#cloud-config\nmanage_etc_hosts: {manage}\nwrite_files: [{{path: /etc/hosts, append: true, defer: {defer}, content: 10.0.0.1 a}}]"
+        ));
+        assert_eq!(
+            (transcript.files["/etc/hosts"].text.contains("10.0.0.1"), transcript.skipped.is_empty()),
+            (is_kept, is_kept)
+        );
+    }
+}
+
+#[test]
+fn amazon_linux_2_starts_a_script_without_an_interpreter() {
+    let on = |command| boot(&multipart(&[("x-shellscript", command)]));
+    assert_eq!(
+        (programs(&on("/etc/eks/bootstrap.sh c")), on("yum install a").gaps.len()),
+        ("bootstrap.sh".to_owned(), 1)
+    );
+}
+
+#[test]
+fn jinja_is_decided_by_the_instance_or_left_open() {
+    let render = |body: &str| run_with(&unwrap(text(&format!("## template: jinja\n{body}"))).unwrap(), &OnAws);
+    for (body, expected) in [
+        ("{% if v1.cloud_name != 'aws' %}\np\n{% elif platform in ['ec2'] %}\nq\n{% else %}\nr\n{% endif %}", "q"),
+        ("{% if distro == 'sles' %}\np\n{% else %}\nq\n{% endif %}", "p q"),
+        ("{% set tool = 'p' %}{# q #}{{ tool }} {% raw %}{{.Id}}{% endraw %}", "p"),
+        ("p {{ ds.meta_data.local_ipv4 }}", "cloud-init p"),
+    ] {
+        assert_eq!(programs(&render(&format!("#!/bin/sh\n{body}"))), expected, "{body}");
+    }
+    assert_eq!(render("#cloud-config\nruncmd:\n{% for a in b %}\n- p\n{% endfor %}").gaps.len(), 1);
+}
