@@ -55,8 +55,9 @@ pub struct ExistingSubnet {
 }
 
 /// Where a route table sends what is not local.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, schemars::JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, schemars::JsonSchema, strum::Display)]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 pub enum WayOut {
     /// IPv4 needs a public address.
     InternetGateway,
@@ -109,6 +110,15 @@ impl Addresses {
 }
 
 impl AwsFacts {
+    /// Whether a VPC, a subnet, a gateway, a group or a zone is described under this key.
+    pub fn describes(&self, id: &str) -> bool {
+        self.vpcs.contains_key(id)
+            || self.subnets.contains_key(id)
+            || self.gateways.contains_key(id)
+            || self.security_groups.contains_key(id)
+            || self.hosted_zones.contains_key(id)
+    }
+
     /// The names and addresses of the balancer with this resource name, unless they are `auto` or not given.
     pub fn addresses_of_balancer(&self, name: &str) -> Option<&[String]> {
         match self.balancer(name)? {

@@ -2,11 +2,15 @@
 
 mod address;
 mod assertions;
+mod index;
+mod missing_facts;
 mod model;
 mod picture;
 mod read;
+mod readiness;
 mod services;
 mod trace;
+mod zones;
 
 use std::collections::BTreeSet;
 use std::net::IpAddr;
@@ -16,8 +20,8 @@ pub use read::Reader;
 use trace::Placement;
 
 use crate::check::{
-    Cloud, Endpoint, Flow, FlowRule, FlowSource, Id, Launcher, LocalRange, Machine, Network, Obstacle, Protocol,
-    Publication, Topology, Trace,
+    Cloud, Effect, Endpoint, Flow, FlowRule, FlowSource, Id, Launcher, LocalRange, Machine, Network, Obstacle,
+    Protocol, Publication, Topology, Trace,
 };
 
 impl model::AwsNetwork {
@@ -38,7 +42,12 @@ impl<'a> Cloud<'a> for Reader<'a> {
     }
 
     fn trace(&self, from: &FlowSource, to: &Endpoint) -> Option<Trace> {
-        Some((&self.network).trace(&self.network.placement_of(from)?, to))
+        let from = self.network.placement_of(from)?;
+        let mut trace = (&self.network).trace(&from, to);
+        if to.request.is_tried_once {
+            trace.cautions.extend(self.boots_too_early(from, &trace));
+        }
+        Some(trace)
     }
 
     fn trace_between(&self, from: &FlowSource, to: &FlowSource, port: u16) -> Option<Trace> {
@@ -64,6 +73,14 @@ impl<'a> Cloud<'a> for Reader<'a> {
 
     fn publish(&mut self, name: &str, publication: &Result<Publication, Obstacle>) {
         self.network.dns.at_run_time.insert(name.to_owned(), publication.clone());
+        if let Ok(Publication { zone: Some(zone), private: true, .. }) = publication {
+            self.ask_for_zone(&zone.as_str().into());
+        }
+    }
+
+    fn learn(&mut self, machine: &Id, effect: &Effect) {
+        self.apply(machine, effect);
+        self.network.index.take();
     }
 
     fn rename(&mut self, machine: &Id, name: &str) {
@@ -71,6 +88,7 @@ impl<'a> Cloud<'a> for Reader<'a> {
     }
 
     fn launch(&mut self, launcher: &Launcher<'a, '_>) -> Option<Machine<'a>> {
+        self.network.index.take();
         match launcher {
             Launcher::Object(object, place) => self.launch_node_class(object, place),
             Launcher::Template { template, subnet_tag } => self.launch_template(template, subnet_tag),

@@ -21,11 +21,11 @@ impl AwsNetwork {
         let gateways = self.gateways.iter().map(|(id, gateway)| match gateway {
             Gateway::Internet => element(id, &"internet gateway".into(), ElementKind::InternetGateway, &[]),
             Gateway::EgressOnly => element(id, &"egress-only gateway".into(), ElementKind::EgressOnlyGateway, &[]),
-            Gateway::Nat(nat) => {
-                element(id, &"NAT gateway".into(), ElementKind::NatGateway, std::slice::from_ref(&nat.subnet))
-            }
+            Gateway::Nat(nat) => element(id, &"NAT gateway".into(), ElementKind::NatGateway, nat.subnet.as_slice()),
             Gateway::Endpoint => element(id, id, ElementKind::Endpoint, &[]),
-            Gateway::Peering(_) | Gateway::Unseen(_) => element(id, id, ElementKind::OtherGateway, &[]),
+            Gateway::Peering(..) | Gateway::Instance(_) | Gateway::Unseen(_) => {
+                element(id, id, ElementKind::OtherGateway, &[])
+            }
         });
         Topology {
             subnets: self.subnets.values().map(area).collect(),
@@ -44,7 +44,7 @@ fn area(subnet: &Subnet) -> Area {
         id: subnet.id.clone(),
         name: subnet.name.clone(),
         network: subnet.vpc.clone(),
-        zone: subnet.zone.clone().ok(),
+        zone: subnet.zone.as_ref().ok().map(ToString::to_string),
         ranges: ranges.collect(),
     }
 }

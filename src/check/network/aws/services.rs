@@ -11,21 +11,25 @@ pub struct AwsService {
 
 impl AwsService {
     pub fn at(host: &str) -> Option<Self> {
-        let rest = host.strip_suffix(".amazonaws.com").or(host.strip_suffix(".amazonaws.com.cn"))?;
-        let labels: Vec<&str> = rest.split('.').collect();
+        let usual = host.strip_suffix(".amazonaws.com").or(host.strip_suffix(".amazonaws.com.cn"));
+        let labels: Vec<&str> = usual.or(host.strip_suffix(".api.aws"))?.split('.').collect();
+        let is_numbered =
+            |label: &str, start| label == start || label.strip_prefix(start).is_some_and(|it| it.starts_with('-'));
         let name = match labels[..] {
             // A load balancer's or an instance's name is somebody's machine, not a service.
             _ if labels.contains(&"elb") || labels.iter().any(|label| label.starts_with("compute")) => return None,
-            _ if labels.iter().any(|label| *label == "s3" || label.starts_with("s3-")) => "s3",
+            _ if labels.iter().any(|label| is_numbered(label, "s3")) => "s3",
             [_, "dkr", "ecr", _] => "ecr.dkr",
             ["api", "ecr", _] => "ecr.api",
+            [service, _] if is_numbered(service, "ecs-a") => "ecs-agent",
+            [service, _] if is_numbered(service, "ecs-t") => "ecs-telemetry",
             [service] | [service, _] => service,
             _ => return None,
         };
         Some(Self {
             name: name.to_owned(),
-            region: labels.last().and_then(|last| region(last)),
-            dual_stack: labels.contains(&"dualstack"),
+            region: labels.last().and_then(|last| region(last.trim_start_matches("s3-"))),
+            dual_stack: usual.is_none() || labels.contains(&"dualstack"),
         })
     }
 
@@ -52,7 +56,9 @@ impl AwsService {
 
     /// The service in an endpoint's `service_name`, such as `com.amazonaws.eu-west-1.ecr.dkr`.
     pub fn of_endpoint(service_name: &str) -> Option<Self> {
-        let (label, name) = service_name.split_once("com.amazonaws.")?.1.split_once('.')?;
+        let rest = service_name.split_once("com.amazonaws.")?.1;
+        // A global service, such as `iam`, has no region in its name.
+        let (label, name) = rest.split_once('.').unwrap_or(("", rest));
         Some(Self { region: region(label), ..Self::named(name) })
     }
 }
@@ -75,6 +81,8 @@ mod tests {
             ("s3.dualstack.eu-west-1.amazonaws.com", Some(("s3", true))),
             ("123456789012.dkr.ecr.eu-west-1.amazonaws.com", Some(("ecr.dkr", false))),
             ("ssm.eu-west-1.amazonaws.com", Some(("ssm", false))),
+            ("ssm.eu-west-1.api.aws", Some(("ssm", true))),
+            ("ecs-a-1.eu-west-1.amazonaws.com", Some(("ecs-agent", false))),
             ("api-1.elb.eu-west-1.amazonaws.com", None),
             ("example.org", None),
         ] {

@@ -3,43 +3,54 @@
 use super::identity::short_name;
 use super::values::{Attributes, header, is_from_missing_module, may_not_exist};
 use super::{Reader, id_of};
-use crate::check::Protocol;
 use crate::check::model::known::{Doubt, Known, Setting};
 use crate::check::network::aws::address::Family;
-use crate::check::network::aws::model::{Balancer, Id, Listener, Membership, Target, TargetGroup, Traffic};
+use crate::check::network::aws::model::{
+    Action, Balancer, Id, Listener, ListenerRule, Membership, Target, TargetGroup, Traffic,
+};
+use crate::check::{Obstacle, Protocol};
 use crate::terraform::{Resource, Value};
 
 const CLASSIC: &str = "aws_elb";
 
-impl Reader<'_> {
+impl<'a> Reader<'a> {
     pub(super) fn read_balancers(&mut self) {
         for resource in self.all(&["aws_lb_target_group", "aws_alb_target_group"]) {
-            self.network.target_groups.insert(id_of(resource), target_group(resource));
+            let vpc = self.linked(&resource.body, &["vpc_id"]).and_then(Result::ok);
+            self.network.target_groups.insert(id_of(resource), TargetGroup { vpc, ..target_group(resource) });
+            self.leave_targets_to_others(resource);
         }
         for resource in self.all(&["aws_lb", "aws_alb", CLASSIC]) {
             let balancer = self.balancer(resource);
             self.network.balancers.insert(id_of(resource), balancer);
         }
-        for resource in self.all(&["aws_lb_listener", "aws_alb_listener"]) {
-            self.read_listener(resource);
-        }
+        self.read_listeners();
         self.read_attachments();
     }
 
-    fn balancer(&mut self, resource: &Resource) -> Balancer {
+    /// A group of addresses in a module with a cluster is there for its pods or tasks.
+    fn leave_targets_to_others(&mut self, group: &Resource) {
+        let is = |kind| group.body.is("target_type", kind, "instance").value == Ok(true);
+        let has_cluster = ["aws_eks_cluster", "aws_ecs_cluster"].iter().any(|kind| self.by_kind.contains_key(kind));
+        let mut tags = group.get("tags").map_or(&[][..], Value::entries).iter();
+        if (is("ip") && has_cluster) || tags.any(|tag| tag.name.contains(".k8s.aws/") || tag.name.starts_with("eks:")) {
+            let reason = format!("the targets of {} are left to a controller", group.address);
+            let doubt = Obstacle::unknown(reason, "accept this unknown if they take the connection").at(header(group));
+            self.network.incomplete.insert(id_of(group), doubt.into());
+        }
+    }
+
+    fn balancer(&mut self, resource: &'a Resource) -> Balancer {
         let body = &resource.body;
         let is_classic = resource.address.kind() == CLASSIC;
         let is_network = body.is("load_balancer_type", "network", "application").value;
         let mappings = resource.items_of("subnet_mapping");
         let subnets =
             resource.items_of("subnets").iter().chain(mappings.iter().filter_map(|mapping| mapping.get("subnet_id")));
-        if let Some(unknown) = subnets.clone().find_map(Value::as_unknown) {
+        if let Some(unknown) = subnets.clone().filter(|it| self.listed(it).is_none()).find_map(Value::as_unknown) {
             self.network.unplaced = Some(unknown.into());
         }
-        let mut subnets: Vec<Id> = subnets.map(|subnet| self.subnet(subnet)).collect();
-        if subnets.is_empty() {
-            subnets.push(self.default_subnet());
-        }
+        let subnets = self.subnets_or_default(&subnets.cloned().collect::<Vec<_>>(), resource);
         let groups = resource.items_of("security_groups");
         let pinned =
             mappings.iter().flat_map(|mapping| ["private_ipv4_address", "ipv6_address"].map(|name| mapping.get(name)));
@@ -83,6 +94,9 @@ impl Reader<'_> {
         let id = Id::from(format!("{}.listener[{}]", balancer.address, port.clone().unwrap_or_default()));
         let probe = balancer.items_of("health_check").first().and_then(|check| check.get("target")?.as_str());
         let group = TargetGroup {
+            vpc: None,
+            fails_open: false,
+            sends_proxy_header: false.into(),
             port: required_port(block, "instance_port"),
             health_check_port: Ok(probe.and_then(|target| target.split([':', '/']).nth(1)?.parse().ok())),
             family: Family::Ipv4,
@@ -91,59 +105,19 @@ impl Reader<'_> {
             targets: balancer
                 .items_of("instances")
                 .iter()
-                .map(|instance| self.target(instance, Ok(None), None))
+                .map(|instance| self.target(instance, None, Ok(None), None))
                 .collect(),
             place: header(balancer),
         };
         self.network.target_groups.insert(id.clone(), group);
+        let action = Ok(Action::Forward(vec![id.clone()]));
         Listener {
+            rules: vec![ListenerRule { id: id.clone(), conditions: Vec::new(), action, place: None }],
+            id,
             traffic: port.map(|port| Traffic { protocol: Some(Protocol::Tcp), ports: port..=port }),
-            target_groups: Ok(vec![id]),
             doubt: block.may_exist().map(Doubt::from),
             place: Some(block.span().first_line()),
         }
-    }
-
-    fn read_listener(&mut self, resource: &Resource) {
-        let Some(owner) = resource.get("load_balancer_arn").filter(|owner| !is_from_missing_module(owner)) else {
-            return;
-        };
-        let (owner, id) = (self.identity(owner), id_of(resource));
-        let rules = self.all(&["aws_lb_listener_rule", "aws_alb_listener_rule"]);
-        let rules = rules.iter().filter(|rule| self.linked(&rule.body, &["listener_arn"]) == Some(Ok(id.clone())));
-        let actions = resource.items_of("default_action").iter().chain(rules.flat_map(|rule| rule.items_of("action")));
-        let groups: Vec<&Value> = actions
-            .flat_map(|action| {
-                let weighted = action.items_of("forward").iter().flat_map(|forward| forward.items_of("target_group"));
-                action.first(&["target_group_arn"]).into_iter().chain(weighted.filter_map(|group| group.get("arn")))
-            })
-            .collect();
-        let in_view = |group: Id| match self.network.target_groups.contains_key(&group) {
-            true => Ok(group),
-            false => Err(Doubt::new(
-                format!("the target group {group} is not in the files"),
-                "check the module that declares it",
-            )),
-        };
-        let protocol =
-            resource.body.text("protocol").map(|name| match name.unwrap_or_default().to_ascii_uppercase().as_str() {
-                "UDP" => Some(Protocol::Udp),
-                "TCP_UDP" => None,
-                _ => Some(Protocol::Tcp),
-            });
-        let listener = Listener {
-            traffic: required_port(&resource.body, "port")
-                .and_then(|port| Ok(Traffic { protocol: protocol?, ports: port..=port })),
-            target_groups: groups.into_iter().map(|group| self.identity(group).and_then(in_view)).collect(),
-            doubt: may_not_exist(resource).or(owner.clone().err()),
-            place: header(resource),
-        };
-        let owners = self
-            .network
-            .balancers
-            .values_mut()
-            .filter(|balancer| owner.as_ref().ok().is_none_or(|id| *id == balancer.id));
-        owners.for_each(|balancer| balancer.listeners.push(listener.clone()));
     }
 
     fn read_attachments(&mut self) {
@@ -168,23 +142,28 @@ impl Reader<'_> {
             let front =
                 body.first(&["target_group_arn", "lb_target_group_arn", "alb_target_group_arn", "elb"]).or(source);
             if let Some((front, member)) = front.zip(body.first(&["target_id", "instance", "autoscaling_group_name"])) {
-                let target = self.target(member, body.port("port"), may_not_exist(attachment));
+                let vpc =
+                    self.identity(front).ok().and_then(|group| self.network.target_groups.get(&group)?.vpc.clone());
+                let target = self.target(member, vpc.as_ref(), body.port("port"), may_not_exist(attachment));
                 self.attach(front, target);
             }
         }
     }
 
-    /// An instance's ID or private address, or an autoscaling group's name.
-    fn target(&self, member: &Value, port: Known<Option<u16>>, doubt: Option<Doubt>) -> Known<Target> {
+    /// An instance's ID or private address, or an autoscaling group's name. Several VPCs may have one address.
+    fn target(
+        &self,
+        member: &Value,
+        vpc: Option<&Id>,
+        port: Known<Option<u16>>,
+        doubt: Option<Doubt>,
+    ) -> Known<Target> {
         let id = self.named("aws_autoscaling_group", member)?;
-        let machines = &self.network.machines;
-        let owner = || {
-            let ip = id.parse().ok();
-            machines.values().find(|machine| {
-                machine.interfaces.contains(&id) || ip.is_some_and(|ip| machine.fixed_addresses.contains(&ip))
-            })
-        };
-        match machines.get(&id).or_else(owner) {
+        let network = &self.network;
+        let holders = id.parse().into_iter().flat_map(|ip| network.machines_at(ip));
+        let by_address =
+            holders.min_by_key(|machine| network.placements(machine).all(|it| Some(&it.subnet.vpc) != vpc));
+        match network.machine_behind(&id).or(by_address) {
             Some(machine) => Ok(Target { machine: machine.id.clone(), port, doubt }),
             None => Err(Doubt::new(
                 format!("the target {id} is not in the files"),
@@ -193,29 +172,36 @@ impl Reader<'_> {
         }
     }
 
-    /// Adds a target to a target group, or to every listener of a classic balancer.
     fn attach(&mut self, front: &Value, target: Known<Target>) {
-        let (groups, target): (Vec<Id>, _) = match self.named(CLASSIC, front) {
-            Ok(id) => match self.network.balancers.get(&id) {
-                Some(classic) => (
-                    classic.listeners.iter().flat_map(|listener| listener.target_groups.clone()).flatten().collect(),
-                    target,
-                ),
-                None => (vec![id], target),
-            },
-            Err(_) if is_from_missing_module(front) => return,
-            Err(doubt) => (
-                self.network.target_groups.keys().cloned().collect(),
-                target.map(|target| Target { doubt: Some(doubt), ..target }),
-            ),
+        match self.named(CLASSIC, front) {
+            Ok(id) => self.attach_to(id, &target),
+            Err(_) if is_from_missing_module(front) => {}
+            Err(doubt) => {
+                let target = target.map(|target| Target { doubt: Some(doubt), ..target });
+                let groups: Vec<Id> = self.network.target_groups.keys().cloned().collect();
+                groups.into_iter().for_each(|id| self.attach_to(id, &target));
+            }
+        }
+    }
+
+    /// Adds a target to a target group, or to every listener of a classic balancer.
+    pub(super) fn attach_to(&mut self, front: Id, target: &Known<Target>) {
+        let groups = match self.network.balancers.get(&front) {
+            Some(classic) => classic.listeners.iter().flat_map(Listener::target_groups).cloned().collect(),
+            None => vec![front],
         };
+        let variants = target.iter().flat_map(|target| {
+            let variants = self.variants.get(&target.machine).into_iter().flatten();
+            variants.map(|machine| Ok(Target { machine: machine.clone(), ..target.clone() }))
+        });
+        let targets: Vec<_> = [target.clone()].into_iter().chain(variants).collect();
         for id in groups {
-            self.network.target_groups.entry(id).and_modify(|group| group.targets.push(target.clone()));
+            self.network.target_groups.entry(id).and_modify(|group| group.targets.extend(targets.iter().cloned()));
         }
     }
 }
 
-fn required_port(block: &Value, name: &str) -> Known<u16> {
+pub fn required_port(block: &Value, name: &str) -> Known<u16> {
     block.port(name)?.ok_or_else(|| Doubt::new(format!("`{name}` is not set at {}", block.span()), "set it"))
 }
 
@@ -231,6 +217,9 @@ fn target_group(resource: &Resource) -> TargetGroup {
     let preserves = body.flag("preserve_client_ip");
     let probe = resource.items_of("health_check").first();
     TargetGroup {
+        vpc: None,
+        fails_open: true,
+        sends_proxy_header: body.flag_or("proxy_protocol_v2", false),
         port: required_port(body, "port"),
         health_check_port: probe.map_or(Ok(None), |probe| probe.text("port")).map(|port| port?.parse().ok()),
         family: if body.is("ip_address_type", "ipv6", "ipv4").value == Ok(true) { Family::Ipv6 } else { Family::Ipv4 },

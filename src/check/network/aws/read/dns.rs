@@ -1,13 +1,18 @@
-//! Route 53 zones and records, and the interface endpoints that take over AWS's own names.
+//! Route 53 zones and records, and Cloud Map's.
+
+use itertools::Itertools;
 
 use super::values::{Attributes, doubt_about, header, may_not_exist};
 use super::{Reader, id_of};
-use crate::check::Host;
-use crate::check::model::known::{Doubt, all, exists};
 use crate::check::network::aws::address::Family;
-use crate::check::network::aws::model::{InterfaceEndpoint, Record, Zone};
+use crate::check::network::aws::model::{Record, RoutingPolicy, Zone};
+use crate::check::{Host, Known};
 use crate::net::{canonical_name, is_in_zone};
 use crate::terraform::{Resource, Value};
+
+const ADDRESS_KEYS: [&str; 3] = ["AWS_INSTANCE_IPV4", "AWS_INSTANCE_IPV6", "AWS_INSTANCE_CNAME"];
+const BY_LOCATION: [&str; 4] =
+    ["cidr_routing_policy", "geolocation_routing_policy", "geoproximity_routing_policy", "latency_routing_policy"];
 
 impl Reader<'_> {
     pub(super) fn read_dns(&mut self) {
@@ -15,13 +20,55 @@ impl Reader<'_> {
         self.read_zones();
         let records = self.all(&["aws_route53_record"]).into_iter().filter_map(|resource| self.record(resource));
         self.network.dns.records = records.collect();
-        if let Some(rule) = self.all(&["aws_route53_resolver_rule_association"]).first() {
-            let reason = format!("{} forwards some names to other servers", rule.address);
-            self.network.dns.forwarding = Some(Doubt::new(reason, "give the name under `names` in facts.yaml"));
+        self.read_cloud_map();
+        self.read_interface_endpoints();
+        let private = self.network.dns.zones.iter().filter(|(_, zone)| zone.private).map(|(id, _)| id.clone());
+        private.collect_vec().iter().for_each(|id| self.ask_for_zone(id));
+    }
+
+    /// A private namespace is a private zone, and each service is a name for the instances that are registered in it.
+    fn read_cloud_map(&mut self) {
+        for namespace in self.all(&["aws_service_discovery_private_dns_namespace"]) {
+            let zone = Zone {
+                name: namespace.get("name").and_then(Value::as_str).map(canonical_name),
+                private: true,
+                vpcs: Vec::from_iter(namespace.get("vpc").map(|vpc| self.identity_or_label(vpc))),
+                complete: namespace.may_exist.is_none(),
+                place: header(namespace),
+            };
+            self.network.dns.zones.insert(id_of(namespace), zone);
         }
-        for resource in self.all(&["aws_vpc_endpoint"]) {
-            self.read_interface_endpoint(resource);
+        let instances = self.all(&["aws_service_discovery_instance"]).into_iter();
+        let instances =
+            instances.filter_map(|it| Some((self.linked(&it.body, &["service_id"])?.ok()?, it.get("attributes")?)));
+        let instances = instances.into_group_map();
+        for service in self.all(&["aws_service_discovery_service"]) {
+            let mut blocks = service.items_of("dns_config").iter().chain([&service.body]);
+            let Some(zone) = blocks.find_map(|block| block.get("namespace_id")) else { continue };
+            let (id, zone) = (id_of(service), self.identity_or_label(zone));
+            let (Some(name), true) = (service.get("name"), self.network.dns.zones.contains_key(&zone)) else {
+                continue;
+            };
+            let registered = instances.get(&id).into_iter().flatten();
+            let mut values =
+                registered.flat_map(|it| ADDRESS_KEYS.iter().filter_map(|key| it.get(key))).map(host).collect_vec();
+            if values.is_empty() {
+                let reason = format!("the instances of {id} are registered at run time");
+                values.push(Host::Unknown { reason, help: "give the name under `names` in facts.yaml".to_owned() });
+            }
+            let record = Record::new(id, zone.clone(), self.full_name(name, &zone), None, values);
+            self.network.dns.records.push(Record { doubt: may_not_exist(service), place: header(service), ..record });
         }
+    }
+
+    /// A name that does not end in its zone's gets that appended.
+    fn full_name(&self, name: &Value, zone: &str) -> Known<String> {
+        let apex = self.network.dns.zones.get(zone).and_then(|zone| zone.name.as_deref());
+        name.as_str().map(canonical_name).ok_or_else(|| doubt_about(name, "a name")).map(|name| match apex {
+            Some(apex) if name.is_empty() => apex.to_owned(),
+            Some(apex) if !is_in_zone(&name, apex) => format!("{name}.{apex}"),
+            _ => name,
+        })
     }
 
     fn read_zones(&mut self) {
@@ -31,9 +78,9 @@ impl Reader<'_> {
             self.network.dns.zones.insert(id.as_str().into(), zone);
         }
         let created = self.all(&["aws_route53_zone"]).into_iter().map(|resource| (resource, true));
-        for (resource, complete) in
-            created.chain(self.data("aws_route53_zone").into_iter().map(|resource| (resource, false)))
-        {
+        let mut existing = self.data("aws_route53_zone");
+        existing.retain(|data| !self.network.found.contains_key(data.address.as_str()));
+        for (resource, complete) in created.chain(existing.into_iter().map(|resource| (resource, false))) {
             let vpcs = resource.items_of("vpc").iter().chain([&resource.body]).filter_map(|block| block.get("vpc_id"));
             let vpcs: Vec<_> = vpcs.map(|vpc| self.identity_or_label(vpc)).collect();
             let zone = Zone {
@@ -62,59 +109,36 @@ impl Reader<'_> {
             _ => return None,
         };
         let zone = self.identity_or_label(resource.get("zone_id")?);
-        let apex = self.network.dns.zones.get(&zone).and_then(|zone| zone.name.as_deref());
-        let name = resource.get("name")?;
-        let name =
-            name.as_str().map(canonical_name).ok_or_else(|| doubt_about(name, "a name")).map(|name| match apex {
-                Some(apex) if name.is_empty() => apex.to_owned(),
-                Some(apex) if !is_in_zone(&name, apex) => format!("{name}.{apex}"),
-                _ => name,
-            });
+        let name = self.full_name(resource.get("name")?, &zone);
         let aliases = resource.items_of("alias").iter().filter_map(|alias| alias.get("name"));
         let values = aliases.chain(resource.items_of("records")).map(host).collect();
         Some(Record {
-            id: id_of(resource),
-            zone,
-            name,
-            family,
-            values,
+            policy: policy(resource),
             doubt: may_not_exist(resource),
             place: header(resource),
+            ..Record::new(id_of(resource), zone, name, family, values)
         })
     }
+}
 
-    fn read_interface_endpoint(&mut self, resource: &Resource) {
-        let body = &resource.body;
-        let is_interface = body.is("vpc_endpoint_type", "Interface", "Gateway").value;
-        let Some((vpc, service)) =
-            resource.get("vpc_id").zip(self.service_of(resource)).filter(|_| is_interface != Ok(false))
-        else {
-            return;
-        };
-        let subnets: Vec<_> = resource.items_of("subnet_ids").iter().map(|subnet| self.subnet(subnet)).collect();
-        let endpoint = InterfaceEndpoint {
-            vpc: self.vpc(vpc),
-            service,
-            private_dns: all([
-                Ok(!subnets.is_empty()),
-                is_interface,
-                body.flag_or("private_dns_enabled", false).value,
-                exists(&may_not_exist(resource)),
-            ]),
-            families: match resource.get("ip_address_type").and_then(Value::as_str) {
-                Some("dualstack") => Family::BOTH.to_vec(),
-                Some("ipv6") => vec![Family::Ipv6],
-                _ => vec![Family::Ipv4],
-            },
-            membership: self.membership(resource.items_of("security_group_ids"), subnets.first()),
-            subnets,
-        };
-        self.network.endpoints.insert(id_of(resource), endpoint);
+fn policy(record: &Resource) -> RoutingPolicy {
+    let block = |name| record.items_of(name).first();
+    let weight = block("weighted_routing_policy").map(|policy| policy.number("weight"));
+    let is_secondary =
+        block("failover_routing_policy").is_some_and(|it| it.is("type", "SECONDARY", "").value == Ok(true));
+    let is_checked = record.body.first(&["health_check_id"]).is_some()
+        || block("alias").is_some_and(|alias| alias.flag_or("evaluate_target_health", false).value != Ok(false));
+    if is_secondary || weight == Some(Ok(Some(0))) {
+        RoutingPolicy::Standby
+    } else if is_checked || matches!(weight, Some(Err(_))) || BY_LOCATION.iter().any(|name| block(name).is_some()) {
+        RoutingPolicy::Sometimes
+    } else {
+        RoutingPolicy::Always
     }
 }
 
 /// What a record points at. An alias may have `dualstack.` before the balancer's name.
-fn host(value: &Value) -> Host {
+pub fn host(value: &Value) -> Host {
     if let Some(text) = value.as_str() {
         return Host::parse(text);
     }

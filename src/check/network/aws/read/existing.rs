@@ -1,38 +1,52 @@
 //! VPCs, subnets and security groups that the files only refer to. They are in doubt until facts describe them.
 
 use ipnet::IpNet;
+use itertools::Itertools;
 
 use super::Reader;
+use super::default_vpc::{DEFAULT, is_default};
 use super::identity::BuiltIn;
-use crate::check::Direction;
-use crate::check::Obstacle;
-use crate::check::model::known::{Doubt, Known, Setting};
+use super::security_groups::default_group;
+use super::values::Attributes;
 use crate::check::network::aws::address::{Family, NAT64, Range};
+use crate::check::network::aws::missing_facts::{self, Section, scalar};
 use crate::check::network::aws::model::{
-    Gateway, Id, Peer, Route, RouteTable, Rule, SecurityGroup, Subnet, Traffic, UnseenGateway, UnseenKind, Vpc,
+    Gateway, Id, Naming, Peer, PublicAccess, Route, RouteTable, Rule, SecurityGroup, Subnet, Traffic, UnseenGateway,
+    UnseenKind, Vpc,
 };
+use crate::check::network::aws::zones::AvailabilityZone;
+use crate::check::{Direction, Doubt, Known, Setting};
 use crate::facts::aws::{ExistingRule, ExistingSubnet, ExistingVpc, WayOut};
-use crate::terraform::Value;
-use crate::wording;
+use crate::terraform::{Resource, Value};
 
-const DEFAULT_VPC: &str = "default";
+/// The VPC of the subnets that are given by ID, where nothing says which it is.
+const UNNAMED_VPC: &str = "existing";
 
-/// `keys` are the facts that would describe it, each with whether it is given.
-fn undescribed(kind: &str, section: &str, id: &str, mention: Option<&Value>, keys: &[(&str, bool)]) -> Doubt {
-    if let Some(unknown) = mention.and_then(Value::as_unknown) {
-        return unknown.into();
-    }
-    let missing: Vec<String> = keys.iter().filter(|(_, given)| !given).map(|(key, _)| format!("`{key}`")).collect();
-    let help = format!("give {} under `aws.{section}.\"{id}\"` in facts.yaml", wording::list(&missing, keys.len()));
-    let place = mention.map(|value| value.span().first_line());
-    Obstacle::unknown(format!("the {kind} {id} already exists, so its settings are not in the files"), help)
-        .rooted_in(format!("existing {kind}"))
-        .by(id)
-        .at(place)
-        .into()
+/// `ranges`, or else an example.
+fn ranges_or(ranges: &[IpNet], example: String) -> String {
+    if ranges.is_empty() { example } else { ranges.iter().map(|net| scalar_range(*net)).join(", ") }
 }
 
-impl Reader<'_> {
+fn scalar_range(net: IpNet) -> String {
+    if net.addr().is_ipv4() { net.to_string() } else { format!("\"{net}\"") }
+}
+
+impl<'a> Reader<'a> {
+    /// The doubt over what the facts leave out. `missing` is the line that would complete them, if they need it.
+    fn undescribed(&mut self, section: Section, id: &Id, mention: Option<&Value>, missing: Option<String>) -> Doubt {
+        if let Some(unknown) = mention.and_then(Value::as_unknown).filter(|_| !is_default(id)) {
+            return unknown.into();
+        }
+        if let Some(fields) = missing {
+            self.network.missing_facts.add(section, id, fields);
+        }
+        let reason = match &**id {
+            UNNAMED_VPC => "the files do not say which VPC the existing subnets are in".to_owned(),
+            _ => format!("the {} {id} already exists, so its settings are not in the files", section.noun()),
+        };
+        missing_facts::undescribed(reason, id).at(mention.map(|value| value.span().first_line())).into()
+    }
+
     /// The VPC that `value` names, added to the network if the files do not create it.
     pub(super) fn vpc(&mut self, value: &Value) -> Id {
         let id = self.identity_or_label(value);
@@ -40,38 +54,49 @@ impl Reader<'_> {
         id
     }
 
-    fn ensure_vpc(&mut self, id: &Id, mention: Option<&Value>) {
+    pub(super) fn ensure_vpc(&mut self, id: &Id, mention: Option<&Value>) {
         if self.network.vpcs.contains_key(id) {
             return;
         }
-        let ExistingVpc { cidrs, default_acl_open, amazon_dns, way_out, .. } =
-            self.facts.aws.vpcs.get(&**id).cloned().unwrap_or_default();
-        let keys = [
-            ("cidrs", !cidrs.is_empty()),
-            ("defaultAclOpen", default_acl_open == Some(true)),
-            ("amazonDns", amazon_dns.is_some()),
-            ("wayOut", way_out.is_some()),
-        ];
-        let doubt = undescribed("VPC", "vpcs", id, mention, &keys);
+        let ExistingVpc { cidrs, default_acl_open, amazon_dns, way_out, .. } = self.vpc_facts(id);
+        let is_complete =
+            !cidrs.is_empty() && default_acl_open == Some(true) && amazon_dns.is_some() && way_out.is_some();
+        let fields = format!(
+            "cidrs: [{}], defaultAclOpen: true, amazonDns: {}, wayOut: {}",
+            ranges_or(&cidrs, "10.0.0.0/16".to_owned()),
+            amazon_dns.unwrap_or(true),
+            way_out.unwrap_or(WayOut::None),
+        );
+        let doubt = self.undescribed(Section::Vpcs, id, mention, (!is_complete).then_some(fields));
         let dns = |value: Option<bool>| Setting { value: value.ok_or_else(|| doubt.clone()), place: None };
         let vpc = Vpc {
             ranges: cidrs.into_iter().map(Range::Net).collect(),
             dns_support: dns(amazon_dns.map(|_| true)),
             dns_hostnames: dns(amazon_dns.map(|_| true)),
             amazon_resolver: dns(amazon_dns),
-            anonymous: !id.starts_with("vpc-"),
+            dns_servers: Vec::new(),
+            search_domains: Vec::new(),
+            region: self.default_regions.get(id).map(|region| (*region).to_owned()),
+            is_default: is_default(id),
+            anonymous: !id.starts_with("vpc-") && !is_default(id),
             unseen: Some(doubt.clone()),
         };
         self.network.vpcs.insert(id.clone(), vpc);
         let main = self.built_ins.of(BuiltIn::RouteTable, id);
         match way_out {
-            Some(way_out) => self.add_stated_table(&main, id, way_out),
+            // The files may have taken it over, or added to it.
+            _ if self.managed.contains_key(&*main) => {}
+            Some(way_out) => {
+                let added = self.network.route_tables.remove(&main).unwrap_or_default();
+                self.network.incomplete.remove(&main);
+                self.add_stated_table(&main, id, way_out).routes.extend(added.routes);
+            }
             None => drop(self.network.incomplete.insert(main, doubt)),
         }
     }
 
     pub(super) fn default_acl_is_open(&self, vpc: &str) -> bool {
-        self.facts.aws.vpcs.get(vpc).is_some_and(|vpc| vpc.default_acl_open == Some(true))
+        self.vpc_facts(vpc).default_acl_open == Some(true)
     }
 
     /// The subnet that `value` names, added to the network if the files do not create it.
@@ -81,62 +106,117 @@ impl Reader<'_> {
         id
     }
 
-    /// Where an instance without a subnet starts: in the account's default VPC.
-    pub(super) fn default_subnet(&mut self) -> Id {
-        let id = Id::from(DEFAULT_VPC);
-        self.ensure_subnet(&id, None);
-        id
+    /// The subnets of a list. One that is picked from what a data source finds may be any of those.
+    pub(super) fn subnets_in(&mut self, values: &[Value]) -> Vec<Id> {
+        let mut subnets = Vec::new();
+        for value in values {
+            match self.listed(value).map(<[_]>::to_vec) {
+                Some(found) => {
+                    found.iter().for_each(|id| self.ensure_subnet(id, None));
+                    subnets.extend(found);
+                }
+                None => subnets.push(self.subnet(value)),
+            }
+        }
+        subnets.into_iter().unique().collect()
     }
 
-    fn ensure_subnet(&mut self, id: &Id, mention: Option<&Value>) {
+    /// What is given no subnet starts in the default VPC.
+    pub(super) fn subnets_or_default(&mut self, values: &[Value], user: &'a Resource) -> Vec<Id> {
+        if !values.is_empty() {
+            return self.subnets_in(values);
+        }
+        let zones = user.body.first(&["availability_zone", "availability_zones"]).map_or(&[][..], Value::items);
+        let subnets = self.default_subnets(user, zones);
+        subnets.iter().for_each(|id| self.ensure_subnet(id, None));
+        subnets
+    }
+
+    /// Facts that were written for a release which called that VPC `default` still describe it.
+    fn vpc_of_existing_subnets(&self) -> Id {
+        let vpcs = &self.facts.aws.vpcs;
+        let unnamed = if vpcs.contains_key(DEFAULT) && !vpcs.contains_key(UNNAMED_VPC) { DEFAULT } else { UNNAMED_VPC };
+        self.existing_vpc.clone().unwrap_or(unnamed.into())
+    }
+
+    fn missing_subnet_facts(&self, facts: &ExistingSubnet, vpc: &str) -> Option<String> {
+        let ExistingSubnet { zone, cidrs, way_out, acl_open, dns64, assigns_public_address, .. } = facts;
+        let given = [zone.is_some(), !cidrs.is_empty(), way_out.is_some(), *acl_open == Some(true), dns64.is_some()];
+        let number = self.network.missing_facts.count(Section::Subnets) % 256;
+        let fields = format!(
+            "vpc: {}, zone: {}, cidrs: [{}], wayOut: {}, aclOpen: true, assignsPublicAddress: {}, dns64: {}",
+            scalar(vpc),
+            zone.clone().unwrap_or_else(|| format!("{}a", self.main_region().unwrap_or("us-east-1"))),
+            ranges_or(cidrs, format!("10.0.{number}.0/24")),
+            way_out.unwrap_or(WayOut::Nat),
+            assigns_public_address.unwrap_or(false),
+            dns64.unwrap_or(false),
+        );
+        (given.contains(&false) || assigns_public_address.is_none()).then_some(fields)
+    }
+
+    pub(super) fn ensure_subnet(&mut self, id: &Id, mention: Option<&Value>) {
         if self.network.subnets.contains_key(id) {
             return;
         }
-        let facts: ExistingSubnet = self.facts.aws.subnets.get(&**id).cloned().unwrap_or_default();
-        let keys = [
-            ("cidrs", !facts.cidrs.is_empty()),
-            ("wayOut", facts.way_out.is_some()),
-            ("aclOpen", facts.acl_open == Some(true)),
-        ];
-        let doubt = undescribed("subnet", "subnets", id, mention, &keys);
-        // The rarer facts are asked for only by the flows that turn on them.
-        let or_ask = |value: Option<bool>, key: &str| -> Known<bool> {
-            let is_bare = keys.iter().any(|(_, given)| !given);
-            value.ok_or_else(|| {
-                if is_bare { doubt.clone() } else { undescribed("subnet", "subnets", id, mention, &[(key, false)]) }
-            })
-        };
+        let facts = self.subnet_facts(id);
+        let vpc = facts.vpc.as_deref().map_or_else(|| self.vpc_of_existing_subnets(), Id::from);
+        self.ensure_vpc(&vpc, mention.filter(|value| value.as_unknown().is_some()));
+        let default_zone = self.defaults.get(id).map(|subnet| subnet.zone.clone());
+        let missing =
+            self.missing_subnet_facts(&facts, &vpc).filter(|_| default_zone.is_none() || facts.acl_open != Some(true));
+        let doubt = self.undescribed(Section::Subnets, id, mention, missing);
+        let or_ask = |value: Option<bool>| -> Known<bool> { value.ok_or_else(|| doubt.clone()) };
         let range = |family| {
             let given = facts.cidrs.iter().find(|net| Family::of(net.addr()) == family).copied().map(Range::Net);
             Setting { value: if facts.cidrs.is_empty() { Err(doubt.clone()) } else { Ok(given) }, place: None }
         };
-        let vpc = facts.vpc.as_deref().map(Id::from).or(self.existing_vpc.clone()).unwrap_or(DEFAULT_VPC.into());
-        self.ensure_vpc(&vpc, mention.filter(|value| value.as_unknown().is_some()));
-        let route_table = facts.way_out.ok_or_else(|| doubt.clone()).map(|way_out| {
-            let table = Id::from(format!("the route table of {id}"));
-            self.add_stated_table(&table, id, way_out);
-            table
-        });
+        let route_table = match facts.way_out {
+            Some(way_out) => {
+                let table = Id::from(format!("the route table of {id}"));
+                self.add_stated_table(&table, id, way_out);
+                Ok(table)
+            }
+            None if default_zone.is_some() => Ok(self.built_ins.of(BuiltIn::RouteTable, &vpc)),
+            None => Err(doubt.clone()),
+        };
         let is_ipv6_only = !facts.cidrs.is_empty() && facts.cidrs.iter().all(|net| net.addr().is_ipv6());
+        let default_acl = self.built_ins.of(BuiltIn::Acl, &vpc);
+        let edited_acl = Some(default_acl).filter(|acl| default_zone.is_some() && self.network.acls.contains_key(acl));
         let subnet = Subnet {
             id: id.clone(),
             name: id.clone(),
             vpc,
-            zone: facts.zone.clone().ok_or_else(|| or_ask(None, "zone").err().unwrap_or(doubt.clone())),
+            zone: facts.zone.as_deref().map(AvailabilityZone::named).or(default_zone).ok_or_else(|| doubt.clone()),
             ipv4: range(Family::Ipv4),
             ipv6: range(Family::Ipv6),
             assigns_ipv6: if facts.cidrs.is_empty() { Err(doubt.clone()) } else { Ok(is_ipv6_only) },
-            assigns_public_ipv4: or_ask(facts.assigns_public_address, "assignsPublicAddress"),
-            dns64: Setting { value: or_ask(facts.dns64, "dns64"), place: None },
+            assigns_public_ipv4: or_ask(facts.assigns_public_address),
+            dns64: Setting { value: or_ask(facts.dns64), place: None },
+            naming: Naming::default(),
+            public_access: PublicAccess::Open.into(),
             route_table,
-            acl: if facts.acl_open == Some(true) { Ok(None) } else { Err(doubt.clone()) },
+            association: None,
+            acl: if facts.acl_open == Some(true) { Ok(edited_acl) } else { Err(doubt.clone()) },
             place: mention.map(|value| value.span().first_line()),
             unseen: Some(doubt),
         };
         self.network.subnets.insert(id.clone(), subnet);
     }
 
-    fn add_stated_table(&mut self, table: &Id, owner: &str, way_out: WayOut) {
+    /// Adds a private zone to the facts that are asked for, if an existing VPC may already be associated with it.
+    pub fn ask_for_zone(&mut self, id: &Id) {
+        let existing = self.network.vpcs.iter().filter(|(_, vpc)| vpc.unseen.is_some()).map(|(id, _)| scalar(id));
+        let (vpcs, zone) = (existing.collect_vec().join(", "), self.network.dns.zones.get(id));
+        if !vpcs.is_empty() && zone.is_none_or(|zone| !zone.complete && zone.vpcs.is_empty()) {
+            let name =
+                zone.and_then(|zone| zone.name.as_deref()).or(id.contains('.').then_some(id)).unwrap_or("example.com");
+            let fields = format!("name: {}, private: true, vpcs: [{vpcs}]", scalar(name));
+            self.network.missing_facts.add(Section::HostedZones, id, fields);
+        }
+    }
+
+    fn add_stated_table(&mut self, table: &Id, owner: &str, way_out: WayOut) -> &mut RouteTable {
         let (ipv4, ipv6) = (IpNet::V4(Default::default()), IpNet::V6(Default::default()));
         let nat = Gateway::Unseen(UnseenGateway { kind: UnseenKind::Nat, reaches: Some(vec![ipv4]) });
         let ways = match way_out {
@@ -149,33 +229,37 @@ impl Reader<'_> {
         let mut routes = Vec::new();
         for (name, gateway, destinations) in ways {
             let id = Id::from(format!("the {name} of {owner}"));
-            routes.extend(destinations.into_iter().map(|net| Route {
-                id: table.clone(),
-                destination: Range::Net(net),
-                gateway: Ok(id.clone()),
-                doubt: None,
-                place: None,
-            }));
+            routes.extend(
+                destinations.into_iter().map(|net| Route::new(table.clone(), Range::Net(net), Ok(id.clone()), None)),
+            );
             self.network.gateways.insert(id, gateway);
         }
-        self.network.route_tables.insert(table.clone(), RouteTable { routes, place: None });
+        self.network.route_tables.entry(table.clone()).or_insert(RouteTable { routes, place: None })
     }
 
     /// The group with this ID, added to the network if the files do not create it.
     pub(super) fn security_group(&mut self, id: &Id, mention: Option<&Value>) -> &mut SecurityGroup {
-        let facts = self.facts.aws.security_groups.get(&**id);
-        self.network.security_groups.entry(id.clone()).or_insert_with(|| {
-            let Some(facts) = facts else {
-                let keys = [("ingress", false), ("egress", false)];
-                let unseen = Some(undescribed("security group", "securityGroups", id, mention, &keys));
-                return SecurityGroup { unseen, ..SecurityGroup::default() };
-            };
-            let directions = [(Direction::Ingress, &facts.ingress), (Direction::Egress, &facts.egress)];
-            let rules = directions
-                .into_iter()
-                .flat_map(|(direction, rules)| rules.iter().flat_map(move |rule| stated_rules(id, direction, rule)));
-            SecurityGroup { rules: rules.collect(), ..SecurityGroup::default() }
-        })
+        if !self.network.security_groups.contains_key(id) {
+            let group = self.existing_group(id, mention);
+            self.network.security_groups.insert(id.clone(), group);
+        }
+        self.network.security_groups.entry(id.clone()).or_default()
+    }
+
+    fn existing_group(&mut self, id: &Id, mention: Option<&Value>) -> SecurityGroup {
+        let Some(facts) = self.facts.aws.security_groups.get(&**id) else {
+            if id.strip_suffix(".default_security_group_id").is_some_and(is_default) {
+                return default_group(id);
+            }
+            let fields = format!("ingress: [{{groups: [{}]}}], egress: [{{cidrs: [0.0.0.0/0]}}]", scalar(id));
+            let unseen = Some(self.undescribed(Section::SecurityGroups, id, mention, Some(fields)));
+            return SecurityGroup { unseen, ..SecurityGroup::default() };
+        };
+        let directions = [(Direction::Ingress, &facts.ingress), (Direction::Egress, &facts.egress)];
+        let rules = directions
+            .into_iter()
+            .flat_map(|(direction, rules)| rules.iter().flat_map(move |rule| stated_rules(id, direction, rule)));
+        SecurityGroup { rules: rules.collect(), ..SecurityGroup::default() }
     }
 }
 

@@ -1,9 +1,13 @@
 //! Internet, NAT and peering gateways, and those that the files only name.
 
-use super::values::Attributes;
+use std::collections::HashSet;
+
+use super::values::{Attributes, header};
 use super::{Reader, id_of};
 use crate::check::model::known::Known;
+use crate::check::network::aws::missing_facts::Section;
 use crate::check::network::aws::model::{ElasticIp, Gateway, Id, Nat, UnseenGateway, UnseenKind};
+use crate::logic::any;
 use crate::terraform::{Mode, Value};
 
 impl Reader<'_> {
@@ -26,17 +30,22 @@ impl Reader<'_> {
             };
         }
         for resource in self.all(&["aws_nat_gateway"]) {
-            // A regional gateway has no subnet, and stays unseen.
-            let Some(subnet) = resource.body.first(&["subnet_id"]) else { continue };
+            let subnet = resource.body.first(&["subnet_id"]);
+            if subnet.is_none() && resource.body.is("availability_mode", "regional", "zonal").value != Ok(true) {
+                continue;
+            }
             let is_public = resource.body.is("connectivity_type", "public", "public").value;
             let elastic = resource.body.first(&["allocation_id"]).map(|allocation| self.elastic_ip(allocation));
             let nat = Nat {
-                subnet: self.subnet(subnet),
+                subnet: subnet.map(|subnet| self.subnet(subnet)),
                 public_address: is_public.map(|public| elastic.filter(|_| public)),
-                place: resource.body.line("subnet_id"),
+                place: resource.body.line("subnet_id").or(header(resource)),
             };
             self.network.gateways.insert(id_of(resource), Gateway::Nat(nat));
         }
+        let accepters = self.all(&["aws_vpc_peering_connection_accepter"]);
+        let accepted: HashSet<Id> =
+            accepters.iter().filter_map(|it| self.linked(&it.body, &["vpc_peering_connection_id"])?.ok()).collect();
         for resource in self.all(&["aws_vpc_peering_connection"]) {
             let own = |name| {
                 self.linked(&resource.body, &[name])?
@@ -44,25 +53,45 @@ impl Reader<'_> {
                     .filter(|id| self.network.vpcs.get(id).is_some_and(|vpc| vpc.unseen.is_none()))
             };
             if let Some((one, other)) = own("vpc_id").zip(own("peer_vpc_id")) {
-                self.network.gateways.insert(id_of(resource), Gateway::Peering([one, other]));
+                let id = id_of(resource);
+                let is_accepted = any([Ok(accepted.contains(&id)), resource.body.flag_or("auto_accept", false).value]);
+                self.network.gateways.insert(id, Gateway::Peering([one, other], is_accepted));
             }
         }
     }
 
+    /// Routes are read before machines, so until now a machine that one leads to counted as unseen.
+    pub(super) fn read_nat_instances(&mut self) {
+        let network = &self.network;
+        let undescribed =
+            network.gateways.iter().filter(|(_, it)| matches!(it, Gateway::Unseen(it) if it.reaches.is_none()));
+        let is_alone = |id: &str| self.managed.get(id).is_some_and(|it| it.address.kind() == "aws_network_interface");
+        let instances = undescribed.filter_map(|(id, _)| {
+            let machine = network.machine_behind(id).filter(|machine| !is_alone(&machine.id))?;
+            Some((id.clone(), Gateway::Instance(machine.id.clone())))
+        });
+        let instances: Vec<_> = instances.collect();
+        self.network.gateways.extend(instances);
+    }
+
     pub(super) fn elastic_ip(&self, allocation: &Value) -> ElasticIp {
         let fresh = allocation.as_reference().is_some_and(|reference| reference.address.mode() == Mode::Managed);
-        ElasticIp { id: self.identity_or_label(allocation), fresh }
+        ElasticIp { id: self.identity_or_label(allocation), fresh, is_attached_later: false }
     }
 
     pub(super) fn gateway(&mut self, target: &Value, kind: UnseenKind) -> Known<Id> {
         let id = self.identity(target)?;
         let reaches = self.facts.aws.gateways.get(&*id).map(|gateway| gateway.reaches.clone());
         // An existing internet gateway has no settings to be in doubt about.
-        self.network.gateways.entry(id.clone()).or_insert_with(|| match id.split_once('-') {
+        let gateway = self.network.gateways.entry(id.clone()).or_insert_with(|| match id.split_once('-') {
             Some(("igw", _)) => Gateway::Internet,
             Some(("eigw", _)) => Gateway::EgressOnly,
             _ => Gateway::Unseen(UnseenGateway { kind, reaches }),
         });
+        if matches!(gateway, Gateway::Unseen(it) if it.reaches.is_none()) && !self.managed.contains_key(&*id) {
+            let usual = if kind == UnseenKind::Nat { "0.0.0.0/0" } else { "10.0.0.0/8" };
+            self.network.missing_facts.add(Section::Gateways, &id, format!("reaches: [{usual}]"));
+        }
         Ok(id)
     }
 }

@@ -7,11 +7,18 @@ use super::values::{Attributes, doubt_about};
 use super::{Reader, id_of};
 use crate::check::model::known::Known;
 use crate::check::network::aws::model::Id;
-use crate::terraform::{Mode, Reason, Resource, Value};
+use crate::terraform::{Mode, Reason, Reference, Resource, Value};
 
-/// The types that others may refer to by name.
-const NAMED: [&str; 5] =
-    ["aws_autoscaling_group", "aws_elb", "aws_launch_configuration", "aws_launch_template", "aws_security_group"];
+/// The types that others may refer to by name, and the argument that holds it.
+const NAMED: [(&str, &str); 7] = [
+    ("aws_autoscaling_group", "name"),
+    ("aws_db_subnet_group", "name"),
+    ("aws_elb", "name"),
+    ("aws_launch_configuration", "name"),
+    ("aws_launch_template", "name"),
+    ("aws_rds_cluster", "cluster_identifier"),
+    ("aws_security_group", "name"),
+];
 
 /// What every VPC comes with.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -47,27 +54,41 @@ impl<'a> Reader<'a> {
     pub(super) fn index_names(&mut self) {
         for (built_in, kind, attribute) in ADOPTERS {
             for resource in self.all(&[kind]) {
-                let Some(value) = resource.get(attribute) else { continue };
-                let vpc =
-                    value.as_reference().map_or_else(|| self.identity_or_label(value), |it| it.address.as_str().into());
+                let vpc = match resource.get(attribute) {
+                    Some(value) if attribute == "vpc_id" => self.identity_or_label(value),
+                    Some(value) => {
+                        value.as_reference().map_or_else(|| self.identity_or_label(value), |it| self.subject(it).into())
+                    }
+                    None => self.default_vpc(resource),
+                };
                 self.built_ins.0.insert((built_in, vpc), id_of(resource));
             }
         }
-        for resource in self.all(&NAMED) {
-            if let Some(name) = resource.get("name").filter(|name| name.as_unknown().is_none()) {
-                self.by_name.insert((resource.address.kind(), name.to_string()), id_of(resource));
+        for (kind, argument) in NAMED {
+            for resource in self.all(&[kind]) {
+                if let Some(name) = resource.get(argument).filter(|name| name.as_unknown().is_none()) {
+                    self.by_name.insert((kind, name.to_string()), id_of(resource));
+                }
             }
         }
     }
 
     /// The address of the resource that `value` refers to, or the AWS ID that it spells out.
     pub(super) fn identity(&self, value: &Value) -> Known<Id> {
-        let Some(reference) = value.as_reference() else {
-            let id = value.as_str().ok_or_else(|| doubt_about(value, "an ID"))?;
-            return Ok(id.trim_start_matches("/hostedzone/").into());
-        };
-        let address = reference.address.as_str();
-        Ok(match reference.attribute() {
+        let value = self.as_written(value);
+        match (self.listed(value), value.as_reference()) {
+            (Some([only]), _) => Ok(only.clone()),
+            (_, Some(reference)) => Ok(self.identity_of(reference)),
+            _ => {
+                Ok(value.as_str().ok_or_else(|| doubt_about(value, "an ID"))?.trim_start_matches("/hostedzone/").into())
+            }
+        }
+    }
+
+    pub(super) fn identity_of(&self, reference: &Reference) -> Id {
+        let address = self.subject(reference);
+        match reference.attribute() {
+            "vpc_id" if let Some(subnet) = self.defaults.get(address) => subnet.vpc.clone(),
             "main_route_table_id" | "default_route_table_id" => self.built_ins.of(BuiltIn::RouteTable, address),
             "default_security_group_id" => self.built_ins.of(BuiltIn::SecurityGroup, address),
             "default_network_acl_id" => self.built_ins.of(BuiltIn::Acl, address),
@@ -77,9 +98,11 @@ impl<'a> Reader<'a> {
                 accepted.map_or(address, |connection| connection.address.as_str()).into()
             }
             "id" | "arn" | "zone_id" | "allocation_id" | "name" => address.into(),
-            _ if reference.address.mode() == Mode::Data => reference.to_string().into(),
+            _ if reference.address.mode() == Mode::Data && !self.managed.contains_key(address) => {
+                reference.to_string().into()
+            }
             _ => address.into(),
-        })
+        }
     }
 
     /// [`Reader::identity`] of an attribute that may be absent.

@@ -26,6 +26,23 @@ impl Image {
         let marked = |name: &String| MARKS.iter().find(|(_, marks)| marks.iter().any(|mark| name.contains(mark)));
         self.0.iter().map(|name| marked(name).map(|(distribution, _)| *distribution)).all_equal_value().ok()?
     }
+
+    fn is(&self, mark: &str) -> bool {
+        !self.0.is_empty() && self.0.iter().all(|name| name.contains(mark))
+    }
+
+    /// Such an image makes tokens the default for the metadata service.
+    pub fn requires_tokens(&self) -> bool {
+        self.is("al2023")
+    }
+
+    pub fn masquerades(&self) -> bool {
+        self.is("amzn-ami-vpc-nat") || self.disables_source_check()
+    }
+
+    pub fn disables_source_check(&self) -> bool {
+        self.is("fck-nat")
+    }
 }
 
 impl Reader<'_> {

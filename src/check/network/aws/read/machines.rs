@@ -1,17 +1,18 @@
 //! Instances and autoscaling groups, with the templates and interfaces that they take settings from.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use super::identity::short_name;
+use super::images::Image;
 use super::values::{Attributes, doubt_about, header, may_not_exist};
 use super::{Reader, id_of};
-use crate::check::model::known::{Doubt, Known, Setting, any};
-use crate::check::network::aws::model::{ElasticIp, Id, Machine};
+use crate::check::model::known::{Known, Setting, any};
+use crate::check::network::aws::model::{Id, Machine};
 use crate::check::{self, JOIN_PORTS};
 use crate::terraform::{Resource, Value};
 
 /// Blocks that may each set an attribute. The first that does wins.
-struct Layers<'a>(Vec<&'a Value>);
+pub struct Layers<'a>(pub Vec<&'a Value>);
 
 impl<'a> Layers<'a> {
     fn setting(&self, name: &str) -> Option<&'a Value> {
@@ -28,32 +29,26 @@ impl<'a> Layers<'a> {
 }
 
 const PRIVATE_IPV4: [&str; 4] = ["private_ip", "private_ip_address", "private_ips", "private_ip_list"];
-const TEMPLATES: [&str; 2] = ["aws_launch_template", "aws_launch_configuration"];
 
 impl<'a> Reader<'a> {
     pub(super) fn read_machines(&mut self) {
-        let templates: HashMap<Id, &Resource> =
-            self.all(&TEMPLATES).into_iter().map(|template| (id_of(template), template)).collect();
         for resource in
             self.all(&["aws_instance", "aws_spot_instance_request", "aws_autoscaling_group", "aws_eks_node_group"])
         {
-            let template = self.template_of(resource).map(|id| {
-                let id = id?;
-                self.used_templates.insert(id.clone());
-                templates.get(&id).copied().ok_or_else(|| {
-                    Doubt::new(
-                        format!("the launch template {id} is not in the files"),
-                        "check the module that declares it",
-                    )
-                })
-            });
-            if template.is_some() || resource.address.kind() != "aws_eks_node_group" {
-                self.add_machine(resource, template.transpose(), None);
+            let mut templates = self.templates_of(resource).into_iter();
+            let first = templates.next().map(|id| self.template(id));
+            if first.is_some() || resource.address.kind() != "aws_eks_node_group" {
+                self.add_machine(id_of(resource), resource, first.transpose(), None);
+            }
+            for further in templates {
+                let id =
+                    Id::from(format!("{} ({})", resource.address, further.as_deref().unwrap_or("another template")));
+                let template = self.template(further);
+                self.variants.entry(id_of(resource)).or_default().push(id.clone());
+                self.add_machine(id, resource, template.map(Some), None);
             }
         }
-        self.read_further_interfaces();
-        self.read_group_attachments();
-        self.read_elastic_ips();
+        self.read_interfaces();
     }
 
     /// Starts machines from a template that no resource uses, in the subnets that have a tag.
@@ -62,7 +57,7 @@ impl<'a> Reader<'a> {
         if subnets.is_empty() || self.used_templates.contains(template.address.as_str()) {
             return None;
         }
-        self.add_machine(template, Ok(Some(template)), Some(subnets));
+        self.add_machine(id_of(template), template, Ok(Some(template)), Some(subnets));
         self.launches.pop()
     }
 
@@ -71,7 +66,7 @@ impl<'a> Reader<'a> {
         let network = &self.network;
         let mut targets = HashMap::new();
         for listener in network.balancers.values().flat_map(|balancer| &balancer.listeners) {
-            let groups = listener.target_groups.iter().flatten().filter_map(|id| network.target_groups.get(id));
+            let groups = listener.target_groups().filter_map(|id| network.target_groups.get(id));
             for group in groups {
                 let ports = listener.traffic.iter().map(|traffic| traffic.ports.start()).chain(&group.port);
                 let Some(port) = ports.copied().find(|port| JOIN_PORTS.contains(port)) else { continue };
@@ -86,40 +81,6 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// An interface besides the first has its own subnet and groups, so it is a destination of its own.
-    fn read_further_interfaces(&mut self) {
-        let primary: HashSet<Id> =
-            self.network.machines.values().flat_map(|machine| machine.interfaces.clone()).collect();
-        for interface in
-            self.all(&["aws_network_interface"]).into_iter().filter(|it| !primary.contains(it.address.as_str()))
-        {
-            let Some(subnet) = interface.get("subnet_id") else { continue };
-            let mut machine = Machine::new(id_of(interface), short_name(interface));
-            machine.subnets.push(self.subnet(subnet));
-            machine.membership = self.membership(interface.items_of("security_groups"), machine.subnets.first());
-            machine.wants_public_ipv4 = Some(false).into();
-            machine.place = header(interface);
-            read_addresses(&mut machine, &Layers(vec![&interface.body]));
-            self.network.machines.insert(machine.id.clone(), machine);
-        }
-    }
-
-    fn read_group_attachments(&mut self) {
-        for attachment in self.all(&["aws_network_interface_sg_attachment"]) {
-            let Some(Ok(holder)) = self.linked(&attachment.body, &["network_interface_id"]) else { continue };
-            let added = self.membership(attachment.items_of("security_group_id"), None);
-            if let Some(machine) = self.holder(&holder) {
-                machine.membership.groups.extend(added.groups);
-                machine.membership.unseen = machine.membership.unseen.take().or(added.unseen);
-            }
-        }
-    }
-
-    /// The machine that is, or has, this instance or interface.
-    fn holder(&mut self, id: &Id) -> Option<&mut Machine> {
-        self.network.machines.values_mut().find(|machine| machine.id == *id || machine.interfaces.contains(id))
-    }
-
     /// The managed resources of one type that have all these tags. A value of `*` is any.
     pub(super) fn tagged(&self, kind: &'a str, tags: &[(&str, &str)]) -> Vec<Id> {
         let has = |resource: &Resource, (key, wanted): &(&str, &str)| {
@@ -129,26 +90,21 @@ impl<'a> Reader<'a> {
         self.all(&[kind]).into_iter().filter(|resource| tags.iter().all(|tag| has(resource, tag))).map(id_of).collect()
     }
 
-    fn template_of(&self, resource: &'a Resource) -> Option<Known<Id>> {
-        let nested = |block: &'a Value, name| block.items_of(name).first();
-        let mixed = nested(&resource.body, "mixed_instances_policy")
-            .and_then(|policy| nested(policy, "launch_template"))
-            .and_then(|template| nested(template, "launch_template_specification"));
-        match nested(&resource.body, "launch_template").or(mixed) {
-            Some(block) => Some(
-                self.named(TEMPLATES[0], block.first(&["id", "launch_template_id", "name", "launch_template_name"])?),
-            ),
-            None => Some(self.named(TEMPLATES[1], resource.body.first(&["launch_configuration"])?)),
-        }
-    }
-
-    fn add_machine(&mut self, resource: &'a Resource, template: Known<Option<&'a Resource>>, subnets: Option<Vec<Id>>) {
-        let mut machine = Machine::new(id_of(resource), short_name(resource));
+    fn add_machine(
+        &mut self,
+        id: Id,
+        resource: &'a Resource,
+        template: Known<Option<&'a Resource>>,
+        subnets: Option<Vec<Id>>,
+    ) {
+        let name = if *id == *resource.address.as_str() { short_name(resource) } else { id.clone() };
+        let mut machine = Machine::new(id, name);
+        machine.template = template.as_ref().ok().and_then(|template| template.map(id_of));
         let template_body = template.clone().ok().flatten().map(|template| &template.body);
         let attachments = [resource.items_of("primary_network_interface"), resource.items_of("network_interface")];
         let attachments =
             attachments.into_iter().chain(template_body.map(|body| body.items_of("network_interfaces"))).flatten();
-        let primary = attachments.min_by_key(|block| block.number("device_index").ok().flatten().unwrap_or(0));
+        let primary = attachments.clone().min_by_key(|block| block.number("device_index").ok().flatten().unwrap_or(0));
         let interface = primary
             .and_then(|block| self.configuration.resource(&block.get("network_interface_id")?.as_reference()?.address));
         machine.interfaces.extend(interface.map(id_of));
@@ -160,13 +116,11 @@ impl<'a> Reader<'a> {
         );
 
         let named_subnets = layers.items(&["vpc_zone_identifier", "subnet_ids", "subnet_id"]);
-        machine.subnets = subnets.unwrap_or_else(|| named_subnets.iter().map(|subnet| self.subnet(subnet)).collect());
-        machine.subnets.dedup();
-        if machine.subnets.is_empty() {
-            machine.subnets.push(self.default_subnet());
-        }
-        machine.membership =
-            self.membership(layers.items(&["vpc_security_group_ids", "security_groups"]), machine.subnets.first());
+        machine.subnets = subnets.unwrap_or_else(|| self.subnets_or_default(named_subnets, resource));
+        machine.membership = self.membership(
+            layers.items(&["vpc_security_group_ids", "security_groups", "security_group_names"]),
+            machine.subnets.first(),
+        );
         if let Err(doubt) = &template {
             machine.membership.unseen = Some(doubt.clone());
         }
@@ -174,10 +128,27 @@ impl<'a> Reader<'a> {
         if let Some(address) = layers.items(&PRIVATE_IPV4).iter().find(|address| !address.is_known()) {
             self.network.unplaced = Some(doubt_about(address, "an address"));
         }
-        if let Some(options) = layers.items(&["metadata_options"]).first() {
-            machine.metadata = options.is("http_endpoint", "enabled", "enabled");
-            machine.metadata_over_ipv6 = options.is("http_protocol_ipv6", "enabled", "disabled");
+        if machine.wants_public_ipv4.value == Ok(None) && attachments.filter(|it| it.may_exist().is_none()).count() > 1
+        {
+            // A subnet assigns no public address to an instance that starts with several interfaces.
+            machine.wants_public_ipv4 =
+                Setting { value: Ok(Some(false)), place: primary.map(|it| it.span().first_line()) };
         }
+        let image = layers.get(&["ami", "image_id"]).map(|image| self.image(image)).unwrap_or_default();
+        self.read_metadata(&mut machine, resource, &layers, &image);
+        if let Some(options) = layers.items(&["private_dns_name_options"]).first() {
+            machine.naming = options.naming([
+                "hostname_type",
+                "enable_resource_name_dns_a_record",
+                "enable_resource_name_dns_aaaa_record",
+            ]);
+        }
+        machine.masquerades = image.masquerades();
+        machine.checks_source = match layers.setting("source_dest_check") {
+            _ if image.disables_source_check() => false.into(),
+            Some(block) => block.flag_or("source_dest_check", true),
+            None => true.into(),
+        };
         if !matches!(resource.address.kind(), "aws_instance" | "aws_spot_instance_request") {
             let most = resource.body.number("max_size").ok().flatten();
             machine.max_count = most.and_then(|most| most.try_into().ok()).unwrap_or(u32::MAX);
@@ -189,14 +160,17 @@ impl<'a> Reader<'a> {
             None => template.map(|_| None),
             given => Ok(given),
         };
-        let mut providers = self.configuration.providers.iter();
-        let provider = providers.find(|provider| provider.name == "aws" && provider.body.get("alias").is_none());
-        let image = layers.get(&["ami", "image_id"]).map(|image| self.image(image)).unwrap_or_default();
+        let vpc = machine.subnets.first().and_then(|id| self.network.subnets.get(id)).map(|subnet| subnet.vpc.clone());
+        let region = self.region(resource);
+        machine.has_region = region.is_some();
+        if let Some(vpc) = vpc.and_then(|id| self.network.vpcs.get_mut(&id)).filter(|vpc| vpc.region.is_none()) {
+            vpc.region = region.map(str::to_owned);
+        }
         self.launches.push(check::Machine {
             distribution: image.distribution(),
             user_data,
             instance_type: layers.get(&["instance_type"]).and_then(Value::as_str),
-            region: provider.and_then(|provider| provider.body.get("region")?.as_str()),
+            region,
             address: machine.fixed_addresses.first().copied(),
             tags: instance_tags(resource, template_body),
             max_count: machine.max_count,
@@ -206,25 +180,24 @@ impl<'a> Reader<'a> {
         self.network.machines.insert(machine.id.clone(), machine);
     }
 
-    fn read_elastic_ips(&mut self) {
-        for resource in self.all(&["aws_eip", "aws_eip_association"]) {
-            let holder =
-                self.linked(&resource.body, &["instance", "instance_id", "network_interface", "network_interface_id"]);
-            let Some(Ok(holder)) = holder else { continue };
-            let address = match resource.body.first(&["allocation_id", "public_ip"]) {
-                Some(allocation) => self.elastic_ip(allocation),
-                None => ElasticIp { id: id_of(resource), fresh: true },
-            };
-            if let Some(machine) = self.holder(&holder) {
-                machine.interfaces.push(id_of(resource));
-                machine.elastic_ip = Some(address);
-            }
-        }
+    /// A machine's own options win over the account's defaults for its region, and those over its image's.
+    fn read_metadata(&self, machine: &mut Machine, resource: &'a Resource, layers: &Layers<'a>, image: &Image) {
+        let accounts = self.all(&["aws_ec2_instance_metadata_defaults"]);
+        let accounts = accounts.into_iter().filter(|it| self.region(it) == self.region(resource)).map(|it| &it.body);
+        let options: Vec<&Value> =
+            layers.0.iter().flat_map(|it| it.items_of("metadata_options")).chain(accounts).collect();
+        let setting = |name, wanted, default: bool| {
+            let is_set = |block: &&&Value| block.first(&[name]).is_some_and(|it| it.as_str() != Some("no-preference"));
+            options.iter().find(is_set).map_or(default.into(), |block| block.is(name, wanted, ""))
+        };
+        machine.metadata = setting("http_endpoint", "enabled", true);
+        machine.metadata_over_ipv6 = setting("http_protocol_ipv6", "enabled", false);
+        machine.metadata_without_token = setting("http_tokens", "optional", !image.requires_tokens());
     }
 }
 
 /// A resource's own tags come first, since they win over its template's.
-fn instance_tags<'a>(resource: &'a Resource, template: Option<&'a Value>) -> Vec<(&'a str, &'a Value)> {
+pub fn instance_tags<'a>(resource: &'a Resource, template: Option<&'a Value>) -> Vec<(&'a str, &'a Value)> {
     let is_propagated = |tag: &&Value| tag.get("propagate_at_launch").and_then(Value::as_bool) != Some(false);
     // An old autoscaling group has a list of such blocks under `tags`.
     let blocks = resource.items_of("tag").iter().chain(resource.items_of("tags")).filter(is_propagated);
@@ -235,12 +208,9 @@ fn instance_tags<'a>(resource: &'a Resource, template: Option<&'a Value>) -> Vec
     of_group.chain(maps.flat_map(Value::entries).map(|tag| (tag.name.as_str(), &tag.value))).collect()
 }
 
-fn read_addresses(machine: &mut Machine, layers: &Layers<'_>) {
+pub fn read_addresses(machine: &mut Machine, layers: &Layers<'_>) {
     if let Some(block) = layers.setting("associate_public_ip_address") {
         machine.wants_public_ipv4 = block.flag("associate_public_ip_address");
-    } else if !machine.interfaces.is_empty() {
-        // A subnet assigns a public address only to an interface that is made at launch.
-        machine.wants_public_ipv4 = Setting::from(Some(false));
     }
     let ipv6 = layers.items(&["ipv6_addresses", "ipv6_address_list"]);
     let count = layers

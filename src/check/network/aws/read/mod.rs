@@ -2,26 +2,38 @@
 
 mod acls;
 mod balancers;
+mod databases;
+mod default_vpc;
 mod dns;
+mod effects;
+mod endpoints;
 mod existing;
 mod gateways;
 mod identity;
 mod images;
+mod interfaces;
+mod listeners;
+mod lookups;
 mod machines;
 mod node_classes;
+mod public_access;
 mod ranges;
+mod regions;
+mod resolvers;
 mod routes;
 mod security_groups;
 mod subnets;
+mod templates;
+mod unread;
 mod values;
 
+use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
 
 use super::model::{AwsNetwork, Id};
 use crate::check::Machine;
-use crate::check::model::known::Doubt;
 use crate::facts::Facts;
-use crate::terraform::{Configuration, Mode, Resource, Value};
+use crate::terraform::{Address, Configuration, Mode, Resource};
 
 pub struct Reader<'a> {
     pub network: AwsNetwork,
@@ -31,11 +43,20 @@ pub struct Reader<'a> {
     configuration: &'a Configuration,
     facts: &'a Facts,
     by_kind: HashMap<&'a str, Vec<&'a Resource>>,
+    /// The managed resources of AWS, by address.
+    managed: HashMap<&'a str, &'a Resource>,
+    /// The default subnets that the files mention, and the region of each default VPC.
+    defaults: HashMap<Id, default_vpc::DefaultSubnet>,
+    default_regions: HashMap<Id, &'a str>,
+    /// For an autoscaling group, the machines that it starts from further templates.
+    variants: HashMap<Id, Vec<Id>>,
     /// Resources by type and `name` attribute: a reference to a name arrives as the name itself.
     by_name: HashMap<(&'a str, String), Id>,
     /// The VPC that existing subnets are taken to be in.
     existing_vpc: Option<Id>,
     built_ins: identity::BuiltIns,
+    /// Whether the first resource waits for the second, for each pair that was asked about.
+    waits: RefCell<HashMap<[Address; 2], bool>>,
 }
 
 impl<'a> Reader<'a> {
@@ -47,26 +68,54 @@ impl<'a> Reader<'a> {
             configuration,
             facts,
             by_kind: HashMap::new(),
+            managed: HashMap::new(),
+            defaults: HashMap::new(),
+            default_regions: HashMap::new(),
+            variants: HashMap::new(),
             by_name: HashMap::new(),
             existing_vpc: None,
             built_ins: identity::BuiltIns::default(),
+            waits: RefCell::default(),
         };
         for resource in &configuration.resources {
             reader.by_kind.entry(resource.address.kind()).or_default().push(resource);
+            if resource.address.mode() == Mode::Managed && resource.address.kind().starts_with("aws_") {
+                reader.managed.insert(resource.address.as_str(), resource);
+            }
         }
+        reader.adopt_defaults();
+        // A VPC may be looked up by what another look-up finds, and a default group goes by its VPC.
+        reader.read_lookups();
         reader.index_names();
+        reader.read_lookups();
         reader.read_vpcs();
         reader.read_subnets();
+        reader.read_default_settings();
+        reader.read_regions();
         reader.read_gateways();
         reader.read_routes();
         reader.read_acls();
         reader.read_security_groups();
         reader.read_machines();
+        reader.read_nat_instances();
+        reader.read_databases();
         reader.read_balancers();
         reader.read_dns();
-        reader.read_missing_modules();
+        reader.read_public_access();
+        reader.read_the_rest();
         reader.finish_machines();
+        reader.network.index.take();
         reader
+    }
+
+    /// The managed resource with this address.
+    pub(super) fn made(&self, id: &str) -> Option<&'a Resource> {
+        self.managed.get(id).copied()
+    }
+
+    pub(super) fn waits_for(&self, resource: &Resource, other: &Resource) -> bool {
+        let follow = || self.configuration.dependencies.of(&resource.address).on(&other.address).is_some();
+        *self.waits.borrow_mut().entry([resource.address.clone(), other.address.clone()]).or_insert_with(follow)
     }
 
     /// The managed resources of these types.
@@ -80,20 +129,6 @@ impl<'a> Reader<'a> {
 
     fn of(&self, mode: Mode, kind: &'a str) -> impl Iterator<Item = &'a Resource> {
         self.by_kind.get(kind).into_iter().flatten().copied().filter(move |resource| resource.address.mode() == mode)
-    }
-
-    /// A module that cannot be read may add rules, routes or targets to whatever it is handed.
-    fn read_missing_modules(&mut self) {
-        for module in &self.configuration.missing_modules {
-            let mut pending: Vec<&Value> = vec![&module.arguments];
-            while let Some(value) = pending.pop() {
-                if value.as_reference().is_some() {
-                    self.network.incomplete.extend(self.identity(value).map(|id| (id, Doubt::from(&module.reason))));
-                }
-                pending.extend(value.entries().iter().map(|entry| &entry.value));
-                pending.extend(value.items().iter().filter(|item| !std::ptr::eq(*item, value)));
-            }
-        }
     }
 }
 

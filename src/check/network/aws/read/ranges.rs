@@ -16,6 +16,7 @@ const GENERATED_LENGTH: u8 = 56;
 impl Reader<'_> {
     /// A CIDR, in an attribute that holds this family.
     pub(super) fn range(&self, value: &Value, family: Family) -> Range {
+        let value = self.as_written(value);
         let range = match (value.as_str(), value.as_symbol()) {
             (Some(text), _) => text.parse().ok().map(|net: IpNet| Range::Net(net.trunc())),
             (_, Some(symbol)) => self.symbolic_range(symbol, family),
@@ -31,12 +32,12 @@ impl Reader<'_> {
                 "aws_vpc_endpoint" => {
                     return self.service_of(self.configuration.resource(&reference.address)?).map(Range::Service);
                 }
-                "aws_vpc" => self.facts.aws.vpcs.get(&*id).map(|vpc| &vpc.cidrs),
-                "aws_subnet" => self.facts.aws.subnets.get(&*id).map(|subnet| &subnet.cidrs),
+                "aws_vpc" | "aws_default_vpc" => Some(self.vpc_facts(&id).cidrs),
+                "aws_subnet" => self.facts.aws.subnets.get(&*id).map(|subnet| subnet.cidrs.clone()),
                 _ => None,
             };
             if let Some(net) = cidrs.into_iter().flatten().find(|net| Family::of(net.addr()) == family) {
-                return Some(Range::Net(*net));
+                return Some(Range::Net(net));
             }
         }
         self.carved(symbol, family).map(Range::Carved)
@@ -47,7 +48,7 @@ impl Reader<'_> {
         let given = self.configuration.resource(&reference.address).and_then(|resource| resource.get("id"));
         given
             .filter(|id| id.as_reference().is_none())
-            .map_or_else(|| reference.address.as_str().into(), |id| self.identity_or_label(id))
+            .map_or_else(|| self.subject(reference).into(), |id| self.identity_or_label(id))
     }
 
     fn carved(&self, symbol: &Symbol, family: Family) -> Option<Carved> {

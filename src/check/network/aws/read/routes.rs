@@ -1,11 +1,16 @@
 //! Route tables, their associations, and the routes that VPC endpoints add.
 
+use std::collections::{HashMap, HashSet};
+
 use super::identity::BuiltIn;
+use super::security_groups::owns_rules;
 use super::values::{Attributes, doubt_about, header, is_from_missing_module, may_not_exist};
 use super::{Reader, id_of};
+use crate::check::Obstacle;
 use crate::check::model::known::{Doubt, Known, exists};
 use crate::check::network::aws::address::{Family, Range};
 use crate::check::network::aws::model::{Gateway, Id, Route, RouteTable, UnseenKind};
+use crate::net::PRIVATE;
 use crate::source::Span;
 use crate::terraform::{Resource, Value};
 
@@ -26,21 +31,59 @@ const TARGETS: [(&str, UnseenKind); 11] = [
 
 impl Reader<'_> {
     pub(super) fn read_routes(&mut self) {
+        let mut inline = HashSet::new();
         for resource in self.all(&["aws_route_table", "aws_default_route_table"]) {
             let blocks = resource.items_of("route").iter();
             let routes = blocks
                 .flat_map(|block| self.routes(id_of(resource), block, block.may_exist().map(Doubt::from), block.span()))
                 .collect();
             let id = id_of(resource);
+            inline.extend(owns_rules(resource, "route").then(|| id.clone()));
             self.network.incomplete.remove(&id);
             self.network.route_tables.insert(id, RouteTable { routes, place: header(resource) });
         }
         for resource in self.all(&["aws_route"]) {
-            let routes = self.routes(id_of(resource), &resource.body, may_not_exist(resource), &resource.span);
+            let mut routes = self.routes(id_of(resource), &resource.body, may_not_exist(resource), &resource.span);
+            let table = self.linked(&resource.body, &["route_table_id"]).and_then(Result::ok);
+            routes
+                .iter_mut()
+                .for_each(|route| route.overwritten = table.as_ref().is_some_and(|it| inline.contains(it)));
             self.add_routes(resource.get("route_table_id"), routes);
         }
         self.read_gateway_endpoints();
+        self.read_propagation();
         self.read_associations();
+    }
+
+    /// A VPN gateway adds a route for whatever it reaches. Unless facts say what that is, it may be any private range.
+    fn read_propagation(&mut self) {
+        let tables = self.all(&["aws_route_table", "aws_default_route_table"]).into_iter();
+        let inline =
+            tables.flat_map(|table| table.items_of("propagating_vgws").iter().map(move |it| (table, None, it)));
+        let separate = self.all(&["aws_vpn_gateway_route_propagation"]).into_iter();
+        let separate = separate.filter_map(|it| Some((it, Some(it.get("route_table_id")?), it.get("vpn_gateway_id")?)));
+        for (resource, table, gateway) in inline.chain(separate) {
+            let gateway = self.gateway(gateway, UnseenKind::Other);
+            let stated = gateway.as_ref().ok().and_then(|id| self.facts.aws.gateways.get(&**id));
+            let Ok(table) = table.map_or(Ok(id_of(resource)), |table| self.route_table(table)) else { continue };
+            if stated.is_none() {
+                let reason = format!("{table} takes routes from a VPN gateway, which are not in the files");
+                let id = gateway.as_deref().unwrap_or("ID");
+                let help =
+                    format!("list the ranges that it reaches under `aws.gateways.\"{id}\".reaches` in facts.yaml");
+                self.network
+                    .incomplete
+                    .insert(table.clone(), Obstacle::unknown(reason, help).at(header(resource)).into());
+            }
+            let routes = &mut self.network.route_tables.entry(table).or_default().routes;
+            for net in stated.map_or(&PRIVATE[..], |gateway| &gateway.reaches) {
+                // A static route wins over a propagated one of the same range.
+                if routes.iter().all(|route| route.destination != Range::Net(*net)) {
+                    let route = Route::new(id_of(resource), Range::Net(*net), gateway.clone(), header(resource));
+                    routes.push(Route { doubt: may_not_exist(resource), ..route });
+                }
+            }
+        }
     }
 
     /// An `aws_route`, or a `route` block, which drops the `destination_` from its attributes.
@@ -56,19 +99,21 @@ impl Reader<'_> {
         };
         let gateway = self.gateway(target, kind);
         let route = |destination| Route {
-            id: id.clone(),
-            destination,
-            gateway: gateway.clone(),
             doubt: doubt.clone(),
-            place: Some(place.first_line()),
+            ..Route::new(id.clone(), destination, gateway.clone(), Some(place.first_line()))
         };
         destinations.into_iter().map(route).collect()
     }
 
     fn add_routes(&mut self, table: Option<&Value>, routes: Vec<Route>) {
         let Some(table) = table.filter(|table| !is_from_missing_module(table)) else { return };
-        match self.route_table(table) {
-            Ok(id) => self.network.route_tables.entry(id).or_default().routes.extend(routes),
+        let listed = self.listed(table).filter(|_| table.as_reference().is_some_and(|list| list.path.len() == 1));
+        match listed.map(<[_]>::to_vec).map_or_else(|| self.route_table(table).map(|id| vec![id]), Ok) {
+            Ok(ids) => {
+                for id in ids {
+                    self.network.route_tables.entry(id).or_default().routes.extend(routes.iter().cloned());
+                }
+            }
             Err(doubt) => {
                 for table in self.network.route_tables.values_mut() {
                     table
@@ -82,6 +127,9 @@ impl Reader<'_> {
     /// The table that `value` names. One that the files do not create may hold more than they show.
     fn route_table(&mut self, value: &Value) -> Known<Id> {
         let id = self.identity(value)?;
+        if let Some(vpc) = id.strip_suffix(".main_route_table_id") {
+            self.ensure_vpc(&vpc.into(), Some(value));
+        }
         if !self.network.route_tables.contains_key(&id) {
             let reason = format!("the route table {id} already exists, so its other routes are not in the files");
             let doubt = Doubt::new(reason, "declare the routes that booting needs, or accept this unknown");
@@ -119,7 +167,7 @@ impl Reader<'_> {
         self.network.gateways.insert(id.clone(), Gateway::Endpoint);
         self.add_routes(
             Some(table),
-            vec![Route { id: id.clone(), destination, gateway: Ok(id), doubt, place: header(endpoint) }],
+            vec![Route { doubt, ..Route::new(id.clone(), destination, Ok(id), header(endpoint)) }],
         );
     }
 
@@ -131,13 +179,16 @@ impl Reader<'_> {
             match self.identity(subnet) {
                 Ok(_) => {
                     let id = self.subnet(subnet);
-                    self.network.subnets.entry(id).and_modify(|subnet| subnet.route_table = table);
+                    self.network.subnets.entry(id).and_modify(|subnet| {
+                        subnet.route_table = table;
+                        subnet.association = Some(id_of(resource));
+                    });
                 }
                 Err(doubt) if !is_from_missing_module(subnet) => strays = Some(doubt),
                 Err(_) => {}
             }
         }
-        let mut main_tables = std::collections::HashMap::new();
+        let mut main_tables = HashMap::new();
         for resource in self.all(&["aws_main_route_table_association"]) {
             let Some((vpc, table)) = resource.get("vpc_id").zip(resource.get("route_table_id")) else { continue };
             main_tables.insert(self.vpc(vpc), exists(&may_not_exist(resource)).and(self.route_table(table)));

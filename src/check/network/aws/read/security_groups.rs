@@ -2,8 +2,6 @@
 
 use std::collections::HashSet;
 
-use ipnet::IpNet;
-
 use super::identity::BuiltIn;
 use super::values::{Attributes, header, is_from_missing_module, may_not_exist};
 use super::{Reader, id_of};
@@ -40,18 +38,10 @@ impl Reader<'_> {
         }
     }
 
-    /// A new VPC's default group admits its own members and lets everything out.
     fn add_default_groups(&mut self) {
         for (vpc, _) in self.network.vpcs.iter().filter(|(_, vpc)| vpc.unseen.is_none()) {
             let id = self.built_ins.of(BuiltIn::SecurityGroup, vpc);
-            let peers = [
-                (Direction::Ingress, Peer::Group(id.clone())),
-                (Direction::Egress, Peer::Range(Range::Net(IpNet::V4(Default::default())))),
-                (Direction::Egress, Peer::Range(Range::Net(IpNet::V6(Default::default())))),
-            ];
-            let rules =
-                peers.map(|(direction, peer)| Rule::new(id.clone(), direction, Ok(Traffic::ALL), Ok(peer))).to_vec();
-            self.network.security_groups.insert(id, SecurityGroup { rules, ..SecurityGroup::default() });
+            self.network.security_groups.insert(id.clone(), default_group(&id));
         }
     }
 
@@ -99,10 +89,17 @@ impl Reader<'_> {
     pub(super) fn membership(&mut self, values: &[Value], subnet: Option<&Id>) -> Membership {
         let mut membership = Membership::default();
         for value in values {
-            match self.named("aws_security_group", value) {
-                Ok(id) => {
-                    self.security_group(&id, Some(value));
-                    membership.groups.push(id);
+            let whole = self.listed(value).filter(|_| value.as_reference().is_some_and(|list| list.path.len() == 1));
+            let by_name =
+                subnet.and_then(|id| self.network.subnets.get(id)).filter(|_| value.as_str() == Some("default"));
+            let found =
+                whole.map(<[_]>::to_vec).or(by_name.map(|it| vec![self.built_ins.of(BuiltIn::SecurityGroup, &it.vpc)]));
+            match found.map_or_else(|| self.named("aws_security_group", value).map(|id| vec![id]), Ok) {
+                Ok(ids) => {
+                    for id in ids {
+                        self.security_group(&id, Some(value));
+                        membership.groups.push(id);
+                    }
                 }
                 Err(doubt) => membership.unseen = Some(doubt),
             }
@@ -116,18 +113,18 @@ impl Reader<'_> {
     }
 }
 
-/// Whether each apply makes the group's `ingress` or `egress` exactly what is written inline.
-fn owns_rules(group: &Resource, direction: &str) -> bool {
+/// A VPC's default group admits its own members and lets everything out.
+pub fn default_group(id: &Id) -> SecurityGroup {
+    let egress = Family::BOTH.map(|family| (Direction::Egress, Peer::Range(Range::Net(family.everywhere()))));
+    let peers = [(Direction::Ingress, Peer::Group(id.clone()))].into_iter().chain(egress);
+    let rules = peers.map(|(direction, peer)| Rule::new(id.clone(), direction, Ok(Traffic::ALL), Ok(peer)));
+    SecurityGroup { rules: rules.collect(), ..SecurityGroup::default() }
+}
+
+/// Whether each apply makes a group's `ingress` or `egress`, or a table's `route`, exactly what is written inline.
+pub fn owns_rules(group: &Resource, direction: &str) -> bool {
     let is_certain = |block: &Value| block.may_exist().is_none() && block.as_unknown().is_none();
     let is_emptied = group.get(direction).is_some_and(|rules| rules.span().text() == "[]");
-    // `lifecycle` is not evaluated, so its list is read as written.
-    let ignored = group
-        .span
-        .text()
-        .split_once("ignore_changes")
-        .map(|(_, rest)| rest.split([']', '}']).next().unwrap_or_default());
-    let is_ignored = ignored.is_some_and(|list| {
-        list.split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| word == direction || word == "all")
-    });
+    let is_ignored = group.ignored_arguments.iter().any(|name| name == direction || name == "all");
     (is_emptied || group.items_of(direction).iter().any(is_certain)) && !is_ignored && group.origin == Origin::Source
 }

@@ -1,7 +1,7 @@
 //! Typed attributes of a block. Whatever is set but cannot be worked out becomes a [`Doubt`].
 
 use crate::check::model::known::{Doubt, Known, Setting};
-use crate::check::network::aws::model::Traffic;
+use crate::check::network::aws::model::{Naming, Traffic};
 use crate::check::{Obstacle, Protocol};
 use crate::source::Span;
 use crate::terraform::{Reason, Resource, Value};
@@ -44,6 +44,8 @@ pub trait Attributes {
     fn port(&self, name: &str) -> Known<Option<u16>>;
     /// A rule's protocol and ports; `None` if it is about neither TCP nor UDP.
     fn traffic(&self, protocol: &str) -> Option<Known<Traffic>>;
+    /// From the attributes for the type of host name, for an A record and for an AAAA record.
+    fn naming(&self, names: [&str; 3]) -> Naming;
 }
 
 /// Terraform takes an empty string for an attribute that is not set.
@@ -92,6 +94,12 @@ impl Attributes for Value {
 
     fn port(&self, name: &str) -> Known<Option<u16>> {
         typed(self, name, "a port", |value| u16::try_from(value.as_i64()?).ok())
+    }
+
+    fn naming(&self, [kind, a, aaaa]: [&str; 3]) -> Naming {
+        let flag = |name| self.get(name).and_then(Value::as_bool);
+        let by_resource = set(self, kind).and_then(Value::as_str).map(|kind| kind == "resource-name");
+        Naming { by_resource, a_record: flag(a), aaaa_record: flag(aaaa) }
     }
 
     fn traffic(&self, protocol: &str) -> Option<Known<Traffic>> {

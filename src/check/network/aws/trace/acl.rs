@@ -27,7 +27,7 @@ impl Walk<'_> {
         for crossing in [request, reply] {
             let (at_best, at_worst) = (crossing.filter(acl, Case::Best), crossing.filter(acl, Case::Worst));
             if at_best.denied_share >= HARMFUL_SHARE {
-                return self.trace.meet(crossing.denial(&id, acl, subnet, &at_best));
+                return self.meet(crossing.denial(&id, acl, subnet, &at_best));
             }
             if let Some(doubt) = at_worst.doubt.filter(|_| at_worst.denied_share >= HARMFUL_SHARE) {
                 self.doubt(&doubt);

@@ -21,12 +21,13 @@ pub fn audit_listeners(network: &AwsNetwork, boot_ports: &BTreeSet<u16>) -> Vec<
             subnet: None,
         };
         for listener in &balancer.listeners {
-            let (Ok(traffic), Ok(groups)) = (&listener.traffic, &listener.target_groups) else { continue };
+            let Ok(traffic) = &listener.traffic else { continue };
+            let groups: BTreeSet<&Id> = listener.target_groups().collect();
             let port = *traffic.ports.start();
             let walk = Walk::new(network, traffic.protocol.unwrap_or(Protocol::Tcp), port);
             let legs = network.subnets_of(balancer).map(|subnet| {
                 walk.leg(|walk| {
-                    walk.forward_to_targets(listener, &Accepted { front: &front, subnet, client: anyone(Family::Ipv4) })
+                    walk.apply_rules(listener, &Accepted { front: &front, subnet, client: anyone(Family::Ipv4) })
                 })
             });
             let Some(trace) = best(legs).filter(|_| !groups.is_empty()) else { continue };
@@ -50,7 +51,7 @@ pub fn audit_listeners(network: &AwsNetwork, boot_ports: &BTreeSet<u16>) -> Vec<
 
 /// With every target unhealthy a balancer sends to all of them, so a blocked check alone is a warning.
 fn health_check(network: &AwsNetwork, balancer: &Balancer, id: &Id) -> Option<Trace> {
-    let group = network.target_groups.get(id)?;
+    let group = network.target_groups.get(id).filter(|group| group.fails_open)?;
     let members = network.members(group);
     let checks = members.iter().flatten().filter_map(|(target, placement)| {
         let port = group.health_check_port.clone().ok()?.or(traffic_port(group, target).ok())?;

@@ -9,7 +9,7 @@ use super::{Placement, best};
 use crate::check::model::known::exists;
 use crate::check::network::aws::address::{Address, Extent, Family};
 use crate::check::network::aws::model::{AwsNetwork, Balancer, Id, Listener, Subnet, Target, TargetGroup};
-use crate::check::{Cause, Direction, Doubt, Known, Obstacle};
+use crate::check::{Cause, Direction, Doubt, JOIN_PORTS, Known, Obstacle, Protocol};
 use crate::logic::{all, any};
 use crate::wording;
 
@@ -44,10 +44,10 @@ impl<'a> Walk<'a> {
                     End::inside(subnet, family, balancer.membership.as_ref()).pinned(front.literal.map(|(_, ip)| ip));
                 let dialled = if front.public { End::outside(public_address(&balancer.id, None)) } else { own.clone() };
                 // What is behind the balancer can be judged even if the way to it cannot.
-                let client = walk.route_to(from.clone(), dialled).inspect(|seen| walk.receive(seen, &own));
+                let client = walk.deliver(from.clone(), dialled, &own);
                 let text = format!("{} listens on {}", balancer.id, walk.traffic());
                 walk.trace.hop_through(balancer.id.clone(), text);
-                walk.forward_to_targets(
+                walk.apply_rules(
                     listener,
                     &Accepted { front, subnet, client: client.unwrap_or_else(|| anyone(family)) },
                 );
@@ -72,7 +72,7 @@ impl<'a> Walk<'a> {
             let only = if open.is_empty() { String::new() } else { format!(", only for {}", wording::list(&open, 6)) };
             let reason = format!("{} has no listener for {}{only}", balancer.id, self.traffic());
             let help = format!("add a listener and a target group for port {}", self.port);
-            self.trace.meet(
+            self.meet(
                 Obstacle::new(Cause::NoListener, reason, help).by(balancer.id.clone()).at(balancer.place.clone()),
             );
         }
@@ -80,14 +80,7 @@ impl<'a> Walk<'a> {
     }
 
     /// One target is enough: health checks take the others out.
-    pub fn forward_to_targets(&mut self, listener: &'a Listener, accepted: &Accepted<'a, '_>) {
-        let Some(groups) = self.known_or_doubt(listener.target_groups.as_ref().map_err(Doubt::clone)) else { return };
-        let legs = groups.iter().map(|id| self.leg(|walk| walk.forward_to_group(id, accepted)));
-        let leg = best(legs).unwrap_or_default();
-        self.trace.extend(leg);
-    }
-
-    fn forward_to_group(&mut self, id: &Id, accepted: &Accepted<'a, '_>) {
+    pub fn forward_to_group(&mut self, id: &Id, accepted: &Accepted<'a, '_>) {
         let Some(group) = self.network.target_groups.get(id) else { return };
         let members = self.network.members(group);
         let is_client = |placement: &Placement<'_>| match accepted.client.owner {
@@ -101,7 +94,7 @@ impl<'a> Walk<'a> {
                 let Some((target, placement)) = walk.known_or_doubt(member.clone()) else { return };
                 walk.require_zone(id, group, accepted, placement);
                 if placement.machine.max_count <= 1 && walk.known_or_doubt(loops_back(&placement)) == Some(true) {
-                    walk.trace.meet(hairpin(id, group, placement));
+                    walk.meet(hairpin(id, group, placement));
                 }
                 walk.forward_to_target(id, group, target, placement, accepted);
             })
@@ -109,7 +102,9 @@ impl<'a> Walk<'a> {
         let leg = best(legs).unwrap_or_else(|| {
             let reason = format!("no instance or autoscaling group is attached to {id}");
             let help = "name it in an autoscaling group's `target_group_arns`, or in an attachment";
-            Obstacle::new(Cause::NoTarget, reason, help).by(id.clone()).at(group.place.clone()).into()
+            self.leg(|walk| {
+                walk.meet(Obstacle::new(Cause::NoTarget, reason, help).by(id.clone()).at(group.place.clone()))
+            })
         });
         self.trace.extend(leg);
         if let Some((_, placement)) = members.iter().flatten().find(|(_, placement)| loops_back(placement) == Ok(true))
@@ -124,7 +119,10 @@ impl<'a> Walk<'a> {
     fn require_zone(&mut self, id: &Id, group: &TargetGroup, accepted: &Accepted<'a, '_>, target: Placement<'a>) {
         let balancer = accepted.front.balancer;
         let shares_zone = |subnet: &Subnet| -> Known<bool> {
-            Ok(subnet.id == target.subnet.id || subnet.zone.clone()? == target.subnet.zone.clone()?)
+            if subnet.id == target.subnet.id {
+                return Ok(true);
+            }
+            subnet.zone.clone()?.holds(&target.subnet.zone.clone()?)
         };
         let cross_zone = group.cross_zone.clone().and_then(|own| own.map_or_else(|| balancer.cross_zone.clone(), Ok));
         let from_here = any([Ok(accepted.front.literal.is_none()), cross_zone, shares_zone(accepted.subnet)]);
@@ -144,7 +142,7 @@ impl<'a> Walk<'a> {
                 return;
             };
         let obstacle = Obstacle::new(Cause::NoTarget, reason, help).rooted_in(format!("{} {help}", balancer.id));
-        self.trace.meet(obstacle.by(balancer.id.clone()).at(balancer.place.clone()));
+        self.meet(obstacle.by(balancer.id.clone()).at(balancer.place.clone()));
     }
 
     fn forward_to_target(
@@ -161,6 +159,23 @@ impl<'a> Walk<'a> {
         let text = format!("{id} forwards to {} on port {port}", placement.machine.name);
         self.trace.hop_through(id.clone(), text);
         let own = End::inside(accepted.subnet, group.family, accepted.front.balancer.membership.as_ref());
+        if !group.fails_open {
+            self.require_health(group, &own, placement);
+        }
+        if JOIN_PORTS.contains(&port) && group.sends_proxy_header.value != Ok(false) {
+            let reason =
+                format!("{id} starts each connection with a PROXY header, which a cluster's own servers refuse");
+            let help = "turn `proxy_protocol_v2` off, or accept this unknown if a proxy takes the connection";
+            self.meet(Obstacle::unknown(reason, help).by(id.clone()).at(group.sends_proxy_header.place.clone()));
+        }
+        let is_far = accepted.subnet.vpc != placement.subnet.vpc
+            && self.may_share_vpc(accepted.subnet, &End::of_machine(placement, group.family).address).is_none();
+        if is_far && self.known_or_doubt(preserves(group, &accepted.client)) == Some(true) {
+            let reason =
+                format!("{id} preserves clients' addresses, which works only for targets in the balancer's VPC");
+            let place = group.preserves_client.place.clone().or(group.place.clone());
+            self.meet(Obstacle::new(Cause::NoTarget, reason, "set `preserve_client_ip = false`").at(place));
+        }
         let shown = |preserved: bool| if preserved { &accepted.client.address } else { &own.address };
         let leg = |preserved| self.leg(|walk| walk.open_to_target(own.clone(), shown(preserved), placement));
         let leg = match preserves(group, &accepted.client) {
@@ -171,6 +186,17 @@ impl<'a> Walk<'a> {
             }
         };
         self.trace.extend(leg);
+    }
+
+    fn require_health(&mut self, group: &TargetGroup, own: &End<'a>, target: Placement<'a>) {
+        let Some(Some(port)) = self.known_or_doubt(group.health_check_port.clone()) else { return };
+        let check = Walk::new(self.network, Protocol::Tcp, port)
+            .leg(|walk| walk.open_to_target(own.clone(), &own.address, target));
+        for obstacle in check.obstacles().iter().filter(|_| port != self.port).cloned().collect::<Vec<_>>() {
+            let reason =
+                format!("{}, so the health check fails, and a classic balancer sends it nothing", obstacle.reason);
+            self.trace.meet(if obstacle.cause == Cause::Unknown { obstacle } else { Obstacle { reason, ..obstacle } });
+        }
     }
 
     /// The target's rules see `shown` as the source, with the balancer's groups and never the client's.

@@ -79,7 +79,9 @@ impl<'a> End<'a> {
 
 pub fn public_address(owner: &Id, elastic: Option<&ElasticIp>) -> Address {
     let extent = Extent::Allocated { fresh: elastic.is_none_or(|elastic| elastic.fresh) };
-    let owners = std::iter::once(owner).chain(elastic.map(|elastic| &elastic.id)).cloned().collect();
+    // An instance's own `public_ip` is not the address that is attached to it later.
+    let own = Some(owner).filter(|_| elastic.is_none_or(|elastic| !elastic.is_attached_later));
+    let owners = own.into_iter().chain(elastic.map(|elastic| &elastic.id)).cloned().collect();
     Address { owners, ..Address::new(Family::Ipv4, extent) }
 }
 

@@ -6,21 +6,22 @@ use super::Placement;
 use super::end::{End, Owner};
 use super::walk::Walk;
 use crate::check::network::aws::address::{Address, Extent, Family, Range};
-use crate::check::network::aws::model::{Gateway, Id, Nat, Route, Subnet, UnseenGateway, UnseenKind};
+use crate::check::network::aws::missing_facts::{Section, undescribed};
+use crate::check::network::aws::model::{Gateway, Id, Route, Subnet, UnseenGateway, UnseenKind};
 use crate::check::{Cause, Direction, Obstacle};
 use crate::logic::any;
 
 /// A packet on its way. NAT gateways rewrite both of its ends.
-struct Packet<'a> {
-    from: End<'a>,
-    to: End<'a>,
+pub struct Packet<'a> {
+    pub from: End<'a>,
+    pub to: End<'a>,
     /// The IPv4 end that `to` stands for, until a NAT gateway translates it.
-    behind_nat64: Option<End<'a>>,
-    passed: Vec<&'a Id>,
+    pub behind_nat64: Option<End<'a>>,
+    pub passed: Vec<&'a Id>,
 }
 
 /// The source as the destination sees it once the packet has arrived, or else the packet as it goes on.
-type Next<'a> = ControlFlow<End<'a>, Packet<'a>>;
+pub type Next<'a> = ControlFlow<End<'a>, Packet<'a>>;
 
 impl<'a> Walk<'a> {
     /// Takes a connection from `from` to the edge of `to`, and gives the source as `to` sees it.
@@ -65,13 +66,14 @@ impl<'a> Walk<'a> {
                 .by(route.id.clone())
                 .at(route.place.clone())
         };
-        let translates = matches!(gateway, Gateway::Nat(_) | Gateway::Unseen(_));
+        let translates = matches!(gateway, Gateway::Nat(_) | Gateway::Instance(_) | Gateway::Unseen(_));
         let obstacle = match gateway {
             _ if packet.behind_nat64.is_some() && !translates => return self.lacks_nat64_route(subnet),
             Gateway::Nat(_) if packet.to.address.family == Family::Ipv6 && packet.behind_nat64.is_none() => {
                 dead_end("which carries no IPv6 but NAT64", "route ::/0 to an egress-only or internet gateway")
             }
             Gateway::Nat(nat) => return self.through_nat(packet, id, nat, route),
+            Gateway::Instance(machine) => return self.through_instance(packet, id, machine, route),
             Gateway::Internet | Gateway::EgressOnly if !packet.to.address.is_public() => dead_end(
                 "and the internet does not carry private addresses",
                 "correct the address, or add a route to the network that holds it",
@@ -83,23 +85,35 @@ impl<'a> Walk<'a> {
             Gateway::EgressOnly if packet.to.address.family == Family::Ipv4 => {
                 dead_end("which carries only IPv6", "route IPv4 to a NAT gateway")
             }
-            Gateway::Internet | Gateway::EgressOnly => return self.leave_for_internet(packet.from, id),
+            Gateway::Internet | Gateway::EgressOnly => {
+                let is_egress_only =
+                    matches!(gateway, Gateway::EgressOnly) || matches!(packet.from.owner, Owner::Nat(..));
+                self.check_public_access(subnet, is_egress_only);
+                return self.leave_for_internet(packet.from, id);
+            }
             Gateway::Endpoint => {
                 self.trace.hop_through(id.clone(), format!("{id} serves it inside AWS"));
                 return Some(Next::Break(packet.from));
             }
-            Gateway::Peering(vpcs) if packet.to.address.vpc.as_ref().is_some_and(|vpc| vpcs.contains(vpc)) => {
+            Gateway::Peering(vpcs, is_accepted)
+                if packet.to.address.vpc.as_ref().is_some_and(|vpc| vpcs.contains(vpc)) =>
+            {
+                if self.known_or_doubt(is_accepted.clone()) == Some(false) {
+                    let reason = format!("nothing in the files accepts {id}, and until then it carries nothing");
+                    let help = "set `auto_accept = true`, or add an `aws_vpc_peering_connection_accepter`";
+                    self.meet(Obstacle::unknown(reason, help).by(id.clone()).at(route.place.clone()));
+                }
                 self.trace.hop_through(id.clone(), format!("{id} joins the two VPCs"));
                 return Some(Next::Break(packet.from));
             }
             Gateway::Unseen(unseen) if unseen.kind != UnseenKind::Peering || !is_on_internet(&packet) => {
                 return self.through_unseen(packet, id, unseen, route);
             }
-            Gateway::Peering(_) | Gateway::Unseen(_) => {
+            Gateway::Peering(..) | Gateway::Unseen(_) => {
                 dead_end("which reaches only the peer VPC's own ranges", "give this VPC a NAT gateway of its own")
             }
         };
-        self.trace.meet(obstacle);
+        self.meet(obstacle);
         None
     }
 
@@ -107,27 +121,6 @@ impl<'a> Walk<'a> {
         let is_identified = |id: &Id| self.network.vpcs.get(id).is_some_and(|vpc| !vpc.anonymous);
         let is_another = |vpc: &Id| *vpc != subnet.vpc && is_identified(vpc) && is_identified(&subnet.vpc);
         self.network.attachments.get(gateway).is_some_and(|vpc| vpc.as_ref().is_none_or(is_another))
-    }
-
-    fn through_nat(&mut self, mut packet: Packet<'a>, id: &'a Id, nat: &'a Nat, route: &Route) -> Option<Next<'a>> {
-        let home = self.network.subnets.get(&nat.subnet)?;
-        if packet.passed.contains(&id) {
-            let reason =
-                format!("{id} sits in subnet {}, whose route for {} leads back to it", home.name, route.destination);
-            let help = "move the NAT gateway to a subnet that routes to an internet gateway";
-            self.trace.meet(Obstacle::new(Cause::NoRoute, reason, help).by(id.clone()).at(nat.place.clone()));
-            return None;
-        }
-        if packet.from.subnet.is_some_and(|own| own.id != home.id) {
-            self.check_acl(home, Direction::Ingress, &packet.from.address, packet.from.reply_ports());
-        }
-        let what = if packet.behind_nat64.is_some() { "translates it to IPv4" } else { "takes it on" };
-        self.trace.hop_through(id.clone(), format!("{id} {what}, from subnet {}", home.name));
-        packet.passed.push(id);
-        let mut from = End { owner: Owner::Nat(id, nat), ..End::inside(home, Family::Ipv4, None) };
-        from.address.owners.push(id.clone());
-        let to = packet.behind_nat64.unwrap_or(packet.to);
-        Some(Next::Continue(Packet { from, to, behind_nat64: None, passed: packet.passed }))
     }
 
     fn leave_for_internet(&mut self, from: End<'a>, gateway: &Id) -> Option<Next<'a>> {
@@ -141,16 +134,16 @@ impl<'a> Walk<'a> {
                 return Some(Next::Break(End { owner, ..End::outside(address) }));
             }
             (None, Owner::Machine(machine), Some(subnet)) => {
-                self.trace.meet(Placement { machine, subnet }.lacks_public_address());
+                self.meet(Placement { machine, subnet }.lacks_public_address());
             }
             (None, Owner::Nat(id, nat), _) => {
                 let reason = format!("{id} has no public address, so an internet gateway drops its traffic");
                 let help = "make it a public NAT gateway, with an `allocation_id`";
-                self.trace.meet(Obstacle::new(Cause::NoRoute, reason, help).by(id.clone()).at(nat.place.clone()));
+                self.meet(Obstacle::new(Cause::NoRoute, reason, help).by(id.clone()).at(nat.place.clone()));
             }
             (None, ..) => {
                 let reason = "a load balancer cannot reach its targets through an internet gateway";
-                self.trace.meet(Obstacle::new(Cause::NoRoute, reason, "put the targets in the balancer's VPC"));
+                self.meet(Obstacle::new(Cause::NoRoute, reason, "put the targets in the balancer's VPC"));
             }
         }
         None
@@ -167,15 +160,18 @@ impl<'a> Walk<'a> {
         let fact = format!("`aws.gateways.\"{id}\".reaches` in facts.yaml");
         let Some(reaches) = &gateway.reaches else {
             let reason = format!("what lies behind the {} {id} is not in the files", gateway.kind);
-            let obstacle = Obstacle::unknown(reason, format!("list the ranges that it reaches under {fact}"));
-            self.trace.meet(obstacle.by(id.clone()).at(route.place.clone()));
+            let obstacle = match self.network.missing_facts.has(Section::Gateways, id) {
+                true => undescribed(reason, id),
+                false => Obstacle::unknown(reason, format!("list the ranges that it reaches under {fact}")),
+            };
+            self.meet(obstacle.by(id.clone()).at(route.place.clone()));
             return None;
         };
         if !self.known_or_doubt(any(reaches.iter().map(|net| Range::Net(*net).covers(&to))))? {
             let reason =
                 format!("the route for {} leads to {id}, which by the facts does not reach it", route.destination);
             let obstacle = Obstacle::new(Cause::NoRoute, reason, format!("route it elsewhere, or correct {fact}"));
-            self.trace.meet(obstacle.by(id.clone()).at(route.place.clone()));
+            self.meet(obstacle.by(id.clone()).at(route.place.clone()));
             return None;
         }
         self.trace.hop_through(id.clone(), format!("by the facts, {id} reaches {to}"));

@@ -1,4 +1,4 @@
-//! Whose address a literal, or an attribute known only after apply, is.
+//! Whose address a literal is.
 
 use std::net::IpAddr;
 
@@ -6,25 +6,40 @@ use ipnet::IpNet;
 
 use super::Placement;
 use super::balancer::Front;
-use super::names::{Answer, Destination, Resolved};
+use super::end::End;
+use super::names::{Destination, Resolved};
 use super::walk::Walk;
 use crate::check::network::aws::address::{Address, Family, Range};
-use crate::check::network::aws::model::{Balancer, Machine, Subnet};
-use crate::check::network::aws::services::AwsService;
+use crate::check::network::aws::model::{Balancer, Gateway, Id, Subnet};
 use crate::check::{Cause, Obstacle};
 use crate::net::is_private;
 
 impl<'a> Walk<'a> {
     pub fn identify(&mut self, origin: Placement<'a>, ip: IpAddr) -> Resolved<Destination<'a>> {
         let network = self.network;
-        let holders = network.subnets.values().filter(|subnet| subnet.holds(ip).is_some());
-        // Two VPCs may use the same range; the sender's own comes first.
-        let subnet = holders.min_by_key(|subnet| subnet.vpc != origin.subnet.vpc);
-        if let Some(balancer) = network.balancers.values().find(|balancer| balancer.addresses.contains(&ip)) {
+        // Several VPCs may use one range. The sender's own has it first, and then one that it has a route to.
+        let own = &origin.subnet.vpc;
+        let is_local = network.vpcs.get(own).is_some_and(|vpc| vpc.holds(ip));
+        let is_elsewhere = |subnet: &Subnet| {
+            subnet.vpc != *own
+                && self.may_share_vpc(origin.subnet, &End::inside(subnet, Family::of(ip), None).address).is_none()
+        };
+        let holders = network.subnets.values().filter(|it| it.holds(ip).is_some() && !(is_local && is_elsewhere(it)));
+        let subnet = holders.min_by_key(|subnet| (subnet.vpc != *own, !self.is_routed_to(origin, ip, &subnet.vpc)));
+        let is_candidate = |other: &Subnet| match subnet {
+            Some(subnet) if other.holds(ip).is_some() => other.vpc == subnet.vpc,
+            _ => !(is_local && is_elsewhere(other)),
+        };
+        let mut balancers = network.balancers.values().filter(|balancer| balancer.addresses.contains(&ip));
+        if let Some(balancer) = balancers.find(|balancer| network.subnets_of(balancer).all(is_candidate)) {
             return self.known_balancer_address(balancer, subnet, ip);
         }
-        let owners = network.machines.values().filter(|machine| machine.fixed_addresses.contains(&ip));
-        if let Some(placement) = owners.flat_map(|machine| network.placements(machine)).next() {
+        let mut endpoints = network.endpoints.values().filter(|endpoint| endpoint.addresses.contains(&ip));
+        if let Some(endpoint) = endpoints.find(|endpoint| subnet.is_some_and(|subnet| subnet.vpc == endpoint.vpc)) {
+            return Ok(Destination::Endpoint(endpoint));
+        }
+        let mut owners = network.machines_at(ip).flat_map(|machine| network.placements(machine));
+        if let Some(placement) = owners.find(|placement| is_candidate(placement.subnet)) {
             self.trace.hop_through(placement.machine.id.clone(), format!("{ip} belongs to {}", placement.machine.id));
             return Ok(Destination::Machine(placement, Some(ip)));
         }
@@ -36,6 +51,12 @@ impl<'a> Walk<'a> {
             Some(subnet) => self.owner_in_subnet(subnet, ip),
             None => self.in_no_subnet(origin, ip),
         }
+    }
+
+    fn is_routed_to(&self, origin: Placement<'a>, ip: IpAddr, vpc: &Id) -> bool {
+        let routes = origin.subnet.route_table.iter().flat_map(|id| self.network.routes_for(id, &Address::literal(ip)));
+        let mut gateways = routes.filter_map(|route| self.network.gateways.get(route.gateway.as_ref().ok()?));
+        gateways.any(|gateway| matches!(gateway, Gateway::Peering(vpcs, _) if vpcs.contains(vpc)))
     }
 
     fn known_balancer_address(
@@ -115,7 +136,7 @@ impl<'a> Walk<'a> {
         let Some(vpc) = self.network.vpcs.get(id) else { return Err(unknown_owner(ip).into()) };
         let siblings = || self.network.subnets.values().filter(|subnet| subnet.vpc == *id);
 
-        let in_range = vpc.ranges.iter().any(|range| matches!(range, Range::Net(net) if net.contains(&ip)));
+        let in_range = vpc.holds(ip);
         let has_ranges =
             vpc.ranges.iter().any(|range| matches!(range, Range::Net(net) if net.addr().is_ipv4() == ip.is_ipv4()));
         let could_be_inside = in_range || (!has_ranges && (ip.is_ipv6() || is_private(ip)));
@@ -127,68 +148,6 @@ impl<'a> Walk<'a> {
             return Err(Obstacle::new(Cause::NoRoute, reason, STALE).rooted_in("in no subnet").by(id.clone()).into());
         }
         Ok(Destination::Outside(Address::literal(ip)))
-    }
-
-    /// An attribute such as `aws_lb.api.dns_name` or `aws_instance.server.private_ip`.
-    pub fn attribute(
-        &mut self,
-        origin: Placement<'a>,
-        resource: &str,
-        attribute: &str,
-        depth: usize,
-    ) -> Resolved<Answer<'a>> {
-        let network = self.network;
-        let field = attribute.split(['[', '.']).next().unwrap_or_default();
-        if let Some(balancer) = network.balancers.get(resource).filter(|_| field.ends_with("dns_name")) {
-            return self.name_of_balancer(origin, balancer);
-        }
-        if let Some(service) = AwsService::behind(resource, field) {
-            self.use_resolver(origin)?;
-            return Ok(self.aws_service(origin, &format!("{resource}.{field}"), service));
-        }
-        if let Some(record) = network.dns.records.iter().find(|record| *record.id == *resource) {
-            let name = record.name.clone().map_err(|doubt| doubt.obstacle())?;
-            return self.look_up_name(origin, &name, depth);
-        }
-        if let Some(balancer) =
-            network.balancers.values().find(|balancer| balancer.elastic_ips.iter().any(|id| **id == *resource))
-        {
-            return Ok(Answer::of(
-                Family::Ipv4,
-                Destination::Balancer(Front { balancer, public: true, literal: None }),
-            ));
-        }
-        let stands_for = |machine: &&Machine| {
-            machine.interfaces.iter().chain(machine.elastic_ip.as_ref().map(|ip| &ip.id)).any(|id| **id == *resource)
-        };
-        let machine = network.machines.get(resource).or_else(|| network.machines.values().find(stands_for));
-        let placement = machine.and_then(|machine| network.placements(machine).next());
-        let private = |placement| Destination::Machine(placement, None);
-        let answer = match (placement, field) {
-            (Some(placement), "private_ip" | "private_ips" | "private_ip_list") => {
-                Answer::of(Family::Ipv4, private(placement))
-            }
-            (Some(placement), "ipv6_addresses" | "ipv6_address_list") => Answer::of(Family::Ipv6, private(placement)),
-            (Some(placement), "public_ip" | "address") => Answer::of(Family::Ipv4, Destination::PublicSide(placement)),
-            // Inside its VPC, an instance's public name gives its private address too.
-            (Some(placement), "private_dns" | "private_dns_name" | "public_dns") => {
-                self.use_private_dns(origin, false);
-                let from_afar = field == "public_dns" && placement.subnet.vpc != origin.subnet.vpc;
-                let destination = if from_afar { Destination::PublicSide(placement) } else { private(placement) };
-                Answer { from_dns: true, ..Answer::of(Family::Ipv4, destination) }
-            }
-            _ => {
-                let reason = format!("what answers at {resource}.{attribute} is not in the files, or is not modelled");
-                return Err(Obstacle::unknown(reason, "accept this unknown if the address is reachable").into());
-            }
-        };
-        if let Some(placement) = placement {
-            self.trace.hop_through(
-                placement.machine.id.clone(),
-                format!("{resource}.{attribute} leads to {}", placement.machine.name),
-            );
-        }
-        Ok(answer)
     }
 }
 

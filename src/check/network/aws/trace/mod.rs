@@ -1,18 +1,24 @@
 //! Following one connection through an [`AwsNetwork`]: name, address family, then the path itself.
 
 mod acl;
+mod attributes;
 mod audit;
 mod balancer;
+mod database;
 mod end;
 mod gateways;
+mod hypervisor;
+mod listener;
 mod literal;
 mod names;
+mod nat;
+mod resolver;
 mod route53;
 mod routes;
 mod security_groups;
 mod walk;
 
-use std::net::IpAddr;
+use itertools::Itertools;
 
 pub use audit::audit_listeners;
 use end::End;
@@ -21,9 +27,8 @@ use walk::Walk;
 
 use super::address::Family;
 use super::model::{AwsNetwork, Machine, Subnet};
-use crate::check::model::known::{Known, Setting, all};
+use crate::check::model::known::{Known, all};
 use crate::check::{Cause, Endpoint, FlowSource, FlowVerdict, Host, Network, Obstacle, Trace};
-use crate::net::{METADATA_IPV4, METADATA_IPV6};
 
 /// A machine in one of its subnets.
 #[derive(Clone, Copy)]
@@ -46,34 +51,25 @@ impl<'a> Network for &'a AwsNetwork {
     }
 
     fn trace(&self, origin: &Placement<'a>, endpoint: &Endpoint) -> Trace {
-        let mut walk = Walk::new(self, endpoint.protocol, endpoint.port);
+        let mut walk = Walk { dialled: Some(endpoint), ..Walk::new(self, endpoint.protocol, endpoint.port) };
         match endpoint.host {
             ref host if host.is_loopback() => walk.trace.hop("stays on the machine"),
-            Host::Ip(ip) if is_on_link(ip) => walk.on_link(*origin, ip),
+            Host::Ip(ip) if self.is_on_link(*origin, ip, endpoint.port) => walk.on_link(*origin, ip),
             // The kernel refuses this before anything could tell whose address it is.
             Host::Ip(ip) if origin.has(Family::of(ip)) == Ok(false) => {
-                walk.trace.meet(origin.lacks(Family::of(ip)));
+                walk.meet(origin.lacks(Family::of(ip)));
             }
             ref host => match walk.resolve(*origin, host) {
                 Ok(answer) => walk.dial(*origin, &answer),
-                Err(obstacle) => walk.trace.meet(*obstacle),
+                Err(obstacle) => walk.meet(*obstacle),
             },
         }
         if let (Host::Attribute { resource, .. }, Some(blocker)) = (&endpoint.host, &mut walk.trace.blocker)
-            && let Some(Ok(name)) =
-                self.dns.records.iter().find(|record| *record.id == **resource).map(|record| &record.name)
+            && let Some(Ok(name)) = self.record(resource).map(|record| &record.name)
         {
             blocker.about_address.get_or_insert_with(|| format!("this is {name}"));
         }
         walk.finish()
-    }
-}
-
-/// Served by the hypervisor: the metadata service, the resolver and the clock.
-fn is_on_link(ip: IpAddr) -> bool {
-    match ip {
-        IpAddr::V4(ip) => ip.is_link_local(),
-        IpAddr::V6(ip) => matches!(ip.segments(), [0xfd00, 0xec2, ..]),
     }
 }
 
@@ -97,29 +93,6 @@ fn worst(traces: impl IntoIterator<Item = Trace>) -> Option<Trace> {
 }
 
 impl<'a> Walk<'a> {
-    fn on_link(&mut self, origin: Placement<'a>, ip: IpAddr) {
-        let machine = origin.machine;
-        if ip.is_ipv6() && self.known_or_doubt(origin.has(Family::Ipv6)) == Some(false) {
-            self.trace.meet(origin.lacks(Family::Ipv6));
-        } else if ip.is_ipv4() && origin.has(Family::Ipv4) == Ok(false) {
-            self.trace.assume("the operating system takes the link-local IPv4 address that an IPv6-only subnet offers");
-        }
-        let mut require = |setting: &Setting<bool>, reason: &str, help: &str| {
-            if self.known_or_doubt(setting.value.clone()) == Some(false) {
-                let place = setting.place.clone().or(machine.place.clone());
-                self.trace.meet(Obstacle::new(Cause::Metadata, reason, help).by(machine.id.clone()).at(place));
-            }
-        };
-        if ip == METADATA_IPV4 || ip == METADATA_IPV6 {
-            require(&machine.metadata, "the metadata service is switched off", "set `http_endpoint = \"enabled\"`");
-        }
-        if ip == METADATA_IPV6 {
-            let help = "set `http_protocol_ipv6 = \"enabled\"` in `metadata_options`";
-            require(&machine.metadata_over_ipv6, "the metadata service does not answer over IPv6", help);
-        }
-        self.trace.hop("the hypervisor answers, so no route, group or ACL applies");
-    }
-
     fn dial(&mut self, origin: Placement<'a>, answer: &Answer<'a>) {
         let surely = self.try_each_family(origin, answer, &answer.ipv6);
         let leg = match &answer.perhaps_ipv6 {
@@ -128,6 +101,10 @@ impl<'a> Walk<'a> {
                 if surely.verdict() == otherwise.verdict() { surely } else { doubt.clone().into() }
             }
             _ => surely,
+        };
+        let leg = match &answer.doubt_if_blocked {
+            Some(doubt) if leg.verdict() == FlowVerdict::Blocked => doubt.clone().into(),
+            _ => leg,
         };
         self.trace.extend(leg);
     }
@@ -143,11 +120,14 @@ impl<'a> Walk<'a> {
         ];
         let attempts =
             ways.into_iter().filter(|(open, ..)| *open != Ok(false)).filter_map(|(open, way, destinations)| {
-                worst(
-                    destinations
-                        .iter()
-                        .map(|destination| self.leg(|walk| walk.attempt(origin, way, &open, destination))),
-                )
+                let legs = destinations
+                    .iter()
+                    .map(|destination| self.leg(|walk| walk.attempt(origin, way, &open, destination)));
+                let legs: Vec<Trace> = legs.collect();
+                match &answer.choice {
+                    Some(doubt) if !legs.iter().map(Trace::verdict).all_equal() => Some(doubt.clone().into()),
+                    _ => worst(legs),
+                }
             });
         best(attempts).unwrap_or_else(|| no_common_family(origin, answer).into())
     }
@@ -159,6 +139,10 @@ impl<'a> Walk<'a> {
             Way::Nat64 => (Family::Ipv6, Family::Ipv4),
         };
         let subnet = origin.subnet;
+        if self.network.vpcs.get(&subnet.vpc).is_some_and(|vpc| vpc.is_default) {
+            self.trace.assume("the default VPC is as AWS makes it, but for what the files and the facts say");
+        }
+        self.pass_machine(origin);
         self.trace.hop_through(subnet.id.clone(), format!("leaves from an {own} address in subnet {}", subnet.name));
         if way == Way::Nat64 {
             self.trace.hop("the name has no AAAA record, so DNS64 makes one up");

@@ -6,11 +6,10 @@ use super::Placement;
 use super::balancer::Front;
 use super::walk::Walk;
 use crate::check::network::aws::address::{Address, Extent, Family};
-use crate::check::network::aws::model::{Balancer, Id, InterfaceEndpoint, Publication, Subnet};
+use crate::check::network::aws::model::{Balancer, Database, Id, InterfaceEndpoint, Publication, Subnet};
 use crate::check::network::aws::services::AwsService;
-use crate::check::{Cause, Doubt, Host, Known, Obstacle, Setting};
+use crate::check::{Cause, Doubt, Host, Obstacle};
 use crate::facts::names::{NameFact, NameFacts};
-use crate::logic::all;
 
 /// A blocker, or a doubt that leaves nothing to trace.
 pub type Resolved<T> = Result<T, Box<Obstacle>>;
@@ -25,6 +24,7 @@ pub enum Destination<'a> {
     PublicSide(Placement<'a>),
     Balancer(Front<'a>),
     Endpoint(&'a InterfaceEndpoint),
+    Database(&'a Database),
     /// A host in one of the subnets that only the facts know of.
     Stated(&'a Subnet, IpAddr),
     Outside(Address),
@@ -36,6 +36,10 @@ pub struct Answer<'a> {
     pub ipv6: Vec<Destination<'a>>,
     /// An AAAA record that may or may not exist.
     pub perhaps_ipv6: Option<(Doubt, Destination<'a>)>,
+    /// Set if a query gives only some of the destinations, and which is not known.
+    pub choice: Option<Doubt>,
+    /// Set if the name may have another answer, in case this one does not work.
+    pub doubt_if_blocked: Option<Doubt>,
     /// DNS64 helps only where there was a query.
     pub from_dns: bool,
 }
@@ -51,7 +55,21 @@ impl<'a> Answer<'a> {
         Self { from_dns: true, ..Self::default() }
     }
 
-    fn add(&mut self, family: Family, destination: Destination<'a>) {
+    /// With `only`, it takes the addresses of that family alone.
+    pub fn merge(&mut self, other: Self, only: Option<Family>) {
+        if only != Some(Family::Ipv6) {
+            self.ipv4.extend(other.ipv4);
+        }
+        if only != Some(Family::Ipv4) {
+            self.ipv6.extend(other.ipv6);
+            self.perhaps_ipv6 = self.perhaps_ipv6.take().or(other.perhaps_ipv6);
+        }
+        self.choice = self.choice.take().or(other.choice);
+        self.doubt_if_blocked = self.doubt_if_blocked.take().or(other.doubt_if_blocked);
+        self.from_dns |= other.from_dns;
+    }
+
+    pub fn add(&mut self, family: Family, destination: Destination<'a>) {
         if family == Family::Ipv4 { &mut self.ipv4 } else { &mut self.ipv6 }.push(destination);
     }
 }
@@ -82,6 +100,11 @@ impl<'a> Walk<'a> {
         if let Some(fact) = dns.facts.stated(name) {
             return self.stated(origin, name, fact);
         }
+        if let Some(completed) = self.complete(origin, name) {
+            self.trace.hop(format!("the domain in the DHCP options makes that {completed}"));
+            return self.look_up_name(origin, &completed, depth + 1);
+        }
+        self.follow_forwarding_rules(origin, name)?;
         if let Some(balancer) = network.balancers.values().find(|balancer| balancer.names.iter().any(|own| own == name))
         {
             return self.name_of_balancer(origin, balancer);
@@ -94,47 +117,6 @@ impl<'a> Walk<'a> {
             Some(Err(obstacle)) => Err(obstacle.clone().into()),
             None => self.resolve_elsewhere(origin, name),
         }
-    }
-
-    pub fn use_resolver(&mut self, origin: Placement<'a>) -> Resolved<()> {
-        let id = &origin.subnet.vpc;
-        let Some(vpc) = self.network.vpcs.get(id) else { return Ok(()) };
-        match (&vpc.amazon_resolver.value, &vpc.dns_support.value) {
-            (Ok(false), _) => self.trace.assume("the DNS servers in the DHCP options answer for public names"),
-            (Ok(true), Ok(false)) => {
-                let obstacle =
-                    unresolvable(format!("{id} has its resolver switched off"), "set `enable_dns_support = true`");
-                return Err(obstacle.by(id.clone()).at(vpc.dns_support.place.clone()).into());
-            }
-            (_, Ok(true)) => {}
-            (_, Err(doubt)) | (Err(doubt), _) => self.doubt(doubt),
-        }
-        Ok(())
-    }
-
-    /// Private names are served by Amazon's resolver alone; those of a zone also need DNS host names on.
-    pub fn use_private_dns(&mut self, origin: Placement<'a>, for_zone: bool) {
-        let id = &origin.subnet.vpc;
-        let Some(vpc) = self.network.vpcs.get(id) else { return };
-        let amazon = amazon_resolver(id, &vpc.amazon_resolver);
-        // Other servers may have records of their own, whatever the VPC's settings.
-        if self.known_or_doubt(amazon).is_some()
-            && for_zone
-            && self.known_or_doubt(vpc.dns_hostnames.value.clone()) == Some(false)
-        {
-            let reason = format!("{id} cannot use private zones while `enable_dns_hostnames` is off");
-            let obstacle = unresolvable(reason, "set `enable_dns_hostnames = true` on the VPC");
-            self.trace.meet(obstacle.by(id.clone()).at(vpc.dns_hostnames.place.clone()));
-        }
-    }
-
-    pub fn dns64(&self, subnet: &Subnet) -> Known<bool> {
-        let resolver = self
-            .network
-            .vpcs
-            .get(&subnet.vpc)
-            .map_or(Ok(true), |vpc| amazon_resolver(&subnet.vpc, &vpc.amazon_resolver));
-        all([subnet.dns64.value.clone(), resolver])
     }
 
     fn stated(&mut self, origin: Placement<'a>, name: &str, fact: &NameFact) -> Resolved<Answer<'a>> {
@@ -172,14 +154,14 @@ impl<'a> Walk<'a> {
             self.trace.assume(assumption);
         }
         if let Some(zone) = publication.zone.as_ref().filter(|_| publication.private) {
-            self.use_private_dns(origin, true);
+            self.use_private_dns(origin);
             // A zone that the files know only by its ID may be the one that the cluster names.
             let is_it =
                 |id: &str, name: Option<&String>| id == zone || name.map_or(zone.contains('.'), |name| name == zone);
             let mut associated =
                 network.dns.zones.iter().filter(|(_, it)| it.private && it.vpcs.contains(&origin.subnet.vpc));
             if !associated.any(|(id, it)| is_it(id, it.name.as_ref())) {
-                self.trace.meet(self.not_associated(origin, &zone.as_str().into(), false));
+                self.meet(self.not_associated(origin, &zone.as_str().into(), false));
             }
         }
         let mut answer = Answer::looked_up();
@@ -195,7 +177,7 @@ impl<'a> Walk<'a> {
 
     fn resolve_elsewhere(&mut self, origin: Placement<'a>, name: &str) -> Resolved<Answer<'a>> {
         if let Some(ip) = address_in_name(name) {
-            self.use_private_dns(origin, false);
+            self.use_private_dns(origin);
             return Ok(Answer { from_dns: true, ..Answer::of(Family::Ipv4, self.identify(origin, ip)?) });
         }
         if let Some(service) = AwsService::at(name) {
@@ -215,14 +197,15 @@ impl<'a> Walk<'a> {
             return Ok(self.on_internet(name, None, known.map(|fact| fact.families.as_slice())));
         }
         let dns = &self.network.dns;
-        let sees_only_the_files = dns.forwarding.is_none()
-            && dns.zones.values().all(|zone| zone.complete || !zone.private)
-            && dns.records.iter().all(|record| record.name.is_ok())
-            && self
-                .network
-                .vpcs
-                .get(&origin.subnet.vpc)
-                .is_some_and(|vpc| vpc.unseen.is_none() && vpc.amazon_resolver.value == Ok(true));
+        let sees_only_the_files =
+            dns.forwarding.iter().all(|rule| rule.vpc != origin.subnet.vpc || rule.domain.is_some())
+                && dns.zones.values().all(|zone| zone.complete || !zone.private)
+                && self.network.records_named(None).next().is_none()
+                && self
+                    .network
+                    .vpcs
+                    .get(&origin.subnet.vpc)
+                    .is_some_and(|vpc| vpc.unseen.is_none() && vpc.amazon_resolver.value == Ok(true));
         let obstacle = if top_level == "internal" && sees_only_the_files {
             let reason = format!("{name} is not a public name, and no private zone of the VPC covers it");
             unresolvable(reason, "publish it in a private zone that is associated with the VPC")
@@ -236,19 +219,38 @@ impl<'a> Walk<'a> {
         Err(obstacle.into())
     }
 
-    pub fn aws_service(&mut self, origin: Placement<'a>, name: &str, service: AwsService) -> Answer<'a> {
+    pub fn aws_service(&mut self, origin: Placement<'a>, name: &str, mut service: AwsService) -> Answer<'a> {
+        let vpc = &origin.subnet.vpc;
+        let home = self.network.vpcs.get(vpc).and_then(|vpc| vpc.region.as_ref());
+        // A name without a region is served from us-east-1, or for STS by no endpoint at all.
+        if origin.machine.has_region
+            && service.region.is_none()
+            && name.split('.').count() == 3
+            && name.ends_with(".com")
+        {
+            service.region = Some(if service.name == "sts" { "global" } else { "us-east-1" }.to_owned());
+        }
+        service.region = service.region.or(home.cloned());
         let serves = |endpoint: &InterfaceEndpoint| {
-            endpoint.vpc == origin.subnet.vpc && endpoint.service.serves(&service) && endpoint.private_dns != Ok(false)
+            endpoint.vpc == *vpc && endpoint.service.serves(&service) && endpoint.private_dns != Ok(false)
         };
         // An endpoint takes over only the service's usual name, not its dual-stack one.
-        let Some((id, endpoint)) =
-            self.network.endpoints.iter().find(|(_, endpoint)| serves(endpoint) && !service.dual_stack)
+        let can_be_taken = !service.dual_stack && !self.asks_only_the_internet(origin);
+        let Some((id, endpoint)) = self.network.endpoints.iter().find(|(_, endpoint)| can_be_taken && serves(endpoint))
         else {
             let families = if service.dual_stack { &Family::BOTH[..] } else { &[Family::Ipv4] };
-            return self.on_internet(name, Some(service), Some(families));
+            let answer = self.on_internet(name, Some(service), Some(families));
+            let Some(doubt) = self.network.dns.unknown_endpoints.get(vpc).filter(|_| can_be_taken) else {
+                return answer;
+            };
+            return Answer { doubt_if_blocked: Some(doubt.clone()), ..answer };
         };
         self.known_or_doubt(endpoint.private_dns.clone());
-        self.use_private_dns(origin, true);
+        self.use_private_dns(origin);
+        self.name_of_endpoint(id, endpoint)
+    }
+
+    pub fn name_of_endpoint(&mut self, id: &Id, endpoint: &'a InterfaceEndpoint) -> Answer<'a> {
         self.trace.hop_through(id.clone(), format!("{id} takes over the name"));
         let mut answer = Answer::looked_up();
         endpoint.families.iter().for_each(|&family| answer.add(family, Destination::Endpoint(endpoint)));
@@ -282,16 +284,6 @@ impl<'a> Walk<'a> {
 
 pub fn unresolvable(reason: impl Into<String>, help: &str) -> Obstacle {
     Obstacle::new(Cause::UnresolvableName, reason, help)
-}
-
-/// Other servers may forward to Amazon's, so they are a doubt and not a "no".
-fn amazon_resolver(vpc: &Id, setting: &Setting<bool>) -> Known<bool> {
-    if setting.value.clone()? {
-        return Ok(true);
-    }
-    let reason = format!("{vpc} uses its own DNS servers, which may not forward to Amazon's resolver");
-    let help = format!("if they do, set `aws.vpcs.\"{vpc}\".amazonDns: true` in facts.yaml");
-    Err(Obstacle::unknown(reason, help).at(setting.place.clone()).into())
 }
 
 /// The address in an instance's own name, such as `ip-10-0-1-5.ec2.internal`.

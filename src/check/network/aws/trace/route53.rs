@@ -5,8 +5,8 @@ use super::names::{Answer, Resolved, unresolvable};
 use super::walk::Walk;
 use crate::check::Obstacle;
 use crate::check::model::known::exists;
-use crate::check::network::aws::address::Family;
-use crate::check::network::aws::model::{Id, Record, Zone};
+use crate::check::network::aws::missing_facts::{Section, undescribed};
+use crate::check::network::aws::model::{Id, Record, RoutingPolicy, Zone};
 use crate::net::is_in_zone;
 
 impl<'a> Walk<'a> {
@@ -20,14 +20,14 @@ impl<'a> Walk<'a> {
             zones.max_by_key(|(_, zone)| zone.name.as_ref().map(String::len))
         };
         // A private zone hides public DNS for all that it covers, even where it has no record.
-        let hiding = covering(true);
+        let hiding = covering(true).filter(|_| !self.asks_only_the_internet(origin));
         let is_visible = |record: &&Record| match (hiding, dns.zones.get(&record.zone)) {
             (Some((id, _)), _) => record.zone == *id,
             (None, Some(zone)) => !zone.private || is_associated(zone),
             (None, None) => true,
         };
-        let matching = records_for(&dns.records, name, |_| true);
-        let visible = records_for(&dns.records, name, is_visible);
+        let matching = self.records_for(name, |_| true);
+        let visible = self.records_for(name, is_visible);
         if !visible.is_empty() {
             return self.read_records(origin, &visible, depth).map(Some);
         }
@@ -37,7 +37,7 @@ impl<'a> Walk<'a> {
                 return Ok(None);
             }
         }
-        let unnamed = dns.records.iter().filter(is_visible).find_map(|record| record.name.clone().err());
+        let unnamed = self.network.records_named(None).filter(is_visible).find_map(|record| record.name.clone().err());
         if let Some((id, zone)) =
             hiding.or(covering(false)).filter(|(_, zone)| zone.complete && (zone.private || matching.is_empty()))
         {
@@ -59,6 +59,9 @@ impl<'a> Walk<'a> {
         let vpc_exists = self.network.vpcs.get(vpc).is_none_or(|vpc| vpc.unseen.is_some());
         if vpc_exists && !zone_is_new {
             let reason = format!("the files do not say whether the private zone {zone} is associated with {vpc}");
+            if self.network.missing_facts.has(Section::HostedZones, zone) {
+                return undescribed(reason, zone);
+            }
             return Obstacle::unknown(reason, "give the zone and its `vpcs` under `aws.hostedZones` in facts.yaml");
         }
         let help = "add a `vpc` block to the zone, or an `aws_route53_zone_association`";
@@ -67,22 +70,29 @@ impl<'a> Walk<'a> {
 
     fn read_records(&mut self, origin: Placement<'a>, records: &[&'a Record], depth: usize) -> Resolved<Answer<'a>> {
         let mut answer = Answer::looked_up();
-        for record in records {
+        let has = |policy| records.iter().any(|record| record.policy == policy);
+        let is_replaced = records.iter().any(|record| record.is_written_at_boot);
+        let skips_standby = has(RoutingPolicy::Always) && !has(RoutingPolicy::Sometimes);
+        if let [first, _, ..] = records
+            && has(RoutingPolicy::Sometimes)
+        {
+            let reason = "Route 53 chooses among the records of this name by health or by location, and they differ";
+            let help = "make every record's address reachable, or accept this unknown";
+            answer.choice = Some(Obstacle::unknown(reason, help).by(first.id.clone()).at(first.place.clone()).into());
+        }
+        let is_given = |it: &&&Record| {
+            it.is_written_at_boot == is_replaced && !(skips_standby && it.policy == RoutingPolicy::Standby)
+        };
+        for record in records.iter().filter(is_given) {
+            self.pass(&record.zone);
             self.known_or_doubt(exists(&record.doubt));
             self.trace.hop_through(record.id.clone(), format!("{} publishes the name", record.id));
             if self.network.dns.zones.get(&record.zone).is_some_and(|zone| zone.private) {
-                self.use_private_dns(origin, true);
+                self.use_private_dns(origin);
             }
             for value in &record.values {
                 // An AAAA alias of an IPv4-only balancer gives nothing, so the target decides the families.
-                let found = self.follow(origin, value, depth + 1)?;
-                if record.family != Some(Family::Ipv6) {
-                    answer.ipv4.extend(found.ipv4);
-                }
-                if record.family != Some(Family::Ipv4) {
-                    answer.ipv6.extend(found.ipv6);
-                    answer.perhaps_ipv6 = answer.perhaps_ipv6.or(found.perhaps_ipv6);
-                }
+                answer.merge(self.follow(origin, value, depth + 1)?, record.family);
             }
         }
         match records.first() {
@@ -94,17 +104,12 @@ impl<'a> Walk<'a> {
             _ => Ok(answer),
         }
     }
-}
 
-/// The records with this very name, or else the wildcards over it.
-fn records_for<'a>(records: &'a [Record], name: &str, keep: impl Fn(&&'a Record) -> bool) -> Vec<&'a Record> {
-    let named = |matches: &dyn Fn(&str) -> bool| -> Vec<&Record> {
-        records.iter().filter(|record| record.name.as_deref().is_ok_and(matches)).filter(&keep).collect()
-    };
-    let exact = named(&|own| own == name);
-    if exact.is_empty() {
-        named(&|own| own.strip_prefix('*').is_some_and(|suffix| name.ends_with(suffix)))
-    } else {
-        exact
+    /// The records with this very name, or else the closest wildcards over it.
+    fn records_for(&self, name: &str, keep: impl Fn(&&'a Record) -> bool) -> Vec<&'a Record> {
+        let wildcards = name.match_indices('.').map(|(dot, _)| format!("*{}", &name[dot..]));
+        let names = [name.to_owned()].into_iter().chain(wildcards);
+        let mut found = names.map(|name| self.network.records_named(Some(&name)).filter(&keep).collect::<Vec<_>>());
+        found.find(|records| !records.is_empty()).unwrap_or_default()
     }
 }

@@ -16,15 +16,16 @@ impl<'a> Walk<'a> {
     }
 
     pub(super) fn take_local_route(&mut self, subnet: &Subnet, to: &Address) {
-        let table = subnet.route_table.as_ref().ok().and_then(|id| self.network.route_tables.get(id));
+        subnet.route_table.iter().for_each(|id| self.pass(id));
+        let routes = subnet.route_table.as_ref().map(|id| self.network.routes_for(id, to)).unwrap_or_default();
         let vpc_ranges = self.network.vpcs.get(&subnet.vpc).map_or(&[][..], |vpc| &vpc.ranges);
         let diverts = |route: &&Route| {
             let Range::Net(net) = route.destination else { return false };
             let inside = vpc_ranges.iter().any(|range| matches!(range, Range::Net(whole) if whole.contains(&net)));
             inside && route.destination.covers(to) == Ok(true)
         };
-        match table.and_then(|table| table.routes.iter().find(diverts)) {
-            Some(route) => self.trace.meet(
+        match routes.into_iter().find(diverts) {
+            Some(route) => self.meet(
                 Obstacle::unknown(
                     format!(
                         "{} diverts {} through a middlebox, whose rules are not modelled",
@@ -42,16 +43,31 @@ impl<'a> Walk<'a> {
     /// The longest prefix that covers `to`. A longer one that might leaves the way unknown.
     pub(super) fn choose_route(&mut self, subnet: &Subnet, to: &Address, from: &End<'a>) -> Option<&'a Route> {
         let id = self.known_or_doubt(subnet.route_table.clone())?;
-        let routes = self.network.route_tables.get(&id).map_or(&[][..], |table| &table.routes);
-        let candidates = routes.iter().map(|route| (route, all([route.destination.covers(to), exists(&route.doubt)])));
+        self.pass(&id);
+        let (overwritten, routes): (Vec<_>, Vec<_>) =
+            self.network.routes_for(&id, to).into_iter().partition(|it| it.overwritten);
+        let candidates =
+            routes.into_iter().map(|route| (route, all([route.destination.covers(to), exists(&route.doubt)])));
         let longest = candidates
             .filter(|(_, matches)| *matches != Ok(false))
             .max_by_key(|(route, matches)| (route.destination.specificity(), matches.is_ok(), &route.id));
+        let lost = overwritten.into_iter().find(|route| {
+            let is_longer = longest
+                .as_ref()
+                .is_none_or(|(kept, _)| route.destination.specificity() > kept.destination.specificity());
+            is_longer && route.destination.covers(to) == Ok(true) && (longest.is_none() || !to.is_public())
+        });
         match longest {
+            _ if let Some(route) = lost => {
+                let reason = format!("the inline routes of {id} overwrite {} at the next apply", route.id);
+                let help = "write the table's routes either all inline or all separately";
+                self.meet(Obstacle::new(Cause::NoRoute, reason, help).by(route.id.clone()).at(route.place.clone()));
+                None
+            }
             Some((route, matches)) => self.known_or_doubt(matches).map(|_| route),
             None if to.net() == Some(NAT64) => self.lacks_nat64_route(subnet),
             None => {
-                self.trace.meet(self.no_route(subnet, &id, to, from));
+                self.meet(self.no_route(subnet, &id, to, from));
                 None
             }
         }
@@ -83,7 +99,7 @@ impl<'a> Walk<'a> {
             .rooted_in("no NAT64 route")
             .plural(format!("the route tables of subnets {{}} do not send {NAT64} to a NAT gateway"), &subnet.name)
             .about_address("has only IPv4 addresses, so it needs NAT64");
-        self.trace.meet(obstacle.by(table).at(self.table_place(subnet)));
+        self.meet(obstacle.by(table).at(self.table_place(subnet)));
         None
     }
 
@@ -101,7 +117,7 @@ impl<'a> Walk<'a> {
         let Some(id) = self.known_or_doubt(route.gateway.clone()) else { return };
         let leads_back = match self.network.gateways.get(&id) {
             Some(Gateway::Internet) => seen.address.is_public(),
-            Some(Gateway::Peering(_) | Gateway::Unseen(_)) => seen.address.vpc.is_some(),
+            Some(Gateway::Peering(..) | Gateway::Instance(_) | Gateway::Unseen(_)) => seen.address.vpc.is_some(),
             _ => false,
         };
         if !leads_back {
@@ -115,7 +131,7 @@ impl<'a> Walk<'a> {
                 "add a route back to the source's VPC"
             };
             let obstacle = Obstacle::new(Cause::NoRoute, reason, help).rooted_in(format!("replies from {}", subnet.id));
-            self.trace.meet(obstacle.by(route.id.clone()).at(route.place.clone()));
+            self.meet(obstacle.by(route.id.clone()).at(route.place.clone()));
         }
     }
 }

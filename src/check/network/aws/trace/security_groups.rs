@@ -19,7 +19,9 @@ impl<'a> Walk<'a> {
         let groups = || membership.groups.iter().filter_map(|id| network.security_groups.get(id));
         let (mut doubt, mut overwritten) = (None, None);
         let mut partial = Vec::new();
-        for rule in groups().flat_map(|group| &group.rules).chain(&network.stray_rules) {
+        membership.groups.iter().for_each(|id| self.pass(id));
+        let port = self.port;
+        for rule in membership.groups.iter().flat_map(|id| network.rules_for(id, port)).chain(&network.stray_rules) {
             if rule.direction != direction {
                 continue;
             }
@@ -54,7 +56,7 @@ impl<'a> Walk<'a> {
                     refusal.reason = format!("the group's inline {direction} rules overwrite {id} at the next apply");
                     refusal.help = format!("write the group's {direction} rules either all inline or all separately");
                 }
-                self.trace.meet(refusal);
+                self.meet(refusal);
             }
         }
     }

@@ -1,45 +1,70 @@
 //! One connection under way: from a sender, through whatever lies between, to its destination.
 
+use super::balancer::anyone;
 use super::end::{End, Owner};
 use super::names::Destination;
 use super::{Placement, best};
 use crate::check::network::aws::address::Family;
-use crate::check::network::aws::model::AwsNetwork;
-use crate::check::{Cause, Direction, Doubt, Known, Obstacle, Protocol, Trace};
+use crate::check::network::aws::missing_facts::EXISTING_NETWORK;
+use crate::check::network::aws::model::{AwsNetwork, PublicAccess, Subnet};
+use crate::check::{Cause, Direction, Doubt, Endpoint, Id, Known, Obstacle, Protocol, Trace};
 
 pub struct Walk<'a> {
     pub network: &'a AwsNetwork,
     pub protocol: Protocol,
     pub port: u16,
+    /// What a boot config dials, unless the network is checked on its own.
+    pub dialled: Option<&'a Endpoint>,
     pub trace: Trace,
 }
 
 impl<'a> Walk<'a> {
     pub fn new(network: &'a AwsNetwork, protocol: Protocol, port: u16) -> Self {
-        Self { network, protocol, port, trace: Trace::default() }
+        Self { network, protocol, port, dialled: None, trace: Trace::default() }
     }
 
     /// Tries one of several ways forward, on a trace of its own.
     pub fn leg(&self, steps: impl FnOnce(&mut Self)) -> Trace {
-        let mut walk = Self::new(self.network, self.protocol, self.port);
+        let mut walk = Self { trace: Trace::default(), ..*self };
         steps(&mut walk);
         walk.finish()
     }
 
-    /// A missing rule, route or target is only a doubt if something that is not in the files may add it.
+    /// Adds the doubts over what the hops passed, and gives those over an existing network their one help.
     pub fn finish(mut self) -> Trace {
-        let unseen_addition = self.trace.blocker.as_ref().and_then(|blocker| {
-            let is_an_omission = matches!(
-                blocker.cause,
-                Cause::SecurityGroup | Cause::NoRoute | Cause::NoListener | Cause::NoTarget | Cause::UnresolvableName
-            );
-            self.network.incomplete.get(blocker.resource.as_ref()?).filter(|_| is_an_omission)
-        });
-        if let Some(doubt) = unseen_addition {
-            self.trace.blocker = None;
-            self.doubt(doubt);
+        let network = self.network;
+        let passed = self.trace.hops.iter().filter_map(|hop| network.unread.get(hop.resource.as_ref()?));
+        passed.collect::<Vec<_>>().into_iter().for_each(|doubt| self.doubt(doubt));
+        for doubt in self.trace.doubts.iter_mut().filter(|it| it.root == EXISTING_NETWORK && it.headline.is_none()) {
+            doubt.headline = Some(network.missing_facts.headline());
+            doubt.help = network.missing_facts.help();
         }
         self.trace
+    }
+
+    /// A missing rule, route or target is only a doubt if something that is not in the files may add it.
+    pub fn meet(&mut self, obstacle: Obstacle) {
+        let is_an_omission = matches!(
+            obstacle.cause,
+            Cause::SecurityGroup | Cause::NoRoute | Cause::NoListener | Cause::NoTarget | Cause::UnresolvableName
+        );
+        match obstacle.resource.as_ref().filter(|_| is_an_omission).and_then(|id| self.network.incomplete.get(id)) {
+            Some(doubt) => self.doubt(doubt),
+            None => self.trace.meet(obstacle),
+        }
+    }
+
+    /// Records the doubt, if something that is not modelled acts on this resource.
+    pub fn pass(&mut self, id: &Id) {
+        if let Some(doubt) = self.network.unread.get(id) {
+            self.doubt(doubt);
+        }
+    }
+
+    pub fn pass_machine(&mut self, Placement { machine, subnet }: Placement<'a>) {
+        let parts =
+            [&machine.id, &subnet.id, &subnet.vpc].into_iter().chain(&machine.template).chain(&machine.interfaces);
+        parts.for_each(|id| self.pass(id));
     }
 
     pub fn doubt(&mut self, doubt: &Doubt) {
@@ -68,14 +93,16 @@ impl<'a> Walk<'a> {
                 self.deliver(from, to.clone(), &to);
             }
             Destination::PublicSide(placement) => match self.known_or_doubt(placement.public_ipv4()) {
-                Some(Some(address)) => self.deliver(from, End::outside(address), &End::of_machine(*placement, family)),
-                Some(None) => self.trace.meet(placement.lacks_public_address()),
+                Some(Some(address)) => {
+                    drop(self.deliver(from, End::outside(address), &End::of_machine(*placement, family)))
+                }
+                Some(None) => self.meet(placement.lacks_public_address()),
                 None => {}
             },
             Destination::Endpoint(endpoint) => {
                 let subnets = endpoint.subnets.iter().filter_map(|id| self.network.subnets.get(id));
                 let ends = subnets.map(|subnet| End::inside(subnet, family, Some(&endpoint.membership)));
-                let legs = ends.map(|to| self.leg(|walk| walk.deliver(from.clone(), to.clone(), &to)));
+                let legs = ends.map(|to| self.leg(|walk| drop(walk.deliver(from.clone(), to.clone(), &to))));
                 let leg = best(legs).unwrap_or_default();
                 self.trace.extend(leg);
             }
@@ -83,6 +110,7 @@ impl<'a> Walk<'a> {
                 let to = End::inside(subnet, family, None).pinned(Some(*ip));
                 self.deliver(from, to.clone(), &to);
             }
+            Destination::Database(database) => self.reach_database(&from, database, family),
             Destination::Balancer(front) => self.through_balancer(from, front, family),
         }
     }
@@ -96,20 +124,41 @@ impl<'a> Walk<'a> {
             let lack = placement.lacks(family);
             let help = format!("give {} an {family} address, or dial its other one", placement.machine.name);
             let root = format!("{} has no {family}", placement.machine.id);
-            self.trace.meet(Obstacle { help, root, about_address: None, ..lack });
+            self.meet(Obstacle { help, root, about_address: None, ..lack });
         }
     }
 
-    /// Sends to `dialled`, which is `to` or its public side, and lets `to` take the connection in.
-    pub fn deliver(&mut self, from: End<'a>, dialled: End<'a>, to: &End<'a>) {
-        if let Some(seen) = self.route_to(from, dialled) {
-            self.receive(&seen, to);
+    /// Sends to `dialled`, which is `to` or its public side, and gives the source as `to` sees it.
+    /// If the way is in doubt, groups that admit nobody on the port still block for certain.
+    pub fn deliver(&mut self, from: End<'a>, dialled: End<'a>, to: &End<'a>) -> Option<End<'a>> {
+        let somebody = End { membership: from.membership, ..anyone(to.address.family) };
+        let seen = self.route_to(from, dialled);
+        match &seen {
+            Some(seen) => self.receive(seen, to),
+            None => self.enter_interface(to, &somebody),
         }
+        seen
+    }
+
+    /// `is_egress_only` is for what passes a NAT gateway or an egress-only gateway on its way out.
+    pub fn check_public_access(&mut self, subnet: &Subnet, is_egress_only: bool) {
+        let what = match self.known_or_doubt(subnet.public_access.value.clone()) {
+            Some(PublicAccess::Blocked) => "all traffic",
+            Some(PublicAccess::EgressOnly) if !is_egress_only => "all but NAT and egress-only gateways' traffic",
+            _ => return,
+        };
+        let reason = format!("VPC Block Public Access drops {what} between subnet {} and the internet", subnet.name);
+        let help = "add an `aws_vpc_block_public_access_exclusion` for the subnet or its VPC";
+        let obstacle = Obstacle::new(Cause::NoRoute, reason, help).rooted_in("Block Public Access");
+        self.meet(obstacle.at(subnet.public_access.place.clone()));
     }
 
     /// The destination's side: its route back, its subnet's ACL and its groups.
     pub fn receive(&mut self, seen: &End<'a>, to: &End<'a>) {
         if let Some(subnet) = to.subnet.filter(|subnet| seen.subnet.is_none_or(|own| own.id != subnet.id)) {
+            if seen.subnet.is_none() && seen.address.is_public() {
+                self.check_public_access(subnet, false);
+            }
             self.check_return_route(subnet, seen);
             self.check_acl(subnet, Direction::Ingress, &seen.address, seen.reply_ports());
         }
@@ -117,8 +166,10 @@ impl<'a> Walk<'a> {
     }
 
     pub fn enter_interface(&mut self, to: &End<'a>, seen: &End<'a>) {
+        to.subnet.iter().flat_map(|subnet| [&subnet.id, &subnet.vpc]).for_each(|id| self.pass(id));
         self.check_groups(Direction::Ingress, to, seen);
-        if let Owner::Machine(machine) = to.owner {
+        if let (Owner::Machine(machine), Some(subnet)) = (to.owner, to.subnet) {
+            self.pass_machine(Placement { machine, subnet });
             self.trace.hop_through(machine.id.clone(), format!("arrives at {}", machine.name));
             self.trace.arrival = Some((machine.id.clone(), self.port));
         }
@@ -134,6 +185,7 @@ impl<'a> Placement<'a> {
         let attempts = shared.map(|family| {
             walk.leg(|walk| {
                 walk.known_or_doubt(self.has(family));
+                walk.pass_machine(self);
                 walk.reach(End::of_machine(self, family), &Destination::Machine(to, None), family);
             })
         });

@@ -3,27 +3,27 @@
 use super::{BALANCER, IPV6_ONLY, Net, trace};
 use crate::check::Cause::{self, *};
 
-const WEB: &str = "github.com:443";
-const SERVER: &str = "10.0.1.10:6443";
-const FRONT: &str = "aws_lb.api.dns_name:6443";
+pub const WEB: &str = "github.com:443";
+pub const SERVER: &str = "10.0.1.10:6443";
+pub const FRONT: &str = "aws_lb.api.dns_name:6443";
 
 #[track_caller]
-fn reaches(layers: &[&str], dial: &str) {
+pub fn reaches(layers: &[&str], dial: &str) {
     reaches_given("", layers, dial);
 }
 
 #[track_caller]
-fn reaches_given(facts: &str, layers: &[&str], dial: &str) {
+pub fn reaches_given(facts: &str, layers: &[&str], dial: &str) {
     assert_eq!(trace(&Net::new(layers), facts, dial).obstacles(), []);
 }
 
 #[track_caller]
-fn stops(layers: &[&str], dial: &str, cause: Cause, mention: &str) {
+pub fn stops(layers: &[&str], dial: &str, cause: Cause, mention: &str) {
     stops_given("", layers, dial, cause, mention);
 }
 
 #[track_caller]
-fn stops_given(facts: &str, layers: &[&str], dial: &str, cause: Cause, mention: &str) {
+pub fn stops_given(facts: &str, layers: &[&str], dial: &str, cause: Cause, mention: &str) {
     let trace = trace(&Net::new(layers), facts, dial);
     let Some(obstacle) = trace.obstacles().first() else { panic!("it gets through: {:#?}", trace.hops) };
     let said = format!("{}; {}", obstacle.reason, obstacle.help);
@@ -270,10 +270,12 @@ fn peered_vpcs_need_a_route_on_both_sides() {
         aws_vpc.peer: cidr_block = "10.1.0.0/16"
         aws_subnet.peer: vpc_id = aws_vpc.peer.id; cidr_block = "10.1.1.0/24"
         aws_instance.server: subnet_id = aws_subnet.peer.id; private_ip = "10.1.1.10"
-        aws_vpc_peering_connection.p: vpc_id = aws_vpc.main.id; peer_vpc_id = aws_vpc.peer.id
+        aws_vpc_peering_connection.p: vpc_id = aws_vpc.main.id; peer_vpc_id = aws_vpc.peer.id; auto_accept = true
         aws_route.there: route_table_id = aws_route_table.back.id; destination_cidr_block = "10.1.0.0/16"; vpc_peering_connection_id = aws_vpc_peering_connection.p.id
         aws_route.home: route_table_id = aws_vpc.peer.main_route_table_id; destination_cidr_block = "10.0.0.0/16"; vpc_peering_connection_id = aws_vpc_peering_connection.p.id"#;
     reaches(&[peered], "10.1.1.10:6443");
+    stops(&[peered, "aws_vpc_peering_connection.p: auto_accept = null"], "10.1.1.10:6443", Unknown, "accepts");
+    stops(&[peered, BALANCER], FRONT, NoTarget, "only for targets in the balancer's VPC");
     stops(&[peered, "-aws_route.home"], "10.1.1.10:6443", NoRoute, "aws_vpc.peer");
     stops(
         &[peered, "-aws_route.back", r#"aws_route.there: destination_cidr_block = "0.0.0.0/0""#],
@@ -298,7 +300,7 @@ fn instance_metadata() {
 #[test]
 fn facts_turn_an_unknown_into_a_verdict() {
     let transit = r#"aws_route.back: nat_gateway_id = null; transit_gateway_id = "tgw-1""#;
-    stops(&[transit], WEB, Unknown, "aws.gateways.\"tgw-1\".reaches");
+    stops(&[transit], WEB, Unknown, "tgw-1: {reaches:");
     reaches_given("aws: {gateways: {tgw-1: {reaches: [0.0.0.0/0]}}}", &[transit], WEB);
     stops_given("aws: {gateways: {tgw-1: {reaches: [10.0.0.0/8]}}}", &[transit], WEB, NoRoute, "by the facts");
 
@@ -312,7 +314,7 @@ fn facts_turn_an_unknown_into_a_verdict() {
         trace(&Net::new(&[existing]), "", WEB)
             .doubts
             .iter()
-            .any(|doubt| doubt.help.contains("aws.subnets.\"subnet-1\""))
+            .any(|doubt| doubt.help.contains("subnet-1: {vpc: existing"))
     );
     reaches_given(&described("nat"), &[existing], WEB);
     stops_given(&described("internet-gateway"), &[existing], WEB, NoPublicAddress, "");

@@ -4,12 +4,15 @@
 //! [`BASE`]: they add resources, set attributes of those already there, or with `-address` remove one.
 
 mod cases;
+mod fidelity;
+mod lookups;
 mod properties;
 
 use indexmap::IndexMap;
 
+use crate::check::model::Request;
 use crate::check::network::aws::Reader;
-use crate::check::{Endpoint, Host, Network, Trace};
+use crate::check::{Cloud, Effect, Endpoint, Host, Trace};
 use crate::facts::Facts;
 use crate::source::{Base, Source};
 use crate::terraform::Inputs;
@@ -79,7 +82,11 @@ impl Net {
         for (address, attributes) in &self.0 {
             let (kind, name) = address.split_once('.').unwrap();
             let body: String = attributes.iter().map(|(name, value)| format!("  {name} = {value}\n")).collect();
-            let header = if kind == "module" { kind.to_owned() } else { format!("resource \"{kind}\"") };
+            let (header, name) = match (kind, name.split_once('.')) {
+                ("module" | "provider", _) => (kind.to_owned(), name),
+                ("data", Some((kind, name))) => (format!("data \"{kind}\""), name),
+                _ => (format!("resource \"{kind}\""), name),
+            };
             text += &format!("{header} \"{name}\" {{\n{body}}}\n");
         }
         text
@@ -91,19 +98,36 @@ fn trace(net: &Net, facts: &str, dial: &str) -> Trace {
     trace
 }
 
-/// From `aws_instance.client` to each `host:port`, where the host may be a resource's attribute.
 fn trace_each<const N: usize>(net: &Net, facts: &str, dials: [&str; N]) -> [Trace; N] {
+    trace_all(net, facts, &[], dials, &Request::default())
+}
+
+fn trace_with(net: &Net, facts: &str, effects: &[(&str, Effect)], dial: &str, request: &Request) -> Trace {
+    let [trace] = trace_all(net, facts, effects, [dial], request);
+    trace
+}
+
+/// From `aws_instance.client` to each `host:port`, where the host may be a resource's attribute.
+fn trace_all<const N: usize>(
+    net: &Net,
+    facts: &str,
+    effects: &[(&str, Effect)],
+    dials: [&str; N],
+    request: &Request,
+) -> [Trace; N] {
     let tree: Tree = [("main.tf", net.hcl())].into_iter().collect();
     let configuration = crate::testing::evaluate(&tree, &Inputs::default()).unwrap();
     let facts = Facts::parse(&Source::new(Base::Tree, "facts.yaml", facts)).unwrap();
-    let network = &Reader::read(&configuration, &facts).network;
-    let origin = network.placements(&network.machines["aws_instance.client"]).next().unwrap();
+    let mut cloud = Reader::read(&configuration, &facts);
+    effects.iter().for_each(|(machine, effect)| cloud.learn(&(*machine).into(), effect));
+    let origin = &cloud.placements(&"aws_instance.client".into())[0];
     dials.map(|dial| {
         let (host, port) = dial.rsplit_once(':').unwrap();
         let host = match host.rsplit_once('.').filter(|_| host.starts_with("aws_")) {
             Some((resource, attribute)) => Host::Attribute { resource: resource.into(), attribute: attribute.into() },
             None => Host::parse(host),
         };
-        network.trace(&origin, &Endpoint::tcp(host, port.parse().unwrap()))
+        let endpoint = Endpoint { request: request.clone(), ..Endpoint::tcp(host, port.parse().unwrap()) };
+        cloud.trace(origin, &endpoint).unwrap()
     })
 }

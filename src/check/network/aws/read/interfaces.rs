@@ -1,0 +1,70 @@
+//! Network interfaces, groups and Elastic IPs that are declared apart from their machines.
+
+use std::collections::HashMap;
+
+use super::identity::short_name;
+use super::machines::{Layers, read_addresses};
+use super::values::{Attributes, header};
+use super::{Reader, id_of};
+use crate::check::network::aws::model::{ElasticIp, Id, Machine};
+use crate::terraform::Origin;
+
+impl Reader<'_> {
+    pub(super) fn read_interfaces(&mut self) {
+        let machines = self.network.machines.values();
+        let owners = machines.flat_map(|machine| machine.interfaces.iter().map(|id| (id.clone(), machine.id.clone())));
+        let owners: HashMap<Id, Id> = owners.collect();
+        self.read_further_interfaces(&owners);
+        self.read_group_attachments(&owners);
+        self.read_elastic_ips(&owners);
+    }
+
+    /// An interface besides the first has its own subnet and groups, so it is a destination of its own.
+    fn read_further_interfaces(&mut self, owners: &HashMap<Id, Id>) {
+        for interface in
+            self.all(&["aws_network_interface"]).into_iter().filter(|it| !owners.contains_key(it.address.as_str()))
+        {
+            let Some(subnet) = interface.get("subnet_id") else { continue };
+            let mut machine = Machine::new(id_of(interface), short_name(interface));
+            machine.subnets.push(self.subnet(subnet));
+            machine.membership = self.membership(interface.items_of("security_groups"), machine.subnets.first());
+            machine.wants_public_ipv4 = Some(false).into();
+            machine.place = header(interface);
+            read_addresses(&mut machine, &Layers(vec![&interface.body]));
+            self.network.machines.insert(machine.id.clone(), machine);
+        }
+    }
+
+    fn read_group_attachments(&mut self, owners: &HashMap<Id, Id>) {
+        for attachment in self.all(&["aws_network_interface_sg_attachment"]) {
+            let Some(Ok(holder)) = self.linked(&attachment.body, &["network_interface_id"]) else { continue };
+            let added = self.membership(attachment.items_of("security_group_id"), None);
+            if let Some(machine) = self.network.machines.get_mut(owners.get(&holder).unwrap_or(&holder)) {
+                machine.membership.add(added);
+            }
+        }
+    }
+
+    fn read_elastic_ips(&mut self, owners: &HashMap<Id, Id>) {
+        for resource in self.all(&["aws_eip", "aws_eip_association"]) {
+            let holder =
+                self.linked(&resource.body, &["instance", "instance_id", "network_interface", "network_interface_id"]);
+            let Some(Ok(holder)) = holder else { continue };
+            // State shows the address that an instance has now.
+            let is_instance = |id: &Id| {
+                self.managed
+                    .get(&**id)
+                    .is_some_and(|it| it.address.kind() != "aws_network_interface" && it.origin == Origin::Source)
+            };
+            let is_attached_later = is_instance(&holder);
+            let address = match resource.body.first(&["allocation_id", "public_ip"]) {
+                Some(allocation) => ElasticIp { is_attached_later, ..self.elastic_ip(allocation) },
+                None => ElasticIp { id: id_of(resource), fresh: true, is_attached_later },
+            };
+            if let Some(machine) = self.network.machines.get_mut(owners.get(&holder).unwrap_or(&holder)) {
+                machine.interfaces.push(id_of(resource));
+                machine.elastic_ip = Some(address);
+            }
+        }
+    }
+}

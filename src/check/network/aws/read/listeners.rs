@@ -1,0 +1,111 @@
+//! Listeners, with their rules in the order in which a balancer tries them.
+
+use std::collections::HashMap;
+
+use super::balancers::required_port;
+use super::values::{Attributes, header, is_from_missing_module, may_not_exist};
+use super::{Reader, id_of};
+use crate::check::network::aws::model::{Action, Condition, Listener, ListenerRule, Traffic};
+use crate::check::{Doubt, Id, Known, Protocol};
+use crate::glob::Glob;
+use crate::terraform::{Resource, Value};
+
+impl Reader<'_> {
+    pub(super) fn read_listeners(&mut self) {
+        let mut rules = self.all(&["aws_lb_listener_rule", "aws_alb_listener_rule"]);
+        rules.sort_by_key(|rule| rule.body.number("priority").ok().flatten().unwrap_or(i64::MAX));
+        let mut by_listener: HashMap<Id, Vec<ListenerRule>> = HashMap::new();
+        for rule in rules {
+            let Some(Ok(listener)) = self.linked(&rule.body, &["listener_arn"]) else { continue };
+            by_listener.entry(listener).or_default().push(self.listener_rule(rule, "action"));
+        }
+        for resource in self.all(&["aws_lb_listener", "aws_alb_listener"]) {
+            let mut rules = by_listener.remove(resource.address.as_str()).unwrap_or_default();
+            rules.push(ListenerRule { conditions: Vec::new(), ..self.listener_rule(resource, "default_action") });
+            self.read_listener(resource, rules);
+        }
+    }
+
+    fn read_listener(&mut self, resource: &Resource, rules: Vec<ListenerRule>) {
+        let Some(owner) = resource.get("load_balancer_arn").filter(|owner| !is_from_missing_module(owner)) else {
+            return;
+        };
+        let owner = self.identity(owner);
+        let protocol =
+            resource.body.text("protocol").map(|name| match name.unwrap_or_default().to_ascii_uppercase().as_str() {
+                "UDP" | "QUIC" => Some(Protocol::Udp),
+                "TCP_UDP" | "TCP_QUIC" => None,
+                _ => Some(Protocol::Tcp),
+            });
+        let listener = Listener {
+            id: id_of(resource),
+            traffic: required_port(&resource.body, "port")
+                .and_then(|port| Ok(Traffic { protocol: protocol?, ports: port..=port })),
+            rules,
+            doubt: may_not_exist(resource).or(owner.clone().err()),
+            place: header(resource),
+        };
+        match owner {
+            Ok(id) => drop(self.network.balancers.entry(id).and_modify(|balancer| balancer.listeners.push(listener))),
+            Err(_) => {
+                self.network.balancers.values_mut().for_each(|balancer| balancer.listeners.push(listener.clone()))
+            }
+        }
+    }
+
+    fn listener_rule(&self, resource: &Resource, actions: &str) -> ListenerRule {
+        let conditions = resource.items_of("condition").iter().flat_map(conditions);
+        ListenerRule {
+            id: id_of(resource),
+            conditions: conditions.chain(resource.may_exist.as_ref().map(|_| Condition::Other)).collect(),
+            action: self.action(resource.items_of(actions)),
+            place: header(resource),
+        }
+    }
+
+    fn action(&self, blocks: &[Value]) -> Known<Action> {
+        let mut groups = Vec::new();
+        for block in blocks {
+            let weighted = block.items_of("forward").iter().flat_map(|forward| forward.items_of("target_group"));
+            let live = weighted.filter(|group| group.number("weight") != Ok(Some(0)));
+            for group in block.first(&["target_group_arn"]).into_iter().chain(live.filter_map(|group| group.get("arn")))
+            {
+                let id = self.identity(group)?;
+                if !self.network.target_groups.contains_key(&id) {
+                    let reason = format!("the target group {id} is not in the files");
+                    return Err(Doubt::new(reason, "check the module that declares it"));
+                }
+                groups.push(id);
+            }
+        }
+        let response = blocks.iter().flat_map(|block| block.items_of("fixed_response")).next();
+        let status = response.map(|response| response.number("status_code")).transpose()?.flatten();
+        Ok(match status {
+            _ if !groups.is_empty() => Action::Forward(groups),
+            Some(status @ 400..) => Action::Refuse(status),
+            _ => Action::Answer,
+        })
+    }
+}
+
+fn conditions(block: &Value) -> Vec<Condition> {
+    if block.may_exist().is_some() || block.as_unknown().is_some() {
+        return vec![Condition::Other];
+    }
+    let tests = block
+        .entries()
+        .iter()
+        .flat_map(|entry| entry.value.items().iter().map(move |test| (entry.name.as_str(), test)));
+    let condition = |(name, test): (&str, &Value)| {
+        let patterns = test.items_of("values").iter().map(|pattern| pattern.as_str());
+        let patterns: Option<Vec<&str>> = patterns.collect::<Option<Vec<_>>>().filter(|it| !it.is_empty());
+        match (name, patterns) {
+            ("path_pattern", Some(paths)) => Condition::Path(paths.into_iter().map(|it| Glob(it.into())).collect()),
+            ("host_header", Some(hosts)) => {
+                Condition::Host(hosts.into_iter().map(|it| Glob(it.to_lowercase())).collect())
+            }
+            _ => Condition::Other,
+        }
+    };
+    tests.map(condition).collect()
+}

@@ -1,0 +1,253 @@
+//! Data sources that find what the same root module makes, or the account's default VPC.
+
+use itertools::Itertools;
+
+use super::default_vpc::is_default;
+use super::identity::BuiltIn;
+use super::machines::instance_tags;
+use super::{Reader, id_of};
+use crate::check::Id;
+use crate::glob::Glob;
+use crate::logic::{Truth, Undecided, all, any};
+use crate::terraform::{Reason, Reference, Resource, Value};
+
+/// Data sources, and the resource types among which each searches. One may filter by what an earlier one finds.
+const LOOKUPS: [(&[&str], &[&str]); 14] = [
+    (&["aws_vpc", "aws_vpcs"], &["aws_vpc"]),
+    (&["aws_subnets", "aws_subnet_ids", "aws_subnet"], &["aws_subnet"]),
+    (&["aws_security_groups", "aws_security_group"], &["aws_security_group"]),
+    (&["aws_route_tables", "aws_route_table"], &["aws_route_table"]),
+    (&["aws_internet_gateway"], &["aws_internet_gateway"]),
+    (&["aws_nat_gateway"], &["aws_nat_gateway"]),
+    (&["aws_eip"], &["aws_eip"]),
+    (&["aws_network_interface"], &["aws_network_interface"]),
+    (&["aws_instances", "aws_instance"], &["aws_instance", "aws_autoscaling_group"]),
+    (&["aws_launch_template"], &["aws_launch_template"]),
+    (&["aws_lb", "aws_alb", "aws_elb"], &["aws_lb", "aws_alb", "aws_elb"]),
+    (&["aws_lb_target_group", "aws_alb_target_group"], &["aws_lb_target_group", "aws_alb_target_group"]),
+    (&["aws_route53_zone"], &["aws_route53_zone"]),
+    (&["aws_db_subnet_group"], &["aws_db_subnet_group"]),
+];
+
+/// What an argument or a filter of a data source asks about.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Field<'a> {
+    Id,
+    /// An argument that holds another resource's ID.
+    Link(&'static str),
+    Text(&'static str),
+    Tag(&'a str),
+    TagKey,
+    IsDefault,
+    IsMainTable,
+    IsPrivateZone,
+    /// True of everything that an apply has just made.
+    State,
+}
+
+/// Each field, with the values of which it must have one.
+struct Criteria<'a>(Vec<(Field<'a>, &'a [Value])>);
+
+impl<'a> Criteria<'a> {
+    /// `None` if the data source asks about something that is not followed.
+    fn of(data: &'a Resource, searched: &str) -> Option<Self> {
+        let mut criteria = Vec::new();
+        for entry in data.body.entries().iter().filter(|entry| !entry.value.is_null()) {
+            match entry.name.as_str() {
+                "region" | "timeouts" => {}
+                "tags" | "instance_tags" if entry.value.as_symbol().is_none() => {
+                    criteria.extend(entry.value.entries().iter().map(|tag| (Field::Tag(&tag.name), tag.value.items())));
+                }
+                "filter" => {
+                    for filter in entry.value.items() {
+                        let name = filter.get("name").filter(|_| filter.may_exist().is_none())?.as_str()?;
+                        criteria.push((field(name, searched)?, filter.items_of("values")));
+                    }
+                }
+                name => criteria.push((field(name, searched)?, entry.value.items())),
+            }
+        }
+        criteria.retain(|(field, _)| *field != Field::State);
+        Some(Self(criteria))
+    }
+
+    fn values(&self, wanted: Field<'_>) -> &'a [Value] {
+        self.0.iter().find(|(field, _)| *field == wanted).map_or(&[], |(_, values)| values)
+    }
+
+    fn is_on(&self, field: Field<'_>) -> bool {
+        matches!(self.values(field), [only] if only.as_bool() == Some(true))
+    }
+
+    fn asks_only(&self, fields: &[Field<'_>]) -> bool {
+        self.0.iter().all(|(field, _)| fields.contains(field))
+    }
+}
+
+/// Arguments and filters spell the same field in several ways, such as `vpc_id`, `vpc-id` and `vpcId`.
+fn field<'a>(name: &'a str, searched: &str) -> Option<Field<'a>> {
+    if let Some(key) = name.strip_prefix("tag:") {
+        return Some(Field::Tag(key));
+    }
+    Some(match (name.to_ascii_lowercase().replace(['-', '_'], "").as_str(), searched) {
+        ("id" | "arn" | "groupid" | "instanceid" | "zoneid" | "routetableid" | "internetgatewayid", _)
+        | ("vpcid", "aws_vpc")
+        | ("subnetid", "aws_subnet") => Field::Id,
+        ("vpcid" | "attachment.vpcid", _) => Field::Link("vpc_id"),
+        ("subnetid", _) => Field::Link("subnet_id"),
+        ("name" | "groupname" | "launchtemplatename", _) => Field::Text("name"),
+        ("cidr" | "cidrblock", _) => Field::Text("cidr_block"),
+        ("availabilityzone", _) => Field::Text("availability_zone"),
+        ("mappubliciponlaunch", _) => Field::Text("map_public_ip_on_launch"),
+        ("tagkey", _) => Field::TagKey,
+        ("default" | "isdefault" | "defaultforaz", _) => Field::IsDefault,
+        ("association.main", _) => Field::IsMainTable,
+        ("privatezone", _) => Field::IsPrivateZone,
+        ("state" | "instancestatename" | "instancestatenames", _) => Field::State,
+        _ => return None,
+    })
+}
+
+impl<'a> Reader<'a> {
+    /// Facts that describe a data source win over what it would find.
+    pub(super) fn read_lookups(&mut self) {
+        for (kinds, searched) in LOOKUPS {
+            let candidates = self.all(searched);
+            for data in kinds.iter().flat_map(|kind| self.data(kind)).collect_vec() {
+                let id = id_of(data);
+                if self.facts.aws.describes(&id) {
+                    continue;
+                }
+                let Some(criteria) = Criteria::of(data, searched[0]) else { continue };
+                let mut found = self.find_ready_made(data, searched[0], &criteria);
+                if !criteria.is_on(Field::IsDefault) {
+                    found.extend(self.find_among(&candidates, data, &criteria));
+                }
+                if !found.is_empty() {
+                    self.network.found.insert(id, found.into_iter().unique().collect());
+                }
+            }
+        }
+    }
+
+    /// What AWS makes by itself: the default VPC and its subnets, and each VPC's main table and default group.
+    fn find_ready_made(&mut self, data: &'a Resource, searched: &str, criteria: &Criteria<'a>) -> Vec<Id> {
+        const VPC: Field<'_> = Field::Link("vpc_id");
+        const ZONE: Field<'_> = Field::Text("availability_zone");
+        let vpc = criteria.values(VPC).first().and_then(|vpc| self.identity(vpc).ok());
+        let wants_default = criteria.is_on(Field::IsDefault);
+        let is_named_default =
+            matches!(criteria.values(Field::Text("name")), [only] if only.as_str() == Some("default"));
+        let is_plain = criteria.asks_only(&[VPC, ZONE, Field::IsDefault]);
+        match (searched, vpc) {
+            ("aws_vpc", _) if wants_default => vec![self.default_vpc(data)],
+            ("aws_subnet", vpc) if wants_default || (is_plain && vpc.as_deref().is_some_and(is_default)) => {
+                self.default_subnets(data, criteria.values(ZONE))
+            }
+            ("aws_security_group", Some(vpc)) if is_named_default => {
+                vec![self.built_ins.of(BuiltIn::SecurityGroup, &vpc)]
+            }
+            ("aws_route_table", Some(vpc)) if criteria.is_on(Field::IsMainTable) => {
+                vec![self.built_ins.of(BuiltIn::RouteTable, &vpc)]
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    fn find_among(&self, candidates: &[&'a Resource], data: &'a Resource, criteria: &Criteria<'a>) -> Vec<Id> {
+        if let ids @ [_, ..] = criteria.values(Field::Id) {
+            let ids =
+                ids.iter().map(|id| self.listed(id).map_or_else(|| vec![self.identity_or_label(id)], <[_]>::to_vec));
+            let ids = ids.concat();
+            let is_in_view = ids.iter().all(|id| self.managed.contains_key(&**id) || is_default(id));
+            let is_one = ids.len() == 1 || criteria.asks_only(&[Field::Id]);
+            return if is_in_view && is_one { ids } else { Vec::new() };
+        }
+        if criteria.asks_only(&[Field::IsDefault, Field::IsPrivateZone]) {
+            return Vec::new();
+        }
+        let (mut found, mut is_complete) = (Vec::new(), true);
+        for candidate in candidates {
+            let is_global = candidate.address.kind() == "aws_route53_zone";
+            let in_reach = match is_global {
+                true => candidate.items_of("vpc").is_empty() != criteria.is_on(Field::IsPrivateZone),
+                false => self.region(candidate) == self.region(data),
+            };
+            let tests =
+                criteria.0.iter().map(|(field, values)| any(values.iter().map(|it| self.has(candidate, *field, it))));
+            match all(tests.chain([Ok(in_reach)])) {
+                Ok(true) => found.push(id_of(candidate)),
+                Ok(false) => {}
+                Err(Undecided) => is_complete = false,
+            }
+        }
+        // A data source for one thing fails if it finds several, so one sure match settles it.
+        let wants_all = data.address.kind().ends_with('s');
+        if (wants_all && is_complete) || (!wants_all && found.len() == 1) { found } else { Vec::new() }
+    }
+
+    fn has(&self, candidate: &'a Resource, field: Field<'_>, wanted: &Value) -> Truth {
+        let tags = || instance_tags(candidate, self.template_body(candidate));
+        match field {
+            Field::Link(name) => {
+                let own = candidate.get(name).ok_or(Undecided)?;
+                Ok(self.identity(own).map_err(|_| Undecided)? == self.identity(wanted).map_err(|_| Undecided)?)
+            }
+            Field::Text(name) => match candidate.get(name) {
+                Some(own) => is_like(own, wanted),
+                None if name == "map_public_ip_on_launch" => wanted.as_bool().map(|on| !on).ok_or(Undecided),
+                None if name == "name" => Ok(false),
+                None => Err(Undecided),
+            },
+            Field::Tag(_) | Field::TagKey if candidate.get("tags").is_some_and(|it| it.as_symbol().is_some()) => {
+                Err(Undecided)
+            }
+            Field::Tag(key) => {
+                tags().iter().find(|(own, _)| *own == key).map_or(Ok(false), |(_, own)| is_like(own, wanted))
+            }
+            Field::TagKey => {
+                let pattern = Glob(wanted.as_str().ok_or(Undecided)?.to_owned());
+                Ok(tags().iter().any(|(key, _)| pattern.matches(key)))
+            }
+            Field::IsMainTable => Err(Undecided),
+            Field::Id | Field::IsDefault | Field::IsPrivateZone | Field::State => Ok(true),
+        }
+    }
+
+    /// All that a data source for many finds, if `value` is its list of IDs or is picked from that list.
+    pub(super) fn listed(&self, value: &Value) -> Option<&[Id]> {
+        let list = value.as_reference().or_else(|| match value.as_unknown()?.reason() {
+            Reason::AfterApply(reference) => Some(reference),
+            _ => None,
+        })?;
+        let is_ids = list.attribute() == "ids" || (list.attribute() == "id" && value.as_reference().is_some());
+        self.network.found.get(list.address.as_str()).filter(|_| is_ids).map(Vec::as_slice)
+    }
+
+    /// The address of what a reference is about: its own, unless it is to a data source that finds one thing.
+    pub(super) fn subject<'r>(&'r self, reference: &'r Reference) -> &'r str {
+        match self.network.found.get(reference.address.as_str()).map(Vec::as_slice) {
+            Some([only]) => only,
+            // Whichever of them it is, the answer is the same.
+            Some([first, ..]) if reference.attribute() == "vpc_id" => first,
+            _ => reference.address.as_str(),
+        }
+    }
+
+    /// For an attribute of a data source, the argument of the resource that it finds. Otherwise `value` itself.
+    pub(super) fn as_written<'v>(&'v self, value: &'v Value) -> &'v Value {
+        let lookup = value.as_reference().filter(|it| it.path.len() == 1 && self.subject(it) != it.address.as_str());
+        let argument = lookup.filter(|it| it.attribute() != "name");
+        argument.and_then(|it| self.managed.get(self.subject(it))?.get(it.attribute())).unwrap_or(value)
+    }
+}
+
+/// Filters take `*` and `?`, and a zone's name may end in a dot.
+fn is_like(own: &Value, wanted: &Value) -> Truth {
+    match (own.to_str(), wanted.to_str()) {
+        (Some(own), Some(wanted)) => Ok(Glob(wanted.trim_end_matches('.').into()).matches(own.trim_end_matches('.'))),
+        (_, Some(wanted)) if wanted == "*" => Ok(true),
+        _ if own.as_unknown().is_none() && !own.is_sensitive() && own.to_string() == wanted.to_string() => Ok(true),
+        _ => Err(Undecided),
+    }
+}

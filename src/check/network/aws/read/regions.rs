@@ -1,0 +1,61 @@
+//! The region that each resource is in, and the zone that a value names.
+
+use itertools::Itertools;
+
+use super::Reader;
+use super::values::doubt_about;
+use crate::check::Known;
+use crate::check::network::aws::zones::{AvailabilityZone, ZoneList};
+use crate::terraform::{Resource, Step, Value};
+
+impl<'a> Reader<'a> {
+    /// That of the root module's provider without an alias.
+    pub(super) fn main_region(&self) -> Option<&'a str> {
+        let mut providers = self.configuration.providers.iter();
+        let provider = providers.find(|provider| provider.name == "aws" && provider.body.get("alias").is_none());
+        provider?.body.get("region")?.as_str()
+    }
+
+    pub(super) fn region(&self, resource: &'a Resource) -> Option<&'a str> {
+        resource.region()?.as_str()
+    }
+
+    /// Where the provider's region is left to the environment, a zone's name still gives it away.
+    pub(super) fn read_regions(&mut self) {
+        for subnet in self.network.subnets.values() {
+            let region = subnet.zone.as_ref().ok().and_then(AvailabilityZone::region);
+            if let Some(vpc) = self.network.vpcs.get_mut(&subnet.vpc).filter(|vpc| vpc.region.is_none()) {
+                vpc.region = region.map(str::to_owned);
+            }
+        }
+        for resource in self.all(&["aws_s3_bucket", "aws_ecr_repository"]) {
+            let region = self.region(resource).map(|region| (super::id_of(resource), region.to_owned()));
+            self.network.regions.extend(region);
+        }
+    }
+
+    pub(super) fn zone(&self, value: &Value) -> Known<AvailabilityZone> {
+        let value = self.as_written(value);
+        if let Some(text) = value.as_str() {
+            return Ok(AvailabilityZone::named(text));
+        }
+        if value.as_unknown().is_some() {
+            return Err(doubt_about(value, "a zone"));
+        }
+        let written = value.to_string();
+        let lookup =
+            value.as_reference().and_then(|it| Some((self.configuration.resource(&it.address)?, it.path.last()?)));
+        let (list, position) = match (lookup, written.rsplit_once('}')) {
+            // `names` and `zone_ids` are in the same order, and every zone that can take a subnet is available.
+            (Some((lookup, Step::Index(index))), _) if lookup.address.kind() == "aws_availability_zones" => {
+                let filters = lookup.body.entries().iter().filter(|entry| entry.name != "state");
+                let filters = filters.map(|entry| format!("{}={}", entry.name, entry.value)).join(" ");
+                (format!("{:?} {filters}", self.region(lookup)), index.to_string())
+            }
+            // Such as `"${data.aws_region.current.name}a"`.
+            (None, Some((region, letter))) => (region.to_owned(), letter.to_owned()),
+            _ => (written.clone(), String::new()),
+        };
+        Ok(AvailabilityZone::One { list: ZoneList::LookedUp(list), position, written })
+    }
+}

@@ -1,0 +1,109 @@
+//! NAT gateways and NAT instances, which send a packet on under their own address.
+
+use super::end::{End, Owner, public_address};
+use super::gateways::{Next, Packet};
+use super::walk::Walk;
+use crate::check::network::aws::address::Family;
+use crate::check::network::aws::model::{Id, Nat, Route, Subnet};
+use crate::check::{Cause, Direction, Obstacle};
+
+impl<'a> Walk<'a> {
+    pub(super) fn through_nat(
+        &mut self,
+        mut packet: Packet<'a>,
+        id: &'a Id,
+        nat: &'a Nat,
+        route: &Route,
+    ) -> Option<Next<'a>> {
+        let Some(home) = &nat.subnet else { return self.through_regional_nat(packet, id, nat) };
+        let home = self.network.subnets.get(home)?;
+        self.enter_subnet_of_nat(&mut packet, id, home, route, nat.place.as_ref())?;
+        let what = if packet.behind_nat64.is_some() { "translates it to IPv4" } else { "takes it on" };
+        self.trace.hop_through(id.clone(), format!("{id} {what}, from subnet {}", home.name));
+        let mut from = End { owner: Owner::Nat(id, nat), ..End::inside(home, Family::Ipv4, None) };
+        from.address.owners.push(id.clone());
+        let to = packet.behind_nat64.unwrap_or(packet.to);
+        Some(Next::Continue(Packet { from, to, behind_nat64: None, passed: packet.passed }))
+    }
+
+    /// It is in no subnet: AWS gives it a table of its own, with a route to the VPC's internet gateway.
+    fn through_regional_nat(&mut self, packet: Packet<'a>, id: &'a Id, nat: &'a Nat) -> Option<Next<'a>> {
+        let (network, subnet) = (self.network, packet.from.subnet?);
+        let is_new = network.vpcs.get(&subnet.vpc).is_some_and(|vpc| vpc.unseen.is_none());
+        let obstacle = if !packet.behind_nat64.unwrap_or(packet.to).address.is_public() {
+            let reason =
+                format!("the route table of {id} is AWS's own, and where it sends private addresses is not modelled");
+            Obstacle::unknown(reason, "accept this unknown if that table has a route there")
+        } else if is_new && !network.attachments.values().any(|vpc| vpc.as_ref() == Some(&subnet.vpc)) {
+            let reason = format!("{id} needs an internet gateway, and {} has none", subnet.vpc);
+            Obstacle::new(Cause::NoRoute, reason, "add an `aws_internet_gateway` to the VPC")
+        } else {
+            self.check_public_access(subnet, true);
+            let mut address = public_address(id, None);
+            if let Ok(Some(elastic)) = &nat.public_address {
+                address = public_address(id, Some(elastic));
+            }
+            self.trace.hop_through(id.clone(), format!("{id} sends it out from {address}"));
+            return Some(Next::Break(End { owner: Owner::Nat(id, nat), ..End::outside(address) }));
+        };
+        self.meet(obstacle.by(id.clone()).at(nat.place.clone()));
+        None
+    }
+
+    /// Unlike a gateway, an instance has security groups, and forwards only if it is set up to.
+    pub(super) fn through_instance(
+        &mut self,
+        mut packet: Packet<'a>,
+        id: &'a Id,
+        machine: &Id,
+        route: &Route,
+    ) -> Option<Next<'a>> {
+        let machine = self.network.machines.get(machine)?;
+        let home = self.network.placements(machine).next()?;
+        if self.known_or_doubt(machine.checks_source.value.clone()) == Some(true) {
+            let reason = format!("{} checks source and destination, so AWS drops what it should forward", machine.id);
+            let place = machine.checks_source.place.clone().or(machine.place.clone());
+            let obstacle = Obstacle::new(Cause::NoRoute, reason, "set `source_dest_check = false`");
+            self.meet(obstacle.by(machine.id.clone()).at(place));
+        }
+        self.enter_subnet_of_nat(&mut packet, id, home.subnet, route, machine.place.as_ref())?;
+        let from = End::of_machine(home, packet.from.address.family);
+        self.check_groups(Direction::Ingress, &from, &packet.from);
+        // What has a private address may lie at the far end of a tunnel.
+        if !machine.masquerades || !packet.to.address.is_public() || from.address.family == Family::Ipv6 {
+            let reason =
+                format!("the files do not show what {} does with the packets that are routed to it", machine.id);
+            let help = format!("list the ranges that it reaches under `aws.gateways.\"{id}\".reaches` in facts.yaml");
+            self.meet(Obstacle::unknown(reason, help).by(machine.id.clone()).at(route.place.clone()));
+            return None;
+        }
+        self.trace.hop_through(id.clone(), format!("{} masquerades it, from subnet {}", machine.id, home.subnet.name));
+        self.trace.assume(format!("{} has IP forwarding on", machine.id));
+        self.check_groups(Direction::Egress, &from, &packet.to);
+        Some(Next::Continue(Packet { from, ..packet }))
+    }
+
+    /// `None` if the packet has been here before.
+    fn enter_subnet_of_nat(
+        &mut self,
+        packet: &mut Packet<'a>,
+        id: &'a Id,
+        home: &Subnet,
+        route: &Route,
+        place: Option<&crate::source::Span>,
+    ) -> Option<()> {
+        if packet.passed.contains(&id) {
+            let reason =
+                format!("{id} sits in subnet {}, whose route for {} leads back to it", home.name, route.destination);
+            let help = "move it to a subnet that routes to an internet gateway";
+            self.meet(Obstacle::new(Cause::NoRoute, reason, help).by(id.clone()).at(place.cloned()));
+            return None;
+        }
+        packet.passed.push(id);
+        self.pass(&home.id);
+        if packet.from.subnet.is_some_and(|own| own.id != home.id) {
+            self.check_acl(home, Direction::Ingress, &packet.from.address, packet.from.reply_ports());
+        }
+        Some(())
+    }
+}

@@ -1,0 +1,99 @@
+//! Databases, data sources, the default VPC, and networks that exist already.
+
+use super::cases::{SERVER, WEB, reaches, reaches_given, stops, stops_given};
+use super::{Net, trace};
+use crate::check::Cause::*;
+
+#[test]
+fn databases() {
+    let group = r#"
+        aws_db_subnet_group.g: name = "g"; subnet_ids = [aws_subnet.front.id, aws_subnet.back.id]
+        aws_vpc_security_group_ingress_rule.in: from_port = 5432"#;
+    let settings = r#"engine = "aurora-postgresql"; db_subnet_group_name = "g"; vpc_security_group_ids = [aws_security_group.server.id]"#;
+    let (instance, cluster) = (format!("aws_db_instance.d: {settings}"), format!("aws_rds_cluster.d: {settings}"));
+    reaches(&[group, &instance], "aws_db_instance.d.address:5432");
+    stops(&[group, &instance], "aws_db_instance.d.address:3306", NoListener, "listens on 5432");
+    reaches(&[group, &instance], "aws_db_instance.d.endpoint:3306");
+    stops(&[group, &instance, "aws_db_instance.d: port = 3306"], "aws_db_instance.d.address:3306", SecurityGroup, "");
+    stops(
+        &[group, &instance, r#"aws_db_instance.d: db_subnet_group_name = "x""#],
+        "aws_db_instance.d.address:5432",
+        Unknown,
+        "group x",
+    );
+    stops(&[group, &cluster], "aws_rds_cluster.d.endpoint:5432", NoTarget, "no instance");
+    let member = "aws_rds_cluster_instance.i: cluster_identifier = aws_rds_cluster.d.id";
+    reaches(&[group, &cluster, member], "aws_rds_cluster.d.reader_endpoint:5432");
+    reaches(&[group, &cluster, member], "aws_rds_cluster_instance.i.endpoint:5432");
+}
+
+#[test]
+fn data_sources_find_what_the_module_makes() {
+    let tagged = r#"
+        aws_vpc.main: tags = { Name = "main" }
+        aws_subnet.back: tags = { Tier = "private" }
+        aws_subnet.front: tags = { Tier = "public" }
+        data.aws_vpc.v: tags = { Name = "ma*" }
+        data.aws_subnets.s: filter = [{ name = "vpc-id", values = [data.aws_vpc.v.id] }]; tags = { Tier = "private" }
+        aws_instance.client: subnet_id = element(sort(data.aws_subnets.s.ids), 1)"#;
+    reaches(&[tagged], WEB);
+    stops(&[tagged, r#"data.aws_subnets.s: tags = { Tier = "public" }"#], WEB, NoPublicAddress, "");
+    stops(&[tagged, r#"data.aws_subnets.s: tags = { Tier = "other" }"#], WEB, Unknown, "");
+    stops(&[tagged, "aws_subnet.front: tags = { Tier = var.unset }"], WEB, Unknown, "");
+    reaches(
+        &[
+            tagged,
+            "aws_vpc_security_group_ingress_rule.in: referenced_security_group_id = null; cidr_ipv4 = data.aws_vpc.v.cidr_block",
+        ],
+        SERVER,
+    );
+    let by_name = r#"
+        aws_security_group.client: name = "clients"
+        data.aws_security_group.g: name = "clients"
+        aws_vpc_security_group_ingress_rule.in: referenced_security_group_id = data.aws_security_group.g.id"#;
+    reaches(&[by_name], SERVER);
+    stops(
+        &[by_name, r#"data.aws_security_group.g: name = "default"; vpc_id = aws_vpc.main.id"#],
+        SERVER,
+        SecurityGroup,
+        "",
+    );
+}
+
+#[test]
+fn the_default_vpc_is_as_aws_makes_it_unless_facts_differ() {
+    let bare = "aws_instance.client: subnet_id = null; vpc_security_group_ids = null";
+    let hops = trace(&Net::new(&[bare]), "", WEB).hops;
+    assert!(hops.iter().any(|hop| hop.assumed && hop.text.contains("default VPC")), "{hops:?}");
+    reaches(&[bare], WEB);
+    stops(&[bare, "aws_instance.client: associate_public_ip_address = false"], WEB, NoPublicAddress, "");
+    stops_given("aws: {vpcs: {default: {wayOut: none}}}", &[bare], WEB, NoRoute, "");
+    stops(&[bare, "aws_default_security_group.d: tags = {}"], WEB, SecurityGroup, "aws_default_security_group.d");
+
+    let looked_up = r#"
+        data.aws_vpc.d: default = true
+        data.aws_subnets.d: filter = [{ name = "vpc-id", values = [data.aws_vpc.d.id] }]
+        aws_default_subnet.b: availability_zone = "b"
+        aws_instance.client: subnet_id = data.aws_subnets.d.ids[0]
+        aws_instance.server: subnet_id = aws_default_subnet.b.id; private_ip = null
+        aws_vpc_security_group_ingress_rule.in: referenced_security_group_id = null; cidr_ipv4 = data.aws_vpc.d.cidr_block"#;
+    reaches(&[looked_up], "aws_instance.server.private_dns:6443");
+    stops(&[looked_up], "aws_instance.server.private_ip:22", SecurityGroup, "");
+}
+
+#[test]
+fn an_existing_network_is_one_doubt_that_its_own_help_settles() {
+    let existing = r#"
+        aws_instance.client: subnet_id = "subnet-1"; vpc_security_group_ids = ["sg-1"]
+        aws_instance.server: subnet_id = "subnet-2"; private_ip = null; vpc_security_group_ids = ["sg-1"]"#;
+    for dial in [WEB, "aws_instance.server.private_dns:6443"] {
+        let [doubt] = &trace(&Net::new(&[existing]), "", dial).doubts[..] else { panic!("not one doubt") };
+        assert_eq!(
+            doubt.headline.as_deref(),
+            Some("the existing network is not described (1 VPC, 2 subnets, 1 security group)")
+        );
+        let (_, facts) = doubt.help.split_once('\n').unwrap();
+        assert!(!facts.contains(" default:"), "{facts}");
+        reaches_given(facts, &[existing], dial);
+    }
+}
