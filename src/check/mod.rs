@@ -11,6 +11,7 @@ mod network;
 mod order;
 mod programs;
 mod root_module;
+mod twins;
 
 pub use model::*;
 
@@ -42,6 +43,8 @@ pub struct Traced {
     pub notices: Vec<Diagnostic>,
     /// Sensitive values, which no report may show.
     pub secrets: Vec<String>,
+    /// The machines that still have to be listed, with the results of others.
+    pub twins: Vec<twins::Twin>,
     /// For a plan against applied state, the flows of that state.
     pub prior_flows: Option<Vec<Flow>>,
 }
@@ -109,6 +112,7 @@ impl Traced {
             );
             self.flows.push(Flow::untraced(account.source.clone(), doubt));
         }
-        self.machines.extend(MachineResult::of_all(accounts, &self.flows[first..]));
+        let results = MachineResult::of_all(accounts, &self.flows[first..]);
+        self.machines.extend(twins::restore(std::mem::take(&mut self.twins), results));
     }
 }

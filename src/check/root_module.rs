@@ -16,6 +16,7 @@ const MODULES_WITHOUT_MACHINES: &str = "vpc/aws security-group/aws alb/aws elb/a
 pub fn check<'a>(root: &Root<'a>, clouds: &mut Clouds<'a>, traced: &mut Traced) -> Result<Vec<Account>> {
     let mut machines: Vec<Machine<'a>> = clouds.0.iter().flat_map(|cloud| cloud.machines()).collect();
     let kops = KopsCluster::claim(&mut machines, clouds, root)?;
+    traced.twins = super::twins::take(&mut machines, root.configuration);
     let boots = boot::read(&machines, root)?;
     for (machine, boot) in machines.iter().zip(&boots) {
         boot.iter().flat_map(|boot| &boot.effects).for_each(|effect| clouds.learn(machine.id(), effect));

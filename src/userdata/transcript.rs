@@ -182,7 +182,7 @@ impl Transcript {
     }
 
     /// The files whose paths start with `prefix`, as they were when the step with this index started. Logs are left out.
-    pub fn files_at<'t>(&'t self, step: usize, prefix: &'t str) -> impl Iterator<Item = (&'t str, &'t Text)> {
+    pub fn files_at<'t>(&'t self, step: usize, prefix: &str) -> impl Iterator<Item = (&'t str, &'t Text)> {
         let paths = self.history.range(prefix.to_owned()..).take_while(move |(path, _)| path.starts_with(prefix));
         paths.filter_map(move |(path, versions)| {
             let (_, text) = versions.get(versions.partition_point(|(from, _)| *from <= step).checked_sub(1)?)?;

@@ -28,7 +28,6 @@ pub enum Distribution {
 
 /// What a boot script changes about the network, beyond what the resources say.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[allow(dead_code)]
 pub enum Effect {
     /// It forwards other machines' packets under its own address.
     Masquerades,
@@ -53,7 +52,6 @@ pub struct Machine<'a> {
     pub resource: Option<&'a Resource>,
     pub user_data: Known<Option<&'a Value>>,
     pub instance_type: Option<&'a str>,
-    #[allow(dead_code)]
     pub distribution: Option<Distribution>,
     pub region: Option<&'a str>,
     /// Its own private address, if that is fixed.

@@ -90,7 +90,6 @@ pub struct Endpoint {
     pub protocol: Protocol,
     /// Where the host is written, if it is.
     pub written: Option<Span>,
-    #[allow(dead_code)]
     pub request: Request,
 }
 

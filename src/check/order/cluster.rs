@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use crate::check::boot::script::Boot;
+use crate::check::programs::clusters::SKIPS_NODE_CHECK;
 use crate::check::programs::{self, Effect, Invocation};
 use crate::check::{FlowSource, Host};
 use crate::userdata::{File, Step, Text};
@@ -25,6 +26,8 @@ pub struct Member<'a> {
     pub runs: Vec<Invocation<'a>>,
     /// From this step on, its commands only print.
     pub end_of_work: usize,
+    /// The port and folder of each file server that it starts.
+    file_servers: Vec<(u16, Option<Text>)>,
 }
 
 pub struct Cluster<'a> {
@@ -32,6 +35,10 @@ pub struct Cluster<'a> {
     pub world: World,
     /// By host name, address or Terraform address.
     names: HashMap<String, HostId>,
+    /// Each `k8s get-join-token`, by its arguments, one of which names the host that the token is for.
+    pub token_issuers: HashMap<&'a str, &'a Step>,
+    /// Some host turns off the test for other Nodes that a `k8s` control-plane join makes.
+    pub skips_node_check: bool,
 }
 
 /// What a command connects to.
@@ -50,9 +57,28 @@ impl<'a> Cluster<'a> {
         };
         let members = hosts.iter().map(|(party, boot)| {
             let runs = Invocation::all(&boot.transcript);
-            Member { party, boot, end_of_work: runs.iter().rfind(does_work).map_or(0, |run| run.index + 1), runs }
+            let file_servers = runs.iter().filter_map(file_server).collect();
+            Member {
+                party,
+                boot,
+                file_servers,
+                end_of_work: runs.iter().rfind(does_work).map_or(0, |run| run.index + 1),
+                runs,
+            }
         });
-        let mut cluster = Self { hosts: members.collect(), world, names: HashMap::new() };
+        let transcripts = || hosts.iter().map(|(_, boot)| &boot.transcript);
+        let k8s = || transcripts().flat_map(|transcript| &transcript.steps).filter(|step| step.program() == "k8s");
+        let issuers = k8s().filter(|step| issues_token(step)).rev();
+        let token_issuers =
+            issuers.flat_map(|step| step.arguments().iter().map(move |word| (word.as_str(), step))).collect();
+        let skips_node_check = k8s().next().is_some() && {
+            let files = transcripts().flat_map(|transcript| transcript.files.values().map(|file| &file.text));
+            let mut lines =
+                k8s().flat_map(|step| step.words.iter().chain(&step.input)).chain(files).flat_map(|it| it.lines());
+            lines.any(|line| line.split('#').next().is_some_and(|line| line.contains(SKIPS_NODE_CHECK)))
+        };
+        let mut cluster =
+            Self { hosts: members.collect(), world, names: HashMap::new(), token_issuers, skips_node_check };
         for (host, (party, boot)) in hosts.iter().enumerate() {
             cluster.add_name(&party.id, host);
             boot.transcript.hostname.iter().for_each(|name| cluster.add_name(name, host));
@@ -103,12 +129,14 @@ impl<'a> Cluster<'a> {
     /// The path that `target` names on its host, if that host serves a folder there. The file is given if the host writes it.
     pub fn served_file(&self, target: &Target) -> Option<(String, Option<&'a File>)> {
         let member = &self.hosts[target.host?];
-        let server = member.runs.iter().filter_map(file_server).find(|(port, _)| *port == target.port)?;
+        let server = member.file_servers.iter().find(|(port, _)| *port == target.port)?;
         if target.path.is_empty() || target.path.ends_with('/') || !member.boot.is_known(&target.path) {
             return None;
         }
-        let path =
-            server.1.map_or(target.path.clone(), |folder| format!("{}/{}", folder.trim_end_matches('/'), target.path));
+        let path = server
+            .1
+            .as_ref()
+            .map_or(target.path.clone(), |folder| format!("{}/{}", folder.trim_end_matches('/'), target.path));
         let file = member.boot.transcript.file(&path);
         Some((path, file))
     }
@@ -122,6 +150,10 @@ impl<'a> Cluster<'a> {
             transcript.steps.get(*transcript.sources(&self.served_file(&target)?.1?.text).first()?)
         })
     }
+}
+
+pub fn issues_token(step: &Step) -> bool {
+    step.arguments().first().is_some_and(|verb| verb.as_str() == "get-join-token")
 }
 
 /// The port and folder of `python3 -m http.server`.

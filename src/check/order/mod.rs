@@ -44,6 +44,8 @@ pub fn check(files: &[Source], traced: &mut Traced) -> Result<Vec<Account>> {
         } else if !waiting.contains(&party.id) {
             continue;
         }
+        // A plain script may be run by something other than cloud-init.
+        traced.flows.extend(boot.waits_for_itself(party).filter(|_| !file.text().starts_with("#!")));
         let role = if boot.founds_cluster() { Role::Founder } else { Role::Node };
         let notes = vec!["only its boot order is checked, as its network is not in the files".to_owned()];
         accounts.push(Account { source: party.clone(), role, notes });

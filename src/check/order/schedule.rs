@@ -1,5 +1,6 @@
 //! Plays the hosts' plans against one another.
 
+use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
 
 use super::cluster::HostId;
@@ -15,6 +16,9 @@ pub struct Schedule<'a> {
     best: Play,
     /// The waits that it had to give up, each with why it could not end.
     pub abandoned: HashMap<At, Chain>,
+    /// Many steps ask about one fact, so each answer is kept: how far each host gets without it, and what may provide it.
+    reached_without: RefCell<HashMap<(Fact, bool), Vec<usize>>>,
+    possible_providers: RefCell<HashMap<Fact, Option<At>>>,
 }
 
 /// Waits that each hang on the next.
@@ -56,7 +60,14 @@ impl<'a> Schedule<'a> {
                 }
             }
         }
-        let mut schedule = Self { plans, providers, best: Self::start(plans), abandoned: HashMap::new() };
+        let mut schedule = Self {
+            plans,
+            providers,
+            best: Self::start(plans),
+            abandoned: HashMap::new(),
+            reached_without: RefCell::default(),
+            possible_providers: RefCell::default(),
+        };
         let mut best = Self::start(plans);
         loop {
             schedule.advance(&mut best, None, true);
@@ -92,10 +103,16 @@ impl<'a> Schedule<'a> {
 
     /// An action that may provide a fact that none is known to.
     pub fn possible_provider(&self, fact: &Fact) -> Option<At> {
-        let plans = self.plans.iter().enumerate().filter(|_| !self.is_planned(fact));
-        plans
-            .filter_map(|(host, plan)| Some((host, plan.iter().position(|action| action.may_provide(host, fact))?)))
-            .next()
+        if self.is_planned(fact) {
+            return None;
+        }
+        let in_plan =
+            |(host, plan): (HostId, &Vec<Action>)| Some((host, plan.iter().position(|it| it.may_provide(host, fact))?));
+        *self
+            .possible_providers
+            .borrow_mut()
+            .entry(fact.clone())
+            .or_insert_with(|| self.plans.iter().enumerate().find_map(in_plan))
     }
 
     /// Whether the action can be reached while `fact` has yet to come about.
@@ -113,9 +130,12 @@ impl<'a> Schedule<'a> {
         if self.plans[host].iter().take(index).any(settles) {
             return false;
         }
-        let mut play = Self::start(self.plans);
-        self.advance(&mut play, Some(fact), past_scripts);
-        index <= play.reached[host]
+        let replay = || {
+            let mut play = Self::start(self.plans);
+            self.advance(&mut play, Some(fact), past_scripts);
+            play.reached
+        };
+        index <= self.reached_without.borrow_mut().entry((fact.clone(), past_scripts)).or_insert_with(replay)[host]
     }
 
     /// Runs every host as far as it gets. With a `withheld` fact, whatever needs or guarantees that fact never ends.

@@ -2,10 +2,10 @@
 
 use itertools::Itertools;
 
-use super::cluster::{Cluster, HostId, file_server};
+use super::cluster::{Cluster, HostId, file_server, issues_token};
 use super::plan::Fact;
 use crate::check::boot::script::{Boot, kubeadm_addresses};
-use crate::check::programs::clusters::{API_PORT, CONTROL_PLANE_PORTS, NETWORK_OFF, NETWORKS, SKIPS_NODE_CHECK};
+use crate::check::programs::clusters::{API_PORT, CONTROL_PLANE_PORTS, NETWORK_OFF, NETWORKS};
 use crate::check::programs::{Invocation, Subject};
 use crate::document::Node;
 use crate::userdata::{Hole, Retry, Step, Text};
@@ -157,30 +157,13 @@ impl Reading<'_> {
     }
 
     fn peer_node(&self) -> Option<Meaning> {
-        let is_issuer = |step: &&Step| step.arguments().first().is_some_and(|verb| verb.as_str() == "get-join-token");
-        let has = |step: &Step, wanted: &str| step.arguments().iter().any(|word| word.as_str() == wanted);
-        let transcripts = || self.cluster.hosts.iter().map(|member| &member.boot.transcript);
-        let mut texts = transcripts().flat_map(|transcript| {
-            let given = transcript
-                .steps
-                .iter()
-                .filter(|step| step.program() == "k8s")
-                .flat_map(|step| step.words.iter().chain(&step.input));
-            given.chain(transcript.files.values().map(|file| &file.text))
-        });
-        if texts.any(|text| {
-            text.lines().any(|line| line.split('#').next().is_some_and(|line| line.contains(SKIPS_NODE_CHECK)))
-        }) {
+        if self.cluster.skips_node_check {
             return None;
         }
+        let has = |step: &Step, wanted: &str| step.arguments().iter().any(|word| word.as_str() == wanted);
         let downloads = self.run.words.iter().flat_map(|word| self.boot().transcript.sources(word));
-        let by_name = || {
-            transcripts()
-                .flat_map(|transcript| &transcript.steps)
-                .filter(is_issuer)
-                .find(|step| has(step, self.cluster.name_of(self.host)))
-        };
-        match self.cluster.origin(self.host, downloads).filter(is_issuer).or_else(by_name) {
+        let by_name = || self.cluster.token_issuers.get(self.cluster.name_of(self.host)).copied();
+        match self.cluster.origin(self.host, downloads).filter(|step| issues_token(step)).or_else(by_name) {
             Some(issuer) if has(issuer, "--worker") || has(issuer, "--worker=true") => None,
             Some(_) => Some(Meaning::Sure(Fact::Node(None))),
             None => Some(Meaning::Possible(Fact::Node(None))),

@@ -4,6 +4,7 @@ use super::Source::{self, Command, File, Variable};
 use super::Target::AwsApi;
 use super::settings::{GO, PYTHON};
 use super::{PROGRAM, Program, Proxy};
+use crate::check::Effect;
 
 pub const PROGRAMS: &[Program] = &[Program {
     names: "aws",
@@ -57,6 +58,27 @@ pub const RENAMED_SERVICES: [(&str, &str); 13] = [
 ];
 
 pub const GLOBAL_SERVICES: [&str; 3] = ["iam", "route53", "cloudfront"];
+
+/// What a command changes about the network.
+pub enum Change {
+    Record,
+    /// This option names the target group or balancer.
+    Target(&'static str),
+    Other(Effect),
+}
+
+/// Each command, a word that it must have, and its change.
+#[rustfmt::skip]
+pub static CHANGES: [(&str, &str, Change); 8] = [
+    ("route53 change-resource-record-sets", "", Change::Record),
+    ("servicediscovery register-instance", "", Change::Record),
+    ("elbv2 register-targets", "", Change::Target("--target-group-arn")),
+    ("elb register-instances-with-load-balancer", "", Change::Target("--load-balancer-name")),
+    ("ec2 modify-instance-attribute|modify-network-interface-attribute", "source-dest-check", Change::Other(Effect::DisablesSourceCheck)),
+    ("ec2 create-route|replace-route", "", Change::Other(Effect::ChangesRoutes)),
+    ("ec2 associate-address|assign-private-ip-addresses|attach-network-interface", "", Change::Other(Effect::TakesAddress)),
+    ("ec2 authorize-security-group-ingress|authorize-security-group-egress", "", Change::Other(Effect::OpensGroups)),
+];
 
 /// The ECS agent starts by itself, and joins the cluster that this file names.
 pub const ECS_CONFIG: &str = "/etc/ecs/ecs.config";

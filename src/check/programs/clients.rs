@@ -97,6 +97,7 @@ pub const PROGRAMS: &[Program] = &[
     Program {
         names: "python python3",
         valued: "-m -d -b -p --directory --bind --protocol",
+        bundles: "pip",
         order: &[Rule { word: "http.server", starts: &[ServedPort], ..RULE }],
         effect: MayServe,
         ..PROGRAM
@@ -108,3 +109,11 @@ pub const PROGRAMS: &[Program] = &[
 /// Words that show that a machine may pass connections on, whatever else it serves.
 pub const RELAYS: [&str; 9] =
     ["haproxy", "nginx", "envoy", "socat", "caddy", "ipvsadm", "DNAT", "REDIRECT", "forward-port"];
+
+/// Programs that load packet rules, and the files that they load by themselves.
+pub const FIREWALLS: [&str; 6] =
+    ["iptables", "iptables-legacy", "iptables-nft", "iptables-restore", "nft", "firewall-cmd"];
+pub const FIREWALL_FILES: &str =
+    "/etc/sysconfig/iptables /etc/sysconfig/nftables.conf /etc/iptables/* /etc/nftables* /etc/ufw/before.rules";
+/// The words of a rule that forwards packets under the machine's own address.
+pub const MASQUERADES: [&str; 5] = ["MASQUERADE", "SNAT", "masquerade", "snat", "--add-masquerade"];

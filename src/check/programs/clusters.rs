@@ -180,6 +180,9 @@ impl Rancher {
     }
 }
 
+/// A boot with none of these in its commands and files sets up no cluster.
+pub const CLUSTER_SIGNS: [&str; 5] = ["k3s", "rke2", "k0s", "k8s", "kube"];
+
 /// Networks that give pods addresses of the VPC itself.
 pub const VPC_NETWORKS: [&str; 5] = ["vpc-cni", "aws-k8s-cni", "aws-node", "eni.enabled", "ipam.mode=eni"];
 

@@ -20,8 +20,7 @@ pub const DOCKER_HUB: &str = "docker.io";
 pub const HUB_MIRRORS: &str = "registry-mirrors";
 
 const DAEMON_JSON: &str = "/etc/docker/daemon.json";
-const DOCKER_UNIT: Proxy =
-    daemon_proxy!("/etc/systemd/system/docker.service* /etc/sysconfig/docker /etc/default/docker");
+const DOCKER_UNIT: Proxy = daemon_proxy!("docker", "/etc/sysconfig/docker /etc/default/docker");
 const DOCKER_PROXY: Proxy = Proxy {
     http: &[File(DAEMON_JSON, "http-proxy"), Like(DOCKER_UNIT.http)],
     https: &[File(DAEMON_JSON, "https-proxy"), Like(DOCKER_UNIT.https)],
@@ -31,8 +30,8 @@ const DOCKER_PROXY: Proxy = Proxy {
 
 /// Of whichever runtime serves the kubelet.
 pub(super) const CRI_PROXY: Proxy = daemon_proxy!(
-    "/etc/systemd/system/containerd.service* /etc/systemd/system/crio.service* /etc/systemd/system/docker.service* \
-     /etc/sysconfig/crio /etc/systemd/system/k3s* /etc/default/k3s* /etc/default/rke2* /etc/sysconfig/rke2*"
+    "containerd crio docker k3s k3s-agent rke2-server rke2-agent",
+    "/etc/sysconfig/crio /etc/systemd/system/k3s*.env /etc/default/k3s* /etc/default/rke2* /etc/sysconfig/rke2*"
 );
 
 const HOSTS_TOML: Mirrors = Mirrors::Quoted {

@@ -47,7 +47,10 @@ impl<'a> Invocation<'a> {
 
     pub fn new(index: usize, step: &'a Step, words: Vec<Text>) -> Self {
         let bundled = Program::named(name_at(&words, 0)).bundles;
-        let program_at = usize::from(bundled.split_whitespace().any(|tool| tool == name_at(&words, 1)));
+        // `python -m pip` is pip.
+        let tool_at = if name_at(&words, 1) == "-m" { 2 } else { 1 };
+        let program_at =
+            if bundled.split_whitespace().any(|tool| tool == name_at(&words, tool_at)) { tool_at } else { 0 };
         let row = Program::named(name_at(&words, program_at));
         let arguments = Arguments::parse(words.get(program_at + 1..).unwrap_or_default(), row.valued);
         Self { index, step, words, row, arguments, installer: None, program_at }
@@ -106,7 +109,11 @@ pub struct Arguments {
 impl Arguments {
     /// `valued` lists, between spaces, the options that take the next word as their value.
     pub fn parse(words: &[Text], valued: &str) -> Self {
-        let takes_value = |option: &str| valued.split_whitespace().any(|name| name == option);
+        let takes_value = |option: &str| {
+            let is_edge =
+                |at: Option<usize>| at.and_then(|at| valued.as_bytes().get(at)).is_none_or(|byte| *byte == b' ');
+            valued.match_indices(option).any(|(at, _)| is_edge(at.checked_sub(1)) && is_edge(Some(at + option.len())))
+        };
         let (mut options, mut operands) = (Vec::new(), Vec::new());
         let mut words = words.iter();
         while let Some(word) = words.next() {

@@ -5,6 +5,7 @@ use super::Source::{self, Command, File, Like, OptionKey, Variable};
 use super::Target::*;
 use super::settings::{LIBCURL, PYTHON, daemon_proxy};
 use super::{PROGRAM, Program, Proxy, Target};
+use crate::check::Distribution::{self, *};
 use crate::userdata::Step;
 
 /// A package manager of the operating system.
@@ -13,10 +14,13 @@ pub struct Manager {
     pub lists: &'static str,
     /// The starts of the paths of the distribution's own lists.
     pub own_lists: &'static str,
-    /// Each distribution's mirror. `{region}` stands for the machine's region, with its dot.
-    pub mirrors: &'static [&'static str],
+    /// The mirror of each distribution that has this manager. `{region}` stands for the machine's region, with its dot.
+    pub mirrors: &'static [(Distribution, &'static str)],
     pub proxy: &'static Proxy,
 }
+
+/// Where the image is not known, these stand for all. The rest are reached in the same ways.
+pub const USUAL_DISTRIBUTIONS: [Distribution; 4] = [Ubuntu, Debian, AmazonLinux, Fedora];
 
 const APT_SETS: &str = "-o --option";
 const APT_CONF: &str = "/etc/apt/apt.conf*";
@@ -51,7 +55,7 @@ const ZYPPER_PROXY: Proxy = Proxy {
     ..LIBCURL
 };
 
-const SNAPD: Proxy = daemon_proxy!("/etc/environment /etc/systemd/system/snapd.service*");
+const SNAPD: Proxy = daemon_proxy!("snapd", "/etc/environment");
 const SNAP_PROXY: Proxy = Proxy { https: &[Command("set system|core", "proxy.https"), Like(SNAPD.https)], ..SNAPD };
 
 const PIP_CONF: &str = "/root/.config/pip/pip.conf /root/.pip/pip.conf /etc/pip.conf";
@@ -89,20 +93,25 @@ pub const APT: Manager = Manager {
     lists: "/etc/apt/sources.list /etc/apt/sources.list.d/*.list /etc/apt/sources.list.d/*.sources",
     own_lists: "/etc/apt/sources.list /etc/apt/sources.list.d/ubuntu.sources /etc/apt/sources.list.d/debian.sources",
     // `debian.org` stands for whichever mirror the image names; Debian's cloud images use HTTPS.
-    mirrors: &["http://archive.ubuntu.com", "https://debian.org"],
+    mirrors: &[(Ubuntu, "http://archive.ubuntu.com"), (Debian, "https://debian.org")],
     proxy: &APT_PROXY,
 };
 const YUM: Manager = Manager {
     lists: "/etc/yum.repos.d/*.repo",
     own_lists: "/etc/yum.repos.d/amazonlinux.repo /etc/yum.repos.d/amzn2-core.repo /etc/yum.repos.d/CentOS-Base.repo \
         /etc/yum.repos.d/rocky.repo /etc/yum.repos.d/fedora.repo",
-    mirrors: &["https://s3.{region}amazonaws.com", "https://mirrors.fedoraproject.org"],
+    mirrors: &[
+        (AmazonLinux, "https://s3.{region}amazonaws.com"),
+        (Fedora, "https://mirrors.fedoraproject.org"),
+        (RedHat, "https://rhui.{region}aws.ce.redhat.com"),
+        (RhelRebuild, "https://mirrors.rockylinux.org"),
+    ],
     proxy: &YUM_PROXY,
 };
 const ZYPPER: Manager = Manager {
     lists: "/etc/zypp/repos.d/*.repo",
     own_lists: "",
-    mirrors: &["https://download.opensuse.org"],
+    mirrors: &[(Suse, "https://download.opensuse.org")],
     proxy: &ZYPPER_PROXY,
 };
 

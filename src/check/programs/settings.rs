@@ -16,6 +16,8 @@ pub enum Source {
     Variable(&'static str),
     /// In one of these files, one of these keys.
     File(&'static str, &'static str),
+    /// In the environment of one of these systemd units, one of these variables.
+    Unit(&'static str, &'static str),
     /// An earlier run of the program with this subcommand, and one of these keys: `git config KEY VALUE`.
     Command(&'static str, &'static str),
     /// All of another list.
@@ -59,15 +61,18 @@ pub const PYTHON: Proxy = Proxy {
     port: 80,
 };
 
-/// The proxy of a daemon. It never sees the script's variables, only those in these files and systemd's defaults.
+/// The proxy of a daemon. It never sees the script's variables, only those of its `units`, of the `files` that its
+/// packaged unit reads, and systemd's defaults.
 macro_rules! daemon_proxy {
-    ($files:literal) => {
+    ($units:literal, $files:literal) => {{
+        use $crate::check::programs::settings::Source::{File, Unit};
+        const FILES: &str = concat!($files, " /run/systemd/system.conf* /etc/systemd/system.conf*");
         Proxy {
-            http: &[File($files, "http_proxy"), File("/etc/systemd/system.conf*", "http_proxy")],
-            https: &[File($files, "https_proxy"), File("/etc/systemd/system.conf*", "https_proxy")],
-            exempt: &[File($files, "no_proxy"), File("/etc/systemd/system.conf*", "no_proxy")],
+            http: &[Unit($units, "HTTP_PROXY http_proxy"), File(FILES, "http_proxy")],
+            https: &[Unit($units, "HTTPS_PROXY https_proxy"), File(FILES, "https_proxy")],
+            exempt: &[Unit($units, "NO_PROXY no_proxy"), File(FILES, "no_proxy")],
             ..$crate::check::programs::settings::GO
         }
-    };
+    }};
 }
 pub(super) use daemon_proxy;

@@ -4,8 +4,8 @@ use itertools::Itertools;
 
 use super::Node;
 use crate::check::boot::script::Role;
-use crate::check::programs::clusters::Service;
-use crate::check::{Cause, Destination, Flow, Obstacle};
+use crate::check::programs::clusters::{CLUSTER_SIGNS, Service};
+use crate::check::{Cause, Destination, Flow, NeedKind, Obstacle};
 
 /// Adds to a join's flow what is wrong at its far end. `to` is the machine where it ends, if that has a boot config.
 pub fn check(flow: &mut Flow, from: Node<'_>, to: Option<Node<'_>>) {
@@ -18,13 +18,9 @@ pub fn check(flow: &mut Flow, from: Node<'_>, to: Option<Node<'_>>) {
     };
     let Some(to) = to.filter(|to| to.members().next().is_some() && to.members().all(|member| member.role.is_some()))
     else {
-        // Its image may serve anything, but hardly at a port that is not the usual one.
-        if let Some(service) = wanted.filter(|service| service.port() != port) {
-            let reason = format!("it ends at port {port} of {machine}, though the usual port is {}", service.port());
-            flow.trace.meet(
-                Obstacle::unknown(reason, format!("dial port {}, or accept this unknown", service.port())).by(machine),
-            );
-        }
+        let doubt =
+            wanted.filter(|_| !to.is_some_and(|to| to.relays(port))).and_then(|it| doubt(it, &machine, port, to));
+        doubt.into_iter().for_each(|doubt| flow.trace.meet(doubt.by(machine.clone())));
         return;
     };
     let served = to.members().flat_map(|member| &member.serves).collect_vec();
@@ -54,7 +50,7 @@ pub fn check(flow: &mut Flow, from: Node<'_>, to: Option<Node<'_>>) {
         .by(machine)
         .at(member.and_then(|member| member.place.clone()))
         .about_address(format!("ends at port {port} of {name}"));
-    if to.boot.scripts.iter().any(|script| script.relays(port)) {
+    if to.relays(port) {
         flow.trace.assume(format!("the proxy that {name} sets up passes port {port} on"));
     } else if let Some(script) = to.boot.unread.first() {
         let reason = format!("{}, unless {} changes that", obstacle.reason, script.name);
@@ -62,5 +58,32 @@ pub fn check(flow: &mut Flow, from: Node<'_>, to: Option<Node<'_>>) {
     } else {
         // Opening the way would not help, so this comes before what blocks it.
         flow.trace.blocker = Some(obstacle);
+    }
+}
+
+/// A machine whose role is not known may serve anything from its image. That is believed at the usual port, unless
+/// all of its boot config is in view and has nothing to do with a cluster.
+fn doubt(service: Service, machine: &str, port: u16, to: Option<Node<'_>>) -> Option<Obstacle> {
+    let is_outsider = |to: Node<'_>| {
+        let is_in_view = !to.boot.scripts.is_empty() && to.boot.unread.is_empty() && to.boot.flows.is_empty();
+        let may_be_member = to.boot.founds || to.boot.needs.iter().any(|need| need.kind == NeedKind::Join);
+        is_in_view && !may_be_member && !to.boot.scripts.iter().any(|script| script.mentions(&CLUSTER_SIGNS))
+    };
+    if to.is_some_and(is_outsider) {
+        let reason = format!("it ends at {machine}, whose user-data starts nothing that listens on port {port}");
+        return Some(Obstacle::unknown(
+            reason,
+            "join at a server's address, or accept this unknown if the image starts the server",
+        ));
+    }
+    (service.port() != port).then(|| {
+        let reason = format!("it ends at port {port} of {machine}, though the usual port is {}", service.port());
+        Obstacle::unknown(reason, format!("dial port {}, or accept this unknown", service.port()))
+    })
+}
+
+impl Node<'_> {
+    fn relays(self, port: u16) -> bool {
+        self.boot.scripts.iter().any(|script| script.relays(port))
     }
 }

@@ -55,9 +55,12 @@ fn findings(server: &str, node: &str, edit: (&str, &str)) -> Vec<Finding> {
         )
     };
     let main = [NETWORK.to_owned(), instance("server", 10, server), instance("node", 11, node)].concat();
-    let tree = Tree::from_iter([("main.tf", main.replace(edit.0, edit.1).into_bytes())]);
-    let context = Context { facts: &Default::default(), flow_rules: &[], variables: &Default::default() };
-    judge(&check::run(&tree, context).unwrap().flows, &[]).findings
+    judge(&trace(&main.replace(edit.0, edit.1)).flows, &[]).findings
+}
+
+fn trace(main: &str) -> check::Traced {
+    let tree = Tree::from_iter([("main.tf", main.as_bytes().to_vec())]);
+    check::run(&tree, Context { facts: &Default::default(), flow_rules: &[], variables: &Default::default() }).unwrap()
 }
 
 fn expect(edit: (&str, &str), cases: &[(&str, &str, &str)]) {
@@ -108,7 +111,10 @@ fn what_else_may_listen_is_no_fault() {
         &[
             ("INSTALL server; echo 'bind :8443' >/etc/haproxy/haproxy.cfg", AGENT, ""),
             ("INSTALL server; /opt/more.sh", AGENT, "unknown unknown"),
-            ("apt-get install -y jq", AGENT, "unknown unknown"),
+            ("k3s-prepare", AGENT, "unknown unknown"),
+            ("k3s-prepare", "k3s agent -s https://10.0.1.10:6443", ""),
+            ("apt-get install -y jq", "k3s agent -s https://10.0.1.10:6443", "unknown unknown"),
+            ("echo 'bind :6443' >/etc/haproxy/haproxy.cfg", "k3s agent -s https://10.0.1.10:6443", ""),
             ("[ -d /x ] && R=server || R=agent; k3s $R", "k3s agent -s https://10.0.1.10:6443", ""),
         ],
     );
@@ -189,6 +195,47 @@ fn a_range_of_the_cluster_covers_the_machines_own_network() {
     expect(("10.0.", "10.42."), &[("INSTALL ", "", FAULT), ("INSTALL --cluster-cidr 172.20.0.0/16", "", "")]);
     expect(("10.0.", "10.96."), &[("kubeadm init", "", FAULT)]);
     expect(("10.0.", "10.100."), &[("kubeadm init", "", "warning address-overlap")]);
+}
+
+#[test]
+fn user_data_that_waits_for_cloud_init_never_ends() {
+    const FAULT: &str = "error deadlock";
+    const UNIT: &str =
+        r"printf '[Unit]\nAfter=cloud-final.service\n[Service]\nExecStart=/bin/true\n' >/etc/systemd/system/u.service";
+    let drop_in = UNIT.replace("u.service", "k3s.service.d/late.conf");
+    expect(
+        AS_IT_IS,
+        &[
+            ("cloud-init status --wait; k3s server", "", FAULT),
+            ("until [ -f /var/lib/cloud/instance/boot-finished ]; do sleep 1; done; k3s server", "", FAULT),
+            ("until cloud-init status | grep -q done; do sleep 1; done; k3s server", "", FAULT),
+            ("timeout 60 cloud-init status --wait || true; k3s server", "", "warning deadlock"),
+            ("(cloud-init status --wait; k3s server) &", "", ""),
+            (&format!("{UNIT}; systemctl enable --now u; k3s server"), "", FAULT),
+            (&format!("{UNIT}; systemctl start --no-block u; k3s server"), "", ""),
+            (&format!("{UNIT}; systemctl enable u; k3s server"), "", ""),
+            (&format!("{drop_in}; INSTALL server"), "", FAULT),
+        ],
+    );
+}
+
+#[test]
+fn twins_past_the_first_ten_share_a_verdict() {
+    let check = |script: &str, more: &str| {
+        let many = format!(
+            "resource \"aws_instance\" \"many\" {{\ncount = 30\nsubnet_id = aws_subnet.nodes.id\n\
+             tags = {{ Name = \"n${{count.index}}\" }}\nuser_data = \"#!/bin/sh\\n{script}\"\n}}\n"
+        );
+        let traced = trace(&[NETWORK, &many, more].concat());
+        let faults = traced.machines.iter().filter(|machine| machine.verdict == check::MachineVerdict::Fault);
+        (traced.flows.iter().map(|flow| &flow.source.id).unique().count(), faults.count())
+    };
+    assert_eq!(check("curl 10.9.9.9", ""), (10, 30));
+    assert_eq!(check("curl 10.9.9.9/${count.index}", ""), (30, 30));
+    assert_eq!(
+        check("curl 10.9.9.9", "resource \"aws_eip\" \"last\" { instance = aws_instance.many[29].id }"),
+        (11, 30)
+    );
 }
 
 #[test]

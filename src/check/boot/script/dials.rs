@@ -10,7 +10,7 @@ use crate::check::programs::clusters::K0S;
 use crate::check::{Demand, Endpoint, Host, JOIN_PORTS, Need, NeedKind, Obstacle};
 use crate::net::{METADATA_IPV4, METADATA_IPV6};
 use crate::source::Span;
-use crate::userdata::Step;
+use crate::userdata::{Retry, Step};
 
 impl Boot {
     /// All that the boot connects to, each once and in order.
@@ -19,9 +19,15 @@ impl Boot {
         let mut found = Found { dials: IndexMap::new(), scripts };
         let runs = Invocation::all(&self.transcript);
         let mut lists_read = packages::ListsRead::new();
+        let mut has_waited = false;
         for run in &runs {
             let mut needs: Vec<Need> =
                 downloads::needs(self, run, &mut lists_read).into_iter().map(with_kind).collect();
+            // Once one download has been retried until it worked, the network is there for the later ones.
+            has_waited |= needs.iter().any(|need| need.kind == NeedKind::Download) && retries(run);
+            for endpoint in needs.iter_mut().flat_map(|need| &mut need.endpoints) {
+                endpoint.request.is_tried_once = !has_waited && !retries(run);
+            }
             needs.extend(self.unread_line(run));
             found.add_step(self, run, needs);
         }
@@ -109,7 +115,8 @@ struct Found {
 
 #[derive(PartialEq, Eq, Hash)]
 enum Key {
-    Endpoints(Vec<(Host, u16)>),
+    /// With each, whether it lacks a metadata token, and the path if a balancer may choose by it.
+    Endpoints(Vec<(Host, u16, bool, Option<String>)>),
     /// Steps that stand in for one another.
     Alternatives(usize),
 }
@@ -145,8 +152,11 @@ impl Found {
         if need.endpoints.is_empty() {
             return;
         }
-        let key =
-            Key::Endpoints(need.endpoints.iter().map(|endpoint| (endpoint.host.clone(), endpoint.port)).collect());
+        let key = |Endpoint { host, port, request, .. }: &Endpoint| {
+            let may_be_balancer = matches!(host, Host::Attribute { .. }) && need.kind != NeedKind::Join;
+            (host.clone(), *port, request.lacks_token, request.path.clone().filter(|_| may_be_balancer))
+        };
+        let key = Key::Endpoints(need.endpoints.iter().map(key).collect());
         need.doubt = step.and_then(|step| boot.doubt(step, &need));
         let laxity = |need: &Need| (need.demand == Demand::Optional, need.doubt.is_some());
         let known = self.dials.entry(key).or_insert_with(|| need.clone());
@@ -156,6 +166,11 @@ impl Found {
         }
         known.kind = kind;
     }
+}
+
+/// wget, the AWS CLI and snapd retry by themselves.
+fn retries(run: &Invocation<'_>) -> bool {
+    run.step.retry != Retry::Never || run.arguments.has("--retry") || matches!(run.program(), "wget" | "aws" | "snap")
 }
 
 /// A script that waits at a cluster's port shows where it joins, even where the join command hides the address.

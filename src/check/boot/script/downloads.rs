@@ -82,12 +82,20 @@ fn urls<'a>(run: &'a Invocation<'_>, operands: &'a [Text]) -> impl Iterator<Item
 }
 
 fn web_request(client: Client<'_>, run: &Invocation<'_>, url: &Text) -> Need {
-    if let Some(need) = metadata::request(client.boot, url) {
+    if let Some(need) = metadata::request(client.boot, run, url) {
         return need;
     }
+    let path = path_of(url).filter(|path| client.boot.is_known(path)).map(str::to_owned);
     let url = redirected(run, url).unwrap_or_else(|| url.clone());
     let is_control_plane = Authority::parse(&url).port_number().is_some_and(|port| CONTROL_PLANE_PORTS.contains(&port));
-    client.request(if is_control_plane { "the control plane" } else { "a download" }, &url)
+    let mut need = client.request(if is_control_plane { "the control plane" } else { "a download" }, &url);
+    need.endpoints.iter_mut().for_each(|endpoint| endpoint.request.path.clone_from(&path));
+    need
+}
+
+fn path_of(url: &str) -> Option<&str> {
+    let rest = url.split_once("://").map_or(url, |(_, rest)| rest).split(['?', '#']).next()?;
+    Some(rest.find('/').and_then(|start| rest.get(start..)).unwrap_or("/"))
 }
 
 /// Where curl's `--resolve HOST:PORT:ADDRESS` or `--connect-to HOST:PORT:HOST:PORT` sends a request for `url`.

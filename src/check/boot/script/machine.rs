@@ -2,7 +2,7 @@
 
 use super::{Boot, Instance};
 use crate::check::boot::{MachineBoot, Root};
-use crate::check::{Host, Machine, Need};
+use crate::check::{Demand, Host, Machine, Need};
 use crate::net::METADATA_IPV4;
 use crate::source::diagnostic::Result;
 
@@ -10,17 +10,30 @@ use crate::source::diagnostic::Result;
 pub fn read(machine: &Machine<'_>, _: &Root<'_>) -> Result<Option<MachineBoot>> {
     let Ok(Some(user_data)) = machine.user_data else { return Ok(None) };
     let script = Boot::of_value(user_data, Instance::from(machine));
-    let flows = script.proxied_metadata(&machine.source);
+    let mut flows = script.proxied_metadata(&machine.source);
+    flows.extend(script.waits_for_itself(&machine.source));
     let mut boot = MachineBoot { flows, ..MachineBoot::from(script) };
-    if !boot.needs.iter().flat_map(|need| &need.endpoints).any(|dialled| dialled.host == Host::Ip(METADATA_IPV4)) {
+    if !boot
+        .needs
+        .iter()
+        .filter(|need| need.demand != Demand::Optional)
+        .flat_map(|need| &need.endpoints)
+        .any(|dialled| dialled.host == Host::Ip(METADATA_IPV4))
+    {
         boot.needs.push(Need::metadata());
     }
     Ok(Some(boot))
 }
 
-impl<'a> From<&Machine<'a>> for Instance<'a> {
-    fn from(machine: &Machine<'a>) -> Self {
-        Self { region: machine.region, address: machine.address, has_twins: machine.has_twins() }
+impl<'a> From<&'a Machine<'a>> for Instance<'a> {
+    fn from(machine: &'a Machine<'a>) -> Self {
+        Self {
+            region: machine.region,
+            address: machine.address,
+            has_twins: machine.has_twins(),
+            distribution: machine.distribution,
+            tags: &machine.tags,
+        }
     }
 }
 
@@ -29,6 +42,6 @@ impl From<Boot> for MachineBoot {
         let needs = script.dials();
         let secrets = script.sensitive_hosts.borrow().iter().map(Host::to_string).collect();
         let (founds, unread) = (script.founds_cluster(), script.unread_scripts());
-        Self { needs, secrets, founds, unread, scripts: vec![script], ..Self::default() }
+        Self { needs, secrets, effects: script.effects(), founds, unread, scripts: vec![script], ..Self::default() }
     }
 }

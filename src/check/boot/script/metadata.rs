@@ -4,7 +4,7 @@ use super::Boot;
 use super::proxy::{Client, FirstHop};
 use crate::check::model::url::Authority;
 use crate::check::programs::Invocation;
-use crate::check::{Cause, Endpoint, Flow, FlowSource, Host, Need, Obstacle, Requirement};
+use crate::check::{Cause, Demand, Endpoint, Flow, FlowSource, Host, Need, Obstacle, Requirement};
 use crate::net::{METADATA_IPV4, METADATA_IPV6};
 use crate::userdata::{Retry, Step, Text};
 
@@ -22,8 +22,21 @@ fn endpoint(boot: &Boot, url: &Text) -> Option<Endpoint> {
 }
 
 /// The need of a request for `url`, if that is the metadata service's.
-pub fn request(boot: &Boot, url: &Text) -> Option<Need> {
-    Some(Need::one(PURPOSE, endpoint(boot, url)?))
+pub fn request(boot: &Boot, run: &Invocation<'_>, url: &Text) -> Option<Need> {
+    let mut endpoint = endpoint(boot, url)?;
+    let may_be_token = |header: &Text| {
+        let name = header.split(':').next().unwrap_or_default();
+        name.eq_ignore_ascii_case("X-aws-ec2-metadata-token") || name.starts_with('@') || !boot.is_known(name)
+    };
+    let has_unseen_options =
+        run.arguments.has("-K --config") || run.arguments.operands.iter().any(|it| it != url && !boot.is_known(it));
+    let is_fallback = run.step.alternatives.is_some() || (run.step.conditional && boot.mentions(&["/api/token"]));
+    endpoint.request.lacks_token = !(url.contains("/api/token")
+        || run.arguments.values("-H --header").any(may_be_token)
+        || has_unseen_options
+        || is_fallback);
+    let demand = if endpoint.request.lacks_token && !boot.depends_on(run) { Demand::Optional } else { Demand::All };
+    Some(Need::new(PURPOSE, demand, vec![endpoint]))
 }
 
 impl Boot {

@@ -5,9 +5,11 @@
 
 mod address;
 mod aws_cli;
+mod cloud_init;
 mod cluster;
 mod dials;
 mod downloads;
+mod effects;
 mod images;
 mod index;
 mod machine;
@@ -28,7 +30,7 @@ pub use cluster::{Binding, ClusterRange, Member, RangeKind, Role, kubeadm_addres
 pub use machine::read;
 pub use skipped::oversized;
 
-use crate::check::Host;
+use crate::check::{Distribution, Host};
 use crate::source::{Base, Source, Span};
 use crate::terraform::{self, Value};
 use crate::userdata::{self, Gap, Kind, Knowledge, Part, Step, Text, Transcript};
@@ -41,6 +43,9 @@ pub struct Instance<'a> {
     pub address: Option<IpAddr>,
     /// Other machines run the same script, so each arm of a branch on a machine's identity runs on one of them.
     pub has_twins: bool,
+    pub distribution: Option<Distribution>,
+    /// Its tags, which a script may read from the metadata service.
+    pub tags: &'a [(&'a str, &'a Value)],
 }
 
 /// One machine's first boot.
@@ -49,6 +54,8 @@ pub struct Boot {
     pub address: Option<IpAddr>,
     region: Option<String>,
     has_twins: bool,
+    distribution: Option<Distribution>,
+    tags: Vec<(String, Value)>,
     /// What the transcript was read from, if that is a Terraform value and not a file.
     script: Option<terraform::Script>,
     /// The hosts found so far that are part of a sensitive value.
@@ -73,6 +80,10 @@ impl Knowledge for ShellContext<'_> {
         let asks = |ending: &str| step.arguments().iter().any(|word| word.ends_with(ending));
         if asks("/local-ipv4") || (step.program() == "hostname" && (asks("-I") || asks("-i"))) {
             return self.machine.address.map(|address| address.to_string());
+        }
+        if let Some((_, key)) = step.arguments().iter().find_map(|word| word.split_once("/meta-data/tags/instance/")) {
+            let tag = self.machine.tags.iter().find(|(own, _)| *own == key);
+            return tag.and_then(|(_, value)| value.as_str()).map(str::to_owned);
         }
         self.machine.region.filter(|_| asks("/placement/region")).map(str::to_owned)
     }
@@ -125,12 +136,15 @@ impl Boot {
         Self::of_transcript(transcript, context.machine)
     }
 
-    fn of_transcript(transcript: Transcript, Instance { region, address, has_twins }: Instance<'_>) -> Self {
+    fn of_transcript(transcript: Transcript, machine: Instance<'_>) -> Self {
+        let Instance { region, address, has_twins, distribution, tags } = machine;
         Self {
             transcript,
             address,
             region: region.map(str::to_owned),
             has_twins,
+            distribution,
+            tags: tags.iter().map(|(key, value)| ((*key).to_owned(), (*value).clone())).collect(),
             script: None,
             sensitive_hosts: RefCell::default(),
             members: OnceCell::new(),

@@ -8,8 +8,8 @@ use super::Boot;
 use super::proxy::{self, Client};
 use super::settings::value_in;
 use crate::check::programs::Invocation;
-use crate::check::programs::packages::Manager;
-use crate::check::{Demand, Need};
+use crate::check::programs::packages::{Manager, USUAL_DISTRIBUTIONS};
+use crate::check::{Demand, Distribution, Need};
 use crate::glob::Glob;
 use crate::userdata::{Step, Text};
 
@@ -30,11 +30,23 @@ pub fn are_local(run: &Invocation<'_>, packages: &[Text]) -> bool {
 
 pub fn needs(boot: &Boot, run: &Invocation<'_>, managers: &[&Manager], lists_read: &mut ListsRead) -> Vec<Need> {
     let client = |manager: &Manager| Client { boot, run: Some(run), proxy: manager.proxy };
+    let has_image = |manager: &&&Manager| manager.mirrors.iter().any(|(owner, _)| Some(*owner) == boot.distribution);
+    let known = managers.iter().find(has_image);
+    // A script for several distributions has branches that this image never takes.
+    if known.is_none() && boot.distribution.is_some() && (run.step.conditional || run.step.alternatives.is_some()) {
+        return Vec::new();
+    }
+    let managers = known.map_or(managers, std::slice::from_ref);
+    let is_likely = |owner| match known {
+        Some(_) => Some(owner) == boot.distribution,
+        None => USUAL_DISTRIBUTIONS.contains(&owner) || matches!(managers, [only] if only.mirrors.len() == 1),
+    };
     let mut needs = Vec::new();
     let is_own_list_off =
         run.arguments.has("--repo") || run.arguments.values("--disablerepo").any(|it| it.contains('*'));
     // A user-data that replaces one manager's lists is written for an image that has that manager.
-    let mirrors: Option<Vec<_>> = managers.iter().map(|manager| mirrors(client(manager), run, manager)).collect();
+    let mirrors: Option<Vec<_>> =
+        managers.iter().map(|manager| mirrors(client(manager), run, manager, &is_likely)).collect();
     if let Some(mirrors) = mirrors.filter(|_| !is_own_list_off) {
         let hops = managers
             .iter()
@@ -69,7 +81,12 @@ pub fn added_by_command(client: Client<'_>, operands: &[Text]) -> Vec<Need> {
 }
 
 /// The mirrors that the image may use, or `None` if the user-data replaces or removes its lists.
-fn mirrors(client: Client<'_>, run: &Invocation<'_>, manager: &Manager) -> Option<Vec<Text>> {
+fn mirrors(
+    client: Client<'_>,
+    run: &Invocation<'_>,
+    manager: &Manager,
+    is_likely: &dyn Fn(Distribution) -> bool,
+) -> Option<Vec<Text>> {
     let boot = client.boot;
     if boot.files(Some(run), manager.own_lists).iter().any(|(_, list)| !boot.has_unknown_lines(list)) {
         return None;
@@ -83,7 +100,14 @@ fn mirrors(client: Client<'_>, run: &Invocation<'_>, manager: &Manager) -> Optio
         _ => {}
     }
     let region = boot.region.as_ref().map(|region| format!("{region}.")).unwrap_or_default();
-    Some(manager.mirrors.iter().map(|url| client.built_in(&url.replace("{region}", &region))).collect())
+    Some(
+        manager
+            .mirrors
+            .iter()
+            .filter(|(owner, _)| is_likely(*owner))
+            .map(|(_, url)| client.built_in(&url.replace("{region}", &region)))
+            .collect(),
+    )
 }
 
 /// The mirror that `sed 's|OLD|NEW|'` puts into a list that only the image holds.

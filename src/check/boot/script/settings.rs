@@ -18,6 +18,13 @@ impl Boot {
             }
             Source::Variable(names) => names.split(' ').find_map(|name| run?.variable(name).cloned()),
             Source::File(paths, keys) => each(keys).find_map(|key| self.in_files(run, paths, &key)),
+            Source::Unit(units, names) => {
+                units.split(' ').filter_map(|unit| self.transcript.unit(unit)).find_map(|unit| {
+                    names
+                        .split(' ')
+                        .find_map(|name| unit.environment.get(name).filter(|value| !value.is_empty()).cloned())
+                })
+            }
             Source::Command(command, keys) => each(keys).find_map(|key| self.set_by_command(run?, command, &key)),
             Source::Like(sources) => self.setting(run, sources, host),
         })
@@ -28,11 +35,8 @@ impl Boot {
         let mut found = Vec::new();
         for pattern in patterns.split_whitespace() {
             let (folder, glob) = (pattern.split('*').next().unwrap_or_default(), Glob(pattern.to_owned()));
-            let files =
-                self.transcript.files.range(folder.to_owned()..).take_while(|(path, _)| path.starts_with(folder));
-            let files =
-                files.filter(|(path, file)| glob.matches(path) && run.is_none_or(|run| file.after_steps <= run.index));
-            found.extend(files.map(|(path, file)| (path.as_str(), &file.text)));
+            let files = self.transcript.files_at(run.map_or(usize::MAX, |run| run.index), folder);
+            found.extend(files.filter(|(path, _)| glob.matches(path)));
         }
         found
     }

@@ -32,7 +32,14 @@ impl Outcome {
 impl Boot {
     /// The same boot, had the mistakes that `is_mended` picks not been made.
     fn overlooking(&self, is_mended: &dyn Fn(&Skip) -> bool) -> Self {
-        let machine = Instance { region: self.region.as_deref(), address: self.address, has_twins: self.has_twins };
+        let tags: Vec<_> = self.tags.iter().map(|(key, value)| (key.as_str(), value)).collect();
+        let machine = Instance {
+            distribution: self.distribution,
+            tags: &tags,
+            region: self.region.as_deref(),
+            address: self.address,
+            has_twins: self.has_twins,
+        };
         let context = ShellContext { machine, hostname: None, script: self.script.as_ref() };
         let transcript = userdata::run_again(&self.transcript, &context, is_mended);
         Self { script: self.script.clone(), ..Self::of_transcript(transcript, machine) }

@@ -17,7 +17,7 @@ fn dials_of(expression: &str) -> Vec<Need> {
     let files = [("main.tf", main.into_bytes()), ("boot.gz", crate::gzip::compress(b"#!/bin/sh\ncurl a.example"))];
     let configuration = crate::testing::evaluate(&Tree::from_iter(files), &terraform::Inputs::default()).unwrap();
     let node = configuration.resources.iter().find(|resource| resource.address.name() == "node").unwrap();
-    let machine = Instance { region: Some("eu-west-1"), address: "10.0.0.9".parse().ok(), has_twins: false };
+    let machine = Instance { region: Some("eu-west-1"), address: "10.0.0.9".parse().ok(), ..Instance::default() };
     Boot::of_value(node.get("user_data").unwrap(), machine).dials()
 }
 
@@ -79,7 +79,7 @@ fn downloads() {
         ),
         (
             "#cloud-config\npackages: [jq]\nyum_repos:\n  k: {baseurl: 'https://r.example/el9'}",
-            "archive.ubuntu.com:80|debian.org:443|s3.eu-west-1.amazonaws.com:443|mirrors.fedoraproject.org:443|download.opensuse.org:443 r.example:443",
+            "archive.ubuntu.com:80|debian.org:443|s3.eu-west-1.amazonaws.com:443|mirrors.fedoraproject.org:443 r.example:443",
         ),
     ]);
 }
@@ -133,7 +133,7 @@ fn each_program_has_its_own_proxy_rules() {
             "p:1 b.example:443",
         ),
         (
-            "echo 'Environment=\"HTTPS_PROXY=p:1\"' >/etc/systemd/system/containerd.service.d/p.conf; docker pull a.example/i; crictl pull i",
+            "printf '[Service]\\nEnvironment=\"HTTPS_PROXY=p:1\"' >/etc/systemd/system/containerd.service.d/p.conf; docker pull a.example/i; crictl pull i",
             "a.example:443 p:1",
         ),
     ]);
@@ -179,10 +179,10 @@ fn mirrors_and_other_settings_move_a_download() {
             "curl https://get.rke2.io | INSTALL_RKE2_VERSION=v1 INSTALL_RKE2_METHOD=rpm sh -",
             "get.rke2.io:443 rpm.rancher.io:443",
         ),
-        ("pip install a; pip install -i https://m/simple b; pip install --no-index c", "pypi.org:443 m:443"),
+        ("python3 -m pip install a; pip install -i https://m/simple b; pip install --no-index c", "pypi.org:443 m:443"),
         ("sed -i 's|http://archive.ubuntu.com|http://m|' /etc/apt/sources.list; apt-get update", "m:80"),
         (
-            "mv /etc/yum.repos.d/* /tmp; printf '[a]\\nbaseurl=https://a\\nenabled=0\\n[b]\\nbaseurl=https://b\\nproxy=p:1\\n' >/etc/yum.repos.d/x.repo; yum install -y q",
+            "rm -f /etc/yum.repos.d/*; printf '[a]\\nbaseurl=https://a\\nenabled=0\\n[b]\\nbaseurl=https://b\\nproxy=p:1\\n' >/etc/yum.repos.d/x.repo; yum install -y q",
             "p:1",
         ),
         (
@@ -191,6 +191,68 @@ fn mirrors_and_other_settings_move_a_download() {
         ),
         ("scp -P 2222 u@a.example:/join .; ssh -J b.example c.example true", "a.example:2222"),
     ]);
+}
+
+fn boot_of(script: &str, machine: Instance<'_>) -> Boot {
+    let main = format!(
+        "resource \"aws_instance\" \"node\" {{\n  user_data = <<EOT\n#!/bin/bash\n{script}\nEOT\n}}\n{DECLARATIONS}"
+    );
+    let tree = Tree::from_iter([("main.tf", main.into_bytes())]);
+    let configuration = crate::testing::evaluate(&tree, &terraform::Inputs::default()).unwrap();
+    let node = configuration.resources.iter().find(|resource| resource.address.name() == "node").unwrap();
+    Boot::of_value(node.get("user_data").unwrap(), machine)
+}
+
+#[test]
+fn a_known_image_has_one_mirror() {
+    let machine = Instance { distribution: Some(Distribution::Ubuntu), ..Instance::default() };
+    let script = "if [ -d /etc/apt ]; then apt-get update; else yum update; fi";
+    assert_eq!(show(&boot_of(script, machine).dials()), "archive.ubuntu.com:80");
+}
+
+#[test]
+fn a_request_without_a_metadata_token_counts_where_its_answer_does() {
+    for (script, expected) in [
+        ("set -e; curl -f URL", Some(Demand::All)),
+        ("k3s server --node-ip $(curl -s URL)", Some(Demand::All)),
+        (
+            "echo \"node-ip: $(curl URL)\" >/etc/rancher/rke2/config.yaml; systemctl start rke2-server",
+            Some(Demand::All),
+        ),
+        ("set -e; curl URL >/etc/motd", Some(Demand::Optional)),
+        ("set -e; curl -f -H \"x-aws-ec2-metadata-token: $T\" URL", None),
+        ("set -e; curl -f URL || curl -f -H \"X-aws-ec2-metadata-token: $T\" URL", None),
+    ] {
+        let script = script.replace("URL", "http://169.254.169.254/latest/meta-data/local-ipv4");
+        for address in [None, "10.0.0.9".parse().ok()] {
+            let dials = boot_of(&script, Instance { address, ..Instance::default() }).dials();
+            let without = dials.iter().find(|need| need.endpoints.iter().any(|endpoint| endpoint.request.lacks_token));
+            assert_eq!(without.map(|need| need.demand), expected, "{script}");
+        }
+    }
+}
+
+#[test]
+fn what_a_boot_changes_about_the_network() {
+    use crate::check::Effect::*;
+    for (script, expected) in [
+        ("iptables -t nat -A POSTROUTING -j MASQUERADE", vec![Masquerades]),
+        ("echo 'oifname eth0 masquerade;' >/n; nft -f /n", vec![Masquerades]),
+        ("echo MASQUERADE; iptables -P FORWARD ACCEPT", vec![]),
+        ("aws ec2 modify-instance-attribute --instance-id i --no-source-dest-check", vec![DisablesSourceCheck]),
+        ("aws ec2 modify-instance-attribute --instance-id i --groups g", vec![]),
+        (
+            r#"echo '{"Changes": [{"ResourceRecordSet": {"Name": "API.a.", "Type": "A"}}]}' >/b; aws route53 change-resource-record-sets --change-batch file:///b"#,
+            vec![WritesRecord(Some("api.a".to_owned()))],
+        ),
+        ("aws route53 change-resource-record-sets --change-batch \"$(make-batch)\"", vec![WritesRecord(None)]),
+        (
+            "aws elbv2 register-targets --target-group-arn ${aws_lb.api.arn}",
+            vec![RegistersTarget(Some("aws_lb.api".into()))],
+        ),
+    ] {
+        assert_eq!(boot_of(script, Instance::default()).effects(), expected, "{script}");
+    }
 }
 
 #[test]

@@ -153,7 +153,7 @@ impl Boot {
                 members.extend(kubelet::member(self, &runs));
             }
             // Under such a network, pods take their addresses from the machines' own subnets by design.
-            if self.mentions(&VPC_NETWORKS) {
+            if !members.is_empty() && self.mentions(&VPC_NETWORKS) {
                 members.iter_mut().for_each(|member| member.ranges.retain(|it| it.kind == RangeKind::Service));
             }
             members
@@ -174,7 +174,7 @@ impl Boot {
     }
 
     /// Whether a command or a file has one of these in it.
-    fn mentions(&self, signs: &[&str]) -> bool {
+    pub fn mentions(&self, signs: &[&str]) -> bool {
         let words = self.transcript.steps.iter().flat_map(|step| step.words.iter().chain(&step.input));
         let files = self.transcript.files.iter().flat_map(|(path, file)| [path.as_str(), &file.text]);
         words.map(Text::as_str).chain(files).any(|text| signs.iter().any(|sign| text.contains(sign)))
