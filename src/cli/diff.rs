@@ -13,9 +13,11 @@ use crate::suite::{Tracer, outputs, unused_settings};
 /// Compare two outputs by meaning, or one with its state at a git revision
 ///
 /// Given folders that hold many outputs, it pairs them by name and shows a change that they share once.
-/// Each change is shown with the flows that it cuts or opens.
+/// Each change is shown with the flows that it cuts or opens. A new output is checked, and shown against the most similar one.
 #[derive(clap::Args)]
-#[command(override_usage = "goldpath diff [OPTIONS] <OLD> <NEW>\n       goldpath diff [OPTIONS] --base <REV> <DIR>")]
+#[command(
+    override_usage = "goldpath diff [OPTIONS] <OLD> <NEW>\n       goldpath diff [OPTIONS] --base <REV> [--head <REV>] <DIR>"
+)]
 pub struct Diff {
     /// OLD and NEW, each an output, a folder of outputs or a file; with --base, one folder
     #[arg(value_name = "PATH", required = true, num_args = 1..=2)]
@@ -24,6 +26,10 @@ pub struct Diff {
     /// Take the old side from git, at this revision
     #[arg(long, value_name = "REV")]
     base: Option<String>,
+
+    /// Take the new side from git too; nothing needs to be checked out
+    #[arg(long, value_name = "REV", requires = "base")]
+    head: Option<String>,
 
     /// What counts as a difference [default: exact]
     #[arg(long, value_name = "HOW")]
@@ -55,7 +61,7 @@ impl Diff {
     pub fn run(self, console: Console) -> Result<Status> {
         let pairs = match (&self.base, &self.paths[..]) {
             (None, [old, new]) => outputs::on_disk(old, new)?,
-            (Some(revision), [folder]) => outputs::since(revision, folder)?,
+            (Some(revision), [folder]) => outputs::in_git(revision, self.head.as_deref(), folder)?,
             _ => {
                 let problem = Diagnostic::error("`diff` takes two paths, or `--base` and one");
                 return Err(problem.help("run `goldpath diff OLD NEW`, or `goldpath diff --base REV DIR`").into());

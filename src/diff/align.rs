@@ -137,7 +137,7 @@ fn all_pairs(old: &[Fingerprint], new: &[Fingerprint]) -> Vec<(usize, usize)> {
 }
 
 /// The pairs that are worth measuring: all if they are few, and otherwise a bounded number for each new thing.
-fn candidates(old: &[Fingerprint], new: &[Fingerprint]) -> Vec<(usize, usize)> {
+pub fn candidates(old: &[Fingerprint], new: &[Fingerprint]) -> Vec<(usize, usize)> {
     if old.len().saturating_mul(new.len()) <= MAX_PAIRS {
         return all_pairs(old, new);
     }
@@ -168,7 +168,7 @@ fn equal_pairs(
     arrived.filter_map(|(to, identity)| Some((waiting.get_mut(&identity)?.pop_front()?, to))).collect()
 }
 
-fn most_similar_first(
+pub fn most_similar_first(
     old: &[Fingerprint],
     new: &[Fingerprint],
     pairs: Vec<(usize, usize)>,

@@ -15,6 +15,7 @@ mod names;
 mod node;
 mod path;
 mod read;
+pub mod relatives;
 mod rules;
 mod sets;
 mod statement;
@@ -29,6 +30,7 @@ use std::collections::{HashMap, HashSet};
 
 use itertools::Itertools;
 
+pub use align::{Fingerprint, renames};
 pub use change::{Change, Derived, DerivedKind, Edit, Line, Side};
 pub use effects::{Effect, EffectKind};
 pub use group::{Group, Section, group};
@@ -39,7 +41,6 @@ use crate::secrets::{self, Mask};
 use crate::source::diagnostic::Diagnostic;
 use crate::tree::{Tree, TreePath};
 use crate::wording;
-use align::Fingerprint;
 use digests::{Changed, Digests};
 use names::Names;
 use rules::ActiveRules;
@@ -98,11 +99,22 @@ impl Comparison {
 
 /// Compares the files that two trees hold. Without rules, identical files are never parsed.
 pub fn compare(old: &Tree, new: &Tree, rules: &Rules) -> Comparison {
+    // The first output of a whole suite would be too much to hold, and nobody reads it as a diff.
+    compare_trees(old, new, rules, !old.held().is_empty() && !new.held().is_empty())
+}
+
+/// An output that has nothing to be compared with, as added files with their contents.
+pub fn added(new: &Tree, rules: &Rules) -> Comparison {
+    compare_trees(&Tree::new(), new, rules, true)
+}
+
+fn compare_trees(old: &Tree, new: &Tree, rules: &Rules, lays_out_files: bool) -> Comparison {
     let paths = old.held().keys().merge(new.held().keys()).dedup().collect_vec();
     let rules = ActiveRules::new(rules, &paths);
     let differs = |path: &&TreePath| old.held().get(*path) != new.held().get(*path) && !rules.ignores_file(path);
     let differing = paths.into_iter().filter(differs).collect_vec();
-    let mut comparer = Comparer { old, new, rules: &rules, updated: old.clone(), found: walk::Differences::default() };
+    let mut comparer =
+        Comparer { old, new, rules: &rules, lays_out_files, updated: old.clone(), found: walk::Differences::default() };
     if !differing.is_empty() {
         comparer.compare_all(&differing);
     }
@@ -134,6 +146,7 @@ struct Comparer<'a> {
     old: &'a Tree,
     new: &'a Tree,
     rules: &'a ActiveRules<'a>,
+    lays_out_files: bool,
     updated: Tree,
     found: walk::Differences,
 }
@@ -182,9 +195,7 @@ impl<'a> Comparer<'a> {
     fn one_sided(&mut self, path: &TreePath, bytes: &[u8], side: Side, digests: &Digests<'_>) {
         let edit = if side == Side::Old { Edit::FileRemoved } else { Edit::FileAdded };
         let mut changes = file::one_sided(path, bytes, edit, self.rules, digests);
-        // The first output of a whole suite would be too much to hold, and nobody reads it as a diff.
-        let is_whole_tree = self.old.held().is_empty() || self.new.held().is_empty();
-        if let ([whole_file], false) = (&mut changes[..], is_whole_tree) {
+        if let ([whole_file], true) = (&mut changes[..], self.lays_out_files) {
             whole_file.expanded.lines = file::lay_out(path, bytes, side, self.rules);
         }
         self.found.changes.extend(changes);

@@ -6,12 +6,9 @@ use memchr::memmem;
 use crate::tree::Tree;
 
 /// The keys under which output states its own names, and what stands for each name.
-const KEYS: [(&str, &str); 4] = [
-    ("cluster_name", "{cluster}"),
-    ("ClusterName", "{cluster}"),
-    ("clusterName", "{cluster}"),
-    ("InstanceGroupName", GROUP),
-];
+const KEYS: [(&str, &str); 4] =
+    [("cluster_name", CLUSTER), ("ClusterName", CLUSTER), ("clusterName", CLUSTER), ("InstanceGroupName", GROUP)];
+const CLUSTER: &str = "{cluster}";
 pub const GROUP: &str = "{group}";
 
 /// Names and their placeholders, the longest name first.
@@ -20,17 +17,8 @@ pub struct Names(Vec<(String, &'static str)>);
 
 impl Names {
     pub fn stated_in(tree: &Tree) -> Self {
-        let mut names = Vec::new();
-        for (key, placeholder) in KEYS {
-            let finder = memmem::Finder::new(key);
-            for bytes in tree.held().values() {
-                let name = finder.find(bytes).and_then(|at| value_after(bytes.get(at + key.len()..)?));
-                // Terraform's resource names spell dots as hyphens.
-                let spellings = name.into_iter().flat_map(|name| [name.replace('.', "-"), name.to_owned()]);
-                names.extend(spellings.map(|name| (name, placeholder)));
-            }
-        }
-        Self::sorted(names)
+        let spellings = stated(tree).flat_map(|(name, it)| [(hyphenated(name), it), (name.to_owned(), it)]);
+        Self::sorted(spellings.collect())
     }
 
     pub fn with_fixture(&self, name: &str) -> Self {
@@ -68,6 +56,36 @@ impl Names {
             Some((piece, named.map(|(_, placeholder)| *placeholder)))
         })
     }
+}
+
+/// The first name that each file gives under each key, and its placeholder.
+fn stated(tree: &Tree) -> impl Iterator<Item = (&str, &'static str)> {
+    KEYS.into_iter().flat_map(|(key, placeholder)| {
+        let finder = memmem::Finder::new(key);
+        let name =
+            move |bytes| Some((value_after(<[u8]>::get(bytes, finder.find(bytes)? + key.len()..)?)?, placeholder));
+        tree.held().values().map(|bytes| bytes.as_slice()).filter_map(name)
+    })
+}
+
+/// As Terraform's resource names spell it.
+fn hyphenated(name: &str) -> String {
+    name.replace('.', "-")
+}
+
+pub fn cluster_in(tree: &Tree) -> Option<&str> {
+    stated(tree).find(|(_, placeholder)| *placeholder == CLUSTER).map(|(name, _)| name)
+}
+
+/// Replaces a cluster's name, in both its spellings, wherever it stands as a whole word.
+pub fn replace_cluster(text: &str, from: &str, to: &str) -> String {
+    let (names, to_hyphenated) = (Names(vec![(from.to_owned(), CLUSTER), (hyphenated(from), CLUSTER)]), hyphenated(to));
+    let pieces = names.pieces(text).map(|(piece, placeholder)| match placeholder {
+        None => piece,
+        Some(_) if piece == from => to,
+        Some(_) => &to_hyphenated,
+    });
+    pieces.collect()
 }
 
 /// The name in `: name` or `" = "name"`.

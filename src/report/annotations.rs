@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use itertools::Itertools;
 use walkdir::{DirEntry, WalkDir};
 
-use super::{Case, Mode, Presence, Report, changes, remedy, summary};
+use super::{Case, Mode, Report, changes, remedy, summary};
 use crate::check::{Cause, Finding, Severity};
 use crate::diff::{self, Change, Edit};
 use crate::source::diagnostic::{Diagnostic, Label, Level};
@@ -46,7 +46,7 @@ pub fn collect(report: &Report) -> Vec<Annotation> {
     let nowhere = Case::default();
     let mut all = report.notices.iter().map(|notice| collector.diagnostic(&nowhere, notice)).collect_vec();
     all.extend(report.cases.iter().flat_map(|case| collector.case(case)));
-    let cases = report.cases.iter().filter(|case| case.presence == Presence::Both).collect_vec();
+    let cases = report.cases.iter().filter(|case| case.has_old_side()).collect_vec();
     let sections = diff::group(cases.iter().map(|case| (case.name.as_str(), &case.diff)));
     for section in sections.iter().rev() {
         let firsts = section.groups.iter().filter_map(|group| Some((group.places.first()?, group.places.len() - 1)));

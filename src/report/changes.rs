@@ -107,12 +107,26 @@ impl Row {
 }
 
 pub fn of_report(report: &Report, detail: Detail) -> Vec<Block> {
-    let cases = report.cases.iter().filter(|case| case.presence == Presence::Both || report.mode == Mode::New);
-    blocks(report.mode, &cases.collect_vec(), detail)
+    let cases = report.cases.iter().filter(|case| case.has_old_side() || report.mode == Mode::New);
+    let new = report.cases.iter().filter(|case| report.mode == Mode::Diff && is_new(case));
+    let new = new.flat_map(|case| {
+        let mut own = blocks(report.mode, &[case], detail);
+        if let Some(Block { heading, names, .. }) = own.first_mut().filter(|_| !case.diff.is_empty()) {
+            let against = case.baseline.iter().map(|baseline| format!(" against {}", escape::line(&baseline.name)));
+            *heading = "new:".to_owned();
+            names.extend(against);
+        }
+        own
+    });
+    blocks(report.mode, &cases.collect_vec(), detail).into_iter().chain(new).collect()
 }
 
-pub fn of_case(case: &Case, detail: Detail) -> Vec<Row> {
-    let cases = Some(case).filter(|case| case.presence == Presence::Both);
+fn is_new(case: &Case) -> bool {
+    case.presence == Presence::OnlyNew && !case.is_renamed()
+}
+
+pub fn of_case(mode: Mode, case: &Case, detail: Detail) -> Vec<Row> {
+    let cases = Some(case).filter(|case| case.has_old_side() || (mode == Mode::Diff && is_new(case)));
     blocks(Mode::Test, cases.as_slice(), detail).into_iter().flat_map(|block| block.rows).collect()
 }
 

@@ -30,6 +30,8 @@ pub fn condense(case: &mut Case) {
             *text = mask.without_known(text);
         }
         case.diff.hide(&mask);
+        let cluster = case.baseline.iter_mut().flat_map(|baseline| &mut baseline.cluster);
+        cluster.for_each(|name| *name = mask.without_known(name));
     }
 }
 

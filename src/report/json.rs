@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{Case, Mode, Presence, Report, Status, machines, plain, remedy, summary};
+use super::{Baseline, Case, Mode, Presence, Report, Status, machines, plain, remedy, summary};
 use crate::check::{self, Cause, FlowVerdict, MachineVerdict, Severity, Verdict};
 use crate::diff::{self, DerivedKind, Edit, Effect};
 use crate::source::diagnostic::{self, Label, Level};
@@ -45,6 +45,7 @@ struct CaseSummary<'a> {
     prior_verdict: Option<Verdict>,
     summary: String,
     only_in: Option<&'static str>,
+    baseline: Option<&'a Baseline>,
     changes: usize,
     flows: usize,
     other_effects: &'a [Effect],
@@ -129,7 +130,7 @@ struct Folded<'a> {
 pub fn render(report: &Report) -> String {
     let mode = report.mode;
     let mut document = Document {
-        verdict: report.cases.iter().filter_map(|case| verdict(mode, case)).max(),
+        verdict: report.cases.iter().filter_map(|case| verdict(mode, case)).max().filter(|_| mode != Mode::Diff),
         status: report.status(),
         summary: summary::run(report),
         findings: Vec::new(),
@@ -167,7 +168,7 @@ pub fn render(report: &Report) -> String {
 /// What could not be read is not known to be clean.
 fn verdict(mode: Mode, case: &Case) -> Option<Verdict> {
     let checked = case.checked.as_ref().map(|checked| checked.verdict);
-    checked.or((!case.errors.is_empty()).then_some(Verdict::Unknown)).filter(|_| mode != Mode::Diff)
+    checked.or((!case.errors.is_empty()).then_some(Verdict::Unknown)).filter(|_| case.is_judged(mode))
 }
 
 fn case_summary(mode: Mode, case: &Case) -> CaseSummary<'_> {
@@ -182,6 +183,7 @@ fn case_summary(mode: Mode, case: &Case) -> CaseSummary<'_> {
             Presence::OnlyNew => Some("new"),
             Presence::OnlyOld => Some("old"),
         },
+        baseline: case.baseline.as_ref(),
         changes: case.diff.changes.len(),
         flows: case.checked.as_ref().map_or(0, |checked| checked.traced),
         prior_verdict: case.prior_verdict,

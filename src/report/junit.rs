@@ -26,7 +26,7 @@ fn test_case(report: &Report, case: &Case, detail: Detail) -> TestCase {
     let diagnostics = case.errors.iter().chain(case.all_notices()).map(|diagnostic| excerpts.diagnostic(diagnostic));
     let parts = diagnostics.chain(plain::problems(mode, case, false)).chain([
         plain::accepted(case),
-        changes::plain(&changes::of_case(case, detail)),
+        changes::plain(&changes::of_case(mode, case, detail)),
         remedy::commands(report, [case]).iter().join(""),
     ]);
     let details = parts.filter(|part| !part.is_empty()).join("\n");

@@ -30,7 +30,7 @@ pub fn render(report: &Report, detail: Detail) -> String {
     let blocks = changes::of_report(report, detail);
     let remarks = summary::remarks(report, detail.names);
     let sections = notices
-        .chain(remarks.map(|(names, remark)| format!("{}: {remark}.\n", code(&names))))
+        .chain(remarks.map(|(names, remark)| format!("{}\n", code(&format!("{names}: {remark}")))))
         .chain(failing.into_iter().filter_map(|it| case(report.mode, it)))
         .chain(blocks.iter().rev().map(changed))
         .chain(passing.into_iter().filter_map(|it| case(report.mode, it)));
@@ -46,7 +46,7 @@ pub fn render(report: &Report, detail: Detail) -> String {
 fn case(mode: Mode, case: &Case) -> Option<String> {
     let excerpts = Excerpts::new(case, false);
     let errors = case.errors.iter().map(|error| excerpts.diagnostic(error));
-    let machines = (mode == Mode::Check).then(|| machines::table(case, |_, word| word.to_owned()));
+    let machines = matches!(mode, Mode::Check | Mode::Diff).then(|| machines::table(case, |_, word| word.to_owned()));
     let parts = errors.chain(plain::problems(mode, case, false)).chain([plain::accepted(case)]).chain(machines);
     let details = parts.filter(|part| !part.is_empty()).join("\n");
     let heading = format!("#### {}: {}", code(&case.name), summary::outcome(mode, case));

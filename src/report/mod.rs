@@ -2,6 +2,7 @@
 
 mod accept;
 mod annotations;
+mod baseline;
 mod changes;
 mod condense;
 mod escape;
@@ -25,6 +26,7 @@ mod tests;
 mod text;
 
 pub use accept::Advice;
+pub use baseline::{Baseline, Relation};
 pub use condense::condense;
 pub use escape::line as escape_line;
 pub use model::{Case, Checked, Mode, Presence, Report, Status, stale_accept};
@@ -79,9 +81,7 @@ impl Options {
 
 /// The report, for standard output.
 pub fn render(mut report: Report, options: Options) -> String {
-    if report.mode == Mode::Diff {
-        report.drop_judgements();
-    }
+    report.drop_judgements();
     report.notices.iter_mut().for_each(|notice| Mask::default().diagnostic(notice));
     // Most cases are condensed already, but no format may rely on that.
     report.cases.iter_mut().for_each(condense);
@@ -98,7 +98,7 @@ pub fn render(mut report: Report, options: Options) -> String {
         Format::Sarif => json(sarif::render(&report)),
         Format::Github => github::render(&report, options),
         Format::Markdown => escape::log(&markdown::render(&report, options.detail())),
-        Format::Html => markup(html::render(&report)),
+        Format::Html => markup(html::render(&report, options.verbose)),
     }
 }
 

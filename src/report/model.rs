@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use super::{Baseline, Relation};
 use crate::check::{Accept, Accepted, Finding, Flow, MachineResult, Severity, Topology, Traced, Verdict, judge};
 use crate::diff::Diff;
 use crate::source::diagnostic::Diagnostic;
@@ -64,6 +65,8 @@ pub struct Case {
     /// Whether an unknown fails.
     pub strict: bool,
     pub presence: Presence,
+    /// For a new output, what `diff` compares it with.
+    pub baseline: Option<Baseline>,
     pub diff: Diff,
     pub checked: Option<Checked>,
     /// For a plan against applied state, the verdict on that state.
@@ -214,6 +217,20 @@ impl Case {
         self.errors.iter().chain(&self.failures).chain(self.all_notices())
     }
 
+    /// `diff` traces flows only to say what changes do to them. A new output has no earlier check to rely on.
+    pub(super) fn is_judged(&self, mode: Mode) -> bool {
+        mode != Mode::Diff || self.presence == Presence::OnlyNew
+    }
+
+    pub(super) fn is_renamed(&self) -> bool {
+        self.baseline.as_ref().is_some_and(|baseline| baseline.relation == Relation::RenamedFrom)
+    }
+
+    /// Whether its changes are those from its own earlier state.
+    pub(super) fn has_old_side(&self) -> bool {
+        self.presence == Presence::Both || self.is_renamed()
+    }
+
     /// Why a case that passes is not clean, if it is not.
     pub(super) fn caveat(&self, mode: Mode) -> Option<Standing> {
         let is_judged = mode != Mode::Diff && self.status(mode) == Status::Passed;
@@ -273,9 +290,9 @@ impl Report {
         }
     }
 
-    /// `diff` traces flows only to say what its changes do to them: it passes no judgement.
     pub(super) fn drop_judgements(&mut self) {
-        for checked in self.cases.iter_mut().filter_map(|case| case.checked.as_mut()) {
+        let unjudged = self.cases.iter_mut().filter(|case| !case.is_judged(self.mode));
+        for checked in unjudged.filter_map(|case| case.checked.as_mut()) {
             (checked.findings, checked.accepted, checked.notices, checked.machines) = Default::default();
         }
     }

@@ -8,7 +8,13 @@ use crate::check::Severity;
 use crate::wording::{count, list};
 
 /// What it means that only one side has the case.
-pub fn presence(mode: Mode, case: &Case) -> Option<&'static str> {
+pub fn presence(mode: Mode, case: &Case) -> Option<String> {
+    let described = case.baseline.as_ref().map(|baseline| baseline.describe(case.diff.is_empty()));
+    let said = one_sided(mode, case).filter(|_| mode != Mode::Diff || described.is_none()).map(str::to_owned);
+    described.into_iter().chain(said).reduce(|first, second| format!("{first}; {second}"))
+}
+
+fn one_sided(mode: Mode, case: &Case) -> Option<&'static str> {
     Some(match (case.presence, mode) {
         (Presence::Both, _) | (_, Mode::Check | Mode::New) => return None,
         (Presence::OnlyNew, Mode::Test) => "there is no expected directory yet",
@@ -41,8 +47,17 @@ pub fn untraced(mode: Mode, case: &Case) -> Option<&'static str> {
 pub fn outcome(mode: Mode, case: &Case) -> String {
     match (mode, case.status(mode)) {
         (Mode::Diff, Status::Passed) => "unchanged".to_owned(),
-        (Mode::Diff, Status::Failed) => "changed".to_owned(),
+        (Mode::Diff, Status::Failed) => kind_of_difference(case).to_owned(),
         (_, status) => case.caveat(mode).map_or(status.to_string(), |caveat| caveat.to_string()),
+    }
+}
+
+fn kind_of_difference(case: &Case) -> &'static str {
+    match case.presence {
+        _ if case.is_renamed() => "renamed",
+        Presence::Both => "changed",
+        Presence::OnlyNew => "new",
+        Presence::OnlyOld => "gone",
     }
 }
 
@@ -51,6 +66,9 @@ pub fn title(report: &Report) -> (&'static str, &'static str) {
     match (report.mode, report.status(), report.caveat()) {
         (_, Status::Error, _) => ("could not be run", "error"),
         (Mode::Diff, Status::Passed, _) => ("no changes", "unchanged"),
+        (Mode::Diff, Status::Failed, _) if report.cases.iter().any(|it| it.is_judged(Mode::Diff) && it.has_fault()) => {
+            ("new output has a fault", "fault")
+        }
         (Mode::Diff, Status::Failed, _) => ("the output changed", "changed"),
         (_, Status::Failed, _) => ("failed", "failed"),
         (_, Status::Passed, None) => ("passed", "passed"),
@@ -60,10 +78,10 @@ pub fn title(report: &Report) -> (&'static str, &'static str) {
 }
 
 /// What can be said of a case in a few words, once for all the cases of which it is true, and their names.
-pub fn remarks(report: &Report, most_names: usize) -> impl Iterator<Item = (String, &'static str)> {
-    let mut said: IndexMap<&str, Vec<&str>> = IndexMap::new();
+pub fn remarks(report: &Report, most_names: usize) -> impl Iterator<Item = (String, String)> {
+    let mut said: IndexMap<String, Vec<&str>> = IndexMap::new();
     for case in report.cases.iter().filter(|case| case.errors.is_empty()) {
-        for remark in presence(report.mode, case).into_iter().chain(untraced(report.mode, case)) {
+        for remark in presence(report.mode, case).into_iter().chain(untraced(report.mode, case).map(str::to_owned)) {
             said.entry(remark).or_default().push(&case.name);
         }
     }
@@ -74,15 +92,15 @@ pub fn remarks(report: &Report, most_names: usize) -> impl Iterator<Item = (Stri
 pub fn case(mode: Mode, case: &Case) -> String {
     let problems = case.errors.iter().chain(&case.failures).map(|problem| problem.message.as_str());
     let findings = case.findings().iter().filter(|finding| case.is_failed_by(finding)).map(|it| it.message.as_str());
-    let untraced = untraced(mode, case);
+    let (presence, untraced) = (presence(mode, case), untraced(mode, case));
     let changes = (case.presence == Presence::Both && case.differs()).then(|| count(case.diff.changes.len(), "change"));
-    let mut parts = problems.chain(findings).chain(presence(mode, case)).chain(changes.as_deref()).chain(untraced);
+    let mut parts = problems.chain(findings).chain(presence.as_deref()).chain(changes.as_deref()).chain(untraced);
     let first = parts.next().and_then(|text| text.lines().next());
     match (first, parts.count(), &case.checked) {
         (Some(first), 0, _) => first.to_owned(),
         (Some(first), more, _) => format!("{first} (and {more} more)"),
         (None, _, Some(checked)) if mode != Mode::Diff => {
-            format!("{}: {}", checked.standing(), tally(std::slice::from_ref(case)))
+            format!("{}: {}", checked.standing(), tally([case]))
         }
         (None, ..) => "no changes".to_owned(),
     }
@@ -101,7 +119,12 @@ pub fn run(report: &Report) -> String {
             return format!("{}: {}", checked.standing(), tally(&report.cases));
         }
         (Mode::Diff, [only]) if only.errors.is_empty() => return self::case(mode, only),
-        (Mode::Diff, _) => (total, vec![(failed, "changed"), (passed, "unchanged")]),
+        (Mode::Diff, _) => {
+            let of_kind =
+                |kind| having(&|case| case.status(mode) == Status::Failed && kind_of_difference(case) == kind);
+            let kinds = ["changed", "new", "renamed", "gone"].map(|kind| (of_kind(kind), kind));
+            (total, kinds.into_iter().chain([(passed, "unchanged")]).collect())
+        }
         (Mode::Update { dry_run }, _) => {
             let written = (having(&|case| case.written), if dry_run { "would be updated" } else { "updated" });
             let unchanged = having(&|case| !case.written && case.status(mode) == Status::Passed);
@@ -113,7 +136,8 @@ pub fn run(report: &Report) -> String {
     let counts = counts.map(|(number, what)| format!("{number} {what}")).join(", ");
     match mode {
         _ if cases.is_empty() => head,
-        Mode::Diff => format!("{head}: {counts}"),
+        Mode::Diff if cases.iter().all(|case| case.findings().is_empty()) => format!("{head}: {counts}"),
+        Mode::Diff => format!("{head}: {counts} ({})", tally(cases.iter().filter(|case| case.is_judged(mode)))),
         _ => format!("{head}: {counts} ({}){}", tally(cases), caveats(report)),
     }
 }
@@ -135,8 +159,8 @@ fn caveats(report: &Report) -> String {
     if said.is_empty() { said } else { format!("; {said}") }
 }
 
-fn tally(cases: &[Case]) -> String {
-    let checked = || cases.iter().filter_map(|case| case.checked.as_ref());
+fn tally<'a>(cases: impl IntoIterator<Item = &'a Case> + Clone) -> String {
+    let checked = || cases.clone().into_iter().filter_map(|case| case.checked.as_ref());
     let findings = |severity| checked().flat_map(|it| &it.findings).filter(|it| it.severity == severity).count();
     let counts = [
         (findings(Severity::Error), "error"),

@@ -30,15 +30,22 @@ pub fn render(report: &Report, options: Options) -> String {
     paragraphs.extend(if writer.is_terse() { vec![writer.warnings()] } else { writer.notices(detail) });
     paragraphs.extend(sweep::without_repeated_errors(&report.cases).map(|case| writer.case(case)));
     let remarks = summary::remarks(report, detail.names);
-    paragraphs.push(remarks.map(|(names, remark)| format!("{}: {remark}\n", escape::line(&names))).collect());
+    paragraphs
+        .push(remarks.map(|(names, remark)| escape::line(&format!("{names}: {remark}")).into_owned() + "\n").collect());
     let blocks = changes::of_report(report, detail);
     paragraphs.push(blocks.iter().map(|it| block(report, options, it)).collect());
-    let style = if report.status() == Status::Passed { report.caveat().map_or(GREEN, style_of) } else { RED };
+    let style = match report.status() {
+        Status::Passed => report.caveat().map_or(GREEN, style_of),
+        Status::Failed if report.mode == Mode::Diff => YELLOW,
+        _ => RED,
+    };
     // The machines of one path follow its verdict. Of many paths, the total comes last.
     let mut last_lines = String::new();
     match (report.mode, &report.cases[..]) {
         (Mode::Check, [only]) => last_lines = writer.machines(only),
-        (Mode::Check, cases) => paragraphs.push(cases.iter().map(|case| writer.named_machines(case)).collect()),
+        (Mode::Check | Mode::Diff, cases) => {
+            paragraphs.push(cases.iter().map(|case| writer.named_machines(case)).collect())
+        }
         _ => {}
     }
     let remedies = remedy::commands(report, &report.cases).iter().join("");
@@ -138,6 +145,7 @@ impl Writer<'_> {
             Status::Error => (RED, "ERROR"),
             _ if parts.is_empty() || is_alone => return parts.join("\n"),
             Status::Failed if matches!(mode, Mode::Update { .. }) => (RED, "REFUSED"),
+            Status::Failed if mode == Mode::Diff => (YELLOW, "NEW"),
             Status::Failed => (RED, "FAIL"),
             Status::Passed => match case.caveat(mode) {
                 Some(Standing::Accepted) => (YELLOW, "ACCEPTED"),

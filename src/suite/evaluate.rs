@@ -57,6 +57,9 @@ impl Suite {
             case.presence = if seen.is_some() { Presence::Both } else { Presence::OnlyNew };
             case.notices.extend(comparison.unredacted_warning());
             (case.diff, outcome.unmatched) = (comparison.diff, comparison.unmatched);
+            if seen.is_none() {
+                entry.orphans.show_rename(&self.expected(), &new, fixture.tracer(), &mut traced, case);
+            }
             let is_due = case.differs() || !comparison.unredacted.is_empty();
             update = is_due.then(|| Update { seen, new, updated: comparison.updated, rules: config.rules.clone() });
         }

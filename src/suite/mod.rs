@@ -6,6 +6,7 @@ mod evaluate;
 mod fixture;
 mod harness;
 pub mod outputs;
+mod renamed;
 mod run;
 mod schema;
 mod tracer;

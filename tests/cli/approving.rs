@@ -3,7 +3,7 @@
 use insta::assert_snapshot;
 use serde_json::{Value, json};
 
-use crate::support::Sandbox;
+use crate::support::{CLUSTER, Sandbox};
 
 const COPY: &str = "[generator]\ncommand = [\"cp\", \"-R\", \"{fixture}/files/.\", \"{out}\"]\n";
 
@@ -208,4 +208,78 @@ fn sarif_doubles_braces_and_points_only_at_files() {
         format!("{file}: {}\n", result["message"]["text"].as_str().unwrap().lines().next().unwrap())
     });
     assert_snapshot!(results.collect::<String>());
+}
+
+#[test]
+fn a_new_folder_is_checked_and_shown_against_its_nearest_sibling() {
+    let sandbox = Sandbox::new();
+    let larger = CLUSTER.replace("maxSize: 2", "maxSize: 9").replace("t3.medium", "t3.large");
+    let added = larger.replace("starter.example.com", "added.example.com");
+    for (folder, spec) in
+        [("old/a", CLUSTER), ("new/a", CLUSTER), ("old/b", &larger), ("new/b", &larger), ("new/c", &added)]
+    {
+        sandbox.write("cluster.yaml", spec);
+        sandbox.run(&format!("generate cluster.yaml --out {folder}")).exits(0);
+    }
+    sandbox.replace("new/c/kubernetes.tf", "\"0.0.0.0/0\"\n  gateway_id", "\"10.9.0.0/16\"\n  gateway_id");
+    assert_snapshot!(sandbox.run("diff old new").exits(1));
+
+    let report = sandbox.run("diff old new --format json").json();
+    assert_eq!([&report["cases"][2]["verdict"], &report["cases"][2]["baseline"]["name"]], ["fault", "b"]);
+    let page =
+        sandbox.run("diff old new --format html").says("new output has a fault").says("2 folders unchanged").stdout;
+    assert_eq!(page.matches("<details class=\"case\"").count(), 1);
+}
+
+#[test]
+fn a_renamed_folder_is_a_rename_and_a_diff_does_not_fail() {
+    let output = |size: u8| format!("a: 1\nb: 2\nc: 3\nd: 4\nsize: {size}\n");
+    let sandbox = sides(&[
+        ("before/app.yaml", &output(1), ""),
+        ("after/app.yaml", "", &output(2)),
+        ("unrelated/notes", "", "nothing is like it\n"),
+    ]);
+    assert_snapshot!(sandbox.run("diff old new").exits(1));
+    assert_snapshot!("a_diff_in_markdown", sandbox.run("diff old new --format markdown").stdout);
+}
+
+#[test]
+fn the_page_leads_with_machines_and_draws_an_address_at_its_balancer() {
+    let sandbox = Sandbox::new();
+    let server = r#"
+        resource "aws_vpc" "main" { cidr_block = "10.0.0.0/16" }
+        resource "aws_subnet" "a" {
+          vpc_id     = aws_vpc.main.id
+          cidr_block = "10.0.1.0/24"
+        }
+        resource "aws_lb" "api" {
+          internal           = true
+          load_balancer_type = "network"
+          subnet_mapping {
+            subnet_id            = aws_subnet.a.id
+            private_ipv4_address = "10.0.1.9"
+          }
+        }
+        resource "aws_instance" "agent" {
+          subnet_id = aws_subnet.a.id
+          user_data = "@!/bin/sh\nk3s agent --server https://10.0.1.9:6443\n"
+        }
+    "#;
+    sandbox.write("main.tf", server.replace('@', "#"));
+    let page = sandbox.run("check . --format html").exits(1).stdout;
+    let (_, body) = page.split_once("<body>").unwrap();
+    let shown = body.lines().take_while(|line| !line.starts_with("<h2>"));
+    let drawn = body.lines().filter(|line| line.contains("class=\"box ") || line.contains("class=\"address "));
+    assert_snapshot!(shown.chain(drawn).collect::<Vec<_>>().join("\n"));
+}
+
+#[test]
+fn a_renamed_fixture_is_shown_against_its_old_golden() {
+    let sandbox = Sandbox::new().fixture("before", CLUSTER);
+    sandbox.run("update-golden").exits(0);
+    std::fs::rename(sandbox.path("fixtures/before"), sandbox.path("fixtures/after")).unwrap();
+    sandbox.replace("fixtures/after/cluster.yaml", "maxSize: 2", "maxSize: 5");
+    assert_snapshot!(sandbox.run("test").exits(1));
+    sandbox.run("update-golden --prune").exits(0);
+    sandbox.run("test").exits(0);
 }

@@ -25,6 +25,8 @@ pub struct Element {
     pub kind: ElementKind,
     /// The subnets that it sits in; none for a gateway at the network's edge.
     pub subnets: Vec<Arc<str>>,
+    /// The addresses and DNS names that a balancer is known to have. They are never shown.
+    pub hosts: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -1,14 +1,18 @@
 //! One self-contained page. It has no script, and its policy lets it load nothing.
 
+mod balancers;
 mod layout;
+mod machines;
 mod picture;
+
+use std::cmp::Reverse;
 
 use itertools::Itertools;
 
 use super::changes::{self, Detail, Row};
 use super::escape;
 use super::excerpt::{Excerpts, run_notices};
-use super::{Case, Mode, Report, machines, plain, remedy, summary};
+use super::{Case, Mode, Report, Status, plain, remedy, summary};
 use crate::check::Flow;
 use crate::wording::count;
 
@@ -24,64 +28,100 @@ const DETAIL: Detail = Detail { names: 30, flows: 3, ..Detail::FULL };
 /// The flows listed for one case, the worst first.
 const MAX_FLOWS: usize = 500;
 
-pub fn render(report: &Report) -> String {
-    let ((title, class), summary, style) =
-        (summary::title(report), escape::html(&summary::run(report)), include_str!("style.css"));
+pub fn render(report: &Report, verbose: bool) -> String {
+    let (title, class) = summary::title(report);
+    let (summary, style) = (escape::html(&summary::run(report)), include_str!("style.css"));
     let mut page = format!("{HEAD}\n<title>goldpath: {title}</title>\n<style>\n{style}</style>\n</head>\n<body>\n");
-    page += &format!("<h1>goldpath <span class=\"{class}\">{title}</span></h1>\n<p>{summary}</p>\n");
+    page += &format!("<h1>goldpath: <span class=\"{class}\">{title}</span></h1>\n<p>{summary}</p>\n");
+    page += &machines::table(&report.cases);
     page.extend(run_notices(report, false).iter().map(|notice| pre(notice)));
     for remedy in remedy::commands(report, &report.cases) {
         page += &format!("<p>{}:</p>\n{}", escape::html(&remedy.lead), pre(&remedy.paste));
     }
-    let blocks = changes::of_report(report, DETAIL);
+
+    let mode = report.mode;
+    let writer = Writer { report, verbose, detail: if verbose { Detail::FULL } else { DETAIL } };
+    let worst_first = report.cases.iter().sorted_by_key(|it| Reverse((it.status(mode), it.caveat(mode))));
+    let (urgent, others): (Vec<_>, Vec<_>) = worst_first.partition(|case| needs_attention(mode, case));
+    let (unremarkable, others): (Vec<_>, Vec<_>) = others.into_iter().partition(|case| is_unremarkable(mode, case));
+    page += &writer.cases("To look at", &urgent);
+    let blocks = changes::of_report(report, writer.detail);
     if !blocks.is_empty() {
         page += "<h2>Changes, the rarest first</h2>\n";
         page.extend(
             blocks.iter().rev().map(|it| format!("<h3>{}</h3>\n{}", escape::html(&it.title()), rows(&it.rows))),
         );
     }
-    page += &format!("<h2>{}</h2>\n", count(report.cases.len(), report.mode.noun()));
-    let worst_first = report.cases.iter().sorted_by_key(|it| {
-        std::cmp::Reverse((it.status(report.mode), needs_attention(report.mode, it), it.caveat(report.mode)))
-    });
-    page.extend(worst_first.map(|it| case(report, it)));
+    let heading = format!("By {}", mode.noun());
+    if unremarkable.len() == report.cases.len() && mode != Mode::Diff {
+        page += &writer.cases(&heading, &unremarkable);
+    } else {
+        page += &(writer.cases(&heading, &others) + &writer.folded(&unremarkable));
+    }
     page + "</body>\n</html>\n"
 }
 
-/// Whether there is more to a case than the changes that the page has already shown.
+/// Whether there is more to a case than its changes.
 fn needs_attention(mode: Mode, case: &Case) -> bool {
     let affects_flows = case.diff.changes.iter().any(|change| !change.effects.is_empty());
-    affects_flows || !case.errors.is_empty() || (case.has_fault() && mode != Mode::Diff)
+    affects_flows || !case.errors.is_empty() || (case.has_fault() && case.is_judged(mode))
 }
 
-fn case(report: &Report, case: &Case) -> String {
-    let (mode, excerpts) = (report.mode, Excerpts::new(case, false));
-    let status = summary::outcome(mode, case);
-    let open = if needs_attention(mode, case) || report.cases.len() == 1 { " open" } else { "" };
-    let (name, summary) = (escape::html(&case.name), escape::html(&summary::case(mode, case)));
-    let mut section = format!(
-        "<details class=\"case\"{open}>\n<summary><span class=\"badge {status}\">{status}</span><b>{name}</b> \
-         <span class=\"quiet\">{summary}</span></summary>\n"
-    );
-    section += &machine_table(case);
-    let diagnostics = case.errors.iter().chain(case.all_notices()).map(|diagnostic| excerpts.diagnostic(diagnostic));
-    let texts = diagnostics.chain(plain::problems(mode, case, false)).chain([plain::accepted(case)]);
-    section.extend(texts.filter(|text| !text.is_empty()).map(|text| pre(&text)));
-    section.extend(case.checked.iter().filter_map(|checked| picture::draw(&checked.topology, &checked.flows)));
-    if report.cases.len() > 1 && !case.diff.is_empty() {
-        section += &rows(&changes::of_case(case, DETAIL));
+fn is_unremarkable(mode: Mode, case: &Case) -> bool {
+    let has_remarks = case.caveat(mode).is_some() || !case.findings().is_empty() || case.all_notices().next().is_some();
+    case.status(mode) == Status::Passed && !case.differs() && !has_remarks
+}
+
+struct Writer<'a> {
+    report: &'a Report,
+    verbose: bool,
+    detail: Detail,
+}
+
+impl Writer<'_> {
+    fn cases(&self, heading: &str, cases: &[&Case]) -> String {
+        let sections: String = cases.iter().map(|case| self.case(case)).collect();
+        if cases.is_empty() { sections } else { format!("<h2>{heading}</h2>\n{sections}") }
     }
-    section + &flows(case.flows()) + "</details>\n"
+
+    /// One line that opens into the cases. An unchanged folder was not traced, so it has only its name.
+    fn folded(&self, cases: &[&Case]) -> String {
+        let (inside, what) = match self.report.mode {
+            _ if cases.is_empty() => return String::new(),
+            Mode::Diff => {
+                (format!("<p>{}</p>", escape::html(&cases.iter().map(|it| &it.name).join(", "))), "unchanged")
+            }
+            Mode::Check => (cases.iter().map(|case| self.case(case)).collect(), "clean"),
+            _ => (cases.iter().map(|case| self.case(case)).collect(), "unchanged and clean"),
+        };
+        let number = count(cases.len(), self.report.mode.noun());
+        format!("<details class=\"fold\"><summary>{number} {what}</summary>\n{inside}</details>\n")
+    }
+
+    fn case(&self, case: &Case) -> String {
+        let (mode, is_alone, excerpts) = (self.report.mode, self.report.cases.len() == 1, Excerpts::new(case, false));
+        let open = if needs_attention(mode, case) || is_alone { " open" } else { "" };
+        let (name, summary) = (escape::html(&case.name), escape::html(&summary::case(mode, case)));
+        let mut section = format!(
+            "<details class=\"case\"{open}>\n<summary>{}<b>{name}</b> <span class=\"quiet\">{summary}</span></summary>\n",
+            badge(&summary::outcome(mode, case)),
+        );
+        let diagnostics =
+            case.errors.iter().chain(case.all_notices()).map(|diagnostic| excerpts.diagnostic(diagnostic));
+        let texts = diagnostics.chain(plain::problems(mode, case, false)).chain([plain::accepted(case)]);
+        section.extend(texts.filter(|text| !text.is_empty()).map(|text| pre(&text)));
+        section.extend(case.checked.iter().filter_map(|checked| picture::draw(&checked.topology, &checked.flows)));
+        if !is_alone && case.has_old_side() && !case.diff.is_empty() {
+            let (number, own) = (count(case.diff.changes.len(), "change"), changes::of_case(mode, case, self.detail));
+            section += &format!("<details class=\"fold\"><summary>{number}</summary>\n{}</details>\n", rows(&own));
+        }
+        section + &flows(case.flows(), if self.verbose { usize::MAX } else { MAX_FLOWS }) + "</details>\n"
+    }
 }
 
-fn machine_table(case: &Case) -> String {
-    let row = |group: &machines::Group| {
-        let verdict = group.standing.map_or("idle".to_owned(), |standing| standing.to_string());
-        let (name, summary) = (escape::html(&group.name), escape::html(group.summary.trim_start_matches("idle: ")));
-        format!("<tr><td><span class=\"badge {verdict}\">{verdict}</span></td><th>{name}</th><td>{summary}</td></tr>\n")
-    };
-    let rows: String = machines::groups(case).iter().map(row).collect();
-    if rows.is_empty() { rows } else { format!("<table>\n{rows}</table>\n") }
+/// `word` is ours, and names its colour too.
+fn badge(word: &str) -> String {
+    format!("<span class=\"badge {word}\">{word}</span>")
 }
 
 fn pre(text: &str) -> String {
@@ -103,7 +143,7 @@ fn rows(rows: &[Row]) -> String {
     format!("<div class=\"rows\">\n{}</div>\n", rows.iter().map(row).collect::<String>())
 }
 
-fn flows(flows: &[Flow]) -> String {
+fn flows(flows: &[Flow], most: usize) -> String {
     if flows.is_empty() {
         return String::new();
     }
@@ -114,8 +154,8 @@ fn flows(flows: &[Flow]) -> String {
             "<details><summary><span class=\"{verdict}\">{verdict}</span> {title}</summary><ol>{steps}</ol></details>\n"
         )
     };
-    let worst_first = flows.iter().sorted_by_key(|flow| std::cmp::Reverse(flow.verdict()));
-    let listed: String = worst_first.take(MAX_FLOWS).map(flow).collect();
-    let cut = if flows.len() > MAX_FLOWS { format!(", the first {MAX_FLOWS} listed") } else { String::new() };
+    let worst_first = flows.iter().sorted_by_key(|flow| Reverse(flow.verdict()));
+    let listed: String = worst_first.take(most).map(flow).collect();
+    let cut = if flows.len() > most { format!(", the first {most} listed") } else { String::new() };
     format!("<details class=\"flows\"><summary>{}{cut}</summary>\n{listed}</details>\n", count(flows.len(), "flow"))
 }

@@ -5,6 +5,7 @@ use std::collections::{HashMap, HashSet};
 use indexmap::IndexMap;
 use itertools::Itertools;
 
+use super::balancers::Balancers;
 use super::layout::{self, BAND_WIDTH, BOX_HEIGHT, BOX_WIDTH, GUTTER, Layout, Placed, Point, WIDTH};
 use crate::check::{ElementKind, Flow, FlowVerdict, Requirement, Topology};
 use crate::report::escape::{self, window};
@@ -33,18 +34,21 @@ pub fn draw(topology: &Topology, flows: &[Flow]) -> Option<String> {
         troubled().flat_map(|it| it.source.subnet.as_deref().into_iter().chain([&*it.source.id])).collect();
     let mut layout = Layout::of(topology, |id| in_trouble.contains(id));
 
-    let dead_ends = troubled().map(|flow| (flow.destination.as_str(), flow.verdict())).unique().collect_vec();
+    let at_balancers = Balancers::of(topology, &layout);
+    let dead_ends = troubled().filter(|flow| at_balancers.dialled_by(flow).is_none());
+    let dead_ends = dead_ends.map(|flow| (flow.destination.as_str(), flow.verdict())).unique().collect_vec();
     let others = dead_ends.iter().skip(MAX_DESTINATIONS).map(|&(_, verdict)| ("and others", verdict)).dedup();
     let ends = [(OUTSIDE, FlowVerdict::Reachable)].into_iter().chain(dead_ends.iter().copied().take(MAX_DESTINATIONS));
     let ends = ends.chain(others).collect_vec();
     let ends: IndexMap<_, _> = ends.iter().copied().zip(layout.destinations(ends.len())).collect();
 
-    let paths = paths(&layout, &ends, &flows);
+    let paths = paths(&layout, &ends, &at_balancers, &flows);
     let used: HashSet<Point> = paths.keys().map(|(_, to, _)| *to).collect();
     let ends = ends.iter().filter(|(_, corner)| used.contains(corner));
     let body: String = (background(&layout, topology).into_iter())
         .chain(paths.iter().rev().map(|(&(from, to, verdict), flows)| path(from, to, verdict, flows)))
         .chain(layout.boxes.iter().map(element))
+        .chain(addresses(&paths, &at_balancers))
         .chain(ends.map(|(&(name, verdict), &corner)| {
             labelled_box(corner, DESTINATION_WIDTH, &verdict.to_string(), name, name)
         }))
@@ -65,6 +69,7 @@ type Leg = (Point, Point, FlowVerdict);
 fn paths<'f>(
     layout: &Layout<'_>,
     ends: &IndexMap<(&str, FlowVerdict), Point>,
+    balancers: &Balancers,
     flows: &[&'f Flow],
 ) -> IndexMap<Leg, Vec<&'f Flow>> {
     let boxes: HashMap<&str, Vec<&Placed<'_>>> = layout.boxes.iter().map(|it| (&*it.element.id, it)).into_group_map();
@@ -75,9 +80,13 @@ fn paths<'f>(
         let Some(start) = starts.find(|it| it.subnet == subnet || it.subnet.is_none() || subnet.is_none()) else {
             continue;
         };
+        if let Some(balancer) = balancers.box_for(flow, start.corner) {
+            legs.entry((start.corner, balancer, verdict)).or_default().push(flow);
+            continue;
+        }
         let (mut stops, mut last) = (vec![start.corner], start.element.kind);
         for resource in flow.trace.hops.iter().filter_map(|hop| hop.resource.as_deref()) {
-            // Of a balancer's boxes, take the nearest.
+            // An endpoint has a box in each of its subnets.
             let nearest =
                 boxes.get(resource).into_iter().flatten().min_by_key(|it| it.corner.y.abs_diff(start.corner.y));
             if let Some(next) = nearest.filter(|next| stops.last().is_some_and(|last| next.corner.x > last.x)) {
@@ -97,6 +106,22 @@ fn paths<'f>(
             .for_each(|(from, to)| legs.entry((from, to, verdict)).or_default().push(flow));
     }
     legs
+}
+
+/// Beside each balancer's box, what is dialled there: the worst first, since the paths are in that order.
+fn addresses(paths: &IndexMap<Leg, Vec<&Flow>>, balancers: &Balancers) -> Vec<String> {
+    let mut dialled: IndexMap<Point, Vec<&Flow>> = IndexMap::new();
+    for ((_, to, _), flows) in paths {
+        dialled.entry(*to).or_default().extend(flows.iter().filter(|flow| balancers.dialled_by(flow).is_some()));
+    }
+    let label = |(Point { x, y }, flows): (Point, Vec<&Flow>)| {
+        let (verdict, all) = (flows.first()?.verdict(), flows.iter().unique_by(|flow| flow.destination.as_str()));
+        let worst = all.clone().filter(|flow| flow.verdict() == verdict).map(|flow| &flow.destination).collect_vec();
+        let title = escape::html(&all.map(|flow| format!("{}: {}", flow.destination, flow.verdict())).join("\n"));
+        let (x, y, text) = (x + BOX_WIDTH + 20, y + 16, escape::html(&window(&list(&worst, 1), 0, 64)));
+        Some(format!("<text class=\"address {verdict}\" x=\"{x}\" y=\"{y}\">{text}<title>{title}</title></text>\n"))
+    };
+    dialled.into_iter().filter_map(label).collect()
 }
 
 fn background(layout: &Layout<'_>, topology: &Topology) -> Vec<String> {

@@ -1,47 +1,81 @@
 //! A folder as git sees it, at a revision and now.
 
 use std::io::{self, Seek, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use super::{Contents, Listing};
 use crate::source::diagnostic::{Diagnostic, Result};
 use crate::source::limits;
 
-/// The files in `folder` now, without those that git ignores.
-pub fn working_files(folder: &Path) -> Result<Listing> {
-    let names = git(folder, &["ls-files", "-z", "--cached", "--others", "--exclude-standard"], Stdio::null())?;
-    let files = records(&names).map(|name| (folder.join(&name), name));
-    // Deleted files are still listed, and so are submodules.
-    let present = files.filter(|(path, _)| path.symlink_metadata().is_ok_and(|found| !found.is_dir()));
-    Ok(present.map(|(path, name)| (name, Contents::OnDisk(path))).collect())
+/// A folder of a repository, which need not be checked out.
+pub struct Folder {
+    /// The folder, or the nearest above it that exists.
+    on_disk: PathBuf,
+    /// The rest of its path, ending in a slash.
+    below: String,
 }
 
-/// The files that were in `folder` at `revision`.
-pub fn committed_files(folder: &Path, revision: &str) -> Result<Listing> {
-    let tree = format!("{revision}^{{tree}}");
-    let tree = git(folder, &["rev-parse", "--verify", "--end-of-options", &tree], Stdio::null()).map_err(|_| {
-        Diagnostic::error(format!("git knows no revision `{revision}`"))
-            .help("check the name; a shallow clone has to fetch it first")
-    })?;
-    let listing = git(folder, &["ls-tree", "-r", "-l", "-z", String::from_utf8_lossy(&tree).trim()], Stdio::null())?;
-    let blobs: Vec<Blob> = records(&listing).filter_map(|record| Blob::parse(&record)).collect();
-    if blobs.iter().map(|blob| blob.size as u64).fold(0, u64::saturating_add) > limits::TREE_BYTES {
-        let message = format!("{} held over {} MiB at {revision}", folder.display(), limits::TREE_BYTES >> 20);
-        return Err(Diagnostic::error(message).help("name the folder that holds only the output").into());
+impl Folder {
+    pub fn new(folder: &Path) -> Result<Self> {
+        if folder.is_file() {
+            let problem = Diagnostic::error(format!("{} is a file", folder.display()));
+            return Err(problem.help("`--base` needs a folder inside a git repository").into());
+        }
+        let on_disk = folder.ancestors().find(|above| above.is_dir()).unwrap_or(Path::new(""));
+        let below = folder.strip_prefix(on_disk).unwrap_or(folder).iter().map(|part| format!("{}/", part.display()));
+        let on_disk = if on_disk.as_os_str().is_empty() { Path::new(".") } else { on_disk };
+        Ok(Self { on_disk: on_disk.to_owned(), below: below.collect() })
     }
-    let request = request(&blobs).map_err(|error| Diagnostic::io("write to", &std::env::temp_dir(), &error))?;
-    let answer = git(folder, &["cat-file", "--batch"], request.into())?;
-    let mut rest = answer.as_slice();
-    let mut files = Listing::new();
-    for blob in blobs {
-        let lacking = || Diagnostic::error(format!("this clone lacks {} at {revision}", blob.name)).help("fetch it");
-        let body = rest.strip_prefix(format!("{} blob {}\n", blob.id, blob.size).as_bytes());
-        let (bytes, after) = body.and_then(|body| body.split_at_checked(blob.size)).ok_or_else(lacking)?;
-        rest = after.get(1..).unwrap_or_default();
-        files.insert(blob.name, Contents::Held(bytes.to_vec()));
+
+    /// Runs a command that lists files, for this folder alone.
+    fn list(&self, arguments: &[&str]) -> Result<Vec<u8>> {
+        let only = Some(self.below.as_str()).filter(|below| !below.is_empty());
+        git(&self.on_disk, &[arguments, &["--"], only.as_slice()].concat(), Stdio::null())
     }
-    Ok(files)
+
+    fn inside(&self, name: &str) -> String {
+        name.strip_prefix(&self.below).unwrap_or(name).to_owned()
+    }
+
+    /// Its files now, without those that git ignores.
+    pub fn working_files(&self) -> Result<Listing> {
+        let names = self.list(&["ls-files", "-z", "--cached", "--others", "--exclude-standard"])?;
+        let files = records(&names).map(|name| (self.on_disk.join(&name), self.inside(&name)));
+        // Deleted files are still listed, and so are submodules.
+        let present = files.filter(|(path, _)| path.symlink_metadata().is_ok_and(|found| !found.is_dir()));
+        Ok(present.map(|(path, name)| (name, Contents::OnDisk(path))).collect())
+    }
+
+    pub fn committed_files(&self, revision: &str) -> Result<Listing> {
+        git(&self.on_disk, &["rev-parse", "--git-dir"], Stdio::null())?;
+        let tree = format!("{revision}^{{tree}}");
+        let tree =
+            git(&self.on_disk, &["rev-parse", "--verify", "--end-of-options", &tree], Stdio::null()).map_err(|_| {
+                Diagnostic::error(format!("git knows no revision `{revision}`"))
+                    .help("check the name; a shallow clone has to fetch it first")
+            })?;
+        let listing = self.list(&["ls-tree", "-r", "-l", "-z", String::from_utf8_lossy(&tree).trim()])?;
+        let blobs: Vec<Blob> = records(&listing).filter_map(|record| Blob::parse(&record)).collect();
+        if blobs.iter().map(|blob| blob.size as u64).fold(0, u64::saturating_add) > limits::TREE_BYTES {
+            let folder = self.on_disk.join(&self.below);
+            let message = format!("{} held over {} MiB at {revision}", folder.display(), limits::TREE_BYTES >> 20);
+            return Err(Diagnostic::error(message).help("name the folder that holds only the output").into());
+        }
+        let request = request(&blobs).map_err(|error| Diagnostic::io("write to", &std::env::temp_dir(), &error))?;
+        let answer = git(&self.on_disk, &["cat-file", "--batch"], request.into())?;
+        let mut rest = answer.as_slice();
+        let mut files = Listing::new();
+        for blob in blobs {
+            let lacking =
+                || Diagnostic::error(format!("this clone lacks {} at {revision}", blob.name)).help("fetch it");
+            let body = rest.strip_prefix(format!("{} blob {}\n", blob.id, blob.size).as_bytes());
+            let (bytes, after) = body.and_then(|body| body.split_at_checked(blob.size)).ok_or_else(lacking)?;
+            rest = after.get(1..).unwrap_or_default();
+            files.insert(self.inside(&blob.name), Contents::Held(bytes.into()));
+        }
+        Ok(files)
+    }
 }
 
 struct Blob {
@@ -79,6 +113,7 @@ fn git(folder: &Path, arguments: &[&str], input: Stdio) -> Result<Vec<u8>> {
     let mut command = Command::new("git");
     // A partial clone would otherwise go to the network for what it lacks.
     command.arg("-C").arg(folder).args(arguments).stdin(input).env("GIT_NO_LAZY_FETCH", "1");
+    command.env("GIT_LITERAL_PATHSPECS", "1");
     let output = command.output().map_err(|error| {
         Diagnostic::io("run", Path::new("git"), &error).help("install git, or compare two folders instead")
     })?;

@@ -1,17 +1,19 @@
 //! Output that no suite of ours keeps, paired up old with new for `goldpath diff`.
 
 mod git;
+mod relatives;
 
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use walkdir::WalkDir;
 
 use super::tracer::not_checked;
 use super::{Outcome, Tracer};
 use crate::check::Traced;
-use crate::report::{Case, Checked, Presence};
+use crate::report::{Baseline, Case, Checked, Presence};
 use crate::source::diagnostic::{Diagnostic, Result};
 use crate::source::limits::{self, TreeSize};
 use crate::tree::{Tree, TreePath};
@@ -20,9 +22,10 @@ use crate::{diff, terraform};
 /// Folders that tools keep beside the output.
 const TOOLING: [&str; 2] = [".git", ".terraform"];
 
+#[derive(Clone)]
 enum Contents {
     OnDisk(PathBuf),
-    Held(Vec<u8>),
+    Held(Arc<[u8]>),
 }
 
 /// Files by their path from a folder.
@@ -33,6 +36,8 @@ pub struct Pair {
     name: String,
     root: PathBuf,
     presence: Presence,
+    /// For a new output, the other one that `old` is taken from.
+    baseline: Option<Baseline>,
     old: Listing,
     new: Listing,
 }
@@ -46,7 +51,7 @@ pub fn on_disk(old: &Path, new: &Path) -> Result<Vec<Pair>> {
         (false, false) => {
             let name = new.file_name().unwrap_or_default().to_string_lossy();
             let alone = |path| -> Result<Listing> {
-                Ok(Listing::from([(name.to_string(), Contents::Held(limits::read_file(path)?))]))
+                Ok(Listing::from([(name.to_string(), Contents::Held(limits::read_file(path)?.into()))]))
             };
             let root = new.parent().unwrap_or(new).to_owned();
             Ok(vec![Pair { root, ..Pair::whole(new, alone(old)?, alone(new)?) }])
@@ -57,15 +62,18 @@ pub fn on_disk(old: &Path, new: &Path) -> Result<Vec<Pair>> {
     }
 }
 
-/// An output, or a folder of them, against its own state at a git revision.
-pub fn since(revision: &str, folder: &Path) -> Result<Vec<Pair>> {
-    let (mut new, mut old) = (git::working_files(folder)?, git::committed_files(folder, revision)?);
+/// An output, or a folder of them, at the git revision `base` against its state at `head`, or now.
+pub fn in_git(base: &str, head: Option<&str>, folder: &Path) -> Result<Vec<Pair>> {
+    let repository = git::Folder::new(folder)?;
+    let mut new = head.map_or_else(|| repository.working_files(), |head| repository.committed_files(head))?;
+    let mut old = repository.committed_files(base)?;
     for listing in [&mut old, &mut new] {
         listing.retain(|path, _| !path.split('/').any(|part| TOOLING.contains(&part)));
     }
     if old.is_empty() && new.is_empty() {
-        let problem = Diagnostic::error(format!("git has no files in {}, now or at {revision}", folder.display()));
-        return Err(problem.help("check that the folder is not ignored").into());
+        let head = head.map_or("now".to_owned(), |head| format!("at {head}"));
+        let problem = Diagnostic::error(format!("git has no files in {}, {head} or at {base}", folder.display()));
+        return Err(problem.help("check the path, and that the folder is not ignored").into());
     }
     Ok(pair_up(folder, old, new))
 }
@@ -86,7 +94,7 @@ fn list(folder: &Path) -> Result<Listing> {
 
 fn pair_up(root: &Path, old: Listing, new: Listing) -> Vec<Pair> {
     if !holds_many(old.keys().chain(new.keys())) {
-        return vec![Pair::whole(root, old, new)];
+        return vec![Pair { presence: presence(&old, &new), ..Pair::whole(root, old, new) }];
     }
     let mut folders: BTreeMap<String, [Listing; 2]> = BTreeMap::new();
     for (side, listing) in [old, new].into_iter().enumerate() {
@@ -100,14 +108,17 @@ fn pair_up(root: &Path, old: Listing, new: Listing) -> Vec<Pair> {
         if name.is_empty() {
             return Pair::whole(root, old, new);
         }
-        let presence = match (old.is_empty(), new.is_empty()) {
-            (true, _) => Presence::OnlyNew,
-            (_, true) => Presence::OnlyOld,
-            _ => Presence::Both,
-        };
-        Pair { root: root.join(&name), name, presence, old, new }
+        Pair { root: root.join(&name), name, presence: presence(&old, &new), baseline: None, old, new }
     };
-    folders.into_iter().map(pair).collect()
+    relatives::find(root, folders.into_iter().map(pair).collect())
+}
+
+fn presence(old: &Listing, new: &Listing) -> Presence {
+    match (old.is_empty(), new.is_empty()) {
+        (true, false) => Presence::OnlyNew,
+        (false, true) => Presence::OnlyOld,
+        _ => Presence::Both,
+    }
 }
 
 /// Whether these are the paths of a folder of outputs, rather than of one output.
@@ -120,14 +131,27 @@ fn holds_many<'a>(paths: impl Iterator<Item = &'a String> + Clone) -> bool {
 
 impl Pair {
     fn whole(root: &Path, old: Listing, new: Listing) -> Self {
-        Self { name: root.display().to_string(), root: root.to_owned(), presence: Presence::Both, old, new }
+        Self {
+            name: root.display().to_string(),
+            root: root.to_owned(),
+            presence: Presence::Both,
+            baseline: None,
+            old,
+            new,
+        }
     }
 
     pub fn compare(&self, tracer: Tracer<'_>, keep_flows: bool) -> Outcome {
         Outcome::of(Case { presence: self.presence, ..Case::new(&self.name, &self.root) }, |outcome| {
             let (old, new) = (read(&self.old, &self.root)?, read(&self.new, &self.root)?);
-            let mut comparison = diff::compare(&old, &new, &tracer.config.rules);
-            if !comparison.diff.is_empty() {
+            let (rules, mut baseline) = (&tracer.config.rules, self.baseline.clone());
+            let mut comparison = match &mut baseline {
+                Some(baseline) => baseline.compare(&old, &new, rules),
+                None if self.presence == Presence::OnlyNew => diff::added(&new, rules),
+                None => diff::compare(&old, &new, rules),
+            };
+            outcome.case.baseline = baseline;
+            if !comparison.diff.is_empty() || self.presence == Presence::OnlyNew {
                 let mut traced = Traced::default();
                 let warning = match tracer.trace(&new) {
                     Ok(after) => {
@@ -152,7 +176,7 @@ impl Pair {
 /// A link counts as the path that it holds, as it does to git.
 fn read(listing: &Listing, root: &Path) -> Result<Tree> {
     let bytes = |contents: &Contents| match contents {
-        Contents::Held(bytes) => Ok(bytes.clone()),
+        Contents::Held(bytes) => Ok(bytes.to_vec()),
         Contents::OnDisk(path) => match fs::read_link(path) {
             Ok(target) => Ok(target.into_os_string().into_encoded_bytes()),
             Err(_) => limits::read_file(path),

@@ -57,6 +57,26 @@ fn diff_takes_the_old_side_from_git() {
 }
 
 #[test]
+fn diff_takes_both_sides_from_git_with_no_checkout() {
+    let repository = Sandbox::new();
+    git(&repository, "init --quiet");
+    for size in [20, 30] {
+        goldens(&repository, "tests/golden [1]", size, &["a", "b"]);
+        git(&repository, "add .");
+        git(&repository, "commit --quiet --message sizes");
+    }
+    git(&repository, "clone --quiet --bare . bare");
+    std::fs::remove_dir_all(repository.path("tests")).unwrap();
+    let command = "diff --base HEAD~ --head HEAD 'tests/golden [1]'";
+    let run = repository.run(command).exits(1);
+    assert_snapshot!(run);
+    assert_eq!(repository.finish(repository.command(command).current_dir(repository.path("bare"))), run);
+    repository.run("diff --base HEAD --head HEAD tests").exits(0);
+    repository.run("diff --base HEAD --head HEAD absent").exits(2).says("git has no files in absent");
+    repository.run("diff --head HEAD tests").exits(2).says("--base");
+}
+
+#[test]
 fn check_takes_many_outputs_and_one_list_of_accepts() {
     let sandbox =
         Sandbox::new().file("fine.yaml", CLUSTER).file("faulty.yaml", without_dns()).file("accepts.toml", ACCEPT);

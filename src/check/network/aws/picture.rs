@@ -11,9 +11,13 @@ impl AwsNetwork {
             name: name.clone(),
             kind,
             subnets: subnets.to_vec(),
+            hosts: Vec::new(),
         };
         let machines = self.machines.values().map(|it| element(&it.id, &it.name, ElementKind::Machines, &it.subnets));
-        let balancers = self.balancers.values().map(|it| element(&it.id, &it.name, ElementKind::Balancer, &it.subnets));
+        let balancers = self.balancers.values().map(|it| Element {
+            hosts: it.addresses.iter().map(ToString::to_string).chain(it.names.iter().cloned()).collect(),
+            ..element(&it.id, &it.name, ElementKind::Balancer, &it.subnets)
+        });
         let endpoints = self
             .endpoints
             .iter()

@@ -1,0 +1,58 @@
+//! Which balancer's box a flow ends at, even if it is stopped long before it gets there.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use ipnet::IpNet;
+
+use super::layout::{Layout, Point};
+use crate::check::{ElementKind, Flow, Host, Topology};
+
+/// A balancer has a box in each of its subnets.
+struct Node {
+    corner: Point,
+    ranges: Vec<IpNet>,
+}
+
+#[derive(Default)]
+pub struct Balancers {
+    nodes: HashMap<Arc<str>, Vec<Node>>,
+    /// From each address and DNS name.
+    owners: HashMap<String, Arc<str>>,
+}
+
+impl Balancers {
+    pub fn of(topology: &Topology, layout: &Layout<'_>) -> Self {
+        let ranges: HashMap<&str, &[String]> = topology.subnets.iter().map(|it| (&*it.id, &it.ranges[..])).collect();
+        let mut balancers = Self::default();
+        for placed in layout.boxes.iter().filter(|placed| placed.element.kind == ElementKind::Balancer) {
+            let (id, own) = (&placed.element.id, placed.subnet.and_then(|subnet| ranges.get(subnet).copied()));
+            let ranges = own.into_iter().flatten().filter_map(|range| range.parse().ok()).collect();
+            balancers.nodes.entry(id.clone()).or_default().push(Node { corner: placed.corner, ranges });
+            balancers.owners.extend(placed.element.hosts.iter().map(|host| (host.clone(), id.clone())));
+        }
+        balancers
+    }
+
+    /// The address of the balancer that a flow dials, if that one is drawn.
+    pub fn dialled_by<'a>(&'a self, flow: &'a Flow) -> Option<&'a str> {
+        let named = match flow.destination.host() {
+            Some(Host::Attribute { resource, .. }) => Some(resource.as_str()),
+            Some(Host::Ip(address)) => self.owners.get(&address.to_string()).map(|id| &**id),
+            Some(Host::Name(name)) => self.owners.get(name).map(|id| &**id),
+            _ => None,
+        };
+        let passed = flow.trace.hops.iter().filter_map(|hop| hop.resource.as_deref());
+        named.into_iter().chain(passed).find(|id| self.nodes.contains_key(*id))
+    }
+
+    /// The box in the subnet that holds the dialled address, or else the nearest to `start`.
+    pub fn box_for(&self, flow: &Flow, start: Point) -> Option<Point> {
+        let holds_address = |node: &Node| match flow.destination.host() {
+            Some(Host::Ip(address)) => node.ranges.iter().any(|range| range.contains(address)),
+            _ => false,
+        };
+        let nodes = self.nodes.get(self.dialled_by(flow)?)?.iter();
+        nodes.min_by_key(|node| (!holds_address(node), node.corner.y.abs_diff(start.y))).map(|node| node.corner)
+    }
+}
