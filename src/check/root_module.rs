@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeSet, HashSet};
 
+use super::boot::eks::Eks;
 use super::boot::kops::KopsCluster;
 use super::boot::{self, Root};
 use super::{Account, Clouds, Demand, Doubt, Flow, FlowSource, JOIN_PORTS, Machine, Requirement, Traced, order};
@@ -10,14 +11,16 @@ use crate::terraform::{MissingModule, Value};
 
 /// Well-known modules that start no machine, by the end of their source.
 const MODULES_WITHOUT_MACHINES: &str = "vpc/aws security-group/aws alb/aws elb/aws route53/aws acm/aws iam/aws kms/aws \
-    key-pair/aws s3-bucket/aws rds/aws rds-aurora/aws ecr/aws label/null";
+    key-pair/aws s3-bucket/aws rds/aws rds-aurora/aws ecr/aws sqs/aws lambda/aws eventbridge/aws \
+    eks-pod-identity/aws label/null";
 
 /// Adds the module's flows, and an account of each of its machines.
 pub fn check<'a>(root: &Root<'a>, clouds: &mut Clouds<'a>, traced: &mut Traced) -> Result<Vec<Account>> {
     let mut machines: Vec<Machine<'a>> = clouds.0.iter().flat_map(|cloud| cloud.machines()).collect();
     let kops = KopsCluster::claim(&mut machines, clouds, root)?;
     traced.twins = super::twins::take(&mut machines, root.configuration);
-    let boots = boot::read(&machines, root)?;
+    let eks = Eks::find(&mut machines, clouds, root)?;
+    let boots = boot::read(&machines, &eks, root)?;
     for (machine, boot) in machines.iter().zip(&boots) {
         boot.iter().flat_map(|boot| &boot.effects).for_each(|effect| clouds.learn(machine.id(), effect));
     }
@@ -29,6 +32,9 @@ pub fn check<'a>(root: &Root<'a>, clouds: &mut Clouds<'a>, traced: &mut Traced) 
         let (account, doubts) = boot::account(machine, boot.as_ref());
         if let Some(boot) = boot {
             flows.extend(clouds.trace_needs(machine.id(), &boot.needs).into_iter().chain(boot.flows.clone()));
+            if let Some(cluster) = &boot.cluster {
+                flows.extend(clouds.0.iter().flat_map(|cloud| cloud.node_flows(machine.id(), cluster)));
+            }
             let required = boot.needs.iter().filter(|need| need.demand != Demand::Optional);
             let ports = required.flat_map(|need| &need.endpoints).map(|endpoint| endpoint.port);
             boot_ports.extend(ports.filter(|port| !matches!(port, 80 | 443)));
@@ -43,6 +49,7 @@ pub fn check<'a>(root: &Root<'a>, clouds: &mut Clouds<'a>, traced: &mut Traced) 
         accounts.push(account);
     }
     boot::members::check(&machines, &boots, clouds, &mut flows);
+    flows.extend(eks.flows);
     flows.extend(order::trace(&scripts));
     if !flows.is_empty() {
         add_new_blockers(&mut flows, clouds.0.iter().flat_map(|cloud| cloud.audit(&boot_ports)).collect());

@@ -34,6 +34,7 @@ pub use address::{Address, Mode};
 pub use configuration::{
     Configuration, MissingModule, Move, Origin, Output, Provider, Provisioner, Refusal, RefusalKind, Resource,
 };
+pub use dependencies::Dependencies;
 pub use eval::evaluate_in;
 pub use script::{Placeholder, Script};
 pub use snapshot::{Snapshot, Stage, is_snapshot, lay_over};

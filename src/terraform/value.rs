@@ -194,6 +194,12 @@ impl Value {
         Script::new(self.decoded())
     }
 
+    /// The text with `${aws_lb.api.dns_name}` for each symbol, so that two that are written alike compare equal.
+    pub fn spelled(&self) -> String {
+        let script = self.script();
+        script.spell(script.text())
+    }
+
     /// A gzip file is not text, so its base64 is kept, and the reader of user-data unpacks it.
     fn is_gzip_file(&self) -> bool {
         matches!(&self.kind, Kind::String(text) if text.file().is_some_and(|file| gzip::is_gzip(file.bytes())))

@@ -1,5 +1,6 @@
 //! What each machine needs in order to boot, read from its boot config. Nothing here knows a cloud's network.
 
+pub mod eks;
 pub mod k0sctl;
 pub mod kops;
 pub mod members;
@@ -57,6 +58,8 @@ pub struct MachineBoot {
     /// The scripts that were followed, whose waits are played against the other machines'.
     pub scripts: Vec<script::Boot>,
     pub notes: Vec<String>,
+    /// The cluster that it joins, if the cloud runs its control plane.
+    pub cluster: Option<super::Id>,
     /// Hosts that were cut from a sensitive value.
     pub secrets: Vec<String>,
 }
@@ -69,10 +72,11 @@ pub struct Unread {
 }
 
 /// Each machine's boot, in order. `None` for one that has no boot config and no provisioner.
-pub fn read(machines: &[Machine<'_>], root: &Root<'_>) -> Result<Vec<Option<MachineBoot>>> {
+pub fn read<'a>(machines: &[Machine<'a>], eks: &eks::Eks<'a>, root: &Root<'a>) -> Result<Vec<Option<MachineBoot>>> {
     let mut boots = Vec::new();
     for machine in machines {
-        let read = FORMATS.iter().find_map(|format| format(machine, root).transpose()).transpose()?;
+        let by_format = || FORMATS.iter().find_map(|format| format(machine, root).transpose());
+        let read = eks.read(machine, root).map(Ok).or_else(by_format).transpose()?;
         boots.push(read.or_else(|| {
             let flow = Flow::untraced(machine.source.clone(), machine.user_data.clone().err()?);
             Some(MachineBoot { flows: vec![flow], ..MachineBoot::default() })

@@ -6,10 +6,9 @@ use std::net::IpAddr;
 use ipnet::IpNet;
 
 use super::{Effect, Endpoint, Flow, FlowRule, FlowSource, Id, Machine, Need, Network, Obstacle, Topology, Trace};
-use crate::document::Node;
 use crate::net::Family;
 use crate::source::Span;
-use crate::terraform::Resource;
+use crate::terraform::{Resource, Value};
 
 /// A name that software on some machines publishes once it runs.
 #[derive(Clone, Debug)]
@@ -34,8 +33,8 @@ pub struct LocalRange {
 
 /// What a controller in the cluster starts machines from, where no resource does.
 pub enum Launcher<'a, 'n> {
-    /// A Kubernetes object, such as an `EC2NodeClass`, and where each of its nodes is written.
-    Object(&'n Node, &'n dyn Fn(&Node) -> Option<Span>),
+    /// A Kubernetes object, such as an `EC2NodeClass`.
+    Object(&'n Value),
     /// A launch template that no group uses, in the subnets that have a tag.
     Template { template: &'a Resource, subnet_tag: &'n str },
 }
@@ -81,6 +80,11 @@ pub trait Cloud<'a> {
 
     /// Flows of the network's own, such as a balancer's to its targets. Only those on `boot_ports` are required.
     fn audit(&self, _boot_ports: &BTreeSet<u16>) -> Vec<Flow> {
+        Vec::new()
+    }
+
+    /// What a control plane that the cloud runs asks of the network between itself and one of its nodes.
+    fn node_flows(&self, _node: &Id, _cluster: &Id) -> Vec<Flow> {
         Vec::new()
     }
 

@@ -53,6 +53,10 @@ pub struct Machine<'a> {
     pub user_data: Known<Option<&'a Value>>,
     pub instance_type: Option<&'a str>,
     pub distribution: Option<Distribution>,
+    /// Its `ami` or `image_id`, as written.
+    pub image: Option<&'a Value>,
+    /// The managed cluster that it joins, where only its network tells which.
+    pub cluster: Option<&'a Resource>,
     pub region: Option<&'a str>,
     /// Its own private address, if that is fixed.
     pub address: Option<IpAddr>,
@@ -76,6 +80,8 @@ impl<'a> Machine<'a> {
             user_data: Ok(None),
             instance_type: None,
             distribution: None,
+            image: None,
+            cluster: None,
             region: None,
             address: None,
             tags: Vec::new(),

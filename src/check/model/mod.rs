@@ -3,6 +3,7 @@
 mod account;
 mod cause;
 mod cloud;
+mod eks;
 mod finding;
 mod flow;
 pub mod known;
@@ -15,6 +16,7 @@ pub mod url;
 pub use account::{Account, MachineResult, MachineVerdict, Role};
 pub use cause::Cause;
 pub use cloud::{Cloud, Clouds, Launcher, LocalRange, Publication};
+pub use eks::EksClusters;
 pub use finding::{Accepted, Finding, Severity, Verdict, judge};
 pub use flow::{Destination, Flow, FlowSource, FlowVerdict, Obstacle, Requirement, Trace};
 pub use known::{Doubt, Known, Setting};

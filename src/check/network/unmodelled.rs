@@ -35,10 +35,10 @@ const SERVICE_WORDS: &str = "db database sql mssql mysql mariadb postgresql redi
     consul nomad cloudflare talos";
 
 /// The types that start machines though their names do not say so, and those of AWS that are not read.
-const MACHINE_TYPES: &str = "aws_ec2_fleet aws_spot_fleet_request aws_eks_node_group aws_eks_fargate_profile \
+const MACHINE_TYPES: &str = "aws_ec2_fleet aws_spot_fleet_request \
     aws_batch_compute_environment aws_emr_cluster aws_emr_instance_group aws_emr_instance_fleet aws_lightsail_instance \
     aws_elastic_beanstalk_environment aws_cloudformation_stack aws_opsworks_instance aws_gamelift_fleet \
-    aws_cloud9_environment_ec2 aws_ecs_capacity_provider:managed_instances_provider aws_eks_cluster:compute_config \
+    aws_cloud9_environment_ec2 aws_ecs_capacity_provider:managed_instances_provider \
     libvirt_domain rke_cluster rancher2_cluster_v2 rancher2_node_pool eksctl_cluster kops_instance_group";
 
 /// What others start machines from, and so is no machine itself.
@@ -82,7 +82,15 @@ fn starts_machines(resource: &Resource) -> bool {
     };
     resource.address.mode() == Mode::Managed
         && !TEMPLATES.contains(&kind)
+        && !is_stack_without_machines(resource)
         && (user_data(resource).is_some() || MACHINE_TYPES.split_whitespace().any(is_listed) || is_named_like_one())
+}
+
+/// Some modules make a CloudFormation stack of nothing, only to be counted.
+fn is_stack_without_machines(resource: &Resource) -> bool {
+    let template = resource.get("template_body").and_then(Value::as_str).unwrap_or_default();
+    let mut types = template.split("AWS::").skip(1).peekable();
+    types.peek().is_some() && types.all(|kind| kind.starts_with("CloudFormation::WaitCondition"))
 }
 
 fn is_switched_on(block: &Value) -> bool {

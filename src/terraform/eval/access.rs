@@ -98,6 +98,8 @@ impl Evaluator<'_> {
 
     fn entry(&mut self, object: &Object, name: &str, span: &Span) -> Eval<Value> {
         match (object.entry(name), object.rest()) {
+            // A provider fills in what a nested block sets to null, as it does what the block leaves out.
+            (Some(entry), Some(rest)) if entry.value.is_null() => self.named(rest, name, span),
             (Some(entry), _) => Ok(entry.value.clone()),
             (None, Some(rest)) => self.named(rest, name, span),
             (None, None) => Err(match object.open_keys() {

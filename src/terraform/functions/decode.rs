@@ -6,7 +6,8 @@ use base64::prelude::BASE64_STANDARD;
 use super::{Arguments, Function};
 use crate::document::{self, Node, Scalar};
 use crate::gzip::{self, InflateError};
-use crate::source::{Base, Source};
+use crate::source::diagnostic::Result;
+use crate::source::{Base, Source, Span};
 use crate::terraform::collection::{Entry, ListKind, ObjectKind, holds_unknown};
 use crate::terraform::stop::{Eval, Stop};
 use crate::terraform::text::Encoding;
@@ -111,6 +112,20 @@ fn document(it: &Arguments<'_>, notation: Notation) -> Eval<Value> {
         Ok(node) => Ok(from_node(&node, &script)),
         _ if !value.is_known() => value.require_known().cloned(),
         _ => Err(it.invalid("the string does not parse")),
+    }
+}
+
+impl Value {
+    /// Text that is written at `span`, such as a whole file.
+    pub fn of_text(span: &Span) -> Self {
+        Self::string(span.text(), span)
+    }
+
+    /// Each YAML document in this text, with the text's symbols inside.
+    pub fn documents(&self) -> Result<Vec<Self>> {
+        let script = self.script();
+        let nodes = document::documents(&Source::new(Base::Tree, self.span().source().path(), script.text()).whole())?;
+        Ok(nodes.iter().map(|node| from_node(node, &script)).collect())
     }
 }
 

@@ -3,7 +3,7 @@
 use super::store::Store;
 use crate::check::{Clouds, Launcher, Machine};
 use crate::source::diagnostic::Result;
-use crate::terraform::{Configuration, Mode};
+use crate::terraform::{Configuration, Mode, Value};
 use crate::userdata::Text;
 
 /// The machines of each `EC2NodeClass` in the add-on, with their user-data.
@@ -16,9 +16,10 @@ pub fn node_classes<'a>(clouds: &mut Clouds<'a>, store: &Store<'_>) -> Result<Ve
             .split("\n---")
             .filter(|document| document.lines().any(|line| line.trim_end() == "kind: EC2NodeClass"));
         for text in documents.map(|document| whole.part(document)) {
-            for class in text.detached_yaml()? {
+            let objects = text.verbatim().map(|written| Value::of_text(written).documents()).transpose()?;
+            for (class, object) in text.detached_yaml()?.into_iter().zip(objects.unwrap_or_default()) {
                 let Some(user_data) = class.at("spec.userData").and_then(|node| text.scalar(node)) else { continue };
-                let machine = clouds.launch(&Launcher::Object(&class, &|node| text.place_of(node.span.range())));
+                let machine = clouds.launch(&Launcher::Object(&object));
                 classes.extend(machine.map(|machine| (machine, user_data)));
             }
         }

@@ -90,7 +90,7 @@ impl<'a> Cloud<'a> for Reader<'a> {
     fn launch(&mut self, launcher: &Launcher<'a, '_>) -> Option<Machine<'a>> {
         self.network.index.take();
         match launcher {
-            Launcher::Object(object, place) => self.launch_node_class(object, place),
+            Launcher::Object(object) => self.launch_node_class(object),
             Launcher::Template { template, subnet_tag } => self.launch_template(template, subnet_tag),
         }
     }
@@ -103,6 +103,10 @@ impl<'a> Cloud<'a> for Reader<'a> {
 
     fn audit(&self, boot_ports: &BTreeSet<u16>) -> Vec<Flow> {
         trace::audit_listeners(&self.network, boot_ports)
+    }
+
+    fn node_flows(&self, node: &Id, cluster: &Id) -> Vec<Flow> {
+        self.network.node_flows(node, cluster)
     }
 
     fn trace_rule(&self, rule: &FlowRule) -> Vec<Flow> {

@@ -38,6 +38,8 @@ pub struct AwsNetwork {
     pub target_groups: BTreeMap<Id, TargetGroup>,
     pub endpoints: BTreeMap<Id, InterfaceEndpoint>,
     pub databases: BTreeMap<Id, Database>,
+    /// By each key of [`crate::check::EksClusters::by_alias`].
+    pub eks: BTreeMap<Id, Arc<EksCluster>>,
     pub dns: Dns,
     /// What each data source finds here, and what else is only another name for something.
     pub found: BTreeMap<Id, Vec<Id>>,
@@ -344,6 +346,7 @@ pub struct Machine {
     pub template: Option<Id>,
     /// The files give its region. Otherwise the names of the services that it calls are made without one.
     pub has_region: bool,
+    pub eks: Option<EksCompute>,
     /// How many instances there can be at once.
     pub max_count: u32,
     /// Set if it may not exist.
@@ -382,11 +385,34 @@ impl Machine {
             masquerades: false,
             template: None,
             has_region: false,
+            eks: None,
             max_count: 1,
             doubt: None,
             place: None,
         }
     }
+}
+
+/// The kinds of node that EKS, or a controller in it, starts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum EksCompute {
+    NodeGroup,
+    Fargate,
+    AutoMode,
+    NodeClass,
+}
+
+#[derive(Clone, Debug)]
+pub struct EksCluster {
+    pub id: Id,
+    /// The machine that stands for the control plane's interfaces in the VPC.
+    pub interfaces: Id,
+    pub private: Setting<bool>,
+    pub public: Setting<bool>,
+    /// The clients that the public endpoint admits.
+    pub admitted: Vec<Range>,
+    pub admitted_at: Option<Span>,
+    pub ipv6: Setting<bool>,
 }
 
 #[derive(Clone, Debug)]

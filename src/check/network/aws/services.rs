@@ -29,7 +29,8 @@ impl AwsService {
         Some(Self {
             name: name.to_owned(),
             region: labels.last().and_then(|last| region(last.trim_start_matches("s3-"))),
-            dual_stack: usual.is_none() || labels.contains(&"dualstack"),
+            // Pod Identity has no other name than its dual-stack one, so its endpoint takes that over.
+            dual_stack: (usual.is_none() && name != "eks-auth") || labels.contains(&"dualstack"),
         })
     }
 

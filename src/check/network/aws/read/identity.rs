@@ -86,6 +86,9 @@ impl<'a> Reader<'a> {
     }
 
     pub(super) fn identity_of(&self, reference: &Reference) -> Id {
+        if let Some(id) = self.eks_identity(reference) {
+            return id;
+        }
         let address = self.subject(reference);
         match reference.attribute() {
             "vpc_id" if let Some(subnet) = self.defaults.get(address) => subnet.vpc.clone(),

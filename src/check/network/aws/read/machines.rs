@@ -7,7 +7,7 @@ use super::images::Image;
 use super::values::{Attributes, doubt_about, header, may_not_exist};
 use super::{Reader, id_of};
 use crate::check::model::known::{Known, Setting, any};
-use crate::check::network::aws::model::{Id, Machine};
+use crate::check::network::aws::model::{EksCompute, Id, Machine};
 use crate::check::{self, JOIN_PORTS};
 use crate::terraform::{Resource, Value};
 
@@ -37,9 +37,7 @@ impl<'a> Reader<'a> {
         {
             let mut templates = self.templates_of(resource).into_iter();
             let first = templates.next().map(|id| self.template(id));
-            if first.is_some() || resource.address.kind() != "aws_eks_node_group" {
-                self.add_machine(id_of(resource), resource, first.transpose(), None);
-            }
+            self.add_machine(id_of(resource), resource, first.transpose(), None);
             for further in templates {
                 let id =
                     Id::from(format!("{} ({})", resource.address, further.as_deref().unwrap_or("another template")));
@@ -117,10 +115,12 @@ impl<'a> Reader<'a> {
 
         let named_subnets = layers.items(&["vpc_zone_identifier", "subnet_ids", "subnet_id"]);
         machine.subnets = subnets.unwrap_or_else(|| self.subnets_or_default(named_subnets, resource));
-        machine.membership = self.membership(
-            layers.items(&["vpc_security_group_ids", "security_groups", "security_group_names"]),
-            machine.subnets.first(),
-        );
+        let groups = layers.items(&["vpc_security_group_ids", "security_groups", "security_group_names"]);
+        machine.eks = (resource.address.kind() == "aws_eks_node_group").then_some(EksCompute::NodeGroup);
+        machine.membership = match machine.eks {
+            Some(_) if groups.is_empty() => self.eks_membership(resource),
+            _ => self.membership(groups, machine.subnets.first()),
+        };
         if let Err(doubt) = &template {
             machine.membership.unseen = Some(doubt.clone());
         }
@@ -150,7 +150,8 @@ impl<'a> Reader<'a> {
             None => true.into(),
         };
         if !matches!(resource.address.kind(), "aws_instance" | "aws_spot_instance_request") {
-            let most = resource.body.number("max_size").ok().flatten();
+            let most =
+                resource.items_of("scaling_config").first().unwrap_or(&resource.body).number("max_size").ok().flatten();
             machine.max_count = most.and_then(|most| most.try_into().ok()).unwrap_or(u32::MAX);
         }
         machine.doubt = may_not_exist(resource);
@@ -174,7 +175,7 @@ impl<'a> Reader<'a> {
             address: machine.fixed_addresses.first().copied(),
             tags: instance_tags(resource, template_body),
             max_count: machine.max_count,
-            member_because: (resource.address.kind() == "aws_eks_node_group").then(|| "is an EKS node group".into()),
+            image: layers.get(&["ami", "image_id"]),
             ..check::Machine::new(machine.flow_source(), Some(resource))
         });
         self.network.machines.insert(machine.id.clone(), machine);

@@ -6,6 +6,7 @@ mod databases;
 mod default_vpc;
 mod dns;
 mod effects;
+mod eks;
 mod endpoints;
 mod existing;
 mod gateways;
@@ -31,7 +32,7 @@ use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
 
 use super::model::{AwsNetwork, Id};
-use crate::check::Machine;
+use crate::check::{EksClusters, Machine};
 use crate::facts::Facts;
 use crate::terraform::{Address, Configuration, Mode, Resource};
 
@@ -57,6 +58,7 @@ pub struct Reader<'a> {
     built_ins: identity::BuiltIns,
     /// Whether the first resource waits for the second, for each pair that was asked about.
     waits: RefCell<HashMap<[Address; 2], bool>>,
+    eks: EksClusters<'a>,
 }
 
 impl<'a> Reader<'a> {
@@ -76,6 +78,7 @@ impl<'a> Reader<'a> {
             existing_vpc: None,
             built_ins: identity::BuiltIns::default(),
             waits: RefCell::default(),
+            eks: EksClusters::of(configuration),
         };
         for resource in &configuration.resources {
             reader.by_kind.entry(resource.address.kind()).or_default().push(resource);
@@ -95,10 +98,12 @@ impl<'a> Reader<'a> {
         reader.read_gateways();
         reader.read_routes();
         reader.read_acls();
+        reader.add_cluster_groups();
         reader.read_security_groups();
         reader.read_machines();
         reader.read_nat_instances();
         reader.read_databases();
+        reader.read_eks();
         reader.read_balancers();
         reader.read_dns();
         reader.read_public_access();

@@ -1,63 +1,156 @@
-//! Karpenter's nodes have no launch template: an `EC2NodeClass` says how they start.
+//! Nodes that Karpenter or Auto Mode starts have no launch template: a node class selects their subnets and groups.
 
-use super::Reader;
-use crate::check::network::aws::model::{Id, Machine, Membership};
-use crate::check::{self, Doubt, Setting};
-use crate::document::Node;
-use crate::source::Span;
+use std::collections::HashMap;
+
+use itertools::Itertools;
+
+use super::eks::cluster_group;
+use super::values::{Attributes, doubt_about};
+use super::{Reader, id_of};
+use crate::check::network::aws::model::{EksCompute, Id, Machine, Membership};
+use crate::check::{self, Doubt, Known};
+use crate::glob::Glob;
+use crate::logic::{all, any};
+use crate::terraform::{Resource, Value};
+
+/// A subnet or a security group, as a selector sees it.
+struct Candidate<'a> {
+    id: Id,
+    name: Option<&'a Value>,
+    /// By key, as [`Value::spelled`] gives it. `None` is a value that AWS sets, which is taken to match.
+    tags: HashMap<String, Option<&'a Value>>,
+    /// Set if it may have more tags.
+    doubt: Option<Doubt>,
+}
 
 impl<'a> Reader<'a> {
     /// `None` if the class selects no subnet in the files.
-    pub fn launch_node_class(
-        &mut self,
-        class: &Node,
-        place: &dyn Fn(&Node) -> Option<Span>,
-    ) -> Option<check::Machine<'a>> {
-        let name = class.str_at("metadata.name").unwrap_or_default();
-        let mut machine = Machine::new(format!("EC2NodeClass/{name}").into(), name.into());
-        let selected = |kind, field: &str| -> Vec<Id> {
-            let terms = class.items_at(field).iter().filter_map(|term| term.get("tags"));
-            let selected = terms.flat_map(|tags| {
-                let tags: Vec<_> = tags
-                    .entries()
-                    .iter()
-                    .map(|tag| (tag.key.as_str(), tag.node.as_str().unwrap_or_default()))
-                    .collect();
-                self.tagged(kind, &tags)
-            });
-            let by_id = class.items_at(field).iter().filter_map(|term| term.str_at("id").map(Id::from));
-            itertools::Itertools::unique(selected.chain(by_id)).collect()
+    pub fn launch_node_class(&mut self, class: &Value) -> Option<check::Machine<'a>> {
+        let (name, spec) = (class.get("metadata")?.get("name")?, class.get("spec")?);
+        let id = format!("{}/{}", class.get("kind")?.spelled(), name.spelled());
+        let mut machine = Machine::new(id.into(), name.spelled().into());
+        let (subnets, more_subnets) = self.select("aws_subnet", spec, "subnetSelector");
+        machine.subnets = subnets.into_iter().filter(|id| self.network.subnets.contains_key(id)).collect();
+        let vpc = &self.network.subnets.get(machine.subnets.first()?)?.vpc;
+        let cluster = self.cluster_for(vpc, spec);
+
+        let (groups, more_groups) = self.select("aws_security_group", spec, "securityGroupSelector");
+        let all_seen = !groups.is_empty() && groups.iter().all(|id| self.network.security_groups.contains_key(id));
+        let unseen = more_groups.or((!all_seen).then(|| {
+            let reason = format!("the security groups that {} selects are not in the files", machine.name);
+            Doubt::new(reason, "select groups that these files create")
+        }));
+        machine.membership = Membership { groups, unseen };
+        machine.wants_public_ipv4 = match spec.get("advancedNetworking") {
+            Some(networking) => networking.flag("associatePublicIPAddress"),
+            None => spec.flag("associatePublicIPAddress"),
         };
-        let network = &self.network;
-        machine.subnets = selected("aws_subnet", "spec.subnetSelectorTerms");
-        machine.subnets.retain(|id| network.subnets.contains_key(id));
-        if machine.subnets.is_empty() {
-            return None;
+        if let Some(options) = spec.get("metadataOptions") {
+            machine.metadata = options.is("httpEndpoint", "enabled", "enabled");
         }
-        let groups = selected("aws_security_group", "spec.securityGroupSelectorTerms");
-        let all_seen = !groups.is_empty() && groups.iter().all(|id| network.security_groups.contains_key(id));
-        let doubt = || {
-            Doubt::new(
-                format!("the security groups that {name} selects are not in the files"),
-                "select groups that these files create",
-            )
-        };
-        machine.membership = Membership { groups, unseen: (!all_seen).then(doubt) };
-        if let Some(public) = class.at("spec.associatePublicIPAddress") {
-            machine.wants_public_ipv4 = Setting { value: Ok(public.as_bool()), place: place(public) };
-        }
-        if let Some(endpoint) = class.at("spec.metadataOptions.httpEndpoint") {
-            machine.metadata = Setting { value: Ok(endpoint.as_str() != Some("disabled")), place: place(endpoint) };
+        if let Some(cluster) = cluster.and_then(|cluster| self.network.eks.get(cluster.address.as_str())) {
+            machine.eks = Some(EksCompute::NodeClass);
+            machine.wants_ipv6 = cluster.ipv6.value.clone();
         }
         machine.max_count = u32::MAX;
-        machine.place = class.at("metadata.name").and_then(place);
+        machine.place = Some(name.span().first_line());
 
         let launched = check::Machine {
+            user_data: more_subnets.map_or(Ok(None), Err),
+            region: cluster.and_then(|cluster| cluster.region()?.as_str()),
+            cluster,
             max_count: machine.max_count,
             place: machine.place.clone(),
             ..check::Machine::new(machine.flow_source(), None)
         };
+        machine.has_region = launched.region.is_some();
         self.network.machines.insert(machine.id.clone(), machine);
         Some(launched)
+    }
+
+    /// The EKS cluster in this VPC. Of several, the one that the class mentions.
+    fn cluster_for(&self, vpc: &Id, spec: &Value) -> Option<&'a Resource> {
+        let is_here = |cluster: &&Resource| {
+            let interfaces = self.network.eks.get(cluster.address.as_str()).map(|cluster| &cluster.interfaces);
+            let interfaces = interfaces.and_then(|id| self.network.machines.get(id));
+            interfaces.is_some_and(|it| self.network.placements(it).any(|home| home.subnet.vpc == *vpc))
+        };
+        let here = self.eks.all.iter().copied().filter(is_here).collect_vec();
+        let terms = spec.items_of("securityGroupSelectorTerms").iter().filter_map(|term| term.get("tags"));
+        let mentioned = terms.flat_map(Value::entries).map(|tag| tag.value.spelled()).collect_vec();
+        let is_mentioned =
+            |cluster: &&Resource| cluster.get("name").is_some_and(|it| mentioned.contains(&it.spelled()));
+        here.iter().copied().exactly_one().ok().or_else(|| here.iter().copied().find(is_mentioned))
+    }
+
+    /// What any term selects, and a doubt if there may be more. Old classes have one map of tags in place of terms.
+    fn select(&self, kind: &'a str, spec: &Value, selector: &str) -> (Vec<Id>, Option<Doubt>) {
+        let terms = spec.items_of(&format!("{selector}Terms"));
+        let named = terms.iter().filter_map(|term| Some(self.identity(term.get("id")?)));
+        let (mut selected, mut doubts): (Vec<Id>, Vec<Doubt>) = named.partition_result();
+        for candidate in self.candidates(kind) {
+            let by_terms = terms.iter().filter(|term| term.get("id").is_none()).map(|term| {
+                let name = term.get("name").map(|name| candidate.name.map_or(Ok(false), |own| matches(name, own)));
+                all(name.into_iter().chain(term.get("tags").map(|tags| candidate.has(tags))))
+            });
+            match any(by_terms.chain(spec.get(selector).map(|tags| candidate.has(tags)))) {
+                Ok(true) => selected.push(candidate.id),
+                Ok(false) => {}
+                Err(doubt) => doubts.push(doubt),
+            }
+        }
+        (selected.into_iter().unique().collect(), doubts.into_iter().next())
+    }
+
+    fn candidates(&self, kind: &'a str) -> Vec<Candidate<'a>> {
+        let providers = self.configuration.providers.iter().filter(|provider| provider.name == "aws");
+        let defaults = providers.flat_map(|provider| provider.body.items_of("default_tags")).collect_vec();
+        let tagged = |id: Id, name, block: Option<&'a Value>| {
+            let maps = defaults.iter().copied().chain(block).filter_map(|block| block.get("tags")).collect_vec();
+            let tags = maps.iter().flat_map(|tags| tags.entries()).map(|tag| (tag.name.to_string(), Some(&tag.value)));
+            let doubt = maps.iter().find_map(|tags| tags.as_unknown()).map(Doubt::from);
+            Candidate { id, name, tags: tags.collect(), doubt }
+        };
+        let made = self.all(&[kind]).into_iter().map(|it| tagged(id_of(it), it.get("name"), Some(&it.body)));
+        let of_clusters = self.eks.all.iter().filter(|_| kind == "aws_security_group").map(|cluster| {
+            let name = cluster.get("name");
+            let owned = format!("kubernetes.io/cluster/{}", name.map(Value::spelled).unwrap_or_default());
+            let tags = [("aws:eks:cluster-name".to_owned(), name), (owned, None)].into();
+            Candidate { id: cluster_group(cluster), name: None, tags, doubt: None }
+        });
+        let mut candidates = made.chain(of_clusters).collect_vec();
+
+        let added = self.all(&["aws_ec2_tag"]).into_iter().filter_map(|tag| {
+            Some((self.identity(tag.get("resource_id")?).ok()?, (tag.get("key")?.spelled(), tag.get("value"))))
+        });
+        let mut added = added.into_group_map();
+        for candidate in &mut candidates {
+            candidate.tags.extend(added.remove(&candidate.id).unwrap_or_default());
+        }
+        candidates
+    }
+}
+
+impl Candidate<'_> {
+    fn has(&self, wanted: &Value) -> Known<bool> {
+        if let Some(unknown) = wanted.as_unknown() {
+            return Err(unknown.into());
+        }
+        all(wanted.entries().iter().map(|tag| match self.tags.get(tag.name.as_str()) {
+            Some(own) => own.map_or(Ok(true), |own| matches(&tag.value, own)),
+            None => self.doubt.clone().map_or(Ok(false), Err),
+        }))
+    }
+}
+
+/// An empty value asks only for the key, and `*` stands for any text.
+fn matches(wanted: &Value, own: &Value) -> Known<bool> {
+    let (pattern, text) = (wanted.spelled(), own.spelled());
+    if pattern.is_empty() || Glob(pattern).matches(&text) {
+        return Ok(true);
+    }
+    match [wanted, own].into_iter().find(|value| !value.is_known()) {
+        Some(open) => Err(doubt_about(open, "text")),
+        None => Ok(false),
     }
 }

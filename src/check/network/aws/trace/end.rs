@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use super::Placement;
 use crate::check::network::aws::address::{Address, Extent, Family, Range};
-use crate::check::network::aws::model::{ElasticIp, Id, Machine, Membership, Nat, Subnet};
+use crate::check::network::aws::model::{EksCompute, ElasticIp, Id, Machine, Membership, Nat, Subnet};
 use crate::check::{Cause, Known, Obstacle};
 use crate::logic::{all, any};
 
@@ -124,10 +124,13 @@ impl Placement<'_> {
     pub fn lacks_public_address(&self) -> Obstacle {
         let Self { machine, subnet } = self;
         let reason = format!("{} gets no public IPv4 address, which an internet gateway needs", machine.name);
-        let help = format!(
-            "set `associate_public_ip_address = true`, or route subnet {} through a NAT gateway in another subnet",
-            subnet.name
-        );
+        let own = match machine.eks {
+            Some(EksCompute::Fargate) => "give the profile only private subnets",
+            Some(EksCompute::NodeGroup | EksCompute::AutoMode) => "set `map_public_ip_on_launch = true` on the subnet",
+            Some(EksCompute::NodeClass) => "set `associatePublicIPAddress: true`",
+            None => "set `associate_public_ip_address = true`",
+        };
+        let help = format!("{own}, or route subnet {} through a NAT gateway in another subnet", subnet.name);
         let place = machine.wants_public_ipv4.place.clone().or(machine.place.clone());
         let root = place.as_ref().map_or_else(|| machine.id.to_string(), ToString::to_string);
         Obstacle::new(Cause::NoPublicAddress, reason, help).rooted_in(root).by(machine.id.clone()).at(place)

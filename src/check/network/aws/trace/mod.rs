@@ -5,6 +5,7 @@ mod attributes;
 mod audit;
 mod balancer;
 mod database;
+mod eks;
 mod end;
 mod gateways;
 mod hypervisor;
@@ -59,6 +60,10 @@ impl<'a> Network for &'a AwsNetwork {
             Host::Ip(ip) if origin.has(Family::of(ip)) == Ok(false) => {
                 walk.meet(origin.lacks(Family::of(ip)));
             }
+            ref host if let Some(cluster) = self.cluster_at(host) => match cluster {
+                Ok(cluster) => walk.dial_cluster(*origin, cluster),
+                Err(doubt) => walk.doubt(&doubt),
+            },
             ref host => match walk.resolve(*origin, host) {
                 Ok(answer) => walk.dial(*origin, &answer),
                 Err(obstacle) => walk.meet(*obstacle),

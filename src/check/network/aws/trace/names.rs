@@ -6,7 +6,7 @@ use super::Placement;
 use super::balancer::Front;
 use super::walk::Walk;
 use crate::check::network::aws::address::{Address, Extent, Family};
-use crate::check::network::aws::model::{Balancer, Database, Id, InterfaceEndpoint, Publication, Subnet};
+use crate::check::network::aws::model::{Balancer, Database, EksCluster, Id, InterfaceEndpoint, Publication, Subnet};
 use crate::check::network::aws::services::AwsService;
 use crate::check::{Cause, Doubt, Host, Obstacle};
 use crate::facts::names::{NameFact, NameFacts};
@@ -27,6 +27,8 @@ pub enum Destination<'a> {
     Database(&'a Database),
     /// A host in one of the subnets that only the facts know of.
     Stated(&'a Subnet, IpAddr),
+    /// The public endpoint of an EKS cluster.
+    Cluster(&'a EksCluster),
     Outside(Address),
 }
 

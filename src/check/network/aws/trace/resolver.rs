@@ -128,7 +128,7 @@ impl<'a> Walk<'a> {
 }
 
 /// Other servers may forward to Amazon's, so they are a doubt and not a "no".
-fn amazon_resolver(id: &Id, vpc: &Vpc) -> Known<bool> {
+pub fn amazon_resolver(id: &Id, vpc: &Vpc) -> Known<bool> {
     if vpc.amazon_resolver.value.clone()? { Ok(true) } else { Err(may_not_forward(id, vpc)) }
 }
 

@@ -111,6 +111,7 @@ impl<'a> Walk<'a> {
                 self.deliver(from, to.clone(), &to);
             }
             Destination::Database(database) => self.reach_database(&from, database, family),
+            Destination::Cluster(cluster) => self.enter_public_side(from, cluster, family),
             Destination::Balancer(front) => self.through_balancer(from, front, family),
         }
     }

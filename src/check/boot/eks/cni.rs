@@ -1,0 +1,130 @@
+//! A node is Ready only once a network plugin runs on it, and Terraform waits for a managed group to be Ready.
+
+use std::collections::{HashMap, HashSet};
+
+use super::image::Os;
+use super::{Compute, Node};
+use crate::check::{Cause, Doubt, EksClusters, Known, Obstacle};
+use crate::terraform::{Address, Configuration, Dependencies, Mode, Resource, Value};
+
+/// Helm charts that install a network plugin.
+const CHARTS: [&str; 7] = ["aws-vpc-cni", "cilium", "tigera-operator", "calico", "flannel", "antrea", "kube-ovn"];
+
+#[derive(Default)]
+pub struct Plugins<'a> {
+    /// Each cluster's `vpc-cni` add-on.
+    add_ons: HashMap<&'a Address, Installer<'a>>,
+    /// The clusters that give the plugin's service account a role in a resource of its own.
+    with_pod_identity: HashSet<&'a Address>,
+    /// A release does not say which cluster it is for, so each counts for all.
+    releases: Vec<Installer<'a>>,
+}
+
+struct Installer<'a> {
+    resource: &'a Resource,
+    waits_for: Dependencies<'a>,
+}
+
+/// What the VPC CNI dials as it starts.
+pub struct PluginCalls {
+    pub calls_ec2: bool,
+    pub calls_sts: bool,
+    pub calls_pod_identity: bool,
+}
+
+/// Whether EKS installs its own plugin with the cluster.
+fn has_default_plugin(cluster: &Resource) -> Known<bool> {
+    let Some(value) = cluster.get("bootstrap_self_managed_addons") else { return Ok(true) };
+    value.why_unknown().map_or(Ok(value.as_bool() != Some(false)), |unknown| Err(Doubt::from(&unknown)))
+}
+
+impl<'a> Plugins<'a> {
+    pub fn of(configuration: &'a Configuration, clusters: &EksClusters<'a>) -> Self {
+        let mut plugins = Self::default();
+        for resource in configuration.resources.iter().filter(|it| it.address.mode() == Mode::Managed) {
+            let text = |name| resource.get(name).and_then(Value::as_str).unwrap_or_default();
+            let cluster = || clusters.owning(resource).map(|cluster| &cluster.address);
+            let installer = || Installer { resource, waits_for: configuration.dependencies.of(&resource.address) };
+            match resource.address.kind() {
+                "aws_eks_addon" if text("addon_name") == "vpc-cni" => {
+                    plugins.add_ons.extend(cluster().map(|it| (it, installer())))
+                }
+                "aws_eks_pod_identity_association" if text("service_account") == "aws-node" => {
+                    plugins.with_pod_identity.extend(cluster());
+                }
+                "helm_release" if CHARTS.iter().any(|chart| text("chart").ends_with(chart)) => {
+                    plugins.releases.push(installer())
+                }
+                _ => {}
+            }
+        }
+        plugins
+    }
+
+    pub fn calls(&self, cluster: Option<&Resource>) -> PluginCalls {
+        let add_on = cluster.and_then(|cluster| self.add_ons.get(&cluster.address));
+        let has =
+            |name| add_on.is_some_and(|it| it.resource.items_of(name).iter().any(|value| value.as_str() != Some("")));
+        let calls_pod_identity = has("pod_identity_association")
+            || cluster.is_some_and(|cluster| self.with_pod_identity.contains(&cluster.address));
+        PluginCalls {
+            calls_ec2: add_on.is_some() || cluster.is_none_or(|cluster| has_default_plugin(cluster) != Ok(false)),
+            calls_sts: has("service_account_role_arn"),
+            calls_pod_identity,
+        }
+    }
+
+    /// Why the node may never get a plugin.
+    pub fn obstacle(&self, node: &Node<'_>, cluster: &Resource) -> Option<Obstacle> {
+        let brings_its_own =
+            matches!(node.compute, Compute::Fargate | Compute::AutoMode) || node.os == Some(Os::Windows);
+        if brings_its_own || cluster.address.mode() != Mode::Managed || has_default_plugin(cluster) == Ok(true) {
+            return None;
+        }
+        let installers = || self.add_ons.get(&cluster.address).into_iter().chain(&self.releases);
+        // A group that starts with no node is ready at once.
+        let is_empty = |group: &Resource| {
+            let size = group.items_of("scaling_config").first().and_then(|it| it.get("desired_size"));
+            size.and_then(Value::as_i64) == Some(0)
+        };
+        let group = node.machine.resource.filter(|group| node.compute == Compute::NodeGroup && !is_empty(group));
+        // One installer that does not wait for the group is enough.
+        let waits = installers().map(|it| Some((it.resource, it.waits_for.on(&group?.address)?)));
+        let waits: Vec<_> = waits.collect::<Option<_>>()?;
+        if let Err(doubt) = has_default_plugin(cluster) {
+            return Some(doubt.obstacle());
+        }
+        Some(match waits.first() {
+            Some((installer, place)) => deadlock(node, installer).at(place.first_line()),
+            None => no_plugin(cluster),
+        })
+    }
+}
+
+fn deadlock(node: &Node<'_>, installer: &Resource) -> Obstacle {
+    let what = installer.get("addon_name").or(installer.get("chart")).map(Value::spelled).unwrap_or_default();
+    let group = &node.machine.source.name;
+    let reason =
+        format!("{} waits for {group}, whose nodes are not Ready until it has installed {what}", installer.address);
+    let help =
+        "take the node groups out of its `depends_on`; with terraform-aws-modules/eks, set `before_compute = true`";
+    Obstacle::new(Cause::Deadlock, reason, help)
+        .rooted_in(installer.address.as_str())
+        .plural(
+            format!("{} waits for {{}}, whose nodes are not Ready until it has installed {what}", installer.address),
+            group,
+        )
+        .headline(format!("the nodes never get a network plugin: {what} is installed only once they are Ready"))
+        .by(installer.address.as_str())
+}
+
+fn no_plugin(cluster: &Resource) -> Obstacle {
+    let reason = "the cluster starts with no network plugin, and nothing in the files installs one";
+    let help = "add the `vpc-cni` add-on, or accept this unknown if another tool installs a plugin";
+    let place = cluster.body.entry("bootstrap_self_managed_addons").map(|entry| entry.span.first_line());
+    Obstacle::unknown(reason, help)
+        .rooted_in(format!("no plugin in {}", cluster.address))
+        .headline(format!("cannot tell whether the nodes of {} become Ready", cluster.address))
+        .by(cluster.address.as_str())
+        .at(place)
+}

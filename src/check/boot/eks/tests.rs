@@ -1,0 +1,407 @@
+//! Each case changes one healthy cluster, and gives the findings that follow.
+
+use itertools::Itertools;
+
+use crate::check::{self, Context, Traced, judge};
+use crate::facts::Facts;
+use crate::terraform::Inputs;
+use crate::tree::Tree;
+
+/// Subnet `dmz` routes to the internet gateway, `app` to the NAT gateway, and `vault` nowhere.
+const NETWORK: &str = r#"
+provider "aws" { region = "eu-north-1" }
+resource "aws_vpc" "net" {
+  cidr_block = "172.24.0.0/16"
+  enable_dns_hostnames = true
+  assign_generated_ipv6_cidr_block = true
+}
+resource "aws_subnet" "of" {
+  for_each = { dmz = 0, app = 1, vault = 2 }
+  vpc_id = aws_vpc.net.id
+  cidr_block = "172.24.${each.value}.0/24"
+  ipv6_cidr_block = cidrsubnet(aws_vpc.net.ipv6_cidr_block, 8, each.value)
+  tags = { tier = each.key }
+}
+resource "aws_route_table" "of" {
+  for_each = aws_subnet.of
+  vpc_id = aws_vpc.net.id
+}
+resource "aws_route_table_association" "of" {
+  for_each = aws_subnet.of
+  subnet_id = each.value.id
+  route_table_id = aws_route_table.of[each.key].id
+}
+resource "aws_internet_gateway" "net" { vpc_id = aws_vpc.net.id }
+resource "aws_eip" "out" {}
+resource "aws_nat_gateway" "out" {
+  subnet_id = aws_subnet.of["dmz"].id
+  allocation_id = aws_eip.out.id
+}
+resource "aws_route" "dmz" {
+  route_table_id = aws_route_table.of["dmz"].id
+  destination_cidr_block = "0.0.0.0/0"
+  gateway_id = aws_internet_gateway.net.id
+}
+resource "aws_route" "app" {
+  route_table_id = aws_route_table.of["app"].id
+  destination_cidr_block = "0.0.0.0/0"
+  nat_gateway_id = aws_nat_gateway.out.id
+}
+resource "aws_security_group" "own" {
+  vpc_id = aws_vpc.net.id
+  tags = { role = "own" }
+  egress {
+    protocol = "-1"
+    cidr_blocks = ["0.0.0.0/0"]
+  }
+}
+resource "aws_eks_cluster" "k" {
+  name = "shop"
+  #cluster
+  vpc_config {
+    subnet_ids = [aws_subnet.of["app"].id]
+    #endpoint
+  }
+}
+locals {
+  group = aws_eks_cluster.k.vpc_config[0].cluster_security_group_id
+  url = aws_eks_cluster.k.endpoint
+}
+"#;
+
+const MANAGED: &str = r#"
+resource "aws_eks_node_group" "pool" {
+  cluster_name = aws_eks_cluster.k.name
+  subnet_ids = [aws_subnet.of["app"].id] #nodes
+  #group
+}
+"#;
+
+const SELF_MANAGED: &str = r#"
+resource "aws_autoscaling_group" "pool" {
+  vpc_zone_identifier = [aws_subnet.of["app"].id] #nodes
+  launch_template { id = aws_launch_template.pool.id }
+}
+"#;
+
+const FARGATE: &str = r#"
+resource "aws_eks_fargate_profile" "pool" {
+  cluster_name = "shop"
+  subnet_ids = [aws_subnet.of["app"].id] #nodes
+}
+"#;
+
+const NODE_CONFIG: &str = "apiVersion: node.eks.aws/v1alpha1\nkind: NodeConfig\nspec:\n  cluster:\n    name: shop\n    \
+    apiServerEndpoint: ${local.url}\n    certificateAuthority: Q0E=\n    cidr: 10.100.0.0/16\n";
+const BOTTLEROCKET: &str =
+    "[settings.kubernetes]\ncluster-name = 'shop'\napi-server = '${local.url}'\ncluster-certificate = 'Q0E='\n";
+const OFFICE: &str = r#"public_access_cidrs = ["203.0.113.0/24"]"#;
+const PRIVATE: &str = "endpoint_private_access = true";
+const NO_PLUGIN: &str = "bootstrap_self_managed_addons = false";
+
+#[derive(Clone)]
+struct Case {
+    main: String,
+    files: Vec<(&'static str, String)>,
+}
+
+fn cluster(nodes: &str) -> Case {
+    Case { main: format!("{NETWORK}{nodes}"), files: Vec::new() }
+}
+
+fn mime(media_type: &str, text: &str) -> String {
+    format!(
+        "MIME-Version: 1.0\nContent-Type: multipart/mixed; boundary=B\n\n--B\nContent-Type: {media_type}\n\n{text}\n--B--\n"
+    )
+}
+
+impl Case {
+    fn change(mut self, old: &str, new: &str) -> Self {
+        assert!(self.main.contains(old), "{old}");
+        self.main = self.main.replace(old, new);
+        self
+    }
+
+    /// Adds a line at a `#mark`.
+    fn set(self, mark: &str, line: &str) -> Self {
+        self.change(&format!("#{mark}\n"), &format!("{line}\n#{mark}\n"))
+    }
+
+    fn and(mut self, blocks: &str) -> Self {
+        self.main += blocks;
+        self.main += "\n";
+        self
+    }
+
+    fn in_subnet(self, name: &str) -> Self {
+        self.change("\"app\"].id] #nodes", &format!("{name:?}].id]"))
+    }
+
+    fn template(mut self, lines: &str) -> Self {
+        self.main = self.main.replace("#group\n", "launch_template { id = aws_launch_template.pool.id }\n#group\n");
+        self.and(&format!("resource \"aws_launch_template\" \"pool\" {{\n{lines}\n#template\n}}"))
+    }
+
+    fn user_data(self, text: &str) -> Self {
+        self.template(&format!(
+            "vpc_security_group_ids = [local.group]\nuser_data = base64encode(<<END\n{text}\nEND\n)"
+        ))
+    }
+
+    fn image(self, family: &str) -> Self {
+        self.set("template", &format!("image_id = \"resolve:ssm:/aws/service/{family}/image_id\""))
+    }
+
+    fn add_on(self, lines: &str) -> Self {
+        let head =
+            "resource \"aws_eks_addon\" \"cni\" {\ncluster_name = aws_eks_cluster.k.id\naddon_name = \"vpc-cni\"";
+        self.and(&format!("{head}\n{lines}\n}}"))
+    }
+
+    /// Moves the nodes to the subnet with no way out, which gets these VPC endpoints and one for S3.
+    fn isolated(self, services: &str) -> Self {
+        self.in_subnet("vault").set("endpoint", PRIVATE).and(&format!(
+            r#"resource "aws_vpc_endpoint" "to" {{
+                 for_each = toset(split(" ", "{services}"))
+                 vpc_id = aws_vpc.net.id
+                 service_name = "com.amazonaws.eu-north-1.${{each.key}}"
+                 vpc_endpoint_type = "Interface"
+                 private_dns_enabled = true
+                 subnet_ids = [aws_subnet.of["vault"].id]
+                 security_group_ids = [local.group]
+               }}
+               resource "aws_vpc_endpoint" "s3" {{
+                 vpc_id = aws_vpc.net.id
+                 service_name = "com.amazonaws.eu-north-1.s3"
+                 route_table_ids = [aws_route_table.of["vault"].id]
+               }}"#
+        ))
+    }
+
+    fn trace(&self) -> Traced {
+        let tree: Tree = self.files.iter().cloned().chain([("main.tf", self.main.clone())]).collect();
+        check::run(&tree, Context { facts: &Facts::default(), flow_rules: &[], variables: &Inputs::default() }).unwrap()
+    }
+
+    /// `expected` is each finding's severity and cause, and `words` must be somewhere in them.
+    #[track_caller]
+    fn gives(&self, expected: &str, words: &str) {
+        let traced = self.trace();
+        let findings = judge(&traced.flows, &[]).findings;
+        let said = findings
+            .iter()
+            .map(|it| format!("{} {:?} {:?} {}", it.message, it.destinations, it.reasons, it.help))
+            .join("\n");
+        let found = findings.iter().map(|it| format!("{} {}", it.severity, it.cause)).unique().join(", ");
+        assert_eq!(found, expected, "{said}");
+        assert!(said.contains(words), "{said}");
+    }
+
+    #[track_caller]
+    fn is_clean(&self) {
+        self.gives("", "");
+        let machines = self.trace().machines;
+        assert!(!machines.is_empty());
+        assert!(machines.iter().all(|machine| machine.joins == ["aws_eks_cluster.k.endpoint:443"]), "{machines:?}");
+    }
+}
+
+#[test]
+fn the_public_endpoint_admits_by_the_address_that_a_node_leaves_from() {
+    let managed = cluster(MANAGED);
+    managed.is_clean();
+    managed.clone().set("endpoint", OFFICE).gives("error security-group", "the public address of aws_nat_gateway.out");
+    managed.clone().set("endpoint", r#"public_access_cidrs = ["172.24.0.0/16"]"#).gives("error security-group", "");
+    managed.clone().set("endpoint", r#"public_access_cidrs = ["${aws_eip.out.public_ip}/32"]"#).is_clean();
+    managed.set("endpoint", OFFICE).set("endpoint", PRIVATE).is_clean();
+}
+
+#[test]
+fn a_setting_that_is_not_known_matters_only_if_the_two_sides_differ() {
+    let open = cluster(MANAGED).set("endpoint", "endpoint_private_access = var.inside").and("variable \"inside\" {}");
+    open.is_clean();
+    open.set("endpoint", OFFICE).gives("unknown unknown", "var.inside");
+}
+
+#[test]
+fn the_private_zone_needs_host_names() {
+    let off = cluster(MANAGED).change("enable_dns_hostnames = true", "").set("endpoint", PRIVATE);
+    off.gives("warning unresolvable-name", "enable_dns_hostnames");
+    off.clone().set("endpoint", OFFICE).gives("error unresolvable-name", "public_access_cidrs");
+    off.set("endpoint", "endpoint_public_access = false").gives("warning unresolvable-name", "");
+}
+
+#[test]
+fn a_template_with_groups_takes_the_cluster_group_away() {
+    let private = cluster(MANAGED).set("endpoint", PRIVATE);
+    private.clone().template("").is_clean();
+    for groups in [
+        "vpc_security_group_ids = [aws_security_group.own.id]",
+        "network_interfaces { security_groups = [aws_security_group.own.id] }",
+    ] {
+        private.clone().template(groups).gives("error security-group, warning security-group", "TCP 443");
+        cluster(MANAGED).template(groups).gives("warning security-group", "TCP 10250");
+    }
+    let looked_up = "vpc_security_group_ids = [data.aws_eks_cluster.k.vpc_config[0].cluster_security_group_id]";
+    private.template(looked_up).and("data \"aws_eks_cluster\" \"k\" { name = \"shop\" }").is_clean();
+}
+
+#[test]
+fn a_cluster_with_no_way_out_needs_its_endpoints() {
+    let isolated = |services| cluster(MANAGED).isolated(services);
+    isolated("ec2 ecr.api ecr.dkr").is_clean();
+    isolated("ecr.api ecr.dkr").gives("error no-route", "ec2.eu-north-1");
+    isolated("ec2 ecr.api").gives("error no-route", "dkr.ecr.eu-north-1");
+    isolated("ec2 ecr.api ecr.dkr").change(PRIVATE, "").gives("error no-route", "endpoint_private_access");
+    isolated("ec2 ecr.api ecr.dkr").add_on("service_account_role_arn = \"arn\"").gives("error no-route", "sts.");
+    let identity = "pod_identity_association { role_arn = \"arn\" }";
+    isolated("ec2 ecr.api ecr.dkr").add_on(identity).gives("error no-route", "eks-auth.");
+    isolated("ec2 ecr.api ecr.dkr eks-auth").add_on(identity).is_clean();
+    cluster(FARGATE).isolated("ecr.api ecr.dkr").is_clean();
+}
+
+#[test]
+fn a_public_subnet_must_give_addresses() {
+    let assigning = |case: Case| case.change("tags = { tier", "map_public_ip_on_launch = true\ntags = { tier");
+    cluster(MANAGED).in_subnet("dmz").gives("error no-public-address", "map_public_ip_on_launch");
+    assigning(cluster(MANAGED)).in_subnet("dmz").is_clean();
+    assigning(cluster(FARGATE)).in_subnet("dmz").gives("error no-public-address", "only private subnets");
+}
+
+#[test]
+fn auto_mode_starts_nodes_only_for_its_pools() {
+    let auto = cluster("")
+        .set("cluster", "compute_config {\nenabled = true\nnode_pools = [\"system\"]\n}")
+        .set("cluster", NO_PLUGIN);
+    auto.is_clean();
+    auto.clone().set("endpoint", OFFICE).gives("error security-group", "Auto Mode");
+    assert!(auto.change("[\"system\"]", "[]").trace().machines.is_empty());
+}
+
+#[test]
+fn nodes_of_an_ipv6_cluster_are_dual_stack() {
+    let ipv6 = cluster(MANAGED).set("cluster", "kubernetes_network_config { ip_family = \"ipv6\" }");
+    ipv6.gives("error address-family", "assign_ipv6_address_on_creation");
+    let assigning = ipv6.change("tags = { tier", "assign_ipv6_address_on_creation = true\ntags = { tier");
+    assigning.is_clean();
+    assigning.set("group", "ami_type = \"WINDOWS_CORE_2022_x86_64\"").gives("error address-family", "Windows");
+}
+
+#[test]
+fn the_plugin_must_not_wait_for_the_nodes() {
+    let (bare, waits) = (cluster(MANAGED).set("cluster", NO_PLUGIN), "depends_on = [aws_eks_node_group.pool]");
+    bare.gives("unknown unknown", "no network plugin");
+    bare.clone().add_on("").is_clean();
+    bare.clone().add_on(waits).gives("error deadlock", "vpc-cni");
+    bare.clone().add_on(waits).set("group", "scaling_config { desired_size = 0 }").is_clean();
+    cluster(MANAGED).add_on(waits).is_clean();
+    let chart =
+        |line| bare.clone().and(&format!("resource \"helm_release\" \"cni\" {{\nchart = \"cilium\"\n{line}\n}}"));
+    chart("").is_clean();
+    chart(waits).gives("error deadlock", "cilium");
+
+    let mut in_module = cluster("").set("cluster", NO_PLUGIN).add_on("depends_on = [module.nodes]");
+    in_module = in_module.and("module \"nodes\" {\nsource = \"./nodes\"\nsubnet = aws_subnet.of[\"app\"].id\n}");
+    let group =
+        MANAGED.replace("aws_eks_cluster.k.name", "\"shop\"").replace("aws_subnet.of[\"app\"].id", "var.subnet");
+    in_module.files.push(("nodes/main.tf", group + "variable \"subnet\" {}\n"));
+    in_module.gives("error deadlock", "module.nodes.aws_eks_node_group.pool");
+}
+
+#[test]
+fn each_kind_of_user_data_joins() {
+    let bootstrap =
+        "#!/bin/sh\nU=${local.url}\n/etc/eks/bootstrap.sh --apiserver-endpoint $U --b64-cluster-ca Q0E= shop";
+    let windows = "<powershell>\n$f = 'Start-EKSBootstrap.ps1'\n& $f -EKSClusterName shop -APIServerEndpoint \"${local.url}\" -Base64ClusterCA Q0E=\n</powershell>";
+    let from_file =
+        format!("#!/bin/sh\ncat > /root/node.yaml <<EOF\n{NODE_CONFIG}EOF\nnodeadm init -c file:///root/node.yaml");
+    let with_dns = format!("{BOTTLEROCKET}cluster-dns-ip = '10.100.0.10'");
+    for text in [NODE_CONFIG, &mime("application/node.eks.aws", NODE_CONFIG), &from_file, bootstrap, &with_dns, windows]
+    {
+        let case = cluster(SELF_MANAGED).user_data(text);
+        case.clone().isolated("ec2 ecr.api ecr.dkr").is_clean();
+        case.clone().set("endpoint", OFFICE).gives("error security-group", "public_access_cidrs");
+        case.set("template", "metadata_options { http_endpoint = \"disabled\" }").gives("error metadata", "");
+    }
+}
+
+#[test]
+fn eks_picks_the_service_range_that_a_module_leaves_null() {
+    let config = NODE_CONFIG.replace("10.100.0.0/16", "${coalesce(local.range, \" \")}");
+    let case = cluster(SELF_MANAGED)
+        .user_data(&config)
+        .set("cluster", "kubernetes_network_config { service_ipv4_cidr = null }");
+    case.and("locals { range = aws_eks_cluster.k.kubernetes_network_config[0].service_ipv4_cidr }").is_clean();
+}
+
+#[test]
+fn a_node_asks_the_eks_api_for_what_it_is_not_told() {
+    let isolated = |text| cluster(SELF_MANAGED).user_data(text).isolated("ec2 ecr.api ecr.dkr");
+    let by_name = "#!/bin/sh\n/etc/eks/bootstrap.sh shop --apiserver-endpoint ${local.url}";
+    cluster(SELF_MANAGED).user_data(by_name).is_clean();
+    isolated(by_name).gives("error no-route", "eks.eu-north-1");
+    isolated("<powershell>\nStart-EKSBootstrap.ps1 -EKSClusterName shop\n</powershell>")
+        .gives("error no-route", "eks.eu-north-1");
+    isolated(BOTTLEROCKET).gives("warning no-route", "eks.eu-north-1");
+}
+
+#[test]
+fn settings_that_the_image_does_not_take_are_refused() {
+    let (refused, al2023) = ("error bad-boot-config", "eks/optimized-ami/1.33/amazon-linux-2023/x86_64");
+    let own = |text: &str| cluster(SELF_MANAGED).user_data(text);
+    own(&NODE_CONFIG.replace("cidr", "range")).gives(refused, "cluster.cidr");
+    own(&BOTTLEROCKET.replace("cluster-certificate", "ca")).gives(refused, "cluster-certificate");
+    own("#!/bin/sh\n/etc/eks/bootstrap.sh shop").image(al2023).gives(refused, "Amazon Linux 2023");
+    assert!(judge(&own(&mime("text/plain", NODE_CONFIG)).trace().flows, &[]).findings[0].help.contains("content type"));
+
+    let managed = |text: &str| cluster(MANAGED).user_data(text);
+    let partial = mime("application/node.eks.aws", "apiVersion: node.eks.aws/v1alpha1\nkind: NodeConfig\nspec: {}");
+    managed(&partial).is_clean();
+    managed(&partial).image(al2023).gives(refused, "cluster.name");
+    cluster(MANAGED).template("").image(al2023).gives(refused, "nothing adds join settings");
+    managed("#!/bin/sh\n/opt/site/join.sh").image("site").gives("unknown unknown", "could not be read");
+    managed("#!/bin/sh\ndate").gives(refused, "MIME");
+    managed("#!/bin/sh\ndate -u").set("group", "ami_type = \"BOTTLEROCKET_x86_64\"").gives(refused, "TOML");
+}
+
+#[test]
+fn a_proxy_stands_for_all_that_does_not_bypass_it() {
+    let settings =
+        format!("{BOTTLEROCKET}[settings.network]\nhttps-proxy = '172.24.2.9:3128'\nno-proxy = ['.eks.amazonaws.com']");
+    let flows = cluster(SELF_MANAGED).user_data(&settings).set("endpoint", PRIVATE).trace().flows;
+    let dialled = flows.iter().filter(|flow| flow.source.id.ends_with("pool")).map(|flow| flow.destination.as_str());
+    assert_eq!(dialled.collect_vec(), ["172.24.2.9:3128", "aws_eks_cluster.k.endpoint:443", "169.254.169.254:80"]);
+}
+
+#[test]
+fn a_cluster_that_is_not_in_the_files_is_a_doubt() {
+    cluster(FARGATE).change("cluster_name = \"shop\"", "cluster_name = \"other\"").gives("unknown unknown", "--state");
+    let elsewhere = NODE_CONFIG.replace("${local.url}", "https://a1.gr7.eu-north-1.eks.amazonaws.com");
+    cluster(SELF_MANAGED).user_data(&elsewhere).gives("unknown unknown", "--state");
+}
+
+#[test]
+fn node_classes_select_their_subnets_and_groups() {
+    let class = |subnets: &str, groups: &str| {
+        format!(
+            "apiVersion: karpenter.k8s.aws/v1\nkind: EC2NodeClass\nmetadata: {{name: spot}}\nspec:\n  \
+             subnetSelectorTerms: [{subnets}]\n  securityGroupSelectorTerms: [{groups}]\n"
+        )
+    };
+    let beside = |text: String| Case { files: vec![("k8s/class.yaml", text)], ..cluster("").set("endpoint", PRIVATE) };
+    let (app, of_cluster) = ("tags: {tier: app}", "tags: {'aws:eks:cluster-name': shop}");
+    beside(class(app, of_cluster)).is_clean();
+    beside(class("tags: {tier: 'va*'}", of_cluster)).gives("error no-route", "EC2NodeClass/spot");
+    beside(class(app, "tags: {role: own}")).gives("error security-group, warning security-group", "TCP 443");
+    beside(class("tags: {tier: app, zone: a}", of_cluster)).gives("unknown unknown", "selects no subnet");
+    let tag = "resource \"aws_ec2_tag\" \"t\" {\nresource_id = local.group\nkey = \"found\"\nvalue = \"yes\"\n}";
+    beside(class(app, "tags: {found: '*'}")).and(tag).is_clean();
+
+    let by_id = class("id: '${aws_subnet.of[\"vault\"].id}'", "id: '${local.group}'");
+    for (kind, argument) in
+        [("kubectl_manifest", "yaml_body = (<<END"), ("kubernetes_manifest", "manifest = yamldecode(<<END")]
+    {
+        let applied = format!("resource \"{kind}\" \"class\" {{\n{argument}\n{by_id}END\n)\n}}");
+        cluster(&applied).gives("error no-route", "EC2NodeClass/spot");
+    }
+}
