@@ -10,19 +10,7 @@ pub struct Glob(pub String);
 
 impl Glob {
     pub fn matches(&self, text: &str) -> bool {
-        let (pattern, text): (Vec<char>, Vec<char>) = (self.0.chars().collect(), text.chars().collect());
-        let (mut p, mut t) = (0, 0);
-        // Only the latest star ever needs to take more text.
-        let mut after_star = None;
-        while t < text.len() {
-            match (pattern.get(p), after_star) {
-                (Some('*'), _) => (p, after_star) = (p + 1, Some((p + 1, t))),
-                (Some(&c), _) if c == '?' || c == text[t] => (p, t) = (p + 1, t + 1),
-                (_, Some((resume, taken))) => (p, t, after_star) = (resume, taken + 1, Some((resume, taken + 1))),
-                (_, None) => return false,
-            }
-        }
-        pattern[p..].iter().all(|&c| c == '*')
+        wildmatch::WildMatch::new(&self.0).matches(text)
     }
 }
 

@@ -6,7 +6,8 @@ use super::boot::eks::Eks;
 use super::boot::kops::KopsCluster;
 use super::boot::{self, Root};
 use super::{Account, Clouds, Demand, Doubt, Flow, FlowSource, JOIN_PORTS, Machine, Requirement, Traced, order};
-use crate::source::diagnostic::Result;
+use crate::source::diagnostic::{Diagnostic, Result};
+use crate::source::limits;
 use crate::terraform::{MissingModule, Value};
 
 /// Well-known modules that start no machine, by the end of their source.
@@ -17,6 +18,10 @@ const MODULES_WITHOUT_MACHINES: &str = "vpc/aws security-group/aws alb/aws elb/a
 /// Adds the module's flows, and an account of each of its machines.
 pub fn check<'a>(root: &Root<'a>, clouds: &mut Clouds<'a>, traced: &mut Traced) -> Result<Vec<Account>> {
     let mut machines: Vec<Machine<'a>> = clouds.0.iter().flat_map(|cloud| cloud.machines()).collect();
+    if machines.len() > limits::MACHINES {
+        let problem = format!("the root module has more than the limit of {} machines", limits::MACHINES);
+        return Err(Diagnostic::error(problem).help("check it with a smaller `count`").into());
+    }
     let kops = KopsCluster::claim(&mut machines, clouds, root)?;
     traced.twins = super::twins::take(&mut machines, root.configuration);
     let eks = Eks::find(&mut machines, clouds, root)?;

@@ -37,12 +37,17 @@ pub fn documents(text: &Span) -> Result<Vec<Node>, Error> {
 
 /// [`documents`], for a caller that tells one kind of error from another.
 pub fn try_documents(text: &Span) -> Result<Vec<Node>> {
-    let (mut documents, mut copied) = (Vec::new(), Size::default());
+    let (mut documents, mut copied, mut values) = (Vec::new(), Size::default(), 0);
     for stream in joined_files(text) {
-        let mut loader =
-            Loader { text: &stream, parser: Parser::new_from_str(stream.text()), anchors: HashMap::new(), copied };
+        let mut loader = Loader {
+            text: &stream,
+            parser: Parser::new_from_str(stream.text()),
+            anchors: HashMap::new(),
+            copied,
+            values,
+        };
         loader.read_into(&mut documents)?;
-        copied = loader.copied;
+        (copied, values) = (loader.copied, loader.values);
     }
     // Templates write `{}` for a document that they leave out.
     if documents.len() > 1 {
@@ -81,6 +86,7 @@ struct Loader<'a> {
     parser: Parser<'a, StrInput<'a>>,
     anchors: HashMap<usize, (Node, Size)>,
     copied: Size,
+    values: usize,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -133,6 +139,10 @@ impl<'a> Loader<'a> {
 
     fn node(&mut self, event: Event<'a>, start: Span, depth: usize) -> Result<Node> {
         check_depth(depth, &start)?;
+        self.values += 1;
+        if self.values > limits::VALUES {
+            return Err(limits::too_many_values(start.source().path()).into());
+        }
         let (node, anchor) = match event {
             Event::Scalar { value, style, anchor_id, tag, .. } => {
                 let quoted = !matches!(style, ScalarStyle::Plain { .. })

@@ -22,8 +22,18 @@ pub const NESTING: usize = 64;
 pub const COMBINATIONS: usize = 10_000;
 /// The longest name of a fixture. Past this, a file system may refuse it.
 pub const NAME_BYTES: usize = 200;
+/// The most values in one file of YAML, JSON or HCL. Each takes about a hundred bytes of memory.
+pub const VALUES: usize = 2_000_000;
+/// The most instances and groups that are traced in one root module.
+pub const MACHINES: usize = 10_000;
 /// How many values YAML aliases may copy in one file.
 pub const ALIASED_VALUES: usize = 200_000;
+
+/// It has no excerpt, since such a file is often one long line.
+pub fn too_many_values(path: &str) -> Diagnostic {
+    let name = if path.is_empty() { "the text" } else { path };
+    Diagnostic::error(format!("{name} holds more than the limit of {VALUES} values")).help("split it")
+}
 
 /// Reads a whole file, refusing one over [`FILE_BYTES`].
 pub fn read_file(path: &Path) -> Result<Vec<u8>> {

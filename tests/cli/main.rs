@@ -9,6 +9,7 @@ mod diff;
 mod generate_resources;
 mod generate_spec;
 mod harness;
+mod plans;
 mod readme;
 mod reports;
 mod support;

@@ -9,6 +9,9 @@ use crate::{terraform, userdata};
 const K0SCTL: &str = "k0sctl.k0sproject.io/";
 const K0S: &str = "k0s.k0sproject.io/";
 
+/// Larger YAML is not parsed only to remark on its syntax.
+const BULK_BYTES: usize = 64 << 10;
+
 /// Text that tells a node's boot script from any other script.
 const CLUSTER_COMMANDS: [&str; 7] =
     ["kubeadm init", "kubeadm join", "k8s bootstrap", "k8s join-cluster", "k0s install", "get.k3s.io", "get.rke2.io"];
@@ -105,7 +108,8 @@ impl Content {
             let why = Diagnostic::warning("cloud-init would ignore this file, so it is not checked").at(&start);
             return Self::Unsupported(why.help("make `#cloud-config` its first line"));
         }
-        if naming != Naming::Yaml || has_placeholders(text) {
+        let is_bulk_data = text.len() > BULK_BYTES && !text.contains("apiVersion");
+        if naming != Naming::Yaml || is_bulk_data || has_placeholders(text) {
             return Self::Irrelevant;
         }
         match document::documents(&file.whole()) {

@@ -180,6 +180,9 @@ impl Sorter<'_> {
             }
         }
         let Some(bytes) = self.tree.read(path)? else { return Ok(None) };
+        if is_generated_or_named {
+            Snapshot::refuse_binary_plan(path.as_str(), &bytes)?;
+        }
         let bytes = userdata::inflate(&bytes).unwrap_or(bytes.as_slice().into());
         match Source::decode(Base::Tree, path.as_str(), &bytes) {
             Ok(file) => Ok(Some(file)),

@@ -165,6 +165,10 @@ impl Data {
     /// Where the path cannot be followed, all that lies below is taken to be sensitive.
     fn conceal_at(&mut self, path: &[Json]) {
         let Some((step, rest)) = path.split_first() else { return self.conceal() };
+        // An attribute that may have any type is stored with it, and paths leave that wrapper out.
+        if self.entries().map(|(name, _)| name).eq(["type", "value"]) && step["value"] != "value" {
+            return self.get_mut("value").into_iter().for_each(|inner| inner.conceal_at(path));
+        }
         let key = step["value"].get("value").unwrap_or(&step["value"]);
         let inner = match (&mut *self, key) {
             (Self::Map(entries), Json::String(name)) if !entries.contains_key(name) => return,

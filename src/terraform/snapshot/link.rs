@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::Data;
+use super::public_names::PublicNames;
 use crate::terraform::collection::Object;
 use crate::terraform::text::{Builder, Text};
 use crate::terraform::{Address, Kind, Mode, Reference, Step, Value};
@@ -44,9 +45,12 @@ enum Rank {
     LookedUp,
 }
 
-/// By lower-case text. Two owners of one rank, such as one private address in two VPCs, leave it with none.
 #[derive(Default)]
-pub struct Links(HashMap<String, (Rank, Option<Reference>)>);
+pub struct Links {
+    /// By lower-case text. Two owners of one rank, such as one private address in two VPCs, leave it with none.
+    owners: HashMap<String, (Rank, Option<Reference>)>,
+    public_names: PublicNames,
+}
 
 impl Links {
     /// Notes what others may know the resource by. Those attributes leave `data`, as they are no arguments.
@@ -59,6 +63,7 @@ impl Links {
             }
             return;
         }
+        self.public_names.note(kind, data);
         let rank = if kind.starts_with("aws_default_") { Rank::Adopted } else { Rank::Own };
         let id = data.text("id").filter(|id| is_aws_id(id));
         let names_it = |(name, value): (&String, &Data)| name.ends_with("_id") && value.as_str() == id;
@@ -88,7 +93,7 @@ impl Links {
         let Some(text) = text else { return };
         let path = path.iter().map(|step| step.parse().map_or_else(|_| Step::Name((*step).into()), Step::Index));
         let reference = Reference { address: address.clone(), path: path.collect() };
-        let known = self.0.entry(key(text)).or_insert((rank, Some(reference.clone())));
+        let known = self.owners.entry(key(text)).or_insert((rank, Some(reference.clone())));
         if rank < known.0 {
             *known = (rank, Some(reference));
         } else if rank == known.0 && known.1.as_ref().is_some_and(|other| other.address != *address) {
@@ -97,7 +102,7 @@ impl Links {
     }
 
     fn owner(&self, text: &str) -> Option<&Reference> {
-        self.0.get(&key(text))?.1.as_ref()
+        self.owners.get(&key(text))?.1.as_ref()
     }
 
     /// A resource's attributes with their links, or `None` if they have none.
@@ -131,6 +136,9 @@ impl Links {
             let linked = Text::encode(encoding, self.in_value(inner)?);
             return Some(Value::new(Kind::String(linked), value.span()).marked_if(value.is_marked()));
         }
+        if let Some(revealed) = self.public_names.reveal(value) {
+            return self.in_value(&revealed).or(Some(revealed));
+        }
         if let Some(known) = value.as_str() {
             if let Some(owner) = self.owner(known) {
                 return Some(Value::reference(owner.clone(), value.span()));
@@ -138,8 +146,11 @@ impl Links {
             self.mentions(known).next()?;
         }
         let (written, mut linked, mut done) = (Builder::of(value), Builder::default(), 0);
-        for (range, owner) in self.mentions(written.as_str()).filter(|(range, _)| !range.is_empty()) {
-            let Some(range) = Some(range).filter(|range| range.start >= done) else { continue };
+        for (range, owner) in self.mentions(written.as_str()) {
+            // An ID inside an ARN that has been linked already.
+            if range.start < done {
+                continue;
+            }
             let place = written.stretches(range.clone()).find_map(|(part, run)| run.place_of(part));
             let place = place.as_ref().unwrap_or(value.span()).narrow(&written[range.clone()]);
             linked.push_slice(&written, done..range.start);

@@ -11,6 +11,7 @@ mod holes;
 mod link;
 mod lookup;
 mod parse;
+mod public_names;
 mod repeats;
 #[cfg(test)]
 mod tests;

@@ -130,12 +130,18 @@ impl Snapshot {
     /// Reads a file that the user named.
     pub fn read(path: &Path) -> Result<Self> {
         let (name, bytes) = (path.display().to_string(), limits::read_file(path)?);
-        if bytes.starts_with(b"PK\x03\x04") {
-            return Err(refuse(format!("{name} is a plan in Terraform's own binary form"), HOW_TO_MAKE_ONE));
-        }
+        Self::refuse_binary_plan(&name, &bytes)?;
         let source = Source::decode(Base::WorkingDirectory, name, &bytes)?;
         drop(bytes);
         Self::parse(&source)
+    }
+
+    /// What `terraform plan -out` writes is a zip file that holds a `tfplan`.
+    pub fn refuse_binary_plan(name: &str, bytes: &[u8]) -> Result<()> {
+        if bytes.starts_with(b"PK\x03\x04") && memchr::memmem::find(bytes, b"tfplan").is_some() {
+            return Err(refuse(format!("{name} is a plan in Terraform's own binary form"), HOW_TO_MAKE_ONE));
+        }
+        Ok(())
     }
 
     /// No error has an excerpt or quotes a value, since any part of the file may be a secret.

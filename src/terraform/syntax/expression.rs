@@ -54,6 +54,7 @@ impl Scanner<'_> {
     }
 
     fn operand(&mut self) -> Result<Expr> {
+        self.count_value()?;
         let start = self.start();
         let term = self.term()?;
         let accesses = self.accesses()?;

@@ -1,79 +1,58 @@
 //! JSON text as nodes with places. Unlike YAML, it may repeat a key, as Terraform's notation allows.
 
+use jsonc_parser::ast;
+use jsonc_parser::common::Ranged;
+use jsonc_parser::{CollectOptions, ParseOptions};
+
 use crate::document::{Entry, Node, Scalar, Value};
-use crate::source::Source;
 use crate::source::diagnostic::{Diagnostic, Error, Result};
-use crate::source::limits;
+use crate::source::{Source, limits};
 
 pub fn parse(source: &Source) -> Result<Node> {
-    serde_json::from_str::<serde::de::IgnoredAny>(source.text()).map_err(|error| refuse(source, &error))?;
-    Walk { source, at: 0 }.node(0)
-}
-
-fn refuse(source: &Source, error: &serde_json::Error) -> Error {
-    let lines = source.text().split_inclusive('\n').take(error.line().saturating_sub(1));
-    let at = lines.map(str::len).sum::<usize>() + error.column().saturating_sub(1);
-    let text = error.to_string();
-    let problem = Diagnostic::error(format!("invalid JSON: {}", text.split(" at line ").next().unwrap_or(&text)));
-    problem.at(&source.span(at..at + 1)).help("check the commas, quotes and brackets here").into()
-}
-
-/// A pass over text that is known to be JSON, so commas and colons say nothing new.
-struct Walk<'a> {
-    source: &'a Source,
-    at: usize,
-}
-
-impl<'a> Walk<'a> {
-    fn rest(&mut self) -> &'a str {
-        let text = self.source.text();
-        let rest = text[self.at..].trim_start_matches([' ', '\t', '\r', '\n', ',', ':']);
-        self.at = text.len() - rest.len();
-        rest
+    let text = source.text();
+    // serde_json holds the text to the standard, and jsonc-parser gives the places.
+    serde_json::from_str::<serde::de::IgnoredAny>(text).map_err(|error| {
+        let at = source.line(error.line()).start + error.column().saturating_sub(1);
+        refuse(source, at, error.to_string().split(" at line ").next().unwrap_or_default())
+    })?;
+    if text.len() > limits::VALUES && count_values(text) > limits::VALUES {
+        return Err(limits::too_many_values(source.path()).into());
     }
+    let parsed = jsonc_parser::parse_to_ast(text, &CollectOptions::default(), &ParseOptions::default());
+    let parsed = parsed.map_err(|error| refuse(source, error.range().start, &error.kind().to_string()))?;
+    node(source, parsed.value.ok_or_else(|| refuse(source, 0, "there is no value"))?, 0)
+}
 
-    fn take(&mut self, bracket: char) -> bool {
-        let found = self.rest().starts_with(bracket);
-        self.at += usize::from(found);
-        found
+fn refuse(source: &Source, at: usize, problem: &str) -> Error {
+    let problem = Diagnostic::error(format!("invalid JSON: {problem}")).at(&source.span(at..at + 1));
+    problem.help("check the commas, quotes and brackets here").into()
+}
+
+/// Counts without building anything, so that a huge list is refused before it takes any memory.
+fn count_values(text: &str) -> usize {
+    use jsonc_parser::tokens::Token::{CloseBrace, CloseBracket, Colon, Comma};
+    let mut scanner = jsonc_parser::Scanner::new(text, &jsonc_parser::ScannerOptions::default());
+    let tokens = std::iter::from_fn(|| scanner.scan().ok()?);
+    tokens.filter(|token| !matches!(token, CloseBrace | CloseBracket | Colon | Comma)).take(limits::VALUES + 1).count()
+}
+
+fn node(source: &Source, parsed: ast::Value<'_>, depth: usize) -> Result<Node> {
+    let span = source.span(parsed.start()..parsed.end());
+    if depth > limits::NESTING {
+        let problem = format!("JSON is nested deeper than the limit of {} levels", limits::NESTING);
+        return Err(Diagnostic::error(problem).at(&span.slice(0..1)).into());
     }
-
-    fn node(&mut self, depth: usize) -> Result<Node> {
-        let start = self.source.text().len() - self.rest().len();
-        if depth > limits::NESTING {
-            let problem = format!("JSON is nested deeper than the limit of {} levels", limits::NESTING);
-            return Err(Diagnostic::error(problem).at(&self.source.span(start..start + 1)).into());
+    let entry = |property: ast::ObjectProp<'_>| {
+        let key_span = source.span(property.name.start()..property.name.end());
+        Ok(Entry { key: property.name.into_string().into(), key_span, node: node(source, property.value, depth + 1)? })
+    };
+    let value = match parsed {
+        ast::Value::Array(list) => {
+            Value::List(list.elements.into_iter().map(|item| node(source, item, depth + 1)).collect::<Result<_>>()?)
         }
-        let value = if self.take('[') {
-            let items = std::iter::from_fn(|| (!self.take(']')).then(|| self.node(depth + 1)));
-            Value::List(items.collect::<Result<_>>()?)
-        } else if self.take('{') {
-            let entries = std::iter::from_fn(|| (!self.take('}')).then(|| self.entry(depth + 1)));
-            Value::Map(entries.collect::<Result<_>>()?)
-        } else {
-            Value::Scalar(self.scalar()?)
-        };
-        Ok(Node { value, span: self.source.span(start..self.at) })
-    }
-
-    fn entry(&mut self, depth: usize) -> Result<Entry> {
-        let key = self.node(depth)?;
-        Ok(Entry { key: key.as_str().unwrap_or_default().into(), key_span: key.span, node: self.node(depth)? })
-    }
-
-    fn scalar(&mut self) -> Result<Scalar> {
-        let rest = self.rest();
-        if !rest.starts_with('"') {
-            let word = rest.split([',', ']', '}', ' ', '\t', '\r', '\n']).next().unwrap_or(rest);
-            self.at += word.len();
-            return Ok(Scalar { text: word.into(), quoted: false });
-        }
-        let mut strings = serde_json::Deserializer::from_str(rest).into_iter();
-        let Some(Ok(text)) = strings.next() else {
-            let problem = Diagnostic::error("invalid JSON: this string has half of a surrogate pair");
-            return Err(problem.at(&self.source.span(self.at..self.at + 1)).into());
-        };
-        self.at += strings.byte_offset();
-        Ok(Scalar { text, quoted: true })
-    }
+        ast::Value::Object(map) => Value::Map(map.properties.into_iter().map(entry).collect::<Result<_>>()?),
+        ast::Value::StringLit(text) => Value::Scalar(Scalar { text: text.value.into(), quoted: true }),
+        _ => Value::Scalar(Scalar { text: span.text().into(), quoted: false }),
+    };
+    Ok(Node { value, span })
 }

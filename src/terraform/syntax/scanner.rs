@@ -25,13 +25,14 @@ pub struct Scanner<'a> {
     /// Whether `text` is exactly what stands at `place`, and not a string with its escapes undone.
     verbatim: bool,
     depth: usize,
+    values: usize,
 }
 
 impl<'a> Scanner<'a> {
     /// `text` was written at `place`.
     pub fn new(text: &'a str, place: &'a Span, line_breaks: LineBreaks) -> Self {
         let verbatim = text.len() == place.range().len();
-        Self { text, at: 0, line_breaks, longest_chain: 0, place, verbatim, depth: 0 }
+        Self { text, at: 0, line_breaks, longest_chain: 0, place, verbatim, depth: 0, values: 0 }
     }
 
     pub fn rest(&self) -> &'a str {
@@ -71,6 +72,7 @@ impl<'a> Scanner<'a> {
 
     /// Takes a name. `what` is for the error if there is none.
     pub fn name(&mut self, what: &str) -> Result<&'a str> {
+        self.count_value()?;
         self.start();
         let name = leading_name(self.rest());
         self.at += name.len();
@@ -79,6 +81,7 @@ impl<'a> Scanner<'a> {
 
     /// Reads what stands inside a bracket.
     pub fn nested<T>(&mut self, line_breaks: LineBreaks, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        self.count_value()?;
         if self.depth == limits::NESTING {
             return Err(self.expected(&format!("at most {} nested levels", limits::NESTING)));
         }
@@ -87,6 +90,16 @@ impl<'a> Scanner<'a> {
         let result = read(self);
         (self.depth, self.line_breaks) = (self.depth - 1, outer);
         result
+    }
+
+    /// Counts one name, operand or bracket.
+    pub fn count_value(&mut self) -> Result<()> {
+        self.values += 1;
+        if self.values > limits::VALUES {
+            Err(limits::too_many_values(self.place.source().path()).into())
+        } else {
+            Ok(())
+        }
     }
 
     pub fn span(&self, range: Range<usize>) -> Span {
