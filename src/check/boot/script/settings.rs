@@ -35,8 +35,14 @@ impl Boot {
         let mut found = Vec::new();
         for pattern in patterns.split_whitespace() {
             let (folder, glob) = (pattern.split('*').next().unwrap_or_default(), Glob(pattern.to_owned()));
-            let files = self.transcript.files_at(run.map_or(usize::MAX, |run| run.index), folder);
-            found.extend(files.filter(|(path, _)| glob.matches(path)));
+            let matches = |(path, _): &(&str, &Text)| glob.matches(path);
+            if let Some(run) = run {
+                found.extend(self.transcript.files_at(run.index, folder).filter(matches));
+            } else {
+                let files =
+                    self.transcript.files.range(folder.to_owned()..).take_while(|(path, _)| path.starts_with(folder));
+                found.extend(files.map(|(path, file)| (path.as_str(), &file.text)).filter(matches));
+            }
         }
         found
     }
