@@ -46,6 +46,10 @@ impl MissingFacts {
         self.0.get(&section).is_some_and(|entries| entries.contains_key(id))
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     pub fn count(&self, section: Section) -> usize {
         self.0.get(&section).map_or(0, BTreeMap::len)
     }
@@ -66,9 +70,11 @@ impl MissingFacts {
     }
 }
 
-/// The doubt over one existing thing. Its help is filled in when the trace ends, once all such things are known.
+/// The doubt over one existing thing. When the trace ends, the facts that are missing replace its help, if any are.
 pub fn undescribed(reason: String, id: &str) -> Obstacle {
-    Obstacle::unknown(reason, "").rooted_in(EXISTING_NETWORK).by(id)
+    Obstacle::unknown(reason, "name each VPC in one way, by its ID if you can, in the files and in facts.yaml")
+        .rooted_in(EXISTING_NETWORK)
+        .by(id)
 }
 
 /// A text as YAML, quoted unless it is plain.

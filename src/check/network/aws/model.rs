@@ -307,6 +307,8 @@ impl Membership {
 #[derive(Clone, Debug, Default)]
 pub struct Acl {
     pub entries: Vec<AclEntry>,
+    /// It has separate rules beside inline ones, which remove them at the next apply.
+    pub has_overwritten_rules: bool,
     pub place: Option<Span>,
 }
 

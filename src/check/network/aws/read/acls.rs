@@ -1,6 +1,9 @@
 //! Network ACLs, their rules and their associations.
 
+use std::collections::HashSet;
+
 use super::identity::BuiltIn;
+use super::security_groups::owns_rules;
 use super::values::{Attributes, header, is_from_missing_module, may_not_exist};
 use super::{Reader, id_of};
 use crate::check::Direction;
@@ -14,9 +17,11 @@ const DIRECTIONS: [(&str, Direction); 2] = [("ingress", Direction::Ingress), ("e
 
 impl Reader<'_> {
     pub(super) fn read_acls(&mut self) {
+        let mut inline = HashSet::new();
         for resource in self.all(&["aws_network_acl", "aws_default_network_acl"]) {
-            let mut acl = Acl { entries: Vec::new(), place: header(resource) };
+            let mut acl = Acl { place: header(resource), ..Acl::default() };
             for (name, direction) in DIRECTIONS {
+                inline.extend(owns_rules(resource, name).then(|| (id_of(resource), direction)));
                 for block in resource.items_of(name) {
                     acl.entries.extend(self.acl_entries(
                         block,
@@ -49,7 +54,16 @@ impl Reader<'_> {
             }
             let owners =
                 self.network.acls.iter_mut().filter(|(id, _)| acl.as_ref().ok().is_none_or(|owner| owner == *id));
-            owners.for_each(|(_, acl)| acl.entries.extend(entries.iter().cloned()));
+            for (id, acl) in owners {
+                for entry in &entries {
+                    // Such a rule comes and goes with each apply, so it can deny but cannot be relied on to allow.
+                    if entry.allows == Ok(true) && inline.contains(&(id.clone(), entry.direction)) {
+                        acl.has_overwritten_rules = true;
+                    } else {
+                        acl.entries.push(entry.clone());
+                    }
+                }
+            }
         }
         for resource in self.all(&["aws_network_acl_association"]) {
             let Some((subnet, acl)) = resource.get("subnet_id").zip(resource.get("network_acl_id")) else { continue };
@@ -92,7 +106,7 @@ impl Reader<'_> {
             doubt: None,
             place: None,
         });
-        self.network.acls.entry(id.clone()).or_insert_with(|| Acl { entries: entries.collect(), place: None });
+        self.network.acls.entry(id.clone()).or_insert_with(|| Acl { entries: entries.collect(), ..Acl::default() });
     }
 
     fn associate_acl(&mut self, subnet: &Value, acl: Known<Id>) {

@@ -102,10 +102,13 @@ impl Reader<'_> {
     }
 
     fn record(&self, resource: &Resource) -> Option<Record> {
-        let family = match resource.get("type")?.as_str()? {
-            "A" => Some(Family::Ipv4),
-            "AAAA" => Some(Family::Ipv6),
-            "CNAME" => None,
+        let kind = resource.body.text("type");
+        let family = match kind.as_ref().map(Option::as_deref) {
+            Ok(Some("A")) => Some(Family::Ipv4),
+            Ok(Some("AAAA")) => Some(Family::Ipv6),
+            Ok(Some("CNAME")) => None,
+            // A record of which not even the name is known is usually one that validates a certificate.
+            Err(_) if resource.get("name").is_some_and(Value::is_known) => None,
             _ => return None,
         };
         let zone = self.identity_or_label(resource.get("zone_id")?);
@@ -114,7 +117,7 @@ impl Reader<'_> {
         let values = aliases.chain(resource.items_of("records")).map(host).collect();
         Some(Record {
             policy: policy(resource),
-            doubt: may_not_exist(resource),
+            doubt: may_not_exist(resource).or(kind.err()),
             place: header(resource),
             ..Record::new(id_of(resource), zone, name, family, values)
         })

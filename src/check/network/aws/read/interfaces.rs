@@ -4,10 +4,11 @@ use std::collections::HashMap;
 
 use super::identity::short_name;
 use super::machines::{Layers, read_addresses};
-use super::values::{Attributes, header};
+use super::values::{Attributes, header, is_from_missing_module};
 use super::{Reader, id_of};
+use crate::check::Known;
 use crate::check::network::aws::model::{ElasticIp, Id, Machine};
-use crate::terraform::Origin;
+use crate::terraform::{Origin, Value};
 
 impl Reader<'_> {
     pub(super) fn read_interfaces(&mut self) {
@@ -35,9 +36,21 @@ impl Reader<'_> {
         }
     }
 
+    /// What something is attached to. If that is not known, it may be any machine.
+    fn holder(&self, block: &Value, names: &[&str]) -> Option<Known<Id>> {
+        block.first(names).filter(|value| !is_from_missing_module(value)).map(|value| self.identity(value))
+    }
+
     fn read_group_attachments(&mut self, owners: &HashMap<Id, Id>) {
         for attachment in self.all(&["aws_network_interface_sg_attachment"]) {
-            let Some(Ok(holder)) = self.linked(&attachment.body, &["network_interface_id"]) else { continue };
+            let holder = match self.holder(&attachment.body, &["network_interface_id"]) {
+                Some(Ok(holder)) => holder,
+                None => continue,
+                Some(Err(doubt)) => {
+                    self.network.machines.values_mut().for_each(|it| it.membership.unseen = Some(doubt.clone()));
+                    continue;
+                }
+            };
             let added = self.membership(attachment.items_of("security_group_id"), None);
             if let Some(machine) = self.network.machines.get_mut(owners.get(&holder).unwrap_or(&holder)) {
                 machine.membership.add(added);
@@ -47,9 +60,15 @@ impl Reader<'_> {
 
     fn read_elastic_ips(&mut self, owners: &HashMap<Id, Id>) {
         for resource in self.all(&["aws_eip", "aws_eip_association"]) {
-            let holder =
-                self.linked(&resource.body, &["instance", "instance_id", "network_interface", "network_interface_id"]);
-            let Some(Ok(holder)) = holder else { continue };
+            let names = ["instance", "instance_id", "network_interface", "network_interface_id"];
+            let holder = match self.holder(&resource.body, &names) {
+                Some(Ok(holder)) => holder,
+                Some(Err(doubt)) => {
+                    self.network.incomplete.extend(self.network.machines.keys().map(|id| (id.clone(), doubt.clone())));
+                    continue;
+                }
+                None => continue,
+            };
             // State shows the address that an instance has now.
             let is_instance = |id: &Id| {
                 self.managed

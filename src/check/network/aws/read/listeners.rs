@@ -15,12 +15,19 @@ impl Reader<'_> {
         let mut rules = self.all(&["aws_lb_listener_rule", "aws_alb_listener_rule"]);
         rules.sort_by_key(|rule| rule.body.number("priority").ok().flatten().unwrap_or(i64::MAX));
         let mut by_listener: HashMap<Id, Vec<ListenerRule>> = HashMap::new();
+        // A rule whose listener is not known may be any listener's.
+        let mut strays = Vec::new();
         for rule in rules {
-            let Some(Ok(listener)) = self.linked(&rule.body, &["listener_arn"]) else { continue };
-            by_listener.entry(listener).or_default().push(self.listener_rule(rule, "action"));
+            let Some(listener) = rule.get("listener_arn").filter(|it| !is_from_missing_module(it)) else { continue };
+            let rule = self.listener_rule(rule, "action");
+            match self.identity(listener) {
+                Ok(listener) => by_listener.entry(listener).or_default().push(rule),
+                Err(_) => strays.push(ListenerRule { conditions: vec![Condition::Other], ..rule }),
+            }
         }
         for resource in self.all(&["aws_lb_listener", "aws_alb_listener"]) {
-            let mut rules = by_listener.remove(resource.address.as_str()).unwrap_or_default();
+            let mut rules = strays.clone();
+            rules.extend(by_listener.remove(resource.address.as_str()).unwrap_or_default());
             rules.push(ListenerRule { conditions: Vec::new(), ..self.listener_rule(resource, "default_action") });
             self.read_listener(resource, rules);
         }

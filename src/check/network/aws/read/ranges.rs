@@ -110,12 +110,13 @@ impl Reader<'_> {
     /// The service that an endpoint, or an AWS-managed prefix list, stands for.
     pub(super) fn service_of(&self, resource: &Resource) -> Option<AwsService> {
         let name = resource.body.first(&["service_name", "name"])?;
-        match name.as_reference() {
-            Some(lookup) => {
-                Some(AwsService::named(self.configuration.resource(&lookup.address)?.get("service")?.as_str()?))
-            }
-            None => AwsService::of_endpoint(name.script().text()),
-        }
+        let service = match name.as_reference() {
+            Some(lookup) => AwsService::named(self.configuration.resource(&lookup.address)?.get("service")?.as_str()?),
+            None => AwsService::of_endpoint(name.script().text())?,
+        };
+        // A name that is written out without a region is a global service's.
+        let own = resource.region().and_then(Value::as_str).filter(|_| name.as_str().is_none()).map(str::to_owned);
+        Some(AwsService { region: service.region.or(own), ..service })
     }
 }
 

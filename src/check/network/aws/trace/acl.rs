@@ -105,7 +105,14 @@ impl Crossing<'_> {
         let peer = if is_internet { "the internet".to_owned() } else { self.peer.to_string() };
         let reason =
             format!("{id} denies {share}{what} {edge} subnet {} {way} {peer}, on {protocol} {ports}", subnet.name);
-        let help = format!("add an {direction} entry to {id} that allows {protocol} {ports}, ahead of any that denies");
+        let help = match acl.has_overwritten_rules {
+            true => {
+                format!("write the rules of {id} either all inline or all separately: inline ones overwrite the others")
+            }
+            false => {
+                format!("add an {direction} entry to {id} that allows {protocol} {ports}, ahead of any that denies")
+            }
+        };
         let place = filtered.first_denial.and_then(|entry| entry.place.clone()).or(acl.place.clone());
         Obstacle::new(Cause::NetworkAcl, reason, help).rooted_in(format!("{id} {direction}")).by(id.clone()).at(place)
     }

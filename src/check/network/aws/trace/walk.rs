@@ -35,7 +35,8 @@ impl<'a> Walk<'a> {
         let network = self.network;
         let passed = self.trace.hops.iter().filter_map(|hop| network.unread.get(hop.resource.as_ref()?));
         passed.collect::<Vec<_>>().into_iter().for_each(|doubt| self.doubt(doubt));
-        for doubt in self.trace.doubts.iter_mut().filter(|it| it.root == EXISTING_NETWORK && it.headline.is_none()) {
+        let existing = self.trace.doubts.iter_mut().filter(|it| it.root == EXISTING_NETWORK && it.headline.is_none());
+        for doubt in existing.filter(|_| !network.missing_facts.is_empty()) {
             doubt.headline = Some(network.missing_facts.headline());
             doubt.help = network.missing_facts.help();
         }
@@ -46,7 +47,12 @@ impl<'a> Walk<'a> {
     pub fn meet(&mut self, obstacle: Obstacle) {
         let is_an_omission = matches!(
             obstacle.cause,
-            Cause::SecurityGroup | Cause::NoRoute | Cause::NoListener | Cause::NoTarget | Cause::UnresolvableName
+            Cause::SecurityGroup
+                | Cause::NoPublicAddress
+                | Cause::NoRoute
+                | Cause::NoListener
+                | Cause::NoTarget
+                | Cause::UnresolvableName
         );
         match obstacle.resource.as_ref().filter(|_| is_an_omission).and_then(|id| self.network.incomplete.get(id)) {
             Some(doubt) => self.doubt(doubt),

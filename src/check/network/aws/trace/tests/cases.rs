@@ -43,6 +43,7 @@ fn ways_out() {
     let assigns = "aws_subnet.front: map_public_ip_on_launch = true";
     stops(&[in_front], WEB, NoPublicAddress, "aws_instance.client");
     reaches(&[in_front, assigns], WEB);
+    stops(&[in_front, "aws_eip.any: instance = var.unset"], WEB, Unknown, "var.unset");
     reaches(&[in_front, "aws_eip.own: instance = aws_instance.client.id"], WEB);
     stops(&[in_front, assigns, "aws_instance.client: associate_public_ip_address = false"], WEB, NoPublicAddress, "");
 }
@@ -149,6 +150,8 @@ fn network_acls() {
     reaches(&[&acl("back", &[(1, "allow", 32768, 61000)])], WEB);
     reaches(&[&acl("back", &[(2, "deny", 0, 65535), (1, "allow", 1024, 65535)])], WEB);
     stops(&[&acl("back", &[(1, "deny", 0, 65535), (2, "allow", 1024, 65535)])], WEB, NetworkAcl, "denies");
+    let separate = r#"aws_network_acl_rule.r: network_acl_id = aws_network_acl.guard.id; rule_number = 9; rule_action = "allow"; protocol = "-1"; cidr_block = "0.0.0.0/0""#;
+    stops(&[&acl("back", &[(1, "allow", 443, 443)]), separate], WEB, NetworkAcl, "overwrite");
     // The NAT gateway's subnet takes the request in, and its replies come back to a wider range.
     stops(&[&acl("front", &[(1, "allow", 1024, 65535)])], WEB, NetworkAcl, "requests entering");
     stops(&[&acl("front", &[(1, "allow", 443, 443), (2, "allow", 32768, 61000)])], WEB, NetworkAcl, "56% of replies");
