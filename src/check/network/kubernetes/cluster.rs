@@ -8,10 +8,11 @@ use indexmap::IndexMap;
 use ipnet::IpNet;
 use itertools::Itertools;
 
+use super::cache::NodeCache;
 use super::objects::Object;
 use super::pod::{self, Addressing, ConfigMaps, Pod};
 use super::policy::Policy;
-use super::selector::Labels;
+use super::selector::{LabelIndex, Labels};
 use crate::document::Node;
 use crate::facts::kubernetes::KubernetesFacts;
 use crate::logic::{Truth, Undecided, all, any};
@@ -43,9 +44,13 @@ pub struct Cluster<'a> {
     pub stand_in_resolver: Pod<'a>,
     pub services: IndexMap<(&'a str, &'a str), Service<'a>>,
     pub config_maps: ConfigMaps<'a>,
+    pub cache: Option<NodeCache>,
     /// By namespace.
     policies: HashMap<&'a str, Vec<Policy<'a>>>,
-    pods_by_namespace: HashMap<&'a str, Vec<usize>>,
+    pods_by_label: LabelIndex<'a>,
+    /// The pods that have a Corefile.
+    nameservers: Vec<usize>,
+    is_complete: OnceCell<bool>,
     namespaces: HashMap<&'a str, &'a Node>,
     service_addresses: HashMap<IpAddr, usize>,
     pod_addresses: HashMap<IpNet, usize>,
@@ -60,7 +65,10 @@ impl<'a> Cluster<'a> {
             services: IndexMap::new(),
             config_maps: HashMap::new(),
             policies: HashMap::new(),
-            pods_by_namespace: HashMap::new(),
+            pods_by_label: LabelIndex::default(),
+            nameservers: Vec::new(),
+            is_complete: OnceCell::new(),
+            cache: None,
             namespaces: objects
                 .iter()
                 .filter(|object| object.is("Namespace"))
@@ -91,7 +99,8 @@ impl<'a> Cluster<'a> {
             if let Addressing::Within(range) = pod.addressing {
                 cluster.pod_addresses.insert(range, cluster.pods.len());
             }
-            cluster.pods_by_namespace.entry(object.namespace).or_default().push(cluster.pods.len());
+            cluster.pods_by_label.add(object.namespace, &pod.labels, cluster.pods.len());
+            cluster.nameservers.extend(pod.corefile.is_some().then_some(cluster.pods.len()));
             cluster.pods.push(pod);
         }
         cluster.service_addresses = cluster
@@ -100,7 +109,50 @@ impl<'a> Cluster<'a> {
             .enumerate()
             .filter_map(|(index, service)| Some((service.address()?, index)))
             .collect();
+        cluster.apply_policies();
+        cluster.cache = NodeCache::find(&cluster.pods);
+        // The cache also serves the stub domains in this ConfigMap, which are not followed.
+        if cluster.config_maps.get(&RESOLVER).is_some_and(|data| data.get("stubDomains").is_some()) {
+            let caches = cluster.pods.iter_mut().filter(|pod| pod.option("localip").is_some());
+            caches.flat_map(|pod| &mut pod.corefile).for_each(|corefile| corefile.is_partial = true);
+        }
         Ok(cluster)
+    }
+
+    /// Tells each pod which policies select it.
+    fn apply_policies(&mut self) {
+        for (namespace, policies) in &self.policies {
+            for (index, policy) in policies.iter().enumerate() {
+                let selector = policy.object.node.at("spec.podSelector");
+                let select = |pod: &mut Pod<'_>| {
+                    if selector.is_none_or(|selector| pod.labels.selected_by(selector) == Ok(true)) {
+                        pod.policies.push(index);
+                    }
+                };
+                for pod in self.pods_by_label.selectable(namespace, selector) {
+                    select(&mut self.pods[pod]);
+                }
+                if *namespace == RESOLVER.0 {
+                    select(&mut self.stand_in_resolver);
+                }
+            }
+        }
+    }
+
+    pub fn nameservers(&self) -> impl Iterator<Item = &Pod<'a>> {
+        self.nameservers.iter().map(|index| &self.pods[*index])
+    }
+
+    /// Whether `service` leads to the cluster resolver, and the manifests do not hold that.
+    pub fn leads_to_stand_in(&self, service: &Service<'_>) -> bool {
+        let selects = |selector| self.stand_in_resolver.labels.include(selector) == Ok(true);
+        let is_resolvers =
+            service.object.name == RESOLVER.1 || service.object.node.at("spec.selector").is_some_and(selects);
+        // A cache, or any other pod on its node's network, is not the resolver under another label.
+        let mut neighbours = self.pods_by_label.including(RESOLVER.0, None).iter().map(|index| &self.pods[*index]);
+        service.object.namespace == RESOLVER.0
+            && is_resolvers
+            && neighbours.all(|pod| pod.addressing == Addressing::Node)
     }
 
     /// The Calico pool that a pod, or its namespace, asks for by name or by range.
@@ -145,6 +197,10 @@ impl<'a> Cluster<'a> {
 
     /// Whether the manifests show the whole cluster: the facts list its namespaces, and the manifests have Services in each.
     pub fn is_complete(&self) -> bool {
+        *self.is_complete.get_or_init(|| self.shows_every_namespace())
+    }
+
+    fn shows_every_namespace(&self) -> bool {
         let is_shown = |namespace: &String| {
             BUILT_IN_NAMESPACES.contains(&namespace.as_str()) || self.services.keys().any(|(own, _)| own == namespace)
         };
@@ -183,7 +239,7 @@ impl<'a> Cluster<'a> {
     pub fn backends<'s>(&'s self, service: &'s Service<'a>) -> Vec<&'s Pod<'a>> {
         let indices = service.backends.get_or_init(|| {
             let Some(selector) = service.object.node.at("spec.selector") else { return Vec::new() };
-            let neighbours = self.pods_by_namespace.get(service.object.namespace).into_iter().flatten().copied();
+            let neighbours = self.pods_by_label.including(service.object.namespace, Some(selector)).iter().copied();
             neighbours.filter(|index| self.pods[*index].labels.include(selector) == Ok(true)).collect()
         });
         indices.iter().map(|index| &self.pods[*index]).collect()

@@ -23,6 +23,8 @@ pub struct Corefile<'a> {
 pub struct Block<'a> {
     /// Each zone with its port.
     pub zones: Vec<(&'a str, u16)>,
+    /// The addresses that `bind` names.
+    pub bound: Vec<&'a str>,
     pub rewrites: Vec<(&'a str, &'a str)>,
     pub hosts: Option<Hosts<'a>>,
     /// The zones that the `kubernetes` plugin answers for.
@@ -50,6 +52,10 @@ pub struct Forward<'a> {
 pub enum Upstream {
     /// The pod's own nameservers.
     ResolvConf,
+    /// The cluster resolver, whose address a node-local cache fills in as it starts.
+    BehindCache {
+        only_tcp: bool,
+    },
     Address {
         address: IpAddr,
         port: u16,
@@ -137,6 +143,7 @@ impl<'a> Block<'a> {
         for plugin in &server.inner {
             match plugin.words[..] {
                 ["hosts", ..] => block.read_hosts(plugin, mounted),
+                ["bind", ref addresses @ ..] => block.bound.extend(addresses),
                 ["kubernetes"] => block.cluster_zones.extend(block.zones.iter().map(|(zone, _)| *zone)),
                 ["kubernetes", ref zones @ ..] => block.cluster_zones.extend(zones),
                 ["forward", zone, ref upstreams @ ..] => {
@@ -179,8 +186,10 @@ impl<'a> Block<'a> {
 
 impl Upstream {
     fn parse(text: &str, force_tcp: bool) -> Self {
-        if text == "/etc/resolv.conf" {
-            return Self::ResolvConf;
+        match text {
+            "/etc/resolv.conf" | "__PILLAR__UPSTREAM__SERVERS__" => return Self::ResolvConf,
+            "__PILLAR__CLUSTER__DNS__" => return Self::BehindCache { only_tcp: force_tcp },
+            _ => {}
         }
         let authority = Authority::parse(text);
         let is_tls = authority.scheme == Some("tls");

@@ -3,6 +3,7 @@
 //! `objects` and `pod` read the manifests into a `cluster`. `resolve` follows a name through the
 //! nameservers and their Corefiles, and `network` follows a connection through Services and `policy`.
 
+mod cache;
 mod cluster;
 mod corefile;
 mod needs;

@@ -81,15 +81,18 @@ fn to_nameserver<'a>(
     written: Option<Span>,
 ) -> Vec<Flow> {
     let resolver = cluster.services.get(&RESOLVER);
+    let by_name = |service: &str| Host::parse(&format!("{service}.{}.svc", RESOLVER.0));
     let (host, port, destination) = match server {
         Nameserver::At(address, port) => (Host::Ip(address), port, Destination::Address(address)),
-        Nameserver::Cluster => {
-            let address = resolver.and_then(|service| service.address()).or(cluster.facts.cluster_dns);
-            (
-                address.map_or(Host::parse("kube-dns.kube-system.svc"), Host::Ip),
-                53,
-                resolver.map_or(Destination::StandInResolver, Destination::Service),
-            )
+        Nameserver::Cluster => match cluster.resolver_address() {
+            Some(address) if cluster.cache_at(address).is_some() => {
+                (Host::Ip(address), 53, Destination::Address(address))
+            }
+            address => (address.map_or(by_name(RESOLVER.1), Host::Ip), 53, Destination::resolver(resolver)),
+        },
+        Nameserver::BehindCache => {
+            let upstream = cluster.upstream_of(pod);
+            (by_name(upstream.map_or(RESOLVER.1, |it| it.object.name)), 53, Destination::resolver(upstream))
         }
         Nameserver::Node => {
             let mut trace = Trace::default();
@@ -100,6 +103,17 @@ fn to_nameserver<'a>(
     let flow = |protocol: &Protocol| {
         let mut tracer = Tracer { cluster, client: pod, protocol: *protocol, trace: Trace::default() };
         tracer.connect(destination, port);
+        if let Some(local) = cluster.possible_resolver_address().filter(|_| server == Nameserver::Cluster) {
+            let mut cached = Tracer { trace: Trace::default(), ..tracer };
+            cached.connect(Destination::Address(local), port);
+            if cached.trace.blocker.is_some() != tracer.trace.blocker.is_some() {
+                let reason = format!(
+                    "policies allow only one of {host} and the node-local cache at {local}, and the kubelet may give pods either"
+                );
+                tracer.trace =
+                    Obstacle::unknown(reason, "give the kubelet's as `kubernetes.clusterDNS` in facts.yaml").into();
+            }
+        }
         let endpoint = Endpoint { protocol: *protocol, ..Endpoint::tcp(host.clone(), port) };
         Flow { written: written.clone(), ..Flow::new(pod.source.clone(), purpose, endpoint.to_string(), tracer.trace) }
     };
@@ -113,18 +127,16 @@ fn forwarding<'a>(cluster: &'a Cluster<'a>, pod: &'a Pod<'a>) -> Vec<Flow> {
     for upstream in
         corefile.blocks.iter().flat_map(|block| &block.forwards).flat_map(|forward| &forward.upstreams).unique()
     {
-        if let Upstream::Address { address, port, only_tcp } = *upstream {
-            let protocols = if only_tcp { &[Protocol::Tcp][..] } else { &DNS_PROTOCOLS };
-            let written = corefile.place.narrow(&address.to_string());
-            flows.extend(to_nameserver(
-                cluster,
-                pod,
-                Nameserver::At(address, port),
-                protocols,
-                "its upstream nameserver",
-                Some(written),
-            ));
-        }
+        let (server, only_tcp, written) = match *upstream {
+            Upstream::Address { address, port, only_tcp } => {
+                (Nameserver::At(address, port), only_tcp, address.to_string())
+            }
+            Upstream::BehindCache { only_tcp } => (Nameserver::BehindCache, only_tcp, "forward".to_owned()),
+            Upstream::ResolvConf | Upstream::Unknown => continue,
+        };
+        let protocols = if only_tcp { &[Protocol::Tcp][..] } else { &DNS_PROTOCOLS };
+        let written = Some(corefile.place.narrow(&written));
+        flows.extend(to_nameserver(cluster, pod, server, protocols, "its upstream nameserver", written));
     }
     for block in &corefile.blocks {
         for ((zone, port), forward) in block.zones.iter().cartesian_product(&block.forwards) {

@@ -14,6 +14,9 @@ use crate::logic::Undecided;
 use crate::net::{canonical_name, is_off_internet};
 use crate::wording;
 
+/// How many of a namespace's policies are searched for one that was meant to allow a connection.
+const MAX_SUGGESTED: usize = 100;
+
 const GIVE_POD_FACTS: &str =
     "give `podCIDR`, `existingNamespaces` and `tunnelAddresses` under `kubernetes` in facts.yaml";
 
@@ -100,15 +103,25 @@ impl<'a> Tracer<'a> {
             cluster.facts.pod_cidr.is_some_and(|range| range.contains(&address))
                 || cluster.services.values().filter_map(Service::address).any(is_near)
         };
+        if let Some(cache) = cluster.cache_at(address).filter(|_| port == 53) {
+            self.trace.hop_through(
+                cache.source.id.clone(),
+                format!("{} answers at {address} on the pod's own node", cache.source.name),
+            );
+            self.check_egress(Peer::Address(address.into()), &address.to_string(), port);
+            // On a node without the cache, the address is still the Service's.
+            let is_elsewhere_too = cluster.cache.as_ref().is_some_and(|cache| !cache.is_on_every_node);
+            if !is_elsewhere_too || cluster.possible_resolver_address() == Some(address) {
+                return;
+            }
+            self.trace.assume("the pod can also land on a node without that cache");
+        }
         if let Some(service) = cluster.service_at(address) {
             self.through_service(service, port, true);
         } else if let Some(pod) = cluster.pod_at(address) {
             self.reach_pod(pod, port, false);
-        } else if cluster.facts.cluster_dns == Some(address) {
-            self.connect(
-                cluster.services.get(&RESOLVER).map_or(Destination::StandInResolver, Destination::Service),
-                port,
-            );
+        } else if cluster.facts.cluster_dns == Some(address) || cluster.resolver_address() == Some(address) {
+            self.connect(Destination::resolver(cluster.services.get(&RESOLVER)), port);
         } else if !is_off_internet(address)
             || address.is_loopback()
             || matches!(address, IpAddr::V4(v4) if v4.is_link_local())
@@ -141,11 +154,7 @@ impl<'a> Tracer<'a> {
             let reason = format!("Service {} selects no pod", object.path());
             return match (at("spec.selector"), self.cluster.namespace_existed(object.namespace)) {
                 (None, _) => self.check_egress_to_unseen(port),
-                _ if (object.namespace, object.name) == RESOLVER
-                    && !self.cluster.pods.iter().any(|pod| pod.namespace == RESOLVER.0) =>
-                {
-                    self.connect(Destination::StandInResolver, port)
-                }
+                _ if self.cluster.leads_to_stand_in(service) => self.connect(Destination::StandInResolver, port),
                 (place, had) if had == Ok(false) || self.cluster.is_complete() => {
                     self.trace.meet(
                         Obstacle::new(
@@ -347,7 +356,15 @@ impl<'a> Tracer<'a> {
                 "add an ingress rule with `ipBlock: {{cidr: {pods}}}`: a tunnel address belongs to no pod, so no selector matches it"
             );
         }
-        let mut policies = self.cluster.policies_in(pod.namespace).iter();
+        if let Peer::Address(address) = connection.peer
+            && let Some(cache) = self.cluster.cache_at(address.addr())
+        {
+            return format!(
+                "add an egress rule with `ipBlock: {{cidr: {address}}}` for UDP and TCP 53: {} answers there on each node, so no selector matches it",
+                cache.source.name
+            );
+        }
+        let mut policies = self.cluster.policies_in(pod.namespace).iter().take(MAX_SUGGESTED);
         if let Some(unused) = policies.find(|policy| policy.would_allow(self.cluster, direction, connection)) {
             return format!(
                 "NetworkPolicy {} would allow it, but its `podSelector` or `policyTypes` leave {} out",

@@ -48,6 +48,8 @@ pub struct Pod<'a> {
     pub spec: Option<&'a Node>,
     pub place: Option<Span>,
     pub corefile: Option<Corefile<'a>>,
+    /// The policies that select it, by their index among those of its namespace.
+    pub policies: Vec<usize>,
 }
 
 pub struct Port<'a> {
@@ -97,6 +99,7 @@ impl<'a> Pod<'a> {
             spec: template.get("spec"),
             place: Some(object.place()),
             corefile: None,
+            policies: Vec::new(),
         };
         pod.corefile = pod.find_corefile(config_maps);
         pod
@@ -113,6 +116,7 @@ impl<'a> Pod<'a> {
             spec: None,
             place: None,
             corefile: None,
+            policies: Vec::new(),
         }
     }
 
@@ -153,15 +157,16 @@ impl<'a> Pod<'a> {
             .or_else(|| self.ports(protocol).iter().find(|port| port.name == given.as_str()).map(|port| port.number))
     }
 
+    /// The value of `-name` or `--name` on a container's command line.
+    pub fn option(&self, name: &str) -> Option<&'a str> {
+        let words = self.containers().flat_map(command_line).filter_map(Node::as_str);
+        let mut from =
+            words.map(|word| word.trim_start_matches('-')).skip_while(|word| word.split('=').next() != Some(name));
+        from.next()?.split_once('=').map(|(_, value)| value).or_else(|| from.next())
+    }
+
     /// The file that `-conf` names, or else any `Corefile`, in a ConfigMap that the pod mounts.
     fn find_corefile(&self, config_maps: &ConfigMaps<'a>) -> Option<Corefile<'a>> {
-        let words = || self.containers().flat_map(command_line).filter_map(Node::as_str);
-        let option = |name: &str| {
-            let mut from = words()
-                .map(|word| word.trim_start_matches('-'))
-                .skip_while(|word| word.split('=').next() != Some(name));
-            from.next()?.split_once('=').map(|(_, value)| value).or_else(|| from.next())
-        };
         let mounted = self.list("volumes").iter().filter_map(|volume| {
             let source = volume.get("configMap")?;
             Some((source, *config_maps.get(&(self.namespace, source.str_at("name")?))?))
@@ -174,10 +179,10 @@ impl<'a> Pod<'a> {
         };
         let is_coredns =
             self.containers().any(|container| container.str_at("image").is_some_and(|image| image.contains("dns")));
-        let named = option("conf").filter(|_| is_coredns).and_then(|path| file(path.rsplit('/').next()?));
+        let named = self.option("conf").filter(|_| is_coredns).and_then(|path| file(path.rsplit('/').next()?));
         Corefile::parse(
             named.or_else(|| file("Corefile"))?,
-            option("dns.port").and_then(|port| port.parse().ok()).unwrap_or(53),
+            self.option("dns.port").and_then(|port| port.parse().ok()).unwrap_or(53),
             &file,
         )
     }

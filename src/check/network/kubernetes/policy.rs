@@ -70,19 +70,13 @@ impl<'a> Policy<'a> {
         self.object.node.items_at(if direction == Direction::Ingress { "spec.ingress" } else { "spec.egress" })
     }
 
-    fn isolates(&self, pod: &Pod<'_>, direction: Direction) -> bool {
-        let covers = match self.object.node.items_at("spec.policyTypes") {
+    fn covers(&self, direction: Direction) -> bool {
+        match self.object.node.items_at("spec.policyTypes") {
             [] => direction == Direction::Ingress || !self.rules(direction).is_empty(),
             types => {
                 types.iter().filter_map(Node::as_str).any(|listed| listed.eq_ignore_ascii_case(&direction.to_string()))
             }
-        };
-        covers
-            && self
-                .object
-                .node
-                .at("spec.podSelector")
-                .is_none_or(|selector| pod.labels.selected_by(selector) == Ok(true))
+        }
     }
 
     /// Whether a rule allows the connection, whichever pods the policy selects.
@@ -133,10 +127,11 @@ pub fn decide<'c>(
     direction: Direction,
     connection: &Connection<'_>,
 ) -> Decision<'c> {
-    let isolating = cluster
-        .policies_in(pod.namespace)
+    let isolating = pod
+        .policies
         .iter()
-        .filter(|policy| pod.addressing != Addressing::Node && policy.isolates(pod, direction));
+        .filter_map(|index| cluster.policies_in(pod.namespace).get(*index))
+        .filter(|policy| pod.addressing != Addressing::Node && policy.covers(direction));
     let rank = |matches: Truth| matches.map_or(1, |yes| 2 * u8::from(yes));
     let closeness = |(peer, port): &(Truth, Truth)| [all([*peer, *port]), *peer, *port].map(rank);
     let mut judged: Vec<_> = isolating

@@ -27,6 +27,8 @@ pub enum Nameserver {
     /// Whatever the node uses, which is taken to work and to know public names only.
     Node,
     At(IpAddr, u16),
+    /// The cluster resolver, as a node-local cache asks it.
+    BehindCache,
 }
 
 /// Where a connection goes.
@@ -144,7 +146,7 @@ impl<'a, 't> Lookup<'a, 't> {
                 pod.corefile.iter().flat_map(|corefile| &corefile.blocks).filter_map(|block| block.hosts.as_ref());
             tables.flat_map(|hosts| &hosts.entries).any(|(name, _)| name.eq_ignore_ascii_case(self.asked))
         };
-        let help = match self.cluster.pods.iter().find(serves) {
+        let help = match self.cluster.nameservers().find(serves) {
             Some(server) => format!(
                 "{} serves this name: set `dnsPolicy: None` and put its Service's address in `dnsConfig.nameservers`, or forward the zone to it",
                 server.source.name
@@ -165,7 +167,16 @@ impl<'a, 't> Lookup<'a, 't> {
 
     fn ask(&mut self, server: Nameserver, name: &str) -> Answer<'a> {
         let cluster = self.cluster;
+        let address = match server {
+            Nameserver::Cluster => cluster.resolver_address(),
+            Nameserver::At(address, 53) => Some(address),
+            _ => None,
+        };
+        if let Some(cache) = address.and_then(|address| cluster.cache_at(address)) {
+            return self.serve(cache, 53, name);
+        }
         let (service, port) = match server {
+            Nameserver::BehindCache => (self.visited.last().and_then(|cache| cluster.upstream_of(cache)), 53),
             Nameserver::Node => return self.ask_public_resolver(name, "the node's resolver"),
             Nameserver::Cluster => (cluster.services.get(&RESOLVER), 53),
             Nameserver::At(address, port) => match (cluster.service_at(address), cluster.pod_at(address)) {
@@ -186,7 +197,7 @@ impl<'a, 't> Lookup<'a, 't> {
         });
         match (backend, service) {
             (Some((pod, port)), _) => self.serve(pod, port, name),
-            (None, Some(service)) if server != Nameserver::Cluster => {
+            (None, Some(service)) if server != Nameserver::Cluster && !cluster.leads_to_stand_in(service) => {
                 self.ask_unseen_server(name, &format!("the server behind Service {}", service.object.path()))
             }
             (None, _) => self.usual_resolver(name),
@@ -305,6 +316,7 @@ impl<'a, 't> Lookup<'a, 't> {
         });
         let next = match forward.and_then(|forward| forward.upstreams.first()) {
             Some(Upstream::Address { address, port, .. }) => Some(Nameserver::At(*address, *port)),
+            Some(Upstream::BehindCache { .. }) => Some(Nameserver::BehindCache),
             Some(Upstream::ResolvConf) => nameservers(pod).first().map(|(server, _)| *server),
             Some(Upstream::Unknown) => return self.ask_unseen_server(name, &format!("the upstream of {server}")),
             None => None,

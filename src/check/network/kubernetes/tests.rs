@@ -186,3 +186,72 @@ fn lists_and_json_are_read_and_addresses_that_are_not_dialled_are_left_alone() {
     );
     expect("", &format!(r#"{{"apiVersion": "v1", "kind": "List", "items": [{job}]}}"#), "");
 }
+
+fn node_cache(addresses: &str, spec: &str) -> String {
+    let corefile =
+        r"cluster.local {\n forward . __PILLAR__CLUSTER__DNS__\n}\n. {\n forward . __PILLAR__UPSTREAM__SERVERS__\n}";
+    let container = format!("{{args: [-localip, '{addresses}']}}");
+    let pod =
+        format!("hostNetwork: true, containers: [{container}], volumes: [{{configMap: {{name: cache}}}}], {spec}");
+    object("ConfigMap", "kube-system/cache", &format!("data: {{Corefile: \"{corefile}\"}}"))
+        + &object("DaemonSet", "kube-system/cache", &format!("spec: {{template: {{spec: {{{pod}}}}}}}"))
+}
+
+#[test]
+fn a_node_local_cache_answers_in_place_of_the_resolvers_pods() {
+    const BLOCKED: &str = "network-policy 10.96.0.10:53/udp,10.96.0.10:53";
+    const BOTH: &str = "169.254.0.53,10.96.0.10";
+    let (by_label, by_address) = ("{namespaceSelector: {}}", "{ipBlock: {cidr: 10.96.0.10/32}}");
+    for (addresses, spec, peer, expected) in [
+        (BOTH, "", by_label, BLOCKED),
+        (BOTH, "", by_address, ""),
+        (BOTH, "nodeSelector: {pool: a}", by_address, BLOCKED),
+        ("169.254.0.53", "", by_label, "unknown 10.96.0.10:53/udp,10.96.0.10:53"),
+    ] {
+        let rule = policy("apps", &format!("podSelector: {{}}, policyTypes: [Egress], egress: [{{to: [{peer}]}}]"));
+        expect(FACTS, &(cluster(&client("", "")) + &node_cache(addresses, spec) + &rule), expected);
+    }
+}
+
+#[test]
+fn a_node_local_cache_asks_the_resolver_only_for_the_zones_that_it_forwards() {
+    let hosts = r"kubernetes cluster.local\n hosts {\n 10.96.0.80 web.internal\n fallthrough\n }";
+    let with_hosts = |url| cluster(&client("", url)).replace("kubernetes cluster.local", hosts);
+    expect(FACTS, &with_hosts("http://web.internal"), "");
+    expect(FACTS, &(with_hosts("http://web") + &node_cache("10.96.0.10", "")), "");
+    expect(
+        FACTS,
+        &(with_hosts("http://web.internal") + &node_cache("10.96.0.10", "")),
+        "unresolvable-name web.internal:80",
+    );
+}
+
+#[test]
+fn the_settings_in_a_mounted_config_map_are_dialled() {
+    const DEAD: &str = "unresolvable-name gone.apps:80";
+    for (key, text, mount, expected) in [
+        ("a.yaml", r"peers:\n- http://gone.apps", "name: v", DEAD),
+        ("a.json", r#"{\"a\": 1, \"b\": 2, \"api\": [\"http://gone.apps\"]}"#, "name: v", DEAD),
+        ("a.conf", "proxy_pass http://gone.apps/;", "name: v", DEAD),
+        ("a.conf", "proxy_pass http://web/;", "name: v", ""),
+        ("a.conf", "proxy_pass http://gone.apps/;", "name: v, subPath: b.conf", ""),
+        ("a.conf", "proxy_pass http://gone.apps/;", "name: other", ""),
+        (
+            "a.yaml",
+            r"a: 1 # http://gone.apps\nrunbook_url: http://gone.apps\nb: do not use http://gone.apps",
+            "name: v",
+            "",
+        ),
+        ("a.md", "http://gone.apps", "name: v", ""),
+    ] {
+        let spec = format!(
+            "containers: [{{volumeMounts: [{{{mount}}}]}}], volumes: [{{name: v, configMap: {{name: files}}}}]"
+        );
+        let pod = object("Pod", "apps/client", &format!("spec: {{{spec}}}"));
+        expect(
+            FACTS,
+            &(cluster(&pod) + &object("ConfigMap", "apps/files", &format!("data: {{{key}: \"{text}\"}}"))),
+            expected,
+        );
+    }
+}
