@@ -74,6 +74,9 @@ fn combine(
     let sides: Vec<_> = shared
         .filter_map(|key| Some((*key, merged.get(key)?.clone(), part.get(key).cloned().unwrap_or_default())))
         .collect();
+    if !shell.spend(sides.iter().map(|(_, earlier, _)| 256 * earlier.items().len()).sum()) {
+        return;
+    }
     rules.merge(merged, part);
     for (key, earlier, later) in sides {
         let kept: HashSet<String> = merged.get(key).into_iter().flat_map(Yaml::items).map(identity).collect();

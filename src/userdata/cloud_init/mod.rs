@@ -9,6 +9,7 @@ use std::collections::BTreeMap;
 
 use super::shell::Shell;
 use super::{Flaw, Gap, Kind, Part, Skip, Stage, Step, Text};
+use crate::logic::{Truth, Undecided};
 use config::Yaml;
 
 /// Amazon Linux 2 starts scripts through a shell, so there they need no `#!`. These words show that it is the image.
@@ -18,7 +19,8 @@ const YUM: &str = "yum ";
 
 struct CloudInit<'s, 'k> {
     shell: &'s mut Shell<'k>,
-    parts: &'s [Part],
+    /// Whether the image is one that runs a script without `#!`.
+    is_lenient: Truth,
     config: Yaml,
     /// The user's scripts by file name, which is the order that they run in.
     scripts: BTreeMap<String, Vec<Text>>,
@@ -27,7 +29,15 @@ struct CloudInit<'s, 'k> {
 /// Follows all of cloud-init's first boot.
 pub fn boot(parts: &[Part], shell: &mut Shell<'_>) {
     shell.enter(Stage::Init);
-    let mut cloud_init = CloudInit { shell, parts, config: Yaml::default(), scripts: BTreeMap::new() };
+    let mentions = |word: &str| parts.iter().any(|part| part.text.contains(word));
+    let is_lenient = if AMAZON_LINUX.into_iter().any(mentions) {
+        Ok(true)
+    } else if mentions(YUM) {
+        Err(Undecided)
+    } else {
+        Ok(false)
+    };
+    let mut cloud_init = CloudInit { shell, is_lenient, config: Yaml::default(), scripts: BTreeMap::new() };
     for (number, part) in (1..).zip(parts) {
         cloud_init.take(part, part.name.as_deref().map_or(format!("part-{number:03}"), file_name));
     }
@@ -84,12 +94,11 @@ impl CloudInit<'_, '_> {
     }
 
     fn has_interpreter(&mut self, script: &Text) -> bool {
-        let mentions = |words: &[&str]| self.parts.iter().any(|part| words.iter().any(|word| part.text.contains(word)));
-        if script.starts_with("#!") || mentions(&AMAZON_LINUX) {
+        if script.starts_with("#!") || self.is_lenient == Ok(true) {
             return true;
         }
         let skip = Flaw::NoInterpreter.skip(first_line(script));
-        if !mentions(&[YUM]) {
+        if self.is_lenient == Ok(false) {
             return !self.shell.skips(skip);
         }
         let reason =

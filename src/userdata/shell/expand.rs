@@ -245,7 +245,7 @@ impl Shell<'_> {
         else {
             return text.part(trimmed);
         };
-        let options = if depth < 8 { options.clone() } else { return text.part(trimmed) };
+        let options = if depth < 8 && !self.exhausted { options.clone() } else { return text.part(trimmed) };
         let options = options.iter().map(|option| self.trim_line_ends(option, depth + 1)).collect();
         Text::join([&text.slice(0..at), &self.either(options).unwrap_or_default()], "")
     }

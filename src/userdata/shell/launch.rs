@@ -12,6 +12,10 @@ use crate::userdata::{Environment, Gap, Hole, Kind, Skip, Text};
 
 const PATH: [&str; 6] = ["/usr/local/sbin", "/usr/local/bin", "/usr/sbin", "/usr/bin", "/sbin", "/bin"];
 
+/// Programs that run the command in their arguments somewhere else, or not at all.
+const RUN_ELSEWHERE: &str =
+    "ssh docker podman nerdctl ctr crictl kubectl k3s k0s k8s microk8s lxc aws printf apt apt-get yum dnf";
+
 /// Files of the image that scripts source, and the variables that each sets.
 const IMAGE_FILES: [(&str, &str); 2] = [
     (
@@ -58,7 +62,14 @@ impl Shell<'_> {
                 .or_else(|| self.filter(program, arguments))
                 .or_else(|| self.wrapped(program, arguments, &range));
         }
-        followed.or_else(|| self.script_named(&words, &range)).unwrap_or_else(|| self.program(words, range))
+        followed.or_else(|| self.script_named(&words, &range)).unwrap_or_else(|| {
+            let inner = download_inside(&words).to_vec();
+            let status = self.program(words, range.clone());
+            if !inner.is_empty() {
+                self.maybe(|shell| shell.program(inner, range));
+            }
+            status
+        })
     }
 
     /// Follows `sh FILE`, `sh -c TEXT`, `... | sh`, `source FILE` and `./FILE`, where the script is known or was downloaded.
@@ -294,4 +305,14 @@ impl Shell<'_> {
             status
         })
     }
+}
+
+/// The download that a program which is not followed may be there to run, as in `retry 5 curl URL`.
+fn download_inside(words: &[Text]) -> &[Text] {
+    let is_downloader = |word: &Text| matches!(word.as_str(), "curl" | "wget");
+    let program = words.first().and_then(|path| path.rsplit('/').next()).unwrap_or_default();
+    let inner = words.iter().position(is_downloader).filter(|at| *at > 0).map_or(&[][..], |at| &words[at..]);
+    let inner = inner.split(|word| word.as_str() == ";").next().unwrap_or_default();
+    let runs_here = !RUN_ELSEWHERE.split(' ').any(|name| name == program);
+    if runs_here && inner.iter().any(|word| word.contains("://")) { inner } else { &[] }
 }

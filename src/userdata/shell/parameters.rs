@@ -91,7 +91,7 @@ impl Shell<'_> {
     fn element(&mut self, name: &str, index: &Index) -> Lookup {
         let (name, position) = match (name.parse::<i64>(), index) {
             (Ok(0), _) => return Lookup::Unknown,
-            (Ok(number), _) => (ARGUMENTS, Some(number - 1)),
+            (Ok(number), _) => (ARGUMENTS, usize::try_from(number).ok().map(|_| number - 1)),
             (_, Index::At(key)) if self.variables.has(name, Attribute::Associative) => {
                 let key = self.expand(key);
                 let value =

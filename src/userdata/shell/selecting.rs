@@ -1,4 +1,4 @@
-//! The programs that pick from text: `grep`, `cut`, `tr`, `head`, `tail` and `awk`. They are followed only on text that is known in full.
+//! The programs that pick from text: `grep`, `cut`, `tr`, `head`, `tail`, `awk` and `jq`. They are followed only on text that is known in full.
 
 use super::options::Parsed;
 use super::printing::decode_escapes;
@@ -14,6 +14,7 @@ impl Shell<'_> {
             "tr" => ("", "d", 2),
             "head" | "tail" => ("n", "n 1", 0),
             "awk" => ("F", "F", 1),
+            "jq" => ("", "r raw-output", 1),
             _ => return None,
         };
         let options = Parsed::new(arguments, valued).only(followed)?;
@@ -27,6 +28,12 @@ impl Shell<'_> {
         let lines = input.split_terminator('\n');
         let kept: Vec<&str> = match program {
             "tr" => return translated(&input, &options).map(|output| self.finish_filter(&output, true)),
+            "jq" => {
+                let path = options.operands.first().filter(|_| options.has("r raw-output"))?.strip_prefix('.')?;
+                let documents = input.detached_yaml().ok().filter(|_| input.trim_start().starts_with('{'))?;
+                let value = input.scalar(documents.first()?.at(path)?)?;
+                return Some(self.finish_filter(&Text::join([&value, &"\n".into()], ""), true));
+            }
             "cut" => {
                 let delimiter = options.value("d").map_or("\t", Text::as_str);
                 let fields = options.value("f")?;

@@ -183,70 +183,16 @@ fn what_cannot_be_followed_is_a_gap() {
     assert!(unwrap(text(&bomb)).unwrap_err().to_string().contains("inflates past the limit"));
 }
 
-const TOKENS: [&str; 56] = [
-    "if ",
-    "then ",
-    "else ",
-    "fi",
-    "while ",
-    "until ",
-    "for a in ",
-    "do ",
-    "done",
-    "case ",
-    " in ",
-    "esac",
-    ";;",
-    ";",
-    "\n",
-    " ",
-    " ",
-    "{ ",
-    "}",
-    "(",
-    ")",
-    "$(",
-    "${",
-    "$((",
-    "`",
-    "'",
-    "\"",
-    "\\",
-    "|",
-    "&&",
-    "||",
-    "&",
-    "<<E",
-    "\nE\n",
-    ">",
-    "<",
-    "[[ ",
-    " ]]",
-    "a=",
-    "$a",
-    "f()",
-    "f",
-    "p",
-    "é",
-    "#",
-    "%",
-    "eval ",
-    "sh ",
-    "echo ",
-    "read ",
-    "break",
-    "exit ",
-    "printf ",
-    "cat ",
-    "sudo ",
-    "\u{100000}",
-];
+/// Between `·`.
+const TOKENS: &str = "if ·then ·else ·fi·while ·until ·for a in ·do ·done·case · in ·esac·;;·;·\n· · ·{ ·{·}·(·)·$(·${·${a·$((·((·))·`·'·\"·\\·|·\
+    &&·||·&·<<E·\nE\n·>·<·[[ · ]]·[·]·=~ ·a=·$a·f()·f·p·é·#·%·/·:·,·..·-1·++·@·*·$'·eval ·sh ·echo ·read ·break·return·exit ·printf ·\
+    cat ·sudo ·sed s/·xargs ·shift·set -eu·\u{100000}";
 
 proptest! {
-    #![proptest_config(crate::testing::seeded(400))]
+    #![proptest_config(crate::testing::seeded(1500))]
 
     #[test]
-    fn any_script_is_read_and_its_steps_have_a_place(tokens in prop::collection::vec(prop::sample::select(&TOKENS[..]), 0..40)) {
+    fn any_script_is_read_and_its_steps_have_a_place(tokens in prop::collection::vec(prop::sample::select(TOKENS.split('·').collect_vec()), 0..40)) {
         let transcript = boot(&format!("#!/bin/sh\n{}", tokens.concat()));
         for step in &transcript.steps {
             prop_assert!(step.place.as_ref().is_some_and(|place| !place.text().is_empty()));

@@ -34,6 +34,8 @@ fn filters_are_followed_on_known_text_only() {
         ("printf 'x 1\\ny 2\\n' >/f; p $(grep ^y /f | awk '{print $2}')", "p 2"),
         ("echo a >>/etc/hosts; grep -q b /etc/hosts || p", "grep -q b /etc/hosts; p"),
         ("echo 'k: 1' >/f; sed -i -e 's/^\\(k\\): .*/\\1: 2/' -e '/^k/a j: 3' /f; p $(</f)", "p k: 2 j: 3"),
+        ("echo '{\"a\": {\"b\": \"c\"}}' >/f; p $(jq -r .a.b /f) $(jq -r .x /f)", "jq -r .x /f; p c _"),
+        ("again 3 curl h://a; ssh b curl h://c", "again 3 curl h://a; curl h://a; ssh b curl h://c"),
         ("p $(q | sed s/a/b/)", "q; sed s/a/b/; p _"),
         ("echo 1 >/f; cp /unknown /f; p $(</f)", "p _"),
         ("mkdir /d; echo 1 >/f; mv /f /d; [ -f /f ] || p $(cat /d/f)", "p 1"),
