@@ -65,6 +65,11 @@ pub fn run(tree: &Tree, context: Context<'_>) -> Result<Traced> {
     Ok(traced)
 }
 
+/// Traces one root module that has been evaluated already. Other files in the tree are read only if it names them.
+pub fn run_evaluated(tree: &Tree, module: terraform::Configuration, context: Context<'_>) -> Result<Traced> {
+    trace(Contents { root_modules: vec![module], ..Contents::default() }, tree, context)
+}
+
 fn trace(contents: Contents, tree: &Tree, context: Context<'_>) -> Result<Traced> {
     let Contents { root_modules, k0sctl, manifests, user_data, unclaimed, notices, .. } = contents;
     let mut traced = Traced { flows: unclaimed, notices, ..Traced::default() };

@@ -15,6 +15,13 @@ Next:
   To test the output of another tool, name it under [generator] in goldpath.toml.
 ";
 
+const MODULE_STEPS: &str = "\
+Next:
+  Set variables in fixtures/defaults/terraform.tfvars, and run `goldpath update-golden`.
+  goldpath new another --extends defaults --set NAME=VALUE
+  goldpath test
+";
+
 const CARGO_STEPS: &str = "
 To make each fixture a test under `cargo test`, add goldpath to [dev-dependencies], and to Cargo.toml:
   [[test]]
@@ -34,11 +41,19 @@ pub struct Init {
     /// Where to start it [default: this folder]
     #[arg(value_name = "DIR")]
     folder: Option<PathBuf>,
+
+    /// Test this Terraform module, with one fixture for each set of variables
+    #[arg(long, value_name = "DIR")]
+    module: Option<PathBuf>,
 }
 
 impl Init {
     pub fn run(self, console: Console) -> Result<Status> {
-        let case = Suite::init(self.folder.as_deref().unwrap_or(Path::new("")))?;
+        let root = self.folder.as_deref().unwrap_or(Path::new(""));
+        let (case, steps) = match &self.module {
+            Some(module) => (Suite::init_for_module(root, module)?, MODULE_STEPS),
+            None => (Suite::init(root)?, NEXT_STEPS),
+        };
         if !case.written {
             return console.report(Report::new(Mode::New, vec![case]), report::Options::default());
         }
@@ -47,9 +62,9 @@ impl Init {
         let name = &case.name;
         let mut text = format!("Started a suite {place}: goldpath.toml, fixtures/{name}/ and expected/{name}/\n\n");
         text += &if root == Path::new(".") {
-            NEXT_STEPS.to_owned()
+            steps.to_owned()
         } else {
-            NEXT_STEPS.replace("Next:", &format!("Next:\n  cd {}", quoted(&root)))
+            steps.replace("Next:", &format!("Next:\n  cd {}", quoted(&root)))
         };
         if Path::new("Cargo.toml").exists() {
             text += &CARGO_STEPS.replace("ROOT", &format!("{root:?}"));

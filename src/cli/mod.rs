@@ -4,6 +4,7 @@ mod check;
 mod completions;
 mod console;
 mod diff;
+mod eval;
 mod explain;
 mod generate;
 mod init;
@@ -50,6 +51,7 @@ enum Command {
     New(new::New),
     Init(init::Init),
     Generate(generate::Generate),
+    Eval(eval::Eval),
     Diff(diff::Diff),
     Check(check::Check),
     Explain(explain::Explain),
@@ -69,6 +71,7 @@ pub fn main() -> ExitCode {
         Command::New(command) => command.run(console),
         Command::Init(command) => command.run(console),
         Command::Generate(command) => command.run(console),
+        Command::Eval(command) => command.run(console),
         Command::Diff(command) => command.run(console),
         Command::Check(command) => command.run(console),
         Command::Explain(command) => command.run(console),

@@ -2,6 +2,7 @@
 
 use super::effects::Effect;
 use super::path::KeyPath;
+use super::plan::Fate;
 use crate::tree::TreePath;
 
 #[derive(Clone, Debug)]
@@ -42,6 +43,11 @@ pub enum Edit {
     /// An object in another file.
     Moved {
         from: String,
+    },
+    /// Terraform instances whose values are now at another address, which the path has.
+    Readdressed {
+        from: String,
+        fate: Fate,
     },
     /// One hunk of a text diff.
     Text(Vec<Line>),
@@ -139,6 +145,7 @@ impl Edit {
             Self::Changed { old, new } => Self::Changed { old: map(old), new: map(new) },
             Self::Reordered { value, from, to } => Self::Reordered { value: map(value), from: *from, to: *to },
             Self::Renamed { from } => Self::Renamed { from: map(from) },
+            Self::Readdressed { from, fate } => Self::Readdressed { from: map(from), fate: *fate },
             Self::Moved { from } => Self::Moved { from: map(from) },
             Self::FileRenamed { from } => Self::FileRenamed { from: map(from) },
             Self::Text(hunk) => Self::Text(lines(hunk)),

@@ -8,6 +8,7 @@ use super::change::{Change, Edit, Line, Side};
 use super::digests::Digests;
 use super::layout::{self, Syntax};
 use super::node::{Node, Origin};
+use super::plan::{Evaluation, Planner};
 use super::read::{self, Opener};
 use super::rules::ActiveRules;
 use super::text::{self, without_last_newline};
@@ -62,10 +63,14 @@ pub fn compare(file: &TreePath, old: &[u8], new: &[u8], rules: &ActiveRules<'_>,
         let found = Differences { changes: vec![Change::to_file(file, Edit::Binary)], ..Differences::default() };
         return Outcome { found, patched: None };
     };
-    let mut found = Walk::run(file, &before, &after, rules, digests);
+    let walk = |before: &Node| match Evaluation::in_file(before).zip(Evaluation::in_file(&after)) {
+        Some((old, new)) => Planner { file, rules, digests }.compare(old, &new),
+        None => Walk::run(file, before, &after, rules, digests),
+    };
+    let mut found = walk(&before);
     let patched = patch(&found.kept).filter(|patched| {
         // An alias could carry the old value to a place that is not ignored.
-        Walk::run(file, &Node::text(patched, Origin::File), &after, rules, digests).changes.is_empty()
+        walk(&Node::text(patched, Origin::File)).changes.is_empty()
     });
     let forgiven = found.forgiven || (patched.is_none() && !found.kept.is_empty()) || rules.forgives_formatting();
     let settled = patched.as_ref().map_or(new, String::as_bytes);

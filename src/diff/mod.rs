@@ -14,6 +14,7 @@ mod layout;
 mod names;
 mod node;
 mod path;
+mod plan;
 mod read;
 pub mod relatives;
 mod rules;
@@ -34,6 +35,7 @@ pub use align::{Fingerprint, renames};
 pub use change::{Change, Derived, DerivedKind, Edit, Line, Side};
 pub use effects::{Effect, EffectKind};
 pub use group::{Group, Section, group};
+pub use plan::{Fate, PlanSummary};
 pub use rules::{Compare, Pattern, Rules};
 
 use crate::check::Flow;
@@ -51,6 +53,8 @@ pub struct Diff {
     pub changes: Vec<Change>,
     /// Flows that were cut or opened, but that no single change explains.
     pub other_effects: Vec<Effect>,
+    /// For the golden of a Terraform module, how many instances come, change and go.
+    pub plan: Option<PlanSummary>,
     names: Names,
 }
 
@@ -127,12 +131,12 @@ fn compare_trees(old: &Tree, new: &Tree, rules: &Rules, lays_out_files: bool) ->
         }
     }
 
-    let Comparer { updated, found: walk::Differences { mut changes, hashes, .. }, .. } = comparer;
+    let Comparer { updated, found: walk::Differences { mut changes, hashes, plan, .. }, .. } = comparer;
     fold::moves(&mut changes);
     fold::references(&mut changes);
     fold::hashes(&mut changes, hashes);
     let names = if changes.is_empty() { Names::default() } else { Names::stated_in(new) };
-    let mut diff = Diff { changes, other_effects: Vec::new(), names };
+    let mut diff = Diff { changes, other_effects: Vec::new(), plan, names };
     if !diff.is_empty() {
         let files =
             old.held().iter().chain(new.held()).filter(|(path, bytes)| secrets::may_declare(path.as_str(), bytes));
@@ -227,6 +231,7 @@ impl<'a> Comparer<'a> {
         }
         self.found.changes.extend(found.changes);
         self.found.hashes.extend(found.hashes);
+        self.found.plan = self.found.plan.into_iter().chain(found.plan).reduce(|sum, more| sum + more);
         Some(patched.map_or_else(|| new.to_vec(), String::into_bytes))
     }
 

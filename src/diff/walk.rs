@@ -11,6 +11,7 @@ use super::digests::Digests;
 use super::layout::{self, Syntax};
 use super::node::{Node, Scalar, ScalarKind, Value, step_to};
 use super::path::{KeyPath, Step, is_secret_place};
+use super::plan::PlanSummary;
 use super::read::{self, Opener};
 use super::rules::ActiveRules;
 use super::{sets, statement, text};
@@ -28,6 +29,7 @@ pub struct Differences {
     pub kept: Vec<(Span, Span)>,
     /// Whether the rules forgave a difference that `kept` does not undo.
     pub forgiven: bool,
+    pub plan: Option<PlanSummary>,
 }
 
 pub struct Walk<'a> {

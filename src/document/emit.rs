@@ -11,20 +11,34 @@ const LONGEST_SIMPLE_KEY: usize = 1000;
 /// One YAML document, ending in a newline. Equal values give equal bytes.
 pub fn emit(value: &Value) -> String {
     let mut out = String::new();
-    write_inline(&mut out, value, 0);
+    write_inline(&mut out, value, 0, Blocks::AsKops);
     out
 }
 
+/// Like [`emit`], but a script stays a block of lines even if it has tabs, or blanks at the end of a line.
+pub fn emit_readable(value: &Value) -> String {
+    let mut out = String::new();
+    write_inline(&mut out, value, 0, Blocks::WhereverPossible);
+    out
+}
+
+/// Which texts of several lines are written as blocks, and not escaped on one line.
+#[derive(Clone, Copy)]
+enum Blocks {
+    AsKops,
+    WhereverPossible,
+}
+
 /// Writes a value whose first line is already indented, as after a list's `- `.
-fn write_inline(out: &mut String, value: &Value, indent: usize) {
+fn write_inline(out: &mut String, value: &Value, indent: usize, blocks: Blocks) {
     match value {
-        Value::Object(map) if !map.is_empty() => write_map(out, map, indent),
-        Value::Array(items) if !items.is_empty() => write_list(out, items, indent),
-        leaf => write_leaf(out, leaf, indent.max(2)),
+        Value::Object(map) if !map.is_empty() => write_map(out, map, indent, blocks),
+        Value::Array(items) if !items.is_empty() => write_list(out, items, indent, blocks),
+        leaf => write_leaf(out, leaf, indent.max(2), blocks),
     }
 }
 
-fn write_map(out: &mut String, map: &Map<String, Value>, indent: usize) {
+fn write_map(out: &mut String, map: &Map<String, Value>, indent: usize, blocks: Blocks) {
     let mut entries: Vec<_> = map.iter().collect();
     entries.sort_by(|a, b| key_order(a.0, b.0));
     for (index, (key, value)) in entries.into_iter().enumerate() {
@@ -36,16 +50,16 @@ fn write_map(out: &mut String, map: &Map<String, Value>, indent: usize) {
             Value::Object(map) if !map.is_empty() => {
                 out.push('\n');
                 pad(out, indent + 2);
-                write_map(out, map, indent + 2);
+                write_map(out, map, indent + 2, blocks);
             }
             Value::Array(items) if !items.is_empty() => {
                 out.push('\n');
                 pad(out, indent);
-                write_list(out, items, indent);
+                write_list(out, items, indent, blocks);
             }
             leaf => {
                 out.push(' ');
-                write_leaf(out, leaf, indent + 2);
+                write_leaf(out, leaf, indent + 2, blocks);
             }
         }
     }
@@ -62,19 +76,19 @@ fn write_key(out: &mut String, key: &str, indent: usize) {
     out.push(':');
 }
 
-fn write_list(out: &mut String, items: &[Value], indent: usize) {
+fn write_list(out: &mut String, items: &[Value], indent: usize, blocks: Blocks) {
     for (index, item) in items.iter().enumerate() {
         if index > 0 {
             pad(out, indent);
         }
         out.push_str("- ");
-        write_inline(out, item, indent + 2);
+        write_inline(out, item, indent + 2, blocks);
     }
 }
 
-fn write_leaf(out: &mut String, value: &Value, indent: usize) {
+fn write_leaf(out: &mut String, value: &Value, indent: usize, blocks: Blocks) {
     match value {
-        Value::String(text) if suits_block(text) => return write_block(out, text, indent),
+        Value::String(text) if suits_block(text, blocks) => return write_block(out, text, indent),
         Value::String(text) => write_one_line(out, text),
         other => _ = write!(out, "{other}"),
     }
@@ -87,16 +101,23 @@ fn pad(out: &mut String, indent: usize) {
     }
 }
 
-fn suits_block(text: &str) -> bool {
+fn suits_block(text: &str, blocks: Blocks) -> bool {
     text.contains('\n')
-        && !text.starts_with('\n')
-        && !text.ends_with(' ')
-        && !text.contains(" \n")
-        && text.chars().all(|c| c == '\n' || is_printable(c))
+        && match blocks {
+            Blocks::AsKops => {
+                !text.starts_with('\n')
+                    && !text.ends_with(' ')
+                    && !text.contains(" \n")
+                    && text.chars().all(|c| c == '\n' || is_printable(c))
+            }
+            Blocks::WhereverPossible => {
+                !text.trim().is_empty() && text.chars().all(|c| matches!(c, '\n' | '\t') || is_printable(c))
+            }
+        }
 }
 
 fn write_block(out: &mut String, text: &str, indent: usize) {
-    out.push_str(if text.starts_with(' ') { "|2" } else { "|" });
+    out.push_str(if text.starts_with([' ', '\t', '\n']) { "|2" } else { "|" });
     if !text.ends_with('\n') {
         out.push('-');
     } else if text.ends_with("\n\n") {
@@ -254,10 +275,12 @@ mod tests {
 
         #[test]
         fn any_text_reads_back_as_itself(text in r#"[-?:,#&*!|>'"%@`\[\]{}~=<.\\ \n\t\r019aeEnxy_é\u{85}\u{2028}]{0,8}|\PC{0,8}|k{1100}"#) {
-            let written = emit(&json!({"list": [text, {&text: text}]}));
-            let document = document::single_document(&Source::new(Base::Tree, "emitted", &written).whole()).unwrap();
-            let [item, map] = document.items_at("list") else { panic!("{written}") };
-            assert_eq!([item.as_str(), map.get(&text).unwrap().as_str()], [Some(text.as_str()); 2], "{written}");
+            for emit in [emit, emit_readable] {
+                let written = emit(&json!({"list": [text, {&text: text}]}));
+                let document = document::single_document(&Source::new(Base::Tree, "emitted", &written).whole()).unwrap();
+                let [item, map] = document.items_at("list") else { panic!("{written}") };
+                assert_eq!([item.as_str(), map.get(&text).unwrap().as_str()], [Some(text.as_str()); 2], "{written}");
+            }
         }
     }
 

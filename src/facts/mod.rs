@@ -7,6 +7,7 @@ pub mod kubernetes;
 pub mod names;
 pub mod nodeup;
 pub mod release;
+pub mod terraform;
 
 use serde::Deserialize;
 
@@ -23,6 +24,7 @@ pub struct Facts {
     pub names: names::NameFacts,
     pub hosts: hosts::HostFacts,
     pub kubernetes: kubernetes::KubernetesFacts,
+    pub terraform: terraform::TerraformFacts,
 }
 
 impl Facts {

@@ -3,6 +3,7 @@
 pub mod command;
 pub mod input;
 pub mod kops;
+pub mod module;
 
 use std::sync::Arc;
 
@@ -18,6 +19,7 @@ pub enum Generator {
     /// A program and its arguments.
     Command(Vec<String>),
     Function(Arc<command::Function>),
+    Module(module::Module),
 }
 
 /// What a generator wrote, with its warnings and notes.
@@ -27,6 +29,8 @@ pub struct Generated {
     pub notices: Vec<Diagnostic>,
     /// A load balancer's resource name, and the stand-in addresses that it got for `auto`.
     pub auto_addresses: Option<(String, Vec<String>)>,
+    /// For a Terraform module, what the check runs on, since `tree` only describes it.
+    pub module: Option<module::Evaluated>,
     pub local_paths: command::LocalPaths,
 }
 
@@ -37,6 +41,7 @@ impl Generator {
                 kops::generate(input.files.spec()?, input.files.original(input::SSH_KEY_FILE)?.as_ref(), &input.facts)
             }
             Self::Command(words) => command::run(words, settings, input),
+            Self::Module(module) => module.generate(input),
             Self::Function(function) => command::call(function.as_ref(), input),
         }
     }

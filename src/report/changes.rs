@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::{Case, Mode, Presence, Report, escape, hunk};
-use crate::diff::{self, Change, Derived, DerivedKind, Edit, Effect, EffectKind, Group, Line, Section, Side};
+use crate::diff::{self, Change, Derived, DerivedKind, Edit, Effect, EffectKind, Fate, Group, Line, Section, Side};
 use crate::wording::{count, list};
 
 /// An old and a new value longer than this together get a line each.
@@ -91,7 +91,7 @@ pub struct Block {
 
 impl Block {
     pub fn title(&self) -> String {
-        format!("{} {}", self.heading, self.names)
+        format!("{} {}", self.heading, self.names).trim_end().to_owned()
     }
 }
 
@@ -165,7 +165,21 @@ fn blocks(mode: Mode, cases: &[&Case], detail: Detail) -> Vec<Block> {
             rows,
         }
     });
-    sections.iter().map(block).chain(unexplained).collect()
+    sections.iter().map(block).chain(unexplained).chain(plans(cases, detail)).collect()
+}
+
+/// The counts of a plan, once for the cases that share them.
+fn plans(cases: &[&Case], detail: Detail) -> Option<Block> {
+    let mut alike = indexmap::IndexMap::<_, Vec<_>>::new();
+    for (case, plan) in cases.iter().filter_map(|case| Some((case, case.diff.plan?))) {
+        alike.entry(plan).or_default().push(&case.name);
+    }
+    let row = |(plan, names): (&diff::PlanSummary, &Vec<_>)| {
+        let kind = if plan.destroy > 0 { RowKind::Removed } else { RowKind::Changed };
+        Row::new(kind, 1, &format!("{}: {plan}", list(names, detail.names)))
+    };
+    let rows = alike.iter().map(row).collect_vec();
+    (!rows.is_empty()).then(|| Block { heading: "as a plan:".to_owned(), names: String::new(), cases: Vec::new(), rows })
 }
 
 /// The heading's fixed words, and the names of the cases.
@@ -277,6 +291,16 @@ fn edit_rows(group: &Group<'_>, detail: Detail) -> Vec<Row> {
         }
         Edit::Renamed { from } => (Changed, format!("~ {lead}renamed from {from}")),
         Edit::Moved { from } => (Changed, format!("~ {lead}moved here from {from}")),
+        Edit::Readdressed { from, fate: Fate::Kept } => (Changed, format!("~ {lead}moved from {from}, and kept")),
+        Edit::Readdressed { from, fate: Fate::Recreated } => {
+            (Removed, format!("-/+ {from} would be destroyed only because it is now {path}; to keep it, add:"))
+        }
+        Edit::Readdressed { from, fate: Fate::Shifted } => {
+            let advice = "Terraform refuses this move while either address stays in use: run `terraform state mv`, \
+                or key the block by name with `for_each` and move each instance to its name";
+            below.push(Row::new(RowKind::Quiet, 4, advice));
+            (Removed, format!("-/+ {from} would be destroyed or rewritten only because its values shifted to {path}"))
+        }
         Edit::Text(lines) => {
             below = hunk::rows(lines, detail);
             (Changed, format!("~ {lead}{at_line}"))

@@ -49,6 +49,8 @@ struct CaseSummary<'a> {
     changes: usize,
     flows: usize,
     other_effects: &'a [Effect],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    plan: Option<diff::PlanSummary>,
 }
 
 #[derive(Serialize)]
@@ -115,6 +117,8 @@ struct Change<'a> {
     hunk: Vec<String>,
     lines: Vec<String>,
     statement: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    fate: Option<diff::Fate>,
     folded: Vec<Folded<'a>>,
     effects: &'a [Effect],
 }
@@ -188,6 +192,7 @@ fn case_summary(mode: Mode, case: &Case) -> CaseSummary<'_> {
         flows: case.checked.as_ref().map_or(0, |checked| checked.traced),
         prior_verdict: case.prior_verdict,
         other_effects: &case.diff.other_effects,
+        plan: case.diff.plan,
     }
 }
 
@@ -248,6 +253,7 @@ fn change<'a>(case: &'a Case, change: &'a diff::Change) -> Change<'a> {
         Edit::Removed(old)
         | Edit::Renamed { from: old }
         | Edit::Moved { from: old }
+        | Edit::Readdressed { from: old, .. }
         | Edit::FileRenamed { from: old } => (Some(old), None),
         _ => (None, None),
     };
@@ -270,6 +276,7 @@ fn change<'a>(case: &'a Case, change: &'a diff::Change) -> Change<'a> {
         hunk: signed(change.edit.hunk()),
         lines: signed(&change.expanded.lines),
         statement: change.expanded.statement.as_deref(),
+        fate: if let Edit::Readdressed { fate, .. } = change.edit { Some(fate) } else { None },
         folded: folded.collect(),
         effects: &change.effects,
     }

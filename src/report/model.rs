@@ -1,6 +1,6 @@
 //! The one result that `test`, `update-golden`, `new`, `diff` and `check` all fill in.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::{Baseline, Relation};
@@ -59,6 +59,8 @@ pub struct Case {
     /// The folder that the paths in changes and findings start from, as the user would type it:
     /// the expected directory, the checked folder, or the new side of a diff.
     pub root: PathBuf,
+    /// Where the paths in findings and errors start instead, if they point into a Terraform module.
+    pub source_root: Option<PathBuf>,
     /// The file that an `[[accept]]` belongs in, whether or not it exists yet.
     pub config: Option<PathBuf>,
     pub duration: Duration,
@@ -141,6 +143,10 @@ impl Checked {
     pub fn used(&self, accept: &Accept) -> bool {
         accept.written.as_ref().is_some_and(|place| self.used_accepts.contains(place))
     }
+}
+
+fn path_from(root: &Path, file: &str) -> String {
+    TreePath::new(&root.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")).join(file).to_string()
 }
 
 /// The failure for an accept that covered nothing.
@@ -239,13 +245,12 @@ impl Case {
 
     /// A file of the case's tree, as it would be typed in the working directory.
     pub fn path_in_tree(&self, file: &str) -> String {
-        let root = self.root.to_string_lossy();
-        TreePath::new(&root.replace(std::path::MAIN_SEPARATOR, "/")).join(file).to_string()
+        path_from(&self.root, file)
     }
 
     pub fn path_of(&self, span: &Span) -> String {
         match span.source().base() {
-            Base::Tree => self.path_in_tree(span.source().path()),
+            Base::Tree => path_from(self.source_root.as_ref().unwrap_or(&self.root), span.source().path()),
             Base::WorkingDirectory => span.source().path().to_owned(),
         }
     }

@@ -12,6 +12,7 @@ use super::validate::Validator;
 use crate::check::{Accept, FlowRule};
 use crate::diff::{Compare, Pattern, Rules};
 use crate::document::{Node, Spanned, toml};
+use crate::generate::module::Module;
 use crate::generate::{Generator, command};
 use crate::glob::Glob;
 use crate::source::Source;
@@ -106,6 +107,8 @@ pub struct File {
 struct GeneratorTable {
     /// A program and its arguments, in which {fixture}, {out}, {root} and {name} are filled in.
     command: Option<Spanned<Vec<String>>>,
+    /// A Terraform module's folder, from the suite's root. Each fixture's tfvars files are its inputs.
+    module: Option<Spanned<String>>,
     /// Use the built-in generator, although the suite names another.
     builtin: bool,
     /// How long the command may run, such as "90s" or "5m".
@@ -188,6 +191,13 @@ impl Config {
     }
 
     fn apply_generator(&mut self, table: GeneratorTable) -> Result<()> {
+        if let Some(module) = table.module {
+            if table.builtin || table.command.is_some() {
+                let problem = Diagnostic::error("a generator is one of `module`, `command` and `builtin`").at(&module.span);
+                return Err(problem.help("remove all but one").into());
+            }
+            self.generator = Generator::Module(Module::Shared(module));
+        }
         match table.command {
             Some(command) if table.builtin => {
                 let problem = Diagnostic::error("a generator cannot be both built in and a command").at(&command.span);

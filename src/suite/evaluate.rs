@@ -8,10 +8,11 @@ use crate::check::{Finding, judge};
 use crate::diff::{self, Pattern};
 use crate::document::Spanned;
 use crate::generate::input::FACTS_FILE;
-use crate::generate::{Generated, kops};
+use crate::generate::{Generated, Generator, kops};
 use crate::report::{Advice, Case, Checked, Presence, Remedy, stale_accept};
+use crate::secrets::Mask;
 use crate::source::Span;
-use crate::source::diagnostic::{Diagnostic, Level, Result};
+use crate::source::diagnostic::{Diagnostic, Error, Level, Result};
 use crate::tree::Tree;
 use crate::tree::write::Store;
 
@@ -26,6 +27,9 @@ impl Suite {
             outcome.case.combination = entry.layer().and_then(|layer| layer.combination.clone());
             let mut fixture = Fixture::load(self, entry)?;
             outcome.case.strict = plan.strict || fixture.config.strict;
+            if let Generator::Module(module) = &fixture.config.generator {
+                outcome.case.source_root = Some(module.folder(&fixture.input)?);
+            }
             match fixture.config.expect_error.clone() {
                 Some(expected) => outcome.case.failures = check_refusal(&mut fixture, &expected)?,
                 None => self.evaluate_output(entry, &mut fixture, plan, outcome)?,
@@ -46,14 +50,22 @@ impl Suite {
         let (case, config) = (&mut outcome.case, &fixture.config);
         // Notes on stand-ins would repeat for every fixture.
         case.notices.extend(generated.notices.drain(..).filter(|it| plan.shown.verbose || it.level != Level::Note));
-        let mut traced = fixture.tracer().trace(&generated.tree)?;
+        let module = generated.module.take();
+        let is_module = module.is_some();
+        let mut traced = match module {
+            Some(module) => fixture.tracer().trace_module(module)?,
+            None => fixture.tracer().trace(&generated.tree)?,
+        };
         case.failures.extend(validate::run(config.validators, &generated.tree)?);
 
         let mut update = None;
         if config.golden {
             let seen = Store::peek(&self.expected(), &case.name)?;
             let (old, new, mut comparison) = compare(seen.clone().unwrap_or_default(), generated, fixture);
-            case.notices.extend(fixture.tracer().add_effects(&mut comparison.diff, &old, &mut traced));
+            // A module's golden only describes it, so the old flows cannot be traced.
+            if !is_module {
+                case.notices.extend(fixture.tracer().add_effects(&mut comparison.diff, &old, &mut traced));
+            }
             case.presence = if seen.is_some() { Presence::Both } else { Presence::OnlyNew };
             case.notices.extend(comparison.unredacted_warning());
             (case.diff, outcome.unmatched) = (comparison.diff, comparison.unmatched);
@@ -73,7 +85,12 @@ impl Suite {
             case.notices
                 .extend(own.patterns().filter(|it| outcome.unmatched.contains(it)).map(Pattern::matched_nothing));
         }
-        case.checked = Some(checked);
+        // Most modules start no machine, and then there is nothing to have a verdict on.
+        if is_module && checked.traced == 0 && checked.machines.is_empty() {
+            case.notices.extend(Mask::new(&checked.secrets).guard(Error(checked.notices)).0);
+        } else {
+            case.checked = Some(checked);
+        }
 
         if case.has_fault() {
             offer_facts(fixture, case)?;
@@ -122,7 +139,7 @@ fn check_refusal(fixture: &mut Fixture, expected: &Spanned<Regex>) -> Result<Vec
 /// Offers the load balancer's addresses, in place of an accept, for each finding that goes away once it has some.
 fn offer_facts(fixture: &mut Fixture, case: &mut Case) -> Result<()> {
     let input = &mut fixture.input;
-    if !matches!(fixture.config.generator, crate::generate::Generator::BuiltIn)
+    if !matches!(fixture.config.generator, Generator::BuiltIn)
         || kops::stand_in_addresses(input.files.spec()?, &input.facts)?.is_empty()
     {
         return Ok(());

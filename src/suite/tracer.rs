@@ -4,6 +4,7 @@ use super::Config;
 use crate::check::{self, Context, Traced};
 use crate::diff::Diff;
 use crate::facts::Facts;
+use crate::generate::module::Evaluated;
 use crate::source::diagnostic::{Diagnostic, Error, Result};
 use crate::terraform::Inputs;
 use crate::tree::Tree;
@@ -19,9 +20,16 @@ pub struct Tracer<'a> {
 
 impl Tracer<'_> {
     pub fn trace(self, tree: &Tree) -> Result<Traced> {
-        let none = Inputs::default();
-        let variables = self.inputs.unwrap_or(&none);
-        check::run(tree, Context { facts: self.facts, flow_rules: &self.config.flow_rules, variables })
+        let variables = self.inputs.cloned().unwrap_or_default().with_facts(self.facts);
+        check::run(tree, self.context(&variables))
+    }
+
+    pub fn trace_module(self, module: Evaluated) -> Result<Traced> {
+        check::run_evaluated(&module.files, module.configuration, self.context(&Inputs::default()))
+    }
+
+    fn context<'a>(&'a self, variables: &'a Inputs) -> Context<'a> {
+        Context { facts: self.facts, flow_rules: &self.config.flow_rules, variables }
     }
 
     /// Notes the flows that each change cuts or opens, and the old tree's secrets, which the diff would show.

@@ -85,6 +85,11 @@ impl Address {
         &self.0.text[self.0.kind.end + 1..self.0.name_end]
     }
 
+    /// The address without the instance's own key.
+    pub fn block(&self) -> &str {
+        &self.0.text[..self.0.name_end]
+    }
+
     /// Whether its block has `count` or `for_each`.
     pub fn is_repeated(&self) -> bool {
         self.0.name_end < self.0.text.len()

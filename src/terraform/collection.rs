@@ -58,6 +58,9 @@ impl List {
         if kind == ListKind::Set && !items.iter().any(Value::is_gap) {
             items.sort_by(order);
             items.dedup_by(|a, b| identical(a, b));
+            if items.iter().all(Value::is_known) && items.iter().any(|item| item.summary().depth > 0 && item.as_str().is_none()) {
+                items.sort_by_cached_key(|item| (item.is_null(), sort_key(item)));
+            }
         }
         let summary = Summary::around(items.iter().map(Value::summary));
         Self { kind, first_gap: items.iter().position(Value::is_gap), items, summary }
@@ -258,6 +261,25 @@ pub(super) fn order(a: &Value, b: &Value) -> Ordering {
         _ if a.is_known() => a.as_str().cmp(&b.as_str()),
         _ => key_name(a).cmp(&key_name(b)),
     })
+}
+
+/// Terraform orders a set of collections by this spelling of each.
+fn sort_key(value: &Value) -> String {
+    match value.kind() {
+        Kind::Bool(flag) => if *flag { "T" } else { "F" }.to_owned(),
+        Kind::Number(_) => value.to_str().unwrap_or_default().into_owned(),
+        Kind::String(_) => serde_json::Value::from(value.as_str()).to_string(),
+        Kind::List(list) => {
+            let items: String = list.items.iter().map(|item| sort_key(item) + ";").collect();
+            if list.kind == ListKind::Tuple { format!("<{items}>") } else { format!("[{items}]") }
+        }
+        Kind::Object(object) if object.kind == ObjectKind::Map => {
+            let entry = |entry: &Entry| format!("{}:{};", sort_key(&entry.key()), sort_key(&entry.value));
+            format!("{{{}}}", object.entries.iter().map(entry).collect::<String>())
+        }
+        Kind::Object(object) => format!("<{}>", object.entries.iter().map(|it| sort_key(&it.value) + ";").collect::<String>()),
+        Kind::Null | Kind::Symbol(_) => "~".to_owned(),
+    }
 }
 
 fn in_turn<T>(a: &[T], b: &[T], compare: impl Fn(&T, &T) -> Ordering) -> Ordering {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use compact_str::CompactString;
 
 use super::dependencies::Graph;
-use super::{Address, Unknown, Value};
+use super::{Address, Move, Unknown, Value};
 use crate::source::Span;
 use crate::source::diagnostic::Diagnostic;
 use crate::tree::TreePath;
@@ -117,19 +117,19 @@ pub struct Provider {
     pub body: Value,
 }
 
+impl Provider {
+    /// As a resource names it: `aws`, or `aws.west`.
+    pub fn title(&self) -> String {
+        self.body.get("alias").map_or_else(|| self.name.clone(), |alias| format!("{}.{alias}", self.name))
+    }
+}
+
 #[derive(Debug)]
 pub struct Output {
     pub name: CompactString,
     pub value: Value,
     /// Whether its block says `sensitive = true`.
     pub is_sensitive: bool,
-}
-
-/// A `moved` block, with whole addresses: of a resource, a module call, or one instance of either.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Move {
-    pub from: String,
-    pub to: String,
 }
 
 /// A reason why Terraform would not plan the configuration.

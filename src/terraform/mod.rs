@@ -11,9 +11,12 @@ mod configuration;
 mod dependencies;
 mod equality;
 mod eval;
+mod export;
+mod formula;
 mod functions;
 mod meta;
 mod module;
+pub mod moves;
 mod providers;
 mod references;
 mod require;
@@ -32,10 +35,12 @@ mod tests;
 
 pub use address::{Address, Mode};
 pub use configuration::{
-    Configuration, MissingModule, Move, Origin, Output, Provider, Provisioner, Refusal, RefusalKind, Resource,
+    Configuration, MissingModule, Origin, Output, Provider, Provisioner, Refusal, RefusalKind, Resource,
 };
 pub use dependencies::Dependencies;
 pub use eval::evaluate_in;
+pub use export::{EVALUATION_HEADER, Exporter, Strings};
+pub use moves::Move;
 pub use script::{Placeholder, Script};
 pub use snapshot::{Snapshot, Stage, is_snapshot, lay_over};
 pub use symbol::{Host, Reason, Reference, Step, Subnet, SubnetSize, Symbol, Unknown};
@@ -45,8 +50,10 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use crate::document::Node;
+use crate::facts::Facts;
 use crate::source::Source;
-use crate::tree::TreePath;
+use crate::source::diagnostic::Result;
+use crate::tree::{Tree, TreePath};
 
 /// Values for the root module's variables, besides the tfvars files that Terraform finds by itself.
 #[derive(Clone, Debug, Default)]
@@ -56,6 +63,15 @@ pub struct Inputs {
     /// `--var` and `--var-file` in the order given; the last wins.
     pub arguments: Vec<Input>,
     pub answers: Answers,
+    /// Leaves out the tfvars files that Terraform finds by itself.
+    pub ignores_automatic_files: bool,
+}
+
+impl Inputs {
+    pub fn with_facts(mut self, facts: &Facts) -> Self {
+        self.answers.facts = facts.terraform.values.iter().map(|(address, it)| (address.clone(), it.0.clone())).collect();
+        self
+    }
 }
 
 /// What is known of the live world, for the data sources and attributes that the source leaves open.
@@ -73,6 +89,14 @@ pub struct Answers {
 pub enum Input {
     Var { name: String, value: String },
     File(Source),
+}
+
+/// The variables of the module at a tree's root that have no default.
+pub fn required_variables(tree: &Tree) -> Result<Vec<String>> {
+    let root = TreePath::root();
+    let module = module::Module::load(tree, &root, &tree.files_in(&root)?)?.unwrap_or_default();
+    let variables = module.of_class(module::Class::Variable).map(|(_, variable)| variable);
+    Ok(variables.filter(|it| it.body.get("default").is_none()).map(|it| it.name.to_string()).collect())
 }
 
 /// Whether Terraform would load this file as part of its folder's module.

@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use compact_str::CompactString;
 
-use super::Address;
+use super::formula::{Formula, Operation};
+use super::{Address, Value};
 use crate::source::Span;
 
 /// Equal symbols stand for the same value, unless they are unknowns.
@@ -119,6 +120,8 @@ impl fmt::Display for Reference {
 pub struct Unknown {
     origin: Arc<(Reason, Span)>,
     role: Role,
+    /// Dropped as soon as anything further is worked out from it.
+    formula: Option<Arc<Formula>>,
 }
 
 #[derive(Clone, Debug)]
@@ -165,7 +168,7 @@ pub(super) enum Role {
 
 impl Unknown {
     pub(super) fn new(reason: Reason, span: &Span) -> Self {
-        Self { origin: Arc::new((reason, span.clone())), role: Role::Value }
+        Self { origin: Arc::new((reason, span.clone())), role: Role::Value, formula: None }
     }
 
     pub fn reason(&self) -> &Reason {
@@ -197,7 +200,16 @@ impl Unknown {
     }
 
     pub(super) fn with_role(&self, role: Role) -> Self {
-        Self { origin: self.origin.clone(), role }
+        Self { origin: self.origin.clone(), role, formula: None }
+    }
+
+    pub(super) fn formula(&self) -> Option<&Formula> {
+        self.formula.as_deref()
+    }
+
+    /// The same unknown, as the result of this operation.
+    pub(super) fn made_by(&self, operation: Operation, operands: &[Value]) -> Self {
+        Self { formula: Formula::new(operation, operands).map(Arc::new), ..self.clone() }
     }
 
     /// Whether the user can supply what is missing, which makes it the better reason to give.

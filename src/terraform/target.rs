@@ -9,6 +9,7 @@ use super::syntax::{Access, Form};
 pub enum Target<'a> {
     ModulePath,
     RootPath,
+    WorkingDirectory,
     Workspace,
     Declaration(Key<'a>),
 }
@@ -39,7 +40,8 @@ impl<'a> Target<'a> {
         let resource = |mode, kind, name| Self::Declaration(Key { class: Class::Resource(mode), name, kind });
         let (target, used) = match (root, word(0)?) {
             ("path", "module") => (Self::ModulePath, 1),
-            ("path", "root" | "cwd") => (Self::RootPath, 1),
+            ("path", "root") => (Self::RootPath, 1),
+            ("path", "cwd") => (Self::WorkingDirectory, 1),
             ("terraform" | "tofu", "workspace" | "env") => (Self::Workspace, 1),
             ("count" | "each" | "self" | "path" | "terraform", _) => return None,
             ("var", name) => (Self::Declaration(Key::new(Class::Variable, name)), 1),

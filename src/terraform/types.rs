@@ -1,8 +1,9 @@
 //! Type constraints, and conversion to them.
 
 use compact_str::CompactString;
+use itertools::Itertools;
 
-use super::collection::{Entry, ListKind, Object, ObjectKind};
+use super::collection::{Entry, List, ListKind, Object, ObjectKind};
 use super::stop::{Eval, Stop};
 use super::text::Builder;
 use super::{Kind, Step, Value};
@@ -16,6 +17,8 @@ pub enum Type {
     Map(Box<Type>),
     Tuple(Vec<Type>),
     Object(Vec<Field>),
+    /// The types of an object's entries, in the order of their names.
+    Entries(Vec<Type>),
 }
 
 pub struct Field {
@@ -28,6 +31,10 @@ pub struct Field {
 impl Type {
     /// Null and symbols fit every type.
     pub fn convert(&self, value: &Value) -> Eval<Value> {
+        Ok(self.convert_contents(value)?.marked_if(value.is_marked()))
+    }
+
+    fn convert_contents(&self, value: &Value) -> Eval<Value> {
         let span = value.span();
         match (self, value.kind()) {
             (Self::Any, _) | (_, Kind::Null | Kind::Symbol(_)) | (Self::String, Kind::String(_)) => Ok(value.clone()),
@@ -54,18 +61,80 @@ impl Type {
                 let entries = fields.iter().map(|field| field.take(object, value));
                 Ok(Value::object(ObjectKind::Object, entries.collect::<Eval<_>>()?, span))
             }
+            (Self::Entries(types), Kind::Object(object)) => {
+                let entries = types.iter().zip(object.entries()).map(|(of, it)| Ok(it.with_value(of.convert(&it.value)?)));
+                Ok(Value::object(ObjectKind::Object, entries.collect::<Eval<_>>()?, span))
+            }
             (Self::Tuple(types), _) => Err(mismatch(&format!("a list of {} items", types.len()), value)),
             (Self::List(..), _) => Err(mismatch("a list", value)),
-            (Self::Map(_) | Self::Object(_), _) => Err(mismatch("a map or an object", value)),
+            (Self::Map(_) | Self::Object(_) | Self::Entries(_), _) => Err(mismatch("a map or an object", value)),
         }
     }
 
-    /// A collection's items share one type, so with `any`, numbers and bools beside a string become strings.
-    pub fn convert_all<'a>(&self, items: impl IntoIterator<Item = &'a Value, IntoIter: Clone>) -> Eval<Vec<Value>> {
-        let items = items.into_iter();
-        let is_any = matches!(self, Self::Any);
-        let has_string = is_any && items.clone().any(|item| matches!(item.kind(), Kind::String(_)));
-        items.map(|item| if has_string { &Self::String } else { self }.convert(item)).collect()
+    /// A collection's items share one type, so with `any` they are converted to the one that they have in common.
+    pub fn convert_all<'a>(&self, items: impl IntoIterator<Item = &'a Value>) -> Eval<Vec<Value>> {
+        let items: Vec<_> = items.into_iter().collect();
+        let common = matches!(self, Self::Any).then(|| Self::common(&items));
+        items.iter().map(|item| common.as_ref().unwrap_or(self).convert_item(item, common.is_some())).collect()
+    }
+
+    /// Terraform refuses collections whose items have no common type, but types are not tracked exactly enough
+    /// here to follow it. So only a mix of strings and collections is refused.
+    fn convert_item(&self, item: &Value, is_inferred: bool) -> Eval<Value> {
+        match self.convert(item) {
+            Err(_) if is_inferred && !matches!(self, Self::String) => Ok(item.clone()),
+            converted => converted,
+        }
+    }
+
+    /// The type that Terraform unifies the values' types to. `Any` if no value needs converting.
+    pub fn common(values: &[&Value]) -> Self {
+        let typed = values.iter().filter(|value| !matches!(value.kind(), Kind::Null | Kind::Symbol(_)));
+        let (mut lists, mut objects, mut count, mut strings) = (Vec::new(), Vec::new(), 0, 0);
+        for value in typed {
+            count += 1;
+            match value.kind() {
+                Kind::List(list) => lists.push(&**list),
+                Kind::Object(object) => objects.push(&**object),
+                Kind::String(_) => strings += 1,
+                _ => {}
+            }
+        }
+        match count {
+            _ if strings == count => Self::Any,
+            _ if strings > 0 => Self::String,
+            2.. if lists.len() == count => Self::common_list(&lists),
+            2.. if objects.len() == count => Self::common_object(&objects),
+            _ => Self::Any,
+        }
+    }
+
+    fn common_list(lists: &[&List]) -> Self {
+        let has = |kind| lists.iter().any(|list| list.kind() == kind);
+        let is_plain_tuple = |list: &&List| list.kind() == ListKind::Tuple && list.first_gap().is_none();
+        if let (true, Ok(length)) = (lists.iter().all(is_plain_tuple), lists.iter().map(|it| it.items().len()).all_equal_value()) {
+            return Self::by_position(length, |at| lists.iter().map(|list| &list.items()[at]).collect(), Self::Tuple);
+        }
+        let kind = if has(ListKind::Set) && !has(ListKind::List) { ListKind::Set } else { ListKind::List };
+        Self::List(kind, Box::new(Self::common(&lists.iter().flat_map(|list| list.items()).collect_vec())))
+    }
+
+    fn common_object(objects: &[&Object]) -> Self {
+        let same_names = |[a, b]: &[&Object; 2]| a.entries().iter().map(|it| &it.name).eq(b.entries().iter().map(|it| &it.name));
+        if objects.iter().any(|object| object.rest().is_some() || object.may_exist().is_some()) {
+            Self::Any
+        } else if objects.iter().all(|it| it.kind() == ObjectKind::Object) && objects.array_windows().all(same_names) {
+            let column = |at: usize| objects.iter().map(|object| &object.entries()[at].value).collect();
+            Self::by_position(objects[0].entries().len(), column, Self::Entries)
+        } else {
+            let values = objects.iter().flat_map(|object| object.entries()).map(|entry| &entry.value);
+            Self::Map(Box::new(Self::common(&values.collect_vec())))
+        }
+    }
+
+    fn by_position<'a>(length: usize, column: impl Fn(usize) -> Vec<&'a Value>, whole: fn(Vec<Self>) -> Self) -> Self {
+        let types = (0..length).map(|at| Self::common(&column(at))).collect_vec();
+        if types.iter().all(|of| matches!(of, Self::Any)) { Self::Any } else { whole(types) }
     }
 }
 

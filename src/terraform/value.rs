@@ -285,6 +285,9 @@ impl Value {
         let own = Summary { sensitive: self.sensitive, ..Summary::LEAF };
         match &self.kind {
             Kind::Null | Kind::Bool(_) | Kind::Number(_) => own,
+            Kind::Symbol(Symbol::Unknown(unknown)) if let Some(formula) = unknown.formula() => {
+                Summary { known: false, size: formula.size, depth: formula.depth, ..own }
+            }
             Kind::Symbol(_) => Summary { known: false, ..own },
             Kind::String(text) => own.with(text.summary()),
             Kind::List(list) => own.with(list.summary()),

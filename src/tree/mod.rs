@@ -9,6 +9,8 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use itertools::Itertools;
+
 use crate::source::diagnostic::{Diagnostic, Result};
 use crate::source::{Base, Source};
 use disk::Disk;
@@ -44,6 +46,11 @@ impl Tree {
         Ok(Self { held: BTreeMap::new(), disk: Some(Disk::open(path, also_allowed)?) })
     }
 
+    /// The name of the folder on disk.
+    pub fn name(&self) -> Option<&str> {
+        self.disk.as_ref()?.access.root().file_name()?.to_str()
+    }
+
     pub fn insert(&mut self, path: TreePath, contents: impl Into<Vec<u8>>) {
         self.held.insert(path, Arc::new(contents.into()));
     }
@@ -77,12 +84,10 @@ impl Tree {
 
     /// The files directly in `folder`, in order.
     pub fn files_in(&self, folder: &TreePath) -> Result<Vec<TreePath>> {
-        if let Some(disk) = &self.disk {
-            return disk.files_in(folder);
-        }
+        let on_disk = self.disk.as_ref().map_or(Ok(Vec::new()), |disk| disk.files_in(folder))?;
         let prefix = if folder.as_str().is_empty() { String::new() } else { format!("{folder}/") };
         let is_child = |path: &&TreePath| path.as_str().strip_prefix(&prefix).is_some_and(|name| !name.contains('/'));
-        Ok(self.held.keys().filter(is_child).cloned().collect())
+        Ok(self.held.keys().filter(is_child).cloned().merge(on_disk).dedup().collect())
     }
 
     /// The files at any depth in `folder`, as [`Tree::files`] lists them.

@@ -10,6 +10,7 @@ mod generate_resources;
 mod generate_spec;
 mod harness;
 mod plans;
+mod modules;
 mod readme;
 mod reports;
 mod support;

@@ -16,7 +16,7 @@ use crate::suite::{Outcome, Tracer, full_name, unused_in};
 use crate::terraform::Inputs;
 use snapshots::Snapshots;
 use target::Target;
-use variables::Variables;
+pub use variables::Variables;
 
 const EXAMPLES: &str = "\
 Examples:

@@ -1,6 +1,6 @@
 //! Opens a text into whatever it holds, one layer at a time.
 
-mod data;
+pub mod data;
 mod hcl;
 mod user_data;
 
@@ -9,6 +9,7 @@ pub use user_data::decode;
 use super::layout::Syntax;
 use super::node::{Node, Origin, Scalar};
 use super::path::Step;
+use super::plan::Evaluation;
 use crate::source::limits;
 use crate::source::{Base, Source};
 use crate::tree::TreePath;
@@ -103,7 +104,7 @@ pub fn terraform(source: &Source, name: &str, origin: Origin) -> Option<Node> {
     } else if ends_in(&[".tf", ".tofu", ".tfvars", ".hcl"]) {
         hcl::read(source, origin)
     } else {
-        None
+        Evaluation::read(source, origin).map(Evaluation::into_node)
     }
 }
 

@@ -110,6 +110,11 @@ impl Files {
         edit.removes().is_some_and(|name| self.folders.iter().any(|folder| folder.join(name).is_file()))
     }
 
+    /// Every file that is not hidden, by its path from the fixture's folder.
+    pub fn names(&self) -> Result<impl Iterator<Item = &str>> {
+        Ok(self.listing()?.keys().map(String::as_str))
+    }
+
     /// Where a file is on disk, without its edits.
     pub fn path_of(&self, name: &str) -> Result<Option<PathBuf>> {
         Ok(self.listing()?.get(name).map(|&layer| self.folders[layer].join(name)))

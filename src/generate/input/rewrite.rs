@@ -29,6 +29,14 @@ impl Files {
         Ok(&self.rewritten.get_or_init(|| self.rewrite()).as_ref().map_err(Clone::clone)?.files)
     }
 
+    /// The tfvars files with their edits, by name.
+    pub fn variable_files(&self) -> Result<Vec<Source>> {
+        let edited = self.edited()?;
+        let names: BTreeSet<&str> = self.names()?.chain(edited.keys().map(String::as_str)).collect();
+        let names = names.into_iter().filter(|name| is_variables(name) && !name.contains('/'));
+        names.filter_map(|name| edited.get(name).cloned().map(Ok).or_else(|| self.original(name).transpose())).collect()
+    }
+
     /// Moves a problem's places out of edited text, which the user never sees, to the edit or the original line.
     pub fn trace_back(&self, problem: &mut Diagnostic) {
         if let Some(Ok(rewritten)) = self.rewritten.get() {

@@ -6,19 +6,44 @@ use std::path::Path;
 use clap::ValueEnum;
 
 use super::Origin;
+use crate::document::Notation;
+use crate::generate::module;
 use crate::report::{self, Case};
 use crate::source::diagnostic::{Diagnostic, Result};
-use crate::suite::{CONFIG_FILE, EXPECTED, FIXTURES, FixtureName, SchemaKind, Suite};
-use crate::tree::write;
+use crate::suite::{Action, CONFIG_FILE, EXPECTED, FIXTURES, FixtureName, Plan, SchemaKind, Suite};
+use crate::tree::{TreePath, write};
 
 const STARTER_NAME: &str = "starter";
 const STARTER_CONFIG: &str = include_str!("../starter/goldpath.toml");
+const MODULE_FIXTURE: &str = "defaults";
+const MODULE_CONFIG: &str = include_str!("../starter/module.toml");
 
 impl Suite {
     /// Starts a suite in `root`, with one fixture and its expected directory. Nothing is overwritten.
     pub fn init(root: &Path) -> Result<Case> {
         let suite = Self::create(root, STARTER_CONFIG)?;
         suite.add(&FixtureName(STARTER_NAME.to_owned()), &Origin::Starter, Vec::new(), report::Options::default())
+    }
+
+    /// Starts a suite for the Terraform module in `module`, with one fixture that leaves each variable at its default.
+    pub fn init_for_module(root: &Path, module: &Path) -> Result<Case> {
+        let required = module::required_variables(module)?;
+        let path = Notation::Toml.quote(&path_between(root, module)?);
+        let suite = Self::create(root, &MODULE_CONFIG.replace("FOLDER", &path))?;
+        let folder = suite.fixtures().join(MODULE_FIXTURE);
+        fs::create_dir_all(&folder).map_err(|error| Diagnostic::io("create", &folder, &error))?;
+        let unset: String = required.iter().map(|name| format!("# {name} =\n")).collect();
+        let note = if unset.is_empty() { "" } else { "# These have no default, and stay open in the golden until they are set:\n" };
+        let variables = format!("# The module's inputs for this fixture.\n{note}{unset}");
+        write::create_file(&folder.join("terraform.tfvars"), variables.as_bytes())?;
+        let plan = Plan { action: Action::Update { dry_run: false, prune: false }, strict: false, shown: Default::default() };
+        let mut case = suite.run(&suite.fixture_named(MODULE_FIXTURE)?, plan).case;
+        if !case.written {
+            let note = Diagnostic::note(format!("the suite was started, but {MODULE_FIXTURE} has no golden yet"));
+            let help = format!("set variables in {}, and run `goldpath update-golden`", folder.join("terraform.tfvars").display());
+            case.notices.push(note.help(help));
+        }
+        Ok(case)
     }
 
     /// A suite with this configuration, the schemas for editors, and no fixture yet.
@@ -41,4 +66,16 @@ impl Suite {
         write::create_file(&root.join(CONFIG_FILE), (SchemaKind::Config.comment(root, 0) + config).as_bytes())?;
         Self::open(root)
     }
+}
+
+/// The way from one folder, which may not exist yet, to another.
+fn path_between(from: &Path, to: &Path) -> Result<String> {
+    let parts = |path: &Path| {
+        let whole = std::path::absolute(Path::new(".").join(path)).map_err(|error| Diagnostic::io("read", path, &error))?;
+        let plain = TreePath::new(&whole.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"));
+        Ok::<Vec<_>, Diagnostic>(plain.as_str().split_terminator('/').map(str::to_owned).collect())
+    };
+    let (from, to) = (parts(from)?, parts(to)?);
+    let shared = from.iter().zip(&to).take_while(|(a, b)| a == b).count();
+    Ok(TreePath::new(&("../".repeat(from.len() - shared) + &to[shared..].join("/"))).to_string())
 }

@@ -32,6 +32,7 @@ impl Evaluator<'_> {
         let (key, rest) = match Target::of(root, path).ok_or_else(undefined)? {
             (Target::ModulePath, _) => return Ok(Value::string(&self.scopes[scope].module.folder.to_string(), span)),
             (Target::RootPath, _) => return Ok(Value::string(".", span)),
+            (Target::WorkingDirectory, _) => return Ok(Value::string(&self.working_directory(), span)),
             (Target::Workspace, _) => return self.workspace(span),
             (Target::Declaration(key), rest) => (key, rest),
         };

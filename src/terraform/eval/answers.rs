@@ -5,9 +5,12 @@ use std::collections::HashMap;
 use super::Evaluator;
 use super::expand::Iteration;
 use crate::document::{self, Node};
+use crate::source::diagnostic::Diagnostic;
+use crate::suggest;
 use crate::terraform::address::InstanceKey;
 use crate::terraform::collection::{Entry, ListKind, Object, ObjectKind, holds_unknown, identical};
 use crate::terraform::module::{Class, Declaration};
+use crate::terraform::moves::prefixes;
 use crate::terraform::snapshot::{self, Data, without_keys};
 use crate::terraform::stop::{Eval, Stop};
 use crate::terraform::{Kind, Mode, Reference, Step, Value};
@@ -59,6 +62,30 @@ impl Evaluator<'_> {
         let stated = |address: &str| facts.get(address)?.entries().iter().find(|entry| entry.key == name);
         let of_block = || (!facts.is_empty()).then(|| stated(&without_keys(address))).flatten();
         stated(address).or_else(of_block).map(|entry| value_of(&entry.node))
+    }
+
+    /// Warns of each fact whose module is there, but has no such block.
+    pub(super) fn check_facts(&mut self) {
+        if self.answers.facts.is_empty() {
+            return;
+        }
+        let modules: HashMap<_, _> = self.scopes.iter().map(|scope| (without_keys(&scope.prefix), &scope.module)).collect();
+        for (address, node) in &self.answers.facts {
+            let block = without_keys(address);
+            let starts = prefixes(&block).into_iter().filter_map(|start| block.get(..=start.len())).chain([""]);
+            let Some((prefix, module)) = starts.filter_map(|start| modules.get_key_value(start)).max_by_key(|(start, _)| start.len()) else {
+                continue;
+            };
+            let own = &block[prefix.len()..];
+            let names: Vec<_> = module.declarations.iter().map(|it| it.key().to_string()).collect();
+            // A module that these inputs leave out may well have the block.
+            if !names.iter().any(|name| prefixes(own).first() == Some(&name.as_str())) {
+                let near = suggest::nearest(own, names.iter().map(String::as_str));
+                let help = near.map_or("`goldpath eval` lists what is open".to_owned(), |near| format!("did you mean `{prefix}{near}`?"));
+                let problem = Diagnostic::warning(format!("the facts give values for `{address}`, which is not declared"));
+                self.notices.push(problem.at(&node.span.first_line()).help(help));
+            }
+        }
     }
 
     fn found_in_states(&mut self, whole: &Reference) -> Eval<Option<Value>> {

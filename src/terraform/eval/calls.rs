@@ -3,8 +3,9 @@
 use super::{Env, Evaluator};
 use crate::source::Span;
 use crate::terraform::collection::holds_unknown;
+use crate::terraform::formula::Operation;
 use crate::terraform::functions::{self, Arguments};
-use crate::terraform::stop::{Eval, Stop};
+use crate::terraform::stop::{Eval, Stop, with_formula};
 use crate::terraform::syntax::Call;
 use crate::terraform::{Kind, Value};
 
@@ -29,7 +30,7 @@ impl Evaluator<'_> {
             self.spend(values.iter().map(cost).sum(), span)?;
         }
         let arguments = Arguments::new(&call.name, &values, span);
-        let result = self.dispatch(&arguments)?;
+        let result = with_formula(self.dispatch(&arguments), || Operation::Call(call.name.clone()), &values)?;
         if !is_cheap {
             self.spend(cost(&result), span)?;
         }
@@ -44,6 +45,7 @@ impl Evaluator<'_> {
             "templatestring" => self.template_string(arguments.count(2..=2)?.get(0)?, arguments.get(1)?),
             "fileexists" => self.file_exists(arguments.count(1..=1)?),
             "fileset" => self.file_set(arguments.count(2..=2)?),
+            "abspath" => self.absolute_path(arguments.count(1..=1)?),
             "file" => self.file(arguments.count(1..=1)?),
             "filebase64" => self.of_file("base64encode", arguments),
             "filemd5" | "filesha1" | "filesha256" | "filesha512" | "filebase64sha256" | "filebase64sha512" => {

@@ -5,7 +5,8 @@ use crate::source::Span;
 use crate::source::limits;
 use crate::terraform::Value;
 use crate::terraform::collection::{Entry, ListKind, Object, ObjectKind};
-use crate::terraform::stop::{Eval, Stop, check_size};
+use crate::terraform::formula::Operation;
+use crate::terraform::stop::{Eval, Stop, check_size, with_formula};
 use crate::terraform::syntax::{Attribute, Body, Expr, Form};
 
 impl Evaluator<'_> {
@@ -39,7 +40,10 @@ impl Evaluator<'_> {
                 self.eval(root, env).and_then(|root| self.access(root, accesses, span, env))
             }
             Form::Call(call) => self.call(call, span, env),
-            Form::Not(operand) => Ok(Value::bool(!self.eval(operand, env)?.require_bool()?, span)),
+            Form::Not(operand) => {
+                let operand = [self.eval(operand, env)?];
+                Ok(Value::bool(!with_formula(operand[0].require_bool(), || Operation::Not, &operand)?, span))
+            }
             Form::Negate(operand) => {
                 let operand = self.eval(operand, env)?;
                 Ok(Value::number(-operand.require_number()?, span).marked_if(operand.is_sensitive()))

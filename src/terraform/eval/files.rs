@@ -33,6 +33,18 @@ impl Evaluator<'_> {
         }
     }
 
+    /// `path.cwd`. The real one would differ between machines, so this is `../NAME`: the same folder, with the
+    /// right `basename`.
+    pub(super) fn working_directory(&self) -> String {
+        let name = Some(self.folder.file_name()).filter(|name| !name.is_empty()).or(self.tree.name());
+        name.map_or(".".to_owned(), |name| format!("../{name}"))
+    }
+
+    pub(super) fn absolute_path(&self, arguments: &Arguments<'_>) -> Eval<Value> {
+        let path = arguments.str(0)?;
+        Ok(Value::string(&TreePath::new(&self.working_directory()).join(&path).to_string(), arguments.span))
+    }
+
     /// The workspace that `terraform workspace select` chose.
     pub(super) fn workspace(&mut self, span: &Span) -> Eval<Value> {
         self.spend(FILE_STEPS, span)?;
@@ -92,7 +104,8 @@ impl Evaluator<'_> {
                 span,
             ));
         }
-        Ok(self.folder.join(&text.replace('\\', "/")))
+        let below = text.strip_prefix(&self.working_directory()).and_then(|rest| rest.strip_prefix('/'));
+        Ok(self.folder.join(&below.unwrap_or(&text).replace('\\', "/")))
     }
 
     fn render_template(&mut self, template: &syntax::Expr, variables: &Value) -> Eval<Value> {

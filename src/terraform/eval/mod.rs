@@ -168,6 +168,7 @@ impl<'t> Evaluator<'t> {
         self.evaluate_missing_arguments()?;
         let resources = (0..self.instances.len()).map(|instance| self.resource(instance)).collect::<Eval<_>>()?;
         self.check_conditions()?;
+        self.check_facts();
         Ok(Configuration {
             folder: self.folder.clone(),
             resources,

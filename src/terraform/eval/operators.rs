@@ -4,9 +4,11 @@ use super::{Env, Evaluator};
 use crate::source::Span;
 use crate::terraform::collection::{Object, identical};
 use crate::terraform::equality::equal;
-use crate::terraform::stop::{Eval, Stop};
+use crate::terraform::formula::Operation;
+use crate::terraform::stop::{Eval, Stop, with_formula};
 use crate::terraform::symbol::Role;
 use crate::terraform::syntax::{BinaryOperator as Op, Expr};
+use crate::terraform::types::Type;
 use crate::terraform::{Kind, Unknown, Value};
 
 impl Evaluator<'_> {
@@ -14,10 +16,14 @@ impl Evaluator<'_> {
         if matches!(operator, Op::And | Op::Or) {
             return self.logic(operator == Op::Or, a, b, env).map(|flag| Value::bool(flag, span));
         }
-        let (a, b) = (self.eval(a, env)?, self.eval(b, env)?);
+        let operands = [self.eval(a, env)?, self.eval(b, env)?];
+        with_formula(self.operate(operator, &operands, span), || Operation::Binary(operator), &operands)
+    }
+
+    fn operate(&mut self, operator: Op, [a, b]: &[Value; 2], span: &Span) -> Eval<Value> {
         if matches!(operator, Op::Eq | Op::NotEq) {
             self.spend(a.summary().size.min(b.summary().size) / 256, span)?;
-            return Ok(Value::bool(equal(&a, &b)? == (operator == Op::Eq), span));
+            return Ok(Value::bool(equal(a, b)? == (operator == Op::Eq), span));
         }
         if let (Op::Minus, Some(Ok(total)), Some(length)) = (operator, a.as_i64().map(u8::try_from), b.as_unknown())
             && length.role() == Role::PrefixLength
@@ -60,8 +66,10 @@ impl Evaluator<'_> {
     }
 
     pub(super) fn conditional(&mut self, [test, yes, no]: &[Expr; 3], span: &Span, env: &Env<'_>) -> Eval<Value> {
-        let why = match self.eval(test, env)?.require_bool() {
-            Ok(flag) => return self.eval(if flag { yes } else { no }, env),
+        let test = self.eval(test, env)?;
+        let why = match test.require_bool() {
+            Ok(true) => return self.branch(yes, no, env),
+            Ok(false) => return self.branch(no, yes, env),
             Err(Stop::Unknown(why)) => why,
             Err(stop) => return Err(stop),
         };
@@ -71,12 +79,27 @@ impl Evaluator<'_> {
         };
         let (yes, no) = (branch(yes)?, branch(no)?);
         self.spend(yes.summary().size.min(no.summary().size) / 16, span)?;
-        Ok(common_part(&yes, &no, &why, span))
+        Ok(common_part(&yes, &no, &test, &why, span))
+    }
+
+    /// The branch that is taken, converted to the type that it shares with the other.
+    fn branch(&mut self, taken: &Expr, other: &Expr, env: &Env<'_>) -> Eval<Value> {
+        let value = self.eval(taken, env)?;
+        if matches!(value.kind(), Kind::Null | Kind::String(_) | Kind::Symbol(_)) {
+            return Ok(value);
+        }
+        // As in Terraform, a fault in the other branch only leaves it without a type.
+        let other = match self.eval(other, env) {
+            Err(Stop::Invalid(_)) => return Ok(value),
+            other => other?,
+        };
+        self.spend((value.summary().size + other.summary().size) / 1024, &taken.span)?;
+        Ok(Type::common(&[&value, &other]).convert(&value).unwrap_or(value))
     }
 }
 
 /// What two values have in common, with the rest unknown.
-fn common_part(a: &Value, b: &Value, why: &Unknown, span: &Span) -> Value {
+fn common_part(a: &Value, b: &Value, test: &Value, why: &Unknown, span: &Span) -> Value {
     let same_names = |a: &Object, b: &Object| {
         a.entries().iter().map(|entry| &entry.name).eq(b.entries().iter().map(|entry| &entry.name))
     };
@@ -90,7 +113,7 @@ fn common_part(a: &Value, b: &Value, why: &Unknown, span: &Span) -> Value {
         {
             Value::list(
                 x.kind(),
-                x.items().iter().zip(y.items()).map(|(a, b)| common_part(a, b, why, span)).collect(),
+                x.items().iter().zip(y.items()).map(|(a, b)| common_part(a, b, test, why, span)).collect(),
                 span,
             )
         }
@@ -98,10 +121,10 @@ fn common_part(a: &Value, b: &Value, why: &Unknown, span: &Span) -> Value {
             let pairs = x.entries().iter().zip(y.entries());
             Value::object(
                 x.kind(),
-                pairs.map(|(a, b)| a.with_value(common_part(&a.value, &b.value, why, span))).collect(),
+                pairs.map(|(a, b)| a.with_value(common_part(&a.value, &b.value, test, why, span))).collect(),
                 span,
             )
         }
-        _ => Value::unknown(why.clone(), span),
+        _ => Value::unknown(why.made_by(Operation::Conditional, &[test.clone(), a.clone(), b.clone()]), span),
     }
 }

@@ -27,7 +27,7 @@ impl Evaluator<'_> {
         }
         let standard = files.iter().filter(|it| matches!(it.file_name(), "terraform.tfvars" | "terraform.tfvars.json"));
         let automatic = files.iter().filter(|it| it.as_str().trim_end_matches(".json").ends_with(".auto.tfvars"));
-        for path in standard.chain(automatic) {
+        for path in standard.chain(automatic).filter(|_| !inputs.ignores_automatic_files) {
             if let Some(source) = self.tree.source(path)? {
                 self.assign_file(root, &source)?;
             }

@@ -1,7 +1,10 @@
 //! Decoders. A symbol in the text comes out as a symbol in the value.
 
+use std::sync::LazyLock;
+
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
+use regex::Regex;
 
 use super::{Arguments, Function};
 use crate::document::{self, Node, Scalar};
@@ -10,7 +13,7 @@ use crate::source::diagnostic::Result;
 use crate::source::{Base, Source, Span};
 use crate::terraform::collection::{Entry, ListKind, ObjectKind, holds_unknown};
 use crate::terraform::stop::{Eval, Stop};
-use crate::terraform::text::Encoding;
+use crate::terraform::text::{Encoding, Text};
 use crate::terraform::types::Type;
 use crate::terraform::{Kind, Script, Value, syntax};
 
@@ -138,7 +141,10 @@ fn from_node(node: &Node, script: &Script) -> Value {
         document::Value::Map(entries) => {
             let entry = |entry: &document::Entry| {
                 let place = script.span(entry.key_span.range());
-                Entry::keyed(&script.restore(&entry.key, &place), &place, from_node(&entry.node, script))
+                let is_quoted = entry.key_span.text().starts_with(['"', '\'']);
+                let key = typed(&Scalar { text: entry.key.clone(), quoted: is_quoted }).filter(|key| !matches!(key, Kind::Null));
+                let key = key.map_or_else(|| script.restore(&entry.key, &place), |key| Value::new(key, &place));
+                Entry::keyed(&key.marked_if(script.is_sensitive(entry.key_span.range())), &place, from_node(&entry.node, script))
             };
             Value::object(ObjectKind::Object, entries.iter().map(entry).collect(), &span)
         }
@@ -151,6 +157,21 @@ fn from_node(node: &Node, script: &Script) -> Value {
 }
 
 fn typed(scalar: &Scalar) -> Option<Kind> {
-    let number = || scalar.as_i64().map(|whole| whole as f64).or_else(|| scalar.as_f64()).map(Kind::Number);
-    if scalar.is_null() { Some(Kind::Null) } else { scalar.as_bool().map(Kind::Bool).or_else(number) }
+    // Unlike most readers of YAML, Terraform takes `0644` for a decimal number.
+    let number = || scalar.as_f64().or_else(|| scalar.as_i64().map(|whole| whole as f64)).map(Kind::Number);
+    let time = || timestamp(scalar).map(|time| Kind::String(Text::literal(&time)));
+    if scalar.is_null() { Some(Kind::Null) } else { scalar.as_bool().map(Kind::Bool).or_else(number).or_else(time) }
+}
+
+/// Terraform rewrites a date or a time in YAML as RFC 3339, to the second.
+fn timestamp(scalar: &Scalar) -> Option<String> {
+    static TIMESTAMP: LazyLock<Option<Regex>> = LazyLock::new(|| {
+        let time = r"[Tt ]([0-9]{1,2}):([0-9]{1,2}):([0-9]{1,2})(?:\.[0-9]+)?(Z|[+-][0-9]{2}:[0-9]{2})?";
+        Regex::new(&format!("^([0-9]{{4}})-([0-9]{{1,2}})-([0-9]{{1,2}})(?:{time})?$")).ok()
+    });
+    let text = Some(&scalar.text).filter(|text| !scalar.quoted && text.as_bytes().get(4) == Some(&b'-'))?;
+    let found = TIMESTAMP.as_ref()?.captures(text)?;
+    let [year, month, day, hour, minute, second] = [1, 2, 3, 4, 5, 6].map(|at| found.get(at).map_or("", |it| it.as_str()));
+    let zone = found.get(7).map_or("Z", |zone| zone.as_str());
+    Some(format!("{year}-{month:0>2}-{day:0>2}T{hour:0>2}:{minute:0>2}:{second:0>2}{zone}"))
 }

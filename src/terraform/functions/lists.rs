@@ -104,7 +104,10 @@ fn concat(it: &Arguments<'_>) -> Eval<Value> {
         items.extend_from_slice(&ordered(it, list)?.require_items()?);
     }
     let any_tuple = it.values.iter().any(|list| kind_of(list) == ListKind::Tuple);
-    it.give_items(if any_tuple { ListKind::Tuple } else { ListKind::List }, items)
+    match any_tuple {
+        true => it.give_items(ListKind::Tuple, items),
+        false => it.give_list(Type::Any.convert_all(&items)?),
+    }
 }
 
 fn contains(it: &Arguments<'_>) -> Eval<Value> {

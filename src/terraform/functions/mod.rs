@@ -49,7 +49,7 @@ const TABLES: [&[Function]; 11] = [
 
 /// The functions that are not in a table: those that need the evaluator or its regular expressions,
 /// and those that are not evaluated.
-const OTHERS: &str = "can convert lookup sensitive templatefile templatestring try regex regexall replace \
+const OTHERS: &str = "abspath can convert lookup sensitive templatefile templatestring try regex regexall replace \
     file filebase64 filebase64sha256 filebase64sha512 fileexists filemd5 fileset filesha1 filesha256 filesha512 \
     bcrypt formatdate plantimestamp rsadecrypt timeadd timecmp timestamp uuid";
 

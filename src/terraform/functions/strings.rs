@@ -10,7 +10,6 @@ use crate::terraform::{Reason, Unknown, Value, providers};
 use crate::tree::TreePath;
 
 pub const FUNCTIONS: &[Function] = &[
-    ("abspath", 1..=1, |it| it.get(0)?.require_scalar().cloned()),
     ("basename", 1..=1, basename),
     ("chomp", 1..=1, |it| cut(it, |text| text.trim_end_matches(['\r', '\n']))),
     ("dirname", 1..=1, dirname),

@@ -1,0 +1,68 @@
+//! `goldpath eval`.
+
+use std::path::PathBuf;
+
+use super::Console;
+use super::check::Variables;
+use super::options::read_facts;
+use crate::generate::module;
+use crate::report::Status;
+use crate::secrets::Mask;
+use crate::source::diagnostic::{Error, Result};
+use crate::terraform::{self, RefusalKind};
+use crate::tree::TreePath;
+
+const EXAMPLES: &str = "\
+Examples:
+  goldpath eval modules/network --var-file prod.tfvars
+  goldpath eval . --facts facts.yaml --format json | jq -r '.resources[].address'";
+
+#[derive(Clone, Copy, Default, clap::ValueEnum)]
+enum Format {
+    /// As in a module fixture's golden
+    #[default]
+    Text,
+    Json,
+}
+
+/// Print the resources and outputs that a Terraform module evaluates to
+///
+/// It needs no Terraform, provider, credentials or network. What is known only after apply is shown as `${...}`.
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Eval {
+    /// The module's folder
+    #[arg(value_name = "DIR", default_value = ".")]
+    folder: PathBuf,
+
+    /// Answers for data sources, under `terraform.values`
+    #[arg(long, value_name = "FILE")]
+    facts: Option<PathBuf>,
+
+    /// Let Terraform read this folder too; local modules in the same git work tree need no flag
+    #[arg(long, value_name = "DIR")]
+    allow_read: Vec<PathBuf>,
+
+    #[command(flatten)]
+    variables: Variables,
+
+    /// The form of the output
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+}
+
+impl Eval {
+    pub fn run(self, console: Console) -> Result<Status> {
+        let files = module::open(&self.folder, &self.allow_read)?;
+        let inputs = self.variables.read()?.with_facts(&read_facts(self.facts.as_deref())?);
+        let configuration = terraform::evaluate_in(&files, &TreePath::root(), &inputs)?;
+        module::refuse(&configuration, RefusalKind::Condition)?;
+        let warnings = Error(configuration.warnings().cloned().collect());
+        console.tell(&Mask::new(&configuration.secrets).guard(warnings).0);
+        console.print(&match self.format {
+            Format::Text => module::golden(&configuration),
+            Format::Json => format!("{:#}\n", module::json(&configuration)),
+        })?;
+        Ok(Status::Passed)
+    }
+}

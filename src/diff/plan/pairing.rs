@@ -1,0 +1,93 @@
+//! Finds the instances that only changed their address, and the `moved` blocks that would say so.
+
+use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
+
+use indexmap::IndexMap;
+
+use super::evaluation::{Instances, block_of, type_of, with_references};
+use crate::terraform::moves::{Moves, prefixes};
+
+/// An instance is recognised only once those that it refers to are, so this bounds the length of such a chain.
+const MAX_ROUNDS: usize = 16;
+
+/// From old addresses to new ones.
+pub type Renames = HashMap<String, String>;
+
+/// Where Terraform takes old instances: by `moved` blocks, or by itself when `count` is added or removed.
+pub fn declared(old: &Instances, new: &Instances, moves: &Moves<'_>) -> Renames {
+    let (mut renames, mut taken) = (Renames::new(), HashSet::new());
+    for address in old.keys() {
+        let moved = moves.apply(address);
+        let implied = moved.strip_suffix("[0]").map(str::to_owned).or((!moved.ends_with(']')).then(|| format!("{moved}[0]")));
+        let target = implied.filter(|implied| !new.contains_key(&moved) && new.contains_key(implied)).unwrap_or(moved);
+        // Terraform makes no move onto an instance that is already there.
+        if !old.contains_key(&target) && taken.insert(target.clone()) {
+            renames.insert(address.clone(), target);
+        }
+    }
+    renames
+}
+
+/// Old instances whose values, references aside, are now exactly those of another address.
+pub fn undeclared(old: &Instances, new: &Instances) -> Renames {
+    let (mut renames, mut taken) = (Renames::new(), HashSet::new());
+    for _ in 0..MAX_ROUNDS {
+        let unpaired = old.iter().filter(|(address, _)| !renames.contains_key(*address));
+        let hashes: IndexMap<_, _> = unpaired.map(|(address, node)| (address, with_references(node, &renames).hash)).collect();
+        let is_settled = |address: &String| {
+            new.get(address).is_some_and(|node| hashes.get(address) == Some(&node.hash) || old.get(address).is_some_and(|it| it.hash == node.hash))
+        };
+        let mut targets = HashMap::<_, VecDeque<&String>>::new();
+        for (address, node) in new.iter().filter(|(address, _)| !taken.contains(address) && !is_settled(address)) {
+            // Values move to an address that is in use only within a block, when its indexes shift.
+            let block = old.contains_key(address).then(|| block_of(address));
+            targets.entry((type_of(address), node.hash, block)).or_default().push_back(address);
+        }
+        let before = renames.len();
+        for (&address, &hash) in hashes.iter().filter(|(address, _)| !is_settled(address)) {
+            let mut take = |block| targets.get_mut(&(type_of(address), hash, block))?.pop_front();
+            if let Some(target) = take(Some(block_of(address))).or_else(|| take(None)) {
+                taken.insert(target);
+                renames.insert(address.clone(), target.clone());
+            }
+        }
+        if renames.len() == before {
+            break;
+        }
+    }
+    renames
+}
+
+/// Gathers pairs under the widest `from` and `to` that say the same: a module, a block, or else the instance.
+/// `old` holds every old address, so that a wide move takes nothing else along.
+pub fn widest<'a, 'o>(pairs: &[(&'a str, &'a str)], old: impl Iterator<Item = &'o str>) -> IndexMap<(&'a str, &'a str), Vec<(&'a str, &'a str)>> {
+    let mut under = HashMap::<&str, usize>::new();
+    old.flat_map(prefixes).for_each(|start| *under.entry(start).or_default() += 1);
+    let mut supporters = BTreeMap::<(&str, &str), usize>::new();
+    pairs.iter().flat_map(|&(from, to)| forms(from, to)).for_each(|form| *supporters.entry(form).or_default() += 1);
+    let mut groups = IndexMap::<_, Vec<_>>::new();
+    for &(from, to) in pairs {
+        let form = forms(from, to).find(|form| supporters.get(form) == under.get(form.0));
+        groups.entry(form.unwrap_or((from, to))).or_default().push((from, to));
+    }
+    groups
+}
+
+/// Each way to write the move of one instance, widest first.
+fn forms<'a>(from: &'a str, to: &'a str) -> impl Iterator<Item = (&'a str, &'a str)> {
+    let ends = prefixes(to);
+    prefixes(from).into_iter().filter_map(move |start| {
+        let rest = &from[start.len()..];
+        let end = to.strip_suffix(rest).filter(|end| ends.contains(end))?;
+        (!(rest.starts_with('[') && end.ends_with(']'))).then_some((start, end))
+    })
+}
+
+/// The block to paste, and the module that it goes in if that is not the root.
+pub fn moved_block(from: &str, to: &str) -> Vec<String> {
+    let modules = prefixes(from).into_iter().filter_map(|start| from.get(..=start.len()));
+    let length = modules.filter(|module| module.ends_with('.') && to.starts_with(module)).map(str::len).max().unwrap_or(0);
+    let place = (length > 0).then(|| format!("# in {}", &from[..length - 1]));
+    let block = ["moved {".to_owned(), format!("  from = {}", &from[length..]), format!("  to   = {}", &to[length..]), "}".to_owned()];
+    place.into_iter().chain(block).collect()
+}

@@ -1,0 +1,28 @@
+//! What Terraform's data sources would answer.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Deserializer};
+
+use crate::document::{Node, Value};
+
+#[derive(Clone, Debug, Default, Deserialize, schemars::JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct TerraformFacts {
+    /// Attributes by address, such as `data.aws_ami.ubuntu: {id: ami-0123}`. An address without instance keys stands for every instance.
+    #[schemars(with = "BTreeMap<String, BTreeMap<String, serde_json::Value>>")]
+    pub values: BTreeMap<String, Attributes>,
+}
+
+/// A map, whose values keep their places.
+#[derive(Clone, Debug)]
+pub struct Attributes(pub Node);
+
+impl<'de> Deserialize<'de> for Attributes {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        match Node::deserialize(deserializer)? {
+            node if matches!(node.value, Value::Map(_)) => Ok(Self(node)),
+            _ => Err(serde::de::Error::custom("expected attributes by name, such as `{id: ami-0123}`")),
+        }
+    }
+}

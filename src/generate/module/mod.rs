@@ -1,0 +1,117 @@
+//! The generator for Terraform modules: the output is what the module evaluates to.
+
+mod golden;
+
+use std::path::{Path, PathBuf};
+
+use itertools::Itertools;
+
+use super::input::Files;
+use super::{Generated, Input};
+use crate::document::Spanned;
+use crate::secrets::Mask;
+use crate::source::diagnostic::{Diagnostic, Error, Level, Result};
+use crate::source::limits;
+use crate::terraform::{self, Configuration, Inputs, RefusalKind};
+use crate::tree::{Tree, TreePath};
+pub use golden::{golden, json};
+
+/// The one file of a module fixture's expected directory.
+const GOLDEN_FILE: &str = "evaluated.yaml";
+
+/// Where a fixture's Terraform is.
+#[derive(Clone)]
+pub enum Module {
+    /// In this folder, from the suite's root.
+    Shared(Spanned<String>),
+    /// In the fixture itself, or in one that it extends.
+    Own,
+}
+
+/// A module's files with their evaluation, which the check goes on from.
+pub struct Evaluated {
+    pub files: Tree,
+    pub configuration: Configuration,
+}
+
+impl Module {
+    /// Whether a fixture is a root module by itself.
+    pub fn is_in(files: &Files) -> Result<bool> {
+        Ok(!own_terraform(files)?.is_empty() && files.spec_parts()?.is_empty())
+    }
+
+    /// The root module's folder, as the user would type it.
+    pub fn folder(&self, input: &Input) -> Result<PathBuf> {
+        Ok(match self {
+            Self::Shared(path) => input.suite_root.join(&path.value),
+            Self::Own => {
+                // Fixtures lie side by side, so a path that leaves one of them leads to the same place from any.
+                let paths: Vec<_> = own_terraform(&input.files)?.iter().map(|name| input.files.path_of(name)).try_collect()?;
+                let folder = paths.iter().flatten().filter_map(|path| path.parent()).all_equal_value();
+                folder.unwrap_or(input.files.folder()).to_owned()
+            }
+        })
+    }
+
+    pub fn generate(&self, input: &Input) -> Result<Generated> {
+        let files = self.open(input)?;
+        let tfvars = input.files.variable_files()?.into_iter().map(terraform::Input::File).collect();
+        // A terraform.tfvars that lies in the module's folder on one machine must not change the golden.
+        let inputs = Inputs { arguments: tfvars, ignores_automatic_files: true, ..Inputs::default() };
+        let configuration = terraform::evaluate_in(&files, &TreePath::root(), &inputs.with_facts(&input.facts))?;
+        // Terraform stops at a failed validation, so what else is wrong may only follow from the bad input.
+        refuse(&configuration, RefusalKind::Condition)?;
+        refuse(&configuration, RefusalKind::Expression)?;
+        let tree = Tree::from_iter([(GOLDEN_FILE, golden(&configuration))]);
+        Ok(Generated { tree, module: Some(Evaluated { files, configuration }), ..Generated::default() })
+    }
+
+    fn open(&self, input: &Input) -> Result<Tree> {
+        let folder = self.folder(input)?;
+        let opened = Tree::open(&Path::new(".").join(&folder), &[input.suite_root.join(".")]);
+        let Self::Shared(path) = self else {
+            let mut files = opened?;
+            for name in input.files.names()? {
+                if let Some(elsewhere) = input.files.path_of(name)?.filter(|path| !path.starts_with(&folder)) {
+                    files.insert(TreePath::new(name), limits::read_file(&elsewhere)?);
+                }
+            }
+            return Ok(files);
+        };
+        opened.ok().filter(|files| has_terraform(&folder, files)).ok_or_else(|| no_module(&folder).at(&path.span).into())
+    }
+}
+
+/// The files of a module that the user named.
+pub fn open(folder: &Path, also_allowed: &[PathBuf]) -> Result<Tree> {
+    Some(Tree::open(folder, also_allowed)?).filter(|files| has_terraform(folder, files)).ok_or_else(|| no_module(folder).into())
+}
+
+/// The names of the variables that have no default.
+pub fn required_variables(folder: &Path) -> Result<Vec<String>> {
+    terraform::required_variables(&open(folder, &[])?)
+}
+
+fn has_terraform(folder: &Path, files: &Tree) -> bool {
+    // If the folder cannot be listed, the evaluation says why.
+    let is_listed = files.files_in(&TreePath::root()).map_or(true, |all| all.iter().any(terraform::is_configuration));
+    is_listed && !folder.is_file()
+}
+
+fn no_module(folder: &Path) -> Diagnostic {
+    let problem = Diagnostic::error(format!("there is no Terraform module in {}", folder.display()));
+    problem.help("name the folder of its .tf files; in a suite's settings, from the suite's root")
+}
+
+/// The names of a fixture's own Terraform files.
+fn own_terraform(files: &Files) -> Result<Vec<&str>> {
+    let is_terraform = |name: &&str| !name.contains('/') && terraform::is_configuration(&TreePath::new(name));
+    Ok(files.names()?.filter(is_terraform).collect())
+}
+
+/// An error of all that Terraform would refuse for this kind of reason.
+pub fn refuse(configuration: &Configuration, kind: RefusalKind) -> Result<()> {
+    let refusals = configuration.refusals.iter().filter(|refusal| refusal.kind == kind);
+    let errors = refusals.map(|refusal| Diagnostic { level: Level::Error, ..refusal.warning.clone() }).collect_vec();
+    if errors.is_empty() { Ok(()) } else { Err(Mask::new(&configuration.secrets).guard(Error(errors))) }
+}

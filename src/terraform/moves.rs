@@ -1,0 +1,95 @@
+//! `moved` blocks, applied to addresses as Terraform applies them to its state.
+
+use std::collections::HashMap;
+
+/// A `moved` block, with whole addresses: of a resource, a module call, or one instance of either.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Move {
+    pub from: String,
+    pub to: String,
+}
+
+/// Moves by where they start.
+pub struct Moves<'a>(HashMap<&'a str, &'a str>);
+
+impl<'a> Moves<'a> {
+    pub fn new(moves: impl IntoIterator<Item = (&'a str, &'a str)>) -> Self {
+        Self(moves.into_iter().collect())
+    }
+
+    /// Where an instance ends up, after any chain of moves.
+    pub fn apply(&self, address: &str) -> String {
+        let (mut address, mut used) = (address.to_owned(), Vec::new());
+        while let Some((from, moved)) = self.next_move(&address, &used) {
+            used.push(from);
+            address = moved;
+        }
+        address
+    }
+
+    /// Each move is made once, or one into a child module would match its own result for ever.
+    fn next_move(&self, address: &str, used: &[&str]) -> Option<(&'a str, String)> {
+        prefixes(address).into_iter().rev().find_map(|prefix| {
+            let (&from, &to) = self.0.get_key_value(prefix).filter(|_| !used.contains(&prefix))?;
+            let rest = &address[prefix.len()..];
+            // A move to one instance takes only the instance that has no key.
+            (!(rest.starts_with('[') && to.ends_with(']'))).then(|| (from, format!("{to}{rest}")))
+        })
+    }
+}
+
+/// The starts of an address that a `moved` block can name, shortest first: each module call and resource, without and with its key.
+pub fn prefixes(address: &str) -> Vec<&str> {
+    let (mut found, mut names) = (Vec::new(), 0);
+    let (mut in_quotes, mut is_escaped, mut name_start) = (false, false, 0);
+    for (at, character) in address.char_indices().chain([(address.len(), '.')]) {
+        match character {
+            _ if is_escaped => is_escaped = false,
+            '\\' => is_escaped = true,
+            '"' => in_quotes = !in_quotes,
+            '[' if !in_quotes => found.push(&address[..at]),
+            '.' if !in_quotes => {
+                // Names come in pairs, such as `module.vpc` and `aws_vpc.main`. `data` stands before a pair.
+                let is_mode = names % 2 == 0 && &address[name_start..at] == "data";
+                names += usize::from(!is_mode);
+                found.extend((!is_mode && names % 2 == 0).then(|| &address[..at]));
+                name_start = at + 1;
+            }
+            _ => {}
+        }
+    }
+    found
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_address_starts_with_its_modules() {
+        assert_eq!(
+            prefixes(r#"module.a["x.\"["].module.data.data.t.b[0]"#).iter().map(|it| it.len()).collect::<Vec<_>>(),
+            [8, 17, 29, 38, 41]
+        );
+    }
+
+    #[test]
+    fn moves_take_whole_blocks_single_instances_and_chains() {
+        let moves = Moves::new([
+            ("t.a", "t.b"),
+            ("t.b[1]", "t.c"),
+            ("t.one", "t.one[\"x\"]"),
+            ("module.m", "module.m.module.inner"),
+        ]);
+        for (old, new) in [
+            ("t.a[0]", "t.b[0]"),
+            ("t.a[1]", "t.c"),
+            ("t.ab", "t.ab"),
+            ("t.one", "t.one[\"x\"]"),
+            ("t.one[\"y\"]", "t.one[\"y\"]"),
+            ("module.m.t.a", "module.m.module.inner.t.a"),
+        ] {
+            assert_eq!(moves.apply(old), new);
+        }
+    }
+}

@@ -1,0 +1,139 @@
+//! `eval`, and Terraform modules as fixtures.
+
+use serde_json::json;
+
+use crate::support::Sandbox;
+
+const NETWORK: &str = r#"
+variable "cidr" {
+  default = "10.0.0.0/16"
+  validation {
+    condition     = can(cidrhost(var.cidr, 0))
+    error_message = "Give a range."
+  }
+}
+locals { bits = 8 }
+resource "aws_vpc" "main" { cidr_block = var.cidr }
+resource "aws_subnet" "a" {
+  count      = 2
+  vpc_id     = aws_vpc.main.id
+  cidr_block = cidrsubnet(var.cidr, local.bits, count.index + 1)
+}
+output "vpc" { value = aws_vpc.main.id }
+"#;
+
+const SERVICE: &str = r#"
+variable "token" {
+  default   = "open-sesame"
+  sensitive = true
+}
+variable "size" {}
+provider "aws" {
+  region     = "cn-north-1"
+  secret_key = "a-provider-credential"
+}
+data "aws_partition" "here" {}
+data "aws_ami" "base" { most_recent = true }
+data "aws_iam_policy_document" "read" {
+  statement {
+    actions   = ["s3:GetObject", "s3:ListBucket"]
+    resources = ["arn:${data.aws_partition.here.partition}:s3:::b/&{aws:username}", aws_s3_bucket.logs["a"].arn]
+  }
+}
+resource "aws_s3_bucket" "logs" { for_each = toset(["a"]) }
+resource "aws_iam_policy" "read" { policy = data.aws_iam_policy_document.read.json }
+resource "aws_db_instance" "db" {
+  count    = var.size
+  password = "written-in-clear"
+}
+resource "aws_launch_template" "web" {
+  image_id    = data.aws_ami.base.id
+  name        = substr(aws_iam_policy.read.id, 0, 8)
+  description = null
+  user_data   = base64encode("#!/bin/sh\n\tjoin ${var.token} ${aws_iam_policy.read.arn}\n")
+}
+output "token" {
+  value     = "${aws_iam_policy.read.id}:written-beside-it"
+  sensitive = true
+}
+"#;
+
+fn suite() -> Sandbox {
+    let sandbox = Sandbox::new().file("network/main.tf", NETWORK);
+    sandbox.run("init --module network").exits(0).says("fixtures/defaults/");
+    sandbox
+}
+
+#[test]
+fn eval_unfolds_what_is_encoded_and_hides_what_is_sensitive() {
+    insta::assert_snapshot!(Sandbox::new().file("m/main.tf", SERVICE).run("eval m").exits(0).stdout);
+}
+
+#[test]
+fn facts_and_variables_close_what_is_open() {
+    let facts = "terraform:\n  values:\n    data.aws_ami.base: {id: ami-1}\n    data.aws_ami.bsae: {id: ami-2}\n";
+    let sandbox = Sandbox::new().file("m/main.tf", SERVICE).file("facts.yaml", facts);
+    let run = sandbox.run("eval m --var size=0 --facts facts.yaml --format json").exits(0);
+    let printed = run.says("did you mean `data.aws_ami.base`?").json();
+    assert_eq!(printed["open"], json!({}));
+    assert_eq!(printed["resources"][1]["address"], "aws_launch_template.web");
+    assert_eq!(printed["resources"][1]["values"]["image_id"], "ami-1");
+    sandbox.run("eval .").exits(2).says("there is no Terraform module in .");
+}
+
+#[test]
+fn a_refactoring_changes_no_golden_and_a_new_value_reads_as_a_plan() {
+    let sandbox = suite();
+    sandbox.write("network/main.tf", NETWORK.replace("locals { bits = 8 }", "").replace("local.bits", "local.width"));
+    sandbox.write("network/locals.tf", "locals { width = 2 * 4 }");
+    sandbox.write("network/terraform.tfvars", "cidr = \"10.9.0.0/16\"");
+    sandbox.run("test --strict").exits(0);
+
+    sandbox.replace("network/locals.tf", "2 * 4", "4");
+    sandbox.run("test").exits(1).says("aws_subnet.a[1].cidr_block").says("0 to add, 2 to change, 0 to destroy");
+}
+
+#[test]
+fn a_rename_is_shown_with_the_block_that_saves_it() {
+    let sandbox = suite();
+    sandbox.replace("network/main.tf", "\"a\"", "\"private\"");
+    insta::assert_snapshot!(sandbox.run("test").exits(1).stdout);
+    sandbox.write("network/moved.tf", "moved {\n  from = aws_subnet.a\n  to   = aws_subnet.private\n}\n");
+    let report = sandbox.run("test --format json").exits(1).json();
+    assert_eq!(report["cases"][0]["plan"], json!({"add": 0, "change": 0, "destroy": 0, "moved": 2}));
+    sandbox.run("update-golden").exits(0);
+    sandbox.run("test").exits(0);
+}
+
+#[test]
+fn what_terraform_would_refuse_is_an_error_that_can_be_expected() {
+    let sandbox = suite().file("fixtures/bad/fixture.toml", "extends = \"defaults\"\n[set]\ncidr = \"none\"\n");
+    sandbox.run("test bad").exits(2).says("Give a range.").says("network/main.tf:5");
+    sandbox.replace("fixtures/bad/fixture.toml", "[set]", "expect-error = \"Give a range\"\n[set]");
+    sandbox.run("test").exits(0);
+    sandbox.replace("network/main.tf", "count.index + 1", "[1][count.index]");
+    sandbox.run("update-golden defaults").exits(2).says("index 1 is past the end");
+}
+
+#[test]
+fn a_fixture_may_be_a_root_module_and_its_findings_point_into_the_source() {
+    let machine = "resource \"aws_instance\" \"node\" {\n  subnet_id = aws_subnet.a[0].id\n  \
+        user_data = \"#!/bin/sh\\ncurl -sfL https://get.k3s.io | sh -\"\n}\n";
+    let sandbox = Sandbox::new()
+        .file("network/main.tf", NETWORK)
+        .file("fixtures/root/main.tf", "module \"net\" { source = \"../../network\" }")
+        .file("fixtures/more/fixture.toml", "extends = \"root\"")
+        .file("fixtures/more/more.tf", "output \"vpc\" { value = module.net.vpc }");
+    sandbox.run("update-golden").exits(0);
+    assert!(sandbox.read("expected/more/evaluated.yaml").contains("vpc: ${module.net.aws_vpc.main.id}"));
+    sandbox.write("network/node.tf", machine);
+    sandbox.run("update-golden root").exits(1).says("module.net.aws_instance.node").says(" network/node.tf:3");
+}
+
+#[test]
+fn a_module_that_is_not_there_is_named_where_it_is_set() {
+    let sandbox = suite();
+    sandbox.replace("goldpath.toml", "\"network\"", "\"netwrok\"");
+    sandbox.run("test").exits(2).says("there is no Terraform module in netwrok").says("goldpath.toml:");
+    Sandbox::new().run("init --module nowhere").exits(2).says("nowhere");
+}
