@@ -6,10 +6,10 @@ use super::Console;
 use super::check::Variables;
 use super::options::read_facts;
 use crate::generate::module;
-use crate::report::Status;
+use crate::report::{Case, Mode, Report, Status};
 use crate::secrets::Mask;
 use crate::source::diagnostic::{Error, Result};
-use crate::terraform::{self, RefusalKind};
+use crate::terraform::{self, Configuration, RefusalKind};
 use crate::tree::TreePath;
 
 const EXAMPLES: &str = "\
@@ -53,16 +53,27 @@ pub struct Eval {
 
 impl Eval {
     pub fn run(self, console: Console) -> Result<Status> {
+        let (problems, status) = match self.evaluate() {
+            Ok(configuration) => {
+                console.print(&match self.format {
+                    Format::Text => module::golden(&configuration),
+                    Format::Json => format!("{:#}\n", module::json(&configuration)),
+                })?;
+                let warnings = Error(configuration.warnings().cloned().collect());
+                (Mask::new(&configuration.secrets).guard(warnings), Status::Passed)
+            }
+            Err(error) => (error, Status::Error),
+        };
+        // As a case, their paths start from the working directory.
+        let case = Case { root: self.folder, errors: problems.0, ..Case::default() };
+        console.tell_errors(&Report::new(Mode::Check, vec![case]));
+        Ok(status)
+    }
+
+    fn evaluate(&self) -> Result<Configuration> {
         let files = module::open(&self.folder, &self.allow_read)?;
         let inputs = self.variables.read()?.with_facts(&read_facts(self.facts.as_deref())?);
         let configuration = terraform::evaluate_in(&files, &TreePath::root(), &inputs)?;
-        module::refuse(&configuration, RefusalKind::Condition)?;
-        let warnings = Error(configuration.warnings().cloned().collect());
-        console.tell(&Mask::new(&configuration.secrets).guard(warnings).0);
-        console.print(&match self.format {
-            Format::Text => module::golden(&configuration),
-            Format::Json => format!("{:#}\n", module::json(&configuration)),
-        })?;
-        Ok(Status::Passed)
+        module::refuse(&configuration, RefusalKind::Condition).map(|()| configuration)
     }
 }

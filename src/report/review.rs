@@ -27,7 +27,8 @@ pub fn questions(report: &Report, options: Options, is_pending: impl Fn(usize) -
         brief: draw(if options.verbose { full } else { brief }),
         full: draw(full),
     };
-    let mut questions = brief.iter().zip(&full).map(ask).collect_vec();
+    // The counts of a plan only sum up the other blocks, so there is nothing in them to accept.
+    let mut questions = brief.iter().zip(&full).filter(|(block, _)| !block.cases.is_empty()).map(ask).collect_vec();
     for (position, case) in report.cases.iter().enumerate().filter(|(position, _)| is_pending(*position)) {
         let folder = case.root.display();
         let text = match case.presence {

@@ -4,7 +4,7 @@ use super::collection::identical;
 use super::stop::{Eval, Stop};
 use super::text::{Builder, HOLE};
 use super::value::best_reason;
-use super::{Kind, Value, providers};
+use super::{Kind, Value, idioms};
 use crate::logic;
 
 pub fn equal(a: &Value, b: &Value) -> Eval<bool> {
@@ -59,7 +59,7 @@ pub fn is_blank(value: &Value) -> Eval<bool> {
 /// Whether `open`, whatever its symbols turn out to be, differs from `other`.
 fn surely_differs(open: &Value, other: &Value) -> bool {
     match (open.kind(), other.kind()) {
-        (Kind::Symbol(symbol), _) => providers::is_present(symbol) && (other.is_null() || other.as_str() == Some("")),
+        (Kind::Symbol(symbol), _) => idioms::is_present(symbol) && (other.is_null() || other.as_str() == Some("")),
         (_, Kind::Symbol(_)) => false,
         (Kind::String(_), Kind::String(_)) => other.as_str().is_some_and(|known| {
             let text = Builder::of(open);
@@ -73,5 +73,5 @@ fn surely_differs(open: &Value, other: &Value) -> bool {
 }
 
 fn is_present(hole: &Value) -> bool {
-    hole.as_symbol().is_none_or(providers::is_present)
+    hole.as_symbol().is_none_or(idioms::is_present)
 }

@@ -5,7 +5,6 @@
 
 mod address;
 mod collection;
-#[allow(dead_code)]
 mod configuration;
 #[allow(dead_code)]
 mod dependencies;
@@ -14,10 +13,10 @@ mod eval;
 mod export;
 mod formula;
 mod functions;
+mod idioms;
 mod meta;
 mod module;
 pub mod moves;
-mod providers;
 mod references;
 mod require;
 mod script;

@@ -6,7 +6,7 @@ use super::collection::{ListKind, Object, holds_unknown};
 use super::stop::{Eval, Stop};
 use super::symbol::Role;
 use super::text::Builder;
-use super::{Kind, Step, Value, providers};
+use super::{Kind, Step, Value, idioms};
 
 /// What one iteration of a loop is given.
 pub enum Member {
@@ -76,7 +76,7 @@ impl Value {
         match self.kind() {
             Kind::List(list) => Ok(list.items().into()),
             Kind::Symbol(symbol) => {
-                Ok(match self.as_reference().and_then(|list| Some((list, providers::length(list)?))) {
+                Ok(match self.as_reference().and_then(|list| Some((list, idioms::length(list)?))) {
                     Some((list, length)) => {
                         (0..length).map(|at| Self::reference(list.then(Step::Index(at)), self.span())).collect()
                     }

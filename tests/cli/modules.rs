@@ -22,7 +22,7 @@ resource "aws_subnet" "a" {
 output "vpc" { value = aws_vpc.main.id }
 "#;
 
-const SERVICE: &str = r#"
+const SERVICE: &str = r##"
 variable "token" {
   default   = "open-sesame"
   sensitive = true
@@ -56,7 +56,7 @@ output "token" {
   value     = "${aws_iam_policy.read.id}:written-beside-it"
   sensitive = true
 }
-"#;
+"##;
 
 fn suite() -> Sandbox {
     let sandbox = Sandbox::new().file("network/main.tf", NETWORK);

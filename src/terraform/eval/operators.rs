@@ -6,10 +6,9 @@ use crate::terraform::collection::{Object, identical};
 use crate::terraform::equality::equal;
 use crate::terraform::formula::Operation;
 use crate::terraform::stop::{Eval, Stop, with_formula};
-use crate::terraform::symbol::Role;
 use crate::terraform::syntax::{BinaryOperator as Op, Expr};
 use crate::terraform::types::Type;
-use crate::terraform::{Kind, Unknown, Value};
+use crate::terraform::{Kind, Unknown, Value, idioms};
 
 impl Evaluator<'_> {
     pub(super) fn binary(&mut self, operator: Op, [a, b]: &[Expr; 2], span: &Span, env: &Env<'_>) -> Eval<Value> {
@@ -25,10 +24,8 @@ impl Evaluator<'_> {
             self.spend(a.summary().size.min(b.summary().size) / 256, span)?;
             return Ok(Value::bool(equal(a, b)? == (operator == Op::Eq), span));
         }
-        if let (Op::Minus, Some(Ok(total)), Some(length)) = (operator, a.as_i64().map(u8::try_from), b.as_unknown())
-            && length.role() == Role::PrefixLength
-        {
-            return Ok(Value::unknown(length.with_role(Role::BitsUpTo(total)), span));
+        if let (Op::Minus, Some(bits)) = (operator, idioms::bits_up_to(a, b, span)) {
+            return Ok(bits);
         }
         let (x, y) = (a.require_number()?, b.require_number()?);
         let number = match operator {
@@ -105,9 +102,7 @@ fn common_part(a: &Value, b: &Value, test: &Value, why: &Unknown, span: &Span) -
     };
     match (a.kind(), b.kind()) {
         _ if identical(a, b) => if b.is_sensitive() { b } else { a }.clone(),
-        // `range == "" ? null : <its prefix length>`: wherever the length is used, the range is there.
-        (Kind::Null, _) if b.role() == Some(Role::PrefixLength) => b.clone(),
-        (_, Kind::Null) if a.role() == Some(Role::PrefixLength) => a.clone(),
+        _ if let Some(length) = idioms::length_or_null(a, b) => length.clone(),
         (Kind::List(x), Kind::List(y))
             if x.items().len() == y.items().len() && x.first_gap().or(y.first_gap()).is_none() =>
         {

@@ -7,8 +7,7 @@ use ipnet::IpNet;
 
 use super::{Arguments, Function, MANY};
 use crate::terraform::stop::Eval;
-use crate::terraform::symbol::Role;
-use crate::terraform::{Host, Reason, Subnet, SubnetSize, Symbol, Value};
+use crate::terraform::{Host, Subnet, SubnetSize, Symbol, Value, idioms};
 
 pub const FUNCTIONS: &[Function] = &[
     ("cidrcontains", 2..=2, cidrcontains),
@@ -76,9 +75,8 @@ fn symbolic_subnet(it: &Arguments<'_>, range: &Symbol, size: SubnetSize, number:
 
 fn cidrsubnet(it: &Arguments<'_>) -> Eval<Value> {
     let number = u64::try_from(it.whole(2)?).map_err(|_| it.invalid("the subnet's number cannot be negative"))?;
-    if let (Some(range), Some(bits)) = (symbolic_range(it), it.get(1)?.as_unknown())
-        && let Role::BitsUpTo(length) = bits.role()
-        && matches!((range, bits.reason()), (Symbol::Reference(a), Reason::AfterApply(b)) if a == b)
+    if let Some(range) = symbolic_range(it)
+        && let Some(length) = idioms::subnet_length(range, it.get(1)?)
     {
         return Ok(symbolic_subnet(it, range, SubnetSize::Prefix(length), number));
     }

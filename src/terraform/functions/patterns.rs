@@ -5,20 +5,14 @@ use std::collections::HashMap;
 use regex::{Captures, Regex, RegexBuilder};
 
 use super::Arguments;
-use super::strings::{may_hide, prefix_length};
+use super::strings::may_hide;
 use crate::terraform::collection::{Entry, ListKind, ObjectKind};
 use crate::terraform::stop::{Eval, Stop, check_size};
 use crate::terraform::text::Builder;
-use crate::terraform::{Value, providers};
+use crate::terraform::{Value, idioms};
 
 /// How many different regular expressions one configuration may use.
 const MAX_PATTERNS: usize = 1000;
-
-/// The ways in which people capture what follows the slash of a range.
-const PREFIX_LENGTH_ENDINGS: [&str; 4] = [r"/(\d+)", r"/([0-9]+)", r"/(.*)", r"/(.+)"];
-
-/// How modules tell a zone's name (`eu-west-1a`) from its ID (`euw1-az1`).
-const ZONE_NAME_TEST: &str = "^[a-z]{2}-";
 
 /// Regular expressions, each compiled once.
 #[derive(Default)]
@@ -48,9 +42,7 @@ impl Patterns {
 
     fn first(&mut self, it: &Arguments<'_>) -> Eval<Value> {
         let pattern = it.str(0)?;
-        let takes_length =
-            |ending: &&str| pattern.trim_end_matches('$').strip_suffix(ending).is_some_and(|it| !it.contains('('));
-        if let Some(length) = prefix_length(it.get(1)?, it).filter(|_| PREFIX_LENGTH_ENDINGS.iter().any(takes_length)) {
+        if let Some(length) = idioms::prefix_length(it.get(1)?, it.span).filter(|_| idioms::captures_prefix_length(&pattern)) {
             return it.give_items(ListKind::Tuple, vec![length]);
         }
         let text = it.str(1)?;
@@ -60,10 +52,10 @@ impl Patterns {
 
     fn all(&mut self, it: &Arguments<'_>) -> Eval<Value> {
         let pattern = it.str(0)?;
-        if pattern == ZONE_NAME_TEST
+        if !it.get(1)?.is_known()
             && let Some((_, first)) = it.text(1)?.runs().next()
             && let Some(start) = first.tag.hole.as_deref()
-            && let Some(is_name) = start.as_reference().and_then(providers::starts_with_a_region)
+            && let Some(is_name) = idioms::is_zone_name(&pattern, start)
         {
             let matched = start.why_unknown().filter(|_| is_name).map(|why| Value::unknown(why, it.span));
             return it.give_list(Vec::from_iter(matched));

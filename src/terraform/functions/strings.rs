@@ -4,9 +4,8 @@ use unicode_segmentation::UnicodeSegmentation;
 
 use super::{Arguments, Function, MANY};
 use crate::terraform::stop::{Eval, check_size};
-use crate::terraform::symbol::Role;
 use crate::terraform::text::{Builder, HOLE};
-use crate::terraform::{Reason, Unknown, Value, providers};
+use crate::terraform::{Value, idioms};
 use crate::tree::TreePath;
 
 pub const FUNCTIONS: &[Function] = &[
@@ -41,18 +40,9 @@ pub fn characters(text: &str) -> impl DoubleEndedIterator<Item = &str> {
 pub fn may_hide(subject: &Value, part: &str) -> bool {
     let is_name_like = part.len() < 3 && part.chars().all(|c| c.is_ascii_alphanumeric() || ".-:/".contains(c));
     match subject.as_symbol() {
-        Some(symbol) => !(providers::is_one_word(symbol) && part.contains([',', ' ', '\n', '"'])),
+        Some(symbol) => !(idioms::is_one_word(symbol) && part.contains([',', ' ', '\n', '"'])),
         None => is_name_like && !subject.is_known(),
     }
-}
-
-/// For `split` and `regex`: a symbol that stands for the prefix length of the range `subject`.
-pub fn prefix_length(subject: &Value, it: &Arguments<'_>) -> Option<Value> {
-    let range = subject.as_reference().filter(|range| range.attribute().contains("cidr"))?;
-    Some(Value::unknown(
-        Unknown::new(Reason::AfterApply(range.clone()), it.span).with_role(Role::PrefixLength),
-        it.span,
-    ))
 }
 
 /// `keep` returns a part of its argument.
@@ -127,7 +117,7 @@ fn join(it: &Arguments<'_>) -> Eval<Value> {
 
 fn split(it: &Arguments<'_>) -> Eval<Value> {
     let (separator, subject, text) = (it.str(0)?, it.get(1)?, it.text(1)?);
-    if let Some(length) = prefix_length(subject, it).filter(|_| separator == "/") {
+    if let Some(length) = idioms::prefix_length(subject, it.span).filter(|_| separator == "/") {
         let address = length.why_unknown().map(|why| Value::unknown(why, it.span));
         return it.give_list(address.into_iter().chain([length]).collect());
     }

@@ -1,0 +1,118 @@
+//! Every special case by which the evaluator goes on past a value that is known only after apply.
+//!
+//! Each is here because common modules depend on it, and `docs/terraform.md` lists them for users. They are of two
+//! kinds: what is assumed of attributes that providers fill in, and expressions that are recognised by their shape.
+
+use super::symbol::Role;
+use super::{Mode, Reason, Reference, Step, Symbol, Unknown, Value};
+use crate::source::Span;
+
+/// Lists that counts and loops are often built on, with the length that they are taken to have.
+const LENGTHS: [(&str, &str, usize); 2] =
+    [("aws_availability_zones", "names", 3), ("aws_availability_zones", "zone_ids", 3)];
+
+/// Attributes that are never null or empty, whatever the resource.
+const ALWAYS_SET: [&str; 17] = [
+    "account_id",
+    "arn",
+    "cidr_block",
+    "default_network_acl_id",
+    "default_route_table_id",
+    "default_security_group_id",
+    "dns_name",
+    "fqdn",
+    "hex",
+    "id",
+    "latest_version",
+    "main_route_table_id",
+    "name",
+    "private_dns",
+    "private_ip",
+    "result",
+    "zone_id",
+];
+
+/// Resources that exist to have all the attributes that are read from them.
+const ALWAYS_COMPLETE: [&str; 4] = ["aws_eip", "aws_nat_gateway", "aws_ssm_parameter", "tls_private_key"];
+
+pub fn length(list: &Reference) -> Option<usize> {
+    let is_list = |(kind, attribute, _): &&(&str, &str, usize)| {
+        list.address.mode() == Mode::Data && list.address.kind() == *kind && list.attribute() == *attribute
+    };
+    LENGTHS.iter().find(is_list).filter(|_| list.path.len() == 1).map(|(_, _, length)| *length)
+}
+
+/// Whether the symbol surely turns out neither null nor empty, so that `coalesce` and `!= ""` can go on.
+pub fn is_present(symbol: &Symbol) -> bool {
+    match symbol {
+        Symbol::Reference(reference) => match reference.path.last() {
+            Some(Step::Name(name)) => {
+                ALWAYS_SET.contains(&name.as_str()) || ALWAYS_COMPLETE.contains(&reference.address.kind())
+            }
+            Some(Step::Index(_)) | None => true,
+        },
+        Symbol::Subnet(_) | Symbol::Host(_) => true,
+        Symbol::Unknown(_) => false,
+    }
+}
+
+/// Whether the symbol is one ID, name or address, and not free text that could be a list of them.
+pub fn is_one_word(symbol: &Symbol) -> bool {
+    let Symbol::Reference(reference) = symbol else { return is_present(symbol) };
+    match reference.path.last() {
+        Some(Step::Name(name)) => {
+            ALWAYS_SET.contains(&name.as_str())
+                || ["_arn", "_cidr_block", "_id", "_ip"].iter().any(|it| name.ends_with(it))
+        }
+        _ => true,
+    }
+}
+
+/// `regexall("^[a-z]{2}-", zone)` is how modules tell a zone's name (`eu-west-1a`) from its ID (`euw1-az1`).
+/// Gives whether it matches text that begins with `start`.
+pub fn is_zone_name(pattern: &str, start: &Value) -> Option<bool> {
+    let reference = start.as_reference().filter(|_| pattern == "^[a-z]{2}-")?;
+    match (reference.address.kind(), reference.attribute()) {
+        ("aws_availability_zones", "names") | ("aws_region", "id" | "name" | "region") => Some(true),
+        ("aws_availability_zones", "zone_ids") => Some(false),
+        _ => None,
+    }
+}
+
+// The rest follows one idiom, by which kOps and others cut a /64 from a range of any length:
+//
+//     length = range == "" ? null : tonumber(regex(".*/(\\d+)", range)[0])
+//     subnet = cidrsubnet(range, 64 - length, n)
+
+/// Whether a regular expression captures just what follows the slash of a range.
+pub fn captures_prefix_length(pattern: &str) -> bool {
+    let before = |ending| pattern.trim_end_matches('$').strip_suffix(ending);
+    [r"/(\d+)", r"/([0-9]+)", r"/(.*)", r"/(.+)"].into_iter().filter_map(before).any(|start| !start.contains('('))
+}
+
+/// For `split` and `regex`: an unknown that stands for the prefix length of the range `subject`.
+pub fn prefix_length(subject: &Value, span: &Span) -> Option<Value> {
+    let range = subject.as_reference().filter(|range| range.attribute().contains("cidr"))?;
+    Some(Value::unknown(Unknown::new(Reason::AfterApply(range.clone()), span).with_role(Role::PrefixLength), span))
+}
+
+/// Of a conditional's branches, the one that is a prefix length if the other is null. Wherever the length is used,
+/// the range is there.
+pub fn length_or_null<'a>(a: &'a Value, b: &'a Value) -> Option<&'a Value> {
+    [(a, b), (b, a)].into_iter().find(|(length, other)| length.role() == Some(Role::PrefixLength) && other.is_null()).map(|it| it.0)
+}
+
+/// `total - length`.
+pub fn bits_up_to(total: &Value, length: &Value, span: &Span) -> Option<Value> {
+    let length = length.as_unknown().filter(|length| length.role() == Role::PrefixLength)?;
+    Some(Value::unknown(length.with_role(Role::BitsUpTo(u8::try_from(total.as_i64()?).ok()?)), span))
+}
+
+/// The prefix length of `cidrsubnet(range, bits, …)`, if `bits` was worked out from that same range's length.
+pub fn subnet_length(range: &Symbol, bits: &Value) -> Option<u8> {
+    let bits = bits.as_unknown()?;
+    match (range, bits.reason(), bits.role()) {
+        (Symbol::Reference(own), Reason::AfterApply(measured), Role::BitsUpTo(length)) if own == measured => Some(length),
+        _ => None,
+    }
+}
