@@ -174,7 +174,8 @@ impl Exporter {
             (Operation::Call(name), _) => format!("{name}({})", operands.join(", ")),
             (Operation::Binary(operator), _) => format!("({})", operands.join(&format!(" {} ", operator.spelling()))),
             (Operation::Conditional, [test, yes, no]) => format!("({test} ? {yes} : {no})"),
-            (Operation::Not | Operation::Conditional, _) => format!("!{}", operands.concat()),
+            (Operation::Index, [collection, key]) => format!("{collection}[{key}]"),
+            (Operation::Not | Operation::Conditional | Operation::Index, _) => format!("!{}", operands.concat()),
         }
     }
 

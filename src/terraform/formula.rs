@@ -15,6 +15,7 @@ pub(super) enum Operation {
     Call(CompactString),
     Binary(BinaryOperator),
     Conditional,
+    Index,
     Not,
 }
 

@@ -5,8 +5,9 @@ use super::{CellId, Env, Evaluator};
 use crate::source::Span;
 use crate::source::limits;
 use crate::terraform::collection::{List, ListKind, Object, identical, key_name};
+use crate::terraform::formula::Operation;
 use crate::terraform::module::Class;
-use crate::terraform::stop::{Eval, Stop};
+use crate::terraform::stop::{Eval, Stop, with_formula};
 use crate::terraform::symbol::Role;
 use crate::terraform::syntax::Access;
 use crate::terraform::target::Target;
@@ -52,17 +53,29 @@ impl Evaluator<'_> {
         self.spend(path.len(), span)?;
         while let Some((access, rest)) = path.split_first() {
             path = rest;
-            value = match access {
-                Access::Name(name) => self.named(&value, name, span)?,
+            let (result, key) = match access {
+                Access::Name(name) => match self.named(&value, name, span) {
+                    Ok(found) => {
+                        value = found;
+                        continue;
+                    }
+                    failed => (failed, Value::string(name, span)),
+                },
                 Access::Index(key) => {
                     let key = self.eval(key, env)?;
-                    self.index(&value, &key, span)?
+                    (self.index(&value, &key, span), key)
                 }
                 Access::Splat(length) => {
                     let (each, after) = rest.split_at((*length).min(rest.len()));
                     path = after;
-                    self.deeper(span, |this| this.splat(&value, each, span, env))?
+                    value = self.deeper(span, |this| this.splat(&value, each, span, env))?;
+                    continue;
                 }
+            };
+            value = match with_formula(result, || Operation::Index, &[value, key]) {
+                // The rest of the path goes into the formula too.
+                Err(Stop::Unknown(why)) if matches!(path, [Access::Name(_) | Access::Index(_), ..]) => Value::unknown(why, span),
+                other => other?,
             };
         }
         Ok(value)

@@ -130,7 +130,7 @@ impl Evaluator<'_> {
     }
 }
 
-/// A provider may add attributes to each nested block, at any depth, and blocks where there are none.
+/// A provider may fill in what a nested block leaves out or sets to null, at any depth, and add blocks where there are none.
 /// `written` are the bodies that `blocks` were evaluated from.
 fn with_computed_attributes(blocks: &Value, written: &[&Body], list: &Reference, span: &Span) -> Value {
     if blocks.items().is_empty() {
@@ -143,6 +143,7 @@ fn with_computed_attributes(blocks: &Value, written: &[&Body], list: &Reference,
             let inner = written.iter().filter_map(|body| body.get(&entry.name)).flat_map(|it| it.block_bodies());
             let (inner, list) = (inner.collect::<Vec<_>>(), own.then(Step::Name(entry.name.clone())));
             match inner.is_empty() {
+                true if entry.value.is_null() => entry.with_value(Value::reference(list, span)),
                 true => entry.clone(),
                 false => entry.with_value(with_computed_attributes(&entry.value, &inner, &list, span)),
             }

@@ -184,10 +184,11 @@ fn files_read_alike_however_they_were_saved() {
 #[test]
 fn a_provider_may_fill_in_nested_blocks_at_any_depth() {
     check(
-        "resource \"t\" \"a\" {\n nic {\n access { tier = 1 }\n }\n dynamic \"net\" {\n for_each = []\n content {}\n }\n}",
+        "resource \"t\" \"a\" {\n nic {\n access { tier = 1 }\n mtu = null\n }\n dynamic \"net\" {\n for_each = []\n content {}\n }\n}",
         &[
             ("t.a.nic[0].access[0].tier", "1"),
             ("t.a.nic[0].access[0].ip", "t.a.nic[0].access[0].ip"),
+            ("t.a.nic[0].mtu", "t.a.nic[0].mtu"),
             ("t.a.net[0].range", "t.a.net[0].range"),
         ],
     );
