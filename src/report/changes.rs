@@ -296,7 +296,7 @@ fn edit_rows(group: &Group<'_>, detail: Detail) -> Vec<Row> {
             (Removed, format!("-/+ {from} would be destroyed only because it is now {path}; to keep it, add:"))
         }
         Edit::Readdressed { from, fate: Fate::Shifted } => {
-            let advice = "Terraform refuses this move while either address stays in use: run `terraform state mv`, \
+            let advice = "Terraform cannot make this move while either address stays in use: run `terraform state mv`, \
                 or key the block by name with `for_each` and move each instance to its name";
             below.push(Row::new(RowKind::Quiet, 4, advice));
             (Removed, format!("-/+ {from} would be destroyed or rewritten only because its values shifted to {path}"))

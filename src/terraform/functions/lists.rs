@@ -182,7 +182,7 @@ fn length(it: &Arguments<'_>) -> Eval<Value> {
             object.rest().map(Value::require_known).transpose()?;
             object.entries().len()
         }
-        Kind::String(_) => super::strings::characters(&value.require_str()?).count(),
+        Kind::String(_) => super::strings::characters(&it.str(0)?).count(),
         _ => it.items(0)?.len(),
     };
     it.give_number(length as f64)

@@ -92,7 +92,8 @@ impl Patterns {
             }
         }
         result.push_slice(&text, done..text.len());
-        Ok(result.finish(it.span))
+        // Replacements that showed would tell what the secret holds.
+        Ok(result.finish(it.span).marked_if(subject.is_marked()))
     }
 }
 
