@@ -82,7 +82,8 @@ fn lay_out(module: &Path, provider: &Path, suite: &Path) -> Result<()> {
         }
     }
     // An override needs no `terraform init`, and spares each run the hashing of the provider.
-    let overrides = format!("provider_installation {{\n  dev_overrides {{\n    \"hashicorp/aws\" = {provider:?}\n  }}\n}}\n");
+    let overrides =
+        format!("provider_installation {{\n  dev_overrides {{\n    \"hashicorp/aws\" = {provider:?}\n  }}\n}}\n");
     for (path, text) in [
         ("goldpath.toml", "[generator]\nmodule = \"vpc\"\n"),
         ("fixtures/bench/terraform.tfvars", VARIABLES),

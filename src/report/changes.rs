@@ -179,7 +179,12 @@ fn plans(cases: &[&Case], detail: Detail) -> Option<Block> {
         Row::new(kind, 1, &format!("{}: {plan}", list(names, detail.names)))
     };
     let rows = alike.iter().map(row).collect_vec();
-    (!rows.is_empty()).then(|| Block { heading: "as a plan:".to_owned(), names: String::new(), cases: Vec::new(), rows })
+    (!rows.is_empty()).then(|| Block {
+        heading: "as a plan:".to_owned(),
+        names: String::new(),
+        cases: Vec::new(),
+        rows,
+    })
 }
 
 /// The heading's fixed words, and the names of the cases.

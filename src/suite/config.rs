@@ -193,7 +193,8 @@ impl Config {
     fn apply_generator(&mut self, table: GeneratorTable) -> Result<()> {
         if let Some(module) = table.module {
             if table.builtin || table.command.is_some() {
-                let problem = Diagnostic::error("a generator is one of `module`, `command` and `builtin`").at(&module.span);
+                let problem =
+                    Diagnostic::error("a generator is one of `module`, `command` and `builtin`").at(&module.span);
                 return Err(problem.help("remove all but one").into());
             }
             self.generator = Generator::Module(Module::Shared(module));

@@ -58,7 +58,9 @@ impl List {
         if kind == ListKind::Set && !items.iter().any(Value::is_gap) {
             items.sort_by(order);
             items.dedup_by(|a, b| identical(a, b));
-            if items.iter().all(Value::is_known) && items.iter().any(|item| item.summary().depth > 0 && item.as_str().is_none()) {
+            if items.iter().all(Value::is_known)
+                && items.iter().any(|item| item.summary().depth > 0 && item.as_str().is_none())
+            {
                 items.sort_by_cached_key(|item| (item.is_null(), sort_key(item)));
             }
         }
@@ -277,7 +279,9 @@ fn sort_key(value: &Value) -> String {
             let entry = |entry: &Entry| format!("{}:{};", sort_key(&entry.key()), sort_key(&entry.value));
             format!("{{{}}}", object.entries.iter().map(entry).collect::<String>())
         }
-        Kind::Object(object) => format!("<{}>", object.entries.iter().map(|it| sort_key(&it.value) + ";").collect::<String>()),
+        Kind::Object(object) => {
+            format!("<{}>", object.entries.iter().map(|it| sort_key(&it.value) + ";").collect::<String>())
+        }
         Kind::Null | Kind::Symbol(_) => "~".to_owned(),
     }
 }

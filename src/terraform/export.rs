@@ -104,9 +104,12 @@ impl Exporter {
         }
         // User-data is the same whether the module encodes it or is given it encoded.
         let is_plain = text.encoded().is_none() && !value.is_sensitive();
-        let given = value.as_str().filter(|_| is_plain && self.strings == Strings::Unfolded && name.starts_with("user_data"));
+        let given =
+            value.as_str().filter(|_| is_plain && self.strings == Strings::Unfolded && name.starts_with("user_data"));
         match given.and_then(|text| String::from_utf8(BASE64_STANDARD.decode(text).ok()?).ok()) {
-            Some(script) if !script.is_empty() => json!({ "base64encode": self.value(&Value::string(&script, value.span())) }),
+            Some(script) if !script.is_empty() => {
+                json!({ "base64encode": self.value(&Value::string(&script, value.span())) })
+            }
             _ => self.value(value),
         }
     }
@@ -125,7 +128,8 @@ impl Exporter {
         }
         // A reference with a key in quotes must not end the JSON string that it stands in.
         let escaped = self.text(value, |open| open.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n"));
-        serde_json::from_str::<Json>(&escaped).map_or_else(|_| text.into(), |document| json!({ "jsonencode": document }))
+        serde_json::from_str::<Json>(&escaped)
+            .map_or_else(|_| text.into(), |document| json!({ "jsonencode": document }))
     }
 
     /// Each `${…}` goes through `escape`.

@@ -30,7 +30,11 @@ pub(super) struct Formula {
 impl Formula {
     pub fn new(operation: Operation, operands: &[Value]) -> Option<Self> {
         let Summary { size, depth, .. } = operands.iter().map(Value::summary).fold(Summary::LEAF, Summary::with);
-        (size <= MAX_BYTES && depth < MAX_DEPTH)
-            .then(|| Self { operation, operands: operands.to_vec(), size, depth: depth + 1 })
+        (size <= MAX_BYTES && depth < MAX_DEPTH).then(|| Self {
+            operation,
+            operands: operands.to_vec(),
+            size,
+            depth: depth + 1,
+        })
     }
 }

@@ -99,7 +99,10 @@ pub fn prefix_length(subject: &Value, span: &Span) -> Option<Value> {
 /// Of a conditional's branches, the one that is a prefix length if the other is null. Wherever the length is used,
 /// the range is there.
 pub fn length_or_null<'a>(a: &'a Value, b: &'a Value) -> Option<&'a Value> {
-    [(a, b), (b, a)].into_iter().find(|(length, other)| length.role() == Some(Role::PrefixLength) && other.is_null()).map(|it| it.0)
+    [(a, b), (b, a)]
+        .into_iter()
+        .find(|(length, other)| length.role() == Some(Role::PrefixLength) && other.is_null())
+        .map(|it| it.0)
 }
 
 /// `total - length`.
@@ -112,7 +115,9 @@ pub fn bits_up_to(total: &Value, length: &Value, span: &Span) -> Option<Value> {
 pub fn subnet_length(range: &Symbol, bits: &Value) -> Option<u8> {
     let bits = bits.as_unknown()?;
     match (range, bits.reason(), bits.role()) {
-        (Symbol::Reference(own), Reason::AfterApply(measured), Role::BitsUpTo(length)) if own == measured => Some(length),
+        (Symbol::Reference(own), Reason::AfterApply(measured), Role::BitsUpTo(length)) if own == measured => {
+            Some(length)
+        }
         _ => None,
     }
 }

@@ -68,7 +68,8 @@ pub struct Inputs {
 
 impl Inputs {
     pub fn with_facts(mut self, facts: &Facts) -> Self {
-        self.answers.facts = facts.terraform.values.iter().map(|(address, it)| (address.clone(), it.0.clone())).collect();
+        self.answers.facts =
+            facts.terraform.values.iter().map(|(address, it)| (address.clone(), it.0.clone())).collect();
         self
     }
 }

@@ -62,7 +62,8 @@ impl Type {
                 Ok(Value::object(ObjectKind::Object, entries.collect::<Eval<_>>()?, span))
             }
             (Self::Entries(types), Kind::Object(object)) => {
-                let entries = types.iter().zip(object.entries()).map(|(of, it)| Ok(it.with_value(of.convert(&it.value)?)));
+                let entries =
+                    types.iter().zip(object.entries()).map(|(of, it)| Ok(it.with_value(of.convert(&it.value)?)));
                 Ok(Value::object(ObjectKind::Object, entries.collect::<Eval<_>>()?, span))
             }
             (Self::Tuple(types), _) => Err(mismatch(&format!("a list of {} items", types.len()), value)),
@@ -112,7 +113,9 @@ impl Type {
     fn common_list(lists: &[&List]) -> Self {
         let has = |kind| lists.iter().any(|list| list.kind() == kind);
         let is_plain_tuple = |list: &&List| list.kind() == ListKind::Tuple && list.first_gap().is_none();
-        if let (true, Ok(length)) = (lists.iter().all(is_plain_tuple), lists.iter().map(|it| it.items().len()).all_equal_value()) {
+        if let (true, Ok(length)) =
+            (lists.iter().all(is_plain_tuple), lists.iter().map(|it| it.items().len()).all_equal_value())
+        {
             return Self::by_position(length, |at| lists.iter().map(|list| &list.items()[at]).collect(), Self::Tuple);
         }
         let kind = if has(ListKind::Set) && !has(ListKind::List) { ListKind::Set } else { ListKind::List };
@@ -120,7 +123,8 @@ impl Type {
     }
 
     fn common_object(objects: &[&Object]) -> Self {
-        let same_names = |[a, b]: &[&Object; 2]| a.entries().iter().map(|it| &it.name).eq(b.entries().iter().map(|it| &it.name));
+        let same_names =
+            |[a, b]: &[&Object; 2]| a.entries().iter().map(|it| &it.name).eq(b.entries().iter().map(|it| &it.name));
         if objects.iter().any(|object| object.rest().is_some() || object.may_exist().is_some()) {
             Self::Any
         } else if objects.iter().all(|it| it.kind() == ObjectKind::Object) && objects.array_windows().all(same_names) {

@@ -101,7 +101,9 @@ pub fn with_references(node: &Node, renames: &HashMap<String, String>) -> Node {
         Value::List(items) => Value::List(all(items)),
         Value::Repeated(items) => Value::Repeated(all(items)),
         Value::Map(entries) => {
-            let key = |key: &Step| key.map_text(|text| if text.contains("${") { renamed(text, renames) } else { text.to_owned() });
+            let key = |key: &Step| {
+                key.map_text(|text| if text.contains("${") { renamed(text, renames) } else { text.to_owned() })
+            };
             Value::Map(entries.iter().map(|(step, node)| (key(step), with_references(node, renames))).collect())
         }
         Value::Scalar(_) | Value::Lines(_) => return node.clone(),

@@ -77,8 +77,10 @@ impl Planner<'_> {
         let old: Instances = before.instances.iter().map(relocate).collect();
         let undeclared = pairing::undeclared(&old, &new.instances);
         // One whose old address is still in use is changed there, and so is not simply made again.
-        let is_recreated = |(from, to): &(&String, &String)| !new.instances.contains_key(*from) && !old.contains_key(*to);
-        let recreated: Renames = undeclared.iter().filter(is_recreated).map(|(from, to)| (from.clone(), to.clone())).collect();
+        let is_recreated =
+            |(from, to): &(&String, &String)| !new.instances.contains_key(*from) && !old.contains_key(*to);
+        let recreated: Renames =
+            undeclared.iter().filter(is_recreated).map(|(from, to)| (from.clone(), to.clone())).collect();
 
         let mut found = Differences::default();
         let kept = pairs(&before.instances, &declared).filter(|(_, to)| new.instances.contains_key(*to)).collect_vec();
@@ -89,7 +91,10 @@ impl Planner<'_> {
 
         let mut plan = self.instances(&old, &new.instances, &recreated, &mut found);
         plan.moved = kept.len();
-        let others = before.others.iter().map(|(step, node)| (step.clone(), with_references(&with_references(node, &declared), &recreated)));
+        let others = before
+            .others
+            .iter()
+            .map(|(step, node)| (step.clone(), with_references(&with_references(node, &declared), &recreated)));
         self.walk_without_renames(others.collect(), new.others.clone(), &mut found);
         if kept.is_empty() {
             self.walk_without_renames(listed_moves(&before), listed_moves(new), &mut found);
@@ -103,12 +108,14 @@ impl Planner<'_> {
         let made_again = recreated.keys().filter(|address| !is_data(address) && self.is_heeded(address)).count();
         let mut plan = PlanSummary { add: made_again, destroy: made_again, ..PlanSummary::default() };
         // A data source that is renamed gives what it gave before.
-        let replaced: Renames = recreated.iter().filter(|(from, _)| !is_data(from)).map(|(a, b)| (a.clone(), b.clone())).collect();
+        let replaced: Renames =
+            recreated.iter().filter(|(from, _)| !is_data(from)).map(|(a, b)| (a.clone(), b.clone())).collect();
         let one = |address: &str, node: Option<&Node>| Vec::from_iter(node.map(|node| (step(address), node.clone())));
         let gone = old.keys().filter(|address| !new.contains_key(*address) && !recreated.contains_key(*address));
         for address in gone.chain(new.keys().filter(|address| !targets.contains(address))) {
             let before = old.get(address).map(|node| with_references(node, recreated));
-            let needs_new_id = || old.get(address).is_some_and(|node| with_references(node, &replaced).hash != node.hash);
+            let needs_new_id =
+                || old.get(address).is_some_and(|node| with_references(node, &replaced).hash != node.hash);
             let differs = before.as_ref().map(|node| node.hash) != new.get(address).map(|node| node.hash)
                 && self.walk(one(address, before.as_ref()), one(address, new.get(address)), found);
             let count = match (old.contains_key(address), new.contains_key(address)) {
@@ -122,7 +129,8 @@ impl Planner<'_> {
     }
 
     fn call_outs(&self, pairs: &[(&str, &str)], old: &Instances, new: &Evaluation, fate: Fate) -> Vec<Change> {
-        let (data, managed): (Vec<_>, Vec<_>) = pairs.iter().filter(|(_, to)| self.is_heeded(to)).partition(|(from, _)| is_data(from));
+        let (data, managed): (Vec<_>, Vec<_>) =
+            pairs.iter().filter(|(_, to)| self.is_heeded(to)).partition(|(from, _)| is_data(from));
         let change = |(from, to): (&str, &str), path: &str, edit| Change {
             old_line: old.get(from).map_or(1, |node| node.line),
             new_line: new.instances.get(to).map_or(1, |node| node.line),

@@ -18,7 +18,8 @@ pub fn declared(old: &Instances, new: &Instances, moves: &Moves<'_>) -> Renames 
     let (mut renames, mut taken) = (Renames::new(), HashSet::new());
     for address in old.keys() {
         let moved = moves.apply(address);
-        let implied = moved.strip_suffix("[0]").map(str::to_owned).or((!moved.ends_with(']')).then(|| format!("{moved}[0]")));
+        let implied =
+            moved.strip_suffix("[0]").map(str::to_owned).or((!moved.ends_with(']')).then(|| format!("{moved}[0]")));
         let target = implied.filter(|implied| !new.contains_key(&moved) && new.contains_key(implied)).unwrap_or(moved);
         // Terraform makes no move onto an instance that is already there.
         if !old.contains_key(&target) && taken.insert(target.clone()) {
@@ -33,9 +34,12 @@ pub fn undeclared(old: &Instances, new: &Instances) -> Renames {
     let (mut renames, mut taken) = (Renames::new(), HashSet::new());
     for _ in 0..MAX_ROUNDS {
         let unpaired = old.iter().filter(|(address, _)| !renames.contains_key(*address));
-        let hashes: IndexMap<_, _> = unpaired.map(|(address, node)| (address, with_references(node, &renames).hash)).collect();
+        let hashes: IndexMap<_, _> =
+            unpaired.map(|(address, node)| (address, with_references(node, &renames).hash)).collect();
         let is_settled = |address: &String| {
-            new.get(address).is_some_and(|node| hashes.get(address) == Some(&node.hash) || old.get(address).is_some_and(|it| it.hash == node.hash))
+            new.get(address).is_some_and(|node| {
+                hashes.get(address) == Some(&node.hash) || old.get(address).is_some_and(|it| it.hash == node.hash)
+            })
         };
         let mut targets = HashMap::<_, VecDeque<&String>>::new();
         for (address, node) in new.iter().filter(|(address, _)| !taken.contains(address) && !is_settled(address)) {
@@ -60,7 +64,10 @@ pub fn undeclared(old: &Instances, new: &Instances) -> Renames {
 
 /// Gathers pairs under the widest `from` and `to` that say the same: a module, a block, or else the instance.
 /// `old` holds every old address, so that a wide move takes nothing else along.
-pub fn widest<'a, 'o>(pairs: &[(&'a str, &'a str)], old: impl Iterator<Item = &'o str>) -> IndexMap<(&'a str, &'a str), Vec<(&'a str, &'a str)>> {
+pub fn widest<'a, 'o>(
+    pairs: &[(&'a str, &'a str)],
+    old: impl Iterator<Item = &'o str>,
+) -> IndexMap<(&'a str, &'a str), Vec<(&'a str, &'a str)>> {
     let mut under = HashMap::<&str, usize>::new();
     old.flat_map(prefixes).for_each(|start| *under.entry(start).or_default() += 1);
     let mut supporters = BTreeMap::<(&str, &str), usize>::new();
@@ -86,8 +93,14 @@ fn forms<'a>(from: &'a str, to: &'a str) -> impl Iterator<Item = (&'a str, &'a s
 /// The block to paste, and the module that it goes in if that is not the root.
 pub fn moved_block(from: &str, to: &str) -> Vec<String> {
     let modules = prefixes(from).into_iter().filter_map(|start| from.get(..=start.len()));
-    let length = modules.filter(|module| module.ends_with('.') && to.starts_with(module)).map(str::len).max().unwrap_or(0);
+    let length =
+        modules.filter(|module| module.ends_with('.') && to.starts_with(module)).map(str::len).max().unwrap_or(0);
     let place = (length > 0).then(|| format!("# in {}", &from[..length - 1]));
-    let block = ["moved {".to_owned(), format!("  from = {}", &from[length..]), format!("  to   = {}", &to[length..]), "}".to_owned()];
+    let block = [
+        "moved {".to_owned(),
+        format!("  from = {}", &from[length..]),
+        format!("  to   = {}", &to[length..]),
+        "}".to_owned(),
+    ];
     place.into_iter().chain(block).collect()
 }

@@ -53,7 +53,10 @@ fn a_rename_destroys_unless_a_moved_block_says_so() {
         plan_of(NETWORK, &saved),
         ["Kept subnet.a -> subnet.b", "Kept vpc.main -> vpc.this", "0 to add, 0 to change, 0 to destroy, 4 moved"]
     );
-    assert_eq!(plan_of(NETWORK, &NETWORK.replace("main", "this")).last().unwrap(), "1 to add, 3 to change, 1 to destroy");
+    assert_eq!(
+        plan_of(NETWORK, &NETWORK.replace("main", "this")).last().unwrap(),
+        "1 to add, 3 to change, 1 to destroy"
+    );
 }
 
 #[test]
@@ -84,7 +87,11 @@ fn a_renamed_module_is_one_move_and_its_data_sources_need_none() {
     let (old, new) = (call("old"), call("new"));
     assert_eq!(
         plan(&[("main.tf", &old), ("m/main.tf", &child)], &[("main.tf", &new), ("m/main.tf", &child)]),
-        ["Recreated module.old -> module.new", "renamed module.new.data.pool.it", "4 to add, 0 to change, 4 to destroy"]
+        [
+            "Recreated module.old -> module.new",
+            "renamed module.new.data.pool.it",
+            "4 to add, 0 to change, 4 to destroy"
+        ]
     );
 }
 

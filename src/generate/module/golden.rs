@@ -41,7 +41,8 @@ pub fn golden(configuration: &Configuration) -> String {
 pub fn json(configuration: &Configuration) -> Json {
     let mut exporter = Exporter::new(Strings::Exact);
     let resources = managed(configuration).map(|resource| {
-        let mut exported = json!({ "address": resource.address.as_str(), "values": exporter.arguments(&resource.body) });
+        let mut exported =
+            json!({ "address": resource.address.as_str(), "values": exporter.arguments(&resource.body) });
         if let Some(why) = &resource.may_exist {
             exported["count"] = exporter.unknown(why);
         }
@@ -77,7 +78,8 @@ fn providers(configuration: &Configuration, exporter: &mut Exporter) -> Map<Stri
 /// The `moved` blocks that lead, perhaps through others, to something that these inputs make.
 fn moves(configuration: &Configuration) -> Map<String, Json> {
     let mut by_target = configuration.moves.iter().into_group_map_by(|it| it.to.as_str());
-    let by_prefix = configuration.moves.iter().flat_map(|it| prefixes(&it.to).into_iter().map(|start| (start, it.to.as_str())));
+    let by_prefix =
+        configuration.moves.iter().flat_map(|it| prefixes(&it.to).into_iter().map(|start| (start, it.to.as_str())));
     let mut targets_under = by_prefix.into_group_map();
     let mut wanted = managed(configuration).flat_map(|resource| prefixes(resource.address.as_str())).collect_vec();
     let mut kept = Map::new();

@@ -46,7 +46,8 @@ impl Module {
             Self::Shared(path) => input.suite_root.join(&path.value),
             Self::Own => {
                 // Fixtures lie side by side, so a path that leaves one of them leads to the same place from any.
-                let paths: Vec<_> = own_terraform(&input.files)?.iter().map(|name| input.files.path_of(name)).try_collect()?;
+                let paths: Vec<_> =
+                    own_terraform(&input.files)?.iter().map(|name| input.files.path_of(name)).try_collect()?;
                 let folder = paths.iter().flatten().filter_map(|path| path.parent()).all_equal_value();
                 folder.unwrap_or(input.files.folder()).to_owned()
             }
@@ -78,13 +79,18 @@ impl Module {
             }
             return Ok(files);
         };
-        opened.ok().filter(|files| has_terraform(&folder, files)).ok_or_else(|| no_module(&folder).at(&path.span).into())
+        opened
+            .ok()
+            .filter(|files| has_terraform(&folder, files))
+            .ok_or_else(|| no_module(&folder).at(&path.span).into())
     }
 }
 
 /// The files of a module that the user named.
 pub fn open(folder: &Path, also_allowed: &[PathBuf]) -> Result<Tree> {
-    Some(Tree::open(folder, also_allowed)?).filter(|files| has_terraform(folder, files)).ok_or_else(|| no_module(folder).into())
+    Some(Tree::open(folder, also_allowed)?)
+        .filter(|files| has_terraform(folder, files))
+        .ok_or_else(|| no_module(folder).into())
 }
 
 /// The names of the variables that have no default.

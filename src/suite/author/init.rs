@@ -33,14 +33,22 @@ impl Suite {
         let folder = suite.fixtures().join(MODULE_FIXTURE);
         fs::create_dir_all(&folder).map_err(|error| Diagnostic::io("create", &folder, &error))?;
         let unset: String = required.iter().map(|name| format!("# {name} =\n")).collect();
-        let note = if unset.is_empty() { "" } else { "# These have no default, and stay open in the golden until they are set:\n" };
+        let note = if unset.is_empty() {
+            ""
+        } else {
+            "# These have no default, and stay open in the golden until they are set:\n"
+        };
         let variables = format!("# The module's inputs for this fixture.\n{note}{unset}");
         write::create_file(&folder.join("terraform.tfvars"), variables.as_bytes())?;
-        let plan = Plan { action: Action::Update { dry_run: false, prune: false }, strict: false, shown: Default::default() };
+        let plan =
+            Plan { action: Action::Update { dry_run: false, prune: false }, strict: false, shown: Default::default() };
         let mut case = suite.run(&suite.fixture_named(MODULE_FIXTURE)?, plan).case;
         if !case.written {
             let note = Diagnostic::note(format!("the suite was started, but {MODULE_FIXTURE} has no golden yet"));
-            let help = format!("set variables in {}, and run `goldpath update-golden`", folder.join("terraform.tfvars").display());
+            let help = format!(
+                "set variables in {}, and run `goldpath update-golden`",
+                folder.join("terraform.tfvars").display()
+            );
             case.notices.push(note.help(help));
         }
         Ok(case)
@@ -71,7 +79,8 @@ impl Suite {
 /// The way from one folder, which may not exist yet, to another.
 fn path_between(from: &Path, to: &Path) -> Result<String> {
     let parts = |path: &Path| {
-        let whole = std::path::absolute(Path::new(".").join(path)).map_err(|error| Diagnostic::io("read", path, &error))?;
+        let whole =
+            std::path::absolute(Path::new(".").join(path)).map_err(|error| Diagnostic::io("read", path, &error))?;
         let plain = TreePath::new(&whole.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"));
         Ok::<Vec<_>, Diagnostic>(plain.as_str().split_terminator('/').map(str::to_owned).collect())
     };

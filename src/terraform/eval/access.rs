@@ -74,7 +74,9 @@ impl Evaluator<'_> {
             };
             value = match with_formula(result, || Operation::Index, &[value, key]) {
                 // The rest of the path goes into the formula too.
-                Err(Stop::Unknown(why)) if matches!(path, [Access::Name(_) | Access::Index(_), ..]) => Value::unknown(why, span),
+                Err(Stop::Unknown(why)) if matches!(path, [Access::Name(_) | Access::Index(_), ..]) => {
+                    Value::unknown(why, span)
+                }
                 other => other?,
             };
         }

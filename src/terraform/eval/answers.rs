@@ -69,11 +69,14 @@ impl Evaluator<'_> {
         if self.answers.facts.is_empty() {
             return;
         }
-        let modules: HashMap<_, _> = self.scopes.iter().map(|scope| (without_keys(&scope.prefix), &scope.module)).collect();
+        let modules: HashMap<_, _> =
+            self.scopes.iter().map(|scope| (without_keys(&scope.prefix), &scope.module)).collect();
         for (address, node) in &self.answers.facts {
             let block = without_keys(address);
             let starts = prefixes(&block).into_iter().filter_map(|start| block.get(..=start.len())).chain([""]);
-            let Some((prefix, module)) = starts.filter_map(|start| modules.get_key_value(start)).max_by_key(|(start, _)| start.len()) else {
+            let Some((prefix, module)) =
+                starts.filter_map(|start| modules.get_key_value(start)).max_by_key(|(start, _)| start.len())
+            else {
                 continue;
             };
             let own = &block[prefix.len()..];
@@ -81,8 +84,11 @@ impl Evaluator<'_> {
             // A module that these inputs leave out may well have the block.
             if !names.iter().any(|name| prefixes(own).first() == Some(&name.as_str())) {
                 let near = suggest::nearest(own, names.iter().map(String::as_str));
-                let help = near.map_or("`goldpath eval` lists what is open".to_owned(), |near| format!("did you mean `{prefix}{near}`?"));
-                let problem = Diagnostic::warning(format!("the facts give values for `{address}`, which is not declared"));
+                let help = near.map_or("`goldpath eval` lists what is open".to_owned(), |near| {
+                    format!("did you mean `{prefix}{near}`?")
+                });
+                let problem =
+                    Diagnostic::warning(format!("the facts give values for `{address}`, which is not declared"));
                 self.notices.push(problem.at(&node.span.first_line()).help(help));
             }
         }

@@ -142,9 +142,14 @@ fn from_node(node: &Node, script: &Script) -> Value {
             let entry = |entry: &document::Entry| {
                 let place = script.span(entry.key_span.range());
                 let is_quoted = entry.key_span.text().starts_with(['"', '\'']);
-                let key = typed(&Scalar { text: entry.key.clone(), quoted: is_quoted }).filter(|key| !matches!(key, Kind::Null));
+                let key = typed(&Scalar { text: entry.key.clone(), quoted: is_quoted })
+                    .filter(|key| !matches!(key, Kind::Null));
                 let key = key.map_or_else(|| script.restore(&entry.key, &place), |key| Value::new(key, &place));
-                Entry::keyed(&key.marked_if(script.is_sensitive(entry.key_span.range())), &place, from_node(&entry.node, script))
+                Entry::keyed(
+                    &key.marked_if(script.is_sensitive(entry.key_span.range())),
+                    &place,
+                    from_node(&entry.node, script),
+                )
             };
             Value::object(ObjectKind::Object, entries.iter().map(entry).collect(), &span)
         }
@@ -171,7 +176,8 @@ fn timestamp(scalar: &Scalar) -> Option<String> {
     });
     let text = Some(&scalar.text).filter(|text| !scalar.quoted && text.as_bytes().get(4) == Some(&b'-'))?;
     let found = TIMESTAMP.as_ref()?.captures(text)?;
-    let [year, month, day, hour, minute, second] = [1, 2, 3, 4, 5, 6].map(|at| found.get(at).map_or("", |it| it.as_str()));
+    let [year, month, day, hour, minute, second] =
+        [1, 2, 3, 4, 5, 6].map(|at| found.get(at).map_or("", |it| it.as_str()));
     let zone = found.get(7).map_or("Z", |zone| zone.as_str());
     Some(format!("{year}-{month:0>2}-{day:0>2}T{hour:0>2}:{minute:0>2}:{second:0>2}{zone}"))
 }

@@ -42,7 +42,9 @@ impl Patterns {
 
     fn first(&mut self, it: &Arguments<'_>) -> Eval<Value> {
         let pattern = it.str(0)?;
-        if let Some(length) = idioms::prefix_length(it.get(1)?, it.span).filter(|_| idioms::captures_prefix_length(&pattern)) {
+        if let Some(length) =
+            idioms::prefix_length(it.get(1)?, it.span).filter(|_| idioms::captures_prefix_length(&pattern))
+        {
             return it.give_items(ListKind::Tuple, vec![length]);
         }
         let text = it.str(1)?;
