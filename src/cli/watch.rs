@@ -85,9 +85,11 @@ fn gather(events: &Receiver<notify::Result<Event>>, root: &Path, first: Option<n
 
 /// Hidden files, builds, and what editors keep beside the file that they save.
 fn is_ignored(path: &Path) -> bool {
-    let is_fixtures_name = |depth: usize| depth == 1 && (path.starts_with("fixtures") || path.starts_with("expected"));
+    // A fixture may have any name, and a hidden folder beside the fixtures may hold what they share.
+    let is_in_fixtures = path.starts_with("fixtures") && path.iter().count() > 2;
     path.iter().map(|part| part.to_string_lossy()).enumerate().any(|(depth, part)| {
-        part.starts_with(['.', '#']) || part.ends_with('~') || (IGNORED.contains(&&*part) && !is_fixtures_name(depth))
+        let is_scratch = part.starts_with(['.', '#']) || part.ends_with('~') || IGNORED.contains(&&*part);
+        is_scratch && !(is_in_fixtures && depth == 1)
     })
 }
 

@@ -94,7 +94,9 @@ impl Suite {
         let reads_more = std::cell::LazyCell::new(|| Fixture::load(self, entry).is_ok_and(|it| !it.is_built_in()));
         paths.any(|path| match path.iter().map(|part| part.to_str().unwrap_or_default()).collect::<Vec<_>>()[..] {
             [] | [CONFIG_FILE | FIXTURES | EXPECTED] => true,
-            [FIXTURES, folder] if self.fixtures().join(folder).is_file() => !entry.is_orphan() && *reads_more,
+            [FIXTURES, name, ..] if name.starts_with('.') || self.fixtures().join(name).is_file() => {
+                !entry.is_orphan() && *reads_more
+            }
             [FIXTURES, folder, ..] => entry.depends_on(folder) || (entry.is_orphan() && entry.name.starts_with(folder)),
             [EXPECTED, name, ..] => entry.name == name,
             _ => !entry.is_orphan() && *reads_more,

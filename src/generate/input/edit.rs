@@ -85,6 +85,12 @@ impl Edit {
         Self::new(argument, None, &Source::new(Base::WorkingDirectory, "--unset", argument).whole())
     }
 
+    /// Whether a place is in this edit's path or value.
+    pub fn holds(&self, span: &Span) -> bool {
+        let end = self.value.as_ref().map_or(0, |value| value.node.span.range().end).max(self.place.range().end);
+        span.source() == self.place.source() && (self.place.range().start..end).contains(&span.range().start)
+    }
+
     pub fn is_for_file(&self, name: &str) -> bool {
         matches!(&self.target, Target::File(own) if own == name)
     }
@@ -108,7 +114,11 @@ impl Edit {
 
     /// Makes this edit the main place of an error that it ran into.
     pub fn locate(&self, mut error: Error) -> Error {
+        let may_be_a_name = self.value.is_none() && self.target == Target::Main && self.path.steps().len() == 1;
         for problem in &mut error.0 {
+            if may_be_a_name && let Some(help) = &mut problem.help {
+                *help += &format!("\nto remove the document of that name, write `{}:`", self.path);
+            }
             problem.labels.insert(0, Label { span: self.place.clone(), text: String::new() });
         }
         error

@@ -78,6 +78,8 @@ impl Suite {
             }
             error
         })?;
+        // Against the missing expected directory, every line of the output is a change.
+        case.diff = Default::default();
         if let Origin::Copy(source) | Origin::Extend(source) = origin {
             self.compare_with_source(&mut case, &source.name)?;
         }
