@@ -1,6 +1,7 @@
 //! Speed and memory of the whole binary, as its users meet it.
 //!
 //! `cargo bench` measures this repository's kOps fixtures, and `cargo bench -- DIR` the folders of specs in `DIR`.
+//! `cargo bench -- sweep` measures only a matrix.
 
 use std::error::Error;
 use std::path::{Path, PathBuf};
@@ -27,16 +28,20 @@ fn main() -> Result<()> {
     let place = |name: &str| scratch.path().join(name);
     println!("Median of {ROUNDS} runs, taken in turn, on {} processors", std::thread::available_parallelism()?);
 
+    if source == "sweep" {
+        return sweep(&place("sweep"), &place("copies"));
+    }
+
     let names = build_suite(Path::new(&source), &place("suite"))?;
     against_diff(Path::new(&source), &place("suite"), names.len(), scratch.path())?;
     single_fixtures(&place("suite"), &names)?;
+    sweep(&place("sweep"), &place("copies"))?;
 
     for copy in 0..10 {
         for (name, part) in names.iter().flat_map(|name| [(name, "fixtures"), (name, "expected")]) {
-            copy_folder(
-                &place("suite").join(part).join(name),
-                &place("tenfold").join(part).join(format!("{name}-{copy}")),
-            )?;
+            // One copy keeps its name, for the fixtures that extend it.
+            let copy = if copy == 0 { name.clone() } else { format!("{name}-{copy}") };
+            copy_folder(&place("suite").join(part).join(name), &place("tenfold").join(part).join(copy))?;
         }
     }
     growth("fixtures", [(names.len(), place("suite")), (10 * names.len(), place("tenfold"))])?;
@@ -88,6 +93,60 @@ fn single_fixtures(suite: &Path, names: &[String]) -> Result<()> {
     Ok(())
 }
 
+/// A matrix that is only checked, against the same clusters written out in full, each with its golden.
+fn sweep(matrix: &Path, copies: &Path) -> Result<()> {
+    let axes: [(&str, &str, &[&str]); 4] = [
+        ("spec.kubernetesVersion", "1.34.0", &["1.32.0", "1.33.0", "1.34.0", "1.35.0"]),
+        (
+            "spec.kubernetesApiAccess[0]",
+            "0.0.0.0/0",
+            &["10.1.0.0/16", "10.2.0.0/16", "10.3.0.0/16", "10.4.0.0/16", "10.5.0.0/16"],
+        ),
+        (
+            "spec.subnets[0].zone",
+            "us-east-1a",
+            &["us-east-1a", "us-east-2b", "us-west-2a", "eu-west-1c", "ap-south-1a"],
+        ),
+        (
+            "spec.subnets[0].cidr",
+            "10.20.0.0/20",
+            &["10.20.0.0/20", "10.20.16.0/20", "10.20.32.0/20", "10.20.48.0/20", "10.20.64.0/20"],
+        ),
+    ];
+    let (mut settings, mut specs) = ("golden = false\n".to_owned(), vec![STARTER.to_owned()]);
+    for (axis, (path, old, values)) in axes.iter().enumerate() {
+        for (option, value) in values.iter().enumerate() {
+            settings += &format!("[matrix.axis{axis}.option{option}]\n'{path}' = '{value}'\n");
+        }
+        specs = specs.iter().flat_map(|spec| values.iter().map(|value| spec.replace(old, value))).collect();
+    }
+    fs::create_dir_all(matrix.join("fixtures/sweep"))?;
+    fs::write(matrix.join("fixtures/sweep/cluster.yaml"), STARTER)?;
+    fs::write(matrix.join("fixtures/sweep/fixture.toml"), settings)?;
+    for (index, spec) in specs.iter().enumerate() {
+        fs::create_dir_all(copies.join(format!("fixtures/{index}")))?;
+        fs::write(copies.join(format!("fixtures/{index}/cluster.yaml")), spec)?;
+    }
+    bless(copies, &[])?;
+    for suite in [matrix, copies] {
+        let summary = String::from_utf8(test(suite).output()?.stdout)?;
+        if !summary.contains(&format!("{} passed", specs.len())) {
+            return Err(format!("not all of {} pass: {summary}", suite.display()).into());
+        }
+    }
+    let times = medians(&mut [test(copies), test(matrix)])?;
+    println!("\n{} clusters", specs.len());
+    row("as fixtures with goldens", times[0], &peak_memory(copies));
+    let ratio = times[1].div_duration_f64(times[0]);
+    row("as one sweep", times[1], &format!("{}, {ratio:.2} times the time", peak_memory(matrix)));
+    Ok(())
+}
+
+fn bless(suite: &Path, names: &[String]) -> Result<()> {
+    let output = Command::new(GOLDPATH).arg("update-golden").args(names).current_dir(suite).output()?;
+    if output.status.success() { Ok(()) } else { Err(format!("cannot bless {}: {output:?}", suite.display()).into()) }
+}
+
 fn growth(what: &str, [(few, small), (many, large)]: [(usize, PathBuf); 2]) -> Result<()> {
     let times = medians(&mut [test(&small), test(&large)])?;
     println!("\nTen times the {what}");
@@ -131,9 +190,9 @@ fn peak_memory(suite: &Path) -> String {
     kibibytes.map_or("peak memory needs GNU time".to_owned(), |peak| format!("peak {:.1} MiB", peak / 1024.0))
 }
 
-/// Makes a suite of each folder in `source` that holds a kOps spec, and returns their names.
+/// Makes a suite of each folder in `source` that holds a kOps spec or extends one, and returns their names.
 fn build_suite(source: &Path, suite: &Path) -> Result<Vec<String>> {
-    let mut names = Vec::new();
+    let (mut names, mut extending) = (Vec::new(), Vec::new());
     for entry in fs::read_dir(source).map_err(|error| format!("{}: {error}", source.display()))? {
         let (folder, name) = entry.map(|entry| (entry.path(), entry.file_name().to_string_lossy().into_owned()))?;
         if SPECS.iter().any(|spec| folder.join(spec).exists()) {
@@ -145,7 +204,14 @@ fn build_suite(source: &Path, suite: &Path) -> Result<Vec<String>> {
             }
             generate(suite, &name)?;
             names.push(name);
+        } else if source.with_file_name("expected").join(&name).join("kubernetes.tf").exists() {
+            copy_folder(&folder, &suite.join("fixtures").join(&name))?;
+            extending.push(name);
         }
+    }
+    if !extending.is_empty() {
+        bless(suite, &extending)?;
+        names.extend(extending);
     }
     if names.is_empty() { Err(format!("no folder in {} holds a spec", source.display()).into()) } else { Ok(names) }
 }
