@@ -3,8 +3,10 @@
 
 mod authoring;
 mod configuration;
+mod extending;
 mod generators;
 mod outputs;
+mod reviewing;
 mod running;
 mod safety;
 mod terminal;

@@ -83,6 +83,16 @@ fn a_fault_fails_even_when_expected_matches_and_even_in_an_update() {
     assert_eq!(run(Harness::new(&root), "1").0, "a FAILED");
 }
 
+#[test]
+fn each_combination_is_a_test_and_so_are_the_accepts_that_they_share() {
+    let matrix = "golden = false\n[matrix.dns.public]\n[matrix.dns.none]\n'spec.topology.dns.type' = 'None'\n\
+                  [[accept]]\ncase = '*-none'\ncause = 'unresolvable-name'\nreason = 'no addresses yet'\n";
+    let root = suite(&[("fixtures/m/cluster.yaml", CLUSTER), ("fixtures/m/fixture.toml", matrix)]);
+    assert_eq!(run(Harness::new(&root), "").0, "m-none ok, m-public ok, m/fixture.toml ok");
+    fs::write(root.path().join("fixtures/m/fixture.toml"), matrix.replace("*-none", "*-public")).unwrap();
+    assert_eq!(run(Harness::new(&root), "").0, "m-none FAILED, m-public ok, m/fixture.toml FAILED");
+}
+
 #[cfg(unix)]
 #[test]
 fn a_command_generates_unless_the_fixture_names_its_own() {

@@ -33,8 +33,7 @@ fn a_command_gets_a_fresh_folder_and_a_scrubbed_environment() {
     let mut update = suite.command("update-golden");
     update.current_dir(suite.path("fixtures/a")).envs([("AWS_PROFILE", "live"), ("TOOL_MODE", "on"), ("TZ", "CET")]);
     suite.finish(&mut update).exits(0);
-    let root = suite.path("").canonicalize().unwrap().display().to_string();
-    assert_eq!(suite.read("expected/a/seen").replace(&root, "ROOT"), "[] ROOT ROOT/fixtures/a UTC unset on r-a\n");
+    assert_eq!(suite.read("expected/a/seen"), "[] /GOLDPATH_ROOT /GOLDPATH_ROOT/fixtures/a UTC unset on r-a\n");
     assert_eq!(fs::read_dir(suite.path("../tmp")).unwrap().count(), 0);
 }
 
@@ -83,6 +82,17 @@ fn a_timeout_ends_the_whole_process_group() {
 fn what_a_finished_command_left_running_is_ended() {
     let suite = scripted(&format!("{STRAGGLER}echo done > $1/note.txt"), "");
     suite.run("update-golden").exits(0);
+    wait_for_straggler_to_die(&suite);
+}
+
+#[test]
+fn a_command_and_what_it_started_do_not_outlive_a_killed_goldpath() {
+    // The pause lets goldpath finish starting the command.
+    let suite = scripted(&format!("sleep 1\n{STRAGGLER}wait"), "timeout = '10m'\n");
+    let mut goldpath = suite.command("test").stdout(Stdio::null()).spawn().unwrap();
+    wait_until(|| suite.path("pid").exists());
+    goldpath.kill().unwrap();
+    goldpath.wait().unwrap();
     wait_for_straggler_to_die(&suite);
 }
 

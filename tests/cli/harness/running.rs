@@ -34,7 +34,7 @@ fn line_ends_and_the_last_newline_are_forgiven() {
 fn a_fault_fails_although_expected_matches() {
     let suite = Sandbox::new().fixture("a", &without_dns());
     suite.run("generate fixtures/a/cluster.yaml --out expected/a").exits(0);
-    suite.run("test").exits(1).says("error[unresolvable-name]").says("[[accept]]").says("fixtures/a/fixture.toml");
+    suite.run("test").exits(1).says("error[unresolvable-name]").says("fixtures/a/facts.yaml");
     suite.write("fixtures/a/fixture.toml", ACCEPT);
     suite.run("test").exits(0);
 }
