@@ -72,6 +72,8 @@ struct Finding<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     accept: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    facts: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     accepted_because: Option<&'a str>,
 }
 
@@ -147,8 +149,13 @@ pub fn render(report: &Report) -> String {
         flows: Vec::new(),
     };
     for case in &report.cases {
-        let accept = |it| remedy::accept(mode, case, it).map(|remedy| remedy.paste);
-        document.findings.extend(case.findings().iter().map(|it| Finding { accept: accept(it), ..finding(case, it) }));
+        document.findings.extend(case.findings().iter().map(|it| {
+            let paste = remedy::accept(mode, case, it).map(|remedy| remedy.paste);
+            match case.advice_for(it) {
+                Some(super::Advice::Facts(_)) => Finding { facts: paste, ..finding(case, it) },
+                _ => Finding { accept: paste, ..finding(case, it) },
+            }
+        }));
         let accepted = case.accepted().iter();
         (document.accepted)
             .extend(accepted.map(|it| Finding { accepted_because: Some(&it.reason), ..finding(case, &it.finding) }));
@@ -214,6 +221,7 @@ fn finding<'a>(case: &'a Case, finding: &'a check::Finding) -> Finding<'a> {
         cost: finding.cost.as_deref(),
         help: &finding.help,
         accept: None,
+        facts: None,
         accepted_because: None,
     }
 }

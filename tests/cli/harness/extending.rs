@@ -176,7 +176,8 @@ fn a_fixture_without_a_golden_is_still_checked_and_its_old_golden_is_pruned() {
     suite.write("fixtures/a/cluster.yaml", without_dns());
     let report = suite.run("test").exits(1).says("add to fixtures/a/facts.yaml").says("api: auto");
     assert!(!report.stdout.contains("[[accept]]"), "{report}");
-    suite.write("fixtures/a/facts.yaml", "aws:\n  loadBalancerAddresses:\n    api: auto\n");
+    let finding = &suite.run("test a --format json").json()["findings"][0];
+    suite.write("fixtures/a/facts.yaml", finding["facts"].as_str().unwrap());
     suite.run("test --strict").exits(0);
 }
 
