@@ -76,7 +76,7 @@ fn trace(contents: Contents, tree: &Tree, context: Context<'_>) -> Result<Traced
     let (mut roots, mut accounts) = (Vec::new(), Vec::new());
     for configuration in &root_modules {
         let mut clouds = network::clouds(configuration, context.facts);
-        let root = Root { configuration, tree, facts: context.facts };
+        let root = Root { configuration, tree, facts: context.facts, setup: Default::default() };
         let first = traced.flows.len();
         let own = root_module::check(&root, &mut clouds, &mut traced)?;
         // Another root's machines are up already. They are here as destinations, and for asserted flows.

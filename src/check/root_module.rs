@@ -5,7 +5,9 @@ use std::collections::{BTreeSet, HashSet};
 use super::boot::eks::Eks;
 use super::boot::kops::KopsCluster;
 use super::boot::{self, Root};
-use super::{Account, Clouds, Demand, Doubt, Flow, FlowSource, JOIN_PORTS, Machine, Requirement, Traced, order};
+use super::{
+    Account, Clouds, Demand, Doubt, Flow, FlowSource, JOIN_PORTS, Machine, NeedKind, Requirement, Role, Traced, order,
+};
 use crate::source::diagnostic::{Diagnostic, Result};
 use crate::source::limits;
 use crate::terraform::{MissingModule, Value};
@@ -25,14 +27,14 @@ pub fn check<'a>(root: &Root<'a>, clouds: &mut Clouds<'a>, traced: &mut Traced) 
     let kops = KopsCluster::claim(&mut machines, clouds, root)?;
     traced.twins = super::twins::take(&mut machines, root.configuration);
     let eks = Eks::find(&mut machines, clouds, root)?;
-    let boots = boot::read(&machines, &eks, root)?;
+    let (boots, provisioned_elsewhere) = boot::read(&machines, &eks, root)?;
     for (machine, boot) in machines.iter().zip(&boots) {
         boot.iter().flat_map(|boot| &boot.effects).for_each(|effect| clouds.learn(machine.id(), effect));
     }
 
     let (mut flows, mut accounts) = (kops.flows(clouds, root.facts), Vec::from_iter(kops.accounts()));
     let mut boot_ports: BTreeSet<u16> = kops.boot_ports().iter().copied().collect();
-    let mut scripts = Vec::new();
+    let (mut scripts, mut unexplained) = (Vec::new(), Vec::new());
     for (machine, boot) in machines.iter().zip(&boots) {
         let (account, doubts) = boot::account(machine, boot.as_ref());
         if let Some(boot) = boot {
@@ -50,11 +52,25 @@ pub fn check<'a>(root: &Root<'a>, clouds: &mut Clouds<'a>, traced: &mut Traced) 
             // Wherever such a machine joins, it is likely to be at one of these.
             boot_ports.extend(JOIN_PORTS);
         }
-        flows.extend(doubts);
+        unexplained.push((machine, boot.is_none(), accounts.len(), doubts));
         accounts.push(account);
+    }
+    // A balancer's target that others are traced to join is a server that boots from its image alone.
+    let joins = flows.iter().filter(|flow| flow.kind == NeedKind::Join);
+    let arrivals: HashSet<_> = joins.filter_map(|flow| Some(&flow.trace.arrival.as_ref()?.0)).collect();
+    let joined = machines.iter().filter(|machine| arrivals.contains(machine.id()));
+    let joined: HashSet<&String> = joined.filter_map(|machine| machine.member_because.as_ref()).collect();
+    for (machine, has_no_config, account, doubts) in unexplained {
+        if has_no_config && machine.member_because.as_ref().is_some_and(|because| joined.contains(because)) {
+            accounts[account].role = Role::Idle;
+            accounts[account].notes.push("taken to serve those that join it".to_owned());
+        } else {
+            flows.extend(doubts);
+        }
     }
     boot::members::check(&machines, &boots, clouds, &mut flows);
     flows.extend(eks.flows);
+    flows.extend(provisioned_elsewhere);
     flows.extend(order::trace(&scripts));
     if !flows.is_empty() {
         add_new_blockers(&mut flows, clouds.0.iter().flat_map(|cloud| cloud.audit(&boot_ports)).collect());

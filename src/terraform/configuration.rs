@@ -73,7 +73,7 @@ pub enum Origin {
     OtherRoot,
 }
 
-/// A `remote-exec` or `file` provisioner that runs when its resource is created.
+/// A provisioner that runs when its resource is created.
 #[derive(Debug)]
 pub struct Provisioner {
     pub body: Value,

@@ -14,6 +14,7 @@ mod export;
 mod formula;
 mod functions;
 mod idioms;
+mod made;
 mod meta;
 mod module;
 pub mod moves;

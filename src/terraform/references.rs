@@ -11,8 +11,7 @@ impl Value {
             Kind::Object(_) => self.entries().iter().flat_map(|entry| entry.value.references()).collect(),
             _ => {
                 let script = self.script();
-                let symbols = script.placeholders_in(script.text()).map(|(_, placeholder)| &placeholder.symbol);
-                symbols.filter_map(|symbol| symbol.root().ok()).cloned().collect()
+                script.placeholders().iter().filter_map(|it| it.symbol.root().ok()).cloned().collect()
             }
         }
     }

@@ -62,19 +62,46 @@ impl Words {
     }
 }
 
+fn as_sent(value: &Value) -> Builder {
+    let mut built = Builder::default();
+    built.push_with_bom(value);
+    built
+}
+
 impl Script {
     /// The value as a machine gets it: with its encodings, and with a file's byte-order mark.
     pub fn new(value: &Value) -> Self {
-        let mut built = Builder::default();
-        built.push_with_bom(value);
-        Self::of(&built, value.span())
+        Self::of(&as_sent(value), value.span())
     }
 
     pub(super) fn of(built: &Builder, span: &Span) -> Self {
+        Self::of_texts(std::slice::from_ref(built), span).0
+    }
+
+    /// Several values, decoded, as one script in which a symbol has the same word throughout, and the range of each.
+    pub fn of_all(values: &[&Value]) -> Option<(Self, Vec<Range<usize>>)> {
+        let texts: Vec<Builder> = values.iter().map(|value| as_sent(value.decoded())).collect();
+        Some(Self::of_texts(&texts, values.first()?.span()))
+    }
+
+    fn of_texts(texts: &[Builder], span: &Span) -> (Self, Vec<Range<usize>>) {
         let stems = (0..).map(|length| format!("tfsymbol{}", "q".repeat((1 << length) - 1)));
-        let stem = stems.into_iter().find(|stem| !built.contains(stem)).unwrap_or_default();
-        let mut words = Words { stem, ..Words::default() };
-        Self { text: words.write(built), words, span: span.clone() }
+        let stem = stems.into_iter().find(|stem| !texts.iter().any(|text| text.contains(stem))).unwrap_or_default();
+        let (mut words, mut text, mut ranges) = (Words { stem, ..Words::default() }, Mapped::default(), Vec::new());
+        for built in texts {
+            if !ranges.is_empty() {
+                text.push_run("\n", None, false);
+            }
+            let (start, written) = (text.len(), words.write(built));
+            text.push_slice(&written, 0..written.len());
+            ranges.push(start..text.len());
+        }
+        (Self { text, words, span: span.clone() }, ranges)
+    }
+
+    /// Every symbol in the script, those in encoded parts too.
+    pub fn placeholders(&self) -> &[Placeholder] {
+        &self.words.placeholders
     }
 
     pub fn text(&self) -> &str {
@@ -116,7 +143,7 @@ impl Script {
     }
 
     /// `text`, which was cut from this script, as a string with its symbols back inside.
-    pub(super) fn restore(&self, text: &str, span: &Span) -> Value {
+    pub fn restore(&self, text: &str, span: &Span) -> Value {
         let (mut restored, mut done) = (Builder::default(), 0);
         for (range, placeholder) in self.placeholders_in(text) {
             restored.push_str(&text[done..range.start], span);

@@ -205,7 +205,7 @@ impl Value {
         matches!(&self.kind, Kind::String(text) if text.file().is_some_and(|file| gzip::is_gzip(file.bytes())))
     }
 
-    fn decoded(&self) -> &Value {
+    pub(super) fn decoded(&self) -> &Value {
         let mut value = self;
         while let Kind::String(text) = &value.kind
             && let Some((_, inner)) = text.encoded()
@@ -235,7 +235,7 @@ impl Value {
         Self::new(Kind::Number(number), span)
     }
 
-    pub(super) fn string(text: &str, span: &Span) -> Self {
+    pub fn string(text: &str, span: &Span) -> Self {
         Self::new(Kind::String(Text::literal(text)), span)
     }
 

@@ -3,6 +3,7 @@
 
 mod accounting;
 mod approving;
+mod boot_formats;
 mod bootstrappers;
 mod check;
 mod diff;

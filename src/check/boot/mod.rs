@@ -1,35 +1,55 @@
 //! What each machine needs in order to boot, read from its boot config. Nothing here knows a cloud's network.
 
+mod discovery;
 pub mod eks;
+mod hosts;
+mod ignition;
 pub mod k0sctl;
 pub mod kops;
 pub mod members;
 mod provisioners;
 pub mod script;
+mod talos;
 
-use super::{Account, Doubt, Effect, Flow, Known, Machine, Need, NeedKind, Obstacle, Requirement, Role};
+use std::collections::{HashMap, HashSet};
+
+use super::{Account, Doubt, Effect, Flow, Id, Known, Machine, Need, NeedKind, Obstacle, Requirement, Role};
 use crate::facts::Facts;
+use crate::source::Span;
 use crate::source::diagnostic::Result;
-use crate::source::{Base, Source, Span};
 use crate::terraform::{Configuration, Value};
-use crate::tree::{Bytes, Tree};
+use crate::tree::Tree;
 
 /// Reads a machine's boot config if it is of this format, and otherwise gives `None`.
 type Format = fn(&Machine<'_>, &Root<'_>) -> Result<Option<MachineBoot>>;
 
 /// The first that takes a machine reads it.
-const FORMATS: [Format; 1] = [script::read];
+const FORMATS: [Format; 2] = [ignition::read, script::read];
+
+/// Reads a format that spans machines, and adds to their boots or replaces them.
+type ClusterFormat = for<'a> fn(&[Machine<'a>], &mut [Option<MachineBoot>], &Root<'a>);
+
+/// Each has its turn once every machine has been read on its own.
+const CLUSTER_FORMATS: [ClusterFormat; 3] = [talos::read, k0sctl::output::read, discovery::read];
 
 /// A root module, and all that a boot format may look things up in.
 pub struct Root<'a> {
     pub configuration: &'a Configuration,
     pub tree: &'a Tree,
     pub facts: &'a Facts,
+    pub setup: Setup,
+}
+
+/// What reaches machines other than through their user-data.
+#[derive(Default)]
+pub struct Setup {
+    provisioning: HashMap<Id, provisioners::Provisioning>,
+    stored: script::Stored,
 }
 
 impl Root<'_> {
     /// The file whose path is `value`, for an argument that the provider opens by itself.
-    pub fn file(&self, value: &Value) -> Known<(Bytes, Source)> {
+    pub fn file(&self, value: &Value) -> Known<Value> {
         let doubt = |problem: &str| {
             let obstacle = Obstacle::unknown(problem, "check the folder that holds the file, or correct its path");
             Doubt::from(obstacle.at(value.span().first_line()))
@@ -38,10 +58,9 @@ impl Root<'_> {
             return Err(Doubt::from(&unknown));
         }
         let path = self.configuration.folder.join(value.as_str().unwrap_or_default());
-        let read = self.tree.read(&path).and_then(|bytes| {
-            bytes.map(|bytes| Ok((bytes.clone(), Source::decode(Base::Tree, path.as_str(), &bytes)?))).transpose()
-        });
-        read.map_err(|error| doubt(&error.to_string()))?.ok_or_else(|| doubt(&format!("there is no file {path}")))
+        let bytes = self.tree.read(&path).map_err(|error| doubt(&error.to_string()))?;
+        let bytes = bytes.ok_or_else(|| doubt(&format!("there is no file {path}")))?;
+        Ok(Value::of_file(path, bytes, value.span()))
     }
 }
 
@@ -64,31 +83,64 @@ pub struct MachineBoot {
     pub secrets: Vec<String>,
 }
 
+impl MachineBoot {
+    fn extend(&mut self, other: Self) {
+        self.needs.extend(other.needs);
+        self.founds |= other.founds;
+        self.scripts.extend(other.scripts);
+        self.secrets.extend(other.secrets);
+    }
+}
+
 /// A script that runs, but whose text is not in the files.
+#[derive(Clone)]
 pub struct Unread {
     /// Its URL or path.
     pub name: String,
     pub place: Option<Span>,
 }
 
-/// Each machine's boot, in order. `None` for one that has no boot config and no provisioner.
-pub fn read<'a>(machines: &[Machine<'a>], eks: &eks::Eks<'a>, root: &Root<'a>) -> Result<Vec<Option<MachineBoot>>> {
-    let mut boots = Vec::new();
-    for machine in machines {
+/// Each machine's boot, in order, and doubts about hosts outside the files. A machine that has no boot config and no
+/// provisioner gets `None`.
+pub fn read<'a>(
+    machines: &[Machine<'a>],
+    eks: &eks::Eks<'a>,
+    root: &Root<'a>,
+) -> Result<(Vec<Option<MachineBoot>>, Vec<Flow>)> {
+    let (provisioning, doubts) = provisioners::read(machines, root);
+    let mut root = Root { setup: Setup { provisioning, stored: script::Stored::default() }, ..*root };
+    if !machines.is_empty() {
+        root.setup.stored = script::Stored::by_terraform(root.configuration, |path| root.file(path).ok());
+    }
+    let read_one = |machine: &Machine<'a>, root: &Root<'a>| -> Result<_> {
         let by_format = || FORMATS.iter().find_map(|format| format(machine, root).transpose());
-        let read = eks.read(machine, root).map(Ok).or_else(by_format).transpose()?;
-        boots.push(read.or_else(|| {
+        Ok(eks.read(machine, root).map(Ok).or_else(by_format).transpose()?.or_else(|| {
             let flow = Flow::untraced(machine.source.clone(), machine.user_data.clone().err()?);
             Some(MachineBoot { flows: vec![flow], ..MachineBoot::default() })
-        }));
+        }))
+    };
+    let mut boots = machines.iter().map(|machine| read_one(machine, &root)).collect::<Result<Vec<_>>>()?;
+
+    // A machine that fetches what another one stores is read again, now that it is known what it gets.
+    let fetched = |boot: &'_ Option<MachineBoot>| {
+        boot.iter().flat_map(|boot| &boot.scripts).flat_map(script::Boot::fetched_keys).collect::<Vec<_>>()
+    };
+    let mut stored = HashSet::new();
+    for (machine, boot) in machines.iter().zip(&boots) {
+        stored.extend(boot.iter().flat_map(|boot| &boot.scripts).flat_map(|it| root.setup.stored.learn(machine, it)));
     }
-    provisioners::add(machines, &mut boots, root);
+    for (machine, boot) in machines.iter().zip(&mut boots).filter(|_| !stored.is_empty()) {
+        if fetched(boot).iter().any(|key| stored.contains(key)) {
+            *boot = read_one(machine, &root)?;
+        }
+    }
+    CLUSTER_FORMATS.iter().for_each(|format| format(machines, &mut boots, &root));
     for (machine, boot) in machines.iter().zip(&mut boots) {
         let Some(boot) = boot else { continue };
         let skipped = boot.scripts.iter().flat_map(|script| script.skipped(&machine.source));
         boot.flows.extend(skipped.chain(script::oversized(machine)));
     }
-    Ok(boots)
+    Ok((boots, doubts))
 }
 
 /// What to say of a machine, and the doubts that remain if its join was not seen.

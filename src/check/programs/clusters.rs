@@ -150,6 +150,7 @@ pub const CANONICAL: Distribution = Distribution {
     services: Some(v4(10, 152, 183, 24)),
     ..KUBELET
 };
+pub const TALOS: Distribution = Distribution { name: "Talos", pods: Some(v4(10, 244, 0, 16)), ..KUBEADM };
 const K3S: Distribution =
     Distribution { name: "k3s", pods: Some(v4(10, 42, 0, 16)), services: Some(v4(10, 43, 0, 16)), ..KUBEADM };
 

@@ -1,4 +1,4 @@
-//! The provisioners that act on another machine when their resource is created.
+//! The provisioners that run when their resource is created.
 
 use std::sync::Arc;
 
@@ -18,16 +18,14 @@ impl Evaluator<'_> {
         let blocks = self.with_self(instance, blocks)?;
         let shared = declaration.meta.connection.as_ref().map(|block| self.with_self(instance, block)).transpose()?;
         // In JSON, the provisioner's type is a key around its arguments.
-        let bodies = blocks.items().iter().filter(|block| block.get("local-exec").is_none());
-        let bodies = bodies.map(|block| block.get("remote-exec").or(block.get("file")).unwrap_or(block));
-        let is_remote = |body: &&Value| {
-            body.get("command").is_none() && body.get("when").and_then(Value::as_str) != Some("destroy")
-        };
+        let types = ["remote-exec", "file", "local-exec"];
+        let bodies = blocks.items().iter().map(|block| types.iter().find_map(|it| block.get(it)).unwrap_or(block));
+        let runs_at_creation = |body: &&Value| body.get("when").and_then(Value::as_str) != Some("destroy");
         let provisioner = |body: &Value| Provisioner {
             connection: body.get("connection").or(shared.as_ref()).and_then(|blocks| blocks.items().first()).cloned(),
             body: body.clone(),
         };
-        Ok(bodies.filter(is_remote).map(provisioner).collect())
+        Ok(bodies.filter(runs_at_creation).map(provisioner).collect())
     }
 
     fn with_self(&mut self, instance: usize, expr: &Expr) -> Eval<Value> {

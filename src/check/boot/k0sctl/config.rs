@@ -15,7 +15,7 @@ use crate::source::Span;
 use crate::source::diagnostic::{Diagnostic, Result};
 
 /// The keys under which a host says how it is logged in to.
-const CONNECTIONS: [&str; 5] = ["ssh", "openSSH", "openssh", "winRM", "winrm"];
+pub const CONNECTIONS: [&str; 5] = ["ssh", "openSSH", "openssh", "winRM", "winrm"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]

@@ -7,6 +7,7 @@ mod addresses;
 mod config;
 mod listeners;
 mod needs;
+pub mod output;
 mod refusals;
 #[cfg(test)]
 mod tests;

@@ -8,7 +8,6 @@ use crate::document::{self, Node};
 use crate::source::diagnostic::Result;
 use crate::source::{Base, Source, Span};
 use crate::terraform::{Mode, Resource, Value};
-use crate::tree::Bytes;
 
 /// The types that kOps uploads a file with, and the argument that holds its key.
 const OBJECT_TYPES: [(&str, &str); 6] = [
@@ -31,14 +30,7 @@ pub struct Store<'a> {
 #[derive(Clone)]
 pub struct Object<'a> {
     pub key: &'a str,
-    content: Content<'a>,
-}
-
-#[derive(Clone)]
-enum Content<'a> {
-    Value(&'a Value),
-    /// Some providers take the path of a file, and read it themselves.
-    File(Known<(Bytes, Source)>),
+    content: Known<Value>,
 }
 
 impl<'a> Object<'a> {
@@ -46,12 +38,12 @@ impl<'a> Object<'a> {
         let (_, key) = OBJECT_TYPES.iter().find(|(kind, _)| *kind == resource.address.kind())?;
         let key = resource.get(key)?.as_str().filter(|_| resource.address.mode() == Mode::Managed)?;
         let content = match resource.get("content") {
-            Some(value) => Content::Value(value),
-            // Any bucket may hold large files, so only those that kOps writes are opened.
+            Some(value) => Ok(value.clone()),
+            // Some providers take a file's path. Any bucket may hold large files, so only those that kOps writes are opened.
             None => {
                 let path = resource.get("source").or(resource.get("file"))?;
                 path.as_str().filter(|path| path.contains(&format!("data/{}_", resource.address.kind())))?;
-                Content::File(root.file(path))
+                root.file(path)
             }
         };
         Some(Self { key, content })
@@ -59,10 +51,7 @@ impl<'a> Object<'a> {
 
     /// Exactly what is uploaded.
     pub fn bytes(&self) -> Known<&[u8]> {
-        let value = match &self.content {
-            Content::File(file) => return file.as_ref().map(|(bytes, _)| bytes.as_slice()).map_err(Doubt::clone),
-            Content::Value(value) => value,
-        };
+        let value = self.content.as_ref().map_err(Doubt::clone)?;
         let file = value.file().map(|file| file.bytes());
         file.or(value.as_str().map(str::as_bytes)).ok_or_else(|| match value.why_unknown() {
             Some(unknown) => Doubt::from(&unknown),
@@ -71,12 +60,10 @@ impl<'a> Object<'a> {
     }
 
     pub fn text(&self) -> Option<Span> {
-        match &self.content {
-            Content::File(file) => Some(file.as_ref().ok()?.1.whole()),
-            Content::Value(value) => match value.file() {
-                Some(file) => Some(file.source().whole()),
-                None => Some(Source::new(Base::Tree, self.key, value.as_str()?).whole()),
-            },
+        let value = self.content.as_ref().ok()?;
+        match value.file() {
+            Some(file) => Some(file.source().whole()),
+            None => Some(Source::new(Base::Tree, self.key, value.as_str()?).whole()),
         }
     }
 

@@ -81,6 +81,9 @@ impl Boot {
         if self.is_own_address(name) {
             return Host::parse("localhost");
         }
+        if let Some(host) = self.queried_host(name) {
+            return host;
+        }
         let symbol = self.placeholders(name).next();
         if let Some(Placeholder { word, symbol: Symbol::Reference(reference), .. }) = symbol
             && word == name.trim_end_matches('.')
@@ -115,7 +118,7 @@ impl Boot {
     }
 
     /// Whether `name` is what the machine finds when it asks for its own address or name.
-    fn is_own_address(&self, name: &str) -> bool {
+    pub(super) fn is_own_address(&self, name: &str) -> bool {
         let asks_for_itself = |index| {
             self.transcript.steps.get(index).is_some_and(|step: &Step| {
                 let asks = |word: &Text| ["local-ipv4", "local-hostname"].iter().any(|ending| word.ends_with(ending));

@@ -61,7 +61,7 @@ impl Boot {
                 cluster::handed_over(self, run).into_iter().for_each(|need| found.add(self, need, Some(run.step)));
             }
         }
-        self.ecs_needs().into_iter().for_each(|need| found.add(self, need, None));
+        self.ecs_needs().into_iter().chain(self.auto_joins()).for_each(|need| found.add(self, need, None));
     }
 
     fn unread(&self, why: Host, place: Option<&Span>) -> Need {

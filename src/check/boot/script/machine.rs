@@ -1,28 +1,44 @@
 //! A machine whose user-data people wrote: a shell script, or anything else that cloud-init takes.
 
-use super::{Boot, Instance};
+use super::{Boot, Instance, Task};
 use crate::check::boot::{MachineBoot, Root};
 use crate::check::{Demand, Host, Machine, Need};
 use crate::net::METADATA_IPV4;
 use crate::source::diagnostic::Result;
 
-/// Takes any machine that has user-data, so it is the last format to be asked.
-pub fn read(machine: &Machine<'_>, _: &Root<'_>) -> Result<Option<MachineBoot>> {
-    let Ok(Some(user_data)) = machine.user_data else { return Ok(None) };
-    let script = Boot::of_value(user_data, Instance::from(machine));
+/// Takes any machine that has user-data or a provisioner, so it is the last format to be asked.
+pub fn read(machine: &Machine<'_>, root: &Root<'_>) -> Result<Option<MachineBoot>> {
+    let Ok(user_data) = machine.user_data else { return Ok(None) };
+    let is_set_up = user_data.is_some() || root.setup.provisioning.contains_key(machine.id());
+    Ok(is_set_up.then(|| follow(machine, root, Vec::from_iter(user_data.cloned().map(Task::UserData)))))
+}
+
+/// Follows what the machine's user-data does, and then its provisioners.
+pub fn follow(machine: &Machine<'_>, root: &Root<'_>, mut tasks: Vec<Task>) -> MachineBoot {
+    let (has_user_data, provisioning) = (!tasks.is_empty(), root.setup.provisioning.get(machine.id()));
+    tasks.extend(provisioning.into_iter().flat_map(|it| it.tasks.clone()));
+    let mut script = Boot::of_tasks(&tasks, &[], Instance::from(machine));
+    // What a boot fetches is known only once it has been followed.
+    let stored: Vec<_> =
+        script.fetched_keys().filter_map(|key| Some((key.clone(), root.setup.stored.get(&key)?))).collect();
+    if !stored.is_empty() {
+        script = Boot::of_tasks(&tasks, &stored, Instance::from(machine));
+    }
     let mut flows = script.proxied_metadata(&machine.source);
     flows.extend(script.waits_for_itself(&machine.source));
     let mut boot = MachineBoot { flows, ..MachineBoot::from(script) };
-    if !boot
-        .needs
-        .iter()
-        .filter(|need| need.demand != Demand::Optional)
-        .flat_map(|need| &need.endpoints)
-        .any(|dialled| dialled.host == Host::Ip(METADATA_IPV4))
+    boot.unread.extend(provisioning.into_iter().flat_map(|it| it.unread.clone()));
+    if has_user_data
+        && !boot
+            .needs
+            .iter()
+            .filter(|need| need.demand != Demand::Optional)
+            .flat_map(|need| &need.endpoints)
+            .any(|dialled| dialled.host == Host::Ip(METADATA_IPV4))
     {
         boot.needs.push(Need::metadata());
     }
-    Ok(Some(boot))
+    boot
 }
 
 impl<'a> From<&'a Machine<'a>> for Instance<'a> {

@@ -1,6 +1,6 @@
 //! Judges what is written in user-data but never runs: an error if the join is in it, and otherwise a warning.
 
-use super::{Boot, Instance, ShellContext};
+use super::Boot;
 use crate::check::{Cause, Flow, FlowSource, Machine, NeedKind, Obstacle, Requirement};
 use crate::terraform::Script;
 use crate::userdata::{self, Skip};
@@ -30,21 +30,6 @@ impl Outcome {
 }
 
 impl Boot {
-    /// The same boot, had the mistakes that `is_mended` picks not been made.
-    fn overlooking(&self, is_mended: &dyn Fn(&Skip) -> bool) -> Self {
-        let tags: Vec<_> = self.tags.iter().map(|(key, value)| (key.as_str(), value)).collect();
-        let machine = Instance {
-            distribution: self.distribution,
-            tags: &tags,
-            region: self.region.as_deref(),
-            address: self.address,
-            has_twins: self.has_twins,
-        };
-        let context = ShellContext { machine, hostname: None, script: self.script.as_ref() };
-        let transcript = userdata::run_again(&self.transcript, &context, is_mended);
-        Self { script: self.script.clone(), ..Self::of_transcript(transcript, machine) }
-    }
-
     /// A flow for each mistake that keeps something from running.
     pub fn skipped(&self, source: &FlowSource) -> Vec<Flow> {
         if self.transcript.skipped.is_empty() {

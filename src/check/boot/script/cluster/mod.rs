@@ -75,7 +75,12 @@ pub struct Binding {
 }
 
 impl Member {
-    fn new(boot: &Boot, distribution: &'static Distribution, role: Option<Role>, run: Option<&Invocation<'_>>) -> Self {
+    pub fn new(
+        boot: &Boot,
+        distribution: &'static Distribution,
+        role: Option<Role>,
+        run: Option<&Invocation<'_>>,
+    ) -> Self {
         Self {
             distribution,
             role,
@@ -99,18 +104,18 @@ impl Member {
         !is_init && !self.joins.is_empty()
     }
 
-    fn join(&mut self, service: Service, purpose: impl Into<String>, endpoint: Endpoint) {
+    pub fn join(&mut self, service: Service, purpose: impl Into<String>, endpoint: Endpoint) {
         self.joins.push((service, Need::one(purpose, endpoint).of_kind(NeedKind::Join)));
     }
 
     /// Serves at each of the `written` ports, or else at the usual one.
-    fn serve(&mut self, service: Service, written: &[Text]) {
+    pub fn serve(&mut self, service: Service, written: &[Text]) {
         let ports = written.iter().map(|port| port.parse().ok());
         self.serves.extend(ports.chain(written.is_empty().then_some(Some(service.port()))).map(|port| (service, port)));
     }
 
     /// Claims the `written` ranges, or else the distribution's default.
-    fn claim(&mut self, boot: &Boot, kind: RangeKind, setting: &'static str, written: &[Text]) {
+    pub fn claim(&mut self, boot: &Boot, kind: RangeKind, setting: &'static str, written: &[Text]) {
         let default = if kind == RangeKind::Pod { self.distribution.pods } else { self.distribution.services };
         let given = written.iter().flat_map(|list| list.split(',').map(|range| list.part(range.trim())));
         let given = given.filter_map(|range| Some((range.parse().ok()?, boot.locate(range.place().as_ref()))));
@@ -158,6 +163,11 @@ impl Boot {
             }
             members
         })
+    }
+
+    /// For a format that says outright how the machine takes part.
+    pub fn with_members(self, members: Vec<Member>) -> Self {
+        Self { members: members.into(), ..self }
     }
 
     /// Whether the boot starts a cluster of its own, with no address to join at.

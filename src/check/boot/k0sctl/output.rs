@@ -1,0 +1,114 @@
+//! A k0sctl config that a root module gives as an output or writes to a file. Its hosts are the module's machines.
+
+use itertools::Itertools;
+
+use super::config::{CONNECTIONS, Role as K0sRole};
+use crate::check::boot::hosts::{HostIndex, private_address};
+use crate::check::boot::script::{Boot, Instance, Member, RangeKind, Role};
+use crate::check::boot::{MachineBoot, Root};
+use crate::check::programs::clusters::{K0S, Service};
+use crate::check::{Endpoint, Machine, Need, NeedKind};
+use crate::document::Node;
+use crate::terraform::{Kind, Value};
+use crate::userdata::Text;
+
+const KONNECTIVITY_PORT: u16 = 8132;
+
+pub fn read<'a>(machines: &[Machine<'a>], boots: &mut [Option<MachineBoot>], root: &Root<'a>) {
+    let files = root.configuration.resources.iter().filter(|it| it.address.kind().starts_with("local_"));
+    let values = root
+        .configuration
+        .outputs
+        .iter()
+        .map(|output| &output.value)
+        .chain(files.filter_map(|file| file.get("content")));
+    let configs = values
+        .filter(|value| matches!(value.kind(), Kind::String(_)) && value.script().text().contains(super::GROUP))
+        .unique_by(|value| value.to_string());
+    for config in configs {
+        Config::read(config, machines, boots);
+    }
+}
+
+struct Config<'c> {
+    boot: &'c Boot,
+    text: &'c Text,
+    document: &'c Node,
+}
+
+impl Config<'_> {
+    fn read(value: &Value, machines: &[Machine<'_>], boots: &mut [Option<MachineBoot>]) -> Option<()> {
+        let (boot, texts) = Boot::of_documents(&[value], Instance::default());
+        let text = texts.first()?;
+        let documents = text.detached_yaml().ok()?;
+        let document = documents.iter().find(|document| document.at("spec.hosts").is_some())?;
+        let (config, index) = (Config { boot: &boot, text, document }, HostIndex::new(machines));
+        // A host that is left out here has no boot config, so the rule for such machines still accounts for it.
+        let hosts = document.items_at("spec.hosts").iter().filter_map(|host| {
+            let login = CONNECTIONS.iter().find_map(|key| text.scalar(host.get(key)?.get("address")?))?;
+            Some((host, host.get("role")?.parse::<K0sRole>().ok()?, index.of_host(&boot.endpoint(&login, 22).host)?))
+        });
+        let hosts = hosts.collect_vec();
+        let (_, _, leader) = *hosts.iter().find(|(_, role, _)| *role != K0sRole::Worker)?;
+        for (host, role, at) in hosts {
+            let member = config.member(host, role, &machines[at], (at != leader).then(|| &machines[leader]));
+            let (own, _) = Boot::of_documents(&[], Instance::from(&machines[at]));
+            boots[at].get_or_insert_default().extend(own.with_members(vec![member]).into());
+        }
+        Some(())
+    }
+
+    fn setting(&self, path: &str) -> Vec<Text> {
+        Vec::from_iter(
+            self.document.at(&format!("spec.k0s.config.spec.{path}")).and_then(|node| self.text.scalar(node)),
+        )
+    }
+
+    /// `leader` is `None` for the leader itself.
+    fn member(&self, host: &Node, role: K0sRole, machine: &Machine<'_>, leader: Option<&Machine<'_>>) -> Member {
+        let is_server = role != K0sRole::Worker;
+        let mut member = Member::new(self.boot, &K0S, Some(if is_server { Role::Server } else { Role::Agent }), None);
+        (member.founds, member.place) = (leader.is_none(), machine.place.clone());
+        let port = |path, usual| self.setting(path).first().and_then(|port| port.parse().ok()).unwrap_or(usual);
+        if let Some(leader) = leader {
+            let given = self.setting("api.externalAddress").pop().or_else(|| self.setting("api.address").pop());
+            let at = |port| {
+                given
+                    .as_ref()
+                    .map_or_else(|| Endpoint::tcp(private_address(leader), port), |it| self.boot.endpoint(it, port))
+            };
+            let (service, path) = if is_server { (Service::K0s, "api.k0sApiPort") } else { (Service::Api, "api.port") };
+            member.join(service, "the k0s controller", at(port(path, service.port())));
+            let tunnel = port("konnectivity.agentPort", KONNECTIVITY_PORT);
+            member
+                .needs
+                .extend((!is_server).then(|| Need::one("konnectivity", Endpoint { port: tunnel, ..at(tunnel) })));
+        }
+        if is_server {
+            member.serve(Service::Api, &self.setting("api.port"));
+            member.serve(Service::K0s, &self.setting("api.k0sApiPort"));
+            member.has_outside_store = self.setting("storage.type").iter().any(|kind| kind.as_str() != "etcd");
+            member.claim(self.boot, RangeKind::Pod, "spec.network.podCIDR", &self.setting("network.podCIDR"));
+            member.claim(
+                self.boot,
+                RangeKind::Service,
+                "spec.network.serviceCIDR",
+                &self.setting("network.serviceCIDR"),
+            );
+        }
+        let download =
+            |purpose, url: Text| Need::one(purpose, self.boot.endpoint(&url, 443)).of_kind(NeedKind::Download);
+        if host.get("uploadBinary").and_then(Node::as_bool) != Some(true) && host.get("k0sBinaryPath").is_none() {
+            let url = host.get("k0sDownloadURL").and_then(|url| self.text.scalar(url));
+            member.needs.push(download("the k0s release", url.unwrap_or_else(|| "https://github.com".into())));
+        }
+        // Files that k0sctl uploads may be a bundle of the images.
+        if role != K0sRole::Controller && host.items_at("files").is_empty() {
+            member.needs.push(download(
+                "an image registry",
+                self.setting("images.repository").pop().unwrap_or_else(|| "quay.io".into()),
+            ));
+        }
+        member
+    }
+}
