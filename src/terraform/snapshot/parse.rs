@@ -118,10 +118,11 @@ struct Call {
     module: SourceModule,
 }
 
-/// Whether a text looks like a plan or a state. It may be only the start of one.
+/// Whether a text looks like a plan or a state. It may be only the start of one, or have a wrapper's
+/// echo of the command above it, which is better refused than passed over.
 pub fn is_snapshot(text: &str) -> bool {
     let has = |key: &str| text.contains(key);
-    text.trim_start().starts_with('{')
+    text.trim_start().lines().take(3).any(|line| line.starts_with('{'))
         && has("\"terraform_version\"")
         && (has("\"format_version\"") || has("\"lineage\""))
 }
