@@ -39,13 +39,15 @@ says:
 documents: [{apiVersion: kops.k8s.io/v1alpha3, kind: InstanceGroup}, {apiVersion: kops/v1alpha2, kind: Instancegroup}, {name: x}]
 says: [error: does not read `kops.k8s.io/v1alpha3`, error: did you mean `InstanceGroup`, error: lacks an `apiVersion`]
 ---
+cluster: {cloudProvider: gce, configBase: "gs://state", cloudConfig: {multizone: true}}
+says: [error: "only `cloudProvider: aws`"]
+---
 metadata: {name: Shop}
-cluster: {cloudProvider: gce, configBase: "gs://state", kubernetesVersion: 1.31.0}
+cluster: {configBase: "gs://state", kubernetesVersion: 1.31.0}
 documents: [{apiVersion: kops/v1alpha2, kind: InstanceGroup, metadata: {name: nodes}, spec: {role: Node}}]
 says:
 - error: is not a valid name
 - error: is in no DNS zone
-- error: "only `cloudProvider: aws`"
 - error: is not in an S3 bucket
 - error: no longer supports Kubernetes 1.31
 - error: two groups named `nodes`
