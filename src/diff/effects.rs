@@ -106,7 +106,7 @@ impl Index {
     }
 
     /// The likeliest causes, trying in turn: the change that wrote a new address, and changes to
-    /// the blocker, to the first hop that was lost, to any lost hop, to the rest of the way, and to the blamed line.
+    /// the blocker, to the first hop that was lost, to any lost hop, to the blamed line, and to the rest of the way.
     fn causes(&self, changes: &[Change], worse: &Flow, better: Option<&Flow>) -> Vec<usize> {
         let obstacles = worse.trace.obstacles();
         let (passed, still_passed) = (better.map(resources).unwrap_or_default(), resources(worse));
@@ -117,8 +117,8 @@ impl Index {
             &|| self.to(obstacles.iter().filter_map(|obstacle| obstacle.resource.as_deref())),
             &|| self.to(lost().take(1)),
             &|| self.to(lost()),
-            &|| self.to(still_passed.iter().copied().chain(ends.clone())),
             &|| obstacles.iter().flat_map(|it| &it.place).flat_map(|place| self.at(changes, place)).collect(),
+            &|| self.to(still_passed.iter().copied().chain(ends.clone())),
         ];
         let found = kinds.iter().map(|kind| kind()).find(|causes| !causes.is_empty());
         // If there is only one change, it is the cause.

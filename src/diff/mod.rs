@@ -141,7 +141,9 @@ fn compare_trees(old: &Tree, new: &Tree, rules: &Rules, lays_out_files: bool) ->
         let files =
             old.held().iter().chain(new.held()).filter(|(path, bytes)| secrets::may_declare(path.as_str(), bytes));
         let files = files.filter_map(|(path, bytes)| file::decode(path, bytes)).collect_vec();
-        diff.hide(&Mask::new(&secrets::declared(&files)));
+        let changed = differing.iter().flat_map(|path| [bytes(old, path), bytes(new, path)]).flatten();
+        let written = changed.flat_map(|bytes| secrets::written(&String::from_utf8_lossy(bytes))).collect_vec();
+        diff.hide(&Mask::new(secrets::declared(&files).iter().chain(&written)));
     }
     Comparison { diff, updated, unredacted, unmatched: rules.unmatched().cloned().collect() }
 }

@@ -69,7 +69,7 @@ fn stated(tree: &Tree) -> impl Iterator<Item = (&str, &'static str)> {
 }
 
 /// As Terraform's resource names spell it.
-fn hyphenated(name: &str) -> String {
+pub fn hyphenated(name: &str) -> String {
     name.replace('.', "-")
 }
 

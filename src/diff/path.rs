@@ -100,6 +100,8 @@ pub fn is_secret_place(path: &[Step]) -> bool {
     let is_key = |step: &Step, keys: &[&str]| matches!(step, Step::Key(key) if keys.contains(&key.as_str()));
     let in_secret_object = path.windows(2).any(|pair| {
         matches!(&pair[0], Step::Manifest { kind, .. } if kind == "Secret") && is_key(&pair[1], &["data", "stringData"])
+            // The AWS provider marks it as sensitive, whatever the parameter's type.
+            || matches!(&pair[0], Step::Terraform { kind, .. } if kind == "aws_ssm_parameter") && is_key(&pair[1], &["value"])
     });
     let mut names = path.iter().rev().filter(|step| !matches!(step, Step::Index(_)));
     let name = names.find(|step| !is_key(step, &["value", "default", "content", "jsonencode()"]));

@@ -1,7 +1,7 @@
 //! Which other output a new one is most like, so that it can be read as a difference from that.
 
 use super::align::{self, Fingerprint};
-use super::names::{self, Names};
+use super::names;
 use crate::tree::Tree;
 
 /// The share of lines below which two outputs are easier to read apart.
@@ -9,8 +9,10 @@ const RELATED: f32 = 0.3;
 
 /// An output's lines, without its cluster's name.
 pub fn fingerprint(tree: &Tree) -> Fingerprint {
-    let names = Names::stated_in(tree).without_groups();
-    let texts = tree.held().values().map(|bytes| names.generalise(&String::from_utf8_lossy(bytes)) + "\n");
+    let spellings = names::cluster_in(tree).map(|name| [name.to_owned(), names::hyphenated(name)]);
+    let without_name =
+        |text: &str| spellings.iter().flatten().fold(text.to_owned(), |text, name| text.replace(name, ""));
+    let texts = tree.held().values().map(|bytes| without_name(&String::from_utf8_lossy(bytes)) + "\n");
     Fingerprint::lines(texts.collect::<String>().as_bytes())
 }
 

@@ -36,7 +36,7 @@ pub fn remedy(mode: Mode, case: &Case, finding: &Finding) -> Option<Remedy> {
     };
     let lead = match (&case.config, mode) {
         (Some(config), _) => format!("If this is known and tolerated, add to {}", config.display()),
-        (None, Mode::Check) => {
+        (None, Mode::Check | Mode::Diff) => {
             "If this is known and tolerated, put this in a file and pass it with --config".to_owned()
         }
         (None, _) => "If this is known and tolerated, add to the fixture's fixture.toml".to_owned(),

@@ -109,14 +109,12 @@ impl Row {
 pub fn of_report(report: &Report, detail: Detail) -> Vec<Block> {
     let cases = report.cases.iter().filter(|case| case.has_old_side() || report.mode == Mode::New);
     let new = report.cases.iter().filter(|case| report.mode == Mode::Diff && is_new(case));
-    let new = new.flat_map(|case| {
-        let mut own = blocks(report.mode, &[case], detail);
-        if let Some(Block { heading, names, .. }) = own.first_mut().filter(|_| !case.diff.is_empty()) {
-            let against = case.baseline.iter().map(|baseline| format!(" against {}", escape::line(&baseline.name)));
-            *heading = "new:".to_owned();
-            names.extend(against);
-        }
-        own
+    let new = new.filter_map(|case| {
+        // Its findings say what it cannot reach, so the effects that no change explains are left out.
+        let own = blocks(report.mode, &[case], detail).into_iter().next().filter(|_| !case.diff.is_empty())?;
+        let against =
+            case.baseline.iter().map(|baseline| format!(" against {}", escape::line(&baseline.name))).join("");
+        Some(Block { heading: "new:".to_owned(), names: format!("{}{against}", own.names), ..own })
     });
     blocks(report.mode, &cases.collect_vec(), detail).into_iter().chain(new).collect()
 }

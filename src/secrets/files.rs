@@ -49,10 +49,22 @@ pub fn find(text: &str) -> Vec<Range<usize>> {
         token_file.captures_iter(text.as_bytes()).filter_map(|found| spelt(found.name("file")?)).collect();
     let writes = writes.iter().flat_map(|write| write.captures_iter(text.as_bytes()));
     let secrets = writes.filter_map(|write| {
-        spelt(write.name("file")?).filter(|file| is_secret_name(file) || named.contains(file))?;
+        spelt(write.name("file")?).filter(|file| is_secret_file(file) || named.contains(file))?;
         secret_part(text, write.name("value")?.range())
     });
     secrets.collect()
+}
+
+/// Such as `node-token` or `token_file`, but not `rotate-token.sh`.
+fn is_secret_file(path: &str) -> bool {
+    let name = path.rsplit('/').next().unwrap_or(path);
+    is_secret_name(name) || (has_secret_name(name) && !name.contains('.'))
+}
+
+/// The values that [`find`] finds. A diff shows a key's value apart from the key beside it that names the file.
+pub fn written(text: &str) -> Vec<String> {
+    let values = find(text).into_iter().filter_map(|range| text.get(range));
+    values.filter(|value| !value.ends_with(':')).map(str::to_owned).collect()
 }
 
 #[cfg(test)]
@@ -66,6 +78,7 @@ mod tests {
             r#"printf '%s\n' "s3cret" | sudo tee /etc/k0s/token.txt"#,
             "echo -n 's3cret' | base64 -d >/run/join\nk3s agent --token-file /run/join",
             "cat > /etc/token <<'END'\ns3cret\nEND\ncat > /etc/motd <<END\npublic\nEND",
+            "echo s3cret > /tmp/token_file; echo public > /opt/rotate-token.sh",
             "cat <<END | tee /etc/token\n  s3cret\nEND",
             "- path: /etc/token\n  permissions: '0600'\n  content: |\n    s3cret\n- path: /etc/motd\n  content: public",
             "- content: public\n  path: /etc/motd\n- content: s3cret\n  owner: root\n  path: /etc/token",

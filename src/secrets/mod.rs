@@ -17,6 +17,7 @@ use std::ops::Range;
 
 pub use commands::{ends_in_secret, last_argument};
 pub use declared::{declared, may_declare};
+pub use files::written;
 pub use mask::{Mask, without_excerpts};
 pub use names::{is_harmless, is_secret_name};
 

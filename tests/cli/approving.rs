@@ -73,6 +73,20 @@ fn a_grouped_change_names_what_it_was_grouped_over() {
 }
 
 #[test]
+fn a_version_bump_is_shown_once() {
+    let names = ["a", "b", "c", "d", "e", "f"];
+    let spec = |name| CLUSTER.replace("starter.example.com", &format!("{name}.example.com"));
+    let sandbox = names.iter().fold(Sandbox::new(), |sandbox, name| sandbox.fixture(name, &spec(name)));
+    sandbox.run("update-golden").exits(0);
+    for name in names {
+        sandbox.write(&format!("fixtures/{name}/facts.yaml"), "kops:\n  release: {kops: 1.37.0}\n");
+    }
+    let run = sandbox.run("test").exits(1);
+    assert!(run.stdout.lines().count() <= 40, "{run}");
+    assert_snapshot!(run);
+}
+
+#[test]
 fn what_changed_in_a_line_is_never_cut_and_verbose_cuts_nothing() {
     let line = |first, last| format!("{0}{first} {0}{last}{0}{0}\n", "filler ".repeat(100));
     let many: String = (0..500).map(|number| format!("line {number}\n")).collect();
@@ -159,7 +173,8 @@ fn what_programs_take_as_secrets_is_masked() {
     let script =
         "#!/bin/sh\nk3s agent -t first-s3cret\ncurl -u me:first-s3cret https://a\necho first-s3cret > /etc/token\n";
     let config = "args: [agent, -t, first-s3cret]\nkeepalived:\n  authPass: first-s3cret\n";
-    let files = [("boot", script), ("k0s.yaml", config), ("node-token", "first-s3cret\n")];
+    let resource = "resource \"local_file\" \"a\" {\n  filename = \"token\"\n  content = \"first-in-file\"\n}\n";
+    let files = [("boot", script), ("main.tf", resource), ("k0s.yaml", config), ("node-token", "first-s3cret\n")];
     let changed = files.map(|(_, text)| text.replace("first", "second"));
     let files: Vec<_> = files.iter().zip(&changed).map(|(&(name, old), new)| (name, old, new.as_str())).collect();
     assert_snapshot!(sides(&files).run("diff old new").exits(1));

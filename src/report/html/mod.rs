@@ -9,7 +9,7 @@ use std::cmp::Reverse;
 
 use itertools::Itertools;
 
-use super::changes::{self, Detail, Row};
+use super::changes::{self, Detail, Row, RowKind};
 use super::escape;
 use super::excerpt::{Excerpts, run_notices};
 use super::{Case, Mode, Report, Status, plain, remedy, summary};
@@ -25,6 +25,8 @@ const HEAD: &str = r#"<!DOCTYPE html>
 
 /// Every change is listed, but a page of a thousand fixtures has no room for every name and flow.
 const DETAIL: Detail = Detail { names: 30, flows: 3, ..Detail::FULL };
+/// A longer block that was removed starts folded.
+const MAX_OPEN_LINES: usize = 20;
 /// The flows listed for one case, the worst first.
 const MAX_FLOWS: usize = 500;
 
@@ -129,18 +131,35 @@ fn pre(text: &str) -> String {
 }
 
 fn rows(rows: &[Row]) -> String {
-    let row = |row: &Row| {
-        let wrap = |text: &str, open: &str, close: &str| {
-            if text.is_empty() { String::new() } else { [open, &escape::html(text), close].concat() }
+    let mut html = String::new();
+    for change in rows.chunk_by(|_, next| next.indent > 2) {
+        let Some((first, below)) = change.split_first() else { continue };
+        let lines: String =
+            below.iter().map(|line| format!("<div class=\"{}\">{}</div>\n", class(line), row(line))).collect();
+        html += &if first.kind == RowKind::Removed && below.len() > MAX_OPEN_LINES {
+            let (class, heading, number) = (class(first), row(first), count(below.len(), "line"));
+            format!(
+                "<details><summary class=\"{class}\">{heading} <span class=\"quiet\">({number})</span></summary>\n{lines}</details>\n"
+            )
+        } else {
+            format!("<div class=\"{}\">{}</div>\n{lines}", class(first), row(first))
         };
-        let after =
-            wrap(&row.aside, " <span class=\"quiet\">", "</span>") + &wrap(&row.effect, " <strong>", "</strong>");
-        format!("<div class=\"{} indent-{}\">{}{after}</div>\n", row.kind, row.indent, escape::html(&row.text))
-    };
-    if rows.is_empty() {
-        return String::new();
     }
-    format!("<div class=\"rows\">\n{}</div>\n", rows.iter().map(row).collect::<String>())
+    if html.is_empty() { html } else { format!("<div class=\"rows\">\n{html}</div>\n") }
+}
+
+fn class(row: &Row) -> String {
+    format!("{} indent-{}", row.kind, row.indent)
+}
+
+fn row(row: &Row) -> String {
+    let wrap = |text: &str, open: &str, close: &str| {
+        if text.is_empty() { String::new() } else { [open, &escape::html(text), close].concat() }
+    };
+    // A line's sign is set apart, or it would read as the dash of a YAML list.
+    let (sign, text) = row.text.split_at_checked(usize::from(row.indent == 3)).unwrap_or(("", &row.text));
+    let after = wrap(&row.aside, " <span class=\"quiet\">", "</span>") + &wrap(&row.effect, " <strong>", "</strong>");
+    wrap(sign, "<i>", "</i>") + &escape::html(text) + &after
 }
 
 fn flows(flows: &[Flow], most: usize) -> String {
