@@ -203,3 +203,9 @@ pub const NETWORK_OFF: [&str; 6] = [
 
 /// With this annotation, a `k8s` control-plane join does not look for other Nodes.
 pub const SKIPS_NODE_CHECK: &str = "k8sd/v1alpha/lifecycle/disable-separate-feature-upgrades";
+
+/// Manifests whose network has a pod range of its own where kubeadm is given none, and the variable that changes it.
+pub const NETWORK_RANGES: [(&str, &str, &str); 2] = [
+    ("/calico.yaml", "192.168.0.0/16", "CALICO_IPV4POOL_CIDR"),
+    ("/weave-daemonset-k8s", "10.32.0.0/12", "IPALLOC_RANGE"),
+];

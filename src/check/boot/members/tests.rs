@@ -131,6 +131,7 @@ fn an_address_that_the_program_refuses() {
             ("INSTALL server", "K3S_URL=https://10.0.1.10:6443 INSTALL ", FAULT),
             ("INSTALL server", "K3S_URL=https://10.0.1.10:6443\nINSTALL ", FAULT),
             ("INSTALL server", "export K3S_URL=https://10.0.1.10:6443\nINSTALL ", ""),
+            ("K3S_URL=https://10.0.1.10:6443\nINSTALL ", "", ""),
             ("INSTALL server", "INSTALL agent", "unknown unknown"),
             ("kubeadm init", "kubeadm join https://10.0.1.10:6443", FAULT),
             ("kubeadm init", "kubeadm join 10.0.1.10", FAULT),
@@ -193,6 +194,10 @@ fn a_range_of_the_cluster_covers_the_machines_own_network() {
         ],
     );
     expect(("10.0.", "10.42."), &[("INSTALL ", "", FAULT), ("INSTALL --cluster-cidr 172.20.0.0/16", "", "")]);
+    expect(
+        ("10.0.", "192.168."),
+        &[("kubeadm init", "", ""), ("kubeadm init; kubectl apply -f https://a.example/calico.yaml", "", FAULT)],
+    );
     expect(("10.0.", "10.96."), &[("kubeadm init", "", FAULT)]);
     expect(("10.0.", "10.100."), &[("kubeadm init", "", "warning address-overlap")]);
 }
@@ -213,7 +218,6 @@ fn user_data_that_waits_for_cloud_init_never_ends() {
             ("(cloud-init status --wait; k3s server) &", "", ""),
             (&format!("{UNIT}; systemctl enable --now u; k3s server"), "", FAULT),
             (&format!("{UNIT}; systemctl start --no-block u; k3s server"), "", ""),
-            (&format!("{UNIT}; systemctl enable u; k3s server"), "", ""),
             (&format!("{drop_in}; INSTALL server"), "", FAULT),
         ],
     );

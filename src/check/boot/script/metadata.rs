@@ -25,8 +25,11 @@ fn endpoint(boot: &Boot, url: &Text) -> Option<Endpoint> {
 pub fn request(boot: &Boot, run: &Invocation<'_>, url: &Text) -> Option<Need> {
     let mut endpoint = endpoint(boot, url)?;
     let may_be_token = |header: &Text| {
-        let name = header.split(':').next().unwrap_or_default();
-        name.eq_ignore_ascii_case("X-aws-ec2-metadata-token") || name.starts_with('@') || !boot.is_known(name)
+        let (name, value) = header.split_once(':').unwrap_or((header, ""));
+        let mut sources = boot.transcript.sources(value).into_iter().peekable();
+        let is_refusal = sources.peek().is_some() && sources.all(|index| is_bad_token_request(boot, index));
+        let is_token = name.eq_ignore_ascii_case("X-aws-ec2-metadata-token") && !value.trim().is_empty() && !is_refusal;
+        is_token || name.starts_with('@') || !boot.is_known(name)
     };
     let has_unseen_options =
         run.arguments.has("-K --config") || run.arguments.operands.iter().any(|it| it != url && !boot.is_known(it));
@@ -37,6 +40,14 @@ pub fn request(boot: &Boot, run: &Invocation<'_>, url: &Text) -> Option<Need> {
         || is_fallback);
     let demand = if endpoint.request.lacks_token && !boot.depends_on(run) { Demand::Optional } else { Demand::All };
     Some(Need::new(PURPOSE, demand, vec![endpoint]))
+}
+
+/// The service gives a token only for a PUT that says how long it is to last.
+fn is_bad_token_request(boot: &Boot, index: usize) -> bool {
+    let words = boot.transcript.steps.get(index).map_or(&[][..], |step| &step.words);
+    let has = |part: &str| words.iter().any(|word| word.to_ascii_lowercase().contains(part));
+    let is_put = words.iter().any(|word| word.ends_with("PUT"));
+    has("/api/token") && words.iter().all(|word| boot.is_known(word)) && !(is_put && has("token-ttl-seconds"))
 }
 
 impl Boot {

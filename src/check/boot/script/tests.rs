@@ -12,13 +12,21 @@ resource "aws_lb" "api" {}
 resource "aws_instance" "server" {}
 "#;
 
-fn dials_of(expression: &str) -> Vec<Need> {
+fn follow(expression: &str, machine: Instance<'_>) -> Boot {
     let main = format!("resource \"aws_instance\" \"node\" {{\n  user_data = {expression}\n}}\n{DECLARATIONS}");
     let files = [("main.tf", main.into_bytes()), ("boot.gz", crate::gzip::compress(b"#!/bin/sh\ncurl a.example"))];
     let configuration = crate::testing::evaluate(&Tree::from_iter(files), &terraform::Inputs::default()).unwrap();
     let node = configuration.resources.iter().find(|resource| resource.address.name() == "node").unwrap();
-    let machine = Instance { region: Some("eu-west-1"), address: "10.0.0.9".parse().ok(), ..Instance::default() };
-    Boot::of_value(node.get("user_data").unwrap(), machine).dials()
+    Boot::of_value(node.get("user_data").unwrap(), machine)
+}
+
+fn boot_of(script: &str, machine: Instance<'_>) -> Boot {
+    follow(&format!("<<EOT\n#!/bin/bash\n{script}\nEOT"), machine)
+}
+
+fn dials_of(expression: &str) -> Vec<Need> {
+    follow(expression, Instance { region: Some("eu-west-1"), address: "10.0.0.9".parse().ok(), ..Instance::default() })
+        .dials()
 }
 
 /// Mirrors are joined by `|`, an optional need is in brackets, and a doubtful one ends in `?`.
@@ -193,16 +201,6 @@ fn mirrors_and_other_settings_move_a_download() {
     ]);
 }
 
-fn boot_of(script: &str, machine: Instance<'_>) -> Boot {
-    let main = format!(
-        "resource \"aws_instance\" \"node\" {{\n  user_data = <<EOT\n#!/bin/bash\n{script}\nEOT\n}}\n{DECLARATIONS}"
-    );
-    let tree = Tree::from_iter([("main.tf", main.into_bytes())]);
-    let configuration = crate::testing::evaluate(&tree, &terraform::Inputs::default()).unwrap();
-    let node = configuration.resources.iter().find(|resource| resource.address.name() == "node").unwrap();
-    Boot::of_value(node.get("user_data").unwrap(), machine)
-}
-
 #[test]
 fn a_known_image_has_one_mirror() {
     let machine = Instance { distribution: Some(Distribution::Ubuntu), ..Instance::default() };
@@ -219,8 +217,12 @@ fn a_request_without_a_metadata_token_counts_where_its_answer_does() {
             "echo \"node-ip: $(curl URL)\" >/etc/rancher/rke2/config.yaml; systemctl start rke2-server",
             Some(Demand::All),
         ),
+        (
+            "set -e; T=$(curl http://169.254.169.254/latest/api/token); curl -f -H \"X-aws-ec2-metadata-token: $T\" URL",
+            Some(Demand::All),
+        ),
         ("set -e; curl URL >/etc/motd", Some(Demand::Optional)),
-        ("set -e; curl -f -H \"x-aws-ec2-metadata-token: $T\" URL", None),
+        ("set -e; T=$(get-token); curl -f -H \"x-aws-ec2-metadata-token: $T\" URL", None),
         ("set -e; curl -f URL || curl -f -H \"X-aws-ec2-metadata-token: $T\" URL", None),
     ] {
         let script = script.replace("URL", "http://169.254.169.254/latest/meta-data/local-ipv4");

@@ -5,7 +5,7 @@ use crate::check::Need;
 use crate::check::boot::script::Boot;
 use crate::check::model::url::Authority;
 use crate::check::programs::Invocation;
-use crate::check::programs::clusters::{API_PORT, CANONICAL, ETCD_PORTS, KUBEADM, Service};
+use crate::check::programs::clusters::{API_PORT, CANONICAL, ETCD_PORTS, KUBEADM, NETWORK_RANGES, Service};
 use crate::userdata::Text;
 
 pub fn member(boot: &Boot, run: &Invocation<'_>) -> Option<Member> {
@@ -56,12 +56,14 @@ pub fn member(boot: &Boot, run: &Invocation<'_>) -> Option<Member> {
         member.bind(boot, "the advertised address", &advertised, API_PORT);
     }
     if founds {
-        member.claim(
-            boot,
-            RangeKind::Pod,
-            "--pod-network-cidr",
-            &setting("--pod-network-cidr", "networking.podSubnet"),
-        );
+        let mut pods = setting("--pod-network-cidr", "networking.podSubnet");
+        if pods.is_empty() && !is_open {
+            let applied = NETWORK_RANGES
+                .iter()
+                .filter(|(manifest, _, unless)| boot.mentions(&[manifest]) && !boot.mentions(&[unless]));
+            pods.extend(applied.map(|(_, range, _)| Text::derived(range, run.step.place.clone())));
+        }
+        member.claim(boot, RangeKind::Pod, "--pod-network-cidr", &pods);
         let services = setting("--service-cidr", "networking.serviceSubnet");
         if !(is_open && services.is_empty()) {
             member.claim(boot, RangeKind::Service, "--service-cidr", &services);

@@ -220,13 +220,18 @@ impl Start<'_> {
     /// The address in a variable that the script set, but did not pass to the installer.
     fn lost_address(&self) -> Option<&Text> {
         let run = self.run.filter(|run| run.installer.is_some() && self.role == Some(Role::Server))?;
-        let is_meant = self.arguments.has("--cluster-init") || self.arguments.after("server").is_some();
-        let (name, transcript) = (format!("{}URL", self.rancher.prefix), &self.boot.transcript);
-        let download = transcript.steps.get(run.step.script_from?)?;
-        let set_before = transcript.variables.get(&name).filter(|_| {
-            !run.step.conditional && transcript.steps.iter().all(|step| !step.environment.contains_key(&name))
-        });
-        download.environment.get(&name).or(set_before).filter(|url| !is_meant && url.contains("://"))
+        let (boot, name) = (self.boot, format!("{}URL", self.rancher.prefix));
+        let is_meant = self.arguments.has("--cluster-init --tls-san --datastore-endpoint --disable")
+            || self.arguments.after("server").is_some()
+            || run.step.environment.contains_key(&name);
+        let download = boot.transcript.steps.get(run.step.script_from?)?;
+        // A variable that is not exported may be meant for another branch, or for the script's own use.
+        let is_unused = |url: &&Text| {
+            let is_passed = boot.transcript.steps.iter().any(|step| step.environment.contains_key(&name));
+            !(run.step.conditional || is_passed || boot.mentions(&[url]))
+        };
+        let url = download.environment.get(&name).or(boot.transcript.variables.get(&name).filter(is_unused))?;
+        (!is_meant && url.contains("://") && !boot.is_own(&boot.endpoint(url, 0).host)).then_some(url)
     }
 }
 
