@@ -40,6 +40,8 @@ pub struct File {
     pub text: Text,
     /// How many steps had started when it was written.
     pub after_steps: usize,
+    /// The boot did not only append to what the image may hold.
+    pub is_whole: bool,
 }
 
 #[derive(Clone, Debug)]

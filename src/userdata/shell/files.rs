@@ -74,12 +74,12 @@ impl Files {
         let seen = transcript.history.iter().filter(|(path, _)| self.texts.get(path).is_none());
         let seen = seen.filter_map(|(path, versions)| {
             let last = versions.iter().rev().find_map(|(step, text)| Some((*step, text.clone()?)));
-            last.map(|(after_steps, text)| (path.clone(), File { text, after_steps }))
+            last.map(|(after_steps, text)| (path.clone(), File { text, after_steps, is_whole: true }))
         });
         let mut files: BTreeMap<_, _> = seen.collect();
         for (path, text) in self.texts.into_values() {
-            let after_steps = self.states.get(&path).map_or(0, |state| state.after_steps);
-            files.insert(path, File { text, after_steps });
+            let State { after_steps, is_whole, .. } = self.states.get(&path).copied().unwrap_or_default();
+            files.insert(path, File { text, after_steps, is_whole });
         }
         files
     }

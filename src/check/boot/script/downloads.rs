@@ -25,7 +25,9 @@ pub fn needs(boot: &Boot, run: &Invocation<'_>, lists_read: &mut packages::Lists
             }
             Target::Registry => needs.push(images::login(client, operands.first())),
             Target::KubeadmImages => needs.extend(images::of_kubeadm(boot, run)),
-            Target::GitRepository => needs.extend(operands.first().and_then(|url| repository(client, url))),
+            Target::GitRepository => {
+                needs.extend(operands.first().and_then(|url| repository(client, &rewritten(boot, run, url))))
+            }
             Target::Socket if run.arguments.has("-l -u -U") => {}
             Target::Socket => {
                 needs.extend(
@@ -116,6 +118,17 @@ fn redirected(run: &Invocation<'_>, url: &Text) -> Option<Text> {
     let start = format!("{}://", authority.scheme.unwrap_or("http"));
     let end = format!(":{}", if new_port.is_empty() { &port } else { &new_port });
     Some(Text::join([&start.as_str().into(), &host, &end.as_str().into()], ""))
+}
+
+/// `url` after `git config url.NEW.insteadOf OLD`.
+fn rewritten(boot: &Boot, run: &Invocation<'_>, url: &Text) -> Text {
+    let rewrite = |earlier: Invocation<'_>| {
+        let [key, old] = earlier.arguments.after("config set?")? else { return None };
+        let (new, _) =
+            key.strip_prefix("url.")?.rsplit_once('.').filter(|(_, end)| end.eq_ignore_ascii_case("insteadOf"))?;
+        Some(Text::join([&key.part(new), &url.part(url.strip_prefix(old.as_str())?)], ""))
+    };
+    boot.earlier_settings(run).find_map(rewrite).unwrap_or_else(|| url.clone())
 }
 
 /// git takes a proxy only for HTTP.

@@ -88,7 +88,12 @@ fn mirrors(
     is_likely: &dyn Fn(Distribution) -> bool,
 ) -> Option<Vec<Text>> {
     let boot = client.boot;
-    if boot.files(Some(run), manager.own_lists).iter().any(|(_, list)| !boot.has_unknown_lines(list)) {
+    let is_whole = |path: &str| boot.transcript.files.get(path).is_some_and(|file| file.is_whole);
+    if boot
+        .files(Some(run), manager.own_lists)
+        .iter()
+        .any(|(path, list)| is_whole(path) && !boot.has_unknown_lines(list))
+    {
         return None;
     }
     let is_own_list =

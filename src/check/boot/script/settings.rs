@@ -56,14 +56,18 @@ impl Boot {
     }
 
     fn set_by_command(&self, run: &Invocation<'_>, command: &str, key: &str) -> Option<Text> {
-        let indexes = self.settings_commands().get(run.program())?.iter().rev().filter(|index| **index < run.index);
-        indexes.filter_map(|index| Some(Invocation::of(*index, self.transcript.steps.get(*index)?))).find_map(
-            |earlier| {
-                let operands = earlier.arguments.after(command)?;
-                let as_two = operands.iter().skip_while(|word| !word.eq_ignore_ascii_case(key)).nth(1).cloned();
-                as_two.or_else(|| operands.iter().find_map(|pair| assigned(pair, key)))
-            },
-        )
+        self.earlier_settings(run).find_map(|earlier| {
+            let operands = earlier.arguments.after(command)?;
+            let as_two = operands.iter().skip_while(|word| !word.eq_ignore_ascii_case(key)).nth(1).cloned();
+            as_two.or_else(|| operands.iter().find_map(|pair| assigned(pair, key)))
+        })
+    }
+
+    /// The earlier runs of the same program that may have stored a setting, the latest first.
+    pub(super) fn earlier_settings(&self, run: &Invocation<'_>) -> impl Iterator<Item = Invocation<'_>> {
+        let (indexes, now) = (self.settings_commands().get(run.program()).into_iter().flatten(), run.index);
+        let earlier = indexes.rev().filter(move |index| **index < now);
+        earlier.filter_map(|index| Some(Invocation::of(*index, self.transcript.steps.get(*index)?)))
     }
 
     /// The values at a dotted path in a YAML file that the boot writes. A value that Terraform could not

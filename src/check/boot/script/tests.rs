@@ -197,6 +197,11 @@ fn mirrors_and_other_settings_move_a_download() {
             "printf '[a]\\nbaseurl=https://a\\nenabled=0\\n' >/etc/yum.repos.d/x.repo; yum --disablerepo='*' --enablerepo=a install q",
             "a:443",
         ),
+        ("echo 'deb https://r/ /' >>/etc/apt/sources.list; apt update", "archive.ubuntu.com:80|debian.org:443 r:443"),
+        (
+            "git config --global url.https://m/.insteadOf https://a/; git clone https://a/r; git clone https://b/r",
+            "m:443 b:443",
+        ),
         ("scp -P 2222 u@a.example:/join .; ssh -J b.example c.example true", "a.example:2222"),
     ]);
 }

@@ -126,6 +126,7 @@ impl Start<'_> {
                 reason,
                 "export it, or put it right before `sh`, after the pipe and after any `sudo`",
             );
+            member.refusals.iter_mut().for_each(|it| it.headline = Some(format!("{name} is never told where to join")));
         }
         member
     }
