@@ -6,7 +6,6 @@
 mod address;
 mod collection;
 mod configuration;
-#[allow(dead_code)]
 mod dependencies;
 mod equality;
 mod eval;
