@@ -88,7 +88,10 @@ impl<'a> Plugins<'a> {
             size.and_then(Value::as_i64) == Some(0)
         };
         let group = node.machine.resource.filter(|group| node.compute == Compute::NodeGroup && !is_empty(group));
-        // One installer that does not wait for the group is enough.
+        // One installer that does not wait for the group is enough, and so is one that has an ID and thus exists.
+        if installers().any(|it| it.resource.get("id").is_some_and(Value::is_known)) {
+            return None;
+        }
         let waits = installers().map(|it| Some((it.resource, it.waits_for.on(&group?.address)?)));
         let waits: Vec<_> = waits.collect::<Option<_>>()?;
         if let Err(doubt) = has_default_plugin(cluster) {

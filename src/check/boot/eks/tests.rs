@@ -294,6 +294,7 @@ fn the_plugin_must_not_wait_for_the_nodes() {
     bare.clone().add_on("").is_clean();
     bare.clone().add_on(waits).gives("error deadlock", "vpc-cni");
     bare.clone().add_on(waits).set("group", "scaling_config { desired_size = 0 }").is_clean();
+    bare.clone().add_on(&format!("{waits}\nid = \"shop:vpc-cni\"")).is_clean();
     cluster(MANAGED).add_on(waits).is_clean();
     let chart =
         |line| bare.clone().and(&format!("resource \"helm_release\" \"cni\" {{\nchart = \"cilium\"\n{line}\n}}"));
@@ -365,12 +366,34 @@ fn settings_that_the_image_does_not_take_are_refused() {
 }
 
 #[test]
+fn a_group_of_eks_images_that_joins_nothing_is_a_doubt() {
+    let silent = cluster(SELF_MANAGED).template("").image("bottlerocket/aws-k8s-1.33/x86_64/latest");
+    silent.gives("unknown unknown", "runs EKS's Bottlerocket image");
+}
+
+#[test]
 fn a_proxy_stands_for_all_that_does_not_bypass_it() {
     let settings =
         format!("{BOTTLEROCKET}[settings.network]\nhttps-proxy = '172.24.2.9:3128'\nno-proxy = ['.eks.amazonaws.com']");
     let flows = cluster(SELF_MANAGED).user_data(&settings).set("endpoint", PRIVATE).trace().flows;
     let dialled = flows.iter().filter(|flow| flow.source.id.ends_with("pool")).map(|flow| flow.destination.as_str());
     assert_eq!(dialled.collect_vec(), ["172.24.2.9:3128", "aws_eks_cluster.k.endpoint:443", "169.254.169.254:80"]);
+
+    let unit = "#!/bin/sh\necho HTTPS_PROXY=http://172.24.2.9:3128 >> /etc/environment\n\
+        printf '[Service]\\nEnvironmentFile=/etc/environment\\n' > /etc/systemd/system/kubelet.service.d/proxy.conf\n\
+        /etc/eks/bootstrap.sh shop";
+    let variable = format!("{NODE_CONFIG}  instance: {{environment: {{default: {{HTTPS_PROXY: '172.24.2.9:3128'}}}}}}");
+    for text in [unit, &variable] {
+        assert_eq!(cluster(SELF_MANAGED).user_data(text).trace().machines[0].joins, ["172.24.2.9:3128"]);
+    }
+}
+
+#[test]
+fn mirrors_leave_it_open_whether_ecr_is_needed() {
+    let mirror = "cluster-dns-ip = '10.100.0.10'\n[[settings.container-registry.mirrors]]\nregistry = '*'";
+    let case = cluster(SELF_MANAGED).user_data(&format!("{BOTTLEROCKET}{mirror}"));
+    case.clone().isolated("ec2 ecr.api ecr.dkr").is_clean();
+    case.isolated("ec2").gives("unknown unknown", "registry mirrors");
 }
 
 #[test]

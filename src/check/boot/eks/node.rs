@@ -1,0 +1,106 @@
+//! One node: what starts it, which image it runs, and whether it is told where to join.
+
+use super::image::Os;
+use super::node_classes;
+use super::settings::{self, JoinSettings};
+use crate::check::boot::{MachineBoot, Root};
+use crate::check::{Cause, Machine, Obstacle};
+use crate::terraform::{Resource, Value};
+use crate::wording;
+
+/// What starts a node.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Compute {
+    NodeGroup,
+    /// An autoscaling group or an instance.
+    SelfManaged,
+    Karpenter,
+    Fargate,
+    AutoMode,
+}
+
+pub struct Node<'n> {
+    pub machine: &'n Machine<'n>,
+    pub compute: Compute,
+    /// `None` for an image that is not known to be one of EKS's.
+    pub os: Option<Os>,
+    /// EKS or Karpenter adds the join settings to the user-data.
+    pub is_given_settings: bool,
+    pub user_data: Option<&'n Value>,
+}
+
+impl<'n> Node<'n> {
+    /// `class` is the manifest that starts the machine, if one does.
+    pub fn of(machine: &'n Machine<'n>, class: Option<&'n Value>, root: &Root<'_>) -> Self {
+        let (user_data, os) =
+            (machine.user_data.clone().ok().flatten(), machine.image.and_then(|it| Os::of_image(it, root)));
+        let node = Node { machine, compute: Compute::SelfManaged, os, is_given_settings: true, user_data };
+        match machine.resource.map(|resource| (resource.address.kind(), resource)) {
+            Some(("aws_eks_fargate_profile", _)) => Node { compute: Compute::Fargate, ..node },
+            Some(("aws_eks_cluster", _)) => Node { compute: Compute::AutoMode, ..node },
+            Some(("aws_eks_node_group", group)) => {
+                let typed = group.get("ami_type").and_then(|it| Os::of_family(it.as_str()?));
+                // EKS refuses an image together with a type, so one that is not known is then not set.
+                let may_be_unset = |image: &Value| image.as_unknown().is_some() && typed.is_some();
+                let is_given_settings = machine.image.is_none_or(may_be_unset);
+                let os = if is_given_settings { typed } else { os };
+                Node { compute: Compute::NodeGroup, os, is_given_settings, ..node }
+            }
+            _ => match class {
+                Some(class) => node_classes::node(class, node),
+                None => Node { is_given_settings: false, ..node },
+            },
+        }
+    }
+
+    pub fn bad_config(&self, reason: String, help: impl Into<String>) -> Obstacle {
+        let place = self.user_data.map(|value| value.span().first_line()).or(self.machine.place.clone());
+        Obstacle::new(Cause::BadBootConfig, reason, help).by(self.machine.id().clone()).at(place)
+    }
+
+    /// Why the node is never told where to join. `any` may be settings that its image does not take.
+    pub fn lacks_settings(
+        &self,
+        own: Option<&JoinSettings>,
+        any: Option<&JoinSettings>,
+        boot: &MachineBoot,
+    ) -> Option<Obstacle> {
+        if let Some(doubt) = own.and_then(|settings| settings.not_modelled.clone()) {
+            return Some(doubt);
+        }
+        if self.is_given_settings || own.is_some_and(|settings| settings.missing.is_empty()) {
+            return None;
+        }
+        let obstacle = match (own, any.zip(self.os)) {
+            (Some(JoinSettings { os, missing, place, .. }), _) => {
+                let missing: Vec<_> = missing.iter().map(|name| format!("`{name}`")).collect();
+                let reason = format!("{} lacks {}", os.join_config(), wording::list(&missing, 4));
+                let obstacle = self.bad_config(reason, "fill in what is missing from the cluster's attributes");
+                Obstacle { place: place.clone().or(obstacle.place.clone()), ..obstacle }
+            }
+            (None, Some((other, os))) => self.bad_config(
+                format!("the image is {os}, which does not join by {}", other.os.join_config()),
+                format!("write {} in its place", os.join_config()),
+            ),
+            (None, None) => self.bad_config(
+                "nothing adds join settings for an image of your own choice, and the user-data has none".to_owned(),
+                "join the cluster in the user-data, or leave the choice of image to EKS",
+            ),
+        };
+        let is_open = self.user_data.is_some_and(settings::may_hide_settings)
+            || self.compute == Compute::NodeGroup && self.machine.image.is_some_and(|it| it.as_unknown().is_some())
+            || own.is_some_and(|settings| settings.may_have_more)
+            || !boot.unread.is_empty();
+        let reason = format!("{}, unless that is in a part that could not be read", obstacle.reason);
+        Some(if is_open { Obstacle { cause: Cause::Unknown, reason, ..obstacle } } else { obstacle })
+    }
+
+    pub fn refuses_ipv6(&self, settings: Option<&JoinSettings>, cluster: Option<&Resource>) -> Option<Obstacle> {
+        let family = cluster?.items_of("kubernetes_network_config").first()?.get("ip_family")?;
+        let is_windows = self.os.or(settings.map(|settings| settings.os)) == Some(Os::Windows);
+        (is_windows && family.as_str() == Some("ipv6")).then(|| {
+            let reason = "Windows nodes cannot join an IPv6 cluster";
+            Obstacle::new(Cause::AddressFamily, reason, "run them in an IPv4 cluster").at(family.span().first_line())
+        })
+    }
+}
