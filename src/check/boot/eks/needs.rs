@@ -28,11 +28,11 @@ pub fn of(node: &Node<'_>, endpoint: Endpoint, settings: Option<&JoinSettings>, 
             let demand = if gives_up { Demand::Optional } else { Demand::All };
             needs.push(Need { demand, ..service("the EKS API", "eks") });
         }
-        needs.extend(plugin.calls_sts.then(|| service("STS, for the CNI's role,", "sts")));
+        needs.extend(plugin.calls_sts.then(|| service("STS for the CNI", "sts")));
         needs.extend(
             plugin
                 .calls_pod_identity
-                .then(|| at("Pod Identity, for the CNI's role,", format!("eks-auth.{region}.api.aws"))),
+                .then(|| at("Pod Identity for the CNI", format!("eks-auth.{region}.api.aws"))),
         );
     }
     let mirrors = has(|it| it.has_mirrors).then(|| {

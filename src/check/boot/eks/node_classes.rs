@@ -9,7 +9,7 @@ use crate::check::boot::Root;
 use crate::check::{Clouds, Flow, FlowSource, Launcher, Machine, Obstacle};
 use crate::source::Span;
 use crate::source::diagnostic::Result;
-use crate::terraform::{Mode, Value, is_configuration};
+use crate::terraform::{Kind, Mode, Value, is_configuration};
 use crate::tree::TreePath;
 
 /// Each kind of class, and the start of its `apiVersion`.
@@ -20,21 +20,31 @@ const KINDS: [(&str, &str); 3] = [
 ];
 
 /// The resources that apply a manifest, and the argument that holds it.
-const APPLIERS: [(&str, &str); 2] = [("kubectl_manifest", "yaml_body"), ("kubernetes_manifest", "manifest")];
+const APPLIERS: [(&str, &str); 3] = [("kubectl_manifest", "yaml_body"), ("kubernetes_manifest", "manifest"), ("helm_release", "values")];
 
 fn text<'v>(object: &'v Value, name: &str) -> &'v str {
     object.get(name).and_then(Value::as_str).unwrap_or_default()
 }
 
-fn is_class(object: &Value) -> bool {
-    KINDS.iter().any(|(kind, group)| text(object, "kind") == *kind && text(object, "apiVersion").starts_with(group))
+/// The classes in an object, at any depth: a `List` or a chart's values may hold them.
+fn classes_within(object: &Value) -> Vec<Value> {
+    let is_kind = |(kind, group): &(&str, &str)| text(object, "kind") == *kind && text(object, "apiVersion").starts_with(group);
+    match object.kind() {
+        Kind::Object(_) if KINDS.iter().any(is_kind) && object.get("spec").is_some() => vec![object.clone()],
+        Kind::Object(_) => object.entries().iter().flat_map(|entry| classes_within(&entry.value)).collect(),
+        Kind::List(_) => object.items().iter().flat_map(classes_within).collect(),
+        _ => Vec::new(),
+    }
 }
 
-/// Tells without parsing, since a folder may hold megabytes of other YAML. A CRD names the kind further in.
-fn declares_class(yaml: &str) -> bool {
-    let kinds = yaml.lines().filter_map(|line| line.trim_start_matches('"').strip_prefix("kind"));
-    let mut kinds = kinds.map(|rest| rest.trim_matches([' ', ':', '"', '\'', '\r']));
-    kinds.any(|kind| KINDS.iter().any(|(known, group)| kind == *known && yaml.contains(group)))
+/// Tells without parsing, since a folder may hold megabytes of other YAML.
+fn may_hold_class(yaml: &str) -> bool {
+    yaml.contains("subnetSelector") && KINDS.iter().any(|(kind, group)| yaml.contains(kind) && yaml.contains(group))
+}
+
+fn name_of(class: &Value) -> String {
+    let name = class.get("metadata").and_then(|it| it.get("name")).map(Value::spelled).unwrap_or_default();
+    format!("{}/{name}", text(class, "kind"))
 }
 
 /// Those in the root's folder and below it, bar the folders of other modules.
@@ -58,37 +68,34 @@ impl<'a> Eks<'a> {
         clouds: &mut Clouds<'a>,
         root: &Root<'a>,
     ) -> Result<()> {
-        // A file that a resource applies, as it is or as a template, is read there.
-        let mut applied = HashSet::new();
         let mut manifests = Vec::new();
         for resource in root.configuration.resources.iter().filter(|it| it.address.mode() == Mode::Managed) {
             let argument = APPLIERS.iter().find(|(kind, _)| *kind == resource.address.kind());
-            let Some(manifest) = argument.and_then(|(_, name)| resource.get(name)) else { continue };
-            for object in self.classes_in(manifest, resource.address.as_str()) {
-                applied.extend(object.entry("kind").map(|kind| kind.span.source().path().to_owned()));
-                manifests.push(object);
+            for manifest in argument.into_iter().flat_map(|(_, name)| resource.items_of(name)) {
+                manifests.extend(self.classes_in(manifest, resource.address.as_str()));
             }
         }
+        // A file that a resource applies, as it is or as a template, has been read there.
+        let kinds = manifests.iter().filter_map(|class| class.entry("kind"));
+        let applied: HashSet<String> = kinds.map(|kind| kind.span.source().path().to_owned()).collect();
+        let names: HashSet<String> = manifests.iter().map(name_of).collect();
         if !self.clusters.all.is_empty() {
             for path in yaml_files(root).iter().filter(|path| !applied.contains(path.as_str())) {
-                let Some(file) = root.tree.source(path)?.filter(|file| declares_class(file.text())) else { continue };
-                manifests.extend(self.classes_in(&Value::of_text(&file.whole()), path.as_str()));
+                let Some(file) = root.tree.source(path)?.filter(|file| may_hold_class(file.text())) else { continue };
+                let classes = self.classes_in(&Value::of_text(&file.whole()), path.as_str());
+                manifests.extend(classes.into_iter().filter(|class| !names.contains(&name_of(class))));
             }
         }
-        let mut seen = HashSet::new();
         for class in manifests {
-            let name = class.get("metadata").and_then(|it| it.get("name")).map(Value::spelled).unwrap_or_default();
-            let id = format!("{}/{name}", text(&class, "kind"));
-            if !seen.insert(id.clone()) {
-                continue;
-            }
             match clouds.launch(&Launcher::Object(&class)) {
                 Some(mut machine) => {
+                    let id = machine.id().clone();
                     clouds.rename(&mut machine, &id);
-                    self.classes.insert(machine.id().clone(), class);
+                    self.classes.insert(id, class);
                     machines.push(machine);
                 }
                 None => {
+                    let id = name_of(&class);
                     let selector = class.get("spec").and_then(|spec| spec.entry("subnetSelectorTerms"));
                     let place = selector.map_or(class.span(), |entry| &entry.span);
                     let help = "give the nodes' subnets the tags that it selects, or accept this unknown if it is for another VPC";
@@ -102,12 +109,12 @@ impl<'a> Eks<'a> {
     /// `manifest` is an object, or YAML.
     fn classes_in(&mut self, manifest: &Value, source: &str) -> Vec<Value> {
         if !manifest.entries().is_empty() {
-            return Vec::from_iter(is_class(manifest).then(|| manifest.clone()));
+            return classes_within(manifest);
         }
-        if !declares_class(manifest.script().text()) {
+        if !may_hold_class(manifest.script().text()) {
             return Vec::new();
         }
-        manifest.documents().map(|objects| objects.into_iter().filter(is_class).collect()).unwrap_or_else(|_| {
+        manifest.documents().map(|objects| objects.iter().flat_map(classes_within).collect()).unwrap_or_else(|_| {
             let reason = format!("{source} holds a node class, but is not plain YAML");
             self.doubt(
                 source,

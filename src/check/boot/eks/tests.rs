@@ -420,6 +420,14 @@ fn node_classes_select_their_subnets_and_groups() {
     let tag = "resource \"aws_ec2_tag\" \"t\" {\nresource_id = local.group\nkey = \"found\"\nvalue = \"yes\"\n}";
     beside(class(app, "tags: {found: '*'}")).and(tag).is_clean();
 
+    let zoned = beside(class("tags: {tier: 'app-*'}", of_cluster)).change("tier = each.key", "tier = \"${each.key}-${aws_vpc.net.id}\"");
+    zoned.is_clean();
+    let twice = format!("{}---\n{}", class(app, of_cluster), class("tags: {tier: vault}", of_cluster));
+    beside(twice).gives("error no-route", "EC2NodeClass/spot (2)");
+    let values = format!("{{ resources = [yamldecode(<<END\n{}END\n)] }}", class("tags: {tier: vault}", of_cluster));
+    let release = format!("resource \"helm_release\" \"raw\" {{\nvalues = [jsonencode({values})]\n}}");
+    cluster(&release).gives("error no-route", "EC2NodeClass/spot");
+
     let by_id = class("id: '${aws_subnet.of[\"vault\"].id}'", "id: '${local.group}'");
     for (kind, argument) in
         [("kubectl_manifest", "yaml_body = (<<END"), ("kubernetes_manifest", "manifest = yamldecode(<<END")]

@@ -28,6 +28,9 @@ impl<'a> Reader<'a> {
     pub fn launch_node_class(&mut self, class: &Value) -> Option<check::Machine<'a>> {
         let (name, spec) = (class.get("metadata")?.get("name")?, class.get("spec")?);
         let id = format!("{}/{}", class.get("kind")?.spelled(), name.spelled());
+        // Two clusters may each have a class of one name.
+        let mut ids = std::iter::once(id.clone()).chain((2..usize::MAX).map(|number| format!("{id} ({number})")));
+        let id = ids.find(|id| !self.network.machines.contains_key(id.as_str()))?;
         let mut machine = Machine::new(id.into(), name.spelled().into());
         let (subnets, more_subnets) = self.select("aws_subnet", spec, "subnetSelector");
         machine.subnets = subnets.into_iter().filter(|id| self.network.subnets.contains_key(id)).collect();
@@ -146,11 +149,14 @@ impl Candidate<'_> {
 /// An empty value asks only for the key, and `*` stands for any text.
 fn matches(wanted: &Value, own: &Value) -> Known<bool> {
     let (pattern, text) = (wanted.spelled(), own.spelled());
-    if pattern.is_empty() || Glob(pattern).matches(&text) {
+    if pattern.is_empty() || Glob(pattern.clone()).matches(&text) {
         return Ok(true);
     }
+    // What stands before the first open part may differ already, as in `app-private*` and `app-public-${zone}`.
+    let start = |text: &str| text.split(['$', '*', '?']).next().unwrap_or_default().to_owned();
+    let may_match = start(&pattern).starts_with(&start(&text)) || start(&text).starts_with(&start(&pattern));
     match [wanted, own].into_iter().find(|value| !value.is_known()) {
-        Some(open) => Err(doubt_about(open, "text")),
-        None => Ok(false),
+        Some(open) if may_match || open.is_sensitive() => Err(doubt_about(open, "text")),
+        _ => Ok(false),
     }
 }

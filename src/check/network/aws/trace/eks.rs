@@ -52,7 +52,7 @@ impl AwsNetwork {
         for from in self.interfaces(cluster) {
             let traces = self.placements(machine).map(|to| from.trace_to(self, to, Protocol::Tcp, KUBELET_PORT));
             let to = format!("{}:{KUBELET_PORT}", machine.name);
-            let flow = |trace| Flow::new(self.flow_source(&from), "the kubelet, for logs and exec,", to, trace);
+            let flow = |trace| Flow::new(self.flow_source(&from), "the kubelet (for logs and exec)", to, trace);
             flows.extend(worst(traces).map(flow).map(optional));
         }
         flows
@@ -188,7 +188,7 @@ impl<'a> Walk<'a> {
             && cluster.private.value == Ok(false)
             && let Some(blocker) = leg.blocker.as_mut().filter(|blocker| blocker.cause == Cause::NoRoute)
         {
-            blocker.help += ", or set `endpoint_private_access = true` and add VPC endpoints for AWS's services";
+            blocker.help += ", or set `endpoint_private_access = true`";
         }
         self.trace.extend(leg);
     }

@@ -83,6 +83,9 @@ impl<'a> Walk<'a> {
             (false, ..) => "the network that holds it, or correct the address",
             (true, Family::Ipv6, _) => "an egress-only or internet gateway",
             (true, Family::Ipv4, Owner::Nat(..)) => "an internet gateway",
+            (true, Family::Ipv4, Owner::Machine(machine)) if machine.eks.is_some() => {
+                "a NAT or internet gateway, or a VPC endpoint for each of AWS's services"
+            }
             (true, Family::Ipv4, _) => "a NAT or internet gateway",
         };
         let reason = format!("{whose} uses {table}, which has no route for {wanted}");
