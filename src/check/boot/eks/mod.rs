@@ -116,4 +116,3 @@ fn endpoint_of(cluster: Option<&Resource>, machine: &Machine<'_>, settings: Opti
     };
     Endpoint::tcp(host, 443)
 }
-

@@ -30,9 +30,7 @@ pub fn of(node: &Node<'_>, endpoint: Endpoint, settings: Option<&JoinSettings>, 
         }
         needs.extend(plugin.calls_sts.then(|| service("STS for the CNI", "sts")));
         needs.extend(
-            plugin
-                .calls_pod_identity
-                .then(|| at("Pod Identity for the CNI", format!("eks-auth.{region}.api.aws"))),
+            plugin.calls_pod_identity.then(|| at("Pod Identity for the CNI", format!("eks-auth.{region}.api.aws"))),
         );
     }
     let mirrors = has(|it| it.has_mirrors).then(|| {

@@ -20,7 +20,8 @@ const KINDS: [(&str, &str); 3] = [
 ];
 
 /// The resources that apply a manifest, and the argument that holds it.
-const APPLIERS: [(&str, &str); 3] = [("kubectl_manifest", "yaml_body"), ("kubernetes_manifest", "manifest"), ("helm_release", "values")];
+const APPLIERS: [(&str, &str); 3] =
+    [("kubectl_manifest", "yaml_body"), ("kubernetes_manifest", "manifest"), ("helm_release", "values")];
 
 fn text<'v>(object: &'v Value, name: &str) -> &'v str {
     object.get(name).and_then(Value::as_str).unwrap_or_default()
@@ -28,7 +29,8 @@ fn text<'v>(object: &'v Value, name: &str) -> &'v str {
 
 /// The classes in an object, at any depth: a `List` or a chart's values may hold them.
 fn classes_within(object: &Value) -> Vec<Value> {
-    let is_kind = |(kind, group): &(&str, &str)| text(object, "kind") == *kind && text(object, "apiVersion").starts_with(group);
+    let is_kind =
+        |(kind, group): &(&str, &str)| text(object, "kind") == *kind && text(object, "apiVersion").starts_with(group);
     match object.kind() {
         Kind::Object(_) if KINDS.iter().any(is_kind) && object.get("spec").is_some() => vec![object.clone()],
         Kind::Object(_) => object.entries().iter().flat_map(|entry| classes_within(&entry.value)).collect(),

@@ -420,7 +420,8 @@ fn node_classes_select_their_subnets_and_groups() {
     let tag = "resource \"aws_ec2_tag\" \"t\" {\nresource_id = local.group\nkey = \"found\"\nvalue = \"yes\"\n}";
     beside(class(app, "tags: {found: '*'}")).and(tag).is_clean();
 
-    let zoned = beside(class("tags: {tier: 'app-*'}", of_cluster)).change("tier = each.key", "tier = \"${each.key}-${aws_vpc.net.id}\"");
+    let zoned = beside(class("tags: {tier: 'app-*'}", of_cluster))
+        .change("tier = each.key", "tier = \"${each.key}-${aws_vpc.net.id}\"");
     zoned.is_clean();
     let twice = format!("{}---\n{}", class(app, of_cluster), class("tags: {tier: vault}", of_cluster));
     beside(twice).gives("error no-route", "EC2NodeClass/spot (2)");
