@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use crate::check::{Obstacle, Trace};
-pub use crate::logic::{all, any};
 use crate::source::Span;
 use crate::terraform::Unknown;
 

@@ -7,7 +7,7 @@ use ipnet::IpNet;
 
 use super::model::Id;
 use super::services::AwsService;
-use crate::check::model::known::{Doubt, Known};
+use crate::check::{Doubt, Known};
 pub use crate::net::Family;
 use crate::net::{PRIVATE, is_private, v4, v6};
 

@@ -6,10 +6,10 @@ use super::identity::BuiltIn;
 use super::security_groups::owns_rules;
 use super::values::{Attributes, header, is_from_missing_module, may_not_exist};
 use super::{Reader, id_of};
-use crate::check::Direction;
-use crate::check::model::known::{Doubt, Known, exists};
+use crate::check::model::known::exists;
 use crate::check::network::aws::address::{Family, Range};
 use crate::check::network::aws::model::{Acl, AclEntry, Id, Traffic};
+use crate::check::{Direction, Doubt, Known};
 use crate::source::Span;
 use crate::terraform::Value;
 

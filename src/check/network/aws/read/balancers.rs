@@ -3,12 +3,11 @@
 use super::identity::short_name;
 use super::values::{Attributes, header, is_from_missing_module, may_not_exist};
 use super::{Reader, id_of};
-use crate::check::model::known::{Doubt, Known, Setting};
 use crate::check::network::aws::address::Family;
 use crate::check::network::aws::model::{
     Action, Balancer, Id, Listener, ListenerRule, Membership, Target, TargetGroup, Traffic,
 };
-use crate::check::{Obstacle, Protocol};
+use crate::check::{Doubt, Known, Obstacle, Protocol, Setting};
 use crate::terraform::{Resource, Value};
 
 const CLASSIC: &str = "aws_elb";

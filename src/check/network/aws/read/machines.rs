@@ -6,9 +6,9 @@ use super::identity::short_name;
 use super::images::Image;
 use super::values::{Attributes, doubt_about, header, may_not_exist};
 use super::{Reader, id_of};
-use crate::check::model::known::{Known, Setting, any};
 use crate::check::network::aws::model::{EksCompute, Id, Machine};
-use crate::check::{self, JOIN_PORTS};
+use crate::check::{self, JOIN_PORTS, Known, Setting};
+use crate::logic::any;
 use crate::terraform::{Resource, Value};
 
 /// Blocks that may each set an attribute. The first that does wins.
@@ -136,19 +136,7 @@ impl<'a> Reader<'a> {
         }
         let image = layers.get(&["ami", "image_id"]).map(|image| self.image(image)).unwrap_or_default();
         self.read_metadata(&mut machine, resource, &layers, &image);
-        if let Some(options) = layers.items(&["private_dns_name_options"]).first() {
-            machine.naming = options.naming([
-                "hostname_type",
-                "enable_resource_name_dns_a_record",
-                "enable_resource_name_dns_aaaa_record",
-            ]);
-        }
-        machine.masquerades = image.masquerades();
-        machine.checks_source = match layers.setting("source_dest_check") {
-            _ if image.disables_source_check() => false.into(),
-            Some(block) => block.flag_or("source_dest_check", true),
-            None => true.into(),
-        };
+        read_naming_and_forwarding(&mut machine, &layers, &image);
         if !matches!(resource.address.kind(), "aws_instance" | "aws_spot_instance_request") {
             let most =
                 resource.items_of("scaling_config").first().unwrap_or(&resource.body).number("max_size").ok().flatten();
@@ -222,4 +210,20 @@ pub fn read_addresses(machine: &mut Machine, layers: &Layers<'_>) {
     let secondary = layers.items(&["secondary_private_ips", "ipv4_addresses"]);
     machine.fixed_addresses =
         [ipv4, secondary, ipv6].into_iter().flatten().filter_map(|ip| ip.as_str()?.parse().ok()).collect();
+}
+
+fn read_naming_and_forwarding(machine: &mut Machine, layers: &Layers<'_>, image: &Image) {
+    if let Some(options) = layers.items(&["private_dns_name_options"]).first() {
+        machine.naming = options.naming([
+            "hostname_type",
+            "enable_resource_name_dns_a_record",
+            "enable_resource_name_dns_aaaa_record",
+        ]);
+    }
+    machine.masquerades = image.masquerades();
+    machine.checks_source = match layers.setting("source_dest_check") {
+        _ if image.disables_source_check() => false.into(),
+        Some(block) => block.flag_or("source_dest_check", true),
+        None => true.into(),
+    };
 }

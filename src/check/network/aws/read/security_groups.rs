@@ -5,10 +5,9 @@ use std::collections::HashSet;
 use super::identity::BuiltIn;
 use super::values::{Attributes, header, is_from_missing_module, may_not_exist};
 use super::{Reader, id_of};
-use crate::check::Direction;
-use crate::check::model::known::{Doubt, Known};
 use crate::check::network::aws::address::{Family, Range};
 use crate::check::network::aws::model::{Id, Membership, Peer, Rule, SecurityGroup, Traffic};
+use crate::check::{Direction, Doubt, Known};
 use crate::terraform::{Origin, Resource, Value};
 
 impl Reader<'_> {

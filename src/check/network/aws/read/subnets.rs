@@ -5,10 +5,11 @@ use itertools::Itertools;
 use super::identity::{BuiltIn, short_name};
 use super::values::{Attributes, header, may_not_exist};
 use super::{Reader, id_of};
-use crate::check::model::known::{Doubt, Known, Setting, any};
 use crate::check::network::aws::address::{Family, Range};
 use crate::check::network::aws::model::{PublicAccess, RouteTable, Subnet, Vpc};
 use crate::check::network::aws::zones::AvailabilityZone;
+use crate::check::{Doubt, Known, Setting};
+use crate::logic::any;
 use crate::terraform::{Resource, Value};
 
 const RANGES: [(&str, Family); 2] = [("cidr_block", Family::Ipv4), ("ipv6_cidr_block", Family::Ipv6)];

@@ -1,8 +1,7 @@
 //! Typed attributes of a block. Whatever is set but cannot be worked out becomes a [`Doubt`].
 
-use crate::check::model::known::{Doubt, Known, Setting};
 use crate::check::network::aws::model::{Naming, Traffic};
-use crate::check::{Obstacle, Protocol};
+use crate::check::{Doubt, Known, Obstacle, Protocol, Setting};
 use crate::source::Span;
 use crate::terraform::{Reason, Resource, Value};
 

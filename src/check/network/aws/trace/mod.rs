@@ -28,8 +28,8 @@ use walk::Walk;
 
 use super::address::Family;
 use super::model::{AwsNetwork, Machine, Subnet};
-use crate::check::model::known::{Known, all};
-use crate::check::{Cause, Endpoint, FlowSource, FlowVerdict, Host, Network, Obstacle, Trace};
+use crate::check::{Cause, Endpoint, FlowSource, FlowVerdict, Host, Known, Network, Obstacle, Trace};
+use crate::logic::all;
 
 /// A machine in one of its subnets.
 #[derive(Clone, Copy)]
