@@ -5,7 +5,7 @@ use itertools::Itertools;
 
 use super::Reader;
 use super::default_vpc::{DEFAULT, is_default};
-use super::identity::BuiltIn;
+use super::identity::{BuiltIn, is_found_ids};
 use super::security_groups::default_group;
 use super::values::Attributes;
 use crate::check::network::aws::address::{Family, NAT64, Range};
@@ -17,7 +17,7 @@ use crate::check::network::aws::model::{
 use crate::check::network::aws::zones::AvailabilityZone;
 use crate::check::{Direction, Doubt, Known, Setting};
 use crate::facts::aws::{ExistingRule, ExistingSubnet, ExistingVpc, WayOut};
-use crate::terraform::{Resource, Value};
+use crate::terraform::{Reason, Resource, Unknown, Value};
 
 /// The VPC of the subnets that are given by ID, where nothing says which it is.
 const UNNAMED_VPC: &str = "existing";
@@ -34,7 +34,8 @@ fn scalar_range(net: IpNet) -> String {
 impl<'a> Reader<'a> {
     /// The doubt over what the facts leave out. `missing` is the line that would complete them, if they need it.
     fn undescribed(&mut self, section: Section, id: &Id, mention: Option<&Value>, missing: Option<String>) -> Doubt {
-        if let Some(unknown) = mention.and_then(Value::as_unknown).filter(|_| !is_default(id)) {
+        let is_picked = |it: &&Unknown| matches!(it.reason(), Reason::AfterApply(list) if is_found_ids(list));
+        if let Some(unknown) = mention.and_then(Value::as_unknown).filter(|it| !is_default(id) && !is_picked(it)) {
             return unknown.into();
         }
         if let Some(fields) = missing {

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::values::{Attributes, header};
 use super::{Reader, id_of};
-use crate::check::model::known::Known;
+use crate::check::Known;
 use crate::check::network::aws::missing_facts::Section;
 use crate::check::network::aws::model::{ElasticIp, Gateway, Id, Nat, UnseenGateway, UnseenKind};
 use crate::logic::any;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::values::{Attributes, doubt_about};
 use super::{Reader, id_of};
-use crate::check::model::known::Known;
+use crate::check::Known;
 use crate::check::network::aws::model::Id;
 use crate::terraform::{Mode, Reason, Reference, Resource, Value};
 
@@ -123,10 +123,16 @@ impl<'a> Reader<'a> {
     pub(super) fn identity_or_label(&self, value: &Value) -> Id {
         self.identity(value).unwrap_or_else(|_| match value.why_unknown().as_ref().map(|unknown| unknown.reason()) {
             Some(Reason::UnsetVariable(name)) => format!("var.{name}").into(),
+            Some(Reason::AfterApply(list)) if is_found_ids(list) => list.to_string().into(),
             Some(Reason::MissingModule { address, .. }) => address.as_str().into(),
             _ => format!("the value at {}", value.span()).into(),
         })
     }
+}
+
+/// Whatever is picked from such a list goes by the list's name, so that one entry of the facts describes it.
+pub fn is_found_ids(list: &Reference) -> bool {
+    list.address.mode() == Mode::Data && list.attribute() == "ids"
 }
 
 /// What people call a resource. kOps's names are `<name>.<cluster>`, and its resources are named after them.

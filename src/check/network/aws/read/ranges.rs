@@ -4,7 +4,7 @@ use ipnet::IpNet;
 
 use super::Reader;
 use super::values::{Attributes, doubt_about};
-use crate::check::model::known::Doubt;
+use crate::check::Doubt;
 use crate::check::network::aws::address::{Carved, Family, Range};
 use crate::check::network::aws::model::Id;
 use crate::check::network::aws::services::AwsService;
