@@ -45,6 +45,7 @@ COMPOUND = [
     "for V in a b; do S; T && break; done", "w#=0; while [ $w# -lt 2 ]; do w#=$((w#+1)); S; done",
     "printf 'a\\nb\\n' | while read -r V; do S; done", "while read -r V; do S; done <<<'m'", "( S; S )", "{ S; S; }",
     'f#() { local V="$1"; S; }; f# "W"', 'f#() { if T; then V="W"; return; fi; V="W"; }; f#',
+    'T && A=a,b; IFS=, read -ra M <<<"$A"; for V in "${M[@]}"; do S; done; A=z',
     'f#() { T && return 1; return 0; }; if f#; then S; else S; fi', "( set -e; S; T; S )",
 ]
 OPEN_WORDS = ["$(echo W | rev)", "${V^}", "$((N ** 2))"]

@@ -113,8 +113,6 @@ pub struct Step {
     pub timed: bool,
     /// The stage of cloud-init that starts it, and waits for it unless it is in the `background`.
     pub stage: Option<Stage>,
-    /// The systemd unit that it is a command of. See [`Transcript::unit`].
-    pub unit: Option<Rc<str>>,
 }
 
 /// How long a step is repeated until it works.

@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 
 use super::shell::binding;
 use super::{Environment, Text};
-use crate::source::Span;
 
 /// Where units are, the folder that wins first.
 const FOLDERS: [&str; 5] = [
@@ -29,9 +28,6 @@ pub(super) trait Disk {
 
 #[derive(Clone, Debug, Default)]
 pub struct Unit {
-    /// With its ending, as in `k3s.service`.
-    pub name: String,
-    pub place: Option<Span>,
     /// The units that it is ordered after.
     pub after: Vec<Text>,
     /// The units that starting it starts too.
@@ -87,13 +83,11 @@ impl Unit {
             drop_ins.map(|(path, text)| (path.rsplit('/').next().map(str::to_owned), text)).collect();
         let files: Vec<Text> =
             paths().find_map(|path| disk.read(&path)).into_iter().chain(drop_ins.into_values()).collect();
-        let place = files.first()?.place().map(|place| place.first_line());
+        files.first()?;
         let settings =
             Settings::of(&Text::join(&files, "\n").replacing("%i", &instance.into()).replacing("%%", &"%".into()));
         let names = |keys: &[&str]| keys.iter().flat_map(|key| settings.list(key)).flat_map(words).collect::<Vec<_>>();
         let mut unit = Self {
-            name: name.to_owned(),
-            place,
             after: names(&["After"]),
             wants: names(&["Wants", "Requires", "BindsTo"]),
             wanted_by: names(&["WantedBy", "RequiredBy"]),

@@ -50,7 +50,7 @@ impl Fields {
         self.after_blank = false;
     }
 
-    pub fn push_split(&mut self, value: &Text, separators: &str) {
+    fn push_split(&mut self, value: &Text, separators: &str) {
         for chunk in value.split_inclusive(|c| separators.contains(c)) {
             let part = chunk.strip_suffix(|c| separators.contains(c)).unwrap_or(chunk);
             let (separator, after_blank) = (&chunk[part.len()..], self.after_blank);
@@ -107,7 +107,23 @@ impl Shell<'_> {
     /// Words as a program gets them.
     pub(super) fn fields(&mut self, words: &[Word], purpose: Purpose) -> Vec<Text> {
         let mut all = Vec::with_capacity(words.len());
-        for parts in words.iter().flat_map(|word| self.without_braces(word)).collect::<Vec<_>>() {
+        for word in words {
+            match &word[..] {
+                // Most words are plain.
+                [Piece { kind: PieceKind::Literal, range, .. }]
+                    if !self.script.text.get(range.clone()).is_some_and(|it| it.contains('*')) =>
+                {
+                    all.push(self.script.text.slice(range.clone()));
+                    self.spend(range.len());
+                }
+                _ => self.push_fields(word, purpose, &mut all),
+            }
+        }
+        all
+    }
+
+    fn push_fields(&mut self, word: &Word, purpose: Purpose, all: &mut Vec<Text>) {
+        for parts in self.without_braces(word) {
             let mut fields = Fields::default();
             for part in parts {
                 match part {
@@ -125,7 +141,20 @@ impl Shell<'_> {
                 all.extend(paths.into_iter().chain(keeps_pattern.then_some(field)));
             }
         }
-        all
+    }
+
+    /// Adds the fields of `value`. Where it differs by branch, its separators become the blanks that are split at later.
+    pub(super) fn split_into(&mut self, value: &Text, fields: &mut Fields) {
+        let separators = self.separators();
+        let spaced = |_: &mut Self, choice: &Text| {
+            Some(Text::join(
+                &choice.split(|c| separators.contains(c)).map(|it| choice.part(it)).collect::<Vec<_>>(),
+                " ",
+            ))
+        };
+        let has_choices = !separators.trim().is_empty() && self.transcript.choices(value).len() > 1;
+        let choices = has_choices.then(|| self.each_choice(value, spaced)).flatten();
+        fields.push_split(choices.as_ref().unwrap_or(value), &separators);
     }
 
     fn without_braces<'w>(&mut self, word: &'w Word) -> Vec<Vec<Part<'w>>> {
@@ -168,7 +197,7 @@ impl Shell<'_> {
                 fields.end();
             }
             fields.has_wildcard |= !quoted && value.contains('*');
-            if splits { fields.push_split(value, &self.separators()) } else { fields.push(value) }
+            if splits { self.split_into(value, fields) } else { fields.push(value) }
         }
     }
 

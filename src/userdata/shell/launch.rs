@@ -32,7 +32,9 @@ impl Shell<'_> {
             words.iter().take_while(|word| Hole::is_in(word) && self.without_unset((*word).clone()).is_empty()).count();
         words.drain(..empty);
         let Some((path, arguments)) = words.split_first() else { return Status::OK };
-        if let choices @ [_, _, ..] = &self.transcript.choices(path)[..] {
+        if Hole::is_in(path)
+            && let choices @ [_, _, ..] = &self.transcript.choices(path)[..]
+        {
             self.undecided = path.as_str().to_owned();
             return self.one_of(choices, |shell, choice| {
                 let words: Vec<_> =

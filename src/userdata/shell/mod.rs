@@ -146,8 +146,6 @@ pub struct Shell<'a> {
     unset_marks: HashSet<char>,
     files: Files,
     functions: HashMap<String, Function>,
-    /// The systemd unit whose commands are being followed.
-    unit: Option<Rc<str>>,
     /// The units that have been started, and those that are only enabled.
     units: systemd::Units,
     early_exits: Vec<EarlyExit>,
@@ -190,7 +188,6 @@ impl<'a> Shell<'a> {
             unset_marks: HashSet::new(),
             files: Files::default(),
             functions: HashMap::new(),
-            unit: None,
             units: systemd::Units::default(),
             early_exits: Vec::new(),
             forks: 0,
@@ -301,7 +298,6 @@ impl<'a> Shell<'a> {
             background: self.context.background,
             vital: self.failure_is_fatal(),
             stage: self.context.stage,
-            unit: self.unit.clone(),
             ..Step::default()
         };
         self.transcript.steps.push(step);

@@ -23,11 +23,14 @@ impl Shell<'_> {
         let (line, separators) = (input.part(line), self.separators());
         if options.has("a") {
             let mut fields = Fields::default();
-            fields.push_split(&line, &separators);
+            self.split_into(&line, &mut fields);
             fields.end();
             self.assign(names[0], Some(array(&fields.done)));
         } else {
-            self.assign_fields(&line, &names, &separators);
+            self.one_of(self.transcript.choices(&line), |shell, line| {
+                shell.assign_fields(&line, &names, &separators);
+                Status::OK
+            });
         }
         match rest {
             None if Hole::is_in(&line) => Status::Unknown,

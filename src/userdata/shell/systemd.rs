@@ -96,13 +96,12 @@ impl Shell<'_> {
                 });
             }
         }
-        let (first, outer) = (self.step_count(), self.unit.replace(name.into()));
+        let first = self.step_count();
         for command in &unit.commands {
             let context =
                 Context { background: self.context.background || !command.is_awaited, tested: false, ..self.context };
             self.with_context(context, |shell| shell.execute(command, name));
         }
-        self.unit = outer;
         if unit.restarts {
             self.steps_since(first).iter_mut().for_each(|step| step.retry = Retry::Forever);
         }

@@ -51,6 +51,7 @@ fn every_arm_leaves_its_value() {
         ("f() { if [ -d /x ]; then echo a; return; fi; echo b; }; p $(f):1", "p a:1; p b:1"),
         ("p $([ -d /x ] && echo a || echo b)", "p a; p b"),
         ("for d in a b; do if [ -d /$d ]; then v=$d; break; fi; done; p $v", "p a; p b"),
+        ("[ -d /x ] && v=a,b || v=c; IFS=, read -ra l <<<$v; for i in \"${l[@]}\"; do p $i; done", "p a; p b; p c"),
         ("[ -d /x ] && v=a; p ${v:-b}", "p a; p b"),
         ("f() { [ -d /x ] && return 1; return 0; }; if f; then p; else q; fi", "p; q"),
         ("if [ -d /x ]; then f() { p; }; else f() { q; }; fi; f", "p; q"),

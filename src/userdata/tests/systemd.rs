@@ -23,10 +23,7 @@ fn a_unit_gets_its_own_environment_and_no_shell() {
     let [_, before, main] = &transcript.steps[..] else { panic!("{transcript:#?}") };
     assert_eq!(main.words.iter().map(Text::as_str).collect_vec(), ["/bin/q", "1", "2", "1 2", "4;", "|", "r"]);
     assert_eq!((before.background, before.tolerated, main.background), (false, true, true));
-    assert_eq!(
-        (main.unit.as_deref(), main.stage, main.environment.keys().join(" ")),
-        (Some("s.service"), None, "A B".to_owned())
-    );
+    assert_eq!((main.stage, main.environment.keys().join(" ")), (None, "A B".to_owned()));
     assert_eq!(transcript.unit("s").unwrap().after[0].as_str(), "a.target");
 }
 

@@ -32,7 +32,9 @@ impl BootConfig {
             return Ok(None);
         };
         let place = part.text.place().map(|place| place.narrow(FILE));
-        let transcript = userdata::run(&[part]);
+        // The downloads are read from the variables, so the function that makes them, most of the work, is not followed.
+        let text = part.text.replacing("\ndownload-release\n", &"\n".into());
+        let transcript = userdata::run(&[Part { text, ..part }]);
         let documents = transcript.file(FILE).map(|file| file.text.yaml()).transpose()?;
         let Some(yaml) = documents.into_iter().flatten().find(|yaml| !yaml.entries().is_empty()) else {
             let problem = Diagnostic::error(format!("this kOps boot script writes no {FILE} that can be read"));
