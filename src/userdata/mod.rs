@@ -4,8 +4,6 @@
 //! cloud-init, systemd and a shell would, without running anything, and gives a [`Transcript`] of the
 //! programs started and the files written. Every [`Text`] remembers where it was written.
 
-#![allow(dead_code)]
-
 mod cloud_init;
 mod decode;
 mod flaw;
@@ -71,12 +69,7 @@ pub enum Action {
 
 /// Follows a first boot with these parts.
 pub fn run(parts: &[Part]) -> Transcript {
-    run_with(parts, &())
-}
-
-/// [`run`] on a machine of which more is known.
-pub fn run_with(parts: &[Part], knowledge: &dyn Knowledge) -> Transcript {
-    follow(vec![Action::CloudInit(parts.to_vec())], Shell::new(knowledge, &|_| false))
+    run_actions(&[Action::CloudInit(parts.to_vec())], &())
 }
 
 /// Follows a first boot that does each of `actions` in turn.

@@ -108,7 +108,9 @@ fn amazon_linux_2_starts_a_script_without_an_interpreter() {
 
 #[test]
 fn jinja_is_decided_by_the_instance_or_left_open() {
-    let render = |body: &str| run_with(&unwrap(text(&format!("## template: jinja\n{body}"))).unwrap(), &OnAws);
+    let render = |body: &str| {
+        run_actions(&[Action::CloudInit(unwrap(text(&format!("## template: jinja\n{body}"))).unwrap())], &OnAws)
+    };
     for (body, expected) in [
         ("{% if v1.cloud_name != 'aws' %}\np\n{% elif platform in ['ec2'] %}\nq\n{% else %}\nr\n{% endif %}", "q"),
         ("{% if distro == 'sles' %}\np\n{% else %}\nq\n{% endif %}", "p q"),
