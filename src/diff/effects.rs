@@ -106,7 +106,7 @@ impl Index {
     }
 
     /// The likeliest causes, trying in turn: the change that wrote a new address, and changes to
-    /// the blocker, to the first hop that was lost, to any lost hop, to the blamed line, and to the rest of the way.
+    /// the blocker, to the first hop that was lost, to the blamed line, to any lost hop, and to the rest of the way.
     fn causes(&self, changes: &[Change], worse: &Flow, better: Option<&Flow>) -> Vec<usize> {
         let obstacles = worse.trace.obstacles();
         let (passed, still_passed) = (better.map(resources).unwrap_or_default(), resources(worse));
@@ -116,8 +116,8 @@ impl Index {
             &|| if better.is_none() { self.wrote_address(changes, worse) } else { Vec::new() },
             &|| self.to(obstacles.iter().filter_map(|obstacle| obstacle.resource.as_deref())),
             &|| self.to(lost().take(1)),
-            &|| self.to(lost()),
             &|| obstacles.iter().flat_map(|it| &it.place).flat_map(|place| self.at(changes, place)).collect(),
+            &|| self.to(lost()),
             &|| self.to(still_passed.iter().copied().chain(ends.clone())),
         ];
         let found = kinds.iter().map(|kind| kind()).find(|causes| !causes.is_empty());
