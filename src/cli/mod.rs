@@ -1,6 +1,7 @@
 //! The command line: one thin file a command.
 
 mod check;
+#[cfg(feature = "cli")]
 mod completions;
 mod console;
 mod diff;
@@ -11,6 +12,8 @@ mod init;
 mod new;
 mod options;
 mod parallel;
+#[cfg(feature = "cli")]
+mod progress;
 mod review;
 mod schema;
 mod test;
@@ -56,6 +59,7 @@ enum Command {
     Check(check::Check),
     Explain(explain::Explain),
     Schema(schema::Schema),
+    #[cfg(feature = "cli")]
     Completions(completions::Completions),
 }
 
@@ -75,6 +79,7 @@ pub fn main() -> ExitCode {
         Command::Diff(command) => command.run(console),
         Command::Check(command) => command.run(console),
         Command::Explain(command) => command.run(console),
+        #[cfg(feature = "cli")]
         Command::Completions(command) => command.run(console),
     };
     let status = result.unwrap_or_else(|error| {

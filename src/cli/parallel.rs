@@ -1,17 +1,13 @@
-//! Running cases side by side, with a progress bar once a run proves long.
+//! Running cases side by side.
 
-use std::io::{self, IsTerminal};
-use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
-use std::time::Duration;
 
 use clap::Args;
-use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use rayon::ThreadPoolBuilder;
 use rayon::prelude::*;
 
-/// A run that ends sooner than this shows no bar.
-const PATIENCE: Duration = Duration::from_millis(500);
+#[cfg(feature = "cli")]
+use super::progress::with_progress;
 
 #[derive(Args, Clone, Copy)]
 pub struct Jobs {
@@ -27,10 +23,10 @@ fn count(text: &str) -> Result<usize, &'static str> {
 impl Jobs {
     /// The results in the order of the items.
     pub fn map<T: Sync, R: Send>(self, items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
-        with_progress(items.len(), |bar| {
+        with_progress(items.len(), |advance| {
             let step = |item| {
                 let result = work(item);
-                bar.inc(1);
+                advance();
                 result
             };
             match self.pool(items.len()) {
@@ -50,26 +46,7 @@ impl Jobs {
     }
 }
 
-fn with_progress<R>(steps: usize, work: impl FnOnce(&ProgressBar) -> R) -> R {
-    let bar = &ProgressBar::with_draw_target(Some(steps as u64), ProgressDrawTarget::hidden());
-    if !io::stderr().is_terminal() {
-        return work(bar);
-    }
-    if let Ok(style) = ProgressStyle::with_template("[{bar:30}] {pos}/{len} {elapsed}") {
-        bar.set_style(style.progress_chars("=> "));
-    }
-    let (running, ended) = mpsc::channel::<()>();
-    thread::scope(|scope| {
-        scope.spawn(move || {
-            while ended.recv_timeout(PATIENCE) == Err(RecvTimeoutError::Timeout) {
-                if bar.is_hidden() {
-                    bar.set_draw_target(ProgressDrawTarget::stderr());
-                }
-                bar.tick();
-            }
-            bar.finish_and_clear();
-        });
-        let _running = running;
-        work(bar)
-    })
+#[cfg(not(feature = "cli"))]
+fn with_progress<R>(_steps: usize, work: impl FnOnce(&(dyn Fn() + Sync)) -> R) -> R {
+    work(&|| ())
 }
