@@ -8,8 +8,9 @@ use goldpath::{CloudProvider, Harness, select_control_plane_addresses};
 #[test]
 fn the_harness_keeps_its_signatures() {
     let generate = |_: &Path, _: &Path| -> Result<(), Box<dyn std::error::Error>> { Ok(()) };
-    let harness: Harness = Harness::new(".").command(["true"]).generator(generate);
-    let _: (Harness, fn(Harness) -> ExitCode, fn() -> ExitCode) = (harness, Harness::run, goldpath::run_cli);
+    let _: Harness = Harness::new(".").command(["true"]).generator(generate);
+    let _: fn(Harness) -> ExitCode = Harness::run;
+    let _: fn() -> ExitCode = goldpath::run_cli;
 }
 
 #[test]

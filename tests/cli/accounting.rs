@@ -95,6 +95,7 @@ fn a_module_that_is_not_downloaded_may_hold_machines() {
 fn on_another_cloud(fixture: &str) -> Sandbox {
     let sandbox = Sandbox::with_output_of(fixture);
     sandbox.replace("out/kubernetes.tf", "aws_autoscaling_group", "other_group");
+    sandbox.replace("out/kubernetes.tf", "aws_lb_listener", "other_listener");
     sandbox.replace("out/kubernetes.tf", "resource \"aws_launch_template\"", "resource \"other_server\"");
     sandbox
 }

@@ -38,7 +38,8 @@ fn data_sources_find_what_the_module_makes() {
         aws_instance.client: subnet_id = element(sort(data.aws_subnets.s.ids), 1)"#;
     reaches(&[tagged], WEB);
     stops(&[tagged, r#"data.aws_subnets.s: tags = { Tier = "public" }"#], WEB, NoPublicAddress, "");
-    stops(&[tagged, r#"data.aws_subnets.s: tags = { Tier = "other" }"#], WEB, Unknown, "data.aws_subnets.s.ids: {");
+    let elsewhere = [tagged, r#"data.aws_subnets.s: tags = { Tier = "other" }"#];
+    stops(&elsewhere, WEB, Unknown, r#""data.aws_subnets.s.ids[1]": {"#);
     stops(&[tagged, "aws_subnet.front: tags = { Tier = var.unset }"], WEB, Unknown, "");
     reaches(
         &[
