@@ -27,7 +27,7 @@ pub fn with_accepted(case: &Case) -> impl Iterator<Item = (&MachineResult, bool)
     case.checked
         .iter()
         .flat_map(|checked| &checked.machines)
-        .map(move |machine| (machine, machine.verdict > MachineVerdict::Clean && !open.contains(&*machine.source)))
+        .map(move |machine| (machine, machine.verdict > MachineVerdict::Clean && !open.contains(&*machine.traced_as)))
 }
 
 pub fn groups(case: &Case) -> Vec<Group> {

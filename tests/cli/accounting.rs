@@ -125,3 +125,11 @@ fn kops_on_any_cloud_gets_the_checks_that_need_no_network() {
     assert_eq!(edit("minimal-ipv6", "template_nodes", server, "https://172.20.1.9:3988"), "address-family unknown");
     assert_eq!(edit("minimal", "template_nodes", server, "https://192.168.200.9:3988"), "no-route unknown");
 }
+
+#[test]
+fn identical_machines_share_the_verdict_of_those_that_are_traced() {
+    let many =
+        instance("count = 40\nuser_data = \"#!/bin/sh\\nk3s agent -s https://${aws_instance.first.private_ip}:1\"");
+    let run = Sandbox::new().file("main.tf", format!("{HEALTHY}{many}")).run("check .");
+    assert!(run.stdout.contains("aws_instance.other (40)   fault: joins"), "{}", run.stdout);
+}

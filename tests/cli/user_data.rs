@@ -49,8 +49,10 @@ fn a_file_takes_its_byte_order_mark_to_the_machine_and_a_template_does_not() {
 
 #[test]
 fn the_size_limit_counts_what_is_sent() {
-    let sandbox = || Sandbox::new().file("boot", "#!/bin/sh\n".to_owned() + &"# padding\n".repeat(1700));
-    let refused = "error bad-boot-config EC2 refuses the user-data of aws_instance.other";
-    assert_eq!(findings(sandbox(), r#"user_data_base64 = filebase64("boot")"#), [refused]);
-    assert_eq!(findings(sandbox(), r#"user_data_base64 = base64gzip(file("boot"))"#), [""; 0]);
+    let padded = |last: &str| Sandbox::new().file("boot", format!("#!/bin/sh\n{}{last}", "# padding\n".repeat(1700)));
+    let (founds, plain) = ("curl -sfL https://get.k3s.io | sh -\n", r#"user_data_base64 = filebase64("boot")"#);
+    let refused = "bad-boot-config EC2 refuses the user-data of aws_instance.other";
+    assert_eq!(findings(padded(founds), plain), [format!("error {refused}")]);
+    assert_eq!(findings(padded(""), plain), [format!("warning {refused}")]);
+    assert_eq!(findings(padded(founds), r#"user_data_base64 = base64gzip(file("boot"))"#), [""; 0]);
 }

@@ -138,7 +138,9 @@ pub fn read<'a>(
     for (machine, boot) in machines.iter().zip(&mut boots) {
         let Some(boot) = boot else { continue };
         let skipped = boot.scripts.iter().flat_map(|script| script.skipped(&machine.source));
-        boot.flows.extend(skipped.chain(script::oversized(machine)));
+        let may_join = boot.founds || !boot.unread.is_empty() || boot.needs.iter().any(|it| it.kind == NeedKind::Join);
+        let requirement = if may_join { Requirement::Required } else { Requirement::Optional };
+        boot.flows.extend(skipped.chain(script::oversized(machine, requirement)));
     }
     Ok((boots, doubts))
 }

@@ -50,6 +50,8 @@ pub struct MachineResult {
     pub source: Arc<str>,
     /// What people call it.
     pub name: Arc<str>,
+    /// The machine whose flows stand for its own: itself, or an identical one.
+    pub traced_as: Arc<str>,
     pub verdict: MachineVerdict,
     pub role: Role,
     /// Each `host:port` at which it joins its cluster.
@@ -79,6 +81,7 @@ impl MachineResult {
         let destinations =
             |kind| flows.iter().filter(move |flow| flow.kind == kind).map(|flow| flow.destination.as_str()).unique();
         Self {
+            traced_as: source.id.clone(),
             source: source.id,
             name: source.name,
             verdict,

@@ -40,12 +40,13 @@ const HAND_OVERS: [(&str, &str); 4] =
     [("ansible", "ansible-pull"), ("chef", "chef-client"), ("puppet", "puppet"), ("salt_minion", "salt-call")];
 
 /// Settings that become lines of a file: the module, the key's path (`*` is any key or item), the file, and the line's start.
-const SETTINGS: [(&str, &str, &str, &str); 11] = [
+const SETTINGS: [(&str, &str, &str, &str); 12] = [
     ("apt_configure", "apt.sources.*.source", "/etc/apt/sources.list.d/cloud-config.list", ""),
     ("apt_configure", "apt_sources.*.source", "/etc/apt/sources.list.d/cloud-config.list", ""),
-    ("apt_configure", "apt.primary.*.uri", "/etc/apt/sources.list", "deb "),
-    ("apt_configure", "apt_mirror", "/etc/apt/sources.list", "deb "),
-    ("apt_configure", "apt.sources_list", "/etc/apt/sources.list", ""),
+    ("apt_configure", "apt.primary.*.uri", APT_LIST, "deb "),
+    ("apt_configure", "apt_mirror", APT_LIST, "deb "),
+    ("apt_configure", "apt.sources_list", APT_LIST, ""),
+    ("apt_configure", "apt.security.*.uri", "/etc/apt/sources.list.d/cloud-config.list", "deb "),
     ("apt_configure", "apt.proxy", APT_PROXY, "Acquire::http::Proxy "),
     ("apt_configure", "apt_proxy", APT_PROXY, "Acquire::http::Proxy "),
     ("apt_configure", "apt.http_proxy", APT_PROXY, "Acquire::http::Proxy "),
@@ -53,6 +54,7 @@ const SETTINGS: [(&str, &str, &str, &str); 11] = [
     ("apt_configure", "apt.conf", "/etc/apt/apt.conf.d/94cloud-init-config", ""),
     ("zypper_add_repo", "zypper.repos.*.baseurl", "/etc/zypp/repos.d/cloud-config.repo", "baseurl="),
 ];
+const APT_LIST: &str = "/etc/apt/sources.list";
 const APT_PROXY: &str = "/etc/apt/apt.conf.d/90cloud-init-aptproxy";
 
 impl CloudInit<'_, '_> {
@@ -118,9 +120,13 @@ impl CloudInit<'_, '_> {
     }
 
     fn run_module(&mut self, config: &Yaml, module: &str) {
+        let mut has_own_list = false;
         for (_, key, path, start) in SETTINGS.iter().filter(|(own, ..)| *own == module) {
             for value in config.texts(key) {
-                self.shell.write_file(path, Text::join([&(*start).into(), value, &"\n".into()], ""), true);
+                // The first mirror replaces the image's, unless a template such as `$MIRROR` brings that back.
+                let replaces = *path == APT_LIST && !has_own_list && !value.contains('$');
+                has_own_list |= replaces;
+                self.shell.write_file(path, Text::join([&(*start).into(), value, &"\n".into()], ""), !replaces);
             }
         }
         match module {

@@ -60,7 +60,7 @@ impl Boot {
 }
 
 /// EC2 refuses a machine whose user-data is too long, so that none of it runs.
-pub fn oversized(machine: &Machine<'_>) -> Option<Flow> {
+pub fn oversized(machine: &Machine<'_>, requirement: Requirement) -> Option<Flow> {
     let is_on_aws = machine.resource.is_some_and(|resource| resource.address.kind().starts_with("aws_"));
     let user_data = machine.user_data.clone().ok().flatten().filter(|_| is_on_aws)?;
     let plain = Some(user_data.script()).filter(|plain| plain.text().len() > MAX_USER_DATA_BYTES / 2)?;
@@ -75,6 +75,9 @@ pub fn oversized(machine: &Machine<'_>) -> Option<Flow> {
         let obstacle = Obstacle::new(Cause::BadBootConfig, reason, help).by(machine.id().clone());
         let obstacle = obstacle.at(user_data.span().first_line());
         let headline = format!("EC2 refuses the user-data of {}", machine.source.name);
-        Flow::new(machine.source.clone(), "", "its user-data", obstacle.headline(headline).into())
+        Flow {
+            requirement,
+            ..Flow::new(machine.source.clone(), "", "its user-data", obstacle.headline(headline).into())
+        }
     })
 }

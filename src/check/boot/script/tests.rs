@@ -388,3 +388,10 @@ fn an_address_points_at_the_line_that_gives_it() {
     let written = dials[0].endpoints[0].written.as_ref().unwrap();
     assert_eq!((written.to_string().as_str(), written.text()), ("main.tf:4", "api.example"));
 }
+
+#[test]
+fn a_cloud_configs_mirror_replaces_the_images() {
+    let dials = |apt: &str| show(&dials_of(&format!("<<EOT\n#cloud-config\npackages: [jq]\napt: {apt}\nEOT")));
+    assert_eq!(dials("{primary: [{uri: 'http://m/u'}], security: [{uri: 'http://s/u'}]}"), "m:80 s:80");
+    assert!(dials("{sources_list: 'deb $MIRROR $RELEASE main'}").starts_with("archive.ubuntu.com:80"));
+}
