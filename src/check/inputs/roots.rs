@@ -85,11 +85,12 @@ impl Roots {
             // Evaluation reports a file that cannot be read.
             let Ok(Some(bytes)) = tree.read(path) else { continue };
             let (text, folder) = (encoding::decode_lossy(&bytes), path.parent());
-            for line in text.lines().filter(|line| line.contains('"') && !line.trim_start().starts_with(['#', '/'])) {
-                let is_source = line.trim_start_matches([' ', '\t', '"']).starts_with("source");
-                for word in
-                    line.split(['"', '\'', '\\', ' ']).filter(|word| word.contains(['.', '/']) || line.contains("file"))
-                {
+            for line in text.lines().map(str::trim_ascii_start).filter(|line| !line.starts_with(['#', '/'])) {
+                let Some(quoted) = memchr::memchr(b'"', line.as_bytes()).map(|quote| &line[quote..]) else { continue };
+                let (is_source, reads_file) =
+                    (line.trim_start_matches('"').starts_with("source"), line.contains("file"));
+                let is_path = |word: &&str| reads_file || memchr::memchr2(b'.', b'/', word.as_bytes()).is_some();
+                for word in quoted.split(['"', '\'', '\\', ' ']).filter(is_path) {
                     let (inner, name) = word.rsplit_once('/').unwrap_or(("", word));
                     if is_source && word.starts_with('.') {
                         sources.insert(folder.join(word));

@@ -35,11 +35,13 @@ const SERVICE_WORDS: &str = "db database sql mssql mysql mariadb postgresql redi
     consul nomad cloudflare talos";
 
 /// The types that start machines though their names do not say so, and those of AWS that are not read.
-const MACHINE_TYPES: &str = "aws_ec2_fleet aws_spot_fleet_request \
-    aws_batch_compute_environment aws_emr_cluster aws_emr_instance_group aws_emr_instance_fleet aws_lightsail_instance \
-    aws_elastic_beanstalk_environment aws_cloudformation_stack aws_opsworks_instance aws_gamelift_fleet \
-    aws_cloud9_environment_ec2 aws_ecs_capacity_provider:managed_instances_provider \
-    libvirt_domain rke_cluster rancher2_cluster_v2 rancher2_node_pool eksctl_cluster kops_instance_group";
+#[rustfmt::skip]
+const MACHINE_TYPES: [&str; 18] = [
+    "aws_ec2_fleet", "aws_spot_fleet_request", "aws_batch_compute_environment", "aws_emr_cluster",
+    "aws_emr_instance_group", "aws_emr_instance_fleet", "aws_lightsail_instance", "aws_elastic_beanstalk_environment",
+    "aws_cloudformation_stack", "aws_opsworks_instance", "aws_gamelift_fleet", "aws_cloud9_environment_ec2",
+    "libvirt_domain", "rke_cluster", "rancher2_cluster_v2", "rancher2_node_pool", "eksctl_cluster", "kops_instance_group",
+];
 
 /// What others start machines from, and so is no machine itself.
 const TEMPLATES: [&str; 2] = ["aws_launch_template", "aws_launch_configuration"];
@@ -71,10 +73,9 @@ fn user_data(resource: &Resource) -> Option<&Value> {
 
 fn starts_machines(resource: &Resource) -> bool {
     let kind = resource.address.kind();
-    let is_listed = |entry: &str| match entry.split_once(':') {
-        Some((listed, block)) => listed == kind && resource.items_of(block).iter().any(is_switched_on),
-        None => entry == kind,
-    };
+    let is_listed = MACHINE_TYPES.contains(&kind)
+        || (kind == "aws_ecs_capacity_provider"
+            && resource.items_of("managed_instances_provider").iter().any(is_switched_on));
     let is_named_like_one = || {
         !kind.starts_with("aws_")
             && MACHINE_ENDINGS.split_whitespace().any(|ending| kind.ends_with(ending))
@@ -83,7 +84,7 @@ fn starts_machines(resource: &Resource) -> bool {
     resource.address.mode() == Mode::Managed
         && !TEMPLATES.contains(&kind)
         && !is_stack_without_machines(resource)
-        && (user_data(resource).is_some() || MACHINE_TYPES.split_whitespace().any(is_listed) || is_named_like_one())
+        && (user_data(resource).is_some() || is_listed || is_named_like_one())
 }
 
 /// Some modules make a CloudFormation stack of nothing, only to be counted.

@@ -41,7 +41,11 @@ impl<'a> Scanner<'a> {
 
     /// The text from the next token on.
     pub fn ahead(&self) -> &'a str {
-        skip_space(self.rest(), self.line_breaks)
+        match self.rest() {
+            // Mostly the next token is here already.
+            rest if !matches!(rest.as_bytes(), [..=b' ' | b'#' | b'/', ..]) => rest,
+            rest => skip_space(rest, self.line_breaks),
+        }
     }
 
     /// Moves to the next token, and gives its offset.

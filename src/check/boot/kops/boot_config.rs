@@ -7,6 +7,8 @@ use crate::source::diagnostic::{Diagnostic, Result};
 use crate::userdata::{self, Part, Text};
 
 const FILE: &str = "kube_env.yaml";
+/// How the command that writes it ends: as a here-document, or with `compressUserData`.
+const FILE_ENDS: [&str; 2] = ["\n__EOF_KUBE_ENV\n", "> conf/kube_env.yaml\n"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
@@ -32,8 +34,9 @@ impl BootConfig {
             return Ok(None);
         };
         let place = part.text.place().map(|place| place.narrow(FILE));
-        // The downloads are read from the variables, so the function that makes them, most of the work, is not followed.
-        let text = part.text.replacing("\ndownload-release\n", &"\n".into());
+        // The downloads are read from the variables, so what comes after the file, most of the work, is not followed.
+        let end = FILE_ENDS.iter().find_map(|end| Some(part.text.rfind(end)? + end.len()));
+        let text = part.text.part(&part.text[..end.unwrap_or(part.text.len())]);
         let transcript = userdata::run(&[Part { text, ..part }]);
         let documents = transcript.file(FILE).map(|file| file.text.yaml()).transpose()?;
         let Some(yaml) = documents.into_iter().flatten().find(|yaml| !yaml.entries().is_empty()) else {
