@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use itertools::Itertools;
 use walkdir::{DirEntry, WalkDir};
 
-use super::{Case, Mode, Report, changes, remedy, summary};
+use super::{Case, Mode, Report, remedy, rows, summary};
 use crate::check::{Cause, Finding, Severity};
 use crate::diff::{self, Change, Edit};
 use crate::source::diagnostic::{Diagnostic, Label, Level};
@@ -156,7 +156,7 @@ impl Collector<'_> {
         let place = path.map(|path| (path, line)).or_else(|| Some((self.any_file(case)?, 1)));
         let others = (others > 0).then(|| format!("The same change is in {}.", count(others, "other place")));
         let remedies = remedy::commands(self.report, [case]).into_iter().map(|remedy| remedy.to_string());
-        let message = std::iter::once(changes::describe(change)).chain(others).chain(remedies).join("\n");
+        let message = std::iter::once(rows::describe(change)).chain(others).chain(remedies).join("\n");
         let places = place.iter().map(|(path, line)| self.line_in(path, *line)).collect();
         let (level, message) = (self.change_level(), message.trim_end().to_owned());
         Annotation { rule: Rule::OutputChanged, level, message, places, accepted: None }

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use itertools::Itertools;
 
-use super::changes::{Detail, Row, RowKind};
-use super::escape;
+use super::rows::{Row, RowKind};
+use super::{Detail, escape};
 use crate::diff::{Line, Side};
 use crate::wording::count;
 

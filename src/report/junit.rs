@@ -3,9 +3,8 @@
 use itertools::Itertools;
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 
-use super::changes::{self, Detail};
 use super::excerpt::Excerpts;
-use super::{Case, Report, Status, escape, plain, remedy, summary};
+use super::{Case, Detail, Report, Status, changes, escape, plain, remedy, rows, summary};
 use crate::source::diagnostic::Level;
 
 pub fn render(report: &Report, detail: Detail) -> String {
@@ -26,7 +25,7 @@ fn test_case(report: &Report, case: &Case, detail: Detail) -> TestCase {
     let diagnostics = case.errors.iter().chain(case.all_notices()).map(|diagnostic| excerpts.diagnostic(diagnostic));
     let parts = diagnostics.chain(plain::problems(mode, case, false)).chain([
         plain::accepted(case),
-        changes::plain(&changes::of_case(mode, case, detail)),
+        rows::plain(&changes::of_case(mode, case, detail)),
         remedy::commands(report, [case]).iter().join(""),
     ]);
     let details = parts.filter(|part| !part.is_empty()).join("\n");

@@ -3,9 +3,10 @@
 
 use itertools::Itertools;
 
-use super::changes::{self, Block, Detail, Row, RowKind};
+use super::changes::{self, Block};
 use super::excerpt::{Excerpts, run_notices};
-use super::{Case, Mode, Report, Status, escape, machines, plain, remedy, summary};
+use super::rows::{Row, RowKind};
+use super::{Case, Detail, Mode, Report, Status, escape, machines, plain, remedy, summary};
 use crate::wording::count;
 
 /// GitHub takes 65,536 characters; the rest is room for whatever a job adds.

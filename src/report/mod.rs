@@ -4,7 +4,9 @@ mod accept;
 mod annotations;
 mod baseline;
 mod changes;
+mod checked;
 mod condense;
+mod detail;
 mod escape;
 mod excerpt;
 mod github;
@@ -18,6 +20,7 @@ mod model;
 mod plain;
 mod remedy;
 mod review;
+mod rows;
 mod sarif;
 mod summary;
 mod sweep;
@@ -27,18 +30,19 @@ mod text;
 
 pub use accept::Advice;
 pub use baseline::{Baseline, Relation};
+pub use checked::{Checked, stale_accept};
 pub use condense::condense;
 pub use escape::line as escape_line;
-pub use model::{Case, Checked, Mode, Presence, Report, Status, stale_accept};
+pub use model::{Case, Mode, Presence, Report, Status};
 pub use remedy::Remedy;
 pub use review::{Question, questions};
 pub use sweep::{Axis, Combination, Sweep};
 
 use crate::secrets::Mask;
 use crate::source::diagnostic::Diagnostic;
-use changes::Detail;
+use checked::Standing;
+use detail::Detail;
 use excerpt::Excerpts;
-use model::Standing;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {

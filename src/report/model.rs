@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::{Baseline, Relation};
-use crate::check::{Accept, Accepted, Finding, Flow, MachineResult, Severity, Topology, Traced, Verdict, judge};
+use super::{Baseline, Checked, Relation, Standing};
+use crate::check::{Accepted, Finding, Flow, Severity, Verdict};
 use crate::diff::Diff;
 use crate::source::diagnostic::Diagnostic;
 use crate::source::{Base, Span};
@@ -97,64 +97,8 @@ pub enum Presence {
     OnlyOld,
 }
 
-/// What the checker made of a case.
-#[derive(Clone, Debug)]
-pub struct Checked {
-    pub verdict: Verdict,
-    pub findings: Vec<Finding>,
-    pub accepted: Vec<Accepted>,
-    /// Where each accept that covered anything was written.
-    used_accepts: Vec<Span>,
-    /// How many flows were traced, whether or not they were kept.
-    pub traced: usize,
-    pub flows: Vec<Flow>,
-    pub machines: Vec<MachineResult>,
-    pub topology: Topology,
-    pub notices: Vec<Diagnostic>,
-    /// Values that no report may show.
-    pub secrets: Vec<String>,
-}
-
-impl Checked {
-    /// Judges what was traced. Without `keep_flows` the result stays small, however large the network.
-    pub fn new(traced: Traced, accepts: &[Accept], keep_flows: bool) -> Self {
-        let Traced { flows, machines, topology, mut notices, secrets, .. } = traced;
-        let judgement = judge(&flows, accepts);
-        let used = || accepts.iter().zip(&judgement.accept_was_used).filter(|(_, used)| **used).map(|(it, _)| it);
-        notices.extend(used().filter(|accept| accept.reason.trim() == Accept::NO_REASON).map(|accept| {
-            let message =
-                format!("the reason of an [[accept]] of `{}` is still \"{}\"", accept.cause, Accept::NO_REASON);
-            Diagnostic::warning(message).near(accept.written.as_ref()).help("say why the fault is tolerated")
-        }));
-        Self {
-            verdict: judgement.verdict,
-            findings: judgement.findings,
-            accepted: judgement.accepted,
-            used_accepts: used().filter_map(|accept| accept.written.clone()).collect(),
-            traced: flows.len(),
-            flows: if keep_flows { flows } else { Vec::new() },
-            topology: if keep_flows { topology } else { Topology::default() },
-            machines,
-            notices,
-            secrets,
-        }
-    }
-
-    pub fn used(&self, accept: &Accept) -> bool {
-        accept.written.as_ref().is_some_and(|place| self.used_accepts.contains(place))
-    }
-}
-
 fn path_from(root: &Path, file: &str) -> String {
     TreePath::new(&root.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")).join(file).to_string()
-}
-
-/// The failure for an accept that covered nothing.
-pub fn stale_accept(accept: &Accept) -> Diagnostic {
-    let problem = Diagnostic::error(format!("this [[accept]] of `{}` matches no flow", accept.cause));
-    problem
-        .near(accept.written.as_ref())
-        .help("delete it if the fault is fixed; else correct its case, cause, source or destination")
 }
 
 /// From best to worst.
@@ -165,30 +109,6 @@ pub enum Status {
     Passed,
     Failed,
     Error,
-}
-
-/// A verdict as people are shown it, from best to worst. A case can pass with any but the last.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, strum::Display)]
-#[strum(serialize_all = "lowercase")]
-pub enum Standing {
-    Clean,
-    /// It would not be clean without its accepts.
-    Accepted,
-    Unknown,
-    Fault,
-}
-
-impl Checked {
-    pub(super) fn standing(&self) -> Standing {
-        match self.verdict {
-            Verdict::Fault => Standing::Fault,
-            Verdict::Unknown => Standing::Unknown,
-            Verdict::Clean if self.accepted.iter().all(|it| it.finding.severity == Severity::Warning) => {
-                Standing::Clean
-            }
-            Verdict::Clean => Standing::Accepted,
-        }
-    }
 }
 
 impl Status {

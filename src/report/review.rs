@@ -4,8 +4,7 @@ use std::collections::HashMap;
 
 use itertools::Itertools;
 
-use super::changes::{self, Detail};
-use super::{Options, Presence, Report, escape, text};
+use super::{Detail, Options, Presence, Report, changes, escape, text};
 
 /// Changes that are accepted or skipped as one.
 pub struct Question {

@@ -6,10 +6,10 @@ use anstyle::{AnsiColor, Style};
 use indexmap::IndexMap;
 use itertools::Itertools;
 
-use super::changes::{self, Detail, Row, RowKind};
 use super::excerpt::{Excerpts, run_notices};
 use super::plain::{accepted, flow_title, problems, steps};
-use super::{Case, Mode, Options, Report, Standing, Status, escape, machines, remedy, summary, sweep};
+use super::rows::{Row, RowKind};
+use super::{Case, Detail, Mode, Options, Report, Standing, Status, changes, escape, machines, remedy, summary, sweep};
 use crate::check::{Flow, FlowVerdict};
 use crate::source::diagnostic::Diagnostic;
 use crate::wording::list;

@@ -50,12 +50,8 @@ impl Suite {
         let (case, config) = (&mut outcome.case, &fixture.config);
         // Notes on stand-ins would repeat for every fixture.
         case.notices.extend(generated.notices.drain(..).filter(|it| plan.shown.verbose || it.level != Level::Note));
-        let module = generated.module.take();
-        let is_module = module.is_some();
-        let mut traced = match module {
-            Some(module) => fixture.tracer().trace_module(module)?,
-            None => fixture.tracer().trace(&generated.tree)?,
-        };
+        let is_module = generated.module.is_some();
+        let mut traced = fixture.tracer().trace_generated(&mut generated)?;
         case.failures.extend(validate::run(config.validators, &generated.tree)?);
 
         let mut update = None;

@@ -4,7 +4,7 @@ use super::Config;
 use crate::check::{self, Context, Traced};
 use crate::diff::Diff;
 use crate::facts::Facts;
-use crate::generate::module::Evaluated;
+use crate::generate::Generated;
 use crate::source::diagnostic::{Diagnostic, Error, Result};
 use crate::terraform::Inputs;
 use crate::tree::Tree;
@@ -24,8 +24,12 @@ impl Tracer<'_> {
         check::run(tree, self.context(&variables))
     }
 
-    pub fn trace_module(self, module: Evaluated) -> Result<Traced> {
-        check::run_evaluated(&module.files, module.configuration, self.context(&Inputs::default()))
+    /// A module's golden only describes it, so the check takes its evaluation instead.
+    pub fn trace_generated(self, generated: &mut Generated) -> Result<Traced> {
+        match generated.module.take() {
+            Some(module) => check::run_evaluated(&module.files, module.configuration, self.context(&Inputs::default())),
+            None => self.trace(&generated.tree),
+        }
     }
 
     fn context<'a>(&'a self, variables: &'a Inputs) -> Context<'a> {

@@ -6,6 +6,7 @@ use itertools::Itertools;
 
 use super::{Config, Entry, Fixture, Outcome, Suite};
 use crate::check::{Accept, FlowRule, judge};
+use crate::generate::Generator;
 use crate::report::{Case, Presence, stale_accept};
 use crate::source::diagnostic::{Diagnostic, Level, Result};
 use crate::tree::TreePath;
@@ -106,12 +107,13 @@ impl Shared<'_> {
                 continue;
             }
             let mut fixture = Fixture::load(suite, entry)?;
-            let tree = match Store::peek(&suite.expected(), &entry.name)? {
+            let is_ours = matches!(fixture.config.generator, Generator::BuiltIn | Generator::Module(_));
+            let traced = match Store::peek(&suite.expected(), &entry.name)? {
                 _ if fixture.config.expect_error.is_some() => continue,
-                Some(golden) if !fixture.is_built_in() => golden,
-                _ => fixture.generate()?.tree,
+                Some(golden) if !is_ours => fixture.tracer().trace(&golden)?,
+                _ => fixture.generate().and_then(|mut generated| fixture.tracer().trace_generated(&mut generated))?,
             };
-            let mut used = judge(&fixture.tracer().trace(&tree)?.flows, &stale).accept_was_used.into_iter();
+            let mut used = judge(&traced.flows, &stale).accept_was_used.into_iter();
             stale.retain(|accept| used.next() != Some(true) || !accept.is_for(&entry.name));
         }
         Ok(stale.iter().map(stale_accept).chain(self.unused_flows()).collect())

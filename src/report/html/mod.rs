@@ -9,10 +9,9 @@ use std::cmp::Reverse;
 
 use itertools::Itertools;
 
-use super::changes::{self, Detail, Row, RowKind};
-use super::escape;
 use super::excerpt::{Excerpts, run_notices};
-use super::{Case, Mode, Report, Status, plain, remedy, summary};
+use super::rows::{Row, RowKind};
+use super::{Case, Detail, Mode, Report, Status, changes, escape, plain, remedy, summary};
 use crate::check::Flow;
 use crate::wording::count;
 

@@ -118,3 +118,11 @@ fn trouble_is_a_failing_test_that_says_what_it_is() {
         assert!(result.0 == verdicts && result.1.contains(said), "{}", result.1);
     }
 }
+
+#[test]
+fn a_shared_accept_is_held_against_a_modules_evaluation() {
+    let accept = "[[accept]]\ncause = 'unknown'\nreason = 'not on AWS'\n";
+    let root = suite(&[("fixtures/a/main.tf", "resource \"hcloud_server\" \"a\" {}\n"), ("goldpath.toml", accept)]);
+    assert_eq!(run(Harness::new(&root), "1").0, "a ok");
+    assert_eq!(run(Harness::new(&root), "").0, "a ok, goldpath.toml ok");
+}
