@@ -24,11 +24,9 @@ fn as_text(bytes: &[u8]) -> Option<&str> {
 
 /// Whether two files are the same but for CRLF and the last newline.
 pub fn are_equal(old: &[u8], new: &[u8]) -> bool {
-    let unix = |text: &str| text.replace("\r\n", "\n");
-    old == new
-        || as_text(old)
-            .zip(as_text(new))
-            .is_some_and(|(old, new)| without_last_newline(&unix(old)) == without_last_newline(&unix(new)))
+    let is_blank = |text: &str| matches!(text, "" | "\n" | "\r\n");
+    let are_alike = |(old, new): (&str, &str)| old.lines().eq(new.lines()) || (is_blank(old) && is_blank(new));
+    old == new || as_text(old).zip(as_text(new)).is_some_and(are_alike)
 }
 
 pub fn redact<'b>(bytes: &'b [u8], rules: &ActiveRules<'_>) -> Cow<'b, [u8]> {

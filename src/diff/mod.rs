@@ -171,9 +171,7 @@ impl<'a> Comparer<'a> {
             differing.iter().filter_map(|&file| Some(Changed { file, old: before(file)?, new: bytes(new, file)? }));
         let digests = Digests::new(changed.collect());
 
-        let kept =
-            old.held().iter().filter(|(path, _)| new.held().contains_key(*path) || self.rules.ignores_file(path));
-        self.updated = kept.map(|(path, bytes)| (path.as_str(), bytes.as_slice())).collect();
+        self.updated.retain(|path| new.held().contains_key(path) || self.rules.ignores_file(path));
         for &path in differing.iter().filter(|path| !renamed.contains(*path)) {
             let rename =
                 renames.get(path).map(|from| Change::to_file(path, Edit::FileRenamed { from: from.to_string() }));

@@ -55,6 +55,10 @@ impl Tree {
         self.held.insert(path, Arc::new(contents.into()));
     }
 
+    pub fn retain(&mut self, keep: impl Fn(&TreePath) -> bool) {
+        self.held.retain(|path, _| keep(path));
+    }
+
     /// The files in memory, in path order: all of them, unless the tree came from [`Tree::open`].
     pub fn held(&self) -> &BTreeMap<TreePath, Bytes> {
         &self.held

@@ -26,7 +26,7 @@ fn the_console_examples_print_what_the_readme_shows() {
 #[test]
 fn every_link_between_pages_has_a_target() {
     let pages = fs::read_dir(Path::new(ROOT).join("docs")).unwrap().map(|entry| entry.unwrap().path());
-    for page in pages.chain([Path::new(ROOT).join("README.md")]) {
+    for page in pages.chain(["README.md", "CONTRIBUTING.md", "CHANGELOG.md"].map(|name| Path::new(ROOT).join(name))) {
         let text = fs::read_to_string(&page).unwrap();
         for link in text.split("](").skip(1).filter_map(|rest| rest.split([')', '#']).next()) {
             assert!(link.contains("://") || page.with_file_name(link).exists() || link.is_empty(), "{page:?}: {link}");

@@ -12,9 +12,11 @@ pub fn read(source: &Source, origin: Origin) -> Option<Node> {
     if documents.is_empty() || documents.iter().any(|document| document.as_scalar().is_some()) {
         return None;
     }
-    let named: Option<Vec<_>> = documents.iter().map(|it| Some((manifest(it)?, convert(it, origin)))).collect();
-    Some(match (named, documents.as_slice()) {
-        (Some(objects), _) => Node::map(objects, origin.line(1)),
+    let names: Option<Vec<_>> = documents.iter().map(manifest).collect();
+    Some(match (names, documents.as_slice()) {
+        (Some(names), _) => {
+            Node::map(names.into_iter().zip(documents.iter().map(|it| convert(it, origin))), origin.line(1))
+        }
         (None, [only]) => convert(only, origin),
         (None, _) => {
             let document = |it| match manifest(it) {
