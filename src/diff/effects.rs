@@ -106,19 +106,27 @@ impl Index {
     }
 
     /// The likeliest causes, trying in turn: the change that wrote a new address, and changes to
-    /// the blocker, to the first hop that was lost, to the blamed line, to any lost hop, and to the rest of the way.
+    /// the blocker, to the first hop that was lost, to the blamed line, to any lost hop, to the rest of the way, and to a
+    /// data file that is blamed as a whole.
     fn causes(&self, changes: &[Change], worse: &Flow, better: Option<&Flow>) -> Vec<usize> {
         let obstacles = worse.trace.obstacles();
         let (passed, still_passed) = (better.map(resources).unwrap_or_default(), resources(worse));
         let lost = || passed.iter().copied().filter(|resource| !still_passed.contains(resource));
+        let blamed = || obstacles.iter().flat_map(|obstacle| &obstacle.place);
         let ends = worse.source.subnet.as_deref().into_iter().chain([&*worse.source.id]);
-        let kinds: [&dyn Fn() -> Vec<usize>; 6] = [
+        let kinds: [&dyn Fn() -> Vec<usize>; 7] = [
             &|| if better.is_none() { self.wrote_address(changes, worse) } else { Vec::new() },
             &|| self.to(obstacles.iter().filter_map(|obstacle| obstacle.resource.as_deref())),
             &|| self.to(lost().take(1)),
-            &|| obstacles.iter().flat_map(|it| &it.place).flat_map(|place| self.at(changes, place)).collect(),
+            &|| blamed().flat_map(|place| self.at(changes, place)).collect(),
             &|| self.to(lost()),
             &|| self.to(still_passed.iter().copied().chain(ends.clone())),
+            &|| {
+                blamed()
+                    .flat_map(|place| self.beside(place))
+                    .filter(|&it| changes[it].path.resource().is_none())
+                    .collect()
+            },
         ];
         let found = kinds.iter().map(|kind| kind()).find(|causes| !causes.is_empty());
         // If there is only one change, it is the cause.

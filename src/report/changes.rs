@@ -9,12 +9,20 @@ use crate::wording::{count, list};
 
 /// The changes that a set of cases has in common.
 pub struct Block {
+    pub kind: BlockKind,
     pub heading: String,
     /// Kept apart from the heading, because it is the user's text.
     pub names: String,
     /// The cases that have these changes, by name.
     pub cases: Vec<String>,
     pub rows: Vec<Row>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum BlockKind {
+    Changes,
+    /// What the changes in other blocks come to: effects that no one of them explains, or the counts of a plan.
+    Summary,
 }
 
 impl Block {
@@ -50,6 +58,7 @@ fn blocks(mode: Mode, cases: &[&Case], detail: Detail) -> Vec<Block> {
     let block = |section: &Section<'_>| {
         let (heading, names) = heading(mode, cases, &section.cases, detail);
         Block {
+            kind: BlockKind::Changes,
             heading,
             cases: section.cases.iter().map(|&index| cases[index].name.clone()).collect(),
             names: escape::line(&names).into_owned(),
@@ -60,6 +69,7 @@ fn blocks(mode: Mode, cases: &[&Case], detail: Detail) -> Vec<Block> {
         let rows =
             vec![Row { effect: effects(case.diff.other_effects.iter(), detail), ..Row::new(RowKind::Quiet, 1, "") }];
         Block {
+            kind: BlockKind::Summary,
             heading: match case.prior_verdict {
                 Some(_) => "the effect of the plan for".to_owned(),
                 None => "the joint effect of the changes in".to_owned(),
@@ -84,6 +94,7 @@ fn plans(cases: &[&Case], detail: Detail) -> Option<Block> {
     };
     let rows = alike.iter().map(row).collect_vec();
     (!rows.is_empty()).then(|| Block {
+        kind: BlockKind::Summary,
         heading: "as a plan:".to_owned(),
         names: String::new(),
         cases: Vec::new(),

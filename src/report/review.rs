@@ -2,8 +2,7 @@
 
 use std::collections::HashMap;
 
-use itertools::Itertools;
-
+use super::changes::BlockKind;
 use super::{Detail, Options, Presence, Report, changes, escape, text};
 
 /// Changes that are accepted or skipped as one.
@@ -26,8 +25,17 @@ pub fn questions(report: &Report, options: Options, is_pending: impl Fn(usize) -
         brief: draw(if options.verbose { full } else { brief }),
         full: draw(full),
     };
-    // The counts of a plan only sum up the other blocks, so there is nothing in them to accept.
-    let mut questions = brief.iter().zip(&full).filter(|(block, _)| !block.cases.is_empty()).map(ask).collect_vec();
+    let mut questions: Vec<Question> = Vec::new();
+    for (kind, own) in brief.iter().zip(&full).map(|blocks| (blocks.0.kind, ask(blocks))) {
+        // A summary has nothing to accept, so it is shown with the last question about its case.
+        let is_about_it = |earlier: &&mut Question| own.cases.iter().any(|case| earlier.cases.contains(case));
+        if kind == BlockKind::Changes {
+            questions.push(own);
+        } else if let Some(last) = questions.iter_mut().rfind(is_about_it) {
+            last.brief += &own.brief;
+            last.full += &own.full;
+        }
+    }
     for (position, case) in report.cases.iter().enumerate().filter(|(position, _)| is_pending(*position)) {
         let folder = case.root.display();
         let text = match case.presence {

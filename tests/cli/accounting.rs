@@ -94,9 +94,9 @@ fn a_module_that_is_not_downloaded_may_hold_machines() {
 /// A fixture's output with its machines moved to a cloud that is not modelled.
 fn on_another_cloud(fixture: &str) -> Sandbox {
     let sandbox = Sandbox::with_output_of(fixture);
-    sandbox.replace("out/kubernetes.tf", "aws_autoscaling_group", "other_group");
-    sandbox.replace("out/kubernetes.tf", "aws_lb_listener", "other_listener");
-    sandbox.replace("out/kubernetes.tf", "resource \"aws_launch_template\"", "resource \"other_server\"");
+    let text = sandbox.read("out/kubernetes.tf").replace("aws_autoscaling_group", "other_group");
+    let text = text.replace("resource \"aws_launch_template\"", "resource \"other_server\"");
+    sandbox.write("out/kubernetes.tf", text.replace("aws_lb_listener", "other_listener"));
     sandbox
 }
 

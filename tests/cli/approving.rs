@@ -289,6 +289,12 @@ fn the_page_leads_with_machines_and_draws_an_address_at_its_balancer() {
 }
 
 #[test]
+fn an_address_from_a_subnet_that_holds_only_a_balancer_is_drawn_there() {
+    let run = Sandbox::with_output_of("ipv4-nodes-dual-stack-balancer").run("check out --format html").exits(1);
+    assert!(run.stdout.contains("class=\"address blocked\"") && !run.stdout.contains("class=\"box blocked\""));
+}
+
+#[test]
 fn a_renamed_fixture_is_shown_against_its_old_golden() {
     let sandbox = Sandbox::new().fixture("before", CLUSTER);
     sandbox.run("update-golden").exits(0);

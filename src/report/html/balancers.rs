@@ -1,9 +1,11 @@
 //! Which balancer's box a flow ends at, even if it is stopped long before it gets there.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
+use std::net::IpAddr;
 use std::sync::Arc;
 
 use ipnet::IpNet;
+use itertools::Itertools;
 
 use super::layout::{Layout, Point};
 use crate::check::{ElementKind, Flow, Host, Topology};
@@ -12,6 +14,14 @@ use crate::check::{ElementKind, Flow, Host, Topology};
 struct Node {
     corner: Point,
     ranges: Vec<IpNet>,
+    /// No machine starts in its subnet, so an address from there can only be a balancer's.
+    is_apart: bool,
+}
+
+impl Node {
+    fn holds(&self, address: &IpAddr) -> bool {
+        self.ranges.iter().any(|range| range.contains(address))
+    }
 }
 
 #[derive(Default)]
@@ -24,11 +34,14 @@ pub struct Balancers {
 impl Balancers {
     pub fn of(topology: &Topology, layout: &Layout<'_>) -> Self {
         let ranges: HashMap<&str, &[String]> = topology.subnets.iter().map(|it| (&*it.id, &it.ranges[..])).collect();
+        let machines = topology.elements.iter().filter(|element| element.kind == ElementKind::Machines);
+        let with_machines: HashSet<&str> = machines.flat_map(|it| &it.subnets).map(|subnet| &**subnet).collect();
         let mut balancers = Self::default();
         for placed in layout.boxes.iter().filter(|placed| placed.element.kind == ElementKind::Balancer) {
             let (id, own) = (&placed.element.id, placed.subnet.and_then(|subnet| ranges.get(subnet).copied()));
             let ranges = own.into_iter().flatten().filter_map(|range| range.parse().ok()).collect();
-            balancers.nodes.entry(id.clone()).or_default().push(Node { corner: placed.corner, ranges });
+            let is_apart = placed.subnet.is_some_and(|subnet| !with_machines.contains(subnet));
+            balancers.nodes.entry(id.clone()).or_default().push(Node { corner: placed.corner, ranges, is_apart });
             balancers.owners.extend(placed.element.hosts.iter().map(|host| (host.clone(), id.clone())));
         }
         balancers
@@ -38,7 +51,9 @@ impl Balancers {
     pub fn dialled_by<'a>(&'a self, flow: &'a Flow) -> Option<&'a str> {
         let named = match flow.destination.host() {
             Some(Host::Attribute { resource, .. }) => Some(resource.as_str()),
-            Some(Host::Ip(address)) => self.owners.get(&address.to_string()).map(|id| &**id),
+            Some(Host::Ip(address)) => {
+                self.owners.get(&address.to_string()).or_else(|| self.only_one_at(address)).map(|id| &**id)
+            }
             Some(Host::Name(name)) => self.owners.get(name).map(|id| &**id),
             _ => None,
         };
@@ -46,12 +61,15 @@ impl Balancers {
         named.into_iter().chain(passed).find(|id| self.nodes.contains_key(*id))
     }
 
+    fn only_one_at(&self, address: &IpAddr) -> Option<&Arc<str>> {
+        let there =
+            self.nodes.iter().filter(|(_, nodes)| nodes.iter().any(|node| node.is_apart && node.holds(address)));
+        there.map(|(id, _)| id).exactly_one().ok()
+    }
+
     /// The box in the subnet that holds the dialled address, or else the nearest to `start`.
     pub fn box_for(&self, flow: &Flow, start: Point) -> Option<Point> {
-        let holds_address = |node: &Node| match flow.destination.host() {
-            Some(Host::Ip(address)) => node.ranges.iter().any(|range| range.contains(address)),
-            _ => false,
-        };
+        let holds_address = |node: &Node| matches!(flow.destination.host(), Some(Host::Ip(it)) if node.holds(it));
         let nodes = self.nodes.get(self.dialled_by(flow)?)?.iter();
         nodes.min_by_key(|node| (!holds_address(node), node.corner.y.abs_diff(start.y))).map(|node| node.corner)
     }

@@ -56,6 +56,16 @@ fn a_fault_is_never_blessed() {
 }
 
 #[test]
+fn what_a_change_does_to_flows_is_no_question_of_its_own() {
+    let suite = Sandbox::new().fixture("a", CLUSTER).fixture("b", CLUSTER);
+    suite.run("update-golden").exits(0);
+    for path in suite.files("expected").into_keys().filter(|path| path.contains("nodeupconfig")) {
+        suite.replace(&format!("expected/{path}"), "logLevel: info", "logLevel: warn");
+    }
+    review(&suite, "review", "a\n").exits(0).says("[1/1]").says("opens");
+}
+
+#[test]
 fn a_new_fixture_is_asked_about_and_an_orphan_only_with_prune() {
     let suite = copying(&["a"]).file("fixtures/fresh/in/note.txt", "").file("expected/gone/note.txt", "");
     review(&suite, "review", "a\na\n").exits(1).says("fresh is new");
