@@ -9,6 +9,7 @@ use super::{Case, Mode, Report, remedy, rows, summary};
 use crate::check::{Cause, Finding, Severity};
 use crate::diff::{self, Change, Edit};
 use crate::source::diagnostic::{Diagnostic, Label, Level};
+use crate::tree::TreePath;
 use crate::wording::count;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::Display)]
@@ -114,7 +115,7 @@ impl Collector<'_> {
         let on_disk = config.filter(|config| config.is_file()).map(Path::to_owned);
         let on_disk = on_disk.or_else(|| first_in(fixture?)).or_else(|| first_in(&case.root));
         let changed = || case.diff.changes.first().map(|change| case.path_in_tree(change.file.as_str()));
-        on_disk.as_deref().map(slashes).or_else(|| changed().filter(|path| self.is_file(path)))
+        on_disk.map(|path| TreePath::of(&path).to_string()).or_else(|| changed().filter(|path| self.is_file(path)))
     }
 
     fn line_in(&self, path: &str, line: usize) -> Location {
@@ -165,12 +166,8 @@ impl Collector<'_> {
     /// SARIF viewers and GitHub resolve paths from the root of the repository, wherever the command was run.
     fn in_repository(&self, path: &str) -> String {
         let root = self.folder.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(&self.folder);
-        let whole = crate::tree::TreePath::new(&slashes(&self.folder)).join(path);
-        let inside = Path::new(whole.as_str()).strip_prefix(root).ok().map(slashes);
+        let whole = TreePath::of(&self.folder).join(path);
+        let inside = Path::new(whole.as_str()).strip_prefix(root).ok().map(|it| TreePath::of(it).to_string());
         inside.filter(|inside| !inside.is_empty()).unwrap_or_else(|| path.to_owned())
     }
-}
-
-fn slashes(path: &Path) -> String {
-    path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
 }

@@ -1,6 +1,6 @@
 //! The one result that `test`, `update-golden`, `new`, `diff` and `check` all fill in.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use super::{Baseline, Checked, Relation, Standing};
@@ -97,10 +97,6 @@ pub enum Presence {
     OnlyOld,
 }
 
-fn path_from(root: &Path, file: &str) -> String {
-    TreePath::new(&root.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")).join(file).to_string()
-}
-
 /// From best to worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::Display, serde::Serialize)]
 #[strum(serialize_all = "lowercase")]
@@ -165,12 +161,14 @@ impl Case {
 
     /// A file of the case's tree, as it would be typed in the working directory.
     pub fn path_in_tree(&self, file: &str) -> String {
-        path_from(&self.root, file)
+        TreePath::of(&self.root).join(file).to_string()
     }
 
     pub fn path_of(&self, span: &Span) -> String {
         match span.source().base() {
-            Base::Tree => path_from(self.source_root.as_ref().unwrap_or(&self.root), span.source().path()),
+            Base::Tree => {
+                TreePath::of(self.source_root.as_ref().unwrap_or(&self.root)).join(span.source().path()).to_string()
+            }
             Base::WorkingDirectory => span.source().path().to_owned(),
         }
     }

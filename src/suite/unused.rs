@@ -39,7 +39,7 @@ pub fn unused_settings<'a>(shared: &Config, outcomes: impl IntoIterator<Item = &
 /// A checked folder's path from the root of the file system, which is what `case` is held against.
 pub fn full_name(case: &Case) -> String {
     let path = std::path::absolute(Path::new(".").join(&case.root)).unwrap_or_else(|_| case.root.clone());
-    TreePath::new(&path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")).to_string()
+    TreePath::of(&path).to_string()
 }
 
 /// What `check` made no use of. One file may serve more folders than were named, so their settings are not stale.

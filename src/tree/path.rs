@@ -2,6 +2,7 @@
 
 use std::borrow::Borrow;
 use std::fmt;
+use std::path::{MAIN_SEPARATOR, Path};
 
 /// A path from a tree's root: `/` between its parts, no `.` part, and `..` only at the start.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -14,6 +15,10 @@ impl TreePath {
 
     pub fn new(path: &str) -> Self {
         Self::root().join(path)
+    }
+
+    pub fn of(path: &Path) -> Self {
+        Self::new(&path.to_string_lossy().replace(MAIN_SEPARATOR, "/"))
     }
 
     /// Follows `relative` from here, by its text alone. An absolute path replaces this one.

@@ -5,12 +5,12 @@ use std::path::Path;
 
 use clap::ValueEnum;
 
-use super::Origin;
+use super::{Origin, UPDATE};
 use crate::document::Notation;
 use crate::generate::module;
 use crate::report::{self, Case};
 use crate::source::diagnostic::{Diagnostic, Result};
-use crate::suite::{Action, CONFIG_FILE, EXPECTED, FIXTURES, FixtureName, Plan, SchemaKind, Suite};
+use crate::suite::{CONFIG_FILE, EXPECTED, FIXTURES, FixtureName, Plan, SchemaKind, Suite};
 use crate::tree::{TreePath, write};
 
 const STARTER_NAME: &str = "starter";
@@ -40,8 +40,7 @@ impl Suite {
         };
         let variables = format!("# The module's inputs for this fixture.\n{note}{unset}");
         write::create_file(&folder.join("terraform.tfvars"), variables.as_bytes())?;
-        let plan =
-            Plan { action: Action::Update { dry_run: false, prune: false }, strict: false, shown: Default::default() };
+        let plan = Plan { action: UPDATE, strict: false, shown: Default::default() };
         let mut case = suite.run(&suite.fixture_named(MODULE_FIXTURE)?, plan).case;
         if !case.written {
             let note = Diagnostic::note(format!("the suite was started, but {MODULE_FIXTURE} has no golden yet"));
@@ -81,8 +80,7 @@ fn path_between(from: &Path, to: &Path) -> Result<String> {
     let parts = |path: &Path| {
         let whole =
             std::path::absolute(Path::new(".").join(path)).map_err(|error| Diagnostic::io("read", path, &error))?;
-        let plain = TreePath::new(&whole.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"));
-        Ok::<Vec<_>, Diagnostic>(plain.as_str().split_terminator('/').map(str::to_owned).collect())
+        Ok::<Vec<_>, Diagnostic>(TreePath::of(&whole).as_str().split_terminator('/').map(str::to_owned).collect())
     };
     let (from, to) = (parts(from)?, parts(to)?);
     let shared = from.iter().zip(&to).take_while(|(a, b)| a == b).count();

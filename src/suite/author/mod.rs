@@ -23,6 +23,7 @@ use crate::tree::write::{self, Store};
 const STARTER_SPEC: &str = include_str!("../starter/cluster.yaml");
 /// A fixture's files are this many folders below the suite's root.
 const DEPTH: usize = 2;
+const UPDATE: Action = Action::Update { dry_run: false, prune: false };
 
 /// What a new fixture is made from.
 pub enum Origin {
@@ -152,7 +153,7 @@ impl Suite {
     }
 
     fn bless_new(&self, name: &str, notes: Vec<Diagnostic>, shown: report::Options) -> Result<Case> {
-        let plan = Plan { action: Action::Update { dry_run: false, prune: false }, strict: false, shown };
+        let plan = Plan { action: UPDATE, strict: false, shown };
         let mut case = self.run(&self.fixture_named(name)?, plan).case;
         case.notices.extend(notes);
         if case.errors.is_empty() { Ok(case) } else { Err(Error(case.errors)) }

@@ -84,8 +84,8 @@ fn list(folder: &Path) -> Result<Listing> {
     for entry in walk.filter_entry(|entry| TOOLING.iter().all(|name| entry.file_name() != *name)) {
         let entry = entry.map_err(|error| Diagnostic::walk(folder, &error))?;
         if entry.file_type().is_file() || entry.file_type().is_symlink() {
-            let name = entry.path().strip_prefix(folder).unwrap_or(entry.path()).to_string_lossy();
-            files.insert(name.replace(std::path::MAIN_SEPARATOR, "/"), Contents::OnDisk(entry.path().to_owned()));
+            let name = TreePath::of(entry.path().strip_prefix(folder).unwrap_or(entry.path()));
+            files.insert(name.to_string(), Contents::OnDisk(entry.path().to_owned()));
             size.add_file(0)?;
         }
     }
