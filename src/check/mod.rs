@@ -107,8 +107,8 @@ impl Traced {
         let with_flows: HashSet<Id> = self.flows[first..].iter().map(|flow| flow.source.id.clone()).collect();
         let is_accounted_for = |account: &&Account| match account.role {
             Role::Idle => true,
-            Role::Founder => !with_flows.is_empty(),
-            Role::Node => with_flows.contains(&account.source.id),
+            Role::Founder | Role::Joined => !with_flows.is_empty(),
+            Role::Node | Role::Joiner => with_flows.contains(&account.source.id),
         };
         for account in accounts.iter().filter(|account| !is_accounted_for(account)) {
             let doubt = Obstacle::unknown(

@@ -42,7 +42,9 @@ pub fn check<'a>(root: &Root<'a>, clouds: &mut Clouds<'a>, traced: &mut Traced) 
             if let Some(cluster) = &boot.cluster {
                 flows.extend(clouds.0.iter().flat_map(|cloud| cloud.node_flows(machine.id(), cluster)));
             }
-            let required = boot.needs.iter().filter(|need| need.demand != Demand::Optional);
+            let required = boot.needs.iter().filter(|need| {
+                need.demand != Demand::Optional && (need.doubt.is_none() || need.kind == NeedKind::Join)
+            });
             let ports = required.flat_map(|need| &need.endpoints).map(|endpoint| endpoint.port);
             boot_ports.extend(ports.filter(|port| !matches!(port, 80 | 443)));
             scripts.extend(boot.scripts.iter().map(|script| (machine.source.clone(), script)));
@@ -62,8 +64,7 @@ pub fn check<'a>(root: &Root<'a>, clouds: &mut Clouds<'a>, traced: &mut Traced) 
     let joined: HashSet<&String> = joined.filter_map(|machine| machine.member_because.as_ref()).collect();
     for (machine, has_no_config, account, doubts) in unexplained {
         if has_no_config && machine.member_because.as_ref().is_some_and(|because| joined.contains(because)) {
-            accounts[account].role = Role::Idle;
-            accounts[account].notes.push("taken to serve those that join it".to_owned());
+            accounts[account].role = Role::Joined;
         } else {
             flows.extend(doubts);
         }

@@ -94,13 +94,30 @@ fn provisioners_are_followed_on_the_machine_that_they_connect_to() {
     let ssh = format!(
         "resource \"ssh_resource\" \"join\" {{\nhost = aws_instance.worker.public_ip\ncommands = [\"{K3S_JOIN}\"]\n}}\n"
     );
+    let association = format!(
+        "resource \"aws_ssm_association\" \"join\" {{\nname = \"AWS-RunShellScript\"\nparameters = {{ commands = \"{K3S_JOIN}\" }}\n\
+         targets {{\nkey = \"tag:Role\"\nvalues = [\"hand\"]\n}}\n}}\n"
+    );
     for worker in [
         instance("worker", &inline),
         instance("worker", uploaded),
         instance("worker", "") + &format!("resource \"terraform_data\" \"join\" {{\n{connection}\n{inline}\n}}\n"),
         instance("worker", "") + &ssh,
+        instance("worker", &uploaded.replace("\"/tmp/join.sh", "\"/home/admin/join.sh").replace("bash /tmp", "bash ~")),
+        instance(
+            "worker",
+            &uploaded.replace("\"join.sh", "\"kit").replace("\"/tmp/join.sh", "\"/opt").replace("/tmp", "/opt/kit"),
+        ),
+        instance(
+            "worker",
+            &format!(
+                "{inline}\nprovisioner \"remote-exec\" {{\non_failure = continue\ninline = [\"curl 10.9.9.9\"]\n}}"
+            ),
+        ),
+        instance("worker", "tags = { Role = \"hand\" }") + &association,
     ] {
-        let sandbox = Sandbox::new().file("join.sh", "curl -sfL https://get.k3s.io | K3S_URL=https://$1:6443 sh -\n");
+        let script = "curl -sfL https://get.k3s.io | K3S_URL=https://$1:6443 sh -\n";
+        let sandbox = Sandbox::new().file("join.sh", script).file("kit/join.sh", script);
         needs_ports(sandbox, &(k3s_server() + &worker), AT_SERVER, &[6443]);
     }
 }
@@ -109,6 +126,11 @@ fn provisioners_are_followed_on_the_machine_that_they_connect_to() {
 fn provisioning_that_cannot_be_followed_is_a_doubt() {
     for added in [
         instance("worker", "provisioner \"remote-exec\" { script = \"missing.sh\" }"),
+        instance("worker", &user_data("hive join --as drone")),
+        instance("worker", "") + "resource \"ansible_host\" \"it\" { name = aws_instance.worker.public_ip }\n",
+        instance("worker", &user_data("id"))
+            + "resource \"terraform_data\" \"it\" {\nprovisioner \"local-exec\" { command = \"ansible-playbook all.yml\" }\n}\n",
+        "resource \"talos_machine_configuration_apply\" \"it\" { node = \"192.0.2.7\" }\n".into(),
         instance("worker", "provisioner \"local-exec\" { command = \"k3sup join --ip ${self.public_ip}\" }"),
         "resource \"terraform_data\" \"it\" {\nconnection { host = \"192.0.2.7\" }\nprovisioner \"remote-exec\" { inline = [\"id\"] }\n}\n".into(),
     ] {
@@ -162,6 +184,13 @@ fn ignition_writes_files_and_starts_units() {
         needs_ports(Sandbox::new(), &(k3s_server() + &worker), AT_SERVER, &[6443]);
     }
     assert_eq!(verdict(&(k3s_server() + &instance("worker", pointer))), "unknown");
+
+    let not_enabled = json.replace("enabled = true, ", "").replace("/etc/rancher/k3s/config.yaml", "/opt/k3s.yaml");
+    let not_enabled = not_enabled.replace("k3s agent", "k3s agent --config /opt/k3s.yaml");
+    assert_eq!(verdict(&(k3s_server() + &instance("worker", &not_enabled))), "unknown");
+    let link = "links = [{ path = \"/etc/systemd/system/multi-user.target.wants/k3s.service\" }], files =";
+    let linked = instance("worker", &not_enabled.replace("files =", link));
+    needs_ports(Sandbox::new(), &(k3s_server() + &linked), AT_SERVER, &[6443]);
 }
 
 #[test]
@@ -219,6 +248,7 @@ fn a_tag_filter_finds_the_machines_that_have_the_tags() {
         format!(
             "ID=$({describe} --filters Name=tag-key,Values=Role --query '[].InstanceId')\nSERVER=$({describe} --instance-ids $ID --query '[].PrivateIpAddress')"
         ),
+        format!("SERVER=$({describe} --instance-ids ${{aws_instance.server.id}} --query '[].PrivateIpAddress')"),
     ] {
         needs_ports(Sandbox::new(), &worker(&lookup), AT_SERVER, &[6443]);
     }
@@ -238,10 +268,59 @@ fn agents_that_join_by_tags_reach_one_another_on_their_own_ports() {
     };
     needs_ports(Sandbox::new(), &group("retry_join"), "aws_instance.worker[1].private_ip:8301", &[8301]);
     needs_ports(Sandbox::new(), &group("auto_join"), "aws_instance.worker[1].private_ip:8200", &[8200, 8201]);
+    let servers = group("bootstrap_expect = 2\nretry_join");
+    needs_ports(Sandbox::new(), &servers, "aws_instance.worker[1].private_ip:8301", &[8301, 8300]);
+}
+
+#[test]
+fn other_kinds_of_cluster_join_at_their_own_ports() {
+    let cases: [(&str, &str, &[u16]); 9] = [
+        ("docker swarm init", "docker swarm join --token t HOST", &[2377]),
+        ("docker swarm init --listen-addr 0.0.0.0:2400", "docker swarm join --token t HOST:2400", &[2400]),
+        ("microk8s add-node", "microk8s join HOST:25000/token --worker", &[25000]),
+        ("k3s server", "consul agent -retry-join HOST", &[8301, 8300]),
+        ("id", "printf '{\"retry_join\": [\\n\"HOST\"\\n]}' >/etc/consul.d/a.json", &[8301, 8300]),
+        ("id", "echo 'client { servers = [\"HOST\"] }' >/etc/nomad.d/a.hcl", &[4647]),
+        ("id", "echo 'retry_join { leader_api_addr = \"https://HOST:8200\" }' >/etc/vault.d/a.hcl", &[8200, 8201]),
+        ("id", "vault operator raft join http://HOST:8200", &[8200, 8201]),
+        ("id", "etcd --name b --initial-cluster a=http://HOST:2380,b=http://10.9.9.9:2380", &[2380]),
+    ];
+    for (server, worker, ports) in cases {
+        let worker = instance("worker", &user_data(&worker.replace("HOST", "${aws_instance.server.private_ip}")));
+        let join = format!("aws_instance.server.private_ip:{}", ports[0]);
+        needs_ports(Sandbox::new(), &(instance("server", &user_data(server)) + &worker), &join, ports);
+    }
+}
+
+#[test]
+fn an_address_that_an_unfamiliar_program_is_given_may_be_dialled() {
+    for (script, expected) in [
+        ("hive --queen HOST:6443", "clean"),
+        ("hive --queen HOST:7000", "unknown"),
+        ("docker run -e QUEEN=http://HOST hive/drone", "unknown"),
+        ("echo 'queen: HOST:7000' >/etc/hive/main.yaml; systemctl start hive", "unknown"),
+        ("echo 'queen: HOST:7000' >/etc/hive/main.yaml", "clean"),
+        ("logger HOST:7000; source <(kubectl completion bash)", "clean"),
+    ] {
+        let worker = instance("worker", &user_data(&script.replace("HOST", "${aws_instance.server.private_ip}")));
+        assert_eq!(verdict(&(k3s_server() + &worker)), expected, "{script}");
+    }
+}
+
+#[test]
+fn templates_compare_indexes_and_addresses_with_words() {
+    let template = r##"data "template_file" "it" {
+      vars     = { index = 1, first = aws_instance.server.private_ip }
+      template = "#!/bin/sh\n%%{if index == \"1\" && first != \"none\"}k3s agent -s https://$${first}:6443%%{endif}"
+    }
+    "##;
+    let worker = instance("worker", "user_data = data.template_file.it.rendered");
+    needs_ports(Sandbox::new(), &(k3s_server() + template + &worker), AT_SERVER, &[6443]);
 }
 
 #[test]
 fn a_join_that_is_stored_for_another_machine_is_followed() {
+    const PRINT: &str = "kubeadm token create --print-join-command";
     let own = "$(curl -s http://169.254.169.254/latest/meta-data/local-ipv4)";
     for (stores, fetches) in [
         (
@@ -257,9 +336,42 @@ fn a_join_that_is_stored_for_another_machine_is_followed() {
             format!("aws secretsmanager put-secret-value --secret-id api --secret-string {own}"),
             "kubeadm join $(aws secretsmanager get-secret-value --secret-id api --query SecretString --output text):6443",
         ),
+        (format!("{PRINT} >/root/enrol\naws s3 cp /root/enrol s3://lab"), "aws s3 cp s3://lab/enrol - | sh"),
+        (
+            format!("{PRINT} >/root/enrol\naws s3api put-object --bucket lab --key in --body /root/enrol"),
+            "aws s3api get-object --bucket lab --key in /tmp/in; sh /tmp/in",
+        ),
+        (format!("{PRINT} >/root/enrol"), "scp root@$SERVER:/root/enrol /tmp/; sh /tmp/enrol"),
+        (format!("{PRINT} >/var/www/enrol"), "curl http://$SERVER:6443/enrol | sh"),
+        (String::new(), "$(ssh $SERVER sudo kubeadm token create --print-join-command)"),
+        (
+            r#"aws ssm put-parameter --name api --value "{\"at\": \"$(ip -o address | cut -f4)\"}""#.to_owned(),
+            "kubeadm join $(aws ssm get-parameter --name api | jq -r .at):6443",
+        ),
+        (
+            "aws ssm put-parameter --name leader --value $(ec2-metadata -i)".to_owned(),
+            "ID=$(aws ssm get-parameter --name leader)\n\
+             kubeadm join $(aws ec2 describe-instances --instance-ids $ID --query PrivateIpAddress):6443",
+        ),
+        (
+            format!(
+                "aws ssm put-parameter --name join --value \"$({PRINT} | sed s/127.0.0.1:443/$(hostname -i):6443/)\""
+            ),
+            "aws ssm get-parameter --name join | sh",
+        ),
     ] {
         let server = instance("server", &user_data(&format!("kubeadm init\n{stores}")));
-        needs_ports(Sandbox::new(), &(server + &instance("worker", &user_data(fetches))), AT_SERVER, &[6443]);
+        let worker = instance("worker", &user_data(&fetches.replace("$SERVER", "${aws_instance.server.private_ip}")));
+        let ports: &[u16] = if fetches.contains("scp ") || fetches.contains("ssh ") { &[6443, 22] } else { &[6443] };
+        needs_ports(Sandbox::new(), &(server + &worker), AT_SERVER, ports);
+    }
+    for (founds, prints, joins, port) in [
+        ("docker swarm init", "docker swarm join-token worker | grep docker", "sh /tmp/in", 2377),
+        ("k0s controller", "k0s token create", "k0s worker --token-file /tmp/in", 6443),
+    ] {
+        let server = instance("server", &user_data(&format!("{founds}\n{prints} | aws s3 cp - s3://lab/in")));
+        let worker = instance("worker", &user_data(&format!("aws s3 cp s3://lab/in /tmp/in; {joins}")));
+        needs_ports(Sandbox::new(), &(server + &worker), &format!("aws_instance.server.private_ip:{port}"), &[port]);
     }
     let object = format!("resource \"aws_s3_object\" \"it\" {{\nkey = \"enrol.sh\"\ncontent = \"{K3S_JOIN}\"\n}}\n");
     let worker = instance("worker", &user_data("aws s3 cp s3://lab/enrol.sh - | sh"));

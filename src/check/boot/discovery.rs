@@ -4,62 +4,82 @@ use std::collections::HashMap;
 
 use itertools::Itertools;
 
-use super::script::TagQuery;
+use super::script::{Lookup, TagFilter};
 use super::{MachineBoot, Root};
-use crate::check::{Demand, Endpoint, Host, Machine};
+use crate::check::programs::agents::{SERVER_PORTS, SERVER_SIGNS};
+use crate::check::{Demand, Endpoint, Host, Machine, NeedKind};
 use crate::glob::Glob;
 
 /// Instances of one block are alike, so a few stand for all. Otherwise each of a thousand would dial all the others.
 const PEERS_OF_A_BLOCK: usize = 3;
 
+/// A machine that a lookup finds.
+struct Peer<'m, 'a> {
+    machine: &'m Machine<'a>,
+    /// It is known to be a server of Consul or Nomad.
+    is_server: bool,
+}
+
 /// Puts the machines that each query matches in the place of its unknown address.
 pub fn read<'a>(machines: &[Machine<'a>], boots: &mut [Option<MachineBoot>], _: &Root<'a>) {
-    let mut answers: HashMap<TagQuery, Vec<&Machine<'_>>> = HashMap::new();
+    let lookups = boots.iter().flatten().flat_map(|boot| &boot.scripts).flat_map(|script| script.lookups()).unique();
+    let answers: HashMap<_, _> = lookups.map(|lookup| (lookup.clone(), answer(&lookup, machines, boots))).collect();
     for (machine, boot) in machines.iter().zip(boots).filter_map(|(machine, boot)| Some((machine, boot.as_mut()?))) {
         for need in &mut boot.needs {
             let [endpoint] = need.endpoints.as_slice() else { continue };
             let Some(query) = boot.scripts.iter().find_map(|script| script.query_for(&endpoint.host)) else { continue };
-            let matched = answers.entry(query.clone()).or_insert_with(|| matching(&query, machines));
-            let mut peers = matched.iter().filter(|it| it.id() != machine.id() || machine.max_count > 1).collect_vec();
-            if matched.is_empty() {
-                continue;
+            let Some(found) = answers.get(&query.lookup).filter(|found| !found.is_empty()) else { continue };
+            let mut needs_all = query.needs_all;
+            let mut peers = found.iter().collect_vec();
+            if SERVER_PORTS.contains(&endpoint.port) {
+                // Where the files do not tell the servers, any one that answers will do, and only for the join itself.
+                needs_all &= found.iter().any(|peer| peer.is_server);
+                peers.retain(|peer| if needs_all { peer.is_server } else { need.kind == NeedKind::Join });
             }
-            boot.founds |= peers.is_empty();
+            peers.retain(|peer| peer.machine.id() != machine.id() || machine.max_count > 1);
+            boot.founds |= peers.is_empty() && need.kind == NeedKind::Join;
             // A script takes one address, and joins another block's machine if there is one.
-            if !query.needs_all && peers.iter().any(|it| block_of(it) != block_of(machine)) {
-                peers.retain(|it| block_of(it) != block_of(machine));
+            let is_of_other_block = |peer: &&Peer<'_, '_>| block_of(peer.machine) != block_of(machine);
+            if !query.needs_all && peers.iter().any(is_of_other_block) {
+                peers.retain(is_of_other_block);
             }
             let attribute = if query.is_public { "public_ip" } else { "private_ip" };
             let host = |peer: &Machine<'_>| Host::Attribute {
                 resource: peer.id().to_string(),
                 attribute: attribute.to_owned(),
             };
-            need.endpoints = peers.iter().map(|peer| Endpoint { host: host(peer), ..endpoint.clone() }).collect();
-            if need.demand == Demand::All && !query.needs_all {
+            need.endpoints =
+                peers.iter().map(|peer| Endpoint { host: host(peer.machine), ..endpoint.clone() }).collect();
+            if need.demand == Demand::All && !needs_all {
                 need.demand = Demand::Any;
             }
         }
     }
 }
 
-fn matching<'m, 'a>(query: &TagQuery, machines: &'m [Machine<'a>]) -> Vec<&'m Machine<'a>> {
-    let mut taken: HashMap<&str, usize> = HashMap::new();
-    let matches = |machine: &&Machine<'_>| {
-        let group = machine.resource.filter(|it| it.address.kind().ends_with("_autoscaling_group"));
-        let own_name = group.and_then(|group| Some((TagQuery::GROUP_NAME, group.get("name")?)));
-        query.filters.iter().all(|filter| {
-            let fits = |pattern: &String, text: &str| Glob(pattern.clone()).matches(text);
-            machine.tags.iter().copied().chain(own_name).any(|(key, value)| {
-                filter.keys.iter().any(|it| fits(it, key)) && filter.values.iter().any(|it| fits(it, &value.spelled()))
-            })
-        })
-    };
-    let is_among_first = |machine: &&'m Machine<'a>| {
-        let count = taken.entry(block_of(machine)).or_default();
-        *count += 1;
-        *count <= PEERS_OF_A_BLOCK
-    };
-    machines.iter().filter(|machine| machine.max_count > 0).filter(matches).filter(is_among_first).collect()
+fn answer<'m, 'a>(lookup: &Lookup, machines: &'m [Machine<'a>], boots: &[Option<MachineBoot>]) -> Vec<Peer<'m, 'a>> {
+    let (mut peers, mut taken) = (Vec::new(), HashMap::new());
+    for (machine, boot) in machines.iter().zip(boots).filter(|(machine, _)| machine.max_count > 0) {
+        let mut scripts = boot.iter().flat_map(|boot| &boot.scripts);
+        let is_match = match lookup {
+            Lookup::Tags(filters) => filters.iter().all(|filter| has_tag(machine, filter)),
+            Lookup::StoredId(key) => scripts.clone().any(|script| script.stores(key)),
+        };
+        let count = taken.entry(block_of(machine)).or_insert(0);
+        if is_match && *count < PEERS_OF_A_BLOCK {
+            *count += 1;
+            peers.push(Peer { machine, is_server: scripts.any(|script| script.mentions(&SERVER_SIGNS)) });
+        }
+    }
+    peers
+}
+
+fn has_tag(machine: &Machine<'_>, filter: &TagFilter) -> bool {
+    let group = machine.resource.filter(|it| it.address.kind().ends_with("_autoscaling_group"));
+    let own_name = group.and_then(|group| Some((TagFilter::GROUP_NAME, group.get("name")?)));
+    let fits = |patterns: &[String], text: &str| patterns.iter().any(|pattern| Glob(pattern.clone()).matches(text));
+    let mut tags = machine.tags.iter().copied().chain(own_name);
+    tags.any(|(key, value)| fits(&filter.keys, key) && fits(&filter.values, &value.spelled()))
 }
 
 /// The machine's address without its own `count` index or `for_each` key.

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::net::IpAddr;
 
 use crate::check::{Host, Machine};
-use crate::terraform::Value;
+use crate::terraform::{Resource, Value};
 
 /// Gives indices into a root module's machines.
 pub struct HostIndex<'m> {
@@ -39,6 +39,11 @@ impl<'m> HostIndex<'m> {
         let written = value.as_str().and_then(|text| self.of_host(&Host::parse(text)));
         let references = value.references();
         references.iter().filter_map(|it| self.of_resource(it.address.as_str())).chain(written).collect()
+    }
+
+    /// The first machine that one of these arguments of `resource` names.
+    pub fn named_by(&self, resource: &Resource, arguments: &[&str]) -> Option<usize> {
+        arguments.iter().filter_map(|name| resource.get(name)).flat_map(|address| self.in_value(address)).next()
     }
 }
 

@@ -7,7 +7,7 @@ use percent_encoding::percent_decode_str;
 
 use super::script::{self, Task};
 use super::{MachineBoot, Root};
-use crate::check::Machine;
+use crate::check::{Flow, Machine, Obstacle};
 use crate::document::Node;
 use crate::source::diagnostic::Result;
 use crate::source::encoding;
@@ -20,19 +20,42 @@ const MAX_DEPTH: usize = 8;
 
 pub fn read(machine: &Machine<'_>, root: &Root<'_>) -> Result<Option<MachineBoot>> {
     let Ok(Some(user_data)) = machine.user_data else { return Ok(None) };
-    let mut gatherer = Gatherer { root, region: machine.region.map(Rc::from), tasks: Vec::new(), seen: HashSet::new() };
-    let is_ignition = gatherer.made_by_provider(user_data) || {
-        let script = user_data.script();
-        let is_json = script.text().trim_start().starts_with('{') && script.text().contains("\"ignition\"");
-        is_json && gatherer.document(user_data)
+    let follow = |units| {
+        let settings = ConfigReader { region: machine.region.map(Rc::from), uploaded: Vec::new(), units };
+        let mut gatherer = Gatherer { root, settings, tasks: Vec::new(), seen: HashSet::new() };
+        if !gatherer.made_by_provider(user_data) {
+            let script = user_data.script();
+            let is_json = script.text().trim_start().starts_with('{') && script.text().contains("\"ignition\"");
+            is_json.then(|| gatherer.document(user_data))?;
+        }
+        Some(script::follow(machine, root, gatherer.tasks))
     };
-    Ok(is_ignition.then(|| script::follow(machine, root, gatherer.tasks)))
+    let Some(mut boot) = follow(Units::Enabled) else { return Ok(None) };
+    if !boot.takes_part() && follow(Units::All).is_some_and(|meant| meant.takes_part()) {
+        let reason = "the unit that joins or founds the cluster is not enabled, and nothing in the config starts it";
+        let doubt = Obstacle::unknown(reason, "give it `enabled: true`, or accept this unknown if the image starts it");
+        boot.flows.push(Flow::new(
+            machine.source.clone(),
+            "",
+            "its cluster",
+            doubt.at(user_data.span().first_line()).into(),
+        ));
+    }
+    Ok(Some(boot))
+}
+
+/// Which units are taken to start.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Units {
+    Enabled,
+    /// To see what those that are not enabled would do.
+    All,
 }
 
 /// Gathers the values that a config is made of.
 struct Gatherer<'r> {
     root: &'r Root<'r>,
-    region: Option<Rc<str>>,
+    settings: ConfigReader,
     tasks: Vec<Task>,
     /// The resources that were taken already.
     seen: HashSet<String>,
@@ -68,8 +91,10 @@ impl Gatherer<'_> {
                 let written = resource.get("path").cloned().zip(content.cloned());
                 self.tasks.extend(written.map(|(path, content)| Task::Write { path, content }));
                 let source = block("source").or(block("contents")).and_then(|it| it.get("source"));
-                let (path, region) =
-                    (resource.get("path").and_then(Value::as_str).unwrap_or_default().to_owned(), self.region.clone());
+                let (path, region) = (
+                    resource.get("path").and_then(Value::as_str).unwrap_or_default().to_owned(),
+                    self.settings.region.clone(),
+                );
                 let fetch = move |url: &Text| vec![fetch(url, &path, region.as_deref())];
                 self.tasks.extend(source.map(|url| Task::Document(url.clone(), Rc::new(fetch))));
             }
@@ -84,7 +109,8 @@ impl Gatherer<'_> {
                     self.tasks
                         .push(Task::Write { path: Value::string(&path, content.span()), content: content.clone() });
                 }
-                if resource.get("enabled").and_then(Value::as_bool) != Some(false) {
+                if resource.get("enabled").and_then(Value::as_bool) != Some(false) || self.settings.units == Units::All
+                {
                     self.tasks.push(Task::Enable(name.to_owned()));
                 }
             }
@@ -99,10 +125,9 @@ impl Gatherer<'_> {
         }
     }
 
-    fn document(&mut self, config: &Value) -> bool {
+    fn document(&mut self, config: &Value) {
         let reader = self.reader(config);
         self.tasks.push(Task::Document(config.clone(), Rc::new(move |text| reader.actions(text, 0))));
-        true
     }
 
     /// Takes in the objects that `value` names and that these files upload, since a large config is often kept in a bucket.
@@ -112,20 +137,22 @@ impl Gatherer<'_> {
             self.root.setup.stored.objects().filter(|(key, _)| script.text().contains(&format!("/{key}")))
         {
             let is_config = content.script().text().contains("\"ignition\"");
-            if self.made_by_provider(content)
-                || (is_config && (!self.seen.insert(key.to_owned()) || self.document(content)))
-            {
-                uploaded.push(key.to_owned());
+            let is_made = self.made_by_provider(content);
+            if is_config && !is_made && self.seen.insert(key.to_owned()) {
+                self.document(content);
             }
+            uploaded.extend((is_made || is_config).then(|| key.to_owned()));
         }
-        ConfigReader { region: self.region.clone(), uploaded }
+        ConfigReader { uploaded, ..self.settings.clone() }
     }
 }
 
+#[derive(Clone)]
 struct ConfigReader {
     region: Option<Rc<str>>,
     /// The keys of the configs in buckets that are read beside this one.
     uploaded: Vec<String>,
+    units: Units,
 }
 
 impl ConfigReader {
@@ -169,8 +196,13 @@ impl ConfigReader {
             for (path, node) in [(format!("{UNITS}/{name}"), unit)].into_iter().chain(drop_ins) {
                 actions.extend(field(node, "contents").map(|text| Action::Write { path, text, append: false }));
             }
-            actions.extend((is_on(unit, "enabled") || is_on(unit, "enable")).then(|| Action::Enable(name.to_owned())));
+            let is_enabled = is_on(unit, "enabled") || is_on(unit, "enable") || self.units == Units::All;
+            actions.extend(is_enabled.then(|| Action::Enable(name.to_owned())));
         }
+        // A link in a target's `.wants` folder is what enabling makes.
+        let links =
+            config.items_at("storage.links").iter().filter_map(|link| link.str_at("path")?.split_once(".wants/"));
+        actions.extend(links.map(|(_, unit)| Action::Enable(unit.to_owned())));
         actions
     }
 

@@ -13,6 +13,8 @@ mod talos;
 
 use std::collections::{HashMap, HashSet};
 
+use itertools::Itertools;
+
 use super::{Account, Doubt, Effect, Flow, Id, Known, Machine, Need, NeedKind, Obstacle, Requirement, Role};
 use crate::facts::Facts;
 use crate::source::Span;
@@ -84,6 +86,11 @@ pub struct MachineBoot {
 }
 
 impl MachineBoot {
+    /// Whether it founds or joins a cluster.
+    fn takes_part(&self) -> bool {
+        self.founds || self.needs.iter().any(|need| need.kind == NeedKind::Join)
+    }
+
     fn extend(&mut self, other: Self) {
         self.needs.extend(other.needs);
         self.founds |= other.founds;
@@ -92,11 +99,13 @@ impl MachineBoot {
     }
 }
 
-/// A script that runs, but whose text is not in the files.
+/// Something that is done to a machine, but is not followed.
 #[derive(Clone)]
 pub struct Unread {
-    /// Its URL or path.
+    /// A script's URL or path, or what a tool does.
     pub name: String,
+    /// It would be followed if the files held it.
+    pub is_missing: bool,
     pub place: Option<Span>,
 }
 
@@ -122,15 +131,16 @@ pub fn read<'a>(
     let mut boots = machines.iter().map(|machine| read_one(machine, &root)).collect::<Result<Vec<_>>>()?;
 
     // A machine that fetches what another one stores is read again, now that it is known what it gets.
-    let fetched = |boot: &'_ Option<MachineBoot>| {
+    let fetched = |boot: &Option<MachineBoot>| {
         boot.iter().flat_map(|boot| &boot.scripts).flat_map(script::Boot::fetched_keys).collect::<Vec<_>>()
     };
-    let mut stored = HashSet::new();
-    for (machine, boot) in machines.iter().zip(&boots) {
-        stored.extend(boot.iter().flat_map(|boot| &boot.scripts).flat_map(|it| root.setup.stored.learn(machine, it)));
+    let (wanted, mut learnt): (HashSet<_>, _) = (boots.iter().flat_map(fetched).collect(), HashSet::new());
+    for (machine, boot) in machines.iter().zip(&boots).filter(|_| !wanted.is_empty()) {
+        let scripts = boot.iter().flat_map(|boot| &boot.scripts);
+        learnt.extend(scripts.flat_map(|script| root.setup.stored.learn(machine, script, &wanted)));
     }
-    for (machine, boot) in machines.iter().zip(&mut boots).filter(|_| !stored.is_empty()) {
-        if fetched(boot).iter().any(|key| stored.contains(key)) {
+    for (machine, boot) in machines.iter().zip(&mut boots).filter(|_| !learnt.is_empty()) {
+        if fetched(boot).iter().any(|key| learnt.contains(key)) {
             *boot = read_one(machine, &root)?;
         }
     }
@@ -157,8 +167,8 @@ pub fn account(machine: &Machine<'_>, boot: Option<&MachineBoot>) -> (Account, V
     };
     account.role = if boot.founds { Role::Founder } else { Role::Node };
     account.notes.clone_from(&boot.notes);
-    account.notes.extend(boot.unread.iter().map(|script| format!("not followed: {}", script.name)));
-    let doubts = if boot.founds || boot.needs.iter().any(|need| need.kind == NeedKind::Join) {
+    account.notes.extend(boot.unread.iter().map(|script| format!("not followed: {}", script.name)).unique());
+    let doubts = if boot.takes_part() {
         Vec::new()
     } else if boot.unread.is_empty() && boot.flows.iter().all(|flow| flow.requirement == Requirement::Optional) {
         Vec::from_iter(member_because.map(|because| not_set_up(machine, &because)))
@@ -183,8 +193,14 @@ fn not_set_up(machine: &Machine<'_>, member_because: &str) -> Flow {
 }
 
 fn may_join_in(machine: &Machine<'_>, script: &Unread) -> Flow {
-    let reason = format!("{} is not in the files, and no join was found outside it", script.name);
-    let help = "put the script into the user-data, or state what it must reach with a [[flow]] and accept this unknown";
-    let doubt = Obstacle::unknown(reason, help).rooted_in("unread script").at(script.place.clone());
+    let (problem, help) = match script.is_missing {
+        true => (
+            "is not in the files",
+            "put the script into the user-data, or state what it must reach with a [[flow]] and accept this unknown",
+        ),
+        false => ("is not followed", "state what the machine must reach with a [[flow]], and accept this unknown"),
+    };
+    let reason = format!("{} {problem}, and no join was found outside it", script.name);
+    let doubt = Obstacle::unknown(reason, help).rooted_in(problem).at(script.place.clone());
     Flow::new(machine.source.clone(), "", "what its scripts dial", doubt.into())
 }

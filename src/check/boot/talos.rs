@@ -36,10 +36,11 @@ impl<'a> Sources<'a> {
                 Some(Self { generated: Some(data), documents: data.items_of("config_patches").iter().collect() })
             }
             None => {
-                let is_config =
-                    ["v1alpha1", "machine", "controlPlane"].iter().all(|word| config.script().text().contains(word));
-                let is_yaml = !config.script().text().starts_with(['#', 'C', 'M']);
-                (is_config && is_yaml).then(|| Self { generated: None, documents: vec![config] })
+                let script = config.script();
+                let has_line = |start| script.text().lines().any(|line| line.replace('"', "").starts_with(start));
+                let is_config = ["version: v1alpha1", "machine:", "cluster:"].into_iter().all(has_line);
+                (is_config && !script.text().starts_with("#!"))
+                    .then(|| Self { generated: None, documents: vec![config] })
             }
         }
     }
@@ -52,8 +53,7 @@ pub fn read<'a>(machines: &[Machine<'a>], boots: &mut [Option<MachineBoot>], roo
         let Some(config) = resource.get("machine_configuration_input").or(resource.get("machine_configuration")) else {
             continue;
         };
-        let addresses = ["node", "endpoint"].into_iter().filter_map(|name| resource.get(name));
-        let Some(at) = addresses.flat_map(|address| hosts.in_value(address)).next() else { continue };
+        let Some(at) = hosts.named_by(resource, &["node", "endpoint"]) else { continue };
         let mut applied = Sources::of(config, root).unwrap_or(Sources { generated: None, documents: vec![config] });
         applied.documents.extend(resource.items_of("config_patches"));
         sources[at] = Some(applied);

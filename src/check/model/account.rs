@@ -29,6 +29,10 @@ pub enum Role {
     Idle,
     /// It starts a cluster that others join.
     Founder,
+    /// It has no boot config, but others are traced to join it, so its image is taken to serve them.
+    Joined,
+    /// It joins a cluster, though the network is not in the files and so the join is not traced.
+    Joiner,
     #[default]
     Node,
 }
@@ -99,6 +103,8 @@ impl MachineResult {
             (Role::Idle, _) => return format!("idle: {}", self.notes.join("; ")),
             (Role::Founder, true) => "founds the cluster".to_owned(),
             (Role::Founder, false) => format!("founds the cluster, or joins {joins}"),
+            (Role::Joined, _) => "serves those that join it".to_owned(),
+            (Role::Joiner, _) => "joins the cluster".to_owned(),
             (Role::Node, true) => "no join was found".to_owned(),
             (Role::Node, false) => format!("joins {joins}"),
         };

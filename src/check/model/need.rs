@@ -62,6 +62,17 @@ impl Host {
         }
     }
 
+    /// Whether it is a literal, or an attribute that holds a bare address or name, and not a whole URL or an ID.
+    pub fn is_address(&self) -> bool {
+        const ATTRIBUTES: [&str; 8] =
+            ["dns_name", "fqdn", "private_ip", "public_ip", "private_dns", "public_dns", "ip_address", "address"];
+        match self {
+            Self::Ip(_) => true,
+            Self::Attribute { attribute, .. } => ATTRIBUTES.contains(&attribute.as_str()),
+            Self::Name(_) | Self::Unknown { .. } => false,
+        }
+    }
+
     pub fn is_loopback(&self) -> bool {
         match self {
             Self::Ip(ip) => ip.is_loopback() || ip.is_unspecified(),

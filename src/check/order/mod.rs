@@ -17,7 +17,7 @@ use itertools::Itertools;
 
 use super::boot::script::Boot;
 use super::programs::Invocation;
-use super::{Account, Flow, FlowSource, Obstacle, Role, Traced};
+use super::{Account, Flow, FlowSource, Obstacle, Traced};
 use crate::source::Source;
 use crate::source::diagnostic::{Diagnostic, Result};
 use cluster::{Cluster, World};
@@ -46,7 +46,7 @@ pub fn check(files: &[Source], traced: &mut Traced) -> Result<Vec<Account>> {
         }
         // A plain script may be run by something other than cloud-init.
         traced.flows.extend(boot.waits_for_itself(party).filter(|_| !file.text().starts_with("#!")));
-        let role = if boot.founds_cluster() { Role::Founder } else { Role::Node };
+        let role = boot.role();
         let notes = vec!["only its boot order is checked, as its network is not in the files".to_owned()];
         accounts.push(Account { source: party.clone(), role, notes });
     }

@@ -1,4 +1,4 @@
-//! Kubernetes distributions, and the clients of their API.
+//! The software that clusters are made of, and the clients of the Kubernetes API.
 
 use ipnet::IpNet;
 
@@ -47,7 +47,7 @@ pub const PROGRAMS: &[Program] = &[
         order: SERVICE,
         ..PROGRAM
     },
-    Program { names: "microk8s", bundles: "kubectl helm", ..PROGRAM },
+    Program { names: "microk8s", valued: "--token --token-ttl --format", bundles: "kubectl helm", ..PROGRAM },
     Program {
         names: "k8s",
         valued: "--file --name --address --expires-in --output-format --timeout",
@@ -116,6 +116,10 @@ pub enum Service {
     Rke2,
     /// The API at which k0s's controllers join.
     K0s,
+    /// A manager of Docker Swarm.
+    Swarm,
+    /// The cluster agent of MicroK8s.
+    MicroK8s,
 }
 
 impl Service {
@@ -125,6 +129,8 @@ impl Service {
             Self::Api | Self::K3s => API_PORT,
             Self::Rke2 => 9345,
             Self::K0s => 9443,
+            Self::Swarm => 2377,
+            Self::MicroK8s => 25000,
         }
     }
 }
@@ -154,6 +160,22 @@ pub const TALOS: Distribution = Distribution { name: "Talos", pods: Some(v4(10, 
 const K3S: Distribution =
     Distribution { name: "k3s", pods: Some(v4(10, 42, 0, 16)), services: Some(v4(10, 43, 0, 16)), ..KUBEADM };
 
+/// A distribution with one subcommand for its first node, and one whose last operand is the address to join at.
+pub struct Plain {
+    pub distribution: Distribution,
+    pub program: &'static str,
+    pub founds: &'static str,
+    pub joins: &'static str,
+    pub service: Service,
+    pub purpose: &'static str,
+}
+
+#[rustfmt::skip]
+pub static PLAIN: [Plain; 2] = [
+    Plain { distribution: Distribution { name: "Docker Swarm", ..KUBELET }, program: "docker", founds: "swarm init", joins: "swarm join", service: Service::Swarm, purpose: "the swarm's manager" },
+    Plain { distribution: Distribution { name: "MicroK8s", ..KUBELET }, program: "microk8s", founds: "add-node", joins: "join", service: Service::MicroK8s, purpose: "the MicroK8s cluster" },
+];
+
 /// k3s and RKE2 take the same settings under different names.
 pub struct Rancher {
     pub distribution: Distribution,
@@ -181,8 +203,19 @@ impl Rancher {
     }
 }
 
+/// The words of a command that prints a way to join, and that way, with `{}` for the address. The options that
+/// kubeadm adds are left open, since it prints one join for control planes and one for workers.
+pub const PRINTED_JOINS: [(&str, &str); 6] = [
+    ("kubeadm init", "kubeadm join {} \"$STORED_OPTIONS\"\n"),
+    ("kubeadm --print-join-command", "kubeadm join {} \"$STORED_OPTIONS\"\n"),
+    ("docker swarm init", "docker swarm join {} \n"),
+    ("docker swarm join-token", "docker swarm join {} \n"),
+    ("microk8s add-node", "microk8s join {} \n"),
+    ("k0s token create", "clusters: [{cluster: {server: \"{}\"}}]\n"),
+];
+
 /// A boot with none of these in its commands and files sets up no cluster.
-pub const CLUSTER_SIGNS: [&str; 5] = ["k3s", "rke2", "k0s", "k8s", "kube"];
+pub const CLUSTER_SIGNS: [&str; 6] = ["k3s", "rke2", "k0s", "k8s", "kube", "swarm"];
 
 /// Networks that give pods addresses of the VPC itself.
 pub const VPC_NETWORKS: [&str; 5] = ["vpc-cni", "aws-k8s-cni", "aws-node", "eni.enabled", "ipam.mode=eni"];

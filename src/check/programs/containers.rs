@@ -56,7 +56,8 @@ const CLIENT: Program = Program {
         --network --net --restart --workdir --user --username --password --label --entrypoint --platform --namespace --address \
         --cap-add --cap-drop --device --pid --ipc --uts --userns --cgroupns --hostname --log-driver --log-opt --memory --cpus \
         --add-host --dns --group-add --pull --runtime --runtime-endpoint --creds --tmpfs --security-opt --ulimit --gpus \
-        --shm-size --sysctl --link --stop-timeout --stop-signal --health-cmd --hosts-dir --config",
+        --shm-size --sysctl --link --stop-timeout --stop-signal --health-cmd --hosts-dir --config \
+        --token --advertise-addr --listen-addr --data-path-addr --availability",
     dials: &[("image|images|i? pull", &[Image]), ("container? run|create", &[ImageIfMissing]), ("login", &[Registry])],
     effect: MayServe,
     ..PROGRAM

@@ -66,7 +66,7 @@ const INSTALLERS: [Installer; 5] = [
         urls: &["get.k0s.sh"],
         fetches: &[Fetch { host: "docs.k0sproject.io", unless: "K0S_VERSION", ..FETCH }, Fetch { host: "github.com", ..FETCH }],
     },
-    Installer { product: "Docker", urls: &["get.docker.com"], fetches: &[Fetch { host: "download.docker.com", moved_by: "DOWNLOAD_URL", ..FETCH }] },
+    Installer { product: "Docker", urls: &["get.docker.com", "/install-docker/"], fetches: &[Fetch { host: "download.docker.com", moved_by: "DOWNLOAD_URL", ..FETCH }] },
     Installer { product: "Helm", urls: &["/get-helm-"], fetches: &[Fetch { host: "get.helm.sh", ..FETCH }] },
 ];
 

@@ -90,6 +90,11 @@ impl<'a> Invocation<'a> {
         self.step.script_from.is_some() || matches!(self.program(), "sh" | "bash") || self.program().ends_with(".sh")
     }
 
+    /// Whether it joins a cluster, going by its subcommand alone.
+    pub fn is_join(&self) -> bool {
+        self.arguments.operands.iter().take(2).any(|word| matches!(word.as_str(), "join" | "join-cluster"))
+    }
+
     /// An environment variable, unless it is unset or empty.
     pub fn variable(&self, name: &str) -> Option<&'a Text> {
         self.step.environment.get(name).filter(|value| !value.is_empty())

@@ -3,6 +3,7 @@
 //! To teach the checker a program, add a [`Program`] to one of the lists. `boot/script` turns its
 //! [`Target`]s into needs, and `order` turns its [`Rule`]s into waits.
 
+pub mod agents;
 pub mod aws;
 pub mod clients;
 pub mod clusters;

@@ -6,6 +6,7 @@ use crate::source::Span;
 use crate::terraform::collection::{Entry, ObjectKind};
 use crate::terraform::stop::{Eval, Stop};
 use crate::terraform::text::{Builder, Encoding, Text};
+use crate::terraform::types::Type;
 use crate::terraform::{Address, Kind, Mode, Value};
 
 /// A kind of resource that has such an attribute.
@@ -55,7 +56,9 @@ impl Evaluator<'_> {
             Renderer::LocalFile => vec![self.read_file(&argument("filename"), span)?],
             Renderer::Template => {
                 let none = Value::object(ObjectKind::Map, Vec::new(), span);
-                vec![self.template_string(&argument("template"), arguments.get("vars").unwrap_or(&none))?]
+                // The provider takes only strings, so that `count.index` equals "0".
+                let vars = Type::Map(Box::new(Type::String)).convert(arguments.get("vars").unwrap_or(&none))?;
+                vec![self.template_string(&argument("template"), &vars)?]
             }
             Renderer::TerraformData => vec![argument("input")],
             Renderer::Policy => match policy::render(&arguments) {

@@ -74,6 +74,15 @@ impl Shell<'_> {
                 let options = Parsed::new(arguments, "O output-document P directory-prefix");
                 (options.value("O output-document").map(Text::as_str).or(remote).map(str::to_owned), options)
             }
+            "scp" => {
+                let [.., from, to] = arguments else { return (None, false) };
+                let source = from.split_once(':').filter(|_| !to.contains(':'));
+                return (source.map(|(_, path)| self.destination(path, to)), false);
+            }
+            "aws" if arguments.iter().any(|word| word.as_str() == "get-object") => {
+                let options = Parsed::new(arguments, "bucket key region profile endpoint-url version-id");
+                return (options.operands.get(2).map(|path| path.to_string()), true);
+            }
             "aws" => {
                 let mut operands = arguments.iter().skip_while(|word| !word.starts_with("s3://"));
                 let copied =

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::Node;
 use crate::check::boot::script::Role;
 use crate::check::programs::clusters::{CLUSTER_SIGNS, Service};
-use crate::check::{Cause, Destination, Flow, NeedKind, Obstacle};
+use crate::check::{Cause, Destination, Flow, JOIN_PORTS, Obstacle};
 
 /// Adds to a join's flow what is wrong at its far end. `to` is the machine where it ends, if that has a boot config.
 pub fn check(flow: &mut Flow, from: Node<'_>, to: Option<Node<'_>>) {
@@ -13,6 +13,10 @@ pub fn check(flow: &mut Flow, from: Node<'_>, to: Option<Node<'_>>) {
     let mut joins = from.members().flat_map(|member| &member.joins);
     let wanted = joins.find(|(_, need)| need.endpoints.iter().any(|it| Destination::from(it) == flow.destination));
     let wanted = wanted.map(|(service, _)| *service);
+    // An agent such as Consul's listens beside the cluster's own software.
+    if wanted.is_none() && !JOIN_PORTS.contains(&port) {
+        return;
+    }
     let fits = |(service, at): &(Service, Option<u16>)| {
         wanted.is_none_or(|it| it == *service) && at.is_none_or(|it| it == port)
     };
@@ -66,8 +70,7 @@ pub fn check(flow: &mut Flow, from: Node<'_>, to: Option<Node<'_>>) {
 fn doubt(service: Service, machine: &str, port: u16, to: Option<Node<'_>>) -> Option<Obstacle> {
     let is_outsider = |to: Node<'_>| {
         let is_in_view = !to.boot.scripts.is_empty() && to.boot.unread.is_empty() && to.boot.flows.is_empty();
-        let may_be_member = to.boot.founds || to.boot.needs.iter().any(|need| need.kind == NeedKind::Join);
-        is_in_view && !may_be_member && !to.boot.scripts.iter().any(|script| script.mentions(&CLUSTER_SIGNS))
+        is_in_view && !to.boot.takes_part() && !to.boot.scripts.iter().any(|script| script.mentions(&CLUSTER_SIGNS))
     };
     if to.is_some_and(is_outsider) {
         let reason = format!("it ends at {machine}, whose user-data starts nothing that listens on port {port}");

@@ -119,13 +119,23 @@ impl Boot {
 
     /// Whether `name` is what the machine finds when it asks for its own address or name.
     pub(super) fn is_own_address(&self, name: &str) -> bool {
-        let asks_for_itself = |index| {
-            self.transcript.steps.get(index).is_some_and(|step: &Step| {
-                let asks = |word: &Text| ["local-ipv4", "local-hostname"].iter().any(|ending| word.ends_with(ending));
-                step.program() == "hostname" || step.arguments().iter().any(asks)
-            })
-        };
-        name.chars().all(Hole::is_mark) && self.transcript.sources(name).into_iter().any(asks_for_itself)
+        self.is_answer(name, |step| {
+            let asks = |word: &Text| ["local-ipv4", "local-hostname"].iter().any(|ending| word.ends_with(ending));
+            let lists_addresses = |word: &Text| matches!(word.as_str(), "a" | "addr" | "address");
+            matches!(step.program(), "hostname" | "ifconfig")
+                || step.arguments().iter().any(|word| asks(word) || (step.program() == "ip" && lists_addresses(word)))
+        })
+    }
+
+    /// Whether `name` is what the cloud, or a service on the internet, gives as the machine's public address.
+    pub(super) fn is_own_public_address(&self, name: &str) -> bool {
+        const SIGNS: [&str; 6] = ["public-ipv4", "checkip.", "ifconfig.", "icanhazip.", "ipify.", "ipinfo."];
+        self.is_answer(name, |step| step.arguments().iter().any(|word| SIGNS.iter().any(|sign| word.contains(sign))))
+    }
+
+    /// Whether all of `text` is what some steps print, one of which `asks`.
+    fn is_answer(&self, text: &str, asks: impl Fn(&Step) -> bool) -> bool {
+        text.chars().all(Hole::is_mark) && self.sources(text).any(asks)
     }
 
     fn why_not_plain(&self, text: &str) -> Host {
@@ -141,7 +151,7 @@ impl Boot {
             }
             Some(Hole::Either(_)) => "the address depends on too many branches of the script".to_owned(),
             Some(Hole::Output(_)) => {
-                let source = self.transcript.sources(text).first().and_then(|index| self.transcript.steps.get(*index));
+                let source = self.sources(text).next();
                 format!("the address is what `{}` gives at boot", self.spell(source.map_or("", |step| step.program())))
             }
             None => "the address is not a plain host name and port".to_owned(),

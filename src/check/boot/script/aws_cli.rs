@@ -1,13 +1,12 @@
-//! The endpoints that the AWS CLI and the ECS agent call.
+//! The endpoints that the AWS CLI calls.
 
 use super::Boot;
 use super::proxy::Client;
+use crate::check::Need;
 use crate::check::programs::Invocation;
 use crate::check::programs::aws::{
-    DUAL_STACK, ECS_CONFIG, ECS_PROXY, ENDPOINT_URL, FIPS, GLOBAL_SERVICES, REGION, RENAMED_SERVICES, S3_DUAL_STACK,
+    DUAL_STACK, ENDPOINT_URL, FIPS, GLOBAL_SERVICES, REGION, RENAMED_SERVICES, S3_DUAL_STACK,
 };
-use crate::check::{Demand, Need, NeedKind};
-use crate::userdata::Text;
 
 pub fn need(client: Client<'_>, run: &Invocation<'_>) -> Option<Need> {
     let boot = client.boot;
@@ -45,24 +44,5 @@ impl Boot {
     /// The host of a service in the machine's own region.
     pub(super) fn aws_host(&self, service: &str) -> String {
         host(service, self.region.as_deref(), false, false)
-    }
-
-    /// The agent registers with ECS, and then takes its tasks from one more endpoint and sends metrics to another.
-    pub(super) fn ecs_needs(&self) -> Vec<Need> {
-        let Some(config) = self.transcript.files.get(ECS_CONFIG) else { return Vec::new() };
-        let place = config
-            .text
-            .lines()
-            .find(|line| line.contains("ECS_CLUSTER"))
-            .and_then(|line| config.text.part(line).place());
-        let client = Client { boot: self, run: None, proxy: &ECS_PROXY };
-        let request = |purpose, service| {
-            client.request(purpose, &Text::derived(&format!("https://{}", self.aws_host(service)), place.clone()))
-        };
-        vec![
-            request("ECS, where its agent registers", "ecs").of_kind(NeedKind::Join),
-            request("the ECS endpoint that hands out tasks", "ecs-a"),
-            Need { demand: Demand::Optional, ..request("the ECS endpoint that takes metrics", "ecs-t") },
-        ]
     }
 }

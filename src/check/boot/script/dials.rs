@@ -44,7 +44,7 @@ impl Boot {
     }
 
     fn add_joins(&self, runs: &[Invocation<'_>], found: &mut Found) {
-        let waits_at_cluster = found.dials.values().any(|need| need.kind == NeedKind::Join);
+        let waits_at_cluster = found.has_join();
         for member in self.members() {
             let step = member.step.and_then(|index| self.transcript.steps.get(index));
             // The wait shows the address that k0s's token hides.
@@ -61,7 +61,13 @@ impl Boot {
                 cluster::handed_over(self, run).into_iter().for_each(|need| found.add(self, need, Some(run.step)));
             }
         }
-        self.ecs_needs().into_iter().chain(self.auto_joins()).for_each(|need| found.add(self, need, None));
+        self.ecs_needs().into_iter().chain(self.agent_needs(runs)).for_each(|need| found.add(self, need, None));
+        if !self.founds_cluster() && !found.has_join() {
+            let dialled: HashSet<_> =
+                found.dials.values().flat_map(|need| &need.endpoints).map(Endpoint::to_string).collect();
+            let is_new = |need: &Need| need.endpoints.iter().all(|it| !dialled.contains(&it.to_string()));
+            self.named_addresses(runs).into_iter().filter(is_new).for_each(|need| found.add(self, need, None));
+        }
     }
 
     fn unread(&self, why: Host, place: Option<&Span>) -> Need {
@@ -91,15 +97,13 @@ impl Boot {
         if let Some(Host::Unknown { reason, help }) = self.missing_value(&step.guard) {
             return Some(Obstacle::unknown(format!("this line may not run, as {reason}"), help).at(place));
         }
-        let tells_identity = |index| {
-            self.transcript.steps.get(index).is_some_and(|source: &Step| {
-                matches!(source.program(), "hostname" | "ip" | "ec2-metadata" | "ec2metadata")
-                    || source.arguments().iter().any(|word| word.contains("/meta-data/"))
-            })
+        let tells_identity = |source: &Step| {
+            matches!(source.program(), "hostname" | "ip" | "ec2-metadata" | "ec2metadata")
+                || source.arguments().iter().any(|word| word.contains("/meta-data/"))
         };
         // A server that only waits for itself does not dial in the arm that the others take.
         let is_cluster_address = |endpoint: &Endpoint| !matches!(endpoint.port, 80 | 443);
-        let on_identity = !self.has_twins && self.transcript.sources(&step.guard).into_iter().any(tells_identity);
+        let on_identity = !self.has_twins && self.sources(&step.guard).any(tells_identity);
         (on_identity && need.endpoints.iter().any(is_cluster_address)).then(|| {
             let help = "choose each machine's role in Terraform, or give the instance a `private_ip` to compare with";
             Obstacle::unknown("whether this line runs depends on the machine's own name or address", help).at(place)
@@ -122,6 +126,10 @@ enum Key {
 }
 
 impl Found {
+    fn has_join(&self) -> bool {
+        self.dials.values().any(|need| need.kind == NeedKind::Join)
+    }
+
     fn add_step(&mut self, boot: &Boot, run: &Invocation<'_>, needs: Vec<Need>) {
         // Nothing that follows makes sense without an installer, whatever the script does about a failure.
         let is_vital = run.step.script_from.is_some();
@@ -157,7 +165,7 @@ impl Found {
             (host.clone(), *port, request.lacks_token, request.path.clone().filter(|_| may_be_balancer))
         };
         let key = Key::Endpoints(need.endpoints.iter().map(key).collect());
-        need.doubt = step.and_then(|step| boot.doubt(step, &need));
+        need.doubt = step.and_then(|step| boot.doubt(step, &need)).or(need.doubt);
         let laxity = |need: &Need| (need.demand == Demand::Optional, need.doubt.is_some());
         let known = self.dials.entry(key).or_insert_with(|| need.clone());
         let kind = if known.kind == NeedKind::Join { known.kind } else { need.kind };

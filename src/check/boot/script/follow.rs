@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
+use super::settings::value_in;
 use super::stored::{self, Key};
 use super::{Boot, Instance};
 use crate::source::{Base, Source};
@@ -79,11 +80,14 @@ impl Knowledge for ShellContext<'_> {
 impl ShellContext<'_> {
     fn fetched_by(&self, step: &Step) -> Option<String> {
         let script = self.script.filter(|_| !self.stored.is_empty())?;
-        // The CLI is taken to print the bare value, so `jq` has nothing left to pick out of it.
-        let is_input = |text: &&Text| step.input.as_ref().is_some_and(|input| input.trim() == text.trim());
-        let passed_on = self.stored.values().filter(|_| step.program() == "jq").find(is_input);
-        let fetched = stored::fetched_by(step, |text| script.spell(text)).and_then(|key| self.stored.get(&key));
-        fetched.or(passed_on).map(|text| text.to_string())
+        if step.program() != "jq" {
+            return Some(self.stored.get(&stored::fetched_by(step, |text| script.spell(text))?)?.to_string());
+        }
+        // The CLI is taken to print the bare value, so `jq` picks only the fields of that value itself.
+        let input = step.input.as_ref().filter(|input| self.stored.values().any(|text| text.trim() == input.trim()))?;
+        let filter = step.arguments().iter().find(|word| word.contains('.'));
+        let field = filter.and_then(|filter| value_in(input, filter.rsplit('.').next()?.trim_matches(['"', ' '])));
+        Some(field.filter(|_| input.trim_start().starts_with('{')).as_ref().unwrap_or(input).to_string())
     }
 
     fn cloud_init(&self, text: Text, gaps: &mut Vec<Gap>) -> Option<Action> {

@@ -4,17 +4,21 @@
 //! comment or an `echo` is never an argument of one, so it needs no rule of its own.
 
 mod address;
+mod agents;
 mod aws_cli;
 mod cloud_init;
 mod cluster;
 mod dials;
 mod downloads;
+mod ecs;
 mod effects;
 mod follow;
+mod handover;
 mod images;
 mod index;
 mod machine;
 mod metadata;
+mod named;
 mod packages;
 mod proxy;
 mod queries;
@@ -32,14 +36,14 @@ use std::net::IpAddr;
 pub use cluster::{Binding, ClusterRange, Member, RangeKind, Role, kubeadm_addresses};
 pub use follow::Task;
 pub use machine::{follow, read};
-pub use queries::TagQuery;
+pub use queries::{Lookup, TagFilter};
 pub use skipped::oversized;
 pub use stored::Stored;
 
 use crate::check::{Distribution, Host};
 use crate::source::Span;
 use crate::terraform::{self, Value};
-use crate::userdata::{self, Transcript};
+use crate::userdata::{self, Step, Transcript};
 
 /// What is known of the machine that runs the user-data.
 #[derive(Clone, Copy, Debug, Default)]
@@ -67,8 +71,8 @@ pub struct Boot {
     script: Option<terraform::Script>,
     /// The hosts found so far that are part of a sensitive value.
     sensitive_hosts: RefCell<HashSet<Host>>,
-    /// The query behind each host found so far that is looked up by tags.
-    queries: RefCell<HashMap<Host, TagQuery>>,
+    /// The query behind each host found so far that is looked up at boot.
+    queries: RefCell<HashMap<Host, queries::PeerQuery>>,
     members: OnceCell<Vec<Member>>,
     index: OnceCell<index::StepIndex>,
 }
@@ -84,6 +88,11 @@ impl Boot {
     pub fn spell(&self, text: &str) -> String {
         let text = text.replace(userdata::Hole::is_mark, "…");
         self.script.as_ref().map_or_else(|| text.clone(), |script| script.spell(&text))
+    }
+
+    /// The steps whose output went into `text`, in order.
+    fn sources(&self, text: &str) -> impl Iterator<Item = &Step> + use<'_> {
+        self.transcript.sources(text).into_iter().filter_map(|index| self.transcript.steps.get(index))
     }
 
     /// Whether `text` holds neither a symbol nor a hole.

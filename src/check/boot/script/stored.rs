@@ -1,20 +1,32 @@
-//! What one machine, or Terraform, stores in S3, Parameter Store or Secrets Manager for another machine to fetch.
+//! What one machine, or Terraform, leaves for another machine to fetch: in S3, Parameter Store, Secrets Manager or a file.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
-use super::{Boot, kubeadm_addresses};
-use crate::check::programs::clusters::API_PORT;
-use crate::check::programs::{Arguments, Invocation};
+use itertools::Itertools;
+
+use super::Boot;
+use crate::check::model::url::Authority;
+use crate::check::programs::Arguments;
 use crate::check::{Host, Machine};
+use crate::net::is_private;
 use crate::terraform::{Configuration, Mode, Value};
-use crate::userdata::{Hole, Step, Text};
+use crate::userdata::{Step, Text};
 
-/// Where something is stored. Buckets are told apart too rarely to compare their names, which are often known only after apply.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+/// Where something is kept. Buckets and hosts are not told apart, as their names are often known only after apply.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, strum::Display)]
 pub enum Key {
+    #[strum(to_string = "the object {0}")]
     Object(String),
+    #[strum(to_string = "the parameter {0}")]
     Parameter(String),
+    #[strum(to_string = "the secret {0}")]
     Secret(String),
+    /// A file of this name on a cluster's first machine, fetched over SSH or HTTP.
+    #[strum(to_string = "the file {0}")]
+    File(String),
+    /// What this command prints there, when it is run over SSH.
+    #[strum(to_string = "what `{0}` prints")]
+    Output(String),
 }
 
 const VALUED: &str = "--region --profile --output --query --name --names --value --type --secret-id --secret-string \
@@ -54,23 +66,27 @@ impl Stored {
     }
 
     pub fn objects(&self) -> impl Iterator<Item = (&str, &Value)> {
-        let objects = self
-            .0
-            .iter()
-            .filter_map(|(key, value)| if let Key::Object(key) = key { Some((key.as_str(), value)) } else { None });
-        itertools::Itertools::sorted_by_key(objects, |(key, _)| *key)
+        let objects = self.0.iter().filter_map(|(key, value)| match key {
+            Key::Object(key) => Some((key.as_str(), value)),
+            _ => None,
+        });
+        objects.sorted_by_key(|(key, _)| *key)
     }
 
-    /// Adds the join commands and addresses that a machine stores as it boots. Of several machines, the first counts.
-    /// It gives their keys.
-    pub fn learn(&mut self, machine: &Machine<'_>, boot: &Boot) -> Vec<Key> {
+    /// Adds the joins and addresses that a machine leaves at the `wanted` keys, and gives those keys. Of several
+    /// machines, the first counts.
+    pub fn learn(&mut self, machine: &Machine<'_>, boot: &Boot, wanted: &HashSet<Key>) -> Vec<Key> {
+        let puts = boot.puts().filter(|(key, _)| wanted.contains(key));
+        let puts = puts.map(|(key, text)| (key, boot.as_fetched(&text, machine)));
+        let held = wanted.iter().filter(|_| boot.founds_cluster()).filter_map(|key| match key {
+            Key::File(name) => Some((key.clone(), boot.as_fetched(&boot.transcript.file(name)?.text, machine))),
+            Key::Output(command) => Some((key.clone(), boot.printed_join(command, machine))),
+            _ => None,
+        });
         let mut keys = Vec::new();
-        for step in boot.transcript.steps.iter().filter(|step| step.program() == "aws") {
-            let stored = boot.put_by(step).and_then(|(key, text)| Some((key, boot.stored_value(&text, machine)?)));
-            if let Some((key, value)) = stored {
-                self.0.entry(key.clone()).or_insert(value);
-                keys.push(key);
-            }
+        for (key, value) in puts.chain(held).filter_map(|(key, value)| Some((key, value?))) {
+            self.0.entry(key.clone()).or_insert(value);
+            keys.push(key);
         }
         keys
     }
@@ -78,14 +94,36 @@ impl Stored {
 
 /// The key that `step` fetches. `spell` writes Terraform's symbols out.
 pub fn fetched_by(step: &Step, spell: impl Fn(&str) -> String) -> Option<Key> {
-    let arguments = (step.program() == "aws").then(|| Arguments::parse(step.arguments(), VALUED))?;
-    let value = |option| arguments.value(option).map(|name| spell(name));
+    let file = |path: &str| {
+        path.rsplit(['/', ':']).next().filter(|name| !name.is_empty()).map(|name| Key::File(name.to_owned()))
+    };
+    let words = step.arguments();
+    match step.program() {
+        "aws" => fetched_from_aws(&Arguments::parse(words, VALUED), spell),
+        "scp" => file(words.iter().rev().nth(1).filter(|source| source.contains(':'))?),
+        "ssh" => {
+            let line = words.iter().map(|word| spell(word)).join(" ");
+            let read = line.split_once(" cat ").and_then(|(_, path)| file(path.trim()));
+            read.or(Some(Key::Output(line)))
+        }
+        "curl" | "wget" => {
+            let url = words.iter().find(|word| word.contains("://"))?;
+            let host = Authority::parse(url).host;
+            let is_inside = spell(host) != host || matches!(Host::parse(host), Host::Ip(ip) if is_private(ip));
+            file(url).filter(|_| is_inside)
+        }
+        _ => None,
+    }
+}
+
+fn fetched_from_aws(arguments: &Arguments, spell: impl Fn(&str) -> String) -> Option<Key> {
+    let value = |command, option| arguments.after(command).and(arguments.value(option)).map(|name| spell(name));
     if let Some([from, ..]) = arguments.after("s3 cp") {
         return object_key(&spell(from));
     }
-    let parameter = arguments.after("ssm get-parameter|get-parameters").and_then(|_| value("--name --names"));
-    let secret = arguments.after("secretsmanager get-secret-value").and_then(|_| value("--secret-id"));
-    parameter.map(Key::Parameter).or(secret.map(Key::Secret))
+    (value("s3api get-object", "--key").map(Key::Object))
+        .or(value("ssm get-parameter|get-parameters", "--name --names").map(Key::Parameter))
+        .or(value("secretsmanager get-secret-value", "--secret-id").map(Key::Secret))
 }
 
 fn object_key(url: &str) -> Option<Key> {
@@ -95,6 +133,14 @@ fn object_key(url: &str) -> Option<Key> {
 impl Boot {
     pub fn fetched_keys(&self) -> impl Iterator<Item = Key> {
         self.transcript.steps.iter().filter_map(|step| fetched_by(step, |text| self.spell(text)))
+    }
+
+    pub fn stores(&self, key: &Key) -> bool {
+        self.puts().any(|(own, _)| own == *key)
+    }
+
+    fn puts(&self) -> impl Iterator<Item = (Key, Text)> {
+        self.transcript.steps.iter().filter(|step| step.program() == "aws").filter_map(|step| self.put_by(step))
     }
 
     /// Where `step` stores something, and what.
@@ -107,62 +153,18 @@ impl Boot {
         };
         let name = |option| arguments.value(option).map(|name| self.spell(name));
         if let Some([from, to]) = arguments.after("s3 cp") {
-            let whole =
-                if to.ends_with('/') { format!("{}{}", to.as_str(), from.rsplit('/').next()?) } else { to.to_string() };
-            return Some((
-                object_key(&self.spell(&whole))?,
-                if from.as_str() == "-" { step.input.clone()? } else { file(from)? },
-            ));
+            let is_folder = to.ends_with('/') || to.matches('/').count() == 2;
+            let name = from.rsplit('/').next().filter(|_| is_folder).map(|name| format!("/{name}"));
+            let key = object_key(&self.spell(&format!("{}{}", to.trim_end_matches('/'), name.unwrap_or_default())))?;
+            return Some((key, if from.as_str() == "-" { step.input.clone()? } else { file(from)? }));
+        }
+        if arguments.after("s3api put-object").is_some() {
+            return Some((Key::Object(name("--key")?), file(arguments.value("--body")?)?));
         }
         if arguments.after("ssm put-parameter").is_some() {
             return Some((Key::Parameter(name("--name")?), value("--value")?));
         }
         arguments.after("secretsmanager put-secret-value|update-secret|create-secret")?;
         Some((Key::Secret(name("--secret-id --name")?), value("--secret-string")?))
-    }
-
-    /// `text` as another machine would fetch it, if it tells where to join.
-    fn stored_value(&self, text: &Text, machine: &Machine<'_>) -> Option<Value> {
-        let span = self.locate(text.place().as_ref()).or(machine.place.clone())?;
-        let own = Value::attribute_of(&machine.resource?.address, "private_ip", &span);
-        let literal = |text: &str| Value::string(text, &span);
-        let restored =
-            |text: &str| self.script.as_ref().map_or_else(|| literal(text), |script| script.restore(text, &span));
-        let with_own_address = |text: &str| {
-            let mut parts = Vec::new();
-            for piece in text.split_inclusive(Hole::is_mark) {
-                let (known, mark) = piece.split_at(piece.trim_end_matches(Hole::is_mark).len());
-                parts.push(restored(known));
-                if !mark.is_empty() {
-                    parts.push(if self.is_own_address(mark) { own.clone() } else { literal("${STORED_VALUE}") });
-                }
-            }
-            Value::joined(&parts, &span)
-        };
-        let mut sources =
-            self.transcript.sources(text).into_iter().filter_map(|index| self.transcript.steps.get(index));
-        let prints_join = |step: &Step| {
-            step.program() == "kubeadm"
-                && step.arguments().iter().any(|word| matches!(word.as_str(), "init" | "--print-join-command"))
-        };
-        if !text.contains("kubeadm join") && sources.any(prints_join) {
-            let founder = self.members().iter().find(|member| member.founds);
-            let runs = Invocation::all(&self.transcript);
-            let init = runs.iter().filter(|run| run.after("kubeadm", "init").is_some());
-            let endpoint = init.flat_map(|run| kubeadm_addresses(self, run)).next();
-            let address = endpoint.map_or(own.clone(), |endpoint| with_own_address(&endpoint));
-            let port = founder.and_then(|founder| founder.serves.first()?.1).unwrap_or(API_PORT);
-            let has_port = address.script().text().contains(':');
-            let rest = if has_port { String::new() } else { format!(":{port}") };
-            // Which of the two commands was cut from kubeadm's output is not known, so the role stays open.
-            return Some(Value::joined(
-                &[literal("kubeadm join "), address, literal(&format!("{rest} \"$STORED_OPTIONS\"\n"))],
-                &span,
-            ));
-        }
-        let value = with_own_address(text);
-        let names_machine = !value.references().is_empty()
-            || machine.address.is_some_and(|own| text.contains(&Host::Ip(own).to_string()));
-        (names_machine || text.contains("kubeadm join")).then_some(value)
     }
 }

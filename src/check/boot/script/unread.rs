@@ -5,6 +5,7 @@ use itertools::Itertools;
 use super::Boot;
 use crate::check::boot::Unread;
 use crate::check::programs::Invocation;
+use crate::check::programs::agents::Agent;
 use crate::userdata::{Hole, Text};
 
 /// Programs whose first operand is a script.
@@ -18,8 +19,8 @@ const CONFIGURERS: [&str; 6] = ["ansible-playbook", "ansible-pull", "chef-client
 const SYSTEM_FOLDERS: [&str; 8] =
     ["/bin/", "/sbin/", "/usr/bin/", "/usr/sbin/", "/usr/lib", "/lib/", "/snap/", "/etc/init.d/"];
 
-/// Files that are sourced only for their variables, and installers that only copy a tool into place.
-const HARMLESS: [&str; 9] = [
+/// Files that are sourced only for their variables, and AWS's and Python's own tools and their installers.
+const HARMLESS: [&str; 13] = [
     "os-release",
     "lsb-release",
     "/etc/environment",
@@ -29,20 +30,39 @@ const HARMLESS: [&str; 9] = [
     "/bin/activate",
     "aws/install",
     "awscli-bundle/install",
+    "get-pip.py",
+    "amazon-cloudwatch-agent",
+    "/cfn-signal",
+    "ec2-metadata",
 ];
+
+/// Words of commands that print only settings for the shell itself.
+const SHELL_SETTINGS: [&str; 3] = ["completion", "ssh-agent", "shellenv"];
 
 impl Boot {
     pub fn unread_scripts(&self) -> Vec<Unread> {
         let runs = Invocation::all(&self.transcript);
         let unread = runs.iter().filter(|run| run.installer.is_none()).filter_map(|run| {
             let place = self.locate(run.step.place.as_ref()).map(|place| place.first_line());
-            Some(Unread { name: self.spell(&self.script_run_by(run)?), place })
+            let (name, is_missing) = match self.script_run_by(run) {
+                Some(script) => (script, true),
+                None => (self.foreign_join(run)?, false),
+            };
+            Some(Unread { name: self.spell(&name), is_missing, place })
         });
         let without_address = self.members().iter().filter(|member| member.lacks_address).map(|member| Unread {
             name: format!("the address at which {} joins", member.distribution.name),
+            is_missing: true,
             place: member.place.clone(),
         });
         unread.chain(without_address).unique_by(|unread| unread.name.clone()).collect()
+    }
+
+    /// The command, if it is the join of a program whose addresses are not known.
+    fn foreign_join(&self, run: &Invocation<'_>) -> Option<String> {
+        let is_known =
+            || self.members().iter().any(|member| member.step == Some(run.index)) || Agent::run_by(run).is_some();
+        (run.is_join() && !is_known()).then(|| format!("the join of `{}`", run.program()))
     }
 
     /// The script's URL or path, if `run` runs one.
@@ -50,8 +70,12 @@ impl Boot {
         let path = run.words.first()?;
         if let Some(index) = run.step.script_from.or_else(|| self.printed_command(path)) {
             let source = self.transcript.steps.get(index)?;
+            if source.words.iter().any(|word| SHELL_SETTINGS.contains(&word.as_str())) {
+                return None;
+            }
             let url = source.arguments().iter().find(|word| word.contains("://"));
-            return Some(url.map_or_else(|| format!("what `{}` prints", source.program()), |url| url.to_string()));
+            let name = url.map_or_else(|| format!("what `{}` prints", source.program()), |url| url.to_string());
+            return Some(name).filter(|name| !name.ends_with("/get-pip.py"));
         }
         let script = if INTERPRETERS.contains(&run.program()) {
             let arguments = &run.arguments;

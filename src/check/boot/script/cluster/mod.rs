@@ -3,145 +3,19 @@
 mod k0s;
 mod kubeadm;
 mod kubelet;
+mod member;
+mod plain;
 mod rancher;
 
-use ipnet::IpNet;
-
 pub use kubeadm::addresses as kubeadm_addresses;
+pub use member::{Binding, ClusterRange, Member, RangeKind, Role};
 
 use super::Boot;
 use crate::check::programs::Invocation;
 use crate::check::programs::clients::RELAYS;
-use crate::check::programs::clusters::{Distribution, KUBEADM, RANCHER, Service, VPC_NETWORKS};
-use crate::check::{Cause, Endpoint, Host, JOIN_PORTS, Need, NeedKind, Obstacle};
-use crate::source::Span;
+use crate::check::programs::clusters::{RANCHER, VPC_NETWORKS};
+use crate::check::{self, JOIN_PORTS, Need, NeedKind};
 use crate::userdata::Text;
-
-/// One start of a cluster's software. A boot has several where a branch that cannot be decided chooses the role.
-pub struct Member {
-    pub distribution: &'static Distribution,
-    /// `None` where the files do not tell, so that it may serve anything.
-    pub role: Option<Role>,
-    /// The step that starts it.
-    pub step: Option<usize>,
-    pub place: Option<Span>,
-    /// It is given no cluster to join, and so starts one.
-    pub founds: bool,
-    /// Where it joins, and what must answer there.
-    pub joins: Vec<(Service, Need)>,
-    /// What else it connects to, such as a datastore.
-    pub needs: Vec<Need>,
-    /// The port of each service. `None` for one that the files do not tell.
-    pub serves: Vec<(Service, Option<u16>)>,
-    /// It keeps the cluster's data in a database outside the cluster, so its servers run no etcd.
-    pub has_outside_store: bool,
-    pub ranges: Vec<ClusterRange>,
-    pub bindings: Vec<Binding>,
-    /// Why the program does not start with these settings.
-    pub refusals: Vec<Obstacle>,
-    /// It joins at an address that is not in the files.
-    pub lacks_address: bool,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Role {
-    Server,
-    Agent,
-}
-
-/// Addresses that the cluster routes to its own pods or Services.
-pub struct ClusterRange {
-    pub kind: RangeKind,
-    pub range: IpNet,
-    /// The setting that changes it.
-    pub setting: &'static str,
-    /// None for a default.
-    pub written: Option<Span>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
-#[strum(serialize_all = "lowercase")]
-pub enum RangeKind {
-    Pod,
-    Service,
-}
-
-/// An address that a program listens on, and which must therefore be on one of the machine's interfaces.
-pub struct Binding {
-    pub setting: &'static str,
-    pub address: Endpoint,
-    /// The script asked the cloud, or a service on the internet, for its public address.
-    pub is_looked_up_public: bool,
-}
-
-impl Member {
-    pub fn new(
-        boot: &Boot,
-        distribution: &'static Distribution,
-        role: Option<Role>,
-        run: Option<&Invocation<'_>>,
-    ) -> Self {
-        Self {
-            distribution,
-            role,
-            step: run.map(|run| run.index),
-            place: boot.locate(run.and_then(|run| run.step.place.as_ref())).map(|place| place.first_line()),
-            founds: false,
-            joins: Vec::new(),
-            needs: Vec::new(),
-            serves: Vec::new(),
-            has_outside_store: false,
-            ranges: Vec::new(),
-            bindings: Vec::new(),
-            refusals: Vec::new(),
-            lacks_address: false,
-        }
-    }
-
-    /// `kubeadm init` dials an address too, but only to wait for itself.
-    pub fn joins_others(&self) -> bool {
-        let is_init = self.founds && self.distribution.name == KUBEADM.name;
-        !is_init && !self.joins.is_empty()
-    }
-
-    pub fn join(&mut self, service: Service, purpose: impl Into<String>, endpoint: Endpoint) {
-        self.joins.push((service, Need::one(purpose, endpoint).of_kind(NeedKind::Join)));
-    }
-
-    /// Serves at each of the `written` ports, or else at the usual one.
-    pub fn serve(&mut self, service: Service, written: &[Text]) {
-        let ports = written.iter().map(|port| port.parse().ok());
-        self.serves.extend(ports.chain(written.is_empty().then_some(Some(service.port()))).map(|port| (service, port)));
-    }
-
-    /// Claims the `written` ranges, or else the distribution's default.
-    pub fn claim(&mut self, boot: &Boot, kind: RangeKind, setting: &'static str, written: &[Text]) {
-        let default = if kind == RangeKind::Pod { self.distribution.pods } else { self.distribution.services };
-        let given = written.iter().flat_map(|list| list.split(',').map(|range| list.part(range.trim())));
-        let given = given.filter_map(|range| Some((range.parse().ok()?, boot.locate(range.place().as_ref()))));
-        let ranges = given.chain(default.filter(|_| written.is_empty()).map(|range| (range, None)));
-        self.ranges.extend(ranges.map(|(range, written)| ClusterRange { kind, range, setting, written }));
-    }
-
-    fn bind(&mut self, boot: &Boot, setting: &'static str, written: &[Text], port: u16) {
-        for address in written.iter().flat_map(|list| list.split(',').map(|address| list.part(address))) {
-            let sources = boot.transcript.sources(&address).into_iter().filter_map(|at| boot.transcript.steps.get(at));
-            let is_looked_up_public = sources.flat_map(|step| step.arguments()).any(|word| asks_public_address(word));
-            if !address.is_empty() && !boot.adds_address(&address) {
-                self.bindings.push(Binding { setting, address: boot.endpoint(&address, port), is_looked_up_public });
-            }
-        }
-    }
-
-    fn refuse(&mut self, boot: &Boot, written: &Text, reason: String, help: impl Into<String>) {
-        let place = boot.endpoint(written, 0).written.or_else(|| self.place.clone());
-        self.refusals.push(Obstacle::new(Cause::BadBootConfig, reason, help).at(place));
-    }
-}
-
-fn asks_public_address(word: &str) -> bool {
-    ["public-ipv4", "checkip.", "ifconfig.", "icanhazip.", "ipify.", "ipinfo."].iter().any(|sign| word.contains(sign))
-}
 
 impl Boot {
     pub fn members(&self) -> &[Member] {
@@ -152,7 +26,7 @@ impl Boot {
                 "kubeadm" => kubeadm::member(self, run),
                 "k0s" => k0s::member(self, run),
                 "k8s" => kubeadm::canonical_member(self, run),
-                _ => None,
+                _ => plain::member(self, run),
             }));
             if members.is_empty() {
                 members.extend(kubelet::member(self, &runs));
@@ -173,6 +47,16 @@ impl Boot {
     /// Whether the boot starts a cluster of its own, with no address to join at.
     pub fn founds_cluster(&self) -> bool {
         self.members().iter().any(|member| member.founds)
+    }
+
+    /// Its part in a cluster, for a host whose joins are not traced.
+    pub fn role(&self) -> check::Role {
+        let runs = Invocation::all(&self.transcript);
+        match (self.founds_cluster(), self.members().is_empty() && !runs.iter().any(Invocation::is_join)) {
+            (true, _) => check::Role::Founder,
+            (false, false) => check::Role::Joiner,
+            (false, true) => check::Role::Node,
+        }
     }
 
     /// Whether one command or one file both names a proxy or a NAT rule, and has `port` in it.
@@ -202,13 +86,7 @@ impl Boot {
 
     /// Whether `address` is a host, with a port or without, and not a value that may hold a whole URL.
     fn is_bare_host(&self, address: &Text) -> bool {
-        const HOSTS: [&str; 8] =
-            ["dns_name", "fqdn", "private_ip", "public_ip", "private_dns", "public_dns", "ip_address", "address"];
-        !address.contains("://")
-            && match self.endpoint(address, 0).host {
-                Host::Attribute { attribute, .. } => HOSTS.contains(&attribute.as_str()),
-                _ => self.is_known(address),
-            }
+        !address.contains("://") && (self.is_known(address) || self.endpoint(address, 0).host.is_address())
     }
 
     /// The `server` of each cluster in a kubeconfig.

@@ -1,0 +1,131 @@
+//! What one start of a cluster's software joins, serves and claims.
+
+use ipnet::IpNet;
+
+use crate::check::boot::script::Boot;
+use crate::check::programs::Invocation;
+use crate::check::programs::clusters::{Distribution, KUBEADM, Service};
+use crate::check::{Cause, Endpoint, Need, NeedKind, Obstacle};
+use crate::source::Span;
+use crate::userdata::Text;
+
+/// One start of a cluster's software. A boot has several where a branch that cannot be decided chooses the role.
+pub struct Member {
+    pub distribution: &'static Distribution,
+    /// `None` where the files do not tell, so that it may serve anything.
+    pub role: Option<Role>,
+    /// The step that starts it.
+    pub step: Option<usize>,
+    pub place: Option<Span>,
+    /// It is given no cluster to join, and so starts one.
+    pub founds: bool,
+    /// Where it joins, and what must answer there.
+    pub joins: Vec<(Service, Need)>,
+    /// What else it connects to, such as a datastore.
+    pub needs: Vec<Need>,
+    /// The port of each service. `None` for one that the files do not tell.
+    pub serves: Vec<(Service, Option<u16>)>,
+    /// It keeps the cluster's data in a database outside the cluster, so its servers run no etcd.
+    pub has_outside_store: bool,
+    pub ranges: Vec<ClusterRange>,
+    pub bindings: Vec<Binding>,
+    /// Why the program does not start with these settings.
+    pub refusals: Vec<Obstacle>,
+    /// It joins at an address that is not in the files.
+    pub lacks_address: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    Server,
+    Agent,
+}
+
+/// Addresses that the cluster routes to its own pods or Services.
+pub struct ClusterRange {
+    pub kind: RangeKind,
+    pub range: IpNet,
+    /// The setting that changes it.
+    pub setting: &'static str,
+    /// None for a default.
+    pub written: Option<Span>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+pub enum RangeKind {
+    Pod,
+    Service,
+}
+
+/// An address that a program listens on, and which must therefore be on one of the machine's interfaces.
+pub struct Binding {
+    pub setting: &'static str,
+    pub address: Endpoint,
+    /// The script asked the cloud, or a service on the internet, for its public address.
+    pub is_looked_up_public: bool,
+}
+
+impl Member {
+    pub fn new(
+        boot: &Boot,
+        distribution: &'static Distribution,
+        role: Option<Role>,
+        run: Option<&Invocation<'_>>,
+    ) -> Self {
+        Self {
+            distribution,
+            role,
+            step: run.map(|run| run.index),
+            place: boot.locate(run.and_then(|run| run.step.place.as_ref())).map(|place| place.first_line()),
+            founds: false,
+            joins: Vec::new(),
+            needs: Vec::new(),
+            serves: Vec::new(),
+            has_outside_store: false,
+            ranges: Vec::new(),
+            bindings: Vec::new(),
+            refusals: Vec::new(),
+            lacks_address: false,
+        }
+    }
+
+    /// `kubeadm init` dials an address too, but only to wait for itself.
+    pub fn joins_others(&self) -> bool {
+        let is_init = self.founds && self.distribution.name == KUBEADM.name;
+        !is_init && !self.joins.is_empty()
+    }
+
+    pub fn join(&mut self, service: Service, purpose: impl Into<String>, endpoint: Endpoint) {
+        self.joins.push((service, Need::one(purpose, endpoint).of_kind(NeedKind::Join)));
+    }
+
+    /// Serves at each of the `written` ports, or else at the usual one.
+    pub fn serve(&mut self, service: Service, written: &[Text]) {
+        let ports = written.iter().map(|port| port.parse().ok());
+        self.serves.extend(ports.chain(written.is_empty().then_some(Some(service.port()))).map(|port| (service, port)));
+    }
+
+    /// Claims the `written` ranges, or else the distribution's default.
+    pub fn claim(&mut self, boot: &Boot, kind: RangeKind, setting: &'static str, written: &[Text]) {
+        let default = if kind == RangeKind::Pod { self.distribution.pods } else { self.distribution.services };
+        let given = written.iter().flat_map(|list| list.split(',').map(|range| list.part(range.trim())));
+        let given = given.filter_map(|range| Some((range.parse().ok()?, boot.locate(range.place().as_ref()))));
+        let ranges = given.chain(default.filter(|_| written.is_empty()).map(|range| (range, None)));
+        self.ranges.extend(ranges.map(|(range, written)| ClusterRange { kind, range, setting, written }));
+    }
+
+    pub(super) fn bind(&mut self, boot: &Boot, setting: &'static str, written: &[Text], port: u16) {
+        for address in written.iter().flat_map(|list| list.split(',').map(|address| list.part(address))) {
+            let is_looked_up_public = boot.is_own_public_address(&address);
+            if !address.is_empty() && !boot.adds_address(&address) {
+                self.bindings.push(Binding { setting, address: boot.endpoint(&address, port), is_looked_up_public });
+            }
+        }
+    }
+
+    pub(super) fn refuse(&mut self, boot: &Boot, written: &Text, reason: String, help: impl Into<String>) {
+        let place = boot.endpoint(written, 0).written.or_else(|| self.place.clone());
+        self.refusals.push(Obstacle::new(Cause::BadBootConfig, reason, help).at(place));
+    }
+}
