@@ -55,11 +55,12 @@ impl Eval {
     pub fn run(self, console: Console) -> Result<Status> {
         let (problems, status) = match self.evaluate() {
             Ok(configuration) => {
-                console.print(&match self.format {
+                let description = match self.format {
                     Format::Text => module::golden(&configuration),
-                    Format::Json => format!("{:#}\n", module::json(&configuration)),
-                })?;
-                let warnings = Error(configuration.warnings().cloned().collect());
+                    Format::Json => module::json(&configuration),
+                };
+                console.print(&description.text)?;
+                let warnings = Error(configuration.warnings().cloned().chain(description.unread).collect());
                 (Mask::new(&configuration.secrets).guard(warnings), Status::Passed)
             }
             Err(error) => (error, Status::Error),

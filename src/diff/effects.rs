@@ -99,7 +99,7 @@ impl Index {
         let relevant = || changes.iter().zip(0..).filter(|(change, _)| !change.path.0.iter().any(is_tag));
         Self {
             by_resource: relevant()
-                .filter_map(|(change, index)| Some((change.path.resource()?, index)))
+                .filter_map(|(change, index)| Some((block_of(&change.path.resource()?).to_owned(), index)))
                 .into_group_map(),
             by_file: relevant().map(|(change, index)| (change.file.to_string(), index)).into_group_map(),
         }

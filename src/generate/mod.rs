@@ -7,7 +7,7 @@ pub mod module;
 
 use std::sync::Arc;
 
-use crate::source::diagnostic::{Diagnostic, Result};
+use crate::source::diagnostic::{Diagnostic, Error, Result};
 use crate::tree::Tree;
 pub use input::Input;
 
@@ -34,11 +34,33 @@ pub struct Generated {
     pub local_paths: command::LocalPaths,
 }
 
+/// Why a generator gave no output.
+pub enum Failure {
+    /// It turned the input down, which a fixture may expect.
+    Refused(Error),
+    /// It could not be started, or did not come to its own end.
+    Broke(Error),
+}
+
+impl From<Failure> for Error {
+    fn from((Failure::Refused(error) | Failure::Broke(error)): Failure) -> Self {
+        error
+    }
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        Self::Broke(error)
+    }
+}
+
 impl Generator {
-    pub fn run(&self, input: &Input, settings: &command::Settings) -> Result<Generated> {
+    pub fn run(&self, input: &Input, settings: &command::Settings) -> Result<Generated, Failure> {
         match self {
             Self::BuiltIn => {
-                kops::generate(input.files.spec()?, input.files.original(input::SSH_KEY_FILE)?.as_ref(), &input.facts)
+                let key = input.files.original(input::SSH_KEY_FILE)?;
+                let generated = input.files.spec().and_then(|spec| kops::generate(spec, key.as_ref(), &input.facts));
+                generated.map_err(Failure::Refused)
             }
             Self::Command(words) => command::run(words, settings, input),
             Self::Module(module) => module.generate(input),

@@ -152,6 +152,9 @@ fn edit_rows(group: &Group<'_>, detail: Detail) -> Vec<Row> {
         Edit::Readdressed { from, fate: Fate::Recreated } => {
             (Removed, format!("-/+ {from} would be destroyed only because it is now {path}; to keep it, add:"))
         }
+        Edit::Readdressed { from, fate: Fate::RecreatedWithChanges } => {
+            (Removed, format!("-/+ {from} would be destroyed, and {path} is much like it; if it is the same, add:"))
+        }
         Edit::Readdressed { from, fate: Fate::Shifted } => {
             let advice = "Terraform cannot make this move while either address stays in use: run `terraform state mv`, \
                 or key the block by name with `for_each` and move each instance to its name";

@@ -50,6 +50,12 @@ impl<T: Clone + Default> Mapped<T> {
         self.len() + self.runs.len() * size_of::<Run<T>>()
     }
 
+    /// Gives back the room that was kept for more text.
+    pub fn shrink_to_fit(&mut self) {
+        self.string.shrink_to_fit();
+        self.runs.shrink_to_fit();
+    }
+
     pub fn runs(&self) -> impl Iterator<Item = (Range<usize>, &Run<T>)> {
         self.stretches(0..self.len())
     }

@@ -8,7 +8,7 @@ use crate::check::{Finding, judge};
 use crate::diff::{self, Pattern};
 use crate::document::Spanned;
 use crate::generate::input::FACTS_FILE;
-use crate::generate::{Generated, Generator, kops};
+use crate::generate::{Failure, Generated, Generator, kops};
 use crate::report::{Advice, Case, Checked, Presence, Remedy, stale_accept};
 use crate::secrets::Mask;
 use crate::source::Span;
@@ -58,9 +58,10 @@ impl Suite {
         if config.golden {
             let seen = Store::peek(&self.expected(), &case.name)?;
             let (old, new, mut comparison) = compare(seen.clone().unwrap_or_default(), generated, fixture);
-            // A module's golden only describes it, so the old flows cannot be traced.
             if !is_module {
                 case.notices.extend(fixture.tracer().add_effects(&mut comparison.diff, &old, &mut traced));
+            } else if seen.is_some() && !comparison.diff.is_empty() {
+                fixture.tracer().add_cuts(&mut comparison.diff, &traced);
             }
             case.presence = if seen.is_some() { Presence::Both } else { Presence::OnlyNew };
             case.notices.extend(comparison.unredacted_warning());
@@ -119,9 +120,13 @@ fn check_refusal(fixture: &mut Fixture, expected: &Spanned<Regex>) -> Result<Vec
         if fixture.is_built_in() { files.spec().map(drop) } else { files.edited().map(drop) }?;
     }
     let failure = |message: &str, place: &Span, help: &str| Diagnostic::error(message).at(place).help(help);
-    let Err(refusal) = fixture.generate() else {
-        let help = "mend the generator, or remove `expect-error` if this input is now valid";
-        return Ok(vec![failure("the generator took a fixture that it should refuse", &expected.span, help)]);
+    let refusal = match fixture.generate() {
+        Err(Failure::Refused(refusal)) => refusal,
+        Err(Failure::Broke(error)) => return Err(error),
+        Ok(_) => {
+            let help = "mend the generator, or remove `expect-error` if this input is now valid";
+            return Ok(vec![failure("the generator took a fixture that it should refuse", &expected.span, help)]);
+        }
     };
     let errors: Vec<_> = refusal.0.into_iter().filter(|problem| problem.level == Level::Error).collect();
     if errors.iter().any(|error| expected.is_match(&error.message)) {

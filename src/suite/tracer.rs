@@ -1,7 +1,7 @@
 //! The checker and the diff together: what a change does to reachability.
 
 use super::Config;
-use crate::check::{self, Context, Traced};
+use crate::check::{self, Context, Flow, Requirement, Traced};
 use crate::diff::Diff;
 use crate::facts::Facts;
 use crate::generate::Generated;
@@ -48,6 +48,17 @@ impl Tracer<'_> {
             traced.secrets.extend(before.secrets);
         });
         noted.err().map(|error| not_checked("old", error))
+    }
+
+    /// The same for a module, whose golden cannot be traced. None is written while a flow is blocked and not
+    /// accepted, so such a flow has been cut since.
+    pub fn add_cuts(self, diff: &mut Diff, traced: &Traced) {
+        let is_cut = |flow: &&Flow| {
+            let is_accepted = |cause| self.config.accepts.iter().any(|accept| accept.covers(flow, cause));
+            flow.requirement == Requirement::Required
+                && flow.trace.blocker.as_ref().is_some_and(|blocker| !is_accepted(blocker.cause))
+        };
+        diff.trace_effects(&[], &traced.flows.iter().filter(is_cut).cloned().collect::<Vec<_>>());
     }
 }
 

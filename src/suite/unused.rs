@@ -111,7 +111,10 @@ impl Shared<'_> {
             let traced = match Store::peek(&suite.expected(), &entry.name)? {
                 _ if fixture.config.expect_error.is_some() => continue,
                 Some(golden) if !is_ours => fixture.tracer().trace(&golden)?,
-                _ => fixture.generate().and_then(|mut generated| fixture.tracer().trace_generated(&mut generated))?,
+                _ => {
+                    let mut generated = fixture.generate()?;
+                    fixture.tracer().trace_generated(&mut generated)?
+                }
             };
             let mut used = judge(&traced.flows, &stale).accept_was_used.into_iter();
             stale.retain(|accept| used.next() != Some(true) || !accept.is_for(&entry.name));

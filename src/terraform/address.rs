@@ -137,3 +137,61 @@ impl fmt::Debug for Address {
         f.write_str(self.as_str())
     }
 }
+
+/// The starts of an address that a `moved` block can name, shortest first: each module call and resource, without and with its key.
+pub fn prefixes(address: &str) -> Vec<&str> {
+    let (mut found, mut names) = (Vec::new(), 0);
+    let (mut in_quotes, mut is_escaped, mut name_start) = (false, false, 0);
+    for (at, character) in address.char_indices().chain([(address.len(), '.')]) {
+        match character {
+            _ if is_escaped => is_escaped = false,
+            '\\' => is_escaped = true,
+            '"' => in_quotes = !in_quotes,
+            '[' if !in_quotes => found.push(&address[..at]),
+            '.' if !in_quotes => {
+                // Names come in pairs, such as `module.vpc` and `aws_vpc.main`. `data` stands before a pair.
+                let is_mode = names % 2 == 0 && &address[name_start..at] == "data";
+                names += usize::from(!is_mode);
+                found.extend((!is_mode && names % 2 == 0).then(|| &address[..at]));
+                name_start = at + 1;
+            }
+            _ => {}
+        }
+    }
+    found
+}
+
+/// `module.a.aws_subnet.b` for `module.a["x"].aws_subnet.b[0]`.
+pub(super) fn without_keys(address: &str) -> String {
+    let (mut in_key, mut in_quotes, mut is_escaped) = (false, false, false);
+    let is_kept = |c: &char| {
+        let was_in_key = in_key;
+        match c {
+            _ if is_escaped => is_escaped = false,
+            '\\' => is_escaped = true,
+            '"' => in_quotes = !in_quotes,
+            '[' | ']' if !in_quotes => in_key = *c == '[',
+            _ => {}
+        }
+        !was_in_key && !in_key
+    };
+    address.chars().filter(is_kept).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_address_starts_with_its_modules() {
+        assert_eq!(
+            prefixes(r#"module.a["x.\"["].module.data.data.t.b[0]"#).iter().map(|it| it.len()).collect::<Vec<_>>(),
+            [8, 17, 29, 38, 41]
+        );
+    }
+
+    #[test]
+    fn keys_are_taken_off_whatever_they_hold() {
+        assert_eq!(without_keys(r#"module.a["x].\"["].aws_subnet.b[0]"#), "module.a.aws_subnet.b");
+    }
+}

@@ -17,17 +17,20 @@ pub(super) struct Summary {
     pub sensitive: bool,
     /// About how many bytes it would take with nothing shared.
     pub size: usize,
+    /// How many values and keys it holds, itself included.
+    pub values: usize,
     pub depth: usize,
 }
 
 impl Summary {
-    pub const LEAF: Self = Self { known: true, sensitive: false, size: 16, depth: 0 };
+    pub const LEAF: Self = Self { known: true, sensitive: false, size: 16, values: 1, depth: 0 };
 
     pub fn with(self, other: Self) -> Self {
         Self {
             known: self.known && other.known,
             sensitive: self.sensitive || other.sensitive,
             size: self.size.saturating_add(other.size),
+            values: self.values.saturating_add(other.values),
             depth: self.depth.max(other.depth),
         }
     }
@@ -218,8 +221,10 @@ impl Object {
         self.summary
     }
 
-    pub(super) fn map(&self, mut change: impl FnMut(&Value) -> Value) -> Self {
-        let entries = self.entries.iter().map(|entry| entry.with_value(change(&entry.value))).collect();
+    /// With the mark put on each key and value, or taken off.
+    pub(super) fn marked(&self, sensitive: bool) -> Self {
+        let mark = |it: &Entry| Entry::keyed(&it.key().marked(sensitive), &it.span, it.value.marked(sensitive));
+        let entries = self.entries.iter().map(mark).collect();
         Self::new(self.kind, entries).with_rest(self.rest.clone()).with_may_exist(self.may_exist.clone())
     }
 }

@@ -34,13 +34,6 @@ pub fn equal(a: &Value, b: &Value) -> Eval<bool> {
     }
 }
 
-impl Value {
-    /// Whether both are the same value, with the same symbols in the same places.
-    pub fn is_identical_to(&self, other: &Self) -> bool {
-        identical(self, other)
-    }
-}
-
 /// [`logic::all`], where an error ends the evaluation.
 pub fn all(tests: impl IntoIterator<Item = Eval<bool>>) -> Eval<bool> {
     let answers = tests.into_iter().map(|test| match test {

@@ -122,7 +122,8 @@ impl Exporter {
             let digest = binary.map(|bytes| json!({ "sha256": hex::encode(Sha256::digest(bytes)) }));
             return json!({ encoder(encoding): digest.unwrap_or_else(|| self.value(inner)) });
         }
-        let text = self.text(value, str::to_owned);
+        // Git may check a template out with either line end.
+        let text = self.text(value, str::to_owned).replace("\r\n", "\n");
         if !text.trim_start().starts_with(['{', '[']) {
             return text.into();
         }
@@ -173,7 +174,11 @@ impl Exporter {
         self.note_open(symbol);
         let Symbol::Unknown(unknown) = symbol else { return symbol.to_string() };
         let Some(formula) = unknown.formula() else { return symbol.to_string() };
-        let operands = formula.operands.iter().map(|operand| self.expression(operand)).collect_vec();
+        let spell = |operand: &Value| match (self.expression(operand), operand.as_unknown()) {
+            (reason, Some(unknown)) if unknown.formula().is_none() => format!("({reason})"),
+            (text, _) => text,
+        };
+        let operands = formula.operands.iter().map(spell).collect_vec();
         match (&formula.operation, operands.as_slice()) {
             (Operation::Call(name), _) => format!("{name}({})", operands.join(", ")),
             (Operation::Binary(operator), _) => format!("({})", operands.join(&format!(" {} ", operator.spelling()))),

@@ -56,8 +56,18 @@ pub fn is_present(symbol: &Symbol) -> bool {
     }
 }
 
+/// Whether searching `subject` for `part` may find something inside one of its symbols. Symbols are
+/// taken to be names, IDs and addresses: they hold dots and hyphens, but no spaces or commas.
+pub fn may_hide(subject: &Value, part: &str) -> bool {
+    let is_name_like = part.len() < 3 && part.chars().all(|c| c.is_ascii_alphanumeric() || ".-:/".contains(c));
+    match subject.as_symbol() {
+        Some(symbol) => !(is_one_word(symbol) && part.contains([',', ' ', '\n', '"'])),
+        None => is_name_like && !subject.is_known(),
+    }
+}
+
 /// Whether the symbol is one ID, name or address, and not free text that could be a list of them.
-pub fn is_one_word(symbol: &Symbol) -> bool {
+fn is_one_word(symbol: &Symbol) -> bool {
     let Symbol::Reference(reference) = symbol else { return is_present(symbol) };
     match reference.path.last() {
         Some(Step::Name(name)) => {

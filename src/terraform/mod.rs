@@ -3,21 +3,20 @@
 //! Nothing is planned and no provider is asked. What a provider fills in stays a [`Reference`], and
 //! what the files do not say is an [`Unknown`] that names it.
 
-mod address;
+pub mod address;
 mod collection;
 mod configuration;
 mod dependencies;
 mod equality;
 mod eval;
 mod export;
+mod for_checker;
 mod formula;
 mod functions;
 mod idioms;
-mod made;
 mod meta;
 mod module;
-pub mod moves;
-mod references;
+mod moves;
 mod require;
 mod script;
 mod snapshot;
@@ -39,7 +38,7 @@ pub use configuration::{
 pub use dependencies::Dependencies;
 pub use eval::evaluate_in;
 pub use export::{EVALUATION_HEADER, Exporter, Strings};
-pub use moves::Move;
+pub use moves::{Move, Moves};
 pub use script::{Placeholder, Script};
 pub use snapshot::{Snapshot, Stage, is_snapshot, lay_over};
 pub use symbol::{Host, Reason, Reference, Step, Subnet, SubnetSize, Symbol, Unknown};
@@ -50,8 +49,8 @@ use std::sync::Arc;
 
 use crate::document::Node;
 use crate::facts::Facts;
-use crate::source::Source;
 use crate::source::diagnostic::Result;
+use crate::source::{Source, Span};
 use crate::tree::{Tree, TreePath};
 
 /// Values for the root module's variables, besides the tfvars files that Terraform finds by itself.
@@ -87,8 +86,18 @@ pub struct Answers {
 
 #[derive(Clone, Debug)]
 pub enum Input {
-    Var { name: String, value: String },
+    Var {
+        name: String,
+        value: String,
+    },
     File(Source),
+    /// A tfvars file that was edited in memory. Nobody can look at that text, so a value takes its place from `edits`,
+    /// by its variable's name, or else from the `original` file.
+    Edited {
+        file: Source,
+        original: Source,
+        edits: BTreeMap<String, Span>,
+    },
 }
 
 /// The variables of the module at a tree's root that have no default.

@@ -2,6 +2,8 @@
 
 use std::collections::HashMap;
 
+use super::address::prefixes;
+
 /// A `moved` block, with whole addresses: of a resource, a module call, or one instance of either.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Move {
@@ -38,40 +40,9 @@ impl<'a> Moves<'a> {
     }
 }
 
-/// The starts of an address that a `moved` block can name, shortest first: each module call and resource, without and with its key.
-pub fn prefixes(address: &str) -> Vec<&str> {
-    let (mut found, mut names) = (Vec::new(), 0);
-    let (mut in_quotes, mut is_escaped, mut name_start) = (false, false, 0);
-    for (at, character) in address.char_indices().chain([(address.len(), '.')]) {
-        match character {
-            _ if is_escaped => is_escaped = false,
-            '\\' => is_escaped = true,
-            '"' => in_quotes = !in_quotes,
-            '[' if !in_quotes => found.push(&address[..at]),
-            '.' if !in_quotes => {
-                // Names come in pairs, such as `module.vpc` and `aws_vpc.main`. `data` stands before a pair.
-                let is_mode = names % 2 == 0 && &address[name_start..at] == "data";
-                names += usize::from(!is_mode);
-                found.extend((!is_mode && names % 2 == 0).then(|| &address[..at]));
-                name_start = at + 1;
-            }
-            _ => {}
-        }
-    }
-    found
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn an_address_starts_with_its_modules() {
-        assert_eq!(
-            prefixes(r#"module.a["x.\"["].module.data.data.t.b[0]"#).iter().map(|it| it.len()).collect::<Vec<_>>(),
-            [8, 17, 29, 38, 41]
-        );
-    }
 
     #[test]
     fn moves_take_whole_blocks_single_instances_and_chains() {

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use super::text::Builder;
-use super::value::HIDDEN;
+use super::value::SENSITIVE;
 use super::{Kind, Symbol, Value};
 use crate::source::{Mapped, Span};
 
@@ -126,7 +126,7 @@ impl Script {
         }
         spelled += &text[done..];
         let secrets = self.text.runs().filter(|(range, run)| run.tag && range.len() > 3);
-        secrets.fold(spelled, |text, (range, _)| text.replace(&self.text[range], HIDDEN))
+        secrets.fold(spelled, |text, (range, _)| text.replace(&self.text[range], SENSITIVE))
     }
 
     /// Where a stretch of the text was written: a template's line, or the place of an interpolated

@@ -7,8 +7,13 @@ use crate::source::diagnostic::{Diagnostic, Error};
 
 /// The most resource and module instances in one configuration.
 pub const MAX_INSTANCES: usize = 100_000;
-/// The most work in one configuration: about one step for each expression, item or 256 bytes.
-pub const MAX_STEPS: usize = 10_000_000;
+/// The most work in one configuration: about one step for each expression and item, and for each 256 bytes read.
+/// What is built stays in memory, so this bounds that too.
+pub const MAX_STEPS: usize = 5_000_000;
+/// How many bytes of new text cost one step.
+pub const BUILT_BYTES_PER_STEP: usize = 64;
+/// The most bytes in all resources and outputs together, as if nothing in them were shared.
+pub const MAX_RESULT_BYTES: usize = 256 << 20;
 /// The largest value, in bytes as if nothing in it were shared.
 pub const MAX_VALUE_BYTES: usize = 32 << 20;
 /// How deeply expressions may nest, counted through every reference.

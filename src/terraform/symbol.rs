@@ -6,7 +6,7 @@ use std::sync::Arc;
 use compact_str::CompactString;
 
 use super::formula::{Formula, Operation};
-use super::{Address, Value};
+use super::{Address, Mode, Value};
 use crate::source::Span;
 
 /// Equal symbols stand for the same value, unless they are unknowns.
@@ -92,6 +92,11 @@ pub enum Step {
 }
 
 impl Reference {
+    /// To the instance as a whole.
+    pub(super) fn to(address: &Address) -> Self {
+        Self { address: address.clone(), path: Arc::default() }
+    }
+
     /// The first step of the path: `ipv6_addresses` in `aws_instance.a.ipv6_addresses[0]`.
     pub fn attribute(&self) -> &str {
         match self.path.first() {
@@ -184,9 +189,12 @@ impl Unknown {
     pub fn help(&self) -> String {
         match self.reason() {
             Reason::UnsetVariable(name) => {
-                format!("set it with `--var {name}=VALUE`, `--var-file`, a tfvars file or `TF_VAR_{name}`")
+                format!("set it in a tfvars file; outside a fixture, `--var {name}=VALUE` and `TF_VAR_{name}` work too")
             }
             Reason::MissingModule { help, .. } | Reason::File { help, .. } => help.clone(),
+            Reason::AfterApply(Reference { address, .. }) if address.mode() == Mode::Data => {
+                format!("answer `{address}` under `terraform.values` in the facts, or with `--plan` or `--state`")
+            }
             Reason::Function(_) | Reason::AfterApply(_) => {
                 "take the value from a variable, or use the attribute as it is".to_owned()
             }

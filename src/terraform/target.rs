@@ -11,6 +11,7 @@ pub enum Target<'a> {
     RootPath,
     WorkingDirectory,
     Workspace,
+    Applying,
     Declaration(Key<'a>),
 }
 
@@ -43,6 +44,7 @@ impl<'a> Target<'a> {
             ("path", "root") => (Self::RootPath, 1),
             ("path", "cwd") => (Self::WorkingDirectory, 1),
             ("terraform" | "tofu", "workspace" | "env") => (Self::Workspace, 1),
+            ("terraform" | "tofu", "applying") => (Self::Applying, 1),
             ("count" | "each" | "self" | "path" | "terraform", _) => return None,
             ("var", name) => (Self::Declaration(Key::new(Class::Variable, name)), 1),
             ("local", name) => (Self::Declaration(Key::new(Class::Local, name)), 1),

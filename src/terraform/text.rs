@@ -10,7 +10,7 @@ use base64::prelude::BASE64_STANDARD;
 use compact_str::CompactString;
 
 use super::collection::{Summary, holds_unknown};
-use super::value::{HIDDEN, best_reason};
+use super::value::{SENSITIVE, best_reason};
 use super::{Kind, Unknown, Value};
 use crate::gzip;
 use crate::source::{Base, Mapped, Run, Source, Span};
@@ -50,6 +50,8 @@ pub struct File {
     path: TreePath,
     bytes: Bytes,
     source: OnceLock<Source>,
+    /// The text with its CRLF line ends, if it has those.
+    with_crlf: OnceLock<Option<String>>,
 }
 
 impl File {
@@ -66,6 +68,16 @@ impl File {
             })
         })
     }
+
+    /// [`Self::source`] has LF line ends, but Terraform keeps a file's own. The first line decides for all.
+    pub(super) fn has_crlf(&self) -> bool {
+        memchr::memchr(b'\n', &self.bytes).is_some_and(|at| self.bytes[..at].ends_with(b"\r"))
+    }
+
+    fn text(&self) -> &str {
+        let restore = || self.has_crlf().then(|| self.source().text().replace('\n', "\r\n"));
+        self.with_crlf.get_or_init(restore).as_deref().unwrap_or(self.source().text())
+    }
 }
 
 impl Text {
@@ -74,7 +86,7 @@ impl Text {
     }
 
     pub(super) fn of_file(path: TreePath, bytes: Bytes) -> Self {
-        Self(Arc::new(Form::File(File { path, bytes, source: OnceLock::new() })))
+        Self(Arc::new(Form::File(File { path, bytes, source: OnceLock::new(), with_crlf: OnceLock::new() })))
     }
 
     pub(super) fn encode(encoding: Encoding, inner: Value) -> Self {
@@ -85,7 +97,7 @@ impl Text {
         match &*self.0 {
             Form::Literal(text) => Some(text),
             Form::Built(built, summary) => summary.known.then_some(built.as_str()),
-            Form::File(file) => Some(file.source().text()),
+            Form::File(file) => Some(file.text()),
             Form::Encoded(encoding, inner, done) => {
                 let bytes = exact_bytes(inner)?;
                 Some(done.get_or_init(|| encoding.apply(&bytes)))
@@ -186,6 +198,7 @@ impl Builder {
         let form = if let Kind::String(text) = value.kind() { Some(&*text.0) } else { None };
         match form {
             Some(Form::Built(built, _)) => self.push_slice(built, 0..built.len()),
+            Some(Form::File(file)) if file.has_crlf() => self.push_with_crlf(file.source()),
             Some(Form::File(file)) => self.push_str(file.source().text(), &file.source().whole()),
             _ => {
                 let text = value.to_str();
@@ -198,6 +211,15 @@ impl Builder {
             }
         }
         self.tags_from(start).for_each(|tag| tag.sensitive |= value.is_marked());
+    }
+
+    /// Line by line, so that each keeps its place.
+    fn push_with_crlf(&mut self, source: &Source) {
+        for (number, line) in (1..).zip(source.text().split('\n')) {
+            let place = source.span(source.line(number));
+            self.push_str(if number > 1 { "\r\n" } else { "" }, &place);
+            self.push_str(line, &place);
+        }
     }
 
     /// Files are read without their byte-order mark, but it goes to the machine with the rest.
@@ -231,7 +253,8 @@ impl Builder {
         only_hole.unwrap_or_else(|| Value::new(Kind::String(self.into_text()), span))
     }
 
-    fn into_text(self) -> Text {
+    fn into_text(mut self) -> Text {
+        self.shrink_to_fit();
         let sensitive = self.runs().any(|(_, run)| run.tag.sensitive);
         let own = Summary { size: self.footprint(), sensitive, ..Summary::LEAF };
         let summary = self.holes().map(Value::summary).fold(own, Summary::with);
@@ -245,7 +268,7 @@ impl Builder {
 
     fn spell(&self, hide: bool) -> String {
         let spell = |(range, run): (Range<usize>, &Run<Tag>)| match run.tag.hole.as_deref().map(Value::kind) {
-            _ if hide && run.tag.sensitive => HIDDEN.to_owned(),
+            _ if hide && run.tag.sensitive => SENSITIVE.to_owned(),
             Some(Kind::Symbol(symbol)) => format!("${{{symbol}}}"),
             Some(Kind::String(text)) => {
                 text.encoded().map(|(_, inner)| format!("base64({})", Self::of(inner).spell(hide))).unwrap_or_default()

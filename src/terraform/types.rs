@@ -110,6 +110,17 @@ impl Type {
         }
     }
 
+    /// What a map of strings, numbers or bools holds, going by its first value. `Any` for anything else.
+    pub fn of_values_in(map: &Value) -> Self {
+        let is_map = matches!(map.kind(), Kind::Object(object) if object.kind() == ObjectKind::Map);
+        match map.entries().first().filter(|_| is_map).map(|entry| entry.value.kind()) {
+            Some(Kind::String(_)) => Self::String,
+            Some(Kind::Number(_)) => Self::Number,
+            Some(Kind::Bool(_)) => Self::Bool,
+            _ => Self::Any,
+        }
+    }
+
     fn common_list(lists: &[&List]) -> Self {
         let has = |kind| lists.iter().any(|list| list.kind() == kind);
         let is_plain_tuple = |list: &&List| list.kind() == ListKind::Tuple && list.first_gap().is_none();

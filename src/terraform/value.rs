@@ -14,7 +14,7 @@ use crate::gzip;
 use crate::source::Span;
 
 /// What is printed in place of a sensitive value.
-pub(super) const HIDDEN: &str = "(sensitive value)";
+pub(super) const SENSITIVE: &str = "(sensitive value)";
 
 /// Clones are cheap. `Display` is always safe to print.
 #[derive(Clone)]
@@ -283,15 +283,16 @@ impl Value {
 
     pub(super) fn summary(&self) -> Summary {
         let own = Summary { sensitive: self.sensitive, ..Summary::LEAF };
+        let around = |inner: Summary| Summary { values: inner.values, ..own.with(inner) };
         match &self.kind {
             Kind::Null | Kind::Bool(_) | Kind::Number(_) => own,
             Kind::Symbol(Symbol::Unknown(unknown)) if let Some(formula) = unknown.formula() => {
                 Summary { known: false, size: formula.size, depth: formula.depth, ..own }
             }
             Kind::Symbol(_) => Summary { known: false, ..own },
-            Kind::String(text) => own.with(text.summary()),
-            Kind::List(list) => own.with(list.summary()),
-            Kind::Object(object) => own.with(object.summary()),
+            Kind::String(text) => around(text.summary()),
+            Kind::List(list) => around(list.summary()),
+            Kind::Object(object) => around(object.summary()),
         }
     }
 
@@ -304,7 +305,7 @@ impl Value {
     pub(super) fn marked(&self, sensitive: bool) -> Self {
         let kind = match &self.kind {
             Kind::List(list) => Kind::List(Arc::new(list.map(|item| item.marked(sensitive)))),
-            Kind::Object(object) => Kind::Object(Arc::new(object.map(|value| value.marked(sensitive)))),
+            Kind::Object(object) => Kind::Object(Arc::new(object.marked(sensitive))),
             Kind::String(text) if !sensitive => Kind::String(text.unmarked()),
             other => other.clone(),
         };
@@ -341,7 +342,7 @@ pub(super) fn best_reason(reasons: impl IntoIterator<Item = Unknown>) -> Option<
 impl fmt::Display for Value {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.kind {
-            _ if self.sensitive => f.write_str(HIDDEN),
+            _ if self.sensitive => f.write_str(SENSITIVE),
             Kind::Null => f.write_str("null"),
             Kind::Bool(_) | Kind::Number(_) => f.write_str(&self.to_str().unwrap_or_default()),
             Kind::String(_) => Builder::of(self).fmt(f),

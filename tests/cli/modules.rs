@@ -108,7 +108,7 @@ fn a_rename_is_shown_with_the_block_that_saves_it() {
 #[test]
 fn what_terraform_would_refuse_is_an_error_that_can_be_expected() {
     let sandbox = suite().file("fixtures/bad/fixture.toml", "extends = \"defaults\"\n[set]\ncidr = \"none\"\n");
-    sandbox.run("test bad").exits(2).says("Give a range.").says("network/main.tf:5");
+    sandbox.run("test bad").exits(2).says("Give a range.").says("network/main.tf:5").says("bad/fixture.toml:3");
     sandbox.replace("fixtures/bad/fixture.toml", "[set]", "expect-error = \"Give a range\"\n[set]");
     sandbox.run("test").exits(0);
     sandbox.replace("network/main.tf", "count.index + 1", "[1][count.index]");
@@ -128,6 +128,48 @@ fn a_fixture_may_be_a_root_module_and_its_findings_point_into_the_source() {
     assert!(sandbox.read("expected/more/evaluated.yaml").contains("vpc: ${module.net.aws_vpc.main.id}"));
     sandbox.write("network/node.tf", machine);
     sandbox.run("update-golden root").exits(1).says("module.net.aws_instance.node").says(" network/node.tf:3");
+}
+
+#[test]
+fn a_change_names_the_flows_that_it_cuts() {
+    let machine = r##"
+resource "aws_internet_gateway" "out" { vpc_id = aws_vpc.main.id }
+resource "aws_route" "out" {
+  route_table_id         = aws_vpc.main.main_route_table_id
+  destination_cidr_block = "0.0.0.0/0"
+  gateway_id             = aws_internet_gateway.out.id
+}
+resource "aws_instance" "node" {
+  subnet_id                   = aws_subnet.a[0].id
+  associate_public_ip_address = true
+  user_data                   = "#!/bin/sh\ncurl -sfL https://get.k3s.io | sh -"
+}
+"##;
+    let sandbox = suite().file("network/node.tf", machine);
+    sandbox.run("update-golden").exits(0);
+    sandbox.replace("network/node.tf", "0.0.0.0/0", "192.0.2.0/24");
+    sandbox.run("test").exits(1).says("cuts aws_instance.node -> get.k3s.io:443");
+}
+
+#[test]
+fn a_misspelt_variable_is_named_where_it_is_set() {
+    let sandbox = suite().file("fixtures/more/fixture.toml", "extends = \"defaults\"\n[set]\ncird = \"none\"\n");
+    sandbox.run("update-golden more").exits(0).says("more/fixture.toml:3 sets `cird`");
+}
+
+#[test]
+fn a_template_gives_one_golden_with_either_line_end() {
+    let with = |script: &str| {
+        let main = "output \"a\" { value = base64encode(templatefile(\"a.sh\", {})) }";
+        Sandbox::new().file("main.tf", main).file("a.sh", script).run("eval").exits(0).stdout
+    };
+    assert_eq!(with("a\r\nb\r\n"), with("a\nb\n"));
+}
+
+#[test]
+fn eval_names_the_flag_that_lets_a_file_be_read() {
+    let sandbox = Sandbox::new().file("app/main.tf", "output \"a\" { value = file(\"../data/a\") }").file("data/a", "");
+    sandbox.run("eval app").exits(0).says("--allow-read data");
 }
 
 #[test]

@@ -167,6 +167,26 @@ fn a_hole_in_a_later_plan_is_unknown_unless_it_is_one_reference() {
 }
 
 #[test]
+fn a_hole_is_filled_by_a_list_of_references_or_by_the_only_new_resource_of_its_type() {
+    let create = |resources, address| edited(resources, address, |it| it["unknown"] = json!({"id": true}));
+    let leave_open = |resources, address, name: &str, references: &[&str]| {
+        edited(resources, address, |it| {
+            (it["unknown"], it["expressions"]) = (json!({name: true}), json!({name: {"references": references}}));
+        })
+    };
+    let after = |resources: Vec<Value>| verdict(&alone(&plan(&cluster(), &resources)), "it.json");
+
+    let groups = ["aws_security_group.nodes.id", "aws_security_group.nodes"];
+    assert_eq!(after(leave_open(cluster(), "aws_instance.agent", "vpc_security_group_ids", &groups)), "clean");
+
+    let moved = leave_open(cluster(), "aws_instance.agent", "subnet_id", &["each.value.id", "each.value"]);
+    let subnet = |name: &str| resource(name, json!({"vpc_id": VPC, "cidr_block": "10.1.2.0/24"}));
+    let one = create([moved, vec![subnet("aws_subnet.a")]].concat(), "aws_subnet.a");
+    assert_eq!(after(one.clone()), "fault");
+    assert_eq!(after(create([one, vec![subnet("aws_subnet.b")]].concat(), "aws_subnet.b")), "unknown");
+}
+
+#[test]
 fn what_a_file_cannot_show_is_unknown() {
     let hashed = edited(cluster(), "aws_instance.agent", |it| it["values"]["user_data"] = json!("ab".repeat(20)));
     let mut provisioner = resource("null_resource.join", json!({"id": "1"}));
@@ -308,6 +328,8 @@ fn an_unusable_file_is_refused_without_being_quoted() {
         (json!({"version": 3}).to_string(), "app --state", "version of the format"),
         ("PK\x03\x04tfplan".to_owned(), "app --plan", "terraform show -json"),
         ("PK\x03\x04tfplan".to_owned(), "", "terraform show -json"),
+        (String::new(), "", "is empty"),
+        (format!("[{}]", "0,".repeat(5_000_001)), "app --state", "more than the limit"),
         (whole.clone(), "app --plan", "a state, not a plan"),
         (plan(&[], &[]).to_string(), "app --state", "a plan, not a state"),
         (plan(&[], &[]).to_string(), ". --plan", "needs the root module"),

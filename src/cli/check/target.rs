@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use itertools::Itertools;
 
 use crate::report::Case;
-use crate::source::diagnostic::Result;
+use crate::source::diagnostic::{Diagnostic, Result};
 use crate::source::limits;
 use crate::terraform;
 use crate::tree::{Tree, TreePath};
@@ -70,5 +70,11 @@ fn read(file: &Path, root: &Path) -> Result<(String, Vec<u8>)> {
     if file == Path::new(STANDARD_INPUT) {
         return Ok(("stdin.yaml".to_owned(), limits::read_standard_input()?));
     }
-    Ok((file.strip_prefix(root).unwrap_or(file).to_string_lossy().into_owned(), limits::read_file(file)?))
+    let bytes = limits::read_file(file)?;
+    // This is what a failed `terraform show -json > plan.json` leaves, and it must not pass.
+    if bytes.trim_ascii().is_empty() && file.extension().is_some_and(|it| it == "json" || it == "tfstate") {
+        let problem = Diagnostic::error(format!("{} is empty", file.display()));
+        return Err(problem.help("see whether the command that wrote it failed").into());
+    }
+    Ok((file.strip_prefix(root).unwrap_or(file).to_string_lossy().into_owned(), bytes))
 }

@@ -11,7 +11,7 @@ use crate::diff::path::Step;
 use crate::diff::read::data;
 use crate::source::{Base, Source};
 use crate::terraform::EVALUATION_HEADER;
-use crate::terraform::moves::prefixes;
+use crate::terraform::address::prefixes;
 
 pub type Instances = IndexMap<String, Node>;
 

@@ -16,7 +16,7 @@ use super::node::{Node, Origin};
 use super::path::{KeyPath, Step};
 use super::rules::ActiveRules;
 use super::walk::{Differences, Walk};
-use crate::terraform::moves::Moves;
+use crate::terraform::Moves;
 use crate::tree::TreePath;
 pub use evaluation::Evaluation;
 use evaluation::{Instances, is_data, step, with_references};
@@ -30,6 +30,8 @@ pub enum Fate {
     Kept,
     /// It is destroyed and made again, unless a `moved` block is added.
     Recreated,
+    /// The same, but some of its values differ too, so it may be another resource after all.
+    RecreatedWithChanges,
     /// Its `count` index shifted onto one that is in use, so that instance is rewritten with its values.
     Shifted,
 }
@@ -84,10 +86,18 @@ impl Planner<'_> {
 
         let mut found = Differences::default();
         let kept = pairs(&before.instances, &declared).filter(|(_, to)| new.instances.contains_key(*to)).collect_vec();
-        found.changes.extend(self.call_outs(&pairs(&old, &recreated).collect_vec(), &old, new, Fate::Recreated));
+        let renamed = |from: &str| old.get(from).map(|node| with_references(node, &recreated));
+        let is_changed =
+            |&(from, to): &(&str, &str)| renamed(from).map(|it| it.hash) != new.instances.get(to).map(|it| it.hash);
+        let fate =
+            |pairs: &[_]| if pairs.iter().any(is_changed) { Fate::RecreatedWithChanges } else { Fate::Recreated };
+        found.changes.extend(self.call_outs(&pairs(&old, &recreated).collect_vec(), &old, new, fate));
+        for (from, to) in pairs(&old, &recreated).filter(is_changed) {
+            self.walk(one(to, renamed(from).as_ref()), one(to, new.instances.get(to)), &mut found);
+        }
         let shifted = pairs(&old, &undeclared).filter(|(from, _)| !recreated.contains_key(*from)).collect_vec();
-        found.changes.extend(self.call_outs(&shifted, &old, new, Fate::Shifted));
-        found.changes.extend(self.call_outs(&kept, &before.instances, new, Fate::Kept));
+        found.changes.extend(self.call_outs(&shifted, &old, new, |_| Fate::Shifted));
+        found.changes.extend(self.call_outs(&kept, &before.instances, new, |_| Fate::Kept));
 
         let mut plan = self.instances(&old, &new.instances, &recreated, &mut found);
         plan.moved = kept.len();
@@ -110,7 +120,6 @@ impl Planner<'_> {
         // A data source that is renamed gives what it gave before.
         let replaced: Renames =
             recreated.iter().filter(|(from, _)| !is_data(from)).map(|(a, b)| (a.clone(), b.clone())).collect();
-        let one = |address: &str, node: Option<&Node>| Vec::from_iter(node.map(|node| (step(address), node.clone())));
         let gone = old.keys().filter(|address| !new.contains_key(*address) && !recreated.contains_key(*address));
         for address in gone.chain(new.keys().filter(|address| !targets.contains(address))) {
             let before = old.get(address).map(|node| with_references(node, recreated));
@@ -128,7 +137,14 @@ impl Planner<'_> {
         plan
     }
 
-    fn call_outs(&self, pairs: &[(&str, &str)], old: &Instances, new: &Evaluation, fate: Fate) -> Vec<Change> {
+    /// One change for each `moved` block that `pairs` come to. `fate` judges the instances that it would move.
+    fn call_outs<'p>(
+        &self,
+        pairs: &[(&'p str, &'p str)],
+        old: &Instances,
+        new: &Evaluation,
+        fate: impl Fn(&[(&'p str, &'p str)]) -> Fate,
+    ) -> Vec<Change> {
         let (data, managed): (Vec<_>, Vec<_>) =
             pairs.iter().filter(|(_, to)| self.is_heeded(to)).partition(|(from, _)| is_data(from));
         let change = |(from, to): (&str, &str), path: &str, edit| Change {
@@ -140,13 +156,14 @@ impl Planner<'_> {
         // Data sources have no state, so no move is needed for them, and none stands in the way of a wide one.
         let resources = old.iter().filter(|(address, _)| !is_data(address)).map(|(address, _)| address.as_str());
         let moves = pairing::widest(&managed, resources).into_iter().map(|((from, to), instances)| {
+            let fate = fate(&instances);
             let mut change = change(instances[0], to, Edit::Readdressed { from: from.to_owned(), fate });
             if fate != Fate::Kept {
                 change.expanded.lines = Side::Both.lines(pairing::moved_block(from, to));
             }
             change
         });
-        let renamed = data.into_iter().filter(|_| fate != Fate::Shifted);
+        let renamed = data.into_iter().filter(|pair| fate(&[*pair]) != Fate::Shifted);
         moves.chain(renamed.map(|(from, to)| change((from, to), to, Edit::Renamed { from: from.to_owned() }))).collect()
     }
 
@@ -172,6 +189,11 @@ impl Planner<'_> {
         found.forgiven |= walked.forgiven;
         has_changes
     }
+}
+
+/// An instance, if there is one, as all that a map holds.
+fn one(address: &str, node: Option<&Node>) -> Vec<(Step, Node)> {
+    Vec::from_iter(node.map(|node| (step(address), node.clone())))
 }
 
 /// The renames in the order of the old instances.

@@ -1,14 +1,20 @@
 //! Finds the instances that only changed their address, and the `moved` blocks that would say so.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
 
 use indexmap::IndexMap;
+use itertools::Itertools;
 
 use super::evaluation::{Instances, block_of, type_of, with_references};
-use crate::terraform::moves::{Moves, prefixes};
+use crate::diff::node::{Node, Value, hash_of};
+use crate::terraform::Moves;
+use crate::terraform::address::prefixes;
 
 /// An instance is recognised only once those that it refers to are, so this bounds the length of such a chain.
 const MAX_ROUNDS: usize = 16;
+/// Past this many pairs of a destroyed and an added instance, only equal ones are recognised.
+const MAX_COMPARED: usize = 250_000;
 
 /// From old addresses to new ones.
 pub type Renames = HashMap<String, String>;
@@ -29,7 +35,7 @@ pub fn declared(old: &Instances, new: &Instances, moves: &Moves<'_>) -> Renames 
     renames
 }
 
-/// Old instances whose values, references aside, are now exactly those of another address.
+/// Old instances whose values, references aside, are now those of another address: exactly, or else for the most part.
 pub fn undeclared(old: &Instances, new: &Instances) -> Renames {
     let (mut renames, mut taken) = (Renames::new(), HashSet::new());
     for _ in 0..MAX_ROUNDS {
@@ -56,10 +62,59 @@ pub fn undeclared(old: &Instances, new: &Instances) -> Renames {
             }
         }
         if renames.len() == before {
+            for (address, target) in most_alike(old, new, &renames, &taken) {
+                taken.insert(target);
+                renames.insert(address.clone(), target.clone());
+            }
+        }
+        if renames.len() == before {
             break;
         }
     }
     renames
+}
+
+/// Pairs instances of a block that is gone with those of a new one, where at least half of their values are equal.
+/// A block that changes between `count` and `for_each` counts as another.
+fn most_alike<'a>(
+    old: &'a Instances,
+    new: &'a Instances,
+    renames: &Renames,
+    taken: &HashSet<&String>,
+) -> Vec<(&'a String, &'a String)> {
+    let form = |address: &'a String| (block_of(address), address.ends_with("\"]"));
+    let (old_blocks, new_blocks): (HashSet<_>, HashSet<_>) =
+        (old.keys().map(form).collect(), new.keys().map(form).collect());
+    let gone = old.iter().filter(|(it, _)| !new_blocks.contains(&form(it)) && !renames.contains_key(*it)).collect_vec();
+    let fresh = new.iter().filter(|(it, _)| !old_blocks.contains(&form(it)) && !taken.contains(it)).collect_vec();
+    if gone.len().saturating_mul(fresh.len()) > MAX_COMPARED {
+        return Vec::new();
+    }
+    let fresh = fresh.into_iter().map(|(to, node)| (type_of(to), (to, leaves(node, 0)))).into_group_map();
+    let mut candidates = Vec::new();
+    for (from, node) in gone {
+        let before = leaves(&with_references(node, renames), 0);
+        for (to, after) in fresh.get(type_of(from)).into_iter().flatten() {
+            let shared = before.intersection(after).count();
+            candidates.extend((2 * shared >= before.len().max(after.len()).max(1)).then_some((shared, from, *to)));
+        }
+    }
+    candidates.sort_by_key(|(shared, ..)| Reverse(*shared));
+    let mut paired = HashSet::new();
+    candidates.retain(|&(_, from, to)| {
+        let are_free = !paired.contains(from) && !paired.contains(to);
+        paired.extend([from, to].into_iter().filter(|_| are_free));
+        are_free
+    });
+    candidates.into_iter().map(|(_, from, to)| (from, to)).collect()
+}
+
+/// A hash of each value in a map, at any depth, with its path.
+fn leaves(node: &Node, path: u64) -> HashSet<u64> {
+    match &node.value {
+        Value::Map(entries) => entries.iter().flat_map(|(step, node)| leaves(node, hash_of((path, step)))).collect(),
+        _ => HashSet::from([hash_of((path, node.hash))]),
+    }
 }
 
 /// Gathers pairs under the widest `from` and `to` that say the same: a module, a block, or else the instance.

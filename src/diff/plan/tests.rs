@@ -8,7 +8,7 @@ use crate::tree::Tree;
 fn plan(old: &[(&str, &str)], new: &[(&str, &str)]) -> Vec<String> {
     let [old, new] = [old, new].map(|files| {
         let configuration = crate::testing::evaluate(&files.iter().copied().collect(), &Inputs::default()).unwrap();
-        Tree::from_iter([("evaluated.yaml", golden(&configuration))])
+        Tree::from_iter([("evaluated.yaml", golden(&configuration).text)])
     });
     let diff = compare(&old, &new, &Rules::default()).diff;
     let describe = |change: &Change| match &change.edit {
@@ -57,6 +57,17 @@ fn a_rename_destroys_unless_a_moved_block_says_so() {
         plan_of(NETWORK, &NETWORK.replace("main", "this")).last().unwrap(),
         "1 to add, 3 to change, 1 to destroy"
     );
+}
+
+#[test]
+fn a_rename_is_recognised_beside_a_change_if_half_the_values_stay() {
+    let old = NETWORK.replace("{ cidr", "{\n size = 1\n cidr").replace("/16\" }", "/16\"\n}");
+    let new = old.replace("main", "this").replace("size = 1", "size = 2");
+    assert_eq!(
+        plan_of(&old, &new),
+        ["RecreatedWithChanges vpc.main -> vpc.this", "changed vpc.this.size", "1 to add, 3 to change, 1 to destroy"]
+    );
+    assert_eq!(plan_of(&old, &new.replace("/16", "/17"))[0], "removed vpc.main");
 }
 
 #[test]

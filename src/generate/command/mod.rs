@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
-use super::{Generated, Input};
+use super::{Failure, Generated, Input};
 use crate::glob::Glob;
 use crate::source::diagnostic::{Diagnostic, Error, Result};
 use crate::source::limits;
@@ -36,37 +36,38 @@ impl Default for Settings {
     }
 }
 
-pub fn call(function: &Function, input: &Input) -> Result<Generated> {
+pub fn call(function: &Function, input: &Input) -> Result<Generated, Failure> {
     let scratch = Scratch::new()?;
     let (folder, local_paths) = lay_out(input, &scratch)?;
     function(&folder, &scratch.out()).map_err(|error| {
         let causes = std::iter::successors(error.source(), |cause| cause.source());
-        Diagnostic::error(
-            causes.fold(format!("the generator failed: {error}"), |text, cause| format!("{text}: {cause}")),
-        )
+        let message = causes.fold(format!("the generator failed: {error}"), |text, cause| format!("{text}: {cause}"));
+        Failure::Refused(Diagnostic::error(message).into())
     })?;
-    finish(collect(&scratch)?, local_paths)
+    Ok(finish(collect(&scratch)?, local_paths)?)
 }
 
-pub fn run(words: &[String], settings: &Settings, input: &Input) -> Result<Generated> {
+pub fn run(words: &[String], settings: &Settings, input: &Input) -> Result<Generated, Failure> {
     let scratch = Scratch::new()?;
     let (folder, local_paths) = lay_out(input, &scratch)?;
     let command = prepare(words, settings, input, folder, &scratch)?;
-    let shown = words.join(" ");
+    let broke = |problem: Diagnostic| Failure::Broke(problem.into());
     let ending = scratch.run(command, settings.timeout).map_err(|error| {
-        Diagnostic::io("run", Path::new(words.first().map_or("", String::as_str)), &error)
-            .help("the command's first word must be a program on PATH, or a path to one from the suite's root")
+        let problem = Diagnostic::io("run", Path::new(words.first().map_or("", String::as_str)), &error);
+        broke(
+            problem.help("the command's first word must be a program on PATH, or a path to one from the suite's root"),
+        )
     })?;
+    let failure = |what: String| scratch.failure(format!("the generator `{}` {what}", words.join(" ")));
     match ending {
         Ending::Exited(status) if status.success() => {}
-        Ending::Exited(status) => {
-            return Err(scratch.failure(format!("the generator `{shown}` failed ({status})")).into());
-        }
-        Ending::Flooded => return Err(scratch.failure(format!("the generator `{shown}` {}", Ending::flood())).into()),
+        // With no exit code, a signal ended it.
+        Ending::Exited(status) if status.code().is_none() => return Err(broke(failure(format!("failed ({status})")))),
+        Ending::Exited(status) => return Err(Failure::Refused(failure(format!("failed ({status})")).into())),
+        Ending::Flooded => return Err(broke(failure(Ending::flood()))),
         Ending::TimedOut => {
-            let limit = humantime::format_duration(settings.timeout);
-            let problem = scratch.failure(format!("the generator `{shown}` timed out after {limit}"));
-            return Err(problem.help("if it needs longer, raise `timeout` under [generator]").into());
+            let problem = failure(format!("timed out after {}", humantime::format_duration(settings.timeout)));
+            return Err(broke(problem.help("if it needs longer, raise `timeout` under [generator]")));
         }
     }
     let mut tree = collect(&scratch)?;
@@ -76,7 +77,7 @@ pub fn run(words: &[String], settings: &Settings, input: &Input) -> Result<Gener
             limits::read_file_as(&scratch.stdout(), Path::new("the generator's standard output"))?,
         );
     }
-    finish(tree, local_paths)
+    Ok(finish(tree, local_paths)?)
 }
 
 /// The folder that holds the fixture's input, and the paths that the output must not keep.

@@ -11,7 +11,7 @@ use crate::document::edit::text;
 use crate::document::{self, Notation};
 use crate::source::diagnostic::{Diagnostic, Result};
 use crate::source::{Base, Source, Span};
-use crate::suggest;
+use crate::{suggest, terraform};
 
 /// Where variables go in a fixture that has no file of them.
 const DEFAULT_VARIABLES: &str = "terraform.tfvars";
@@ -19,22 +19,32 @@ const DEFAULT_VARIABLES: &str = "terraform.tfvars";
 #[derive(Default)]
 pub struct Rewritten {
     files: BTreeMap<String, Source>,
-    /// Each edit's place, with its file's text before and after it.
-    history: Vec<(Span, Source, Source)>,
+    /// Each edit, with its file's text before and after it.
+    history: Vec<(Edit, Source, Source)>,
 }
 
 impl Files {
     /// The files that the edits change or add.
     pub fn edited(&self) -> Result<&BTreeMap<String, Source>> {
-        Ok(&self.rewritten.get_or_init(|| self.rewrite()).as_ref().map_err(Clone::clone)?.files)
+        Ok(&self.rewritten()?.files)
     }
 
     /// The tfvars files with their edits, by name.
-    pub fn variable_files(&self) -> Result<Vec<Source>> {
-        let edited = self.edited()?;
-        let names: BTreeSet<&str> = self.names()?.chain(edited.keys().map(String::as_str)).collect();
-        let names = names.into_iter().filter(|name| is_variables(name) && !name.contains('/'));
-        names.filter_map(|name| edited.get(name).cloned().map(Ok).or_else(|| self.original(name).transpose())).collect()
+    pub fn variable_files(&self) -> Result<Vec<terraform::Input>> {
+        let done = self.rewritten()?;
+        let names: BTreeSet<&str> = self.names()?.chain(done.files.keys().map(String::as_str)).collect();
+        let read = |name| {
+            let original = self.current(name, &Rewritten::default())?;
+            let Some(file) = done.files.get(name).cloned() else { return Ok(terraform::Input::File(original)) };
+            let own = done.history.iter().filter(|(_, _, after)| after.path() == file.path());
+            let edits = own.map(|(edit, ..)| (tfvars::variable(edit).to_owned(), edit.place.clone())).collect();
+            Ok(terraform::Input::Edited { file, original, edits })
+        };
+        names.into_iter().filter(|name| is_variables(name) && !name.contains('/')).map(read).collect()
+    }
+
+    fn rewritten(&self) -> Result<&Rewritten> {
+        self.rewritten.get_or_init(|| self.rewrite()).as_ref().map_err(Clone::clone)
     }
 
     /// Moves a problem's places out of edited text, which the user never sees, to the edit or the original line.
@@ -64,7 +74,7 @@ impl Files {
                 error.0.iter_mut().for_each(|problem| done.trace_back(problem));
                 error
             })?;
-            done.history.push((edit.place.clone(), before, after.clone()));
+            done.history.push((edit.clone(), before, after.clone()));
             done.files.insert(name, after);
         }
         Ok(done)
@@ -166,9 +176,9 @@ fn is_variables(name: &str) -> bool {
 impl Rewritten {
     fn trace_back(&self, problem: &mut Diagnostic) {
         for label in &mut problem.labels {
-            for (place, before, after) in self.history.iter().rev() {
+            for (edit, before, after) in self.history.iter().rev() {
                 if label.span.source() == after {
-                    label.span = place_before(&label.span, before).unwrap_or_else(|| place.clone());
+                    label.span = place_before(&label.span, before).unwrap_or_else(|| edit.place.clone());
                 }
             }
         }

@@ -6,7 +6,7 @@ use crate::source::Source;
 use crate::source::diagnostic::{Diagnostic, Result};
 use crate::terraform::syntax::{self, Expr, Form};
 
-fn variable(edit: &Edit) -> &str {
+pub fn variable(edit: &Edit) -> &str {
     edit.path.steps().first().map_or("", String::as_str)
 }
 

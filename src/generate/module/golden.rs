@@ -8,13 +8,29 @@ use itertools::Itertools;
 use serde_json::{Map, Value as Json, json};
 
 use crate::document::emit::emit_readable;
-use crate::terraform::moves::prefixes;
-use crate::terraform::{Configuration, EVALUATION_HEADER, Exporter, Mode, Reason, Resource, Strings};
+use crate::source::diagnostic::Diagnostic;
+use crate::terraform::address::prefixes;
+use crate::terraform::{Configuration, EVALUATION_HEADER, Exporter, Mode, Reason, Resource, Strings, Unknown};
 
 /// The provider settings that change what is made. The others may be credentials.
 const PROVIDER_SETTINGS: [&str; 4] = ["default_tags", "project", "region", "zone"];
 
-pub fn golden(configuration: &Configuration) -> String {
+pub struct Description {
+    pub text: String,
+    /// A warning for each module and file that a value waits for, with the way to let it be read.
+    pub unread: Vec<Diagnostic>,
+}
+
+impl Description {
+    fn new(text: String, exporter: &Exporter) -> Self {
+        let unread = exporter.other_open.values().filter(|why| !matches!(why.reason(), Reason::UnsetVariable(_)));
+        let warning =
+            |why: &Unknown| Diagnostic::warning(why.to_string()).at(&why.span().first_line()).help(why.help());
+        Self { text, unread: unread.map(warning).collect() }
+    }
+}
+
+pub fn golden(configuration: &Configuration) -> Description {
     let mut exporter = Exporter::new(Strings::Unfolded);
     let resources = managed(configuration).map(|resource| {
         let mut values = exporter.arguments(&resource.body);
@@ -34,22 +50,30 @@ pub fn golden(configuration: &Configuration) -> String {
         ("open", open(configuration, &mut exporter)),
     ];
     let sections = sections.into_iter().filter(|(name, entries)| *name == "resources" || !entries.is_empty());
-    let text = sections.map(|(name, entries)| emit_readable(&json!({ name: entries }))).join("");
-    format!("{EVALUATION_HEADER} `${{...}}` is known only after apply, or is listed under `open`.\n{text}")
+    let text = sections.map(|(name, entries)| emit_readable(&object([(name, entries.into())]))).join("");
+    let text = format!("{EVALUATION_HEADER} `${{...}}` is known only after apply, or is listed under `open`.\n{text}");
+    Description::new(text, &exporter)
 }
 
-pub fn json(configuration: &Configuration) -> Json {
+pub fn json(configuration: &Configuration) -> Description {
     let mut exporter = Exporter::new(Strings::Exact);
     let resources = managed(configuration).map(|resource| {
         let mut exported =
-            json!({ "address": resource.address.as_str(), "values": exporter.arguments(&resource.body) });
+            object([("address", resource.address.as_str().into()), ("values", exporter.arguments(&resource.body))]);
         if let Some(why) = &resource.may_exist {
             exported["count"] = exporter.unknown(why);
         }
         exported
     });
     let (resources, outputs) = (resources.collect_vec(), outputs(configuration, &mut exporter));
-    json!({ "resources": resources, "outputs": outputs, "open": open(configuration, &mut exporter) })
+    let open = open(configuration, &mut exporter);
+    let whole = object([("resources", resources.into()), ("outputs", outputs.into()), ("open", open.into())]);
+    Description::new(format!("{whole:#}\n"), &exporter)
+}
+
+/// Unlike `json!`, this does not copy the values.
+fn object<const N: usize>(entries: [(&str, Json); N]) -> Json {
+    entries.into_iter().collect()
 }
 
 fn managed(configuration: &Configuration) -> impl Iterator<Item = &Resource> {

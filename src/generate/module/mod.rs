@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use itertools::Itertools;
 
 use super::input::Files;
-use super::{Generated, Input};
+use super::{Failure, Generated, Input};
 use crate::document::Spanned;
 use crate::secrets::Mask;
 use crate::source::diagnostic::{Diagnostic, Error, Level, Result};
@@ -54,16 +54,13 @@ impl Module {
         })
     }
 
-    pub fn generate(&self, input: &Input) -> Result<Generated> {
+    pub fn generate(&self, input: &Input) -> Result<Generated, Failure> {
         let files = self.open(input)?;
-        let tfvars = input.files.variable_files()?.into_iter().map(terraform::Input::File).collect();
+        let tfvars = input.files.variable_files()?;
         // A terraform.tfvars that lies in the module's folder on one machine must not change the golden.
         let inputs = Inputs { arguments: tfvars, ignores_automatic_files: true, ..Inputs::default() };
-        let configuration = terraform::evaluate_in(&files, &TreePath::root(), &inputs.with_facts(&input.facts))?;
-        // Terraform stops at a failed validation, so what else is wrong may only follow from the bad input.
-        refuse(&configuration, RefusalKind::Condition)?;
-        refuse(&configuration, RefusalKind::Expression)?;
-        let tree = Tree::from_iter([(GOLDEN_FILE, golden(&configuration))]);
+        let configuration = evaluate(&files, &inputs.with_facts(&input.facts)).map_err(Failure::Refused)?;
+        let tree = Tree::from_iter([(GOLDEN_FILE, golden(&configuration).text)]);
         Ok(Generated { tree, module: Some(Evaluated { files, configuration }), ..Generated::default() })
     }
 
@@ -84,6 +81,13 @@ impl Module {
             .filter(|files| has_terraform(&folder, files))
             .ok_or_else(|| no_module(&folder).at(&path.span).into())
     }
+}
+
+fn evaluate(files: &Tree, inputs: &Inputs) -> Result<Configuration> {
+    let configuration = terraform::evaluate_in(files, &TreePath::root(), inputs)?;
+    // Terraform stops at a failed validation, so what else is wrong may only follow from the bad input.
+    refuse(&configuration, RefusalKind::Condition)?;
+    refuse(&configuration, RefusalKind::Expression).map(|()| configuration)
 }
 
 /// The files of a module that the user named.

@@ -35,6 +35,7 @@ impl Evaluator<'_> {
             (Target::RootPath, _) => return Ok(Value::string(".", span)),
             (Target::WorkingDirectory, _) => return Ok(Value::string(&self.working_directory(), span)),
             (Target::Workspace, _) => return self.workspace(span),
+            (Target::Applying, _) => return Ok(Value::bool(false, span)),
             (Target::Declaration(key), rest) => (key, rest),
         };
         let Some(index) = self.scopes[scope].module.find(key) else {

@@ -7,11 +7,10 @@ use super::expand::Iteration;
 use crate::document::{self, Node};
 use crate::source::diagnostic::Diagnostic;
 use crate::suggest;
-use crate::terraform::address::InstanceKey;
+use crate::terraform::address::{InstanceKey, prefixes, without_keys};
 use crate::terraform::collection::{Entry, ListKind, Object, ObjectKind, holds_unknown, identical};
 use crate::terraform::module::{Class, Declaration};
-use crate::terraform::moves::prefixes;
-use crate::terraform::snapshot::{self, Data, without_keys};
+use crate::terraform::snapshot::{self, Data};
 use crate::terraform::stop::{Eval, Stop};
 use crate::terraform::{Kind, Mode, Reference, Step, Value};
 

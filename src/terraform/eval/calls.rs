@@ -5,8 +5,9 @@ use crate::source::Span;
 use crate::terraform::collection::holds_unknown;
 use crate::terraform::formula::Operation;
 use crate::terraform::functions::{self, Arguments};
-use crate::terraform::stop::{Eval, Stop, with_formula};
+use crate::terraform::stop::{BUILT_BYTES_PER_STEP, Eval, Stop, with_formula};
 use crate::terraform::syntax::Call;
+use crate::terraform::types::Type;
 use crate::terraform::{Kind, Value};
 
 /// Functions whose work does not grow with the collection that they are given.
@@ -27,12 +28,12 @@ impl Evaluator<'_> {
         let is_cheap = CONSTANT_TIME.contains(&call.name.as_str())
             && !values.first().is_some_and(|first| matches!(first.kind(), Kind::String(_)));
         if !is_cheap {
-            self.spend(values.iter().map(cost).sum(), span)?;
+            self.spend(values.iter().map(|value| cost(value, 256)).sum(), span)?;
         }
         let arguments = Arguments::new(&call.name, &values, span);
         let result = with_formula(self.dispatch(&arguments), || Operation::Call(call.name.clone()), &values)?;
         if !is_cheap {
-            self.spend(cost(&result), span)?;
+            self.spend(cost(&result, BUILT_BYTES_PER_STEP), span)?;
         }
         Ok(if arguments.read_a_secret() { self.mark_sensitive(&result) } else { result })
     }
@@ -95,16 +96,19 @@ impl Evaluator<'_> {
         }
         let key = arguments.get(1)?.require_text()?.finish(arguments.span);
         match (self.index(map, &key, arguments.span), arguments.get(2)) {
-            (Err(Stop::Invalid(_)), Ok(default)) => Ok(default.clone()),
+            (Err(Stop::Invalid(_)), Ok(default)) => {
+                Ok(Type::of_values_in(map).convert(default).unwrap_or_else(|_| default.clone()))
+            }
             (found, _) => found,
         }
     }
 }
 
 /// The steps that it takes to read or to build a value.
-fn cost(value: &Value) -> usize {
+fn cost(value: &Value, bytes_per_step: usize) -> usize {
     match value.kind() {
+        // A collection shares its items with others.
         Kind::List(_) | Kind::Object(_) => value.items().len() + value.entries().len() + value.summary().size / 256,
-        _ => value.summary().size / 256,
+        _ => value.summary().size / bytes_per_step,
     }
 }

@@ -1,6 +1,6 @@
 //! `validation`, `precondition` and `postcondition`. One that cannot be decided is taken to hold.
 
-use std::sync::Arc;
+use itertools::Itertools;
 
 use super::{CellId, Env, Evaluator};
 use crate::source::Span;
@@ -40,7 +40,7 @@ impl Evaluator<'_> {
         self.refusals.is_muted = instance.may_exist.is_some();
         for keyword in ["precondition", "postcondition"] {
             for rule in declaration.meta.in_lifecycle(keyword) {
-                let own = Value::reference(Reference { address: address.clone(), path: Arc::default() }, &rule.span);
+                let own = Value::reference(Reference::to(&address), &rule.span);
                 binding.within(scope, |env| {
                     self.check_rule(rule, keyword, address.as_str(), None, &Env::Bound("self", &own, env))
                 })?;
@@ -63,7 +63,9 @@ impl Evaluator<'_> {
             return Ok(());
         }
         let message = rule.field("error_message").map(|message| self.eval_or_unknown(message, env)).transpose()?;
-        let message = message.map(|message| format!(": {}", message.to_string().trim())).unwrap_or_default();
+        // On one line, so that `expect-error` need not know where a heredoc was wrapped.
+        let message =
+            message.map(|it| format!(": {}", it.to_string().split_whitespace().join(" "))).unwrap_or_default();
         let problem = Diagnostic::warning(format!("`{subject}` fails its {keyword}{message}"));
         let problem = given.iter().fold(problem, |problem, given| problem.at(&given.first_line()));
         self.refusals.add(

@@ -8,8 +8,9 @@ use crate::source::diagnostic::Error;
 use crate::terraform::collection::ListKind;
 use crate::terraform::functions::Arguments;
 use crate::terraform::stop::{Eval, Stop};
-use crate::terraform::text::{Builder, Text};
-use crate::terraform::{Kind, Reason, Unknown, Value, syntax};
+use crate::terraform::syntax::{self, Form, Part};
+use crate::terraform::text::{Builder, File, Text};
+use crate::terraform::{Kind, Reason, Unknown, Value};
 use crate::tree::TreePath;
 
 /// How many steps reading a file costs.
@@ -122,11 +123,29 @@ impl Evaluator<'_> {
 
 fn parse(template: &Value) -> Eval<syntax::Expr> {
     let text = template.require_str()?;
-    let place = template.file().map_or_else(|| template.span().narrow(&text), |file| file.source().whole());
-    syntax::template(&text, &place).map_err(|error| match error.0.first() {
+    let (text, place) = match template.file() {
+        Some(file) => (file.source().text(), file.source().whole()),
+        None => (&*text, template.span().narrow(&text)),
+    };
+    let mut parsed = syntax::template(text, &place).map_err(|error| match error.0.first() {
         Some(problem) => Stop::invalid(&problem.message, problem.labels.first().map_or(&place, |label| &label.span)),
         None => Stop::Fatal(error),
-    })
+    })?;
+    if let (Form::Template(parts), true) = (&mut parsed.form, template.file().is_some_and(File::has_crlf)) {
+        restore_crlf(parts);
+    }
+    Ok(parsed)
+}
+
+fn restore_crlf(parts: &mut [Part]) {
+    for part in parts {
+        match part {
+            Part::Text(text, _) => *text = text.replace('\n', "\r\n").into(),
+            Part::Value(_) => {}
+            Part::If(_, then, otherwise) => [then, otherwise].into_iter().for_each(|parts| restore_crlf(parts)),
+            Part::For(_, body) => restore_crlf(body),
+        }
+    }
 }
 
 fn unreadable(path: &Value, error: &Error, span: &Span) -> Stop {

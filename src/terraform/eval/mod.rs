@@ -26,15 +26,16 @@ use std::sync::Arc;
 use compact_str::CompactString;
 use itertools::Itertools;
 
+use super::collection::Summary;
 use super::dependencies::{BlockId, Graph};
 use super::functions::Patterns;
 use super::module::{Class, Module};
-use super::stop::{Eval, MAX_DEPTH, MAX_STEPS, Stop};
+use super::stop::{Eval, MAX_DEPTH, MAX_RESULT_BYTES, MAX_STEPS, Stop};
 use super::syntax::Expr;
 use super::{Answers, Configuration, Inputs, MissingModule, Move, Output, Provider, Unknown, Value};
 use crate::secrets::Mask;
-use crate::source::Span;
 use crate::source::diagnostic::{Diagnostic, Result};
+use crate::source::{Span, limits};
 use crate::tree::{Tree, TreePath};
 use modules::{Caller, Installed};
 use refusals::Refusals;
@@ -82,6 +83,8 @@ struct Evaluator<'t> {
     running: Vec<CellId>,
     depth: usize,
     steps: usize,
+    /// Of all the arguments and outputs so far.
+    result: Summary,
 }
 
 /// One instance of a module.
@@ -148,6 +151,7 @@ impl<'t> Evaluator<'t> {
             running: Vec::new(),
             depth: 0,
             steps: 0,
+            result: Summary::LEAF,
         }
     }
 
@@ -194,6 +198,7 @@ impl<'t> Evaluator<'t> {
     fn root_outputs(&mut self, root: &Module) -> Eval<Vec<Output>> {
         let outputs = root.of_class(Class::Output).map(|(index, output)| {
             let value = self.force(CellId::Declaration { scope: 0, index })?;
+            self.add_to_result(&value, &output.span)?;
             Ok(Output { name: output.name.clone(), value, is_sensitive: output.is_sensitive() })
         });
         outputs.collect()
@@ -316,6 +321,17 @@ impl<'t> Evaluator<'t> {
         self.steps = self.steps.saturating_add(steps);
         if self.steps > MAX_STEPS {
             return Err(Stop::over_limit(&format!("takes more than the limit of {MAX_STEPS} steps to evaluate"), span));
+        }
+        Ok(())
+    }
+
+    /// Instances may share a large value at no cost here, but the golden and the check read it once for each.
+    fn add_to_result(&mut self, value: &Value, span: &Span) -> Eval<()> {
+        // The leaf is for the value's name.
+        self.result = self.result.with(value.summary()).with(Summary::LEAF);
+        if self.result.values > limits::VALUES || self.result.size > MAX_RESULT_BYTES {
+            let limit = format!("{} values or {} MiB", limits::VALUES, MAX_RESULT_BYTES >> 20);
+            return Err(Stop::over_limit(&format!("evaluates to more than the limit of {limit}"), span));
         }
         Ok(())
     }

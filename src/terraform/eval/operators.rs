@@ -5,6 +5,7 @@ use crate::source::Span;
 use crate::terraform::collection::{Object, identical};
 use crate::terraform::equality::equal;
 use crate::terraform::formula::Operation;
+use crate::terraform::functions::as_decimal;
 use crate::terraform::stop::{Eval, Stop, with_formula};
 use crate::terraform::syntax::{BinaryOperator as Op, Expr};
 use crate::terraform::types::Type;
@@ -43,7 +44,7 @@ impl Evaluator<'_> {
         if !number.is_finite() {
             return Err(Stop::invalid("the result is not a finite number", span));
         }
-        Ok(Value::number(number, span).marked_if(a.is_sensitive() || b.is_sensitive()))
+        Ok(Value::number(as_decimal(number), span).marked_if(a.is_sensitive() || b.is_sensitive()))
     }
 
     /// An operand that is `decisive` settles the result, whatever is wrong with the other.

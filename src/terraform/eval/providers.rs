@@ -48,12 +48,12 @@ impl Evaluator<'_> {
         Ok(provider)
     }
 
-    /// The region of an instance's provider, or null. The other settings are left alone: they may need the instance.
-    pub(super) fn provider_region(&mut self, instance: usize, span: &Span) -> Eval<Value> {
+    /// One setting of an instance's provider, or null. The others are left alone: they may need the instance.
+    pub(super) fn provider_setting(&mut self, instance: usize, name: &str, span: &Span) -> Eval<Value> {
         let Some(BlockId { scope, index }) = self.provider_block(instance) else { return Ok(Value::null(span)) };
         let module = self.scopes[scope].module.clone();
         let body = &module.providers[index].body;
-        let region = body.get("region").filter(|_| body.get("for_each").is_none());
-        region.map_or(Ok(Value::null(span)), |region| self.eval(region, &Env::Module(scope)))
+        let setting = body.get(name).filter(|_| body.get("for_each").is_none());
+        setting.map_or(Ok(Value::null(span)), |setting| self.eval(setting, &Env::Module(scope)))
     }
 }

@@ -1,7 +1,5 @@
 //! The provisioners that run when their resource is created.
 
-use std::sync::Arc;
-
 use super::{Env, Evaluator};
 use crate::terraform::stop::Eval;
 use crate::terraform::syntax::Expr;
@@ -30,7 +28,7 @@ impl Evaluator<'_> {
 
     fn with_self(&mut self, instance: usize, expr: &Expr) -> Eval<Value> {
         let instance = &self.instances[instance];
-        let own = Reference { address: instance.address.clone(), path: Arc::default() };
+        let own = Reference::to(&instance.address);
         let keywords = KEYWORDS.map(|word| (word, Value::string(word, &expr.span)));
         let names: Vec<_> = keywords.into_iter().chain([("self", Value::reference(own, &expr.span))]).collect();
         let value = instance.binding.clone().within(instance.scope, |env| self.with_names(&names, expr, env));

@@ -13,6 +13,7 @@ use crate::terraform::{Address, Kind, Mode, Value};
 #[derive(Clone, Copy)]
 enum Renderer {
     CloudInit,
+    DefaultTags,
     LocalFile,
     Partition,
     Policy,
@@ -29,6 +30,7 @@ fn renderer(address: &Address) -> Option<(Renderer, &'static [&'static str])> {
         (_, "template_file") => (Renderer::Template, &["rendered"]),
         (_, "terraform_data") => (Renderer::TerraformData, &["output"]),
         (Mode::Data, "local_file") => (Renderer::LocalFile, &["content"]),
+        (Mode::Data, "aws_default_tags") => (Renderer::DefaultTags, &["tags"]),
         (Mode::Data, "aws_region") => (Renderer::Region, &["id", "name", "region"]),
         (Mode::Data, "aws_partition") => {
             (Renderer::Partition, &["id", "partition", "dns_suffix", "reverse_dns_prefix"])
@@ -53,6 +55,12 @@ impl Evaluator<'_> {
         let strings = |texts: &[&str]| texts.iter().map(|text| Value::string(text, span)).collect();
         let values = match renderer {
             Renderer::CloudInit => vec![cloud_init(&arguments, span)?],
+            Renderer::DefaultTags => {
+                let blocks = self.provider_setting(instance, "default_tags", span)?;
+                let tags =
+                    blocks.items().first().filter(|block| block.may_exist().is_none()).and_then(|it| it.get("tags"));
+                Vec::from_iter(tags.map(|tags| Type::Map(Box::new(Type::String)).convert(tags)).transpose()?)
+            }
             Renderer::LocalFile => vec![self.read_file(&argument("filename"), span)?],
             Renderer::Template => {
                 let none = Value::object(ObjectKind::Map, Vec::new(), span);
@@ -67,7 +75,7 @@ impl Evaluator<'_> {
             },
             Renderer::Region => match arguments.get("region").or(arguments.get("name")) {
                 Some(region) => vec![region.clone(); names.len()],
-                None => vec![self.provider_region(instance, span)?; names.len()],
+                None => vec![self.provider_setting(instance, "region", span)?; names.len()],
             },
             Renderer::Partition => {
                 let (partition, suffix) = self.partition(instance, span)?;
@@ -85,7 +93,7 @@ impl Evaluator<'_> {
 
     /// Without a known region, it is taken to be `aws`.
     fn partition(&mut self, instance: usize, span: &Span) -> Eval<(&'static str, &'static str)> {
-        let region = self.provider_region(instance, span)?;
+        let region = self.provider_setting(instance, "region", span)?;
         Ok(partition_of(region.as_str().unwrap_or_default()))
     }
 }

@@ -1,7 +1,5 @@
 //! Resource instances and their attributes.
 
-use std::sync::Arc;
-
 use super::expand::Binding;
 use super::expr::entry_for;
 use super::rendered::is_rendered;
@@ -41,7 +39,7 @@ impl Evaluator<'_> {
                 may_exist: home.may_exist.clone().or(repetition.may_exist),
                 cells: vec![Cell::Waiting; attributes + 1],
             });
-            Ok(Value::reference(Reference { address, path: Arc::default() }, &declaration.span))
+            Ok(Value::reference(Reference::to(&address), &declaration.span))
         })
     }
 
@@ -52,7 +50,8 @@ impl Evaluator<'_> {
         match declaration.body.attributes().get(index) {
             Some(attribute) => {
                 let result = binding.within(scope, |env| self.eval(&attribute.value, env));
-                self.or_planned(instance, &attribute.name, result)
+                let value = self.or_planned(instance, &attribute.name, result)?;
+                self.add_to_result(&value, &attribute.span).map(|()| value)
             }
             None => self.render(instance, &declaration.span),
         }
@@ -100,7 +99,7 @@ impl Evaluator<'_> {
         let key = self.read(data, name, span)?;
         let found = key.as_reference().filter(|key| key.attribute() == name).map(|key| &key.address);
         let found = found.filter(|found| found.mode() == Mode::Managed && found.kind() == data.address.kind());
-        Ok(found.map(|address| Reference { address: address.clone(), path: Arc::default() }))
+        Ok(found.map(|address| Reference::to(address)))
     }
 
     /// An object of all that an instance's block sets.

@@ -4,7 +4,7 @@ use super::loops::bind;
 use super::{Env, Evaluator};
 use crate::source::Span;
 use crate::terraform::require::Member;
-use crate::terraform::stop::{Eval, Stop, check_size};
+use crate::terraform::stop::{BUILT_BYTES_PER_STEP, Eval, Stop, check_size};
 use crate::terraform::syntax::{Expr, Loop, Part};
 use crate::terraform::text::Builder;
 use crate::terraform::{Unknown, Value};
@@ -45,7 +45,7 @@ impl Evaluator<'_> {
                     continue;
                 }
             };
-            self.spend(1 + (text.footprint() - before) / 256, span)?;
+            self.spend(1 + (text.footprint() - before) / BUILT_BYTES_PER_STEP, span)?;
             check_size(text.footprint(), span)?;
         }
         Ok(())

@@ -1,5 +1,7 @@
 //! Input variables: where their values come from, and their types.
 
+use std::collections::BTreeMap;
+
 use compact_str::CompactString;
 
 use super::{Env, Evaluator};
@@ -7,10 +9,10 @@ use crate::secrets::without_excerpts;
 use crate::source::diagnostic::{Diagnostic, Error};
 use crate::source::{Base, Source, Span};
 use crate::suggest;
-use crate::terraform::collection::ListKind;
+use crate::terraform::collection::{Entry, ListKind};
 use crate::terraform::module::{Class, Declaration, Module};
 use crate::terraform::stop::{Eval, Stop};
-use crate::terraform::syntax::{self, Expr, Form};
+use crate::terraform::syntax::{self, Attribute, Body, Expr, Form};
 use crate::terraform::target::Key;
 use crate::terraform::text::{Builder, HOLE};
 use crate::terraform::types::{Field, Type};
@@ -40,6 +42,7 @@ impl Evaluator<'_> {
         for input in &inputs.arguments {
             match input {
                 Input::File(source) => self.assign_file(root, source)?,
+                Input::Edited { file, original, edits } => self.assign_edited(root, file, original, edits)?,
                 Input::Var { name, value } => match root.find(Key::new(Class::Variable, name)) {
                     Some(index) => self.assign_text(&root.declarations[index], value, &format!("--var {name}"))?,
                     None => self.notices.push(undeclared(root, name, "`--var`")),
@@ -50,17 +53,34 @@ impl Evaluator<'_> {
     }
 
     fn assign_file(&mut self, root: &Module, source: &Source) -> Eval<()> {
-        let has_secrets = root.of_class(Class::Variable).any(|(_, variable)| variable.is_sensitive());
-        let body = syntax::assignments(source).map_err(|error| guarded(error, has_secrets))?;
-        for assignment in body.attributes() {
-            let Some(index) = root.find(Key::new(Class::Variable, &assignment.name)) else {
-                self.notices.push(undeclared(root, &assignment.name, &assignment.span.to_string()));
-                continue;
-            };
-            let variable = &root.declarations[index];
-            let value = self.constant(&assignment.value).map_err(|stop| refuse(variable, stop, has_secrets))?;
-            self.assign(variable, value);
+        assignments(root, source)?.attributes().iter().try_for_each(|it| self.assign_written(root, it, None))
+    }
+
+    fn assign_edited(
+        &mut self,
+        root: &Module,
+        file: &Source,
+        original: &Source,
+        edits: &BTreeMap<String, Span>,
+    ) -> Eval<()> {
+        let before = if original.text().is_empty() { Body::default() } else { assignments(root, original)? };
+        for assignment in assignments(root, file)?.attributes() {
+            let edit = edits.get(assignment.name.as_str());
+            let unedited = before.position(&assignment.name).filter(|_| edit.is_none());
+            self.assign_written(root, unedited.map_or(assignment, |at| &before.attributes()[at]), edit)?;
         }
+        Ok(())
+    }
+
+    /// `edit` is where the value was written, if not in the assignment itself.
+    fn assign_written(&mut self, root: &Module, assignment: &Attribute, edit: Option<&Span>) -> Eval<()> {
+        let Some(index) = root.find(Key::new(Class::Variable, &assignment.name)) else {
+            self.notices.push(undeclared(root, &assignment.name, &edit.unwrap_or(&assignment.span).to_string()));
+            return Ok(());
+        };
+        let variable = &root.declarations[index];
+        let value = self.constant(&assignment.value).map_err(|stop| refuse(variable, stop, has_secrets(root)))?;
+        self.assign(variable, edit.map_or_else(|| value.clone(), |edit| placed_at(&value, edit)));
         Ok(())
     }
 
@@ -188,6 +208,27 @@ impl Evaluator<'_> {
             _ => (of, None),
         };
         Ok(Field { name, of: self.constraint(of)?, default })
+    }
+}
+
+fn has_secrets(root: &Module) -> bool {
+    root.of_class(Class::Variable).any(|(_, variable)| variable.is_sensitive())
+}
+
+fn assignments(root: &Module, source: &Source) -> Eval<Body> {
+    Ok(syntax::assignments(source).map_err(|error| guarded(error, has_secrets(root)))?)
+}
+
+/// A constant, as if all of it were written at `span`.
+fn placed_at(value: &Value, span: &Span) -> Value {
+    match value.kind() {
+        Kind::List(list) => Value::list(list.kind(), list.items().iter().map(|it| placed_at(it, span)).collect(), span),
+        Kind::Object(object) => {
+            let entries =
+                object.entries().iter().map(|it| Entry::new(it.name.clone(), span, placed_at(&it.value, span)));
+            Value::object(object.kind(), entries.collect(), span)
+        }
+        _ => value.clone().at(span),
     }
 }
 

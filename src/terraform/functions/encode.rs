@@ -106,6 +106,8 @@ fn escape(text: &str, as_code: impl Fn(char) -> bool) -> String {
             '\n' => escaped += "\\n",
             '\r' => escaped += "\\r",
             '\t' => escaped += "\\t",
+            '\u{8}' => escaped += "\\b",
+            '\u{c}' => escaped += "\\f",
             _ if c < ' ' || matches!(c, '\u{2028}' | '\u{2029}') || as_code(c) => {
                 let _ = write!(escaped, "\\u{:04x}", u32::from(c));
             }

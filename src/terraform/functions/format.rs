@@ -42,6 +42,9 @@ impl<'a> Verb<'a> {
         let is_scalar = !matches!(value.kind(), Kind::Null | Kind::List(_) | Kind::Object(_));
         let is_plain = self.flags.is_empty() && self.width == 0 && self.precision.is_none();
         match self.letter {
+            'v' if matches!(value.kind(), Kind::Number(_)) && !self.flags.contains('#') => {
+                Self { letter: 'g', ..*self }.write(value, it, out)?;
+            }
             's' | 'v' if is_plain && is_scalar => out.push(value),
             'd' if is_plain && (value.as_i64().is_some() || value.as_symbol().is_some()) => {
                 out.push(&Type::Number.convert(value)?);

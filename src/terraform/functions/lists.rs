@@ -3,7 +3,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{Arguments, Function, MANY};
+use super::{Arguments, Function, MANY, as_decimal};
 use crate::terraform::collection::{ListKind, Ordered, holds_unknown, order};
 use crate::terraform::equality::{all, any, equal, is_blank};
 use crate::terraform::stop::{Eval, Stop, check_size};
@@ -58,7 +58,7 @@ fn nth(list: &Reference, at: usize, it: &Arguments<'_>) -> Value {
 
 fn chunklist(it: &Arguments<'_>) -> Eval<Value> {
     let size = usize::try_from(it.whole(1)?).map_err(|_| it.invalid("the size cannot be negative"))?;
-    let items = it.items(0)?;
+    let items = Type::Any.convert_all(it.items(0)?.iter())?;
     let chunks = items.chunks(if size == 0 { usize::MAX } else { size });
     it.give_list(chunks.map(|chunk| Value::list(ListKind::List, chunk.to_vec(), it.span)).collect())
 }
@@ -189,12 +189,14 @@ fn length(it: &Arguments<'_>) -> Eval<Value> {
 }
 
 fn matchkeys(it: &Arguments<'_>) -> Eval<Value> {
-    let (values, keys) = (it.items(0)?, it.get(1)?.require_known()?.require_all_items()?);
+    let known = |at| it.get(at)?.require_known()?.require_all_items();
+    let (values, keys, wanted) = (Type::Any.convert_all(it.items(0)?.iter())?, known(1)?, known(2)?);
     if values.len() != keys.len() {
         return Err(it.invalid("there must be as many keys as values"));
     }
-    let wanted: BTreeSet<_> = it.get(2)?.require_known()?.require_all_items()?.iter().cloned().map(Ordered).collect();
-    let matches = values.iter().zip(keys.iter()).filter(|(_, key)| wanted.contains(&Ordered((*key).clone())));
+    let mut keys = Type::Any.convert_all(keys.iter().chain(wanted.iter()))?;
+    let wanted: BTreeSet<_> = keys.drain(values.len()..).map(Ordered).collect();
+    let matches = values.iter().zip(keys).filter(|(_, key)| wanted.contains(&Ordered(key.clone())));
     it.give_list(matches.map(|(value, _)| value.clone()).collect())
 }
 
@@ -222,7 +224,8 @@ fn range(it: &Arguments<'_>) -> Eval<Value> {
     if step == 0.0 || (end - start) * step < 0.0 {
         return Err(it.invalid("the step does not lead from the start to the end"));
     }
-    let numbers = (0..=LONGEST_RANGE).map(|at| start + at as f64 * step).take_while(|next| (end - next) * step > 0.0);
+    let numbers =
+        (0..=LONGEST_RANGE).map(|at| as_decimal(start + at as f64 * step)).take_while(|next| (end - next) * step > 0.0);
     let numbers: Vec<_> = numbers.map(|number| Value::number(number, it.span)).collect();
     if numbers.len() > LONGEST_RANGE {
         return Err(it.invalid("Terraform allows at most 1024 numbers"));

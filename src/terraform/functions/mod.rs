@@ -26,6 +26,7 @@ use super::{Reason, Unknown, Value};
 use crate::source::Span;
 pub use decode::json as decode_json;
 pub use encode::json as encode_json;
+pub use numbers::as_decimal;
 pub use patterns::Patterns;
 
 /// A name, how many arguments it takes, and what it does.

@@ -14,8 +14,15 @@ pub const FUNCTIONS: &[Function] = &[
     ("parseint", 2..=2, parseint),
     ("pow", 2..=2, |it| it.give_number(it.number(0)?.powf(it.number(1)?))),
     ("signum", 1..=1, |it| it.give_number(it.whole(0)?.signum() as f64)),
-    ("sum", 1..=1, |it| reduce(it, &it.items(0)?, |a, b| a + b)),
+    ("sum", 1..=1, |it| reduce(it, &it.items(0)?, |a, b| as_decimal(a + b))),
 ];
+
+/// Takes the rounding error off a result that is next to a short decimal. Terraform's numbers are wide enough that
+/// `ceil(1.1 * 100)` is 110, and not 111.
+pub fn as_decimal(number: f64) -> f64 {
+    let short = (number.fract() != 0.0).then(|| format!("{number:.11e}").parse::<f64>().ok()).flatten();
+    short.filter(|short| (short - number).abs() <= 4.0 * f64::EPSILON * number.abs()).unwrap_or(number)
+}
 
 fn reduce(it: &Arguments<'_>, values: &[Value], combine: fn(f64, f64) -> f64) -> Eval<Value> {
     let numbers = values.iter().map(|value| it.read(value).require_number()).collect::<Eval<Vec<_>>>()?;

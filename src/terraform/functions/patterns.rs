@@ -1,11 +1,11 @@
 //! `regex`, `regexall` and `replace`.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 
 use regex::{Captures, Regex, RegexBuilder};
 
 use super::Arguments;
-use super::strings::may_hide;
 use crate::terraform::collection::{Entry, ListKind, ObjectKind};
 use crate::terraform::stop::{Eval, Stop, check_size};
 use crate::terraform::text::Builder;
@@ -13,6 +13,21 @@ use crate::terraform::{Value, idioms};
 
 /// How many different regular expressions one configuration may use.
 const MAX_PATTERNS: usize = 1000;
+/// A longer one is not evaluated.
+const MAX_PATTERN_BYTES: usize = 16 << 10;
+
+/// Escapes that mean something else here than in Go.
+const GO_ESCAPES: [(&str, &str); 9] = [
+    (r"\d", "[0-9]"),
+    (r"\D", "[^0-9]"),
+    (r"\w", "[0-9A-Za-z_]"),
+    (r"\W", "[^0-9A-Za-z_]"),
+    (r"\s", r"[\t\n\f\r ]"),
+    (r"\S", r"[^\t\n\f\r ]"),
+    (r"\b", r"(?-u:\b)"),
+    (r"\<", "<"),
+    (r"\>", ">"),
+];
 
 /// Regular expressions, each compiled once.
 #[derive(Default)]
@@ -29,6 +44,9 @@ impl Patterns {
     }
 
     fn compile(&mut self, pattern: &str, it: &Arguments<'_>) -> Eval<&Regex> {
+        if pattern.len() > MAX_PATTERN_BYTES {
+            return Err(it.unsupported());
+        }
         if self.0.len() > MAX_PATTERNS {
             return Err(Stop::over_limit(
                 &format!("uses more than the limit of {MAX_PATTERNS} regular expressions"),
@@ -36,8 +54,11 @@ impl Patterns {
             ));
         }
         let build = || RegexBuilder::new(&from_go(pattern)).size_limit(1 << 20).build().ok();
-        // Go takes a few patterns that this engine does not, so a refusal proves nothing.
-        self.0.entry(pattern.to_owned()).or_insert_with(build).as_ref().ok_or_else(|| it.unsupported())
+        self.0.entry(pattern.to_owned()).or_insert_with(build).as_ref().ok_or_else(|| {
+            // Go takes a few patterns that this engine does not, so any other refusal proves nothing.
+            let looks_around = ["(?=", "(?!", "(?<=", "(?<!"].iter().any(|start| pattern.contains(start));
+            if looks_around { it.invalid("a pattern cannot look ahead or behind") } else { it.unsupported() }
+        })
     }
 
     fn first(&mut self, it: &Arguments<'_>) -> Eval<Value> {
@@ -75,7 +96,9 @@ impl Patterns {
     fn replace(&mut self, it: &Arguments<'_>) -> Eval<Value> {
         let (subject, text, search, with) = (it.get(0)?, it.text(0)?, it.str(1)?, it.get(2)?.require_scalar()?);
         let pattern = search.strip_prefix('/').and_then(|rest| rest.strip_suffix('/'));
-        if may_hide(subject, &search) || pattern.is_some_and(|it| it.contains(['.', '[']) && !text.contains('\n')) {
+        if idioms::may_hide(subject, &search)
+            || pattern.is_some_and(|it| it.contains(['.', '[']) && !text.contains('\n'))
+        {
             subject.require_known()?;
         }
         let (mut result, mut done) = (Builder::default(), 0);
@@ -132,24 +155,43 @@ fn captured(regex: &Regex, captures: &Captures<'_>, it: &Arguments<'_>) -> Value
     }
 }
 
-/// Go's classes are ASCII, and it takes a brace that starts no repetition as itself.
+/// Go's `\d` and its kin are ASCII. It has no operators in a class, and takes a brace that starts no repetition as itself.
 fn from_go(pattern: &str) -> String {
-    let (mut rust, mut chars) = (String::new(), pattern.chars());
-    while let Some(c) = chars.next() {
-        match c {
-            '\\' => match chars.next() {
-                Some('d') => rust += "[0-9]",
-                Some('w') => rust += "[0-9A-Za-z_]",
-                Some(mark @ ('<' | '>')) => rust.push(mark),
-                other => rust.extend(['\\'].into_iter().chain(other)),
-            },
-            '{' if !chars.as_str().starts_with(|c: char| c.is_ascii_digit())
-                && !["\\p", "\\P", "\\x"].iter().any(|escape| rust.ends_with(escape)) =>
-            {
-                rust += "\\{";
+    let (mut rust, mut rest, mut in_class) = (String::new(), pattern, false);
+    while let Some(next) = rest.chars().next() {
+        let through = |end: &str| rest.find(end).map_or(rest, |at| &rest[..at + end.len()]);
+        let escape = &rest[..rest.ceil_char_boundary(2.min(rest.len()))];
+        let (taken, written): (&str, Cow<'_, str>) = match next {
+            '\\' if let Some((_, class)) = GO_ESCAPES.iter().find(|(go, _)| *go == escape) => (escape, (*class).into()),
+            '\\' if escape == r"\Q" => {
+                (through(r"\E"), regex::escape(through(r"\E")[2..].trim_end_matches(r"\E")).into())
             }
-            _ => rust.push(c),
-        }
+            '\\' if [r"\p{", r"\P{", r"\x{"].iter().any(|it| rest.starts_with(it)) => {
+                (through("}"), through("}").into())
+            }
+            '\\' => (escape, escape.into()),
+            '[' if in_class && rest.starts_with("[:") && rest.contains(":]") => (through(":]"), through(":]").into()),
+            '[' if !in_class => {
+                in_class = true;
+                let opening = ["[^]", "[]", "[^"].into_iter().find(|it| rest.starts_with(it)).unwrap_or("[");
+                (opening, opening.replace(']', r"\]").into())
+            }
+            '[' | '&' | '~' => (&rest[..1], format!(r"\{next}").into()),
+            '-' if in_class && rust.ends_with('-') => ("-", r"\-".into()),
+            '{' if !is_repetition(through("}")) => ("{", r"\{".into()),
+            _ => {
+                in_class &= next != ']';
+                (&rest[..next.len_utf8()], next.to_string().into())
+            }
+        };
+        rust += &written;
+        rest = &rest[taken.len()..];
     }
     rust
+}
+
+/// Such as `{2}`, `{2,}` or `{2,5}`.
+fn is_repetition(braces: &str) -> bool {
+    let counts = braces.strip_prefix('{').and_then(|rest| rest.strip_suffix('}')).unwrap_or_default();
+    counts.starts_with(|c: char| c.is_ascii_digit()) && counts.chars().all(|c| c.is_ascii_digit() || c == ',')
 }

@@ -35,16 +35,6 @@ pub fn characters(text: &str) -> impl DoubleEndedIterator<Item = &str> {
     text.graphemes(true)
 }
 
-/// Whether searching `subject` for `part` may find something inside one of its symbols. Symbols are
-/// taken to be names, IDs and addresses: they hold dots and hyphens, but no spaces or commas.
-pub fn may_hide(subject: &Value, part: &str) -> bool {
-    let is_name_like = part.len() < 3 && part.chars().all(|c| c.is_ascii_alphanumeric() || ".-:/".contains(c));
-    match subject.as_symbol() {
-        Some(symbol) => !(idioms::is_one_word(symbol) && part.contains([',', ' ', '\n', '"'])),
-        None => is_name_like && !subject.is_known(),
-    }
-}
-
 /// `keep` returns a part of its argument.
 fn cut(it: &Arguments<'_>, keep: impl Fn(&str) -> &str) -> Eval<Value> {
     let text = it.text(0)?;
@@ -121,7 +111,7 @@ fn split(it: &Arguments<'_>) -> Eval<Value> {
         let address = length.why_unknown().map(|why| Value::unknown(why, it.span));
         return it.give_list(address.into_iter().chain([length]).collect());
     }
-    if may_hide(subject, &separator) {
+    if idioms::may_hide(subject, &separator) {
         subject.require_known()?;
     }
     let (mut parts, mut start) = (Vec::new(), 0);

@@ -6,8 +6,9 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use super::link::Links;
-use super::{Data, Record, Snapshot, Stage, USE_THE_SOURCE, without_keys};
+use super::{Data, Record, Snapshot, Stage, USE_THE_SOURCE};
 use crate::source::diagnostic::Diagnostic;
+use crate::terraform::address::without_keys;
 use crate::terraform::collection::{Entry, ObjectKind};
 use crate::terraform::{Answers, Configuration, Mode, Origin, Provider, Reference, Resource, Step, Value};
 use crate::wording;

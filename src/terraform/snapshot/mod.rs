@@ -23,7 +23,7 @@ use std::sync::{Arc, OnceLock};
 
 use serde_json::value::RawValue;
 
-use super::address::InstanceKey;
+use super::address::{InstanceKey, without_keys};
 use super::{Address, Mode};
 use crate::source::Base;
 pub use configuration::lay_over;
@@ -50,6 +50,7 @@ pub struct Snapshot {
     region: Option<String>,
     /// Inline rules, routes and members that only repeat a separate resource.
     repeats: OnceLock<repeats::Repeats>,
+    only_new: OnceLock<holes::OnlyNew>,
 }
 
 /// Which side of a plan to read. A state has only one.
@@ -97,6 +98,7 @@ impl Snapshot {
         let mut data = record.data();
         if let Some(block) = self.block_of(record) {
             block.settle(&mut data, &record.module);
+            self.only_new.get_or_init(|| holes::OnlyNew::of(self.records(Stage::After))).fill(&mut data);
         }
         self.repeats.get_or_init(|| repeats::Repeats::of(&self.before)).remove(&record.kind, &mut data);
         data.prune();
@@ -145,6 +147,17 @@ impl Record {
 
     fn block(&self) -> String {
         [&self.module, self.mode.prefix(), &self.kind, ".", &self.name].concat()
+    }
+
+    /// Its address, as text.
+    fn full_name(&self) -> String {
+        format!("{}{}", self.block(), self.key)
+    }
+
+    /// Whether the plan creates it, or reads it only during the apply.
+    fn is_new(&self) -> bool {
+        let marks = self.unknown.as_ref().and_then(|raw| serde_json::from_str::<serde_json::Value>(raw.get()).ok());
+        marks.is_some_and(|marks| marks["id"] == true)
     }
 
     fn data(&self) -> Data {
@@ -204,21 +217,4 @@ impl Records {
     fn of_kind(&self, kind: &str) -> impl Iterator<Item = &Record> + use<'_> {
         self.by_kind.get(kind).into_iter().flatten().map(|&index| &*self.all[index])
     }
-}
-
-/// `module.a.aws_subnet.b` for `module.a["x"].aws_subnet.b[0]`.
-pub(super) fn without_keys(address: &str) -> String {
-    let (mut in_key, mut in_quotes, mut is_escaped) = (false, false, false);
-    let is_kept = |c: &char| {
-        let was_in_key = in_key;
-        match c {
-            _ if is_escaped => is_escaped = false,
-            '\\' => is_escaped = true,
-            '"' => in_quotes = !in_quotes,
-            '[' | ']' if !in_quotes => in_key = *c == '[',
-            _ => {}
-        }
-        !was_in_key && !in_key
-    };
-    address.chars().filter(is_kept).collect()
 }

@@ -18,6 +18,9 @@ use crate::terraform::address::InstanceKey;
 
 const HOW_TO_MAKE_ONE: &str = "write a plan with `terraform show -json PLANFILE > plan.json`, or a state with `terraform show -json > state.json`";
 
+/// Counted by commas and braces. A real file meets the limit on its size first.
+const MAX_VALUES: usize = 5_000_000;
+
 type Raw = Option<Box<RawValue>>;
 
 #[derive(Default, Deserialize)]
@@ -148,6 +151,10 @@ impl Snapshot {
     /// No error has an excerpt or quotes a value, since any part of the file may be a secret.
     pub fn parse(source: &Source) -> Result<Self> {
         let path = source.path();
+        if memchr::memchr2_iter(b',', b'{', source.text().as_bytes()).count() > MAX_VALUES {
+            let problem = format!("{path} holds more than the limit of {MAX_VALUES} values");
+            return Err(refuse(problem, "check the source without it"));
+        }
         let mut file: File = serde_json::from_str(source.text()).map_err(|error| {
             let what = match error.classify() {
                 serde_json::error::Category::Data => "is not laid out as a plan or a state is",
@@ -179,6 +186,7 @@ impl Snapshot {
             blocks,
             region: region.map(str::to_owned),
             repeats: OnceLock::new(),
+            only_new: OnceLock::new(),
         })
     }
 }
@@ -268,12 +276,12 @@ fn apply(changes: Vec<Instance>, before: &Records) -> Records {
         gone.extend(instance.previous_address.take());
         let record = instance.into_record();
         match actions.as_str() {
-            "delete" => drop(gone.insert(record.address("", 0).to_string())),
+            "delete" => drop(gone.insert(record.full_name())),
             "forget" => {}
             _ => after.push(Arc::new(record)),
         }
     }
-    for record in before.all.iter().filter(|record| !gone.contains(record.address("", 0).as_str())) {
+    for record in before.all.iter().filter(|record| !gone.contains(&record.full_name())) {
         after.push(record.clone());
     }
     after

@@ -1,11 +1,6 @@
 use serde_json::json;
 
-use super::{Data, without_keys};
-
-#[test]
-fn keys_are_taken_off_whatever_they_hold() {
-    assert_eq!(without_keys(r#"module.a["x].\"["].aws_subnet.b[0]"#), "module.a.aws_subnet.b");
-}
+use super::Data;
 
 #[test]
 fn a_sensitive_path_is_followed_into_an_attribute_of_any_type() {

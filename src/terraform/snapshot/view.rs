@@ -10,7 +10,7 @@ use super::data::{Data, Hole};
 use crate::source::{Base, Source, Span};
 use crate::terraform::collection::{Entry, ListKind, ObjectKind};
 use crate::terraform::text::Text;
-use crate::terraform::value::HIDDEN;
+use crate::terraform::value::SENSITIVE;
 use crate::terraform::{Kind, Reason, Reference, Step, Unknown, Value};
 
 type Resolve<'a> = &'a dyn Fn(&str, &str) -> Option<Reference>;
@@ -105,7 +105,7 @@ impl<'a> View<'a> {
             _ => self.placed(|view| {
                 let _ = match data {
                     Data::Text(text) | Data::Encoded(_, text) => write!(view.text, "\"{text}\""),
-                    Data::Secret(_) => view.text.write_str(HIDDEN),
+                    Data::Secret(_) => view.text.write_str(SENSITIVE),
                     Data::Open(Hole::Reference { address, attribute }) => write!(view.text, "{address}.{attribute}"),
                     Data::Open(Hole::AfterApply) => view.text.write_str("(known after apply)"),
                     Data::Open(_) => view.text.write_str("(not recorded)"),

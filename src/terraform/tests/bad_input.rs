@@ -51,12 +51,18 @@ fn a_cycle_is_spelt_out() {
 
 #[test]
 fn runaway_growth_meets_a_limit() {
+    const MANY_COPIES: &str = "resource \"t\" \"a\" {\n count = 99\n x = local.a_last\n}";
     assert_refused(&[
         ("resource \"t\" \"a\" { count = 1e12 }", "limit of 100000 instances"),
         (&probe("setproduct(range(1000), range(1000), range(1000))"), "limit of 32 MiB"),
         (&probe("indent(1e15, \"a\\nb\")"), "limit of 32 MiB"),
         (&chain("1", "[@, @]", 60), "limit of 32 MiB"),
         (&chain("format(\"%9999s\", 1)", "\"${@}${@}\"", 60), "limit of 32 MiB"),
+        (&format!("{}{MANY_COPIES}", chain("1", "[@, @]", 14)), "evaluates to more than the limit"),
+        (
+            &format!("{}{MANY_COPIES}", chain("format(\"%9999s\", 1)", "\"${@}${@}\"", 9)),
+            "evaluates to more than the limit",
+        ),
         (&chain("1", "[@]", 100), "nests a value deeper than the limit"),
         (&chain("1", "base64encode(@)", 100), "limit"),
         (

@@ -30,7 +30,7 @@ fn each_stretch_points_at_where_it_was_written() {
     let call = r#"base64gzip(templatefile("t.sh", { host = lb.api.dns_name, port = var.port, token = var.token }))"#;
     let script = user_data(call, &[("t.sh", template)]).script();
     let spelt = "#!/bin/sh\necho ${HOME} 1\necho ${HOME} 2\njoin https://${lb.api.dns_name}:6443/x (sensitive value)\n";
-    assert_eq!(script.spell(script.text()), spelt);
+    assert_eq!(script.spell(script.text()), spelt.replace('\n', "\r\n"));
     assert_eq!(place_of(&script, "HOME"), "t.sh:3 HOME");
     assert_eq!(place_of(&script, "6443"), "terraform.tfvars:2 6443");
     assert_eq!(place_of(&script, "https://tfsymbol0x:6443/x"), "t.sh:5 https://${host}:${port}/x");
@@ -62,7 +62,8 @@ fn a_file_keeps_its_exact_bytes() {
     let value = user_data(r#"filebase64("${path.module}/data/a")"#, &[("data/a", "x\r\ny\r\n")]);
     let file = value.file().unwrap();
     assert_eq!((file.bytes(), file.source().path()), (&b"x\r\ny\r\n"[..], "data/a"));
-    assert_eq!((value.as_str(), value.script().text()), (Some("eA0KeQ0K"), "x\ny\n"));
+    assert_eq!((value.as_str(), value.script().text()), (Some("eA0KeQ0K"), "x\r\ny\r\n"));
+    assert_eq!(place_of(&value.script(), "y"), "data/a:2 y");
 }
 
 #[test]

@@ -174,3 +174,9 @@ fn the_current_region_is_its_providers() {
         &[("data.aws_region.here.name", "eu-west-1"), ("data.aws_region.far.name", "data.aws_region.far.name")],
     );
 }
+
+#[test]
+fn default_tags_are_the_providers_and_nothing_is_being_applied() {
+    let main = "data \"aws_default_tags\" \"it\" {}\nprovider \"aws\" {\n default_tags { tags = { a = 1 } }\n}";
+    check(main, &[("data.aws_default_tags.it.tags", r#"{a = "1"}"#), ("terraform.applying", "false")]);
+}

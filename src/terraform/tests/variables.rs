@@ -94,6 +94,8 @@ fn a_sensitive_value_stays_hidden_wherever_it_goes() {
             ("base64encode(var.token)", "(sensitive value)"),
             ("file(var.token)", "unknown: (sensitive value)"),
             ("nonsensitive(var.token)", "open-sesame"),
+            ("keys(sensitive({ name = 1 }))", "[(sensitive value)]"),
+            ("keys(nonsensitive(sensitive({ name = 1 })))", r#"["name"]"#),
         ],
     );
     for expression in

@@ -72,6 +72,15 @@ fn a_failure_is_shown_and_leaves_expected_alone() {
 }
 
 #[test]
+fn a_timeout_or_a_crash_is_not_the_refusal_that_a_fixture_expects() {
+    for (script, status) in [("sleep 600", 2), ("kill -s KILL $$", 2), ("exit 1", 0)] {
+        let suite = scripted(script, "timeout = '1s'\n");
+        suite.write("fixtures/a/fixture.toml", "expect-error = '.'");
+        suite.run("test").exits(status);
+    }
+}
+
+#[test]
 fn a_timeout_ends_the_whole_process_group() {
     let suite = scripted(&format!("{STRAGGLER}echo waiting >&2; wait"), "timeout = '2s'\n");
     suite.run("test").exits(2).says("timed out after 2s").says("waiting");
