@@ -127,6 +127,7 @@ fn provisioning_that_cannot_be_followed_is_a_doubt() {
     for added in [
         instance("worker", "provisioner \"remote-exec\" { script = \"missing.sh\" }"),
         instance("worker", &user_data("hive join --as drone")),
+        instance("worker", &user_data("k3s server; ssh github.com 'kubeadm join 10.7.1.10:6443'")),
         instance("worker", "") + "resource \"ansible_host\" \"it\" { name = aws_instance.worker.public_ip }\n",
         instance("worker", &user_data("id"))
             + "resource \"terraform_data\" \"it\" {\nprovisioner \"local-exec\" { command = \"ansible-playbook all.yml\" }\n}\n",
@@ -135,6 +136,29 @@ fn provisioning_that_cannot_be_followed_is_a_doubt() {
         "resource \"terraform_data\" \"it\" {\nconnection { host = \"192.0.2.7\" }\nprovisioner \"remote-exec\" { inline = [\"id\"] }\n}\n".into(),
     ] {
         assert_eq!(verdict(&(k3s_server() + &added)), "unknown", "{added}");
+    }
+}
+
+#[test]
+fn a_provisioner_that_dials_nothing_leaves_its_machine_idle() {
+    let bastion = instance("bastion", "provisioner \"remote-exec\" { inline = [\"chmod 600 key.pem\"] }");
+    assert_eq!((verdict(&(k3s_server() + &bastion)), verdict(&bastion)), ("clean".into(), "unknown".into()));
+}
+
+#[test]
+fn ignition_fetches_through_its_proxy_and_doubts_what_it_cannot_read() {
+    let file = r#"storage = { files = [{ path = "/opt/tool", contents = { source = "https://10.9.9.9/tool" } }] }"#;
+    let proxy = r#"proxy = { httpProxy = "http://${aws_instance.server.private_ip}:6443" }"#;
+    for (config, expected) in [
+        (format!("ignition = {{}}, {file}"), "fault"),
+        (format!("ignition = {{ {proxy} }}, {file}"), "clean"),
+        (
+            r#"ignition = {}, systemd = { units = [{ name = "a.service", contents_local = "a" }] }"#.to_owned(),
+            "unknown",
+        ),
+    ] {
+        let worker = instance("worker", &format!("user_data = jsonencode({{ {config} }})"));
+        assert_eq!(verdict(&(instance("server", &user_data("squid")) + &worker)), expected, "{config}");
     }
 }
 
@@ -217,6 +241,12 @@ fn talos_joins_at_its_endpoint_and_asks_trustd_for_a_certificate() {
     let patch = r#"jsonencode([{ op = "replace", path = "/cluster/controlPlane", value = { endpoint = "https://10.7.1.10:50001" } }])"#;
     let sandbox = Sandbox::new().file("main.tf", format!("{NETWORK}{}", cluster(&applied(patch))));
     assert_eq!(check(&sandbox, &[6443, 50001])["findings"][0]["cause"], "no-listener");
+
+    let mirror = r#"yamlencode({ machine = { registries = { mirrors = { "*" = { endpoints = ["http://10.9.9.9"], skipFallback = SKIP } } } } })"#;
+    for (skips, expected) in [("false", "clean"), ("true", "fault")] {
+        let main = format!("{NETWORK}{}", cluster(&applied(&mirror.replace("SKIP", skips))));
+        assert_eq!(check(&Sandbox::new().file("main.tf", main), &[6443, 50001])["verdict"], expected);
+    }
 }
 
 #[test]
@@ -308,6 +338,18 @@ fn an_address_that_an_unfamiliar_program_is_given_may_be_dialled() {
 }
 
 #[test]
+fn a_kubelet_may_join_eks_on_its_own_port() {
+    let cluster = "resource \"aws_eks_cluster\" \"it\" {\nvpc_config {\nsubnet_ids = [aws_subnet.lab.id]\n\
+        endpoint_private_access = true\nsecurity_group_ids = [aws_security_group.nodes.id]\n}\n}\n";
+    let script = "echo 'clusters: [{cluster: {server: ${aws_eks_cluster.it.endpoint}}}]' >/var/lib/kubelet/kubeconfig";
+    let sandbox =
+        Sandbox::new().file("main.tf", format!("{NETWORK}{cluster}{}", instance("worker", &user_data(script))));
+    let report = check(&sandbox, &[443]);
+    assert_eq!(report["machines"][0]["joins"][0], "aws_eks_cluster.it.endpoint:443");
+    assert_eq!(report["verdict"], "clean", "{:#}", report["findings"]);
+}
+
+#[test]
 fn templates_compare_indexes_and_addresses_with_words() {
     let template = r##"data "template_file" "it" {
       vars     = { index = 1, first = aws_instance.server.private_ip }
@@ -357,7 +399,7 @@ fn a_join_that_is_stored_for_another_machine_is_followed() {
             format!(
                 "aws ssm put-parameter --name join --value \"$({PRINT} | sed s/127.0.0.1:443/$(hostname -i):6443/)\""
             ),
-            "aws ssm get-parameter --name join | sh",
+            "aws ssm get-parameter --name join | tr -d '\\r' | sh",
         ),
     ] {
         let server = instance("server", &user_data(&format!("kubeadm init\n{stores}")));

@@ -86,6 +86,11 @@ pub struct MachineBoot {
 }
 
 impl MachineBoot {
+    /// Only provisioners can leave it so, since user-data is itself fetched.
+    fn is_empty(&self) -> bool {
+        !self.founds && self.needs.is_empty() && self.flows.is_empty() && self.unread.is_empty()
+    }
+
     /// Whether it founds or joins a cluster.
     fn takes_part(&self) -> bool {
         self.founds || self.needs.iter().any(|need| need.kind == NeedKind::Join)
@@ -159,10 +164,10 @@ pub fn read<'a>(
 pub fn account(machine: &Machine<'_>, boot: Option<&MachineBoot>) -> (Account, Vec<Flow>) {
     let mut account = Account::new(machine.source.clone());
     let member_because = membership(machine);
-    let Some(boot) = boot else {
+    let Some(boot) = boot.filter(|boot| !boot.is_empty()) else {
         let doubt = member_because.map(|because| not_set_up(machine, &because));
         account.role = if doubt.is_some() { Role::Node } else { Role::Idle };
-        account.notes.push("no boot config".to_owned());
+        account.notes.push(if boot.is_some() { "its provisioners dial nothing" } else { "no boot config" }.to_owned());
         return (account, Vec::from_iter(doubt));
     };
     account.role = if boot.founds { Role::Founder } else { Role::Node };

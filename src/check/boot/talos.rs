@@ -108,7 +108,7 @@ impl<'a> Config<'a> {
     fn get(&self, path: &[&str]) -> Vec<Text> {
         let found = self.documents.iter().rev().find_map(|(text, document)| {
             let operations = document.items().iter().filter_map(|operation| {
-                let start = operation.str_at("path")?.split('/').skip(1).collect_vec();
+                let start = operation.str_at("path")?.trim_end_matches("/-").split('/').skip(1).collect_vec();
                 Some((operation.get("value")?, path.strip_prefix(start.as_slice())?))
             });
             let mut nodes = operations
@@ -166,7 +166,7 @@ impl<'a> Config<'a> {
         MachineBoot { flows, ..MachineBoot::from(self.boot.with_members(vec![member])) }
     }
 
-    /// The mirrors of the registry that serves the image at `path`, and then that registry itself.
+    /// The mirrors of the registry that serves the image at `path`, and then that registry itself unless it is skipped.
     fn registry(&self, path: &[&str], usual: &str) -> Need {
         let named = self.get(path).pop().and_then(|image| Some(image.part(image.split_once('/')?.0)));
         let registry = named.unwrap_or_else(|| usual.into());
@@ -180,7 +180,10 @@ impl<'a> Config<'a> {
             own.chain(self.get(&["machine", "registries", "mirrors", key, "endpoints"])).collect_vec()
         };
         let mut urls = Some(mirrors(&registry)).filter(|urls| !urls.is_empty()).unwrap_or_else(|| mirrors("*"));
-        urls.push(Text::join([&"https://".into(), &registry], ""));
+        let skips_fallback = |key| self.get(&["machine", "registries", "mirrors", key, "skipFallback"]).pop();
+        if urls.is_empty() || skips_fallback(&registry).or_else(|| skips_fallback("*")).as_deref() != Some("true") {
+            urls.push(Text::join([&"https://".into(), &registry], ""));
+        }
         let variable = |name: &str| {
             self.get(&["machine", "env", name])
                 .pop()

@@ -1,5 +1,7 @@
 //! Services that form a cluster from a list of peers, whether that is written out or is a query for tags.
 
+use super::clusters::ETCD_PEER_PORT;
+
 pub struct Agent {
     pub program: &'static str,
     /// Completes "cannot reach …".
@@ -60,7 +62,7 @@ pub static AGENTS: [Agent; 4] = [
         peers: "the other members of etcd",
         settings: &["--initial-cluster", "initial-cluster", "ETCD_INITIAL_CLUSTER"],
         command: None,
-        port: 2380,
+        port: ETCD_PEER_PORT,
         next_port: None,
         needs_all: true,
         ..CONSUL

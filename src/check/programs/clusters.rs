@@ -10,8 +10,10 @@ use super::{Invocation, PROGRAM, Program, Rule};
 use crate::net::v4;
 
 pub const API_PORT: u16 = 6443;
-/// For its clients, and for its peers.
-pub const ETCD_PORTS: [u16; 2] = [2379, 2380];
+pub const ETCD_CLIENT_PORT: u16 = 2379;
+pub const ETCD_PEER_PORT: u16 = 2380;
+/// Where k0s's konnectivity agents connect to.
+pub const KONNECTIVITY_PORT: u16 = 8132;
 /// Ports that open with a host's control plane. Canonical Kubernetes takes joins on 6400.
 pub const CONTROL_PLANE_PORTS: [u16; 4] = [API_PORT, 6400, Service::Rke2.port(), Service::K0s.port()];
 
@@ -135,7 +137,8 @@ impl Service {
     }
 }
 
-pub struct Distribution {
+/// A distribution of Kubernetes, or another orchestrator.
+pub struct Software {
     pub name: &'static str,
     /// The ports at which its servers reach one another's etcd.
     pub etcd_ports: &'static [u16],
@@ -144,25 +147,29 @@ pub struct Distribution {
     pub services: Option<IpNet>,
 }
 
-pub const KUBELET: Distribution = Distribution { name: "the kubelet", etcd_ports: &[], pods: None, services: None };
-pub const KUBEADM: Distribution =
-    Distribution { name: "kubeadm", etcd_ports: &ETCD_PORTS, pods: None, services: Some(v4(10, 96, 0, 12)) };
+pub const KUBELET: Software = Software { name: "the kubelet", etcd_ports: &[], pods: None, services: None };
+pub const KUBEADM: Software = Software {
+    name: "kubeadm",
+    etcd_ports: &[ETCD_CLIENT_PORT, ETCD_PEER_PORT],
+    pods: None,
+    services: Some(v4(10, 96, 0, 12)),
+};
 /// Its controllers add a member through their own join API, so only the peers' port is dialled.
-pub const K0S: Distribution =
-    Distribution { name: "k0s", etcd_ports: &[ETCD_PORTS[1]], pods: Some(v4(10, 244, 0, 16)), ..KUBEADM };
-pub const CANONICAL: Distribution = Distribution {
+pub const K0S: Software =
+    Software { name: "k0s", etcd_ports: &[ETCD_PEER_PORT], pods: Some(v4(10, 244, 0, 16)), ..KUBEADM };
+pub const CANONICAL: Software = Software {
     name: "Canonical Kubernetes",
     pods: Some(v4(10, 1, 0, 16)),
     services: Some(v4(10, 152, 183, 24)),
     ..KUBELET
 };
-pub const TALOS: Distribution = Distribution { name: "Talos", pods: Some(v4(10, 244, 0, 16)), ..KUBEADM };
-const K3S: Distribution =
-    Distribution { name: "k3s", pods: Some(v4(10, 42, 0, 16)), services: Some(v4(10, 43, 0, 16)), ..KUBEADM };
+pub const TALOS: Software = Software { name: "Talos", pods: Some(v4(10, 244, 0, 16)), ..KUBEADM };
+const K3S: Software =
+    Software { name: "k3s", pods: Some(v4(10, 42, 0, 16)), services: Some(v4(10, 43, 0, 16)), ..KUBEADM };
 
 /// A distribution with one subcommand for its first node, and one whose last operand is the address to join at.
 pub struct Plain {
-    pub distribution: Distribution,
+    pub software: Software,
     pub program: &'static str,
     pub founds: &'static str,
     pub joins: &'static str,
@@ -172,13 +179,13 @@ pub struct Plain {
 
 #[rustfmt::skip]
 pub static PLAIN: [Plain; 2] = [
-    Plain { distribution: Distribution { name: "Docker Swarm", ..KUBELET }, program: "docker", founds: "swarm init", joins: "swarm join", service: Service::Swarm, purpose: "the swarm's manager" },
-    Plain { distribution: Distribution { name: "MicroK8s", ..KUBELET }, program: "microk8s", founds: "add-node", joins: "join", service: Service::MicroK8s, purpose: "the MicroK8s cluster" },
+    Plain { software: Software { name: "Docker Swarm", ..KUBELET }, program: "docker", founds: "swarm init", joins: "swarm join", service: Service::Swarm, purpose: "the swarm's manager" },
+    Plain { software: Software { name: "MicroK8s", ..KUBELET }, program: "microk8s", founds: "add-node", joins: "join", service: Service::MicroK8s, purpose: "the MicroK8s cluster" },
 ];
 
 /// k3s and RKE2 take the same settings under different names.
 pub struct Rancher {
-    pub distribution: Distribution,
+    pub software: Software,
     pub program: &'static str,
     /// How the names of its variables start.
     pub prefix: &'static str,
@@ -189,8 +196,8 @@ pub struct Rancher {
 
 #[rustfmt::skip]
 pub static RANCHER: [Rancher; 2] = [
-    Rancher { distribution: K3S, program: "k3s", prefix: "K3S_", service: Service::K3s, installer_starts_it: true },
-    Rancher { distribution: Distribution { name: "RKE2", ..K3S }, program: "rke2", prefix: "RKE2_", service: Service::Rke2, installer_starts_it: false },
+    Rancher { software: K3S, program: "k3s", prefix: "K3S_", service: Service::K3s, installer_starts_it: true },
+    Rancher { software: Software { name: "RKE2", ..K3S }, program: "rke2", prefix: "RKE2_", service: Service::Rke2, installer_starts_it: false },
 ];
 
 impl Rancher {

@@ -23,7 +23,10 @@ impl Shell<'_> {
             [path] => self.whole_file(path)?,
             _ => return None,
         };
-        let is_known = !self.is_open(&input) && !arguments.iter().any(|word| self.is_open(word));
+        // Trimming leaves an open value as it is.
+        let trims = |set: &&Text| set.replace("\\n", "").replace("\\r", "").trim_matches(['"', '\n', '\r']).is_empty();
+        let only_trims = program == "tr" && options.has("d") && options.operands.iter().all(trims);
+        let is_known = (only_trims || !self.is_open(&input)) && !arguments.iter().any(|word| self.is_open(word));
         (is_known && self.spend(input.footprint())).then_some(())?;
         let lines = input.split_terminator('\n');
         let kept: Vec<&str> = match program {

@@ -8,6 +8,7 @@ use serde::Deserialize;
 
 use super::addresses::default_interface;
 use crate::check::network::sites::{SiteHost, Sites, VirtualIp};
+use crate::check::programs::clusters::Service;
 use crate::check::{FlowSource, Host};
 use crate::document::{Node, Spanned};
 use crate::facts::hosts::{self, HostFacts};
@@ -153,11 +154,11 @@ impl<'a> K0sCluster<'a> {
     }
 
     pub fn api_port(&self) -> u16 {
-        self.port("api.port", 6443)
+        self.port("api.port", Service::Api.port())
     }
 
     pub fn join_port(&self) -> u16 {
-        self.port("api.k0sApiPort", 9443)
+        self.port("api.k0sApiPort", Service::K0s.port())
     }
 
     pub fn node_local_balancing(&self) -> Option<Span> {

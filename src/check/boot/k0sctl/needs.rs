@@ -5,9 +5,8 @@ use itertools::Itertools;
 use super::addresses::{ChosenAddress, OWN_ADDRESSES};
 use super::config::{K0sCluster, Role};
 use crate::check::network::sites::{Client, Sites};
+use crate::check::programs::clusters::{ETCD_PEER_PORT, KONNECTIVITY_PORT};
 use crate::check::{Cause, Demand, Endpoint, Flow, Host, Need, NeedKind, Obstacle, Requirement, Trace};
-
-const ETCD_PEER_PORT: u16 = 2380;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::Display)]
 pub enum Service {
@@ -88,7 +87,7 @@ fn trace<'a>(cluster: &K0sCluster<'_>, sites: &Sites<'a>, dial: &Dial<'a>, deman
         Service::Join => cluster.join_port(),
         Service::Etcd => ETCD_PEER_PORT,
         Service::Api => cluster.api_port(),
-        Service::Konnectivity => cluster.port("konnectivity.agentPort", 8132),
+        Service::Konnectivity => cluster.port("konnectivity.agentPort", KONNECTIVITY_PORT),
     });
     let endpoint = Endpoint { written: choice.written.clone(), ..Endpoint::tcp(choice.host.clone(), port) };
     let holders = cluster.holders.get(&choice.host).map_or(&[][..], Vec::as_slice);

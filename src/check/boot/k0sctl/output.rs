@@ -6,13 +6,11 @@ use super::config::{CONNECTIONS, Role as K0sRole};
 use crate::check::boot::hosts::{HostIndex, private_address};
 use crate::check::boot::script::{Boot, Instance, Member, RangeKind, Role};
 use crate::check::boot::{MachineBoot, Root};
-use crate::check::programs::clusters::{K0S, Service};
+use crate::check::programs::clusters::{K0S, KONNECTIVITY_PORT, Service};
 use crate::check::{Endpoint, Machine, Need, NeedKind};
 use crate::document::Node;
 use crate::terraform::{Kind, Value};
 use crate::userdata::Text;
-
-const KONNECTIVITY_PORT: u16 = 8132;
 
 pub fn read<'a>(machines: &[Machine<'a>], boots: &mut [Option<MachineBoot>], root: &Root<'a>) {
     let files = root.configuration.resources.iter().filter(|it| it.address.kind().starts_with("local_"));

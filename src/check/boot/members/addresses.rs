@@ -59,7 +59,7 @@ pub fn overlaps(cluster: &[Node<'_>], clouds: &Clouds<'_>) -> Vec<Flow> {
             let Some(local) = locals.iter().find(|local| overlap(local.range, claimed.range)) else { continue };
             let ClusterRange { kind, range, setting, written } = claimed;
             let whose =
-                if written.is_some() { "the".to_owned() } else { format!("{}'s default", member.distribution.name) };
+                if written.is_some() { "the".to_owned() } else { format!("{}'s default", member.software.name) };
             let reason = format!("{} is {}, which the cluster then routes to its own {kind}s", local.name, local.range);
             let obstacle =
                 Obstacle::new(Cause::AddressOverlap, reason, format!("set `{setting}` to a range outside the network"))

@@ -34,7 +34,7 @@ pub fn check(flow: &mut Flow, from: Node<'_>, to: Option<Node<'_>>) {
     let name = &to.machine.source.name;
     let right_port = served.iter().find(|(service, _)| Some(*service) == wanted).and_then(|(_, port)| *port);
     let member = to.members().find(|member| member.role == Some(Role::Server)).or(to.members().next());
-    let product = member.map_or("", |member| member.distribution.name);
+    let product = member.map_or("", |member| member.software.name);
     let (runs, help) = match (right_port, served.is_empty()) {
         (Some(right), _) => {
             (format!("takes {product}'s joins on port {right}"), format!("send the join to port {right}"))

@@ -6,7 +6,7 @@ pub mod peers;
 #[cfg(test)]
 mod tests;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use itertools::Itertools;
 
@@ -38,7 +38,7 @@ impl<'a> Node<'a> {
             },
             None => obstacle,
         };
-        let headline = format!("{} does not start on {}", member.distribution.name, self.machine.source.name);
+        let headline = format!("{} does not start on {}", member.software.name, self.machine.source.name);
         let obstacle = Obstacle { headline: obstacle.headline.or(Some(headline)), ..obstacle };
         Flow::new(self.machine.source.clone(), "", about, obstacle.by(self.machine.id().clone()).into())
     }
@@ -49,12 +49,16 @@ pub fn check(machines: &[Machine<'_>], boots: &[Option<MachineBoot>], clouds: &C
     let nodes = machines.iter().zip(boots).filter_map(|(machine, boot)| Some(Node { machine, boot: boot.as_ref()? }));
     let nodes = nodes.collect_vec();
     let by_id: HashMap<&str, usize> = nodes.iter().enumerate().map(|(at, node)| (&**node.machine.id(), at)).collect();
+    let ids: HashSet<_> = machines.iter().map(Machine::id).collect();
     // Each node points at another of its cluster, and one of them at itself.
     let mut leaders = (0..nodes.len()).collect_vec();
     for flow in flows.iter_mut().filter(|flow| flow.kind == NeedKind::Join) {
         let Some(&from) = by_id.get(&*flow.source.id) else { continue };
         let to = flow.trace.arrival.as_ref().and_then(|(machine, _)| by_id.get(&**machine)).copied();
-        listeners::check(flow, nodes[from], to.map(|to| nodes[to]));
+        // A control plane that the cloud runs is none of the machines, and has ports of its own.
+        if flow.trace.arrival.as_ref().is_some_and(|(machine, _)| ids.contains(machine)) {
+            listeners::check(flow, nodes[from], to.map(|to| nodes[to]));
+        }
         if let Some(to) = to {
             let (from, to) = (leader(&mut leaders, from), leader(&mut leaders, to));
             leaders[from] = to;
@@ -94,5 +98,5 @@ fn etcd(cluster: &[Node<'_>], clouds: &Clouds<'_>) -> Vec<Flow> {
     let peers = cluster.iter().filter(|node| {
         node.members().any(|it| is_server(&it)) && node.members().all(|it| it.role != Some(Role::Agent))
     });
-    peers::flows(&peers.map(|node| node.machine).collect_vec(), joining.distribution.etcd_ports, clouds)
+    peers::flows(&peers.map(|node| node.machine).collect_vec(), joining.software.etcd_ports, clouds)
 }

@@ -68,7 +68,7 @@ impl Boot {
         }
         let started = run.after("systemctl", if run.arguments.has("--now") { "enable" } else { "start|restart" });
         let mut units: Vec<&str> = started.unwrap_or_default().iter().map(|unit| unit.as_str()).collect();
-        if self.members().iter().any(|member| member.step == Some(index) && member.distribution.name == "k3s") {
+        if self.members().iter().any(|member| member.step == Some(index) && member.software.name == "k3s") {
             units.extend(["k3s", "k3s-agent"].into_iter().filter(|_| step.script_from.is_some()));
         }
         units.into_iter().filter(|_| !run.arguments.has("--no-block")).find_map(|unit| self.ordered_after(unit, stage))

@@ -50,7 +50,7 @@ impl Boot {
             // The wait shows the address that k0s's token hides.
             let is_shown = |need: &&Need| {
                 let is_hidden = need.endpoints.iter().all(|it| matches!(it.host, Host::Unknown { .. }));
-                waits_at_cluster && is_hidden && member.distribution.name == K0S.name
+                waits_at_cluster && is_hidden && member.software.name == K0S.name
             };
             for need in member.joins.iter().map(|(_, need)| need).filter(|need| !is_shown(need)).chain(&member.needs) {
                 found.add(self, need.clone(), step);

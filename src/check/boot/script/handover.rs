@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use super::settings::sed_replacement;
 use super::{Boot, kubeadm_addresses};
 use crate::check::programs::Invocation;
 use crate::check::programs::clusters::PRINTED_JOINS;
@@ -69,10 +70,9 @@ impl Boot {
     /// The address that `step` writes, if it is a `sed` that replaces one.
     fn address_put_in_by(&self, step: &Step) -> Option<Text> {
         step.arguments().iter().filter(|_| step.program() == "sed").find_map(|word| {
-            let rest = word.strip_prefix('s')?;
-            let new = rest.split(rest.chars().next().filter(char::is_ascii_punctuation)?).nth(2)?;
+            let new = sed_replacement(word)?;
             let address = new.split(' ').find(|word| word.contains('.') || !self.is_known(word))?;
-            Some(word.part(address)).filter(|_| !new.contains("--"))
+            Some(new.part(address)).filter(|_| !new.contains("--"))
         })
     }
 

@@ -26,18 +26,13 @@ pub fn follow(machine: &Machine<'_>, root: &Root<'_>, mut tasks: Vec<Task>) -> M
     }
     let mut flows = script.proxied_metadata(&machine.source);
     flows.extend(script.waits_for_itself(&machine.source));
+    flows.extend(script.joins_another(&machine.source));
     let mut boot = MachineBoot { flows, ..MachineBoot::from(script) };
     boot.unread.extend(provisioning.into_iter().flat_map(|it| it.unread.clone()));
-    if has_user_data
-        && !boot
-            .needs
-            .iter()
-            .filter(|need| need.demand != Demand::Optional)
-            .flat_map(|need| &need.endpoints)
-            .any(|dialled| dialled.host == Host::Ip(METADATA_IPV4))
-    {
-        boot.needs.push(Need::metadata());
-    }
+    let required = boot.needs.iter().filter(|need| need.demand != Demand::Optional);
+    let asks_metadata =
+        required.flat_map(|need| &need.endpoints).any(|dialled| dialled.host == Host::Ip(METADATA_IPV4));
+    boot.needs.extend((has_user_data && !asks_metadata).then(Need::metadata));
     boot
 }
 

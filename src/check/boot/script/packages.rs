@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::Boot;
 use super::proxy::{self, Client};
-use super::settings::value_in;
+use super::settings::{sed_replacement, value_in};
 use crate::check::programs::Invocation;
 use crate::check::programs::packages::{Manager, USUAL_DISTRIBUTIONS};
 use crate::check::{Demand, Distribution, Need};
@@ -118,8 +118,7 @@ fn mirrors(
 /// The mirror that `sed 's|OLD|NEW|'` puts into a list that only the image holds.
 fn substituted_mirror(boot: &Boot, sed: &Step) -> Option<Text> {
     sed.arguments().iter().rev().find_map(|word| {
-        let rest = word.strip_prefix('s')?;
-        let replacement = word.part(rest.split(rest.chars().next().filter(char::is_ascii_punctuation)?).nth(2)?);
+        let replacement = sed_replacement(word)?;
         let is_host =
             !replacement.contains([' ', '\\', '&']) && (replacement.contains('.') || !boot.is_known(&replacement));
         urls_in(&replacement, &replacement).next().or_else(|| is_host.then(|| replacement.clone()))

@@ -9,6 +9,9 @@ use crate::check::programs::{Invocation, Proxy};
 use crate::check::{Demand, Endpoint, Host, Need};
 use crate::userdata::Text;
 
+/// The purpose of a need that ends at a proxy.
+pub const PURPOSE: &str = "its proxy";
+
 /// A program that makes HTTP requests.
 #[derive(Clone, Copy)]
 pub struct Client<'a> {
@@ -78,7 +81,7 @@ impl<'a> Client<'a> {
 
 /// What the machine must reach for requests that start with these hops.
 pub fn need(purpose: &str, demand: Demand, hops: Vec<FirstHop>) -> Need {
-    let purpose = if hops.iter().all(|hop| matches!(hop, FirstHop::Proxy(_))) { "its proxy" } else { purpose };
+    let purpose = if hops.iter().all(|hop| matches!(hop, FirstHop::Proxy(_))) { PURPOSE } else { purpose };
     let endpoints = hops.into_iter().map(|(FirstHop::Direct(endpoint) | FirstHop::Proxy(endpoint))| endpoint);
     let endpoints = endpoints.unique_by(|endpoint| (endpoint.host.clone(), endpoint.port)).collect_vec();
     let demand = if demand == Demand::All && endpoints.len() > 1 { Demand::Any } else { demand };

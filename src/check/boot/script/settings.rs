@@ -135,3 +135,9 @@ pub(super) fn value_in(file: &Text, key: &str) -> Option<Text> {
         })
     })
 }
+
+/// `NEW` in sed's `s/OLD/NEW/`.
+pub(super) fn sed_replacement(command: &Text) -> Option<Text> {
+    let rest = command.strip_prefix('s')?;
+    Some(command.part(rest.split(rest.chars().next().filter(char::is_ascii_punctuation)?).nth(2)?))
+}

@@ -53,7 +53,7 @@ impl Stored {
                 // A plain value is as often a stand-in that a machine overwrites.
                 "aws_ssm_parameter" => {
                     let value = resource.get("value").filter(|value| !value.references().is_empty())?;
-                    Some((Key::Parameter(spelled("name")?), value.clone()))
+                    Some((Key::Parameter(named(spelled("name")?)), value.clone()))
                 }
                 _ => None,
             }
@@ -117,13 +117,19 @@ pub fn fetched_by(step: &Step, spell: impl Fn(&str) -> String) -> Option<Key> {
 }
 
 fn fetched_from_aws(arguments: &Arguments, spell: impl Fn(&str) -> String) -> Option<Key> {
-    let value = |command, option| arguments.after(command).and(arguments.value(option)).map(|name| spell(name));
+    let value = |command, option| arguments.after(command).and(arguments.value(option)).map(|name| named(spell(name)));
     if let Some([from, ..]) = arguments.after("s3 cp") {
         return object_key(&spell(from));
     }
-    (value("s3api get-object", "--key").map(Key::Object))
+    (arguments.after("s3api get-object").and(arguments.value("--key")).map(|key| Key::Object(spell(key))))
         .or(value("ssm get-parameter|get-parameters", "--name --names").map(Key::Parameter))
         .or(value("secretsmanager get-secret-value", "--secret-id").map(Key::Secret))
+}
+
+/// A parameter or a secret is the same whichever of its resource's attributes names it.
+fn named(name: String) -> String {
+    let resource = [".arn}", ".id}", ".name}"].into_iter().find_map(|ending| name.strip_suffix(ending));
+    resource.map_or(name.clone(), |resource| format!("{resource}}}"))
 }
 
 fn object_key(url: &str) -> Option<Key> {
@@ -151,7 +157,7 @@ impl Boot {
             let value = arguments.value(option)?;
             value.strip_prefix("file://").map_or_else(|| Some(value.clone()), file)
         };
-        let name = |option| arguments.value(option).map(|name| self.spell(name));
+        let name = |option| arguments.value(option).map(|name| named(self.spell(name)));
         if let Some([from, to]) = arguments.after("s3 cp") {
             let is_folder = to.ends_with('/') || to.matches('/').count() == 2;
             let name = from.rsplit('/').next().filter(|_| is_folder).map(|name| format!("/{name}"));
@@ -159,7 +165,7 @@ impl Boot {
             return Some((key, if from.as_str() == "-" { step.input.clone()? } else { file(from)? }));
         }
         if arguments.after("s3api put-object").is_some() {
-            return Some((Key::Object(name("--key")?), file(arguments.value("--body")?)?));
+            return Some((Key::Object(self.spell(arguments.value("--key")?)), file(arguments.value("--body")?)?));
         }
         if arguments.after("ssm put-parameter").is_some() {
             return Some((Key::Parameter(name("--name")?), value("--value")?));

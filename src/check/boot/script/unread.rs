@@ -6,6 +6,7 @@ use super::Boot;
 use crate::check::boot::Unread;
 use crate::check::programs::Invocation;
 use crate::check::programs::agents::Agent;
+use crate::check::{Flow, FlowSource, Obstacle};
 use crate::userdata::{Hole, Text};
 
 /// Programs whose first operand is a script.
@@ -36,8 +37,8 @@ const HARMLESS: [&str; 13] = [
     "ec2-metadata",
 ];
 
-/// Words of commands that print only settings for the shell itself.
-const SHELL_SETTINGS: [&str; 3] = ["completion", "ssh-agent", "shellenv"];
+/// Words of commands that print only settings for the shell itself, or where a program is installed.
+const HARMLESS_OUTPUT: [&str; 4] = ["completion", "ssh-agent", "shellenv", "which"];
 
 impl Boot {
     pub fn unread_scripts(&self) -> Vec<Unread> {
@@ -51,18 +52,33 @@ impl Boot {
             Some(Unread { name: self.spell(&name), is_missing, place })
         });
         let without_address = self.members().iter().filter(|member| member.lacks_address).map(|member| Unread {
-            name: format!("the address at which {} joins", member.distribution.name),
+            name: format!("the address at which {} joins", member.software.name),
             is_missing: true,
             place: member.place.clone(),
         });
         unread.chain(without_address).unique_by(|unread| unread.name.clone()).collect()
     }
 
+    /// A doubt for the first command that logs in to another machine and joins that one. The command is not followed
+    /// there, and this machine's own join says nothing of it.
+    pub(super) fn joins_another(&self, source: &FlowSource) -> Option<Flow> {
+        let step = self.transcript.steps.iter().find(|step| {
+            let words = || step.arguments().iter().chain(&step.input).flat_map(|word| word.split_whitespace());
+            matches!(step.program(), "ssh" | "k3sup")
+                && words().any(|word| word == "join" || word.starts_with("K3S_URL="))
+        })?;
+        let reason = format!("what `{}` runs on the other machine is not followed", step.program());
+        let help = "run the join in that machine's own user-data or provisioner, or accept this unknown";
+        let place = self.locate(step.place.as_ref()).map(|place| place.first_line());
+        let headline = format!("cannot tell whether the machines that {} sets up can join", source.name);
+        Some(Flow::untraced(source.clone(), Obstacle::unknown(reason, help).at(place).headline(headline)))
+    }
+
     /// The command, if it is the join of a program whose addresses are not known.
     fn foreign_join(&self, run: &Invocation<'_>) -> Option<String> {
         let is_known =
             || self.members().iter().any(|member| member.step == Some(run.index)) || Agent::run_by(run).is_some();
-        (run.is_join() && !is_known()).then(|| format!("the join of `{}`", run.program()))
+        (run.is_join() && run.program() != "k3sup" && !is_known()).then(|| format!("the join of `{}`", run.program()))
     }
 
     /// The script's URL or path, if `run` runs one.
@@ -70,7 +86,7 @@ impl Boot {
         let path = run.words.first()?;
         if let Some(index) = run.step.script_from.or_else(|| self.printed_command(path)) {
             let source = self.transcript.steps.get(index)?;
-            if source.words.iter().any(|word| SHELL_SETTINGS.contains(&word.as_str())) {
+            if source.words.iter().any(|word| HARMLESS_OUTPUT.contains(&word.as_str())) {
                 return None;
             }
             let url = source.arguments().iter().find(|word| word.contains("://"));
@@ -97,7 +113,7 @@ impl Boot {
 
 /// Whether a program is one that somebody put into the image or unpacked at boot.
 fn is_own_script(path: &str) -> bool {
-    let is_installed = SYSTEM_FOLDERS.iter().any(|folder| path.starts_with(folder))
+    let is_installed = SYSTEM_FOLDERS.iter().any(|folder| path.trim_start_matches(Hole::is_mark).starts_with(folder))
         || path.starts_with("/usr/local/bin/")
         || !path.contains('/');
     path.ends_with(".sh") || path.ends_with(".py") || path.chars().all(Hole::is_mark) || !is_installed

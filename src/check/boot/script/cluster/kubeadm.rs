@@ -3,9 +3,11 @@
 use super::{Member, RangeKind, Role};
 use crate::check::Need;
 use crate::check::boot::script::Boot;
+use crate::check::boot::script::proxy::{self, Client};
 use crate::check::model::url::Authority;
 use crate::check::programs::Invocation;
-use crate::check::programs::clusters::{API_PORT, CANONICAL, ETCD_PORTS, KUBEADM, NETWORK_RANGES, Service};
+use crate::check::programs::clusters::{API_PORT, CANONICAL, ETCD_CLIENT_PORT, KUBEADM, NETWORK_RANGES, Service};
+use crate::check::programs::settings::GO;
 use crate::userdata::Text;
 
 pub fn member(boot: &Boot, run: &Invocation<'_>) -> Option<Member> {
@@ -33,6 +35,10 @@ pub fn member(boot: &Boot, run: &Invocation<'_>) -> Option<Member> {
             member.refuse(boot, &address, reason, format!("write it as `HOST:{API_PORT}`, with no scheme"));
         }
         member.join(Service::Api, "the API server", boot.endpoint(&address, API_PORT));
+        // kubeadm itself takes the script's proxy. The kubelet, which dials next, does not.
+        let url = Text::join([&"https://".into(), &address], "");
+        let request = Client { boot, run: Some(run), proxy: &GO }.request("", &url);
+        member.needs.extend((!founds && request.purpose == proxy::PURPOSE).then_some(request));
     }
     member.lacks_address = !founds && member.joins.is_empty();
     if !is_server {
@@ -48,7 +54,7 @@ pub fn member(boot: &Boot, run: &Invocation<'_>) -> Option<Member> {
         stores
             .iter()
             .filter(|url| url.contains("://"))
-            .map(|url| Need::one("its etcd", boot.endpoint(url, ETCD_PORTS[0]))),
+            .map(|url| Need::one("its etcd", boot.endpoint(url, ETCD_CLIENT_PORT))),
     );
     // The local etcd listens on the advertised address.
     if !member.has_outside_store {

@@ -4,14 +4,14 @@ use ipnet::IpNet;
 
 use crate::check::boot::script::Boot;
 use crate::check::programs::Invocation;
-use crate::check::programs::clusters::{Distribution, KUBEADM, Service};
+use crate::check::programs::clusters::{KUBEADM, Service, Software};
 use crate::check::{Cause, Endpoint, Need, NeedKind, Obstacle};
 use crate::source::Span;
 use crate::userdata::Text;
 
 /// One start of a cluster's software. A boot has several where a branch that cannot be decided chooses the role.
 pub struct Member {
-    pub distribution: &'static Distribution,
+    pub software: &'static Software,
     /// `None` where the files do not tell, so that it may serve anything.
     pub role: Option<Role>,
     /// The step that starts it.
@@ -67,14 +67,9 @@ pub struct Binding {
 }
 
 impl Member {
-    pub fn new(
-        boot: &Boot,
-        distribution: &'static Distribution,
-        role: Option<Role>,
-        run: Option<&Invocation<'_>>,
-    ) -> Self {
+    pub fn new(boot: &Boot, software: &'static Software, role: Option<Role>, run: Option<&Invocation<'_>>) -> Self {
         Self {
-            distribution,
+            software,
             role,
             step: run.map(|run| run.index),
             place: boot.locate(run.and_then(|run| run.step.place.as_ref())).map(|place| place.first_line()),
@@ -92,7 +87,7 @@ impl Member {
 
     /// `kubeadm init` dials an address too, but only to wait for itself.
     pub fn joins_others(&self) -> bool {
-        let is_init = self.founds && self.distribution.name == KUBEADM.name;
+        let is_init = self.founds && self.software.name == KUBEADM.name;
         !is_init && !self.joins.is_empty()
     }
 
@@ -108,7 +103,7 @@ impl Member {
 
     /// Claims the `written` ranges, or else the distribution's default.
     pub fn claim(&mut self, boot: &Boot, kind: RangeKind, setting: &'static str, written: &[Text]) {
-        let default = if kind == RangeKind::Pod { self.distribution.pods } else { self.distribution.services };
+        let default = if kind == RangeKind::Pod { self.software.pods } else { self.software.services };
         let given = written.iter().flat_map(|list| list.split(',').map(|range| list.part(range.trim())));
         let given = given.filter_map(|range| Some((range.parse().ok()?, boot.locate(range.place().as_ref()))));
         let ranges = given.chain(default.filter(|_| written.is_empty()).map(|range| (range, None)));

@@ -10,15 +10,14 @@ use crate::userdata::Text;
 pub fn member(boot: &Boot, run: &Invocation<'_>) -> Option<Member> {
     let row = PLAIN.iter().find(|row| row.program == run.program())?;
     if run.arguments.after(row.founds).is_some() {
-        let mut member = Member { founds: true, ..Member::new(boot, &row.distribution, Some(Role::Server), Some(run)) };
+        let mut member = Member { founds: true, ..Member::new(boot, &row.software, Some(Role::Server), Some(run)) };
         let moved = run.arguments.values("--listen-addr").filter_map(|at| Some(at.part(Authority::parse(at).port?)));
         member.serve(row.service, &moved.collect::<Vec<Text>>());
         return Some(member);
     }
     let address = run.arguments.after(row.joins)?.last();
     // The token tells whether it becomes a server.
-    let mut member =
-        Member { lacks_address: address.is_none(), ..Member::new(boot, &row.distribution, None, Some(run)) };
+    let mut member = Member { lacks_address: address.is_none(), ..Member::new(boot, &row.software, None, Some(run)) };
     let endpoint = address.map(|address| boot.endpoint(address, row.service.port()));
     endpoint.into_iter().for_each(|endpoint| member.join(row.service, row.purpose, endpoint));
     Some(member)

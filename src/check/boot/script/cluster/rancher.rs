@@ -5,9 +5,9 @@ use itertools::Itertools;
 use super::{Member, RangeKind, Role};
 use crate::check::boot::script::Boot;
 use crate::check::boot::script::settings::value_in;
-use crate::check::programs::clusters::{API_PORT, ETCD_PORTS, Rancher, Service};
+use crate::check::programs::clusters::{API_PORT, ETCD_CLIENT_PORT, Rancher, Service};
 use crate::check::programs::{Arguments, Invocation, Program};
-use crate::check::{Demand, Endpoint, Host, Need, NeedKind};
+use crate::check::{Demand, Endpoint, Host, Need, NeedKind, Obstacle};
 use crate::userdata::Text;
 
 /// One way that the service is started, and where its settings come from.
@@ -39,7 +39,35 @@ pub fn members(boot: &Boot, rancher: &'static Rancher, runs: &[Invocation<'_>]) 
             Some(bare(None, None)).filter(|start| !start.config_files().is_empty() || !start.addresses().is_empty()),
         );
     }
-    starts.iter().map(Start::member).collect()
+    let mut members = starts.iter().map(Start::member).collect_vec();
+    if let Some((member, installer)) = members.first_mut().zip(installed_only(boot, rancher, runs)) {
+        let (name, program) = (rancher.software.name, rancher.program);
+        let reason = format!("the installer does not start {name}, and no later command does");
+        let help =
+            format!("run `systemctl enable --now` for {program}-server or {program}-agent, or accept this unknown");
+        let doubt = Obstacle::unknown(reason, help).headline(format!("cannot tell whether {name} ever starts"));
+        member.refusals.push(doubt.at(boot.locate(installer.step.place.as_ref()).map(|place| place.first_line())));
+    }
+    members
+}
+
+/// The run of an installer that does not start the service, if nothing else may start it either.
+fn installed_only<'a>(boot: &Boot, rancher: &Rancher, runs: &'a [Invocation<'a>]) -> Option<&'a Invocation<'a>> {
+    let is_its = |run: &&Invocation<'_>| run.installer.is_some_and(|it| it.product == rancher.software.name);
+    let installer = runs.iter().find(is_its).filter(|_| !rancher.installer_starts_it)?;
+    let may_start = |run: &Invocation<'_>| {
+        let has =
+            |words: &[&str]| run.words.iter().any(|word| words.contains(&word.rsplit('/').next().unwrap_or(word)));
+        let may_name_it = run.words.iter().any(|word| word.contains(rancher.program) || !boot.is_known(word));
+        (may_name_it && has(&["start", "restart", "--now", rancher.program]))
+            || has(&["reboot", "shutdown"])
+            || (run.is_script() && run.installer.is_none())
+    };
+    // cloud-config may reboot, Ignition may enable the unit, and another unit may want it.
+    let is_elsewhere =
+        |text: &str| ["power_state", "units", "Wants=", "Requires="].iter().any(|sign| text.contains(sign));
+    let is_open = !boot.transcript.gaps.is_empty() || boot.script.as_ref().is_none_or(|it| is_elsewhere(it.text()));
+    (!is_open && !runs.iter().any(may_start)).then_some(installer)
 }
 
 fn role_named(word: &str) -> Option<Role> {
@@ -54,7 +82,7 @@ fn role_named(word: &str) -> Option<Role> {
 fn commanded<'a>(boot: &'a Boot, rancher: &'static Rancher, run: &'a Invocation<'a>) -> Vec<Start<'a>> {
     let is_direct = run.program() == rancher.program && run.arguments.after("server|agent").is_some();
     let is_installer =
-        run.installer.is_some_and(|it| it.product == rancher.distribution.name) && rancher.installer_starts_it;
+        run.installer.is_some_and(|it| it.product == rancher.software.name) && rancher.installer_starts_it;
     // An installer from a mirror or from the image is told by what it is given.
     let is_meant = || {
         let has_prefix = |name: &String| name.trim_start_matches("INSTALL_").starts_with(rancher.prefix);
@@ -84,8 +112,8 @@ fn commanded<'a>(boot: &'a Boot, rancher: &'static Rancher, run: &'a Invocation<
 
 impl Start<'_> {
     fn member(&self) -> Member {
-        let (boot, name) = (self.boot, self.rancher.distribution.name);
-        let mut member = Member::new(boot, &self.rancher.distribution, self.role, self.run);
+        let (boot, name) = (self.boot, self.rancher.software.name);
+        let mut member = Member::new(boot, &self.rancher.software, self.role, self.run);
         let addresses = self.addresses();
         for url in &addresses {
             self.join(&mut member, url);
@@ -132,7 +160,7 @@ impl Start<'_> {
     }
 
     fn join(&self, member: &mut Member, url: &Text) {
-        let (boot, name, service) = (self.boot, self.rancher.distribution.name, self.rancher.service);
+        let (boot, name, service) = (self.boot, self.rancher.software.name, self.rancher.service);
         let scheme = url.split_once("://").map(|(scheme, _)| scheme).filter(|scheme| boot.is_known(scheme));
         if boot.is_bare_host(url) || scheme.is_some_and(|scheme| !scheme.eq_ignore_ascii_case("https")) {
             let reason = format!("{name} takes only a server URL that starts with https://");
@@ -246,6 +274,6 @@ fn datastores<'a>(boot: &'a Boot, list: &'a Text) -> impl Iterator<Item = Endpoi
         None if url.starts_with("postgres") => {
             boot.endpoint(&url.part(url.rsplit('@').next().unwrap_or_default()), 5432)
         }
-        None => boot.endpoint(&url, ETCD_PORTS[0]),
+        None => boot.endpoint(&url, ETCD_CLIENT_PORT),
     })
 }

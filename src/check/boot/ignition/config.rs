@@ -1,0 +1,147 @@
+//! What one config does, whether it is written in Ignition's JSON or in Butane's YAML.
+
+use std::rc::Rc;
+
+use percent_encoding::percent_decode_str;
+
+use crate::document::Node;
+use crate::source::encoding;
+use crate::userdata::{self, Action, Text};
+
+pub const UNITS: &str = "/etc/systemd/system";
+/// How many configs may hold one another.
+const MAX_DEPTH: usize = 8;
+
+/// Which units are taken to start.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Units {
+    #[default]
+    Enabled,
+    /// To see what those that are not enabled would do.
+    All,
+}
+
+#[derive(Clone, Default)]
+pub struct ConfigReader {
+    pub region: Option<Rc<str>>,
+    /// The keys of the configs in buckets that are read beside this one.
+    pub uploaded: Vec<String>,
+    pub units: Units,
+    /// The config's proxy, as variables for a command.
+    pub proxy: Text,
+}
+
+impl ConfigReader {
+    pub fn actions(&self, text: &Text, depth: usize) -> Vec<Action> {
+        let config = text.detached_yaml().ok().and_then(|documents| documents.into_iter().next());
+        let Some(config) = config.filter(|config| config.as_scalar().is_none() && depth < MAX_DEPTH) else {
+            let problem = (!text.trim().is_empty()).then(|| unread("an Ignition config that parses", text));
+            return Vec::from_iter(problem);
+        };
+        let reader = Self { proxy: proxy(text, &config).unwrap_or_else(|| self.proxy.clone()), ..self.clone() };
+        let mut actions = Vec::new();
+        let merged = ["merge", "append"].into_iter().flat_map(|key| config.items_at(&format!("ignition.config.{key}")));
+        for other in merged.chain(config.at("ignition.config.replace")) {
+            actions.extend(field(text, other, "inline").iter().flat_map(|inline| reader.actions(inline, depth + 1)));
+            actions.extend(field(text, other, "source").iter().flat_map(|url| reader.other_config(url, depth + 1)));
+            actions.extend(field(text, other, "local").map(|name| unread(&name, &name)));
+        }
+        actions.extend(config.items_at("storage.files").iter().flat_map(|file| reader.file(text, file)));
+        actions.extend(config.items_at("systemd.units").iter().flat_map(|unit| reader.unit(text, unit)));
+        // A link in a target's `.wants` folder is what enabling makes.
+        let links = config.items_at("storage.links").iter().filter_map(|it| it.str_at("path")?.split_once(".wants/"));
+        actions.extend(links.map(|(_, unit)| Action::Enable(unit.to_owned())));
+        actions
+    }
+
+    fn file(&self, text: &Text, file: &Node) -> Vec<Action> {
+        let path = file.str_at("path").unwrap_or_default();
+        let whole = file.get("contents").map(|contents| (contents, false));
+        let parts = whole.into_iter().chain(file.items_at("append").iter().map(|contents| (contents, true)));
+        let action = |(contents, append)| match field(text, contents, "inline") {
+            Some(text) => Some(Action::Write { path: path.to_owned(), text, append }),
+            None => {
+                let url = field(text, contents, "source").or_else(|| field(text, contents, "remote.url"));
+                url.filter(|url| !url.is_empty()).map(|url| self.file_from(&url, path, append))
+            }
+        };
+        parts.filter_map(action).collect()
+    }
+
+    fn unit(&self, text: &Text, unit: &Node) -> Vec<Action> {
+        let is_on = |key| unit.get(key).and_then(Node::as_bool) == Some(true);
+        if is_on("mask") {
+            return Vec::new();
+        }
+        let name = unit.str_at("name").unwrap_or_default();
+        let drop_in = |node: &Node| format!("{UNITS}/{name}.d/{}", node.str_at("name").unwrap_or_default());
+        let drop_ins = unit.items_at("dropins").iter().map(|node| (drop_in(node), node));
+        let mut actions = Vec::new();
+        for (path, node) in [(format!("{UNITS}/{name}"), unit)].into_iter().chain(drop_ins) {
+            actions.extend(field(text, node, "contents").map(|text| Action::Write { path, text, append: false }));
+            actions.extend(field(text, node, "contents_local").map(|name| unread(&name, &name)));
+        }
+        let is_enabled = is_on("enabled") || is_on("enable") || self.units == Units::All;
+        actions.extend(is_enabled.then(|| Action::Enable(name.to_owned())));
+        actions
+    }
+
+    /// A config from elsewhere may do anything, as a downloaded script may.
+    pub fn other_config(&self, url: &Text, depth: usize) -> Vec<Action> {
+        const SAVED_AT: &str = "/run/ignition/config";
+        if let Some(text) = data_url(url) {
+            return self.actions(&text, depth);
+        }
+        let is_read = self.uploaded.iter().any(|key| url.ends_with(key.as_str()));
+        let run = Action::Run(Text::derived(&format!("sh {SAVED_AT}"), url.place()));
+        [self.file_from(url, SAVED_AT, false)].into_iter().chain((!is_read).then_some(run)).collect()
+    }
+
+    pub fn file_from(&self, url: &Text, path: &str, append: bool) -> Action {
+        if let Some(text) = data_url(url) {
+            return Action::Write { path: path.to_owned(), text, append };
+        }
+        let region = self.region.as_ref().map(|region| format!(".{region}")).unwrap_or_default();
+        let url = match url.strip_prefix("s3://").or(url.strip_prefix("arn:aws:s3:::")) {
+            Some(object) => Text::derived(&format!("https://s3{region}.amazonaws.com/{object}"), url.place()),
+            None => url.clone(),
+        };
+        if self.proxy.is_empty() {
+            return Action::Download { url, path: path.to_owned() };
+        }
+        let rest = format!("' --retry 9 -o '{path}'; chmod +x '{path}'");
+        Action::Run(Text::join([&self.proxy, &"curl '".into(), &url, &rest.as_str().into()], ""))
+    }
+}
+
+fn field(text: &Text, node: &Node, path: &str) -> Option<Text> {
+    text.scalar(node.at(path)?)
+}
+
+/// Ignition sends HTTPS through the proxy for HTTP, unless it has one of its own.
+fn proxy(text: &Text, config: &Node) -> Option<Text> {
+    let settings = config.at("ignition.proxy")?;
+    let either = |keys: [&str; 2]| keys.into_iter().find_map(|key| settings.get(key));
+    let http = either(["http_proxy", "httpProxy"]).and_then(|url| text.scalar(url));
+    let https = either(["https_proxy", "httpsProxy"]).and_then(|url| text.scalar(url)).or(http.clone());
+    let exempt = either(["no_proxy", "noProxy"]).map_or(&[][..], Node::items).iter().filter_map(|it| text.scalar(it));
+    let exempt = Text::join(&exempt.collect::<Vec<_>>(), ",");
+    let assign = |name: &str, value: Text| Text::join([&name.into(), &"='".into(), &value, &"' ".into()], "");
+    let variables = [("http_proxy", http.unwrap_or_default()), ("https_proxy", https?), ("no_proxy", exempt)];
+    Some(Text::join(&variables.map(|(name, value)| assign(name, value)), ""))
+}
+
+/// What cannot be read may do anything, so it is run as a script that is not in the files.
+fn unread(name: &str, written: &Text) -> Action {
+    Action::Run(Text::derived(&format!("sh '{name}'"), written.place()))
+}
+
+/// What a `data:` URL holds.
+fn data_url(url: &Text) -> Option<Text> {
+    let (kind, data) = url.strip_prefix("data:")?.split_once(',')?;
+    let bytes = match kind.ends_with(";base64") {
+        true => userdata::base64(&percent_decode_str(data).decode_utf8_lossy())?,
+        false => percent_decode_str(data).collect(),
+    };
+    Some(Text::derived(&encoding::decode_lossy(&userdata::inflate(&bytes).ok()?), url.place()))
+}

@@ -1,0 +1,118 @@
+//! Finds the values that a config is made of, in user-data, in the data sources that render it and in buckets.
+
+use std::collections::HashSet;
+use std::rc::Rc;
+
+use super::config::{ConfigReader, UNITS, Units};
+use crate::check::boot::Root;
+use crate::check::boot::script::Task;
+use crate::terraform::{Resource, Value};
+use crate::userdata::Text;
+
+/// The data sources that compile Butane.
+const COMPILERS: [&str; 2] = ["ct_config", "butane_config"];
+
+/// `None` unless `user_data` is an Ignition config.
+pub fn tasks(user_data: &Value, settings: ConfigReader, root: &Root<'_>) -> Option<Vec<Task>> {
+    let mut gatherer = Gatherer { root, settings, tasks: Vec::new(), seen: HashSet::new() };
+    if !gatherer.made_by_provider(user_data) {
+        let script = user_data.script();
+        if !(script.text().trim_start().starts_with('{') && script.text().contains("\"ignition\"")) {
+            return None;
+        }
+        gatherer.document(user_data);
+    }
+    Some(gatherer.tasks)
+}
+
+struct Gatherer<'r> {
+    root: &'r Root<'r>,
+    settings: ConfigReader,
+    tasks: Vec<Task>,
+    /// The resources that were taken already.
+    seen: HashSet<String>,
+}
+
+impl Gatherer<'_> {
+    /// Follows `value` to the data sources that render a config, and says whether it has any.
+    fn made_by_provider(&mut self, value: &Value) -> bool {
+        let references = value.references();
+        let resources = references.iter().filter_map(|it| self.root.configuration.resource(&it.address));
+        let is_ignitions =
+            |it: &&Resource| COMPILERS.contains(&it.address.kind()) || it.address.kind().starts_with("ignition_");
+        let mut has_any = false;
+        for resource in resources.filter(is_ignitions) {
+            has_any = true;
+            if self.seen.insert(resource.address.to_string()) {
+                self.data_source(resource);
+            }
+        }
+        has_any
+    }
+
+    fn data_source(&mut self, resource: &Resource) {
+        let block = |name| resource.items_of(name).first();
+        match resource.address.kind() {
+            kind if COMPILERS.contains(&kind) => {
+                for config in resource.get("content").into_iter().chain(resource.items_of("snippets")) {
+                    self.document(config);
+                }
+            }
+            "ignition_file" => {
+                let content = block("content").or(block("contents")).and_then(|it| it.get("content"));
+                let written = resource.get("path").cloned().zip(content.cloned());
+                self.tasks.extend(written.map(|(path, content)| Task::Write { path, content }));
+                let source = block("source").or(block("contents")).and_then(|it| it.get("source"));
+                let path = resource.get("path").and_then(Value::as_str).unwrap_or_default().to_owned();
+                let reader = self.settings.clone();
+                let fetch = move |url: &Text| vec![reader.file_from(url, &path, false)];
+                self.tasks.extend(source.map(|url| Task::Document(url.clone(), Rc::new(fetch))));
+            }
+            "ignition_systemd_unit" => {
+                let name = resource.get("name").and_then(Value::as_str).unwrap_or_default();
+                let drop_ins = resource.items_of("dropin").iter().filter_map(|drop_in| {
+                    Some((format!("{UNITS}/{name}.d/{}", drop_in.get("name")?.as_str()?), drop_in.get("content")?))
+                });
+                for (path, content) in
+                    resource.get("content").map(|it| (format!("{UNITS}/{name}"), it)).into_iter().chain(drop_ins)
+                {
+                    self.tasks
+                        .push(Task::Write { path: Value::string(&path, content.span()), content: content.clone() });
+                }
+                if resource.get("enabled").and_then(Value::as_bool) != Some(false) || self.settings.units == Units::All
+                {
+                    self.tasks.push(Task::Enable(name.to_owned()));
+                }
+            }
+            _ => {
+                self.made_by_provider(&resource.body);
+                let others = ["replace", "merge", "append"].into_iter().flat_map(|name| resource.items_of(name));
+                for url in others.filter_map(|other| other.get("source")) {
+                    let reader = self.reader(url);
+                    self.tasks.push(Task::Document(url.clone(), Rc::new(move |url| reader.other_config(url, 0))));
+                }
+            }
+        }
+    }
+
+    fn document(&mut self, config: &Value) {
+        let reader = self.reader(config);
+        self.tasks.push(Task::Document(config.clone(), Rc::new(move |text| reader.actions(text, 0))));
+    }
+
+    /// Takes in the objects that `value` names and that these files upload, since a large config is often kept in a bucket.
+    fn reader(&mut self, value: &Value) -> ConfigReader {
+        let (script, mut uploaded) = (value.script(), Vec::new());
+        for (key, content) in
+            self.root.setup.stored.objects().filter(|(key, _)| script.text().contains(&format!("/{key}")))
+        {
+            let is_config = content.script().text().contains("\"ignition\"");
+            let is_made = self.made_by_provider(content);
+            if is_config && !is_made && self.seen.insert(key.to_owned()) {
+                self.document(content);
+            }
+            uploaded.extend((is_made || is_config).then(|| key.to_owned()));
+        }
+        ConfigReader { uploaded, ..self.settings.clone() }
+    }
+}
