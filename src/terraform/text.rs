@@ -25,7 +25,7 @@ pub struct Text(Arc<Form>);
 enum Form {
     Literal(CompactString),
     Built(Builder, Summary),
-    File(File),
+    File(Box<File>),
     /// The encoding is done only if something reads the characters.
     Encoded(Encoding, Value, OnceLock<String>),
 }
@@ -86,7 +86,7 @@ impl Text {
     }
 
     pub(super) fn of_file(path: TreePath, bytes: Bytes) -> Self {
-        Self(Arc::new(Form::File(File { path, bytes, source: OnceLock::new(), with_crlf: OnceLock::new() })))
+        Self(Arc::new(Form::File(Box::new(File { path, bytes, source: OnceLock::new(), with_crlf: OnceLock::new() }))))
     }
 
     pub(super) fn encode(encoding: Encoding, inner: Value) -> Self {

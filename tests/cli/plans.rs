@@ -201,12 +201,28 @@ fn what_a_file_cannot_show_is_unknown() {
 }
 
 #[test]
+fn a_state_does_not_hold_the_older_versions_of_a_launch_template() {
+    let template = json!({"id": "lt-0000000a", "default_version": 1, "latest_version": 2, "vpc_security_group_ids": [GROUP],
+        "user_data": "IyEvYmluL3NoCmN1cmwgaHR0cHM6Ly9nZXQuazNzLmlvIHwgc2gK"});
+    for (version, expected) in [("$Latest", "clean"), ("2", "clean"), ("1", "unknown"), ("$Default", "unknown")] {
+        let group =
+            json!({"vpc_zone_identifier": [SUBNET], "launch_template": [{"id": "lt-0000000a", "version": version}]});
+        let own = vec![resource("aws_launch_template.a", template.clone()), resource("aws_autoscaling_group.a", group)];
+        assert_eq!(verdict(&alone(&state(&[cluster(), own].concat())), "it.json"), expected, "{version}");
+    }
+}
+
+#[test]
 fn another_roots_state_answers_data_sources_and_is_the_network() {
     let by_filter = r#"data "aws_vpc" "it" { tags = { Name = "lab" } }
 data "aws_subnets" "it" {
   filter {
     name   = "vpc-id"
     values = [data.aws_vpc.it.id]
+  }
+  filter {
+    name   = "availabilityZone"
+    values = ["eu-north-1a"]
   }
   filter {
     name   = "tag:Tier"

@@ -99,7 +99,7 @@ impl Evaluator<'_> {
         let key = self.read(data, name, span)?;
         let found = key.as_reference().filter(|key| key.attribute() == name).map(|key| &key.address);
         let found = found.filter(|found| found.mode() == Mode::Managed && found.kind() == data.address.kind());
-        Ok(found.map(|address| Reference::to(address)))
+        Ok(found.map(Reference::to))
     }
 
     /// An object of all that an instance's block sets.

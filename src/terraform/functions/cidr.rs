@@ -4,6 +4,7 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 use std::sync::Arc;
 
 use ipnet::IpNet;
+use itertools::Itertools;
 
 use super::{Arguments, Function, MANY};
 use crate::terraform::stop::Eval;
@@ -18,7 +19,12 @@ pub const FUNCTIONS: &[Function] = &[
 ];
 
 fn range(it: &Arguments<'_>, at: usize) -> Eval<IpNet> {
-    let range = it.str(at)?.parse::<IpNet>().map_err(|_| it.invalid("the range is not in CIDR notation"))?;
+    let text = it.str(at)?;
+    // Terraform reads `10.0.01.0/24` as decimal.
+    let without_zeros = |part: &str| part.parse::<u8>().map_or_else(|_| part.to_owned(), |number| number.to_string());
+    let plain = || text.split('/').map(|side| side.split('.').map(without_zeros).join(".")).join("/").parse();
+    let range =
+        text.parse::<IpNet>().or_else(|_| plain()).map_err(|_| it.invalid("the range is not in CIDR notation"))?;
     Ok(range.trunc())
 }
 

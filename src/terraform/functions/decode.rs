@@ -7,7 +7,7 @@ use base64::prelude::BASE64_STANDARD;
 use regex::Regex;
 
 use super::{Arguments, Function};
-use crate::document::{self, Node, Scalar};
+use crate::document::{self, Node, Scalar, YamlError};
 use crate::gzip::{self, InflateError};
 use crate::source::diagnostic::Result;
 use crate::source::{Base, Source, Span};
@@ -111,9 +111,12 @@ fn document(it: &Arguments<'_>, notation: Notation) -> Eval<Value> {
         Notation::Json => syntax::parse_json(&source),
         Notation::Yaml => document::single_document(&source.whole()),
     };
+    let repeats_a_key = || matches!(document::try_documents(&source.whole()), Err(YamlError::RepeatedKey(_)));
     match parsed {
         Ok(node) => Ok(from_node(&node, &script)),
         _ if !value.is_known() => value.require_known().cloned(),
+        // Terraform takes the last of two equal keys, and the YAML reader takes neither.
+        _ if notation == Notation::Yaml && repeats_a_key() => Err(it.unsupported()),
         _ => Err(it.invalid("the string does not parse")),
     }
 }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use super::link::Links;
+use super::versions::TemplateVersions;
 use super::{Data, Record, Snapshot, Stage, USE_THE_SOURCE};
 use crate::source::diagnostic::Diagnostic;
 use crate::terraform::address::without_keys;
@@ -39,7 +40,7 @@ impl Snapshot {
     fn add_resources(&self, stage: Stage, origin: Origin, configuration: &mut Configuration, links: &mut Links) {
         let (records, first) = (self.records(stage), configuration.resources.len());
         let prefix = if origin == Origin::OtherRoot { format!("{}:", self.path) } else { String::new() };
-        let provider = self.provider();
+        let (provider, versions) = (self.provider(), TemplateVersions::of(records));
         let resolve = |address: &str, attribute: &str| {
             let index = *records.by_address.get(address)?;
             let path = [Step::Name(attribute.into())].into();
@@ -48,6 +49,7 @@ impl Snapshot {
         for (index, record) in records.all.iter().enumerate() {
             let (address, mut data) = (record.address(&prefix, first + index), self.tidied(record));
             data.collect_secrets(&mut configuration.secrets);
+            versions.hide_older(&mut data);
             links.take(&address, &mut data, &|name| self.block_of(record).is_some_and(|block| block.sets(name)));
             let body = self.view(&address.as_str()[prefix.len()..]).resolving(&resolve).value(&data, None);
             configuration.resources.push(Resource {

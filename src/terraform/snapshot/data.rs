@@ -41,6 +41,7 @@ pub enum Hole {
         attribute: String,
     },
     Hashed,
+    OlderVersion,
     Unreadable,
 }
 

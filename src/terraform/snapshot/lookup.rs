@@ -7,6 +7,7 @@ use itertools::Itertools;
 
 use super::{Data, Record, Snapshot};
 use crate::glob::Glob;
+use crate::logic;
 use crate::terraform::Value;
 
 /// Each list that a data source gives, with the attribute of a match that goes into it.
@@ -26,8 +27,16 @@ const PLURALS: [(&str, &str, Lists); 9] = [
 ];
 
 /// Arguments that do not narrow the search.
-const NO_CONDITION: [&str; 6] =
-    ["timeouts", "with_decryption", "most_recent", "state", "instance_state_names", "provider"];
+const NO_CONDITION: [&str; 8] = [
+    "get_password_data",
+    "get_user_data",
+    "timeouts",
+    "with_decryption",
+    "most_recent",
+    "state",
+    "instance_state_names",
+    "provider",
+];
 
 /// Names in arguments and filters that differ from the resource's attribute.
 const ALIASES: [(&str, &str); 6] = [
@@ -85,7 +94,7 @@ impl Candidate<'_> {
         for (name, value) in given.map(|entry| (entry.name.as_str(), &entry.value)) {
             match name {
                 _ if !value.is_known() => tests.push(None),
-                "tags" => tests.extend(
+                "tags" | "instance_tags" => tests.extend(
                     value
                         .entries()
                         .iter()
@@ -106,11 +115,7 @@ impl Candidate<'_> {
                 || arguments.get("private_zone").and_then(Value::as_bool).unwrap_or(false);
             tests.push(Some(is_private != data.items("vpc").is_empty()));
         }
-        if tests.contains(&Some(false)) {
-            Some(false)
-        } else {
-            tests.into_iter().all(|it| it.is_some()).then_some(true)
-        }
+        logic::all(tests.into_iter().map(|test| test.ok_or(logic::Undecided))).ok()
     }
 
     /// Whether the attribute, tag or filter `name` has any of the `wanted` values, which may hold wildcards.
@@ -127,7 +132,7 @@ impl Candidate<'_> {
         if let Some(key) = name.strip_prefix("tag:") {
             return Some(tags().filter(|(name, _)| *name == key).filter_map(|(_, value)| value.spelling()).collect());
         }
-        let name = name.replace('-', "_");
+        let name = as_attribute(name);
         let name = ALIASES.iter().find(|(alias, _)| *alias == name).map_or(name.as_str(), |(_, name)| name);
         let own_id = format!("{}_id", self.kind.trim_start_matches("aws_"));
         Some(match (self.kind, name) {
@@ -148,6 +153,16 @@ impl Candidate<'_> {
             _ => vec![data.get(name)?.spelling()?],
         })
     }
+}
+
+/// AWS takes both `availability-zone` and `availabilityZone` as the name of a filter.
+fn as_attribute(filter: &str) -> String {
+    let spell = |c: char| match c {
+        '-' => "_".to_owned(),
+        'A'..='Z' => format!("_{}", c.to_ascii_lowercase()),
+        _ => c.to_string(),
+    };
+    filter.chars().map(spell).collect()
 }
 
 /// The state that a `terraform_remote_state` block called `name` reads, and its outputs. `locations` are the

@@ -15,6 +15,7 @@ mod public_names;
 mod repeats;
 #[cfg(test)]
 mod tests;
+mod versions;
 mod view;
 
 use std::collections::{BTreeMap, HashMap};

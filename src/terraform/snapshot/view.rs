@@ -165,6 +165,7 @@ impl<'a> View<'a> {
         let problem = match hole {
             Hole::AfterApply | Hole::Reference { .. } => "is known only after apply, so the plan does not hold it",
             Hole::Hashed => "is stored only as a hash",
+            Hole::OlderVersion => "names an older version of its launch template, and only the latest is recorded",
             Hole::Unreadable => "cannot be read from the file",
         };
         let attribute = if name == self.subject { name.to_owned() } else { format!("{}.{name}", self.subject) };

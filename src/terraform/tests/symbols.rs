@@ -180,3 +180,8 @@ fn default_tags_are_the_providers_and_nothing_is_being_applied() {
     let main = "data \"aws_default_tags\" \"it\" {}\nprovider \"aws\" {\n default_tags { tags = { a = 1 } }\n}";
     check(main, &[("data.aws_default_tags.it.tags", r#"{a = "1"}"#), ("terraform.applying", "false")]);
 }
+
+#[test]
+fn yaml_that_only_terraform_reads_is_unknown_and_not_refused() {
+    check("", &[(r#"try(yamldecode("a: 1\na: 2"), "refused")"#, "unknown: yamldecode()")]);
+}
