@@ -19,6 +19,8 @@ pub struct Configuration {
     pub missing_modules: Vec<MissingModule>,
     /// The folders that were read as called modules, and so are no root modules.
     pub module_folders: Vec<TreePath>,
+    /// The files that `file()` and its kin have read.
+    pub files_read: Vec<TreePath>,
     /// The root module's `provider` blocks.
     pub providers: Vec<Arc<Provider>>,
     /// The root module's outputs, by name.

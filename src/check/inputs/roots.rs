@@ -29,7 +29,8 @@ impl Roots {
     pub fn find(tree: &Tree, files: &[TreePath], variables: &Inputs) -> Result<Self> {
         let configuration_files = files.iter().filter(|path| terraform::is_configuration(path)).collect_vec();
         let mut roots = Self { folders: configuration_files.iter().map(|it| it.parent()).collect(), ..Self::default() };
-        let sources = roots.note_names(tree, &configuration_files, files);
+        let is_alone = roots.folders.len() == 1;
+        let sources = if is_alone { HashSet::new() } else { roots.note_names(tree, &configuration_files, files) };
 
         if variables.answers.plan.is_some() && !roots.folders.contains(&TreePath::root()) {
             let problem = Diagnostic::error("`--plan` needs the root module that the plan was made from");
@@ -58,6 +59,11 @@ impl Roots {
         let called: HashSet<_> = evaluated.iter().flat_map(|(_, module)| module.module_folders.clone()).collect();
         evaluated.retain(|(folder, _)| **folder == TreePath::root() || !called.contains(*folder));
         roots.modules = evaluated.into_iter().map(|(_, module)| module).collect();
+        // Generated output has only files that its one module reads, and then its text need not be searched.
+        roots.named.extend(roots.modules.iter().flat_map(|module| module.files_read.iter().cloned()));
+        if is_alone && !files.iter().all(|path| roots.owns(path)) {
+            roots.note_names(tree, &configuration_files, files);
+        }
         Ok(roots)
     }
 

@@ -25,7 +25,10 @@ impl Evaluator<'_> {
         self.spend(FILE_STEPS, span)?;
         let place = self.tree_path(path, span)?;
         match self.tree.read(&place) {
-            Ok(Some(bytes)) => Ok(Value::new(Kind::String(Text::of_file(place, bytes)), span)),
+            Ok(Some(bytes)) => {
+                self.files_read.push(place.clone());
+                Ok(Value::new(Kind::String(Text::of_file(place, bytes)), span))
+            }
             // The file may be one that the apply writes, or that only its author has.
             Ok(None) => {
                 Err(no_file(path, format!("there is no file {place}"), "add the file, or correct the path", span))

@@ -77,6 +77,7 @@ struct Evaluator<'t> {
     modules: HashMap<TreePath, Arc<Module>>,
     installed: Option<Installed>,
     templates: HashMap<TreePath, Arc<Expr>>,
+    files_read: Vec<TreePath>,
     providers: HashMap<BlockId, Arc<Provider>>,
     patterns: Patterns,
     /// The cells being worked out, outermost first.
@@ -146,6 +147,7 @@ impl<'t> Evaluator<'t> {
             modules: HashMap::new(),
             installed: None,
             templates: HashMap::new(),
+            files_read: Vec::new(),
             providers: HashMap::new(),
             patterns: Patterns::default(),
             running: Vec::new(),
@@ -181,6 +183,7 @@ impl<'t> Evaluator<'t> {
             moves: self.moves(),
             dependencies: self.dependencies(),
             module_folders: self.modules.keys().map(|path| self.folder.join(path.as_str())).sorted().collect(),
+            files_read: std::mem::take(&mut self.files_read),
             missing_modules: std::mem::take(&mut self.missing_modules),
             notices: std::mem::take(&mut self.notices),
             refusals: std::mem::take(&mut self.refusals.found),
