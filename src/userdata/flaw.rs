@@ -28,6 +28,10 @@ pub enum Flaw {
     NoCloudConfigHeader,
     /// cloud-init takes it for a script, but the kernel finds no `#!` in its first two bytes.
     NoInterpreter,
+    /// The kernel hands the interpreter all the rest of the `#!` line as one argument.
+    InterpreterArguments,
+    /// `#cloud-config` below a `#!` line.
+    CloudConfigAsScript,
     TemplateHeaderNotFirst,
     MimeNotFirst,
     NoMimeVersion,
@@ -56,6 +60,14 @@ impl Flaw {
                 "the first two characters of this script are not `#!`, so cloud-init cannot execute it".into(),
                 "start it with `#!/bin/bash`, after no blank line or indentation; `<<-EOT` takes off the indentation that all lines share".into(),
             ),
+            Self::InterpreterArguments => (
+                "the kernel passes all that follows the interpreter's path as one argument, so this script never starts".into(),
+                "write `#!/bin/bash` alone, and give its options to `set` on the next line".into(),
+            ),
+            Self::CloudConfigAsScript => (
+                "this cloud-config starts with `#!`, so cloud-init runs its YAML as a script".into(),
+                "make `#cloud-config` the very first line".into(),
+            ),
             Self::TemplateHeaderNotFirst => (
                 "blanks stand before `## template: jinja`, so cloud-init ignores the template".into(),
                 "make `## template: jinja` the very first line, not indented".into(),
@@ -82,6 +94,18 @@ impl Flaw {
             ),
         };
         Skip::new(reason, help, place)
+    }
+
+    pub(super) fn of_interpreter_line(line: &str) -> Option<Self> {
+        let words: Vec<&str> = line.strip_prefix("#!")?.split_whitespace().take(3).collect();
+        // `env -S` splits that argument itself.
+        matches!(words[..], [_, option, _] if !option.starts_with("-S")).then_some(Self::InterpreterArguments)
+    }
+
+    pub(super) fn of_script(text: &str) -> Option<Self> {
+        let mut lines = text.lines().skip(1).filter(|line| !line.trim().is_empty());
+        let is_key = |line: &str| line.split_once(':').is_some_and(|(key, _)| CLOUD_CONFIG_KEYS.contains(&key));
+        (lines.next()?.trim() == "#cloud-config" && lines.any(is_key)).then_some(Self::CloudConfigAsScript)
     }
 
     /// What text without a first line that cloud-init knows was meant to be, if that shows.

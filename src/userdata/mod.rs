@@ -42,9 +42,23 @@ pub trait Knowledge {
     fn is_on_aws(&self) -> bool {
         false
     }
+
+    fn image(&self) -> Option<Image> {
+        None
+    }
 }
 
 impl Knowledge for () {}
+
+/// The kinds of image that run user-data differently.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Image {
+    /// Or Ubuntu. Its `/bin/sh` is dash, where any other's is read as Bash.
+    Debian,
+    /// Release 2 starts scripts through a shell, so there they need no `#!`.
+    AmazonLinux,
+    Other,
+}
 
 /// Something that is done to a machine at its first boot.
 #[derive(Clone, Debug)]
@@ -68,8 +82,8 @@ pub enum Action {
 }
 
 /// Follows a first boot with these parts.
-pub fn run(parts: &[Part]) -> Transcript {
-    run_actions(&[Action::CloudInit(parts.to_vec())], &())
+pub fn run(parts: Vec<Part>) -> Transcript {
+    follow(vec![Action::CloudInit(parts)], Shell::new(&(), &|_| false))
 }
 
 /// Follows a first boot that does each of `actions` in turn.

@@ -11,7 +11,7 @@ use crate::source::{encoding, limits};
 /// How many encodings may wrap one another. Real user-data has four at most.
 const MAX_LAYERS: usize = 12;
 const BOM: &str = "\u{feff}";
-pub(super) const TEMPLATE_HEADER: &str = "## template: jinja";
+const TEMPLATE_HEADER: &str = "## template: jinja";
 
 /// Each first line that cloud-init knows, the longer before its prefix, and the type that it stands for.
 const HEADERS: [(&str, &str); 8] = [
@@ -172,6 +172,10 @@ impl Unwrapper {
                 label.blame(flaw.filter(|_| is_vague).unwrap_or(Flaw::UnknownType(media_type.clone())), &text);
             }
         }
+        if let Some(flaw) = Flaw::of_script(&text).filter(|_| kind == Kind::Script) {
+            kind = Kind::CloudConfig;
+            label.blame(flaw, &text);
+        }
         if media_type == "text/jinja2" && !starts_with(&text, TEMPLATE_HEADER) {
             label.blame(Flaw::TemplateHeaderNotFirst, &text);
         }
@@ -260,7 +264,15 @@ fn body_of(part: &str) -> &str {
 pub fn is_user_data(text: &str) -> bool {
     // The base64 of `#!`, `#cloud`, `Content-Type` and a gzip header.
     let is_encoded = ["IyEv", "I2Nsb3Vk", "Q29udGVudC1UeXBl", "H4sI"].iter().any(|start| text.starts_with(start));
-    is_encoded || is_mime(text) || matches!(Kind::of(text), Kind::Script | Kind::BootHook | Kind::CloudConfig)
+    let is_archive = announced_type(text) == Some("text/cloud-config-archive");
+    // Source code in C starts with `#include` too.
+    let is_list =
+        Kind::of(text) == Kind::Include && text.split_whitespace().nth(1).is_some_and(|it| it.contains("://"));
+    is_encoded
+        || is_mime(text)
+        || is_archive
+        || is_list
+        || matches!(Kind::of(text), Kind::Script | Kind::BootHook | Kind::CloudConfig)
 }
 
 /// Whether a text opens with MIME headers.

@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
-use super::Text;
 use super::unit::{Disk, Unit, full_name};
+use super::{Action, Kind, Text};
 use crate::source::Span;
 
 /// Holes stand in text as characters of the last private-use plane, so they pass through any quoting.
@@ -29,7 +29,7 @@ pub struct Transcript {
     /// What is written, but never runs.
     pub skipped: Vec<Skip>,
     /// What it is the transcript of.
-    pub(super) actions: Vec<super::Action>,
+    pub(super) actions: Vec<Action>,
     pub(super) holes: Vec<Hole>,
     /// What each file held from a step on, if anything.
     pub(super) history: BTreeMap<String, Vec<(usize, Option<Text>)>>,
@@ -188,6 +188,17 @@ impl Transcript {
             let (_, text) = versions.get(versions.partition_point(|(from, _)| *from <= step).checked_sub(1)?)?;
             Some((path.as_str(), text.as_ref()?))
         })
+    }
+
+    /// The cloud-configs of the user-data, as they are written.
+    pub fn cloud_configs(&self) -> impl Iterator<Item = &Text> + Clone {
+        let parts = self.actions.iter().flat_map(|it| if let Action::CloudInit(parts) = it { &parts[..] } else { &[] });
+        parts.filter(|part| part.kind == Kind::CloudConfig).map(|part| &part.text)
+    }
+
+    /// Whether the script does anything with what the step with this index prints.
+    pub fn is_read(&self, step: usize) -> bool {
+        self.holes.iter().any(|hole| matches!(hole, Hole::Output(index) if *index == step))
     }
 
     /// A systemd unit that the boot writes, or adds a drop-in to. `docker` stands for `docker.service`.

@@ -16,6 +16,9 @@ const FOLDERS: [&str; 5] = [
 /// Stands for what `systemctl set-environment` tells the manager.
 pub(super) const RUNTIME_SETTINGS: &str = "/run/systemd/system.conf.d/set-environment.conf";
 
+/// Stands between the files of a unit, and ends the section that the one before was in.
+const FILE_BREAK: &str = "\n[]\n";
+
 /// The files of a boot, at some moment.
 pub(super) trait Disk {
     /// Those whose paths start with `prefix`, in the order of their names.
@@ -84,8 +87,9 @@ impl Unit {
         let files: Vec<Text> =
             paths().find_map(|path| disk.read(&path)).into_iter().chain(drop_ins.into_values()).collect();
         files.first()?;
-        let settings =
-            Settings::of(&Text::join(&files, "\n").replacing("%i", &instance.into()).replacing("%%", &"%".into()));
+        let settings = Settings::of(
+            &Text::join(&files, FILE_BREAK).replacing("%i", &instance.into()).replacing("%%", &"%".into()),
+        );
         let names = |keys: &[&str]| keys.iter().flat_map(|key| settings.list(key)).flat_map(words).collect::<Vec<_>>();
         let mut unit = Self {
             after: names(&["After"]),
@@ -126,14 +130,26 @@ impl Unit {
     }
 }
 
-/// The values of each key, whatever its section.
+/// The keys that count only under `[Unit]` or `[Install]`. The others that are read count under neither.
+const GENERAL_KEYS: [&str; 6] = ["After", "Wants", "Requires", "BindsTo", "WantedBy", "RequiredBy"];
+
+/// The values of each key, unless it is in a section where systemd ignores it.
 struct Settings(BTreeMap<String, Vec<Text>>);
 
 impl Settings {
     fn of(file: &Text) -> Self {
         let file = file.replacing("\\\n", &" ".into());
         let mut settings: BTreeMap<_, Vec<_>> = BTreeMap::new();
-        for (key, value) in file.lines().filter_map(|line| line.split_once('=')) {
+        // Lines may be appended to a file of the image, whose section is not known.
+        let mut is_general = None;
+        for line in file.lines().map(str::trim) {
+            if line.starts_with('[') {
+                is_general = (line != FILE_BREAK.trim()).then_some(matches!(line, "[Unit]" | "[Install]"));
+            }
+            let Some((key, value)) = line.split_once('=') else { continue };
+            if is_general.is_some_and(|it| it != GENERAL_KEYS.contains(&key.trim())) {
+                continue;
+            }
             let values = settings.entry(key.trim().to_owned()).or_default();
             // An empty value takes back those before it.
             if value.trim().is_empty() { values.clear() } else { values.push(file.part(value.trim())) }

@@ -1,5 +1,6 @@
 //! What a file is, by its content.
 
+use crate::check::programs::clusters::NODE_COMMANDS;
 use crate::document::{self, Node};
 use crate::source::diagnostic::{Diagnostic, Error};
 use crate::source::{Source, Span};
@@ -11,10 +12,6 @@ const K0S: &str = "k0s.k0sproject.io/";
 
 /// Larger YAML is not parsed only to remark on its syntax.
 const BULK_BYTES: usize = 64 << 10;
-
-/// Text that tells a node's boot script from any other script.
-const CLUSTER_COMMANDS: [&str; 7] =
-    ["kubeadm init", "kubeadm join", "k8s bootstrap", "k8s join-cluster", "k0s install", "get.k3s.io", "get.rke2.io"];
 
 /// Formats that describe machines and have no reader: texts that all occur in such a file, and its name.
 const OTHER_FORMATS: [(&[&str], &str); 9] = [
@@ -80,7 +77,7 @@ impl Content {
             return Self::Snapshot;
         }
         if userdata::is_user_data(text) {
-            let is_plain = text.trim_start().starts_with("#!") && !CLUSTER_COMMANDS.iter().any(|it| text.contains(it));
+            let is_plain = text.trim_start().starts_with("#!") && !sets_up_node(text);
             return if is_plain { Self::Script } else { Self::BootConfig };
         }
         if naming == Naming::Prose {
@@ -104,9 +101,13 @@ impl Content {
         if declares_objects(text) {
             return Self::Manifests;
         }
-        if text.lines().any(|line| line.starts_with("runcmd:")) {
-            let why = Diagnostic::warning("cloud-init would ignore this file, so it is not checked").at(&start);
-            return Self::Unsupported(why.help("make `#cloud-config` its first line"));
+        let is_script = file.path().ends_with(".sh") || text.starts_with("#!");
+        if text.lines().any(|line| line.starts_with("runcmd:") || line.starts_with("bootcmd:"))
+            || (is_script && sets_up_node(text))
+        {
+            let why =
+                Diagnostic::warning("this starts as neither a shell script nor a cloud-config, so it is not checked");
+            return Self::Unsupported(why.at(&start).help("make `#!/bin/bash` or `#cloud-config` its first line"));
         }
         let is_bulk_data = text.len() > BULK_BYTES && !text.contains("apiVersion");
         if naming != Naming::Yaml || is_bulk_data || has_placeholders(text) {
@@ -121,6 +122,10 @@ impl Content {
             Err(error) => Self::Malformed(error),
         }
     }
+}
+
+fn sets_up_node(text: &str) -> bool {
+    NODE_COMMANDS.iter().any(|command| text.contains(command))
 }
 
 pub fn declares_objects(text: &str) -> bool {

@@ -137,6 +137,8 @@ impl Sorter<'_> {
                 "this is a boot config, but Terraform gives it to no machine",
                 "give it to a machine as its user-data, or check it apart by naming the file",
             ),
+            // A part of a script has no first line of its own.
+            Content::Unsupported(_) if is_beside_terraform && self.roots.reads_files_like(path) => return Ok(()),
             Content::Unsupported(why) | Content::SourceOfTerraform(why) => why,
             Content::Script | Content::BootConfig => {
                 self.contents.user_data.push(file);

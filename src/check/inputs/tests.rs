@@ -29,6 +29,7 @@ fn a_file_that_might_matter_and_cannot_be_read_is_a_doubt() {
         ("wide.sh", &wide),
         ("broken.yaml", b" apiVersion: v1\nkind: [\n"),
         ("headless.yaml", b"runcmd:\n- kubeadm init\n"),
+        ("headless.sh", b"kubeadm init\n"),
         ("node.sh.j2", NODE),
         ("stack.json", br#"{"Resources": {"A": {"Type": "AWS::EC2::Instance"}}}"#),
         ("k0sctl.yaml", b"apiVersion: k0sctl.k0sproject.io/v1beta1\nkind: cluster\n"),

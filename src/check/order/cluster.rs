@@ -21,7 +21,7 @@ pub enum World {
 }
 
 pub struct Member<'a> {
-    pub party: &'a FlowSource,
+    pub source: &'a FlowSource,
     pub boot: &'a Boot,
     pub runs: Vec<Invocation<'a>>,
     /// From this step on, its commands only print.
@@ -55,11 +55,11 @@ impl<'a> Cluster<'a> {
             Some(rule) => !rule.only_prints,
             None => run.is_script() || run.row.effect != Effect::Nothing || run.targets().next().is_some(),
         };
-        let members = hosts.iter().map(|(party, boot)| {
+        let members = hosts.iter().map(|(source, boot)| {
             let runs = Invocation::all(&boot.transcript);
             let file_servers = runs.iter().filter_map(file_server).collect();
             Member {
-                party,
+                source,
                 boot,
                 file_servers,
                 end_of_work: runs.iter().rfind(does_work).map_or(0, |run| run.index + 1),
@@ -79,8 +79,8 @@ impl<'a> Cluster<'a> {
         };
         let mut cluster =
             Self { hosts: members.collect(), world, names: HashMap::new(), token_issuers, skips_node_check };
-        for (host, (party, boot)) in hosts.iter().enumerate() {
-            cluster.add_name(&party.id, host);
+        for (host, (source, boot)) in hosts.iter().enumerate() {
+            cluster.add_name(&source.id, host);
             boot.transcript.hostname.iter().for_each(|name| cluster.add_name(name, host));
             boot.address.iter().for_each(|address| cluster.add_name(&address.to_string(), host));
         }
@@ -96,7 +96,7 @@ impl<'a> Cluster<'a> {
     }
 
     pub fn name_of(&self, host: HostId) -> &str {
-        &self.hosts[host].party.name
+        &self.hosts[host].source.name
     }
 
     /// Where `url` leads from the host `from`.

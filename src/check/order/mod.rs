@@ -17,6 +17,7 @@ use itertools::Itertools;
 
 use super::boot::script::Boot;
 use super::programs::Invocation;
+use super::programs::clusters::NODE_COMMANDS;
 use super::{Account, Flow, FlowSource, Obstacle, Traced};
 use crate::source::Source;
 use crate::source::diagnostic::{Diagnostic, Result};
@@ -28,27 +29,28 @@ const GENERIC_NAMES: [&str; 5] = ["user-data", "user_data", "userdata", "cloud-i
 /// Takes each of `files` for the user-data of one host, and adds what it traces.
 pub fn check(files: &[Source], traced: &mut Traced) -> Result<Vec<Account>> {
     let boots = files.iter().map(|file| Boot::of_file(file, host_name(file.path()))).collect_vec();
-    let party = |file: &Source, boot: &Boot| {
+    let source = |file: &Source, boot: &Boot| {
         FlowSource::named(&boot.spell(boot.transcript.hostname.as_deref().unwrap_or(host_name(file.path()))))
     };
-    let hosts = files.iter().zip(&boots).map(|(file, boot)| (party(file, boot), boot)).collect_vec();
+    let hosts = files.iter().zip(&boots).map(|(file, boot)| (source(file, boot), boot)).collect_vec();
     let (first, mut accounts) = (traced.flows.len(), Vec::new());
     let mut cluster = Cluster::new(&hosts, World::Closed);
     files.iter().enumerate().for_each(|(host, file)| cluster.add_name(host_name(file.path()), host));
     traced.flows.extend(verdicts::flows(&cluster));
     let waiting: HashSet<_> = traced.flows[first..].iter().map(|flow| flow.source.id.clone()).collect();
-    for (file, (party, boot)) in files.iter().zip(&hosts) {
+    for (file, (source, boot)) in files.iter().zip(&hosts) {
         // Any script may lie beside manifests, so one that cannot be read matters only if it could be a node's.
-        if !file.text().starts_with("#!") || ["k8s", "kubeadm"].iter().any(|name| file.text().contains(name)) {
-            traced.flows.extend(unread(party, boot).chain(boot.skipped(party)));
-        } else if !waiting.contains(&party.id) {
+        let mut signs = ["k8s", "kubeadm"].into_iter().chain(NODE_COMMANDS);
+        if !file.text().starts_with("#!") || signs.any(|sign| file.text().contains(sign)) {
+            traced.flows.extend(unread(source, boot).chain(boot.skipped(source)));
+        } else if !waiting.contains(&source.id) {
             continue;
         }
         // A plain script may be run by something other than cloud-init.
-        traced.flows.extend(boot.waits_for_itself(party).filter(|_| !file.text().starts_with("#!")));
+        traced.flows.extend(boot.waits_for_itself(source).filter(|_| !file.text().starts_with("#!")));
         let role = boot.role();
         let notes = vec!["only its boot order is checked, as its network is not in the files".to_owned()];
-        accounts.push(Account { source: party.clone(), role, notes });
+        accounts.push(Account { source: source.clone(), role, notes });
     }
     traced.notices.extend(mixed_channels(&boots));
     Ok(accounts)
@@ -65,11 +67,11 @@ fn host_name(path: &str) -> &str {
     names.next().filter(|folder| GENERIC_NAMES.contains(&own) && !folder.is_empty()).unwrap_or(own)
 }
 
-fn unread(party: &FlowSource, boot: &Boot) -> impl Iterator<Item = Flow> {
+fn unread(source: &FlowSource, boot: &Boot) -> impl Iterator<Item = Flow> {
     boot.transcript.gaps.iter().map(|gap| {
         let doubt = Obstacle::unknown(&gap.reason, "correct the user-data, or simplify this part of it");
-        let doubt = doubt.at(gap.place.clone()).headline(format!("cannot tell what {} waits for", party.name));
-        Flow::new(party.clone(), "", "the rest of its user-data", doubt.into())
+        let doubt = doubt.at(gap.place.clone()).headline(format!("cannot tell what {} waits for", source.name));
+        Flow::new(source.clone(), "", "the rest of its user-data", doubt.into())
     })
 }
 

@@ -89,6 +89,18 @@ impl Action {
     fn talks_to_cluster(&self) -> bool {
         self.needs.contains(&Fact::Api(None)) || self.waits.contains(&Fact::Api(None))
     }
+
+    pub fn may_provide(&self, host: HostId, fact: &Fact) -> bool {
+        let is_elsewhere = matches!(fact, Fact::Api(Some(at)) | Fact::Node(Some(at)) | Fact::Port(at, _) | Fact::File(at, _) if *at != host);
+        match &self.guess {
+            _ if is_elsewhere || *fact == Fact::Return => false,
+            Guess::Nothing => false,
+            Guess::This(guessed) => guessed == fact,
+            Guess::SomeToken => matches!(fact, Fact::Token(_)),
+            Guess::SomethingServed => matches!(fact, Fact::Port(..) | Fact::File(..)),
+            Guess::Anything => true,
+        }
+    }
 }
 
 #[derive(Debug, Default)]
@@ -102,20 +114,6 @@ pub enum Guess {
     SomethingServed,
     /// It is a script that cannot be read.
     Anything,
-}
-
-impl Action {
-    pub fn may_provide(&self, host: HostId, fact: &Fact) -> bool {
-        let is_elsewhere = matches!(fact, Fact::Api(Some(at)) | Fact::Node(Some(at)) | Fact::Port(at, _) | Fact::File(at, _) if *at != host);
-        match &self.guess {
-            _ if is_elsewhere || *fact == Fact::Return => false,
-            Guess::Nothing => false,
-            Guess::This(guessed) => guessed == fact,
-            Guess::SomeToken => matches!(fact, Fact::Token(_)),
-            Guess::SomethingServed => matches!(fact, Fact::Port(..) | Fact::File(..)),
-            Guess::Anything => true,
-        }
-    }
 }
 
 /// The actions of each host, in order.

@@ -138,6 +138,7 @@ fn what_the_files_do_not_tell_is_unknown() {
         (&["k8s bootstrap; /opt/settle.sh; PUBLISH", "JOIN"], "unknown unknown b"),
         (&["kubeadm join elsewhere:6443"], "unknown unknown a"),
         (&["INIT; while true; do"], "unknown unknown a"),
+        (&["INIT", "until kubectl get node a; do :; done; cat >/j.sh <<E\nKUBEADM_JOIN\nE"], "unknown unknown b"),
         (&["k8s bootstrap", "until nc -z a 6400; do :; done; k8s join-cluster $(cat /t)"], "unknown unknown b"),
     ]);
 }

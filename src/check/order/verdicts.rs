@@ -65,7 +65,7 @@ impl Judge<'_> {
         Flow {
             written: action.place.as_ref().map(|place| place.first_line()),
             requirement: if is_aside { Requirement::Optional } else { Requirement::Required },
-            ..Flow::new(self.cluster.hosts[at.0].party.clone(), "boot order", destination, trace)
+            ..Flow::new(self.cluster.hosts[at.0].source.clone(), "boot order", destination, trace)
         }
     }
 

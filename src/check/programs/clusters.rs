@@ -17,6 +17,10 @@ pub const KONNECTIVITY_PORT: u16 = 8132;
 /// Ports that open with a host's control plane. Canonical Kubernetes takes joins on 6400.
 pub const CONTROL_PLANE_PORTS: [u16; 4] = [API_PORT, 6400, Service::Rke2.port(), Service::K0s.port()];
 
+/// Text that tells a node's boot script from any other script.
+pub const NODE_COMMANDS: [&str; 7] =
+    ["kubeadm init", "kubeadm join", "k8s bootstrap", "k8s join-cluster", "k0s install", "get.k3s.io", "get.rke2.io"];
+
 /// These run as services that retry their joins for ever.
 const SERVICE: &[Rule] = &[
     Rule { command: "install? server|controller", gives: &[OwnApi, OwnNode], starts: &[BuiltInNetwork], ..RULE },

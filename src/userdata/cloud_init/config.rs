@@ -6,7 +6,7 @@ use super::first_line;
 use crate::document::{self, Node};
 use crate::source::Span;
 use crate::userdata::shell::Shell;
-use crate::userdata::{Gap, Skip, Text};
+use crate::userdata::{Gap, Skip, Text, decode};
 
 /// The mistakes that cloud-init's YAML parser refuses as surely as ours. It lets some others pass.
 const REFUSED: [&str; 5] =
@@ -47,7 +47,15 @@ impl Yaml {
             ),
             document::Value::Map(entries) => {
                 let entry = |it: &document::Entry| {
-                    (it.key.to_string(), Self::new(&it.node, source.place_of(it.key_span.range()), source))
+                    let mut yaml = Self::new(&it.node, source.place_of(it.key_span.range()), source);
+                    let after_key = source.get(it.key_span.range().end..).unwrap_or_default();
+                    if let Value::Text(text) = &mut yaml.value
+                        && after_key.trim_start_matches([':', ' ']).starts_with("!!binary")
+                        && let Ok(decoded) = decode::unpack(text)
+                    {
+                        *text = decoded;
+                    }
+                    (it.key.to_string(), yaml)
                 };
                 Value::Map(
                     entries.iter().map(entry).collect(),

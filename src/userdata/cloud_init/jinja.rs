@@ -1,4 +1,4 @@
-//! Renders `## template: jinja`: values, comments, `raw`, `set`, and `if` over the instance's data.
+//! Renders `## template: jinja`: values, comments, `raw`, `set`, `for`, and `if` over the instance's data.
 
 use std::collections::HashMap;
 
@@ -7,7 +7,7 @@ use crate::logic::{Truth, Undecided, all, any, not};
 use crate::userdata::shell::Shell;
 use crate::userdata::{Gap, Kind, Skip, Text};
 
-/// An `if` that has been opened.
+/// An `if` or a `for` that has been opened.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Branch {
     /// No arm has been taken yet.
@@ -32,6 +32,8 @@ pub fn render(template: &Text, kind: Kind, shell: &mut Shell<'_>) -> Option<Text
     let mut renderer =
         Renderer { shell, kind, output: Text::default(), branches: Vec::new(), variables: HashMap::new() };
     let mut rest = template.split_once('\n')?.1;
+    // For each open `for`: its variable, the items that are left, and the text from its body on.
+    let mut loops = Vec::new();
     while let Some(at) =
         rest.match_indices('{').map(|(at, _)| at).find(|at| rest[at + 1..].starts_with(['{', '%', '#']))
     {
@@ -67,6 +69,20 @@ pub fn render(template: &Text, kind: Kind, shell: &mut Shell<'_>) -> Option<Text
                 rest = after.split_once("%}")?.1;
                 Some(())
             }),
+            _ if let Some(head) = code.strip_prefix("for ") => head.split_once(" in ").map(|(name, list)| {
+                let mut items = renderer.items(&code.part(list.trim())).into_iter();
+                let is_entered = renderer.next_item(name, &mut items);
+                renderer.branches.push(if is_entered { Branch::Taken } else { Branch::Passed });
+                loops.push((name.to_owned(), items, rest));
+            }),
+            _ if code.as_str() == "endfor" => loops.pop().map(|(name, mut items, body)| {
+                renderer.branches.pop();
+                if renderer.shell.spend(64 * (body.len() - rest.len())) && renderer.next_item(&name, &mut items) {
+                    renderer.branches.push(Branch::Taken);
+                    loops.push((name, items, body));
+                    rest = body;
+                }
+            }),
             _ => renderer.statement(&code),
         };
         if followed.is_none() {
@@ -75,6 +91,11 @@ pub fn render(template: &Text, kind: Kind, shell: &mut Shell<'_>) -> Option<Text
                 .add_gap(Gap { reason: "this jinja statement is not followed".to_owned(), place: code.place() });
             return None;
         }
+    }
+    if !renderer.branches.is_empty() {
+        let reason = "an `if` or a `for` is never closed, so cloud-init drops the whole template";
+        let help = "close it with `{% endif %}` or `{% endfor %}`";
+        (!renderer.shell.skips(Skip::new(reason, help, first_line(template)))).then_some(())?;
     }
     renderer.write(&template.part(rest));
     Some(renderer.output)
@@ -96,6 +117,22 @@ impl Renderer<'_, '_> {
             let value = self.value(expression);
             self.write(&value);
         }
+    }
+
+    /// A list that is not written out has one item, which is not known.
+    fn items(&mut self, list: &Text) -> Vec<Text> {
+        match list.strip_prefix('[').and_then(|it| it.strip_suffix(']')).filter(|it| !it.contains(['[', '(', '{'])) {
+            _ if !self.is_active() => Vec::new(),
+            Some(items) => {
+                let items = items.split(',').map(str::trim).filter(|item| !item.is_empty());
+                items.map(|item| self.value(&list.part(item))).collect()
+            }
+            None => vec![self.shell.unknown(list)],
+        }
+    }
+
+    fn next_item(&mut self, name: &str, items: &mut impl Iterator<Item = Text>) -> bool {
+        items.next().map(|item| self.variables.insert(name.trim().to_owned(), item)).is_some()
     }
 
     fn statement(&mut self, code: &Text) -> Option<()> {
@@ -169,6 +206,7 @@ impl Renderer<'_, '_> {
         let quoted = ['"', '\'']
             .into_iter()
             .find_map(|it| expression.strip_prefix(it)?.strip_suffix(it).filter(|text| !text.contains([it, '\\'])));
+        let quoted = quoted.or(Some(expression.as_str()).filter(|it| it.parse::<u32>().is_ok()));
         if let Some(value) =
             quoted.map(|text| expression.part(text)).or_else(|| self.variables.get(expression.as_str()).cloned())
         {

@@ -4,23 +4,25 @@ mod config;
 mod jinja;
 mod merge;
 mod modules;
+mod write_files;
 
 use std::collections::BTreeMap;
 
 use super::shell::Shell;
-use super::{Flaw, Gap, Kind, Part, Skip, Stage, Step, Text};
+use super::{Flaw, Gap, Image, Kind, Part, Skip, Stage, Step, Text};
 use crate::logic::{Truth, Undecided};
 use config::Yaml;
 
-/// Amazon Linux 2 starts scripts through a shell, so there they need no `#!`. These words show that it is the image.
+/// Words that show the image to be Amazon Linux 2.
 const AMAZON_LINUX: [&str; 3] = ["amazon-linux-extras", "/etc/eks/", "/etc/ecs/"];
-/// This shows that it may be.
+/// The type of a part for EKS's nodeadm, which Amazon Linux 2 lacks.
+const NODE_CONFIG: &str = "application/node.eks.aws";
+/// This shows that the image may be Amazon Linux 2.
 const YUM: &str = "yum ";
 
 struct CloudInit<'s, 'k> {
     shell: &'s mut Shell<'k>,
-    /// Whether the image is one that runs a script without `#!`.
-    is_lenient: Truth,
+    parts: &'s [Part],
     config: Yaml,
     /// The user's scripts by file name, which is the order that they run in.
     scripts: BTreeMap<String, Vec<Text>>,
@@ -29,15 +31,7 @@ struct CloudInit<'s, 'k> {
 /// Follows all of cloud-init's first boot.
 pub fn boot(parts: &[Part], shell: &mut Shell<'_>) {
     shell.enter(Stage::Init);
-    let mentions = |word: &str| parts.iter().any(|part| part.text.contains(word));
-    let is_lenient = if AMAZON_LINUX.into_iter().any(mentions) {
-        Ok(true)
-    } else if mentions(YUM) {
-        Err(Undecided)
-    } else {
-        Ok(false)
-    };
-    let mut cloud_init = CloudInit { shell, is_lenient, config: Yaml::default(), scripts: BTreeMap::new() };
+    let mut cloud_init = CloudInit { shell, parts, config: Yaml::default(), scripts: BTreeMap::new() };
     for (number, part) in (1..).zip(parts) {
         cloud_init.take(part, part.name.as_deref().map_or(format!("part-{number:03}"), file_name));
     }
@@ -84,27 +78,41 @@ impl CloudInit<'_, '_> {
                     merge::add(&mut self.config, config, part.merge_type.as_deref(), first_line(&text), self.shell);
                 }
             }
-            // EKS's nodeadm reads this for itself.
-            Kind::Other if part.media_type == "application/node.eks.aws" => {}
+            Kind::Other if part.media_type == NODE_CONFIG => {}
             Kind::Other => self.shell.add_gap(Gap {
-                reason: "this is neither a shell script that starts with `#!` nor a `#cloud-config`".to_owned(),
+                reason: "only a shell script that starts with `#!` and a `#cloud-config` are followed".to_owned(),
                 place: first_line(&text),
             }),
         }
     }
 
     fn has_interpreter(&mut self, script: &Text) -> bool {
-        if script.starts_with("#!") || self.is_lenient == Ok(true) {
+        let line = script.lines().next().filter(|line| !self.shell.is_open(line));
+        if let Some(flaw) = line.and_then(Flaw::of_interpreter_line) {
+            return !self.shell.skips(flaw.skip(first_line(script)));
+        }
+        if script.starts_with("#!") || self.runs_headless_scripts() == Ok(true) {
             return true;
         }
         let skip = Flaw::NoInterpreter.skip(first_line(script));
-        if self.is_lenient == Ok(false) {
+        if self.runs_headless_scripts() == Ok(false) {
             return !self.shell.skips(skip);
         }
         let reason =
             "the first two characters of this script are not `#!`, so it runs only on Amazon Linux 2".to_owned();
         self.shell.add_gap(Gap { reason, place: skip.place });
         true
+    }
+
+    fn runs_headless_scripts(&self) -> Truth {
+        let mentions = |word: &str| self.parts.iter().any(|part| part.text.contains(word));
+        match self.shell.knowledge().image() {
+            Some(Image::Debian | Image::Other) => Ok(false),
+            _ if self.parts.iter().any(|part| part.media_type == NODE_CONFIG) => Ok(false),
+            _ if AMAZON_LINUX.into_iter().any(mentions) => Ok(true),
+            None if !mentions(YUM) => Ok(false),
+            _ => Err(Undecided),
+        }
     }
 
     fn save(&mut self, part: &Part, name: String, script: Text) {

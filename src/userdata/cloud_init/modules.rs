@@ -2,17 +2,18 @@
 
 use super::CloudInit;
 use super::config::{Value, Yaml};
-use crate::userdata::{Gap, Skip, Stage, Step, Text};
+use crate::userdata::{Skip, Stage, Step, Text};
 
 pub const SCRIPTS: &str = "/var/lib/cloud/scripts/";
 
 /// Each module's stage and name, and the keys that give it work.
-const MODULES: [(Stage, &str, &str); 16] = [
+const MODULES: [(Stage, &str, &str); 18] = [
     (Stage::Init, "bootcmd", "bootcmd"),
     (Stage::Init, "write_files", "write_files"),
     (Stage::Init, "set_hostname", "hostname fqdn"),
     (Stage::Init, "update_etc_hosts", "manage_etc_hosts"),
     (Stage::Config, "snap", "snap"),
+    (Stage::Config, "ssh_import_id", "ssh_import_id"),
     (Stage::Config, "apt_configure", "apt apt_sources apt_proxy apt_mirror"),
     (Stage::Config, "yum_add_repo", "yum_repos"),
     (Stage::Config, "zypper_add_repo", "zypper"),
@@ -23,6 +24,7 @@ const MODULES: [(Stage, &str, &str); 16] = [
     (Stage::Final, "scripts_per_boot", ""),
     (Stage::Final, "scripts_per_instance", ""),
     (Stage::Final, "scripts_user", ""),
+    (Stage::Final, "phone_home", "phone_home"),
     (Stage::Final, "power_state_change", "power_state"),
 ];
 
@@ -34,6 +36,12 @@ const MODULE_LISTS: [(Stage, &str); 3] = [
 ];
 
 const PACKAGE_KEYS: &str = "packages package_update package_upgrade apt_update apt_upgrade repo_update";
+
+/// Keys that hold a cloud-config of their own.
+const NESTING_KEYS: [&str; 2] = ["autoinstall", "user-data"];
+
+/// Words that only a shell understands.
+const OPERATORS: [&str; 5] = ["|", "&&", "||", ">", ">>"];
 
 /// Keys that hand the machine to a tool whose work is not in the user-data, and the program that each stands for.
 const HAND_OVERS: [(&str, &str); 4] =
@@ -60,7 +68,7 @@ const APT_PROXY: &str = "/etc/apt/apt.conf.d/90cloud-init-aptproxy";
 impl CloudInit<'_, '_> {
     pub(super) fn run_modules(&mut self) {
         let mut config = std::mem::take(&mut self.config);
-        self.mend_misspelt_keys(&mut config);
+        self.note_ignored_keys(&mut config);
         for (stage, module, keys) in MODULES {
             self.shell.enter(stage);
             if self.has_work(&config, module, keys) && self.is_listed(&config, stage, module) {
@@ -72,18 +80,25 @@ impl CloudInit<'_, '_> {
         }
     }
 
-    fn mend_misspelt_keys(&mut self, config: &mut Yaml) {
+    /// Finds work under a key that is misspelt or indented too far.
+    fn note_ignored_keys(&mut self, config: &mut Yaml) {
         let Value::Map(entries, _) = &mut config.value else { return };
-        let bare = |key: &str| key.to_ascii_lowercase().replace(['-', '_'], "").trim_end_matches('s').to_owned();
+        let bare = |key: &str| {
+            key.to_ascii_lowercase().replace(['-', '_'], "").trim_end_matches('s').replace("command", "cmd")
+        };
         for meant in ["bootcmd", "write_files", "runcmd"] {
-            let Some((key, value)) = entries.iter().find(|(key, _)| *key != meant && bare(key) == bare(meant)) else {
-                continue;
+            let misspelt = entries.iter().find(|(key, _)| *key != meant && bare(key) == bare(meant));
+            let misspelt = misspelt.map(|(key, value)| {
+                (value, format!("cloud-init knows no key `{key}`, and ignores it"), format!("write `{meant}`"))
+            });
+            let indented = || {
+                let blocks = entries.iter().filter(|(key, _)| !NESTING_KEYS.contains(&key.as_str()));
+                let mut maps = blocks.flat_map(|(_, block)| block.items().iter().chain([block]));
+                let reason = format!("this `{meant}` is indented under another key, so cloud-init ignores it");
+                Some((maps.find_map(|map| map.get(meant))?, reason, format!("move `{meant}` to the left margin")))
             };
-            let skip = Skip::new(
-                format!("cloud-init knows no key `{key}`, and ignores it"),
-                format!("write `{meant}`"),
-                value.place.clone(),
-            );
+            let Some((value, reason, help)) = misspelt.or_else(indented) else { continue };
+            let skip = Skip::new(reason, help, value.place.clone());
             if !self.shell.skips(skip) {
                 let items = entries.get(meant).into_iter().chain([value]).flat_map(Yaml::items).cloned().collect();
                 entries.insert(meant.to_owned(), Yaml { value: Value::List(items), place: None });
@@ -93,6 +108,7 @@ impl CloudInit<'_, '_> {
 
     fn has_work(&self, config: &Yaml, module: &str, keys: &str) -> bool {
         match module {
+            "ssh_import_id" => config.get(module).is_some() || !config.find("users.*.ssh_import_id").is_empty(),
             "scripts_user" => !self.scripts.is_empty(),
             "write_files_deferred" => config.find("write_files.*.defer").into_iter().any(Yaml::is_true),
             _ if keys.is_empty() => !self.shell.files_under(&script_folder(module)).is_empty(),
@@ -135,6 +151,14 @@ impl CloudInit<'_, '_> {
                 .script(config, module)
                 .into_iter()
                 .for_each(|it| self.scripts.entry(module.to_owned()).or_default().push(it)),
+            "ssh_import_id" => {
+                for id in config.texts("ssh_import_id.*").chain(config.texts("users.*.ssh_import_id.*")) {
+                    let url = if id.starts_with("gh:") { "https://api.github.com" } else { "https://launchpad.net" };
+                    self.shell.download(Text::derived(url, id.place()), true);
+                }
+            }
+            "phone_home" => config.texts("phone_home.url").for_each(|url| drop(self.shell.download(url.clone(), true))),
+            "apt_configure" => config.find("apt.sources.*").into_iter().for_each(|source| self.fetch_apt_key(source)),
             "snap" => config.find("snap.commands.*").into_iter().for_each(|command| self.snap(command)),
             "write_files" | "write_files_deferred" => self.write_files(config, module == "write_files_deferred"),
             "set_hostname" if !config.get("preserve_hostname").is_some_and(Yaml::is_true) => {
@@ -178,12 +202,12 @@ impl CloudInit<'_, '_> {
     /// `runcmd` or `bootcmd` as one script. An entry is a line of shell, or a list of words that are taken as they stand.
     fn script(&mut self, config: &Yaml, key: &str) -> Option<Text> {
         let list = config.get(key)?;
-        let mut refuse = |what: &str, help: &str, entry: &Yaml| {
-            let place = entry.place.as_ref().map(|place| place.first_line());
-            self.shell.skips(Skip::new(format!("{what}, so cloud-init runs none of `{key}`"), help, place))
-        };
-        let mut lines = Vec::new();
+        let mut lines = vec![Text::from("#!/bin/sh")];
         for entry in if matches!(list.value, Value::List(_)) { list.items() } else { std::slice::from_ref(list) } {
+            let mut refuse = |what: &str, help: &str, entry: &Yaml| {
+                let place = entry.place.as_ref().map(|place| place.first_line());
+                self.shell.skips(Skip::new(format!("{what}, so cloud-init runs none of `{key}`"), help, place))
+            };
             let is_refused = match &entry.value {
                 Value::Map(..) => refuse(
                     "YAML reads this entry as a map",
@@ -200,7 +224,13 @@ impl CloudInit<'_, '_> {
             if is_refused {
                 return None;
             }
-            lines.push(line(entry));
+            let operator =
+                entry.texts("*").find(|word| !entry.items().is_empty() && OPERATORS.contains(&word.as_str()));
+            let is_mended = operator.is_some_and(|word| {
+                let what = format!("in a list of words `{}` is only an argument", word.as_str());
+                !self.shell.skips(Skip::new(what, "write the command as one line of text", word.place()))
+            });
+            lines.push(if is_mended { Text::join(entry.texts("*"), " ") } else { line(entry) });
         }
         Some(Text::join(&lines, "\n"))
     }
@@ -209,39 +239,6 @@ impl CloudInit<'_, '_> {
     fn snap(&mut self, command: &Yaml) {
         let is_short = command.items().first().and_then(Yaml::text).is_some_and(|first| first.as_str() != "snap");
         self.shell.run_script(Text::join([&if is_short { "snap " } else { "" }.into(), &line(command)], ""));
-    }
-
-    fn write_files(&mut self, config: &Yaml, deferred: bool) {
-        if let Some(open) = config.get("write_files").filter(|files| files.text().is_some()) {
-            self.shell.add_gap(Gap {
-                reason: "`write_files` is not a list that can be read".to_owned(),
-                place: open.place.clone(),
-            });
-        }
-        for file in
-            config.find("write_files.*").into_iter().filter(|it| it.get("defer").is_some_and(Yaml::is_true) == deferred)
-        {
-            let text = |key| file.texts(key).next();
-            let Some(path) = text("path") else {
-                let place = file.place.as_ref().map(|place| place.first_line());
-                self.shell.add_gap(Gap { reason: "this entry of `write_files` has no `path`".to_owned(), place });
-                continue;
-            };
-            let mut content = text("content").cloned().unwrap_or_default();
-            // Bare `gzip` content is `!!binary`, which is base64 too.
-            if text("encoding")
-                .is_some_and(|it| ["b64", "base64", "gz"].iter().any(|name| it.to_lowercase().contains(name)))
-            {
-                content = self.shell.decode(content);
-            }
-            if let Some(url) = text("source.uri").filter(|url| !url.starts_with("file:")) {
-                // The content is what cloud-init falls back on.
-                let downloaded = self.shell.download(url.clone(), !content.is_empty());
-                content = if content.is_empty() { downloaded } else { content };
-            }
-            self.shell.write_file(path, content, file.get("append").is_some_and(Yaml::is_true));
-            self.shell.set_executable(path, file.get("permissions").is_some_and(may_execute));
-        }
     }
 
     /// `/etc/hosts` is made anew from a template, after `bootcmd` and `write_files`.
@@ -261,6 +258,22 @@ impl CloudInit<'_, '_> {
         if lost.is_none() || self.shell.skips(Skip::new(reason, help, manage.place.clone())) {
             self.shell.write_file("/etc/hosts", template, false);
         }
+    }
+
+    /// A key that is given only by its ID comes from a key server, over HKP.
+    fn fetch_apt_key(&mut self, source: &Yaml) {
+        let Some(id) = source.texts("keyid").next().filter(|_| source.get("key").is_none()) else { return };
+        let server = source.texts("keyserver").next().cloned();
+        let server = server.unwrap_or_else(|| Text::derived("keyserver.ubuntu.com", id.place()));
+        let url = match server.split_once("://") {
+            Some(("http" | "https", _)) => server.clone(),
+            Some(("hkps", _)) => server.replacing("hkps", &"https".into()),
+            other => {
+                let host = server.part(other.map_or(&server, |(_, host)| host));
+                Text::join([&"http://".into(), &host, &if host.contains(':') { "" } else { ":11371" }.into()], "")
+            }
+        };
+        self.shell.download(url, true);
     }
 
     fn add_yum_repo(&mut self, (id, settings): (&String, &Yaml)) {
@@ -287,11 +300,4 @@ fn line(entry: &Yaml) -> Text {
         Value::List(_) => Text::join(&entry.texts("*").map(quoted).collect::<Vec<_>>(), " "),
         _ => entry.text().cloned().unwrap_or_default(),
     }
-}
-
-/// Text is octal, and so is a number with a leading zero. What cannot be read is given the benefit of the doubt.
-fn may_execute(permissions: &Yaml) -> bool {
-    let Some(written) = permissions.text() else { return true };
-    let radix = if matches!(permissions.value, Value::Other(..)) && !written.starts_with('0') { 10 } else { 8 };
-    u32::from_str_radix(written.trim_start_matches("0o"), radix).map_or(true, |mode| mode & 0o111 != 0)
 }

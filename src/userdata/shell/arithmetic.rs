@@ -50,7 +50,9 @@ impl Shell<'_> {
     fn expression(&mut self, tokens: &[&str]) -> Option<i64> {
         // An assignment inside an expression is not followed.
         let assigns = |token: &str| matches!(token, "++" | "--" | "=" | "+=" | "-=" | "*=" | "/=" | "%=");
-        if tokens.iter().any(|token| assigns(token)) {
+        if tokens.iter().any(|token| assigns(token))
+            || tokens.windows(2).any(|it| matches!(it, ["<", "<="] | [">", ">="]))
+        {
             tokens.iter().filter(|token| is_name(token)).for_each(|name| self.assign_unknown(name));
             return None;
         }

@@ -1,17 +1,22 @@
 //! Simple commands, and the builtins that change the shell itself.
 
 use std::ops::Range;
+use std::rc::Rc;
 
 use super::condition::Brackets;
 use super::expand::Purpose;
-use super::syntax::{Assigned, Assignment, DECLARING_BUILTINS, Word};
-use super::variables::{ARGUMENTS, Attribute, FOLDER, array, elements, is_name};
+use super::syntax::{Assignment, DECLARING_BUILTINS, Word};
+use super::variables::{ARGUMENTS, Attribute, FOLDER, array, elements};
 use super::{Jump, Shell, Status};
-use crate::userdata::{Hole, Text};
+use crate::userdata::{Gap, Hole, Text};
 
-/// The variables that hold the command of `trap ... EXIT`, and the folders of `pushd`.
-pub const EXIT_TRAP: &str = "(trap)";
+/// The variables that hold the commands of `trap`, and the folders of `pushd`.
+pub const EXIT_TRAP: &str = "(exit-trap)";
+pub const ERROR_TRAP: &str = "(error-trap)";
 const PUSHED_FOLDERS: &str = "(pushd)";
+
+/// The options of `shopt` that change what a script does, and are not followed.
+const UNFOLLOWED_OPTIONS: [&str; 3] = ["expand_aliases", "lastpipe", "nocasematch"];
 
 pub(super) fn is_flag(word: &str) -> bool {
     word.len() > 1 && word.starts_with('-')
@@ -20,12 +25,6 @@ pub(super) fn is_flag(word: &str) -> bool {
 /// Whether a word is a cluster of short options that holds `letter`, as `-euo` holds `e`.
 pub(super) fn has_letter(word: &str, letter: char) -> bool {
     is_flag(word) && !word.starts_with("--") && word.contains(letter)
-}
-
-/// The name and value of `NAME=value`.
-pub(in crate::userdata) fn binding(word: &Text) -> Option<(String, Text)> {
-    let (name, value) = word.split_once('=')?;
-    is_name(name).then(|| (name.to_owned(), word.part(value)))
 }
 
 impl Shell<'_> {
@@ -40,6 +39,8 @@ impl Shell<'_> {
                 assignments.iter().for_each(|assignment| self.perform(assignment));
                 self.substitution_status.unwrap_or(Status::OK)
             }
+            Some((program, _)) if self.dash_lacks(program, &range) => Status::Known(false),
+            Some(_) if purpose == Purpose::Test && self.dash_refuses_test(&words, &range) => Status::Known(false),
             Some((program, operands)) if DECLARING_BUILTINS.contains(&program.as_str()) => {
                 self.declare(program, operands, assignments);
                 Status::OK
@@ -48,119 +49,20 @@ impl Shell<'_> {
         }
     }
 
-    fn name_of(&self, assignment: &Assignment) -> String {
-        self.script.text.get(assignment.name.clone()).unwrap_or_default().to_owned()
-    }
-
-    /// `export`, `local` and their kin.
-    fn declare(&mut self, program: &str, operands: &[Text], assignments: &[Assignment]) {
-        let has = |letter| operands.iter().any(|word| has_letter(word, letter));
-        let is_local = self.frame.is_function && !matches!(program, "export" | "readonly") && !has('g');
-        let prepare = |shell: &mut Self, name: &str| {
-            if is_local {
-                shell.frame.shadowed.push((name.to_owned(), shell.variables.get(name).cloned()));
-            }
-            let unexports = (program == "export" && has('n')) || operands.iter().any(|word| word.as_str() == "+x");
-            if program == "export" || has('x') || unexports {
-                shell.variables.give(name, Attribute::Exported, !unexports);
-            }
-            if has('A') {
-                shell.variables.give(name, Attribute::Associative, true);
-            }
-            if program != "export" && ['n', 'i', 'l', 'u'].into_iter().any(has) {
-                shell.variables.give(name, Attribute::Opaque, true);
-            }
-        };
-        for word in operands.iter().filter(|word| !is_flag(word)) {
-            let (name, value) =
-                binding(word).map_or((word.as_str().to_owned(), None), |(name, value)| (name, Some(value)));
-            if has('f') {
-                self.functions.entry(name).and_modify(|function| function.exported = true);
-            } else if self.is_open(&name) {
-                self.variables.mark_unread();
-            } else {
-                prepare(self, &name);
-                if value.is_some() || is_local {
-                    self.assign(&name, value);
-                }
-            }
-        }
-        for assignment in assignments {
-            prepare(self, &self.name_of(assignment));
-            self.perform(assignment);
-        }
-        // What is assigned through a reference lands in a variable of any name.
-        if program != "export" && has('n') {
-            self.variables.mark_unread();
-        }
-    }
-
-    fn perform(&mut self, assignment: &Assignment) {
-        let name = self.name_of(assignment);
-        let is_associative = self.variables.has(&name, Attribute::Associative);
-        let before = |shell: &Self| shell.variables.get(&name).filter(|_| assignment.append).cloned();
-        let value = match (&assignment.value, &assignment.index) {
-            (Assigned::Word(word), None) => {
-                let value = self.expand(word);
-                Text::join(before(self).iter().chain([&value]), "")
-            }
-            (Assigned::Word(word), Some(key)) if is_associative && !assignment.append => {
-                let (key, value) = (self.expand(key), self.expand(word));
-                return self.assign(&format!("{name}[{}]", key.as_str()), Some(value));
-            }
-            (Assigned::Word(word), Some(index)) => {
-                let (at, value) = (self.arithmetic(index).and_then(|at| usize::try_from(at).ok()), self.expand(word));
-                let mut all = self.variables.get(&name).map(elements).unwrap_or_default();
-                let is_plain = !assignment.append && !all.iter().any(|element| self.is_ragged(element));
-                let Some(at) = at.filter(|at| *at <= all.len() && is_plain) else {
-                    return self.variables.give(&name, Attribute::Opaque, true);
-                };
-                all.splice(at..all.len().min(at + 1), [value]);
-                array(&all)
-            }
-            (Assigned::Array(words), _) if is_associative => {
-                for entry in words.iter().map(|word| self.expand(word)).collect::<Vec<_>>() {
-                    let (key, value) = entry.split_once("]=").unwrap_or_default();
-                    self.assign(&format!("{name}{key}]"), Some(entry.part(value)));
-                }
-                return;
-            }
-            (Assigned::Array(words), _) => {
-                let added = self.fields(words, Purpose::Value);
-                if added.iter().any(|element| element.starts_with('[') && element.contains("]=")) {
-                    self.variables.give(&name, Attribute::Opaque, true);
-                }
-                array(&[before(self).iter().flat_map(elements).collect(), added].concat())
-            }
-        };
-        self.spend(value.footprint());
-        self.assign(&name, Some(value));
-    }
-
-    /// Follows a command with `NAME=value` words before it.
-    fn with_assignments(&mut self, assignments: &[Assignment], run: impl FnOnce(&mut Self) -> Status) -> Status {
-        let mut before = Vec::new();
-        for assignment in assignments {
-            let name = self.name_of(assignment);
-            let was = (self.variables.get(&name).cloned(), self.variables.has(&name, Attribute::Exported));
-            self.perform(assignment);
-            self.variables.give(&name, Attribute::Exported, true);
-            before.push((name, was));
-        }
-        let status = run(self);
-        for (name, (value, was_exported)) in before.into_iter().rev() {
-            self.variables.set(&name, value);
-            self.variables.give(&name, Attribute::Exported, was_exported);
-        }
-        status
-    }
-
     /// Follows a builtin, if `program` is one.
     pub(super) fn builtin(&mut self, program: &str, arguments: &[Text]) -> Option<Status> {
         let first = arguments.first();
         let count = first.map_or(Some(1), |count| count.parse::<usize>().ok());
         match program {
-            ":" | "true" | "sleep" | "wait" | "umask" | "ulimit" | "shopt" | "chown" | "logger" | "disown" => {}
+            ":" | "true" | "sleep" | "wait" | "umask" | "ulimit" | "chown" | "logger" | "disown" => {}
+            "shopt" => {
+                for option in arguments.iter().filter(|word| UNFOLLOWED_OPTIONS.contains(&word.as_str())) {
+                    self.add_gap(Gap {
+                        reason: format!("`{}` is not followed", option.as_str()),
+                        place: option.place(),
+                    });
+                }
+            }
             "false" => return Some(Status::Known(false)),
             "test" => return Some(self.test(arguments, Brackets::Single)),
             "[" => return Some(self.test(arguments.split_last()?.1, Brackets::Single)),
@@ -180,12 +82,13 @@ impl Shell<'_> {
                 }
                 None => self.assign_unknown(ARGUMENTS),
             },
-            "cd" | "pushd" | "popd" => self.change_folder(program, arguments.iter().find(|word| !is_flag(word))),
-            "trap" => {
-                if arguments.iter().skip(1).any(|signal| matches!(signal.as_str(), "EXIT" | "exit" | "0")) {
-                    self.variables.set(EXIT_TRAP, first.filter(|command| command.as_str() != "-").cloned());
-                }
+            "cd" | "pushd" | "popd" => {
+                self.change_folder(program, arguments.iter().find(|word| !is_flag(word)));
+                return Some(Status::Likely(true));
             }
+            "trap" => self.set_trap(arguments),
+            "break" | "continue" if !self.context.in_loop => {}
+            "return" if !self.context.can_return && !self.options.is_dash => return Some(Status::Known(false)),
             "break" => self.jump = Some(Jump::Break(count.unwrap_or(1).saturating_sub(1))),
             "continue" => self.jump = Some(Jump::Continue(count.unwrap_or(1).saturating_sub(1))),
             "exit" | "return" => {
@@ -209,9 +112,21 @@ impl Shell<'_> {
         Some(Status::OK)
     }
 
+    fn set_trap(&mut self, words: &[Text]) {
+        let mut words = words.iter().skip_while(|word| word.as_str() == "--");
+        let command = words.next().filter(|command| command.as_str() != "-");
+        for signal in words {
+            match signal.as_str() {
+                "EXIT" | "exit" | "0" => self.variables.set(EXIT_TRAP, command.cloned()),
+                "ERR" => self.variables.set(ERROR_TRAP, command.cloned()),
+                _ => {}
+            }
+        }
+    }
+
     fn unset(&mut self, name: &str, words: &[Text]) {
         if words.iter().any(|word| has_letter(word, 'f')) {
-            self.functions.remove(name);
+            Rc::make_mut(&mut self.functions).remove(name);
         } else if let Some((array, _)) = name.split_once('[') {
             self.variables.give(array, Attribute::Opaque, true);
         } else {
@@ -227,6 +142,9 @@ impl Shell<'_> {
         };
         let (options, rest) = words.split_at((0..words.len()).take_while(|at| is_option(*at)).count());
         self.set_options(options);
+        if let Some(word) = options.iter().find(|word| word.as_str() == "pipefail") {
+            self.doubt_pipefail(word);
+        }
         if let Some(first) = rest.first() {
             self.variables.set(ARGUMENTS, Some(array(&rest[usize::from(first.as_str() == "--")..])));
         }

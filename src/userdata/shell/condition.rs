@@ -68,6 +68,7 @@ impl Shell<'_> {
             ["!", ref rest @ ..] => self.term(rest, brackets, depth + 1).map(|holds| !holds),
             ["(", ref inner @ .., ")"] => self.alternatives(inner, brackets, depth + 1).ok(),
             ["-f" | "-e" | "-r", path] => self.file_exists(path),
+            ["-d", path] => self.is_folder(path).then_some(true),
             ["-v", name] => match self.lookup(name) {
                 Lookup::Set(_) => Some(true),
                 Lookup::Unset => Some(false),

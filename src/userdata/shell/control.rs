@@ -1,9 +1,11 @@
-//! Follows lists, pipelines and redirections.
+//! Follows lists, pipelines and subshells.
 
 use std::ops::Range;
+use std::rc::Rc;
 
-use super::syntax::{Chain, Command, Form, Link, Pipeline, Redirect};
-use super::{Context, Function, Jump, MAX_COMMANDS, MAX_DEPTH, Shell, Status};
+use super::builtins::ERROR_TRAP;
+use super::syntax::{Chain, Command, Form, Link, Pipeline};
+use super::{Context, Function, Jump, Shell, Status};
 use crate::userdata::{Skip, Text};
 
 impl Shell<'_> {
@@ -97,11 +99,14 @@ impl Shell<'_> {
         };
         if let Some(last) = pipeline.commands.last().filter(is_plain)
             && status == Status::Known(false)
-            && self.failure_is_fatal()
+            && !self.context.tested
             && !self.context.substituted
         {
-            let help = "add `|| true` to the command, or test it with `if`";
-            self.abort("this command fails, and `set -e` ends the script there", help, &last.range);
+            self.run_trap(ERROR_TRAP, status);
+            if self.failure_is_fatal() {
+                let help = "add `|| true` to the command, or test it with `if`";
+                self.abort("this command fails, and `set -e` ends the script there", help, &last.range);
+            }
         }
         status
     }
@@ -146,101 +151,51 @@ impl Shell<'_> {
         }
     }
 
-    /// Follows commands whose variables and `exit` stay their own.
+    /// Follows commands whose variables, functions and `exit` stay their own.
     pub(super) fn subshell(&mut self, run: impl FnOnce(&mut Self) -> Status) -> Status {
         let (checkpoint, options, context) = (self.variables.checkpoint(), self.options, self.context);
+        let (functions, jump) = (self.functions.clone(), self.jump);
         let status = self.until_exit(run);
         self.variables.rewind(checkpoint);
-        (self.options, self.context, self.jump) = (options, context, None);
+        (self.options, self.context, self.functions, self.jump) = (options, context, functions, jump);
         status
     }
 
     pub(super) fn command(&mut self, command: &Command) -> Status {
-        self.commands += 1;
-        if self.commands > MAX_COMMANDS {
-            self.stop_at_limit(format!("it runs more than the limit of {MAX_COMMANDS} commands"));
-        }
+        self.count_command();
         self.nested(|shell| shell.redirected(command))
     }
 
-    pub(super) fn nested(&mut self, run: impl FnOnce(&mut Self) -> Status) -> Status {
-        if self.depth >= MAX_DEPTH {
-            self.stop_at_limit(format!("its commands nest deeper than the limit of {MAX_DEPTH}"));
-        }
-        if self.exhausted {
-            return Status::Unknown;
-        }
-        self.depth += 1;
-        let status = run(self);
-        self.depth -= 1;
-        status
-    }
-
-    fn redirected(&mut self, command: &Command) -> Status {
-        let (mut input, mut target, mut socket) = (None, None, None);
-        for redirect in &command.redirects {
-            match redirect {
-                Redirect::Output { path, append } => {
-                    let path = self.expand(path);
-                    socket = socket.or_else(|| socket_words(&path));
-                    target = Some((path, *append));
-                }
-                Redirect::Other(path) => socket = socket.or(socket_words(&self.expand(path))),
-                Redirect::OutputAway => target = Some(("/dev/null".into(), false)),
-                Redirect::Input(path) => {
-                    let path = self.expand(path);
-                    socket = socket.or_else(|| socket_words(&path));
-                    input = Some(self.read_file(&path));
-                }
-                Redirect::HereDocument(index) => {
-                    let script = self.script.clone();
-                    input = script.here_documents.get(*index).map(|body| self.expand(body));
-                }
-                Redirect::HereString(word) => input = Some(Text::join([&self.expand(word), &"\n".into()], "")),
-            }
-        }
-        if let Some(words) = socket {
-            self.record(words, self.place_of(&command.range));
-            return Status::Likely(true);
-        }
-        let run = |shell: &mut Self| match input {
-            Some(_) => shell.with_input(input, |shell| shell.form(command)),
-            None => shell.form(command),
-        };
-        let Some((path, append)) = target else { return run(self) };
-        if path.as_str() == "/dev/stdout" {
-            return run(self);
-        }
-        let (output, status) = self.capture(run);
-        self.write_file(&path, output, append);
-        status
-    }
-
-    fn form(&mut self, command: &Command) -> Status {
+    pub(super) fn form(&mut self, command: &Command) -> Status {
         match &command.form {
             Form::Simple { assignments, words } => self.simple(assignments, words, command.range.clone()),
+            Form::Test(_) if self.dash_lacks("[[", &command.range) => Status::Known(false),
             Form::Test(words) => self.double_brackets(words),
-            Form::Count { header, body } => self.counting_loop(header, body),
+            Form::Count { header, body } => {
+                self.needs_bash("`for ((`", &command.range);
+                self.counting_loop(header, body)
+            }
             Form::Group(list) => self.list(list),
-            Form::Subshell(list) => self.subshell(|shell| shell.list(list)),
+            Form::Subshell(list) => self.subshell(|shell| shell.with_exit_trap(|shell| shell.list(list))),
             Form::If { arms, otherwise } => self.branch(arms, otherwise),
             Form::While { until, condition, body } => self.while_loop(*until, condition, body),
             Form::For { name, words, body } => self.for_loop(name.clone(), words.as_deref(), body),
             Form::Case { subject, arms } => self.case(subject, arms),
             Form::Function { name, body } => {
-                let name = self.script.text.get(name.clone()).unwrap_or_default().to_owned();
-                let function = self.functions.entry(name).or_insert(Function { bodies: Vec::new(), exported: false });
-                function.bodies.retain(|(_, other)| self.context.conditional && !std::rc::Rc::ptr_eq(other, body));
+                if self.written(&command.range).starts_with("function ") {
+                    self.needs_bash("the word `function`", &command.range);
+                }
+                let name = self.written(name).to_owned();
+                let function = Rc::make_mut(&mut self.functions)
+                    .entry(name)
+                    .or_insert(Function { bodies: Vec::new(), exported: false });
+                function.bodies.retain(|(_, other)| self.context.conditional && !Rc::ptr_eq(other, body));
                 function.bodies.push((self.script.clone(), body.clone()));
+                // A subshell copies the table when it adds to it.
+                self.spend(8 * self.functions.len());
                 Status::OK
             }
             Form::Arithmetic(word) => self.arithmetic_test(word),
         }
     }
-}
-
-/// Bash opens a connection for `/dev/tcp/HOST/PORT`, which is recorded as the `nc` that would do the same.
-fn socket_words(path: &Text) -> Option<Vec<Text>> {
-    let (host, port) = path.strip_prefix("/dev/tcp/")?.split_once('/')?;
-    Some(vec!["nc".into(), path.part(host), path.part(port)])
 }

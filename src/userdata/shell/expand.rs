@@ -92,7 +92,8 @@ impl Shell<'_> {
                 Expansion::Many(elements) => Text::join(&elements, " "),
                 Expansion::Word(inner) => self.joined(inner, purpose, finish),
             };
-            text.push(&finish(value, piece.quoted));
+            let value = finish(value, piece.quoted);
+            if text.is_empty() { text = value } else { text.push(&value) }
         }
         text
     }
@@ -110,9 +111,7 @@ impl Shell<'_> {
         for word in words {
             match &word[..] {
                 // Most words are plain.
-                [Piece { kind: PieceKind::Literal, range, .. }]
-                    if !self.script.text.get(range.clone()).is_some_and(|it| it.contains('*')) =>
-                {
+                [Piece { kind: PieceKind::Literal, range, .. }] if !self.written(range).contains('*') => {
                     all.push(self.script.text.slice(range.clone()));
                     self.spend(range.len());
                 }
@@ -204,6 +203,9 @@ impl Shell<'_> {
     fn piece<'w>(&mut self, piece: &'w Piece, purpose: Purpose) -> Expansion<'w> {
         if !self.spend(piece.range.len().min(64)) {
             return Expansion::One(Text::default());
+        }
+        if matches!(piece.kind, PieceKind::OutputFile(_) | PieceKind::InputFile(_)) {
+            self.needs_bash("a process substitution", &piece.range);
         }
         let script = self.script.clone();
         let written = || script.text.slice(piece.range.clone());

@@ -15,7 +15,10 @@ const FOLDERS: &str =
 pub struct Files {
     texts: Store,
     states: HashMap<String, State>,
-    folders: BTreeSet<String>,
+    /// Those that the boot makes, each with whether it is certain to be there.
+    folders: HashMap<String, bool>,
+    /// Each end of a link, with the other.
+    links: HashMap<String, String>,
     /// The paths that have changed since the last step.
     changed: BTreeSet<String>,
 }
@@ -30,6 +33,8 @@ struct State {
     is_certain: bool,
     /// The boot made it, and nothing can have made it executable.
     lacks_execute: bool,
+    /// Something that is not followed may have changed it since.
+    is_stale: bool,
 }
 
 impl Files {
@@ -91,10 +96,14 @@ impl Shell<'_> {
         if (path.starts_with("/dev/") && !path.starts_with("/dev/shm/")) || !self.spend(text.footprint()) {
             return;
         }
+        if let Some(other) = self.files.links.get(&path).cloned() {
+            self.mark_stale(&other);
+        }
         let (exists, after_steps) = (self.files.get(&path).is_some(), self.step_count());
         let state =
             self.files.states.entry(path.clone()).or_insert(State { lacks_execute: !append, ..State::default() });
         state.after_steps = after_steps;
+        state.is_stale &= append;
         state.is_whole |= !append && !self.context.conditional;
         state.is_certain = !self.context.conditional || (exists && state.is_certain);
         if let Some(before) = self.files.texts.get_mut(&path).filter(|_| append) {
@@ -102,7 +111,10 @@ impl Shell<'_> {
             self.files.changed.insert(path);
             return;
         }
-        let text = Text::join(self.files.get(&path).filter(|_| append).into_iter().chain([&text]), "");
+        let text = match self.files.get(&path) {
+            Some(before) if append => Text::join([before, &text], ""),
+            _ => text,
+        };
         self.spend(text.footprint());
         self.files.set(&path, Some(text));
     }
@@ -112,6 +124,16 @@ impl Shell<'_> {
         let (path, after_steps) = (self.resolve(path), self.step_count());
         self.files.states.entry(path.clone()).or_default().after_steps = after_steps;
         self.files.set(&path, Some(text));
+    }
+
+    /// Notes that a known file may no longer hold what it did, and says whether `path` is one.
+    pub(super) fn mark_stale(&mut self, path: &str) -> bool {
+        self.files.states.get_mut(&self.resolve(path)).map(|state| state.is_stale = true).is_some()
+    }
+
+    pub(super) fn link(&mut self, path: &str, other: &str) {
+        let (path, other) = (self.resolve(path), self.resolve(other));
+        self.files.links.extend([(path.clone(), other.clone()), (other, path)]);
     }
 
     pub fn files_under(&self, prefix: &str) -> Vec<(String, Text)> {
@@ -148,13 +170,20 @@ impl Shell<'_> {
 
     /// A file of which nothing is missing, so that what it does not hold is known too.
     pub(super) fn whole_file(&mut self, path: &str) -> Option<Text> {
-        let is_whole = self.files.states.get(&self.resolve(path)).is_some_and(|state| state.is_whole);
+        let is_whole =
+            self.files.states.get(&self.resolve(path)).is_some_and(|state| state.is_whole && !state.is_stale);
         self.known_file(path).filter(|_| is_whole)
     }
 
     pub(super) fn read_file(&mut self, path: &Text) -> Text {
-        self.known_file(path)
-            .unwrap_or_else(|| self.transcript.mark(Hole::File(path.as_str().to_owned()), path.place()))
+        let is_stale = self.files.states.get(&self.resolve(path)).is_some_and(|state| state.is_stale);
+        match self.known_file(path) {
+            Some(text) if !is_stale => text,
+            known => {
+                let hole = self.transcript.mark(Hole::File(path.to_string()), path.place());
+                self.either(known.into_iter().chain([hole]).collect()).unwrap_or_default()
+            }
+        }
     }
 
     pub(super) fn print_files(&mut self, paths: &[&Text]) -> Status {
@@ -171,7 +200,7 @@ impl Shell<'_> {
 
     pub(super) fn file_exists(&self, path: &str) -> Option<bool> {
         let path = self.resolve(path);
-        let state = self.files.states.get(&path).filter(|state| state.is_certain)?;
+        let state = self.files.states.get(&path).filter(|state| state.is_certain && !state.is_stale)?;
         match self.files.get(&path) {
             // A download may have failed.
             Some(text) => (!text.chars().all(Hole::is_mark) || text.is_empty()).then_some(true),
@@ -199,6 +228,9 @@ impl Shell<'_> {
     }
 
     pub(super) fn remove(&mut self, path: &str) {
+        let gone = self.resolve(path);
+        self.spend(self.files.folders.len());
+        self.files.folders.retain(|folder, _| !folder.starts_with(&gone));
         for path in self.tree(path) {
             let is_certain = !self.context.conditional;
             let state = self.files.states.entry(path.clone()).or_default();
@@ -208,7 +240,12 @@ impl Shell<'_> {
     }
 
     pub(super) fn make_folder(&mut self, path: &str) {
-        self.files.folders.insert(self.resolve(path));
+        *self.files.folders.entry(self.resolve(path)).or_default() |= !self.context.conditional;
+    }
+
+    /// Whether the boot has certainly made this folder.
+    pub(super) fn is_folder(&self, path: &str) -> bool {
+        self.files.folders.get(&self.resolve(path)) == Some(&true)
     }
 
     /// Where something called `source` lands when it is copied to `target`.
@@ -216,7 +253,7 @@ impl Shell<'_> {
         let path = self.resolve(target);
         let is_folder = target.ends_with(['/', '.'])
             || FOLDERS.split(' ').any(|folder| folder == path)
-            || self.files.folders.contains(&path)
+            || self.files.folders.contains_key(&path)
             || self.files.texts.under(&format!("{path}/")).next().is_some();
         if is_folder { format!("{path}/{}", source.rsplit('/').next().unwrap_or_default()) } else { path }
     }

@@ -47,6 +47,13 @@ impl Shell<'_> {
             }
             ("id", [option]) if is_root && option.as_str() == "-u" => "0\n".into(),
             ("whoami", []) if is_root => "root\n".into(),
+            ("dos2unix", [_, ..]) => {
+                for path in plain("q")?.operands {
+                    let text = self.known_file(path)?.replacing("\r\n", &"\n".into());
+                    self.replace_text(path, text);
+                }
+                Text::default()
+            }
             ("basename", [path]) => {
                 let name = path.trim_end_matches('/').rsplit('/').next().filter(|name| !self.is_open(name))?;
                 line(path.part(name))
@@ -69,7 +76,9 @@ impl Shell<'_> {
 
     fn change_files(&mut self, program: &str, arguments: &[Text]) -> Option<Status> {
         let options = match program {
-            "touch" | "mkdir" | "rm" | "chmod" | "cp" | "mv" | "install" | "ln" => Parsed::new(arguments, "m o g t"),
+            "touch" | "mkdir" | "rm" | "unlink" | "chmod" | "cp" | "mv" | "install" | "ln" => {
+                Parsed::new(arguments, "m o g t")
+            }
             _ => return None,
         };
         let mut paths = options.operands.iter();
@@ -77,7 +86,7 @@ impl Shell<'_> {
             "touch" => paths.for_each(|path| self.write_file(path, Text::default(), true)),
             "mkdir" => paths.for_each(|path| self.make_folder(path)),
             "install" if options.has("d") => paths.for_each(|path| self.make_folder(path)),
-            "rm" => {
+            "rm" | "unlink" => {
                 // Taking away a part of the image's configuration is a step, as it changes what later ones do.
                 let is_step = paths.clone().any(|path| path.starts_with("/etc/") && self.files.get(path).is_none());
                 paths.for_each(|path| self.remove(path));
@@ -97,17 +106,25 @@ impl Shell<'_> {
                 let mut is_known = false;
                 for source in paths {
                     let copy = self.destination(source, &target);
+                    if options.has("n no-clobber") && program != "ln" && self.file_exists(&copy) == Some(true) {
+                        continue;
+                    }
                     is_known |= self.copy(source, &target);
                     match program {
                         "mv" => self.remove(source),
-                        "install" | "ln" => self.allow_execute(&copy),
+                        "install" => self.allow_execute(&copy),
+                        "ln" => {
+                            self.allow_execute(&copy);
+                            self.link(source, &copy);
+                        }
                         _ => {}
                     }
                 }
                 is_known.then_some(())?;
             }
         }
-        Some(Status::OK)
+        let may_fail = matches!(program, "mkdir" | "rm") && !options.has("p f parents force");
+        Some(if may_fail { Status::Likely(true) } else { Status::OK })
     }
 
     /// What is not known yet passes through, and so keeps its origin.

@@ -3,18 +3,19 @@
 use std::ops::Range;
 use std::rc::Rc;
 
-use super::builtins::{EXIT_TRAP, has_letter, is_flag};
+use super::builtins::{has_letter, is_flag};
 use super::parse::parse;
-use super::variables::{ARGUMENTS, array};
-use super::{Context, Frame, Jump, Options, Script, Shell, Status};
+use super::{Script, Shell, Status};
+use crate::source::Span;
 use crate::userdata::parts::is_shell;
-use crate::userdata::{Environment, Gap, Hole, Kind, Skip, Text};
+use crate::userdata::{Flaw, Gap, Hole, Kind, Skip, Text};
 
-const PATH: [&str; 6] = ["/usr/local/sbin", "/usr/local/bin", "/usr/sbin", "/usr/bin", "/sbin", "/bin"];
+const PATH: &str = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
+/// How many words of a command inside another are followed.
+const MAX_INNER_WORDS: usize = 64;
 
 /// Programs that run the command in their arguments somewhere else, or not at all.
-const RUN_ELSEWHERE: &str =
-    "ssh docker podman nerdctl ctr crictl kubectl k3s k0s k8s microk8s lxc aws printf apt apt-get yum dnf";
+const RUN_ELSEWHERE: &str = "ssh docker podman nerdctl ctr crictl kubectl k3s k0s k8s microk8s lxc useradd usermod adduser aws printf apt apt-get yum dnf";
 
 /// Files of the image that scripts source, and the variables that each sets.
 const IMAGE_FILES: [(&str, &str); 2] = [
@@ -65,10 +66,10 @@ impl Shell<'_> {
                 .or_else(|| self.wrapped(program, arguments, &range));
         }
         followed.or_else(|| self.script_named(&words, &range)).unwrap_or_else(|| {
-            let inner = download_inside(&words).to_vec();
+            let inner = command_inside(&words).to_vec();
             let status = self.program(words, range.clone());
             if !inner.is_empty() {
-                self.maybe(|shell| shell.program(inner, range));
+                self.maybe(|shell| shell.nested(|shell| shell.start(inner, range)));
             }
             status
         })
@@ -84,12 +85,10 @@ impl Shell<'_> {
             let (text, flags, arguments) = self.shell_operands(arguments)?;
             (text, flags, arguments, None)
         } else {
-            let on_path = PATH.iter().map(|folder| format!("{folder}/{}", path.as_str()));
-            let mut places: Box<dyn Iterator<Item = String>> =
-                if path.contains('/') { Box::new([path.as_str().to_owned()].into_iter()) } else { Box::new(on_path) };
-            let (text, file) = places.find_map(|file| Some((self.known_file(&file)?, file)))?;
-            let is_other_language = text.starts_with("#!") && Kind::of(&text) != Kind::Script;
-            (Some(text).filter(|_| !is_other_language)?, &[][..], arguments, Some(file))
+            let file = if path.contains('/') { path.to_string() } else { self.on_path(path)? };
+            let text =
+                self.known_file(&file).filter(|text| !text.starts_with("#!") || Kind::of(text) == Kind::Script)?;
+            (text, &[][..], arguments, Some(file))
         };
         if let Some(status) = self.downloaded(&text, path, arguments, range) {
             return Some(status);
@@ -100,15 +99,27 @@ impl Shell<'_> {
         let environment = self.environment();
         Some(self.process(environment, arguments, |shell| {
             shell.set_options(flags);
-            if file.is_some() {
-                shell.take_options_of(&text);
+            match file {
+                Some(_) => shell.take_options_of(&text),
+                None => shell.options.is_dash = shell.is_dash(path),
+            }
+            if flags.iter().any(|flag| has_letter(flag, 'l') || flag.as_str() == "--login") {
+                shell.read_profile();
             }
             shell.source(text)
         }))
     }
 
+    /// The file of the boot's own that a bare name stands for.
+    fn on_path(&self, name: &str) -> Option<String> {
+        let own = self.variables.get("PATH").into_iter().flat_map(|path| path.split(':'));
+        // A folder that is not known may be the working directory, under which relative paths are kept.
+        let folders = own.map(|folder| if Hole::is_in(folder) { "." } else { folder }).chain(PATH.split(':'));
+        folders.map(|folder| format!("{folder}/{name}")).find(|file| self.files.get(&self.resolve(file)).is_some())
+    }
+
     /// Whether a script runs at all. `path` is given if the kernel is to start it, and not a shell.
-    fn can_run(&mut self, text: &Text, path: Option<&str>, place: Option<crate::source::Span>) -> bool {
+    fn can_run(&mut self, text: &Text, path: Option<&str>, place: Option<Span>) -> bool {
         let name = path.unwrap_or("this script");
         let is_crlf = text.split_inclusive('\n').next().is_some_and(|line| line.ends_with("\r\n"));
         let crlf = is_crlf.then(|| {
@@ -119,27 +130,44 @@ impl Shell<'_> {
                 place.clone(),
             )
         });
+        // The base64 of `#!/`.
+        if text.starts_with("IyEv") {
+            self.add_gap(Gap { reason: format!("{name} is run while it is still base64"), place: place.clone() });
+        }
+        let line = text.lines().next().filter(|line| path.is_some() && !self.is_open(line));
+        let refused = line.and_then(Flaw::of_interpreter_line).map(|flaw| flaw.skip(text.place()));
         let denied = path.filter(|path| self.lacks_execute(path)).map(|path| {
             let help = format!("give it `permissions: \"0755\"` in `write_files`, or run `chmod +x {path}` first");
             Skip::new(format!("{path} is not executable, and so never runs"), help, place)
         });
-        crlf.into_iter().chain(denied).filter(|skip| self.skips(skip.clone())).count() == 0
+        crlf.into_iter().chain(refused).chain(denied).filter(|skip| self.skips(skip.clone())).count() == 0
     }
 
-    /// The options after the shell's name in a `#!` line.
+    /// The shell that a `#!` line names, and its options.
     pub(super) fn take_options_of(&mut self, script: &str) {
         if let Some(shebang) = script.trim_start().lines().next().filter(|line| line.starts_with("#!")) {
-            self.set_options(&shebang.split_whitespace().map(Text::from).collect::<Vec<_>>());
+            let words: Vec<Text> = shebang[2..].split_whitespace().map(Text::from).collect();
+            self.options.is_dash = words.iter().any(|word| self.is_dash(word));
+            self.set_options(&words);
+        }
+    }
+
+    /// Sources what a login shell does. The image's own part of it may set anything.
+    pub(super) fn read_profile(&mut self) {
+        self.variables.mark_unread();
+        let scripts = self.files.under("/etc/profile").into_iter();
+        for (_, text) in scripts.filter(|(path, _)| path == "/etc/profile" || path.ends_with(".sh")) {
+            self.call(None, false, |shell| shell.source(text));
         }
     }
 
     fn source_file(&mut self, words: &[Text], range: &Range<usize>) -> Option<Status> {
         let [program, path, arguments @ ..] = words else { return None };
-        let mut text = self.known_file(path);
         if path.as_str() == "/etc/profile" {
-            let scripts = self.files.under("/etc/profile.d/").into_iter().filter(|(path, _)| path.ends_with(".sh"));
-            text = Some(Text::join(&text.into_iter().chain(scripts.map(|(_, text)| text)).collect::<Vec<_>>(), "\n"));
+            self.read_profile();
+            return Some(Status::OK);
         }
+        let text = self.known_file(path);
         match IMAGE_FILES.iter().find(|(ending, _)| path.ends_with(ending)) {
             Some((_, names)) => names.split(' ').for_each(|name| self.assign_unknown(name)),
             None if self.whole_file(path).is_none() => self.variables.mark_unread(),
@@ -155,9 +183,9 @@ impl Shell<'_> {
 
     /// The script that a shell is given, the shell's own options, and the script's arguments.
     fn shell_operands<'w>(&mut self, words: &'w [Text]) -> Option<(Text, &'w [Text], &'w [Text])> {
-        let is_own =
-            |word: &&Text| (is_flag(word) && word.as_str() != "--") || matches!(word.as_str(), "pipefail" | "errexit");
-        let (flags, rest) = words.split_at(words.iter().take_while(is_own).count());
+        let is_value = |at: usize| at > 0 && has_letter(&words[at - 1].to_ascii_lowercase(), 'o');
+        let is_own = |at: &usize| (is_flag(&words[*at]) && words[*at].as_str() != "--") || is_value(*at);
+        let (flags, rest) = words.split_at((0..words.len()).take_while(is_own).count());
         let has = |letter| flags.iter().any(|flag| has_letter(flag, letter));
         let ends_options = rest.first().is_some_and(|word| matches!(word.as_str(), "-" | "--"));
         let rest = rest.get(usize::from(ends_options)..)?;
@@ -203,7 +231,15 @@ impl Shell<'_> {
             if !shell.spend(text.len().saturating_mul(2)) {
                 return Status::Unknown;
             }
-            let parsed = parse(&text);
+            let mut parsed = parse(&text, false);
+            if let Some(line) = parsed.missed_end.take().filter(|line| !text[line.end..].trim().is_empty()) {
+                let reason = "blanks keep this line from ending its here-document, which takes the rest of the script";
+                let help =
+                    "leave the word alone on its line, with the indentation of the `#!` line and no blank after it";
+                if !shell.skips(Skip::new(reason, help, text.place_of(line))) {
+                    parsed = parse(&text, true);
+                }
+            }
             for error in parsed.errors {
                 let place =
                     text.place_of(error.at..text.len()).or_else(|| text.place()).map(|place| place.first_line());
@@ -213,108 +249,17 @@ impl Shell<'_> {
             shell.in_script(script, |shell| shell.list(&parsed.list))
         })
     }
-
-    pub(super) fn in_script(&mut self, script: Rc<Script>, run: impl FnOnce(&mut Self) -> Status) -> Status {
-        let outer = std::mem::replace(&mut self.script, script);
-        let status = run(self);
-        self.script = outer;
-        status
-    }
-
-    /// Follows a function or a script, which keeps its caller's `arguments` if it is given none.
-    fn call(&mut self, arguments: Option<&[Text]>, is_function: bool, run: impl FnOnce(&mut Self) -> Status) -> Status {
-        let mut frame = Frame { is_function, ..Frame::default() };
-        if let Some(arguments) = arguments {
-            frame.shadowed.push((ARGUMENTS.to_owned(), self.variables.get(ARGUMENTS).cloned()));
-            self.variables.set(ARGUMENTS, Some(array(arguments)));
-        }
-        frame.start = self.variables.now();
-        let (outer, first, exits) =
-            (std::mem::replace(&mut self.frame, frame), self.step_count(), self.early_exits.len());
-        let status = self.with_context(self.context, run);
-        let gives_up = matches!(self.jump, Some(Jump::Exit { ok: false }));
-        let fails = gives_up || self.jump == Some(Jump::Return { ok: false });
-        self.rejoin(exits, !(fails && self.frame.may_have_returned), |jump| {
-            matches!(jump, Jump::Exit { .. }).then_some(jump)
-        });
-        let frame = std::mem::replace(&mut self.frame, outer);
-        for (name, value) in frame.shadowed.into_iter().rev() {
-            self.variables.set(&name, value);
-        }
-        let is_tested = self.context.tested && is_function;
-        if frame.may_have_returned && (gives_up || status == Status::Known(false)) {
-            // The end of the function is only its way to fail, as after a loop that ran out of tries.
-            if gives_up || self.failure_is_fatal() {
-                self.steps_since(first).iter_mut().for_each(|step| step.vital = true);
-            }
-            self.jump = None;
-            return if self.step_count() > first { Status::Likely(true) } else { Status::Unknown };
-        }
-        self.jump = self.jump.filter(|jump| matches!(jump, Jump::Exit { .. }));
-        match status {
-            Status::Known(_) if frame.may_have_returned => Status::Unknown,
-            Status::OK if self.step_count() > first => Status::Likely(true),
-            Status::OK if frame.may_have_failed && is_tested => Status::Unknown,
-            _ => status,
-        }
-    }
-
-    /// Follows a subshell to its end, or to its `exit`.
-    pub(super) fn until_exit(&mut self, run: impl FnOnce(&mut Self) -> Status) -> Status {
-        let (exits, frame) = (self.early_exits.len(), Frame { start: self.variables.now(), ..Frame::default() });
-        let outer = std::mem::replace(&mut self.frame, frame);
-        let status = run(self);
-        let status = match self.jump {
-            Some(Jump::Exit { ok: false }) if !self.frame.may_have_returned => Status::Known(false),
-            _ if self.frame.may_have_returned && matches!(status, Status::Known(_)) => Status::Unknown,
-            _ => status,
-        };
-        self.rejoin(exits, true, |_| None);
-        self.frame = outer;
-        status
-    }
-
-    /// Follows another process, which has `environment` and none of this shell's variables.
-    pub(super) fn child(&mut self, environment: Rc<Environment>, run: impl FnOnce(&mut Self) -> Status) -> Status {
-        self.spend(environment.values().map(|value| 128 + value.footprint()).sum::<usize>() + 8 * self.functions.len());
-        let variables = self.variables.of_child(environment);
-        let functions =
-            self.functions.iter().filter(|(_, it)| it.exported).map(|(name, it)| (name.clone(), it.clone())).collect();
-        let outer =
-            (std::mem::replace(&mut self.variables, variables), std::mem::replace(&mut self.functions, functions));
-        let status = self.subshell(run);
-        (self.variables, self.functions) = outer;
-        status
-    }
-
-    /// Follows a script in a shell of its own.
-    pub(super) fn process(
-        &mut self,
-        environment: Rc<Environment>,
-        arguments: &[Text],
-        run: impl FnOnce(&mut Self) -> Status,
-    ) -> Status {
-        self.child(environment, |shell| {
-            (shell.options, shell.context) =
-                (Options::default(), Context { tested: false, substituted: false, ..shell.context });
-            let status = shell.call(Some(arguments), false, run);
-            if let Some(trap) = shell.variables.get(EXIT_TRAP).cloned() {
-                let jump = shell.jump.take();
-                shell.last_status = if status == Status::Known(false) { status } else { Status::OK };
-                shell.tested(|shell| shell.source(trap));
-                shell.jump = jump;
-            }
-            status
-        })
-    }
 }
 
-/// The download that a program which is not followed may be there to run, as in `retry 5 curl URL`.
-fn download_inside(words: &[Text]) -> &[Text] {
-    let is_downloader = |word: &Text| matches!(word.as_str(), "curl" | "wget");
+/// The download or the shell that a program which is not followed may be there to run, as in `retry 5 curl URL`.
+fn command_inside(words: &[Text]) -> &[Text] {
+    let is_command = |rest: &&[Text]| match rest {
+        [first, ..] if matches!(first.as_str(), "curl" | "wget") => rest.iter().any(|word| word.contains("://")),
+        [first, second, ..] => is_shell(first) && (has_letter(second, 'c') || second.as_str() == "{}"),
+        _ => false,
+    };
     let program = words.first().and_then(|path| path.rsplit('/').next()).unwrap_or_default();
-    let inner = words.iter().position(is_downloader).filter(|at| *at > 0).map_or(&[][..], |at| &words[at..]);
-    let inner = inner.split(|word| word.as_str() == ";").next().unwrap_or_default();
-    let runs_here = !RUN_ELSEWHERE.split(' ').any(|name| name == program);
-    if runs_here && inner.iter().any(|word| word.contains("://")) { inner } else { &[] }
+    let inner = (1..words.len()).map(|at| &words[at..words.len().min(at + MAX_INNER_WORDS)]).find(is_command);
+    let inner = inner.filter(|_| !RUN_ELSEWHERE.split(' ').any(|name| name == program)).unwrap_or_default();
+    inner.split(|word| word.as_str() == ";").next().unwrap_or_default()
 }

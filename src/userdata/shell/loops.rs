@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::expand::Purpose;
 use super::syntax::{Body, Chain, Form, List, Word};
+use super::variables::is_name;
 use super::{Context, Jump, MAX_ROUNDS, Shell, Status};
 use crate::userdata::{Hole, Retry, Text};
 
@@ -52,7 +53,11 @@ impl Shell<'_> {
             }
             let has_items = self.consumed > consumed || (body.shifts && round < MAX_ROUNDS);
             if status != Status::OK || !(has_items || (counts && !body.leaves && round < MAX_ROUNDS)) {
+                let start = self.variables.now();
                 self.repeat_unseen(first, status, counts, body, advance);
+                if round < if status == Status::OK { MAX_ROUNDS } else { 1 } && self.has_moved_on(start) {
+                    continue;
+                }
                 return status != Status::OK || counts || self.jump.is_some();
             }
             self.round(body);
@@ -67,24 +72,49 @@ impl Shell<'_> {
         true
     }
 
+    /// Whether a round has given a variable another known value, with which the next round does something else.
+    fn has_moved_on(&self, start: usize) -> bool {
+        let differs = |(name, before): (String, Option<Text>)| {
+            let values = before.as_ref().zip(self.variables.get(&name));
+            is_name(&name) && values.is_some_and(|(before, now)| before != now && !Hole::is_in(now))
+        };
+        self.jump.is_none() && self.variables.as_at(start).into_iter().any(differs)
+    }
+
+    /// Follows a round that stands for any number, and a second if that would differ.
+    fn repeated_round(&mut self, body: &Body) -> Left {
+        let (start, context) = (self.variables.now(), Context { repeated: true, ..self.context });
+        let left = self.with_context(context, |shell| shell.round(body));
+        if self.has_moved_on(start) {
+            self.with_context(context, |shell| shell.possible_round(|shell| shell.round(body)));
+        }
+        left
+    }
+
+    /// Follows a round that may not come.
+    fn possible_round(&mut self, round: impl FnOnce(&mut Self) -> Left) {
+        self.maybe(|shell| {
+            round(shell);
+            shell.jump = shell.jump.and_then(out_of_loop);
+            Status::OK
+        });
+    }
+
     /// Follows one round for all that remain. The condition ran the steps since `first`, and gave `status`.
     fn repeat_unseen(&mut self, first: usize, status: Status, counts: bool, body: &Body, advance: &Word) {
         let (middle, awaited_file) = (self.step_count(), self.awaited_file.take());
         let waits_in_condition = middle > first && status != Status::Likely(true);
         let mut breaks = false;
         let mut round = |shell: &mut Self| {
-            shell.with_context(Context { repeated: true, ..shell.context }, |shell| {
+            let left = shell.with_context(Context { repeated: true, ..shell.context }, |shell| {
                 shell.arithmetic(advance);
-                breaks = shell.round(body) != Left::No;
+                shell.round(body)
             });
-            Status::OK
+            breaks = left != Left::No;
+            left
         };
         if waits_in_condition && !counts {
-            self.maybe(|shell| {
-                round(shell);
-                shell.jump = shell.jump.and_then(out_of_loop);
-                Status::OK
-            });
+            self.possible_round(round);
         } else {
             round(self);
         }
@@ -108,14 +138,14 @@ impl Shell<'_> {
         let pipelines =
             condition.iter().flat_map(|chain| chain.rest.iter().map(|(_, next)| next).chain([&chain.first]));
         pipelines.flat_map(|pipeline| &pipeline.commands).any(|command| {
-            let written = self.script.text.get(command.range.clone()).unwrap_or_default();
+            let written = self.written(&command.range);
             let compares = [" -lt ", " -le ", " -gt ", " -ge "].iter().any(|operator| written.contains(operator));
             matches!(command.form, Form::Arithmetic(_)) || (compares && !written.contains('|'))
         })
     }
 
     pub(super) fn for_loop(&mut self, name: Range<usize>, words: Option<&[Word]>, body: &Body) -> Status {
-        let name = self.script.text.get(name).unwrap_or_default().to_owned();
+        let name = self.written(&name).to_owned();
         let items = match words {
             Some(words) => self.fields(words, Purpose::Value),
             None => self.arguments(),
@@ -142,7 +172,7 @@ impl Shell<'_> {
                 [only] if Hole::is_in(only) => self.assign(name, Some(only.clone())),
                 _ => self.assign_unknown(name),
             }
-            self.with_context(Context { repeated: true, ..self.context }, |shell| shell.round(body));
+            self.repeated_round(body);
             return self.mark_retried(first..self.step_count(), Retry::Bounded);
         }
         // Once a round may have left the loop, the later items are fallbacks: a list of mirrors.
@@ -150,20 +180,16 @@ impl Shell<'_> {
         for item in items {
             let round = |shell: &mut Self| {
                 // What a program prints may be any number of items.
-                let context = Context { repeated: shell.context.repeated || Hole::is_in(&item), ..shell.context };
+                let is_many = Hole::is_in(&item);
                 shell.assign(name, Some(item));
-                shell.with_context(context, |shell| shell.round(body))
+                if is_many { shell.repeated_round(body) } else { shell.round(body) }
             };
             match left {
                 Left::No => left = round(self),
                 Left::Yes => break,
                 Left::Maybe => {
                     let jump = self.jump.take();
-                    self.maybe(|shell| {
-                        round(shell);
-                        shell.jump = shell.jump.and_then(out_of_loop);
-                        Status::OK
-                    });
+                    self.possible_round(round);
                     (self.jump, has_fallbacks) = (jump, true);
                 }
             }
@@ -180,7 +206,7 @@ impl Shell<'_> {
         let outer =
             (std::mem::take(&mut self.frame.may_have_broken), std::mem::take(&mut self.frame.may_have_returned));
         let (forks, exits) = (self.forks, self.early_exits.len());
-        self.with_context(self.context, |shell| shell.list(&body.list));
+        self.with_context(Context { in_loop: true, ..self.context }, |shell| shell.list(&body.list));
         let goes_on = |jump| (jump != Jump::Continue(0)).then_some(jump);
         self.jump = self.jump.and_then(goes_on);
         self.rejoin(exits, true, goes_on);

@@ -2,14 +2,18 @@
 //! knows becomes a [`Hole`], and both arms of a branch that depends on one are followed.
 
 mod arithmetic;
+mod assignments;
 mod branches;
 mod builtins;
+mod calls;
 mod condition;
 mod control;
+mod dash;
 mod expand;
 mod files;
 mod filters;
 mod launch;
+mod limits;
 mod loops;
 mod options;
 mod parameters;
@@ -18,14 +22,13 @@ mod patterns;
 mod printing;
 mod programs;
 mod reading;
-mod redirects;
 mod sed;
 mod selecting;
+mod state;
 mod store;
-mod syntax;
+mod streams;
 mod systemd;
 mod variables;
-mod words;
 mod wrappers;
 
 use std::collections::{HashMap, HashSet};
@@ -33,107 +36,13 @@ use std::rc::Rc;
 
 use super::{Gap, Hole, Knowledge, Skip, Stage, Step, Text, Transcript};
 use crate::source::Span;
+pub(super) use assignments::binding;
 use branches::EarlyExit;
-pub(super) use builtins::binding;
 use files::Files;
-use syntax::{Command, Word};
+use limits::MAX_ROUNDS;
+use parse::syntax;
+use state::{Context, Frame, Function, Jump, Options, Script, Status};
 use variables::Variables;
-
-/// How many commands are followed in one machine's user-data, loops and functions included.
-const MAX_COMMANDS: usize = 20_000;
-/// How much text its expansions and files may copy in all.
-const MAX_COPIED_BYTES: usize = 32 << 20;
-/// How deeply commands, functions and scripts may run inside one another.
-const MAX_DEPTH: usize = 64;
-/// How many rounds of a loop that counts are followed one by one.
-const MAX_ROUNDS: usize = 32;
-
-struct Script {
-    text: Text,
-    here_documents: Vec<Word>,
-}
-
-#[derive(Clone)]
-struct Function {
-    /// Several, if undecided branches define it.
-    bodies: Vec<(Rc<Script>, Rc<Command>)>,
-    exported: bool,
-}
-
-/// How a command ends.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Status {
-    Known(bool),
-    /// On a boot that goes well: programs succeed.
-    Likely(bool),
-    Unknown,
-}
-
-impl Status {
-    const OK: Self = Self::Known(true);
-
-    fn negated(self) -> Self {
-        match self {
-            Self::Known(ok) => Self::Known(!ok),
-            Self::Likely(ok) => Self::Likely(!ok),
-            Self::Unknown => Self::Unknown,
-        }
-    }
-}
-
-/// A way out of the commands around, other than their end. The nearest comes first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-enum Jump {
-    /// Leaves this many loops, and then goes on with the next round of the one around them.
-    Continue(usize),
-    /// Leaves this many loops besides the innermost.
-    Break(usize),
-    Return {
-        ok: bool,
-    },
-    Exit {
-        ok: bool,
-    },
-}
-
-/// What a command inherits from those around it.
-#[derive(Clone, Copy, Default)]
-struct Context {
-    conditional: bool,
-    background: bool,
-    /// Its status is tested, so `set -e` does not apply.
-    tested: bool,
-    /// It is followed once for many rounds of a loop, so counters are not known.
-    repeated: bool,
-    /// Inside `$(...)`, where Bash does not stop at a failure.
-    substituted: bool,
-    stage: Option<Stage>,
-}
-
-/// What `set` changes.
-#[derive(Clone, Copy, Default)]
-struct Options {
-    errexit: bool,
-    pipefail: bool,
-    allexport: bool,
-    nounset: bool,
-}
-
-/// One call of a function or script.
-#[derive(Default)]
-struct Frame {
-    /// The moment of the call, among the changes to variables.
-    start: usize,
-    is_function: bool,
-    /// What `local` hides.
-    shadowed: Vec<(String, Option<Text>)>,
-    /// An undecided branch may already have returned with success.
-    may_have_returned: bool,
-    /// Or with failure.
-    may_have_failed: bool,
-    /// An undecided branch may already have left the innermost loop.
-    may_have_broken: bool,
-}
 
 pub struct Shell<'a> {
     knowledge: &'a dyn Knowledge,
@@ -145,7 +54,7 @@ pub struct Shell<'a> {
     /// The holes that stand for variables which are certainly unset.
     unset_marks: HashSet<char>,
     files: Files,
-    functions: HashMap<String, Function>,
+    functions: Rc<HashMap<String, Function>>,
     /// The units that have been started, and those that are only enabled.
     units: systemd::Units,
     early_exits: Vec<EarlyExit>,
@@ -183,11 +92,11 @@ impl<'a> Shell<'a> {
             knowledge,
             is_mended,
             transcript: Transcript { hostname: knowledge.hostname().map(Text::from), ..Transcript::default() },
-            script: Rc::new(Script { text: Text::default(), here_documents: Vec::new() }),
+            script: Script::unparsed(Text::default()),
             variables: Variables::default(),
             unset_marks: HashSet::new(),
             files: Files::default(),
-            functions: HashMap::new(),
+            functions: Rc::default(),
             units: systemd::Units::default(),
             early_exits: Vec::new(),
             forks: 0,
@@ -215,11 +124,13 @@ impl<'a> Shell<'a> {
     pub fn enter(&mut self, stage: Stage) {
         self.context.stage = Some(stage);
         self.variables.set(variables::USER_ID, Some("0".into()));
+        self.variables.set(variables::NO_HOME, Some(Text::default()));
     }
 
     pub fn leave_cloud_init(&mut self) {
         self.context.stage = None;
         self.variables.set(variables::USER_ID, None);
+        self.variables.set(variables::NO_HOME, None);
     }
 
     /// Follows a script that starts with no environment.
@@ -229,7 +140,7 @@ impl<'a> Shell<'a> {
 
     /// Follows a file that the kernel starts, unless it is in another language or came from a step.
     pub fn run_file(&mut self, path: &str) {
-        let script = Rc::new(Script { text: self.known_file(path).unwrap_or_default(), here_documents: Vec::new() });
+        let script = Script::unparsed(self.known_file(path).unwrap_or_default());
         let range = 0..script.text.lines().next().map_or(0, str::len);
         self.in_script(script, |shell| shell.start(vec![path.into()], range));
     }
@@ -283,49 +194,6 @@ impl<'a> Shell<'a> {
         self.script.text.place_of(range.clone())
     }
 
-    /// Adds a step for a program, and gives its index.
-    pub fn record(&mut self, words: Vec<Text>, place: Option<Span>) -> usize {
-        let (index, bytes) = (self.step_count(), self.files.snapshot(&mut self.transcript));
-        self.spend(bytes);
-        self.spend(self.input.as_ref().map_or(0, Text::footprint));
-        let step = Step {
-            words,
-            environment: self.environment(),
-            input: self.input.clone(),
-            place,
-            conditional: self.context.conditional,
-            guard: self.guard.clone(),
-            background: self.context.background,
-            vital: self.failure_is_fatal(),
-            stage: self.context.stage,
-            ..Step::default()
-        };
-        self.transcript.steps.push(step);
-        index
-    }
-
-    /// Adds a step, and gives what it prints.
-    pub fn output_of(&mut self, words: Vec<Text>, place: Option<Span>) -> Text {
-        let index = self.record(words, place);
-        self.printed_by(index)
-    }
-
-    fn printed_by(&mut self, index: usize) -> Text {
-        let Some(step) = self.transcript.steps.get(index) else { return Text::default() };
-        match (self.knowledge.output_of(step), step.place.clone()) {
-            (Some(answer), place) => Text::derived(&answer, place),
-            (None, place) => self.transcript.mark(Hole::Output(index), place),
-        }
-    }
-
-    /// Adds the `curl` that would fetch `url`, and gives what it gets.
-    pub fn download(&mut self, url: Text, may_fail: bool) -> Text {
-        let (first, place) = (self.step_count(), url.place());
-        let text = self.output_of(vec!["curl".into(), url], place);
-        self.steps_since(first).iter_mut().for_each(|step| step.tolerated = may_fail);
-        text
-    }
-
     pub fn finish(mut self) -> Transcript {
         self.transcript.files = self.files.finish(&self.transcript);
         self.transcript
@@ -335,34 +203,20 @@ impl<'a> Shell<'a> {
         self.options.errexit && !self.context.tested && !self.context.background
     }
 
-    fn print(&mut self, text: &Text) {
-        if self.spend(text.footprint())
-            && let Some(output) = &mut self.output
-        {
-            output.push(text);
-        }
-    }
-
-    fn capture(&mut self, run: impl FnOnce(&mut Self) -> Status) -> (Text, Status) {
-        let outer = self.output.replace(Text::default());
-        self.captures += 1;
-        let status = run(self);
-        self.captures -= 1;
-        (std::mem::replace(&mut self.output, outer).unwrap_or_default(), status)
-    }
-
-    fn with_input(&mut self, input: Option<Text>, run: impl FnOnce(&mut Self) -> Status) -> Status {
-        let outer = std::mem::replace(&mut self.input, input);
-        let status = run(self);
-        self.input = outer;
-        status
-    }
-
     fn with_context<T>(&mut self, context: Context, run: impl FnOnce(&mut Self) -> T) -> T {
         let outer = std::mem::replace(&mut self.context, context);
         let result = run(self);
         self.context = outer;
         result
+    }
+
+    /// The script's own spelling of what is at `range`.
+    fn written(&self, range: &std::ops::Range<usize>) -> &str {
+        self.script.text.get(range.clone()).unwrap_or_default()
+    }
+
+    pub fn steps(&self) -> &[Step] {
+        &self.transcript.steps
     }
 
     fn step_count(&self) -> usize {
@@ -371,21 +225,5 @@ impl<'a> Shell<'a> {
 
     fn steps_since(&mut self, first: usize) -> &mut [Step] {
         self.transcript.steps.get_mut(first..).unwrap_or_default()
-    }
-
-    /// Counts copied text against its limit, and says whether to go on.
-    pub fn spend(&mut self, bytes: usize) -> bool {
-        self.copied_bytes = self.copied_bytes.saturating_add(bytes);
-        if self.copied_bytes > MAX_COPIED_BYTES {
-            self.stop_at_limit(format!("it builds more than the limit of {} MiB of text", MAX_COPIED_BYTES >> 20));
-        }
-        !self.exhausted
-    }
-
-    fn stop_at_limit(&mut self, why: String) {
-        if !std::mem::replace(&mut self.exhausted, true) {
-            let place = self.script.text.place().map(|place| place.first_line());
-            self.add_gap(Gap { reason: format!("the script is not followed to its end: {why}"), place });
-        }
     }
 }

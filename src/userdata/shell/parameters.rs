@@ -18,6 +18,9 @@ impl Shell<'_> {
     ) -> Option<Expansion<'w>> {
         let script = self.script.clone();
         let name = script.text.get(parameter.name.clone()).unwrap_or_default();
+        if is_bash_only(parameter) {
+            self.needs_bash("this kind of `${...}`", range);
+        }
         if matches!(name, "@" | "*" | "#") || matches!(parameter.index, Index::Each | Index::Joined) {
             return self.whole_array(name, parameter);
         }
@@ -59,6 +62,10 @@ impl Shell<'_> {
                 }
                 if matches!(modifier, Modifier::Length) {
                     return Some(Expansion::One("0".into()));
+                }
+                // No address was meant to come from this one.
+                if name == "HOME" {
+                    return Some(Expansion::One(Text::default()));
                 }
                 let hole = self.unknown(&script.text.slice(range.clone()));
                 self.unset_marks.extend(hole.chars().filter(|mark| *mark != char::MAX));
@@ -198,4 +205,10 @@ impl Shell<'_> {
         };
         (start <= end).then_some(usize::try_from(start).ok()?..usize::try_from(end).ok()?)
     }
+}
+
+fn is_bash_only(parameter: &Parameter) -> bool {
+    use Modifier::{Case, Indirect, Replace, Slice};
+    !matches!(parameter.index, Index::None)
+        || matches!(parameter.modifier, Case { .. } | Indirect | Replace { .. } | Slice(_))
 }

@@ -59,7 +59,9 @@ pub fn printf(arguments: &[Text]) -> Option<Text> {
                 ([], b'%') => "%".into(),
                 ([], b's') => value(),
                 ([], b'b') => decode_escapes(&value(), false)?,
-                ([], b'd') => Some(value()).filter(|it| it.len() == 1 || !(it.is_empty() || it.starts_with('0')))?,
+                ([], b'd') => {
+                    Some(value()).filter(|it| it.parse::<i64>().is_ok_and(|n| n.to_string() == it.as_str()))?
+                }
                 ([b'0', width], b'd') => {
                     let number: u32 = Some(value()).filter(|it| it.len() == 1 || !it.starts_with('0'))?.parse().ok()?;
                     format!("{number:0width$}", width = usize::from(width - b'0')).as_str().into()

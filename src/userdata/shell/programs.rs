@@ -4,35 +4,87 @@ use std::ops::Range;
 
 use super::options::Parsed;
 use super::{Shell, Status};
-use crate::userdata::Text;
+use crate::source::Span;
+use crate::userdata::{Gap, Hole, Step, Text};
 
 /// Programs that print a part of the file that they are given last.
 const READERS: [&str; 9] = ["grep", "egrep", "head", "tail", "awk", "sed", "cut", "jq", "sort"];
 
 /// Programs that answer a question, so that failing is as likely as working.
-const PROBES: [&str; 14] = [
-    "grep",
-    "egrep",
-    "which",
-    "type",
-    "hash",
-    "command",
-    "id",
-    "getent",
-    "pgrep",
-    "mountpoint",
-    "dpkg",
-    "rpm",
-    "diff",
-    "cmp",
+const PROBES: &str = "grep egrep which type hash command id getent pgrep pidof fuser lsof ls stat mountpoint findmnt blkid dpkg rpm diff cmp";
+
+/// Programs that may rewrite the files that they name, each with what an argument must hold for that.
+const EDITORS: [(&str, &str); 14] = [
+    ("perl", "-"),
+    ("python", ""),
+    ("python3", ""),
+    ("yq", "-i"),
+    ("awk", ">"),
+    ("awk", "inplace"),
+    ("sort", "-o"),
+    ("find", "-exec"),
+    ("find", "-delete"),
+    ("dd", "of="),
+    ("truncate", ""),
+    ("patch", ""),
+    ("sponge", ""),
+    ("crudini", ""),
 ];
 
 impl Shell<'_> {
+    /// Adds a step for a program, and gives its index.
+    pub fn record(&mut self, words: Vec<Text>, place: Option<Span>) -> usize {
+        let (index, bytes) = (self.step_count(), self.files.snapshot(&mut self.transcript));
+        self.spend(bytes);
+        self.spend(self.input.as_ref().map_or(0, Text::footprint));
+        let step = Step {
+            words,
+            environment: self.environment(),
+            input: self.input.clone(),
+            place,
+            conditional: self.context.conditional,
+            guard: self.guard.clone(),
+            background: self.context.background,
+            vital: self.failure_is_fatal(),
+            stage: self.context.stage,
+            ..Step::default()
+        };
+        self.transcript.steps.push(step);
+        index
+    }
+
+    /// Adds a step, and gives what it prints.
+    pub fn output_of(&mut self, words: Vec<Text>, place: Option<Span>) -> Text {
+        let index = self.record(words, place);
+        self.printed_by(index)
+    }
+
+    fn printed_by(&mut self, index: usize) -> Text {
+        let Some(step) = self.transcript.steps.get(index) else { return Text::default() };
+        match (self.knowledge.output_of(step), step.place.clone()) {
+            (Some(answer), place) => Text::derived(&answer, place),
+            (None, place) => self.transcript.mark(Hole::Output(index), place),
+        }
+    }
+
+    /// Adds the `curl` that would fetch `url`, and gives what it gets.
+    pub fn download(&mut self, url: Text, may_fail: bool) -> Text {
+        let (first, place) = (self.step_count(), url.place());
+        let text = self.output_of(vec!["curl".into(), url], place);
+        self.steps_since(first).iter_mut().for_each(|step| step.tolerated = may_fail);
+        text
+    }
+
     pub(super) fn program(&mut self, words: Vec<Text>, range: Range<usize>) -> Status {
         let index = self.record(words, self.place_of(&range));
         let Some(step) = self.transcript.steps.get(index) else { return Status::Unknown };
-        let asks = step.arguments().iter().any(|word| word.starts_with("is-"));
-        let status = if asks || PROBES.contains(&step.program()) { Status::Unknown } else { Status::Likely(true) };
+        let asks = step.arguments().iter().any(|word| word.starts_with("is-") || word.as_str() == "status");
+        let asks = asks && matches!(step.program(), "systemctl" | "service");
+        let status = if asks || PROBES.split(' ').any(|it| it == step.program()) {
+            Status::Unknown
+        } else {
+            Status::Likely(true)
+        };
         if status == Status::Unknown {
             self.undecided = step.words.iter().chain(&step.input).map(Text::as_str).collect();
         }
@@ -55,8 +107,27 @@ impl Shell<'_> {
         if runs_chmod {
             self.allow_execute("*");
         }
+        self.note_edits(index);
         self.ask_systemd(index);
         status
+    }
+
+    /// What an editor makes of a file is not known. If it is given a URL, that may be an address which the boot dials.
+    fn note_edits(&mut self, index: usize) {
+        let Some(step) = self.transcript.steps.get(index) else { return };
+        let holds = |text: &str| step.arguments().iter().any(|word| word.contains(text));
+        if !EDITORS.iter().any(|(name, sign)| *name == step.program() && holds(sign)) {
+            return;
+        }
+        let (words, has_url, place) = (Text::join(step.arguments(), " "), holds("://"), step.place.clone());
+        for path in words.split([' ', '"', '\'', '(', ')', '=', ',', '}']).filter(|path| !path.is_empty()) {
+            if self.mark_stale(path) && has_url && !path.ends_with(".py") {
+                self.add_gap(Gap {
+                    reason: format!("what this makes of {path} is not followed"),
+                    place: place.clone(),
+                });
+            }
+        }
     }
 
     /// The file that a downloader saves to, and whether the program prints.

@@ -12,7 +12,7 @@ impl Shell<'_> {
             "grep" | "egrep" => ("", "q v i E F x w s", 1),
             "cut" => ("d f", "d f", 0),
             "tr" => ("", "d", 2),
-            "head" | "tail" => ("n", "n 1", 0),
+            "head" | "tail" => ("n", "n 1 2 3 4 5 6 7 8 9", 0),
             "awk" => ("F", "F", 1),
             "jq" => ("", "r raw-output", 1),
             _ => return None,
@@ -29,13 +29,14 @@ impl Shell<'_> {
         let is_known = (only_trims || !self.is_open(&input)) && !arguments.iter().any(|word| self.is_open(word));
         (is_known && self.spend(input.footprint())).then_some(())?;
         let lines = input.split_terminator('\n');
+        let reads_input = options.operands.len() <= own;
         let kept: Vec<&str> = match program {
-            "tr" => return translated(&input, &options).map(|output| self.finish_filter(&output, true)),
+            "tr" => return translated(&input, &options).map(|output| self.finish_filter(&output, reads_input, true)),
             "jq" => {
                 let path = options.operands.first().filter(|_| options.has("r raw-output"))?.strip_prefix('.')?;
                 let documents = input.detached_yaml().ok().filter(|_| input.trim_start().starts_with('{'))?;
                 let value = input.scalar(documents.first()?.at(path)?)?;
-                return Some(self.finish_filter(&Text::join([&value, &"\n".into()], ""), true));
+                return Some(self.finish_filter(&Text::join([&value, &"\n".into()], ""), reads_input, true));
             }
             "cut" => {
                 let delimiter = options.value("d").map_or("\t", Text::as_str);
@@ -46,9 +47,9 @@ impl Shell<'_> {
                 lines.map(|line| if line.contains(delimiter) { field(line) } else { line }).collect()
             }
             "head" | "tail" => {
-                let count = options.value("n").map_or(if options.has("1") { "1" } else { "10" }, Text::as_str);
-                let is_plain = !count.starts_with('+') && options.values("1").count() <= 1;
-                let count: usize = count.parse().ok().filter(|_| is_plain)?;
+                let bare = arguments.iter().find_map(|word| word.strip_prefix('-'));
+                let count = options.value("n").map(Text::as_str).or(bare).unwrap_or("10");
+                let count: usize = count.parse().ok().filter(|_| !count.starts_with('+'))?;
                 let skipped = if program == "tail" { lines.clone().count().saturating_sub(count) } else { 0 };
                 lines.skip(skipped).take(count).collect()
             }
@@ -79,10 +80,13 @@ impl Shell<'_> {
             output.push(&input.part(line));
             output.push_str("\n");
         }
-        Some(self.finish_filter(&output, !(program.ends_with("grep") && kept.is_empty())))
+        Some(self.finish_filter(&output, reads_input, !(program.ends_with("grep") && kept.is_empty())))
     }
 
-    fn finish_filter(&mut self, output: &Text, ok: bool) -> Status {
+    fn finish_filter(&mut self, output: &Text, has_read_input: bool, ok: bool) -> Status {
+        if has_read_input {
+            self.input = Some(Text::default());
+        }
         self.print(output);
         Status::Known(ok)
     }

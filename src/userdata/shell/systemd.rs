@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use super::options::Parsed;
-use super::variables::{FOLDER, USER_ID};
+use super::variables::FOLDER;
 use super::{Context, Options, Script, Shell, Status};
 use crate::source::Span;
 use crate::userdata::unit::{self, Disk, Exec, Unit, full_name};
@@ -125,11 +125,11 @@ impl Shell<'_> {
             }
         }
         let (first, range) = (self.step_count(), 0..command.line.len());
-        let script = Rc::new(Script { text: command.line.clone(), here_documents: Vec::new() });
+        let script = Script::unparsed(command.line.clone());
         self.child(environment, |shell| {
             shell.options = Options::default();
             shell.variables.set(FOLDER, unit.folder.clone());
-            shell.variables.set(USER_ID, unit.user.is_none().then(|| "0".into()));
+            shell.become_user(unit.user.as_ref());
             shell.variables.mark_read(unit.is_environment_whole);
             shell.in_script(script, |shell| shell.nested(|shell| shell.invoke(words, range)))
         });

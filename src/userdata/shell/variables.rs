@@ -16,10 +16,12 @@ pub const ELEMENT_END: &str = "\u{1f}";
 pub const ARGUMENTS: &str = "@";
 pub const USER_ID: &str = "EUID";
 pub const FOLDER: &str = "PWD";
+/// Set where nobody has logged in, as under cloud-init, so that `HOME` is unset.
+pub const NO_HOME: &str = "(no-home)";
 /// Set once text that is not known has run in this shell, and may have set any variable.
 const UNREAD: &str = "(unread)";
 
-/// What the shell, systemd or a login sets, besides the names that start with `BASH`, `SSH_`, `SUDO_` or `XDG_`.
+/// What the shell, systemd or a login may set, besides the names that start with `BASH`, `SSH_`, `SUDO_` or `XDG_`.
 const PRESET: &str = "PATH PWD OLDPWD USER LOGNAME SHELL SHLVL LANG TERM UID EUID PPID GROUPS RANDOM SRANDOM SECONDS \
     EPOCHSECONDS EPOCHREALTIME LINENO FUNCNAME PIPESTATUS OSTYPE HOSTTYPE MACHTYPE HOSTNAME SHELLOPTS PS4 _ \
     INSTANCE_ID INVOCATION_ID JOURNAL_STREAM MAINPID";
@@ -34,6 +36,7 @@ pub enum Attribute {
     Associative,
     /// `declare` has given it behaviour that is not followed.
     Opaque,
+    ReadOnly,
 }
 
 pub enum Lookup {
@@ -94,7 +97,7 @@ impl Variables {
             child.set(name, Some(value.clone()));
             child.give(name, Attribute::Exported, true);
         }
-        for name in [FOLDER, USER_ID, UNREAD] {
+        for name in [FOLDER, USER_ID, NO_HOME, UNREAD] {
             child.set(name, self.get(name).cloned());
         }
         Self { environment: Some(environment), ..child }
@@ -124,6 +127,19 @@ impl Variables {
             self.attributed.insert(name.to_owned());
             self.set(&format!("{name} {attribute:?}"), on.then(Text::default));
         }
+    }
+
+    /// What must be put back to undo any change to `name`.
+    pub fn with_attributes(&self, name: &str) -> Vec<(String, Option<Text>)> {
+        use Attribute::{Associative, Exported, Opaque, ReadOnly};
+        let keys = [Exported, Associative, Opaque, ReadOnly].map(|attribute| format!("{name} {attribute:?}"));
+        keys.into_iter().chain([name.to_owned()]).map(|key| (key.clone(), self.get(&key).cloned())).collect()
+    }
+
+    /// Empties an associative array.
+    pub fn remove_elements(&mut self, name: &str) {
+        let keys: Vec<String> = self.store.under(&format!("{name}[")).map(|(key, _)| key.clone()).collect();
+        keys.iter().for_each(|key| self.set(key, None));
     }
 
     pub fn mark_maybe_unset(&mut self, name: &str) {
@@ -213,7 +229,7 @@ impl Shell<'_> {
             (Some(value), _) if self.variables.has(name, Attribute::MaybeUnset) => Lookup::MaybeUnset(value.clone()),
             (Some(value), _) => Lookup::Set(value.clone()),
             (None, "HOSTNAME") => self.transcript.hostname.clone().map_or(Lookup::Unknown, Lookup::Set),
-            (None, "HOME") => Lookup::Set("/root".into()),
+            (None, "HOME") if self.variables.get(NO_HOME).is_none() => Lookup::Set("/root".into()),
             (None, "IFS") => Lookup::Set(" \t\n".into()),
             (None, "OPTIND") => Lookup::Set("1".into()),
             (None, "?") if self.last_status == super::Status::OK => Lookup::Set("0".into()),

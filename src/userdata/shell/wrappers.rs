@@ -3,14 +3,14 @@
 use std::ops::Range;
 use std::rc::Rc;
 
-use super::builtins::binding;
+use super::binding;
 use super::options::Parsed;
-use super::variables::{FOLDER, USER_ID};
+use super::variables::{FOLDER, NO_HOME, USER_ID};
 use super::{Context, Jump, Shell, Status};
 use crate::userdata::{Environment, Retry, Text, unit};
 
 /// Each with its options that take a value, and how many operands of its own come before the command.
-const WRAPPERS: [(&str, &str, usize); 20] = [
+const WRAPPERS: [(&str, &str, usize); 23] = [
     ("sudo", "u g C D h p user group chdir", 0),
     ("runuser", "u g user group", 0),
     ("env", "u C unset chdir", 0),
@@ -28,6 +28,9 @@ const WRAPPERS: [(&str, &str, usize); 20] = [
     ("unbuffer", "", 0),
     ("busybox", "", 0),
     ("taskset", "", 1),
+    ("chrt", "", 1),
+    ("prlimit", "", 0),
+    ("nsenter", "t target", 0),
     ("flock", "w E timeout wait", 1),
     ("systemd-cat", "t p identifier priority", 0),
     ("cloud-init-per", "", 2),
@@ -37,6 +40,12 @@ impl Shell<'_> {
     pub(super) fn wrapped(&mut self, program: &str, arguments: &[Text], range: &Range<usize>) -> Option<Status> {
         match program {
             "xargs" => return self.xargs(arguments, range),
+            "at" | "batch" if self.input.is_some() => {
+                let later = Context { background: true, ..self.context };
+                return Some(
+                    self.with_context(later, |shell| shell.nested(|it| it.start(vec!["sh".into()], range.clone()))),
+                );
+            }
             "su" => return self.su(arguments, range),
             "runuser" if !Parsed::leading(arguments, "u g user group").0.has("u user") => {
                 return self.su(arguments, range);
@@ -55,7 +64,7 @@ impl Shell<'_> {
             Some(first) => program == "flock" && first.as_str() == "-c",
             None => program == "sudo" && options.has("i s login shell"),
         };
-        let words: Vec<Text> = starts_shell.then(|| "sh".into()).into_iter().chain(rest.iter().cloned()).collect();
+        let words: Vec<Text> = starts_shell.then(|| "bash".into()).into_iter().chain(rest.iter().cloned()).collect();
         if words.is_empty() {
             return (program == "exec").then_some(Status::OK);
         }
@@ -70,6 +79,9 @@ impl Shell<'_> {
             shell.child(environment, |shell| {
                 if matches!(program, "sudo" | "runuser") {
                     shell.become_user(options.value("u user"));
+                }
+                if program == "sudo" && options.has("i login") {
+                    shell.read_profile();
                 }
                 if let Some(folder) = options.value("chdir working-directory") {
                     shell.variables.set(FOLDER, Some(folder.clone()));
@@ -135,7 +147,8 @@ impl Shell<'_> {
         self.known_file("/etc/environment").iter().flat_map(|file| unit::assignments(file, "export ")).collect()
     }
 
-    fn become_user(&mut self, user: Option<&Text>) {
+    pub(super) fn become_user(&mut self, user: Option<&Text>) {
+        self.variables.set(NO_HOME, None);
         self.variables.set(USER_ID, user.is_none_or(|user| user.as_str() == "root").then(|| "0".into()));
     }
 
@@ -144,7 +157,7 @@ impl Shell<'_> {
         let is_login = options.has("l login") || options.operands.iter().any(|word| word.as_str() == "-");
         let environment = if is_login { Rc::new(self.login_environment()) } else { self.environment() };
         let command = options.value("c command").into_iter().flat_map(|command| ["-c".into(), command.clone()]);
-        let words = [Text::from("sh")].into_iter().chain(command).collect();
+        let words = [Text::from("bash")].into_iter().chain(is_login.then(|| "-l".into())).chain(command).collect();
         // With nothing to read, the shell ends at once, and the lines after it run as before.
         if !options.has("c command") && self.input.is_none() {
             return Some(Status::OK);
@@ -159,7 +172,7 @@ impl Shell<'_> {
         let (options, command) = Parsed::leading(arguments, "n I P d L a s");
         let command = if command.is_empty() { &["echo".into()] } else { command };
         let input = self.input.take().unwrap_or_default();
-        let is_plain = !options.has("d 0 a L i null") && !input.contains('\\');
+        let is_plain = !options.has("d 0 a L i null replace delimiter arg-file") && !input.contains('\\');
         let unquoted = |word: &str| input.part(word).replacing("\"", &Text::default()).replacing("'", &Text::default());
         let pairs_quotes = input.split_whitespace().all(|word| word.matches(['"', '\'']).count() % 2 == 0);
         let items: Vec<Text> = match options.value("I") {

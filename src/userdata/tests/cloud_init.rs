@@ -10,6 +10,16 @@ impl Knowledge for OnAws {
     }
 }
 
+impl Knowledge for Image {
+    fn image(&self) -> Option<Image> {
+        Some(*self)
+    }
+}
+
+fn boot_on(knowledge: &dyn Knowledge, user_data: &str) -> Transcript {
+    run_actions(&[Action::CloudInit(unwrap(text(user_data)).unwrap())], knowledge)
+}
+
 fn programs(transcript: &Transcript) -> String {
     transcript.steps.iter().map(Step::program).join(" ")
 }
@@ -37,6 +47,19 @@ fn a_mistake_skips_what_would_have_run() {
         ("#cloud-config\nrun_cmd: [p]".to_owned(), "no key `run_cmd`", "", "p"),
         ("#cloud-config\nruncmd:\n- p a: b: c".to_owned(), "drops the whole", "", "runcmd: p"),
         ("#cloud-config\ncloud_final_modules: [phone_home]\nruncmd: [p]".to_owned(), "`scripts_user`", "", "p"),
+        ("#cloud-config\nusers:\n- name: a\n  runcmd: [p]".to_owned(), "indented under", "", "p"),
+        ("#cloud-config\nruncmd: [[p, '&&', q]]".to_owned(), "only an argument", "p", "p q"),
+        ("#!/bin/bash\n#cloud-config\nruncmd: [p]".to_owned(), "runs its YAML", "", "p"),
+        ("#!/bin/bash -eo pipefail\np".to_owned(), "as one argument", "", "p"),
+        ("#!/bin/sh\np <<E\n  E\nq".to_owned(), "here-document", "p", "p q"),
+        ("#!/bin/bash\nset -u; p $HOME".to_owned(), "`HOME` is not set", "", "p"),
+        (
+            "#cloud-config\nusers: [{name: a}]\nwrite_files: [{path: /a, owner: a}, {path: /b, content: p}]\nruncmd: [sh /b]".to_owned(),
+            "made only later",
+            "sh",
+            "p",
+        ),
+        ("## template: jinja\n#!/bin/sh\n{% if 1 == 1 %}p".to_owned(), "never closed", "", "p"),
         ("## template: jinja\n#!/bin/sh\np ${#a}".to_owned(), "jinja cannot parse", "", "p"),
         (plain.replace("MIME-Version: 1.0\n", ""), "`MIME-Version`", "", "p"),
         (plain.replace("=B", "=C"), "`--C`", "", "p"),
@@ -56,7 +79,7 @@ fn a_mistake_skips_what_would_have_run() {
         ),
     ] {
         let parts = unwrap(text(&user_data)).unwrap();
-        let real = run(&parts);
+        let real = run(parts);
         let mended = run_again(&real, &(), &|_| true);
         assert!(
             real.skipped.iter().any(|skip| skip.reason.contains(reason) && skip.place.is_some()),
@@ -104,20 +127,53 @@ fn amazon_linux_2_starts_a_script_without_an_interpreter() {
         (programs(&on("/etc/eks/bootstrap.sh c")), on("yum install a").gaps.len()),
         ("bootstrap.sh".to_owned(), 1)
     );
+    let doubts_on = |image| boot_on(&image, "\n#!/bin/sh\nyum install a").gaps.len();
+    assert_eq!([Image::AmazonLinux, Image::Other].map(doubts_on), [1, 0]);
+}
+
+#[test]
+fn sh_is_dash_on_debian() {
+    for (script, on_debian) in [
+        ("#!/bin/sh\na=(1); p", ""),
+        ("#!/bin/sh\nq <<<a || p", ""),
+        ("#!/bin/sh\nexec > >(:); p", ""),
+        ("#!/bin/sh\na=1; p ${a/1/2}", ""),
+        ("#!/bin/sh\nfunction f { p; }; f", ""),
+        ("#!/bin/sh\n[ a == a ] && p", ""),
+        ("#!/bin/bash\necho p >/s; sh -c 'source /s; q'", "q"),
+        ("#cloud-config\nruncmd: ['if [[ -n a ]]; then p; else q; fi']", "q"),
+    ] {
+        let (debian, other) = (boot_on(&Image::Debian, script), boot_on(&Image::Other, script));
+        assert_eq!((programs(&debian).as_str(), debian.skipped.len()), (on_debian, 1), "{script}");
+        assert!(programs(&other).contains('p') && other.skipped.is_empty(), "{script}");
+    }
+    assert_eq!(boot_on(&Image::Debian, "#!/bin/sh\nset -o pipefail").gaps.len(), 1);
+    assert_eq!(programs(&boot_on(&Image::Debian, "#!/bin/bash\n[[ -n a ]] && p")), "p");
+}
+
+#[test]
+fn modules_that_dial_are_downloads() {
+    let transcript = boot(
+        "#cloud-config\nphone_home: {url: 'http://h'}\nssh_import_id: ['gh:a']\napt: {sources: {a: {keyid: A}, b: {keyid: B, key: k}}}",
+    );
+    assert_eq!(
+        transcript.steps.iter().map(|step| (step.words[1].as_str(), step.tolerated)).collect_vec(),
+        [("https://api.github.com", true), ("http://keyserver.ubuntu.com:11371", true), ("http://h", true)]
+    );
 }
 
 #[test]
 fn jinja_is_decided_by_the_instance_or_left_open() {
-    let render = |body: &str| {
-        run_actions(&[Action::CloudInit(unwrap(text(&format!("## template: jinja\n{body}"))).unwrap())], &OnAws)
-    };
+    let render = |body: &str| boot_on(&OnAws, &format!("## template: jinja\n{body}"));
     for (body, expected) in [
         ("{% if v1.cloud_name != 'aws' %}\np\n{% elif platform in ['ec2'] %}\nq\n{% else %}\nr\n{% endif %}", "q"),
         ("{% if distro == 'sles' %}\np\n{% else %}\nq\n{% endif %}", "p q"),
         ("{% set tool = 'p' %}{# q #}{{ tool }} {% raw %}{{.Id}}{% endraw %}", "p"),
+        ("{% for a in ['p', 'q'] %}{% for b in [1, 2] %}{{ a }}{{ b }};{% endfor %}{% endfor %}", "p1 p2 q1 q2"),
+        ("{% for a in v1.list %}p {{ a }};{% endfor %}{% for a in [] %}q{% endfor %}", "p"),
         ("p {{ ds.meta_data.local_ipv4 }}", "cloud-init p"),
     ] {
         assert_eq!(programs(&render(&format!("#!/bin/sh\n{body}"))), expected, "{body}");
     }
-    assert_eq!(render("#cloud-config\nruncmd:\n{% for a in b %}\n- p\n{% endfor %}").gaps.len(), 1);
+    assert_eq!(render("#cloud-config\nruncmd:\n{% include a %}").gaps.len(), 1);
 }

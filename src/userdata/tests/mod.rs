@@ -18,7 +18,7 @@ fn text(user_data: &str) -> Text {
 }
 
 fn boot(user_data: &str) -> Transcript {
-    run(&unwrap(text(user_data)).unwrap())
+    run(unwrap(text(user_data)).unwrap())
 }
 
 fn mime(body: &str, encoding: &str, boundary: &str) -> String {
@@ -149,6 +149,14 @@ fn cloud_config_writes_files_and_then_runs_commands() {
 }
 
 #[test]
+fn binary_content_is_decoded() {
+    for (encoding, bytes) in [("text/plain", b"a".to_vec()), ("gzip", gzip::compress(b"a"))] {
+        let file = format!("- path: /f\n  encoding: {encoding}\n  content: !!binary |\n    {}", STANDARD.encode(bytes));
+        assert_eq!(boot(&format!("#cloud-config\nwrite_files:\n{file}\n")).files["/f"].text.as_str(), "a");
+    }
+}
+
+#[test]
 fn a_here_document_in_a_mime_part_keeps_its_lines() {
     let user_data = mime("#!/bin/sh\nA=1\ncat > conf/x.yaml << 'E'\na: $A\nE\n", "7bit", "B");
     for user_data in [user_data.replace('\n', "\r\n"), user_data] {
@@ -164,6 +172,8 @@ fn what_cannot_be_followed_is_a_gap() {
     let bomb = STANDARD.encode(gzip::compress(&vec![b'a'; 17 << 20]));
     for (script, reason) in [
         ("p\nif q; then".to_owned(), "`fi` is missing"),
+        ("shopt -s lastpipe".to_owned(), "`lastpipe` is not followed"),
+        ("echo a >/f; yq -i '.u = \"h://b\"' /f".to_owned(), "makes of /f"),
         ("p 'a".to_owned(), "never closed"),
         ("a=`if p`".to_owned(), "`then` is missing"),
         ("cat <<E\n$(p\nE".to_owned(), "`)` is missing"),

@@ -12,7 +12,7 @@ fn unit(name: &str, contents: &str) -> Action {
 
 #[test]
 fn a_unit_gets_its_own_environment_and_no_shell() {
-    let service = "[Unit]\nAfter=a.target\n[Service]\nEnvironment=\"A=1 2\" B=3\nEnvironmentFile=/e\n\
+    let service = "[Unit]\nAfter=a.target\nEnvironment=D=6\n[Service]\nEnvironment=\"A=1 2\" B=3\nEnvironmentFile=/e\n\
                    ExecStartPre=-/bin/p\nExecStart=/bin/old\n";
     let drop_in = "[Service]\nExecStart=\nExecStart=/bin/q $A ${A} \\\n  '${B};' $C | r\n";
     let start = Action::Run(text("export C=5; systemctl start s"));

@@ -37,7 +37,7 @@ impl BootConfig {
         // The downloads are read from the variables, so what comes after the file, most of the work, is not followed.
         let end = FILE_ENDS.iter().find_map(|end| Some(part.text.rfind(end)? + end.len()));
         let text = part.text.part(&part.text[..end.unwrap_or(part.text.len())]);
-        let transcript = userdata::run(&[Part { text, ..part }]);
+        let transcript = userdata::run(vec![Part { text, ..part }]);
         let documents = transcript.file(FILE).map(|file| file.text.yaml()).transpose()?;
         let Some(yaml) = documents.into_iter().flatten().find(|yaml| !yaml.entries().is_empty()) else {
             let problem = Diagnostic::error(format!("this kOps boot script writes no {FILE} that can be read"));

@@ -60,10 +60,8 @@ impl Boot {
         if asks_if_done && run.arguments.has("-w --wait") {
             return direct("this command returns");
         }
-        let mut readers = self.transcript.steps.iter().skip(index + 1).take(1);
-        let looks_for_done =
-            readers.any(|next| next.program() == "grep" && next.words.iter().any(|word| word.contains("done")));
-        if asks_if_done && looks_for_done && step.retry != Retry::Never {
+        let is_polled = step.retry != Retry::Never && !step.conditional && self.transcript.is_read(index);
+        if is_polled && run.after("cloud-init", "status").is_some() {
             return direct("cloud-init says that it is done");
         }
         let started = run.after("systemctl", if run.arguments.has("--now") { "enable" } else { "start|restart" });

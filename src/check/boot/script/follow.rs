@@ -6,9 +6,10 @@ use std::rc::Rc;
 use super::settings::value_in;
 use super::stored::{self, Key};
 use super::{Boot, Instance};
+use crate::check::Distribution;
 use crate::source::{Base, Source};
 use crate::terraform::{Script, Value};
-use crate::userdata::{self, Action, Gap, Kind, Knowledge, Skip, Step, Text};
+use crate::userdata::{self, Action, Gap, Image, Kind, Knowledge, Skip, Step, Text};
 
 /// One thing that is done to a machine as it boots.
 #[derive(Clone)]
@@ -70,6 +71,14 @@ impl Knowledge for ShellContext<'_> {
     /// Only AWS's machines are given a region.
     fn is_on_aws(&self) -> bool {
         self.machine.region.is_some()
+    }
+
+    fn image(&self) -> Option<Image> {
+        self.machine.distribution.map(|distribution| match distribution {
+            Distribution::Ubuntu | Distribution::Debian => Image::Debian,
+            Distribution::AmazonLinux => Image::AmazonLinux,
+            _ => Image::Other,
+        })
     }
 
     fn is_symbolic(&self, text: &str) -> bool {

@@ -1,14 +1,18 @@
 //! Judges what is written in user-data but never runs: an error if the join is in it, and otherwise a warning.
 
 use super::Boot;
+use crate::check::programs::clusters::NODE_COMMANDS;
 use crate::check::{Cause, Flow, FlowSource, Machine, NeedKind, Obstacle, Requirement};
 use crate::terraform::Script;
-use crate::userdata::{self, Skip};
+use crate::userdata::{self, Skip, Text};
 
 /// How many mistakes are each tried on their own. Any more share the blame of all together.
 const MAX_TRIED: usize = 8;
 /// EC2's limit, before base64.
 const MAX_USER_DATA_BYTES: usize = 16 << 10;
+
+/// Parts of the paths of files that the system may run by itself.
+const RUN_LATER: [&str; 3] = ["/systemd/", "/cron", "/rc.local"];
 
 /// What a boot does for its cluster.
 #[derive(Clone, Copy)]
@@ -30,8 +34,42 @@ impl Outcome {
 }
 
 impl Boot {
-    /// A flow for each mistake that keeps something from running.
+    /// A flow for each mistake that keeps something from running, and for a join that nothing runs.
     pub fn skipped(&self, source: &FlowSource) -> Vec<Flow> {
+        let mut flows = self.mistakes(source);
+        if flows.iter().all(|flow| flow.requirement == Requirement::Optional) {
+            flows.extend(self.dormant_join(source));
+        }
+        flows
+    }
+
+    /// A doubt for a cluster command in a file or a cloud-config, on a machine that is not seen to run any.
+    fn dormant_join(&self, source: &FlowSource) -> Option<Flow> {
+        let files = self.transcript.files.iter().filter(|(path, file)| {
+            file.text.starts_with("#!") || path.ends_with(".sh") || RUN_LATER.iter().any(|it| path.contains(it))
+        });
+        let texts = files.map(|(_, file)| &file.text).chain(self.transcript.cloud_configs());
+        let mut lines = texts.clone().flat_map(|text| text.lines().map(move |line| (text, line)));
+        let is_run = |command| self.transcript.steps.iter().any(|step| Text::join(&step.words, " ").contains(command));
+        let not_run: Vec<&str> = NODE_COMMANDS
+            .into_iter()
+            .filter(|command| texts.clone().any(|text| text.contains(command)) && !is_run(*command))
+            .collect();
+        let (text, line) = lines.find(|(_, line)| {
+            let is_remark = line.trim_start().starts_with('#') || line.contains("echo ");
+            !is_remark && not_run.iter().any(|command| line.contains(command))
+        })?;
+        let outcome = Outcome::of(self);
+        (self.members().is_empty() && !outcome.joins && outcome.unread == 0).then(|| {
+            let help = "run it from `runcmd`; if something outside the user-data runs it, accept this unknown";
+            let doubt = Obstacle::unknown("this sets up a node, but nothing in the first boot is seen to run it", help);
+            let doubt = doubt.by(source.id.clone()).at(self.locate(text.part(line.trim()).place().as_ref()));
+            let doubt = doubt.headline(format!("cannot tell whether {} ever joins", source.name));
+            Flow::new(source.clone(), "", "its cluster", doubt.into())
+        })
+    }
+
+    fn mistakes(&self, source: &FlowSource) -> Vec<Flow> {
         if self.transcript.skipped.is_empty() {
             return Vec::new();
         }

@@ -372,7 +372,7 @@ fn user_data_that_cannot_be_followed_is_not_taken_to_dial_nothing() {
     for (expression, reason) in [
         ("var.unset", "`var.unset` has no value"),
         (r##""#cloud-config\nruncmd: [a]\n${var.unset}\nb: c""##, "`var.unset` has no value"),
-        (r##""#!/usr/bin/python3\nimport os""##, "neither a shell script"),
+        (r##""#!/usr/bin/python3\nimport os""##, "only a shell script"),
     ] {
         let host = &dials_of(expression)[0].endpoints[0].host;
         assert!(

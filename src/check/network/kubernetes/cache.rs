@@ -24,14 +24,20 @@ impl NodeCache {
                 pod.corefile.iter().flat_map(|corefile| &corefile.blocks).flat_map(|block| block.bound.iter().copied());
             let addresses = given.chain(bound).filter_map(|address| address.trim().parse::<IpAddr>().ok());
             let addresses: Vec<_> = addresses.filter(|it| !it.is_loopback() && !it.is_unspecified()).collect();
-            let mut selected = pod.field("nodeSelector").into_iter().flat_map(|selector| selector.entries());
-            let is_on_every_node = selected.all(|label| label.key.ends_with("kubernetes.io/os"));
+            let selected = pod.field("nodeSelector").into_iter().flat_map(|selector| selector.entries());
+            let terms =
+                pod.list("affinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution.nodeSelectorTerms");
+            let required = terms.iter().flat_map(|term| term.items_at("matchExpressions"));
+            let required = required.filter(|it| matches!(it.str_at("operator"), Some("In" | "Exists")));
+            let mut labels = selected.map(|label| label.key.as_str()).chain(required.filter_map(|it| it.str_at("key")));
+            let is_on_every_node =
+                labels.all(|key| key.ends_with("kubernetes.io/os") || key.ends_with("kubernetes.io/arch"));
             (!addresses.is_empty()).then_some(Self { pod: index, addresses, is_on_every_node })
         })
     }
 }
 
-fn is_link_local(address: &IpAddr) -> bool {
+pub fn is_link_local(address: &IpAddr) -> bool {
     match address {
         IpAddr::V4(address) => address.is_link_local(),
         // The cache's manual suggests a unique local address here.
@@ -57,6 +63,14 @@ impl<'a> Cluster<'a> {
     pub fn possible_resolver_address(&self) -> Option<IpAddr> {
         let addresses = &self.cache.as_ref().filter(|_| self.facts.cluster_dns.is_none())?.addresses;
         addresses.first().copied().filter(|_| addresses.iter().all(is_link_local))
+    }
+
+    /// Whether `pod` has a nameserver on its own node or in itself, where the manifests show none.
+    pub fn lacks_local_nameserver(&self, pod: &Pod<'_>, address: IpAddr) -> bool {
+        let may_have_own = pod.addressing == Addressing::Node || pod.corefile.is_some() || pod.containers().count() > 1;
+        let is_shown = self.cache_at(address).is_some() || self.facts.cluster_dns == Some(address);
+        let is_clouds = matches!(address, IpAddr::V4(it) if it.octets()[2] == 169);
+        if address.is_loopback() { !may_have_own } else { is_link_local(&address) && !is_shown && !is_clouds }
     }
 
     /// The Service that `cache` asks for the cluster's names.

@@ -45,6 +45,8 @@ pub struct Cluster<'a> {
     pub services: IndexMap<(&'a str, &'a str), Service<'a>>,
     pub config_maps: ConfigMaps<'a>,
     pub cache: Option<NodeCache>,
+    /// The policies of network plugins and of administrators, whose rules are not read.
+    pub unread_policies: Vec<Object<'a>>,
     /// By namespace.
     policies: HashMap<&'a str, Vec<Policy<'a>>>,
     pods_by_label: LabelIndex<'a>,
@@ -64,6 +66,7 @@ impl<'a> Cluster<'a> {
             stand_in_resolver: Pod::stand_in_resolver(),
             services: IndexMap::new(),
             config_maps: HashMap::new(),
+            unread_policies: Vec::new(),
             policies: HashMap::new(),
             pods_by_label: LabelIndex::default(),
             nameservers: Vec::new(),
@@ -88,6 +91,8 @@ impl<'a> Cluster<'a> {
                 cluster.services.insert(key, Service { object: **object, backends: OnceCell::new() });
             } else if object.is("NetworkPolicy") {
                 cluster.policies.entry(object.namespace).or_default().push(Policy::new(**object)?);
+            } else if object.kind.ends_with("NetworkPolicy") && !object.kind.starts_with("Staged") {
+                cluster.unread_policies.push(**object);
             }
         }
         let pools = objects.iter().filter(|object| object.kind == "IPPool");

@@ -1,8 +1,10 @@
 //! Kubernetes manifests: pod DNS and URLs under network policies.
 //!
 //! `objects` and `pod` read the manifests into a `cluster`. `resolve` follows a name through the
-//! nameservers and their Corefiles, and `network` follows a connection through Services and `policy`.
+//! nameservers and their Corefiles, and `network` follows a connection through Services, while
+//! `admission` holds it against each `policy`.
 
+mod admission;
 mod cache;
 mod cluster;
 mod corefile;

@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use super::cache::is_link_local;
 use super::cluster::{Cluster, RESOLVER};
 use super::corefile::Upstream;
 use super::network::Tracer;
@@ -63,6 +64,11 @@ pub fn pods<'a>(cluster: &'a Cluster<'a>) -> Vec<Flow> {
         for (server, written) in servers {
             flows.extend(to_nameserver(cluster, pod, server, &DNS_PROTOCOLS, "its nameserver", written));
         }
+        if cluster.cache.is_none() && pod.option("localip").is_some_and(|list| list.contains("__PILLAR__")) {
+            let reason = "this node-local cache still has placeholders for its addresses, so it is left out";
+            let doubt = Obstacle::unknown(reason, "replace each `__PILLAR__` name in `-localip` with its address");
+            flows.push(Flow::untraced(pod.source.clone(), doubt.at(pod.place.clone())));
+        }
         flows.extend(forwarding(cluster, pod));
         let urls = pod.urls(&cluster.config_maps).into_iter().unique_by(|(_, endpoint)| endpoint.to_string());
         flows.extend(urls.flat_map(|(name, endpoint)| {
@@ -85,7 +91,7 @@ fn to_nameserver<'a>(
     let (host, port, destination) = match server {
         Nameserver::At(address, port) => (Host::Ip(address), port, Destination::Address(address)),
         Nameserver::Cluster => match cluster.resolver_address() {
-            Some(address) if cluster.cache_at(address).is_some() => {
+            Some(address) if cluster.cache_at(address).is_some() || is_link_local(&address) => {
                 (Host::Ip(address), 53, Destination::Address(address))
             }
             address => (address.map_or(by_name(RESOLVER.1), Host::Ip), 53, Destination::resolver(resolver)),
@@ -103,6 +109,10 @@ fn to_nameserver<'a>(
     let flow = |protocol: &Protocol| {
         let mut tracer = Tracer { cluster, client: pod, protocol: *protocol, trace: Trace::default() };
         tracer.connect(destination, port);
+        if matches!(server, Nameserver::At(address, _) if cluster.lacks_local_nameserver(pod, address)) {
+            let help = "check the manifests of the node-local cache too, or give its address as `kubernetes.clusterDNS` in facts.yaml";
+            tracer.trace.meet(Obstacle::unknown(format!("nothing among the manifests answers at {host}"), help));
+        }
         if let Some(local) = cluster.possible_resolver_address().filter(|_| server == Nameserver::Cluster) {
             let mut cached = Tracer { trace: Trace::default(), ..tracer };
             cached.connect(Destination::Address(local), port);

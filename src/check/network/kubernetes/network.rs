@@ -1,24 +1,17 @@
-//! Follows a pod's connection through a Service and kube-proxy, and past the policies at both ends.
+//! Follows a pod's connection through a Service to the pods that listen.
 
 use std::net::IpAddr;
 
 use ipnet::IpNet;
 use itertools::Itertools;
 
+use super::cache::is_link_local;
 use super::cluster::{Cluster, RESOLVER, Service};
-use super::pod::{Addressing, Pod, has_protocol, port_number};
-use super::policy::{self, Connection, Decision, Peer};
+use super::pod::{Pod, has_protocol, port_number};
+use super::policy::{Connection, Peer};
 use super::resolve::{Destination, Lookup};
 use crate::check::{Cause, Direction, Endpoint, FlowSource, Host, Network, Obstacle, Protocol, Trace};
-use crate::logic::Undecided;
 use crate::net::{canonical_name, is_off_internet};
-use crate::wording;
-
-/// How many of a namespace's policies are searched for one that was meant to allow a connection.
-const MAX_SUGGESTED: usize = 100;
-
-const GIVE_POD_FACTS: &str =
-    "give `podCIDR`, `existingNamespaces` and `tunnelAddresses` under `kubernetes` in facts.yaml";
 
 impl<'a> Network for &'a Cluster<'a> {
     type Origin = &'a Pod<'a>;
@@ -120,12 +113,11 @@ impl<'a> Tracer<'a> {
             self.through_service(service, port, true);
         } else if let Some(pod) = cluster.pod_at(address) {
             self.reach_pod(pod, port, false);
-        } else if cluster.facts.cluster_dns == Some(address) || cluster.resolver_address() == Some(address) {
-            self.connect(Destination::resolver(cluster.services.get(&RESOLVER)), port);
-        } else if !is_off_internet(address)
-            || address.is_loopback()
-            || matches!(address, IpAddr::V4(v4) if v4.is_link_local())
+        } else if !is_link_local(&address)
+            && [cluster.facts.cluster_dns, cluster.resolver_address()].contains(&Some(address))
         {
+            self.connect(Destination::resolver(cluster.services.get(&RESOLVER)), port);
+        } else if !is_off_internet(address) || address.is_loopback() || is_link_local(&address) {
             self.check_egress(Peer::Address(address.into()), &address.to_string(), port);
         } else if cluster.is_complete() && is_in_cluster() {
             let help = "use the address of a Service or pod that exists, or fix the Service's `clusterIP`";
@@ -208,57 +200,6 @@ impl<'a> Tracer<'a> {
         self.check_listening(server, port);
     }
 
-    /// kube-proxy masquerades Service traffic from outside the pod network, so the server's policies see the client's node.
-    fn check_ingress(&mut self, server: &'a Pod<'a>, connection: Connection<'a>, is_proxied: bool) {
-        let (client, facts) = (self.client, self.cluster.facts);
-        let is_masqueraded = match (client.addressing, facts.pod_cidr) {
-            _ if !is_proxied => Ok(false),
-            (Addressing::Within(own), Some(pods)) => Ok(!pods.contains(&own)),
-            (Addressing::Within(own), None) if own.prefix_len() < own.max_prefix_len() => Err(Undecided),
-            (Addressing::UnseenPool, _) => Err(Undecided),
-            _ => Ok(false),
-        };
-        let is_from_node = is_masqueraded == Ok(true) || client.addressing == Addressing::Node;
-        if is_from_node && client.node_name().is_some() && client.node_name() == server.node_name() {
-            return self.trace.hop("it arrives from the server's own node, which policies always admit");
-        }
-        let tunnel = client.node_name().and_then(|node| Some((node, *facts.tunnel_addresses.get(node)?)));
-        let peer =
-            tunnel.map(|(_, address)| IpNet::from(address)).or(facts.pod_cidr).map_or(Peer::Unknown, Peer::Address);
-        let from = tunnel.map_or("its node's tunnel address".to_owned(), |(node, address)| {
-            format!("{address}, the tunnel address of {node}")
-        });
-        let masqueraded = Connection { peer, ..connection };
-        if is_masqueraded == Ok(true) {
-            self.trace.hop(format!(
-                "{} is outside the pod network, so kube-proxy rewrites its source to {from}",
-                client.source.name
-            ));
-            if client.node_name().is_none() || server.node_name().is_none() {
-                self.trace.assume("the two pods can land on different nodes");
-            }
-            return self.check_policies(
-                server,
-                Direction::Ingress,
-                &masqueraded,
-                &format!("{from}, which is how {} arrives after SNAT", client.source.name),
-            );
-        }
-        let admits = |connection| match policy::decide(self.cluster, server, Direction::Ingress, connection) {
-            Decision::NotIsolated | Decision::Allowed(_) => Ok(true),
-            Decision::Undecided(_) => Err(Undecided),
-            Decision::Denied(_) => Ok(false),
-        };
-        if is_masqueraded == Ok(false) || admits(&connection) == admits(&masqueraded) {
-            return self.check_policies(server, Direction::Ingress, &connection, &client.source.name);
-        }
-        let reason = format!(
-            "if the IP pool of {} is outside the pod network, it arrives from {from}, which policies treat otherwise",
-            client.source.name
-        );
-        self.trace.meet(Obstacle::unknown(reason, format!("{GIVE_POD_FACTS}, and check the IPPool too")));
-    }
-
     /// A container may listen on ports that it does not declare. Only a Corefile says for certain.
     fn check_listening(&mut self, server: &Pod<'_>, port: u16) {
         let (name, declared) = (&server.source.name, server.ports(self.protocol));
@@ -289,92 +230,5 @@ impl<'a> Tracer<'a> {
                 );
             }
         }
-    }
-
-    fn check_egress(&mut self, peer: Peer<'a>, peer_name: &str, port: u16) {
-        self.check_policies(
-            self.client,
-            Direction::Egress,
-            &Connection { peer, protocol: self.protocol, port, server: None },
-            peer_name,
-        );
-    }
-
-    /// Policies see a Service's backends and their ports, and those are not known here.
-    fn check_egress_to_unseen(&mut self, port: u16) {
-        let mut tracer = Tracer { trace: Trace::default(), ..*self };
-        tracer.check_egress(Peer::Unknown, "backends that are not among the manifests", port);
-        if let Some(blocker) = tracer.trace.blocker.take() {
-            tracer.trace.meet(Obstacle { cause: Cause::Unknown, ..blocker });
-        }
-        self.trace.extend(tracer.trace);
-    }
-
-    /// Tests a connection against the policies of `pod`. `peer_name` names the other end.
-    fn check_policies(&mut self, pod: &Pod<'_>, direction: Direction, connection: &Connection<'_>, peer_name: &str) {
-        let (name, toward) = (&pod.source.name, if direction == Direction::Ingress { "from" } else { "to" });
-        let traffic = format!("{} {} {toward} {peer_name}", connection.protocol, connection.port);
-        match policy::decide(self.cluster, pod, direction, connection) {
-            Decision::NotIsolated => self.trace.hop(format!("no policy restricts the {direction} of {name}")),
-            Decision::Allowed(policy) => self.trace.hop_through(
-                policy.object.flow_source().id,
-                format!("NetworkPolicy {} allows {direction} on {traffic}", policy.object.path()),
-            ),
-            Decision::Undecided(policy) => {
-                let reason = format!(
-                    "whether this allows {direction} on {traffic} depends on addresses or labels that are not among the manifests"
-                );
-                self.trace.meet(
-                    Obstacle::unknown(reason, GIVE_POD_FACTS)
-                        .rooted_in(policy.object.path())
-                        .by(policy.object.flow_source().id)
-                        .at(policy.object.place()),
-                );
-            }
-            Decision::Denied(policies) => {
-                let names = wording::list(&policies.iter().map(|policy| policy.object.name).collect_vec(), 4);
-                let reason = format!("no {direction} rule of {name} allows {traffic} (isolated by {names})");
-                let mut obstacle = Obstacle::new(Cause::NetworkPolicy, reason, self.remedy(pod, direction, connection));
-                // One side's policies that fail the same peer are one fault, whatever the port.
-                obstacle.root = format!(
-                    "{direction} {} {}",
-                    pod.namespace,
-                    if direction == Direction::Ingress { name } else { peer_name }
-                );
-                self.trace.meet(policies.first().into_iter().fold(obstacle, |obstacle, policy| {
-                    obstacle.by(policy.object.flow_source().id).at(policy.object.place())
-                }));
-            }
-        }
-    }
-
-    fn remedy(&self, pod: &Pod<'_>, direction: Direction, connection: &Connection<'_>) -> String {
-        if let (Direction::Ingress, Peer::Address(_), Some(pods)) =
-            (direction, connection.peer, self.cluster.facts.pod_cidr)
-        {
-            return format!(
-                "add an ingress rule with `ipBlock: {{cidr: {pods}}}`: a tunnel address belongs to no pod, so no selector matches it"
-            );
-        }
-        if let Peer::Address(address) = connection.peer
-            && let Some(cache) = self.cluster.cache_at(address.addr())
-        {
-            return format!(
-                "add an egress rule with `ipBlock: {{cidr: {address}}}` for UDP and TCP 53: {} answers there on each node, so no selector matches it",
-                cache.source.name
-            );
-        }
-        let mut policies = self.cluster.policies_in(pod.namespace).iter().take(MAX_SUGGESTED);
-        if let Some(unused) = policies.find(|policy| policy.would_allow(self.cluster, direction, connection)) {
-            return format!(
-                "NetworkPolicy {} would allow it, but its `podSelector` or `policyTypes` leave {} out",
-                unused.object.path(),
-                pod.source.name
-            );
-        }
-        format!(
-            "add an {direction} rule in {}; policies see the backend pod and the `targetPort`, and DNS needs both UDP and TCP",
-            pod.namespace
-        )
     }
 }

@@ -8,7 +8,7 @@ use crate::source::diagnostic::{Diagnostic, Result};
 use crate::source::{Source, Span};
 
 /// Kinds that are in no namespace, whatever their metadata says, besides those whose name starts with `Cluster`.
-const CLUSTER_WIDE: [&str; 13] = [
+const CLUSTER_WIDE: [&str; 17] = [
     "Namespace",
     "Node",
     "PersistentVolume",
@@ -18,6 +18,10 @@ const CLUSTER_WIDE: [&str; 13] = [
     "RuntimeClass",
     "CSIDriver",
     "IPPool",
+    "GlobalNetworkPolicy",
+    "CiliumClusterwideNetworkPolicy",
+    "AdminNetworkPolicy",
+    "BaselineAdminNetworkPolicy",
     "CustomResourceDefinition",
     "APIService",
     "MutatingWebhookConfiguration",

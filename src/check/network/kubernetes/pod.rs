@@ -12,16 +12,8 @@ use crate::check::{FlowSource, Protocol};
 use crate::document::Node;
 use crate::source::Span;
 
-/// Each kind that makes pods, and where its template is.
-const TEMPLATES: [(&str, &str); 7] = [
-    ("Deployment", "spec.template"),
-    ("StatefulSet", "spec.template"),
-    ("DaemonSet", "spec.template"),
-    ("ReplicaSet", "spec.template"),
-    ("ReplicationController", "spec.template"),
-    ("Job", "spec.template"),
-    ("CronJob", "spec.jobTemplate.spec.template"),
-];
+/// Where a workload has its pod template, and where a CronJob has.
+const TEMPLATES: [&str; 2] = ["spec.template", "spec.jobTemplate.spec.template"];
 
 /// The data of ConfigMaps, by namespace and name.
 pub type ConfigMaps<'a> = HashMap<(&'a str, &'a str), &'a Node>;
@@ -71,8 +63,10 @@ pub fn template<'a>(object: &Object<'a>) -> Option<&'a Node> {
     if object.is("Pod") {
         return Some(object.node);
     }
-    let (_, path) = TEMPLATES.iter().find(|(kind, _)| object.is(kind))?;
-    object.node.at(path).filter(|_| object.node.str_at("spec.replicas") != Some("0"))
+    let template = TEMPLATES.into_iter().find_map(|path| object.node.at(path))?;
+    // Another project's kind, such as a Rollout, makes pods too if it holds a whole template.
+    let has_pods = object.is(object.kind) || template.at("spec.containers").is_some();
+    (has_pods && object.node.str_at("spec.replicas") != Some("0")).then_some(template)
 }
 
 impl<'a> Pod<'a> {

@@ -149,6 +149,23 @@ pub fn decide<'c>(
     }
 }
 
+/// A policy of a kind that is not read, which may have a say in this direction of `pod`.
+pub fn unread<'c>(cluster: &'c Cluster<'c>, pod: &Pod<'_>, direction: Direction) -> Option<&'c Object<'c>> {
+    let way = direction.to_string().to_ascii_lowercase();
+    cluster.unread_policies.iter().find(|policy| {
+        let spec = |key: &str| policy.node.get("spec")?.get(key);
+        let types = policy.node.items_at("spec.types").iter().filter_map(Node::as_str);
+        let has_rules = spec(&way).or(spec(&format!("{way}Deny"))).or(policy.node.get("specs")).is_some();
+        // Cilium's selector is Kubernetes's, but for labels of its own that have a prefix.
+        let labels = policy.node.at("spec.endpointSelector.matchLabels");
+        let labels =
+            labels.filter(|map| map.entries().iter().all(|it| !it.key.contains(':') && !it.key.starts_with("io.")));
+        (has_rules || types.into_iter().any(|listed| listed.eq_ignore_ascii_case(&way)))
+            && (!policy.is_namespaced() || policy.namespace == pod.namespace)
+            && labels.is_none_or(|labels| pod.labels.include(labels) != Ok(false))
+    })
+}
+
 fn peers(rule: &Node, direction: Direction) -> &[Node] {
     rule.items_at(if direction == Direction::Ingress { "from" } else { "to" })
 }

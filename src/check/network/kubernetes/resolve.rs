@@ -119,6 +119,9 @@ impl<'a, 't> Lookup<'a, 't> {
                 Err(_)
                     if name != self.asked && (is_in_zone(self.asked, "internal") || is_in_zone(self.asked, domain)) => {
                 }
+                // No server is expected to know the short form of a Service's name as it stands.
+                Err(obstacle) if obstacle.cause == Cause::Unknown && name.ends_with(".svc") && !failures.is_empty() => {
+                }
                 Err(obstacle) => failures.push((name.as_str(), obstacle, self.trace.hops.split_off(start))),
             }
             self.trace.hops.truncate(start);
@@ -336,6 +339,9 @@ impl<'a, 't> Lookup<'a, 't> {
         let (is_member, service, namespace) = match labels[..] {
             [service, namespace, "svc"] => (false, service, namespace),
             [member, service, namespace, "svc"] if !member.starts_with('_') => (true, service, namespace),
+            [dashed, _, "pod"] if let Ok(address) = dashed.replace('-', ".").parse() => {
+                return Ok(Destination::Address(address));
+            }
             _ => return Err(self.failure(format!("{name} is not the name of a Service"), None)),
         };
         let found = self.cluster.service(namespace, service);

@@ -98,6 +98,12 @@ fn names_resolve_along_the_chain_of_nameservers() {
         ("dnsPolicy: Default", "http://web.apps.svc.cluster.local", "unresolvable-name web.apps.svc.cluster.local:80"),
         ("hostNetwork: true", "http://web", "unresolvable-name web:80"),
         ("hostNetwork: true, dnsPolicy: ClusterFirstWithHostNet", "http://web", ""),
+        ("", "http://192-0-2-1.apps.pod.cluster.local", ""),
+        (
+            "dnsPolicy: None, dnsConfig: {nameservers: [169.254.0.53]}",
+            "",
+            "unknown 169.254.0.53:53/udp,169.254.0.53:53",
+        ),
         (USES_LAB, "http://web.lab.internal", ""),
         (USES_LAB, "http://web.apps.svc.cluster.local", ""),
         (USES_LAB, "http://web", "unresolvable-name web:80"),
@@ -176,6 +182,23 @@ fn what_may_be_in_the_cluster_already_is_unknown_without_facts() {
     expect("kubernetes: {existingNamespaces: [apps], existingServices: [apps/db]}", &stray, "");
     expect("kubernetes: {existingNamespaces: [apps], existingServices: []}", &stray, "unresolvable-name db:80");
     expect(FACTS, &stray, "missing-namespace apps");
+    let by_address = policy("apps", "egress: [{to: [{ipBlock: {cidr: 169.254.0.53/32}}]}]");
+    expect("kubernetes: {existingNamespaces: [apps], clusterDNS: 169.254.0.53}", &(client("", "") + &by_address), "");
+    let facts = "kubernetes: {existingNamespaces: [apps], existingServices: []}";
+    expect(facts, &client("", "http://db.apps.svc"), "unresolvable-name db.apps.svc:80");
+}
+
+#[test]
+fn other_projects_policies_are_doubts_and_their_workloads_are_pods() {
+    let foreign = |kind, spec: &str| object(kind, "apps/x", &format!("spec: {{{spec}}}")).replace("v1", "a.io/v1");
+    for (kind, spec, expected) in [
+        ("CiliumNetworkPolicy", "egress: [{}]", "unknown 10.96.0.10:53/udp,10.96.0.10:53"),
+        ("CiliumNetworkPolicy", "egress: [{}], endpointSelector: {matchLabels: {app: none}}", ""),
+        ("NetworkPolicy", "types: [Ingress]", ""),
+        ("Rollout", "template: {spec: {containers: [{args: ['http://web:81']}]}}", "no-listener web:81"),
+    ] {
+        expect(FACTS, &(cluster(&client("", "")) + &foreign(kind, spec)), expected);
+    }
 }
 
 #[test]
@@ -201,11 +224,15 @@ fn node_cache(addresses: &str, spec: &str) -> String {
 fn a_node_local_cache_answers_in_place_of_the_resolvers_pods() {
     const BLOCKED: &str = "network-policy 10.96.0.10:53/udp,10.96.0.10:53";
     const BOTH: &str = "169.254.0.53,10.96.0.10";
+    const AFFINITY: &str = "affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: \
+        {nodeSelectorTerms: [{matchExpressions: [{key: pool, operator: Exists}]}]}}}";
     let (by_label, by_address) = ("{namespaceSelector: {}}", "{ipBlock: {cidr: 10.96.0.10/32}}");
     for (addresses, spec, peer, expected) in [
         (BOTH, "", by_label, BLOCKED),
         (BOTH, "", by_address, ""),
         (BOTH, "nodeSelector: {pool: a}", by_address, BLOCKED),
+        (BOTH, AFFINITY, by_address, BLOCKED),
+        ("__PILLAR__LOCAL__DNS__", "", by_label, "unknown what it needs to boot"),
         ("169.254.0.53", "", by_label, "unknown 10.96.0.10:53/udp,10.96.0.10:53"),
     ] {
         let rule = policy("apps", &format!("podSelector: {{}}, policyTypes: [Egress], egress: [{{to: [{peer}]}}]"));
@@ -242,6 +269,10 @@ fn the_settings_in_a_mounted_config_map_are_dialled() {
             "name: v",
             "",
         ),
+        ("a.sh", "curl -f -s -o /f http://gone.apps", "name: v", DEAD),
+        ("a.xml", r#"<peer id=\"1\" to=\"b\" url=\"http://gone.apps\"/>"#, "name: v", DEAD),
+        ("a.xml", r"<!--\n<url>http://gone.apps</url>\n-->", "name: v", ""),
+        ("a.conf", r"upstream pool {}\nproxy_pass http://pool;\nreturn 302 http://gone.apps;", "name: v", ""),
         ("a.md", "http://gone.apps", "name: v", ""),
     ] {
         let spec = format!(

@@ -1,6 +1,6 @@
 //! The URLs that a pod's containers are given, in variables, arguments and mounted ConfigMaps.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use itertools::Itertools;
 
@@ -10,12 +10,12 @@ use crate::check::{Endpoint, Host, Protocol};
 use crate::document::Node;
 use crate::source::Span;
 
-/// A URL in an option or variable with one of these in its name says where the pod is found or peer_name it trusts, and is not dialled.
+/// A URL in an option or variable with one of these in its name says where the pod is found or whom it trusts, and is not dialled.
 const NOT_DIALLED: [&str; 9] =
     ["listen", "bind", "advertise", "issuer", "audience", "origin", "redirect", "external-url", "root-url"];
 
 /// In a file, a setting with one of these in its name holds a URL that is for people, or is only an identifier.
-const FOR_READERS: &str = "docs documentation runbook schema xmlns homepage link description summary help license public external callback icon logo";
+const FOR_READERS: &str = "docs documentation runbook schema xmlns homepage link description summary help license public external callback icon logo return rewrite";
 /// Files with these endings are served or shown, and configure nothing.
 const CONTENT: &str = "md txt html htm css js svg crt pem";
 
@@ -56,7 +56,7 @@ impl<'a> Pod<'a> {
             let is_corefile = self.corefile.as_ref().is_some_and(|corefile| corefile.place == file.span);
             match name.rsplit('.').next().unwrap_or_default() {
                 ending if is_corefile || CONTENT.split(' ').any(|content| content == ending) => {}
-                _ if file.as_str().is_some_and(|text| text.starts_with("#!")) => {
+                ending if ending == "sh" || file.as_str().is_some_and(|text| text.starts_with("#!")) => {
                     urls.extend(urls_in(file, name, &HashMap::new()))
                 }
                 _ => urls.extend(settings_in(file).into_iter().map(|endpoint| (name.to_owned(), endpoint))),
@@ -156,21 +156,22 @@ fn hints<'h>(name: &str, hints: impl IntoIterator<Item = &'h str>) -> bool {
 /// The URLs that are the values of settings, in a configuration file of any format. One in a comment or a sentence is not.
 fn settings_in(file: &Node) -> Vec<Endpoint> {
     let (mut endpoints, mut name) = (Vec::new(), "");
-    for line in file.as_str().unwrap_or_default().lines() {
-        let words = line
-            .split_whitespace()
-            .take_while(|word| !["#", "//", ";", "<!--"].iter().any(|start| word.starts_with(start)));
+    let text = file.as_str().unwrap_or_default();
+    let outside_comments = text.split("<!--").map(|piece| piece.split_once("-->").map_or(piece, |(_, after)| after));
+    for line in outside_comments.flat_map(str::lines) {
+        let words = line.split_whitespace().take_while(|word| !["#", "//", ";"].iter().any(|it| word.starts_with(it)));
         // More than two words in a row before a URL make a sentence.
         let mut words_in_row = 0;
         for word in words {
-            words_in_row += usize::from(word.contains(char::is_alphanumeric) && !word.contains("://"));
+            words_in_row +=
+                usize::from(word.contains(char::is_alphanumeric) && !word.contains("://") && !word.contains("=\""));
             for token in word
                 .split([',', '=', '"', '\'', ';', '[', '{', '<', '>'])
                 .filter(|token| token.contains(char::is_alphanumeric))
             {
                 if !token.contains("://") {
                     // It lasts to the next line, for the items of a list.
-                    name = token;
+                    name = if token.contains(char::is_alphabetic) { token } else { name };
                 } else if words_in_row <= 2 && !hints(name, NOT_DIALLED.into_iter().chain(FOR_READERS.split(' '))) {
                     endpoints.extend(endpoint(token.trim_end_matches([']', '}']), &file.span));
                 }
@@ -180,6 +181,10 @@ fn settings_in(file: &Node) -> Vec<Endpoint> {
             }
         }
     }
+    // nginx's name for a group of servers is no host.
+    let words = text.split(|c: char| c.is_whitespace() || c == '{').tuple_windows();
+    let groups: HashSet<&str> = words.filter(|(word, _)| *word == "upstream").map(|(_, name)| name).collect();
+    endpoints.retain(|endpoint| !groups.contains(endpoint.host.to_string().as_str()));
     endpoints
 }
 

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::parse::{Parse, Parser, ends_word, name_length};
 use super::syntax::{Index, Modifier, Parameter, Piece, PieceKind, Word};
+use super::{Parse, Parser, ends_word, name_length};
 
 /// How far ahead the end of a brace list, an index or arithmetic is looked for.
 const MAX_BRACKETED_BYTES: usize = 1024;
@@ -222,7 +222,7 @@ impl Parser<'_> {
             (None, "^^" | ",,") if word.is_empty() => Modifier::Case { upper: operator == "^^" },
             (None, "") if word.is_empty() => Modifier::None,
             (Some("#"), "") if word.is_empty() => Modifier::Length,
-            (Some("!"), "") if word.is_empty() => Modifier::Indirect,
+            (Some("!"), "") if word.is_empty() && self.text.get(name.clone()) != Some("#") => Modifier::Indirect,
             _ => return Ok(PieceKind::Opaque(word.into_iter().chain(with).collect())),
         };
         Ok(PieceKind::Parameter(Parameter { name, index, modifier }.into()))

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::parse::{Parse, Parser};
 use super::syntax::{Piece, PieceKind, Redirect};
+use super::{Parse, Parser};
 
 /// A here-document whose body starts after the next newline.
 pub struct Pending {
@@ -27,15 +27,19 @@ impl Parser<'_> {
         let operator = operators.into_iter().find(|operator| self.eat(operator)).unwrap_or_default();
         let start = self.at;
         let word = self.required_word()?;
+        let is_stream = self
+            .text
+            .get(start..self.at)
+            .is_some_and(|it| it.trim_start().starts_with(|c: char| c.is_ascii_digit() || "-$\"".contains(c)));
         let redirect = match operator {
             "<&" | ">&" if !standard => return Ok(true),
             "<<" | "<<-" if !standard => return self.fail("a here-document on another stream is not followed"),
-            _ if !standard => Redirect::Other(word),
+            _ if !standard => Redirect::Other { path: word, writes: operator.starts_with('>') },
             "<<" | "<<-" => self.here_document(start, operator == "<<-"),
             "<<<" => Redirect::HereString(word),
             "<" | "<>" => Redirect::Input(word),
             "<&" => return Ok(true),
-            ">&" => Redirect::OutputAway,
+            ">&" if is_stream => Redirect::OutputAway,
             _ => Redirect::Output { path: word, append: operator.ends_with(">>") },
         };
         redirects.push(redirect);
@@ -58,18 +62,23 @@ impl Parser<'_> {
 
     /// A body without its delimiter runs to the end of the script, as it does in a shell.
     pub(super) fn here_document_body(&mut self, pending: &Pending) -> Parse<()> {
-        let mut runs: Vec<Range<usize>> = Vec::new();
+        let (mut runs, mut near_end) = (Vec::<Range<usize>>::new(), None);
         for whole in self.rest().split_inclusive('\n') {
             let line = if pending.strip_tabs { whole.trim_start_matches('\t') } else { whole };
             self.at += whole.len();
-            if line.trim_end_matches(['\r', '\n']) == pending.delimiter {
-                break;
+            if line.trim() == pending.delimiter {
+                if self.is_lenient || line.trim_end_matches(['\r', '\n']) == pending.delimiter {
+                    near_end = None;
+                    break;
+                }
+                near_end.get_or_insert(self.at - whole.len()..self.at);
             }
             match runs.last_mut() {
                 Some(run) if line.len() == whole.len() => run.end = self.at,
                 _ => runs.push(self.at - line.len()..self.at),
             }
         }
+        self.missed_end = self.missed_end.take().or(near_end);
         let mut body = Vec::new();
         for range in runs {
             let expanded = if pending.quoted { None } else { self.within(range.clone(), Self::here_text) };

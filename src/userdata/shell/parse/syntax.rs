@@ -117,7 +117,7 @@ pub enum Redirect {
     /// `>&2`: what is printed is no longer the command's output.
     OutputAway,
     /// A file is opened as some other stream.
-    Other(Word),
+    Other { path: Word, writes: bool },
 }
 
 pub type Word = Vec<Piece>;

@@ -1,0 +1,96 @@
+//! Standard input and output, and their redirections.
+
+use super::syntax::{Command, Redirect};
+use super::{Shell, Status};
+use crate::userdata::Text;
+
+impl Shell<'_> {
+    pub(super) fn print(&mut self, text: &Text) {
+        if self.spend(text.footprint())
+            && let Some(output) = &mut self.output
+        {
+            output.push(text);
+        }
+    }
+
+    pub(super) fn capture(&mut self, run: impl FnOnce(&mut Self) -> Status) -> (Text, Status) {
+        let outer = self.output.replace(Text::default());
+        self.captures += 1;
+        let status = run(self);
+        self.captures -= 1;
+        (std::mem::replace(&mut self.output, outer).unwrap_or_default(), status)
+    }
+
+    pub(super) fn with_input(&mut self, input: Option<Text>, run: impl FnOnce(&mut Self) -> Status) -> Status {
+        let outer = std::mem::replace(&mut self.input, input);
+        let status = run(self);
+        self.input = outer;
+        status
+    }
+
+    pub(super) fn redirected(&mut self, command: &Command) -> Status {
+        let (mut input, mut target, mut socket) = (None, None, None);
+        // The shell empties an output file before the command reads anything, even from that file.
+        for redirect in &command.redirects {
+            match redirect {
+                Redirect::Output { path, append } => {
+                    let path = self.expand(path);
+                    socket = socket.or_else(|| socket_words(&path));
+                    if !append && self.files.get(&self.resolve(&path)).is_some() && !self.context.conditional {
+                        self.replace_text(&path, Text::default());
+                    }
+                    target = Some((path, *append));
+                }
+                Redirect::Other { path, writes } => {
+                    let path = self.expand(path);
+                    socket = socket.or_else(|| socket_words(&path));
+                    if *writes {
+                        self.mark_stale(&path);
+                    }
+                }
+                Redirect::OutputAway => target = Some(("/dev/null".into(), false)),
+                _ => {}
+            }
+        }
+        for redirect in &command.redirects {
+            match redirect {
+                Redirect::Input(path) => {
+                    let path = self.expand(path);
+                    socket = socket.or_else(|| socket_words(&path));
+                    input = Some(self.read_file(&path));
+                }
+                Redirect::HereDocument(index) => {
+                    let script = self.script.clone();
+                    input = script.here_documents.get(*index).map(|body| self.expand(body));
+                }
+                Redirect::HereString(word) => {
+                    self.needs_bash("`<<<`", &command.range);
+                    input = Some(Text::join([&self.expand(word), &"\n".into()], ""));
+                }
+                _ => {}
+            }
+        }
+        if let Some(words) = socket {
+            self.record(words, self.place_of(&command.range));
+            return Status::Likely(true);
+        }
+        let run = |shell: &mut Self| match input {
+            Some(_) => shell.with_input(input, |shell| shell.form(command)),
+            None => shell.form(command),
+        };
+        let Some((path, append)) = target.filter(|(path, _)| path.as_str() != "/dev/stdout") else { return run(self) };
+        let (output, status) = self.capture(run);
+        self.write_file(&path, output, append);
+        // What the rest of the script prints goes there too.
+        if self.written(&command.range).starts_with("exec ") {
+            self.mark_stale(&path);
+        }
+        status
+    }
+}
+
+/// Bash opens a connection for `/dev/tcp/HOST/PORT`, which is recorded as the `nc` that would do the same.
+fn socket_words(path: &Text) -> Option<Vec<Text>> {
+    let (host, port) = path.strip_prefix("/dev/tcp/")?.split_once('/')?;
+    Some(vec!["nc".into(), path.part(host), path.part(port)])
+}
