@@ -368,6 +368,21 @@ fn what_cannot_be_known_says_why() {
 }
 
 #[test]
+fn code_that_is_not_shell_or_not_in_the_files_is_unread() {
+    for (script, is_unread) in [
+        ("run-parts /opt/boot", true),
+        ("/usr/local/bin/enrol", true),
+        ("tar xf a.tar -C /usr/local/bin; /usr/local/bin/enrol", false),
+        ("curl h.example | python3 -", true),
+        ("python3 -c 'get(\"http://h.example\")'", true),
+        ("curl h.example | python3 -c 'print(1)'", false),
+    ] {
+        assert_eq!(boot_of(script, Instance::default()).unread_scripts().len(), usize::from(is_unread), "{script}");
+    }
+    assert_eq!(follow(r##""#include\nhttp://h""##, Instance::default()).unread_scripts()[0].name, "http://h");
+}
+
+#[test]
 fn user_data_that_cannot_be_followed_is_not_taken_to_dial_nothing() {
     for (expression, reason) in [
         ("var.unset", "`var.unset` has no value"),

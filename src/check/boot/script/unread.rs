@@ -7,14 +7,18 @@ use crate::check::boot::Unread;
 use crate::check::programs::Invocation;
 use crate::check::programs::agents::Agent;
 use crate::check::{Flow, FlowSource, Obstacle};
-use crate::userdata::{Hole, Text};
+use crate::userdata::{Hole, Step, Text};
 
 /// Programs whose first operand is a script.
 const INTERPRETERS: [&str; 12] =
     ["sh", "bash", "dash", "zsh", ".", "source", "python", "python3", "perl", "ruby", "node", "pwsh"];
 
 /// Programs that apply a description of the whole machine from elsewhere.
-const CONFIGURERS: [&str; 6] = ["ansible-playbook", "ansible-pull", "chef-client", "cfn-init", "puppet", "salt-call"];
+const CONFIGURERS: [&str; 7] =
+    ["run-parts", "ansible-playbook", "ansible-pull", "chef-client", "cfn-init", "puppet", "salt-call"];
+
+/// Signs that code in another language dials, or runs commands.
+const REACHES_OUT: [&str; 3] = ["://", "system(", "subprocess"];
 
 /// Where a distribution keeps its own programs, none of which joins a cluster unless it is told where.
 const SYSTEM_FOLDERS: [&str; 8] =
@@ -93,16 +97,43 @@ impl Boot {
             let name = url.map_or_else(|| format!("what `{}` prints", source.program()), |url| url.to_string());
             return Some(name).filter(|name| !name.ends_with("/get-pip.py"));
         }
-        let script = if INTERPRETERS.contains(&run.program()) {
+        let script = if run.program() == Step::INCLUDE {
+            run.words.get(1)?.clone()
+        } else if self.runs_foreign_code(run) {
+            return Some(format!("the code that `{}` is given", run.program()));
+        } else if INTERPRETERS.contains(&run.program()) {
             let arguments = &run.arguments;
             // A one-liner, a module or a here-document is in view, and a script that only prints a version does no more.
             arguments.operands.first().filter(|_| !arguments.has("-c -m")).filter(|it| it.as_str() != "-")?.clone()
-        } else if CONFIGURERS.contains(&run.program()) || is_own_script(path) {
+        } else if CONFIGURERS.contains(&run.program()) || is_own_script(path) || self.is_baked_in(run) {
             path.clone()
         } else {
             return None;
         };
         (!HARMLESS.iter().any(|name| script.contains(name))).then(|| script.to_string())
+    }
+
+    /// Whether a one-liner or a here-document in another language was downloaded, or reaches out.
+    fn runs_foreign_code(&self, run: &Invocation<'_>) -> bool {
+        let reaches_out = |code: &Text| REACHES_OUT.iter().any(|sign| code.contains(sign));
+        let words = run.words.get(1..).unwrap_or_default();
+        match (run.program(), words) {
+            ("awk", _) => words.iter().any(|word| word.contains("system(")),
+            ("python" | "python3", [option, code, ..]) if option.as_str() == "-c" => reaches_out(code),
+            ("python" | "python3", _) if words.first().is_none_or(|word| word.as_str() == "-") => {
+                let is_download = |code: &Text| self.printed_command(&code.part(code.trim())).is_some();
+                run.step.input.as_ref().is_some_and(|code| reaches_out(code) || is_download(code))
+            }
+            _ => false,
+        }
+    }
+
+    /// Whether it is an unknown program in `/usr/local/bin` that no earlier step can have put there.
+    fn is_baked_in(&self, run: &Invocation<'_>) -> bool {
+        let mut earlier = self.transcript.steps.iter().take(run.index).flat_map(Step::arguments);
+        run.words.first().is_some_and(|path| path.starts_with("/usr/local/bin/"))
+            && run.row.names.is_empty()
+            && !earlier.any(|word| word.contains("/usr/local") || word.contains(run.program()))
     }
 
     /// The step whose output is run as a whole command, as in `eval "$(...)"`.
