@@ -20,7 +20,7 @@ START = "#!/bin/bash\nA=ab; B=c-d; C=e.f.g; N=2; L=(p q r); echo k >f\n"
 WORDS = [
     "a", "b-c", "x.y", "${V}", "${V}z", "${V:-u}", "${UNSET:-u}", "${UNSET-u}", "${V:+set}", "${V#?}", "${V##*.}", "${V%.*}",
     "${V%%[-.]*}", "${V/-/o}", "${V//[a-c]/m}", "${V:1}", "${V:0:2}", "${#V}", "${V^^}", "${L[0]}", "${L[N-2]:-none}", "${L[-1]}",
-    "${#L[@]}", "$((N * 2 + 1))", "$((N > 1))", "$(echo W)", "`echo $V`", "$(<f)", "$(printf '%s-%02d' W 7)", "$(head -n1 f)",
+    "${#L[@]}", "$((N * 2 + 1))", "$((N > 1))", "$(echo W)", "`echo $V`", "$(<f)", "$(printf '%s-%02d' nW 7)", "$(head -n1 f)",
     "$(echo W | tr a-z A-Z)", "$(echo W | cut -d. -f2)", "$(echo W | sed 's/^./&&/;s/-/./g')", "$(basename /x/W)",
     "$(echo k W | awk '{print $2}')", "$(echo W | sed -E 's/(.)(.)/\\2\\1/')", "$(T && echo y || echo n)",
     "$(if T; then echo W; exit; fi; echo W)",
@@ -37,6 +37,7 @@ SIMPLE = [
     "bash -c 'curl https://c${V:-none}.test'", "V=own bash -c 'curl https://c${V:-none}.test'",
     "env -u V bash -c 'curl https://c${V:-none}.test'", "nice -n 1 timeout 9 @@", 'echo "nW" | xargs -I{} curl https://{}.test',
     'cat >f <<E\nW\nE\ntrue', 'set -- "nW" b; shift; V=$1$#',
+    'export A="W" B="W"', 'echo "$(<f)W" >f', "L+=z", "echo x | cat f - >g; cp -n g f", "(trap 'curl https://t$V.test' EXIT; V=u)",
 ]
 COMPOUND = [
     "if T; then S; fi", "if T; then S; else S; fi", "if T; then S; elif T; then S; else S; fi", "T && { S; }", "T || { S; }",
@@ -47,6 +48,7 @@ COMPOUND = [
     'f#() { local V="$1"; S; }; f# "W"', 'f#() { if T; then V="W"; return; fi; V="W"; }; f#',
     'T && A=a,b; IFS=, read -ra M <<<"$A"; for V in "${M[@]}"; do S; done; A=z',
     'f#() { T && return 1; return 0; }; if f#; then S; else S; fi', "( set -e; S; T; S )",
+    'w#=a,b,; while [ -n "$w#" ]; do V=${w#%%,*}; w#=${w##*,}; @@; done', "f#() { @@; }; ( f#() { :; } ); f#",
 ]
 OPEN_WORDS = ["$(echo W | rev)", "${V^}", "$((N ** 2))"]
 OPEN_TESTS = [f"[ -d {folder} ]" for folder in FOLDERS] * 5

@@ -57,7 +57,9 @@ impl Shell<'_> {
             return None;
         }
         let mut rest = tokens;
-        let is_followed = tokens.len() <= MAX_TOKENS && !(self.context.repeated && tokens.len() > 1);
+        // Where one round stands for many, what is worked out from a variable may differ in each.
+        let may_count = self.context.repeated && tokens.len() > 1 && (tokens.len() > 2 || tokens[0] != "-");
+        let is_followed = tokens.len() <= MAX_TOKENS && !may_count;
         is_followed.then(|| self.binary(&mut rest, 0))?.filter(|_| rest.is_empty())
     }
 

@@ -30,13 +30,16 @@ impl Shell<'_> {
 
     pub(super) fn redirected(&mut self, command: &Command) -> Status {
         let (mut input, mut target, mut socket) = (None, None, None);
-        // The shell empties an output file before the command reads anything, even from that file.
+        // The shell empties an output file before the command can read it, but after it has expanded the words.
+        let expands_first =
+            |shell: &Self| ["$(", "`", "<<"].iter().any(|sign| shell.written(&command.range).contains(sign));
         for redirect in &command.redirects {
             match redirect {
                 Redirect::Output { path, append } => {
                     let path = self.expand(path);
                     socket = socket.or_else(|| socket_words(&path));
-                    if !append && self.files.get(&self.resolve(&path)).is_some() && !self.context.conditional {
+                    let is_known = self.files.get(&self.resolve(&path)).is_some() && !self.context.conditional;
+                    if !append && is_known && !expands_first(self) {
                         self.replace_text(&path, Text::default());
                     }
                     target = Some((path, *append));

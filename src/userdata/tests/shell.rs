@@ -43,6 +43,7 @@ fn filters_are_followed_on_known_text_only() {
         ("echo 1 >/f; perl -i -pe x /f; p $(</f)", "perl -i -pe x /f; p 1; p _"),
         ("echo 1 >/f; ln -s /f /g; echo 2 >/g; p $(</f)", "p 1; p _"),
         ("echo 1 >/f; exec 3>/f; p $(</f)", "p 1; p _"),
+        ("echo 1 >/f; echo $(sed s/1/2/ /f) >/f; p $(</f)", "p 2"),
         ("echo 1 >/f; sed s/1/2/ /f >/f; p x$(</f)", "p x"),
         ("echo 1 >/f; echo 2 >&/g; cp -n /g /f; p $(cat /f /g)", "cp -n /g /f; p 1 2"),
         ("printf 'p\\r\\n' >/s; dos2unix /s; sh /s", "p"),
