@@ -61,6 +61,8 @@ pub enum Content {
     BootConfig,
     /// Any other shell script. It may still be a host's user-data.
     Script,
+    /// It sets up a node, but its first line names no shell.
+    UnannouncedScript,
     /// It describes machines, in a form that no reader takes.
     Unsupported(Diagnostic),
     /// The same, but Terraform that is made from it can be checked in its place.
@@ -101,13 +103,12 @@ impl Content {
         if declares_objects(text) {
             return Self::Manifests;
         }
-        let is_script = file.path().ends_with(".sh") || text.starts_with("#!");
-        if text.lines().any(|line| line.starts_with("runcmd:") || line.starts_with("bootcmd:"))
-            || (is_script && sets_up_node(text))
-        {
-            let why =
-                Diagnostic::warning("this starts as neither a shell script nor a cloud-config, so it is not checked");
-            return Self::Unsupported(why.at(&start).help("make `#!/bin/bash` or `#cloud-config` its first line"));
+        if text.lines().any(|line| line.starts_with("runcmd:") || line.starts_with("bootcmd:")) {
+            let why = Diagnostic::warning("cloud-init would ignore this file, so it is not checked").at(&start);
+            return Self::Unsupported(why.help("make `#cloud-config` its first line"));
+        }
+        if (file.path().ends_with(".sh") || text.starts_with("#!")) && sets_up_node(text) {
+            return Self::UnannouncedScript;
         }
         let is_bulk_data = text.len() > BULK_BYTES && !text.contains("apiVersion");
         if naming != Naming::Yaml || is_bulk_data || has_placeholders(text) {

@@ -126,7 +126,9 @@ impl Sorter<'_> {
                 return Ok(());
             }
             // Terraform's own machines are accounted for one by one, with whatever scripts they run.
-            Content::Script if is_beside_terraform || naming == Naming::Template => return Ok(()),
+            Content::Script | Content::UnannouncedScript if is_beside_terraform || naming == Naming::Template => {
+                return Ok(());
+            }
             Content::BootConfig if is_beside_terraform && self.roots.reads_files_like(path) => return Ok(()),
             Content::Manifests if naming == Naming::Template => return Ok(()),
             Content::SourceOfTerraform(_) if has_terraform => return Ok(()),
@@ -137,8 +139,9 @@ impl Sorter<'_> {
                 "this is a boot config, but Terraform gives it to no machine",
                 "give it to a machine as its user-data, or check it apart by naming the file",
             ),
-            // A part of a script has no first line of its own.
-            Content::Unsupported(_) if is_beside_terraform && self.roots.reads_files_like(path) => return Ok(()),
+            Content::UnannouncedScript => {
+                here("this does not start as a shell script, so it is not checked", "make `#!/bin/bash` its first line")
+            }
             Content::Unsupported(why) | Content::SourceOfTerraform(why) => why,
             Content::Script | Content::BootConfig => {
                 self.contents.user_data.push(file);
