@@ -37,7 +37,7 @@ SIMPLE = [
     "bash -c 'curl https://c${V:-none}.test'", "V=own bash -c 'curl https://c${V:-none}.test'",
     "env -u V bash -c 'curl https://c${V:-none}.test'", "nice -n 1 timeout 9 @@", 'echo "nW" | xargs -I{} curl https://{}.test',
     'cat >f <<E\nW\nE\ntrue', 'set -- "nW" b; shift; V=$1$#',
-    'export A="W" B="W"', 'echo "$(<f)W" >f', "L+=z", "echo x | cat f - >g; cp -n g f", "(trap 'curl https://t$V.test' EXIT; V=u)",
+    'export A="W" B="W"', 'echo "$(<f)W" >f', "L+=z", "echo x | cat f - >g; cp -n g f", "(trap 'curl https://t$N.test' EXIT; N=7)",
 ]
 COMPOUND = [
     "if T; then S; fi", "if T; then S; else S; fi", "if T; then S; elif T; then S; else S; fi", "T && { S; }", "T || { S; }",
