@@ -127,6 +127,7 @@ fn provisioning_that_cannot_be_followed_is_a_doubt() {
     for added in [
         instance("worker", "provisioner \"remote-exec\" { script = \"missing.sh\" }"),
         instance("worker", &user_data("hive join --as drone")),
+        instance("worker", "connection { type = \"winrm\" }\nprovisioner \"remote-exec\" { inline = [\"enrol\"] }"),
         instance("worker", &user_data("k3s server; ssh github.com 'kubeadm join 10.7.1.10:6443'")),
         instance("worker", "") + "resource \"ansible_host\" \"it\" { name = aws_instance.worker.public_ip }\n",
         instance("worker", &user_data("id"))

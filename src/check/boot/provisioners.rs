@@ -185,8 +185,12 @@ fn spellings(path: &str, user: Option<&str>) -> Vec<String> {
 }
 
 fn remote(Provisioner { body, connection }: &Provisioner, root: &Root<'_>) -> Provisioning {
+    let setting = |name| connection.as_ref()?.get(name);
+    if setting("type").and_then(Value::as_str) == Some("winrm") && body.get("destination").is_none() {
+        return Provisioning::by_tool("what runs over WinRM".to_owned(), body);
+    }
     let mut provisioning = Provisioning::default();
-    provisioning.upload(body, connection.as_ref().and_then(|connection| connection.get("user")), root);
+    provisioning.upload(body, setting("user"), root);
     // Terraform joins the inline commands into one script.
     let mut scripts = Vec::from_iter(body.get("inline").map(|lines| lines.items().to_vec()));
     for path in body.get("script").into_iter().chain(body.items_of("scripts")) {

@@ -8,7 +8,7 @@ use super::store::Changes;
 use super::syntax::{Chain, List, Word};
 use super::{Context, Jump, Shell, Status, variables};
 use crate::logic::{Undecided, any};
-use crate::userdata::{Hole, Text};
+use crate::userdata::{Hole, Step, Text};
 
 /// What one arm of an undecided branch did.
 struct Arm {
@@ -114,10 +114,16 @@ impl Shell<'_> {
                 step.alternatives = Some(first);
             }
         }
-        // The boot that goes well keeps its variables, but a fallback may write files of its own.
+        // The boot that goes well keeps its variables, but a fallback may write files of its own. A look at whether a
+        // cluster is up yet goes well either way.
+        let looks_at_port = |step: &Step| {
+            step.program() == "nc" || step.words.iter().any(|word| word.contains(":6443") || word.contains(":9345"))
+        };
+        let is_choice = !gives_up && self.steps_since(first).iter().take(middle - first).any(looks_at_port);
+        let variables = if is_choice { arm.variables.clone() } else { Changes::new() };
         let (quiet, exits, may_have_failed) =
             (self.arm(|_| Status::OK).0, self.early_exits.len(), self.frame.may_have_failed);
-        self.merge(vec![quiet, Arm { variables: Changes::new(), output: Text::default(), ran_steps: false, ..arm }]);
+        self.merge(vec![quiet, Arm { variables, output: Text::default(), ran_steps: false, ..arm }]);
         self.early_exits.truncate(exits);
         self.frame.may_have_failed = may_have_failed;
     }

@@ -229,6 +229,13 @@ fn user_data_that_waits_for_cloud_init_never_ends() {
 }
 
 #[test]
+fn a_server_that_finds_no_cluster_founds_one() {
+    let server = "UP=yes; if ! nc -z 10.0.1.11 6443; then UP=; fi\n\
+        if [ -n \"$UP\" ]; then until curl -k https://10.0.1.11:6443; do sleep 1; done; fi; INSTALL server";
+    expect(AS_IT_IS, &[(server, "until curl -k https://10.0.1.10:6443; do sleep 1; done; INSTALL server", "")]);
+}
+
+#[test]
 fn twins_past_the_first_ten_share_a_verdict() {
     let check = |script: &str, more: &str| {
         let many = format!(

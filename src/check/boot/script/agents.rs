@@ -12,6 +12,8 @@ use crate::userdata::Text;
 
 /// How a peer starts that is a query to EC2.
 const BY_TAGS: &str = "provider=aws";
+/// How many times one file may give the same setting. Vault gives it once for each peer.
+const MAX_SETTINGS: usize = 64;
 
 impl Boot {
     pub(super) fn agent_needs(&self, runs: &[Invocation<'_>]) -> Vec<Need> {
@@ -67,7 +69,7 @@ impl Boot {
         let agent = by_signs.or(agent).unwrap_or(&CONSUL);
         let port = value_in(config, "auto_join_port").and_then(|port| port.parse().ok()).unwrap_or(agent.port);
         let mut needs = Vec::new();
-        for line in settings_lines(config).filter(|line| line.contains(BY_TAGS)) {
+        for line in settings_lines(config).filter(|line| line.contains(BY_TAGS)).take(MAX_SETTINGS) {
             let setting = |key| line.split([' ', '"', '\'', ',']).find_map(|word| word.strip_prefix(key));
             let Some((key, value)) = setting("tag_key=").zip(setting("tag_value=")) else { continue };
             let filter = TagFilter { keys: vec![self.glob(key)], values: vec![self.glob(value)] };
@@ -106,7 +108,7 @@ impl Agent {
     fn peers_in(&self, config: &Text) -> Vec<Text> {
         const QUOTES: [char; 2] = ['"', '\''];
         let mut peers = Vec::new();
-        for (at, key) in self.settings.iter().flat_map(|key| config.match_indices(key)) {
+        for (at, key) in self.settings.iter().flat_map(|key| config.match_indices(key).take(MAX_SETTINGS)) {
             let (before, after) = (&config[..at], config[at + key.len()..].trim_start_matches(QUOTES));
             let line = before.rsplit('\n').next().unwrap_or_default();
             let is_whole = line.chars().next_back().is_none_or(|c| " \t\"'{,".contains(c));
