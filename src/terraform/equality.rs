@@ -7,9 +7,6 @@ use super::value::best_reason;
 use super::{Kind, Value, idioms};
 use crate::logic;
 
-/// Attributes that have a dot in them unless they are empty, and so are never a word such as `"none"`.
-const ADDRESSES: [&str; 5] = ["private_ip", "public_ip", "private_dns", "public_dns", "dns_name"];
-
 pub fn equal(a: &Value, b: &Value) -> Eval<bool> {
     let unknown = || {
         best_reason([a, b].into_iter().filter_map(Value::why_unknown)).map_or(Ok(false), |why| Err(Stop::Unknown(why)))
@@ -55,11 +52,7 @@ pub fn is_blank(value: &Value) -> Eval<bool> {
 /// Whether `open`, whatever its symbols turn out to be, differs from `other`.
 fn surely_differs(open: &Value, other: &Value) -> bool {
     match (open.kind(), other.kind()) {
-        (Kind::Symbol(symbol), _) => {
-            let is_address = open.as_reference().is_some_and(|it| ADDRESSES.contains(&it.attribute()));
-            let is_word = other.as_str().is_some_and(|text| !text.is_empty() && !text.contains(['.', ':']));
-            (is_address && is_word) || (idioms::is_present(symbol) && (other.is_null() || other.as_str() == Some("")))
-        }
+        (Kind::Symbol(symbol), _) => idioms::cannot_be(symbol, other),
         (_, Kind::Symbol(_)) => false,
         (Kind::String(_), Kind::String(_)) => other.as_str().is_some_and(|known| {
             let text = Builder::of(open);

@@ -32,6 +32,9 @@ const ALWAYS_SET: [&str; 17] = [
     "zone_id",
 ];
 
+/// Attributes that have a dot in them unless they are empty, and so are never a word such as `"none"`.
+const ADDRESSES: [&str; 5] = ["private_ip", "public_ip", "private_dns", "public_dns", "dns_name"];
+
 /// Resources that exist to have all the attributes that are read from them.
 const ALWAYS_COMPLETE: [&str; 4] = ["aws_eip", "aws_nat_gateway", "aws_ssm_parameter", "tls_private_key"];
 
@@ -54,6 +57,13 @@ pub fn is_present(symbol: &Symbol) -> bool {
         Symbol::Subnet(_) | Symbol::Host(_) => true,
         Symbol::Unknown(_) => false,
     }
+}
+
+/// Whether the symbol surely turns out to differ from `other`.
+pub fn cannot_be(symbol: &Symbol, other: &Value) -> bool {
+    let is_address = matches!(symbol, Symbol::Reference(it) if ADDRESSES.contains(&it.attribute()));
+    let is_word = other.as_str().is_some_and(|text| !text.is_empty() && !text.contains(['.', ':']));
+    (is_address && is_word) || (is_present(symbol) && (other.is_null() || other.as_str() == Some("")))
 }
 
 /// Whether searching `subject` for `part` may find something inside one of its symbols. Symbols are
