@@ -200,6 +200,11 @@ impl Value {
         script.spell(script.text())
     }
 
+    /// Whether it is the result of `base64gzip`, or of a data source that does the same.
+    pub fn is_gzipped(&self) -> bool {
+        matches!(&self.kind, Kind::String(text) if matches!(text.encoded(), Some((super::text::Encoding::Base64Gzip, _))))
+    }
+
     /// A gzip file is not text, so its base64 is kept, and the reader of user-data unpacks it.
     fn is_gzip_file(&self) -> bool {
         matches!(&self.kind, Kind::String(text) if text.file().is_some_and(|file| gzip::is_gzip(file.bytes())))

@@ -55,8 +55,8 @@ impl Knowledge for () {}
 pub enum Image {
     /// Or Ubuntu. Its `/bin/sh` is dash, where any other's is read as Bash.
     Debian,
-    /// Release 2 starts scripts through a shell, so there they need no `#!`.
-    AmazonLinux,
+    /// It starts scripts through a shell, so there they need no `#!`.
+    AmazonLinux2,
     Other,
 }
 

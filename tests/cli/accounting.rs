@@ -76,6 +76,8 @@ fn a_resource_that_starts_machines_anywhere_is_at_least_unknown() {
         ("azurerm_kubernetes_cluster_node_pool", "", "unknown unknown"),
         ("vultr_instance", "", "unknown unknown"),
         ("aws_ec2_fleet", "", "unknown unknown"),
+        ("aws_cloudformation_stack_set_instance", "", "unknown unknown"),
+        ("spotinst_ocean_ecs", "", "unknown unknown"),
         ("acme_widget", "user_data = \"#!/bin/sh\"", "unknown unknown"),
         ("google_sql_database_instance", "", "clean"),
         ("aws_sqs_queue", "", "clean"),
@@ -124,6 +126,11 @@ fn kops_on_any_cloud_gets_the_checks_that_need_no_network() {
     );
     assert_eq!(edit("minimal-ipv6", "template_nodes", server, "https://172.20.1.9:3988"), "address-family unknown");
     assert_eq!(edit("minimal", "template_nodes", server, "https://192.168.200.9:3988"), "no-route unknown");
+}
+
+#[test]
+fn a_provisioner_that_dials_nothing_leaves_no_doubt() {
+    assert_eq!(verdicts(&instance("provisioner \"remote-exec\" { inline = [\"chmod 400 key\"] }")), "clean clean");
 }
 
 #[test]

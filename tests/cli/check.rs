@@ -221,4 +221,5 @@ fn a_group_that_loses_its_user_data_does_not_drop_out_of_the_report() {
     let sandbox = Sandbox::with_output_of("minimal");
     sandbox.write(&nodes_user_data(&sandbox), "");
     sandbox.run("check out --strict").exits(1).says("no machine in the files boots with it");
+    assert_eq!(sandbox.run("check out --format json").json()["machines"].as_array().unwrap().len(), 2);
 }

@@ -128,7 +128,7 @@ pub fn read<'a>(
     }
     let read_one = |machine: &Machine<'a>, root: &Root<'a>| -> Result<_> {
         let by_format = || FORMATS.iter().find_map(|format| format(machine, root).transpose());
-        Ok(eks.read(machine, root).map(Ok).or_else(by_format).transpose()?.or_else(|| {
+        Ok(eks.read(machine).map(Ok).or_else(by_format).transpose()?.or_else(|| {
             let flow = Flow::untraced(machine.source.clone(), machine.user_data.clone().err()?);
             Some(MachineBoot { flows: vec![flow], ..MachineBoot::default() })
         }))

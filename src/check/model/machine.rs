@@ -18,7 +18,9 @@ pub type Id = Arc<str>;
 pub enum Distribution {
     Ubuntu,
     Debian,
-    AmazonLinux,
+    /// Amazon Linux 2, or the one before it.
+    AmazonLinux2,
+    AmazonLinux2023,
     RedHat,
     /// Rocky, AlmaLinux or CentOS.
     RhelRebuild,
@@ -55,6 +57,8 @@ pub struct Machine<'a> {
     pub distribution: Option<Distribution>,
     /// Its `ami` or `image_id`, as written.
     pub image: Option<&'a Value>,
+    /// The names by which that image is looked up, in lower case.
+    pub image_names: Vec<String>,
     /// The managed cluster that it joins, where only its network tells which.
     pub cluster: Option<&'a Resource>,
     pub region: Option<&'a str>,
@@ -81,6 +85,7 @@ impl<'a> Machine<'a> {
             instance_type: None,
             distribution: None,
             image: None,
+            image_names: Vec::new(),
             cluster: None,
             region: None,
             address: None,

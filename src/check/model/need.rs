@@ -109,6 +109,8 @@ pub struct Endpoint {
 pub struct Request {
     /// The URL's path, by which a balancer's rules may choose.
     pub path: Option<String>,
+    /// Its port is the `port` attribute of the resource that is its host, which only the network knows.
+    pub has_port_of_host: bool,
     /// It asks the metadata service without a session token, and has no other way to fall back on.
     pub lacks_token: bool,
     /// Nothing retries it, so it fails if the network is not ready yet.

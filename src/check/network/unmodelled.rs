@@ -27,20 +27,22 @@ const MACHINE_ENDINGS: &str = "_instance _instance_v2 _instance_template _from_t
     _instance_pool _instances _server _device _droplet _vm _vm_qemu _lxc _domain_vm _machine _scale_set _node _nodes \
     _node_pool _nodepool _nodepools _node_group _nodegroup _nodegroup_v1 _worker_pool _machine_pool _scaling_group \
     _kubernetes _kubernetes_cluster _container_cluster _containerengine_cluster _k8s_cluster _k8s_pool _lke_cluster \
-    _containerinfra_cluster_v1 _kube _vpc_cluster _elastigroup_aws _ocean_aws _ocean_aws_launch_spec _vmss";
+    _containerinfra_cluster_v1 _kube _vpc_cluster _scalinggroup _vmss";
 
 /// A type with one of these words is a managed service or a record, however it ends.
 const SERVICE_WORDS: &str = "db database sql mssql mysql mariadb postgresql redis memcache kvstore mongodb rds bigtable \
     spanner filestore alloydb kafka dns route auth oauth resource notebooks workbench looker datadog github vault \
-    consul nomad cloudflare talos";
+    consul nomad cloudflare talos netbox";
 
-/// The types that start machines though their names do not say so, and those of AWS that are not read.
+/// The types that may start machines though their names do not say so, and those of AWS that are not read.
+/// A type also stands for those that add `_…` to it.
 #[rustfmt::skip]
-const MACHINE_TYPES: [&str; 18] = [
+const MACHINE_TYPES: [&str; 22] = [
     "aws_ec2_fleet", "aws_spot_fleet_request", "aws_batch_compute_environment", "aws_emr_cluster",
     "aws_emr_instance_group", "aws_emr_instance_fleet", "aws_lightsail_instance", "aws_elastic_beanstalk_environment",
     "aws_cloudformation_stack", "aws_opsworks_instance", "aws_gamelift_fleet", "aws_cloud9_environment_ec2",
     "libvirt_domain", "rke_cluster", "rancher2_cluster_v2", "rancher2_node_pool", "eksctl_cluster", "kops_instance_group",
+    "aws_cloudcontrolapi_resource", "spotinst_ocean", "spotinst_elastigroup", "rhcs_cluster_rosa",
 ];
 
 /// What others start machines from, and so is no machine itself.
@@ -73,9 +75,10 @@ fn user_data(resource: &Resource) -> Option<&Value> {
 
 fn starts_machines(resource: &Resource) -> bool {
     let kind = resource.address.kind();
-    let is_listed = MACHINE_TYPES.contains(&kind)
-        || (kind == "aws_ecs_capacity_provider"
-            && resource.items_of("managed_instances_provider").iter().any(is_switched_on));
+    let is_listed = MACHINE_TYPES
+        .iter()
+        .any(|it| kind.strip_prefix(it).is_some_and(|rest| rest.is_empty() || rest.starts_with('_')))
+        || (kind == "aws_ecs_capacity_provider" && !resource.items_of("managed_instances_provider").is_empty());
     let is_named_like_one = || {
         !kind.starts_with("aws_")
             && MACHINE_ENDINGS.split_whitespace().any(|ending| kind.ends_with(ending))
@@ -92,10 +95,6 @@ fn is_stack_without_machines(resource: &Resource) -> bool {
     let template = resource.get("template_body").and_then(Value::as_str).unwrap_or_default();
     let mut types = template.split("AWS::").skip(1).peekable();
     types.peek().is_some() && types.all(|kind| kind.starts_with("CloudFormation::WaitCondition"))
-}
-
-fn is_switched_on(block: &Value) -> bool {
-    block.get("enabled").and_then(Value::as_bool) != Some(false)
 }
 
 /// A group whose template is in the files has that template stand for it.

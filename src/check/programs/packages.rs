@@ -20,7 +20,7 @@ pub struct Manager {
 }
 
 /// Where the image is not known, these stand for all. The rest are reached in the same ways.
-pub const USUAL_DISTRIBUTIONS: [Distribution; 4] = [Ubuntu, Debian, AmazonLinux, Fedora];
+pub const USUAL_DISTRIBUTIONS: [Distribution; 4] = [Ubuntu, Debian, AmazonLinux2023, Fedora];
 
 const APT_SETS: &str = "-o --option";
 const APT_CONF: &str = "/etc/apt/apt.conf*";
@@ -101,7 +101,8 @@ const YUM: Manager = Manager {
     own_lists: "/etc/yum.repos.d/amazonlinux.repo /etc/yum.repos.d/amzn2-core.repo /etc/yum.repos.d/CentOS-Base.repo \
         /etc/yum.repos.d/rocky.repo /etc/yum.repos.d/fedora.repo",
     mirrors: &[
-        (AmazonLinux, "https://s3.{region}amazonaws.com"),
+        (AmazonLinux2, "https://s3.{region}amazonaws.com"),
+        (AmazonLinux2023, "https://s3.{region}amazonaws.com"),
         (Fedora, "https://mirrors.fedoraproject.org"),
         (RedHat, "https://rhui.{region}aws.ce.redhat.com"),
         (RhelRebuild, "https://mirrors.rockylinux.org"),

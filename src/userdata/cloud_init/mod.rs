@@ -108,10 +108,11 @@ impl CloudInit<'_, '_> {
         let mentions = |word: &str| self.parts.iter().any(|part| part.text.contains(word));
         match self.shell.knowledge().image() {
             Some(Image::Debian | Image::Other) => Ok(false),
-            _ if self.parts.iter().any(|part| part.media_type == NODE_CONFIG) => Ok(false),
-            _ if AMAZON_LINUX.into_iter().any(mentions) => Ok(true),
+            Some(Image::AmazonLinux2) => Ok(true),
+            None if self.parts.iter().any(|part| part.media_type == NODE_CONFIG) => Ok(false),
+            None if AMAZON_LINUX.into_iter().any(mentions) => Ok(true),
             None if !mentions(YUM) => Ok(false),
-            _ => Err(Undecided),
+            None => Err(Undecided),
         }
     }
 

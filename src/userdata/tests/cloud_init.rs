@@ -127,8 +127,8 @@ fn amazon_linux_2_starts_a_script_without_an_interpreter() {
         (programs(&on("/etc/eks/bootstrap.sh c")), on("yum install a").gaps.len()),
         ("bootstrap.sh".to_owned(), 1)
     );
-    let doubts_on = |image| boot_on(&image, "\n#!/bin/sh\nyum install a").gaps.len();
-    assert_eq!([Image::AmazonLinux, Image::Other].map(doubts_on), [1, 0]);
+    let runs_on = |image| programs(&boot_on(&image, "\n#!/bin/sh\nyum install a"));
+    assert_eq!([Image::AmazonLinux2, Image::Other].map(runs_on), ["yum", ""]);
 }
 
 #[test]

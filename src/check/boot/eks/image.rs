@@ -1,7 +1,6 @@
 //! Which of EKS's images a node runs, since each takes its join settings in a form of its own.
 
-use crate::check::boot::Root;
-use crate::terraform::Value;
+use crate::check::Distribution;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
 pub enum Os {
@@ -23,7 +22,7 @@ const NAMES: [(&str, Os); 9] = [
     ("-gpu-node-1.", Os::Al2),
     ("-arm64-node-1.", Os::Al2),
     ("aws-k8s-", Os::Bottlerocket),
-    ("EKS_Optimized", Os::Windows),
+    ("eks_optimized", Os::Windows),
 ];
 
 impl Os {
@@ -38,18 +37,20 @@ impl Os {
         starts.into_iter().find(|(start, _)| family.to_ascii_lowercase().starts_with(start)).map(|(_, os)| os)
     }
 
-    /// From the data source that finds an image, or from a `resolve:ssm:` path.
-    pub fn of_image(image: &Value, root: &Root<'_>) -> Option<Self> {
-        let lookup = image.references().first().and_then(|reference| root.configuration.resource(&reference.address));
-        let filters =
-            lookup.into_iter().flat_map(|lookup| lookup.items_of("filter")).flat_map(|it| it.items_of("values"));
-        let names = lookup.into_iter().flat_map(|lookup| ["name", "name_regex"].map(|it| lookup.get(it))).flatten();
-        let mut names = names.chain(filters).chain([image]).map(Value::spelled);
-        names.find_map(|name| NAMES.iter().find(|(part, _)| name.contains(part)).map(|(_, os)| *os))
+    pub fn of_image(names: &[String]) -> Option<Self> {
+        names.iter().find_map(|name| NAMES.iter().find(|(part, _)| name.contains(part)).map(|(_, os)| *os))
+    }
+
+    pub fn distribution(self) -> Option<Distribution> {
+        match self {
+            Self::Al2023 => Some(Distribution::AmazonLinux2023),
+            Self::Al2 => Some(Distribution::AmazonLinux2),
+            Self::Bottlerocket | Self::Windows => None,
+        }
     }
 
     pub fn has_cloud_init(self) -> bool {
-        matches!(self, Self::Al2023 | Self::Al2)
+        self.distribution().is_some()
     }
 
     pub fn join_config(self) -> &'static str {

@@ -1,8 +1,4 @@
 //! Nodes of EKS: who gives each its join settings, and what it must reach before it is Ready.
-//!
-//! `node` says what starts one, `settings` reads the four kinds of user-data, `image` tells which of them its image
-//! takes, `needs` lists what it dials, `cni` says whether it gets a network plugin, and `node_classes` finds
-//! Karpenter's nodes.
 
 mod cni;
 mod image;
@@ -12,18 +8,22 @@ mod node_classes;
 mod settings;
 #[cfg(test)]
 mod tests;
+mod user_data;
 
 use std::collections::HashMap;
 
+use itertools::Itertools;
+
 use super::script::{Boot, Instance};
 use super::{MachineBoot, Root};
-use crate::check::{Clouds, EksClusters, Endpoint, Flow, Host, Id, Machine, Obstacle};
+use crate::check::{Clouds, EksClusters, Endpoint, Flow, Host, Id, Machine, NeedKind, Obstacle};
 use crate::source::diagnostic::Result;
 use crate::terraform::{Resource, Value};
 use cni::Plugins;
 use image::Os;
 use node::{Compute, Node};
-use settings::{JoinSettings, UserData};
+use settings::JoinSettings;
+use user_data::{BOOTSTRAP, UserData, may_join};
 
 pub struct Eks<'a> {
     clusters: EksClusters<'a>,
@@ -40,29 +40,28 @@ impl<'a> Eks<'a> {
         let clusters = EksClusters::of(root.configuration);
         let plugins = Plugins::of(root.configuration, &clusters);
         let mut eks = Self { clusters, plugins, classes: HashMap::new(), flows: Vec::new() };
-        // One instance of such an image may only be there to build another, but a group of them is meant to join.
-        for machine in machines.iter_mut().filter(|machine| machine.max_count > 1) {
-            if let Some(os) = machine.image.and_then(|image| Os::of_image(image, root)) {
-                machine.member_because.get_or_insert_with(|| format!("runs EKS's {os} image"));
-            }
-        }
         eks.launch_node_classes(machines, clouds, root)?;
         Ok(eks)
     }
 
     /// `None` if the machine is no node of EKS.
-    pub fn read(&self, machine: &Machine<'a>, root: &Root<'a>) -> Option<MachineBoot> {
-        let node = Node::of(machine, self.classes.get(machine.id()), root);
-        let user_data =
-            node.user_data.filter(|value| node.compute != Compute::SelfManaged || settings::may_join(value));
-        if node.compute == Compute::SelfManaged && user_data.is_none() {
+    pub fn read(&self, machine: &Machine<'a>) -> Option<MachineBoot> {
+        let node = Node::of(machine, self.classes.get(machine.id()));
+        if !node.is_meant_to_join() && !node.user_data.is_some_and(may_join) {
             return None;
         }
-        let script = user_data.map(|value| Boot::of_value(value, Instance::from(machine)));
-        let user_data = user_data.zip(script.as_ref()).map(|(value, script)| UserData::new(value, script));
+        let distribution = node.os.and_then(Os::distribution).or(machine.distribution);
+        let script = node.user_data.map(|value| Boot::of_value(value, Instance { distribution, ..machine.into() }));
+        let user_data = node.user_data.zip(script.as_ref()).map(|(value, script)| UserData::new(value, script));
         let mut found = user_data.iter().flat_map(|user_data| user_data.settings(node.os)).collect::<Vec<_>>();
         let refusal = user_data.as_ref().and_then(|user_data| user_data.refusal(&node));
-        if node.compute == Compute::SelfManaged && found.is_empty() && refusal.is_none() {
+        let joins_otherwise =
+            |script: &Boot| script.founds_cluster() || script.dials().iter().any(|it| it.kind == NeedKind::Join);
+        if node.compute == Compute::SelfManaged
+            && found.is_empty()
+            && refusal.is_none()
+            && (!node.is_meant_to_join() || script.as_ref().is_some_and(joins_otherwise))
+        {
             return None;
         }
         // User-data may serve two kinds of image, of which each takes its own part.
@@ -80,8 +79,9 @@ impl<'a> Eks<'a> {
         if !runs_scripts {
             boot = MachineBoot { secrets: boot.secrets, ..MachineBoot::default() };
         }
-        boot.unread.retain(|script| !script.name.ends_with(settings::BOOTSTRAP));
+        boot.unread.retain(|script| !script.name.ends_with(BOOTSTRAP));
         let fault = refusal.or_else(|| node.lacks_settings(settings, found.first(), &boot));
+        let fault = fault.or_else(|| node.misnames_cluster(settings, cluster));
         let obstacles = fault.into_iter().chain(machine.user_data.clone().err().map(|doubt| doubt.obstacle()));
         let obstacles = obstacles.chain(cluster.and_then(|cluster| self.plugins.obstacle(&node, cluster)));
         let flow = |why: Obstacle| Flow::new(machine.source.clone(), "", "the cluster", why.into());
@@ -99,7 +99,17 @@ impl<'a> Eks<'a> {
         let Some(resource) = node.machine.resource else { return by_alias(node.machine.cluster?.address.as_str()) };
         let dialled = || by_alias(EksClusters::alias(&settings?.endpoint.as_ref()?.host)?);
         let named = || self.clusters.named(settings?.name.as_ref()?, resource);
-        by_alias(resource.address.as_str()).or_else(|| self.clusters.owning(resource)).or_else(dialled).or_else(named)
+        let only = || {
+            self.clusters
+                .all
+                .iter()
+                .copied()
+                .exactly_one()
+                .ok()
+                .filter(|_| settings.is_none() && node.compute == Compute::SelfManaged)
+        };
+        let own = by_alias(resource.address.as_str()).or_else(|| self.clusters.owning(resource));
+        own.or_else(dialled).or_else(named).or_else(only)
     }
 }
 

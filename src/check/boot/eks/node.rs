@@ -2,8 +2,9 @@
 
 use super::image::Os;
 use super::node_classes;
-use super::settings::{self, JoinSettings};
-use crate::check::boot::{MachineBoot, Root};
+use super::settings::JoinSettings;
+use super::user_data;
+use crate::check::boot::MachineBoot;
 use crate::check::{Cause, Machine, Obstacle};
 use crate::terraform::{Resource, Value};
 use crate::wording;
@@ -31,9 +32,8 @@ pub struct Node<'n> {
 
 impl<'n> Node<'n> {
     /// `class` is the manifest that starts the machine, if one does.
-    pub fn of(machine: &'n Machine<'n>, class: Option<&'n Value>, root: &Root<'_>) -> Self {
-        let (user_data, os) =
-            (machine.user_data.clone().ok().flatten(), machine.image.and_then(|it| Os::of_image(it, root)));
+    pub fn of(machine: &'n Machine<'n>, class: Option<&'n Value>) -> Self {
+        let (user_data, os) = (machine.user_data.clone().ok().flatten(), Os::of_image(&machine.image_names));
         let node = Node { machine, compute: Compute::SelfManaged, os, is_given_settings: true, user_data };
         match machine.resource.map(|resource| (resource.address.kind(), resource)) {
             Some(("aws_eks_fargate_profile", _)) => Node { compute: Compute::Fargate, ..node },
@@ -53,6 +53,11 @@ impl<'n> Node<'n> {
         }
     }
 
+    /// One instance of EKS's image may only be there to build another image, but a group of them is meant to join.
+    pub fn is_meant_to_join(&self) -> bool {
+        self.compute != Compute::SelfManaged || (self.os.is_some() && self.machine.max_count > 1)
+    }
+
     pub fn bad_config(&self, reason: String, help: impl Into<String>) -> Obstacle {
         let place = self.user_data.map(|value| value.span().first_line()).or(self.machine.place.clone());
         Obstacle::new(Cause::BadBootConfig, reason, help).by(self.machine.id().clone()).at(place)
@@ -65,8 +70,8 @@ impl<'n> Node<'n> {
         any: Option<&JoinSettings>,
         boot: &MachineBoot,
     ) -> Option<Obstacle> {
-        if let Some(doubt) = own.and_then(|settings| settings.not_modelled.clone()) {
-            return Some(doubt);
+        if let Some(obstacle) = own.and_then(|settings| settings.obstacle.clone()) {
+            return Some(obstacle);
         }
         if self.is_given_settings || own.is_some_and(|settings| settings.missing.is_empty()) {
             return None;
@@ -82,17 +87,32 @@ impl<'n> Node<'n> {
                 format!("the image is {os}, which does not join by {}", other.os.join_config()),
                 format!("write {} in its place", os.join_config()),
             ),
+            (None, None) if let Some(os) = self.os.filter(|_| self.compute == Compute::SelfManaged) => self.bad_config(
+                format!("the image is EKS's {os}, and the user-data has no join settings"),
+                format!("put {} into the user-data", os.join_config()),
+            ),
             (None, None) => self.bad_config(
                 "nothing adds join settings for an image of your own choice, and the user-data has none".to_owned(),
                 "join the cluster in the user-data, or leave the choice of image to EKS",
             ),
         };
-        let is_open = self.user_data.is_some_and(settings::may_hide_settings)
+        let is_open = self.user_data.is_some_and(user_data::may_hide_settings)
             || self.compute == Compute::NodeGroup && self.machine.image.is_some_and(|it| it.as_unknown().is_some())
+            || self.machine.user_data.is_err()
             || own.is_some_and(|settings| settings.may_have_more)
             || !boot.unread.is_empty();
         let reason = format!("{}, unless that is in a part that could not be read", obstacle.reason);
         Some(if is_open { Obstacle { cause: Cause::Unknown, reason, ..obstacle } } else { obstacle })
+    }
+
+    /// A node signs its token for the name that it is given, and a cluster takes only tokens for its own.
+    pub fn misnames_cluster(&self, settings: Option<&JoinSettings>, cluster: Option<&Resource>) -> Option<Obstacle> {
+        let is_plain = |name: &&str| name.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
+        let (given, real) = (settings?.name.as_deref().filter(is_plain)?, cluster?.get("name")?.as_str()?);
+        (given != real && !self.is_given_settings).then(|| {
+            let reason = format!("the user-data names the cluster {given}, but the endpoint is that of {real}");
+            self.bad_config(reason, "take the name from the cluster's `name`")
+        })
     }
 
     pub fn refuses_ipv6(&self, settings: Option<&JoinSettings>, cluster: Option<&Resource>) -> Option<Obstacle> {

@@ -1,19 +1,11 @@
 //! The join settings in user-data: a NodeConfig, a call of `bootstrap.sh`, Bottlerocket's TOML, or PowerShell.
 
 use super::image::Os;
-use super::{Compute, Node};
-use crate::check::boot::script::Boot;
-use crate::check::{Endpoint, Obstacle};
+use super::user_data::{BOOTSTRAP, BOTTLEROCKET, NODE_CONFIG, POWERSHELL, UserData};
+use crate::check::{Cause, Endpoint, Obstacle};
 use crate::document::{self, toml};
-use crate::source::{Base, Source, Span, encoding};
-use crate::terraform::Value;
-use crate::userdata::{self, Kind, Part, Step, Text};
-
-pub const BOOTSTRAP: &str = "eks/bootstrap.sh";
-const NODE_CONFIG: &str = "node.eks.aws";
-const MEDIA_TYPE: &str = "application/node.eks.aws";
-const POWERSHELL: &str = "Start-EKSBootstrap";
-const BOTTLEROCKET: &str = "settings.kubernetes";
+use crate::source::{Base, Source, Span};
+use crate::userdata::{Step, Text};
 
 pub struct JoinSettings {
     /// The image that takes settings of this kind.
@@ -32,95 +24,24 @@ pub struct JoinSettings {
     /// The proxy, and the list of hosts that bypass it.
     pub proxy: Option<(Endpoint, String)>,
     pub has_mirrors: bool,
-    pub not_modelled: Option<Obstacle>,
+    /// Why they are refused, or cannot be judged.
+    pub obstacle: Option<Obstacle>,
     pub place: Option<Span>,
 }
 
-pub struct UserData<'u> {
-    value: &'u Value,
-    boot: &'u Boot,
-    parts: Vec<Part>,
-    is_mime: bool,
-}
-
-fn parts(user_data: &Value) -> Vec<Part> {
-    let text = Text::from(&Source::new(Base::Tree, "user-data", user_data.script().text()).whole());
-    // The shell reader reports user-data that cannot be unwrapped.
-    userdata::unwrap(text).unwrap_or_default()
-}
-
-/// Whether it is worth reading a machine's user-data as a node's.
-pub fn may_join(user_data: &Value) -> bool {
-    let words = ["bootstrap.sh", NODE_CONFIG, POWERSHELL, BOTTLEROCKET];
-    parts(user_data).iter().any(|part| words.iter().any(|word| part.text.contains(word)))
-}
-
-/// Whether a value that is not known stands for a whole line, or the user-data cannot be unwrapped.
-pub fn may_hide_settings(user_data: &Value) -> bool {
-    let (script, parts) = (user_data.script(), parts(user_data));
-    let is_open = |line: &str| script.placeholders_in(line.trim_start()).any(|(range, _)| range.start == 0);
-    parts.is_empty() || parts.iter().any(|part| part.text.lines().any(is_open))
-}
-
-impl<'u> UserData<'u> {
-    pub fn new(value: &'u Value, boot: &'u Boot) -> Self {
-        let script = value.script();
-        let decoded = userdata::base64(script.text()).and_then(|bytes| Some(userdata::inflate(&bytes).ok()?.to_vec()));
-        let is_mime = userdata::is_mime(&decoded.as_deref().map_or(script.text().into(), encoding::decode_lossy));
-        Self { value, boot, parts: parts(value), is_mime }
-    }
-
-    /// Whether cloud-init has anything to do, which it has not with a bare NodeConfig.
-    pub fn is_for_cloud_init(&self) -> bool {
-        self.is_mime || !self.parts.iter().any(|part| self.is_node_config(part))
-    }
-
-    fn is_node_config(&self, part: &Part) -> bool {
-        if self.is_mime {
-            part.media_type == MEDIA_TYPE
-        } else {
-            part.kind == Kind::Other && part.text.contains(NODE_CONFIG)
-        }
-    }
-
+impl UserData<'_> {
     /// The settings of each kind that it holds.
     pub fn settings(&self, os: Option<Os>) -> Vec<JoinSettings> {
         let whole = self.parts.first().filter(|_| !self.is_mime).map(|part| &part.text);
         let toml = whole.filter(|text| os == Some(Os::Bottlerocket) || text.contains(BOTTLEROCKET));
         let powershell = self.parts.iter().find(|part| part.text.contains(POWERSHELL));
-        let bootstrap =
-            self.boot.transcript.steps.iter().find(|step| step.words.first().is_some_and(|it| it.ends_with(BOOTSTRAP)));
         let found = [
             self.node_config(),
-            bootstrap.map(|step| self.bootstrap(step)),
+            self.boot.transcript.steps.iter().find_map(|step| self.bootstrap(step)),
             toml.and_then(|text| self.bottlerocket(text)),
             powershell.map(|part| self.powershell(&part.text)),
         ];
         found.into_iter().flatten().collect()
-    }
-
-    /// Why the user-data is refused as a whole.
-    pub fn refusal(&self, node: &Node<'_>) -> Option<Obstacle> {
-        let part = self.parts.first().filter(|part| !part.text.trim().is_empty() && !may_hide_settings(self.value))?;
-        if node.os == Some(Os::Bottlerocket) {
-            let reason = "Bottlerocket takes only TOML as user-data, and this is not valid TOML";
-            let is_refused = self.is_mime || self.toml(&part.text).is_none();
-            return is_refused.then(|| node.bad_config(reason.to_owned(), "write the settings as TOML"));
-        }
-        let is_mislabelled =
-            |part: &&Part| part.kind == Kind::Other && part.text.contains(NODE_CONFIG) && !self.is_node_config(part);
-        if let Some(part) =
-            self.parts.iter().find(is_mislabelled).filter(|_| !node.is_given_settings && self.node_config().is_none())
-        {
-            let reason = format!("nodeadm passes over a NodeConfig in a part of type {}", part.media_type);
-            return Some(node.bad_config(reason, format!("give the part the content type {MEDIA_TYPE}")));
-        }
-        let is_merged = node.compute == Compute::NodeGroup && node.is_given_settings;
-        let is_linux = node.os.map_or(matches!(part.kind, Kind::Script | Kind::CloudConfig), Os::has_cloud_init);
-        (is_merged && is_linux && !self.is_mime).then(|| {
-            let reason = "EKS adds its join settings only to user-data that is a MIME multi-part message";
-            node.bad_config(reason.to_owned(), "wrap it in a `cloudinit_config` with `gzip = false`")
-        })
     }
 
     fn empty(&self, os: Os, place: Option<Span>) -> JoinSettings {
@@ -134,7 +55,7 @@ impl<'u> UserData<'u> {
             names_itself: false,
             proxy: self.proxy_in_files().filter(|_| os.has_cloud_init()),
             has_mirrors: self.boot.transcript.files.keys().any(|path| path.starts_with("/etc/containerd/certs.d/")),
-            not_modelled: None,
+            obstacle: None,
             place: self.boot.locate(place.as_ref()).map(|place| place.first_line()),
         }
     }
@@ -167,7 +88,7 @@ impl<'u> UserData<'u> {
     }
 
     /// nodeadm merges its parts of the user-data and the files that it is pointed at. The last value wins.
-    fn node_config(&self) -> Option<JoinSettings> {
+    pub fn node_config(&self) -> Option<JoinSettings> {
         let transcript = &self.boot.transcript;
         let runs_nodeadm = transcript.steps.iter().any(|step| step.program() == "nodeadm");
         let is_read = |path: &str| runs_nodeadm || path.starts_with("/etc/eks/nodeadm.d/");
@@ -183,7 +104,7 @@ impl<'u> UserData<'u> {
                 Err(error) => {
                     let reason = self.boot.spell(&format!("the NodeConfig could not be read: {error}"));
                     let doubt = Obstacle::unknown(reason, "correct its YAML");
-                    settings.not_modelled = Some(doubt.at(settings.place.clone()));
+                    settings.obstacle = Some(doubt.at(settings.place.clone()));
                 }
             }
         }
@@ -207,18 +128,27 @@ impl<'u> UserData<'u> {
         };
         let proxy = self.proxy(variable("HTTPS_PROXY"), variable("NO_PROXY").map(|list| list.to_string()));
         settings.proxy = proxy.or(settings.proxy);
+        let mut kinds = configs.iter().filter(|(_, it)| it.get("spec").is_some()).map(|(_, it)| it.str_at("kind"));
+        if kinds.any(|kind| kind.is_none_or(|kind| kind != "NodeConfig" && self.boot.is_known(kind))) {
+            let reason = "nodeadm refuses a config whose `kind` is not `NodeConfig`";
+            let refusal = Obstacle::new(Cause::BadBootConfig, reason, "write `kind: NodeConfig`");
+            settings.obstacle = Some(refusal.at(settings.place.clone()));
+        }
         if configs.iter().any(|(_, config)| config.at("spec.hybrid").is_some()) {
             let doubt = Obstacle::unknown(
                 "what a hybrid node dials is not modelled",
                 "state it with a [[flow]], and accept this unknown",
             );
-            settings.not_modelled = Some(doubt.at(settings.place.clone()));
+            settings.obstacle = Some(doubt.at(settings.place.clone()));
         }
         Some(settings)
     }
 
-    fn bootstrap(&self, step: &Step) -> JoinSettings {
-        let (mut options, mut operands, mut words) = (Vec::new(), Vec::new(), step.arguments().iter());
+    fn bootstrap(&self, step: &Step) -> Option<JoinSettings> {
+        let is_shell = matches!(step.program(), "sh" | "bash");
+        let mut words = step.words.iter().skip(is_shell.into()).skip_while(|word| word.starts_with('-'));
+        words.next().filter(|script| script.ends_with(BOOTSTRAP))?;
+        let (mut options, mut operands) = (Vec::new(), Vec::new());
         while let Some(word) = words.next() {
             // Each of its options takes a value.
             if word.starts_with("--") { options.push((word.as_str(), words.next())) } else { operands.push(word) }
@@ -231,18 +161,18 @@ impl<'u> UserData<'u> {
             (get("--apiserver-endpoint", "APISERVER_ENDPOINT"), get("--b64-cluster-ca", "B64_CLUSTER_CA"));
         let describes_cluster = url.is_none() || authority.is_none();
         let name = operands.first().filter(|name| !name.is_empty());
-        JoinSettings {
+        Some(JoinSettings {
             name: name.map(|name| self.boot.spell(name)),
             missing: Vec::from_iter(name.is_none().then_some("CLUSTER_NAME")),
             // What the EKS API says replaces both.
             endpoint: self.endpoint(url.filter(|_| !describes_cluster)),
             describes_cluster,
             ..self.empty(Os::Al2, step.place.clone())
-        }
+        })
     }
 
     /// The text without what a value that is not known stands for, and its table.
-    fn toml(&self, text: &Text) -> Option<(Text, document::Node)> {
+    pub fn toml(&self, text: &Text) -> Option<(Text, document::Node)> {
         let settle = |line: &str| match line.split_once('=') {
             _ if !self.boot.is_known(line.split_whitespace().next().unwrap_or_default()) => Text::default(),
             Some((key, value)) if !value.contains(['"', '\'']) && !self.boot.is_known(value) => {
@@ -292,8 +222,11 @@ impl<'u> UserData<'u> {
         };
         let (name, url) = (get("-EKSClusterName"), get("-APIServerEndpoint"));
         let describes_cluster = url.is_none() || get("-Base64ClusterCA").is_none();
+        // EC2Launch runs only what is between such tags, or in a task of its own YAML.
+        let is_run = ["<powershell>", "<script>", "executeScript"].iter().any(|mark| text.contains(mark));
+        let missing = [name.is_none().then_some("-EKSClusterName"), (!is_run).then_some("<powershell>")];
         JoinSettings {
-            missing: Vec::from_iter(name.is_none().then_some("-EKSClusterName")),
+            missing: missing.into_iter().flatten().collect(),
             may_have_more: true,
             name: name.map(|name| self.boot.spell(&name)),
             endpoint: self.endpoint(url.filter(|_| !describes_cluster)),

@@ -95,6 +95,7 @@ const NODE_CONFIG: &str = "apiVersion: node.eks.aws/v1alpha1\nkind: NodeConfig\n
     apiServerEndpoint: ${local.url}\n    certificateAuthority: Q0E=\n    cidr: 10.100.0.0/16\n";
 const BOTTLEROCKET: &str =
     "[settings.kubernetes]\ncluster-name = 'shop'\napi-server = '${local.url}'\ncluster-certificate = 'Q0E='\n";
+const AL2: &str = "eks/optimized-ami/1.32/amazon-linux-2/recommended";
 const OFFICE: &str = r#"public_access_cidrs = ["203.0.113.0/24"]"#;
 const PRIVATE: &str = "endpoint_private_access = true";
 const NO_PLUGIN: &str = "bootstrap_self_managed_addons = false";
@@ -213,7 +214,12 @@ fn the_public_endpoint_admits_by_the_address_that_a_node_leaves_from() {
     managed.clone().set("endpoint", OFFICE).gives("error security-group", "the public address of aws_nat_gateway.out");
     managed.clone().set("endpoint", r#"public_access_cidrs = ["172.24.0.0/16"]"#).gives("error security-group", "");
     managed.clone().set("endpoint", r#"public_access_cidrs = ["${aws_eip.out.public_ip}/32"]"#).is_clean();
-    managed.set("endpoint", OFFICE).set("endpoint", PRIVATE).is_clean();
+    managed.clone().set("endpoint", "endpoint_public_access = false").gives("error no-listener", "private access");
+    let both = managed.set("endpoint", OFFICE).set("endpoint", PRIVATE);
+    both.is_clean();
+    let options = "resource \"aws_vpc_dhcp_options\" \"o\" { domain_name_servers = [\"9.9.9.9\"] }\n\
+        resource \"aws_vpc_dhcp_options_association\" \"o\" {\nvpc_id = aws_vpc.net.id\ndhcp_options_id = aws_vpc_dhcp_options.o.id\n}";
+    both.and(options).gives("error security-group", "Amazon's resolver");
 }
 
 #[test]
@@ -351,6 +357,9 @@ fn settings_that_the_image_does_not_take_are_refused() {
     let (refused, al2023) = ("error bad-boot-config", "eks/optimized-ami/1.33/amazon-linux-2023/x86_64");
     let own = |text: &str| cluster(SELF_MANAGED).user_data(text);
     own(&NODE_CONFIG.replace("cidr", "range")).gives(refused, "cluster.cidr");
+    own(&NODE_CONFIG.replace("kind: NodeConfig", "kind: Node")).gives(refused, "kind: NodeConfig");
+    own(&NODE_CONFIG.replace("name: shop", "name: stall")).gives(refused, "is that of shop");
+    own("Start-EKSBootstrap.ps1 -EKSClusterName shop").gives("unknown unknown", "<powershell>");
     own(&BOTTLEROCKET.replace("cluster-certificate", "ca")).gives(refused, "cluster-certificate");
     own("#!/bin/sh\n/etc/eks/bootstrap.sh shop").image(al2023).gives(refused, "Amazon Linux 2023");
     assert!(judge(&own(&mime("text/plain", NODE_CONFIG)).trace().flows, &[]).findings[0].help.contains("content type"));
@@ -362,13 +371,26 @@ fn settings_that_the_image_does_not_take_are_refused() {
     cluster(MANAGED).template("").image(al2023).gives(refused, "nothing adds join settings");
     managed("#!/bin/sh\n/opt/site/join.sh").image("site").gives("unknown unknown", "could not be read");
     managed("#!/bin/sh\ndate").gives(refused, "MIME");
+    managed(NODE_CONFIG).gives(refused, "MIME");
+    managed(&partial).change("base64encode", "base64gzip").gives(refused, "not compressed");
     managed("#!/bin/sh\ndate -u").set("group", "ami_type = \"BOTTLEROCKET_x86_64\"").gives(refused, "TOML");
 }
 
 #[test]
-fn a_group_of_eks_images_that_joins_nothing_is_a_doubt() {
-    let silent = cluster(SELF_MANAGED).template("").image("bottlerocket/aws-k8s-1.33/x86_64/latest");
-    silent.gives("unknown unknown", "runs EKS's Bottlerocket image");
+fn a_group_of_eks_images_must_be_told_where_to_join() {
+    let silent = cluster(SELF_MANAGED).user_data("").image("bottlerocket/aws-k8s-1.33/x86_64/latest");
+    silent.gives("error bad-boot-config", "`kubernetes.cluster-name`");
+    let runs = |line| cluster(SELF_MANAGED).user_data(&format!("#!/bin/sh\n{line}")).image(AL2);
+    runs("date").gives("error bad-boot-config", "no join settings");
+    runs("/opt/site/join.sh").gives("unknown unknown", "could not be read");
+    runs("sudo bash -x /etc/eks/bootstrap.sh shop").is_clean();
+}
+
+#[test]
+fn only_amazon_linux_2_runs_a_part_without_an_interpreter() {
+    let case = cluster(MANAGED).user_data(&mime("text/x-shellscript", "echo ready"));
+    case.clone().set("group", "ami_type = \"AL2_x86_64\"").is_clean();
+    case.set("group", "ami_type = \"AL2023_x86_64_STANDARD\"").gives("warning bad-boot-config", "#!");
 }
 
 #[test]

@@ -8,12 +8,13 @@ use super::boot_config::{BootConfig, Role};
 use super::needs::Group;
 use super::services::Services;
 use super::store::Store;
-use super::{API_PORT, CONTROLLER_PORT, karpenter, names};
+use super::{API_PORT, CONTROLLER_PORT, GROUP_TAG, karpenter, names};
 use crate::check::boot::Root;
 use crate::check::boot::members::peers;
 use crate::check::{self, Account, Clouds, Flow, FlowSource, Machine, Obstacle};
 use crate::facts::Facts;
 use crate::source::diagnostic::Result;
+use crate::terraform::Value;
 use crate::userdata::Text;
 
 /// For the clusters `main` and `events`: etcd's own port, and etcd-manager's.
@@ -23,6 +24,8 @@ const ETCD_PEER_PORTS: [u16; 4] = [2380, 2381, 3996, 3997];
 pub struct KopsCluster<'a> {
     groups: Vec<Group<'a>>,
     store: Store<'a>,
+    /// The groups whose machines do not boot with nodeup, and so are judged as any other machine is.
+    others: HashSet<&'a str>,
 }
 
 impl<'a> KopsCluster<'a> {
@@ -34,7 +37,7 @@ impl<'a> KopsCluster<'a> {
         let mut candidates: Vec<_> = listed.map(|machine| (user_data(&machine), machine)).collect();
         let classes = karpenter::node_classes(clouds, &store)?;
         candidates.extend(classes.into_iter().map(|(machine, user_data)| (Some(user_data), machine)));
-        let mut groups = Vec::new();
+        let (mut groups, mut others) = (Vec::new(), HashSet::new());
         for (user_data, mut machine) in candidates {
             match user_data.map(BootConfig::find).transpose()?.flatten() {
                 Some(boot) => {
@@ -44,11 +47,21 @@ impl<'a> KopsCluster<'a> {
                     }
                     groups.push(Group::new(machine, boot, &store)?);
                 }
-                None => machines.push(machine),
+                None => {
+                    let group = machine.tag(GROUP_TAG).and_then(Value::as_str);
+                    if let Some(group) = group.filter(|group| store.groups().contains(group)) {
+                        clouds.rename(&mut machine, group);
+                        others.insert(group);
+                        if matches!(machine.user_data, Ok(None)) {
+                            machine.user_data = Err(unplaced(group, &store).at(machine.place.clone()).into());
+                        }
+                    }
+                    machines.push(machine);
+                }
             }
         }
         names::publish(clouds, &groups, &store, root.facts);
-        Ok(Self { groups, store })
+        Ok(Self { groups, store, others })
     }
 
     /// The ports of the cluster's own that machines dial while they boot.
@@ -58,7 +71,7 @@ impl<'a> KopsCluster<'a> {
 
     pub fn flows(&self, clouds: &Clouds<'_>, facts: &Facts) -> Vec<Flow> {
         let services = Services::of(&self.groups, &self.store);
-        let others = self.unplaced().map(|name| unplaced(name, &self.store));
+        let others = self.unplaced().map(|name| Flow::untraced(FlowSource::named(name), unplaced(name, &self.store)));
         self.groups
             .iter()
             .flat_map(|group| group.flows(clouds, &services, facts))
@@ -90,7 +103,7 @@ impl<'a> KopsCluster<'a> {
     /// The groups that have a nodeup config, but no machine.
     fn unplaced(&self) -> impl Iterator<Item = &'a str> {
         let placed: HashSet<&str> = self.groups.iter().map(|group| group.boot.group.as_str()).collect();
-        self.store.groups().filter(move |name| !placed.contains(name))
+        self.store.groups().filter(move |name| !placed.contains(name) && !self.others.contains(name))
     }
 }
 
@@ -102,7 +115,7 @@ fn user_data(machine: &Machine<'_>) -> Option<Text> {
     })
 }
 
-fn unplaced(group: &str, store: &Store<'_>) -> Flow {
+fn unplaced(group: &str, store: &Store<'_>) -> Obstacle {
     let (reason, help) = if store.has_script(group) {
         (
             "Karpenter starts this group, and no EC2NodeClass in the files puts it in their subnets",
@@ -111,5 +124,5 @@ fn unplaced(group: &str, store: &Store<'_>) -> Flow {
     } else {
         ("the group has a nodeup config, but no machine in the files boots with it", "check its user-data")
     };
-    Flow::untraced(FlowSource::named(group), Obstacle::unknown(reason, help))
+    Obstacle::unknown(reason, help)
 }

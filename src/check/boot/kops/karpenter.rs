@@ -1,5 +1,6 @@
 //! The groups that Karpenter starts, and that so have no autoscaling group.
 
+use super::GROUP_TAG;
 use super::store::Store;
 use crate::check::{Clouds, Launcher, Machine};
 use crate::source::diagnostic::Result;
@@ -31,7 +32,7 @@ pub fn node_classes<'a>(clouds: &mut Clouds<'a>, store: &Store<'_>) -> Result<Ve
 pub fn templates<'a>(clouds: &mut Clouds<'a>, configuration: &'a Configuration) -> Vec<Machine<'a>> {
     let resources = configuration.resources.iter().filter(|resource| resource.address.mode() == Mode::Managed);
     let launched = resources.filter(|it| it.address.kind().ends_with("_launch_template")).filter_map(|template| {
-        let group = template.get("tags")?.get("kops.k8s.io/instancegroup")?.as_str()?;
+        let group = template.get("tags")?.get(GROUP_TAG)?.as_str()?;
         clouds.launch(&Launcher::Template { template, subnet_tag: &format!("kops.k8s.io/instance-group/{group}") })
     });
     launched.collect()

@@ -16,3 +16,5 @@ pub use cluster::KopsCluster;
 
 const API_PORT: u16 = 443;
 const CONTROLLER_PORT: u16 = 3988;
+/// The tag whose value is the name of an instance group.
+const GROUP_TAG: &str = "kops.k8s.io/instancegroup";

@@ -2,7 +2,7 @@
 
 use super::Boot;
 use crate::check::model::url::Authority;
-use crate::check::{Endpoint, Host};
+use crate::check::{Endpoint, Host, Request};
 use crate::terraform::{Placeholder, Symbol};
 use crate::userdata::{Hole, Step, Text};
 
@@ -20,7 +20,9 @@ impl Boot {
         if is_copied && self.is_sensitive(&dialled) {
             self.sensitive_hosts.borrow_mut().insert(host.clone());
         }
-        let (host, port) = match (authority.port_number(), authority.port) {
+        let has_port_of_host = matches!(&host, Host::Attribute { resource, .. }
+            if authority.port.is_some_and(|port| self.spell(port) == format!("${{{resource}.port}}")));
+        let (host, port) = match (authority.port_number(), authority.port.filter(|_| !has_port_of_host)) {
             (Some(port), _) => (host, port),
             (None, Some(written)) if !matches!(host, Host::Unknown { .. }) => (self.why_not_plain(written), port),
             (None, _) => (host, port),
@@ -43,7 +45,7 @@ impl Boot {
             .next()
             .filter(|_| place.as_ref().is_none_or(|place| place.text().len() > 2 * url.len()));
         let written = symbol.map(|symbol| symbol.span.clone()).or_else(|| self.locate(place.as_ref()));
-        Endpoint { written, ..Endpoint::tcp(host, port) }
+        Endpoint { written, request: Request { has_port_of_host, ..Request::default() }, ..Endpoint::tcp(host, port) }
     }
 
     /// Whether `host` is the machine itself.

@@ -20,7 +20,10 @@ impl Boot {
         let words = commands.flat_map(|step| step.words.iter().chain(&step.input));
         let loaded = words.clone().filter_map(|path| Some(&self.transcript.files.get(path.as_str())?.text));
         let mut rules = words.chain(loaded).chain(self.files(None, FIREWALL_FILES).into_iter().map(|(_, text)| text));
-        if rules.any(|text| text.split_whitespace().any(|word| MASQUERADES.contains(&word.trim_end_matches(';')))) {
+        // Linux forwards nothing until it is told to, which firewalld does by itself.
+        if rules.any(|text| text.split_whitespace().any(|word| MASQUERADES.contains(&word.trim_end_matches(';'))))
+            && self.mentions(&["ip_forward", ".forwarding", "/forwarding", "IPForward", "--add-masquerade"])
+        {
             effects.push(Effect::Masquerades);
         }
         // The service in fck-nat's images does both, as this file tells it.

@@ -76,7 +76,7 @@ impl Knowledge for ShellContext<'_> {
     fn image(&self) -> Option<Image> {
         self.machine.distribution.map(|distribution| match distribution {
             Distribution::Ubuntu | Distribution::Debian => Image::Debian,
-            Distribution::AmazonLinux => Image::AmazonLinux,
+            Distribution::AmazonLinux2 => Image::AmazonLinux2,
             _ => Image::Other,
         })
     }

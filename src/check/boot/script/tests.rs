@@ -243,8 +243,9 @@ fn a_request_without_a_metadata_token_counts_where_its_answer_does() {
 fn what_a_boot_changes_about_the_network() {
     use crate::check::Effect::*;
     for (script, expected) in [
-        ("iptables -t nat -A POSTROUTING -j MASQUERADE", vec![Masquerades]),
-        ("echo 'oifname eth0 masquerade;' >/n; nft -f /n", vec![Masquerades]),
+        ("sysctl -w net.ipv4.ip_forward=1; iptables -t nat -A POSTROUTING -j MASQUERADE", vec![Masquerades]),
+        ("iptables -t nat -A POSTROUTING -j MASQUERADE", vec![]),
+        ("echo 'oifname eth0 masquerade;' >/n; nft -f /n; echo 1 >/proc/sys/net/ipv4/ip_forward", vec![Masquerades]),
         ("echo MASQUERADE; iptables -P FORWARD ACCEPT", vec![]),
         ("aws ec2 modify-instance-attribute --instance-id i --no-source-dest-check", vec![DisablesSourceCheck]),
         ("aws ec2 modify-instance-attribute --instance-id i --groups g", vec![]),

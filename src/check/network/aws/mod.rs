@@ -61,11 +61,7 @@ impl<'a> Cloud<'a> for Reader<'a> {
             let Ok(Some(Range::Net(range))) = setting.value else { return None };
             Some(LocalRange { range, name: format!("subnet {}", subnet.name), place: setting.place.clone() })
         });
-        // Amazon's resolver is at the third address of the VPC's first range.
-        let resolver = match self.network.vpcs.get(&subnet.vpc).and_then(|vpc| vpc.ranges.first()) {
-            Some(Range::Net(range)) => range.hosts().nth(1),
-            _ => None,
-        };
+        let resolver = self.network.vpcs.get(&subnet.vpc).and_then(model::Vpc::resolver);
         let resolver =
             resolver.map(|ip| LocalRange { range: ip.into(), name: "the VPC's resolver".to_owned(), place: None });
         own.chain(resolver).collect()

@@ -17,7 +17,7 @@ impl Reader<'_> {
         let is_inline = made_now(route)?.address.kind() != "aws_route";
         let late = made_now(from.subnet.association.as_ref().filter(|_| is_inline).unwrap_or(route))?;
         let machine = made_now(&from.machine.id)?;
-        if self.waits_for(machine, late) {
+        if self.comes_after(machine, late) {
             return None;
         }
         let reason = format!("{} needs {nat} first, which takes minutes", late.address);

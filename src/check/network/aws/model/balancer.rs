@@ -26,7 +26,8 @@ pub struct Balancer {
     pub addresses_complete: bool,
     /// Its DNS names, from facts.
     pub names: Vec<String>,
-    pub elastic_ips: Vec<Id>,
+    /// Each with its subnet.
+    pub elastic_ips: Vec<(Id, Id)>,
     pub place: Option<Span>,
 }
 
@@ -70,7 +71,9 @@ pub enum Condition {
 pub enum Action {
     /// Each of these target groups gets a share.
     Forward(Vec<Id>),
-    /// The balancer answers by itself, as with a redirect.
+    /// It sends the client to this port of the same host.
+    Redirect(u16),
+    /// It answers by itself, or sends the client elsewhere.
     Answer,
     /// It answers with this error status.
     Refuse(i64),

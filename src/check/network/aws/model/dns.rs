@@ -1,6 +1,6 @@
 //! What gives names their answers.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::net::IpAddr;
 
 use super::Membership;
@@ -34,6 +34,8 @@ pub struct Dns {
     pub unread: BTreeMap<Id, Doubt>,
     /// The VPCs with an interface endpoint for a service that is not known.
     pub unknown_endpoints: BTreeMap<Id, Doubt>,
+    /// The first VPC gets private addresses for the public names of the second's instances, as peers may.
+    pub shared_names: BTreeSet<[Id; 2]>,
     pub facts: NameFacts,
 }
 

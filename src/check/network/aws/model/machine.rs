@@ -41,6 +41,8 @@ pub struct Machine {
     pub fixed_addresses: Vec<IpAddr>,
     /// Interfaces and Elastic IP associations declared on their own, whose attributes are this machine's.
     pub interfaces: Vec<Id>,
+    /// For an interface besides a machine's first, that machine.
+    pub attached_to: Option<Known<Id>>,
     pub metadata: Setting<bool>,
     pub metadata_over_ipv6: Setting<bool>,
     pub metadata_without_token: Setting<bool>,
@@ -54,7 +56,7 @@ pub struct Machine {
     pub eks: Option<EksCompute>,
     /// How many instances there can be at once.
     pub max_count: u32,
-    /// Set if it may not exist.
+    /// Set if there may be no instance to dial.
     pub doubt: Option<Doubt>,
     pub place: Option<Span>,
 }
@@ -82,6 +84,7 @@ impl Machine {
             wants_ipv6: Ok(false),
             fixed_addresses: Vec::new(),
             interfaces: Vec::new(),
+            attached_to: None,
             metadata: true.into(),
             metadata_over_ipv6: false.into(),
             metadata_without_token: true.into(),

@@ -35,10 +35,15 @@ impl Vpc {
         self.ranges.iter().any(|range| matches!(range, Range::Net(net) if net.contains(&ip)))
     }
 
-    /// Amazon's resolver is at the third address of the first range, and at a link-local address in each family.
+    /// Amazon's resolver is at the third address of the first range.
+    pub fn resolver(&self) -> Option<IpAddr> {
+        let Some(Range::Net(net)) = self.ranges.first() else { return None };
+        net.hosts().nth(1)
+    }
+
+    /// It also has a link-local address in each family.
     pub fn is_resolver(&self, ip: IpAddr) -> bool {
-        let is_third = matches!(self.ranges.first(), Some(Range::Net(net)) if net.hosts().nth(1) == Some(ip));
-        is_third
+        self.resolver() == Some(ip)
             || ip == IpAddr::from([169, 254, 169, 253])
             || ip == IpAddr::from([0xfd00, 0xec2, 0, 0, 0, 0, 0, 0x253])
     }

@@ -58,6 +58,10 @@ impl<'a> Reader<'a> {
         let (addresses, names): (Vec<&str>, Vec<&str>) =
             given.partition(|text| text.parse::<std::net::IpAddr>().is_ok());
         let ipv4_only = body.is("ip_address_type", "ipv4", "ipv4");
+        let elastic_ip = |mapping: &Value| {
+            Some((self.linked(mapping, &["allocation_id"])?.ok()?, self.identity_or_label(mapping.get("subnet_id")?)))
+        };
+        let elastic_ips = mappings.iter().filter_map(elastic_ip).collect();
         Balancer {
             id: id_of(resource),
             name: short_name(resource),
@@ -81,7 +85,7 @@ impl<'a> Reader<'a> {
             addresses: addresses.iter().filter_map(|text| text.parse().ok()).collect(),
             addresses_complete: stated.iter().any(|text| addresses.contains(&text.as_str())),
             names: names.iter().map(|name| name.to_ascii_lowercase()).collect(),
-            elastic_ips: mappings.iter().filter_map(|mapping| self.linked(mapping, &["allocation_id"])?.ok()).collect(),
+            elastic_ips,
             place: header(resource),
             subnets,
         }
@@ -91,13 +95,13 @@ impl<'a> Reader<'a> {
     fn classic_listener(&mut self, balancer: &Resource, block: &Value) -> Listener {
         let port = required_port(block, "lb_port");
         let id = Id::from(format!("{}.listener[{}]", balancer.address, port.clone().unwrap_or_default()));
-        let probe = balancer.items_of("health_check").first().and_then(|check| check.get("target")?.as_str());
+        let probe = balancer.items_of("health_check").first().map_or(Ok(None), |check| check.text("target"));
         let group = TargetGroup {
             vpc: None,
             fails_open: false,
             sends_proxy_header: false.into(),
             port: required_port(block, "instance_port"),
-            health_check_port: Ok(probe.and_then(|target| target.split([':', '/']).nth(1)?.parse().ok())),
+            health_check_port: probe.map(|target| target?.split([':', '/']).nth(1)?.parse().ok()),
             family: Family::Ipv4,
             preserves_client: false.into(),
             cross_zone: Ok(None),

@@ -6,7 +6,7 @@ use super::values::{Attributes, doubt_about, header, may_not_exist};
 use super::{Reader, id_of};
 use crate::check::network::aws::address::Family;
 use crate::check::network::aws::model::{Record, RoutingPolicy, Zone};
-use crate::check::{Host, Known};
+use crate::check::{Host, Known, Obstacle};
 use crate::net::{canonical_name, is_in_zone};
 use crate::terraform::{Resource, Value};
 
@@ -114,10 +114,18 @@ impl Reader<'_> {
         let zone = self.identity_or_label(resource.get("zone_id")?);
         let name = self.full_name(resource.get("name")?, &zone);
         let aliases = resource.items_of("alias").iter().filter_map(|alias| alias.get("name"));
-        let values = aliases.chain(resource.items_of("records")).map(host).collect();
+        let values = aliases.chain(resource.items_of("records")).map(host).collect_vec();
+        let is_address = |value: &Host| match value {
+            Host::Attribute { attribute, .. } => attribute.ends_with("_ip"),
+            value => matches!(value, Host::Ip(_)),
+        };
+        let mistyped = (family.is_none() && values.iter().any(is_address)).then(|| {
+            let reason = "a CNAME that holds an address gives a name that most clients cannot resolve";
+            Obstacle::unknown(reason, "make it a record of type A").at(resource.body.line("type")).into()
+        });
         Some(Record {
             policy: policy(resource),
-            doubt: may_not_exist(resource).or(kind.err()),
+            doubt: may_not_exist(resource).or(kind.err()).or(mistyped),
             place: header(resource),
             ..Record::new(id_of(resource), zone, name, family, values)
         })

@@ -22,7 +22,11 @@ impl Reader<'_> {
         match effect {
             Effect::Masquerades => machine.masquerades = true,
             Effect::DisablesSourceCheck => machine.checks_source = false.into(),
-            Effect::TakesAddress => network.unplaced = Some(doubt("takes a further address")),
+            Effect::TakesAddress => {
+                network.unplaced = Some(doubt("takes a further address"));
+                // Any spare interface may be the one that it takes.
+                network.machines.values_mut().for_each(|it| drop(it.attached_to.take_if(|holder| holder.is_err())));
+            }
             Effect::ChangesRoutes => add_to(network.route_tables.keys().cloned().collect(), "changes routes"),
             Effect::OpensGroups => add_to(network.security_groups.keys().cloned().collect(), "adds rules to groups"),
             Effect::WritesRecord(None) => add_to(network.dns.zones.keys().cloned().collect(), "writes DNS records"),

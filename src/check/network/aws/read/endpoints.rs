@@ -9,6 +9,7 @@ use super::{Reader, id_of};
 use crate::check::model::known::exists;
 use crate::check::network::aws::address::Family;
 use crate::check::network::aws::model::InterfaceEndpoint;
+use crate::check::network::aws::services::AwsService;
 use crate::check::{Doubt, Id};
 use crate::logic::{all, any, not};
 use crate::terraform::{Resource, Value};
@@ -32,6 +33,14 @@ impl<'a> Reader<'a> {
             let additions = additions.remove(resource.address.as_str()).unwrap_or_default();
             self.read_interface_endpoint(resource, &additions, stray.as_ref());
         }
+    }
+
+    fn has_gateway_endpoint(&self, vpc: &Id, service: &AwsService) -> bool {
+        self.all(&["aws_vpc_endpoint"]).into_iter().any(|endpoint| {
+            endpoint.body.is("vpc_endpoint_type", "Gateway", "Gateway").value == Ok(true)
+                && self.linked(&endpoint.body, &["vpc_id"]) == Some(Ok(vpc.clone()))
+                && self.service_of(endpoint).is_some_and(|own| own.serves(service))
+        })
     }
 
     /// `stray` is set if something adds to an endpoint that is not known, and so perhaps to this one.
@@ -66,19 +75,17 @@ impl<'a> Reader<'a> {
         membership.unseen = membership.unseen.or(stray.cloned());
 
         let options = resource.items_of("dns_options").first();
-        let is_for_others = options.map(|it| it.flag_or("private_dns_only_for_inbound_resolver_endpoint", false).value);
+        let is_for_others = match options {
+            Some(options) => options.flag_or("private_dns_only_for_inbound_resolver_endpoint", false).value,
+            // AWS then turns it on for S3, and leaves the VPC's own machines to the gateway endpoint.
+            None => Ok(service.name == "s3" && self.has_gateway_endpoint(&vpc, &service)),
+        };
         let has_subnet = any([Ok(!subnets.is_empty())].into_iter().chain(stray.cloned().map(Err)));
         let records =
             options.and_then(|it| it.get("dns_record_ip_type")?.as_str()).filter(|it| *it != "service-defined");
         let pinned = resource.items_of("subnet_configuration").iter().flat_map(|it| [it.get("ipv4"), it.get("ipv6")]);
         let endpoint = InterfaceEndpoint {
-            private_dns: all([
-                has_subnet,
-                is_interface,
-                is_on,
-                not(is_for_others.unwrap_or(Ok(false))),
-                exists(&may_not_exist(resource)),
-            ]),
+            private_dns: all([has_subnet, is_interface, is_on, not(is_for_others), exists(&may_not_exist(resource))]),
             families: match records.or(resource.get("ip_address_type").and_then(Value::as_str)) {
                 Some("dualstack") => Family::BOTH.to_vec(),
                 Some("ipv6") => vec![Family::Ipv6],

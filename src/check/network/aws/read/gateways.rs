@@ -1,6 +1,6 @@
 //! Internet, NAT and peering gateways, and those that the files only name.
 
-use std::collections::HashSet;
+use itertools::Itertools;
 
 use super::values::{Attributes, header};
 use super::{Reader, id_of};
@@ -43,20 +43,32 @@ impl Reader<'_> {
             };
             self.network.gateways.insert(id_of(resource), Gateway::Nat(nat));
         }
-        let accepters = self.all(&["aws_vpc_peering_connection_accepter"]);
-        let accepted: HashSet<Id> =
-            accepters.iter().filter_map(|it| self.linked(&it.body, &["vpc_peering_connection_id"])?.ok()).collect();
+        self.read_peerings();
+    }
+
+    fn read_peerings(&mut self) {
+        const ACCEPTER: &str = "aws_vpc_peering_connection_accepter";
+        let additions = self.all(&[ACCEPTER, "aws_vpc_peering_connection_options"]).into_iter();
+        let additions =
+            additions.filter_map(|it| Some((self.linked(&it.body, &["vpc_peering_connection_id"])?.ok()?, it)));
+        let mut additions = additions.into_group_map();
         for resource in self.all(&["aws_vpc_peering_connection"]) {
             let own = |name| {
                 self.linked(&resource.body, &[name])?
                     .ok()
                     .filter(|id| self.network.vpcs.get(id).is_some_and(|vpc| vpc.unseen.is_none()))
             };
-            if let Some((one, other)) = own("vpc_id").zip(own("peer_vpc_id")) {
-                let id = id_of(resource);
-                let is_accepted = any([Ok(accepted.contains(&id)), resource.body.flag_or("auto_accept", false).value]);
-                self.network.gateways.insert(id, Gateway::Peering([one, other], is_accepted));
+            let Some((requester, accepter)) = own("vpc_id").zip(own("peer_vpc_id")) else { continue };
+            let additions = additions.remove(resource.address.as_str()).unwrap_or_default();
+            for (side, owner, peer) in [("requester", &requester, &accepter), ("accepter", &accepter, &requester)] {
+                let mut options = additions.iter().chain([&resource]).flat_map(|it| it.items_of(side));
+                if options.any(|it| it.flag_or("allow_remote_vpc_dns_resolution", false).value != Ok(false)) {
+                    self.network.dns.shared_names.insert([peer.clone(), owner.clone()]);
+                }
             }
+            let has_accepter = additions.iter().any(|it| it.address.kind() == ACCEPTER);
+            let is_accepted = any([Ok(has_accepter), resource.body.flag_or("auto_accept", false).value]);
+            self.network.gateways.insert(id_of(resource), Gateway::Peering([requester, accepter], is_accepted));
         }
     }
 
@@ -65,9 +77,8 @@ impl Reader<'_> {
         let network = &self.network;
         let undescribed =
             network.gateways.iter().filter(|(_, it)| matches!(it, Gateway::Unseen(it) if it.reaches.is_none()));
-        let is_alone = |id: &str| self.managed.get(id).is_some_and(|it| it.address.kind() == "aws_network_interface");
         let instances = undescribed.filter_map(|(id, _)| {
-            let machine = network.machine_behind(id).filter(|machine| !is_alone(&machine.id))?;
+            let machine = network.machine_behind(id).filter(|machine| machine.attached_to.is_none())?;
             Some((id.clone(), Gateway::Instance(machine.id.clone())))
         });
         let instances: Vec<_> = instances.collect();

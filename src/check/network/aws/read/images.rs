@@ -7,33 +7,36 @@ use crate::check::Distribution;
 use crate::terraform::Value;
 
 /// Words in the names of each distribution's images, and the accounts that publish nothing else.
-const MARKS: [(Distribution, &[&str]); 7] = [
+const MARKS: [(Distribution, &[&str]); 8] = [
     (Distribution::Ubuntu, &["ubuntu", "099720109477"]),
     (Distribution::Debian, &["debian", "136693071363"]),
-    (Distribution::AmazonLinux, &["amzn", "al2023", "amazon-linux", "amazon-eks-node"]),
+    (Distribution::AmazonLinux2023, &["al2023", "amazon-linux-2023"]),
+    (Distribution::AmazonLinux2, &["amzn", "amazon-linux", "amazon-eks-node"]),
     (Distribution::RhelRebuild, &["rocky", "almalinux", "centos"]),
     (Distribution::RedHat, &["rhel", "309956199498"]),
     (Distribution::Fedora, &["fedora"]),
     (Distribution::Suse, &["suse", "sles", "013907871322"]),
 ];
 
-/// The patterns, in lower case, of which an image's name matches one. Empty for an image given by its ID.
 #[derive(Default)]
-pub struct Image(Vec<String>);
+pub struct Image {
+    /// The patterns, in lower case, of which its name matches one. Empty for an image given by its ID.
+    pub names: Vec<String>,
+}
 
 impl Image {
     pub fn distribution(&self) -> Option<Distribution> {
         let marked = |name: &String| MARKS.iter().find(|(_, marks)| marks.iter().any(|mark| name.contains(mark)));
-        self.0.iter().map(|name| marked(name).map(|(distribution, _)| *distribution)).all_equal_value().ok()?
+        self.names.iter().map(|name| marked(name).map(|(distribution, _)| *distribution)).all_equal_value().ok()?
     }
 
     fn is(&self, mark: &str) -> bool {
-        !self.0.is_empty() && self.0.iter().all(|name| name.contains(mark))
+        !self.names.is_empty() && self.names.iter().all(|name| name.contains(mark))
     }
 
     /// Such an image makes tokens the default for the metadata service.
     pub fn requires_tokens(&self) -> bool {
-        self.is("al2023")
+        self.distribution() == Some(Distribution::AmazonLinux2023)
     }
 
     pub fn masquerades(&self) -> bool {
@@ -48,8 +51,9 @@ impl Image {
 impl Reader<'_> {
     /// `value` is an `ami` or an `image_id`: from `aws_ami`, or from one of the vendors' public SSM parameters.
     pub(super) fn image(&self, value: &Value) -> Image {
-        let lookup = value.as_reference().and_then(|reference| self.configuration.resource(&reference.address));
+        let lookup = value.references().first().and_then(|reference| self.configuration.resource(&reference.address));
         let names = match lookup {
+            _ if value.spelled().starts_with("resolve:ssm:") => vec![value],
             Some(lookup) if lookup.address.kind() == "aws_ami" => {
                 let filters = lookup.items_of("filter").iter();
                 let by_name = filters.filter(|filter| filter.get("name").and_then(Value::as_str) == Some("name"));
@@ -58,9 +62,9 @@ impl Reader<'_> {
                 if names.is_empty() { lookup.items_of("owners").iter().collect() } else { names }
             }
             Some(lookup) if lookup.address.kind() == "aws_ssm_parameter" => Vec::from_iter(lookup.get("name")),
-            _ => Vec::from_iter(value.as_str().filter(|text| text.starts_with("resolve:ssm:")).map(|_| value)),
+            _ => Vec::new(),
         };
-        Image(names.into_iter().map(|name| name.script().text().to_ascii_lowercase()).collect())
+        Image { names: names.into_iter().map(|name| name.script().text().to_ascii_lowercase()).collect() }
     }
 }
 
@@ -70,9 +74,9 @@ mod tests {
 
     #[test]
     fn every_pattern_must_name_the_same_distribution() {
-        let of = |names: &[&str]| Image(names.iter().map(ToString::to_string).collect()).distribution();
+        let of = |names: &[&str]| Image { names: names.iter().map(ToString::to_string).collect() }.distribution();
         assert_eq!(of(&["ubuntu/images/*-24.04-*", "ubuntu-minimal/*"]), Some(Distribution::Ubuntu));
-        assert_eq!(of(&["/aws/service/ami-amazon-linux-latest/x"]), Some(Distribution::AmazonLinux));
+        assert_eq!(of(&["/aws/service/ami-amazon-linux-latest/al2023-ami"]), Some(Distribution::AmazonLinux2023));
         assert_eq!(of(&["ubuntu/*", "debian-12-*"]), None);
         assert_eq!(of(&["base-*"]), None);
         assert_eq!(of(&[]), None);

@@ -6,8 +6,8 @@ use super::identity::short_name;
 use super::machines::{Layers, read_addresses};
 use super::values::{Attributes, header, is_from_missing_module};
 use super::{Reader, id_of};
-use crate::check::Known;
 use crate::check::network::aws::model::{ElasticIp, Id, Machine};
+use crate::check::{Known, Obstacle};
 use crate::terraform::{Origin, Value};
 
 impl Reader<'_> {
@@ -22,6 +22,7 @@ impl Reader<'_> {
 
     /// An interface besides the first has its own subnet and groups, so it is a destination of its own.
     fn read_further_interfaces(&mut self, owners: &HashMap<Id, Id>) {
+        let mut holders = self.holders_of_interfaces();
         for interface in
             self.all(&["aws_network_interface"]).into_iter().filter(|it| !owners.contains_key(it.address.as_str()))
         {
@@ -31,9 +32,30 @@ impl Reader<'_> {
             machine.membership = self.membership(interface.items_of("security_groups"), machine.subnets.first());
             machine.wants_public_ipv4 = Some(false).into();
             machine.place = header(interface);
+            machine.attached_to = Some(holders.remove(&machine.id).unwrap_or_else(|| {
+                let reason = format!("nothing in the files attaches {} to a machine", machine.id);
+                Err(Obstacle::unknown(reason, "attach it, or accept this unknown").at(header(interface)).into())
+            }));
             read_addresses(&mut machine, &Layers(vec![&interface.body]));
             self.network.machines.insert(machine.id.clone(), machine);
         }
+    }
+
+    /// An interface may name its machine, the machine or its template may name it, or an attachment names both.
+    fn holders_of_interfaces(&self) -> HashMap<Id, Known<Id>> {
+        let interface_in = |block: &Value| self.linked(block, &["network_interface_id"])?.ok();
+        let own = self.all(&["aws_network_interface"]).into_iter();
+        let own =
+            own.filter_map(|it| Some((id_of(it), self.linked(it.items_of("attachment").first()?, &["instance"])?)));
+        let apart = self.all(&["aws_network_interface_attachment"]).into_iter();
+        let apart = apart.filter_map(|it| interface_in(&it.body).zip(self.linked(&it.body, &["instance_id"])));
+        let named = self.network.machines.values().flat_map(|machine| {
+            let resources = machine.template.iter().chain([&machine.id]).filter_map(|id| self.made(id));
+            let blocks = resources
+                .flat_map(|it| it.items_of("network_interface").iter().chain(it.items_of("network_interfaces")));
+            blocks.filter_map(interface_in).map(|interface| (interface, Ok(machine.id.clone())))
+        });
+        own.chain(apart).chain(named).collect()
     }
 
     /// What something is attached to. If that is not known, it may be any machine.

@@ -71,6 +71,7 @@ impl Reader<'_> {
     }
 
     fn action(&self, blocks: &[Value]) -> Known<Action> {
+        let nested = |name| blocks.iter().find_map(|block| block.items_of(name).first());
         let mut groups = Vec::new();
         for block in blocks {
             let weighted = block.items_of("forward").iter().flat_map(|forward| forward.items_of("target_group"));
@@ -85,11 +86,14 @@ impl Reader<'_> {
                 groups.push(id);
             }
         }
-        let response = blocks.iter().flat_map(|block| block.items_of("fixed_response")).next();
-        let status = response.map(|response| response.number("status_code")).transpose()?.flatten();
-        Ok(match status {
+        let status = nested("fixed_response").map(|response| response.number("status_code")).transpose()?.flatten();
+        let redirect = nested("redirect").filter(|it| it.is("host", "#{host}", "#{host}").value == Ok(true));
+        Ok(match (status, redirect.map(|it| it.port("port"))) {
             _ if !groups.is_empty() => Action::Forward(groups),
-            Some(status @ 400..) => Action::Refuse(status),
+            (Some(status @ 400..), _) => Action::Refuse(status),
+            (_, Some(Ok(Some(port)))) => Action::Redirect(port),
+            // Every weight is 0.
+            (None, None) if nested("forward").is_some() => Action::Refuse(503),
             _ => Action::Answer,
         })
     }

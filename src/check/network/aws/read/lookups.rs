@@ -4,7 +4,6 @@ use itertools::Itertools;
 
 use super::default_vpc::is_default;
 use super::identity::BuiltIn;
-use super::machines::instance_tags;
 use super::{Reader, id_of};
 use crate::check::Id;
 use crate::glob::Glob;
@@ -44,6 +43,9 @@ enum Field<'a> {
     /// True of everything that an apply has just made.
     State,
 }
+
+const ZONE: Field<'_> = Field::Text("availability_zone");
+const ZONE_ID: Field<'_> = Field::Text("availability_zone_id");
 
 /// Each field, with the values of which it must have one.
 struct Criteria<'a>(Vec<(Field<'a>, &'a [Value])>);
@@ -97,7 +99,8 @@ fn field<'a>(name: &'a str, searched: &str) -> Option<Field<'a>> {
         ("subnetid", _) => Field::Link("subnet_id"),
         ("name" | "groupname" | "launchtemplatename", _) => Field::Text("name"),
         ("cidr" | "cidrblock", _) => Field::Text("cidr_block"),
-        ("availabilityzone", _) => Field::Text("availability_zone"),
+        ("availabilityzone", _) => ZONE,
+        ("availabilityzoneid", _) => ZONE_ID,
         ("mappubliciponlaunch", _) => Field::Text("map_public_ip_on_launch"),
         ("tagkey", _) => Field::TagKey,
         ("default" | "isdefault" | "defaultforaz", _) => Field::IsDefault,
@@ -111,6 +114,7 @@ fn field<'a>(name: &'a str, searched: &str) -> Option<Field<'a>> {
 impl<'a> Reader<'a> {
     /// Facts that describe a data source win over what it would find.
     pub(super) fn read_lookups(&mut self) {
+        self.index_added_tags();
         for (kinds, searched) in LOOKUPS {
             let candidates = self.all(searched);
             for data in kinds.iter().flat_map(|kind| self.data(kind)).collect_vec() {
@@ -133,12 +137,11 @@ impl<'a> Reader<'a> {
     /// What AWS makes by itself: the default VPC and its subnets, and each VPC's main table and default group.
     fn find_ready_made(&mut self, data: &'a Resource, searched: &str, criteria: &Criteria<'a>) -> Vec<Id> {
         const VPC: Field<'_> = Field::Link("vpc_id");
-        const ZONE: Field<'_> = Field::Text("availability_zone");
         let vpc = criteria.values(VPC).first().and_then(|vpc| self.identity(vpc).ok());
         let wants_default = criteria.is_on(Field::IsDefault);
         let is_named_default =
             matches!(criteria.values(Field::Text("name")), [only] if only.as_str() == Some("default"));
-        let is_plain = criteria.asks_only(&[VPC, ZONE, Field::IsDefault]);
+        let is_plain = criteria.asks_only(&[VPC, ZONE, ZONE_ID, Field::IsDefault]);
         match (searched, vpc) {
             ("aws_vpc", _) if wants_default => vec![self.default_vpc(data)],
             ("aws_subnet", vpc) if wants_default || (is_plain && vpc.as_deref().is_some_and(is_default)) => {
@@ -155,26 +158,31 @@ impl<'a> Reader<'a> {
     }
 
     fn find_among(&self, candidates: &[&'a Resource], data: &'a Resource, criteria: &Criteria<'a>) -> Vec<Id> {
-        if let ids @ [_, ..] = criteria.values(Field::Id) {
-            let ids =
-                ids.iter().map(|id| self.listed(id).map_or_else(|| vec![self.identity_or_label(id)], <[_]>::to_vec));
-            let ids = ids.concat();
-            let is_in_view = ids.iter().all(|id| self.managed.contains_key(&**id) || is_default(id));
-            let is_one = ids.len() == 1 || criteria.asks_only(&[Field::Id]);
-            return if is_in_view && is_one { ids } else { Vec::new() };
-        }
-        if criteria.asks_only(&[Field::IsDefault, Field::IsPrivateZone]) {
+        let ids = criteria.values(Field::Id).iter();
+        let ids =
+            ids.map(|id| self.listed(id).map_or_else(|| vec![self.identity_or_label(id)], <[_]>::to_vec)).concat();
+        let is_in_view = ids.iter().all(|id| self.managed.contains_key(&**id) || is_default(id));
+        if !is_in_view || criteria.asks_only(&[Field::IsDefault, Field::IsPrivateZone]) {
             return Vec::new();
         }
+        if ids.len() == 1 || criteria.asks_only(&[Field::Id]) {
+            return ids;
+        }
+        let wants_all = data.address.kind().ends_with('s');
         let (mut found, mut is_complete) = (Vec::new(), true);
-        for candidate in candidates {
+        for candidate in candidates.iter().filter(|it| ids.is_empty() || ids.contains(&id_of(it))) {
             let is_global = candidate.address.kind() == "aws_route53_zone";
             let in_reach = match is_global {
                 true => candidate.items_of("vpc").is_empty() != criteria.is_on(Field::IsPrivateZone),
                 false => self.region(candidate) == self.region(data),
             };
-            let tests =
-                criteria.0.iter().map(|(field, values)| any(values.iter().map(|it| self.has(candidate, *field, it))));
+            let tests = criteria.0.iter().map(|(field, values)| {
+                match any(values.iter().map(|it| self.has(candidate, *field, it))) {
+                    // Which zone it is differs between accounts, so each must work.
+                    Err(Undecided) if wants_all && [ZONE, ZONE_ID].contains(field) => Ok(true),
+                    has => has,
+                }
+            });
             match all(tests.chain([Ok(in_reach)])) {
                 Ok(true) => found.push(id_of(candidate)),
                 Ok(false) => {}
@@ -182,12 +190,11 @@ impl<'a> Reader<'a> {
             }
         }
         // A data source for one thing fails if it finds several, so one sure match settles it.
-        let wants_all = data.address.kind().ends_with('s');
         if (wants_all && is_complete) || (!wants_all && found.len() == 1) { found } else { Vec::new() }
     }
 
     fn has(&self, candidate: &'a Resource, field: Field<'_>, wanted: &Value) -> Truth {
-        let tags = || instance_tags(candidate, self.template_body(candidate));
+        let tags = || self.tags(candidate.address.as_str());
         match field {
             Field::Link(name) => {
                 let own = candidate.get(name).ok_or(Undecided)?;
@@ -199,15 +206,14 @@ impl<'a> Reader<'a> {
                 None if name == "name" => Ok(false),
                 None => Err(Undecided),
             },
-            Field::Tag(_) | Field::TagKey if candidate.get("tags").is_some_and(|it| it.as_symbol().is_some()) => {
-                Err(Undecided)
-            }
-            Field::Tag(key) => {
-                tags().iter().find(|(own, _)| *own == key).map_or(Ok(false), |(_, own)| is_like(own, wanted))
-            }
+            Field::Tag(key) => tags().get(key).map_err(|_| Undecided)?.map_or(Ok(false), |own| is_like(own, wanted)),
             Field::TagKey => {
                 let pattern = Glob(wanted.as_str().ok_or(Undecided)?.to_owned());
-                Ok(tags().iter().any(|(key, _)| pattern.matches(key)))
+                let tags = tags();
+                any([
+                    Ok(tags.known.iter().any(|(key, _)| pattern.matches(key))),
+                    tags.more.map_or(Ok(false), |_| Err(Undecided)),
+                ])
             }
             Field::IsMainTable => Err(Undecided),
             Field::Id | Field::IsDefault | Field::IsPrivateZone | Field::State => Ok(true),

@@ -4,12 +4,13 @@ use std::collections::HashMap;
 
 use super::identity::short_name;
 use super::images::Image;
+use super::tags::instance_tags;
 use super::values::{Attributes, doubt_about, header, may_not_exist};
 use super::{Reader, id_of};
 use crate::check::network::aws::model::{EksCompute, Id, Machine};
-use crate::check::{self, JOIN_PORTS, Known, Setting};
+use crate::check::{self, Doubt, JOIN_PORTS, Known, Obstacle, Setting};
 use crate::logic::any;
-use crate::terraform::{Resource, Value};
+use crate::terraform::{Origin, Resource, Value};
 
 /// Blocks that may each set an attribute. The first that does wins.
 pub struct Layers<'a>(pub Vec<&'a Value>);
@@ -51,7 +52,8 @@ impl<'a> Reader<'a> {
 
     /// Starts machines from a template that no resource uses, in the subnets that have a tag.
     pub fn launch_template(&mut self, template: &'a Resource, subnet_tag: &str) -> Option<check::Machine<'a>> {
-        let subnets = self.tagged("aws_subnet", &[(subnet_tag, "*")]);
+        let is_tagged = |id: &&Id| matches!(self.tags(id).get(subnet_tag), Ok(Some(_)));
+        let subnets: Vec<Id> = self.network.subnets.keys().filter(is_tagged).cloned().collect();
         if subnets.is_empty() || self.used_templates.contains(template.address.as_str()) {
             return None;
         }
@@ -77,15 +79,6 @@ impl<'a> Reader<'a> {
             }
             launch.aliases = network.machines.get(launch.id()).map(|it| it.interfaces.clone()).unwrap_or_default();
         }
-    }
-
-    /// The managed resources of one type that have all these tags. A value of `*` is any.
-    pub(super) fn tagged(&self, kind: &'a str, tags: &[(&str, &str)]) -> Vec<Id> {
-        let has = |resource: &Resource, (key, wanted): &(&str, &str)| {
-            let value = resource.get("tags").and_then(|tags| tags.get(key)?.as_str());
-            value.is_some_and(|value| *wanted == "*" || value == *wanted)
-        };
-        self.all(&[kind]).into_iter().filter(|resource| tags.iter().all(|tag| has(resource, tag))).map(id_of).collect()
     }
 
     fn add_machine(
@@ -142,7 +135,7 @@ impl<'a> Reader<'a> {
                 resource.items_of("scaling_config").first().unwrap_or(&resource.body).number("max_size").ok().flatten();
             machine.max_count = most.and_then(|most| most.try_into().ok()).unwrap_or(u32::MAX);
         }
-        machine.doubt = may_not_exist(resource);
+        machine.doubt = may_not_exist(resource).or_else(|| may_have_no_instance(resource, &machine));
         machine.place = header(resource);
 
         let user_data = match layers.get(&["user_data", "user_data_base64"]) {
@@ -164,6 +157,7 @@ impl<'a> Reader<'a> {
             tags: instance_tags(resource, template_body),
             max_count: machine.max_count,
             image: layers.get(&["ami", "image_id"]),
+            image_names: image.names,
             ..check::Machine::new(machine.flow_source(), Some(resource))
         });
         self.network.machines.insert(machine.id.clone(), machine);
@@ -185,16 +179,17 @@ impl<'a> Reader<'a> {
     }
 }
 
-/// A resource's own tags come first, since they win over its template's.
-pub fn instance_tags<'a>(resource: &'a Resource, template: Option<&'a Value>) -> Vec<(&'a str, &'a Value)> {
-    let is_propagated = |tag: &&Value| tag.get("propagate_at_launch").and_then(Value::as_bool) != Some(false);
-    // An old autoscaling group has a list of such blocks under `tags`.
-    let blocks = resource.items_of("tag").iter().chain(resource.items_of("tags")).filter(is_propagated);
-    let of_group = blocks.filter_map(|tag| Some((tag.get("key")?.as_str()?, tag.get("value")?)));
-    let specifications = template.into_iter().flat_map(|template| template.items_of("tag_specifications"));
-    let for_instances = specifications.filter(|it| it.get("resource_type").and_then(Value::as_str) == Some("instance"));
-    let maps = [&resource.body].into_iter().chain(for_instances).filter_map(|block| block.get("tags"));
-    of_group.chain(maps.flat_map(Value::entries).map(|tag| (tag.name.as_str(), &tag.value))).collect()
+fn may_have_no_instance(resource: &Resource, machine: &Machine) -> Option<Doubt> {
+    let is_request = resource.address.kind() == "aws_spot_instance_request" && resource.origin == Origin::Source;
+    let waits = resource.body.flag_or("wait_for_fulfillment", false).value != Ok(false);
+    let (reason, help) = if resource.body.number("desired_capacity") == Ok(Some(0)) {
+        ("starts with no instance", "raise `desired_capacity`, or accept this unknown if something scales it up")
+    } else if is_request && !waits && machine.fixed_addresses.is_empty() {
+        ("is created before its instance, so its addresses may be empty", "set `wait_for_fulfillment = true`")
+    } else {
+        return None;
+    };
+    Some(Obstacle::unknown(format!("{} {reason}", resource.address), help).at(header(resource)).into())
 }
 
 pub fn read_addresses(machine: &mut Machine, layers: &Layers<'_>) {

@@ -24,6 +24,7 @@ mod resolvers;
 mod routes;
 mod security_groups;
 mod subnets;
+mod tags;
 mod templates;
 mod unread;
 mod values;
@@ -34,7 +35,7 @@ use std::collections::{HashMap, HashSet};
 use super::model::{AwsNetwork, Id};
 use crate::check::{EksClusters, Machine};
 use crate::facts::Facts;
-use crate::terraform::{Address, Configuration, Mode, Resource};
+use crate::terraform::{Address, Configuration, Mode, Origin, Resource, Value};
 
 pub struct Reader<'a> {
     pub network: AwsNetwork,
@@ -53,10 +54,12 @@ pub struct Reader<'a> {
     variants: HashMap<Id, Vec<Id>>,
     /// Resources by type and `name` attribute: a reference to a name arrives as the name itself.
     by_name: HashMap<(&'a str, String), Id>,
+    /// The tags that a resource gets from others.
+    added_tags: HashMap<Id, Vec<(String, Value)>>,
     /// The VPC that existing subnets are taken to be in.
     existing_vpc: Option<Id>,
     built_ins: identity::BuiltIns,
-    /// Whether the first resource waits for the second, for each pair that was asked about.
+    /// Whether the first resource comes after the second, for each pair that was asked about.
     waits: RefCell<HashMap<[Address; 2], bool>>,
     eks: EksClusters<'a>,
 }
@@ -75,6 +78,7 @@ impl<'a> Reader<'a> {
             default_regions: HashMap::new(),
             variants: HashMap::new(),
             by_name: HashMap::new(),
+            added_tags: HashMap::new(),
             existing_vpc: None,
             built_ins: identity::BuiltIns::default(),
             waits: RefCell::default(),
@@ -118,8 +122,13 @@ impl<'a> Reader<'a> {
         self.managed.get(id).copied()
     }
 
-    pub(super) fn waits_for(&self, resource: &Resource, other: &Resource) -> bool {
-        let follow = || self.configuration.dependencies.of(&resource.address).on(&other.address).is_some();
+    /// Whether `other` is there when `resource` is created. It is after an EKS cluster, which takes far longer to make.
+    pub(super) fn comes_after(&self, resource: &Resource, other: &Resource) -> bool {
+        let follow = || {
+            let dependencies = self.configuration.dependencies.of(&resource.address);
+            let clusters = self.all(&["aws_eks_cluster"]).into_iter().filter(|it| it.origin == Origin::Source);
+            clusters.chain([other]).any(|it| dependencies.on(&it.address).is_some())
+        };
         *self.waits.borrow_mut().entry([resource.address.clone(), other.address.clone()]).or_insert_with(follow)
     }
 

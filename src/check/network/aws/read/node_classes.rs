@@ -1,10 +1,9 @@
 //! Nodes that Karpenter or Auto Mode starts have no launch template: a node class selects their subnets and groups.
 
-use std::collections::HashMap;
-
 use itertools::Itertools;
 
 use super::eks::cluster_group;
+use super::tags::Tags;
 use super::values::{Attributes, doubt_about};
 use super::{Reader, id_of};
 use crate::check::network::aws::model::{EksCompute, Id, Machine, Membership};
@@ -12,16 +11,6 @@ use crate::check::{self, Doubt, Known};
 use crate::glob::Glob;
 use crate::logic::{all, any};
 use crate::terraform::{Resource, Value};
-
-/// A subnet or a security group, as a selector sees it.
-struct Candidate<'a> {
-    id: Id,
-    name: Option<&'a Value>,
-    /// By key, as [`Value::spelled`] gives it. `None` is a value that AWS sets, which is taken to match.
-    tags: HashMap<String, Option<&'a Value>>,
-    /// Set if it may have more tags.
-    doubt: Option<Doubt>,
-}
 
 impl<'a> Reader<'a> {
     /// `None` if the class selects no subnet in the files.
@@ -91,59 +80,29 @@ impl<'a> Reader<'a> {
         let terms = spec.items_of(&format!("{selector}Terms"));
         let named = terms.iter().filter_map(|term| Some(self.identity(term.get("id")?)));
         let (mut selected, mut doubts): (Vec<Id>, Vec<Doubt>) = named.partition_result();
-        for candidate in self.candidates(kind) {
+        let made = self.all(&[kind]).into_iter().map(|it| (id_of(it), it.get("name")));
+        let of_clusters = self.eks.all.iter().filter(|_| kind == "aws_security_group");
+        for (id, own_name) in made.chain(of_clusters.map(|cluster| (cluster_group(cluster), None))) {
+            let tags = self.tags(&id);
             let by_terms = terms.iter().filter(|term| term.get("id").is_none()).map(|term| {
-                let name = term.get("name").map(|name| candidate.name.map_or(Ok(false), |own| matches(name, own)));
-                all(name.into_iter().chain(term.get("tags").map(|tags| candidate.has(tags))))
+                let name = term.get("name").map(|name| own_name.map_or(Ok(false), |own| matches(name, own)));
+                all(name.into_iter().chain(term.get("tags").map(|wanted| has_all(&tags, wanted))))
             });
-            match any(by_terms.chain(spec.get(selector).map(|tags| candidate.has(tags)))) {
-                Ok(true) => selected.push(candidate.id),
+            match any(by_terms.chain(spec.get(selector).map(|wanted| has_all(&tags, wanted)))) {
+                Ok(true) => selected.push(id),
                 Ok(false) => {}
                 Err(doubt) => doubts.push(doubt),
             }
         }
         (selected.into_iter().unique().collect(), doubts.into_iter().next())
     }
-
-    fn candidates(&self, kind: &'a str) -> Vec<Candidate<'a>> {
-        let providers = self.configuration.providers.iter().filter(|provider| provider.name == "aws");
-        let defaults = providers.flat_map(|provider| provider.body.items_of("default_tags")).collect_vec();
-        let tagged = |id: Id, name, block: Option<&'a Value>| {
-            let maps = defaults.iter().copied().chain(block).filter_map(|block| block.get("tags")).collect_vec();
-            let tags = maps.iter().flat_map(|tags| tags.entries()).map(|tag| (tag.name.to_string(), Some(&tag.value)));
-            let doubt = maps.iter().find_map(|tags| tags.as_unknown()).map(Doubt::from);
-            Candidate { id, name, tags: tags.collect(), doubt }
-        };
-        let made = self.all(&[kind]).into_iter().map(|it| tagged(id_of(it), it.get("name"), Some(&it.body)));
-        let of_clusters = self.eks.all.iter().filter(|_| kind == "aws_security_group").map(|cluster| {
-            let name = cluster.get("name");
-            let owned = format!("kubernetes.io/cluster/{}", name.map(Value::spelled).unwrap_or_default());
-            let tags = [("aws:eks:cluster-name".to_owned(), name), (owned, None)].into();
-            Candidate { id: cluster_group(cluster), name: None, tags, doubt: None }
-        });
-        let mut candidates = made.chain(of_clusters).collect_vec();
-
-        let added = self.all(&["aws_ec2_tag"]).into_iter().filter_map(|tag| {
-            Some((self.identity(tag.get("resource_id")?).ok()?, (tag.get("key")?.spelled(), tag.get("value"))))
-        });
-        let mut added = added.into_group_map();
-        for candidate in &mut candidates {
-            candidate.tags.extend(added.remove(&candidate.id).unwrap_or_default());
-        }
-        candidates
-    }
 }
 
-impl Candidate<'_> {
-    fn has(&self, wanted: &Value) -> Known<bool> {
-        if let Some(unknown) = wanted.as_unknown() {
-            return Err(unknown.into());
-        }
-        all(wanted.entries().iter().map(|tag| match self.tags.get(tag.name.as_str()) {
-            Some(own) => own.map_or(Ok(true), |own| matches(&tag.value, own)),
-            None => self.doubt.clone().map_or(Ok(false), Err),
-        }))
+fn has_all(tags: &Tags<'_>, wanted: &Value) -> Known<bool> {
+    if let Some(unknown) = wanted.as_unknown() {
+        return Err(unknown.into());
     }
+    all(wanted.entries().iter().map(|tag| tags.get(&tag.name)?.map_or(Ok(false), |own| matches(&tag.value, own))))
 }
 
 /// An empty value asks only for the key, and `*` stands for any text.

@@ -52,7 +52,8 @@ impl<'a> Walk<'a> {
             network.databases.get(resource).filter(|_| field == "address" || field.ends_with("endpoint"))
         {
             let is_instance = resource.split('.').any(|part| part == "aws_db_instance");
-            return self.name_of_database(origin, database, is_instance && field == "endpoint");
+            let has_port = self.dialled.is_some_and(|dialled| dialled.request.has_port_of_host);
+            return self.name_of_database(origin, database, has_port || (is_instance && field == "endpoint"));
         }
         if let Some((id, endpoint)) = network.endpoints.get_key_value(resource).filter(|_| field == "dns_entry") {
             self.use_resolver(origin)?;
@@ -66,9 +67,11 @@ impl<'a> Walk<'a> {
             }
             return Ok(answer);
         }
-        let holder = network.balancers.values().find(|it| it.elastic_ips.iter().any(|id| **id == *resource));
-        let balancer = holder.ok_or_else(|| not_modelled(resource, field))?;
-        Ok(Answer::of(Family::Ipv4, Destination::Balancer(Front { balancer, public: true, literal: None })))
+        let front = network.balancers.values().find_map(|balancer| {
+            let (_, subnet) = balancer.elastic_ips.iter().find(|(id, _)| **id == *resource)?;
+            Some(Front { balancer, public: true, interface: network.subnets.get(subnet).map(|subnet| (subnet, None)) })
+        });
+        Ok(Answer::of(Family::Ipv4, Destination::Balancer(front.ok_or_else(|| not_modelled(resource, field))?)))
     }
 
     fn attribute_of_machine(
@@ -99,7 +102,9 @@ impl<'a> Walk<'a> {
                     return Err(obstacle.at(vpc.dns_hostnames.place.clone()).into());
                 }
                 // Inside its VPC, Amazon's resolver gives the private address for this name.
-                let is_inside = target.subnet.vpc == origin.subnet.vpc && !self.asks_only_the_internet(origin);
+                let vpcs = [origin.subnet.vpc.clone(), target.subnet.vpc.clone()];
+                let is_near = vpcs[0] == vpcs[1] || self.network.dns.shared_names.contains(&vpcs);
+                let is_inside = is_near && !self.asks_only_the_internet(origin);
                 let destination = if is_inside { private } else { Destination::PublicSide(target) };
                 Answer { from_dns: true, ..Answer::of(Family::Ipv4, destination) }
             }
@@ -151,6 +156,10 @@ impl<'a> Walk<'a> {
 }
 
 fn not_modelled(resource: &str, field: &str) -> Obstacle {
+    if resource.split('.').any(|part| part == "aws_eip") {
+        let reason = format!("nothing in the files attaches {resource} to a machine or a load balancer");
+        return Obstacle::unknown(reason, "attach it, or accept this unknown if a machine takes it as it boots");
+    }
     let reason = format!("what answers at {resource}.{field} is not in the files, or is not modelled");
     Obstacle::unknown(reason, "accept this unknown if the address is reachable")
 }

@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use super::balancer::{Accepted, Front, anyone, traffic_port};
+use super::balancer::{Accepted, Front, anyone};
 use super::end::End;
+use super::targets::traffic_port;
 use super::walk::Walk;
 use super::{best, worst};
 use crate::check::network::aws::address::Family;
@@ -14,7 +15,7 @@ use crate::check::{Flow, FlowSource, FlowVerdict, Protocol, Requirement, Trace};
 pub fn audit_listeners(network: &AwsNetwork, boot_ports: &BTreeSet<u16>) -> Vec<Flow> {
     let mut flows = Vec::new();
     for balancer in network.balancers.values() {
-        let front = Front { balancer, public: false, literal: None };
+        let front = Front { balancer, public: false, interface: None };
         let source = FlowSource {
             id: balancer.id.clone(),
             name: format!("load balancer {}", balancer.name).into(),
@@ -27,7 +28,10 @@ pub fn audit_listeners(network: &AwsNetwork, boot_ports: &BTreeSet<u16>) -> Vec<
             let walk = Walk::new(network, traffic.protocol.unwrap_or(Protocol::Tcp), port);
             let legs = network.subnets_of(balancer).map(|subnet| {
                 walk.leg(|walk| {
-                    walk.apply_rules(listener, &Accepted { front: &front, subnet, client: anyone(Family::Ipv4) })
+                    walk.apply_rules(
+                        listener,
+                        &Accepted { front: &front, subnet, sender: None, client: anyone(Family::Ipv4) },
+                    )
                 })
             });
             let Some(trace) = best(legs).filter(|_| !groups.is_empty()) else { continue };
@@ -52,13 +56,12 @@ pub fn audit_listeners(network: &AwsNetwork, boot_ports: &BTreeSet<u16>) -> Vec<
 /// With every target unhealthy a balancer sends to all of them, so a blocked check alone is a warning.
 fn health_check(network: &AwsNetwork, balancer: &Balancer, id: &Id) -> Option<Trace> {
     let group = network.target_groups.get(id).filter(|group| group.fails_open)?;
-    let members = network.members(group);
-    let checks = members.iter().flatten().filter_map(|(target, placement)| {
+    let checks = network.members(group).flatten().filter_map(|(target, placement)| {
         let port = group.health_check_port.clone().ok()?.or(traffic_port(group, target).ok())?;
         let walk = Walk::new(network, Protocol::Tcp, port);
         best(network.subnets_of(balancer).map(|subnet| {
             let own = End::inside(subnet, group.family, balancer.membership.as_ref());
-            walk.leg(|walk| walk.open_to_target(own.clone(), &own.address, *placement))
+            walk.leg(|walk| walk.open_to_target(own.clone(), &own.address, placement))
         }))
     });
     worst(checks)

@@ -40,11 +40,12 @@ impl AwsNetwork {
         for placement in self.placements(machine) {
             let source = self.flow_source(&placement);
             let refusals = [self.refuses_public_subnet(placement), refuses_families(placement, cluster)];
-            let refusals = refusals.into_iter().flatten();
-            flows.extend(refusals.map(|why| Flow::new(source.clone(), "", "the cluster", why.into())));
+            let walk = Walk::new(self, Protocol::Tcp, API_PORT);
+            let refusals = refusals.into_iter().flatten().map(|why| walk.leg(|it| it.trace.meet(why)));
+            flows.extend(refusals.map(|trace| Flow::new(source.clone(), "", "the cluster", trace)));
             // With private access on, the flow to the endpoint goes this way already.
             if cluster.private.value != Ok(true) {
-                let trace = Walk::new(self, Protocol::Tcp, API_PORT).leg(|it| it.dial_interfaces(placement, cluster));
+                let trace = walk.leg(|it| it.dial_interfaces(placement, cluster));
                 let to = format!("{}:{API_PORT}", cluster.interfaces);
                 flows.push(optional(Flow::new(source, "the `kubernetes` Service that pods use", to, trace)));
             }
@@ -111,6 +112,11 @@ impl<'a> Walk<'a> {
         if let Err(obstacle) = self.use_resolver(origin) {
             return self.meet(*obstacle);
         }
+        if cluster.public.value == Ok(false) && cluster.private.value == Ok(false) {
+            let reason = "public access is off, and so is private access, which is off unless it is set";
+            let obstacle = Obstacle::new(Cause::NoListener, reason, "set `endpoint_private_access = true`");
+            return self.trace.meet(obstacle.by(cluster.id.clone()).at(cluster.public.place.clone()));
+        }
         let inside = || self.leg(|walk| walk.dial_interfaces(origin, cluster));
         let outside = || self.leg(|walk| walk.dial_public_side(origin, cluster));
         let is_private = any([not(cluster.public.value.clone()), self.sees_private_zone(origin, cluster)]);
@@ -134,7 +140,8 @@ impl<'a> Walk<'a> {
         };
         let doubt = self.may_share_vpc(origin.subnet, &End::of_machine(home, Family::Ipv4).address);
         let is_home = if home.subnet.vpc == *own { Ok(true) } else { doubt.cloned().map_or(Ok(false), Err) };
-        all([is_home, vpc.dns_hostnames.value.clone(), amazon_resolver(own, vpc)])
+        let can_ask = Ok(!self.asks_only_the_internet(origin));
+        all([is_home, can_ask, vpc.dns_hostnames.value.clone(), amazon_resolver(own, vpc)])
     }
 
     fn blame_host_names(&self, origin: Placement<'a>, cluster: &EksCluster, leg: &mut Trace) {
@@ -202,8 +209,13 @@ impl<'a> Walk<'a> {
             Some(true) => self.trace.hop(format!("`public_access_cidrs` admits {}", seen.address)),
             Some(false) => {
                 let reason = format!("`public_access_cidrs` does not hold {}", seen.address);
-                let help = "set `endpoint_private_access = true`, or list the address that the nodes leave from, \
-                            as in \"${aws_eip.nat.public_ip}/32\"";
+                let inside = match cluster.private.value {
+                    Ok(true) => "put the nodes in the cluster's VPC, with Amazon's resolver",
+                    _ => "set `endpoint_private_access = true`",
+                };
+                let help = format!(
+                    "{inside}, or list the address that they leave from, as in \"${{aws_eip.nat.public_ip}}/32\""
+                );
                 let obstacle = Obstacle::new(Cause::SecurityGroup, reason, help).by(cluster.id.clone());
                 self.trace
                     .meet(obstacle.rooted_in(format!("public side of {}", cluster.id)).at(cluster.admitted_at.clone()));

@@ -49,7 +49,8 @@ impl<'a> Walk<'a> {
         }
         self.check_acl(subnet, Direction::Egress, &packet.to.address, packet.from.reply_ports());
         if packet.to.address.vpc.as_ref() == Some(&subnet.vpc) {
-            self.take_local_route(subnet, &packet.to.address);
+            self.check_local_route(subnet, &packet.to.address);
+            self.trace.hop("takes the VPC's local route");
             return Some(Next::Break(packet.from));
         }
         if let Some(doubt) = self.may_share_vpc(subnet, &packet.to.address) {

@@ -17,8 +17,9 @@ impl<'a> Walk<'a> {
         let mut possible = tested.take_while_inclusive(|(_, takes)| takes.is_err()).map(|(rule, _)| rule).collect_vec();
         // Without a request, the question is whether anything gets through to a target.
         let has_request = self.path().is_some();
-        if !has_request {
-            possible.retain(|rule| !matches!(rule.action, Ok(Action::Answer | Action::Refuse(_))));
+        let forwards = |rule: &&ListenerRule| matches!(rule.action, Ok(Action::Forward(_)) | Err(_));
+        if !has_request && possible.iter().any(forwards) {
+            possible.retain(forwards);
         }
         let legs = possible.iter().map(|rule| self.leg(|walk| walk.act(rule, accepted))).collect_vec();
         let agree = legs.iter().map(Trace::verdict).all_equal();
@@ -75,11 +76,19 @@ impl<'a> Walk<'a> {
                 self.trace.extend(worst(legs).unwrap_or_default());
             }
             Some(Action::Refuse(status)) => {
-                let reason = format!("{} answers {} with status {status}", rule.id, self.path().unwrap_or("/"));
+                let request = self.path().unwrap_or("the request");
+                let reason = format!("{} answers {request} with status {status}", rule.id);
                 let obstacle = Obstacle::new(Cause::NoTarget, reason, "add a rule that forwards this request");
                 self.meet(obstacle.by(rule.id.clone()).at(rule.place.clone()));
             }
-            Some(Action::Answer) => self.trace.hop_through(rule.id.clone(), format!("{} answers by itself", rule.id)),
+            Some(Action::Redirect(port)) if let Some(sender) = accepted.sender.filter(|_| !self.is_redirected) => {
+                self.trace.hop_through(rule.id.clone(), format!("{} redirects to port {port}", rule.id));
+                (self.port, self.is_redirected) = (*port, true);
+                self.through_balancer(sender.clone(), accepted.front, accepted.client.address.family);
+            }
+            Some(Action::Redirect(_) | Action::Answer) => {
+                self.trace.hop_through(rule.id.clone(), format!("{} answers by itself", rule.id));
+            }
             None => {}
         }
     }

@@ -68,11 +68,11 @@ impl<'a> Walk<'a> {
         self.trace.hop_through(balancer.id.clone(), format!("{ip} is given as an address of {}", balancer.id));
         self.require_family(balancer, ip)?;
 
-        let literal = match subnet {
-            Some(subnet) if balancer.subnets.contains(&subnet.id) => Some((subnet, ip)),
+        let interface = match subnet {
+            Some(subnet) if balancer.subnets.contains(&subnet.id) => Some((subnet, Some(ip))),
             None if self.network.subnets_of(balancer).any(|subnet| subnet.is_unnumbered(Family::of(ip))) => None,
             None if ip.is_ipv4() && !is_private(ip) && balancer.internal.value != Ok(true) => {
-                return Ok(Destination::Balancer(Front { balancer, public: true, literal: None }));
+                return Ok(Destination::Balancer(Front { balancer, public: true, interface: None }));
             }
             _ => {
                 let reason = format!("{ip} lies in none of the subnets of {}", balancer.id);
@@ -81,7 +81,7 @@ impl<'a> Walk<'a> {
                 return Err(obstacle.by(balancer.id.clone()).at(balancer.place.clone()).into());
             }
         };
-        Ok(Destination::Balancer(Front { balancer, public: false, literal }))
+        Ok(Destination::Balancer(Front { balancer, public: false, interface }))
     }
 
     fn require_family(&mut self, balancer: &Balancer, ip: IpAddr) -> Resolved<()> {
@@ -123,7 +123,7 @@ impl<'a> Walk<'a> {
                     balancer.id, subnet.name
                 ));
                 self.require_family(balancer, ip)?;
-                Ok(Destination::Balancer(Front { balancer, public: false, literal: Some((subnet, ip)) }))
+                Ok(Destination::Balancer(Front { balancer, public: false, interface: Some((subnet, Some(ip))) }))
             }
             (None, Some(doubt)) if subnet.unseen.is_none() => Err(doubt.obstacle().into()),
             (None, Some(_)) => Err(unknown_owner(ip).into()),

@@ -17,6 +17,7 @@ mod resolver;
 mod route53;
 mod routes;
 mod security_groups;
+mod targets;
 mod walk;
 
 use itertools::Itertools;

@@ -138,7 +138,7 @@ impl<'a> Walk<'a> {
         let internal = balancer.internal.value.clone().map_err(|doubt| doubt.obstacle())?;
         let kind = if internal { "private" } else { "public" };
         self.trace.hop_through(balancer.id.clone(), format!("the name gives the {kind} addresses of {}", balancer.id));
-        let front = |public| Destination::Balancer(Front { balancer, public, literal: None });
+        let front = |public| Destination::Balancer(Front { balancer, public, interface: None });
         let mut answer = Answer { from_dns: true, ..Answer::of(Family::Ipv4, front(!internal)) };
         // Its IPv6 addresses lie in its subnets whatever the scheme, so the local route serves them.
         match &balancer.dual_stack.value {

@@ -39,10 +39,7 @@ impl<'a> Walk<'a> {
             Obstacle::new(Cause::NoRoute, reason, "add an `aws_internet_gateway` to the VPC")
         } else {
             self.check_public_access(subnet, true);
-            let mut address = public_address(id, None);
-            if let Ok(Some(elastic)) = &nat.public_address {
-                address = public_address(id, Some(elastic));
-            }
+            let address = public_address(id, nat.public_address.as_ref().ok().and_then(Option::as_ref));
             self.trace.hop_through(id.clone(), format!("{id} sends it out from {address}"));
             return Some(Next::Break(End { owner: Owner::Nat(id, nat), ..End::outside(address) }));
         };
@@ -78,7 +75,6 @@ impl<'a> Walk<'a> {
             return None;
         }
         self.trace.hop_through(id.clone(), format!("{} masquerades it, from subnet {}", machine.id, home.subnet.name));
-        self.trace.assume(format!("{} has IP forwarding on", machine.id));
         self.check_groups(Direction::Egress, &from, &packet.to);
         Some(Next::Continue(Packet { from, ..packet }))
     }
@@ -102,6 +98,7 @@ impl<'a> Walk<'a> {
         packet.passed.push(id);
         self.pass(&home.id);
         if packet.from.subnet.is_some_and(|own| own.id != home.id) {
+            self.check_local_route(home, &packet.from.address);
             self.check_acl(home, Direction::Ingress, &packet.from.address, packet.from.reply_ports());
         }
         Some(())

@@ -15,7 +15,8 @@ impl<'a> Walk<'a> {
         vpcs.filter(|vpc| vpc.anonymous).find_map(|vpc| vpc.unseen.as_ref())
     }
 
-    pub(super) fn take_local_route(&mut self, subnet: &Subnet, to: &Address) {
+    /// A route that is narrower than the VPC takes the place of the local one.
+    pub(super) fn check_local_route(&mut self, subnet: &Subnet, to: &Address) {
         subnet.route_table.iter().for_each(|id| self.pass(id));
         let routes = subnet.route_table.as_ref().map(|id| self.network.routes_for(id, to)).unwrap_or_default();
         let vpc_ranges = self.network.vpcs.get(&subnet.vpc).map_or(&[][..], |vpc| &vpc.ranges);
@@ -24,19 +25,10 @@ impl<'a> Walk<'a> {
             let inside = vpc_ranges.iter().any(|range| matches!(range, Range::Net(whole) if whole.contains(&net)));
             inside && route.destination.covers(to) == Ok(true)
         };
-        match routes.into_iter().find(diverts) {
-            Some(route) => self.meet(
-                Obstacle::unknown(
-                    format!(
-                        "{} diverts {} through a middlebox, whose rules are not modelled",
-                        route.id, route.destination
-                    ),
-                    "accept this unknown if the middlebox lets the connection through",
-                )
-                .by(route.id.clone())
-                .at(route.place.clone()),
-            ),
-            None => self.trace.hop("takes the VPC's local route"),
+        if let Some(Route { id, destination, place, .. }) = routes.into_iter().find(diverts) {
+            let reason = format!("{id} diverts {destination} through a middlebox, whose rules are not modelled");
+            let help = "accept this unknown if the middlebox lets the connection through";
+            self.meet(Obstacle::unknown(reason, help).by(id.clone()).at(place.clone()));
         }
     }
 
@@ -113,7 +105,10 @@ impl<'a> Walk<'a> {
 
     /// Replies to a source outside the VPC need a route of their own.
     pub fn check_return_route(&mut self, subnet: &Subnet, seen: &End<'a>) {
-        if seen.address.vpc.as_ref() == Some(&subnet.vpc) || self.may_share_vpc(subnet, &seen.address).is_some() {
+        if seen.address.vpc.as_ref() == Some(&subnet.vpc) {
+            return self.check_local_route(subnet, &seen.address);
+        }
+        if self.may_share_vpc(subnet, &seen.address).is_some() {
             return;
         }
         let Some(route) = self.choose_route(subnet, &seen.address, &End::outside(seen.address.clone())) else { return };

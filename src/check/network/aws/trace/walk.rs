@@ -15,12 +15,14 @@ pub struct Walk<'a> {
     pub port: u16,
     /// What a boot config dials, unless the network is checked on its own.
     pub dialled: Option<&'a Endpoint>,
+    /// Only one redirect is followed, since two listeners may point at each other.
+    pub is_redirected: bool,
     pub trace: Trace,
 }
 
 impl<'a> Walk<'a> {
     pub fn new(network: &'a AwsNetwork, protocol: Protocol, port: u16) -> Self {
-        Self { network, protocol, port, dialled: None, trace: Trace::default() }
+        Self { network, protocol, port, dialled: None, is_redirected: false, trace: Trace::default() }
     }
 
     /// Tries one of several ways forward, on a trace of its own.
@@ -178,7 +180,8 @@ impl<'a> Walk<'a> {
         if let (Owner::Machine(machine), Some(subnet)) = (to.owner, to.subnet) {
             self.pass_machine(Placement { machine, subnet });
             self.trace.hop_through(machine.id.clone(), format!("arrives at {}", machine.name));
-            self.trace.arrival = Some((machine.id.clone(), self.port));
+            let holder = machine.attached_to.clone().unwrap_or(Ok(machine.id.clone()));
+            self.trace.arrival = self.known_or_doubt(holder).map(|id| (id, self.port));
         }
     }
 }

@@ -120,7 +120,7 @@ fn attached_groups_and_interfaces() {
     let attached = "aws_network_interface_sg_attachment.a: security_group_id = aws_security_group.server.id; network_interface_id = aws_instance.server.primary_network_interface_id";
     stops(&[bare], SERVER, SecurityGroup, "default_security_group_id");
     reaches(&[bare, attached], SERVER);
-    let second = r#"aws_network_interface.b: subnet_id = aws_subnet.back.id; private_ips = ["10.0.2.20"]; security_groups = [aws_security_group.server.id]"#;
+    let second = r#"aws_network_interface.b: subnet_id = aws_subnet.back.id; private_ips = ["10.0.2.20"]; security_groups = [aws_security_group.server.id]; attachment = [{ instance = aws_instance.server.id }]"#;
     reaches(&[bare, second], "10.0.2.20:6443");
 }
 

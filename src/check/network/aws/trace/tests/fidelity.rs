@@ -3,8 +3,7 @@
 use super::cases::{FRONT, SERVER, WEB, reaches, reaches_given, stops, stops_given};
 use super::{BALANCER, IPV6_ONLY, Net, trace, trace_with};
 use crate::check::Cause::{self, *};
-use crate::check::model::Request;
-use crate::check::{Effect, Trace};
+use crate::check::{Effect, Request, Trace};
 
 const PUBLIC: &str = "aws_instance.client: subnet_id = aws_subnet.front.id; associate_public_ip_address = true";
 const CLOSED: &str = "-aws_route.back";
@@ -30,7 +29,7 @@ fn ask(request: &Request, layers: &[&str], dial: &str) -> Trace {
 fn an_unread_resource_is_a_doubt_on_what_passes_it() {
     let unread = "aws_vpc_novelty.n: route_table_id = aws_route_table.front.id";
     stops(&[unread], WEB, Unknown, "aws_vpc_novelty.n acts on aws_route_table.front");
-    reaches(&[unread], SERVER);
+    reaches(&[unread, PUBLIC], SERVER);
     stops(&[unread, "-aws_route.front"], WEB, Unknown, "aws_vpc_novelty.n");
     stops(&[unread, "-aws_security_group_rule.out"], WEB, SecurityGroup, "");
     reaches(&["aws_flow_log.f: vpc_id = aws_vpc.main.id"], WEB);
@@ -122,6 +121,13 @@ fn a_nat_route_that_may_come_after_the_machine_is_a_warning() {
     assert_eq!(cautions(&once, &[]), 1);
     assert_eq!(cautions(&once, &["aws_instance.client: depends_on = [aws_route.back]"]), 0);
     assert_eq!(cautions(&once, &[PUBLIC]), 0);
+    assert_eq!(
+        cautions(
+            &once,
+            &["aws_eks_cluster.k: name = \"k\"\naws_instance.client: user_data = aws_eks_cluster.k.endpoint"]
+        ),
+        0
+    );
     assert_eq!(cautions(&Request::default(), &[]), 0);
 }
 
@@ -151,6 +157,9 @@ fn endpoints_by_association_and_by_region() {
     stops(&[IRELAND, CLOSED, s3, r#"aws_s3_bucket.b: region = "us-east-2""#], bucket, NoRoute, "");
     stops(&[IRELAND, CLOSED, s3], "s3.amazonaws.com:443", NoRoute, "");
     reaches(&[r#"provider.aws: region = "us-east-1""#, CLOSED, s3], "s3.amazonaws.com:443");
+    let shut = r#"aws_vpc_endpoint.i: vpc_id = aws_vpc.main.id; service_name = "com.amazonaws.eu-west-1.s3"; vpc_endpoint_type = "Interface"; private_dns_enabled = true; subnet_ids = [aws_subnet.front.id]"#;
+    reaches(&[IRELAND, s3, shut], bucket);
+    stops(&[IRELAND, s3, shut, &inbound.replace(".e:", ".i:").replace("true", "false")], bucket, SecurityGroup, "");
 }
 
 #[test]
@@ -190,6 +199,7 @@ fn records_with_routing_policies() {
             r#"aws_route53_record.b: zone_id = aws_route53_zone.z.id; name = "api"; type = "A"; records = [aws_instance.client.private_ip]; {policy}"#
         )
     };
+    stops(&[ZONE, RECORD, r#"aws_route53_record.a: type = "CNAME""#], API, Unknown, "a CNAME");
     reaches(&[ZONE, RECORD, &dead("weighted_routing_policy = [{ weight = 0 }]")], API);
     stops(&[ZONE, RECORD, &dead("weighted_routing_policy = [{ weight = 1 }]")], API, SecurityGroup, "");
     reaches(&[ZONE, RECORD, &dead(r#"failover_routing_policy = [{ type = "SECONDARY" }]"#)], API);
@@ -244,6 +254,16 @@ fn listener_rules_and_weights() {
         Some(Unknown)
     );
     reaches(&[BALANCER, rule], FRONT);
+    stops(&[BALANCER, rule, "-aws_lb_listener_rule.r"], FRONT, NoTarget, "status 404");
+
+    let redirect = |port| {
+        format!(
+            "aws_lb_listener.plain: load_balancer_arn = aws_lb.api.arn; port = 80; default_action = [{{ redirect = [{{ port = {port} }}] }}]"
+        )
+    };
+    reaches(&[BALANCER, &redirect(6443)], "aws_lb.api.dns_name:80");
+    reaches(&[BALANCER, &redirect(80)], "aws_lb.api.dns_name:80");
+    stops(&[BALANCER, &redirect(443)], "aws_lb.api.dns_name:80", NoListener, "TCP 443");
 
     let split = |live, dead| {
         format!(
@@ -253,6 +273,7 @@ fn listener_rules_and_weights() {
     reaches(&[BALANCER, &split(1, 0)], FRONT);
     stops(&[BALANCER, &split(0, 1)], FRONT, NoTarget, "dead");
     stops(&[BALANCER, &split(9, 1)], FRONT, NoTarget, "dead");
+    stops(&[BALANCER, &split(0, 0)], FRONT, NoTarget, "503");
 }
 
 #[test]
@@ -263,6 +284,7 @@ fn a_classic_balancer_does_not_fail_open() {
     let check = |target| format!(r#"aws_elb.c: health_check = [{{ target = "{target}" }}]"#);
     reaches(&[classic, &check("TCP:6443")], "aws_elb.c.dns_name:443");
     stops(&[classic, &check("HTTP:8080/ok")], "aws_elb.c.dns_name:443", SecurityGroup, "health check fails");
+    stops(&[classic, &check("${var.unset}")], "aws_elb.c.dns_name:443", Unknown, "var.unset");
 }
 
 #[test]
@@ -315,6 +337,75 @@ fn attributes_exist_only_when_aws_gives_them() {
         UnresolvableName,
         "its ID",
     );
+}
+
+#[test]
+fn a_peer_gets_private_addresses_for_public_names_only_if_it_is_allowed_to() {
+    let peered = r#"
+        aws_vpc.far: cidr_block = "10.1.0.0/16"; enable_dns_hostnames = true
+        aws_subnet.far: vpc_id = aws_vpc.far.id; cidr_block = "10.1.0.0/24"; map_public_ip_on_launch = true
+        aws_instance.server: subnet_id = aws_subnet.far.id; private_ip = null
+        aws_vpc_peering_connection.p: vpc_id = aws_vpc.main.id; peer_vpc_id = aws_vpc.far.id; auto_accept = true
+        aws_route.there: route_table_id = aws_route_table.back.id; destination_cidr_block = "10.1.0.0/16"; vpc_peering_connection_id = aws_vpc_peering_connection.p.id
+        aws_route.here: route_table_id = aws_vpc.far.main_route_table_id; destination_cidr_block = "10.0.0.0/16"; vpc_peering_connection_id = aws_vpc_peering_connection.p.id"#;
+    let allow = |side| {
+        format!(
+            "aws_vpc_peering_connection_options.p: vpc_peering_connection_id = aws_vpc_peering_connection.p.id; {side} = [{{ allow_remote_vpc_dns_resolution = true }}]"
+        )
+    };
+    reaches(&[peered, &allow("accepter")], "aws_instance.server.public_dns:6443");
+    stops(&[peered], "aws_instance.server.public_dns:6443", NoRoute, "");
+}
+
+#[test]
+fn a_further_interface_leads_to_the_machine_that_holds_it() {
+    let spare =
+        "aws_network_interface.n: subnet_id = aws_subnet.back.id; security_groups = [aws_security_group.server.id]";
+    let dial = "aws_network_interface.n.private_ip:6443";
+    stops(&[spare], dial, Unknown, "attaches aws_network_interface.n");
+    assert_eq!(after(&[("aws_instance.server", Effect::TakesAddress)], &[spare], dial), None);
+    for attached in [
+        "aws_network_interface.n: attachment = [{ instance = aws_instance.server.id }]",
+        "aws_network_interface_attachment.n: network_interface_id = aws_network_interface.n.id; instance_id = aws_instance.server.id",
+        r#"aws_instance.server: network_interface = [{ device_index = 0 }, { device_index = 1, network_interface_id = aws_network_interface.n.id }]"#,
+    ] {
+        assert_eq!(trace(&Net::new(&[spare, attached]), "", dial).arrival, Some(("aws_instance.server".into(), 6443)));
+    }
+}
+
+#[test]
+fn a_machine_that_may_have_no_instance_is_a_doubt() {
+    let settings = "vpc_security_group_ids = [aws_security_group.server.id]";
+    let spot = format!("aws_spot_instance_request.s: subnet_id = aws_subnet.back.id; {settings}");
+    let dial = "aws_spot_instance_request.s.private_ip:6443";
+    stops(&[&spot], dial, Unknown, "wait_for_fulfillment");
+    reaches(&[&spot, "aws_spot_instance_request.s: wait_for_fulfillment = true"], dial);
+    let group = format!(
+        "-aws_lb_target_group_attachment.api\naws_launch_template.t: {settings}
+        aws_autoscaling_group.g: vpc_zone_identifier = [aws_subnet.front.id]; target_group_arns = [aws_lb_target_group.api.arn]; launch_template = [{{ id = aws_launch_template.t.id }}]"
+    );
+    reaches(&[BALANCER, &group], FRONT);
+    stops(&[BALANCER, &group, "aws_autoscaling_group.g: desired_capacity = 0"], FRONT, Unknown, "no instance");
+}
+
+#[test]
+fn a_balancers_elastic_ip_serves_one_zone() {
+    let mapped = r#"
+        aws_subnet.far: vpc_id = aws_vpc.main.id; availability_zone = "b"; cidr_block = "10.0.3.0/24"
+        aws_route_table_association.far: subnet_id = aws_subnet.far.id; route_table_id = aws_route_table.front.id
+        aws_eip.a: domain = "vpc"
+        aws_eip.b: domain = "vpc"
+        aws_lb.api: internal = false; subnets = null; subnet_mapping = [{ subnet_id = aws_subnet.front.id, allocation_id = aws_eip.a.id }, { subnet_id = aws_subnet.far.id, allocation_id = aws_eip.b.id }]
+        aws_vpc_security_group_ingress_rule.in: cidr_ipv4 = "0.0.0.0/0""#;
+    reaches(&[BALANCER, mapped], "aws_eip.a.public_ip:6443");
+    stops(&[BALANCER, mapped], "aws_eip.b.public_ip:6443", NoTarget, "cross-zone");
+}
+
+#[test]
+fn replies_may_pass_a_middlebox() {
+    let back = r#"aws_route.m: route_table_id = aws_route_table.front.id; destination_cidr_block = "10.0.2.0/24"; vpc_endpoint_id = "vpce-1""#;
+    stops(&[back], SERVER, Unknown, "middlebox");
+    stops(&[back], WEB, Unknown, "middlebox");
 }
 
 #[test]

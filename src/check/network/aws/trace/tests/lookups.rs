@@ -1,8 +1,9 @@
 //! Databases, data sources, the default VPC, and networks that exist already.
 
 use super::cases::{SERVER, WEB, reaches, reaches_given, stops, stops_given};
-use super::{Net, trace};
+use super::{Net, trace, trace_with};
 use crate::check::Cause::*;
+use crate::check::Request;
 
 #[test]
 fn databases() {
@@ -24,6 +25,10 @@ fn databases() {
     stops(&[group, &cluster], "aws_rds_cluster.d.endpoint:5432", NoTarget, "no instance");
     let member = "aws_rds_cluster_instance.i: cluster_identifier = aws_rds_cluster.d.id";
     reaches(&[group, &cluster, member], "aws_rds_cluster.d.reader_endpoint:5432");
+    let own_port = Request { has_port_of_host: true, ..Request::default() };
+    let to_own_port =
+        trace_with(&Net::new(&[group, &cluster, member]), "", &[], "aws_rds_cluster.d.endpoint:1", &own_port);
+    assert_eq!(to_own_port.obstacles(), []);
     reaches(&[group, &cluster, member], "aws_rds_cluster_instance.i.endpoint:5432");
 }
 
@@ -48,6 +53,18 @@ fn data_sources_find_what_the_module_makes() {
         ],
         SERVER,
     );
+    let by_provider = r#"provider.aws: default_tags = [{ tags = { Tier = "private" } }]"#;
+    reaches(&[tagged, by_provider, "aws_subnet.back: tags = null"], WEB);
+    let apart = r#"aws_ec2_tag.t: resource_id = aws_subnet.front.id; key = "Tier"; value = "other""#;
+    stops(&[elsewhere[0], elsewhere[1], apart], WEB, NoPublicAddress, "");
+    let narrowed = |filter| {
+        format!(
+            r#"data.aws_subnets.s: tags = null; filter = [{{ name = "subnet-id", values = [aws_subnet.front.id, aws_subnet.back.id] }}, {{ {filter} }}]"#
+        )
+    };
+    reaches(&[tagged, &narrowed(r#"name = "tag:Tier", values = ["private"]"#)], WEB);
+    let any_zone = narrowed(r#"name = "availability-zone-id", values = ["euw1-az1"]"#);
+    reaches(&[tagged, &any_zone.replace("aws_subnet.front.id", "aws_subnet.back.id")], WEB);
     let by_name = r#"
         aws_security_group.client: name = "clients"
         data.aws_security_group.g: name = "clients"

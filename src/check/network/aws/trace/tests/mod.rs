@@ -10,9 +10,8 @@ mod properties;
 
 use indexmap::IndexMap;
 
-use crate::check::model::Request;
 use crate::check::network::aws::Reader;
-use crate::check::{Cloud, Effect, Endpoint, Host, Trace};
+use crate::check::{Cloud, Effect, Endpoint, Host, Request, Trace};
 use crate::facts::Facts;
 use crate::source::{Base, Source};
 use crate::terraform::Inputs;

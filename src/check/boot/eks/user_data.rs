@@ -1,0 +1,94 @@
+//! A node's user-data as a whole: its parts, and whether EKS and the image take it in that form.
+
+use super::image::Os;
+use super::{Compute, Node};
+use crate::check::Obstacle;
+use crate::check::boot::script::Boot;
+use crate::gzip::is_gzip;
+use crate::source::{Base, Source, encoding};
+use crate::terraform::Value;
+use crate::userdata::{self, Kind, Part, Text};
+
+pub const BOOTSTRAP: &str = "eks/bootstrap.sh";
+pub const NODE_CONFIG: &str = "node.eks.aws";
+const MEDIA_TYPE: &str = "application/node.eks.aws";
+pub const POWERSHELL: &str = "Start-EKSBootstrap";
+pub const BOTTLEROCKET: &str = "settings.kubernetes";
+
+pub struct UserData<'u> {
+    value: &'u Value,
+    pub boot: &'u Boot,
+    pub parts: Vec<Part>,
+    pub is_mime: bool,
+    is_gzipped: bool,
+}
+
+fn parts(user_data: &Value) -> Vec<Part> {
+    let text = Text::from(&Source::new(Base::Tree, "user-data", user_data.script().text()).whole());
+    // The shell reader reports user-data that cannot be unwrapped.
+    userdata::unwrap(text).unwrap_or_default()
+}
+
+/// Whether it is worth reading a machine's user-data as a node's.
+pub fn may_join(user_data: &Value) -> bool {
+    let words = ["bootstrap.sh", NODE_CONFIG, POWERSHELL, BOTTLEROCKET];
+    parts(user_data).iter().any(|part| words.iter().any(|word| part.text.contains(word)))
+}
+
+/// Whether a value that is not known stands for a whole line, or the user-data cannot be unwrapped.
+pub fn may_hide_settings(user_data: &Value) -> bool {
+    let (script, parts) = (user_data.script(), parts(user_data));
+    let is_open = |line: &str| script.placeholders_in(line.trim_start()).any(|(range, _)| range.start == 0);
+    parts.is_empty() || parts.iter().any(|part| part.text.lines().any(is_open))
+}
+
+impl<'u> UserData<'u> {
+    pub fn new(value: &'u Value, boot: &'u Boot) -> Self {
+        let script = value.script();
+        let bytes = userdata::base64(script.text());
+        let is_gzipped = value.is_gzipped() || bytes.as_deref().is_some_and(is_gzip);
+        let decoded = bytes.as_deref().and_then(|bytes| userdata::inflate(bytes).ok());
+        let is_mime = userdata::is_mime(&decoded.as_deref().map_or(script.text().into(), encoding::decode_lossy));
+        Self { value, boot, parts: parts(value), is_mime, is_gzipped }
+    }
+
+    /// Whether cloud-init has anything to do, which it has not with a bare NodeConfig.
+    pub fn is_for_cloud_init(&self) -> bool {
+        self.is_mime || !self.parts.iter().any(|part| self.is_node_config(part))
+    }
+
+    pub fn is_node_config(&self, part: &Part) -> bool {
+        if self.is_mime {
+            part.media_type == MEDIA_TYPE
+        } else {
+            part.kind == Kind::Other && part.text.contains(NODE_CONFIG)
+        }
+    }
+
+    /// Why the user-data is refused as a whole.
+    pub fn refusal(&self, node: &Node<'_>) -> Option<Obstacle> {
+        let part = self.parts.first().filter(|part| !part.text.trim().is_empty() && !may_hide_settings(self.value))?;
+        if node.os == Some(Os::Bottlerocket) {
+            let reason = "Bottlerocket takes only TOML as user-data, and this is not valid TOML";
+            let is_refused = self.is_mime || self.toml(&part.text).is_none();
+            return is_refused.then(|| node.bad_config(reason.to_owned(), "write the settings as TOML"));
+        }
+        let is_mislabelled =
+            |part: &&Part| part.kind == Kind::Other && part.text.contains(NODE_CONFIG) && !self.is_node_config(part);
+        if let Some(part) =
+            self.parts.iter().find(is_mislabelled).filter(|_| !node.is_given_settings && self.node_config().is_none())
+        {
+            let reason = format!("nodeadm passes over a NodeConfig in a part of type {}", part.media_type);
+            return Some(node.bad_config(reason, format!("give the part the content type {MEDIA_TYPE}")));
+        }
+        let is_merged = node.compute == Compute::NodeGroup && node.is_given_settings;
+        // The default image is one of the two Amazon Linuxes.
+        let has_default_image = node.machine.resource.is_some_and(|group| group.get("ami_type").is_none());
+        let looks_like_linux = self.is_mime || matches!(part.kind, Kind::Script | Kind::CloudConfig);
+        let is_linux = node.os.map_or(has_default_image || looks_like_linux, Os::has_cloud_init);
+        (is_merged && is_linux && (!self.is_mime || self.is_gzipped)).then(|| {
+            let reason = "EKS adds its join settings only to a MIME multi-part message that is not compressed";
+            node.bad_config(reason.to_owned(), "make it with a `cloudinit_config` that has `gzip = false`")
+        })
+    }
+}

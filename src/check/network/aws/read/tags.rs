@@ -1,0 +1,67 @@
+//! A resource's tags, from every place that can give it one.
+
+use itertools::Itertools;
+
+use super::Reader;
+use super::eks::cluster_group;
+use super::values::doubt_about;
+use crate::check::{Doubt, Known};
+use crate::terraform::{Resource, Value};
+
+pub struct Tags<'t> {
+    /// Of two with one key, the first counts.
+    pub known: Vec<(&'t str, &'t Value)>,
+    /// Set if there may be more.
+    pub more: Option<Doubt>,
+}
+
+impl<'t> Tags<'t> {
+    pub fn get(&self, key: &str) -> Known<Option<&'t Value>> {
+        match self.known.iter().find(|(own, _)| *own == key) {
+            Some((_, value)) => Ok(Some(value)),
+            None => self.more.clone().map_or(Ok(None), Err),
+        }
+    }
+}
+
+impl Reader<'_> {
+    /// Those of `aws_ec2_tag`, and those that EKS gives its cluster group.
+    pub(super) fn index_added_tags(&mut self) {
+        let declared = self.all(&["aws_ec2_tag"]).into_iter().filter_map(|tag| {
+            let id = self.identity(tag.get("resource_id")?).ok()?;
+            Some((id, (tag.get("key")?.spelled(), tag.get("value")?.clone())))
+        });
+        let of_clusters = self.eks.all.iter().filter_map(|cluster| {
+            let name = cluster.get("name")?;
+            let owned = (format!("kubernetes.io/cluster/{}", name.spelled()), Value::string("owned", name.span()));
+            Some([("aws:eks:cluster-name".to_owned(), name.clone()), owned].map(|tag| (cluster_group(cluster), tag)))
+        });
+        self.added_tags = declared.chain(of_clusters.flatten()).into_group_map();
+    }
+
+    /// For an autoscaling group, the tags of its instances.
+    pub(super) fn tags(&self, id: &str) -> Tags<'_> {
+        let added = self.added_tags.get(id).into_iter().flatten().map(|(key, value)| (key.as_str(), value));
+        let Some(resource) = self.made(id) else { return Tags { known: added.collect(), more: None } };
+        let provider = resource.provider.as_ref().filter(|_| resource.address.kind() != "aws_autoscaling_group");
+        let defaults = provider.and_then(|provider| provider.body.items_of("default_tags").first()?.get("tags"));
+        let of_provider = defaults.into_iter().flat_map(Value::entries).map(|tag| (tag.name.as_str(), &tag.value));
+        let open = resource.get("tags").into_iter().chain(defaults).find(|tags| tags.as_symbol().is_some());
+        Tags {
+            known: added.chain(instance_tags(resource, self.template_body(resource))).chain(of_provider).collect(),
+            more: open.map(|tags| doubt_about(tags, "a map of tags")),
+        }
+    }
+}
+
+/// A resource's own tags come first, since they win over its template's.
+pub fn instance_tags<'a>(resource: &'a Resource, template: Option<&'a Value>) -> Vec<(&'a str, &'a Value)> {
+    let is_propagated = |tag: &&Value| tag.get("propagate_at_launch").and_then(Value::as_bool) != Some(false);
+    // An old autoscaling group has a list of such blocks under `tags`.
+    let blocks = resource.items_of("tag").iter().chain(resource.items_of("tags")).filter(is_propagated);
+    let of_group = blocks.filter_map(|tag| Some((tag.get("key")?.as_str()?, tag.get("value")?)));
+    let specifications = template.into_iter().flat_map(|template| template.items_of("tag_specifications"));
+    let for_instances = specifications.filter(|it| it.get("resource_type").and_then(Value::as_str) == Some("instance"));
+    let maps = [&resource.body].into_iter().chain(for_instances).filter_map(|block| block.get("tags"));
+    of_group.chain(maps.flat_map(Value::entries).map(|tag| (tag.name.as_str(), &tag.value))).collect()
+}
