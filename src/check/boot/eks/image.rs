@@ -38,7 +38,9 @@ impl Os {
     }
 
     pub fn of_image(names: &[String]) -> Option<Self> {
-        names.iter().find_map(|name| NAMES.iter().find(|(part, _)| name.contains(part)).map(|(_, os)| *os))
+        // ECS's parameters have the same parts.
+        let mut names = names.iter().filter(|name| name.contains("eks") || name.contains("bottlerocket"));
+        names.find_map(|name| NAMES.iter().find(|(part, _)| name.contains(part)).map(|(_, os)| *os))
     }
 
     pub fn distribution(self) -> Option<Distribution> {

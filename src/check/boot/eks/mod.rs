@@ -99,15 +99,10 @@ impl<'a> Eks<'a> {
         let Some(resource) = node.machine.resource else { return by_alias(node.machine.cluster?.address.as_str()) };
         let dialled = || by_alias(EksClusters::alias(&settings?.endpoint.as_ref()?.host)?);
         let named = || self.clusters.named(settings?.name.as_ref()?, resource);
-        let only = || {
-            self.clusters
-                .all
-                .iter()
-                .copied()
-                .exactly_one()
-                .ok()
-                .filter(|_| settings.is_none() && node.compute == Compute::SelfManaged)
-        };
+        // A self-managed node whose user-data says nothing is taken to be meant for the only cluster.
+        let is_silent = node.compute == Compute::SelfManaged
+            && settings.is_none_or(|it| it.name.is_none() && it.endpoint.is_none());
+        let only = || self.clusters.all.iter().copied().exactly_one().ok().filter(|_| is_silent);
         let own = by_alias(resource.address.as_str()).or_else(|| self.clusters.owning(resource));
         own.or_else(dialled).or_else(named).or_else(only)
     }

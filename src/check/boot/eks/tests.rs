@@ -383,6 +383,7 @@ fn a_group_of_eks_images_must_be_told_where_to_join() {
     let runs = |line| cluster(SELF_MANAGED).user_data(&format!("#!/bin/sh\n{line}")).image(AL2);
     runs("date").gives("error bad-boot-config", "no join settings");
     runs("/opt/site/join.sh").gives("unknown unknown", "could not be read");
+    runs("date").change("service/eks/", "service/ecs/").gives("", "");
     runs("sudo bash -x /etc/eks/bootstrap.sh shop").is_clean();
 }
 

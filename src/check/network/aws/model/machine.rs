@@ -51,7 +51,7 @@ pub struct Machine {
     pub checks_source: Setting<bool>,
     pub masquerades: bool,
     pub template: Option<Id>,
-    /// The files give its region. Otherwise the names of the services that it calls are made without one.
+    /// The files give its region. If not, a service's name without a region may be one that goldpath made up.
     pub has_region: bool,
     pub eks: Option<EksCompute>,
     /// How many instances there can be at once.

@@ -8,7 +8,7 @@ use crate::check::network::aws::address::Family;
 use crate::check::network::aws::model::{Record, RoutingPolicy, Zone};
 use crate::check::{Host, Known, Obstacle};
 use crate::net::{canonical_name, is_in_zone};
-use crate::terraform::{Resource, Value};
+use crate::terraform::{Resource, Symbol, Value};
 
 const ADDRESS_KEYS: [&str; 3] = ["AWS_INSTANCE_IPV4", "AWS_INSTANCE_IPV6", "AWS_INSTANCE_CNAME"];
 const BY_LOCATION: [&str; 4] =
@@ -156,7 +156,7 @@ pub fn host(value: &Value) -> Host {
     let script = value.script();
     let symbol = script.placeholders_in(script.text()).next().map(|(_, placeholder)| &placeholder.symbol);
     match symbol {
-        Some(crate::terraform::Symbol::Reference(reference)) => {
+        Some(Symbol::Reference(reference)) => {
             Host::Attribute { resource: reference.address.to_string(), attribute: reference.attribute().to_owned() }
         }
         _ => {

@@ -31,6 +31,7 @@ impl<'a> Reader<'a> {
             Step::Name(name) if name == "vpc_id" => {
                 let subnet = vpc_config(cluster).items_of("subnet_ids").first()?.as_reference()?;
                 let vpc = self.configuration.resource(&subnet.address)?.get("vpc_id")?;
+                // A subnet that takes its VPC from the cluster would lead back here.
                 vpc.as_reference().is_none_or(|it| it.address.kind() != "aws_eks_cluster").then_some(())?;
                 self.identity(vpc).ok()
             }

@@ -133,7 +133,7 @@ impl<'a> Reader<'a> {
         subnets
     }
 
-    /// Facts that were written for a release which called that VPC `default` still describe it.
+    /// Older facts call this VPC `default`, so that name counts if they have no `existing`.
     fn vpc_of_existing_subnets(&self) -> Id {
         let vpcs = &self.facts.aws.vpcs;
         let unnamed = if vpcs.contains_key(DEFAULT) && !vpcs.contains_key(UNNAMED_VPC) { DEFAULT } else { UNNAMED_VPC };

@@ -91,7 +91,7 @@ impl<'a> Reader<'a> {
             }
         }
         reader.adopt_defaults();
-        // A VPC may be looked up by what another look-up finds, and a default group goes by its VPC.
+        // Twice, since a default group is named after its VPC, and either may be what a data source finds.
         reader.read_lookups();
         reader.index_names();
         reader.read_lookups();

@@ -150,10 +150,16 @@ impl<'a> Reader<'a> {
     }
 
     /// A module that cannot be read may add rules, routes or targets to whatever it is handed.
+    /// Most are handed the VPC, so only one that is named for endpoints is taken to add those.
     fn read_missing_modules(&mut self) {
         for module in &self.configuration.missing_modules {
+            let source = module.arguments.get("source").and_then(Value::as_str).unwrap_or_default();
             for reference in module.arguments.references() {
-                self.network.incomplete.insert(self.identity_of(&reference), Doubt::from(&module.reason));
+                let (id, doubt) = (self.identity_of(&reference), Doubt::from(&module.reason));
+                if source.contains("endpoint") {
+                    self.network.dns.unknown_endpoints.insert(id.clone(), doubt.clone());
+                }
+                self.network.incomplete.insert(id, doubt);
             }
         }
     }

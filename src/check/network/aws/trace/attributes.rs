@@ -1,8 +1,8 @@
 //! Where an attribute that is known only after apply leads, and whether AWS gives it a value at all.
 
 use super::Placement;
+use super::answer::{Answer, Destination, Resolved, unresolvable};
 use super::balancer::Front;
-use super::names::{Answer, Destination, Resolved, unresolvable};
 use super::walk::Walk;
 use crate::check::network::aws::address::Family;
 use crate::check::network::aws::services::AwsService;

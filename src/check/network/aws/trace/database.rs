@@ -1,7 +1,7 @@
 //! A database's name, and the connection to it.
 
+use super::answer::{Answer, Destination, Resolved};
 use super::end::End;
-use super::names::{Answer, Destination, Resolved};
 use super::walk::Walk;
 use super::{Placement, worst};
 use crate::check::network::aws::address::Family;

@@ -1,7 +1,7 @@
 //! An EKS cluster's endpoint, and what EKS asks of the network between a control plane and its nodes.
 
+use super::answer::{Answer, Destination};
 use super::end::End;
-use super::names::{Answer, Destination};
 use super::resolver::amazon_resolver;
 use super::walk::Walk;
 use super::{Placement, worst};

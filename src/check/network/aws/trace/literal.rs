@@ -5,9 +5,9 @@ use std::net::IpAddr;
 use ipnet::IpNet;
 
 use super::Placement;
+use super::answer::{Destination, Resolved};
 use super::balancer::Front;
 use super::end::End;
-use super::names::{Destination, Resolved};
 use super::walk::Walk;
 use crate::check::network::aws::address::{Address, Family, Range};
 use crate::check::network::aws::model::{Balancer, Gateway, Id, Subnet};

@@ -1,6 +1,7 @@
 //! Following one connection through an [`AwsNetwork`]: name, address family, then the path itself.
 
 mod acl;
+mod answer;
 mod attributes;
 mod audit;
 mod balancer;
@@ -22,9 +23,9 @@ mod walk;
 
 use itertools::Itertools;
 
+use answer::{Answer, Destination};
 pub use audit::audit_listeners;
 use end::End;
-use names::{Answer, Destination};
 use walk::Walk;
 
 use super::address::Family;

@@ -3,78 +3,17 @@
 use std::net::IpAddr;
 
 use super::Placement;
+use super::answer::{Answer, Destination, Resolved, unresolvable};
 use super::balancer::Front;
 use super::walk::Walk;
 use crate::check::network::aws::address::{Address, Extent, Family};
-use crate::check::network::aws::model::{Balancer, Database, EksCluster, Id, InterfaceEndpoint, Publication, Subnet};
+use crate::check::network::aws::model::{Balancer, Id, InterfaceEndpoint, Publication};
 use crate::check::network::aws::services::AwsService;
-use crate::check::{Cause, Doubt, Host, Obstacle};
+use crate::check::{Doubt, Host, Obstacle};
 use crate::facts::names::{NameFact, NameFacts};
-
-/// A blocker, or a doubt that leaves nothing to trace.
-pub type Resolved<T> = Result<T, Box<Obstacle>>;
 
 /// How many records may point at one another in a row.
 const LONGEST_CHAIN: usize = 8;
-
-#[derive(Clone)]
-pub enum Destination<'a> {
-    Machine(Placement<'a>, Option<IpAddr>),
-    /// A machine, dialled at its public IPv4 address.
-    PublicSide(Placement<'a>),
-    Balancer(Front<'a>),
-    Endpoint(&'a InterfaceEndpoint),
-    Database(&'a Database),
-    /// A host in one of the subnets that only the facts know of.
-    Stated(&'a Subnet, IpAddr),
-    /// The public endpoint of an EKS cluster.
-    Cluster(&'a EksCluster),
-    Outside(Address),
-}
-
-#[derive(Default)]
-pub struct Answer<'a> {
-    pub ipv4: Vec<Destination<'a>>,
-    pub ipv6: Vec<Destination<'a>>,
-    /// An AAAA record that may or may not exist.
-    pub perhaps_ipv6: Option<(Doubt, Destination<'a>)>,
-    /// Set if a query gives only some of the destinations, and which is not known.
-    pub choice: Option<Doubt>,
-    /// Set if the name may have another answer, in case this one does not work.
-    pub doubt_if_blocked: Option<Doubt>,
-    /// DNS64 helps only where there was a query.
-    pub from_dns: bool,
-}
-
-impl<'a> Answer<'a> {
-    pub fn of(family: Family, destination: Destination<'a>) -> Self {
-        let mut answer = Self::default();
-        answer.add(family, destination);
-        answer
-    }
-
-    pub fn looked_up() -> Self {
-        Self { from_dns: true, ..Self::default() }
-    }
-
-    /// With `only`, it takes the addresses of that family alone.
-    pub fn merge(&mut self, other: Self, only: Option<Family>) {
-        if only != Some(Family::Ipv6) {
-            self.ipv4.extend(other.ipv4);
-        }
-        if only != Some(Family::Ipv4) {
-            self.ipv6.extend(other.ipv6);
-            self.perhaps_ipv6 = self.perhaps_ipv6.take().or(other.perhaps_ipv6);
-        }
-        self.choice = self.choice.take().or(other.choice);
-        self.doubt_if_blocked = self.doubt_if_blocked.take().or(other.doubt_if_blocked);
-        self.from_dns |= other.from_dns;
-    }
-
-    pub fn add(&mut self, family: Family, destination: Destination<'a>) {
-        if family == Family::Ipv4 { &mut self.ipv4 } else { &mut self.ipv6 }.push(destination);
-    }
-}
 
 impl<'a> Walk<'a> {
     pub fn resolve(&mut self, origin: Placement<'a>, host: &Host) -> Resolved<Answer<'a>> {
@@ -202,6 +141,7 @@ impl<'a> Walk<'a> {
         let sees_only_the_files =
             dns.forwarding.iter().all(|rule| rule.vpc != origin.subnet.vpc || rule.domain.is_some())
                 && dns.zones.values().all(|zone| zone.complete || !zone.private)
+                && !self.network.incomplete.contains_key(&origin.subnet.vpc)
                 && self.network.records_named(None).next().is_none()
                 && self
                     .network
@@ -282,10 +222,6 @@ impl<'a> Walk<'a> {
         }
         answer
     }
-}
-
-pub fn unresolvable(reason: impl Into<String>, help: &str) -> Obstacle {
-    Obstacle::new(Cause::UnresolvableName, reason, help)
 }
 
 /// The address in an instance's own name, such as `ip-10-0-1-5.ec2.internal`.

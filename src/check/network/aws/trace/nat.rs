@@ -6,6 +6,7 @@ use super::walk::Walk;
 use crate::check::network::aws::address::Family;
 use crate::check::network::aws::model::{Id, Nat, Route, Subnet};
 use crate::check::{Cause, Direction, Obstacle};
+use crate::source::Span;
 
 impl<'a> Walk<'a> {
     pub(super) fn through_nat(
@@ -86,7 +87,7 @@ impl<'a> Walk<'a> {
         id: &'a Id,
         home: &Subnet,
         route: &Route,
-        place: Option<&crate::source::Span>,
+        place: Option<&Span>,
     ) -> Option<()> {
         if packet.passed.contains(&id) {
             let reason =

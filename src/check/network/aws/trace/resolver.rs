@@ -2,7 +2,7 @@
 
 use std::net::IpAddr;
 
-use super::names::{Answer, Resolved, unresolvable};
+use super::answer::{Answer, Resolved, unresolvable};
 use super::walk::Walk;
 use super::{Placement, best};
 use crate::check::network::aws::address::Family;

@@ -1,7 +1,7 @@
 //! Hosted zones and their records.
 
 use super::Placement;
-use super::names::{Answer, Resolved, unresolvable};
+use super::answer::{Answer, Resolved, unresolvable};
 use super::walk::Walk;
 use crate::check::Obstacle;
 use crate::check::model::known::exists;

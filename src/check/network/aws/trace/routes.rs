@@ -7,6 +7,7 @@ use crate::check::network::aws::address::{Address, Family, NAT64, Range};
 use crate::check::network::aws::model::{Gateway, Id, Route, Subnet};
 use crate::check::{Cause, Doubt, Obstacle};
 use crate::logic::all;
+use crate::source::Span;
 
 impl<'a> Walk<'a> {
     /// Set if an address that seems to be in another VPC may be in the subnet's own.
@@ -98,7 +99,7 @@ impl<'a> Walk<'a> {
         None
     }
 
-    fn table_place(&self, subnet: &Subnet) -> Option<crate::source::Span> {
+    fn table_place(&self, subnet: &Subnet) -> Option<Span> {
         let table = subnet.route_table.as_ref().ok().and_then(|id| self.network.route_tables.get(id));
         table.and_then(|table| table.place.clone()).or(subnet.place.clone())
     }

@@ -1,8 +1,8 @@
 //! One connection under way: from a sender, through whatever lies between, to its destination.
 
+use super::answer::Destination;
 use super::balancer::anyone;
 use super::end::{End, Owner};
-use super::names::Destination;
 use super::{Placement, best};
 use crate::check::network::aws::address::Family;
 use crate::check::network::aws::missing_facts::EXISTING_NETWORK;
@@ -47,16 +47,15 @@ impl<'a> Walk<'a> {
 
     /// A missing rule, route or target is only a doubt if something that is not in the files may add it.
     pub fn meet(&mut self, obstacle: Obstacle) {
-        let is_an_omission = matches!(
-            obstacle.cause,
-            Cause::SecurityGroup
-                | Cause::NoPublicAddress
-                | Cause::NoRoute
-                | Cause::NoListener
-                | Cause::NoTarget
-                | Cause::UnresolvableName
-        );
-        match obstacle.resource.as_ref().filter(|_| is_an_omission).and_then(|id| self.network.incomplete.get(id)) {
+        let is_an_omission = |id: &&Id| match obstacle.cause {
+            Cause::SecurityGroup | Cause::NoPublicAddress | Cause::NoRoute | Cause::NoListener | Cause::NoTarget => {
+                true
+            }
+            // A zone may get further records, but a VPC's DNS settings are all in its own block.
+            Cause::UnresolvableName => !self.network.vpcs.contains_key(*id),
+            _ => false,
+        };
+        match obstacle.resource.as_ref().filter(is_an_omission).and_then(|id| self.network.incomplete.get(id)) {
             Some(doubt) => self.doubt(doubt),
             None => self.trace.meet(obstacle),
         }

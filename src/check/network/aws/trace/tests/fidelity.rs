@@ -57,6 +57,15 @@ fn a_doubt_hides_no_later_block() {
 }
 
 #[test]
+fn a_missing_module_may_add_to_a_vpc_but_changes_none_of_its_settings() {
+    let module = |name| format!(r#"module.m: source = "a/{name}/aws"; vpc = aws_vpc.main.id"#);
+    stops(&[&module("b"), "aws_vpc.main: enable_dns_support = false"], WEB, UnresolvableName, "switched off");
+    stops(&[&module("b")], API, Unknown, "");
+    stops(&[&module("b"), CLOSED], "ssm.eu-west-1.amazonaws.com:443", NoRoute, "");
+    stops(&[&module("endpoints"), CLOSED], "ssm.eu-west-1.amazonaws.com:443", Unknown, "module.m");
+}
+
+#[test]
 fn block_public_access() {
     let mode = |mode| format!(r#"aws_vpc_block_public_access_options.o: internet_gateway_block_mode = "{mode}""#);
     let exclusion = |mode| {
