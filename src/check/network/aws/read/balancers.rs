@@ -187,18 +187,22 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// Adds a target to a target group, or to every listener of a classic balancer.
-    pub(super) fn attach_to(&mut self, front: Id, target: &Known<Target>) {
-        let groups = match self.network.balancers.get(&front) {
+    /// The target group `front`, or those that stand for the listeners of a classic balancer.
+    pub(super) fn groups_of(&self, front: Id) -> Vec<Id> {
+        let is_classic = self.made(&front).is_some_and(|it| it.address.kind() == CLASSIC);
+        match self.network.balancers.get(&front).filter(|_| is_classic) {
             Some(classic) => classic.listeners.iter().flat_map(Listener::target_groups).cloned().collect(),
             None => vec![front],
-        };
+        }
+    }
+
+    pub(super) fn attach_to(&mut self, front: Id, target: &Known<Target>) {
         let variants = target.iter().flat_map(|target| {
             let variants = self.variants.get(&target.machine).into_iter().flatten();
             variants.map(|machine| Ok(Target { machine: machine.clone(), ..target.clone() }))
         });
         let targets: Vec<_> = [target.clone()].into_iter().chain(variants).collect();
-        for id in groups {
+        for id in self.groups_of(front) {
             self.network.target_groups.entry(id).and_modify(|group| group.targets.extend(targets.iter().cloned()));
         }
     }

@@ -6,6 +6,7 @@ use itertools::Itertools;
 use super::Reader;
 use super::default_vpc::{DEFAULT, is_default};
 use super::identity::{BuiltIn, is_found_ids};
+use super::lookups::source_of;
 use super::security_groups::default_group;
 use super::values::Attributes;
 use crate::check::network::aws::address::{Family, NAT64, Range};
@@ -107,10 +108,15 @@ impl<'a> Reader<'a> {
         id
     }
 
-    /// The subnets of a list. One that is picked from what a data source finds may be any of those.
+    /// The subnets of a list. One that is picked from what a data source finds, or from a shuffle, may be any of those.
     pub(super) fn subnets_in(&mut self, values: &[Value]) -> Vec<Id> {
         let mut subnets = Vec::new();
-        for value in values {
+        let configuration = self.configuration;
+        let shuffled = |value| {
+            let shuffle = source_of(value).filter(|it| it.address.kind() == "random_shuffle")?;
+            Some(configuration.resource(&shuffle.address)?.items_of("input"))
+        };
+        for value in values.iter().flat_map(|value| shuffled(value).unwrap_or(std::slice::from_ref(value))) {
             match self.listed(value).map(<[_]>::to_vec) {
                 Some(found) => {
                     found.iter().for_each(|id| self.ensure_subnet(id, None));

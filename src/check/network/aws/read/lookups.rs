@@ -222,10 +222,7 @@ impl<'a> Reader<'a> {
 
     /// All that a data source for many finds, if `value` is its list of IDs or is picked from that list.
     pub(super) fn listed(&self, value: &Value) -> Option<&[Id]> {
-        let list = value.as_reference().or_else(|| match value.as_unknown()?.reason() {
-            Reason::AfterApply(reference) => Some(reference),
-            _ => None,
-        })?;
+        let list = source_of(value)?;
         let is_ids = list.attribute() == "ids" || (list.attribute() == "id" && value.as_reference().is_some());
         self.network.found.get(list.address.as_str()).filter(|_| is_ids).map(Vec::as_slice)
     }
@@ -246,6 +243,14 @@ impl<'a> Reader<'a> {
         let argument = lookup.filter(|it| it.attribute() != "name");
         argument.and_then(|it| self.managed.get(self.subject(it))?.get(it.attribute())).unwrap_or(value)
     }
+}
+
+/// The attribute that `value` is, or that it is worked out from.
+pub fn source_of(value: &Value) -> Option<&Reference> {
+    value.as_reference().or_else(|| match value.as_unknown()?.reason() {
+        Reason::AfterApply(reference) => Some(reference),
+        _ => None,
+    })
 }
 
 /// Filters take `*` and `?`, and a zone's name may end in a dot.

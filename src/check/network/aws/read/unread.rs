@@ -13,7 +13,7 @@ use crate::terraform::{Kind, Mode, Origin, Resource, Value};
 const HELP: &str = "accept this unknown if it lets the connection through";
 
 /// The attributes by which a resource takes hold of a part of the network. A balancer's `dns_name` only names it.
-const HANDLES: &str = "id arn zone_id hosted_zone main_route_table_id default_route_table_id default_security_group_id \
+const HANDLES: &str = "id arn name zone_id hosted_zone main_route_table_id default_route_table_id default_security_group_id \
     default_network_acl_id primary_network_interface_id";
 
 /// Besides other providers' manifests and charts, these put targets into a group at run time.
@@ -141,7 +141,7 @@ impl<'a> Reader<'a> {
         if self.network.target_groups.is_empty() {
             return;
         }
-        for id in self.handles_in(&resource.body) {
+        for id in self.handles_in(&resource.body).into_iter().flat_map(|id| self.groups_of(id)).collect::<Vec<_>>() {
             if self.network.target_groups.contains_key(&id) {
                 let reason = format!("the targets of {id} are registered at run time, through {}", resource.address);
                 self.network.incomplete.insert(id, Obstacle::unknown(reason, HELP).at(header(resource)).into());

@@ -294,6 +294,8 @@ fn a_classic_balancer_does_not_fail_open() {
     reaches(&[classic, &check("TCP:6443")], "aws_elb.c.dns_name:443");
     stops(&[classic, &check("HTTP:8080/ok")], "aws_elb.c.dns_name:443", SecurityGroup, "health check fails");
     stops(&[classic, &check("${var.unset}")], "aws_elb.c.dns_name:443", Unknown, "var.unset");
+    let filled = "aws_elb.c: instances = null\naws_ecs_service.s: load_balancer = [{ elb_name = aws_elb.c.name }]";
+    stops(&[classic, filled], "aws_elb.c.dns_name:443", Unknown, "registered at run time");
 }
 
 #[test]

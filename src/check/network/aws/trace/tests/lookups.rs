@@ -65,6 +65,13 @@ fn data_sources_find_what_the_module_makes() {
     reaches(&[tagged, &narrowed(r#"name = "tag:Tier", values = ["private"]"#)], WEB);
     let any_zone = narrowed(r#"name = "availability-zone-id", values = ["euw1-az1"]"#);
     reaches(&[tagged, &any_zone.replace("aws_subnet.front.id", "aws_subnet.back.id")], WEB);
+    let shuffled = |name| {
+        format!(
+            "random_shuffle.s: input = [aws_subnet.{name}.id]\naws_instance.client: subnet_id = element(random_shuffle.s.result, 3)"
+        )
+    };
+    reaches(&[&shuffled("back")], WEB);
+    stops(&[&shuffled("front")], WEB, NoPublicAddress, "");
     let by_name = r#"
         aws_security_group.client: name = "clients"
         data.aws_security_group.g: name = "clients"
