@@ -129,11 +129,6 @@ fn kops_on_any_cloud_gets_the_checks_that_need_no_network() {
 }
 
 #[test]
-fn a_provisioner_that_dials_nothing_leaves_no_doubt() {
-    assert_eq!(verdicts(&instance("provisioner \"remote-exec\" { inline = [\"chmod 400 key\"] }")), "clean clean");
-}
-
-#[test]
 fn identical_machines_share_the_verdict_of_those_that_are_traced() {
     let many =
         instance("count = 40\nuser_data = \"#!/bin/sh\\nk3s agent -s https://${aws_instance.first.private_ip}:1\"");

@@ -32,9 +32,7 @@ pub fn follow(machine: &Machine<'_>, root: &Root<'_>, mut tasks: Vec<Task>) -> M
     let required = boot.needs.iter().filter(|need| need.demand != Demand::Optional);
     let asks_metadata =
         required.flat_map(|need| &need.endpoints).any(|dialled| dialled.host == Host::Ip(METADATA_IPV4));
-    // Without user-data only the SSH key comes from there, and the image may have one of its own.
-    let demand = if has_user_data { Demand::All } else { Demand::Optional };
-    boot.needs.extend((!asks_metadata).then(|| Need { demand, ..Need::metadata() }));
+    boot.needs.extend((has_user_data && !asks_metadata).then(Need::metadata));
     boot
 }
 
