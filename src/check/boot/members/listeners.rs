@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::Node;
-use crate::check::boot::script::Role;
+use crate::check::boot::script::{Member, Role};
 use crate::check::programs::clusters::{CLUSTER_SIGNS, Service};
 use crate::check::{Cause, Destination, Flow, JOIN_PORTS, Obstacle};
 
@@ -28,7 +28,8 @@ pub fn check(flow: &mut Flow, from: Node<'_>, to: Option<Node<'_>>) {
         return;
     };
     let served = to.members().flat_map(|member| &member.serves).collect_vec();
-    if served.iter().any(|it| fits(it)) {
+    let is_hidden = to.members().all(Member::serves_only_itself);
+    if served.iter().any(|it| fits(it)) && !is_hidden {
         return;
     }
     let name = &to.machine.source.name;
@@ -36,6 +37,10 @@ pub fn check(flow: &mut Flow, from: Node<'_>, to: Option<Node<'_>>) {
     let member = to.members().find(|member| member.role == Some(Role::Server)).or(to.members().next());
     let product = member.map_or("", |member| member.software.name);
     let (runs, help) = match (right_port, served.is_empty()) {
+        _ if is_hidden => (
+            format!("runs {product} with `bind-address` on its loopback"),
+            "remove `bind-address`, or give it the machine's private address".to_owned(),
+        ),
         (Some(right), _) => {
             (format!("takes {product}'s joins on port {right}"), format!("send the join to port {right}"))
         }

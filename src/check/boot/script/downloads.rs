@@ -53,7 +53,8 @@ pub fn needs(boot: &Boot, run: &Invocation<'_>, lists_read: &mut packages::Lists
 }
 
 fn is_remote(url: &&Text) -> bool {
-    url.contains("://") && !url.starts_with("file:")
+    // `NAME=URL` is no URL, though it becomes an operand where a pipeline is run without a shell.
+    url.split_once("://").is_some_and(|(scheme, _)| scheme != "file" && !scheme.contains('='))
 }
 
 /// What an installer fetches. All of them use curl, or else wget.

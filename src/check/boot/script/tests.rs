@@ -63,6 +63,7 @@ fn downloads() {
             "curl https://a.example || curl https://b.example; curl http://c.example || true",
             "a.example:443|b.example:443 [c.example:80]",
         ),
+        ("curl https://a.example '|' K3S_URL=https://10.0.0.1:6443 sh", "a.example:443"),
         ("for m in a b; do curl -O https://$m.example/f && break; done", "a.example:443|b.example:443"),
         (
             "mount /a || curl https://a.example; mount /b || { curl https://b.example; exit 1; }",

@@ -5,7 +5,7 @@ use ipnet::IpNet;
 use crate::check::boot::script::Boot;
 use crate::check::programs::Invocation;
 use crate::check::programs::clusters::{KUBEADM, Service, Software};
-use crate::check::{Cause, Endpoint, Need, NeedKind, Obstacle};
+use crate::check::{Cause, Endpoint, Host, Need, NeedKind, Obstacle};
 use crate::source::Span;
 use crate::userdata::Text;
 
@@ -89,6 +89,11 @@ impl Member {
     pub fn joins_others(&self) -> bool {
         let is_init = self.founds && self.software.name == KUBEADM.name;
         !is_init && !self.joins.is_empty()
+    }
+
+    pub fn serves_only_itself(&self) -> bool {
+        let is_loopback = |binding: &Binding| matches!(binding.address.host, Host::Ip(ip) if ip.is_loopback());
+        self.bindings.iter().any(|binding| binding.setting == "bind-address" && is_loopback(binding))
     }
 
     pub fn join(&mut self, service: Service, purpose: impl Into<String>, endpoint: Endpoint) {

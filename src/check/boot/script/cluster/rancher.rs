@@ -41,10 +41,9 @@ pub fn members(boot: &Boot, rancher: &'static Rancher, runs: &[Invocation<'_>]) 
     }
     let mut members = starts.iter().map(Start::member).collect_vec();
     if let Some((member, installer)) = members.first_mut().zip(installed_only(boot, rancher, runs)) {
-        let (name, program) = (rancher.software.name, rancher.program);
+        let name = rancher.software.name;
         let reason = format!("the installer does not start {name}, and no later command does");
-        let help =
-            format!("run `systemctl enable --now` for {program}-server or {program}-agent, or accept this unknown");
+        let help = "start its unit with `systemctl enable --now`, or accept this unknown";
         let doubt = Obstacle::unknown(reason, help).headline(format!("cannot tell whether {name} ever starts"));
         member.refusals.push(doubt.at(boot.locate(installer.step.place.as_ref()).map(|place| place.first_line())));
     }
@@ -54,7 +53,11 @@ pub fn members(boot: &Boot, rancher: &'static Rancher, runs: &[Invocation<'_>]) 
 /// The run of an installer that does not start the service, if nothing else may start it either.
 fn installed_only<'a>(boot: &Boot, rancher: &Rancher, runs: &'a [Invocation<'a>]) -> Option<&'a Invocation<'a>> {
     let is_its = |run: &&Invocation<'_>| run.installer.is_some_and(|it| it.product == rancher.software.name);
-    let installer = runs.iter().find(is_its).filter(|_| !rancher.installer_starts_it)?;
+    let skips_start = |run: &Invocation<'_>| {
+        let is_on = |name| run.variable(name).is_some_and(|value| value.as_str() == "true");
+        !rancher.installer_starts_it || is_on("INSTALL_K3S_SKIP_START") || is_on("INSTALL_K3S_SKIP_ENABLE")
+    };
+    let installer = runs.iter().rfind(is_its).filter(|run| skips_start(run))?;
     let may_start = |run: &Invocation<'_>| {
         let has =
             |words: &[&str]| run.words.iter().any(|word| words.contains(&word.rsplit('/').next().unwrap_or(word)));
