@@ -6,7 +6,7 @@ use super::Shell;
 use super::expand::{Expansion, Purpose};
 use super::syntax::{Index, Modifier, Parameter, Word};
 use super::variables::{ARGUMENTS, Attribute, Lookup, elements};
-use crate::userdata::Text;
+use crate::userdata::{Hole, Text};
 
 impl Shell<'_> {
     /// `None` if the result is not known.
@@ -139,9 +139,9 @@ impl Shell<'_> {
             Lookup::Unset => Vec::new(),
             Lookup::Unknown => return None,
         };
-        let is_counted = !all.iter().any(|it| {
-            self.is_ragged(it) || (!is_arguments && it.chars().all(crate::userdata::Hole::is_mark) && !it.is_empty())
-        });
+        let is_counted = !all
+            .iter()
+            .any(|it| self.is_ragged(it) || (!is_arguments && it.chars().all(Hole::is_mark) && !it.is_empty()));
         let number = |number: usize| Text::from(number.to_string().as_str());
         match &parameter.modifier {
             modifier if name == "#" || matches!(modifier, Modifier::Length) => {

@@ -5,7 +5,7 @@ use regex::{Captures, Regex};
 use super::Shell;
 use super::options::Parsed;
 use super::printing::decode_escapes;
-use crate::userdata::{Gap, Text};
+use crate::userdata::{Gap, Hole, Text};
 
 struct Edit {
     address: Address,
@@ -58,9 +58,7 @@ impl Shell<'_> {
         }
         let mut is_known = false;
         for path in paths {
-            let Some(text) =
-                self.known_file(path).filter(|text| !text.trim().chars().all(crate::userdata::Hole::is_mark))
-            else {
+            let Some(text) = self.known_file(path).filter(|text| !text.trim().chars().all(Hole::is_mark)) else {
                 continue;
             };
             is_known = true;

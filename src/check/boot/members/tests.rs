@@ -224,6 +224,8 @@ fn user_data_that_waits_for_cloud_init_never_ends() {
             ("until cloud-init status | grep -q done; do sleep 1; done; k3s server", "", FAULT),
             ("timeout 60 cloud-init status --wait || true; k3s server", "", "warning deadlock"),
             ("(cloud-init status --wait; k3s server) &", "", ""),
+            ("until systemctl is-active cloud-final; do :; done; k3s server", "", FAULT),
+            ("until grep -q finished /var/log/cloud-init.log; do :; done; k3s server", "", FAULT),
             ("while cloud-init status | grep -q running; do :; done; k3s server", "", FAULT),
             (&format!("{UNIT}; systemctl enable --now u; k3s server"), "", FAULT),
             (&format!("{UNIT}; systemctl start --no-block u; k3s server"), "", ""),

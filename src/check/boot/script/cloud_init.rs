@@ -52,6 +52,13 @@ impl Boot {
         if step.retry != Retry::Never && step.words.iter().any(|word| is_last_file(word)) {
             return direct("cloud-init writes the file that this loop waits for");
         }
+        let says = |text: &str| step.arguments().iter().any(|word| word.contains(text));
+        if step.retry != Retry::Never && says("/var/log/cloud-init") && says("finished") {
+            return direct("cloud-init logs that it has finished");
+        }
+        if step.retry != Retry::Never && says("is-active") && (says("cloud-final") || says("cloud-init.target")) {
+            return direct("this unit is active");
+        }
         if !matches!(step.program(), "cloud-init" | "systemctl") && step.script_from.is_none() {
             return None;
         }

@@ -60,7 +60,7 @@ impl Boot {
             !is_remark && not_run.iter().any(|command| line.contains(command))
         })?;
         let outcome = Outcome::of(self);
-        (self.members().is_empty() && !outcome.joins && outcome.unread == 0).then(|| {
+        (!outcome.founds && !outcome.joins && outcome.unread == 0).then(|| {
             let help = "run it from `runcmd`; if something outside the user-data runs it, accept this unknown";
             let doubt = Obstacle::unknown("this sets up a node, but nothing in the first boot is seen to run it", help);
             let doubt = doubt.by(source.id.clone()).at(self.locate(text.part(line.trim()).place().as_ref()));
