@@ -102,11 +102,11 @@ fn trace(contents: Contents, tree: &Tree, context: Context<'_>) -> Result<Traced
 
 impl Traced {
     /// Lists a reader's machines, whose flows start at `first`. Here the rule that nothing is dropped is held to:
-    /// a machine is idle, or it has a flow, or it founds a cluster whose other machines have, or it gets a doubt.
+    /// a machine dials nothing, or it has a flow, or it founds a cluster whose other machines have, or it gets a doubt.
     fn close(&mut self, accounts: Vec<Account>, first: usize) {
         let with_flows: HashSet<Id> = self.flows[first..].iter().map(|flow| flow.source.id.clone()).collect();
         let is_accounted_for = |account: &&Account| match account.role {
-            Role::Idle => true,
+            Role::Idle | Role::SelfContained => true,
             Role::Founder | Role::Joined => !with_flows.is_empty(),
             Role::Node | Role::Joiner => with_flows.contains(&account.source.id),
         };

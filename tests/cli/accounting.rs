@@ -45,6 +45,7 @@ fn a_machine_without_a_boot_config_is_idle_unless_something_makes_it_a_member() 
         (instance(""), "clean idle"),
         (instance(r#"tags = { "kubernetes.io/cluster/lab" = "owned" }"#), "unknown unknown"),
         (instance(r#"tags = { KubernetesCluster = "lab", "k8s.io/role/bastion" = "1" }"#), "clean idle"),
+        (instance("provisioner \"remote-exec\" { inline = [\"date\"] }"), "clean clean"),
         (instance("provisioner \"local-exec\" { command = \"date\" }"), "clean idle"),
         (instance("provisioner \"remote-exec\" {\n when = destroy\n inline = [\"./leave\"]\n}"), "clean idle"),
         (instance("provisioner \"remote-exec\" { inline = [\"./join\"] }"), "unknown unknown"),

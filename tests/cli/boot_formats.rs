@@ -141,7 +141,7 @@ fn provisioning_that_cannot_be_followed_is_a_doubt() {
 }
 
 #[test]
-fn a_provisioner_that_dials_nothing_leaves_its_machine_idle() {
+fn a_provisioner_that_dials_nothing_changes_no_verdict() {
     let bastion = instance("bastion", "provisioner \"remote-exec\" { inline = [\"chmod 600 key.pem\"] }");
     assert_eq!((verdict(&(k3s_server() + &bastion)), verdict(&bastion)), ("clean".into(), "unknown".into()));
 }

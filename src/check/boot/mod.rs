@@ -166,8 +166,12 @@ pub fn account(machine: &Machine<'_>, boot: Option<&MachineBoot>) -> (Account, V
     let member_because = membership(machine);
     let Some(boot) = boot.filter(|boot| !boot.is_empty()) else {
         let doubt = member_because.map(|because| not_set_up(machine, &because));
-        account.role = if doubt.is_some() { Role::Node } else { Role::Idle };
-        account.notes.push(if boot.is_some() { "its provisioners dial nothing" } else { "no boot config" }.to_owned());
+        account.role = match (&doubt, boot) {
+            (Some(_), _) => Role::Node,
+            (None, Some(_)) => Role::SelfContained,
+            (None, None) => Role::Idle,
+        };
+        account.notes.extend(boot.is_none().then(|| "no boot config".to_owned()));
         return (account, Vec::from_iter(doubt));
     };
     account.role = if boot.founds { Role::Founder } else { Role::Node };

@@ -27,6 +27,8 @@ impl Account {
 pub enum Role {
     /// It has no boot config and no provisioner, and nothing makes it a cluster's member.
     Idle,
+    /// Its provisioners were read in full, and dial nothing.
+    SelfContained,
     /// It starts a cluster that others join.
     Founder,
     /// It has no boot config, but others are traced to join it, so its image is taken to serve them.
@@ -101,6 +103,7 @@ impl MachineResult {
         let joins = wording::list(&self.joins, 3);
         let part = match (self.role, self.joins.is_empty()) {
             (Role::Idle, _) => return format!("idle: {}", self.notes.join("; ")),
+            (Role::SelfContained, _) => "its provisioners dial nothing".to_owned(),
             (Role::Founder, true) => "founds the cluster".to_owned(),
             (Role::Founder, false) => format!("founds the cluster, or joins {joins}"),
             (Role::Joined, _) => "serves those that join it".to_owned(),
