@@ -10,6 +10,7 @@ mod model;
 mod network;
 mod order;
 mod programs;
+mod proxies;
 mod root_module;
 mod twins;
 

@@ -136,3 +136,18 @@ fn identical_machines_share_the_verdict_of_those_that_are_traced() {
     let run = Sandbox::new().file("main.tf", format!("{HEALTHY}{many}")).run("check .");
     assert!(run.stdout.contains("aws_instance.other (40)   fault: joins"), "{}", run.stdout);
 }
+
+#[test]
+fn a_proxy_among_the_machines_needs_a_way_out_of_its_own() {
+    let client = running("curl -x http://${aws_instance.proxy.private_ip}:3128 https://example.com/tool");
+    for (arguments, expected) in [
+        ("", "clean clean idle"),
+        ("associate_public_ip_address = false", "fault fault idle"),
+        (
+            "associate_public_ip_address = false\nuser_data = \"#!/bin/sh\\necho cache_peer up >/a\"",
+            "clean clean clean",
+        ),
+    ] {
+        assert_eq!(verdicts(&(instance(arguments).replace("other", "proxy") + &client)), expected, "{arguments}");
+    }
+}

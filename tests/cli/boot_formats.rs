@@ -148,11 +148,11 @@ fn a_provisioner_that_dials_nothing_changes_no_verdict() {
 
 #[test]
 fn ignition_fetches_through_its_proxy_and_doubts_what_it_cannot_read() {
-    let file = r#"storage = { files = [{ path = "/opt/tool", contents = { source = "https://10.9.9.9/tool" } }] }"#;
-    let proxy = r#"proxy = { httpProxy = "http://${aws_instance.server.private_ip}:6443" }"#;
+    let file = r#"storage = { files = [{ path = "/opt/tool", contents = { source = "https://example.com/tool" } }] }"#;
+    let proxy = r#"proxy = { httpProxy = "http://${aws_instance.server.private_ip}:3128" }"#;
     for (config, expected) in [
-        (format!("ignition = {{}}, {file}"), "fault"),
-        (format!("ignition = {{ {proxy} }}, {file}"), "clean"),
+        (format!("ignition = {{}}, {file}"), "clean"),
+        (format!("ignition = {{ {proxy} }}, {file}"), "fault"),
         (
             r#"ignition = {}, systemd = { units = [{ name = "a.service", contents_local = "a" }] }"#.to_owned(),
             "unknown",

@@ -192,7 +192,8 @@ impl<'a> Config<'a> {
         let first_hop = |url: &Text| {
             let is_exempt = variable("no_proxy")
                 .is_some_and(|list| bypasses_proxy(&list, &Host::parse(Authority::parse(url).host)));
-            self.boot.endpoint(variable("https_proxy").filter(|_| !is_exempt).as_ref().unwrap_or(url), 443)
+            let proxy = variable("https_proxy").filter(|_| !is_exempt).map(|proxy| self.boot.endpoint(&proxy, 443));
+            proxy.into_iter().fold(self.boot.endpoint(url, 443), Endpoint::through)
         };
         Need::new("an image registry", Demand::InOrder, urls.iter().map(first_hop).collect())
             .of_kind(NeedKind::Download)

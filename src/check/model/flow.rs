@@ -257,6 +257,8 @@ pub struct Flow {
     pub purpose: String,
     pub kind: NeedKind,
     pub destination: Destination,
+    /// If that is a proxy, the places of which it must reach one.
+    pub onward: Vec<Endpoint>,
     /// Where the destination is written.
     pub written: Option<Span>,
     pub requirement: Requirement,
@@ -278,6 +280,7 @@ impl Flow {
             purpose,
             kind: NeedKind::Other,
             destination,
+            onward: Vec::new(),
             written: None,
             requirement: Requirement::Required,
             trace,

@@ -115,11 +115,19 @@ pub struct Request {
     pub lacks_token: bool,
     /// Nothing retries it, so it fails if the network is not ready yet.
     pub is_tried_once: bool,
+    /// If it goes to a proxy, the places that it asks for. The proxy must reach one of them.
+    pub onward: Vec<Endpoint>,
 }
 
 impl Endpoint {
     pub fn tcp(host: Host, port: u16) -> Self {
         Self { host, port, protocol: Protocol::Tcp, written: None, request: Request::default() }
+    }
+
+    /// The connection to `proxy` that takes the place of this one.
+    pub fn through(self, mut proxy: Self) -> Self {
+        proxy.request.onward.push(self);
+        proxy
     }
 
     pub fn written_at(self, span: Span) -> Self {
@@ -204,6 +212,7 @@ impl Need {
         let trace = |endpoint: &Endpoint| Flow {
             written: endpoint.written.clone(),
             kind: self.kind,
+            onward: endpoint.request.onward.clone(),
             ..Flow::new(source.clone(), &self.purpose, endpoint, network.trace(origin, endpoint))
         };
         let mut flows: Vec<Flow> = self.endpoints.iter().map(trace).collect();

@@ -51,7 +51,10 @@ pub fn of(node: &Node<'_>, endpoint: Endpoint, settings: Option<&JoinSettings>, 
         let is_direct = |need: &Need| need.endpoints.iter().all(|to| bypasses(bypassed, &to.host, region));
         let (direct, proxied): (Vec<Need>, Vec<Need>) = needs.into_iter().partition(is_direct);
         // The join comes first, so the one need that stands for them all is a join if that goes through the proxy.
-        let through = proxied.first().map(|first| Need::one("its proxy", proxy.clone()).of_kind(first.kind));
+        let through = proxied.first().map(|first| {
+            let asked = first.endpoints.iter().fold(proxy.clone(), |proxy, endpoint| endpoint.clone().through(proxy));
+            Need::one("its proxy", asked).of_kind(first.kind)
+        });
         needs = through.into_iter().chain(direct).collect();
     }
     needs.extend(is_on_ec2.then(Need::metadata));

@@ -120,7 +120,8 @@ impl<'a> Downloads<'a> {
             Some("file") => return None,
             _ => (Host::parse(authority.host), authority.port_number().unwrap_or(443)),
         };
-        Some(self.proxy_for(&host, authority.scheme).unwrap_or(Endpoint { written, ..Endpoint::tcp(host, port) }))
+        let proxy = self.proxy_for(&host, authority.scheme);
+        Some(proxy.into_iter().fold(Endpoint { written, ..Endpoint::tcp(host, port) }, Endpoint::through))
     }
 
     /// The proxy that stands in for `host`, unless `no_proxy` exempts it.

@@ -1,7 +1,6 @@
 //! Which proxy, if any, a connection goes through.
 
 use ipnet::IpNet;
-use itertools::Itertools;
 
 use super::Boot;
 use crate::check::model::url::{Authority, bypasses_proxy};
@@ -54,7 +53,7 @@ impl<'a> Client<'a> {
             // The scheme `http` does not choose the port of a proxy.
             _ => {
                 let address = proxy.part(proxy.strip_prefix("http://").unwrap_or(proxy));
-                FirstHop::Proxy(self.boot.endpoint(&address, self.proxy.port))
+                FirstHop::Proxy(direct.clone().through(self.boot.endpoint(&address, self.proxy.port)))
             }
         };
         self.boot.transcript.choices(&proxy).iter().map(hop).collect()
@@ -82,8 +81,13 @@ impl<'a> Client<'a> {
 /// What the machine must reach for requests that start with these hops.
 pub fn need(purpose: &str, demand: Demand, hops: Vec<FirstHop>) -> Need {
     let purpose = if hops.iter().all(|hop| matches!(hop, FirstHop::Proxy(_))) { PURPOSE } else { purpose };
-    let endpoints = hops.into_iter().map(|(FirstHop::Direct(endpoint) | FirstHop::Proxy(endpoint))| endpoint);
-    let endpoints = endpoints.unique_by(|endpoint| (endpoint.host.clone(), endpoint.port)).collect_vec();
+    let mut endpoints: Vec<Endpoint> = Vec::new();
+    for FirstHop::Direct(hop) | FirstHop::Proxy(hop) in hops {
+        match endpoints.iter_mut().find(|earlier| (&earlier.host, earlier.port) == (&hop.host, hop.port)) {
+            Some(earlier) => earlier.request.onward.extend(hop.request.onward),
+            None => endpoints.push(hop),
+        }
+    }
     let demand = if demand == Demand::All && endpoints.len() > 1 { Demand::Any } else { demand };
     Need::new(purpose, demand, endpoints)
 }
