@@ -2,7 +2,7 @@
 
 use proptest::test_runner::{Config, RngSeed};
 
-use crate::source::diagnostic::Result;
+use crate::source::Result;
 use crate::terraform::{self, Configuration, Inputs};
 use crate::tree::{Tree, TreePath};
 

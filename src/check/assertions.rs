@@ -1,7 +1,7 @@
 //! Users' own flows, `[[flow]]`, over all the root modules.
 
 use super::{Account, Clouds, Flow, FlowRule};
-use crate::source::diagnostic::{Diagnostic, Result};
+use crate::source::{Diagnostic, Result};
 use crate::suggest;
 
 /// A rule that matches nothing is an error, or a misspelt name would pass for an assertion that holds.

@@ -19,7 +19,7 @@ pub use model::*;
 use std::collections::HashSet;
 
 use crate::facts::Facts;
-use crate::source::diagnostic::{Diagnostic, Result};
+use crate::source::{Diagnostic, Result};
 use crate::terraform::{self, Origin, Stage};
 use crate::tree::Tree;
 use boot::{Root, k0sctl};

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::{Clouds, Flow, FlowVerdict, Id, Machine, Network, Trace};
+use super::{Clouds, Flow, FlowVerdict, Id, Machine, Trace};
 
 /// The settings by which Squid, tinyproxy and Privoxy hand requests on to another proxy.
 const UPSTREAM_SETTINGS: [&str; 4] = ["cache_peer", "upstream ", "Upstream ", "forward /"];

@@ -8,8 +8,7 @@ use super::boot::{self, Root};
 use super::{
     Account, Clouds, Demand, Doubt, Flow, FlowSource, JOIN_PORTS, Machine, NeedKind, Requirement, Role, Traced, order,
 };
-use crate::source::diagnostic::{Diagnostic, Result};
-use crate::source::limits;
+use crate::source::{Diagnostic, Result, limits};
 use crate::terraform::{MissingModule, Value};
 
 /// Well-known modules that start no machine, by the end of their source.

@@ -5,7 +5,7 @@ use clap_complete::Shell;
 
 use super::{Cli, Console};
 use crate::report::Status;
-use crate::source::diagnostic::Result;
+use crate::source::Result;
 
 /// Print a completion script for a shell
 #[derive(clap::Args)]

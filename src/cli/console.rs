@@ -9,7 +9,7 @@ use anstyle::Style;
 use clap::ColorChoice;
 
 use crate::report::{self, Format, Report, Status};
-use crate::source::diagnostic::{Diagnostic, Result};
+use crate::source::{Diagnostic, Result};
 
 #[derive(Clone, Copy)]
 pub struct Console {

@@ -7,7 +7,7 @@ use super::options::{Reporting, read_config, read_facts};
 use super::parallel::Jobs;
 use crate::diff::{Compare, Pattern};
 use crate::report::{Mode, Report, Status};
-use crate::source::diagnostic::{Diagnostic, Level, Result};
+use crate::source::{Diagnostic, Level, Result};
 use crate::suite::{Tracer, outputs, unused_settings};
 
 /// Compare two outputs by meaning, or one with its state at a git revision

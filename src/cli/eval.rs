@@ -8,7 +8,7 @@ use super::options::read_facts;
 use crate::generate::module;
 use crate::report::{Case, Mode, Report, Status};
 use crate::secrets::Mask;
-use crate::source::diagnostic::{Error, Result};
+use crate::source::{Error, Result};
 use crate::terraform::{self, Configuration, RefusalKind};
 use crate::tree::TreePath;
 

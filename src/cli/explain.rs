@@ -6,7 +6,7 @@ use strum::{VariantArray, VariantNames};
 use super::Console;
 use crate::check::Cause;
 use crate::report::Status;
-use crate::source::diagnostic::Result;
+use crate::source::Result;
 
 /// Say what a cause means, with an example and the usual fix
 #[derive(clap::Args)]

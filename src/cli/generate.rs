@@ -7,8 +7,7 @@ use super::options::read_facts;
 use crate::generate::input::Spec;
 use crate::generate::kops;
 use crate::report::Status;
-use crate::source::diagnostic::{Diagnostic, Result};
-use crate::source::{Source, limits};
+use crate::source::{Diagnostic, Result, Source, limits};
 use crate::tree::{Tree, TreePath, write};
 use crate::wording;
 

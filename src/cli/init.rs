@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::Console;
 use super::options::quoted;
 use crate::report::{self, Mode, Report, Status};
-use crate::source::diagnostic::Result;
+use crate::source::Result;
 use crate::suite::Suite;
 
 const NEXT_STEPS: &str = "\

@@ -4,7 +4,7 @@ use super::Console;
 use super::options::{Location, Reporting};
 use crate::generate::input::Edit;
 use crate::report::{Mode, Status};
-use crate::source::diagnostic::Result;
+use crate::source::Result;
 use crate::suite::{FixtureName, Origin};
 
 const EXAMPLES: &str = "\

@@ -8,8 +8,7 @@ use super::Console;
 use super::parallel::Jobs;
 use crate::facts::Facts;
 use crate::report::{self, Case, Format, Mode, Report, Status};
-use crate::source::Source;
-use crate::source::diagnostic::Result;
+use crate::source::{Result, Source};
 use crate::suite::{self, Action, Config, Entry, Plan, Suite};
 
 #[derive(Args, Clone, Copy)]

@@ -11,7 +11,7 @@ use super::Console;
 use super::options::Location;
 use super::parallel::Jobs;
 use crate::report::{self, Case, Mode, Presence, Question, Status};
-use crate::source::diagnostic::{Diagnostic, Result};
+use crate::source::{Diagnostic, Result};
 use crate::suite::{self, Action, Pending, Plan, Suite};
 use crate::wording::{count, list};
 

@@ -2,7 +2,7 @@
 
 use super::Console;
 use crate::report::Status;
-use crate::source::diagnostic::Result;
+use crate::source::Result;
 use crate::suite::SchemaKind;
 
 /// Print a JSON Schema, with which an editor completes and checks a file

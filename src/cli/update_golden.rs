@@ -3,7 +3,7 @@
 use super::Console;
 use super::options::SuiteRun;
 use crate::report::Status;
-use crate::source::diagnostic::Result;
+use crate::source::Result;
 use crate::suite::Action;
 
 /// Make expected/ match what the generator writes

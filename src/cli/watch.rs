@@ -14,7 +14,7 @@ use notify::{Event, RecursiveMode, Watcher};
 use super::Console;
 use super::options::SuiteRun;
 use crate::report::Status;
-use crate::source::diagnostic::{Diagnostic, Result};
+use crate::source::{Diagnostic, Result};
 use crate::suite::{self, Action};
 use crate::wording::list;
 

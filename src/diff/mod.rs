@@ -40,7 +40,7 @@ pub use rules::{Compare, Pattern, Rules};
 
 use crate::check::Flow;
 use crate::secrets::{self, Mask};
-use crate::source::diagnostic::Diagnostic;
+use crate::source::Diagnostic;
 use crate::tree::{Tree, TreePath};
 use crate::wording;
 use digests::{Changed, Digests};

@@ -10,8 +10,7 @@ use serde::Deserialize;
 use super::path::{Step, spell};
 use crate::glob::Glob;
 use crate::secrets::REDACTED;
-use crate::source::Span;
-use crate::source::diagnostic::{Diagnostic, Error, Result};
+use crate::source::{Diagnostic, Error, Result, Span};
 use crate::tree::TreePath;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, schemars::JsonSchema, clap::ValueEnum)]

@@ -10,8 +10,7 @@ use serde::de::value::{BorrowedStrDeserializer, MapAccessDeserializer};
 use serde::de::{self, Deserialize, DeserializeSeed, Deserializer, Visitor};
 
 use super::{Entry, Node, Scalar, Value};
-use crate::source::Span;
-use crate::source::diagnostic::{Diagnostic, Result};
+use crate::source::{Diagnostic, Result, Span};
 use crate::suggest;
 
 impl Node {

@@ -1,8 +1,7 @@
 //! YAML inside a [`Text`], such as a file that a script writes.
 
 use super::{Node, Value, documents};
-use crate::source::diagnostic::Result;
-use crate::source::{Base, Source, Span, Text};
+use crate::source::{Base, Result, Source, Span, Text};
 
 impl Text {
     /// The YAML documents in this text, with spans in the files that it came from.

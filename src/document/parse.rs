@@ -5,9 +5,7 @@ use std::collections::{HashMap, HashSet};
 use granit_parser::{Event, Parser, ScalarStyle, StrInput};
 
 use super::{Entry, Node, Scalar, Value};
-use crate::source::Span;
-use crate::source::diagnostic::{Diagnostic, Error};
-use crate::source::limits;
+use crate::source::{Diagnostic, Error, Span, limits};
 
 type Result<T, E = YamlError> = std::result::Result<T, E>;
 

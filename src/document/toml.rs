@@ -5,8 +5,7 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use super::{Entry, Node, Scalar, Value};
-use crate::source::Source;
-use crate::source::diagnostic::{Diagnostic, Result};
+use crate::source::{Diagnostic, Result, Source};
 
 pub fn parse(source: &Source) -> Result<Node> {
     let table = DeTable::parse(source.text()).map_err(|error| {

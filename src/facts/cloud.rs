@@ -10,8 +10,7 @@ use serde::Deserialize;
 use super::Facts;
 use super::aws::{Architecture, AwsFacts, Bucket};
 use crate::document;
-use crate::source::diagnostic::Result;
-use crate::source::{Base, Source};
+use crate::source::{Base, Result, Source};
 
 /// An instance type's traits, from the facts or else from its name.
 pub struct Machine {
@@ -50,22 +49,22 @@ fn read_stand_ins() -> Result<StandIns> {
 
 static STAND_INS: LazyLock<StandIns> = LazyLock::new(|| read_stand_ins().unwrap_or_default());
 
-/// The start of a region's name, its partition, and EC2's service principal there.
+/// The start of a region's name, its partition, and the end of its services' names.
 const PARTITIONS: &[(&str, &str, &str)] = &[
-    ("cn-", "aws-cn", "ec2.amazonaws.com.cn"),
-    ("eu-isoe-", "aws-iso-e", "ec2.cloud.adc-e.uk"),
-    ("eusc-", "aws-eusc", "ec2.amazonaws.eu"),
-    ("us-gov-", "aws-us-gov", "ec2.amazonaws.com"),
-    ("us-iso-", "aws-iso", "ec2.c2s.ic.gov"),
-    ("us-isob-", "aws-iso-b", "ec2.sc2s.sgov.gov"),
-    ("us-isof-", "aws-iso-f", "ec2.csp.hci.ic.gov"),
-    ("us-test-", "aws-test", "ec2.amazonaws.com"),
+    ("cn-", "aws-cn", "amazonaws.com.cn"),
+    ("eu-isoe-", "aws-iso-e", "cloud.adc-e.uk"),
+    ("eusc-", "aws-eusc", "amazonaws.eu"),
+    ("us-gov-", "aws-us-gov", "amazonaws.com"),
+    ("us-iso-", "aws-iso", "c2s.ic.gov"),
+    ("us-isob-", "aws-iso-b", "sc2s.sgov.gov"),
+    ("us-isof-", "aws-iso-f", "csp.hci.ic.gov"),
+    ("us-test-", "aws-test", "amazonaws.com"),
 ];
 
 /// A region's partition, and the end of its services' names.
 pub fn partition_of(region: &str) -> (&'static str, &'static str) {
     let row = PARTITIONS.iter().find(|(start, ..)| region.starts_with(start));
-    row.map_or(("aws", "amazonaws.com"), |(_, partition, ec2)| (partition, ec2.trim_start_matches("ec2.")))
+    row.map_or(("aws", "amazonaws.com"), |(_, partition, domain)| (partition, domain))
 }
 
 /// Answers the generator's questions about one region, and remembers which answers were stand-ins.
@@ -99,17 +98,13 @@ impl<'a> Cloud<'a> {
         self.facts.account_id.as_deref().unwrap_or_else(|| &self.stand_in("accountId").otherwise.account_id)
     }
 
-    fn special_partition(&self) -> Option<&'static (&'static str, &'static str, &'static str)> {
-        PARTITIONS.iter().find(|(start, ..)| self.region.starts_with(start))
-    }
-
     pub fn partition(&self) -> &'a str {
-        self.facts.partition.as_deref().unwrap_or(self.special_partition().map_or("aws", |row| row.1))
+        self.facts.partition.as_deref().unwrap_or(partition_of(self.region).0)
     }
 
     /// The name by which a role's trust policy knows EC2.
-    pub fn ec2_principal(&self) -> &'static str {
-        self.special_partition().map_or("ec2.amazonaws.com", |row| row.2)
+    pub fn ec2_principal(&self) -> String {
+        format!("ec2.{}", partition_of(self.region).1)
     }
 
     /// The ID of an image, given as a group's `image` is.

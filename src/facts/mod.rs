@@ -12,8 +12,7 @@ pub mod terraform;
 use serde::Deserialize;
 
 use crate::document;
-use crate::source::Source;
-use crate::source::diagnostic::{Diagnostic, Result};
+use crate::source::{Diagnostic, Result, Source};
 
 #[derive(Clone, Debug, Default, Deserialize, schemars::JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]

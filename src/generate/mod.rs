@@ -7,7 +7,7 @@ pub mod module;
 
 use std::sync::Arc;
 
-use crate::source::diagnostic::{Diagnostic, Error, Result};
+use crate::source::{Diagnostic, Error, Result};
 use crate::tree::Tree;
 pub use input::Input;
 

@@ -8,7 +8,7 @@ use walkdir::{DirEntry, WalkDir};
 use super::{Case, Mode, Report, remedy, rows, summary};
 use crate::check::{Cause, Finding, Severity};
 use crate::diff::{self, Change, Edit};
-use crate::source::diagnostic::{Diagnostic, Label, Level};
+use crate::source::{Diagnostic, Label, Level};
 use crate::tree::TreePath;
 use crate::wording::count;
 

@@ -1,8 +1,7 @@
 //! What the checker made of a case, once its accepts are applied.
 
 use crate::check::{Accept, Accepted, Finding, Flow, MachineResult, Severity, Topology, Traced, Verdict, judge};
-use crate::source::Span;
-use crate::source::diagnostic::Diagnostic;
+use crate::source::{Diagnostic, Span};
 
 #[derive(Clone, Debug)]
 pub struct Checked {

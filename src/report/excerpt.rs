@@ -5,7 +5,7 @@ use itertools::Itertools;
 
 use super::{Case, Report, escape};
 use crate::check::{Finding, Severity};
-use crate::source::diagnostic::{self, Diagnostic, Label};
+use crate::source::{self, Diagnostic, Label};
 
 /// Longer lines of source are cut down to the part that is pointed at.
 const WIDTH: usize = 140;
@@ -22,9 +22,9 @@ impl<'a> Excerpts<'a> {
 
     pub fn diagnostic(&self, diagnostic: &Diagnostic) -> String {
         let level = match diagnostic.level {
-            diagnostic::Level::Error => Level::ERROR,
-            diagnostic::Level::Warning => Level::WARNING,
-            diagnostic::Level::Note => Level::NOTE,
+            source::Level::Error => Level::ERROR,
+            source::Level::Warning => Level::WARNING,
+            source::Level::Note => Level::NOTE,
         };
         let (title, rest) = diagnostic.message.split_once('\n').unwrap_or((&diagnostic.message, ""));
         let group = Group::with_title(level.primary_title(escape::line(title).into_owned()));

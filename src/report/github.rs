@@ -2,7 +2,7 @@
 
 use super::annotations::{self, Annotation};
 use super::{Options, Report, escape, text};
-use crate::source::diagnostic::Level;
+use crate::source::Level;
 
 pub fn render(report: &Report, options: Options) -> String {
     let annotations = annotations::collect(report);

@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::{Baseline, Case, Mode, Presence, Report, Status, machines, plain, remedy, summary};
 use crate::check::{self, Cause, FlowVerdict, MachineVerdict, Severity, Verdict};
 use crate::diff::{self, DerivedKind, Edit, Effect};
-use crate::source::diagnostic::{self, Label, Level};
+use crate::source::{self, Label, Level};
 
 #[derive(Serialize)]
 struct Document<'a> {
@@ -248,8 +248,8 @@ fn flow<'a>(case: &'a Case, flow: &'a check::Flow) -> Flow<'a> {
     }
 }
 
-fn diagnostic<'a>(case: Option<&'a str>, diagnostic: &'a diagnostic::Diagnostic) -> Diagnostic<'a> {
-    let diagnostic::Diagnostic { level, message, labels, help } = diagnostic;
+fn diagnostic<'a>(case: Option<&'a str>, diagnostic: &'a source::Diagnostic) -> Diagnostic<'a> {
+    let source::Diagnostic { level, message, labels, help } = diagnostic;
     Diagnostic { case, level: *level, message, places: places(labels), help: help.as_deref() }
 }
 

@@ -5,7 +5,7 @@ use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 
 use super::excerpt::Excerpts;
 use super::{Case, Detail, Report, Status, changes, escape, plain, remedy, rows, summary};
-use crate::source::diagnostic::Level;
+use crate::source::Level;
 
 pub fn render(report: &Report, detail: Detail) -> String {
     let mut suite = TestSuite::new("goldpath");

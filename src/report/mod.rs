@@ -39,7 +39,7 @@ pub use review::{Question, questions};
 pub use sweep::{Axis, Combination, Sweep};
 
 use crate::secrets::Mask;
-use crate::source::diagnostic::Diagnostic;
+use crate::source::Diagnostic;
 use checked::Standing;
 use detail::Detail;
 use excerpt::Excerpts;

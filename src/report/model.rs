@@ -6,8 +6,7 @@ use std::time::Duration;
 use super::{Baseline, Checked, Relation, Standing};
 use crate::check::{Accepted, Finding, Flow, Severity, Verdict};
 use crate::diff::Diff;
-use crate::source::diagnostic::Diagnostic;
-use crate::source::{Base, Span};
+use crate::source::{Base, Diagnostic, Span};
 use crate::tree::TreePath;
 
 /// The command that a report answers.
@@ -225,7 +224,7 @@ impl Report {
     }
 
     pub fn status(&self) -> Status {
-        let own = self.notices.iter().any(|notice| notice.level == crate::source::diagnostic::Level::Error);
+        let own = self.notices.iter().any(|notice| notice.level == crate::source::Level::Error);
         let cases = self.cases.iter().map(|case| case.status(self.mode));
         cases.chain(own.then_some(Status::Failed)).max().unwrap_or(Status::Passed)
     }

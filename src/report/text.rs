@@ -11,7 +11,7 @@ use super::plain::{accepted, flow_title, problems, steps};
 use super::rows::{Row, RowKind};
 use super::{Case, Detail, Mode, Options, Report, Standing, Status, changes, escape, machines, remedy, summary, sweep};
 use crate::check::{Flow, FlowVerdict};
-use crate::source::diagnostic::Diagnostic;
+use crate::source::Diagnostic;
 use crate::wording::list;
 
 /// How many warnings and unknowns the run of a suite lists.

@@ -6,8 +6,7 @@ use aho_corasick::AhoCorasick;
 use itertools::Itertools;
 
 use super::{cover, merge, shapes};
-use crate::source::diagnostic::{Diagnostic, Error, Label};
-use crate::source::{Source, Span};
+use crate::source::{Diagnostic, Error, Label, Source, Span};
 
 /// Hiding a shorter value wherever it occurs would garble the report, and so give the value away.
 const SHORTEST_SECRET: usize = 4;

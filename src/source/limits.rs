@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
-use crate::source::diagnostic::{Diagnostic, Result};
+use crate::source::{Diagnostic, Result};
 
 /// The largest file that is read.
 pub const FILE_BYTES: u64 = 64 << 20;

@@ -1,6 +1,6 @@
 //! Text files, and places in them.
 
-pub mod diagnostic;
+mod diagnostic;
 pub mod encoding;
 pub mod limits;
 mod text;
@@ -10,7 +10,7 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
-use crate::source::diagnostic::{Diagnostic, Result};
+pub use diagnostic::{Diagnostic, Error, Label, Level, Result};
 pub use text::{Mapped, Run, Text};
 
 /// What a source's path is relative to.

@@ -15,8 +15,7 @@ use crate::document::{Node, Spanned, toml};
 use crate::generate::module::Module;
 use crate::generate::{Generator, command};
 use crate::glob::Glob;
-use crate::source::Source;
-use crate::source::diagnostic::{Diagnostic, Result};
+use crate::source::{Diagnostic, Result, Source};
 use crate::suggest;
 use crate::tree::TreePath;
 

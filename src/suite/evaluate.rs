@@ -11,8 +11,7 @@ use crate::generate::input::FACTS_FILE;
 use crate::generate::{Failure, Generated, Generator, kops};
 use crate::report::{Advice, Case, Checked, Presence, Remedy, stale_accept};
 use crate::secrets::Mask;
-use crate::source::Span;
-use crate::source::diagnostic::{Diagnostic, Error, Level, Result};
+use crate::source::{Diagnostic, Error, Level, Result, Span};
 use crate::tree::Tree;
 use crate::tree::write::Store;
 

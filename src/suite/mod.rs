@@ -19,7 +19,7 @@ use std::{env, fs};
 
 use crate::generate::input::{SPEC_FILES, read_if_there};
 use crate::glob::Glob;
-use crate::source::diagnostic::{Diagnostic, Result};
+use crate::source::{Diagnostic, Result};
 use crate::suggest;
 pub use author::Origin;
 pub use config::Config;

@@ -6,7 +6,7 @@ use std::time::Instant;
 use super::{Entry, Suite};
 use crate::diff::{self, Pattern, Rules};
 use crate::report::{self, Case, Mode};
-use crate::source::diagnostic::{Diagnostic, Result};
+use crate::source::{Diagnostic, Result};
 use crate::tree::Tree;
 use crate::tree::write::{self, Store};
 

@@ -5,7 +5,7 @@ use crate::check::{self, Context, Flow, Requirement, Traced};
 use crate::diff::Diff;
 use crate::facts::Facts;
 use crate::generate::Generated;
-use crate::source::diagnostic::{Diagnostic, Error, Result};
+use crate::source::{Diagnostic, Error, Result};
 use crate::terraform::Inputs;
 use crate::tree::Tree;
 

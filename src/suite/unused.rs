@@ -8,7 +8,7 @@ use super::{Config, Entry, Fixture, Outcome, Suite};
 use crate::check::{Accept, FlowRule, judge};
 use crate::generate::Generator;
 use crate::report::{Case, Presence, stale_accept};
-use crate::source::diagnostic::{Diagnostic, Level, Result};
+use crate::source::{Diagnostic, Level, Result};
 use crate::tree::TreePath;
 use crate::tree::write::Store;
 

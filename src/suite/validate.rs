@@ -8,8 +8,7 @@ use std::time::Duration;
 use itertools::Itertools;
 
 use crate::generate::command::process::{Ending, Scratch};
-use crate::source::Source;
-use crate::source::diagnostic::{Diagnostic, Result};
+use crate::source::{Diagnostic, Result, Source};
 use crate::terraform;
 use crate::tree::{Tree, TreePath, write};
 

@@ -6,8 +6,7 @@ use compact_str::CompactString;
 
 use super::dependencies::Graph;
 use super::{Address, Move, Unknown, Value};
-use crate::source::Span;
-use crate::source::diagnostic::Diagnostic;
+use crate::source::{Diagnostic, Span};
 use crate::tree::TreePath;
 
 #[derive(Debug, Default)]

@@ -49,8 +49,7 @@ use std::sync::Arc;
 
 use crate::document::Node;
 use crate::facts::Facts;
-use crate::source::diagnostic::Result;
-use crate::source::{Source, Span};
+use crate::source::{Result, Source, Span};
 use crate::tree::{Tree, TreePath};
 
 /// Values for the root module's variables, besides the tfvars files that Terraform finds by itself.

@@ -6,8 +6,7 @@ use super::meta::{Meta, Repeat, unquoted};
 use super::syntax::{self, Attribute, Block, Body, Expr};
 use super::target::Key;
 use super::{Mode, is_configuration};
-use crate::source::Span;
-use crate::source::diagnostic::{Diagnostic, Error, Result};
+use crate::source::{Diagnostic, Error, Result, Span};
 use crate::tree::{Tree, TreePath};
 
 /// In the order in which a module is evaluated.

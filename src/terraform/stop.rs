@@ -2,8 +2,7 @@
 
 use super::formula::Operation;
 use super::{Reason, Unknown, Value};
-use crate::source::Span;
-use crate::source::diagnostic::{Diagnostic, Error};
+use crate::source::{Diagnostic, Error, Span};
 
 /// The most resource and module instances in one configuration.
 pub const MAX_INSTANCES: usize = 100_000;

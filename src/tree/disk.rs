@@ -9,8 +9,8 @@ use walkdir::{DirEntry, WalkDir};
 
 use super::access::Access;
 use super::{Bytes, Listing, TreePath};
-use crate::source::diagnostic::{Diagnostic, Result};
 use crate::source::limits::{self, TreeSize};
+use crate::source::{Diagnostic, Result};
 
 #[derive(Clone, Debug)]
 pub struct Disk {

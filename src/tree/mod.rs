@@ -11,8 +11,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use crate::source::diagnostic::{Diagnostic, Result};
-use crate::source::{Base, Source};
+use crate::source::{Base, Diagnostic, Result, Source};
 use disk::Disk;
 pub use path::TreePath;
 

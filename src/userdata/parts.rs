@@ -4,9 +4,7 @@ use mailparse::body::Body;
 use mailparse::{MailHeaderMap, ParsedMail};
 
 use super::{Flaw, Text, decode};
-use crate::source::Span;
-use crate::source::diagnostic::{Diagnostic, Result};
-use crate::source::{encoding, limits};
+use crate::source::{Diagnostic, Result, Span, encoding, limits};
 
 /// How many encodings may wrap one another. Real user-data has four at most.
 const MAX_LAYERS: usize = 12;

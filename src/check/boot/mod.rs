@@ -17,8 +17,7 @@ use itertools::Itertools;
 
 use super::{Account, Doubt, Effect, Flow, Id, Known, Machine, Need, NeedKind, Obstacle, Requirement, Role};
 use crate::facts::Facts;
-use crate::source::Span;
-use crate::source::diagnostic::Result;
+use crate::source::{Result, Span};
 use crate::terraform::{Configuration, Value};
 use crate::tree::Tree;
 

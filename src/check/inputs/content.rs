@@ -2,8 +2,7 @@
 
 use crate::check::programs::clusters::NODE_COMMANDS;
 use crate::document::{self, Node};
-use crate::source::diagnostic::{Diagnostic, Error};
-use crate::source::{Source, Span};
+use crate::source::{Diagnostic, Error, Source, Span};
 use crate::tree::TreePath;
 use crate::{terraform, userdata};
 

@@ -9,8 +9,7 @@ use std::sync::Arc;
 
 use super::{Flow, FlowSource, Obstacle};
 use crate::document;
-use crate::source::diagnostic::{Diagnostic, Error, Level, Result};
-use crate::source::{Base, Source, encoding};
+use crate::source::{Base, Diagnostic, Error, Level, Result, Source, encoding};
 use crate::terraform::{Configuration, Inputs, Snapshot, Stage};
 use crate::tree::{Tree, TreePath};
 use crate::userdata;

@@ -4,8 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 
 use itertools::Itertools;
 
-use crate::source::diagnostic::{Diagnostic, Error, Result};
-use crate::source::encoding;
+use crate::source::{Diagnostic, Error, Result, encoding};
 use crate::terraform::{self, Configuration, Inputs};
 use crate::tree::{Tree, TreePath};
 

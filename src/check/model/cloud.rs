@@ -5,7 +5,7 @@ use std::net::IpAddr;
 
 use ipnet::IpNet;
 
-use super::{Effect, Endpoint, Flow, FlowRule, FlowSource, Id, Machine, Need, Network, Obstacle, Topology, Trace};
+use super::{Effect, Endpoint, Flow, FlowRule, FlowSource, Id, Machine, Need, Obstacle, Topology, Trace};
 use crate::net::Family;
 use crate::source::Span;
 use crate::terraform::{Resource, Value};
@@ -109,7 +109,10 @@ impl<'a> Clouds<'a> {
     /// Every need, from every place where the machine can start.
     pub fn trace_needs(&self, machine: &Id, needs: &[Need]) -> Vec<Flow> {
         let placements = self.placements(machine);
-        needs.iter().flat_map(|need| placements.iter().flat_map(|from| need.trace(self, from))).collect()
+        needs
+            .iter()
+            .flat_map(|need| placements.iter().flat_map(|from| need.trace(from, |to| self.trace(from, to))))
+            .collect()
     }
 
     pub fn trace_between(&self, from: &FlowSource, to: &FlowSource, port: u16) -> Option<Trace> {
@@ -140,16 +143,8 @@ impl<'a> Clouds<'a> {
     pub fn is_stated(&self, address: IpAddr) -> Option<bool> {
         self.0.iter().find_map(|cloud| cloud.is_stated(address))
     }
-}
 
-impl Network for Clouds<'_> {
-    type Origin = FlowSource;
-
-    fn flow_source(&self, origin: &FlowSource) -> FlowSource {
-        origin.clone()
-    }
-
-    fn trace(&self, from: &FlowSource, to: &Endpoint) -> Trace {
+    pub fn trace(&self, from: &FlowSource, to: &Endpoint) -> Trace {
         self.0.iter().find_map(|cloud| cloud.trace(from, to)).unwrap_or_else(|| {
             Obstacle::unknown(format!("the files do not say where {} starts", from.name), "give it a subnet").into()
         })

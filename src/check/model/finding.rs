@@ -4,8 +4,7 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 
 use super::{Accept, Cause, Flow, FlowVerdict, Host, Obstacle, Requirement};
-use crate::source::Span;
-use crate::source::diagnostic::Label;
+use crate::source::{Label, Span};
 use crate::wording;
 
 /// From worst to mildest.

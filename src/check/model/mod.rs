@@ -21,6 +21,6 @@ pub use finding::{Accepted, Finding, Severity, Verdict, judge};
 pub use flow::{Destination, Flow, FlowSource, FlowVerdict, Obstacle, Requirement, Trace};
 pub use known::{Doubt, Known, Setting};
 pub use machine::{Distribution, Effect, Id, JOIN_PORTS, Machine};
-pub use need::{Demand, Direction, Endpoint, Host, Need, NeedKind, Network, Protocol, Request};
+pub use need::{Demand, Direction, Endpoint, Host, Need, NeedKind, Protocol, Request};
 pub use rules::{Accept, Expectation, FlowRule};
 pub use topology::{Area, Element, ElementKind, Topology};

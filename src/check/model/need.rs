@@ -1,4 +1,4 @@
-//! What a machine must reach in order to boot. Readers produce needs; a [`Network`] traces them.
+//! What a machine must reach in order to boot. Readers produce needs; a network traces them.
 
 use std::fmt;
 use std::net::{IpAddr, SocketAddr};
@@ -178,16 +178,6 @@ pub struct Need {
     pub doubt: Option<Obstacle>,
 }
 
-/// Somewhere that packets can be followed through.
-pub trait Network {
-    /// A machine in one of the places where it can start.
-    type Origin;
-
-    fn flow_source(&self, origin: &Self::Origin) -> FlowSource;
-
-    fn trace(&self, origin: &Self::Origin, endpoint: &Endpoint) -> Trace;
-}
-
 impl Need {
     pub fn new(purpose: impl Into<String>, demand: Demand, endpoints: Vec<Endpoint>) -> Self {
         Self { purpose: purpose.into(), demand, endpoints, kind: NeedKind::Other, doubt: None }
@@ -207,13 +197,12 @@ impl Need {
     }
 
     /// One flow for each endpoint, in order.
-    pub fn trace<N: Network>(&self, network: &N, origin: &N::Origin) -> Vec<Flow> {
-        let source = network.flow_source(origin);
+    pub fn trace(&self, source: &FlowSource, follow: impl Fn(&Endpoint) -> Trace) -> Vec<Flow> {
         let trace = |endpoint: &Endpoint| Flow {
             written: endpoint.written.clone(),
             kind: self.kind,
             onward: endpoint.request.onward.clone(),
-            ..Flow::new(source.clone(), &self.purpose, endpoint, network.trace(origin, endpoint))
+            ..Flow::new(source.clone(), &self.purpose, endpoint, follow(endpoint))
         };
         let mut flows: Vec<Flow> = self.endpoints.iter().map(trace).collect();
         if self.demand == Demand::InOrder

@@ -19,8 +19,7 @@ use super::boot::script::Boot;
 use super::programs::Invocation;
 use super::programs::clusters::NODE_COMMANDS;
 use super::{Account, Flow, FlowSource, Obstacle, Traced};
-use crate::source::Source;
-use crate::source::diagnostic::{Diagnostic, Result};
+use crate::source::{Diagnostic, Result, Source};
 use cluster::{Cluster, World};
 
 /// File names that say nothing of the host, which is then named by its folder.

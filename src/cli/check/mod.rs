@@ -11,7 +11,7 @@ use super::options::{Reporting, read_config, read_facts};
 use super::parallel::Jobs;
 use crate::check::judge;
 use crate::report::{Case, Checked, Mode, Report, Status};
-use crate::source::diagnostic::{Diagnostic, Result};
+use crate::source::{Diagnostic, Result};
 use crate::suite::{Outcome, Tracer, full_name, unused_in};
 use crate::terraform::Inputs;
 use snapshots::Snapshots;

@@ -5,8 +5,7 @@ use std::path::{Path, PathBuf};
 use itertools::Itertools;
 
 use crate::report::Case;
-use crate::source::diagnostic::{Diagnostic, Result};
-use crate::source::limits;
+use crate::source::{Diagnostic, Result, limits};
 use crate::terraform;
 use crate::tree::{Tree, TreePath};
 use crate::wording;

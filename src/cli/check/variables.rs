@@ -5,8 +5,7 @@ use std::path::PathBuf;
 use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
 use itertools::Itertools;
 
-use crate::source::Source;
-use crate::source::diagnostic::Result;
+use crate::source::{Result, Source};
 use crate::terraform::{Input, Inputs};
 
 /// The two flags in the order given, since the last wins. Deriving them would lose that.

@@ -10,8 +10,7 @@ use super::layout::Syntax;
 use super::node::{Node, Origin, Scalar};
 use super::path::Step;
 use super::plan::Evaluation;
-use crate::source::limits;
-use crate::source::{Base, Source};
+use crate::source::{Base, Source, limits};
 use crate::tree::TreePath;
 
 /// How many texts may stand inside one another. Past that, they are compared as they are.

@@ -6,8 +6,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use super::{Entry, Node, Value};
-use crate::source::diagnostic::{Diagnostic, Result};
-use crate::source::{Span, limits};
+use crate::source::{Diagnostic, Result, Span, limits};
 use crate::suggest;
 
 /// The step that adds an item to a list.

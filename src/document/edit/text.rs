@@ -4,8 +4,7 @@ use std::ops::Range;
 
 use super::{APPEND, KeyPath, child_index, inside_a_scalar, item_index};
 use crate::document::{self, Entry, Node, Notation, Scalar, Value};
-use crate::source::diagnostic::{Diagnostic, Result};
-use crate::source::{Base, Source, Span};
+use crate::source::{Base, Diagnostic, Result, Source, Span};
 
 /// `source` with `value` at `path` in the document of that index, and with any maps on the way that were missing.
 ///

@@ -11,8 +11,7 @@ use std::time::Duration;
 
 use super::{Failure, Generated, Input};
 use crate::glob::Glob;
-use crate::source::diagnostic::{Diagnostic, Error, Result};
-use crate::source::limits;
+use crate::source::{Diagnostic, Error, Result, limits};
 use crate::tree::{Tree, TreePath};
 pub use local_paths::LocalPaths;
 use process::{Ending, Scratch};

@@ -12,8 +12,7 @@ use std::{env, thread};
 use process_wrap::std::{ChildWrapper, CommandWrap};
 use tempfile::TempDir;
 
-use crate::source::diagnostic::{Diagnostic, Result};
-use crate::source::limits;
+use crate::source::{Diagnostic, Result, limits};
 
 /// What any program needs to start and to find its caches. Nothing else is inherited unless it is named.
 const ALWAYS_PASSED: &[&str] = &["PATH", "HOME", "SYSTEMROOT", "COMSPEC", "PATHEXT", "USERPROFILE", "APPDATA"];

@@ -4,8 +4,7 @@ use std::fmt;
 
 use crate::document::edit::{KeyPath, text};
 use crate::document::{Node, Notation};
-use crate::source::diagnostic::{Diagnostic, Error, Label, Result};
-use crate::source::{Base, Source, Span};
+use crate::source::{Base, Diagnostic, Error, Label, Result, Source, Span};
 use crate::tree::TreePath;
 
 #[derive(Clone, Debug)]

@@ -17,8 +17,7 @@ use walkdir::WalkDir;
 
 use crate::document::Node;
 use crate::facts::Facts;
-use crate::source::Source;
-use crate::source::diagnostic::{Diagnostic, Result};
+use crate::source::{Diagnostic, Result, Source};
 pub use edit::{Edit, Target};
 use rewrite::Rewritten;
 pub use spec::Spec;

@@ -9,8 +9,7 @@ use super::spec::find_document;
 use super::{Edit, FACTS_FILE, Files, Target, tfvars};
 use crate::document::edit::text;
 use crate::document::{self, Notation};
-use crate::source::diagnostic::{Diagnostic, Result};
-use crate::source::{Base, Source, Span};
+use crate::source::{Base, Diagnostic, Result, Source, Span};
 use crate::{suggest, terraform};
 
 /// Where variables go in a fixture that has no file of them.

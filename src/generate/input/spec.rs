@@ -11,8 +11,7 @@ use regex::Regex;
 use super::edit::notation_of;
 use super::{Edit, FACTS_FILE, Files, SPEC_FILES, Target};
 use crate::document::{self, Node, Notation};
-use crate::source::diagnostic::{Diagnostic, Result};
-use crate::source::{Base, Source, Span};
+use crate::source::{Base, Diagnostic, Result, Source, Span};
 use crate::suggest;
 
 /// Goes by the text, so that a file which does not parse is still reported, and other YAML is left alone.

@@ -2,8 +2,7 @@
 
 use super::Edit;
 use crate::document::{Entry, Node, Notation, Scalar, Value};
-use crate::source::Source;
-use crate::source::diagnostic::{Diagnostic, Result};
+use crate::source::{Diagnostic, Result, Source};
 use crate::terraform::syntax::{self, Expr, Form};
 
 pub fn variable(edit: &Edit) -> &str {

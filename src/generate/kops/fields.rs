@@ -8,8 +8,7 @@ use serde_json::{Map, Value};
 
 use super::spec::schema::Kind;
 use crate::document::{self, Node};
-use crate::source::Span;
-use crate::source::diagnostic::Diagnostic;
+use crate::source::{Diagnostic, Span};
 
 /// Fields by their v1alpha2 names. A path is dotted, with a number for a list's item (`etcdClusters.0.name`), and
 /// the empty path is the whole.

@@ -34,8 +34,7 @@ use super::input::Spec;
 use crate::facts::Facts;
 use crate::facts::aws::Addresses;
 use crate::facts::cloud::Cloud;
-use crate::source::Source;
-use crate::source::diagnostic::{Diagnostic, Error, Result};
+use crate::source::{Diagnostic, Error, Result, Source};
 use crate::tree::{Tree, TreePath};
 
 /// Generates `kubernetes.tf` and `data/` from a spec. An error holds every problem found, warnings included.

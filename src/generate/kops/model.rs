@@ -10,8 +10,7 @@ use serde_json::Value;
 use super::fields::Fields;
 use super::ipv6_range::Ipv6Range;
 use crate::document::Node;
-use crate::source::Span;
-use crate::source::diagnostic::Diagnostic;
+use crate::source::{Diagnostic, Span};
 
 pub const KOPS_CONTROLLER_PORT: u16 = 3988;
 
@@ -180,11 +179,12 @@ pub struct Group {
     pub span: Span,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, strum::IntoStaticStr)]
 pub enum Role {
     #[serde(alias = "Master")]
     ControlPlane,
     #[serde(rename = "APIServer")]
+    #[strum(to_string = "APIServer")]
     ApiServer,
     Node,
     Bastion,
@@ -193,12 +193,7 @@ pub enum Role {
 impl Role {
     /// As nodeup spells it.
     pub fn name(self) -> &'static str {
-        match self {
-            Self::ControlPlane => "ControlPlane",
-            Self::ApiServer => "APIServer",
-            Self::Node => "Node",
-            Self::Bastion => "Bastion",
-        }
+        self.into()
     }
 
     pub fn runs_api_server(self) -> bool {

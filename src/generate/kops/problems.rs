@@ -1,7 +1,6 @@
 //! Gathers what is wrong with a spec, so that one run reports all of it.
 
-use crate::source::Span;
-use crate::source::diagnostic::{Diagnostic, Error, Level, Result};
+use crate::source::{Diagnostic, Error, Level, Result, Span};
 
 #[derive(Default)]
 pub struct Problems(Vec<Diagnostic>);

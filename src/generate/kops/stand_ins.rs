@@ -7,7 +7,7 @@ use ipnet::IpAdd;
 use super::aws::api_load_balancer_subnets;
 use super::model::{Cluster, Subnet};
 use super::release::Release;
-use crate::source::diagnostic::Diagnostic;
+use crate::source::Diagnostic;
 use crate::wording;
 
 /// Past the addresses that AWS reserves, and inside its smallest subnet.

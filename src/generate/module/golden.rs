@@ -8,7 +8,7 @@ use itertools::Itertools;
 use serde_json::{Map, Value as Json, json};
 
 use crate::document::emit::emit_readable;
-use crate::source::diagnostic::Diagnostic;
+use crate::source::Diagnostic;
 use crate::terraform::address::prefixes;
 use crate::terraform::{Configuration, EVALUATION_HEADER, Exporter, Mode, Reason, Resource, Strings, Unknown};
 

@@ -3,8 +3,7 @@
 use std::path::Path;
 
 use crate::generate::input::{FACTS_FILE, Files, SPEC_FILES, SSH_KEY_FILE};
-use crate::source::diagnostic::{Diagnostic, Result};
-use crate::source::{Base, Source, limits};
+use crate::source::{Base, Diagnostic, Result, Source, limits};
 use crate::tree::{Tree, TreePath};
 
 /// The files keep their text and their names, but for the Cluster's, which gets the usual one.

@@ -9,7 +9,7 @@ use super::{Origin, UPDATE};
 use crate::document::Notation;
 use crate::generate::module;
 use crate::report::{self, Case};
-use crate::source::diagnostic::{Diagnostic, Result};
+use crate::source::{Diagnostic, Result};
 use crate::suite::{CONFIG_FILE, EXPECTED, FIXTURES, FixtureName, Plan, SchemaKind, Suite};
 use crate::tree::{TreePath, write};
 

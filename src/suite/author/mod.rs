@@ -15,8 +15,7 @@ use crate::document::edit::{KeyPath, text};
 use crate::generate::input::{Edit, FACTS_FILE, Files, SPEC_FILES, read_if_there};
 use crate::generate::kops;
 use crate::report::{self, Case, Presence};
-use crate::source::diagnostic::{Diagnostic, Error, Result};
-use crate::source::{Base, Source};
+use crate::source::{Base, Diagnostic, Error, Result, Source};
 use crate::tree::Tree;
 use crate::tree::write::{self, Store};
 

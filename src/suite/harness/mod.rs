@@ -12,7 +12,7 @@ use libtest_mimic::{Arguments, ColorSetting, Conclusion, Failed, Trial};
 use super::{Action, CONFIG_FILE, Plan, Suite};
 use crate::generate::Generator;
 use crate::report::{self, Report, Status};
-use crate::source::diagnostic::{Diagnostic, Result};
+use crate::source::{Diagnostic, Result};
 
 const UPDATE_VARIABLE: &str = "UPDATE_GOLDEN";
 

@@ -5,8 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use super::{Contents, Listing};
-use crate::source::diagnostic::{Diagnostic, Result};
-use crate::source::limits;
+use crate::source::{Diagnostic, Result, limits};
 
 /// A folder of a repository, which need not be checked out.
 pub struct Folder {

@@ -14,8 +14,8 @@ use super::tracer::not_checked;
 use super::{Outcome, Tracer};
 use crate::check::Traced;
 use crate::report::{Baseline, Case, Checked, Presence};
-use crate::source::diagnostic::{Diagnostic, Result};
 use crate::source::limits::{self, TreeSize};
+use crate::source::{Diagnostic, Result};
 use crate::tree::{Tree, TreePath};
 use crate::{diff, terraform};
 

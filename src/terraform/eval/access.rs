@@ -2,8 +2,7 @@
 
 use super::refusals::not_declared;
 use super::{CellId, Env, Evaluator};
-use crate::source::Span;
-use crate::source::limits;
+use crate::source::{Span, limits};
 use crate::terraform::collection::{List, ListKind, Object, identical, key_name};
 use crate::terraform::formula::Operation;
 use crate::terraform::module::Class;

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::Evaluator;
 use super::expand::Iteration;
 use crate::document::{self, Node};
-use crate::source::diagnostic::Diagnostic;
+use crate::source::Diagnostic;
 use crate::suggest;
 use crate::terraform::address::{InstanceKey, prefixes, without_keys};
 use crate::terraform::collection::{Entry, ListKind, Object, ObjectKind, holds_unknown, identical};

@@ -3,8 +3,7 @@
 use itertools::Itertools;
 
 use super::{CellId, Env, Evaluator};
-use crate::source::Span;
-use crate::source::diagnostic::Diagnostic;
+use crate::source::{Diagnostic, Span};
 use crate::terraform::module::Class;
 use crate::terraform::stop::Eval;
 use crate::terraform::syntax::Expr;

@@ -1,8 +1,7 @@
 //! Expressions and block bodies.
 
 use super::{Env, Evaluator};
-use crate::source::Span;
-use crate::source::limits;
+use crate::source::{Span, limits};
 use crate::terraform::Value;
 use crate::terraform::collection::{Entry, ListKind, Object, ObjectKind};
 use crate::terraform::formula::Operation;

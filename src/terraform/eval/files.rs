@@ -3,8 +3,7 @@
 use std::sync::Arc;
 
 use super::{Env, Evaluator};
-use crate::source::Span;
-use crate::source::diagnostic::Error;
+use crate::source::{Error, Span};
 use crate::terraform::collection::ListKind;
 use crate::terraform::functions::Arguments;
 use crate::terraform::stop::{Eval, Stop};

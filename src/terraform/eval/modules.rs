@@ -5,9 +5,7 @@ use std::sync::Arc;
 
 use super::expand::{Binding, Repetition};
 use super::{CellId, Env, Evaluator};
-use crate::source::Span;
-use crate::source::diagnostic::{Diagnostic, Error};
-use crate::source::limits;
+use crate::source::{Diagnostic, Error, Span, limits};
 use crate::terraform::collection::{Entry, Object, ObjectKind};
 use crate::terraform::module::{Class, Declaration, Module};
 use crate::terraform::stop::{Eval, Stop};

@@ -3,8 +3,7 @@
 use std::collections::HashSet;
 
 use super::Evaluator;
-use crate::source::Span;
-use crate::source::diagnostic::Diagnostic;
+use crate::source::{Diagnostic, Span};
 use crate::suggest;
 use crate::terraform::module::{Class, Declaration, Module};
 use crate::terraform::stop::{Eval, Stop};

@@ -6,8 +6,7 @@ use compact_str::CompactString;
 
 use super::{Env, Evaluator};
 use crate::secrets::without_excerpts;
-use crate::source::diagnostic::{Diagnostic, Error};
-use crate::source::{Base, Source, Span};
+use crate::source::{Base, Diagnostic, Error, Source, Span};
 use crate::suggest;
 use crate::terraform::collection::{Entry, ListKind};
 use crate::terraform::module::{Class, Declaration, Module};

@@ -8,7 +8,7 @@ use itertools::Itertools;
 use super::link::Links;
 use super::versions::TemplateVersions;
 use super::{Data, Record, Snapshot, Stage, USE_THE_SOURCE};
-use crate::source::diagnostic::Diagnostic;
+use crate::source::Diagnostic;
 use crate::terraform::address::without_keys;
 use crate::terraform::collection::{Entry, ObjectKind};
 use crate::terraform::{Answers, Configuration, Mode, Origin, Provider, Reference, Resource, Step, Value};

@@ -11,8 +11,7 @@ use serde_json::value::RawValue;
 
 use super::holes::Block;
 use super::{Data, Record, Records, Snapshot};
-use crate::source::diagnostic::{Diagnostic, Error, Result};
-use crate::source::{Base, Source, limits};
+use crate::source::{Base, Diagnostic, Error, Result, Source, limits};
 use crate::terraform::Mode;
 use crate::terraform::address::InstanceKey;
 

@@ -4,7 +4,7 @@ use compact_str::CompactString;
 
 use super::scanner::{LineBreaks, Scanner, leading_name};
 use super::{Access, BinaryOperator, Call, Expr, For, Form, Loop};
-use crate::source::diagnostic::Result;
+use crate::source::Result;
 use crate::terraform::Kind;
 
 /// How many operators may stand one inside another, as in `a || b || …`. Walks over the tree are recursive.

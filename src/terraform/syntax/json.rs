@@ -4,8 +4,7 @@ use compact_str::CompactString;
 
 use super::{Attribute, Block, Body, Expr, Form, json_text};
 use crate::document::{Entry, Node, Scalar, Value};
-use crate::source::diagnostic::{Diagnostic, Result};
-use crate::source::{Source, Span};
+use crate::source::{Diagnostic, Result, Source, Span};
 use crate::terraform::Kind;
 
 const COMMENT: &str = "//";

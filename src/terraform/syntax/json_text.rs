@@ -5,8 +5,7 @@ use jsonc_parser::common::Ranged;
 use jsonc_parser::{CollectOptions, ParseOptions};
 
 use crate::document::{Entry, Node, Scalar, Value};
-use crate::source::diagnostic::{Diagnostic, Error, Result};
-use crate::source::{Source, limits};
+use crate::source::{Diagnostic, Error, Result, Source, limits};
 
 pub fn parse(source: &Source) -> Result<Node> {
     let text = source.text();

@@ -13,8 +13,7 @@ use compact_str::CompactString;
 
 use super::Kind;
 use super::text::Text;
-use crate::source::diagnostic::{Diagnostic, Result};
-use crate::source::{Source, Span};
+use crate::source::{Diagnostic, Result, Source, Span};
 pub use json_text::parse as parse_json;
 use scanner::{LineBreaks, Scanner};
 

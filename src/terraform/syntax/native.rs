@@ -7,7 +7,7 @@ use compact_str::CompactString;
 
 use super::scanner::{LineBreaks, Scanner};
 use super::{Attribute, Block, WrittenBody};
-use crate::source::diagnostic::{Diagnostic, Result};
+use crate::source::{Diagnostic, Result};
 
 impl Scanner<'_> {
     /// Reads up to a closing brace or the end of the text.

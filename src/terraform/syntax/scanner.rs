@@ -2,8 +2,7 @@
 
 use std::ops::Range;
 
-use crate::source::diagnostic::{Diagnostic, Error, Result};
-use crate::source::{Span, limits};
+use crate::source::{Diagnostic, Error, Result, Span, limits};
 
 /// What a line break means, which the nearest enclosing bracket decides.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -9,8 +9,7 @@ use compact_str::CompactString;
 
 use super::scanner::{LineBreaks, Scanner, leading_name};
 use super::{Expr, Form, Loop, Part};
-use crate::source::diagnostic::Result;
-use crate::source::limits;
+use crate::source::{Result, limits};
 use crate::terraform::Kind;
 use crate::terraform::text::Text;
 

@@ -1,7 +1,7 @@
 //! What ends an evaluation, and how it is worded.
 
 use super::*;
-use crate::source::diagnostic::Diagnostic;
+use crate::source::Diagnostic;
 
 /// `locals` in which `l0` is `first`, and each of the others is `step` with `@` for the one before.
 fn chain(first: &str, step: &str, length: usize) -> String {

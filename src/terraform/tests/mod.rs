@@ -12,7 +12,7 @@ mod syntax;
 mod variables;
 
 use super::*;
-use crate::source::diagnostic::Result;
+use crate::source::Result;
 use crate::testing::evaluate;
 use crate::tree::Tree;
 

@@ -8,7 +8,7 @@ use std::io::{self, Write};
 use std::path::{Component, Path, PathBuf};
 
 use super::{Tree, TreePath};
-use crate::source::diagnostic::{Diagnostic, Result};
+use crate::source::{Diagnostic, Result};
 pub use store::Store;
 
 /// Writes `tree` among whatever `folder` already holds. Nothing is deleted, and no link is followed.

@@ -9,7 +9,7 @@ use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use super::{failed, folders_of, plain_path, refuse_link};
-use crate::source::diagnostic::Result;
+use crate::source::Result;
 use crate::tree::{Tree, TreePath};
 
 /// Holds a tree on its way in or out. It is always safe to delete.

@@ -3,10 +3,9 @@
 use std::ops::Range;
 use std::rc::Rc;
 
-use super::binding;
 use super::options::Parsed;
 use super::variables::{FOLDER, NO_HOME, USER_ID};
-use super::{Context, Jump, Shell, Status};
+use super::{Context, Jump, Shell, Status, binding};
 use crate::userdata::{Environment, Retry, Text, unit};
 
 /// Each with its options that take a value, and how many operands of its own come before the command.

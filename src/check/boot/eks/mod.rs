@@ -17,7 +17,7 @@ use itertools::Itertools;
 use super::script::{Boot, Instance};
 use super::{MachineBoot, Root};
 use crate::check::{Clouds, EksClusters, Endpoint, Flow, Host, Id, Machine, NeedKind, Obstacle};
-use crate::source::diagnostic::Result;
+use crate::source::Result;
 use crate::terraform::{Resource, Value};
 use cni::Plugins;
 use image::Os;

@@ -1,9 +1,8 @@
 //! One node: what starts it, which image it runs, and whether it is told where to join.
 
 use super::image::Os;
-use super::node_classes;
 use super::settings::JoinSettings;
-use super::user_data;
+use super::{node_classes, user_data};
 use crate::check::boot::MachineBoot;
 use crate::check::{Cause, Machine, Obstacle};
 use crate::terraform::{Resource, Value};

@@ -7,8 +7,7 @@ use super::image::Os;
 use super::{Compute, Eks, Node};
 use crate::check::boot::Root;
 use crate::check::{Clouds, Flow, FlowSource, Launcher, Machine, Obstacle};
-use crate::source::Span;
-use crate::source::diagnostic::Result;
+use crate::source::{Result, Span};
 use crate::terraform::{Kind, Mode, Value, is_configuration};
 use crate::tree::TreePath;
 

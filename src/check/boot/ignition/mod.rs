@@ -7,7 +7,7 @@ use std::rc::Rc;
 
 use super::{MachineBoot, Root, script};
 use crate::check::{Flow, Machine, Obstacle};
-use crate::source::diagnostic::Result;
+use crate::source::Result;
 use config::{ConfigReader, Units};
 
 pub fn read(machine: &Machine<'_>, root: &Root<'_>) -> Result<Option<MachineBoot>> {

@@ -12,8 +12,7 @@ use crate::check::programs::clusters::Service;
 use crate::check::{FlowSource, Host};
 use crate::document::{Node, Spanned};
 use crate::facts::hosts::{self, HostFacts};
-use crate::source::Span;
-use crate::source::diagnostic::{Diagnostic, Result};
+use crate::source::{Diagnostic, Result, Span};
 
 /// The keys under which a host says how it is logged in to.
 pub const CONNECTIONS: [&str; 5] = ["ssh", "openSSH", "openssh", "winRM", "winrm"];

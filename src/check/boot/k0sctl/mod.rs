@@ -14,8 +14,7 @@ mod tests;
 
 use crate::check::{Account, Context, Role, Traced};
 use crate::document;
-use crate::source::Source;
-use crate::source::diagnostic::Result;
+use crate::source::{Result, Source};
 use config::K0sCluster;
 
 const GROUP: &str = "k0sctl.k0sproject.io/";

@@ -96,8 +96,8 @@ fn trace<'a>(cluster: &K0sCluster<'_>, sites: &Sites<'a>, dial: &Dial<'a>, deman
     let (is_joining, rule) = (dial.service == Service::Join, &choice.rule);
     let client = Client { from: dial.from, to, is_joining, rule, help: choice.help };
     let refusal = cluster.why_not_listening(dial, &endpoint, to);
-    let mut flows =
-        Need { demand, ..Need::one(dial.service.to_string(), endpoint).of_kind(NeedKind::Join) }.trace(sites, &client);
+    let need = Need { demand, ..Need::one(dial.service.to_string(), endpoint).of_kind(NeedKind::Join) };
+    let mut flows = need.trace(&sites.hosts[dial.from].source, |to| sites.trace(&client, to));
     if let (Some((reason, help)), [flow]) = (refusal, flows.as_mut_slice()) {
         flow.trace.meet(Obstacle::new(Cause::NoListener, reason, help).rooted_in(help).about_address(rule));
     }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::document::Node;
-use crate::source::diagnostic::{Diagnostic, Result};
+use crate::source::{Diagnostic, Result};
 use crate::userdata::{self, Part, Text};
 
 const FILE: &str = "kube_env.yaml";

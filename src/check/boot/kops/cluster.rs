@@ -13,7 +13,7 @@ use crate::check::boot::Root;
 use crate::check::boot::members::peers;
 use crate::check::{self, Account, Clouds, Flow, FlowSource, Machine, Obstacle};
 use crate::facts::Facts;
-use crate::source::diagnostic::Result;
+use crate::source::Result;
 use crate::terraform::Value;
 use crate::userdata::Text;
 

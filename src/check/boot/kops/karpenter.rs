@@ -3,7 +3,7 @@
 use super::GROUP_TAG;
 use super::store::Store;
 use crate::check::{Clouds, Launcher, Machine};
-use crate::source::diagnostic::Result;
+use crate::source::Result;
 use crate::terraform::{Configuration, Mode, Value};
 use crate::userdata::Text;
 

@@ -11,7 +11,7 @@ use crate::check::{Cause, Clouds, Endpoint, Flow, FlowSource, FlowVerdict, Host,
 use crate::document::Node;
 use crate::facts::Facts;
 use crate::facts::cloud::Cloud;
-use crate::source::diagnostic::Result;
+use crate::source::Result;
 
 /// The etcd clusters by client port. The config says 127.0.0.1; an API-server-only node swaps their names in.
 pub const ETCD_CLUSTERS: [(u16, &str); 3] = [(4001, "main"), (4002, "events"), (4004, "leases")];
@@ -59,7 +59,8 @@ impl<'a> Group<'a> {
             let mut doomed = config.verdict() == FlowVerdict::Blocked;
             let of_services =
                 service_needs.iter().map(|(service, need)| services.trace(*service, need, clouds, &placement));
-            for mut traced in of_services.chain(needs.iter().map(|need| need.trace(clouds, &placement))) {
+            let of_others = needs.iter().map(|need| need.trace(&placement, |to| clouds.trace(&placement, to)));
+            for mut traced in of_services.chain(of_others) {
                 if traced.iter().all(|flow| flow.verdict() == FlowVerdict::Blocked) {
                     doomed = true;
                     traced.iter_mut().for_each(|flow| flow.cost = Some(NEVER.to_owned()));

@@ -5,9 +5,8 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 
 use super::boot_config::Role;
 use super::needs::Group;
-use super::ranges;
 use super::store::Store;
-use super::{API_PORT, CONTROLLER_PORT};
+use super::{API_PORT, CONTROLLER_PORT, ranges};
 use crate::check::{
     Cause, Clouds, Demand, Endpoint, Flow, FlowSource, FlowVerdict, Host, Id, Need, NeedKind, Obstacle,
 };
@@ -50,7 +49,7 @@ impl<'s> Services<'s> {
 
     /// Traces a need, and stops each of its flows that gets through to the wrong place.
     pub fn trace(&self, service: Service, need: &Need, clouds: &Clouds<'_>, from: &FlowSource) -> Vec<Flow> {
-        let mut flows = need.trace(clouds, from);
+        let mut flows = need.trace(from, |to| clouds.trace(from, to));
         let (servers, port) = match service {
             Service::Controller => (&self.controllers, CONTROLLER_PORT),
             Service::ApiServer => (&self.api_servers, API_PORT),

@@ -5,8 +5,7 @@ use std::collections::HashMap;
 use crate::check::boot::Root;
 use crate::check::{Doubt, Known};
 use crate::document::{self, Node};
-use crate::source::diagnostic::Result;
-use crate::source::{Base, Source, Span};
+use crate::source::{Base, Result, Source, Span};
 use crate::terraform::{Mode, Resource, Value};
 
 /// The types that kOps uploads a file with, and the argument that holds its key.

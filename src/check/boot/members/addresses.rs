@@ -5,7 +5,7 @@ use itertools::Itertools;
 
 use super::Node;
 use crate::check::boot::script::{Binding, ClusterRange, Member, RangeKind};
-use crate::check::{Cause, Clouds, Flow, FlowSource, Host, Network, Obstacle, Requirement};
+use crate::check::{Cause, Clouds, Flow, FlowSource, Host, Obstacle, Requirement};
 use crate::net::{is_off_internet, overlap};
 
 /// A flow for each address that `member` listens on, but that is on none of the machine's interfaces.

@@ -101,8 +101,7 @@ impl ShellContext<'_> {
 
     fn cloud_init(&self, text: Text, gaps: &mut Vec<Gap>) -> Option<Action> {
         let place = text.place().map(|place| place.first_line());
-        let gap =
-            |problem: crate::source::diagnostic::Diagnostic| Gap { reason: problem.message, place: place.clone() };
+        let gap = |problem: crate::source::Diagnostic| Gap { reason: problem.message, place: place.clone() };
         let mut parts = userdata::unwrap(text).map_err(|error| gaps.extend(error.0.into_iter().map(gap))).ok()?;
         // What starts with a value that is not known may well be a script.
         for part in

@@ -4,7 +4,7 @@ use super::{Boot, Instance, Task};
 use crate::check::boot::{MachineBoot, Root};
 use crate::check::{Demand, Host, Machine, Need};
 use crate::net::METADATA_IPV4;
-use crate::source::diagnostic::Result;
+use crate::source::Result;
 
 /// Takes any machine that has user-data or a provisioner, so it is the last format to be asked.
 pub fn read(machine: &Machine<'_>, root: &Root<'_>) -> Result<Option<MachineBoot>> {

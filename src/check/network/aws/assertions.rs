@@ -2,7 +2,7 @@
 
 use super::model::AwsNetwork;
 use super::trace::Placement;
-use crate::check::{Endpoint, Expectation, Flow, FlowRule, Host, Network, Requirement};
+use crate::check::{Endpoint, Expectation, Flow, FlowRule, Host, Requirement};
 use crate::glob::Glob;
 
 /// Each rule, from every subnet of its source to every subnet of its destination.

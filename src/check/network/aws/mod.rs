@@ -20,8 +20,8 @@ pub use read::Reader;
 use trace::Placement;
 
 use crate::check::{
-    Cloud, Effect, Endpoint, Flow, FlowRule, FlowSource, Id, Launcher, LocalRange, Machine, Network, Obstacle,
-    Protocol, Publication, Topology, Trace,
+    Cloud, Effect, Endpoint, Flow, FlowRule, FlowSource, Id, Launcher, LocalRange, Machine, Obstacle, Protocol,
+    Publication, Topology, Trace,
 };
 
 impl model::AwsNetwork {
@@ -43,7 +43,7 @@ impl<'a> Cloud<'a> for Reader<'a> {
 
     fn trace(&self, from: &FlowSource, to: &Endpoint) -> Option<Trace> {
         let from = self.network.placement_of(from)?;
-        let mut trace = (&self.network).trace(&from, to);
+        let mut trace = self.network.trace(&from, to);
         if to.request.is_tried_once {
             trace.cautions.extend(self.boots_too_early(from, &trace));
         }

@@ -16,7 +16,7 @@ use super::selector::{LabelIndex, Labels};
 use crate::document::Node;
 use crate::facts::kubernetes::KubernetesFacts;
 use crate::logic::{Truth, Undecided, all, any};
-use crate::source::diagnostic::Result;
+use crate::source::Result;
 
 const BUILT_IN_NAMESPACES: [&str; 4] = ["default", "kube-system", "kube-public", "kube-node-lease"];
 const POOL_ANNOTATION: &str = "cni.projectcalico.org/ipv4pools";

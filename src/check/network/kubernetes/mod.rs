@@ -20,8 +20,7 @@ mod tests;
 mod urls;
 
 use crate::check::{Context, Traced};
-use crate::source::Source;
-use crate::source::diagnostic::Result;
+use crate::source::{Result, Source};
 use cluster::Cluster;
 
 /// Traces the pods in `files`, which are manifests.

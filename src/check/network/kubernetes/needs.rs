@@ -72,7 +72,8 @@ pub fn pods<'a>(cluster: &'a Cluster<'a>) -> Vec<Flow> {
         flows.extend(forwarding(cluster, pod));
         let urls = pod.urls(&cluster.config_maps).into_iter().unique_by(|(_, endpoint)| endpoint.to_string());
         flows.extend(urls.flat_map(|(name, endpoint)| {
-            Need::one(format!("its {}", if name.is_empty() { "URL" } else { &name }), endpoint).trace(&cluster, &pod)
+            let need = Need::one(format!("its {}", if name.is_empty() { "URL" } else { &name }), endpoint);
+            need.trace(&pod.source, |to| cluster.trace(pod, to))
         }));
     }
     flows

@@ -10,17 +10,11 @@ use super::cluster::{Cluster, RESOLVER, Service};
 use super::pod::{Pod, has_protocol, port_number};
 use super::policy::{Connection, Peer};
 use super::resolve::{Destination, Lookup};
-use crate::check::{Cause, Direction, Endpoint, FlowSource, Host, Network, Obstacle, Protocol, Trace};
+use crate::check::{Cause, Direction, Endpoint, Host, Obstacle, Protocol, Trace};
 use crate::net::{canonical_name, is_off_internet};
 
-impl<'a> Network for &'a Cluster<'a> {
-    type Origin = &'a Pod<'a>;
-
-    fn flow_source(&self, pod: &Self::Origin) -> FlowSource {
-        pod.source.clone()
-    }
-
-    fn trace(&self, pod: &Self::Origin, endpoint: &Endpoint) -> Trace {
+impl<'a> Cluster<'a> {
+    pub fn trace(&'a self, pod: &'a Pod<'a>, endpoint: &Endpoint) -> Trace {
         let mut tracer = Tracer { cluster: self, client: pod, protocol: endpoint.protocol, trace: Trace::default() };
         match &endpoint.host {
             Host::Ip(address) => tracer.connect(Destination::Address(*address), endpoint.port),

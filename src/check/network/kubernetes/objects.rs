@@ -4,8 +4,7 @@ use std::path::Path;
 
 use crate::check::{Flow, FlowSource, Obstacle, Traced};
 use crate::document::{self, Node};
-use crate::source::diagnostic::{Diagnostic, Result};
-use crate::source::{Source, Span};
+use crate::source::{Diagnostic, Result, Source, Span};
 
 /// Kinds that are in no namespace, whatever their metadata says, besides those whose name starts with `Cluster`.
 const CLUSTER_WIDE: [&str; 17] = [

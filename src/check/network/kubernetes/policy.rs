@@ -9,7 +9,7 @@ use crate::check::{Direction, Protocol};
 use crate::document::Node;
 use crate::logic::{Truth, Undecided, all, any};
 use crate::net::{is_off_internet, overlap};
-use crate::source::diagnostic::Result;
+use crate::source::Result;
 
 /// The other end of a connection, as a policy sees it.
 #[derive(Clone, Copy)]

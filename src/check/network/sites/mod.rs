@@ -4,7 +4,7 @@ mod virtual_ip;
 
 use itertools::Itertools;
 
-use crate::check::{Cause, Endpoint, FlowSource, Host, Network, Obstacle, Trace};
+use crate::check::{Cause, Endpoint, FlowSource, Host, Obstacle, Trace};
 use crate::facts::hosts::{HostFacts, Interface};
 use crate::net::is_off_internet;
 use crate::source::Span;
@@ -44,14 +44,8 @@ pub struct Client<'a> {
     pub help: &'static str,
 }
 
-impl<'a> Network for Sites<'a> {
-    type Origin = Client<'a>;
-
-    fn flow_source(&self, client: &Client<'_>) -> FlowSource {
-        self.hosts[client.from].source.clone()
-    }
-
-    fn trace(&self, client: &Client<'_>, endpoint: &Endpoint) -> Trace {
+impl Sites<'_> {
+    pub fn trace(&self, client: &Client<'_>, endpoint: &Endpoint) -> Trace {
         let mut trace = Trace::default();
         if !matches!(endpoint.host, Host::Unknown { .. }) {
             trace.hop(format!("the address is {}: {}", endpoint.host, client.rule));

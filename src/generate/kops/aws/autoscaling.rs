@@ -9,7 +9,7 @@ use super::network::Network;
 use crate::generate::kops::fields::Fields;
 use crate::generate::kops::model::{Group, Role};
 use crate::generate::kops::scalar::duration_seconds;
-use crate::source::diagnostic::Diagnostic;
+use crate::source::Diagnostic;
 
 const METRICS: &[&str] = &[
     "GroupDesiredCapacity",

@@ -12,7 +12,7 @@ use super::names;
 use super::network::{Network, is_public};
 use super::security_group::{Peer, SecurityGroup, Traffic};
 use crate::generate::kops::model::{Cluster, Dns, KOPS_CONTROLLER_PORT, Role, Subnet, SubnetKind};
-use crate::source::diagnostic::Diagnostic;
+use crate::source::Diagnostic;
 
 const API: &str = "api.loadBalancer";
 const BASTION: &str = "topology.bastion.loadBalancer";

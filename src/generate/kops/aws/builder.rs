@@ -5,7 +5,7 @@ use super::{names, termination};
 use crate::facts::cloud::Cloud;
 use crate::generate::Generated;
 use crate::generate::kops::model::{Cluster, Group, Role};
-use crate::source::diagnostic::{Diagnostic, Error, Level, Result};
+use crate::source::{Diagnostic, Error, Level, Result};
 
 const NODE_TEMPLATE: &str = "k8s.io/cluster-autoscaler/node-template";
 

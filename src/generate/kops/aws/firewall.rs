@@ -9,7 +9,7 @@ use super::hcl::Expr;
 use super::network::Network;
 use super::security_group::{Peer, SecurityGroup, Traffic};
 use crate::generate::kops::model::{Cluster, Cni, Group, Role};
-use crate::source::diagnostic::Diagnostic;
+use crate::source::Diagnostic;
 
 pub const SSH: u16 = 22;
 pub const HTTPS: u16 = 443;

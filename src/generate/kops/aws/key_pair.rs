@@ -6,7 +6,7 @@ use md5::{Digest, Md5};
 
 use super::builder::Builder;
 use super::hcl::{Body, Expr};
-use crate::source::diagnostic::Diagnostic;
+use crate::source::Diagnostic;
 
 const KIND: &str = "aws_key_pair";
 

@@ -9,7 +9,7 @@ use super::network::is_public;
 use super::volumes::{DEFAULT_TYPE, Performance};
 use crate::generate::kops::fields::{Fields, Part};
 use crate::generate::kops::model::{Cluster, Group, Role};
-use crate::source::diagnostic::Diagnostic;
+use crate::source::Diagnostic;
 
 const KIND: &str = "aws_launch_template";
 

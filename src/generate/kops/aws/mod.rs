@@ -28,7 +28,7 @@ pub use store::StoreObject;
 use super::Generated;
 use super::model::Cluster;
 use crate::facts::cloud::Cloud;
-use crate::source::diagnostic::Result;
+use crate::source::Result;
 
 /// The files that the resources carry to the machines.
 pub struct Payload {

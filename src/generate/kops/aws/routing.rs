@@ -7,7 +7,7 @@ use super::hcl::{Address, Body, Expr, Tags};
 use super::names;
 use super::network::{Network, is_public};
 use crate::generate::kops::model::{Cluster, Subnet, SubnetKind};
-use crate::source::diagnostic::Diagnostic;
+use crate::source::Diagnostic;
 
 const ANY_IPV4: &str = "0.0.0.0/0";
 const ANY_IPV6: &str = "::/0";

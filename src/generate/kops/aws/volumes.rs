@@ -7,7 +7,7 @@ use super::hcl::Body;
 use super::names;
 use crate::generate::kops::fields::Part;
 use crate::generate::kops::model::Role;
-use crate::source::diagnostic::Diagnostic;
+use crate::source::Diagnostic;
 
 pub const DEFAULT_TYPE: &str = "gp3";
 const ETCD_GIGABYTES: i64 = 20;

@@ -78,7 +78,7 @@ fn mistakes_give_these_problems() {
     for case in documents(include_str!("problems.yaml")) {
         let (spec, facts) = inputs(&case);
         let mut found = generate(&spec, None, &facts).map_or_else(|error| error.0, |generated| generated.notices);
-        found.retain(|problem| problem.level != crate::source::diagnostic::Level::Note);
+        found.retain(|problem| problem.level != crate::source::Level::Note);
         let expected =
             case["says"].as_array().unwrap().iter().map(|said| said.as_object().unwrap().iter().next().unwrap());
         let fits = |(problem, (level, text)): (&Diagnostic, (&String, &Value))| {

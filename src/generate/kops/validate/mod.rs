@@ -10,8 +10,7 @@ use super::fields::Part;
 use super::problems::Problems;
 use super::release::Release;
 use super::spec::Documents;
-use crate::source::Span;
-use crate::source::diagnostic::Diagnostic;
+use crate::source::{Diagnostic, Span};
 use crate::suggest;
 
 pub fn validate(documents: &Documents, region: &str, release: &Release, problems: &mut Problems) {

@@ -11,7 +11,7 @@ use crate::generate::kops::ipv6_range::Ipv6Range;
 use crate::generate::kops::model::is_ipv6_only;
 use crate::generate::kops::problems::Problems;
 use crate::net::overlap;
-use crate::source::diagnostic::Diagnostic;
+use crate::source::Diagnostic;
 
 /// Settings that an IPv6 cluster cannot have.
 const IPV4_ONLY: [&str; 8] = [

@@ -7,9 +7,7 @@ use super::walk::Walk;
 use super::{Placement, worst};
 use crate::check::network::aws::address::{Address, Extent, Family, Range};
 use crate::check::network::aws::model::{AwsNetwork, EksCluster, EksCompute, Gateway, Id, Route, Subnet};
-use crate::check::{
-    Cause, EksClusters, Flow, FlowVerdict, Host, Known, Network, Obstacle, Protocol, Requirement, Trace,
-};
+use crate::check::{Cause, EksClusters, Flow, FlowVerdict, Host, Known, Obstacle, Protocol, Requirement, Trace};
 use crate::logic::{all, any, not};
 
 const API_PORT: u16 = 443;

@@ -30,7 +30,7 @@ use walk::Walk;
 
 use super::address::Family;
 use super::model::{AwsNetwork, Machine, Subnet};
-use crate::check::{Cause, Endpoint, FlowSource, FlowVerdict, Host, Known, Network, Obstacle, Trace};
+use crate::check::{Cause, Endpoint, FlowSource, FlowVerdict, Host, Known, Obstacle, Trace};
 use crate::logic::all;
 
 /// A machine in one of its subnets.
@@ -44,16 +44,12 @@ impl AwsNetwork {
     pub fn placements<'a>(&'a self, machine: &'a Machine) -> impl Iterator<Item = Placement<'a>> {
         machine.subnets.iter().filter_map(|id| self.subnets.get(id)).map(move |subnet| Placement { machine, subnet })
     }
-}
 
-impl<'a> Network for &'a AwsNetwork {
-    type Origin = Placement<'a>;
-
-    fn flow_source(&self, origin: &Placement<'a>) -> FlowSource {
+    pub fn flow_source(&self, origin: &Placement<'_>) -> FlowSource {
         FlowSource { subnet: Some(origin.subnet.id.clone()), ..origin.machine.flow_source() }
     }
 
-    fn trace(&self, origin: &Placement<'a>, endpoint: &Endpoint) -> Trace {
+    pub fn trace<'a>(&'a self, origin: &Placement<'a>, endpoint: &Endpoint) -> Trace {
         let mut walk = Walk { dialled: Some(endpoint), ..Walk::new(self, endpoint.protocol, endpoint.port) };
         match endpoint.host {
             ref host if host.is_loopback() => walk.trace.hop("stays on the machine"),

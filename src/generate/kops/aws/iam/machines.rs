@@ -14,7 +14,7 @@ use crate::generate::kops::aws::hcl::{Address, Body, Expr};
 use crate::generate::kops::aws::names;
 use crate::generate::kops::aws::store::Location;
 use crate::generate::kops::model::{Cluster, Cni, Group, Role};
-use crate::source::diagnostic::Diagnostic;
+use crate::source::Diagnostic;
 
 const PROFILE: &str = "aws_iam_instance_profile";
 
@@ -61,7 +61,7 @@ fn build_role(b: &mut Builder, kind: Role, zone: Option<&str>) {
     let key = names::role_key(kind);
     let name = machine_role_name(b, kind);
     let tags = b.tags(&name);
-    let trust = document::trust_service(b.cloud.ec2_principal());
+    let trust = document::trust_service(&b.cloud.ec2_principal());
     let role = IamRole::new(b, &name, &format!("{key}s"), trust, &tags);
     b.add(PROFILE, &name, Body::new().set("name", &name).set("role", &role.reference).tags(&tags));
 

@@ -72,7 +72,7 @@ struct Names<'a> {
     partition: &'a str,
     region: &'a str,
     /// EC2's service principal.
-    ec2: &'a str,
+    ec2: String,
 }
 
 impl Names<'_> {
@@ -87,7 +87,7 @@ impl Names<'_> {
                 "cluster" => self.cluster,
                 "partition" => self.partition,
                 "region" => self.region,
-                "ec2" => self.ec2,
+                "ec2" => &self.ec2,
                 _ => target,
             });
             rest = after;

@@ -4,8 +4,7 @@ use super::document::{self, Statement};
 use crate::generate::kops::aws::builder::Builder;
 use crate::generate::kops::aws::hcl::{Body, Expr, Tags};
 use crate::generate::kops::aws::names;
-use crate::source::Span;
-use crate::source::diagnostic::Diagnostic;
+use crate::source::{Diagnostic, Span};
 
 const ROLE: &str = "aws_iam_role";
 const POLICY: &str = "aws_iam_role_policy";

@@ -8,7 +8,7 @@ use super::policy::Policy;
 use super::role::{IamRole, role_name, users_statements};
 use crate::generate::kops::aws::builder::Builder;
 use crate::generate::kops::aws::hcl::Body;
-use crate::source::diagnostic::Diagnostic;
+use crate::source::Diagnostic;
 
 /// Of the certificate authorities behind S3's endpoints.
 const S3_THUMBPRINTS: [&str; 2] =
