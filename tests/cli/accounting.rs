@@ -2,8 +2,10 @@
 
 use crate::support::Sandbox;
 
-/// A public subnet whose hosts reach one another, and a k3s server in it.
-pub const HEALTHY: &str = r##"
+/// A public subnet whose hosts reach one another.
+macro_rules! public_subnet {
+    () => {
+        r#"
 provider "aws" { region = "eu-north-1" }
 resource "aws_vpc" "lab" { cidr_block = "10.7.0.0/16" }
 resource "aws_internet_gateway" "lab" { vpc_id = aws_vpc.lab.id }
@@ -16,12 +18,21 @@ resource "aws_subnet" "lab" {
   vpc_id                  = aws_vpc.lab.id
   cidr_block              = "10.7.1.0/24"
   map_public_ip_on_launch = true
+}"#
+    };
 }
+pub(crate) use public_subnet;
+
+/// That, and a k3s server in it.
+pub const HEALTHY: &str = concat!(
+    public_subnet!(),
+    r##"
 resource "aws_instance" "first" {
   subnet_id = aws_subnet.lab.id
   user_data = "#!/bin/sh\ncurl -sfL https://get.k3s.io | sh -\n"
 }
-"##;
+"##
+);
 
 pub fn instance(arguments: &str) -> String {
     format!("resource \"aws_instance\" \"other\" {{\n  subnet_id = aws_subnet.lab.id\n  {arguments}\n}}\n")

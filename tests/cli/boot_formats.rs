@@ -1,23 +1,13 @@
 //! Machines that are not set up by cloud-init alone, and joins that are found at boot.
 
+use crate::accounting::public_subnet;
 use crate::support::Sandbox;
 
 /// A public subnet, and a group `nodes` whose members may reach one another on `var.ports` alone.
-const NETWORK: &str = r#"
-provider "aws" { region = "eu-north-1" }
+const NETWORK: &str = concat!(
+    public_subnet!(),
+    r#"
 variable "ports" { type = list(number) }
-resource "aws_vpc" "lab" { cidr_block = "10.7.0.0/16" }
-resource "aws_internet_gateway" "lab" { vpc_id = aws_vpc.lab.id }
-resource "aws_route" "out" {
-  route_table_id         = aws_vpc.lab.main_route_table_id
-  destination_cidr_block = "0.0.0.0/0"
-  gateway_id             = aws_internet_gateway.lab.id
-}
-resource "aws_subnet" "lab" {
-  vpc_id                  = aws_vpc.lab.id
-  cidr_block              = "10.7.1.0/24"
-  map_public_ip_on_launch = true
-}
 resource "aws_security_group" "nodes" {
   vpc_id = aws_vpc.lab.id
   dynamic "ingress" {
@@ -36,7 +26,8 @@ resource "aws_security_group" "nodes" {
     cidr_blocks = ["0.0.0.0/0"]
   }
 }
-"#;
+"#
+);
 
 fn instance(name: &str, arguments: &str) -> String {
     format!(
