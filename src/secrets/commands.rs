@@ -9,7 +9,7 @@ use super::shapes::{Shape, VALUE};
 
 /// Words that mark a command, and a regular expression for what follows them later in it. In that, a
 /// space is whatever parts two arguments, and the secret is `@` or a group.
-const SECRET_ARGUMENTS: [(&str, &str); 13] = [
+const SECRET_ARGUMENTS: [(&str, &str); 14] = [
     // k3s and RKE2, run directly or through their installers.
     ("agent|server|INSTALL_K3S_EXEC|sh -s", "-t @"),
     ("agent|server|INSTALL_K3S_EXEC|sh -s", "--vpn-auth @"),
@@ -19,6 +19,8 @@ const SECRET_ARGUMENTS: [(&str, &str); 13] = [
     ("microk8s", r"join [^\s/]+/(\w+)"),
     ("curl", "(?:-[a-zA-Z]*u |-u|--user |--oauth2-bearer )@"),
     ("curl", "(?:-[a-zA-Z]*U |-U|--proxy-user )@"),
+    // A pod gives the program in `command`, apart from its arguments. A numeric `user:group` is no secret.
+    ("args", r#"(?:-u|--user) ["']?([a-zA-Z][^\s:"']*:[^\s"',\]]+)"#),
     ("login|sshpass", "-p @"),
     ("ctr|crictl", "(?:-u|--user|--creds|--auth) @"),
     ("put-parameter", "--value @"),
@@ -31,7 +33,7 @@ const SEPARATOR: &str = r#"(?:[ \t=]+(?:\\\n\s*)?|["']?,\s*|["']?\n[ \t]*- )"#;
 /// The arguments between the word that marks a command and the one before its secret.
 const BETWEEN: &str = concat!(
     r#"(?:(?:[^\n;&|\\]|\\[^n]|&[^\s&]|,\n|"[^"\n\\]*"|'[^'\n]*')*?[ \t"']"#,
-    r#"|["']?(?:\n[ \t]*- \S+)*?\n[ \t]*- ["']?)"#
+    r#"|["':]?(?:\n[ \t]*- \S+)*?\n[ \t]*- ["']?)"#
 );
 
 static SHAPES: [Shape; SECRET_ARGUMENTS.len()] = [const { Shape::unbuilt() }; SECRET_ARGUMENTS.len()];
@@ -98,6 +100,10 @@ mod tests {
         ] {
             assert_eq!(hide(command), command.replace("s3cret", "********"));
         }
+        for pod in ["command: [curl]\nargs: [-s, \"-u\", \"me:s3cret\"]", "command: [curl]\nargs:\n- -u\n- me:s3cret\n"]
+        {
+            assert_eq!(hide(pod), pod.replace("me:s3cret", "********"));
+        }
     }
 
     #[test]
@@ -106,6 +112,7 @@ mod tests {
             "curl https://a | sudo -u me sh; iptables -t nat -L",
             "runcmd:\n- curl https://a\n- useradd -u 1000 me",
             "docker run -p 80:80 web",
+            "args: [run, -u, 1000:1000, web]",
             "k3s agent -t $TOKEN && mount -t bpf a b",
             "the k0s controller cannot reach its peers",
         ] {
