@@ -48,14 +48,12 @@ pub fn of(node: &Node<'_>, endpoint: Endpoint, settings: Option<&JoinSettings>, 
     needs.extend(images.map(|need| Need { doubt: mirrors.clone(), ..need.of_kind(NeedKind::Download) }));
 
     if let Some((proxy, bypassed)) = settings.and_then(|settings| settings.proxy.as_ref()) {
-        let is_direct = |need: &Need| need.endpoints.iter().all(|to| bypasses(bypassed, &to.host, region));
-        let (direct, proxied): (Vec<Need>, Vec<Need>) = needs.into_iter().partition(is_direct);
-        // The join comes first, so the one need that stands for them all is a join if that goes through the proxy.
-        let through = proxied.first().map(|first| {
-            let asked = first.endpoints.iter().fold(proxy.clone(), |proxy, endpoint| endpoint.clone().through(proxy));
-            Need::one("its proxy", asked).of_kind(first.kind)
-        });
-        needs = through.into_iter().chain(direct).collect();
+        for need in
+            needs.iter_mut().filter(|need| !need.endpoints.iter().all(|to| bypasses(bypassed, &to.host, region)))
+        {
+            need.purpose = "its proxy".to_owned();
+            need.endpoints = need.endpoints.iter().map(|to| to.clone().through(proxy.clone())).collect();
+        }
     }
     needs.extend(is_on_ec2.then(Need::metadata));
     needs

@@ -400,7 +400,12 @@ fn a_proxy_stands_for_all_that_does_not_bypass_it() {
         format!("{BOTTLEROCKET}[settings.network]\nhttps-proxy = '172.24.2.9:3128'\nno-proxy = ['.eks.amazonaws.com']");
     let flows = cluster(SELF_MANAGED).user_data(&settings).set("endpoint", PRIVATE).trace().flows;
     let dialled = flows.iter().filter(|flow| flow.source.id.ends_with("pool")).map(|flow| flow.destination.as_str());
-    assert_eq!(dialled.collect_vec(), ["172.24.2.9:3128", "aws_eks_cluster.k.endpoint:443", "169.254.169.254:80"]);
+    assert_eq!(
+        dialled.dedup().collect_vec(),
+        ["aws_eks_cluster.k.endpoint:443", "172.24.2.9:3128", "169.254.169.254:80"]
+    );
+    let asked = flows.iter().flat_map(|flow| &flow.onward).map(ToString::to_string).join(" ");
+    assert!(["ec2.", "api.ecr.", "layer-bucket.s3."].iter().all(|service| asked.contains(service)), "{asked}");
 
     let unit = "#!/bin/sh\necho HTTPS_PROXY=http://172.24.2.9:3128 >> /etc/environment\n\
         printf '[Service]\\nEnvironmentFile=/etc/environment\\n' > /etc/systemd/system/kubelet.service.d/proxy.conf\n\
