@@ -25,7 +25,7 @@ pub fn trace_onward(flows: &mut [Flow], machines: &[Machine<'_>], clouds: &Cloud
             blocker.headline = Some(format!("the proxy {name} cannot reach {to} for {}", flow.source.name));
         }
         flow.trace.assume(format!("{name} fetches {to} itself, and not through a further proxy"));
-        flow.trace.extend(Trace { arrival: None, cautions: Vec::new(), ..leg });
+        flow.trace.extend(Trace { arrival: None, cautions: Vec::new(), provisos: Vec::new(), ..leg });
     }
 }
 

@@ -71,6 +71,8 @@ pub enum Action {
         text: Text,
         append: bool,
     },
+    /// A file gets a mode that lets nobody execute it.
+    DenyExecute(String),
     Download {
         url: Text,
         path: String,
@@ -109,6 +111,7 @@ fn follow(actions: Vec<Action>, mut shell: Shell<'_>) -> Transcript {
                     shell.write_file(path, text.clone(), *append);
                     shell.set_executable(path, true);
                 }
+                Action::DenyExecute(path) => shell.set_executable(path, false),
                 Action::Download { url, path } => {
                     let text = shell.download(url.clone(), false);
                     shell.write_file(path, text, false);

@@ -190,10 +190,10 @@ impl Transcript {
         })
     }
 
-    /// The cloud-configs of the user-data, as they are written.
-    pub fn cloud_configs(&self) -> impl Iterator<Item = &Text> + Clone {
+    /// The scripts and cloud-configs of the user-data, as they are written.
+    pub fn parts(&self) -> impl Iterator<Item = &Text> + Clone {
         let parts = self.actions.iter().flat_map(|it| if let Action::CloudInit(parts) = it { &parts[..] } else { &[] });
-        parts.filter(|part| part.kind == Kind::CloudConfig).map(|part| &part.text)
+        parts.filter(|part| matches!(part.kind, Kind::Script | Kind::CloudConfig)).map(|part| &part.text)
     }
 
     /// Whether the script does anything with what the step with this index prints.

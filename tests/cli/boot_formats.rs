@@ -210,6 +210,27 @@ fn ignition_writes_files_and_starts_units() {
 }
 
 #[test]
+fn ignition_runs_a_script_only_if_its_mode_allows() {
+    for (mode, expected) in [("", "fault"), ("mode: 0644", "fault"), ("mode: 0755", "clean"), ("mode: 493", "clean")] {
+        let butane = format!(
+            r##"data "ct_config" "worker" {{
+              content = <<-EOT
+                systemd: {{units: [{{name: join.service, enabled: true, contents: "[Service]\nExecStart=/opt/join"}}]}}
+                storage:
+                  files:
+                  - path: /opt/join
+                    contents: {{inline: "#!/bin/sh\n{K3S_JOIN}"}}
+                    {mode}
+              EOT
+            }}
+            "##
+        );
+        let worker = instance("worker", "user_data = data.ct_config.worker.rendered");
+        assert_eq!(verdict(&(k3s_server() + &worker + &butane)), expected, "{mode}");
+    }
+}
+
+#[test]
 fn talos_joins_at_its_endpoint_and_asks_trustd_for_a_certificate() {
     let config = |name: &str, kind: &str| {
         format!(

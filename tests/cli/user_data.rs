@@ -56,3 +56,18 @@ fn the_size_limit_counts_what_is_sent() {
     assert_eq!(findings(padded(""), plain), [format!("warning {refused}")]);
     assert_eq!(findings(padded(founds), r#"user_data_base64 = base64gzip(file("boot"))"#), [""; 0]);
 }
+
+#[test]
+fn an_argument_that_takes_base64_refuses_plain_text() {
+    const SCRIPT: &str = r##""#!/bin/sh\ncurl -sfL https://get.k3s.io | sh -""##;
+    let refused = ["error bad-boot-config EC2 refuses the user-data of aws_instance.other"];
+    let template = |value: &str| {
+        format!(
+            "launch_template {{ id = aws_launch_template.t.id }}\n}}\nresource \"aws_launch_template\" \"t\" {{\nuser_data = {value}"
+        )
+    };
+    assert_eq!(findings(Sandbox::new(), &format!("user_data_base64 = {SCRIPT}")), refused);
+    assert_eq!(findings(Sandbox::new(), &template(SCRIPT)), refused);
+    assert_eq!(findings(Sandbox::new(), &template(&format!("base64encode({SCRIPT})"))), [""; 0]);
+    assert_eq!(findings(Sandbox::new(), &format!("user_data = {SCRIPT}\n{}", template("null"))), [""; 0]);
+}

@@ -1,6 +1,7 @@
 //! What each machine needs in order to boot, read from its boot config. Nothing here knows a cloud's network.
 
 mod discovery;
+mod ec2;
 pub mod eks;
 mod hosts;
 mod ignition;
@@ -154,7 +155,7 @@ pub fn read<'a>(
         let skipped = boot.scripts.iter().flat_map(|script| script.skipped(&machine.source));
         let may_join = boot.founds || !boot.unread.is_empty() || boot.needs.iter().any(|it| it.kind == NeedKind::Join);
         let requirement = if may_join { Requirement::Required } else { Requirement::Optional };
-        boot.flows.extend(skipped.chain(script::oversized(machine, requirement)));
+        boot.flows.extend(skipped.chain(ec2::refusal(machine, requirement)));
     }
     Ok((boots, doubts))
 }

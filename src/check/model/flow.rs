@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use super::{Cause, Endpoint, Host, NeedKind};
+use super::{Cause, Doubt, Endpoint, Host, NeedKind};
 use crate::glob::Glob;
 use crate::source::Span;
 
@@ -126,6 +126,15 @@ pub enum FlowVerdict {
     Blocked,
 }
 
+/// What a path asks of the programs at its ends. Only their boot configs tell whether that is a problem.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Proviso {
+    /// The client does without a TLS session that goes all the way to the server.
+    NoEndToEndTls,
+    /// The server answers on this further port.
+    AlsoListensOn(u16),
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Trace {
     pub hops: Vec<Hop>,
@@ -135,6 +144,8 @@ pub struct Trace {
     pub doubts: Vec<Obstacle>,
     /// What makes it fail now and then, though it gets through. Each is a warning.
     pub cautions: Vec<Obstacle>,
+    /// Each with the doubt to raise if it may not be met.
+    pub provisos: Vec<(Proviso, Doubt)>,
     /// The machine and port where it ends, if that is in the files.
     pub arrival: Option<(Arc<str>, u16)>,
 }
@@ -172,6 +183,7 @@ impl Trace {
     pub fn extend(&mut self, leg: Trace) {
         leg.hops.into_iter().for_each(|hop| self.record(hop));
         self.cautions.extend(leg.cautions);
+        self.provisos.extend(leg.provisos);
         self.arrival = leg.arrival.or(self.arrival.take());
         leg.doubts.into_iter().chain(leg.blocker).for_each(|obstacle| self.meet(obstacle));
     }

@@ -53,6 +53,8 @@ pub struct Machine<'a> {
     /// None for a machine that a controller starts from a manifest.
     pub resource: Option<&'a Resource>,
     pub user_data: Known<Option<&'a Value>>,
+    /// The argument that holds it is not encoded by the provider.
+    pub takes_only_base64: bool,
     pub instance_type: Option<&'a str>,
     pub distribution: Option<Distribution>,
     /// Its `ami` or `image_id`, as written.
@@ -82,6 +84,7 @@ impl<'a> Machine<'a> {
             source,
             resource,
             user_data: Ok(None),
+            takes_only_base64: false,
             instance_type: None,
             distribution: None,
             image: None,

@@ -18,7 +18,7 @@ pub use cause::Cause;
 pub use cloud::{Cloud, Clouds, Launcher, LocalRange, Publication};
 pub use eks::EksClusters;
 pub use finding::{Accepted, Finding, Severity, Verdict, judge};
-pub use flow::{Destination, Flow, FlowSource, FlowVerdict, Obstacle, Requirement, Trace};
+pub use flow::{Destination, Flow, FlowSource, FlowVerdict, Obstacle, Proviso, Requirement, Trace};
 pub use known::{Doubt, Known, Setting};
 pub use machine::{Distribution, Effect, Id, JOIN_PORTS, Machine};
 pub use need::{Demand, Direction, Endpoint, Host, Need, NeedKind, Protocol, Request};

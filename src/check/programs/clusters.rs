@@ -18,8 +18,18 @@ pub const KONNECTIVITY_PORT: u16 = 8132;
 pub const CONTROL_PLANE_PORTS: [u16; 4] = [API_PORT, 6400, Service::Rke2.port(), Service::K0s.port()];
 
 /// Text that tells a node's boot script from any other script.
-pub const NODE_COMMANDS: [&str; 7] =
-    ["kubeadm init", "kubeadm join", "k8s bootstrap", "k8s join-cluster", "k0s install", "get.k3s.io", "get.rke2.io"];
+pub const NODE_COMMANDS: [&str; 10] = [
+    "kubeadm init",
+    "kubeadm join",
+    "k8s bootstrap",
+    "k8s join-cluster",
+    "k0s install",
+    "get.k3s.io",
+    "get.rke2.io",
+    "k3s agent",
+    "k3s server",
+    "docker swarm join",
+];
 
 /// These run as services that retry their joins for ever.
 const SERVICE: &[Rule] = &[
@@ -227,6 +237,9 @@ pub const PRINTED_JOINS: [(&str, &str); 6] = [
 
 /// A boot with none of these in its commands and files sets up no cluster.
 pub const CLUSTER_SIGNS: [&str; 6] = ["k3s", "rke2", "k0s", "k8s", "kube", "swarm"];
+
+/// Where a cluster's server may listen without being told to: SSH, an ingress, etcd, and the parts of Kubernetes.
+pub const USUAL_PORTS: [u16; 10] = [22, 80, 443, 2379, 2380, 8132, 10250, 10256, 10257, 10259];
 
 /// Networks that give pods addresses of the VPC itself.
 pub const VPC_NETWORKS: [&str; 5] = ["vpc-cni", "aws-k8s-cni", "aws-node", "eni.enabled", "ipam.mode=eni"];

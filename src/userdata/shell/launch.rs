@@ -137,7 +137,9 @@ impl Shell<'_> {
         let line = text.lines().next().filter(|line| path.is_some() && !self.is_open(line));
         let refused = line.and_then(Flaw::of_interpreter_line).map(|flaw| flaw.skip(text.place()));
         let denied = path.filter(|path| self.lacks_execute(path)).map(|path| {
-            let help = format!("give it `permissions: \"0755\"` in `write_files`, or run `chmod +x {path}` first");
+            let setting =
+                if self.context.stage.is_some() { "`permissions: \"0755\"` in `write_files`" } else { "the mode 0755" };
+            let help = format!("give it {setting}, or run `chmod +x {path}` first");
             Skip::new(format!("{path} is not executable, and so never runs"), help, place)
         });
         crlf.into_iter().chain(refused).chain(denied).filter(|skip| self.skips(skip.clone())).count() == 0

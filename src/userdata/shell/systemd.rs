@@ -124,6 +124,14 @@ impl Shell<'_> {
                 None => words.push(unit::fill_in(word, value)),
             }
         }
+        if let Some(operator) =
+            ["|", "&&", "||"].iter().find(|it| command.words.iter().any(|word| word.as_str() == **it))
+        {
+            let reason = format!("systemd starts no shell, so `{operator}` is only an argument");
+            if !self.skips(Skip::new(reason, "write the command as `/bin/sh -c '...'`", command.line.place())) {
+                words = vec!["bash".into(), "-c".into(), command.line.clone()];
+            }
+        }
         let (first, range) = (self.step_count(), 0..command.line.len());
         let script = Script::unparsed(command.line.clone());
         self.child(environment, |shell| {

@@ -65,7 +65,10 @@ impl ConfigReader {
                 url.filter(|url| !url.is_empty()).map(|url| self.file_from(&url, path, append))
             }
         };
-        parts.filter_map(action).collect()
+        let mode = field(text, file, "mode");
+        let denied = (file.get("contents").is_some() && !may_execute(mode.as_deref()))
+            .then(|| Action::DenyExecute(path.to_owned()));
+        parts.filter_map(action).chain(denied).collect()
     }
 
     fn unit(&self, text: &Text, unit: &Node) -> Vec<Action> {
@@ -112,6 +115,14 @@ impl ConfigReader {
         let rest = format!("' --retry 9 -o '{path}'; chmod +x '{path}'");
         Action::Run(Text::join([&self.proxy, &"curl '".into(), &url, &rest.as_str().into()], ""))
     }
+}
+
+/// A new file's mode is 0644 unless it is given. That is octal only with a leading zero.
+pub fn may_execute(mode: Option<&str>) -> bool {
+    mode.is_some_and(|mode| {
+        let radix = if mode.starts_with('0') { 8 } else { 10 };
+        u32::from_str_radix(mode.trim_start_matches("0o"), radix).map_or(true, |mode| mode & 0o111 != 0)
+    })
 }
 
 fn field(text: &Text, node: &Node, path: &str) -> Option<Text> {

@@ -3,11 +3,11 @@
 use std::collections::HashSet;
 use std::rc::Rc;
 
-use super::config::{ConfigReader, UNITS, Units};
+use super::config::{ConfigReader, UNITS, Units, may_execute};
 use crate::check::boot::Root;
 use crate::check::boot::script::Task;
 use crate::terraform::{Resource, Value};
-use crate::userdata::Text;
+use crate::userdata::{Action, Text};
 
 /// The data sources that compile Butane.
 const COMPILERS: [&str; 2] = ["ct_config", "butane_config"];
@@ -67,6 +67,10 @@ impl Gatherer<'_> {
                 let reader = self.settings.clone();
                 let fetch = move |url: &Text| vec![reader.file_from(url, &path, false)];
                 self.tasks.extend(source.map(|url| Task::Document(url.clone(), Rc::new(fetch))));
+                if !may_execute(resource.get("mode").map(Value::spelled).as_deref()) {
+                    let deny = |path: &Text| vec![Action::DenyExecute(path.to_string())];
+                    self.tasks.extend(resource.get("path").map(|path| Task::Document(path.clone(), Rc::new(deny))));
+                }
             }
             "ignition_systemd_unit" => {
                 let name = resource.get("name").and_then(Value::as_str).unwrap_or_default();

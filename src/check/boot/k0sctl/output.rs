@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::config::{CONNECTIONS, Role as K0sRole};
 use crate::check::boot::hosts::{HostIndex, private_address};
-use crate::check::boot::script::{Boot, Instance, Member, RangeKind, Role};
+use crate::check::boot::script::{Boot, Instance, Member, RangeKind, Role, Store};
 use crate::check::boot::{MachineBoot, Root};
 use crate::check::programs::clusters::{K0S, KONNECTIVITY_PORT, Service};
 use crate::check::{Endpoint, Machine, Need, NeedKind};
@@ -85,7 +85,9 @@ impl Config<'_> {
         if is_server {
             member.serve(Service::Api, &self.setting("api.port"));
             member.serve(Service::K0s, &self.setting("api.k0sApiPort"));
-            member.has_outside_store = self.setting("storage.type").iter().any(|kind| kind.as_str() != "etcd");
+            if self.setting("storage.type").iter().any(|kind| kind.as_str() != "etcd") {
+                member.store = Store::Outside;
+            }
             member.claim(self.boot, RangeKind::Pod, "spec.network.podCIDR", &self.setting("network.podCIDR"));
             member.claim(
                 self.boot,

@@ -3,9 +3,9 @@
 use itertools::Itertools;
 
 use super::Node;
-use crate::check::boot::script::{Member, Role};
-use crate::check::programs::clusters::{CLUSTER_SIGNS, Service};
-use crate::check::{Cause, Destination, Flow, JOIN_PORTS, Obstacle};
+use crate::check::boot::script::{Member, Role, Store};
+use crate::check::programs::clusters::{CLUSTER_SIGNS, Service, USUAL_PORTS};
+use crate::check::{Cause, Destination, Flow, JOIN_PORTS, Obstacle, Proviso};
 
 /// Adds to a join's flow what is wrong at its far end. `to` is the machine where it ends, if that has a boot config.
 pub fn check(flow: &mut Flow, from: Node<'_>, to: Option<Node<'_>>) {
@@ -13,6 +13,9 @@ pub fn check(flow: &mut Flow, from: Node<'_>, to: Option<Node<'_>>) {
     let mut joins = from.members().flat_map(|member| &member.joins);
     let wanted = joins.find(|(_, need)| need.endpoints.iter().any(|it| Destination::from(it) == flow.destination));
     let wanted = wanted.map(|(service, _)| *service);
+    if wanted.is_some() {
+        doubt_provisos(flow, to);
+    }
     // An agent such as Consul's listens beside the cluster's own software.
     if wanted.is_none() && !JOIN_PORTS.contains(&port) {
         return;
@@ -29,10 +32,17 @@ pub fn check(flow: &mut Flow, from: Node<'_>, to: Option<Node<'_>>) {
     };
     let served = to.members().flat_map(|member| &member.serves).collect_vec();
     let is_hidden = to.members().all(Member::serves_only_itself);
+    let name = &to.machine.source.name;
     if served.iter().any(|it| fits(it)) && !is_hidden {
+        let is_server = wanted.is_some() && from.members().all(|member| member.role == Some(Role::Server));
+        if is_server && to.members().all(|member| member.store == Store::Single) {
+            let reason = format!("{name} keeps the cluster's data in SQLite, which no second server can share");
+            let help = "give the first server `--cluster-init`, or every server a `--datastore-endpoint`";
+            let place = to.members().find_map(|member| member.place.clone());
+            refuse(flow, to, Obstacle::new(Cause::BadBootConfig, reason, help).by(machine).at(place));
+        }
         return;
     }
-    let name = &to.machine.source.name;
     let right_port = served.iter().find(|(service, _)| Some(*service) == wanted).and_then(|(_, port)| *port);
     let member = to.members().find(|member| member.role == Some(Role::Server)).or(to.members().next());
     let product = member.map_or("", |member| member.software.name);
@@ -61,12 +71,32 @@ pub fn check(flow: &mut Flow, from: Node<'_>, to: Option<Node<'_>>) {
         .about_address(format!("ends at port {port} of {name}"));
     if to.relays(port) {
         flow.trace.assume(format!("the proxy that {name} sets up passes port {port} on"));
-    } else if let Some(script) = to.boot.unread.first() {
+    } else {
+        refuse(flow, to, obstacle);
+    }
+}
+
+/// Stops a join that `to` does not take. It is only a doubt if `to` runs a script that is not in the files.
+fn refuse(flow: &mut Flow, to: Node<'_>, obstacle: Obstacle) {
+    if let Some(script) = to.boot.unread.first() {
         let reason = format!("{}, unless {} changes that", obstacle.reason, script.name);
         flow.trace.meet(Obstacle { cause: Cause::Unknown, reason, ..obstacle });
     } else {
         // Opening the way would not help, so this comes before what blocks it.
         flow.trace.blocker = Some(obstacle);
+    }
+}
+
+/// Every cluster's software proves who it is to the server itself, with a certificate of the cluster's own.
+fn doubt_provisos(flow: &mut Flow, to: Option<Node<'_>>) {
+    for (proviso, doubt) in std::mem::take(&mut flow.trace.provisos) {
+        let is_met = match proviso {
+            Proviso::NoEndToEndTls => false,
+            Proviso::AlsoListensOn(port) => to.is_none_or(|to| to.may_listen_on(port)),
+        };
+        if !is_met {
+            flow.trace.meet(doubt.obstacle());
+        }
     }
 }
 
@@ -91,6 +121,15 @@ fn doubt(service: Service, machine: &str, port: u16, to: Option<Node<'_>>) -> Op
 }
 
 impl Node<'_> {
+    fn may_listen_on(self, port: u16) -> bool {
+        let serves = |member: &Member| {
+            member.role.is_none() || member.serves.iter().any(|(_, served)| served.is_none_or(|it| it == port))
+        };
+        let is_in_view = self.boot.unread.is_empty() && self.members().next().is_some();
+        let is_named = self.boot.scripts.iter().any(|script| script.mentions(&[&port.to_string()]));
+        !is_in_view || is_named || USUAL_PORTS.contains(&port) || self.members().any(serves)
+    }
+
     fn relays(self, port: u16) -> bool {
         self.boot.scripts.iter().any(|script| script.relays(port))
     }

@@ -11,7 +11,7 @@ use std::collections::{HashMap, HashSet};
 use itertools::Itertools;
 
 use super::MachineBoot;
-use super::script::{Member, Role};
+use super::script::{Member, Role, Store};
 use crate::check::{Cause, Clouds, Flow, Machine, NeedKind, Obstacle};
 
 /// A machine whose boot config was read.
@@ -91,7 +91,7 @@ fn etcd(cluster: &[Node<'_>], clouds: &Clouds<'_>) -> Vec<Flow> {
     let is_server = |member: &&Member| member.role == Some(Role::Server);
     let servers = || cluster.iter().flat_map(|node| node.members().filter(is_server));
     let joining = servers().find(|member| member.joins_others());
-    let Some(joining) = joining.filter(|_| !servers().any(|member| member.has_outside_store)) else {
+    let Some(joining) = joining.filter(|_| !servers().any(|member| member.store == Store::Outside)) else {
         return Vec::new();
     };
     // A machine that may as well be an agent is not certain to need etcd.

@@ -159,6 +159,8 @@ fn an_address_that_is_on_no_interface() {
             (&init("10.0.1.10"), "", ""),
             (&init("0.0.0.0"), "", ""),
             (&init("10.0.1.11"), "", FAULT),
+            (&init("127.0.0.1"), "", FAULT),
+            (&format!("ip addr add 10.9.9.9/32 dev lo; {}", init("127.0.0.1")), "", ""),
             (&init("${aws_eip.api.public_ip}"), "", FAULT),
             (&init(PUBLIC), "", FAULT),
             (&format!("ip addr add 52.1.2.3/32 dev lo; {}", init("52.1.2.3")), "", ""),
@@ -183,6 +185,68 @@ fn servers_reach_one_anothers_etcd() {
         ],
     );
     expect(("2378", "2380"), &[("k3s server --cluster-init", "k3s server -s https://10.0.1.10:6443", "")]);
+}
+
+#[test]
+fn a_second_server_needs_a_first_one_that_can_share_its_data() {
+    const SECOND: &str = "INSTALL server --server https://10.0.1.10:6443";
+    expect(
+        ("2378", "2380"),
+        &[
+            ("INSTALL server", SECOND, "error bad-boot-config"),
+            ("INSTALL server; /opt/more.sh", SECOND, "unknown unknown"),
+            ("INSTALL server --cluster-init", SECOND, ""),
+            ("export K3S_CLUSTER_INIT=true; INSTALL server", SECOND, ""),
+            ("echo 'cluster-init: true' >/etc/rancher/k3s/config.yaml; INSTALL server", SECOND, ""),
+            ("INSTALL server $(cat /etc/flags)", SECOND, ""),
+            ("INSTALL server", "INSTALL agent --server https://10.0.1.10:6443", ""),
+        ],
+    );
+}
+
+#[test]
+fn a_balancer_passes_tls_through_and_checks_a_port_that_answers() {
+    const AGENT: &str = "k3s agent -s https://${aws_elb.api.dns_name}:6443";
+    for (protocol, checked, server, expected) in [
+        ("tcp", 6443, "k3s server", ""),
+        ("ssl", 6443, "k3s server", "unknown unknown"),
+        ("tcp", 9345, "k3s server", "unknown unknown"),
+        ("tcp", 9345, "k3s server; busybox httpd -p 9345", ""),
+        ("tcp", 10250, "k3s server", ""),
+    ] {
+        let balancer = format!(
+            "resource \"aws_elb\" \"api\" {{\ninternal = true\nsubnets = [aws_subnet.nodes.id]\n\
+             security_groups = [aws_security_group.nodes.id]\ninstances = [aws_instance.server.id]\n\
+             health_check {{ target = \"TCP:{checked}\" }}\n\
+             listener {{\nlb_port = 6443\ninstance_port = 6443\nlb_protocol = \"{protocol}\"\n}}\n}}"
+        );
+        expect((r#"resource "aws_eip" "api" {}"#, &balancer), &[(server, AGENT, expected)]);
+    }
+}
+
+#[test]
+fn a_join_that_the_script_never_gets_to() {
+    const AGENT: &str = "k3s agent -s https://10.0.1.10:6443";
+    const DOUBT: &str = "unknown unknown";
+    let unit = |command: &str| {
+        format!("printf '[Service]\\nExecStart={command}\\n' >/etc/systemd/system/u.service; systemctl start u")
+    };
+    let piped = "curl -sfL https://get.k3s.io | sh -s - agent -s https://10.0.1.10:6443";
+    expect(
+        AS_IT_IS,
+        &[
+            ("k3s server", &format!("join() {{\n{AGENT}\n}}"), DOUBT),
+            ("k3s server", &format!("until curl -k https://10.0.1.10:6443; do :; done\nexit\n{AGENT}"), DOUBT),
+            ("k3s server", &format!("exec tail -f /dev/null\n{AGENT}"), DOUBT),
+            ("k3s server", &format!("ROLE=worker\nif [ $ROLE = agent ]; then\n{AGENT}\nfi"), DOUBT),
+            ("k3s server", &format!("ROLE=agent\nif [ $ROLE = agent ]; then\n{AGENT}\nelse\nk3s server\nfi"), ""),
+            ("k3s server", &format!("reboot\n{AGENT}"), DOUBT),
+            ("k3s server", &format!("{AGENT}\nreboot"), ""),
+            ("k3s server", &format!("[ -f /run/reboot-required ] && reboot\n{AGENT}"), ""),
+            ("k3s server", &unit(piped), "error bad-boot-config"),
+            ("k3s server", &unit(&format!("sh -c \"{piped}\"")), ""),
+        ],
+    );
 }
 
 #[test]

@@ -33,11 +33,10 @@ use std::cell::{OnceCell, RefCell};
 use std::collections::{HashMap, HashSet};
 use std::net::IpAddr;
 
-pub use cluster::{Binding, ClusterRange, Member, RangeKind, Role, kubeadm_addresses};
+pub use cluster::{Binding, ClusterRange, Member, RangeKind, Role, Store, kubeadm_addresses};
 pub use follow::Task;
 pub use machine::{follow, read};
 pub use queries::{Lookup, TagFilter};
-pub use skipped::oversized;
 pub use stored::Stored;
 
 use crate::check::{Distribution, Host};

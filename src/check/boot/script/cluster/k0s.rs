@@ -1,6 +1,6 @@
 //! k0s, whose join token is a kubeconfig in gzip and base64, and so holds the address.
 
-use super::{Member, RangeKind, Role};
+use super::{Member, RangeKind, Role, Store};
 use crate::check::boot::script::Boot;
 use crate::check::programs::Invocation;
 use crate::check::programs::clusters::{K0S, Service};
@@ -44,8 +44,11 @@ pub fn member(boot: &Boot, run: &Invocation<'_>) -> Option<Member> {
     for (service, path) in [(Service::Api, "spec.api.port"), (Service::K0s, "spec.api.k0sApiPort")] {
         member.serve(service, &if is_open { vec!["unknown".into()] } else { setting(path) });
     }
-    member.has_outside_store = setting("spec.storage.type").iter().any(|kind| kind.as_str() == "kine")
-        || config.is_some_and(|file| file.contains("externalCluster:"));
+    if setting("spec.storage.type").iter().any(|kind| kind.as_str() == "kine")
+        || config.is_some_and(|file| file.contains("externalCluster:"))
+    {
+        member.store = Store::Outside;
+    }
     if !is_open {
         member.bind(boot, "peerAddress", &setting("spec.storage.etcd.peerAddress"), Service::Api.port());
         member.claim(boot, RangeKind::Pod, "spec.network.podCIDR", &setting("spec.network.podCIDR"));

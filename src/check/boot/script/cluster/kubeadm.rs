@@ -1,6 +1,8 @@
 //! kubeadm, and the first node of Canonical Kubernetes.
 
-use super::{Member, RangeKind, Role};
+use std::net::IpAddr;
+
+use super::{Member, RangeKind, Role, Store};
 use crate::check::Need;
 use crate::check::boot::script::Boot;
 use crate::check::boot::script::proxy::{self, Client};
@@ -49,16 +51,24 @@ pub fn member(boot: &Boot, run: &Invocation<'_>) -> Option<Member> {
     ports.extend((is_open && ports.is_empty()).then(|| "unknown".into()));
     member.serve(Service::Api, &ports);
     let stores = config.flatten().map(|file| boot.yaml_values(file, "etcd.external.endpoints")).unwrap_or_default();
-    member.has_outside_store = config.flatten().is_some_and(|file| file.lines().any(|line| line.trim() == "external:"));
+    if config.flatten().is_some_and(|file| file.lines().any(|line| line.trim() == "external:")) {
+        member.store = Store::Outside;
+    }
     member.needs.extend(
         stores
             .iter()
             .filter(|url| url.contains("://"))
             .map(|url| Need::one("its etcd", boot.endpoint(url, ETCD_CLIENT_PORT))),
     );
+    let advertised = setting("--apiserver-advertise-address", &format!("{own}.advertiseAddress"));
+    // kubeadm takes a loopback address to mean a routable one on the interface `lo`.
+    let is_loopback = |address: &&Text| address.parse().is_ok_and(|ip: IpAddr| ip.is_loopback());
+    if let Some(address) = advertised.iter().find(is_loopback).filter(|_| !boot.sets_up("lo")) {
+        let reason = "kubeadm does not advertise a loopback address".to_owned();
+        member.refuse(boot, address, reason, "leave it out, or give the machine's private address");
+    }
     // The local etcd listens on the advertised address.
-    if !member.has_outside_store {
-        let advertised = setting("--apiserver-advertise-address", &format!("{own}.advertiseAddress"));
+    if member.store == Store::Etcd {
         member.bind(boot, "the advertised address", &advertised, API_PORT);
     }
     if founds {

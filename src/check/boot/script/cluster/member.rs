@@ -25,8 +25,7 @@ pub struct Member {
     pub needs: Vec<Need>,
     /// The port of each service. `None` for one that the files do not tell.
     pub serves: Vec<(Service, Option<u16>)>,
-    /// It keeps the cluster's data in a database outside the cluster, so its servers run no etcd.
-    pub has_outside_store: bool,
+    pub store: Store,
     pub ranges: Vec<ClusterRange>,
     pub bindings: Vec<Binding>,
     /// Why the program does not start with these settings.
@@ -39,6 +38,17 @@ pub struct Member {
 pub enum Role {
     Server,
     Agent,
+}
+
+/// Where a server keeps the cluster's data.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Store {
+    /// Each server runs a member of it.
+    Etcd,
+    /// A database outside the cluster.
+    Outside,
+    /// A file on the only server.
+    Single,
 }
 
 /// Addresses that the cluster routes to its own pods or Services.
@@ -77,7 +87,7 @@ impl Member {
             joins: Vec::new(),
             needs: Vec::new(),
             serves: Vec::new(),
-            has_outside_store: false,
+            store: Store::Etcd,
             ranges: Vec::new(),
             bindings: Vec::new(),
             refusals: Vec::new(),
@@ -118,7 +128,7 @@ impl Member {
     pub(super) fn bind(&mut self, boot: &Boot, setting: &'static str, written: &[Text], port: u16) {
         for address in written.iter().flat_map(|list| list.split(',').map(|address| list.part(address))) {
             let is_looked_up_public = boot.is_own_public_address(&address);
-            if !address.is_empty() && !boot.adds_address(&address) {
+            if !address.is_empty() && !boot.sets_up(&address) {
                 self.bindings.push(Binding { setting, address: boot.endpoint(&address, port), is_looked_up_public });
             }
         }

@@ -8,7 +8,7 @@ mod plain;
 mod rancher;
 
 pub use kubeadm::addresses as kubeadm_addresses;
-pub use member::{Binding, ClusterRange, Member, RangeKind, Role};
+pub use member::{Binding, ClusterRange, Member, RangeKind, Role, Store};
 
 use super::Boot;
 use crate::check::programs::Invocation;
@@ -74,14 +74,11 @@ impl Boot {
         words.map(Text::as_str).chain(files).any(|text| signs.iter().any(|sign| text.contains(sign)))
     }
 
-    /// Whether the script puts `address` on an interface itself.
-    fn adds_address(&self, address: &str) -> bool {
+    /// Whether the script sets up an interface itself, and names this address or interface as it does.
+    fn sets_up(&self, name: &str) -> bool {
         let steps = self.transcript.steps.iter().filter(|step| matches!(step.program(), "ip" | "ifconfig" | "nmcli"));
         let configs = self.files(None, "/etc/netplan/* /etc/network/* /etc/systemd/network/* /etc/keepalived/*");
-        steps
-            .flat_map(|step| &step.words)
-            .chain(configs.into_iter().map(|(_, text)| text))
-            .any(|it| it.contains(address))
+        steps.flat_map(|step| &step.words).chain(configs.into_iter().map(|(_, text)| text)).any(|it| it.contains(name))
     }
 
     /// Whether `address` is a host, with a port or without, and not a value that may hold a whole URL.

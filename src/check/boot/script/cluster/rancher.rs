@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::{Member, RangeKind, Role};
+use super::{Member, RangeKind, Role, Store};
 use crate::check::boot::script::Boot;
 use crate::check::boot::script::settings::value_in;
 use crate::check::programs::clusters::{API_PORT, ETCD_CLIENT_PORT, Rancher, Service};
@@ -122,7 +122,6 @@ impl Start<'_> {
             self.join(&mut member, url);
         }
         let stores = self.setting("datastore-endpoint", "DATASTORE_ENDPOINT");
-        member.has_outside_store = !stores.is_empty();
         if self.role != Some(Role::Agent) {
             member.needs.extend(
                 stores
@@ -143,8 +142,14 @@ impl Start<'_> {
             || self.config_files().iter().any(|file| self.may_lack_server(file)) && !self.arguments.has("-s --server");
         member.founds = self.role == Some(Role::Server) && (is_first || may_lack_address());
         member.lacks_address = self.role.is_some() && addresses.is_empty() && !member.founds;
+        let is_open = has_unknown_lines || self.has_unknown_options();
         if self.role == Some(Role::Server) {
-            self.serve(&mut member, has_unknown_lines || self.has_unknown_options());
+            self.serve(&mut member, is_open);
+        }
+        if !stores.is_empty() {
+            member.store = Store::Outside;
+        } else if member.founds && addresses.is_empty() && !is_open && !self.may_start_etcd() {
+            member.store = Store::Single;
         }
         if let Some(url) = self.lost_address().filter(|_| addresses.is_empty()) {
             let reason = format!(
@@ -201,6 +206,15 @@ impl Start<'_> {
                 member.claim(boot, kind, setting, &written);
             }
         }
+    }
+
+    /// RKE2 always does. An image that has k3s already may have a configuration for it too.
+    fn may_start_etcd(&self) -> bool {
+        let is_installed_here = self.boot.mentions(&["get.k3s.io"]);
+        self.rancher.program != "k3s"
+            || !is_installed_here
+            || self.arguments.has("--cluster-init")
+            || self.setting("cluster-init", "CLUSTER_INIT").iter().any(|value| value.as_str() != "false")
     }
 
     fn addresses(&self) -> Vec<Text> {

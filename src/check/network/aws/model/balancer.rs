@@ -35,6 +35,8 @@ pub struct Balancer {
 pub struct Listener {
     pub id: Id,
     pub traffic: Known<Traffic>,
+    /// It speaks TLS or HTTP with the client itself, and does not only pass bytes on.
+    pub terminates: bool,
     /// In order. The last is the default, and has no conditions.
     pub rules: Vec<ListenerRule>,
     /// Set if the listener may not exist.

@@ -27,6 +27,8 @@ pub struct InterfaceEndpoint {
 pub struct Dns {
     pub zones: BTreeMap<Id, Zone>,
     pub records: Vec<Record>,
+    /// The records of other types, such as TXT, by zone and name. No wildcard answers for such a name.
+    pub other_records: BTreeMap<(Id, String), Id>,
     /// Names that software on the machines publishes once it runs, or why nothing will.
     pub at_run_time: BTreeMap<String, Result<Publication, Obstacle>>,
     pub forwarding: Vec<Forwarding>,

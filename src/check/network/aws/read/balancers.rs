@@ -1,6 +1,7 @@
 //! Load balancers, listeners, target groups and what is attached to them.
 
 use super::identity::short_name;
+use super::listeners::terminates;
 use super::values::{Attributes, header, is_from_missing_module, may_not_exist};
 use super::{Reader, id_of};
 use crate::check::network::aws::address::Family;
@@ -118,6 +119,7 @@ impl<'a> Reader<'a> {
             rules: vec![ListenerRule { id: id.clone(), conditions: Vec::new(), action, place: None }],
             id,
             traffic: port.map(|port| Traffic { protocol: Some(Protocol::Tcp), ports: port..=port }),
+            terminates: terminates(block, "lb_protocol"),
             doubt: block.may_exist().map(Doubt::from),
             place: Some(block.span().first_line()),
         }

@@ -6,7 +6,7 @@ use super::values::{Attributes, doubt_about, header, may_not_exist};
 use super::{Reader, id_of};
 use crate::check::network::aws::address::Family;
 use crate::check::network::aws::model::{Record, RoutingPolicy, Zone};
-use crate::check::{Host, Known, Obstacle};
+use crate::check::{Host, Id, Known, Obstacle};
 use crate::net::{canonical_name, is_in_zone};
 use crate::terraform::{Resource, Symbol, Value};
 
@@ -20,6 +20,8 @@ impl Reader<'_> {
         self.read_zones();
         let records = self.all(&["aws_route53_record"]).into_iter().filter_map(|resource| self.record(resource));
         self.network.dns.records = records.collect();
+        let others = self.all(&["aws_route53_record"]).into_iter().filter_map(|resource| self.other_record(resource));
+        self.network.dns.other_records = others.collect();
         self.read_cloud_map();
         self.read_interface_endpoints();
         let private = self.network.dns.zones.iter().filter(|(_, zone)| zone.private).map(|(id, _)| id.clone());
@@ -101,6 +103,14 @@ impl Reader<'_> {
         }
     }
 
+    fn other_record(&self, resource: &Resource) -> Option<((Id, String), Id)> {
+        let kind = resource.get("type")?.as_str()?;
+        let zone = self.identity_or_label(resource.get("zone_id")?);
+        let name = self.full_name(resource.get("name")?, &zone).ok()?;
+        (!["A", "AAAA", "CNAME"].contains(&kind) && resource.may_exist.is_none())
+            .then(|| ((zone, name), id_of(resource)))
+    }
+
     fn record(&self, resource: &Resource) -> Option<Record> {
         let kind = resource.body.text("type");
         let family = match kind.as_ref().map(Option::as_deref) {
@@ -119,10 +129,25 @@ impl Reader<'_> {
             Host::Attribute { attribute, .. } => attribute.ends_with("_ip"),
             value => matches!(value, Host::Ip(_)),
         };
-        let mistyped = (family.is_none() && values.iter().any(is_address)).then(|| {
-            let reason = "a CNAME that holds an address gives a name that most clients cannot resolve";
-            Obstacle::unknown(reason, "make it a record of type A").at(resource.body.line("type")).into()
-        });
+        let is_name = |value: &Host| match value {
+            Host::Attribute { attribute, .. } => {
+                matches!(attribute.as_str(), "dns_name" | "fqdn" | "private_dns" | "public_dns")
+            }
+            value => matches!(value, Host::Name(_)),
+        };
+        let mut held = resource.items_of("records").iter().map(host);
+        let mistyped = match family {
+            None => held.any(|it| is_address(&it)).then_some((
+                "a CNAME that holds an address gives a name that most clients cannot resolve",
+                "make it a record of type A",
+            )),
+            Some(_) => held.any(|it| is_name(&it)).then_some((
+                "Route 53 refuses an address record that holds a name",
+                "make it a CNAME, or give it an `alias` block",
+            )),
+        };
+        let mistyped =
+            mistyped.map(|(reason, help)| Obstacle::unknown(reason, help).at(resource.body.line("type")).into());
         Some(Record {
             policy: policy(resource),
             doubt: may_not_exist(resource).or(kind.err()).or(mistyped),

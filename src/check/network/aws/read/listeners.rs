@@ -48,6 +48,7 @@ impl Reader<'_> {
             id: id_of(resource),
             traffic: required_port(&resource.body, "port")
                 .and_then(|port| Ok(Traffic { protocol: protocol?, ports: port..=port })),
+            terminates: terminates(&resource.body, "protocol"),
             rules,
             doubt: may_not_exist(resource).or(owner.clone().err()),
             place: header(resource),
@@ -97,6 +98,12 @@ impl Reader<'_> {
             _ => Action::Answer,
         })
     }
+}
+
+/// Whether the protocol in this argument is one that a balancer speaks itself.
+pub fn terminates(listener: &Value, argument: &str) -> bool {
+    let protocol = listener.get(argument).and_then(Value::as_str).unwrap_or_default();
+    ["TLS", "SSL", "HTTPS", "HTTP"].iter().any(|name| name.eq_ignore_ascii_case(protocol))
 }
 
 fn conditions(block: &Value) -> Vec<Condition> {

@@ -138,6 +138,10 @@ impl<'a> Reader<'a> {
         machine.doubt = may_not_exist(resource).or_else(|| may_have_no_instance(resource, &machine));
         machine.place = header(resource);
 
+        let launch_template = template.iter().flatten().find(|it| it.address.kind() == "aws_launch_template");
+        let takes_only_base64 = layers
+            .setting("user_data")
+            .is_none_or(|block| launch_template.is_some_and(|template| std::ptr::eq(block, &template.body)));
         let user_data = match layers.get(&["user_data", "user_data_base64"]) {
             None => template.map(|_| None),
             given => Ok(given),
@@ -151,6 +155,7 @@ impl<'a> Reader<'a> {
         self.launches.push(check::Machine {
             distribution: image.distribution(),
             user_data,
+            takes_only_base64,
             instance_type: layers.get(&["instance_type"]).and_then(Value::as_str),
             region,
             address: machine.fixed_addresses.first().copied(),

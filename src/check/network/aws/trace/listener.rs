@@ -6,12 +6,21 @@ use super::balancer::Accepted;
 use super::walk::Walk;
 use super::{best, worst};
 use crate::check::network::aws::model::{Action, Condition, Listener, ListenerRule};
-use crate::check::{Cause, Host, Obstacle, Trace};
+use crate::check::{Cause, Host, Obstacle, Proviso, Trace};
 use crate::logic::{Truth, Undecided, all};
 
 impl<'a> Walk<'a> {
     pub fn apply_rules(&mut self, listener: &'a Listener, accepted: &Accepted<'a, '_>) {
         self.pass(&listener.id);
+        if listener.terminates {
+            let reason = format!(
+                "{} does not pass TLS through, so nodes see another certificate than their cluster's, and cannot show their own",
+                listener.id
+            );
+            let doubt = Obstacle::unknown(reason, "join through a listener whose protocol is TCP");
+            let doubt = doubt.by(listener.id.clone()).at(listener.place.clone());
+            self.trace.provisos.push((Proviso::NoEndToEndTls, doubt.into()));
+        }
         let tested =
             listener.rules.iter().map(|rule| (rule, self.takes(rule))).filter(|(_, takes)| *takes != Ok(false));
         let mut possible = tested.take_while_inclusive(|(_, takes)| takes.is_err()).map(|(rule, _)| rule).collect_vec();

@@ -28,7 +28,18 @@ impl<'a> Walk<'a> {
         };
         let matching = self.records_for(name, |_| true);
         let visible = self.records_for(name, is_visible);
-        if !visible.is_empty() {
+        if let Some(record) = visible.first() {
+            if record.name.as_deref().is_ok_and(|own| own != name)
+                && let Some(other) = dns.other_records.get(&(record.zone.clone(), name.to_owned()))
+            {
+                let reason =
+                    format!("{other} has the name {name}, so the wildcard {} does not answer for it", record.id);
+                let help = "give the name an address record of its own";
+                let has_no_other = dns.zones.get(&record.zone).is_some_and(|zone| zone.complete)
+                    && !dns.at_run_time.contains_key(name);
+                let obstacle = if has_no_other { unresolvable(reason, help) } else { Obstacle::unknown(reason, help) };
+                return Err(obstacle.by(record.zone.clone()).at(record.place.clone()).into());
+            }
             return self.read_records(origin, &visible, depth).map(Some);
         }
         if let Some(publication) = dns.at_run_time.get(name) {

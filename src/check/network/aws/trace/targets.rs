@@ -7,7 +7,7 @@ use super::{Placement, best};
 use crate::check::model::known::exists;
 use crate::check::network::aws::address::Address;
 use crate::check::network::aws::model::{AwsNetwork, Id, Machine, Subnet, Target, TargetGroup};
-use crate::check::{Cause, Direction, JOIN_PORTS, Known, Obstacle, Protocol};
+use crate::check::{Cause, Direction, JOIN_PORTS, Known, Obstacle, Protocol, Proviso};
 use crate::logic::{all, any};
 
 impl<'a> Walk<'a> {
@@ -120,9 +120,19 @@ impl<'a> Walk<'a> {
 
     fn require_health(&mut self, group: &TargetGroup, own: &End<'a>, target: Placement<'a>) {
         let Some(Some(port)) = self.known_or_doubt(group.health_check_port.clone()) else { return };
+        if port == self.port {
+            return;
+        }
+        let reason = format!(
+            "a classic balancer sends only to healthy targets, and nothing on {} is seen to answer its health check on port {port}",
+            target.machine.name
+        );
+        let help = format!("check port {}, or accept this unknown", self.port);
+        let doubt = Obstacle::unknown(reason, help).at(group.place.clone());
+        self.trace.provisos.push((Proviso::AlsoListensOn(port), doubt.into()));
         let check = Walk::new(self.network, Protocol::Tcp, port)
             .leg(|walk| walk.open_to_target(own.clone(), &own.address, target));
-        for obstacle in check.obstacles().iter().filter(|_| port != self.port).cloned().collect::<Vec<_>>() {
+        for obstacle in check.obstacles().iter().cloned() {
             let reason =
                 format!("{}, so the health check fails, and a classic balancer sends it nothing", obstacle.reason);
             self.trace.meet(if obstacle.cause == Cause::Unknown { obstacle } else { Obstacle { reason, ..obstacle } });

@@ -202,13 +202,23 @@ fn forwarding_rules_win_over_zones_that_are_no_more_specific() {
 }
 
 #[test]
+fn a_record_answers_only_as_its_type_allows() {
+    const WILDCARD: &str = r#"aws_route53_record.a: name = "*""#;
+    const TEXT: &str = r#"aws_route53_record.t: zone_id = aws_route53_zone.z.id; name = "api"; type = "TXT""#;
+    reaches(&[ZONE, RECORD, WILDCARD], API);
+    reaches(&[ZONE, RECORD, TEXT], API);
+    stops(&[ZONE, RECORD, WILDCARD, TEXT], API, UnresolvableName, "the wildcard");
+    stops(&[ZONE, RECORD, r#"aws_route53_record.a: type = "CNAME""#], API, Unknown, "a CNAME");
+    stops(&[ZONE, RECORD, "aws_route53_record.a: records = [aws_instance.server.private_dns]"], API, Unknown, "a name");
+}
+
+#[test]
 fn records_with_routing_policies() {
     let dead = |policy| {
         format!(
             r#"aws_route53_record.b: zone_id = aws_route53_zone.z.id; name = "api"; type = "A"; records = [aws_instance.client.private_ip]; {policy}"#
         )
     };
-    stops(&[ZONE, RECORD, r#"aws_route53_record.a: type = "CNAME""#], API, Unknown, "a CNAME");
     reaches(&[ZONE, RECORD, &dead("weighted_routing_policy = [{ weight = 0 }]")], API);
     stops(&[ZONE, RECORD, &dead("weighted_routing_policy = [{ weight = 1 }]")], API, SecurityGroup, "");
     reaches(&[ZONE, RECORD, &dead(r#"failover_routing_policy = [{ type = "SECONDARY" }]"#)], API);
