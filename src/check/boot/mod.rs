@@ -163,7 +163,8 @@ pub fn read<'a>(
 /// What to say of a machine, and the doubts that remain if its join was not seen.
 pub fn account(machine: &Machine<'_>, boot: Option<&MachineBoot>) -> (Account, Vec<Flow>) {
     let mut account = Account::new(machine.source.clone());
-    let member_because = membership(machine);
+    let sets_up_kubelet = boot.is_some_and(|boot| boot.scripts.iter().any(script::Boot::sets_up_kubelet));
+    let member_because = membership(machine).or(sets_up_kubelet.then(|| "sets up a kubelet".to_owned()));
     let Some(boot) = boot.filter(|boot| !boot.is_empty()) else {
         let doubt = member_because.map(|because| not_set_up(machine, &because));
         account.role = match (&doubt, boot) {

@@ -237,6 +237,9 @@ fn a_join_that_the_script_never_gets_to() {
         &[
             ("k3s server", &format!("join() {{\n{AGENT}\n}}"), DOUBT),
             ("k3s server", &format!("until curl -k https://10.0.1.10:6443; do :; done\nexit\n{AGENT}"), DOUBT),
+            ("k3s server", "cat <<EOF >/etc/motd\nHello\n/opt/join", DOUBT),
+            ("kubeadm init", "apt-get install -y kubelet=1.33.1-1.1", DOUBT),
+            ("kubeadm init", "apt-get install -y kubectl", ""),
             ("k3s server", &format!("exec tail -f /dev/null\n{AGENT}"), DOUBT),
             ("k3s server", &format!("ROLE=worker\nif [ $ROLE = agent ]; then\n{AGENT}\nfi"), DOUBT),
             ("k3s server", &format!("ROLE=agent\nif [ $ROLE = agent ]; then\n{AGENT}\nelse\nk3s server\nfi"), ""),

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::syntax::{Piece, PieceKind, Redirect};
-use super::{Parse, Parser};
+use super::{Parse, Parser, SyntaxError};
 
 /// A here-document whose body starts after the next newline.
 pub struct Pending {
@@ -63,10 +63,12 @@ impl Parser<'_> {
     /// A body without its delimiter runs to the end of the script, as it does in a shell.
     pub(super) fn here_document_body(&mut self, pending: &Pending) -> Parse<()> {
         let (mut runs, mut near_end) = (Vec::<Range<usize>>::new(), None);
+        let (start, mut is_closed) = (self.at, false);
         for whole in self.rest().split_inclusive('\n') {
             let line = if pending.strip_tabs { whole.trim_start_matches('\t') } else { whole };
             self.at += whole.len();
             if line.trim() == pending.delimiter {
+                is_closed = true;
                 if self.is_lenient || line.trim_end_matches(['\r', '\n']) == pending.delimiter {
                     near_end = None;
                     break;
@@ -77,6 +79,10 @@ impl Parser<'_> {
                 Some(run) if line.len() == whole.len() => run.end = self.at,
                 _ => runs.push(self.at - line.len()..self.at),
             }
+        }
+        if !is_closed && self.at > start {
+            let message = format!("no line `{}` ends this here-document", pending.delimiter);
+            self.errors.push(SyntaxError { at: start, message });
         }
         self.missed_end = self.missed_end.take().or(near_end);
         let mut body = Vec::new();

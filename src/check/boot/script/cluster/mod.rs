@@ -59,6 +59,15 @@ impl Boot {
         }
     }
 
+    /// Whether it installs or starts the programs that only a node of Kubernetes has a use for.
+    pub fn sets_up_kubelet(&self) -> bool {
+        let words =
+            self.transcript.steps.iter().filter(|step| step.program() != "kubectl").flat_map(|step| &step.words);
+        // A package may have its version after its name, and a unit its kind.
+        let mut names = words.filter_map(|word| word.rsplit('/').next()?.split(['=', '-', '.']).next());
+        names.any(|name| matches!(name, "kubelet" | "kubeadm"))
+    }
+
     /// Whether one command or one file both names a proxy or a NAT rule, and has `port` in it.
     pub fn relays(&self, port: u16) -> bool {
         let commands = self.transcript.steps.iter().map(|step| Text::join(&step.words, " ").to_string());
