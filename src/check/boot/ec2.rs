@@ -20,7 +20,7 @@ pub fn refusal(machine: &Machine<'_>, requirement: Requirement) -> Option<Flow> 
 fn unencoded(user_data: &Value) -> Option<Obstacle> {
     let is_base64 = |c: char| c.is_ascii_alphanumeric() || c.is_whitespace() || "+/=".contains(c);
     (!Script::new(user_data).text().chars().all(is_base64)).then(|| {
-        let reason = "this is plain text, and a launch template's `user_data` and `user_data_base64` take only base64";
+        let reason = "this is plain text, and the argument that gets it takes only base64";
         Obstacle::new(Cause::BadBootConfig, reason, "pass it through `base64encode(...)`")
     })
 }
