@@ -200,6 +200,11 @@ impl Value {
         script.spell(script.text())
     }
 
+    /// Whether it is the result of `base64encode` or its kin. Asking does not do the encoding.
+    pub fn is_encoded(&self) -> bool {
+        matches!(&self.kind, Kind::String(text) if text.encoded().is_some())
+    }
+
     /// Whether it is the result of `base64gzip`, or of a data source that does the same.
     pub fn is_gzipped(&self) -> bool {
         matches!(&self.kind, Kind::String(text) if matches!(text.encoded(), Some((super::text::Encoding::Base64Gzip, _))))

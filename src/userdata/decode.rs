@@ -1,4 +1,4 @@
-//! base64 and gzip, as loosely as cloud-init takes them.
+//! base64, gzip and file modes, as loosely as cloud-init takes them.
 
 use std::borrow::Cow;
 
@@ -9,11 +9,24 @@ use super::Text;
 use crate::gzip;
 use crate::source::encoding;
 
+fn is_noise(byte: &u8) -> bool {
+    byte.is_ascii_whitespace() || *byte == b'='
+}
+
+/// Plain text nearly always gives itself away in its first bytes.
+pub fn may_be_base64(text: &str) -> bool {
+    text.bytes().all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'+' | b'/') || is_noise(&byte))
+}
+
+/// Whether a file's mode lets anyone execute it. One that cannot be read is given the benefit of the doubt.
+pub fn mode_allows_execute(mode: &str, is_octal: bool) -> bool {
+    let radix = if is_octal || mode.starts_with('0') { 8 } else { 10 };
+    u32::from_str_radix(mode.trim_start_matches("0o"), radix).map_or(true, |mode| mode & 0o111 != 0)
+}
+
 /// Decodes base64 with any line breaks and padding.
 pub fn base64(text: &str) -> Option<Vec<u8>> {
-    let is_noise = |byte: &u8| byte.is_ascii_whitespace() || *byte == b'=';
-    // Plain text nearly always gives itself away in its first bytes.
-    if !text.bytes().all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'+' | b'/') || is_noise(&byte)) {
+    if !may_be_base64(text) {
         return None;
     }
     STANDARD_NO_PAD.decode(text.bytes().filter(|byte| !is_noise(byte)).collect::<Vec<_>>()).ok()

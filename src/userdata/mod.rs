@@ -15,7 +15,7 @@ mod transcript;
 mod unit;
 
 pub use crate::source::Text;
-pub use decode::{base64, inflate};
+pub use decode::{base64, inflate, may_be_base64, mode_allows_execute};
 pub use flaw::Flaw;
 pub use parts::{Kind, Part, is_mime, is_user_data, unwrap};
 pub use transcript::{Environment, File, Gap, Hole, Retry, Skip, Stage, Step, Transcript};

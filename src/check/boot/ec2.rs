@@ -9,7 +9,8 @@ const MAX_BYTES: usize = 16 << 10;
 
 pub fn refusal(machine: &Machine<'_>, requirement: Requirement) -> Option<Flow> {
     let is_on_aws = machine.resource.is_some_and(|resource| resource.address.kind().starts_with("aws_"));
-    let user_data = machine.user_data.clone().ok().flatten().filter(|_| is_on_aws)?;
+    // User-data that is not known has its doubt already, from the reader of the machine's boot.
+    let (Ok(Some(user_data)), true) = (&machine.user_data, is_on_aws) else { return None };
     let obstacle =
         machine.takes_only_base64.then(|| unencoded(user_data)).flatten().or_else(|| oversized(user_data))?;
     let obstacle = obstacle.by(machine.id().clone()).at(user_data.span().first_line());
@@ -18,8 +19,7 @@ pub fn refusal(machine: &Machine<'_>, requirement: Requirement) -> Option<Flow> 
 }
 
 fn unencoded(user_data: &Value) -> Option<Obstacle> {
-    let is_base64 = |c: char| c.is_ascii_alphanumeric() || c.is_whitespace() || "+/=".contains(c);
-    (!Script::new(user_data).text().chars().all(is_base64)).then(|| {
+    (!user_data.is_encoded() && !userdata::may_be_base64(Script::new(user_data).text())).then(|| {
         let reason = "this is plain text, and the argument that gets it takes only base64";
         Obstacle::new(Cause::BadBootConfig, reason, "pass it through `base64encode(...)`")
     })

@@ -163,10 +163,9 @@ pub fn read<'a>(
 /// What to say of a machine, and the doubts that remain if its join was not seen.
 pub fn account(machine: &Machine<'_>, boot: Option<&MachineBoot>) -> (Account, Vec<Flow>) {
     let mut account = Account::new(machine.source.clone());
-    let sets_up_kubelet = boot.is_some_and(|boot| boot.scripts.iter().any(script::Boot::sets_up_kubelet));
-    let member_because = membership(machine).or(sets_up_kubelet.then(|| "sets up a kubelet".to_owned()));
+    let set_up_elsewhere = || membership(machine, boot).map(|because| not_set_up(machine, &because));
     let Some(boot) = boot.filter(|boot| !boot.is_empty()) else {
-        let doubt = member_because.map(|because| not_set_up(machine, &because));
+        let doubt = set_up_elsewhere();
         account.role = match (&doubt, boot) {
             (Some(_), _) => Role::Node,
             (None, Some(_)) => Role::SelfContained,
@@ -181,7 +180,7 @@ pub fn account(machine: &Machine<'_>, boot: Option<&MachineBoot>) -> (Account, V
     let doubts = if boot.takes_part() {
         Vec::new()
     } else if boot.unread.is_empty() && boot.flows.iter().all(|flow| flow.requirement == Requirement::Optional) {
-        Vec::from_iter(member_because.map(|because| not_set_up(machine, &because)))
+        Vec::from_iter(set_up_elsewhere())
     } else {
         boot.unread.iter().map(|script| may_join_in(machine, script)).collect()
     };
@@ -189,10 +188,11 @@ pub fn account(machine: &Machine<'_>, boot: Option<&MachineBoot>) -> (Account, V
 }
 
 /// What makes a machine a cluster's member. A bastion gets the cluster's tags, but never joins.
-fn membership(machine: &Machine<'_>) -> Option<String> {
+fn membership(machine: &Machine<'_>, boot: Option<&MachineBoot>) -> Option<String> {
     let mut keys = machine.tags.iter().map(|(key, _)| *key).filter(|_| machine.tag("k8s.io/role/bastion").is_none());
     let tag = keys.find(|key| key.starts_with("kubernetes.io/cluster/") || *key == "KubernetesCluster");
-    machine.member_because.clone().or(tag.map(|key| format!("has the cluster tag {key}")))
+    let kubelet = || boot?.scripts.iter().any(script::Boot::sets_up_kubelet).then(|| "sets up a kubelet".to_owned());
+    machine.member_because.clone().or(tag.map(|key| format!("has the cluster tag {key}"))).or_else(kubelet)
 }
 
 fn not_set_up(machine: &Machine<'_>, member_because: &str) -> Flow {

@@ -239,7 +239,7 @@ pub const PRINTED_JOINS: [(&str, &str); 6] = [
 pub const CLUSTER_SIGNS: [&str; 6] = ["k3s", "rke2", "k0s", "k8s", "kube", "swarm"];
 
 /// Where a cluster's server may listen without being told to: SSH, an ingress, etcd, and the parts of Kubernetes.
-pub const USUAL_PORTS: [u16; 10] = [22, 80, 443, 2379, 2380, 8132, 10250, 10256, 10257, 10259];
+pub const USUAL_PORTS: [u16; 10] = [22, 80, 443, ETCD_CLIENT_PORT, 2380, KONNECTIVITY_PORT, 10250, 10256, 10257, 10259];
 
 /// Networks that give pods addresses of the VPC itself.
 pub const VPC_NETWORKS: [&str; 5] = ["vpc-cni", "aws-k8s-cni", "aws-node", "eni.enabled", "ipam.mode=eni"];

@@ -2,7 +2,7 @@
 
 use super::CloudInit;
 use super::config::{Value, Yaml};
-use crate::userdata::{Gap, Skip};
+use crate::userdata::{Gap, Skip, mode_allows_execute};
 
 impl CloudInit<'_, '_> {
     pub(super) fn write_files(&mut self, config: &Yaml, deferred: bool) {
@@ -53,9 +53,7 @@ impl CloudInit<'_, '_> {
     }
 }
 
-/// Text is octal, and so is a number with a leading zero. What cannot be read is given the benefit of the doubt.
+/// Text is octal, even without a leading zero.
 fn may_execute(permissions: &Yaml) -> bool {
-    let Some(written) = permissions.text() else { return true };
-    let radix = if matches!(permissions.value, Value::Other(..)) && !written.starts_with('0') { 10 } else { 8 };
-    u32::from_str_radix(written.trim_start_matches("0o"), radix).map_or(true, |mode| mode & 0o111 != 0)
+    permissions.text().is_none_or(|mode| mode_allows_execute(mode, !matches!(permissions.value, Value::Other(..))))
 }

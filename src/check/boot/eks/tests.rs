@@ -400,10 +400,9 @@ fn a_proxy_stands_for_all_that_does_not_bypass_it() {
         format!("{BOTTLEROCKET}[settings.network]\nhttps-proxy = '172.24.2.9:3128'\nno-proxy = ['.eks.amazonaws.com']");
     let flows = cluster(SELF_MANAGED).user_data(&settings).set("endpoint", PRIVATE).trace().flows;
     let dialled = flows.iter().filter(|flow| flow.source.id.ends_with("pool")).map(|flow| flow.destination.as_str());
-    assert_eq!(
-        dialled.dedup().collect_vec(),
-        ["aws_eks_cluster.k.endpoint:443", "172.24.2.9:3128", "169.254.169.254:80"]
-    );
+    let through_proxy = ["172.24.2.9:3128"; 5];
+    let expected = [&["aws_eks_cluster.k.endpoint:443"][..], &through_proxy, &["169.254.169.254:80"]].concat();
+    assert_eq!(dialled.collect_vec(), expected);
     let asked = flows.iter().flat_map(|flow| &flow.onward).map(ToString::to_string).join(" ");
     assert!(["ec2.", "api.ecr.", "layer-bucket.s3."].iter().all(|service| asked.contains(service)), "{asked}");
 

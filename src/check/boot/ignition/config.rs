@@ -117,12 +117,9 @@ impl ConfigReader {
     }
 }
 
-/// A new file's mode is 0644 unless it is given. That is octal only with a leading zero.
+/// A new file's mode is 0644 unless it is given.
 pub fn may_execute(mode: Option<&str>) -> bool {
-    mode.is_some_and(|mode| {
-        let radix = if mode.starts_with('0') { 8 } else { 10 };
-        u32::from_str_radix(mode.trim_start_matches("0o"), radix).map_or(true, |mode| mode & 0o111 != 0)
-    })
+    mode.is_some_and(|mode| userdata::mode_allows_execute(mode, false))
 }
 
 fn field(text: &Text, node: &Node, path: &str) -> Option<Text> {

@@ -77,9 +77,7 @@ impl Boot {
         (!outcome.founds && outcome.joins < Join::Command && outcome.unread == 0).then(|| {
             let help = "make sure that the boot gets to this line; if this machine is not meant to join, or something else runs it, accept this unknown";
             let doubt = Obstacle::unknown("this sets up a node, but nothing in the first boot is seen to run it", help);
-            let doubt = doubt.by(source.id.clone()).at(self.locate(text.part(line.trim()).place().as_ref()));
-            let doubt = doubt.headline(format!("cannot tell whether {} ever joins", source.name));
-            Flow::new(source.clone(), "", "its cluster", doubt.into())
+            may_never_join(source, doubt.at(self.locate(text.part(line.trim()).place().as_ref())))
         })
     }
 
@@ -94,9 +92,7 @@ impl Boot {
             let reason = "the machine goes down here, and cloud-init does not run the rest of the script afterwards";
             let help = "reboot last, as with `power_state`, or start the node from a systemd unit";
             let place = self.locate(steps[at].place.as_ref()).map(|place| place.first_line());
-            let doubt = Obstacle::unknown(reason, help).by(source.id.clone()).at(place);
-            let doubt = doubt.headline(format!("cannot tell whether {} ever joins", source.name));
-            Flow::new(source.clone(), "", "its cluster", doubt.into())
+            may_never_join(source, Obstacle::unknown(reason, help).at(place))
         })
     }
 
@@ -126,6 +122,11 @@ impl Boot {
         };
         self.transcript.skipped.iter().enumerate().map(flow).collect()
     }
+}
+
+fn may_never_join(source: &FlowSource, doubt: Obstacle) -> Flow {
+    let doubt = doubt.by(source.id.clone()).headline(format!("cannot tell whether {} ever joins", source.name));
+    Flow::new(source.clone(), "", "its cluster", doubt.into())
 }
 
 fn reboots_at_once(step: &Step) -> bool {

@@ -210,9 +210,8 @@ impl Start<'_> {
 
     /// RKE2 always does. An image that has k3s already may have a configuration for it too.
     fn may_start_etcd(&self) -> bool {
-        let is_installed_here = self.boot.mentions(&["get.k3s.io"]);
         self.rancher.program != "k3s"
-            || !is_installed_here
+            || !self.boot.mentions(&["get.k3s.io"])
             || self.arguments.has("--cluster-init")
             || self.setting("cluster-init", "CLUSTER_INIT").iter().any(|value| value.as_str() != "false")
     }

@@ -104,11 +104,12 @@ impl Reader<'_> {
     }
 
     fn other_record(&self, resource: &Resource) -> Option<((Id, String), Id)> {
-        let kind = resource.get("type")?.as_str()?;
+        if ["A", "AAAA", "CNAME"].contains(&resource.get("type")?.as_str()?) || resource.may_exist.is_some() {
+            return None;
+        }
         let zone = self.identity_or_label(resource.get("zone_id")?);
         let name = self.full_name(resource.get("name")?, &zone).ok()?;
-        (!["A", "AAAA", "CNAME"].contains(&kind) && resource.may_exist.is_none())
-            .then(|| ((zone, name), id_of(resource)))
+        Some(((zone, name), id_of(resource)))
     }
 
     fn record(&self, resource: &Resource) -> Option<Record> {
