@@ -71,3 +71,9 @@ fn an_argument_that_takes_base64_refuses_plain_text() {
     assert_eq!(findings(Sandbox::new(), &template(&format!("base64encode({SCRIPT})"))), [""; 0]);
     assert_eq!(findings(Sandbox::new(), &format!("user_data = {SCRIPT}\n{}", template("null"))), [""; 0]);
 }
+
+#[test]
+fn a_helper_script_that_only_speaks_of_a_server_is_no_boot_config() {
+    let sandbox = Sandbox::new().file("fetch.sh", "#!/bin/sh\n# From the k3s server.\nscp \"$1\":k3s.yaml .\n");
+    assert_eq!(findings(sandbox, ""), [""; 0]);
+}

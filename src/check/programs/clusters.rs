@@ -18,18 +18,10 @@ pub const KONNECTIVITY_PORT: u16 = 8132;
 pub const CONTROL_PLANE_PORTS: [u16; 4] = [API_PORT, 6400, Service::Rke2.port(), Service::K0s.port()];
 
 /// Text that tells a node's boot script from any other script.
-pub const NODE_COMMANDS: [&str; 10] = [
-    "kubeadm init",
-    "kubeadm join",
-    "k8s bootstrap",
-    "k8s join-cluster",
-    "k0s install",
-    "get.k3s.io",
-    "get.rke2.io",
-    "k3s agent",
-    "k3s server",
-    "docker swarm join",
-];
+pub const NODE_COMMANDS: [&str; 7] =
+    ["kubeadm init", "kubeadm join", "k8s bootstrap", "k8s join-cluster", "k0s install", "get.k3s.io", "get.rke2.io"];
+/// These set up a node too, but are as often words in a helper script's comment, so they tell no file apart.
+pub const FURTHER_NODE_COMMANDS: [&str; 3] = ["k3s agent", "k3s server", "docker swarm join"];
 
 /// These run as services that retry their joins for ever.
 const SERVICE: &[Rule] = &[

@@ -2,7 +2,7 @@
 
 use super::Boot;
 use crate::check::programs::Invocation;
-use crate::check::programs::clusters::NODE_COMMANDS;
+use crate::check::programs::clusters::{FURTHER_NODE_COMMANDS, NODE_COMMANDS};
 use crate::check::{Cause, Flow, FlowSource, NeedKind, Obstacle, Requirement};
 use crate::userdata::{Skip, Stage, Step, Text};
 
@@ -67,6 +67,7 @@ impl Boot {
         let is_run = |command| self.transcript.steps.iter().any(|step| Text::join(&step.words, " ").contains(command));
         let not_run: Vec<&str> = NODE_COMMANDS
             .into_iter()
+            .chain(FURTHER_NODE_COMMANDS)
             .filter(|command| texts.clone().any(|text| text.contains(command)) && !is_run(*command))
             .collect();
         let (text, line) = lines.find(|(_, line)| {
