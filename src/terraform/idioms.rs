@@ -8,8 +8,11 @@ use super::{Mode, Reason, Reference, Step, Symbol, Unknown, Value};
 use crate::source::Span;
 
 /// Lists that counts and loops are often built on, with the length that they are taken to have.
-const LENGTHS: [(&str, &str, usize); 2] =
-    [("aws_availability_zones", "names", 3), ("aws_availability_zones", "zone_ids", 3)];
+const LENGTHS: [(&str, &str, usize); 3] = [
+    ("aws_availability_zones", "names", 3),
+    ("aws_availability_zones", "zone_ids", 3),
+    ("google_compute_zones", "names", 3),
+];
 
 /// Attributes that are never null or empty, whatever the resource.
 const ALWAYS_SET: [&str; 17] = [
@@ -32,6 +35,12 @@ const ALWAYS_SET: [&str; 17] = [
     "zone_id",
 ];
 
+/// The same, for the resources that one provider makes. A server's address that is turned off is no symbol.
+const SET_BY_PROVIDER: [(&str, &[&str]); 2] = [
+    ("hcloud_", &["ip", "ip_address", "ipv4", "ipv4_address", "ipv6", "ipv6_address"]),
+    ("google_compute_", &["address", "instance_group", "ip_address", "nat_ip", "network_ip", "self_link"]),
+];
+
 /// Attributes that have a dot in them unless they are empty, and so are never a word such as `"none"`.
 const ADDRESSES: [&str; 5] = ["private_ip", "public_ip", "private_dns", "public_dns", "dns_name"];
 
@@ -50,7 +59,9 @@ pub fn is_present(symbol: &Symbol) -> bool {
     match symbol {
         Symbol::Reference(reference) => match reference.path.last() {
             Some(Step::Name(name)) => {
-                ALWAYS_SET.contains(&name.as_str()) || ALWAYS_COMPLETE.contains(&reference.address.kind())
+                ALWAYS_SET.contains(&name.as_str())
+                    || ALWAYS_COMPLETE.contains(&reference.address.kind())
+                    || is_set_by_provider(reference, name)
             }
             Some(Step::Index(_)) | None => true,
         },
@@ -59,8 +70,24 @@ pub fn is_present(symbol: &Symbol) -> bool {
     }
 }
 
+fn is_set_by_provider(reference: &Reference, name: &str) -> bool {
+    let address = &reference.address;
+    address.mode() == Mode::Managed
+        && SET_BY_PROVIDER.iter().any(|(prefix, names)| address.kind().starts_with(prefix) && names.contains(&name))
+}
+
+/// Whether two references are different items of a list of zones.
+fn are_different_zones(a: &Reference, b: &Reference) -> bool {
+    let ([list, Step::Index(first)], [other, Step::Index(second)]) = (&*a.path, &*b.path) else { return false };
+    let lists_zones = LENGTHS.iter().any(|(kind, name, _)| a.address.kind() == *kind && a.attribute() == *name);
+    lists_zones && a.address == b.address && list == other && first != second
+}
+
 /// Whether the symbol surely turns out to differ from `other`.
 pub fn cannot_be(symbol: &Symbol, other: &Value) -> bool {
+    if let (Symbol::Reference(own), Some(other)) = (symbol, other.as_reference()) {
+        return are_different_zones(own, other);
+    }
     let is_address = matches!(symbol, Symbol::Reference(it) if ADDRESSES.contains(&it.attribute()));
     let is_word = other.as_str().is_some_and(|text| !text.is_empty() && !text.contains(['.', ':']));
     (is_address && is_word) || (is_present(symbol) && (other.is_null() || other.as_str() == Some("")))

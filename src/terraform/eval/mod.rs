@@ -4,6 +4,7 @@
 mod access;
 mod answers;
 mod calls;
+mod computed;
 mod conditions;
 mod expand;
 mod expr;

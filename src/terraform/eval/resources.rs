@@ -71,6 +71,9 @@ impl Evaluator<'_> {
             return Ok(answer);
         }
         let Some(index) = index else {
+            if let Some(computed) = self.computed(whole, name, span)? {
+                return Ok(computed);
+            }
             return match self.found_by_id(whole, span)? {
                 Some(managed) => self.read(&managed, name, span),
                 None => Ok(Value::reference(reference(), span)),
@@ -86,7 +89,7 @@ impl Evaluator<'_> {
                 self.answer(whole, name)?.unwrap_or_else(|| Value::reference(reference(), span))
             }
             blocks if !written.is_empty() => with_computed_attributes(&blocks, &written, &reference(), span),
-            value => value,
+            value => self.read_back(whole, name, value, span)?,
         })
     }
 

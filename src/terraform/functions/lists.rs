@@ -189,10 +189,19 @@ fn length(it: &Arguments<'_>) -> Eval<Value> {
 }
 
 fn matchkeys(it: &Arguments<'_>) -> Eval<Value> {
-    let known = |at| it.get(at)?.require_known()?.require_all_items();
-    let (values, keys, wanted) = (Type::Any.convert_all(it.items(0)?.iter())?, known(1)?, known(2)?);
+    let (values, keys, wanted) = (Type::Any.convert_all(it.items(0)?.iter())?, it.items(1)?, it.items(2)?);
     if values.len() != keys.len() {
         return Err(it.invalid("there must be as many keys as values"));
+    }
+    if !it.get(1)?.is_known() || !it.get(2)?.is_known() {
+        check_size(keys.len().saturating_mul(wanted.len()), it.span)?;
+        let mut matches = Vec::new();
+        for (value, key) in values.iter().zip(keys.iter()) {
+            if any(wanted.iter().map(|wanted| equal(key, wanted)))? {
+                matches.push(value.clone());
+            }
+        }
+        return it.give_list(matches);
     }
     let mut keys = Type::Any.convert_all(keys.iter().chain(wanted.iter()))?;
     let wanted: BTreeSet<_> = keys.drain(values.len()..).map(Ordered).collect();

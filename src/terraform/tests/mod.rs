@@ -2,6 +2,7 @@
 
 mod answers;
 mod bad_input;
+mod computed;
 mod meta_arguments;
 mod modules;
 mod properties;
