@@ -44,6 +44,7 @@ pub struct Traced {
     pub notices: Vec<Diagnostic>,
     /// Sensitive values, which no report may show.
     pub secrets: Vec<String>,
+    pub downloads: Vec<terraform::Download>,
     /// The machines that still have to be listed, with the results of others.
     pub twins: Vec<twins::Twin>,
     /// For a plan against applied state, the flows of that state.
@@ -87,6 +88,7 @@ fn trace(contents: Contents, tree: &Tree, context: Context<'_>) -> Result<Traced
         traced.close(own.iter().filter(|account| !existing.contains(&*account.source.id)).cloned().collect(), first);
         traced.notices.extend(configuration.warnings().cloned());
         traced.secrets.extend(configuration.secrets.iter().cloned());
+        traced.downloads.extend(configuration.downloads.iter().cloned());
         accounts.extend(own);
         roots.push(clouds);
     }

@@ -68,11 +68,13 @@ pub struct Expanded {
     pub lines: Vec<Line>,
     /// The rest of the IAM statement that the change is in, such as "Allow on *".
     pub statement: Option<String>,
+    /// Why the change is dangerous, where its values do not say.
+    pub danger: Option<&'static str>,
 }
 
 impl Expanded {
     pub fn map_text(&self, map: impl Fn(&str) -> String) -> Self {
-        Self { lines: map_lines(&self.lines, &map), statement: self.statement.as_deref().map(map) }
+        Self { lines: map_lines(&self.lines, &map), statement: self.statement.as_deref().map(map), ..*self }
     }
 }
 

@@ -117,7 +117,8 @@ impl Signature {
         // Any other edit holds its own value.
         let lines = if edit == Edit::FileAdded { change.expanded.lines.clone() } else { Vec::new() };
         Self {
-            expanded: Expanded { lines, statement: change.expanded.statement.clone() }.map_text(&rewrite),
+            expanded: Expanded { lines, statement: change.expanded.statement.clone(), ..change.expanded }
+                .map_text(&rewrite),
             file: edit.is_about_file().then(|| rewrite(change.file.as_str())),
             path: significant(change).iter().map(step).collect(),
             edit: edit.map_text(&rewrite),

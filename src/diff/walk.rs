@@ -69,7 +69,7 @@ impl<'a> Walk<'a> {
     }
 
     fn record_with(&mut self, lines: (usize, usize), edit: Edit, laid_out: Vec<Line>) {
-        let expanded = Expanded { lines: laid_out, statement: self.statement.clone() };
+        let expanded = Expanded { lines: laid_out, statement: self.statement.clone(), danger: None };
         self.found.changes.push(Change { expanded, ..self.change(lines, edit) });
     }
 

@@ -12,6 +12,8 @@ pub struct TerraformFacts {
     /// Attributes by address, such as `data.aws_ami.ubuntu: {id: ami-0123}`. An address without instance keys stands for every instance.
     #[schemars(with = "BTreeMap<String, BTreeMap<String, serde_json::Value>>")]
     pub values: BTreeMap<String, Attributes>,
+    /// `terraform.workspace`. In a fixture it is `default` without this.
+    pub workspace: Option<String>,
 }
 
 /// A map, whose values keep their places.

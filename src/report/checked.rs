@@ -1,7 +1,9 @@
 //! What the checker made of a case, once its accepts are applied.
 
 use crate::check::{Accept, Accepted, Finding, Flow, MachineResult, Severity, Topology, Traced, Verdict, judge};
-use crate::source::{Diagnostic, Span};
+use crate::source::{Diagnostic, Label, Span};
+use crate::terraform::Download;
+use crate::tree::TreePath;
 
 #[derive(Clone, Debug)]
 pub struct Checked {
@@ -20,11 +22,23 @@ pub struct Checked {
     pub secrets: Vec<String>,
 }
 
+/// A download is not in the repository, so nobody can edit it and no annotation can be shown on it.
+fn lead_with_own_block(finding: &mut Finding, downloads: &[Download]) {
+    let Some(first) = finding.labels.first() else { return };
+    let file = TreePath::new(first.span.source().path());
+    if let Some(download) = downloads.iter().find(|download| file.is_under(&download.folder)) {
+        finding.labels.insert(0, Label { span: download.call.clone(), text: "in this downloaded module".to_owned() });
+    }
+}
+
 impl Checked {
     /// Judges what was traced. Without `keep_flows` the result stays small, however large the network.
     pub fn new(traced: Traced, accepts: &[Accept], keep_flows: bool) -> Self {
-        let Traced { flows, machines, topology, mut notices, secrets, .. } = traced;
-        let judgement = judge(&flows, accepts);
+        let Traced { flows, machines, topology, mut notices, secrets, downloads, .. } = traced;
+        let mut judgement = judge(&flows, accepts);
+        for finding in &mut judgement.findings {
+            lead_with_own_block(finding, &downloads);
+        }
         let used = || accepts.iter().zip(&judgement.accept_was_used).filter(|(_, used)| **used).map(|(it, _)| it);
         notices.extend(used().filter(|accept| accept.reason.trim() == Accept::NO_REASON).map(|accept| {
             let message =

@@ -120,6 +120,8 @@ struct Change<'a> {
     lines: Vec<String>,
     statement: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    danger: Option<&'static str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     fate: Option<diff::Fate>,
     folded: Vec<Folded<'a>>,
     effects: &'a [Effect],
@@ -284,6 +286,7 @@ fn change<'a>(case: &'a Case, change: &'a diff::Change) -> Change<'a> {
         hunk: signed(change.edit.hunk()),
         lines: signed(&change.expanded.lines),
         statement: change.expanded.statement.as_deref(),
+        danger: change.expanded.danger,
         fate: if let Edit::Readdressed { fate, .. } = change.edit { Some(fate) } else { None },
         folded: folded.collect(),
         effects: &change.effects,

@@ -55,8 +55,9 @@ pub fn plain(rows: &[Row]) -> String {
 }
 
 pub fn of_section(section: &Section<'_>, detail: Detail) -> Vec<Row> {
-    let affects_flows = |group: &Group<'_>| group.changes().any(|change| !change.effects.is_empty());
-    let shown = section.groups.iter().enumerate().filter(|(index, it)| *index < detail.changes || affects_flows(it));
+    let stands_out = |change: &Change| !change.effects.is_empty() || change.expanded.danger.is_some();
+    let must_show = |group: &Group<'_>| group.changes().any(stands_out);
+    let shown = section.groups.iter().enumerate().filter(|(index, it)| *index < detail.changes || must_show(it));
     let shown = shown.map(|(_, group)| group).collect_vec();
     let mut rows = Vec::new();
     for groups in shown.chunk_by(|a, b| (&a.file, &a.file_legend) == (&b.file, &b.file_legend)) {
@@ -115,6 +116,9 @@ fn group_rows(group: &Group<'_>, detail: Detail) -> Vec<Row> {
         } else if !effect.is_empty() {
             rows.insert(1, Row { effect, ..Row::new(RowKind::Quiet, 4, "") });
         }
+    }
+    if let Some(danger) = group.expanded.first().and_then(|it| it.danger) {
+        rows.push(Row { effect: format!("danger: {danger}"), ..Row::new(RowKind::Quiet, 4, "") });
     }
     rows
 }

@@ -18,6 +18,7 @@ pub struct Configuration {
     pub missing_modules: Vec<MissingModule>,
     /// The folders that were read as called modules, and so are no root modules.
     pub module_folders: Vec<TreePath>,
+    pub downloads: Vec<Download>,
     /// The files that `file()` and its kin have read.
     pub files_read: Vec<TreePath>,
     /// The root module's `provider` blocks.
@@ -97,6 +98,14 @@ impl Resource {
     pub fn items_of(&self, name: &str) -> &[Value] {
         self.body.items_of(name)
     }
+}
+
+/// A module that `terraform get` downloaded, and that is therefore not in the user's repository.
+#[derive(Clone, Debug)]
+pub struct Download {
+    pub folder: TreePath,
+    /// The user's own `module` block that leads to it.
+    pub call: Span,
 }
 
 /// A module that could not be read, and so may hold anything.

@@ -33,7 +33,7 @@ mod tests;
 
 pub use address::{Address, Mode};
 pub use configuration::{
-    Configuration, MissingModule, Origin, Output, Provider, Provisioner, Refusal, RefusalKind, Resource,
+    Configuration, Download, MissingModule, Origin, Output, Provider, Provisioner, Refusal, RefusalKind, Resource,
 };
 pub use dependencies::Dependencies;
 pub use eval::evaluate_in;
@@ -62,12 +62,22 @@ pub struct Inputs {
     pub answers: Answers,
     /// Leaves out the tfvars files that Terraform finds by itself.
     pub ignores_automatic_files: bool,
+    /// `terraform.workspace`, in place of the one that `terraform workspace select` chose.
+    pub workspace: Option<String>,
+    /// The folder that takes the place of `.terraform`, from the root module.
+    pub data_folder: Option<TreePath>,
+}
+
+/// `TF_DATA_DIR`.
+pub fn data_folder() -> Option<TreePath> {
+    std::env::var_os("TF_DATA_DIR").filter(|folder| !folder.is_empty()).map(|folder| TreePath::of(folder.as_ref()))
 }
 
 impl Inputs {
     pub fn with_facts(mut self, facts: &Facts) -> Self {
         self.answers.facts =
             facts.terraform.values.iter().map(|(address, it)| (address.clone(), it.0.clone())).collect();
+        self.workspace = facts.terraform.workspace.clone().or(self.workspace);
         self
     }
 }

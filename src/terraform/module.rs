@@ -77,6 +77,8 @@ pub struct Module {
     /// Sorted, so that the order of files and blocks never matters.
     pub declarations: Vec<Declaration>,
     pub providers: Vec<Block>,
+    /// What its `terraform` blocks hold, together.
+    pub settings: Body,
     /// The `from` and `to` of each `moved` block.
     pub moves: Vec<(String, String)>,
 }
@@ -84,13 +86,15 @@ pub struct Module {
 impl Module {
     /// `None` if the folder holds no Terraform.
     pub fn load(tree: &Tree, folder: &TreePath, files: &[TreePath]) -> Result<Option<Self>> {
-        let files: Vec<_> = files.iter().filter(|path| is_configuration(path) && !is_shadowed(path, files)).collect();
+        let mut files: Vec<_> =
+            files.iter().filter(|path| is_configuration(path) && !is_shadowed(path, files)).collect();
+        files.sort_by_key(|path| is_override(path));
         let mut module = Self { folder: folder.clone(), ..Self::default() };
         let (mut overrides, mut problems) = (Vec::new(), Vec::new());
         for path in &files {
             let mut declared = Vec::new();
             let read = read_blocks(tree, path)
-                .and_then(|blocks| blocks.into_iter().try_for_each(|block| module.declare(block, &mut declared)));
+                .and_then(|blocks| blocks.into_iter().try_for_each(|block| module.declare(block, path, &mut declared)));
             problems.extend(read.err().into_iter().flat_map(|error| error.0));
             if is_override(path) { &mut overrides } else { &mut module.declarations }.append(&mut declared);
         }
@@ -113,7 +117,7 @@ impl Module {
         self.declarations.iter().enumerate().skip(first).take_while(move |(_, declaration)| declaration.class == class)
     }
 
-    fn declare(&mut self, mut block: Block, declared: &mut Vec<Declaration>) -> Result<()> {
+    fn declare(&mut self, mut block: Block, file: &TreePath, declared: &mut Vec<Declaration>) -> Result<()> {
         let class = match block.keyword.as_str() {
             "variable" => Class::Variable,
             "resource" => Class::Resource(Mode::Managed),
@@ -127,6 +131,10 @@ impl Module {
             }
             "provider" => {
                 self.providers.push(block);
+                return Ok(());
+            }
+            "terraform" => {
+                self.add_settings(block.body, file);
                 return Ok(());
             }
             "moved" => {
@@ -144,6 +152,20 @@ impl Module {
         };
         declared.push(Declaration::new(class, kind, name, block.span, block.body));
         Ok(())
+    }
+
+    fn add_settings(&mut self, body: Body, file: &TreePath) {
+        if !is_override(file) {
+            let earlier = std::mem::take(&mut self.settings).into_attributes();
+            self.settings = Body::new(earlier.into_iter().chain(body.into_attributes()).collect());
+            return;
+        }
+        // Either of these takes the place of the other.
+        if body.get("backend").or(body.get("cloud")).is_some() {
+            self.settings.remove("backend");
+            self.settings.remove("cloud");
+        }
+        self.settings.override_with(body);
     }
 
     fn duplicates(&self) -> impl Iterator<Item = Diagnostic> {

@@ -1,6 +1,6 @@
 //! `moved` blocks, applied to addresses as Terraform applies them to its state.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::address::prefixes;
 
@@ -11,12 +11,23 @@ pub struct Move {
     pub to: String,
 }
 
-/// Moves by where they start.
-pub struct Moves<'a>(HashMap<&'a str, &'a str>);
+pub struct Moves<'a> {
+    by_start: HashMap<&'a str, &'a str>,
+    /// Both ends of each move, without their last key.
+    mentioned: HashSet<&'a str>,
+}
 
 impl<'a> Moves<'a> {
     pub fn new(moves: impl IntoIterator<Item = (&'a str, &'a str)>) -> Self {
-        Self(moves.into_iter().collect())
+        let by_start: HashMap<_, _> = moves.into_iter().collect();
+        let ends = by_start.iter().flat_map(|(from, to)| [*from, *to]);
+        let mentioned = ends.filter_map(|end| prefixes(end).into_iter().rfind(|start| !start.ends_with(']'))).collect();
+        Self { by_start, mentioned }
+    }
+
+    /// Whether a move starts or ends at this block, or at one of its instances.
+    pub fn mentions(&self, block: &str) -> bool {
+        self.mentioned.contains(block)
     }
 
     /// Where an instance ends up, after any chain of moves.
@@ -32,7 +43,7 @@ impl<'a> Moves<'a> {
     /// Each move is made once, or one into a child module would match its own result for ever.
     fn next_move(&self, address: &str, used: &[&str]) -> Option<(&'a str, String)> {
         prefixes(address).into_iter().rev().find_map(|prefix| {
-            let (&from, &to) = self.0.get_key_value(prefix).filter(|_| !used.contains(&prefix))?;
+            let (&from, &to) = self.by_start.get_key_value(prefix).filter(|_| !used.contains(&prefix))?;
             let rest = &address[prefix.len()..];
             // A move to one instance takes only the instance that has no key.
             (!(rest.starts_with('[') && to.ends_with(']'))).then(|| (from, format!("{to}{rest}")))

@@ -54,14 +54,33 @@ impl Access {
         }
         // Whoever goes on to read the folder reports why it cannot be read.
         let Ok(real) = self.root.join(folder.as_str()).canonicalize() else { return };
-        let work_tree = || self.root.ancestors().find(|folder| folder.join(GIT).exists());
-        if self.is_allowed(&real) || !work_tree().is_some_and(|top| real.starts_with(top)) {
+        if self.is_allowed(&real) || !self.is_in_work_tree(&real) {
             return;
         }
         let mut entries = real.read_dir().into_iter().flatten().flatten();
         if entries.any(|entry| is_wanted(&TreePath::new(&entry.file_name().to_string_lossy()))) {
             lock(&self.allowed).insert(real);
         }
+    }
+
+    pub fn allow_link_in_work_tree(&self, link: &TreePath, is_wanted: fn(&TreePath) -> bool) {
+        let link = self.root.join(link.as_str());
+        if link.is_symlink()
+            && let Ok(real) = link.canonicalize()
+            && self.is_in_work_tree(&real)
+            && is_wanted(&TreePath::of(&real))
+        {
+            lock(&self.allowed).insert(real);
+        }
+    }
+
+    pub fn allow(&self, folder: &TreePath) {
+        lock(&self.allowed).extend(self.root.join(folder.as_str()).canonicalize());
+    }
+
+    fn is_in_work_tree(&self, real: &Path) -> bool {
+        let top = self.root.ancestors().find(|folder| folder.join(GIT).exists());
+        top.is_some_and(|top| real.starts_with(top))
     }
 
     fn is_allowed(&self, real: &Path) -> bool {

@@ -107,6 +107,16 @@ impl Tree {
         self.disk.iter().for_each(|disk| disk.access.allow_in_work_tree(folder, is_wanted));
     }
 
+    /// Lets the target of a link be read from now on, if that is a file in the same git work tree that `is_wanted`.
+    pub fn allow_link_in_work_tree(&self, link: &TreePath, is_wanted: fn(&TreePath) -> bool) {
+        self.disk.iter().for_each(|disk| disk.access.allow_link_in_work_tree(link, is_wanted));
+    }
+
+    /// Lets a folder that the user named be read from now on.
+    pub fn allow(&self, folder: &TreePath) {
+        self.disk.iter().for_each(|disk| disk.access.allow(folder));
+    }
+
     /// Every file at any depth, in order. On disk, hidden folders and `node_modules` are passed over.
     pub fn files(&self) -> Result<Vec<TreePath>> {
         disk::all_or_error(self.files_and_problems())

@@ -179,3 +179,58 @@ fn a_module_that_is_not_there_is_named_where_it_is_set() {
     sandbox.run("test").exits(2).says("there is no Terraform module in netwrok").says("goldpath.toml:");
     Sandbox::new().run("init --module nowhere").exits(2).says("nowhere");
 }
+
+fn with_download(source: &str, data_folder: &str) -> Sandbox {
+    let record = json!({"Key": "net", "Source": "registry.terraform.io/acme/net/aws", "Version": "1.4.0",
+        "Dir": format!("{data_folder}/modules/net")});
+    Sandbox::new()
+        .file("m/main.tf", format!("module \"net\" {{\n{source}\n}}"))
+        .file(&format!("m/{data_folder}/modules/modules.json"), json!({"Modules": [record]}).to_string())
+        .file(&format!("m/{data_folder}/modules/net/main.tf"), "resource \"t\" \"a\" { from = path.module }")
+}
+
+#[test]
+fn a_download_is_read_only_while_it_fits_its_block() {
+    let eval = |source| with_download(source, ".terraform").run("eval m").exits(0);
+    eval("source = \"acme/net/aws\"\nversion = \"~> 1.2\"").says("module.net.t.a");
+    eval("source = \"acme/net/aws\"\nversion = \"~> 2.0\"").says("a version that its `version` rules out");
+    eval("source = \"other/net/aws\"").says("from another `source`");
+}
+
+#[test]
+fn the_data_folder_may_be_anywhere_and_no_value_shows_where() {
+    let sandbox = with_download("source = \"acme/net/aws\"", "../data");
+    sandbox
+        .finish(sandbox.command("eval m").env("TF_DATA_DIR", "../data"))
+        .exits(0)
+        .says("from: .terraform/modules/net");
+}
+
+#[test]
+fn a_fixture_has_the_workspace_of_its_facts_and_never_the_developers() {
+    let sandbox = Sandbox::new()
+        .file("m/main.tf", "output \"w\" { value = terraform.workspace }")
+        .file("m/.terraform/environment", "selected")
+        .file("goldpath.toml", "[generator]\nmodule = \"m\"")
+        .file("fixtures/a/fixture.toml", "")
+        .file("fixtures/b/facts.yaml", "terraform: {workspace: stated}");
+    let run = |arguments| sandbox.finish(sandbox.command(arguments).env("TF_WORKSPACE", "exported")).exits(0);
+    run("eval m").says("w: exported");
+    run("update-golden");
+    assert!(sandbox.read("expected/a/evaluated.yaml").contains("w: default"));
+    assert!(sandbox.read("expected/b/evaluated.yaml").contains("w: stated"));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_link_may_lead_to_terraform_anywhere_in_the_work_tree_and_to_nothing_else() {
+    let sandbox = Sandbox::new()
+        .file(".git/HEAD", "")
+        .file("shared/common.tf", "output \"a\" { value = \"shared\" }")
+        .file("shared/credentials", "")
+        .file("prod/main.tf", "");
+    std::os::unix::fs::symlink("../shared/common.tf", sandbox.path("prod/common.tf")).unwrap();
+    sandbox.run("eval prod").exits(0).says("a: shared");
+    std::os::unix::fs::symlink("../shared/credentials", sandbox.path("prod/other.tf")).unwrap();
+    sandbox.run("eval prod").exits(2).says("outside the checked folder");
+}

@@ -6,7 +6,7 @@ use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
 use itertools::Itertools;
 
 use crate::source::{Result, Source};
-use crate::terraform::{Input, Inputs};
+use crate::terraform::{self, Input, Inputs};
 
 /// The two flags in the order given, since the last wins. Deriving them would lose that.
 pub struct Variables(Vec<Given>);
@@ -28,6 +28,8 @@ impl Variables {
         Ok(Inputs {
             environment: environment.sorted().collect(),
             arguments: arguments.try_collect()?,
+            workspace: std::env::var("TF_WORKSPACE").ok().filter(|name| !name.is_empty()),
+            data_folder: terraform::data_folder(),
             ..Inputs::default()
         })
     }

@@ -24,15 +24,21 @@ pub fn declared(old: &Instances, new: &Instances, moves: &Moves<'_>) -> Renames 
     let (mut renames, mut taken) = (Renames::new(), HashSet::new());
     for address in old.keys() {
         let moved = moves.apply(address);
-        let implied =
-            moved.strip_suffix("[0]").map(str::to_owned).or((!moved.ends_with(']')).then(|| format!("{moved}[0]")));
-        let target = implied.filter(|implied| !new.contains_key(&moved) && new.contains_key(implied)).unwrap_or(moved);
+        // Terraform implies a move only for a resource that stays where it is, and that no `moved` block mentions.
+        let stays = moved == *address && !new.contains_key(address) && !moves.mentions(block_of(address));
+        let implied = with_or_without_index(address);
+        let target = if stays && new.contains_key(&implied) { implied } else { moved };
         // Terraform makes no move onto an instance that is already there.
         if !old.contains_key(&target) && taken.insert(target.clone()) {
             renames.insert(address.clone(), target);
         }
     }
     renames
+}
+
+/// `a[0]` for `a`, and `a` for `a[0]`.
+fn with_or_without_index(address: &str) -> String {
+    address.strip_suffix("[0]").map_or_else(|| format!("{address}[0]"), str::to_owned)
 }
 
 /// Old instances whose values, references aside, are now those of another address: exactly, or else for the most part.

@@ -92,6 +92,15 @@ fn count_may_be_added_without_a_move_but_for_each_may_not() {
 }
 
 #[test]
+fn count_is_not_added_for_free_to_a_resource_that_a_move_mentions() {
+    let block = |name, repeat| format!("resource \"t\" \"{name}\" {{\n {repeat}\n x = 1\n}}\n");
+    let counted = block("b", "count = 1") + "moved {\n from = t.a\n to = t.b\n}";
+    for old in [block("a", ""), block("b", "")] {
+        assert_eq!(plan_of(&old, &counted).last().unwrap(), "1 to add, 0 to change, 1 to destroy");
+    }
+}
+
+#[test]
 fn a_renamed_module_is_one_move_and_its_data_sources_need_none() {
     let child = NETWORK.replace("\"10.0.0.0/16\"", "data.pool.it.cidr") + "data \"pool\" \"it\" {}";
     let call = |name| format!("module \"{name}\" {{ source = \"./m\" }}");

@@ -56,8 +56,14 @@ impl Module {
     pub fn generate(&self, input: &Input) -> Result<Generated, Failure> {
         let files = self.open(input)?;
         let tfvars = input.files.variable_files()?;
-        // A terraform.tfvars that lies in the module's folder on one machine must not change the golden.
-        let inputs = Inputs { arguments: tfvars, ignores_automatic_files: true, ..Inputs::default() };
+        // What one developer has in the module's folder, or has selected there, must not change the golden.
+        let inputs = Inputs {
+            arguments: tfvars,
+            ignores_automatic_files: true,
+            workspace: Some("default".to_owned()),
+            data_folder: terraform::data_folder(),
+            ..Inputs::default()
+        };
         let configuration = evaluate(&files, &inputs.with_facts(&input.facts)).map_err(Failure::Refused)?;
         let tree = Tree::from_iter([(GOLDEN_FILE, golden(&configuration).text)]);
         Ok(Generated { tree, module: Some(Evaluated { files, configuration }), ..Generated::default() })

@@ -1,5 +1,6 @@
 //! Function calls, and the functions that need the evaluator itself.
 
+use super::refusals::no_function;
 use super::{Env, Evaluator};
 use crate::source::Span;
 use crate::terraform::collection::holds_unknown;
@@ -18,6 +19,7 @@ impl Evaluator<'_> {
         match call.name.as_str() {
             "try" => return self.first_valid(call, span, env),
             "can" => return self.can(call, span, env),
+            name if !functions::exists(name) => return Err(Stop::invalid(no_function(name), span)),
             _ => {}
         }
         let mut values = self.eval_all(&call.arguments, env)?;

@@ -51,7 +51,12 @@ impl Evaluator<'_> {
         let span = &declaration.span;
         let Some(repeat @ (Repeat::Count(expr) | Repeat::ForEach(expr))) = &declaration.meta.repeat else {
             self.check_instance_limit(1, span)?;
-            return make(self, Repetition { key: InstanceKey::Single, binding: Binding(None), may_exist: None });
+            let may_exist = match self.is_enabled(scope, declaration) {
+                Ok(true) => None,
+                Ok(false) => return Ok(Value::null(span)),
+                Err(stop) => Some(self.reason_for(stop, span)?),
+            };
+            return make(self, Repetition { key: InstanceKey::Single, binding: Binding(None), may_exist });
         };
         let amount = self.eval_or_unknown(expr, &Env::Module(scope))?;
         let is_count = matches!(repeat, Repeat::Count(_));
@@ -73,6 +78,14 @@ impl Evaluator<'_> {
             made.push((key, make(self, Repetition { key: instance_key, binding: Binding(Some(binding)), may_exist })?));
         }
         Ok(gather(made, unknown_count, is_count, span))
+    }
+
+    /// OpenTofu's `lifecycle { enabled = … }`.
+    fn is_enabled(&mut self, scope: usize, declaration: &Declaration) -> Eval<bool> {
+        match declaration.meta.in_lifecycle("enabled").next() {
+            Some(enabled) => self.eval(enabled, &Env::Module(scope))?.require_bool(),
+            None => Ok(true),
+        }
     }
 
     fn count(&mut self, amount: &Value, span: &Span) -> Eval<Vec<Iteration>> {

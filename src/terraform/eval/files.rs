@@ -48,11 +48,22 @@ impl Evaluator<'_> {
         Ok(Value::string(&TreePath::new(&self.working_directory()).join(&path).to_string(), arguments.span))
     }
 
-    /// The workspace that `terraform workspace select` chose.
+    /// The workspace that the user named, or else the one that `terraform workspace select` chose.
     pub(super) fn workspace(&mut self, span: &Span) -> Eval<Value> {
+        if let Some(name) = &self.inputs.workspace {
+            return Ok(Value::string(name, span));
+        }
         self.spend(FILE_STEPS, span)?;
-        let chosen = self.tree.source(&self.folder.join(".terraform/environment")).ok().flatten();
-        Ok(Value::string(chosen.as_ref().map_or("default", |name| name.text().trim()), span))
+        if let Ok(Some(chosen)) = self.tree.source(&self.in_tree(&TreePath::new(".terraform/environment"))) {
+            return Ok(Value::string(chosen.text().trim(), span));
+        }
+        // A plan may have been made in any workspace. Left unknown, what depends on it is taken from the plan.
+        if self.answers.plan.is_some() {
+            let problem = "is not recorded in the plan; set TF_WORKSPACE to the workspace that it was made in";
+            let reason = Reason::Unrecorded { attribute: "terraform.workspace".to_owned(), problem };
+            return Err(Stop::Unknown(Unknown::new(reason, span)));
+        }
+        Ok(Value::string("default", span))
     }
 
     pub(super) fn file_exists(&mut self, arguments: &Arguments<'_>) -> Eval<Value> {
@@ -108,7 +119,7 @@ impl Evaluator<'_> {
             ));
         }
         let below = text.strip_prefix(&self.working_directory()).and_then(|rest| rest.strip_prefix('/'));
-        Ok(self.folder.join(&below.unwrap_or(&text).replace('\\', "/")))
+        Ok(self.in_tree(&TreePath::new(&below.unwrap_or(&text).replace('\\', "/"))))
     }
 
     fn render_template(&mut self, template: &syntax::Expr, variables: &Value) -> Eval<Value> {

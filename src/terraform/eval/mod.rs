@@ -6,6 +6,7 @@ mod answers;
 mod calls;
 mod computed;
 mod conditions;
+mod downloads;
 mod expand;
 mod expr;
 mod files;
@@ -33,11 +34,12 @@ use super::functions::Patterns;
 use super::module::{Class, Module};
 use super::stop::{Eval, MAX_DEPTH, MAX_RESULT_BYTES, MAX_STEPS, Stop};
 use super::syntax::Expr;
-use super::{Answers, Configuration, Inputs, MissingModule, Move, Output, Provider, Unknown, Value};
+use super::{Answers, Configuration, Download, Inputs, MissingModule, Move, Output, Provider, Unknown, Value};
 use crate::secrets::Mask;
 use crate::source::{Diagnostic, Result, Span, limits};
 use crate::tree::{Tree, TreePath};
-use modules::{Caller, Installed};
+use downloads::Installed;
+use modules::Caller;
 use refusals::Refusals;
 use resources::Instance;
 
@@ -50,7 +52,7 @@ const THREAD_STEPS: usize = 500;
 
 /// Evaluates the root module in `folder`, and every module that it calls.
 pub fn evaluate_in(tree: &Tree, folder: &TreePath, inputs: &Inputs) -> Result<Configuration> {
-    let mut evaluator = Evaluator::new(tree, folder, &inputs.answers);
+    let mut evaluator = Evaluator::new(tree, folder, inputs);
     match evaluator.run(inputs) {
         Ok(configuration) => Ok(configuration),
         Err(Stop::Fatal(error)) => Err(Mask::new(&evaluator.secrets).guard(error)),
@@ -62,6 +64,7 @@ struct Evaluator<'t> {
     tree: &'t Tree,
     /// The root module's folder, where Terraform would be run and so where every path starts.
     folder: &'t TreePath,
+    inputs: &'t Inputs,
     answers: &'t Answers,
     found: answers::Found,
     scopes: Vec<Scope>,
@@ -76,6 +79,7 @@ struct Evaluator<'t> {
     assigned: HashMap<CompactString, Value>,
     modules: HashMap<TreePath, Arc<Module>>,
     installed: Option<Installed>,
+    downloads: Vec<Download>,
     templates: HashMap<TreePath, Arc<Expr>>,
     files_read: Vec<TreePath>,
     providers: HashMap<BlockId, Arc<Provider>>,
@@ -130,11 +134,12 @@ enum Env<'a> {
 }
 
 impl<'t> Evaluator<'t> {
-    fn new(tree: &'t Tree, folder: &'t TreePath, answers: &'t Answers) -> Self {
+    fn new(tree: &'t Tree, folder: &'t TreePath, inputs: &'t Inputs) -> Self {
         Self {
             tree,
             folder,
-            answers,
+            inputs,
+            answers: &inputs.answers,
             found: HashMap::new(),
             scopes: Vec::new(),
             instances: Vec::new(),
@@ -146,6 +151,7 @@ impl<'t> Evaluator<'t> {
             assigned: HashMap::new(),
             modules: HashMap::new(),
             installed: None,
+            downloads: Vec::new(),
             templates: HashMap::new(),
             files_read: Vec::new(),
             providers: HashMap::new(),
@@ -158,7 +164,10 @@ impl<'t> Evaluator<'t> {
     }
 
     fn run(&mut self, inputs: &Inputs) -> Eval<Configuration> {
-        let files = self.tree.files_in(self.folder)?;
+        if let Some(data) = &inputs.data_folder {
+            self.tree.allow(&self.folder.join(data.as_str()));
+        }
+        let files = self.files_of_module(self.folder)?;
         let root = Arc::new(Module::load(self.tree, &TreePath::root(), &files)?.unwrap_or_default());
         self.open_scope(root.clone(), String::new(), None, None);
         self.check_names(&root);
@@ -182,7 +191,8 @@ impl<'t> Evaluator<'t> {
             outputs: self.root_outputs(&root)?,
             moves: self.moves(),
             dependencies: self.dependencies(),
-            module_folders: self.modules.keys().map(|path| self.folder.join(path.as_str())).sorted().collect(),
+            module_folders: self.modules.keys().map(|path| self.in_tree(path)).sorted().collect(),
+            downloads: std::mem::take(&mut self.downloads),
             files_read: std::mem::take(&mut self.files_read),
             missing_modules: std::mem::take(&mut self.missing_modules),
             notices: std::mem::take(&mut self.notices),

@@ -1,6 +1,5 @@
 //! Module calls: finding their files, and reading their outputs.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::expand::{Binding, Repetition};
@@ -11,10 +10,8 @@ use crate::terraform::module::{Class, Declaration, Module};
 use crate::terraform::stop::{Eval, Stop};
 use crate::terraform::syntax::Access;
 use crate::terraform::target::Key;
-use crate::terraform::{Kind, MissingModule, Reason, Unknown, Value, is_configuration};
+use crate::terraform::{Download, Kind, MissingModule, Reason, Unknown, Value, is_configuration};
 use crate::tree::TreePath;
-
-const MANIFEST: &str = ".terraform/modules/modules.json";
 
 /// The block that calls a module instance.
 #[derive(Clone)]
@@ -22,22 +19,6 @@ pub(super) struct Caller {
     pub scope: usize,
     pub declaration: usize,
     pub binding: Binding,
-}
-
-/// What `terraform init` downloaded, by the dotted names of the calls that lead to it.
-pub(super) type Installed = HashMap<String, Download>;
-
-#[derive(serde::Deserialize)]
-#[serde(rename_all = "PascalCase")]
-pub(super) struct Download {
-    key: String,
-    dir: String,
-}
-
-#[derive(serde::Deserialize)]
-#[serde(rename_all = "PascalCase")]
-struct Manifest {
-    modules: Vec<Download>,
 }
 
 /// Why a module's files cannot be had.
@@ -134,15 +115,24 @@ impl Evaluator<'_> {
             None => return Ok(Err(NotLoaded::new("has no known `source`", "write its `source` as a plain string"))),
             Some(path) if is_local(&path) => {
                 let folder = self.scopes[scope].module.folder.join(&path);
-                self.tree.allow_in_work_tree(&self.folder.join(folder.as_str()), is_configuration);
+                self.tree.allow_in_work_tree(&self.in_tree(&folder), is_configuration);
                 folder
             }
-            Some(_) => match self.downloaded(&names.join("."))? {
-                Some(folder) => folder,
-                None => {
-                    return Ok(Err(NotLoaded::new("is not downloaded", "run `terraform get` in the checked folder")));
+            Some(remote) => {
+                let get = "run `terraform get` in the checked folder";
+                let Some(record) = self.download(&names.join("."))? else {
+                    return Ok(Err(NotLoaded::new("is not downloaded", get)));
+                };
+                let version = call.body.get("version").map(|it| self.eval_or_unknown(it, &Env::Module(scope)));
+                if let Some(problem) = record.mismatch(&remote, version.transpose()?.as_ref().and_then(Value::as_str)) {
+                    return Ok(Err(NotLoaded::new(problem, get)));
                 }
-            },
+                let folder = self.folder_of(&record);
+                if !self.modules.contains_key(&folder) {
+                    self.downloads.push(Download { folder: self.in_tree(&folder), call: self.own_call(call) });
+                }
+                folder
+            }
         };
         let found = self.load_module(folder)?;
         found.iter().for_each(|called| self.check_arguments(call, called));
@@ -153,33 +143,34 @@ impl Evaluator<'_> {
     pub(super) fn allow_local_modules(&self, module: &Module) {
         let sources = module.of_class(Class::Call).filter_map(|(_, call)| call.body.get("source")?.as_word());
         for source in sources.filter(|source| is_local(source)) {
-            let folder = self.folder.join(module.folder.as_str()).join(source);
+            let folder = self.in_tree(&module.folder.join(source));
             self.tree.allow_in_work_tree(&folder, is_configuration);
         }
     }
 
-    fn downloaded(&mut self, key: &str) -> Eval<Option<TreePath>> {
-        if self.installed.is_none() {
-            let manifest = match self.tree.source(&self.folder.join(MANIFEST)).ok().flatten() {
-                None => Vec::new(),
-                Some(source) => {
-                    serde_json::from_str::<Manifest>(source.text()).map(|it| it.modules).map_err(|error| {
-                        let problem = Diagnostic::error(format!("cannot read {MANIFEST}: {error}"));
-                        Error::from(problem.help("run `terraform get` again"))
-                    })?
-                }
-            };
-            self.installed = Some(manifest.into_iter().map(|download| (download.key.clone(), download)).collect());
+    /// The outermost block that calls a download on the way to `call`.
+    fn own_call(&self, call: &Declaration) -> Span {
+        let file = TreePath::new(call.span.source().path());
+        let outer = self.downloads.iter().find(|download| file.is_under(&download.folder));
+        outer.map_or_else(|| call.span.first_line(), |download| download.call.clone())
+    }
+
+    /// The files in a folder of the tree. Roots often share a file through a link, which may lead anywhere in the
+    /// git work tree.
+    pub(super) fn files_of_module(&self, folder: &TreePath) -> crate::source::Result<Vec<TreePath>> {
+        let is_terraform = |path: &TreePath| is_configuration(path) || path.file_name().contains(".tfvars");
+        let files = self.tree.files_in(folder)?;
+        for file in files.iter().filter(|file| is_terraform(file)) {
+            self.tree.allow_link_in_work_tree(file, is_terraform);
         }
-        let download = self.installed.as_ref().and_then(|installed| installed.get(key));
-        Ok(download.map(|download| TreePath::new(&download.dir.replace('\\', "/"))))
+        Ok(files)
     }
 
     fn load_module(&mut self, folder: TreePath) -> Eval<Result<Arc<Module>, NotLoaded>> {
         if let Some(module) = self.modules.get(&folder) {
             return Ok(Ok(module.clone()));
         }
-        let files = match self.tree.files_in(&self.folder.join(folder.as_str())) {
+        let files = match self.files_of_module(&self.in_tree(&folder)) {
             Ok(files) => files,
             Err(error) => return Ok(Err(NotLoaded::unreadable(&error))),
         };

@@ -15,7 +15,7 @@ impl Evaluator<'_> {
         let Some(blocks) = &declaration.meta.provisioner else { return Ok(Vec::new()) };
         let blocks = self.with_self(instance, blocks)?;
         let shared = declaration.meta.connection.as_ref().map(|block| self.with_self(instance, block)).transpose()?;
-        // In JSON, the provisioner's type is a key around its arguments.
+        // The provisioner's type is a key around its arguments.
         let types = ["remote-exec", "file", "local-exec"];
         let bodies = blocks.items().iter().map(|block| types.iter().find_map(|it| block.get(it)).unwrap_or(block));
         let runs_at_creation = |body: &&Value| body.get("when").and_then(Value::as_str) != Some("destroy");

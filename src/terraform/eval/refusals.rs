@@ -7,7 +7,7 @@ use crate::source::{Diagnostic, Span};
 use crate::suggest;
 use crate::terraform::module::{Class, Declaration, Module};
 use crate::terraform::stop::{Eval, Stop};
-use crate::terraform::syntax::{Expr, Form};
+use crate::terraform::syntax::{Expr, Form, Surroundings};
 use crate::terraform::target::{Key, Target};
 use crate::terraform::{Reason, Refusal, RefusalKind, Unknown, Value, functions};
 
@@ -76,12 +76,16 @@ impl Evaluator<'_> {
 
     /// Terraform refuses a name that is not declared even inside `try`, or in a branch that is not taken.
     pub(super) fn check_names(&mut self, module: &Module) {
-        for expr in module.declarations.iter().flat_map(Declaration::expressions) {
-            expr.visit_uses(&mut |used| {
-                if let Some(problem) = (!self.refusals.is_full()).then(|| wrong_name(module, used)).flatten() {
-                    self.refusals.mention(&problem, &used.span, &used.span);
-                }
-            });
+        for declaration in &module.declarations {
+            for expr in declaration.expressions().chain(&declaration.meta.depends_on) {
+                expr.visit_uses_in_context(&mut |used, context| {
+                    if !self.refusals.is_full()
+                        && let Some(problem) = wrong_name(module, used, context)
+                    {
+                        self.refusals.mention(&problem, &used.span, &used.span);
+                    }
+                });
+            }
         }
     }
 
@@ -96,8 +100,10 @@ impl Evaluator<'_> {
     }
 }
 
-fn wrong_name(module: &Module, used: &Expr) -> Option<String> {
+fn wrong_name(module: &Module, used: &Expr, context: Surroundings) -> Option<String> {
     match &used.form {
+        // With no blocks to make, Terraform never looks inside. With some, the evaluation meets the name.
+        _ if context.in_dynamic_block => None,
         Form::Name(name, path) if path.is_empty() && !matches!(name.as_str(), "count" | "each") => {
             Some(format!("`{name}` is not defined here"))
         }
@@ -105,11 +111,13 @@ fn wrong_name(module: &Module, used: &Expr) -> Option<String> {
             (Target::Declaration(key), _) if module.find(key).is_none() => Some(not_declared(module, key)),
             _ => None,
         },
-        Form::Call(call) if !functions::exists(&call.name) => {
-            Some(format!("there is no function `{}`{}", call.name, hint(&call.name, functions::names())))
-        }
+        Form::Call(call) if !context.in_try && !functions::exists(&call.name) => Some(no_function(&call.name)),
         _ => None,
     }
+}
+
+pub(super) fn no_function(name: &str) -> String {
+    format!("there is no function `{name}`{}", hint(name, functions::names()))
 }
 
 pub(super) fn not_declared(module: &Module, key: Key<'_>) -> String {

@@ -22,7 +22,7 @@ pub fn blocks(source: &Source) -> Result<Vec<Block>> {
         let labels = match entry.key.as_str() {
             "resource" | "data" | "ephemeral" => 2,
             "variable" | "output" | "module" | "provider" => 1,
-            "locals" | "moved" => 0,
+            "locals" | "moved" | "terraform" => 0,
             _ => continue,
         };
         labelled(&entry.key, entry, &mut Vec::new(), labels, &mut blocks)?;

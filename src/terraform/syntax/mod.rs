@@ -16,6 +16,7 @@ use super::text::Text;
 use crate::source::{Diagnostic, Result, Source, Span};
 pub use json_text::parse as parse_json;
 use scanner::{LineBreaks, Scanner};
+pub use walk::Surroundings;
 
 #[derive(Debug)]
 pub struct Expr {
@@ -252,10 +253,18 @@ impl Attribute {
         Self { name: name.into(), span: span.clone(), value: Expr { form: Form::Blocks(vec![block]), span } }
     }
 
+    /// Labels become keys around the body, as they are in JSON.
     fn nested(Block { keyword, labels, span, body }: Block<WrittenBody>) -> Self {
         match (keyword.as_str(), labels.first()) {
             ("dynamic", Some(name)) => Self::dynamic(name, span, body.into()),
-            _ => Self::block(&keyword, span.clone(), Nested::Static(Expr { form: Form::Body(body.into()), span })),
+            _ => {
+                let mut value = Expr { form: Form::Body(body.into()), span: span.clone() };
+                for name in labels.into_iter().rev() {
+                    let labelled = Body(vec![Self { name, span: span.clone(), value }]);
+                    value = Expr { form: Form::Body(labelled), span: span.clone() };
+                }
+                Self::block(&keyword, span, Nested::Static(value))
+            }
         }
     }
 

@@ -5,13 +5,27 @@ use super::{Access, Expr, Form, Loop, Nested, Part};
 impl Expr {
     /// Calls `visit` with each function call inside, and each name that no loop inside binds.
     pub fn visit_uses<'a>(&'a self, visit: &mut dyn FnMut(&'a Expr)) {
-        Walk { bound: Vec::new(), visit }.expr(self);
+        self.visit_uses_in_context(&mut |used, _| visit(used));
     }
+
+    pub fn visit_uses_in_context<'a>(&'a self, visit: &mut dyn FnMut(&'a Expr, Surroundings)) {
+        Walk { bound: Vec::new(), context: Surroundings::default(), visit }.expr(self);
+    }
+}
+
+/// What a use stands in, as far as that excuses a mistake.
+#[derive(Clone, Copy, Default)]
+pub struct Surroundings {
+    /// In an argument of `try` or `can`.
+    pub in_try: bool,
+    /// In the `content` of a `dynamic` block.
+    pub in_dynamic_block: bool,
 }
 
 struct Walk<'a, 'v> {
     bound: Vec<&'a str>,
-    visit: &'v mut dyn FnMut(&'a Expr),
+    context: Surroundings,
+    visit: &'v mut dyn FnMut(&'a Expr, Surroundings),
 }
 
 impl<'a> Walk<'a, '_> {
@@ -23,14 +37,17 @@ impl<'a> Walk<'a, '_> {
             Form::Object(items) => self.all(items.iter().flat_map(|(key, value)| [key, value])),
             Form::Name(name, accesses) => {
                 if !self.bound.contains(&name.as_str()) {
-                    (self.visit)(expr);
+                    (self.visit)(expr, self.context);
                 }
                 self.all(indexes(accesses));
             }
             Form::Access(root, accesses) => self.all(indexes(accesses).chain([&**root])),
             Form::Call(call) => {
-                (self.visit)(expr);
+                (self.visit)(expr, self.context);
+                let outer = self.context;
+                self.context.in_try |= matches!(call.name.as_str(), "try" | "can");
                 self.all(&call.arguments);
+                self.context = outer;
             }
             Form::Not(operand) | Form::Negate(operand) => self.expr(operand),
             Form::Binary(_, operands) => self.all(&**operands),
@@ -53,7 +70,10 @@ impl<'a> Walk<'a, '_> {
             Nested::Dynamic { for_each, iterator, content } => {
                 self.expr(for_each);
                 self.bound.push(iterator);
+                let outer = self.context;
+                self.context.in_dynamic_block = true;
                 self.expr(content);
+                self.context = outer;
                 self.bound.pop();
             }
         }

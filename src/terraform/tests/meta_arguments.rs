@@ -126,3 +126,10 @@ fn moves_have_whole_addresses() {
     let loaded = load(&[("main.tf", "module \"m\" {\n source = \"./m\"\n count = 1\n}"), ("m/main.tf", child)]);
     assert_eq!(loaded.moves, [Move { from: "module.m[0].t.a[0]".into(), to: "module.m[0].t.b[\"x\"]".into() }]);
 }
+
+#[test]
+fn a_block_that_is_not_enabled_is_null() {
+    let block = "resource \"t\" \"a\" {\n lifecycle { enabled = 1 > 2 }\n}";
+    assert_eq!(listing(&load(&[("main.tf", block)])), "");
+    check(block, &[("t.a == null", "true"), ("try(t.a.id, \"none\")", "none")]);
+}
