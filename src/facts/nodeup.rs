@@ -6,14 +6,16 @@ use serde::Deserialize;
 #[derive(Clone, Copy, Debug, Default, Deserialize, schemars::JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct NodeupFacts {
-    pub retry_policy: RetryPolicy,
+    /// Without it, that of the built-in generator's release, or else the newest.
+    pub retry_policy: Option<RetryPolicy>,
     pub attempts_per_server: Option<u16>,
     pub sleep_cap_seconds: Option<u32>,
     pub attempt_timeout_seconds: Option<u32>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, schemars::JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, schemars::JsonSchema, strum::EnumString)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum RetryPolicy {
     /// From kOps commit 80ca0b9c20: a few attempts, then the next server.
     #[default]

@@ -9,6 +9,8 @@ use crate::document::Spanned;
 #[derive(Clone, Debug, Default, Deserialize, schemars::JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct ReleaseFacts {
+    /// The release that the built-in generator follows, such as "1.36". Without it, the newest that is built in.
+    pub version: Option<Spanned<String>>,
     /// Versions, images and URLs to use in place of the built-in release's, by setting.
     pub release: BTreeMap<String, Spanned<String>>,
     /// By the file's URL at its origin, whatever mirror the cluster uses.

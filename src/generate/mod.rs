@@ -27,8 +27,7 @@ pub enum Generator {
 pub struct Generated {
     pub tree: Tree,
     pub notices: Vec<Diagnostic>,
-    /// A load balancer's resource name, and the stand-in addresses that it got for `auto`.
-    pub auto_addresses: Option<(String, Vec<String>)>,
+    pub implied: kops::ImpliedFacts,
     /// For a Terraform module, what the check runs on, since `tree` only describes it.
     pub module: Option<module::Evaluated>,
     pub local_paths: command::LocalPaths,

@@ -20,6 +20,7 @@ static KIND: LazyLock<Option<Regex>> = LazyLock::new(|| {
     Regex::new(&format!(r#"(?m)(?:^|[{{,]\s*|")kind"?:\s*["']?({kinds})(?-u:\b)"#)).ok()
 });
 
+#[derive(Clone)]
 pub struct Spec {
     pub documents: Vec<Node>,
     /// Where to report what the spec as a whole lacks.

@@ -106,6 +106,12 @@ impl<V: Borrow<Value>, N: Borrow<Node>> Fields<V, N> {
         }
     }
 
+    /// Where the field's key was written, or else that of the nearest field that would hold it.
+    pub fn key_span(&self, path: &str) -> Span {
+        let (node, key) = self.nearest(path);
+        key.cloned().unwrap_or_else(|| node.span.first_line())
+    }
+
     fn nearest(&self, path: &str) -> (&Node, Option<&Span>) {
         self.kind_at(path);
         let mut found = (self.origin.borrow(), None);

@@ -25,17 +25,36 @@ pub use spec::json_schema;
 
 use self::boot::Boot;
 use self::fields::Fields;
-use self::model::{Cluster, Dns, Group, Role, SshKey};
+use self::model::{Cluster, Group, Role, SshKey};
 use self::problems::Problems;
-use self::release::Release;
+use self::release::{Behaviour, BuiltInRelease, Release};
 use self::spec::{Document, Documents};
 use super::Generated;
 use super::input::Spec;
 use crate::facts::Facts;
 use crate::facts::aws::Addresses;
 use crate::facts::cloud::Cloud;
+use crate::facts::nodeup::RetryPolicy;
 use crate::source::{Diagnostic, Error, Result, Source};
 use crate::tree::{Tree, TreePath};
+
+/// What the generator settled, which the check of its output must know too.
+#[derive(Default)]
+pub struct ImpliedFacts {
+    /// A load balancer's resource name, and the stand-in addresses that it got for `auto`.
+    auto_addresses: Option<(String, Vec<String>)>,
+    /// That of the release's nodeup.
+    retry_policy: Option<RetryPolicy>,
+}
+
+impl ImpliedFacts {
+    pub fn add_to(&self, facts: &mut Facts) {
+        if let Some((balancer, addresses)) = self.auto_addresses.clone() {
+            facts.aws.give_balancer(balancer, addresses);
+        }
+        facts.nodeup.retry_policy = facts.nodeup.retry_policy.or(self.retry_policy);
+    }
+}
 
 /// Generates `kubernetes.tf` and `data/` from a spec. An error holds every problem found, warnings included.
 ///
@@ -59,7 +78,11 @@ pub fn generate(spec: Spec, ssh_key: Option<&Source>, facts: &Facts) -> Result<G
     stand_ins.dedup();
     let note = stand_ins::notice(&stand_ins, &release);
     let notices = warnings.into_iter().chain(notices).chain([note]).collect();
-    Ok(Generated { tree, notices, auto_addresses: auto.map(|it| (balancer_name, it)), ..Generated::default() })
+    let implied = ImpliedFacts {
+        auto_addresses: auto.map(|addresses| (balancer_name, addresses)),
+        retry_policy: release.setting("nodeup-retries").parse().ok(),
+    };
+    Ok(Generated { tree, notices, implied, ..Generated::default() })
 }
 
 /// Whether this generator wrote `terraform`: it then reads a file of `folder` that holds the stand-in CA.
@@ -77,8 +100,36 @@ pub fn wrote(terraform: &str, folder: &Tree) -> Result<bool> {
 pub fn stand_in_addresses(spec: Spec, facts: &Facts) -> Result<Vec<String>> {
     let cluster = load(spec, facts)?.cluster;
     let needs_them =
-        cluster.dns == Dns::None && facts.aws.balancer(&aws::api_load_balancer_name(&cluster.name)).is_none();
+        cluster.bakes_addresses() && facts.aws.balancer(&aws::api_load_balancer_name(&cluster.name)).is_none();
     Ok(if needs_them { stand_ins::balancer_addresses(&cluster) } else { Vec::new() })
+}
+
+/// Which release a fixture starts from, before its spec is considered.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Preference {
+    /// The newest that kOps has published, which is what a user most likely runs.
+    Published,
+    /// The one that its facts lead to.
+    Current,
+}
+
+/// The `kops.version` to write down for a new fixture: the preferred release, unless another fits its spec better.
+/// `None` if that is the current one, and is preferred.
+pub fn version_to_write(spec: &Spec, facts: &Facts, preference: Preference) -> Result<Option<String>> {
+    let preferred = match preference {
+        Preference::Published => BuiltInRelease::find(|release| !release.does(Behaviour::Unreleased)),
+        Preference::Current => Some(release::named_by(&facts.kops)?),
+    };
+    let misfits = |built_in: &&'static BuiltInRelease| {
+        let mut problems = Problems::default();
+        examine(spec.clone(), facts, built_in, &mut problems);
+        problems.misfits()
+    };
+    let best = preferred.into_iter().chain(BuiltInRelease::all()).min_by_key(misfits).map(|release| release.version);
+    if preference == Preference::Current && best == preferred.map(|release| release.version) {
+        return Ok(None);
+    }
+    Ok(best.map(|version| version.to_string()))
 }
 
 /// Gives a warning if the file displaces another key.
@@ -105,25 +156,46 @@ struct Loaded<'a> {
     stand_ins: Vec<String>,
 }
 
-fn load<'a>(spec: Spec, facts: &'a Facts) -> Result<Loaded<'a>> {
-    let mut problems = Problems::default();
-    let Some(mut documents) = spec::read(spec, &mut problems) else {
-        return Err(problems.into_error());
-    };
-    let written = &documents.cluster.spec;
-    let release = Release::new(&facts.kops, written.text("kubernetesVersion").map(str::trim));
-    release.check_overrides(&mut problems);
+/// A spec that has been read, completed and judged, and so may be invalid.
+struct Examined<'a> {
+    documents: Documents,
+    region: String,
+    release: Release<'a>,
+    stand_ins: Vec<String>,
+}
+
+fn examine<'a>(
+    spec: Spec,
+    facts: &'a Facts,
+    built_in: &'static BuiltInRelease,
+    problems: &mut Problems,
+) -> Option<Examined<'a>> {
+    let mut documents = spec::read(spec, problems)?;
+    let written = &mut documents.cluster.spec;
+    let release = Release::new(built_in, &facts.kops, written.text("kubernetesVersion").map(str::trim));
+    release.check_overrides(problems);
+    release.drop_foreign_fields(written, problems);
+    validate::check_subnet_zones(written, &release, problems);
     let region = complete::region(written, facts).unwrap_or_default();
     let cloud = Cloud::new(facts, &region);
-    complete::complete(&mut documents, &cloud, &release, &mut problems);
-    validate::validate(&documents, &region, &release, &mut problems);
-    let warnings = problems.into_warnings()?;
+    complete::complete(&mut documents, &cloud, &release, problems);
+    validate::validate(&documents, &region, &release, problems);
     let stand_ins = cloud.stand_ins();
+    Some(Examined { documents, region, release, stand_ins })
+}
+
+fn load<'a>(spec: Spec, facts: &'a Facts) -> Result<Loaded<'a>> {
+    let mut problems = Problems::default();
+    let examined = examine(spec, facts, release::named_by(&facts.kops)?, &mut problems);
+    let Some(Examined { documents, region, release, stand_ins }) = examined else {
+        return Err(problems.into_error());
+    };
+    let warnings = problems.into_warnings()?;
 
     let Documents { cluster: Document { name, metadata, mut spec, .. }, groups, ssh_key, scheduler_config } = documents;
     let scheduler_config = boot::take_scheduler_config(&mut spec, scheduler_config);
     let groups = model_groups(groups, &spec)?;
-    let cluster = Cluster::new(name, region, spec, groups, ssh_key)?;
+    let cluster = Cluster::new(name, region, release.built_in, spec, groups, ssh_key)?;
     Ok(Loaded { cluster, metadata, scheduler_config, release, warnings, stand_ins })
 }
 

@@ -9,6 +9,7 @@ use serde_json::Value;
 
 use super::fields::Fields;
 use super::ipv6_range::Ipv6Range;
+use super::release::{Behaviour, BuiltInRelease};
 use crate::document::Node;
 use crate::source::{Diagnostic, Span};
 
@@ -18,6 +19,7 @@ pub const KOPS_CONTROLLER_PORT: u16 = 3988;
 pub struct Cluster {
     pub name: String,
     pub region: String,
+    pub release: &'static BuiltInRelease,
     /// The completed `spec` of the Cluster document.
     pub spec: Fields,
     pub dns: Dns,
@@ -34,6 +36,7 @@ impl Cluster {
     pub fn new(
         name: String,
         region: String,
+        release: &'static BuiltInRelease,
         spec: Fields,
         mut groups: Vec<Group>,
         ssh_key: Option<SshKey>,
@@ -56,9 +59,10 @@ impl Cluster {
         }
         groups.sort_by(|a, b| a.name.cmp(&b.name));
         Ok(Self {
+            dns: Dns::of(&name, &spec),
             name,
             region,
-            dns: Dns::of(&spec),
+            release,
             ipv6_only: is_ipv6_only(&spec),
             cni: Cni::of(&spec),
             spec,
@@ -67,6 +71,24 @@ impl Cluster {
             groups,
             ssh_key,
         })
+    }
+
+    pub fn does(&self, behaviour: Behaviour) -> bool {
+        self.release.does(behaviour)
+    }
+
+    /// Whether nodes reach kops-controller at the API load balancer's addresses, which are then baked into them.
+    pub fn bakes_addresses(&self) -> bool {
+        match self.dns {
+            Dns::None => true,
+            Dns::Gossip => self.spec.text("api.loadBalancer.class") == Some("Network"),
+            Dns::Public | Dns::Private => false,
+        }
+    }
+
+    /// Whether machines of this role read their config from the state store, and not from kops-controller.
+    pub fn reads_store(&self, role: Role) -> bool {
+        role.runs_api_server() || (self.dns == Dns::Gossip && !self.bakes_addresses())
     }
 
     pub fn subnet(&self, name: &str) -> Option<&Subnet> {
@@ -91,6 +113,10 @@ pub fn has_etcd_cluster(spec: &Fields<impl Borrow<Value>, impl Borrow<Node>>, na
     spec.items("etcdClusters").any(|etcd| etcd.text("name") == Some(name))
 }
 
+pub fn has_classic_balancer(spec: &Fields<impl Borrow<Value>, impl Borrow<Node>>) -> bool {
+    spec.text("api.loadBalancer.class") == Some("Classic")
+}
+
 /// The termination handler's other mode polls each machine's metadata, and needs no resources.
 pub fn drains_from_queue(spec: &Fields<impl Borrow<Value>, impl Borrow<Node>>) -> bool {
     let handler = spec.part("nodeTerminationHandler");
@@ -103,11 +129,22 @@ pub enum Dns {
     Public,
     Private,
     None,
+    /// Asked for by the cluster's name, and not by `topology.dns.type`.
+    #[serde(skip)]
+    Gossip,
 }
 
 impl Dns {
-    pub fn of(spec: &Fields) -> Self {
-        spec.view("topology.dns.type").unwrap_or_default()
+    pub fn of(cluster_name: &str, spec: &Fields) -> Self {
+        match spec.view("topology.dns.type").unwrap_or_default() {
+            Self::Public | Self::Private if cluster_name.ends_with(".k8s.local") => Self::Gossip,
+            written => written,
+        }
+    }
+
+    /// Whether the cluster's names are records in a hosted zone.
+    pub fn has_zone(self) -> bool {
+        matches!(self, Self::Public | Self::Private)
     }
 }
 

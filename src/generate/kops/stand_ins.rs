@@ -16,7 +16,7 @@ const HOST: u8 = 10;
 /// The one note that names what had a stand-in: the CAs, kOps's version unless the facts give it, and these `keys` of
 /// `facts.yaml`.
 pub fn notice(keys: &[String], release: &Release) -> Diagnostic {
-    let version = (!release.is_given("kops")).then(|| "kOps's version (`kops.release.kops`)".to_owned());
+    let version = release.has_stand_in_version().then(|| "kOps's version (`kops.release.kops`)".to_owned());
     let wanted: Vec<_> = version.into_iter().chain(keys.iter().map(|key| format!("`{key}`"))).collect();
     let all = [&["the CAs".to_owned()], wanted.as_slice()].concat();
     let note = Diagnostic::note(format!("stand-ins take the place of {}", wording::list(&all, all.len())));

@@ -2,6 +2,7 @@
 
 mod import;
 mod init;
+mod release;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -89,7 +90,7 @@ impl Suite {
     /// Writes the fixture's files, and gives the notes on what it did unasked.
     fn fill(&self, folder: &Path, name: &str, origin: &Origin, edits: Vec<Edit>) -> Result<Vec<Diagnostic>> {
         match origin {
-            Origin::Extend(base) => return Ok(self.extend(folder, name, base, edits)?.into_iter().collect()),
+            Origin::Extend(base) => return self.extend(folder, name, base, edits),
             Origin::Copy(source) => {
                 let files = Fixture::load(self, source)?.input.files;
                 let is_combination = source.folder.as_ref() != Some(&source.name);
@@ -108,23 +109,32 @@ impl Suite {
             }
             Origin::Import(_) => {}
         }
+        let names_release = release::is_named_in(&edits);
         if !edits.is_empty() {
             let files = Fixture::load(self, &self.fixture_named(name)?)?.input.files;
             files.with_edits(edits).save_edits(folder)?;
         }
-        Ok(self.add_stand_in_addresses(folder, name)?.into_iter().collect())
+        let release = if names_release { None } else { self.write_down_release(folder, name, origin)? };
+        Ok(release.into_iter().chain(self.add_stand_in_addresses(folder, name)?).collect())
     }
 
-    fn extend(&self, folder: &Path, name: &str, base: &Entry, mut edits: Vec<Edit>) -> Result<Option<Diagnostic>> {
+    fn extend(&self, folder: &Path, name: &str, base: &Entry, mut edits: Vec<Edit>) -> Result<Vec<Diagnostic>> {
         let file = folder.join(CONFIG_FILE);
         let head = SchemaKind::Config.comment(&self.root, DEPTH);
         rewrite(&file, &(head.clone() + &extension(&base.name, &edits)))?;
+        let mut notes = Vec::new();
+        if let Some((edit, note)) = self.release_edit(&file, name, &edits)? {
+            edits.push(edit);
+            notes.push(note);
+            rewrite(&file, &(head.clone() + &extension(&base.name, &edits)))?;
+        }
         if self.missing_addresses(name)?.is_empty() {
-            return Ok(None);
+            return Ok(notes);
         }
         edits.push(Edit::from_set_flag(&format!("{FACTS_FILE}:aws.loadBalancerAddresses.api=auto"))?);
         rewrite(&file, &(head + &extension(&base.name, &edits)))?;
-        Ok(Some(stand_in_note(&file, "auto")))
+        notes.push(stand_in_note(&file, "auto"));
+        Ok(notes)
     }
 
     /// A cluster without DNS bakes its balancer's addresses into its nodes, and without any it could not boot.
@@ -142,12 +152,13 @@ impl Suite {
             return Ok(None);
         }
         let file = folder.join(FACTS_FILE);
-        let header = SchemaKind::Facts.comment(&self.root, DEPTH)
-            + "# Stand-ins for the addresses that AWS would give the API load balancer.\n";
+        let header = SchemaKind::Facts.comment(&self.root, DEPTH);
         let facts = read_if_there(&file)?.unwrap_or_else(|| Source::new(Base::WorkingDirectory, FACTS_FILE, header));
         let list = format!("[{}]", addresses.iter().map(|address| format!("\"{address}\"")).format(", "));
         let path = KeyPath::from_iter(["aws", "loadBalancerAddresses", "api"]);
-        rewrite(&file, text::set(&facts, 0, &path, &list)?.text())?;
+        let key = "\n  loadBalancerAddresses:\n";
+        let explained = format!("\n  # Stand-ins for the addresses that AWS would give the API load balancer.{key}");
+        rewrite(&file, &text::set(&facts, 0, &path, &list)?.text().replacen(key, &explained, 1))?;
         Ok(Some(stand_in_note(&file, &addresses.join(", "))))
     }
 

@@ -47,7 +47,7 @@ impl From<RetryPolicy> for Retries {
 
 impl From<NodeupFacts> for Retries {
     fn from(facts: NodeupFacts) -> Self {
-        let policy = Self::from(facts.retry_policy);
+        let policy = Self::from(facts.retry_policy.unwrap_or_default());
         Self {
             attempts: facts.attempts_per_server.unwrap_or(policy.attempts),
             sleep_cap: facts.sleep_cap_seconds.map_or(policy.sleep_cap, f64::from),

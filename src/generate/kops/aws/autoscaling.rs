@@ -68,7 +68,7 @@ pub fn build(
         .set("metrics_granularity", "1Minute")
         .sorted_list("enabled_metrics", metrics.copied().map(Expr::from))
         .list("vpc_zone_identifier", &subnets)
-        .sorted_list("load_balancers", external("loadBalancerName"))
+        .sorted_list("load_balancers", balancers.classic(group.role).into_iter().chain(external("loadBalancerName")))
         .sorted_list("target_group_arns", balancers.target_groups(group.role).chain(external("targetGroupArn")))
         .blocks("warm_pool", warm_pool)
         .blocks("tag", tags);

@@ -1,4 +1,4 @@
-//! The network load balancers in front of the API servers and the bastions.
+//! The load balancers in front of the API servers and the bastions.
 
 use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
@@ -8,10 +8,10 @@ use itertools::Itertools;
 use super::builder::Builder;
 use super::firewall::{Firewall, HTTPS, SSH};
 use super::hcl::{Address, Body, Expr, identifier};
-use super::names;
 use super::network::{Network, is_public};
 use super::security_group::{Peer, SecurityGroup, Traffic};
-use crate::generate::kops::model::{Cluster, Dns, KOPS_CONTROLLER_PORT, Role, Subnet, SubnetKind};
+use super::{classic_balancer, names};
+use crate::generate::kops::model::{Cluster, KOPS_CONTROLLER_PORT, Role, Subnet, SubnetKind, has_classic_balancer};
 use crate::source::Diagnostic;
 
 const API: &str = "api.loadBalancer";
@@ -26,10 +26,16 @@ const DEFAULT_TLS_POLICY: &str = "ELBSecurityPolicy-2016-08";
 pub struct Balancers {
     pub api: Option<Address>,
     pub bastion: Option<Address>,
+    api_is_classic: bool,
     target_groups: Vec<(&'static [Role], Expr)>,
 }
 
 impl Balancers {
+    /// The classic load balancer that machines of a role join.
+    pub fn classic(&self, role: Role) -> Option<Expr> {
+        if self.api_is_classic && role.runs_api_server() { self.api.as_ref().map(Address::id) } else { None }
+    }
+
     /// The target groups that machines of a role join.
     pub fn target_groups(&self, role: Role) -> impl Iterator<Item = Expr> {
         self.target_groups.iter().filter(move |(roles, _)| roles.contains(&role)).map(|(_, group)| group.clone())
@@ -92,9 +98,19 @@ pub fn build(b: &mut Builder, network: &Network, firewall: &Firewall) -> Balance
     if b.cluster.spec.has(API) {
         let services = api_services(b.cluster);
         let group = api_security_group(b, network, firewall, &services);
-        let balancer = api_balancer(b, network, &group);
-        balancers.target_groups.extend(services.iter().map(|service| listen(b, network, &balancer, "api", service)));
-        balancers.api = Some(balancer);
+        check_access_log(b);
+        if has_classic_balancer(&b.cluster.spec) {
+            let subnets = api_load_balancer_subnets(b.cluster);
+            check_subnets(b, "api", API, &subnets);
+            balancers.api = Some(classic_balancer::build(b, network, &subnets, &group));
+            balancers.api_is_classic = true;
+        } else {
+            let balancer = api_balancer(b, network, &group);
+            balancers
+                .target_groups
+                .extend(services.iter().map(|service| listen(b, network, &balancer, "api", service)));
+            balancers.api = Some(balancer);
+        }
     }
     if !firewall.bastions.is_empty() {
         let group = bastion_security_group(b, network, firewall);
@@ -116,7 +132,7 @@ fn api_services(cluster: &Cluster) -> Vec<Service> {
         vec![api]
     };
     // With no DNS, the balancer is the nodes' only way to find the control plane.
-    if cluster.dns == Dns::None {
+    if cluster.bakes_addresses() {
         let controller = Service::tcp("kops-controller", KOPS_CONTROLLER_PORT, &[Role::ControlPlane]);
         services.push(Service { health_path: Some("/healthz"), ..controller });
         if cluster.spec.flag("networking.cilium.etcdManaged") {
@@ -137,7 +153,7 @@ fn api_security_group(b: &mut Builder, network: &Network, firewall: &Firewall, s
         }
         group.admit_path_mtu(b, "api-elb", range);
     }
-    for nodes in firewall.nodes.iter().filter(|_| b.cluster.dns == Dns::None) {
+    for nodes in firewall.nodes.iter().filter(|_| b.cluster.bakes_addresses()) {
         group.admit_as(b, &format!("node{}-to-elb", nodes.suffix), Peer::Group(nodes), Traffic::All);
     }
     for targets in &firewall.control_plane {
@@ -174,12 +190,27 @@ fn bastion_security_group(b: &mut Builder, network: &Network, firewall: &Firewal
     group
 }
 
-fn api_balancer(b: &mut Builder, network: &Network, group: &SecurityGroup) -> Address {
-    let Cluster { spec, dns, .. } = b.cluster;
+fn check_access_log(b: &mut Builder) {
+    let spec = &b.cluster.spec;
     if spec.has("api.loadBalancer.accessLog") && !spec.has("api.loadBalancer.accessLog.bucket") {
         let problem = Diagnostic::error("`accessLog` has no `bucket`").at(&spec.span("api.loadBalancer.accessLog"));
         b.report(problem.help("name the S3 bucket that the logs go to"));
     }
+}
+
+fn check_subnets(b: &mut Builder, prefix: &str, settings: &str, subnets: &[&Subnet]) {
+    if subnets.is_empty() {
+        let wanted = if is_internal(b.cluster, settings) { "Private or DualStack" } else { "Public or Utility" };
+        b.report(
+            Diagnostic::error(format!("the {prefix} load balancer has no subnet to go in"))
+                .at(&b.cluster.spec.span(&format!("{settings}.type")))
+                .help(format!("add a {wanted} subnet, or change the balancer's `type`")),
+        );
+    }
+}
+
+fn api_balancer(b: &mut Builder, network: &Network, group: &SecurityGroup) -> Address {
+    let spec = &b.cluster.spec;
     let access_logs = spec.has("api.loadBalancer.accessLog").then(|| {
         Body::new()
             .set("enabled", true)
@@ -187,7 +218,7 @@ fn api_balancer(b: &mut Builder, network: &Network, group: &SecurityGroup) -> Ad
             .maybe("prefix", spec.text("api.loadBalancer.accessLog.bucketPrefix"))
     });
     // Nodes with no DNS are given every zone's address, whether or not it holds a control plane.
-    let cross_zone = *dns == Dns::None || spec.flag("api.loadBalancer.crossZoneLoadBalancing");
+    let cross_zone = b.cluster.bakes_addresses() || spec.flag("api.loadBalancer.crossZoneLoadBalancing");
     let body = Body::new().set("enable_cross_zone_load_balancing", cross_zone).blocks("access_logs", access_logs);
     balancer(b, network, "api", API, api_load_balancer_subnets(b.cluster), group, body)
 }
@@ -204,14 +235,7 @@ fn balancer(
 ) -> Address {
     let cluster = b.cluster;
     let internal = is_internal(cluster, settings);
-    if subnets.is_empty() {
-        let wanted = if internal { "Private or DualStack" } else { "Public or Utility" };
-        b.report(
-            Diagnostic::error(format!("the {prefix} load balancer has no subnet to go in"))
-                .at(&cluster.spec.span(&format!("{settings}.type")))
-                .help(format!("add a {wanted} subnet, or change the balancer's `type`")),
-        );
-    }
+    check_subnets(b, prefix, settings, &subnets);
     subnets.sort_by_cached_key(|subnet| b.qualify(&subnet.name));
     let placements: Vec<_> = cluster.spec.items(&format!("{settings}.subnets")).collect();
     let placements: HashMap<_, _> = placements.iter().filter_map(|item| Some((item.text("name")?, item))).collect();

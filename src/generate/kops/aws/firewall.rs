@@ -8,7 +8,7 @@ use super::builder::Builder;
 use super::hcl::Expr;
 use super::network::Network;
 use super::security_group::{Peer, SecurityGroup, Traffic};
-use crate::generate::kops::model::{Cluster, Cni, Group, Role};
+use crate::generate::kops::model::{Cluster, Cni, Group, Role, has_classic_balancer};
 use crate::source::Diagnostic;
 
 pub const SSH: u16 = 22;
@@ -39,7 +39,7 @@ impl Firewall {
         let own = of_role.last().filter(|_| override_of(group).is_none());
         let mut existing = group.spec.texts("additionalSecurityGroups");
         existing.extend(override_of(group));
-        if group.role.runs_api_server() {
+        if group.role.runs_api_server() && !has_classic_balancer(&cluster.spec) {
             existing.extend(cluster.spec.texts("api.loadBalancer.additionalSecurityGroups"));
         }
         own.map(|own| own.id.clone()).into_iter().chain(existing.into_iter().sorted().map(Expr::from)).collect()

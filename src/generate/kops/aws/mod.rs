@@ -5,6 +5,7 @@
 mod autoscaling;
 mod balancers;
 mod builder;
+mod classic_balancer;
 mod dns;
 mod firewall;
 mod hcl;

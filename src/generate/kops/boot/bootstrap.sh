@@ -28,8 +28,7 @@ IFS=, read -ra urls <<< "$mirrors"
 for ((try = 0; ; try++)); do
   if intact; then break; fi
   if ((try > 0 && try % ${#urls[@]} == 0)); then sleep 60; fi
-  url=${urls[try % ${#urls[@]}]}.xz
-  { fetch "$url" bin/nodeup.xz && xz -df bin/nodeup.xz; } || echo "could not get $url" >&2
+# @download
 done
 
 systemd-machine-id-setup || echo "could not set a machine ID" >&2

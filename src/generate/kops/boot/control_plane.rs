@@ -32,7 +32,6 @@ pub fn settings(boot: &Boot, group: &Group) -> Value {
     let healthcheck = "kube-apiserver-healthcheck";
     let mut settings = json!({
         "APIServerConfig": api_server(boot),
-        "configStore": {"keypairs": spec.get("keyStore"), "secrets": spec.get("secretStore")},
         "staticManifests": [{"key": healthcheck, "path": format!("manifests/static/{healthcheck}.yaml")}],
     });
     if !boot.balancer.is_empty() {
@@ -113,7 +112,6 @@ fn controllers_and_etcd(spec: &Fields, group: &Group) -> Value {
     });
     sparse([
         ("ControlPlaneConfig", controllers),
-        ("DNSZone", spec.copy("dnsZone")),
         ("EtcdClusterNames", spec.items("etcdClusters").map(|etcd| etcd.copy("name")).collect()),
         ("channelsManifest", in_store("manifests/channels/kops-channels.yaml").into()),
         ("etcdManifests", manifests.into()),

@@ -9,7 +9,7 @@ use crate::facts::aws::Architecture;
 use crate::generate::kops::fields::Fields;
 use crate::generate::kops::mirrors;
 use crate::generate::kops::model::{Cluster, Cni, Group};
-use crate::generate::kops::release::{Release, for_architecture};
+use crate::generate::kops::release::{Behaviour, Release, for_architecture};
 
 /// A warm pool pulls the add-on images whose names start like these, behind the cluster's mirror.
 const WARM_PREFIXES: [&str; 6] = [
@@ -25,6 +25,12 @@ pub struct Download {
     pub hash: String,
     /// Any one of these will do. They are separated by commas.
     pub urls: String,
+}
+
+impl Download {
+    fn as_asset(&self) -> String {
+        format!("{}@{}", self.hash, self.urls)
+    }
 }
 
 /// One version of a file that the release knows.
@@ -64,9 +70,18 @@ pub fn assets(cluster: &Cluster, release: &Release) -> Value {
             let own = record.and_then(|record| own_package(spec, record, architecture));
             own.unwrap_or_else(|| locate(spec, release, file, version, architecture))
         });
-        downloads.map(|download| format!("{}@{}", download.hash, download.urls)).collect()
+        downloads.map(|download| download.as_asset()).collect()
     };
     Architecture::BOTH.into_iter().map(|architecture| (architecture.name(), list(architecture))).collect()
+}
+
+pub fn add_protokube(assets: &mut Value, spec: &Fields, release: &Release) {
+    for architecture in Architecture::BOTH {
+        let protokube = locate(spec, release, "protokube", release.setting("kops"), architecture);
+        if let Some(list) = assets[architecture.name()].as_array_mut() {
+            list.push(protokube.as_asset().into());
+        }
+    }
 }
 
 fn own_package(spec: &Fields, record: &str, architecture: Architecture) -> Option<Download> {
@@ -83,7 +98,10 @@ fn own_package(spec: &Fields, record: &str, architecture: Architecture) -> Optio
 pub fn needs_cni_plugins(cluster: &Cluster) -> bool {
     match cluster.cni {
         Cni::AmazonVpc | Cni::Calico => false,
-        Cni::Cilium => cluster.spec.text("networking.cilium.chainingMode") == Some("portmap"),
+        Cni::Cilium => {
+            cluster.does(Behaviour::CiliumPortmap)
+                && cluster.spec.text("networking.cilium.chainingMode") == Some("portmap")
+        }
         _ => true,
     }
 }

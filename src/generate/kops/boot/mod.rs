@@ -18,7 +18,7 @@ pub use user_data::MIME_BOUNDARY;
 use self::addresses::{CloudProvider, select_control_plane_addresses};
 use super::fields::sparse;
 use super::model::{Cluster, Dns, Group, KOPS_CONTROLLER_PORT, Role};
-use super::release::Release;
+use super::release::{Behaviour, Release};
 use crate::document::emit::emit;
 use crate::facts::cloud::Cloud;
 
@@ -58,12 +58,13 @@ impl<'a> Boot<'a> {
         scheduler_config: String,
     ) -> Self {
         // Where there is DNS, kOps looks up the balancer's name and not its addresses.
-        let is_looked_up = |address: &&str| cluster.dns == Dns::None || address.parse::<IpAddr>().is_err();
+        let is_looked_up = |address: &&str| cluster.bakes_addresses() || address.parse::<IpAddr>().is_err();
         let mut balancer: Vec<_> = balancer.iter().map(String::as_str).filter(is_looked_up).collect();
         balancer.sort_unstable();
         let networks = cluster.spec.texts("additionalNetworkCIDRs").into_iter().chain(cluster.spec.text("networkCIDR"));
         let networks: Vec<_> = networks.filter_map(|cidr| cidr.parse().ok()).collect();
-        let baked = select_control_plane_addresses(CloudProvider::Aws, &networks, cluster.ipv6_only, &balancer);
+        let drops_ipv4 = cluster.ipv6_only && !cluster.does(Behaviour::Ipv4ServersInIpv6Cluster);
+        let baked = select_control_plane_addresses(CloudProvider::Aws, &networks, drops_ipv4, &balancer);
         Self {
             cluster,
             release,
@@ -86,8 +87,14 @@ impl<'a> Boot<'a> {
         Some(GroupFiles { nodeup_config, user_data: user_data::assemble(group, &script), script })
     }
 
+    /// Nodes need protokube only to find the control plane by gossip.
+    fn runs_protokube(&self, role: Role) -> bool {
+        let gossips = self.cluster.dns == Dns::Gossip && (self.baked.is_empty() || role.runs_api_server());
+        self.cluster.does(Behaviour::Protokube) && role != Role::Bastion && (role == Role::ControlPlane || gossips)
+    }
+
     fn boot_config(&self, group: &Group, nodeup_config: &str) -> Value {
-        let reads_store = group.role.runs_api_server();
+        let reads_store = self.cluster.reads_store(group.role);
         sparse([
             ("APIServerIPs", (!reads_store).then_some(self.baked.as_slice()).into()),
             ("CloudProvider", "aws".into()),

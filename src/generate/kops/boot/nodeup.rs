@@ -7,7 +7,7 @@ use serde_json::{Map, Value, json};
 use super::{Boot, TEST_CA, control_plane, downloads};
 use crate::generate::kops::fields::{Fields, merged, sparse};
 use crate::generate::kops::model::{Cluster, Cni, Dns, Group, Role, has_etcd_cluster};
-use crate::generate::kops::release::Release;
+use crate::generate::kops::release::{Behaviour, Release};
 
 /// The serial number of the test CA, by which kOps names a key pair.
 const TEST_KEYPAIR_ID: &str = "1";
@@ -41,6 +41,9 @@ pub fn common(cluster: &Cluster, release: &Release) -> Value {
         ("useIPBasedNodeNames", spec.copy("cloudConfig.useIPBasedNodeNames")),
     ]);
     config["usesNoneDNS"] = (cluster.dns == Dns::None).into();
+    if cluster.does(Behaviour::Gossip) {
+        config["usesLegacyGossip"] = (cluster.dns == Dns::Gossip).into();
+    }
     config
 }
 
@@ -69,8 +72,21 @@ pub fn config(boot: &Boot, group: &Group) -> Value {
     for (key, value) in parts.into_iter().filter_map(into_map).flatten() {
         config[key] = value;
     }
-    if let Some(proxy) = spec.get("egressProxy").filter(|_| group.role.runs_api_server()) {
-        config["Networking"]["egressProxy"] = proxy.clone();
+    if cluster.reads_store(group.role) {
+        config["configStore"] = json!({"keypairs": spec.get("keyStore"), "secrets": spec.get("secretStore")});
+    }
+    let gossips = cluster.dns == Dns::Gossip;
+    if (gossips || group.role.runs_api_server()) && spec.has("egressProxy") {
+        config["Networking"]["egressProxy"] = spec.copy("egressProxy");
+    }
+    if (gossips || group.role == Role::ControlPlane) && spec.has("dnsZone") {
+        config["DNSZone"] = spec.copy("dnsZone");
+    }
+    if gossips && spec.has("gossipConfig") {
+        config["GossipConfig"] = spec.copy("gossipConfig");
+    }
+    if boot.runs_protokube(group.role) {
+        downloads::add_protokube(&mut config["Assets"], spec, boot.release);
     }
     config
 }
@@ -165,6 +181,9 @@ fn keys(cluster: &Cluster, role: Role) -> Value {
     if role.runs_api_server() {
         authorities.extend(["apiserver-aggregator-ca", "etcd-clients-ca", "kubernetes-ca"].map(str::to_owned));
     }
+    if role == Role::Node && cluster.reads_store(role) {
+        authorities.push("kubernetes-ca".to_owned());
+    }
     if role == Role::ControlPlane {
         for etcd in cluster.spec.items("etcdClusters") {
             let name = etcd.text("name").unwrap_or_default();
@@ -175,7 +194,7 @@ fn keys(cluster: &Cluster, role: Role) -> Value {
     let named_only: &[_] = match role {
         Role::ControlPlane if registers => &["discovery-ca", "service-account"],
         Role::ControlPlane | Role::ApiServer => &["service-account"],
-        // A node finds this CA in its boot config.
+        // A node that has a config server finds this CA in its boot config.
         Role::Node => &["kubernetes-ca"],
         Role::Bastion => &[],
     };

@@ -11,10 +11,18 @@ use crate::facts::cloud::Cloud;
 use crate::generate::kops::fields::Fields;
 use crate::generate::kops::mirrors::host_and_path;
 use crate::generate::kops::model::{Cluster, Group, Role};
-use crate::generate::kops::release::Release;
+use crate::generate::kops::release::{Behaviour, Release};
 use crate::gzip;
 
 pub const MIME_BOUNDARY: &str = "MIMEBOUNDARY";
+
+/// One try at the next mirror.
+const DOWNLOAD: &str = r#"  url=${urls[try % ${#urls[@]}]}
+  fetch "$url" bin/nodeup || echo "could not get $url" >&2
+"#;
+const DOWNLOAD_PACKED: &str = r#"  url=${urls[try % ${#urls[@]}]}.xz
+  { fetch "$url" bin/nodeup.xz && xz -df bin/nodeup.xz; } || echo "could not get $url" >&2
+"#;
 
 /// A cluster's script, in the two halves that go around each group's boot config.
 pub struct Script {
@@ -41,7 +49,9 @@ impl Script {
 
         let fetch = if bucket_region.is_some() { include_str!("fetch_s3.sh") } else { include_str!("fetch_http.sh") };
         let (head, tail) = include_str!("bootstrap.sh").split_once("# @boot-config\n").unwrap_or_default();
-        Self { head: head.replace("# @settings\n", &settings), tail: tail.replace("# @fetch\n", fetch) }
+        let download = if release.does(Behaviour::CompressedNodeup) { DOWNLOAD_PACKED } else { DOWNLOAD };
+        let tail = tail.replace("# @fetch\n", fetch).replace("# @download\n", download);
+        Self { head: head.replace("# @settings\n", &settings), tail }
     }
 
     pub fn around(&self, boot_config: &str, compress: bool) -> String {

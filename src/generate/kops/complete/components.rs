@@ -186,7 +186,7 @@ pub const DEFAULTS: &[Section] = &[
     },
     Section {
         under: &["masterKubelet"],
-        when: &[KubernetesBefore(Minor(1, 36))],
+        when: &[KubernetesBefore(Minor(1, 36)), ImageVolumes],
         values: &[("featureGates.ImageVolume", Text("true"))],
     },
     Section {

@@ -15,7 +15,7 @@ use super::fields::{Fields, merged};
 use super::mirrors::{host_and_path, join};
 use super::model::{Dns, Role, is_ipv6_only};
 use super::problems::Problems;
-use super::release::Release;
+use super::release::{Behaviour, Release};
 use super::spec::{Document, Documents};
 use crate::facts::Facts;
 use crate::facts::cloud::Cloud;
@@ -27,6 +27,9 @@ pub fn complete(documents: &mut Documents, cloud: &Cloud, release: &Release, pro
     fill_stores(spec, name, release);
     network::fill(spec, cloud, problems);
     fill_api(spec, name, groups, cloud);
+    if release.does(Behaviour::ClassicBalancer) && spec.has("api.loadBalancer") {
+        spec.fill("api.loadBalancer.class", "Classic");
+    }
     fill_etcd(spec, release);
     fill_issuer(spec, name, cloud);
     inherit_kubelet(spec, groups);
@@ -100,7 +103,7 @@ fn fill_api(spec: &mut Fields, name: &str, groups: &[Document], cloud: &Cloud) {
             spec.take("api");
         }
     }
-    let dns = Dns::of(spec);
+    let dns = Dns::of(name, spec);
     let public_name = format!("api.{name}");
     if dns == Dns::Public {
         spec.fill("masterPublicName", public_name.as_str());
@@ -108,10 +111,12 @@ fn fill_api(spec: &mut Fields, name: &str, groups: &[Document], cloud: &Cloud) {
     // kOps works the proxy's exceptions out before it names a private zone's API.
     network::fill_proxy_exceptions(spec, name);
     if dns != Dns::None {
-        if !spec.has("dnsZone") {
+        if dns.has_zone() && !spec.has("dnsZone") {
             spec.set("dnsZone", cloud.hosted_zone_for(name, dns == Dns::Private));
         }
-        spec.fill("masterPublicName", public_name);
+        if spec.has("dnsZone") {
+            spec.fill("masterPublicName", public_name);
+        }
         if !spec.flag("externalDns.disable") {
             spec.fill("externalDns.provider", "dns-controller");
         }

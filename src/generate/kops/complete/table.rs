@@ -29,6 +29,8 @@ pub enum When {
     Flag(&'static str),
     Ipv6,
     KubernetesBefore(Minor),
+    /// The release, Kubernetes and containerd are all new enough to mount an image as a volume.
+    ImageVolumes,
     Not(&'static When),
 }
 
@@ -83,6 +85,11 @@ impl When {
             Self::Flag(path) => spec.flag(path),
             Self::Ipv6 => is_ipv6_only(spec),
             Self::KubernetesBefore(version) => release.kubernetes < version,
+            Self::ImageVolumes => {
+                let containerd = spec.text("containerd.version").unwrap_or(release.setting("containerd"));
+                Some(release.kubernetes) >= release.limit("image-volumes")
+                    && Minor::parse(containerd) >= Some(Minor(2, 1))
+            }
             Self::Not(condition) => !condition.holds(spec, under, release),
         }
     }

@@ -3,9 +3,9 @@
 use super::{Rule, SHARED, apply, check_name, is_half_given, is_not_arn, lacks_prefix, refuse_repeated_items};
 use crate::generate::kops::fields::{Fields, Part};
 use crate::generate::kops::mirrors::host_and_path;
-use crate::generate::kops::model::{Dns, drains_from_queue, has_etcd_cluster};
+use crate::generate::kops::model::{Dns, drains_from_queue, has_classic_balancer, has_etcd_cluster};
 use crate::generate::kops::problems::Problems;
-use crate::generate::kops::release::Release;
+use crate::generate::kops::release::{Behaviour, Release};
 use crate::generate::kops::scalar::Minor;
 use crate::generate::kops::spec::Document;
 use crate::suggest;
@@ -36,12 +36,6 @@ const RULES: &[Rule] = &[
         help: "remove it, or set `topology.dns.type` to `Public` or `Private`",
     },
     Rule {
-        field: "api.loadBalancer",
-        broken: |spec| matches!(spec.text("api.loadBalancer.class"), None | Some("Classic")),
-        message: "this cluster's API load balancer is a classic one, which kOps no longer supports: it was removed in kOps 1.37",
-        help: "set `api.loadBalancer.class` to `Network`",
-    },
-    Rule {
         field: "api.loadBalancer.type",
         broken: |spec| is_internal(spec) && !spec.items("subnets").any(|subnet| subnet.text("type") == Some("Private")),
         message: "an internal load balancer needs a private subnet",
@@ -49,7 +43,7 @@ const RULES: &[Rule] = &[
     },
     Rule {
         field: "api.loadBalancer.useForInternalApi",
-        broken: is_internal,
+        broken: |spec| is_internal(spec) && !has_classic_balancer(spec),
         message: "the control plane cannot reach itself through an internal network load balancer",
         help: "remove `useForInternalApi`, or use `type: Public`",
     },
@@ -124,14 +118,6 @@ const RULES: &[Rule] = &[
         broken: |spec| lacks_prefix(spec, "assets.fileRepository", &["https://", "http://", "s3://"]),
         message: "nodes cannot download from this kind of URL",
         help: "start it with `https://`, `http://` or `s3://`",
-    },
-    Rule {
-        field: "containerd.version",
-        broken: |spec| {
-            spec.text("containerd.version").and_then(Minor::parse).is_none_or(|version| version < Minor(2, 1))
-        },
-        message: "kOps needs containerd 2.1.0 or newer",
-        help: "raise the version, or remove it",
     },
     Rule {
         field: "containerd.version",
@@ -268,10 +254,36 @@ const RULES: &[Rule] = &[
     },
 ];
 
+const USE_NETWORK_CLASS: &str = "set `api.loadBalancer.class` to `Network`; it is `Classic` if left out";
+
+/// What a classic load balancer cannot do, in a release that has them.
+const CLASSIC_BALANCER: &[Rule] = &[
+    Rule {
+        field: "topology.dns.type",
+        broken: |spec| spec.text("topology.dns.type") == Some("None"),
+        message: "without DNS, the API needs a network load balancer",
+        help: USE_NETWORK_CLASS,
+    },
+    Rule {
+        field: "api.loadBalancer.sslCertificate",
+        broken: |_| true,
+        message: "a certificate needs a network load balancer",
+        help: USE_NETWORK_CLASS,
+    },
+    Rule {
+        field: "api.loadBalancer.subnets.*",
+        broken: |subnet| subnet.has("privateIPv4Address") || subnet.has("allocationId"),
+        message: "only a network load balancer can be given its addresses",
+        help: USE_NETWORK_CLASS,
+    },
+];
+
 pub fn validate(cluster: &Document, release: &Release, problems: &mut Problems) {
     let spec = &cluster.spec;
     check_cluster_name(cluster, problems);
-    check_version(spec, release, problems);
+    if release.does(Behaviour::ClassicBalancer) && has_classic_balancer(spec) {
+        apply(CLASSIC_BALANCER, &spec.part(""), problems);
+    }
     check_stores(spec, problems);
     check_policies(spec, problems);
     apply(RULES, &spec.part(""), problems);
@@ -293,47 +305,14 @@ fn runs_kube_proxy(spec: &Part) -> bool {
 
 fn check_cluster_name(Document { name, span, spec, .. }: &Document, problems: &mut Problems) {
     check_name(name, span, problems);
-    if name.is_empty() || Dns::of(spec) == Dns::None {
-        return;
-    }
-    let help = "name the cluster inside a hosted zone, or set `topology.dns.type` to `None`";
-    if name.ends_with(".k8s.local") {
-        problems.error(
-            span,
-            "a name in `k8s.local` asks for gossip DNS, which kOps no longer supports: it was removed in kOps 1.37",
-            help,
-        );
-    } else if !name.contains('.') {
+    let dns = Dns::of(name, spec);
+    if dns.has_zone() && !name.is_empty() && !name.contains('.') {
+        let help = "name the cluster inside a hosted zone, or set `topology.dns.type` to `None`";
         problems.error(span, format!("`{name}` is in no DNS zone"), help);
     }
-}
-
-fn check_version(spec: &Fields, release: &Release, problems: &mut Problems) {
-    let text = spec.text("kubernetesVersion").unwrap_or_default();
-    let oldest = Minor::parse(release.setting("oldest-kubernetes")).unwrap_or_default();
-    let (message, help) = match Minor::parse(text) {
-        None if text.contains("://") => (
-            "the built-in generator does not model custom builds of Kubernetes".to_owned(),
-            "name a release, or run kOps as the suite's generator".to_owned(),
-        ),
-        None => (format!("`{text}` is not a version"), format!("write it like `{}`", release.setting("kubernetes"))),
-        Some(minor) if minor < oldest => (
-            format!("kOps no longer supports Kubernetes {minor}{}", dropped_in(minor)),
-            format!("use {oldest}.0 or newer"),
-        ),
-        Some(minor) if text == minor.to_string() => {
-            (format!("`{text}` names no release of Kubernetes"), format!("add the patch number: `{minor}.0`"))
-        }
-        Some(_) => return,
-    };
-    problems.error(&spec.span("kubernetesVersion"), message, help);
-}
-
-/// Since Kubernetes 1.18, each version has been dropped by the kOps release six after its own.
-fn dropped_in(kubernetes: Minor) -> String {
-    match kubernetes {
-        Minor(1, minor @ 18..) => format!(": it was removed in kOps 1.{}", minor + 6),
-        _ => ": it was removed before kOps 1.24".to_owned(),
+    if dns == Dns::Gossip && spec.text("externalDns.provider") == Some("external-dns") {
+        let help = "remove it, or name the cluster inside a hosted zone";
+        problems.error(&spec.span("externalDns.provider"), "external-dns needs a hosted zone", help);
     }
 }
 

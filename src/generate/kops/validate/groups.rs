@@ -8,7 +8,7 @@ use super::{Rule, SHARED, apply, check_name, is_not_arn, known_names, lacks_pref
 use crate::generate::kops::boot::MIME_BOUNDARY;
 use crate::generate::kops::complete::warm_pool;
 use crate::generate::kops::fields::{Fields, Part};
-use crate::generate::kops::model::{Dns, Role, SubnetKind, is_ipv6_only};
+use crate::generate::kops::model::{Role, SubnetKind, is_ipv6_only};
 use crate::generate::kops::problems::Problems;
 use crate::generate::kops::scalar::duration_seconds;
 use crate::generate::kops::spec::{Document, Documents};
@@ -205,7 +205,7 @@ fn check_subnets(group: &Fields, subnets: &Subnets, ipv6_only: bool, problems: &
 
 fn check_role(group: &Fields, cluster: &Fields, problems: &mut Problems) {
     let Ok(role) = group.view::<Role>("role") else { return };
-    if role == Role::ApiServer && Dns::of(cluster) == Dns::None {
+    if role == Role::ApiServer && cluster.text("topology.dns.type") == Some("None") {
         let help = "remove this group, or set `topology.dns.type` to `Public` or `Private`";
         problems.error(&group.span("role"), "API-server-only machines find etcd through DNS, and there is none", help);
     }

@@ -3,8 +3,11 @@
 mod cluster;
 mod groups;
 mod network;
+mod release;
 
 use std::collections::HashMap;
+
+pub use release::check_subnet_zones;
 
 use super::fields::Part;
 use super::problems::Problems;
@@ -14,6 +17,7 @@ use crate::source::{Diagnostic, Span};
 use crate::suggest;
 
 pub fn validate(documents: &Documents, region: &str, release: &Release, problems: &mut Problems) {
+    release::validate(&documents.cluster, release, problems);
     cluster::validate(&documents.cluster, release, problems);
     network::validate(&documents.cluster.spec, region, problems);
     groups::validate(documents, problems);

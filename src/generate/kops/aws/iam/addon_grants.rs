@@ -269,8 +269,7 @@ const LAUNCHED: Form = List(&[
 const IN_POOL: Condition = Condition("StringLike", "aws:ResourceTag/karpenter.sh/nodepool", One("*"));
 const FOR_POOL: Condition = Condition("StringLike", "aws:RequestTag/karpenter.sh/nodepool", One("*"));
 
-/// The target is the name of the role that Karpenter's nodes take.
-pub const KARPENTER: Grant = &[
+pub const KARPENTER_READS: Grant = &[
     Pooled(
         Anything,
         "ec2",
@@ -291,6 +290,10 @@ pub const KARPENTER: Grant = &[
     Pooled(Anything, "iam", &["GetInstanceProfile", "ListInstanceProfiles"]),
     Pooled(Anything, "pricing", &["GetProducts"]),
     Pooled(Anything, "ssm", &["GetParameter"]),
+];
+
+/// The target is the name of the role that Karpenter's nodes take.
+pub const KARPENTER: Grant = &[
     Alone(LAUNCH, LAUNCH_INPUTS, &[]),
     Alone(LAUNCH, List(&[TEMPLATES]), &[OWNED, IN_POOL]),
     Alone(List(&["ec2:CreateFleet", "ec2:CreateLaunchTemplate", "ec2:RunInstances"]), LAUNCHED, &[CLAIMING, FOR_POOL]),

@@ -1,11 +1,13 @@
 //! The add-ons that call AWS: when each is installed, and which grants it gets.
 
 use super::addon_grants::*;
-use super::machine_grants::{FORWARD_ON_INSTANCE, KEYS_VIA_SERVICES, READ_INSTANCE_TYPES};
-use super::machines::machine_role_name;
+use super::broad_grants;
+use super::machine_grants::{FORWARD_ON_INSTANCE, READ_INSTANCE_TYPES};
+use super::machines::{keys_via_services, machine_role_name};
 use super::policy::Policy;
 use crate::generate::kops::aws::builder::Builder;
-use crate::generate::kops::model::{Cluster, Cni, Dns, Role, drains_from_queue};
+use crate::generate::kops::model::{Cluster, Cni, Role, drains_from_queue};
+use crate::generate::kops::release::Behaviour;
 
 /// Each is named for its service account in `kube-system`.
 #[derive(Clone, Copy, strum::IntoStaticStr, strum::EnumIter)]
@@ -27,7 +29,7 @@ pub enum Addon {
 impl Addon {
     /// Whether kOps makes a role for the add-on's service account.
     pub fn has_own_role(self, Cluster { spec, dns, cni, .. }: &Cluster) -> bool {
-        let publishes = |provider| *dns != Dns::None && spec.text("externalDns.provider") == Some(provider);
+        let publishes = |provider| dns.has_zone() && spec.text("externalDns.provider") == Some(provider);
         let managed = |field| spec.boolean(field) != Some(false);
         let installed = match self {
             // The control plane never acts for cert-manager, so its role does not wait to be asked for.
@@ -87,6 +89,7 @@ impl Addon {
             Self::ClusterAutoscaler => policy.grant(&[
                 (true, AUTOSCALER),
                 (!spec.flag("clusterAutoscaler.awsUseStaticInstanceList"), READ_INSTANCE_TYPES),
+                (b.cluster.does(Behaviour::BroadPermissions), READ_INSTANCE_TYPES),
             ]),
             Self::DnsController | Self::ExternalDns => {
                 zone.into_iter().for_each(|id| policy.grant_on(PUBLISH_DNS, &[id]))
@@ -94,7 +97,7 @@ impl Addon {
             Self::EbsDriver => policy.grant(&[
                 (spec.flag("snapshotController.enabled"), SNAPSHOTS),
                 (true, EBS_DRIVER),
-                (true, KEYS_VIA_SERVICES),
+                (true, keys_via_services(b.cluster)),
             ]),
             Self::Karpenter => grant_karpenter(policy, b),
             Self::KubeRouter => policy.grant(&[(true, FORWARD_ON_INSTANCE)]),
@@ -109,6 +112,7 @@ fn grant_karpenter(policy: &mut Policy, b: &Builder) {
     let own_keys = pools().any(|pool| {
         pool.flag("rootVolumeEncryption") && pool.text("rootVolumeEncryptionKey").is_some_and(|key| !key.is_empty())
     });
-    policy.grant_on(KARPENTER, &[&role]);
-    policy.grant(&[(own_keys, KEYS_VIA_SERVICES)]);
+    let launches = if b.cluster.does(Behaviour::BroadPermissions) { broad_grants::KARPENTER } else { KARPENTER };
+    policy.grant_on(launches, &[&role]);
+    policy.grant(&[(true, KARPENTER_READS), (own_keys, keys_via_services(b.cluster))]);
 }

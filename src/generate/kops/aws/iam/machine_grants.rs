@@ -31,6 +31,16 @@ pub const WARM_POOL_HOOK: Grant = &[
 /// The target is a bucket and a path.
 pub const READ_STORE: Grant = &[Alone(List(&["s3:Get*"]), One("arn:{partition}:s3:::{target}/*"), &[])];
 
+/// What a node without a config server reads. The target is a bucket and a path.
+pub const READ_NODE_CONFIG: Grant = &[Alone(
+    List(&["s3:Get*"]),
+    List(&["arn:{partition}:s3:::{target}/cluster-completed.spec", "arn:{partition}:s3:::{target}/igconfig/node/*"]),
+    &[],
+)];
+
+/// protokube finds the machines to gossip with by their tags.
+pub const FIND_GOSSIP_PEERS: Grant = &[Pooled(Anything, "ec2", &["DescribeInstances"])];
+
 /// The target is a bucket and a path.
 pub const WRITE_STORE: Grant = &[Alone(
     List(&["s3:DeleteObject", "s3:DeleteObjectVersion", "s3:GetObject", "s3:PutObject"]),
@@ -83,13 +93,14 @@ pub const MANAGE_INTERFACES: Grant = &[Pooled(
         "DeleteNetworkInterface",
         "DescribeInstances",
         "DescribeNetworkInterfaces",
-        "DescribeSecurityGroups",
         "DescribeSubnets",
         "DescribeTags",
         "ModifyNetworkInterfaceAttribute",
         "UnassignPrivateIpAddresses",
     ],
 )];
+
+pub const READ_SECURITY_GROUPS: Grant = &[Pooled(Anything, "ec2", &["DescribeSecurityGroups"])];
 
 pub const AMAZON_VPC_CNI: Grant = &[
     Pooled(Anything, "ec2", &["DetachNetworkInterface"]),

@@ -5,15 +5,17 @@ use std::collections::{BTreeSet, HashMap};
 use itertools::Itertools;
 
 use super::addons::Addon;
+use super::broad_grants;
 use super::document::{self, Statement};
 use super::machine_grants::*;
-use super::policy::Policy;
+use super::policy::{Grant, Policy};
 use super::role::{IamRole, role_name, users_statements};
 use crate::generate::kops::aws::builder::Builder;
 use crate::generate::kops::aws::hcl::{Address, Body, Expr};
 use crate::generate::kops::aws::names;
 use crate::generate::kops::aws::store::Location;
 use crate::generate::kops::model::{Cluster, Cni, Group, Role};
+use crate::generate::kops::release::Behaviour;
 use crate::source::Diagnostic;
 
 const PROFILE: &str = "aws_iam_instance_profile";
@@ -65,9 +67,7 @@ fn build_role(b: &mut Builder, kind: Role, zone: Option<&str>) {
     let role = IamRole::new(b, &name, &format!("{key}s"), trust, &tags);
     b.add(PROFILE, &name, Body::new().set("name", &name).set("role", &role.reference).tags(&tags));
 
-    if kind != Role::Bastion {
-        role.allow(b, &name, &permissions(b, kind, zone), &spec.span("iam"));
-    }
+    role.allow(b, &name, &permissions(b, kind, zone), &spec.span("iam"));
     let field = format!("additionalPolicies.{key}");
     let span = spec.span(&field);
     let additional = users_statements(b, spec.text(&field), &span);
@@ -77,6 +77,12 @@ fn build_role(b: &mut Builder, kind: Role, zone: Option<&str>) {
 
 fn permissions(b: &Builder, role: Role, zone: Option<&str>) -> Vec<Statement> {
     let Cluster { spec, cni, ipv6_only, groups, .. } = b.cluster;
+    let is_broad = b.cluster.does(Behaviour::BroadPermissions);
+    let mut policy = Policy::new(b);
+    if role == Role::Bastion {
+        policy.grant(&[(is_broad, broad_grants::READ_REGIONS)]);
+        return policy.into_statements();
+    }
     let members = || groups.iter().filter(|group| group.role == role);
     let (control_plane, api_server) = (role == Role::ControlPlane, role.runs_api_server());
     let hooked = members().any(|group| group.warm_pool.is_some_and(|pool| pool.enable_lifecycle_hook));
@@ -85,44 +91,59 @@ fn permissions(b: &Builder, role: Role, zone: Option<&str>) -> Vec<Statement> {
     let amazon_vpc = *cni == Cni::AmazonVpc;
     let cilium_eni = spec.text("networking.cilium.ipam") == Some("eni");
     let calico_forwards = *cni == Cni::Calico && spec.text("networking.calico.awsSrcDstCheck") != Some("DoNothing");
+    let (keys_directly, forward_on_instance) = if is_broad {
+        (broad_grants::KEYS_DIRECTLY, broad_grants::FORWARD_ON_INSTANCE)
+    } else {
+        (KEYS_DIRECTLY, FORWARD_ON_INSTANCE)
+    };
 
-    let mut policy = Policy::new(b);
     policy.grant(&[(control_plane, ETCD_MANAGER), (control_plane, KOPS_CONTROLLER)]);
-    if api_server {
-        grant_state_store(&mut policy, b.cluster, control_plane);
+    if b.cluster.reads_store(role) {
+        grant_state_store(&mut policy, b.cluster, role);
     }
     if control_plane && !spec.flag("iam.useServiceAccountExternalPermissions") {
         Addon::grant_to_control_plane(&mut policy, b, zone);
+    } else if control_plane && b.cluster.does(Behaviour::Protokube) {
+        // protokube publishes names whether or not dns-controller has a role of its own.
+        Addon::DnsController.grant(&mut policy, b, zone);
     }
     policy.grant(&[
+        (is_broad && control_plane, broad_grants::READ_REGIONS),
+        (role == Role::Node && b.cluster.reads_store(role), FIND_GOSSIP_PEERS),
         (*ipv6_only, ASSIGN_IPV6_PREFIX),
         (*ipv6_only && control_plane, READ_IPV6_PREFIXES),
-        (gpus || amazon_vpc || cilium_eni, READ_INSTANCE_TYPES),
+        (is_broad || gpus || amazon_vpc || cilium_eni, READ_INSTANCE_TYPES),
         (hooked && !control_plane, WARM_POOL_HOOK),
-        (api_server && !encrypts_secrets, KEYS_VIA_SERVICES),
-        (api_server && encrypts_secrets, KEYS_DIRECTLY),
+        (api_server && !encrypts_secrets, keys_via_services(b.cluster)),
+        (api_server && encrypts_secrets, keys_directly),
         (spec.flag("iam.allowContainerRegistry"), PULL_IMAGES),
         (spec.flag("containerd.useECRCredentialsForMirrors"), PULL_THROUGH_CACHE),
         (amazon_vpc || (cilium_eni && api_server), MANAGE_INTERFACES),
+        ((amazon_vpc && !is_broad) || (cilium_eni && api_server), READ_SECURITY_GROUPS),
         (amazon_vpc, AMAZON_VPC_CNI),
         (cilium_eni && api_server, CILIUM_ENI),
         (calico_forwards && !ipv6_only, FORWARD_ON_INTERFACE),
-        (*cni == Cni::Kindnet || (*cni == Cni::KubeRouter && !api_server), FORWARD_ON_INSTANCE),
+        (*cni == Cni::Kindnet || (*cni == Cni::KubeRouter && !api_server), forward_on_instance),
     ]);
     policy.into_statements()
 }
 
+pub fn keys_via_services(cluster: &Cluster) -> Grant {
+    if cluster.does(Behaviour::BroadPermissions) { broad_grants::KEYS_VIA_SERVICES } else { KEYS_VIA_SERVICES }
+}
+
 /// Reading the outermost of the cluster's stores and, for etcd's hosts, writing its backups.
-fn grant_state_store(policy: &mut Policy, cluster: &Cluster, writes_backups: bool) {
+fn grant_state_store(policy: &mut Policy, cluster: &Cluster, role: Role) {
+    let read = if role.runs_api_server() { READ_STORE } else { READ_NODE_CONFIG };
     let stores = ["configBase", "keyStore", "secretStore"].into_iter().filter_map(|field| cluster.spec.text(field));
     let stores = stores.map(|url| format!("{}/", url.trim_end_matches('/'))).sorted();
     let outermost =
         stores.coalesce(|outer, next| if next.starts_with(&outer) { Ok(outer) } else { Err((outer, next)) });
-    let etcd = cluster.spec.items("etcdClusters").filter(|_| writes_backups);
+    let etcd = cluster.spec.items("etcdClusters").filter(|_| role == Role::ControlPlane);
     let backups = etcd.filter_map(|etcd| etcd.text("backups.backupStore").map(String::from)).unique();
 
     // kOps's tests have these names for a `memfs://` store.
-    let reads = outermost.map(|url| (url, READ_STORE, "placeholder-read-bucket"));
+    let reads = outermost.map(|url| (url, read, "placeholder-read-bucket"));
     let writes = backups.map(|url| (url, WRITE_STORE, "placeholder-write-bucket"));
     let mut buckets = BTreeSet::new();
     for (url, grant, placeholder) in reads.chain(writes) {

@@ -2,6 +2,7 @@
 
 mod addon_grants;
 mod addons;
+mod broad_grants;
 pub mod document;
 mod machine_grants;
 mod machines;
