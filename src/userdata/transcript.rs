@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
-use super::unit::{Disk, Unit, full_name};
+use super::unit::{Disk, Unit, default_environment, full_name};
 use super::{Action, Kind, Text};
 use crate::source::Span;
 
@@ -204,6 +204,11 @@ impl Transcript {
     /// A systemd unit that the boot writes, or adds a drop-in to. `docker` stands for `docker.service`.
     pub fn unit(&self, name: &str) -> Option<Unit> {
         Unit::read(&full_name(name), self)
+    }
+
+    /// The variables that the boot gives a systemd unit, in its own files or as the default for all.
+    pub fn unit_environment(&self, name: &str) -> Environment {
+        self.unit(name).map_or_else(|| default_environment(self), |unit| unit.environment)
     }
 
     /// The texts that `text` can be, with each [`Hole::Either`] filled in as far as they stay few and small.

@@ -40,6 +40,8 @@ pub struct Unit {
     /// Every environment file that it names is known.
     pub(super) is_environment_whole: bool,
     pub(super) wanted_by: Vec<Text>,
+    /// Its own file, if that has no `[Install]` section for enabling to act on.
+    pub(super) file_without_install: Option<Text>,
     pub(super) commands: Vec<Exec>,
     pub(super) restarts: bool,
     pub(super) folder: Option<Text>,
@@ -84,8 +86,8 @@ impl Unit {
             .filter(|(path, _)| path.ends_with(".conf"));
         let drop_ins: BTreeMap<_, _> =
             drop_ins.map(|(path, text)| (path.rsplit('/').next().map(str::to_owned), text)).collect();
-        let files: Vec<Text> =
-            paths().find_map(|path| disk.read(&path)).into_iter().chain(drop_ins.into_values()).collect();
+        let own_file = paths().find_map(|path| disk.read(&path));
+        let files: Vec<Text> = own_file.clone().into_iter().chain(drop_ins.into_values()).collect();
         files.first()?;
         let settings = Settings::of(
             &Text::join(&files, FILE_BREAK).replacing("%i", &instance.into()).replacing("%%", &"%".into()),
@@ -95,6 +97,7 @@ impl Unit {
             after: names(&["After"]),
             wants: names(&["Wants", "Requires", "BindsTo"]),
             wanted_by: names(&["WantedBy", "RequiredBy"]),
+            file_without_install: if names(&INSTALL_KEYS).is_empty() { own_file } else { None },
             environment: default_environment(disk),
             is_environment_whole: true,
             restarts: settings.last("Restart").is_some_and(|when| matches!(when.as_str(), "always" | "on-failure")),
@@ -131,7 +134,9 @@ impl Unit {
 }
 
 /// The keys that count only under `[Unit]` or `[Install]`. The others that are read count under neither.
-const GENERAL_KEYS: [&str; 6] = ["After", "Wants", "Requires", "BindsTo", "WantedBy", "RequiredBy"];
+const GENERAL_KEYS: [&str; 9] =
+    ["After", "Wants", "Requires", "BindsTo", "WantedBy", "RequiredBy", "UpheldBy", "Alias", "Also"];
+const INSTALL_KEYS: [&str; 5] = ["WantedBy", "RequiredBy", "UpheldBy", "Alias", "Also"];
 
 /// The values of each key, unless it is in a section where systemd ignores it.
 struct Settings(BTreeMap<String, Vec<Text>>);

@@ -5,6 +5,7 @@ mod ec2;
 pub mod eks;
 mod hosts;
 mod ignition;
+mod image_fit;
 pub mod k0sctl;
 pub mod kops;
 pub mod members;
@@ -32,7 +33,7 @@ const FORMATS: [Format; 2] = [ignition::read, script::read];
 type ClusterFormat = for<'a> fn(&[Machine<'a>], &mut [Option<MachineBoot>], &Root<'a>);
 
 /// Each has its turn once every machine has been read on its own.
-const CLUSTER_FORMATS: [ClusterFormat; 3] = [talos::read, k0sctl::output::read, discovery::read];
+const CLUSTER_FORMATS: [ClusterFormat; 4] = [talos::read, k0sctl::output::read, discovery::read, image_fit::check];
 
 /// A root module, and all that a boot format may look things up in.
 pub struct Root<'a> {

@@ -1,6 +1,7 @@
 //! What Terraform does to a machine once it runs: its provisioners, and resources that run commands on it.
 
 use std::collections::HashMap;
+use std::rc::Rc;
 
 use itertools::Itertools;
 
@@ -9,6 +10,7 @@ use super::script::Task;
 use super::{Root, Unread};
 use crate::check::{Flow, FlowSource, Id, Machine, Obstacle};
 use crate::terraform::{Provisioner, Resource, Value};
+use crate::userdata::{Action, Text};
 
 /// A `local-exec` with one of these sets up the machines that it names.
 const REMOTE_TOOLS: [&str; 6] = ["ansible", "k0sctl", "k3sup", "talosctl", "ssh ", "send-command"];
@@ -53,7 +55,9 @@ pub fn read(machines: &[Machine<'_>], root: &Root<'_>) -> (HashMap<Id, Provision
         match resource.address.kind() {
             "ssh_resource" | "ssh_sensitive_resource" => add(resource.get("host"), ssh_resource(resource, root)),
             // `talos` reads what it applies to a machine in the files.
-            "talos_machine_configuration_apply" if hosts.named_by(resource, &["node", "endpoint"]).is_none() => {
+            "talos_machine_configuration_apply" | "talos_machine"
+                if hosts.named_by(resource, &["node", "endpoint"]).is_none() =>
+            {
                 doubts.push(elsewhere(resource));
             }
             "aws_ssm_association" => from_outside.extend(association(resource, machines, &hosts)),
@@ -191,6 +195,17 @@ fn remote(Provisioner { body, connection }: &Provisioner, root: &Root<'_>) -> Pr
     }
     let mut provisioning = Provisioning::default();
     provisioning.upload(body, setting("user"), root);
+    // Terraform uploads with the mode 0644. A file in a home folder has several names here, and `chmod` may use any.
+    let uploads = provisioning.tasks.iter().filter_map(|task| match task {
+        Task::Write { path, .. } => Some(path.clone()),
+        _ => None,
+    });
+    let is_outside_home =
+        |path: &str| path.starts_with('/') && !path.starts_with("/home/") && !path.starts_with("/root/");
+    for path in uploads.filter(|path| path.as_str().is_some_and(is_outside_home)).collect_vec() {
+        let deny = |path: &Text| vec![Action::DenyExecute(path.to_string())];
+        provisioning.tasks.push(Task::Document(path, Rc::new(deny)));
+    }
     // Terraform joins the inline commands into one script.
     let mut scripts = Vec::from_iter(body.get("inline").map(|lines| lines.items().to_vec()));
     for path in body.get("script").into_iter().chain(body.items_of("scripts")) {
@@ -203,9 +218,16 @@ fn remote(Provisioner { body, connection }: &Provisioner, root: &Root<'_>) -> Pr
         }
     }
     for mut lines in scripts {
+        let first = lines.first().map(|line| line.script().text().lines().next().unwrap_or_default().to_owned());
+        // Terraform gives a script that has no `#!` line this one. A line that is not known may be one.
+        let is_known = lines.first().is_some_and(|line| line.as_symbol().is_none());
+        let interpreter = first.filter(|line| line.starts_with("#!") || !is_known).unwrap_or("#!/bin/sh".to_owned());
         if body.get("on_failure").and_then(Value::as_str) == Some("continue") {
             lines.insert(0, Value::string("(", body.span()));
             lines.push(Value::string(") || true", body.span()));
+        }
+        if interpreter.starts_with("#!") {
+            lines.insert(0, Value::string(&interpreter, body.span()));
         }
         provisioning.tasks.push(Task::Run(lines));
     }

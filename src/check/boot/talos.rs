@@ -1,5 +1,7 @@
 //! Talos: a machine config that is a machine's user-data, or that the `talos` provider applies to it.
 
+use std::collections::HashMap;
+
 use itertools::Itertools;
 
 use super::hosts::{HostIndex, private_address};
@@ -7,16 +9,11 @@ use super::script::{Boot, Instance, Member, RangeKind, Role};
 use super::{MachineBoot, Root};
 use crate::check::model::url::{Authority, bypasses_proxy};
 use crate::check::programs::clusters::{Service, TALOS};
-use crate::check::{Demand, Doubt, Endpoint, Flow, Host, Machine, Need, NeedKind};
+use crate::check::programs::nodes::{NODES, TalosImage};
+use crate::check::{Cause, Demand, Doubt, Endpoint, Flow, Host, Machine, Need, NeedKind, Obstacle};
 use crate::document::Node;
 use crate::terraform::{Resource, Value};
 use crate::userdata::Text;
-
-/// Where a worker gets the certificate of its own API from.
-const TRUSTD_PORT: u16 = 50001;
-/// Talos's own kubelet image is on the first, and Kubernetes's images on the second.
-const REGISTRIES: [(&[&str], &str); 2] =
-    [(&["machine", "kubelet", "image"], "ghcr.io"), (&["cluster", "proxy", "image"], "registry.k8s.io")];
 
 /// The values that one machine's config is made of.
 #[derive(Default)]
@@ -46,13 +43,15 @@ impl<'a> Sources<'a> {
     }
 }
 
+pub fn is_config<'a>(user_data: &'a Value, root: &Root<'a>) -> bool {
+    Sources::of(user_data, root).is_some()
+}
+
 pub fn read<'a>(machines: &[Machine<'a>], boots: &mut [Option<MachineBoot>], root: &Root<'a>) {
     let mut sources = machines.iter().map(|it| Sources::of(it.user_data.clone().ok()??, root)).collect_vec();
     let hosts = HostIndex::new(machines);
-    for resource in root.configuration.resources.iter().filter(|it| it.address.kind().starts_with("talos_machine")) {
-        let Some(config) = resource.get("machine_configuration_input").or(resource.get("machine_configuration")) else {
-            continue;
-        };
+    for resource in resources_of(&NODES.talos.appliers, root) {
+        let Some(config) = NODES.talos.config_arguments.iter().find_map(|name| resource.get(name)) else { continue };
         let Some(at) = hosts.named_by(resource, &["node", "endpoint"]) else { continue };
         let mut applied = Sources::of(config, root).unwrap_or(Sources { generated: None, documents: vec![config] });
         applied.documents.extend(resource.items_of("config_patches"));
@@ -66,11 +65,45 @@ pub fn read<'a>(machines: &[Machine<'a>], boots: &mut [Option<MachineBoot>], roo
             .map(|config| (config.endpoint().map(|it| it.to_string()), machine))
     });
     let control_planes = control_planes.into_group_map();
-    for ((machine, config), boot) in machines.iter().zip(configs).zip(boots) {
+    let mut misplaced = misplaced_bootstraps(&configs, &hosts, root);
+    for (at, ((machine, config), boot)) in machines.iter().zip(configs).zip(boots).enumerate() {
         let Some(config) = config else { continue };
         let own = control_planes.get(&config.endpoint().map(|it| it.to_string())).map_or(&[][..], Vec::as_slice);
-        *boot = Some(config.into_boot(machine, own));
+        let boot = boot.insert(config.into_boot(machine, own));
+        if let Some(obstacle) = misplaced.remove(&at) {
+            boot.flows.push(Flow::new(machine.source.clone(), "", "its cluster", obstacle.into()));
+        }
     }
+}
+
+fn resources_of<'a>(kinds: &[String], root: &Root<'a>) -> Vec<&'a Resource> {
+    root.configuration.resources.iter().filter(|it| kinds.iter().any(|kind| kind == it.address.kind())).collect()
+}
+
+/// What is wrong with each machine on which etcd is started, by its index. It must be one control plane of a cluster.
+fn misplaced_bootstraps(
+    configs: &[Option<Config<'_>>],
+    hosts: &HostIndex<'_>,
+    root: &Root<'_>,
+) -> HashMap<usize, Obstacle> {
+    let (mut misplaced, mut first_of_cluster) = (HashMap::new(), HashMap::new());
+    for resource in resources_of(&NODES.talos.bootstrappers, root) {
+        let Some(at) = hosts.named_by(resource, &["node"]) else { continue };
+        let Some(config) = configs[at].as_ref().filter(|config| config.doubts.is_empty()) else { continue };
+        let cluster = config.endpoint().map(|endpoint| endpoint.to_string());
+        let obstacle = if config.machine_type().as_deref() == Some("worker") {
+            let reason = format!("{} starts etcd on a worker, which Talos refuses", resource.address);
+            Obstacle::new(Cause::BadBootConfig, reason, "give it a control plane's address as its `node`")
+        } else if *first_of_cluster.entry(cluster).or_insert(at) != at {
+            let reason =
+                format!("{} starts etcd on a second control plane, which may split the cluster", resource.address);
+            Obstacle::unknown(reason, "bootstrap only one control plane; the others join it")
+        } else {
+            continue;
+        };
+        misplaced.insert(at, obstacle.by(resource.address.as_str()).at(resource.span.first_line()));
+    }
+    misplaced
 }
 
 struct Config<'a> {
@@ -111,8 +144,10 @@ impl<'a> Config<'a> {
                 let start = operation.str_at("path")?.trim_end_matches("/-").split('/').skip(1).collect_vec();
                 Some((operation.get("value")?, path.strip_prefix(start.as_slice())?))
             });
+            let own = in_own_document(document, path);
             let mut nodes = operations
                 .chain([(document, path)])
+                .chain(own)
                 .filter_map(|(node, rest)| rest.iter().try_fold(node, |node, key| node.get(key)));
             Some((text, nodes.next_back()?))
         });
@@ -121,9 +156,13 @@ impl<'a> Config<'a> {
             .unwrap_or_default()
     }
 
-    fn is_control_plane(&self) -> bool {
+    fn machine_type(&self) -> Option<String> {
         let generated = self.sources.generated.and_then(|data| data.get("machine_type")?.as_str());
-        matches!(self.get(&["machine", "type"]).first().map(Text::as_str).or(generated), Some("controlplane" | "init"))
+        self.get(&["machine", "type"]).first().map(Text::as_str).or(generated).map(str::to_owned)
+    }
+
+    fn is_control_plane(&self) -> bool {
+        matches!(self.machine_type().as_deref(), Some("controlplane" | "init"))
     }
 
     fn endpoint(&self) -> Option<Endpoint> {
@@ -157,30 +196,37 @@ impl<'a> Config<'a> {
                 &self.get(&["cluster", "network", "serviceSubnets"]),
             );
         } else {
-            let trustd = control_planes.iter().map(|it| Endpoint::tcp(private_address(it), TRUSTD_PORT));
+            let trustd = control_planes.iter().map(|it| Endpoint::tcp(private_address(it), NODES.talos.trustd_port));
             member.needs.push(Need::new("trustd on the control plane", Demand::Any, trustd.collect()));
         }
-        member.needs.extend(REGISTRIES.iter().map(|(path, usual)| self.registry(path, usual)));
+        member.needs.extend(NODES.talos.images.iter().map(|image| self.registry(image)));
         member.needs.push(Need::metadata());
         let flows = self.doubts.iter().map(|doubt| Flow::untraced(machine.source.clone(), doubt.clone())).collect();
         MachineBoot { flows, ..MachineBoot::from(self.boot.with_members(vec![member])) }
     }
 
-    /// The mirrors of the registry that serves the image at `path`, and then that registry itself unless it is skipped.
-    fn registry(&self, path: &[&str], usual: &str) -> Need {
-        let named = self.get(path).pop().and_then(|image| Some(image.part(image.split_once('/')?.0)));
-        let registry = named.unwrap_or_else(|| usual.into());
-        let mirrors = |key: &str| {
-            let is_its = |(_, document): &&(Text, Node)| {
+    /// The mirrors of the registry that serves an image, and then that registry itself unless it is skipped.
+    fn registry(&self, image: &TalosImage) -> Need {
+        let written = self.get(&image.setting.split('.').collect_vec()).pop();
+        let named = written.and_then(|image| Some(image.part(image.split_once('/')?.0)));
+        let registry = named.unwrap_or_else(|| image.registry.as_str().into());
+        let mirror_documents = |key: &str| {
+            let is_its = |document: &Node| {
                 document.str_at("kind") == Some("RegistryMirrorConfig") && document.str_at("name") == Some(key)
             };
-            let own = self.documents.iter().filter(is_its).flat_map(|(text, document)| {
+            self.documents.iter().filter(|(_, document)| is_its(document)).collect_vec()
+        };
+        let mirrors = |key: &str| {
+            let own = mirror_documents(key).into_iter().flat_map(|(text, document)| {
                 document.items_at("endpoints").iter().filter_map(|it| text.scalar(it.get("url")?))
             });
             own.chain(self.get(&["machine", "registries", "mirrors", key, "endpoints"])).collect_vec()
         };
         let mut urls = Some(mirrors(&registry)).filter(|urls| !urls.is_empty()).unwrap_or_else(|| mirrors("*"));
-        let skips_fallback = |key| self.get(&["machine", "registries", "mirrors", key, "skipFallback"]).pop();
+        let skips_fallback = |key: &str| {
+            let own = mirror_documents(key).into_iter().find_map(|(text, it)| text.scalar(it.get("skipFallback")?));
+            own.or_else(|| self.get(&["machine", "registries", "mirrors", key, "skipFallback"]).pop())
+        };
         if urls.is_empty() || skips_fallback(&registry).or_else(|| skips_fallback("*")).as_deref() != Some("true") {
             urls.push(Text::join([&"https://".into(), &registry], ""));
         }
@@ -198,4 +244,14 @@ impl<'a> Config<'a> {
         Need::new("an image registry", Demand::InOrder, urls.iter().map(first_hop).collect())
             .of_kind(NeedKind::Download)
     }
+}
+
+/// If `document` is of the kind that takes over a setting on `path`, that setting and the rest of the path.
+fn in_own_document<'d, 'p>(document: &'d Node, path: &'p [&'p str]) -> Option<(&'d Node, &'p [&'p str])> {
+    let kind = document.str_at("kind")?;
+    NODES.talos.documents.iter().filter(|row| row.kind == kind).find_map(|row| {
+        let setting = row.setting.split('.').collect_vec();
+        let rest = path.get(setting.len()..).filter(|_| path.starts_with(&setting))?;
+        Some((document.get(&row.key)?, rest))
+    })
 }

@@ -3,7 +3,7 @@
 use std::net::IpAddr;
 use std::sync::Arc;
 
-use super::{FlowSource, Known};
+use super::{Distribution, FlowSource, Known, KnownImage};
 use crate::source::Span;
 use crate::terraform::{Resource, Value};
 
@@ -12,21 +12,6 @@ pub const JOIN_PORTS: [u16; 5] = [6443, 6400, 3988, 9345, 9443];
 
 /// A resource's Terraform address, or the cloud's ID of something that already exists.
 pub type Id = Arc<str>;
-
-/// The family of Linux that a machine's image is, which decides where its packages come from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Distribution {
-    Ubuntu,
-    Debian,
-    /// Amazon Linux 2, or the one before it.
-    AmazonLinux2,
-    AmazonLinux2023,
-    RedHat,
-    /// Rocky, AlmaLinux or CentOS.
-    RhelRebuild,
-    Fedora,
-    Suse,
-}
 
 /// What a boot script changes about the network, beyond what the resources say.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -59,8 +44,8 @@ pub struct Machine<'a> {
     pub distribution: Option<Distribution>,
     /// Its `ami` or `image_id`, as written.
     pub image: Option<&'a Value>,
-    /// The names by which that image is looked up, in lower case.
-    pub image_names: Vec<String>,
+    /// What the table of images says of it.
+    pub known_image: Option<KnownImage>,
     /// The managed cluster that it joins, where only its network tells which.
     pub cluster: Option<&'a Resource>,
     pub region: Option<&'a str>,
@@ -88,7 +73,7 @@ impl<'a> Machine<'a> {
             instance_type: None,
             distribution: None,
             image: None,
-            image_names: Vec::new(),
+            known_image: None,
             cluster: None,
             region: None,
             address: None,

@@ -2,10 +2,12 @@
 
 mod account;
 mod cause;
+mod citation;
 mod cloud;
 mod eks;
 mod finding;
 mod flow;
+mod image;
 pub mod known;
 mod machine;
 mod need;
@@ -15,12 +17,14 @@ pub mod url;
 
 pub use account::{Account, MachineResult, MachineVerdict, Role};
 pub use cause::Cause;
+pub use citation::Citation;
 pub use cloud::{Cloud, Clouds, Launcher, LocalRange, Publication};
 pub use eks::EksClusters;
 pub use finding::{Accepted, Finding, Severity, Verdict, judge};
 pub use flow::{Destination, Flow, FlowSource, FlowVerdict, Obstacle, Proviso, Requirement, Trace};
+pub use image::{BootFormat, Builtin, Distribution, KnownImage};
 pub use known::{Doubt, Known, Setting};
-pub use machine::{Distribution, Effect, Id, JOIN_PORTS, Machine};
+pub use machine::{Effect, Id, JOIN_PORTS, Machine};
 pub use need::{Demand, Direction, Endpoint, Host, Need, NeedKind, Protocol, Request};
 pub use rules::{Accept, Expectation, FlowRule};
 pub use topology::{Area, Element, ElementKind, Topology};

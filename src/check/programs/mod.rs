@@ -10,6 +10,7 @@ pub mod clusters;
 pub mod containers;
 pub mod installers;
 mod invocation;
+pub mod nodes;
 mod order;
 pub mod packages;
 pub mod settings;

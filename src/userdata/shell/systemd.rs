@@ -56,11 +56,42 @@ impl Shell<'_> {
     /// Starts units together, each after those of them that it is ordered after.
     pub fn start_units(&mut self, names: &[String]) {
         let together = names.iter().map(|name| full_name(name)).collect();
-        for name in names.iter().map(|name| full_name(name)) {
-            if !self.units.started.contains(&name) {
-                self.start_unit(&name, &together);
+        let mut names: Vec<String> = names.iter().map(|name| full_name(name)).collect();
+        // One that enabling does nothing for may still be started by another.
+        names.sort_by_cached_key(|name| self.enabled_in_vain(name).is_some());
+        for name in names {
+            if self.units.started.contains(&name) {
+                continue;
             }
+            if let Some(mistake) = self.enabled_in_vain(&name)
+                && self.skips(mistake)
+            {
+                continue;
+            }
+            self.start_unit(&name, &together);
         }
+    }
+
+    fn enabled_in_vain(&self, name: &str) -> Option<Skip> {
+        let file = Unit::read(name, self)?.file_without_install?;
+        let link = format!(".wants/{name}");
+        let is_linked = self.files.under("/etc/systemd/system/").iter().any(|(path, _)| path.ends_with(&link));
+        let may_have_more = file.lines().any(|line| self.is_open(line.split('=').next().unwrap_or_default()));
+        if is_linked || may_have_more {
+            return None;
+        }
+        let reason = format!("{name} has no `[Install]` section, so enabling it starts nothing");
+        Some(Skip::new(reason, "give it `[Install]` with `WantedBy=multi-user.target`", file.place()))
+    }
+
+    /// A shell runs a script that has no `#!` line, but the kernel does not.
+    fn lacks_interpreter(&self, path: &Text) -> Option<Skip> {
+        let file = self.files.get(path)?;
+        if file.starts_with("#!") || self.is_open(file.split_whitespace().next()?) {
+            return None;
+        }
+        let reason = format!("{} does not start with `#!`, so systemd cannot execute it", path.as_str());
+        Some(Skip::new(reason, "make `#!/bin/bash` its very first line", file.place()))
     }
 
     pub fn reboot(&mut self) {
@@ -131,6 +162,11 @@ impl Shell<'_> {
             if !self.skips(Skip::new(reason, "write the command as `/bin/sh -c '...'`", command.line.place())) {
                 words = vec!["bash".into(), "-c".into(), command.line.clone()];
             }
+        }
+        if let Some(mistake) = words.first().and_then(|path| self.lacks_interpreter(path))
+            && self.skips(mistake)
+        {
+            return;
         }
         let (first, range) = (self.step_count(), 0..command.line.len());
         let script = Script::unparsed(command.line.clone());

@@ -3,17 +3,19 @@
 use std::collections::{HashMap, HashSet};
 
 use super::image::Os;
-use super::{Compute, Node};
-use crate::check::{Cause, Doubt, EksClusters, Known, Obstacle};
+use super::{Compute, Node, needs};
+use crate::check::programs::nodes::{NODES, PodNetworkRow};
+use crate::check::{Cause, Doubt, EksClusters, Known, Need, Obstacle};
 use crate::terraform::{Address, Configuration, Dependencies, Mode, Resource, Value};
 
-/// Helm charts that install a network plugin.
-const CHARTS: [&str; 7] = ["aws-vpc-cni", "cilium", "tigera-operator", "calico", "flannel", "antrea", "kube-ovn"];
+const POD_IDENTITY_AGENT: &str = "eks-pod-identity-agent";
 
 #[derive(Default)]
 pub struct Plugins<'a> {
     /// Each cluster's `vpc-cni` add-on.
     add_ons: HashMap<&'a Address, Installer<'a>>,
+    /// Each cluster's agent of Pod Identity.
+    agents: HashMap<&'a Address, Installer<'a>>,
     /// The clusters that give the plugin's service account a role in a resource of its own.
     with_pod_identity: HashSet<&'a Address>,
     /// A release does not say which cluster it is for, so each counts for all.
@@ -25,11 +27,18 @@ struct Installer<'a> {
     waits_for: Dependencies<'a>,
 }
 
-/// What the VPC CNI dials as it starts.
+/// What the plugin dials as it starts.
 pub struct PluginCalls {
     pub calls_ec2: bool,
     pub calls_sts: bool,
     pub calls_pod_identity: bool,
+    /// Where its images are, if another plugin takes its place.
+    pub images: Option<Need>,
+}
+
+fn network_of(release: &Resource) -> Option<&'static PodNetworkRow> {
+    let chart = release.get("chart")?.as_str()?;
+    NODES.pod_network.iter().find(|network| chart.ends_with(&network.chart))
 }
 
 /// Whether EKS installs its own plugin with the cluster.
@@ -49,12 +58,13 @@ impl<'a> Plugins<'a> {
                 "aws_eks_addon" if text("addon_name") == "vpc-cni" => {
                     plugins.add_ons.extend(cluster().map(|it| (it, installer())))
                 }
+                "aws_eks_addon" if text("addon_name") == POD_IDENTITY_AGENT => {
+                    plugins.agents.extend(cluster().map(|it| (it, installer())))
+                }
                 "aws_eks_pod_identity_association" if text("service_account") == "aws-node" => {
                     plugins.with_pod_identity.extend(cluster());
                 }
-                "helm_release" if CHARTS.iter().any(|chart| text("chart").ends_with(chart)) => {
-                    plugins.releases.push(installer())
-                }
+                "helm_release" if network_of(resource).is_some() => plugins.releases.push(installer()),
                 _ => {}
             }
         }
@@ -67,11 +77,25 @@ impl<'a> Plugins<'a> {
             |name| add_on.is_some_and(|it| it.resource.items_of(name).iter().any(|value| value.as_str() != Some("")));
         let calls_pod_identity = has("pod_identity_association")
             || cluster.is_some_and(|cluster| self.with_pod_identity.contains(&cluster.address));
+        let has_vpc_cni = add_on.is_some() || cluster.is_none_or(|cluster| has_default_plugin(cluster) != Ok(false));
         PluginCalls {
-            calls_ec2: add_on.is_some() || cluster.is_none_or(|cluster| has_default_plugin(cluster) != Ok(false)),
+            calls_ec2: has_vpc_cni,
             calls_sts: has("service_account_role_arn"),
             calls_pod_identity,
+            images: if has_vpc_cni { None } else { self.images_of_release() },
         }
+    }
+
+    fn images_of_release(&self) -> Option<Need> {
+        let release = self.releases.first()?.resource;
+        let network = network_of(release)?;
+        let mut need = needs::https(&format!("the images of {}", network.chart), network.registry.clone()?);
+        if self.releases.len() > 1 || ["values", "set", "set_list"].iter().any(|it| !release.items_of(it).is_empty()) {
+            let reason = format!("the values of {} may leave its images on the internet", release.address);
+            let help = "accept this unknown if they name a registry that the nodes reach";
+            need.doubt = Some(Obstacle::unknown(reason, help).at(release.span.first_line()));
+        }
+        Some(need)
     }
 
     /// Why the node may never get a plugin.
@@ -88,6 +112,14 @@ impl<'a> Plugins<'a> {
             size.and_then(Value::as_i64) == Some(0)
         };
         let group = node.machine.resource.filter(|group| node.compute == Compute::NodeGroup && !is_empty(group));
+        if self.calls(Some(cluster)).calls_pod_identity
+            && let Some(agent) =
+                self.agents.get(&cluster.address).filter(|it| !it.resource.get("id").is_some_and(Value::is_known))
+            && let Some(place) = group.and_then(|group| agent.waits_for.on(&group.address))
+        {
+            // The plugin takes its credentials from the agent.
+            return Some(deadlock(node, agent.resource).at(place.first_line()));
+        }
         // One installer that does not wait for the group is enough, and so is one that has an ID and thus exists.
         if installers().any(|it| it.resource.get("id").is_some_and(Value::is_known)) {
             return None;

@@ -1,8 +1,10 @@
 //! Which of EKS's images a node runs, since each takes its join settings in a form of its own.
 
-use crate::check::Distribution;
+use strum::VariantArray;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
+use crate::check::{Builtin, KnownImage};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, VariantArray)]
 pub enum Os {
     #[strum(to_string = "Amazon Linux 2023")]
     Al2023,
@@ -12,47 +14,23 @@ pub enum Os {
     Windows,
 }
 
-/// Parts of the names of the images, and of the SSM parameters that hold their IDs.
-const NAMES: [(&str, Os); 9] = [
-    ("/amazon-linux-2023/", Os::Al2023),
-    ("amazon-eks-node-al2023", Os::Al2023),
-    ("/amazon-linux-2/", Os::Al2),
-    ("/amazon-linux-2-", Os::Al2),
-    ("amazon-eks-node-1.", Os::Al2),
-    ("-gpu-node-1.", Os::Al2),
-    ("-arm64-node-1.", Os::Al2),
-    ("aws-k8s-", Os::Bottlerocket),
-    ("eks_optimized", Os::Windows),
-];
-
 impl Os {
-    /// From an `ami_type`, or from a node class's `amiFamily` or `alias`.
-    pub fn of_family(family: &str) -> Option<Self> {
-        let starts = [
-            ("al2023", Self::Al2023),
-            ("al2", Self::Al2),
-            ("bottlerocket", Self::Bottlerocket),
-            ("windows", Self::Windows),
-        ];
-        starts.into_iter().find(|(start, _)| family.to_ascii_lowercase().starts_with(start)).map(|(_, os)| os)
+    pub fn of(image: KnownImage) -> Option<Self> {
+        Self::VARIANTS.iter().copied().find(|os| image.has(os.joiner()))
     }
 
-    pub fn of_image(names: &[String]) -> Option<Self> {
-        // ECS's parameters have the same parts.
-        let mut names = names.iter().filter(|name| name.contains("eks") || name.contains("bottlerocket"));
-        names.find_map(|name| NAMES.iter().find(|(part, _)| name.contains(part)).map(|(_, os)| *os))
-    }
-
-    pub fn distribution(self) -> Option<Distribution> {
+    /// What reads the join settings.
+    pub fn joiner(self) -> Builtin {
         match self {
-            Self::Al2023 => Some(Distribution::AmazonLinux2023),
-            Self::Al2 => Some(Distribution::AmazonLinux2),
-            Self::Bottlerocket | Self::Windows => None,
+            Self::Al2023 => Builtin::Nodeadm,
+            Self::Al2 => Builtin::EksBootstrap,
+            Self::Bottlerocket => Builtin::BottlerocketKubelet,
+            Self::Windows => Builtin::EksPowershell,
         }
     }
 
     pub fn has_cloud_init(self) -> bool {
-        self.distribution().is_some()
+        matches!(self, Self::Al2023 | Self::Al2)
     }
 
     pub fn join_config(self) -> &'static str {

@@ -1,10 +1,16 @@
 //! Nodes of EKS: who gives each its join settings, and what it must reach before it is Ready.
 
+mod add_ons;
+mod bootstrap;
 mod cni;
 mod image;
+mod mime;
 mod needs;
 mod node;
 mod node_classes;
+mod nodeadm;
+mod proxy;
+mod script;
 mod settings;
 #[cfg(test)]
 mod tests;
@@ -16,12 +22,14 @@ use itertools::Itertools;
 
 use super::script::{Boot, Instance};
 use super::{MachineBoot, Root};
-use crate::check::{Clouds, EksClusters, Endpoint, Flow, Host, Id, Machine, NeedKind, Obstacle};
+use crate::check::{Clouds, EksClusters, Endpoint, Flow, Host, Id, KnownImage, Machine, NeedKind, Obstacle};
 use crate::source::Result;
 use crate::terraform::{Resource, Value};
 use cni::Plugins;
 use image::Os;
+use needs::NodeNeeds;
 use node::{Compute, Node};
+use proxy::NodeProxies;
 use settings::JoinSettings;
 use user_data::{BOOTSTRAP, UserData, may_join};
 
@@ -30,7 +38,7 @@ pub struct Eks<'a> {
     plugins: Plugins<'a>,
     /// The manifest of each machine that a node class starts.
     classes: HashMap<Id, Value>,
-    /// A doubt for each node class whose nodes could not be placed.
+    /// A doubt for each node class whose nodes could not be placed, and each add-on that keeps all nodes from starting.
     pub flows: Vec<Flow>,
 }
 
@@ -39,7 +47,8 @@ impl<'a> Eks<'a> {
     pub fn find(machines: &mut Vec<Machine<'a>>, clouds: &mut Clouds<'a>, root: &Root<'a>) -> Result<Self> {
         let clusters = EksClusters::of(root.configuration);
         let plugins = Plugins::of(root.configuration, &clusters);
-        let mut eks = Self { clusters, plugins, classes: HashMap::new(), flows: Vec::new() };
+        let flows = add_ons::deadlocks(root.configuration, &clusters);
+        let mut eks = Self { clusters, plugins, classes: HashMap::new(), flows };
         eks.launch_node_classes(machines, clouds, root)?;
         Ok(eks)
     }
@@ -50,7 +59,7 @@ impl<'a> Eks<'a> {
         if !node.is_meant_to_join() && !node.user_data.is_some_and(may_join) {
             return None;
         }
-        let distribution = node.os.and_then(Os::distribution).or(machine.distribution);
+        let distribution = node.image.and_then(KnownImage::distribution);
         let script = node.user_data.map(|value| Boot::of_value(value, Instance { distribution, ..machine.into() }));
         let user_data = node.user_data.zip(script.as_ref()).map(|(value, script)| UserData::new(value, script));
         let mut found = user_data.iter().flat_map(|user_data| user_data.settings(node.os)).collect::<Vec<_>>();
@@ -71,7 +80,15 @@ impl<'a> Eks<'a> {
         let written = settings.and_then(|settings| settings.endpoint.clone());
         let cluster = self.cluster_of(&node, found.first());
         let endpoint = written.unwrap_or_else(|| endpoint_of(cluster, machine, found.first()));
-        let needs = needs::of(&node, endpoint, settings, &self.plugins.calls(cluster));
+        let mirrors = script.iter().flat_map(|boot| script::files_at(boot, "/etc/containerd/certs.d/"));
+        let needs = NodeNeeds {
+            node: &node,
+            settings,
+            plugin: self.plugins.calls(cluster),
+            proxies: proxies_of(&node, settings, script.as_ref()),
+            has_mirrors: mirrors.count() > 0 || settings.is_some_and(|it| it.has_mirrors),
+        };
+        let needs = needs.all(endpoint);
 
         let runs_scripts = node.os.or(settings.map(|settings| settings.os)).is_none_or(Os::has_cloud_init)
             && user_data.is_some_and(|user_data| user_data.is_for_cloud_init());
@@ -81,6 +98,8 @@ impl<'a> Eks<'a> {
         }
         boot.unread.retain(|script| !script.name.ends_with(BOOTSTRAP));
         let fault = refusal.or_else(|| node.lacks_settings(settings, found.first(), &boot));
+        let fault = fault.or_else(|| node.lacks_joiner(settings, &boot));
+        let fault = fault.or_else(|| node.refuses_settings(settings, cluster));
         let fault = fault.or_else(|| node.misnames_cluster(settings, cluster));
         let obstacles = fault.into_iter().chain(machine.user_data.clone().err().map(|doubt| doubt.obstacle()));
         let obstacles = obstacles.chain(cluster.and_then(|cluster| self.plugins.obstacle(&node, cluster)));
@@ -106,6 +125,21 @@ impl<'a> Eks<'a> {
         let own = by_alias(resource.address.as_str()).or_else(|| self.clusters.owning(resource));
         own.or_else(dialled).or_else(named).or_else(only)
     }
+}
+
+/// Whether the image is one of those that join EKS.
+pub fn is_for_nodes(image: KnownImage) -> bool {
+    Os::of(image).is_some()
+}
+
+fn proxies_of(node: &Node<'_>, settings: Option<&JoinSettings>, script: Option<&Boot>) -> NodeProxies {
+    if let Some(settings) = settings {
+        return settings.proxies.clone();
+    }
+    let of_units = script.map(NodeProxies::of_units).unwrap_or_default();
+    // nodeadm runs before any script. The call of `bootstrap.sh` that EKS adds runs after them, and is not in view.
+    let joiner = if node.os == Some(Os::Al2023) { None } else { of_units.of_pods().cloned() };
+    NodeProxies { joiner, ..of_units }
 }
 
 fn endpoint_of(cluster: Option<&Resource>, machine: &Machine<'_>, settings: Option<&JoinSettings>) -> Endpoint {

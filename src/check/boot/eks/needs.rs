@@ -2,69 +2,113 @@
 
 use super::cni::PluginCalls;
 use super::image::Os;
+use super::proxy::{NodeProxies, ServiceProxy};
 use super::settings::JoinSettings;
 use super::{Compute, Node};
-use crate::check::model::url::bypasses_proxy;
 use crate::check::{Demand, Endpoint, Host, Need, NeedKind, Obstacle};
 
-pub fn of(node: &Node<'_>, endpoint: Endpoint, settings: Option<&JoinSettings>, plugin: &PluginCalls) -> Vec<Need> {
-    // The way to a service is the same whatever the region or the account in its name.
-    let region = node.machine.region.unwrap_or("*");
-    let domain = if region.starts_with("cn-") { "amazonaws.com.cn" } else { "amazonaws.com" };
-    let at = |purpose: &str, name: String| Need::one(purpose, Endpoint::tcp(Host::Name(name), 443));
-    let service = |purpose: &str, name: &str| at(purpose, format!("{name}.{region}.{domain}"));
-    let has = |setting: fn(&JoinSettings) -> bool| settings.is_some_and(setting);
-
-    let mut needs = vec![Need::one("the Kubernetes API", endpoint).of_kind(NeedKind::Join)];
-    // AWS does not publish what else Fargate and Auto Mode dial.
-    let is_on_ec2 = !matches!(node.compute, Compute::Fargate | Compute::AutoMode);
-    if is_on_ec2 {
-        if !has(|it| it.names_itself) || plugin.calls_ec2 {
-            needs.push(service("the EC2 API", "ec2"));
-        }
-        // Bottlerocket gives up after five minutes and guesses, and only calls at all if nothing tells it.
-        let gives_up = has(|it| it.os == Os::Bottlerocket);
-        if has(|it| it.describes_cluster) && !(gives_up && node.is_given_settings) {
-            let demand = if gives_up { Demand::Optional } else { Demand::All };
-            needs.push(Need { demand, ..service("the EKS API", "eks") });
-        }
-        needs.extend(plugin.calls_sts.then(|| service("STS for the CNI", "sts")));
-        needs.extend(
-            plugin.calls_pod_identity.then(|| at("Pod Identity for the CNI", format!("eks-auth.{region}.api.aws"))),
-        );
-    }
-    let mirrors = has(|it| it.has_mirrors).then(|| {
-        Obstacle::unknown(
-            "the node has registry mirrors, so it may never dial ECR",
-            "accept this unknown if they serve EKS's images",
-        )
-    });
-    let layers = node.machine.region.map_or("s3".to_owned(), |it| format!("prod-{it}-starport-layer-bucket.s3"));
-    let images = [
-        service("the ECR API", "api.ecr"),
-        service("EKS's images", "*.dkr.ecr"),
-        service("the images' layers in S3", &layers),
-    ];
-    needs.extend(images.map(|need| Need { doubt: mirrors.clone(), ..need.of_kind(NeedKind::Download) }));
-
-    if let Some((proxy, bypassed)) = settings.and_then(|settings| settings.proxy.as_ref()) {
-        for need in
-            needs.iter_mut().filter(|need| !need.endpoints.iter().all(|to| bypasses(bypassed, &to.host, region)))
-        {
-            need.purpose = "its proxy".to_owned();
-            need.endpoints = need.endpoints.iter().map(|to| to.clone().through(proxy.clone())).collect();
-        }
-    }
-    needs.extend(is_on_ec2.then(Need::metadata));
-    needs
+/// All that decides what one node dials.
+pub struct NodeNeeds<'n> {
+    pub node: &'n Node<'n>,
+    pub settings: Option<&'n JoinSettings>,
+    pub plugin: PluginCalls,
+    pub proxies: NodeProxies,
+    pub has_mirrors: bool,
 }
 
-fn bypasses(list: &str, host: &Host, region: &str) -> bool {
-    match host {
-        Host::Name(_) | Host::Ip(_) => bypasses_proxy(list, host),
-        // A cluster's endpoint has a name of this shape.
-        _ => bypasses_proxy(list, &Host::Name(format!("id.gr7.{region}.eks.amazonaws.com"))),
+impl NodeNeeds<'_> {
+    pub fn all(&self, endpoint: Endpoint) -> Vec<Need> {
+        let join = Need::one("the Kubernetes API", endpoint).of_kind(NeedKind::Join);
+        let mut needs = vec![self.through(self.proxies.kubelet.as_ref(), join)];
+        // AWS does not publish what else Fargate and Auto Mode dial.
+        let is_on_ec2 = !matches!(self.node.compute, Compute::Fargate | Compute::AutoMode);
+        if is_on_ec2 {
+            needs.extend(self.of_joiner());
+            for need in self.of_plugin() {
+                if !needs.contains(&need) {
+                    needs.push(need);
+                }
+            }
+        }
+        needs.extend(self.images());
+        if is_on_ec2 {
+            needs.push(Need::metadata());
+        }
+        needs
     }
+
+    fn of_joiner(&self) -> Vec<Need> {
+        let mut needs = Vec::new();
+        if !self.settings.is_some_and(|it| it.names_itself) {
+            needs.push(self.service("the EC2 API", "ec2"));
+        }
+        if let Some(settings) = self.settings.filter(|it| it.describes_cluster) {
+            let eks = self.service("the EKS API", "eks");
+            // Bottlerocket gives up after five minutes and guesses, and only calls at all if nothing tells it.
+            if settings.os != Os::Bottlerocket {
+                needs.push(eks);
+            } else if !self.node.is_given_settings {
+                needs.push(Need { demand: Demand::Optional, ..eks });
+            }
+        }
+        needs.into_iter().map(|need| self.through(self.proxies.joiner.as_ref(), need)).collect()
+    }
+
+    fn of_plugin(&self) -> Vec<Need> {
+        let mut needs = Vec::new();
+        if self.plugin.calls_ec2 {
+            needs.push(self.service("the EC2 API", "ec2"));
+        }
+        if self.plugin.calls_sts {
+            needs.push(self.service("STS for the CNI", "sts"));
+        }
+        if self.plugin.calls_pod_identity {
+            needs.push(https("Pod Identity for the CNI", format!("eks-auth.{}.api.aws", self.region())));
+        }
+        needs.into_iter().map(|need| self.through(self.proxies.of_pods(), need)).collect()
+    }
+
+    fn images(&self) -> Vec<Need> {
+        let layers = match self.node.machine.region {
+            Some(region) => format!("prod-{region}-starport-layer-bucket.s3"),
+            None => "s3".to_owned(),
+        };
+        let mut pulls =
+            vec![self.service("EKS's images", "*.dkr.ecr"), self.service("the images' layers in S3", &layers)];
+        pulls.extend(self.plugin.images.clone());
+        let mut needs = vec![self.through(self.proxies.kubelet.as_ref(), self.service("the ECR API", "api.ecr"))];
+        needs.extend(pulls.into_iter().map(|need| self.through(self.proxies.containerd.as_ref(), need)));
+        for need in &mut needs {
+            need.kind = NeedKind::Download;
+            if self.has_mirrors {
+                let reason = "the node has registry mirrors, so it may never dial ECR";
+                need.doubt = Some(Obstacle::unknown(reason, "accept this unknown if they serve EKS's images"));
+            }
+        }
+        needs
+    }
+
+    /// The way to a service is the same whatever the region or the account in its name.
+    fn region(&self) -> &str {
+        self.node.machine.region.unwrap_or("*")
+    }
+
+    fn service(&self, purpose: &str, name: &str) -> Need {
+        let region = self.region();
+        let domain = if region.starts_with("cn-") { "amazonaws.com.cn" } else { "amazonaws.com" };
+        https(purpose, format!("{name}.{region}.{domain}"))
+    }
+
+    fn through(&self, proxy: Option<&ServiceProxy>, need: Need) -> Need {
+        match proxy {
+            Some(proxy) => proxy.carry(need, self.region()),
+            None => need,
+        }
+    }
+}
+
+pub fn https(purpose: &str, name: String) -> Need {
+    Need::one(purpose, Endpoint::tcp(Host::Name(name), 443))
 }
 
 pub fn is_same(one: &Need, other: &Need) -> bool {

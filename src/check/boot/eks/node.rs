@@ -2,9 +2,10 @@
 
 use super::image::Os;
 use super::settings::JoinSettings;
-use super::{node_classes, user_data};
+use super::{bootstrap, node_classes, user_data};
 use crate::check::boot::MachineBoot;
-use crate::check::{Cause, Machine, Obstacle};
+use crate::check::programs::nodes::NODES;
+use crate::check::{Cause, KnownImage, Machine, NeedKind, Obstacle};
 use crate::terraform::{Resource, Value};
 use crate::wording;
 
@@ -22,7 +23,8 @@ pub enum Compute {
 pub struct Node<'n> {
     pub machine: &'n Machine<'n>,
     pub compute: Compute,
-    /// `None` for an image that is not known to be one of EKS's.
+    pub image: Option<KnownImage>,
+    /// The kind of join settings that it is given or needs. `None` for an image that is not known to be one of EKS's.
     pub os: Option<Os>,
     /// EKS or Karpenter adds the join settings to the user-data.
     pub is_given_settings: bool,
@@ -32,18 +34,19 @@ pub struct Node<'n> {
 impl<'n> Node<'n> {
     /// `class` is the manifest that starts the machine, if one does.
     pub fn of(machine: &'n Machine<'n>, class: Option<&'n Value>) -> Self {
-        let (user_data, os) = (machine.user_data.clone().ok().flatten(), Os::of_image(&machine.image_names));
-        let node = Node { machine, compute: Compute::SelfManaged, os, is_given_settings: true, user_data };
+        let (user_data, image) = (machine.user_data.clone().ok().flatten(), machine.known_image);
+        let os = image.and_then(Os::of);
+        let node = Node { machine, compute: Compute::SelfManaged, image, os, is_given_settings: true, user_data };
         match machine.resource.map(|resource| (resource.address.kind(), resource)) {
             Some(("aws_eks_fargate_profile", _)) => Node { compute: Compute::Fargate, ..node },
             Some(("aws_eks_cluster", _)) => Node { compute: Compute::AutoMode, ..node },
             Some(("aws_eks_node_group", group)) => {
-                let typed = group.get("ami_type").and_then(|it| Os::of_family(it.as_str()?));
+                let typed = group.get("ami_type").and_then(|it| KnownImage::of_family(it.as_str()?));
                 // EKS refuses an image together with a type, so one that is not known is then not set.
                 let may_be_unset = |image: &Value| image.as_unknown().is_some() && typed.is_some();
                 let is_given_settings = machine.image.is_none_or(may_be_unset);
-                let os = if is_given_settings { typed } else { os };
-                Node { compute: Compute::NodeGroup, os, is_given_settings, ..node }
+                let image = if is_given_settings { typed } else { image };
+                Node { compute: Compute::NodeGroup, image, os: image.and_then(Os::of), is_given_settings, ..node }
             }
             _ => match class {
                 Some(class) => node_classes::node(class, node),
@@ -76,9 +79,9 @@ impl<'n> Node<'n> {
             return None;
         }
         let obstacle = match (own, any.zip(self.os)) {
-            (Some(JoinSettings { os, missing, place, .. }), _) => {
+            (Some(JoinSettings { missing, missing_from, place, .. }), _) => {
                 let missing: Vec<_> = missing.iter().map(|name| format!("`{name}`")).collect();
-                let reason = format!("{} lacks {}", os.join_config(), wording::list(&missing, 4));
+                let reason = format!("{missing_from} lacks {}", wording::list(&missing, 4));
                 let obstacle = self.bad_config(reason, "fill in what is missing from the cluster's attributes");
                 Obstacle { place: place.clone().or(obstacle.place.clone()), ..obstacle }
             }
@@ -102,6 +105,46 @@ impl<'n> Node<'n> {
             || !boot.unread.is_empty();
         let reason = format!("{}, unless that is in a part that could not be read", obstacle.reason);
         Some(if is_open { Obstacle { cause: Cause::Unknown, reason, ..obstacle } } else { obstacle })
+    }
+
+    /// Why the image cannot use the join settings that it gets.
+    pub fn lacks_joiner(&self, settings: Option<&JoinSettings>, boot: &MachineBoot) -> Option<Obstacle> {
+        let image = self.image?;
+        if self.is_given_settings {
+            let (given, taken) = (self.os?, Os::of(image)?);
+            let reason =
+                format!("the family {given} writes {}, but the image is {}", given.join_config(), image.name());
+            let obstacle =
+                self.bad_config(reason, "make `amiFamily` that of the image, or select the image by `alias`");
+            return (given != taken).then_some(obstacle);
+        }
+        let os = settings?.os;
+        if !image.is_without(os.joiner()) {
+            return None;
+        }
+        let reason = format!("the image is plain {}, on which nothing takes {}", image.name(), os.join_config());
+        let obstacle = self.bad_config(reason, "use one of EKS's own images");
+        if boot.unread.is_empty() && !boot.needs.iter().any(|need| need.kind == NeedKind::Download) {
+            return Some(obstacle);
+        }
+        let reason = format!("{}, unless the user-data installs that", obstacle.reason);
+        Some(Obstacle { cause: Cause::Unknown, reason, ..obstacle })
+    }
+
+    /// Why its kubelet or the script that starts it exits.
+    pub fn refuses_settings(&self, settings: Option<&JoinSettings>, cluster: Option<&Resource>) -> Option<Obstacle> {
+        if let Some(settings) = settings
+            && let Some(refusal) = settings.broken_choices.iter().find_map(|it| bootstrap::refusal(it, cluster))
+        {
+            return Some(refusal.by(self.machine.id().clone()).at(settings.place.clone()));
+        }
+        // With an image of one's own, EKS sets a group's labels through the API and not through the kubelet.
+        if self.compute != Compute::NodeGroup || !self.is_given_settings {
+            return None;
+        }
+        self.machine.resource?.get("labels")?.entries().iter().find_map(|label| {
+            Some(NODES.kubelet.refusal_of_label(&label.name)?.by(self.machine.id().clone()).at(label.span.first_line()))
+        })
     }
 
     /// A node signs its token for the name that it is given, and a cluster takes only tokens for its own.

@@ -6,9 +6,9 @@ use std::iter::successors;
 use super::image::Os;
 use super::{Compute, Eks, Node};
 use crate::check::boot::Root;
-use crate::check::{Clouds, Flow, FlowSource, Launcher, Machine, Obstacle};
+use crate::check::{Clouds, Flow, FlowSource, KnownImage, Launcher, Machine, Obstacle};
 use crate::source::{Result, Span};
-use crate::terraform::{Kind, Mode, Value, is_configuration};
+use crate::terraform::{Kind, Value, is_configuration};
 use crate::tree::TreePath;
 
 /// Each kind of class, and the start of its `apiVersion`.
@@ -18,9 +18,13 @@ const KINDS: [(&str, &str); 3] = [
     ("NodeClass", "eks.amazonaws.com/"),
 ];
 
-/// The resources that apply a manifest, and the argument that holds it.
-const APPLIERS: [(&str, &str); 3] =
-    [("kubectl_manifest", "yaml_body"), ("kubernetes_manifest", "manifest"), ("helm_release", "values")];
+/// The resources that apply a manifest, or split one for those, and the argument that holds it.
+const APPLIERS: [(&str, &str); 4] = [
+    ("kubectl_manifest", "yaml_body"),
+    ("kubectl_file_documents", "content"),
+    ("kubernetes_manifest", "manifest"),
+    ("helm_release", "values"),
+];
 
 fn text<'v>(object: &'v Value, name: &str) -> &'v str {
     object.get(name).and_then(Value::as_str).unwrap_or_default()
@@ -56,10 +60,10 @@ fn yaml_files(root: &Root<'_>) -> Vec<TreePath> {
         let mut folders = successors(Some(path.parent()), |it| (!it.as_str().is_empty()).then(|| it.parent()));
         folders.find(|folder| modules.contains(folder)).as_ref() == Some(home)
     };
-    files
-        .into_iter()
-        .filter(|path| [".yaml", ".yml"].iter().any(|it| path.as_str().ends_with(it)) && is_ours(path))
-        .collect()
+    // This data source fills in the templates that it finds by itself.
+    let finds_templates = root.configuration.resources.iter().any(|it| it.address.kind() == "kubectl_path_documents");
+    let endings: &[&str] = if finds_templates { &[".yaml", ".yml", "tpl", ".tmpl"] } else { &[".yaml", ".yml"] };
+    files.into_iter().filter(|path| endings.iter().any(|it| path.as_str().ends_with(it)) && is_ours(path)).collect()
 }
 
 impl<'a> Eks<'a> {
@@ -70,7 +74,7 @@ impl<'a> Eks<'a> {
         root: &Root<'a>,
     ) -> Result<()> {
         let mut manifests = Vec::new();
-        for resource in root.configuration.resources.iter().filter(|it| it.address.mode() == Mode::Managed) {
+        for resource in &root.configuration.resources {
             let argument = APPLIERS.iter().find(|(kind, _)| *kind == resource.address.kind());
             for manifest in argument.into_iter().flat_map(|(_, name)| resource.items_of(name)) {
                 manifests.extend(self.classes_in(manifest, resource.address.as_str()));
@@ -139,10 +143,17 @@ pub(super) fn node<'n>(class: &'n Value, node: Node<'n>) -> Node<'n> {
         return Node { compute: Compute::AutoMode, ..node };
     };
     let family = text(spec, "amiFamily");
-    let aliases = spec.items_of("amiSelectorTerms").iter().map(|term| text(term, "alias"));
+    let terms = spec.items_of("amiSelectorTerms");
+    let by_alias = terms.iter().find_map(|term| KnownImage::of_family(text(term, "alias")));
+    let names: Vec<String> =
+        terms.iter().map(|term| [text(term, "name"), text(term, "ssmParameter")].concat()).collect();
+    // The family decides the user-data, and not the image.
+    let of_family = KnownImage::of_family(family);
+    let image = by_alias.or_else(|| KnownImage::named(&names, &[]));
     Node {
         compute: Compute::Karpenter,
-        os: aliases.chain([family]).find_map(Os::of_family),
+        image: image.or(of_family),
+        os: of_family.or(image).and_then(Os::of),
         is_given_settings: family != "Custom",
         user_data: spec.get("userData"),
         ..node

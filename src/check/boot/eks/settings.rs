@@ -1,11 +1,13 @@
-//! The join settings in user-data: a NodeConfig, a call of `bootstrap.sh`, Bottlerocket's TOML, or PowerShell.
+//! The join settings in user-data, whichever image they are for, and those of Bottlerocket and Windows.
 
 use super::image::Os;
-use super::user_data::{BOOTSTRAP, BOTTLEROCKET, NODE_CONFIG, POWERSHELL, UserData};
-use crate::check::{Cause, Endpoint, Obstacle};
+use super::proxy::{NodeProxies, ServiceProxy};
+use super::user_data::{BOTTLEROCKET, POWERSHELL, UserData};
+use crate::check::programs::nodes::{NODES, OptionChoice};
+use crate::check::{Endpoint, Obstacle};
 use crate::document::{self, toml};
 use crate::source::{Base, Source, Span};
-use crate::userdata::{Step, Text};
+use crate::userdata::Text;
 
 pub struct JoinSettings {
     /// The image that takes settings of this kind.
@@ -15,17 +17,20 @@ pub struct JoinSettings {
     pub endpoint: Option<Endpoint>,
     /// The settings that a node cannot join without, unless EKS adds them.
     pub missing: Vec<&'static str>,
+    /// What a message says that they are missing from.
+    pub missing_from: &'static str,
     /// Something that is not followed may set more.
     pub may_have_more: bool,
     /// It asks the EKS API for what it is not told.
     pub describes_cluster: bool,
     /// It does not ask EC2 for its node name.
     pub names_itself: bool,
-    /// The proxy, and the list of hosts that bypass it.
-    pub proxy: Option<(Endpoint, String)>,
+    pub proxies: NodeProxies,
     pub has_mirrors: bool,
     /// Why they are refused, or cannot be judged.
     pub obstacle: Option<Obstacle>,
+    /// The options that have a value which is not among their choices.
+    pub broken_choices: Vec<&'static OptionChoice>,
     pub place: Option<Span>,
 }
 
@@ -36,139 +41,47 @@ impl UserData<'_> {
         let toml = whole.filter(|text| os == Some(Os::Bottlerocket) || text.contains(BOTTLEROCKET));
         let powershell = self.parts.iter().find(|part| part.text.contains(POWERSHELL));
         let found = [
-            self.node_config(),
-            self.boot.transcript.steps.iter().find_map(|step| self.bootstrap(step)),
+            self.node_config(os),
+            self.bootstrap(),
             toml.and_then(|text| self.bottlerocket(text)),
             powershell.map(|part| self.powershell(&part.text)),
         ];
         found.into_iter().flatten().collect()
     }
 
-    fn empty(&self, os: Os, place: Option<Span>) -> JoinSettings {
+    pub fn empty(&self, os: Os, place: Option<Span>) -> JoinSettings {
         JoinSettings {
             os,
             name: None,
             endpoint: None,
             missing: Vec::new(),
+            missing_from: os.join_config(),
             may_have_more: false,
             describes_cluster: false,
             names_itself: false,
-            proxy: self.proxy_in_files().filter(|_| os.has_cloud_init()),
-            has_mirrors: self.boot.transcript.files.keys().any(|path| path.starts_with("/etc/containerd/certs.d/")),
+            proxies: NodeProxies::default(),
+            has_mirrors: false,
             obstacle: None,
-            place: self.boot.locate(place.as_ref()).map(|place| place.first_line()),
+            broken_choices: Vec::new(),
+            place: self.first_line(place.as_ref()),
         }
     }
 
-    fn endpoint(&self, url: Option<Text>) -> Option<Endpoint> {
+    /// The line of the user's own files on which a place in the user-data starts.
+    pub fn first_line(&self, place: Option<&Span>) -> Option<Span> {
+        self.boot.locate(place).map(|place| place.first_line())
+    }
+
+    pub fn endpoint(&self, url: Option<Text>) -> Option<Endpoint> {
         Some(self.boot.endpoint(&url?, 443))
     }
 
-    fn proxy(&self, url: Option<Text>, bypassed: Option<String>) -> Option<(Endpoint, String)> {
-        Some((self.boot.endpoint(&url?, 80), bypassed.unwrap_or_default()))
-    }
-
-    /// A script sets one for the kubelet and containerd in a file that their units read.
-    fn proxy_in_files(&self) -> Option<(Endpoint, String)> {
-        let files = &self.boot.transcript.files;
-        let is_unit =
-            |path: &&String| ["kubelet", "containerd"].iter().any(|unit| path.contains(&format!("/{unit}.service.d/")));
-        let units: Vec<&Text> = files.iter().filter(|(path, _)| is_unit(path)).map(|(_, file)| &file.text).collect();
-        let included = units.iter().flat_map(|unit| unit.lines()).filter_map(|line| {
-            Some(&files.get(line.trim().strip_prefix("EnvironmentFile=")?.trim_start_matches('-'))?.text)
-        });
-        let texts: Vec<&Text> = included.chain(units.iter().copied()).collect();
-        let variable = |name: &str| {
-            texts.iter().find_map(|text| {
-                let start = text.to_ascii_lowercase().find(name)? + name.len();
-                Some(text.part(text.get(start..)?.split([' ', '"', '\'', '\n']).find(|word| !word.is_empty())?))
-            })
-        };
-        self.proxy(variable("https_proxy="), variable("no_proxy=").map(|list| list.to_string()))
-    }
-
-    /// nodeadm merges its parts of the user-data and the files that it is pointed at. The last value wins.
-    pub fn node_config(&self) -> Option<JoinSettings> {
-        let transcript = &self.boot.transcript;
-        let runs_nodeadm = transcript.steps.iter().any(|step| step.program() == "nodeadm");
-        let is_read = |path: &str| runs_nodeadm || path.starts_with("/etc/eks/nodeadm.d/");
-        let files = transcript.files.iter().filter(|(path, file)| is_read(path) && file.text.contains(NODE_CONFIG));
-        let parts = self.parts.iter().filter(|part| self.is_node_config(part)).map(|part| &part.text);
-        let texts: Vec<&Text> = parts.chain(files.map(|(_, file)| &file.text)).collect();
-        let mut settings = self.empty(Os::Al2023, texts.first()?.place());
-
-        let mut configs = Vec::new();
-        for text in texts {
-            match text.detached_yaml() {
-                Ok(documents) => configs.extend(documents.into_iter().map(|document| (text, document))),
-                Err(error) => {
-                    let reason = self.boot.spell(&format!("the NodeConfig could not be read: {error}"));
-                    let doubt = Obstacle::unknown(reason, "correct its YAML");
-                    settings.obstacle = Some(doubt.at(settings.place.clone()));
-                }
-            }
-        }
-        let get = |path: &str| {
-            let mut found =
-                configs.iter().rev().filter_map(|(text, config)| text.scalar(config.get("spec")?.at(path)?));
-            found.find(|value| !value.is_empty())
-        };
-        let own = configs.iter().find_map(|(text, config)| text.place_of(config.at("spec.cluster")?.span.range()));
-        settings.place = self.boot.locate(own.as_ref()).map(|place| place.first_line()).or(settings.place);
-        let required = ["cluster.name", "cluster.apiServerEndpoint", "cluster.certificateAuthority", "cluster.cidr"];
-        settings.missing = required.into_iter().filter(|path| get(path).is_none()).collect();
-        settings.name = get("cluster.name").map(|name| self.boot.spell(&name));
-        settings.endpoint = self.endpoint(get("cluster.apiServerEndpoint"));
-        settings.names_itself = get("featureGates.InstanceIdNodeName").is_some_and(|on| on.as_str() == "true");
-        settings.has_mirrors |= get("containerd.config").is_some_and(|config| config.contains("mirrors"));
-        let variable = |name: &str| {
-            [name.to_owned(), name.to_ascii_lowercase()]
-                .iter()
-                .find_map(|name| get(&format!("instance.environment.default.{name}")))
-        };
-        let proxy = self.proxy(variable("HTTPS_PROXY"), variable("NO_PROXY").map(|list| list.to_string()));
-        settings.proxy = proxy.or(settings.proxy);
-        let mut kinds = configs.iter().filter(|(_, it)| it.get("spec").is_some()).map(|(_, it)| it.str_at("kind"));
-        if kinds.any(|kind| kind.is_none_or(|kind| kind != "NodeConfig" && self.boot.is_known(kind))) {
-            let reason = "nodeadm refuses a config whose `kind` is not `NodeConfig`";
-            let refusal = Obstacle::new(Cause::BadBootConfig, reason, "write `kind: NodeConfig`");
-            settings.obstacle = Some(refusal.at(settings.place.clone()));
-        }
-        if configs.iter().any(|(_, config)| config.at("spec.hybrid").is_some()) {
-            let doubt = Obstacle::unknown(
-                "what a hybrid node dials is not modelled",
-                "state it with a [[flow]], and accept this unknown",
-            );
-            settings.obstacle = Some(doubt.at(settings.place.clone()));
-        }
-        Some(settings)
-    }
-
-    fn bootstrap(&self, step: &Step) -> Option<JoinSettings> {
-        let is_shell = matches!(step.program(), "sh" | "bash");
-        let mut words = step.words.iter().skip(is_shell.into()).skip_while(|word| word.starts_with('-'));
-        words.next().filter(|script| script.ends_with(BOOTSTRAP))?;
-        let (mut options, mut operands) = (Vec::new(), Vec::new());
-        while let Some(word) = words.next() {
-            // Each of its options takes a value.
-            if word.starts_with("--") { options.push((word.as_str(), words.next())) } else { operands.push(word) }
-        }
-        let get = |option: &str, variable: &str| {
-            let given = options.iter().rfind(|(name, _)| *name == option).and_then(|(_, value)| *value);
-            given.or(step.environment.get(variable)).filter(|value| !value.is_empty()).cloned()
-        };
-        let (url, authority) =
-            (get("--apiserver-endpoint", "APISERVER_ENDPOINT"), get("--b64-cluster-ca", "B64_CLUSTER_CA"));
-        let describes_cluster = url.is_none() || authority.is_none();
-        let name = operands.first().filter(|name| !name.is_empty());
-        Some(JoinSettings {
-            name: name.map(|name| self.boot.spell(name)),
-            missing: Vec::from_iter(name.is_none().then_some("CLUSTER_NAME")),
-            // What the EKS API says replaces both.
-            endpoint: self.endpoint(url.filter(|_| !describes_cluster)),
-            describes_cluster,
-            ..self.empty(Os::Al2, step.place.clone())
-        })
+    /// Why the kubelet does not start with these flags, each of which may hold several words.
+    pub fn refused_label(&self, flags: &[Text]) -> Option<Obstacle> {
+        let line = Text::join(flags, " ");
+        let label =
+            NODES.kubelet.labels_in(&line).into_iter().find(|it| NODES.kubelet.refusal_of_label(it).is_some())?;
+        Some(NODES.kubelet.refusal_of_label(&self.boot.spell(&label))?.at(self.first_line(label.place().as_ref())))
     }
 
     /// The text without what a value that is not known stands for, and its table.
@@ -192,7 +105,12 @@ impl UserData<'_> {
         let required = ["kubernetes.cluster-name", "kubernetes.api-server", "kubernetes.cluster-certificate"];
         let bypassed = node("network.no-proxy").map_or(&[][..], document::Node::items).iter();
         let bypassed = bypassed.filter_map(document::Node::as_str).collect::<Vec<_>>().join(",");
+        let proxy =
+            get("network.https-proxy").map(|url| ServiceProxy { endpoint: self.boot.endpoint(&url, 80), bypassed });
+        let labels = node("kubernetes.node-labels").map_or(&[][..], document::Node::entries);
+        let refusal = labels.iter().find_map(|label| NODES.kubelet.refusal_of_label(&self.boot.spell(&label.key)));
         Some(JoinSettings {
+            obstacle: refusal.map(|refusal| refusal.at(self.first_line(written.place().as_ref()))),
             name: get("kubernetes.cluster-name").map(|name| self.boot.spell(&name)),
             endpoint: self.endpoint(get("kubernetes.api-server")),
             missing: required.into_iter().filter(|path| get(path).is_none()).collect(),
@@ -200,7 +118,7 @@ impl UserData<'_> {
             describes_cluster: node("kubernetes.cluster-dns-ip").is_none(),
             names_itself: node("kubernetes.hostname-override").is_some()
                 || get("kubernetes.hostname-override-source").is_some_and(|source| source.as_str() == "instance-id"),
-            proxy: self.proxy(get("network.https-proxy"), Some(bypassed)),
+            proxies: NodeProxies::for_all(proxy),
             has_mirrors: node("container-registry.mirrors").is_some(),
             ..self.empty(Os::Bottlerocket, written.place())
         })

@@ -372,7 +372,7 @@ fn settings_that_the_image_does_not_take_are_refused() {
     managed("#!/bin/sh\n/opt/site/join.sh").image("site").gives("unknown unknown", "could not be read");
     managed("#!/bin/sh\ndate").gives(refused, "MIME");
     managed(NODE_CONFIG).gives(refused, "MIME");
-    managed(&partial).change("base64encode", "base64gzip").gives(refused, "not compressed");
+    managed(&partial).change("base64encode", "base64gzip").gives(refused, "no gzip");
     managed("#!/bin/sh\ndate -u").set("group", "ami_type = \"BOTTLEROCKET_x86_64\"").gives(refused, "TOML");
 }
 
@@ -463,4 +463,124 @@ fn node_classes_select_their_subnets_and_groups() {
         let applied = format!("resource \"{kind}\" \"class\" {{\n{argument}\n{by_id}END\n)\n}}");
         cluster(&applied).gives("error no-route", "EC2NodeClass/spot");
     }
+}
+
+const REFUSED: &str = "error bad-boot-config";
+const AL2023: &str = "eks/optimized-ami/1.33/amazon-linux-2023/x86_64";
+const NODE_CONFIG_TYPE: &str = "application/node.eks.aws";
+
+fn own(user_data: &str) -> Case {
+    cluster(SELF_MANAGED).user_data(user_data)
+}
+
+#[test]
+fn nodeadm_forgives_less_than_cloud_init() {
+    let message = mime(NODE_CONFIG_TYPE, NODE_CONFIG);
+    own(&message).is_clean();
+    own(&message.replace("--B--", "")).gives(REFUSED, "`--B--`");
+    own(&format!("\n{message}")).gives(REFUSED, "blank line");
+    own(&NODE_CONFIG.replace("v1alpha1", "v1")).gives(REFUSED, "v1alpha1");
+    own(&format!("apiVersion: node.eks.aws/v1alpha1\nkind: NodeConfig\n---\n{NODE_CONFIG}"))
+        .gives(REFUSED, "cluster.name");
+
+    let partial = mime(NODE_CONFIG_TYPE, "apiVersion: node.eks.aws/v1alpha1\nkind: NodeConfig");
+    let managed = |text: &str| cluster(MANAGED).user_data(text);
+    managed(&partial.replace("--B--", "")).gives("unknown unknown", "may fail to");
+    managed(&partial)
+        .change("base64encode(<<END", "base64encode(base64encode(<<END")
+        .change("END\n)", "END\n))")
+        .gives(REFUSED, "one layer");
+}
+
+#[test]
+fn nodeadm_reads_a_file_only_if_it_is_pointed_there() {
+    let writes = |path: &str, command: &str| {
+        own(&format!("#!/bin/sh\ncat >{path} <<'X'\n{NODE_CONFIG}X\n{command}")).image(AL2023)
+    };
+    writes("/etc/node.yaml", "nodeadm init -c file:///etc/node.yaml").is_clean();
+    writes("/etc/eks/nodeadm.d/a.yaml", "nodeadm init --config-source=file:///etc/eks/nodeadm.d/").is_clean();
+    writes("/etc/node.yaml", "nodeadm init").gives(REFUSED, "--config-source");
+    writes("/etc/node.yaml", "nodeadm init -c file:///opt/baked.yaml").gives("unknown unknown", "could not be read");
+    writes("/etc/eks/nodeadm.d/a.yaml", "").gives(REFUSED, "no drop-in");
+}
+
+#[test]
+fn the_bootstrap_script_takes_only_its_own_options() {
+    let calls = |arguments: &str| own(&format!("#!/bin/sh\n/etc/eks/bootstrap.sh {arguments}"));
+    calls("--use-max-pods false shop").is_clean();
+    calls("shop --use-max-pods=false").is_clean();
+    calls("--use-max-pods=false shop").gives(REFUSED, "with a space");
+    calls("shop --ip-family dual").gives(REFUSED, "ipv4 or ipv6");
+    let on =
+        |version: &str| calls("shop --container-runtime dockerd").set("cluster", &format!("version = \"{version}\""));
+    on("1.23").is_clean();
+    on("1.25").gives("unknown unknown", "version of the image's kubelet");
+    on("1.30").gives(REFUSED, "containerd");
+    calls("shop").image("ami-amazon-linux-latest/amzn2-ami-hvm").gives(REFUSED, "plain Amazon Linux 2");
+}
+
+#[test]
+fn a_reserved_label_stops_the_kubelet_wherever_it_is_given() {
+    const LABEL: &str = "node-role.kubernetes.io/web";
+    let labelled = cluster(MANAGED).set("group", &format!("labels = {{ \"{LABEL}\" = \"\" }}"));
+    labelled.gives(REFUSED, LABEL);
+    labelled.user_data(NODE_CONFIG).image(AL2023).is_clean();
+    own(&format!("{NODE_CONFIG}  kubelet: {{flags: ['--node-labels=a=b,{LABEL}=']}}")).gives(REFUSED, LABEL);
+    own(&format!("#!/bin/sh\n/etc/eks/bootstrap.sh shop --kubelet-extra-args '--node-labels {LABEL}='"))
+        .gives(REFUSED, LABEL);
+    own(&format!("{BOTTLEROCKET}[settings.kubernetes.node-labels]\n'{LABEL}' = ''")).gives(REFUSED, LABEL);
+}
+
+#[test]
+fn each_service_has_a_proxy_of_its_own() {
+    let proxied = |service: &str| {
+        let config =
+            format!("{NODE_CONFIG}  instance: {{environment: {{{service}: {{HTTPS_PROXY: '172.24.2.9:3128'}}}}}}");
+        let flows = own(&config).trace().flows;
+        let asked = flows.iter().flat_map(|flow| &flow.onward).map(|to| to.host.to_string());
+        asked.map(|host| host.split('.').next().unwrap().to_owned()).sorted().join(" ")
+    };
+    assert_eq!(proxied("kubelet"), "api aws_eks_cluster ec2");
+    assert_eq!(proxied("containerd"), "* ec2 prod-eu-north-1-starport-layer-bucket");
+}
+
+#[test]
+fn add_ons_and_nodes_must_not_wait_for_each_other() {
+    let add_on = |name: &str, more: &str| {
+        format!("resource \"aws_eks_addon\" \"it\" {{\ncluster_name = \"shop\"\naddon_name = \"{name}\"\n{more}\n}}")
+    };
+    let waiting = cluster(MANAGED).set("group", "depends_on = [aws_eks_addon.it]");
+    waiting.clone().and(&add_on("kube-proxy", "")).is_clean();
+    waiting.clone().and(&add_on("coredns", "")).gives("error deadlock", "stays degraded");
+    waiting.and(&add_on("coredns", "")).and(FARGATE).is_clean();
+
+    let with_identity =
+        cluster(MANAGED).set("cluster", NO_PLUGIN).add_on("pod_identity_association { role_arn = \"r\" }");
+    with_identity.clone().and(&add_on("eks-pod-identity-agent", "")).is_clean();
+    let late_agent = add_on("eks-pod-identity-agent", "depends_on = [aws_eks_node_group.pool]");
+    with_identity.and(&late_agent).gives("error deadlock", "eks-pod-identity-agent");
+}
+
+#[test]
+fn another_plugin_has_its_images_on_the_internet() {
+    let with = |more: &str| {
+        let release = format!("resource \"helm_release\" \"cni\" {{\nchart = \"cilium\"\n{more}\n}}");
+        cluster(MANAGED).set("cluster", NO_PLUGIN).and(&release).isolated("ec2 ecr.api ecr.dkr")
+    };
+    with("").gives("error no-route", "quay.io");
+    with("values = [\"image: {}\"]").gives("unknown unknown", "values");
+}
+
+#[test]
+fn a_node_class_needs_the_family_of_its_image() {
+    let class = |family: &str| {
+        let text = format!(
+            "apiVersion: karpenter.k8s.aws/v1\nkind: EC2NodeClass\nmetadata: {{name: spot}}\nspec:\n  amiFamily: {family}\n  \
+             amiSelectorTerms: [{{name: amazon-eks-node-al2023-*}}]\n  subnetSelectorTerms: [{{tags: {{tier: app}}}}]\n  \
+             securityGroupSelectorTerms: [{{tags: {{Name: eks-cluster-sg-shop-*}}}}]\n"
+        );
+        cluster(&format!("data \"kubectl_file_documents\" \"all\" {{\ncontent = <<END\n{text}END\n}}"))
+    };
+    class("AL2023").is_clean();
+    class("AL2").gives(REFUSED, "amiFamily");
 }

@@ -1,12 +1,13 @@
 //! A node's user-data as a whole: its parts, and whether EKS and the image take it in that form.
 
 use super::image::Os;
+use super::mime::MimeFault;
 use super::{Compute, Node};
-use crate::check::Obstacle;
 use crate::check::boot::script::Boot;
+use crate::check::{Cause, Obstacle};
 use crate::gzip::is_gzip;
 use crate::source::{Base, Source, encoding};
-use crate::terraform::Value;
+use crate::terraform::{Script, Value};
 use crate::userdata::{self, Kind, Part, Text};
 
 pub const BOOTSTRAP: &str = "eks/bootstrap.sh";
@@ -20,7 +21,9 @@ pub struct UserData<'u> {
     pub boot: &'u Boot,
     pub parts: Vec<Part>,
     pub is_mime: bool,
-    is_gzipped: bool,
+    /// It is still in base64 or gzip once EC2 has taken its own base64 off.
+    is_wrapped: bool,
+    mime_fault: Option<MimeFault>,
 }
 
 fn parts(user_data: &Value) -> Vec<Part> {
@@ -44,12 +47,18 @@ pub fn may_hide_settings(user_data: &Value) -> bool {
 
 impl<'u> UserData<'u> {
     pub fn new(value: &'u Value, boot: &'u Boot) -> Self {
-        let script = value.script();
-        let bytes = userdata::base64(script.text());
-        let is_gzipped = value.is_gzipped() || bytes.as_deref().is_some_and(is_gzip);
-        let decoded = bytes.as_deref().and_then(|bytes| userdata::inflate(bytes).ok());
-        let is_mime = userdata::is_mime(&decoded.as_deref().map_or(script.text().into(), encoding::decode_lossy));
-        Self { value, boot, parts: parts(value), is_mime, is_gzipped }
+        let sent = Script::new(value);
+        let received = userdata::base64(sent.text()).unwrap_or_else(|| sent.text().into());
+        // nodeadm takes off one more layer of each.
+        let decoded = userdata::base64(&encoding::decode_lossy(&received));
+        let is_wrapped = decoded.is_some() || is_gzip(&received);
+        let packed = decoded.unwrap_or(received);
+        // The shell reader reports user-data that cannot be unwrapped.
+        let inflated = userdata::inflate(&packed).unwrap_or_default();
+        let text = encoding::decode_lossy(&inflated);
+        let is_mime = userdata::is_mime(&text);
+        let mime_fault = if is_mime { MimeFault::of(&text) } else { None };
+        Self { value, boot, parts: parts(value), is_mime, is_wrapped, mime_fault }
     }
 
     /// Whether cloud-init has anything to do, which it has not with a bare NodeConfig.
@@ -75,8 +84,11 @@ impl<'u> UserData<'u> {
         }
         let is_mislabelled =
             |part: &&Part| part.kind == Kind::Other && part.text.contains(NODE_CONFIG) && !self.is_node_config(part);
-        if let Some(part) =
-            self.parts.iter().find(is_mislabelled).filter(|_| !node.is_given_settings && self.node_config().is_none())
+        if let Some(part) = self
+            .parts
+            .iter()
+            .find(is_mislabelled)
+            .filter(|_| !node.is_given_settings && self.node_config(node.os).is_none())
         {
             let reason = format!("nodeadm passes over a NodeConfig in a part of type {}", part.media_type);
             return Some(node.bad_config(reason, format!("give the part the content type {MEDIA_TYPE}")));
@@ -86,9 +98,31 @@ impl<'u> UserData<'u> {
         let has_default_image = node.machine.resource.is_some_and(|group| group.get("ami_type").is_none());
         let looks_like_linux = self.is_mime || matches!(part.kind, Kind::Script | Kind::CloudConfig);
         let is_linux = node.os.map_or(has_default_image || looks_like_linux, Os::has_cloud_init);
-        (is_merged && is_linux && (!self.is_mime || self.is_gzipped)).then(|| {
-            let reason = "EKS adds its join settings only to a MIME multi-part message that is not compressed";
-            node.bad_config(reason.to_owned(), "make it with a `cloudinit_config` that has `gzip = false`")
-        })
+        if is_merged && is_linux && (!self.is_mime || self.is_wrapped) {
+            let reason =
+                "EKS adds its join settings only to a MIME multi-part message, in one layer of base64 and no gzip";
+            let help =
+                "make it with a `cloudinit_config` that has `gzip = false`, and do not encode its `rendered` again";
+            return Some(node.bad_config(reason.to_owned(), help));
+        }
+        self.unreadable_mime(node, is_merged)
+    }
+
+    fn unreadable_mime(&self, node: &Node<'_>, is_merged: bool) -> Option<Obstacle> {
+        let fault = self.mime_fault.as_ref()?;
+        let problem = fault.problem();
+        if is_merged {
+            // AWS does not publish how much its own reader forgives.
+            let is_sure = *fault == MimeFault::NotFirst;
+            let outcome = if is_sure { "cannot" } else { "may fail to" };
+            let obstacle = node.bad_config(format!("{problem}, so EKS {outcome} add its join settings"), fault.help());
+            return Some(if is_sure { obstacle } else { Obstacle { cause: Cause::Unknown, ..obstacle } });
+        }
+        let is_needed = node.is_given_settings || self.parts.iter().any(|part| self.is_node_config(part));
+        if !is_needed {
+            return None;
+        }
+        let reader = if node.compute == Compute::Karpenter { "Karpenter" } else { "nodeadm" };
+        Some(node.bad_config(format!("{problem}, so {reader} cannot read it"), fault.help()))
     }
 }

@@ -26,6 +26,8 @@ pub struct ConfigReader {
     pub region: Option<Rc<str>>,
     /// The keys of the configs in buckets that are read beside this one.
     pub uploaded: Vec<String>,
+    /// The `local` files that are read beside it.
+    pub local: Vec<String>,
     pub units: Units,
     /// The config's proxy, as variables for a command.
     pub proxy: Text,
@@ -44,14 +46,22 @@ impl ConfigReader {
         for other in merged.chain(config.at("ignition.config.replace")) {
             actions.extend(field(text, other, "inline").iter().flat_map(|inline| reader.actions(inline, depth + 1)));
             actions.extend(field(text, other, "source").iter().flat_map(|url| reader.other_config(url, depth + 1)));
-            actions.extend(field(text, other, "local").map(|name| unread(&name, &name)));
+            actions.extend(self.missing(field(text, other, "local")));
         }
         actions.extend(config.items_at("storage.files").iter().flat_map(|file| reader.file(text, file)));
         actions.extend(config.items_at("systemd.units").iter().flat_map(|unit| reader.unit(text, unit)));
         // A link in a target's `.wants` folder is what enabling makes.
-        let links = config.items_at("storage.links").iter().filter_map(|it| it.str_at("path")?.split_once(".wants/"));
-        actions.extend(links.map(|(_, unit)| Action::Enable(unit.to_owned())));
+        for path in config.items_at("storage.links").iter().filter_map(|link| link.str_at("path")) {
+            let Some((_, unit)) = path.split_once(".wants/") else { continue };
+            actions.insert(0, Action::Write { path: path.to_owned(), text: Text::default(), append: false });
+            actions.push(Action::Enable(unit.to_owned()));
+        }
         actions
+    }
+
+    fn missing(&self, local: Option<Text>) -> Option<Action> {
+        let name = local.filter(|name| !self.local.iter().any(|found| found == name.as_str()))?;
+        Some(unread(&name, &name))
     }
 
     fn file(&self, text: &Text, file: &Node) -> Vec<Action> {
@@ -82,7 +92,7 @@ impl ConfigReader {
         let mut actions = Vec::new();
         for (path, node) in [(format!("{UNITS}/{name}"), unit)].into_iter().chain(drop_ins) {
             actions.extend(field(text, node, "contents").map(|text| Action::Write { path, text, append: false }));
-            actions.extend(field(text, node, "contents_local").map(|name| unread(&name, &name)));
+            actions.extend(self.missing(field(text, node, "contents_local")));
         }
         let is_enabled = is_on("enabled") || is_on("enable") || self.units == Units::All;
         actions.extend(is_enabled.then(|| Action::Enable(name.to_owned())));

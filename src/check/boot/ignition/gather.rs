@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::rc::Rc;
 
 use super::config::{ConfigReader, UNITS, Units, may_execute};
+use super::local::LocalFiles;
 use crate::check::boot::Root;
 use crate::check::boot::script::Task;
 use crate::terraform::{Resource, Value};
@@ -20,7 +21,7 @@ pub fn tasks(user_data: &Value, settings: ConfigReader, root: &Root<'_>) -> Opti
         if !(script.text().trim_start().starts_with('{') && script.text().contains("\"ignition\"")) {
             return None;
         }
-        gatherer.document(user_data);
+        gatherer.document(user_data, None);
     }
     Some(gatherer.tasks)
 }
@@ -55,7 +56,7 @@ impl Gatherer<'_> {
         match resource.address.kind() {
             kind if COMPILERS.contains(&kind) => {
                 for config in resource.get("content").into_iter().chain(resource.items_of("snippets")) {
-                    self.document(config);
+                    self.document(config, resource.get("files_dir").and_then(Value::as_str));
                 }
             }
             "ignition_file" => {
@@ -99,8 +100,16 @@ impl Gatherer<'_> {
         }
     }
 
-    fn document(&mut self, config: &Value) {
-        let reader = self.reader(config);
+    /// `folder` is where its `local` files are.
+    fn document(&mut self, config: &Value, folder: Option<&str>) {
+        let local = folder.map(|folder| LocalFiles::of(config, folder, self.root)).unwrap_or_default();
+        for (path, content) in local.written {
+            self.tasks.push(Task::Write { path: Value::string(&path, config.span()), content });
+        }
+        for merged in &local.merged {
+            self.document(merged, None);
+        }
+        let reader = ConfigReader { local: local.names, ..self.reader(config) };
         self.tasks.push(Task::Document(config.clone(), Rc::new(move |text| reader.actions(text, 0))));
     }
 
@@ -113,7 +122,7 @@ impl Gatherer<'_> {
             let is_config = content.script().text().contains("\"ignition\"");
             let is_made = self.made_by_provider(content);
             if is_config && !is_made && self.seen.insert(key.to_owned()) {
-                self.document(content);
+                self.document(content, None);
             }
             uploaded.extend((is_made || is_config).then(|| key.to_owned()));
         }

@@ -2,12 +2,14 @@
 
 mod config;
 mod gather;
+mod local;
 
 use std::rc::Rc;
 
 use super::{MachineBoot, Root, script};
-use crate::check::{Flow, Machine, Obstacle};
+use crate::check::{BootFormat, Flow, Machine, Obstacle};
 use crate::source::Result;
+use crate::terraform::Value;
 use config::{ConfigReader, Units};
 
 pub fn read(machine: &Machine<'_>, root: &Root<'_>) -> Result<Option<MachineBoot>> {
@@ -28,4 +30,22 @@ pub fn read(machine: &Machine<'_>, root: &Root<'_>) -> Result<Option<MachineBoot
         ));
     }
     Ok(Some(boot))
+}
+
+/// The version of Ignition that user-data is for, if it is a config. A provider's is taken to be the newer.
+pub fn format_of(user_data: &Value, root: &Root<'_>) -> Option<BootFormat> {
+    gather::tasks(user_data, ConfigReader::default(), root)?;
+    let configs = user_data.documents().unwrap_or_default();
+    let version = configs.first().and_then(|config| config.get("ignition")?.get("version")?.as_str());
+    let is_old = version.is_some_and(|version| version.starts_with("2."));
+    Some(if is_old { BootFormat::Ignition2 } else { BootFormat::Ignition })
+}
+
+pub fn is_butane(user_data: &Value) -> bool {
+    // Most user-data is large, and no YAML.
+    if !user_data.script().text().lines().any(|line| line.trim_start_matches('"').starts_with("variant")) {
+        return false;
+    }
+    let configs = user_data.documents().unwrap_or_default();
+    configs.first().is_some_and(|config| config.get("variant").is_some() && config.get("version").is_some())
 }

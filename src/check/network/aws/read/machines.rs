@@ -3,12 +3,11 @@
 use std::collections::HashMap;
 
 use super::identity::short_name;
-use super::images::Image;
 use super::tags::instance_tags;
 use super::values::{Attributes, doubt_about, header, may_not_exist};
 use super::{Reader, id_of};
 use crate::check::network::aws::model::{EksCompute, Id, Machine};
-use crate::check::{self, Doubt, JOIN_PORTS, Known, Obstacle, Setting};
+use crate::check::{self, Builtin, Doubt, JOIN_PORTS, Known, KnownImage, Obstacle, Setting};
 use crate::logic::any;
 use crate::terraform::{Origin, Resource, Value};
 
@@ -127,9 +126,9 @@ impl<'a> Reader<'a> {
             machine.wants_public_ipv4 =
                 Setting { value: Ok(Some(false)), place: primary.map(|it| it.span().first_line()) };
         }
-        let image = layers.get(&["ami", "image_id"]).map(|image| self.image(image)).unwrap_or_default();
-        self.read_metadata(&mut machine, resource, &layers, &image);
-        read_naming_and_forwarding(&mut machine, &layers, &image);
+        let image = layers.get(&["ami", "image_id"]).and_then(|image| self.image(image));
+        self.read_metadata(&mut machine, resource, &layers, image);
+        read_naming_and_forwarding(&mut machine, &layers, image);
         if !matches!(resource.address.kind(), "aws_instance" | "aws_spot_instance_request") {
             let most =
                 resource.items_of("scaling_config").first().unwrap_or(&resource.body).number("max_size").ok().flatten();
@@ -153,7 +152,7 @@ impl<'a> Reader<'a> {
             vpc.region = region.map(str::to_owned);
         }
         self.launches.push(check::Machine {
-            distribution: image.distribution(),
+            distribution: image.and_then(KnownImage::distribution),
             user_data,
             takes_only_base64,
             instance_type: layers.get(&["instance_type"]).and_then(Value::as_str),
@@ -162,14 +161,20 @@ impl<'a> Reader<'a> {
             tags: instance_tags(resource, template_body),
             max_count: machine.max_count,
             image: layers.get(&["ami", "image_id"]),
-            image_names: image.names,
+            known_image: image,
             ..check::Machine::new(machine.flow_source(), Some(resource))
         });
         self.network.machines.insert(machine.id.clone(), machine);
     }
 
     /// A machine's own options win over the account's defaults for its region, and those over its image's.
-    fn read_metadata(&self, machine: &mut Machine, resource: &'a Resource, layers: &Layers<'a>, image: &Image) {
+    fn read_metadata(
+        &self,
+        machine: &mut Machine,
+        resource: &'a Resource,
+        layers: &Layers<'a>,
+        image: Option<KnownImage>,
+    ) {
         let accounts = self.all(&["aws_ec2_instance_metadata_defaults"]);
         let accounts = accounts.into_iter().filter(|it| self.region(it) == self.region(resource)).map(|it| &it.body);
         let options: Vec<&Value> =
@@ -180,7 +185,8 @@ impl<'a> Reader<'a> {
         };
         machine.metadata = setting("http_endpoint", "enabled", true);
         machine.metadata_over_ipv6 = setting("http_protocol_ipv6", "enabled", false);
-        machine.metadata_without_token = setting("http_tokens", "optional", !image.requires_tokens());
+        let requires_tokens = image.is_some_and(|image| image.has(Builtin::MetadataTokens));
+        machine.metadata_without_token = setting("http_tokens", "optional", !requires_tokens);
     }
 }
 
@@ -212,7 +218,7 @@ pub fn read_addresses(machine: &mut Machine, layers: &Layers<'_>) {
         [ipv4, secondary, ipv6].into_iter().flatten().filter_map(|ip| ip.as_str()?.parse().ok()).collect();
 }
 
-fn read_naming_and_forwarding(machine: &mut Machine, layers: &Layers<'_>, image: &Image) {
+fn read_naming_and_forwarding(machine: &mut Machine, layers: &Layers<'_>, image: Option<KnownImage>) {
     if let Some(options) = layers.items(&["private_dns_name_options"]).first() {
         machine.naming = options.naming([
             "hostname_type",
@@ -220,9 +226,9 @@ fn read_naming_and_forwarding(machine: &mut Machine, layers: &Layers<'_>, image:
             "enable_resource_name_dns_aaaa_record",
         ]);
     }
-    machine.masquerades = image.masquerades();
+    machine.masquerades = image.is_some_and(|image| image.has(Builtin::Masquerade));
     machine.checks_source = match layers.setting("source_dest_check") {
-        _ if image.disables_source_check() => false.into(),
+        _ if image.is_some_and(|image| image.has(Builtin::NoSourceCheck)) => false.into(),
         Some(block) => block.flag_or("source_dest_check", true),
         None => true.into(),
     };

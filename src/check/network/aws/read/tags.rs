@@ -34,7 +34,10 @@ impl Reader<'_> {
         let of_clusters = self.eks.all.iter().filter_map(|cluster| {
             let name = cluster.get("name")?;
             let owned = (format!("kubernetes.io/cluster/{}", name.spelled()), Value::string("owned", name.span()));
-            Some([("aws:eks:cluster-name".to_owned(), name.clone()), owned].map(|tag| (cluster_group(cluster), tag)))
+            // It ends in a number that only a pattern can match.
+            let own_name = Value::string(&format!("eks-cluster-sg-{}-${{id}}", name.spelled()), name.span());
+            let tags = [("aws:eks:cluster-name".to_owned(), name.clone()), owned, ("Name".to_owned(), own_name)];
+            Some(tags.map(|tag| (cluster_group(cluster), tag)))
         });
         self.added_tags = declared.chain(of_clusters.flatten()).into_group_map();
     }

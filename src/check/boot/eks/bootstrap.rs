@@ -1,0 +1,109 @@
+//! A call of `/etc/eks/bootstrap.sh`, which joins a node of Amazon Linux 2.
+
+use super::image::Os;
+use super::proxy::{NodeProxies, ServiceProxy};
+use super::script::{self, JoinerRun};
+use super::settings::JoinSettings;
+use super::user_data::{BOOTSTRAP, UserData};
+use crate::check::programs::nodes::{NODES, OptionChoice};
+use crate::check::{Cause, Obstacle};
+use crate::terraform::Resource;
+use crate::userdata::Text;
+use crate::wording;
+
+/// How many minor versions a kubelet may be behind its cluster.
+const VERSION_SKEW: u32 = 3;
+
+struct BootstrapCall<'r> {
+    run: &'r JoinerRun<'r>,
+    options: Vec<(&'r str, Option<&'r Text>)>,
+    operands: Vec<&'r Text>,
+}
+
+impl<'r> BootstrapCall<'r> {
+    fn parse(run: &'r JoinerRun<'r>) -> Self {
+        let mut call = Self { run, options: Vec::new(), operands: Vec::new() };
+        let mut words = run.arguments.iter();
+        while let Some(word) = words.next() {
+            if NODES.bootstrap.options.iter().any(|option| option == word.as_str()) {
+                call.options.push((word.as_str(), words.next()));
+            } else {
+                call.operands.push(word);
+            }
+        }
+        call
+    }
+
+    /// An option's value, or else that of the variable of the same name.
+    fn get(&self, option: &str) -> Option<Text> {
+        let given = self.options.iter().rfind(|(name, _)| *name == option).and_then(|(_, value)| *value);
+        let variable = option.trim_start_matches('-').replace('-', "_").to_ascii_uppercase();
+        given.or(self.run.environment.get(&variable)).filter(|value| !value.is_empty()).cloned()
+    }
+}
+
+impl UserData<'_> {
+    pub fn bootstrap(&self) -> Option<JoinSettings> {
+        let runs = script::runs_of(self.boot, BOOTSTRAP);
+        let call = BootstrapCall::parse(runs.first()?);
+        let mut settings = self.empty(Os::Al2, call.run.place.clone());
+        let url = call.get("--apiserver-endpoint");
+        settings.describes_cluster = url.is_none() || call.get("--b64-cluster-ca").is_none();
+        // What the EKS API says replaces both.
+        if !settings.describes_cluster {
+            settings.endpoint = self.endpoint(url);
+        }
+        let joiner = ServiceProxy::of_environment(self.boot, call.run.environment);
+        settings.proxies = NodeProxies { joiner, ..NodeProxies::of_units(self.boot) };
+        settings.obstacle = self.refused_label(call.get("--kubelet-extra-args").as_slice());
+        match call.operands.first().filter(|name| !name.is_empty()) {
+            None => settings.missing.push("CLUSTER_NAME"),
+            Some(word) if word.starts_with("--") => {
+                settings.obstacle = Some(mistaken_for_name(word).at(settings.place.clone()))
+            }
+            Some(name) => settings.name = Some(self.boot.spell(name)),
+        }
+        for choice in &NODES.bootstrap.choices {
+            let Some(value) = call.get(&choice.option).filter(|value| self.boot.is_known(value)) else { continue };
+            if !choice.values.iter().any(|allowed| allowed.eq_ignore_ascii_case(&value)) {
+                settings.broken_choices.push(choice);
+            }
+        }
+        Some(settings)
+    }
+}
+
+fn mistaken_for_name(word: &str) -> Obstacle {
+    let Some((option, _)) = word.split_once('=') else {
+        let reason = format!("EKS's bootstrap.sh has no option {word}, and takes it for the cluster's name");
+        return Obstacle::unknown(
+            reason,
+            "put the cluster's name first, or accept this unknown if the image's script has it",
+        );
+    };
+    let reason = format!("bootstrap.sh does not split `{option}=…`, and takes it for the cluster's name");
+    Obstacle::new(Cause::BadBootConfig, reason, format!("write `{option} VALUE`, with a space"))
+}
+
+/// Why the script exits at a value that `choice` does not list, if it does in this cluster's version.
+pub fn refusal(choice: &OptionChoice, cluster: Option<&Resource>) -> Option<Obstacle> {
+    let OptionChoice { option, values, since_minor } = choice;
+    let reason = format!("bootstrap.sh exits unless `{option}` is {}", values.join(" or "));
+    let help = format!("leave the option out, or give it one of {}", wording::list(values, 4));
+    let Some(since) = *since_minor else { return Some(Obstacle::new(Cause::BadBootConfig, reason, help)) };
+    let reason = format!("from Kubernetes 1.{since}, {reason}");
+    match cluster.and_then(minor_version) {
+        Some(minor) if minor < since => None,
+        Some(minor) if minor >= since + VERSION_SKEW => Some(Obstacle::new(Cause::BadBootConfig, reason, help)),
+        _ => {
+            let reason = format!("{reason}, and the files do not give the version of the image's kubelet");
+            Some(Obstacle::unknown(reason, format!("{help}; accept this unknown if the kubelet is older")))
+        }
+    }
+}
+
+/// A cluster that is given no version gets the newest.
+fn minor_version(cluster: &Resource) -> Option<u32> {
+    let Some(version) = cluster.get("version") else { return Some(u32::MAX) };
+    version.to_str()?.split('.').nth(1)?.parse().ok()
+}

@@ -1,0 +1,185 @@
+//! The NodeConfigs that nodeadm reads on Amazon Linux 2023, and what it makes of them.
+//!
+//! The image runs it twice. Before cloud-init it reads only the user-data, and asks EC2 for the node's name. After
+//! cloud-init, and only if that went well, it reads the drop-ins too. A script may also run it, on sources of its choice.
+
+use super::image::Os;
+use super::proxy::{NodeProxies, ServiceProxy};
+use super::script::{self, JoinerRun};
+use super::settings::JoinSettings;
+use super::user_data::UserData;
+use crate::check::programs::nodes::NODES;
+use crate::check::{Cause, Obstacle};
+use crate::document::Node;
+use crate::userdata::Text;
+
+/// The NodeConfigs of some sources, in order.
+#[derive(Default)]
+struct NodeConfigs {
+    configs: Vec<(Text, Node)>,
+    /// Why one is refused, or cannot be read.
+    obstacle: Option<Obstacle>,
+    /// A source is not in the files.
+    is_open: bool,
+}
+
+impl NodeConfigs {
+    /// The value at a path under `spec`. The last that is not empty wins.
+    fn get(&self, path: &str) -> Option<Text> {
+        let mut values =
+            self.configs.iter().rev().filter_map(|(text, config)| text.scalar(config.get("spec")?.at(path)?));
+        values.find(|value| !value.is_empty())
+    }
+
+    fn missing(&self) -> Vec<&'static str> {
+        NODES.nodeadm.requires.iter().map(String::as_str).filter(|path| self.get(path).is_none()).collect()
+    }
+
+    fn kubelet_flags(&self) -> Vec<Text> {
+        let mut flags = Vec::new();
+        for (text, config) in &self.configs {
+            flags.extend(config.items_at("spec.kubelet.flags").iter().filter_map(|flag| text.scalar(flag)));
+        }
+        flags
+    }
+}
+
+impl UserData<'_> {
+    pub fn node_config(&self, os: Option<Os>) -> Option<JoinSettings> {
+        let by_image = self.as_the_image_runs_it(os);
+        let runs = script::runs_of(self.boot, "nodeadm");
+        let inits = runs.iter().filter(|run| run.arguments.iter().any(|word| word.as_str() == "init"));
+        let by_scripts = inits.map(|run| self.as_a_script_runs_it(run));
+        // One run that has all its settings is enough.
+        by_image.into_iter().chain(by_scripts).max_by_key(|settings| settings.missing.is_empty())
+    }
+
+    fn as_the_image_runs_it(&self, os: Option<Os>) -> Option<JoinSettings> {
+        let (mut first, mut second) = (NodeConfigs::default(), NodeConfigs::default());
+        self.read_user_data(&mut first);
+        self.read_user_data(&mut second);
+        self.read_path(&NODES.nodeadm.drop_ins, &mut second);
+        if second.configs.is_empty() && second.obstacle.is_none() {
+            return None;
+        }
+        let mut settings = self.settings_of(&second);
+        settings.proxies.joiner = self.proxy_in(&first, "default");
+        if settings.missing.is_empty() && !first.missing().is_empty() {
+            settings.missing = first.missing();
+            settings.missing_from = "the user-data's own NodeConfig, which no drop-in can stand in for,";
+            // An image of one's own may run it otherwise.
+            settings.may_have_more = os.is_none();
+        }
+        Some(settings)
+    }
+
+    fn as_a_script_runs_it(&self, run: &JoinerRun<'_>) -> JoinSettings {
+        let (mut configs, sources) = (NodeConfigs::default(), config_sources(run.arguments));
+        if sources.is_empty() {
+            self.read_user_data(&mut configs);
+        }
+        for source in &sources {
+            match source.strip_prefix("file://") {
+                Some(path) => configs.is_open |= !self.read_path(path, &mut configs),
+                None if source.starts_with("imds://") => self.read_user_data(&mut configs),
+                None => configs.is_open = true,
+            }
+        }
+        let mut settings = self.settings_of(&configs);
+        settings.place = settings.place.or(self.first_line(run.place.as_ref()));
+        settings.proxies.joiner = settings.proxies.joiner.or(ServiceProxy::of_environment(self.boot, run.environment));
+        if sources.is_empty() {
+            settings.missing_from = "without `--config-source`, nodeadm reads only the user-data, which";
+        }
+        settings
+    }
+
+    fn read_user_data(&self, configs: &mut NodeConfigs) {
+        for part in self.parts.iter().filter(|part| self.is_node_config(part)) {
+            self.read_config(&part.text, configs);
+        }
+    }
+
+    /// Reads a file, or the configs in a folder. `false` if the scripts write nothing there.
+    fn read_path(&self, path: &str, configs: &mut NodeConfigs) -> bool {
+        let files = script::files_at(self.boot, path);
+        for (name, text) in &files {
+            if *name == path || NODES.nodeadm.endings.iter().any(|ending| name.ends_with(ending)) {
+                self.read_config(text, configs);
+            }
+        }
+        !files.is_empty()
+    }
+
+    /// It decodes only the first document of a part or a file.
+    fn read_config(&self, text: &Text, configs: &mut NodeConfigs) {
+        let place = self.first_line(text.place().as_ref());
+        let first = match text.detached_yaml() {
+            Ok(documents) => documents.into_iter().find(|document| !document.is_null()),
+            Err(error) => {
+                let reason = self.boot.spell(&format!("the NodeConfig could not be read: {error}"));
+                configs.obstacle = Some(Obstacle::unknown(reason, "correct its YAML").at(place));
+                return;
+            }
+        };
+        let Some(config) = first else { return };
+        if config.as_scalar().is_some() {
+            // The whole of it is a download, or a value that Terraform could not work out.
+            configs.is_open = true;
+            return;
+        }
+        for (key, wanted) in [("apiVersion", NODES.nodeadm.api_version.as_str()), ("kind", "NodeConfig")] {
+            if config.str_at(key).is_none_or(|given| given != wanted && self.boot.is_known(given)) {
+                let written = config.get(key).and_then(|node| text.place_of(node.span.range()));
+                let reason = format!("nodeadm refuses a config whose `{key}` is not `{wanted}`");
+                let refusal = Obstacle::new(Cause::BadBootConfig, reason, format!("write `{key}: {wanted}`"));
+                configs.obstacle = Some(refusal.at(self.first_line(written.as_ref()).or(place.clone())));
+            }
+        }
+        if config.at("spec.hybrid").is_some() {
+            let help = "state it with a [[flow]], and accept this unknown";
+            configs.obstacle = Some(Obstacle::unknown("what a hybrid node dials is not modelled", help).at(place));
+        }
+        configs.configs.push((text.clone(), config));
+    }
+
+    fn settings_of(&self, configs: &NodeConfigs) -> JoinSettings {
+        let mut all = configs.configs.iter();
+        let cluster = all.find_map(|(text, config)| text.place_of(config.at("spec.cluster")?.span.range()));
+        let place = cluster.or_else(|| configs.configs.first()?.0.place());
+        let (of_units, default) = (NodeProxies::of_units(self.boot), self.proxy_in(configs, "default"));
+        JoinSettings {
+            name: configs.get("cluster.name").map(|name| self.boot.spell(&name)),
+            endpoint: self.endpoint(configs.get("cluster.apiServerEndpoint")),
+            missing: configs.missing(),
+            may_have_more: configs.is_open,
+            names_itself: configs.get("featureGates.InstanceIdNodeName").is_some_and(|on| on.as_str() == "true"),
+            has_mirrors: configs.get("containerd.config").is_some_and(|config| config.contains("mirrors")),
+            proxies: NodeProxies {
+                kubelet: self.proxy_in(configs, "kubelet").or(of_units.kubelet).or(default.clone()),
+                containerd: self.proxy_in(configs, "containerd").or(of_units.containerd).or(default.clone()),
+                joiner: default,
+            },
+            obstacle: configs.obstacle.clone().or_else(|| self.refused_label(&configs.kubelet_flags())),
+            ..self.empty(Os::Al2023, place)
+        }
+    }
+
+    fn proxy_in(&self, configs: &NodeConfigs, service: &str) -> Option<ServiceProxy> {
+        ServiceProxy::of_variables(self.boot, |name| configs.get(&format!("instance.environment.{service}.{name}")))
+    }
+}
+
+fn config_sources(arguments: &[Text]) -> Vec<&str> {
+    let (mut sources, mut words) = (Vec::new(), arguments.iter());
+    while let Some(word) = words.next() {
+        match word.split_once('=') {
+            Some(("-c" | "--config-source", list)) => sources.extend(list.split(',')),
+            None if matches!(word.as_str(), "-c" | "--config-source") => {
+                sources.extend(words.next().into_iter().flat_map(|list| list.split(',')));
+            }
+            _ => {}
+        }
+    }
+    sources
+}
