@@ -17,6 +17,8 @@ const LAYERS: &[&[&str]] = &[
     &["check"],
     &["check::order"],
     &["check::boot", "check::network"],
+    &["check::network::trace"],
+    &["check::network::model"],
     &["check::programs"],
     &["check::model"],
     &["terraform", "userdata"],
@@ -27,15 +29,28 @@ const LAYERS: &[&[&str]] = &[
 ];
 
 /// Imports that point down and are still wrong: a network carries packets whichever program sends them, a wait is
-/// the same on any network, and a generator that knew the checker could agree with it by mistake.
-const FORBIDDEN: &[(&str, &str)] =
-    &[("check::network", "check::programs"), ("check::order", "check::network"), ("generate", "check")];
+/// the same on any network, a trace is the same whatever it was read from, and a generator that knew the checker could agree with it by mistake.
+const FORBIDDEN: &[(&str, &str)] = &[
+    ("check::network", "check::programs"),
+    ("check::order", "check::network"),
+    ("check::boot", "check::network"),
+    ("check::network::trace", "terraform"),
+    ("check::network::model", "terraform"),
+    ("generate", "check"),
+];
 
 /// Imports within a row. A k0sctl file lists its hosts as well as how they boot, so it has no cloud to meet.
 const ALLOWED: &[(&str, &str)] = &[("check::boot::k0sctl", "check::network::sites")];
 
 /// Words that a module's names and strings may not hold, in lower case.
-const FOREIGN_WORDS: &[(&str, &[&str])] = &[("check::network::aws", &["kops", "k3s"])];
+const FOREIGN_WORDS: &[(&str, &[&str])] = &[
+    ("check::network::aws", &["kops", "k3s"]),
+    ("check::network::model", CLOUD_WORDS),
+    ("check::network::trace", CLOUD_WORDS),
+];
+
+const CLOUD_WORDS: &[&str] =
+    &["aws", "amazon", "ec2", "eks", "route53", "vpc", "hetzner", "hcloud", "google", "gcp", "gke"];
 
 #[test]
 fn the_source_keeps_to_its_layers() {

@@ -2,8 +2,14 @@
 
 mod aws;
 pub mod kubernetes;
+mod model;
+mod modelled;
+mod reading;
 pub mod sites;
+mod trace;
 mod unmodelled;
+
+use modelled::Modelled;
 
 use super::Clouds;
 use crate::facts::Facts;
@@ -11,7 +17,7 @@ use crate::terraform::Configuration;
 
 /// The clouds of a root module. The last takes every machine that no other has read.
 pub fn clouds<'a>(configuration: &'a Configuration, facts: &'a Facts) -> Clouds<'a> {
-    let mut clouds = Clouds(vec![Box::new(aws::Reader::read(configuration, facts))]);
+    let mut clouds = Clouds(vec![Box::new(Modelled(aws::Reader::read(configuration, facts)))]);
     let rest = unmodelled::Unmodelled::read(configuration, &clouds);
     clouds.0.push(Box::new(rest));
     clouds

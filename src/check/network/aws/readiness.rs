@@ -1,22 +1,21 @@
 //! A NAT gateway takes minutes to create, and Terraform starts a machine as soon as what it refers to exists.
 
 use super::Reader;
-use super::model::Gateway;
-use super::trace::Placement;
+use crate::check::network::model::{Gateway, Placement};
 use crate::check::{Cause, Obstacle, Trace};
 use crate::terraform::Origin;
 
 impl Reader<'_> {
     /// The warning, if `trace` leaves through a NAT gateway or instance whose route the machine does not wait for.
-    pub(super) fn boots_too_early(&self, from: Placement<'_>, trace: &Trace) -> Option<Obstacle> {
+    pub(super) fn boots_before_its_route(&self, from: Placement<'_>, trace: &Trace) -> Option<Obstacle> {
         let passed: Vec<_> = trace.hops.iter().filter_map(|hop| hop.resource.as_ref()).collect();
-        let is_nat = |id| matches!(self.network.gateways.get(id), Some(Gateway::Nat(_) | Gateway::Instance(_)));
+        let is_nat = |id| matches!(self.model.gateways.get(id), Some(Gateway::Nat(_) | Gateway::Instance(_)));
         let (route, nat) = passed.iter().zip(passed.iter().skip(1)).find(|(_, next)| is_nat(**next))?;
         let made_now = |id: &str| self.made(id).filter(|resource| resource.origin == Origin::Source);
         // A table with inline routes is complete when it is made, so what is late is its association.
         let is_inline = made_now(route)?.address.kind() != "aws_route";
-        let late = made_now(from.subnet.association.as_ref().filter(|_| is_inline).unwrap_or(route))?;
-        let machine = made_now(&from.machine.id)?;
+        let late = made_now(self.associations.get(&from.subnet.id).filter(|_| is_inline).unwrap_or(route))?;
+        let machine = made_now(&from.interface.id)?;
         if self.comes_after(machine, late) {
             return None;
         }

@@ -1,15 +1,15 @@
 //! The host names of AWS's own services, which VPC endpoints can serve without the internet.
 
+use crate::check::network::model::CloudService;
+
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct AwsService {
-    /// As in an endpoint's `service_name`, after the region: `s3`, `ecr.dkr`.
-    pub name: String,
-    /// `None` where the name does not say, which is taken to mean the VPC's own.
-    pub region: Option<String>,
+pub struct ServiceHost {
+    /// Named as in an endpoint's `service_name`, after the region: `s3`, `ecr.dkr`.
+    pub service: CloudService,
     pub dual_stack: bool,
 }
 
-impl AwsService {
+impl ServiceHost {
     pub fn at(host: &str) -> Option<Self> {
         let usual = host.strip_suffix(".amazonaws.com").or(host.strip_suffix(".amazonaws.com.cn"));
         let labels: Vec<&str> = usual.or(host.strip_suffix(".api.aws"))?.split('.').collect();
@@ -26,9 +26,9 @@ impl AwsService {
             [service] | [service, _] => service,
             _ => return None,
         };
+        let region = labels.last().and_then(|last| region(last.trim_start_matches("s3-")));
         Some(Self {
-            name: name.to_owned(),
-            region: labels.last().and_then(|last| region(last.trim_start_matches("s3-"))),
+            service: CloudService { name: name.to_owned(), region },
             // Pod Identity has no other name than its dual-stack one, so its endpoint takes that over.
             dual_stack: (usual.is_none() && name != "eks-auth") || labels.contains(&"dualstack"),
         })
@@ -42,26 +42,16 @@ impl AwsService {
             "repository_url" if is("aws_ecr_repository") => "ecr.dkr",
             _ => return None,
         };
-        Some(Self::named(name))
+        Some(Self { service: CloudService::named(name), dual_stack: false })
     }
+}
 
-    pub fn named(name: &str) -> Self {
-        Self { name: name.to_owned(), region: None, dual_stack: false }
-    }
-
-    /// Whether an endpoint for this service also serves `host`.
-    pub fn serves(&self, host: &Self) -> bool {
-        self.name == host.name
-            && self.region.as_ref().zip(host.region.as_ref()).is_none_or(|(own, theirs)| own == theirs)
-    }
-
-    /// The service in an endpoint's `service_name`, such as `com.amazonaws.eu-west-1.ecr.dkr`.
-    pub fn of_endpoint(service_name: &str) -> Option<Self> {
-        let rest = service_name.split_once("com.amazonaws.")?.1;
-        // A global service, such as `iam`, has no region in its name.
-        let (label, name) = rest.split_once('.').unwrap_or(("", rest));
-        Some(Self { region: region(label), ..Self::named(name) })
-    }
+/// The service in an endpoint's `service_name`, such as `com.amazonaws.eu-west-1.ecr.dkr`.
+pub fn service_of_endpoint(service_name: &str) -> Option<CloudService> {
+    let rest = service_name.split_once("com.amazonaws.")?.1;
+    // A global service, such as `iam`, has no region in its name.
+    let (label, name) = rest.split_once('.').unwrap_or(("", rest));
+    Some(CloudService { name: name.to_owned(), region: region(label) })
 }
 
 /// The label, if it is shaped like `eu-west-1`.
@@ -73,7 +63,7 @@ fn region(label: &str) -> Option<String> {
 
 #[cfg(test)]
 mod tests {
-    use super::AwsService;
+    use super::ServiceHost;
 
     #[test]
     fn hosts_are_told_apart() {
@@ -87,8 +77,8 @@ mod tests {
             ("api-1.elb.eu-west-1.amazonaws.com", None),
             ("example.org", None),
         ] {
-            let found = AwsService::at(host);
-            assert_eq!(found.as_ref().map(|found| (found.name.as_str(), found.dual_stack)), service, "{host}");
+            let found = ServiceHost::at(host);
+            assert_eq!(found.as_ref().map(|found| (found.service.name.as_str(), found.dual_stack)), service, "{host}");
         }
     }
 }

@@ -1,59 +1,15 @@
-//! Availability zones, which the files may name in several ways.
+//! The names of availability zones.
 
-use std::fmt;
+use crate::check::network::model::{AvailabilityZone, ZoneList};
 
-use crate::check::{Doubt, Known};
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum AvailabilityZone {
-    /// Only zones from the same `list` can be told apart: an account has its own mapping of names to IDs.
-    One { list: ZoneList, position: String, written: String },
-    /// The default VPC's subnets, taken as one.
-    Every,
+/// From a name such as `eu-west-1a`, or an ID such as `euw1-az1`.
+pub fn zone_named(text: &str) -> AvailabilityZone {
+    let list = if text.contains("-az") { ZoneList::Ids } else { ZoneList::Names };
+    AvailabilityZone::One { list, position: text.to_owned(), written: text.to_owned() }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum ZoneList {
-    /// Such as `eu-west-1a`.
-    Names,
-    /// Such as `euw1-az1`.
-    Ids,
-    /// What is known only after apply, by a text that is equal for equal look-ups.
-    LookedUp(String),
-}
-
-impl AvailabilityZone {
-    pub fn named(text: &str) -> Self {
-        let list = if text.contains("-az") { ZoneList::Ids } else { ZoneList::Names };
-        Self::One { list, position: text.to_owned(), written: text.to_owned() }
-    }
-
-    /// Whether what is in `other` is sure to have this zone in common with it.
-    pub fn holds(&self, other: &Self) -> Known<bool> {
-        match (self, other) {
-            (Self::Every, _) => Ok(true),
-            (Self::One { list, position, .. }, Self::One { list: theirs, position: at, .. }) if list == theirs => {
-                Ok(position == at)
-            }
-            _ => Err(Doubt::new(
-                format!("the zone {self} may or may not be {other}"),
-                "give the balancer's and the targets' subnets their zones in the same terms",
-            )),
-        }
-    }
-
-    pub fn region(&self) -> Option<&str> {
-        let Self::One { list: ZoneList::Names, written, .. } = self else { return None };
-        let region = written.strip_suffix(|letter: char| letter.is_ascii_lowercase())?;
-        (region.ends_with(|digit: char| digit.is_ascii_digit()) && region.matches('-').count() <= 3).then_some(region)
-    }
-}
-
-impl fmt::Display for AvailabilityZone {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::One { written, .. } => f.write_str(written),
-            Self::Every => f.write_str("any zone"),
-        }
-    }
+pub fn region_of(zone: &AvailabilityZone) -> Option<&str> {
+    let AvailabilityZone::One { list: ZoneList::Names, written, .. } = zone else { return None };
+    let region = written.strip_suffix(|letter: char| letter.is_ascii_lowercase())?;
+    (region.ends_with(|digit: char| digit.is_ascii_digit()) && region.matches('-').count() <= 3).then_some(region)
 }

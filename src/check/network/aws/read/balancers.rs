@@ -4,9 +4,8 @@ use super::identity::short_name;
 use super::listeners::terminates;
 use super::values::{Attributes, header, is_from_missing_module, may_not_exist};
 use super::{Reader, id_of};
-use crate::check::network::aws::address::Family;
-use crate::check::network::aws::model::{
-    Action, Balancer, Id, Listener, ListenerRule, Membership, Target, TargetGroup, Traffic,
+use crate::check::network::model::{
+    Balancer, Family, Id, Listener, Membership, OwnedAddress, Target, TargetGroup, Traffic,
 };
 use crate::check::{Doubt, Known, Obstacle, Protocol, Setting};
 use crate::terraform::{Resource, Value};
@@ -17,12 +16,12 @@ impl<'a> Reader<'a> {
     pub(super) fn read_balancers(&mut self) {
         for resource in self.all(&["aws_lb_target_group", "aws_alb_target_group"]) {
             let vpc = self.linked(&resource.body, &["vpc_id"]).and_then(Result::ok);
-            self.network.target_groups.insert(id_of(resource), TargetGroup { vpc, ..target_group(resource) });
+            self.model.target_groups.insert(id_of(resource), TargetGroup { network: vpc, ..target_group(resource) });
             self.leave_targets_to_others(resource);
         }
         for resource in self.all(&["aws_lb", "aws_alb", CLASSIC]) {
             let balancer = self.balancer(resource);
-            self.network.balancers.insert(id_of(resource), balancer);
+            self.model.balancers.insert(id_of(resource), balancer);
         }
         self.read_listeners();
         self.read_attachments();
@@ -36,7 +35,7 @@ impl<'a> Reader<'a> {
         if (is("ip") && has_cluster) || tags.any(|tag| tag.name.contains(".k8s.aws/") || tag.name.starts_with("eks:")) {
             let reason = format!("the targets of {} are left to a controller", group.address);
             let doubt = Obstacle::unknown(reason, "accept this unknown if they take the connection").at(header(group));
-            self.network.incomplete.insert(id_of(group), doubt.into());
+            self.model.incomplete.insert(id_of(group), doubt.into());
         }
     }
 
@@ -48,7 +47,7 @@ impl<'a> Reader<'a> {
         let subnets =
             resource.items_of("subnets").iter().chain(mappings.iter().filter_map(|mapping| mapping.get("subnet_id")));
         if let Some(unknown) = subnets.clone().filter(|it| self.listed(it).is_none()).find_map(Value::as_unknown) {
-            self.network.unplaced = Some(unknown.into());
+            self.model.unplaced = Some(unknown.into());
         }
         let subnets = self.subnets_or_default(&subnets.cloned().collect::<Vec<_>>(), resource);
         let groups = resource.items_of("security_groups");
@@ -59,13 +58,17 @@ impl<'a> Reader<'a> {
         let (addresses, names): (Vec<&str>, Vec<&str>) =
             given.partition(|text| text.parse::<std::net::IpAddr>().is_ok());
         let ipv4_only = body.is("ip_address_type", "ipv4", "ipv4");
-        let elastic_ip = |mapping: &Value| {
-            Some((self.linked(mapping, &["allocation_id"])?.ok()?, self.identity_or_label(mapping.get("subnet_id")?)))
-        };
-        let elastic_ips = mappings.iter().filter_map(elastic_ip).collect();
+        for mapping in mappings {
+            if let (Some(Ok(allocation)), Some(subnet)) =
+                (self.linked(mapping, &["allocation_id"]), mapping.get("subnet_id"))
+            {
+                let subnet = Some(self.identity_or_label(subnet));
+                let address =
+                    OwnedAddress::Balancer { id: id_of(resource), subnet, family: Family::Ipv4, public: true };
+                self.own.balancers_elastic_ips.insert(allocation, address);
+            }
+        }
         Balancer {
-            id: id_of(resource),
-            name: short_name(resource),
             internal: body.flag_or("internal", false),
             dual_stack: Setting { value: ipv4_only.value.map(|only| !only), place: ipv4_only.place },
             cross_zone: match (is_classic, is_network != Ok(false)) {
@@ -75,7 +78,7 @@ impl<'a> Reader<'a> {
             },
             membership: match is_network {
                 Ok(true) if groups.is_empty() => None,
-                Err(doubt) if groups.is_empty() => Some(Membership { groups: Vec::new(), unseen: Some(doubt) }),
+                Err(doubt) if groups.is_empty() => Some(Membership::of(Vec::new(), Some(doubt))),
                 _ => Some(self.membership(groups, subnets.first())),
             },
             listeners: resource
@@ -86,9 +89,8 @@ impl<'a> Reader<'a> {
             addresses: addresses.iter().filter_map(|text| text.parse().ok()).collect(),
             addresses_complete: stated.iter().any(|text| addresses.contains(&text.as_str())),
             names: names.iter().map(|name| name.to_ascii_lowercase()).collect(),
-            elastic_ips,
             place: header(resource),
-            subnets,
+            ..Balancer::new(id_of(resource), short_name(resource), subnets)
         }
     }
 
@@ -98,30 +100,21 @@ impl<'a> Reader<'a> {
         let id = Id::from(format!("{}.listener[{}]", balancer.address, port.clone().unwrap_or_default()));
         let probe = balancer.items_of("health_check").first().map_or(Ok(None), |check| check.text("target"));
         let group = TargetGroup {
-            vpc: None,
-            fails_open: false,
-            sends_proxy_header: false.into(),
-            port: required_port(block, "instance_port"),
             health_check_port: probe.map(|target| target?.split([':', '/']).nth(1)?.parse().ok()),
-            family: Family::Ipv4,
-            preserves_client: false.into(),
-            cross_zone: Ok(None),
             targets: balancer
                 .items_of("instances")
                 .iter()
                 .map(|instance| self.target(instance, None, Ok(None), None))
                 .collect(),
-            place: header(balancer),
+            ..TargetGroup::new(required_port(block, "instance_port"), header(balancer))
         };
-        self.network.target_groups.insert(id.clone(), group);
-        let action = Ok(Action::Forward(vec![id.clone()]));
+        self.model.target_groups.insert(id.clone(), group);
+        let traffic = port.map(|port| Traffic { protocol: Some(Protocol::Tcp), ports: port..=port });
         Listener {
-            rules: vec![ListenerRule { id: id.clone(), conditions: Vec::new(), action, place: None }],
-            id,
-            traffic: port.map(|port| Traffic { protocol: Some(Protocol::Tcp), ports: port..=port }),
             terminates: terminates(block, "lb_protocol"),
             doubt: block.may_exist().map(Doubt::from),
             place: Some(block.span().first_line()),
+            ..Listener::forwarding(id.clone(), traffic, id)
         }
     }
 
@@ -131,7 +124,7 @@ impl<'a> Reader<'a> {
             for front in
                 group.items_of("target_group_arns").iter().chain(group.items_of("load_balancers")).chain(sources)
             {
-                self.attach(front, Ok(Target { machine: id_of(group), port: Ok(None), doubt: None }));
+                self.attach(front, Ok(Target { interface: id_of(group), port: Ok(None), doubt: None }));
             }
         }
         let kinds = [
@@ -148,7 +141,7 @@ impl<'a> Reader<'a> {
                 body.first(&["target_group_arn", "lb_target_group_arn", "alb_target_group_arn", "elb"]).or(source);
             if let Some((front, member)) = front.zip(body.first(&["target_id", "instance", "autoscaling_group_name"])) {
                 let vpc =
-                    self.identity(front).ok().and_then(|group| self.network.target_groups.get(&group)?.vpc.clone());
+                    self.identity(front).ok().and_then(|group| self.model.target_groups.get(&group)?.network.clone());
                 let target = self.target(member, vpc.as_ref(), body.port("port"), may_not_exist(attachment));
                 self.attach(front, target);
             }
@@ -164,12 +157,12 @@ impl<'a> Reader<'a> {
         doubt: Option<Doubt>,
     ) -> Known<Target> {
         let id = self.named("aws_autoscaling_group", member)?;
-        let network = &self.network;
-        let holders = id.parse().into_iter().flat_map(|ip| network.machines_at(ip));
+        let model = &self.model;
+        let holders = id.parse().into_iter().flat_map(|ip| model.interfaces_at(ip));
         let by_address =
-            holders.min_by_key(|machine| network.placements(machine).all(|it| Some(&it.subnet.vpc) != vpc));
-        match network.machine_behind(&id).or(by_address) {
-            Some(machine) => Ok(Target { machine: machine.id.clone(), port, doubt }),
+            holders.min_by_key(|machine| model.placements(machine).all(|it| Some(&it.subnet.network) != vpc));
+        match model.interface_behind(&id).or(by_address) {
+            Some(machine) => Ok(Target { interface: machine.id.clone(), port, doubt }),
             None => Err(Doubt::new(
                 format!("the target {id} is not in the files"),
                 "accept this unknown if it takes the connection",
@@ -183,7 +176,7 @@ impl<'a> Reader<'a> {
             Err(_) if is_from_missing_module(front) => {}
             Err(doubt) => {
                 let target = target.map(|target| Target { doubt: Some(doubt), ..target });
-                let groups: Vec<Id> = self.network.target_groups.keys().cloned().collect();
+                let groups: Vec<Id> = self.model.target_groups.keys().cloned().collect();
                 groups.into_iter().for_each(|id| self.attach_to(id, &target));
             }
         }
@@ -192,7 +185,7 @@ impl<'a> Reader<'a> {
     /// The target group `front`, or those that stand for the listeners of a classic balancer.
     pub(super) fn groups_of(&self, front: Id) -> Vec<Id> {
         let is_classic = self.made(&front).is_some_and(|it| it.address.kind() == CLASSIC);
-        match self.network.balancers.get(&front).filter(|_| is_classic) {
+        match self.model.balancers.get(&front).filter(|_| is_classic) {
             Some(classic) => classic.listeners.iter().flat_map(Listener::target_groups).cloned().collect(),
             None => vec![front],
         }
@@ -200,12 +193,12 @@ impl<'a> Reader<'a> {
 
     pub(super) fn attach_to(&mut self, front: Id, target: &Known<Target>) {
         let variants = target.iter().flat_map(|target| {
-            let variants = self.variants.get(&target.machine).into_iter().flatten();
-            variants.map(|machine| Ok(Target { machine: machine.clone(), ..target.clone() }))
+            let variants = self.variants.get(&target.interface).into_iter().flatten();
+            variants.map(|machine| Ok(Target { interface: machine.clone(), ..target.clone() }))
         });
         let targets: Vec<_> = [target.clone()].into_iter().chain(variants).collect();
         for id in self.groups_of(front) {
-            self.network.target_groups.entry(id).and_modify(|group| group.targets.extend(targets.iter().cloned()));
+            self.model.target_groups.entry(id).and_modify(|group| group.targets.extend(targets.iter().cloned()));
         }
     }
 }
@@ -226,10 +219,8 @@ fn target_group(resource: &Resource) -> TargetGroup {
     let preserves = body.flag("preserve_client_ip");
     let probe = resource.items_of("health_check").first();
     TargetGroup {
-        vpc: None,
         fails_open: true,
         sends_proxy_header: body.flag_or("proxy_protocol_v2", false),
-        port: required_port(body, "port"),
         health_check_port: probe.map_or(Ok(None), |probe| probe.text("port")).map(|port| port?.parse().ok()),
         family: if body.is("ip_address_type", "ipv6", "ipv4").value == Ok(true) { Family::Ipv6 } else { Family::Ipv4 },
         preserves_client: Setting {
@@ -237,7 +228,6 @@ fn target_group(resource: &Resource) -> TargetGroup {
             place: preserves.place,
         },
         cross_zone: body.text("load_balancing_cross_zone_enabled").map(|setting| setting?.parse().ok()),
-        targets: Vec::new(),
-        place: header(resource),
+        ..TargetGroup::new(required_port(body, "port"), header(resource))
     }
 }

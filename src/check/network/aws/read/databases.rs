@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use super::values::{Attributes, header, may_not_exist};
 use super::{Reader, id_of};
 use crate::check::model::known::exists;
-use crate::check::network::aws::address::Family;
-use crate::check::network::aws::model::Database;
+use crate::check::network::aws::own::Database;
+use crate::check::network::model::{Family, Service, ServiceKind};
 use crate::check::{Doubt, Id, Known};
 use crate::logic::any;
 use crate::terraform::Resource;
@@ -29,7 +29,7 @@ impl<'a> Reader<'a> {
         for instance in self.all(&["aws_rds_cluster_instance"]) {
             match instance.get("cluster_identifier").map(|cluster| self.named("aws_rds_cluster", cluster)) {
                 Some(Ok(cluster)) => {
-                    self.network.found.insert(id_of(instance), vec![cluster.clone()]);
+                    self.own.found.insert(id_of(instance), vec![cluster.clone()]);
                     instances.entry(cluster).or_default().push(instance);
                 }
                 Some(Err(doubt)) => stray = Some(doubt),
@@ -48,19 +48,26 @@ impl<'a> Reader<'a> {
             let first = subnets.as_ref().ok().and_then(|subnets| subnets.first());
             let is_dual = body.is("network_type", "DUAL", "IPV4").value == Ok(true);
             let is_public = |it: &&Resource| it.body.flag_or("publicly_accessible", false).value;
-            let database = Database {
+            let interfaces = Service {
+                name: id.clone(),
+                kind: ServiceKind::Store,
                 membership: self.membership(resource.items_of("vpc_security_group_ids"), first),
-                port: port(resource),
                 families: if is_dual { Family::BOTH.to_vec() } else { vec![Family::Ipv4] },
+                subnets: subnets.clone().unwrap_or_default(),
+                addresses: Vec::new(),
+            };
+            self.model.services.insert(id.clone(), interfaces);
+            let database = Database {
+                port: port(resource),
                 is_public: any(members.iter().chain([&resource]).map(is_public)),
                 has_instance: any(runs_by_itself
                     .into_iter()
                     .chain(members.iter().map(|it| exists(&may_not_exist(it))))),
                 place: header(resource),
                 id: id.clone(),
-                subnets,
+                unplaced: subnets.err(),
             };
-            self.network.databases.insert(id, database);
+            self.own.databases.insert(id, database);
         }
     }
 

@@ -5,7 +5,7 @@ use ipnet::IpNet;
 use super::values::Attributes;
 use super::{Reader, id_of};
 use crate::check::Id;
-use crate::check::network::aws::zones::AvailabilityZone;
+use crate::check::network::model::AvailabilityZone;
 use crate::facts::aws::{ExistingSubnet, ExistingVpc, WayOut};
 use crate::net::v4;
 use crate::terraform::{Resource, Value};
@@ -32,26 +32,26 @@ impl<'a> Reader<'a> {
                 None => vec![self.default_vpc(resource)],
             };
             if !self.facts.aws.describes(resource.address.as_str()) {
-                self.network.found.insert(id_of(resource), found);
+                self.own.found.insert(id_of(resource), found);
             }
         }
     }
 
     pub(super) fn read_default_settings(&mut self) {
         for resource in self.all(&["aws_default_vpc", "aws_default_subnet"]) {
-            let Some(id) = self.network.found.get(resource.address.as_str()).and_then(|it| it.first()).cloned() else {
+            let Some(id) = self.own.found.get(resource.address.as_str()).and_then(|it| it.first()).cloned() else {
                 continue;
             };
             if resource.address.kind() == "aws_default_vpc" {
                 self.ensure_vpc(&id, None);
-                self.network.vpcs.entry(id).and_modify(|vpc| {
-                    vpc.dns_support = resource.body.flag_or("enable_dns_support", true);
-                    vpc.dns_hostnames = resource.body.flag_or("enable_dns_hostnames", true);
+                self.model.networks.entry(id).and_modify(|vpc| {
+                    vpc.resolver.is_on = resource.body.flag_or("enable_dns_support", true);
+                    vpc.resolver.serves_private_names = resource.body.flag_or("enable_dns_hostnames", true);
                 });
             } else {
                 self.ensure_subnet(&id, None);
                 let assigns = resource.body.flag_or("map_public_ip_on_launch", true).value;
-                self.network.subnets.entry(id).and_modify(|subnet| subnet.assigns_public_ipv4 = assigns);
+                self.model.subnets.entry(id).and_modify(|subnet| subnet.assigns_public_ipv4 = assigns);
             }
         }
     }

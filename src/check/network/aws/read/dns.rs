@@ -2,13 +2,12 @@
 
 use itertools::Itertools;
 
-use super::values::{Attributes, doubt_about, header, may_not_exist};
+use super::values::{Attributes, doubt_about, header, host, may_not_exist};
 use super::{Reader, id_of};
-use crate::check::network::aws::address::Family;
-use crate::check::network::aws::model::{Record, RoutingPolicy, Zone};
+use crate::check::network::model::{Family, Record, RoutingPolicy, Zone};
 use crate::check::{Host, Id, Known, Obstacle};
 use crate::net::{canonical_name, is_in_zone};
-use crate::terraform::{Resource, Symbol, Value};
+use crate::terraform::{Resource, Value};
 
 const ADDRESS_KEYS: [&str; 3] = ["AWS_INSTANCE_IPV4", "AWS_INSTANCE_IPV6", "AWS_INSTANCE_CNAME"];
 const BY_LOCATION: [&str; 4] =
@@ -16,15 +15,15 @@ const BY_LOCATION: [&str; 4] =
 
 impl Reader<'_> {
     pub(super) fn read_dns(&mut self) {
-        self.network.dns.facts = self.facts.names.clone();
+        self.model.dns.facts = self.facts.names.clone();
         self.read_zones();
         let records = self.all(&["aws_route53_record"]).into_iter().filter_map(|resource| self.record(resource));
-        self.network.dns.records = records.collect();
+        self.model.dns.records = records.collect();
         let others = self.all(&["aws_route53_record"]).into_iter().filter_map(|resource| self.other_record(resource));
-        self.network.dns.other_records = others.collect();
+        self.model.dns.other_records = others.collect();
         self.read_cloud_map();
         self.read_interface_endpoints();
-        let private = self.network.dns.zones.iter().filter(|(_, zone)| zone.private).map(|(id, _)| id.clone());
+        let private = self.model.dns.zones.iter().filter(|(_, zone)| zone.private).map(|(id, _)| id.clone());
         private.collect_vec().iter().for_each(|id| self.ask_for_zone(id));
     }
 
@@ -34,11 +33,11 @@ impl Reader<'_> {
             let zone = Zone {
                 name: namespace.get("name").and_then(Value::as_str).map(canonical_name),
                 private: true,
-                vpcs: Vec::from_iter(namespace.get("vpc").map(|vpc| self.identity_or_label(vpc))),
+                networks: Vec::from_iter(namespace.get("vpc").map(|vpc| self.identity_or_label(vpc))),
                 complete: namespace.may_exist.is_none(),
                 place: header(namespace),
             };
-            self.network.dns.zones.insert(id_of(namespace), zone);
+            self.model.dns.zones.insert(id_of(namespace), zone);
         }
         let instances = self.all(&["aws_service_discovery_instance"]).into_iter();
         let instances =
@@ -48,7 +47,7 @@ impl Reader<'_> {
             let mut blocks = service.items_of("dns_config").iter().chain([&service.body]);
             let Some(zone) = blocks.find_map(|block| block.get("namespace_id")) else { continue };
             let (id, zone) = (id_of(service), self.identity_or_label(zone));
-            let (Some(name), true) = (service.get("name"), self.network.dns.zones.contains_key(&zone)) else {
+            let (Some(name), true) = (service.get("name"), self.model.dns.zones.contains_key(&zone)) else {
                 continue;
             };
             let registered = instances.get(&id).into_iter().flatten();
@@ -59,13 +58,13 @@ impl Reader<'_> {
                 values.push(Host::Unknown { reason, help: "give the name under `names` in facts.yaml".to_owned() });
             }
             let record = Record::new(id, zone.clone(), self.full_name(name, &zone), None, values);
-            self.network.dns.records.push(Record { doubt: may_not_exist(service), place: header(service), ..record });
+            self.model.dns.records.push(Record { doubt: may_not_exist(service), place: header(service), ..record });
         }
     }
 
     /// A name that does not end in its zone's gets that appended.
     fn full_name(&self, name: &Value, zone: &str) -> Known<String> {
-        let apex = self.network.dns.zones.get(zone).and_then(|zone| zone.name.as_deref());
+        let apex = self.model.dns.zones.get(zone).and_then(|zone| zone.name.as_deref());
         name.as_str().map(canonical_name).ok_or_else(|| doubt_about(name, "a name")).map(|name| match apex {
             Some(apex) if name.is_empty() => apex.to_owned(),
             Some(apex) if !is_in_zone(&name, apex) => format!("{name}.{apex}"),
@@ -76,12 +75,17 @@ impl Reader<'_> {
     fn read_zones(&mut self) {
         for (id, zone) in &self.facts.aws.hosted_zones {
             let vpcs = zone.vpcs.iter().map(|vpc| vpc.as_str().into()).collect();
-            let zone = Zone { name: Some(canonical_name(&zone.name)), private: zone.private, vpcs, ..Zone::default() };
-            self.network.dns.zones.insert(id.as_str().into(), zone);
+            let zone = Zone {
+                name: Some(canonical_name(&zone.name)),
+                private: zone.private,
+                networks: vpcs,
+                ..Zone::default()
+            };
+            self.model.dns.zones.insert(id.as_str().into(), zone);
         }
         let created = self.all(&["aws_route53_zone"]).into_iter().map(|resource| (resource, true));
         let mut existing = self.data("aws_route53_zone");
-        existing.retain(|data| !self.network.found.contains_key(data.address.as_str()));
+        existing.retain(|data| !self.own.found.contains_key(data.address.as_str()));
         for (resource, complete) in created.chain(existing.into_iter().map(|resource| (resource, false))) {
             let vpcs = resource.items_of("vpc").iter().chain([&resource.body]).filter_map(|block| block.get("vpc_id"));
             let vpcs: Vec<_> = vpcs.map(|vpc| self.identity_or_label(vpc)).collect();
@@ -90,16 +94,16 @@ impl Reader<'_> {
                 private: !vpcs.is_empty() || resource.body.flag_or("private_zone", false).value == Ok(true),
                 complete: complete && resource.may_exist.is_none(),
                 place: header(resource),
-                vpcs,
+                networks: vpcs,
             };
-            self.network.dns.zones.entry(id_of(resource)).or_insert(zone);
+            self.model.dns.zones.entry(id_of(resource)).or_insert(zone);
         }
         for resource in self.all(&["aws_route53_zone_association"]) {
             let Some((zone, vpc)) = resource.get("zone_id").zip(resource.get("vpc_id")) else { continue };
             let (id, vpc) = (self.identity_or_label(zone), self.identity_or_label(vpc));
-            let zone = self.network.dns.zones.entry(id).or_default();
+            let zone = self.model.dns.zones.entry(id).or_default();
             zone.private = true;
-            zone.vpcs.push(vpc);
+            zone.networks.push(vpc);
         }
     }
 
@@ -171,23 +175,5 @@ fn policy(record: &Resource) -> RoutingPolicy {
         RoutingPolicy::Sometimes
     } else {
         RoutingPolicy::Always
-    }
-}
-
-/// What a record points at. An alias may have `dualstack.` before the balancer's name.
-pub fn host(value: &Value) -> Host {
-    if let Some(text) = value.as_str() {
-        return Host::parse(text);
-    }
-    let script = value.script();
-    let symbol = script.placeholders_in(script.text()).next().map(|(_, placeholder)| &placeholder.symbol);
-    match symbol {
-        Some(Symbol::Reference(reference)) => {
-            Host::Attribute { resource: reference.address.to_string(), attribute: reference.attribute().to_owned() }
-        }
-        _ => {
-            let doubt = doubt_about(value, "a name or an address").obstacle();
-            Host::Unknown { reason: doubt.reason, help: doubt.help }
-        }
     }
 }

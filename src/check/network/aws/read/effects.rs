@@ -1,15 +1,14 @@
 //! What boot scripts change about the network.
 
 use super::Reader;
-use crate::check::network::aws::address::Family;
-use crate::check::network::aws::model::{Record, Target};
+use crate::check::network::model::{Family, Record, Target};
 use crate::check::{Doubt, Effect, Host, Id, Obstacle};
 use crate::net::{canonical_name, is_in_zone};
 
 impl Reader<'_> {
     pub fn apply(&mut self, id: &Id, effect: &Effect) {
-        let network = &mut self.network;
-        let Some(machine) = network.machines.get_mut(id) else { return };
+        let model = &mut self.model;
+        let Some(machine) = model.interfaces.get_mut(id) else { return };
         let (name, place) = (machine.name.clone(), machine.place.clone());
         let doubt = |does: &str| {
             let help = "declare the result as a resource, or accept this unknown";
@@ -17,33 +16,35 @@ impl Reader<'_> {
         };
         let mut add_to = |ids: Vec<Id>, does: &str| {
             let doubt = doubt(does);
-            network.incomplete.extend(ids.into_iter().map(|id| (id, doubt.clone())));
+            model.incomplete.extend(ids.into_iter().map(|id| (id, doubt.clone())));
         };
         match effect {
-            Effect::Masquerades => machine.masquerades = true,
+            Effect::Masquerades => {}
             Effect::DisablesSourceCheck => machine.checks_source = false.into(),
             Effect::TakesAddress => {
-                network.unplaced = Some(doubt("takes a further address"));
+                model.unplaced = Some(doubt("takes a further address"));
                 // Any spare interface may be the one that it takes.
-                network.machines.values_mut().for_each(|it| drop(it.attached_to.take_if(|holder| holder.is_err())));
+                for interface in model.interfaces.values_mut() {
+                    if matches!(interface.attached_to, Some(Err(_))) {
+                        interface.attached_to = None;
+                    }
+                }
             }
-            Effect::ChangesRoutes => add_to(network.route_tables.keys().cloned().collect(), "changes routes"),
-            Effect::OpensGroups => add_to(network.security_groups.keys().cloned().collect(), "adds rules to groups"),
-            Effect::WritesRecord(None) => add_to(network.dns.zones.keys().cloned().collect(), "writes DNS records"),
+            Effect::ChangesRoutes => add_to(model.route_tables.keys().cloned().collect(), "changes routes"),
+            Effect::OpensGroups => add_to(model.filters.keys().cloned().collect(), "adds rules to groups"),
+            Effect::WritesRecord(None) => add_to(model.dns.zones.keys().cloned().collect(), "writes DNS records"),
             Effect::WritesRecord(Some(record)) => self.add_record(id, &canonical_name(record)),
-            Effect::RegistersTarget(None) => {
-                add_to(network.target_groups.keys().cloned().collect(), "registers targets")
-            }
+            Effect::RegistersTarget(None) => add_to(model.target_groups.keys().cloned().collect(), "registers targets"),
             Effect::RegistersTarget(Some(front)) => {
                 let front = self.by_name.get(&("aws_elb", front.to_string())).unwrap_or(front).clone();
-                self.attach_to(front, &Ok(Target { machine: id.clone(), port: Ok(None), doubt: None }));
+                self.attach_to(front, &Ok(Target { interface: id.clone(), port: Ok(None), doubt: None }));
             }
         }
     }
 
     /// In a private zone it is taken to hold the machine's own address. It replaces a declared record of that name.
     fn add_record(&mut self, machine: &Id, name: &str) {
-        let dns = &mut self.network.dns;
+        let dns = &mut self.model.dns;
         let covering =
             dns.zones.iter().filter(|(_, zone)| zone.name.as_ref().is_some_and(|apex| is_in_zone(name, apex)));
         let zone = covering.max_by_key(|(_, zone)| (zone.private, zone.name.as_ref().map(String::len)));

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use super::security_groups::default_group;
 use super::values::{Attributes, header, may_not_exist};
 use super::{Reader, id_of};
-use crate::check::network::aws::address::{Family, Range};
-use crate::check::network::aws::model::{EksCluster, EksCompute, Id, Machine, Membership, SecurityGroup};
+use crate::check::network::aws::own::{Ec2Settings, EksCluster, EksCompute};
+use crate::check::network::model::{Family, Filter, Id, Interface, Membership, PublicEndpoint, Range};
 use crate::check::{self, Doubt, Obstacle, Setting};
 use crate::terraform::{Mode, Reference, Resource, Step, Value};
 
@@ -47,19 +47,19 @@ impl<'a> Reader<'a> {
                 let reason = format!("{id} already exists, and may have more rules than EKS gave it");
                 Doubt::new(reason, "check with `--state` of the root module that makes the cluster")
             });
-            let group = SecurityGroup { place: header(cluster), unseen, ..default_group(&id) };
-            self.network.security_groups.insert(id, group);
+            let group = Filter { place: header(cluster), unseen, ..default_group(&id) };
+            self.model.filters.insert(id, group);
         }
     }
 
     /// What a node gets whose launch template names no group.
     pub(super) fn eks_membership(&self, compute: &Resource) -> Membership {
         match self.eks.owning(compute) {
-            Some(cluster) => Membership { groups: vec![cluster_group(cluster)], unseen: None },
+            Some(cluster) => Membership::of(vec![cluster_group(cluster)], None),
             None => {
                 let name = compute.get("cluster_name").map(Value::spelled).unwrap_or_default();
                 let doubt = Obstacle::unseen_cluster(&name).at(compute.body.line("cluster_name"));
-                Membership { groups: Vec::new(), unseen: Some(doubt.into()) }
+                Membership::of(Vec::new(), Some(doubt.into()))
             }
         }
     }
@@ -71,7 +71,7 @@ impl<'a> Reader<'a> {
                 config.flag_or("enabled", false).value != Ok(false) && !config.items_of("node_pools").is_empty()
             });
             if pools.is_some() && cluster.address.mode() == Mode::Managed {
-                let membership = Membership { groups: vec![cluster_group(cluster)], unseen: None };
+                let membership = Membership::of(vec![cluster_group(cluster)], None);
                 self.add_compute(cluster, vpc_config(cluster), membership, EksCompute::AutoMode);
             }
         }
@@ -97,26 +97,39 @@ impl<'a> Reader<'a> {
         }
 
         let id = format!("{}.vpc_config", resource.address);
-        let mut interfaces = Machine::new(id.into(), format!("the control plane of {}", resource.address).into());
+        let mut interfaces = Interface::new(id.into(), format!("the control plane of {}", resource.address).into());
         interfaces.subnets = self.subnets_in(config.items_of("subnet_ids"));
         interfaces.membership = self.membership(config.items_of("security_group_ids"), None);
-        interfaces.membership.groups.push(cluster_group(resource));
+        interfaces.membership.filters.push(cluster_group(resource));
         interfaces.wants_public_ipv4 = Some(false).into();
         interfaces.wants_ipv6 = ipv6.value.clone();
         interfaces.place = header(resource);
 
+        let private = flag("endpoint_private_access", false);
+        let inside = match private.value {
+            Ok(true) => "put the nodes in the cluster's VPC, with Amazon's resolver",
+            _ => "set `endpoint_private_access = true`",
+        };
+        let public_endpoint = PublicEndpoint {
+            owner: id_of(resource),
+            admitted,
+            argument: "public_access_cidrs",
+            help: format!(
+                "{inside}, or list the address that they leave from, as in \"${{aws_eip.nat.public_ip}}/32\""
+            ),
+            place: config.line("public_access_cidrs"),
+        };
         let cluster = Arc::new(EksCluster {
             id: id_of(resource),
             interfaces: interfaces.id.clone(),
-            private: flag("endpoint_private_access", false),
+            private,
             public: flag("endpoint_public_access", true),
-            admitted,
-            admitted_at: config.line("public_access_cidrs"),
+            public_endpoint,
             ipv6,
         });
         let aliases = self.eks.by_alias.iter().filter(|(_, it)| it.address == resource.address);
-        self.network.eks.extend(aliases.map(|(alias, _)| (alias.clone(), cluster.clone())));
-        self.network.machines.insert(interfaces.id.clone(), interfaces);
+        self.own.eks.extend(aliases.map(|(alias, _)| (alias.clone(), cluster.clone())));
+        self.model.interfaces.insert(interfaces.id.clone(), interfaces);
     }
 
     /// Nodes that have no launch template and no user-data.
@@ -125,16 +138,15 @@ impl<'a> Reader<'a> {
             EksCompute::AutoMode => format!("the Auto Mode nodes of {}", resource.address).into(),
             _ => id_of(resource),
         };
-        let mut machine = Machine::new(id_of(resource), name);
+        let mut machine = Interface::new(id_of(resource), name);
         machine.subnets = self.subnets_in(block.items_of("subnet_ids"));
         machine.membership = membership;
-        machine.eks = Some(kind);
         if kind == EksCompute::Fargate {
             machine.wants_public_ipv4 = Setting { value: Ok(Some(false)), place: block.line("subnet_ids") };
         }
         machine.max_count = u32::MAX;
         let region = resource.region().and_then(Value::as_str);
-        machine.has_region = region.is_some();
+        let settings = Ec2Settings { eks: Some(kind), has_region: region.is_some(), ..Ec2Settings::default() };
         machine.doubt = may_not_exist(resource);
         machine.place = header(resource);
         self.launches.push(check::Machine {
@@ -142,6 +154,6 @@ impl<'a> Reader<'a> {
             max_count: machine.max_count,
             ..check::Machine::new(machine.flow_source(), Some(resource))
         });
-        self.network.machines.insert(machine.id.clone(), machine);
+        self.insert_machine(machine, settings);
     }
 }

@@ -7,9 +7,8 @@ use itertools::Itertools;
 use super::values::{Attributes, may_not_exist};
 use super::{Reader, id_of};
 use crate::check::model::known::exists;
-use crate::check::network::aws::address::Family;
-use crate::check::network::aws::model::InterfaceEndpoint;
-use crate::check::network::aws::services::AwsService;
+use crate::check::network::aws::own::InterfaceEndpoint;
+use crate::check::network::model::{CloudService, Family, Service, ServiceKind};
 use crate::check::{Doubt, Id};
 use crate::logic::{all, any, not};
 use crate::terraform::{Resource, Value};
@@ -35,7 +34,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn has_gateway_endpoint(&self, vpc: &Id, service: &AwsService) -> bool {
+    fn has_gateway_endpoint(&self, vpc: &Id, service: &CloudService) -> bool {
         self.all(&["aws_vpc_endpoint"]).into_iter().any(|endpoint| {
             endpoint.body.is("vpc_endpoint_type", "Gateway", "Gateway").value == Ok(true)
                 && self.linked(&endpoint.body, &["vpc_id"]) == Some(Ok(vpc.clone()))
@@ -58,7 +57,7 @@ impl<'a> Reader<'a> {
             if let Some(unknown) =
                 resource.get("service_name").and_then(Value::as_unknown).filter(|_| is_on != Ok(false))
             {
-                self.network.dns.unknown_endpoints.insert(vpc, unknown.into());
+                self.own.unknown_endpoints.insert(vpc, unknown.into());
             }
             return;
         };
@@ -84,19 +83,20 @@ impl<'a> Reader<'a> {
         let records =
             options.and_then(|it| it.get("dns_record_ip_type")?.as_str()).filter(|it| *it != "service-defined");
         let pinned = resource.items_of("subnet_configuration").iter().flat_map(|it| [it.get("ipv4"), it.get("ipv6")]);
-        let endpoint = InterfaceEndpoint {
-            private_dns: all([has_subnet, is_interface, is_on, not(is_for_others), exists(&may_not_exist(resource))]),
+        let private_dns = all([has_subnet, is_interface, is_on, not(is_for_others), exists(&may_not_exist(resource))]);
+        let interfaces = Service {
+            name: service.name.as_str().into(),
+            kind: ServiceKind::Endpoint,
             families: match records.or(resource.get("ip_address_type").and_then(Value::as_str)) {
                 Some("dualstack") => Family::BOTH.to_vec(),
                 Some("ipv6") => vec![Family::Ipv6],
                 _ => vec![Family::Ipv4],
             },
             addresses: pinned.flatten().filter_map(|ip| ip.as_str()?.parse().ok()).collect(),
-            vpc,
-            service,
             membership,
             subnets,
         };
-        self.network.endpoints.insert(id_of(resource), endpoint);
+        self.model.services.insert(id_of(resource), interfaces);
+        self.own.endpoints.insert(id_of(resource), InterfaceEndpoint { vpc, service, private_dns });
     }
 }

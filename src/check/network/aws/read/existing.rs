@@ -9,19 +9,21 @@ use super::identity::{BuiltIn, is_found_ids};
 use super::lookups::source_of;
 use super::security_groups::default_group;
 use super::values::Attributes;
-use crate::check::network::aws::address::{Family, NAT64, Range};
 use crate::check::network::aws::missing_facts::{self, Section, scalar};
-use crate::check::network::aws::model::{
-    Gateway, Id, Naming, Peer, PublicAccess, Route, RouteTable, Rule, SecurityGroup, Subnet, Traffic, UnseenGateway,
-    UnseenKind, Vpc,
+use crate::check::network::aws::own::RESERVED;
+use crate::check::network::aws::zones::zone_named;
+use crate::check::network::model::{
+    Family, Filter, Gateway, Id, NAT64, Peer, PrivateNetwork, Range, Resolver, Route, RouteTable, Rule, Subnet,
+    Traffic, UnseenGateway, UnseenKind,
 };
-use crate::check::network::aws::zones::AvailabilityZone;
 use crate::check::{Direction, Doubt, Known, Setting};
 use crate::facts::aws::{ExistingRule, ExistingSubnet, ExistingVpc, WayOut};
 use crate::terraform::{Reason, Resource, Unknown, Value};
 
 /// The VPC of the subnets that are given by ID, where nothing says which it is.
 const UNNAMED_VPC: &str = "existing";
+
+const AS_AWS_MAKES_IT: &str = "the default VPC is as AWS makes it, but for what the files and the facts say";
 
 /// `ranges`, or else an example.
 fn ranges_or(ranges: &[IpNet], example: String) -> String {
@@ -40,7 +42,7 @@ impl<'a> Reader<'a> {
             return unknown.into();
         }
         if let Some(fields) = missing {
-            self.network.missing_facts.add(section, id, fields);
+            self.own.missing_facts.add(section, id, fields);
         }
         let reason = match &**id {
             UNNAMED_VPC => "the files do not say which VPC the existing subnets are in".to_owned(),
@@ -57,7 +59,7 @@ impl<'a> Reader<'a> {
     }
 
     pub(super) fn ensure_vpc(&mut self, id: &Id, mention: Option<&Value>) {
-        if self.network.vpcs.contains_key(id) {
+        if self.model.networks.contains_key(id) {
             return;
         }
         let ExistingVpc { cidrs, default_acl_open, amazon_dns, way_out, .. } = self.vpc_facts(id);
@@ -71,29 +73,30 @@ impl<'a> Reader<'a> {
         );
         let doubt = self.undescribed(Section::Vpcs, id, mention, (!is_complete).then_some(fields));
         let dns = |value: Option<bool>| Setting { value: value.ok_or_else(|| doubt.clone()), place: None };
-        let vpc = Vpc {
+        let vpc = PrivateNetwork {
             ranges: cidrs.into_iter().map(Range::Net).collect(),
-            dns_support: dns(amazon_dns.map(|_| true)),
-            dns_hostnames: dns(amazon_dns.map(|_| true)),
-            amazon_resolver: dns(amazon_dns),
-            dns_servers: Vec::new(),
-            search_domains: Vec::new(),
+            resolver: Resolver {
+                is_on: dns(amazon_dns.map(|_| true)),
+                serves_private_names: dns(amazon_dns.map(|_| true)),
+                is_asked: dns(amazon_dns),
+                ..Resolver::default()
+            },
             region: self.default_regions.get(id).map(|region| (*region).to_owned()),
-            is_default: is_default(id),
+            assumption: is_default(id).then_some(AS_AWS_MAKES_IT),
             anonymous: !id.starts_with("vpc-") && !is_default(id),
             unseen: Some(doubt.clone()),
         };
-        self.network.vpcs.insert(id.clone(), vpc);
+        self.model.networks.insert(id.clone(), vpc);
         let main = self.built_ins.of(BuiltIn::RouteTable, id);
         match way_out {
             // The files may have taken it over, or added to it.
             _ if self.managed.contains_key(&*main) => {}
             Some(way_out) => {
-                let added = self.network.route_tables.remove(&main).unwrap_or_default();
-                self.network.incomplete.remove(&main);
+                let added = self.model.route_tables.remove(&main).unwrap_or_default();
+                self.model.incomplete.remove(&main);
                 self.add_stated_table(&main, id, way_out).routes.extend(added.routes);
             }
-            None => drop(self.network.incomplete.insert(main, doubt)),
+            None => drop(self.model.incomplete.insert(main, doubt)),
         }
     }
 
@@ -149,7 +152,7 @@ impl<'a> Reader<'a> {
     fn missing_subnet_facts(&self, facts: &ExistingSubnet, vpc: &str) -> Option<String> {
         let ExistingSubnet { zone, cidrs, way_out, acl_open, dns64, assigns_public_address, .. } = facts;
         let given = [zone.is_some(), !cidrs.is_empty(), way_out.is_some(), *acl_open == Some(true), dns64.is_some()];
-        let number = self.network.missing_facts.count(Section::Subnets) % 256;
+        let number = self.own.missing_facts.count(Section::Subnets) % 256;
         let fields = format!(
             "vpc: {}, zone: {}, cidrs: [{}], wayOut: {}, aclOpen: true, assignsPublicAddress: {}, dns64: {}",
             scalar(vpc),
@@ -163,7 +166,7 @@ impl<'a> Reader<'a> {
     }
 
     pub(super) fn ensure_subnet(&mut self, id: &Id, mention: Option<&Value>) {
-        if self.network.subnets.contains_key(id) {
+        if self.model.subnets.contains_key(id) {
             return;
         }
         let facts = self.subnet_facts(id);
@@ -189,37 +192,32 @@ impl<'a> Reader<'a> {
         };
         let is_ipv6_only = !facts.cidrs.is_empty() && facts.cidrs.iter().all(|net| net.addr().is_ipv6());
         let default_acl = self.built_ins.of(BuiltIn::Acl, &vpc);
-        let edited_acl = Some(default_acl).filter(|acl| default_zone.is_some() && self.network.acls.contains_key(acl));
+        let edited_acl = Some(default_acl).filter(|acl| default_zone.is_some() && self.model.filters.contains_key(acl));
         let subnet = Subnet {
-            id: id.clone(),
-            name: id.clone(),
-            vpc,
-            zone: facts.zone.as_deref().map(AvailabilityZone::named).or(default_zone).ok_or_else(|| doubt.clone()),
+            zone: facts.zone.as_deref().map(zone_named).or(default_zone).ok_or_else(|| doubt.clone()),
             ipv4: range(Family::Ipv4),
             ipv6: range(Family::Ipv6),
             assigns_ipv6: if facts.cidrs.is_empty() { Err(doubt.clone()) } else { Ok(is_ipv6_only) },
             assigns_public_ipv4: or_ask(facts.assigns_public_address),
             dns64: Setting { value: or_ask(facts.dns64), place: None },
-            naming: Naming::default(),
-            public_access: PublicAccess::Open.into(),
-            route_table,
-            association: None,
-            acl: if facts.acl_open == Some(true) { Ok(edited_acl) } else { Err(doubt.clone()) },
+            reserved: RESERVED,
+            edge_filter: if facts.acl_open == Some(true) { Ok(edited_acl) } else { Err(doubt.clone()) },
             place: mention.map(|value| value.span().first_line()),
             unseen: Some(doubt),
+            ..Subnet::new(id.clone(), vpc, route_table)
         };
-        self.network.subnets.insert(id.clone(), subnet);
+        self.model.subnets.insert(id.clone(), subnet);
     }
 
     /// Adds a private zone to the facts that are asked for, if an existing VPC may already be associated with it.
     pub fn ask_for_zone(&mut self, id: &Id) {
-        let existing = self.network.vpcs.iter().filter(|(_, vpc)| vpc.unseen.is_some()).map(|(id, _)| scalar(id));
-        let (vpcs, zone) = (existing.collect_vec().join(", "), self.network.dns.zones.get(id));
-        if !vpcs.is_empty() && zone.is_none_or(|zone| !zone.complete && zone.vpcs.is_empty()) {
+        let existing = self.model.networks.iter().filter(|(_, vpc)| vpc.unseen.is_some()).map(|(id, _)| scalar(id));
+        let (vpcs, zone) = (existing.collect_vec().join(", "), self.model.dns.zones.get(id));
+        if !vpcs.is_empty() && zone.is_none_or(|zone| !zone.complete && zone.networks.is_empty()) {
             let name =
                 zone.and_then(|zone| zone.name.as_deref()).or(id.contains('.').then_some(id)).unwrap_or("example.com");
             let fields = format!("name: {}, private: true, vpcs: [{vpcs}]", scalar(name));
-            self.network.missing_facts.add(Section::HostedZones, id, fields);
+            self.own.missing_facts.add(Section::HostedZones, id, fields);
         }
     }
 
@@ -239,34 +237,34 @@ impl<'a> Reader<'a> {
             routes.extend(
                 destinations.into_iter().map(|net| Route::new(table.clone(), Range::Net(net), Ok(id.clone()), None)),
             );
-            self.network.gateways.insert(id, gateway);
+            self.model.gateways.insert(id, gateway);
         }
-        self.network.route_tables.entry(table.clone()).or_insert(RouteTable { routes, place: None })
+        self.model.route_tables.entry(table.clone()).or_insert(RouteTable::new(routes, None))
     }
 
     /// The group with this ID, added to the network if the files do not create it.
-    pub(super) fn security_group(&mut self, id: &Id, mention: Option<&Value>) -> &mut SecurityGroup {
-        if !self.network.security_groups.contains_key(id) {
+    pub(super) fn security_group(&mut self, id: &Id, mention: Option<&Value>) -> &mut Filter {
+        if !self.model.filters.contains_key(id) {
             let group = self.existing_group(id, mention);
-            self.network.security_groups.insert(id.clone(), group);
+            self.model.filters.insert(id.clone(), group);
         }
-        self.network.security_groups.entry(id.clone()).or_default()
+        self.model.filters.entry(id.clone()).or_default()
     }
 
-    fn existing_group(&mut self, id: &Id, mention: Option<&Value>) -> SecurityGroup {
+    fn existing_group(&mut self, id: &Id, mention: Option<&Value>) -> Filter {
         let Some(facts) = self.facts.aws.security_groups.get(&**id) else {
             if id.strip_suffix(".default_security_group_id").is_some_and(is_default) {
                 return default_group(id);
             }
             let fields = format!("ingress: [{{groups: [{}]}}], egress: [{{cidrs: [0.0.0.0/0]}}]", scalar(id));
             let unseen = Some(self.undescribed(Section::SecurityGroups, id, mention, Some(fields)));
-            return SecurityGroup { unseen, ..SecurityGroup::default() };
+            return Filter { unseen, ..Filter::default() };
         };
         let directions = [(Direction::Ingress, &facts.ingress), (Direction::Egress, &facts.egress)];
         let rules = directions
             .into_iter()
             .flat_map(|(direction, rules)| rules.iter().flat_map(move |rule| stated_rules(id, direction, rule)));
-        SecurityGroup { rules: rules.collect(), ..SecurityGroup::default() }
+        Filter { rules: rules.collect(), ..Filter::default() }
     }
 }
 
@@ -279,6 +277,6 @@ fn stated_rules(group: &Id, direction: Direction, rule: &ExistingRule) -> Vec<Ru
         traffics.push(Traffic::ALL);
     }
     itertools::iproduct!(peers, traffics)
-        .map(|(peer, traffic)| Rule::new(group.clone(), direction, Ok(traffic), Ok(peer)))
+        .map(|(peer, traffic)| Rule::allowing(group.clone(), direction, Ok(traffic), Ok(peer)))
         .collect()
 }

@@ -6,7 +6,7 @@ use super::values::{Attributes, header};
 use super::{Reader, id_of};
 use crate::check::Known;
 use crate::check::network::aws::missing_facts::Section;
-use crate::check::network::aws::model::{ElasticIp, Gateway, Id, Nat, UnseenGateway, UnseenKind};
+use crate::check::network::model::{Gateway, Id, Nat, ReservedAddress, UnseenGateway, UnseenKind};
 use crate::logic::any;
 use crate::terraform::{Mode, Value};
 
@@ -16,7 +16,7 @@ impl Reader<'_> {
             [("aws_internet_gateway", Gateway::Internet), ("aws_egress_only_internet_gateway", Gateway::EgressOnly)]
         {
             for resource in self.all(&[kind]).into_iter().chain(self.data(kind)) {
-                self.network.gateways.insert(id_of(resource), gateway.clone());
+                self.model.gateways.insert(id_of(resource), gateway.clone());
             }
         }
         for resource in self.all(&["aws_internet_gateway", "aws_internet_gateway_attachment"]) {
@@ -25,8 +25,8 @@ impl Reader<'_> {
                 continue;
             };
             match self.linked(&resource.body, &["vpc_id"]).transpose() {
-                Ok(vpc) => self.network.attachments.insert(gateway, vpc),
-                Err(_) => self.network.attachments.remove(&gateway),
+                Ok(vpc) => self.model.attachments.insert(gateway, vpc),
+                Err(_) => self.model.attachments.remove(&gateway),
             };
         }
         for resource in self.all(&["aws_nat_gateway"]) {
@@ -41,7 +41,7 @@ impl Reader<'_> {
                 public_address: is_public.map(|public| elastic.filter(|_| public)),
                 place: resource.body.line("subnet_id").or(header(resource)),
             };
-            self.network.gateways.insert(id_of(resource), Gateway::Nat(nat));
+            self.model.gateways.insert(id_of(resource), Gateway::Nat(nat));
         }
         self.read_peerings();
     }
@@ -56,52 +56,52 @@ impl Reader<'_> {
             let own = |name| {
                 self.linked(&resource.body, &[name])?
                     .ok()
-                    .filter(|id| self.network.vpcs.get(id).is_some_and(|vpc| vpc.unseen.is_none()))
+                    .filter(|id| self.model.networks.get(id).is_some_and(|vpc| vpc.unseen.is_none()))
             };
             let Some((requester, accepter)) = own("vpc_id").zip(own("peer_vpc_id")) else { continue };
             let additions = additions.remove(resource.address.as_str()).unwrap_or_default();
             for (side, owner, peer) in [("requester", &requester, &accepter), ("accepter", &accepter, &requester)] {
                 let mut options = additions.iter().chain([&resource]).flat_map(|it| it.items_of(side));
                 if options.any(|it| it.flag_or("allow_remote_vpc_dns_resolution", false).value != Ok(false)) {
-                    self.network.dns.shared_names.insert([peer.clone(), owner.clone()]);
+                    self.own.shared_names.insert([peer.clone(), owner.clone()]);
                 }
             }
             let has_accepter = additions.iter().any(|it| it.address.kind() == ACCEPTER);
             let is_accepted = any([Ok(has_accepter), resource.body.flag_or("auto_accept", false).value]);
-            self.network.gateways.insert(id_of(resource), Gateway::Peering([requester, accepter], is_accepted));
+            self.model.gateways.insert(id_of(resource), Gateway::Peering([requester, accepter], is_accepted));
         }
     }
 
     /// Routes are read before machines, so until now a machine that one leads to counted as unseen.
     pub(super) fn read_nat_instances(&mut self) {
-        let network = &self.network;
+        let model = &self.model;
         let undescribed =
-            network.gateways.iter().filter(|(_, it)| matches!(it, Gateway::Unseen(it) if it.reaches.is_none()));
+            model.gateways.iter().filter(|(_, it)| matches!(it, Gateway::Unseen(it) if it.reaches.is_none()));
         let instances = undescribed.filter_map(|(id, _)| {
-            let machine = network.machine_behind(id).filter(|machine| machine.attached_to.is_none())?;
+            let machine = model.interface_behind(id).filter(|machine| machine.attached_to.is_none())?;
             Some((id.clone(), Gateway::Instance(machine.id.clone())))
         });
         let instances: Vec<_> = instances.collect();
-        self.network.gateways.extend(instances);
+        self.model.gateways.extend(instances);
     }
 
-    pub(super) fn elastic_ip(&self, allocation: &Value) -> ElasticIp {
+    pub(super) fn elastic_ip(&self, allocation: &Value) -> ReservedAddress {
         let fresh = allocation.as_reference().is_some_and(|reference| reference.address.mode() == Mode::Managed);
-        ElasticIp { id: self.identity_or_label(allocation), fresh, is_attached_later: false }
+        ReservedAddress { id: self.identity_or_label(allocation), fresh, is_attached_later: false }
     }
 
     pub(super) fn gateway(&mut self, target: &Value, kind: UnseenKind) -> Known<Id> {
         let id = self.identity(target)?;
         let reaches = self.facts.aws.gateways.get(&*id).map(|gateway| gateway.reaches.clone());
         // An existing internet gateway has no settings to be in doubt about.
-        let gateway = self.network.gateways.entry(id.clone()).or_insert_with(|| match id.split_once('-') {
+        let gateway = self.model.gateways.entry(id.clone()).or_insert_with(|| match id.split_once('-') {
             Some(("igw", _)) => Gateway::Internet,
             Some(("eigw", _)) => Gateway::EgressOnly,
             _ => Gateway::Unseen(UnseenGateway { kind, reaches }),
         });
         if matches!(gateway, Gateway::Unseen(it) if it.reaches.is_none()) && !self.managed.contains_key(&*id) {
             let usual = if kind == UnseenKind::Nat { "0.0.0.0/0" } else { "10.0.0.0/8" };
-            self.network.missing_facts.add(Section::Gateways, &id, format!("reaches: [{usual}]"));
+            self.own.missing_facts.add(Section::Gateways, &id, format!("reaches: [{usual}]"));
         }
         Ok(id)
     }

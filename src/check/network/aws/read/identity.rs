@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::values::{Attributes, doubt_about};
 use super::{Reader, id_of};
 use crate::check::Known;
-use crate::check::network::aws::model::Id;
+use crate::check::network::model::Id;
 use crate::terraform::{Mode, Reason, Reference, Resource, Value};
 
 /// The types that others may refer to by name, and the argument that holds it.

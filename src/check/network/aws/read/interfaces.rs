@@ -6,14 +6,14 @@ use super::identity::short_name;
 use super::machines::{Layers, read_addresses};
 use super::values::{Attributes, header, is_from_missing_module};
 use super::{Reader, id_of};
-use crate::check::network::aws::model::{ElasticIp, Id, Machine};
+use crate::check::network::model::{Id, Interface, ReservedAddress};
 use crate::check::{Known, Obstacle};
 use crate::terraform::{Origin, Value};
 
 impl Reader<'_> {
     pub(super) fn read_interfaces(&mut self) {
-        let machines = self.network.machines.values();
-        let owners = machines.flat_map(|machine| machine.interfaces.iter().map(|id| (id.clone(), machine.id.clone())));
+        let machines = self.model.interfaces.values();
+        let owners = machines.flat_map(|machine| machine.declared_as.iter().map(|id| (id.clone(), machine.id.clone())));
         let owners: HashMap<Id, Id> = owners.collect();
         self.read_further_interfaces(&owners);
         self.read_group_attachments(&owners);
@@ -27,7 +27,7 @@ impl Reader<'_> {
             self.all(&["aws_network_interface"]).into_iter().filter(|it| !owners.contains_key(it.address.as_str()))
         {
             let Some(subnet) = interface.get("subnet_id") else { continue };
-            let mut machine = Machine::new(id_of(interface), short_name(interface));
+            let mut machine = Interface::new(id_of(interface), short_name(interface));
             machine.subnets.push(self.subnet(subnet));
             machine.membership = self.membership(interface.items_of("security_groups"), machine.subnets.first());
             machine.wants_public_ipv4 = Some(false).into();
@@ -37,7 +37,7 @@ impl Reader<'_> {
                 Err(Obstacle::unknown(reason, "attach it, or accept this unknown").at(header(interface)).into())
             }));
             read_addresses(&mut machine, &Layers(vec![&interface.body]));
-            self.network.machines.insert(machine.id.clone(), machine);
+            self.model.interfaces.insert(machine.id.clone(), machine);
         }
     }
 
@@ -49,7 +49,7 @@ impl Reader<'_> {
             own.filter_map(|it| Some((id_of(it), self.linked(it.items_of("attachment").first()?, &["instance"])?)));
         let apart = self.all(&["aws_network_interface_attachment"]).into_iter();
         let apart = apart.filter_map(|it| interface_in(&it.body).zip(self.linked(&it.body, &["instance_id"])));
-        let named = self.network.machines.values().flat_map(|machine| {
+        let named = self.model.interfaces.values().flat_map(|machine| {
             let resources = machine.template.iter().chain([&machine.id]).filter_map(|id| self.made(id));
             let blocks = resources
                 .flat_map(|it| it.items_of("network_interface").iter().chain(it.items_of("network_interfaces")));
@@ -69,12 +69,12 @@ impl Reader<'_> {
                 Some(Ok(holder)) => holder,
                 None => continue,
                 Some(Err(doubt)) => {
-                    self.network.machines.values_mut().for_each(|it| it.membership.unseen = Some(doubt.clone()));
+                    self.model.interfaces.values_mut().for_each(|it| it.membership.unseen = Some(doubt.clone()));
                     continue;
                 }
             };
             let added = self.membership(attachment.items_of("security_group_id"), None);
-            if let Some(machine) = self.network.machines.get_mut(owners.get(&holder).unwrap_or(&holder)) {
+            if let Some(machine) = self.model.interfaces.get_mut(owners.get(&holder).unwrap_or(&holder)) {
                 machine.membership.add(added);
             }
         }
@@ -86,7 +86,7 @@ impl Reader<'_> {
             let holder = match self.holder(&resource.body, &names) {
                 Some(Ok(holder)) => holder,
                 Some(Err(doubt)) => {
-                    self.network.incomplete.extend(self.network.machines.keys().map(|id| (id.clone(), doubt.clone())));
+                    self.model.incomplete.extend(self.model.interfaces.keys().map(|id| (id.clone(), doubt.clone())));
                     continue;
                 }
                 None => continue,
@@ -99,12 +99,12 @@ impl Reader<'_> {
             };
             let is_attached_later = is_instance(&holder);
             let address = match resource.body.first(&["allocation_id", "public_ip"]) {
-                Some(allocation) => ElasticIp { is_attached_later, ..self.elastic_ip(allocation) },
-                None => ElasticIp { id: id_of(resource), fresh: true, is_attached_later },
+                Some(allocation) => ReservedAddress { is_attached_later, ..self.elastic_ip(allocation) },
+                None => ReservedAddress { id: id_of(resource), fresh: true, is_attached_later },
             };
-            if let Some(machine) = self.network.machines.get_mut(owners.get(&holder).unwrap_or(&holder)) {
-                machine.interfaces.push(id_of(resource));
-                machine.elastic_ip = Some(address);
+            if let Some(machine) = self.model.interfaces.get_mut(owners.get(&holder).unwrap_or(&holder)) {
+                machine.declared_as.push(id_of(resource));
+                machine.reserved_address = Some(address);
             }
         }
     }

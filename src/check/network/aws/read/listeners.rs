@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::balancers::required_port;
 use super::values::{Attributes, header, is_from_missing_module, may_not_exist};
 use super::{Reader, id_of};
-use crate::check::network::aws::model::{Action, Condition, Listener, ListenerRule, Traffic};
+use crate::check::network::model::{Action, Condition, Listener, ListenerRule, Traffic};
 use crate::check::{Doubt, Id, Known, Protocol};
 use crate::glob::Glob;
 use crate::terraform::{Resource, Value};
@@ -54,10 +54,8 @@ impl Reader<'_> {
             place: header(resource),
         };
         match owner {
-            Ok(id) => drop(self.network.balancers.entry(id).and_modify(|balancer| balancer.listeners.push(listener))),
-            Err(_) => {
-                self.network.balancers.values_mut().for_each(|balancer| balancer.listeners.push(listener.clone()))
-            }
+            Ok(id) => drop(self.model.balancers.entry(id).and_modify(|balancer| balancer.listeners.push(listener))),
+            Err(_) => self.model.balancers.values_mut().for_each(|balancer| balancer.listeners.push(listener.clone())),
         }
     }
 
@@ -80,7 +78,7 @@ impl Reader<'_> {
             for group in block.first(&["target_group_arn"]).into_iter().chain(live.filter_map(|group| group.get("arn")))
             {
                 let id = self.identity(group)?;
-                if !self.network.target_groups.contains_key(&id) {
+                if !self.model.target_groups.contains_key(&id) {
                     let reason = format!("the target group {id} is not in the files");
                     return Err(Doubt::new(reason, "check the module that declares it"));
                 }

@@ -128,7 +128,7 @@ impl<'a> Reader<'a> {
                     found.extend(self.find_among(&candidates, data, &criteria));
                 }
                 if !found.is_empty() {
-                    self.network.found.insert(id, found.into_iter().unique().collect());
+                    self.own.found.insert(id, found.into_iter().unique().collect());
                 }
             }
         }
@@ -224,12 +224,12 @@ impl<'a> Reader<'a> {
     pub(super) fn listed(&self, value: &Value) -> Option<&[Id]> {
         let list = source_of(value)?;
         let is_ids = list.attribute() == "ids" || (list.attribute() == "id" && value.as_reference().is_some());
-        self.network.found.get(list.address.as_str()).filter(|_| is_ids).map(Vec::as_slice)
+        self.own.found.get(list.address.as_str()).filter(|_| is_ids).map(Vec::as_slice)
     }
 
     /// The address of what a reference is about: its own, unless it is to a data source that finds one thing.
     pub(super) fn subject<'r>(&'r self, reference: &'r Reference) -> &'r str {
-        match self.network.found.get(reference.address.as_str()).map(Vec::as_slice) {
+        match self.own.found.get(reference.address.as_str()).map(Vec::as_slice) {
             Some([only]) => only,
             // Whichever of them it is, the answer is the same.
             Some([first, ..]) if reference.attribute() == "vpc_id" => first,

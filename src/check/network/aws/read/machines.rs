@@ -4,9 +4,10 @@ use std::collections::HashMap;
 
 use super::identity::short_name;
 use super::tags::instance_tags;
-use super::values::{Attributes, doubt_about, header, may_not_exist};
+use super::values::{Attributes, doubt_about, header, may_not_exist, naming};
 use super::{Reader, id_of};
-use crate::check::network::aws::model::{EksCompute, Id, Machine};
+use crate::check::network::aws::own::{Ec2Settings, EksCompute, Naming};
+use crate::check::network::model::{Id, Interface};
 use crate::check::{self, Builtin, Doubt, JOIN_PORTS, Known, KnownImage, Obstacle, Setting};
 use crate::logic::any;
 use crate::terraform::{Origin, Resource, Value};
@@ -52,7 +53,7 @@ impl<'a> Reader<'a> {
     /// Starts machines from a template that no resource uses, in the subnets that have a tag.
     pub fn launch_template(&mut self, template: &'a Resource, subnet_tag: &str) -> Option<check::Machine<'a>> {
         let is_tagged = |id: &&Id| matches!(self.tags(id).get(subnet_tag), Ok(Some(_)));
-        let subnets: Vec<Id> = self.network.subnets.keys().filter(is_tagged).cloned().collect();
+        let subnets: Vec<Id> = self.model.subnets.keys().filter(is_tagged).cloned().collect();
         if subnets.is_empty() || self.used_templates.contains(template.address.as_str()) {
             return None;
         }
@@ -62,21 +63,21 @@ impl<'a> Reader<'a> {
 
     /// Tells each machine what other resources say of it.
     pub(super) fn finish_machines(&mut self) {
-        let network = &self.network;
+        let model = &self.model;
         let mut targets = HashMap::new();
-        for listener in network.balancers.values().flat_map(|balancer| &balancer.listeners) {
-            let groups = listener.target_groups().filter_map(|id| network.target_groups.get(id));
+        for listener in model.balancers.values().flat_map(|balancer| &balancer.listeners) {
+            let groups = listener.target_groups().filter_map(|id| model.target_groups.get(id));
             for group in groups {
                 let ports = listener.traffic.iter().map(|traffic| traffic.ports.start()).chain(&group.port);
                 let Some(port) = ports.copied().find(|port| JOIN_PORTS.contains(port)) else { continue };
-                targets.extend(group.targets.iter().flatten().map(|target| (&target.machine, port)));
+                targets.extend(group.targets.iter().flatten().map(|target| (&target.interface, port)));
             }
         }
         for launch in &mut self.launches {
             if let Some(port) = targets.get(launch.id()) {
                 launch.member_because = Some(format!("is a load balancer's target on port {port}"));
             }
-            launch.aliases = network.machines.get(launch.id()).map(|it| it.interfaces.clone()).unwrap_or_default();
+            launch.aliases = model.interfaces.get(launch.id()).map(|it| it.declared_as.clone()).unwrap_or_default();
         }
     }
 
@@ -88,7 +89,7 @@ impl<'a> Reader<'a> {
         subnets: Option<Vec<Id>>,
     ) {
         let name = if *id == *resource.address.as_str() { short_name(resource) } else { id.clone() };
-        let mut machine = Machine::new(id, name);
+        let mut machine = Interface::new(id, name);
         machine.template = template.as_ref().ok().and_then(|template| template.map(id_of));
         let template_body = template.clone().ok().flatten().map(|template| &template.body);
         let attachments = [resource.items_of("primary_network_interface"), resource.items_of("network_interface")];
@@ -97,7 +98,7 @@ impl<'a> Reader<'a> {
         let primary = attachments.clone().min_by_key(|block| block.number("device_index").ok().flatten().unwrap_or(0));
         let interface = primary
             .and_then(|block| self.configuration.resource(&block.get("network_interface_id")?.as_reference()?.address));
-        machine.interfaces.extend(interface.map(id_of));
+        machine.declared_as.extend(interface.map(id_of));
         let layers = Layers(
             [interface.map(|interface| &interface.body), Some(&resource.body), primary, template_body]
                 .into_iter()
@@ -108,8 +109,9 @@ impl<'a> Reader<'a> {
         let named_subnets = layers.items(&["vpc_zone_identifier", "subnet_ids", "subnet_id"]);
         machine.subnets = subnets.unwrap_or_else(|| self.subnets_or_default(named_subnets, resource));
         let groups = layers.items(&["vpc_security_group_ids", "security_groups", "security_group_names"]);
-        machine.eks = (resource.address.kind() == "aws_eks_node_group").then_some(EksCompute::NodeGroup);
-        machine.membership = match machine.eks {
+        let eks = (resource.address.kind() == "aws_eks_node_group").then_some(EksCompute::NodeGroup);
+        let mut settings = Ec2Settings { eks, ..Ec2Settings::default() };
+        machine.membership = match settings.eks {
             Some(_) if groups.is_empty() => self.eks_membership(resource),
             _ => self.membership(groups, machine.subnets.first()),
         };
@@ -118,7 +120,7 @@ impl<'a> Reader<'a> {
         }
         read_addresses(&mut machine, &layers);
         if let Some(address) = layers.items(&PRIVATE_IPV4).iter().find(|address| !address.is_known()) {
-            self.network.unplaced = Some(doubt_about(address, "an address"));
+            self.model.unplaced = Some(doubt_about(address, "an address"));
         }
         if machine.wants_public_ipv4.value == Ok(None) && attachments.filter(|it| it.may_exist().is_none()).count() > 1
         {
@@ -127,8 +129,9 @@ impl<'a> Reader<'a> {
                 Setting { value: Ok(Some(false)), place: primary.map(|it| it.span().first_line()) };
         }
         let image = layers.get(&["ami", "image_id"]).and_then(|image| self.image(image));
-        self.read_metadata(&mut machine, resource, &layers, image);
-        read_naming_and_forwarding(&mut machine, &layers, image);
+        self.read_metadata(&mut settings, resource, &layers, image);
+        settings.naming = read_naming(&layers);
+        read_forwarding(&mut machine, &layers, image);
         if !matches!(resource.address.kind(), "aws_instance" | "aws_spot_instance_request") {
             let most =
                 resource.items_of("scaling_config").first().unwrap_or(&resource.body).number("max_size").ok().flatten();
@@ -145,10 +148,11 @@ impl<'a> Reader<'a> {
             None => template.map(|_| None),
             given => Ok(given),
         };
-        let vpc = machine.subnets.first().and_then(|id| self.network.subnets.get(id)).map(|subnet| subnet.vpc.clone());
+        let vpc =
+            machine.subnets.first().and_then(|id| self.model.subnets.get(id)).map(|subnet| subnet.network.clone());
         let region = self.region(resource);
-        machine.has_region = region.is_some();
-        if let Some(vpc) = vpc.and_then(|id| self.network.vpcs.get_mut(&id)).filter(|vpc| vpc.region.is_none()) {
+        settings.has_region = region.is_some();
+        if let Some(vpc) = vpc.and_then(|id| self.model.networks.get_mut(&id)).filter(|vpc| vpc.region.is_none()) {
             vpc.region = region.map(str::to_owned);
         }
         self.launches.push(check::Machine {
@@ -164,13 +168,19 @@ impl<'a> Reader<'a> {
             known_image: image,
             ..check::Machine::new(machine.flow_source(), Some(resource))
         });
-        self.network.machines.insert(machine.id.clone(), machine);
+        self.insert_machine(machine, settings);
+    }
+
+    pub(super) fn insert_machine(&mut self, mut machine: Interface, settings: Ec2Settings) {
+        machine.advice = settings.eks.map(EksCompute::advice).unwrap_or_default();
+        self.own.settings.insert(machine.id.clone(), settings);
+        self.model.interfaces.insert(machine.id.clone(), machine);
     }
 
     /// A machine's own options win over the account's defaults for its region, and those over its image's.
     fn read_metadata(
         &self,
-        machine: &mut Machine,
+        settings: &mut Ec2Settings,
         resource: &'a Resource,
         layers: &Layers<'a>,
         image: Option<KnownImage>,
@@ -183,14 +193,14 @@ impl<'a> Reader<'a> {
             let is_set = |block: &&&Value| block.first(&[name]).is_some_and(|it| it.as_str() != Some("no-preference"));
             options.iter().find(is_set).map_or(default.into(), |block| block.is(name, wanted, ""))
         };
-        machine.metadata = setting("http_endpoint", "enabled", true);
-        machine.metadata_over_ipv6 = setting("http_protocol_ipv6", "enabled", false);
+        settings.metadata = setting("http_endpoint", "enabled", true);
+        settings.metadata_over_ipv6 = setting("http_protocol_ipv6", "enabled", false);
         let requires_tokens = image.is_some_and(|image| image.has(Builtin::MetadataTokens));
-        machine.metadata_without_token = setting("http_tokens", "optional", !requires_tokens);
+        settings.metadata_without_token = setting("http_tokens", "optional", !requires_tokens);
     }
 }
 
-fn may_have_no_instance(resource: &Resource, machine: &Machine) -> Option<Doubt> {
+fn may_have_no_instance(resource: &Resource, machine: &Interface) -> Option<Doubt> {
     let is_request = resource.address.kind() == "aws_spot_instance_request" && resource.origin == Origin::Source;
     let waits = resource.body.flag_or("wait_for_fulfillment", false).value != Ok(false);
     let (reason, help) = if resource.body.number("desired_capacity") == Ok(Some(0)) {
@@ -203,7 +213,7 @@ fn may_have_no_instance(resource: &Resource, machine: &Machine) -> Option<Doubt>
     Some(Obstacle::unknown(format!("{} {reason}", resource.address), help).at(header(resource)).into())
 }
 
-pub fn read_addresses(machine: &mut Machine, layers: &Layers<'_>) {
+pub fn read_addresses(machine: &mut Interface, layers: &Layers<'_>) {
     if let Some(block) = layers.setting("associate_public_ip_address") {
         machine.wants_public_ipv4 = block.flag("associate_public_ip_address");
     }
@@ -218,14 +228,12 @@ pub fn read_addresses(machine: &mut Machine, layers: &Layers<'_>) {
         [ipv4, secondary, ipv6].into_iter().flatten().filter_map(|ip| ip.as_str()?.parse().ok()).collect();
 }
 
-fn read_naming_and_forwarding(machine: &mut Machine, layers: &Layers<'_>, image: Option<KnownImage>) {
-    if let Some(options) = layers.items(&["private_dns_name_options"]).first() {
-        machine.naming = options.naming([
-            "hostname_type",
-            "enable_resource_name_dns_a_record",
-            "enable_resource_name_dns_aaaa_record",
-        ]);
-    }
+fn read_naming(layers: &Layers<'_>) -> Naming {
+    let names = ["hostname_type", "enable_resource_name_dns_a_record", "enable_resource_name_dns_aaaa_record"];
+    layers.items(&["private_dns_name_options"]).first().map(|options| naming(options, names)).unwrap_or_default()
+}
+
+fn read_forwarding(machine: &mut Interface, layers: &Layers<'_>, image: Option<KnownImage>) {
     machine.masquerades = image.is_some_and(|image| image.has(Builtin::Masquerade));
     machine.checks_source = match layers.setting("source_dest_check") {
         _ if image.is_some_and(|image| image.has(Builtin::NoSourceCheck)) => false.into(),

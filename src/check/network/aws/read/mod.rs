@@ -1,4 +1,4 @@
-//! Terraform's resources to an [`AwsNetwork`].
+//! Terraform's resources to a [`Model`].
 
 mod acls;
 mod balancers;
@@ -32,13 +32,18 @@ mod values;
 use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
 
-use super::model::{AwsNetwork, Id};
+use super::own::AwsParts;
+use super::phrases::PHRASES;
+use crate::check::network::model::{Id, Model};
 use crate::check::{EksClusters, Machine};
 use crate::facts::Facts;
 use crate::terraform::{Address, Configuration, Mode, Origin, Resource, Value};
 
 pub struct Reader<'a> {
-    pub network: AwsNetwork,
+    pub model: Model,
+    pub own: AwsParts,
+    /// The resource that gives each subnet its route table, unless it has the main one.
+    pub associations: HashMap<Id, Id>,
     pub launches: Vec<Machine<'a>>,
     /// The launch templates that some resource starts machines from.
     used_templates: HashSet<Id>,
@@ -67,7 +72,9 @@ pub struct Reader<'a> {
 impl<'a> Reader<'a> {
     pub fn read(configuration: &'a Configuration, facts: &'a Facts) -> Self {
         let mut reader = Self {
-            network: AwsNetwork { other_addresses: facts.aws.other_addresses.clone(), ..AwsNetwork::default() },
+            model: Model { phrases: &PHRASES, other_addresses: facts.aws.other_addresses.clone(), ..Model::default() },
+            own: AwsParts::default(),
+            associations: HashMap::new(),
             launches: Vec::new(),
             used_templates: HashSet::new(),
             configuration,
@@ -113,7 +120,7 @@ impl<'a> Reader<'a> {
         reader.read_public_access();
         reader.read_the_rest();
         reader.finish_machines();
-        reader.network.index.take();
+        reader.model.index.take();
         reader
     }
 

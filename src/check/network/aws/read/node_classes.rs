@@ -6,7 +6,8 @@ use super::eks::cluster_group;
 use super::tags::Tags;
 use super::values::{Attributes, doubt_about};
 use super::{Reader, id_of};
-use crate::check::network::aws::model::{EksCompute, Id, Machine, Membership};
+use crate::check::network::aws::own::{Ec2Settings, EksCompute};
+use crate::check::network::model::{Id, Interface, Membership};
 use crate::check::{self, Doubt, Known};
 use crate::glob::Glob;
 use crate::logic::{all, any};
@@ -19,29 +20,30 @@ impl<'a> Reader<'a> {
         let id = format!("{}/{}", class.get("kind")?.spelled(), name.spelled());
         // Two clusters may each have a class of one name.
         let mut ids = std::iter::once(id.clone()).chain((2..usize::MAX).map(|number| format!("{id} ({number})")));
-        let id = ids.find(|id| !self.network.machines.contains_key(id.as_str()))?;
-        let mut machine = Machine::new(id.into(), name.spelled().into());
+        let id = ids.find(|id| !self.model.interfaces.contains_key(id.as_str()))?;
+        let mut machine = Interface::new(id.into(), name.spelled().into());
         let (subnets, more_subnets) = self.select("aws_subnet", spec, "subnetSelector");
-        machine.subnets = subnets.into_iter().filter(|id| self.network.subnets.contains_key(id)).collect();
-        let vpc = &self.network.subnets.get(machine.subnets.first()?)?.vpc;
+        machine.subnets = subnets.into_iter().filter(|id| self.model.subnets.contains_key(id)).collect();
+        let vpc = &self.model.subnets.get(machine.subnets.first()?)?.network;
         let cluster = self.cluster_for(vpc, spec);
 
         let (groups, more_groups) = self.select("aws_security_group", spec, "securityGroupSelector");
-        let all_seen = !groups.is_empty() && groups.iter().all(|id| self.network.security_groups.contains_key(id));
+        let all_seen = !groups.is_empty() && groups.iter().all(|id| self.model.filters.contains_key(id));
         let unseen = more_groups.or((!all_seen).then(|| {
             let reason = format!("the security groups that {} selects are not in the files", machine.name);
             Doubt::new(reason, "select groups that these files create")
         }));
-        machine.membership = Membership { groups, unseen };
+        machine.membership = Membership::of(groups, unseen);
         machine.wants_public_ipv4 = match spec.get("advancedNetworking") {
             Some(networking) => networking.flag("associatePublicIPAddress"),
             None => spec.flag("associatePublicIPAddress"),
         };
+        let mut settings = Ec2Settings::default();
         if let Some(options) = spec.get("metadataOptions") {
-            machine.metadata = options.is("httpEndpoint", "enabled", "enabled");
+            settings.metadata = options.is("httpEndpoint", "enabled", "enabled");
         }
-        if let Some(cluster) = cluster.and_then(|cluster| self.network.eks.get(cluster.address.as_str())) {
-            machine.eks = Some(EksCompute::NodeClass);
+        if let Some(cluster) = cluster.and_then(|cluster| self.own.eks.get(cluster.address.as_str())) {
+            settings.eks = Some(EksCompute::NodeClass);
             machine.wants_ipv6 = cluster.ipv6.value.clone();
         }
         machine.max_count = u32::MAX;
@@ -55,17 +57,17 @@ impl<'a> Reader<'a> {
             place: machine.place.clone(),
             ..check::Machine::new(machine.flow_source(), None)
         };
-        machine.has_region = launched.region.is_some();
-        self.network.machines.insert(machine.id.clone(), machine);
+        settings.has_region = launched.region.is_some();
+        self.insert_machine(machine, settings);
         Some(launched)
     }
 
     /// The EKS cluster in this VPC. Of several, the one that the class mentions.
     fn cluster_for(&self, vpc: &Id, spec: &Value) -> Option<&'a Resource> {
         let is_here = |cluster: &&Resource| {
-            let interfaces = self.network.eks.get(cluster.address.as_str()).map(|cluster| &cluster.interfaces);
-            let interfaces = interfaces.and_then(|id| self.network.machines.get(id));
-            interfaces.is_some_and(|it| self.network.placements(it).any(|home| home.subnet.vpc == *vpc))
+            let interfaces = self.own.eks.get(cluster.address.as_str()).map(|cluster| &cluster.interfaces);
+            let interfaces = interfaces.and_then(|id| self.model.interfaces.get(id));
+            interfaces.is_some_and(|it| self.model.placements(it).any(|home| home.subnet.network == *vpc))
         };
         let here = self.eks.all.iter().copied().filter(is_here).collect_vec();
         let terms = spec.items_of("securityGroupSelectorTerms").iter().filter_map(|term| term.get("tags"));

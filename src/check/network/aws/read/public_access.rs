@@ -3,7 +3,7 @@
 use super::Reader;
 use super::values::{Attributes, header, may_not_exist};
 use crate::check::model::known::exists;
-use crate::check::network::aws::model::PublicAccess;
+use crate::check::network::model::PublicAccess;
 use crate::check::{Known, Setting};
 use crate::terraform::Resource;
 
@@ -11,8 +11,8 @@ impl Reader<'_> {
     pub(super) fn read_public_access(&mut self) {
         for options in self.all(&["aws_vpc_block_public_access_options"]) {
             let (region, access) = (self.region(options), mode(options, "internet_gateway_block_mode"));
-            for subnet in self.network.subnets.values_mut() {
-                let own = self.network.vpcs.get(&subnet.vpc).and_then(|vpc| vpc.region.as_deref());
+            for subnet in self.model.subnets.values_mut() {
+                let own = self.model.networks.get(&subnet.network).and_then(|vpc| vpc.region.as_deref());
                 if own.zip(region).is_none_or(|(own, region)| own == region) {
                     subnet.public_access = Setting { value: access.clone(), place: header(options) };
                 }
@@ -21,8 +21,8 @@ impl Reader<'_> {
         for exclusion in self.all(&["aws_vpc_block_public_access_exclusion"]) {
             let Some(target) = self.linked(&exclusion.body, &["subnet_id", "vpc_id"]) else { continue };
             let allowed = target.clone().and(mode(exclusion, "internet_gateway_exclusion_mode"));
-            for subnet in self.network.subnets.values_mut() {
-                let is_excluded = target.as_ref().ok().is_none_or(|id| *id == subnet.id || *id == subnet.vpc);
+            for subnet in self.model.subnets.values_mut() {
+                let is_excluded = target.as_ref().ok().is_none_or(|id| *id == subnet.id || *id == subnet.network);
                 let access = &mut subnet.public_access.value;
                 if is_excluded && *access != Ok(PublicAccess::Open) {
                     *access = allowed.clone();

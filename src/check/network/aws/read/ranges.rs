@@ -5,9 +5,8 @@ use ipnet::IpNet;
 use super::Reader;
 use super::values::{Attributes, doubt_about};
 use crate::check::Doubt;
-use crate::check::network::aws::address::{Carved, Family, Range};
-use crate::check::network::aws::model::Id;
-use crate::check::network::aws::services::AwsService;
+use crate::check::network::aws::services::service_of_endpoint;
+use crate::check::network::model::{Carved, CloudService, Family, Id, Range};
 use crate::terraform::{Mode, Reference, Resource, SubnetSize, Symbol, Value};
 
 /// The length of the IPv6 block that AWS generates for a VPC.
@@ -61,7 +60,7 @@ impl Reader<'_> {
                     _ => return None,
                 };
                 let managed = reference.address.mode() == Mode::Managed;
-                Some(Carved { vpc, family, managed, bits: 0, number: 0 })
+                Some(Carved { network: vpc, family, managed, bits: 0, number: 0 })
             }
             Symbol::Subnet(subnet) => {
                 let whole = self.carved(&subnet.of, family)?;
@@ -108,15 +107,17 @@ impl Reader<'_> {
     }
 
     /// The service that an endpoint, or an AWS-managed prefix list, stands for.
-    pub(super) fn service_of(&self, resource: &Resource) -> Option<AwsService> {
+    pub(super) fn service_of(&self, resource: &Resource) -> Option<CloudService> {
         let name = resource.body.first(&["service_name", "name"])?;
         let service = match name.as_reference() {
-            Some(lookup) => AwsService::named(self.configuration.resource(&lookup.address)?.get("service")?.as_str()?),
-            None => AwsService::of_endpoint(name.script().text())?,
+            Some(lookup) => {
+                CloudService::named(self.configuration.resource(&lookup.address)?.get("service")?.as_str()?)
+            }
+            None => service_of_endpoint(name.script().text())?,
         };
         // A name that is written out without a region is a global service's.
         let own = resource.region().and_then(Value::as_str).filter(|_| name.as_str().is_none()).map(str::to_owned);
-        Some(AwsService { region: service.region.or(own), ..service })
+        Some(CloudService { region: service.region.or(own), ..service })
     }
 }
 

@@ -5,7 +5,8 @@ use itertools::Itertools;
 use super::Reader;
 use super::values::doubt_about;
 use crate::check::Known;
-use crate::check::network::aws::zones::{AvailabilityZone, ZoneList};
+use crate::check::network::aws::zones::{region_of, zone_named};
+use crate::check::network::model::{AvailabilityZone, ZoneList};
 use crate::terraform::{Resource, Step, Value};
 
 impl<'a> Reader<'a> {
@@ -22,22 +23,22 @@ impl<'a> Reader<'a> {
 
     /// Where the provider's region is left to the environment, a zone's name still gives it away.
     pub(super) fn read_regions(&mut self) {
-        for subnet in self.network.subnets.values() {
-            let region = subnet.zone.as_ref().ok().and_then(AvailabilityZone::region);
-            if let Some(vpc) = self.network.vpcs.get_mut(&subnet.vpc).filter(|vpc| vpc.region.is_none()) {
+        for subnet in self.model.subnets.values() {
+            let region = subnet.zone.as_ref().ok().and_then(region_of);
+            if let Some(vpc) = self.model.networks.get_mut(&subnet.network).filter(|vpc| vpc.region.is_none()) {
                 vpc.region = region.map(str::to_owned);
             }
         }
         for resource in self.all(&["aws_s3_bucket", "aws_ecr_repository"]) {
             let region = self.region(resource).map(|region| (super::id_of(resource), region.to_owned()));
-            self.network.regions.extend(region);
+            self.own.regions.extend(region);
         }
     }
 
     pub(super) fn zone(&self, value: &Value) -> Known<AvailabilityZone> {
         let value = self.as_written(value);
         if let Some(text) = value.as_str() {
-            return Ok(AvailabilityZone::named(text));
+            return Ok(zone_named(text));
         }
         if value.as_unknown().is_some() {
             return Err(doubt_about(value, "a zone"));

@@ -1,9 +1,9 @@
 //! Who answers a VPC's queries: the servers in its DHCP options, and the rules that forward names elsewhere.
 
 use super::Reader;
-use super::dns::host;
-use super::values::{Attributes, doubt_about, header};
-use crate::check::network::aws::model::Forwarding;
+use super::values::{Attributes, doubt_about, header, host};
+use crate::check::network::aws::own::is_resolver;
+use crate::check::network::model::Forwarding;
 use crate::check::{Doubt, Host, Id, Obstacle, Setting};
 use crate::net::canonical_name;
 use crate::terraform::Value;
@@ -22,8 +22,8 @@ impl Reader<'_> {
             let rule = rule.and_then(|rule| self.configuration.resource(&rule.address));
             let reason = format!("{} forwards names to servers that are not in the files", association.address);
             let doubt = Obstacle::unknown(reason, "give the name under `names` in facts.yaml").at(header(association));
-            self.network.dns.forwarding.push(Forwarding {
-                vpc,
+            self.model.dns.forwarding.push(Forwarding {
+                network: vpc,
                 domain: rule
                     .and_then(|rule| rule.get("domain_name")?.as_str())
                     .map(canonical_name)
@@ -36,18 +36,18 @@ impl Reader<'_> {
 
     fn read_dhcp_options(&mut self, id: &Id, options: &Value) {
         let is_stated = self.facts.aws.vpcs.get(&**id).is_some_and(|vpc| vpc.amazon_dns == Some(true));
-        let Some(vpc) = self.network.vpcs.get_mut(id) else { return };
+        let Some(vpc) = self.model.networks.get_mut(id) else { return };
         let Some(set) = options.as_reference().and_then(|options| self.configuration.resource(&options.address)) else {
             // Options that are not in the files are like any other servers that may not forward.
             let value = Ok(is_stated || options.as_str() == Some("default"));
-            vpc.amazon_resolver = Setting { value, place: Some(options.span().clone()) };
+            vpc.resolver.is_asked = Setting { value, place: Some(options.span().clone()) };
             return;
         };
         let domains = set.get("domain_name").and_then(Value::as_str).unwrap_or_default();
-        vpc.search_domains = domains.split_whitespace().map(canonical_name).collect();
+        vpc.resolver.search_domains = domains.split_whitespace().map(canonical_name).collect();
         let servers = if is_stated { &[] } else { set.items_of("domain_name_servers") };
         let is_amazons = |server: &Host| match server {
-            Host::Ip(ip) => vpc.is_resolver(*ip),
+            Host::Ip(ip) => is_resolver(vpc, *ip),
             Host::Name(name) => name == "amazonprovideddns",
             _ => false,
         };
@@ -57,7 +57,7 @@ impl Reader<'_> {
         };
         // A client falls back on Amazon's resolver if that is listed too, so the others need not be in reach.
         let servers: Vec<Host> = servers.iter().map(host).collect();
-        vpc.dns_servers = if servers.iter().any(is_amazons) { Vec::new() } else { servers };
-        vpc.amazon_resolver = Setting { value, place: set.body.line("domain_name_servers") };
+        vpc.resolver.other_servers = if servers.iter().any(is_amazons) { Vec::new() } else { servers };
+        vpc.resolver.is_asked = Setting { value, place: set.body.line("domain_name_servers") };
     }
 }

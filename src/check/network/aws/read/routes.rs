@@ -7,8 +7,7 @@ use super::security_groups::owns_rules;
 use super::values::{Attributes, doubt_about, header, is_from_missing_module, may_not_exist};
 use super::{Reader, id_of};
 use crate::check::model::known::exists;
-use crate::check::network::aws::address::{Family, Range};
-use crate::check::network::aws::model::{Gateway, Id, Route, RouteTable, UnseenKind};
+use crate::check::network::model::{Family, Gateway, Id, Range, Route, RouteTable, UnseenKind};
 use crate::check::{Doubt, Known, Obstacle};
 use crate::net::PRIVATE;
 use crate::source::Span;
@@ -39,8 +38,8 @@ impl Reader<'_> {
                 .collect();
             let id = id_of(resource);
             inline.extend(owns_rules(resource, "route").then(|| id.clone()));
-            self.network.incomplete.remove(&id);
-            self.network.route_tables.insert(id, RouteTable { routes, place: header(resource) });
+            self.model.incomplete.remove(&id);
+            self.model.route_tables.insert(id, RouteTable::new(routes, header(resource)));
         }
         for resource in self.all(&["aws_route"]) {
             let mut routes = self.routes(id_of(resource), &resource.body, may_not_exist(resource), &resource.span);
@@ -71,11 +70,11 @@ impl Reader<'_> {
                 let id = gateway.as_deref().unwrap_or("ID");
                 let help =
                     format!("list the ranges that it reaches under `aws.gateways.\"{id}\".reaches` in facts.yaml");
-                self.network
+                self.model
                     .incomplete
                     .insert(table.clone(), Obstacle::unknown(reason, help).at(header(resource)).into());
             }
-            let routes = &mut self.network.route_tables.entry(table).or_default().routes;
+            let routes = &mut self.model.route_tables.entry(table).or_default().routes;
             for net in stated.map_or(&PRIVATE[..], |gateway| &gateway.reaches) {
                 // A static route wins over a propagated one of the same range.
                 if routes.iter().all(|route| route.destination != Range::Net(*net)) {
@@ -111,11 +110,11 @@ impl Reader<'_> {
         match listed.map(<[_]>::to_vec).map_or_else(|| self.route_table(table).map(|id| vec![id]), Ok) {
             Ok(ids) => {
                 for id in ids {
-                    self.network.route_tables.entry(id).or_default().routes.extend(routes.iter().cloned());
+                    self.model.route_tables.entry(id).or_default().routes.extend(routes.iter().cloned());
                 }
             }
             Err(doubt) => {
-                for table in self.network.route_tables.values_mut() {
+                for table in self.model.route_tables.values_mut() {
                     table
                         .routes
                         .extend(routes.iter().map(|route| Route { doubt: Some(doubt.clone()), ..route.clone() }));
@@ -130,11 +129,11 @@ impl Reader<'_> {
         if let Some(vpc) = id.strip_suffix(".main_route_table_id") {
             self.ensure_vpc(&vpc.into(), Some(value));
         }
-        if !self.network.route_tables.contains_key(&id) {
+        if !self.model.route_tables.contains_key(&id) {
             let reason = format!("the route table {id} already exists, so its other routes are not in the files");
             let doubt = Doubt::new(reason, "declare the routes that booting needs, or accept this unknown");
-            self.network.incomplete.entry(id.clone()).or_insert(doubt);
-            self.network.route_tables.insert(id.clone(), RouteTable::default());
+            self.model.incomplete.entry(id.clone()).or_insert(doubt);
+            self.model.route_tables.insert(id.clone(), RouteTable::default());
         }
         Ok(id)
     }
@@ -164,7 +163,7 @@ impl Reader<'_> {
             )
         };
         let destination = self.service_of(endpoint).map_or_else(unreadable, Range::Service);
-        self.network.gateways.insert(id.clone(), Gateway::Endpoint);
+        self.model.gateways.insert(id.clone(), Gateway::Endpoint);
         self.add_routes(
             Some(table),
             vec![Route { doubt, ..Route::new(id.clone(), destination, Ok(id), header(endpoint)) }],
@@ -179,10 +178,8 @@ impl Reader<'_> {
             match self.identity(subnet) {
                 Ok(_) => {
                     let id = self.subnet(subnet);
-                    self.network.subnets.entry(id).and_modify(|subnet| {
-                        subnet.route_table = table;
-                        subnet.association = Some(id_of(resource));
-                    });
+                    self.associations.insert(id.clone(), id_of(resource));
+                    self.model.subnets.entry(id).and_modify(|subnet| subnet.route_table = table);
                 }
                 Err(doubt) if !is_from_missing_module(subnet) => strays = Some(doubt),
                 Err(_) => {}
@@ -194,12 +191,12 @@ impl Reader<'_> {
             main_tables.insert(self.vpc(vpc), exists(&may_not_exist(resource)).and(self.route_table(table)));
         }
         let on_main = self
-            .network
+            .model
             .subnets
             .values_mut()
-            .filter(|subnet| subnet.route_table == Ok(self.built_ins.of(BuiltIn::RouteTable, &subnet.vpc)));
+            .filter(|subnet| subnet.route_table == Ok(self.built_ins.of(BuiltIn::RouteTable, &subnet.network)));
         for subnet in on_main {
-            if let Some(table) = strays.clone().map(Err).or(main_tables.get(&subnet.vpc).cloned()) {
+            if let Some(table) = strays.clone().map(Err).or(main_tables.get(&subnet.network).cloned()) {
                 subnet.route_table = table;
             }
         }

@@ -3,10 +3,9 @@
 use std::collections::HashSet;
 
 use super::identity::BuiltIn;
-use super::values::{Attributes, header, is_from_missing_module, may_not_exist};
+use super::values::{Attributes, header, is_from_missing_module, may_not_exist, traffic};
 use super::{Reader, id_of};
-use crate::check::network::aws::address::{Family, Range};
-use crate::check::network::aws::model::{Id, Membership, Peer, Rule, SecurityGroup, Traffic};
+use crate::check::network::model::{Family, Filter, Id, Membership, Peer, Range, Rule, Traffic};
 use crate::check::{Direction, Doubt, Known};
 use crate::terraform::{Origin, Resource, Value};
 
@@ -17,7 +16,7 @@ impl Reader<'_> {
         for resource in self.all(&["aws_security_group", "aws_default_security_group"]) {
             let id = id_of(resource);
             // Unlike AWS's own, a group that Terraform manages starts with no egress.
-            let mut group = SecurityGroup { place: header(resource), ..SecurityGroup::default() };
+            let mut group = Filter { place: header(resource), ..Filter::default() };
             for (name, direction) in [("ingress", Direction::Ingress), ("egress", Direction::Egress)] {
                 if owns_rules(resource, name) {
                     inline.insert((id.clone(), direction));
@@ -28,7 +27,7 @@ impl Reader<'_> {
                     group.rules.extend(rules.into_iter().map(|rule| Rule { doubt: doubt.clone(), ..rule }));
                 }
             }
-            self.network.security_groups.insert(id, group);
+            self.model.filters.insert(id, group);
         }
         let separate =
             ["aws_security_group_rule", "aws_vpc_security_group_ingress_rule", "aws_vpc_security_group_egress_rule"];
@@ -38,9 +37,9 @@ impl Reader<'_> {
     }
 
     fn add_default_groups(&mut self) {
-        for (vpc, _) in self.network.vpcs.iter().filter(|(_, vpc)| vpc.unseen.is_none()) {
+        for (vpc, _) in self.model.networks.iter().filter(|(_, vpc)| vpc.unseen.is_none()) {
             let id = self.built_ins.of(BuiltIn::SecurityGroup, vpc);
-            self.network.security_groups.insert(id.clone(), default_group(&id));
+            self.model.filters.insert(id.clone(), default_group(&id));
         }
     }
 
@@ -63,7 +62,7 @@ impl Reader<'_> {
             let rules = rules.into_iter().map(|rule| Rule { doubt: doubt.clone(), overwritten, ..rule });
             match &group {
                 Ok(id) => self.security_group(id, Some(owner)).rules.extend(rules),
-                Err(_) => self.network.stray_rules.extend(rules),
+                Err(_) => self.model.stray_rules.extend(rules),
             }
         }
     }
@@ -71,17 +70,21 @@ impl Reader<'_> {
     /// One rule for each peer. No spelling uses another's attribute to mean something else.
     fn rules(&self, id: &Id, block: &Value, direction: Direction, own_group: Known<Id>) -> Vec<Rule> {
         let protocol = if block.get("ip_protocol").is_some() { "ip_protocol" } else { "protocol" };
-        let Some(traffic) = block.traffic(protocol) else { return Vec::new() };
+        let Some(traffic) = traffic(block, protocol) else { return Vec::new() };
         let items = |names: &[&str]| block.first(names).map_or(&[][..], Value::items).iter();
         let ipv4 = items(&["cidr_blocks", "cidr_ipv4"]).map(|value| self.range(value, Family::Ipv4));
         let ipv6 = items(&["ipv6_cidr_blocks", "cidr_ipv6"]).map(|value| self.range(value, Family::Ipv6));
         let listed = items(&["prefix_list_ids", "prefix_list_id"]).flat_map(|value| self.prefix_list(value));
         let groups = items(&["security_groups", "source_security_group_id", "referenced_security_group_id"])
             .map(|value| self.named("aws_security_group", value));
-        let itself = block.flag_or("self", false).value.and_then(|on| on.then_some(own_group).transpose()).transpose();
+        let itself = match block.flag_or("self", false).value {
+            Ok(true) => Some(own_group),
+            Ok(false) => None,
+            Err(doubt) => Some(Err(doubt)),
+        };
         let peers = ipv4.chain(ipv6).chain(listed).map(|range| Ok(Peer::Range(range)));
         let peers = peers.chain(groups.chain(itself).map(|group| group.map(Peer::Group)));
-        peers.map(|peer| Rule::new(id.clone(), direction, traffic.clone(), peer)).collect()
+        peers.map(|peer| Rule::allowing(id.clone(), direction, traffic.clone(), peer)).collect()
     }
 
     /// The groups that `values` name; with none, the default group of `subnet`'s VPC.
@@ -90,34 +93,35 @@ impl Reader<'_> {
         for value in values {
             let whole = self.listed(value).filter(|_| value.as_reference().is_some_and(|list| list.path.len() == 1));
             let by_name =
-                subnet.and_then(|id| self.network.subnets.get(id)).filter(|_| value.as_str() == Some("default"));
-            let found =
-                whole.map(<[_]>::to_vec).or(by_name.map(|it| vec![self.built_ins.of(BuiltIn::SecurityGroup, &it.vpc)]));
+                subnet.and_then(|id| self.model.subnets.get(id)).filter(|_| value.as_str() == Some("default"));
+            let found = whole
+                .map(<[_]>::to_vec)
+                .or(by_name.map(|it| vec![self.built_ins.of(BuiltIn::SecurityGroup, &it.network)]));
             match found.map_or_else(|| self.named("aws_security_group", value).map(|id| vec![id]), Ok) {
                 Ok(ids) => {
                     for id in ids {
                         self.security_group(&id, Some(value));
-                        membership.groups.push(id);
+                        membership.filters.push(id);
                     }
                 }
                 Err(doubt) => membership.unseen = Some(doubt),
             }
         }
-        if let Some(subnet) = subnet.and_then(|id| self.network.subnets.get(id)).filter(|_| values.is_empty()) {
-            let id = self.built_ins.of(BuiltIn::SecurityGroup, &subnet.vpc);
+        if let Some(subnet) = subnet.and_then(|id| self.model.subnets.get(id)).filter(|_| values.is_empty()) {
+            let id = self.built_ins.of(BuiltIn::SecurityGroup, &subnet.network);
             self.security_group(&id, None);
-            membership.groups.push(id);
+            membership.filters.push(id);
         }
         membership
     }
 }
 
 /// A VPC's default group admits its own members and lets everything out.
-pub fn default_group(id: &Id) -> SecurityGroup {
+pub fn default_group(id: &Id) -> Filter {
     let egress = Family::BOTH.map(|family| (Direction::Egress, Peer::Range(Range::Net(family.everywhere()))));
     let peers = [(Direction::Ingress, Peer::Group(id.clone()))].into_iter().chain(egress);
-    let rules = peers.map(|(direction, peer)| Rule::new(id.clone(), direction, Ok(Traffic::ALL), Ok(peer)));
-    SecurityGroup { rules: rules.collect(), ..SecurityGroup::default() }
+    let rules = peers.map(|(direction, peer)| Rule::allowing(id.clone(), direction, Ok(Traffic::ALL), Ok(peer)));
+    Filter { rules: rules.collect(), ..Filter::default() }
 }
 
 /// Whether each apply makes a group's `ingress` or `egress`, or a table's `route`, exactly what is written inline.

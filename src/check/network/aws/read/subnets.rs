@@ -3,11 +3,10 @@
 use itertools::Itertools;
 
 use super::identity::{BuiltIn, short_name};
-use super::values::{Attributes, header, may_not_exist};
+use super::values::{Attributes, header, may_not_exist, naming};
 use super::{Reader, id_of};
-use crate::check::network::aws::address::{Family, Range};
-use crate::check::network::aws::model::{PublicAccess, RouteTable, Subnet, Vpc};
-use crate::check::network::aws::zones::AvailabilityZone;
+use crate::check::network::aws::own::RESERVED;
+use crate::check::network::model::{AvailabilityZone, Family, PrivateNetwork, Range, Resolver, RouteTable, Subnet};
 use crate::check::{Doubt, Known, Setting};
 use crate::logic::any;
 use crate::terraform::{Resource, Value};
@@ -18,33 +17,32 @@ impl Reader<'_> {
     pub(super) fn read_vpcs(&mut self) {
         for resource in self.all(&["aws_vpc"]) {
             let (id, body) = (id_of(resource), &resource.body);
-            let vpc = Vpc {
+            let vpc = PrivateNetwork {
                 ranges: RANGES.iter().filter_map(|(name, family)| Some(self.range(body.get(name)?, *family))).collect(),
-                unseen: None,
-                anonymous: false,
-                dns_support: body.flag_or("enable_dns_support", true),
-                dns_hostnames: Setting {
-                    place: body.line("enable_dns_hostnames").or(header(resource)),
-                    ..body.flag_or("enable_dns_hostnames", false)
+                resolver: Resolver {
+                    is_on: body.flag_or("enable_dns_support", true),
+                    serves_private_names: Setting {
+                        place: body.line("enable_dns_hostnames").or(header(resource)),
+                        ..body.flag_or("enable_dns_hostnames", false)
+                    },
+                    ..Resolver::default()
                 },
-                amazon_resolver: true.into(),
-                dns_servers: Vec::new(),
-                search_domains: Vec::new(),
                 region: self.region(resource).map(str::to_owned),
-                is_default: false,
+                ..PrivateNetwork::default()
             };
-            self.network.route_tables.insert(self.built_ins.of(BuiltIn::RouteTable, &id), RouteTable::default());
-            self.network.vpcs.insert(id, vpc);
+            self.model.route_tables.insert(self.built_ins.of(BuiltIn::RouteTable, &id), RouteTable::default());
+            self.model.networks.insert(id, vpc);
         }
         let mentioned = self.configuration.resources.iter().filter_map(|resource| resource.get("vpc_id"));
-        let mentioned = mentioned.map(|id| self.identity_or_label(id)).filter(|id| !self.network.vpcs.contains_key(id));
+        let mentioned =
+            mentioned.map(|id| self.identity_or_label(id)).filter(|id| !self.model.networks.contains_key(id));
         self.existing_vpc = mentioned.unique().exactly_one().ok();
 
         for resource in self.all(&["aws_vpc_ipv4_cidr_block_association", "aws_vpc_ipv6_cidr_block_association"]) {
             let block = RANGES.iter().find_map(|(name, family)| Some((resource.get(name)?, *family)));
             let Some((vpc, (block, family))) = resource.get("vpc_id").zip(block) else { continue };
             let (id, range) = (self.vpc(vpc), self.range(block, family));
-            self.network.vpcs.entry(id).and_modify(|vpc| vpc.ranges.push(range));
+            self.model.networks.entry(id).and_modify(|vpc| vpc.ranges.push(range));
         }
         self.read_resolvers();
     }
@@ -54,9 +52,8 @@ impl Reader<'_> {
             let Some(vpc) = resource.get("vpc_id") else { continue };
             let (body, vpc) = (&resource.body, self.vpc(vpc));
             let native = body.flag_or("ipv6_native", false);
-            let unseen = self.network.vpcs.get(&vpc).and_then(|vpc| vpc.unseen.clone());
+            let unseen = self.model.networks.get(&vpc).and_then(|vpc| vpc.unseen.clone());
             let subnet = Subnet {
-                id: id_of(resource),
                 name: short_name(resource),
                 zone: self.zone_of(resource),
                 ipv4: Setting {
@@ -67,23 +64,22 @@ impl Reader<'_> {
                 assigns_ipv6: any([native.value, body.flag_or("assign_ipv6_address_on_creation", false).value]),
                 assigns_public_ipv4: body.flag_or("map_public_ip_on_launch", false).value,
                 dns64: body.flag_or("enable_dns64", false),
-                naming: body.naming([
-                    "private_dns_hostname_type_on_launch",
-                    "enable_resource_name_dns_a_record_on_launch",
-                    "enable_resource_name_dns_aaaa_record_on_launch",
-                ]),
-                public_access: PublicAccess::Open.into(),
-                association: None,
-                route_table: Ok(self.built_ins.of(BuiltIn::RouteTable, &vpc)),
-                acl: match unseen {
+                reserved: RESERVED,
+                edge_filter: match unseen {
                     Some(doubt) if !self.default_acl_is_open(&vpc) => Err(doubt),
                     _ => Ok(None),
                 },
                 unseen: may_not_exist(resource),
                 place: header(resource),
-                vpc,
+                ..Subnet::new(id_of(resource), vpc.clone(), Ok(self.built_ins.of(BuiltIn::RouteTable, &vpc)))
             };
-            self.network.subnets.insert(subnet.id.clone(), subnet);
+            let names = [
+                "private_dns_hostname_type_on_launch",
+                "enable_resource_name_dns_a_record_on_launch",
+                "enable_resource_name_dns_aaaa_record_on_launch",
+            ];
+            self.own.subnet_naming.insert(subnet.id.clone(), naming(body, names));
+            self.model.subnets.insert(subnet.id.clone(), subnet);
         }
     }
 

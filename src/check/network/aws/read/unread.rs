@@ -1,16 +1,13 @@
 //! Unread is not absent: whatever may change the network, and is not followed, becomes a doubt.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::sync::LazyLock;
 
-use serde::Deserialize;
-
-use super::values::{Attributes, header};
+use super::values::header;
 use super::{Reader, id_of};
+use crate::check::network::reading::arguments::{ACCEPT_UNREAD, ArgumentRow, ArgumentTable};
 use crate::check::{Doubt, Id, Obstacle};
-use crate::terraform::{Kind, Mode, Origin, Resource, Value};
-
-const HELP: &str = "accept this unknown if it lets the connection through";
+use crate::terraform::{Kind, Mode, Resource, Value};
 
 /// The attributes by which a resource takes hold of a part of the network. A balancer's `dns_name` only names it.
 const HANDLES: &str = "id arn name zone_id hosted_zone main_route_table_id default_route_table_id default_security_group_id \
@@ -19,78 +16,14 @@ const HANDLES: &str = "id arn name zone_id hosted_zone main_route_table_id defau
 /// Besides other providers' manifests and charts, these put targets into a group at run time.
 const REGISTRARS: [&str; 2] = ["aws_ecs_", "aws_codedeploy_"];
 
-/// `arguments.toml`, which describes its own format.
-#[derive(Default, Deserialize)]
-struct Table {
-    everywhere: Names,
-    unread: UnreadTypes,
-    resource: Vec<Row>,
-}
-
-#[derive(Default, Deserialize)]
-struct UnreadTypes {
-    harmless: Names,
-    other_providers: Names,
-    doubted: Names,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Row {
-    types: Names,
-    blocks: Names,
-    read: Names,
-    harmless: Names,
-    former: Names,
-    doubted: Names,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(from = "String")]
-struct Names {
-    whole: HashSet<String>,
-    starts: Vec<String>,
-}
-
-impl From<String> for Names {
-    fn from(list: String) -> Self {
-        let (starts, whole): (Vec<_>, Vec<_>) = list.split_whitespace().partition(|name| name.ends_with('*'));
-        let starts = starts.into_iter().map(|start| start.trim_end_matches('*').to_owned()).collect();
-        Self { whole: whole.into_iter().map(str::to_owned).collect(), starts }
-    }
-}
-
-impl Names {
-    fn has(&self, name: &str) -> bool {
-        self.whole.contains(name) || self.starts.iter().any(|start| name.starts_with(start))
-    }
-}
-
-/// Were it malformed, every resource would be a doubt, and no test would pass.
-static TABLE: LazyLock<Table> = LazyLock::new(|| toml::from_str(include_str!("arguments.toml")).unwrap_or_default());
-
-impl Row {
-    /// The first argument in `block` that is set, and that is neither read nor harmless.
-    /// State and plans also hold what the provider computes, so there only those that are known to matter count.
-    fn unread_in<'v>(&self, block: &'v Value, is_source: bool) -> Option<(&'v Value, &'v str)> {
-        block.entries().iter().find_map(|entry| {
-            let (name, value) = (entry.name.as_str(), &entry.value);
-            if self.blocks.has(name) {
-                return value.items().iter().find_map(|nested| self.unread_in(nested, is_source));
-            }
-            let is_listed = [&self.read, &self.harmless, &TABLE.everywhere, &self.former].iter().any(|it| it.has(name));
-            let is_off = value.items().is_empty() || matches!(value.to_str().as_deref(), Some("" | "false" | "0"));
-            (!is_listed && !is_off && (is_source || self.doubted.has(name))).then_some((block, name))
-        })
-    }
-}
+static TABLE: LazyLock<ArgumentTable> = LazyLock::new(|| ArgumentTable::parse(include_str!("arguments.toml")));
 
 impl<'a> Reader<'a> {
     pub(super) fn read_the_rest(&mut self) {
-        let mut rows: HashMap<&str, Option<&Row>> = HashMap::new();
+        let mut rows: HashMap<&str, Option<&ArgumentRow>> = HashMap::new();
         for resource in self.configuration.resources.iter().filter(|it| it.address.mode() == Mode::Managed) {
             let kind = resource.address.kind();
-            match *rows.entry(kind).or_insert_with(|| TABLE.resource.iter().find(|row| row.types.has(kind))) {
+            match *rows.entry(kind).or_insert_with(|| TABLE.row(kind)) {
                 Some(row) => self.doubt_unread_argument(resource, row),
                 None if TABLE.unread.other_providers.has(kind) || REGISTRARS.iter().any(|it| kind.starts_with(it)) => {
                     self.leave_targets_to(resource);
@@ -103,18 +36,15 @@ impl<'a> Reader<'a> {
         self.read_what_scripts_are_handed();
     }
 
-    fn doubt_unread_argument(&mut self, resource: &Resource, row: &Row) {
-        let unread = row.unread_in(&resource.body, resource.origin == Origin::Source);
-        let Some((block, name)) = unread else { return };
-        let reason = format!("`{name}` of {} is not modelled", resource.address);
-        let doubt = Doubt::from(Obstacle::unknown(reason, HELP).by(id_of(resource)).at(block.line(name)));
+    fn doubt_unread_argument(&mut self, resource: &Resource, row: &ArgumentRow) {
+        let Some(doubt) = TABLE.unread_argument(row, resource) else { return };
         let id = id_of(resource);
         // An association or a rule is no part of a path by itself, but it acts on parts.
         let is_a_part =
-            self.is_part(&id) || self.network.machines.contains_key(&id) || self.network.databases.contains_key(&id);
+            self.is_part(&id) || self.model.interfaces.contains_key(&id) || self.own.databases.contains_key(&id);
         let parts =
             if is_a_part || self.used_templates.contains(&id) { vec![id] } else { self.parts_in(&resource.body) };
-        self.network.unread.extend(parts.into_iter().map(|id| (id, doubt.clone())));
+        self.model.unread.extend(parts.into_iter().map(|id| (id, doubt.clone())));
     }
 
     /// It may block what passes there, and it may supply what seems to be missing.
@@ -123,28 +53,29 @@ impl<'a> Reader<'a> {
         let mut parts = self.parts_in(&resource.body);
         if TABLE.unread.doubted.has(kind) {
             parts.extend(
-                self.handles_in(&resource.body).into_iter().filter(|id| self.network.machines.contains_key(id)),
+                self.handles_in(&resource.body).into_iter().filter(|id| self.model.interfaces.contains_key(id)),
             );
         }
         for part in parts {
             let reason = format!("{} acts on {part}, and is not modelled", resource.address);
-            let obstacle = Obstacle::unknown(reason, HELP).rooted_in(kind).by(id_of(resource)).at(header(resource));
+            let obstacle =
+                Obstacle::unknown(reason, ACCEPT_UNREAD).rooted_in(kind).by(id_of(resource)).at(header(resource));
             let doubt = Doubt::from(obstacle);
-            self.network.incomplete.insert(part.clone(), doubt.clone());
-            let is_about_names = kind.starts_with("aws_route53") && self.network.vpcs.contains_key(&part);
-            if is_about_names { &mut self.network.dns.unread } else { &mut self.network.unread }.insert(part, doubt);
+            self.model.incomplete.insert(part.clone(), doubt.clone());
+            let is_about_names = kind.starts_with("aws_route53") && self.model.networks.contains_key(&part);
+            if is_about_names { &mut self.model.dns.unread } else { &mut self.model.unread }.insert(part, doubt);
         }
     }
 
     /// A service or a manifest that is handed a target group has its tasks or pods registered there.
     fn leave_targets_to(&mut self, resource: &Resource) {
-        if self.network.target_groups.is_empty() {
+        if self.model.target_groups.is_empty() {
             return;
         }
         for id in self.handles_in(&resource.body).into_iter().flat_map(|id| self.groups_of(id)).collect::<Vec<_>>() {
-            if self.network.target_groups.contains_key(&id) {
+            if self.model.target_groups.contains_key(&id) {
                 let reason = format!("the targets of {id} are registered at run time, through {}", resource.address);
-                self.network.incomplete.insert(id, Obstacle::unknown(reason, HELP).at(header(resource)).into());
+                self.model.incomplete.insert(id, Obstacle::unknown(reason, ACCEPT_UNREAD).at(header(resource)).into());
             }
         }
     }
@@ -157,20 +88,20 @@ impl<'a> Reader<'a> {
             for reference in module.arguments.references() {
                 let (id, doubt) = (self.identity_of(&reference), Doubt::from(&module.reason));
                 if source.contains("endpoint") {
-                    self.network.dns.unknown_endpoints.insert(id.clone(), doubt.clone());
+                    self.own.unknown_endpoints.insert(id.clone(), doubt.clone());
                 }
-                self.network.incomplete.insert(id, doubt);
+                self.model.incomplete.insert(id, doubt);
             }
         }
     }
 
     /// A boot config has little use for the ID of a zone, a target group or a route table but to add to it.
     fn read_what_scripts_are_handed(&mut self) {
-        let network = &self.network;
+        let model = &self.model;
         let can_be_added_to = |id: &Id| {
-            network.dns.zones.contains_key(id)
-                || network.target_groups.contains_key(id)
-                || network.route_tables.contains_key(id)
+            model.dns.zones.contains_key(id)
+                || model.target_groups.contains_key(id)
+                || model.route_tables.contains_key(id)
         };
         let mut doubts = Vec::new();
         for launch in &self.launches {
@@ -181,7 +112,7 @@ impl<'a> Reader<'a> {
                 doubts.push((id, Doubt::from(Obstacle::unknown(reason, help).at(launch.place.clone()))));
             }
         }
-        self.network.incomplete.extend(doubts);
+        self.model.incomplete.extend(doubts);
     }
 
     fn parts_in(&self, body: &Value) -> Vec<Id> {
@@ -219,18 +150,17 @@ impl<'a> Reader<'a> {
     }
 
     fn is_part(&self, id: &Id) -> bool {
-        let network = &self.network;
+        let model = &self.model;
         let kind = self.managed.get(&**id).map(|resource| resource.address.kind());
-        network.vpcs.contains_key(id)
-            || network.subnets.contains_key(id)
-            || network.route_tables.contains_key(id)
-            || network.gateways.contains_key(id)
-            || network.security_groups.contains_key(id)
-            || network.acls.contains_key(id)
-            || network.balancers.contains_key(id)
-            || network.target_groups.contains_key(id)
-            || network.endpoints.contains_key(id)
-            || network.dns.zones.contains_key(id)
+        model.networks.contains_key(id)
+            || model.subnets.contains_key(id)
+            || model.route_tables.contains_key(id)
+            || model.gateways.contains_key(id)
+            || model.filters.contains_key(id)
+            || model.balancers.contains_key(id)
+            || model.target_groups.contains_key(id)
+            || self.own.endpoints.contains_key(id)
+            || model.dns.zones.contains_key(id)
             || matches!(kind, Some("aws_network_interface" | "aws_lb_listener" | "aws_alb_listener"))
     }
 }

@@ -1,0 +1,150 @@
+//! A reader that fills a [`Model`] is a whole cloud: traces, audits, asserted flows and the picture follow from that.
+
+use std::collections::BTreeSet;
+use std::net::IpAddr;
+
+use super::model::{Model, Placement, PrivateNetwork, Range};
+use super::trace::{self, CloudView, Ordinary, Platform};
+use crate::check::{
+    Cloud, Effect, Endpoint, Flow, FlowRule, FlowSource, Id, Launcher, LocalRange, Machine, Obstacle, Protocol,
+    Publication, Topology, Trace,
+};
+
+pub trait CloudReader<'a> {
+    fn model(&self) -> &Model;
+
+    fn model_mut(&mut self) -> &mut Model;
+
+    /// Each has an interface of the same ID in the model.
+    fn machines(&self) -> Vec<Machine<'a>>;
+
+    fn platform(&self) -> &dyn Platform {
+        &Ordinary
+    }
+
+    /// Learns what a boot changes about what only this cloud has. It is called for the cloud's own machines.
+    fn learn(&mut self, _machine: &Id, _effect: &Effect) {}
+
+    /// Learns that machines will publish a name.
+    fn expect(&mut self, _publication: &Publication) {}
+
+    fn launch(&mut self, _launcher: &Launcher<'a, '_>) -> Option<Machine<'a>> {
+        None
+    }
+
+    fn node_flows(&self, _node: &Id, _cluster: &Id) -> Vec<Flow> {
+        Vec::new()
+    }
+
+    /// The warning, if a connection that is tried only once passes something that may not exist yet.
+    fn boots_too_early(&self, _from: Placement<'_>, _trace: &Trace) -> Option<Obstacle> {
+        None
+    }
+
+    /// Where the cloud's resolver answers, if that is inside the network's range.
+    fn resolver_address(&self, _network: &PrivateNetwork) -> Option<IpAddr> {
+        None
+    }
+
+    fn view(&self) -> CloudView<'_> {
+        CloudView { model: self.model(), platform: self.platform() }
+    }
+}
+
+pub struct Modelled<R>(pub R);
+
+impl<'a, R: CloudReader<'a>> Cloud<'a> for Modelled<R> {
+    fn machines(&self) -> Vec<Machine<'a>> {
+        self.0.machines()
+    }
+
+    fn placements(&self, machine: &Id) -> Vec<FlowSource> {
+        let model = self.0.model();
+        let Some(interface) = model.interfaces.get(machine) else { return Vec::new() };
+        model.placements(interface).map(|placement| placement.flow_source()).collect()
+    }
+
+    fn trace(&self, from: &FlowSource, to: &Endpoint) -> Option<Trace> {
+        let from = self.0.model().placement_of(from)?;
+        let mut trace = self.0.view().trace(from, to);
+        if to.request.is_tried_once {
+            trace.cautions.extend(self.0.boots_too_early(from, &trace));
+        }
+        Some(trace)
+    }
+
+    fn trace_between(&self, from: &FlowSource, to: &FlowSource, port: u16) -> Option<Trace> {
+        let model = self.0.model();
+        let (from, to) = (model.placement_of(from)?, model.placement_of(to)?);
+        Some(self.0.view().trace_between(from, model.nearest_side(to, from), Protocol::Tcp, port))
+    }
+
+    fn local_ranges(&self, from: &FlowSource) -> Vec<LocalRange> {
+        let model = self.0.model();
+        let Some(first) = model.placement_of(from) else { return Vec::new() };
+        let mut ranges = Vec::new();
+        for Placement { subnet, .. } in model.sides(first) {
+            for setting in [&subnet.ipv4, &subnet.ipv6] {
+                if let Ok(Some(Range::Net(range))) = setting.value {
+                    let name = format!("subnet {}", subnet.name);
+                    ranges.push(LocalRange { range, name, place: setting.place.clone() });
+                }
+            }
+        }
+        if let Some(ip) = model.networks.get(&first.subnet.network).and_then(|it| self.0.resolver_address(it)) {
+            let name = format!("the {}'s resolver", model.phrases.network_noun);
+            ranges.push(LocalRange { range: ip.into(), name, place: None });
+        }
+        ranges
+    }
+
+    fn publish(&mut self, name: &str, publication: &Result<Publication, Obstacle>) {
+        self.0.model_mut().dns.at_run_time.insert(name.to_owned(), publication.clone());
+        if let Ok(publication) = publication {
+            self.0.expect(publication);
+        }
+    }
+
+    fn learn(&mut self, machine: &Id, effect: &Effect) {
+        let Some(interface) = self.0.model_mut().interfaces.get_mut(machine) else { return };
+        if *effect == Effect::Masquerades {
+            interface.masquerades = true;
+        }
+        self.0.learn(machine, effect);
+        self.0.model_mut().index.take();
+    }
+
+    fn rename(&mut self, machine: &Id, name: &str) {
+        if let Some(interface) = self.0.model_mut().interfaces.get_mut(machine) {
+            interface.name = name.into();
+        }
+    }
+
+    fn launch(&mut self, launcher: &Launcher<'a, '_>) -> Option<Machine<'a>> {
+        self.0.model_mut().index.take();
+        self.0.launch(launcher)
+    }
+
+    fn is_stated(&self, address: IpAddr) -> Option<bool> {
+        let model = self.0.model();
+        let is_listed = model.other_addresses.contains(&address);
+        let lists_all = || model.balancers.values().any(|balancer| balancer.addresses_complete);
+        (is_listed || lists_all()).then_some(is_listed)
+    }
+
+    fn audit(&self, boot_ports: &BTreeSet<u16>) -> Vec<Flow> {
+        trace::audit_listeners(self.0.view(), boot_ports)
+    }
+
+    fn node_flows(&self, node: &Id, cluster: &Id) -> Vec<Flow> {
+        self.0.node_flows(node, cluster)
+    }
+
+    fn trace_rule(&self, rule: &FlowRule) -> Vec<Flow> {
+        trace::trace_rule(self.0.view(), rule)
+    }
+
+    fn topology(&self) -> Topology {
+        self.0.model().topology()
+    }
+}

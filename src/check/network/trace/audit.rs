@@ -1,0 +1,67 @@
+//! Each load balancer on its own, whoever dials it.
+
+use std::collections::BTreeSet;
+
+use super::balancer::{Accepted, Front, anyone};
+use super::targets::traffic_port;
+use super::{CloudView, best, worst};
+use crate::check::network::model::{Balancer, Family, Id};
+use crate::check::{Flow, FlowSource, FlowVerdict, Protocol, Requirement, Trace};
+
+/// Does each listener reach a target, and do its health checks? Only on `boot_ports` is a "no" an error.
+pub fn audit_listeners(cloud: CloudView<'_>, boot_ports: &BTreeSet<u16>) -> Vec<Flow> {
+    let model = cloud.model;
+    let mut flows = Vec::new();
+    for balancer in model.balancers.values() {
+        let front = Front { balancer, public: false, side: None };
+        let source = FlowSource {
+            id: balancer.id.clone(),
+            name: format!("load balancer {}", balancer.name).into(),
+            subnet: None,
+        };
+        for listener in &balancer.listeners {
+            let Ok(traffic) = &listener.traffic else { continue };
+            let groups: BTreeSet<&Id> = listener.target_groups().collect();
+            let port = *traffic.ports.start();
+            let walk = cloud.walk(traffic.protocol.unwrap_or(Protocol::Tcp), port);
+            let legs = model.subnets_of(balancer).map(|subnet| {
+                walk.leg(|walk| {
+                    walk.apply_rules(
+                        listener,
+                        &Accepted { front: &front, subnet, sender: None, client: anyone(Family::Ipv4) },
+                    )
+                })
+            });
+            let Some(trace) = best(legs).filter(|_| !groups.is_empty()) else { continue };
+            let works = trace.verdict() != FlowVerdict::Blocked;
+            let requirement = if boot_ports.contains(&port) && listener.doubt.is_none() {
+                Requirement::Required
+            } else {
+                Requirement::Optional
+            };
+            let flow = Flow::new(source.clone(), "", format!("the targets of its listener on port {port}"), trace);
+            flows.push(Flow { requirement, written: listener.place.clone(), ..flow });
+            for id in groups.iter().filter(|_| works) {
+                let Some(trace) = health_check(cloud, balancer, id) else { continue };
+                let flow = Flow::new(source.clone(), "", format!("the health-check port of {id}"), trace);
+                flows.push(Flow { requirement: Requirement::Optional, ..flow });
+            }
+        }
+    }
+    flows
+}
+
+/// With every target unhealthy a balancer sends to all of them, so a blocked check alone is a warning.
+fn health_check<'a>(cloud: CloudView<'a>, balancer: &'a Balancer, id: &Id) -> Option<Trace> {
+    let model = cloud.model;
+    let group = model.target_groups.get(id).filter(|group| group.fails_open)?;
+    let checks = model.members(group).flatten().filter_map(|(target, placement)| {
+        let port = group.health_check_port.clone().ok()?.or(traffic_port(group, target).ok())?;
+        let walk = cloud.walk(Protocol::Tcp, port);
+        best(model.subnets_of(balancer).map(|subnet| {
+            let own = walk.side_towards(balancer, subnet, group, placement);
+            walk.leg(|walk| walk.check_health(group, &own, placement))
+        }))
+    });
+    worst(checks)
+}
