@@ -215,7 +215,7 @@ fn ignition_runs_a_script_only_if_its_mode_allows() {
         let butane = format!(
             r##"data "ct_config" "worker" {{
               content = <<-EOT
-                systemd: {{units: [{{name: join.service, enabled: true, contents: "[Service]\nExecStart=/opt/join"}}]}}
+                systemd: {{units: [{{name: join.service, enabled: true, contents: "[Service]\nExecStart=/opt/join\n[Install]\nWantedBy=default.target"}}]}}
                 storage:
                   files:
                   - path: /opt/join
@@ -227,6 +227,80 @@ fn ignition_runs_a_script_only_if_its_mode_allows() {
         );
         let worker = instance("worker", "user_data = data.ct_config.worker.rendered");
         assert_eq!(verdict(&(k3s_server() + &worker + &butane)), expected, "{mode}");
+    }
+}
+
+/// A Butane config whose unit runs `join.sh`, which lies beside the Terraform.
+const BUTANE: &str = r#"data "ct_config" "worker" {
+  files_dir = path.module
+  content = <<-EOT
+    variant: fcos
+    version: 1.5.0
+    storage: {files: [{path: /opt/join, mode: 0755, contents: {local: join.sh}}]}
+    systemd: {units: [{name: join.service, enabled: true, contents: "[Service]\nExecStart=/opt/join\n[Install]\nWantedBy=a.target"}]}
+  EOT
+}
+"#;
+const JOIN_SCRIPT: &str = "#!/bin/sh\nk3s agent --token t --server https://10.7.1.10:6443\n";
+
+fn image_named(name: &str) -> String {
+    format!("data \"aws_ami\" \"os\" {{\nfilter {{\nname = \"name\"\nvalues = [\"{name}\"]\n}}\n}}\n")
+}
+
+/// The verdict on a server at 10.7.1.10 and a worker that has these `arguments`.
+fn verdict_with_script(arguments: &str, more: &str, script: &str) -> serde_json::Value {
+    let server = instance("server", &format!("private_ip = \"10.7.1.10\"\n{}", user_data("k3s server")));
+    let main = format!("{NETWORK}{server}{}{more}", instance("worker", arguments));
+    check(&Sandbox::new().file("main.tf", main).file("join.sh", script), &[22, 6443])["verdict"].clone()
+}
+
+#[test]
+fn systemd_starts_only_what_is_installed_and_can_be_executed() {
+    let with = |butane: &str, script| verdict_with_script("user_data = data.ct_config.worker.rendered", butane, script);
+    assert_eq!(with(BUTANE, JOIN_SCRIPT), "clean");
+    assert_eq!(with(BUTANE, JOIN_SCRIPT.trim_start_matches("#!/bin/sh")), "fault");
+    let uninstalled = BUTANE.replace("WantedBy=a.target", "");
+    assert_eq!(with(&uninstalled, JOIN_SCRIPT), "fault");
+    let link = "storage: {links: [{path: /etc/systemd/system/a.target.wants/join.service}], ";
+    assert_eq!(with(&uninstalled.replace("storage: {", link), JOIN_SCRIPT), "clean");
+}
+
+#[test]
+fn an_image_takes_only_its_own_kind_of_user_data() {
+    let (ignition, script) = ("data.ct_config.worker.rendered", "file(\"join.sh\")");
+    for (image, user_data, expected) in [
+        ("fedora-coreos-42.*", ignition, "clean"),
+        ("fedora-coreos-42.*", script, "fault"),
+        ("fedora-coreos-42.*", "data.ct_config.worker.content", "fault"),
+        ("fedora-coreos-42.*", "jsonencode({ ignition = { version = \"2.3.0\" } })", "fault"),
+        ("Flatcar-stable-*", script, "clean"),
+        ("ubuntu/images/*", ignition, "fault"),
+        ("our-ubuntu-*", ignition, "unknown"),
+        ("ours-*", ignition, "clean"),
+    ] {
+        let arguments = format!("ami = data.aws_ami.os.id\nuser_data = {user_data}");
+        let verdict = verdict_with_script(&arguments, &(image_named(image) + BUTANE), JOIN_SCRIPT);
+        assert_eq!(verdict, expected, "{image} {user_data}");
+    }
+}
+
+#[test]
+fn provisioners_upload_plain_files_and_run_under_sh() {
+    for (commands, expected) in [
+        (r#""/tmp/join.sh""#, "fault"),
+        (r#""chmod +x /tmp/join.sh", "/tmp/join.sh""#, "clean"),
+        (r#""source /tmp/join.sh""#, "fault"),
+        (r##""#!/bin/bash", "source /tmp/join.sh""##, "clean"),
+    ] {
+        let arguments = format!(
+            "ami = data.aws_ami.os.id\nprovisioner \"file\" {{\nsource = \"join.sh\"\ndestination = \"/tmp/join.sh\"\n}}\n\
+             provisioner \"remote-exec\" {{ inline = [{commands}] }}"
+        );
+        assert_eq!(
+            verdict_with_script(&arguments, &image_named("ubuntu/images/*"), JOIN_SCRIPT),
+            expected,
+            "{commands}"
+        );
     }
 }
 

@@ -478,7 +478,7 @@ fn nodeadm_forgives_less_than_cloud_init() {
     let message = mime(NODE_CONFIG_TYPE, NODE_CONFIG);
     own(&message).is_clean();
     own(&message.replace("--B--", "")).gives(REFUSED, "`--B--`");
-    own(&format!("\n{message}")).gives(REFUSED, "blank line");
+    own(&format!("\n{message}")).gives("error bad-boot-config, warning bad-boot-config", "nodeadm cannot");
     own(&NODE_CONFIG.replace("v1alpha1", "v1")).gives(REFUSED, "v1alpha1");
     own(&format!("apiVersion: node.eks.aws/v1alpha1\nkind: NodeConfig\n---\n{NODE_CONFIG}"))
         .gives(REFUSED, "cluster.name");
