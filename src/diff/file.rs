@@ -13,7 +13,7 @@ use super::read::{self, Opener};
 use super::rules::ActiveRules;
 use super::text::{self, without_last_newline};
 use super::walk::{Differences, Walk};
-use crate::secrets;
+use crate::secrets::{self, Secrecy};
 use crate::source::{Base, Source, Span};
 use crate::tree::TreePath;
 
@@ -27,6 +27,26 @@ pub fn are_equal(old: &[u8], new: &[u8]) -> bool {
     let is_blank = |text: &str| matches!(text, "" | "\n" | "\r\n");
     let are_alike = |(old, new): (&str, &str)| old.lines().eq(new.lines()) || (is_blank(old) && is_blank(new));
     old == new || as_text(old).zip(as_text(new)).is_some_and(are_alike)
+}
+
+/// The change, if a script has gained CRLF. Only the old side's can be the work of a checkout.
+pub fn gained_crlf(file: &TreePath, old: &[u8], new: &[u8]) -> Option<Change> {
+    let count = |bytes: &[u8]| memchr::memmem::find_iter(bytes, b"\r\n").count();
+    let has_gained = count(new) > 0 && count(old) == 0;
+    if !has_gained || !is_script(file, as_text(new)?) {
+        return None;
+    }
+    let edit = Edit::Changed { old: "LF line ends".to_owned(), new: "CRLF, which a shell does not take".to_owned() };
+    Some(Change::to_file(file, edit))
+}
+
+/// Whether a file is a script, or holds one. YAML's own parser takes the CR out of what it holds.
+fn is_script(file: &TreePath, text: &str) -> bool {
+    let ends_in = |endings: &[&str]| endings.iter().any(|ending| file.as_str().ends_with(ending));
+    if ends_in(&[".yaml", ".yml", ".md"]) || text.starts_with("#cloud-config") {
+        return false;
+    }
+    ends_in(&[".sh", ".bash"]) || text.lines().any(|line| line.trim_start().starts_with("#!"))
 }
 
 pub fn redact<'b>(bytes: &'b [u8], rules: &ActiveRules<'_>) -> Cow<'b, [u8]> {
@@ -101,7 +121,7 @@ fn formatting(file: &TreePath, old: &[u8], new: &[u8]) -> Change {
 /// What a file that only one side has holds, without its secrets.
 pub fn lay_out(file: &TreePath, bytes: &[u8], side: Side, rules: &ActiveRules<'_>) -> Vec<Line> {
     let Some(node) = contents(file, bytes).filter(|_| !bytes.is_empty()) else { return Vec::new() };
-    if secrets::is_secret_name(file.as_str()) {
+    if node.as_scalar().is_some_and(|text| text.is_secret(Secrecy::of_name(file.file_name()))) {
         return side.lines([secrets::HIDDEN.to_owned()]);
     }
     // Data is masked by its keys as well as by its text.

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::node::{Node, Scalar, ScalarKind, Value, step_to};
-use super::path::{Step, is_secret_place};
+use super::path::{Step, secrecy_at};
 use super::read;
 use super::text::without_last_newline;
 use crate::secrets;
@@ -121,10 +121,12 @@ impl Layout<'_> {
 
     /// Encoded user-data is shown decoded.
     fn text(&self, scalar: &Scalar) -> String {
-        let is_secret = is_secret_place(self.path);
-        match read::decode(&scalar.text).filter(|_| !is_secret) {
-            Some((decoded, _)) => format!("(decoded from base64)\n{}", without_last_newline(&secrets::hide(&decoded))),
-            None => without_last_newline(&scalar.hidden(is_secret)).to_owned(),
+        let place = secrecy_at(self.path);
+        match read::decode(&scalar.text) {
+            Some((decoded, _)) if !scalar.is_secret(place) => {
+                format!("(decoded from base64)\n{}", without_last_newline(&secrets::hide(&decoded)))
+            }
+            _ => without_last_newline(&scalar.hidden(place)).to_owned(),
         }
     }
 
@@ -141,7 +143,7 @@ impl Layout<'_> {
             (Syntax::Yaml, _) if text.starts_with(|c| "*&!{[|>'\"%@#".contains(c)) || text.contains(": ") => {
                 format!("{text:?}")
             }
-            (Syntax::Yaml, _) => scalar.show(is_secret_place(self.path)),
+            (Syntax::Yaml, _) => scalar.show(secrecy_at(self.path)),
         };
         (shown, Vec::new())
     }

@@ -222,10 +222,15 @@ impl<'a> Comparer<'a> {
 
     /// Returns what to write, if the file really changed.
     fn compare_file(&mut self, path: &TreePath, old: &[u8], new: &[u8], digests: &Digests<'_>) -> Option<Vec<u8>> {
+        let line_ends = file::gained_crlf(path, old, new);
         if file::are_equal(old, new) {
-            return None;
+            self.found.changes.push(line_ends?);
+            return Some(new.to_vec());
         }
-        let file::Outcome { found, patched } = file::compare(path, old, new, self.rules, digests);
+        let file::Outcome { mut found, patched } = file::compare(path, old, new, self.rules, digests);
+        if found.changes.is_empty() {
+            found.changes.extend(line_ends);
+        }
         if found.changes.is_empty() && found.hashes.is_empty() {
             return None;
         }

@@ -6,8 +6,8 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use indexmap::IndexMap;
 use itertools::Itertools;
 
-use super::path::{Step, is_secret_place};
-use crate::secrets;
+use super::path::{Step, secrecy_at};
+use crate::secrets::{self, Secrecy};
 use crate::source::Span;
 
 /// How the lines of a text relate to those of the file that it came from.
@@ -66,6 +66,8 @@ pub struct Scalar {
     pub origin: Origin,
     /// Its spelling in the file, if another spelling could safely be put there.
     pub written: Option<Span>,
+    /// What the entries beside it, or beside what holds it, say of it: `name: DB_PASSWORD`, `kind: Secret`.
+    pub marked: Secrecy,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -82,7 +84,10 @@ pub fn hash_of(value: impl Hash) -> u64 {
 }
 
 impl Node {
-    pub fn new(value: Value, line: usize) -> Self {
+    pub fn new(mut value: Value, line: usize) -> Self {
+        if let Value::Map(entries) = &mut value {
+            mark_payloads(entries);
+        }
         let hash = match &value {
             Value::Scalar(scalar) => hash_of((0, scalar.kind, &scalar.text)),
             Value::List(items) | Value::Repeated(items) => hash_of((1, items.iter().map(|it| it.hash).collect_vec())),
@@ -93,14 +98,14 @@ impl Node {
     }
 
     pub fn text(text: impl Into<String>, origin: Origin) -> Self {
-        let scalar = Scalar { kind: ScalarKind::Text, text: text.into(), origin, written: None };
+        let scalar = Scalar { kind: ScalarKind::Text, text: text.into(), origin, written: None, marked: Secrecy::None };
         Self::new(Value::Scalar(scalar), origin.line(1))
     }
 
     /// A scalar that stands at `span` of a text that has the origin `outer`.
     pub fn scalar(kind: ScalarKind, text: String, span: &Span, outer: Origin, origin: Origin) -> Self {
         let replaceable = outer == Origin::File && !span.text().is_empty() && !span.text().contains('\n');
-        let scalar = Scalar { kind, text, origin, written: replaceable.then(|| span.clone()) };
+        let scalar = Scalar { kind, text, origin, written: replaceable.then(|| span.clone()), marked: Secrecy::None };
         Self::new(Value::Scalar(scalar), outer.line(span.line()))
     }
 
@@ -118,6 +123,15 @@ impl Node {
     pub fn repeated(items: Vec<Node>) -> Self {
         let line = items.first().map_or(1, |first| first.line);
         Self::new(Value::Repeated(items), line)
+    }
+
+    fn mark(&mut self, secrecy: Secrecy) {
+        match &mut self.value {
+            Value::Scalar(scalar) => scalar.marked = scalar.marked.max(secrecy),
+            Value::List(items) | Value::Repeated(items) => items.iter_mut().for_each(|item| item.mark(secrecy)),
+            Value::Map(entries) => entries.values_mut().for_each(|entry| entry.mark(secrecy)),
+            Value::Lines(_) => {}
+        }
     }
 
     pub fn on_line(self, line: usize) -> Self {
@@ -166,7 +180,7 @@ impl Node {
 
     /// The value on one line, without its secrets. `path` leads to it, and is left as it was.
     pub fn show(&self, path: &mut Vec<Step>) -> String {
-        let secret = is_secret_place(path);
+        let secrecy = secrecy_at(path);
         let mut child = |step: Step, node: &Node| {
             path.push(step);
             let shown = node.show(path);
@@ -174,8 +188,8 @@ impl Node {
             shown
         };
         match &self.value {
-            Value::Scalar(scalar) => scalar.show(secret),
-            Value::Lines(_) if secret => secrets::HIDDEN.to_owned(),
+            Value::Scalar(scalar) => scalar.show(secrecy),
+            Value::Lines(_) if secrecy == Secrecy::Always => secrets::HIDDEN.to_owned(),
             Value::Lines(lines) => format!("{:?}", secrets::hide(&lines.iter().map(|(_, text)| text).join("\n"))),
             Value::Repeated(items) if items.len() == 1 => items.iter().map(|it| child(step_to(items, 0), it)).collect(),
             Value::List(items) | Value::Repeated(items) => {
@@ -186,6 +200,21 @@ impl Node {
                 format!("{{{}}}", entries.iter().map(entry).join(", "))
             }
         }
+    }
+}
+
+fn mark_payloads(entries: &mut IndexMap<Step, Node>) {
+    let is_payload = |step: &Step| matches!(step, Step::Key(key) if secrets::is_payload(key));
+    if !entries.keys().any(is_payload) {
+        return;
+    }
+    let marks = entries.iter().map(|(step, node)| match (step, node.as_scalar()) {
+        (Step::Key(key), Some(scalar)) => secrets::marked_by(key, &scalar.text),
+        _ => Secrecy::None,
+    });
+    let Some(mark) = marks.max().filter(|mark| *mark != Secrecy::None) else { return };
+    for (_, payload) in entries.iter_mut().filter(|(step, _)| is_payload(step)) {
+        payload.mark(mark);
     }
 }
 
@@ -206,15 +235,23 @@ pub fn step_to(items: &[Node], index: usize) -> Step {
 }
 
 impl Scalar {
+    /// Whether all of it is a secret, in a place of that secrecy.
+    pub fn is_secret(&self, place: Secrecy) -> bool {
+        let is_expression = self.kind == ScalarKind::Code && secrets::is_expression(&self.text);
+        !is_expression && place.max(self.marked).covers(&self.text)
+    }
+
     /// Its text without its secrets.
-    pub fn hidden(&self, in_secret_place: bool) -> Cow<'_, str> {
-        let is_reference = self.kind == ScalarKind::Code && secrets::is_harmless(&self.text);
-        if in_secret_place && !is_reference { secrets::HIDDEN.into() } else { secrets::hide(&self.text) }
+    pub fn hidden(&self, place: Secrecy) -> Cow<'_, str> {
+        if self.is_secret(place) {
+            return secrets::HIDDEN.into();
+        }
+        secrets::hide_value(&self.text, place.max(self.marked))
     }
 
     /// On one line, in quotes if it could be misread without them.
-    pub fn show(&self, in_secret_place: bool) -> String {
-        let (is_code, text) = (self.kind == ScalarKind::Code, self.hidden(in_secret_place));
+    pub fn show(&self, place: Secrecy) -> String {
+        let (is_code, text) = (self.kind == ScalarKind::Code, self.hidden(place));
         let reads_as_text = !(text.is_empty()
             || text.trim() != text
             || text.contains(|c: char| c.is_control() || c == ',')

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::secrets::is_secret_name;
+use crate::secrets::{Place, Secrecy};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Step {
@@ -95,17 +95,16 @@ impl KeyPath {
     }
 }
 
-/// Whether the value at the end of a path is a secret, whatever it looks like.
-pub fn is_secret_place(path: &[Step]) -> bool {
-    let is_key = |step: &Step, keys: &[&str]| matches!(step, Step::Key(key) if keys.contains(&key.as_str()));
-    let in_secret_object = path.windows(2).any(|pair| {
-        matches!(&pair[0], Step::Manifest { kind, .. } if kind == "Secret") && is_key(&pair[1], &["data", "stringData"])
-            // The AWS provider marks it as sensitive, whatever the parameter's type.
-            || matches!(&pair[0], Step::Terraform { kind, .. } if kind == "aws_ssm_parameter") && is_key(&pair[1], &["value"])
-    });
-    let mut names = path.iter().rev().filter(|step| !matches!(step, Step::Index(_)));
-    let name = names.find(|step| !is_key(step, &["value", "default", "content", "jsonencode()"]));
-    in_secret_object || name.is_some_and(|step| matches!(step, Step::Secret(_)) || is_secret_name(&step.plain()))
+/// Which values at the end of a path are secrets.
+pub fn secrecy_at(path: &[Step]) -> Secrecy {
+    let enter = |place: Place, step: &Step| match step {
+        Step::Terraform { .. } => place.enter(&step.plain()),
+        Step::Key(name) | Step::Part(name) => place.enter(name),
+        Step::Secret(_) => place.marked(Secrecy::Always),
+        // What an object's kind or an item's name says has marked its scalars already.
+        Step::Manifest { .. } | Step::Named(_) | Step::Index(_) | Step::Around => place,
+    };
+    path.iter().fold(Place::default(), enter).secrecy()
 }
 
 /// Writes steps as reports show them, or with `quote_keys` off, as people tend to type them.

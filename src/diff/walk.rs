@@ -10,12 +10,12 @@ use super::change::{Change, Edit, Expanded, Line, Side};
 use super::digests::Digests;
 use super::layout::{self, Syntax};
 use super::node::{Node, Scalar, ScalarKind, Value, step_to};
-use super::path::{KeyPath, Step, is_secret_place};
+use super::path::{KeyPath, Step, secrecy_at};
 use super::plan::PlanSummary;
 use super::read::{self, Opener};
 use super::rules::ActiveRules;
 use super::{sets, statement, text};
-use crate::secrets;
+use crate::secrets::{self, Secrecy};
 use crate::source::Span;
 use crate::tree::TreePath;
 
@@ -73,13 +73,13 @@ impl<'a> Walk<'a> {
         self.found.changes.push(Change { expanded, ..self.change(lines, edit) });
     }
 
-    fn is_secret(&self) -> bool {
-        is_secret_place(&self.path) || (self.path.is_empty() && secrets::is_secret_name(self.file.as_str()))
+    fn secrecy(&self) -> Secrecy {
+        if self.path.is_empty() { Secrecy::of_name(self.file.file_name()) } else { secrecy_at(&self.path) }
     }
 
     /// A value on one line. `redact` has not yet seen what was encoded.
     fn show(&mut self, node: &Node) -> String {
-        if self.path.is_empty() && self.is_secret() {
+        if self.path.is_empty() && node.as_scalar().is_some_and(|file| file.is_secret(self.secrecy())) {
             return secrets::HIDDEN.to_owned();
         }
         self.rules.redact(&node.show(&mut self.path)).into_owned()
@@ -153,7 +153,8 @@ impl<'a> Walk<'a> {
             (Value::Lines(before), Value::Lines(after)) => {
                 let joined = |lines: &[(usize, String)]| lines.iter().map(|(_, text)| text).join("\n");
                 let line = |lines: &[(usize, String)], index| lines.get(index).or(lines.last()).map_or(1, |it| it.0);
-                self.texts(&joined(before), &joined(after), |old, new| (line(before, old), line(after, new)));
+                let is_secret = self.secrecy() == Secrecy::Always;
+                self.texts(&joined(before), &joined(after), is_secret, |old, new| (line(before, old), line(after, new)));
             }
             _ => self.replaced(old, new),
         }
@@ -236,7 +237,7 @@ impl<'a> Walk<'a> {
     fn scalars(&mut self, (old, before): (&Node, &Scalar), (new, after): (&Node, &Scalar)) {
         let name = read::file_name(self.file, &self.path);
         let is_file = name.is_some();
-        let is_secret = self.is_secret();
+        let is_secret = before.is_secret(self.secrecy()) || after.is_secret(self.secrecy());
         if before.kind != ScalarKind::Code
             && !is_secret
             && let Some((old, new, syntax)) = self.opener.open_both(before, after, name)
@@ -251,16 +252,17 @@ impl<'a> Walk<'a> {
         let is_long = |text: &str| text::without_last_newline(text).contains('\n');
         let (old_text, new_text) = (text::without_last_newline(&before.text), text::without_last_newline(&after.text));
         if (is_file || is_long(&before.text) || is_long(&after.text)) && old_text != new_text {
-            self.texts(old_text, new_text, |old, new| (before.origin.line(old + 1), after.origin.line(new + 1)));
+            let lines = |old: usize, new: usize| (before.origin.line(old + 1), after.origin.line(new + 1));
+            self.texts(old_text, new_text, is_secret, lines);
         } else if self.normalise(&before.text, &after.text, |_, _| (old.line, new.line)).is_some() {
             self.replaced(old, new);
         }
     }
 
     /// `lines` turns positions in the two texts into lines of the two files.
-    fn texts(&mut self, old: &str, new: &str, lines: impl Fn(usize, usize) -> (usize, usize)) {
+    fn texts(&mut self, old: &str, new: &str, is_secret: bool, lines: impl Fn(usize, usize) -> (usize, usize)) {
         let Some((old, new)) = self.normalise(old, new, &lines) else { return };
-        for hunk in text::hunks(&old, &new, self.is_secret()) {
+        for hunk in text::hunks(&old, &new, is_secret) {
             self.record(lines(hunk.old_index, hunk.new_index), Edit::Text(hunk.lines));
         }
     }

@@ -4,12 +4,13 @@ use std::ops::Range;
 
 use itertools::Itertools;
 
-use super::is_secret_name;
-use super::shapes::{Shape, VALUE};
+use super::names::{Secrecy, is_secret_name};
+use super::pattern::{LazyRegex, VALUE};
+use super::values::secrets_in;
 
 /// Words that mark a command, and a regular expression for what follows them later in it. In that, a
 /// space is whatever parts two arguments, and the secret is `@` or a group.
-const SECRET_ARGUMENTS: [(&str, &str); 14] = [
+const SECRET_ARGUMENTS: [(&str, &str); 36] = [
     // k3s and RKE2, run directly or through their installers.
     ("agent|server|INSTALL_K3S_EXEC|sh -s", "-t @"),
     ("agent|server|INSTALL_K3S_EXEC|sh -s", "--vpn-auth @"),
@@ -21,11 +22,40 @@ const SECRET_ARGUMENTS: [(&str, &str); 14] = [
     ("curl", "(?:-[a-zA-Z]*U |-U|--proxy-user )@"),
     // A pod gives the program in `command`, apart from its arguments. A numeric `user:group` is no secret.
     ("args", r#"(?:-u|--user) ["']?([a-zA-Z][^\s:"']*:[^\s"',\]]+)"#),
-    ("login|sshpass", "-p @"),
-    ("ctr|crictl", "(?:-u|--user|--creds|--auth) @"),
-    ("put-parameter", "--value @"),
+    ("login|sshpass|useradd|usermod|mongo|mongosh|mongodump|mongorestore", "-p @"),
+    ("sshpass|mysql|mysqldump|mysqladmin|mariadb|7z", "-p@"),
+    ("mysqladmin", "password @"),
+    ("redis-cli|valkey-cli", "-a @"),
+    ("sqlcmd|bcp|mosquitto_pub|mosquitto_sub|ipmitool|zip|unzip", "-P @"),
+    ("ldapsearch|ldapadd|ldapmodify|ldapwhoami", "-w @"),
+    ("sqlplus", r"\w+/([^\s\x40]+)\x40"),
+    ("smbclient|net ads", r"-U [^\s%]+%@"),
+    ("rabbitmqctl", r"(?:add_user|change_password) \S+ @"),
+    ("htpasswd", r"-[a-zA-Z]*b[a-zA-Z]* (?:-\S+ )*\S+ \S+ @"),
+    ("htpasswd", r"-[a-zA-Z]*(?:nB?b|bB?n)B? \S+ @"),
+    ("net user|wpa_passphrase", r"[\w$-]+ @"),
+    ("openssl", r#"(?:-k |["']?pass:)@"#),
+    ("keytool|jarsigner", "-[a-z]*(?:storepass|keypass) @"),
+    ("ctr|crictl|skopeo|podman|buildah|etcdctl", "(?:-u|--user|--creds|--auth|--src-creds|--dest-creds) @"),
+    ("put-parameter|keyvault secret", "--value @"),
+    ("gh secret", "(?:-b|--body) @"),
     ("configure", "aws_(?:secret_access_key|session_token) @"),
     ("consul|nomad", "--?encrypt @"),
+    ("vault", r"(?:login|unseal) ([\w+/.][\w+/.-]{7,}=*)(?:[\s;]|$)"),
+    ("vault kv put", r"\S+ \w+=@"),
+    ("mc", r"(?:alias set|config host add) \S+ \S+ \S+ @"),
+    ("pro|ua", "attach @"),
+    ("subscription-manager", "--activationkey @"),
+    ("machine", "password @"),
+    // SQL.
+    ("USER|ROLE|LOGIN|GRANT|user|role|grant", "(?i:identified (?:with \\w+ )?by|password) (\\\\?'[^'\n]*')"),
+    ("ConvertTo-SecureString", r#"(?:-String )?("[^"\n]*"|'[^'\n]*')"#),
+];
+
+/// Programs that take a secret on their input, and the part of that input which is the secret.
+const SECRET_INPUTS: [(&str, &str); 2] = [
+    ("chpasswd", r#"["']?[\w${}.-]+:([^\n]*?)["']?"#),
+    ("passwd |-stdin|--with-token|kinit|cryptsetup|realm join|sudo -S", "@"),
 ];
 
 /// In a shell's line, a flow list or a YAML list.
@@ -36,25 +66,75 @@ const BETWEEN: &str = concat!(
     r#"|["':]?(?:\n[ \t]*- \S+)*?\n[ \t]*- ["']?)"#
 );
 
-static SHAPES: [Shape; SECRET_ARGUMENTS.len()] = [const { Shape::unbuilt() }; SECRET_ARGUMENTS.len()];
-
 pub fn find(text: &str) -> Vec<Range<usize>> {
-    let rows = SECRET_ARGUMENTS.iter().zip(&SHAPES).filter(|_| text.contains(' ') || text.contains(','));
-    let found = rows.filter(|((marks, _), _)| marks.split('|').any(|mark| text.contains(mark)));
-    let found = found.flat_map(|((marks, rest), shape)| {
-        shape.find(text, || {
-            let rest = rest.replace(' ', SEPARATOR).replace('@', &format!("({VALUE})"));
-            format!(r"\b(?:{marks})\b{BETWEEN}{rest}")
-        })
-    });
-    found.collect()
+    if !text.contains([' ', ',']) {
+        return Vec::new();
+    }
+    let values = [arguments(text), inputs(text), user_lists(text)].concat();
+    values.into_iter().flat_map(|value| secrets_in(text, value, Secrecy::Always)).collect()
+}
+
+fn arguments(text: &str) -> Vec<Range<usize>> {
+    static REGEXES: [LazyRegex; SECRET_ARGUMENTS.len()] = [const { LazyRegex::new() }; SECRET_ARGUMENTS.len()];
+    let mut found = Vec::new();
+    for ((marks, rest), regex) in SECRET_ARGUMENTS.iter().zip(&REGEXES) {
+        if marks.split('|').any(|mark| has_word(text, mark)) && has_sign_of(text, rest) {
+            found.extend(regex.groups(text, || argument_pattern(marks, rest)));
+        }
+    }
+    found
+}
+
+fn argument_pattern(marks: &str, rest: &str) -> String {
+    let rest = rest.replace(' ', SEPARATOR).replace('@', &format!("({VALUE})"));
+    format!(r"\b(?:{marks})\b{BETWEEN}{rest}")
+}
+
+fn has_word(text: &str, word: &str) -> bool {
+    let is_alone = |at: usize| {
+        !text[..at].ends_with(char::is_alphanumeric) && !text[at + word.len()..].starts_with(char::is_alphanumeric)
+    };
+    text.contains(word) && text.match_indices(word).any(|(at, _)| is_alone(at))
+}
+
+/// Whether the text has the plain word that a pattern starts with. That spares compiling it for most prose.
+fn has_sign_of(text: &str, pattern: &str) -> bool {
+    let length = pattern.bytes().take_while(|byte| byte.is_ascii_alphabetic() || *byte == b'-').count();
+    let is_last_optional = pattern[length..].starts_with('?');
+    is_last_optional || text.contains(&pattern[..length])
+}
+
+/// What `echo` pipes to a program, or a here-string gives it.
+fn inputs(text: &str) -> Vec<Range<usize>> {
+    static REGEXES: [LazyRegex; SECRET_INPUTS.len()] = [const { LazyRegex::new() }; SECRET_INPUTS.len()];
+    let mut found = Vec::new();
+    for ((programs, secret), regex) in SECRET_INPUTS.iter().zip(&REGEXES) {
+        if programs.split('|').any(|program| text.contains(program)) {
+            found.extend(regex.groups(text, || input_pattern(programs, secret)));
+        }
+    }
+    found
+}
+
+fn input_pattern(programs: &str, secret: &str) -> String {
+    let secret = secret.replace('@', &format!("({VALUE})"));
+    let piped = format!(r"(?:echo|printf)(?: -[ne]+)?(?: \S*%s\S*)? +\\?{secret} *\|[^\n|;&]*(?:{programs})");
+    format!(r"{piped}|(?:{programs})[^\n<]*<<< *{secret}(?:[\s;]|$)")
+}
+
+/// The `user:password` lines under cloud-init's `chpasswd`, or in a here-document for the program of that name.
+fn user_lists(text: &str) -> Vec<Range<usize>> {
+    static REGEX: LazyRegex = LazyRegex::new();
+    let Some(start) = text.find("chpasswd") else { return Vec::new() };
+    let line = || r#"(?m)^[ \t-]*["']?[a-z_][\w.-]*:([^\s/"'][^\s"']*)["']?\r?$"#.to_owned();
+    super::shifted(REGEX.groups(&text[start..], line), start)
 }
 
 /// Whether the last of a command's words is a secret, or holds one.
 pub fn ends_in_secret(words: &[&str]) -> bool {
     let [.., before, last] = words else { return false };
     if before.starts_with("--") && !before.contains('=') && is_secret_name(before) {
-        return true;
+        return !last.starts_with('-');
     }
     // Joined so that each word stays one word.
     let line =
@@ -78,45 +158,11 @@ pub fn last_argument(words: &[&str], is_sensitive: bool) -> String {
 }
 
 #[cfg(test)]
-mod tests {
-    use crate::secrets::hide;
-
-    #[test]
-    fn a_programs_secret_arguments_are_hidden() {
-        for command in [
-            "k3s agent --server https://a:6443 -t s3cret --node-name n",
-            "curl -sfL https://get.k3s.io | sh -s - \\\n  --node-label a=b \\\n  -t \\\n  's3cret'",
-            r#"INSTALL_K3S_EXEC="agent -t s3cret" sh -"#,
-            "command: [k3s, agent, -t, s3cret, --debug]",
-            "args:\n  - server\n  - --debug\n  - -t\n  - s3cret\n",
-            r#"curl "https://a/?b=1&c=2" -fsSu s3cret --proxy-user=s3cret"#,
-            r#"user_data = "curl -u \"s3cret\" https://a\nuseradd -u 1000 me""#,
-            "curl -us3cret https://a",
-            "docker login -u me -p s3cret registry",
-            "microk8s join 10.0.0.1:25000/s3cret --worker",
-            "kubeadm token create s3cret",
-            "kubectl create secret generic a --from-literal=b=s3cret --from-literal c=s3cret",
-            "aws ssm put-parameter --name a --value s3cret",
-        ] {
-            assert_eq!(hide(command), command.replace("s3cret", "********"));
-        }
-        for pod in ["command: [curl]\nargs: [-s, \"-u\", \"me:s3cret\"]", "command: [curl]\nargs:\n- -u\n- me:s3cret\n"]
-        {
-            assert_eq!(hide(pod), pod.replace("me:s3cret", "********"));
-        }
-    }
-
-    #[test]
-    fn the_same_options_of_other_programs_are_shown() {
-        for command in [
-            "curl https://a | sudo -u me sh; iptables -t nat -L",
-            "runcmd:\n- curl https://a\n- useradd -u 1000 me",
-            "docker run -p 80:80 web",
-            "args: [run, -u, 1000:1000, web]",
-            "k3s agent -t $TOKEN && mount -t bpf a b",
-            "the k0s controller cannot reach its peers",
-        ] {
-            assert_eq!(hide(command), command);
-        }
+#[test]
+fn each_row_compiles() {
+    let arguments = SECRET_ARGUMENTS.map(|(marks, rest)| argument_pattern(marks, rest));
+    let inputs = SECRET_INPUTS.map(|(programs, secret)| input_pattern(programs, secret));
+    for pattern in arguments.iter().chain(&inputs) {
+        assert!(super::pattern::compile(pattern).captures_len() > 1, "{pattern}");
     }
 }

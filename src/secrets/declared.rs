@@ -8,14 +8,15 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use super::pattern::built_in;
 use crate::source::Source;
 
 /// What is nested deeper counts as standing at this depth.
 const MAX_DEPTH: usize = 32;
 
 /// A comment, the start of a here-document, a string, a word or a mark, in HCL or in JSON.
-static TOKEN: LazyLock<Option<Regex>> = LazyLock::new(|| {
-    Regex::new(r#"#.*|//.*|/\*(?s:.*?)\*/|<<-?[A-Za-z0-9_]+\n|"(?:[^"\\\n]|\\.)*"?|[A-Za-z0-9_.-]+|[\[\](){},\n]"#).ok()
+static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
+    built_in(Regex::new(r#"#.*|//.*|/\*(?s:.*?)\*/|<<-?[A-Za-z0-9_]+\n|"(?:[^"\\\n]|\\.)*"?|[A-Za-z0-9_.-]+|[\[\](){},\n]"#))
 });
 
 /// Whether a file is Terraform, or may be a plan or a state.
@@ -55,7 +56,9 @@ pub fn declared(files: &[Source]) -> Vec<String> {
                 [block, name, "default" | "value", ..] => sensitive.contains(&(block, name)),
                 _ => false,
             };
-            let is_literal = word.contains(['"', '\n']) || word.starts_with(|c: char| c.is_ascii_digit());
+            // A tfvars file has no references, so a bare word there is a value whose quotes were forgotten.
+            let is_bare_value = sets_variables && !matches!(word, "true" | "false" | "null");
+            let is_literal = is_bare_value || word.contains(['"', '\n']) || word.starts_with(|c: char| c.is_ascii_digit());
             if is_secret && is_literal && !word.replace("$${", "").contains("${") {
                 secrets.push(word.trim_matches('"').to_owned());
                 secrets.extend(serde_json::from_str::<String>(word));
@@ -70,7 +73,7 @@ fn scan<'t>(text: &'t str, mut visit: impl FnMut(&[&'t str], &'t str)) {
     let (mut path, mut at) = (Vec::new(), 0);
     // For each open bracket, how long the path was.
     let mut brackets: Vec<usize> = Vec::new();
-    while let Some(token) = TOKEN.as_ref().and_then(|token| token.find_at(text, at)) {
+    while let Some(token) = TOKEN.find_at(text, at) {
         let (word, rest) = (token.as_str(), text.get(token.end()..).unwrap_or_default());
         at = token.end();
         // A bracket that was left open must not hide the declarations after it.

@@ -5,7 +5,7 @@ use std::ops::Range;
 use aho_corasick::AhoCorasick;
 use itertools::Itertools;
 
-use super::{cover, merge, shapes};
+use super::{cover, merge, unfit_to_show};
 use crate::source::{Diagnostic, Error, Label, Source, Span};
 
 /// Hiding a shorter value wherever it occurs would garble the report, and so give the value away.
@@ -32,7 +32,7 @@ impl Mask {
         self.known.is_some()
     }
 
-    fn known_ranges(&self, text: &str) -> Vec<Range<usize>> {
+    pub(super) fn known_ranges(&self, text: &str) -> Vec<Range<usize>> {
         match &self.known {
             None => Vec::new(),
             Some(Ok(known)) => merge(known.find_overlapping_iter(text).map(|found| found.range()).collect()),
@@ -47,7 +47,7 @@ impl Mask {
     }
 
     pub fn text(&self, text: &mut String) {
-        let ranges = merge([self.known_ranges(text), shapes::find(text)].concat());
+        let ranges = merge([self.known_ranges(text), unfit_to_show(text, 0..text.len())].concat());
         *text = cover(text, &ranges).into_owned();
     }
 
@@ -92,7 +92,7 @@ impl Mask {
     /// Every other line is left empty, and each byte of a secret is a star, so that lines and columns stay as they are.
     fn excerpt(&self, source: &Source, numbers: &[usize]) -> Source {
         let lines = || numbers.iter().map(|number| source.line(*number));
-        let secrets = shapes::find_around(source.text(), lines());
+        let secrets = lines().flat_map(|line| unfit_to_show(source.text(), line)).collect_vec();
         let (mut bytes, mut current) = (Vec::new(), 1);
         for (number, line) in numbers.iter().zip(lines()) {
             bytes.extend(std::iter::repeat_n(b'\n', number - current));

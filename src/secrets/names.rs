@@ -1,44 +1,102 @@
-//! Names that mark their value as a secret, and values that are none despite such a name.
+//! What a name says of its value: that of a key, a variable, a flag or a file.
 
 use std::sync::LazyLock;
 
-/// How the names of secrets end. Case does not count, and each `-` may be `_` or nothing.
-const NAME_ENDINGS: &str = "token password passwd passphrase auth-pass db-pass secret secret-key secret-access-key \
-    secret-string private-key private-key-pem api-key auth-key certificate-key encryption-key pre-shared-key key-data";
+use aho_corasick::AhoCorasick;
+use heck::ToSnakeCase;
 
-static PLAIN_ENDINGS: LazyLock<Vec<String>> = LazyLock::new(|| NAME_ENDINGS.split(' ').map(plain_name).collect());
+use super::pattern::built_in;
+use super::values::{is_harmless, looks_random};
 
-/// The end of a secret's name, as a regular expression.
-pub fn name_pattern() -> String {
-    format!("(?i:{})", NAME_ENDINGS.replace('-', "[_-]?").replace(' ', "|"))
+/// As a name's last word, or as the end of it: `PGPASSWORD`.
+const SECRET_ENDINGS: &str = "password passwd passphrase secret token apikey authkey privatekey secretkey";
+/// As a name's whole last word.
+const SECRET_WORDS: &str = "pass passcode pwd pw psk passwords pgpass requirepass masterauth rootpw bindpw salt \
+    pepper mnemonic plaintext encrypt";
+/// The keys that are secrets. Most are not: `ssh_key`, `tag_key`, an object's `key`.
+const SECRET_KEYS: &str = "access account api app application auth certificate client deploy encryption gossip \
+    integration licence license master preshared private routing secret shared signing subscription unseal";
+/// Last words that name a secret about as often as something else.
+const DOUBTFUL_WORDS: &str = "key keys auth authorization cookie credential credentials creds dsn jwt pat seed \
+    secrets sig signature tokens";
+/// Last words that only say how the value is written, as in `password_hash`.
+const FORMS: &str = "b64 base base64 content data encoded hash hex openssh pem pkcs8 plain string text txt value wo";
+/// The word before a secret's that makes it something else: `proxy_pass`, `imagePullSecret`.
+const OTHER_MEANINGS: &str = "proxy_pass fastcgi_pass grpc_pass uwsgi_pass pull_secret tls_secret creation_token \
+    idempotency_token lets_encrypt";
+/// Anywhere in a name, these say that the value is public, or only names a secret.
+const PUBLIC_WORDS: &str = "existing kms pub public";
+
+/// Finds what every name of a secret holds, so that other text is passed over quickly.
+static HINTS: LazyLock<AhoCorasick> = LazyLock::new(|| {
+    let words = [SECRET_ENDINGS, SECRET_WORDS, DOUBTFUL_WORDS].into_iter().flat_map(str::split_whitespace);
+    built_in(AhoCorasick::builder().ascii_case_insensitive(true).build(words))
+});
+
+/// Which values are secrets, under some name or in some place.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Secrecy {
+    #[default]
+    None,
+    /// Those that look made up by a machine.
+    IfRandom,
+    /// All that do not just say where the secret is.
+    Always,
 }
 
-pub fn has_secret_name(text: &str) -> bool {
-    let text = plain_name(text);
-    PLAIN_ENDINGS.iter().any(|ending| text.contains(ending))
+impl Secrecy {
+    pub fn of_name(name: &str) -> Self {
+        if !HINTS.is_match(name) {
+            return Self::None;
+        }
+        let name = name.to_snake_case();
+        let mut words: Vec<&str> = name.split('_').collect();
+        let is_public = words.iter().any(|word| is_among(PUBLIC_WORDS, word));
+        if is_public || OTHER_MEANINGS.split_whitespace().any(|other| name.ends_with(other)) {
+            return Self::None;
+        }
+        while words.last().is_some_and(|word| is_among(FORMS, word) || word.parse::<u32>().is_ok()) {
+            words.pop();
+        }
+        let words: Vec<&str> = words.iter().map(|word| word.trim_end_matches(|c: char| c.is_ascii_digit())).collect();
+        match words[..] {
+            [.., last] if is_secret_word(last) => Self::Always,
+            [.., kind, "key" | "keys"] if is_among(SECRET_KEYS, kind) => Self::Always,
+            [.., last] if is_among(DOUBTFUL_WORDS, last) => Self::IfRandom,
+            _ if words.iter().any(|word| is_secret_word(word)) => Self::IfRandom,
+            _ if words.windows(2).any(|pair| pair == ["api", "key"]) => Self::IfRandom,
+            _ => Self::None,
+        }
+    }
+
+    /// Whether this value, without its quotes, is a secret.
+    pub fn covers(self, value: &str) -> bool {
+        match self {
+            Self::None => false,
+            Self::IfRandom => looks_random(without_scheme(value.trim())),
+            Self::Always => !is_harmless(value.trim()),
+        }
+    }
 }
 
-/// Of a key, a variable, a flag or a file.
+/// An `Authorization` header says what kind of credential follows.
+fn without_scheme(value: &str) -> &str {
+    value.split_once(' ').map_or(value, |(_, credential)| credential)
+}
+
 pub fn is_secret_name(name: &str) -> bool {
-    let name = plain_name(name.trim_end_matches(".txt"));
-    PLAIN_ENDINGS.iter().any(|ending| name.ends_with(ending))
+    Secrecy::of_name(name) == Secrecy::Always
 }
 
-fn plain_name(name: &str) -> String {
-    name.to_ascii_lowercase().replace(['_', '-'], "")
+/// Where a text has something that the name of a secret could hold.
+pub fn hints(text: &str) -> impl Iterator<Item = usize> {
+    HINTS.find_iter(text).map(|hint| hint.start())
 }
 
-/// Whether an unquoted value only says where a secret is, or that there is none.
-pub fn is_harmless(value: &str) -> bool {
-    let is_reference = value.split_once('.').is_some_and(|(root, rest)| {
-        matches!(root, "var" | "local" | "data" | "module" | "each") || (root.contains('_') && rest.contains('.'))
-    });
-    is_reference || is_pointer(value) || matches!(value, "true" | "false" | "null")
+fn is_secret_word(word: &str) -> bool {
+    is_among(SECRET_WORDS, word) || SECRET_ENDINGS.split_whitespace().any(|ending| word.ends_with(ending))
 }
 
-/// Whether a value names a variable, a file or an AWS resource that holds the secret.
-pub fn is_pointer(value: &str) -> bool {
-    let is_variable = value.strip_prefix('$').is_some_and(|rest| !rest.starts_with(|c: char| c.is_ascii_digit()));
-    let is_directory = ["/etc/", "/var/", "/run/", "/srv/"].iter().any(|start| value.starts_with(start));
-    is_variable || is_directory || value.starts_with("arn:") || matches!(value, "" | super::REDACTED)
+pub fn is_among(words: &str, word: &str) -> bool {
+    words.split_whitespace().any(|listed| listed.eq_ignore_ascii_case(word))
 }

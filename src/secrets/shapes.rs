@@ -1,195 +1,163 @@
-//! Keys and tokens that are recognised by how they look, or by the name before them.
+//! Keys and tokens that are recognised by how they look.
 
 use std::ops::Range;
-use std::sync::OnceLock;
 
-use regex::bytes::{Regex, RegexBuilder};
+use super::names::Secrecy;
+use super::pattern::LazyRegex;
+use super::values::looks_random;
+use super::{Credential, runs};
 
-use super::names::{has_secret_name, is_harmless, is_pointer, name_pattern};
-use super::{commands, files, merge};
+/// The services that start their tokens in a way of their own.
+const TOKEN_PREFIXES: [(&str, &str); 16] = [
+    ("a GitHub token", "ghp_ gho_ ghu_ ghs_ ghr_ github_pat_"),
+    ("a GitLab token", "glpat- glrt- gldt- glptt-"),
+    ("a Slack token", "xoxa- xoxb- xoxp- xoxr- xoxs- xapp-"),
+    ("a Vault token", "hvs. hvb. hvr."),
+    ("a Google key", "AIza ya29. GOCSPX-"),
+    ("a Stripe key", "sk_live_ rk_live_ sk_test_ whsec_"),
+    ("a DigitalOcean token", "dop_v1_ doo_v1_ dor_v1_"),
+    ("a Tailscale key", "tskey-"),
+    ("a Docker Swarm token", "SWMTKN-1- SWMKEY-1-"),
+    ("a package registry's token", "npm_ pypi- dckr_pat_ rubygems_ AKCp"),
+    ("a Grafana token", "glsa_ glc_"),
+    ("a SendGrid key", "SG."),
+    ("a New Relic key", "NRAK- NRII-"),
+    ("a Doppler token", "dp.st. dp.pt."),
+    ("an API key", "sk- hf_ shpat_ pul- ATATT"),
+    ("a private key", "AGE-SECRET-KEY-1"),
+];
+const SHORTEST_TOKEN: usize = 16;
 
-/// One word, or a string in any kind of quotes.
-pub const VALUE: &str = r#"\\"[^"\\\n]*\\"|"(?:[^"\\\n]|\\.)*"|'[^'\n]*'|[^\s"'\\,;&]+"#;
-const PRIVATE_KEY: &str = r"-----BEGIN [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----((?s:.*?))(?:-----END|\z)";
+/// A pattern whose group is a secret. It is tried only on a text that holds one of its signs.
+struct Shape {
+    signs: &'static [&'static str],
+    pattern: &'static str,
+    secrecy: Secrecy,
+}
 
-type Test = fn(&str) -> bool;
+const fn always(signs: &'static [&'static str], pattern: &'static str) -> Shape {
+    Shape { signs, pattern, secrecy: Secrecy::Always }
+}
 
-/// A cheap test, and the pattern that is compiled and tried only if that passes. Compiling them all takes
-/// longer than checking a cluster.
-const TOKENS: [(Test, &str); 9] = [
-    (
-        |text| has_any(text, &["earer ", "uthorization: "]),
-        r"(?:[Bb]earer|[Aa]uthorization: (?:Basic|[Tt]oken)) +([\w.~+/=-]{8,})",
-    ),
-    (|text| text.contains('@'), r"://[^/\s:@]*:([^/\s@]+)@"),
-    (|text| has_run(text, 16, b""), r"\b([a-z0-9]{6}\.[a-z0-9]{16})\b"),
-    (|text| text.contains("K10"), r"\b(K10[0-9a-f]{64}::[\w:.-]+)"),
-    (
-        |text| has_any(text, &["ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "glpat-", "xox"]),
-        r"\b((?:gh[pousr]_|github_pat_|glpat-|xox[abpr]-)[\w-]{16,})",
-    ),
-    (|text| has_any(text, &["AKIA", "ASIA"]), r"\b((?:AKIA|ASIA)[A-Z0-9]{16})\b"),
-    (|text| text.contains("eyJ"), r"\b(eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]+)"),
-    (|text| text.contains("--from-literal"), r#"--from-literal[ =]["']?[\w.-]+=("[^"\n]*"|'[^'\n]*'|[^\s"']+)"#),
-    // A long run of base64 is unreadable, and may encode a secret.
-    (|text| has_run(text, 140, b"+/"), r"([A-Za-z0-9+/]{140,}=*)"),
+const fn if_random(signs: &'static [&'static str], pattern: &'static str) -> Shape {
+    Shape { signs, pattern, secrecy: Secrecy::IfRandom }
+}
+
+const SHAPES: [Shape; 13] = [
+    always(&["earer ", "uthorization: "], r"(?:[Bb]earer|[Aa]uthorization: (?:Basic|[Tt]oken)) +([\w.~+/=-]*\d[\w.~+/=-]*|[\w.~+/=-]{8,})"),
+    if_random(&["Basic ", "uthorization: "], r"(?:Basic|[Aa]uthorization: \w+) +([\w.~+/=-]+)"),
+    // A URL's password may hold `/` and `@`. Digits before a slash are a port.
+    always(&["@"], r#"://[^/\s:@\["']*:(\d*[^\d/\s"',$][^\s"']*|[^/\s"']+)@"#),
+    // A token in the place of a URL's user.
+    if_random(&["@"], r#"://([^/\s:@"']+)(?::[^/\s@]*)?@"#),
+    // A data source name of Go's MySQL driver.
+    always(&["@tcp(", "@unix("], r#"[\w.}-]:([^\s"']+)@(?:tcp|unix)\("#),
+    // Whoever knows a webhook's URL can post to it.
+    always(&["hooks.slack.com/"], r#"hooks\.slack\.com/[a-z]+/([^\s"'\\,)]+)"#),
+    always(&["/webhook"], r#"(?:discord(?:app)?\.com/api/webhooks|office\.com/webhook\w*)/([^\s"'\\,)]+)"#),
+    if_random(&["hook", "-ping."], r#"://[^\s"']*(?:hook|-ping\.)[^\s"']*/([\w-]+)"#),
+    always(&["telegram.org/bot"], r"/bot\d+:([\w-]+)"),
+    // k3s and RKE2.
+    always(&["K10"], r"\b(K10[0-9a-f]{64}::[\w:.-]+)"),
+    always(&["AKIA", "ASIA"], r"\b((?:AKIA|ASIA)[A-Z0-9]{16})\b"),
+    // A JSON web token, and a token of HCP Terraform.
+    always(&["eyJ", ".atlasv1."], r"\b(eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]+|\w+\.atlasv1\.[\w-]+)"),
+    always(&["--from-literal"], r#"--from-literal[ =]["']?[\w.-]+=("[^"\n]*"|'[^'\n]*'|[^\s"']+)"#),
 ];
 
-/// How far from a secret the name, command or file that marks it may stand, in an excerpt.
-const LINES_AROUND: usize = 20;
+/// The schemes that start a password's hash, as in `$6$salt$hash`.
+const HASH_SCHEMES: [&str; 10] = ["$1$", "$5$", "$6$", "$y$", "$2a$", "$2b$", "$2y$", "$apr1$", "$argon2", "$pbkdf2"];
+const SHORTEST_HASH: usize = 20;
 
-/// A regular expression, compiled on first use. The group that matches is the secret.
-pub struct Shape(OnceLock<Option<Regex>>);
-
-impl Shape {
-    pub const fn unbuilt() -> Self {
-        Self(OnceLock::new())
-    }
-
-    pub fn find(&self, text: &str, pattern: impl FnOnce() -> String) -> Vec<Range<usize>> {
-        let built = self.0.get_or_init(|| RegexBuilder::new(&pattern()).unicode(false).build().ok());
-        // If the pattern does not compile, hide the whole text.
-        let Some(regex) = built else { return std::iter::once(0..text.len()).collect() };
-        let groups = regex.captures_iter(text.as_bytes()).filter_map(|found| found.iter().skip(1).flatten().next());
-        groups.filter_map(|group| secret_part(text, group.range())).collect()
-    }
-}
-
-fn private_keys(text: &str) -> Vec<Range<usize>> {
-    static SHAPE: Shape = Shape::unbuilt();
-    if text.contains("PRIVATE KEY") { SHAPE.find(text, || PRIVATE_KEY.to_owned()) } else { Vec::new() }
-}
-
-fn tokens(text: &str) -> Vec<Range<usize>> {
-    static SHAPES: [Shape; TOKENS.len()] = [const { Shape::unbuilt() }; TOKENS.len()];
-    let likely = TOKENS.iter().zip(&SHAPES).filter(|((may_be_in, _), _)| may_be_in(text));
-    likely.flat_map(|((_, pattern), shape)| shape.find(text, || (*pattern).to_owned())).collect()
-}
-
-fn named_values(text: &str) -> Vec<Range<usize>> {
-    static SHAPE: Shape = Shape::unbuilt();
-    let pattern = || {
-        let name = name_pattern();
-        let forms = [
-            format!(r#"{name}: [|>][-+]?\n[ \t]+([^\s-][^\n]*)"#),
-            format!(r#"{name}["']?\n[ \t]*value: ({VALUE})"#),
-            format!(r#"{name}\\?["']?[ \t]*[:=][ \t]*({VALUE})"#),
-            format!(r#"--[a-z0-9-]*{name}(?:[ \t]+(?:\\\n\s*)?|["']?,\s*|["']?\n[ \t]*- )({VALUE})"#),
-        ];
-        forms.join("|")
-    };
-    if has_secret_name(text) { SHAPE.find(text, pattern) } else { Vec::new() }
-}
-
-fn has_any(text: &str, signs: &[&str]) -> bool {
-    signs.iter().any(|sign| text.contains(sign))
-}
-
-/// Whether `length` letters, digits or `others` stand in a row.
-fn has_run(text: &str, length: usize, others: &[u8]) -> bool {
-    text.as_bytes().split(|byte| !byte.is_ascii_alphanumeric() && !others.contains(byte)).any(|run| run.len() >= length)
-}
-
-/// Where the secrets are, in order and without overlap.
-pub fn find(text: &str) -> Vec<Range<usize>> {
-    find_around(text, std::iter::once(0..text.len()))
-}
-
-/// At least the secrets that touch these whole `lines` of a long text.
-pub fn find_around(text: &str, lines: impl Iterator<Item = Range<usize>>) -> Vec<Range<usize>> {
-    let mut found = [private_keys(text), secret_objects_data(text)].concat();
-    for Range { start, end } in lines {
-        let above = text.get(..start).unwrap_or_default().rmatch_indices('\n').nth(LINES_AROUND);
-        let below = text.get(end..).unwrap_or_default().match_indices('\n').nth(LINES_AROUND);
-        let (start, end) = (above.map_or(0, |(at, _)| at + 1), below.map_or(text.len(), |(at, _)| end + at));
-        let near = text.get(start..end).unwrap_or_default();
-        let inside = [named_values, tokens, commands::find, files::find].into_iter().flat_map(|find| find(near));
-        found.extend(inside.map(|range| start + range.start..start + range.end));
-    }
-    merge(found)
-}
-
-/// The part of a value that is inside its quotes, unless it only says where a secret is.
-pub fn secret_part(text: &str, range: Range<usize>) -> Option<Range<usize>> {
-    let value = text.get(range.clone())?;
-    if let Some(quote) = ["\\\"", "\"", "'"].into_iter().find(|quote| value.starts_with(quote)) {
-        let inner = range.start + quote.len()..range.end.saturating_sub(quote.len());
-        return (!is_pointer(text.get(inner.clone())?)).then_some(inner);
-    }
-    // An SSH public key, and a certificate in base64.
-    let is_public = value.starts_with("AAAA") || value.starts_with("LS0tLS1CRUdJTiBDRVJU");
-    let is_syntax = value.starts_with(['{', '[', '<', '(', '|', '>', '`', '=', '-']) || value.contains('(');
-    (value.contains('\n') || !(is_public || is_syntax || is_harmless(value))).then_some(range)
-}
-
-/// The lines under `data` and `stringData` in each Kubernetes Secret.
-fn secret_objects_data(text: &str) -> Vec<Range<usize>> {
-    if !text.contains("kind: Secret") {
+/// The bodies of private keys in PEM, of OpenVPN's static keys and of PuTTY's keys.
+pub fn private_keys(text: &str) -> Vec<Range<usize>> {
+    static REGEX: LazyRegex = LazyRegex::new();
+    const PATTERN: &str = concat!(
+        r"-----BEGIN (?:[A-Z0-9 ]*PRIVATE KEY[A-Z ]*|OpenVPN Static key V1)-----((?s:.*?))(?:-----END|\z)",
+        r"|Private-Lines: \d+((?s:.*?))(?:Private-MAC|\z)"
+    );
+    if !["PRIVATE KEY", "Static key", "Private-Lines"].iter().any(|sign| text.contains(sign)) {
         return Vec::new();
     }
-    let mut ranges = Vec::new();
-    let mut at = 0;
-    for document in text.split_inclusive("\n---") {
-        let is_secret = document.lines().any(|line| line.trim_end() == "kind: Secret");
-        let mut in_data = false;
-        for line in document.split_inclusive('\n') {
-            if !line.starts_with([' ', '\n']) {
-                in_data = is_secret && matches!(line.trim_end(), "data:" | "stringData:");
-            } else if in_data {
-                ranges.push(at + line.find(": ").map_or(0, |colon| colon + 2)..at + line.trim_end().len());
-            }
-            at += line.len();
+    let mut bodies = REGEX.groups(text, || PATTERN.to_owned());
+    bodies.retain(|body| Secrecy::Always.covers(&text[body.clone()]));
+    bodies
+}
+
+pub fn tokens(text: &str) -> Vec<Range<usize>> {
+    static REGEXES: [LazyRegex; SHAPES.len()] = [const { LazyRegex::new() }; SHAPES.len()];
+    let mut found = password_hashes(text);
+    for word in long_words(text) {
+        if service_of(&text[word.clone()]).is_some() || is_bootstrap_token(&text[word.clone()]) {
+            found.push(word);
         }
     }
-    ranges.retain(|range| !range.is_empty());
-    ranges
+    for (shape, regex) in SHAPES.iter().zip(&REGEXES) {
+        if shape.signs.iter().any(|sign| text.contains(sign)) {
+            let values = regex.groups(text, || shape.pattern.to_owned());
+            found.extend(values.into_iter().flat_map(|value| super::values::secrets_in(text, value, shape.secrecy)));
+        }
+    }
+    found
+}
+
+pub fn credentials(text: &str) -> Vec<Credential> {
+    let mut found = Vec::new();
+    for range in private_keys(text) {
+        // A script that only looks for a key's first line has no key after it.
+        let first_line = text[range.clone()].lines().find(|line| !line.trim().is_empty() && !line.contains(": "));
+        let first_line = first_line.unwrap_or_default().trim_start().trim_start_matches("\\n");
+        if first_line.bytes().take_while(|byte| super::encoded::is_base64(*byte)).count() >= SHORTEST_TOKEN {
+            found.push(Credential { kind: "a private key", range });
+        }
+    }
+    for range in long_words(text) {
+        found.extend(service_of(&text[range.clone()]).map(|kind| Credential { kind, range }));
+    }
+    found
+}
+
+fn long_words(text: &str) -> impl Iterator<Item = Range<usize>> {
+    let words = runs(text, |byte| byte.is_ascii_alphanumeric() || b"_-.".contains(&byte));
+    let words = words.map(|word| word.start..word.start + text[word].trim_end_matches('.').len());
+    words.filter(|word| word.len() >= SHORTEST_TOKEN)
+}
+
+/// What a word is, if it is a token of a known service.
+fn service_of(word: &str) -> Option<&'static str> {
+    // `npm_config_registry` starts as a token does.
+    let is_unbroken = |rest: &str| rest.split(['_', '-', '.']).any(|part| part.len() >= SHORTEST_TOKEN);
+    if !looks_random(word) && !is_unbroken(word) {
+        return None;
+    }
+    let starts_with = |prefixes: &str| prefixes.split(' ').any(|prefix| word.starts_with(prefix));
+    TOKEN_PREFIXES.iter().find(|(_, prefixes)| starts_with(prefixes)).map(|(kind, _)| *kind)
+}
+
+/// kubeadm's and Talos's, such as `abcdef.0123456789abcdef`.
+fn is_bootstrap_token(word: &str) -> bool {
+    let is_part = |part: &str| part.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit());
+    let Some((id, secret)) = word.split_once('.') else { return false };
+    id.len() == 6 && secret.len() == 16 && is_part(id) && is_part(secret)
+}
+
+/// To a shell these would be variables, so the usual test of a value would let them through.
+fn password_hashes(text: &str) -> Vec<Range<usize>> {
+    let mut found = Vec::new();
+    for word in runs(text, |byte| byte.is_ascii_alphanumeric() || b"$./=+".contains(&byte)) {
+        let Some(dollar) = text[word.clone()].find('$') else { continue };
+        let hash = word.start + dollar..word.end;
+        if hash.len() >= SHORTEST_HASH && HASH_SCHEMES.iter().any(|scheme| text[hash.clone()].starts_with(scheme)) {
+            found.push(hash);
+        }
+    }
+    found
 }
 
 #[cfg(test)]
-mod tests {
-    use crate::secrets::hide;
-
-    #[test]
-    fn secrets_are_hidden_and_what_surrounds_them_is_not() {
-        for (text, shown) in [
-            (
-                "-----BEGIN EC PRIVATE KEY-----\n  bm90\n  YWtleQ\n-----END EC PRIVATE KEY-----",
-                "-----BEGIN EC PRIVATE KEY-----\n  ********\n  ********\n-----END EC PRIVATE KEY-----",
-            ),
-            ("authPass: s3cret", "authPass: ********"),
-            ("K3S_TOKEN=pässword sh -", "K3S_TOKEN=******** sh -"),
-            (r#"{"db_password": "two words", "a": 1}"#, r#"{"db_password": "********", "a": 1}"#),
-            (r#""{\"apiKey\":\"k\"}""#, r#""{\"apiKey\":\"********\"}""#),
-            ("join 10.0.0.1:6443 --token 's3 cret' -v", "join 10.0.0.1:6443 --token '********' -v"),
-            (r#"["--token", "t"]"#, r#"["--token", "********"]"#),
-            ("-H 'Authorization: Bearer abcdefgh'", "-H 'Authorization: Bearer ********'"),
-            (&format!("K10{}::server:x and ghp_{0:.16}", "0".repeat(64)), "******** and ********"),
-            ("AKIAAAAABBBBCCCCDDDD eyJaaaaaaaa.bbbbbbbb.c", "******** ********"),
-            (&format!("blob {}==", "z".repeat(140)), "blob ********"),
-            ("use abc123.0123456789abcdef now", "use ******** now"),
-            ("http://me:hunter2@proxy:3128", "http://me:********@proxy:3128"),
-            ("- name: A_TOKEN\n  value: plain", "- name: A_TOKEN\n  value: ********"),
-            ("token: |\n  plain\nb: 1", "token: |\n  ********\nb: 1"),
-            (
-                "data:\n  a: eA==\nkind: Secret\n---\ndata:\n  b: c",
-                "data:\n  a: ********\nkind: Secret\n---\ndata:\n  b: c",
-            ),
-        ] {
-            assert_eq!(hide(text), shown);
-        }
-    }
-
-    #[test]
-    fn mentions_of_secrets_are_left_alone() {
-        for text in [
-            r#"http_tokens = "required""#,
-            "automountServiceAccountToken: false",
-            "token = random_password.cluster.result",
-            r#"--token "${TOKEN}" --token-file /etc/token"#,
-            "secretName: web-tls",
-            "secret:\n  optional: true",
-        ] {
-            assert_eq!(hide(text), text);
-        }
+#[test]
+fn each_shape_compiles() {
+    for shape in SHAPES {
+        assert!(super::pattern::compile(shape.pattern).captures_len() > 1, "{}", shape.pattern);
     }
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use compact_str::CompactString;
 
 use super::{Env, Evaluator};
-use crate::secrets::without_excerpts;
+use crate::secrets::{HIDDEN, is_secret_name, without_excerpts};
 use crate::source::{Base, Diagnostic, Error, Source, Span};
 use crate::suggest;
 use crate::terraform::collection::{Entry, ListKind};
@@ -240,6 +240,11 @@ fn refuse(variable: &Declaration, stop: Stop, has_secrets: bool) -> Stop {
     let Stop::Invalid(why) = &stop else { return stop };
     let Reason::Invalid(problem) = why.reason() else { return stop };
     let help = format!("give a constant of the type that {} declares", variable.span);
+    let mut problem = problem.to_string();
+    if variable.is_sensitive() || is_secret_name(&variable.name) {
+        // A value whose quotes were forgotten is reported as a name.
+        problem = problem.split('`').step_by(2).collect::<Vec<_>>().join(HIDDEN);
+    }
     let problem = Diagnostic::error(format!("invalid value for `{}`: {problem}", variable.key()));
     Stop::Fatal(guarded(problem.at(&why.span().first_line()).help(help).into(), has_secrets))
 }

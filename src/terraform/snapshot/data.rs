@@ -4,17 +4,8 @@ use std::collections::BTreeMap;
 
 use serde_json::Value as Json;
 
-use crate::secrets::is_secret_name;
+use crate::secrets::{is_secret_argument, is_secret_name};
 use crate::terraform::text::Encoding;
-
-/// Secrets that older versions of Terraform do not mark, and whose names do not give them away.
-const UNMARKED_SECRETS: [(&str, &str); 5] = [
-    ("random_password", "result"),
-    ("random_password", "bcrypt_hash"),
-    ("tls_private_key", "private_key_openssh"),
-    ("tls_private_key", "private_key_pem_pkcs8"),
-    ("local_sensitive_file", "content"),
-];
 
 #[derive(Clone, PartialEq)]
 pub enum Data {
@@ -185,14 +176,16 @@ impl Data {
 
     pub fn mark_secret_names(&mut self, kind: &str) {
         let is_secure_parameter = self.text("type") == Some("SecureString");
+        let is_parameter = is_secure_parameter || kind == "aws_ssm_parameter";
         match self {
             Self::List(items) => items.iter_mut().for_each(|item| item.mark_secret_names("")),
             Self::Map(entries) => {
                 for (name, value) in entries {
                     let is_secret = || {
-                        UNMARKED_SECRETS.contains(&(kind, name))
-                            || (is_secure_parameter && name == "value")
-                            || is_secret_name(name)
+                        if is_parameter && name == "value" {
+                            return is_secure_parameter;
+                        }
+                        is_secret_name(name) || is_secret_argument(kind, name)
                     };
                     match value {
                         Self::Text(text) if !text.is_empty() && is_secret() => value.conceal(),

@@ -1,0 +1,103 @@
+//! Values that are secrets by where they stand in data: under which keys, and beside which others.
+
+use super::names::{Secrecy, is_among};
+
+/// Words in the type of a resource, or in the name of a block, that keeps a secret in its payload.
+const STORES: [&str; 8] =
+    ["secret", "sensitive", "password", "api_key", "apikey", "ssm_parameter", "set_wo", "encrypted_data"];
+/// The keys that hold what an object is there to hold.
+const PAYLOADS: &str = "value value_wo default content content_base64 data data_wo data_json data_json_wo binary_data \
+    stringData string_value text_value plaintext_value payload result bcrypt_hash header_value ParameterValue \
+    secret_binary text";
+/// Keys under which everything is a secret.
+const CONTAINERS: &str = "secret_string secret_string_wo secret_data secret_data_wo passwords protected_settings \
+    secure_environment_variables secure_json_data secureJsonData sensitive_body sensitive_content sensitive_variables \
+    sensitive_environment";
+/// Keys whose value is the name of the payload beside them.
+const LABELS: &str = "name key path filename destination dest header_name ParameterKey";
+/// Entries that say outright that the payload beside them is a secret.
+const MARKS: [(&str, &str); 8] = [
+    ("kind", "Secret"),
+    ("type", "SecureString"),
+    ("type", "secret_text"),
+    ("sensitive", "true"),
+    ("secret", "true"),
+    ("secured", "true"),
+    ("masked", "true"),
+    ("NoEcho", "true"),
+];
+/// Keys that hold their parent's value in another form.
+const ENCODERS: &str = "base64encode base64gzip jsonencode yamlencode";
+
+/// What the keys that lead to a value say of it. The default is the top of a document.
+#[derive(Clone, Copy, Default)]
+pub struct Place {
+    /// Of a value right here.
+    own: Secrecy,
+    /// Of a value one key further down.
+    of_children: Secrecy,
+    /// Of everything from here down.
+    inherited: Secrecy,
+    is_store: bool,
+}
+
+impl Place {
+    /// The place one key further down. A Terraform object's key is its address.
+    pub fn enter(self, key: &str) -> Self {
+        if key.ends_with("()") || is_among(ENCODERS, key) {
+            return self;
+        }
+        let mut inherited = self.inherited;
+        if is_payload(key) {
+            let stored = if self.is_store { Secrecy::Always } else { self.own };
+            inherited = inherited.max(stored);
+        }
+        if is_among(CONTAINERS, key) {
+            inherited = Secrecy::Always;
+        }
+        let named = Secrecy::of_name(key);
+        let resource_type = resource_type(key);
+        // `tokens: {ci: …}` holds tokens, but `token: {ttl: …}` may hold settings.
+        let may_hold_secrets = resource_type.is_none() && (named == Secrecy::Always || key.ends_with('s'));
+        let kind = resource_type.or(key.contains("set_").then_some(key)).unwrap_or_default();
+        Self {
+            own: named.max(self.of_children),
+            of_children: if may_hold_secrets { named.min(Secrecy::IfRandom) } else { Secrecy::None },
+            inherited,
+            is_store: STORES.iter().any(|word| kind.contains(word)),
+        }
+    }
+
+    /// This place, given what the entries beside it say: see [`marked_by`].
+    pub fn marked(self, secrecy: Secrecy) -> Self {
+        Self { inherited: self.inherited.max(secrecy), ..self }
+    }
+
+    pub fn secrecy(self) -> Secrecy {
+        self.own.max(self.inherited)
+    }
+}
+
+/// The type in an address such as `module.db.aws_db_instance.main[0]`.
+fn resource_type(address: &str) -> Option<&str> {
+    let block = address.strip_suffix(']').and_then(|address| address.rsplit_once('['));
+    let block = block.map_or(address, |(block, _)| block);
+    block.rsplit('.').nth(1).filter(|kind| kind.contains('_'))
+}
+
+pub fn is_payload(key: &str) -> bool {
+    is_among(PAYLOADS, key)
+}
+
+/// What an entry says of the [payloads](is_payload) beside it, as `name: DB_PASSWORD` does of `value`.
+pub fn marked_by(key: &str, value: &str) -> Secrecy {
+    if MARKS.iter().any(|(mark, marking)| mark.eq_ignore_ascii_case(key) && *marking == value) {
+        return Secrecy::Always;
+    }
+    if is_among(LABELS, key) { Secrecy::of_name(value) } else { Secrecy::None }
+}
+
+/// Whether this argument or attribute of a resource or a data source is a secret, whatever its value.
+pub fn is_secret_argument(resource_type: &str, name: &str) -> bool {
+    Place::default().enter(&format!("{resource_type}.this")).enter(name).secrecy() == Secrecy::Always
+}
