@@ -12,6 +12,13 @@ impl Glob {
     pub fn matches(&self, text: &str) -> bool {
         wildmatch::WildMatch::new(&self.0).matches(text)
     }
+
+    /// Whether it matches a file's path, its name, or a folder that holds it.
+    pub fn names_file(&self, path: &str) -> bool {
+        let name = path.rsplit('/').next().unwrap_or(path);
+        let mut folders = path.match_indices('/').map(|(slash, _)| &path[..slash]);
+        self.matches(path) || self.matches(name) || folders.any(|folder| self.matches(folder))
+    }
 }
 
 /// One glob or a list, of which any may match.

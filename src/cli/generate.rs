@@ -26,7 +26,7 @@ pub struct Generate {
     #[arg(long, short, value_name = "DIR")]
     out: PathBuf,
 
-    /// Overwrite a kubernetes.tf that something else wrote
+    /// Overwrite files that something else wrote
     #[arg(long)]
     force: bool,
 
@@ -44,11 +44,12 @@ impl Generate {
         let spec = Spec::read(&self.spec)?;
         let ssh_key = self.ssh_key.as_deref().map(Source::read).transpose()?;
         let mut generated = kops::generate(spec, ssh_key.as_ref(), &read_facts(self.facts.as_deref())?)?;
-        let replaced = if self.replaces_terraform(&generated.tree)? {
-            format!(", in place of its {MAIN_FILE}")
-        } else {
-            String::new()
-        };
+        let changed = self.files_that_change(&generated.tree)?;
+        if !self.force {
+            self.refuse_others_files(&changed)?;
+        }
+        let replaces_terraform = changed.iter().any(|file| file.as_str() == MAIN_FILE);
+        let replaced = if replaces_terraform { format!(", in place of its {MAIN_FILE}") } else { String::new() };
         write::merge_into(&self.out, &generated.tree)?;
         generated.notices.extend(leftovers(&self.out, &generated.tree));
         console.tell(&generated.notices);
@@ -57,24 +58,40 @@ impl Generate {
         Ok(Status::Passed)
     }
 
-    /// Whether the folder's Terraform will change. If something else wrote it, that is an error.
-    fn replaces_terraform(&self, new: &Tree) -> Result<bool> {
-        let path = self.out.join(MAIN_FILE);
-        // A link is refused when it comes to writing.
-        if !path.symlink_metadata().is_ok_and(|found| found.is_file()) {
-            return Ok(false);
+    /// The files in the folder that `new` would overwrite with something else.
+    fn files_that_change<'t>(&self, new: &'t Tree) -> Result<Vec<&'t TreePath>> {
+        let mut changed = Vec::new();
+        for (file, bytes) in new.held() {
+            if self.existing(file.as_str())?.is_some_and(|old| old != **bytes) {
+                changed.push(file);
+            }
         }
-        let old = limits::read_file(&path)?;
-        if new.held().get(MAIN_FILE).is_some_and(|new| **new == old) {
-            return Ok(false);
+        Ok(changed)
+    }
+
+    /// A link is refused when it comes to writing.
+    fn existing(&self, file: &str) -> Result<Option<Vec<u8>>> {
+        let path = self.out.join(file);
+        if path.is_symlink() || !path.is_file() {
+            return Ok(None);
         }
-        if !self.force && !kops::wrote(&String::from_utf8_lossy(&old), &Tree::open(&self.out, &[])?)? {
-            let problem = Diagnostic::error(format!("{} was not written by goldpath", path.display()));
-            return Err(problem
-                .help("choose another folder, or overwrite it and its data files with `--force`")
-                .into());
+        limits::read_file(&path).map(Some)
+    }
+
+    /// Ours are a kubernetes.tf that goldpath wrote, and the data files that it names.
+    fn refuse_others_files(&self, changed: &[&TreePath]) -> Result<()> {
+        if changed.is_empty() {
+            return Ok(());
         }
-        Ok(true)
+        let terraform = self.existing(MAIN_FILE)?.unwrap_or_default();
+        let terraform = String::from_utf8_lossy(&terraform);
+        let wrote_terraform = kops::wrote(&terraform, &Tree::open(&self.out, &[])?)?;
+        let is_ours = |file: &str| wrote_terraform && (file == MAIN_FILE || terraform.contains(file));
+        // The Terraform sorts last, and is the file that a user knows.
+        let Some(file) = changed.iter().rfind(|file| !is_ours(file.as_str())) else { return Ok(()) };
+        let problem = format!("{} was not written by goldpath", self.out.join(file.as_str()).display());
+        let help = "choose another folder, or overwrite it and its data files with `--force`";
+        Err(Diagnostic::error(problem).help(help).into())
     }
 }
 

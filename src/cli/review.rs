@@ -62,7 +62,7 @@ impl Review {
         let plan = Plan { action: Action::Test, strict: self.strict, shown: report::Options::default() };
         let outcomes = self.jobs.map(&chosen, |entry| suite.evaluate(entry, plan));
         let (cases, mut pending): (Vec<_>, Vec<_>) = outcomes.into_iter().map(|it| (it.case, it.pending)).unzip();
-        for prune in pending.iter_mut().filter(|it| !self.prune && matches!(it, Some(Pending::Prune))) {
+        for prune in pending.iter_mut().filter(|it| !self.prune && matches!(it, Some(Pending::Prune(_)))) {
             *prune = None;
         }
         let mut report = self.location.report(Mode::Test, cases);

@@ -93,7 +93,7 @@ impl<'a> ActiveRules<'a> {
         let glob = |text: &str| Glob(text.trim_start_matches("./").trim_end_matches('/').replace("**/", "*"));
         for pattern in &rules.ignore {
             let whole = glob(&pattern.text);
-            if files.iter().any(|file| names_file(&whole, file)) {
+            if files.iter().any(|file| whole.names_file(file.as_str())) {
                 applied.files.push(whole);
                 continue;
             }
@@ -111,7 +111,7 @@ impl<'a> ActiveRules<'a> {
     }
 
     pub fn ignores_file(&self, file: &TreePath) -> bool {
-        self.files.iter().any(|glob| names_file(glob, file))
+        self.files.iter().any(|glob| glob.names_file(file.as_str()))
     }
 
     /// A pattern matches the end of a path, from any step on.
@@ -121,7 +121,7 @@ impl<'a> ActiveRules<'a> {
         }
         let tails = (0..path.len()).flat_map(|start| [true, false].map(|quoted| spell(&path[start..], quoted)));
         let tails = tails.dedup().collect_vec();
-        let here = self.places.iter().filter(|place| place.file.iter().all(|glob| names_file(glob, file)));
+        let here = self.places.iter().filter(|place| place.file.iter().all(|glob| glob.names_file(file.as_str())));
         let matching = here.filter(|place| tails.iter().any(|tail| place.path.matches(tail))).collect_vec();
         matching.iter().for_each(|place| place.matched.set(true));
         !matching.is_empty()
@@ -148,13 +148,6 @@ impl<'a> ActiveRules<'a> {
         let masks = self.rules.redact.iter().map(|(pattern, _)| pattern).zip(&self.redacted);
         places.chain(masks).filter(|(_, matched)| !matched.get()).map(|(pattern, _)| pattern)
     }
-}
-
-/// By its path, its name, or a folder that holds it.
-fn names_file(glob: &Glob, file: &TreePath) -> bool {
-    let path = file.as_str();
-    let mut folders = path.match_indices('/').filter_map(|(slash, _)| path.get(..slash));
-    glob.matches(path) || glob.matches(file.file_name()) || folders.any(|folder| glob.matches(folder))
 }
 
 fn mask(regex: &Regex, text: &str) -> Option<String> {

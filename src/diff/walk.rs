@@ -154,7 +154,9 @@ impl<'a> Walk<'a> {
                 let joined = |lines: &[(usize, String)]| lines.iter().map(|(_, text)| text).join("\n");
                 let line = |lines: &[(usize, String)], index| lines.get(index).or(lines.last()).map_or(1, |it| it.0);
                 let is_secret = self.secrecy() == Secrecy::Always;
-                self.texts(&joined(before), &joined(after), is_secret, |old, new| (line(before, old), line(after, new)));
+                self.texts(&joined(before), &joined(after), is_secret, |old, new| {
+                    (line(before, old), line(after, new))
+                });
             }
             _ => self.replaced(old, new),
         }

@@ -16,7 +16,9 @@ const MAX_DEPTH: usize = 32;
 
 /// A comment, the start of a here-document, a string, a word or a mark, in HCL or in JSON.
 static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
-    built_in(Regex::new(r#"#.*|//.*|/\*(?s:.*?)\*/|<<-?[A-Za-z0-9_]+\n|"(?:[^"\\\n]|\\.)*"?|[A-Za-z0-9_.-]+|[\[\](){},\n]"#))
+    built_in(Regex::new(
+        r#"#.*|//.*|/\*(?s:.*?)\*/|<<-?[A-Za-z0-9_]+\n|"(?:[^"\\\n]|\\.)*"?|[A-Za-z0-9_.-]+|[\[\](){},\n]"#,
+    ))
 });
 
 /// Whether a file is Terraform, or may be a plan or a state.
@@ -58,7 +60,8 @@ pub fn declared(files: &[Source]) -> Vec<String> {
             };
             // A tfvars file has no references, so a bare word there is a value whose quotes were forgotten.
             let is_bare_value = sets_variables && !matches!(word, "true" | "false" | "null");
-            let is_literal = is_bare_value || word.contains(['"', '\n']) || word.starts_with(|c: char| c.is_ascii_digit());
+            let is_literal =
+                is_bare_value || word.contains(['"', '\n']) || word.starts_with(|c: char| c.is_ascii_digit());
             if is_secret && is_literal && !word.replace("$${", "").contains("${") {
                 secrets.push(word.trim_matches('"').to_owned());
                 secrets.extend(serde_json::from_str::<String>(word));

@@ -62,7 +62,9 @@ fn blobs(text: &str) -> Vec<Range<usize>> {
         let ends_line = text[run.end..].trim_start_matches('=').chars().next().is_none_or(|c| "\r\n\"'".contains(c));
         let length = run.len();
         match blobs.last_mut() {
-            Some(blob) if last_line_length >= WRAPPED_LINE && ends_line && is_line_break(&text[blob.end..run.start]) => {
+            Some(blob)
+                if last_line_length >= WRAPPED_LINE && ends_line && is_line_break(&text[blob.end..run.start]) =>
+            {
                 blob.end = with_padding(text, run).end;
             }
             _ if length >= SHORTEST => blobs.push(with_padding(text, run)),

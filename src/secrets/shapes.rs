@@ -44,7 +44,10 @@ const fn if_random(signs: &'static [&'static str], pattern: &'static str) -> Sha
 }
 
 const SHAPES: [Shape; 13] = [
-    always(&["earer ", "uthorization: "], r"(?:[Bb]earer|[Aa]uthorization: (?:Basic|[Tt]oken)) +([\w.~+/=-]*\d[\w.~+/=-]*|[\w.~+/=-]{8,})"),
+    always(
+        &["earer ", "uthorization: "],
+        r"(?:[Bb]earer|[Aa]uthorization: (?:Basic|[Tt]oken)) +([\w.~+/=-]*\d[\w.~+/=-]*|[\w.~+/=-]{8,})",
+    ),
     if_random(&["Basic ", "uthorization: "], r"(?:Basic|[Aa]uthorization: \w+) +([\w.~+/=-]+)"),
     // A URL's password may hold `/` and `@`. Digits before a slash are a port.
     always(&["@"], r#"://[^/\s:@\["']*:(\d*[^\d/\s"',$][^\s"']*|[^/\s"']+)@"#),

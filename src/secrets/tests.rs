@@ -51,7 +51,8 @@ fn by_name() {
 
 #[test]
 fn a_value_is_hidden_whole_whatever_it_holds() {
-    for secret in ["-dash", "a(b", "a;b", "a,b", "a&b", "a#b", "!a", "*a", "[a", "pässword", "/k7Rp2WqX9mTz", "$k7Rp2WqX9mTz"]
+    for secret in
+        ["-dash", "a(b", "a;b", "a,b", "a&b", "a#b", "!a", "*a", "[a", "pässword", "/k7Rp2WqX9mTz", "$k7Rp2WqX9mTz"]
     {
         assert_hidden(secret, &["password = @S", "export DB_PASSWORD=@S", "  password: @S\n  user: a"]);
     }
@@ -128,7 +129,10 @@ fn by_position_in_a_command() {
         "chpasswd:\n  list: |\n    root:@S\n  expire: false",
     ];
     assert_hidden(PASSWORD, &texts);
-    assert_hidden("me:s3cret", &["command: [curl]\nargs: [-s, \"-u\", \"@S\"]", "command: [curl]\nargs:\n- -u\n- @S\n"]);
+    assert_hidden(
+        "me:s3cret",
+        &["command: [curl]\nargs: [-s, \"-u\", \"@S\"]", "command: [curl]\nargs:\n- -u\n- @S\n"],
+    );
 }
 
 #[test]
@@ -225,7 +229,9 @@ fn only_keys_and_tokens_of_known_services_are_plainly_credentials() {
     assert_eq!(kinds(&format!("{key:?}")), ["a private key"]);
     assert_eq!(kinds(&BASE64_STANDARD.encode(&key)), ["a private key"]);
     assert_eq!(kinds(&format!("a: ghp_{RANDOM}")), ["a GitHub token"]);
-    assert!(kinds("password: s3cret\ngrep -q -- '-----BEGIN PRIVATE KEY-----' key.pem && npm_config_registry").is_empty());
+    assert!(
+        kinds("password: s3cret\ngrep -q -- '-----BEGIN PRIVATE KEY-----' key.pem && npm_config_registry").is_empty()
+    );
 }
 
 proptest! {

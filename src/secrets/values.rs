@@ -20,7 +20,8 @@ const SHORTEST_RANDOM: usize = 12;
 
 /// Whether a value is no secret even under a secret's name.
 pub fn is_harmless(value: &str) -> bool {
-    let is_placeholder = value.starts_with('<') && value.ends_with('>') && !looks_random(value.trim_matches(['<', '>']));
+    let is_placeholder =
+        value.starts_with('<') && value.ends_with('>') && !looks_random(value.trim_matches(['<', '>']));
     if is_placeholder || value == REDACTED || is_among(PLAIN_WORDS, value) {
         return true;
     }

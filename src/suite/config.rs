@@ -35,6 +35,8 @@ pub struct Config {
     pub accepts: Vec<Accept>,
     pub flow_rules: Vec<FlowRule>,
     pub rules: Rules,
+    /// The files of the output whose credentials guard nothing.
+    pub test_data: Vec<Glob>,
     compare: Compare,
     ignore: Vec<Pattern>,
     redact: Vec<Pattern>,
@@ -52,6 +54,7 @@ impl Default for Config {
             accepts: Vec::new(),
             flow_rules: Vec::new(),
             rules: Rules::default(),
+            test_data: Vec::new(),
             compare: Compare::default(),
             ignore: Vec::new(),
             redact: Vec::new(),
@@ -78,6 +81,8 @@ pub struct File {
     ignore: Vec<Spanned<String>>,
     /// Regular expressions for text to mask.
     redact: Vec<Spanned<String>>,
+    /// Globs of files in the output whose private keys and tokens guard nothing, and may be stored.
+    test_data: Vec<Glob>,
     /// With `false`, the output is only checked, and has no expected directory.
     golden: Option<bool>,
     generator: GeneratorTable,
@@ -156,6 +161,7 @@ impl Config {
         self.strict = file.strict.unwrap_or(self.strict);
         self.validators = file.validate.as_ref().map_or(Ok(self.validators), validators)?;
         self.apply_generator(file.generator)?;
+        self.test_data.extend(file.test_data);
         for Spanned { value, span } in file.accept {
             if value.reason.trim().is_empty() {
                 let problem = Diagnostic::error("this [[accept]] gives no reason").at(&span.first_line());
@@ -183,6 +189,11 @@ impl Config {
             self.rules = Rules::new(self.compare, self.ignore.clone(), self.redact.clone())?;
         }
         Ok(self)
+    }
+
+    /// Whether a fixture with these settings has an expected directory.
+    pub fn keeps_golden(&self) -> bool {
+        self.golden && self.expect_error.is_none()
     }
 
     pub fn patterns(&self) -> impl Iterator<Item = &Pattern> {

@@ -1,9 +1,13 @@
 //! Evaluating one fixture: generate, check and compare. Nothing is written.
 
+use std::path::Path;
+
 use regex::Regex;
 
+use super::custody::{self, Custody, Owner};
+use super::prune::Inventory;
 use super::run::{Pending, Update};
-use super::{Entry, Fixture, Outcome, Plan, Suite, fixture, unused, validate};
+use super::{Entry, Fixture, Outcome, Plan, Suite, fixture, storable, unused, validate};
 use crate::check::{Finding, judge};
 use crate::diff::{self, Pattern};
 use crate::document::Spanned;
@@ -12,14 +16,15 @@ use crate::generate::{Failure, Generated, Generator, kops};
 use crate::report::{Advice, Case, Checked, Presence, Remedy, stale_accept};
 use crate::secrets::Mask;
 use crate::source::{Diagnostic, Error, Level, Result, Span};
-use crate::tree::Tree;
 use crate::tree::write::Store;
+use crate::tree::{Tree, TreePath};
 
 impl Suite {
     pub fn evaluate(&self, entry: &Entry, plan: Plan) -> Outcome {
         Outcome::of(Case::new(&entry.name, self.expected().join(&entry.name)), |outcome| {
             let Some(folder) = &entry.folder else {
-                (outcome.case.presence, outcome.pending) = (Presence::OnlyOld, Some(Pending::Prune));
+                outcome.case.presence = Presence::OnlyOld;
+                outcome.pending = Some(Pending::Prune(Inventory::of(&outcome.case.root)?));
                 return Ok(());
             };
             outcome.case.config = Some(self.fixtures().join(folder).join(fixture::CONFIG_FILE));
@@ -33,12 +38,13 @@ impl Suite {
                 Some(expected) => outcome.case.failures = check_refusal(&mut fixture, &expected)?,
                 None => self.evaluate_output(entry, &mut fixture, plan, outcome)?,
             }
-            let keeps_golden = fixture.config.golden && fixture.config.expect_error.is_none();
-            if !keeps_golden && outcome.case.root.symlink_metadata().is_ok() {
+            if !fixture.config.keeps_golden() && outcome.case.root.symlink_metadata().is_ok() {
                 let message = format!("{} is not compared: this fixture keeps no golden", outcome.case.root.display());
                 outcome.case.notices.push(Diagnostic::warning(message).help("delete it"));
                 outcome.case.presence = Presence::OnlyOld;
-                outcome.pending = (!outcome.case.has_fault()).then_some(Pending::Prune);
+                if !outcome.case.has_fault() {
+                    outcome.pending = Some(Pending::Prune(Inventory::of(&outcome.case.root)?));
+                }
             }
             Ok(())
         })
@@ -56,7 +62,26 @@ impl Suite {
         let mut update = None;
         if config.golden {
             let seen = Store::peek(&self.expected(), &case.name)?;
-            let (old, new, mut comparison) = compare(seen.clone().unwrap_or_default(), generated, fixture);
+            let golden = seen.clone().unwrap_or_default();
+            let users_files = sort_out_other_files(&case.root, &golden, &mut generated.tree).unwrap_or_else(|error| {
+                // Without git's answer nothing may be deleted, but the changes can still be shown.
+                case.failures.extend(error.0);
+                Vec::new()
+            });
+            let (old, new, mut comparison) = compare(golden, generated, fixture);
+            let lost = Vec::from_iter(users_files.iter().filter(|file| !comparison.updated.held().contains_key(*file)));
+            if !lost.is_empty() {
+                case.failures.push(custody::would_lose(&case.root, &lost));
+            }
+            case.failures.extend(storable::case_clash(&comparison.updated));
+            if matches!(config.generator, Generator::Command(_) | Generator::Function(_)) {
+                case.failures.extend(storable::new_credentials(
+                    &case.root,
+                    &old,
+                    &comparison.updated,
+                    &config.test_data,
+                ));
+            }
             if !is_module {
                 case.notices.extend(fixture.tracer().add_effects(&mut comparison.diff, &old, &mut traced));
             } else if seen.is_some() && !comparison.diff.is_empty() {
@@ -69,7 +94,7 @@ impl Suite {
                 entry.orphans.show_rename(&self.expected(), &new, fixture.tracer(), &mut traced, case);
             }
             let is_due = case.differs() || !comparison.unredacted.is_empty();
-            update = is_due.then(|| Update { seen, new, updated: comparison.updated, rules: config.rules.clone() });
+            update = is_due.then(|| Update { seen, updated: comparison.updated });
         }
         let checked = Checked::new(traced, &config.accepts, plan.shown.needs_flows());
 
@@ -91,24 +116,50 @@ impl Suite {
         if case.has_fault() {
             offer_facts(fixture, case)?;
         } else {
-            outcome.pending = update.map(|update| Pending::Write(Box::new(update)));
+            outcome.pending = update.map(Pending::Write);
         }
         Ok(())
     }
 }
 
+/// Of the files that only the expected directory has, gives those that are the user's. Those that git ignores are
+/// added to the output, so that they are neither a change nor deleted.
+fn sort_out_other_files(directory: &Path, golden: &Tree, output: &mut Tree) -> Result<Vec<TreePath>> {
+    let others = Vec::from_iter(golden.held().iter().filter(|(file, _)| !output.held().contains_key(*file)));
+    let mut users_files = Vec::new();
+    if others.is_empty() {
+        return Ok(users_files);
+    }
+    let custody = Custody::of(directory)?;
+    for (file, bytes) in others {
+        match custody.owner(file) {
+            Owner::Golden => {}
+            Owner::ThisCheckout => output.insert(file.clone(), bytes.as_slice()),
+            Owner::User => users_files.push(file.clone()),
+        }
+    }
+    Ok(users_files)
+}
+
 /// Both trees as they were compared. Paths of this checkout are taken out only if the trees differ with them in,
 /// since a golden may hold them, or a `redact` cover them.
 fn compare(old: Tree, generated: Generated, fixture: &Fixture) -> (Tree, Tree, diff::Comparison) {
-    let comparison = diff::compare(&old, &generated.tree, &fixture.config.rules);
-    match (!comparison.diff.is_empty()).then(|| generated.local_paths.replaced_in(&generated.tree)).flatten() {
-        Some(new) => {
-            let old = generated.local_paths.replaced_in(&old).unwrap_or(old);
-            let comparison = diff::compare(&old, &new, &fixture.config.rules);
-            (old, new, comparison)
-        }
-        None => (old, generated.tree, comparison),
+    let (rules, mut paths) = (&fixture.config.rules, generated.local_paths);
+    let comparison = diff::compare(&old, &generated.tree, rules);
+    if comparison.diff.is_empty() {
+        return (old, generated.tree, comparison);
     }
+    let Some(new) = paths.replaced_in(&generated.tree) else { return (old, generated.tree, comparison) };
+    let replaced_old = paths.replaced_in(&old).unwrap_or_else(|| old.clone());
+    let comparison = diff::compare(&replaced_old, &new, rules);
+    // Telling fixed text from a path of this checkout means reading the suite, which a pass has no need of.
+    if comparison.diff.is_empty() || !paths.spare_fixed_text(&generated.tree) {
+        return (replaced_old, new, comparison);
+    }
+    let new = paths.replaced_in(&generated.tree).unwrap_or(generated.tree);
+    let old = paths.replaced_in(&old).unwrap_or(old);
+    let comparison = diff::compare(&old, &new, rules);
+    (old, new, comparison)
 }
 
 /// What is wrong, unless the generator refuses the fixture with a matching message.

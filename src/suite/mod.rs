@@ -2,13 +2,17 @@
 
 mod author;
 mod config;
+mod custody;
 mod evaluate;
 mod fixture;
+mod git;
 mod harness;
 pub mod outputs;
+mod prune;
 mod renamed;
 mod run;
 mod schema;
+mod storable;
 mod tracer;
 mod unused;
 mod validate;
@@ -78,7 +82,8 @@ impl Suite {
             let problem = Diagnostic::error(format!("there is no fixture in {}", self.fixtures().display()));
             return Err(problem.help("add one with `goldpath new NAME`").into());
         }
-        Ok(fixture::catalog::entries(&self.fixtures(), &fixtures, folders_in(&self.expected())?))
+        let expected = folders_in(&self.expected())?.into_iter().collect();
+        Ok(fixture::catalog::entries(&self.fixtures(), &fixtures, expected))
     }
 }
 

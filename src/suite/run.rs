@@ -3,12 +3,16 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Instant;
 
-use super::{Entry, Suite};
-use crate::diff::{self, Pattern, Rules};
+use super::prune::Inventory;
+use super::{Entry, Suite, custody};
+use crate::diff::Pattern;
 use crate::report::{self, Case, Mode};
-use crate::source::{Diagnostic, Result};
+use crate::source::{Diagnostic, Level, Result};
 use crate::tree::Tree;
 use crate::tree::write::{self, Store};
+
+/// How often an update starts over when others keep writing the same directory.
+const TRIES: usize = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Action {
@@ -44,16 +48,24 @@ pub struct Outcome {
 
 /// A change to `expected/` that [`Suite::bless`] can make.
 pub enum Pending {
-    Write(Box<Update>),
-    Prune,
+    Write(Update),
+    /// With what the directory held when it was reported.
+    Prune(Inventory),
 }
 
-/// `updated` is what `rules` make of `new`, given that the expected directory holds `seen`.
 pub struct Update {
+    /// What the expected directory held when the changes were reported.
     pub(super) seen: Option<Tree>,
-    pub(super) new: Tree,
     pub(super) updated: Tree,
-    pub(super) rules: Rules,
+}
+
+/// How an attempt to change `expected/` ended.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Blessing {
+    Written,
+    Refused,
+    /// Something else has changed the directory since it was compared.
+    Overtaken,
 }
 
 impl Outcome {
@@ -83,34 +95,76 @@ impl Suite {
 
     /// Evaluates an entry, and blesses it if the plan is an update.
     pub fn run(&self, entry: &Entry, plan: Plan) -> Outcome {
-        let mut outcome = self.evaluate(entry, plan);
-        if let (Some(pending), Action::Update { dry_run, prune }) = (outcome.pending.take(), plan.action)
-            && (prune || !matches!(pending, Pending::Prune))
-        {
-            self.bless(&mut outcome.case, pending, dry_run);
+        let mut tries_left = TRIES;
+        loop {
+            let mut outcome = self.evaluate(entry, plan);
+            let (Some(pending), Action::Update { dry_run, prune }) = (outcome.pending.take(), plan.action) else {
+                return outcome;
+            };
+            if matches!(pending, Pending::Prune(_)) && !prune {
+                return outcome;
+            }
+            tries_left -= 1;
+            if self.bless(&mut outcome.case, pending, dry_run) != Blessing::Overtaken || tries_left == 0 {
+                return outcome;
+            }
         }
-        outcome
     }
 
     /// Makes the change, and records in the case that it was written, or why not.
-    pub fn bless(&self, case: &mut Case, pending: Pending, dry_run: bool) {
-        let written = match pending {
-            Pending::Prune if dry_run => Ok(()),
-            Pending::Prune => Store::lock(&self.expected()).and_then(|store| store.remove(&case.name)),
-            Pending::Write(_) if dry_run => write::refuse_link(&case.root),
-            Pending::Write(update) => Store::lock(&self.expected()).and_then(|store| {
-                let Update { seen, new, mut updated, rules } = *update;
-                // Another process may have written since the fixture was evaluated.
-                let old = store.read(&case.name)?;
-                if old.as_ref().map(Tree::held) != seen.as_ref().map(Tree::held) {
-                    updated = diff::compare(old.as_ref().unwrap_or(&Tree::new()), &new, &rules).updated;
-                }
-                store.replace(&case.name, old.as_ref(), &updated)
-            }),
+    pub fn bless(&self, case: &mut Case, pending: Pending, dry_run: bool) -> Blessing {
+        let result = match pending {
+            Pending::Write(update) => self.write(case, &update, dry_run),
+            Pending::Prune(seen) => self.prune(case, &seen, dry_run),
         };
-        match written {
-            Ok(()) => case.written = true,
-            Err(error) => case.errors = error.0,
+        let blessing = result.unwrap_or_else(|error| {
+            case.errors = error.0;
+            Blessing::Refused
+        });
+        case.written = blessing == Blessing::Written;
+        if blessing == Blessing::Overtaken {
+            let message = format!("{} has changed since it was compared, and is left as it is", case.root.display());
+            case.failures
+                .push(Diagnostic::error(message).help("run this again, to see the changes from what it holds now"));
         }
+        blessing
+    }
+
+    fn write(&self, case: &mut Case, Update { seen, updated }: &Update, dry_run: bool) -> Result<Blessing> {
+        write::refuse_link(&case.root)?;
+        if dry_run {
+            return Ok(Blessing::Written);
+        }
+        let store = Store::lock(&self.expected())?;
+        let old = store.read(&case.name)?;
+        let held = old.as_ref().map(Tree::held);
+        if held != seen.as_ref().map(Tree::held) && held != Some(updated.held()) {
+            return Ok(Blessing::Overtaken);
+        }
+        store.replace(&case.name, old.as_ref(), updated)?;
+        let added = updated.held().keys().filter(|file| held.is_none_or(|held| !held.contains_key(*file)));
+        if let Err(error) = custody::record_added(&case.root, &Vec::from_iter(added)) {
+            // Without the record, a later update only asks before it deletes these files.
+            let warn = |problem| Diagnostic { level: Level::Warning, ..problem };
+            case.notices.extend(error.0.into_iter().map(warn));
+        }
+        Ok(Blessing::Written)
+    }
+
+    fn prune(&self, case: &mut Case, seen: &Inventory, dry_run: bool) -> Result<Blessing> {
+        if let Some(objection) = self.objection_to_pruning(&case.name, seen)? {
+            case.failures.push(objection);
+            return Ok(Blessing::Refused);
+        }
+        if dry_run {
+            return Ok(Blessing::Written);
+        }
+        let store = Store::lock(&self.expected())?;
+        let now = Inventory::of(&case.root)?;
+        if now != *seen && !now.is_empty() {
+            return Ok(Blessing::Overtaken);
+        }
+        store.remove(&case.name)?;
+        Ok(Blessing::Written)
     }
 }

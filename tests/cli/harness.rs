@@ -5,6 +5,7 @@ mod authoring;
 mod configuration;
 mod extending;
 mod generators;
+mod keeping;
 mod outputs;
 mod reviewing;
 mod running;
@@ -41,6 +42,11 @@ fn scripted(script: &str, settings: &str) -> Sandbox {
 /// A cluster with a fault: with no DNS and no addresses for its balancer, its nodes are given a name.
 fn without_dns() -> String {
     CLUSTER.replace("dns:\n      type: Public", "dns:\n      type: None")
+}
+
+fn git(sandbox: &Sandbox, arguments: &str) {
+    let arguments = format!("-c user.name=test -c user.email=test@example.com {arguments}");
+    sandbox.finish(sandbox.program("git", &arguments).env("GIT_CONFIG_NOSYSTEM", "1")).exits(0);
 }
 
 /// The limit only keeps a broken run from hanging.

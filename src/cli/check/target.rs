@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use itertools::Itertools;
 
 use crate::report::Case;
-use crate::source::{Diagnostic, Result, limits};
+use crate::source::{Diagnostic, Error, Result, limits};
 use crate::terraform;
 use crate::tree::{Tree, TreePath};
 use crate::wording;
@@ -67,13 +67,20 @@ fn common_folder(files: &[PathBuf]) -> &Path {
 /// A file's name from `root`, and its bytes.
 fn read(file: &Path, root: &Path) -> Result<(String, Vec<u8>)> {
     if file == Path::new(STANDARD_INPUT) {
-        return Ok(("stdin.yaml".to_owned(), limits::read_standard_input()?));
+        let bytes = limits::read_standard_input()?;
+        if bytes.trim_ascii().is_empty() {
+            return Err(empty("standard input"));
+        }
+        return Ok(("stdin.yaml".to_owned(), bytes));
     }
     let bytes = limits::read_file(file)?;
-    // This is what a failed `terraform show -json > plan.json` leaves, and it must not pass.
     if bytes.trim_ascii().is_empty() && file.extension().is_some_and(|it| it == "json" || it == "tfstate") {
-        let problem = Diagnostic::error(format!("{} is empty", file.display()));
-        return Err(problem.help("see whether the command that wrote it failed").into());
+        return Err(empty(&file.to_string_lossy()));
     }
     Ok((file.strip_prefix(root).unwrap_or(file).to_string_lossy().into_owned(), bytes))
+}
+
+/// This is what a failed `helm template` or `terraform show -json` leaves, and it must not pass.
+fn empty(input: &str) -> Error {
+    Diagnostic::error(format!("{input} is empty")).help("see whether the command that wrote it failed").into()
 }

@@ -81,7 +81,6 @@ pub fn run(words: &[String], settings: &Settings, input: &Input) -> Result<Gener
 
 /// The folder that holds the fixture's input, and the paths that the output must not keep.
 fn lay_out(input: &Input, scratch: &Scratch) -> Result<(PathBuf, LocalPaths)> {
-    let mut local_paths = LocalPaths::default();
     let folder = if input.files.is_plain() {
         absolute(input.files.folder())?
     } else {
@@ -89,13 +88,7 @@ fn lay_out(input: &Input, scratch: &Scratch) -> Result<(PathBuf, LocalPaths)> {
         input.files.copy_into(&copy)?;
         copy
     };
-    for (path, stand_in) in [
-        (folder.clone(), format!("{}/fixtures/{}", LocalPaths::ROOT, input.name)),
-        (scratch.out(), LocalPaths::OUT.to_owned()),
-        (absolute(&input.suite_root)?, LocalPaths::ROOT.to_owned()),
-    ] {
-        local_paths.add(&path, stand_in);
-    }
+    let local_paths = LocalPaths::new(&absolute(&input.suite_root)?, &folder, &input.name, &scratch.out());
     Ok((folder, local_paths))
 }
 

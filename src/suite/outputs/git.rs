@@ -2,10 +2,11 @@
 
 use std::io::{self, Seek, Write};
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 
 use super::{Contents, Listing};
 use crate::source::{Diagnostic, Result, limits};
+use crate::suite::git::{records, run as git};
 
 /// A folder of a repository, which need not be checked out.
 pub struct Folder {
@@ -102,25 +103,4 @@ fn request(blobs: &[Blob]) -> io::Result<std::fs::File> {
     file.write_all(blobs.iter().flat_map(|blob| [&blob.id, "\n"]).collect::<String>().as_bytes())?;
     file.rewind()?;
     Ok(file)
-}
-
-fn records(output: &[u8]) -> impl Iterator<Item = String> {
-    output.split(|&byte| byte == 0).filter(|record| !record.is_empty()).map(|it| String::from_utf8_lossy(it).into())
-}
-
-fn git(folder: &Path, arguments: &[&str], input: Stdio) -> Result<Vec<u8>> {
-    let mut command = Command::new("git");
-    // A partial clone would otherwise go to the network for what it lacks.
-    command.arg("-C").arg(folder).args(arguments).stdin(input).env("GIT_NO_LAZY_FETCH", "1");
-    command.env("GIT_LITERAL_PATHSPECS", "1");
-    let output = command.output().map_err(|error| {
-        Diagnostic::io("run", Path::new("git"), &error).help("install git, or compare two folders instead")
-    })?;
-    if !output.status.success() {
-        let said = String::from_utf8_lossy(&output.stderr);
-        let why = said.lines().next().unwrap_or_default().trim_start_matches("fatal: ");
-        let problem = Diagnostic::error(format!("git cannot read {}: {why}", folder.display()));
-        return Err(problem.help("`--base` needs a folder inside a git repository").into());
-    }
-    Ok(output.stdout)
 }

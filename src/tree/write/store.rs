@@ -8,6 +8,8 @@ use std::fs::{self, File};
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
+use walkdir::WalkDir;
+
 use super::{failed, folders_of, plain_path, refuse_link};
 use crate::source::Result;
 use crate::tree::{Tree, TreePath};
@@ -147,10 +149,22 @@ fn write_durably(path: &Path, bytes: &[u8]) -> io::Result<()> {
 /// Removes whatever is at `path`. A link is removed, never followed.
 fn discard(path: &Path) -> io::Result<()> {
     match path.symlink_metadata() {
-        Ok(found) if found.is_dir() => fs::remove_dir_all(path),
+        Ok(found) if found.is_dir() => fs::remove_dir_all(path).or_else(|_| remove_read_only(path)),
         Ok(_) => fs::remove_file(path),
         Err(_) => Ok(()),
     }
+}
+
+/// A folder's files cannot be removed while it is read-only.
+fn remove_read_only(path: &Path) -> io::Result<()> {
+    for entry in WalkDir::new(path).into_iter().filter_entry(|entry| entry.file_type().is_dir()) {
+        let entry = entry?;
+        let mut permissions = fs::metadata(entry.path())?.permissions();
+        #[expect(clippy::permissions_set_readonly_false, reason = "the folder is about to be removed")]
+        permissions.set_readonly(false);
+        fs::set_permissions(entry.path(), permissions)?;
+    }
+    fs::remove_dir_all(path)
 }
 
 #[cfg(any(target_os = "linux", target_vendor = "apple"))]

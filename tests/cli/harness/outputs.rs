@@ -4,13 +4,9 @@ use std::fs::File;
 
 use insta::assert_snapshot;
 
+use super::git;
 use super::{ACCEPT, without_dns};
 use crate::support::{CLUSTER, Sandbox};
-
-fn git(sandbox: &Sandbox, arguments: &str) {
-    let arguments = format!("-c user.name=test -c user.email=test@example.com {arguments}");
-    sandbox.finish(sandbox.program("git", &arguments).env("GIT_CONFIG_NOSYSTEM", "1")).exits(0);
-}
 
 fn goldens(sandbox: &Sandbox, folder: &str, size: u8, names: &[&str]) {
     for name in names {
