@@ -19,6 +19,7 @@ const LAYERS: &[&[&str]] = &[
     &["check::boot", "check::network"],
     &["check::network::trace"],
     &["check::network::model"],
+    &["check::events"],
     &["check::programs"],
     &["check::model"],
     &["terraform", "userdata"],
@@ -32,6 +33,7 @@ const LAYERS: &[&[&str]] = &[
 /// the same on any network, a trace is the same whatever it was read from, and a generator that knew the checker could agree with it by mistake.
 const FORBIDDEN: &[(&str, &str)] = &[
     ("check::network", "check::programs"),
+    ("check::network", "check::events"),
     ("check::order", "check::network"),
     ("check::boot", "check::network"),
     ("check::network::trace", "terraform"),
@@ -41,6 +43,13 @@ const FORBIDDEN: &[(&str, &str)] = &[
 
 /// Imports within a row. A k0sctl file lists its hosts as well as how they boot, so it has no cloud to meet.
 const ALLOWED: &[(&str, &str)] = &[("check::boot::k0sctl", "check::network::sites")];
+
+/// Modules that only one other area may import, besides their own layer. No judge can search a boot's transcript.
+const PRIVATE: &[(&str, &str)] = &[
+    ("userdata::transcript", "check::events::pass"),
+    ("userdata::follow", "check::events::pass"),
+    ("check::events::pass", "check::events"),
+];
 
 /// Words that a module's names and strings may not hold, in lower case.
 const FOREIGN_WORDS: &[(&str, &[&str])] = &[
@@ -87,6 +96,23 @@ fn an_import_is_seen_however_it_is_written() {
     }
     let boot = "use super::{Flow, programs}; // super::network\n #[cfg(test)] mod tests { use crate::check::network; }";
     assert_eq!(violations(boot, "/// As kOps does.\n use crate::source::Span;"), 0);
+}
+
+#[test]
+fn only_the_pass_sees_the_transcript() {
+    let violations = |module: &str| {
+        let body = |own: &str| if own == module { "use crate::userdata::Step;" } else { "" };
+        let lib = format!(
+            "mod userdata {{ mod transcript {{}} pub use transcript::Step; }}
+             mod check {{ mod boot {{ {} }} mod order {{ {} }} mod events {{ {} mod pass {{ {} }} }} }}",
+            body("boot"),
+            body("order"),
+            body("events"),
+            body("pass"),
+        );
+        Crate::read(&|_| Some(lib.clone())).violations().len()
+    };
+    assert_eq!(["boot", "order", "events", "pass"].map(violations), [1, 1, 1, 0]);
 }
 
 type Segments = Vec<String>;
@@ -241,5 +267,9 @@ fn layer(module: &str) -> (usize, &'static str) {
 
 fn may_import(from: &str, to: &str) -> bool {
     let is_among = |pairs: &[(&str, &str)]| pairs.iter().any(|pair| is_in(from, pair.0) && is_in(to, pair.1));
+    if let Some((private, owner)) = PRIVATE.iter().find(|(private, _)| is_in(to, private)) {
+        let is_own = is_in(from, private) || (private.starts_with("userdata") && is_in(from, "userdata"));
+        return is_own || is_in(from, owner);
+    }
     is_among(ALLOWED) || !is_among(FORBIDDEN) && (layer(from) == layer(to) || layer(from).0 < layer(to).0)
 }

@@ -5,6 +5,7 @@
 
 mod assertions;
 mod boot;
+mod events;
 mod inputs;
 mod model;
 mod network;
@@ -17,6 +18,8 @@ mod twins;
 pub use model::*;
 
 use std::collections::HashSet;
+
+use itertools::Itertools;
 
 use crate::facts::Facts;
 use crate::source::{Diagnostic, Result};
@@ -104,22 +107,31 @@ fn trace(contents: Contents, tree: &Tree, context: Context<'_>) -> Result<Traced
 }
 
 impl Traced {
-    /// Lists a reader's machines, whose flows start at `first`. Here the rule that nothing is dropped is held to:
-    /// a machine dials nothing, or it has a flow, or it founds a cluster whose other machines have, or it gets a doubt.
+    /// Lists a reader's machines, whose flows start at `first`. Here the rule that nothing is dropped is held to: a
+    /// machine or a step that has nothing to show for itself in the result gets a doubt.
     fn close(&mut self, accounts: Vec<Account>, first: usize) {
-        let with_flows: HashSet<Id> = self.flows[first..].iter().map(|flow| flow.source.id.clone()).collect();
-        let is_accounted_for = |account: &&Account| match account.role {
-            Role::Idle | Role::SelfContained => true,
-            Role::Founder | Role::Joined => !with_flows.is_empty(),
-            Role::Node | Role::Joiner => with_flows.contains(&account.source.id),
-        };
-        for account in accounts.iter().filter(|account| !is_accounted_for(account)) {
-            let doubt = Obstacle::unknown(
-                "nothing that it dials could be traced",
-                "check it together with the rest of its cluster, and with the Terraform that starts it",
-            );
-            self.flows.push(Flow::untraced(account.source.clone(), doubt));
+        let by_source = self.flows[first..].iter().into_group_map_by(|flow| &flow.source.id);
+        let mut doubts = Vec::new();
+        for account in &accounts {
+            let own = by_source.get(&account.source.id).map_or(&[][..], Vec::as_slice);
+            let is_traced = match account.role {
+                Role::Idle | Role::SelfContained => true,
+                Role::Founder | Role::Joined => !by_source.is_empty(),
+                Role::Node | Role::Joiner => !own.is_empty(),
+            };
+            if !is_traced {
+                let help = "check it together with the rest of its cluster, and with the Terraform that starts it";
+                let doubt = Obstacle::unknown("nothing that it dials could be traced", help);
+                doubts.push(Flow::untraced(account.source.clone(), doubt));
+                continue;
+            }
+            for debt in account.unpaid(own) {
+                let help = "state what the step must reach with a [[flow]], and accept this unknown";
+                let doubt = Obstacle::unknown("what this step does was not traced", help).at(debt.place.clone());
+                doubts.push(Flow::untraced(account.source.clone(), doubt));
+            }
         }
+        self.flows.extend(doubts);
         let results = MachineResult::of_all(accounts, &self.flows[first..]);
         self.machines.extend(twins::restore(std::mem::take(&mut self.twins), results));
     }

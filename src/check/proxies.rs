@@ -2,20 +2,17 @@
 
 use std::collections::HashMap;
 
+use super::boot::MachineBoot;
+use super::events::{Change, EventKind};
 use super::{Clouds, Flow, FlowVerdict, Id, Machine, Trace};
 
-/// The settings by which Squid, tinyproxy and Privoxy hand requests on to another proxy.
-const UPSTREAM_SETTINGS: [&str; 4] = ["cache_peer", "upstream ", "Upstream ", "forward /"];
-
 /// Continues each flow that arrives at a proxy, from the worst place in which the proxy can start.
-pub fn trace_onward(flows: &mut [Flow], machines: &[Machine<'_>], clouds: &Clouds<'_>) {
-    let by_id: HashMap<&Id, &Machine<'_>> = machines.iter().map(|machine| (machine.id(), machine)).collect();
-    let mut has_upstream = HashMap::new();
+pub fn trace_onward(flows: &mut [Flow], machines: &[Machine<'_>], boots: &[Option<MachineBoot>], clouds: &Clouds<'_>) {
+    // One that hands its requests on to a further proxy is not followed.
+    let direct = machines.iter().zip(boots).filter(|(_, boot)| !boot.as_ref().is_some_and(has_upstream));
+    let by_id: HashMap<&Id, &Machine<'_>> = direct.map(|(machine, _)| (machine.id(), machine)).collect();
     for flow in flows.iter_mut().filter(|flow| !flow.onward.is_empty() && flow.verdict() != FlowVerdict::Blocked) {
         let Some(proxy) = flow.trace.arrival.as_ref().and_then(|(machine, _)| by_id.get(machine)) else { continue };
-        if *has_upstream.entry(proxy.id()).or_insert_with(|| names_an_upstream(proxy)) {
-            continue;
-        }
         let legs = clouds.placements(proxy.id()).into_iter().filter_map(|from| {
             flow.onward.iter().map(|to| (to, clouds.trace(&from, to))).min_by_key(|(_, leg)| leg.verdict())
         });
@@ -29,8 +26,6 @@ pub fn trace_onward(flows: &mut [Flow], machines: &[Machine<'_>], clouds: &Cloud
     }
 }
 
-fn names_an_upstream(proxy: &Machine<'_>) -> bool {
-    let Ok(Some(user_data)) = proxy.user_data else { return false };
-    let script = user_data.script();
-    UPSTREAM_SETTINGS.iter().any(|setting| script.text().contains(setting))
+fn has_upstream(boot: &MachineBoot) -> bool {
+    boot.kinds().any(|kind| matches!(kind, EventKind::Sets(Change::UpstreamProxy)))
 }

@@ -16,6 +16,15 @@ const MODULES_WITHOUT_MACHINES: &str = "vpc/aws security-group/aws alb/aws elb/a
     key-pair/aws s3-bucket/aws rds/aws rds-aurora/aws ecr/aws sqs/aws lambda/aws eventbridge/aws \
     eks-pod-identity/aws label/null";
 
+/// The doubts of a machine whose join was not seen, until it is known whether others join it.
+struct Unexplained<'m> {
+    machine: &'m Machine<'m>,
+    has_config: bool,
+    /// The index of its account.
+    account: usize,
+    doubts: Vec<Flow>,
+}
+
 /// Adds the module's flows, and an account of each of its machines.
 pub fn check<'a>(root: &Root<'a>, clouds: &mut Clouds<'a>, traced: &mut Traced) -> Result<Vec<Account>> {
     let mut machines: Vec<Machine<'a>> = clouds.0.iter().flat_map(|cloud| cloud.machines()).collect();
@@ -26,16 +35,21 @@ pub fn check<'a>(root: &Root<'a>, clouds: &mut Clouds<'a>, traced: &mut Traced) 
     let kops = KopsCluster::claim(&mut machines, clouds, root)?;
     traced.twins = super::twins::take(&mut machines, root.configuration);
     let eks = Eks::find(&mut machines, clouds, root)?;
-    let (boots, provisioned_elsewhere) = boot::read(&machines, &eks, root)?;
-    for (machine, boot) in machines.iter().zip(&boots) {
-        boot.iter().flat_map(|boot| &boot.effects).for_each(|effect| clouds.learn(machine.id(), effect));
+    let (mut boots, provisioned_elsewhere) = boot::read(&machines, &eks, root)?;
+    let has_cluster = boot::has_cluster(&boots) || !kops.boot_ports().is_empty();
+    for (machine, boot) in machines.iter().zip(&mut boots) {
+        let Some(boot) = boot else { continue };
+        boot::charge(machine, boot, has_cluster);
+        for effect in &boot.effects {
+            clouds.learn(machine.id(), effect);
+        }
     }
 
     let (mut flows, mut accounts) = (kops.flows(clouds, root.facts), Vec::from_iter(kops.accounts()));
     let mut boot_ports: BTreeSet<u16> = kops.boot_ports().iter().copied().collect();
     let (mut scripts, mut unexplained) = (Vec::new(), Vec::new());
     for (machine, boot) in machines.iter().zip(&boots) {
-        let (account, doubts) = boot::account(machine, boot.as_ref());
+        let (account, doubts) = boot::account(machine, boot.as_ref(), has_cluster);
         if let Some(boot) = boot {
             flows.extend(clouds.trace_needs(machine.id(), &boot.needs).into_iter().chain(boot.flows.clone()));
             if let Some(cluster) = &boot.cluster {
@@ -47,13 +61,13 @@ pub fn check<'a>(root: &Root<'a>, clouds: &mut Clouds<'a>, traced: &mut Traced) 
             let ports = required.flat_map(|need| &need.endpoints).map(|endpoint| endpoint.port);
             boot_ports.extend(ports.filter(|port| !matches!(port, 80 | 443)));
             scripts.extend(boot.scripts.iter().map(|script| (machine.source.clone(), script)));
-            traced.secrets.extend(boot.secrets.iter().cloned());
+            traced.secrets.extend(boot.secrets());
         }
         if !doubts.is_empty() {
             // Wherever such a machine joins, it is likely to be at one of these.
             boot_ports.extend(JOIN_PORTS);
         }
-        unexplained.push((machine, boot.is_none(), accounts.len(), doubts));
+        unexplained.push(Unexplained { machine, has_config: boot.is_some(), account: accounts.len(), doubts });
         accounts.push(account);
     }
     // A balancer's target that others are traced to join is a server that boots from its image alone.
@@ -61,15 +75,16 @@ pub fn check<'a>(root: &Root<'a>, clouds: &mut Clouds<'a>, traced: &mut Traced) 
     let arrivals: HashSet<_> = joins.filter_map(|flow| Some(&flow.trace.arrival.as_ref()?.0)).collect();
     let joined = machines.iter().filter(|machine| arrivals.contains(machine.id()));
     let joined: HashSet<&String> = joined.filter_map(|machine| machine.member_because.as_ref()).collect();
-    for (machine, has_no_config, account, doubts) in unexplained {
-        if has_no_config && machine.member_because.as_ref().is_some_and(|because| joined.contains(because)) {
+    for Unexplained { machine, has_config, account, doubts } in unexplained {
+        if !has_config && machine.member_because.as_ref().is_some_and(|because| joined.contains(because)) {
             accounts[account].role = Role::Joined;
         } else {
             flows.extend(doubts);
         }
     }
     boot::members::check(&machines, &boots, clouds, &mut flows);
-    super::proxies::trace_onward(&mut flows, &machines, clouds);
+    super::proxies::trace_onward(&mut flows, &machines, &boots, clouds);
+    flows.extend(boot::strays::flows(&machines, &boots, &flows));
     flows.extend(eks.flows);
     flows.extend(provisioned_elsewhere);
     flows.extend(order::trace(&scripts));

@@ -26,13 +26,15 @@ pub fn take(machines: &mut Vec<Machine<'_>>, configuration: &Configuration) -> V
         provisioners.chain([&resource.body])
     });
     let named: HashSet<String> = values.flat_map(Value::references).map(|it| it.address.to_string()).collect();
+    let picked_by_name = configuration.resources.iter().any(picks_by_name);
     let (mut firsts, mut twins) = (HashMap::new(), Vec::new());
     machines.retain(|machine| {
         let is_plain = |it: &&Resource| it.provisioners.is_empty() && !named.contains(it.address.as_str());
         let Some(resource) = machine.resource.filter(is_plain) else { return true };
         let block = (resource.span.source().path(), resource.span.range());
         let (first, traced) = firsts.entry(block).or_insert_with(|| (machine.clone(), 0));
-        if !are_alike(first, machine) {
+        let name_matters = picked_by_name || reads_own_tags(resource);
+        if !are_alike(first, machine) || (name_matters && !have_one_name(first, machine)) {
             return true;
         }
         *traced += 1;
@@ -42,6 +44,21 @@ pub fn take(machines: &mut Vec<Machine<'_>>, configuration: &Configuration) -> V
         *traced <= MAX_TRACED
     });
     twins
+}
+
+/// Whether Systems Manager runs a document on the instances that have some `Name` tag.
+fn picks_by_name(resource: &Resource) -> bool {
+    let is_name = |target: &Value| target.get("key").is_some_and(|key| key.as_str().is_none_or(|it| it == "tag:Name"));
+    resource.address.kind() == "aws_ssm_association" && resource.items_of("targets").iter().any(is_name)
+}
+
+fn reads_own_tags(instance: &Resource) -> bool {
+    let options = instance.items_of("metadata_options").iter();
+    options.filter_map(|it| it.get("instance_metadata_tags")).any(|setting| setting.as_str() != Some("disabled"))
+}
+
+fn have_one_name(a: &Machine<'_>, b: &Machine<'_>) -> bool {
+    a.tag("Name").map(Value::spelled) == b.tag("Name").map(Value::spelled)
 }
 
 /// Only the `Name` tag may differ.

@@ -6,6 +6,7 @@ pub mod hosts;
 pub mod kubernetes;
 pub mod names;
 pub mod nodeup;
+pub mod programs;
 pub mod release;
 pub mod terraform;
 
@@ -23,6 +24,7 @@ pub struct Facts {
     pub names: names::NameFacts,
     pub hosts: hosts::HostFacts,
     pub kubernetes: kubernetes::KubernetesFacts,
+    pub programs: programs::ProgramFacts,
     pub terraform: terraform::TerraformFacts,
 }
 

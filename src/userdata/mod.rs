@@ -4,9 +4,11 @@
 //! cloud-init, systemd and a shell would, without running anything, and gives a [`Transcript`] of the
 //! programs started and the files written. Every [`Text`] remembers where it was written.
 
+mod branch;
 mod cloud_init;
 mod decode;
 mod flaw;
+mod follow;
 mod parts;
 mod shell;
 #[cfg(test)]
@@ -14,13 +16,17 @@ mod tests;
 mod transcript;
 mod unit;
 
+use std::collections::BTreeMap;
+
 pub use crate::source::Text;
+pub use branch::Branch;
 pub use decode::{base64, inflate, may_be_base64, mode_allows_execute};
 pub use flaw::Flaw;
+pub use follow::{run_actions, run_again};
 pub use parts::{Kind, Part, is_mime, is_user_data, unwrap};
-pub use transcript::{Environment, File, Gap, Hole, Retry, Skip, Stage, Step, Transcript};
+pub use transcript::{File, Gap, Hole, Skip, Step, Transcript};
 
-use shell::Shell;
+pub type Environment = BTreeMap<String, Text>;
 
 /// What a caller knows of a machine besides its user-data.
 pub trait Knowledge {
@@ -36,6 +42,11 @@ pub trait Knowledge {
 
     /// Whether `text` holds a placeholder for a value that is filled in later, and so decides no branch.
     fn is_symbolic(&self, _text: &str) -> bool {
+        false
+    }
+
+    /// Whether a step only looks whether another machine is up, so that it may well fail on a boot that goes well.
+    fn is_probe(&self, _step: &Step) -> bool {
         false
     }
 
@@ -83,45 +94,33 @@ pub enum Action {
     Run(Text),
 }
 
-/// Follows a first boot with these parts.
-pub fn run(parts: Vec<Part>) -> Transcript {
-    follow(vec![Action::CloudInit(parts)], Shell::new(&(), &|_| false))
+/// The stages of cloud-init, each of which is a systemd unit: `cloud-init`, `cloud-config` and `cloud-final`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Stage {
+    Init,
+    Config,
+    Final,
 }
 
-/// Follows a first boot that does each of `actions` in turn.
-pub fn run_actions(actions: &[Action], knowledge: &dyn Knowledge) -> Transcript {
-    follow(actions.into(), Shell::new(knowledge, &|_| false))
+/// How long a step is repeated until it works.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Retry {
+    #[default]
+    Never,
+    Bounded,
+    Forever,
 }
 
-/// Follows a boot again as if the mistakes that `is_mended` picks had not been made, to see what they cost.
-pub fn run_again(boot: &Transcript, knowledge: &dyn Knowledge, is_mended: &dyn Fn(&Skip) -> bool) -> Transcript {
-    follow(boot.actions.clone(), Shell::new(knowledge, is_mended))
+/// What a generated script leaves behind for the program that it starts.
+pub struct Leftovers {
+    pub file: Option<Text>,
+    pub variables: Environment,
 }
 
-fn follow(actions: Vec<Action>, mut shell: Shell<'_>) -> Transcript {
-    for group in actions.chunk_by(|a, b| matches!((a, b), (Action::Enable(_), Action::Enable(_)))) {
-        let mut units = Vec::new();
-        for action in group {
-            match action {
-                Action::CloudInit(parts) => {
-                    cloud_init::boot(parts, &mut shell);
-                    shell.leave_cloud_init();
-                }
-                Action::Write { path, text, append } => {
-                    shell.write_file(path, text.clone(), *append);
-                    shell.set_executable(path, true);
-                }
-                Action::DenyExecute(path) => shell.set_executable(path, false),
-                Action::Download { url, path } => {
-                    let text = shell.download(url.clone(), false);
-                    shell.write_file(path, text, false);
-                }
-                Action::Enable(unit) => units.push(unit.clone()),
-                Action::Run(script) => shell.run_as_login(script.clone()),
-            }
-        }
-        shell.start_units(&units);
+impl Leftovers {
+    /// Follows `script`, for the file whose path ends in `file`.
+    pub fn of(script: Part, file: &str) -> Self {
+        let transcript = run_actions(&[Action::CloudInit(vec![script])], &());
+        Self { file: transcript.file(file).map(|file| file.text.clone()), variables: transcript.variables }
     }
-    shell.start_enabled_units();
-    Transcript { actions, ..shell.finish() }
 }

@@ -3,8 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
+use super::branch::{BranchId, Branches};
 use super::unit::{Disk, Unit, default_environment, full_name};
-use super::{Action, Kind, Text};
+use super::{Action, Environment, Kind, Retry, Stage, Text};
 use crate::source::Span;
 
 /// Holes stand in text as characters of the last private-use plane, so they pass through any quoting.
@@ -12,8 +13,6 @@ const FIRST_HOLE: u32 = 0x10_0000;
 /// The most texts that [`Transcript::choices`] gives.
 const MAX_CHOICES: usize = 16;
 const MAX_CHOICE_BYTES: usize = 32 << 10;
-
-pub type Environment = BTreeMap<String, Text>;
 
 #[derive(Debug, Default)]
 pub struct Transcript {
@@ -28,6 +27,10 @@ pub struct Transcript {
     pub gaps: Vec<Gap>,
     /// What is written, but never runs.
     pub skipped: Vec<Skip>,
+    pub branches: Branches,
+    /// The units that are started, by their full names.
+    pub started_units: BTreeSet<String>,
+    pub reboots: bool,
     /// What it is the transcript of.
     pub(super) actions: Vec<Action>,
     pub(super) holes: Vec<Hole>,
@@ -65,14 +68,6 @@ impl Skip {
     }
 }
 
-/// The stages of cloud-init, each of which is a systemd unit: `cloud-init`, `cloud-config` and `cloud-final`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Stage {
-    Init,
-    Config,
-    Final,
-}
-
 /// A stretch of text that only the running machine knows.
 #[derive(Clone, Debug)]
 pub enum Hole {
@@ -98,6 +93,9 @@ pub struct Step {
     pub script_from: Option<usize>,
     /// It is under a condition that cannot be decided.
     pub conditional: bool,
+    pub branch: BranchId,
+    /// It is in a cron job, and so runs some time after the boot.
+    pub scheduled: bool,
     /// The values that those conditions test, holes included.
     pub guard: Rc<str>,
     /// The script does not wait for it.
@@ -113,15 +111,6 @@ pub struct Step {
     pub timed: bool,
     /// The stage of cloud-init that starts it, and waits for it unless it is in the `background`.
     pub stage: Option<Stage>,
-}
-
-/// How long a step is repeated until it works.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Retry {
-    #[default]
-    Never,
-    Bounded,
-    Forever,
 }
 
 impl Step {

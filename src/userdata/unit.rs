@@ -69,6 +69,11 @@ pub(super) fn full_name(name: &str) -> String {
 }
 
 impl Unit {
+    /// A drop-in alone may only add to the commands of the image's unit.
+    pub fn has_commands(&self) -> bool {
+        !self.commands.is_empty()
+    }
+
     /// `None` if the boot has written neither the unit nor a drop-in for it.
     pub(super) fn read(name: &str, disk: &dyn Disk) -> Option<Self> {
         let (stem, kind) = name.rsplit_once('.')?;

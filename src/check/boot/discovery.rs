@@ -4,10 +4,10 @@ use std::collections::HashMap;
 
 use itertools::Itertools;
 
-use super::script::{Lookup, TagFilter};
 use super::{MachineBoot, Root};
-use crate::check::programs::agents::{SERVER_PORTS, SERVER_SIGNS};
-use crate::check::{Demand, Endpoint, Host, Machine, NeedKind};
+use crate::check::events::{EventKind, Offer};
+use crate::check::programs::agents::SERVER_PORTS;
+use crate::check::{Demand, Endpoint, Host, Lookup, Machine, NeedKind, TagFilter};
 use crate::glob::Glob;
 
 /// Instances of one block are alike, so a few stand for all. Otherwise each of a thousand would dial all the others.
@@ -22,12 +22,13 @@ struct Peer<'m, 'a> {
 
 /// Puts the machines that each query matches in the place of its unknown address.
 pub fn read<'a>(machines: &[Machine<'a>], boots: &mut [Option<MachineBoot>], _: &Root<'a>) {
-    let lookups = boots.iter().flatten().flat_map(|boot| &boot.scripts).flat_map(|script| script.lookups()).unique();
-    let answers: HashMap<_, _> = lookups.map(|lookup| (lookup.clone(), answer(&lookup, machines, boots))).collect();
+    let endpoints = boots.iter().flatten().flat_map(|boot| &boot.needs).flat_map(|need| &need.endpoints);
+    let lookups = endpoints.filter_map(|endpoint| Some(&endpoint.request.query.as_ref()?.lookup)).unique();
+    let answers: HashMap<_, _> = lookups.map(|lookup| (lookup.clone(), answer(lookup, machines, boots))).collect();
     for (machine, boot) in machines.iter().zip(boots).filter_map(|(machine, boot)| Some((machine, boot.as_mut()?))) {
         for need in &mut boot.needs {
             let [endpoint] = need.endpoints.as_slice() else { continue };
-            let Some(query) = boot.scripts.iter().find_map(|script| script.query_for(&endpoint.host)) else { continue };
+            let Some(query) = endpoint.request.query.clone() else { continue };
             let Some(found) = answers.get(&query.lookup).filter(|found| !found.is_empty()) else { continue };
             let mut needs_all = query.needs_all;
             let mut peers = found.iter().collect_vec();
@@ -60,15 +61,19 @@ pub fn read<'a>(machines: &[Machine<'a>], boots: &mut [Option<MachineBoot>], _: 
 fn answer<'m, 'a>(lookup: &Lookup, machines: &'m [Machine<'a>], boots: &[Option<MachineBoot>]) -> Vec<Peer<'m, 'a>> {
     let (mut peers, mut taken) = (Vec::new(), HashMap::new());
     for (machine, boot) in machines.iter().zip(boots).filter(|(machine, _)| machine.max_count > 0) {
-        let mut scripts = boot.iter().flat_map(|boot| &boot.scripts);
+        let kinds = || boot.iter().flat_map(MachineBoot::kinds);
         let is_match = match lookup {
             Lookup::Tags(filters) => filters.iter().all(|filter| has_tag(machine, filter)),
-            Lookup::StoredId(key) => scripts.clone().any(|script| script.stores(key)),
+            Lookup::StoredId(place) => {
+                kinds().any(|kind| matches!(kind, EventKind::Stores(key, _) if key.to_string() == *place))
+            }
         };
         let count = taken.entry(block_of(machine)).or_insert(0);
         if is_match && *count < PEERS_OF_A_BLOCK {
             *count += 1;
-            peers.push(Peer { machine, is_server: scripts.any(|script| script.mentions(&SERVER_SIGNS)) });
+            let is_server =
+                kinds().any(|kind| matches!(kind, EventKind::Serves(it) if matches!(it.offer, Offer::AgentServer)));
+            peers.push(Peer { machine, is_server });
         }
     }
     peers

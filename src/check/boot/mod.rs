@@ -1,7 +1,9 @@
 //! What each machine needs in order to boot, read from its boot config. Nothing here knows a cloud's network.
 
+mod account;
 mod discovery;
 mod ec2;
+mod effects;
 pub mod eks;
 mod hosts;
 mod ignition;
@@ -9,25 +11,35 @@ mod image_fit;
 pub mod k0sctl;
 pub mod kops;
 pub mod members;
+pub mod mistakes;
+mod needs;
+mod opaque;
 mod provisioners;
-pub mod script;
+mod scripted;
+mod stored;
+pub mod strays;
 mod talos;
+#[cfg(test)]
+mod tests;
 
 use std::collections::{HashMap, HashSet};
 
-use itertools::Itertools;
+pub use account::account;
 
-use super::{Account, Doubt, Effect, Flow, Id, Known, Machine, Need, NeedKind, Obstacle, Requirement, Role};
+use super::events::{Boot, EventKind};
+use super::{Doubt, Effect, Endpoint, Flow, Id, Known, Machine, Need, NeedKind, Obstacle, Requirement};
 use crate::facts::Facts;
 use crate::source::{Result, Span};
 use crate::terraform::{Configuration, Value};
 use crate::tree::Tree;
+use crate::userdata::Branch;
+use stored::Stored;
 
 /// Reads a machine's boot config if it is of this format, and otherwise gives `None`.
 type Format = fn(&Machine<'_>, &Root<'_>) -> Result<Option<MachineBoot>>;
 
 /// The first that takes a machine reads it.
-const FORMATS: [Format; 2] = [ignition::read, script::read];
+const FORMATS: [Format; 2] = [ignition::read, scripted::read];
 
 /// Reads a format that spans machines, and adds to their boots or replaces them.
 type ClusterFormat = for<'a> fn(&[Machine<'a>], &mut [Option<MachineBoot>], &Root<'a>);
@@ -47,7 +59,7 @@ pub struct Root<'a> {
 #[derive(Default)]
 pub struct Setup {
     provisioning: HashMap<Id, provisioners::Provisioning>,
-    stored: script::Stored,
+    stored: Stored,
 }
 
 impl Root<'_> {
@@ -78,18 +90,20 @@ pub struct MachineBoot {
     /// What is wrong, or in doubt, whatever the network is.
     pub flows: Vec<Flow>,
     /// The scripts that were followed, whose waits are played against the other machines'.
-    pub scripts: Vec<script::Boot>,
+    pub scripts: Vec<Boot>,
     pub notes: Vec<String>,
     /// The cluster that it joins, if the cloud runs its control plane.
     pub cluster: Option<super::Id>,
-    /// Hosts that were cut from a sensitive value.
-    pub secrets: Vec<String>,
+    /// Its format joins it, whatever its scripts do.
+    pub always_joins: bool,
+    /// A doubt for each opaque step that may hold its join.
+    pub doubts: Vec<Flow>,
 }
 
 impl MachineBoot {
-    /// Only provisioners can leave it so, since user-data is itself fetched.
-    fn is_empty(&self) -> bool {
-        !self.founds && self.needs.is_empty() && self.flows.is_empty() && self.unread.is_empty()
+    /// A machine with user-data always dials the metadata service.
+    fn dials_nothing(&self) -> bool {
+        !self.founds && self.needs.is_empty() && self.flows.is_empty() && self.doubts.is_empty()
     }
 
     /// Whether it founds or joins a cluster.
@@ -101,7 +115,19 @@ impl MachineBoot {
         self.needs.extend(other.needs);
         self.founds |= other.founds;
         self.scripts.extend(other.scripts);
-        self.secrets.extend(other.secrets);
+    }
+
+    /// What the events of all its scripts are.
+    pub fn kinds(&self) -> impl Iterator<Item = &EventKind> {
+        self.scripts.iter().flat_map(Boot::kinds)
+    }
+
+    /// The hosts that were cut from a sensitive value.
+    pub fn secrets(&self) -> impl Iterator<Item = String> {
+        let bound = self.scripts.iter().flat_map(Boot::members).flat_map(|member| &member.bindings);
+        let endpoints = self.needs.iter().flat_map(|need| &need.endpoints).chain(bound.map(|it| &it.address));
+        let with_onward = endpoints.flat_map(|endpoint: &Endpoint| endpoint.request.onward.iter().chain([endpoint]));
+        with_onward.filter(|endpoint| endpoint.request.is_sensitive).map(|endpoint| endpoint.host.to_string())
     }
 }
 
@@ -113,6 +139,7 @@ pub struct Unread {
     /// It would be followed if the files held it.
     pub is_missing: bool,
     pub place: Option<Span>,
+    pub branch: Branch,
 }
 
 /// Each machine's boot, in order, and doubts about hosts outside the files. A machine that has no boot config and no
@@ -123,9 +150,9 @@ pub fn read<'a>(
     root: &Root<'a>,
 ) -> Result<(Vec<Option<MachineBoot>>, Vec<Flow>)> {
     let (provisioning, doubts) = provisioners::read(machines, root);
-    let mut root = Root { setup: Setup { provisioning, stored: script::Stored::default() }, ..*root };
+    let mut root = Root { setup: Setup { provisioning, stored: Stored::default() }, ..*root };
     if !machines.is_empty() {
-        root.setup.stored = script::Stored::by_terraform(root.configuration, |path| root.file(path).ok());
+        root.setup.stored = Stored::by_terraform(root.configuration, |path| root.file(path).ok());
     }
     let read_one = |machine: &Machine<'a>, root: &Root<'a>| -> Result<_> {
         let by_format = || FORMATS.iter().find_map(|format| format(machine, root).transpose());
@@ -137,81 +164,36 @@ pub fn read<'a>(
     let mut boots = machines.iter().map(|machine| read_one(machine, &root)).collect::<Result<Vec<_>>>()?;
 
     // A machine that fetches what another one stores is read again, now that it is known what it gets.
-    let fetched = |boot: &Option<MachineBoot>| {
-        boot.iter().flat_map(|boot| &boot.scripts).flat_map(script::Boot::fetched_keys).collect::<Vec<_>>()
-    };
-    let (wanted, mut learnt): (HashSet<_>, _) = (boots.iter().flat_map(fetched).collect(), HashSet::new());
-    for (machine, boot) in machines.iter().zip(&boots).filter(|_| !wanted.is_empty()) {
+    let scripts = || boots.iter().flatten().flat_map(|boot| &boot.scripts);
+    let wanted: HashSet<_> = scripts().flat_map(stored::fetched_keys).collect();
+    let learnt: HashSet<_> = scripts().flat_map(|script| root.setup.stored.learn(script, &wanted)).collect();
+    for (machine, boot) in machines.iter().zip(&mut boots) {
         let scripts = boot.iter().flat_map(|boot| &boot.scripts);
-        learnt.extend(scripts.flat_map(|script| root.setup.stored.learn(machine, script, &wanted)));
-    }
-    for (machine, boot) in machines.iter().zip(&mut boots).filter(|_| !learnt.is_empty()) {
-        if fetched(boot).iter().any(|key| learnt.contains(key)) {
+        if scripts.flat_map(stored::fetched_keys).any(|key| learnt.contains(key)) {
             *boot = read_one(machine, &root)?;
         }
     }
-    CLUSTER_FORMATS.iter().for_each(|format| format(machines, &mut boots, &root));
-    for (machine, boot) in machines.iter().zip(&mut boots) {
-        let Some(boot) = boot else { continue };
-        let skipped = boot.scripts.iter().flat_map(|script| script.skipped(&machine.source));
-        let may_join = boot.founds || !boot.unread.is_empty() || boot.needs.iter().any(|it| it.kind == NeedKind::Join);
-        let requirement = if may_join { Requirement::Required } else { Requirement::Optional };
-        boot.flows.extend(skipped.chain(ec2::refusal(machine, requirement)));
+    for format in CLUSTER_FORMATS {
+        format(machines, &mut boots, &root);
+    }
+    for boot in boots.iter_mut().flatten() {
+        opaque::apply_facts(boot, &root);
     }
     Ok((boots, doubts))
 }
 
-/// What to say of a machine, and the doubts that remain if its join was not seen.
-pub fn account(machine: &Machine<'_>, boot: Option<&MachineBoot>) -> (Account, Vec<Flow>) {
-    let mut account = Account::new(machine.source.clone());
-    let set_up_elsewhere = || membership(machine, boot).map(|because| not_set_up(machine, &because));
-    let Some(boot) = boot.filter(|boot| !boot.is_empty()) else {
-        let doubt = set_up_elsewhere();
-        account.role = match (&doubt, boot) {
-            (Some(_), _) => Role::Node,
-            (None, Some(_)) => Role::SelfContained,
-            (None, None) => Role::Idle,
-        };
-        account.notes.extend(boot.is_none().then(|| "no boot config".to_owned()));
-        return (account, Vec::from_iter(doubt));
-    };
-    account.role = if boot.founds { Role::Founder } else { Role::Node };
-    account.notes.clone_from(&boot.notes);
-    account.notes.extend(boot.unread.iter().map(|script| format!("not followed: {}", script.name)).unique());
-    let doubts = if boot.takes_part() {
-        Vec::new()
-    } else if boot.unread.is_empty() && boot.flows.iter().all(|flow| flow.requirement == Requirement::Optional) {
-        Vec::from_iter(set_up_elsewhere())
-    } else {
-        boot.unread.iter().map(|script| may_join_in(machine, script)).collect()
-    };
-    (account, doubts)
+/// Whether any of the machines founds or joins a cluster.
+pub fn has_cluster(boots: &[Option<MachineBoot>]) -> bool {
+    boots.iter().flatten().any(|boot| boot.takes_part() || boot.kinds().any(|kind| kind.member().is_some()))
 }
 
-/// What makes a machine a cluster's member. A bastion gets the cluster's tags, but never joins.
-fn membership(machine: &Machine<'_>, boot: Option<&MachineBoot>) -> Option<String> {
-    let mut keys = machine.tags.iter().map(|(key, _)| *key).filter(|_| machine.tag("k8s.io/role/bastion").is_none());
-    let tag = keys.find(|key| key.starts_with("kubernetes.io/cluster/") || *key == "KubernetesCluster");
-    let kubelet = || boot?.scripts.iter().any(script::Boot::sets_up_kubelet).then(|| "sets up a kubelet".to_owned());
-    machine.member_because.clone().or(tag.map(|key| format!("has the cluster tag {key}"))).or_else(kubelet)
-}
-
-fn not_set_up(machine: &Machine<'_>, member_because: &str) -> Flow {
-    let reason = format!("{} {member_because}, but nothing in the files joins it to a cluster", machine.source.name);
-    let help = "if another tool sets it up, state what it must reach with a [[flow]], and accept this unknown";
-    let doubt = Obstacle::unknown(reason, help).rooted_in("set up elsewhere").by(machine.id().clone());
-    Flow::new(machine.source.clone(), "", "its cluster", doubt.at(machine.place.clone()).into())
-}
-
-fn may_join_in(machine: &Machine<'_>, script: &Unread) -> Flow {
-    let (problem, help) = match script.is_missing {
-        true => (
-            "is not in the files",
-            "put the script into the user-data, or state what it must reach with a [[flow]] and accept this unknown",
-        ),
-        false => ("is not followed", "state what the machine must reach with a [[flow]], and accept this unknown"),
-    };
-    let reason = format!("{} {problem}, and no join was found outside it", script.name);
-    let doubt = Obstacle::unknown(reason, help).rooted_in(problem).at(script.place.clone());
-    Flow::new(machine.source.clone(), "", "what its scripts dial", doubt.into())
+/// Adds what the boot's mistakes and opaque steps cost, which depends on whether the root module has a cluster.
+pub fn charge(machine: &Machine<'_>, boot: &mut MachineBoot, has_cluster: bool) {
+    for script in &boot.scripts {
+        boot.flows.extend(mistakes::flows(&machine.source, script, has_cluster));
+        boot.flows.extend(mistakes::waits_for_cloud_init(&machine.source, script));
+    }
+    opaque::charge(machine, boot, has_cluster);
+    let is_needed = !has_cluster || boot.takes_part() || !boot.doubts.is_empty();
+    boot.flows.extend(ec2::refusal(machine, Requirement::required_if(is_needed)));
 }

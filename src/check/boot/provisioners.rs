@@ -6,11 +6,11 @@ use std::rc::Rc;
 use itertools::Itertools;
 
 use super::hosts::HostIndex;
-use super::script::Task;
 use super::{Root, Unread};
+use crate::check::events::Task;
 use crate::check::{Flow, FlowSource, Id, Machine, Obstacle};
 use crate::terraform::{Provisioner, Resource, Value};
-use crate::userdata::{Action, Text};
+use crate::userdata::{Action, Branch, Text};
 
 /// A `local-exec` with one of these sets up the machines that it names.
 const REMOTE_TOOLS: [&str; 6] = ["ansible", "k0sctl", "k3sup", "talosctl", "ssh ", "send-command"];
@@ -133,12 +133,15 @@ fn in_order(mut parts: Vec<(&Resource, Provisioning)>, root: &Root<'_>) -> Provi
     all
 }
 
+impl Unread {
+    fn at(written: &Value, name: String, is_missing: bool) -> Self {
+        Self { name, is_missing, place: Some(written.span().first_line()), branch: Branch::default() }
+    }
+}
+
 impl Provisioning {
     fn by_tool(name: String, written: &Value) -> Self {
-        Self {
-            tasks: Vec::new(),
-            unread: vec![Unread { name, is_missing: false, place: Some(written.span().first_line()) }],
-        }
+        Self { tasks: Vec::new(), unread: vec![Unread::at(written, name, false)] }
     }
 
     /// A file that cannot be read matters only if it is run, and is then a script that is not in the files.
@@ -212,8 +215,7 @@ fn remote(Provisioner { body, connection }: &Provisioner, root: &Root<'_>) -> Pr
         match root.file(path) {
             Ok(script) => scripts.push(vec![script]),
             Err(_) => {
-                let place = Some(path.span().first_line());
-                provisioning.unread.push(Unread { name: path.spelled(), is_missing: true, place });
+                provisioning.unread.push(Unread::at(path, path.spelled(), true));
             }
         }
     }

@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use itertools::Itertools;
 
 use super::hosts::{HostIndex, private_address};
-use super::script::{Boot, Instance, Member, RangeKind, Role};
 use super::{MachineBoot, Root};
+use crate::check::events::{Boot, Instance, Member, RangeKind, Role};
 use crate::check::model::url::{Authority, bypasses_proxy};
 use crate::check::programs::clusters::{Service, TALOS};
 use crate::check::programs::nodes::{NODES, TalosImage};
@@ -172,8 +172,7 @@ impl<'a> Config<'a> {
 
     fn into_boot(self, machine: &Machine<'_>, control_planes: &[&Machine<'_>]) -> MachineBoot {
         let is_server = self.is_control_plane();
-        let mut member =
-            Member::new(&self.boot, &TALOS, Some(if is_server { Role::Server } else { Role::Agent }), None);
+        let mut member = Member::new(&TALOS, Some(if is_server { Role::Server } else { Role::Agent }));
         (member.founds, member.place) = (is_server, machine.place.clone());
         // A control plane gets by with its own API server.
         let demand = if is_server { Demand::Optional } else { Demand::All };

@@ -1,12 +1,13 @@
 //! What became of each machine, so that a hollow result shows at a glance.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use itertools::Itertools;
 
 use super::finding::complaints;
 use super::{Flow, FlowSource, NeedKind, Severity};
+use crate::source::Span;
 use crate::wording;
 
 /// What a reader says of a machine besides its flows.
@@ -15,11 +16,42 @@ pub struct Account {
     pub source: FlowSource,
     pub role: Role,
     pub notes: Vec<String>,
+    /// What its steps have to show in the result.
+    pub debts: Vec<Debt>,
+}
+
+/// A step of a boot, and what shows that it was not dropped.
+#[derive(Clone, Debug)]
+pub struct Debt {
+    pub place: Option<Span>,
+    pub proof: Proof,
+}
+
+#[derive(Clone, Debug)]
+pub enum Proof {
+    /// A flow of the machine to this destination.
+    Flow(String),
+    /// This note on the machine.
+    Note(String),
+    /// The step was given no meaning at all.
+    Impossible,
 }
 
 impl Account {
     pub fn new(source: FlowSource) -> Self {
-        Self { source, role: Role::Node, notes: Vec::new() }
+        Self { source, role: Role::Node, notes: Vec::new(), debts: Vec::new() }
+    }
+
+    /// The steps of which neither the machine's `flows` nor its notes show anything.
+    pub fn unpaid(&self, flows: &[&Flow]) -> Vec<&Debt> {
+        let destinations: HashSet<&str> = flows.iter().map(|flow| flow.destination.as_str()).collect();
+        let notes: HashSet<&String> = self.notes.iter().collect();
+        let is_paid = |debt: &&Debt| match &debt.proof {
+            Proof::Flow(destination) => destinations.contains(destination.as_str()),
+            Proof::Note(note) => notes.contains(note),
+            Proof::Impossible => false,
+        };
+        self.debts.iter().filter(|debt| !is_paid(debt)).collect()
     }
 }
 
@@ -77,7 +109,7 @@ impl MachineResult {
         accounts.into_iter().map(result).collect()
     }
 
-    fn of(Account { source, role, notes }: Account, flows: &[&Flow]) -> Self {
+    fn of(Account { source, role, notes, .. }: Account, flows: &[&Flow]) -> Self {
         let verdict = match flows.iter().flat_map(|flow| complaints(flow)).map(|(severity, _)| severity).min() {
             Some(Severity::Error) => MachineVerdict::Fault,
             Some(Severity::Unknown) => MachineVerdict::Unknown,

@@ -221,6 +221,12 @@ pub enum Requirement {
     Forbidden,
 }
 
+impl Requirement {
+    pub fn required_if(is_needed: bool) -> Self {
+        if is_needed { Self::Required } else { Self::Optional }
+    }
+}
+
 /// Where a flow goes: an endpoint, or in words what a boot step waits for.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Destination {

@@ -3,7 +3,7 @@
 use std::net::IpAddr;
 use std::sync::Arc;
 
-use super::{Distribution, FlowSource, Known, KnownImage};
+use super::{Distribution, FlowSource, HostFirewall, Known, KnownImage};
 use crate::source::Span;
 use crate::terraform::{Resource, Value};
 
@@ -18,6 +18,9 @@ pub type Id = Arc<str>;
 pub enum Effect {
     /// It forwards other machines' packets under its own address.
     Masquerades,
+    /// It turns the forwarding of IPv4 packets on or off.
+    Forwards(bool),
+    Firewall(HostFirewall),
     /// It asks the cloud to deliver packets that are addressed to others.
     DisablesSourceCheck,
     /// It writes a DNS record, of this name if that is known.

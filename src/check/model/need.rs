@@ -3,6 +3,7 @@
 use std::fmt;
 use std::net::{IpAddr, SocketAddr};
 
+use super::PeerQuery;
 use super::flow::{Flow, FlowSource, FlowVerdict, Obstacle, Requirement, Trace};
 use crate::net::{METADATA_IPV4, canonical_name};
 use crate::source::Span;
@@ -117,6 +118,10 @@ pub struct Request {
     pub is_tried_once: bool,
     /// If it goes to a proxy, the places that it asks for. The proxy must reach one of them.
     pub onward: Vec<Endpoint>,
+    /// Its host is whatever this finds at boot.
+    pub query: Option<PeerQuery>,
+    /// Its host was cut from a sensitive value.
+    pub is_sensitive: bool,
 }
 
 impl Endpoint {
@@ -128,6 +133,14 @@ impl Endpoint {
     pub fn through(self, mut proxy: Self) -> Self {
         proxy.request.onward.push(self);
         proxy
+    }
+
+    pub fn is_proxy(&self) -> bool {
+        !self.request.onward.is_empty()
+    }
+
+    pub fn is_same_place(&self, other: &Self) -> bool {
+        self.host == other.host && self.port == other.port
     }
 
     pub fn written_at(self, span: Span) -> Self {

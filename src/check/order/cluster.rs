@@ -1,12 +1,13 @@
-//! The hosts that boot together, the names that they go by, and the files that they hand one another.
+//! The hosts that boot together, the names that they go by, and what one host's conditions are to the others.
 
 use std::collections::HashMap;
 
-use crate::check::boot::script::Boot;
-use crate::check::programs::clusters::SKIPS_NODE_CHECK;
-use crate::check::programs::{self, Effect, Invocation};
-use crate::check::{FlowSource, Host};
-use crate::userdata::{File, Step, Text};
+use super::plan::Fact;
+use crate::check::events::{Boot, Change, Condition, EventKind, Offer, ServedFile, Ticket};
+use crate::check::programs::clusters::CONTROL_PLANE_PORTS;
+use crate::check::{Endpoint, FlowSource, Host};
+
+const SSH_PORT: u16 = 22;
 
 /// An index into [`Cluster::hosts`].
 pub type HostId = usize;
@@ -20,69 +21,49 @@ pub enum World {
     Open,
 }
 
-pub struct Member<'a> {
-    pub source: &'a FlowSource,
-    pub boot: &'a Boot,
-    pub runs: Vec<Invocation<'a>>,
-    /// From this step on, its commands only print.
-    pub end_of_work: usize,
-    /// The port and folder of each file server that it starts.
-    file_servers: Vec<(u16, Option<Text>)>,
-}
-
 pub struct Cluster<'a> {
-    pub hosts: Vec<Member<'a>>,
+    pub hosts: &'a [(FlowSource, &'a Boot)],
     pub world: World,
     /// By host name, address or Terraform address.
     names: HashMap<String, HostId>,
-    /// Each `k8s get-join-token`, by its arguments, one of which names the host that the token is for.
-    pub token_issuers: HashMap<&'a str, &'a Step>,
+    /// The join tokens, by the host that each is for.
+    tickets: HashMap<&'a str, &'a Ticket>,
+    /// The names and addresses at which some host joins, or waits for its own cluster.
+    join_hosts: Vec<&'a Host>,
     /// Some host turns off the test for other Nodes that a `k8s` control-plane join makes.
-    pub skips_node_check: bool,
+    skips_node_check: bool,
 }
 
-/// What a command connects to.
-pub struct Target {
-    /// `None` for a load balancer, the internet, or a host whose script is not here.
-    pub host: Option<HostId>,
-    pub port: u16,
-    pub path: String,
+/// What a [`Condition`] is to all the hosts.
+pub enum Meaning {
+    Sure(Fact),
+    /// It hangs on a token that is not in the files.
+    Possible(Fact),
+    /// Something of a host that is not here.
+    Foreign(String),
+    Nothing,
 }
 
 impl<'a> Cluster<'a> {
     pub fn new(hosts: &'a [(FlowSource, &'a Boot)], world: World) -> Self {
-        let does_work = |run: &&Invocation<'_>| match run.rule() {
-            Some(rule) => !rule.only_prints,
-            None => run.is_script() || run.row.effect != Effect::Nothing || run.targets().next().is_some(),
-        };
-        let members = hosts.iter().map(|(source, boot)| {
-            let runs = Invocation::all(&boot.transcript);
-            let file_servers = runs.iter().filter_map(file_server).collect();
-            Member {
-                source,
-                boot,
-                file_servers,
-                end_of_work: runs.iter().rfind(does_work).map_or(0, |run| run.index + 1),
-                runs,
-            }
-        });
-        let transcripts = || hosts.iter().map(|(_, boot)| &boot.transcript);
-        let k8s = || transcripts().flat_map(|transcript| &transcript.steps).filter(|step| step.program() == "k8s");
-        let issuers = k8s().filter(|step| issues_token(step)).rev();
-        let token_issuers =
-            issuers.flat_map(|step| step.arguments().iter().map(move |word| (word.as_str(), step))).collect();
-        let skips_node_check = k8s().next().is_some() && {
-            let files = transcripts().flat_map(|transcript| transcript.files.values().map(|file| &file.text));
-            let mut lines =
-                k8s().flat_map(|step| step.words.iter().chain(&step.input)).chain(files).flat_map(|it| it.lines());
-            lines.any(|line| line.split('#').next().is_some_and(|line| line.contains(SKIPS_NODE_CHECK)))
-        };
-        let mut cluster =
-            Self { hosts: members.collect(), world, names: HashMap::new(), token_issuers, skips_node_check };
+        let (names, tickets) = (HashMap::new(), HashMap::new());
+        let mut cluster = Self { hosts, world, names, tickets, join_hosts: Vec::new(), skips_node_check: false };
         for (host, (source, boot)) in hosts.iter().enumerate() {
             cluster.add_name(&source.id, host);
-            boot.transcript.hostname.iter().for_each(|name| cluster.add_name(name, host));
-            boot.address.iter().for_each(|address| cluster.add_name(&address.to_string(), host));
+            for name in boot.own_names() {
+                cluster.add_name(&name, host);
+            }
+            for kind in boot.kinds() {
+                match kind {
+                    EventKind::Sets(Change::SkipsNodeCheck) => cluster.skips_node_check = true,
+                    EventKind::Issues(ticket @ Ticket::Token { host: Some(name), .. }) => {
+                        cluster.tickets.entry(name).or_insert(ticket);
+                    }
+                    _ => {}
+                }
+            }
+            let joins = boot.members().flat_map(|member| &member.joins).flat_map(|(_, need)| &need.endpoints);
+            cluster.join_hosts.extend(joins.map(|endpoint| &endpoint.host));
         }
         cluster
     }
@@ -96,69 +77,103 @@ impl<'a> Cluster<'a> {
     }
 
     pub fn name_of(&self, host: HostId) -> &str {
-        &self.hosts[host].source.name
+        &self.hosts[host].0.name
     }
 
-    /// Where `url` leads from the host `from`.
-    pub fn target(&self, from: HostId, url: &Text, port: u16) -> Target {
-        let endpoint = self.hosts[from].boot.endpoint(url, port);
-        let host = match &endpoint.host {
+    pub fn boot(&self, host: HostId) -> &'a Boot {
+        self.hosts[host].1
+    }
+
+    pub fn meaning(&self, host: HostId, condition: &Condition) -> Meaning {
+        let fact = match condition {
+            Condition::OwnApi => Some(Fact::Api(Some(host))),
+            Condition::AnyApi => Some(Fact::Api(None)),
+            Condition::ApiAt(endpoint) => Some(Fact::Api(self.host_at(host, endpoint))),
+            Condition::OwnNode => Some(Fact::Node(Some(host))),
+            Condition::AnyNode => Some(Fact::Node(None)),
+            Condition::NodeNamed(name) => match self.named(name) {
+                Some(named) => Some(Fact::Node(Some(named))),
+                None => return Meaning::Foreign(format!("the Node of {name}")),
+            },
+            Condition::NodeAmong(words) => Some(Fact::Node(words.iter().find_map(|word| self.named(word)))),
+            Condition::PeerNode(downloads) => return self.peer_node(host, downloads),
+            Condition::Network => Some(Fact::Network),
+            Condition::Token(token) => Some(Fact::Token(token.clone())),
+            Condition::Port(endpoint) => self.port(host, endpoint),
+            Condition::File(endpoint) => self.served_path(host, endpoint).map(|(at, path)| Fact::File(at, path)),
+            Condition::SomeToken | Condition::SomethingServed => None,
+        };
+        fact.map_or(Meaning::Nothing, Meaning::Sure)
+    }
+
+    /// `None` for a balancer, the internet, or a host whose script is not here.
+    fn host_at(&self, from: HostId, endpoint: &Endpoint) -> Option<HostId> {
+        match &endpoint.host {
             own if own.is_loopback() => Some(from),
             Host::Ip(address) => self.named(&address.to_string()),
-            Host::Name(name) => {
-                self.named(name).or_else(|| self.named(name.split_once('.').filter(|_| self.world == World::Closed)?.0))
+            Host::Name(name) if self.world == World::Closed => {
+                self.named(name).or_else(|| self.named(name.split('.').next()?))
             }
-            Host::Attribute { resource, .. } => self.named(resource),
+            Host::Name(name) | Host::Attribute { resource: name, .. } => self.named(name),
             Host::Unknown { .. } => None,
-        };
-        let path =
-            url.split_once("://").map_or(url.as_str(), |(_, rest)| rest).split_once('/').map_or("", |(_, path)| path);
-        Target { host, port: endpoint.port, path: path.split(['?', '#']).next().unwrap_or_default().to_owned() }
+        }
     }
 
-    /// What a download tool or a probe on the host `from` connects to.
-    pub fn dialled(&self, from: HostId, run: &Invocation<'_>) -> Option<Target> {
-        let url = run.targets().find_map(|(target, operands)| match target {
-            programs::Target::Operands => operands.last().cloned(),
-            programs::Target::Socket => run.socket(),
+    fn port(&self, from: HostId, endpoint: &Endpoint) -> Option<Fact> {
+        let is_api_port = CONTROL_PLANE_PORTS.contains(&endpoint.port);
+        match self.host_at(from, endpoint) {
+            Some(host) if is_api_port => Some(Fact::Api(Some(host))),
+            // What else listens on its own host is the image's business.
+            Some(host) if host != from && endpoint.port != SSH_PORT => Some(Fact::Port(host, endpoint.port)),
+            // The port alone does not make some other address the cluster's.
+            None if is_api_port && self.join_hosts.contains(&&endpoint.host) => Some(Fact::Api(None)),
+            _ => None,
+        }
+    }
+
+    fn peer_node(&self, host: HostId, downloads: &[Endpoint]) -> Meaning {
+        if self.skips_node_check {
+            return Meaning::Nothing;
+        }
+        let fetched = downloads.iter().find_map(|endpoint| self.ticket_at(host, endpoint));
+        match fetched.or_else(|| self.tickets.get(self.name_of(host)).copied()) {
+            Some(Ticket::Token { is_for_worker: true, .. }) => Meaning::Nothing,
+            Some(Ticket::Token { .. }) => Meaning::Sure(Fact::Node(None)),
+            Some(Ticket::JoinCommand) | None => Meaning::Possible(Fact::Node(None)),
+        }
+    }
+
+    /// The host and the path that `endpoint` names, if that host serves a folder there.
+    fn served_path(&self, from: HostId, endpoint: &Endpoint) -> Option<(HostId, String)> {
+        let host = self.host_at(from, endpoint)?;
+        let path = endpoint.request.path.as_ref().filter(|path| !path.ends_with('/'))?;
+        let folder = self.boot(host).listeners().find_map(|listener| match &listener.offer {
+            Offer::Files(folder) if listener.port == endpoint.port => Some(folder),
             _ => None,
         })?;
-        Some(self.target(from, &url, 80))
-    }
-
-    /// The path that `target` names on its host, if that host serves a folder there. The file is given if the host writes it.
-    pub fn served_file(&self, target: &Target) -> Option<(String, Option<&'a File>)> {
-        let member = &self.hosts[target.host?];
-        let server = member.file_servers.iter().find(|(port, _)| *port == target.port)?;
-        if target.path.is_empty() || target.path.ends_with('/') || !member.boot.is_known(&target.path) {
-            return None;
+        match &folder.path {
+            Some(folder) => Some((host, format!("{folder}{path}"))),
+            None => Some((host, path.trim_start_matches('/').to_owned())),
         }
-        let path = server
-            .1
-            .as_ref()
-            .map_or(target.path.clone(), |folder| format!("{}/{}", folder.trim_end_matches('/'), target.path));
-        let file = member.boot.transcript.file(&path);
-        Some((path, file))
     }
 
-    /// The step on another host whose output `text` is, after a download.
-    pub fn origin(&self, from: HostId, downloads: impl IntoIterator<Item = usize>) -> Option<&'a Step> {
-        downloads.into_iter().find_map(|index| {
-            let download = self.hosts[from].boot.transcript.steps.get(index)?;
-            let target = self.dialled(from, &Invocation::of(index, download))?;
-            let transcript = &self.hosts[target.host?].boot.transcript;
-            transcript.steps.get(*transcript.sources(&self.served_file(&target)?.1?.text).first()?)
+    /// The file at `path`, or in some folder under that name, if `host` writes one.
+    pub fn served_file(&self, host: HostId, path: &str) -> Option<&'a ServedFile> {
+        let is_it =
+            |file: &&ServedFile| file.path.strip_suffix(path).is_some_and(|it| it.is_empty() || it.ends_with('/'));
+        self.boot(host).listeners().find_map(|listener| match &listener.offer {
+            Offer::Files(folder) => folder.files.iter().find(is_it),
+            _ => None,
         })
     }
-}
 
-pub fn issues_token(step: &Step) -> bool {
-    step.arguments().first().is_some_and(|verb| verb.as_str() == "get-join-token")
-}
-
-/// The port and folder of `python3 -m http.server`.
-pub fn file_server(run: &Invocation<'_>) -> Option<(u16, Option<Text>)> {
-    let arguments = Some(&run.arguments).filter(|_| run.words.iter().any(|word| word.as_str() == "http.server"))?;
-    let port = arguments.operands.first().map_or(Some(8000), |port| port.parse().ok())?;
-    Some((port, arguments.value("-d --directory").filter(|folder| folder.starts_with('/')).cloned()))
+    /// What another host has issued into the file that `from` fetches at `endpoint`.
+    pub fn ticket_at(&self, from: HostId, endpoint: &Endpoint) -> Option<&'a Ticket> {
+        let (host, path) = self.served_path(from, endpoint)?;
+        let step = self.served_file(host, &path)?.made_by?;
+        self.boot(host).events.iter().find_map(|event| match &event.kind {
+            EventKind::Issues(ticket) if event.step == Some(step) => Some(ticket),
+            _ => None,
+        })
+    }
 }

@@ -1,12 +1,11 @@
 //! Boot order: what each step waits for and provides, and whether the hosts, booting side by side, can all finish.
 //!
-//! The table of programs says what commands mean, `plan` applies that to each host's script, `schedule` plays the
-//! plans against one another, and `verdicts` turns the outcome into flows.
+//! `plan` turns each host's events into actions, `schedule` plays the plans against one another, and `verdicts` turns
+//! the outcome into flows.
 
 mod cluster;
 mod plan;
 mod schedule;
-mod subjects;
 #[cfg(test)]
 mod tests;
 mod verdicts;
@@ -15,10 +14,10 @@ use std::collections::HashSet;
 
 use itertools::Itertools;
 
-use super::boot::script::Boot;
-use super::programs::Invocation;
+use super::boot::mistakes;
+use super::events::{Boot, Change, EventKind, OpaqueForm};
 use super::programs::clusters::NODE_COMMANDS;
-use super::{Account, Flow, FlowSource, Obstacle, Traced};
+use super::{Account, Flow, FlowSource, Host, Obstacle, Role, Traced};
 use crate::source::{Diagnostic, Result, Source};
 use cluster::{Cluster, World};
 
@@ -28,10 +27,7 @@ const GENERIC_NAMES: [&str; 5] = ["user-data", "user_data", "userdata", "cloud-i
 /// Takes each of `files` for the user-data of one host, and adds what it traces.
 pub fn check(files: &[Source], traced: &mut Traced) -> Result<Vec<Account>> {
     let boots = files.iter().map(|file| Boot::of_file(file, host_name(file.path()))).collect_vec();
-    let source = |file: &Source, boot: &Boot| {
-        FlowSource::named(&boot.spell(boot.transcript.hostname.as_deref().unwrap_or(host_name(file.path()))))
-    };
-    let hosts = files.iter().zip(&boots).map(|(file, boot)| (source(file, boot), boot)).collect_vec();
+    let hosts = boots.iter().map(|boot| (FlowSource::named(&boot.own_names().concat()), boot)).collect_vec();
     let (first, mut accounts) = (traced.flows.len(), Vec::new());
     let mut cluster = Cluster::new(&hosts, World::Closed);
     files.iter().enumerate().for_each(|(host, file)| cluster.add_name(host_name(file.path()), host));
@@ -41,15 +37,16 @@ pub fn check(files: &[Source], traced: &mut Traced) -> Result<Vec<Account>> {
         // Any script may lie beside manifests, so one that cannot be read matters only if it could be a node's.
         let mut signs = ["k8s", "kubeadm"].into_iter().chain(NODE_COMMANDS);
         if !file.text().starts_with("#!") || signs.any(|sign| file.text().contains(sign)) {
-            traced.flows.extend(unread(source, boot).chain(boot.skipped(source)));
+            traced.flows.extend(unread(source, boot).chain(mistakes::flows(source, boot, true)));
         } else if !waiting.contains(&source.id) {
             continue;
         }
         // A plain script may be run by something other than cloud-init.
-        traced.flows.extend(boot.waits_for_itself(source).filter(|_| !file.text().starts_with("#!")));
-        let role = boot.role();
+        if !file.text().starts_with("#!") {
+            traced.flows.extend(mistakes::waits_for_cloud_init(source, boot));
+        }
         let notes = vec!["only its boot order is checked, as its network is not in the files".to_owned()];
-        accounts.push(Account { source: source.clone(), role, notes });
+        accounts.push(Account { role: role(boot), notes, ..Account::new(source.clone()) });
     }
     traced.notices.extend(mixed_channels(&boots));
     Ok(accounts)
@@ -66,19 +63,32 @@ fn host_name(path: &str) -> &str {
     names.next().filter(|folder| GENERIC_NAMES.contains(&own) && !folder.is_empty()).unwrap_or(own)
 }
 
+/// Its part in a cluster, though its joins are not traced.
+fn role(boot: &Boot) -> Role {
+    if boot.founds_cluster() {
+        Role::Founder
+    } else if boot.members().next().is_some() {
+        Role::Joiner
+    } else {
+        Role::Node
+    }
+}
+
 fn unread(source: &FlowSource, boot: &Boot) -> impl Iterator<Item = Flow> {
-    boot.transcript.gaps.iter().map(|gap| {
-        let doubt = Obstacle::unknown(&gap.reason, "correct the user-data, or simplify this part of it");
-        let doubt = doubt.at(gap.place.clone()).headline(format!("cannot tell what {} waits for", source.name));
-        Flow::new(source.clone(), "", "the rest of its user-data", doubt.into())
+    boot.events.iter().filter_map(|event| {
+        let OpaqueForm::Unreadable(Host::Unknown { reason, .. }) = &event.kind.opaque()?.form else { return None };
+        let doubt = Obstacle::unknown(reason, "correct the user-data, or simplify this part of it");
+        let doubt = doubt.at(event.place.clone()).headline(format!("cannot tell what {} waits for", source.name));
+        Some(Flow::new(source.clone(), "", "the rest of its user-data", doubt.into()))
     })
 }
 
 /// Canonical Kubernetes refuses a control-plane node whose version differs from the cluster's.
 fn mixed_channels(boots: &[Boot]) -> Option<Diagnostic> {
-    let runs = boots.iter().flat_map(|boot| Invocation::all(&boot.transcript));
-    let channels =
-        runs.filter_map(|run| run.after("snap", "install k8s").and(run.arguments.value("--channel").cloned()));
+    let channels = boots.iter().flat_map(Boot::kinds).filter_map(|kind| match kind {
+        EventKind::Sets(Change::SnapChannel(channel)) => Some(channel),
+        _ => None,
+    });
     let (first, second) =
         channels.unique_by(|channel| channel.split(['-', '/']).next().map(str::to_owned)).next_tuple()?;
     let warning = Diagnostic::warning("the hosts install different versions of the k8s snap");

@@ -1,12 +1,11 @@
-//! Each host's script as the actions that matter to the order of the boot.
+//! Each host's events as the actions that matter to the order of the boot.
 
 use itertools::Itertools;
 
-use super::cluster::{Cluster, HostId};
-use super::subjects::{Meaning, Reading};
-use crate::check::programs::{Effect, Invocation, Rule};
+use super::cluster::{Cluster, HostId, Meaning};
+use crate::check::events::{Condition, Event, EventKind, Manner, Mistake, Offer, OpaqueForm, Ticket, Timing};
 use crate::source::Span;
-use crate::userdata::{Hole, Retry, Step, Text};
+use crate::userdata::Retry;
 
 /// Something that becomes true during the boot, and stays so. `None` stands for any host.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -42,7 +41,7 @@ impl Fact {
             Self::Token(_) => "its bootstrap token".to_owned(),
             Self::Port(host, port) => format!("{}:{port}", cluster.name_of(*host)),
             Self::File(host, path) => {
-                format!("{} on {}", cluster.hosts[*host].boot.spell(path), cluster.name_of(*host))
+                format!("{} on {}", cluster.boot(*host).spell(path), cluster.name_of(*host))
             }
             Self::Return => "the end of a server in the foreground".to_owned(),
         }
@@ -66,6 +65,7 @@ pub enum Patience {
 
 #[derive(Debug, Default)]
 pub struct Action {
+    pub step: Option<usize>,
     /// As it may be shown.
     pub command: String,
     pub place: Option<Span>,
@@ -81,7 +81,9 @@ pub struct Action {
     /// What it depends on outside these hosts.
     pub foreign: Vec<String>,
     /// Why it fails whatever the order, and what to do about that.
-    pub refusal: Option<(&'static str, &'static str)>,
+    pub refusal: Option<(String, String)>,
+    /// It is a control-plane join that looks for another host's Node.
+    pub needs_peer: bool,
 }
 
 impl Action {
@@ -118,168 +120,166 @@ pub enum Guess {
 
 /// The actions of each host, in order.
 pub fn plans(cluster: &Cluster<'_>) -> Vec<Vec<Action>> {
-    let steps = |host: HostId| {
-        cluster.hosts[host]
-            .runs
-            .iter()
-            .flat_map(move |run| actions(cluster, host, run).into_iter().map(|action| (run.index + 1, action)))
-    };
-    let mut plans = (0..cluster.hosts.len()).map(|host| steps(host).collect_vec()).collect_vec();
-    let actions = || plans.iter().flatten().map(|(_, action)| action);
+    let mut plans = (0..cluster.hosts.len()).map(|host| plan(cluster, host)).collect_vec();
+    let actions = || plans.iter().flatten();
     // A control-plane join brings an API server too, but only where there is one already.
     let mut unaided = actions().filter(|action| !action.talks_to_cluster());
     let has_api = unaided.any(|action| action.gives.iter().any(|fact| matches!(fact, Fact::Api(_))));
-    let fetched = actions().flat_map(|action| action.needs.iter().chain(&action.waits)).unique().cloned().collect_vec();
-    for fact in fetched {
-        if let Fact::File(host, path) = &fact
-            && let Some(file) = cluster.hosts[*host].boot.transcript.file(path)
-        {
-            let boot = cluster.hosts[*host].boot;
-            let writer =
-                boot.transcript.sources(&file.text).first().and_then(|index| boot.transcript.steps.get(*index));
-            let command = format!(
-                "{} > {}",
-                writer.map_or("…".to_owned(), |step| shown(cluster, *host, &step.words)),
-                boot.spell(path)
-            );
-            plans[*host].push((file.after_steps, Action { command, gives: vec![fact.clone()], ..Action::default() }));
+    let wanted = actions().flat_map(|action| action.needs.iter().chain(&action.waits)).unique().cloned().collect_vec();
+    for fact in &wanted {
+        if let Fact::File(host, path) = fact {
+            add_writing(cluster, *host, path, &mut plans[*host]);
         }
     }
-    let ordered = |(host, mut plan): (HostId, Vec<(usize, Action)>)| {
-        plan.sort_by_key(|(position, _)| *position);
-        let mut plan = plan.into_iter().map(|(_, action)| action).collect_vec();
+    for plan in &mut plans {
         // A server may well be the script's last word.
-        if plan.last().is_some_and(|last| last.waits == [Fact::Return]) {
-            plan.pop();
-        }
+        plan.pop_if(|last| last.waits == [Fact::Return]);
         if !has_api {
             plan.iter_mut().for_each(leave_to_outside_cluster);
         }
-        if !cluster.hosts[host].boot.transcript.gaps.is_empty() {
-            plan.push(Action {
-                command: "the part that cannot be read".to_owned(),
-                guess: Guess::Anything,
-                ..Action::default()
-            });
+    }
+    plans
+}
+
+fn plan(cluster: &Cluster<'_>, host: HostId) -> Vec<Action> {
+    let boot = cluster.boot(host);
+    let mut plan = Vec::new();
+    for events in boot.events.chunk_by(|a, b| a.step == b.step) {
+        let Some(first) = events.first() else { continue };
+        let mut action = Action::default();
+        for event in events {
+            action.add(cluster, host, event);
         }
-        plan
+        if action.is_empty() {
+            continue;
+        }
+        let manner = first.manner;
+        action.step = first.step;
+        action.command = first.step.map_or("the part that is not followed".to_owned(), |it| boot.shown(it).to_string());
+        action.place.clone_from(&first.place);
+        action.patience = patience(manner, &action);
+
+        let is_server = action.starts.iter().any(|fact| matches!(fact, Fact::Port(..)));
+        let blocks = is_server && !manner.is_background && !manner.is_timed && !manner.is_conditional;
+        let endless = blocks.then(|| Action {
+            step: action.step,
+            command: action.command.clone(),
+            place: action.place.clone(),
+            waits: vec![Fact::Return],
+            ..Action::default()
+        });
+        plan.push(action);
+        plan.extend(endless);
+    }
+    plan
+}
+
+/// Adds the moment at which `host` writes a file that another fetches.
+fn add_writing(cluster: &Cluster<'_>, host: HostId, path: &str, plan: &mut Vec<Action>) {
+    let Some(file) = cluster.served_file(host, path) else { return };
+    let boot = cluster.boot(host);
+    let writer = file.made_by.map_or("…".to_owned(), |step| boot.shown(step).to_string());
+    let position = plan.iter().take_while(|action| action.step.is_some_and(|step| step < file.after_steps)).count();
+    let writing = Action {
+        step: Some(file.after_steps.saturating_sub(1)),
+        command: format!("{writer} > {}", boot.spell(path)),
+        gives: vec![Fact::File(host, path.to_owned())],
+        ..Action::default()
     };
-    plans.into_iter().enumerate().map(ordered).collect()
+    plan.insert(position, writing);
 }
 
 /// Where no host starts a control plane, commands that do not name one talk to a cluster that exists already.
 fn leave_to_outside_cluster(action: &mut Action) {
     if action.talks_to_cluster() {
-        (action.needs, action.may_need, action.waits) = Default::default();
+        action.needs.clear();
+        action.may_need.clear();
+        action.waits.clear();
         if !action.gives.is_empty() {
             action.foreign.push("a control plane".to_owned());
         }
     }
 }
 
-fn actions(cluster: &Cluster<'_>, host: HostId, run: &Invocation<'_>) -> Vec<Action> {
-    let (boot, step) = (cluster.hosts[host].boot, run.step);
-    let described = || Action {
-        command: shown(cluster, host, &run.words),
-        place: boot.locate(step.place.as_ref()),
-        ..Action::default()
-    };
-    let standing_for = stands_for(cluster, host, run).map(|words| Invocation::new(run.index, step, words));
-    let run = standing_for.as_ref().unwrap_or(run);
-    let Some(rule) = run.rule() else {
-        return unknown_command(run).map(|guess| Action { guess, ..described() }).into_iter().collect();
-    };
-    let reading = Reading { cluster, host, run };
-    let mut action = Action { patience: patience(step, rule), refusal: reading.refusal(), ..described() };
-    let retries = step.retry != Retry::Never;
-    for subject in rule.needs.iter().chain(rule.waits) {
-        let waits = rule.waits.contains(subject) || (retries && reading.fails_without(*subject));
-        for meaning in reading.meanings(*subject) {
-            match meaning {
-                Meaning::Sure(fact) if waits => action.waits.push(fact),
-                _ if step.tolerated || reading.is_probe() || (rule.only_prints && reading.is_for_the_log()) => {}
-                Meaning::Sure(fact) => action.needs.push(fact),
-                Meaning::Possible(fact) if !waits => action.may_need.push(fact),
-                Meaning::Foreign(what) => action.foreign.push(what),
-                Meaning::Possible(_) | Meaning::SomeToken => {}
-            }
-        }
-    }
-    for subject in rule.gives.iter().chain(rule.starts) {
-        for meaning in reading.meanings(*subject) {
-            match meaning {
-                Meaning::Sure(fact) if rule.gives.contains(subject) && !step.background => action.gives.push(fact),
-                Meaning::Sure(fact) => action.starts.push(fact),
-                Meaning::Possible(fact) => action.guess = Guess::This(fact),
-                Meaning::SomeToken => action.guess = Guess::SomeToken,
-                Meaning::Foreign(_) => {}
-            }
-        }
-    }
-    let blocks = matches!(action.starts[..], [Fact::Port(..)]) && !step.background && !step.timed && !step.conditional;
-    let stuck = blocks.then(|| Action { waits: vec![Fact::Return], ..described() });
-    std::iter::once(action).chain(stuck).collect()
-}
-
-fn patience(step: &Step, rule: &Rule) -> Patience {
-    match step.retry {
-        _ if step.background => Patience::Background,
-        _ if step.conditional => Patience::Conditional,
-        Retry::Forever => Patience::Forever,
+fn patience(manner: Manner, action: &Action) -> Patience {
+    if manner.is_background {
+        Patience::Background
+    } else if manner.is_conditional {
+        Patience::Conditional
+    } else if manner.retry == Retry::Forever {
+        Patience::Forever
+    } else if manner.is_vital || !action.gives.is_empty() {
         // A join that times out has failed the boot, whether or not the script notices.
-        _ if step.vital || !rule.gives.is_empty() => Patience::Fails,
-        _ => Patience::GivesUp,
+        Patience::Fails
+    } else {
+        Patience::GivesUp
     }
 }
 
-/// The command that `run` amounts to, if it is an installer, a service's start or a command from another host.
-fn stands_for(cluster: &Cluster<'_>, host: HostId, run: &Invocation<'_>) -> Option<Vec<Text>> {
-    let rest = run.words.get(1..).unwrap_or_default();
-    let with = |start: &[&str], rest: &[Text]| {
-        Some(start.iter().map(|word| Text::from(*word)).chain(rest.iter().cloned()).collect())
-    };
-    let says = |text: &str| {
-        rest.iter().chain(run.step.environment.values()).any(|word| word.split_whitespace().any(|word| word == text))
-    };
-    if run.installer.is_some_and(|installer| installer.product == "k3s") {
-        let is_agent = says("agent") || (run.variable("K3S_URL").is_some() && !says("server"));
-        return with(&["k3s", if is_agent { "agent" } else { "server" }], rest);
+impl Action {
+    fn add(&mut self, cluster: &Cluster<'_>, host: HostId, event: &Event) {
+        match &event.kind {
+            EventKind::Requires(condition) => {
+                self.needs_peer |= matches!(condition, Condition::PeerNode(_));
+                match cluster.meaning(host, condition) {
+                    Meaning::Sure(fact) => self.needs.push(fact),
+                    Meaning::Possible(fact) => self.may_need.push(fact),
+                    Meaning::Foreign(what) => self.foreign.push(what),
+                    Meaning::Nothing => {}
+                }
+            }
+            EventKind::Waits(condition) => match cluster.meaning(host, condition) {
+                Meaning::Sure(fact) => self.waits.push(fact),
+                Meaning::Foreign(what) if !event.manner.is_tolerated => self.foreign.push(what),
+                _ => {}
+            },
+            EventKind::Provides(Condition::SomeToken, _) => self.guess_at(Guess::SomeToken),
+            EventKind::Provides(Condition::SomethingServed, _) => self.guess_at(Guess::SomethingServed),
+            EventKind::Provides(condition, timing) => match (cluster.meaning(host, condition), timing) {
+                (Meaning::Sure(fact), Timing::OnReturn) => self.gives.push(fact),
+                (Meaning::Sure(fact), Timing::Later) => self.starts.push(fact),
+                (Meaning::Sure(fact), Timing::Perhaps) => self.guess_at(Guess::This(fact)),
+                _ => {}
+            },
+            EventKind::Serves(listener) if matches!(listener.offer, Offer::Files(_)) => {
+                self.starts.push(Fact::Port(host, listener.port));
+            }
+            EventKind::Serves(_) | EventKind::Installs(_) | EventKind::Starts(_) if event.step.is_some() => {
+                self.guess_at(Guess::SomethingServed);
+            }
+            EventKind::Issues(Ticket::Token { host: Some(name), .. }) if cluster.named(name) == Some(host) => {
+                let why = "that name is this node's own, and so is taken";
+                self.refusal = Some((why.to_owned(), "name the host that is to join".to_owned()));
+            }
+            EventKind::Errs(Mistake::Refused(remedy)) => {
+                self.refusal = Some((remedy.reason.clone(), remedy.help.clone()))
+            }
+            EventKind::Opaque(opaque) => match &opaque.form {
+                OpaqueForm::Script(Some(from))
+                    if matches!(cluster.ticket_at(host, from), Some(Ticket::JoinCommand)) =>
+                {
+                    self.waits.push(Fact::Api(None));
+                    self.gives.push(Fact::Node(Some(host)));
+                }
+                OpaqueForm::Program | OpaqueForm::Workload => self.guess_at(Guess::SomethingServed),
+                _ => self.guess = Guess::Anything,
+            },
+            _ => {}
+        }
     }
-    if cluster
-        .origin(host, run.step.script_from)
-        .is_some_and(|step| step.words.iter().any(|word| word.as_str() == "--print-join-command"))
-    {
-        return with(&["kubeadm", "join"], &[]);
-    }
-    let starts = says("start") || says("restart") || says("--now");
-    let unit = rest.iter().find_map(|word| word.trim_end_matches(".service").strip_prefix("rke2-"));
-    match unit {
-        _ if run.program() != "systemctl" || !starts => None,
-        Some(role) => with(&["rke2", role], &[]),
-        None => with(&["k3s", "server"], &[]).filter(|_| says("k3s") || says("k3s.service")),
-    }
-}
 
-fn unknown_command(run: &Invocation<'_>) -> Option<Guess> {
-    match run.row.effect {
-        _ if run.installer.is_some() => None,
-        _ if run.is_script() || run.program().contains(Hole::is_mark) => Some(Guess::Anything),
-        Effect::Anything => Some(Guess::Anything),
-        Effect::MayServe => Some(Guess::SomethingServed),
-        Effect::Nothing => run.step.background.then_some(Guess::SomethingServed),
+    /// The first guess stays, unless it is the vaguest.
+    fn guess_at(&mut self, guess: Guess) {
+        if matches!(self.guess, Guess::Nothing | Guess::SomethingServed) {
+            self.guess = guess;
+        }
     }
-}
 
-/// A command line without its tokens, keys and passwords.
-fn shown(cluster: &Cluster<'_>, host: HostId, words: &[Text]) -> String {
-    const LONGEST: usize = 120;
-    let texts = words.iter().map(Text::as_str).take(LONGEST).collect_vec();
-    let mut masked = words.iter().take(LONGEST).enumerate().map(|(index, word)| {
-        crate::secrets::last_argument(&texts[..=index], index > 0 && cluster.hosts[host].boot.is_sensitive(word))
-    });
-    let line = cluster.hosts[host].boot.spell(&masked.join(" "));
-    match line.char_indices().nth(LONGEST) {
-        Some((end, _)) => format!("{}…", line.get(..end).unwrap_or_default()),
-        None => line,
+    fn is_empty(&self) -> bool {
+        let lists = [&self.needs, &self.may_need, &self.waits, &self.gives, &self.starts];
+        lists.iter().all(|facts| facts.is_empty())
+            && self.foreign.is_empty()
+            && self.refusal.is_none()
+            && matches!(self.guess, Guess::Nothing)
     }
 }

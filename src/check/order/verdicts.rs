@@ -47,7 +47,7 @@ impl Judge<'_> {
             );
             flows.push(self.flow_to(at, what.clone(), doubt.into()));
         }
-        if let Some((why, help)) = action.refusal {
+        if let Some((why, help)) = &action.refusal {
             let refusal =
                 Obstacle::new(Cause::Deadlock, why, help).headline(format!("{} can never succeed", self.step(at)));
             flows.push(self.flow_to(at, "a cluster".to_owned(), refusal.into()));
@@ -65,7 +65,7 @@ impl Judge<'_> {
         Flow {
             written: action.place.as_ref().map(|place| place.first_line()),
             requirement: if is_aside { Requirement::Optional } else { Requirement::Required },
-            ..Flow::new(self.cluster.hosts[at.0].source.clone(), "boot order", destination, trace)
+            ..Flow::new(self.cluster.hosts[at.0].0.clone(), "boot order", destination, trace)
         }
     }
 
@@ -137,9 +137,9 @@ impl Judge<'_> {
 
     /// The wait that would close a race.
     fn closing_wait(&self, at: At, fact: &Fact, provider: At) -> String {
-        let (there, command) = (self.cluster.name_of(provider.0), &self.schedule.action(at).command);
+        let there = self.cluster.name_of(provider.0);
         match fact {
-            Fact::Node(_) if command.contains("join-cluster") => format!(
+            Fact::Node(_) if self.schedule.action(at).needs_peer => format!(
                 "on {there}, wait for registration before the token is handed out: `until k8s kubectl get node {there}; do sleep 1; done`; \
                  a wait for Ready would never end without a CNI"
             ),

@@ -1,12 +1,7 @@
-//! The software that clusters are made of, and the clients of the Kubernetes API.
+//! The software that clusters are made of.
 
 use ipnet::IpNet;
 
-use super::Subject::*;
-use super::Target::*;
-use super::containers::{CRI_MIRRORS, CRI_PROXY};
-use super::order::RULE;
-use super::{Invocation, PROGRAM, Program, Rule};
 use crate::net::v4;
 
 pub const API_PORT: u16 = 6443;
@@ -22,97 +17,6 @@ pub const NODE_COMMANDS: [&str; 7] =
     ["kubeadm init", "kubeadm join", "k8s bootstrap", "k8s join-cluster", "k0s install", "get.k3s.io", "get.rke2.io"];
 /// These set up a node too, but are as often words in a helper script's comment, so they tell no file apart.
 pub const FURTHER_NODE_COMMANDS: [&str; 3] = ["k3s agent", "k3s server", "docker swarm join"];
-
-/// These run as services that retry their joins for ever.
-const SERVICE: &[Rule] = &[
-    Rule { command: "install? server|controller", gives: &[OwnApi, OwnNode], starts: &[BuiltInNetwork], ..RULE },
-    Rule { command: "install? agent|worker", starts: &[OwnNode], ..RULE },
-];
-const INSTALLS_CHARTS: &[Rule] =
-    &[Rule { command: "install|upgrade", needs: &[ClusterApi], starts: &[InstalledNetwork], ..RULE }];
-
-#[rustfmt::skip]
-pub const PROGRAMS: &[Program] = &[
-    Program {
-        names: "k3s rke2",
-        valued: "-s -c -t -i -d -o -v --server --config --token --token-file --agent-token --agent-token-file --data-dir \
-            --datastore-endpoint --datastore-cafile --datastore-certfile --datastore-keyfile --system-default-registry \
-            --https-listen-port --supervisor-port --bind-address --advertise-address --advertise-port --tls-san --node-ip \
-            --node-external-ip --node-name --node-label --node-taint --cluster-cidr --service-cidr --cluster-dns --cluster-domain \
-            --disable --flannel-backend --flannel-iface --cni --write-kubeconfig --write-kubeconfig-mode --private-registry \
-            --kubelet-arg --kube-apiserver-arg --kube-controller-manager-arg --kube-cloud-controller-manager-arg --kube-proxy-arg \
-            --kube-scheduler-arg --etcd-arg --etcd-s3-bucket --etcd-s3-folder --etcd-s3-region --etcd-s3-endpoint \
-            --etcd-s3-access-key --etcd-s3-secret-key --etcd-snapshot-schedule-cron --etcd-snapshot-retention --resolv-conf \
-            --cloud-provider-name --container-runtime-endpoint --pause-image --snapshotter --profile --vpn-auth",
-        bundles: "kubectl ctr crictl",
-        order: SERVICE,
-        ..PROGRAM
-    },
-    Program {
-        names: "k0s",
-        valued: "--token-file --config -c --data-dir --labels --taints --profile --cri-socket --kubelet-extra-args --env -e",
-        bundles: "kubectl ctr",
-        order: SERVICE,
-        ..PROGRAM
-    },
-    Program { names: "microk8s", valued: "--token --token-ttl --format", bundles: "kubectl helm", ..PROGRAM },
-    Program {
-        names: "k8s",
-        valued: "--file --name --address --expires-in --output-format --timeout",
-        bundles: "kubectl helm",
-        order: &[
-            Rule { command: "bootstrap", gives: &[OwnApi], starts: &[OwnNode, BuiltInNetwork], ..RULE },
-            Rule { command: "status", word: "--wait-ready", needs: &[OwnApi], waits: &[AnyNode, Network], ..RULE },
-            Rule { command: "get-join-token", needs: &[OwnApi], ..RULE },
-            Rule { command: "join-cluster", needs: &[ClusterApi, PeerNode], gives: &[OwnApi], starts: &[OwnNode], ..RULE },
-            Rule { command: "enable", word: "network", needs: &[OwnApi], starts: &[Network], ..RULE },
-            Rule { command: "set", word: "network.enabled=true", needs: &[OwnApi], starts: &[Network], ..RULE },
-        ],
-        ..PROGRAM
-    },
-    Program {
-        names: "kubeadm",
-        valued: "--token --config --discovery-token --discovery-token-ca-cert-hash --discovery-file --tls-bootstrap-token \
-            --certificate-key --node-name --cri-socket --apiserver-advertise-address --apiserver-bind-port --control-plane-endpoint \
-            --ignore-preflight-errors --skip-phases --patches --pod-network-cidr --service-cidr --kubernetes-version --token-ttl \
-            --apiserver-cert-extra-sans --image-repository --kubeconfig --ttl -v --v",
-        dials: &[("init", &[KubeadmImages]), ("config images pull", &[KubeadmImages])],
-        proxy: &CRI_PROXY,
-        mirrors: CRI_MIRRORS,
-        order: &[
-            Rule { command: "init phase", ..RULE },
-            Rule { command: "init", gives: &[OwnApi, OwnNode, CreatedToken], ..RULE },
-            Rule { command: "token create", needs: &[ClusterApi], gives: &[CreatedToken], ..RULE },
-            Rule { command: "join", word: "--control-plane", waits: &[JoinedApi, UsedToken], gives: &[OwnApi, OwnNode], ..RULE },
-            Rule { command: "join", waits: &[JoinedApi, UsedToken], gives: &[OwnNode], ..RULE },
-        ],
-        ..PROGRAM
-    },
-    Program {
-        names: "kubectl",
-        valued: "-f -k -n -o -s -l -p -c --filename --kustomize --namespace --output --server --selector --kubeconfig --context \
-            --for --timeout --raw",
-        dials: &[("config", &[]), ("", &[UrlOptions("-f -k -s --filename --kustomize --server")])],
-        order: &[
-            Rule { command: "wait", word: "--for=create", needs: &[ClusterApi], waits: &[NamedNodes], ..RULE },
-            Rule { command: "wait|rollout", needs: &[ClusterApi, NamedNodes], waits: &[NetworkIfAwaited], ..RULE },
-            Rule { command: "apply|create", needs: &[ClusterApi], starts: &[InstalledNetwork], ..RULE },
-            Rule { command: "get", needs: &[ClusterApi, NamedNodes, NetworkIfAwaited], only_prints: true, ..RULE },
-            Rule { command: "describe", needs: &[ClusterApi, NamedNodes], only_prints: true, ..RULE },
-            Rule { command: "label|taint|annotate|patch", needs: &[ClusterApi, NamedNodes], ..RULE },
-            Rule { command: "cluster-info", needs: &[ClusterApi], only_prints: true, ..RULE },
-        ],
-        ..PROGRAM
-    },
-    Program {
-        names: "helm",
-        valued: "-f -n --namespace --kubeconfig --repo --values --set --set-string --set-json",
-        dials: &[("repo|install|upgrade|pull", &[UrlOperands, UrlOptions("-f --repo --values")])],
-        order: INSTALLS_CHARTS,
-        ..PROGRAM
-    },
-    Program { names: "cilium", order: INSTALLS_CHARTS, ..PROGRAM },
-];
 
 /// What must answer where a node joins.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -206,16 +110,6 @@ pub static RANCHER: [Rancher; 2] = [
     Rancher { software: Software { name: "RKE2", ..K3S }, program: "rke2", prefix: "RKE2_", service: Service::Rke2, installer_starts_it: false },
 ];
 
-impl Rancher {
-    /// If `run` starts or enables one of its units, what follows the program's name there: `agent` for `rke2-agent`.
-    pub fn unit_started_by<'r>(&self, run: &'r Invocation<'_>) -> Option<&'r str> {
-        let units =
-            run.after("systemctl", "start|restart|enable")?.iter().map(|unit| unit.trim_end_matches(".service"));
-        let endings = units.filter_map(|unit| unit.strip_prefix(self.program));
-        endings.filter_map(|ending| ending.strip_prefix('-').or(ending.is_empty().then_some(ending))).next()
-    }
-}
-
 /// The words of a command that prints a way to join, and that way, with `{}` for the address. The options that
 /// kubeadm adds are left open, since it prints one join for control planes and one for workers.
 pub const PRINTED_JOINS: [(&str, &str); 6] = [
@@ -227,34 +121,11 @@ pub const PRINTED_JOINS: [(&str, &str); 6] = [
     ("k0s token create", "clusters: [{cluster: {server: \"{}\"}}]\n"),
 ];
 
-/// A boot with none of these in its commands and files sets up no cluster.
-pub const CLUSTER_SIGNS: [&str; 6] = ["k3s", "rke2", "k0s", "k8s", "kube", "swarm"];
+/// The packages that only a cluster's node has a use for.
+pub const NODE_PACKAGES: [&str; 7] = ["kubelet", "kubeadm", "k3s", "rke2", "k0s", "k8s", "microk8s"];
 
 /// Where a cluster's server may listen without being told to: SSH, an ingress, etcd, and the parts of Kubernetes.
 pub const USUAL_PORTS: [u16; 10] = [22, 80, 443, ETCD_CLIENT_PORT, 2380, KONNECTIVITY_PORT, 10250, 10256, 10257, 10259];
 
-/// Networks that give pods addresses of the VPC itself.
-pub const VPC_NETWORKS: [&str; 5] = ["vpc-cni", "aws-k8s-cni", "aws-node", "eni.enabled", "ipam.mode=eni"];
-
-/// A manifest or chart with one of these in its name or text is a pod network.
-pub const NETWORKS: [&str; 11] =
-    ["calico", "flannel", "cilium", "weave", "canal", "antrea", "kube-router", "tigera", "kindnet", "kube-ovn", "-cni"];
-
-/// Settings that turn off the network that k3s, RKE2 or k0s bring.
-pub const NETWORK_OFF: [&str; 6] = [
-    "flannel-backend=none",
-    "flannel-backend none",
-    "flannel-backend: none",
-    "cni=none",
-    "cni: none",
-    "provider: custom",
-];
-
 /// With this annotation, a `k8s` control-plane join does not look for other Nodes.
 pub const SKIPS_NODE_CHECK: &str = "k8sd/v1alpha/lifecycle/disable-separate-feature-upgrades";
-
-/// Manifests whose network has a pod range of its own where kubeadm is given none, and the variable that changes it.
-pub const NETWORK_RANGES: [(&str, &str, &str); 2] = [
-    ("/calico.yaml", "192.168.0.0/16", "CALICO_IPV4POOL_CIDR"),
-    ("/weave-daemonset-k8s", "10.32.0.0/12", "IPALLOC_RANGE"),
-];

@@ -1,101 +1,64 @@
 //! The table of programs: what each one dials, serves, waits for and takes as its proxy.
 //!
-//! To teach the checker a program, add a [`Program`] to one of the lists. `boot/script` turns its
-//! [`Target`]s into needs, and `order` turns its [`Rule`]s into waits.
+//! The rows are the TOML files in `table/`, and `schema` says what they may hold. `check/events` applies them.
 
 pub mod agents;
-pub mod aws;
-pub mod clients;
+mod arguments;
 pub mod clusters;
-pub mod containers;
-pub mod installers;
-mod invocation;
 pub mod nodes;
-mod order;
-pub mod packages;
-pub mod settings;
+mod schema;
+#[cfg(test)]
+mod tests;
 
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
-pub use invocation::{Arguments, Invocation};
-pub use order::{Effect, Rule, Subject};
-pub use settings::{Proxy, Source};
+pub use arguments::Arguments;
+pub use schema::*;
 
-/// Lists of names and options are written as one string, with spaces between them.
-pub struct Program {
-    pub names: &'static str,
-    /// The options that take a value.
-    pub valued: &'static str,
-    /// Other programs that it runs as subcommands, as in `k3s kubectl`.
-    pub bundles: &'static str,
-    /// What each subcommand connects to. The first that fits counts; see [`Arguments::after`].
-    pub dials: &'static [(&'static str, &'static [Target])],
-    pub proxy: &'static Proxy,
-    pub mirrors: &'static [containers::Mirrors],
-    /// What each subcommand needs and provides. The first that fits counts.
-    pub order: &'static [Rule],
-    /// What it may provide when no rule fits.
-    pub effect: Effect,
-}
+const ROWS: &str = concat!(
+    include_str!("table/aws.toml"),
+    include_str!("table/clients.toml"),
+    include_str!("table/clusters.toml"),
+    include_str!("table/containers.toml"),
+    include_str!("table/installers.toml"),
+    include_str!("table/packages.toml"),
+    include_str!("table/system.toml"),
+);
 
-/// A program that is not in the table, and the defaults of one that is.
-const PROGRAM: Program = Program {
-    names: "",
-    valued: "",
-    bundles: "",
-    dials: &[],
-    proxy: &settings::GO,
-    mirrors: &[],
-    order: &[],
-    effect: Effect::Nothing,
-};
+static TABLE: LazyLock<Table> = LazyLock::new(|| {
+    // Without its rows every step is opaque, and every boot reports the problem.
+    toml::from_str(ROWS).unwrap_or_else(|error| Table { problem: Some(error.to_string()), ..Table::default() })
+});
 
-/// Where a command says what it connects to.
-pub enum Target {
-    /// Every operand is a URL, with a scheme or without.
-    Operands,
-    /// The operands that have a scheme.
-    UrlOperands,
-    /// The values of these options that have a scheme.
-    UrlOptions(&'static str),
-    /// The first operand is a container image.
-    Image,
-    /// The same, but it is pulled only if the machine lacks it.
-    ImageIfMissing,
-    /// The first operand is an image registry.
-    Registry,
-    /// The first operand is a URL, or `user@host:path`.
-    GitRepository,
-    /// The operands are a host and a port.
-    Socket,
-    /// The first operand is `user@host`.
-    SshHost,
-    /// Some operands are `user@host:path`.
-    SshPaths,
-    /// The first operand names an AWS service.
-    AwsApi,
-    /// The distribution's mirrors, and the repositories that the user-data adds.
-    Packages(&'static [&'static packages::Manager]),
-    /// A store of packages at `url`, unless a setting moves it. An empty setting means none.
-    Index {
-        purpose: &'static str,
-        url: &'static str,
-        set_by: &'static [Source],
-    },
-    /// The operands are a PPA or a line of `sources.list`.
-    AptRepository,
-    KubeadmImages,
+pub fn table() -> &'static Table {
+    &TABLE
 }
 
 impl Program {
-    pub fn named(name: &str) -> &'static Self {
+    /// The row for the program at `path`, by its file's name or else by the whole path.
+    pub fn at(path: &str) -> Option<&'static Self> {
         static BY_NAME: LazyLock<HashMap<&str, &Program>> = LazyLock::new(|| {
-            let all = [clients::PROGRAMS, packages::PROGRAMS, containers::PROGRAMS, clusters::PROGRAMS, aws::PROGRAMS]
-                .into_iter()
-                .flatten();
-            all.flat_map(|program| program.names.split(' ').map(move |name| (name, program))).collect()
+            let rows = table().programs.iter();
+            rows.flat_map(|row| row.names.iter().map(move |name| (name, row))).collect()
         });
-        BY_NAME.get(name).copied().unwrap_or(&PROGRAM)
+        let name = path.rsplit('/').next().unwrap_or_default();
+        BY_NAME.get(name).copied().or_else(|| Self::by_path(path))
+    }
+
+    pub fn by_path(path: &str) -> Option<&'static Self> {
+        table().programs.iter().find(|row| row.paths.matches(path))
+    }
+
+    /// The row that has its options and commands.
+    pub fn grammar(&'static self) -> &'static Self {
+        self.like.as_deref().and_then(Self::at).unwrap_or(self)
+    }
+}
+
+impl Proxy {
+    /// Without a name, the rules of Go's library, which most tools for clusters are written in.
+    pub fn named(name: Option<&str>) -> Option<&'static Self> {
+        table().proxies.get(name.unwrap_or("go"))
     }
 }

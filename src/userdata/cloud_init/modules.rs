@@ -7,9 +7,10 @@ use crate::userdata::{Skip, Stage, Step, Text};
 pub const SCRIPTS: &str = "/var/lib/cloud/scripts/";
 
 /// Each module's stage and name, and the keys that give it work.
-const MODULES: [(Stage, &str, &str); 18] = [
+const MODULES: [(Stage, &str, &str); 19] = [
     (Stage::Init, "bootcmd", "bootcmd"),
     (Stage::Init, "write_files", "write_files"),
+    (Stage::Init, "mounts", "mounts"),
     (Stage::Init, "set_hostname", "hostname fqdn"),
     (Stage::Init, "update_etc_hosts", "manage_etc_hosts"),
     (Stage::Config, "snap", "snap"),
@@ -157,6 +158,7 @@ impl CloudInit<'_, '_> {
                     self.shell.download(Text::derived(url, id.place()), true);
                 }
             }
+            "mounts" => config.find("mounts.*").into_iter().for_each(|entry| self.mount(entry)),
             "phone_home" => config.texts("phone_home.url").for_each(|url| drop(self.shell.download(url.clone(), true))),
             "apt_configure" => config.find("apt.sources.*").into_iter().for_each(|source| self.fetch_apt_key(source)),
             "snap" => config.find("snap.commands.*").into_iter().for_each(|command| self.snap(command)),
@@ -177,7 +179,8 @@ impl CloudInit<'_, '_> {
             "package_update_upgrade_install" => {
                 let mut asked = PACKAGE_KEYS.split(' ').filter_map(|key| config.get(key));
                 if let Some(key) = asked.find(|it| it.is_true() || !it.items().is_empty()) {
-                    self.shell.record(vec![Step::PACKAGES.into()], key.place.clone());
+                    let words = [Step::PACKAGES.into()].into_iter().chain(config.texts("packages.*").cloned());
+                    self.shell.record(words.collect(), key.place.clone());
                 }
             }
             "scripts_user" => {
@@ -233,6 +236,15 @@ impl CloudInit<'_, '_> {
             lines.push(if is_mended { Text::join(entry.texts("*"), " ") } else { line(entry) });
         }
         Some(Text::join(&lines, "\n"))
+    }
+
+    /// An entry is the fields of a line of `/etc/fstab`. Only those on the network matter.
+    fn mount(&mut self, entry: &Yaml) {
+        let line = Text::join(entry.texts("*"), " ");
+        if line.contains(":/") || line.contains(" efs") {
+            self.shell.write_file("/etc/fstab", Text::join([&line, &"\n".into()], ""), true);
+            self.shell.record(vec!["mount".into(), "-a".into()], entry.place.clone());
+        }
     }
 
     /// A list of words may leave out `snap` itself.

@@ -142,7 +142,13 @@ impl Shell<'_> {
             let help = format!("give it {setting}, or run `chmod +x {path}` first");
             Skip::new(format!("{path} is not executable, and so never runs"), help, place)
         });
-        crlf.into_iter().chain(refused).chain(denied).filter(|skip| self.skips(skip.clone())).count() == 0
+        let mut runs = true;
+        for mistake in [crlf, refused, denied].into_iter().flatten() {
+            if self.skips(mistake) {
+                runs = false;
+            }
+        }
+        runs
     }
 
     /// The shell that a `#!` line names, and its options.

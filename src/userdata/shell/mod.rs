@@ -6,12 +6,15 @@ mod assignments;
 mod branches;
 mod builtins;
 mod calls;
+mod choices;
 mod condition;
 mod control;
+mod cron;
 mod dash;
 mod expand;
 mod files;
 mod filters;
+mod forks;
 mod launch;
 mod limits;
 mod loops;
@@ -31,14 +34,14 @@ mod systemd;
 mod variables;
 mod wrappers;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::rc::Rc;
 
 use super::{Gap, Hole, Knowledge, Skip, Stage, Step, Text, Transcript};
 use crate::source::Span;
 pub(super) use assignments::binding;
-use branches::EarlyExit;
 use files::Files;
+use forks::EarlyExit;
 use limits::MAX_ROUNDS;
 use parse::syntax;
 use state::{Context, Frame, Function, Jump, Options, Script, Status};
@@ -55,8 +58,8 @@ pub struct Shell<'a> {
     unset_marks: HashSet<char>,
     files: Files,
     functions: Rc<HashMap<String, Function>>,
-    /// The units that have been started, and those that are only enabled.
-    units: systemd::Units,
+    /// The units that are only enabled, each with where.
+    enabled_units: BTreeMap<String, Option<Span>>,
     early_exits: Vec<EarlyExit>,
     /// How often the boot could have gone another way so far.
     forks: usize,
@@ -97,7 +100,7 @@ impl<'a> Shell<'a> {
             unset_marks: HashSet::new(),
             files: Files::default(),
             functions: Rc::default(),
-            units: systemd::Units::default(),
+            enabled_units: BTreeMap::new(),
             early_exits: Vec::new(),
             forks: 0,
             awaited_file: None,

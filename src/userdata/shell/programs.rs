@@ -43,6 +43,8 @@ impl Shell<'_> {
             input: self.input.clone(),
             place,
             conditional: self.context.conditional,
+            branch: self.context.branch,
+            scheduled: self.context.scheduled,
             guard: self.guard.clone(),
             background: self.context.background,
             vital: self.failure_is_fatal(),
@@ -109,6 +111,7 @@ impl Shell<'_> {
         }
         self.note_edits(index);
         self.ask_systemd(index);
+        self.ask_cron(index);
         status
     }
 

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use super::syntax::{Command, Word};
+use crate::userdata::branch::BranchId;
 use crate::userdata::{Stage, Text};
 
 pub struct Script {
@@ -58,6 +59,9 @@ pub enum Jump {
 pub struct Context {
     /// It is in an arm of a branch that cannot be decided.
     pub conditional: bool,
+    pub branch: BranchId,
+    /// It is in a cron job.
+    pub scheduled: bool,
     pub background: bool,
     /// Its status is tested, so `set -e` does not apply.
     pub tested: bool,

@@ -1,22 +1,13 @@
 //! Follows the systemd services that user-data writes and starts.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use super::options::Parsed;
 use super::variables::FOLDER;
 use super::{Context, Options, Script, Shell, Status};
-use crate::source::Span;
 use crate::userdata::unit::{self, Disk, Exec, Unit, full_name};
 use crate::userdata::{Retry, Skip, Text};
-
-#[derive(Default)]
-pub struct Units {
-    started: BTreeSet<String>,
-    /// Each with where it is enabled.
-    enabled: BTreeMap<String, Option<Span>>,
-    reboots: bool,
-}
 
 impl Disk for Shell<'_> {
     fn under(&self, prefix: &str) -> Vec<(String, Text)> {
@@ -28,7 +19,7 @@ impl Shell<'_> {
     /// Follows what a step that has just been recorded asks of systemd.
     pub(super) fn ask_systemd(&mut self, index: usize) {
         let Some(step) = self.transcript.steps.get(index) else { return };
-        self.units.reboots |= matches!(step.program(), "reboot" | "shutdown");
+        self.transcript.reboots |= matches!(step.program(), "reboot" | "shutdown");
         let words = match (step.program(), step.arguments()) {
             ("systemctl", words) => words.to_vec(),
             ("service", [name, verb]) => vec![verb.clone(), name.clone()],
@@ -37,10 +28,10 @@ impl Shell<'_> {
         let options = Parsed::new(&words, "");
         let Some((verb, names)) = options.operands.split_first() else { return };
         let context = Context { background: self.context.background || options.has("no-block"), ..self.context };
-        self.units.reboots |= verb.as_str() == "reboot";
+        self.transcript.reboots |= verb.as_str() == "reboot";
         for name in names {
             match verb.as_str() {
-                "enable" if !options.has("now") => drop(self.units.enabled.insert(full_name(name), name.place())),
+                "enable" if !options.has("now") => drop(self.enabled_units.insert(full_name(name), name.place())),
                 "enable" | "start" | "restart" | "reload-or-restart" => {
                     self.with_context(context, |shell| shell.start_unit(&full_name(name), &BTreeSet::new()))
                 }
@@ -60,7 +51,7 @@ impl Shell<'_> {
         // One that enabling does nothing for may still be started by another.
         names.sort_by_cached_key(|name| self.enabled_in_vain(name).is_some());
         for name in names {
-            if self.units.started.contains(&name) {
+            if self.transcript.started_units.contains(&name) {
                 continue;
             }
             if let Some(mistake) = self.enabled_in_vain(&name)
@@ -95,29 +86,30 @@ impl Shell<'_> {
     }
 
     pub fn reboot(&mut self) {
-        self.units.reboots = true;
+        self.transcript.reboots = true;
     }
 
     /// A unit that a script only enables starts at the next boot, if there is one.
     pub fn start_enabled_units(&mut self) {
-        for (name, place) in std::mem::take(&mut self.units.enabled) {
+        for (name, place) in std::mem::take(&mut self.enabled_units) {
             let unit = Unit::read(&name, self).filter(|unit| !unit.commands.is_empty() || name.ends_with(".timer"));
-            let Some(unit) = unit.filter(|_| !self.units.started.contains(&name)) else { continue };
+            let Some(unit) = unit.filter(|_| !self.transcript.started_units.contains(&name)) else { continue };
             let reason = format!("{name} is enabled but not started, so it first runs at the next boot");
             let skip = Skip::new(reason, format!("write `systemctl enable --now {name}`"), place);
             // A unit that another wants starts with that one, whoever starts it.
-            if self.units.reboots || unit.wanted_by.iter().any(|by| !by.ends_with(".target")) || !self.skips(skip) {
+            if self.transcript.reboots || unit.wanted_by.iter().any(|by| !by.ends_with(".target")) || !self.skips(skip)
+            {
                 self.start_unit(&name, &BTreeSet::new());
             }
         }
     }
 
     fn start_unit(&mut self, name: &str, together: &BTreeSet<String>) {
-        self.units.started.insert(name.to_owned());
+        self.transcript.started_units.insert(name.to_owned());
         let Some(unit) = Unit::read(name, self).filter(|unit| self.spend(unit.bytes)) else { return };
         let ordered = unit.after.iter().filter(|other| together.contains(other.as_str()));
         for other in unit.wants.iter().chain(ordered) {
-            if !self.units.started.contains(other.as_str()) {
+            if !self.transcript.started_units.contains(other.as_str()) {
                 let background = self.context.background || name.ends_with(".timer");
                 self.with_context(Context { background, ..self.context }, |shell| {
                     shell.nested(|shell| {

@@ -17,6 +17,10 @@ fn text(user_data: &str) -> Text {
     Text::from(&Source::new(Base::Tree, "f", user_data).whole())
 }
 
+fn run(parts: Vec<Part>) -> Transcript {
+    run_actions(&[Action::CloudInit(parts)], &())
+}
+
 fn boot(user_data: &str) -> Transcript {
     run(unwrap(text(user_data)).unwrap())
 }

@@ -20,9 +20,9 @@ use std::collections::HashMap;
 
 use itertools::Itertools;
 
-use super::script::{Boot, Instance};
 use super::{MachineBoot, Root};
-use crate::check::{Clouds, EksClusters, Endpoint, Flow, Host, Id, KnownImage, Machine, NeedKind, Obstacle};
+use crate::check::events::{Boot, EventKind, Instance};
+use crate::check::{Clouds, EksClusters, Endpoint, Flow, Host, Id, KnownImage, Machine, Obstacle};
 use crate::source::Result;
 use crate::terraform::{Resource, Value};
 use cni::Plugins;
@@ -31,7 +31,7 @@ use needs::NodeNeeds;
 use node::{Compute, Node};
 use proxy::NodeProxies;
 use settings::JoinSettings;
-use user_data::{BOOTSTRAP, UserData, may_join};
+use user_data::{UserData, may_join};
 
 pub struct Eks<'a> {
     clusters: EksClusters<'a>,
@@ -64,8 +64,7 @@ impl<'a> Eks<'a> {
         let user_data = node.user_data.zip(script.as_ref()).map(|(value, script)| UserData::new(value, script));
         let mut found = user_data.iter().flat_map(|user_data| user_data.settings(node.os)).collect::<Vec<_>>();
         let refusal = user_data.as_ref().and_then(|user_data| user_data.refusal(&node));
-        let joins_otherwise =
-            |script: &Boot| script.founds_cluster() || script.dials().iter().any(|it| it.kind == NeedKind::Join);
+        let joins_otherwise = |script: &Boot| script.kinds().any(EventKind::joins_or_founds);
         if node.compute == Compute::SelfManaged
             && found.is_empty()
             && refusal.is_none()
@@ -94,9 +93,9 @@ impl<'a> Eks<'a> {
             && user_data.is_some_and(|user_data| user_data.is_for_cloud_init());
         let mut boot = script.map(MachineBoot::from).unwrap_or_default();
         if !runs_scripts {
-            boot = MachineBoot { secrets: boot.secrets, ..MachineBoot::default() };
+            boot = MachineBoot::default();
         }
-        boot.unread.retain(|script| !script.name.ends_with(BOOTSTRAP));
+        boot.always_joins = true;
         let fault = refusal.or_else(|| node.lacks_settings(settings, found.first(), &boot));
         let fault = fault.or_else(|| node.lacks_joiner(settings, &boot));
         let fault = fault.or_else(|| node.refuses_settings(settings, cluster));

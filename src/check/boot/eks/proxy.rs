@@ -1,7 +1,7 @@
 //! Each program on a node has a proxy of its own, or none.
 
 use super::script;
-use crate::check::boot::script::Boot;
+use crate::check::events::Boot;
 use crate::check::model::url::bypasses_proxy;
 use crate::check::{Endpoint, Host, Need};
 use crate::userdata::{Environment, Text};

@@ -3,7 +3,7 @@
 use super::image::Os;
 use super::mime::MimeFault;
 use super::{Compute, Node};
-use crate::check::boot::script::Boot;
+use crate::check::events::Boot;
 use crate::check::{Cause, Obstacle};
 use crate::gzip::is_gzip;
 use crate::source::{Base, Source, encoding};

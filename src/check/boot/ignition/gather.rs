@@ -6,7 +6,7 @@ use std::rc::Rc;
 use super::config::{ConfigReader, UNITS, Units, may_execute};
 use super::local::LocalFiles;
 use crate::check::boot::Root;
-use crate::check::boot::script::Task;
+use crate::check::events::Task;
 use crate::terraform::{Resource, Value};
 use crate::userdata::{Action, Text};
 

@@ -6,7 +6,7 @@ mod local;
 
 use std::rc::Rc;
 
-use super::{MachineBoot, Root, script};
+use super::{MachineBoot, Root, scripted};
 use crate::check::{BootFormat, Flow, Machine, Obstacle};
 use crate::source::Result;
 use crate::terraform::Value;
@@ -16,7 +16,7 @@ pub fn read(machine: &Machine<'_>, root: &Root<'_>) -> Result<Option<MachineBoot
     let Ok(Some(user_data)) = machine.user_data else { return Ok(None) };
     let follow = |units| {
         let settings = ConfigReader { region: machine.region.map(Rc::from), units, ..ConfigReader::default() };
-        Some(script::follow(machine, root, gather::tasks(user_data, settings, root)?))
+        Some(scripted::follow(machine, root, gather::tasks(user_data, settings, root)?))
     };
     let Some(mut boot) = follow(Units::Enabled) else { return Ok(None) };
     if !boot.takes_part() && follow(Units::All).is_some_and(|meant| meant.takes_part()) {

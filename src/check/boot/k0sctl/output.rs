@@ -4,8 +4,8 @@ use itertools::Itertools;
 
 use super::config::{CONNECTIONS, Role as K0sRole};
 use crate::check::boot::hosts::{HostIndex, private_address};
-use crate::check::boot::script::{Boot, Instance, Member, RangeKind, Role, Store};
 use crate::check::boot::{MachineBoot, Root};
+use crate::check::events::{Boot, Instance, Member, RangeKind, Role, Store};
 use crate::check::programs::clusters::{K0S, KONNECTIVITY_PORT, Service};
 use crate::check::{Endpoint, Machine, Need, NeedKind};
 use crate::document::Node;
@@ -65,7 +65,7 @@ impl Config<'_> {
     /// `leader` is `None` for the leader itself.
     fn member(&self, host: &Node, role: K0sRole, machine: &Machine<'_>, leader: Option<&Machine<'_>>) -> Member {
         let is_server = role != K0sRole::Worker;
-        let mut member = Member::new(self.boot, &K0S, Some(if is_server { Role::Server } else { Role::Agent }), None);
+        let mut member = Member::new(&K0S, Some(if is_server { Role::Server } else { Role::Agent }));
         (member.founds, member.place) = (leader.is_none(), machine.place.clone());
         let port = |path, usual| self.setting(path).first().and_then(|port| port.parse().ok()).unwrap_or(usual);
         if let Some(leader) = leader {

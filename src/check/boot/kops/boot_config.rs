@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use crate::document::Node;
 use crate::source::{Diagnostic, Result};
-use crate::userdata::{self, Part, Text};
+use crate::userdata::{self, Leftovers, Part, Text};
 
 const FILE: &str = "kube_env.yaml";
 /// How the command that writes it ends: as a here-document, or with `compressUserData`.
@@ -37,8 +37,8 @@ impl BootConfig {
         // The downloads are read from the variables, so what comes after the file, most of the work, is not followed.
         let end = FILE_ENDS.iter().find_map(|end| Some(part.text.rfind(end)? + end.len()));
         let text = part.text.part(&part.text[..end.unwrap_or(part.text.len())]);
-        let transcript = userdata::run(vec![Part { text, ..part }]);
-        let documents = transcript.file(FILE).map(|file| file.text.yaml()).transpose()?;
+        let Leftovers { file, variables } = Leftovers::of(Part { text, ..part }, FILE);
+        let documents = file.map(|text| text.yaml()).transpose()?;
         let Some(yaml) = documents.into_iter().flatten().find(|yaml| !yaml.entries().is_empty()) else {
             let problem = Diagnostic::error(format!("this kOps boot script writes no {FILE} that can be read"));
             return Err(problem.near(place.as_ref()).help("generate the output again").into());
@@ -55,7 +55,7 @@ impl BootConfig {
             }
         };
         let group = yaml.str_at("InstanceGroupName").unwrap_or_default().to_owned();
-        Ok(Some(Self { role, group, yaml, variables: transcript.variables }))
+        Ok(Some(Self { role, group, yaml, variables }))
     }
 
     /// A list field, or the single value that older releases wrote in its place.

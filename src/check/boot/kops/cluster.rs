@@ -95,7 +95,7 @@ impl<'a> KopsCluster<'a> {
                 Role::Bastion => (check::Role::Idle, Some("a bastion runs no nodeup".to_owned())),
                 Role::ApiServer | Role::Node => (check::Role::Node, None),
             };
-            Account { source: group.machine.source.clone(), role, notes: Vec::from_iter(note) }
+            Account { role, notes: Vec::from_iter(note), ..Account::new(group.machine.source.clone()) }
         });
         placed.chain(self.unplaced().map(|name| Account::new(FlowSource::named(name))))
     }

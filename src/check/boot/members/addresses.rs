@@ -4,7 +4,7 @@ use ipnet::IpNet;
 use itertools::Itertools;
 
 use super::Node;
-use crate::check::boot::script::{Binding, ClusterRange, Member, RangeKind};
+use crate::check::events::{Binding, ClusterRange, Member, RangeKind};
 use crate::check::{Cause, Clouds, Flow, FlowSource, Host, Obstacle, Requirement};
 use crate::net::{is_off_internet, overlap};
 

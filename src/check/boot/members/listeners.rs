@@ -3,8 +3,8 @@
 use itertools::Itertools;
 
 use super::Node;
-use crate::check::boot::script::{Member, Role, Store};
-use crate::check::programs::clusters::{CLUSTER_SIGNS, Service, USUAL_PORTS};
+use crate::check::events::{EventKind, Member, Role, Store};
+use crate::check::programs::clusters::{NODE_PACKAGES, Service, USUAL_PORTS};
 use crate::check::{Cause, Destination, Flow, JOIN_PORTS, Obstacle, Proviso};
 
 /// Adds to a join's flow what is wrong at its far end. `to` is the machine where it ends, if that has a boot config.
@@ -105,7 +105,7 @@ fn doubt_provisos(flow: &mut Flow, to: Option<Node<'_>>) {
 fn doubt(service: Service, machine: &str, port: u16, to: Option<Node<'_>>) -> Option<Obstacle> {
     let is_outsider = |to: Node<'_>| {
         let is_in_view = !to.boot.scripts.is_empty() && to.boot.unread.is_empty() && to.boot.flows.is_empty();
-        is_in_view && !to.boot.takes_part() && !to.boot.scripts.iter().any(|script| script.mentions(&CLUSTER_SIGNS))
+        is_in_view && !to.boot.takes_part() && !to.boot.kinds().any(may_start_server)
     };
     if to.is_some_and(is_outsider) {
         let reason = format!("it ends at {machine}, whose user-data starts nothing that listens on port {port}");
@@ -120,17 +120,23 @@ fn doubt(service: Service, machine: &str, port: u16, to: Option<Node<'_>>) -> Op
     })
 }
 
+fn may_start_server(kind: &EventKind) -> bool {
+    match kind {
+        EventKind::Installs(name) | EventKind::Starts(name) => NODE_PACKAGES.iter().any(|it| name.starts_with(it)),
+        _ => kind.member().is_some() || kind.opaque().is_some(),
+    }
+}
+
 impl Node<'_> {
     fn may_listen_on(self, port: u16) -> bool {
         let serves = |member: &Member| {
             member.role.is_none() || member.serves.iter().any(|(_, served)| served.is_none_or(|it| it == port))
         };
         let is_in_view = self.boot.unread.is_empty() && self.members().next().is_some();
-        let is_named = self.boot.scripts.iter().any(|script| script.mentions(&[&port.to_string()]));
-        !is_in_view || is_named || USUAL_PORTS.contains(&port) || self.members().any(serves)
+        !is_in_view || self.relays(port) || USUAL_PORTS.contains(&port) || self.members().any(serves)
     }
 
     fn relays(self, port: u16) -> bool {
-        self.boot.scripts.iter().any(|script| script.relays(port))
+        self.boot.scripts.iter().flat_map(|script| script.listeners()).any(|listener| listener.port == port)
     }
 }

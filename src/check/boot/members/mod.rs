@@ -11,8 +11,8 @@ use std::collections::{HashMap, HashSet};
 use itertools::Itertools;
 
 use super::MachineBoot;
-use super::script::{Member, Role, Store};
-use crate::check::{Cause, Clouds, Flow, Machine, NeedKind, Obstacle};
+use crate::check::events::{Member, Opaque, Role, Store};
+use crate::check::{Cause, Clouds, Flow, JOIN_PORTS, Machine, NeedKind, Obstacle};
 
 /// A machine whose boot config was read.
 #[derive(Clone, Copy)]
@@ -52,7 +52,11 @@ pub fn check(machines: &[Machine<'_>], boots: &[Option<MachineBoot>], clouds: &C
     let ids: HashSet<_> = machines.iter().map(Machine::id).collect();
     // Each node points at another of its cluster, and one of them at itself.
     let mut leaders = (0..nodes.len()).collect_vec();
-    for flow in flows.iter_mut().filter(|flow| flow.kind == NeedKind::Join) {
+    // A wait for a port where nothing listens never ends.
+    let is_at_join_port = |flow: &Flow| flow.trace.arrival.as_ref().is_some_and(|(_, port)| JOIN_PORTS.contains(port));
+    let is_wait =
+        |flow: &Flow| flow.kind == NeedKind::Other && is_at_join_port(flow) && flow.purpose != Opaque::GIVEN_ADDRESS;
+    for flow in flows.iter_mut().filter(|flow| flow.kind == NeedKind::Join || is_wait(flow)) {
         let Some(&from) = by_id.get(&*flow.source.id) else { continue };
         let to = flow.trace.arrival.as_ref().and_then(|(machine, _)| by_id.get(&**machine)).copied();
         // A control plane that the cloud runs is none of the machines, and has ports of its own.

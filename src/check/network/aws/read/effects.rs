@@ -19,7 +19,7 @@ impl Reader<'_> {
             model.incomplete.extend(ids.into_iter().map(|id| (id, doubt.clone())));
         };
         match effect {
-            Effect::Masquerades => {}
+            Effect::Masquerades | Effect::Forwards(_) | Effect::Firewall(_) => {}
             Effect::DisablesSourceCheck => machine.checks_source = false.into(),
             Effect::TakesAddress => {
                 model.unplaced = Some(doubt("takes a further address"));

@@ -1,0 +1,94 @@
+//! What to say of a machine, and what each of its steps has to show for itself.
+
+use super::{MachineBoot, opaque};
+use crate::check::events::{Boot, EventKind, OpaqueForm};
+use crate::check::programs::clusters::NODE_PACKAGES;
+use crate::check::{Account, Debt, Flow, Machine, Obstacle, Proof, Requirement, Role};
+
+/// The machine's account, and the doubts that remain if its join was not seen.
+pub fn account(machine: &Machine<'_>, boot: Option<&MachineBoot>, has_cluster: bool) -> (Account, Vec<Flow>) {
+    let mut account = Account::new(machine.source.clone());
+    let because = membership(machine, boot, has_cluster);
+    let not_set_up = because.map(|because| not_set_up(machine, &because));
+    let Some(boot) = boot else {
+        account.role = if not_set_up.is_some() { Role::Node } else { Role::Idle };
+        account.notes.push("no boot config".to_owned());
+        return (account, Vec::from_iter(not_set_up));
+    };
+    if boot.founds {
+        account.role = Role::Founder;
+    } else if boot.dials_nothing() && not_set_up.is_none() {
+        account.role = Role::SelfContained;
+    }
+    account.notes.clone_from(&boot.notes);
+    account.debts = boot.scripts.iter().flat_map(debts).collect();
+
+    let mut doubts = boot.doubts.clone();
+    let has_finding = !doubts.is_empty() || boot.flows.iter().any(|flow| flow.requirement != Requirement::Optional);
+    if !boot.takes_part() && !has_finding {
+        doubts.extend(not_set_up);
+    }
+    (account, doubts)
+}
+
+/// What the result must hold for each step of `boot` that does more than change the machine itself.
+pub fn debts(boot: &Boot) -> Vec<Debt> {
+    let mut debts = Vec::new();
+    let mut has_event = vec![false; boot.step_count()];
+    for event in &boot.events {
+        if let Some(step) = event.step {
+            has_event[step] = true;
+        }
+        let proofs = proofs(boot, &event.kind).into_iter();
+        debts.extend(proofs.map(|proof| Debt { place: event.place.clone(), proof }));
+    }
+    let unread = (0..boot.step_count()).filter(|step| !has_event[*step]);
+    debts.extend(unread.map(|step| Debt { place: boot.place_of(step), proof: Proof::Impossible }));
+    debts
+}
+
+fn proofs(boot: &Boot, kind: &EventKind) -> Vec<Proof> {
+    let needs = match kind {
+        EventKind::Opaque(step) if matches!(step.form, OpaqueForm::Unreadable(_)) => return Vec::new(),
+        EventKind::Opaque(step) => return vec![Proof::Note(opaque::note(&step.name))],
+        EventKind::Dials(need) => vec![need],
+        _ => kind.member().iter().flat_map(|member| &member.joins).map(|(_, join)| join).collect(),
+    };
+    // Later endpoints may be fallbacks that are never tried. Those that are looked up are replaced by what is found.
+    let firsts = needs.into_iter().filter_map(|need| need.endpoints.first());
+    let dialled = firsts.filter(|endpoint| endpoint.request.query.is_none() && !boot.is_own(&endpoint.host));
+    dialled.map(|endpoint| Proof::Flow(endpoint.to_string())).collect()
+}
+
+/// What makes a machine a cluster's member. A bastion gets the cluster's tags, but never joins.
+fn membership(machine: &Machine<'_>, boot: Option<&MachineBoot>, has_cluster: bool) -> Option<String> {
+    if let Some(because) = &machine.member_because {
+        return Some(because.clone());
+    }
+    let is_cluster_tag = |key: &&str| key.starts_with("kubernetes.io/cluster/") || *key == "KubernetesCluster";
+    if machine.tag("k8s.io/role/bastion").is_none()
+        && let Some(key) = machine.tags.iter().map(|(key, _)| *key).find(is_cluster_tag)
+    {
+        return Some(format!("has the cluster tag {key}"));
+    }
+    boot?.kinds().find_map(|kind| match kind {
+        EventKind::Installs(name) | EventKind::Starts(name) if matches!(name.as_str(), "kubelet" | "kubeadm") => {
+            Some("sets up a kubelet".to_owned())
+        }
+        // On its own, it may be a cluster of one.
+        EventKind::Installs(name) if has_cluster && NODE_PACKAGES.contains(&name.as_str()) => {
+            Some(format!("installs {name}"))
+        }
+        EventKind::Joins(member) if has_cluster && member.joins.is_empty() => {
+            Some(format!("has settings for {}", member.software.name))
+        }
+        _ => None,
+    })
+}
+
+pub fn not_set_up(machine: &Machine<'_>, member_because: &str) -> Flow {
+    let reason = format!("{} {member_because}, but nothing in the files joins it to a cluster", machine.source.name);
+    let help = "if another tool sets it up, state what it must reach with a [[flow]], and accept this unknown";
+    let doubt = Obstacle::unknown(reason, help).rooted_in("set up elsewhere").by(machine.id().clone());
+    Flow::new(machine.source.clone(), "", "its cluster", doubt.at(machine.place.clone()).into())
+}

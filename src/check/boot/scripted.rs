@@ -1,0 +1,68 @@
+//! A machine whose user-data people wrote: a shell script, or anything else that cloud-init takes.
+
+use super::{MachineBoot, Root, Unread, effects, needs, stored};
+use crate::check::events::{Boot, Instance, OpaqueForm, Task};
+use crate::check::{Demand, Host, Machine, Need};
+use crate::net::METADATA_IPV4;
+use crate::source::Result;
+
+/// Takes any machine that has user-data or a provisioner, so it is the last format to be asked.
+pub fn read(machine: &Machine<'_>, root: &Root<'_>) -> Result<Option<MachineBoot>> {
+    let Ok(user_data) = machine.user_data else { return Ok(None) };
+    if user_data.is_none() && !root.setup.provisioning.contains_key(machine.id()) {
+        return Ok(None);
+    }
+    Ok(Some(follow(machine, root, Vec::from_iter(user_data.cloned().map(Task::UserData)))))
+}
+
+/// Follows what the machine's user-data does, and then its provisioners.
+pub fn follow(machine: &Machine<'_>, root: &Root<'_>, mut tasks: Vec<Task>) -> MachineBoot {
+    let has_user_data = !tasks.is_empty();
+    let provisioning = root.setup.provisioning.get(machine.id()).cloned().unwrap_or_default();
+    tasks.extend(provisioning.tasks);
+    let mut script = Boot::of_tasks(&tasks, &[], Instance::from(machine));
+    // What a boot fetches is known only once it has been followed.
+    let found = |key| Some((Clone::clone(key), root.setup.stored.get(key)?));
+    let fetched: Vec<_> = stored::fetched_keys(&script).filter_map(found).collect();
+    if !fetched.is_empty() {
+        script = Boot::of_tasks(&tasks, &fetched, Instance::from(machine));
+    }
+
+    let mut boot = MachineBoot::from(script);
+    boot.unread.extend(provisioning.unread);
+    let required = boot.needs.iter().filter(|need| need.demand != Demand::Optional);
+    let asks_metadata = required.flat_map(|need| &need.endpoints).any(|to| to.host == Host::Ip(METADATA_IPV4));
+    if has_user_data && !asks_metadata {
+        boot.needs.push(Need::metadata());
+    }
+    boot
+}
+
+impl From<Boot> for MachineBoot {
+    fn from(script: Boot) -> Self {
+        Self {
+            needs: needs::of(&script),
+            effects: effects::of(&script),
+            founds: script.founds_cluster(),
+            unread: unread(&script),
+            scripts: vec![script],
+            ..Self::default()
+        }
+    }
+}
+
+/// The scripts that it runs and that are not followed, and the joins whose address is not in the files.
+fn unread(script: &Boot) -> Vec<Unread> {
+    let mut found = Vec::new();
+    for event in &script.events {
+        let (name, is_missing) = match (event.kind.opaque(), event.kind.member()) {
+            (Some(opaque), _) if opaque.is_unread() => (opaque.name.clone(), !matches!(opaque.form, OpaqueForm::Tool)),
+            (_, Some(member)) if member.lacks_address => {
+                (format!("the address at which {} joins", member.software.name), true)
+            }
+            _ => continue,
+        };
+        found.push(Unread { name, is_missing, place: event.place.clone(), branch: event.branch.clone() });
+    }
+    found
+}

@@ -1,0 +1,152 @@
+//! Clients that are no downloaders: of a port, of SSH, of a database, and of a file system.
+
+use super::settings::setting_lines;
+use super::{Followed, Invocation, download, opaque};
+use crate::check::events::{EventKind, Opaque, OpaqueForm};
+use crate::check::model::url::Authority;
+use crate::check::programs::SettingSource;
+use crate::check::{Demand, Endpoint, Need};
+use crate::userdata::Text;
+
+const NFS_PORT: u16 = 2049;
+
+/// The host and port that `nc` is given.
+pub fn socket_of(boot: &Followed, run: &Invocation<'_>) -> Option<Endpoint> {
+    let [host, port] = run.arguments.operands.as_slice() else { return None };
+    Some(boot.endpoint(&with_port(host, port), 0))
+}
+
+fn with_port(host: &Text, port: &Text) -> Text {
+    let (open, close) = if host.contains(':') { ("[", "]:") } else { ("", ":") };
+    Text::join([&open.into(), host, &close.into(), port], "")
+}
+
+pub fn socket(boot: &Followed, run: &Invocation<'_>) -> Vec<EventKind> {
+    match socket_of(boot, run) {
+        Some(endpoint) => vec![EventKind::Dials(Need::one("a port that it waits for", endpoint))],
+        None => opaque::program(boot, run),
+    }
+}
+
+pub fn ssh(boot: &Followed, run: &Invocation<'_>, operands: &[Text]) -> Vec<EventKind> {
+    let mut kinds = operands.first().map(|login| log_in(boot, run, login)).unwrap_or_default();
+    let mut remote_words = operands.iter().chain(&run.step.input).flat_map(|word| word.split_whitespace());
+    if remote_words.any(|word| word == "join" || word.starts_with("K3S_URL=")) {
+        kinds.push(EventKind::Opaque(Opaque::new("ssh", OpaqueForm::RemoteJoin)));
+    }
+    kinds
+}
+
+pub fn copies(boot: &Followed, run: &Invocation<'_>, operands: &[Text]) -> Vec<EventKind> {
+    let mut kinds = Vec::new();
+    for path in operands {
+        match path.split_once(':') {
+            // rsync has a protocol of its own too.
+            Some((_, rest)) if rest.starts_with(':') || rest.starts_with("//") => return opaque::program(boot, run),
+            Some((login, _)) => kinds.extend(log_in(boot, run, &path.part(login))),
+            None => {}
+        }
+    }
+    kinds
+}
+
+fn log_in(boot: &Followed, run: &Invocation<'_>, login: &Text) -> Vec<EventKind> {
+    // Through a jump host, or with a file of options, the first hop is not the one that is written.
+    let is_indirect = run.arguments.has("-J -F")
+        || run.arguments.values("-o").any(|option| option.starts_with("Proxy"))
+        || run.arguments.values("-e --rsh").any(|shell| shell.contains("-p") || shell.contains("-J"))
+        || !boot.files(Some(run), "/root/.ssh/config").is_empty();
+    let port = run.arguments.value(if run.program() == "ssh" { "-p" } else { "-P" });
+    match port.map_or(Ok(22), |port| port.parse()) {
+        Ok(port) if !is_indirect => vec![download(Need::one("an SSH server", boot.endpoint(login, port)))],
+        _ => opaque::program(boot, run),
+    }
+}
+
+pub fn database(
+    boot: &Followed,
+    run: &Invocation<'_>,
+    host: &[SettingSource],
+    port: &[SettingSource],
+    usual_port: u16,
+) -> Vec<EventKind> {
+    let setting = |sources| boot.setting(Some(run), sources, "");
+    let mut words = run.arguments.operands.iter().chain(run.arguments.values("-u -d --uri --dbname"));
+    let address = words.find_map(server_in).or_else(|| setting(host));
+    // Without a host, or with the path of a socket, it is this machine's own.
+    let Some(address) = address.filter(|address| !address.is_empty() && !address.starts_with('/')) else {
+        return Vec::new();
+    };
+    let address = address.part(address.trim_start_matches("tcp:").split(',').next().unwrap_or_default());
+    let address = match setting(port) {
+        Some(port) if Authority::parse(&address).port.is_none() => with_port(&address, &port),
+        _ => address,
+    };
+    vec![EventKind::Dials(Need::one("its database", boot.endpoint(&address, usual_port)))]
+}
+
+/// The server in a connection string: a URL, or PostgreSQL's `host=… port=…`.
+fn server_in(word: &Text) -> Option<Text> {
+    if let Some((_, rest)) = word.split_once("://") {
+        // A password may hold characters that would end the host.
+        return Some(word.part(rest.rsplit('@').next()?));
+    }
+    let field = |name: &str| word.split(' ').find_map(|pair| pair.strip_prefix(name)).map(|value| word.part(value));
+    let host = field("host=")?;
+    Some(field("port=").map_or(host.clone(), |port| with_port(&host, &port)))
+}
+
+/// One file system, as a command or a line of `/etc/fstab` gives it.
+struct Mount {
+    source: Text,
+    kind: String,
+    options: Text,
+}
+
+pub fn mounts(boot: &Followed, run: &Invocation<'_>, operands: &[Text]) -> Vec<EventKind> {
+    let mounts = match operands {
+        [source, _] => {
+            let by_name = run.program().strip_prefix("mount.");
+            let kind = by_name.or(run.arguments.value("-t --types").map(Text::as_str)).unwrap_or_default().to_owned();
+            let options = Text::join(run.arguments.values("-o --options"), ",");
+            vec![Mount { source: source.clone(), kind, options }]
+        }
+        [target] => in_fstab(boot, run, Some(target)),
+        _ if run.arguments.has("-a --all") => in_fstab(boot, run, None),
+        _ => Vec::new(),
+    };
+    mounts.iter().filter_map(|mount| mount.need(boot)).map(EventKind::Dials).collect()
+}
+
+/// The entries for `target`, or else those that `mount -a` takes.
+fn in_fstab(boot: &Followed, run: &Invocation<'_>, target: Option<&Text>) -> Vec<Mount> {
+    let mut mounts = Vec::new();
+    for table in boot.files(Some(run), "/etc/fstab").into_iter().flat_map(|(_, text)| boot.transcript.choices(text)) {
+        for line in setting_lines(&table) {
+            let fields: Vec<&str> = line.split_whitespace().collect();
+            let [source, folder, kind, ref rest @ ..] = fields[..] else { continue };
+            let options = rest.first().map(|options| table.part(options)).unwrap_or_default();
+            if target.map_or(!options.contains("noauto"), |target| target.as_str() == folder) {
+                mounts.push(Mount { source: table.part(source), kind: kind.to_owned(), options });
+            }
+        }
+    }
+    mounts
+}
+
+impl Mount {
+    /// `None` for a disk of the machine's own.
+    fn need(&self, boot: &Followed) -> Option<Need> {
+        let option = |name: &str| self.options.split(',').find_map(|option| option.strip_prefix(name));
+        let (server, port) = match (self.kind.as_str(), self.source.split_once(':')) {
+            ("cifs" | "smb3", _) => (self.source.strip_prefix("//")?, 445),
+            ("" | "efs" | "nfs" | "nfs4", Some((server, _))) => (server, NFS_PORT),
+            ("efs", None) => (self.source.as_str(), NFS_PORT),
+            _ => return None,
+        };
+        let server = option("mounttargetip=").map_or_else(|| self.source.part(server), |ip| self.options.part(ip));
+        let port = option("port=").and_then(|port| port.parse().ok()).unwrap_or(port);
+        let demand = if option("nofail").is_some() { Demand::Optional } else { Demand::All };
+        Some(Need::new("a file system that it mounts", demand, vec![boot.endpoint(&server, port)]))
+    }
+}

@@ -1,0 +1,93 @@
+//! What the files that a boot leaves mean without a step that names them. Each is read by its own format.
+
+use super::settings::setting_lines;
+use super::{Followed, Invocation, aws, firewall, manifests, opaque, system};
+use crate::check::Effect;
+use crate::check::events::{
+    Change, Event, EventKind, FirewallChange, HandedCommand, Listener, Offer, Opaque, OpaqueForm,
+};
+use crate::check::programs::{Holding, Words, table};
+use crate::userdata::Text;
+
+pub fn events(boot: &Followed) -> Vec<Event> {
+    let mut events = Vec::new();
+    for known in &table().files {
+        for (path, text) in boot.files(None, &known.paths) {
+            let place = boot.line_at(text.place().as_ref());
+            let kinds = meaning(boot, path, text, &known.holds);
+            events.extend(kinds.into_iter().map(|kind| Event::stated(kind, place.clone())));
+        }
+    }
+    for unit in table().systemd.handed_units.iter() {
+        let environment = boot.transcript.unit_environment(unit);
+        if !environment.is_empty() {
+            events.push(Event::stated(EventKind::Sets(Change::UnitEnvironment(unit.to_owned(), environment)), None));
+        }
+    }
+    events
+}
+
+/// A command that another boot format reads, and the files that it is pointed at.
+pub fn handed_over(boot: &Followed, run: &Invocation<'_>) -> Vec<EventKind> {
+    let words = run.own_words().to_vec();
+    let environment = run.step.environment.as_ref().clone();
+    let mut kinds = vec![EventKind::HandsOver(HandedCommand { words, environment, place: run.step.place.clone() })];
+    for (_, start) in run.words.iter().filter_map(|word| word.split_once("file://")) {
+        for (path, text) in boot.files(None, &format!("{start}*")) {
+            kinds.extend(meaning(boot, path, text, &Holding::FormatSettings));
+        }
+    }
+    kinds
+}
+
+fn meaning(boot: &Followed, path: &str, text: &Text, holding: &Holding) -> Vec<EventKind> {
+    let sets = |change| vec![EventKind::Sets(change)];
+    match holding {
+        Holding::Relay { listens, forwards } => {
+            let texts = boot.transcript.choices(text);
+            texts.iter().flat_map(|text| relay(boot, text, listens, forwards)).collect()
+        }
+        Holding::UpstreamProxy(keys) if statements(text, keys).next().is_some() => sets(Change::UpstreamProxy),
+        Holding::UpstreamProxy(_) => Vec::new(),
+        Holding::Sysctl if path.starts_with("/proc/") => {
+            system::sysctl([format!("{path}={}", &**text).as_str()].into_iter())
+        }
+        Holding::Sysctl => {
+            boot.transcript.choices(text).iter().flat_map(|it| system::sysctl(setting_lines(it))).collect()
+        }
+        Holding::Firewall(tool) => {
+            let mut kinds = firewall::file(boot, text, *tool);
+            // Whether the service that loads it runs is not known.
+            kinds.extend(sets(Change::Firewall(*tool, FirewallChange::Unread)));
+            kinds
+        }
+        Holding::NatService => {
+            let effects = [Effect::Forwards(true), Effect::Masquerades, Effect::DisablesSourceCheck];
+            effects.into_iter().map(Change::Network).map(EventKind::Sets).collect()
+        }
+        Holding::EcsConfig => aws::ecs_agent(boot, text),
+        Holding::Manifests => manifests::in_folder(boot, path, text),
+        Holding::Container => {
+            let addresses = opaque::inside_addresses(boot, [text].into_iter());
+            vec![EventKind::Opaque(Opaque { addresses, ..Opaque::new(boot.spell(path), OpaqueForm::Workload) })]
+        }
+        Holding::FormatSettings => sets(Change::File { path: path.to_owned(), text: text.clone() }),
+    }
+}
+
+/// The words after the first, of each statement that starts with one of `keys`.
+fn statements<'t>(config: &'t str, keys: &'t Words) -> impl Iterator<Item = Vec<&'t str>> {
+    setting_lines(config).flat_map(|line| line.split([';', '{', '}'])).filter_map(|statement| {
+        let mut words = statement.split_whitespace();
+        let key = words.next()?.trim_end_matches(':');
+        keys.has(key).then(|| words.collect())
+    })
+}
+
+/// Which of its ports leads to which place is not worked out, so each may lead to any.
+fn relay(boot: &Followed, config: &Text, listens: &Words, forwards: &Words) -> Vec<EventKind> {
+    let addresses = statements(config, forwards).filter_map(|words| words.into_iter().find(|word| word.contains(':')));
+    let onward: Vec<_> = addresses.map(|address| boot.endpoint(&config.part(address), 80)).collect();
+    let ports = statements(config, listens).filter_map(|words| words.first()?.rsplit(':').next()?.parse().ok());
+    ports.map(|port| EventKind::Serves(Listener { port, offer: Offer::Relay(onward.clone()) })).collect()
+}

@@ -1,0 +1,333 @@
+//! From the values that set a machine up to one transcript of its first boot.
+
+use std::collections::HashMap;
+use std::fmt::Display;
+use std::net::IpAddr;
+use std::rc::Rc;
+
+use itertools::Itertools;
+
+use super::settings::{self, value_in};
+use super::stored;
+use crate::check::events::Key;
+use crate::check::model::url::Authority;
+use crate::check::{Distribution, Machine};
+use crate::source::{Base, Source, Span};
+use crate::terraform::{Address, Placeholder, Resource, Script, Value};
+use crate::userdata::{self, Action, Gap, Hole, Image, Kind, Knowledge, Skip, Step, Text, Transcript};
+
+/// How many characters of a command a finding shows.
+const LONGEST_COMMAND: usize = 120;
+
+/// One thing that is done to a machine as it boots.
+#[derive(Clone)]
+pub enum Task {
+    /// Whatever cloud-init takes.
+    UserData(Value),
+    Write {
+        path: Value,
+        content: Value,
+    },
+    /// The lines of a script that runs outside cloud-init.
+    Run(Vec<Value>),
+    /// A systemd unit is started.
+    Enable(String),
+    /// A config in some other format, and what reads it.
+    Document(Value, DocumentReader),
+}
+
+pub type DocumentReader = Rc<dyn Fn(&Text) -> Vec<Action>>;
+
+impl Task {
+    fn values(&self) -> Vec<&Value> {
+        match self {
+            Self::UserData(value) | Self::Document(value, _) => vec![value],
+            Self::Write { path, content } => vec![path, content],
+            Self::Run(lines) => lines.iter().collect(),
+            Self::Enable(_) => Vec::new(),
+        }
+    }
+}
+
+/// What is known of the machine that runs the user-data.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Instance<'a> {
+    pub resource: Option<&'a Resource>,
+    pub region: Option<&'a str>,
+    /// Its own private address, if that is fixed.
+    pub address: Option<IpAddr>,
+    /// Other machines run the same script, so each arm of a branch on a machine's identity runs on one of them.
+    pub has_twins: bool,
+    pub distribution: Option<Distribution>,
+    /// Its tags, which a script may read from the metadata service.
+    pub tags: &'a [(&'a str, &'a Value)],
+}
+
+impl<'a> From<&'a Machine<'a>> for Instance<'a> {
+    fn from(machine: &'a Machine<'a>) -> Self {
+        Self {
+            resource: machine.resource,
+            region: machine.region,
+            address: machine.address,
+            has_twins: machine.has_twins(),
+            distribution: machine.distribution,
+            tags: &machine.tags,
+        }
+    }
+}
+
+/// All that the shell reader is told besides the scripts.
+#[derive(Default)]
+pub(super) struct Given {
+    /// The machine's resource, and where that is declared.
+    pub resource: Option<(Address, Span)>,
+    pub region: Option<String>,
+    pub address: Option<IpAddr>,
+    pub has_twins: bool,
+    pub distribution: Option<Distribution>,
+    /// What the scripts were cut from, if that is Terraform's values and not a file.
+    pub script: Option<Script>,
+    tags: HashMap<String, String>,
+    hostname: Option<String>,
+    /// What the machine gets when it fetches each key.
+    stored: HashMap<Key, Text>,
+}
+
+/// A boot that has been followed. Outside the pass, it only turns the boot's texts into places and endpoints.
+pub struct Followed {
+    pub(super) transcript: Transcript,
+    pub(super) given: Rc<Given>,
+    pub(super) edits: settings::Edits,
+}
+
+impl Followed {
+    pub(in crate::check::events) fn tasks(tasks: &[Task], stored: &[(Key, &Value)], machine: Instance<'_>) -> Self {
+        let values = stored.iter().map(|(_, value)| *value).chain(tasks.iter().flat_map(Task::values)).collect_vec();
+        let (mut given, texts) = Given::of(&values, machine);
+        let mut texts = texts.into_iter();
+        given.stored = stored.iter().map(|(key, _)| key.clone()).zip(&mut texts).collect();
+
+        let mut actions = Vec::new();
+        let mut gaps = Vec::new();
+        let mut next_text = || texts.next().unwrap_or_default();
+        for task in tasks {
+            match task {
+                Task::UserData(_) => actions.extend(given.cloud_init(next_text(), &mut gaps)),
+                Task::Write { .. } => {
+                    let path = next_text().to_string();
+                    actions.push(Action::Write { path, text: next_text(), append: false });
+                }
+                Task::Run(lines) => {
+                    let lines = lines.iter().map(|_| next_text()).collect_vec();
+                    actions.push(Action::Run(Text::join(&lines, "\n")));
+                }
+                Task::Enable(unit) => actions.push(Action::Enable(unit.clone())),
+                Task::Document(_, read) => actions.extend(read(&next_text())),
+            }
+        }
+        Self::run(&actions, gaps, given)
+    }
+
+    pub(in crate::check::events) fn file(file: &Source, hostname: &str) -> Self {
+        let given = Given { hostname: Some(hostname.to_owned()), ..Given::default() };
+        let mut gaps = Vec::new();
+        let action = given.cloud_init(Text::from(&file.whole()), &mut gaps);
+        Self::run(action.as_slice(), gaps, given)
+    }
+
+    pub(in crate::check::events) fn documents(values: &[&Value], machine: Instance<'_>) -> (Self, Vec<Text>) {
+        let (given, texts) = Given::of(values, machine);
+        (Self::new(Transcript::default(), Rc::new(given)), texts)
+    }
+
+    fn run(actions: &[Action], gaps: Vec<Gap>, given: Given) -> Self {
+        let mut transcript = userdata::run_actions(actions, &given);
+        transcript.gaps.extend(gaps);
+        Self::new(transcript, Rc::new(given))
+    }
+
+    /// The same boot, had the mistakes that `is_mended` picks not been made.
+    pub(super) fn overlooking(&self, is_mended: &dyn Fn(&Skip) -> bool) -> Self {
+        Self::new(userdata::run_again(&self.transcript, &*self.given, is_mended), self.given.clone())
+    }
+
+    fn new(transcript: Transcript, given: Rc<Given>) -> Self {
+        Self { edits: settings::Edits::of(&transcript), transcript, given }
+    }
+
+    /// Where a place in one of its texts is in the user's own files.
+    pub fn locate(&self, place: Option<&Span>) -> Option<Span> {
+        let place = place?;
+        Some(self.given.script.as_ref().map_or_else(|| place.clone(), |script| script.span(place.range())))
+    }
+
+    /// `text` as it may be shown: symbols by name, holes as `…`, and no sensitive value.
+    pub fn spell(&self, text: &str) -> String {
+        let text = text.replace(Hole::is_mark, "…");
+        match &self.given.script {
+            Some(script) => script.spell(&text),
+            None => text,
+        }
+    }
+
+    /// Whether `text` holds neither a symbol nor a hole.
+    pub fn is_known(&self, text: &str) -> bool {
+        !text.contains(Hole::is_mark) && self.placeholders(text).next().is_none()
+    }
+
+    /// The names and the address that the machine is known to go by, its host name first.
+    pub fn own_names(&self) -> Vec<String> {
+        let hostname = self.transcript.hostname.iter().map(|name| self.spell(name));
+        hostname.chain(self.given.address.map(|address| address.to_string())).collect()
+    }
+
+    pub fn step_count(&self) -> usize {
+        self.transcript.steps.len()
+    }
+
+    pub fn place_of(&self, step: usize) -> Option<Span> {
+        self.line_of(self.transcript.steps.get(step)?)
+    }
+
+    /// A step's command for a finding to show, without its tokens, keys and passwords.
+    pub fn shown(&self, step: usize) -> impl Display + use<> {
+        let words = self.transcript.steps.get(step).map_or(&[][..], |step| &step.words);
+        let texts = words.iter().map(Text::as_str).take(LONGEST_COMMAND).collect_vec();
+        let masked = |at: usize| crate::secrets::last_argument(&texts[..=at], at > 0 && self.is_sensitive(&words[at]));
+        let line = self.spell(&(0..texts.len()).map(masked).join(" "));
+        match line.char_indices().nth(LONGEST_COMMAND) {
+            Some((end, _)) => format!("{}…", &line[..end]),
+            None => line,
+        }
+    }
+
+    /// Whether `text` was cut from a sensitive value.
+    pub(super) fn is_sensitive(&self, text: &Text) -> bool {
+        let (Some(script), Some(place)) = (&self.given.script, text.place()) else { return false };
+        self.placeholders(text).next().is_none() && script.is_sensitive(place.range())
+    }
+
+    pub(super) fn line_at(&self, place: Option<&Span>) -> Option<Span> {
+        self.locate(place).map(|place| place.first_line())
+    }
+
+    pub(super) fn line_of(&self, step: &Step) -> Option<Span> {
+        self.line_at(step.place.as_ref())
+    }
+
+    pub(super) fn placeholders<'a>(&'a self, text: &'a str) -> impl Iterator<Item = &'a Placeholder> {
+        self.given.script.iter().flat_map(|script| script.placeholders_in(text)).map(|(_, placeholder)| placeholder)
+    }
+
+    /// The steps whose output went into `text`, in order.
+    pub(super) fn sources(&self, text: &str) -> impl Iterator<Item = &Step> + use<'_> {
+        self.transcript.sources(text).into_iter().filter_map(|index| self.transcript.steps.get(index))
+    }
+}
+
+impl Given {
+    /// Also gives the text of each of `values`.
+    fn of(values: &[&Value], machine: Instance<'_>) -> (Self, Vec<Text>) {
+        let tags = machine.tags.iter().filter_map(|(key, value)| Some(((*key).to_owned(), value.as_str()?.to_owned())));
+        let mut given = Self {
+            resource: machine.resource.map(|resource| (resource.address.clone(), resource.span.first_line())),
+            region: machine.region.map(str::to_owned),
+            address: machine.address,
+            has_twins: machine.has_twins,
+            distribution: machine.distribution,
+            tags: tags.collect(),
+            ..Self::default()
+        };
+        let Some((script, ranges)) = Script::of_all(values) else { return (given, Vec::new()) };
+        let whole = Text::from(&Source::new(Base::Tree, "user-data", script.text()).whole());
+        given.script = Some(script);
+        (given, ranges.into_iter().map(|range| whole.slice(range)).collect())
+    }
+
+    /// What cloud-init does with `user_data`. If that cannot be unwrapped, `gaps` gets why.
+    fn cloud_init(&self, user_data: Text, gaps: &mut Vec<Gap>) -> Option<Action> {
+        let place = user_data.place().map(|place| place.first_line());
+        let mut parts = match userdata::unwrap(user_data) {
+            Ok(parts) => parts,
+            Err(error) => {
+                gaps.extend(error.0.into_iter().map(|problem| Gap { reason: problem.message, place: place.clone() }));
+                return None;
+            }
+        };
+        for part in &mut parts {
+            // What starts with a value that is not known may well be a script.
+            if self.is_symbolic(part.text.split_whitespace().next().unwrap_or_default()) {
+                part.kind = Kind::Script;
+            }
+        }
+        Some(Action::CloudInit(parts))
+    }
+
+    fn metadata_asked_by(&self, step: &Step) -> Option<String> {
+        let asks = |ending: &str| step.arguments().iter().any(|word| word.ends_with(ending));
+        if asks("/local-ipv4") || (step.program() == "hostname" && (asks("-I") || asks("-i"))) {
+            return self.address.map(|address| address.to_string());
+        }
+        if asks("/placement/region") {
+            return self.region.clone();
+        }
+        let (_, key) = step.arguments().iter().find_map(|word| word.split_once("/meta-data/tags/instance/"))?;
+        self.tags.get(key).cloned()
+    }
+
+    fn fetched_by(&self, step: &Step) -> Option<String> {
+        let script = self.script.as_ref()?;
+        if self.stored.is_empty() {
+            return None;
+        }
+        if step.program() != "jq" {
+            let key = stored::fetched_by(step, |text| script.spell(text))?;
+            return self.stored.get(&key).map(|text| text.to_string());
+        }
+        // The CLI is taken to print the bare value, so `jq` picks only the fields of that value itself.
+        let input = step.input.as_ref()?;
+        if !self.stored.values().any(|text| text.trim() == input.trim()) {
+            return None;
+        }
+        if input.trim_start().starts_with('{')
+            && let Some((_, field)) = step.arguments().iter().find_map(|word| word.rsplit_once('.'))
+            && let Some(value) = value_in(input, field.trim_matches(['"', ' ']))
+        {
+            return Some(value.to_string());
+        }
+        Some(input.to_string())
+    }
+}
+
+impl Knowledge for Given {
+    fn hostname(&self) -> Option<&str> {
+        self.hostname.as_deref()
+    }
+
+    fn output_of(&self, step: &Step) -> Option<String> {
+        self.metadata_asked_by(step).or_else(|| self.fetched_by(step))
+    }
+
+    /// A download names no port.
+    fn is_probe(&self, step: &Step) -> bool {
+        let names_port = |word: &Text| Authority::parse(word).port.is_some_and(|port| port.parse::<u16>().is_ok());
+        step.program() == "nc" || step.arguments().iter().any(names_port)
+    }
+
+    /// Only AWS's machines are given a region.
+    fn is_on_aws(&self) -> bool {
+        self.region.is_some()
+    }
+
+    fn image(&self) -> Option<Image> {
+        self.distribution.map(|distribution| match distribution {
+            Distribution::Ubuntu | Distribution::Debian => Image::Debian,
+            Distribution::AmazonLinux2 => Image::AmazonLinux2,
+            _ => Image::Other,
+        })
+    }
+
+    fn is_symbolic(&self, text: &str) -> bool {
+        self.script.as_ref().is_some_and(|script| script.placeholders_in(text).next().is_some())
+    }
+}

@@ -1,0 +1,98 @@
+//! What a step fetches from, or leaves for, another machine: in S3, Parameter Store, Secrets Manager or a file.
+
+use itertools::Itertools;
+
+use super::{Followed, Invocation, handover};
+use crate::check::Host;
+use crate::check::events::{EventKind, Key, Ticket};
+use crate::check::model::url::Authority;
+use crate::check::programs::Arguments;
+use crate::net::is_private;
+use crate::userdata::{Step, Text};
+
+pub fn events(boot: &Followed, run: &Invocation<'_>) -> Vec<EventKind> {
+    let fetched = fetched_by(run.step, |text| boot.spell(text)).map(EventKind::Fetches);
+    fetched.into_iter().chain(ticket(run).map(EventKind::Issues)).collect()
+}
+
+fn ticket(run: &Invocation<'_>) -> Option<Ticket> {
+    if run.program() == "kubeadm" && run.arguments.has("--print-join-command") {
+        return Some(Ticket::JoinCommand);
+    }
+    let operands = run.after("k8s", "get-join-token")?;
+    let is_for_worker = run.words.iter().any(|word| matches!(word.as_str(), "--worker" | "--worker=true"));
+    Some(Ticket::Token { host: operands.first().map(|name| name.to_string()), is_for_worker })
+}
+
+/// The key that `step` fetches. `spell` writes Terraform's symbols out.
+pub fn fetched_by(step: &Step, spell: impl Fn(&str) -> String) -> Option<Key> {
+    let words = step.arguments();
+    match (step.program(), words) {
+        ("aws", _) => fetched_from_aws(&Invocation::of(0, step).arguments, spell),
+        ("scp", [.., source, _]) if source.contains(':') => file_key(source),
+        ("ssh", _) => {
+            let line = words.iter().map(|word| spell(word)).join(" ");
+            match line.split_once(" cat ") {
+                Some((_, path)) => file_key(path.trim()),
+                None => handover::printed_by(&line).map(|(command, _)| Key::Output(command)),
+            }
+        }
+        ("curl" | "wget", _) => {
+            let url = words.iter().find(|word| word.contains("://"))?;
+            let host = Authority::parse(url).host;
+            let is_inside = spell(host) != host || matches!(Host::parse(host), Host::Ip(ip) if is_private(ip));
+            if is_inside { file_key(url) } else { None }
+        }
+        _ => None,
+    }
+}
+
+pub fn file_key(path: &str) -> Option<Key> {
+    let name = path.rsplit(['/', ':']).next().filter(|name| !name.is_empty())?;
+    Some(Key::File(name.to_owned()))
+}
+
+fn fetched_from_aws(arguments: &Arguments, spell: impl Fn(&str) -> String) -> Option<Key> {
+    let value = |command, option| arguments.after(command).and(arguments.value(option)).map(|value| spell(value));
+    if let Some([from, ..]) = arguments.after("s3 cp") {
+        object_key(&spell(from))
+    } else if let Some(key) = value("s3api get-object", "--key") {
+        Some(Key::Object(key))
+    } else if let Some(name) = value("ssm get-parameter|get-parameters", "--name --names") {
+        Some(Key::Parameter(Key::name(name)))
+    } else {
+        value("secretsmanager get-secret-value", "--secret-id").map(|name| Key::Secret(Key::name(name)))
+    }
+}
+
+fn object_key(url: &str) -> Option<Key> {
+    let (_bucket, key) = url.strip_prefix("s3://")?.split_once('/')?;
+    Some(Key::Object(key.to_owned()))
+}
+
+/// Where `run` stores something, and what.
+pub fn put_by<'a>(boot: &'a Followed, run: &'a Invocation<'a>) -> Option<(Key, &'a Text)> {
+    let arguments = &run.arguments;
+    let name = |option| arguments.value(option).map(|name| Key::name(boot.spell(name)));
+    let value = |option| {
+        let value = arguments.value(option)?;
+        value.strip_prefix("file://").map_or(Some(value), |path| boot.file_named(run, path))
+    };
+    if let Some([from, to]) = run.after("aws", "s3 cp") {
+        let mut url = to.trim_end_matches('/').to_owned();
+        let is_folder = to.ends_with('/') || to.matches('/').count() == 2;
+        if is_folder {
+            url = format!("{url}/{}", from.rsplit('/').next()?);
+        }
+        return Some((object_key(&boot.spell(&url))?, boot.file_named(run, from)?));
+    }
+    if run.after("aws", "s3api put-object").is_some() {
+        let key = Key::Object(boot.spell(arguments.value("--key")?));
+        return Some((key, boot.file_named(run, arguments.value("--body")?)?));
+    }
+    if run.after("aws", "ssm put-parameter").is_some() {
+        return Some((Key::Parameter(name("--name")?), value("--value")?));
+    }
+    run.after("aws", "secretsmanager put-secret-value|update-secret|create-secret")?;
+    Some((Key::Secret(name("--secret-id --name")?), value("--secret-string")?))
+}
