@@ -4,9 +4,11 @@ use std::path::{Path, PathBuf};
 
 use super::Console;
 use super::options::quoted;
-use crate::report::{self, Mode, Report, Status};
-use crate::source::Result;
-use crate::suite::Suite;
+use crate::report::{self, Case, Mode, Report, Status};
+use crate::source::{Diagnostic, Result};
+use crate::suite::{Started, Suite};
+use crate::tree::TreePath;
+use crate::wording::{count, list};
 
 const NEXT_STEPS: &str = "\
 Next:
@@ -19,7 +21,7 @@ const MODULE_STEPS: &str = "\
 Next:
   Set variables in fixtures/defaults/terraform.tfvars, and run `goldpath update-golden`.
   goldpath new another --extends defaults --set NAME=VALUE
-  goldpath test
+  goldpath test --coverage
 ";
 
 const CARGO_STEPS: &str = "
@@ -42,7 +44,7 @@ pub struct Init {
     #[arg(value_name = "DIR")]
     folder: Option<PathBuf>,
 
-    /// Test this Terraform module, with one fixture for each set of variables
+    /// Test this Terraform module, with a fixture for its defaults, each example and each run of its test files
     #[arg(long, value_name = "DIR")]
     module: Option<PathBuf>,
 }
@@ -50,21 +52,31 @@ pub struct Init {
 impl Init {
     pub fn run(self, console: Console) -> Result<Status> {
         let root = self.folder.as_deref().unwrap_or(Path::new(""));
-        let (case, steps) = match &self.module {
-            Some(module) => (Suite::init_for_module(root, module)?, MODULE_STEPS),
-            None => (Suite::init(root)?, NEXT_STEPS),
-        };
+        let Some(module) = &self.module else { return self.finish(Suite::init(root)?, "", NEXT_STEPS, console) };
+        let started = Suite::init_for_module(root, module)?;
+        tell_left_out(&started, module, console);
+        let more = describe_followers(&started);
+        match started.defaults {
+            Some(defaults) => self.finish(defaults, &more, MODULE_STEPS, console),
+            None if more.is_empty() => console.print("Added no fixture.\n").map(|()| Status::Passed),
+            None => console.print(&more).map(|()| Status::Passed),
+        }
+    }
+
+    /// `case` is the suite's first fixture, and `more` tells of the others.
+    fn finish(&self, case: Case, more: &str, steps: &str, console: Console) -> Result<Status> {
         if !case.written {
+            console.print(more)?;
             return console.report(Report::new(Mode::New, vec![case]), report::Options::default());
         }
-        let root = self.folder.unwrap_or_else(|| ".".into());
-        let place = if root == Path::new(".") { "here".to_owned() } else { format!("in {}", quoted(&root)) };
+        let root = self.folder.as_deref().unwrap_or(Path::new("."));
+        let place = if root == Path::new(".") { "here".to_owned() } else { format!("in {}", quoted(root)) };
         let name = &case.name;
-        let mut text = format!("Started a suite {place}: goldpath.toml, fixtures/{name}/ and expected/{name}/\n\n");
+        let mut text = format!("Started a suite {place}: goldpath.toml, fixtures/{name}/ and expected/{name}/\n{more}\n");
         text += &if root == Path::new(".") {
             steps.to_owned()
         } else {
-            steps.replace("Next:", &format!("Next:\n  cd {}", quoted(&root)))
+            steps.replace("Next:", &format!("Next:\n  cd {}", quoted(root)))
         };
         if Path::new("Cargo.toml").exists() {
             text += &CARGO_STEPS.replace("ROOT", &format!("{root:?}"));
@@ -72,4 +84,32 @@ impl Init {
         console.print(&text)?;
         Ok(Status::Passed)
     }
+}
+
+/// Names each example and test file that has no fixture, with its reason.
+fn tell_left_out(started: &Started, module: &Path, console: Console) {
+    let unread = started.left_out.iter().map(|it| {
+        (module.join(it.path.as_str()), Case { errors: it.reason.0.clone(), ..Case::new("", module) })
+    });
+    let refused = started.refused_examples.iter().map(|it| (it.source_root.clone().unwrap_or_default(), it.clone()));
+    for (path, case) in unread.chain(refused) {
+        console.tell(&[Diagnostic::warning(format!("{} has no fixture, for this reason:", TreePath::of(&path)))]);
+        console.tell_errors(&Report::new(Mode::New, vec![case]));
+    }
+}
+
+/// A line on the fixtures that follow examples and runs, and one on those of them that fail.
+fn describe_followers(started: &Started) -> String {
+    let kinds = [(started.examples.len(), "example"), (started.runs.len(), "test run")];
+    let kinds: Vec<String> = kinds.into_iter().filter(|it| it.0 > 0).map(|(number, noun)| count(number, noun)).collect();
+    if kinds.is_empty() {
+        return String::new();
+    }
+    let mut text = format!("Added a fixture for each of {}.\n", list(&kinds, 2));
+    let failing = started.examples.iter().chain(&started.runs).filter(|it| it.has_fault() || !it.errors.is_empty());
+    let failing: Vec<&str> = failing.map(|case| case.name.as_str()).collect();
+    if !failing.is_empty() {
+        text += &format!("Failing already, and so without a golden: {}. `goldpath test` says why.\n", list(&failing, 5));
+    }
+    text
 }

@@ -17,6 +17,7 @@ mod progress;
 mod review;
 mod schema;
 mod test;
+mod tftest;
 mod update_golden;
 #[cfg(feature = "cli")]
 mod watch;
@@ -49,6 +50,7 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Test(test::Test),
+    Tftest(tftest::Tftest),
     UpdateGolden(update_golden::UpdateGolden),
     Review(review::Review),
     New(new::New),
@@ -69,6 +71,7 @@ pub fn main() -> ExitCode {
     let console = Console::new(cli.color);
     let result = match cli.command {
         Command::Test(command) => command.run(console),
+        Command::Tftest(command) => command.run(console),
         Command::UpdateGolden(command) => command.run(console),
         Command::Review(command) => command.run(console),
         Command::Schema(command) => command.run(console),

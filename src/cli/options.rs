@@ -8,7 +8,7 @@ use super::Console;
 use super::parallel::Jobs;
 use crate::facts::Facts;
 use crate::report::{self, Case, Format, Mode, Report, Status};
-use crate::source::{Result, Source};
+use crate::source::{Diagnostic, Result, Source};
 use crate::suite::{self, Action, Config, Entry, Plan, Suite};
 
 #[derive(Args, Clone, Copy)]
@@ -71,6 +71,12 @@ pub struct SuiteRun {
     #[arg(long)]
     list: bool,
 
+    /// Set from the flags that only `test` has.
+    #[arg(skip)]
+    pub measures_coverage: bool,
+    #[arg(skip)]
+    pub lcov_file: Option<PathBuf>,
+
     #[command(flatten)]
     pub location: Location,
     #[command(flatten)]
@@ -106,10 +112,17 @@ impl SuiteRun {
         let plan = Plan { action, strict: self.strict, shown: self.reporting.options() };
         let outcomes = self.jobs.map(chosen, |entry| suite.run(entry, plan));
         let is_whole = chosen.len() == all.len();
-        let notices = suite.unused(all, &outcomes);
+        let mut notices = suite.unused(all, &outcomes);
+        if is_whole {
+            notices.extend(suite.unfollowed_runs(all)?);
+        }
+        let coverage = self.measures_coverage.then(|| suite.coverage(chosen, &outcomes)).transpose()?;
+        if let (Some(coverage), Some(file)) = (&coverage, &self.lcov_file) {
+            std::fs::write(file, coverage.lcov()).map_err(|error| Diagnostic::io("write", file, &error))?;
+        }
         let cases = outcomes.into_iter().map(|outcome| outcome.case).collect();
         console
-            .report(Report { notices, is_partial: !is_whole, ..self.location.report(action.mode(), cases) }, plan.shown)
+            .report(Report { notices, coverage, is_partial: !is_whole, ..self.location.report(action.mode(), cases) }, plan.shown)
     }
 }
 

@@ -1,5 +1,7 @@
 //! `goldpath test`.
 
+use std::path::PathBuf;
+
 use super::Console;
 use super::options::SuiteRun;
 use crate::report::Status;
@@ -14,19 +16,29 @@ use crate::suite::Action;
 pub struct Test {
     /// Keep running, and test again the fixtures that each saved file affects
     #[cfg(feature = "cli")]
-    #[arg(long, short, conflicts_with = "list")]
+    #[arg(long, short, conflicts_with_all = ["list", "coverage", "lcov"])]
     watch: bool,
+
+    /// Also list the module's resource blocks that no fixture creates
+    #[arg(long, conflicts_with = "list")]
+    coverage: bool,
+
+    /// As --coverage, and write the result to this file as LCOV
+    #[arg(long, value_name = "FILE", conflicts_with = "list")]
+    lcov: Option<PathBuf>,
 
     #[command(flatten)]
     run: SuiteRun,
 }
 
 impl Test {
-    pub fn run(self, console: Console) -> Result<Status> {
+    pub fn run(mut self, console: Console) -> Result<Status> {
         #[cfg(feature = "cli")]
         if self.watch {
             return super::watch::run(&self.run, console);
         }
+        self.run.measures_coverage = self.coverage || self.lcov.is_some();
+        self.run.lcov_file = self.lcov;
         self.run.run(Action::Test, console)
     }
 }

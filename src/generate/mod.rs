@@ -30,6 +30,8 @@ pub struct Generated {
     pub implied: kops::ImpliedFacts,
     /// For a Terraform module, what the check runs on, since `tree` only describes it.
     pub module: Option<module::Evaluated>,
+    /// For a fixture that follows a run of a test file, how that went.
+    pub run: Option<crate::terraform::tftest::RunResult>,
     pub local_paths: command::LocalPaths,
 }
 

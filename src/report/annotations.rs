@@ -20,6 +20,8 @@ pub enum Rule {
     OutputChanged,
     NothingTraced,
     Configuration,
+    Tftest,
+    NotCovered,
 }
 
 pub struct Annotation {
@@ -52,6 +54,11 @@ pub fn collect(report: &Report) -> Vec<Annotation> {
     for section in sections.iter().rev() {
         let firsts = section.groups.iter().filter_map(|group| Some((group.places.first()?, group.places.len() - 1)));
         all.extend(firsts.map(|(&(case, change), others)| collector.change(cases[case], change, others)));
+    }
+    for block in report.coverage.iter().flat_map(super::Coverage::missed) {
+        let message = format!("no fixture creates `{}`{}", block.address, block.remark());
+        let places = vec![collector.line_in(&block.file, block.line)];
+        all.push(Annotation { rule: Rule::NotCovered, level: Level::Note, message, places, accepted: None });
     }
     all.sort_by_key(|annotation| annotation.level);
     all
@@ -125,7 +132,8 @@ impl Collector<'_> {
     fn diagnostic(&self, case: &Case, diagnostic: &Diagnostic) -> Annotation {
         let help = diagnostic.help.iter().map(|help| format!("help: {help}"));
         let message = std::iter::once(diagnostic.message.clone()).chain(help).join("\n");
-        self.annotation(case, Rule::Configuration, diagnostic.level, &message, &diagnostic.labels)
+        let rule = if case.run.is_some() { Rule::Tftest } else { Rule::Configuration };
+        self.annotation(case, rule, diagnostic.level, &message, &diagnostic.labels)
     }
 
     fn finding(&self, case: &Case, finding: &Finding) -> Annotation {

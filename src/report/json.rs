@@ -21,6 +21,10 @@ struct Document<'a> {
     cases: Vec<CaseSummary<'a>>,
     machines: Vec<Machine<'a>>,
     flows: Vec<Flow<'a>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    runs: Vec<&'a super::runs::TestRun>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    coverage: Option<super::coverage::CoverageJson<'a>>,
 }
 
 #[derive(Serialize)]
@@ -149,6 +153,8 @@ pub fn render(report: &Report) -> String {
         cases: report.cases.iter().map(|case| case_summary(mode, case)).collect(),
         machines: Vec::new(),
         flows: Vec::new(),
+        coverage: report.coverage.as_ref().map(super::Coverage::json),
+        runs: report.cases.iter().filter_map(|case| case.run.as_ref()).collect(),
     };
     for case in &report.cases {
         document.findings.extend(case.findings().iter().map(|it| {

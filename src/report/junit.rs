@@ -42,6 +42,9 @@ fn test_case(report: &Report, case: &Case, detail: Detail) -> TestCase {
     if let Some(kind) = kind {
         test.status = TestCaseStatus::non_success(kind);
         test.status.set_message(summary).set_description(escape::lines(&details));
+    } else if case.run.is_some() && case.is_undecided {
+        test.status = TestCaseStatus::skipped();
+        test.status.set_message(summary).set_description(escape::lines(&details));
     } else {
         test.set_system_out(escape::lines(&format!("{summary}\n{details}")));
     }

@@ -34,6 +34,7 @@ pub fn render(report: &Report, detail: Detail) -> String {
         .chain(remarks.map(|(names, remark)| format!("{}\n", code(&format!("{names}: {remark}")))))
         .chain(failing.into_iter().filter_map(|it| case(report.mode, it)))
         .chain(blocks.iter().rev().map(changed))
+        .chain(report.coverage.iter().map(|coverage| fence("text", &coverage.text())))
         .chain(passing.into_iter().filter_map(|it| case(report.mode, it)));
 
     let mut room = MAX_BYTES.saturating_sub(ending.iter().map(String::len).sum::<usize>() + summary.len() + 500);
@@ -46,7 +47,8 @@ pub fn render(report: &Report, detail: Detail) -> String {
 
 fn case(mode: Mode, case: &Case) -> Option<String> {
     let excerpts = Excerpts::new(case, false);
-    let errors = case.errors.iter().map(|error| excerpts.diagnostic(error));
+    let doubts = case.notices.iter().filter(|_| case.is_undecided);
+    let errors = case.errors.iter().chain(doubts).map(|error| excerpts.diagnostic(error));
     let machines = matches!(mode, Mode::Check | Mode::Diff).then(|| machines::table(case, |_, word| word.to_owned()));
     let parts = errors.chain(plain::problems(mode, case, false)).chain([plain::accepted(case)]).chain(machines);
     let details = parts.filter(|part| !part.is_empty()).join("\n");

@@ -15,6 +15,7 @@ pub enum Mode {
     Test,
     Diff,
     Check,
+    Tftest,
     Update {
         dry_run: bool,
     },
@@ -32,6 +33,7 @@ impl Mode {
         match self {
             Self::Check => "path",
             Self::Diff => "folder",
+            Self::Tftest => "run",
             _ => "fixture",
         }
     }
@@ -43,6 +45,8 @@ pub struct Report {
     pub cases: Vec<Case>,
     /// About the run as a whole. One of level `Error` fails it.
     pub notices: Vec<Diagnostic>,
+    /// For `test --coverage`.
+    pub coverage: Option<super::Coverage>,
     /// Whether filters left some fixtures out.
     pub is_partial: bool,
     /// How this user updates goldens. Fixtures' names are put after it.
@@ -80,6 +84,10 @@ pub struct Case {
     pub notices: Vec<Diagnostic>,
     /// Whether an update wrote, or in a dry run would write, the changes. For an orphan: whether it was pruned.
     pub written: bool,
+    /// For `tftest`.
+    pub run: Option<super::runs::TestRun>,
+    /// Whether it is, or follows, a `run` block that could not be decided.
+    pub is_undecided: bool,
     /// For a fixture that a matrix makes.
     pub combination: Option<super::Combination>,
     /// By the index of a finding.
@@ -155,6 +163,9 @@ impl Case {
     /// Why a case that passes is not clean, if it is not.
     pub(super) fn caveat(&self, mode: Mode) -> Option<Standing> {
         let is_judged = mode != Mode::Diff && self.status(mode) == Status::Passed;
+        if is_judged && self.is_undecided {
+            return Some(Standing::Unknown);
+        }
         self.checked.as_ref().map(Checked::standing).filter(|standing| is_judged && *standing != Standing::Clean)
     }
 
@@ -206,6 +217,7 @@ impl Report {
             mode,
             cases,
             notices: Vec::new(),
+            coverage: None,
             is_partial: false,
             prune_command: format!("{update_command} --prune"),
             update_command,

@@ -42,6 +42,8 @@ fn rule(rule: Rule) -> Value {
         Rule::Cause(cause) => (cause.summary(), cause.explanation()),
         Rule::OutputChanged => alike("The output differs from what was expected."),
         Rule::NothingTraced => alike("The output holds no machine with a boot config, so no flow was traced."),
+        Rule::Tftest => alike("A run of a Terraform test file fails, or cannot be decided."),
+        Rule::NotCovered => alike("No fixture creates this resource."),
         Rule::Configuration => alike("Something is wrong with the input, the generator or the configuration."),
     };
     json!({

@@ -16,7 +16,7 @@ pub fn presence(mode: Mode, case: &Case) -> Option<String> {
 
 fn one_sided(mode: Mode, case: &Case) -> Option<&'static str> {
     Some(match (case.presence, mode) {
-        (Presence::Both, _) | (_, Mode::Check | Mode::New) => return None,
+        (Presence::Both, _) | (_, Mode::Check | Mode::New | Mode::Tftest) => return None,
         (Presence::OnlyNew, Mode::Test) => "there is no expected directory yet",
         (Presence::OnlyNew, Mode::Diff) => "the folder is new",
         (Presence::OnlyOld, Mode::Diff) => "the folder is gone",
@@ -102,6 +102,7 @@ pub fn case(mode: Mode, case: &Case) -> String {
         (None, _, Some(checked)) if mode != Mode::Diff => {
             format!("{}: {}", checked.standing(), tally([case]))
         }
+        (None, ..) if mode == Mode::Tftest => outcome(mode, case),
         (None, ..) => "no changes".to_owned(),
     }
 }
@@ -114,6 +115,7 @@ pub fn run(report: &Report) -> String {
     let (passed, failed) = (with(Status::Passed), with(Status::Failed));
     let total = count(cases.len(), mode.noun());
     let (head, counts) = match (mode, cases.as_slice()) {
+        (Mode::Tftest, _) => return super::runs::summary(report),
         (Mode::New, [only]) => return created(report, only),
         (Mode::Check, [Case { checked: Some(checked), .. }]) => {
             return format!("{}: {}", checked.standing(), tally(&report.cases));

@@ -27,6 +27,7 @@ pub fn render(report: &Report, options: Options) -> String {
     let writer = Writer { report, options };
     let detail = options.detail();
     let mut paragraphs = run_notices(report, options.colour);
+    paragraphs.push(super::runs::table(report, |standing, word| writer.paint(style_of(standing), word)));
     paragraphs.extend(if writer.is_terse() { vec![writer.warnings()] } else { writer.notices(detail) });
     paragraphs.extend(sweep::without_repeated_errors(&report.cases).map(|case| writer.case(case)));
     let remarks = summary::remarks(report, detail.names);
@@ -34,6 +35,7 @@ pub fn render(report: &Report, options: Options) -> String {
         .push(remarks.map(|(names, remark)| escape::line(&format!("{names}: {remark}")).into_owned() + "\n").collect());
     let blocks = changes::of_report(report, detail);
     paragraphs.push(blocks.iter().map(|it| block(report, options, it)).collect());
+    paragraphs.extend(report.coverage.as_ref().map(super::Coverage::text));
     let style = match report.status() {
         Status::Passed => report.caveat().map_or(GREEN, style_of),
         Status::Failed if report.mode == Mode::Diff => YELLOW,

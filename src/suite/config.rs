@@ -12,10 +12,10 @@ use super::validate::Validator;
 use crate::check::{Accept, FlowRule};
 use crate::diff::{Compare, Pattern, Rules};
 use crate::document::{Node, Spanned, toml};
-use crate::generate::module::Module;
+use crate::generate::module::{Module, Scenario};
 use crate::generate::{Generator, command};
 use crate::glob::Glob;
-use crate::source::{Diagnostic, Result, Source};
+use crate::source::{Diagnostic, Result, Source, Span};
 use crate::suggest;
 use crate::tree::TreePath;
 
@@ -113,6 +113,14 @@ struct GeneratorTable {
     command: Option<Spanned<Vec<String>>>,
     /// A Terraform module's folder, from the suite's root. Each fixture's tfvars files are its inputs.
     module: Option<Spanned<String>>,
+    /// Follow this example of the module: a folder, from the module's.
+    example: Option<Spanned<String>>,
+    /// With `example`: tfvars files that Terraform does not find by itself, from the module's folder.
+    var_files: Vec<Spanned<String>>,
+    /// Follow a run of this test file, from the module's folder.
+    tftest: Option<Spanned<String>>,
+    /// With `tftest`: the name of the run.
+    run: Option<Spanned<String>>,
     /// Use the built-in generator, although the suite names another.
     builtin: bool,
     /// How long the command may run, such as "90s" or "5m".
@@ -125,7 +133,31 @@ struct GeneratorTable {
     pass_env: Vec<Glob>,
 }
 
+impl GeneratorTable {
+    fn take_scenario(&mut self) -> Result<Option<Scenario>> {
+        let refuse = |message: &str, place: &Span, help: &str| Err(Diagnostic::error(message).at(place).help(help).into());
+        let variable_files = std::mem::take(&mut self.var_files);
+        if let (None, Some(file)) = (&self.example, variable_files.first()) {
+            return refuse("`var-files` needs `example`", &file.span, "put other tfvars files in the fixture's folder");
+        }
+        match (self.example.take(), self.tftest.take(), self.run.take()) {
+            (None, None, None) => Ok(None),
+            (Some(folder), None, None) => Ok(Some(Scenario::Example { folder, variable_files })),
+            (None, Some(file), Some(name)) => Ok(Some(Scenario::Run { file, name })),
+            (Some(folder), ..) => refuse("a fixture follows an example or a run", &folder.span, "remove one of them"),
+            (None, Some(only), None) | (None, None, Some(only)) => {
+                refuse("`tftest` and `run` go together", &only.span, "name both the test file and the run in it")
+            }
+        }
+    }
+}
+
 impl File {
+    /// Whether it names an example or a run to follow.
+    pub fn has_scenario(&self) -> bool {
+        self.generator.example.is_some() || self.generator.tftest.is_some()
+    }
+
     pub fn parse(source: &Source) -> Result<Self> {
         Self::read(&toml::parse(source)?)
     }
@@ -200,7 +232,8 @@ impl Config {
         self.ignore.iter().chain(&self.redact)
     }
 
-    fn apply_generator(&mut self, table: GeneratorTable) -> Result<()> {
+    fn apply_generator(&mut self, mut table: GeneratorTable) -> Result<()> {
+        let scenario = table.take_scenario()?;
         if let Some(module) = table.module {
             if table.builtin || table.command.is_some() {
                 let problem =
@@ -224,6 +257,14 @@ impl Config {
             }
             None if table.builtin => self.generator = Generator::BuiltIn,
             None => {}
+        }
+        if let Some(scenario) = scenario {
+            let Generator::Module(Module::Shared(module) | Module::Following(module, _)) = &self.generator else {
+                let (Scenario::Example { folder: path, .. } | Scenario::Run { file: path, .. }) = &scenario;
+                let problem = Diagnostic::error("this path starts from a module, and none is named").at(&path.span);
+                return Err(problem.help("add `module = \"DIR\"` under [generator], here or in goldpath.toml").into());
+            };
+            self.generator = Generator::Module(Module::Following(module.clone(), scenario));
         }
         self.command.timeout = table.timeout.as_ref().map_or(Ok(self.command.timeout), timeout)?;
         if let Some(name) = &table.stdout {

@@ -6,6 +6,7 @@ use regex::Regex;
 
 use super::custody::{self, Custody, Owner};
 use super::prune::Inventory;
+use super::coverage::Created;
 use super::run::{Pending, Update};
 use super::{Entry, Fixture, Outcome, Plan, Suite, fixture, storable, unused, validate};
 use crate::check::{Finding, judge};
@@ -56,6 +57,12 @@ impl Suite {
         // Notes on stand-ins would repeat for every fixture.
         case.notices.extend(generated.notices.drain(..).filter(|it| plan.shown.verbose || it.level != Level::Note));
         let is_module = generated.module.is_some();
+        if let (Some(module), Some(folder)) = (&generated.module, &case.source_root) {
+            outcome.created = Created::in_module(&module.configuration, folder)?;
+        }
+        if let Some(result) = generated.run.take() {
+            case.add_run_result(result);
+        }
         let mut traced = fixture.tracer().trace_generated(&mut generated)?;
         case.failures.extend(validate::run(config.validators, &generated.tree)?);
 

@@ -3,6 +3,7 @@
 mod author;
 mod config;
 mod custody;
+mod coverage;
 mod evaluate;
 mod fixture;
 mod git;
@@ -25,7 +26,7 @@ use crate::generate::input::{SPEC_FILES, read_if_there};
 use crate::glob::Glob;
 use crate::source::{Diagnostic, Result};
 use crate::suggest;
-pub use author::Origin;
+pub use author::{Origin, Started};
 pub use config::Config;
 use fixture::Fixture;
 pub use fixture::FixtureName;

@@ -44,6 +44,7 @@ pub struct Outcome {
     pub unmatched: Vec<Pattern>,
     /// Set if `expected/` differs, and the output has no fault.
     pub pending: Option<Pending>,
+    pub created: super::coverage::Created,
 }
 
 /// A change to `expected/` that [`Suite::bless`] can make.
@@ -72,7 +73,7 @@ impl Outcome {
     /// Times `work` as it fills in the case. However it fails, the other cases still get their results.
     pub fn of(case: Case, work: impl FnOnce(&mut Self) -> Result<()>) -> Self {
         let started = Instant::now();
-        let mut outcome = Self { case, unmatched: Vec::new(), pending: None };
+        let mut outcome = Self { case, unmatched: Vec::new(), pending: None, created: Default::default() };
         let result = catch_unwind(AssertUnwindSafe(|| work(&mut outcome)));
         let panicked = |_| Err(Diagnostic::error("the run of this case panicked; the message is above").into());
         if let Err(error) = result.unwrap_or_else(panicked) {

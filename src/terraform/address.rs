@@ -49,6 +49,8 @@ impl fmt::Display for InstanceKey {
 #[derive(Clone)]
 pub struct Address(Arc<Parts>);
 
+const DETACHED: usize = usize::MAX;
+
 struct Parts {
     text: String,
     mode: Mode,
@@ -93,6 +95,17 @@ impl Address {
     /// Whether its block has `count` or `for_each`.
     pub fn is_repeated(&self) -> bool {
         self.0.name_end < self.0.text.len()
+    }
+
+    /// The same instance as another evaluation sees it: under `prefix`, and in no table.
+    pub(super) fn detached(&self, prefix: &str) -> Self {
+        let Parts { text, mode, kind, name_end, .. } = &*self.0;
+        let (kind, name_end) = (prefix.len() + kind.start..prefix.len() + kind.end, prefix.len() + name_end);
+        Self(Arc::new(Parts { text: [prefix, text].concat(), mode: *mode, kind, name_end, serial: DETACHED }))
+    }
+
+    pub(super) fn is_detached(&self) -> bool {
+        self.0.serial == DETACHED
     }
 
     pub(super) fn serial(&self) -> usize {

@@ -76,9 +76,17 @@ impl Graph {
 
     /// Takes time in proportion to the configuration, so ask once for each resource.
     pub fn of(&self, address: &Address) -> Dependencies<'_> {
+        self.of_block(self.blocks.get(address.serial()).copied())
+    }
+
+    pub(super) fn waits_for_any(&self, block: BlockId, others: &[BlockId]) -> bool {
+        let reached = self.of_block(Some(block)).reached;
+        others.iter().any(|other| reached.contains_key(&Node::Block(*other)))
+    }
+
+    fn of_block(&self, block: Option<BlockId>) -> Dependencies<'_> {
         let mut reached = HashMap::<Node, Edge>::new();
-        let mut queue: VecDeque<_> =
-            self.blocks.get(address.serial()).map(|&it| (Node::Block(it), None)).into_iter().collect();
+        let mut queue: VecDeque<_> = block.map(|block| (Node::Block(block), None)).into_iter().collect();
         while let Some((node, way)) = queue.pop_front() {
             for (next, edge) in self.edges(node) {
                 let way: Option<&Edge> = Option::as_ref(&way);
@@ -112,6 +120,10 @@ impl Graph {
             });
         };
         meta.depends_on.iter().for_each(|expr| follow(block.scope, expr, true));
+        if matches!(declaration.class, Class::Variable | Class::Output) {
+            let rules = ["validation", "precondition"].into_iter().filter_map(|name| declaration.body.get(name));
+            rules.for_each(|expr| follow(block.scope, expr, false));
+        }
         match (declaration.class, call) {
             (Class::Call, _) => declaration.repeat().into_iter().for_each(|expr| follow(block.scope, expr, false)),
             (Class::Variable, Some(call)) => {

@@ -4,6 +4,7 @@
 //! what the files do not say is an [`Unknown`] that names it.
 
 pub mod address;
+mod blocks;
 mod collection;
 mod configuration;
 mod dependencies;
@@ -25,6 +26,7 @@ mod symbol;
 pub mod syntax;
 mod target;
 mod text;
+pub mod tftest;
 mod types;
 mod value;
 
@@ -32,11 +34,12 @@ mod value;
 mod tests;
 
 pub use address::{Address, Mode};
+pub use blocks::resource_blocks;
 pub use configuration::{
     Configuration, Download, MissingModule, Origin, Output, Provider, Provisioner, Refusal, RefusalKind, Resource,
 };
 pub use dependencies::Dependencies;
-pub use eval::evaluate_in;
+pub use eval::{automatic_files, evaluate_in};
 pub use export::{EVALUATION_HEADER, Exporter, Strings};
 pub use moves::{Move, Moves};
 pub use script::{Placeholder, Script};

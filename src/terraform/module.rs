@@ -31,7 +31,7 @@ pub struct Declaration {
 }
 
 impl Declaration {
-    fn new(class: Class, kind: CompactString, name: CompactString, span: Span, body: Body) -> Self {
+    pub fn new(class: Class, kind: CompactString, name: CompactString, span: Span, body: Body) -> Self {
         Self { class, kind, name, span, body, meta: Meta::default() }
     }
 
@@ -77,6 +77,7 @@ pub struct Module {
     /// Sorted, so that the order of files and blocks never matters.
     pub declarations: Vec<Declaration>,
     pub providers: Vec<Block>,
+    pub checks: Vec<Block>,
     /// What its `terraform` blocks hold, together.
     pub settings: Body,
     /// The `from` and `to` of each `moved` block.
@@ -131,6 +132,10 @@ impl Module {
             }
             "provider" => {
                 self.providers.push(block);
+                return Ok(());
+            }
+            "check" => {
+                self.checks.push(block);
                 return Ok(());
             }
             "terraform" => {

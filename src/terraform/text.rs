@@ -131,7 +131,7 @@ impl Text {
         }
     }
 
-    fn holes(&self) -> impl Iterator<Item = &Value> {
+    pub(super) fn holes(&self) -> impl Iterator<Item = &Value> {
         let (built, inner) = match &*self.0 {
             Form::Built(built, _) => (Some(built), None),
             Form::Encoded(_, inner, _) => (None, Some(inner)),

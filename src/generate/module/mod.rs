@@ -1,6 +1,7 @@
 //! The generator for Terraform modules: the output is what the module evaluates to.
 
 mod golden;
+mod scenario;
 
 use std::path::{Path, PathBuf};
 
@@ -14,6 +15,7 @@ use crate::source::{Diagnostic, Error, Level, Result, limits};
 use crate::terraform::{self, Configuration, Inputs, RefusalKind};
 use crate::tree::{Tree, TreePath};
 pub use golden::{golden, json};
+pub use scenario::Scenario;
 
 /// The one file of a module fixture's expected directory.
 const GOLDEN_FILE: &str = "evaluated.yaml";
@@ -23,6 +25,8 @@ const GOLDEN_FILE: &str = "evaluated.yaml";
 pub enum Module {
     /// In this folder, from the suite's root.
     Shared(Spanned<String>),
+    /// An example or a test run of the module in this folder.
+    Following(Spanned<String>, Scenario),
     /// In the fixture itself, or in one that it extends.
     Own,
 }
@@ -43,6 +47,7 @@ impl Module {
     pub fn folder(&self, input: &Input) -> Result<PathBuf> {
         Ok(match self {
             Self::Shared(path) => input.suite_root.join(&path.value),
+            Self::Following(path, scenario) => scenario.folder(&input.suite_root.join(&path.value)),
             Self::Own => {
                 // Fixtures lie side by side, so a path that leaves one of them leads to the same place from any.
                 let paths: Vec<_> =
@@ -53,8 +58,15 @@ impl Module {
         })
     }
 
+    /// The folder of the module that fixtures share, unless each is a module of its own.
+    pub fn under_test(&self, suite_root: &Path) -> Option<PathBuf> {
+        match self {
+            Self::Shared(path) | Self::Following(path, _) => Some(suite_root.join(&path.value)),
+            Self::Own => None,
+        }
+    }
+
     pub fn generate(&self, input: &Input) -> Result<Generated, Failure> {
-        let files = self.open(input)?;
         let tfvars = input.files.variable_files()?;
         // What one developer has in the module's folder, or has selected there, must not change the golden.
         let inputs = Inputs {
@@ -64,9 +76,13 @@ impl Module {
             data_folder: terraform::data_folder(),
             ..Inputs::default()
         };
-        let configuration = evaluate(&files, &inputs.with_facts(&input.facts)).map_err(Failure::Refused)?;
-        let tree = Tree::from_iter([(GOLDEN_FILE, golden(&configuration).text)]);
-        Ok(Generated { tree, module: Some(Evaluated { files, configuration }), ..Generated::default() })
+        let inputs = inputs.with_facts(&input.facts);
+        if let Self::Following(path, scenario) = self {
+            return scenario.generate(&input.suite_root.join(&path.value), input, inputs);
+        }
+        let files = self.open(input)?;
+        let configuration = evaluate(&files, &inputs).map_err(Failure::Refused)?;
+        Ok(generated(Evaluated { files, configuration }))
     }
 
     fn open(&self, input: &Input) -> Result<Tree> {
@@ -88,6 +104,11 @@ impl Module {
     }
 }
 
+fn generated(module: Evaluated) -> Generated {
+    let tree = Tree::from_iter([(GOLDEN_FILE, golden(&module.configuration).text)]);
+    Generated { tree, module: Some(module), ..Generated::default() }
+}
+
 fn evaluate(files: &Tree, inputs: &Inputs) -> Result<Configuration> {
     let configuration = terraform::evaluate_in(files, &TreePath::root(), inputs)?;
     // Terraform stops at a failed validation, so what else is wrong may only follow from the bad input.
@@ -100,6 +121,15 @@ pub fn open(folder: &Path, also_allowed: &[PathBuf]) -> Result<Tree> {
     Some(Tree::open(folder, also_allowed)?)
         .filter(|files| has_terraform(folder, files))
         .ok_or_else(|| no_module(folder).into())
+}
+
+/// The same for a module's tests. A folder with no module of its own may still have runs that name others.
+pub fn open_for_tests(folder: &Path, also_allowed: &[PathBuf]) -> Result<Tree> {
+    if folder.is_file() {
+        let problem = Diagnostic::error(format!("{} is a file", folder.display()));
+        return Err(problem.help("name the module's folder, and one test file with `--filter FILE`").into());
+    }
+    Tree::open(folder, also_allowed)
 }
 
 /// The names of the variables that have no default.

@@ -36,6 +36,7 @@ pub fn render(report: &Report, verbose: bool) -> String {
     page += &format!("<h1>goldpath: <span class=\"{class}\">{title}</span></h1>\n<p>{summary}</p>\n");
     page += &machines::table(&report.cases);
     page.extend(run_notices(report, false).iter().map(|notice| pre(notice)));
+    page.extend(report.coverage.iter().map(|coverage| pre(&coverage.text())));
     for remedy in remedy::commands(report, &report.cases) {
         page += &format!("<p>{}:</p>\n{}", escape::html(&remedy.lead), pre(&remedy.paste));
     }
@@ -93,6 +94,7 @@ impl Writer<'_> {
                 (format!("<p>{}</p>", escape::html(&cases.iter().map(|it| &it.name).join(", "))), "unchanged")
             }
             Mode::Check => (cases.iter().map(|case| self.case(case)).collect(), "clean"),
+            Mode::Tftest => (cases.iter().map(|case| self.case(case)).collect(), "passed"),
             _ => (cases.iter().map(|case| self.case(case)).collect(), "unchanged and clean"),
         };
         let number = count(cases.len(), self.report.mode.noun());

@@ -1,22 +1,37 @@
 //! Starting a suite.
 
+use std::collections::{HashMap, HashSet};
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
 
-use super::{Origin, UPDATE};
+use super::scenarios::{Found, LeftOut, Proposal, Subject};
+use super::{DEPTH, Origin, UPDATE};
 use crate::document::Notation;
-use crate::generate::module;
+use crate::generate::Generator;
+use crate::generate::module::{self, Module};
 use crate::report::{self, Case};
 use crate::source::{Diagnostic, Result};
-use crate::suite::{CONFIG_FILE, EXPECTED, FIXTURES, FixtureName, Plan, SchemaKind, Suite};
+use crate::suite::{CONFIG_FILE, EXPECTED, FIXTURES, FixtureName, Plan, SchemaKind, Suite, fixture};
 use crate::tree::{TreePath, write};
 
 const STARTER_NAME: &str = "starter";
 const STARTER_CONFIG: &str = include_str!("../starter/goldpath.toml");
 const MODULE_FIXTURE: &str = "defaults";
 const MODULE_CONFIG: &str = include_str!("../starter/module.toml");
+
+/// What `init --module` has made.
+#[derive(Default)]
+pub struct Started {
+    /// `None` if the suite was there already.
+    pub defaults: Option<Case>,
+    pub examples: Vec<Case>,
+    pub runs: Vec<Case>,
+    /// The examples that cannot be evaluated, and so have no fixture.
+    pub refused_examples: Vec<Case>,
+    pub left_out: Vec<LeftOut>,
+}
 
 impl Suite {
     /// Starts a suite in `root`, with one fixture and its expected directory. Nothing is overwritten.
@@ -25,32 +40,88 @@ impl Suite {
         suite.add(&FixtureName(STARTER_NAME.to_owned()), &Origin::Starter, Vec::new(), report::Options::default())
     }
 
-    /// Starts a suite for the Terraform module in `module`, with one fixture that leaves each variable at its default.
-    pub fn init_for_module(root: &Path, module: &Path) -> Result<Case> {
+    /// Starts a suite for the Terraform module in `module`: a fixture that leaves each variable at its default, and one
+    /// for each example and each run. To a suite for that module, it adds those that are missing.
+    pub fn init_for_module(root: &Path, module: &Path) -> Result<Started> {
         let required = module::required_variables(module)?;
-        let path = Notation::Toml.quote(&path_between(root, module)?);
-        let suite = Self::create(root, &MODULE_CONFIG.replace("FOLDER", &path))?;
-        let folder = suite.fixtures().join(MODULE_FIXTURE);
-        fs::create_dir_all(&folder).map_err(|error| Diagnostic::io("create", &folder, &error))?;
+        let path = path_between(root, module)?;
+        let Found { mut proposals, left_out } = Found::in_module(module)?;
+        let mut started = Started { left_out, ..Started::default() };
+        if let Some(suite) = Self::open_for_module(root, &path) {
+            let followed = suite.followed(&suite.entries()?);
+            proposals.retain(|proposal| !followed.contains(&proposal.subject));
+            if !proposals.is_empty() {
+                suite.add_proposals(proposals, &mut started)?;
+                return Ok(started);
+            }
+        }
+        let suite = Self::create(root, &MODULE_CONFIG.replace("FOLDER", &Notation::Toml.quote(&path)))?;
+        let variables = suite.write_defaults(&required)?;
+        suite.add_proposals(proposals, &mut started)?;
+        let mut defaults = suite.run(&suite.fixture_named(MODULE_FIXTURE)?, first_update()).case;
+        if !defaults.written {
+            let note = Diagnostic::note(format!("the suite was started, but {MODULE_FIXTURE} has no golden yet"));
+            let help = format!("set variables in {}, and run `goldpath update-golden`", variables.display());
+            defaults.notices.push(note.help(help));
+        }
+        started.defaults = Some(defaults);
+        Ok(started)
+    }
+
+    /// The suite in `root`, if there is one and it is for the module at `path`.
+    fn open_for_module(root: &Path, path: &str) -> Option<Self> {
+        let suite = Self::open(root).ok()?;
+        let Generator::Module(Module::Shared(own)) = &suite.config.generator else { return None };
+        (TreePath::new(own) == TreePath::new(path)).then_some(suite)
+    }
+
+    /// Gives the path of the fixture's tfvars file.
+    fn write_defaults(&self, required: &[String]) -> Result<PathBuf> {
         let unset: String = required.iter().map(|name| format!("# {name} =\n")).collect();
         let note = if unset.is_empty() {
             ""
         } else {
             "# These have no default, and stay open in the golden until they are set:\n"
         };
-        let variables = format!("# The module's inputs for this fixture.\n{note}{unset}");
-        write::create_file(&folder.join("terraform.tfvars"), variables.as_bytes())?;
-        let plan = Plan { action: UPDATE, strict: false, shown: Default::default() };
-        let mut case = suite.run(&suite.fixture_named(MODULE_FIXTURE)?, plan).case;
-        if !case.written {
-            let note = Diagnostic::note(format!("the suite was started, but {MODULE_FIXTURE} has no golden yet"));
-            let help = format!(
-                "set variables in {}, and run `goldpath update-golden`",
-                folder.join("terraform.tfvars").display()
-            );
-            case.notices.push(note.help(help));
+        let text = format!("# The module's inputs for this fixture.\n{note}{unset}");
+        self.write_fixture(MODULE_FIXTURE, "terraform.tfvars", &text)
+    }
+
+    fn write_fixture(&self, name: &str, file: &str, text: &str) -> Result<PathBuf> {
+        let folder = self.fixtures().join(name);
+        fs::create_dir_all(&folder).map_err(|error| Diagnostic::io("create", &folder, &error))?;
+        write::create_file(&folder.join(file), text.as_bytes())?;
+        Ok(folder.join(file))
+    }
+
+    fn add_proposals(&self, proposals: Vec<Proposal>, started: &mut Started) -> Result<()> {
+        // Some file systems do not tell `Basic` from `basic`.
+        let mut taken: HashSet<String> = self.entries()?.iter().map(|entry| entry.name.to_lowercase()).collect();
+        let mut subjects = HashMap::new();
+        for Proposal { subject, name: wanted, settings } in proposals {
+            let (mut name, mut number) = (wanted.clone(), 1);
+            while !taken.insert(name.to_lowercase()) {
+                number += 1;
+                name = format!("{wanted}-{number}");
+            }
+            let text = SchemaKind::Config.comment(&self.root, DEPTH) + &settings;
+            self.write_fixture(&name, fixture::CONFIG_FILE, &text)?;
+            subjects.insert(name, subject);
         }
-        Ok(case)
+        for entry in self.entries()? {
+            let Some(subject) = subjects.remove(&entry.name) else { continue };
+            let case = self.run(&entry, first_update()).case;
+            match subject {
+                Subject::Example(_) if !case.errors.is_empty() => {
+                    let folder = self.fixtures().join(&entry.name);
+                    fs::remove_dir_all(&folder).map_err(|error| Diagnostic::io("remove", &folder, &error))?;
+                    started.refused_examples.push(case);
+                }
+                Subject::Example(_) => started.examples.push(case),
+                Subject::Run { .. } => started.runs.push(case),
+            }
+        }
+        Ok(())
     }
 
     /// A suite with this configuration, the schemas for editors, and no fixture yet.
@@ -73,6 +144,10 @@ impl Suite {
         write::create_file(&root.join(CONFIG_FILE), (SchemaKind::Config.comment(root, 0) + config).as_bytes())?;
         Self::open(root)
     }
+}
+
+fn first_update() -> Plan {
+    Plan { action: UPDATE, strict: false, shown: report::Options::default() }
 }
 
 /// The way from one folder, which may not exist yet, to another.

@@ -31,7 +31,7 @@ impl Evaluator<'_> {
         let undefined = || Stop::invalid(format!("`{root}` is not defined here"), span);
         let (key, rest) = match Target::of(root, path).ok_or_else(undefined)? {
             (Target::ModulePath, _) => return Ok(Value::string(&self.scopes[scope].module.folder.to_string(), span)),
-            (Target::RootPath, _) => return Ok(Value::string(".", span)),
+            (Target::RootPath, _) => return Ok(Value::string(&self.scopes[0].module.folder.to_string(), span)),
             (Target::WorkingDirectory, _) => return Ok(Value::string(&self.working_directory(), span)),
             (Target::Workspace, _) => return self.workspace(span),
             (Target::Applying, _) => return Ok(Value::bool(false, span)),
@@ -105,6 +105,9 @@ impl Evaluator<'_> {
     }
 
     pub(super) fn named(&mut self, value: &Value, name: &str, span: &Span) -> Eval<Value> {
+        if let Some(attribute) = self.untyped_attribute(value, name, span) {
+            return attribute;
+        }
         match value.kind() {
             Kind::Object(object) => self.entry(object, name, span),
             Kind::Symbol(Symbol::Reference(reference)) => self.step(reference, Step::Name(name.into()), span),

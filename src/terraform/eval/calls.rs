@@ -32,6 +32,7 @@ impl Evaluator<'_> {
         if !is_cheap {
             self.spend(values.iter().map(|value| cost(value, 256)).sum(), span)?;
         }
+        self.prepare_call_in_test(&call.name, &mut values)?;
         let arguments = Arguments::new(&call.name, &values, span);
         let result = with_formula(self.dispatch(&arguments), || Operation::Call(call.name.clone()), &values)?;
         if !is_cheap {

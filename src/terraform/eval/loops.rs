@@ -14,7 +14,8 @@ use crate::terraform::{Kind, Unknown, Value};
 
 impl Evaluator<'_> {
     pub(super) fn members(&mut self, over: &Loop, env: &Env<'_>) -> Eval<Vec<Member>> {
-        let members = self.eval(&over.collection, env)?.members()?;
+        let collection = self.eval(&over.collection, env)?;
+        let members = self.in_provider_order(collection).members()?;
         self.spend(members.len(), &over.collection.span)?;
         Ok(members)
     }

@@ -20,6 +20,7 @@ mod refusals;
 mod rendered;
 mod resources;
 mod template;
+mod testing;
 mod variables;
 
 use std::collections::{BTreeSet, HashMap};
@@ -42,6 +43,9 @@ use downloads::Installed;
 use modules::Caller;
 use refusals::Refusals;
 use resources::Instance;
+pub(super) use modules::is_local;
+pub use testing::FileRunner;
+pub use variables::automatic_files;
 
 /// How deep evaluation goes on the caller's stack before it moves to one of its own.
 const SHALLOW_DEPTH: usize = 64;
@@ -84,6 +88,8 @@ struct Evaluator<'t> {
     files_read: Vec<TreePath>,
     providers: HashMap<BlockId, Arc<Provider>>,
     patterns: Patterns,
+    /// Set while a run of a test file is evaluated.
+    test: Option<testing::Testing>,
     /// The cells being worked out, outermost first.
     running: Vec<CellId>,
     depth: usize,
@@ -156,6 +162,7 @@ impl<'t> Evaluator<'t> {
             files_read: Vec::new(),
             providers: HashMap::new(),
             patterns: Patterns::default(),
+            test: None,
             running: Vec::new(),
             depth: 0,
             steps: 0,
@@ -172,6 +179,11 @@ impl<'t> Evaluator<'t> {
         self.open_scope(root.clone(), String::new(), None, None);
         self.check_names(&root);
         self.assign_variables(&root, &files, inputs)?;
+        self.evaluate_root(&root)
+    }
+
+    /// The root module's scope is open, and its variables are assigned.
+    fn evaluate_root(&mut self, root: &Module) -> Eval<Configuration> {
         // Calls add scopes as they are expanded.
         let mut scope = 0;
         while let Some(module) = self.scopes.get(scope).map(|scope| scope.module.clone()) {
@@ -187,8 +199,8 @@ impl<'t> Evaluator<'t> {
         Ok(Configuration {
             folder: self.folder.clone(),
             resources,
-            providers: self.root_providers(&root)?,
-            outputs: self.root_outputs(&root)?,
+            providers: self.root_providers(root)?,
+            outputs: self.root_outputs(root)?,
             moves: self.moves(),
             dependencies: self.dependencies(),
             module_folders: self.modules.keys().map(|path| self.in_tree(path)).sorted().collect(),

@@ -22,9 +22,9 @@ pub(super) struct Caller {
 }
 
 /// Why a module's files cannot be had.
-struct NotLoaded {
-    problem: String,
-    help: String,
+pub(super) struct NotLoaded {
+    pub problem: String,
+    pub help: String,
 }
 
 impl NotLoaded {
@@ -58,9 +58,11 @@ impl Evaluator<'_> {
                 Some(found) => found,
                 unread => unread.insert(this.find_module(scope, call, source.as_str())?),
             };
-            let called = match found {
-                Ok(called) => called.clone(),
-                Err(not_loaded) => return this.missing(address, not_loaded, &caller),
+            let block = format!("{}{}", this.scopes[scope].prefix, call.key());
+            let called = match (this.override_module(&address, &block, found.as_deref().ok(), &call.span), found) {
+                (Some(stand_in), _) => stand_in,
+                (None, Ok(called)) => called.clone(),
+                (None, Err(not_loaded)) => return this.missing(address, not_loaded, &caller),
             };
             this.spend(called.declarations.len(), &call.span)?;
             let may_exist = this.scopes[scope].may_exist.clone().or(may_exist);
@@ -166,7 +168,7 @@ impl Evaluator<'_> {
         Ok(files)
     }
 
-    fn load_module(&mut self, folder: TreePath) -> Eval<Result<Arc<Module>, NotLoaded>> {
+    pub(super) fn load_module(&mut self, folder: TreePath) -> Eval<Result<Arc<Module>, NotLoaded>> {
         if let Some(module) = self.modules.get(&folder) {
             return Ok(Ok(module.clone()));
         }
@@ -207,6 +209,7 @@ impl Evaluator<'_> {
     fn instance_outputs(&mut self, call: &Value, wanted: Option<&str>, span: &Span) -> Eval<Value> {
         self.spend(1, span)?;
         match call.kind() {
+            Kind::Number(scope) if let Some(outputs) = self.overridden_outputs(*scope as usize) => Ok(outputs),
             Kind::Number(scope) => {
                 let (scope, mut entries) = (*scope as usize, Vec::new());
                 let module = self.scopes[scope].module.clone();
@@ -235,6 +238,6 @@ impl Evaluator<'_> {
     }
 }
 
-fn is_local(source: &str) -> bool {
+pub fn is_local(source: &str) -> bool {
     matches!(source.split('/').next(), Some("." | ".."))
 }

@@ -3,7 +3,6 @@
 use super::{Env, Evaluator};
 use crate::source::Span;
 use crate::terraform::collection::{Object, identical};
-use crate::terraform::equality::equal;
 use crate::terraform::formula::Operation;
 use crate::terraform::functions::as_decimal;
 use crate::terraform::stop::{Eval, Stop, with_formula};
@@ -23,7 +22,7 @@ impl Evaluator<'_> {
     fn operate(&mut self, operator: Op, [a, b]: &[Value; 2], span: &Span) -> Eval<Value> {
         if matches!(operator, Op::Eq | Op::NotEq) {
             self.spend(a.summary().size.min(b.summary().size) / 256, span)?;
-            return Ok(Value::bool(equal(a, b)? == (operator == Op::Eq), span));
+            return Ok(Value::bool(self.equal(a, b)? == (operator == Op::Eq), span));
         }
         if let (Op::Minus, Some(bits)) = (operator, idioms::bits_up_to(a, b, span)) {
             return Ok(bits);

@@ -10,9 +10,25 @@ use crate::terraform::stop::Eval;
 use crate::terraform::syntax::{Block, Expr};
 use crate::terraform::{Provider, Value};
 
+/// A provider, as the module that configures it names it. If no module does, that is the root.
+struct Resolved {
+    name: ProviderName,
+    block: Option<BlockId>,
+}
+
 impl Evaluator<'_> {
     /// The index is among the `provider` blocks of that scope's module.
     pub(super) fn provider_block(&self, instance: usize) -> Option<BlockId> {
+        self.resolve_provider(instance)?.block
+    }
+
+    /// The root module's name for an instance's provider, unless a called module configures that itself.
+    pub(super) fn provider_name_in_root(&self, instance: usize) -> Option<ProviderName> {
+        let resolved = self.resolve_provider(instance)?;
+        resolved.block.is_none_or(|block| block.scope == 0).then_some(resolved.name)
+    }
+
+    fn resolve_provider(&self, instance: usize) -> Option<Resolved> {
         let mut scope = self.instances[instance].scope;
         let resource = &self.scopes[scope].module.declarations[self.instances[instance].declaration];
         let mut wanted = resource.meta.provider.clone().unwrap_or_else(|| ProviderName::implied_by(&resource.kind));
@@ -24,9 +40,9 @@ impl Evaluator<'_> {
                 block.labels == [wanted.name.as_str()] && alias == wanted.alias.as_deref() && !is_placeholder
             };
             if let Some(index) = self.scopes[scope].module.providers.iter().position(is_wanted) {
-                return Some(BlockId { scope, index });
+                return Some(Resolved { name: wanted, block: Some(BlockId { scope, index }) });
             }
-            let caller = self.scopes[scope].caller.as_ref()?;
+            let Some(caller) = &self.scopes[scope].caller else { return Some(Resolved { name: wanted, block: None }) };
             let passed = self.scopes[caller.scope].module.declarations[caller.declaration].meta.providers.get(&wanted);
             wanted = passed.cloned().or(wanted.alias.is_none().then_some(wanted))?;
             scope = caller.scope;
@@ -50,6 +66,9 @@ impl Evaluator<'_> {
 
     /// One setting of an instance's provider, or null. The others are left alone: they may need the instance.
     pub(super) fn provider_setting(&mut self, instance: usize, name: &str, span: &Span) -> Eval<Value> {
+        if let Some(setting) = self.provider_setting_in_test(instance, name, span) {
+            return Ok(setting);
+        }
         let Some(BlockId { scope, index }) = self.provider_block(instance) else { return Ok(Value::null(span)) };
         let module = self.scopes[scope].module.clone();
         let body = &module.providers[index].body;

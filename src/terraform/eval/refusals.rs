@@ -100,7 +100,7 @@ impl Evaluator<'_> {
     }
 }
 
-fn wrong_name(module: &Module, used: &Expr, context: Surroundings) -> Option<String> {
+pub(super) fn wrong_name(module: &Module, used: &Expr, context: Surroundings) -> Option<String> {
     match &used.form {
         // With no blocks to make, Terraform never looks inside. With some, the evaluation meets the name.
         _ if context.in_dynamic_block => None,

@@ -59,6 +59,9 @@ impl Evaluator<'_> {
 
     /// `name` of the instance that `whole` refers to: as configured, as answered, or else a reference.
     pub(super) fn read(&mut self, whole: &Reference, name: &str, span: &Span) -> Eval<Value> {
+        if let Some(value) = self.read_in_test(whole, name, span)? {
+            return Ok(value);
+        }
         let instance = whole.address.serial();
         let Instance { scope, declaration, .. } = self.instances[instance];
         let module = self.scopes[scope].module.clone();
@@ -100,7 +103,7 @@ impl Evaluator<'_> {
         let is_set = |name: &&str| data.address.mode() == Mode::Data && body.position(name).is_some();
         let Some(name) = ["id", "arn"].into_iter().find(is_set) else { return Ok(None) };
         let key = self.read(data, name, span)?;
-        let found = key.as_reference().filter(|key| key.attribute() == name).map(|key| &key.address);
+        let found = key.as_reference().filter(|key| key.attribute() == name && !key.address.is_detached()).map(|key| &key.address);
         let found = found.filter(|found| found.mode() == Mode::Managed && found.kind() == data.address.kind());
         Ok(found.map(Reference::to))
     }

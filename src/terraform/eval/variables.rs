@@ -26,9 +26,7 @@ impl Evaluator<'_> {
                 self.assign_text(&root.declarations[index], text, &format!("TF_VAR_{name}"))?;
             }
         }
-        let standard = files.iter().filter(|it| matches!(it.file_name(), "terraform.tfvars" | "terraform.tfvars.json"));
-        let automatic = files.iter().filter(|it| it.as_str().trim_end_matches(".json").ends_with(".auto.tfvars"));
-        for path in standard.chain(automatic).filter(|_| !inputs.ignores_automatic_files) {
+        for path in automatic_files(files).filter(|_| !inputs.ignores_automatic_files) {
             if let Some(source) = self.tree.source(path)? {
                 self.assign_file(root, &source)?;
             }
@@ -83,8 +81,14 @@ impl Evaluator<'_> {
         Ok(())
     }
 
-    /// On a command line, a value is a bare string unless the variable's type needs more.
     fn assign_text(&mut self, variable: &Declaration, text: &str, origin: &str) -> Eval<()> {
+        let value = self.text_value(variable, text, origin)?;
+        self.assign(variable, value);
+        Ok(())
+    }
+
+    /// On a command line, a value is a bare string unless the variable's type needs more.
+    pub(super) fn text_value(&mut self, variable: &Declaration, text: &str, origin: &str) -> Eval<Value> {
         let span = Source::new(Base::WorkingDirectory, origin, text).whole();
         let kind = variable.body.get("type").map(Expr::as_word);
         let value = if matches!(kind, None | Some(Some("string" | "number" | "bool"))) {
@@ -95,11 +99,10 @@ impl Evaluator<'_> {
                 syntax::expression(text.trim(), &span.narrow(text.trim())).map_err(|it| guarded(it, sensitive))?;
             self.constant(&expr).map_err(|stop| refuse(variable, stop, sensitive))?
         };
-        self.assign(variable, value);
-        Ok(())
+        Ok(value)
     }
 
-    fn assign(&mut self, variable: &Declaration, value: Value) {
+    pub(super) fn assign(&mut self, variable: &Declaration, value: Value) {
         // Even a value that is overridden later must not show in an excerpt.
         if variable.is_sensitive() {
             self.note_secret(&value);
@@ -127,7 +130,7 @@ impl Evaluator<'_> {
         }
     }
 
-    fn constant(&mut self, expr: &Expr) -> Eval<Value> {
+    pub(super) fn constant(&mut self, expr: &Expr) -> Eval<Value> {
         self.eval(expr, &Env::Only(&Value::null(&expr.span)))
     }
 
@@ -210,6 +213,13 @@ impl Evaluator<'_> {
     }
 }
 
+/// The tfvars files that Terraform finds by itself, from the weakest to the strongest.
+pub fn automatic_files(files: &[TreePath]) -> impl Iterator<Item = &TreePath> {
+    let standard = files.iter().filter(|it| matches!(it.file_name(), "terraform.tfvars" | "terraform.tfvars.json"));
+    let automatic = files.iter().filter(|it| it.as_str().trim_end_matches(".json").ends_with(".auto.tfvars"));
+    standard.chain(automatic)
+}
+
 fn has_secrets(root: &Module) -> bool {
     root.of_class(Class::Variable).any(|(_, variable)| variable.is_sensitive())
 }
@@ -236,7 +246,7 @@ fn guarded(error: Error, has_secrets: bool) -> Error {
 }
 
 /// A bad input to the root module is the user's to correct, so it ends the run.
-fn refuse(variable: &Declaration, stop: Stop, has_secrets: bool) -> Stop {
+pub(super) fn refuse(variable: &Declaration, stop: Stop, has_secrets: bool) -> Stop {
     let Stop::Invalid(why) = &stop else { return stop };
     let Reason::Invalid(problem) = why.reason() else { return stop };
     let help = format!("give a constant of the type that {} declares", variable.span);
@@ -250,7 +260,7 @@ fn refuse(variable: &Declaration, stop: Stop, has_secrets: bool) -> Stop {
 }
 
 /// Has no excerpt: the value may be a secret under a misspelt name.
-fn undeclared(root: &Module, name: &str, origin: &str) -> Diagnostic {
+pub(super) fn undeclared(root: &Module, name: &str, origin: &str) -> Diagnostic {
     let near = suggest::nearest(name, root.of_class(Class::Variable).map(|(_, variable)| variable.name.as_str()));
     Diagnostic::warning(format!("{origin} sets `{name}`, which is not a variable of the root module"))
         .help(near.map_or("declare it, or remove the value".to_owned(), |near| format!("did you mean `{near}`?")))

@@ -2,7 +2,7 @@
 
 use compact_str::CompactString;
 
-use super::{Attribute, Block, Body, Expr, Form, json_text};
+use super::{Attribute, Block, BlockLabels, Body, Expr, Form, WrittenBody, json_text};
 use crate::document::{Entry, Node, Scalar, Value};
 use crate::source::{Diagnostic, Result, Source, Span};
 use crate::terraform::Kind;
@@ -21,7 +21,7 @@ pub fn blocks(source: &Source) -> Result<Vec<Block>> {
     for entry in objects(&json_text::parse(source)?)?.iter().flat_map(members) {
         let labels = match entry.key.as_str() {
             "resource" | "data" | "ephemeral" => 2,
-            "variable" | "output" | "module" | "provider" => 1,
+            "variable" | "output" | "module" | "provider" | "check" => 1,
             "locals" | "moved" | "terraform" => 0,
             _ => continue,
         };
@@ -34,6 +34,32 @@ pub fn assignments(source: &Source) -> Result<Body> {
     let document = json_text::parse(source)?;
     let entries = objects(&document)?.iter().flat_map(members);
     Ok(Body::new(entries.map(|entry| attribute(entry, Strings::Literal)).collect::<Result<_>>()?))
+}
+
+/// The contents of a file, or of a block with the keyword `outer`.
+pub fn written(node: &Node, outer: Option<&str>, labels_of: &BlockLabels<'_>) -> Result<WrittenBody> {
+    let mut body = WrittenBody::default();
+    for entry in objects(node)?.iter().flat_map(members) {
+        let Some(count) = labels_of(outer, &entry.key) else {
+            body.attributes.push(attribute(entry, Strings::Templates)?);
+            continue;
+        };
+        let mut found = vec![(Vec::new(), entry)];
+        for _ in 0..count {
+            for (labels, entry) in std::mem::take(&mut found) {
+                let inner = objects(&entry.node)?.iter().flat_map(members);
+                found.extend(inner.map(|inner| ([labels.clone(), vec![inner.key.clone()]].concat(), inner)));
+            }
+        }
+        for (labels, labelled) in found {
+            for object in objects(&labelled.node)? {
+                let (keyword, span) = (entry.key.clone(), extent(labelled));
+                let contents = written(object, Some(&keyword), labels_of)?;
+                body.blocks.push(Block { keyword, labels: labels.clone(), span, body: contents });
+            }
+        }
+    }
+    Ok(body)
 }
 
 /// Wherever a block or a label stands, a list of them may.

@@ -303,13 +303,21 @@ impl From<WrittenBody> for Body {
     }
 }
 
-fn is_json(source: &Source) -> bool {
+pub fn is_json(source: &Source) -> bool {
     source.path().ends_with(".json")
 }
 
 /// Parses any file in HCL's own notation.
 pub fn hcl(source: &Source) -> Result<WrittenBody> {
     parse_all(source.text(), &source.whole(), LineBreaks::EndItems, |scanner| scanner.body())
+}
+
+/// Given the keyword of the block around it, if any, and a name: the number of its labels, if it names a block.
+pub type BlockLabels<'a> = dyn Fn(Option<&str>, &str) -> Option<usize> + 'a;
+
+/// Parses a file in either notation. In JSON, only `labels` can tell a block from an argument.
+pub fn written(source: &Source, labels: &BlockLabels<'_>) -> Result<WrittenBody> {
+    if is_json(source) { json::written(&json_text::parse(source)?, None, labels) } else { hcl(source) }
 }
 
 /// The blocks of a configuration file.

@@ -1,0 +1,225 @@
+//! Using an attribute whose type only its provider knows.
+//!
+//! A provider turns `["b", "a"]` into a list or a set, and `80` perhaps into `"80"`, and `==` tells all those apart.
+//! Such a value is placed at the argument that sets it, and so is known again wherever it goes.
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use super::Phase;
+use super::state::awaited_in;
+use crate::source::Span;
+use crate::terraform::collection::{Entry, ListKind, Object, ObjectKind};
+use crate::terraform::equality::{all, equal};
+use crate::terraform::eval::Evaluator;
+use crate::terraform::stop::{Eval, Stop};
+use crate::terraform::types::Type;
+use crate::terraform::{Kind, Reason, Reference, Unknown, Value};
+
+/// Attributes that take a value of any type as it is, by the start of their resource's type.
+const ANY_TYPE: [(&str, &str); 7] = [
+    ("terraform_data", "input"),
+    ("terraform_data", "output"),
+    ("terraform_data", "triggers_replace"),
+    ("terraform_remote_state", "outputs"),
+    ("azapi_", "body"),
+    ("azapi_", "output"),
+    ("kubernetes_manifest", "manifest"),
+];
+
+/// Attributes that are a map of strings wherever they are a map.
+const STRING_MAPS: [&str; 6] = ["tags", "tags_all", "labels", "annotations", "triggers", "keepers"];
+
+/// Attributes that are never null or empty once their resource exists.
+const IDENTIFIERS: [&str; 2] = ["id", "arn"];
+
+/// Functions whose result depends on the order of a list that they are given, and that take a set too.
+const ORDERED: [&str; 6] = ["tolist", "join", "jsonencode", "yamlencode", "flatten", "formatlist"];
+
+/// Functions that Terraform calls even with a string that is not known yet.
+const TAKE_UNKNOWN: [&str; 5] = ["lookup", "sensitive", "nonsensitive", "startswith", "tostring"];
+
+#[derive(Default)]
+pub struct Untyped {
+    /// The attribute that is set at each place: a file, and a stretch of it.
+    attributes: HashMap<(String, Range<usize>), String>,
+    /// Whether lists are put in the order that they would have as sets.
+    pub as_sets: bool,
+    /// The last attribute whose order has been used.
+    pub ordered: Option<String>,
+}
+
+impl Untyped {
+    fn attribute_of(&self, value: &Value) -> Option<&String> {
+        self.attributes.get(&(value.span().source().path().to_owned(), value.span().range()))
+    }
+
+    fn equal(&self, a: &Value, b: &Value) -> Eval<bool> {
+        if is_identifier_and_blank(a, b) || is_identifier_and_blank(b, a) {
+            return Ok(false);
+        }
+        let (attribute, untyped, other) = match (self.attribute_of(a), self.attribute_of(b)) {
+            (Some(attribute), _) => (attribute, a, b),
+            (None, Some(attribute)) => (attribute, b, a),
+            (None, None) => return equal(a, b),
+        };
+        // `toset(...)`, `tolist(...)` and `tomap(...)` say which type the author has seen it to have. A bare
+        // `[...]` or `{...}` equals no list, set or map.
+        let is_other_untyped = self.attribute_of(other).is_some();
+        let (same_contents, is_type_said) = match (untyped.kind(), other.kind()) {
+            (Kind::List(x), Kind::List(y)) if x.first_gap().or(y.first_gap()).is_none() => {
+                let as_set = |value: &Value| Value::list(ListKind::Set, value.items().to_vec(), value.span());
+                if y.kind() != ListKind::Set && self.equal_items(untyped, other)? {
+                    (true, y.kind() == ListKind::List || is_other_untyped)
+                } else if y.kind() == ListKind::List && !is_other_untyped {
+                    (false, true)
+                } else {
+                    (self.equal_sets(&as_set(untyped), &as_set(other))?, y.kind() == ListKind::Set)
+                }
+            }
+            (Kind::Object(x), Kind::Object(y)) if x.open_keys().or(y.open_keys()).is_none() => {
+                (self.equal_entries(untyped, other)?, y.kind() == ObjectKind::Map || is_other_untyped)
+            }
+            _ if untyped.type_name() != other.type_name() && untyped.to_str().is_some() && other.to_str().is_some() => {
+                (untyped.to_str() == other.to_str(), false)
+            }
+            _ => return equal(a, b),
+        };
+        if same_contents && !is_type_said {
+            return Err(Stop::Unknown(unknown_type(attribute, untyped.span())));
+        }
+        Ok(same_contents)
+    }
+
+    fn equal_items(&self, a: &Value, b: &Value) -> Eval<bool> {
+        if a.items().len() != b.items().len() {
+            return Ok(false);
+        }
+        all(a.items().iter().zip(b.items()).map(|(a, b)| self.equal(a, b)))
+    }
+
+    /// The members of sets that are not wholly known may be in any order, and may turn out to be the same.
+    fn equal_sets(&self, a: &Value, b: &Value) -> Eval<bool> {
+        if a.is_known() && b.is_known() { self.equal_items(a, b) } else { equal(a, b) }
+    }
+
+    /// A provider adds a null for each attribute that is left out of an object.
+    fn equal_entries(&self, a: &Value, b: &Value) -> Eval<bool> {
+        let set = |value: &Value| -> Vec<Entry> { value.entries().iter().filter(|it| !it.value.is_null()).cloned().collect() };
+        let (a, b) = (set(a), set(b));
+        if !a.iter().map(|entry| &entry.name).eq(b.iter().map(|entry| &entry.name)) {
+            return Ok(false);
+        }
+        all(a.iter().zip(&b).map(|(a, b)| self.equal(&a.value, &b.value)))
+    }
+}
+
+fn is_identifier_and_blank(a: &Value, b: &Value) -> bool {
+    let is_identifier = |it: &Reference| it.path.len() == 1 && IDENTIFIERS.contains(&it.attribute());
+    match a.as_reference() {
+        Some(whole) if whole.path.is_empty() => b.is_null(),
+        Some(attribute) if is_identifier(attribute) => b.is_null() || b.as_str() == Some(""),
+        _ => false,
+    }
+}
+
+fn unknown_type(attribute: &str, span: &Span) -> Unknown {
+    let problem = "has a type that only its provider knows";
+    Unknown::new(Reason::Unrecorded { attribute: attribute.to_owned(), problem }, span)
+}
+
+/// The value, with all that it holds placed at `span`.
+fn placed(value: &Value, span: &Span) -> Value {
+    let whole = match value.kind() {
+        Kind::List(list) => Value::list(list.kind(), list.items().iter().map(|it| placed(it, span)).collect(), span),
+        Kind::Object(object) => {
+            let entries = object.entries().iter().map(|it| it.with_value(placed(&it.value, span))).collect();
+            let whole = Object::new(object.kind(), entries).with_rest(object.rest().cloned());
+            Value::of_object(whole.with_may_exist(object.may_exist().cloned()), span)
+        }
+        _ => return value.clone().at(span),
+    };
+    whole.marked_if(value.is_marked())
+}
+
+impl Evaluator<'_> {
+    /// The value of `attribute`, which is set at `span`, as its provider would give it back.
+    pub(super) fn with_provider_type(&mut self, value: &Value, attribute: &Reference, span: &Span) -> Eval<Value> {
+        let (kind, name) = (attribute.address.kind(), attribute.attribute());
+        if ANY_TYPE.iter().any(|(start, any)| kind.starts_with(start) && name == *any) {
+            return Ok(value.clone());
+        }
+        if STRING_MAPS.contains(&name)
+            && let Ok(map) = Type::Map(Box::new(Type::String)).convert(value)
+        {
+            return Ok(map);
+        }
+        self.spend(value.summary().values, span)?;
+        if let Some(test) = &mut self.test {
+            test.untyped.attributes.insert((span.source().path().to_owned(), span.range()), attribute.to_string());
+        }
+        Ok(placed(value, span))
+    }
+
+    /// `==`.
+    pub(in crate::terraform::eval) fn equal(&self, a: &Value, b: &Value) -> Eval<bool> {
+        match &self.test {
+            Some(test) if test.phase != Phase::Golden => test.untyped.equal(a, b),
+            _ => equal(a, b),
+        }
+    }
+
+    /// `value.name`, where the way it was written does not tell: a block that occurs once may be an object and no
+    /// list, and an object may have attributes that were left out.
+    pub(in crate::terraform::eval) fn untyped_attribute(&mut self, value: &Value, name: &str, span: &Span) -> Option<Eval<Value>> {
+        let attribute = self.test.as_ref()?.untyped.attribute_of(value)?;
+        match (value.kind(), value.items()) {
+            (Kind::List(_), [block]) if matches!(block.kind(), Kind::Object(it) if it.rest().is_some()) => {
+                Some(self.named(block, name, span))
+            }
+            (Kind::Object(object), _) if object.entry(name).is_none() && object.rest().is_none() => {
+                Some(Err(Stop::Unknown(unknown_type(attribute, span))))
+            }
+            _ => None,
+        }
+    }
+
+    /// A collection whose order is about to be used.
+    pub(in crate::terraform::eval) fn in_provider_order(&mut self, value: Value) -> Value {
+        let Some(Untyped { attributes, as_sets, ordered }) = self.test.as_mut().map(|test| &mut test.untyped) else {
+            return value;
+        };
+        let place = (value.span().source().path().to_owned(), value.span().range());
+        let (Some(attribute), [_, _, ..]) = (attributes.get(&place), value.items()) else { return value };
+        *ordered = Some(attribute.clone());
+        if !*as_sets {
+            return value;
+        }
+        // Where open parts decide the order, any other than the written one will show whether it matters.
+        let items = match value.is_known() {
+            true => Value::list(ListKind::Set, value.items().to_vec(), value.span()).items().to_vec(),
+            false => value.items().iter().rev().cloned().collect(),
+        };
+        Value::list(ListKind::List, items, value.span())
+    }
+
+    /// Makes a function's arguments what Terraform would give it in a test.
+    pub(in crate::terraform::eval) fn prepare_call_in_test(&mut self, function: &str, arguments: &mut [Value]) -> Eval<()> {
+        if self.test.is_none() {
+            return Ok(());
+        }
+        for argument in arguments {
+            if ORDERED.contains(&function) {
+                *argument = self.in_provider_order(argument.clone());
+            }
+            // To a plan, a string is unknown as a whole if any part of it is.
+            if matches!(argument.kind(), Kind::String(_))
+                && !TAKE_UNKNOWN.contains(&function)
+                && let Some(awaited) = awaited_in(argument)
+            {
+                return Err(Stop::Unknown(Unknown::new(Reason::AfterApply(awaited), argument.span())));
+            }
+        }
+        Ok(())
+    }
+}
