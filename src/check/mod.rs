@@ -12,6 +12,7 @@ mod network;
 mod order;
 mod programs;
 mod proxies;
+mod refusals;
 mod root_module;
 mod twins;
 
@@ -23,7 +24,7 @@ use itertools::Itertools;
 
 use crate::facts::Facts;
 use crate::source::{Diagnostic, Result};
-use crate::terraform::{self, Origin, Stage};
+use crate::terraform::{self, Stage};
 use crate::tree::Tree;
 use boot::{Root, k0sctl};
 use inputs::Contents;
@@ -85,11 +86,12 @@ fn trace(contents: Contents, tree: &Tree, context: Context<'_>) -> Result<Traced
         let first = traced.flows.len();
         let own = root_module::check(&root, &mut clouds, &mut traced)?;
         // Another root's machines are up already. They are here as destinations, and for asserted flows.
-        let existing = configuration.resources.iter().filter(|resource| resource.origin == Origin::OtherRoot);
+        let existing = configuration.resources.iter().filter(|resource| configuration.is_of_other_root(resource));
         let existing: HashSet<&str> = existing.map(|resource| resource.address.as_str()).collect();
         traced.flows.extract_if(first.., |flow| existing.contains(&*flow.source.id)).for_each(drop);
         traced.close(own.iter().filter(|account| !existing.contains(&*account.source.id)).cloned().collect(), first);
-        traced.notices.extend(configuration.warnings().cloned());
+        traced.flows.extend(refusals::doubts(configuration));
+        traced.notices.extend(configuration.notices.iter().cloned());
         traced.secrets.extend(configuration.secrets.iter().cloned());
         traced.downloads.extend(configuration.downloads.iter().cloned());
         accounts.extend(own);

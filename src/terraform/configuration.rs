@@ -1,5 +1,6 @@
 //! The result of evaluating a root module.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use compact_str::CompactString;
@@ -15,6 +16,8 @@ pub struct Configuration {
     pub folder: TreePath,
     /// Every resource and data instance, in an order that the order of files and blocks does not change.
     pub resources: Vec<Resource>,
+    /// The stretches of `resources` that come from the source of other root modules, whose state this one reads.
+    pub joined: Vec<Range<usize>>,
     pub missing_modules: Vec<MissingModule>,
     /// The folders that were read as called modules, and so are no root modules.
     pub module_folders: Vec<TreePath>,
@@ -39,6 +42,11 @@ impl Configuration {
     /// The notices, and what Terraform would refuse.
     pub fn warnings(&self) -> impl Iterator<Item = &Diagnostic> {
         self.notices.iter().chain(self.refusals.iter().map(|refusal| &refusal.warning))
+    }
+
+    /// Whether another root module makes the resource, so that it exists already and is checked there.
+    pub fn is_of_other_root(&self, resource: &Resource) -> bool {
+        resource.origin == Origin::OtherRoot || self.joined.iter().any(|it| it.contains(&resource.address.serial()))
     }
 
     /// The instance that a reference of this configuration names.

@@ -4,6 +4,7 @@
 //! what the files do not say is an [`Unknown`] that names it.
 
 pub mod address;
+mod backend;
 mod blocks;
 mod collection;
 mod configuration;
@@ -34,6 +35,7 @@ mod value;
 mod tests;
 
 pub use address::{Address, Mode};
+pub use backend::OtherRoot;
 pub use blocks::resource_blocks;
 pub use configuration::{
     Configuration, Download, MissingModule, Origin, Output, Provider, Provisioner, Refusal, RefusalKind, Resource,
@@ -94,6 +96,8 @@ pub struct Answers {
     pub plan: Option<Arc<Snapshot>>,
     /// The state of other root modules.
     pub states: Vec<Arc<Snapshot>>,
+    /// The root modules around this one, whose source says what their state will hold.
+    pub roots: Arc<[OtherRoot]>,
 }
 
 #[derive(Clone, Debug)]

@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashSet};
 use itertools::Itertools;
 
 use crate::source::{Diagnostic, Error, Result, encoding};
-use crate::terraform::{self, Configuration, Inputs};
+use crate::terraform::{self, Configuration, Inputs, OtherRoot};
 use crate::tree::{Tree, TreePath};
 
 #[derive(Default)]
@@ -21,6 +21,7 @@ pub struct Roots {
     named: HashSet<TreePath>,
     /// The folder and ending of each file that Terraform reads by a computed name, as `"${var.role}.sh"` does.
     patterns: HashSet<(TreePath, String)>,
+    reads_remote_state: bool,
 }
 
 impl Roots {
@@ -35,6 +36,14 @@ impl Roots {
             let problem = Diagnostic::error("`--plan` needs the root module that the plan was made from");
             return Err(problem.help("name the folder that holds its .tf files, or check the plan alone").into());
         }
+        // The variables that the user gave are for the outer root modules.
+        let (mut outer, mut inner) = (variables.clone(), Inputs::default());
+        if roots.reads_remote_state {
+            let folders = roots.folders.iter().filter(|folder| **folder == TreePath::root() || !sources.contains(folder));
+            let inputs = |folder| if roots.covers(folder) { &inner } else { &outer };
+            outer.answers.roots = folders.filter_map(|folder| OtherRoot::read(tree, folder, inputs(folder))).collect();
+            inner.answers.roots = outer.answers.roots.clone();
+        }
         let mut evaluated = Vec::new();
         for folder in &roots.folders {
             let is_top = *folder == TreePath::root();
@@ -42,14 +51,13 @@ impl Roots {
                 continue;
             }
             if is_top || !roots.covers(folder) {
-                let mut module = terraform::evaluate_in(tree, folder, variables)?;
+                let mut module = terraform::evaluate_in(tree, folder, &outer)?;
                 let doubt = terraform::lay_over(&mut module, &variables.answers);
                 roots.doubts.extend(doubt.map(|doubt| (folder.clone(), doubt)));
                 evaluated.push((folder, module));
                 continue;
             }
-            // The variables that the user gave are for the outer root module.
-            match terraform::evaluate_in(tree, folder, &Inputs::default()) {
+            match terraform::evaluate_in(tree, folder, &inner) {
                 Ok(module) if is_library(folder) && module.providers.is_empty() => {}
                 Ok(module) => evaluated.push((folder, module)),
                 Err(error) => roots.broken.push((folder.clone(), error)),
@@ -90,6 +98,7 @@ impl Roots {
             // Evaluation reports a file that cannot be read.
             let Ok(Some(bytes)) = tree.read(path) else { continue };
             let (text, folder) = (encoding::decode_lossy(&bytes), path.parent());
+            self.reads_remote_state |= text.contains("terraform_remote_state") || text.contains("tfe_outputs");
             for line in text.lines().map(str::trim_ascii_start).filter(|line| !line.starts_with(['#', '/'])) {
                 let Some(quoted) = memchr::memchr(b'"', line.as_bytes()).map(|quote| &line[quote..]) else { continue };
                 let (is_source, reads_file) =

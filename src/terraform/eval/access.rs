@@ -123,7 +123,10 @@ impl Evaluator<'_> {
             (None, Some(rest)) => self.named(rest, name, span),
             (None, None) => Err(match object.open_keys() {
                 Some(why) => Stop::Unknown(why),
-                None => Stop::invalid(format!("there is no attribute or key `{name}`"), span),
+                None => {
+                    let problem = self.joined.missing_output(object, name);
+                    Stop::invalid(problem.unwrap_or_else(|| format!("there is no attribute or key `{name}`")), span)
+                }
             }),
         }
     }

@@ -30,7 +30,8 @@ impl Evaluator<'_> {
     /// facts, then the states. With no answer it stays a reference.
     pub(super) fn answer(&mut self, whole: &Reference, name: &str) -> Eval<Option<Value>> {
         let mut answer = self.planned_attribute(whole, name).or_else(|| self.stated_attribute(whole, name));
-        if answer.is_none() && whole.address.mode() == Mode::Data && !self.answers.states.is_empty() {
+        let may_be_found = !self.answers.states.is_empty() || REMOTE_STATES.contains(&whole.address.kind());
+        if answer.is_none() && whole.address.mode() == Mode::Data && may_be_found {
             answer = self.found_in_states(whole)?.and_then(|found| Some(found.entry(name)?.value.clone()));
         }
         if let Some(answer) = &answer {
@@ -57,10 +58,21 @@ impl Evaluator<'_> {
 
     /// Facts may name an instance, or all the instances of a block.
     fn stated_attribute(&self, whole: &Reference, name: &str) -> Option<Value> {
-        let (facts, address) = (&self.answers.facts, whole.address.as_str());
+        let (facts, address) = (&self.answers.facts, self.joined.without_prefix(whole.address.as_str()));
         let stated = |address: &str| facts.get(address)?.entries().iter().find(|entry| entry.key == name);
         let of_block = || (!facts.is_empty()).then(|| stated(&without_keys(address))).flatten();
         stated(address).or_else(of_block).map(|entry| value_of(&entry.node))
+    }
+
+    /// Asks each data source for the state that it reads, so that the roots that write them are joined to this one.
+    pub(super) fn read_remote_states(&mut self, instances: std::ops::Range<usize>) -> Eval<()> {
+        for instance in instances {
+            let address = self.instances[instance].address.clone();
+            if address.mode() == Mode::Data && REMOTE_STATES.contains(&address.kind()) {
+                self.answer(&Reference::to(&address), "outputs")?;
+            }
+        }
+        Ok(())
     }
 
     /// Warns of each fact whose module is there, but has no such block.
@@ -100,7 +112,10 @@ impl Evaluator<'_> {
         }
         let arguments = self.arguments(address.serial())?;
         let found = if REMOTE_STATES.contains(&address.kind()) {
-            self.remote_outputs(whole, &arguments)
+            match self.remote_outputs(whole, &arguments) {
+                None => self.outputs_of_other_root(whole, &arguments)?,
+                recorded => recorded,
+            }
         } else {
             let (found, tried) = snapshot::find(&answers.states, address.kind(), &arguments);
             self.spend(tried, arguments.span())?;

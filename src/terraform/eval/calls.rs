@@ -84,6 +84,9 @@ impl Evaluator<'_> {
             Err(Stop::Invalid(_)) => return Ok(Value::bool(false, span)),
             other => other?,
         };
+        if !value.is_known() && self.matches_known_part(argument, env)? {
+            return Ok(Value::bool(true, span));
+        }
         // A path into what a provider fills in may lead nowhere.
         let is_deep = value.as_reference().is_some_and(|it| it.path.len() > 1);
         if is_deep || (holds_unknown(&value) && !matches!(value.kind(), Kind::List(_) | Kind::Object(_))) {

@@ -50,7 +50,7 @@ impl Evaluator<'_> {
 
     /// The workspace that the user named, or else the one that `terraform workspace select` chose.
     pub(super) fn workspace(&mut self, span: &Span) -> Eval<Value> {
-        if let Some(name) = &self.inputs.workspace {
+        if let Some(name) = self.joined.workspace.as_ref().or(self.inputs.workspace.as_ref()) {
             return Ok(Value::string(name, span));
         }
         self.spend(FILE_STEPS, span)?;

@@ -13,6 +13,7 @@ mod files;
 mod loops;
 mod modules;
 mod operators;
+mod other_roots;
 mod policy;
 mod providers;
 mod provisioners;
@@ -71,6 +72,7 @@ struct Evaluator<'t> {
     inputs: &'t Inputs,
     answers: &'t Answers,
     found: answers::Found,
+    joined: other_roots::JoinedRoots<'t>,
     scopes: Vec<Scope>,
     instances: Vec<Instance>,
     missing_modules: Vec<MissingModule>,
@@ -147,6 +149,7 @@ impl<'t> Evaluator<'t> {
             inputs,
             answers: &inputs.answers,
             found: HashMap::new(),
+            joined: other_roots::JoinedRoots::among(&inputs.answers.roots),
             scopes: Vec::new(),
             instances: Vec::new(),
             missing_modules: Vec::new(),
@@ -184,14 +187,8 @@ impl<'t> Evaluator<'t> {
 
     /// The root module's scope is open, and its variables are assigned.
     fn evaluate_root(&mut self, root: &Module) -> Eval<Configuration> {
-        // Calls add scopes as they are expanded.
-        let mut scope = 0;
-        while let Some(module) = self.scopes.get(scope).map(|scope| scope.module.clone()) {
-            for index in 0..module.declarations.len() {
-                self.force(CellId::Declaration { scope, index })?;
-            }
-            scope += 1;
-        }
+        self.force_scopes_from(0)?;
+        self.read_remote_states(0..self.instances.len())?;
         self.evaluate_missing_arguments()?;
         let resources = (0..self.instances.len()).map(|instance| self.resource(instance)).collect::<Eval<_>>()?;
         self.check_conditions()?;
@@ -199,6 +196,7 @@ impl<'t> Evaluator<'t> {
         Ok(Configuration {
             folder: self.folder.clone(),
             resources,
+            joined: self.joined.instances(),
             providers: self.root_providers(root)?,
             outputs: self.root_outputs(root)?,
             moves: self.moves(),
@@ -211,6 +209,17 @@ impl<'t> Evaluator<'t> {
             refusals: std::mem::take(&mut self.refusals.found),
             secrets: std::mem::take(&mut self.secrets).into_iter().collect(),
         })
+    }
+
+    fn force_scopes_from(&mut self, mut scope: usize) -> Eval<()> {
+        // Calls add scopes as they are expanded.
+        while let Some(module) = self.scopes.get(scope).map(|scope| scope.module.clone()) {
+            for index in 0..module.declarations.len() {
+                self.force(CellId::Declaration { scope, index })?;
+            }
+            scope += 1;
+        }
+        Ok(())
     }
 
     fn root_providers(&mut self, root: &Module) -> Eval<Vec<Arc<Provider>>> {

@@ -2,11 +2,11 @@
 
 use super::{Env, Evaluator};
 use crate::source::Span;
-use crate::terraform::collection::{Object, identical};
+use crate::terraform::collection::{Entry, ListKind, Object, ObjectKind, identical};
 use crate::terraform::formula::Operation;
 use crate::terraform::functions::as_decimal;
 use crate::terraform::stop::{Eval, Stop, with_formula};
-use crate::terraform::syntax::{BinaryOperator as Op, Expr};
+use crate::terraform::syntax::{BinaryOperator as Op, Expr, Form};
 use crate::terraform::types::Type;
 use crate::terraform::{Kind, Unknown, Value, idioms};
 
@@ -85,13 +85,26 @@ impl Evaluator<'_> {
         if matches!(value.kind(), Kind::Null | Kind::String(_) | Kind::Symbol(_)) {
             return Ok(value);
         }
-        // As in Terraform, a fault in the other branch only leaves it without a type.
+        // As in Terraform, a fault in the other branch only leaves that part without a type.
         let other = match self.eval(other, env) {
-            Err(Stop::Invalid(_)) => return Ok(value),
+            Err(Stop::Invalid(why)) => shape_of(other, &why),
             other => other?,
         };
         self.spend((value.summary().size + other.summary().size) / 1024, &taken.span)?;
         Ok(Type::common(&[&value, &other]).convert(&value).unwrap_or(value))
+    }
+}
+
+/// An expression that is invalid somewhere inside, as far as its type shows in how it is written.
+fn shape_of(expr: &Expr, why: &Unknown) -> Value {
+    let span = &expr.span;
+    match &expr.form {
+        Form::Tuple(items) => Value::list(ListKind::Tuple, items.iter().map(|it| shape_of(it, why)).collect(), span),
+        Form::Object(items) if items.iter().all(|(key, _)| matches!(key.form, Form::Literal(_))) => {
+            let entry = |(key, value): &(Expr, Expr)| Some(Entry::new(key.as_word()?, span, shape_of(value, why)));
+            Value::object(ObjectKind::Object, items.iter().filter_map(entry).collect(), span)
+        }
+        _ => Value::unknown(why.clone(), span),
     }
 }
 

@@ -121,7 +121,8 @@ impl Snapshot {
 
     /// A doubt if the plan was made from other source. Instances are counted, as their keys may be spelt differently.
     fn mismatch(&self, configuration: &mut Configuration) -> Option<Diagnostic> {
-        let managed = configuration.resources.iter().filter(|it| it.address.mode() == Mode::Managed);
+        let own = configuration.resources.iter().filter(|it| !configuration.is_of_other_root(it));
+        let managed = own.filter(|it| it.address.mode() == Mode::Managed);
         let block = |resource: &Resource| without_keys(resource.address.as_str());
         let open: HashSet<String> = managed.clone().filter(|it| it.may_exist.is_some()).map(block).collect();
         let unread =

@@ -3,7 +3,7 @@
 use super::Reader;
 use crate::check::network::model::{Gateway, Placement};
 use crate::check::{Cause, Obstacle, Trace};
-use crate::terraform::Origin;
+use crate::terraform::{Origin, Resource};
 
 impl Reader<'_> {
     /// The warning, if `trace` leaves through a NAT gateway or instance whose route the machine does not wait for.
@@ -11,7 +11,8 @@ impl Reader<'_> {
         let passed: Vec<_> = trace.hops.iter().filter_map(|hop| hop.resource.as_ref()).collect();
         let is_nat = |id| matches!(self.model.gateways.get(id), Some(Gateway::Nat(_) | Gateway::Instance(_)));
         let (route, nat) = passed.iter().zip(passed.iter().skip(1)).find(|(_, next)| is_nat(**next))?;
-        let made_now = |id: &str| self.made(id).filter(|resource| resource.origin == Origin::Source);
+        let is_new = |it: &&Resource| it.origin == Origin::Source && !self.configuration.is_of_other_root(it);
+        let made_now = |id: &str| self.made(id).filter(is_new);
         // A table with inline routes is complete when it is made, so what is late is its association.
         let is_inline = made_now(route)?.address.kind() != "aws_route";
         let late = made_now(self.associations.get(&from.subnet.id).filter(|_| is_inline).unwrap_or(route))?;

@@ -11,7 +11,10 @@ use super::state::awaited_in;
 use crate::source::Span;
 use crate::terraform::collection::{Entry, ListKind, Object, ObjectKind};
 use crate::terraform::equality::{all, equal};
-use crate::terraform::eval::Evaluator;
+use crate::terraform::eval::{Env, Evaluator};
+use crate::terraform::functions::Arguments;
+use crate::terraform::syntax::{Expr, Form};
+use crate::terraform::text::{Builder, HOLE};
 use crate::terraform::stop::{Eval, Stop};
 use crate::terraform::types::Type;
 use crate::terraform::{Kind, Reason, Reference, Unknown, Value};
@@ -201,6 +204,26 @@ impl Evaluator<'_> {
             false => value.items().iter().rev().cloned().collect(),
         };
         Value::list(ListKind::List, items, value.span())
+    }
+
+    /// In a test, whether `expr` is a `regex(...)` that matches whatever the open parts of its text turn out to be.
+    pub(in crate::terraform::eval) fn matches_known_part(&mut self, expr: &Expr, env: &Env<'_>) -> Eval<bool> {
+        let Form::Call(call) = &expr.form else { return Ok(false) };
+        if self.test.is_none() || call.name != "regex" {
+            return Ok(false);
+        }
+        let Ok([pattern, text]) = <[Value; 2]>::try_from(self.eval_all(&call.arguments, env)?) else { return Ok(false) };
+        let Some(written) = pattern.as_str().map(|it| it.replace(r"\\", "").replace(r"\$", "").replace("[^", "[")) else {
+            return Ok(false);
+        };
+        let sees_edges = ["^", "$", r"\A", r"\z", r"\b", r"\B"].iter().any(|edge| written.contains(edge));
+        if sees_edges || !matches!(text.kind(), Kind::String(_)) || awaited_in(&text).is_some() {
+            return Ok(false);
+        }
+        Ok(Builder::of(&text).split(HOLE).any(|part| {
+            let values = [pattern.clone(), Value::string(part, &expr.span)];
+            matches!(self.patterns.call(&Arguments::new("regex", &values, &expr.span)), Some(Ok(_)))
+        }))
     }
 
     /// Makes a function's arguments what Terraform would give it in a test.

@@ -5,6 +5,7 @@ use super::state::awaited;
 use super::{Evaluation, Phase};
 use crate::source::{Diagnostic, Level, Span};
 use crate::terraform::dependencies::BlockId;
+use crate::terraform::eval::Cell;
 use crate::terraform::module::Class;
 use crate::terraform::tftest::{Run, RunResult, WrittenAddress};
 use crate::terraform::{Kind, Reason, Refusal, Unknown, Value};
@@ -53,8 +54,8 @@ impl Evaluation<'_> {
                 Ok(failure) => result.failures.push(as_error(failure)),
                 // A plan leaves it to the apply.
                 Err(why) if is_plan && awaited(why).is_some() && condition.block.is_some() => {}
-                // Terraform's refusal is reported below.
-                Err(why) if matches!(why.reason(), Reason::Invalid(_)) => {}
+                // These are reported by themselves.
+                Err(why) if matches!(why.reason(), Reason::Invalid(_) | Reason::UnsetVariable(_)) => {}
                 Err(why) => {
                     let what = format!("a condition of `{}`", condition.subject);
                     result.doubts.push(undecided(&what, &condition.span, why));
@@ -72,6 +73,7 @@ impl Evaluation<'_> {
             }
         }
         result.errors.extend(self.reached_refusals(&failed));
+        result.doubts.extend(self.unset_variables(run));
         if failed.is_empty() {
             result.doubts.extend(self.unplannable());
             result.doubts.extend(self.unread_file());
@@ -108,21 +110,22 @@ impl Evaluation<'_> {
     }
 
     fn is_reached(&self, refusal: &Refusal, failed: &[BlockId]) -> bool {
-        // The last place is the expression that was being evaluated.
-        let Some(place) = refusal.warning.labels.last().map(|label| &label.span) else { return false };
-        let holds = |span: &Span| span.range().contains(&place.range().start) && span.source() == place.source();
+        let holds = |span: &Span| {
+            let mut places = refusal.warning.labels.iter().map(|label| &label.span);
+            places.any(|place| span.range().contains(&place.range().start) && span.source() == place.source())
+        };
         let mut is_in_a_block = false;
         for (scope, home) in self.evaluator.scopes.iter().enumerate() {
-            let Some(index) = home.module.declarations.iter().position(|it| holds(&it.span)) else { continue };
-            let block = BlockId { scope, index };
-            // All of a variable's validations are evaluated, but nothing after a precondition that fails.
-            let stops_itself = failed.contains(&block) && home.module.declarations[index].class != Class::Variable;
-            // A call's arguments are evaluated for its variables, each of which waits for other things.
-            let is_argument = home.module.declarations[index].class == Class::Call;
-            if stops_itself || is_argument || self.is_cut_off(block, failed) {
-                return false;
+            for (index, declaration) in home.module.declarations.iter().enumerate().filter(|(_, it)| holds(&it.span)) {
+                let block = BlockId { scope, index };
+                // All of a variable's validations are evaluated, but nothing after a precondition that fails.
+                let stops_itself = failed.contains(&block) && declaration.class != Class::Variable;
+                // A call's arguments are evaluated for its variables, each of which waits for other things.
+                if stops_itself || declaration.class == Class::Call || self.is_cut_off(block, failed) {
+                    return false;
+                }
+                is_in_a_block = true;
             }
-            is_in_a_block = true;
         }
         is_in_a_block
     }
@@ -134,6 +137,22 @@ impl Evaluation<'_> {
             false => "correct its condition or this run's variables, or take it out of `expect_failures`",
         };
         Diagnostic::error(format!("`{}` was expected to fail, and does not", address.text)).at(&address.span).help(help)
+    }
+
+    /// Terraform refuses the run unless it is given these from outside, as the module's CI may well do.
+    fn unset_variables(&self, run: &Run) -> Vec<Diagnostic> {
+        let (root, mut doubts) = (&self.evaluator.scopes[0], Vec::new());
+        for (index, variable) in root.module.of_class(Class::Variable) {
+            if let Cell::Done(value) = &root.cells[index]
+                && value.as_unknown().is_some_and(|why| matches!(why.reason(), Reason::UnsetVariable(_)))
+            {
+                let name = &variable.name;
+                let doubt = Diagnostic::warning(format!("Terraform refuses this run unless `var.{name}` is given a value"));
+                let help = format!("set it in a `variables` block, with `--var {name}=VALUE`, or as `TF_VAR_{name}`");
+                doubts.push(doubt.at(&run.span.first_line()).label(&variable.span.first_line(), "it has no default").help(help));
+            }
+        }
+        doubts
     }
 
     /// Terraform refuses a `count` or `for_each` that a plan does not know, unless a provider gives the value early.

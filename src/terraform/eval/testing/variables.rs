@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use compact_str::CompactString;
 
 use super::FileRunner;
-use crate::source::{Base, Diagnostic, Error, Result, Source, Span, limits};
+use crate::source::{Base, Result, Source, Span, limits};
 use crate::suggest;
 use crate::terraform::collection::{Entry, ObjectKind};
 use crate::terraform::eval::variables::{automatic_files, refuse, undeclared};
@@ -113,7 +113,7 @@ impl FileRunner<'_> {
         }
         let forced = Inputs { arguments: forced.to_vec(), ..Inputs::default() };
         evaluator.assign_variables(module, &[], &forced)?;
-        check_required(evaluator, run, module)?;
+        module.of_class(Class::Variable).try_for_each(|(_, variable)| check_not_null(evaluator, variable))?;
 
         let asserted = run.asserts.iter().flat_map(|assert| [&assert.condition, &assert.message]);
         let asserted: Vec<&str> = asserted.flat_map(|expr| names_under("var", expr)).map(|(name, _)| name).collect();
@@ -134,22 +134,16 @@ impl FileRunner<'_> {
     }
 }
 
-fn check_required(evaluator: &Evaluator<'_>, run: &Run, module: &Module) -> Eval<()> {
-    let mut problems = Vec::new();
-    for (_, variable) in module.of_class(Class::Variable) {
-        if variable.body.get("default").is_some() {
-            continue;
+/// A required variable is refused if it is null and must not be. If it has no value at all, the run may be meant to
+/// get one from the environment, so it is left open.
+fn check_not_null(evaluator: &Evaluator<'_>, variable: &Declaration) -> Eval<()> {
+    let is_strict = variable.body.get("default").is_none() && variable.flag("nullable") == Some(false);
+    match evaluator.assigned.get(&variable.name) {
+        Some(value) if is_strict && value.is_null() => {
+            Err(Stop::invalid(format!("`{}` must not be null", variable.key()), value.span()))
         }
-        let lack = match evaluator.assigned.get(&variable.name) {
-            None => "has no value",
-            Some(value) if value.is_null() && variable.flag("nullable") == Some(false) => "must not be null",
-            Some(_) => continue,
-        };
-        let problem = Diagnostic::error(format!("the required variable `{}` {lack}", variable.name));
-        let problem = problem.at(&run.span.first_line()).label(&variable.span.first_line(), "declared here");
-        problems.push(problem.help("set it in a `variables` block, or with `--var` or `--var-file`"));
+        _ => Ok(()),
     }
-    if problems.is_empty() { Ok(()) } else { Err(Stop::Fatal(Error(problems))) }
 }
 
 /// What an expression outside an assert can name: the file's variables, those from outside, and earlier runs.
