@@ -12,7 +12,10 @@ pub fn doubts(configuration: &Configuration) -> Vec<Flow> {
         let help = problem.help.as_deref().unwrap_or("give the variables that it is applied with, by `--var-file`");
         let doubt = Obstacle::unknown("nothing is applied while this stands", help).headline(&problem.message);
         let root = format!("{place:?}: {}", problem.message);
-        flows.push(Flow::untraced(FlowSource::named(&configuration.folder.to_string()), doubt.rooted_in(root).at(place)));
+        flows.push(Flow::untraced(
+            FlowSource::named(&configuration.folder.to_string()),
+            doubt.rooted_in(root).at(place),
+        ));
     }
     flows
 }

@@ -72,7 +72,8 @@ impl Init {
         let root = self.folder.as_deref().unwrap_or(Path::new("."));
         let place = if root == Path::new(".") { "here".to_owned() } else { format!("in {}", quoted(root)) };
         let name = &case.name;
-        let mut text = format!("Started a suite {place}: goldpath.toml, fixtures/{name}/ and expected/{name}/\n{more}\n");
+        let mut text =
+            format!("Started a suite {place}: goldpath.toml, fixtures/{name}/ and expected/{name}/\n{more}\n");
         text += &if root == Path::new(".") {
             steps.to_owned()
         } else {
@@ -88,9 +89,10 @@ impl Init {
 
 /// Names each example and test file that has no fixture, with its reason.
 fn tell_left_out(started: &Started, module: &Path, console: Console) {
-    let unread = started.left_out.iter().map(|it| {
-        (module.join(it.path.as_str()), Case { errors: it.reason.0.clone(), ..Case::new("", module) })
-    });
+    let unread = started
+        .left_out
+        .iter()
+        .map(|it| (module.join(it.path.as_str()), Case { errors: it.reason.0.clone(), ..Case::new("", module) }));
     let refused = started.refused_examples.iter().map(|it| (it.source_root.clone().unwrap_or_default(), it.clone()));
     for (path, case) in unread.chain(refused) {
         console.tell(&[Diagnostic::warning(format!("{} has no fixture, for this reason:", TreePath::of(&path)))]);
@@ -101,7 +103,8 @@ fn tell_left_out(started: &Started, module: &Path, console: Console) {
 /// A line on the fixtures that follow examples and runs, and one on those of them that fail.
 fn describe_followers(started: &Started) -> String {
     let kinds = [(started.examples.len(), "example"), (started.runs.len(), "test run")];
-    let kinds: Vec<String> = kinds.into_iter().filter(|it| it.0 > 0).map(|(number, noun)| count(number, noun)).collect();
+    let kinds: Vec<String> =
+        kinds.into_iter().filter(|it| it.0 > 0).map(|(number, noun)| count(number, noun)).collect();
     if kinds.is_empty() {
         return String::new();
     }
@@ -109,7 +112,8 @@ fn describe_followers(started: &Started) -> String {
     let failing = started.examples.iter().chain(&started.runs).filter(|it| it.has_fault() || !it.errors.is_empty());
     let failing: Vec<&str> = failing.map(|case| case.name.as_str()).collect();
     if !failing.is_empty() {
-        text += &format!("Failing already, and so without a golden: {}. `goldpath test` says why.\n", list(&failing, 5));
+        text +=
+            &format!("Failing already, and so without a golden: {}. `goldpath test` says why.\n", list(&failing, 5));
     }
     text
 }

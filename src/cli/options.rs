@@ -121,8 +121,10 @@ impl SuiteRun {
             std::fs::write(file, coverage.lcov()).map_err(|error| Diagnostic::io("write", file, &error))?;
         }
         let cases = outcomes.into_iter().map(|outcome| outcome.case).collect();
-        console
-            .report(Report { notices, coverage, is_partial: !is_whole, ..self.location.report(action.mode(), cases) }, plan.shown)
+        console.report(
+            Report { notices, coverage, is_partial: !is_whole, ..self.location.report(action.mode(), cases) },
+            plan.shown,
+        )
     }
 }
 

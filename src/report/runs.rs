@@ -54,7 +54,8 @@ pub fn table(report: &Report, paint: impl Fn(Standing, &str) -> String) -> Strin
                 RunStatus::Fail | RunStatus::Error => Standing::Fault,
             };
             let name = if run.name.is_empty() { "(the whole file)" } else { &run.name };
-            text += &format!("  {} {}\n", paint(standing, &format!("{:8}", run.status.to_string())), escape::line(name));
+            text +=
+                &format!("  {} {}\n", paint(standing, &format!("{:8}", run.status.to_string())), escape::line(name));
         }
     }
     text

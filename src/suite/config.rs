@@ -135,7 +135,8 @@ struct GeneratorTable {
 
 impl GeneratorTable {
     fn take_scenario(&mut self) -> Result<Option<Scenario>> {
-        let refuse = |message: &str, place: &Span, help: &str| Err(Diagnostic::error(message).at(place).help(help).into());
+        let refuse =
+            |message: &str, place: &Span, help: &str| Err(Diagnostic::error(message).at(place).help(help).into());
         let variable_files = std::mem::take(&mut self.var_files);
         if let (None, Some(file)) = (&self.example, variable_files.first()) {
             return refuse("`var-files` needs `example`", &file.span, "put other tfvars files in the fixture's folder");

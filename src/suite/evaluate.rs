@@ -4,9 +4,9 @@ use std::path::Path;
 
 use regex::Regex;
 
+use super::coverage::Created;
 use super::custody::{self, Custody, Owner};
 use super::prune::Inventory;
-use super::coverage::Created;
 use super::run::{Pending, Update};
 use super::{Entry, Fixture, Outcome, Plan, Suite, fixture, storable, unused, validate};
 use crate::check::{Finding, judge};

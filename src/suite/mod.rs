@@ -2,8 +2,8 @@
 
 mod author;
 mod config;
-mod custody;
 mod coverage;
+mod custody;
 mod evaluate;
 mod fixture;
 mod git;

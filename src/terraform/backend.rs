@@ -26,7 +26,10 @@ const LOCAL_STATE: &str = "terraform.tfstate";
 pub enum StateLocation {
     /// From the tree's root.
     File(TreePath),
-    Remote { backend: &'static str, settings: Vec<String> },
+    Remote {
+        backend: &'static str,
+        settings: Vec<String>,
+    },
 }
 
 /// A root module whose state another may read.

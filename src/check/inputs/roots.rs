@@ -39,7 +39,8 @@ impl Roots {
         // The variables that the user gave are for the outer root modules.
         let (mut outer, mut inner) = (variables.clone(), Inputs::default());
         if roots.reads_remote_state {
-            let folders = roots.folders.iter().filter(|folder| **folder == TreePath::root() || !sources.contains(folder));
+            let folders =
+                roots.folders.iter().filter(|folder| **folder == TreePath::root() || !sources.contains(*folder));
             let inputs = |folder| if roots.covers(folder) { &inner } else { &outer };
             outer.answers.roots = folders.filter_map(|folder| OtherRoot::read(tree, folder, inputs(folder))).collect();
             inner.answers.roots = outer.answers.roots.clone();

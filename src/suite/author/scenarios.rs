@@ -139,7 +139,8 @@ impl Suite {
     /// What these fixtures follow.
     pub(super) fn followed(&self, entries: &[Entry]) -> HashSet<Subject> {
         let mut subjects = HashSet::new();
-        let fixtures = entries.iter().filter(|entry| entry.layer().is_some_and(|it| it.definition.settings.has_scenario()));
+        let fixtures =
+            entries.iter().filter(|entry| entry.layer().is_some_and(|it| it.definition.settings.has_scenario()));
         // A fixture that cannot be loaded fails by itself.
         for fixture in fixtures.flat_map(|entry| Fixture::load(self, entry)) {
             let Generator::Module(Module::Following(_, scenario)) = fixture.config.generator else { continue };

@@ -70,9 +70,8 @@ impl Evaluator<'_> {
         for keyword in ["precondition", "postcondition"] {
             for rule in declaration.meta.in_lifecycle(keyword) {
                 let own = Value::reference(Reference::to(&address), &rule.span);
-                binding.within(scope, |env| {
-                    self.check_rule(rule, keyword, &subject, &Env::Bound("self", &own, env))
-                })?;
+                binding
+                    .within(scope, |env| self.check_rule(rule, keyword, &subject, &Env::Bound("self", &own, env)))?;
             }
         }
         Ok(())
@@ -84,7 +83,9 @@ impl Evaluator<'_> {
         let failure = match value.require_bool() {
             _ if self.refusals.is_muted => return Ok(()),
             Ok(true) => return Ok(()),
-            Ok(false) => Ok(self.failure_of(rule, keyword, subject, env)?.label(&condition.span.first_line(), "this is false")),
+            Ok(false) => {
+                Ok(self.failure_of(rule, keyword, subject, env)?.label(&condition.span.first_line(), "this is false"))
+            }
             Err(stop) => Err(self.reason_for(stop, &condition.span)?),
         };
         // A test may expect the failure, and must not take what is undecided to hold.

@@ -42,9 +42,9 @@ use crate::source::{Diagnostic, Result, Span, limits};
 use crate::tree::{Tree, TreePath};
 use downloads::Installed;
 use modules::Caller;
+pub(super) use modules::is_local;
 use refusals::Refusals;
 use resources::Instance;
-pub(super) use modules::is_local;
 pub use testing::FileRunner;
 pub use variables::automatic_files;
 

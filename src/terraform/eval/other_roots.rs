@@ -92,7 +92,8 @@ impl<'t> Evaluator<'t> {
         let outputs = Arc::new(Object::new(ObjectKind::Object, entries));
         self.joined.answers.push((outputs.clone(), &root.folder));
         let outputs = Value::new(Kind::Object(outputs), span);
-        let attributes = ["outputs", "values", "nonsensitive_values"].map(|name| Entry::new(name, span, outputs.clone()));
+        let attributes =
+            ["outputs", "values", "nonsensitive_values"].map(|name| Entry::new(name, span, outputs.clone()));
         Ok(Some(Value::object(ObjectKind::Object, attributes.into(), span)))
     }
 

@@ -42,7 +42,11 @@ fn renderer(address: &Address) -> Option<(Renderer, &'static [&'static str])> {
 }
 
 pub(super) fn is_rendered(address: &Address, attribute: &str) -> bool {
-    renderer(address).is_some_and(|(_, attributes)| attributes.contains(&attribute))
+    rendered_attributes(address).contains(&attribute)
+}
+
+pub(super) fn rendered_attributes(address: &Address) -> &'static [&'static str] {
+    renderer(address).map_or(&[], |(_, attributes)| attributes)
 }
 
 impl Evaluator<'_> {

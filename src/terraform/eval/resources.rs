@@ -103,7 +103,10 @@ impl Evaluator<'_> {
         let is_set = |name: &&str| data.address.mode() == Mode::Data && body.position(name).is_some();
         let Some(name) = ["id", "arn"].into_iter().find(is_set) else { return Ok(None) };
         let key = self.read(data, name, span)?;
-        let found = key.as_reference().filter(|key| key.attribute() == name && !key.address.is_detached()).map(|key| &key.address);
+        let found = key
+            .as_reference()
+            .filter(|key| key.attribute() == name && !key.address.is_detached())
+            .map(|key| &key.address);
         let found = found.filter(|found| found.mode() == Mode::Managed && found.kind() == data.address.kind());
         Ok(found.map(Reference::to))
     }

@@ -15,8 +15,7 @@ pub struct TestProvider {
     pub span: Span,
     /// A mock has none.
     pub settings: Body,
-    /// For a mock, the command from which on it makes up the values that no stand-in gives.
-    pub mocks_during: Option<Command>,
+    pub is_mock: bool,
     pub stand_ins: Vec<StandIn>,
 }
 
@@ -43,7 +42,7 @@ impl TestProvider {
         let name = ProviderName { name: block.labels.concat().into(), alias };
         let span = block.span.clone();
         if block.keyword == "provider" {
-            return Ok(Self { name, span, settings: block.body.into(), mocks_during: None, stand_ins: Vec::new() });
+            return Ok(Self { name, span, settings: block.body.into(), is_mock: false, stand_ins: Vec::new() });
         }
         let during = block.take_command("override_during")?.unwrap_or(Command::Apply);
         let source = block.take_text("source")?;
@@ -55,7 +54,7 @@ impl TestProvider {
         if let Some(source) = source {
             stand_ins.extend(read_mock_files(tree, &TreePath::new(&source), during, &span)?);
         }
-        Ok(Self { name, span, settings: Body::default(), mocks_during: Some(during), stand_ins })
+        Ok(Self { name, span, settings: Body::default(), is_mock: true, stand_ins })
     }
 }
 

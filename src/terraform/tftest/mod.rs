@@ -8,13 +8,13 @@ mod tests;
 
 use std::time::Duration;
 
-pub use file::{BadTestFile, TestFile};
 pub(super) use file::{Assert, Command, Run};
+pub use file::{BadTestFile, TestFile};
 pub(super) use grammar::WrittenAddress;
 pub(super) use mocks::{StandIn, StandInTarget, TestProvider};
 
-pub use super::eval::FileRunner;
 use super::Inputs;
+pub use super::eval::FileRunner;
 use crate::source::{Diagnostic, Result};
 use crate::tree::{Tree, TreePath};
 
@@ -72,7 +72,9 @@ pub fn run_file(tree: &Tree, path: &TreePath, inputs: &Inputs) -> Vec<RunResult>
     };
     match FileRunner::new(tree, &file, inputs) {
         Ok(mut runner) => file.runs.iter().map(|run| runner.run(run, &[])).collect(),
-        Err(error) => BadTestFile { run_names: file.runs.iter().map(|run| run.name.clone()).collect(), error }.results(),
+        Err(error) => {
+            BadTestFile { run_names: file.runs.iter().map(|run| run.name.clone()).collect(), error }.results()
+        }
     }
 }
 

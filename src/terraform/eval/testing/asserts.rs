@@ -14,7 +14,7 @@ use crate::terraform::eval::refusals::{not_declared, wrong_name};
 use crate::terraform::eval::{CellId, Env};
 use crate::terraform::module::Class;
 use crate::terraform::stop::{Eval, Stop};
-use crate::terraform::syntax::{Expr, Form, Surroundings};
+use crate::terraform::syntax::{BinaryOperator, Expr, Form, Surroundings};
 use crate::terraform::target::{Key, Target};
 use crate::terraform::tftest::{Assert, Run, RunResult};
 use crate::terraform::{Mode, Reason, Unknown, Value};
@@ -27,9 +27,16 @@ type EarlierRuns = HashMap<String, Value>;
 
 impl Evaluation<'_> {
     /// `failed` are the blocks at which Terraform has stopped, as the run expects.
-    pub(super) fn judge_asserts(&mut self, run: &Run, earlier: &EarlierRuns, failed: &[BlockId], result: &mut RunResult) -> Eval<()> {
+    pub(super) fn judge_asserts(
+        &mut self,
+        run: &Run,
+        earlier: &EarlierRuns,
+        failed: &[BlockId],
+        result: &mut RunResult,
+    ) -> Eval<()> {
         for assert in &run.asserts {
-            let decided = self.check_is_planned(&assert.condition, run, failed).and_then(|()| self.judge(assert, earlier));
+            let decided =
+                self.check_is_planned(&assert.condition, run, failed).and_then(|()| self.judge(assert, earlier));
             match decided {
                 Ok(None) => {}
                 Ok(Some(failure)) => result.failures.push(failure),
@@ -37,7 +44,9 @@ impl Evaluation<'_> {
                 Err(Stop::Invalid(why)) if why.span().source() == assert.condition.span.source() => {
                     result.errors.push(refused(&why));
                 }
-                Err(Stop::Invalid(why)) => result.errors.push(refused(&why).label(&assert.condition.span, "needed here")),
+                Err(Stop::Invalid(why)) => {
+                    result.errors.push(refused(&why).label(&assert.condition.span, "needed here"))
+                }
                 Err(fatal) => return Err(fatal),
             }
         }
@@ -58,7 +67,21 @@ impl Evaluation<'_> {
             lines.push(format!("the condition is {}", assert.condition.span.text().split_whitespace().join(" ")));
         }
         lines.extend(self.values_in(&assert.condition, earlier));
-        Ok(Some(Diagnostic::error(lines.join("\n")).label(&assert.condition.span, "this is false")))
+        let failure = Diagnostic::error(lines.join("\n")).label(&assert.condition.span, "this is false");
+        if self.differs_only_in_type(&assert.condition, earlier) {
+            return Ok(Some(
+                failure.help("the two sides differ only in type; use `tolist`, `toset` or `tomap` on both"),
+            ));
+        }
+        Ok(Some(failure))
+    }
+
+    fn differs_only_in_type(&mut self, condition: &Expr, earlier: &EarlierRuns) -> bool {
+        let Form::Binary(BinaryOperator::Eq, sides) = &condition.form else { return false };
+        match (self.eval(&sides[0], earlier), self.eval(&sides[1], earlier)) {
+            (Ok(left), Ok(right)) => left.is_identical_to(&right),
+            _ => false,
+        }
     }
 
     /// A provider may keep a list as a set, so the answer must be the same in either order.
@@ -101,9 +124,11 @@ impl Evaluation<'_> {
     fn check_names(&self, expr: &Expr) -> Eval<()> {
         let mut first = None;
         expr.visit_uses(&mut |used| {
-            let is_added = matches!(&used.form, Form::Name(root, _) if matches!(root.as_str(), "run" | "var" | "output"));
+            let is_added =
+                matches!(&used.form, Form::Name(root, _) if matches!(root.as_str(), "run" | "var" | "output"));
             if first.is_none() && !is_added {
-                first = wrong_name(&self.evaluator.scopes[0].module, used, Surroundings::default()).map(|it| Stop::invalid(it, &used.span));
+                first = wrong_name(&self.evaluator.scopes[0].module, used, Surroundings::default())
+                    .map(|it| Stop::invalid(it, &used.span));
             }
         });
         first.map_or(Ok(()), Err)
@@ -182,13 +207,17 @@ pub fn undecided(what: &str, span: &Span, why: &Unknown) -> Diagnostic {
     let (reason, help) = match why.reason() {
         Reason::AfterApply(reference) if awaited(why).is_some() => (
             format!("`{reference}` is not set, so only its provider or an apply knows it"),
-            "give it a value in an `override_resource` with `override_during = plan`, or run `terraform test`".to_owned(),
+            "give it a value in an `override_resource` with `override_during = plan`, or run `terraform test`"
+                .to_owned(),
         ),
         Reason::AfterApply(reference) => {
             let block = if reference.address.mode() == Mode::Data { "override_data" } else { "override_resource" };
             // The address starts with `run.NAME.`.
             let name = reference.to_string().splitn(3, '.').last().unwrap_or_default().to_owned();
-            (format!("only its provider knows `{name}`"), format!("give it a value in an `{block}`, or run `terraform test`"))
+            (
+                format!("only its provider knows `{name}`"),
+                format!("give it a value in an `{block}`, or run `terraform test`"),
+            )
         }
         Reason::File { .. } | Reason::MissingModule { .. } => (why.to_string(), why.help()),
         _ => (why.to_string(), "`terraform test` can decide it".to_owned()),

@@ -13,7 +13,12 @@ use crate::terraform::{Kind, Mode, Reason, Reference, Step, Unknown, Value};
 
 impl Evaluator<'_> {
     /// `None` if the attribute is read as it is outside a test.
-    pub(in crate::terraform::eval) fn read_in_test(&mut self, whole: &Reference, name: &str, span: &Span) -> Eval<Option<Value>> {
+    pub(in crate::terraform::eval) fn read_in_test(
+        &mut self,
+        whole: &Reference,
+        name: &str,
+        span: &Span,
+    ) -> Eval<Option<Value>> {
         let attribute = || whole.then(Step::Name(name.into()));
         if whole.address.is_detached() {
             return Ok(Some(Value::reference(attribute(), span)));
@@ -152,7 +157,9 @@ impl Filler {
             let inner = written.iter().filter_map(|body| body.get(&entry.name)).flat_map(|it| it.block_bodies());
             entries.push(match inner.collect::<Vec<_>>().as_slice() {
                 [] => entry.clone(),
-                inner => entry.with_value(self.blocks(&entry.value, inner, &own.then(Step::Name(entry.name.clone())), span)),
+                inner => {
+                    entry.with_value(self.blocks(&entry.value, inner, &own.then(Step::Name(entry.name.clone())), span))
+                }
             });
         }
         let whole = Object::new(ObjectKind::Object, entries).with_rest(Some(self.open(own, span)));

@@ -13,9 +13,9 @@ use crate::terraform::collection::{Entry, ListKind, Object, ObjectKind};
 use crate::terraform::equality::{all, equal};
 use crate::terraform::eval::{Env, Evaluator};
 use crate::terraform::functions::Arguments;
+use crate::terraform::stop::{Eval, Stop};
 use crate::terraform::syntax::{Expr, Form};
 use crate::terraform::text::{Builder, HOLE};
-use crate::terraform::stop::{Eval, Stop};
 use crate::terraform::types::Type;
 use crate::terraform::{Kind, Reason, Reference, Unknown, Value};
 
@@ -108,7 +108,9 @@ impl Untyped {
 
     /// A provider adds a null for each attribute that is left out of an object.
     fn equal_entries(&self, a: &Value, b: &Value) -> Eval<bool> {
-        let set = |value: &Value| -> Vec<Entry> { value.entries().iter().filter(|it| !it.value.is_null()).cloned().collect() };
+        let set = |value: &Value| -> Vec<Entry> {
+            value.entries().iter().filter(|it| !it.value.is_null()).cloned().collect()
+        };
         let (a, b) = (set(a), set(b));
         if !a.iter().map(|entry| &entry.name).eq(b.iter().map(|entry| &entry.name)) {
             return Ok(false);
@@ -174,7 +176,12 @@ impl Evaluator<'_> {
 
     /// `value.name`, where the way it was written does not tell: a block that occurs once may be an object and no
     /// list, and an object may have attributes that were left out.
-    pub(in crate::terraform::eval) fn untyped_attribute(&mut self, value: &Value, name: &str, span: &Span) -> Option<Eval<Value>> {
+    pub(in crate::terraform::eval) fn untyped_attribute(
+        &mut self,
+        value: &Value,
+        name: &str,
+        span: &Span,
+    ) -> Option<Eval<Value>> {
         let attribute = self.test.as_ref()?.untyped.attribute_of(value)?;
         match (value.kind(), value.items()) {
             (Kind::List(_), [block]) if matches!(block.kind(), Kind::Object(it) if it.rest().is_some()) => {
@@ -212,8 +219,11 @@ impl Evaluator<'_> {
         if self.test.is_none() || call.name != "regex" {
             return Ok(false);
         }
-        let Ok([pattern, text]) = <[Value; 2]>::try_from(self.eval_all(&call.arguments, env)?) else { return Ok(false) };
-        let Some(written) = pattern.as_str().map(|it| it.replace(r"\\", "").replace(r"\$", "").replace("[^", "[")) else {
+        let Ok([pattern, text]) = <[Value; 2]>::try_from(self.eval_all(&call.arguments, env)?) else {
+            return Ok(false);
+        };
+        let Some(written) = pattern.as_str().map(|it| it.replace(r"\\", "").replace(r"\$", "").replace("[^", "["))
+        else {
             return Ok(false);
         };
         let sees_edges = ["^", "$", r"\A", r"\z", r"\b", r"\B"].iter().any(|edge| written.contains(edge));
@@ -227,7 +237,11 @@ impl Evaluator<'_> {
     }
 
     /// Makes a function's arguments what Terraform would give it in a test.
-    pub(in crate::terraform::eval) fn prepare_call_in_test(&mut self, function: &str, arguments: &mut [Value]) -> Eval<()> {
+    pub(in crate::terraform::eval) fn prepare_call_in_test(
+        &mut self,
+        function: &str,
+        arguments: &mut [Value],
+    ) -> Eval<()> {
         if self.test.is_none() {
             return Ok(());
         }

@@ -68,7 +68,9 @@ impl Evaluation<'_> {
                 continue;
             }
             match own.iter().find_map(|condition| condition.failure.as_ref().err()) {
-                Some(why) => result.doubts.push(undecided(&format!("whether `{}` fails", address.text), &address.span, why)),
+                Some(why) => {
+                    result.doubts.push(undecided(&format!("whether `{}` fails", address.text), &address.span, why))
+                }
                 None => result.failures.push(self.missing_failure(address)),
             }
         }
@@ -147,9 +149,12 @@ impl Evaluation<'_> {
                 && value.as_unknown().is_some_and(|why| matches!(why.reason(), Reason::UnsetVariable(_)))
             {
                 let name = &variable.name;
-                let doubt = Diagnostic::warning(format!("Terraform refuses this run unless `var.{name}` is given a value"));
+                let doubt =
+                    Diagnostic::warning(format!("Terraform refuses this run unless `var.{name}` is given a value"));
                 let help = format!("set it in a `variables` block, with `--var {name}=VALUE`, or as `TF_VAR_{name}`");
-                doubts.push(doubt.at(&run.span.first_line()).label(&variable.span.first_line(), "it has no default").help(help));
+                doubts.push(
+                    doubt.at(&run.span.first_line()).label(&variable.span.first_line(), "it has no default").help(help),
+                );
             }
         }
         doubts

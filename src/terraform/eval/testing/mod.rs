@@ -151,7 +151,9 @@ impl<'a> FileRunner<'a> {
     fn evaluate(&self, run: &Run, forced: &[Input], phase: Phase) -> Result<Option<Evaluation<'_>>> {
         let mut evaluator = Evaluator::new(self.tree, &self.root, self.inputs);
         match self.evaluate_with(&mut evaluator, run, forced, phase) {
-            Ok(Some((configuration, own_variables))) => Ok(Some(Evaluation { evaluator, configuration, own_variables })),
+            Ok(Some((configuration, own_variables))) => {
+                Ok(Some(Evaluation { evaluator, configuration, own_variables }))
+            }
             Ok(None) => Ok(None),
             Err(stop) => Err(evaluator.error_of(stop)),
         }

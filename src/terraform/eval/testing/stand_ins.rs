@@ -23,7 +23,7 @@ pub struct StandIns {
 struct GivenProvider {
     name: ProviderName,
     settings: Vec<Entry>,
-    mocks_during: Option<Command>,
+    is_mock: bool,
     stand_ins: Vec<(StandInTarget, Mocked)>,
 }
 
@@ -54,7 +54,7 @@ impl FileRunner<'_> {
                     settings.push(Entry::new(setting.name.clone(), &setting.span, value));
                 }
                 let stand_ins = evaluate_all(&mut scope, evaluator, &provider.stand_ins)?;
-                providers.push(GivenProvider { name, settings, mocks_during: provider.mocks_during, stand_ins });
+                providers.push(GivenProvider { name, settings, is_mock: provider.is_mock, stand_ins });
             }
         }
         Ok(StandIns { overrides, providers })
@@ -98,7 +98,12 @@ impl Evaluator<'_> {
     }
 
     /// A setting of the test file's provider for an instance, if the file has one for it.
-    pub(in crate::terraform::eval) fn provider_setting_in_test(&self, instance: usize, name: &str, span: &Span) -> Option<Value> {
+    pub(in crate::terraform::eval) fn provider_setting_in_test(
+        &self,
+        instance: usize,
+        name: &str,
+        span: &Span,
+    ) -> Option<Value> {
         let setting = self.given_provider(instance)?.settings.iter().find(|setting| setting.name == name);
         Some(setting.map_or_else(|| Value::null(span), |setting| setting.value.clone()))
     }
@@ -115,7 +120,9 @@ impl Evaluator<'_> {
             }
         }
         let of_type = find(of_provider, &StandInTarget::Type(address.mode(), address.kind().to_owned()));
-        of_type.cloned().or(Some(Mocked { values: None, during: provider?.mocks_during? }))
+        // A mock's own `override_during` reaches only the types that it has a block for.
+        let is_mock = provider.is_some_and(|provider| provider.is_mock);
+        of_type.cloned().or(is_mock.then_some(Mocked { values: None, during: Command::Apply }))
     }
 
     /// If the test overrides this instance of a call, gives the scope that is opened next the overriding outputs,

@@ -6,6 +6,7 @@ use super::Phase;
 use super::stand_ins::Mocked;
 use crate::source::Span;
 use crate::terraform::collection::{Entry, Object, ObjectKind, identical};
+use crate::terraform::eval::rendered::rendered_attributes;
 use crate::terraform::eval::{CellId, Evaluator};
 use crate::terraform::module::Class;
 use crate::terraform::stop::Eval;
@@ -108,7 +109,8 @@ impl Evaluator<'_> {
         }
         for index in named {
             let instances = self.force(CellId::Declaration { scope, index })?;
-            let is_new = |it: &Reference| self.test.as_ref().is_some_and(|test| test.state.arguments(&it.address).is_none());
+            let is_new =
+                |it: &Reference| self.test.as_ref().is_some_and(|test| test.state.arguments(&it.address).is_none());
             if let Some(new) = instances.references().into_iter().find(is_new) {
                 return Ok(Some(new.address));
             }
@@ -166,10 +168,11 @@ impl Evaluator<'_> {
         let filler = self.filler(&whole.address)?;
         let arguments = self.arguments(whole.address.serial())?;
         let mocked = filler.mocked.as_ref().and_then(|mocked| mocked.values.as_ref());
+        let given = arguments.entries().iter().chain(mocked.map_or(&[][..], Value::entries));
         let mut entries = Vec::new();
-        for entry in arguments.entries().iter().chain(mocked.map_or(&[][..], Value::entries)) {
-            let value = self.read(whole, &entry.name, span)?;
-            entries.push(entry.with_value(self.spelt_out(&value)?));
+        for name in given.map(|entry| entry.name.as_str()).chain(rendered_attributes(&whole.address).iter().copied()) {
+            let value = self.read(whole, name, span)?;
+            entries.push(Entry::new(name, span, self.spelt_out(&value)?));
         }
         let rest = filler.open(whole, span);
         Ok(Value::of_object(Object::new(ObjectKind::Object, entries).with_rest(Some(rest)), span))

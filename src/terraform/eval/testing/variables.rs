@@ -25,7 +25,10 @@ pub struct Outside(HashMap<CompactString, Given>);
 
 enum Given {
     /// From a command line or the environment. How it is read depends on the variable's type.
-    Text { text: String, origin: String },
+    Text {
+        text: String,
+        origin: String,
+    },
     Written(Expr),
 }
 
@@ -174,7 +177,12 @@ impl<'r> FileScope<'r> {
     }
 
     /// `input` is the module's variable that the value is for, if it is for one.
-    fn variable(&mut self, evaluator: &mut Evaluator<'_>, name: &str, input: Option<&Declaration>) -> Eval<Option<Value>> {
+    fn variable(
+        &mut self,
+        evaluator: &mut Evaluator<'_>,
+        name: &str,
+        input: Option<&Declaration>,
+    ) -> Eval<Option<Value>> {
         let FileRunner { file, outside, .. } = self.runner;
         if let Some(declared) = file.declared.iter().find(|declared| declared.name == name) {
             let given = outside.value(evaluator, name, Some(declared))?;

@@ -47,7 +47,7 @@ pub struct Reader<'a> {
     pub launches: Vec<Machine<'a>>,
     /// The launch templates that some resource starts machines from.
     used_templates: HashSet<Id>,
-    configuration: &'a Configuration,
+    pub(super) configuration: &'a Configuration,
     facts: &'a Facts,
     by_kind: HashMap<&'a str, Vec<&'a Resource>>,
     /// The managed resources of AWS, by address.

@@ -1,0 +1,2 @@
+origin = "module"
+beside = "module"
