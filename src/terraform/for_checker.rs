@@ -28,6 +28,14 @@ impl Value {
         identical(self, other)
     }
 
+    /// Whether a map may turn out to have other keys than its entries'.
+    pub fn may_have_more_keys(&self) -> bool {
+        match self.kind() {
+            Kind::Object(object) => object.open_keys().is_some(),
+            _ => self.as_symbol().is_some(),
+        }
+    }
+
     /// Each reference in the value: on its own, in a string, or at any depth of a collection.
     pub fn references(&self) -> Vec<Reference> {
         match self.kind() {

@@ -172,9 +172,9 @@ fn a_karpenter_group_is_traced_once_its_node_class_is_in_the_files() {
 
 #[test]
 fn another_cloud_is_unknown_and_fails_only_under_strict() {
-    let sandbox = Sandbox::new().file("out/main.tf", "resource \"hcloud_server\" \"node\" {}\n");
+    let sandbox = Sandbox::new().file("out/main.tf", "resource \"vultr_instance\" \"node\" {}\n");
     assert_eq!(report(&sandbox, 0)["verdict"], "unknown");
-    sandbox.run("check out --strict").exits(1).says("hcloud_server.node");
+    sandbox.run("check out --strict").exits(1).says("vultr_instance.node");
 }
 
 #[test]
@@ -197,9 +197,9 @@ fn a_fixture_asserts_its_own_flows() {
 fn root_modules_in_subfolders_are_found_and_the_modules_that_they_call_are_not_checked_twice() {
     let sandbox = Sandbox::new()
         .file("out/stacks/prod/main.tf", "module \"pool\" { source = \"../../modules/pool\" }\n")
-        .file("out/modules/pool/main.tf", "resource \"hcloud_server\" \"node\" {}\n");
+        .file("out/modules/pool/main.tf", "resource \"vultr_instance\" \"node\" {}\n");
     let report = report(&sandbox, 0);
-    assert_eq!(report["findings"][0]["sources"], serde_json::json!(["module.pool.hcloud_server.node"]));
+    assert_eq!(report["findings"][0]["sources"], serde_json::json!(["module.pool.vultr_instance.node"]));
 }
 
 #[test]

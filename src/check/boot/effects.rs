@@ -31,6 +31,15 @@ pub fn of(boot: &Boot) -> Vec<Effect> {
     effects
 }
 
+/// Whether the event may make the machine translate others' packets, or hand them to a tunnel.
+pub fn may_masquerade(kind: &EventKind) -> bool {
+    matches!(
+        kind,
+        EventKind::Sets(Change::Network(Effect::Masquerades) | Change::Firewall(_, FirewallChange::Unread))
+            | EventKind::Opaque(_)
+    )
+}
+
 /// One tool's state, as the events change it.
 struct Rules {
     is_on: bool,

@@ -5,6 +5,7 @@ mod discovery;
 mod ec2;
 mod effects;
 pub mod eks;
+mod gke;
 mod hosts;
 mod ignition;
 mod image_fit;
@@ -16,6 +17,7 @@ mod needs;
 mod opaque;
 mod provisioners;
 mod scripted;
+mod startup_script;
 mod stored;
 pub mod strays;
 mod talos;
@@ -39,7 +41,7 @@ use stored::Stored;
 type Format = fn(&Machine<'_>, &Root<'_>) -> Result<Option<MachineBoot>>;
 
 /// The first that takes a machine reads it.
-const FORMATS: [Format; 2] = [ignition::read, scripted::read];
+const FORMATS: [Format; 3] = [gke::read, ignition::read, scripted::read];
 
 /// Reads a format that spans machines, and adds to their boots or replaces them.
 type ClusterFormat = for<'a> fn(&[Machine<'a>], &mut [Option<MachineBoot>], &Root<'a>);

@@ -2,12 +2,14 @@
 
 use indexmap::IndexMap;
 
-use crate::check::events::{Boot, Event, EventKind, Member, Offer, Opaque, OpaqueForm};
-use crate::check::{Demand, Endpoint, Host, Need, NeedKind};
+use crate::check::events::{Boot, Change, Event, EventKind, Member, Offer, Opaque, OpaqueForm};
+use crate::check::{Demand, Effect, Endpoint, Host, Need, NeedKind};
 
 /// All that the boot connects to, in order.
 pub fn of(boot: &Boot) -> Vec<Need> {
-    let mut needs = Needs { boot, found: IndexMap::new(), has_waited: false };
+    let default_route = first_step_that_sets(boot, |effect| matches!(effect, Effect::SetsDefaultRoute(_)));
+    let resolvers = first_step_that_sets(boot, |effect| matches!(effect, Effect::SetsResolvers(_)));
+    let mut needs = Needs { boot, found: IndexMap::new(), has_waited: false, default_route, resolvers };
     for event in &boot.events {
         match &event.kind {
             EventKind::Dials(need) => needs.add_dial(need.clone(), event),
@@ -39,11 +41,25 @@ pub fn relayed(boot: &Boot, member: &Member, join: &Need) -> Option<Need> {
     Some(Need { demand: Demand::Any, endpoints: onward.clone(), ..join.clone() })
 }
 
+/// `None` if no step sets it, or if it is set before the first.
+fn first_step_that_sets(boot: &Boot, is_wanted: fn(&Effect) -> bool) -> Option<usize> {
+    let sets_it = |event: &&Event| matches!(&event.kind, EventKind::Sets(Change::Network(effect)) if is_wanted(effect));
+    boot.events.iter().filter(sets_it).map(|event| event.step).min().flatten()
+}
+
+/// What runs in the background may as well come after.
+fn comes_before(event: &Event, step: Option<usize>) -> bool {
+    !event.manner.is_background && event.step.zip(step).is_some_and(|(own, other)| own < other)
+}
+
 struct Needs<'b> {
     boot: &'b Boot,
     found: IndexMap<Sameness, Need>,
     /// Once one download has been retried until it worked, the network is there for the later ones.
     has_waited: bool,
+    /// The steps that first set these, if the boot does not start with them.
+    default_route: Option<usize>,
+    resolvers: Option<usize>,
 }
 
 /// What makes two needs one.
@@ -69,6 +85,10 @@ impl Needs<'_> {
         self.has_waited |= need.kind == NeedKind::Download && is_retried;
         for endpoint in &mut need.endpoints {
             endpoint.request.is_tried_once &= !self.has_waited;
+        }
+        for endpoint in &mut need.endpoints {
+            endpoint.request.is_before_default_route = comes_before(event, self.default_route);
+            endpoint.request.is_before_resolvers = comes_before(event, self.resolvers);
         }
         let manner = event.manner;
         match manner.alternatives {

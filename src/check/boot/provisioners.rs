@@ -148,6 +148,10 @@ impl Provisioning {
     fn upload(&mut self, block: &Value, user: Option<&Value>, root: &Root<'_>) {
         let Some(destination) = block.get("destination") else { return };
         let content = block.get("content").cloned().or_else(|| root.file(block.get("source")?).ok());
+        // Terraform downloads it itself, so it is a file like any other that is not here.
+        if content.as_ref().and_then(Value::as_reference).is_some_and(|from| from.address.kind() == "http") {
+            return;
+        }
         let Some(path) = destination.as_str() else {
             return self.tasks.extend(content.map(|content| Task::Write { path: destination.clone(), content }));
         };

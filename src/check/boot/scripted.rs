@@ -1,15 +1,16 @@
 //! A machine whose user-data people wrote: a shell script, or anything else that cloud-init takes.
 
-use super::{MachineBoot, Root, Unread, effects, needs, stored};
-use crate::check::events::{Boot, Instance, OpaqueForm, Task};
-use crate::check::{Demand, Host, Machine, Need};
+use super::{MachineBoot, Root, Unread, effects, needs, startup_script, stored};
+use crate::check::events::{Boot, Instance, Key, OpaqueForm, Task};
+use crate::check::{Demand, Effect, Host, Machine, Need};
 use crate::net::METADATA_IPV4;
 use crate::source::Result;
 
 /// Takes any machine that has user-data or a provisioner, so it is the last format to be asked.
 pub fn read(machine: &Machine<'_>, root: &Root<'_>) -> Result<Option<MachineBoot>> {
     let Ok(user_data) = machine.user_data else { return Ok(None) };
-    if user_data.is_none() && !root.setup.provisioning.contains_key(machine.id()) {
+    if user_data.is_none() && !startup_script::is_given(machine) && !root.setup.provisioning.contains_key(machine.id())
+    {
         return Ok(None);
     }
     Ok(Some(follow(machine, root, Vec::from_iter(user_data.cloned().map(Task::UserData)))))
@@ -17,12 +18,16 @@ pub fn read(machine: &Machine<'_>, root: &Root<'_>) -> Result<Option<MachineBoot
 
 /// Follows what the machine's user-data does, and then its provisioners.
 pub fn follow(machine: &Machine<'_>, root: &Root<'_>, mut tasks: Vec<Task>) -> MachineBoot {
+    tasks.extend(startup_script::task(machine));
     let has_user_data = !tasks.is_empty();
     let provisioning = root.setup.provisioning.get(machine.id()).cloned().unwrap_or_default();
     tasks.extend(provisioning.tasks);
     let mut script = Boot::of_tasks(&tasks, &[], Instance::from(machine));
     // What a boot fetches is known only once it has been followed.
-    let found = |key| Some((Clone::clone(key), root.setup.stored.get(key)?));
+    let found = |key: &Key| match key {
+        Key::Metadata(name) => Some((key.clone(), machine.metadata_at(name)?)),
+        _ => Some((key.clone(), root.setup.stored.get(key)?)),
+    };
     let fetched: Vec<_> = stored::fetched_keys(&script).filter_map(found).collect();
     if !fetched.is_empty() {
         script = Boot::of_tasks(&tasks, &fetched, Instance::from(machine));
@@ -30,6 +35,10 @@ pub fn follow(machine: &Machine<'_>, root: &Root<'_>, mut tasks: Vec<Task>) -> M
 
     let mut boot = MachineBoot::from(script);
     boot.unread.extend(provisioning.unread);
+    startup_script::add_the_rest(machine, &mut boot);
+    if boot.unread.is_empty() && !boot.kinds().any(effects::may_masquerade) {
+        boot.effects.push(Effect::ForwardsNothing);
+    }
     let required = boot.needs.iter().filter(|need| need.demand != Demand::Optional);
     let asks_metadata = required.flat_map(|need| &need.endpoints).any(|to| to.host == Host::Ip(METADATA_IPV4));
     if has_user_data && !asks_metadata {

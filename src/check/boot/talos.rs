@@ -10,7 +10,7 @@ use crate::check::events::{Boot, Instance, Member, RangeKind, Role};
 use crate::check::model::url::{Authority, bypasses_proxy};
 use crate::check::programs::clusters::{Service, TALOS};
 use crate::check::programs::nodes::{NODES, TalosImage};
-use crate::check::{Cause, Demand, Doubt, Endpoint, Flow, Host, Machine, Need, NeedKind, Obstacle};
+use crate::check::{Cause, Demand, Doubt, Effect, Endpoint, Flow, Host, Machine, Need, NeedKind, Obstacle};
 use crate::document::Node;
 use crate::terraform::{Resource, Value};
 use crate::userdata::Text;
@@ -167,7 +167,53 @@ impl<'a> Config<'a> {
 
     fn endpoint(&self) -> Option<Endpoint> {
         let url = self.get(&["cluster", "controlPlane", "endpoint"]).pop().or(self.generated_endpoint.clone())?;
-        Some(self.boot.endpoint(&url, 443))
+        let endpoint = self.boot.endpoint(&url, 443);
+        Some(Endpoint { host: self.pinned(&endpoint.host).unwrap_or(endpoint.host.clone()), ..endpoint })
+    }
+
+    /// The address that the config itself gives a name.
+    fn pinned(&self, name: &Host) -> Option<Host> {
+        let has_name = |entry: &Node, key| {
+            entry.items_at(key).iter().any(|it| it.as_str().map(Host::parse).as_ref() == Some(name))
+        };
+        self.documents.iter().find_map(|(text, document)| {
+            let listed =
+                document.items_at("machine.network.extraHostEntries").iter().find(|entry| has_name(entry, "aliases"));
+            let address = match listed {
+                Some(entry) => entry.get("ip")?,
+                None if document.str_at("kind") == Some("StaticHostConfig") && has_name(document, "hostnames") => {
+                    document.get("name")?
+                }
+                None => return None,
+            };
+            Some(self.boot.endpoint(&text.scalar(address)?, 0).host)
+        })
+    }
+
+    /// What it sets on its interfaces. Without resolvers of its own it asks the same public ones everywhere.
+    fn effects(&self) -> Vec<Effect> {
+        let host = |text: &Text| self.boot.endpoint(text, 0).host;
+        let mut servers = self.get(&["machine", "network", "nameservers"]).iter().map(host).collect_vec();
+        if servers.is_empty() {
+            servers = ["1.1.1.1", "8.8.8.8"].map(Host::parse).into();
+        }
+        let mut effects = vec![Effect::SetsResolvers(servers)];
+        for (text, document) in &self.documents {
+            let mut shared = Vec::new();
+            for interface in document.items_at("machine.network.interfaces") {
+                // Only through the cloud's API does a shared address move: there is no ARP.
+                shared.extend(interface.at("vip.ip").filter(|_| interface.at("vip.hcloud").is_some()));
+                let is_default = |route: &&Node| route.str_at("network").is_none_or(|to| to == "0.0.0.0/0");
+                for route in interface.items_at("routes").iter().filter(is_default) {
+                    effects.push(Effect::SetsDefaultRoute(route.str_at("gateway").and_then(|it| it.parse().ok())));
+                }
+            }
+            if document.str_at("kind") == Some("HCloudVIPConfig") {
+                shared.extend(document.get("name"));
+            }
+            effects.extend(shared.into_iter().filter_map(|address| Some(Effect::Holds(host(&text.scalar(address)?)))));
+        }
+        effects
     }
 
     fn into_boot(self, machine: &Machine<'_>, control_planes: &[&Machine<'_>]) -> MachineBoot {
@@ -201,7 +247,7 @@ impl<'a> Config<'a> {
         member.needs.extend(NODES.talos.images.iter().map(|image| self.registry(image)));
         member.needs.push(Need::metadata());
         let flows = self.doubts.iter().map(|doubt| Flow::untraced(machine.source.clone(), doubt.clone())).collect();
-        MachineBoot { flows, ..MachineBoot::from(self.boot.with_members(vec![member])) }
+        MachineBoot { flows, effects: self.effects(), ..MachineBoot::from(self.boot.with_members(vec![member])) }
     }
 
     /// The mirrors of the registry that serves an image, and then that registry itself unless it is skipped.

@@ -198,6 +198,9 @@ pub enum Key {
     Parameter(String),
     #[strum(to_string = "the secret {0}")]
     Secret(String),
+    /// A key of the machine's own metadata.
+    #[strum(to_string = "the metadata key {0}")]
+    Metadata(String),
     /// A file of this name on a cluster's first machine, fetched over SSH or HTTP.
     #[strum(to_string = "the file {0}")]
     File(String),

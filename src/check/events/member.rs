@@ -27,6 +27,8 @@ pub struct Member {
     pub bindings: Vec<Binding>,
     /// Why the program does not start with these settings.
     pub refusals: Vec<Obstacle>,
+    /// Nothing tells it which of its addresses to give its peers, so it takes that of the default route.
+    pub advertises_default_address: bool,
     /// It joins at an address that is not in the files.
     pub lacks_address: bool,
     /// That address is inside its token.
@@ -93,6 +95,7 @@ impl Member {
             ranges: Vec::new(),
             bindings: Vec::new(),
             refusals: Vec::new(),
+            advertises_default_address: false,
             lacks_address: false,
             has_address_in_token: false,
             leaves_pod_range_open: false,

@@ -133,6 +133,8 @@ pub enum Proviso {
     NoEndToEndTls,
     /// The server answers on this further port.
     AlsoListensOn(u16),
+    /// The connection never leaves the client, which must serve it by itself.
+    AnswersItself,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

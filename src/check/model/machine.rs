@@ -3,12 +3,15 @@
 use std::net::IpAddr;
 use std::sync::Arc;
 
-use super::{Distribution, FlowSource, HostFirewall, Known, KnownImage};
+use super::{Distribution, FlowSource, Host, HostFirewall, Known, KnownImage};
 use crate::source::Span;
 use crate::terraform::{Resource, Value};
 
 /// The ports at which nodes join a cluster: Kubernetes, Canonical's, kops-controller, RKE2's and k0s's.
 pub const JOIN_PORTS: [u16; 5] = [6443, 6400, 3988, 9345, 9443];
+
+/// The key under which a machine's `tags` hold each tag that is a bare word, as Google's network tags are.
+pub const NETWORK_TAG: &str = "network tag";
 
 /// A resource's Terraform address, or the cloud's ID of something that already exists.
 pub type Id = Arc<str>;
@@ -32,6 +35,13 @@ pub enum Effect {
     TakesAddress,
     /// It adds rules to security groups.
     OpensGroups,
+    /// By this gateway, if that is known.
+    SetsDefaultRoute(Option<IpAddr>),
+    SetsResolvers(Vec<Host>),
+    /// It adds this address to one of its interfaces.
+    Holds(Host),
+    /// All of its boot is in view, and nothing in it makes it forward others' packets.
+    ForwardsNothing,
 }
 
 /// An instance, or a group of like ones.
@@ -54,6 +64,10 @@ pub struct Machine<'a> {
     pub region: Option<&'a str>,
     /// Its own private address, if that is fixed.
     pub address: Option<IpAddr>,
+    /// Its default route leaves from a public address that it holds itself.
+    pub has_public_interface: bool,
+    /// The keys that its metadata service serves, a startup script among them. The first of a name counts.
+    pub metadata: Vec<(&'a str, &'a Value)>,
     /// The tags that its instances get.
     pub tags: Vec<(&'a str, &'a Value)>,
     /// How many instances there can be at once.
@@ -80,6 +94,8 @@ impl<'a> Machine<'a> {
             cluster: None,
             region: None,
             address: None,
+            has_public_interface: false,
+            metadata: Vec::new(),
             tags: Vec::new(),
             max_count: 1,
             member_because: None,
@@ -94,6 +110,10 @@ impl<'a> Machine<'a> {
 
     pub fn tag(&self, key: &str) -> Option<&'a Value> {
         self.tags.iter().find(|(own, _)| *own == key).map(|(_, value)| *value)
+    }
+
+    pub fn metadata_at(&self, key: &str) -> Option<&'a Value> {
+        self.metadata.iter().find(|(own, _)| *own == key).map(|(_, value)| *value)
     }
 
     /// Whether other instances boot from the same block.

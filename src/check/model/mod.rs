@@ -27,7 +27,7 @@ pub use firewall::{HostFirewall, HostRule};
 pub use flow::{Destination, Flow, FlowSource, FlowVerdict, Obstacle, Proviso, Requirement, Trace};
 pub use image::{BootFormat, Builtin, Distribution, KnownImage};
 pub use known::{Doubt, Known, Setting};
-pub use machine::{Effect, Id, JOIN_PORTS, Machine};
+pub use machine::{Effect, Id, JOIN_PORTS, Machine, NETWORK_TAG};
 pub use need::{Demand, Direction, Endpoint, Host, Need, NeedKind, Protocol, Request};
 pub use query::{Lookup, PeerQuery, TagFilter};
 pub use rules::{Accept, Expectation, FlowRule};

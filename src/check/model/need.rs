@@ -7,6 +7,7 @@ use super::PeerQuery;
 use super::flow::{Flow, FlowSource, FlowVerdict, Obstacle, Requirement, Trace};
 use crate::net::{METADATA_IPV4, canonical_name};
 use crate::source::Span;
+use crate::terraform::Reference;
 
 #[derive(
     Clone,
@@ -63,6 +64,16 @@ impl Host {
         }
     }
 
+    /// The attribute that `reference` names. In a block that holds several addresses, the whole path tells which.
+    pub fn of_reference(reference: &Reference) -> Self {
+        let resource = reference.address.to_string();
+        let attribute = match reference.attribute() {
+            "network" | "network_interface" => reference.to_string().split_off(resource.len() + 1),
+            first => first.to_owned(),
+        };
+        Self::Attribute { resource, attribute }
+    }
+
     /// Whether it is a literal, or an attribute that holds a bare address or name, and not a whole URL or an ID.
     pub fn is_address(&self) -> bool {
         const ATTRIBUTES: [&str; 8] =
@@ -116,6 +127,10 @@ pub struct Request {
     pub lacks_token: bool,
     /// Nothing retries it, so it fails if the network is not ready yet.
     pub is_tried_once: bool,
+    /// The boot sets a default route, but only later.
+    pub is_before_default_route: bool,
+    /// The boot names its resolvers, but only later.
+    pub is_before_resolvers: bool,
     /// If it goes to a proxy, the places that it asks for. The proxy must reach one of them.
     pub onward: Vec<Endpoint>,
     /// Its host is whatever this finds at boot.

@@ -36,6 +36,16 @@ pub trait CloudReader<'a> {
         Vec::new()
     }
 
+    /// What stands in the way of a traced connection, by a rule that only this cloud has.
+    fn objection(&self, _from: Placement<'_>, _to: &Endpoint, _trace: &Trace) -> Option<Obstacle> {
+        None
+    }
+
+    /// Connections that the cloud itself makes to machines, besides a balancer's.
+    fn own_flows(&self) -> Vec<Flow> {
+        Vec::new()
+    }
+
     /// The warning, if a connection that is tried only once passes something that may not exist yet.
     fn boots_too_early(&self, _from: Placement<'_>, _trace: &Trace) -> Option<Obstacle> {
         None
@@ -67,6 +77,9 @@ impl<'a, R: CloudReader<'a>> Cloud<'a> for Modelled<R> {
     fn trace(&self, from: &FlowSource, to: &Endpoint) -> Option<Trace> {
         let from = self.0.model().placement_of(from)?;
         let mut trace = self.0.view().trace(from, to);
+        if let Some(obstacle) = self.0.objection(from, to, &trace) {
+            trace.meet(obstacle);
+        }
         if to.request.is_tried_once {
             trace.cautions.extend(self.0.boots_too_early(from, &trace));
         }
@@ -133,7 +146,7 @@ impl<'a, R: CloudReader<'a>> Cloud<'a> for Modelled<R> {
     }
 
     fn audit(&self, boot_ports: &BTreeSet<u16>) -> Vec<Flow> {
-        trace::audit_listeners(self.0.view(), boot_ports)
+        [trace::audit_listeners(self.0.view(), boot_ports), self.0.own_flows()].concat()
     }
 
     fn node_flows(&self, node: &Id, cluster: &Id) -> Vec<Flow> {

@@ -46,7 +46,12 @@ const MACHINE_TYPES: [&str; 22] = [
 ];
 
 /// What others start machines from, and so is no machine itself.
-const TEMPLATES: [&str; 2] = ["aws_launch_template", "aws_launch_configuration"];
+const TEMPLATES: [&str; 4] = [
+    "aws_launch_template",
+    "aws_launch_configuration",
+    "google_compute_instance_template",
+    "google_compute_region_instance_template",
+];
 
 pub struct Unmodelled<'a> {
     machines: IndexMap<Id, Machine<'a>>,
@@ -59,7 +64,7 @@ impl<'a> Unmodelled<'a> {
         let mut machines = IndexMap::new();
         for resource in configuration.resources.iter().filter(|resource| starts_machines(resource)) {
             let source = FlowSource::named(resource.address.as_str());
-            if modelled.placements(&source.id).is_empty() && !only_scales_a_template(resource) {
+            if modelled.placements(&source.id).is_empty() {
                 let user_data = user_data(resource).map(Some).ok_or_else(|| doubt(resource).into());
                 machines.insert(source.id.clone(), Machine { user_data, ..Machine::new(source, Some(resource)) });
             }
@@ -97,18 +102,16 @@ fn is_stack_without_machines(resource: &Resource) -> bool {
     types.peek().is_some() && types.all(|kind| kind.starts_with("CloudFormation::WaitCondition"))
 }
 
-/// A group whose template is in the files has that template stand for it.
-fn only_scales_a_template(resource: &Resource) -> bool {
-    let references = resource.get("version").map(Value::references).unwrap_or_default();
-    references.iter().any(|it| it.address.mode() == Mode::Managed && it.address.kind().ends_with("_instance_template"))
-}
-
 /// All the machines of one provider share a finding.
 fn doubt(resource: &Resource) -> Obstacle {
     let kind = resource.address.kind();
     let provider = kind.split('_').next().unwrap_or(kind);
     let help = "no fact settles this; once you have checked the network yourself, accept it with `cause = \"unknown\"`";
-    Obstacle::unknown(format!("the network around {kind} is not modelled"), help)
+    let reason = match provider {
+        "google" | "hcloud" => format!("{kind} is traced only from source that holds all that it is made from"),
+        _ => format!("the network around {kind} is not modelled"),
+    };
+    Obstacle::unknown(reason, help)
         .rooted_in(provider)
         .by(resource.address.as_str())
         .at(resource.span.first_line())

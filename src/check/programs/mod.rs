@@ -19,6 +19,7 @@ pub use schema::*;
 const ROWS: &str = concat!(
     include_str!("table/aws.toml"),
     include_str!("table/clients.toml"),
+    include_str!("table/clouds.toml"),
     include_str!("table/clusters.toml"),
     include_str!("table/containers.toml"),
     include_str!("table/installers.toml"),

@@ -175,6 +175,8 @@ pub enum Deed {
     Relays,
     /// It may start a server, or move a file to where one serves it.
     MayServe,
+    /// It may set a route, a resolver or an address of the machine's own.
+    Interfaces,
     Sysctl,
     Firewall(FirewallTool),
     Reboots,
@@ -360,6 +362,8 @@ pub enum Holding {
     },
     /// A proxy's configuration, in which these statements hand requests on to another proxy.
     UpstreamProxy(Words),
+    /// The machine's own routes, resolvers or addresses, or a hook that sets them.
+    Interfaces,
     Sysctl,
     /// Packet rules that a service of the image loads.
     Firewall(FirewallTool),

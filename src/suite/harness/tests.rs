@@ -122,7 +122,7 @@ fn trouble_is_a_failing_test_that_says_what_it_is() {
 #[test]
 fn a_shared_accept_is_held_against_a_modules_evaluation() {
     let accept = "[[accept]]\ncause = 'unknown'\nreason = 'not on AWS'\n";
-    let root = suite(&[("fixtures/a/main.tf", "resource \"hcloud_server\" \"a\" {}\n"), ("goldpath.toml", accept)]);
+    let root = suite(&[("fixtures/a/main.tf", "resource \"vultr_instance\" \"a\" {}\n"), ("goldpath.toml", accept)]);
     assert_eq!(run(Harness::new(&root), "1").0, "a ok");
     assert_eq!(run(Harness::new(&root), "").0, "a ok, goldpath.toml ok");
 }

@@ -14,7 +14,10 @@ use crate::terraform::snapshot::{self, Data};
 use crate::terraform::stop::{Eval, Stop};
 use crate::terraform::{Kind, Mode, Reference, Step, Value};
 
-/// What a plan answers for a managed AWS resource. IDs, names and addresses stay references, since those are
+/// The providers whose networks are traced.
+const TRACED_PROVIDERS: [&str; 3] = ["aws_", "google_", "hcloud_"];
+
+/// What a plan answers for a managed resource of those. IDs, names and addresses stay references, since those are
 /// what the network is traced by.
 const PLAIN_AWS_ATTRIBUTES: [&str; 5] =
     ["availability_zone", "availability_zone_id", "cidr_block", "ipv6_cidr_block", "region"];
@@ -44,7 +47,8 @@ impl Evaluator<'_> {
     fn planned_attribute(&self, whole: &Reference, name: &str) -> Option<Value> {
         let (plan, address) = (self.answers.plan.as_ref()?, &whole.address);
         let is_managed = address.mode() == Mode::Managed;
-        if is_managed && address.kind().starts_with("aws_") && !PLAIN_AWS_ATTRIBUTES.contains(&name) {
+        let is_traced = TRACED_PROVIDERS.iter().any(|prefix| address.kind().starts_with(prefix));
+        if is_managed && is_traced && !PLAIN_AWS_ATTRIBUTES.contains(&name) {
             return None;
         }
         // Rendered here, a script keeps the lines of its template.

@@ -55,6 +55,10 @@ impl Evaluator<'_> {
             "filemd5" | "filesha1" | "filesha256" | "filesha512" | "filebase64sha256" | "filebase64sha512" => {
                 self.of_file(arguments.name.trim_start_matches("file"), arguments)
             }
+            // `can` and `try` catch this too.
+            name if !functions::exists(name) => {
+                Err(Stop::invalid(format!("there is no function `{name}`"), arguments.span))
+            }
             _ => functions::call(arguments, &mut self.patterns).unwrap_or_else(|| Err(arguments.unsupported())),
         }
     }

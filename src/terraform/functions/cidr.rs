@@ -16,6 +16,10 @@ pub const FUNCTIONS: &[Function] = &[
     ("cidrnetmask", 1..=1, cidrnetmask),
     ("cidrsubnet", 3..=3, cidrsubnet),
     ("cidrsubnets", 1..=MANY, cidrsubnets),
+    ("provider::assert::cidr", 1..=1, |it| it.give_bool(it.str(0)?.parse::<IpNet>().is_ok())),
+    ("provider::assert::ip", 1..=1, |it| it.give_bool(it.str(0)?.parse::<IpAddr>().is_ok())),
+    ("provider::assert::ipv4", 1..=1, |it| it.give_bool(it.str(0)?.parse::<Ipv4Addr>().is_ok())),
+    ("provider::assert::ipv6", 1..=1, |it| it.give_bool(it.str(0)?.parse::<Ipv6Addr>().is_ok())),
 ];
 
 fn range(it: &Arguments<'_>, at: usize) -> Eval<IpNet> {

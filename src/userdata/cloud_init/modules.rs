@@ -7,12 +7,13 @@ use crate::userdata::{Skip, Stage, Step, Text};
 pub const SCRIPTS: &str = "/var/lib/cloud/scripts/";
 
 /// Each module's stage and name, and the keys that give it work.
-const MODULES: [(Stage, &str, &str); 19] = [
+const MODULES: [(Stage, &str, &str); 20] = [
     (Stage::Init, "bootcmd", "bootcmd"),
     (Stage::Init, "write_files", "write_files"),
     (Stage::Init, "mounts", "mounts"),
     (Stage::Init, "set_hostname", "hostname fqdn"),
     (Stage::Init, "update_etc_hosts", "manage_etc_hosts"),
+    (Stage::Init, "resolv_conf", "manage_resolv_conf"),
     (Stage::Config, "snap", "snap"),
     (Stage::Config, "ssh_import_id", "ssh_import_id"),
     (Stage::Config, "apt_configure", "apt apt_sources apt_proxy apt_mirror"),
@@ -49,7 +50,8 @@ const HAND_OVERS: [(&str, &str); 4] =
     [("ansible", "ansible-pull"), ("chef", "chef-client"), ("puppet", "puppet"), ("salt_minion", "salt-call")];
 
 /// Settings that become lines of a file: the module, the key's path (`*` is any key or item), the file, and the line's start.
-const SETTINGS: [(&str, &str, &str, &str); 12] = [
+const SETTINGS: [(&str, &str, &str, &str); 13] = [
+    ("resolv_conf", "resolv_conf.nameservers.*", "/etc/resolv.conf", "nameserver "),
     ("apt_configure", "apt.sources.*.source", "/etc/apt/sources.list.d/cloud-config.list", ""),
     ("apt_configure", "apt_sources.*.source", "/etc/apt/sources.list.d/cloud-config.list", ""),
     ("apt_configure", "apt.primary.*.uri", APT_LIST, "deb "),

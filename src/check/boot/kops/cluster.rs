@@ -85,7 +85,7 @@ impl<'a> KopsCluster<'a> {
         let control_planes = self.groups.iter().filter(|group| group.boot.role == Role::ControlPlane);
         let clusters = control_planes.map(|group| (&group.cluster, &group.machine)).into_group_map();
         let clusters = clusters.into_iter().sorted_by_key(|(name, _)| *name);
-        clusters.flat_map(|(_, machines)| peers::flows(&machines, &ETCD_PEER_PORTS, clouds)).collect()
+        clusters.flat_map(|(_, machines)| peers::flows(&machines, &[], &ETCD_PEER_PORTS, clouds)).collect()
     }
 
     pub fn accounts(&self) -> impl Iterator<Item = Account> {
@@ -108,7 +108,8 @@ impl<'a> KopsCluster<'a> {
 }
 
 fn user_data(machine: &Machine<'_>) -> Option<Text> {
-    let Ok(Some(value)) = machine.user_data else { return None };
+    // With `gceUseStartupScript`, kOps gives its script to Google's guest agent.
+    let value = machine.user_data.clone().ok()?.or(machine.metadata_at("startup-script"))?;
     Some(match value.file() {
         Some(file) => Text::from(&file.source().whole()),
         None => Text::derived(value.script().text(), Some(value.span().clone())),

@@ -11,6 +11,10 @@ use crate::net::{is_off_internet, overlap};
 /// A flow for each address that `member` listens on, but that is on none of the machine's interfaces.
 pub fn unbound(node: Node<'_>, member: &Member, clouds: &Clouds<'_>) -> Vec<Flow> {
     let unbound = member.bindings.iter().filter_map(|binding| {
+        let is_literal = matches!(binding.address.host, Host::Ip(ip) if !is_off_internet(ip));
+        if node.machine.has_public_interface && (binding.is_looked_up_public || is_literal) {
+            return None;
+        }
         // Where the network is not modelled, even a public address may be on an interface.
         let placements = clouds.placements(node.machine.id());
         let placed = placements.iter().filter(|from| from.subnet.is_some());
@@ -29,7 +33,9 @@ fn why_not_own(binding: &Binding, from: &FlowSource, clouds: &Clouds<'_>) -> Opt
     let is_in_subnet = |ip| clouds.local_ranges(from).iter().any(|local| local.range.contains(ip));
     match host {
         _ if binding.is_looked_up_public => Some(format!("this {TRANSLATED}")),
-        Host::Attribute { attribute, .. } if attribute == "public_ip" => Some(format!("{host} {TRANSLATED}")),
+        Host::Attribute { attribute, .. } if attribute == "public_ip" || attribute.ends_with(".nat_ip") => {
+            Some(format!("{host} {TRANSLATED}"))
+        }
         Host::Ip(ip) if host.is_loopback() || ip.is_ipv6() => None,
         Host::Ip(ip) if !is_off_internet(*ip) && !clouds.local_ranges(from).is_empty() && !is_in_subnet(ip) => {
             Some(format!("{host} {TRANSLATED}"))

@@ -92,6 +92,13 @@ fn doubt_provisos(flow: &mut Flow, to: Option<Node<'_>>) {
     for (proviso, doubt) in std::mem::take(&mut flow.trace.provisos) {
         let is_met = match proviso {
             Proviso::NoEndToEndTls => false,
+            Proviso::AnswersItself if to.is_some_and(|itself| !itself.boot.founds) => {
+                let obstacle = doubt.obstacle();
+                let reason = format!("{}, and nothing answers there until it has joined", obstacle.reason);
+                flow.trace.meet(Obstacle { cause: Cause::NoListener, reason, ..obstacle });
+                continue;
+            }
+            Proviso::AnswersItself => true,
             Proviso::AlsoListensOn(port) => to.is_none_or(|to| to.may_listen_on(port)),
         };
         if !is_met {

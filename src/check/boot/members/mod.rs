@@ -26,6 +26,14 @@ impl<'a> Node<'a> {
         self.boot.scripts.iter().flat_map(|script| script.members())
     }
 
+    /// Whether it gives its peers a public address that it holds itself, and not a private one.
+    fn advertises_public_address(self) -> bool {
+        let is_public = |member: &Member| {
+            member.advertises_default_address || member.bindings.first().is_some_and(|first| first.is_looked_up_public)
+        };
+        self.machine.has_public_interface && self.members().all(is_public)
+    }
+
     /// A flow for what is wrong with its own settings. If a branch may keep it from that setting, it is only a doubt.
     fn complaint(self, member: &Member, about: &str, obstacle: Obstacle) -> Flow {
         let may_be_skipped =
@@ -102,5 +110,8 @@ fn etcd(cluster: &[Node<'_>], clouds: &Clouds<'_>) -> Vec<Flow> {
     let peers = cluster.iter().filter(|node| {
         node.members().any(|it| is_server(&it)) && node.members().all(|it| it.role != Some(Role::Agent))
     });
-    peers::flows(&peers.map(|node| node.machine).collect_vec(), joining.software.etcd_ports, clouds)
+    let peers = peers.collect_vec();
+    let public =
+        peers.iter().filter(|node| node.advertises_public_address()).map(|node| node.machine.id()).collect_vec();
+    peers::flows(&peers.iter().map(|node| node.machine).collect_vec(), &public, joining.software.etcd_ports, clouds)
 }

@@ -97,8 +97,7 @@ impl Followed {
             && let Symbol::Reference(reference) = &placeholder.symbol
             && placeholder.word == whole
         {
-            let resource = reference.address.to_string();
-            return Host::Attribute { resource, attribute: reference.attribute().to_owned() };
+            return Host::of_reference(reference);
         }
         if self.is_plain(name) {
             return Host::parse(name);
@@ -162,12 +161,16 @@ impl Followed {
     }
 }
 
+/// Where the metadata services of AWS, Google Cloud and Hetzner give a machine's private address or name.
+const OWN_ADDRESS_PATHS: [&str; 5] =
+    ["local-ipv4", "local-hostname", "network-interfaces/0/ip", "instance/hostname", "metadata/private-networks"];
+
 fn asks_own_address(step: &Step) -> bool {
     let mut words = step.arguments().iter().map(Text::as_str);
     match step.program() {
         "hostname" | "ifconfig" => true,
         "ip" => words.any(|word| matches!(word, "a" | "addr" | "address")),
-        _ => words.any(|word| word.ends_with("local-ipv4") || word.ends_with("local-hostname")),
+        _ => words.any(|word| OWN_ADDRESS_PATHS.iter().any(|path| word.ends_with(path))),
     }
 }
 

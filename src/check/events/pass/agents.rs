@@ -6,11 +6,11 @@ use super::settings::{is_log, setting_lines, value_in};
 use super::{Followed, Invocation, aws, queries};
 use crate::check::events::{Event, EventKind, Listener, Offer};
 use crate::check::programs::agents::{AGENTS, Agent, CONSUL, SERVER_PORTS, SERVER_SIGNS};
-use crate::check::{Demand, Endpoint, Host, Lookup, Need, NeedKind, PeerQuery, TagFilter};
+use crate::check::{Demand, Endpoint, Host, Lookup, NETWORK_TAG, Need, NeedKind, PeerQuery, TagFilter};
 use crate::userdata::Text;
 
-/// How a peer starts that is a query to EC2.
-const BY_TAGS: &str = "provider=aws";
+/// In a peer that is a query to EC2, and in one to Compute Engine.
+const BY_TAGS: [&str; 2] = ["provider=aws", "provider=gce"];
 /// How many times one file may give the same setting. Vault gives it once for each peer.
 const MAX_SETTINGS: usize = 64;
 
@@ -73,7 +73,8 @@ impl Followed {
 
     /// The needs of each `provider=aws tag_key=K tag_value=V` in `config`, whoever is given it.
     fn joins_by_tags(&self, agent: Option<&'static Agent>, config: &Text) -> Vec<Need> {
-        if !config.contains(BY_TAGS) {
+        let is_query = |text: &str| BY_TAGS.iter().any(|provider| text.contains(provider));
+        if !is_query(config) {
             return Vec::new();
         }
         let by_signs = AGENTS
@@ -82,9 +83,11 @@ impl Followed {
         let agent = by_signs.or(agent).unwrap_or(&CONSUL);
         let port = value_in(config, "auto_join_port").and_then(|port| port.parse().ok()).unwrap_or(agent.port);
         let mut needs = Vec::new();
-        for line in setting_lines(config).filter(|line| line.contains(BY_TAGS)).take(MAX_SETTINGS) {
+        for line in setting_lines(config).filter(|line| is_query(line)).take(MAX_SETTINGS) {
             let setting = |key| line.split([' ', '"', '\'', ',']).find_map(|word| word.strip_prefix(key));
-            let Some((key, value)) = setting("tag_key=").zip(setting("tag_value=")) else { continue };
+            let is_on_google = setting("provider=") == Some("gce");
+            let key = if is_on_google { Some(NETWORK_TAG) } else { setting("tag_key=") };
+            let Some((key, value)) = key.zip(setting("tag_value=")) else { continue };
             let filter = TagFilter { keys: vec![queries::glob(self, key)], values: vec![queries::glob(self, value)] };
             let is_public = setting("addr_type=").is_some_and(|kind| kind.starts_with("public"));
             let query = PeerQuery { lookup: Lookup::Tags(vec![filter]), is_public, needs_all: true };
@@ -92,8 +95,12 @@ impl Followed {
             let need = |purpose, endpoint| Need::one(purpose, Endpoint { written: written.clone(), ..endpoint });
             needs.push(need(agent.peers, query.clone().endpoint(port)).of_kind(NeedKind::Join));
             needs.extend(agent.next_port_for(config).map(|port| need(agent.peers, query.endpoint(port))));
-            let ec2 = Endpoint::tcp(Host::parse(&aws::own_host(self, "ec2")), 443);
-            needs.push(need("the EC2 API, to find its peers", ec2));
+            let (purpose, api) = if is_on_google {
+                ("the Compute Engine API, to find its peers", "compute.googleapis.com".to_owned())
+            } else {
+                ("the EC2 API, to find its peers", aws::own_host(self, "ec2"))
+            };
+            needs.push(need(purpose, Endpoint::tcp(Host::parse(&api), 443)));
         }
         needs
     }
@@ -155,7 +162,7 @@ impl Agent {
 
 fn is_own_of_machine(host: &Host) -> bool {
     matches!(host, Host::Ip(_))
-        || matches!(host, Host::Attribute { attribute, .. } if attribute.starts_with("private_"))
+        || matches!(host, Host::Attribute { attribute, .. } if attribute.starts_with("private_") || attribute.starts_with("network") && !attribute.ends_with("nat_ip"))
 }
 
 fn is_comment(line: &str) -> bool {

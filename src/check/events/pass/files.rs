@@ -48,7 +48,8 @@ fn meaning(boot: &Followed, path: &str, text: &Text, holding: &Holding) -> Vec<E
             texts.iter().flat_map(|text| relay(boot, text, listens, forwards)).collect()
         }
         Holding::UpstreamProxy(keys) if statements(text, keys).next().is_some() => sets(Change::UpstreamProxy),
-        Holding::UpstreamProxy(_) => Vec::new(),
+        // `interfaces` reads these, as it matters from which step they hold.
+        Holding::UpstreamProxy(_) | Holding::Interfaces => Vec::new(),
         Holding::Sysctl if path.starts_with("/proc/") => {
             system::sysctl([format!("{path}={}", &**text).as_str()].into_iter())
         }

@@ -56,6 +56,8 @@ pub struct Instance<'a> {
     pub region: Option<&'a str>,
     /// Its own private address, if that is fixed.
     pub address: Option<IpAddr>,
+    /// It holds a public address too, which then comes first.
+    pub has_public_interface: bool,
     /// Other machines run the same script, so each arm of a branch on a machine's identity runs on one of them.
     pub has_twins: bool,
     pub distribution: Option<Distribution>,
@@ -69,6 +71,7 @@ impl<'a> From<&'a Machine<'a>> for Instance<'a> {
             resource: machine.resource,
             region: machine.region,
             address: machine.address,
+            has_public_interface: machine.has_public_interface,
             has_twins: machine.has_twins(),
             distribution: machine.distribution,
             tags: &machine.tags,
@@ -87,6 +90,7 @@ pub(super) struct Given {
     pub distribution: Option<Distribution>,
     /// What the scripts were cut from, if that is Terraform's values and not a file.
     pub script: Option<Script>,
+    has_public_interface: bool,
     tags: HashMap<String, String>,
     hostname: Option<String>,
     /// What the machine gets when it fetches each key.
@@ -233,6 +237,7 @@ impl Given {
             resource: machine.resource.map(|resource| (resource.address.clone(), resource.span.first_line())),
             region: machine.region.map(str::to_owned),
             address: machine.address,
+            has_public_interface: machine.has_public_interface,
             has_twins: machine.has_twins,
             distribution: machine.distribution,
             tags: tags.collect(),
@@ -265,7 +270,8 @@ impl Given {
 
     fn metadata_asked_by(&self, step: &Step) -> Option<String> {
         let asks = |ending: &str| step.arguments().iter().any(|word| word.ends_with(ending));
-        if asks("/local-ipv4") || (step.program() == "hostname" && (asks("-I") || asks("-i"))) {
+        let lists_addresses = step.program() == "hostname" && (asks("-I") || asks("-i"));
+        if asks("/local-ipv4") || asks("/network-interfaces/0/ip") || (lists_addresses && !self.has_public_interface) {
             return self.address.map(|address| address.to_string());
         }
         if asks("/placement/region") {

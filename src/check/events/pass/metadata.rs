@@ -15,7 +15,7 @@ const NODE_PROGRAMS: [&str; 6] = ["k3s", "rke2", "k0s", "k8s", "kubeadm", "kubel
 /// What a request for `url` means, if that is the metadata service's.
 pub fn request(boot: &Followed, run: &Invocation<'_>, url: &Text) -> Option<Vec<EventKind>> {
     let mut endpoint = boot.endpoint(url, 80);
-    if Authority::parse(url).host == "instance-data" {
+    if matches!(Authority::parse(url).host, "instance-data" | "metadata" | "metadata.google.internal") {
         endpoint.host = Host::Ip(METADATA_IPV4);
     }
     if !matches!(endpoint.host, Host::Ip(METADATA_IPV4 | METADATA_IPV6)) {
@@ -48,7 +48,8 @@ fn lacks_token(boot: &Followed, run: &Invocation<'_>, url: &Text) -> bool {
 
 fn may_be_token(boot: &Followed, header: &Text) -> bool {
     let (name, value) = header.split_once(':').unwrap_or((header, ""));
-    if name.starts_with('@') || !boot.is_known(name) {
+    // Google's service asks for this header, and for no token.
+    if name.starts_with('@') || name.eq_ignore_ascii_case("Metadata-Flavor") || !boot.is_known(name) {
         return true;
     }
     let is_refusal = boot.sources(value).next().is_some() && boot.sources(value).all(|step| is_refused(boot, step));

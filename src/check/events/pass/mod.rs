@@ -16,6 +16,7 @@ mod firewall;
 mod follow;
 mod handover;
 mod images;
+mod interfaces;
 mod invocation;
 mod manifests;
 mod metadata;
@@ -63,6 +64,7 @@ fn deeds(boot: &Followed, runs: &[Invocation<'_>]) -> Vec<Event> {
     }
     events.extend(pass.other_units(&events));
     events.extend(files::events(boot));
+    events.extend(interfaces::files(boot, runs));
     events.extend(agents::events(boot, runs));
     cluster::add_members(boot, runs, &mut events);
     events.extend(handover::events(boot, runs, &events));
@@ -156,6 +158,7 @@ impl Pass<'_> {
             Deed::ServesFiles => system::file_server(boot, run),
             Deed::Relays => system::relay(boot, run),
             Deed::MayServe => vec![EventKind::Provides(Condition::SomethingServed, Timing::Perhaps)],
+            Deed::Interfaces => interfaces::command(boot, run),
             Deed::Sysctl => system::sysctl(operands.iter().map(Text::as_str)),
             Deed::Firewall(tool) => firewall::command(boot, run, *tool),
             Deed::Reboots => system::reboot(run),

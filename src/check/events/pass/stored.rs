@@ -38,6 +38,9 @@ pub fn fetched_by(step: &Step, spell: impl Fn(&str) -> String) -> Option<Key> {
             }
         }
         ("curl" | "wget", _) => {
+            if let Some((_, key)) = words.iter().find_map(|word| word.split_once("/instance/attributes/")) {
+                return Some(Key::Metadata(key.split('?').next().unwrap_or(key).to_owned()));
+            }
             let url = words.iter().find(|word| word.contains("://"))?;
             let host = Authority::parse(url).host;
             let is_inside = spell(host) != host || matches!(Host::parse(host), Host::Ip(ip) if is_private(ip));

@@ -6,7 +6,7 @@ use std::net::IpAddr;
 use ipnet::IpNet;
 
 use super::Phrases;
-use crate::check::{Doubt, Id, Known};
+use crate::check::{Doubt, Id, Known, Obstacle};
 pub use crate::net::Family;
 use crate::net::{PRIVATE, is_private, v4, v6};
 
@@ -72,6 +72,8 @@ pub enum OwnedAddress {
     Balancer { id: Id, subnet: Option<Id>, family: Family, public: bool },
     /// A name, which is then looked up.
     Name(String),
+    /// An address that is switched off.
+    Nobody(Box<Obstacle>),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

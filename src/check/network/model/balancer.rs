@@ -6,7 +6,7 @@ use std::sync::Arc;
 use ipnet::IpNet;
 
 use super::{Family, Membership, Traffic};
-use crate::check::{Doubt, Id, Known, Setting};
+use crate::check::{Doubt, Id, Known, Obstacle, Setting};
 use crate::glob::Glob;
 use crate::source::Span;
 
@@ -129,6 +129,8 @@ pub struct TargetGroup {
     /// The same, for health checks.
     pub checks_from: Vec<IpNet>,
     pub targets: Vec<Known<Target>>,
+    /// What to report when it has none, if it is not that none is attached.
+    pub if_no_target: Option<Obstacle>,
     pub place: Option<Span>,
 }
 
@@ -148,6 +150,7 @@ impl TargetGroup {
             sends_from: Vec::new(),
             checks_from: Vec::new(),
             targets: Vec::new(),
+            if_no_target: None,
             place,
         }
     }

@@ -77,6 +77,10 @@ pub struct Membership {
     pub filters: Vec<Id>,
     /// What else rules may know the interface by, such as its tags.
     pub labels: Vec<Id>,
+    /// It stands for whichever client suits the rule.
+    pub has_every_label: bool,
+    /// Labels that it may have too.
+    pub doubted_labels: Vec<(Id, Doubt)>,
     /// The directions in which a connection passes if no rule matches it.
     pub open_by_default: &'static [Direction],
     /// The resource that a missing rule would be added to, if that is not one of the filters.

@@ -4,7 +4,7 @@ use std::net::IpAddr;
 use std::sync::Arc;
 
 use super::{Address, Extent, Family, Membership, Resolver};
-use crate::check::{Doubt, FlowSource, Id, Known, Setting};
+use crate::check::{Doubt, FlowSource, Id, Known, Obstacle, Setting};
 use crate::source::Span;
 
 /// An interface of one machine, or of each in a group of like ones. The first also stands for the machine.
@@ -35,6 +35,8 @@ pub struct Interface {
     pub checks_source: Setting<bool>,
     /// On a first interface: the machine forwards for others, under its own address.
     pub masquerades: bool,
+    /// On a first interface: set if the machine is known to drop what is routed to it.
+    pub if_not_masquerading: Option<Box<Obstacle>>,
     pub template: Option<Id>,
     /// How many machines there can be at once.
     pub max_count: u32,
@@ -71,6 +73,7 @@ impl Interface {
             resolver: None,
             checks_source: true.into(),
             masquerades: false,
+            if_not_masquerading: None,
             template: None,
             max_count: 1,
             doubt: None,

@@ -35,7 +35,7 @@ pub use subnet::*;
 pub use zones::*;
 
 pub use crate::check::Id;
-use crate::check::{Doubt, Host};
+use crate::check::{Doubt, Host, Obstacle};
 use index::Index;
 
 #[derive(Clone, Debug, Default)]
@@ -69,6 +69,8 @@ pub struct Model {
     pub incomplete: BTreeMap<Id, Doubt>,
     /// Resources on which something acts that is not modelled. Whatever passes them is in doubt.
     pub unread: BTreeMap<Id, Doubt>,
+    /// Resources that the cloud would refuse to make, or that would never work. Whatever passes them is blocked.
+    pub refused: BTreeMap<Id, Obstacle>,
     /// Built by the first look-up, so whoever changes the model after that clears it.
     pub index: OnceLock<Index>,
 }

@@ -59,6 +59,8 @@ pub struct Phrases {
     pub correct_gateway: &'static str,
 
     // Balancers.
+    /// With `{port}`.
+    pub add_listener: &'static str,
     pub attach_target: &'static str,
     pub give_balancer_ipv6: &'static str,
     pub turn_on_cross_zone: &'static str,
@@ -111,6 +113,7 @@ impl Phrases {
         accept_peering: "declare the peering on both sides",
         describe_gateway: "accept this unknown if {gateway} leads there",
         correct_gateway: "route it elsewhere",
+        add_listener: "add a listener and a target group for port {port}",
         attach_target: "give it a target",
         give_balancer_ipv6: "give the load balancer an IPv6 address",
         turn_on_cross_zone: "balance across zones",

@@ -24,7 +24,7 @@ impl Model {
             Gateway::EgressOnly => element(id, &"egress-only gateway".into(), ElementKind::EgressOnlyGateway, &[]),
             Gateway::Nat(nat) => element(id, &"NAT gateway".into(), ElementKind::NatGateway, nat.subnet.as_slice()),
             Gateway::Endpoint => element(id, id, ElementKind::Endpoint, &[]),
-            Gateway::Peering(..) | Gateway::Instance(_) | Gateway::Unseen(_) => {
+            Gateway::Peering(..) | Gateway::Instance(_) | Gateway::Unseen(_) | Gateway::DeadEnd(_) => {
                 element(id, id, ElementKind::OtherGateway, &[])
             }
         });

@@ -53,6 +53,8 @@ pub enum Gateway {
     /// Between two networks that are both in the files, and whether it is accepted.
     Peering([Id; 2], Known<bool>),
     Unseen(UnseenGateway),
+    /// A next hop that takes nothing, or that is not known.
+    DeadEnd(Box<Obstacle>),
 }
 
 #[derive(Clone, Debug)]

@@ -99,9 +99,7 @@ pub fn host(value: &Value) -> Host {
     let script = value.script();
     let symbol = script.placeholders_in(script.text()).next().map(|(_, placeholder)| &placeholder.symbol);
     match symbol {
-        Some(Symbol::Reference(reference)) => {
-            Host::Attribute { resource: reference.address.to_string(), attribute: reference.attribute().to_owned() }
-        }
+        Some(Symbol::Reference(reference)) => Host::of_reference(reference),
         _ => {
             let doubt = doubt_about(value, "a name or an address").obstacle();
             Host::Unknown { reason: doubt.reason, help: doubt.help }

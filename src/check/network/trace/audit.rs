@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use itertools::Itertools;
+
 use super::balancer::{Accepted, Front, anyone};
 use super::targets::traffic_port;
 use super::{CloudView, best, worst};
@@ -22,7 +24,9 @@ pub fn audit_listeners(cloud: CloudView<'_>, boot_ports: &BTreeSet<u16>) -> Vec<
         for listener in &balancer.listeners {
             let Ok(traffic) = &listener.traffic else { continue };
             let groups: BTreeSet<&Id> = listener.target_groups().collect();
-            let port = *traffic.ports.start();
+            // Of a range, only the ports that machines dial are known to be meant.
+            let dialled = boot_ports.iter().copied().find(|port| traffic.ports.contains(port));
+            let Some(port) = traffic.ports.clone().exactly_one().ok().or(dialled) else { continue };
             let walk = cloud.walk(traffic.protocol.unwrap_or(Protocol::Tcp), port);
             let legs = model.subnets_of(balancer).map(|subnet| {
                 walk.leg(|walk| {

@@ -8,7 +8,7 @@ use super::end::{End, Owner};
 use super::walk::Walk;
 use crate::check::model::known::exists;
 use crate::check::network::model::{Address, Balancer, Extent, Family, Interface, Listener, Subnet, public_address};
-use crate::check::{Cause, Doubt, Obstacle};
+use crate::check::{Cause, Doubt, Obstacle, Proviso};
 use crate::logic::{all, any};
 use crate::wording;
 
@@ -37,7 +37,10 @@ impl<'a> Walk<'a> {
         let balancer = front.balancer;
         if let Some(own) = self.backend_that_answers_itself(&from, balancer) {
             let text = format!("{} is a backend of {}, so it holds that address itself", own.name, balancer.id);
-            self.trace.hop_through(balancer.id.clone(), text);
+            self.trace.hop_through(balancer.id.clone(), &text);
+            let help = "join another server at its own address, or put a proxy balancer in front";
+            let doubt = Obstacle::unknown(&text, help).by(balancer.id.clone()).at(balancer.place.clone());
+            self.trace.provisos.push((Proviso::AnswersItself, doubt.into()));
             self.trace.arrival = Some((own.id.clone(), self.port));
             return;
         }
@@ -87,7 +90,7 @@ impl<'a> Walk<'a> {
             let open: Vec<u16> = open.collect::<BTreeSet<_>>().into_iter().collect();
             let only = if open.is_empty() { String::new() } else { format!(", only for {}", wording::list(&open, 6)) };
             let reason = format!("{} has no listener for {}{only}", balancer.id, self.traffic());
-            let help = format!("add a listener and a target group for port {}", self.port);
+            let help = self.model.phrases.add_listener.replace("{port}", &self.port.to_string());
             self.meet(
                 Obstacle::new(Cause::NoListener, reason, help).by(balancer.id.clone()).at(balancer.place.clone()),
             );

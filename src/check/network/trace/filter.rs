@@ -151,10 +151,11 @@ impl Crossing<'_> {
             Peer::Group(group) => group,
         };
         let Some(theirs) = self.peer_membership else { return Ok(false) };
-        if theirs.filters.contains(group) || theirs.labels.contains(group) {
+        if theirs.has_every_label || theirs.filters.contains(group) || theirs.labels.contains(group) {
             return Ok(true);
         }
-        theirs.unseen.clone().map_or(Ok(false), Err)
+        let doubted = theirs.doubted_labels.iter().find(|(label, _)| label == group).map(|(_, doubt)| doubt);
+        doubted.or(theirs.unseen.as_ref()).cloned().map_or(Ok(false), Err)
     }
 
     fn range_surely_allowed_by(&self, rule: &Rule) -> Option<IpNet> {

@@ -75,6 +75,7 @@ impl<'a> Walk<'a> {
             Gateway::Nat(_) if packet.to.address.family == Family::Ipv6 && packet.behind_nat64.is_none() => {
                 dead_end("which carries no IPv6 but NAT64", "route ::/0 to an egress-only or internet gateway")
             }
+            Gateway::DeadEnd(obstacle) => Obstacle::clone(obstacle),
             Gateway::Nat(nat) => return self.through_nat(packet, id, nat, route),
             Gateway::Instance(interface) => return self.through_instance(packet, id, interface, route),
             Gateway::Internet | Gateway::EgressOnly if !packet.to.address.is_public() => dead_end(

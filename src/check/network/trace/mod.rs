@@ -103,6 +103,7 @@ impl<'a> Walk<'a> {
         if host.is_loopback() {
             return self.trace.hop("stays on the machine");
         }
+        self.meet_refusal(&origin.interface.id);
         let platform = self.platform;
         if platform.dial_own(self, origin, host).is_break() {
             return;

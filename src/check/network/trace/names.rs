@@ -40,6 +40,7 @@ impl<'a> Walk<'a> {
         let mut answer = Answer::default();
         match address {
             OwnedAddress::Name(name) => return self.look_up_name(origin, name, depth),
+            OwnedAddress::Nobody(why) => return Err(why.clone()),
             OwnedAddress::Interface(id, family) => {
                 placements(id).for_each(|placement| answer.add(*family, Destination::Interface(placement, None)));
             }

@@ -74,6 +74,12 @@ impl<'a> Walk<'a> {
         self.check_filters(Direction::Ingress, &End::of_interface(home, family), &packet.from);
         let home = self.model.sender(self.model.first_of_holder(home), family, None);
         let (interface, from) = (self.model.holder(interface), End::of_interface(home, family));
+        if let Some(fault) = &interface.if_not_masquerading
+            && packet.to.address.is_public()
+        {
+            self.meet(Obstacle::clone(fault));
+            return None;
+        }
         // What has a private address may lie at the far end of a tunnel.
         if !interface.masquerades || !packet.to.address.is_public() || from.address.family == Family::Ipv6 {
             let reason =

@@ -1,5 +1,7 @@
 //! From a load balancer to the machines in a target group.
 
+use std::sync::LazyLock;
+
 use ipnet::IpNet;
 
 use super::balancer::Accepted;
@@ -7,7 +9,7 @@ use super::end::{End, Owner};
 use super::walk::Walk;
 use super::{Placement, best, worst};
 use crate::check::model::known::exists;
-use crate::check::network::model::{Address, Balancer, Id, Interface, Model, Subnet, Target, TargetGroup};
+use crate::check::network::model::{Address, Balancer, Id, Interface, Membership, Model, Subnet, Target, TargetGroup};
 use crate::check::{Cause, Direction, JOIN_PORTS, Known, Obstacle, Protocol, Proviso};
 use crate::logic::{all, any};
 
@@ -37,9 +39,8 @@ impl<'a> Walk<'a> {
         let leg = best(legs).unwrap_or_else(|| {
             let reason = format!("no {} is attached to {id}", self.model.phrases.target_noun);
             let help = self.model.phrases.attach_target;
-            self.leg(|walk| {
-                walk.meet(Obstacle::new(Cause::NoTarget, reason, help).by(id.clone()).at(group.place.clone()))
-            })
+            let usual = Obstacle::new(Cause::NoTarget, reason, help).by(id.clone()).at(group.place.clone());
+            self.leg(|walk| walk.meet(group.if_no_target.clone().unwrap_or(usual)))
         });
         self.trace.extend(leg);
         let is_target =
@@ -107,7 +108,13 @@ impl<'a> Walk<'a> {
         }
         if group.passes_through {
             self.require_address(placement, group.family);
-            return self.enter_interface(&End::of_interface(placement, group.family), &accepted.client);
+            static ANYONE: LazyLock<Membership> =
+                LazyLock::new(|| Membership { has_every_label: true, ..Membership::default() });
+            let mut client = accepted.client.clone();
+            if accepted.sender.is_none() && !accepted.subnet.is_on_internet {
+                client.membership = Some(&ANYONE);
+            }
+            return self.enter_interface(&End::of_interface(placement, group.family), &client);
         }
         if !group.sends_from.is_empty() {
             return self.open_from_ranges(&group.sends_from, placement);

@@ -36,6 +36,9 @@ impl<'a> Walk<'a> {
         let model = self.model;
         let passed = self.trace.hops.iter().filter_map(|hop| model.unread.get(hop.resource.as_ref()?));
         passed.collect::<Vec<_>>().into_iter().for_each(|doubt| self.doubt(doubt));
+        if let Some(refusal) = self.trace.hops.iter().find_map(|hop| model.refused.get(hop.resource.as_ref()?)) {
+            self.trace.blocker = Some(refusal.clone());
+        }
         self.platform.finish(&mut self.trace);
         self.trace
     }
@@ -61,11 +64,19 @@ impl<'a> Walk<'a> {
         if let Some(doubt) = self.model.unread.get(id) {
             self.doubt(doubt);
         }
+        self.meet_refusal(id);
+    }
+
+    pub(super) fn meet_refusal(&mut self, id: &Id) {
+        if let Some(refusal) = self.model.refused.get(id) {
+            self.trace.meet(refusal.clone());
+        }
     }
 
     pub fn pass_interface(&mut self, Placement { interface, subnet }: Placement<'a>) {
         let parts = [&interface.id, &subnet.id, &subnet.network]
             .into_iter()
+            .chain(interface.attached_to.iter().flatten())
             .chain(&interface.template)
             .chain(&interface.declared_as);
         parts.for_each(|id| self.pass(id));

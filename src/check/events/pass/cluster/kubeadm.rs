@@ -62,6 +62,7 @@ pub fn member(boot: &Followed, run: &Invocation<'_>) -> Option<Member> {
             .map(|url| Need::one("its etcd", boot.endpoint(url, ETCD_CLIENT_PORT))),
     );
     let advertised = setting("--apiserver-advertise-address", &format!("{own}.advertiseAddress"));
+    member.advertises_default_address = advertised.is_empty() && !is_open;
     // kubeadm takes a loopback address to mean a routable one on the interface `lo`.
     let is_loopback = |address: &&Text| address.parse().is_ok_and(|ip: IpAddr| ip.is_loopback());
     if let Some(address) = advertised.iter().find(is_loopback).filter(|_| !super::sets_up(boot, "lo")) {

@@ -166,6 +166,9 @@ impl Start<'_> {
         member.founds = self.role == Some(Role::Server) && (is_first || may_lack_address());
         member.lacks_address = self.role.is_some() && addresses.is_empty() && !member.founds;
         let is_open = has_unknown_lines || self.has_unknown_options();
+        // `advertise-address` moves the API server's address, but not etcd's.
+        let is_told = ["node-ip", "flannel-iface"].iter().any(|name| !self.setting(name, "").is_empty());
+        member.advertises_default_address = !is_told && !is_open;
         if self.role == Some(Role::Server) {
             self.serve(&mut member, is_open);
         }

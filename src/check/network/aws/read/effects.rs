@@ -20,6 +20,8 @@ impl Reader<'_> {
         };
         match effect {
             Effect::Masquerades | Effect::Forwards(_) | Effect::Firewall(_) => {}
+            // The subnet gives every instance its routes and its resolver.
+            Effect::ForwardsNothing | Effect::SetsDefaultRoute(_) | Effect::SetsResolvers(_) | Effect::Holds(_) => {}
             Effect::DisablesSourceCheck => machine.checks_source = false.into(),
             Effect::TakesAddress => {
                 model.unplaced = Some(doubt("takes a further address"));

@@ -1,0 +1,85 @@
+//! Google Cloud's startup scripts. The guest agent runs them with Bash, beside whatever cloud-init does with user-data.
+
+use super::{MachineBoot, Unread};
+use crate::check::events::Task;
+use crate::check::model::url::Authority;
+use crate::check::{Cause, Endpoint, Flow, Host, Machine, Need, NeedKind, Obstacle};
+use crate::terraform::{Script, Value};
+use crate::userdata::Branch;
+
+const SCRIPT: &str = "startup-script";
+const URL: &str = "startup-script-url";
+
+/// How the formats start that only cloud-init or Ignition reads.
+const OTHER_FORMATS: [(&str, &str); 4] = [
+    ("#cloud-config", "a cloud-config"),
+    ("Content-Type:", "a MIME message for cloud-init"),
+    ("## template: jinja", "a template for cloud-init"),
+    ("{\"ignition\"", "an Ignition config"),
+];
+
+pub fn is_given(machine: &Machine<'_>) -> bool {
+    machine.metadata_at(SCRIPT).or(machine.metadata_at(URL)).is_some()
+}
+
+/// The script, if it is one for a shell.
+pub fn task(machine: &Machine<'_>) -> Option<Task> {
+    let script = machine.metadata_at(SCRIPT)?;
+    (other_format(script).is_none() && other_interpreter(script).is_none()).then(|| Task::Run(vec![script.clone()]))
+}
+
+/// Adds to `boot` what [`task`] leaves out.
+pub fn add_the_rest(machine: &Machine<'_>, boot: &mut MachineBoot) {
+    let unread = |name, is_missing, value: &Value| Unread {
+        name,
+        is_missing,
+        place: Some(value.span().first_line()),
+        branch: Branch::default(),
+    };
+    if let Some(url) = machine.metadata_at(URL) {
+        boot.needs.push(Need::one("its startup script", server_of(url)).of_kind(NeedKind::Download));
+        boot.unread.push(unread(url.to_string(), true, url));
+    }
+    let Some(script) = machine.metadata_at(SCRIPT) else { return };
+    if let Some(interpreter) = other_interpreter(script) {
+        boot.unread.push(unread(format!("the startup script for {interpreter}"), false, script));
+    }
+    if let Some(format) = other_format(script) {
+        let reason = format!("this is {format}, but a startup script goes to Bash as it is");
+        let help = "give a plain shell script, or put this under the metadata key `user-data`";
+        let obstacle = Obstacle::new(Cause::BadBootConfig, reason, help).by(machine.id().clone());
+        let obstacle = obstacle
+            .at(script.span().first_line())
+            .headline(format!("{} does not run its startup script", machine.source.name));
+        boot.flows.push(Flow::new(machine.source.clone(), "", "its startup script", obstacle.into()));
+    }
+}
+
+fn other_format(script: &Value) -> Option<&'static str> {
+    if script.is_encoded() {
+        return Some("base64");
+    }
+    let script = Script::new(script);
+    OTHER_FORMATS.iter().find(|(start, _)| script.text().trim_start().starts_with(start)).map(|(_, format)| *format)
+}
+
+/// The program in a `#!` line, unless it is a shell.
+fn other_interpreter(script: &Value) -> Option<String> {
+    let script = script.script();
+    let line = script.text().trim_start().lines().next()?.strip_prefix("#!")?;
+    let program = line.split([' ', '/']).rfind(|word| !word.is_empty() && !word.starts_with('-'))?;
+    (!line.split([' ', '/']).any(|word| word.ends_with("sh"))).then(|| program.to_owned())
+}
+
+fn server_of(url: &Value) -> Endpoint {
+    let text = url.spelled();
+    let authority = Authority::parse(&text);
+    let endpoint = match url.why_unknown() {
+        _ if text.starts_with("gs://") => Endpoint::tcp(Host::parse("storage.googleapis.com"), 443),
+        Some(why) if authority.host.contains("${") => {
+            Endpoint::tcp(Host::Unknown { reason: why.to_string(), help: why.help() }, 443)
+        }
+        _ => Endpoint::tcp(Host::parse(authority.host), authority.port_number().unwrap_or(443)),
+    };
+    endpoint.written_at(url.span().first_line())
+}
