@@ -3,11 +3,14 @@
 use std::ops::Range;
 
 use super::names::{Secrecy, hints, is_among};
-use super::values::{quoted, secrets_in};
+use super::values::{looks_random, quoted, secrets_in};
 
 /// Bounds on the search for the ends of a name and of a bare value, so that a huge line costs no more than its length.
 const LONGEST_NAME: usize = 100;
 const LONGEST_BARE_VALUE: usize = 4096;
+
+/// How many bytes from a name a random word is still taken for its value.
+const NEAR: usize = 32;
 
 /// Words after which a name and a space make an assignment, in a Dockerfile or a shell.
 const SETTERS: &str = "ENV setenv set";
@@ -24,6 +27,9 @@ pub fn find(text: &str) -> Vec<Range<usize>> {
         if secrecy == Secrecy::None {
             continue;
         }
+        if name.word.len() < NEAR && !name.word.to_ascii_lowercase().ends_with("key") {
+            found.extend(random_words_near(text, hint));
+        }
         let Some((rest, most)) = name.value() else { continue };
         let start = text.len() - rest.len();
         let secrets = match here_document(rest) {
@@ -34,6 +40,27 @@ pub fn find(text: &str) -> Vec<Range<usize>> {
         found.extend(secrets);
     }
     found
+}
+
+/// The words close to a secret's name that are too random for anything else, however the line is written.
+fn random_words_near(text: &str, at: usize) -> Vec<Range<usize>> {
+    let is_on_line = |byte: &u8| *byte != b'\n';
+    let mut start = at - text[..at].bytes().rev().take(NEAR).take_while(is_on_line).count();
+    let mut end = at + text[at..].bytes().take(NEAR).take_while(is_on_line).count();
+    (start, end) = (text.floor_char_boundary(start), text.ceil_char_boundary(end));
+    start -= text[..start].bytes().rev().take(LONGEST_NAME).take_while(u8::is_ascii_alphanumeric).count();
+    end += text[end..].bytes().take(LONGEST_NAME).take_while(u8::is_ascii_alphanumeric).count();
+    let near = &text[start..end];
+    // A digest has one case, and a name in camel case has no digits.
+    let has_all_classes = |word: &str| {
+        [char::is_ascii_lowercase, char::is_ascii_uppercase, char::is_ascii_digit]
+            .iter()
+            .all(|is_in_class| word.contains(|c: char| is_in_class(&c)))
+    };
+    let mut words: Vec<_> = super::runs(near, |byte| byte.is_ascii_alphanumeric()).collect();
+    words.retain(|word| !word.contains(&(at - start)));
+    words.retain(|word| looks_random(&near[word.clone()]) && has_all_classes(&near[word.clone()]));
+    super::shifted(words, start)
 }
 
 /// A word that may name a secret, with all the text on each side of it.
@@ -61,6 +88,9 @@ impl<'t> Name<'t> {
             // In `"TOKEN=" + x`, the quote ends a string and starts none.
             let ends_string = closed.is_none() && self.before.ends_with('"') && value.starts_with('"');
             return if ends_string { None } else { Some((value, Secrecy::Always)) };
+        }
+        if let Some(value) = paired_value(after_quote) {
+            return Some((value, Secrecy::Always));
         }
         if self.word.starts_with('-') {
             return Some((next_argument(after_quote)?, Secrecy::Always));
@@ -133,6 +163,14 @@ fn starts_next_setting(text: &str) -> bool {
     let name_length = text.bytes().take_while(is_in_name).count();
     let sets_value = text[name_length..].strip_prefix('=').is_some_and(|value| !matches!(value, "" | "="));
     matches!(text, "" | "&") || (name_length > 0 && sets_value)
+}
+
+/// The value in a pair whose name has just ended: `key="Token" value="…"`, `{"name": "TOKEN", "value": "…"}`.
+fn paired_value(rest: &str) -> Option<&str> {
+    let key = rest.trim_start_matches([',', ' ', '\\', '"']);
+    let (key, rest) = key.split_at(key.bytes().take(LONGEST_NAME).take_while(is_in_name).count());
+    let value = rest.trim_start_matches(['\\', '"', ' ']).strip_prefix([':', '='])?;
+    key.to_ascii_lowercase().ends_with("value").then(|| value.trim_start_matches(' '))
 }
 
 /// The argument after an option: in a shell's line, a flow list or a YAML list.

@@ -10,7 +10,7 @@ use super::values::secrets_in;
 
 /// Words that mark a command, and a regular expression for what follows them later in it. In that, a
 /// space is whatever parts two arguments, and the secret is `@` or a group.
-const SECRET_ARGUMENTS: [(&str, &str); 36] = [
+const SECRET_ARGUMENTS: [(&str, &str); 39] = [
     // k3s and RKE2, run directly or through their installers.
     ("agent|server|INSTALL_K3S_EXEC|sh -s", "-t @"),
     ("agent|server|INSTALL_K3S_EXEC|sh -s", "--vpn-auth @"),
@@ -44,6 +44,9 @@ const SECRET_ARGUMENTS: [(&str, &str); 36] = [
     ("vault", r"(?:login|unseal) ([\w+/.][\w+/.-]{7,}=*)(?:[\s;]|$)"),
     ("vault kv put", r"\S+ \w+=@"),
     ("mc", r"(?:alias set|config host add) \S+ \S+ \S+ @"),
+    ("cloudflared", "service install @"),
+    ("amazon-ssm-agent|ssm-setup-cli", "-(?:activation-)?code @"),
+    ("lftp", r"-u [^\s,]+,@"),
     ("pro|ua", "attach @"),
     ("subscription-manager", "--activationkey @"),
     ("machine", "password @"),

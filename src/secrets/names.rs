@@ -12,13 +12,15 @@ use super::values::{is_harmless, looks_random};
 const SECRET_ENDINGS: &str = "password passwd passphrase secret token apikey authkey privatekey secretkey";
 /// As a name's whole last word.
 const SECRET_WORDS: &str = "pass passcode pwd pw psk passwords pgpass requirepass masterauth rootpw bindpw salt \
-    pepper mnemonic plaintext encrypt";
+    pepper mnemonic plaintext encrypt rocommunity rwcommunity";
 /// The keys that are secrets. Most are not: `ssh_key`, `tag_key`, an object's `key`.
 const SECRET_KEYS: &str = "access account api app application auth certificate client deploy encryption gossip \
     integration licence license master preshared private routing secret shared signing subscription unseal";
 /// Last words that name a secret about as often as something else.
 const DOUBTFUL_WORDS: &str = "key keys auth authorization cookie credential credentials creds dsn jwt pat seed \
     secrets sig signature tokens";
+/// Last words for what is said about a key, and may well look random.
+const DESCRIPTIONS: &str = "arn digest etag fingerprint id ids name sha256 thumbprint version";
 /// Last words that only say how the value is written, as in `password_hash`.
 const FORMS: &str = "b64 base base64 content data encoded hash hex openssh pem pkcs8 plain string text txt value wo";
 /// The word before a secret's that makes it something else: `proxy_pass`, `imagePullSecret`.
@@ -64,7 +66,8 @@ impl Secrecy {
             [.., kind, "key" | "keys"] if is_among(SECRET_KEYS, kind) => Self::Always,
             [.., last] if is_among(DOUBTFUL_WORDS, last) => Self::IfRandom,
             _ if words.iter().any(|word| is_secret_word(word)) => Self::IfRandom,
-            _ if words.windows(2).any(|pair| pair == ["api", "key"]) => Self::IfRandom,
+            [.., last] if is_among(DESCRIPTIONS, last) => Self::None,
+            _ if words.iter().any(|word| is_among(DOUBTFUL_WORDS, word)) => Self::IfRandom,
             _ => Self::None,
         }
     }

@@ -2,13 +2,26 @@
 
 use super::names::{Secrecy, is_among};
 
-/// Words in the type of a resource, or in the name of a block, that keeps a secret in its payload.
-const STORES: [&str; 8] =
-    ["secret", "sensitive", "password", "api_key", "apikey", "ssm_parameter", "set_wo", "encrypted_data"];
+/// What the type of a resource holds, if its payload is a secret or often one.
+const STORE_TYPES: [(&str, Secrecy); 6] = [
+    ("secret", Secrecy::Always),
+    ("sensitive", Secrecy::Always),
+    ("password", Secrecy::Always),
+    ("api_key", Secrecy::Always),
+    ("ssm_parameter", Secrecy::Always),
+    ("_variable", Secrecy::IfRandom),
+];
+/// The same for the name of a block.
+const STORE_BLOCKS: [(&str, Secrecy); 4] = [
+    ("set_sensitive", Secrecy::Always),
+    ("set_wo", Secrecy::Always),
+    ("chpasswd", Secrecy::Always),
+    ("_header", Secrecy::IfRandom),
+];
 /// The keys that hold what an object is there to hold.
 const PAYLOADS: &str = "value value_wo default content content_base64 data data_wo data_json data_json_wo binary_data \
     stringData string_value text_value plaintext_value payload result bcrypt_hash header_value ParameterValue \
-    secret_binary text";
+    secret_binary text list";
 /// Keys under which everything is a secret.
 const CONTAINERS: &str = "secret_string secret_string_wo secret_data secret_data_wo passwords protected_settings \
     secure_environment_variables secure_json_data secureJsonData sensitive_body sensitive_content sensitive_variables \
@@ -38,7 +51,8 @@ pub struct Place {
     of_children: Secrecy,
     /// Of everything from here down.
     inherited: Secrecy,
-    is_store: bool,
+    /// Of the payload, if this is an object that has one.
+    of_payload: Secrecy,
 }
 
 impl Place {
@@ -49,8 +63,7 @@ impl Place {
         }
         let mut inherited = self.inherited;
         if is_payload(key) {
-            let stored = if self.is_store { Secrecy::Always } else { self.own };
-            inherited = inherited.max(stored);
+            inherited = inherited.max(self.of_payload);
         }
         if is_among(CONTAINERS, key) {
             inherited = Secrecy::Always;
@@ -59,12 +72,16 @@ impl Place {
         let resource_type = resource_type(key);
         // `tokens: {ci: …}` holds tokens, but `token: {ttl: …}` may hold settings.
         let may_hold_secrets = resource_type.is_none() && (named == Secrecy::Always || key.ends_with('s'));
-        let kind = resource_type.or(key.contains("set_").then_some(key)).unwrap_or_default();
+        let own = named.max(self.of_children);
+        let stored = match resource_type {
+            Some(kind) => secrecy_of_payload(kind, &STORE_TYPES),
+            None => secrecy_of_payload(key, &STORE_BLOCKS),
+        };
         Self {
-            own: named.max(self.of_children),
+            own,
             of_children: if may_hold_secrets { named.min(Secrecy::IfRandom) } else { Secrecy::None },
             inherited,
-            is_store: STORES.iter().any(|word| kind.contains(word)),
+            of_payload: own.max(stored),
         }
     }
 
@@ -76,6 +93,10 @@ impl Place {
     pub fn secrecy(self) -> Secrecy {
         self.own.max(self.inherited)
     }
+}
+
+fn secrecy_of_payload(name: &str, stores: &[(&str, Secrecy)]) -> Secrecy {
+    stores.iter().find(|(part, _)| name.contains(part)).map_or(Secrecy::None, |(_, secrecy)| *secrecy)
 }
 
 /// The type in an address such as `module.db.aws_db_instance.main[0]`.

@@ -43,7 +43,7 @@ const fn if_random(signs: &'static [&'static str], pattern: &'static str) -> Sha
     Shape { signs, pattern, secrecy: Secrecy::IfRandom }
 }
 
-const SHAPES: [Shape; 13] = [
+const SHAPES: [Shape; 14] = [
     always(
         &["earer ", "uthorization: "],
         r"(?:[Bb]earer|[Aa]uthorization: (?:Basic|[Tt]oken)) +([\w.~+/=-]*\d[\w.~+/=-]*|[\w.~+/=-]{8,})",
@@ -59,6 +59,7 @@ const SHAPES: [Shape; 13] = [
     always(&["hooks.slack.com/"], r#"hooks\.slack\.com/[a-z]+/([^\s"'\\,)]+)"#),
     always(&["/webhook"], r#"(?:discord(?:app)?\.com/api/webhooks|office\.com/webhook\w*)/([^\s"'\\,)]+)"#),
     if_random(&["hook", "-ping."], r#"://[^\s"']*(?:hook|-ping\.)[^\s"']*/([\w-]+)"#),
+    if_random(&["/integration"], r#"://[^\s"']*/integrations?/([\w-]+)"#),
     always(&["telegram.org/bot"], r"/bot\d+:([\w-]+)"),
     // k3s and RKE2.
     always(&["K10"], r"\b(K10[0-9a-f]{64}::[\w:.-]+)"),

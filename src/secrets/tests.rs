@@ -37,6 +37,8 @@ fn by_name() {
         "Server=db;User Id=app;Password=@S;Pooling=true",
         "https://a/?access_token=@S&page=2",
         "<password>@S</password>",
+        r#"<add key="ApiKey" value="@S" />"#,
+        r#"[{"name": "DB_PASSWORD", "value": "@S"}, {"name": "DB_USER", "value": "app"}]"#,
         "define('DB_PASSWORD', '@S');",
         "'password' => '@S',",
         "requirepass @S\nport 6379",
@@ -69,6 +71,11 @@ fn a_doubtful_name_hides_only_what_looks_random() {
     for text in texts.map(|text| text.replace("@S", "prod/network.tfstate")) {
         assert_eq!(hide(&text), text);
     }
+}
+
+#[test]
+fn a_random_word_beside_a_secrets_name_is_hidden_however_the_line_is_written() {
+    assert_hidden(RANDOM, &["sed -i s/PASSWORD_HERE/@S/ app.conf", "stats auth admin:@S", "echo id:@S >/etc/passwd-s3fs"]);
 }
 
 #[test]
