@@ -75,7 +75,10 @@ fn a_doubtful_name_hides_only_what_looks_random() {
 
 #[test]
 fn a_random_word_beside_a_secrets_name_is_hidden_however_the_line_is_written() {
-    assert_hidden(RANDOM, &["sed -i s/PASSWORD_HERE/@S/ app.conf", "stats auth admin:@S", "echo id:@S >/etc/passwd-s3fs"]);
+    assert_hidden(
+        RANDOM,
+        &["sed -i s/PASSWORD_HERE/@S/ app.conf", "stats auth admin:@S", "echo id:@S >/etc/passwd-s3fs"],
+    );
 }
 
 #[test]
