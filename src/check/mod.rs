@@ -77,7 +77,7 @@ pub fn run_evaluated(tree: &Tree, module: terraform::Configuration, context: Con
 }
 
 fn trace(contents: Contents, tree: &Tree, context: Context<'_>) -> Result<Traced> {
-    let Contents { root_modules, k0sctl, manifests, user_data, unclaimed, notices, .. } = contents;
+    let Contents { root_modules, k0sctl, manifests, user_data, unclaimed, spare, notices, .. } = contents;
     let mut traced = Traced { flows: unclaimed, notices, ..Traced::default() };
     let (mut roots, mut accounts) = (Vec::new(), Vec::new());
     for configuration in &root_modules {
@@ -97,11 +97,19 @@ fn trace(contents: Contents, tree: &Tree, context: Context<'_>) -> Result<Traced
         accounts.extend(own);
         roots.push(clouds);
     }
+    // A boot config that Terraform gives to no machine may be meant for one that has none.
+    if accounts.is_empty() || accounts.iter().any(|account| account.lacks_boot_config) {
+        traced.flows.extend(spare);
+    } else {
+        let note =
+            |flow: &Flow| Diagnostic::note(format!("{} is given to no machine, and is not checked", flow.source.name));
+        traced.notices.extend(spare.iter().map(note));
+    }
     traced.flows.extend(assertions::trace(context.flow_rules, &roots, &accounts)?);
     let first = traced.flows.len();
     let hosts = k0sctl::check(&k0sctl, context, &mut traced)?;
     traced.close(hosts, first);
-    kubernetes::check(&manifests, context, &mut traced)?;
+    kubernetes::check(&manifests, !root_modules.is_empty(), context, &mut traced)?;
     let first = traced.flows.len();
     let hosts = order::check(&user_data, &mut traced)?;
     traced.close(hosts, first);

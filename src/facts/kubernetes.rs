@@ -15,6 +15,10 @@ pub struct KubernetesFacts {
     #[serde(rename = "clusterDNS")]
     pub cluster_dns: Option<IpAddr>,
     pub cluster_domain: Option<String>,
+    /// Where the objects go that name no namespace: what `helm` or `kubectl` is given as `--namespace`.
+    pub namespace: Option<String>,
+    /// Every NetworkPolicy that is there before, as `namespace/name`, if that is known.
+    pub existing_policies: Option<Vec<String>>,
     /// Every namespace that is there before the manifests are applied, if that is known.
     pub existing_namespaces: Option<Vec<String>>,
     /// The labels of those namespaces.

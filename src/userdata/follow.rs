@@ -1,7 +1,7 @@
 //! Follows a first boot from start to end.
 
 use super::shell::Shell;
-use super::{Action, Knowledge, Skip, Transcript, cloud_init};
+use super::{Action, Knowledge, Skip, Step, Transcript, cloud_init};
 
 /// Follows a first boot that does each of `actions` in turn.
 pub fn run_actions(actions: &[Action], knowledge: &dyn Knowledge) -> Transcript {
@@ -27,10 +27,12 @@ fn follow(actions: Vec<Action>, mut shell: Shell<'_>) -> Transcript {
                     shell.set_executable(path, true);
                 }
                 Action::DenyExecute(path) => shell.set_executable(path, false),
-                Action::Download { url, path } => {
-                    let text = shell.download(url.clone(), false);
+                Action::Download { url, path, proxy } => {
+                    let text = shell.download_through(url.clone(), proxy);
                     shell.write_file(path, text, false);
+                    shell.set_executable(path, true);
                 }
+                Action::Unread(name) => drop(shell.record(vec![Step::UNREAD.into(), name.clone()], name.place())),
                 Action::Enable(unit) => units.push(unit.clone()),
                 Action::Run(script) => shell.run_as_login(script.clone()),
             }

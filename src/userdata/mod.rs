@@ -77,17 +77,17 @@ pub enum Action {
     /// All that cloud-init does with these parts.
     CloudInit(Vec<Part>),
     /// The file is taken to be executable.
-    Write {
-        path: String,
-        text: Text,
-        append: bool,
-    },
+    Write { path: String, text: Text, append: bool },
     /// A file gets a mode that lets nobody execute it.
     DenyExecute(String),
     Download {
         url: Text,
         path: String,
+        /// The variables that choose a proxy for it.
+        proxy: Environment,
     },
+    /// Something of this name is applied, and may do anything.
+    Unread(Text),
     /// systemd starts a unit. Those that are enabled one after another start together, in the order that they ask for.
     Enable(String),
     /// A script that runs outside cloud-init, with the environment of a login.
@@ -123,4 +123,11 @@ impl Leftovers {
         let transcript = run_actions(&[Action::CloudInit(vec![script])], &());
         Self { file: transcript.file(file).map(|file| file.text.clone()), variables: transcript.variables }
     }
+}
+
+/// The lines of a script that are neither comments nor text that it only prints, for a guess at what kind it is.
+pub fn code_lines(script: &str) -> impl Iterator<Item = &str> {
+    let is_said =
+        |line: &str| (line.starts_with("echo ") || line.starts_with("logger ")) && !line.contains(['>', '|', ';']);
+    script.lines().map(str::trim_start).filter(move |line| !line.starts_with('#') && !is_said(line))
 }

@@ -118,6 +118,8 @@ impl Step {
     pub const PACKAGES: &str = "#packages";
     /// The program of the step that stands for a line of an `#include` part.
     pub const INCLUDE: &str = "#include";
+    /// The program of the step that stands for an [`Action::Unread`].
+    pub const UNREAD: &str = "#unread";
 
     /// The program's name, without its folder.
     pub fn program(&self) -> &str {

@@ -12,6 +12,7 @@ pub fn account(machine: &Machine<'_>, boot: Option<&MachineBoot>, has_cluster: b
     let not_set_up = because.map(|because| not_set_up(machine, &because));
     let Some(boot) = boot else {
         account.role = if not_set_up.is_some() { Role::Node } else { Role::Idle };
+        account.lacks_boot_config = true;
         account.notes.push("no boot config".to_owned());
         return (account, Vec::from_iter(not_set_up));
     };
@@ -20,8 +21,7 @@ pub fn account(machine: &Machine<'_>, boot: Option<&MachineBoot>, has_cluster: b
     } else if boot.dials_nothing() && not_set_up.is_none() {
         account.role = Role::SelfContained;
     }
-    account.notes.clone_from(&boot.notes);
-    account.debts = boot.scripts.iter().flat_map(debts).collect();
+    boot.add_to(&mut account);
 
     let mut doubts = boot.doubts.clone();
     let has_finding = !doubts.is_empty() || boot.flows.iter().any(|flow| flow.requirement != Requirement::Optional);
@@ -31,8 +31,15 @@ pub fn account(machine: &Machine<'_>, boot: Option<&MachineBoot>, has_cluster: b
     (account, doubts)
 }
 
+impl MachineBoot {
+    pub fn add_to(&self, account: &mut Account) {
+        account.notes.extend(self.notes.iter().cloned());
+        account.debts.extend(self.scripts.iter().flat_map(debts));
+    }
+}
+
 /// What the result must hold for each step of `boot` that does more than change the machine itself.
-pub fn debts(boot: &Boot) -> Vec<Debt> {
+fn debts(boot: &Boot) -> Vec<Debt> {
     let mut debts = Vec::new();
     let mut has_event = vec![false; boot.step_count()];
     for event in &boot.events {

@@ -116,6 +116,9 @@ impl MachineBoot {
     fn extend(&mut self, other: Self) {
         self.needs.extend(other.needs);
         self.founds |= other.founds;
+        self.always_joins |= other.always_joins;
+        self.effects.extend(other.effects);
+        self.unread.extend(other.unread);
         self.scripts.extend(other.scripts);
     }
 
@@ -191,11 +194,15 @@ pub fn has_cluster(boots: &[Option<MachineBoot>]) -> bool {
 
 /// Adds what the boot's mistakes and opaque steps cost, which depends on whether the root module has a cluster.
 pub fn charge(machine: &Machine<'_>, boot: &mut MachineBoot, has_cluster: bool) {
+    charge_scripts(machine, boot, has_cluster);
+    let is_needed = !has_cluster || boot.takes_part() || !boot.doubts.is_empty();
+    boot.flows.extend(ec2::refusal(machine, Requirement::required_if(is_needed)));
+}
+
+fn charge_scripts(machine: &Machine<'_>, boot: &mut MachineBoot, has_cluster: bool) {
     for script in &boot.scripts {
         boot.flows.extend(mistakes::flows(&machine.source, script, has_cluster));
         boot.flows.extend(mistakes::waits_for_cloud_init(&machine.source, script));
     }
     opaque::charge(machine, boot, has_cluster);
-    let is_needed = !has_cluster || boot.takes_part() || !boot.doubts.is_empty();
-    boot.flows.extend(ec2::refusal(machine, Requirement::required_if(is_needed)));
 }

@@ -169,6 +169,11 @@ pub enum Change {
     SnapChannel(Text),
     /// It gives these variables to a unit that another boot format starts.
     UnitEnvironment(String, Environment),
+    /// It changes a file that the boot does not write: if that is known, by giving the field at a dotted path a value.
+    Edit {
+        path: String,
+        setting: Option<(String, String)>,
+    },
     /// It leaves a file that another boot format reads.
     File {
         path: String,

@@ -49,6 +49,11 @@ impl Boot {
         Self::of(Followed::file(file, hostname))
     }
 
+    /// Follows commands that are run over SSH, each in a shell of its own.
+    pub fn of_commands(commands: Vec<Text>) -> Self {
+        Self::of(Followed::commands(commands))
+    }
+
     /// A boot that runs nothing, and the text of each value, for a format that states its events outright.
     pub fn of_documents(values: &[&Value], machine: Instance<'_>) -> (Self, Vec<Text>) {
         let (followed, texts) = Followed::documents(values, machine);

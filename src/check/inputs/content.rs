@@ -125,7 +125,7 @@ impl Content {
 }
 
 fn sets_up_node(text: &str) -> bool {
-    NODE_COMMANDS.iter().any(|command| text.contains(command))
+    userdata::code_lines(text).any(|line| NODE_COMMANDS.iter().any(|command| line.contains(command)))
 }
 
 pub fn declares_objects(text: &str) -> bool {

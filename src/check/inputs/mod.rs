@@ -32,6 +32,8 @@ pub struct Contents {
     pub user_data: Vec<Source>,
     /// A doubt for each file or folder that might describe machines, and that no reader takes.
     pub unclaimed: Vec<Flow>,
+    /// The same for each boot config beside Terraform that it gives to no machine.
+    pub spare: Vec<Flow>,
     /// Files that could not be read, though they show no sign of mattering.
     pub notices: Vec<Diagnostic>,
 }
@@ -72,15 +74,11 @@ impl Contents {
     }
 
     fn leave_unclaimed(&mut self, path: &TreePath, why: Diagnostic) {
-        self.add_doubt(path, format!("{path} may describe machines, and is not checked"), why);
+        self.unclaimed.push(unclaimed(path, why));
     }
 
     fn add_doubt(&mut self, path: &TreePath, headline: String, why: Diagnostic) {
-        let help = why.help.unwrap_or_else(|| "correct it, or move it out of the checked folder".to_owned());
-        let place = why.labels.into_iter().next().map(|label| label.span);
-        let root = format!("{path}: {}", why.message);
-        let doubt = Obstacle::unknown(why.message, help).rooted_in(root).at(place).headline(headline);
-        self.unclaimed.push(Flow::untraced(FlowSource::named(&path.to_string()), doubt));
+        self.unclaimed.push(doubt(path, headline, why));
     }
 
     fn remark(&mut self, problem: Diagnostic) {
@@ -88,6 +86,18 @@ impl Contents {
             self.notices.push(Diagnostic { level: Level::Warning, ..problem });
         }
     }
+}
+
+fn unclaimed(path: &TreePath, why: Diagnostic) -> Flow {
+    doubt(path, format!("{path} may describe machines, and is not checked"), why)
+}
+
+fn doubt(path: &TreePath, headline: String, why: Diagnostic) -> Flow {
+    let help = why.help.unwrap_or_else(|| "correct it, or move it out of the checked folder".to_owned());
+    let place = why.labels.into_iter().next().map(|label| label.span);
+    let root = format!("{path}: {}", why.message);
+    let doubt = Obstacle::unknown(why.message, help).rooted_in(root).at(place).headline(headline);
+    Flow::untraced(FlowSource::named(&path.to_string()), doubt)
 }
 
 struct Sorter<'a> {
@@ -134,10 +144,14 @@ impl Sorter<'_> {
             Content::BootConfig | Content::K0sctl if naming == Naming::Template => {
                 here("this is a template, and nothing here renders it", "render it, and check the result")
             }
-            Content::BootConfig if is_beside_terraform => here(
-                "this is a boot config, but Terraform gives it to no machine",
-                "give it to a machine as its user-data, or check it apart by naming the file",
-            ),
+            Content::BootConfig if is_beside_terraform => {
+                let why = here(
+                    "this is a boot config, but Terraform gives it to no machine",
+                    "give it to a machine as its user-data, or check it apart by naming the file",
+                );
+                self.contents.spare.push(unclaimed(path, why));
+                return Ok(());
+            }
             Content::UnannouncedScript => {
                 here("this does not start as a shell script, so it is not checked", "make `#!/bin/bash` its first line")
             }

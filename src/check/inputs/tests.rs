@@ -17,7 +17,11 @@ fn sorted(files: &[(&str, &[u8])]) -> (usize, String, String) {
     }
     let it = Contents::of(&Tree::open(folder.path(), &[]).unwrap(), &Inputs::default()).unwrap();
     let claimed = it.k0sctl.iter().chain(&it.manifests).chain(&it.user_data).map(Source::path).unique().join(" ");
-    (it.root_modules.len(), claimed, it.unclaimed.iter().map(|flow| &flow.source.id).sorted().join(" "))
+    (
+        it.root_modules.len(),
+        claimed,
+        it.unclaimed.iter().chain(&it.spare).map(|flow| &flow.source.id).sorted().join(" "),
+    )
 }
 
 #[test]

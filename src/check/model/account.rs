@@ -16,6 +16,7 @@ pub struct Account {
     pub source: FlowSource,
     pub role: Role,
     pub notes: Vec<String>,
+    pub lacks_boot_config: bool,
     /// What its steps have to show in the result.
     pub debts: Vec<Debt>,
 }
@@ -39,7 +40,7 @@ pub enum Proof {
 
 impl Account {
     pub fn new(source: FlowSource) -> Self {
-        Self { source, role: Role::Node, notes: Vec::new(), debts: Vec::new() }
+        Self { source, role: Role::Node, notes: Vec::new(), lacks_boot_config: false, debts: Vec::new() }
     }
 
     /// The steps of which neither the machine's `flows` nor its notes show anything.

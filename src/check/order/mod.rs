@@ -19,6 +19,7 @@ use super::events::{Boot, Change, EventKind, OpaqueForm};
 use super::programs::clusters::NODE_COMMANDS;
 use super::{Account, Flow, FlowSource, Host, Obstacle, Role, Traced};
 use crate::source::{Diagnostic, Result, Source};
+use crate::userdata::code_lines;
 use cluster::{Cluster, World};
 
 /// File names that say nothing of the host, which is then named by its folder.
@@ -36,7 +37,7 @@ pub fn check(files: &[Source], traced: &mut Traced) -> Result<Vec<Account>> {
     for (file, (source, boot)) in files.iter().zip(&hosts) {
         // Any script may lie beside manifests, so one that cannot be read matters only if it could be a node's.
         let mut signs = ["k8s", "kubeadm"].into_iter().chain(NODE_COMMANDS);
-        if !file.text().starts_with("#!") || signs.any(|sign| file.text().contains(sign)) {
+        if !file.text().starts_with("#!") || signs.any(|sign| code_lines(file.text()).any(|line| line.contains(sign))) {
             traced.flows.extend(unread(source, boot).chain(mistakes::flows(source, boot, true)));
         } else if !waiting.contains(&source.id) {
             continue;

@@ -177,6 +177,8 @@ pub enum Deed {
     MayServe,
     /// It may set a route, a resolver or an address of the machine's own.
     Interfaces,
+    /// It changes the file in its last operand.
+    Edits,
     Sysctl,
     Firewall(FirewallTool),
     Reboots,

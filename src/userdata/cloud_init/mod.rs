@@ -9,7 +9,7 @@ mod write_files;
 use std::collections::BTreeMap;
 
 use super::shell::Shell;
-use super::{Flaw, Gap, Image, Kind, Part, Skip, Stage, Step, Text};
+use super::{Flaw, Gap, Image, Kind, Part, Skip, Stage, Step, Text, code_lines};
 use crate::logic::{Truth, Undecided};
 use config::Yaml;
 
@@ -105,7 +105,8 @@ impl CloudInit<'_, '_> {
     }
 
     fn runs_headless_scripts(&self) -> Truth {
-        let mentions = |word: &str| self.parts.iter().any(|part| part.text.contains(word));
+        let mentions =
+            |word: &str| self.parts.iter().any(|part| code_lines(&part.text).any(|line| line.contains(word)));
         match self.shell.knowledge().image() {
             Some(Image::Debian | Image::Other) => Ok(false),
             Some(Image::AmazonLinux2) => Ok(true),

@@ -1,11 +1,12 @@
 //! Records a program as a step, with the little that the rest of the script can see of it.
 
 use std::ops::Range;
+use std::rc::Rc;
 
 use super::options::Parsed;
 use super::{Shell, Status};
 use crate::source::Span;
-use crate::userdata::{Gap, Hole, Step, Text};
+use crate::userdata::{Environment, Gap, Hole, Step, Text};
 
 /// Programs that print a part of the file that they are given last.
 const READERS: [&str; 9] = ["grep", "egrep", "head", "tail", "awk", "sed", "cut", "jq", "sort"];
@@ -74,6 +75,16 @@ impl Shell<'_> {
         let (first, place) = (self.step_count(), url.place());
         let text = self.output_of(vec!["curl".into(), url], place);
         self.steps_since(first).iter_mut().for_each(|step| step.tolerated = may_fail);
+        text
+    }
+
+    /// The same for a download that must work, and that has these variables alone.
+    pub fn download_through(&mut self, url: Text, environment: &Environment) -> Text {
+        let first = self.step_count();
+        let text = self.download(url, false);
+        for step in self.steps_since(first) {
+            step.environment = Rc::new(environment.clone());
+        }
         text
     }
 

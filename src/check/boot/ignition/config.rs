@@ -6,7 +6,7 @@ use percent_encoding::percent_decode_str;
 
 use crate::document::Node;
 use crate::source::encoding;
-use crate::userdata::{self, Action, Text};
+use crate::userdata::{self, Action, Environment, Text};
 
 pub const UNITS: &str = "/etc/systemd/system";
 /// How many configs may hold one another.
@@ -29,16 +29,18 @@ pub struct ConfigReader {
     /// The `local` files that are read beside it.
     pub local: Vec<String>,
     pub units: Units,
-    /// The config's proxy, as variables for a command.
-    pub proxy: Text,
+    /// The config's proxy, as variables for a download.
+    pub proxy: Environment,
 }
 
 impl ConfigReader {
     pub fn actions(&self, text: &Text, depth: usize) -> Vec<Action> {
         let config = text.detached_yaml().ok().and_then(|documents| documents.into_iter().next());
         let Some(config) = config.filter(|config| config.as_scalar().is_none() && depth < MAX_DEPTH) else {
-            let problem = (!text.trim().is_empty()).then(|| unread("an Ignition config that parses", text));
-            return Vec::from_iter(problem);
+            if text.trim().is_empty() {
+                return Vec::new();
+            }
+            return vec![Action::Unread(Text::derived("an Ignition config that parses", text.place()))];
         };
         let reader = Self { proxy: proxy(text, &config).unwrap_or_else(|| self.proxy.clone()), ..self.clone() };
         let mut actions = Vec::new();
@@ -61,7 +63,7 @@ impl ConfigReader {
 
     fn missing(&self, local: Option<Text>) -> Option<Action> {
         let name = local.filter(|name| !self.local.iter().any(|found| found == name.as_str()))?;
-        Some(unread(&name, &name))
+        Some(Action::Unread(name))
     }
 
     fn file(&self, text: &Text, file: &Node) -> Vec<Action> {
@@ -105,9 +107,11 @@ impl ConfigReader {
         if let Some(text) = data_url(url) {
             return self.actions(&text, depth);
         }
-        let is_read = self.uploaded.iter().any(|key| url.ends_with(key.as_str()));
-        let run = Action::Run(Text::derived(&format!("sh {SAVED_AT}"), url.place()));
-        [self.file_from(url, SAVED_AT, false)].into_iter().chain((!is_read).then_some(run)).collect()
+        let mut actions = vec![self.file_from(url, SAVED_AT, false)];
+        if !self.uploaded.iter().any(|key| url.ends_with(key.as_str())) {
+            actions.push(Action::Unread(url.clone()));
+        }
+        actions
     }
 
     pub fn file_from(&self, url: &Text, path: &str, append: bool) -> Action {
@@ -119,11 +123,7 @@ impl ConfigReader {
             Some(object) => Text::derived(&format!("https://s3{region}.amazonaws.com/{object}"), url.place()),
             None => url.clone(),
         };
-        if self.proxy.is_empty() {
-            return Action::Download { url, path: path.to_owned() };
-        }
-        let rest = format!("' --retry 9 -o '{path}'; chmod +x '{path}'");
-        Action::Run(Text::join([&self.proxy, &"curl '".into(), &url, &rest.as_str().into()], ""))
+        Action::Download { url, path: path.to_owned(), proxy: self.proxy.clone() }
     }
 }
 
@@ -137,21 +137,15 @@ fn field(text: &Text, node: &Node, path: &str) -> Option<Text> {
 }
 
 /// Ignition sends HTTPS through the proxy for HTTP, unless it has one of its own.
-fn proxy(text: &Text, config: &Node) -> Option<Text> {
+fn proxy(text: &Text, config: &Node) -> Option<Environment> {
     let settings = config.at("ignition.proxy")?;
     let either = |keys: [&str; 2]| keys.into_iter().find_map(|key| settings.get(key));
     let http = either(["http_proxy", "httpProxy"]).and_then(|url| text.scalar(url));
     let https = either(["https_proxy", "httpsProxy"]).and_then(|url| text.scalar(url)).or(http.clone());
     let exempt = either(["no_proxy", "noProxy"]).map_or(&[][..], Node::items).iter().filter_map(|it| text.scalar(it));
     let exempt = Text::join(&exempt.collect::<Vec<_>>(), ",");
-    let assign = |name: &str, value: Text| Text::join([&name.into(), &"='".into(), &value, &"' ".into()], "");
     let variables = [("http_proxy", http.unwrap_or_default()), ("https_proxy", https?), ("no_proxy", exempt)];
-    Some(Text::join(&variables.map(|(name, value)| assign(name, value)), ""))
-}
-
-/// What cannot be read may do anything, so it is run as a script that is not in the files.
-fn unread(name: &str, written: &Text) -> Action {
-    Action::Run(Text::derived(&format!("sh '{name}'"), written.place()))
+    Some(variables.into_iter().map(|(name, value)| (name.to_owned(), value)).collect())
 }
 
 /// What a `data:` URL holds.

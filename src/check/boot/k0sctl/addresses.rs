@@ -3,6 +3,7 @@
 use itertools::Itertools;
 
 use super::config::{Field, K0sCluster, K0sHost};
+use super::hooks::{API_ADDRESS, ETCD_ADDRESS};
 use crate::check::Host;
 use crate::check::model::url::Authority;
 use crate::check::network::sites::GIVE_FACTS;
@@ -64,6 +65,9 @@ impl ChosenAddress {
 impl K0sCluster<'_> {
     /// The `spec.api.address` that a controller ends up with.
     pub fn api_address(&self, controller: usize) -> ChosenAddress {
+        if let Some(address) = self.set_by_hook(controller, API_ADDRESS) {
+            return address;
+        }
         if let Some(address) = self.setting("api.address") {
             return ChosenAddress::written(
                 &address,
@@ -84,7 +88,17 @@ impl K0sCluster<'_> {
         ChosenAddress { owner: Some(controller), ..choice }
     }
 
+    fn set_by_hook(&self, controller: usize, path: &str) -> Option<ChosenAddress> {
+        let address = self.hosts[controller].hooks.setting(path)?;
+        let help = "have the hook set the controller's address on a network that all hosts share";
+        let choice = ChosenAddress::written(address, &format!("a hook sets `{path}` to it"), help);
+        Some(ChosenAddress { owner: Some(controller), ..choice })
+    }
+
     pub fn etcd_address(&self, controller: usize) -> ChosenAddress {
+        if let Some(address) = self.set_by_hook(controller, ETCD_ADDRESS) {
+            return address;
+        }
         let choice = if self.private_address(controller).is_some() || self.node("storage.etcd.peerAddress").is_some() {
             self.host_address(controller).because("k0sctl sets etcd's `peerAddress` to")
         } else {

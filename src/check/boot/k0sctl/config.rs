@@ -7,6 +7,7 @@ use itertools::Itertools;
 use serde::Deserialize;
 
 use super::addresses::default_interface;
+use super::hooks::Hooks;
 use crate::check::network::sites::{SiteHost, Sites, VirtualIp};
 use crate::check::programs::clusters::Service;
 use crate::check::{FlowSource, Host};
@@ -42,6 +43,7 @@ pub struct K0sHost<'a> {
     pub private_address: Option<Field>,
     pub private_interface: Option<Field>,
     pub flags: String,
+    pub hooks: Hooks,
     pub facts: Option<&'a Spanned<hosts::Host>>,
 }
 
@@ -230,6 +232,7 @@ fn machine<'a>(host: &Node, shared: &HashMap<String, usize>, facts: &'a HostFact
         private_address: setting("privateAddress"),
         private_interface: setting("privateInterface"),
         flags,
+        hooks: Hooks::of(host),
         facts,
     })
 }

@@ -5,6 +5,7 @@
 
 mod addresses;
 mod config;
+mod hooks;
 mod listeners;
 mod needs;
 pub mod output;
@@ -12,6 +13,9 @@ mod refusals;
 #[cfg(test)]
 mod tests;
 
+use itertools::Itertools;
+
+use super::opaque;
 use crate::check::{Account, Context, Role, Traced};
 use crate::document;
 use crate::source::{Result, Source};
@@ -39,10 +43,17 @@ pub fn check(files: &[Source], context: Context<'_>, traced: &mut Traced) -> Res
             of_kind("ClusterConfig").filter(|config| is_alone || config.span.source() == document.span.source());
         let cluster = K0sCluster::read(document, beside, &context.facts.hosts)?;
         traced.flows.extend(refusals::flows(&cluster));
-        traced.flows.extend(needs::flows(&cluster));
+        for mut flow in needs::flows(&cluster) {
+            // A hook on either end, or on the leader that issues the tokens, may change the address.
+            for host in &cluster.hosts {
+                host.hooks.soften(&mut flow);
+            }
+            traced.flows.push(flow);
+        }
         accounts.extend(cluster.hosts.iter().enumerate().map(|(index, host)| {
             let role = if cluster.controllers.first() == Some(&index) { Role::Founder } else { Role::Node };
-            Account { role, ..Account::new(host.source.clone()) }
+            let notes = host.hooks.unread.iter().map(|(name, _)| opaque::note(name)).unique().collect();
+            Account { role, notes, ..Account::new(host.source.clone()) }
         }));
     }
     Ok(accounts)

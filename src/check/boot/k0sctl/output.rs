@@ -3,9 +3,10 @@
 use itertools::Itertools;
 
 use super::config::{CONNECTIONS, Role as K0sRole};
+use super::hooks;
 use crate::check::boot::hosts::{HostIndex, private_address};
 use crate::check::boot::{MachineBoot, Root};
-use crate::check::events::{Boot, Instance, Member, RangeKind, Role, Store};
+use crate::check::events::{Boot, Instance, Member, RangeKind, Role, Store, Task};
 use crate::check::programs::clusters::{K0S, KONNECTIVITY_PORT, Service};
 use crate::check::{Endpoint, Machine, Need, NeedKind};
 use crate::document::Node;
@@ -50,7 +51,9 @@ impl Config<'_> {
         let (_, _, leader) = *hosts.iter().find(|(_, role, _)| *role != K0sRole::Worker)?;
         for (host, role, at) in hosts {
             let member = config.member(host, role, &machines[at], (at != leader).then(|| &machines[leader]));
-            let (own, _) = Boot::of_documents(&[], Instance::from(&machines[at]));
+            let commands = hooks::commands(host).filter_map(|command| text.scalar(command));
+            let runs = commands.map(|command| Task::Run(vec![boot.restore(&command, value.span())])).collect_vec();
+            let own = Boot::of_tasks(&runs, &[], Instance::from(&machines[at]));
             boots[at].get_or_insert_default().extend(own.with_members(vec![member]).into());
         }
         Some(())

@@ -26,11 +26,14 @@ pub struct BootConfig {
     pub variables: BTreeMap<String, Text>,
 }
 
+pub fn is_kops_script(part: &Part) -> bool {
+    part.text.contains("NODEUP_URL") && part.text.contains(FILE)
+}
+
 impl BootConfig {
     /// `None` for user-data that is not kOps's. What cannot be unwrapped is left for the script reader to report.
     pub fn find(user_data: Text) -> Result<Option<Self>> {
-        let is_kops = |part: &Part| part.text.contains("NODEUP_URL") && part.text.contains(FILE);
-        let Some(part) = userdata::unwrap(user_data).unwrap_or_default().into_iter().find(is_kops) else {
+        let Some(part) = userdata::unwrap(user_data).unwrap_or_default().into_iter().find(is_kops_script) else {
             return Ok(None);
         };
         let place = part.text.place().map(|place| place.narrow(FILE));

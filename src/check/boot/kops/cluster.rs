@@ -1,6 +1,6 @@
 //! The machines of a root module that boot with nodeup.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use itertools::Itertools;
 
@@ -8,10 +8,10 @@ use super::boot_config::{BootConfig, Role};
 use super::needs::Group;
 use super::services::Services;
 use super::store::Store;
-use super::{API_PORT, CONTROLLER_PORT, GROUP_TAG, karpenter, names};
-use crate::check::boot::Root;
+use super::{API_PORT, CONTROLLER_PORT, GROUP_TAG, extra, karpenter, names};
 use crate::check::boot::members::peers;
-use crate::check::{self, Account, Clouds, Flow, FlowSource, Machine, Obstacle};
+use crate::check::boot::{MachineBoot, Root};
+use crate::check::{self, Account, Clouds, Flow, FlowSource, Id, Machine, Obstacle};
 use crate::facts::Facts;
 use crate::source::Result;
 use crate::terraform::Value;
@@ -26,6 +26,8 @@ pub struct KopsCluster<'a> {
     store: Store<'a>,
     /// The groups whose machines do not boot with nodeup, and so are judged as any other machine is.
     others: HashSet<&'a str>,
+    /// What each group's `additionalUserData` does.
+    extras: HashMap<Id, MachineBoot>,
 }
 
 impl<'a> KopsCluster<'a> {
@@ -38,12 +40,16 @@ impl<'a> KopsCluster<'a> {
         let classes = karpenter::node_classes(clouds, &store)?;
         candidates.extend(classes.into_iter().map(|(machine, user_data)| (Some(user_data), machine)));
         let (mut groups, mut others) = (Vec::new(), HashSet::new());
+        let mut extras = HashMap::new();
         for (user_data, mut machine) in candidates {
-            match user_data.map(BootConfig::find).transpose()?.flatten() {
+            match user_data.clone().map(BootConfig::find).transpose()?.flatten() {
                 Some(boot) => {
                     // A node class has a name of its own already.
                     if machine.resource.is_some() {
                         clouds.rename(&mut machine, &boot.group);
+                    }
+                    if let Some(extra) = user_data.and_then(|text| extra::read(&machine, &text, root)) {
+                        extras.insert(machine.id().clone(), extra);
                     }
                     groups.push(Group::new(machine, boot, &store)?);
                 }
@@ -61,7 +67,7 @@ impl<'a> KopsCluster<'a> {
             }
         }
         names::publish(clouds, &groups, &store, root.facts);
-        Ok(Self { groups, store, others })
+        Ok(Self { groups, store, others, extras })
     }
 
     /// The ports of the cluster's own that machines dial while they boot.
@@ -75,9 +81,20 @@ impl<'a> KopsCluster<'a> {
         self.groups
             .iter()
             .flat_map(|group| group.flows(clouds, &services, facts))
+            .chain(self.extra_flows(clouds))
             .chain(self.etcd(clouds))
             .chain(others)
             .collect()
+    }
+
+    fn extra_flows(&self, clouds: &Clouds<'_>) -> Vec<Flow> {
+        let mut flows = Vec::new();
+        for id in self.groups.iter().map(|group| group.machine.id()) {
+            let Some(extra) = self.extras.get(id) else { continue };
+            flows.extend(clouds.trace_needs(id, &extra.needs));
+            flows.extend(extra.flows.iter().chain(&extra.doubts).cloned());
+        }
+        flows
     }
 
     /// The etcd members of each cluster's control plane find one another through etcd-manager, and then replicate.
@@ -95,7 +112,12 @@ impl<'a> KopsCluster<'a> {
                 Role::Bastion => (check::Role::Idle, Some("a bastion runs no nodeup".to_owned())),
                 Role::ApiServer | Role::Node => (check::Role::Node, None),
             };
-            Account { role, notes: Vec::from_iter(note), ..Account::new(group.machine.source.clone()) }
+            let mut account =
+                Account { role, notes: Vec::from_iter(note), ..Account::new(group.machine.source.clone()) };
+            if let Some(extra) = self.extras.get(group.machine.id()) {
+                extra.add_to(&mut account);
+            }
+            account
         });
         placed.chain(self.unplaced().map(|name| Account::new(FlowSource::named(name))))
     }

@@ -3,6 +3,7 @@
 mod boot_config;
 mod cluster;
 mod downloads;
+mod extra;
 mod hash;
 mod karpenter;
 mod names;

@@ -46,6 +46,8 @@ const K3S: &str = "curl -sfL https://get.k3s.io | sh -s -";
 
 /// The server is at 10.0.1.10. `edit` replaces a part of the whole module.
 fn findings(server: &str, node: &str, edit: (&str, &str)) -> Vec<Finding> {
+    // A machine with nothing to do, beside a server that nobody joins, would be a finding of its own.
+    let node = if node.is_empty() { "systemctl start httpd" } else { node };
     let instance = |name: &str, host: u8, script: &str| {
         let header = if script.starts_with("#cloud-config") { "" } else { "#!/bin/bash\nset -e\n" };
         format!(
@@ -114,7 +116,7 @@ fn what_else_may_listen_is_no_fault() {
             ("INSTALL server; echo 'bind :8443' >/etc/haproxy/haproxy.cfg", AGENT, ""),
             ("INSTALL server; /opt/more.sh", AGENT, "unknown unknown"),
             ("k3s-prepare", AGENT, "unknown unknown"),
-            ("k3s-prepare", "k3s agent -s https://10.0.1.10:6443", ""),
+            ("k3s-prepare", "k3s agent -s https://10.0.1.10:6443", "unknown unknown"),
             ("apt-get install -y jq", "k3s agent -s https://10.0.1.10:6443", "unknown unknown"),
             ("echo 'bind :6443' >/etc/haproxy/haproxy.cfg", "k3s agent -s https://10.0.1.10:6443", ""),
             ("[ -d /x ] && R=server || R=agent; k3s $R", "k3s agent -s https://10.0.1.10:6443", ""),
@@ -181,7 +183,7 @@ fn servers_reach_one_anothers_etcd() {
             (&format!("k3s server {STORE}"), &format!("k3s server -s https://10.0.1.10:6443 {STORE}"), ""),
             (RKE2_SERVER, &rke2("server", "https://10.0.1.10:9345"), FAULT),
             ("kubeadm init", "kubeadm join 10.0.1.10:6443 --control-plane", FAULT),
-            ("k3s server --cluster-init", "k3s server --cluster-init", ""),
+            ("k3s server --cluster-init", "k3s server --cluster-init", "unknown unknown"),
         ],
     );
     expect(("2378", "2380"), &[("k3s server --cluster-init", "k3s server -s https://10.0.1.10:6443", "")]);
@@ -305,7 +307,14 @@ fn user_data_that_waits_for_cloud_init_never_ends() {
 fn a_server_that_finds_no_cluster_founds_one() {
     let server = "UP=yes; if ! nc -z 10.0.1.11 6443; then UP=; fi\n\
         if [ -n \"$UP\" ]; then until curl -k https://10.0.1.11:6443; do sleep 1; done; fi; INSTALL server";
-    expect(AS_IT_IS, &[(server, "until curl -k https://10.0.1.10:6443; do sleep 1; done; INSTALL server", "")]);
+    expect(
+        AS_IT_IS,
+        &[(
+            server,
+            "until curl -k https://10.0.1.10:6443; do sleep 1; done; INSTALL agent -s https://10.0.1.10:6443",
+            "",
+        )],
+    );
 }
 
 #[test]

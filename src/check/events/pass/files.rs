@@ -27,6 +27,19 @@ pub fn events(boot: &Followed) -> Vec<Event> {
     events
 }
 
+/// What an editor or a copy does to its last operand. Of yq's language, only assignments of plain strings are read.
+pub fn edited(boot: &Followed, run: &Invocation<'_>, operands: &[Text]) -> Vec<EventKind> {
+    let Some(path) = operands.last() else { return Vec::new() };
+    let edit = |setting| EventKind::Sets(Change::Edit { path: path.to_string(), setting });
+    let ("yq", [.., expression, _]) = (run.program(), operands) else { return vec![edit(None)] };
+    let assignment = |written: &str| {
+        let (key, value) = written.trim().strip_prefix('.')?.split_once('=')?;
+        let value = value.trim().strip_prefix('"')?.strip_suffix('"')?;
+        (boot.is_known(value) && !value.contains('"')).then(|| (key.trim().to_owned(), value.to_owned()))
+    };
+    expression.split('|').map(assignment).map(edit).collect()
+}
+
 /// A command that another boot format reads, and the files that it is pointed at.
 pub fn handed_over(boot: &Followed, run: &Invocation<'_>) -> Vec<EventKind> {
     let words = run.own_words().to_vec();

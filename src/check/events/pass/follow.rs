@@ -139,6 +139,10 @@ impl Followed {
         Self::run(action.as_slice(), gaps, given)
     }
 
+    pub(in crate::check::events) fn commands(commands: Vec<Text>) -> Self {
+        Self::run(&commands.into_iter().map(Action::Run).collect_vec(), Vec::new(), Given::default())
+    }
+
     pub(in crate::check::events) fn documents(values: &[&Value], machine: Instance<'_>) -> (Self, Vec<Text>) {
         let (given, texts) = Given::of(values, machine);
         (Self::new(Transcript::default(), Rc::new(given)), texts)
@@ -171,6 +175,14 @@ impl Followed {
         match &self.given.script {
             Some(script) => script.spell(&text),
             None => text,
+        }
+    }
+
+    /// `text` as a value, with Terraform's symbols back inside.
+    pub fn restore(&self, text: &str, span: &Span) -> Value {
+        match &self.given.script {
+            Some(script) => script.restore(text, span),
+            None => Value::string(text, span),
         }
     }
 

@@ -139,10 +139,7 @@ impl Giver<'_> {
         let mut parts = Vec::new();
         for piece in text.split_inclusive(Hole::is_mark) {
             let (known, mark) = piece.split_at(piece.trim_end_matches(Hole::is_mark).len());
-            parts.push(match &self.boot.given.script {
-                Some(script) => script.restore(known, span),
-                None => Value::string(known, span),
-            });
+            parts.push(self.boot.restore(known, span));
             if mark.is_empty() {
                 continue;
             }

@@ -159,6 +159,7 @@ impl Pass<'_> {
             Deed::Relays => system::relay(boot, run),
             Deed::MayServe => vec![EventKind::Provides(Condition::SomethingServed, Timing::Perhaps)],
             Deed::Interfaces => interfaces::command(boot, run),
+            Deed::Edits => files::edited(boot, run, operands),
             Deed::Sysctl => system::sysctl(operands.iter().map(Text::as_str)),
             Deed::Firewall(tool) => firewall::command(boot, run, *tool),
             Deed::Reboots => system::reboot(run),

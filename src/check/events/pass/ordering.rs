@@ -16,7 +16,10 @@ const LONGEST_PIPELINE: usize = 4;
 /// The number of the step from which a boot's commands only print.
 pub fn end_of_work(runs: &[Invocation<'_>]) -> usize {
     let does_work = |run: &&Invocation<'_>| match run.command() {
-        Some((command, _)) => !command.only_prints && !command.is_inert() && !run.program().ends_with("awk"),
+        Some((command, _)) => {
+            let only_edits_text = matches!(run.program(), "awk" | "sed" | "yq");
+            !command.only_prints && !command.is_inert() && !only_edits_text
+        }
         None => true,
     };
     runs.iter().rfind(does_work).map_or(0, |run| run.index + 1)

@@ -3,9 +3,10 @@
 use ipnet::IpNet;
 use itertools::Itertools;
 
+use super::cluster::GIVE_NAMESPACE;
 use super::network::Tracer;
 use super::pod::{Addressing, Pod};
-use super::policy::{self, Connection, Decision, Peer};
+use super::policy::{self, Connection, Decision, Peer, Policy};
 use crate::check::{Cause, Direction, Obstacle, Trace};
 use crate::logic::Undecided;
 use crate::wording;
@@ -129,11 +130,36 @@ impl<'a> Tracer<'a> {
                     pod.namespace,
                     if direction == Direction::Ingress { name } else { peer_name }
                 );
-                self.trace.meet(policies.first().into_iter().fold(obstacle, |obstacle, policy| {
-                    obstacle.by(policy.object.flow_source().id).at(policy.object.place())
-                }));
+                if let Some(policy) = policies.first() {
+                    obstacle = obstacle.by(policy.object.flow_source().id).at(policy.object.place());
+                }
+                if let Some((unless, help)) = self.why_it_may_pass(pod, connection) {
+                    let reason = format!("{}, unless {unless}", obstacle.reason);
+                    obstacle = Obstacle {
+                        cause: Cause::Unknown,
+                        reason,
+                        help: format!("{}; or {help}", obstacle.help),
+                        ..obstacle
+                    };
+                }
+                self.trace.meet(obstacle);
             }
         }
+    }
+
+    /// Why a connection that the manifests deny may get through in the cluster, and the fact that would settle that.
+    fn why_it_may_pass(&self, pod: &Pod<'_>, connection: &Connection<'_>) -> Option<(String, &'static str)> {
+        // Policies only add to one another.
+        if self.cluster.may_have_more_policies(pod.namespace) {
+            let help = "if it has no other policy, say so with `kubernetes.existingPolicies: []` in facts.yaml";
+            return Some((format!("a policy that {} has already does", pod.namespace), help));
+        }
+        let Peer::Pod(peer) = connection.peer else { return None };
+        let is_named_by_rule = self.cluster.policies_in(pod.namespace).iter().any(Policy::selects_namespaces);
+        if self.cluster.may_be_elsewhere(peer.namespace) && (is_named_by_rule || pod.namespace != peer.namespace) {
+            return Some(("the objects that name no namespace go to one that it admits".to_owned(), GIVE_NAMESPACE));
+        }
+        None
     }
 
     fn remedy(&self, pod: &Pod<'_>, direction: Direction, connection: &Connection<'_>) -> String {

@@ -20,6 +20,7 @@ use crate::source::Result;
 
 const BUILT_IN_NAMESPACES: [&str; 4] = ["default", "kube-system", "kube-public", "kube-node-lease"];
 const POOL_ANNOTATION: &str = "cni.projectcalico.org/ipv4pools";
+pub const GIVE_NAMESPACE: &str = "give the namespace that they are applied to as `kubernetes.namespace` in facts.yaml";
 /// The cluster resolver's Service.
 pub const RESOLVER: (&str, &str) = ("kube-system", "kube-dns");
 
@@ -47,6 +48,8 @@ pub struct Cluster<'a> {
     pub cache: Option<NodeCache>,
     /// The policies of network plugins and of administrators, whose rules are not read.
     pub unread_policies: Vec<Object<'a>>,
+    /// Some objects name no namespace and the facts give none, so `default` is only a guess for those.
+    guesses_namespace: bool,
     /// By namespace.
     policies: HashMap<&'a str, Vec<Policy<'a>>>,
     pods_by_label: LabelIndex<'a>,
@@ -67,6 +70,8 @@ impl<'a> Cluster<'a> {
             services: IndexMap::new(),
             config_maps: HashMap::new(),
             unread_policies: Vec::new(),
+            guesses_namespace: facts.namespace.is_none()
+                && objects.iter().any(|object| object.is_namespaced() && !object.names_namespace()),
             policies: HashMap::new(),
             pods_by_label: LabelIndex::default(),
             nameservers: Vec::new(),
@@ -189,6 +194,26 @@ impl<'a> Cluster<'a> {
 
     pub fn has_namespace(&self, name: &str) -> Truth {
         any([self.namespace_existed(name), Ok(self.namespaces.contains_key(name))])
+    }
+
+    /// Whether what is taken to be in `namespace` may go to another, as a chart's objects do.
+    pub fn may_be_elsewhere(&self, namespace: &str) -> bool {
+        self.guesses_namespace && namespace == "default"
+    }
+
+    /// Whether the manifests have a Service of this name that is in `namespace` if the guessed one is another.
+    pub fn may_have_service(&self, namespace: &str, name: &str) -> bool {
+        let mut namesakes = self.services.keys().filter(|(_, own)| *own == name);
+        namesakes.any(|(own, _)| self.may_be_elsewhere(own) || self.may_be_elsewhere(namespace))
+    }
+
+    /// Whether the facts say that a namespace exists already, and leave open what policies an operator keeps there.
+    pub fn may_have_more_policies(&self, namespace: &str) -> bool {
+        match &self.facts.existing_policies {
+            Some(existing) => existing.iter().any(|it| it.split_once('/').is_some_and(|(own, _)| own == namespace)),
+            None if BUILT_IN_NAMESPACES.contains(&namespace) || self.namespaces.contains_key(namespace) => false,
+            None => self.namespace_existed(namespace) == Ok(true),
+        }
     }
 
     /// Whether a Service that is not in the manifests is in the cluster.

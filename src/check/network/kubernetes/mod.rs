@@ -24,12 +24,17 @@ use crate::source::{Result, Source};
 use cluster::Cluster;
 
 /// Traces the pods in `files`, which are manifests.
-pub fn check(files: &[Source], context: Context<'_>, traced: &mut Traced) -> Result<()> {
+pub fn check(files: &[Source], is_beside_terraform: bool, context: Context<'_>, traced: &mut Traced) -> Result<()> {
     let documents = objects::documents(files, traced)?;
-    let objects = objects::all(&documents);
+    let objects = objects::all(&documents, context.facts.kubernetes.namespace.as_deref().unwrap_or("default"));
     if !objects.is_empty() {
         let cluster = Cluster::new(&objects, &context.facts.kubernetes)?;
-        traced.flows.extend(needs::namespaces(&cluster, &objects));
+        let mut namespaces = needs::namespaces(&cluster, &objects);
+        if is_beside_terraform {
+            // They are applied some time after the boot, when anything may have made their namespaces.
+            namespaces.retain(|flow| flow.trace.blocker.is_some());
+        }
+        traced.flows.extend(namespaces);
         traced.flows.extend(needs::pods(&cluster));
     }
     Ok(())

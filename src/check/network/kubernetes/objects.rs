@@ -32,13 +32,17 @@ pub struct Object<'a> {
     pub node: &'a Node,
     pub kind: &'a str,
     pub name: &'a str,
-    /// `default` if none is written.
+    /// That of the facts if none is written, or else `default`.
     pub namespace: &'a str,
 }
 
 impl Object<'_> {
     pub fn is_namespaced(&self) -> bool {
         !CLUSTER_WIDE.contains(&self.kind) && !self.kind.starts_with("Cluster")
+    }
+
+    pub fn names_namespace(&self) -> bool {
+        self.node.str_at("metadata.namespace").is_some_and(|namespace| !namespace.is_empty())
     }
 
     /// Whether it is this kind of Kubernetes's own, and not another project's kind of the same name.
@@ -111,16 +115,16 @@ fn readable_documents(file: &Source, traced: &mut Traced) -> Vec<Node> {
     documents
 }
 
-/// The objects in `documents`, with lists opened.
-pub fn all(documents: &[Node]) -> Vec<Object<'_>> {
+/// The objects in `documents`, with lists opened. Those that name no namespace go to `usual`.
+pub fn all<'a>(documents: &'a [Node], usual: &'a str) -> Vec<Object<'a>> {
     let mut objects = Vec::new();
     for node in documents {
         let Some(kind) = node.str_at("kind") else { continue };
         if kind.ends_with("List") {
-            objects.extend(all(node.items_at("items")));
+            objects.extend(all(node.items_at("items"), usual));
         } else if let Some(name) = node.str_at("metadata.name").or_else(|| node.str_at("metadata.generateName")) {
             let namespace =
-                node.str_at("metadata.namespace").filter(|namespace| !namespace.is_empty()).unwrap_or("default");
+                node.str_at("metadata.namespace").filter(|namespace| !namespace.is_empty()).unwrap_or(usual);
             objects.push(Object { node, kind, name, namespace });
         }
     }

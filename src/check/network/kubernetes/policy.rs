@@ -79,6 +79,18 @@ impl<'a> Policy<'a> {
         }
     }
 
+    /// Whether a rule picks its peers by their namespace, other than the cluster's own.
+    pub fn selects_namespaces(&self) -> bool {
+        let of = |direction| self.rules(direction).iter().flat_map(move |rule| peers(rule, direction));
+        let mut selectors =
+            of(Direction::Ingress).chain(of(Direction::Egress)).filter_map(|peer| peer.get("namespaceSelector"));
+        selectors.any(|selector| {
+            let name =
+                selector.get("matchLabels").and_then(|labels| labels.get("kubernetes.io/metadata.name")?.as_str());
+            name != Some("kube-system") && !selector.entries().is_empty()
+        })
+    }
+
     /// Whether a rule allows the connection, whichever pods the policy selects.
     pub fn would_allow(&self, cluster: &Cluster<'_>, direction: Direction, connection: &Connection<'_>) -> bool {
         self.match_rules(cluster, direction, connection).any(|matches| matches == (Ok(true), Ok(true)))

@@ -2,7 +2,7 @@
 
 use std::net::IpAddr;
 
-use super::cluster::{Cluster, RESOLVER, Service};
+use super::cluster::{Cluster, GIVE_NAMESPACE, RESOLVER, Service};
 use super::corefile::{Block, Corefile, Upstream};
 use super::pod::{Addressing, Pod};
 use crate::check::{Cause, Obstacle, Protocol, Trace};
@@ -361,6 +361,10 @@ impl<'a, 't> Lookup<'a, 't> {
             (None, Err(Undecided) | Ok(true)) => {
                 let help = "list the Services that the cluster has under `kubernetes.existingServices` in facts.yaml";
                 self.doubt(format!("Service {namespace}/{service} is not among the manifests"), help)
+            }
+            (None, Ok(false)) if self.cluster.may_have_service(namespace, service) => {
+                let reason = format!("Service {service} may be in {namespace}, as some objects name no namespace");
+                self.doubt(reason, GIVE_NAMESPACE)
             }
             (None, Ok(false)) => {
                 Err(self.failure(format!("there is no Service {service} in the namespace {namespace}"), None))

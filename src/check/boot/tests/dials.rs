@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::{MachineBoot, effects, needs};
+use crate::check::boot::{MachineBoot, effects, needs};
 use crate::check::events::{Boot, Instance};
 use crate::check::{Demand, Distribution, Host, Need};
 use crate::terraform;
@@ -289,6 +289,22 @@ fn agents_that_no_distribution_sets_up() {
 }
 
 #[test]
+fn databases_and_file_systems() {
+    check(&[
+        ("mysql -h db -e 'select 1'; mysqladmin -h db -P 3307 ping; mysql -e 'select 1'", "db:3306 db:3307"),
+        ("PGHOST=a psql; psql postgres://u:p@b:5433/d; psql 'host=c port=1'; pg_isready -h /run", "a:5432 b:5433 c:1"),
+        ("redis-cli -h r ping; mongosh mongodb://m/d; sqlcmd -S tcp:s", "r:6379 m:27017 s:1433"),
+        ("mount -t nfs4 -o vers=4 n:/ /a; mount -t cifs //c/share /b; mount /dev/xvdb /c", "n:2049 c:445"),
+        ("mount -t efs -o mounttargetip=10.0.0.7 fs-1:/ /a", "10.0.0.7:2049"),
+        (
+            "printf 'a:/ /a nfs nofail 0 0\\nb:/ /b nfs noauto\\nc:/ /c nfs\\n' >>/etc/fstab; mount -a",
+            "[a:2049] c:2049",
+        ),
+        ("#cloud-config\nmounts: [['n:/', /a, nfs4]]", "n:2049"),
+    ]);
+}
+
+#[test]
 fn joins() {
     check(&[
         ("H=${aws_lb.api.dns_name}; K3S_URL=https://$H:6443 /opt/install.sh", "aws_lb.api.dns_name:6443"),
@@ -361,6 +377,7 @@ fn what_cannot_be_known_says_why() {
         ("k3s agent --server https://${var.unset}:6443", "`var.unset` has no value"),
         ("${var.unset}", "`var.unset` has no value"),
         ("cat >/etc/rancher/rke2/config.yaml <<E\ntoken: t\n${var.unset}\nE", "`var.unset` has no value"),
+        ("curl https://$(hostname | sed s/$/-server/):1", "what `hostname` gives at boot"),
         ("kubeadm join $(dig +short api | head -1):6443", "what `dig` gives at boot"),
         ("k0s install worker --token-file /t", "inside a join token"),
         ("if true; then", "`fi` is missing"),
