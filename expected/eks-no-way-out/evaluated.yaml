@@ -1,4 +1,4 @@
-# Evaluated by goldpath. `${...}` is known only after apply, or is listed under `open`.
+# Evaluated by goldpath. Format 3. `${...}` is known only after apply, or is listed under `open`.
 resources:
   aws_autoscaling_group.batch:
     launch_template:
@@ -11,9 +11,13 @@ resources:
   aws_eks_addon.network["kube-proxy"]:
     addon_name: kube-proxy
     cluster_name: sealed
+    implicit_depends_on:
+    - ${aws_eks_cluster.this}
   aws_eks_addon.network["vpc-cni"]:
     addon_name: vpc-cni
     cluster_name: sealed
+    implicit_depends_on:
+    - ${aws_eks_cluster.this}
   aws_eks_cluster.this:
     bootstrap_self_managed_addons: false
     kubernetes_network_config:
@@ -29,6 +33,8 @@ resources:
   aws_eks_fargate_profile.cron:
     cluster_name: sealed
     fargate_profile_name: cron
+    implicit_depends_on:
+    - ${aws_eks_cluster.this}
     pod_execution_role_arn: arn:aws:iam::111122223333:role/fargate
     selector:
     - namespace: cron
@@ -37,6 +43,10 @@ resources:
     - ${aws_subnet.nodes["b"].id}
   aws_eks_node_group.system:
     cluster_name: sealed
+    depends_on:
+    - ${aws_eks_addon.network}
+    - ${aws_vpc_endpoint.api}
+    - ${aws_vpc_endpoint.layers}
     node_role_arn: arn:aws:iam::111122223333:role/node
     scaling_config:
     - desired_size: 2

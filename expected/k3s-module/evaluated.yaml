@@ -1,8 +1,10 @@
-# Evaluated by goldpath. `${...}` is known only after apply, or is listed under `open`.
+# Evaluated by goldpath. Format 3. `${...}` is known only after apply, or is listed under `open`.
 resources:
   aws_eip.nat:
     domain: vpc
   aws_iam_instance_profile.node:
+    implicit_depends_on:
+    - ${aws_iam_role.node}
     name: demo-node
     role: demo-node
   aws_iam_role.node:
@@ -22,7 +24,7 @@ resources:
     subnet_id: ${aws_subnet.private["eu-west-1a"].id}
     user_data: |
       #!/bin/sh
-      curl -sfL https://get.k3s.io | K3S_TOKEN='********' K3S_URL=https://${aws_instance.server.private_ip}:6443 sh -
+      curl -sfL https://get.k3s.io | K3S_TOKEN='********(var.token#bdd)' K3S_URL=https://${aws_instance.server.private_ip}:6443 sh -
     vpc_security_group_ids:
     - ${aws_security_group.nodes.id}
   aws_instance.agent["eu-west-1b"]:
@@ -32,17 +34,19 @@ resources:
     subnet_id: ${aws_subnet.private["eu-west-1b"].id}
     user_data: |
       #!/bin/sh
-      curl -sfL https://get.k3s.io | K3S_TOKEN='********' K3S_URL=https://${aws_instance.server.private_ip}:6443 sh -
+      curl -sfL https://get.k3s.io | K3S_TOKEN='********(var.token#bdd)' K3S_URL=https://${aws_instance.server.private_ip}:6443 sh -
     vpc_security_group_ids:
     - ${aws_security_group.nodes.id}
   aws_instance.server:
     ami: ami-0123456789abcdef0
     iam_instance_profile: demo-node
+    implicit_depends_on:
+    - ${aws_iam_instance_profile.node}
     instance_type: t3.medium
     subnet_id: ${aws_subnet.private["eu-west-1a"].id}
     user_data: |
       #!/bin/sh
-      curl -sfL https://get.k3s.io | K3S_TOKEN='********' sh -s - server
+      curl -sfL https://get.k3s.io | K3S_TOKEN='********(var.token#bdd)' sh -s - server
     vpc_security_group_ids:
     - ${aws_security_group.nodes.id}
   aws_internet_gateway.this:
@@ -100,5 +104,23 @@ resources:
     enable_dns_hostnames: true
     tags:
       Name: demo
+data:
+  data.aws_ami.ubuntu:
+    filter:
+    - name: name
+      values:
+      - ubuntu/images/*/ubuntu-noble-24.04-amd64-server-*
+    most_recent: true
+    owners:
+    - amazon
 outputs:
   api: https://${aws_instance.server.private_ip}:6443
+variables:
+  cidr:
+    validation:
+    - condition: true
+  token:
+    sensitive: true
+  zones:
+    validation:
+    - condition: true

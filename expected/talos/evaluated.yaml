@@ -1,4 +1,4 @@
-# Evaluated by goldpath. `${...}` is known only after apply, or is listed under `open`.
+# Evaluated by goldpath. Format 3. `${...}` is known only after apply, or is listed under `open`.
 resources:
   aws_autoscaling_group.workers:
     launch_template:
@@ -99,21 +99,22 @@ resources:
   aws_vpc.this:
     cidr_block: 10.30.0.0/16
   talos_machine_secrets.this: {}
+data:
+  data.talos_machine_configuration.this["controlplane"]:
+    cluster_endpoint: https://${aws_lb.api.dns_name}
+    cluster_name: example
+    machine_secrets: ${talos_machine_secrets.this.machine_secrets}
+    machine_type: controlplane
+  data.talos_machine_configuration.this["worker"]:
+    cluster_endpoint: https://${aws_lb.api.dns_name}
+    cluster_name: example
+    machine_secrets: ${talos_machine_secrets.this.machine_secrets}
+    machine_type: worker
 providers:
   aws:
     region: eu-central-1
 open:
   data.talos_machine_configuration.this["controlplane"]:
-    arguments:
-      cluster_endpoint: https://${aws_lb.api.dns_name}
-      cluster_name: example
-      machine_secrets: ${talos_machine_secrets.this.machine_secrets}
-      machine_type: controlplane
     close_with: machine_configuration under terraform.values in facts.yaml
   data.talos_machine_configuration.this["worker"]:
-    arguments:
-      cluster_endpoint: https://${aws_lb.api.dns_name}
-      cluster_name: example
-      machine_secrets: ${talos_machine_secrets.this.machine_secrets}
-      machine_type: worker
     close_with: machine_configuration under terraform.values in facts.yaml

@@ -10,7 +10,6 @@ use crate::report::{Case, Mode, Report, Status};
 use crate::secrets::Mask;
 use crate::source::{Error, Result};
 use crate::terraform::{self, Configuration, RefusalKind};
-use crate::tree::TreePath;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -74,7 +73,7 @@ impl Eval {
     fn evaluate(&self) -> Result<Configuration> {
         let files = module::open(&self.folder, &self.allow_read)?;
         let inputs = self.variables.read()?.with_facts(&read_facts(self.facts.as_deref())?);
-        let configuration = terraform::evaluate_in(&files, &TreePath::root(), &inputs)?;
+        let configuration = terraform::evaluate_exactly(&files, &inputs)?;
         module::refuse(&configuration, RefusalKind::Condition).map(|()| configuration)
     }
 }

@@ -21,7 +21,6 @@ mod pattern;
 mod places;
 mod plan;
 mod shapes;
-#[allow(dead_code)]
 mod stored;
 #[cfg(test)]
 mod tests;
@@ -36,7 +35,6 @@ pub use files::written;
 pub use mask::{Mask, without_excerpts};
 pub use names::{Secrecy, is_secret_name};
 pub use places::{Place, is_payload, is_secret_argument, marked_by};
-#[allow(unused_imports)]
 pub use stored::{conceal, stored};
 pub use values::is_expression;
 

@@ -13,7 +13,7 @@ use crate::check::{Finding, judge};
 use crate::diff::{self, Pattern};
 use crate::document::Spanned;
 use crate::generate::input::FACTS_FILE;
-use crate::generate::{Failure, Generated, Generator, kops};
+use crate::generate::{Failure, Generated, Generator, kops, module};
 use crate::report::{Advice, Case, Checked, Presence, Remedy, stale_accept};
 use crate::secrets::Mask;
 use crate::source::{Diagnostic, Error, Level, Result, Span};
@@ -63,12 +63,13 @@ impl Suite {
         if let Some(result) = generated.run.take() {
             case.add_run_result(result);
         }
+        case.failures.extend(validate::run(config.validators, &generated)?);
         let mut traced = fixture.tracer().trace_generated(&mut generated)?;
-        case.failures.extend(validate::run(config.validators, &generated.tree)?);
 
         let mut update = None;
         if config.golden {
             let seen = Store::peek(&self.expected(), &case.name)?;
+            case.notices.extend(seen.as_ref().filter(|_| is_module).and_then(module::upgrade_notice));
             let golden = seen.clone().unwrap_or_default();
             let users_files = sort_out_other_files(&case.root, &golden, &mut generated.tree).unwrap_or_else(|error| {
                 // Without git's answer nothing may be deleted, but the changes can still be shown.

@@ -7,9 +7,10 @@ use std::time::Duration;
 
 use itertools::Itertools;
 
+use crate::generate::Generated;
 use crate::generate::command::process::{Ending, Scratch};
 use crate::source::{Diagnostic, Result, Source};
-use crate::terraform;
+use crate::terraform::{self, Inputs};
 use crate::tree::{Tree, TreePath, write};
 
 /// For each step. Loading a large provider takes seconds on an idle machine.
@@ -23,11 +24,22 @@ pub enum Validator {
 }
 
 /// What the validator objects to. An error means that it could not be asked.
-pub fn run(validators: &[Validator], tree: &Tree) -> Result<Vec<Diagnostic>> {
+pub fn run(validators: &[Validator], generated: &Generated) -> Result<Vec<Diagnostic>> {
     if validators.is_empty() {
         return Ok(Vec::new());
     }
-    root_modules(tree).iter().filter_map(|module| validate(validators, tree, module).transpose()).collect()
+    // The output of a module fixture only describes the module.
+    if let Some(module) = &generated.module {
+        let inputs = Inputs { data_folder: terraform::data_folder(), ..Inputs::default() };
+        let copy = terraform::self_contained(&module.files, &inputs, &module.configuration.files_read)?;
+        return Ok(Vec::from_iter(validate(validators, &copy.files, &copy.root)?));
+    }
+    let mut objections = Vec::new();
+    for module in root_modules(&generated.tree) {
+        refuse_downloads(&generated.tree, &module)?;
+        objections.extend(validate(validators, &generated.tree, &module)?);
+    }
+    Ok(objections)
 }
 
 /// The outermost folders that hold Terraform: the root, or one for each stack as CDKTF writes them.
@@ -43,7 +55,6 @@ fn root_modules(tree: &Tree) -> Vec<TreePath> {
 
 /// Providers are installed under one tool's registry name, so a tool that cannot start gives way to the next.
 fn validate(validators: &[Validator], tree: &Tree, module: &TreePath) -> Result<Option<Diagnostic>> {
-    refuse_downloads(tree, module)?;
     let mut obstacle = None;
     for (tool, program) in validators.iter().filter_map(|tool| Some((tool, on_path(*tool)?))) {
         let scratch = Scratch::new()?;
@@ -65,7 +76,7 @@ fn validate(validators: &[Validator], tree: &Tree, module: &TreePath) -> Result<
             Some(problem) => obstacle = Some(problem),
             None => {
                 let objection = step(vec!["validate".into()])?;
-                return Ok(objection.map(|problem| problem.help("mend the generator or the fixture")));
+                return Ok(objection.map(|problem| problem.help("mend the module, the generator or the fixture")));
             }
         }
     }

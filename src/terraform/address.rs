@@ -163,7 +163,7 @@ pub fn prefixes(address: &str) -> Vec<&str> {
             '[' if !in_quotes => found.push(&address[..at]),
             '.' if !in_quotes => {
                 // Names come in pairs, such as `module.vpc` and `aws_vpc.main`. `data` stands before a pair.
-                let is_mode = names % 2 == 0 && &address[name_start..at] == "data";
+                let is_mode = names % 2 == 0 && matches!(&address[name_start..at], "data" | "ephemeral");
                 names += usize::from(!is_mode);
                 found.extend((!is_mode && names % 2 == 0).then(|| &address[..at]));
                 name_start = at + 1;
@@ -175,7 +175,7 @@ pub fn prefixes(address: &str) -> Vec<&str> {
 }
 
 /// `module.a.aws_subnet.b` for `module.a["x"].aws_subnet.b[0]`.
-pub(super) fn without_keys(address: &str) -> String {
+pub fn without_keys(address: &str) -> String {
     let (mut in_key, mut in_quotes, mut is_escaped) = (false, false, false);
     let is_kept = |c: &char| {
         let was_in_key = in_key;

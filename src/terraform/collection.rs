@@ -155,6 +155,7 @@ pub struct Object {
     /// Where attributes that are not listed come from.
     rest: Option<Value>,
     may_exist: Option<Unknown>,
+    is_block: bool,
     summary: Summary,
 }
 
@@ -166,7 +167,21 @@ impl Object {
             entries.dedup_by(|a, b| a.name == b.name);
         }
         let summary = Summary::around(entries.iter().map(Entry::summary));
-        Self { kind, entries, rest: None, may_exist: None, summary }
+        Self { kind, entries, rest: None, may_exist: None, is_block: false, summary }
+    }
+
+    /// The arguments of a block.
+    pub(super) fn of_block(entries: Vec<Entry>) -> Self {
+        Self { is_block: true, ..Self::new(ObjectKind::Object, entries) }
+    }
+
+    pub(super) fn is_block(&self) -> bool {
+        self.is_block
+    }
+
+    pub(super) fn map(&self, mut change: impl FnMut(&Value) -> Value) -> Self {
+        let entries = self.entries.iter().map(|entry| entry.with_value(change(&entry.value))).collect();
+        Self::new(self.kind, entries).with_rest(self.rest.clone()).with_may_exist(self.may_exist.clone())
     }
 
     /// `rest` is a symbol: an unknown map that was merged in, or the resource that holds this block.
@@ -234,11 +249,11 @@ pub(super) fn identical(a: &Value, b: &Value) -> bool {
     order(a, b).is_eq() && !holds_unknown(a)
 }
 
-/// Whether anything inside is unknown, rather than a reference or a range cut from one.
+/// Whether anything inside is unknown, rather than a reference, a range cut from one, or a formula.
 pub(super) fn holds_unknown(value: &Value) -> bool {
     match value.kind() {
         _ if value.is_known() => false,
-        Kind::Symbol(symbol) => matches!(symbol, Symbol::Unknown(_)),
+        Kind::Symbol(symbol) => matches!(symbol, Symbol::Unknown(unknown) if unknown.formula().is_none()),
         Kind::String(text) => text.holds_unknown(),
         Kind::List(list) => list.items.iter().any(holds_unknown),
         Kind::Object(object) => object.entries.iter().map(|entry| &entry.value).chain(&object.rest).any(holds_unknown),

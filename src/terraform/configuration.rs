@@ -5,7 +5,9 @@ use std::sync::Arc;
 
 use compact_str::CompactString;
 
-use super::dependencies::Graph;
+use super::dependencies::{ApplyOrder, Graph};
+use super::spelling::SecretOrigins;
+use super::steering::Steering;
 use super::{Address, Move, Unknown, Value};
 use crate::source::{Diagnostic, Span};
 use crate::tree::TreePath;
@@ -36,6 +38,13 @@ pub struct Configuration {
     pub secrets: Vec<String>,
     /// Warnings about the input.
     pub notices: Vec<Diagnostic>,
+    /// The required variables that have no value.
+    pub unset_variables: Vec<Unknown>,
+    pub secret_origins: SecretOrigins,
+    /// Empty unless the evaluation is exact.
+    pub steering: Steering,
+    /// `None` unless the evaluation is exact.
+    pub apply_order: Option<ApplyOrder>,
 }
 
 impl Configuration {
@@ -47,6 +56,11 @@ impl Configuration {
     /// Whether another root module makes the resource, so that it exists already and is checked there.
     pub fn is_of_other_root(&self, resource: &Resource) -> bool {
         resource.origin == Origin::OtherRoot || self.joined.iter().any(|it| it.contains(&resource.address.serial()))
+    }
+
+    /// An object of an instance's meta-arguments, if the evaluation is exact.
+    pub fn meta_arguments(&self, address: &Address) -> Option<&Value> {
+        self.steering.of_resources.get(address.serial())
     }
 
     /// The instance that a reference of this configuration names.
@@ -133,13 +147,6 @@ pub struct MissingModule {
 pub struct Provider {
     pub name: String,
     pub body: Value,
-}
-
-impl Provider {
-    /// As a resource names it: `aws`, or `aws.west`.
-    pub fn title(&self) -> String {
-        self.body.get("alias").map_or_else(|| self.name.clone(), |alias| format!("{}.{alias}", self.name))
-    }
 }
 
 #[derive(Debug)]

@@ -1,6 +1,7 @@
 //! `==`, as far as it can be told with symbols on either side.
 
 use super::collection::identical;
+use super::formula::may_be_null;
 use super::stop::{Eval, Stop};
 use super::text::{Builder, HOLE};
 use super::value::best_reason;
@@ -28,6 +29,37 @@ pub fn equal(a: &Value, b: &Value) -> Eval<bool> {
         _ if identical(a, b) => Ok(true),
         _ if (a.is_known() && b.is_known()) || surely_differs(a, b) || surely_differs(b, a) => Ok(false),
         _ => unknown(),
+    }
+}
+
+/// Like [`equal`], but with nothing assumed of what a symbol turns out to be. `None` if that matters.
+pub fn proven_equal(a: &Value, b: &Value) -> Option<bool> {
+    if a.is_known() && b.is_known() {
+        return equal(a, b).ok();
+    }
+    if identical(a, b) {
+        return Some(true);
+    }
+    if proven_to_differ(a, b) || proven_to_differ(b, a) { Some(false) } else { None }
+}
+
+fn proven_to_differ(open: &Value, other: &Value) -> bool {
+    match (open.kind(), other.kind()) {
+        (_, Kind::Null) => !may_be_null(open),
+        (Kind::Null | Kind::Symbol(_), _) | (_, Kind::Symbol(_)) => false,
+        (Kind::String(_), Kind::String(_)) => other.as_str().is_some_and(|known| {
+            let text = Builder::of(open);
+            let pieces: Vec<&str> = text.split(HOLE).collect();
+            let ends_fit = known.starts_with(pieces[0]) && known.ends_with(pieces[pieces.len() - 1]);
+            !ends_fit || !pieces.iter().all(|piece| known.contains(piece))
+        }),
+        // Open members of a set may turn out to be one, and so may open keys.
+        (Kind::List(x), Kind::List(y)) if open.is_set() || other.is_set() => {
+            x.items().is_empty() != y.items().is_empty()
+        }
+        (Kind::List(x), Kind::List(y)) => x.items().len() != y.items().len(),
+        (Kind::Object(x), Kind::Object(y)) => !x.entries().is_empty() && y.entries().is_empty() && y.rest().is_none(),
+        _ => true,
     }
 }
 

@@ -1,117 +1,101 @@
-//! Values as JSON that is safe to store: what is open is a string with `${…}` in it, and nothing sensitive is kept.
-
-use std::collections::{BTreeMap, BTreeSet};
+//! Values as JSON: what is open is a string with `${…}` in it, and nothing that Terraform marks as sensitive is kept.
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
-use itertools::Itertools;
+use indexmap::IndexSet;
 use serde_json::{Map, Value as Json, json};
 use sha2::{Digest, Sha256};
 
-use super::formula::Operation;
-use super::text::{Builder, Encoding, exact_bytes};
-use super::{Address, Kind, Mode, Reason, Symbol, Unknown, Value};
-use crate::secrets::HIDDEN;
+use super::collection::Object;
+use super::spelling::{Setting, Speller, portable_line_ends};
+use super::text::exact_bytes;
+use super::{Configuration, Kind, Symbol, Unknown, Value};
 
 /// How the golden of a module starts, by which `diff` knows one.
 pub const EVALUATION_HEADER: &str = "# Evaluated by goldpath.";
-
-/// Arguments that providers mark as sensitive, by how their names end. Goldens depend on this list,
-/// so it is kept apart from the guesses with which reports hide text.
-const SENSITIVE_ENDINGS: [&str; 12] = [
-    "password",
-    "passphrase",
-    "private_key",
-    "private_key_pem",
-    "secret_key",
-    "secret_access_key",
-    "client_secret",
-    "secret_string",
-    "secret_binary",
-    "auth_token",
-    "preshared_key",
-    "_wo",
-];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Strings {
     /// As Terraform hands them to a provider.
     Exact,
-    /// JSON and base64 are opened, under a key that names the encoder.
+    /// As templates. JSON and base64 are opened, under a key that names the encoder.
     Unfolded,
 }
 
-/// Exports values, and notes what is open in them.
-pub struct Exporter {
+/// Exports the values of one configuration, and notes what they refer to.
+pub struct Exporter<'a> {
     strings: Strings,
-    /// The attributes that were needed from each data source.
-    pub open_data: BTreeMap<Address, BTreeSet<String>>,
-    /// The variables, modules, files and functions that left something unknown, by name.
-    pub other_open: BTreeMap<String, Unknown>,
+    speller: Speller<'a>,
 }
 
-impl Exporter {
-    pub fn new(strings: Strings) -> Self {
-        Self { strings, open_data: BTreeMap::new(), other_open: BTreeMap::new() }
+impl<'a> Exporter<'a> {
+    pub fn new(configuration: &'a Configuration, strings: Strings) -> Self {
+        Self { strings, speller: Speller::new(&configuration.secret_origins) }
     }
 
-    /// The arguments of a block. One that is null is not set, so it is left out.
-    pub fn arguments(&mut self, body: &Value) -> Json {
-        let mut exported = self.value(body);
-        drop_nulls(&mut exported);
-        exported
+    /// The references in what was exported since this was last called, and the reasons why anything else was unknown.
+    pub fn take_sources(&mut self) -> IndexSet<Symbol> {
+        std::mem::take(&mut self.speller.sources)
     }
 
     pub fn value(&mut self, value: &Value) -> Json {
         match value.kind() {
-            _ if value.is_marked() => HIDDEN.into(),
+            _ if value.is_marked() => self.speller.secret(value).into(),
             Kind::Null => Json::Null,
             Kind::Bool(flag) => (*flag).into(),
             Kind::Number(number) => value.as_i64().map_or_else(|| (*number).into(), Json::from),
             Kind::String(_) if self.strings == Strings::Unfolded => self.unfolded(value),
-            Kind::String(_) | Kind::Symbol(_) => self.text(value, str::to_owned).into(),
+            Kind::String(_) | Kind::Symbol(_) => self.text(value).into(),
             Kind::List(list) => list.items().iter().map(|item| self.value(item)).collect(),
-            Kind::Object(object) => {
-                let mut entries = Map::new();
-                for entry in object.entries() {
-                    let key = self.text(&entry.key(), str::to_owned);
-                    // Sensitive keys all read alike.
-                    let key = if entries.contains_key(&key) { format!("{key} ({})", entries.len()) } else { key };
-                    entries.insert(key, self.named(&entry.name, &entry.value));
-                }
-                if let Some(more) = object.rest().filter(|rest| rest.as_unknown().is_some()) {
-                    entries.insert("...".to_owned(), self.value(more));
-                }
-                entries.extend(object.may_exist().map(|why| ("for_each".to_owned(), self.unknown(why))));
-                entries.into()
-            }
+            Kind::Object(object) => self.object(object),
         }
     }
 
-    /// Like [`Self::value`], for a value that is hidden unless it only names another.
+    /// Like [`Self::value`], for a value of which only the references may be shown.
     pub fn sensitive(&mut self, value: &Value) -> Json {
-        if value.is_null() || value.as_reference().is_some() { self.value(value) } else { HIDDEN.into() }
+        self.value(&value.marked_in_parts())
     }
 
     pub fn unknown(&mut self, why: &Unknown) -> Json {
-        format!("${{{}}}", self.symbol(&Symbol::Unknown(why.clone()))).into()
+        self.value(&Value::unknown(why.clone(), why.span()))
     }
 
-    fn named(&mut self, name: &str, value: &Value) -> Json {
-        let Kind::String(text) = value.kind() else { return self.value(value) };
-        if SENSITIVE_ENDINGS.iter().any(|ending| name.ends_with(ending)) && value.as_str() != Some("") {
-            return HIDDEN.into();
-        }
-        // User-data is the same whether the module encodes it or is given it encoded.
-        let is_plain = text.encoded().is_none() && !value.is_sensitive();
-        let given =
-            value.as_str().filter(|_| is_plain && self.strings == Strings::Unfolded && name.starts_with("user_data"));
-        match given.and_then(|text| String::from_utf8(BASE64_STANDARD.decode(text).ok()?).ok()) {
-            Some(script) if !script.is_empty() => {
-                json!({ "base64encode": self.value(&Value::string(&script, value.span())) })
+    fn object(&mut self, object: &Object) -> Json {
+        let mut entries = Map::new();
+        for entry in object.entries() {
+            // An argument that is null is not set. In a value, null may mean something of its own.
+            if object.is_block() && entry.value.is_null() {
+                continue;
             }
-            _ => self.value(value),
+            let mut key = self.text(&entry.key());
+            // Two sensitive keys may read alike.
+            while entries.contains_key(&key) {
+                key.push('+');
+            }
+            entries.insert(key, self.named(&entry.name, &entry.value));
         }
+        if let Some(rest) = object.rest() {
+            entries.insert("...".to_owned(), self.value(rest));
+        }
+        if let Some(repetition) = object.may_exist() {
+            entries.insert("dynamic".to_owned(), self.unknown(repetition));
+        }
+        entries.into()
+    }
+
+    /// User-data is the same whether the module encodes it or is given it encoded.
+    fn named(&mut self, name: &str, value: &Value) -> Json {
+        if name.starts_with("user_data")
+            && self.strings == Strings::Unfolded
+            && !value.is_encoded()
+            && !value.is_sensitive()
+            && let Some(Ok(bytes)) = value.as_str().map(|text| BASE64_STANDARD.decode(text))
+            && let Ok(script) = String::from_utf8(bytes)
+            && !script.is_empty()
+        {
+            return json!({ "base64encode": self.value(&Value::string(&script, value.span())) });
+        }
+        self.value(value)
     }
 
     fn unfolded(&mut self, value: &Value) -> Json {
@@ -120,110 +104,18 @@ impl Exporter {
         {
             let binary = exact_bytes(inner).filter(|bytes| str::from_utf8(bytes).is_err() && !inner.is_sensitive());
             let digest = binary.map(|bytes| json!({ "sha256": hex::encode(Sha256::digest(bytes)) }));
-            return json!({ encoder(encoding): digest.unwrap_or_else(|| self.value(inner)) });
+            return json!({ encoding.function(): digest.unwrap_or_else(|| self.value(inner)) });
         }
-        // Git may check a template out with either line end.
-        let text = self.text(value, str::to_owned).replace("\r\n", "\n");
-        if !text.trim_start().starts_with(['{', '[']) {
-            return text.into();
+        let text = portable_line_ends(&self.text(value));
+        if text.trim_start().starts_with(['{', '['])
+            && let Ok(document) = serde_json::from_str::<Json>(&self.speller.text(value, Setting::Json))
+        {
+            return json!({ "jsonencode": document });
         }
-        // A reference with a key in quotes must not end the JSON string that it stands in.
-        let escaped = self.text(value, |open| open.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n"));
-        serde_json::from_str::<Json>(&escaped)
-            .map_or_else(|_| text.into(), |document| json!({ "jsonencode": document }))
+        text.into()
     }
 
-    /// Each `${…}` goes through `escape`.
-    fn text(&mut self, value: &Value, escape: fn(&str) -> String) -> String {
-        if let Some(known) = value.to_str().filter(|_| !value.is_sensitive()) {
-            return known.into_owned();
-        }
-        let (built, mut text) = (Builder::of(value), String::new());
-        for (range, run) in built.runs() {
-            match &run.tag.hole {
-                // Base64 with a secret somewhere inside is still shown, since `expression` hides that part.
-                Some(hole) if !value.is_marked() => text += &escape(&format!("${{{}}}", self.expression(hole))),
-                _ if run.tag.sensitive => text += if text.ends_with(HIDDEN) { "" } else { HIDDEN },
-                _ => text += &built[range],
-            }
-        }
-        text
-    }
-
-    /// The value in Terraform's own notation.
-    fn expression(&mut self, value: &Value) -> String {
-        match value.kind() {
-            _ if value.is_marked() => HIDDEN.to_owned(),
-            Kind::Symbol(symbol) => self.symbol(symbol),
-            Kind::String(text) => match text.encoded() {
-                Some((encoding, inner)) => format!("{}({})", encoder(encoding), self.expression(inner)),
-                None => format!("\"{}\"", self.text(value, str::to_owned)),
-            },
-            Kind::List(list) => format!("[{}]", list.items().iter().map(|item| self.expression(item)).join(", ")),
-            Kind::Object(object) => {
-                let item = |it: &super::collection::Entry| {
-                    format!("{} = {}", self.expression(&it.key()), self.expression(&it.value))
-                };
-                format!("{{{}}}", object.entries().iter().map(item).join(", "))
-            }
-            Kind::Null | Kind::Bool(_) | Kind::Number(_) => value.to_string(),
-        }
-    }
-
-    fn symbol(&mut self, symbol: &Symbol) -> String {
-        self.note_open(symbol);
-        let Symbol::Unknown(unknown) = symbol else { return symbol.to_string() };
-        let Some(formula) = unknown.formula() else { return symbol.to_string() };
-        let spell = |operand: &Value| match (self.expression(operand), operand.as_unknown()) {
-            (reason, Some(unknown)) if unknown.formula().is_none() => format!("({reason})"),
-            (text, _) => text,
-        };
-        let operands = formula.operands.iter().map(spell).collect_vec();
-        match (&formula.operation, operands.as_slice()) {
-            (Operation::Call(name), _) => format!("{name}({})", operands.join(", ")),
-            (Operation::Binary(operator), _) => format!("({})", operands.join(&format!(" {} ", operator.spelling()))),
-            (Operation::Conditional, [test, yes, no]) => format!("({test} ? {yes} : {no})"),
-            (Operation::Index, [collection, key]) => format!("{collection}[{key}]"),
-            (Operation::Not | Operation::Conditional | Operation::Index, _) => format!("!{}", operands.concat()),
-        }
-    }
-
-    fn note_open(&mut self, symbol: &Symbol) {
-        let reference = match symbol.root() {
-            Ok(reference) => reference,
-            Err(unknown) => {
-                let name = match unknown.reason() {
-                    Reason::AfterApply(reference) => return self.note_open(&Symbol::Reference(reference.clone())),
-                    Reason::UnsetVariable(name) => format!("var.{name}"),
-                    Reason::MissingModule { address, .. } => address.clone(),
-                    Reason::File { path, .. } => path.clone(),
-                    _ => return,
-                };
-                return drop(self.other_open.insert(name, unknown.clone()));
-            }
-        };
-        if reference.address.mode() == Mode::Data {
-            let attributes = self.open_data.entry(reference.address.clone()).or_default();
-            attributes.extend(Some(reference.attribute().to_owned()).filter(|name| !name.is_empty()));
-        }
-    }
-}
-
-fn encoder(encoding: Encoding) -> &'static str {
-    match encoding {
-        Encoding::Base64 => "base64encode",
-        Encoding::Base64Gzip => "base64gzip",
-    }
-}
-
-/// A null inside an unfolded document is part of its text, and stays.
-fn drop_nulls(value: &mut Json) {
-    match value {
-        Json::Array(items) => items.iter_mut().for_each(drop_nulls),
-        Json::Object(entries) if !entries.contains_key("jsonencode") => {
-            entries.retain(|_, value| !value.is_null());
-            entries.values_mut().for_each(drop_nulls);
-        }
-        _ => {}
+    fn text(&mut self, value: &Value) -> String {
+        self.speller.text(value, if self.strings == Strings::Exact { Setting::Raw } else { Setting::Template })
     }
 }

@@ -1,10 +1,11 @@
 //! The arguments that steer Terraform, and are no part of a resource's values or of a module's input.
 
 use std::collections::HashMap;
+use std::fmt;
 
 use compact_str::CompactString;
 
-use super::syntax::{self, Access, Body, Expr, Form};
+use super::syntax::{self, Access, Block, Body, Expr, Form};
 
 pub enum Repeat {
     Count(Expr),
@@ -24,6 +25,14 @@ impl ProviderName {
         Self { name: kind.split('_').next().unwrap_or(kind).into(), alias: None }
     }
 
+    /// What a `provider` block configures.
+    pub fn of_block(block: &Block) -> Self {
+        Self {
+            name: block.labels.concat().into(),
+            alias: block.body.get("alias").and_then(Expr::as_word).map(Into::into),
+        }
+    }
+
     fn written(expr: &Expr) -> Option<Self> {
         let (name, alias) = match &expr.form {
             Form::Name(name, path) if let Some(Access::Name(alias)) = path.first() => {
@@ -37,6 +46,13 @@ impl ProviderName {
     }
 }
 
+impl fmt::Display for ProviderName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.name)?;
+        self.alias.iter().try_for_each(|alias| write!(f, ".{alias}"))
+    }
+}
+
 #[derive(Default)]
 pub struct Meta {
     pub repeat: Option<Repeat>,
@@ -44,6 +60,8 @@ pub struct Meta {
     pub provider: Option<ProviderName>,
     /// For a module call: the caller's name for each name in the module.
     pub providers: HashMap<ProviderName, ProviderName>,
+    /// In OpenTofu, which instance of each repeated provider is meant.
+    pub provider_keys: Vec<Expr>,
     pub lifecycle: Option<Expr>,
     pub provisioner: Option<Expr>,
     pub connection: Option<Expr>,
@@ -53,6 +71,11 @@ impl Meta {
     /// Takes them out of the body of a resource, a module call or an output.
     pub fn take_from(body: &mut Body, is_managed_resource: bool) -> Self {
         let (count, for_each) = (body.remove("count"), body.remove("for_each"));
+        let provider = body.remove("provider");
+        let providers = match body.remove("providers").map(|map| map.form) {
+            Some(Form::Object(items)) => items,
+            _ => Vec::new(),
+        };
         let passed = |(inner, outer): &(Expr, Expr)| ProviderName::written(inner).zip(ProviderName::written(outer));
         Self {
             repeat: count.map(Repeat::Count).or(for_each.map(Repeat::ForEach)),
@@ -60,11 +83,9 @@ impl Meta {
                 Some(Form::Tuple(items)) => items.into_iter().map(unquoted).collect(),
                 _ => Vec::new(),
             },
-            provider: body.remove("provider").as_ref().and_then(ProviderName::written),
-            providers: match body.remove("providers").map(|map| map.form) {
-                Some(Form::Object(items)) => items.iter().filter_map(passed).collect(),
-                _ => HashMap::new(),
-            },
+            provider: provider.as_ref().and_then(ProviderName::written),
+            providers: providers.iter().filter_map(passed).collect(),
+            provider_keys: providers.into_iter().map(|(_, outer)| outer).chain(provider).filter_map(last_key).collect(),
             lifecycle: body.remove("lifecycle"),
             provisioner: is_managed_resource.then(|| body.remove("provisioner")).flatten(),
             connection: is_managed_resource.then(|| body.remove("connection")).flatten(),
@@ -80,6 +101,17 @@ impl Meta {
     pub fn ignored_arguments(&self) -> Vec<CompactString> {
         self.in_lifecycle("ignore_changes").filter_map(Expr::as_word).map(Into::into).collect()
     }
+}
+
+/// `k` in `aws.by_region[k]`.
+fn last_key(name: Expr) -> Option<Expr> {
+    let Form::Name(_, mut path) = name.form else { return None };
+    if let Access::Index(key) = path.pop()? { Some(*key) } else { None }
+}
+
+/// An address that is not evaluated, as it is written without quotes.
+pub fn unquoted_text(address: &Expr) -> String {
+    address.as_word().map_or_else(|| address.to_string(), str::to_owned)
 }
 
 /// In JSON, and before Terraform 0.12, a reference that is not evaluated is written in quotes.

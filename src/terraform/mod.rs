@@ -16,12 +16,15 @@ mod for_checker;
 mod formula;
 mod functions;
 mod idioms;
+mod language;
 mod meta;
 mod module;
 mod moves;
 mod require;
 mod script;
 mod snapshot;
+mod spelling;
+mod steering;
 mod stop;
 mod symbol;
 pub mod syntax;
@@ -41,11 +44,12 @@ pub use configuration::{
     Configuration, Download, MissingModule, Origin, Output, Provider, Provisioner, Refusal, RefusalKind, Resource,
 };
 pub use dependencies::Dependencies;
-pub use eval::{automatic_files, evaluate_in};
+pub use eval::{automatic_files, evaluate_both_ways, evaluate_exactly, evaluate_in, is_computed_here, self_contained};
 pub use export::{EVALUATION_HEADER, Exporter, Strings};
 pub use moves::{Move, Moves};
 pub use script::{Placeholder, Script};
 pub use snapshot::{Snapshot, Stage, is_snapshot, lay_over};
+pub use steering::{Section, SteeringBlock};
 pub use symbol::{Host, Reason, Reference, Step, Subnet, SubnetSize, Symbol, Unknown};
 pub use value::{Kind, Value};
 
@@ -56,6 +60,15 @@ use crate::document::Node;
 use crate::facts::Facts;
 use crate::source::{Result, Source, Span};
 use crate::tree::{Tree, TreePath};
+
+/// How an evaluation treats a value that is open.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Precision {
+    /// It goes on with what is likely, as [`idioms`] lists, so that the checker can follow a reference.
+    Assuming,
+    /// It assumes nothing, and keeps each operation on an open value as a [formula](formula).
+    Exact,
+}
 
 /// Values for the root module's variables, besides the tfvars files that Terraform finds by itself.
 #[derive(Clone, Debug, Default)]

@@ -2,7 +2,7 @@
 
 use compact_str::CompactString;
 
-use super::meta::{Meta, Repeat, unquoted};
+use super::meta::{Meta, ProviderName, Repeat, unquoted};
 use super::syntax::{self, Attribute, Block, Body, Expr};
 use super::target::Key;
 use super::{Mode, is_configuration};
@@ -77,11 +77,20 @@ pub struct Module {
     /// Sorted, so that the order of files and blocks never matters.
     pub declarations: Vec<Declaration>,
     pub providers: Vec<Block>,
-    pub checks: Vec<Block>,
     /// What its `terraform` blocks hold, together.
     pub settings: Body,
-    /// The `from` and `to` of each `moved` block.
-    pub moves: Vec<(String, String)>,
+    pub moves: Vec<MovedBlock>,
+    pub checks: Vec<Block>,
+    /// The `import`, `removed` and `action` blocks.
+    pub others: Vec<Block>,
+    /// What Terraform refuses in the files, though they can be evaluated.
+    pub mistakes: Vec<(String, Span)>,
+}
+
+pub struct MovedBlock {
+    pub from: String,
+    pub to: String,
+    pub span: Span,
 }
 
 impl Module {
@@ -105,6 +114,7 @@ impl Module {
             return Err(Error(problems));
         }
         overrides.into_iter().try_for_each(|declaration| module.apply_override(declaration))?;
+        module.note_mistakes();
         module.declarations.iter_mut().for_each(Declaration::take_meta_arguments);
         Ok((!files.is_empty()).then_some(module))
     }
@@ -116,6 +126,11 @@ impl Module {
     pub fn of_class(&self, class: Class) -> impl Iterator<Item = (usize, &Declaration)> {
         let first = self.declarations.partition_point(|declaration| declaration.class < class);
         self.declarations.iter().enumerate().skip(first).take_while(move |(_, declaration)| declaration.class == class)
+    }
+
+    /// The local name and the requirement of each.
+    pub fn required_providers(&self) -> impl Iterator<Item = (&str, &Expr)> {
+        self.settings.get("required_providers").into_iter().flat_map(Expr::each).flat_map(Expr::fields)
     }
 
     fn declare(&mut self, mut block: Block, file: &TreePath, declared: &mut Vec<Declaration>) -> Result<()> {
@@ -131,11 +146,7 @@ impl Module {
                 return Ok(());
             }
             "provider" => {
-                self.providers.push(block);
-                return Ok(());
-            }
-            "check" => {
-                self.checks.push(block);
+                self.add_provider(block, file);
                 return Ok(());
             }
             "terraform" => {
@@ -144,10 +155,25 @@ impl Module {
             }
             "moved" => {
                 let mut address = |name| block.body.remove(name).map(|address| unquoted(address).to_string());
-                self.moves.extend(address("from").zip(address("to")));
+                match address("from").zip(address("to")) {
+                    Some((from, to)) => self.moves.push(MovedBlock { from, to, span: block.span }),
+                    None => self.mistakes.push(("a `moved` block needs `from` and `to`".to_owned(), block.span)),
+                }
                 return Ok(());
             }
-            _ => return Ok(()),
+            "check" => {
+                declared.extend(block.body.remove("data").into_iter().flat_map(scoped_data_sources));
+                self.checks.push(block);
+                return Ok(());
+            }
+            "action" | "import" | "removed" => {
+                self.others.push(block);
+                return Ok(());
+            }
+            unknown => {
+                self.mistakes.push((format!("there is no kind of block `{unknown}`"), block.span));
+                return Ok(());
+            }
         };
         let (kind, name) = match (class, block.labels.as_slice()) {
             (Class::Resource(_), [kind, name]) => (kind.clone(), name.clone()),
@@ -157,6 +183,26 @@ impl Module {
         };
         declared.push(Declaration::new(class, kind, name, block.span, block.body));
         Ok(())
+    }
+
+    fn add_provider(&mut self, block: Block, file: &TreePath) {
+        let name = ProviderName::of_block(&block);
+        match self.providers.iter_mut().find(|earlier| ProviderName::of_block(earlier) == name) {
+            Some(earlier) if is_override(file) => earlier.body.override_with(block.body),
+            _ => self.providers.push(block),
+        }
+    }
+
+    fn note_mistakes(&mut self) {
+        for declaration in &self.declarations {
+            if let (Some(_), Some(for_each)) = (declaration.body.get("count"), declaration.body.get("for_each")) {
+                self.mistakes.push(("a block has either `count` or `for_each`".to_owned(), for_each.span.clone()));
+            }
+        }
+        let mut backends = ["backend", "cloud"].into_iter().filter_map(|it| self.settings.get(it)).flat_map(Expr::each);
+        if let Some(second) = backends.nth(1) {
+            self.mistakes.push(("a module has only one backend".to_owned(), second.span.clone()));
+        }
     }
 
     fn add_settings(&mut self, body: Body, file: &TreePath) {
@@ -200,6 +246,18 @@ fn local(attribute: Attribute) -> Declaration {
     let (name, span) = (attribute.name.clone(), attribute.span.clone());
     let body = Body::new(vec![Attribute { name: "value".into(), ..attribute }]);
     Declaration::new(Class::Local, CompactString::default(), name, span, body)
+}
+
+/// The data sources of a `check` block. Their two labels are keys around each body.
+fn scoped_data_sources(blocks: Expr) -> Vec<Declaration> {
+    let mut declared = Vec::new();
+    for Attribute { name: kind, value: by_name, .. } in blocks.into_attributes() {
+        for Attribute { name, span, value } in by_name.into_attributes() {
+            let body = Body::new(value.into_attributes());
+            declared.push(Declaration::new(Class::Resource(Mode::Data), kind.clone(), name, span, body));
+        }
+    }
+    declared
 }
 
 fn wrong_labels(block: &Block, labels: &str) -> Error {

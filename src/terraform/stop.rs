@@ -1,7 +1,6 @@
 //! Why an expression has no value, and the limits on evaluation.
 
-use super::formula::Operation;
-use super::{Reason, Unknown, Value};
+use super::{Reason, Unknown};
 use crate::source::{Diagnostic, Error, Span};
 
 /// The most resource and module instances in one configuration.
@@ -39,14 +38,6 @@ impl Stop {
     pub fn over_limit(what: &str, span: &Span) -> Self {
         let problem = Diagnostic::error(format!("the configuration {what}")).at(&span.first_line());
         Self::Fatal(problem.help("look for a `count`, a loop or a value that grows by mistake").into())
-    }
-}
-
-/// If `result` is unknown, records on it the operation that it came from.
-pub fn with_formula<T>(result: Eval<T>, operation: impl FnOnce() -> Operation, operands: &[Value]) -> Eval<T> {
-    match result {
-        Err(Stop::Unknown(why)) => Err(Stop::Unknown(why.made_by(operation(), operands))),
-        other => other,
     }
 }
 

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use compact_str::CompactString;
 
-use super::formula::{Formula, Operation};
-use super::{Address, Mode, Value};
+use super::formula::Formula;
+use super::{Address, Mode};
 use crate::source::Span;
 
 /// Equal symbols stand for the same value, unless they are unknowns.
@@ -72,7 +72,10 @@ impl fmt::Display for Symbol {
                 SubnetSize::Prefix(length) => write!(f, "/{length} number {} of {}", subnet.number, subnet.of),
             },
             Self::Host(host) => write!(f, "cidrhost({}, {})", host.of, host.number),
-            Self::Unknown(unknown) => unknown.reason().fmt_subject(f),
+            Self::Unknown(unknown) => match unknown.formula() {
+                Some(formula) => f.write_str(&formula.text),
+                None => unknown.reason().fmt_subject(f),
+            },
         }
     }
 }
@@ -125,7 +128,7 @@ impl fmt::Display for Reference {
 pub struct Unknown {
     origin: Arc<(Reason, Span)>,
     role: Role,
-    /// Dropped as soon as anything further is worked out from it.
+    /// How it will be worked out. Whatever is worked out from it in turn gets a formula of its own, or none.
     formula: Option<Arc<Formula>>,
 }
 
@@ -215,9 +218,16 @@ impl Unknown {
         self.formula.as_deref()
     }
 
-    /// The same unknown, as the result of this operation.
-    pub(super) fn made_by(&self, operation: Operation, operands: &[Value]) -> Self {
-        Self { formula: Formula::new(operation, operands).map(Arc::new), ..self.clone() }
+    pub(super) fn with_formula(&self, formula: Formula) -> Self {
+        Self { origin: self.origin.clone(), role: Role::Value, formula: Some(Arc::new(formula)) }
+    }
+
+    pub(super) fn without_formula(&self) -> Self {
+        self.with_role(Role::Value)
+    }
+
+    fn formula_text(&self) -> Option<&str> {
+        self.formula().map(|formula| formula.text.as_str())
     }
 
     /// Whether the user can supply what is missing, which makes it the better reason to give.
@@ -226,10 +236,10 @@ impl Unknown {
     }
 }
 
-/// Equal unknowns have one origin. They need not stand for the same value.
+/// Equal unknowns have one origin and one formula. Without a formula, they need not stand for the same value.
 impl PartialEq for Unknown {
     fn eq(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.origin, &other.origin)
+        Arc::ptr_eq(&self.origin, &other.origin) && self.formula_text() == other.formula_text()
     }
 }
 
@@ -237,7 +247,7 @@ impl Eq for Unknown {}
 
 impl std::hash::Hash for Unknown {
     fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
-        self.span().range().hash(state);
+        (self.span().range(), self.formula_text()).hash(state);
     }
 }
 

@@ -37,6 +37,14 @@ pub(super) enum Encoding {
 }
 
 impl Encoding {
+    /// The name of the function that does it.
+    pub fn function(self) -> &'static str {
+        match self {
+            Self::Base64 => "base64encode",
+            Self::Base64Gzip => "base64gzip",
+        }
+    }
+
     pub fn apply(self, bytes: &[u8]) -> String {
         match self {
             Self::Base64 => BASE64_STANDARD.encode(bytes),
@@ -103,6 +111,10 @@ impl Text {
                 Some(done.get_or_init(|| encoding.apply(&bytes)))
             }
         }
+    }
+
+    pub(super) fn is_shared_with(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
     }
 
     pub(super) fn file(&self) -> Option<&File> {

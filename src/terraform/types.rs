@@ -7,6 +7,7 @@ use super::collection::{Entry, List, ListKind, Object, ObjectKind};
 use super::stop::{Eval, Stop};
 use super::text::Builder;
 use super::{Kind, Step, Value};
+use crate::source::Span;
 
 pub enum Type {
     Any,
@@ -119,6 +120,21 @@ impl Type {
             Some(Kind::Bool(_)) => Self::Bool,
             _ => Self::Any,
         }
+    }
+
+    /// The defaults of its optional attributes, in the shape of one item. `None` if it has none but null.
+    pub fn defaults(&self, span: &Span) -> Option<Value> {
+        let entries: Vec<Entry> = match self {
+            Self::List(_, item) | Self::Map(item) => return item.defaults(span),
+            Self::Object(fields) => {
+                let default = |field: &Field| {
+                    field.default.clone().filter(|it| !it.is_null()).or_else(|| field.of.defaults(span))
+                };
+                fields.iter().filter_map(|field| Some(Entry::new(field.name.clone(), span, default(field)?))).collect()
+            }
+            _ => return None,
+        };
+        if entries.is_empty() { None } else { Some(Value::object(ObjectKind::Object, entries, span)) }
     }
 
     fn common_list(lists: &[&List]) -> Self {

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use super::collection::{Entry, List, ListKind, Object, ObjectKind, Summary};
+use super::formula::Formula;
 use super::symbol::Role;
 use super::text::{Builder, File, Text};
 use super::{Reference, Script, Symbol, Unknown};
@@ -287,6 +288,34 @@ impl Value {
         self.as_unknown().map(Unknown::role)
     }
 
+    pub(super) fn formula(&self) -> Option<&Formula> {
+        self.as_unknown()?.formula()
+    }
+
+    /// Whether it is known what kind of value this is, and for a collection which items or keys it has.
+    pub(super) fn has_known_shape(&self) -> bool {
+        match &self.kind {
+            Kind::Symbol(_) => false,
+            Kind::List(list) => list.first_gap().is_none(),
+            Kind::Object(object) => object.rest().is_none(),
+            _ => true,
+        }
+    }
+
+    /// Whether both are the very same value, and not only equal. This takes no time.
+    pub(super) fn is_shared_with(&self, other: &Self) -> bool {
+        let same_contents = match (&self.kind, &other.kind) {
+            (Kind::Null, Kind::Null) => true,
+            (Kind::Bool(a), Kind::Bool(b)) => a == b,
+            (Kind::Number(a), Kind::Number(b)) => a == b,
+            (Kind::String(a), Kind::String(b)) => a.is_shared_with(b),
+            (Kind::List(a), Kind::List(b)) => Arc::ptr_eq(a, b),
+            (Kind::Object(a), Kind::Object(b)) => Arc::ptr_eq(a, b),
+            _ => false,
+        };
+        same_contents && self.sensitive == other.sensitive
+    }
+
     pub(super) fn is_gap(&self) -> bool {
         matches!(self.role(), Some(Role::Gap | Role::Repeat))
     }
@@ -297,7 +326,7 @@ impl Value {
         match &self.kind {
             Kind::Null | Kind::Bool(_) | Kind::Number(_) => own,
             Kind::Symbol(Symbol::Unknown(unknown)) if let Some(formula) = unknown.formula() => {
-                Summary { known: false, size: formula.size, depth: formula.depth, ..own }
+                Summary { known: false, size: formula.text.len(), ..own }
             }
             Kind::Symbol(_) => Summary { known: false, ..own },
             Kind::String(text) => around(text.summary()),
@@ -319,9 +348,24 @@ impl Value {
             Kind::String(text) if !sensitive => Kind::String(text.unmarked()),
             other => other.clone(),
         };
-        // A symbol only names a value, so showing it reveals no secret.
-        let sensitive = sensitive && !matches!(kind, Kind::Symbol(_) | Kind::Null);
-        Self { kind, span: self.span.clone(), sensitive }
+        // A symbol only names a value, so showing it reveals no secret, unless a string is written in its formula.
+        let is_only_a_name = self.as_symbol().is_some() && !self.formula().is_some_and(|formula| formula.holds_text);
+        Self { kind, span: self.span.clone(), sensitive: sensitive && !is_only_a_name && !self.is_null() }
+    }
+
+    /// Marks what a collection holds, but not the collection or its keys.
+    pub(super) fn marked_in_parts(&self) -> Self {
+        self.map_leaves(&mut |leaf| leaf.marked(true))
+    }
+
+    /// With `change` applied to everything in it that is no collection.
+    pub(super) fn map_leaves(&self, change: &mut dyn FnMut(&Self) -> Self) -> Self {
+        let kind = match &self.kind {
+            Kind::List(list) => Kind::List(Arc::new(list.map(|item| item.map_leaves(change)))),
+            Kind::Object(object) => Kind::Object(Arc::new(object.map(|value| value.map_leaves(change)))),
+            _ => return change(self),
+        };
+        Self { kind, span: self.span.clone(), sensitive: self.sensitive }
     }
 
     pub(super) fn marked_if(self, sensitive: bool) -> Self {

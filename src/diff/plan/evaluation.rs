@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use indexmap::IndexMap;
+use itertools::Itertools;
 use regex::Regex;
 
 use crate::diff::node::{Node, Origin, Scalar, Value};
@@ -11,17 +12,17 @@ use crate::diff::path::Step;
 use crate::diff::read::data;
 use crate::source::{Base, Source};
 use crate::terraform::EVALUATION_HEADER;
-use crate::terraform::address::prefixes;
+use crate::terraform::address::{prefixes, without_keys};
 
 pub type Instances = IndexMap<String, Node>;
 
 #[derive(Default)]
 pub struct Evaluation {
-    /// Resources, and the data sources that are open.
+    /// Resources and data sources.
     pub instances: Instances,
     /// From an old address to a new one, with the line that says so.
     pub moves: IndexMap<String, (String, usize)>,
-    /// Outputs, providers and whatever else is open.
+    /// Outputs, providers and every other kind of block.
     pub others: Vec<(Step, Node)>,
 }
 
@@ -39,8 +40,9 @@ impl Evaluation {
             for (name, node) in entries(contents)? {
                 let object = |kind: &str| Step::Terraform { kind: kind.to_owned(), name: name.clone() };
                 match section.as_str() {
-                    "resources" => drop(read.instances.insert(name, node)),
-                    "open" if is_data(&name) => drop(read.instances.insert(name, node)),
+                    "resources" | "data" => drop(read.instances.insert(name, node)),
+                    // It only repeats what the values refer to.
+                    "open" if is_data(&name) => {}
                     "moved" => drop(read.moves.insert(name, (node.as_scalar()?.text.clone(), node.line))),
                     "outputs" => read.others.push((object("output"), node)),
                     "providers" => read.others.push((object("provider"), node)),
@@ -82,7 +84,31 @@ pub fn type_of(address: &str) -> &str {
 }
 
 pub fn is_data(address: &str) -> bool {
-    type_of(address).starts_with("data.")
+    type_of(address).starts_with("data.") || type_of(address).starts_with("ephemeral.")
+}
+
+/// An instance without the meta-arguments that a plan shows no change for.
+pub fn values_of(instance: &Node) -> Node {
+    const NOT_VALUES: [&str; 5] = ["connection", "depends_on", "implicit_depends_on", "lifecycle", "provisioner"];
+    let Value::Map(entries) = &instance.value else { return instance.clone() };
+    let values =
+        entries.iter().filter(|(key, _)| !matches!(key, Step::Key(name) if NOT_VALUES.contains(&name.as_str())));
+    Node::new(Value::Map(values.map(|(key, node)| (key.clone(), node.clone())).collect()), instance.line)
+}
+
+/// The renames of instances, and with them those of the blocks and modules that dependencies name.
+pub fn with_blocks(renames: &HashMap<String, String>) -> HashMap<String, String> {
+    let mut all = renames.clone();
+    for (from, to) in renames.iter().sorted() {
+        let (from_block, to_block) = (without_keys(from), without_keys(to));
+        let modules = (module_of(&from_block).trim_end_matches('.'), module_of(&to_block).trim_end_matches('.'));
+        for (from, to) in [(block_of(from), block_of(to)), (&from_block, &to_block), modules] {
+            if from != to && !from.is_empty() && !to.is_empty() {
+                all.entry(from.to_owned()).or_insert_with(|| to.to_owned());
+            }
+        }
+    }
+    all
 }
 
 pub fn step(address: &str) -> Step {
@@ -114,7 +140,7 @@ pub fn with_references(node: &Node, renames: &HashMap<String, String>) -> Node {
 fn renamed(text: &str, renames: &HashMap<String, String>) -> String {
     static ADDRESS: LazyLock<Option<Regex>> = LazyLock::new(|| {
         let (name, key) = (r#"[^\s.\[\](){}$,"!]+"#, r#"(?:\[(?:[0-9]+|\*|"(?:[^"\\]|\\.)*")\])?"#);
-        Regex::new(&format!(r"(?:module\.{name}{key}\.)*(?:data\.)?{name}\.{name}{key}")).ok()
+        Regex::new(&format!(r"(?:module\.{name}{key}\.)*(?:data\.|ephemeral\.)?{name}\.{name}{key}")).ok()
     });
     let new = |found: &regex::Captures<'_>| renames.get(&found[0]).map_or(&found[0], String::as_str).to_owned();
     ADDRESS.as_ref().map_or_else(|| text.to_owned(), |address| address.replace_all(text, new).into_owned())

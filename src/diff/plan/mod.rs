@@ -1,11 +1,12 @@
 //! Two evaluations of a Terraform module, compared as a plan would compare them: by address, after `moved` blocks.
 
+mod danger;
 mod evaluation;
 mod pairing;
 #[cfg(test)]
 mod tests;
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::fmt;
 
 use itertools::Itertools;
@@ -19,7 +20,7 @@ use super::walk::{Differences, Walk};
 use crate::terraform::Moves;
 use crate::tree::TreePath;
 pub use evaluation::Evaluation;
-use evaluation::{Instances, is_data, step, with_references};
+use evaluation::{Instances, is_data, step, values_of, with_blocks, with_references};
 use pairing::Renames;
 
 /// What becomes of an instance whose values are now at another address.
@@ -72,28 +73,30 @@ impl Planner<'_> {
     pub fn compare(&self, before: Evaluation, new: &Evaluation) -> Differences {
         let moves = Moves::new(new.moves.iter().map(|(from, (to, _))| (from.as_str(), to.as_str())));
         let declared = pairing::declared(&before.instances, &new.instances, &moves);
+        let moved = with_blocks(&declared);
         // From here on, the old instances stand where Terraform would have moved them.
         let relocate = |(address, node): (&String, &Node)| {
-            (declared.get(address).unwrap_or(address).clone(), with_references(node, &declared))
+            (declared.get(address).unwrap_or(address).clone(), with_references(node, &moved))
         };
         let old: Instances = before.instances.iter().map(relocate).collect();
-        let undeclared = pairing::undeclared(&old, &new.instances);
+        let undeclared = pairing::undeclared(&only_values(&old), &only_values(&new.instances));
         // One whose old address is still in use is changed there, and so is not simply made again.
         let is_recreated =
             |(from, to): &(&String, &String)| !new.instances.contains_key(*from) && !old.contains_key(*to);
         let recreated: Renames =
             undeclared.iter().filter(is_recreated).map(|(from, to)| (from.clone(), to.clone())).collect();
+        let remade = with_blocks(&recreated);
 
         let mut found = Differences::default();
         let kept = pairs(&before.instances, &declared).filter(|(_, to)| new.instances.contains_key(*to)).collect_vec();
-        let renamed = |from: &str| old.get(from).map(|node| with_references(node, &recreated));
+        let renamed = |from: &str| old.get(from).map(|node| with_references(node, &remade));
         let is_changed =
             |&(from, to): &(&str, &str)| renamed(from).map(|it| it.hash) != new.instances.get(to).map(|it| it.hash);
         let fate =
             |pairs: &[_]| if pairs.iter().any(is_changed) { Fate::RecreatedWithChanges } else { Fate::Recreated };
         found.changes.extend(self.call_outs(&pairs(&old, &recreated).collect_vec(), &old, new, fate));
         for (from, to) in pairs(&old, &recreated).filter(is_changed) {
-            self.walk(one(to, renamed(from).as_ref()), one(to, new.instances.get(to)), &mut found);
+            self.walk_object(step(to), renamed(from).as_ref(), new.instances.get(to), &mut found);
         }
         let shifted = pairs(&old, &undeclared).filter(|(from, _)| !recreated.contains_key(*from)).collect_vec();
         found.changes.extend(self.call_outs(&shifted, &old, new, |_| Fate::Shifted));
@@ -101,13 +104,17 @@ impl Planner<'_> {
 
         let mut plan = self.instances(&old, &new.instances, &recreated, &mut found);
         plan.moved = kept.len();
-        let others = before
-            .others
-            .iter()
-            .map(|(step, node)| (step.clone(), with_references(&with_references(node, &declared), &recreated)));
-        self.walk_without_renames(others.collect(), new.others.clone(), &mut found);
-        if kept.is_empty() {
-            self.walk_without_renames(listed_moves(&before), listed_moves(new), &mut found);
+        let follow = |node| with_references(&with_references(node, &moved), &remade);
+        let others = before.others.iter().map(|(step, node)| (step.clone(), follow(node))).collect_vec();
+        self.walk_objects(&others, &new.others, &mut found);
+
+        // A move that carries an instance has been called out already.
+        let mut new_moves = listed_moves(new);
+        new_moves.retain(|(step, _)| kept.is_empty() || before.moves.keys().any(|from| *step == move_step(from)));
+        let first = found.changes.len();
+        self.walk_objects(&listed_moves(&before), &new_moves, &mut found);
+        for change in found.changes[first..].iter_mut().filter(|change| !matches!(change.edit, Edit::Added(_))) {
+            change.expanded.danger = Some(danger::LOST_MOVE);
         }
         Differences { plan: Some(plan), ..found }
     }
@@ -120,13 +127,15 @@ impl Planner<'_> {
         // A data source that is renamed gives what it gave before.
         let replaced: Renames =
             recreated.iter().filter(|(from, _)| !is_data(from)).map(|(a, b)| (a.clone(), b.clone())).collect();
+        let remade = with_blocks(recreated);
         let gone = old.keys().filter(|address| !new.contains_key(*address) && !recreated.contains_key(*address));
         for address in gone.chain(new.keys().filter(|address| !targets.contains(address))) {
-            let before = old.get(address).map(|node| with_references(node, recreated));
+            let before = old.get(address).map(|node| with_references(node, &remade));
             let needs_new_id =
                 || old.get(address).is_some_and(|node| with_references(node, &replaced).hash != node.hash);
-            let differs = before.as_ref().map(|node| node.hash) != new.get(address).map(|node| node.hash)
-                && self.walk(one(address, before.as_ref()), one(address, new.get(address)), found);
+            let values = |node: Option<&Node>| node.map(|node| values_of(node).hash);
+            let differs = self.walk_object(step(address), before.as_ref(), new.get(address), found)
+                && values(before.as_ref()) != values(new.get(address));
             let count = match (old.contains_key(address), new.contains_key(address)) {
                 (true, true) => &mut plan.change,
                 (true, false) => &mut plan.destroy,
@@ -171,17 +180,25 @@ impl Planner<'_> {
         !self.rules.ignores(self.file, &[step(address)])
     }
 
-    /// The walk would take what is gone and what is new for a rename if they looked alike. Terraform does not.
-    fn walk_without_renames(&self, old: Vec<(Step, Node)>, new: Vec<(Step, Node)>, found: &mut Differences) {
-        let known: HashSet<Step> = old.iter().map(|(step, _)| step.clone()).collect();
-        let (kept, added) = new.into_iter().partition(|(step, _)| known.contains(step));
-        self.walk(old, kept, found);
-        self.walk(Vec::new(), added, found);
+    /// Compares objects by their names alone. A walk of them all would take one that is gone and one that is new for
+    /// a rename if they looked alike, and Terraform does not.
+    fn walk_objects(&self, old: &[(Step, Node)], new: &[(Step, Node)], found: &mut Differences) {
+        let [before, after] =
+            [old, new].map(|all| all.iter().map(|(step, node)| (step, node)).collect::<HashMap<_, _>>());
+        let gone = old.iter().filter(|(step, _)| !after.contains_key(step));
+        for (step, _) in gone.chain(new) {
+            self.walk_object(step.clone(), before.get(step).copied(), after.get(step).copied(), found);
+        }
     }
 
     /// Says whether it found a change.
-    fn walk(&self, old: Vec<(Step, Node)>, new: Vec<(Step, Node)>, found: &mut Differences) -> bool {
-        let walked = Walk::run(self.file, &Node::map(old, 1), &Node::map(new, 1), self.rules, self.digests);
+    fn walk_object(&self, object: Step, old: Option<&Node>, new: Option<&Node>, found: &mut Differences) -> bool {
+        if old.map(|node| node.hash) == new.map(|node| node.hash) {
+            return false;
+        }
+        let alone = |node: Option<&Node>| Node::map(node.map(|node| (object.clone(), node.clone())), 1);
+        let mut walked = Walk::run(self.file, &alone(old), &alone(new), self.rules, self.digests);
+        danger::explain(&object, old, new, &mut walked.changes);
         let has_changes = !walked.changes.is_empty();
         found.changes.extend(walked.changes);
         found.hashes.extend(walked.hashes);
@@ -191,9 +208,8 @@ impl Planner<'_> {
     }
 }
 
-/// An instance, if there is one, as all that a map holds.
-fn one(address: &str, node: Option<&Node>) -> Vec<(Step, Node)> {
-    Vec::from_iter(node.map(|node| (step(address), node.clone())))
+fn only_values(instances: &Instances) -> Instances {
+    instances.iter().map(|(address, node)| (address.clone(), values_of(node))).collect()
 }
 
 /// The renames in the order of the old instances.
@@ -202,8 +218,11 @@ fn pairs<'a>(old: &'a Instances, renames: &'a Renames) -> impl Iterator<Item = (
 }
 
 fn listed_moves(evaluation: &Evaluation) -> Vec<(Step, Node)> {
-    let listed = |(from, (to, line)): (&String, &(String, usize))| {
-        (Step::Key(format!("moved from {from}")), Node::text(to, Origin::Inside(*line)))
-    };
+    let listed =
+        |(from, (to, line)): (&String, &(String, usize))| (move_step(from), Node::text(to, Origin::Inside(*line)));
     evaluation.moves.iter().map(listed).collect()
+}
+
+fn move_step(from: &str) -> Step {
+    Step::Key(format!("moved from {from}"))
 }

@@ -7,7 +7,8 @@ use crate::tree::Tree;
 /// Each change in a few words, and then the counts.
 fn plan(old: &[(&str, &str)], new: &[(&str, &str)]) -> Vec<String> {
     let [old, new] = [old, new].map(|files| {
-        let configuration = crate::testing::evaluate(&files.iter().copied().collect(), &Inputs::default()).unwrap();
+        let configuration =
+            crate::terraform::evaluate_exactly(&files.iter().copied().collect(), &Inputs::default()).unwrap();
         Tree::from_iter([("evaluated.yaml", golden(&configuration).text)])
     });
     let diff = compare(&old, &new, &Rules::default()).diff;

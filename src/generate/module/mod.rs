@@ -14,7 +14,7 @@ use crate::secrets::Mask;
 use crate::source::{Diagnostic, Error, Level, Result, limits};
 use crate::terraform::{self, Configuration, Inputs, RefusalKind};
 use crate::tree::{Tree, TreePath};
-pub use golden::{golden, json};
+pub use golden::{golden, json, upgrade_notice};
 pub use scenario::Scenario;
 
 /// The one file of a module fixture's expected directory.
@@ -80,9 +80,7 @@ impl Module {
         if let Self::Following(path, scenario) = self {
             return scenario.generate(&input.suite_root.join(&path.value), input, inputs);
         }
-        let files = self.open(input)?;
-        let configuration = evaluate(&files, &inputs).map_err(Failure::Refused)?;
-        Ok(generated(Evaluated { files, configuration }))
+        evaluate(self.open(input)?, &inputs)
     }
 
     fn open(&self, input: &Input) -> Result<Tree> {
@@ -104,16 +102,27 @@ impl Module {
     }
 }
 
-fn generated(module: Evaluated) -> Generated {
-    let tree = Tree::from_iter([(GOLDEN_FILE, golden(&module.configuration).text)]);
-    Generated { tree, module: Some(module), ..Generated::default() }
+fn evaluate(files: Tree, inputs: &Inputs) -> Result<Generated, Failure> {
+    let (golden, configuration) = terraform::evaluate_both_ways(&files, inputs, bless).map_err(Failure::Refused)?;
+    Ok(generated(golden, Evaluated { files, configuration }))
 }
 
-fn evaluate(files: &Tree, inputs: &Inputs) -> Result<Configuration> {
-    let configuration = terraform::evaluate_in(files, &TreePath::root(), inputs)?;
+fn generated(golden: String, module: Evaluated) -> Generated {
+    Generated { tree: Tree::from_iter([(GOLDEN_FILE, golden)]), module: Some(module), ..Generated::default() }
+}
+
+/// The golden of an exact evaluation, unless Terraform would not plan it.
+fn bless(configuration: Configuration) -> Result<String> {
+    if let Some(missing) = configuration.missing_modules.first() {
+        return Err(Diagnostic::error(missing.reason.to_string())
+            .at(missing.reason.span())
+            .help(missing.reason.help())
+            .into());
+    }
     // Terraform stops at a failed validation, so what else is wrong may only follow from the bad input.
     refuse(&configuration, RefusalKind::Condition)?;
-    refuse(&configuration, RefusalKind::Expression).map(|()| configuration)
+    refuse(&configuration, RefusalKind::Expression)?;
+    Ok(golden(&configuration).text)
 }
 
 /// The files of a module that the user named.

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 
-use super::{Evaluated, evaluate, generated, has_terraform, no_module};
+use super::{Evaluated, bless, evaluate, generated, has_terraform, no_module};
 use crate::document::Spanned;
 use crate::generate::{Failure, Generated, Input};
 use crate::source::{Diagnostic, Error, Result, Source};
@@ -43,8 +43,7 @@ impl Scenario {
                 arguments.extend(inputs.arguments.iter().cloned());
                 // An example's terraform.tfvars is a part of it.
                 let inputs = Inputs { arguments, ignores_automatic_files: false, ..inputs };
-                let configuration = evaluate(&files, &inputs).map_err(Failure::Refused)?;
-                Ok(generated(Evaluated { files, configuration }))
+                evaluate(files, &inputs)
             }
             Self::Run { file, name } => run(opened?, file, name, inputs),
         }
@@ -74,6 +73,8 @@ fn run(files: Tree, path: &Spanned<String>, name: &Spanned<String>, mut inputs: 
         return Err(Failure::Refused(Error(result.errors)));
     }
     // The run has judged these, and has said all that there is to say.
-    let configuration = Configuration { refusals: Vec::new(), notices: Vec::new(), ..described?.unwrap_or_default() };
-    Ok(Generated { run: Some(result), ..generated(Evaluated { files: files.clone(), configuration }) })
+    let [exact, traced] =
+        described?.unwrap_or_default().map(|it| Configuration { refusals: Vec::new(), notices: Vec::new(), ..it });
+    let golden = bless(exact).map_err(Failure::Refused)?;
+    Ok(Generated { run: Some(result), ..generated(golden, Evaluated { files: files.clone(), configuration: traced }) })
 }

@@ -6,7 +6,7 @@ use crate::source::{Span, limits};
 use crate::terraform::collection::{List, ListKind, Object, identical, key_name};
 use crate::terraform::formula::Operation;
 use crate::terraform::module::Class;
-use crate::terraform::stop::{Eval, Stop, with_formula};
+use crate::terraform::stop::{Eval, Stop};
 use crate::terraform::symbol::Role;
 use crate::terraform::syntax::Access;
 use crate::terraform::target::Target;
@@ -19,6 +19,11 @@ impl Evaluator<'_> {
             match *outer {
                 Env::Bound(bound, value, _) if bound == name => break Some(value),
                 Env::Bound(_, _, next) => outer = next,
+                Env::Only(open) if self.is_exact() && !open.has_known_shape() => {
+                    let (result, key) = (self.named(open, name, span), Value::string(name, span));
+                    let root = self.or_formula(result, &Operation::Index { collection: open, key: &key }, span)?;
+                    return self.access(root, accesses, span, env);
+                }
                 Env::Only(variables) => break variables.entry(name).map(|it| &it.value).or(variables.get(name)),
                 Env::Module(scope) => return self.module_name(scope, name, accesses, span, env),
             }
@@ -72,13 +77,7 @@ impl Evaluator<'_> {
                     continue;
                 }
             };
-            value = match with_formula(result, || Operation::Index, &[value, key]) {
-                // The rest of the path goes into the formula too.
-                Err(Stop::Unknown(why)) if matches!(path, [Access::Name(_) | Access::Index(_), ..]) => {
-                    Value::unknown(why, span)
-                }
-                other => other?,
-            };
+            value = self.or_formula(result, &Operation::Index { collection: &value, key: &key }, span)?;
         }
         Ok(value)
     }
@@ -86,6 +85,12 @@ impl Evaluator<'_> {
     fn splat(&mut self, value: &Value, each: &[Access], span: &Span, env: &Env<'_>) -> Eval<Value> {
         let items = match value.kind() {
             Kind::Symbol(Symbol::Reference(whole)) if whole.path.is_empty() => value.items().into(),
+            Kind::Symbol(symbol) if self.is_exact() => {
+                let why = symbol.to_unknown(span);
+                let any_item = self.formula(&why, &Operation::Splat(value), span)?;
+                let items = self.access(any_item, each, span, env)?;
+                return self.formula(&why, &Operation::Group(&items), span);
+            }
             Kind::Symbol(_) => value.require_items()?,
             _ => value.items().into(),
         };
@@ -138,7 +143,11 @@ impl Evaluator<'_> {
                 Err(Stop::invalid(format!("`{}` has no `count` or `for_each`", reference.address), span))
             }
             _ if reference.path.len() >= limits::NESTING => Err(Stop::invalid("the path is too long", span)),
-            _ => Ok(Value::reference(reference.then(step), span)),
+            _ => {
+                // A path into what a provider fills in may lead nowhere.
+                self.open_steps += 1;
+                Ok(Value::reference(reference.then(step), span))
+            }
         }
     }
 

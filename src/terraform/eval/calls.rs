@@ -6,13 +6,15 @@ use crate::source::Span;
 use crate::terraform::collection::holds_unknown;
 use crate::terraform::formula::Operation;
 use crate::terraform::functions::{self, Arguments};
-use crate::terraform::stop::{BUILT_BYTES_PER_STEP, Eval, Stop, with_formula};
+use crate::terraform::stop::{BUILT_BYTES_PER_STEP, Eval, Stop};
 use crate::terraform::syntax::Call;
 use crate::terraform::types::Type;
 use crate::terraform::{Kind, Value};
 
 /// Functions whose work does not grow with the collection that they are given.
 const CONSTANT_TIME: [&str; 3] = ["element", "length", "lookup"];
+/// Searching a list builds nothing, so it costs less than other work on it.
+const COMPARISONS_PER_STEP: usize = 16;
 
 impl Evaluator<'_> {
     pub(super) fn call(&mut self, call: &Call, span: &Span, env: &Env<'_>) -> Eval<Value> {
@@ -24,21 +26,52 @@ impl Evaluator<'_> {
         }
         let mut values = self.eval_all(&call.arguments, env)?;
         if let Some(last) = values.pop_if(|_| call.spread) {
+            if self.is_exact() && !last.has_known_shape() {
+                values.push(last);
+                return self.open_call(&call.name, &values, true, span);
+            }
             let open_ended = matches!(call.name.as_str(), "concat" | "merge");
             values.extend_from_slice(&if open_ended { last.require_items()? } else { last.require_all_items()? });
         }
-        let is_cheap = CONSTANT_TIME.contains(&call.name.as_str())
-            && !values.first().is_some_and(|first| matches!(first.kind(), Kind::String(_)));
-        if !is_cheap {
-            self.spend(values.iter().map(|value| cost(value, 256)).sum(), span)?;
-        }
         self.prepare_call_in_test(&call.name, &mut values)?;
-        let arguments = Arguments::new(&call.name, &values, span);
-        let result = with_formula(self.dispatch(&arguments), || Operation::Call(call.name.clone()), &values)?;
-        if !is_cheap {
-            self.spend(cost(&result, BUILT_BYTES_PER_STEP), span)?;
+        if self.is_exact() && !values.iter().all(Value::is_known) {
+            return self.call_around_open_values(call, values, span);
         }
-        Ok(if arguments.read_a_secret() { self.mark_sensitive(&result) } else { result })
+        self.apply(call, &values, span)
+    }
+
+    fn call_around_open_values(&mut self, call: &Call, values: Vec<Value>, span: &Span) -> Eval<Value> {
+        let values = functions::essential_arguments(&call.name, values);
+        if let ("coalesce", [only]) = (call.name.as_str(), values.as_slice()) {
+            return Ok(only.clone());
+        }
+        if !values.iter().all(Value::is_known) && !functions::assumes_nothing(&call.name, &values) {
+            return self.open_call(&call.name, &values, false, span);
+        }
+        let result = self.apply(call, &values, span)?;
+        // The function went on past something, and did not keep how.
+        if holds_unknown(&result) {
+            return self.open_call(&call.name, &values, false, span);
+        }
+        Ok(result)
+    }
+
+    fn apply(&mut self, call: &Call, values: &[Value], span: &Span) -> Eval<Value> {
+        let result = self.once_for_inputs(call, span, values, |this| {
+            let is_cheap = CONSTANT_TIME.contains(&call.name.as_str())
+                && !values.first().is_some_and(|first| matches!(first.kind(), Kind::String(_)));
+            if !is_cheap {
+                let steps: usize = values.iter().map(|value| cost(value, 256)).sum();
+                this.spend(if call.name == "contains" { steps / COMPARISONS_PER_STEP } else { steps }, span)?;
+            }
+            let arguments = Arguments::new(&call.name, values, span);
+            let result = this.dispatch(&arguments)?;
+            if !is_cheap {
+                this.spend(cost(&result, BUILT_BYTES_PER_STEP), span)?;
+            }
+            Ok(if arguments.read_a_secret() { this.mark_sensitive(&result) } else { result })
+        });
+        self.or_formula(result, &Operation::Call { name: &call.name, arguments: values, spread: false }, span)
     }
 
     fn dispatch(&mut self, arguments: &Arguments<'_>) -> Eval<Value> {
@@ -72,22 +105,46 @@ impl Evaluator<'_> {
     }
 
     fn first_valid(&mut self, call: &Call, span: &Span, env: &Env<'_>) -> Eval<Value> {
-        let mut result = Err(Stop::invalid("`try` needs an argument", span));
+        let (mut failure, mut candidates) = (Stop::invalid("`try` needs an argument", span), Vec::new());
+        let open_steps = self.open_steps;
         for argument in &call.arguments {
-            result = self.eval(argument, env);
-            if !matches!(result, Err(Stop::Invalid(_))) {
-                break;
+            let before = self.open_steps;
+            match self.eval(argument, env) {
+                Err(invalid @ Stop::Invalid(_)) => failure = invalid,
+                Ok(value) if self.may_yet_fail(&value, before) => candidates.push(value),
+                certain => {
+                    candidates.push(certain?);
+                    let result = self.first_of(candidates, span);
+                    self.open_steps = open_steps;
+                    return result;
+                }
             }
         }
-        result
+        if candidates.is_empty() { Err(failure) } else { self.first_of(candidates, span) }
+    }
+
+    fn first_of(&mut self, mut candidates: Vec<Value>, span: &Span) -> Eval<Value> {
+        if candidates.len() == 1 { Ok(candidates.remove(0)) } else { self.open_call("try", &candidates, false, span) }
+    }
+
+    /// Whether the expression that gave `value` left an operation open, which may fail once it can be done.
+    fn may_yet_fail(&self, value: &Value, open_steps_before: usize) -> bool {
+        self.is_exact() && self.open_steps != open_steps_before && !value.is_known()
     }
 
     fn can(&mut self, call: &Call, span: &Span, env: &Env<'_>) -> Eval<Value> {
         let [argument] = call.arguments.as_slice() else { return Err(Stop::invalid("`can` takes 1 argument", span)) };
+        let open_steps = self.open_steps;
         let value = match self.eval(argument, env) {
             Err(Stop::Invalid(_)) => return Ok(Value::bool(false, span)),
             other => other?,
         };
+        if self.may_yet_fail(&value, open_steps) {
+            return self.open_call("can", &[value], false, span);
+        }
+        if self.is_exact() {
+            return Ok(Value::bool(true, span));
+        }
         if !value.is_known() && self.matches_known_part(argument, env)? {
             return Ok(Value::bool(true, span));
         }

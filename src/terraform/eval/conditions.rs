@@ -9,7 +9,7 @@ use crate::terraform::dependencies::BlockId;
 use crate::terraform::module::Class;
 use crate::terraform::stop::Eval;
 use crate::terraform::syntax::{Block, Expr};
-use crate::terraform::{Reason, Reference, RefusalKind, Unknown, Value};
+use crate::terraform::{Reference, RefusalKind, Value};
 
 /// What a rule is about.
 struct Subject<'a> {
@@ -50,13 +50,8 @@ impl Evaluator<'_> {
     fn check_asserts(&mut self, scope: usize, check: &Block) -> Eval<()> {
         let address = &format!("{}check.{}", self.scopes[scope].prefix, check.labels.concat());
         let subject = Subject { address, block: None, given: None };
-        let module = Env::Module(scope);
-        // Its own data source is asked anew each time, so nothing here can know its answer.
-        let reason = Reason::Unrecorded { attribute: address.clone(), problem: "reads a data source of its own" };
-        let unread = Value::unknown(Unknown::new(reason, &check.span), &check.span);
-        let env = if check.body.get("data").is_some() { Env::Bound("data", &unread, &module) } else { module };
         let mut rules = check.body.get("assert").into_iter().flat_map(Expr::each);
-        rules.try_for_each(|rule| self.check_rule(rule, "assert", &subject, &env))
+        rules.try_for_each(|rule| self.check_rule(rule, "assert", &subject, &Env::Module(scope)))
     }
 
     fn check_lifecycle(&mut self, instance: usize) -> Eval<()> {

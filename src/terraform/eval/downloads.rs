@@ -17,11 +17,12 @@ const DEFAULT_REGISTRIES: [&str; 2] = ["registry.terraform.io/", "registry.opent
 /// The downloads, by the dotted names of the calls that lead to each.
 pub(super) type Installed = HashMap<String, Record>;
 
-#[derive(Clone, serde::Deserialize)]
+#[derive(Clone, serde::Deserialize, serde::Serialize)]
 #[serde(rename_all = "PascalCase")]
 pub(super) struct Record {
     key: String,
     source: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     version: Option<String>,
     dir: String,
 }
@@ -53,6 +54,19 @@ impl Evaluator<'_> {
             (Some(data), Some(rest)) if rest.starts_with('/') => self.folder.join(&format!("{data}{rest}")),
             _ => self.folder.join(path.as_str()),
         }
+    }
+
+    pub(super) fn allow_data_folder(&self) {
+        if let Some(data) = &self.inputs.data_folder {
+            self.tree.allow(&self.folder.join(data.as_str()));
+        }
+    }
+
+    /// The list of downloads as it would be without `TF_DATA_DIR`, if it has been read.
+    pub(super) fn portable_manifest(&self) -> Option<(TreePath, Vec<u8>)> {
+        let records = self.installed.as_ref()?.values();
+        let records: Vec<_> = records.map(|it| Record { dir: self.folder_of(it).to_string(), ..it.clone() }).collect();
+        Some((TreePath::new(MANIFEST), serde_json::json!({ "Modules": records }).to_string().into_bytes()))
     }
 
     /// The folder of a download, from the root module.

@@ -1,16 +1,18 @@
 //! `count` and `for_each`.
 
+use super::open::named;
 use super::{Env, Evaluator};
 use crate::source::Span;
 use crate::terraform::address::InstanceKey;
 use crate::terraform::collection::{Entry, ListKind, Object, ObjectKind, key_name};
+use crate::terraform::formula::{Formula, Operation};
 use crate::terraform::meta::Repeat;
-use crate::terraform::module::Declaration;
+use crate::terraform::module::{Class, Declaration};
 use crate::terraform::require::Member;
 use crate::terraform::stop::{Eval, MAX_INSTANCES, Stop};
 use crate::terraform::symbol::Role;
 use crate::terraform::value::best_reason;
-use crate::terraform::{Kind, Unknown, Value};
+use crate::terraform::{Kind, Symbol, Unknown, Value};
 
 /// One instance of a block.
 pub(super) struct Repetition {
@@ -51,7 +53,11 @@ impl Evaluator<'_> {
         let span = &declaration.span;
         let Some(repeat @ (Repeat::Count(expr) | Repeat::ForEach(expr))) = &declaration.meta.repeat else {
             self.check_instance_limit(1, span)?;
-            let may_exist = match self.is_enabled(scope, declaration) {
+            let enabled = self.enabled(scope, declaration)?;
+            if self.is_exact() && !enabled.is_known() {
+                return self.expand_open(scope, declaration, enabled, make);
+            }
+            let may_exist = match enabled.require_bool() {
                 Ok(true) => None,
                 Ok(false) => return Ok(Value::null(span)),
                 Err(stop) => Some(self.reason_for(stop, span)?),
@@ -60,6 +66,12 @@ impl Evaluator<'_> {
         };
         let amount = self.eval_or_unknown(expr, &Env::Module(scope))?;
         let is_count = matches!(repeat, Repeat::Count(_));
+        if self.is_exact() {
+            self.check_repeat(repeat, &amount);
+            if !amount.has_known_shape() || (is_count && !amount.is_known()) {
+                return self.expand_open(scope, declaration, amount, make);
+            }
+        }
         let iterations = if is_count { self.count(&amount, &expr.span)? } else { self.for_each(&amount, &expr.span)? };
         let iterations = self.or_planned_instances(scope, declaration, iterations);
         self.check_instance_limit(iterations.len(), &expr.span)?;
@@ -71,7 +83,7 @@ impl Evaluator<'_> {
                 None => InstanceKey::Name(key_name(&key)),
             };
             let binding = match is_count {
-                true => ("count", Value::object(ObjectKind::Object, vec![Entry::new("index", span, value)], span)),
+                true => ("count", counter(value, span)),
                 false => ("each", iterator(key.clone(), value)),
             };
             unknown_count.clone_from(&may_exist);
@@ -80,11 +92,40 @@ impl Evaluator<'_> {
         Ok(gather(made, unknown_count, is_count, span))
     }
 
+    /// Makes one instance that stands for however many `amount` turns out to ask for. Other expressions cannot look
+    /// into it, and only name its block.
+    fn expand_open(
+        &mut self,
+        scope: usize,
+        declaration: &Declaration,
+        amount: Value,
+        make: impl FnOnce(&mut Self, Repetition) -> Eval<Value>,
+    ) -> Eval<Value> {
+        let span = &declaration.span;
+        let Some(why) = amount.why_unknown() else { return Ok(Value::null(span)) };
+        let block = format!("{}{}", self.scopes[scope].prefix, declaration.key());
+        // A resource inside the module may have a `count` or an `each` of its own.
+        let owner = if declaration.class == Class::Call { format!("{block}[*].") } else { String::new() };
+        let any = |name: &str| named(&why, format!("{owner}{name}"));
+        let (key, binding) = match declaration.meta.repeat {
+            None => (InstanceKey::Single, None),
+            Some(Repeat::Count(_)) => (InstanceKey::Any, Some(("count", counter(any("count.index"), span)))),
+            Some(Repeat::ForEach(_)) => {
+                (InstanceKey::Any, Some(("each", iterator(any("each.key"), any("each.value")))))
+            }
+        };
+        let may_exist = self.formula(&why, &Operation::Group(&amount), span)?.as_unknown().cloned();
+        self.open_amounts.insert((scope, declaration.key().to_string()), amount);
+        let made = make(self, Repetition { key, binding: Binding(binding), may_exist })?;
+        let sources = Vec::from_iter(made.as_reference().cloned().map(Symbol::Reference));
+        Ok(Value::unknown(why.with_formula(Formula::name(block, sources)), span))
+    }
+
     /// OpenTofu's `lifecycle { enabled = … }`.
-    fn is_enabled(&mut self, scope: usize, declaration: &Declaration) -> Eval<bool> {
+    fn enabled(&mut self, scope: usize, declaration: &Declaration) -> Eval<Value> {
         match declaration.meta.in_lifecycle("enabled").next() {
-            Some(enabled) => self.eval(enabled, &Env::Module(scope))?.require_bool(),
-            None => Ok(true),
+            Some(enabled) => self.eval_or_unknown(enabled, &Env::Module(scope)),
+            None => Ok(Value::bool(true, &declaration.span)),
         }
     }
 
@@ -108,7 +149,7 @@ impl Evaluator<'_> {
     }
 
     fn for_each(&mut self, collection: &Value, place: &Span) -> Eval<Vec<Iteration>> {
-        // Terraform makes a set of the list in `on ? ["a"] : toset([])`, from the branch that is not evaluated here.
+        // A conditional makes a set of a list if its other branch is one, which does not always show here.
         let as_set = match collection.kind() {
             Kind::List(list) => Some(Value::list(ListKind::Set, list.items().to_vec(), collection.span())),
             _ => None,
@@ -162,6 +203,11 @@ impl Evaluator<'_> {
 fn unknown_iterations(why: Unknown, span: &Span) -> Iteration {
     let unknown = Value::unknown(why.clone(), span);
     Iteration { key: unknown.clone(), value: unknown, may_exist: Some(why) }
+}
+
+/// `count`.
+fn counter(index: Value, span: &Span) -> Value {
+    Value::object(ObjectKind::Object, vec![Entry::new("index", span, index)], span)
 }
 
 /// `each`, or the iterator of a dynamic block.

@@ -5,7 +5,7 @@ use crate::source::{Span, limits};
 use crate::terraform::Value;
 use crate::terraform::collection::{Entry, ListKind, Object, ObjectKind};
 use crate::terraform::formula::Operation;
-use crate::terraform::stop::{Eval, Stop, check_size, with_formula};
+use crate::terraform::stop::{Eval, Stop, check_size};
 use crate::terraform::syntax::{Attribute, Body, Expr, Form};
 
 impl Evaluator<'_> {
@@ -14,7 +14,12 @@ impl Evaluator<'_> {
         if let Form::Literal(kind) = &expr.form {
             return Ok(Value::new(kind.clone(), &expr.span));
         }
-        match self.deeper(&expr.span, |this| this.form(expr, env)) {
+        let result = self.deeper(&expr.span, |this| match expr.form {
+            // A declaration is worked out once anyway, and a block reports its mistakes as it goes.
+            Form::Name(..) | Form::Body(_) | Form::Blocks(_) => this.form(expr, env),
+            _ => this.once_for_all_instances(expr, env, |this| this.form(expr, env)),
+        });
+        match result {
             Ok(value) => check_bounds(value, &expr.span),
             Err(Stop::Unknown(why)) => Ok(Value::unknown(why, &expr.span)),
             Err(stop) => Err(stop),
@@ -40,12 +45,15 @@ impl Evaluator<'_> {
             }
             Form::Call(call) => self.call(call, span, env),
             Form::Not(operand) => {
-                let operand = [self.eval(operand, env)?];
-                Ok(Value::bool(!with_formula(operand[0].require_bool(), || Operation::Not, &operand)?, span))
+                let operand = self.eval(operand, env)?;
+                let result = operand.require_bool().map(|flag| Value::bool(!flag, span));
+                self.or_formula(result, &Operation::Unary("!", &operand), span)
             }
             Form::Negate(operand) => {
                 let operand = self.eval(operand, env)?;
-                Ok(Value::number(-operand.require_number()?, span).marked_if(operand.is_sensitive()))
+                let result =
+                    operand.require_number().map(|it| Value::number(-it, span).marked_if(operand.is_sensitive()));
+                self.or_formula(result, &Operation::Unary("-", &operand), span)
             }
             Form::Binary(operator, operands) => self.binary(*operator, operands, span, env),
             Form::Conditional(parts) => self.conditional(parts, span, env),
@@ -86,7 +94,7 @@ impl Evaluator<'_> {
             let value = self.eval_or_unknown(&attribute.value, env)?;
             entries.extend(entry_for(attribute, value));
         }
-        Ok(Object::new(ObjectKind::Object, entries))
+        Ok(Object::of_block(entries))
     }
 }
 

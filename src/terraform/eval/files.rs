@@ -28,6 +28,9 @@ impl Evaluator<'_> {
                 self.files_read.push(place.clone());
                 Ok(Value::new(Kind::String(Text::of_file(place, bytes)), span))
             }
+            Ok(None) if self.is_exact() && !path.is_sensitive() => {
+                Err(Stop::invalid(format!("there is no file {place}"), span))
+            }
             // The file may be one that the apply writes, or that only its author has.
             Ok(None) => {
                 Err(no_file(path, format!("there is no file {place}"), "add the file, or correct the path", span))
@@ -118,12 +121,17 @@ impl Evaluator<'_> {
                 span,
             ));
         }
+        // Whether it is there yet depends on what has been run on this machine.
+        if self.is_exact() && self.written_files.contains(&*text) {
+            return Err(Stop::Unknown(Unknown::new(Reason::Function("file".into()), span)));
+        }
         let below = text.strip_prefix(&self.working_directory()).and_then(|rest| rest.strip_prefix('/'));
         Ok(self.in_tree(&TreePath::new(&below.unwrap_or(&text).replace('\\', "/"))))
     }
 
     fn render_template(&mut self, template: &syntax::Expr, variables: &Value) -> Eval<Value> {
-        if variables.as_unknown().is_none() {
+        let is_open = if self.is_exact() { variables.as_symbol().is_some() } else { variables.as_unknown().is_some() };
+        if !is_open {
             variables.require_object()?;
         }
         let value = self.eval(template, &Env::Only(variables))?;

@@ -6,6 +6,7 @@ use super::expand::iterator;
 use super::{Env, Evaluator};
 use crate::source::Span;
 use crate::terraform::collection::{Entry, ListKind, Object, ObjectKind, key_name};
+use crate::terraform::formula::{OpenLoop, Operation};
 use crate::terraform::require::Member;
 use crate::terraform::stop::{Eval, Stop, check_size};
 use crate::terraform::symbol::Role;
@@ -13,23 +14,33 @@ use crate::terraform::syntax::{Expr, For, Loop, Nested};
 use crate::terraform::{Kind, Unknown, Value};
 
 impl Evaluator<'_> {
-    pub(super) fn members(&mut self, over: &Loop, env: &Env<'_>) -> Eval<Vec<Member>> {
-        let collection = self.eval(&over.collection, env)?;
-        let members = self.in_provider_order(collection).members()?;
+    pub(super) fn members(&mut self, collection: &Value, over: &Loop) -> Eval<Vec<Member>> {
+        let members = self.in_provider_order(collection.clone()).members()?;
         self.spend(members.len(), &over.collection.span)?;
         Ok(members)
     }
 
     pub(super) fn for_expr(&mut self, each: &For, span: &Span, env: &Env<'_>) -> Eval<Value> {
+        let collection = self.eval(&each.over.collection, env)?;
+        if self.is_exact() && !collection.has_known_shape() {
+            return self.open_for(each, &collection, &collection, span, env);
+        }
         let mut results = Vec::new();
         let (mut kept, mut size) = (false, 0);
-        for member in self.members(&each.over, env)? {
+        for member in self.members(&collection, &each.over)? {
             let result = match member {
                 // If the filter dropped an item, the marker that repeats it is dropped too.
                 Member::Gap(gap) if gap.role() == Some(Role::Repeat) && !kept => None,
                 Member::Gap(gap) => Some(Member::Gap(gap)),
                 Member::Item { key, value } => {
-                    bind(&each.over, &key, &value, env, |env| self.iteration(each, span, env))?
+                    match bind(&each.over, &key, &value, env, |env| self.pass(each, span, env))? {
+                        Pass::Kept { key, value } => Some(Member::Item { key, value }),
+                        Pass::Dropped => None,
+                        Pass::Undecided(filter) if self.is_exact() => {
+                            return self.open_for(each, &collection, &filter, span, env);
+                        }
+                        Pass::Undecided(filter) => filter.why_unknown().map(|why| Member::Gap(Value::gap(&why, span))),
+                    }
                 }
             };
             kept = matches!(result, Some(Member::Item { .. }));
@@ -50,17 +61,56 @@ impl Evaluator<'_> {
         }
     }
 
-    fn iteration(&mut self, each: &For, span: &Span, env: &Env<'_>) -> Eval<Option<Member>> {
+    fn pass(&mut self, each: &For, span: &Span, env: &Env<'_>) -> Eval<Pass> {
         if let Some(filter) = &each.filter {
-            match self.eval(filter, env)?.require_bool() {
+            let filter = self.eval(filter, env)?;
+            match filter.require_bool() {
                 Ok(true) => {}
-                Ok(false) => return Ok(None),
-                Err(Stop::Unknown(why)) => return Ok(Some(Member::Gap(Value::gap(&why, span)))),
+                Ok(false) => return Ok(Pass::Dropped),
+                Err(Stop::Unknown(_)) => return Ok(Pass::Undecided(filter)),
                 Err(stop) => return Err(stop),
             }
         }
         let key = each.key.as_ref().map_or(Ok(Value::null(span)), |key| self.eval(key, env))?;
-        Ok(Some(Member::Item { key, value: self.eval(&each.value, env)? }))
+        Ok(Pass::Kept { key, value: self.eval(&each.value, env)? })
+    }
+
+    /// The loop as a formula, because `cause` is open: its collection, or its filter for one of the items.
+    fn open_for(&mut self, each: &For, collection: &Value, cause: &Value, span: &Span, env: &Env<'_>) -> Eval<Value> {
+        let Some(why) = cause.why_unknown() else { return Err(cause.expected("a collection")) };
+        let used = each.key.iter().chain([&each.value]).chain(&each.filter).flat_map(Expr::free_names).collect();
+        let open = self.in_open_loop(&each.over, used, &why, env, |this, variables, env| {
+            let mut part = |expr: &Expr| {
+                let result = this.eval(expr, env);
+                this.if_reached(result, span)
+            };
+            Ok(OpenLoop {
+                variables,
+                collection: collection.clone(),
+                key: each.key.as_ref().map(&mut part).transpose()?,
+                value: part(&each.value)?,
+                grouped: each.grouped,
+                filter: each.filter.as_ref().map(&mut part).transpose()?.filter(|it| it.as_bool() != Some(true)),
+                cause: cause.clone(),
+            })
+        })?;
+        self.formula(&why, &Operation::For(&open), span)
+    }
+
+    /// Runs `body` with a loop's names standing for any item. It is also given how they are written after `for`.
+    pub(super) fn in_open_loop<T>(
+        &mut self,
+        over: &Loop,
+        mut used: Vec<&str>,
+        why: &Unknown,
+        env: &Env<'_>,
+        body: impl FnOnce(&mut Self, String, &Env<'_>) -> Eval<T>,
+    ) -> Eval<T> {
+        let uses_key = over.key.as_ref().is_some_and(|key| used.contains(&key.as_str()));
+        used.retain(|name| *name != over.value && Some(*name) != over.key.as_deref());
+        self.for_any_item(why, &used, env, |this, any| {
+            bind(over, &any.key, &any.value, env, |env| body(this, any.spelled(uses_key), env))
+        })
     }
 
     pub(super) fn blocks(&mut self, blocks: &[Nested], span: &Span, env: &Env<'_>) -> Eval<Value> {
@@ -78,6 +128,13 @@ impl Evaluator<'_> {
 
     fn dynamic(&mut self, each: &Expr, name: &str, content: &Expr, env: &Env<'_>, out: &mut Vec<Value>) -> Eval<()> {
         let collection = self.eval_or_unknown(each, env)?;
+        if self.is_exact()
+            && !collection.has_known_shape()
+            && let Some(why) = collection.why_unknown()
+        {
+            out.push(self.open_dynamic(&collection, &why, name, content, env)?);
+            return Ok(());
+        }
         for iteration in self.split_for_each(&collection, &each.span, |_| Ok(()))? {
             let iterator = iterator(iteration.key, iteration.value);
             let was_muted = self.refusals.is_muted;
@@ -88,6 +145,39 @@ impl Evaluator<'_> {
         }
         Ok(())
     }
+
+    /// One block that stands for any number of them.
+    fn open_dynamic(
+        &mut self,
+        collection: &Value,
+        why: &Unknown,
+        name: &str,
+        content: &Expr,
+        env: &Env<'_>,
+    ) -> Eval<Value> {
+        let mut used = content.free_names();
+        used.retain(|used| *used != name);
+        self.for_any_item(why, &used, env, |this, any| {
+            let was_muted = std::mem::replace(&mut this.refusals.is_muted, true);
+            let block =
+                this.eval_or_unknown(content, &Env::Bound(name, &iterator(any.key.clone(), any.value.clone()), env))?;
+            this.refusals.is_muted = was_muted;
+            let head =
+                this.formula(why, &Operation::Dynamic { variables: &any.spelled(true), collection }, &content.span)?;
+            Ok(mark_may_exist(block, head.as_unknown().cloned()))
+        })
+    }
+}
+
+/// What the body of a `for` expression makes of one item.
+enum Pass {
+    Kept {
+        key: Value,
+        value: Value,
+    },
+    Dropped,
+    /// The filter has this value, which is open.
+    Undecided(Value),
 }
 
 /// Runs `body` with a loop's names set.

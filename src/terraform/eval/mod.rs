@@ -12,31 +12,39 @@ mod expr;
 mod files;
 mod loops;
 mod modules;
+mod open;
 mod operators;
 mod other_roots;
+mod planning;
 mod policy;
 mod providers;
 mod provisioners;
 mod refusals;
 mod rendered;
 mod resources;
+mod reuse;
+mod sources;
+mod steering;
 mod template;
 mod testing;
 mod variables;
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 use compact_str::CompactString;
 use itertools::Itertools;
 
 use super::collection::Summary;
-use super::dependencies::{BlockId, Graph};
+use super::dependencies::{ApplyOrder, BlockId, Graph};
 use super::functions::Patterns;
 use super::module::{Class, Module};
+use super::spelling::SecretOrigins;
 use super::stop::{Eval, MAX_DEPTH, MAX_RESULT_BYTES, MAX_STEPS, Stop};
 use super::syntax::Expr;
-use super::{Answers, Configuration, Download, Inputs, MissingModule, Move, Output, Provider, Unknown, Value};
+use super::{
+    Answers, Configuration, Download, Inputs, MissingModule, Move, Output, Precision, Provider, Unknown, Value,
+};
 use crate::secrets::Mask;
 use crate::source::{Diagnostic, Result, Span, limits};
 use crate::tree::{Tree, TreePath};
@@ -44,7 +52,9 @@ use downloads::Installed;
 use modules::Caller;
 pub(super) use modules::is_local;
 use refusals::Refusals;
+pub use rendered::is_computed_here;
 use resources::Instance;
+pub use sources::self_contained;
 pub use testing::FileRunner;
 pub use variables::automatic_files;
 
@@ -55,14 +65,29 @@ const DEEP_STACK_BYTES: usize = 256 << 20;
 /// How many steps starting a thread costs.
 const THREAD_STEPS: usize = 500;
 
-/// Evaluates the root module in `folder`, and every module that it calls.
+/// Evaluates the root module in `folder`, and every module that it calls, for the checker.
 pub fn evaluate_in(tree: &Tree, folder: &TreePath, inputs: &Inputs) -> Result<Configuration> {
-    let mut evaluator = Evaluator::new(tree, folder, inputs);
-    match evaluator.run(inputs) {
-        Ok(configuration) => Ok(configuration),
-        Err(Stop::Fatal(error)) => Err(Mask::new(&evaluator.secrets).guard(error)),
-        Err(Stop::Unknown(why) | Stop::Invalid(why)) => Err(Diagnostic::error(why.to_string()).into()),
-    }
+    Evaluator::new(tree, folder, inputs).finish(Evaluator::run)
+}
+
+/// Evaluates the module at the tree's root for a golden: nothing is assumed, and nothing is dropped.
+pub fn evaluate_exactly(tree: &Tree, inputs: &Inputs) -> Result<Configuration> {
+    Evaluator::new(tree, &TreePath::root(), inputs).finish(Evaluator::run_exactly)
+}
+
+/// [`evaluate_exactly`], and then [`evaluate_in`] if `accept` does not object. The files are parsed once.
+pub fn evaluate_both_ways<T>(
+    tree: &Tree,
+    inputs: &Inputs,
+    accept: impl FnOnce(Configuration) -> Result<T>,
+) -> Result<(T, Configuration)> {
+    let root = TreePath::root();
+    let mut exact = Evaluator::new(tree, &root, inputs);
+    let accepted = accept(exact.finish(Evaluator::run_exactly)?)?;
+    let mut assuming = Evaluator::new(tree, &root, inputs);
+    assuming.parsed = std::mem::take(&mut exact.parsed);
+    drop(exact);
+    Ok((accepted, assuming.finish(Evaluator::run)?))
 }
 
 struct Evaluator<'t> {
@@ -70,6 +95,7 @@ struct Evaluator<'t> {
     /// The root module's folder, where Terraform would be run and so where every path starts.
     folder: &'t TreePath,
     inputs: &'t Inputs,
+    precision: Precision,
     answers: &'t Answers,
     found: answers::Found,
     joined: other_roots::JoinedRoots<'t>,
@@ -81,9 +107,16 @@ struct Evaluator<'t> {
     notices: Vec<Diagnostic>,
     refusals: Refusals,
     secrets: BTreeSet<String>,
+    secret_origins: SecretOrigins,
+    /// The secrets that are taken for such by the name of their attribute.
+    guessed_secrets: HashSet<String>,
+    unset_variables: Vec<Unknown>,
     /// The root module's variables that were given a value.
     assigned: HashMap<CompactString, Value>,
+    /// The modules that were called, by their folders.
     modules: HashMap<TreePath, Arc<Module>>,
+    /// Every module whose files have been read, by this evaluation or by one before it.
+    parsed: HashMap<TreePath, Arc<Module>>,
     installed: Option<Installed>,
     downloads: Vec<Download>,
     templates: HashMap<TreePath, Arc<Expr>>,
@@ -92,6 +125,15 @@ struct Evaluator<'t> {
     patterns: Patterns,
     /// Set while a run of a test file is evaluated.
     test: Option<testing::Testing>,
+    /// The paths of files that a resource or a data source writes.
+    written_files: HashSet<String>,
+    results: reuse::Results,
+    /// Each `count`, `for_each` and `enabled` that is open, by its scope and the address of its block there.
+    open_amounts: HashMap<(usize, String), Value>,
+    /// How many operations of the current cell were left open, and so may still fail.
+    open_steps: usize,
+    /// How many loops over an open collection the current expression is in.
+    open_loops: usize,
     /// The cells being worked out, outermost first.
     running: Vec<CellId>,
     depth: usize,
@@ -141,12 +183,32 @@ enum Env<'a> {
     Bound(&'a str, &'a Value, &'a Env<'a>),
 }
 
+impl Env<'_> {
+    /// Whether the name means something other than it does in the module.
+    fn binds(&self, name: &str) -> bool {
+        match self {
+            Self::Module(_) => false,
+            Self::Only(_) => true,
+            Self::Bound(bound, _, outer) => *bound == name || outer.binds(name),
+        }
+    }
+
+    fn scope(&self) -> Option<usize> {
+        match self {
+            Self::Module(scope) => Some(*scope),
+            Self::Only(_) => None,
+            Self::Bound(_, _, outer) => outer.scope(),
+        }
+    }
+}
+
 impl<'t> Evaluator<'t> {
     fn new(tree: &'t Tree, folder: &'t TreePath, inputs: &'t Inputs) -> Self {
         Self {
             tree,
             folder,
             inputs,
+            precision: Precision::Assuming,
             answers: &inputs.answers,
             found: HashMap::new(),
             joined: other_roots::JoinedRoots::among(&inputs.answers.roots),
@@ -157,8 +219,12 @@ impl<'t> Evaluator<'t> {
             notices: Vec::new(),
             refusals: Refusals::default(),
             secrets: BTreeSet::new(),
+            secret_origins: SecretOrigins::default(),
+            guessed_secrets: HashSet::new(),
+            unset_variables: Vec::new(),
             assigned: HashMap::new(),
             modules: HashMap::new(),
+            parsed: HashMap::new(),
             installed: None,
             downloads: Vec::new(),
             templates: HashMap::new(),
@@ -166,6 +232,11 @@ impl<'t> Evaluator<'t> {
             providers: HashMap::new(),
             patterns: Patterns::default(),
             test: None,
+            written_files: HashSet::new(),
+            results: HashMap::new(),
+            open_amounts: HashMap::new(),
+            open_steps: 0,
+            open_loops: 0,
             running: Vec::new(),
             depth: 0,
             steps: 0,
@@ -173,14 +244,36 @@ impl<'t> Evaluator<'t> {
         }
     }
 
-    fn run(&mut self, inputs: &Inputs) -> Eval<Configuration> {
-        if let Some(data) = &inputs.data_folder {
-            self.tree.allow(&self.folder.join(data.as_str()));
-        }
+    fn finish<T>(&mut self, run: impl FnOnce(&mut Self) -> Eval<T>) -> Result<T> {
+        run(self).map_err(|stop| match stop {
+            Stop::Fatal(error) => Mask::new(&self.secrets).guard(error),
+            Stop::Unknown(why) | Stop::Invalid(why) => Diagnostic::error(why.to_string()).into(),
+        })
+    }
+
+    fn run_exactly(&mut self) -> Eval<Configuration> {
+        self.precision = Precision::Exact;
+        let configuration = self.run()?;
+        self.with_steering(configuration)
+    }
+
+    /// Adds to an exact evaluation all that only a golden needs.
+    fn with_steering(&mut self, mut configuration: Configuration) -> Eval<Configuration> {
+        configuration.steering = self.steering()?;
+        configuration.apply_order = Some(ApplyOrder::of(&configuration));
+        self.check_plan(&configuration);
+        configuration.refusals.append(&mut self.refusals.found);
+        configuration.secrets.extend(std::mem::take(&mut self.secrets));
+        configuration.secret_origins = std::mem::take(&mut self.secret_origins);
+        Ok(configuration)
+    }
+
+    fn run(&mut self) -> Eval<Configuration> {
+        let inputs = self.inputs;
+        self.allow_data_folder();
         let files = self.files_of_module(self.folder)?;
-        let root = Arc::new(Module::load(self.tree, &TreePath::root(), &files)?.unwrap_or_default());
+        let root = self.parse_module(&TreePath::root(), &files)?.unwrap_or_default();
         self.open_scope(root.clone(), String::new(), None, None);
-        self.check_names(&root);
         self.assign_variables(&root, &files, inputs)?;
         self.evaluate_root(&root)
     }
@@ -208,6 +301,8 @@ impl<'t> Evaluator<'t> {
             notices: std::mem::take(&mut self.notices),
             refusals: std::mem::take(&mut self.refusals.found),
             secrets: std::mem::take(&mut self.secrets).into_iter().collect(),
+            unset_variables: std::mem::take(&mut self.unset_variables),
+            ..Configuration::default()
         })
     }
 
@@ -243,7 +338,7 @@ impl<'t> Evaluator<'t> {
             module
                 .moves
                 .iter()
-                .map(move |(from, to)| Move { from: format!("{prefix}{from}"), to: format!("{prefix}{to}") })
+                .map(move |it| Move { from: format!("{prefix}{}", it.from), to: format!("{prefix}{}", it.to) })
         });
         moves.collect()
     }
@@ -276,11 +371,13 @@ impl<'t> Evaluator<'t> {
             CellId::Attribute { instance, .. } => self.instances[instance].may_exist.is_some(),
         };
         let was_muted = std::mem::replace(&mut self.refusals.is_muted, may_not_exist);
+        let outer = (std::mem::take(&mut self.open_steps), std::mem::take(&mut self.open_loops));
         let result = match id {
             CellId::Declaration { scope, index } => self.declaration(scope, index),
             CellId::Attribute { instance, index } => self.attribute(instance, index),
         };
         self.running.pop();
+        (self.open_steps, self.open_loops) = outer;
         let value = match result {
             Ok(value) => value,
             Err(stop) => self.or_unknown(Err(stop), &self.describe(id).1)?,
@@ -309,8 +406,14 @@ impl<'t> Evaluator<'t> {
             Class::Local | Class::Output => {
                 let missing = || Stop::invalid("it has no `value`", &declaration.span);
                 let value = self.eval(declaration.body.get("value").ok_or_else(missing)?, &Env::Module(scope))?;
-                let unmarked = declaration.is_sensitive() && value.is_known() && !value.is_sensitive();
-                Ok(if unmarked { self.mark_sensitive(&value) } else { value })
+                if !declaration.is_sensitive() || value.is_sensitive() {
+                    return Ok(value);
+                }
+                Ok(match (value.is_known(), self.precision) {
+                    (true, _) => self.mark_sensitive(&value),
+                    (false, Precision::Exact) => value.marked_in_parts(),
+                    (false, Precision::Assuming) => value,
+                })
             }
         }
     }

@@ -78,9 +78,10 @@ impl Evaluator<'_> {
         let reason = Reason::MissingModule { address: address.clone(), problem, help };
         let reason = Unknown::new(reason, &call.span.first_line());
         let (span, arguments) = (call.span.clone(), Value::null(&call.span));
-        self.missing_modules.push(MissingModule { address, span, arguments, reason: reason.clone() });
+        let outputs = self.missing_value(&reason, address.clone(), &call.span);
+        self.missing_modules.push(MissingModule { address, span, arguments, reason });
         self.missing_callers.push(caller.clone());
-        Ok(Value::unknown(reason, &call.span))
+        Ok(outputs)
     }
 
     /// Done last: two missing modules may each be given the other's outputs.
@@ -176,13 +177,23 @@ impl Evaluator<'_> {
             Ok(files) => files,
             Err(error) => return Ok(Err(NotLoaded::unreadable(&error))),
         };
-        let Some(module) = Module::load(self.tree, &folder, &files)?.map(Arc::new) else {
+        let Some(module) = self.parse_module(&folder, &files)? else {
             let help = "check the module's `source`, or run `terraform get`";
             return Ok(Err(NotLoaded::new(format!("has no Terraform files in {folder}"), help)));
         };
-        self.check_names(&module);
         self.modules.insert(folder, module.clone());
         Ok(Ok(module))
+    }
+
+    /// `None` if the files hold no Terraform.
+    pub(super) fn parse_module(&mut self, folder: &TreePath, files: &[TreePath]) -> Eval<Option<Arc<Module>>> {
+        if let Some(module) = self.parsed.get(folder) {
+            return Ok(Some(module.clone()));
+        }
+        let Some(module) = Module::load(self.tree, folder, files)?.map(Arc::new) else { return Ok(None) };
+        self.check_names(&module);
+        self.parsed.insert(folder.clone(), module.clone());
+        Ok(Some(module))
     }
 
     /// Follows `path` from a call. Only the outputs that it names are worked out, as in Terraform,

@@ -3,9 +3,10 @@
 use super::{Env, Evaluator};
 use crate::source::Span;
 use crate::terraform::collection::{Entry, ListKind, Object, ObjectKind, identical};
+use crate::terraform::equality::proven_equal;
 use crate::terraform::formula::Operation;
 use crate::terraform::functions::as_decimal;
-use crate::terraform::stop::{Eval, Stop, with_formula};
+use crate::terraform::stop::{Eval, Stop};
 use crate::terraform::syntax::{BinaryOperator as Op, Expr, Form};
 use crate::terraform::types::Type;
 use crate::terraform::{Kind, Unknown, Value, idioms};
@@ -13,16 +14,21 @@ use crate::terraform::{Kind, Unknown, Value, idioms};
 impl Evaluator<'_> {
     pub(super) fn binary(&mut self, operator: Op, [a, b]: &[Expr; 2], span: &Span, env: &Env<'_>) -> Eval<Value> {
         if matches!(operator, Op::And | Op::Or) {
-            return self.logic(operator == Op::Or, a, b, env).map(|flag| Value::bool(flag, span));
+            return self.logic(operator, a, b, span, env);
         }
         let operands = [self.eval(a, env)?, self.eval(b, env)?];
-        with_formula(self.operate(operator, &operands, span), || Operation::Binary(operator), &operands)
+        let result = self.operate(operator, &operands, span);
+        self.or_formula(result, &Operation::Binary(operator, &operands), span)
     }
 
     fn operate(&mut self, operator: Op, [a, b]: &[Value; 2], span: &Span) -> Eval<Value> {
         if matches!(operator, Op::Eq | Op::NotEq) {
             self.spend(a.summary().size.min(b.summary().size) / 256, span)?;
-            return Ok(Value::bool(self.equal(a, b)? == (operator == Op::Eq), span));
+            let are_equal = match a.why_unknown().or_else(|| b.why_unknown()) {
+                Some(why) if self.is_exact() => proven_equal(a, b).ok_or(Stop::Unknown(why))?,
+                _ => self.equal(a, b)?,
+            };
+            return Ok(Value::bool(are_equal == (operator == Op::Eq), span));
         }
         if let (Op::Minus, Some(bits)) = (operator, idioms::bits_up_to(a, b, span)) {
             return Ok(bits);
@@ -46,20 +52,35 @@ impl Evaluator<'_> {
         Ok(Value::number(as_decimal(number), span).marked_if(a.is_sensitive() || b.is_sensitive()))
     }
 
-    /// An operand that is `decisive` settles the result, whatever is wrong with the other.
-    fn logic(&mut self, decisive: bool, a: &Expr, b: &Expr, env: &Env<'_>) -> Eval<bool> {
-        let first = self.eval(a, env).and_then(|a| a.require_bool());
-        match first {
-            Ok(flag) if flag == decisive => return Ok(decisive),
+    /// `true` settles `||` and `false` settles `&&`, whatever is wrong with the other operand.
+    fn logic(&mut self, operator: Op, a: &Expr, b: &Expr, span: &Span, env: &Env<'_>) -> Eval<Value> {
+        let decisive = operator == Op::Or;
+        let first = self.eval(a, env);
+        match &first {
+            Ok(value) if value.as_bool() == Some(decisive) => return Ok(Value::bool(decisive, span)),
             Err(Stop::Fatal(_)) => return first,
             _ => {}
         }
-        match (first, self.eval(b, env).and_then(|b| b.require_bool())) {
+        let second = self.eval(b, env);
+        let open = [&first, &second].into_iter().flatten().find_map(Value::why_unknown);
+        if self.is_exact()
+            && let Some(why) = open
+        {
+            let operands = [self.if_reached(first, span)?, self.if_reached(second, span)?];
+            return match (operands[0].as_bool(), operands[1].as_bool()) {
+                (_, Some(flag)) if flag == decisive => Ok(Value::bool(decisive, span)),
+                (_, Some(_)) => Ok(operands[0].clone()),
+                (Some(_), _) => Ok(operands[1].clone()),
+                (None, None) => self.formula(&why, &Operation::Binary(operator, &operands), span),
+            };
+        }
+        let flag = match (first.and_then(|a| a.require_bool()), second.and_then(|b| b.require_bool())) {
             (Err(stop), Ok(flag)) if flag != decisive => Err(stop),
             (Err(Stop::Unknown(why)), Err(Stop::Invalid(_))) => Err(Stop::Unknown(why)),
             (Err(Stop::Unknown(why)), Err(Stop::Unknown(_))) if why.can_be_supplied() => Err(Stop::Unknown(why)),
             (_, second) => second,
-        }
+        };
+        Ok(Value::bool(flag?, span))
     }
 
     pub(super) fn conditional(&mut self, [test, yes, no]: &[Expr; 3], span: &Span, env: &Env<'_>) -> Eval<Value> {
@@ -71,12 +92,12 @@ impl Evaluator<'_> {
             Err(stop) => return Err(stop),
         };
         let mut branch = |expr| match self.eval(expr, env) {
-            Err(Stop::Invalid(_)) => Err(Stop::Unknown(why.clone())),
-            other => other,
+            Err(Stop::Invalid(_)) if !self.is_exact() => Err(Stop::Unknown(why.clone())),
+            other => self.if_reached(other, span),
         };
         let (yes, no) = (branch(yes)?, branch(no)?);
         self.spend(yes.summary().size.min(no.summary().size) / 16, span)?;
-        Ok(common_part(&yes, &no, &test, &why, span))
+        self.common_part([&test, &yes, &no], &why, span)
     }
 
     /// The branch that is taken, converted to the type that it shares with the other.
@@ -85,54 +106,54 @@ impl Evaluator<'_> {
         if matches!(value.kind(), Kind::Null | Kind::String(_) | Kind::Symbol(_)) {
             return Ok(value);
         }
-        // As in Terraform, a fault in the other branch only leaves that part without a type.
-        let other = match self.eval(other, env) {
-            Err(Stop::Invalid(why)) => shape_of(other, &why),
-            other => other?,
-        };
+        let open_steps = self.open_steps;
+        let other = self.eval_for_its_type(other, env)?;
+        self.open_steps = open_steps;
         self.spend((value.summary().size + other.summary().size) / 1024, &taken.span)?;
         Ok(Type::common(&[&value, &other]).convert(&value).unwrap_or(value))
     }
-}
 
-/// An expression that is invalid somewhere inside, as far as its type shows in how it is written.
-fn shape_of(expr: &Expr, why: &Unknown) -> Value {
-    let span = &expr.span;
-    match &expr.form {
-        Form::Tuple(items) => Value::list(ListKind::Tuple, items.iter().map(|it| shape_of(it, why)).collect(), span),
-        Form::Object(items) if items.iter().all(|(key, _)| matches!(key.form, Form::Literal(_))) => {
-            let entry = |(key, value): &(Expr, Expr)| Some(Entry::new(key.as_word()?, span, shape_of(value, why)));
-            Value::object(ObjectKind::Object, items.iter().filter_map(entry).collect(), span)
+    /// As in Terraform, a fault in the branch that is not taken only leaves that part of it without a type.
+    fn eval_for_its_type(&mut self, expr: &Expr, env: &Env<'_>) -> Eval<Value> {
+        let span = &expr.span;
+        match (self.eval(expr, env), &expr.form) {
+            (Err(Stop::Invalid(_)), Form::Tuple(items)) => {
+                let items = items.iter().map(|item| self.eval_for_its_type(item, env));
+                Ok(Value::list(ListKind::Tuple, items.collect::<Eval<_>>()?, span))
+            }
+            (Err(Stop::Invalid(_)), Form::Object(items)) if expr.fields().len() == items.len() => {
+                let fields = expr.fields().into_iter();
+                let entries =
+                    fields.map(|(name, value)| Ok(Entry::new(name, span, self.eval_for_its_type(value, env)?)));
+                Ok(Value::object(ObjectKind::Object, entries.collect::<Eval<_>>()?, span))
+            }
+            (Err(Stop::Invalid(_)), _) => Ok(Value::null(span)),
+            (result, _) => result,
         }
-        _ => Value::unknown(why.clone(), span),
     }
-}
 
-/// What two values have in common, with the rest unknown.
-fn common_part(a: &Value, b: &Value, test: &Value, why: &Unknown, span: &Span) -> Value {
-    let same_names = |a: &Object, b: &Object| {
-        a.entries().iter().map(|entry| &entry.name).eq(b.entries().iter().map(|entry| &entry.name))
-    };
-    match (a.kind(), b.kind()) {
-        _ if identical(a, b) => if b.is_sensitive() { b } else { a }.clone(),
-        _ if let Some(length) = idioms::length_or_null(a, b) => length.clone(),
-        (Kind::List(x), Kind::List(y))
-            if x.items().len() == y.items().len() && x.first_gap().or(y.first_gap()).is_none() =>
-        {
-            Value::list(
-                x.kind(),
-                x.items().iter().zip(y.items()).map(|(a, b)| common_part(a, b, test, why, span)).collect(),
-                span,
-            )
-        }
-        (Kind::Object(x), Kind::Object(y)) if same_names(x, y) && x.rest().or(y.rest()).is_none() => {
-            let pairs = x.entries().iter().zip(y.entries());
-            Value::object(
-                x.kind(),
-                pairs.map(|(a, b)| a.with_value(common_part(&a.value, &b.value, test, why, span))).collect(),
-                span,
-            )
-        }
-        _ => Value::unknown(why.made_by(Operation::Conditional, &[test.clone(), a.clone(), b.clone()]), span),
+    /// What the two branches of an open test have in common, with the rest unknown.
+    fn common_part(&mut self, [test, a, b]: [&Value; 3], why: &Unknown, span: &Span) -> Eval<Value> {
+        let same_names = |a: &Object, b: &Object| {
+            a.entries().iter().map(|entry| &entry.name).eq(b.entries().iter().map(|entry| &entry.name))
+        };
+        Ok(match (a.kind(), b.kind()) {
+            _ if identical(a, b) => if b.is_sensitive() { b } else { a }.clone(),
+            _ if let Some(length) = idioms::length_or_null(a, b) => length.clone(),
+            (Kind::List(x), Kind::List(y))
+                if x.items().len() == y.items().len() && x.first_gap().or(y.first_gap()).is_none() =>
+            {
+                let items = x.items().iter().zip(y.items()).map(|(a, b)| self.common_part([test, a, b], why, span));
+                Value::list(x.kind(), items.collect::<Eval<_>>()?, span)
+            }
+            (Kind::Object(x), Kind::Object(y)) if same_names(x, y) && x.rest().or(y.rest()).is_none() => {
+                let pairs = x.entries().iter().zip(y.entries());
+                let entries =
+                    pairs.map(|(a, b)| Ok(a.with_value(self.common_part([test, &a.value, &b.value], why, span)?)));
+                Value::object(x.kind(), entries.collect::<Eval<_>>()?, span)
+            }
+            _ if self.is_exact() => self.formula(why, &Operation::Conditional([test, a, b]), span)?,
+            _ => Value::unknown(why.clone(), span),
+        })
     }
 }

@@ -122,6 +122,9 @@ fn grouped(
 
 /// The items or the nested blocks under `name`, if it is known how many there are.
 fn list(block: &Value, name: &str) -> Eval<Vec<Value>> {
+    if let Some(open) = block.get(name).filter(|list| list.as_symbol().is_some()) {
+        open.require_known()?;
+    }
     let items = block.get(name).map(Value::require_all_items).transpose()?.unwrap_or_default();
     items.iter().find_map(Value::may_exist).map_or(Ok(items.to_vec()), |why| Err(Stop::Unknown(why.clone())))
 }

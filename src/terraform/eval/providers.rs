@@ -7,46 +7,52 @@ use crate::source::Span;
 use crate::terraform::dependencies::BlockId;
 use crate::terraform::meta::ProviderName;
 use crate::terraform::stop::Eval;
-use crate::terraform::syntax::{Block, Expr};
 use crate::terraform::{Provider, Value};
-
-/// A provider, as the module that configures it names it. If no module does, that is the root.
-struct Resolved {
-    name: ProviderName,
-    block: Option<BlockId>,
-}
 
 impl Evaluator<'_> {
     /// The index is among the `provider` blocks of that scope's module.
     pub(super) fn provider_block(&self, instance: usize) -> Option<BlockId> {
-        self.resolve_provider(instance)?.block
+        let (scope, wanted) = self.provider_home(instance);
+        Some(BlockId { scope, index: self.configured_provider(scope, &wanted)? })
     }
 
     /// The root module's name for an instance's provider, unless a called module configures that itself.
     pub(super) fn provider_name_in_root(&self, instance: usize) -> Option<ProviderName> {
-        let resolved = self.resolve_provider(instance)?;
-        resolved.block.is_none_or(|block| block.scope == 0).then_some(resolved.name)
+        let (scope, name) = self.provider_home(instance);
+        (scope == 0).then_some(name)
     }
 
-    fn resolve_provider(&self, instance: usize) -> Option<Resolved> {
+    /// As a golden names an instance's provider: `aws.west`, or `module.dns.aws` for one that a module configures.
+    pub(super) fn provider_title(&self, instance: usize) -> String {
+        let (scope, name) = self.provider_home(instance);
+        format!("{}{name}", self.scopes[scope].prefix)
+    }
+
+    /// The scope where the search for an instance's provider ends, and what the provider is called there.
+    pub(super) fn provider_home(&self, instance: usize) -> (usize, ProviderName) {
         let mut scope = self.instances[instance].scope;
         let resource = &self.scopes[scope].module.declarations[self.instances[instance].declaration];
         let mut wanted = resource.meta.provider.clone().unwrap_or_else(|| ProviderName::implied_by(&resource.kind));
-        loop {
-            let is_wanted = |block: &Block| {
-                let alias = block.body.get("alias").and_then(Expr::as_word);
-                // In a called module, a block that sets nothing only declares what the caller must pass.
-                let is_placeholder = scope > 0 && block.body.attributes().len() == usize::from(alias.is_some());
-                block.labels == [wanted.name.as_str()] && alias == wanted.alias.as_deref() && !is_placeholder
-            };
-            if let Some(index) = self.scopes[scope].module.providers.iter().position(is_wanted) {
-                return Some(Resolved { name: wanted, block: Some(BlockId { scope, index }) });
+        while self.configured_provider(scope, &wanted).is_none()
+            && let Some(caller) = &self.scopes[scope].caller
+        {
+            match self.scopes[caller.scope].module.declarations[caller.declaration].meta.providers.get(&wanted) {
+                Some(passed) => wanted = passed.clone(),
+                // Only a provider without an alias is inherited.
+                None if wanted.alias.is_some() => break,
+                None => {}
             }
-            let Some(caller) = &self.scopes[scope].caller else { return Some(Resolved { name: wanted, block: None }) };
-            let passed = self.scopes[caller.scope].module.declarations[caller.declaration].meta.providers.get(&wanted);
-            wanted = passed.cloned().or(wanted.alias.is_none().then_some(wanted))?;
             scope = caller.scope;
         }
+        (scope, wanted)
+    }
+
+    fn configured_provider(&self, scope: usize, wanted: &ProviderName) -> Option<usize> {
+        self.scopes[scope].module.providers.iter().position(|block| {
+            // In a called module, a block that sets nothing only declares what the caller must pass.
+            let is_placeholder = scope > 0 && block.body.attributes().len() == usize::from(wanted.alias.is_some());
+            ProviderName::of_block(block) == *wanted && !is_placeholder
+        })
     }
 
     pub(super) fn provider(&mut self, id: BlockId) -> Eval<Arc<Provider>> {

@@ -3,7 +3,7 @@
 use super::{Evaluator, policy};
 use crate::facts::cloud::partition_of;
 use crate::source::Span;
-use crate::terraform::collection::{Entry, ObjectKind};
+use crate::terraform::collection::{Entry, ObjectKind, holds_unknown};
 use crate::terraform::stop::{Eval, Stop};
 use crate::terraform::text::{Builder, Encoding, Text};
 use crate::terraform::types::Type;
@@ -49,15 +49,45 @@ pub(super) fn rendered_attributes(address: &Address) -> &'static [&'static str] 
     renderer(address).map_or(&[], |(_, attributes)| attributes)
 }
 
+/// Whether it is a data source that asks nobody, so that its arguments matter only through what it gives.
+pub fn is_computed_here(address: &Address) -> bool {
+    address.mode() == Mode::Data
+        && renderer(address).is_some_and(|(renderer, _)| !matches!(renderer, Renderer::LocalFile))
+}
+
 impl Evaluator<'_> {
     /// An object of the rendered attributes, less any that the configuration does not settle after all.
     pub(super) fn render(&mut self, instance: usize, span: &Span) -> Eval<Value> {
         let Some((renderer, names)) = renderer(&self.instances[instance].address) else { return Ok(Value::null(span)) };
+        let values = match self.rendered_values(instance, renderer, names, span) {
+            Ok(values) if self.is_exact() && values.iter().any(holds_unknown) => Vec::new(),
+            Err(Stop::Unknown(_)) if self.is_exact() => Vec::new(),
+            // The apply may write the file before it is read.
+            Err(Stop::Invalid(_)) if self.is_exact() && matches!(renderer, Renderer::LocalFile) => Vec::new(),
+            values => values?,
+        };
+        let entries = names.iter().zip(values).map(|(name, value)| Entry::new(*name, span, value));
+        Ok(Value::object(ObjectKind::Object, entries.collect(), span))
+    }
+
+    fn rendered_values(
+        &mut self,
+        instance: usize,
+        renderer: Renderer,
+        names: &[&str],
+        span: &Span,
+    ) -> Eval<Vec<Value>> {
         let arguments = self.arguments(instance)?;
         self.spend(arguments.summary().size / 256, span)?;
         let argument = |name| arguments.get(name).cloned().unwrap_or_else(|| Value::null(span));
         let strings = |texts: &[&str]| texts.iter().map(|text| Value::string(text, span)).collect();
-        let values = match renderer {
+        Ok(match renderer {
+            Renderer::CloudInit if self.is_exact() && !is_settled_but_for_contents(&arguments) => Vec::new(),
+            Renderer::Partition | Renderer::ServicePrincipal
+                if self.is_exact() && self.provider_setting(instance, "region", span)?.as_str().is_none() =>
+            {
+                Vec::new()
+            }
             Renderer::CloudInit => vec![cloud_init(&arguments, span)?],
             Renderer::DefaultTags => {
                 let blocks = self.provider_setting(instance, "default_tags", span)?;
@@ -90,9 +120,7 @@ impl Evaluator<'_> {
                 ((_, suffix @ "amazonaws.com"), Some(service)) => strings(&[&format!("{service}.{suffix}"), suffix]),
                 _ => Vec::new(),
             },
-        };
-        let entries = names.iter().zip(values).map(|(name, value)| Entry::new(*name, span, value));
-        Ok(Value::object(ObjectKind::Object, entries.collect(), span))
+        })
     }
 
     /// Without a known region, it is taken to be `aws`.
@@ -100,6 +128,16 @@ impl Evaluator<'_> {
         let region = self.provider_setting(instance, "region", span)?;
         Ok(partition_of(region.as_str().unwrap_or_default()))
     }
+}
+
+/// Whether all that makes up a cloud-init message is known and may be shown, apart from what its parts contain.
+fn is_settled_but_for_contents(block: &Value) -> bool {
+    let is_settled = |entry: &Entry| match entry.name.as_str() {
+        "content" => true,
+        "part" => entry.value.items().iter().all(is_settled_but_for_contents),
+        _ => entry.value.is_known() && !entry.value.is_sensitive(),
+    };
+    block.has_known_shape() && block.may_exist().is_none() && block.entries().iter().all(is_settled)
 }
 
 /// The parts as one MIME message, compressed and encoded unless the arguments say not to.

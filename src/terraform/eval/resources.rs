@@ -4,12 +4,18 @@ use super::expand::Binding;
 use super::expr::entry_for;
 use super::rendered::is_rendered;
 use super::{Cell, CellId, Evaluator};
+use crate::secrets::{self, Secrecy};
 use crate::source::Span;
-use crate::terraform::collection::{Entry, ListKind, Object, ObjectKind};
+use crate::terraform::address::without_keys;
+use crate::terraform::collection::{Entry, ListKind, Object};
 use crate::terraform::stop::Eval;
 use crate::terraform::symbol::Role;
 use crate::terraform::syntax::Body;
 use crate::terraform::{Address, Kind, Mode, Origin, Reference, Resource, Step, Unknown, Value};
+
+/// The arguments that name a file which their block writes.
+const FILE_WRITERS: [(&str, &str); 3] =
+    [("archive_file", "output_path"), ("local_file", "filename"), ("local_sensitive_file", "filename")];
 
 pub(super) struct Instance {
     pub address: Address,
@@ -59,6 +65,29 @@ impl Evaluator<'_> {
 
     /// `name` of the instance that `whole` refers to: as configured, as answered, or else a reference.
     pub(super) fn read(&mut self, whole: &Reference, name: &str, span: &Span) -> Eval<Value> {
+        let value = self.read_unmarked(whole, name, span)?;
+        if !self.is_exact() || value.as_reference().is_some() {
+            return Ok(value);
+        }
+        if FILE_WRITERS.contains(&(whole.address.kind(), name)) {
+            self.written_files.extend(value.as_str().map(str::to_owned));
+        }
+        if !secrets::is_secret_argument(whole.address.kind(), name) {
+            return Ok(value);
+        }
+        // The provider marks it, so whatever is made of it is a secret too.
+        let origin = format!("{}.{name}", without_keys(whole.address.as_str()));
+        Ok(value.map_leaves(&mut |leaf| match leaf.as_str() {
+            Some(text) if !leaf.is_sensitive() && Secrecy::Always.covers(text) => {
+                self.guessed_secrets.insert(text.to_owned());
+                self.secret_origins.note(leaf, &origin);
+                self.mark_sensitive(leaf)
+            }
+            _ => leaf.clone(),
+        }))
+    }
+
+    fn read_unmarked(&mut self, whole: &Reference, name: &str, span: &Span) -> Eval<Value> {
         if let Some(value) = self.read_in_test(whole, name, span)? {
             return Ok(value);
         }
@@ -74,6 +103,9 @@ impl Evaluator<'_> {
             return Ok(answer);
         }
         let Some(index) = index else {
+            if self.is_exact() {
+                return Ok(Value::reference(reference(), span));
+            }
             if let Some(computed) = self.computed(whole, name, span)? {
                 return Ok(computed);
             }
@@ -91,7 +123,11 @@ impl Evaluator<'_> {
             unset if unset.is_null() => {
                 self.answer(whole, name)?.unwrap_or_else(|| Value::reference(reference(), span))
             }
+            blocks if self.is_exact() && !written.is_empty() && has_open_blocks(&blocks) => {
+                Value::reference(reference(), span)
+            }
             blocks if !written.is_empty() => with_computed_attributes(&blocks, &written, &reference(), span),
+            value if self.is_exact() => value,
             value => self.read_back(whole, name, value, span)?,
         })
     }
@@ -119,7 +155,7 @@ impl Evaluator<'_> {
         for (index, attribute) in declaration.body.attributes().iter().enumerate() {
             entries.extend(entry_for(attribute, self.force(CellId::Attribute { instance, index })?));
         }
-        Ok(Value::object(ObjectKind::Object, entries, &declaration.span))
+        Ok(Value::of_object(Object::of_block(entries), &declaration.span))
     }
 
     pub(super) fn resource(&mut self, instance: usize) -> Eval<Resource> {
@@ -132,9 +168,20 @@ impl Evaluator<'_> {
             ignored_arguments: declaration.meta.ignored_arguments(),
             body: self.arguments(instance)?,
             origin: Origin::Source,
-            provisioners: self.provisioners(instance)?,
+            provisioners: if self.is_exact() { Vec::new() } else { self.provisioners(instance)? },
             provider: self.provider_block(instance).map(|block| self.provider(block)).transpose()?,
         })
+    }
+}
+
+/// Whether there is a block in the value, at any depth, that stands for an unknown number of them.
+fn has_open_blocks(value: &Value) -> bool {
+    match value.kind() {
+        Kind::List(list) => list.items().iter().any(has_open_blocks),
+        Kind::Object(block) if block.is_block() => {
+            block.may_exist().is_some() || block.entries().iter().any(|entry| has_open_blocks(&entry.value))
+        }
+        _ => false,
     }
 }
 

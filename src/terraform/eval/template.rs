@@ -3,9 +3,10 @@
 use super::loops::bind;
 use super::{Env, Evaluator};
 use crate::source::Span;
+use crate::terraform::formula::{OpenLoop, Operation};
 use crate::terraform::require::Member;
 use crate::terraform::stop::{BUILT_BYTES_PER_STEP, Eval, Stop, check_size};
-use crate::terraform::syntax::{Expr, Loop, Part};
+use crate::terraform::syntax::{Expr, Loop, Part, free_names_in};
 use crate::terraform::text::Builder;
 use crate::terraform::{Unknown, Value};
 
@@ -52,8 +53,15 @@ impl Evaluator<'_> {
     }
 
     fn write_if(&mut self, test: &Expr, yes: &[Part], no: &[Part], env: &Env<'_>, text: &mut Builder) -> Eval<()> {
-        match self.eval(test, env)?.require_bool() {
+        let condition = self.eval(test, env)?;
+        match condition.require_bool() {
             Ok(flag) => self.write(if flag { yes } else { no }, env, text),
+            Err(Stop::Unknown(why)) if self.is_exact() => {
+                let (yes, no) =
+                    (self.text_if_reached(yes, &test.span, env)?, self.text_if_reached(no, &test.span, env)?);
+                text.push(&self.formula(&why, &Operation::Conditional([&condition, &yes, &no]), &test.span)?);
+                Ok(())
+            }
             Err(Stop::Unknown(why)) => {
                 write_unknown(why, &test.span, yes, text);
                 Ok(())
@@ -63,7 +71,15 @@ impl Evaluator<'_> {
     }
 
     fn write_for(&mut self, over: &Loop, body: &[Part], env: &Env<'_>, text: &mut Builder) -> Eval<()> {
-        for member in self.members(over, env)? {
+        let collection = self.eval(&over.collection, env)?;
+        if self.is_exact()
+            && !collection.has_known_shape()
+            && let Some(why) = collection.why_unknown()
+        {
+            text.push(&self.joined_loop(over, body, &collection, &why, env)?);
+            return Ok(());
+        }
+        for member in self.members(&collection, over)? {
             match member {
                 Member::Item { key, value } => bind(over, &key, &value, env, |env| self.write(body, env, text))?,
                 Member::Gap(gap) => {
@@ -72,6 +88,38 @@ impl Evaluator<'_> {
             }
         }
         Ok(())
+    }
+
+    /// A `for` directive over an open collection, as the `join` that does the same.
+    fn joined_loop(
+        &mut self,
+        over: &Loop,
+        body: &[Part],
+        collection: &Value,
+        why: &Unknown,
+        env: &Env<'_>,
+    ) -> Eval<Value> {
+        let span = &over.collection.span;
+        let open = self.in_open_loop(over, free_names_in(body), why, env, |this, variables, env| {
+            let (collection, value) = (collection.clone(), this.text_if_reached(body, span, env)?);
+            Ok(OpenLoop {
+                variables,
+                cause: collection.clone(),
+                collection,
+                key: None,
+                value,
+                grouped: false,
+                filter: None,
+            })
+        })?;
+        let texts = self.formula(why, &Operation::For(&open), span)?;
+        self.open_call("join", &[Value::string("", span), texts], false, span)
+    }
+
+    fn text_if_reached(&mut self, parts: &[Part], span: &Span, env: &Env<'_>) -> Eval<Value> {
+        let mut text = Builder::default();
+        let result = self.write(parts, env, &mut text).map(|()| text.finish(span));
+        self.if_reached(result, span)
     }
 }
 

@@ -8,7 +8,8 @@ use super::{Env, Evaluator};
 use crate::secrets::{HIDDEN, is_secret_name, without_excerpts};
 use crate::source::{Base, Diagnostic, Error, Source, Span};
 use crate::suggest;
-use crate::terraform::collection::{Entry, ListKind};
+use crate::terraform::collection::{Entry, ListKind, holds_unknown};
+use crate::terraform::formula::may_be_null;
 use crate::terraform::module::{Class, Declaration, Module};
 use crate::terraform::stop::{Eval, Stop};
 use crate::terraform::syntax::{self, Attribute, Body, Expr, Form};
@@ -135,9 +136,24 @@ impl Evaluator<'_> {
     }
 
     pub(super) fn variable(&mut self, scope: usize, variable: &Declaration) -> Eval<Value> {
-        let result = self.given(scope, variable).and_then(|given| self.with_default_and_type(scope, variable, given));
+        let result = self.given(scope, variable).and_then(|given| {
+            self.once_for_inputs(variable, &variable.span, given.as_slice(), |this| {
+                let value = this.with_default_and_type(scope, variable, given.clone())?;
+                if !variable.is_sensitive() {
+                    return Ok(value);
+                }
+                this.spend(value.summary().size / 64, &variable.span)?;
+                if scope == 0 {
+                    this.secret_origins.note(&value, &variable.key().to_string());
+                }
+                Ok(this.mark_sensitive(&value))
+            })
+        });
         match result {
-            Ok(value) if variable.is_sensitive() => Ok(self.mark_sensitive(&value)),
+            Err(Stop::Unknown(why)) if scope == 0 => {
+                self.unset_variables.push(why.clone());
+                Ok(self.missing_value(&why, variable.key().to_string(), &variable.span))
+            }
             Err(stop @ Stop::Invalid(_)) if scope == 0 => Err(refuse(variable, stop, variable.is_sensitive())),
             other => other,
         }
@@ -161,6 +177,12 @@ impl Evaluator<'_> {
             self.note_secret(default);
         }
         let given = given.filter(|given| !given.is_null() || variable.flag("nullable") != Some(false));
+        let given = match given {
+            Some(open) if self.is_exact() && variable.flag("nullable") == Some(false) && may_be_null(&open) => {
+                Some(self.with_open_default(open, default.clone())?)
+            }
+            other => other,
+        };
         let Some(value) = given.or(default) else {
             let (name, span) = (&variable.name, variable.span.first_line());
             return Err(match self.scopes[scope].prefix.strip_suffix('.') {
@@ -170,7 +192,16 @@ impl Evaluator<'_> {
         };
         let Some(constraint) = variable.body.get("type") else { return Ok(value) };
         self.spend(value.summary().size / 64, &variable.span)?;
-        self.constraint(constraint)?.convert(&value)
+        let of = self.constraint(constraint)?;
+        let converted = of.convert(&value)?;
+        if !self.is_exact() {
+            return Ok(converted);
+        }
+        if holds_unknown(&converted) && !holds_unknown(&value) {
+            let of = Value::string(&constraint.to_string(), &constraint.span);
+            return self.open_call("convert", &[value, of], false, &variable.span);
+        }
+        self.with_open_conversions(&of, converted)
     }
 
     fn constraint(&mut self, expr: &Expr) -> Eval<Type> {

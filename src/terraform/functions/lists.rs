@@ -112,6 +112,9 @@ fn concat(it: &Arguments<'_>) -> Eval<Value> {
 
 fn contains(it: &Arguments<'_>) -> Eval<Value> {
     let (list, wanted) = (it.get(0)?, it.get(1)?);
+    if wanted.is_null() {
+        return Err(it.invalid("the value cannot be null"));
+    }
     let items = if list.repeated().is_some() { it.items(0)? } else { it.some_items(0)? };
     it.give_bool(any(items.iter().map(|item| equal(item, wanted)))?)
 }
@@ -167,6 +170,9 @@ fn flatten(it: &Arguments<'_>) -> Eval<Value> {
 
 fn index(it: &Arguments<'_>) -> Eval<Value> {
     let (items, wanted) = (ordered(it, it.get(0)?)?.require_all_items()?, it.get(1)?);
+    if wanted.is_null() {
+        return Err(it.invalid("the value cannot be null"));
+    }
     // A symbol is found where it stands, though another could turn out to have the same value.
     let found = items.iter().position(|item| matches!(equal(item, wanted), Ok(true)));
     if wanted.is_known() || found.is_none() {

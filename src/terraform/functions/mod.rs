@@ -4,6 +4,7 @@ mod cidr;
 mod convert;
 mod decode;
 mod encode;
+mod exact;
 mod format;
 mod hash;
 mod lists;
@@ -26,6 +27,7 @@ use super::{Reason, Unknown, Value};
 use crate::source::Span;
 pub use decode::json as decode_json;
 pub use encode::json as encode_json;
+pub use exact::{assumes_nothing, essential_arguments};
 pub use numbers::as_decimal;
 pub use patterns::Patterns;
 

@@ -20,9 +20,9 @@ pub fn blocks(source: &Source) -> Result<Vec<Block>> {
     let mut blocks = Vec::new();
     for entry in objects(&json_text::parse(source)?)?.iter().flat_map(members) {
         let labels = match entry.key.as_str() {
-            "resource" | "data" | "ephemeral" => 2,
+            "resource" | "data" | "ephemeral" | "action" => 2,
             "variable" | "output" | "module" | "provider" | "check" => 1,
-            "locals" | "moved" | "terraform" => 0,
+            "locals" | "moved" | "terraform" | "import" | "removed" => 0,
             _ => continue,
         };
         labelled(&entry.key, entry, &mut Vec::new(), labels, &mut blocks)?;

@@ -16,7 +16,7 @@ use super::text::Text;
 use crate::source::{Diagnostic, Result, Source, Span};
 pub use json_text::parse as parse_json;
 use scanner::{LineBreaks, Scanner};
-pub use walk::Surroundings;
+pub use walk::{Surroundings, free_names_in};
 
 #[derive(Debug)]
 pub struct Expr {
@@ -229,6 +229,33 @@ impl Expr {
             Form::Body(body) => body.get(name),
             Form::Object(items) => items.iter().find(|(key, _)| key.as_word() == Some(name)).map(|(_, value)| value),
             _ => None,
+        }
+    }
+
+    /// All the attributes of a block, which in JSON is an object.
+    pub fn fields(&self) -> Vec<(&str, &Self)> {
+        match &self.form {
+            Form::Body(body) => body.attributes().iter().map(|it| (it.name.as_str(), &it.value)).collect(),
+            Form::Object(items) => items.iter().filter_map(|(key, value)| Some((key.as_word()?, value))).collect(),
+            _ => Vec::new(),
+        }
+    }
+
+    /// The attributes of a block, or of several together.
+    pub fn into_attributes(mut self) -> Vec<Attribute> {
+        let attribute =
+            |(key, value): (Self, Self)| Some(Attribute { name: key.as_word()?.into(), span: key.span, value });
+        match self.form {
+            Form::Body(body) => body.into_attributes(),
+            Form::Object(items) => items.into_iter().filter_map(attribute).collect(),
+            Form::Blocks(_) | Form::Tuple(_) => {
+                let bodies = self
+                    .take_blocks()
+                    .into_iter()
+                    .map(|(Nested::Static(content) | Nested::Dynamic { content, .. })| content);
+                bodies.flat_map(Self::into_attributes).collect()
+            }
+            _ => Vec::new(),
         }
     }
 

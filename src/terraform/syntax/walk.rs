@@ -8,9 +8,30 @@ impl Expr {
         self.visit_uses_in_context(&mut |used, _| visit(used));
     }
 
+    /// The first word of each name that no loop inside binds: `var` for `var.region`.
+    pub fn free_names(&self) -> Vec<&str> {
+        free_names(|walk| walk.expr(self))
+    }
+
     pub fn visit_uses_in_context<'a>(&'a self, visit: &mut dyn FnMut(&'a Expr, Surroundings)) {
         Walk { bound: Vec::new(), context: Surroundings::default(), visit }.expr(self);
     }
+}
+
+/// [`Expr::free_names`] of a template's parts.
+pub fn free_names_in(parts: &[Part]) -> Vec<&str> {
+    free_names(|walk| walk.parts(parts))
+}
+
+fn free_names<'a>(walk: impl FnOnce(&mut Walk<'a, '_>)) -> Vec<&'a str> {
+    let mut names = Vec::new();
+    let mut visit = |used: &'a Expr, _| {
+        if let Form::Name(name, _) = &used.form {
+            names.push(name.as_str());
+        }
+    };
+    walk(&mut Walk { bound: Vec::new(), context: Surroundings::default(), visit: &mut visit });
+    names
 }
 
 /// What a use stands in, as far as that excuses a mistake.

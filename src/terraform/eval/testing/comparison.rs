@@ -242,7 +242,7 @@ impl Evaluator<'_> {
         function: &str,
         arguments: &mut [Value],
     ) -> Eval<()> {
-        if self.test.is_none() {
+        if self.test.is_none() || self.is_exact() {
             return Ok(());
         }
         for argument in arguments {

@@ -21,7 +21,7 @@ use crate::source::{Diagnostic, Error, Result};
 use crate::terraform::module::Module;
 use crate::terraform::stop::{Eval, Stop};
 use crate::terraform::tftest::{Command, Run, RunResult, TestFile};
-use crate::terraform::{Configuration, Input, Inputs, Value, is_configuration};
+use crate::terraform::{Configuration, Input, Inputs, Precision, Value, is_configuration};
 use crate::tree::{Tree, TreePath};
 use comparison::Untyped;
 pub(super) use expectations::Condition;
@@ -122,9 +122,17 @@ impl<'a> FileRunner<'a> {
         }
     }
 
-    /// What a run that has yet to be run evaluates to, for its golden. `None` if its module is not downloaded.
-    pub fn describe(&self, run: &Run, forced: &[Input]) -> Result<Option<Configuration>> {
-        Ok(self.evaluate(run, forced, Phase::Golden)?.map(|evaluation| evaluation.configuration))
+    /// What a run that has yet to be run evaluates to: exactly for its golden, and then for the checker. `None` if its
+    /// module is not downloaded.
+    pub fn describe(&self, run: &Run, forced: &[Input]) -> Result<Option<[Configuration; 2]>> {
+        let mut exact = Evaluator::new(self.tree, &self.root, self.inputs);
+        exact.precision = Precision::Exact;
+        let described = self.evaluate_with(&mut exact, run, forced, Phase::Golden);
+        let described =
+            described.and_then(|it| it.map(|(configuration, _)| exact.with_steering(configuration)).transpose());
+        let described = described.map_err(|stop| exact.error_of(stop))?;
+        let traced = self.evaluate(run, forced, Phase::Golden)?.map(|evaluation| evaluation.configuration);
+        Ok(described.zip(traced).map(<[_; 2]>::from))
     }
 
     /// `None` if the run got no further than a plan that it could not apply.

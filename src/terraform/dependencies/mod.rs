@@ -3,6 +3,8 @@
 //! As in Terraform, this follows what is written and not what is evaluated: a reference counts in a
 //! branch that is not taken, and a block waits for every instance of the blocks that it names.
 
+mod order;
+
 use std::collections::{HashMap, VecDeque};
 use std::fmt;
 use std::sync::Arc;
@@ -12,9 +14,10 @@ use super::module::{Class, Module};
 use super::syntax::{Access, Expr, Form};
 use super::target::{Key, Target};
 use crate::source::Span;
+pub use order::ApplyOrder;
 
 /// A declaration in one instance of a module.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) struct BlockId {
     pub scope: usize,
     pub index: usize,
@@ -32,7 +35,7 @@ pub struct Graph {
     providers: HashMap<BlockId, BlockId>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 enum Node {
     /// For a module call, only its `count`, `for_each` and `depends_on`, which all inside it wait for.
     Block(BlockId),

@@ -1,0 +1,182 @@
+//! What Terraform refuses of a configuration as a whole when it plans. Only an exact evaluation looks for these:
+//! the checker may be given a root that has been applied, in parts or with other files beside it.
+
+use std::collections::HashSet;
+
+use itertools::Itertools;
+
+use super::Evaluator;
+use crate::source::{Diagnostic, Span};
+use crate::terraform::address::without_keys;
+use crate::terraform::collection::ListKind;
+use crate::terraform::formula::after_apply;
+use crate::terraform::meta::{ProviderName, Repeat, unquoted_text};
+use crate::terraform::module::{Class, Module};
+use crate::terraform::syntax::Form;
+use crate::terraform::text::Builder;
+use crate::terraform::{Configuration, Kind, Mode, RefusalKind, Value};
+
+impl Evaluator<'_> {
+    fn refuse(&mut self, problem: &str, place: &Span, help: &str) {
+        let warning = Diagnostic::warning(format!("Terraform would refuse this: {problem}"));
+        self.refusals.add(RefusalKind::Expression, place, warning.at(&place.first_line()).help(help));
+    }
+
+    /// `amount` is the value of the `count` or `for_each`.
+    pub(super) fn check_repeat(&mut self, repeat: &Repeat, amount: &Value) {
+        if self.refusals.is_muted {
+            return;
+        }
+        let (Repeat::Count(expr) | Repeat::ForEach(expr)) = repeat;
+        let keys = match amount.kind() {
+            Kind::List(_) => amount.items().to_vec(),
+            _ => amount.entries().iter().map(|entry| entry.key()).collect(),
+        };
+        let open_parts = keys.iter().chain([amount]).filter(|it| !it.is_known()).flat_map(open_parts);
+        let waited_for =
+            open_parts.filter_map(|part| after_apply(&part)).find(|it| !self.is_imported(it.address.as_str()));
+        if let Some(attribute) = waited_for {
+            let problem = format!("the instances depend on `{attribute}`, which is known only after apply");
+            return self.refuse(&problem, &expr.span, "decide by a variable, and use the attribute only in values");
+        }
+        let (Repeat::ForEach(_), Kind::List(list)) = (repeat, amount.kind()) else { return };
+        // The other branch of a conditional may be a set without showing it here, and would make this one a set too.
+        let may_be_a_set = list.kind() == ListKind::Set || matches!(expr.form, Form::Conditional(_));
+        if !may_be_a_set && !keys.is_empty() {
+            self.refuse(
+                "`for_each` takes a map or a set of strings, and this is a list",
+                &expr.span,
+                "wrap it in `toset()`",
+            );
+        } else if amount.is_set()
+            && keys.iter().all(|key| matches!(key.kind(), Kind::Number(_) | Kind::Bool(_)))
+            && !keys.is_empty()
+        {
+            self.refuse(
+                "the members of a `for_each` set must be strings",
+                &expr.span,
+                "convert them with `tostring()`",
+            );
+        }
+    }
+
+    /// The attributes of an imported resource are read before the plan is made.
+    fn is_imported(&self, address: &str) -> bool {
+        let imports = self.scopes[0].module.others.iter().filter(|block| block.keyword == "import");
+        let mut targets = imports.filter_map(|block| block.body.get("to"));
+        targets.any(|target| without_keys(&unquoted_text(target)) == without_keys(address))
+    }
+
+    /// Runs when every value has been worked out.
+    pub(super) fn check_plan(&mut self, configuration: &Configuration) {
+        self.check_outputs(configuration);
+        self.check_providers();
+        let modules = self.scopes.iter().map(|scope| scope.module.clone()).unique_by(|module| module.folder.clone());
+        for module in modules.collect_vec() {
+            self.check_blocks(&module);
+        }
+        self.check_moves(configuration);
+        if let Some(ring) = configuration.apply_order.as_ref().and_then(|order| order.cycle.as_ref())
+            && let Some((first, place)) = ring.first()
+        {
+            let names = ring.iter().map(|(name, _)| name).chain([first]).join(" -> ");
+            self.refuse(
+                &format!("blocks wait for each other in a cycle: {names}"),
+                place,
+                "remove one of the dependencies",
+            );
+        }
+    }
+
+    fn check_outputs(&mut self, configuration: &Configuration) {
+        let root = self.scopes[0].module.clone();
+        for ((_, block), output) in root.of_class(Class::Output).zip(&configuration.outputs) {
+            if !output.is_sensitive && self.is_surely_sensitive(&output.value) {
+                let problem = format!("`{}` holds a sensitive value", block.key());
+                self.refuse(&problem, &block.span, "add `sensitive = true` to it");
+            }
+        }
+    }
+
+    /// Whether Terraform itself marks part of the value, and not only our guess at what a provider does.
+    fn is_surely_sensitive(&self, value: &Value) -> bool {
+        match value.kind() {
+            _ if !value.is_sensitive() => false,
+            Kind::List(list) => list.items().iter().any(|item| self.is_surely_sensitive(item)),
+            Kind::Object(object) => object.entries().iter().any(|entry| self.is_surely_sensitive(&entry.value)),
+            _ if self.guessed_secrets.is_empty() => true,
+            _ => {
+                let text = Builder::of(value.decoded());
+                let mut secrets = text.runs().filter(|(_, run)| run.tag.sensitive).map(|(range, _)| &text[range]);
+                secrets.any(|secret| {
+                    self.secret_origins.of_text(secret).is_some() && !self.guessed_secrets.contains(secret)
+                })
+            }
+        }
+    }
+
+    fn check_providers(&mut self) {
+        let root = self.scopes[0].module.clone();
+        let requirements = root.required_providers().filter_map(|(_, it)| it.field("configuration_aliases"));
+        let expected: HashSet<String> = requirements.flat_map(|aliases| aliases.each()).map(unquoted_text).collect();
+        for instance in 0..self.instances.len() {
+            let (scope, name) = self.provider_home(instance);
+            let is_there =
+                self.provider_block(instance).is_some() || (scope == 0 && expected.contains(&name.to_string()));
+            if name.alias.is_some() && !is_there {
+                let home = &self.instances[instance];
+                let place = self.scopes[home.scope].module.declarations[home.declaration].span.clone();
+                let help = "add a `provider` block with that alias, or pass one under `providers`";
+                self.refuse(&format!("the provider `{name}` is not configured"), &place, help);
+            }
+        }
+    }
+
+    fn check_blocks(&mut self, module: &Module) {
+        for (problem, place) in &module.mistakes {
+            self.refuse(problem, place, "remove it, or correct it");
+        }
+        for again in module.providers.iter().duplicates_by(|block| ProviderName::of_block(block)) {
+            let problem = format!("the provider `{}` is configured twice", ProviderName::of_block(again));
+            self.refuse(&problem, &again.span, "give one of them an `alias`");
+        }
+        let is_declared = |address: &str| {
+            let blocks = module.of_class(Class::Resource(Mode::Managed)).chain(module.of_class(Class::Call));
+            blocks.map(|(_, block)| block.key().to_string()).contains(&without_keys(address))
+        };
+        for block in &module.others {
+            let address = |name| block.body.get(name).map(unquoted_text);
+            match (block.keyword.as_str(), address("from"), address("to")) {
+                ("removed", Some(from), _) if is_declared(&from) => {
+                    self.refuse(&format!("`{from}` is removed, but still declared"), &block.span, "delete its block");
+                }
+                ("import", _, Some(to)) if !to.starts_with("module.") && !is_declared(&to) => {
+                    self.refuse(&format!("`{to}` is imported, but not declared"), &block.span, "add its block");
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn check_moves(&mut self, configuration: &Configuration) {
+        if configuration.moves.is_empty() {
+            return;
+        }
+        let made: HashSet<&str> = configuration.resources.iter().map(|resource| resource.address.as_str()).collect();
+        for scope in 0..self.scopes.len() {
+            let (module, prefix) = (self.scopes[scope].module.clone(), self.scopes[scope].prefix.clone());
+            for moved in module.moves.iter().filter(|moved| made.contains(format!("{prefix}{}", moved.from).as_str())) {
+                let problem = format!("`{}` is moved, but still declared", moved.from);
+                self.refuse(&problem, &moved.span, "rename its block too, or remove the move");
+            }
+        }
+    }
+}
+
+/// The value itself, or for a string the symbols in it.
+fn open_parts(value: &Value) -> Vec<Value> {
+    match value.kind() {
+        Kind::String(_) => Builder::of(value).runs().filter_map(|(_, run)| run.tag.hole.as_deref().cloned()).collect(),
+        _ => vec![value.clone()],
+    }
+}
