@@ -27,7 +27,8 @@ pub enum Generator {
 pub struct Generated {
     pub tree: Tree,
     pub notices: Vec<Diagnostic>,
-    pub implied: kops::ImpliedFacts,
+    /// For the built-in generator, the spec behind the output.
+    pub provenance: Option<kops::Provenance>,
     /// For a Terraform module, what the check runs on, since `tree` only describes it.
     pub module: Option<module::Evaluated>,
     /// For a fixture that follows a run of a test file, how that went.

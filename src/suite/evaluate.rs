@@ -64,6 +64,7 @@ impl Suite {
             case.add_run_result(result);
         }
         case.failures.extend(validate::run(config.validators, &generated)?);
+        let provenance = generated.provenance.take();
         let mut traced = fixture.tracer().trace_generated(&mut generated)?;
 
         let mut update = None;
@@ -104,7 +105,10 @@ impl Suite {
             let is_due = case.differs() || !comparison.unredacted.is_empty();
             update = is_due.then(|| Update { seen, updated: comparison.updated });
         }
-        let checked = Checked::new(traced, &config.accepts, plan.shown.needs_flows());
+        let mut checked = Checked::new(traced, &config.accepts, plan.shown.needs_flows());
+        if let Some(provenance) = &provenance {
+            super::point_at_spec(&mut checked, provenance);
+        }
 
         // What the suite or a matrix shares is judged over all its fixtures, and what a base says is judged there.
         if let Some(own) = entry.layer().filter(|layer| layer.combination.is_none()) {

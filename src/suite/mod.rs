@@ -1,6 +1,7 @@
 //! A suite on disk: finding its fixtures, running them, and updating `expected/`.
 
 mod author;
+mod blame;
 mod config;
 mod coverage;
 mod custody;
@@ -27,6 +28,7 @@ use crate::glob::Glob;
 use crate::source::{Diagnostic, Result};
 use crate::suggest;
 pub use author::{Origin, Started};
+pub use blame::point_at_spec;
 pub use config::Config;
 use fixture::Fixture;
 pub use fixture::FixtureName;

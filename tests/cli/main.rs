@@ -16,6 +16,7 @@ mod plans;
 mod readme;
 mod reports;
 mod roots;
+mod specs;
 mod support;
 mod terraform;
 mod tftest;

@@ -1,6 +1,7 @@
 //! `goldpath check`.
 
 mod snapshots;
+mod spec;
 mod target;
 mod variables;
 
@@ -14,12 +15,14 @@ use crate::report::{Case, Checked, Mode, Report, Status};
 use crate::source::{Diagnostic, Result};
 use crate::suite::{Outcome, Tracer, full_name, unused_in};
 use crate::terraform::Inputs;
+use crate::tree::Tree;
 use snapshots::Snapshots;
-use target::Target;
+use target::{LooseFile, Target};
 pub use variables::Variables;
 
 const EXAMPLES: &str = "\
 Examples:
+  goldpath check cluster.yaml
   goldpath check out/terraform --facts facts.yaml
   goldpath check examples/ha --var-file prod.tfvars
   goldpath check . --plan plan.json --state ../network/terraform.tfstate
@@ -28,7 +31,7 @@ Examples:
 
 /// Check that each machine can reach every address in its boot config
 ///
-/// Reads Terraform, its plans and state, k0sctl configs, Kubernetes manifests and cloud-init files, and tells them apart by their
+/// Reads kOps specs, Terraform, its plans and state, k0sctl configs, Kubernetes manifests and cloud-init files, and tells them apart by their
 /// content. It needs no credentials and no network.
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
@@ -79,7 +82,17 @@ impl Check {
             let config = config.clone().for_case(&full_name(&case));
             let tracer = Tracer { facts: &facts, config: &config, inputs: Some(&inputs) };
             Outcome::of(case, |outcome| {
-                let mut traced = tracer.trace(&target.open(&self.allow_read)?)?;
+                let tree = match target {
+                    Target::Folder(folder) => Tree::open(folder, &self.allow_read)?,
+                    Target::Files(files) => LooseFile::tree_of(files)?,
+                    Target::Spec(spec) => {
+                        if self.facts.is_none() {
+                            outcome.case.notices.extend(spec.unread_facts());
+                        }
+                        return spec.check(tracer, shown, &mut outcome.case);
+                    }
+                };
+                let mut traced = tracer.trace(&tree)?;
                 if let Some(prior) = traced.prior_flows.take() {
                     outcome.case.diff.trace_effects(&prior, &traced.flows);
                     outcome.case.prior_verdict = Some(judge(&prior, &config.accepts).verdict);

@@ -25,6 +25,8 @@ pub struct Spec {
     pub documents: Vec<Node>,
     /// Where to report what the spec as a whole lacks.
     pub start: Span,
+    /// Those of a fixture's edits that were made in it.
+    pub edits: Vec<Edit>,
 }
 
 /// One of a spec's files.
@@ -45,10 +47,22 @@ fn kinds_in(source: &Source) -> impl Iterator<Item = &str> {
 }
 
 impl Spec {
+    /// Whether a file has documents of kOps's own API. Cluster API has a `kind: Cluster` too.
+    pub fn is_in(source: &Source) -> bool {
+        let names_api =
+            |line: &str| line.contains("apiVersion") && (line.contains("kops.k8s.io/v") || line.contains("kops/v"));
+        kinds_in(source).next().is_some() && source.text().lines().any(names_api)
+    }
+
+    pub fn has_cluster(source: &Source) -> bool {
+        Self::is_in(source) && kinds_in(source).any(|kind| kind == "Cluster")
+    }
+
     pub fn parse(sources: &[Source]) -> Result<Self> {
         let documents = sources.iter().map(|source| document::documents(&source.whole()));
         let first = sources.first().cloned().unwrap_or_else(|| Source::new(Base::WorkingDirectory, "", ""));
-        Ok(Self { documents: documents.flatten_ok().try_collect()?, start: first.whole().first_line() })
+        let documents = documents.flatten_ok().try_collect()?;
+        Ok(Self { documents, start: first.whole().first_line(), edits: Vec::new() })
     }
 
     /// The spec in these files and folders.
@@ -111,6 +125,7 @@ impl Files {
         if parts.iter().any(|part| part.layer != main.layer) {
             drop_replaced(&mut documents);
         }
+        let mut edits = Vec::new();
         for (layer, edit) in &self.edits {
             if edit.is_for_file(FACTS_FILE) || self.removes_a_file(edit) {
                 continue;
@@ -135,13 +150,14 @@ impl Files {
                 }
             };
             match &mut documents[index] {
-                (part, _) if part.layer > *layer => {}
+                (part, _) if part.layer > *layer => continue,
                 _ if edit.removes().is_some() => drop(documents.remove(index)),
                 (_, node) => edit.apply(node)?,
             }
+            edits.push(edit.clone());
         }
         let documents = documents.into_iter().map(|(_, node)| node).collect();
-        Ok(Spec { documents, start: main.source.whole().first_line() })
+        Ok(Spec { documents, start: main.source.whole().first_line(), edits })
     }
 
     /// The YAML that starts the instance group which `edit` names. A misspelt name must stay an error, so only a

@@ -112,6 +112,11 @@ impl<V: Borrow<Value>, N: Borrow<Node>> Fields<V, N> {
         key.cloned().unwrap_or_else(|| node.span.first_line())
     }
 
+    /// The YAML that was written, without any default.
+    pub fn written(&self) -> &Node {
+        self.origin.borrow()
+    }
+
     fn nearest(&self, path: &str) -> (&Node, Option<&Span>) {
         self.kind_at(path);
         let mut found = (self.origin.borrow(), None);

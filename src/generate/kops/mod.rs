@@ -11,6 +11,7 @@ mod ipv6_range;
 mod mirrors;
 mod model;
 mod problems;
+mod provenance;
 mod release;
 mod scalar;
 mod spec;
@@ -21,68 +22,59 @@ mod tests;
 mod validate;
 
 pub use boot::addresses::{CloudProvider, select_control_plane_addresses};
+pub use fields::Fields;
+pub use model::{Cluster, Dns, Group, Role, Subnet, SubnetKind};
+pub use provenance::Provenance;
+pub use release::Behaviour;
 pub use spec::json_schema;
 
 use self::boot::Boot;
-use self::fields::Fields;
-use self::model::{Cluster, Group, Role, SshKey};
+use self::model::SshKey;
 use self::problems::Problems;
-use self::release::{Behaviour, BuiltInRelease, Release};
+use self::release::{BuiltInRelease, Release};
 use self::spec::{Document, Documents};
 use super::Generated;
-use super::input::Spec;
+use super::input::{Edit, Spec};
 use crate::facts::Facts;
 use crate::facts::aws::Addresses;
 use crate::facts::cloud::Cloud;
-use crate::facts::nodeup::RetryPolicy;
 use crate::source::{Diagnostic, Error, Result, Source};
 use crate::tree::{Tree, TreePath};
-
-/// What the generator settled, which the check of its output must know too.
-#[derive(Default)]
-pub struct ImpliedFacts {
-    /// A load balancer's resource name, and the stand-in addresses that it got for `auto`.
-    auto_addresses: Option<(String, Vec<String>)>,
-    /// That of the release's nodeup.
-    retry_policy: Option<RetryPolicy>,
-}
-
-impl ImpliedFacts {
-    pub fn add_to(&self, facts: &mut Facts) {
-        if let Some((balancer, addresses)) = self.auto_addresses.clone() {
-            facts.aws.give_balancer(balancer, addresses);
-        }
-        facts.nodeup.retry_policy = facts.nodeup.retry_policy.or(self.retry_policy);
-    }
-}
 
 /// Generates `kubernetes.tf` and `data/` from a spec. An error holds every problem found, warnings included.
 ///
 /// `ssh_key` takes the place of the spec's SSHCredential.
 pub fn generate(spec: Spec, ssh_key: Option<&Source>, facts: &Facts) -> Result<Generated> {
-    let Loaded { mut cluster, metadata, scheduler_config, release, mut warnings, mut stand_ins } = load(spec, facts)?;
-    warnings.extend(ssh_key.and_then(|file| use_key_file(&mut cluster, file)));
+    let Loaded { mut cluster, metadata, scheduler_config, edits, release, problems, mut stand_ins } =
+        load(spec, facts)?;
+    let is_refused = problems.has_errors();
+    let mut notices = problems.into_sorted();
+    notices.extend(ssh_key.and_then(|file| use_key_file(&mut cluster, file)));
     let cloud = Cloud::new(facts, &cluster.region);
-    let balancer_name = aws::api_load_balancer_name(&cluster.name);
-    let is_auto = matches!(facts.aws.balancer(&balancer_name), Some(Addresses::Auto(_)));
-    let auto = (is_auto && cluster.spec.has("api.loadBalancer")).then(|| stand_ins::balancer_addresses(&cluster));
-    let balancer = auto.as_deref().or(balancer_addresses(&cluster, facts)).unwrap_or_default();
-    let boot = Boot::new(&cluster, &release, &cloud, balancer, scheduler_config);
+    let (balancer, is_auto) = match facts.aws.balancer(&aws::api_load_balancer_name(&cluster.name)) {
+        _ if !cluster.spec.has("api.loadBalancer") => (Vec::new(), false),
+        Some(Addresses::Auto(_)) => (stand_ins::balancer_addresses(&cluster), true),
+        Some(Addresses::Given(addresses)) => (addresses.clone(), false),
+        Some(Addresses::Empty) | None => (Vec::new(), false),
+    };
+    let boot = Boot::new(&cluster, &release, &cloud, &balancer, scheduler_config);
     let payload = store::payload(&cluster, &metadata, &boot, &cloud, &release);
-    let Generated { tree, notices, .. } = match aws::render(&cluster, payload, &cloud) {
-        Ok(rendered) => rendered,
-        Err(Error(problems)) => return Err(Error([warnings, problems].concat())),
+    // A spec for another release is built too, so that one run gives every reason to refuse it.
+    let tree = match aws::render(&cluster, payload, &cloud) {
+        Ok(rendered) if is_refused => return Err(Error([notices, rendered.notices].concat())),
+        Err(Error(problems)) => return Err(Error([notices, problems].concat())),
+        Ok(rendered) => {
+            notices.extend(rendered.notices);
+            rendered.tree
+        }
     };
     stand_ins.extend([cloud.stand_ins(), release.stand_ins()].concat());
     stand_ins.sort_unstable();
     stand_ins.dedup();
-    let note = stand_ins::notice(&stand_ins, &release);
-    let notices = warnings.into_iter().chain(notices).chain([note]).collect();
-    let implied = ImpliedFacts {
-        auto_addresses: auto.map(|addresses| (balancer_name, addresses)),
-        retry_policy: release.setting("nodeup-retries").parse().ok(),
-    };
-    Ok(Generated { tree, notices, implied, ..Generated::default() })
+    notices.push(stand_ins::notice(&stand_ins, &release));
+    let retry_policy = release.setting("nodeup-retries").parse().ok();
+    let provenance = Some(Provenance { cluster, edits, balancer, is_auto, retry_policy });
+    Ok(Generated { tree, notices, provenance, ..Generated::default() })
 }
 
 /// Whether this generator wrote `terraform`: it then reads a file of `folder` that holds the stand-in CA.
@@ -104,6 +96,14 @@ pub fn stand_in_addresses(spec: Spec, facts: &Facts) -> Result<Vec<String>> {
     Ok(if needs_them { stand_ins::balancer_addresses(&cluster) } else { Vec::new() })
 }
 
+/// Refuses the edits that set a misspelt field. Once they are saved in the spec's text, each is only a warning.
+pub fn refuse_misspelt_edits(spec: Spec) -> Result<()> {
+    let mut problems = Problems::default();
+    spec::read(spec, &mut problems);
+    let refused = problems.refused_near_misses();
+    if refused.is_empty() { Ok(()) } else { Err(Error(refused)) }
+}
+
 /// Which release a fixture starts from, before its spec is considered.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Preference {
@@ -123,7 +123,7 @@ pub fn version_to_write(spec: &Spec, facts: &Facts, preference: Preference) -> R
     let misfits = |built_in: &&'static BuiltInRelease| {
         let mut problems = Problems::default();
         examine(spec.clone(), facts, built_in, &mut problems);
-        problems.misfits()
+        problems.mended_elsewhere()
     };
     let best = preferred.into_iter().chain(BuiltInRelease::all()).min_by_key(misfits).map(|release| release.version);
     if preference == Preference::Current && best == preferred.map(|release| release.version) {
@@ -140,18 +140,14 @@ fn use_key_file(cluster: &mut Cluster, file: &Source) -> Option<Diagnostic> {
     Some(warning.help("keep only one of the two"))
 }
 
-fn balancer_addresses<'a>(cluster: &Cluster, facts: &'a Facts) -> Option<&'a [String]> {
-    let addresses = facts.aws.addresses_of_balancer(&aws::api_load_balancer_name(&cluster.name));
-    addresses.filter(|_| cluster.spec.has("api.loadBalancer"))
-}
-
-/// A spec that has been read, completed and found valid.
+/// A spec that has been read, completed and found well formed. Its `problems` may still refuse it.
 struct Loaded<'a> {
     cluster: Cluster,
     metadata: Fields,
     scheduler_config: String,
+    edits: Vec<Edit>,
     release: Release<'a>,
-    warnings: Vec<Diagnostic>,
+    problems: Problems,
     /// The keys of the facts that completing it went without.
     stand_ins: Vec<String>,
 }
@@ -190,13 +186,16 @@ fn load<'a>(spec: Spec, facts: &'a Facts) -> Result<Loaded<'a>> {
     let Some(Examined { documents, region, release, stand_ins }) = examined else {
         return Err(problems.into_error());
     };
-    let warnings = problems.into_warnings()?;
+    if problems.is_malformed() {
+        return Err(problems.into_error());
+    }
 
-    let Documents { cluster: Document { name, metadata, mut spec, .. }, groups, ssh_key, scheduler_config } = documents;
+    let Documents { cluster: Document { name, span, metadata, mut spec }, groups, ssh_key, scheduler_config, edits } =
+        documents;
     let scheduler_config = boot::take_scheduler_config(&mut spec, scheduler_config);
     let groups = model_groups(groups, &spec)?;
-    let cluster = Cluster::new(name, region, release.built_in, spec, groups, ssh_key)?;
-    Ok(Loaded { cluster, metadata, scheduler_config, release, warnings, stand_ins })
+    let cluster = Cluster::new(name, span, region, release.built_in, spec, groups, ssh_key)?;
+    Ok(Loaded { cluster, metadata, scheduler_config, edits, release, problems, stand_ins })
 }
 
 fn model_groups(groups: Vec<Document>, cluster: &Fields) -> Result<Vec<Group>, Diagnostic> {

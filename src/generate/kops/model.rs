@@ -18,6 +18,8 @@ pub const KOPS_CONTROLLER_PORT: u16 = 3988;
 #[derive(Debug)]
 pub struct Cluster {
     pub name: String,
+    /// Where it is named.
+    pub span: Span,
     pub region: String,
     pub release: &'static BuiltInRelease,
     /// The completed `spec` of the Cluster document.
@@ -35,6 +37,7 @@ pub struct Cluster {
 impl Cluster {
     pub fn new(
         name: String,
+        span: Span,
         region: String,
         release: &'static BuiltInRelease,
         spec: Fields,
@@ -61,6 +64,7 @@ impl Cluster {
         Ok(Self {
             dns: Dns::of(&name, &spec),
             name,
+            span,
             region,
             release,
             ipv6_only: is_ipv6_only(&spec),

@@ -113,8 +113,14 @@ impl Suite {
         }
         let names_release = release::is_named_in(&edits);
         if !edits.is_empty() {
-            let files = Fixture::load(self, &self.fixture_named(name)?)?.input.files;
-            files.with_edits(edits).save_edits(folder)?;
+            let fixture = Fixture::load(self, &self.fixture_named(name)?)?;
+            let is_built_in = fixture.is_built_in();
+            let files = fixture.input.files.with_edits(edits);
+            // An edit that cannot be made at all is reported as it is saved.
+            if is_built_in && let Ok(spec) = files.spec() {
+                kops::refuse_misspelt_edits(spec)?;
+            }
+            files.save_edits(folder)?;
         }
         let release = if names_release { None } else { self.write_down_release(folder, name, origin)? };
         Ok(release.into_iter().chain(self.add_stand_in_addresses(folder, name)?).collect())

@@ -141,11 +141,9 @@ fn check_takes_variables_in_terraforms_order_and_modules_where_allowed() {
 
 #[test]
 fn check_says_why_it_passed_over_a_file() {
-    for (text, why) in [
-        ("a: [\n", "invalid YAML"),
-        (crate::support::CLUSTER, "goldpath generate SPEC"),
-        ("apiVersion: k0sctl.k0sproject.io/v1beta1\nkind: cluster\n", "no kind `cluster`"),
-    ] {
+    for (text, why) in
+        [("a: [\n", "invalid YAML"), ("apiVersion: k0sctl.k0sproject.io/v1beta1\nkind: cluster\n", "no kind `cluster`")]
+    {
         Sandbox::new().file("a.yaml", text).run("check a.yaml").exits(0).says("unknown").says(why);
     }
 }

@@ -27,9 +27,18 @@ use builder::Builder;
 pub use store::StoreObject;
 
 use super::Generated;
-use super::model::Cluster;
+use super::model::{Cluster, Group};
 use crate::facts::cloud::Cloud;
 use crate::source::Result;
+
+/// The Terraform address of a group's autoscaling group.
+pub fn scaling_group_address(cluster: &Cluster, group: &Group) -> String {
+    hcl::Address::new("aws_autoscaling_group", &names::scaling_group(cluster, group)).to_string()
+}
+
+pub fn api_security_group_address(cluster: &Cluster) -> String {
+    hcl::Address::new("aws_security_group", &format!("api-elb.{}", cluster.name)).to_string()
+}
 
 /// The files that the resources carry to the machines.
 pub struct Payload {

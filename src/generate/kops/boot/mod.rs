@@ -48,6 +48,15 @@ pub struct GroupFiles {
     pub user_data: String,
 }
 
+/// Those of the API load balancer's addresses that nodes dial.
+pub fn baked_addresses(cluster: &Cluster, balancer: &[impl AsRef<str>]) -> Vec<String> {
+    let networks = cluster.spec.texts("additionalNetworkCIDRs").into_iter().chain(cluster.spec.text("networkCIDR"));
+    let networks: Vec<_> = networks.filter_map(|cidr| cidr.parse().ok()).collect();
+    let drops_ipv4 = cluster.ipv6_only && !cluster.does(Behaviour::Ipv4ServersInIpv6Cluster);
+    let baked = select_control_plane_addresses(CloudProvider::Aws, &networks, drops_ipv4, balancer);
+    baked.into_iter().map(str::to_owned).collect()
+}
+
 impl<'a> Boot<'a> {
     /// `balancer` is what a lookup of the API load balancer finds, which is nothing before it exists.
     pub fn new(
@@ -61,14 +70,10 @@ impl<'a> Boot<'a> {
         let is_looked_up = |address: &&str| cluster.bakes_addresses() || address.parse::<IpAddr>().is_err();
         let mut balancer: Vec<_> = balancer.iter().map(String::as_str).filter(is_looked_up).collect();
         balancer.sort_unstable();
-        let networks = cluster.spec.texts("additionalNetworkCIDRs").into_iter().chain(cluster.spec.text("networkCIDR"));
-        let networks: Vec<_> = networks.filter_map(|cidr| cidr.parse().ok()).collect();
-        let drops_ipv4 = cluster.ipv6_only && !cluster.does(Behaviour::Ipv4ServersInIpv6Cluster);
-        let baked = select_control_plane_addresses(CloudProvider::Aws, &networks, drops_ipv4, &balancer);
         Self {
             cluster,
             release,
-            baked: baked.into_iter().map(str::to_owned).collect(),
+            baked: baked_addresses(cluster, &balancer),
             balancer,
             scheduler_config,
             common_config: nodeup::common(cluster, release),

@@ -5,26 +5,58 @@
 use std::net::IpAddr;
 
 use ipnet::IpNet;
+use itertools::Itertools;
 use serde_json::{Map, Value};
 
 use super::schema::{self, Field, Kind, Treatment};
 use crate::document::{self, Entry, Node};
 use crate::generate::kops::problems::Problems;
 use crate::generate::kops::scalar::{Duration, Quantity, utc_time};
+use crate::source::Diagnostic;
 use crate::suggest;
 
-/// v1alpha3 names that are too far from their v1alpha2 ones to be near misses. kOps's manual uses some.
+/// Names that are too far from their v1alpha2 ones to be near misses: v1alpha3's, which kOps's manual uses in
+/// places, and those of `kops create cluster`'s flags and of similar tools.
 const OTHER_SPELLINGS: &[(&str, &str)] = &[
     ("controlPlaneKubelet", "masterKubelet"),
     ("enabled", "disabled"),
     ("image", "imageName"),
     ("initImage", "initImageName"),
+    ("instanceType", "machineType"),
     ("isolateControlPlane", "isolateMasters"),
     ("masquerade", "disableMasquerade"),
     ("publicName", "bastionPublicName"),
     ("rootVolume", "rootVolumeSize"),
     ("tagSubnets", "DisableSubnetTags"),
+    ("volumeSize", "rootVolumeSize"),
+    ("volumeType", "rootVolumeType"),
 ];
+
+const OTHER_CNI: &str = "use another CNI under `networking`, such as `calico: {}` or `cilium: {}`";
+const CONTAINERD_ONLY: &str = "remove it: containerd is the only runtime, and its settings go under `containerd`";
+const BY_SUBNET: &str = "remove it: the `type` of a group's subnets makes its machines public or private";
+
+/// What takes the place of a field that kOps has removed or ignores. The others have nothing in their place.
+const SUCCESSORS: &[(&str, &str)] = &[
+    ("admissionControl", "list the plugins under `enableAdmissionPlugins`"),
+    ("canal", OTHER_CNI),
+    ("classic", OTHER_CNI),
+    ("containerRuntime", CONTAINERD_ONLY),
+    ("docker", CONTAINERD_ONLY),
+    ("experimentalAllowedUnsafeSysctls", "list them under `allowedUnsafeSysctls`"),
+    ("external", "write `cni: {}` to bring your own CNI"),
+    ("lyftvpc", "use `amazonvpc: {}`, or Cilium with `ipam: eni`"),
+    ("masterInternalName", "remove it: the name is always `api.internal.` and the cluster's"),
+    ("masters", BY_SUBNET),
+    ("nodes", BY_SUBNET),
+    ("podInfraContainerImage", "set `containerd.sandboxImage`"),
+    ("romana", OTHER_CNI),
+    ("weave", OTHER_CNI),
+];
+
+fn successor_of(field: &str) -> &'static str {
+    SUCCESSORS.iter().find(|(name, _)| *name == field).map_or("remove it", |(_, help)| help)
+}
 
 /// A map, read as the named record.
 pub fn record(node: &Node, name: &str, problems: &mut Problems) -> Value {
@@ -34,11 +66,11 @@ pub fn record(node: &Node, name: &str, problems: &mut Problems) -> Value {
     let fields = schema::fields(name);
     let mut map = Map::new();
     for entry in node.entries() {
-        let known = fields.iter().find(|field| field.name == entry.key);
-        if let Some(field) =
-            known.or_else(|| unknown(entry, fields, problems).filter(|meant| node.get(meant.name).is_none()))
-            && let Some(value) = field_value(entry, field, problems)
-        {
+        let Some(field) = fields.iter().find(|field| field.name == entry.key) else {
+            report_unknown(entry, fields, problems);
+            continue;
+        };
+        if let Some(value) = field_value(entry, field, problems) {
             map.insert(field.name.to_owned(), value);
         }
     }
@@ -54,17 +86,16 @@ pub fn record(node: &Node, name: &str, problems: &mut Problems) -> Value {
     map.into()
 }
 
-/// Reports a key that kOps does not have. A near miss is read as the field it misses, so that it is only one error.
-fn unknown(entry: &Entry, fields: &'static [Field], problems: &mut Problems) -> Option<&'static Field> {
+/// Reports a key that kOps does not have, and so ignores.
+fn report_unknown(entry: &Entry, fields: &'static [Field], problems: &mut Problems) {
     let key = entry.key.as_str();
-    let named = |name: &str| fields.iter().find(|field| field.name == name);
-    let respelt = OTHER_SPELLINGS.iter().find(|(other, _)| *other == key).and_then(|(_, name)| named(name));
-    let near_miss = || named(suggest::nearest(key, fields.iter().map(|field| field.name))?);
-    if let Some(meant) = respelt.or_else(near_miss) {
-        let help = format!("did you mean `{}`?", meant.name);
-        problems.error(&entry.key_span, format!("v1alpha2 has no field `{key}` here"), help);
-        let is_used = matches!(meant.treatment, Treatment::DropZero | Treatment::KeepZero | Treatment::Required);
-        return (respelt.is_none() && is_used).then_some(meant);
+    let names = || fields.iter().map(|field| field.name);
+    let mut respellings = OTHER_SPELLINGS.iter().filter(|(other, _)| *other == key).map(|(_, name)| *name);
+    let respelt = respellings.find(|respelt| names().contains(respelt));
+    if let Some(meant) = respelt.or_else(|| suggest::nearest(key, names())) {
+        let problem = Diagnostic::warning(format!("v1alpha2 has no field `{key}` here, so kOps ignores it"));
+        problems.near_miss(problem.at(&entry.key_span).help(format!("did you mean `{meant}`?")));
+        return;
     }
     let holds_key = |field: &&Field| match field.kind {
         Kind::Record(record) => schema::fields(record).iter().any(|inner| inner.name == key),
@@ -75,7 +106,6 @@ fn unknown(entry: &Entry, fields: &'static [Field], problems: &mut Problems) -> 
         None => "check its name and indentation, or remove it".to_owned(),
     };
     problems.warn(&entry.key_span, format!("kOps has no field `{key}` here, and ignores it"), help);
-    None
 }
 
 fn field_value(entry: &Entry, field: &Field, problems: &mut Problems) -> Option<Value> {
@@ -96,20 +126,15 @@ fn field_value(entry: &Entry, field: &Field, problems: &mut Problems) -> Option<
         Treatment::Ignored => match (&field.kind, entry.node.as_str()) {
             (Kind::OneOf(words), Some(text)) if !words.iter().any(|word| word.eq_ignore_ascii_case(text)) => {
                 let removed = if text == "docker" { ": it was removed in kOps 1.29" } else { "" };
-                problems.error(
-                    &entry.node.span,
-                    format!("kOps no longer accepts `{name}: {text}`{removed}"),
-                    "remove it",
-                );
+                let problem = Diagnostic::error(format!("kOps no longer accepts `{name}: {text}`{removed}"));
+                problems.misfit(problem.at(&entry.node.span).help(successor_of(name)), None);
             }
-            _ => problems.warn(at, format!("kOps ignores `{name}`"), "remove it"),
+            _ => problems.warn(at, format!("kOps ignores `{name}`"), successor_of(name)),
         },
         Treatment::Removed { release } => {
-            problems.error(
-                at,
-                format!("kOps no longer supports `{name}`: it was removed in kOps {release}"),
-                "remove it",
-            );
+            let problem =
+                Diagnostic::error(format!("kOps no longer supports `{name}`: it was removed in kOps {release}"));
+            problems.misfit(problem.at(at).help(successor_of(name)), None);
         }
         Treatment::OtherCloud => problems.error(at, format!("`{name}` is not for clusters on AWS"), "remove it"),
         Treatment::Unmodelled => {

@@ -14,7 +14,7 @@ use super::fields::Fields;
 use super::model::SshKey;
 use super::problems::Problems;
 use crate::document::{self, Node};
-use crate::generate::input::Spec;
+use crate::generate::input::{Edit, Spec};
 use crate::source::Span;
 use crate::suggest;
 
@@ -37,6 +37,7 @@ pub struct Documents {
     pub ssh_key: Option<SshKey>,
     /// A KubeSchedulerConfiguration, the one additional object that reaches a machine's config.
     pub scheduler_config: Option<Value>,
+    pub edits: Vec<Edit>,
 }
 
 #[derive(Default)]
@@ -50,7 +51,8 @@ struct Found {
 }
 
 /// The documents, or `None` if one is unreadable or the Cluster is missing.
-pub fn read(Spec { documents: nodes, start }: Spec, problems: &mut Problems) -> Option<Documents> {
+pub fn read(Spec { documents, start, edits }: Spec, problems: &mut Problems) -> Option<Documents> {
+    let nodes: Vec<Node> = documents.into_iter().flat_map(unpack).collect();
     // Whatever else is wrong with another cloud's spec follows from this.
     let clusters = nodes.iter().filter(|node| node.str_at("kind") == Some("Cluster"));
     let mut clouds = clusters.filter_map(|cluster| cluster.at("spec.cloudProvider"));
@@ -63,6 +65,7 @@ pub fn read(Spec { documents: nodes, start }: Spec, problems: &mut Problems) -> 
     for node in nodes {
         found.add(node, problems);
     }
+    problems.refuse_near_misses_in(&edits);
     found.refuse_repeats(problems);
     if found.unreadable {
         return None;
@@ -76,7 +79,15 @@ pub fn read(Spec { documents: nodes, start }: Spec, problems: &mut Problems) -> 
         Some(SshKey { text: credential.spec.text("publicKey")?.to_owned(), span: credential.spec.span("publicKey") })
     });
     let scheduler_config = found.scheduler_configs.first().map(decode::untyped);
-    Some(Documents { cluster, groups: found.groups, ssh_key, scheduler_config })
+    Some(Documents { cluster, groups: found.groups, ssh_key, scheduler_config, edits })
+}
+
+/// `kops get -o json` writes its documents as one list.
+fn unpack(node: Node) -> Vec<Node> {
+    match node.value {
+        document::Value::List(items) => items,
+        _ => vec![node],
+    }
 }
 
 impl Found {

@@ -218,3 +218,42 @@ cluster: {topology: {dns: {type: None}}, api: {loadBalancer: {class: Network}}}
 facts: {aws: {loadBalancerAddresses: {api: ["2001:db8:0:0::a", 10.1.0.9]}}}
 files:
   nodes.shop.acme.test_user_data: ["https://[2001:db8:0:0::a]:3988/", "https://10.1.0.9:3988/"]
+---
+case: kOps 1.36 makes a classic load balancer unless the class is named, and has its own versions
+facts: {kops: {version: "1.36"}}
+cluster:
+  api: {loadBalancer: {idleTimeoutSeconds: 900, additionalSecurityGroups: [sg-1], accessLog: {bucket: logs, interval: 5}}}
+  kubernetesVersion: 1.31.4
+files:
+  kubernetes.tf:
+  - resource "aws_elb" "api-shop-acme-test"
+  - load_balancers        = [aws_elb.api-shop-acme-test.id]
+  - idle_timeout = 900
+  - interval = 5
+  - security_groups = ["sg-1", aws_security_group.api-elb-shop-acme-test.id]
+  - = aws_elb.api-shop-acme-test.dns_name
+  completed: {spec: {api: {loadBalancer: {class: Classic}}, containerd: {version: 1.7.32}, masterKubelet: {featureGates: null}}}
+  nodeupconfig-cp: [kops/1.36.2/linux/arm64/protokube, cni-plugins-linux-amd64-v1.5.1.tgz, "usesLegacyGossip: false"]
+  role_policy_masters: ["ec2:DescribeRegions"]
+---
+case: nodes that gossip read the state store, and run protokube
+facts: {kops: {version: "1.36"}}
+metadata: {name: shop.k8s.local}
+cluster: {gossipConfig: {protocol: memberlist}}
+files:
+  completed: {spec: {dnsZone: null, masterPublicName: null}}
+  nodes.shop.k8s.local_user_data: ["ConfigBase: s3://acme-state/shop.acme.test"]
+  nodeupconfig-nodes: [linux/amd64/protokube, "usesLegacyGossip: true", "protocol: memberlist", "configStore:"]
+  role_policy_nodes: [shop.acme.test/igconfig/node/*, "ec2:DescribeInstances"]
+---
+case: with gossip and a network load balancer, nodes dial it, and in kOps 1.36 at its IPv4 address even without IPv4
+facts: {kops: {version: "1.36"}, aws: {loadBalancerAddresses: {api: [10.1.0.9, "2001:db8::9"]}}}
+metadata: {name: shop.k8s.local}
+cluster:
+  api: {loadBalancer: {class: Network}}
+  nonMasqueradeCIDR: "::/0"
+  subnets: [{name: a, type: Public, zone: eu-west-1a, cidr: 10.1.0.0/20, ipv6CIDR: "/64#0"}]
+files:
+  kubernetes.tf: [resource "aws_lb_listener" "api-shop-k8s-local-3988"]
+  nodes.shop.k8s.local_user_data: ["https://10.1.0.9:3988/", "https://[2001:db8::9]:3988/"]
+  nodeupconfig-nodes: {configStore: null, usesLegacyGossip: true}

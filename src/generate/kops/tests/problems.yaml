@@ -1,16 +1,20 @@
 # Fields are sorted by name before the spec is read, and problems come in the order of the file.
 
-# A near miss is one error, not also a missing field or a subnet outside the default network.
-cluster: {networkCIDR: null, networkCidr: 10.1.0.0/16}
+# kOps ignores a misspelt field, so it is a warning, beside whatever its absence causes.
+cluster: {kubernetesApiAcess: [10.0.0.0/8]}
 nodes: {role: null, rol: Node, rootVolume: {size: 9}}
-says: [error: "did you mean `networkCIDR`", error: "did you mean `role`", error: "did you mean `rootVolumeSize`"]
+says:
+- warning: did you mean `kubernetesApiAccess`
+- warning: did you mean `role`
+- error: "`role` is missing"
+- warning: did you mean `rootVolumeSize`
 ---
 cluster: {cloudConfig: {azure: {}, spotinstProduct: x}, containerRuntime: docker, networking: {weave: {}}}
 says:
 - error: "`azure` is not for clusters on AWS"
 - error: does not model `spotinstProduct`
 - error: "no longer accepts `containerRuntime: docker`"
-- error: no longer supports `weave`
+- error: use another CNI under `networking`
 ---
 cluster: {fileAssets: [{name: a, content: b, roles: [Master]}], masterInternalName: a, telemetry: true}
 nodes: {hooks: [{manifest: x, disabled: true}], maxPods: 3}
@@ -155,3 +159,50 @@ cluster:
   nodeTerminationHandler:
     {enableSQSTerminationDraining: false, enableRebalanceMonitoring: true, enableSpotInterruptionDraining: false}
 says: []
+---
+# What only the other release takes names the setting. Resources are still built, so their mistakes come too.
+metadata: {name: shop.k8s.local}
+cluster:
+  api: {loadBalancer: {idleTimeoutSeconds: 60}}
+  containerd: {version: 1.7.20, runc: {version: 1.1.13}}
+  gossipConfig: {protocol: memberlist}
+  kubernetesVersion: 1.31.4
+  additionalPolicies: {node: "{"}
+says:
+- error: gossip DNS, which kOps no longer supports
+- error: 'set `api.loadBalancer.class` to `Network`
+
+    kOps 1.36 takes it: to follow that release, set `kops.version` to "1.36"'
+- warning: kOps ignores `idleTimeoutSeconds`
+- error: set `kops.version` to "1.36"
+- error: no longer supports `gossipConfig`
+- error: set `kops.version` to "1.36"
+- error: cannot read this IAM policy
+---
+facts: {kops: {version: "1.36"}, aws: {subnets: {subnet-9: {zone: eu-west-1a}}}}
+cluster:
+  assets: {fileRepository: "s3://mirror"}
+  cloudConfig: {useIPBasedNodeNames: true}
+  kubernetesVersion: 1.37.0
+  networkID: vpc-1
+  subnets: [{name: a, type: Public, id: subnet-9, cidr: 10.1.0.0/20}]
+says:
+- error: set `kops.version` to "1.37"
+- warning: kOps 1.36 has no field `useIPBasedNodeNames` yet
+- error: does not support Kubernetes 1.37 yet
+- error: does not look up an existing subnet's zone
+---
+facts: {kops: {version: v1.36.2}}
+cluster:
+  api: {loadBalancer: {sslCertificate: "arn:aws:acm:eu-west-1:1:certificate/1"}}
+  etcdClusters: [{name: main, version: 3.4.13, etcdMembers: [{name: a, instanceGroup: cp}]}]
+  kubernetesVersion: 1.30.2
+  topology: {dns: {type: None}}
+says:
+- error: a certificate needs a network load balancer
+- error: no longer supports etcd 3.4
+- error: run an older kOps as the suite's generator
+- error: without DNS, the API needs a network load balancer
+---
+facts: {kops: {version: "1.29"}}
+says: [error: it follows "1.36" and "1.37"]

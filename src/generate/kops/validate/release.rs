@@ -78,7 +78,9 @@ fn check_kubernetes(spec: &Fields, release: &Release, problems: &mut Problems) {
     };
     if let Some(oldest) = release.limit("oldest-kubernetes").filter(|oldest| minor < *oldest) {
         let problem = refusal(format!("kOps no longer supports Kubernetes {minor}{}", dropped_in(minor)));
-        problems.misfit(problem.help(format!("use {oldest}.0 or newer")), BuiltInRelease::find(runs_it));
+        let other = BuiltInRelease::find(runs_it);
+        let or_run_kops = if other.is_some() { "" } else { ", or run an older kOps as the suite's generator" };
+        problems.misfit(problem.help(format!("use {oldest}.0 or newer{or_run_kops}")), other);
     } else if let Some(newest) = release.limit("newest-kubernetes").filter(|newest| minor > *newest) {
         let problem = refusal(format!("kOps {} does not support Kubernetes {minor} yet", release.built_in.version));
         problems.misfit(problem.help(format!("use {newest} or older")), BuiltInRelease::find(runs_it));
@@ -114,7 +116,8 @@ fn check_etcd(spec: &Fields, release: &Release, problems: &mut Problems) {
             && version < oldest
         {
             let help = format!("remove `version`, or use {oldest}.0 or newer");
-            problems.error(&etcd.span("version"), format!("kOps no longer supports etcd {version}"), help);
+            let problem = Diagnostic::error(format!("kOps no longer supports etcd {version}"));
+            problems.misfit(problem.at(&etcd.span("version")).help(help), None);
         }
     }
 }
