@@ -89,8 +89,8 @@ impl Content {
             return content;
         }
         if let Some(place) = declaration(file, "kops.k8s.io/").filter(|_| has_line(text, "kind: Cluster")) {
-            let why = Diagnostic::warning("this is a kOps spec, and only the output of one can be checked").at(&place);
-            let help = "write the output with `goldpath generate SPEC --out DIR`, and check that folder";
+            let why = Diagnostic::warning("this is a kOps spec, which is checked apart from other files").at(&place);
+            let help = "name the file to `goldpath check`";
             return Self::SourceOfTerraform(why.help(help));
         }
         if declaration(file, K0SCTL).is_some() {
