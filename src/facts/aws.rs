@@ -1,6 +1,6 @@
 //! Facts about an AWS account: the `aws` key.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::net::IpAddr;
 
 use ipnet::IpNet;
@@ -24,6 +24,9 @@ pub struct AwsFacts {
     pub images: BTreeMap<String, Image>,
     pub instance_types: BTreeMap<String, InstanceType>,
     pub buckets: BTreeMap<String, Bucket>,
+    /// The existing VPCs and subnets whose range in the built-in generator's output is not from the spec.
+    #[serde(skip)]
+    pub made_up_ranges: BTreeSet<String>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize, schemars::JsonSchema)]

@@ -1,6 +1,7 @@
 //! What the user says about the live world, in `facts.yaml`. Nothing here knows who asks.
 
 pub mod aws;
+mod blanks;
 pub mod cloud;
 pub mod hosts;
 pub mod kubernetes;
@@ -10,6 +11,7 @@ pub mod programs;
 pub mod release;
 pub mod terraform;
 
+pub use blanks::BLANK;
 use serde::Deserialize;
 
 use crate::document;
@@ -30,7 +32,12 @@ pub struct Facts {
 
 impl Facts {
     pub fn parse(source: &Source) -> Result<Self> {
-        Self::document(source)?.parse()
+        Self::from_document(Self::document(source)?)
+    }
+
+    pub fn from_document(mut document: document::Node) -> Result<Self> {
+        blanks::remove(&mut document);
+        document.parse()
     }
 
     /// A file of facts, not yet read as such.

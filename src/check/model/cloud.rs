@@ -6,6 +6,7 @@ use std::net::IpAddr;
 use ipnet::IpNet;
 
 use super::{Effect, Endpoint, Flow, FlowRule, FlowSource, Id, Machine, Need, Obstacle, Topology, Trace};
+use crate::facts::Facts;
 use crate::net::Family;
 use crate::source::Span;
 use crate::terraform::{Resource, Value};
@@ -64,6 +65,9 @@ pub trait Cloud<'a> {
 
     /// Learns what a machine's boot changes about the network. Another cloud's machine changes nothing.
     fn learn(&mut self, _machine: &Id, _effect: &Effect) {}
+
+    /// Learns what other files say of an existing network. That is offered to the user, and proves nothing.
+    fn suggest_facts(&mut self, _said: &Facts) {}
 
     /// Gives a machine the name that its boot config knows it by.
     fn rename(&mut self, machine: &Id, name: &str);
@@ -129,6 +133,10 @@ impl<'a> Clouds<'a> {
 
     pub fn learn(&mut self, machine: &Id, effect: &Effect) {
         self.0.iter_mut().for_each(|cloud| cloud.learn(machine, effect));
+    }
+
+    pub fn suggest_facts(&mut self, said: &Facts) {
+        self.0.iter_mut().for_each(|cloud| cloud.suggest_facts(said));
     }
 
     pub fn rename(&mut self, machine: &mut Machine<'_>, name: &str) {

@@ -9,6 +9,7 @@ use crate::check::{
     Cloud, Effect, Endpoint, Flow, FlowRule, FlowSource, Id, Launcher, LocalRange, Machine, Obstacle, Protocol,
     Publication, Topology, Trace,
 };
+use crate::facts::Facts;
 
 pub trait CloudReader<'a> {
     fn model(&self) -> &Model;
@@ -27,6 +28,8 @@ pub trait CloudReader<'a> {
 
     /// Learns that machines will publish a name.
     fn expect(&mut self, _publication: &Publication) {}
+
+    fn suggest_facts(&mut self, _said: &Facts) {}
 
     fn launch(&mut self, _launcher: &Launcher<'a, '_>) -> Option<Machine<'a>> {
         None
@@ -125,6 +128,10 @@ impl<'a, R: CloudReader<'a>> Cloud<'a> for Modelled<R> {
         }
         self.0.learn(machine, effect);
         self.0.model_mut().index.take();
+    }
+
+    fn suggest_facts(&mut self, said: &Facts) {
+        self.0.suggest_facts(said);
     }
 
     fn rename(&mut self, machine: &Id, name: &str) {

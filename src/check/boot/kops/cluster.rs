@@ -8,7 +8,7 @@ use super::boot_config::{BootConfig, Role};
 use super::needs::Group;
 use super::services::Services;
 use super::store::Store;
-use super::{API_PORT, CONTROLLER_PORT, GROUP_TAG, extra, karpenter, names};
+use super::{API_PORT, CONTROLLER_PORT, GROUP_TAG, existing, extra, karpenter, names};
 use crate::check::boot::members::peers;
 use crate::check::boot::{MachineBoot, Root};
 use crate::check::{self, Account, Clouds, Flow, FlowSource, Id, Machine, Obstacle};
@@ -67,6 +67,9 @@ impl<'a> KopsCluster<'a> {
             }
         }
         names::publish(clouds, &groups, &store, root.facts);
+        if let Some(said) = existing::as_described(&store, root.facts) {
+            clouds.suggest_facts(&said);
+        }
         Ok(Self { groups, store, others, extras })
     }
 

@@ -4,6 +4,7 @@ mod boot_config;
 mod cluster;
 mod downloads;
 mod extra;
+mod existing;
 mod hash;
 mod karpenter;
 mod names;

@@ -18,6 +18,7 @@ use super::model::{Model, Placement, PrivateNetwork};
 use super::modelled::CloudReader;
 use super::trace::Platform;
 use crate::check::{Effect, Flow, Id, Launcher, Machine, Obstacle, Publication, Trace};
+use crate::facts::Facts;
 
 impl<'a> CloudReader<'a> for Reader<'a> {
     fn model(&self) -> &Model {
@@ -44,6 +45,10 @@ impl<'a> CloudReader<'a> for Reader<'a> {
         if let Publication { zone: Some(zone), private: true, .. } = publication {
             self.ask_for_zone(&zone.as_str().into());
         }
+    }
+
+    fn suggest_facts(&mut self, said: &Facts) {
+        self.own.missing_facts.suggest(&said.aws);
     }
 
     fn launch(&mut self, launcher: &Launcher<'a, '_>) -> Option<Machine<'a>> {

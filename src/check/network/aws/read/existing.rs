@@ -9,7 +9,7 @@ use super::identity::{BuiltIn, is_found_ids};
 use super::lookups::source_of;
 use super::security_groups::default_group;
 use super::values::Attributes;
-use crate::check::network::aws::missing_facts::{self, Section, scalar};
+use crate::check::network::aws::missing_facts::{self, Description, Section, Witness};
 use crate::check::network::aws::own::RESERVED;
 use crate::check::network::aws::zones::zone_named;
 use crate::check::network::model::{
@@ -25,24 +25,15 @@ const UNNAMED_VPC: &str = "existing";
 
 const AS_AWS_MAKES_IT: &str = "the default VPC is as AWS makes it, but for what the files and the facts say";
 
-/// `ranges`, or else an example.
-fn ranges_or(ranges: &[IpNet], example: String) -> String {
-    if ranges.is_empty() { example } else { ranges.iter().map(|net| scalar_range(*net)).join(", ") }
-}
-
-fn scalar_range(net: IpNet) -> String {
-    if net.addr().is_ipv4() { net.to_string() } else { format!("\"{net}\"") }
-}
-
 impl<'a> Reader<'a> {
-    /// The doubt over what the facts leave out. `missing` is the line that would complete them, if they need it.
-    fn undescribed(&mut self, section: Section, id: &Id, mention: Option<&Value>, missing: Option<String>) -> Doubt {
+    /// The doubt over what the facts leave out. If they leave out anything, `known` is what is known so far.
+    fn undescribed(&mut self, section: Section, id: &Id, mention: Option<&Value>, known: Option<Description>) -> Doubt {
         let is_picked = |it: &&Unknown| matches!(it.reason(), Reason::AfterApply(list) if is_found_ids(list));
         if let Some(unknown) = mention.and_then(Value::as_unknown).filter(|it| !is_default(id) && !is_picked(it)) {
             return unknown.into();
         }
-        if let Some(fields) = missing {
-            self.own.missing_facts.add(section, id, fields);
+        if let Some(known) = known {
+            self.own.missing_facts.add(section, id, known);
         }
         let reason = match &**id {
             UNNAMED_VPC => "the files do not say which VPC the existing subnets are in".to_owned(),
@@ -62,16 +53,13 @@ impl<'a> Reader<'a> {
         if self.model.networks.contains_key(id) {
             return;
         }
-        let ExistingVpc { cidrs, default_acl_open, amazon_dns, way_out, .. } = self.vpc_facts(id);
+        let facts = self.vpc_facts(id);
+        let mut known = Description::of_vpc(&facts, Witness::Facts);
+        known.complete(Description::of_vpc(&self.vpc_as_looked_up(id), Witness::Files));
+        let ExistingVpc { cidrs, default_acl_open, amazon_dns, way_out, .. } = facts;
         let is_complete =
             !cidrs.is_empty() && default_acl_open == Some(true) && amazon_dns.is_some() && way_out.is_some();
-        let fields = format!(
-            "cidrs: [{}], defaultAclOpen: true, amazonDns: {}, wayOut: {}",
-            ranges_or(&cidrs, "10.0.0.0/16".to_owned()),
-            amazon_dns.unwrap_or(true),
-            way_out.unwrap_or(WayOut::None),
-        );
-        let doubt = self.undescribed(Section::Vpcs, id, mention, (!is_complete).then_some(fields));
+        let doubt = self.undescribed(Section::Vpcs, id, mention, (!is_complete).then_some(known));
         let dns = |value: Option<bool>| Setting { value: value.ok_or_else(|| doubt.clone()), place: None };
         let vpc = PrivateNetwork {
             ranges: cidrs.into_iter().map(Range::Net).collect(),
@@ -149,20 +137,16 @@ impl<'a> Reader<'a> {
         self.existing_vpc.clone().unwrap_or(unnamed.into())
     }
 
-    fn missing_subnet_facts(&self, facts: &ExistingSubnet, vpc: &str) -> Option<String> {
+    /// What is known of a subnet that the facts do not describe in full.
+    fn incomplete_subnet(&self, id: &str, facts: &ExistingSubnet) -> Option<Description> {
         let ExistingSubnet { zone, cidrs, way_out, acl_open, dns64, assigns_public_address, .. } = facts;
         let given = [zone.is_some(), !cidrs.is_empty(), way_out.is_some(), *acl_open == Some(true), dns64.is_some()];
-        let number = self.own.missing_facts.count(Section::Subnets) % 256;
-        let fields = format!(
-            "vpc: {}, zone: {}, cidrs: [{}], wayOut: {}, aclOpen: true, assignsPublicAddress: {}, dns64: {}",
-            scalar(vpc),
-            zone.clone().unwrap_or_else(|| format!("{}a", self.main_region().unwrap_or("us-east-1"))),
-            ranges_or(cidrs, format!("10.0.{number}.0/24")),
-            way_out.unwrap_or(WayOut::Nat),
-            assigns_public_address.unwrap_or(false),
-            dns64.unwrap_or(false),
-        );
-        (given.contains(&false) || assigns_public_address.is_none()).then_some(fields)
+        if !given.contains(&false) && assigns_public_address.is_some() {
+            return None;
+        }
+        let mut known = Description::of_subnet(facts, Witness::Facts);
+        known.complete(Description::of_subnet(&self.subnet_as_looked_up(id), Witness::Files));
+        Some(known)
     }
 
     pub(super) fn ensure_subnet(&mut self, id: &Id, mention: Option<&Value>) {
@@ -174,7 +158,7 @@ impl<'a> Reader<'a> {
         self.ensure_vpc(&vpc, mention.filter(|value| value.as_unknown().is_some()));
         let default_zone = self.defaults.get(id).map(|subnet| subnet.zone.clone());
         let missing =
-            self.missing_subnet_facts(&facts, &vpc).filter(|_| default_zone.is_none() || facts.acl_open != Some(true));
+            self.incomplete_subnet(id, &facts).filter(|_| default_zone.is_none() || facts.acl_open != Some(true));
         let doubt = self.undescribed(Section::Subnets, id, mention, missing);
         let or_ask = |value: Option<bool>| -> Known<bool> { value.ok_or_else(|| doubt.clone()) };
         let range = |family| {
@@ -211,13 +195,11 @@ impl<'a> Reader<'a> {
 
     /// Adds a private zone to the facts that are asked for, if an existing VPC may already be associated with it.
     pub fn ask_for_zone(&mut self, id: &Id) {
-        let existing = self.model.networks.iter().filter(|(_, vpc)| vpc.unseen.is_some()).map(|(id, _)| scalar(id));
-        let (vpcs, zone) = (existing.collect_vec().join(", "), self.model.dns.zones.get(id));
-        if !vpcs.is_empty() && zone.is_none_or(|zone| !zone.complete && zone.networks.is_empty()) {
-            let name =
-                zone.and_then(|zone| zone.name.as_deref()).or(id.contains('.').then_some(id)).unwrap_or("example.com");
-            let fields = format!("name: {}, private: true, vpcs: [{vpcs}]", scalar(name));
-            self.own.missing_facts.add(Section::HostedZones, id, fields);
+        let has_existing_vpc = self.model.networks.values().any(|vpc| vpc.unseen.is_some());
+        let zone = self.model.dns.zones.get(id);
+        if has_existing_vpc && zone.is_none_or(|zone| !zone.complete && zone.networks.is_empty()) {
+            let name = zone.and_then(|zone| zone.name.as_deref()).or(id.contains('.').then_some(id));
+            self.own.missing_facts.add(Section::HostedZones, id, Description::of_private_zone(name));
         }
     }
 
@@ -256,8 +238,7 @@ impl<'a> Reader<'a> {
             if id.strip_suffix(".default_security_group_id").is_some_and(is_default) {
                 return default_group(id);
             }
-            let fields = format!("ingress: [{{groups: [{}]}}], egress: [{{cidrs: [0.0.0.0/0]}}]", scalar(id));
-            let unseen = Some(self.undescribed(Section::SecurityGroups, id, mention, Some(fields)));
+            let unseen = Some(self.undescribed(Section::SecurityGroups, id, mention, Some(Description::default())));
             return Filter { unseen, ..Filter::default() };
         };
         let directions = [(Direction::Ingress, &facts.ingress), (Direction::Egress, &facts.egress)];

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::values::{Attributes, header};
 use super::{Reader, id_of};
 use crate::check::Known;
-use crate::check::network::aws::missing_facts::Section;
+use crate::check::network::aws::missing_facts::{Description, Section};
 use crate::check::network::model::{Gateway, Id, Nat, ReservedAddress, UnseenGateway, UnseenKind};
 use crate::logic::any;
 use crate::terraform::{Mode, Value};
@@ -100,8 +100,7 @@ impl Reader<'_> {
             _ => Gateway::Unseen(UnseenGateway { kind, reaches }),
         });
         if matches!(gateway, Gateway::Unseen(it) if it.reaches.is_none()) && !self.managed.contains_key(&*id) {
-            let usual = if kind == UnseenKind::Nat { "0.0.0.0/0" } else { "10.0.0.0/8" };
-            self.own.missing_facts.add(Section::Gateways, &id, format!("reaches: [{usual}]"));
+            self.own.missing_facts.add(Section::Gateways, &id, Description::default());
         }
         Ok(id)
     }

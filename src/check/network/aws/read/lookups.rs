@@ -6,6 +6,7 @@ use super::default_vpc::is_default;
 use super::identity::BuiltIn;
 use super::{Reader, id_of};
 use crate::check::Id;
+use crate::facts::aws::{ExistingSubnet, ExistingVpc};
 use crate::glob::Glob;
 use crate::logic::{Truth, Undecided, all, any};
 use crate::terraform::{Reason, Reference, Resource, Value};
@@ -75,6 +76,16 @@ impl<'a> Criteria<'a> {
 
     fn values(&self, wanted: Field<'_>) -> &'a [Value] {
         self.0.iter().find(|(field, _)| *field == wanted).map_or(&[], |(_, values)| values)
+    }
+
+    /// The one value that whatever is found must have.
+    fn exact(&self, field: Field<'_>) -> Option<&'a Value> {
+        let is_pattern = |value: &Value| value.as_str().is_some_and(|text| text.contains(['*', '?']));
+        self.values(field).iter().exactly_one().ok().filter(|value| !is_pattern(value))
+    }
+
+    fn range(&self) -> Option<ipnet::IpNet> {
+        self.exact(Field::Text("cidr_block"))?.as_str()?.parse().ok()
     }
 
     fn is_on(&self, field: Field<'_>) -> bool {
@@ -218,6 +229,33 @@ impl<'a> Reader<'a> {
             Field::IsMainTable => Err(Undecided),
             Field::Id | Field::IsDefault | Field::IsPrivateZone | Field::State => Ok(true),
         }
+    }
+
+    /// What the data source that finds an existing VPC says of it.
+    pub(super) fn vpc_as_looked_up(&self, id: &str) -> ExistingVpc {
+        let range = self.criteria_for(id, "aws_vpc").and_then(|criteria| criteria.range());
+        ExistingVpc { cidrs: Vec::from_iter(range), ..ExistingVpc::default() }
+    }
+
+    /// What the data source that finds existing subnets says of them.
+    pub(super) fn subnet_as_looked_up(&self, id: &str) -> ExistingSubnet {
+        let Some(criteria) = self.criteria_for(id, "aws_subnet") else { return ExistingSubnet::default() };
+        let vpc = criteria.exact(Field::Link("vpc_id")).and_then(|vpc| self.identity(vpc).ok());
+        ExistingSubnet {
+            vpc: vpc.as_deref().map(str::to_owned),
+            zone: criteria.exact(ZONE).and_then(Value::as_str).map(str::to_owned),
+            cidrs: Vec::from_iter(criteria.range()),
+            assigns_public_address: criteria.exact(Field::Text("map_public_ip_on_launch")).and_then(Value::as_bool),
+            ..ExistingSubnet::default()
+        }
+    }
+
+    /// Those of the data source after which an existing thing is named.
+    fn criteria_for(&self, id: &str, searched: &str) -> Option<Criteria<'a>> {
+        let (kinds, _) = LOOKUPS.iter().find(|(_, types)| *types == [searched])?;
+        let address = id.strip_suffix(".ids").unwrap_or(id);
+        let data = kinds.iter().flat_map(|kind| self.data(kind)).find(|data| data.address.as_str() == address)?;
+        Criteria::of(data, searched)
     }
 
     /// All that a data source for many finds, if `value` is its list of IDs or is picked from that list.

@@ -107,7 +107,7 @@ fn the_default_vpc_is_as_aws_makes_it_unless_facts_differ() {
 }
 
 #[test]
-fn an_existing_network_is_one_doubt_that_its_own_help_settles() {
+fn an_existing_network_is_one_doubt_that_its_help_settles_once_filled_in() {
     let existing = r#"
         aws_instance.client: subnet_id = "subnet-1"; vpc_security_group_ids = ["sg-1"]
         aws_instance.server: subnet_id = "subnet-2"; private_ip = null; vpc_security_group_ids = ["sg-1"]"#;
@@ -119,6 +119,31 @@ fn an_existing_network_is_one_doubt_that_its_own_help_settles() {
         );
         let (_, facts) = doubt.help.split_once('\n').unwrap();
         assert!(!facts.contains(" default:"), "{facts}");
-        reaches_given(facts, &[existing], dial);
+        assert_eq!(trace(&Net::new(&[existing]), facts, dial).doubts[0].help, doubt.help);
+        let filled = facts
+            .replace("-1: {zone: TODO, cidrs: TODO", "-1: {zone: us-east-1a, cidrs: [10.0.1.0/24]")
+            .replace("-2: {zone: TODO, cidrs: TODO", "-2: {zone: us-east-1a, cidrs: [10.0.2.0/24]")
+            .replace("cidrs: TODO", "cidrs: [10.0.0.0/16]")
+            .replace("wayOut: TODO", "wayOut: nat")
+            .replace("dns64: TODO", "dns64: false")
+            .replace("egress: TODO", "egress: [{cidrs: [0.0.0.0/0]}]");
+        let half_a_group = filled.replace("ingress: TODO", "ingress: [TODO]").replace(": TODO", ": true");
+        assert!(!trace(&Net::new(&[existing]), &half_a_group, dial).doubts.is_empty());
+        reaches_given(&half_a_group.replace("[TODO]", "[{groups: [sg-1]}]"), &[existing], dial);
+    }
+}
+
+#[test]
+fn the_facts_on_offer_hold_what_a_data_source_asks_for() {
+    let existing = r#"
+        data.aws_vpc.shared: cidr_block = "10.7.0.0/16"
+        data.aws_subnet.a: vpc_id = data.aws_vpc.shared.id; cidr_block = "10.7.1.0/24"; availability_zone = "eu-west-1b"
+        aws_instance.client: subnet_id = data.aws_subnet.a.id; vpc_security_group_ids = ["sg-1"]"#;
+    let help = trace(&Net::new(&[existing]), "", WEB).doubts.remove(0).help;
+    for line in [
+        "data.aws_vpc.shared: {cidrs: [10.7.0.0/16, TODO], wayOut: TODO,",
+        "data.aws_subnet.a: {vpc: data.aws_vpc.shared, zone: eu-west-1b, cidrs: [10.7.1.0/24, TODO], wayOut: TODO,",
+    ] {
+        assert!(help.contains(line), "{help}");
     }
 }
