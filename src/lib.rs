@@ -64,6 +64,7 @@ mod logic;
 mod net;
 mod report;
 mod secrets;
+mod short_names;
 mod source;
 mod suggest;
 mod suite;

@@ -25,7 +25,7 @@ const LAYERS: &[&[&str]] = &[
     &["terraform", "userdata"],
     &["facts", "secrets"],
     &["document", "tree"],
-    &["gzip", "glob", "logic", "net", "suggest", "wording"],
+    &["gzip", "glob", "logic", "net", "short_names", "suggest", "wording"],
     &["source"],
 ];
 

@@ -7,6 +7,7 @@ use similar::{Algorithm, DiffTag, capture_diff_slices};
 
 use super::node::{Node, Value, hash_of};
 use super::path::Step;
+use super::statement;
 
 /// Similarity is worked out for at most this many pairs at a time, which keeps the cost linear.
 const MAX_PAIRS: usize = 4096;
@@ -29,7 +30,13 @@ pub enum Pairing {
 /// Pairs the items of two lists, so that an insertion does not shift all that follows.
 pub fn items(old: &[Node], new: &[Node]) -> Vec<Pairing> {
     let by_name = [old, new].iter().all(|list| list.iter().filter_map(Node::name).all_unique());
-    let identity = |item: &Node| if by_name { item.name() } else { item.address() }.map_or(item.hash, hash_of);
+    let repeated: HashSet<u64> =
+        [old, new].iter().flat_map(|list| list.iter().filter_map(statement::scope).duplicates()).collect();
+    let identity = |item: &Node| {
+        let name = if by_name { item.name() } else { item.address() };
+        let scope = || statement::scope(item).filter(|scope| !repeated.contains(scope));
+        name.map(hash_of).or_else(scope).unwrap_or(item.hash)
+    };
     let (old_ids, new_ids) = (old.iter().map(identity).collect_vec(), new.iter().map(identity).collect_vec());
     let operations = capture_diff_slices(Algorithm::Myers, &old_ids, &new_ids);
     let gaps = || operations.iter().filter(|operation| operation.tag() != DiffTag::Equal);
@@ -55,11 +62,12 @@ pub fn items(old: &[Node], new: &[Node]) -> Vec<Pairing> {
 
 /// Pairs the items of two lists whose order means nothing.
 pub fn members(old: &[Node], new: &[Node]) -> Vec<Pairing> {
-    let identities: [fn(&Node) -> Option<u64>; 3] = [
+    let identities: [fn(&Node) -> Option<u64>; 4] = [
         |item| Some(item.hash),
         // The same but for the order of its own lists.
         |item| Some(hash_of(Fingerprint::attributes(item, "").0)),
         |item| item.name().map(hash_of),
+        statement::scope,
     ];
     let (mut before, mut after) = ((0..old.len()).collect_vec(), (0..new.len()).collect_vec());
     let mut pairings = Vec::new();

@@ -127,6 +127,17 @@ impl Change {
         }
     }
 
+    /// All the text that it shows, line by line.
+    pub(super) fn texts(&self) -> impl Iterator<Item = &str> {
+        let values = match &self.edit {
+            Edit::Added(value) | Edit::Removed(value) => vec![value],
+            Edit::Changed { old, new } => vec![old, new],
+            _ => Vec::new(),
+        };
+        let lines = self.edit.hunk().iter().chain(&self.expanded.lines).map(|line| &line.text);
+        values.into_iter().chain(lines).map(String::as_str)
+    }
+
     pub(super) fn into_derived(self, kind: DerivedKind) -> Derived {
         Derived { kind, file: self.file, line: self.new_line, path: self.path }
     }

@@ -62,6 +62,18 @@ impl<'a> Digests<'a> {
         (!followed.sources.is_empty()).then_some(followed)
     }
 
+    /// Replaces each digest that is of a changed file's old bytes with that of its new bytes.
+    pub fn update(&self, text: &str) -> String {
+        let mut updated = text.to_owned();
+        for (range, spelling) in candidates(text) {
+            let Some(written) = text.get(range) else { continue };
+            if let Some((_, successor)) = spelling.decode(written).and_then(|digest| self.successors(&digest).first()) {
+                updated = updated.replace(written, &spelling.encode(successor));
+            }
+        }
+        updated
+    }
+
     fn successors(&self, digest: &[u8]) -> &[(usize, Vec<u8>)] {
         let Some(algorithm) = SIZES.iter().position(|&size| size == digest.len()) else { return &[] };
         let table = self.by_size[algorithm].get_or_init(|| {
@@ -78,6 +90,19 @@ impl<'a> Digests<'a> {
         });
         table.get(digest).map_or(&[], Vec::as_slice)
     }
+}
+
+/// The words of `text` that are digests of any of `files`.
+pub fn among(text: &str, files: &[&[u8]]) -> Vec<String> {
+    let by_size: [OnceCell<HashSet<Vec<u8>>>; 4] = Default::default();
+    let is_of_a_file = |digest: Vec<u8>| {
+        let Some(algorithm) = SIZES.iter().position(|&size| size == digest.len()) else { return false };
+        let contents = files.iter().flat_map(|bytes| [*bytes, bytes.trim_ascii()]);
+        by_size[algorithm].get_or_init(|| contents.map(|bytes| hash(digest.len(), bytes)).collect()).contains(&digest)
+    };
+    let words = candidates(text).into_iter().filter_map(|(range, spelling)| Some((text.get(range)?, spelling)));
+    let digests = words.filter(|(word, spelling)| spelling.decode(word).is_some_and(is_of_a_file));
+    digests.map(|(word, _)| word.to_owned()).unique().collect()
 }
 
 fn hash(size: usize, bytes: &[u8]) -> Vec<u8> {

@@ -7,7 +7,8 @@ use itertools::Itertools;
 
 use super::change::{Change, Edit};
 use super::path::Step;
-use crate::check::{Flow, FlowVerdict, Requirement};
+use super::trial::{Trial, Trials};
+use crate::check::{Cause, Flow, FlowVerdict, Requirement};
 use crate::source::Span;
 
 /// From worst to best.
@@ -33,7 +34,7 @@ pub struct Effect {
 }
 
 /// Gives each flow whose verdict changed to the changes that caused it, and returns those that no change explains.
-pub fn attribute(changes: &mut [Change], old: &[Flow], new: &[Flow]) -> Vec<Effect> {
+pub fn attribute(changes: &mut [Change], old: &[Flow], new: &[Flow], mut trials: Option<Trials<'_>>) -> Vec<Effect> {
     let (old, new) = (worst_by_route(old), worst_by_route(new));
     let index = Index::of(changes);
     let sources: HashSet<&str> = new.keys().map(|route| route.0).collect();
@@ -43,7 +44,13 @@ pub fn attribute(changes: &mut [Change], old: &[Flow], new: &[Flow]) -> Vec<Effe
         let (before, after) = (old.get(route).copied(), new.get(route).copied());
         let Some((kind, flow, other)) = effect_on(before, after) else { continue };
         let effect = Effect { kind, source: flow.source.name.to_string(), destination: flow.destination.to_string() };
-        let causes = index.causes(changes, flow, other);
+        let suspects = index.suspects(changes, flow, other);
+        let causes = match &mut trials {
+            _ if changes.len() == 1 => vec![0],
+            Some(trials) => Shift { route: *route, before: outcome(before), after: outcome(after) }
+                .causes(changes, &suspects, trials),
+            None => likeliest(changes, &suspects),
+        };
         for cause in if causes.is_empty() { vec![None] } else { causes.into_iter().map(Some).collect() } {
             effects.entry(cause).or_default().push(effect.clone());
         }
@@ -59,14 +66,76 @@ pub fn attribute(changes: &mut [Change], old: &[Flow], new: &[Flow]) -> Vec<Effe
 /// Who, from which subnet, to where.
 type Route<'a> = (&'a str, Option<&'a str>, &'a str);
 
+/// A route's verdict, and what blocks it. `None` if it is not needed.
+type Outcome = Option<(FlowVerdict, Option<Cause>)>;
+
+fn outcome(flow: Option<&Flow>) -> Outcome {
+    flow.map(|flow| (flow.verdict(), flow.trace.blocker.as_ref().map(|blocker| blocker.cause)))
+}
+
+/// A route whose verdict changed.
+struct Shift<'a> {
+    route: Route<'a>,
+    before: Outcome,
+    after: Outcome,
+}
+
+impl Shift<'_> {
+    /// The changes without which it would not have happened, or else those that are each enough for it.
+    fn causes(&self, changes: &[Change], suspects: &[Vec<usize>], trials: &mut Trials<'_>) -> Vec<usize> {
+        let mut result = |trial: Trial, index: usize| -> Option<Outcome> {
+            let flows = trials.run(trial, changes, index)?.iter().filter(|flow| route_of(flow) == self.route);
+            Some(outcome(flows.reduce(worse)))
+        };
+        let near = suspects.iter().flatten().copied().unique().collect_vec();
+        let far = (0..changes.len()).filter(|index| !near.contains(index) && !is_label(&changes[*index])).collect_vec();
+        for candidates in [&near, &far] {
+            for (trial, sign_of_guilt) in [(Trial::Without, self.before), (Trial::Alone, self.after)] {
+                let guilty =
+                    candidates.iter().copied().filter(|&it| result(trial, it) == Some(sign_of_guilt)).collect_vec();
+                if !guilty.is_empty() {
+                    return guilty;
+                }
+            }
+        }
+        let mut is_cleared = |index: usize| {
+            result(Trial::Without, index) == Some(self.after) && result(Trial::Alone, index) == Some(self.before)
+        };
+        let left = suspects.iter().map(|rank| rank.iter().copied().filter(|&it| !is_cleared(it)).collect_vec());
+        likeliest(changes, &left.collect_vec())
+    }
+}
+
+/// The first rank of suspects that has any. A change of size counts only if nothing else is suspected.
+fn likeliest(changes: &[Change], suspects: &[Vec<usize>]) -> Vec<usize> {
+    let is_size = |index: &usize| changes[*index].path.last_key().is_some_and(|key| SIZES.contains(&key));
+    let has_other = !suspects.iter().flatten().all(is_size);
+    let mut ranks =
+        suspects.iter().map(|rank| rank.iter().copied().filter(|it| !(has_other && is_size(it))).collect_vec());
+    ranks.find(|rank| !rank.is_empty()).unwrap_or_default()
+}
+
+const SIZES: [&str; 6] = ["min_size", "max_size", "desired_capacity", "desired_size", "instance_type", "volume_size"];
+
+/// Tags and descriptions carry no traffic.
+fn is_label(change: &Change) -> bool {
+    let is_label = |step: &Step| matches!(step, Step::Key(key) if matches!(key.as_str(), "tag" | "tags" | "tags_all" | "description"));
+    change.path.0.iter().any(is_label)
+}
+
+fn route_of(flow: &Flow) -> Route<'_> {
+    (&flow.source.id, flow.source.subnet.as_deref(), flow.destination.as_str())
+}
+
+fn worse<'a>(first: &'a Flow, second: &'a Flow) -> &'a Flow {
+    if second.verdict() > first.verdict() { second } else { first }
+}
+
 fn worst_by_route(flows: &[Flow]) -> IndexMap<Route<'_>, &Flow> {
     let mut routes = IndexMap::new();
     for flow in flows {
-        let kept =
-            routes.entry((&*flow.source.id, flow.source.subnet.as_deref(), flow.destination.as_str())).or_insert(flow);
-        if flow.verdict() > kept.verdict() {
-            *kept = flow;
-        }
+        let kept = routes.entry(route_of(flow)).or_insert(flow);
+        *kept = worse(kept, flow);
     }
     routes
 }
@@ -86,7 +155,7 @@ fn effect_on<'a>(old: Option<&'a Flow>, new: Option<&'a Flow>) -> Option<(Effect
     }
 }
 
-/// Changes by the resource and by the file that they are in. Tags carry no traffic, and are left out.
+/// Changes by the resource and by the file that they are in. Labels are left out.
 struct Index {
     by_resource: HashMap<String, Vec<usize>>,
     by_file: HashMap<String, Vec<usize>>,
@@ -94,9 +163,7 @@ struct Index {
 
 impl Index {
     fn of(changes: &[Change]) -> Self {
-        let is_tag =
-            |step: &Step| matches!(step, Step::Key(key) if matches!(key.as_str(), "tag" | "tags" | "tags_all"));
-        let relevant = || changes.iter().zip(0..).filter(|(change, _)| !change.path.0.iter().any(is_tag));
+        let relevant = || changes.iter().zip(0..).filter(|(change, _)| !is_label(change));
         Self {
             by_resource: relevant()
                 .filter_map(|(change, index)| Some((block_of(&change.path.resource()?).to_owned(), index)))
@@ -105,32 +172,25 @@ impl Index {
         }
     }
 
-    /// The likeliest causes, trying in turn: the change that wrote a new address, and changes to
+    /// The changes that may be the cause, in ranks from the likeliest: the change that wrote a new address, and changes to
     /// the blocker, to the first hop that was lost, to the blamed line, to any lost hop, to the rest of the way, and to a
     /// data file that is blamed as a whole.
-    fn causes(&self, changes: &[Change], worse: &Flow, better: Option<&Flow>) -> Vec<usize> {
+    fn suspects(&self, changes: &[Change], worse: &Flow, better: Option<&Flow>) -> Vec<Vec<usize>> {
         let obstacles = worse.trace.obstacles();
         let (passed, still_passed) = (better.map(resources).unwrap_or_default(), resources(worse));
         let lost = || passed.iter().copied().filter(|resource| !still_passed.contains(resource));
         let blamed = || obstacles.iter().flat_map(|obstacle| &obstacle.place);
         let ends = worse.source.subnet.as_deref().into_iter().chain([&*worse.source.id]);
-        let kinds: [&dyn Fn() -> Vec<usize>; 7] = [
-            &|| if better.is_none() { self.wrote_address(changes, worse) } else { Vec::new() },
-            &|| self.to(obstacles.iter().filter_map(|obstacle| obstacle.resource.as_deref())),
-            &|| self.to(lost().take(1)),
-            &|| blamed().flat_map(|place| self.at(changes, place)).collect(),
-            &|| self.to(lost()),
-            &|| self.to(still_passed.iter().copied().chain(ends.clone())),
-            &|| {
-                blamed()
-                    .flat_map(|place| self.beside(place))
-                    .filter(|&it| changes[it].path.resource().is_none())
-                    .collect()
-            },
-        ];
-        let found = kinds.iter().map(|kind| kind()).find(|causes| !causes.is_empty());
-        // If there is only one change, it is the cause.
-        found.unwrap_or_else(|| if changes.len() == 1 { vec![0] } else { Vec::new() })
+        let in_data_file = |index: &usize| changes[*index].path.resource().is_none();
+        vec![
+            if better.is_none() { self.wrote_address(changes, worse) } else { Vec::new() },
+            self.to(obstacles.iter().filter_map(|obstacle| obstacle.resource.as_deref())),
+            self.to(lost().take(1)),
+            blamed().flat_map(|place| self.at(changes, place)).collect(),
+            self.to(lost()),
+            self.to(still_passed.iter().copied().chain(ends)),
+            blamed().flat_map(|place| self.beside(place)).filter(in_data_file).collect(),
+        ]
     }
 
     fn to<'r>(&self, resources: impl Iterator<Item = &'r str>) -> Vec<usize> {

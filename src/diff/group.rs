@@ -8,7 +8,7 @@ use itertools::Itertools;
 
 use super::change::{Change, Edit, Expanded, Side};
 use super::effects::EffectKind;
-use super::names::{GROUP, Names};
+use super::names::{GROUP, LEVELS, Names};
 use super::path::{KeyPath, Step};
 use super::wildcard::Spelling;
 use super::{Diff, wildcard};
@@ -41,26 +41,25 @@ pub struct Section<'a> {
 /// Takes each case's name and diff. The commonest changes come first, so the rare ones are the last thing read.
 pub fn group<'a>(cases: impl Iterator<Item = (&'a str, &'a Diff)>) -> Vec<Section<'a>> {
     let cases = cases.collect_vec();
-    let names = cases.iter().map(|(name, diff)| diff.names.with_fixture(name)).collect_vec();
+    let labels = cases.iter().map(|(case, diff)| Labels { case, levels: diff.names.with_fixture(case).levels() });
+    let labels = labels.collect_vec();
     let mut alike: IndexMap<Signature, Vec<Occurrence<'a>>> = IndexMap::new();
     for (case, (_, diff)) in cases.iter().enumerate() {
         for change in &diff.changes {
             alike.entry(Signature::of(change, str::to_owned)).or_default().push((case, change));
         }
     }
-    // Names become placeholders in a second pass, because one case's name may be an ordinary value in the others.
-    let mut merged: IndexMap<Signature, Vec<Occurrence<'a>>> = IndexMap::new();
-    for (literal, places) in alike {
-        let one_per_case = places.iter().dedup_by(|a, b| a.0 == b.0);
-        let mut general = one_per_case.map(|&(case, change)| Signature::of(change, |it| names[case].generalise(it)));
-        merged.entry(general.all_equal_value().unwrap_or(literal)).or_default().extend(places);
+    // Names become placeholders bit by bit, because one case's name may be an ordinary value in the others.
+    for level in 0..LEVELS {
+        let mut merged: IndexMap<Signature, Vec<Occurrence<'a>>> = IndexMap::new();
+        for (so_far, places) in alike {
+            merged.entry(shared_signature(&places, &labels, level).unwrap_or(so_far)).or_default().extend(places);
+        }
+        alike = merged;
     }
 
-    let labels =
-        cases.iter().zip(names).map(|((case, _), all)| Labels { case, without_groups: all.without_groups(), all });
-    let labels = labels.collect_vec();
     let mut sections: IndexMap<Vec<usize>, Vec<Group<'a>>> = IndexMap::new();
-    for mut places in merged.into_values() {
+    for mut places in alike.into_values() {
         places.sort_by_key(|place| place.0);
         let cases = places.iter().map(|place| place.0).dedup().collect();
         sections.entry(cases).or_default().extend(Group::of(places, &labels));
@@ -72,8 +71,17 @@ pub fn group<'a>(cases: impl Iterator<Item = (&'a str, &'a Diff)>) -> Vec<Sectio
 /// A case's name, and the names in its output.
 struct Labels<'a> {
     case: &'a str,
-    all: Names,
-    without_groups: Names,
+    levels: [Names; LEVELS],
+}
+
+/// The signature that all the places have once the names of `level` are placeholders.
+fn shared_signature(places: &[Occurrence<'_>], labels: &[Labels<'_>], level: usize) -> Option<Signature> {
+    let general =
+        |&(case, change): &Occurrence<'_>| Signature::of(change, |it| labels[case].levels[level].generalise(it));
+    let signature = places.iter().map(general).all_equal_value().ok()?;
+    // Where only a name or a hash changed, placeholders would hide the change.
+    let is_hidden = matches!(&signature.edit, Edit::Changed { old, new } if old == new);
+    (!is_hidden).then_some(signature)
 }
 
 fn by_file(mut groups: Vec<Group<'_>>) -> Vec<Group<'_>> {
@@ -149,14 +157,21 @@ impl<'a> Group<'a> {
 
     fn of(places: Vec<Occurrence<'a>>, labels: &[Labels<'_>]) -> Option<Self> {
         let &(first_case, first) = places.first()?;
-        let generalise = |text: &str| labels[first_case].all.generalise(text);
+        let level = (0..LEVELS).find(|&it| shared_signature(&places, labels, it).is_some()).unwrap_or(LEVELS - 1);
+        let generalise = |text: &str| labels[first_case].levels[level].generalise(text);
         let across_cases = places.iter().any(|&(case, _)| case != first_case);
         let spellings = |text_of: &dyn Fn(&Change) -> Option<String>| -> Vec<Spelling<'_>> {
             let texts =
                 places.iter().filter_map(|&(case, change)| Some((text_of(change)?, &labels[case]))).collect_vec();
-            let varies = across_cases && !texts.iter().map(|(text, _)| text).all_equal();
-            let spell = |text: String, names: &Names| if varies { names.generalise(&text) } else { text };
-            texts.into_iter().map(|(text, labels)| (spell(text, &labels.without_groups), labels.case)).collect()
+            if !across_cases || texts.iter().map(|(text, _)| text).all_equal() {
+                return texts.into_iter().map(|(text, labels)| (text, labels.case)).collect();
+            }
+            let spell = |level: usize| {
+                texts.iter().map(|(text, labels)| (labels.levels[level].generalise(text), labels.case)).collect_vec()
+            };
+            // The last level is left out, since a reader must see which instance group is meant.
+            let distinct = |spellings: &Vec<Spelling<'_>>| spellings.iter().map(|(text, _)| text).unique().count();
+            (0..LEVELS - 1).map(spell).min_by_key(distinct).unwrap_or_default()
         };
         let mut legend = Vec::new();
         let mut abbreviate = |spellings: &[Spelling<'_>]| {
@@ -183,10 +198,10 @@ impl<'a> Group<'a> {
         let path = KeyPath(path);
         let is_literal = places.iter().map(|(_, change)| Signature::of(change, str::to_owned).edit).all_equal();
         let edit = if is_literal { first.edit.clone() } else { first.edit.map_text(generalise) };
-        let expanded = expansions(&places, labels);
+        let expanded = expansions(&places, labels, level);
         if format!("{path} {edit:?} {:?}", expanded.first()).contains(GROUP) {
             let text = |change: &Change| format!("{} {:?} {:?}", change.path, change.edit, change.expanded);
-            let groups = places.iter().flat_map(|&(case, change)| labels[case].all.groups_in(&text(change)));
+            let groups = places.iter().flat_map(|&(case, change)| labels[case].levels[level].groups_in(&text(change)));
             legend.push(format!("{GROUP} is {}", list(&groups.unique().collect_vec(), usize::MAX)));
         }
         let files = wildcard::for_files(&spellings(&|change| Some(change.file.to_string())));
@@ -194,11 +209,12 @@ impl<'a> Group<'a> {
     }
 }
 
-fn expansions(places: &[Occurrence<'_>], labels: &[Labels<'_>]) -> Vec<Expanded> {
+fn expansions(places: &[Occurrence<'_>], labels: &[Labels<'_>], level: usize) -> Vec<Expanded> {
     if let Ok(same) = places.iter().map(|(_, change)| &change.expanded).all_equal_value() {
         return vec![same.clone()];
     }
     let is_removal = places.iter().all(|(_, change)| matches!(change.edit, Edit::Removed(_) | Edit::FileRemoved));
-    let general = places.iter().map(|&(case, change)| change.expanded.map_text(|it| labels[case].all.generalise(it)));
+    let general =
+        places.iter().map(|&(case, change)| change.expanded.map_text(|it| labels[case].levels[level].generalise(it)));
     general.unique().take(if is_removal { usize::MAX } else { 1 }).collect()
 }

@@ -19,10 +19,12 @@ mod read;
 pub mod relatives;
 mod rules;
 mod sets;
+mod shortened;
 mod statement;
 #[cfg(test)]
 mod tests;
 mod text;
+mod trial;
 mod unmatched;
 mod walk;
 mod wildcard;
@@ -37,6 +39,7 @@ pub use effects::{Effect, EffectKind};
 pub use group::{Group, Section, group};
 pub use plan::{Fate, PlanSummary};
 pub use rules::{Compare, Pattern, Rules};
+pub use trial::Trials;
 
 use crate::check::Flow;
 use crate::secrets::{self, Mask};
@@ -64,8 +67,10 @@ impl Diff {
     }
 
     /// Notes, beside each change, the flows that it cuts or opens.
-    pub fn trace_effects(&mut self, old: &[Flow], new: &[Flow]) {
-        self.other_effects = effects::attribute(&mut self.changes, old, new);
+    ///
+    /// Without `trials`, those are the changes nearest to where each flow stops.
+    pub fn trace_effects(&mut self, old: &[Flow], new: &[Flow], trials: Option<Trials<'_>>) {
+        self.other_effects = effects::attribute(&mut self.changes, old, new, trials);
     }
 
     /// Hides the values that `mask` knows. What only looks like a secret is hidden already.
@@ -104,7 +109,31 @@ impl Comparison {
 /// Compares the files that two trees hold. Without rules, identical files are never parsed.
 pub fn compare(old: &Tree, new: &Tree, rules: &Rules) -> Comparison {
     // The first output of a whole suite would be too much to hold, and nobody reads it as a diff.
-    compare_trees(old, new, rules, !old.held().is_empty() && !new.held().is_empty())
+    let mut comparison = compare_trees(old, new, rules, !old.held().is_empty() && !new.held().is_empty());
+    if !comparison.diff.is_empty()
+        && comparison.diff.plan.is_none()
+        && let Some(diff) = past_new_cluster_name(old, new, rules)
+    {
+        comparison.diff = diff;
+    }
+    comparison
+}
+
+/// A cluster's name is in nearly every line, so a new one is shown as one change, beside what else differs.
+fn past_new_cluster_name(old: &Tree, new: &Tree, rules: &Rules) -> Option<Diff> {
+    let (from, to) = names::cluster_in(old).zip(names::cluster_in(new))?;
+    // A name without dots may be an ordinary word too.
+    if !from.contains('.') {
+        return None;
+    }
+    let (renamed, _) = relatives::with_cluster_of(new, old)?;
+    let mut diff = compare_trees(&renamed, new, rules, true).diff;
+    let file = names::file_naming_cluster(new)?;
+    let mut change = Change::to_file(file, Edit::Changed { old: from.to_owned(), new: to.to_owned() });
+    change.path.0.push(path::Step::Part("the cluster's name, in every file".to_owned()));
+    change.expanded.danger = Some("whatever is named after the cluster is replaced");
+    diff.changes.insert(0, change);
+    Some(diff)
 }
 
 /// An output that has nothing to be compared with, as added files with their contents.
@@ -135,14 +164,16 @@ fn compare_trees(old: &Tree, new: &Tree, rules: &Rules, lays_out_files: bool) ->
     fold::moves(&mut changes);
     fold::references(&mut changes);
     fold::hashes(&mut changes, hashes);
-    let names = if changes.is_empty() { Names::default() } else { Names::stated_in(new) };
-    let mut diff = Diff { changes, other_effects: Vec::new(), plan, names };
+    let mut diff = Diff { changes, plan, ..Diff::default() };
     if !diff.is_empty() {
         let files =
             old.held().iter().chain(new.held()).filter(|(path, bytes)| secrets::may_declare(path.as_str(), bytes));
         let files = files.filter_map(|(path, bytes)| file::decode(path, bytes)).collect_vec();
         let changed = differing.iter().flat_map(|path| [bytes(old, path), bytes(new, path)]).flatten();
-        let written = changed.flat_map(|bytes| secrets::written(&String::from_utf8_lossy(bytes))).collect_vec();
+        let changed = changed.collect_vec();
+        let shown = diff.changes.iter().flat_map(Change::texts).join("\n");
+        diff.names = Names::of(old, new, digests::among(&shown, &changed));
+        let written = changed.iter().flat_map(|bytes| secrets::written(&String::from_utf8_lossy(bytes))).collect_vec();
         diff.hide(&Mask::new(secrets::declared(&files).iter().chain(&written)));
     }
     Comparison { diff, updated, unredacted, unmatched: rules.unmatched().cloned().collect() }

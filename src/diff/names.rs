@@ -1,38 +1,58 @@
 //! The names that make one fixture's output differ from the next one's.
 
+use std::collections::HashMap;
+
 use itertools::Itertools;
 use memchr::memmem;
 
-use crate::tree::Tree;
+use super::shortened;
+use crate::tree::{Tree, TreePath};
 
 /// The keys under which output states its own names, and what stands for each name.
 const KEYS: [(&str, &str); 4] =
     [("cluster_name", CLUSTER), ("ClusterName", CLUSTER), ("clusterName", CLUSTER), ("InstanceGroupName", GROUP)];
 const CLUSTER: &str = "{cluster}";
+const HASHED_CLUSTER: &str = "{cluster}-{hash}";
+const HASH: &str = "{hash}";
+const FIXTURE: &str = "{fixture}";
 pub const GROUP: &str = "{group}";
+
+/// How many [`Names::levels`] there are.
+pub const LEVELS: usize = 3;
 
 /// Names and their placeholders, the longest name first.
 #[derive(Clone, Debug, Default)]
 pub struct Names(Vec<(String, &'static str)>);
 
 impl Names {
-    pub fn stated_in(tree: &Tree) -> Self {
-        let spellings = stated(tree).flat_map(|(name, it)| [(hyphenated(name), it), (name.to_owned(), it)]);
-        Self::sorted(spellings.collect())
+    /// `digests` are those of changed files.
+    pub fn of(old: &Tree, new: &Tree, digests: Vec<String>) -> Self {
+        let mut names = stated(new).map(|(name, placeholder)| (name.to_owned(), placeholder)).collect_vec();
+        if let Some(cluster) = cluster_in(new) {
+            for short in [old, new].into_iter().flat_map(|tree| shortened::find(tree, cluster)) {
+                let placeholder = if short.is_always_hashed() { HASHED_CLUSTER } else { CLUSTER };
+                names.push((short.remnant, placeholder));
+            }
+        }
+        let spellings = names.into_iter().flat_map(|(name, it)| [(hyphenated(&name), it), (name, it)]);
+        Self::sorted(spellings.chain(digests.into_iter().map(|digest| (digest, HASH))).collect())
     }
 
     pub fn with_fixture(&self, name: &str) -> Self {
         let own = name.trim_end_matches('/').rsplit('/').next().filter(|name| !name.is_empty());
-        Self::sorted(self.0.iter().cloned().chain(own.map(|name| (name.to_owned(), "{fixture}"))).collect())
+        Self::sorted(self.0.iter().cloned().chain(own.map(|name| (name.to_owned(), FIXTURE))).collect())
     }
 
     fn sorted(names: Vec<(String, &'static str)>) -> Self {
         Self(names.into_iter().unique().sorted_by_key(|(name, _)| std::cmp::Reverse(name.len())).collect())
     }
 
-    /// For the names of files and objects, where a reader must see which group is meant.
-    pub fn without_groups(&self) -> Self {
-        Self(self.0.iter().filter(|(_, placeholder)| *placeholder != GROUP).cloned().collect())
+    /// Ever more of the names: the cluster's and the hashes, then the fixture's too, and then the groups'.
+    pub fn levels(&self) -> [Self; LEVELS] {
+        let without = |left_out: &[&str]| {
+            Self(self.0.iter().filter(|(_, placeholder)| !left_out.contains(placeholder)).cloned().collect())
+        };
+        [without(&[FIXTURE, GROUP]), without(&[GROUP]), self.clone()]
     }
 
     /// The text with a placeholder for each name that stands in it as a whole word.
@@ -77,15 +97,41 @@ pub fn cluster_in(tree: &Tree) -> Option<&str> {
     stated(tree).find(|(_, placeholder)| *placeholder == CLUSTER).map(|(name, _)| name)
 }
 
-/// Replaces a cluster's name, in both its spellings, wherever it stands as a whole word.
-pub fn replace_cluster(text: &str, from: &str, to: &str) -> String {
-    let (names, to_hyphenated) = (Names(vec![(from.to_owned(), CLUSTER), (hyphenated(from), CLUSTER)]), hyphenated(to));
-    let pieces = names.pieces(text).map(|(piece, placeholder)| match placeholder {
-        None => piece,
-        Some(_) if piece == from => to,
-        Some(_) => &to_hyphenated,
-    });
-    pieces.collect()
+/// The first Terraform file that holds the cluster's name, or else the first file of any kind.
+pub fn file_naming_cluster(tree: &Tree) -> Option<&TreePath> {
+    let name = cluster_in(tree)?;
+    let files = tree.held().iter().filter(|(_, bytes)| memmem::find(bytes, name.as_bytes()).is_some());
+    files.map(|(path, _)| path).min_by_key(|path| !path.as_str().ends_with(".tf"))
+}
+
+/// Gives one output's cluster the name of another's, in every spelling, wherever it stands as a whole word.
+pub struct Renaming {
+    old_names: Names,
+    new_names: HashMap<String, String>,
+}
+
+impl Renaming {
+    pub fn new((old, from): (&Tree, &str), (new, to): (&Tree, &str)) -> Self {
+        let mut pairs = vec![(from.to_owned(), to.to_owned())];
+        let new_short_names = shortened::find(new, to);
+        for short in shortened::find(old, from) {
+            let successor = match new_short_names.iter().find(|other| other.corresponds_to(&short)) {
+                Some(other) => other.remnant.clone(),
+                None if short.is_hyphenated => hyphenated(to),
+                None => to.to_owned(),
+            };
+            pairs.push((short.remnant, successor));
+        }
+        // The dotted spelling comes last, so that it wins for a name without dots.
+        let spellings = pairs.into_iter().flat_map(|(old, new)| [(hyphenated(&old), hyphenated(&new)), (old, new)]);
+        let new_names: HashMap<_, _> = spellings.collect();
+        Self { old_names: Names::sorted(new_names.keys().map(|name| (name.clone(), CLUSTER)).collect()), new_names }
+    }
+
+    pub fn apply(&self, text: &str) -> String {
+        let pieces = self.old_names.pieces(text);
+        pieces.map(|(piece, _)| self.new_names.get(piece).map_or(piece, String::as_str)).collect()
+    }
 }
 
 /// The name in `: name` or `" = "name"`.

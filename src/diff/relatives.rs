@@ -1,7 +1,10 @@
 //! Which other output a new one is most like, so that it can be read as a difference from that.
 
+use itertools::Itertools;
+
 use super::align::{self, Fingerprint};
-use super::names;
+use super::digests::{Changed, Digests};
+use super::names::{self, Renaming};
 use crate::tree::Tree;
 
 /// The share of lines below which two outputs are easier to read apart.
@@ -29,11 +32,18 @@ pub fn nearest(others: &[Fingerprint], new: &[Fingerprint]) -> Vec<Option<usize>
 /// `None` if there is nothing to change.
 pub fn with_cluster_of(new: &Tree, other: &Tree) -> Option<(Tree, String)> {
     let (from, to) = names::cluster_in(other).zip(names::cluster_in(new)).filter(|(from, to)| from != to)?;
-    let files = other.held().iter().map(|(path, bytes)| {
-        let contents = std::str::from_utf8(bytes).map(|text| names::replace_cluster(text, from, to).into_bytes());
-        (names::replace_cluster(path.as_str(), from, to), contents.unwrap_or_else(|_| bytes.to_vec()))
-    });
-    let renamed: Tree = files.collect();
+    let renaming = Renaming::new((other, from), (new, to));
+    let rewritten = |bytes: &[u8], rewrite: &dyn Fn(&str) -> String| {
+        std::str::from_utf8(bytes).map_or_else(|_| bytes.to_vec(), |text| rewrite(text).into_bytes())
+    };
+    let contents = other.held().values().map(|bytes| rewritten(bytes, &|text| renaming.apply(text))).collect_vec();
+    let files = || other.held().iter().zip(&contents);
+    // A file's digest changes with the name in it.
+    let changed = files().map(|((file, old), new)| Changed { file, old, new }).filter(|it| it.old != it.new);
+    let digests = Digests::new(changed.collect());
+    let renamed: Tree = files()
+        .map(|((path, _), bytes)| (renaming.apply(path.as_str()), rewritten(bytes, &|text| digests.update(text))))
+        .collect();
     // Two paths that became one would hide a file.
     (renamed.held().len() == other.held().len()).then(|| (renamed, from.to_owned()))
 }

@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 use itertools::Itertools;
 
-use super::node::Node;
+use super::node::{Node, Value, hash_of};
 use super::path::Step;
 
 /// A statement's keys, in JSON and in `aws_iam_policy_document`, and the word that leads each value.
@@ -21,6 +21,25 @@ const PARTS: [(&str, &str, &str); 8] = [
 /// Whether `path` leads to a statement, or into one.
 pub fn is_inside(path: &[Step]) -> bool {
     path.iter().any(is_list_of_statements)
+}
+
+/// Whether `path` leads to a statement's actions, of which one is never an edit of another.
+pub fn is_actions(path: &[Step]) -> bool {
+    path.last().is_some_and(is_key_of_actions) && is_inside(path)
+}
+
+fn is_key_of_actions(step: &Step) -> bool {
+    matches!(step, Step::Key(key) if matches!(key.as_str(), "Action" | "NotAction" | "actions" | "not_actions"))
+}
+
+/// A hash of all that a statement says but its actions. `None` for anything else.
+pub fn scope(node: &Node) -> Option<u64> {
+    let Value::Map(entries) = &node.value else { return None };
+    if !entries.keys().any(is_key_of_actions) {
+        return None;
+    }
+    let others = entries.iter().filter(|(step, _)| !is_key_of_actions(step));
+    Some(others.map(|(step, value)| hash_of((step, value.hash))).fold(0, u64::wrapping_add))
 }
 
 fn is_list_of_statements(step: &Step) -> bool {

@@ -8,7 +8,7 @@ use sha2::{Digest, Sha256};
 
 use super::*;
 use crate::check::{Cause, FlowSource, Obstacle, Trace};
-use crate::gzip;
+use crate::{gzip, short_names};
 
 type Files<'a> = &'a [(&'a str, &'a str)];
 
@@ -283,10 +283,101 @@ fn a_flow_is_put_beside_the_change_that_shifted_it() {
         [flow("lost", "module.vpc.route.a[0]", None), flow("freed", "x", Some("rule.a")), flow("odd", "x", None)];
     let after = [flow("lost", "x", Some("table.a")), flow("freed", "x", None), flow("odd", "x", Some("y"))];
     let mut diff = compare(&old, &new, &Rules::default()).diff;
-    diff.trace_effects(&before, &after);
+    diff.trace_effects(&before, &after, None);
     let spell = |effects: &[Effect]| effects.iter().map(|it| format!("{:?} {}", it.kind, it.destination)).join(", ");
     assert_eq!(diff.changes.iter().map(|it| spell(&it.effects)).collect_vec(), ["Cuts lost", "", "Opens freed", ""]);
     assert_eq!(spell(&diff.other_effects), "Cuts odd");
+}
+
+/// The change to which the cut is put down, where a flow is blocked if `blocks` holds of the file's text.
+fn blamed(old: &str, new: &str, blocks: fn(&str) -> bool) -> Vec<String> {
+    let trace = |tree: &Tree| {
+        let text = String::from_utf8_lossy(tree.held().values().next()?).into_owned();
+        let blocker = blocks(&text).then(|| Obstacle::new(Cause::NoRoute, "", "").by("route.a"));
+        Some(vec![Flow::new(FlowSource::named("nodes"), "", "out", Trace { blocker, ..Trace::default() })])
+    };
+    let [old, new] = [old, new].map(|body| tree(&[("main.tf", &format!("resource \"route\" \"a\" {{\n{body}}}\n"))]));
+    let mut diff = compare(&old, &new, &Rules::default()).diff;
+    diff.trace_effects(&trace(&old).unwrap(), &trace(&new).unwrap(), Some(Trials::new(&old, &new, &trace)));
+    diff.changes.iter().filter(|change| !change.effects.is_empty()).map(|change| change.path.to_string()).collect()
+}
+
+#[test]
+fn of_several_changes_to_one_resource_only_the_guilty_cut() {
+    let (old, new) = ("  a = 1\n  b = 1\n  gone {\n    x = 1\n  }\n", "  a = 2\n  b = 2\n  c = 2\n");
+    assert_eq!(blamed(old, new, |text| text.contains("b = 2")), ["route.a.b"]);
+    assert_eq!(blamed(old, new, |text| text.contains("c = 2")), ["route.a.c"]);
+    assert_eq!(blamed(old, new, |text| !text.contains("gone")), ["route.a.gone"]);
+    assert_eq!(blamed(old, new, |text| text.contains("a = 2") && text.contains("c = 2")), ["route.a.a", "route.a.c"]);
+    assert_eq!(blamed(old, new, |text| text.contains("a = 2") || text.contains("c = 2")), ["route.a.a", "route.a.c"]);
+}
+
+/// An output with a cluster's name in full, cut short if it is long, and hashed, and with a digest of a file.
+fn named_output(cluster: &str, more: &str) -> Tree {
+    let role = short_names::fit(&format!("nodes.{cluster}"), 64);
+    let balancer = short_names::with_hash(&format!("api-{}", cluster.replace('.', "-")), 32);
+    let config = format!("ClusterName: {cluster}\n");
+    let more = more.replace("ROLE", &role).replace("BALANCER", &balancer);
+    let (name, hash) = (role.replace('.', "-"), STANDARD.encode(Sha256::digest(&config)));
+    let main = format!(
+        "resource \"role\" \"{name}\" {{\n  name = \"{role}\"\n  lb = \"{balancer}\"\n  hash = \"{hash}\"\n{more}}}\n"
+    );
+    tree(&[("main.tf", &main), (&format!("data/{role}.yaml"), &config)])
+}
+
+const LONG_NAME: &str = "a.name.that.is.much.longer.than.any.that.aws.would.take.for.a.role.test";
+
+#[test]
+fn changes_that_differ_in_a_shortened_or_hashed_name_are_one() {
+    let edits_of = |more: &str| {
+        let diff = |cluster| compare(&named_output(cluster, ""), &named_output(cluster, more), &Rules::default()).diff;
+        let diffs = ["a.test", LONG_NAME].map(diff);
+        let sections = group(["one", "two"].into_iter().zip(&diffs));
+        sections.iter().flat_map(|section| &section.groups).map(|group| group.edit.clone()).collect_vec()
+    };
+    assert_eq!(edits_of("  for = \"ROLE\"\n"), [Edit::Added("nodes.{cluster}".into())]);
+    assert_eq!(edits_of("  for = \"BALANCER\"\n"), [Edit::Added("api-{cluster}-{hash}".into())]);
+    assert_eq!(edits_of("  for = \"a-master\"\n"), [Edit::Added("a-master".into())]);
+}
+
+#[test]
+fn additions_that_differ_in_the_hash_of_an_added_file_are_one() {
+    let diff = |cluster: &str| {
+        let (config, added) = (format!("ClusterName: {cluster}\n"), format!("for: {cluster}\n"));
+        let listed = format!("a: 1\nsum: {}\n", hex::encode(Sha256::digest(&added)));
+        let old = tree(&[("config", &config), ("list.yaml", "a: 1\n")]);
+        compare(&old, &tree(&[("config", &config), ("list.yaml", &listed), ("new", &added)]), &Rules::default()).diff
+    };
+    let diffs = ["a.test", "b.test"].map(diff);
+    let [section] = &group(["one", "two"].into_iter().zip(&diffs))[..] else { panic!("not one section") };
+    assert_eq!(section.groups[0].edit, Edit::Added("{hash}".into()));
+}
+
+#[test]
+fn a_new_cluster_name_is_one_change_beside_the_others() {
+    let longer = format!("not.{LONG_NAME}");
+    let (old, new) = (named_output(LONG_NAME, ""), named_output(&longer, "  size = 2\n"));
+    let comparison = compare(&old, &new, &Rules::default());
+    let edits = comparison.diff.changes.iter().map(|change| change.edit.clone()).collect_vec();
+    assert_eq!(edits, [Edit::Changed { old: LONG_NAME.into(), new: longer }, Edit::Added("2".into())]);
+    assert_eq!(comparison.updated.held(), new.held());
+}
+
+#[test]
+fn statements_are_paired_by_scope_and_actions_come_and_go() {
+    let policy = |statements: &[(&str, &str)]| {
+        let statement = |(action, on): &(&str, &str)| format!(r#"{{"Action": {action}, "Resource": "{on}"}}"#);
+        format!(r#"{{"Statement": [{}]}}"#, statements.iter().map(statement).join(", "))
+    };
+    let old = policy(&[(r#"["s3:A", "s3:B"]"#, "x"), (r#"["kms:A", "kms:B"]"#, "y")]);
+    let new = policy(&[(r#""ec2:New""#, "z"), (r#""s3:A""#, "x"), (r#"["kms:C", "kms:B"]"#, "y")]);
+    let expected = [
+        "1: Statement[0] +{Action: ec2:New, Resource: z}",
+        "1: Statement[1].Action[1] -s3:B",
+        "1: Statement[2].Action[0] -kms:A",
+        "1: Statement[2].Action[0] +kms:C",
+    ];
+    check("policy.json", &old, &new, &expected);
 }
 
 fn fragments() -> impl Strategy<Value = String> {

@@ -147,6 +147,13 @@ impl<'a> Walk<'a> {
             }
             (Value::Repeated(before), Value::Map(_)) => self.lists(before, std::slice::from_ref(new), lines),
             (Value::Map(_), Value::Repeated(after)) => self.lists(std::slice::from_ref(old), after, lines),
+            // One action means the same as a list of that action.
+            (Value::List(before), Value::Scalar(after)) if self.is_list_of_one(after) => {
+                self.lists(before, std::slice::from_ref(new), lines);
+            }
+            (Value::Scalar(before), Value::List(after)) if self.is_list_of_one(before) => {
+                self.lists(std::slice::from_ref(old), after, lines);
+            }
             (Value::Scalar(before), Value::Scalar(after)) if before.kind == after.kind => {
                 self.scalars((old, before), (new, after));
             }
@@ -160,6 +167,10 @@ impl<'a> Walk<'a> {
             }
             _ => self.replaced(old, new),
         }
+    }
+
+    fn is_list_of_one(&self, scalar: &Scalar) -> bool {
+        scalar.kind == ScalarKind::Text && statement::is_actions(&self.path) && self.syntax != Syntax::Hcl
     }
 
     fn replaced(&mut self, old: &Node, new: &Node) {
@@ -224,6 +235,10 @@ impl<'a> Walk<'a> {
         let is_unordered = self.rules.forgives_formatting() && is_set();
         for pairing in if is_unordered { align::members(old, new) } else { align::items(old, new) } {
             match pairing {
+                Pairing::Both(from, to) if statement::is_actions(&self.path) && old[from].hash != new[to].hash => {
+                    self.one_sided(step_to(old, from), Side::Old, &old[from], lines.1);
+                    self.one_sided(step_to(new, to), Side::New, &new[to], lines.0);
+                }
                 Pairing::Both(from, to) => self.compare_at(|| step_to(new, to), &old[from], &new[to]),
                 Pairing::Old(from) => self.one_sided(step_to(old, from), Side::Old, &old[from], lines.1),
                 Pairing::New(to) => self.one_sided(step_to(new, to), Side::New, &new[to], lines.0),

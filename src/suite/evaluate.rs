@@ -92,7 +92,7 @@ impl Suite {
                 ));
             }
             if !is_module {
-                case.notices.extend(fixture.tracer().add_effects(&mut comparison.diff, &old, &mut traced));
+                case.notices.extend(fixture.tracer().add_effects(&mut comparison.diff, &old, &new, &mut traced));
             } else if seen.is_some() && !comparison.diff.is_empty() {
                 fixture.tracer().add_cuts(&mut comparison.diff, &traced);
             }

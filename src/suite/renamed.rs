@@ -34,7 +34,7 @@ impl Orphans {
         let Some(&(from, _)) = diff::renames(gone, &[relatives::fingerprint(new)]).first() else { return };
         let (old, mut baseline) = (read(&self.names[from]), Baseline::new(&self.names[from], Relation::RenamedFrom));
         case.diff = baseline.compare(&old, new, &tracer.config.rules).diff;
-        case.notices.extend(tracer.add_effects(&mut case.diff, &old, traced));
+        case.notices.extend(tracer.add_effects(&mut case.diff, &old, new, traced));
         case.baseline = Some(baseline);
     }
 }

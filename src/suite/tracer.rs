@@ -2,7 +2,7 @@
 
 use super::Config;
 use crate::check::{self, Context, Flow, Requirement, Traced};
-use crate::diff::Diff;
+use crate::diff::{Diff, Trials};
 use crate::facts::Facts;
 use crate::generate::Generated;
 use crate::source::{Diagnostic, Error, Result};
@@ -39,12 +39,13 @@ impl Tracer<'_> {
     /// Notes the flows that each change cuts or opens, and the old tree's secrets, which the diff would show.
     ///
     /// `traced` is of the new tree. The result is a warning if the old one cannot be checked.
-    pub fn add_effects(self, diff: &mut Diff, old: &Tree, traced: &mut Traced) -> Option<Diagnostic> {
+    pub fn add_effects(self, diff: &mut Diff, old: &Tree, new: &Tree, traced: &mut Traced) -> Option<Diagnostic> {
         if diff.is_empty() || old.held().is_empty() {
             return None;
         }
         let noted = self.trace(old).map(|before| {
-            diff.trace_effects(&before.flows, &traced.flows);
+            let trace = |tree: &Tree| self.trace(tree).ok().map(|traced| traced.flows);
+            diff.trace_effects(&before.flows, &traced.flows, Some(Trials::new(old, new, &trace)));
             traced.secrets.extend(before.secrets);
         });
         noted.err().map(|error| not_checked("old", error))
@@ -58,7 +59,7 @@ impl Tracer<'_> {
             flow.requirement == Requirement::Required
                 && flow.trace.blocker.as_ref().is_some_and(|blocker| !is_accepted(blocker.cause))
         };
-        diff.trace_effects(&[], &traced.flows.iter().filter(is_cut).cloned().collect::<Vec<_>>());
+        diff.trace_effects(&[], &traced.flows.iter().filter(is_cut).cloned().collect::<Vec<_>>(), None);
     }
 }
 

@@ -94,7 +94,7 @@ impl Check {
                 };
                 let mut traced = tracer.trace(&tree)?;
                 if let Some(prior) = traced.prior_flows.take() {
-                    outcome.case.diff.trace_effects(&prior, &traced.flows);
+                    outcome.case.diff.trace_effects(&prior, &traced.flows, None);
                     outcome.case.prior_verdict = Some(judge(&prior, &config.accepts).verdict);
                 }
                 outcome.case.checked = Some(Checked::new(traced, &config.accepts, shown.needs_flows()));

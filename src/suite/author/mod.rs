@@ -189,7 +189,7 @@ impl Suite {
         }
         let mut traced = fixture.tracer().trace(&new)?;
         case.diff = crate::diff::compare(&old, &new, &fixture.config.rules).diff;
-        case.notices.extend(fixture.tracer().add_effects(&mut case.diff, &old, &mut traced));
+        case.notices.extend(fixture.tracer().add_effects(&mut case.diff, &old, &new, &mut traced));
         case.presence = Presence::Both;
         if let Some(checked) = &mut case.checked {
             checked.secrets.extend(traced.secrets);

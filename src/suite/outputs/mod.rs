@@ -156,7 +156,7 @@ impl Pair {
                 let warning = match tracer.trace(&new) {
                     Ok(after) => {
                         traced = after;
-                        tracer.add_effects(&mut comparison.diff, &old, &mut traced)
+                        tracer.add_effects(&mut comparison.diff, &old, &new, &mut traced)
                     }
                     Err(error) => {
                         // The old side's secrets still need masking. If it fails too, one warning says enough.

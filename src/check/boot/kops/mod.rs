@@ -3,8 +3,8 @@
 mod boot_config;
 mod cluster;
 mod downloads;
-mod extra;
 mod existing;
+mod extra;
 mod hash;
 mod karpenter;
 mod names;
