@@ -136,7 +136,7 @@ fn by_position_in_a_command() {
         "machine example.com login me password @S",
         "echo 'admin:@S' | sudo chpasswd",
         "echo @S | docker login -u me --password-stdin",
-        "chpasswd:\n  list: |\n    root:@S\n  expire: false",
+        "chpasswd <<END\nroot:@S\nEND",
     ];
     assert_hidden(PASSWORD, &texts);
     assert_hidden(
@@ -152,6 +152,7 @@ fn by_position_in_data() {
         "- value: @S\n  name: A_TOKEN",
         "token: |\n  @S\n  @S\nb: 1",
         "passwords:\n  alice: @S",
+        "chpasswd:\n  list: |\n    @S\n  expire: false",
         "data:\n  a: @S\nkind: Secret\n---\ndata:\n  b: c",
         "- content: |\n    kind: Secret\n    stringData:\n      a: @S\n    type: Opaque",
         "resource \"kubernetes_secret\" \"a\" {\n  type = \"Opaque\"\n  data = {\n    a = \"@S\"\n  }\n}",
