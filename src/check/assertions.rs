@@ -23,7 +23,7 @@ fn matches_nothing(rule: &FlowRule, roots: &[Clouds<'_>], machines: &[Account]) 
     let glob = if sources.iter().any(|source| source.is_named_by(&rule.from)) { &rule.to } else { &rule.from };
     let names: Vec<&str> = itertools::Itertools::unique(sources.iter().map(|source| &*source.name)).collect();
     let help = if names.is_empty() {
-        "the output has no AWS machines; remove the [[flow]]".to_owned()
+        "the output has no machines whose network is modelled; remove the [[flow]]".to_owned()
     } else {
         suggest::choices(&glob.0, &names)
     };

@@ -8,7 +8,7 @@ use compact_str::CompactString;
 use super::dependencies::{ApplyOrder, Graph};
 use super::spelling::SecretOrigins;
 use super::steering::Steering;
-use super::{Address, Move, Unknown, Value};
+use super::{Address, Move, Reference, Unknown, Value};
 use crate::source::{Diagnostic, Span};
 use crate::tree::TreePath;
 
@@ -34,6 +34,8 @@ pub struct Configuration {
     pub moves: Vec<Move>,
     pub dependencies: Graph,
     pub refusals: Vec<Refusal>,
+    /// The addresses and host names that a plan or a state has recorded, each with the attribute that it is.
+    pub recorded_hosts: Vec<(String, Reference)>,
     /// The text of every sensitive value, which no report may show.
     pub secrets: Vec<String>,
     /// Warnings about the input.

@@ -376,3 +376,14 @@ fn local_modules_in_the_work_tree_need_no_flag_and_file_stays_inside_them() {
     sandbox.replace("repo/module/main.tf", "other things", ".git");
     check("--allow-read repo").exits(1).says("never reads");
 }
+
+#[test]
+fn a_recorded_public_address_leads_to_its_machine() {
+    let flow = "[[flow]]\nfrom = 'aws_instance.agent'\nto = '198.51.100.5'\nport = 22\n";
+    let check = |resources: &[Value]| {
+        verdict(&alone(&state(resources)).file("flows.toml", flow), "it.json --config flows.toml")
+    };
+    assert_eq!(check(&cluster()), "fault");
+    let admit = |group: &mut Value| group["values"]["ingress"][1]["cidr_blocks"] = json!(["198.51.100.0/29"]);
+    assert_eq!(check(&edited(cluster(), "aws_security_group.nodes", admit)), "clean");
+}

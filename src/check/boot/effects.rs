@@ -22,7 +22,7 @@ pub fn of(boot: &Boot) -> Vec<Effect> {
         }
     }
     // Linux forwards nothing until it is told to.
-    if forwards != Some(true) {
+    if forwards.is_none() {
         effects.retain(|effect| *effect != Effect::Masquerades);
     }
     effects.extend(forwards.map(Effect::Forwards));

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use super::{Cause, Doubt, Endpoint, Host, NeedKind};
+use super::{Cause, Doubt, Endpoint, Host, NeedKind, Spot};
 use crate::glob::Glob;
 use crate::source::Span;
 
@@ -150,6 +150,8 @@ pub struct Trace {
     pub provisos: Vec<(Proviso, Doubt)>,
     /// The machine and port where it ends, if that is in the files.
     pub arrival: Option<(Arc<str>, u16)>,
+    /// What has the dialled address, whether or not the flow gets there.
+    pub bound_for: Option<Spot>,
 }
 
 impl Trace {
@@ -187,6 +189,7 @@ impl Trace {
         self.cautions.extend(leg.cautions);
         self.provisos.extend(leg.provisos);
         self.arrival = leg.arrival.or(self.arrival.take());
+        self.bound_for = self.bound_for.take().or(leg.bound_for);
         leg.doubts.into_iter().chain(leg.blocker).for_each(|obstacle| self.meet(obstacle));
     }
 

@@ -30,5 +30,5 @@ pub use known::{Doubt, Known, Setting};
 pub use machine::{Effect, Id, JOIN_PORTS, Machine, NETWORK_TAG};
 pub use need::{Demand, Direction, Endpoint, Host, Need, NeedKind, Protocol, Request};
 pub use query::{Lookup, PeerQuery, TagFilter};
-pub use rules::{Accept, Expectation, FlowRule};
-pub use topology::{Area, Element, ElementKind, Topology};
+pub use rules::{Accept, AddressSide, Expectation, FlowRule};
+pub use topology::{Area, Element, ElementKind, Spot, Topology};

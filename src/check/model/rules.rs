@@ -50,8 +50,10 @@ pub struct FlowRule {
     /// The fixtures or checked folders that it is for, by name.
     pub case: Option<Globs>,
     pub from: Glob,
-    /// Groups or balancers, or else an IP address or a host name.
+    /// Groups, balancers, databases, caches or mount targets, or else an IP address or a host name.
     pub to: Glob,
+    /// Which address of a group or a balancer is dialled. By default a group's private one, and what a balancer's name gives.
+    pub address: Option<AddressSide>,
     pub port: u16,
     #[serde(default)]
     pub protocol: Protocol,
@@ -69,6 +71,13 @@ pub enum Expectation {
     #[default]
     Reachable,
     Blocked,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, schemars::JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum AddressSide {
+    Private,
+    Public,
 }
 
 impl FlowRule {

@@ -122,10 +122,10 @@ impl<'a, R: CloudReader<'a>> Cloud<'a> for Modelled<R> {
     }
 
     fn learn(&mut self, machine: &Id, effect: &Effect) {
-        let Some(interface) = self.0.model_mut().interfaces.get_mut(machine) else { return };
-        if *effect == Effect::Masquerades {
-            interface.masquerades = true;
+        if !self.0.model().interfaces.contains_key(machine) {
+            return;
         }
+        self.0.model_mut().learn(machine, effect);
         self.0.learn(machine, effect);
         self.0.model_mut().index.take();
     }

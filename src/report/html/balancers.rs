@@ -48,7 +48,7 @@ impl Balancers {
     }
 
     /// The address of the balancer that a flow dials, if that one is drawn.
-    pub fn dialled_by<'a>(&'a self, flow: &'a Flow) -> Option<&'a str> {
+    fn dialled_by<'a>(&'a self, flow: &'a Flow) -> Option<&'a str> {
         let named = match flow.destination.host() {
             Some(Host::Attribute { resource, .. }) => Some(resource.as_str()),
             Some(Host::Ip(address)) => {

@@ -1,10 +1,10 @@
 //! Where each part of a network goes in its picture.
 //!
-//! Traffic runs from left to right: the subnets with their groups, then the balancers and NAT
-//! gateways, then the gateways at the network's edge, and last the destinations. Every box inside
-//! the network has a row to itself, so a path that runs level from it passes behind no other box.
+//! Traffic runs from left to right: the subnets with their groups, then the balancers, stores and NAT
+//! gateways, then the gateways at each network's edge, and last the destinations outside. Every box inside
+//! a network has a row to itself, so a path that runs level from it passes behind no other box.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use itertools::Itertools;
 
@@ -17,7 +17,7 @@ const ROW: usize = 30;
 pub const GUTTER: usize = 75;
 const COLUMN: usize = BOX_WIDTH + GUTTER;
 const MARGIN: usize = 12;
-/// Room for a subnet's name and ranges.
+/// Room for a network's name, or for a subnet's name and ranges.
 const HEADING: usize = 26;
 /// More subnets, or more boxes in one, would not be legible.
 const MAX_SUBNETS: usize = 40;
@@ -27,6 +27,13 @@ const MAX_STACKED: usize = 16;
 pub struct Point {
     pub x: usize,
     pub y: usize,
+}
+
+/// The outline of one private network.
+pub struct Frame<'a> {
+    pub network: &'a str,
+    pub top: usize,
+    pub height: usize,
 }
 
 pub struct Band<'a> {
@@ -43,6 +50,7 @@ pub struct Placed<'a> {
 
 #[derive(Default)]
 pub struct Layout<'a> {
+    pub frames: Vec<Frame<'a>>,
     pub bands: Vec<Band<'a>>,
     pub boxes: Vec<Placed<'a>>,
     /// How many boxes and subnets found no room.
@@ -51,43 +59,67 @@ pub struct Layout<'a> {
 }
 
 pub const BAND_WIDTH: usize = COLUMN + BOX_WIDTH + 2 * MARGIN;
+/// A frame ends in the middle of the gateways at its edge.
+pub const FRAME_WIDTH: usize = 2 * MARGIN + 2 * COLUMN + BOX_WIDTH / 2;
 pub const WIDTH: usize = 3 * COLUMN + BOX_WIDTH + 8 * MARGIN;
 
-pub fn corner(column: usize, top: usize, row: usize) -> Point {
+fn corner(column: usize, top: usize, row: usize) -> Point {
     Point { x: 2 * MARGIN + column * COLUMN, y: top + row * ROW }
 }
 
 impl<'a> Layout<'a> {
     /// Where not everything fits, what is `in_trouble` goes first.
     pub fn of(topology: &'a Topology, in_trouble: impl Fn(&str) -> bool) -> Self {
-        let mut layout = Self { height: MARGIN + HEADING, ..Self::default() };
+        let mut layout = Self { height: 1, ..Self::default() };
         let elements = topology.elements.iter().sorted_by_key(|element| !in_trouble(&element.id)).collect_vec();
         let members = elements.iter().flat_map(|&it| it.subnets.iter().map(move |subnet| (&**subnet, it)));
         let members: HashMap<&str, Vec<&Element>> = members.into_group_map();
+        let known: HashSet<&str> = topology.subnets.iter().map(|subnet| &*subnet.id).collect();
+        let in_no_subnet = elements.iter().filter(|it| !it.subnets.iter().any(|subnet| known.contains(&**subnet)));
+        let mut loose = in_no_subnet.copied().collect_vec();
+
         let subnets = topology.subnets.iter().k_smallest_by_key(MAX_SUBNETS, |it| (!in_trouble(&it.id), &it.id));
-        for subnet in subnets.sorted_by_key(|subnet| (&subnet.network, &subnet.zone, &subnet.name)) {
-            layout.add_band(subnet, members.get(&*subnet.id).map_or(&[], Vec::as_slice));
+        let subnets = subnets.sorted_by_key(|subnet| (&subnet.network, &subnet.zone, &subnet.name)).collect_vec();
+        for subnets in subnets.chunk_by(|one, next| one.network == next.network) {
+            let network = subnets.first().and_then(|subnet| subnet.network.as_deref());
+            let is_own = |it: &mut &Element| network.is_some() && it.network.as_deref() == network;
+            let gateways = loose.extract_if(.., is_own).collect_vec();
+            layout.add_network(network, subnets, &members, &gateways);
         }
         layout.left_out += topology.subnets.len() - layout.bands.len();
-
-        let is_drawn = |id: &str| topology.subnets.iter().any(|subnet| &*subnet.id == id);
-        let outside_subnets =
-            elements.into_iter().filter(|element| !element.subnets.iter().any(|subnet| is_drawn(subnet)));
-        let (at_edge, elsewhere): (Vec<_>, Vec<_>) = outside_subnets.partition(|element| column(element) == 2);
-        layout.height += layout.stack(&elsewhere, None, layout.height) * ROW;
-        layout.add_edge(&at_edge);
-        layout.height += MARGIN;
+        layout.height += layout.stack(&loose, None, layout.height) * ROW + MARGIN;
         layout
     }
 
+    /// Without a `network`, the subnets are a cloud's public side, and get no frame.
+    fn add_network(
+        &mut self,
+        network: Option<&'a str>,
+        subnets: &[&'a Area],
+        members: &HashMap<&str, Vec<&'a Element>>,
+        gateways: &[&'a Element],
+    ) {
+        let (top, first_band) = (self.height, self.bands.len());
+        self.height += if network.is_some() { HEADING + MARGIN / 2 } else { 0 };
+        for subnet in subnets {
+            self.add_band(subnet, members.get(&*subnet.id).map_or(&[], Vec::as_slice));
+        }
+        self.add_edge(first_band, gateways);
+        self.height += MARGIN / 2;
+        self.frames.extend(network.map(|network| Frame { network, top, height: self.height - top }));
+        self.height += MARGIN;
+    }
+
     /// The gateways stand level with the middle subnets' headings, which no path runs along.
-    fn add_edge(&mut self, gateways: &[&'a Element]) {
-        let skipped = self.bands.len().saturating_sub(gateways.len()).div_ceil(2);
-        let (beside, below) = gateways.split_at(gateways.len().min(self.bands.len()));
-        for (&element, band) in beside.iter().zip(self.bands.iter().skip(skipped)) {
+    fn add_edge(&mut self, first_band: usize, gateways: &[&'a Element]) {
+        let (at_edge, inside): (Vec<&Element>, Vec<&Element>) = gateways.iter().partition(|it| column(it) == 2);
+        let bands = &self.bands[first_band..];
+        let skipped = bands.len().saturating_sub(at_edge.len()).div_ceil(2);
+        let (beside, below) = at_edge.split_at(at_edge.len().min(bands.len()));
+        for (&element, band) in beside.iter().zip(bands.iter().skip(skipped)) {
             self.boxes.push(Placed { element, subnet: None, corner: corner(2, band.corner.y, 0) });
         }
-        self.height += self.stack(below, None, self.height) * ROW;
+        self.height += self.stack(&[&inside, below].concat(), None, self.height) * ROW;
     }
 
     fn add_band(&mut self, subnet: &'a Area, members: &[&'a Element]) {
@@ -110,7 +142,7 @@ impl<'a> Layout<'a> {
 
     /// The corners of a column of destinations, centred beside the rest. The picture grows to hold them.
     pub fn destinations(&mut self, number: usize) -> Vec<Point> {
-        let top = (self.height.saturating_sub(number * ROW) / 2).max(MARGIN + HEADING);
+        let top = (self.height.saturating_sub(number * ROW) / 2).max(MARGIN);
         self.height = self.height.max(top + number * ROW + MARGIN);
         (0..number).map(|row| corner(3, top, row)).collect()
     }
@@ -119,7 +151,7 @@ impl<'a> Layout<'a> {
 fn column(element: &Element) -> usize {
     match element.kind {
         ElementKind::Machines => 0,
-        ElementKind::Balancer | ElementKind::NatGateway => 1,
+        ElementKind::Balancer | ElementKind::Store | ElementKind::NatGateway => 1,
         _ => 2,
     }
 }

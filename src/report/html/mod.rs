@@ -3,6 +3,7 @@
 mod balancers;
 mod layout;
 mod machines;
+mod paths;
 mod picture;
 
 use std::cmp::Reverse;

@@ -1,13 +1,13 @@
 //! A network as SVG: subnets, groups, balancers and gateways, with blocked paths in red.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use itertools::Itertools;
 
-use super::balancers::Balancers;
-use super::layout::{self, BAND_WIDTH, BOX_HEIGHT, BOX_WIDTH, GUTTER, Layout, Placed, Point, WIDTH};
-use crate::check::{ElementKind, Flow, FlowVerdict, Requirement, Topology};
+use super::layout::{BAND_WIDTH, BOX_HEIGHT, BOX_WIDTH, FRAME_WIDTH, Frame, GUTTER, Layout, Placed, Point, WIDTH};
+use super::paths::{Way, Wayfinder};
+use crate::check::{Element, ElementKind, Flow, FlowVerdict, Requirement, Topology};
 use crate::report::escape::{self, window};
 use crate::report::plain::flow_title;
 use crate::wording::{count, list};
@@ -30,89 +30,90 @@ pub fn draw(topology: &Topology, flows: &[Flow]) -> Option<String> {
     });
     let flows = flows.sorted_by_key(|flow| std::cmp::Reverse(flow.verdict())).collect_vec();
     let troubled = || flows.iter().filter(|flow| flow.verdict() != FlowVerdict::Reachable);
-    let in_trouble: HashSet<&str> =
-        troubled().flat_map(|it| it.source.subnet.as_deref().into_iter().chain([&*it.source.id])).collect();
+    let in_trouble: HashSet<&str> = troubled().flat_map(|flow| ends_of(flow)).collect();
     let mut layout = Layout::of(topology, |id| in_trouble.contains(id));
+    let wayfinder = Wayfinder::new(topology, &layout);
+    let mut ways = flows.iter().filter_map(|flow| wayfinder.way_of(flow)).collect_vec();
+    let outside = lead_outside(&mut ways, &mut layout);
 
-    let at_balancers = Balancers::of(topology, &layout);
-    let dead_ends = troubled().filter(|flow| at_balancers.dialled_by(flow).is_none());
-    let dead_ends = dead_ends.map(|flow| (flow.destination.as_str(), flow.verdict())).unique().collect_vec();
-    let others = dead_ends.iter().skip(MAX_DESTINATIONS).map(|&(_, verdict)| ("and others", verdict)).dedup();
-    let ends = [(OUTSIDE, FlowVerdict::Reachable)].into_iter().chain(dead_ends.iter().copied().take(MAX_DESTINATIONS));
-    let ends = ends.chain(others).collect_vec();
-    let ends: IndexMap<_, _> = ends.iter().copied().zip(layout.destinations(ends.len())).collect();
-
-    let paths = paths(&layout, &ends, &at_balancers, &flows);
-    let used: HashSet<Point> = paths.keys().map(|(_, to, _)| *to).collect();
-    let ends = ends.iter().filter(|(_, corner)| used.contains(corner));
-    let body: String = (background(&layout, topology).into_iter())
-        .chain(paths.iter().rev().map(|(&(from, to, verdict), flows)| path(from, to, verdict, flows)))
-        .chain(layout.boxes.iter().map(element))
-        .chain(addresses(&paths, &at_balancers))
-        .chain(ends.map(|(&(name, verdict), &corner)| {
-            labelled_box(corner, DESTINATION_WIDTH, &verdict.to_string(), name, name)
-        }))
-        .collect();
+    let mut body = background(&layout);
+    // The worst come last, and so lie on top.
+    body.extend(legs(&ways).iter().rev().map(|(leg, flows)| path(*leg, flows)));
+    body.extend(layout.boxes.iter().map(element));
+    body.extend(addresses(&ways));
+    for (&(name, verdict), &corner) in &outside {
+        body += &labelled_box(corner, DESTINATION_WIDTH, &verdict.to_string(), name, name);
+    }
     let left_out =
         if layout.left_out > 0 { format!(" {} not drawn.", count(layout.left_out, "part")) } else { String::new() };
     let height = layout.height;
     Some(format!(
         "<figure>\n<svg width=\"{WIDTH}\" height=\"{height}\" role=\"img\" aria-label=\"The network and its flows\">\n{body}</svg>\n\
          <figcaption>Grey paths work, <span class=\"blocked\">red ones are blocked</span> and \
-         <span class=\"unknown\">dashed ones are unknown</span>. Point at a path for its flows.{left_out}</figcaption>\n</figure>\n"
+         <span class=\"unknown\">dashed ones are unknown</span>. A dot marks where each leads. Point at a path for its flows.{left_out}</figcaption>\n</figure>\n"
     ))
 }
 
-type Leg = (Point, Point, FlowVerdict);
+/// The elements and subnets at the two ends of a flow.
+fn ends_of(flow: &Flow) -> impl Iterator<Item = &str> {
+    let destination = flow.trace.bound_for.iter().flat_map(|spot| [&*spot.element, &*spot.subnet]);
+    flow.source.subnet.as_deref().into_iter().chain([&*flow.source.id]).chain(destination)
+}
+
+/// Ends each way that leaves the networks at a box for its destination, and gives those boxes. All that work share one.
+fn lead_outside<'a>(ways: &mut [Way<'a>], layout: &mut Layout<'_>) -> IndexMap<(&'a str, FlowVerdict), Point> {
+    let mut leaving = ways.iter_mut().filter(|way| !way.ends_inside).collect_vec();
+    // What the hypervisor answers goes nowhere.
+    leaving.retain(|way| way.flow.verdict() != FlowVerdict::Reachable || way.stops.len() > 1 || goes_out(way.flow));
+    let mut ends = IndexSet::new();
+    let mut positions = Vec::new();
+    for way in &leaving {
+        let verdict = way.flow.verdict();
+        let own = (way.flow.destination.as_str(), verdict);
+        let end = match verdict {
+            FlowVerdict::Reachable => (OUTSIDE, verdict),
+            _ if ends.len() < MAX_DESTINATIONS || ends.contains(&own) => own,
+            _ => ("and others", verdict),
+        };
+        positions.push(ends.insert_full(end).0);
+    }
+    let corners = layout.destinations(ends.len());
+    for (way, position) in leaving.into_iter().zip(positions) {
+        way.stops.push(corners[position]);
+    }
+    ends.into_iter().zip(corners).collect()
+}
+
+/// Whether a flow that works has left its machine.
+fn goes_out(flow: &Flow) -> bool {
+    flow.trace.hops.iter().any(|hop| hop.resource.is_some())
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Leg {
+    from: Point,
+    to: Point,
+    verdict: FlowVerdict,
+}
 
 /// Every stretch from one box to the next, with the flows that take it.
-fn paths<'f>(
-    layout: &Layout<'_>,
-    ends: &IndexMap<(&str, FlowVerdict), Point>,
-    balancers: &Balancers,
-    flows: &[&'f Flow],
-) -> IndexMap<Leg, Vec<&'f Flow>> {
-    let boxes: HashMap<&str, Vec<&Placed<'_>>> = layout.boxes.iter().map(|it| (&*it.element.id, it)).into_group_map();
+fn legs<'a>(ways: &[Way<'a>]) -> IndexMap<Leg, Vec<&'a Flow>> {
     let mut legs: IndexMap<Leg, Vec<&Flow>> = IndexMap::new();
-    for &flow in flows {
-        let (verdict, subnet) = (flow.verdict(), flow.source.subnet.as_deref());
-        let mut starts = boxes.get(&*flow.source.id).into_iter().flatten();
-        let Some(start) = starts.find(|it| it.subnet == subnet || it.subnet.is_none() || subnet.is_none()) else {
-            continue;
-        };
-        if let Some(balancer) = balancers.box_for(flow, start.corner) {
-            legs.entry((start.corner, balancer, verdict)).or_default().push(flow);
-            continue;
+    for Way { flow, stops, .. } in ways {
+        for (&from, &to) in stops.iter().tuple_windows() {
+            legs.entry(Leg { from, to, verdict: flow.verdict() }).or_default().push(flow);
         }
-        let (mut stops, mut last) = (vec![start.corner], start.element.kind);
-        for resource in flow.trace.hops.iter().filter_map(|hop| hop.resource.as_deref()) {
-            // An endpoint has a box in each of its subnets.
-            let nearest =
-                boxes.get(resource).into_iter().flatten().min_by_key(|it| it.corner.y.abs_diff(start.corner.y));
-            if let Some(next) = nearest.filter(|next| stops.last().is_some_and(|last| next.corner.x > last.x)) {
-                stops.push(next.corner);
-                last = next.element.kind;
-            }
-        }
-        let end = |name| ends.get(&(name, verdict)).copied();
-        stops.extend(match verdict {
-            FlowVerdict::Reachable if matches!(last, ElementKind::Machines | ElementKind::Balancer) => None,
-            FlowVerdict::Reachable => end(OUTSIDE),
-            _ => end(flow.destination.as_str()).or(end("and others")),
-        });
-        stops
-            .into_iter()
-            .tuple_windows()
-            .for_each(|(from, to)| legs.entry((from, to, verdict)).or_default().push(flow));
     }
     legs
 }
 
-/// Beside each balancer's box, what is dialled there: the worst first, since the paths are in that order.
-fn addresses(paths: &IndexMap<Leg, Vec<&Flow>>, balancers: &Balancers) -> Vec<String> {
+/// Beside each balancer's box, what is dialled there: the worst first, since the ways are in that order.
+fn addresses(ways: &[Way<'_>]) -> Vec<String> {
     let mut dialled: IndexMap<Point, Vec<&Flow>> = IndexMap::new();
-    for ((_, to, _), flows) in paths {
-        dialled.entry(*to).or_default().extend(flows.iter().filter(|flow| balancers.dialled_by(flow).is_some()));
+    for way in ways.iter().filter(|way| way.ends_at_balancer) {
+        if let Some(balancer) = way.stops.last() {
+            dialled.entry(*balancer).or_default().push(way.flow);
+        }
     }
     let label = |(Point { x, y }, flows): (Point, Vec<&Flow>)| {
         let (verdict, all) = (flows.first()?.verdict(), flows.iter().unique_by(|flow| flow.destination.as_str()));
@@ -124,15 +125,14 @@ fn addresses(paths: &IndexMap<Leg, Vec<&Flow>>, balancers: &Balancers) -> Vec<St
     dialled.into_iter().filter_map(label).collect()
 }
 
-fn background(layout: &Layout<'_>, topology: &Topology) -> Vec<String> {
-    let networks =
-        topology.subnets.iter().map(|subnet| &subnet.network).filter(|it| !it.is_empty()).unique().collect_vec();
-    let (width, height) = (layout::corner(2, 0, 0).x + BOX_WIDTH / 2, layout.height - 2);
-    let name = escape::html(&window(&list(&networks, 2), 0, width / CHARACTER));
-    let frame = format!(
-        "<rect class=\"network\" x=\"1\" y=\"1\" width=\"{width}\" height=\"{height}\" rx=\"10\"/>\
-         <text x=\"12\" y=\"23\">{name}</text>\n"
-    );
+fn background(layout: &Layout<'_>) -> String {
+    let frames = layout.frames.iter().map(|Frame { network, top, height }| {
+        let (name, line) = (escape::html(&window(network, 0, BAND_WIDTH / CHARACTER)), top + 21);
+        format!(
+            "<rect class=\"network\" x=\"1\" y=\"{top}\" width=\"{FRAME_WIDTH}\" height=\"{height}\" rx=\"10\"/>\
+             <text x=\"12\" y=\"{line}\">{name}</text>\n"
+        )
+    });
     let bands = layout.bands.iter().map(|band| {
         let (Point { x, y }, subnet) = (band.corner, band.subnet);
         let (name, ranges) = (window(&subnet.name, 0, 26), window(&subnet.ranges.join(" "), 0, 38));
@@ -149,16 +149,15 @@ fn background(layout: &Layout<'_>, topology: &Topology) -> Vec<String> {
             line = y + 17,
         )
     });
-    std::iter::once(frame).chain(bands).collect()
+    frames.chain(bands).collect()
 }
 
 fn element(placed: &Placed<'_>) -> String {
-    // A box is too narrow for a resource's type.
-    let is_address = placed.element.name == placed.element.id && placed.element.name.contains("aws_");
-    let name = placed.element.name.rsplit('.').next().filter(|_| is_address).unwrap_or(&placed.element.name);
+    let name = short_name(placed.element);
     let (class, label) = match placed.element.kind {
         ElementKind::Machines => ("machines", name.to_owned()),
         ElementKind::Balancer => ("balancer", format!("balancer {name}")),
+        ElementKind::Store => ("store", format!("store {name}")),
         ElementKind::NatGateway => ("gateway", "NAT gateway".to_owned()),
         ElementKind::InternetGateway => ("gateway", "internet gateway".to_owned()),
         ElementKind::EgressOnlyGateway => ("gateway", "egress-only gateway".to_owned()),
@@ -166,6 +165,18 @@ fn element(placed: &Placed<'_>) -> String {
         ElementKind::OtherGateway => ("gateway", name.to_owned()),
     };
     labelled_box(placed.corner, BOX_WIDTH, class, &label, &placed.element.id)
+}
+
+/// A box is too narrow for a resource's module and type.
+fn short_name(element: &Element) -> &str {
+    let name = &*element.name;
+    let before_key = name.split('[').next().unwrap_or(name);
+    let is_in_module = name.starts_with("module.");
+    let last_dot = if is_in_module { name.rfind('.') } else { before_key.rfind('.') };
+    match last_dot {
+        Some(dot) if element.name == element.id && name[..dot].contains('_') => &name[dot + 1..],
+        _ => name,
+    }
 }
 
 fn labelled_box(Point { x, y }: Point, width: usize, class: &str, label: &str, title: &str) -> String {
@@ -178,15 +189,26 @@ fn labelled_box(Point { x, y }: Point, width: usize, class: &str, label: &str, t
     )
 }
 
-fn path(from: Point, to: Point, verdict: FlowVerdict, flows: &[&Flow]) -> String {
+fn path(Leg { from, to, verdict }: Leg, flows: &[&Flow]) -> String {
     // Each verdict has its own lane, so that a red path hides no grey one.
     let lane = BOX_HEIGHT / 2 + 4 * verdict as usize - 4;
-    let (x1, y1, x2, y2) = (from.x + BOX_WIDTH, from.y + lane, to.x, to.y + lane);
-    let (turn, middle) = (x2.saturating_sub(GUTTER), x2.saturating_sub(GUTTER / 2));
+    let (left, right) = if from.x <= to.x { (from, to) } else { (to, from) };
+    let (x1, y1, x2, y2) = (left.x + BOX_WIDTH, left.y + lane, right.x, right.y + lane);
+    let line = if left.x == right.x {
+        // Within one column it goes out into the gutter and back. To its own group it is a small loop.
+        let bend = x1 + (GUTTER / 4 + y1.abs_diff(y2) / 4).min(GUTTER);
+        let spread = if y1 == y2 { BOX_HEIGHT / 2 } else { 0 };
+        format!("M{x1} {y1}C{bend} {} {bend} {} {x1} {y2}", y1.saturating_sub(spread), y2 + spread)
+    } else {
+        let (turn, middle) = (x2.saturating_sub(GUTTER), x2.saturating_sub(GUTTER / 2));
+        format!("M{x1} {y1}H{turn}C{middle} {y1} {middle} {y2} {x2} {y2}")
+    };
+    let (x, y) = (if to.x > from.x { to.x - 3 } else { to.x + BOX_WIDTH + 3 }, to.y + lane);
     let titles = flows.iter().take(8).map(|flow| flow_title(flow));
     let more = (flows.len() > 8).then(|| format!("and {} more", flows.len() - 8));
     let title = escape::html(&titles.chain(more).join("\n"));
     format!(
-        "<path class=\"path {verdict}\" d=\"M{x1} {y1}H{turn}C{middle} {y1} {middle} {y2} {x2} {y2}\"><title>{title}</title></path>\n"
+        "<path class=\"path {verdict}\" d=\"{line}\"><title>{title}</title></path>\
+         <circle class=\"end {verdict}\" cx=\"{x}\" cy=\"{y}\" r=\"3\"/>\n"
     )
 }

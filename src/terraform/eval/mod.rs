@@ -299,6 +299,7 @@ impl<'t> Evaluator<'t> {
             files_read: std::mem::take(&mut self.files_read),
             missing_modules: std::mem::take(&mut self.missing_modules),
             notices: std::mem::take(&mut self.notices),
+            recorded_hosts: Vec::new(),
             refusals: std::mem::take(&mut self.refusals.found),
             secrets: std::mem::take(&mut self.secrets).into_iter().collect(),
             unset_variables: std::mem::take(&mut self.unset_variables),

@@ -192,6 +192,7 @@ fn finish(configuration: &mut Configuration, states: &[Arc<Snapshot>], mut links
             }
         }
     }
+    configuration.recorded_hosts = links.hosts();
     configuration.secrets.sort_unstable();
     configuration.secrets.dedup();
 }

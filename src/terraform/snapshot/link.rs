@@ -11,16 +11,24 @@ use crate::terraform::text::{Builder, Text};
 use crate::terraform::{Address, Kind, Mode, Reference, Step, Value};
 
 /// The attributes that others know a resource by, besides its `id` and `arn`.
-const HANDLES: [(&str, &[&str]); 12] = [
+const HANDLES: [(&str, &[&str]); 17] = [
     ("aws_alb", &["dns_name"]),
     ("aws_db_instance", &["address"]),
+    ("aws_db_proxy", &["endpoint"]),
+    ("aws_docdb_cluster", &["endpoint", "reader_endpoint"]),
     ("aws_efs_file_system", &["dns_name"]),
+    ("aws_efs_mount_target", &["mount_target_dns_name"]),
     ("aws_eip", &["public_ip", "public_dns"]),
     ("aws_eks_cluster", &["endpoint"]),
+    ("aws_elasticache_cluster", &["cluster_address"]),
+    (
+        "aws_elasticache_replication_group",
+        &["primary_endpoint_address", "reader_endpoint_address", "configuration_endpoint_address"],
+    ),
     ("aws_elb", &["dns_name"]),
     ("aws_instance", &["private_ip", "private_dns", "public_ip", "public_dns", "primary_network_interface_id"]),
     ("aws_lb", &["dns_name"]),
-    ("aws_rds_cluster", &["endpoint"]),
+    ("aws_rds_cluster", &["endpoint", "reader_endpoint"]),
     ("aws_route53_zone", &["zone_id"]),
     ("aws_vpc", &["default_route_table_id", "default_security_group_id", "default_network_acl_id"]),
     ("aws_vpc_endpoint", &["prefix_list_id"]),
@@ -99,6 +107,12 @@ impl Links {
         } else if rank == known.0 && known.1.as_ref().is_some_and(|other| other.address != *address) {
             known.1 = None;
         }
+    }
+
+    /// The addresses and host names among what resources are known by.
+    pub fn hosts(self) -> Vec<(String, Reference)> {
+        let hosts = self.owners.into_iter().filter(|(text, _)| text.contains('.') && !text.contains([':', '/']));
+        hosts.filter_map(|(text, (_, owner))| Some((text, owner?))).collect()
     }
 
     fn owner(&self, text: &str) -> Option<&Reference> {

@@ -148,3 +148,10 @@ fn interfaces_without_network_names_are_joined_by_their_subnets() {
         &[("cw", "", "unknown unknown 172.16.1.1:6443")],
     );
 }
+
+#[test]
+fn one_range_at_two_hosts_that_meet_by_a_tunnel_may_be_two_networks() {
+    let tunnelled = FACTS.replace("name: mesh", "name: wg0");
+    expect(&tunnelled, &[("c-w", "", "")]);
+    expect(&tunnelled.replace(", network: east", ""), &[("c-w", "", "unknown unknown 172.16.1.1:6443")]);
+}

@@ -63,7 +63,7 @@ impl<'a> CloudReader<'a> for Reader<'a> {
     }
 
     fn boots_too_early(&self, from: Placement<'_>, trace: &Trace) -> Option<Obstacle> {
-        self.boots_before_its_route(from, trace)
+        self.boots_before_its_route(from, trace).or_else(|| self.boots_before_its_mount_target(from, trace))
     }
 
     fn resolver_address(&self, vpc: &PrivateNetwork) -> Option<IpAddr> {

@@ -50,7 +50,7 @@ impl Google<'_> {
             Some(address) => (id_of(address), address.address.mode() == Mode::Managed),
             None => (value.spelled().into(), false),
         };
-        Some(ReservedAddress { id, fresh, is_attached_later: false })
+        Some(ReservedAddress::new(id, fresh))
     }
 
     /// The network and the region of its router.

@@ -70,9 +70,11 @@ impl Google<'_> {
     /// Something that Google runs in `subnet`, and that no rule of the network applies to.
     pub(super) fn add_service(&mut self, resource: &Resource, subnet: Id) {
         let service = Service {
+            id: id_of(resource),
             name: id_of(resource),
-            kind: ServiceKind::Endpoint,
+            kind: ServiceKind::Store,
             subnets: vec![subnet],
+            unplaced: None,
             membership: Membership { open_by_default: &[Direction::Ingress], ..Membership::default() },
             families: vec![Family::Ipv4],
             addresses: Vec::new(),

@@ -13,7 +13,9 @@ use crate::net::{PRIVATE, is_private, v4, v6};
 pub const NAT64: IpNet = v6(0x64, 0xff9b, 96);
 const GLOBAL_IPV6: IpNet = v6(0x2000, 0, 3);
 /// No real host is in these, though a literal from one often stands in for a public address.
-const RESERVED: [IpNet; 8] = [
+const RESERVED: [IpNet; 10] = [
+    v4(0, 0, 0, 8),
+    v4(127, 0, 0, 8),
     v4(192, 0, 2, 24),
     v4(198, 51, 100, 24),
     v4(203, 0, 113, 24),
@@ -104,6 +106,8 @@ pub struct Address {
     pub network: Option<Id>,
     /// The resources that have it as an attribute.
     pub owners: Vec<Id>,
+    /// For an allocated address, the one that it turned out to be.
+    pub number: Option<IpAddr>,
 }
 
 #[derive(Clone, Debug)]
@@ -124,7 +128,7 @@ pub enum Extent {
 
 impl Address {
     pub fn new(family: Family, extent: Extent) -> Self {
-        Self { family, extent, network: None, owners: Vec::new() }
+        Self { family, extent, network: None, owners: Vec::new(), number: None }
     }
 
     pub fn literal(ip: IpAddr) -> Self {
@@ -227,6 +231,7 @@ fn net_covers(net: IpNet, address: &Address, phrases: &Phrases) -> Known<bool> {
     let is_narrow = net.prefix_len() >= if address.family == Family::Ipv4 { 12 } else { 24 };
     match &address.extent {
         _ if net.prefix_len() == 0 => Ok(true),
+        _ if let Some(number) = address.number => Ok(net.contains(&number)),
         Extent::Within(Range::Net(inner)) if net.contains(inner) => Ok(true),
         Extent::Within(Range::Net(inner)) if inner.contains(&net) => may("cover the whole subnet, or pin the address"),
         Extent::Within(Range::Net(_)) => Ok(false),

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use ipnet::IpNet;
 
 use super::{Family, Membership, Traffic};
-use crate::check::{Doubt, Id, Known, Obstacle, Setting};
+use crate::check::{Doubt, Host, Id, Known, Obstacle, Setting};
 use crate::glob::Glob;
 use crate::source::Span;
 
@@ -90,7 +90,8 @@ pub struct ListenerRule {
 #[derive(Clone, Debug)]
 pub enum Condition {
     Path(Vec<Glob>),
-    Host(Vec<Glob>),
+    /// Patterns, and attributes that are known only after apply.
+    Host(Vec<Glob>, Vec<Host>),
     /// It may or may not hold.
     Other,
 }

@@ -37,6 +37,10 @@ pub struct Interface {
     pub masquerades: bool,
     /// On a first interface: set if the machine is known to drop what is routed to it.
     pub if_not_masquerading: Option<Box<Obstacle>>,
+    /// On a first interface: the filters that the machine's boot turns on, on the machine itself.
+    pub host_firewalls: Vec<Id>,
+    /// Its group replaces a machine that fails a balancer's health check.
+    pub is_replaced_if_unhealthy: bool,
     pub template: Option<Id>,
     /// How many machines there can be at once.
     pub max_count: u32,
@@ -74,6 +78,8 @@ impl Interface {
             checks_source: true.into(),
             masquerades: false,
             if_not_masquerading: None,
+            host_firewalls: Vec::new(),
+            is_replaced_if_unhealthy: false,
             template: None,
             max_count: 1,
             doubt: None,
@@ -101,6 +107,14 @@ pub struct ReservedAddress {
     pub fresh: bool,
     /// It is given to a machine that runs already.
     pub is_attached_later: bool,
+    /// As a plan or a state has recorded it.
+    pub number: Option<IpAddr>,
+}
+
+impl ReservedAddress {
+    pub fn new(id: Id, fresh: bool) -> Self {
+        Self { id, fresh, is_attached_later: false, number: None }
+    }
 }
 
 /// The public IPv4 address of `owner`.
@@ -112,5 +126,6 @@ pub fn public_address(owner: &Id, reserved: Option<&ReservedAddress>) -> Address
     }
     owners.extend(reserved.map(|reserved| reserved.id.clone()));
     let extent = Extent::Allocated { fresh: reserved.is_none_or(|reserved| reserved.fresh) };
-    Address { owners, ..Address::new(Family::Ipv4, extent) }
+    let number = reserved.and_then(|reserved| reserved.number);
+    Address { owners, number, ..Address::new(Family::Ipv4, extent) }
 }

@@ -5,7 +5,9 @@
 mod address;
 mod balancer;
 mod dns;
+mod effects;
 mod filter;
+mod hub;
 mod index;
 mod interface;
 mod phrases;
@@ -26,6 +28,7 @@ pub use address::*;
 pub use balancer::*;
 pub use dns::*;
 pub use filter::*;
+pub use hub::*;
 pub use interface::*;
 pub use phrases::Phrases;
 pub use placement::Placement;

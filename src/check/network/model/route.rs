@@ -2,7 +2,7 @@
 
 use ipnet::IpNet;
 
-use super::{Range, ReservedAddress};
+use super::{Hub, Range, ReservedAddress};
 use crate::check::{Doubt, Id, Known, Obstacle};
 use crate::source::Span;
 
@@ -52,6 +52,7 @@ pub enum Gateway {
     Instance(Id),
     /// Between two networks that are both in the files, and whether it is accepted.
     Peering([Id; 2], Known<bool>),
+    Hub(Hub),
     Unseen(UnseenGateway),
     /// A next hop that takes nothing, or that is not known.
     DeadEnd(Box<Obstacle>),

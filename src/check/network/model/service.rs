@@ -4,15 +4,18 @@ use std::net::IpAddr;
 use std::sync::Arc;
 
 use super::{Family, Membership, Range};
-use crate::check::Id;
+use crate::check::{Doubt, Id};
 use crate::source::Span;
 
 /// Something that has interfaces in the subnets and is no machine.
 #[derive(Clone, Debug)]
 pub struct Service {
+    pub id: Id,
     pub name: Arc<str>,
     pub kind: ServiceKind,
     pub subnets: Vec<Id>,
+    /// Set if its subnets are not known.
+    pub unplaced: Option<Doubt>,
     pub membership: Membership,
     pub families: Vec<Family>,
     /// Those that the files pin.

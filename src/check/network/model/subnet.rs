@@ -120,6 +120,14 @@ impl Subnet {
         }
     }
 
+    /// Whether what is in `other` is sure to have a zone in common with it.
+    pub fn shares_zone_with(&self, other: &Self) -> Known<bool> {
+        if self.id == other.id {
+            return Ok(true);
+        }
+        self.zone.as_ref().map_err(Doubt::clone)?.holds(other.zone.as_ref().map_err(Doubt::clone)?)
+    }
+
     pub fn reserves(&self, ip: IpAddr) -> bool {
         let Some(net) = self.holds(ip) else { return false };
         let number = |ip: IpAddr| match ip {

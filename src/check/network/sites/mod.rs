@@ -129,6 +129,9 @@ impl<'a> Sites<'a> {
             );
         }
         if let Some(way) = own.iter().find(|interface| are_joined(interface, target)) {
+            if let Some(doubt) = self.may_be_another_site(client.from, way, target, owner) {
+                return trace.meet(doubt);
+            }
             return trace.hop(format!("{} of {name} is on {}, as {owner} is", way.name, network_of(target)));
         }
         let is_stated = target.network.is_some() && own.iter().all(|interface| interface.network.is_some());
@@ -148,11 +151,31 @@ impl<'a> Sites<'a> {
         }
     }
 
+    /// Hosts that are logged in to through a tunnel may each sit behind a router of their own, on the same range.
+    fn may_be_another_site(&self, from: usize, way: &Interface, target: &Interface, owner: &str) -> Option<Obstacle> {
+        let SiteHost { source, login: (login, place), interfaces, .. } = &self.hosts[from];
+        let tunnel = (*interfaces)?.iter().find(|it| Host::Ip(it.address.addr()) == *login && is_tunnel(it))?;
+        let is_stated = way.network.is_some() && target.network.is_some();
+        if is_stated || is_tunnel(way) || !is_off_internet(target.address.addr()) {
+            return None;
+        }
+        let (name, range) = (&source.name, target.address.trunc());
+        let reason =
+            format!("{name} and {owner} meet on {}, so their {range} may be two networks of one range", tunnel.name);
+        let help = "name each interface's network under `networks` in facts.yaml: the same name where they are one";
+        Some(Obstacle::unknown(reason, help).rooted_in(help).at(place.clone()))
+    }
+
     fn no_route(&self, client: &Client<'_>, reason: String) -> Obstacle {
         let Client { help, rule, from, .. } = *client;
         let place = self.hosts[from].login.1.clone();
         Obstacle::new(Cause::NoRoute, reason, help).rooted_in(help).about_address(rule).at(place)
     }
+}
+
+fn is_tunnel(interface: &Interface) -> bool {
+    const STARTS: [&str; 7] = ["wg", "tailscale", "zt", "tun", "tap", "nebula", "wt"];
+    STARTS.iter().any(|start| interface.name.starts_with(start))
 }
 
 /// By their networks' names, or by their subnets where a name is missing.

@@ -7,7 +7,7 @@ use std::ops::RangeInclusive;
 use ipnet::IpNet;
 
 use crate::check::model::known::exists;
-use crate::check::network::model::{Address, Membership, Peer, Phrases, Range, Rule};
+use crate::check::network::model::{Address, Extent, Membership, Peer, Phrases, Range, Rule};
 use crate::check::{Direction, Doubt, Known, Protocol};
 use crate::logic::all;
 
@@ -147,6 +147,10 @@ impl Crossing<'_> {
 
     fn matches_peer(&self, rule: &Rule) -> Known<bool> {
         let group = match rule.peer.as_ref().map_err(Doubt::clone)? {
+            // Whichever client suits the rules is one that no narrow denial holds.
+            Peer::Range(range) if matches!(self.peer.extent, Extent::Anyone) && rule.allows == Ok(false) => {
+                return Ok(*range == Range::Net(self.peer.family.everywhere()));
+            }
             Peer::Range(range) => return range.covers(self.peer, self.phrases),
             Peer::Group(group) => group,
         };

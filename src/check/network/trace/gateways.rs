@@ -15,6 +15,8 @@ use crate::logic::{all, any};
 pub struct Packet<'a> {
     pub from: End<'a>,
     pub to: End<'a>,
+    /// Where it is now. Behind a hub, that is not where `from` is.
+    pub at: &'a Subnet,
     /// The IPv4 end that `to` stands for, until a NAT gateway translates it.
     pub behind_nat64: Option<End<'a>>,
     pub passed: Vec<&'a Id>,
@@ -27,11 +29,11 @@ impl<'a> Walk<'a> {
     /// Takes a connection from `from` to the edge of `to`, and gives the source as `to` sees it.
     /// `None` means that the way could not be followed to its end; the trace says why.
     pub fn route_to(&mut self, from: End<'a>, to: End<'a>) -> Option<End<'a>> {
-        let mut packet = if from.address.family == to.address.family {
-            Packet { from, to, behind_nat64: None, passed: Vec::new() }
-        } else {
-            Packet { from, to: End::outside(Address::synthesised()), behind_nat64: Some(to), passed: Vec::new() }
-        };
+        let mut packet = Packet { at: from.subnet?, from, to, behind_nat64: None, passed: Vec::new() };
+        if packet.from.address.family != packet.to.address.family {
+            packet.behind_nat64 = Some(std::mem::replace(&mut packet.to, End::outside(Address::synthesised())));
+        }
+        self.check_host_firewall(Direction::Egress, &packet.from, &packet.to);
         self.check_filters(Direction::Egress, &packet.from, &packet.to);
         loop {
             match self.forward(packet)? {
@@ -42,7 +44,7 @@ impl<'a> Walk<'a> {
     }
 
     fn forward(&mut self, packet: Packet<'a>) -> Option<Next<'a>> {
-        let subnet = packet.from.subnet?;
+        let subnet = packet.at;
         let noun = self.model.phrases.network_noun;
         if packet.to.subnet.is_some_and(|theirs| theirs.id == subnet.id) {
             self.trace.hop(if subnet.is_on_internet { "goes to a public address" } else { "stays inside the subnet" });
@@ -58,7 +60,8 @@ impl<'a> Walk<'a> {
             self.doubt(doubt);
             return Some(Next::Break(packet.from));
         }
-        let table = packet.from.route_table(subnet);
+        let is_at_home = packet.from.address.network.as_ref() == Some(&subnet.network);
+        let table = if is_at_home { packet.from.route_table(subnet) } else { &subnet.route_table };
         let route = self.choose_route(subnet, table, &packet.to.address, packet.from.owner)?;
         let id = route.gateway.as_ref().inspect_err(|doubt| self.doubt(doubt)).ok()?;
         let (id, gateway) = self.model.gateways.get_key_value(id)?;
@@ -69,7 +72,8 @@ impl<'a> Walk<'a> {
                 .by(route.id.clone())
                 .at(route.place.clone())
         };
-        let translates = matches!(gateway, Gateway::Nat(_) | Gateway::Instance(_) | Gateway::Unseen(_));
+        let translates =
+            matches!(gateway, Gateway::Nat(_) | Gateway::Instance(_) | Gateway::Hub(_) | Gateway::Unseen(_));
         let obstacle = match gateway {
             _ if packet.behind_nat64.is_some() && !translates => return self.lacks_nat64_route(subnet),
             Gateway::Nat(_) if packet.to.address.family == Family::Ipv6 && packet.behind_nat64.is_none() => {
@@ -78,6 +82,13 @@ impl<'a> Walk<'a> {
             Gateway::DeadEnd(obstacle) => Obstacle::clone(obstacle),
             Gateway::Nat(nat) => return self.through_nat(packet, id, nat, route),
             Gateway::Instance(interface) => return self.through_instance(packet, id, interface, route),
+            Gateway::Hub(hub) => return self.through_hub(packet, id, hub),
+            Gateway::Internet | Gateway::EgressOnly | Gateway::Endpoint | Gateway::Peering(..) if !is_at_home => {
+                dead_end(
+                    &format!("which carries nothing that comes from another {noun}"),
+                    "route it to a NAT gateway first",
+                )
+            }
             Gateway::Internet | Gateway::EgressOnly if !packet.to.address.is_public() => dead_end(
                 "and the internet does not carry private addresses",
                 "correct the address, or add a route to the network that holds it",
@@ -100,7 +111,8 @@ impl<'a> Walk<'a> {
                 return Some(Next::Break(packet.from));
             }
             Gateway::Peering(networks, is_accepted)
-                if packet.to.address.network.as_ref().is_some_and(|network| networks.contains(network)) =>
+                if networks.contains(&subnet.network)
+                    && packet.to.address.network.as_ref().is_some_and(|network| networks.contains(network)) =>
             {
                 if self.known_or_doubt(is_accepted.clone()) == Some(false) {
                     let reason = format!("nothing in the files accepts {id}, and until then it carries nothing");

@@ -7,7 +7,8 @@ use super::walk::Walk;
 use super::{best, worst};
 use crate::check::network::model::{Action, Condition, Listener, ListenerRule};
 use crate::check::{Cause, Host, Obstacle, Proviso, Trace};
-use crate::logic::{Truth, Undecided, all};
+use crate::glob::Glob;
+use crate::logic::{Truth, Undecided, all, any};
 
 impl<'a> Walk<'a> {
     pub fn apply_rules(&mut self, listener: &'a Listener, accepted: &Accepted<'a, '_>) {
@@ -58,14 +59,28 @@ impl<'a> Walk<'a> {
             Condition::Path(patterns) => {
                 self.path().map(|path| patterns.iter().any(|it| it.matches(path))).ok_or(Undecided)
             }
-            Condition::Host(patterns) => self.host_header().map(|host| patterns.iter().any(|it| it.matches(&host))),
+            Condition::Host(patterns, attributes) => {
+                let matches = |pattern: &Glob| self.dialled_name().map(|name| pattern.matches(&name));
+                any(patterns.iter().map(matches).chain(attributes.iter().map(|host| self.dials(host))))
+            }
             Condition::Other => Err(Undecided),
         };
         all(rule.conditions.iter().map(holds))
     }
 
-    fn host_header(&self) -> Result<String, Undecided> {
-        match &self.dialled.ok_or(Undecided)?.host {
+    fn dials(&self, host: &Host) -> Truth {
+        if self.dialled.ok_or(Undecided)?.host == *host {
+            return Ok(true);
+        }
+        Ok(self.dialled_name()? == self.name_of(host)?)
+    }
+
+    fn dialled_name(&self) -> Result<String, Undecided> {
+        self.name_of(&self.dialled.ok_or(Undecided)?.host)
+    }
+
+    fn name_of(&self, host: &Host) -> Result<String, Undecided> {
+        match host {
             Host::Attribute { resource, .. } if self.model.balancers.contains_key(resource.as_str()) => {
                 Ok(self.model.phrases.balancer_name.to_owned())
             }

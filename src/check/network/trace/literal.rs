@@ -5,7 +5,6 @@ use std::net::IpAddr;
 use super::Placement;
 use super::answer::{Destination, Resolved};
 use super::balancer::Front;
-use super::end::End;
 use super::walk::Walk;
 use crate::check::network::model::{Address, Balancer, Family, Gateway, Id, Range, Subnet};
 use crate::check::{Cause, Obstacle};
@@ -17,10 +16,7 @@ impl<'a> Walk<'a> {
         // Several networks may use one range. The sender's own has it first, and then one that it has a route to.
         let own = &origin.subnet.network;
         let is_local = model.networks.get(own).is_some_and(|network| network.holds(ip));
-        let is_elsewhere = |subnet: &Subnet| {
-            subnet.network != *own
-                && self.may_share_network(origin.subnet, &End::inside(subnet, Family::of(ip), None).address).is_none()
-        };
+        let is_elsewhere = |subnet: &Subnet| self.share_network(origin.subnet, subnet) == Ok(false);
         let holders = model.subnets.values().filter(|it| it.holds(ip).is_some() && !(is_local && is_elsewhere(it)));
         let subnet =
             holders.min_by_key(|subnet| (subnet.network != *own, !self.is_routed_to(origin, ip, &subnet.network)));
@@ -56,7 +52,11 @@ impl<'a> Walk<'a> {
     fn is_routed_to(&self, origin: Placement<'a>, ip: IpAddr, network: &Id) -> bool {
         let routes = origin.subnet.route_table.iter().flat_map(|id| self.model.routes_for(id, &Address::literal(ip)));
         let mut gateways = routes.filter_map(|route| self.model.gateways.get(route.gateway.as_ref().ok()?));
-        gateways.any(|gateway| matches!(gateway, Gateway::Peering(networks, _) if networks.contains(network)))
+        gateways.any(|gateway| match gateway {
+            Gateway::Peering(networks, _) => networks.contains(network),
+            Gateway::Hub(hub) => hub.exit_to(network).is_some(),
+            _ => false,
+        })
     }
 
     fn known_balancer_address(

@@ -10,6 +10,8 @@ mod edge_filters;
 mod end;
 mod filter;
 mod gateways;
+mod host_firewall;
+mod hubs;
 mod interface_filters;
 mod listener;
 mod literal;
@@ -71,6 +73,10 @@ impl<'a> CloudView<'a> {
             Some(walk.leg(|walk| {
                 walk.known_or_doubt(sender.has(family));
                 walk.pass_interface(sender);
+                if sender.interface.id != from.interface.id {
+                    walk.trace
+                        .hop_through(sender.subnet.id.clone(), format!("leaves from subnet {}", sender.subnet.name));
+                }
                 walk.reach(End::of_interface(sender, family), &Destination::Interface(to, None), family);
             }))
         });
@@ -99,7 +105,7 @@ pub fn worst(traces: impl IntoIterator<Item = Trace>) -> Option<Trace> {
 }
 
 impl<'a> Walk<'a> {
-    fn dial_host(&mut self, origin: Placement<'a>, host: &Host) {
+    pub fn dial_host(&mut self, origin: Placement<'a>, host: &Host) {
         if host.is_loopback() {
             return self.trace.hop("stays on the machine");
         }

@@ -23,12 +23,12 @@ impl<'a> Walk<'a> {
         let mut from = End { owner: Owner::Nat(id, nat), ..End::inside(home, Family::Ipv4, None) };
         from.address.owners.push(id.clone());
         let to = packet.behind_nat64.unwrap_or(packet.to);
-        Some(Next::Continue(Packet { from, to, behind_nat64: None, passed: packet.passed }))
+        Some(Next::Continue(Packet { from, to, at: home, behind_nat64: None, passed: packet.passed }))
     }
 
     /// It is in no subnet: the cloud gives it a table of its own, with a route to the network's internet gateway.
     fn through_regional_nat(&mut self, packet: Packet<'a>, id: &'a Id, nat: &'a Nat) -> Option<Next<'a>> {
-        let (model, subnet) = (self.model, packet.from.subnet?);
+        let (model, subnet) = (self.model, packet.at);
         let is_new = model.networks.get(&subnet.network).is_some_and(|network| network.unseen.is_none());
         let obstacle = if !packet.behind_nat64.unwrap_or(packet.to).address.is_public() {
             let cloud = model.phrases.cloud;
@@ -91,7 +91,7 @@ impl<'a> Walk<'a> {
         self.trace
             .hop_through(id.clone(), format!("{} masquerades it, from subnet {}", interface.id, home.subnet.name));
         self.check_filters(Direction::Egress, &from, &packet.to);
-        Some(Next::Continue(Packet { from, ..packet }))
+        Some(Next::Continue(Packet { from, at: home.subnet, ..packet }))
     }
 
     /// `None` if the packet has been here before.
@@ -99,7 +99,7 @@ impl<'a> Walk<'a> {
         &mut self,
         packet: &mut Packet<'a>,
         id: &'a Id,
-        home: &Subnet,
+        home: &'a Subnet,
         route: &Route,
         place: Option<&Span>,
     ) -> Option<()> {
@@ -113,7 +113,7 @@ impl<'a> Walk<'a> {
         packet.passed.push(id);
         self.pass(&home.id);
         if packet.from.subnet.is_some_and(|own| own.id != home.id) {
-            self.check_local_route(home, &packet.from.address);
+            self.check_return_route(home, &End::inside(home, packet.from.address.family, None), &packet.from);
             self.check_edge(home, Direction::Ingress, &packet.from.address, packet.from.reply_ports());
         }
         Some(())

@@ -18,6 +18,13 @@ impl<'a> Walk<'a> {
         networks.filter(|network| network.anonymous).find_map(|network| network.unseen.as_ref())
     }
 
+    pub fn share_network(&self, one: &Subnet, other: &Subnet) -> Known<bool> {
+        if one.network == other.network {
+            return Ok(true);
+        }
+        self.may_share_network(one, &End::inside(other, Family::Ipv4, None).address).cloned().map_or(Ok(false), Err)
+    }
+
     /// A route that is narrower than the network takes the place of the local one.
     pub(super) fn check_local_route(&mut self, subnet: &Subnet, to: &Address) {
         subnet.route_table.iter().for_each(|id| self.pass(id));
@@ -129,9 +136,13 @@ impl<'a> Walk<'a> {
         let table = receiver.route_table(subnet);
         let Some(route) = self.choose_route(subnet, table, &seen.address, Owner::Other) else { return };
         let Some(id) = self.known_or_doubt(route.gateway.clone()) else { return };
-        let leads_back = match self.model.gateways.get(&id) {
-            Some(Gateway::Internet) => seen.address.is_public(),
-            Some(Gateway::Peering(..) | Gateway::Instance(_) | Gateway::Unseen(_)) => seen.address.network.is_some(),
+        let Some((id, gateway)) = self.model.gateways.get_key_value(&id) else { return };
+        let source = seen.address.network.as_ref();
+        let leads_back = match gateway {
+            Gateway::Internet => seen.address.is_public(),
+            Gateway::Hub(hub) if source.is_some() => return self.check_reply_through_hub(subnet, id, hub, seen),
+            Gateway::Peering(networks, _) => source.is_some_and(|source| networks.contains(source)),
+            Gateway::Instance(_) | Gateway::Unseen(_) => source.is_some(),
             _ => false,
         };
         if !leads_back {

@@ -10,7 +10,10 @@ impl<'a> Walk<'a> {
         let subnets = service.subnets.iter().filter_map(|id| self.model.subnets.get(id));
         let legs = subnets.map(|subnet| {
             let to = End::inside(subnet, family, Some(&service.membership));
-            self.leg(|walk| drop(walk.deliver(from.clone(), to.clone(), &to)))
+            self.leg(|walk| {
+                walk.head_for(&service.id, subnet);
+                walk.deliver(from.clone(), to.clone(), &to);
+            })
         });
         let leg = match service.kind {
             ServiceKind::Endpoint => best(legs),

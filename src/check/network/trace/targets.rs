@@ -54,12 +54,7 @@ impl<'a> Walk<'a> {
 
     fn require_zone(&mut self, id: &Id, group: &TargetGroup, accepted: &Accepted<'a, '_>, target: Placement<'a>) {
         let balancer = accepted.front.balancer;
-        let shares_zone = |subnet: &Subnet| -> Known<bool> {
-            if subnet.id == target.subnet.id {
-                return Ok(true);
-            }
-            subnet.zone.clone()?.holds(&target.subnet.zone.clone()?)
-        };
+        let shares_zone = |subnet: &Subnet| subnet.shares_zone_with(target.subnet);
         let cross_zone = group.cross_zone.clone().and_then(|own| own.map_or_else(|| balancer.cross_zone.clone(), Ok));
         let from_here = any([Ok(accepted.front.side.is_none()), cross_zone, shares_zone(accepted.subnet)]);
         let (reason, help) =
@@ -119,8 +114,7 @@ impl<'a> Walk<'a> {
         if !group.sends_from.is_empty() {
             return self.open_from_ranges(&group.sends_from, placement);
         }
-        let is_far = accepted.subnet.network != placement.subnet.network
-            && self.may_share_network(accepted.subnet, &End::of_interface(placement, group.family).address).is_none();
+        let is_far = self.share_network(accepted.subnet, placement.subnet) == Ok(false);
         if is_far && self.known_or_doubt(preserves(group, &accepted.client)) == Some(true) {
             let noun = phrases.network_noun;
             let reason =
@@ -207,6 +201,9 @@ impl<'a> Walk<'a> {
         self.require_address(target, own.address.family);
         let to = End::of_interface(target, own.address.family);
         let Some(seen) = self.route_to(own, to.clone()) else { return };
+        if seen.address.network.as_ref().is_some_and(|network| *network != target.subnet.network) {
+            self.check_return_route(target.subnet, &to, &seen);
+        }
         if seen.subnet.is_none_or(|subnet| subnet.id != target.subnet.id) {
             self.check_edge(target.subnet, Direction::Ingress, shown, seen.reply_ports());
         }

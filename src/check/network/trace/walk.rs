@@ -5,7 +5,7 @@ use super::balancer::anyone;
 use super::end::{End, Owner};
 use super::{CloudView, Placement, Platform};
 use crate::check::network::model::{Family, Model, PublicAccess, Subnet};
-use crate::check::{Cause, Direction, Doubt, Endpoint, Id, Known, Obstacle, Protocol, Trace};
+use crate::check::{Cause, Direction, Doubt, Endpoint, Id, Known, Obstacle, Protocol, Spot, Trace};
 
 pub struct Walk<'a> {
     pub model: &'a Model,
@@ -98,6 +98,9 @@ impl<'a> Walk<'a> {
 
     /// Follows the connection to `destination`'s address of one family.
     pub fn reach(&mut self, from: End<'a>, destination: &Destination<'a>, family: Family) {
+        if let Destination::Interface(to, _) | Destination::PublicSide(to) = destination {
+            self.head_for(self.model.shown_as(to.interface), to.subnet);
+        }
         match destination {
             Destination::Outside(address) => {
                 self.route_to(from, End::outside(address.clone()));
@@ -122,6 +125,10 @@ impl<'a> Walk<'a> {
             Destination::PublicEndpoint(endpoint) => self.reach_public_endpoint(from, endpoint, family),
             Destination::Balancer(front) => self.through_balancer(from, front, family),
         }
+    }
+
+    pub(super) fn head_for(&mut self, element: &Id, subnet: &Subnet) {
+        self.trace.bound_for.get_or_insert_with(|| Spot { element: element.clone(), subnet: subnet.id.clone() });
     }
 
     /// Records why, if a machine that is dialled has no address of this family.
@@ -178,6 +185,7 @@ impl<'a> Walk<'a> {
     pub fn enter_interface(&mut self, to: &End<'a>, seen: &End<'a>) {
         to.subnet.iter().flat_map(|subnet| [&subnet.id, &subnet.network]).for_each(|id| self.pass(id));
         self.check_filters(Direction::Ingress, to, seen);
+        self.check_host_firewall(Direction::Ingress, to, seen);
         if let (Owner::Interface(interface), Some(subnet)) = (to.owner, to.subnet) {
             self.pass_interface(Placement { interface, subnet });
             self.trace.hop_through(interface.id.clone(), format!("arrives at {}", interface.name));

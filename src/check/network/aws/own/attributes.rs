@@ -3,7 +3,7 @@
 use super::AwsParts;
 use super::names::name_of_endpoint;
 use crate::check::network::aws::services::ServiceHost;
-use crate::check::network::model::{Family, Interface, OwnedAddress, Placement};
+use crate::check::network::model::{Family, Gateway, Interface, Model, OwnedAddress, Placement};
 use crate::check::network::trace::{Answer, Destination, Resolved, Walk, unresolvable};
 use crate::check::{Cause, Obstacle};
 
@@ -37,12 +37,11 @@ impl AwsParts {
             let name = record.name.clone().map_err(|doubt| doubt.obstacle())?;
             return walk.follow_address(origin, &OwnedAddress::Name(name), depth);
         }
-        if let Some(database) = self.databases.get(resource)
-            && (name == "address" || name.ends_with("endpoint"))
-        {
-            let is_instance = resource.split('.').any(|part| part == "aws_db_instance");
-            let has_port = walk.dialled.is_some_and(|dialled| dialled.request.has_port_of_host);
-            return database.look_up(walk, origin, has_port || (is_instance && name == "endpoint"));
+        if let Some(answer) = self.databases.get(resource).and_then(|it| it.follow_field(walk, origin, name)) {
+            return answer;
+        }
+        if let Some(answer) = self.follow_efs_field(walk, origin, field) {
+            return answer;
         }
         if let Some((id, _)) = self.endpoints.get_key_value(resource)
             && name == "dns_entry"
@@ -54,8 +53,10 @@ impl AwsParts {
             walk.trace.hop_through(machine.id.clone(), format!("{resource}.{name} leads to {}", machine.name));
             return self.field_of_machine(walk, origin, machine, field);
         }
-        let address = self.balancers_elastic_ips.get(resource).ok_or_else(|| not_modelled(field))?;
-        walk.follow_address(origin, address, depth)
+        if let Some(address) = self.balancers_elastic_ips.get(resource) {
+            return walk.follow_address(origin, address, depth);
+        }
+        Err(refusal_by_nat(model, resource).unwrap_or_else(|| not_modelled(field)).into())
     }
 
     fn field_of_machine<'a>(
@@ -157,6 +158,18 @@ fn require_public_attribute(walk: &mut Walk<'_>, target: Placement<'_>, field: F
         ),
         _ => Ok(()),
     }
+}
+
+/// `resource` may be a NAT gateway, or its Elastic IP.
+fn refusal_by_nat(model: &Model, resource: &str) -> Option<Obstacle> {
+    let (id, nat) = model.gateways.iter().find_map(|(id, gateway)| {
+        let Gateway::Nat(nat) = gateway else { return None };
+        let has_it = matches!(&nat.public_address, Ok(Some(elastic)) if *elastic.id == *resource);
+        (has_it || **id == *resource).then_some((id, nat))
+    })?;
+    let reason = format!("that is an address of {id}, and a NAT gateway takes no connection");
+    let help = "dial the machine at its own address, or through a load balancer";
+    Some(Obstacle::new(Cause::NoListener, reason, help).by(id.clone()).at(nat.place.clone()))
 }
 
 fn not_modelled(Field { resource, name }: Field<'_>) -> Obstacle {

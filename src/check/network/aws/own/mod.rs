@@ -2,6 +2,7 @@
 
 mod attributes;
 mod database;
+mod efs;
 mod eks;
 mod eks_nodes;
 mod hypervisor;
@@ -15,6 +16,7 @@ use std::sync::Arc;
 
 use attributes::Field;
 pub use database::Database;
+pub use efs::{FileSystem, MountTarget};
 pub use eks::EksCluster;
 pub use eks_nodes::EksCompute;
 pub use hypervisor::{is_resolver, resolver_address};
@@ -40,6 +42,10 @@ pub struct AwsParts {
     /// The first VPC gets private addresses for the public names of the second's instances, as peers may.
     pub shared_names: BTreeSet<[Id; 2]>,
     pub databases: BTreeMap<Id, Database>,
+    pub file_systems: HashMap<Id, FileSystem>,
+    pub mount_targets: HashMap<Id, MountTarget>,
+    /// The attribute that each recorded name or public address is.
+    pub recorded: HashMap<Host, Host>,
     /// By each key of [`crate::check::EksClusters::by_alias`].
     pub eks: BTreeMap<Id, Arc<EksCluster>>,
     pub balancers_elastic_ips: HashMap<Id, OwnedAddress>,
@@ -62,6 +68,7 @@ impl Platform for AwsParts {
             (Host::Ip(ip), _) if hypervisor::is_on_link(walk, origin, *ip) => self.on_link(walk, origin, *ip),
             (_, Some(Ok(cluster))) => cluster.dial(walk, origin),
             (_, Some(Err(doubt))) => walk.doubt(&doubt),
+            (_, None) if let Some(attribute) = self.recorded.get(host) => walk.dial_host(origin, attribute),
             (_, None) => return ControlFlow::Continue(()),
         }
         ControlFlow::Break(())

@@ -28,6 +28,13 @@ impl AwsParts {
             walk.use_private_dns(origin);
             return Ok(Some(Answer { from_dns: true, ..Answer::of(Family::Ipv4, walk.identify(origin, ip)?) }));
         }
+        // A mount names a file system by its ID, alone or before the rest of its name.
+        let (first, rest) = name.split_once('.').unwrap_or((name, "efs."));
+        if rest.starts_with("efs.")
+            && let Some(answer) = self.look_up_file_system(walk, origin, first)
+        {
+            return answer.map(Some);
+        }
         Ok(ServiceHost::at(name).map(|host| self.look_up_service(walk, origin, name, host)))
     }
 

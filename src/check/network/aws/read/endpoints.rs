@@ -85,6 +85,7 @@ impl<'a> Reader<'a> {
         let pinned = resource.items_of("subnet_configuration").iter().flat_map(|it| [it.get("ipv4"), it.get("ipv6")]);
         let private_dns = all([has_subnet, is_interface, is_on, not(is_for_others), exists(&may_not_exist(resource))]);
         let interfaces = Service {
+            id: id_of(resource),
             name: service.name.as_str().into(),
             kind: ServiceKind::Endpoint,
             families: match records.or(resource.get("ip_address_type").and_then(Value::as_str)) {
@@ -93,6 +94,7 @@ impl<'a> Reader<'a> {
                 _ => vec![Family::Ipv4],
             },
             addresses: pinned.flatten().filter_map(|ip| ip.as_str()?.parse().ok()).collect(),
+            unplaced: None,
             membership,
             subnets,
         };

@@ -87,7 +87,7 @@ impl Reader<'_> {
 
     pub(super) fn elastic_ip(&self, allocation: &Value) -> ReservedAddress {
         let fresh = allocation.as_reference().is_some_and(|reference| reference.address.mode() == Mode::Managed);
-        ReservedAddress { id: self.identity_or_label(allocation), fresh, is_attached_later: false }
+        ReservedAddress::new(self.identity_or_label(allocation), fresh)
     }
 
     pub(super) fn gateway(&mut self, target: &Value, kind: UnseenKind) -> Known<Id> {

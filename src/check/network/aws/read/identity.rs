@@ -10,12 +10,17 @@ use crate::check::network::model::Id;
 use crate::terraform::{Mode, Reason, Reference, Resource, Value};
 
 /// The types that others may refer to by name, and the argument that holds it.
-const NAMED: [(&str, &str); 7] = [
+const NAMED: [(&str, &str); 12] = [
     ("aws_autoscaling_group", "name"),
     ("aws_db_subnet_group", "name"),
+    ("aws_docdb_cluster", "cluster_identifier"),
+    ("aws_docdb_subnet_group", "name"),
+    ("aws_elasticache_replication_group", "replication_group_id"),
+    ("aws_elasticache_subnet_group", "name"),
     ("aws_elb", "name"),
     ("aws_launch_configuration", "name"),
     ("aws_launch_template", "name"),
+    ("aws_memorydb_subnet_group", "name"),
     ("aws_rds_cluster", "cluster_identifier"),
     ("aws_security_group", "name"),
 ];

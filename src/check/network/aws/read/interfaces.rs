@@ -82,8 +82,14 @@ impl Reader<'_> {
 
     fn read_elastic_ips(&mut self, owners: &HashMap<Id, Id>) {
         for resource in self.all(&["aws_eip", "aws_eip_association"]) {
-            let names = ["instance", "instance_id", "network_interface", "network_interface_id"];
-            let holder = match self.holder(&resource.body, &names) {
+            // State names both the interface and its instance.
+            let is_read = |id: &Known<Id>| {
+                id.as_ref().is_ok_and(|id| owners.contains_key(id) || self.model.interfaces.contains_key(id))
+            };
+            let interface = self.holder(&resource.body, &["network_interface", "network_interface_id"]);
+            let instance = self.holder(&resource.body, &["instance", "instance_id"]);
+            let holder = if interface.as_ref().is_some_and(is_read) { interface } else { instance.or(interface) };
+            let holder = match holder {
                 Some(Ok(holder)) => holder,
                 Some(Err(doubt)) => {
                     self.model.incomplete.extend(self.model.interfaces.keys().map(|id| (id.clone(), doubt.clone())));
@@ -100,10 +106,11 @@ impl Reader<'_> {
             let is_attached_later = is_instance(&holder);
             let address = match resource.body.first(&["allocation_id", "public_ip"]) {
                 Some(allocation) => ReservedAddress { is_attached_later, ..self.elastic_ip(allocation) },
-                None => ReservedAddress { id: id_of(resource), fresh: true, is_attached_later },
+                None => ReservedAddress { is_attached_later, ..ReservedAddress::new(id_of(resource), true) },
             };
             if let Some(machine) = self.model.interfaces.get_mut(owners.get(&holder).unwrap_or(&holder)) {
                 machine.declared_as.push(id_of(resource));
+                machine.declared_as.extend(machine.reserved_address.take().map(|earlier| earlier.id));
                 machine.reserved_address = Some(address);
             }
         }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::balancers::required_port;
-use super::values::{Attributes, header, is_from_missing_module, may_not_exist};
+use super::values::{Attributes, header, host, is_from_missing_module, may_not_exist};
 use super::{Reader, id_of};
 use crate::check::network::model::{Action, Condition, Listener, ListenerRule, Traffic};
 use crate::check::{Doubt, Id, Known, Protocol};
@@ -112,16 +112,23 @@ fn conditions(block: &Value) -> Vec<Condition> {
         .entries()
         .iter()
         .flat_map(|entry| entry.value.items().iter().map(move |test| (entry.name.as_str(), test)));
-    let condition = |(name, test): (&str, &Value)| {
-        let patterns = test.items_of("values").iter().map(|pattern| pattern.as_str());
-        let patterns: Option<Vec<&str>> = patterns.collect::<Option<Vec<_>>>().filter(|it| !it.is_empty());
-        match (name, patterns) {
-            ("path_pattern", Some(paths)) => Condition::Path(paths.into_iter().map(|it| Glob(it.into())).collect()),
-            ("host_header", Some(hosts)) => {
-                Condition::Host(hosts.into_iter().map(|it| Glob(it.to_lowercase())).collect())
-            }
-            _ => Condition::Other,
+    tests.map(|(name, test)| condition(name, test.items_of("values")).unwrap_or(Condition::Other)).collect()
+}
+
+/// `None` if it is about something else than the path and the host, or has a value that is not known.
+fn condition(name: &str, values: &[Value]) -> Option<Condition> {
+    let (mut patterns, mut attributes) = (Vec::new(), Vec::new());
+    for value in values {
+        match (name, value.as_str()) {
+            ("path_pattern", Some(path)) => patterns.push(Glob(path.into())),
+            ("host_header", Some(host)) => patterns.push(Glob(host.to_lowercase())),
+            ("host_header", None) if value.as_reference().is_some() => attributes.push(host(value)),
+            _ => return None,
         }
-    };
-    tests.map(condition).collect()
+    }
+    match name {
+        _ if values.is_empty() => None,
+        "path_pattern" => Some(Condition::Path(patterns)),
+        _ => Some(Condition::Host(patterns, attributes)),
+    }
 }

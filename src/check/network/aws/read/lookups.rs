@@ -12,7 +12,7 @@ use crate::logic::{Truth, Undecided, all, any};
 use crate::terraform::{Reason, Reference, Resource, Value};
 
 /// Data sources, and the resource types among which each searches. One may filter by what an earlier one finds.
-const LOOKUPS: [(&[&str], &[&str]); 14] = [
+const LOOKUPS: [(&[&str], &[&str]); 22] = [
     (&["aws_vpc", "aws_vpcs"], &["aws_vpc"]),
     (&["aws_subnets", "aws_subnet_ids", "aws_subnet"], &["aws_subnet"]),
     (&["aws_security_groups", "aws_security_group"], &["aws_security_group"]),
@@ -27,6 +27,14 @@ const LOOKUPS: [(&[&str], &[&str]); 14] = [
     (&["aws_lb_target_group", "aws_alb_target_group"], &["aws_lb_target_group", "aws_alb_target_group"]),
     (&["aws_route53_zone"], &["aws_route53_zone"]),
     (&["aws_db_subnet_group"], &["aws_db_subnet_group"]),
+    (&["aws_db_instance"], &["aws_db_instance"]),
+    (&["aws_rds_cluster"], &["aws_rds_cluster"]),
+    (&["aws_elasticache_replication_group"], &["aws_elasticache_replication_group"]),
+    (&["aws_efs_file_system"], &["aws_efs_file_system"]),
+    (&["aws_ec2_managed_prefix_list"], &["aws_ec2_managed_prefix_list"]),
+    (&["aws_ec2_transit_gateway"], &["aws_ec2_transit_gateway"]),
+    (&["aws_ec2_transit_gateway_route_table"], &["aws_ec2_transit_gateway_route_table"]),
+    (&["aws_ec2_transit_gateway_vpc_attachment"], &["aws_ec2_transit_gateway_vpc_attachment"]),
 ];
 
 /// What an argument or a filter of a data source asks about.
@@ -36,6 +44,8 @@ enum Field<'a> {
     /// An argument that holds another resource's ID.
     Link(&'static str),
     Text(&'static str),
+    /// The argument by which its user names it. A reference to the resource stands for that too.
+    Name(&'static str),
     Tag(&'a str),
     TagKey,
     IsDefault,
@@ -105,10 +115,17 @@ fn field<'a>(name: &'a str, searched: &str) -> Option<Field<'a>> {
     Some(match (name.to_ascii_lowercase().replace(['-', '_'], "").as_str(), searched) {
         ("id" | "arn" | "groupid" | "instanceid" | "zoneid" | "routetableid" | "internetgatewayid", _)
         | ("vpcid", "aws_vpc")
-        | ("subnetid", "aws_subnet") => Field::Id,
+        | ("subnetid", "aws_subnet")
+        | ("filesystemid", "aws_efs_file_system")
+        | ("transitgatewayid", "aws_ec2_transit_gateway") => Field::Id,
+        ("transitgatewayid", _) => Field::Link("transit_gateway_id"),
+        ("dbinstanceidentifier", _) => Field::Name("identifier"),
+        ("clusteridentifier", _) => Field::Name("cluster_identifier"),
+        ("replicationgroupid", _) => Field::Name("replication_group_id"),
+        ("creationtoken", _) => Field::Name("creation_token"),
         ("vpcid" | "attachment.vpcid", _) => Field::Link("vpc_id"),
         ("subnetid", _) => Field::Link("subnet_id"),
-        ("name" | "groupname" | "launchtemplatename", _) => Field::Text("name"),
+        ("name" | "groupname" | "launchtemplatename" | "prefixlistname", _) => Field::Name("name"),
         ("cidr" | "cidrblock", _) => Field::Text("cidr_block"),
         ("availabilityzone", _) => ZONE,
         ("availabilityzoneid", _) => ZONE_ID,
@@ -151,7 +168,7 @@ impl<'a> Reader<'a> {
         let vpc = criteria.values(VPC).first().and_then(|vpc| self.identity(vpc).ok());
         let wants_default = criteria.is_on(Field::IsDefault);
         let is_named_default =
-            matches!(criteria.values(Field::Text("name")), [only] if only.as_str() == Some("default"));
+            matches!(criteria.values(Field::Name("name")), [only] if only.as_str() == Some("default"));
         let is_plain = criteria.asks_only(&[VPC, ZONE, ZONE_ID, Field::IsDefault]);
         match (searched, vpc) {
             ("aws_vpc", _) if wants_default => vec![self.default_vpc(data)],
@@ -180,28 +197,36 @@ impl<'a> Reader<'a> {
             return ids;
         }
         let wants_all = data.address.kind().ends_with('s');
-        let (mut found, mut is_complete) = (Vec::new(), true);
+        // Nothing but what the files make is in a VPC that they make.
+        let is_made = |vpc: &Value| self.identity(vpc).is_ok_and(|id| self.made(&id).is_some());
+        let is_confined = matches!(criteria.values(Field::Link("vpc_id")), [only] if is_made(only));
+        let (mut found, mut in_some_zone, mut is_complete) = (Vec::new(), Vec::new(), true);
         for candidate in candidates.iter().filter(|it| ids.is_empty() || ids.contains(&id_of(it))) {
             let is_global = candidate.address.kind() == "aws_route53_zone";
             let in_reach = match is_global {
                 true => candidate.items_of("vpc").is_empty() != criteria.is_on(Field::IsPrivateZone),
                 false => self.region(candidate) == self.region(data),
             };
-            let tests = criteria.0.iter().map(|(field, values)| {
-                match any(values.iter().map(|it| self.has(candidate, *field, it))) {
-                    // Which zone it is differs between accounts, so each must work.
-                    Err(Undecided) if wants_all && [ZONE, ZONE_ID].contains(field) => Ok(true),
-                    has => has,
-                }
-            });
-            match all(tests.chain([Ok(in_reach)])) {
-                Ok(true) => found.push(id_of(candidate)),
-                Ok(false) => {}
-                Err(Undecided) => is_complete = false,
+            let meets = |about_zones: bool| {
+                let criteria = criteria.0.iter().filter(|(field, _)| [ZONE, ZONE_ID].contains(field) == about_zones);
+                all(criteria.map(|(field, values)| any(values.iter().map(|it| self.has(candidate, *field, it)))))
+            };
+            match (all([Ok(in_reach), meets(false)]), meets(true)) {
+                (Ok(false), _) | (_, Ok(false)) => {}
+                (Ok(true), Ok(true)) => found.push(id_of(candidate)),
+                // Which zone it is differs between accounts, so each must work.
+                (Ok(true), Err(Undecided)) if wants_all => found.push(id_of(candidate)),
+                (Ok(true), Err(Undecided)) => in_some_zone.push(id_of(candidate)),
+                (Err(Undecided), _) => is_complete = false,
             }
         }
-        // A data source for one thing fails if it finds several, so one sure match settles it.
-        if (wants_all && is_complete) || (!wants_all && found.len() == 1) { found } else { Vec::new() }
+        match found.len() {
+            _ if wants_all && is_complete => found,
+            // A data source for one thing fails if it finds several, so one sure match settles it.
+            1 if !wants_all => found,
+            0 if is_confined && is_complete => in_some_zone,
+            _ => Vec::new(),
+        }
     }
 
     fn has(&self, candidate: &'a Resource, field: Field<'_>, wanted: &Value) -> Truth {
@@ -211,10 +236,11 @@ impl<'a> Reader<'a> {
                 let own = candidate.get(name).ok_or(Undecided)?;
                 Ok(self.identity(own).map_err(|_| Undecided)? == self.identity(wanted).map_err(|_| Undecided)?)
             }
+            Field::Name(_) if wanted.as_reference().is_some_and(|it| it.address == candidate.address) => Ok(true),
+            Field::Name(name) => candidate.get(name).map_or(Ok(false), |own| is_like(own, wanted)),
             Field::Text(name) => match candidate.get(name) {
                 Some(own) => is_like(own, wanted),
                 None if name == "map_public_ip_on_launch" => wanted.as_bool().map(|on| !on).ok_or(Undecided),
-                None if name == "name" => Ok(false),
                 None => Err(Undecided),
             },
             Field::Tag(key) => tags().get(key).map_err(|_| Undecided)?.map_or(Ok(false), |own| is_like(own, wanted)),

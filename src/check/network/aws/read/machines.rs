@@ -138,6 +138,7 @@ impl<'a> Reader<'a> {
             machine.max_count = most.and_then(|most| most.try_into().ok()).unwrap_or(u32::MAX);
         }
         machine.doubt = may_not_exist(resource).or_else(|| may_have_no_instance(resource, &machine));
+        machine.is_replaced_if_unhealthy = replaces_unhealthy_targets(resource);
         machine.place = header(resource);
 
         let launch_template = template.iter().flatten().find(|it| it.address.kind() == "aws_launch_template");
@@ -198,6 +199,14 @@ impl<'a> Reader<'a> {
         let requires_tokens = image.is_some_and(|image| image.has(Builtin::MetadataTokens));
         settings.metadata_without_token = setting("http_tokens", "optional", !requires_tokens);
     }
+}
+
+fn replaces_unhealthy_targets(group: &Resource) -> bool {
+    let kinds = group.get("health_check_type").and_then(Value::as_str).unwrap_or_default();
+    let may_stop_it = |process: &Value| {
+        process.as_str().is_none_or(|it| ["HealthCheck", "ReplaceUnhealthy", "Terminate"].contains(&it))
+    };
+    kinds.split(',').any(|kind| kind.trim() == "ELB") && !group.items_of("suspended_processes").iter().any(may_stop_it)
 }
 
 fn may_have_no_instance(resource: &Resource, machine: &Interface) -> Option<Doubt> {

@@ -28,7 +28,7 @@ impl Reader<'_> {
         if let Symbol::Reference(reference) = symbol {
             let id = self.looked_up_id(reference);
             let cidrs = match reference.address.kind() {
-                "aws_vpc_endpoint" => {
+                "aws_vpc_endpoint" | "aws_prefix_list" => {
                     return self.service_of(self.configuration.resource(&reference.address)?).map(Range::Service);
                 }
                 "aws_vpc" | "aws_default_vpc" => Some(self.vpc_facts(&id).cidrs),
@@ -77,7 +77,9 @@ impl Reader<'_> {
 
     /// What a prefix list holds.
     pub(super) fn prefix_list(&self, value: &Value) -> Vec<Range> {
-        let list = value.as_reference().and_then(|reference| self.configuration.resource(&reference.address));
+        let list = value
+            .as_reference()
+            .and_then(|it| self.made(self.subject(it)).or(self.configuration.resource(&it.address)));
         if let Some(service) = list.and_then(|list| self.service_of(list)) {
             return vec![Range::Service(service)];
         }
@@ -108,7 +110,16 @@ impl Reader<'_> {
 
     /// The service that an endpoint, or an AWS-managed prefix list, stands for.
     pub(super) fn service_of(&self, resource: &Resource) -> Option<CloudService> {
-        let name = resource.body.first(&["service_name", "name"])?;
+        if resource.address.mode() == Mode::Data
+            && let Some(owner) = resource.body.first(&["prefix_list_id", "id"]).and_then(Value::as_reference)
+            && owner.address.kind() == "aws_vpc_endpoint"
+            && owner.address.mode() == Mode::Managed
+        {
+            return self.service_of(self.configuration.resource(&owner.address)?);
+        }
+        let is_by_name = |filter: &&Value| filter.get("name").and_then(Value::as_str) == Some("prefix-list-name");
+        let filtered = resource.items_of("filter").iter().find(is_by_name).and_then(|it| it.items_of("values").first());
+        let name = resource.body.first(&["service_name", "name"]).or(filtered)?;
         let service = match name.as_reference() {
             Some(lookup) => {
                 CloudService::named(self.configuration.resource(&lookup.address)?.get("service")?.as_str()?)

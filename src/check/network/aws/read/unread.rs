@@ -41,7 +41,7 @@ impl<'a> Reader<'a> {
         let id = id_of(resource);
         // An association or a rule is no part of a path by itself, but it acts on parts.
         let is_a_part =
-            self.is_part(&id) || self.model.interfaces.contains_key(&id) || self.own.databases.contains_key(&id);
+            self.is_part(&id) || self.model.interfaces.contains_key(&id) || self.model.services.contains_key(&id);
         let parts =
             if is_a_part || self.used_templates.contains(&id) { vec![id] } else { self.parts_in(&resource.body) };
         self.model.unread.extend(parts.into_iter().map(|id| (id, doubt.clone())));

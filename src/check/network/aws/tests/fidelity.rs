@@ -468,3 +468,22 @@ fn each_template_of_a_mixed_group_is_a_machine() {
     stops(&[BALANCER, own, &group("{}")], FRONT, SecurityGroup, "");
     reaches(&[BALANCER, own, &group(&format!("{{}}, {{ {} }}", specify("open")))], FRONT);
 }
+
+#[test]
+fn no_public_host_is_in_a_mistyped_default_route() {
+    stops(&[r#"aws_route.back: destination_cidr_block = "0.0.0.0/16""#], WEB, NoRoute, "no route for 0.0.0.0/0");
+}
+
+#[test]
+fn a_nat_gateway_takes_no_connection() {
+    stops(&[], "aws_eip.nat.public_ip:22", NoListener, "aws_nat_gateway.out");
+}
+
+#[test]
+fn a_rule_may_name_its_host_by_reference() {
+    let rule = r#"aws_lb_listener.api: default_action = [{ fixed_response = [{ status_code = 404 }] }]
+        aws_lb_listener_rule.own: listener_arn = aws_lb_listener.api.arn; action = [{ target_group_arn = aws_lb_target_group.api.arn }]; condition = [{ host_header = [{ values = [aws_lb.api.dns_name] }] }]"#;
+    let request = Request { path: Some("/".into()), ..Request::default() };
+    assert_eq!(cause(&ask(&request, &[BALANCER, rule], FRONT)), None);
+    assert_eq!(cause(&ask(&request, &[BALANCER, rule], "10.0.1.77:6443")), Some(NoTarget));
+}

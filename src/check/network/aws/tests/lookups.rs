@@ -147,3 +147,26 @@ fn the_facts_on_offer_hold_what_a_data_source_asks_for() {
         assert!(help.contains(line), "{help}");
     }
 }
+
+#[test]
+fn a_subnet_that_is_looked_up_in_a_new_vpc_is_one_of_those_that_may_match() {
+    let lookup = r#"data.aws_availability_zones.up: state = "available"
+        aws_subnet.back: availability_zone = data.aws_availability_zones.up.names[0]
+        data.aws_subnet.found: vpc_id = aws_vpc.main.id; availability_zone = "b"
+        aws_instance.client: subnet_id = data.aws_subnet.found.id"#;
+    reaches(&[lookup], WEB);
+    stops(&[lookup, "-aws_route.back"], WEB, NoRoute, "aws_route_table.back");
+}
+
+#[test]
+fn a_prefix_list_is_found_by_its_endpoint_or_its_name() {
+    let endpoint = r#"aws_vpc_endpoint.s3: vpc_id = aws_vpc.main.id; service_name = "com.amazonaws.eu-west-1.s3"; route_table_ids = [aws_route_table.back.id]
+        aws_security_group_rule.out: cidr_blocks = null; prefix_list_ids = [data.aws_prefix_list.s3.id]"#;
+    for lookup in [
+        "data.aws_prefix_list.s3: prefix_list_id = aws_vpc_endpoint.s3.prefix_list_id",
+        r#"data.aws_prefix_list.s3: filter = [{ name = "prefix-list-name", values = ["com.amazonaws.eu-west-1.s3"] }]"#,
+    ] {
+        reaches(&[endpoint, lookup], "s3.eu-west-1.amazonaws.com:443");
+        stops(&[endpoint, lookup], WEB, SecurityGroup, "no egress rule");
+    }
+}

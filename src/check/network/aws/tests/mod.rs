@@ -3,10 +3,14 @@
 //! A network is one resource a line, as `address: attribute = value; …`. A case's lines are laid over
 //! [`BASE`]: they add resources, set attributes of those already there, or with `-address` remove one.
 
+mod assertions;
 mod cases;
 mod fidelity;
+mod hosts;
 mod lookups;
 mod properties;
+mod stores;
+mod transit;
 
 use indexmap::IndexMap;
 
@@ -115,19 +119,26 @@ fn trace_all<const N: usize>(
     dials: [&str; N],
     request: &Request,
 ) -> [Trace; N] {
+    with_cloud(net, facts, |cloud| {
+        effects.iter().for_each(|(machine, effect)| cloud.learn(&(*machine).into(), effect));
+        let origin = &cloud.placements(&"aws_instance.client".into())[0];
+        dials.map(|dial| {
+            let (host, port) = dial.rsplit_once(':').unwrap();
+            let host = match host.rsplit_once('.').filter(|_| host.starts_with("aws_")) {
+                Some((resource, attribute)) => {
+                    Host::Attribute { resource: resource.into(), attribute: attribute.into() }
+                }
+                None => Host::parse(host),
+            };
+            let endpoint = Endpoint { request: request.clone(), ..Endpoint::tcp(host, port.parse().unwrap()) };
+            cloud.trace(origin, &endpoint).unwrap()
+        })
+    })
+}
+
+fn with_cloud<T>(net: &Net, facts: &str, ask: impl FnOnce(&mut dyn Cloud<'_>) -> T) -> T {
     let tree: Tree = [("main.tf", net.hcl())].into_iter().collect();
     let configuration = crate::testing::evaluate(&tree, &Inputs::default()).unwrap();
     let facts = Facts::parse(&Source::new(Base::Tree, "facts.yaml", facts)).unwrap();
-    let mut cloud = Modelled(Reader::read(&configuration, &facts));
-    effects.iter().for_each(|(machine, effect)| cloud.learn(&(*machine).into(), effect));
-    let origin = &cloud.placements(&"aws_instance.client".into())[0];
-    dials.map(|dial| {
-        let (host, port) = dial.rsplit_once(':').unwrap();
-        let host = match host.rsplit_once('.').filter(|_| host.starts_with("aws_")) {
-            Some((resource, attribute)) => Host::Attribute { resource: resource.into(), attribute: attribute.into() },
-            None => Host::parse(host),
-        };
-        let endpoint = Endpoint { request: request.clone(), ..Endpoint::tcp(host, port.parse().unwrap()) };
-        cloud.trace(origin, &endpoint).unwrap()
-    })
+    ask(&mut Modelled(Reader::read(&configuration, &facts)))
 }
