@@ -6,7 +6,7 @@ use super::Console;
 use super::options::quoted;
 use crate::report::{self, Case, Mode, Report, Status};
 use crate::source::{Diagnostic, Result};
-use crate::suite::{Started, Suite};
+use crate::suite::{Defaults, Started, Suite};
 use crate::tree::TreePath;
 use crate::wording::{count, list};
 
@@ -21,6 +21,11 @@ const MODULE_STEPS: &str = "\
 Next:
   Set variables in fixtures/defaults/terraform.tfvars, and run `goldpath update-golden`.
   goldpath new another --extends defaults --set NAME=VALUE
+  goldpath test --coverage
+";
+
+const FOLLOWER_STEPS: &str = "\
+Next:
   goldpath test --coverage
 ";
 
@@ -57,10 +62,16 @@ impl Init {
         tell_left_out(&started, module, console);
         let more = describe_followers(&started);
         match started.defaults {
-            Some(defaults) => self.finish(defaults, &more, MODULE_STEPS, console),
-            None if more.is_empty() => console.print("Added no fixture.\n").map(|()| Status::Passed),
-            None => console.print(&more).map(|()| Status::Passed),
+            Defaults::Kept(defaults) => return self.finish(defaults, &more, MODULE_STEPS, console),
+            Defaults::Refused(defaults) => {
+                console.tell(&[Diagnostic::warning("the module's defaults have no fixture, for this reason:")]);
+                console.tell_errors(&Report::new(Mode::New, vec![defaults]));
+                self.announce("goldpath.toml, fixtures/ and expected/", &more, FOLLOWER_STEPS, console)?;
+            }
+            Defaults::NotTried if more.is_empty() => console.print("Added no fixture.\n")?,
+            Defaults::NotTried => console.print(&more)?,
         }
+        Ok(Status::Passed)
     }
 
     /// `case` is the suite's first fixture, and `more` tells of the others.
@@ -69,11 +80,15 @@ impl Init {
             console.print(more)?;
             return console.report(Report::new(Mode::New, vec![case]), report::Options::default());
         }
+        let name = &case.name;
+        self.announce(&format!("goldpath.toml, fixtures/{name}/ and expected/{name}/"), more, steps, console)?;
+        Ok(Status::Passed)
+    }
+
+    fn announce(&self, written: &str, more: &str, steps: &str, console: Console) -> Result<()> {
         let root = self.folder.as_deref().unwrap_or(Path::new("."));
         let place = if root == Path::new(".") { "here".to_owned() } else { format!("in {}", quoted(root)) };
-        let name = &case.name;
-        let mut text =
-            format!("Started a suite {place}: goldpath.toml, fixtures/{name}/ and expected/{name}/\n{more}\n");
+        let mut text = format!("Started a suite {place}: {written}\n{more}\n");
         text += &if root == Path::new(".") {
             steps.to_owned()
         } else {
@@ -82,8 +97,7 @@ impl Init {
         if Path::new("Cargo.toml").exists() {
             text += &CARGO_STEPS.replace("ROOT", &format!("{root:?}"));
         }
-        console.print(&text)?;
-        Ok(Status::Passed)
+        console.print(&text)
     }
 }
 

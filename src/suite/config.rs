@@ -154,6 +154,10 @@ impl GeneratorTable {
 }
 
 impl File {
+    pub fn without_generator(self) -> Self {
+        Self { generator: GeneratorTable::default(), ..self }
+    }
+
     /// Whether it names an example or a run to follow.
     pub fn has_scenario(&self) -> bool {
         self.generator.example.is_some() || self.generator.tftest.is_some()

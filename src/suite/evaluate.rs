@@ -112,7 +112,7 @@ impl Suite {
 
         // What the suite or a matrix shares is judged over all its fixtures, and what a base says is judged there.
         if let Some(own) = entry.layer().filter(|layer| layer.combination.is_none()) {
-            let own = super::Config::default().with(own.definition.settings.clone())?;
+            let own = super::Config::default().with(own.definition.settings.clone().without_generator())?;
             case.failures.extend(own.accepts.iter().filter(|accept| !checked.used(accept)).map(stale_accept));
             case.failures.extend(unused::unused_flows(&own.flow_rules, &[&entry.name]));
             case.notices

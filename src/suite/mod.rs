@@ -27,7 +27,7 @@ use crate::generate::input::{SPEC_FILES, read_if_there};
 use crate::glob::Glob;
 use crate::source::{Diagnostic, Result};
 use crate::suggest;
-pub use author::{Origin, Started};
+pub use author::{Defaults, Origin, Started};
 pub use blame::point_at_spec;
 pub use config::Config;
 use fixture::Fixture;

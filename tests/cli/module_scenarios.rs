@@ -100,3 +100,11 @@ fn a_block_whose_count_is_open_is_not_covered() {
     sandbox.run("init --module .").exits(0);
     sandbox.run("test --coverage").exits(0).says("0 of 1 resource block").says("its count is open");
 }
+
+#[test]
+fn a_module_that_refuses_its_defaults_still_starts_with_a_passing_suite() {
+    let sandbox = Sandbox::new().file("main.tf", MODULE.replace("\"web\"", "\"\"")).file("a.tftest.hcl", TESTS);
+    sandbox.write("modules/dns/main.tf", "");
+    sandbox.run("init --module .").exits(0).says("defaults have no fixture").says("It needs a name.");
+    sandbox.run("test").exits(0).says("2 fixtures: 2 passed");
+}

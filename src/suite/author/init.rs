@@ -24,13 +24,22 @@ const MODULE_CONFIG: &str = include_str!("../starter/module.toml");
 /// What `init --module` has made.
 #[derive(Default)]
 pub struct Started {
-    /// `None` if the suite was there already.
-    pub defaults: Option<Case>,
+    pub defaults: Defaults,
     pub examples: Vec<Case>,
     pub runs: Vec<Case>,
     /// The examples that cannot be evaluated, and so have no fixture.
     pub refused_examples: Vec<Case>,
     pub left_out: Vec<LeftOut>,
+}
+
+/// What became of the fixture that leaves each variable at its default.
+#[derive(Default)]
+pub enum Defaults {
+    /// The suite was there already.
+    #[default]
+    NotTried,
+    Kept(Case),
+    Refused(Case),
 }
 
 impl Suite {
@@ -59,12 +68,19 @@ impl Suite {
         let variables = suite.write_defaults(&required)?;
         suite.add_proposals(proposals, &mut started)?;
         let mut defaults = suite.run(&suite.fixture_named(MODULE_FIXTURE)?, first_update()).case;
+        // Many modules refuse their own defaults, and the suite is not to start with a failure for that.
+        let has_others = !started.examples.is_empty() || !started.runs.is_empty();
+        if has_others && !defaults.errors.is_empty() {
+            suite.remove_fixture(MODULE_FIXTURE)?;
+            started.defaults = Defaults::Refused(defaults);
+            return Ok(started);
+        }
         if !defaults.written {
             let note = Diagnostic::note(format!("the suite was started, but {MODULE_FIXTURE} has no golden yet"));
             let help = format!("set variables in {}, and run `goldpath update-golden`", variables.display());
             defaults.notices.push(note.help(help));
         }
-        started.defaults = Some(defaults);
+        started.defaults = Defaults::Kept(defaults);
         Ok(started)
     }
 
@@ -94,6 +110,12 @@ impl Suite {
         Ok(folder.join(file))
     }
 
+    /// Only for one that this run has written.
+    fn remove_fixture(&self, name: &str) -> Result<()> {
+        let folder = self.fixtures().join(name);
+        Ok(fs::remove_dir_all(&folder).map_err(|error| Diagnostic::io("remove", &folder, &error))?)
+    }
+
     fn add_proposals(&self, proposals: Vec<Proposal>, started: &mut Started) -> Result<()> {
         // Some file systems do not tell `Basic` from `basic`.
         let mut taken: HashSet<String> = self.entries()?.iter().map(|entry| entry.name.to_lowercase()).collect();
@@ -113,8 +135,7 @@ impl Suite {
             let case = self.run(&entry, first_update()).case;
             match subject {
                 Subject::Example(_) if !case.errors.is_empty() => {
-                    let folder = self.fixtures().join(&entry.name);
-                    fs::remove_dir_all(&folder).map_err(|error| Diagnostic::io("remove", &folder, &error))?;
+                    self.remove_fixture(&entry.name)?;
                     started.refused_examples.push(case);
                 }
                 Subject::Example(_) => started.examples.push(case),

@@ -20,7 +20,7 @@ use crate::report::{self, Case, Presence};
 use crate::source::{Base, Diagnostic, Error, Result, Source};
 use crate::tree::Tree;
 use crate::tree::write::{self, Store};
-pub use init::Started;
+pub use init::{Defaults, Started};
 
 const STARTER_SPEC: &str = include_str!("../starter/cluster.yaml");
 /// A fixture's files are this many folders below the suite's root.
