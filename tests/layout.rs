@@ -16,7 +16,7 @@ const LAYERS: &[&[&str]] = &[
     &["generate", "diff"],
     &["check"],
     &["check::order"],
-    &["check::boot", "check::network"],
+    &["check::boot", "check::network", "check::permissions"],
     &["check::network::trace"],
     &["check::network::model"],
     &["check::events"],

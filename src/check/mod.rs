@@ -5,11 +5,13 @@
 
 mod assertions;
 mod boot;
+mod callers;
 mod events;
 mod inputs;
 mod model;
 mod network;
 mod order;
+mod permissions;
 mod programs;
 mod proxies;
 mod refusals;

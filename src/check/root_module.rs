@@ -5,6 +5,7 @@ use std::collections::{BTreeSet, HashSet};
 use super::boot::eks::Eks;
 use super::boot::kops::KopsCluster;
 use super::boot::{self, Root};
+use super::callers::Callers;
 use super::{
     Account, Clouds, Demand, Doubt, Flow, FlowSource, JOIN_PORTS, Machine, NeedKind, Requirement, Role, Traced, order,
 };
@@ -95,6 +96,8 @@ pub fn check<'a>(root: &Root<'a>, clouds: &mut Clouds<'a>, traced: &mut Traced) 
     for module in root.configuration.missing_modules.iter().filter(|it| !has_machines || may_start_machines(it)) {
         flows.push(Flow::untraced(FlowSource::named(&module.address), Doubt::from(&module.reason)));
     }
+    let callers = Callers { kops: &kops, machines: &machines, boots: &boots };
+    flows.extend(callers.check(root, clouds, &mut accounts, &mut traced.notices));
     traced.flows.extend(flows);
     for topology in clouds.0.iter().map(|cloud| cloud.topology()) {
         traced.topology.subnets.extend(topology.subnets);

@@ -3,6 +3,7 @@
 mod account;
 mod discovery;
 mod ec2;
+pub mod ecs_tasks;
 mod effects;
 pub mod eks;
 mod gke;
@@ -41,7 +42,7 @@ use stored::Stored;
 type Format = fn(&Machine<'_>, &Root<'_>) -> Result<Option<MachineBoot>>;
 
 /// The first that takes a machine reads it.
-const FORMATS: [Format; 3] = [gke::read, ignition::read, scripted::read];
+const FORMATS: [Format; 4] = [ecs_tasks::read, gke::read, ignition::read, scripted::read];
 
 /// Reads a format that spans machines, and adds to their boots or replaces them.
 type ClusterFormat = for<'a> fn(&[Machine<'a>], &mut [Option<MachineBoot>], &Root<'a>);
@@ -100,6 +101,9 @@ pub struct MachineBoot {
     pub always_joins: bool,
     /// A doubt for each opaque step that may hold its join.
     pub doubts: Vec<Flow>,
+    /// What it must be allowed in AWS, and what kind of machine it is to IAM.
+    pub calls: Vec<super::ApiCall>,
+    pub signer: super::Signer,
 }
 
 impl MachineBoot {
@@ -120,6 +124,7 @@ impl MachineBoot {
         self.effects.extend(other.effects);
         self.unread.extend(other.unread);
         self.scripts.extend(other.scripts);
+        self.calls.extend(other.calls);
     }
 
     /// What the events of all its scripts are.

@@ -38,6 +38,7 @@ pub enum Cause {
     ForwardingLoop,
     Deadlock,
     Race,
+    Permission,
     ForbiddenFlow,
     Unknown,
 }

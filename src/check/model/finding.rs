@@ -209,6 +209,10 @@ fn headline(cause: Cause, members: &[(&Flow, Obstacle)]) -> String {
     }
     let flows = || members.iter().map(|(flow, _)| *flow);
     let who = wording::list(&distinct(flows().map(|flow| &*flow.source.name)), 3);
+    if cause == Cause::Permission {
+        let refused = distinct(flows().map(|flow| flow.destination.as_str()));
+        return format!("{who} will be refused {}", wording::list(&refused, 2));
+    }
     let (alike, others): (Vec<&Flow>, Vec<&Flow>) = flows().partition(|flow| flow.purpose == first.purpose);
     let places = distinct(alike.iter().map(|flow| flow.destination.as_str()));
     let (purpose, at) = (&first.purpose, wording::list(&places, 2));

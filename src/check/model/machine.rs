@@ -76,6 +76,8 @@ pub struct Machine<'a> {
     pub member_because: Option<String>,
     /// The other resources whose attributes are this machine's addresses, such as an Elastic IP.
     pub aliases: Vec<Id>,
+    /// The launch template or launch configuration that it starts from.
+    pub template: Known<Option<&'a Resource>>,
     pub place: Option<Span>,
 }
 
@@ -100,6 +102,7 @@ impl<'a> Machine<'a> {
             max_count: 1,
             member_because: None,
             aliases: Vec::new(),
+            template: Ok(None),
             place: resource.map(|resource| resource.span.first_line()),
         }
     }

@@ -1,6 +1,7 @@
 //! The checker's words: machines, needs, flows, findings and their causes.
 
 mod account;
+mod call;
 mod cause;
 mod citation;
 mod cloud;
@@ -18,6 +19,7 @@ mod topology;
 pub mod url;
 
 pub use account::{Account, Debt, MachineResult, MachineVerdict, Proof, Role};
+pub use call::{ApiCall, CallSubject, EksNode, GivenName, Signer};
 pub use cause::Cause;
 pub use citation::Citation;
 pub use cloud::{Cloud, Clouds, Launcher, LocalRange, Publication};

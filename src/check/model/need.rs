@@ -192,6 +192,8 @@ pub enum NeedKind {
     /// Where it joins its cluster.
     Join,
     Download,
+    /// No connection, but what a call must be allowed.
+    Permission,
     Other,
 }
 

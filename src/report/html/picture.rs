@@ -24,6 +24,8 @@ pub fn draw(topology: &Topology, flows: &[Flow]) -> Option<String> {
     }
     // A flow that must be blocked, and is, is no trouble; nor is a doubt about one that is not needed.
     let flows = flows.iter().filter(|flow| match flow.requirement {
+        // A permission takes no path through the network.
+        _ if flow.kind == crate::check::NeedKind::Permission => false,
         Requirement::Required => true,
         Requirement::Optional => flow.verdict() != FlowVerdict::Unknown,
         Requirement::Forbidden => flow.verdict() == FlowVerdict::Reachable,

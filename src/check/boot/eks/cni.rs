@@ -71,6 +71,11 @@ impl<'a> Plugins<'a> {
         plugins
     }
 
+    /// Whether a chart installs a plugin, which may take the place of EKS's.
+    pub fn has_release(&self) -> bool {
+        !self.releases.is_empty()
+    }
+
     pub fn calls(&self, cluster: Option<&Resource>) -> PluginCalls {
         let add_on = cluster.and_then(|cluster| self.add_ons.get(&cluster.address));
         let has =

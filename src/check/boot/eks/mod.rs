@@ -2,6 +2,7 @@
 
 mod add_ons;
 mod bootstrap;
+mod calls;
 mod cni;
 mod image;
 mod mime;
@@ -105,6 +106,8 @@ impl<'a> Eks<'a> {
         let flow = |why: Obstacle| Flow::new(machine.source.clone(), "", "the cluster", why.into());
         boot.flows.extend(obstacles.chain(node.refuses_ipv6(settings, cluster)).map(flow));
 
+        boot.calls.extend(calls::of(&node, settings, cluster, &needs));
+        boot.signer = self.signer(&node, cluster);
         let is_new = |need: &_| !needs.iter().any(|own| needs::is_same(own, need));
         let further = std::mem::take(&mut boot.needs).into_iter().filter(is_new).collect::<Vec<_>>();
         boot.needs = [needs, further].concat();

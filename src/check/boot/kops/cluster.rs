@@ -108,6 +108,11 @@ impl<'a> KopsCluster<'a> {
         clusters.flat_map(|(_, machines)| peers::flows(&machines, &[], &ETCD_PEER_PORTS, clouds)).collect()
     }
 
+    /// Each group, with what it must be allowed.
+    pub fn calls(&self) -> Vec<(&Machine<'a>, Vec<check::ApiCall>)> {
+        self.groups.iter().map(|group| (&group.machine, super::calls::of(group, &self.store))).collect()
+    }
+
     pub fn accounts(&self) -> impl Iterator<Item = Account> {
         let placed = self.groups.iter().map(|group| {
             let (role, note) = match group.boot.role {

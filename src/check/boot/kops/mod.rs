@@ -1,6 +1,7 @@
 //! kOps output: what nodeup dials, read from each group's boot config and nodeup config.
 
 mod boot_config;
+mod calls;
 mod cluster;
 mod downloads;
 mod existing;

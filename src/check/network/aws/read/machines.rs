@@ -146,7 +146,7 @@ impl<'a> Reader<'a> {
             .setting("user_data")
             .is_none_or(|block| launch_template.is_some_and(|template| std::ptr::eq(block, &template.body)));
         let user_data = match layers.get(&["user_data", "user_data_base64"]) {
-            None => template.map(|_| None),
+            None => template.clone().map(|_| None),
             given => Ok(given),
         };
         let vpc =
@@ -165,6 +165,7 @@ impl<'a> Reader<'a> {
             address: machine.fixed_addresses.first().copied(),
             tags: instance_tags(resource, template_body),
             max_count: machine.max_count,
+            template,
             image: layers.get(&["ami", "image_id"]),
             known_image: image,
             ..check::Machine::new(machine.flow_source(), Some(resource))

@@ -1,0 +1,56 @@
+//! What nodeup must be allowed: to read the state store, or to prove to kops-controller who it is.
+
+use super::boot_config::Role;
+use super::needs::Group;
+use super::store::Store;
+use crate::check::{ApiCall, CallSubject, Endpoint, GivenName, Host};
+use crate::document::Node;
+use crate::terraform::Value;
+
+/// kOps's tests put `memfs://` in place of S3, and this bucket into the policies that let it be read.
+const TEST_BUCKET: &str = "placeholder-read-bucket";
+
+pub fn of(group: &Group<'_>, store: &Store<'_>) -> Vec<ApiCall> {
+    let is_on_aws = group.boot.yaml.str_at("CloudProvider").is_none_or(|cloud| cloud == "aws");
+    if group.boot.role == Role::Bastion || !is_on_aws {
+        return Vec::new();
+    }
+    let mut calls = vec![ApiCall::new("sts:GetCallerIdentity", CallSubject::Nothing, "nodeup")];
+    // A store that is not S3 itself comes with keys of its own.
+    let Some(base) = group.boot.yaml.get("ConfigBase").filter(|_| group.boot.variable("S3_ENDPOINT").is_none()) else {
+        return calls;
+    };
+    let config = store.nodeup_config(&group.boot.group);
+    if let Some((_, rest)) = config.and_then(|object| object.key.split_once("igconfig/")) {
+        calls.extend(read(group, base, &format!("/igconfig/{rest}"), "its nodeup config"));
+    }
+    let Some(config) = group.config.as_ref().filter(|_| group.boot.role == Role::ControlPlane) else { return calls };
+    if let Some(keypairs) = config.at("configStore.keypairs") {
+        calls.extend(read(group, keypairs, "/private/kubernetes-ca/keyset.yaml", "the cluster's keys"));
+    }
+    if let Some(secrets) = config.at("configStore.secrets") {
+        let folder = read(group, secrets, "/", "the cluster's secrets");
+        let name = |call: &ApiCall| call.name.clone().map(|name| GivenName { is_whole: false, ..name });
+        calls.extend(folder.map(|call| ApiCall { name: name(&call), ..call }));
+    }
+    for manifest in config.items_at("etcdManifests").iter().chain(config.get("channelsManifest")) {
+        calls.extend(read(group, manifest, "", "a static pod's manifest"));
+    }
+    calls
+}
+
+/// The read of what is at `url`, with `path` after it.
+fn read(group: &Group<'_>, url: &Node, path: &str, purpose: &str) -> Option<ApiCall> {
+    let (scheme, place) = url.as_str()?.trim_end_matches('/').split_once("://")?;
+    let object = match scheme {
+        "s3" => format!("{place}{path}"),
+        "memfs" => format!("{TEST_BUCKET}/{place}{path}"),
+        _ => return None,
+    };
+    let region = group.boot.variable("AWS_REGION").map_or("us-east-1", |region| region);
+    let s3 = Endpoint::tcp(Host::Name(format!("s3.dualstack.{region}.amazonaws.com")), 443);
+    // Whether a proxy takes it is not worked out here, so its way is then left open.
+    let via = group.boot.variable("https_proxy").is_none().then_some(s3);
+    let call = ApiCall { via, ..ApiCall::new("s3:GetObject", CallSubject::Object, purpose) };
+    Some(call.named(Value::string(&object, &url.span)))
+}
