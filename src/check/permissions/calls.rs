@@ -128,7 +128,9 @@ impl<'a> Applicant<'_, 'a> {
                 let principal = format!("${{{}.arn}}", role.address);
                 Outcome::Stopped(explain::kept_from_key(key, self.who(), action, &principal, &[action]))
             }
-            (Gate::Boundary, _) => Outcome::Stopped(explain::outside(boundary, &question, "the permissions boundary", resource)),
+            (Gate::Boundary, _) => {
+                Outcome::Stopped(explain::outside(boundary, &question, "the permissions boundary", resource))
+            }
             _ => {
                 let allowance = Allowance { role: role.address.to_string(), action: action.to_owned(), resource };
                 Outcome::Lacking(explain::lacking(role, &of_role, &question), allowance)
@@ -171,10 +173,15 @@ impl<'a> Applicant<'_, 'a> {
         Some(match decide_alone(&question, &policies) {
             Answer::Allowed(citation) => explain::allowed(&citation, "lets it through"),
             Answer::Undecided(policy) => Outcome::Unchecked(policy.doubt()),
-            Answer::Denied(Refusal::ByStatement(citation)) => Outcome::Stopped(explain::denied(&citation, &question, self.who())),
-            Answer::Denied(Refusal::NoAllow(_)) => {
-                Outcome::Stopped(explain::outside(&policies, &question, "the endpoint's policy", subject.as_written(inventory)))
+            Answer::Denied(Refusal::ByStatement(citation)) => {
+                Outcome::Stopped(explain::denied(&citation, &question, self.who()))
             }
+            Answer::Denied(Refusal::NoAllow(_)) => Outcome::Stopped(explain::outside(
+                &policies,
+                &question,
+                "the endpoint's policy",
+                subject.as_written(inventory),
+            )),
         })
     }
 }

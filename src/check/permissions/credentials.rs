@@ -7,8 +7,6 @@ use super::{Permissions, explain};
 use crate::check::{Cause, Machine, Obstacle, Signer};
 use crate::terraform::{Resource, Value};
 
-
-
 pub enum Credentials<'a> {
     Role(&'a Resource),
     /// Why the role is not known.
@@ -77,7 +75,8 @@ impl<'a> Credentials<'a> {
         match given(&profile.body, "role").or(profile.items_of("roles").first()) {
             Some(role) => Self::of_role(Some(role), inventory),
             None => {
-                let obstacle = Obstacle::new(Cause::Permission, format!("{} has no role", profile.address), "set its `role`");
+                let obstacle =
+                    Obstacle::new(Cause::Permission, format!("{} has no role", profile.address), "set its `role`");
                 Self::Absent(obstacle.by(profile.address.as_str()).at(profile.span.first_line()))
             }
         }
@@ -95,9 +94,11 @@ impl<'a> Credentials<'a> {
         if owner.ignored_arguments.iter().any(|name| name == "iam_instance_profile") {
             return Self::Unseen("its instance profile is set outside the files");
         }
-        let reason = format!("{} has no `iam_instance_profile`, and the boot sets up no other credentials", owner.address);
+        let reason =
+            format!("{} has no `iam_instance_profile`, and the boot sets up no other credentials", owner.address);
         let help = "give it an instance profile whose role allows the call";
-        let obstacle = Obstacle::new(Cause::Permission, reason, help).rooted_in(format!("no profile in {}", owner.address.block()));
+        let obstacle = Obstacle::new(Cause::Permission, reason, help)
+            .rooted_in(format!("no profile in {}", owner.address.block()));
         Self::Absent(obstacle.by(owner.address.as_str()).at(owner.span.first_line()))
     }
 }

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::iam::{Attached, Citation, IamStatement, Listed, OpenName, Question, Stance};
+use super::iam::{Attached, CitedStatement, IamStatement, Listed, OpenName, Question, Stance};
 use super::read::Attachment;
 use super::ruling::Outcome;
 use crate::check::{Cause, Obstacle, Trace};
@@ -16,7 +16,7 @@ const SHOWN: usize = 3;
 const LIKENESS: usize = 7;
 
 /// `verdict` completes a sentence whose subject is the policy.
-pub fn allowed(citation: &Citation<'_, Attachment<'_>>, verdict: &str) -> Outcome {
+pub fn allowed(citation: &CitedStatement<'_, Attachment<'_>>, verdict: &str) -> Outcome {
     let (title, by) = (citation.attached.title(), citation.attached.by.address.as_str());
     let mut trace = Trace::default();
     if title != by {
@@ -26,8 +26,8 @@ pub fn allowed(citation: &Citation<'_, Attachment<'_>>, verdict: &str) -> Outcom
     Outcome::Allowed(trace)
 }
 
-pub fn denied(citation: &Citation<'_, Attachment<'_>>, question: &Question<'_>, who: &str) -> Obstacle {
-    let Citation { attached, statement } = citation;
+pub fn denied(citation: &CitedStatement<'_, Attachment<'_>>, question: &Question<'_>, who: &str) -> Obstacle {
+    let CitedStatement { attached, statement } = citation;
     let title = attached.title();
     let keys = statement.conditions.iter().map(|test| &test.key).unique().join(" and ");
     let (condition, help) = if keys.is_empty() {
@@ -53,7 +53,8 @@ pub fn untrusted(policy: &Attachment<'_>, service: &str) -> Obstacle {
     } else {
         format!("{role} trusts {}, but not {service}", wording::list(&services, SHOWN))
     };
-    let fix = format!("{{ Effect = \"Allow\", Action = \"sts:AssumeRole\", Principal = {{ Service = \"{service}\" }} }}");
+    let fix =
+        format!("{{ Effect = \"Allow\", Action = \"sts:AssumeRole\", Principal = {{ Service = \"{service}\" }} }}");
     let place = policy.place(statement.and_then(|it| first_range(&it.actions.items)));
     Obstacle::new(Cause::Permission, reason, format!("add to its `assume_role_policy`: {fix}")).by(role).at(place)
 }
@@ -68,7 +69,9 @@ pub fn lacking(role: &Resource, policies: &[Attachment<'_>], question: &Question
     };
     let place = role.span.first_line();
     let obstacle = match closest(policies, question) {
-        Some(Closest { clause, place }) => Obstacle::new(Cause::Permission, format!("{address} {clause}"), "").at(place),
+        Some(Closest { clause, place }) => {
+            Obstacle::new(Cause::Permission, format!("{address} {clause}"), "").at(place)
+        }
         None => Obstacle::new(Cause::Permission, sentence.replacen("{}", question.action, 1), "")
             .plural(sentence, &question.action.into())
             .at(place),
@@ -98,7 +101,9 @@ pub fn outside(policies: &[Attachment<'_>], question: &Question<'_>, what: &str,
 pub fn kept_from_key(key: &Resource, who: &str, action: &str, principal: &str, advised: &[&str]) -> Obstacle {
     let address = key.address.as_str();
     let reason = format!("neither the policy of {address} nor a grant allows {action} to {who}");
-    let fix = format!("{{ Effect = \"Allow\", Principal = {{ AWS = \"{principal}\" }}, Action = {advised:?}, Resource = \"*\" }}");
+    let fix = format!(
+        "{{ Effect = \"Allow\", Principal = {{ AWS = \"{principal}\" }}, Action = {advised:?}, Resource = \"*\" }}"
+    );
     let place = key.body.entry("policy").map_or(&key.span, |entry| &entry.span).first_line();
     Obstacle::new(Cause::Permission, reason, format!("add to the key's policy, where `*` means this key: {fix}"))
         .by(address)
@@ -134,7 +139,8 @@ fn closest(policies: &[Attachment<'_>], question: &Question<'_>) -> Option<Close
         let distance = strsim::levenshtein(&item.pattern.to_string(), &wanted);
         (distance, policy, item)
     });
-    let (_, policy, item) = distances.filter(|(distance, ..)| (1..=LIKENESS).contains(distance)).min_by_key(|it| it.0)?;
+    let (_, policy, item) =
+        distances.filter(|(distance, ..)| (1..=LIKENESS).contains(distance)).min_by_key(|it| it.0)?;
     let clause = format!("is allowed {}, but {action} is another action", as_written(policy, item));
     Some(Closest { clause, place: policy.place(item.range.as_ref()) })
 }

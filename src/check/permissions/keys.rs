@@ -104,7 +104,8 @@ pub fn disk_rulings<'a>(permissions: &Permissions<'a>, machine: &Machine<'a>) ->
     for value in disk_keys(group, template, &permissions.inventory) {
         let Some(key) = find_key(value, &permissions.inventory) else { continue };
         let outcomes = DISK_ACTIONS.map(|action| ask_for_auto_scaling(permissions, group, key, action));
-        let ruling = Outcome::worst_of(outcomes.into()).map(|it| Ruling::of(format!("the use of {} for disks", key.address), it));
+        let ruling = Outcome::worst_of(outcomes.into())
+            .map(|it| Ruling::of(format!("the use of {} for disks", key.address), it));
         rulings.extend(ruling.map(|ruling| ruling.written_at(value.span().first_line())));
     }
     rulings
@@ -131,7 +132,12 @@ fn disk_keys<'a>(group: &Resource, template: Option<&'a Resource>, inventory: &I
 }
 
 /// That role's own policy has no action of KMS, so only the key can allow.
-fn ask_for_auto_scaling<'a>(permissions: &Permissions<'a>, group: &Resource, key: &'a Resource, action: &str) -> Outcome {
+fn ask_for_auto_scaling<'a>(
+    permissions: &Permissions<'a>,
+    group: &Resource,
+    key: &'a Resource,
+    action: &str,
+) -> Outcome {
     let inventory = &permissions.inventory;
     let role = match given(&group.body, "service_linked_role_arn") {
         Some(arn) => inventory.spell(arn),
@@ -147,7 +153,10 @@ fn ask_for_auto_scaling<'a>(permissions: &Permissions<'a>, group: &Resource, key
         Answer::Undecided(policy) => Outcome::Unchecked(policy.doubt()),
         Answer::Denied(Refusal::ByStatement(citation)) => Outcome::Stopped(explain::denied(&citation, &question, who)),
         Answer::Denied(Refusal::NoAllow(_)) => match permissions.handovers().code_given(key, inventory) {
-            Some(code) => Outcome::Unchecked(format!("nothing in the files lets Auto Scaling use {}, but {code} may", key.address)),
+            Some(code) => Outcome::Unchecked(format!(
+                "nothing in the files lets Auto Scaling use {}, but {code} may",
+                key.address
+            )),
             None => Outcome::Stopped(explain::kept_from_key(key, who, action, &principal, &ADVISED_DISK_ACTIONS)),
         },
     }

@@ -81,11 +81,18 @@ impl<'a> Permissions<'a> {
         self.attachments.problems()
     }
 
-    fn boot_rulings(&self, machine: &Machine<'a>, signer: &Signer, calls: &[ApiCall], clouds: &Clouds<'a>) -> Vec<Ruling> {
+    fn boot_rulings(
+        &self,
+        machine: &Machine<'a>,
+        signer: &Signer,
+        calls: &[ApiCall],
+        clouds: &Clouds<'a>,
+    ) -> Vec<Ruling> {
         let credentials = Credentials::of(machine, signer, &self.inventory);
         let mut signing = Ruling::of("AWS credentials", credentials.outcome(self, machine, signer));
         // Credentials matter as much as the call that matters most, and EKS starts no node without them.
-        let weightiest = calls.iter().min_by_key(|call| (call.requirement != Requirement::Required, call.doubt.is_some()));
+        let weightiest =
+            calls.iter().min_by_key(|call| (call.requirement != Requirement::Required, call.doubt.is_some()));
         if let Some(call) = weightiest.filter(|_| !matches!(signer, Signer::EksNode(_))) {
             signing = signing.on_behalf_of(call);
         }

@@ -108,7 +108,8 @@ pub fn conclude(mut rulings: Vec<Ruling>, source: &FlowSource) -> Entitlement {
         }
     }
     let note = unchecked.map(|why| format!("permissions not checked: {why}"));
-    let fixes: IndexMap<String, String> = lacking.iter().map(|(role, all)| (role.to_string(), fix(role, all))).collect();
+    let fixes: IndexMap<String, String> =
+        lacking.iter().map(|(role, all)| (role.to_string(), fix(role, all))).collect();
     let flow = |ruling: Ruling| {
         let fix = match &ruling.outcome {
             Outcome::Lacking(_, allowance) => fixes.get(&allowance.role),
@@ -127,7 +128,9 @@ fn fix(role: &str, allowances: &[&Allowance]) -> String {
     }
     let statement = |(resource, actions): (&Option<&str>, &Vec<&str>)| match resource {
         Some(resource) => format!("{{ Effect = \"Allow\", Action = {actions:?}, Resource = \"{resource}\" }}"),
-        None => format!("{{ Effect = \"Allow\", Action = {actions:?}, Resource = \"*\" }} (IAM takes no narrower resource here)"),
+        None => format!(
+            "{{ Effect = \"Allow\", Action = {actions:?}, Resource = \"*\" }} (IAM takes no narrower resource here)"
+        ),
     };
     format!("add to a policy of {role}: {}", by_resource.iter().map(statement).join(" and "))
 }

@@ -53,9 +53,10 @@ impl<'a> Subject<'a> {
                 let arn = start("logs").then("log-group:").then(name).then(stream).then(OpenName::anything());
                 Self { resource, ..plain(arn) }
             }
-            CallSubject::EksCluster => {
-                Self { resource: inventory.named("aws_eks_cluster", &name), ..plain(start("eks").then("cluster/").then(name)) }
-            }
+            CallSubject::EksCluster => Self {
+                resource: inventory.named("aws_eks_cluster", &name),
+                ..plain(start("eks").then("cluster/").then(name))
+            },
             CallSubject::NetworkInterface => plain(start("ec2").then("network-interface/").then(OpenName::anything())),
         }
     }

@@ -72,7 +72,8 @@ impl<'t> TaskStart<'t> {
         let registry = if start.contains("${") { DOCKER_HUB } else { registry_of(&spelled) };
         let authority = Authority::parse(registry);
         let endpoint = Endpoint::tcp(Host::parse(authority.host), authority.port_number().unwrap_or(443));
-        let mut need = Need::one("its image", endpoint.written_at(image.span().first_line())).of_kind(NeedKind::Download);
+        let mut need =
+            Need::one("its image", endpoint.written_at(image.span().first_line())).of_kind(NeedKind::Download);
         if let Some(unknown) = image.why_unknown().filter(|_| start.contains("${")) {
             let reason = format!("{unknown}, so the image may come from the internet");
             need.doubt = Some(Obstacle::unknown(reason, unknown.help()).at(unknown.span().first_line()));
@@ -83,7 +84,8 @@ impl<'t> TaskStart<'t> {
 
     fn pull_from_ecr(&mut self, image: &Value) {
         let region = region_after(image, ".dkr.ecr.").or(self.region.map(str::to_owned));
-        let download = |purpose, service: &str| aws_need(purpose, service, region.as_deref(), image).of_kind(NeedKind::Download);
+        let download =
+            |purpose, service: &str| aws_need(purpose, service, region.as_deref(), image).of_kind(NeedKind::Download);
         let login = download("the ECR API", "api.ecr");
         self.call_from_agent(login, "ecr:GetAuthorizationToken", CallSubject::Nothing, image);
 
@@ -93,9 +95,13 @@ impl<'t> TaskStart<'t> {
         }
         self.dial(registry);
 
-        let bucket = region.as_ref().map_or("s3".to_owned(), |region| format!("prod-{region}-starport-layer-bucket.s3"));
+        let bucket =
+            region.as_ref().map_or("s3".to_owned(), |region| format!("prod-{region}-starport-layer-bucket.s3"));
         let layers = download("the image's layers in S3", &bucket);
-        self.calls.push(ApiCall { region: region.clone(), ..ApiCall::over(&layers, "s3:GetObject", CallSubject::ImageLayers) });
+        self.calls.push(ApiCall {
+            region: region.clone(),
+            ..ApiCall::over(&layers, "s3:GetObject", CallSubject::ImageLayers)
+        });
         self.dial(layers);
     }
 
@@ -105,7 +111,8 @@ impl<'t> TaskStart<'t> {
         for secret in items(container, "secrets").iter().chain(for_logs) {
             self.fetch_secret(field(secret, "valueFrom").unwrap_or(secret));
         }
-        if let Some(login) = field(container, "repositoryCredentials").and_then(|it| field(it, "credentialsParameter")) {
+        if let Some(login) = field(container, "repositoryCredentials").and_then(|it| field(it, "credentialsParameter"))
+        {
             self.fetch_from_secrets_manager(login);
         }
         for object in items(container, "environmentFiles").iter().filter_map(|file| field(file, "value")) {
@@ -117,7 +124,9 @@ impl<'t> TaskStart<'t> {
 
     fn fetch_secret(&mut self, name: &Value) {
         match Opening::of(name) {
-            Opening::Reference(kind) if kind.starts_with("aws_secretsmanager_") => self.fetch_from_secrets_manager(name),
+            Opening::Reference(kind) if kind.starts_with("aws_secretsmanager_") => {
+                self.fetch_from_secrets_manager(name)
+            }
             Opening::Written(text) if text.contains(":secretsmanager:") => self.fetch_from_secrets_manager(name),
             Opening::Reference(kind) if kind == "aws_ssm_parameter" => self.fetch_parameter(name),
             Opening::Written(_) => self.fetch_parameter(name),

@@ -24,7 +24,7 @@ pub fn read(machine: &Machine<'_>, root: &Root<'_>) -> Result<Option<MachineBoot
     let mut start = TaskStart::new(machine.region, OLD_PLATFORMS.contains(&platform));
     let mut boot = MachineBoot::default();
     let doubt = |doubt: Doubt| Flow::untraced(machine.source.clone(), doubt);
-    let definition = match definition_of(service, root.configuration) {
+    let definition = match machine.user_data.clone().and(definition_of(service, root.configuration)) {
         Ok(definition) => definition,
         Err(why) => return Ok(Some(MachineBoot { flows: vec![doubt(why)], ..boot })),
     };
@@ -42,7 +42,13 @@ pub fn read(machine: &Machine<'_>, root: &Root<'_>) -> Result<Option<MachineBoot
     if execution_role(definition).is_some() {
         start.calls.push(ApiCall::new("sts:GetCallerIdentity", CallSubject::Nothing, "its execution role"));
     }
-    Ok(Some(MachineBoot { needs: start.needs, calls: start.calls, notes: start.notes, signer: signer(definition), ..boot }))
+    Ok(Some(MachineBoot {
+        needs: start.needs,
+        calls: start.calls,
+        notes: start.notes,
+        signer: signer(definition),
+        ..boot
+    }))
 }
 
 /// A service whose tasks run on hosts.
@@ -88,13 +94,17 @@ fn signer(definition: &Resource) -> Signer {
 /// By its ARN, or by its family with or without a revision.
 fn definition_of<'a>(service: &'a Resource, configuration: &'a Configuration) -> Known<&'a Resource> {
     let unseen = || {
-        let reason = format!("the task definition of {} is not in the files, so its image is not known", service.address);
+        let reason =
+            format!("the task definition of {} is not in the files, so its image is not known", service.address);
         let help = "check with `--state` of the root module that has it, or accept this unknown";
         Doubt::from(Obstacle::unknown(reason, help).rooted_in("unseen task definition").at(service.span.first_line()))
     };
     let referred = |value: &Value| {
         let references = value.references();
-        references.iter().filter_map(|it| configuration.resource(&it.address)).find(|it| it.address.kind() == DEFINITION)
+        references
+            .iter()
+            .filter_map(|it| configuration.resource(&it.address))
+            .find(|it| it.address.kind() == DEFINITION)
     };
     let mut name = service.get("task_definition").ok_or_else(unseen)?;
     // A data source finds the latest revision of a family.
@@ -118,13 +128,15 @@ fn containers_of(definition: &Resource) -> Vec<Known<Value>> {
     let unread = |value: &Value| match value.why_unknown() {
         Some(unknown) => Doubt::from(&unknown),
         None => {
-            let reason = format!("the `container_definitions` of {} are not a JSON list of objects", definition.address);
+            let reason =
+                format!("the `container_definitions` of {} are not a JSON list of objects", definition.address);
             Obstacle::unknown(reason, "correct them").at(value.span().first_line()).into()
         }
     };
     let Some(text) = definition.get("container_definitions") else { return vec![Err(unread(&definition.body))] };
     let documents = text.documents().unwrap_or_default();
     let items = documents.iter().flat_map(Value::items);
-    let containers: Vec<_> = items.map(|it| if it.entries().is_empty() { Err(unread(it)) } else { Ok(it.clone()) }).collect();
+    let containers: Vec<_> =
+        items.map(|it| if it.entries().is_empty() { Err(unread(it)) } else { Ok(it.clone()) }).collect();
     if containers.is_empty() { vec![Err(unread(text))] } else { containers }
 }

@@ -16,7 +16,8 @@ const IMAGE_CALLS: [(&str, CallSubject, &str); 4] = [
 
 impl Eks<'_> {
     pub(super) fn signer(&self, node: &Node<'_>, cluster: Option<&Resource>) -> Signer {
-        let has_own_network = matches!(node.compute, Compute::Fargate | Compute::AutoMode) || node.os == Some(Os::Windows);
+        let has_own_network =
+            matches!(node.compute, Compute::Fargate | Compute::AutoMode) || node.os == Some(Os::Windows);
         Signer::EksNode(EksNode {
             cluster: cluster.map(|cluster| cluster.address.as_str().into()),
             class: self.classes.get(node.machine.id()).cloned(),
@@ -26,7 +27,12 @@ impl Eks<'_> {
 }
 
 /// `needs` are what the node dials. A call is made only if one of them carries it.
-pub fn of(node: &Node<'_>, settings: Option<&JoinSettings>, cluster: Option<&Resource>, needs: &[Need]) -> Vec<ApiCall> {
+pub fn of(
+    node: &Node<'_>,
+    settings: Option<&JoinSettings>,
+    cluster: Option<&Resource>,
+    needs: &[Need],
+) -> Vec<ApiCall> {
     let call = |action: &str, subject, host| Some(ApiCall::over(need_of(host, needs)?, action, subject));
     let mut calls = Vec::new();
     for (action, subject, host) in IMAGE_CALLS {

@@ -97,6 +97,7 @@ const BOTTLEROCKET: &str =
     "[settings.kubernetes]\ncluster-name = 'shop'\napi-server = '${local.url}'\ncluster-certificate = 'Q0E='\n";
 const AL2: &str = "eks/optimized-ami/1.32/amazon-linux-2/recommended";
 const OFFICE: &str = r#"public_access_cidrs = ["203.0.113.0/24"]"#;
+const PROFILE: &str = r#"iam_instance_profile { name = "nodes" }"#;
 const PRIVATE: &str = "endpoint_private_access = true";
 const NO_PLUGIN: &str = "bootstrap_self_managed_addons = false";
 
@@ -140,7 +141,7 @@ impl Case {
 
     fn template(mut self, lines: &str) -> Self {
         self.main = self.main.replace("#group\n", "launch_template { id = aws_launch_template.pool.id }\n#group\n");
-        self.and(&format!("resource \"aws_launch_template\" \"pool\" {{\n{lines}\n#template\n}}"))
+        self.and(&format!("resource \"aws_launch_template\" \"pool\" {{\n{PROFILE}\n{lines}\n#template\n}}"))
     }
 
     fn user_data(self, text: &str) -> Self {
@@ -399,7 +400,8 @@ fn a_proxy_stands_for_all_that_does_not_bypass_it() {
     let settings =
         format!("{BOTTLEROCKET}[settings.network]\nhttps-proxy = '172.24.2.9:3128'\nno-proxy = ['.eks.amazonaws.com']");
     let flows = cluster(SELF_MANAGED).user_data(&settings).set("endpoint", PRIVATE).trace().flows;
-    let dialled = flows.iter().filter(|flow| flow.source.id.ends_with("pool")).map(|flow| flow.destination.as_str());
+    let own = flows.iter().filter(|flow| flow.source.id.ends_with("pool") && flow.kind != check::NeedKind::Permission);
+    let dialled = own.map(|flow| flow.destination.as_str());
     let through_proxy = ["172.24.2.9:3128"; 5];
     let expected = [&["aws_eks_cluster.k.endpoint:443"][..], &through_proxy, &["169.254.169.254:80"]].concat();
     assert_eq!(dialled.collect_vec(), expected);

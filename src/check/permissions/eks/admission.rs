@@ -66,7 +66,8 @@ impl<'a> Roster<'a> {
             standard_entries: RoleUsers::default(),
             aws_auth: AwsAuth::all(belongings),
         };
-        let compute = [belongings.of_kind("aws_eks_node_group"), belongings.of_kind("aws_eks_fargate_profile"), vec![cluster]];
+        let compute =
+            [belongings.of_kind("aws_eks_node_group"), belongings.of_kind("aws_eks_fargate_profile"), vec![cluster]];
         for resource in compute.concat() {
             if let Some(role) = managed_node_role(resource) {
                 roster.managed.add(resource, inventory.link(ROLE, role));
@@ -136,7 +137,8 @@ impl<'a> AdmissionCase<'_, 'a> {
         let by_eks = |user: &Resource| admitted(user, format!("EKS admits the role of {}", user.address));
         let keeps_role = any(self.roster.aws_auth.iter().map(|writer| writer.admits(&arn))) != Ok(false);
         let writer = self.roster.aws_auth.first();
-        let Some(writer) = writer.filter(|_| self.roster.mode == Some(AuthenticationMode::ConfigMap) && !keeps_role) else {
+        let Some(writer) = writer.filter(|_| self.roster.mode == Some(AuthenticationMode::ConfigMap) && !keeps_role)
+        else {
             return Ruling::of(wanted, by_eks(users[0]));
         };
         let is_made_later = |user: &&&Resource| dependencies.of(&user.address).on(&writer.resource.address).is_some();
@@ -172,15 +174,17 @@ impl<'a> AdmissionCase<'_, 'a> {
         }
 
         let obstacle = match (writers.first(), roster.mode) {
-            (Some(writer), _) => self.left_out(writer, &format!("writes aws-auth without {role} in the group system:nodes")),
+            (Some(writer), _) => {
+                self.left_out(writer, &format!("writes aws-auth without {role} in the group system:nodes"))
+            }
             (None, Some(AuthenticationMode::Api)) => self.without_entry(),
             (None, _) => return Outcome::Stopped(self.admitted_by_hand()),
         };
         match handovers.output_of(self.role, inventory) {
             // Another root can add an access entry, but cannot add to an aws-auth that this one writes.
-            Some(output) if roster.mode != Some(AuthenticationMode::ConfigMap) => {
-                Outcome::Unchecked(format!("nothing in the files admits {role}, but whoever takes it from {output} may"))
-            }
+            Some(output) if roster.mode != Some(AuthenticationMode::ConfigMap) => Outcome::Unchecked(format!(
+                "nothing in the files admits {role}, but whoever takes it from {output} may"
+            )),
             _ => Outcome::Stopped(obstacle),
         }
     }
@@ -191,7 +195,9 @@ impl<'a> AdmissionCase<'_, 'a> {
         let own_arn = self.inventory().arn(self.role);
         let has_path = own_arn != self.presented_arn();
         let (reason, arn) = match (has_path, writer.lists(&own_arn)) {
-            (true, true) => (format!("aws-auth has {role} with its path, which never matches"), self.presented_arn().to_string()),
+            (true, true) => {
+                (format!("aws-auth has {role} with its path, which never matches"), self.presented_arn().to_string())
+            }
             (true, false) => (format!("{address} {what}"), self.presented_arn().to_string()),
             (false, _) => (format!("{address} {what}"), format!("${{{role}.arn}}")),
         };
@@ -217,7 +223,8 @@ impl<'a> AdmissionCase<'_, 'a> {
             return obstacle.by(entry.address.as_str()).at(entry.span.first_line());
         }
         let ignored = if self.roster.aws_auth.is_empty() { "" } else { " and ignores aws-auth" };
-        let reason = format!("{} takes only access entries{ignored}, and no aws_eks_access_entry names {role}", cluster.address);
+        let reason =
+            format!("{} takes only access entries{ignored}, and no aws_eks_access_entry names {role}", cluster.address);
         let help = format!("add an `aws_eks_access_entry` with `principal_arn = {role}.arn` and the type {kind}");
         let mode = cluster.items_of("access_config").first().and_then(|config| config.entry("authentication_mode"));
         let place = mode.map_or(&cluster.span, |entry| &entry.span).first_line();

@@ -32,7 +32,9 @@ struct OwnRole<'a> {
 impl<'a> CniSetup<'a> {
     pub fn of(belongings: &Belongings<'_, 'a>) -> Self {
         let configuration = belongings.inventory.configuration;
-        let is = |resource: &Resource, name, wanted| resource.get(name).is_some_and(|it| it.as_str().is_none_or(|it| it == wanted));
+        let is = |resource: &Resource, name, wanted| {
+            resource.get(name).is_some_and(|it| it.as_str().is_none_or(|it| it == wanted))
+        };
         let mut add_ons = belongings.of_kind("aws_eks_addon");
         add_ons.retain(|add_on| is(add_on, "addon_name", "vpc-cni"));
         let mut associations = belongings.of_kind("aws_eks_pod_identity_association");
@@ -41,7 +43,8 @@ impl<'a> CniSetup<'a> {
             KUBERNETES_PROVIDERS.iter().any(|start| resource.address.kind().starts_with(start))
                 && belongings.receives(resource) != Some(false)
         });
-        let in_cluster: Vec<&Resource> = in_cluster.filter(|it| mentions(&it.body, &[SERVICE_ACCOUNT, "aws-vpc-cni"])).collect();
+        let in_cluster: Vec<&Resource> =
+            in_cluster.filter(|it| mentions(&it.body, &[SERVICE_ACCOUNT, "aws-vpc-cni"])).collect();
 
         let own = |given_by: &'a Resource, arn: Option<&'a Value>, is_by_pod_identity| {
             let waits_for = || configuration.dependencies.of(&given_by.address);
@@ -49,15 +52,18 @@ impl<'a> CniSetup<'a> {
         };
         let by_add_on = add_ons.iter().find_map(|add_on| {
             let associated = add_on.items_of("pod_identity_association").first().and_then(|it| it.get("role_arn"));
-            own(add_on, given(&add_on.body, "service_account_role_arn"), false).or_else(|| own(add_on, associated, true))
+            own(add_on, given(&add_on.body, "service_account_role_arn"), false)
+                .or_else(|| own(add_on, associated, true))
         });
         let own_role = by_add_on
             .or_else(|| associations.iter().find_map(|it| own(it, it.get("role_arn"), true)))
             .or_else(|| in_cluster.iter().find_map(|it| own(it, annotated_role(it), false)));
 
         // A role that trusts the service account was made for it, though the annotation is applied elsewhere.
-        let trusts_it = |role: &&Resource| role.get("assume_role_policy").is_some_and(|it| mentions(it, &[":aws-node"]));
-        let is_configured = |add_on: &&Resource| add_on.get("configuration_values").is_some_and(|it| mentions(it, &[ROLE_ANNOTATION]));
+        let trusts_it =
+            |role: &&Resource| role.get("assume_role_policy").is_some_and(|it| mentions(it, &[":aws-node"]));
+        let is_configured =
+            |add_on: &&Resource| add_on.get("configuration_values").is_some_and(|it| mentions(it, &[ROLE_ANNOTATION]));
         let perhaps_by = in_cluster.first().copied();
         let perhaps_by = perhaps_by.or_else(|| add_ons.iter().copied().find(is_configured));
         let perhaps_by = perhaps_by.or_else(|| belongings.inventory.all(ROLE).iter().copied().find(trusts_it));
@@ -94,7 +100,9 @@ impl<'a> CniSetup<'a> {
 impl<'a> OwnRole<'a> {
     /// Terraform waits for a managed group to be Ready, and until then the CNI that EKS installs has only the node's role.
     fn comes_too_late(&self, node: &Applicant<'_, 'a>, cluster: &Resource) -> bool {
-        let Some(group) = node.machine.resource.filter(|it| it.address.kind() == "aws_eks_node_group") else { return false };
+        let Some(group) = node.machine.resource.filter(|it| it.address.kind() == "aws_eks_node_group") else {
+            return false;
+        };
         let size = group.items_of("scaling_config").first().and_then(|config| config.get("desired_size"));
         let has_nodes = size.and_then(Value::as_i64).is_some_and(|size| size > 0);
         let has_default_cni = cluster.get("bootstrap_self_managed_addons").is_none_or(|it| it.as_bool() == Some(true));
@@ -104,7 +112,8 @@ impl<'a> OwnRole<'a> {
 
     fn explain_lateness(&self, ruling: &mut Ruling) {
         if let Outcome::Lacking(obstacle, _) = &mut ruling.outcome {
-            let lateness = format!("; {} gives {PURPOSE} its own role only once the nodes are Ready", self.given_by.address);
+            let lateness =
+                format!("; {} gives {PURPOSE} its own role only once the nodes are Ready", self.given_by.address);
             obstacle.reason += &lateness;
             if let Some(plural) = &mut obstacle.plural {
                 plural.sentence += &lateness;
@@ -121,7 +130,10 @@ impl<'a> OwnRole<'a> {
             rulings.extend(node.rulings(&call));
         }
         let Some(role) = node.permissions.inventory.find(ROLE, self.arn) else {
-            rulings.push(Ruling::of(credentials, Outcome::Unchecked(format!("the role of {PURPOSE} is not in the files"))));
+            rulings.push(Ruling::of(
+                credentials,
+                Outcome::Unchecked(format!("the role of {PURPOSE} is not in the files")),
+            ));
             return rulings;
         };
         if self.is_by_pod_identity {

@@ -31,7 +31,8 @@ struct Belongings<'b, 'a> {
 impl<'a> Belongings<'_, 'a> {
     /// Those of one type that do not name another cluster in the files.
     fn of_kind(&self, kind: &str) -> Vec<&'a Resource> {
-        let is_own = |it: &&Resource| self.clusters.owning(it).is_none_or(|owner| owner.address == self.cluster.address);
+        let is_own =
+            |it: &&Resource| self.clusters.owning(it).is_none_or(|owner| owner.address == self.cluster.address);
         self.inventory.all(kind).iter().copied().filter(is_own).collect()
     }
 

@@ -14,20 +14,20 @@ pub trait Attached {
 }
 
 /// A statement, and the policy that it is in.
-pub struct Citation<'p, P> {
+pub struct CitedStatement<'p, P> {
     pub attached: &'p P,
     pub statement: &'p IamStatement,
 }
 
 pub enum Answer<'p, P> {
-    Allowed(Citation<'p, P>),
+    Allowed(CitedStatement<'p, P>),
     Denied(Refusal<'p, P>),
     /// With the policy that leaves it open.
     Undecided(&'p P),
 }
 
 pub enum Refusal<'p, P> {
-    ByStatement(Citation<'p, P>),
+    ByStatement(CitedStatement<'p, P>),
     /// Nothing in these policies can allow it.
     NoAllow(Gate),
 }
@@ -49,7 +49,7 @@ pub enum ResourcePolicies<'p, P> {
 }
 
 enum Search<'p, P> {
-    Found(Citation<'p, P>),
+    Found(CitedStatement<'p, P>),
     Perhaps(&'p P),
     Absent,
 }
@@ -137,7 +137,7 @@ fn search<'p, P: Attached>(
                 continue;
             }
             match all([has_action, statement.fits(question, accounts)]) {
-                Ok(true) if attached.is_certain() => return Search::Found(Citation { attached, statement }),
+                Ok(true) if attached.is_certain() => return Search::Found(CitedStatement { attached, statement }),
                 Ok(true) | Err(Undecided) => perhaps = perhaps.or(Some(attached)),
                 Ok(false) => {}
             }

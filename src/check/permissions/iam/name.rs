@@ -4,7 +4,9 @@ use std::collections::HashSet;
 use std::fmt;
 use std::sync::Arc;
 
-use crate::logic::{Truth, Undecided};
+use itertools::Itertools;
+
+use crate::logic::{Truth, Undecided, all};
 
 /// AWS takes no longer ARN, and matching takes time with the square of the length.
 const MAX_LENGTH: usize = 2048;
@@ -157,23 +159,44 @@ impl OpenName {
 
     /// Whether this pattern matches `subject` whatever the gaps hold, or matches it for nothing that they may hold.
     pub fn covers(&self, subject: &Self, scopes: Scopes) -> Truth {
-        let pairs = self.0.iter().zip(&subject.0);
-        let shared = pairs.take_while(|(own, other)| !own.is_wildcard() && own.is_same_as(other)).count();
-        let (pattern, subject) = (&self.0[shared..], &subject.0[shared..]);
-        match (pattern, subject) {
-            ([], []) | ([NamePart::Char('*')], _) => return Ok(true),
-            ([own @ NamePart::Char(_), ..], [NamePart::Char(_), ..]) if !own.is_wildcard() => return Ok(false),
-            ([NamePart::Gap(GapKind::Generated, _), ..], [NamePart::Gap(GapKind::Generated, _), ..]) => return Ok(false),
-            _ => {}
+        // A wildcard for a region or an account does not reach into a gap in the resource's own name.
+        if let (Some(own), Some(other)) = (self.start_of_resource(), subject.start_of_resource()) {
+            let (own, other) = (self.0.split_at(own), subject.0.split_at(other));
+            return match covers(own.1, other.1, scopes) {
+                Ok(false) => Ok(false),
+                resource => all([resource, covers(own.0, other.0, scopes)]),
+            };
         }
-        if pattern.len().max(subject.len()) > MAX_LENGTH {
-            return Err(Undecided);
-        }
-        if Alignment::Certain(scopes).exists(pattern, subject) {
-            return Ok(true);
-        }
-        if Alignment::Possible.exists(pattern, subject) { Err(Undecided) } else { Ok(false) }
+        covers(&self.0, &subject.0, scopes)
     }
+
+    /// Where the last part of an ARN starts, if it has a service, a region and an account before that.
+    fn start_of_resource(&self) -> Option<usize> {
+        let mut colons = self.0.iter().positions(|part| *part == NamePart::Char(':'));
+        let (account, resource) = (colons.nth(3)? + 1, colons.next()?);
+        let is_account = self.0[account..resource].iter().all(|part| !matches!(part, NamePart::Char('a'..='z')));
+        let is_plain = self.starts_with("arn:") && !self.0[..resource].iter().any(NamePart::is_free_text);
+        (is_account && is_plain).then_some(resource + 1)
+    }
+}
+
+fn covers(pattern: &[NamePart], subject: &[NamePart], scopes: Scopes) -> Truth {
+    let pairs = pattern.iter().zip(subject);
+    let shared = pairs.take_while(|(own, other)| !own.is_wildcard() && own.is_same_as(other)).count();
+    let (pattern, subject) = (&pattern[shared..], &subject[shared..]);
+    match (pattern, subject) {
+        ([], []) | ([NamePart::Char('*')], _) => return Ok(true),
+        ([own @ NamePart::Char(_), ..], [NamePart::Char(_), ..]) if !own.is_wildcard() => return Ok(false),
+        ([NamePart::Gap(GapKind::Generated, _), ..], [NamePart::Gap(GapKind::Generated, _), ..]) => return Ok(false),
+        _ => {}
+    }
+    if pattern.len().max(subject.len()) > MAX_LENGTH {
+        return Err(Undecided);
+    }
+    if Alignment::Certain(scopes).exists(pattern, subject) {
+        return Ok(true);
+    }
+    if Alignment::Possible.exists(pattern, subject) { Err(Undecided) } else { Ok(false) }
 }
 
 impl NamePart {
@@ -301,6 +324,8 @@ mod tests {
             ("s-??", "s-LL", Ok(true)),
             ("s", "s-LL", Ok(false)),
             ("s-ab", "s-LL", Err(Undecided)),
+            ("arn:p:s:*:*:a", "arn:p:s:r:S:b/U", Ok(false)),
+            ("arn:p:s:*:group:a:*", "arn:p:s:r:S:group:a:U", Ok(true)),
             ("a:123:r", "a:S:r", Ok(true)),
             ("a:S:r", "a:123:q", Ok(false)),
         ] {

@@ -228,7 +228,8 @@ impl<'a> Attachments<'a> {
         inventory: &Inventory<'a>,
     ) -> Rc<PolicySource<'a>> {
         let text = PolicyText { value, grammar, configuration: inventory.configuration };
-        let source = Rc::new(PolicySource { title: owner.address.to_string(), text: Some(text), read: OnceCell::new() });
+        let source =
+            Rc::new(PolicySource { title: owner.address.to_string(), text: Some(text), read: OnceCell::new() });
         self.texts.push(source.clone());
         source
     }
@@ -241,7 +242,11 @@ impl<'a> Attachments<'a> {
                 self.by_holder.entry(&holder.address).or_default().push(Attachment { by, source, is_certain });
             }
             Link::Named(holder) => {
-                self.strays.push(Stray { holder_kind, holder, attachment: Attachment { by, source, is_certain: false } });
+                self.strays.push(Stray {
+                    holder_kind,
+                    holder,
+                    attachment: Attachment { by, source, is_certain: false },
+                });
             }
         }
     }
@@ -276,7 +281,12 @@ impl<'a> Attachments<'a> {
                 _ => self.policy_named(value, inventory),
             };
             for holder in resource.items_of(attacher.holder) {
-                self.attach(attacher.holder_kind, inventory.link(attacher.holder_kind, holder), resource, source.clone());
+                self.attach(
+                    attacher.holder_kind,
+                    inventory.link(attacher.holder_kind, holder),
+                    resource,
+                    source.clone(),
+                );
             }
         }
     }

@@ -46,10 +46,16 @@ enum Flaw {
 
 /// `owner` is the address of the resource that holds `value`.
 pub fn read(value: &Value, grammar: Grammar, owner: &str, speller: Speller<'_>) -> Result<ReadPolicy, Unreadable> {
-    let open = || Unreadable::Open(value.why_unknown().map_or_else(|| "is not known".to_owned(), |why| format!("is not known: {why}")));
+    let open = || {
+        Unreadable::Open(
+            value.why_unknown().map_or_else(|| "is not known".to_owned(), |why| format!("is not known: {why}")),
+        )
+    };
     let invalid = |problem: &str, place: Span| {
         let warning = Diagnostic::warning(format!("AWS would refuse the policy of {owner}: {problem}"));
-        Unreadable::Invalid(warning.at(&place.first_line()).help("correct it; until then it is taken to allow anything"))
+        Unreadable::Invalid(
+            warning.at(&place.first_line()).help("correct it; until then it is taken to allow anything"),
+        )
     };
     if !value.entries().is_empty() {
         return Err(invalid("it is an object, and not JSON text", value.span().clone()));
@@ -169,7 +175,9 @@ impl PolicyReader<'_> {
             (Grammar::Identity, None, _) => return invalid("a statement has no `Resource`", &node.span),
             (Grammar::Identity, _, Some(_)) => return invalid("a role's policy takes no `Principal`", &node.span),
             (Grammar::Trust, Some(_), _) => return invalid("a trust policy takes no `Resource`", &node.span),
-            (Grammar::Trust | Grammar::Resource, _, None) => return invalid("a statement has no `Principal`", &node.span),
+            (Grammar::Trust | Grammar::Resource, _, None) => {
+                return invalid("a statement has no `Principal`", &node.span);
+            }
             _ => {}
         }
         let conditions = self.conditions(node)?;
@@ -187,7 +195,9 @@ impl PolicyReader<'_> {
             (None, None) => return Ok(None),
             (Some(node), None) => (node, false),
             (None, Some(node)) => (node, true),
-            (Some(_), Some(node)) => return invalid(format!("a statement has both `{key}` and `Not{key}`"), &node.span),
+            (Some(_), Some(node)) => {
+                return invalid(format!("a statement has both `{key}` and `Not{key}`"), &node.span);
+            }
         };
         let mut items = Vec::new();
         for item in one_or_many(node) {

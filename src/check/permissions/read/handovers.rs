@@ -63,7 +63,11 @@ impl Handovers {
     }
 }
 
-fn holder<'h>(mentions: &'h HashMap<String, String>, resource: &Resource, inventory: &Inventory<'_>) -> Option<&'h str> {
+fn holder<'h>(
+    mentions: &'h HashMap<String, String>,
+    resource: &Resource,
+    inventory: &Inventory<'_>,
+) -> Option<&'h str> {
     let by_name = || mentions.get(&inventory.name(resource).to_string());
     mentions.get(resource.address.as_str()).or_else(by_name).map(String::as_str)
 }

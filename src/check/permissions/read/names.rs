@@ -38,7 +38,13 @@ const NAMINGS: [Naming; 11] = [
     Naming { kind: REPOSITORY, argument: "name", service: "ecr", label: "repository/", id_is_arn: false },
     Naming { kind: KEY, argument: "key_id", service: "kms", label: "key/", id_is_arn: false },
     Naming { kind: "aws_kms_alias", argument: "name", service: "kms", label: "", id_is_arn: false },
-    Naming { kind: "aws_cloudwatch_log_group", argument: "name", service: "logs", label: "log-group:", id_is_arn: false },
+    Naming {
+        kind: "aws_cloudwatch_log_group",
+        argument: "name",
+        service: "logs",
+        label: "log-group:",
+        id_is_arn: false,
+    },
     Naming { kind: "aws_eks_cluster", argument: "name", service: "eks", label: "cluster/", id_is_arn: false },
 ];
 

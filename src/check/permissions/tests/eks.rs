@@ -44,7 +44,9 @@ fn nodes(blocks: &str, policies: &[&str]) -> Case {
 
 /// A managed group whose role lacks only `ec2:DescribeInstances`, and what its CNI calls.
 pub fn group_without_ec2() -> Case {
-    nodes(GROUP, &[IMAGES]).set("cluster", "bootstrap_self_managed_addons = false").with("helm_release", r#"chart = "cilium""#)
+    nodes(GROUP, &[IMAGES])
+        .set("cluster", "bootstrap_self_managed_addons = false")
+        .with("helm_release", r#"chart = "cilium""#)
 }
 
 fn self_managed() -> Case {
@@ -62,36 +64,58 @@ impl Case {
 
     fn aws_auth(&self, arn: &str, group: &str) -> Self {
         let roles = format!(r#"yamlencode([{{ rolearn = {arn}, groups = ["{group}"] }}])"#);
-        self.with("kubernetes_config_map_v1_data", &format!("metadata {{ name = \"aws-auth\" }}; data = {{ mapRoles = {roles} }}; #auth"))
+        self.with(
+            "kubernetes_config_map_v1_data",
+            &format!("metadata {{ name = \"aws-auth\" }}; data = {{ mapRoles = {roles} }}; #auth"),
+        )
     }
 
     fn with_cni_role(&self, policy: &str) -> Self {
-        let trust = super::policy(r#"{ Effect = "Allow", Action = "sts:AssumeRole", Principal = { Service = "pods.eks.amazonaws.com" } }"#);
-        self.with("aws_iam_role.cni", &format!(r#"assume_role_policy = {trust}; managed_policy_arns = ["arn:aws:iam::aws:policy/{policy}"]"#))
+        let trust = super::policy(
+            r#"{ Effect = "Allow", Action = "sts:AssumeRole", Principal = { Service = "pods.eks.amazonaws.com" } }"#,
+        );
+        self.with(
+            "aws_iam_role.cni",
+            &format!(r#"assume_role_policy = {trust}; managed_policy_arns = ["arn:aws:iam::aws:policy/{policy}"]"#),
+        )
     }
 
     fn with_add_on(&self, lines: &str) -> Self {
-        self.with("aws_eks_addon", &format!(r#"cluster_name = aws_eks_cluster.k.name; addon_name = "vpc-cni"; {lines}"#))
+        self.with(
+            "aws_eks_addon",
+            &format!(r#"cluster_name = aws_eks_cluster.k.name; addon_name = "vpc-cni"; {lines}"#),
+        )
     }
 }
 
 #[test]
 fn a_node_needs_its_images_its_name_and_its_cni() {
     nodes(GROUP, &[WORKER, IMAGES, CNI]).is_allowed();
-    nodes(GROUP, &[WORKER, CNI]).is_denied("allows ecr:GetAuthorizationToken, ecr:BatchGetImage and ecr:GetDownloadUrlForLayer");
+    nodes(GROUP, &[WORKER, CNI])
+        .is_denied("allows ecr:GetAuthorizationToken, ecr:BatchGetImage and ecr:GetDownloadUrlForLayer");
     nodes(GROUP, &[WORKER, IMAGES]).is_denied("ec2:AssignPrivateIpAddresses");
     group_without_ec2().is_denied("will be refused ec2:DescribeInstances |");
     admitted().change(WORKER, "AmazonEKSWorkerNodeMinimalPolicy").is_denied("eks:DescribeCluster");
-    nodes(GROUP, &[WORKER, IMAGES, CNI]).change("\"ec2.amazon", "\"eks.amazon").is_denied("trusts eks.amazonaws.com, but not ec2");
+    nodes(GROUP, &[WORKER, IMAGES, CNI])
+        .change("\"ec2.amazon", "\"eks.amazon")
+        .is_denied("trusts eks.amazonaws.com, but not ec2");
     let own_images = nodes(GROUP, &[WORKER, CNI]).allowing("ecr:GetAuthorizationToken", "*");
-    own_images.allowing("ecr:*", "arn:aws:ecr:*:*:repository/shop").is_denied("only on arn:aws:ecr:*:*:repository/shop");
+    own_images
+        .allowing("ecr:*", "arn:aws:ecr:*:*:repository/shop")
+        .is_denied("only on arn:aws:ecr:*:*:repository/shop");
     own_images.allowing("ecr:*", "arn:aws:ecr:*:602401143452:repository/*").is_allowed();
 }
 
 #[test]
 fn an_ipv6_cluster_needs_another_action() {
-    let dual = nodes(GROUP, &[WORKER, IMAGES, CNI]).set("cluster", r#"kubernetes_network_config { ip_family = "ipv6" }"#);
-    let denied = |case: &Case| case.trace().flows.iter().any(|it| it.destination.as_str().starts_with("ec2:AssignIpv6") && it.trace.blocker.is_some());
+    let dual =
+        nodes(GROUP, &[WORKER, IMAGES, CNI]).set("cluster", r#"kubernetes_network_config { ip_family = "ipv6" }"#);
+    let denied = |case: &Case| {
+        case.trace()
+            .flows
+            .iter()
+            .any(|it| it.destination.as_str().starts_with("ec2:AssignIpv6") && it.trace.blocker.is_some())
+    };
     assert!(denied(&dual));
     assert!(!denied(&dual.allowing("ec2:AssignIpv6Addresses", "*")));
 }
@@ -107,12 +131,15 @@ fn the_cni_may_have_a_role_of_its_own() {
     bare.with_cni_role(CNI).with_add_on(&late).is_denied("only once the nodes are Ready");
     bare.with_cni_role(CNI).with_add_on(&late).attaching(CNI).is_allowed();
 
-    let association = r#"cluster_name = aws_eks_cluster.k.name; service_account = "aws-node"; role_arn = aws_iam_role.cni.arn"#;
+    let association =
+        r#"cluster_name = aws_eks_cluster.k.name; service_account = "aws-node"; role_arn = aws_iam_role.cni.arn"#;
     let associated = bare.with_cni_role(CNI).with("aws_eks_pod_identity_association", association);
-    let associated = associated.with("aws_eks_addon", r#"cluster_name = "shop"; addon_name = "eks-pod-identity-agent""#);
+    let associated =
+        associated.with("aws_eks_addon", r#"cluster_name = "shop"; addon_name = "eks-pod-identity-agent""#);
     associated.is_allowed();
     associated.change("pods.eks.amazon", "eks.amazon").is_denied("but not pods.eks.amazonaws.com");
-    bare.with("kubectl_manifest", r#"yaml_body = "metadata: {name: aws-node}""#).is_unchecked("kubectl_manifest.it may replace");
+    bare.with("kubectl_manifest", r#"yaml_body = "metadata: {name: aws-node}""#)
+        .is_unchecked("kubectl_manifest.it may replace");
     bare.with("helm_release", r#"chart = "cilium""#).is_allowed();
 }
 
@@ -123,9 +150,15 @@ fn a_role_that_eks_does_not_admit_needs_an_access_entry() {
     self_managed().with("aws_eks_access_entry", ENTRY).is_denied("STANDARD");
     self_managed().aws_auth("aws_iam_role.app.arn", "system:nodes").is_denied("ignores aws-auth");
     self_managed().and(GROUP).is_allowed();
-    admitted().change("principal_arn = aws_iam_role.app", "principal_arn = aws_iam_instance_profile.app").is_denied("no aws_eks_access_entry");
-    admitted().change("principal_arn = aws_iam_role.app.arn", "principal_arn = var.open").is_unchecked("may or may not admit");
-    admitted().change("iam_instance_profile { arn = aws_iam_instance_profile.app.arn }", "").is_denied("has no `iam_instance_profile`");
+    admitted()
+        .change("principal_arn = aws_iam_role.app", "principal_arn = aws_iam_instance_profile.app")
+        .is_denied("no aws_eks_access_entry");
+    admitted()
+        .change("principal_arn = aws_iam_role.app.arn", "principal_arn = var.open")
+        .is_unchecked("may or may not admit");
+    admitted()
+        .change("iam_instance_profile { arn = aws_iam_instance_profile.app.arn }", "")
+        .is_denied("has no `iam_instance_profile`");
 }
 
 #[test]
@@ -144,7 +177,8 @@ fn aws_auth_must_have_the_role_without_its_path() {
 
 #[test]
 fn aws_auth_may_be_overwritten_after_eks_has_added_a_group() {
-    let both = nodes(GROUP, &[WORKER, IMAGES, CNI]).aws_auth(r#""arn:aws:iam::123456789012:role/admin""#, "system:masters");
+    let both =
+        nodes(GROUP, &[WORKER, IMAGES, CNI]).aws_auth(r#""arn:aws:iam::123456789012:role/admin""#, "system:masters");
     let after = both.set("auth", "depends_on = [aws_eks_node_group.pool]");
     after.by_config_map().is_denied("after EKS has added it");
     after.change("\"API\"", "\"API_AND_CONFIG_MAP\"").is_allowed();
@@ -164,16 +198,23 @@ fn a_fargate_profile_may_do_without_ecr() {
 
 #[test]
 fn auto_mode_needs_only_its_images() {
-    let compute = "compute_config {\nenabled = true\nnode_pools = [\"system\"]\nnode_role_arn = aws_iam_role.app.arn\n}";
+    let compute =
+        "compute_config {\nenabled = true\nnode_pools = [\"system\"]\nnode_role_arn = aws_iam_role.app.arn\n}";
     nodes("", &[IMAGES]).set("cluster", compute).is_allowed();
     nodes("", &[WORKER]).set("cluster", compute).is_denied("ecr:BatchGetImage");
 }
 
 #[test]
 fn an_s3_endpoint_must_let_the_layers_through() {
-    let only = |bucket: &str| policy(&format!(r#"{{ Effect = "Allow", Principal = "*", Action = "s3:*", Resource = "arn:aws:s3:::{bucket}/*" }}"#));
+    let only = |bucket: &str| {
+        policy(&format!(
+            r#"{{ Effect = "Allow", Principal = "*", Action = "s3:*", Resource = "arn:aws:s3:::{bucket}/*" }}"#
+        ))
+    };
     let healthy = nodes(GROUP, &[WORKER, IMAGES, CNI]);
-    healthy.through_endpoint(&only("shop")).is_denied(r#"Resource = "arn:aws:s3:::prod-eu-north-1-starport-layer-bucket/*""#);
+    healthy
+        .through_endpoint(&only("shop"))
+        .is_denied(r#"Resource = "arn:aws:s3:::prod-eu-north-1-starport-layer-bucket/*""#);
     healthy.through_endpoint(&only("prod-eu-north-1-starport-layer-bucket")).is_allowed();
     healthy.through_endpoint("null").is_allowed();
     let outside = healthy.change("node_role_arn = aws_iam_role.app.arn", "node_role_arn = var.open");
@@ -187,13 +228,22 @@ fn the_key_of_a_groups_disks_must_admit_auto_scaling() {
     let encrypted = admitted().set("template", disk).with("aws_kms_key", "#key");
     encrypted.is_denied("neither the policy of aws_kms_key.it nor a grant");
     let role = "arn:aws:iam::${data.aws_caller_identity.me.account_id}:role/aws-service-role/autoscaling.amazonaws.com/AWSServiceRoleForAutoScaling";
-    let admitting = policy(&format!(r#"{{ Effect = "Allow", Principal = {{ AWS = "{role}" }}, Action = "kms:*", Resource = "*" }}"#));
+    let admitting = policy(&format!(
+        r#"{{ Effect = "Allow", Principal = {{ AWS = "{role}" }}, Action = "kms:*", Resource = "*" }}"#
+    ));
     encrypted.set("key", &format!("policy = {admitting}")).is_allowed();
     let separate = encrypted.with("aws_kms_key_policy", &format!("key_id = aws_kms_key.it.id; policy = {admitting}"));
     separate.is_allowed();
-    separate.set("group", &format!("service_linked_role_arn = \"{role}_shop\"")).is_denied("AWSServiceRoleForAutoScaling_shop");
+    separate
+        .set("group", &format!("service_linked_role_arn = \"{role}_shop\""))
+        .is_denied("AWSServiceRoleForAutoScaling_shop");
     let operations = r#"operations = ["CreateGrant", "GenerateDataKeyWithoutPlaintext"]"#;
-    encrypted.with("aws_kms_grant", &format!(r#"key_id = aws_kms_key.it.key_id; grantee_principal = "{role}"; {operations}"#)).is_allowed();
+    encrypted
+        .with(
+            "aws_kms_grant",
+            &format!(r#"key_id = aws_kms_key.it.key_id; grantee_principal = "{role}"; {operations}"#),
+        )
+        .is_allowed();
 
     let by_default = encrypted.change("kms_key_id = aws_kms_key.it.arn", "");
     by_default.is_allowed();

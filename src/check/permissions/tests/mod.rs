@@ -1,5 +1,6 @@
 //! Each case changes one healthy root module, and gives the findings that follow.
 
+mod ecs;
 mod eks;
 mod policies;
 
@@ -118,7 +119,10 @@ impl Case {
     /// Sends S3 through a gateway endpoint with this policy.
     fn through_endpoint(&self, policy: &str) -> Self {
         let place = "vpc_id = aws_vpc.net.id; route_table_ids = [aws_vpc.net.main_route_table_id]";
-        self.with("aws_vpc_endpoint.s3", &format!(r#"{place}; service_name = "com.amazonaws.eu-north-1.s3"; policy = {policy}"#))
+        self.with(
+            "aws_vpc_endpoint.s3",
+            &format!(r#"{place}; service_name = "com.amazonaws.eu-north-1.s3"; policy = {policy}"#),
+        )
     }
 
     fn trace(&self) -> Traced {
@@ -134,7 +138,8 @@ impl Case {
     #[track_caller]
     fn gives(&self, expected: &str, words: &str) {
         let findings = judge(&self.trace().flows, &[]).findings;
-        let said = findings.iter().map(|it| format!("{} | {} | {}", it.message, it.reasons.join(" | "), it.help)).join("\n");
+        let said =
+            findings.iter().map(|it| format!("{} | {} | {}", it.message, it.reasons.join(" | "), it.help)).join("\n");
         let found = findings.iter().map(|it| format!("{} {}", it.severity, it.cause)).unique().join(", ");
         assert_eq!(found, expected, "{said}\n{}", self.notes());
         assert!(said.contains(words), "{said}");

@@ -16,7 +16,8 @@ fn decides(case: &Case) {
     case.is_allowed();
     let misspell = |text: &str| text.replace("DescribeInstances", "DescribeInstance");
     let files = case.files.iter().map(|(path, text)| (*path, misspell(text))).collect();
-    Case { main: misspell(&case.main), files }.is_denied("is allowed ec2:DescribeInstance, but ec2:DescribeInstances is another action");
+    Case { main: misspell(&case.main), files }
+        .is_denied("is allowed ec2:DescribeInstance, but ec2:DescribeInstances is another action");
 }
 
 #[test]
@@ -48,15 +49,21 @@ fn a_policy_is_read_however_it_is_written() {
 
 #[test]
 fn a_policy_is_found_however_it_is_attached() {
-    let shared = group_without_ec2().with("aws_iam_policy", &format!("name = \"describe\"; policy = {}", policy(ALLOW)));
+    let shared =
+        group_without_ec2().with("aws_iam_policy", &format!("name = \"describe\"; policy = {}", policy(ALLOW)));
     let by_name = r#""arn:aws:iam::${data.aws_caller_identity.me.account_id}:policy/describe""#;
     decides(&shared.set("role", "managed_policy_arns = [aws_iam_policy.it.arn]"));
     decides(&shared.with("aws_iam_role_policy_attachment", &format!("role = \"shop-app\"; policy_arn = {by_name}")));
-    decides(&shared.with("aws_iam_policy_attachment", "roles = [aws_iam_role.app.name]; policy_arn = aws_iam_policy.it.arn"));
+    decides(
+        &shared
+            .with("aws_iam_policy_attachment", "roles = [aws_iam_role.app.name]; policy_arn = aws_iam_policy.it.arn"),
+    );
     let exclusive = "role_name = aws_iam_role.app.name; policy_arns = [aws_iam_policy.it.arn]";
     decides(&shared.with("aws_iam_role_policy_attachments_exclusive", exclusive));
     decides(&inline(&policy(ALLOW)).change("name = \"shop-app\"", "name_prefix = \"shop-\""));
-    inline(&policy(ALLOW)).change("role = aws_iam_role.app.id", "role = \"other\"").is_denied("no policy of aws_iam_role.app");
+    inline(&policy(ALLOW))
+        .change("role = aws_iam_role.app.id", "role = \"other\"")
+        .is_denied("no policy of aws_iam_role.app");
     let looked_up = group_without_ec2().and("data \"aws_iam_policy\" \"it\" { name = \"AmazonEC2ReadOnlyAccess\" }");
     looked_up.set("role", "managed_policy_arns = [data.aws_iam_policy.it.arn]").is_allowed();
 }
@@ -70,7 +77,9 @@ fn statements_follow_iam() {
     node.stating(r#"{ Effect = "Allow", NotAction = "iam:*", Resource = "*" }"#).is_allowed();
     node.stating(r#"{ Effect = "Allow", NotAction = "ec2:*", Resource = "*" }"#).is_denied("");
     let allowed = node.stating(ALLOW);
-    allowed.stating(r#"{ Effect = "Deny", Action = "ec2:*", Resource = "*" }"#).is_denied("this statement of aws_iam_role.app denies");
+    allowed
+        .stating(r#"{ Effect = "Deny", Action = "ec2:*", Resource = "*" }"#)
+        .is_denied("this statement of aws_iam_role.app denies");
     allowed.stating(r#"{ Effect = "Deny", Action = "ec2:*", NotResource = "*" }"#).is_allowed();
     let bounded = |statement| {
         let boundary = allowed.with("aws_iam_policy", &format!("policy = {}", policy(statement)));
@@ -85,13 +94,17 @@ fn what_the_files_leave_open_is_no_denial() {
     let node = group_without_ec2();
     let condition = r#"Resource = "*", Condition = { StringEquals = { "aws:RequestedRegion" = "us-east-1" } }"#;
     node.stating(&format!(r#"{{ Effect = "Allow", Action = "ec2:*", {condition} }}"#)).is_unchecked("a condition");
-    node.stating(ALLOW).stating(&format!(r#"{{ Effect = "Deny", Action = "ec2:*", {condition} }}"#)).is_unchecked("a condition");
+    node.stating(ALLOW)
+        .stating(&format!(r#"{{ Effect = "Deny", Action = "ec2:*", {condition} }}"#))
+        .is_unchecked("a condition");
     node.allowing("${var.open}", "*").is_unchecked("an open value");
     node.stating("var.open").is_unchecked("an open value");
     node.attaching("SomethingNew").is_unchecked("SomethingNew is not in the files");
     inline("var.open").is_unchecked("`var.open` has no value");
     inline(&policy(ALLOW)).change("role = aws_iam_role.app.id", "role = var.open").is_unchecked("may or may not apply");
-    inline(&policy(ALLOW)).change("role = aws_iam_role.app.id", "count = var.open\nrole = aws_iam_role.app.id").is_unchecked("may or may not");
+    inline(&policy(ALLOW))
+        .change("role = aws_iam_role.app.id", "count = var.open\nrole = aws_iam_role.app.id")
+        .is_unchecked("may or may not");
     let kept = r#"role_name = aws_iam_role.app.name; policy_names = ["by-hand"]"#;
     node.with("aws_iam_role_policies_exclusive", kept).is_unchecked("by-hand");
 }
@@ -105,7 +118,8 @@ fn a_role_that_is_handed_on_may_get_more() {
     node.and("output \"name\" { value = \"shop-apps\" }").is_denied("");
     let command = r#"provisioner "local-exec" { command = "./grant.sh ${aws_iam_role.app.arn}" }"#;
     node.with("terraform_data", command).is_unchecked("a provisioner of terraform_data.it");
-    node.and("module \"more\" {\nsource = \"terraform-aws-modules/iam/aws\"\nrole = aws_iam_role.app.id\n}").is_unchecked("module.more");
+    node.and("module \"more\" {\nsource = \"terraform-aws-modules/iam/aws\"\nrole = aws_iam_role.app.id\n}")
+        .is_unchecked("module.more");
 }
 
 #[test]

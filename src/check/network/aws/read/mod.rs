@@ -9,6 +9,7 @@ mod effects;
 mod eks;
 mod endpoints;
 mod existing;
+mod fargate;
 mod file_systems;
 mod gateways;
 mod identity;
@@ -120,6 +121,7 @@ impl<'a> Reader<'a> {
         reader.read_databases();
         reader.read_file_systems();
         reader.read_eks();
+        reader.read_fargate_tasks();
         reader.read_balancers();
         reader.read_dns();
         reader.read_public_access();
