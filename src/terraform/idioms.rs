@@ -47,6 +47,57 @@ const ADDRESSES: [&str; 5] = ["private_ip", "public_ip", "private_dns", "public_
 /// Resources that exist to have all the attributes that are read from them.
 const ALWAYS_COMPLETE: [&str; 4] = ["aws_eip", "aws_nat_gateway", "aws_ssm_parameter", "tls_private_key"];
 
+/// What a resource's `endpoint` holds besides its host.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum EndpointShape {
+    /// `https://HOST`.
+    Url,
+    /// `ADDRESS:PORT`, each of which is an attribute too.
+    WithPort,
+}
+
+const ENDPOINT_SHAPES: [(&str, EndpointShape); 2] =
+    [("aws_eks_cluster", EndpointShape::Url), ("aws_db_instance", EndpointShape::WithPort)];
+
+impl Reference {
+    /// `None` unless this is such an `endpoint`, whole.
+    pub fn endpoint_shape(&self) -> Option<EndpointShape> {
+        if self.path.len() != 1 || self.attribute() != "endpoint" {
+            return None;
+        }
+        ENDPOINT_SHAPES.iter().find(|(kind, _)| *kind == self.address.kind()).map(|(_, shape)| *shape)
+    }
+}
+
+/// The host of an `endpoint`, if `part` is what a module takes off it to get that: its scheme or its port.
+pub fn endpoint_without(subject: &Value, part: &Value) -> Option<Value> {
+    let (reference, part) = (subject.as_reference()?, part.spelled());
+    let pattern = part.trim_start_matches(['/', '^']);
+    match reference.endpoint_shape()? {
+        EndpointShape::Url if pattern.starts_with("http") && pattern.contains(':') => Some(host_of(reference, subject.span())),
+        EndpointShape::WithPort if pattern.starts_with(':') && pattern.len() > 1 => Some(host_of(reference, subject.span())),
+        _ => None,
+    }
+}
+
+/// What `split` makes of an `endpoint`, at its scheme or its port.
+pub fn split_endpoint(subject: &Value, separator: &str) -> Option<Vec<Value>> {
+    let (reference, span) = (subject.as_reference()?, subject.span());
+    let host = host_of(reference, span);
+    match reference.endpoint_shape()? {
+        EndpointShape::Url if separator.ends_with("//") => Some(vec![Value::string("https://".strip_suffix(separator)?, span), host]),
+        EndpointShape::WithPort if separator == ":" => Some(vec![host, Value::attribute_of(&reference.address, "port", span)]),
+        _ => None,
+    }
+}
+
+fn host_of(endpoint: &Reference, span: &Span) -> Value {
+    if endpoint.endpoint_shape() == Some(EndpointShape::WithPort) {
+        return Value::attribute_of(&endpoint.address, "address", span);
+    }
+    Value::reference(endpoint.then(Step::Name("host".into())), span)
+}
+
 pub fn length(list: &Reference) -> Option<usize> {
     let is_list = |(kind, attribute, _): &&(&str, &str, usize)| {
         list.address.mode() == Mode::Data && list.address.kind() == *kind && list.attribute() == *attribute

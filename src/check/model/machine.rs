@@ -3,7 +3,7 @@
 use std::net::IpAddr;
 use std::sync::Arc;
 
-use super::{Distribution, FlowSource, Host, HostFirewall, Known, KnownImage};
+use super::{Distribution, FlowSource, Host, HostFirewall, Known, KnownImage, Obstacle};
 use crate::source::Span;
 use crate::terraform::{Resource, Value};
 
@@ -74,6 +74,8 @@ pub struct Machine<'a> {
     pub max_count: u32,
     /// Why the cloud takes it for a cluster's member, such as "is a node group of EKS".
     pub member_because: Option<String>,
+    /// Why the cloud certainly starts no instance of it.
+    pub cannot_start: Option<Obstacle>,
     /// The other resources whose attributes are this machine's addresses, such as an Elastic IP.
     pub aliases: Vec<Id>,
     /// The launch template or launch configuration that it starts from.
@@ -101,6 +103,7 @@ impl<'a> Machine<'a> {
             tags: Vec::new(),
             max_count: 1,
             member_because: None,
+            cannot_start: None,
             aliases: Vec::new(),
             template: Ok(None),
             place: resource.map(|resource| resource.span.first_line()),

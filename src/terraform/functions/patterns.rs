@@ -94,6 +94,11 @@ impl Patterns {
     }
 
     fn replace(&mut self, it: &Arguments<'_>) -> Eval<Value> {
+        if it.get(2)?.as_str() == Some("")
+            && let Some(host) = idioms::endpoint_without(it.get(0)?, it.get(1)?)
+        {
+            return Ok(host);
+        }
         let (subject, text, search, with) = (it.get(0)?, it.text(0)?, it.str(1)?, it.get(2)?.require_scalar()?);
         let pattern = search.strip_prefix('/').and_then(|rest| rest.strip_suffix('/'));
         if idioms::may_hide(subject, &search)

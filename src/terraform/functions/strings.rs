@@ -24,9 +24,9 @@ pub const FUNCTIONS: &[Function] = &[
     ("substr", 3..=3, substr),
     ("title", 1..=1, title),
     ("trim", 2..=2, |it| it.str(1).and_then(|set| cut(it, |text| text.trim_matches(|c| set.contains(c))))),
-    ("trimprefix", 2..=2, |it| it.str(1).and_then(|part| cut(it, |text| text.strip_prefix(&*part).unwrap_or(text)))),
+    ("trimprefix", 2..=2, |it| strip(it, |text, part| text.strip_prefix(part))),
     ("trimspace", 1..=1, |it| cut(it, str::trim)),
-    ("trimsuffix", 2..=2, |it| it.str(1).and_then(|part| cut(it, |text| text.strip_suffix(&*part).unwrap_or(text)))),
+    ("trimsuffix", 2..=2, |it| strip(it, |text, part| text.strip_suffix(part))),
     ("upper", 1..=1, upper),
 ];
 
@@ -41,6 +41,14 @@ fn cut(it: &Arguments<'_>, keep: impl Fn(&str) -> &str) -> Eval<Value> {
     let kept = keep(&text);
     let start = (kept.as_ptr().addr()).saturating_sub(text.as_ptr().addr());
     Ok(text.slice(start..start + kept.len()).finish(it.get(0)?.span()))
+}
+
+fn strip(it: &Arguments<'_>, take_off: for<'t> fn(&'t str, &str) -> Option<&'t str>) -> Eval<Value> {
+    if let Some(host) = idioms::endpoint_without(it.get(0)?, it.get(1)?) {
+        return Ok(host);
+    }
+    let part = it.str(1)?;
+    cut(it, |text| take_off(text, &part).unwrap_or(text))
 }
 
 /// `edge` gives the known text that could rule the part out, if there is such.
@@ -110,6 +118,9 @@ fn split(it: &Arguments<'_>) -> Eval<Value> {
     if let Some(length) = idioms::prefix_length(subject, it.span).filter(|_| separator == "/") {
         let address = length.why_unknown().map(|why| Value::unknown(why, it.span));
         return it.give_list(address.into_iter().chain([length]).collect());
+    }
+    if let Some(parts) = idioms::split_endpoint(subject, &separator) {
+        return it.give_list(parts);
     }
     if idioms::may_hide(subject, &separator) {
         subject.require_known()?;

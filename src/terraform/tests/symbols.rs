@@ -138,6 +138,20 @@ fn zones_are_symbols_that_can_be_counted_and_used_as_keys() {
 }
 
 #[test]
+fn an_endpoint_gives_up_its_scheme_or_its_port() {
+    check(
+        "resource \"aws_eks_cluster\" \"k\" {}\nresource \"aws_db_instance\" \"db\" {}",
+        &[
+            (r#"replace(aws_eks_cluster.k.endpoint, "https://", "")"#, "aws_eks_cluster.k.endpoint.host"),
+            (r#"trimprefix(aws_eks_cluster.k.endpoint, "https://")"#, "aws_eks_cluster.k.endpoint.host"),
+            (r#"split("//", aws_eks_cluster.k.endpoint)[1]"#, "aws_eks_cluster.k.endpoint.host"),
+            (r#"replace(aws_db_instance.db.endpoint, ":5432", "")"#, "aws_db_instance.db.address"),
+            (r#"split(":", aws_db_instance.db.endpoint)[1]"#, "aws_db_instance.db.port"),
+        ],
+    );
+}
+
+#[test]
 fn ranges_cut_from_a_reference_say_how() {
     check(
         CLOUD,

@@ -44,7 +44,8 @@ impl<'n> Node<'n> {
                 let typed = group.get("ami_type").and_then(|it| KnownImage::of_family(it.as_str()?));
                 // EKS refuses an image together with a type, so one that is not known is then not set.
                 let may_be_unset = |image: &Value| image.as_unknown().is_some() && typed.is_some();
-                let is_given_settings = machine.image.is_none_or(may_be_unset);
+                let is_custom = group.get("ami_type").and_then(Value::as_str) == Some("CUSTOM");
+                let is_given_settings = !is_custom && machine.image.is_none_or(may_be_unset);
                 let image = if is_given_settings { typed } else { image };
                 Node { compute: Compute::NodeGroup, image, os: image.and_then(Os::of), is_given_settings, ..node }
             }

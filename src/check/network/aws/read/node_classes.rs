@@ -8,7 +8,7 @@ use super::values::{Attributes, doubt_about};
 use super::{Reader, id_of};
 use crate::check::network::aws::own::{Ec2Settings, EksCompute};
 use crate::check::network::model::{Id, Interface, Membership};
-use crate::check::{self, Doubt, Known};
+use crate::check::{self, Cause, Obstacle, Doubt, Known};
 use crate::glob::Glob;
 use crate::logic::{all, any};
 use crate::terraform::{Resource, Value};
@@ -28,6 +28,10 @@ impl<'a> Reader<'a> {
         let cluster = self.cluster_for(vpc, spec);
 
         let (groups, more_groups) = self.select("aws_security_group", spec, "securityGroupSelector");
+        // A VPC that these files create has no group but theirs.
+        let is_new = self.model.networks.get(vpc).is_some_and(|network| network.unseen.is_none());
+        let is_whole = is_new && more_groups.is_none() && self.configuration.missing_modules.is_empty();
+        let cannot_start = if groups.is_empty() && is_whole { no_group_selected(spec, &machine.name) } else { None };
         let all_seen = !groups.is_empty() && groups.iter().all(|id| self.model.filters.contains_key(id));
         let unseen = more_groups.or((!all_seen).then(|| {
             let reason = format!("the security groups that {} selects are not in the files", machine.name);
@@ -53,6 +57,7 @@ impl<'a> Reader<'a> {
             user_data: more_subnets.map_or(Ok(None), Err),
             region: cluster.and_then(|cluster| cluster.region()?.as_str()),
             cluster,
+            cannot_start,
             max_count: machine.max_count,
             place: machine.place.clone(),
             ..check::Machine::new(machine.flow_source(), None)
@@ -98,6 +103,17 @@ impl<'a> Reader<'a> {
         }
         (selected.into_iter().unique().collect(), doubts.into_iter().next())
     }
+}
+
+fn no_group_selected(spec: &Value, class: &str) -> Option<Obstacle> {
+    let selector = spec.entry("securityGroupSelectorTerms")?;
+    // EKS gives its own group a name that the files do not tell.
+    if selector.value.items().iter().any(|term| term.get("name").is_some()) {
+        return None;
+    }
+    let reason = format!("{class} selects none of its VPC's security groups, so no node of it starts");
+    let help = "give the nodes' group the tags that it selects";
+    Some(Obstacle::new(Cause::SecurityGroup, reason, help).at(selector.span.first_line()))
 }
 
 fn has_all(tags: &Tags<'_>, wanted: &Value) -> Known<bool> {

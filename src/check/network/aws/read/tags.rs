@@ -46,18 +46,23 @@ impl Reader<'_> {
     pub(super) fn tags(&self, id: &str) -> Tags<'_> {
         let added = self.added_tags.get(id).into_iter().flatten().map(|(key, value)| (key.as_str(), value));
         let Some(resource) = self.made(id) else { return Tags { known: added.collect(), more: None } };
-        let provider = resource.provider.as_ref().filter(|_| resource.address.kind() != "aws_autoscaling_group");
-        let defaults = provider.and_then(|provider| provider.body.items_of("default_tags").first()?.get("tags"));
-        let of_provider = defaults.into_iter().flat_map(Value::entries).map(|tag| (tag.name.as_str(), &tag.value));
-        let open = resource.get("tags").into_iter().chain(defaults).find(|tags| tags.as_symbol().is_some());
+        let open = resource.get("tags").into_iter().chain(default_tags(resource)).find(|tags| tags.as_symbol().is_some());
         Tags {
-            known: added.chain(instance_tags(resource, self.template_body(resource))).chain(of_provider).collect(),
+            known: added.chain(instance_tags(resource, self.template_body(resource))).collect(),
             more: open.map(|tags| doubt_about(tags, "a map of tags")),
         }
     }
 }
 
-/// A resource's own tags come first, since they win over its template's.
+/// The provider gives an autoscaling group's instances none.
+fn default_tags(resource: &Resource) -> Option<&Value> {
+    if resource.address.kind() == "aws_autoscaling_group" {
+        return None;
+    }
+    resource.provider.as_ref()?.body.items_of("default_tags").first()?.get("tags")
+}
+
+/// A resource's own tags come first, since they win over its template's and its provider's.
 pub fn instance_tags<'a>(resource: &'a Resource, template: Option<&'a Value>) -> Vec<(&'a str, &'a Value)> {
     let is_propagated = |tag: &&Value| tag.get("propagate_at_launch").and_then(Value::as_bool) != Some(false);
     // An old autoscaling group has a list of such blocks under `tags`.
@@ -66,5 +71,5 @@ pub fn instance_tags<'a>(resource: &'a Resource, template: Option<&'a Value>) ->
     let specifications = template.into_iter().flat_map(|template| template.items_of("tag_specifications"));
     let for_instances = specifications.filter(|it| it.get("resource_type").and_then(Value::as_str) == Some("instance"));
     let maps = [&resource.body].into_iter().chain(for_instances).filter_map(|block| block.get("tags"));
-    of_group.chain(maps.flat_map(Value::entries).map(|tag| (tag.name.as_str(), &tag.value))).collect()
+    of_group.chain(maps.chain(default_tags(resource)).flat_map(Value::entries).map(|tag| (tag.name.as_str(), &tag.value))).collect()
 }
