@@ -86,6 +86,7 @@ pub fn check<'a>(root: &Root<'a>, clouds: &mut Clouds<'a>, traced: &mut Traced) 
     boot::members::check(&machines, &boots, clouds, &mut flows);
     super::proxies::trace_onward(&mut flows, &machines, &boots, clouds);
     flows.extend(boot::strays::flows(&machines, &boots, &flows));
+    flows.extend(boot::inbound::blocked(&machines, clouds, root));
     flows.extend(eks.flows);
     flows.extend(provisioned_elsewhere);
     flows.extend(order::trace(&scripts));

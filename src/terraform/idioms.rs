@@ -74,8 +74,12 @@ pub fn endpoint_without(subject: &Value, part: &Value) -> Option<Value> {
     let (reference, part) = (subject.as_reference()?, part.spelled());
     let pattern = part.trim_start_matches(['/', '^']);
     match reference.endpoint_shape()? {
-        EndpointShape::Url if pattern.starts_with("http") && pattern.contains(':') => Some(host_of(reference, subject.span())),
-        EndpointShape::WithPort if pattern.starts_with(':') && pattern.len() > 1 => Some(host_of(reference, subject.span())),
+        EndpointShape::Url if pattern.starts_with("http") && pattern.contains(':') => {
+            Some(host_of(reference, subject.span()))
+        }
+        EndpointShape::WithPort if pattern.starts_with(':') && pattern.len() > 1 => {
+            Some(host_of(reference, subject.span()))
+        }
         _ => None,
     }
 }
@@ -85,8 +89,12 @@ pub fn split_endpoint(subject: &Value, separator: &str) -> Option<Vec<Value>> {
     let (reference, span) = (subject.as_reference()?, subject.span());
     let host = host_of(reference, span);
     match reference.endpoint_shape()? {
-        EndpointShape::Url if separator.ends_with("//") => Some(vec![Value::string("https://".strip_suffix(separator)?, span), host]),
-        EndpointShape::WithPort if separator == ":" => Some(vec![host, Value::attribute_of(&reference.address, "port", span)]),
+        EndpointShape::Url if separator.ends_with("//") => {
+            Some(vec![Value::string("https://".strip_suffix(separator)?, span), host])
+        }
+        EndpointShape::WithPort if separator == ":" => {
+            Some(vec![host, Value::attribute_of(&reference.address, "port", span)])
+        }
         _ => None,
     }
 }

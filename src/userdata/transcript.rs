@@ -30,6 +30,8 @@ pub struct Transcript {
     pub branches: Branches,
     /// The units that are started, by their full names.
     pub started_units: BTreeSet<String>,
+    /// The files that a shell wrote into a folder which the boot had not made, each with how many steps had started.
+    pub redirected_blindly: BTreeMap<String, usize>,
     pub reboots: bool,
     /// What it is the transcript of.
     pub(super) actions: Vec<Action>,

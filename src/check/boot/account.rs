@@ -2,7 +2,8 @@
 
 use super::{MachineBoot, opaque};
 use crate::check::events::{Boot, EventKind, OpaqueForm};
-use crate::check::programs::clusters::NODE_PACKAGES;
+use crate::check::programs::clusters::KUBERNETES;
+use crate::check::programs::software::{self, Software};
 use crate::check::{Account, Debt, Flow, Machine, Obstacle, Proof, Requirement, Role};
 
 /// The machine's account, and the doubts that remain if its join was not seen.
@@ -25,7 +26,8 @@ pub fn account(machine: &Machine<'_>, boot: Option<&MachineBoot>, has_cluster: b
 
     let mut doubts = boot.doubts.clone();
     let has_finding = !doubts.is_empty() || boot.flows.iter().any(|flow| flow.requirement != Requirement::Optional);
-    if !boot.takes_part() && !has_finding {
+    let is_refused = boot.kinds().filter_map(EventKind::member).any(|member| !member.refusals.is_empty());
+    if !boot.takes_part() && !has_finding && !is_refused {
         doubts.extend(not_set_up);
     }
     (account, doubts)
@@ -83,14 +85,19 @@ fn membership(machine: &Machine<'_>, boot: Option<&MachineBoot>, has_cluster: bo
             Some("sets up a kubelet".to_owned())
         }
         // On its own, it may be a cluster of one.
-        EventKind::Installs(name) if has_cluster && NODE_PACKAGES.contains(&name.as_str()) => {
-            Some(format!("installs {name}"))
-        }
-        EventKind::Joins(member) if has_cluster && member.joins.is_empty() => {
+        EventKind::Installs(name) if has_cluster && is_for_nodes(name) => Some(format!("installs {name}")),
+        EventKind::Joins(member)
+            if has_cluster && member.joins.is_empty() && member.role != Some(software::Role::Server) =>
+        {
             Some(format!("has settings for {}", member.software.name))
         }
         _ => None,
     })
+}
+
+/// Whether a package is of no use but to a cluster's node.
+fn is_for_nodes(package: &str) -> bool {
+    Software::all().iter().any(|row| row.family() == KUBERNETES && row.packages.has(package))
 }
 
 pub fn not_set_up(machine: &Machine<'_>, member_because: &str) -> Flow {

@@ -1,13 +1,12 @@
 //! Joins that are found at boot: a script or an agent asks the cloud for the instances that have some tags.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use itertools::Itertools;
 
 use super::{MachineBoot, Root};
-use crate::check::events::{EventKind, Offer};
-use crate::check::programs::agents::SERVER_PORTS;
-use crate::check::{Demand, Endpoint, Host, Lookup, Machine, NeedKind, TagFilter};
+use crate::check::events::EventKind;
+use crate::check::{Cause, Demand, Endpoint, Host, Lookup, Machine, NeedKind, Obstacle, TagFilter};
 use crate::glob::Glob;
 
 /// Instances of one block are alike, so a few stand for all. Otherwise each of a thousand would dial all the others.
@@ -16,27 +15,33 @@ const PEERS_OF_A_BLOCK: usize = 3;
 /// A machine that a lookup finds.
 struct Peer<'m, 'a> {
     machine: &'m Machine<'a>,
-    /// It is known to be a server of Consul or Nomad.
-    is_server: bool,
+    /// The ports at which it is known to take joins.
+    ports: Vec<u16>,
 }
 
 /// Puts the machines that each query matches in the place of its unknown address.
-pub fn read<'a>(machines: &[Machine<'a>], boots: &mut [Option<MachineBoot>], _: &Root<'a>) {
+pub fn read<'a>(machines: &[Machine<'a>], boots: &mut [Option<MachineBoot>], root: &Root<'a>) {
     let endpoints = boots.iter().flatten().flat_map(|boot| &boot.needs).flat_map(|need| &need.endpoints);
     let lookups = endpoints.filter_map(|endpoint| Some(&endpoint.request.query.as_ref()?.lookup)).unique();
     let answers: HashMap<_, _> = lookups.map(|lookup| (lookup.clone(), answer(lookup, machines, boots))).collect();
+    let served: HashSet<u16> = boots.iter().flatten().flat_map(served_ports).collect();
+    let are_tags_known = root.configuration.missing_modules.is_empty() && machines.iter().all(has_known_tags);
     for (machine, boot) in machines.iter().zip(boots).filter_map(|(machine, boot)| Some((machine, boot.as_mut()?))) {
         for need in &mut boot.needs {
             let [endpoint] = need.endpoints.as_slice() else { continue };
             let Some(query) = endpoint.request.query.clone() else { continue };
-            let Some(found) = answers.get(&query.lookup).filter(|found| !found.is_empty()) else { continue };
-            let mut needs_all = query.needs_all;
-            let mut peers = found.iter().collect_vec();
-            if SERVER_PORTS.contains(&endpoint.port) {
-                // Where the files do not tell the servers, any one that answers will do, and only for the join itself.
-                needs_all &= found.iter().any(|peer| peer.is_server);
-                peers.retain(|peer| if needs_all { peer.is_server } else { need.kind == NeedKind::Join });
+            let found = answers.get(&query.lookup).map_or(&[][..], Vec::as_slice);
+            if found.is_empty() {
+                if query.needs_all && need.kind == NeedKind::Join && served.contains(&endpoint.port) && are_tags_known {
+                    let refusal = finds_nobody(&query.lookup).map(|it| Box::new(it.at(endpoint.written.clone())));
+                    need.endpoints[0].request.malformed = refusal;
+                }
+                continue;
             }
+            // Where the files do not tell which of them take the join, any one that answers will do.
+            let serves = |peer: &Peer<'_, '_>| peer.ports.contains(&endpoint.port);
+            let needs_all = query.needs_all && found.iter().any(serves);
+            let mut peers = found.iter().filter(|peer| !needs_all || serves(peer)).collect_vec();
             peers.retain(|peer| peer.machine.id() != machine.id() || machine.max_count > 1);
             boot.founds |= peers.is_empty() && need.kind == NeedKind::Join;
             // A script takes one address, and joins another block's machine if there is one.
@@ -71,12 +76,32 @@ fn answer<'m, 'a>(lookup: &Lookup, machines: &'m [Machine<'a>], boots: &[Option<
         let count = taken.entry(block_of(machine)).or_insert(0);
         if is_match && *count < PEERS_OF_A_BLOCK {
             *count += 1;
-            let is_server =
-                kinds().any(|kind| matches!(kind, EventKind::Serves(it) if matches!(it.offer, Offer::AgentServer)));
-            peers.push(Peer { machine, is_server });
+            peers.push(Peer { machine, ports: boot.iter().flat_map(served_ports).collect() });
         }
     }
     peers
+}
+
+fn served_ports(boot: &MachineBoot) -> impl Iterator<Item = u16> {
+    boot.kinds().filter_map(EventKind::member).flat_map(|member| &member.serves).filter_map(|served| served.port)
+}
+
+fn has_known_tags(machine: &Machine<'_>) -> bool {
+    let map = machine.resource.and_then(|resource| resource.get("tags"));
+    map.is_none_or(|map| map.as_symbol().is_none())
+        && machine.tags.iter().all(|(_, value)| value.why_unknown().is_none())
+}
+
+/// For a query that misses the servers in the files.
+fn finds_nobody(lookup: &Lookup) -> Option<Obstacle> {
+    let Lookup::Tags(filters) = lookup else { return None };
+    let (key, value) = filters.first().and_then(|filter| filter.keys.first().zip(filter.values.first()))?;
+    if key.contains(['*', '$']) || value.contains(['*', '$']) {
+        return None;
+    }
+    let reason =
+        format!("the servers are in the files, and neither they nor any other machine has the tag {key}={value}");
+    Some(Obstacle::new(Cause::NoTarget, reason, "ask for a tag that the servers have"))
 }
 
 fn has_tag(machine: &Machine<'_>, filter: &TagFilter) -> bool {

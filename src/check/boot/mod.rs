@@ -1,6 +1,7 @@
 //! What each machine needs in order to boot, read from its boot config. Nothing here knows a cloud's network.
 
 mod account;
+mod bottlerocket;
 mod discovery;
 mod ec2;
 pub mod ecs_tasks;
@@ -10,6 +11,7 @@ mod gke;
 mod hosts;
 mod ignition;
 mod image_fit;
+pub mod inbound;
 pub mod k0sctl;
 pub mod kops;
 pub mod members;
@@ -29,7 +31,7 @@ use std::collections::{HashMap, HashSet};
 
 pub use account::account;
 
-use super::events::{Boot, EventKind};
+use super::events::{Boot, EventKind, Member, Role};
 use super::{Doubt, Effect, Endpoint, Flow, Id, Known, Machine, Need, NeedKind, Obstacle, Requirement};
 use crate::facts::Facts;
 use crate::source::{Result, Span};
@@ -42,7 +44,7 @@ use stored::Stored;
 type Format = fn(&Machine<'_>, &Root<'_>) -> Result<Option<MachineBoot>>;
 
 /// The first that takes a machine reads it.
-const FORMATS: [Format; 4] = [ecs_tasks::read, gke::read, ignition::read, scripted::read];
+const FORMATS: [Format; 5] = [ecs_tasks::read, gke::read, bottlerocket::read, ignition::read, scripted::read];
 
 /// Reads a format that spans machines, and adds to their boots or replaces them.
 type ClusterFormat = for<'a> fn(&[Machine<'a>], &mut [Option<MachineBoot>], &Root<'a>);
@@ -194,7 +196,12 @@ pub fn read<'a>(
 
 /// Whether any of the machines founds or joins a cluster.
 pub fn has_cluster(boots: &[Option<MachineBoot>]) -> bool {
-    boots.iter().flatten().any(|boot| boot.takes_part() || boot.kinds().any(|kind| kind.member().is_some()))
+    // A server that founds nothing, as Vault's, may stand alone.
+    let is_meant_to_join = |member: &Member| member.role != Some(Role::Server);
+    boots
+        .iter()
+        .flatten()
+        .any(|boot| boot.takes_part() || boot.kinds().filter_map(EventKind::member).any(is_meant_to_join))
 }
 
 /// Adds what the boot's mistakes and opaque steps cost, which depends on whether the root module has a cluster.

@@ -2,15 +2,16 @@
 
 use super::{MachineBoot, Root, Unread, effects, needs, startup_script, stored};
 use crate::check::events::{Boot, Instance, Key, OpaqueForm, Task};
-use crate::check::{Demand, Effect, Host, Machine, Need};
+use crate::check::{Builtin, Demand, Effect, Host, Machine, Need};
 use crate::net::METADATA_IPV4;
 use crate::source::Result;
 
-/// Takes any machine that has user-data or a provisioner, so it is the last format to be asked.
+/// Takes any machine that has user-data, a provisioner or an agent that joins by itself, so it is the last format to be asked.
 pub fn read(machine: &Machine<'_>, root: &Root<'_>) -> Result<Option<MachineBoot>> {
     let Ok(user_data) = machine.user_data else { return Ok(None) };
-    if user_data.is_none() && !startup_script::is_given(machine) && !root.setup.provisioning.contains_key(machine.id())
-    {
+    let joins_by_itself = machine.known_image.is_some_and(|image| image.has(Builtin::EcsAgent));
+    let is_set_up = startup_script::is_given(machine) || root.setup.provisioning.contains_key(machine.id());
+    if user_data.is_none() && !is_set_up && !joins_by_itself {
         return Ok(None);
     }
     Ok(Some(follow(machine, root, Vec::from_iter(user_data.cloned().map(Task::UserData)))))
@@ -66,7 +67,7 @@ fn unread(script: &Boot) -> Vec<Unread> {
     for event in &script.events {
         let (name, is_missing) = match (event.kind.opaque(), event.kind.member()) {
             (Some(opaque), _) if opaque.is_unread() => (opaque.name.clone(), !matches!(opaque.form, OpaqueForm::Tool)),
-            (_, Some(member)) if member.lacks_address => {
+            (_, Some(member)) if member.lacks_address && member.refusals.is_empty() => {
                 (format!("the address at which {} joins", member.software.name), true)
             }
             _ => continue,

@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::account::not_set_up;
 use super::{MachineBoot, needs};
-use crate::check::events::{Boot, EventKind, Member, Role, Store};
+use crate::check::events::{Boot, EventKind, Member, Role};
 use crate::check::{Cause, Flow, FlowVerdict, Id, Machine, Need, NeedKind, Obstacle, Requirement};
 
 /// A machine whose boot config was read.
@@ -52,7 +52,7 @@ pub fn flows(machines: &[Machine<'_>], boots: &[Option<MachineBoot>], flows: &[F
 /// The start by which a script founds a cluster that no other founder can share.
 fn founding(boot: &MachineBoot) -> Option<&Member> {
     let events = boot.scripts.iter().flat_map(|script| &script.events).filter(|event| event.step.is_some());
-    events.filter_map(|event| event.kind.member()).find(|member| member.founds && member.store != Store::Outside)
+    events.filter_map(|event| event.kind.member()).find(|member| member.founds && !member.meets_elsewhere)
 }
 
 fn joins_others(boot: &MachineBoot) -> bool {
@@ -66,13 +66,13 @@ fn joins_others(boot: &MachineBoot) -> bool {
 /// A doubt for each machine that can only found, where there is another founder and nothing joins this one.
 fn rival_founders(founders: &[(Booted<'_>, &Member)], joined: &HashSet<&Id>) -> Vec<Flow> {
     let only_founds = |boot: &MachineBoot| !joins_others(boot) && boot.doubts.is_empty();
-    let all = founders.iter().counts_by(|(_, member)| member.software.name);
+    let all = founders.iter().counts_by(|(_, member)| member.software.name.as_str());
     let sole = founders.iter().filter(|((_, boot), _)| only_founds(boot)).collect_vec();
-    let sole_counts = sole.iter().counts_by(|(_, member)| member.software.name);
+    let sole_counts = sole.iter().counts_by(|(_, member)| member.software.name.as_str());
     let mut flows = Vec::new();
     // A refusal may say already why it founds.
     for ((machine, _), member) in sole.into_iter().filter(|(_, member)| member.refusals.is_empty()) {
-        let software = member.software.name;
+        let software = member.software.name.as_str();
         // A join through a balancer is traced to one of its targets, which stands for all.
         let rivals = if machine.member_because.is_some() { sole_counts[software] } else { all[software] };
         let reason = if machine.max_count > 1 {
@@ -124,7 +124,7 @@ fn sent_to_loopback(founders: &[(Booted<'_>, &Member)], booted: &[Booted<'_>], f
 fn callers_of<'a>(founders: &[(Booted<'a>, &Member)], flows: &'a [Flow]) -> HashMap<&'a Id, &'a str> {
     let mut served = HashMap::new();
     for ((machine, _), member) in founders {
-        let ports = member.serves.iter().filter_map(|(_, port)| *port);
+        let ports = member.serves.iter().filter_map(|served| served.port);
         served.extend(ports.map(|port| ((machine.id().clone(), port), &*machine.source.name)));
     }
     let waits = flows.iter().filter(|flow| flow.kind == NeedKind::Other);

@@ -8,8 +8,8 @@ use super::hosts::{HostIndex, private_address};
 use super::{MachineBoot, Root};
 use crate::check::events::{Boot, Instance, Member, RangeKind, Role};
 use crate::check::model::url::{Authority, bypasses_proxy};
-use crate::check::programs::clusters::{Service, TALOS};
 use crate::check::programs::nodes::{NODES, TalosImage};
+use crate::check::programs::software::{Service, Software};
 use crate::check::{Cause, Demand, Doubt, Effect, Endpoint, Flow, Host, Machine, Need, NeedKind, Obstacle};
 use crate::document::Node;
 use crate::terraform::{Resource, Value};
@@ -218,30 +218,22 @@ impl<'a> Config<'a> {
 
     fn into_boot(self, machine: &Machine<'_>, control_planes: &[&Machine<'_>]) -> MachineBoot {
         let is_server = self.is_control_plane();
-        let mut member = Member::new(&TALOS, Some(if is_server { Role::Server } else { Role::Agent }));
+        let mut member =
+            Member::new(Software::named("Talos"), Some(if is_server { Role::Server } else { Role::Agent }));
         (member.founds, member.place) = (is_server, machine.place.clone());
         // A control plane gets by with its own API server.
         let demand = if is_server { Demand::Optional } else { Demand::All };
         let join = |endpoint| {
-            (Service::Api, Need::new("the cluster's endpoint", demand, vec![endpoint]).of_kind(NeedKind::Join))
+            (Service::API, Need::new("the cluster's endpoint", demand, vec![endpoint]).of_kind(NeedKind::Join))
         };
         member.joins.extend(self.endpoint().map(join));
         if is_server {
-            member.serve(Service::Api, &self.get(&["cluster", "controlPlane", "localAPIServerPort"]));
-            member.claim(
-                &self.boot,
-                RangeKind::Pod,
-                "cluster.network.podSubnets",
-                &self.get(&["cluster", "network", "podSubnets"]),
-            );
-            member.claim(
-                &self.boot,
-                RangeKind::Service,
-                "cluster.network.serviceSubnets",
-                &self.get(&["cluster", "network", "serviceSubnets"]),
-            );
+            member.share_data();
+            member.serve(&Service::API, &self.get(&["cluster", "controlPlane", "localAPIServerPort"]));
+            member.claim(&self.boot, RangeKind::Pod, &self.get(&["cluster", "network", "podSubnets"]));
+            member.claim(&self.boot, RangeKind::Service, &self.get(&["cluster", "network", "serviceSubnets"]));
         } else {
-            let trustd = control_planes.iter().map(|it| Endpoint::tcp(private_address(it), NODES.talos.trustd_port));
+            let trustd = control_planes.iter().map(|it| Endpoint::tcp(private_address(it), Service::TRUSTD.port()));
             member.needs.push(Need::new("trustd on the control plane", Demand::Any, trustd.collect()));
         }
         member.needs.extend(NODES.talos.images.iter().map(|image| self.registry(image)));

@@ -132,8 +132,6 @@ pub enum Offer {
     /// It passes connections on: to these places, as far as they are known.
     Relay(Vec<Endpoint>),
     Files(ServedFolder),
-    /// A server of Consul or Nomad.
-    AgentServer,
     /// A container, or a program that is given this number, may serve anything there.
     Unknown,
 }

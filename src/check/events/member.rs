@@ -3,7 +3,7 @@
 use ipnet::IpNet;
 
 use super::{Followed, Timing};
-use crate::check::programs::clusters::{KUBEADM, Service, Software};
+use crate::check::programs::software::{Leg, LegTarget, Refusal, Role, Service, Software};
 use crate::check::{Endpoint, Host, Need, NeedKind, Obstacle};
 use crate::source::Span;
 use crate::userdata::Text;
@@ -14,46 +14,48 @@ pub struct Member {
     /// `None` where the files do not tell, so that it may serve anything.
     pub role: Option<Role>,
     pub place: Option<Span>,
+    /// A part of its settings is not known.
+    pub is_open: bool,
     /// It is given no cluster to join, and so starts one.
     pub founds: bool,
+    /// It needs no address of its peers: they share a database, or find one another through other software.
+    pub meets_elsewhere: bool,
     /// Where it joins, and what must answer there.
     pub joins: Vec<(Service, Need)>,
-    /// What else it connects to, such as a datastore.
-    pub needs: Vec<Need>,
-    /// The port of each service. `None` for one that the files do not tell.
-    pub serves: Vec<(Service, Option<u16>)>,
-    pub store: Store,
-    pub ranges: Vec<ClusterRange>,
-    pub bindings: Vec<Binding>,
-    /// Why the program does not start with these settings.
-    pub refusals: Vec<Obstacle>,
-    /// Nothing tells it which of its addresses to give its peers, so it takes that of the default route.
-    pub advertises_default_address: bool,
+    /// It dials those addresses only to wait for itself.
+    pub waits_for_itself: bool,
     /// It joins at an address that is not in the files.
     pub lacks_address: bool,
     /// That address is inside its token.
     pub has_address_in_token: bool,
+    /// What it dials next, at the addresses that the cluster tells it.
+    pub legs: Vec<&'static Leg>,
+    /// What else it connects to in order to join.
+    pub needs: Vec<Need>,
+    pub serves: Vec<Served>,
+    /// The address that it tells others, if that is not its private one.
+    pub advertised: Option<Host>,
+    /// Nothing tells it which of its addresses to give its peers, so it takes that of the default route.
+    pub advertises_default_address: bool,
+    pub ranges: Vec<ClusterRange>,
     /// It is given no pod range, so the pod network takes its own.
     pub leaves_pod_range_open: bool,
     /// If it runs as a service, when its own pod network comes, if at all.
     pub own_network: Option<Option<Timing>>,
+    pub bindings: Vec<Binding>,
+    /// Why the program does not start with these settings.
+    pub refusals: Vec<Obstacle>,
+    pub takes_no_servers: Option<&'static Refusal>,
+    /// The settings that must be the same on its peers, with their values.
+    pub agreed: Vec<(&'static str, String)>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Role {
-    Server,
-    Agent,
-}
-
-/// Where a server keeps the cluster's data.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Store {
-    /// Each server runs a member of it.
-    Etcd,
-    /// A database outside the cluster.
-    Outside,
-    /// A file on the only server.
-    Single,
+pub struct Served {
+    pub service: Service,
+    /// `None` where the files do not tell.
+    pub port: Option<u16>,
+    /// The setting that keeps it on the machine's loopback.
+    pub hidden_by: Option<&'static str>,
 }
 
 /// Addresses that the cluster routes to its own pods or Services.
@@ -64,6 +66,8 @@ pub struct ClusterRange {
     pub setting: &'static str,
     /// None for a default.
     pub written: Option<Span>,
+    /// Each node gets the next block of this length, and the rest of the range stays unused.
+    pub node_prefix: Option<u8>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
@@ -87,49 +91,66 @@ impl Member {
             software,
             role,
             place: None,
+            is_open: false,
             founds: false,
+            meets_elsewhere: false,
             joins: Vec::new(),
-            needs: Vec::new(),
-            serves: Vec::new(),
-            store: Store::Etcd,
-            ranges: Vec::new(),
-            bindings: Vec::new(),
-            refusals: Vec::new(),
-            advertises_default_address: false,
+            waits_for_itself: false,
             lacks_address: false,
             has_address_in_token: false,
+            legs: Vec::new(),
+            needs: Vec::new(),
+            serves: Vec::new(),
+            advertised: None,
+            advertises_default_address: false,
+            ranges: Vec::new(),
             leaves_pod_range_open: false,
             own_network: None,
+            bindings: Vec::new(),
+            refusals: Vec::new(),
+            takes_no_servers: None,
+            agreed: Vec::new(),
         }
     }
 
-    /// `kubeadm init` dials an address too, but only to wait for itself.
     pub fn joins_others(&self) -> bool {
-        let is_init = self.founds && self.software.name == KUBEADM.name;
-        !is_init && !self.joins.is_empty()
+        !self.waits_for_itself && !self.joins.is_empty()
     }
 
-    pub fn serves_only_itself(&self) -> bool {
-        let is_loopback = |binding: &Binding| matches!(binding.address.host, Host::Ip(ip) if ip.is_loopback());
-        self.bindings.iter().any(|binding| binding.setting == "bind-address" && is_loopback(binding))
-    }
-
-    pub fn join(&mut self, service: Service, purpose: impl Into<String>, endpoint: Endpoint) {
-        self.joins.push((service, Need::one(purpose, endpoint).of_kind(NeedKind::Join)));
+    pub fn join(&mut self, service: &Service, purpose: impl Into<String>, endpoint: Endpoint) {
+        self.joins.push((service.clone(), Need::one(purpose, endpoint).of_kind(NeedKind::Join)));
     }
 
     /// Serves at each of the `written` ports, or else at the usual one.
-    pub fn serve(&mut self, service: Service, written: &[Text]) {
-        let ports = written.iter().map(|port| port.parse().ok());
-        self.serves.extend(ports.chain(written.is_empty().then_some(Some(service.port()))).map(|port| (service, port)));
+    pub fn serve(&mut self, service: &Service, written: &[Text]) {
+        let mut ports: Vec<Option<u16>> = written.iter().map(|port| port.parse().ok()).collect();
+        if ports.is_empty() {
+            ports.push(Some(service.port()));
+        }
+        self.serves.extend(ports.into_iter().map(|port| Served { service: service.clone(), port, hidden_by: None }));
+    }
+
+    /// Takes the legs by which its servers keep the cluster's data among themselves.
+    pub fn share_data(&mut self) {
+        self.legs.extend(self.software.legs.iter().filter(|leg| leg.to == LegTarget::EachServer));
     }
 
     /// Claims the `written` ranges, or else the distribution's default.
-    pub fn claim(&mut self, boot: &Followed, kind: RangeKind, setting: &'static str, written: &[Text]) {
-        let default = if kind == RangeKind::Pod { self.software.pods } else { self.software.services };
-        let given = written.iter().flat_map(|list| list.split(',').map(|range| list.part(range.trim())));
-        let given = given.filter_map(|range| Some((range.parse().ok()?, boot.locate(range.place().as_ref()))));
-        let ranges = given.chain(default.filter(|_| written.is_empty()).map(|range| (range, None)));
-        self.ranges.extend(ranges.map(|(range, written)| ClusterRange { kind, range, setting, written }));
+    pub fn claim(&mut self, boot: &Followed, kind: RangeKind, written: &[Text]) {
+        let row = if kind == RangeKind::Pod { &self.software.pods } else { &self.software.services };
+        let Some(row) = row else { return };
+        let mut add = |range, written| {
+            self.ranges.push(ClusterRange { kind, range, setting: &row.setting, written, node_prefix: None })
+        };
+        for text in written.iter().flat_map(|list| list.split(',').map(|range| list.part(range.trim()))) {
+            if let Ok(range) = text.parse() {
+                add(range, boot.locate(text.place().as_ref()));
+            }
+        }
+        if written.is_empty()
+            && let Some(range) = row.default
+        {
+            add(range, None);
+        }
     }
 }

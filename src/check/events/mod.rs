@@ -9,8 +9,9 @@ mod pass;
 
 use std::ops::Deref;
 
+pub use crate::check::programs::software::Role;
 pub use event::*;
-pub use member::{Binding, ClusterRange, Member, RangeKind, Role, Store};
+pub use member::{Binding, ClusterRange, Member, RangeKind, Served};
 pub use pass::{Followed, Instance, Task};
 
 use crate::source::Source;

@@ -55,6 +55,11 @@ pub trait Cloud<'a> {
         None
     }
 
+    /// A TCP connection into a machine from wherever suits it best, as from the host that runs Terraform.
+    fn trace_from_outside(&self, _machine: &Id, _port: u16) -> Option<Trace> {
+        None
+    }
+
     /// The machine's subnet and its resolver, as far as their addresses are known.
     fn local_ranges(&self, _from: &FlowSource) -> Vec<LocalRange> {
         Vec::new()

@@ -3,7 +3,7 @@
 use std::net::IpAddr;
 use std::sync::Arc;
 
-use super::{Distribution, FlowSource, Host, HostFirewall, Known, KnownImage, Obstacle};
+use super::{FlowSource, Host, HostFirewall, Known, KnownImage, Obstacle};
 use crate::source::Span;
 use crate::terraform::{Resource, Value};
 
@@ -54,7 +54,6 @@ pub struct Machine<'a> {
     /// The argument that holds it is not encoded by the provider.
     pub takes_only_base64: bool,
     pub instance_type: Option<&'a str>,
-    pub distribution: Option<Distribution>,
     /// Its `ami` or `image_id`, as written.
     pub image: Option<&'a Value>,
     /// What the table of images says of it.
@@ -92,7 +91,6 @@ impl<'a> Machine<'a> {
             user_data: Ok(None),
             takes_only_base64: false,
             instance_type: None,
-            distribution: None,
             image: None,
             known_image: None,
             cluster: None,

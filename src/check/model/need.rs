@@ -85,6 +85,12 @@ impl Host {
         }
     }
 
+    /// Whether it is an attribute that holds a machine's own private address or name.
+    pub fn is_private_of_machine(&self) -> bool {
+        let Self::Attribute { attribute, .. } = self else { return false };
+        attribute.starts_with("private_") || (attribute.starts_with("network") && !attribute.ends_with("nat_ip"))
+    }
+
     pub fn is_loopback(&self) -> bool {
         match self {
             Self::Ip(ip) => ip.is_loopback() || ip.is_unspecified(),
@@ -125,6 +131,8 @@ pub struct Request {
     pub has_port_of_host: bool,
     /// It asks the metadata service without a session token, and has no other way to fall back on.
     pub lacks_token: bool,
+    /// Why it is no address at all, on any network.
+    pub malformed: Option<Box<Obstacle>>,
     /// Nothing retries it, so it fails if the network is not ready yet.
     pub is_tried_once: bool,
     /// The boot sets a default route, but only later.
@@ -228,6 +236,10 @@ impl Need {
 
     /// One flow for each endpoint, in order.
     pub fn trace(&self, source: &FlowSource, follow: impl Fn(&Endpoint) -> Trace) -> Vec<Flow> {
+        let follow = |endpoint: &Endpoint| match &endpoint.request.malformed {
+            Some(obstacle) => Obstacle::clone(obstacle).into(),
+            None => follow(endpoint),
+        };
         let trace = |endpoint: &Endpoint| Flow {
             written: endpoint.written.clone(),
             kind: self.kind,

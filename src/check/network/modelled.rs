@@ -95,6 +95,12 @@ impl<'a, R: CloudReader<'a>> Cloud<'a> for Modelled<R> {
         Some(self.0.view().trace_between(from, model.nearest_side(to, from), Protocol::Tcp, port))
     }
 
+    fn trace_from_outside(&self, machine: &Id, port: u16) -> Option<Trace> {
+        let model = self.0.model();
+        let to = model.placements(model.interfaces.get(machine)?).next()?;
+        Some(self.0.view().trace_from_anywhere(to, port))
+    }
+
     fn local_ranges(&self, from: &FlowSource) -> Vec<LocalRange> {
         let model = self.0.model();
         let Some(first) = model.placement_of(from) else { return Vec::new() };

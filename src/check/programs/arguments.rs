@@ -49,6 +49,10 @@ impl Arguments {
         self.options.iter().any(|(name, _)| is_among(name, names))
     }
 
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.options.iter().map(|(name, _)| name.as_str())
+    }
+
     pub fn values(&self, names: &str) -> impl Iterator<Item = &Text> {
         let named = self.options.iter().filter(move |(name, _)| is_among(name, names));
         named.filter_map(|(_, value)| value.as_ref())

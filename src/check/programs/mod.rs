@@ -2,11 +2,11 @@
 //!
 //! The rows are the TOML files in `table/`, and `schema` says what they may hold. `check/events` applies them.
 
-pub mod agents;
 mod arguments;
 pub mod clusters;
 pub mod nodes;
 mod schema;
+pub mod software;
 #[cfg(test)]
 mod tests;
 

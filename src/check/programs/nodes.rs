@@ -93,8 +93,8 @@ pub struct PodNetworkRow {
 pub struct TalosRow {
     #[serde(rename = "source")]
     _source: Citation,
-    /// Where a worker gets the certificate of its own API from.
-    pub trustd_port: u16,
+    /// Where Terraform's provider dials a machine.
+    pub api_port: u16,
     /// The arguments that may hold the config which a resource applies.
     pub config_arguments: Vec<String>,
     /// The resources that apply a config to a machine.

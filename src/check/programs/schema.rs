@@ -371,8 +371,6 @@ pub enum Holding {
     Firewall(FirewallTool),
     /// It makes the image's own service a NAT instance.
     NatService,
-    /// The ECS agent starts by itself, and joins the cluster that this names.
-    EcsConfig,
     /// Manifests that the cluster's software applies by itself.
     Manifests,
     /// Podman starts the container that this describes.
@@ -391,6 +389,8 @@ pub struct PodNetwork {
     pub uses_machines_network: bool,
     /// Its pod range where the cluster is given none, and the variable that changes that.
     pub range: Option<(IpNet, String)>,
+    /// It keeps to that range whatever the cluster's is, and gives each node the next block of this length.
+    pub node_prefix: Option<u8>,
 }
 
 #[derive(Default, Deserialize)]

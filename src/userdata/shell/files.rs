@@ -119,6 +119,22 @@ impl Shell<'_> {
         self.files.set(&path, Some(text));
     }
 
+    /// Writes a file as a shell does, which makes no folder for it.
+    pub(super) fn redirect_to(&mut self, path: &str, text: Text, append: bool) {
+        let path = self.resolve(path);
+        if let Some(at) = path.rfind('/').filter(|_| self.files.get(&path).is_none()) {
+            let folder = &path[..=at];
+            self.spend(self.files.folders.len());
+            // A name that is not known, or that has braces, may stand for this one.
+            let may_be_it =
+                |made: &String| format!("{made}/").starts_with(folder) || made.contains('{') || self.is_open(made);
+            if self.files.texts.under(folder).next().is_none() && !self.files.folders.keys().any(may_be_it) {
+                self.transcript.redirected_blindly.insert(path.clone(), self.step_count());
+            }
+        }
+        self.write_file(&path, text, append);
+    }
+
     /// Edits a file in place, which changes nothing else that is known of it.
     pub(super) fn replace_text(&mut self, path: &str, text: Text) {
         let (path, after_steps) = (self.resolve(path), self.step_count());

@@ -27,7 +27,7 @@ impl Shell<'_> {
             ("cat", _) => return Some(self.print_files(&plain("")?.operands)),
             ("tee", _) => {
                 let (options, input) = (Parsed::new(arguments, ""), self.input.take().unwrap_or_default());
-                options.operands.iter().for_each(|path| self.write_file(path, input.clone(), options.has("a append")));
+                options.operands.iter().for_each(|path| self.redirect_to(path, input.clone(), options.has("a append")));
                 input
             }
             ("base64", _) => {

@@ -83,7 +83,7 @@ impl Shell<'_> {
         };
         let Some((path, append)) = target.filter(|(path, _)| path.as_str() != "/dev/stdout") else { return run(self) };
         let (output, status) = self.capture(run);
-        self.write_file(&path, output, append);
+        self.redirect_to(&path, output, append);
         // What the rest of the script prints goes there too.
         if self.written(&command.range).starts_with("exec ") {
             self.mark_stale(&path);

@@ -60,8 +60,8 @@ impl<'a> Eks<'a> {
         if !node.is_meant_to_join() && !node.user_data.is_some_and(may_join) {
             return None;
         }
-        let distribution = node.image.and_then(KnownImage::distribution);
-        let script = node.user_data.map(|value| Boot::of_value(value, Instance { distribution, ..machine.into() }));
+        let script =
+            node.user_data.map(|value| Boot::of_value(value, Instance { image: node.image, ..machine.into() }));
         let user_data = node.user_data.zip(script.as_ref()).map(|(value, script)| UserData::new(value, script));
         let mut found = user_data.iter().flat_map(|user_data| user_data.settings(node.os)).collect::<Vec<_>>();
         let refusal = user_data.as_ref().and_then(|user_data| user_data.refusal(&node));
@@ -97,7 +97,8 @@ impl<'a> Eks<'a> {
             boot = MachineBoot::default();
         }
         boot.always_joins = true;
-        let fault = refusal.or_else(|| node.lacks_settings(settings, found.first(), &boot));
+        let fault =
+            machine.cannot_start.clone().or(refusal).or_else(|| node.lacks_settings(settings, found.first(), &boot));
         let fault = fault.or_else(|| node.lacks_joiner(settings, &boot));
         let fault = fault.or_else(|| node.refuses_settings(settings, cluster));
         let fault = fault.or_else(|| node.misnames_cluster(settings, cluster));

@@ -9,7 +9,7 @@ use serde::Deserialize;
 use super::addresses::default_interface;
 use super::hooks::Hooks;
 use crate::check::network::sites::{SiteHost, Sites, VirtualIp};
-use crate::check::programs::clusters::Service;
+use crate::check::programs::software::Service;
 use crate::check::{FlowSource, Host};
 use crate::document::{Node, Spanned};
 use crate::facts::hosts::{self, HostFacts};
@@ -155,11 +155,11 @@ impl<'a> K0sCluster<'a> {
     }
 
     pub fn api_port(&self) -> u16 {
-        self.port("api.port", Service::Api.port())
+        self.port("api.port", Service::API.port())
     }
 
     pub fn join_port(&self) -> u16 {
-        self.port("api.k0sApiPort", Service::K0s.port())
+        self.port("api.k0sApiPort", Service::K0S.port())
     }
 
     pub fn node_local_balancing(&self) -> Option<Span> {

@@ -6,8 +6,9 @@ use super::config::{CONNECTIONS, Role as K0sRole};
 use super::hooks;
 use crate::check::boot::hosts::{HostIndex, private_address};
 use crate::check::boot::{MachineBoot, Root};
-use crate::check::events::{Boot, Instance, Member, RangeKind, Role, Store, Task};
-use crate::check::programs::clusters::{K0S, KONNECTIVITY_PORT, Service};
+use crate::check::events::{Boot, Instance, Member, RangeKind, Role, Task};
+use crate::check::programs::clusters::KONNECTIVITY_PORT;
+use crate::check::programs::software::{Service, Software};
 use crate::check::{Endpoint, Machine, Need, NeedKind};
 use crate::document::Node;
 use crate::terraform::{Kind, Value};
@@ -68,7 +69,7 @@ impl Config<'_> {
     /// `leader` is `None` for the leader itself.
     fn member(&self, host: &Node, role: K0sRole, machine: &Machine<'_>, leader: Option<&Machine<'_>>) -> Member {
         let is_server = role != K0sRole::Worker;
-        let mut member = Member::new(&K0S, Some(if is_server { Role::Server } else { Role::Agent }));
+        let mut member = Member::new(Software::named("k0s"), Some(if is_server { Role::Server } else { Role::Agent }));
         (member.founds, member.place) = (leader.is_none(), machine.place.clone());
         let port = |path, usual| self.setting(path).first().and_then(|port| port.parse().ok()).unwrap_or(usual);
         if let Some(leader) = leader {
@@ -78,26 +79,23 @@ impl Config<'_> {
                     .as_ref()
                     .map_or_else(|| Endpoint::tcp(private_address(leader), port), |it| self.boot.endpoint(it, port))
             };
-            let (service, path) = if is_server { (Service::K0s, "api.k0sApiPort") } else { (Service::Api, "api.port") };
-            member.join(service, "the k0s controller", at(port(path, service.port())));
+            let (service, path) = if is_server { (Service::K0S, "api.k0sApiPort") } else { (Service::API, "api.port") };
+            member.join(&service, "the k0s controller", at(port(path, service.port())));
             let tunnel = port("konnectivity.agentPort", KONNECTIVITY_PORT);
             member
                 .needs
                 .extend((!is_server).then(|| Need::one("konnectivity", Endpoint { port: tunnel, ..at(tunnel) })));
         }
         if is_server {
-            member.serve(Service::Api, &self.setting("api.port"));
-            member.serve(Service::K0s, &self.setting("api.k0sApiPort"));
+            member.serve(&Service::API, &self.setting("api.port"));
+            member.serve(&Service::K0S, &self.setting("api.k0sApiPort"));
             if self.setting("storage.type").iter().any(|kind| kind.as_str() != "etcd") {
-                member.store = Store::Outside;
+                member.meets_elsewhere = true;
+            } else {
+                member.share_data();
             }
-            member.claim(self.boot, RangeKind::Pod, "spec.network.podCIDR", &self.setting("network.podCIDR"));
-            member.claim(
-                self.boot,
-                RangeKind::Service,
-                "spec.network.serviceCIDR",
-                &self.setting("network.serviceCIDR"),
-            );
+            member.claim(self.boot, RangeKind::Pod, &self.setting("network.podCIDR"));
+            member.claim(self.boot, RangeKind::Service, &self.setting("network.serviceCIDR"));
         }
         let download =
             |purpose, url: Text| Need::one(purpose, self.boot.endpoint(&url, 443)).of_kind(NeedKind::Download);

@@ -105,7 +105,7 @@ impl<'a> KopsCluster<'a> {
         let control_planes = self.groups.iter().filter(|group| group.boot.role == Role::ControlPlane);
         let clusters = control_planes.map(|group| (&group.cluster, &group.machine)).into_group_map();
         let clusters = clusters.into_iter().sorted_by_key(|(name, _)| *name);
-        clusters.flat_map(|(_, machines)| peers::flows(&machines, &[], &ETCD_PEER_PORTS, clouds)).collect()
+        clusters.flat_map(|(_, machines)| peers::flows(&machines, &ETCD_PEER_PORTS, clouds)).collect()
     }
 
     /// Each group, with what it must be allowed.

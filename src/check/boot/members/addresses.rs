@@ -4,6 +4,7 @@ use ipnet::IpNet;
 use itertools::Itertools;
 
 use super::Node;
+use super::clusters::Cluster;
 use crate::check::events::{Binding, ClusterRange, Member, RangeKind};
 use crate::check::{Cause, Clouds, Flow, FlowSource, Host, Obstacle, Requirement};
 use crate::net::{is_off_internet, overlap};
@@ -53,17 +54,19 @@ fn why_not_own(binding: &Binding, from: &FlowSource, clouds: &Clouds<'_>) -> Opt
 }
 
 /// A flow for each place where a range of the cluster covers addresses that one of its machines needs.
-pub fn overlaps(cluster: &[Node<'_>], clouds: &Clouds<'_>) -> Vec<Flow> {
-    let founders = cluster.iter().flat_map(|node| node.members()).filter(|member| member.founds);
+pub fn overlaps(cluster: &Cluster<'_>, clouds: &Clouds<'_>) -> Vec<Flow> {
+    let founders = cluster.members().filter(|member| member.founds);
     let ranges = founders.flat_map(|member| member.ranges.iter().map(move |range| (member, range)));
     let ranges = ranges.unique_by(|(_, claimed)| claimed.range).collect_vec();
-    let nodes = cluster.iter().filter(|_| !ranges.is_empty()).filter(|node| node.members().next().is_some());
+    if ranges.is_empty() {
+        return Vec::new();
+    }
     let mut flows = Vec::new();
-    for from in nodes.flat_map(|node| clouds.placements(node.machine.id())) {
+    for from in cluster.nodes.iter().flat_map(|node| clouds.placements(node.machine.id())) {
         let locals = clouds.local_ranges(&from);
         for (member, claimed) in &ranges {
             let Some(local) = locals.iter().find(|local| overlap(local.range, claimed.range)) else { continue };
-            let ClusterRange { kind, range, setting, written } = claimed;
+            let ClusterRange { kind, range, setting, written, .. } = claimed;
             let whose =
                 if written.is_some() { "the".to_owned() } else { format!("{}'s default", member.software.name) };
             let reason = format!("{} is {}, which the cluster then routes to its own {kind}s", local.name, local.range);
@@ -73,7 +76,8 @@ pub fn overlaps(cluster: &[Node<'_>], clouds: &Clouds<'_>) -> Vec<Flow> {
                     .at(local.place.clone())
                     .about_address(format!("the {kind} range is {range}"))
                     .headline(format!("{whose} {kind} range {range} covers addresses that the machines need"));
-            let is_sure = locals.iter().any(|local| overlap(local.range, crowded_part(claimed)));
+            let is_sure =
+                used_parts(claimed, cluster).iter().any(|part| locals.iter().any(|local| overlap(local.range, *part)));
             flows.push(Flow {
                 written: written.clone().or_else(|| member.place.clone()),
                 requirement: if is_sure { Requirement::Required } else { Requirement::Optional },
@@ -84,8 +88,12 @@ pub fn overlaps(cluster: &[Node<'_>], clouds: &Clouds<'_>) -> Vec<Flow> {
     flows
 }
 
-/// Only the addresses that Services are given are taken over, and those fill a wide default range thinly.
-fn crowded_part(claimed: &ClusterRange) -> IpNet {
-    let is_thin = claimed.kind == RangeKind::Service && claimed.written.is_none();
-    claimed.range.subnets(16).ok().and_then(|mut parts| parts.next()).filter(|_| is_thin).unwrap_or(claimed.range)
+/// Only the addresses that are given out are taken over: each node's block, and the start of a wide default for Services.
+fn used_parts(claimed: &ClusterRange, cluster: &Cluster<'_>) -> Vec<IpNet> {
+    let (length, count) = match claimed.node_prefix {
+        Some(length) => (length, cluster.nodes.len()),
+        None if claimed.kind == RangeKind::Service && claimed.written.is_none() => (16, 1),
+        None => return vec![claimed.range],
+    };
+    claimed.range.subnets(length).map_or_else(|_| vec![claimed.range], |parts| parts.take(count).collect())
 }

@@ -2,78 +2,95 @@
 
 use itertools::Itertools;
 
-use super::Node;
-use crate::check::events::{EventKind, Member, Role, Store};
-use crate::check::programs::clusters::{NODE_PACKAGES, Service, USUAL_PORTS};
-use crate::check::{Cause, Destination, Flow, JOIN_PORTS, Obstacle, Proviso};
+use super::{MemberJoin, Node};
+use crate::check::events::{EventKind, Member, Role, Served};
+use crate::check::programs::clusters::{KUBERNETES, USUAL_PORTS};
+use crate::check::programs::software::{Service, Software};
+use crate::check::{Cause, Flow, JOIN_PORTS, Obstacle, Proviso};
 
 /// Adds to a join's flow what is wrong at its far end. `to` is the machine where it ends, if that has a boot config.
 pub fn check(flow: &mut Flow, from: Node<'_>, to: Option<Node<'_>>) {
     let Some((machine, port)) = flow.trace.arrival.clone() else { return };
-    let mut joins = from.members().flat_map(|member| &member.joins);
-    let wanted = joins.find(|(_, need)| need.endpoints.iter().any(|it| Destination::from(it) == flow.destination));
-    let wanted = wanted.map(|(service, _)| *service);
-    if wanted.is_some() {
-        doubt_provisos(flow, to);
-    }
-    // An agent such as Consul's listens beside the cluster's own software.
+    let join = from.join_behind(flow);
+    let wanted = join.map(|join| join.service);
     if wanted.is_none() && !JOIN_PORTS.contains(&port) {
         return;
     }
-    let fits = |(service, at): &(Service, Option<u16>)| {
-        wanted.is_none_or(|it| it == *service) && at.is_none_or(|it| it == port)
-    };
-    let Some(to) = to.filter(|to| to.members().next().is_some() && to.members().all(|member| member.role.is_some()))
-    else {
-        let doubt =
-            wanted.filter(|_| !to.is_some_and(|to| to.relays(port))).and_then(|it| doubt(it, &machine, port, to));
-        doubt.into_iter().for_each(|doubt| flow.trace.meet(doubt.by(machine.clone())));
+    if wanted.is_some_and(|service| !service.is_plain_http()) {
+        doubt_provisos(flow, to);
+    }
+    // An agent such as Consul's listens beside the cluster's own software.
+    let family = join.map_or(KUBERNETES, |join| join.member.software.family());
+    let members = to.into_iter().flat_map(|to| to.members_of(family)).collect_vec();
+    let served = members.iter().flat_map(|member| &member.serves).collect_vec();
+    let fits =
+        |served: &&&Served| wanted.is_none_or(|it| *it == served.service) && served.port.is_none_or(|it| it == port);
+    let fitting = served.iter().filter(fits).collect_vec();
+
+    if fitting.iter().any(|served| served.hidden_by.is_none()) {
+        if let (Some(to), Some(join)) = (to, join)
+            && let Some(obstacle) = second_server(from, join, to, &members)
+        {
+            refuse(flow, to, obstacle.by(machine));
+        }
+        return;
+    }
+    let is_in_view = !members.is_empty() && members.iter().all(|member| member.role.is_some());
+    let is_relayed = to.is_some_and(|to| to.relays(port));
+    let Some(to) = to.filter(|_| is_in_view || !fitting.is_empty()) else {
+        if !is_relayed && let Some(doubt) = wanted.and_then(|service| doubt(service, &machine, port, to)) {
+            flow.trace.meet(doubt.by(machine));
+        }
         return;
     };
-    let served = to.members().flat_map(|member| &member.serves).collect_vec();
-    let is_hidden = to.members().all(Member::serves_only_itself);
     let name = &to.machine.source.name;
-    if served.iter().any(|it| fits(it)) && !is_hidden {
-        let is_server = wanted.is_some() && from.members().all(|member| member.role == Some(Role::Server));
-        if is_server && to.members().all(|member| member.store == Store::Single) {
-            let reason = format!("{name} keeps the cluster's data in SQLite, which no second server can share");
-            let help = "give the first server `--cluster-init`, or every server a `--datastore-endpoint`";
-            let place = to.members().find_map(|member| member.place.clone());
-            refuse(flow, to, Obstacle::new(Cause::BadBootConfig, reason, help).by(machine).at(place));
-        }
+    if is_relayed {
+        return flow.trace.assume(format!("the proxy that {name} sets up passes port {port} on"));
+    }
+    let Some(member) = members.iter().find(|member| member.role == Some(Role::Server)).or(members.first()) else {
         return;
-    }
-    let right_port = served.iter().find(|(service, _)| Some(*service) == wanted).and_then(|(_, port)| *port);
-    let member = to.members().find(|member| member.role == Some(Role::Server)).or(to.members().next());
-    let product = member.map_or("", |member| member.software.name);
-    let (runs, help) = match (right_port, served.is_empty()) {
-        _ if is_hidden => (
-            format!("runs {product} with `bind-address` on its loopback"),
-            "remove `bind-address`, or give it the machine's private address".to_owned(),
-        ),
-        (Some(right), _) => {
-            (format!("takes {product}'s joins on port {right}"), format!("send the join to port {right}"))
-        }
-        (None, true) => {
-            (format!("is a worker of {product}, and takes no joins"), "join at a server's address".to_owned())
-        }
-        (None, false) => {
-            let ports = served.iter().filter_map(|(_, port)| *port).unique().join(" and ");
-            (
-                format!("runs {product}, which listens on {ports}"),
-                "join at a server of the same distribution, on its own port".to_owned(),
-            )
-        }
     };
-    let obstacle = Obstacle::new(Cause::NoListener, format!("{name} {runs}"), help)
-        .by(machine)
-        .at(member.and_then(|member| member.place.clone()))
-        .about_address(format!("ends at port {port} of {name}"));
-    if to.relays(port) {
-        flow.trace.assume(format!("the proxy that {name} sets up passes port {port} on"));
-    } else {
-        refuse(flow, to, obstacle);
+    let hidden_by = fitting.iter().find_map(|served| served.hidden_by);
+    let (runs, help) = what_it_runs(&member.software.name, &served, wanted, hidden_by);
+    let obstacle =
+        Obstacle::new(Cause::NoListener, format!("{name} {runs}"), help).by(machine).at(member.place.clone());
+    refuse(flow, to, obstacle.about_address(format!("ends at port {port} of {name}")));
+}
+
+/// What to say of a machine that does not serve a join, and the help.
+fn what_it_runs(
+    product: &str,
+    served: &[&Served],
+    wanted: Option<&Service>,
+    hidden_by: Option<&str>,
+) -> (String, String) {
+    if let Some(setting) = hidden_by {
+        let help = format!("remove `{setting}`, or give it the machine's private address");
+        return (format!("runs {product} with `{setting}` on its loopback"), help);
     }
+    if let Some(port) = served.iter().find(|it| Some(&it.service) == wanted).and_then(|it| it.port) {
+        return (format!("takes {product}'s joins on port {port}"), format!("send the join to port {port}"));
+    }
+    if served.is_empty() {
+        return (format!("is a worker of {product}, and takes no joins"), "join at a server's address".to_owned());
+    }
+    let ports = served.iter().filter_map(|it| it.port).unique().join(" and ");
+    let help = "join at a server of the same distribution, on its own port";
+    (format!("runs {product}, which listens on {ports}"), help.to_owned())
+}
+
+/// Why `to`, which runs these `members`, takes no join from a server.
+fn second_server(from: Node<'_>, join: MemberJoin<'_>, to: Node<'_>, members: &[&Member]) -> Option<Obstacle> {
+    let is_server = from.members_of(join.member.software.family()).all(|member| member.role == Some(Role::Server));
+    if !is_server || !join.member.joins_others() {
+        return None;
+    }
+    let rules: Vec<_> = members.iter().map(|member| member.takes_no_servers).collect::<Option<_>>()?;
+    let (rule, place) = (rules.first()?, members.iter().find_map(|member| member.place.clone()));
+    Some(
+        Obstacle::new(Cause::BadBootConfig, format!("{} {}", to.machine.source.name, rule.reason), &rule.help)
+            .at(place),
+    )
 }
 
 /// Stops a join that `to` does not take. It is only a doubt if `to` runs a script that is not in the files.
@@ -109,7 +126,7 @@ fn doubt_provisos(flow: &mut Flow, to: Option<Node<'_>>) {
 
 /// A machine whose role is not known may serve anything from its image. That is believed at the usual port, unless
 /// all of its boot config is in view and has nothing to do with a cluster.
-fn doubt(service: Service, machine: &str, port: u16, to: Option<Node<'_>>) -> Option<Obstacle> {
+fn doubt(service: &Service, machine: &str, port: u16, to: Option<Node<'_>>) -> Option<Obstacle> {
     let is_outsider = |to: Node<'_>| {
         let is_in_view = !to.boot.scripts.is_empty() && to.boot.unread.is_empty() && to.boot.flows.is_empty();
         is_in_view && !to.boot.takes_part() && !to.boot.kinds().any(may_start_server)
@@ -129,7 +146,10 @@ fn doubt(service: Service, machine: &str, port: u16, to: Option<Node<'_>>) -> Op
 
 fn may_start_server(kind: &EventKind) -> bool {
     match kind {
-        EventKind::Installs(name) | EventKind::Starts(name) => NODE_PACKAGES.iter().any(|it| name.starts_with(it)),
+        EventKind::Installs(name) | EventKind::Starts(name) => {
+            name == "kubelet"
+                || Software::all().iter().flat_map(|row| row.packages.iter()).any(|it| name.starts_with(it))
+        }
         _ => kind.member().is_some() || kind.opaque().is_some(),
     }
 }
@@ -137,13 +157,13 @@ fn may_start_server(kind: &EventKind) -> bool {
 impl Node<'_> {
     fn may_listen_on(self, port: u16) -> bool {
         let serves = |member: &Member| {
-            member.role.is_none() || member.serves.iter().any(|(_, served)| served.is_none_or(|it| it == port))
+            member.role.is_none() || member.serves.iter().any(|served| served.port.is_none_or(|it| it == port))
         };
         let is_in_view = self.boot.unread.is_empty() && self.members().next().is_some();
         !is_in_view || self.relays(port) || USUAL_PORTS.contains(&port) || self.members().any(serves)
     }
 
-    fn relays(self, port: u16) -> bool {
+    pub fn relays(self, port: u16) -> bool {
         self.boot.scripts.iter().flat_map(|script| script.listeners()).any(|listener| listener.port == port)
     }
 }

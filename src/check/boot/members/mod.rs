@@ -1,6 +1,8 @@
 //! Both ends of each join: what answers where a machine joins, and what the machines of one cluster need of one another.
 
 mod addresses;
+mod clusters;
+mod legs;
 mod listeners;
 pub mod peers;
 #[cfg(test)]
@@ -11,8 +13,13 @@ use std::collections::{HashMap, HashSet};
 use itertools::Itertools;
 
 use super::MachineBoot;
-use crate::check::events::{Member, Opaque, Role, Store};
-use crate::check::{Cause, Clouds, Flow, JOIN_PORTS, Machine, NeedKind, Obstacle};
+use crate::check::events::{Member, Opaque};
+use crate::check::programs::software::Service;
+use crate::check::{
+    Cause, Clouds, Demand, Destination, Flow, FlowVerdict, JOIN_PORTS, Machine, Need, NeedKind, Obstacle, Requirement,
+};
+use clusters::Cluster;
+use legs::Legs;
 
 /// A machine whose boot config was read.
 #[derive(Clone, Copy)]
@@ -21,17 +28,36 @@ struct Node<'a> {
     boot: &'a MachineBoot,
 }
 
+/// One of a member's joins.
+#[derive(Clone, Copy)]
+struct MemberJoin<'a> {
+    member: &'a Member,
+    service: &'a Service,
+    need: &'a Need,
+}
+
 impl<'a> Node<'a> {
     fn members(self) -> impl Iterator<Item = &'a Member> {
         self.boot.scripts.iter().flat_map(|script| script.members())
     }
 
-    /// Whether it gives its peers a public address that it holds itself, and not a private one.
-    fn advertises_public_address(self) -> bool {
-        let is_public = |member: &Member| {
-            member.advertises_default_address || member.bindings.first().is_some_and(|first| first.is_looked_up_public)
+    fn members_of(self, family: &str) -> impl Iterator<Item = &'a Member> {
+        self.members().filter(move |member| member.software.family() == family)
+    }
+
+    fn families(self) -> impl Iterator<Item = &'static str> {
+        self.members().map(|member| member.software.family()).unique()
+    }
+
+    /// The join that `flow` traces. A query or a relay changes its address, but keeps its purpose.
+    fn join_behind(self, flow: &Flow) -> Option<MemberJoin<'a>> {
+        let joins = || {
+            self.members()
+                .flat_map(|member| member.joins.iter().map(move |(service, need)| MemberJoin { member, service, need }))
         };
-        self.machine.has_public_interface && self.members().all(is_public)
+        let is_at_destination =
+            |join: &MemberJoin<'_>| join.need.endpoints.iter().any(|it| Destination::from(it) == flow.destination);
+        joins().find(is_at_destination).or_else(|| joins().find(|join| join.need.purpose == flow.purpose))
     }
 
     /// A flow for what is wrong with its own settings. If a branch may keep it from that setting, it is only a doubt.
@@ -47,8 +73,14 @@ impl<'a> Node<'a> {
             None => obstacle,
         };
         let headline = format!("{} does not start on {}", member.software.name, self.machine.source.name);
-        let obstacle = Obstacle { headline: obstacle.headline.or(Some(headline)), ..obstacle };
-        Flow::new(self.machine.source.clone(), "", about, obstacle.by(self.machine.id().clone()).into())
+        let place = obstacle.place.clone().or(self.machine.place.clone());
+        let obstacle = Obstacle { headline: obstacle.headline.or(Some(headline)), place, ..obstacle };
+        let mut flow = Flow::new(self.machine.source.clone(), "", about, obstacle.by(self.machine.id().clone()).into());
+        // A group that can have no instance harms nothing yet.
+        if self.machine.max_count == 0 {
+            flow.requirement = Requirement::Optional;
+        }
+        flow
     }
 }
 
@@ -56,62 +88,75 @@ impl<'a> Node<'a> {
 pub fn check(machines: &[Machine<'_>], boots: &[Option<MachineBoot>], clouds: &Clouds<'_>, flows: &mut Vec<Flow>) {
     let nodes = machines.iter().zip(boots).filter_map(|(machine, boot)| Some(Node { machine, boot: boot.as_ref()? }));
     let nodes = nodes.collect_vec();
-    let by_id: HashMap<&str, usize> = nodes.iter().enumerate().map(|(at, node)| (&**node.machine.id(), at)).collect();
-    let ids: HashSet<_> = machines.iter().map(Machine::id).collect();
-    // Each node points at another of its cluster, and one of them at itself.
-    let mut leaders = (0..nodes.len()).collect_vec();
-    // A wait for a port where nothing listens never ends.
-    let is_at_join_port = |flow: &Flow| flow.trace.arrival.as_ref().is_some_and(|(_, port)| JOIN_PORTS.contains(port));
-    let is_wait =
-        |flow: &Flow| flow.kind == NeedKind::Other && is_at_join_port(flow) && flow.purpose != Opaque::GIVEN_ADDRESS;
-    for flow in flows.iter_mut().filter(|flow| flow.kind == NeedKind::Join || is_wait(flow)) {
-        let Some(&from) = by_id.get(&*flow.source.id) else { continue };
-        let to = flow.trace.arrival.as_ref().and_then(|(machine, _)| by_id.get(&**machine)).copied();
-        // A control plane that the cloud runs is none of the machines, and has ports of its own.
-        if flow.trace.arrival.as_ref().is_some_and(|(machine, _)| ids.contains(machine)) {
-            listeners::check(flow, nodes[from], to.map(|to| nodes[to]));
-        }
-        if let Some(to) = to {
-            let (from, to) = (leader(&mut leaders, from), leader(&mut leaders, to));
-            leaders[from] = to;
-        }
-    }
-    let clusters = (0..nodes.len()).into_group_map_by(|at| leader(&mut leaders, *at));
-    for (_, cluster) in clusters.into_iter().sorted() {
-        let cluster = cluster.into_iter().map(|at| nodes[at]).collect_vec();
-        for node in &cluster {
-            for member in node.members() {
-                flows.extend(member.refusals.iter().map(|it| node.complaint(member, "its cluster", it.clone())));
-                flows.extend(addresses::unbound(*node, member, clouds));
+    check_far_ends(machines, &nodes, flows);
+
+    let joins = flows.iter().filter(|flow| is_join_or_wait(flow)).collect_vec();
+    let by_source = joins.iter().copied().into_group_map_by(|flow| &flow.source.id);
+    let mut found = Vec::new();
+    for cluster in clusters::of(&nodes, &joins) {
+        for node in &cluster.nodes {
+            for member in node.members_of(cluster.family) {
+                found.extend(member.refusals.iter().map(|it| node.complaint(member, "its cluster", it.clone())));
+                found.extend(addresses::unbound(*node, member, clouds));
             }
         }
-        flows.extend(addresses::overlaps(&cluster, clouds));
-        flows.extend(etcd(&cluster, clouds));
+        found.extend(disagreements(&cluster));
+        found.extend(addresses::overlaps(&cluster, clouds));
+        found.extend(Legs { cluster: &cluster, clouds, joins: &by_source }.flows());
+    }
+    flows.extend(found);
+}
+
+/// A wait for a port where nothing listens never ends.
+fn is_join_or_wait(flow: &Flow) -> bool {
+    let is_at_join_port = flow.trace.arrival.as_ref().is_some_and(|(_, port)| JOIN_PORTS.contains(port));
+    flow.kind == NeedKind::Join
+        || (flow.kind == NeedKind::Other && is_at_join_port && flow.purpose != Opaque::GIVEN_ADDRESS)
+}
+
+fn check_far_ends(machines: &[Machine<'_>], nodes: &[Node<'_>], flows: &mut [Flow]) {
+    let by_id: HashMap<&str, Node<'_>> = nodes.iter().map(|node| (&**node.machine.id(), *node)).collect();
+    let ids: HashSet<_> = machines.iter().map(Machine::id).collect();
+    let (mut answered, mut with_alternatives) = (HashSet::new(), Vec::new());
+    for flow in flows.iter_mut().filter(|flow| is_join_or_wait(flow)) {
+        let Some(&from) = by_id.get(&*flow.source.id) else { continue };
+        // A control plane that the cloud runs is none of the machines, and has ports of its own.
+        if let Some((machine, _)) = flow.trace.arrival.clone().filter(|(machine, _)| ids.contains(machine)) {
+            listeners::check(flow, from, by_id.get(&*machine).copied());
+        }
+        let attempt = (flow.source.id.clone(), flow.source.subnet.clone(), flow.purpose.clone());
+        if flow.verdict() == FlowVerdict::Reachable {
+            answered.insert(attempt);
+        } else if from.boot.needs.iter().any(|need| need.purpose == flow.purpose && need.demand == Demand::Any) {
+            with_alternatives.push((attempt, flow));
+        }
+    }
+    // Of a list of peers, one that answers is enough.
+    for (attempt, flow) in with_alternatives {
+        if answered.contains(&attempt) {
+            flow.requirement = Requirement::Optional;
+        }
     }
 }
 
-fn leader(leaders: &mut [usize], mut at: usize) -> usize {
-    while leaders[at] != at {
-        leaders[at] = leaders[leaders[at]];
-        at = leaders[at];
+/// A flow for each machine that gives a shared setting another value than the founder, or the first that gives it.
+fn disagreements(cluster: &Cluster<'_>) -> Vec<Flow> {
+    let founders_first =
+        cluster.nodes.iter().sorted_by_key(|node| !node.members_of(cluster.family).any(|it| it.founds));
+    let mut first_values: HashMap<&str, (Node<'_>, &String)> = HashMap::new();
+    let mut flows = Vec::new();
+    for node in founders_first {
+        // Where a branch chooses among starts, no value is certain.
+        let Ok(member) = node.members_of(cluster.family).exactly_one() else { continue };
+        for (setting, value) in &member.agreed {
+            let (first, wanted) = *first_values.entry(setting).or_insert((*node, value));
+            if wanted != value {
+                let (name, other) = (&member.software.name, &first.machine.source.name);
+                let reason = format!("its `{setting}` is not that of {other}, so {name} refuses its join");
+                let obstacle = Obstacle::new(Cause::BadBootConfig, reason, format!("give both the same `{setting}`"));
+                flows.push(node.complaint(member, "its cluster", obstacle.at(member.place.clone())));
+            }
+        }
     }
-    at
-}
-
-/// Once one server joins another, each runs a member of etcd, unless the cluster's data is kept elsewhere.
-fn etcd(cluster: &[Node<'_>], clouds: &Clouds<'_>) -> Vec<Flow> {
-    let is_server = |member: &&Member| member.role == Some(Role::Server);
-    let servers = || cluster.iter().flat_map(|node| node.members().filter(is_server));
-    let joining = servers().find(|member| member.joins_others());
-    let Some(joining) = joining.filter(|_| !servers().any(|member| member.store == Store::Outside)) else {
-        return Vec::new();
-    };
-    // A machine that may as well be an agent is not certain to need etcd.
-    let peers = cluster.iter().filter(|node| {
-        node.members().any(|it| is_server(&it)) && node.members().all(|it| it.role != Some(Role::Agent))
-    });
-    let peers = peers.collect_vec();
-    let public =
-        peers.iter().filter(|node| node.advertises_public_address()).map(|node| node.machine.id()).collect_vec();
-    peers::flows(&peers.iter().map(|node| node.machine).collect_vec(), &public, joining.software.etcd_ports, clouds)
+    flows
 }

@@ -211,7 +211,8 @@ fn mirrors_and_other_settings_move_a_download() {
 
 #[test]
 fn a_known_image_has_one_mirror() {
-    let machine = Instance { distribution: Some(Distribution::Ubuntu), ..Instance::default() };
+    let machine =
+        Instance { image: crate::check::KnownImage::named(&["ubuntu".to_owned()], &[]), ..Instance::default() };
     let script = "if [ -d /etc/apt ]; then apt-get update; else yum update; fi";
     assert_eq!(show(&needs::of(&boot_of(script, machine))), "archive.ubuntu.com:80");
 }

@@ -2,10 +2,10 @@
 
 use super::{Followed, queries};
 use crate::check::model::url::Authority;
-use crate::check::{Endpoint, Host};
+use crate::check::{Cause, Endpoint, Host, Obstacle};
 use crate::net::is_private;
 use crate::source::Span;
-use crate::terraform::Symbol;
+use crate::terraform::{EndpointShape, Symbol};
 use crate::userdata::{Hole, Step, Text};
 
 /// Parts of the URLs at which a machine learns its public address.
@@ -26,6 +26,8 @@ impl Followed {
         // A part that is encoded as a whole may hold a token, which does not make its addresses secret.
         let is_copied = dialled.place().is_some_and(|place| place.text() == dialled.as_str());
         endpoint.request.is_sensitive = is_copied && self.is_sensitive(&dialled);
+        endpoint.request.malformed =
+            self.doubled_part(&name, &authority).map(|it| Box::new(it.at(endpoint.written.clone())));
 
         let Some(written_port) = authority.port else { return endpoint };
         match &endpoint.host {
@@ -43,6 +45,22 @@ impl Followed {
             _ => {}
         }
         endpoint
+    }
+
+    /// Some attributes hold a scheme or a port already, so that an address with its own then has two.
+    fn doubled_part(&self, name: &str, authority: &Authority<'_>) -> Option<Obstacle> {
+        let placeholder = self.placeholders(name).next().filter(|placeholder| placeholder.word == name)?;
+        let Symbol::Reference(reference) = &placeholder.symbol else { return None };
+        let (holds, help) = match reference.endpoint_shape()? {
+            EndpointShape::Url if authority.scheme.is_some() => {
+                ("starts with https://", "leave out the scheme before it")
+            }
+            EndpointShape::WithPort if authority.port.is_some() => {
+                ("ends in its port", "leave out the port, or use its `address`")
+            }
+            _ => return None,
+        };
+        Some(Obstacle::new(Cause::BadBootConfig, format!("{reference} {holds} already, so this is no address"), help))
     }
 
     /// Whether `host` is the machine itself.

@@ -1,11 +1,11 @@
 //! What the AWS CLI and the agents of Amazon's images call, and what those calls change about the network.
 
 use super::proxy::Client;
-use super::settings::{setting_lines, value_in};
+use super::settings::value_in;
 use super::{Followed, Invocation, download};
 use crate::check::events::{Change, EventKind};
 use crate::check::programs::{Changed, Words, table};
-use crate::check::{Demand, Effect, Id, Need, NeedKind};
+use crate::check::{Effect, Id};
 use crate::net::canonical_name;
 use crate::userdata::Text;
 
@@ -104,19 +104,4 @@ fn record_names(boot: &Followed, run: &Invocation<'_>) -> Vec<Option<String>> {
 fn resource_in(boot: &Followed, run: &Invocation<'_>, option: &str) -> Option<Id> {
     let placeholder = boot.placeholders(run.arguments.value(option)?).next()?;
     Some(placeholder.symbol.root().ok()?.address.as_str().into())
-}
-
-/// The ECS agent registers with ECS, and then takes its tasks from one more endpoint and sends metrics to another.
-pub fn ecs_agent(boot: &Followed, config: &Text) -> Vec<EventKind> {
-    let line = setting_lines(config).find(|line| line.contains("ECS_CLUSTER"));
-    let place = line.and_then(|line| config.part(line).place());
-    let client = Client { boot, run: None, rules: Some("ecs") };
-    let request = |purpose, service| {
-        client.request(purpose, &Text::derived(&format!("https://{}", own_host(boot, service)), place.clone()))
-    };
-    vec![
-        EventKind::Dials(request("ECS, where its agent registers", "ecs").of_kind(NeedKind::Join)),
-        EventKind::Dials(request("the ECS endpoint that hands out tasks", "ecs-a")),
-        EventKind::Dials(Need { demand: Demand::Optional, ..request("the ECS endpoint that takes metrics", "ecs-t") }),
-    ]
 }

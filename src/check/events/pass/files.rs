@@ -1,7 +1,7 @@
 //! What the files that a boot leaves mean without a step that names them. Each is read by its own format.
 
 use super::settings::setting_lines;
-use super::{Followed, Invocation, aws, firewall, manifests, opaque, system};
+use super::{Followed, Invocation, firewall, manifests, opaque, system};
 use crate::check::Effect;
 use crate::check::events::{
     Change, Event, EventKind, FirewallChange, HandedCommand, Listener, Offer, Opaque, OpaqueForm,
@@ -79,7 +79,6 @@ fn meaning(boot: &Followed, path: &str, text: &Text, holding: &Holding) -> Vec<E
             let effects = [Effect::Forwards(true), Effect::Masquerades, Effect::DisablesSourceCheck];
             effects.into_iter().map(Change::Network).map(EventKind::Sets).collect()
         }
-        Holding::EcsConfig => aws::ecs_agent(boot, text),
         Holding::Manifests => manifests::in_folder(boot, path, text),
         Holding::Container => {
             let addresses = opaque::inside_addresses(boot, [text].into_iter());

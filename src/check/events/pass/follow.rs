@@ -11,7 +11,7 @@ use super::settings::{self, value_in};
 use super::stored;
 use crate::check::events::Key;
 use crate::check::model::url::Authority;
-use crate::check::{Distribution, Machine};
+use crate::check::{Distribution, KnownImage, Machine};
 use crate::source::{Base, Source, Span};
 use crate::terraform::{Address, Placeholder, Resource, Script, Value};
 use crate::userdata::{self, Action, Gap, Hole, Image, Kind, Knowledge, Skip, Step, Text, Transcript};
@@ -60,7 +60,7 @@ pub struct Instance<'a> {
     pub has_public_interface: bool,
     /// Other machines run the same script, so each arm of a branch on a machine's identity runs on one of them.
     pub has_twins: bool,
-    pub distribution: Option<Distribution>,
+    pub image: Option<KnownImage>,
     /// Its tags, which a script may read from the metadata service.
     pub tags: &'a [(&'a str, &'a Value)],
 }
@@ -73,7 +73,7 @@ impl<'a> From<&'a Machine<'a>> for Instance<'a> {
             address: machine.address,
             has_public_interface: machine.has_public_interface,
             has_twins: machine.has_twins(),
-            distribution: machine.distribution,
+            image: machine.known_image,
             tags: &machine.tags,
         }
     }
@@ -87,6 +87,7 @@ pub(super) struct Given {
     pub region: Option<String>,
     pub address: Option<IpAddr>,
     pub has_twins: bool,
+    pub image: Option<KnownImage>,
     pub distribution: Option<Distribution>,
     /// What the scripts were cut from, if that is Terraform's values and not a file.
     pub script: Option<Script>,
@@ -251,7 +252,8 @@ impl Given {
             address: machine.address,
             has_public_interface: machine.has_public_interface,
             has_twins: machine.has_twins,
-            distribution: machine.distribution,
+            image: machine.image,
+            distribution: machine.image.and_then(KnownImage::distribution),
             tags: tags.collect(),
             ..Self::default()
         };

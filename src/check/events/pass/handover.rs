@@ -29,7 +29,7 @@ struct Giver<'a> {
 pub fn events(boot: &Followed, runs: &[Invocation<'_>], earlier: &[Event]) -> Vec<Event> {
     let Some((resource, place)) = &boot.given.resource else { return Vec::new() };
     let founders = earlier.iter().filter_map(|event| event.kind.member()).filter(|it| it.founds).collect_vec();
-    let port = founders.iter().find_map(|member| member.serves.first()?.1);
+    let port = founders.iter().find_map(|member| member.serves.first()?.port);
     let giver = Giver { boot, resource, place, advertised: advertised(boot, runs), port };
 
     let mut events = Vec::new();

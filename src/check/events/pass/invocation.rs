@@ -117,7 +117,7 @@ impl<'a> Invocation<'a> {
         fitting.find_map(|command| Some((command, self.arguments.after(&command.is)?)))
     }
 
-    fn only_asks_version(&self) -> bool {
+    pub fn only_asks_version(&self) -> bool {
         match self.own_words() {
             [_, only] if matches!(only.as_str(), "-v" | "-V" | "-version") => self.step.input.is_none(),
             [_, first, ..] => matches!(first.as_str(), "version" | "--version" | "--help"),

@@ -12,8 +12,10 @@ const NAMING_KEYS: [&str; 3] = ["image:", "chart:", "name:"];
 pub fn applied(boot: &Followed, run: &Invocation<'_>) -> Vec<EventKind> {
     let mut names: Vec<&str> = run.own_words().iter().map(Text::as_str).collect();
     let mut is_unseen = names.iter().any(|word| !boot.is_known(word) || word.contains("cni"));
+    let command = Text::join(run.own_words().iter().take(2), " ");
+    names.push(&command);
     let mut manifests = Vec::new();
-    for path in run.arguments.values("-f -k --filename --kustomize").filter(|path| !path.contains("://")) {
+    for path in run.arguments.values("-f -k --filename --kustomize --values").filter(|path| !path.contains("://")) {
         match boot.file_named(run, path) {
             Some(manifest) => manifests.push(manifest),
             None => is_unseen = true,
@@ -22,7 +24,7 @@ pub fn applied(boot: &Followed, run: &Invocation<'_>) -> Vec<EventKind> {
     for manifest in &manifests {
         names.extend(names_in(boot, manifest));
     }
-    match pod_network(boot, &names, &manifests) {
+    match pod_network(boot, &names, &manifests, is_unseen) {
         Some(change) => vec![EventKind::Sets(change), EventKind::Provides(Condition::Network, Timing::Later)],
         None if is_unseen => vec![EventKind::Provides(Condition::Network, Timing::Perhaps)],
         None => Vec::new(),
@@ -33,7 +35,7 @@ pub fn applied(boot: &Followed, run: &Invocation<'_>) -> Vec<EventKind> {
 pub fn in_folder(boot: &Followed, path: &str, manifest: &Text) -> Vec<EventKind> {
     let mut names = names_in(boot, manifest);
     names.push(path);
-    Vec::from_iter(pod_network(boot, &names, &[manifest]).map(EventKind::Sets))
+    Vec::from_iter(pod_network(boot, &names, &[manifest], false).map(EventKind::Sets))
 }
 
 /// The images and charts in a manifest, and where it was downloaded from.
@@ -43,7 +45,8 @@ fn names_in<'a>(boot: &'a Followed, manifest: &'a Text) -> Vec<&'a str> {
     lines.chain(downloads).collect()
 }
 
-fn pod_network(boot: &Followed, names: &[&str], manifests: &[&Text]) -> Option<Change> {
+/// With `is_unseen`, some of its settings are not in the files.
+fn pod_network(boot: &Followed, names: &[&str], manifests: &[&Text], is_unseen: bool) -> Option<Change> {
     let is_named = |sign: &String| names.iter().any(|name| name.contains(sign));
     let network = table().networks.iter().find(|network| network.signs.iter().any(is_named))?;
     let changes_range = network.range.as_ref().is_some_and(|(_, variable)| {
@@ -51,5 +54,6 @@ fn pod_network(boot: &Followed, names: &[&str], manifests: &[&Text]) -> Option<C
         let commands = boot.transcript.steps.iter().flat_map(|step| &step.words).map(Text::as_str);
         manifests.iter().flat_map(|it| setting_lines(it)).chain(commands).any(|text| text.contains(variable))
     });
-    Some(Change::PodNetwork { network, changes_range })
+    let may_have_other_pool = is_unseen && network.node_prefix.is_some();
+    Some(Change::PodNetwork { network, changes_range: changes_range || may_have_other_pool })
 }

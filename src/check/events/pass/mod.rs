@@ -5,7 +5,6 @@
 //! argument of a program that dials, so it needs no rule of its own.
 
 mod address;
-mod agents;
 mod aws;
 mod clients;
 mod cloud_init;
@@ -65,7 +64,6 @@ fn deeds(boot: &Followed, runs: &[Invocation<'_>]) -> Vec<Event> {
     events.extend(pass.other_units(&events));
     events.extend(files::events(boot));
     events.extend(interfaces::files(boot, runs));
-    events.extend(agents::events(boot, runs));
     cluster::add_members(boot, runs, &mut events);
     events.extend(handover::events(boot, runs, &events));
     events.extend(opaque::gaps(boot));

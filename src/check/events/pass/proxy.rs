@@ -87,7 +87,7 @@ impl<'a> Client<'a> {
         in_unit.or_else(|| self.boot.in_files(self.run, &format!("{} {SYSTEMD_SETTINGS}", &**files), variable))
     }
 
-    fn exempts(self, list: &str, name: &str) -> bool {
+    pub fn exempts(self, list: &str, name: &str) -> bool {
         let host = Host::parse(name);
         let (ranges, others): (Vec<&str>, Vec<&str>) =
             list.split([',', ' ']).partition(|entry| entry.parse::<IpNet>().is_ok());

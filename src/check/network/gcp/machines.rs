@@ -180,7 +180,6 @@ impl<'a> Google<'a> {
         let names = Vec::from_iter(name.map(|name| Link::parse(name).name));
         // Anyone can give an image of their own such a name.
         machine.known_image = KnownImage::named(&names, &[self.project_of_image(image)]);
-        machine.distribution = machine.known_image.and_then(KnownImage::distribution);
     }
 
     fn project_of_image(&self, image: &Value) -> String {

@@ -75,7 +75,6 @@ impl<'a> Hetzner<'a> {
         machine.user_data = Ok(server.body.first(&["user_data"]));
         machine.image = server.get("image");
         machine.known_image = self.image_name(server).and_then(|name| KnownImage::named(&[name.to_owned()], &[]));
-        machine.distribution = machine.known_image.and_then(KnownImage::distribution);
         let labels = server.get("labels").map(Value::entries).unwrap_or_default();
         machine.tags = labels.iter().map(|label| (label.name.as_str(), &label.value)).collect();
         machine

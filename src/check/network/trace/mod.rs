@@ -62,6 +62,15 @@ impl<'a> CloudView<'a> {
         walk.finish()
     }
 
+    /// Any rule for a range admits it, and no rule for a group does.
+    pub fn trace_from_anywhere(self, to: Placement<'a>, port: u16) -> Trace {
+        let walk = self.walk(Protocol::Tcp, port);
+        let families = Family::BOTH.into_iter().filter(|family| to.has(*family) != Ok(false));
+        let enter =
+            |family| walk.leg(|walk| walk.enter_interface(&End::of_interface(to, family), &balancer::anyone(family)));
+        best(families.map(enter)).unwrap_or_default()
+    }
+
     /// The connection to an interface's own address, in any family that both ends have.
     pub fn trace_between(self, from: Placement<'a>, to: Placement<'a>, protocol: Protocol, port: u16) -> Trace {
         let walk = self.walk(protocol, port);

@@ -5,7 +5,7 @@ use crate::check::events::Member;
 use crate::check::events::pass::settings::value_in;
 use crate::check::events::pass::{Followed, Invocation};
 use crate::check::programs::Arguments;
-use crate::check::programs::clusters::{KUBELET, Service};
+use crate::check::programs::software::{Service, Software};
 use crate::userdata::Text;
 
 /// The kubelet writes the second from the first.
@@ -15,7 +15,11 @@ const UNIT_FILES: &str = "/etc/systemd/system/kubelet.service* /etc/default/kube
 const USUAL_PATHS: [&str; 3] =
     ["/etc/kubernetes/bootstrap-kubelet.conf", "/etc/kubernetes/kubelet.conf", "/var/lib/kubelet/kubeconfig"];
 
-pub(super) fn member<'a>(boot: &Followed, runs: &'a [Invocation<'a>]) -> Option<Started<'a>> {
+pub(super) fn member<'a>(
+    boot: &Followed,
+    kubelet: &'static Software,
+    runs: &'a [Invocation<'a>],
+) -> Option<Started<'a>> {
     let is_named = |word: &Text| word.trim_end_matches(".service").rsplit('/').next() == Some("kubelet");
     // It may run by itself, in a container or as a unit.
     let starts: Vec<&Invocation<'_>> =
@@ -28,9 +32,9 @@ pub(super) fn member<'a>(boot: &Followed, runs: &'a [Invocation<'a>]) -> Option<
     let paths = paths.chain(USUAL_PATHS.map(Text::from));
     let servers = paths.map(|path| servers(boot, runs, &path)).find(|servers| !servers.is_empty())?;
     // Its static pods may serve anything, so it gets no role.
-    let mut member = Member::new(&KUBELET, None);
-    servers.iter().for_each(|url| member.join(Service::Api, "the API server", boot.endpoint(url, 443)));
-    Some(Started { member, run: starts.last().copied() })
+    let mut member = Member::new(kubelet, None);
+    servers.iter().for_each(|url| member.join(&Service::API, "the API server", boot.endpoint(url, 443)));
+    Some(Started { member, dials: Vec::new(), run: starts.last().copied() })
 }
 
 /// The servers in the kubeconfig at `path`, whether the boot writes it whole or with `kubectl config`.

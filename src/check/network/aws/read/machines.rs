@@ -157,7 +157,6 @@ impl<'a> Reader<'a> {
             vpc.region = region.map(str::to_owned);
         }
         self.launches.push(check::Machine {
-            distribution: image.and_then(KnownImage::distribution),
             user_data,
             takes_only_base64,
             instance_type: layers.get(&["instance_type"]).and_then(Value::as_str),

@@ -8,7 +8,7 @@ use super::values::{Attributes, doubt_about};
 use super::{Reader, id_of};
 use crate::check::network::aws::own::{Ec2Settings, EksCompute};
 use crate::check::network::model::{Id, Interface, Membership};
-use crate::check::{self, Cause, Obstacle, Doubt, Known};
+use crate::check::{self, Cause, Doubt, Known, Obstacle};
 use crate::glob::Glob;
 use crate::logic::{all, any};
 use crate::terraform::{Resource, Value};

@@ -46,7 +46,8 @@ impl Reader<'_> {
     pub(super) fn tags(&self, id: &str) -> Tags<'_> {
         let added = self.added_tags.get(id).into_iter().flatten().map(|(key, value)| (key.as_str(), value));
         let Some(resource) = self.made(id) else { return Tags { known: added.collect(), more: None } };
-        let open = resource.get("tags").into_iter().chain(default_tags(resource)).find(|tags| tags.as_symbol().is_some());
+        let open =
+            resource.get("tags").into_iter().chain(default_tags(resource)).find(|tags| tags.as_symbol().is_some());
         Tags {
             known: added.chain(instance_tags(resource, self.template_body(resource))).collect(),
             more: open.map(|tags| doubt_about(tags, "a map of tags")),
@@ -71,5 +72,7 @@ pub fn instance_tags<'a>(resource: &'a Resource, template: Option<&'a Value>) ->
     let specifications = template.into_iter().flat_map(|template| template.items_of("tag_specifications"));
     let for_instances = specifications.filter(|it| it.get("resource_type").and_then(Value::as_str) == Some("instance"));
     let maps = [&resource.body].into_iter().chain(for_instances).filter_map(|block| block.get("tags"));
-    of_group.chain(maps.chain(default_tags(resource)).flat_map(Value::entries).map(|tag| (tag.name.as_str(), &tag.value))).collect()
+    of_group
+        .chain(maps.chain(default_tags(resource)).flat_map(Value::entries).map(|tag| (tag.name.as_str(), &tag.value)))
+        .collect()
 }

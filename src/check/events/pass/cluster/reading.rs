@@ -1,0 +1,250 @@
+//! From one start's settings to what it joins, serves, claims and refuses, as its row says.
+
+use std::net::IpAddr;
+
+use itertools::Itertools;
+use regex::Regex;
+
+use super::settings::Settings;
+use super::starts::Starter;
+use super::{installer, sets_up};
+use crate::check::events::{Binding, Member, RangeKind, Served, Timing};
+use crate::check::model::url::Authority;
+use crate::check::programs::nodes::NODES;
+use crate::check::programs::software::{BindRow, Refusal, Role, ServeRow, When};
+use crate::check::{Cause, Host, Obstacle};
+use crate::userdata::Text;
+
+/// One start, with the part in its cluster that its settings give it.
+pub struct Reading<'a> {
+    pub settings: &'a Settings<'a>,
+    role: Option<Role>,
+    founds: bool,
+}
+
+impl<'a> Reading<'a> {
+    pub fn of(settings: &'a Settings<'a>) -> Self {
+        let mut reading = Self { settings, role: role_of(settings), founds: settings.start.row.founds };
+        let has_address = reading.has_address();
+        if settings.start.row.may_be_agent && has_address {
+            reading.role = None;
+        }
+        let software = settings.software;
+        if software.founds_alone && reading.role == Some(Role::Server) && !settings.start.row.is_client {
+            let mut addresses = software.joins.iter().flat_map(|row| row.at.iter());
+            reading.founds = software.founds_if.iter().any(|name| settings.is_given(name))
+                || (!has_address && !settings.has_open_files())
+                || addresses.any(|name| settings.may_be_left_out(name));
+        }
+        reading
+    }
+
+    /// Whether the files show `when` to hold.
+    pub fn holds(&self, when: &When) -> bool {
+        let chose_role = self.settings.start.by == Starter::Installer { chose_role: true };
+        when.role.is_none_or(|role| self.role == Some(role))
+            && when.founds.is_none_or(|founds| self.founds == founds)
+            && (chose_role || !when.role_by_installer)
+            && when.set.iter().all(|name| self.settings.is_given(name))
+            && !when.unset.iter().any(|name| self.settings.is_given(name))
+    }
+
+    /// Whether nothing that the files do not show could change that.
+    fn holds_for_certain(&self, when: &When) -> bool {
+        self.holds(when) && when.unset.iter().all(|name| self.settings.is_certainly_absent(name))
+    }
+
+    pub fn member(&self) -> Member {
+        let Settings { boot, software, start, .. } = self.settings;
+        let mut member = Member::new(software, self.role);
+        member.place = start.run.and_then(|run| boot.line_of(run.step));
+        member.founds = self.founds;
+        member.is_open = self.settings.is_open();
+        member.meets_elsewhere = software.outside_store.iter().any(|name| self.settings.is_given(name));
+        if !start.row.is_client {
+            member.legs = software.legs.iter().filter(|leg| self.holds(&leg.when)).collect();
+        }
+        self.add_joins(&mut member);
+        let is_surely_started = self.role.is_some() || start.by == Starter::Command;
+        member.lacks_address = software.needs_address && is_surely_started && !self.founds && member.joins.is_empty();
+
+        let is_served = |row: &&ServeRow| row.by_agents || self.role == Some(Role::Server);
+        for row in software.serves.iter().filter(is_served).filter(|_| !start.row.is_client) {
+            member.serves.extend(self.served(row));
+        }
+        for row in software.binds.iter().filter(|row| self.holds(&row.when)) {
+            self.bind(row, &mut member);
+        }
+        member.advertised = self.advertised();
+        let choosers = &software.chooses_address;
+        member.advertises_default_address =
+            !choosers.is_empty() && !member.is_open && self.settings.first_of(choosers).is_empty();
+        member.own_network = self.own_network();
+        if self.founds {
+            self.claim_ranges(&mut member);
+        }
+
+        // One refusal is enough, and the later ones are often its consequences.
+        let refusal = software.refuses.iter().find_map(|rule| self.broken(rule)).or_else(|| self.refused_label());
+        member
+            .refusals
+            .extend(refusal.or_else(|| if self.founds { installer::lost_address(self.settings) } else { None }));
+        member.takes_no_servers = software.takes_no_servers.iter().find(|rule| self.holds_for_certain(&rule.when));
+        member.agreed = self.agreed();
+        member
+    }
+
+    fn served(&self, row: &'static ServeRow) -> Vec<Served> {
+        let settings = self.settings;
+        let written = settings.first_of(&row.port);
+        let mut ports = written.iter().flat_map(|list| list.split(',')).map(|it| port_in(it, row)).collect_vec();
+        if ports.is_empty() {
+            let may_be_moved = settings.is_open() && !row.port.is_empty();
+            ports.push(if may_be_moved { None } else { Some(row.service.port()) });
+        }
+        let address = row.address.iter().find(|name| settings.is_given(name));
+        let is_loopback = |address: &str| match Host::parse(Authority::parse(address).host) {
+            Host::Ip(ip) => ip.is_loopback(),
+            host => host.is_loopback(),
+        };
+        let hides = |name: &&str| settings.values(name).iter().flat_map(|list| list.split(',')).all(is_loopback);
+        let hidden_by = address.filter(hides);
+        ports.into_iter().map(|port| Served { service: row.service.clone(), port, hidden_by }).collect()
+    }
+
+    fn bind(&self, row: &'static BindRow, member: &mut Member) {
+        let boot = self.settings.boot;
+        for list in self.settings.values(&row.setting) {
+            for address in list.split(',').map(|address| list.part(address)).filter(|it| !it.is_empty()) {
+                let endpoint = boot.endpoint(&address, 0);
+                if row.refuses_loopback
+                    && address.parse().is_ok_and(|ip: IpAddr| ip.is_loopback())
+                    && !sets_up(boot, "lo")
+                {
+                    let reason = format!("{} does not advertise a loopback address", self.settings.software.name);
+                    let help = "leave it out, or give the machine's private address";
+                    member.refusals.push(Obstacle::new(Cause::BadBootConfig, reason, help).at(endpoint.written));
+                } else if !sets_up(boot, &address) {
+                    let is_looked_up_public = boot.is_own_public_address(&address);
+                    member.bindings.push(Binding { setting: &row.setting, address: endpoint, is_looked_up_public });
+                }
+            }
+        }
+    }
+
+    /// What only the running machine knows is taken for its private address, unless it asks for its public one.
+    fn advertised(&self) -> Option<Host> {
+        let boot = self.settings.boot;
+        let address = self.settings.first_of(&self.settings.software.advertises).pop()?;
+        if boot.is_own_public_address(&address) {
+            let (resource, _) = boot.given.resource.as_ref()?;
+            return Some(Host::Attribute { resource: resource.to_string(), attribute: "public_ip".to_owned() });
+        }
+        let host = boot.endpoint(&address, 0).host;
+        if boot.is_own(&host) || matches!(host, Host::Unknown { .. }) { None } else { Some(host) }
+    }
+
+    /// With its own pod network turned off, one may be among the manifests that it applies.
+    fn own_network(&self) -> Option<Option<Timing>> {
+        let switches = self.settings.software.network_off_if.as_ref()?;
+        let is_off = switches.iter().any(|(name, off)| self.settings.values(name).iter().any(|it| it.as_str() == off));
+        if !is_off {
+            return Some(Some(Timing::Later));
+        }
+        let has_manifests = self.settings.boot.transcript.files.keys().any(|path| path.contains("/manifests/"));
+        Some(has_manifests.then_some(Timing::Perhaps))
+    }
+
+    fn claim_ranges(&self, member: &mut Member) {
+        let software = self.settings.software;
+        for (kind, row) in [(RangeKind::Pod, &software.pods), (RangeKind::Service, &software.services)] {
+            let Some(row) = row else { continue };
+            let written = self.settings.values(&row.setting);
+            if written.is_empty() && self.settings.is_open() {
+                continue;
+            }
+            member.claim(self.settings.boot, kind, &written);
+            member.leaves_pod_range_open |= kind == RangeKind::Pod && written.is_empty() && row.default.is_none();
+        }
+    }
+
+    fn broken(&self, rule: &Refusal) -> Option<Obstacle> {
+        let Settings { boot, start, .. } = self.settings;
+        // A script of the image's own has options of its own.
+        if start.by == Starter::Script || !self.holds_for_certain(&rule.when) {
+            return None;
+        }
+        let mut options = start.arguments.names().filter(|option| boot.is_known(option));
+        let mut reason = rule.reason.clone();
+        if let Some(refused) = &rule.options {
+            reason = reason.replace("{}", options.find(|option| refused.matches(option))?);
+        } else if let Some(allowed) = &rule.options_but {
+            reason = reason.replace("{}", options.find(|option| !allowed.matches(option))?);
+        } else if let Some(setting) = &rule.value_of {
+            let value = self.settings.values(setting).into_iter().exactly_one().ok().filter(|it| boot.is_known(it))?;
+            if Regex::new(&rule.unless_like).ok()?.is_match(&value) {
+                return None;
+            }
+        }
+        let place = start.run.and_then(|run| boot.line_of(run.step));
+        Some(Obstacle::new(Cause::BadBootConfig, reason, &rule.help).at(place))
+    }
+
+    fn refused_label(&self) -> Option<Obstacle> {
+        let Settings { boot, software, .. } = self.settings;
+        let mut labels = NODES.kubelet.labels_in(&Text::join(&self.settings.first_of(&software.kubelet_flags), " "));
+        for list in self.settings.first_of(&software.labels) {
+            labels.extend(list.split(',').map(|label| list.part(label)));
+        }
+        labels.iter().find_map(|label| {
+            Some(NODES.kubelet.refusal_of_label(&boot.spell(label))?.at(boot.line_at(label.place().as_ref())))
+        })
+    }
+
+    /// The settings that others must share, as far as their values are certain.
+    fn agreed(&self) -> Vec<(&'static str, String)> {
+        let settings = self.settings;
+        let mut agreed = Vec::new();
+        for row in settings.software.agree.iter().filter(|row| self.holds_for_certain(&row.when)) {
+            for name in row.on.iter() {
+                let value = match settings.values(name).as_slice() {
+                    [value] if settings.boot.is_known(value) && !settings.is_open() => Some(value.to_string()),
+                    [] if settings.is_certainly_absent(name) => {
+                        settings.software.settings.get(name).and_then(|it| it.default.clone())
+                    }
+                    _ => None,
+                };
+                agreed.extend(value.filter(|value| !row.unless_like.matches(value)).map(|value| (name, value)));
+            }
+        }
+        agreed
+    }
+}
+
+fn role_of(settings: &Settings<'_>) -> Option<Role> {
+    let Settings { boot, software, start, .. } = settings;
+    if start.role.is_some() || start.row.is_client {
+        return start.role;
+    }
+    let by_role = [(&software.server_if, Role::Server, Role::Agent), (&software.agent_if, Role::Agent, Role::Server)];
+    for (names, role, _) in by_role {
+        if names.iter().any(|name| settings.is_given(name)) {
+            let is_known = names.iter().flat_map(|name| settings.values(name)).all(|value| boot.is_known(&value));
+            return if is_known { Some(role) } else { None };
+        }
+    }
+    let (names, _, other) = by_role.into_iter().find(|(names, ..)| !names.is_empty())?;
+    if names.iter().all(|name| settings.is_certainly_absent(name)) { Some(other) } else { None }
+}
+
+/// `written` is a port, or an address with one or without.
+fn port_in(written: &str, row: &ServeRow) -> Option<u16> {
+    if let Ok(port) = written.parse() {
+        return Some(port);
+    }
+    match Authority::parse(written).port {
+        Some(port) => port.parse().ok(),
+        None if row.address.is_empty() || !row.port.iter().all(|name| row.address.has(name)) => None,
+        None => Some(row.service.port()),
+    }
+}
