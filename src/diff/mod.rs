@@ -130,7 +130,10 @@ fn past_new_cluster_name(old: &Tree, new: &Tree, rules: &Rules) -> Option<Diff> 
     let mut diff = compare_trees(&renamed, new, rules, true).diff;
     let file = names::file_naming_cluster(new)?;
     let mut change = Change::to_file(file, Edit::Changed { old: from.to_owned(), new: to.to_owned() });
-    change.path.0.push(path::Step::Part("the cluster's name, in every file".to_owned()));
+    change
+        .path
+        .0
+        .push(path::Step::Part("the cluster's name (the rest is shown as if both sides had the new one)".to_owned()));
     change.expanded.danger = Some("whatever is named after the cluster is replaced");
     diff.changes.insert(0, change);
     Some(diff)

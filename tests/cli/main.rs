@@ -21,3 +21,4 @@ mod support;
 mod terraform;
 mod tftest;
 mod user_data;
+mod walk_through;

@@ -130,3 +130,29 @@ fn a_fault_of_the_first_apply_says_so_and_what_a_second_needs() {
     sandbox.write("second.yaml", "aws: {loadBalancerAddresses: {api: auto}}");
     sandbox.run("check own.yaml --facts second.yaml --strict").exits(0);
 }
+
+#[test]
+fn the_facts_on_offer_hold_the_specs_own_ranges_and_prove_nothing_unedited() {
+    let shared = CLUSTER.replace("  networkCIDR:", "  networkID: vpc-0a1b2c3d\n  networkCIDR:");
+    let with_range = shared.replace("    cidr: 10.20.0.0/20", "    cidr: 10.20.0.0/20\n    id: subnet-0a1b2c3d");
+    let without = shared.replace("    cidr: 10.20.0.0/20", "    id: subnet-0a1b2c3d");
+    let sandbox = Sandbox::new().file("with.yaml", with_range).file("without.yaml", without);
+    sandbox.run("check without.yaml").says("zone: us-east-1a, cidrs: TODO,");
+    let run = sandbox.run("check with.yaml").says("zone: us-east-1a, cidrs: [10.20.0.0/20, TODO],");
+    let block = run.stdout.lines().skip_while(|line| line.trim() != "aws:").take_while(|line| !line.is_empty());
+    let block = block.collect::<Vec<_>>().join("\n");
+    sandbox.write("facts.yaml", &block);
+    sandbox.run("check with.yaml --facts facts.yaml --strict").exits(1).says("replace each TODO");
+    let filled = block.replace(", TODO]", "]").replace("wayOut: TODO", "wayOut: internet-gateway");
+    sandbox.write("facts.yaml", filled.replace("dns64: TODO", "dns64: false").replace("TODO", "true"));
+    sandbox.run("check with.yaml --facts facts.yaml --strict").exits(0);
+}
+
+#[test]
+fn a_harmless_change_beside_the_guilty_one_cuts_nothing() {
+    let sandbox = suite();
+    sandbox.replace("fixtures/starter/cluster.yaml", "  maxSize: 2", "  maxSize: 5\n  associatePublicIp: false");
+    let report = sandbox.run("test").exits(1).says("max_size: 2 -> 5\n").stdout;
+    let (_, after) = report.split_once("associate_public_ip_address: true -> false").unwrap();
+    assert!(after.trim_start().starts_with("cuts nodes"), "{report}");
+}
