@@ -105,8 +105,14 @@ fn host_of(endpoint: &Reference, span: &Span) -> Value {
     }
     Value::reference(endpoint.then(Step::Name("host".into())), span)
 }
+/// All that a test assumes: these attributes, and a random value, are never null or empty. A test's references are
+/// the detached ones.
+const IDENTIFIERS: [&str; 2] = ["id", "arn"];
 
 pub fn length(list: &Reference) -> Option<usize> {
+    if list.address.is_detached() {
+        return None;
+    }
     let is_list = |(kind, attribute, _): &&(&str, &str, usize)| {
         list.address.mode() == Mode::Data && list.address.kind() == *kind && list.attribute() == *attribute
     };
@@ -116,6 +122,11 @@ pub fn length(list: &Reference) -> Option<usize> {
 /// Whether the symbol surely turns out neither null nor empty, so that `coalesce` and `!= ""` can go on.
 pub fn is_present(symbol: &Symbol) -> bool {
     match symbol {
+        Symbol::Reference(reference) if reference.address.is_detached() => {
+            let name = reference.attribute();
+            let is_random = reference.address.kind().starts_with("random_") && matches!(name, "result" | "hex");
+            reference.path.is_empty() || (reference.path.len() == 1 && (IDENTIFIERS.contains(&name) || is_random))
+        }
         Symbol::Reference(reference) => match reference.path.last() {
             Some(Step::Name(name)) => {
                 ALWAYS_SET.contains(&name.as_str())
@@ -144,12 +155,16 @@ fn are_different_zones(a: &Reference, b: &Reference) -> bool {
 
 /// Whether the symbol surely turns out to differ from `other`.
 pub fn cannot_be(symbol: &Symbol, other: &Value) -> bool {
+    let is_blank = other.is_null() || other.as_str() == Some("");
+    if symbol.root().is_ok_and(|reference| reference.address.is_detached()) {
+        return is_blank && is_present(symbol);
+    }
     if let (Symbol::Reference(own), Some(other)) = (symbol, other.as_reference()) {
         return are_different_zones(own, other);
     }
     let is_address = matches!(symbol, Symbol::Reference(it) if ADDRESSES.contains(&it.attribute()));
     let is_word = other.as_str().is_some_and(|text| !text.is_empty() && !text.contains(['.', ':']));
-    (is_address && is_word) || (is_present(symbol) && (other.is_null() || other.as_str() == Some("")))
+    (is_address && is_word) || (is_blank && is_present(symbol))
 }
 
 /// Whether searching `subject` for `part` may find something inside one of its symbols. Symbols are

@@ -108,3 +108,14 @@ fn a_module_that_refuses_its_defaults_still_starts_with_a_passing_suite() {
     sandbox.run("init --module .").exits(0).says("defaults have no fixture").says("It needs a name.");
     sandbox.run("test").exits(0).says("2 fixtures: 2 passed");
 }
+
+#[test]
+fn a_run_guards_the_rest_of_a_module_that_calls_one_that_is_not_downloaded() {
+    let sandbox = Sandbox::new().file("main.tf", format!("{MODULE}module \"far\" {{ source = \"acme/far/aws\" }}\n"));
+    let sandbox = sandbox.file("a.tftest.hcl", "run \"queue\" {\n  variables { queues = 1 }\n}\n");
+    sandbox.run("init --module .").exits(0);
+    sandbox.run("test").exits(0).says("`module.far` is not downloaded");
+    sandbox.run("test --strict").exits(1);
+    sandbox.replace("main.tf", "-logs", "-log");
+    sandbox.run("test").exits(1).says("aws_s3_bucket.logs.bucket");
+}

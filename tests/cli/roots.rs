@@ -97,3 +97,15 @@ fn a_root_that_terraform_would_refuse_is_not_clean() {
         sandbox.run("check .").says(said);
     }
 }
+
+#[test]
+fn a_root_is_checked_in_its_workspace_and_without_what_is_not_enabled() {
+    let machine = MACHINE.replace("data.terraform_remote_state.other.outputs.subnet", "aws_subnet.it.id");
+    let machine = machine.replace(r#"provider "aws" { region = "us-east-1" }"#, "");
+    let sandbox = Sandbox::new().file("main.tf", format!("{NETWORK}{machine}")).file("range.txt", "10.4.1.0/24\n");
+    assert_eq!(verdict(&sandbox), "clean");
+    sandbox.finish(sandbox.command("check .").env("TF_WORKSPACE", "sealed")).exits(1).says("no-route");
+    let count = r#"count                  = terraform.workspace == "sealed" ? 0 : 1"#;
+    sandbox.replace("main.tf", count, "lifecycle { enabled = false }");
+    assert_eq!(verdict(&sandbox), "fault");
+}

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 
-use super::{Evaluated, bless, evaluate, generated, has_terraform, no_module};
+use super::{Evaluated, evaluate, generated, golden, has_terraform, no_module};
 use crate::document::Spanned;
 use crate::generate::{Failure, Generated, Input};
 use crate::source::{Diagnostic, Error, Result, Source};
@@ -68,13 +68,18 @@ fn run(files: Tree, path: &Spanned<String>, name: &Spanned<String>, mut inputs: 
     runner.run_those_before(at);
     // What Terraform is expected to refuse creates nothing.
     let described = if run.expects_refusal() { Ok(None) } else { runner.describe(run, &forced) };
-    let result = runner.run(run, &forced);
+    let mut result = runner.run(run, &forced);
     if !result.errors.is_empty() {
         return Err(Failure::Refused(Error(result.errors)));
     }
     // The run has judged these, and has said all that there is to say.
     let [exact, traced] =
         described?.unwrap_or_default().map(|it| Configuration { refusals: Vec::new(), notices: Vec::new(), ..it });
-    let golden = bless(exact).map_err(Failure::Refused)?;
+    // The asserts and the rest of the golden count even so.
+    if let Some(missing) = exact.missing_modules.first() {
+        let doubt = Diagnostic::warning(format!("{}, so nothing in it is in the golden", missing.reason));
+        result.doubts.push(doubt.at(missing.reason.span()).help(missing.reason.help()));
+    }
+    let golden = golden(&exact).text;
     Ok(Generated { run: Some(result), ..generated(golden, Evaluated { files: files.clone(), configuration: traced }) })
 }

@@ -72,6 +72,9 @@ impl Evaluator<'_> {
                 return self.expand_open(scope, declaration, amount, make);
             }
         }
+        if self.is_judging_run() && amount.is_known() {
+            self.check_for_each_type(repeat, &amount);
+        }
         let iterations = if is_count { self.count(&amount, &expr.span)? } else { self.for_each(&amount, &expr.span)? };
         let iterations = self.or_planned_instances(scope, declaration, iterations);
         self.check_instance_limit(iterations.len(), &expr.span)?;

@@ -1,4 +1,4 @@
-//! What Terraform refuses of a configuration as a whole when it plans. Only an exact evaluation looks for these:
+//! What Terraform refuses of a configuration as a whole when it plans. Only an exact evaluation and a test look for these:
 //! the checker may be given a root that has been applied, in parts or with other files beside it.
 
 use std::collections::HashSet;
@@ -39,7 +39,14 @@ impl Evaluator<'_> {
             let problem = format!("the instances depend on `{attribute}`, which is known only after apply");
             return self.refuse(&problem, &expr.span, "decide by a variable, and use the attribute only in values");
         }
-        let (Repeat::ForEach(_), Kind::List(list)) = (repeat, amount.kind()) else { return };
+        self.check_for_each_type(repeat, amount);
+    }
+
+    pub(super) fn check_for_each_type(&mut self, repeat: &Repeat, amount: &Value) {
+        let (Repeat::ForEach(expr), Kind::List(list), false) = (repeat, amount.kind(), self.refusals.is_muted) else {
+            return;
+        };
+        let keys = list.items();
         // The other branch of a conditional may be a set without showing it here, and would make this one a set too.
         let may_be_a_set = list.kind() == ListKind::Set || matches!(expr.form, Form::Conditional(_));
         if !may_be_a_set && !keys.is_empty() {
@@ -88,7 +95,7 @@ impl Evaluator<'_> {
         }
     }
 
-    fn check_outputs(&mut self, configuration: &Configuration) {
+    pub(super) fn check_outputs(&mut self, configuration: &Configuration) {
         let root = self.scopes[0].module.clone();
         for ((_, block), output) in root.of_class(Class::Output).zip(&configuration.outputs) {
             if !output.is_sensitive && self.is_surely_sensitive(&output.value) {
@@ -132,7 +139,7 @@ impl Evaluator<'_> {
         }
     }
 
-    fn check_blocks(&mut self, module: &Module) {
+    pub(super) fn check_blocks(&mut self, module: &Module) {
         for (problem, place) in &module.mistakes {
             self.refuse(problem, place, "remove it, or correct it");
         }

@@ -83,7 +83,7 @@ fn read_mock_files(tree: &Tree, folder: &TreePath, during: Command, user: &Span)
 
 fn is_mock_file(path: &TreePath) -> bool {
     let name = path.file_name();
-    name.ends_with(".tfmock.hcl") || name.ends_with(".tfmock.json")
+    !name.starts_with('.') && (name.ends_with(".tfmock.hcl") || name.ends_with(".tfmock.json"))
 }
 
 /// Adds a stand-in to those of one file or block, unless its target has one there.

@@ -31,5 +31,9 @@ data "tls_public_key" "made" {
   private_key_pem = tls_private_key.ca.private_key_pem
 }
 
+data "tls_certificate" "site" {
+  content = "not a certificate"
+}
+
 output "algorithm" { value = data.tls_public_key.given.algorithm }
 output "note" { value = "key ${data.tls_public_key.given.id} is trusted" }

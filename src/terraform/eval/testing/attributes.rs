@@ -105,7 +105,7 @@ impl Evaluator<'_> {
 impl Filler {
     /// A mock gives one object for all the nested blocks of a name, so indexes are passed over.
     fn mocked_value(&self, attribute: &Reference) -> Option<Value> {
-        if self.waits_for.is_some() {
+        if self.waits_for.is_some() || self.may_be_replaced {
             return None;
         }
         let mut value = self.mocked.as_ref()?.values.as_ref()?;

@@ -7,15 +7,11 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use super::Phase;
-use super::state::awaited_in;
 use crate::source::Span;
-use crate::terraform::collection::{Entry, ListKind, Object, ObjectKind};
+use crate::terraform::collection::{Entry, ListKind, Object, ObjectKind, order};
 use crate::terraform::equality::{all, equal};
-use crate::terraform::eval::{Env, Evaluator};
-use crate::terraform::functions::Arguments;
+use crate::terraform::eval::Evaluator;
 use crate::terraform::stop::{Eval, Stop};
-use crate::terraform::syntax::{Expr, Form};
-use crate::terraform::text::{Builder, HOLE};
 use crate::terraform::types::Type;
 use crate::terraform::{Kind, Reason, Reference, Unknown, Value};
 
@@ -33,15 +29,6 @@ const ANY_TYPE: [(&str, &str); 7] = [
 /// Attributes that are a map of strings wherever they are a map.
 const STRING_MAPS: [&str; 6] = ["tags", "tags_all", "labels", "annotations", "triggers", "keepers"];
 
-/// Attributes that are never null or empty once their resource exists.
-const IDENTIFIERS: [&str; 2] = ["id", "arn"];
-
-/// Functions whose result depends on the order of a list that they are given, and that take a set too.
-const ORDERED: [&str; 6] = ["tolist", "join", "jsonencode", "yamlencode", "flatten", "formatlist"];
-
-/// Functions that Terraform calls even with a string that is not known yet.
-const TAKE_UNKNOWN: [&str; 5] = ["lookup", "sensitive", "nonsensitive", "startswith", "tostring"];
-
 #[derive(Default)]
 pub struct Untyped {
     /// The attribute that is set at each place: a file, and a stretch of it.
@@ -58,9 +45,6 @@ impl Untyped {
     }
 
     fn equal(&self, a: &Value, b: &Value) -> Eval<bool> {
-        if is_identifier_and_blank(a, b) || is_identifier_and_blank(b, a) {
-            return Ok(false);
-        }
         let (attribute, untyped, other) = match (self.attribute_of(a), self.attribute_of(b)) {
             (Some(attribute), _) => (attribute, a, b),
             (None, Some(attribute)) => (attribute, b, a),
@@ -119,15 +103,6 @@ impl Untyped {
     }
 }
 
-fn is_identifier_and_blank(a: &Value, b: &Value) -> bool {
-    let is_identifier = |it: &Reference| it.path.len() == 1 && IDENTIFIERS.contains(&it.attribute());
-    match a.as_reference() {
-        Some(whole) if whole.path.is_empty() => b.is_null(),
-        Some(attribute) if is_identifier(attribute) => b.is_null() || b.as_str() == Some(""),
-        _ => false,
-    }
-}
-
 fn unknown_type(attribute: &str, span: &Span) -> Unknown {
     let problem = "has a type that only its provider knows";
     Unknown::new(Reason::Unrecorded { attribute: attribute.to_owned(), problem }, span)
@@ -164,6 +139,10 @@ impl Evaluator<'_> {
             test.untyped.attributes.insert((span.source().path().to_owned(), span.range()), attribute.to_string());
         }
         Ok(placed(value, span))
+    }
+
+    pub(super) fn is_from_provider(&self, value: &Value) -> bool {
+        self.test.as_ref().is_some_and(|test| test.untyped.attribute_of(value).is_some())
     }
 
     /// `==`.
@@ -205,58 +184,15 @@ impl Evaluator<'_> {
         if !*as_sets {
             return value;
         }
-        // Where open parts decide the order, any other than the written one will show whether it matters.
-        let items = match value.is_known() {
-            true => Value::list(ListKind::Set, value.items().to_vec(), value.span()).items().to_vec(),
-            false => value.items().iter().rev().cloned().collect(),
-        };
+        // A set of blocks is in the order of what they set. Where open values decide, any other order will do.
+        let has_open_values = |block: &Value| block.entries().iter().any(|entry| !entry.value.is_known());
+        let is_open = value.items().iter().any(|item| item.as_symbol().is_some() || has_open_values(item));
+        let mut items = value.items().to_vec();
+        if is_open {
+            items.reverse();
+        } else {
+            items.sort_by(order);
+        }
         Value::list(ListKind::List, items, value.span())
-    }
-
-    /// In a test, whether `expr` is a `regex(...)` that matches whatever the open parts of its text turn out to be.
-    pub(in crate::terraform::eval) fn matches_known_part(&mut self, expr: &Expr, env: &Env<'_>) -> Eval<bool> {
-        let Form::Call(call) = &expr.form else { return Ok(false) };
-        if self.test.is_none() || call.name != "regex" {
-            return Ok(false);
-        }
-        let Ok([pattern, text]) = <[Value; 2]>::try_from(self.eval_all(&call.arguments, env)?) else {
-            return Ok(false);
-        };
-        let Some(written) = pattern.as_str().map(|it| it.replace(r"\\", "").replace(r"\$", "").replace("[^", "["))
-        else {
-            return Ok(false);
-        };
-        let sees_edges = ["^", "$", r"\A", r"\z", r"\b", r"\B"].iter().any(|edge| written.contains(edge));
-        if sees_edges || !matches!(text.kind(), Kind::String(_)) || awaited_in(&text).is_some() {
-            return Ok(false);
-        }
-        Ok(Builder::of(&text).split(HOLE).any(|part| {
-            let values = [pattern.clone(), Value::string(part, &expr.span)];
-            matches!(self.patterns.call(&Arguments::new("regex", &values, &expr.span)), Some(Ok(_)))
-        }))
-    }
-
-    /// Makes a function's arguments what Terraform would give it in a test.
-    pub(in crate::terraform::eval) fn prepare_call_in_test(
-        &mut self,
-        function: &str,
-        arguments: &mut [Value],
-    ) -> Eval<()> {
-        if self.test.is_none() || self.is_exact() {
-            return Ok(());
-        }
-        for argument in arguments {
-            if ORDERED.contains(&function) {
-                *argument = self.in_provider_order(argument.clone());
-            }
-            // To a plan, a string is unknown as a whole if any part of it is.
-            if matches!(argument.kind(), Kind::String(_))
-                && !TAKE_UNKNOWN.contains(&function)
-                && let Some(awaited) = awaited_in(argument)
-            {
-                return Err(Stop::Unknown(Unknown::new(Reason::AfterApply(awaited), argument.span())));
-            }
-        }
-        Ok(())
     }
 }

@@ -1,11 +1,12 @@
 //! The module's own conditions, held against a run's `expect_failures`.
 
+use itertools::Itertools;
+
 use super::asserts::undecided;
 use super::state::awaited;
 use super::{Evaluation, Phase};
 use crate::source::{Diagnostic, Level, Span};
 use crate::terraform::dependencies::BlockId;
-use crate::terraform::eval::Cell;
 use crate::terraform::module::Class;
 use crate::terraform::tftest::{Run, RunResult, WrittenAddress};
 use crate::terraform::{Kind, Reason, Refusal, Unknown, Value};
@@ -143,19 +144,12 @@ impl Evaluation<'_> {
 
     /// Terraform refuses the run unless it is given these from outside, as the module's CI may well do.
     fn unset_variables(&self, run: &Run) -> Vec<Diagnostic> {
-        let (root, mut doubts) = (&self.evaluator.scopes[0], Vec::new());
-        for (index, variable) in root.module.of_class(Class::Variable) {
-            if let Cell::Done(value) = &root.cells[index]
-                && value.as_unknown().is_some_and(|why| matches!(why.reason(), Reason::UnsetVariable(_)))
-            {
-                let name = &variable.name;
-                let doubt =
-                    Diagnostic::warning(format!("Terraform refuses this run unless `var.{name}` is given a value"));
-                let help = format!("set it in a `variables` block, with `--var {name}=VALUE`, or as `TF_VAR_{name}`");
-                doubts.push(
-                    doubt.at(&run.span.first_line()).label(&variable.span.first_line(), "it has no default").help(help),
-                );
-            }
+        let mut doubts = Vec::new();
+        for why in self.configuration.unset_variables.iter().unique_by(|why| why.to_string()) {
+            let Reason::UnsetVariable(name) = why.reason() else { continue };
+            let doubt = Diagnostic::warning(format!("Terraform refuses this run unless `var.{name}` is given a value"));
+            let help = format!("set it in a `variables` block, with `--var {name}=VALUE`, or as `TF_VAR_{name}`");
+            doubts.push(doubt.at(&run.span.first_line()).label(why.span(), "nothing sets this").help(help));
         }
         doubts
     }

@@ -2,6 +2,7 @@
 
 mod asserts;
 mod attributes;
+mod calls;
 mod comparison;
 mod expectations;
 mod stand_ins;
@@ -115,8 +116,7 @@ impl<'a> FileRunner<'a> {
     pub fn run_those_before(&mut self, at: usize) {
         for run in self.file.runs.iter().take(at) {
             let text = run.span.source().text();
-            let shares_state = run.command == Command::Apply && run.state_key == self.file.runs[at].state_key;
-            if shares_state || text.contains(&format!("run.{}", run.name)) || text.contains("run[") {
+            if run.command == Command::Apply || text.contains(&format!("run.{}", run.name)) || text.contains("run[") {
                 self.run(run, &[]);
             }
         }
@@ -196,6 +196,10 @@ impl<'a> FileRunner<'a> {
         let used = evaluator.scopes.iter().map(|scope| scope.module.clone()).unique_by(Arc::as_ptr).collect_vec();
         for module in used.iter().filter(|module| self.modules.contains_key(&module.folder)) {
             evaluator.check_names(module);
+        }
+        if phase != Phase::Golden {
+            used.iter().for_each(|module| evaluator.check_blocks(module));
+            evaluator.check_outputs(&configuration);
         }
         configuration.refusals.append(&mut evaluator.refusals.found);
         Ok(Some((configuration, own_variables)))

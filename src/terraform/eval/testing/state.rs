@@ -23,6 +23,8 @@ pub struct Filler {
     pub mocked: Option<Mocked>,
     /// In a plan, the resource that has to be applied before they are known: itself, or one that it waits for.
     pub waits_for: Option<Address>,
+    /// Whether it may have kept values from an earlier run, or may have been replaced.
+    pub may_be_replaced: bool,
 }
 
 /// The managed resources that exist, by address.
@@ -76,9 +78,8 @@ impl Evaluator<'_> {
         if !may_be_triggered && (is_mocked || identical(&applied.arguments, &self.arguments(address.serial())?)) {
             return Ok(Some(applied.filler));
         }
-        // It may keep its old values or get new ones, so it is given neither.
         let filler = self.new_filler(address)?;
-        Ok(Some(Filler { mocked: filler.mocked.map(|mocked| Mocked { values: None, ..mocked }), ..filler }))
+        Ok(Some(Filler { may_be_replaced: true, ..filler }))
     }
 
     fn new_filler(&mut self, address: &Address) -> Eval<Filler> {
@@ -91,7 +92,7 @@ impl Evaluator<'_> {
             Mode::Managed => Some(address.clone()),
             Mode::Data | Mode::Ephemeral => self.deferred_by(address.serial())?,
         };
-        Ok(Filler { address: detached, mocked, waits_for })
+        Ok(Filler { address: detached, mocked, waits_for, may_be_replaced: false })
     }
 
     /// The resource that puts off the reading of a data source until the apply.
@@ -180,6 +181,11 @@ impl Evaluator<'_> {
 }
 
 impl Filler {
+    /// Whether a mock makes up each attribute that the test gives no value.
+    pub fn makes_up_the_rest(&self) -> bool {
+        self.mocked.is_some() && !self.may_be_replaced
+    }
+
     /// An attribute that nothing gives a value. A reference equals itself, but what a plan does not know equals nothing.
     pub fn open(&self, attribute: &Reference, span: &Span) -> Value {
         let awaited = match &self.waits_for {

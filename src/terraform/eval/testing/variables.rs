@@ -166,8 +166,8 @@ impl<'r> FileScope<'r> {
         let span = &expr.span;
         let mut variables = Vec::new();
         for (name, place) in names_under("var", expr) {
-            let missing = || Stop::invalid(format!("`var.{name}` is not set for this test file"), place);
-            variables.push(Entry::new(name, place, self.variable(evaluator, name, None)?.ok_or_else(missing)?));
+            let value = self.variable(evaluator, name, None)?;
+            variables.push(Entry::new(name, place, value.unwrap_or_else(|| unset(evaluator, name, place))));
         }
         let names = vec![
             Entry::new("var", span, Value::object(ObjectKind::Object, variables, span)),
@@ -187,7 +187,7 @@ impl<'r> FileScope<'r> {
         if let Some(declared) = file.declared.iter().find(|declared| declared.name == name) {
             let given = outside.value(evaluator, name, Some(declared))?;
             if given.is_none() && declared.body.get("default").is_none() {
-                return Err(Stop::invalid(format!("the required variable `{name}` has no value"), &declared.span));
+                return Ok(Some(unset(evaluator, name, &declared.span)));
             }
             let value = evaluator.with_default_and_type(0, declared, given)?;
             return Ok(Some(if declared.is_sensitive() { evaluator.mark_sensitive(&value) } else { value }));
@@ -211,6 +211,13 @@ impl<'r> FileScope<'r> {
         self.done.insert(&assignment.name, value.clone());
         Ok(Some(value))
     }
+}
+
+/// The value of a variable that only the environment of a real run could give.
+fn unset(evaluator: &mut Evaluator<'_>, name: &str, place: &Span) -> Value {
+    let why = Unknown::new(Reason::UnsetVariable(name.into()), &place.first_line());
+    evaluator.unset_variables.push(why.clone());
+    Value::unknown(why, place)
 }
 
 /// Each `NAME` in a `root.NAME` of the expression, with its place.

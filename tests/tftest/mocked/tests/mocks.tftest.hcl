@@ -141,10 +141,27 @@ run "unknown_deferred_data" {
   }
 }
 
+run "pass_made_up_list_is_empty" {
+  command   = plan
+  state_key = "pass_made_up_list_is_empty"
+  assert {
+    condition     = length([for it in data.tls_certificate.site.certificates : it]) == 0
+    error_message = "It does not hold."
+  }
+}
+
 run "unknown_made_up" {
   state_key = "unknown_made_up"
   assert {
     condition     = tls_self_signed_cert.ca.cert_pem == "text"
+    error_message = "It does not hold."
+  }
+}
+
+run "unknown_case_of_a_made_up_value" {
+  state_key = "unknown_case_of_a_made_up_value"
+  assert {
+    condition     = lower(tls_private_key.ca.id) == tls_private_key.ca.id
     error_message = "It does not hold."
   }
 }

@@ -56,6 +56,28 @@ run "error_message_is_invalid" {
   }
 }
 
+run "error_for_each_over_a_list" {
+  command   = plan
+  state_key = "error_for_each_over_a_list"
+  variables {
+    names = ["a"]
+  }
+  module {
+    source = "./careless"
+  }
+}
+
+run "error_sensitive_output" {
+  command   = plan
+  state_key = "error_sensitive_output"
+  variables {
+    shown = true
+  }
+  module {
+    source = "./careless"
+  }
+}
+
 run "unknown_id_in_a_plan" {
   command   = plan
   state_key = "unknown_id_in_a_plan"
