@@ -31,7 +31,7 @@ resource "aws_security_group" "nodes" {
 
 fn instance(name: &str, arguments: &str) -> String {
     format!(
-        "resource \"aws_instance\" \"{name}\" {{\nsubnet_id = aws_subnet.lab.id\n\
+        "resource \"aws_instance\" \"{name}\" {{\nsubnet_id = aws_subnet.lab.id\niam_instance_profile = \"lab\"\n\
          vpc_security_group_ids = [aws_security_group.nodes.id]\n{arguments}\n}}\n"
     )
 }

@@ -12,6 +12,7 @@ mod generate_spec;
 mod harness;
 mod module_scenarios;
 mod modules;
+mod permissions;
 mod plans;
 mod readme;
 mod reports;

@@ -387,3 +387,30 @@ fn a_recorded_public_address_leads_to_its_machine() {
     let admit = |group: &mut Value| group["values"]["ingress"][1]["cidr_blocks"] = json!(["198.51.100.0/29"]);
     assert_eq!(check(&edited(cluster(), "aws_security_group.nodes", admit)), "clean");
 }
+
+#[test]
+fn a_plan_that_detaches_a_policy_cuts_the_boot_though_the_role_still_lists_it() {
+    let (bucket, policy) = ("arn:aws:s3:::lab-state", "arn:aws:iam::111122223333:policy/reader");
+    let allow = |more: &str| format!(r#"{{"Statement": [{{"Effect": "Allow", {more}}}]}}"#);
+    let trust = allow(r#""Action": "sts:AssumeRole", "Principal": {"Service": "ec2.amazonaws.com"}"#);
+    let reading = allow(&format!(r#""Action": "s3:GetObject", "Resource": "{bucket}/join/*""#));
+    let role = json!({"id": "node", "name": "node", "path": "/", "assume_role_policy": trust, "managed_policy_arns": [policy]});
+    let own = [
+        resource("aws_s3_bucket.state", json!({"id": "lab-state", "bucket": "lab-state", "arn": bucket})),
+        resource("aws_iam_role.node", role),
+        resource("aws_iam_policy.reader", json!({"id": policy, "arn": policy, "name": "reader", "policy": reading})),
+        resource("aws_iam_role_policy_attachment.reader", json!({"role": "node", "policy_arn": policy})),
+        resource("aws_iam_instance_profile.node", json!({"id": "node", "name": "node", "role": "node"})),
+    ];
+    let before = edited([cluster(), own.into()].concat(), "aws_instance.agent", |agent| {
+        let script =
+            agent["values"]["user_data"].as_str().unwrap().to_owned() + "aws s3 cp s3://lab-state/join/token .\n";
+        agent["values"]["user_data"] = script.into();
+        agent["values"]["iam_instance_profile"] = "node".into();
+    });
+    let after = without(before.clone(), "aws_iam_role_policy_attachment.reader");
+    let sandbox = Sandbox::new().file("state.json", state(&before).to_string());
+    sandbox.run("check state.json --verbose").exits(0).says("aws_iam_policy.reader allows it");
+    sandbox.write("plan.json", plan(&before, &after).to_string());
+    sandbox.run("check plan.json").exits(1).says("aws_iam_role.node has no policy");
+}

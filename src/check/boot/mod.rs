@@ -2,6 +2,7 @@
 
 mod account;
 mod bottlerocket;
+mod calls;
 mod discovery;
 mod ec2;
 pub mod ecs_tasks;

@@ -1,6 +1,6 @@
 //! A machine whose user-data people wrote: a shell script, or anything else that cloud-init takes.
 
-use super::{MachineBoot, Root, Unread, effects, needs, startup_script, stored};
+use super::{MachineBoot, Root, Unread, calls, effects, needs, startup_script, stored};
 use crate::check::events::{Boot, Instance, Key, OpaqueForm, Task};
 use crate::check::{Builtin, Demand, Effect, Host, Machine, Need};
 use crate::net::METADATA_IPV4;
@@ -52,6 +52,7 @@ impl From<Boot> for MachineBoot {
     fn from(script: Boot) -> Self {
         Self {
             needs: needs::of(&script),
+            calls: calls::of(&script),
             effects: effects::of(&script),
             founds: script.founds_cluster(),
             unread: unread(&script),

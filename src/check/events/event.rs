@@ -2,7 +2,7 @@
 
 use super::Member;
 use crate::check::programs::{FirewallTool, PodNetwork};
-use crate::check::{Effect, Endpoint, Host, HostRule, Need, NeedKind};
+use crate::check::{ApiCall, Effect, Endpoint, Host, HostRule, Need, NeedKind};
 use crate::source::Span;
 use crate::terraform::Value;
 use crate::userdata::{Branch, Environment, Retry, Text};
@@ -52,6 +52,8 @@ pub struct Manner {
 pub enum EventKind {
     /// It connects to these endpoints.
     Dials(Need),
+    /// It calls this action of AWS's API, with the machine's role.
+    Calls(Box<ApiCall>),
     /// It starts a cluster. It may join one instead, on another arm of a branch.
     Founds(Box<Member>),
     /// It starts a cluster's software, which joins where it is told to.

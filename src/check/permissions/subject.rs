@@ -8,6 +8,9 @@ use crate::terraform::Resource;
 /// How a gap is shown that stands for a whole name.
 const UNNAMED: &str = "NAME";
 
+/// The services whose resources have policies that can allow in a role's place.
+const WITH_OWN_POLICIES: [&str; 4] = ["ecr", "kms", "s3", "secretsmanager"];
+
 #[derive(Default)]
 pub struct Subject<'a> {
     /// `None` if the action takes no resource.
@@ -31,7 +34,8 @@ impl<'a> Subject<'a> {
             CallSubject::Nothing => Self::default(),
             CallSubject::Unspecified => {
                 let (service, _) = call.action.split_once(':').unwrap_or_default();
-                plain(OpenName::from("arn:aws:").then(service).then(":").then(name))
+                let holder = WITH_OWN_POLICIES.contains(&service).then(|| ("", "its resource".into()));
+                Self { holder, ..plain(OpenName::from("arn:aws:").then(service).then(":").then(name)) }
             }
             CallSubject::Bucket => Self::in_bucket(name.before('/'), inventory),
             CallSubject::Object => Self::in_bucket(name.strip_prefix("arn:aws:s3:::").unwrap_or(name), inventory),

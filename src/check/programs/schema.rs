@@ -417,6 +417,26 @@ pub struct AwsCli {
     pub renamed: BTreeMap<String, String>,
     pub global: Words,
     pub changes: Vec<NetworkCall>,
+    /// What makes one command sign with other credentials than the machine's role, or with none.
+    pub credentials: Vec<SettingSource>,
+    /// A boot that has one of these in a command or a file may do so for all of them.
+    pub credential_signs: Words,
+    pub calls: Vec<SignedCommand>,
+}
+
+/// A command that names its resource, or whose action has another name than the command.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct SignedCommand {
+    pub is: String,
+    pub action: String,
+    pub on: crate::check::CallSubject,
+    /// The options whose values, with slashes between, are the resource's name.
+    #[serde(default)]
+    pub named_by: Words,
+    /// The name is only how those of the resources start.
+    #[serde(default)]
+    pub is_prefix: bool,
 }
 
 /// A command that changes the network.

@@ -184,7 +184,7 @@ impl Links {
             let (before, rest) = text.split_at(start);
             let word = match word {
                 "arn" if !before.ends_with([':', '/']) => {
-                    rest.split(|c| !is_in_word(c) && c != ':' && c != '/').next()?
+                    rest.split(|c| !is_in_word(c) && c != ':' && c != '/').next()?.trim_end_matches('/')
                 }
                 _ => word.trim_end_matches('.'),
             };

@@ -9,11 +9,13 @@ use super::{Data, Records};
 
 /// A separate resource type, its attribute that names the owner, its attribute that is repeated, and the
 /// owner's list that repeats it.
-const MEMBERS: [(&str, &str, &str, &str); 10] = [
+const MEMBERS: [(&str, &str, &str, &str); 12] = [
     ("aws_autoscaling_attachment", "autoscaling_group_name", "lb_target_group_arn", "target_group_arns"),
     ("aws_autoscaling_attachment", "autoscaling_group_name", "alb_target_group_arn", "target_group_arns"),
     ("aws_autoscaling_attachment", "autoscaling_group_name", "elb", "load_balancers"),
     ("aws_elb_attachment", "elb", "instance", "instances"),
+    ("aws_iam_role_policy", "role", "name", "inline_policy"),
+    ("aws_iam_role_policy_attachment", "role", "policy_arn", "managed_policy_arns"),
     ("aws_network_acl_association", "network_acl_id", "subnet_id", "subnet_ids"),
     ("aws_network_interface_sg_attachment", "network_interface_id", "security_group_id", "security_groups"),
     ("aws_vpc_endpoint_route_table_association", "vpc_endpoint_id", "route_table_id", "route_table_ids"),
@@ -76,6 +78,7 @@ impl Repeats {
             let Some(Data::List(items)) = data.get_mut(list) else { continue };
             items.retain_mut(|item| match list {
                 "route" => !has(list, destination(item)),
+                "inline_policy" => !has(list, item.text("name").map(str::to_owned)),
                 "vpc" => !has(list, item.text("vpc_id").map(str::to_owned)),
                 "ingress" | "egress" if kind.ends_with("security_group") => {
                     keep_own_peers(item, &id, |key| has(list, Some(key)))

@@ -15,11 +15,14 @@ pub struct Edits {
     settings: HashMap<String, Vec<usize>>,
     /// The steps that edit or remove a package manager's lists.
     lists: Vec<usize>,
+    /// It may give AWS's tools credentials other than the machine's role.
+    pub sets_up_credentials: bool,
 }
 
 impl Edits {
     pub fn of(transcript: &Transcript) -> Self {
-        let mut edits = Self { settings: HashMap::new(), lists: Vec::new() };
+        let sets_up_credentials = super::aws_calls::sets_up_credentials(transcript);
+        let mut edits = Self { settings: HashMap::new(), lists: Vec::new(), sets_up_credentials };
         for (index, step) in transcript.steps.iter().enumerate() {
             if step.arguments().iter().any(|word| matches!(word.as_str(), "config" | "set")) {
                 edits.settings.entry(step.program().to_owned()).or_default().push(index);

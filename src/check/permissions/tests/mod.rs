@@ -3,6 +3,7 @@
 mod ecs;
 mod eks;
 mod policies;
+mod scripts;
 
 use itertools::Itertools;
 

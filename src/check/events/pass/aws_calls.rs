@@ -1,0 +1,127 @@
+//! The actions that a command of the AWS CLI asks IAM for, and what it names.
+
+use super::{Followed, Invocation};
+use crate::check::programs::{SignedCommand, table};
+use crate::check::{ApiCall, CallSubject, GivenName, Host, Need};
+use crate::terraform::Value;
+use crate::userdata::{Hole, Text, Transcript};
+
+/// Whether the boot may sign with something other than the machine's role. Where that comes from is not followed.
+pub fn sets_up_credentials(transcript: &Transcript) -> bool {
+    let has_sign = |text: &str| table().aws.credential_signs.iter().any(|sign| text.contains(sign));
+    let in_steps = transcript.steps.iter().flat_map(|step| &step.words).any(|word| has_sign(word));
+    in_steps || transcript.files.iter().any(|(path, file)| has_sign(path) || has_sign(&file.text))
+}
+
+impl Followed {
+    pub fn sets_up_credentials(&self) -> bool {
+        self.edits.sets_up_credentials
+    }
+}
+
+/// The calls of a command that dials `need` and signs with the machine's role.
+pub fn of_cli(boot: &Followed, run: &Invocation<'_>, need: &Need) -> Vec<ApiCall> {
+    let cli = &table().aws;
+    let has_own_credentials = boot.sets_up_credentials() || boot.setting(Some(run), &cli.credentials, "").is_some();
+    if has_own_credentials || !goes_to_aws(need) {
+        return Vec::new();
+    }
+    let region = boot.setting(Some(run), &cli.region, "").filter(|region| boot.is_known(region));
+    let command = CliCommand { boot, run, need, region: region.map(|region| region.to_string()) };
+    if let Some(operands) = run.arguments.after("s3") {
+        return command.of_s3(operands);
+    }
+    match cli.calls.iter().find_map(|row| Some((row, run.arguments.after(&row.is)?))) {
+        Some((row, operands)) => command.of_row(row, operands),
+        None => vec![command.by_its_name()],
+    }
+}
+
+/// Another provider's S3 takes other credentials.
+fn goes_to_aws(need: &Need) -> bool {
+    let Some(first) = need.endpoints.first() else { return false };
+    let target = first.request.onward.first().unwrap_or(first);
+    matches!(&target.host, Host::Name(name) if name.contains(".amazonaws.com") || name.ends_with(".api.aws"))
+}
+
+struct CliCommand<'c> {
+    boot: &'c Followed,
+    run: &'c Invocation<'c>,
+    need: &'c Need,
+    region: Option<String>,
+}
+
+impl CliCommand<'_> {
+    fn call(&self, action: &str, subject: CallSubject, name: Option<GivenName>) -> ApiCall {
+        let written = self.boot.line_of(self.run.step);
+        ApiCall { name, written, region: self.region.clone(), ..ApiCall::over(self.need, action, subject) }
+    }
+
+    /// As much of `text` as is known before the boot.
+    fn name(&self, text: &str, is_whole: bool) -> Option<GivenName> {
+        let known = text.split(Hole::is_mark).next().unwrap_or_default();
+        let place = self.boot.line_of(self.run.step)?;
+        let value = match &self.boot.given.script {
+            Some(script) => script.restore(known, &place),
+            None => Value::string(known, &place),
+        };
+        Some(GivenName { text: value, is_whole: is_whole && known.len() == text.len() })
+    }
+
+    fn of_row(&self, row: &SignedCommand, operands: &[Text]) -> Vec<ApiCall> {
+        let arguments = &self.run.arguments;
+        let decrypts = row.on == CallSubject::Parameter && arguments.has("--with-decryption");
+        let subject = if decrypts { CallSubject::DecryptedParameter } else { row.on };
+        let parts: Option<Vec<&str>> =
+            row.named_by.iter().map(|option| Some(arguments.value(option)?.as_str())).collect();
+        let Some(first) = parts.filter(|parts| !parts.is_empty()).map(|parts| parts.join("/")) else {
+            return vec![self.call(&row.action, subject, None)];
+        };
+        // The rest of a list comes as operands.
+        let further = if row.named_by.has("--names") { operands } else { &[] };
+        let names = [first.as_str()].into_iter().chain(further.iter().map(Text::as_str));
+        names.map(|name| self.call(&row.action, subject, self.name(name, !row.is_prefix))).collect()
+    }
+
+    /// `ec2 describe-tags` asks for `ec2:DescribeTags`.
+    fn by_its_name(&self) -> ApiCall {
+        let word =
+            |at: usize| self.run.arguments.operands.get(at).map(|word| self.boot.spell(word)).unwrap_or_default();
+        let (service, operation) = (word(0), word(1));
+        let mut action = format!("{service}:");
+        for part in operation.split('-') {
+            let mut letters = part.chars();
+            action.extend(letters.next().map(|first| first.to_ascii_uppercase()).into_iter().chain(letters));
+        }
+        let takes_no_resource = matches!(service.as_str(), "ec2" | "autoscaling") && operation.starts_with("describe-");
+        self.call(&action, if takes_no_resource { CallSubject::Nothing } else { CallSubject::Unspecified }, None)
+    }
+
+    /// `aws s3` makes other calls by which of its operands are in a bucket.
+    fn of_s3(&self, operands: &[Text]) -> Vec<ApiCall> {
+        let Some((verb, places)) = operands.split_first() else { return Vec::new() };
+        let in_bucket = |at: usize| places.get(at)?.strip_prefix("s3://");
+        let list = |path| self.call("s3:ListBucket", CallSubject::Bucket, self.name(path, true));
+        let object = |action, path: &str, is_folder: bool| {
+            let path = if is_folder { format!("{}/", path.trim_end_matches('/')) } else { path.to_owned() };
+            self.call(action, CallSubject::Object, self.name(&path, !is_folder))
+        };
+        let is_recursive = verb.as_str() == "sync" || self.run.arguments.has("--recursive");
+        let mut calls = Vec::new();
+        match (verb.as_str(), places.len()) {
+            ("ls", _) => calls.extend(in_bucket(0).map(list)),
+            ("cp" | "mv" | "sync", 2) => {
+                if let Some(source) = in_bucket(0) {
+                    calls.extend(is_recursive.then(|| list(source)));
+                    calls.push(object("s3:GetObject", source, is_recursive));
+                }
+                if let Some(target) = in_bucket(1) {
+                    let is_folder = is_recursive || target.ends_with('/') || !target.contains('/');
+                    calls.push(object("s3:PutObject", target, is_folder));
+                }
+            }
+            _ => {}
+        }
+        if calls.is_empty() { vec![self.by_its_name()] } else { calls }
+    }
+}
