@@ -95,7 +95,7 @@ pub fn is_default(block: &str, argument: &str, value: &str) -> bool {
 
 /// The arguments that are left out of a golden, as `block.argument`.
 #[cfg(test)]
-pub fn left_out() -> Vec<String> {
+pub fn left_out_arguments() -> Vec<String> {
     let rows = ARGUMENTS.iter().filter(|row| row.2 == CannotMatter);
     rows.map(|(block, argument, _)| format!("{block}.{argument}")).collect()
 }

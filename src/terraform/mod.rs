@@ -46,6 +46,8 @@ pub use configuration::{
 pub use dependencies::Dependencies;
 pub use eval::{automatic_files, evaluate_both_ways, evaluate_exactly, evaluate_in, is_computed_here, self_contained};
 pub use export::{EVALUATION_HEADER, Exporter, Strings};
+#[cfg(test)]
+pub use language::left_out_arguments;
 pub use idioms::EndpointShape;
 pub use moves::{Move, Moves};
 pub use script::{Placeholder, Script};
@@ -83,6 +85,8 @@ pub struct Inputs {
     pub ignores_automatic_files: bool,
     /// `terraform.workspace`, in place of the one that `terraform workspace select` chose.
     pub workspace: Option<String>,
+    /// Leaves out what differs between checkouts: override files that git ignores, and the name of the top folder.
+    pub is_for_any_checkout: bool,
     /// The folder that takes the place of `.terraform`, from the root module.
     pub data_folder: Option<TreePath>,
 }

@@ -265,7 +265,7 @@ fn wrong_labels(block: &Block, labels: &str) -> Error {
     problem.at(&block.span.first_line()).help(format!("write `{} {labels} {{`", block.keyword)).into()
 }
 
-fn is_override(path: &TreePath) -> bool {
+pub fn is_override(path: &TreePath) -> bool {
     let stem = path.file_name().trim_end_matches(".json").rsplit_once('.').map_or("", |(stem, _)| stem);
     stem == "override" || stem.ends_with("_override")
 }

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::io::ErrorKind;
 use std::path::{Component, Path, PathBuf};
+use std::process::Command;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::TreePath;
@@ -76,6 +77,17 @@ impl Access {
 
     pub fn allow(&self, folder: &TreePath) {
         lock(&self.allowed).extend(self.root.join(folder.as_str()).canonicalize());
+    }
+
+    pub fn is_top_of_work_tree(&self) -> bool {
+        self.root.join(GIT).exists()
+    }
+
+    /// Without git, or outside a work tree, nothing is ignored.
+    pub fn is_ignored_by_git(&self, file: &TreePath) -> bool {
+        let mut git = Command::new("git");
+        git.args(["check-ignore", "--quiet", "--", file.as_str()]).current_dir(&self.root);
+        git.output().is_ok_and(|output| output.status.success())
     }
 
     fn is_in_work_tree(&self, real: &Path) -> bool {

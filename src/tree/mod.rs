@@ -50,6 +50,16 @@ impl Tree {
         self.disk.as_ref()?.access.root().file_name()?.to_str()
     }
 
+    /// Whether the folder on disk is the top of a git work tree.
+    pub fn is_whole_checkout(&self) -> bool {
+        self.disk.as_ref().is_some_and(|disk| disk.access.is_top_of_work_tree())
+    }
+
+    /// Whether a file on disk is one that git ignores, and so is in no other checkout.
+    pub fn is_ignored_by_git(&self, file: &TreePath) -> bool {
+        !self.held.contains_key(file) && self.disk.as_ref().is_some_and(|disk| disk.access.is_ignored_by_git(file))
+    }
+
     pub fn insert(&mut self, path: TreePath, contents: impl Into<Vec<u8>>) {
         self.held.insert(path, Arc::new(contents.into()));
     }

@@ -234,3 +234,34 @@ fn a_link_may_lead_to_terraform_anywhere_in_the_work_tree_and_to_nothing_else() 
     std::os::unix::fs::symlink("../shared/credentials", sandbox.path("prod/other.tf")).unwrap();
     sandbox.run("eval prod").exits(2).says("outside the checked folder");
 }
+
+#[test]
+fn a_golden_of_the_older_form_is_upgraded_by_one_update() {
+    let main = "resource \"aws_db_instance\" \"d\" {\n password = \"Made-up-1\"\n lifecycle { prevent_destroy = true }\n}";
+    let older = "# Evaluated by goldpath. `${...}` is known only after apply, or is listed under `open`.\n\
+        resources:\n  aws_db_instance.d:\n    password: '********'\n";
+    let sandbox = Sandbox::new().file("fixtures/a/main.tf", main).file("expected/a/evaluated.yaml", older);
+    sandbox.run("test").exits(1).says("the upgrade is one `goldpath update-golden`");
+    sandbox.run("update-golden").exits(0);
+    let after = sandbox.run("test").exits(0);
+    assert!(!after.to_string().contains("upgrade"));
+
+    sandbox.replace("fixtures/a/main.tf", "true", "false");
+    sandbox.run("test").exits(1).says("danger: `prevent_destroy` no longer guards it");
+}
+
+#[test]
+fn a_golden_is_the_same_in_every_checkout() {
+    let sandbox = Sandbox::new()
+        .file("main.tf", "locals { size = 1 }\noutput \"a\" { value = [local.size, basename(path.cwd)] }")
+        .file(".gitignore", "override.tf\n")
+        .file("goldpath.toml", "[generator]\nmodule = \".\"")
+        .file("fixtures/a/fixture.toml", "");
+    sandbox.finish(&mut sandbox.program("git", "init --quiet")).exits(0);
+    sandbox.run("update-golden").exits(0);
+    assert!(sandbox.read("expected/a/evaluated.yaml").contains("- checkout"));
+    sandbox.write("override.tf", "locals { size = 2 }");
+    sandbox.run("test").exits(0);
+    sandbox.write("shared_override.tf", "locals { size = 3 }");
+    sandbox.run("test").exits(1);
+}

@@ -1,17 +1,21 @@
 use super::*;
-use crate::diff::{Rules, compare};
+use crate::diff::{Diff, Rules, compare};
 use crate::generate::module::golden;
 use crate::terraform::Inputs;
 use crate::tree::Tree;
 
-/// Each change in a few words, and then the counts.
-fn plan(old: &[(&str, &str)], new: &[(&str, &str)]) -> Vec<String> {
+fn diff_of(old: &[(&str, &str)], new: &[(&str, &str)]) -> Diff {
     let [old, new] = [old, new].map(|files| {
         let configuration =
             crate::terraform::evaluate_exactly(&files.iter().copied().collect(), &Inputs::default()).unwrap();
         Tree::from_iter([("evaluated.yaml", golden(&configuration).text)])
     });
-    let diff = compare(&old, &new, &Rules::default()).diff;
+    compare(&old, &new, &Rules::default()).diff
+}
+
+/// Each change in a few words, and then the counts.
+fn plan(old: &[(&str, &str)], new: &[(&str, &str)]) -> Vec<String> {
+    let diff = diff_of(old, new);
     let describe = |change: &Change| match &change.edit {
         Edit::Readdressed { from, fate } => format!("{fate:?} {from} -> {}", change.path),
         other => format!("{} {}", <&str>::from(other), change.path),
@@ -120,4 +124,33 @@ fn a_renamed_module_is_one_move_and_its_data_sources_need_none() {
 fn a_move_inside_a_module_is_written_there() {
     let block = pairing::moved_block("module.m[0].t.a[1]", "module.m[0].t.a[\"b\"]");
     assert_eq!(block, ["# in module.m[0]", "moved {", "  from = t.a[1]", "  to   = t.a[\"b\"]", "}"]);
+}
+
+#[test]
+fn what_is_dangerous_is_said_in_words() {
+    let guarded = "resource \"r_a\" \"x\" {\n lifecycle { prevent_destroy = true }\n}";
+    let bare = "resource \"r_a\" \"x\" {}";
+    let moved = format!("{bare}\nmoved {{\n from = r_a.old\n to = r_a.x\n}}");
+    let backend = |key| format!("terraform {{\n backend \"s3\" {{ key = \"{key}\" }}\n}}");
+    let role = |account| format!("provider \"r\" {{\n assume_role {{ role = {account} }}\n}}");
+    let output = |is_sensitive| format!("output \"o\" {{\n value = null\n sensitive = {is_sensitive}\n}}");
+    let removed = |destroy| format!("removed {{\n from = r_a.x\n lifecycle {{ destroy = {destroy} }}\n}}");
+    for (old, new, said) in [
+        (guarded, bare, Some("no longer guards")),
+        (guarded, "", Some("no longer guards")),
+        (bare, guarded, None),
+        (&moved, bare, Some("destroyed and made again")),
+        (bare, &moved, None),
+        (&backend("a"), &backend("b"), Some("another state")),
+        (&role(1), &role(2), Some("another account")),
+        (&output(true), &output(false), Some("no longer hidden")),
+        (&removed(false), &removed(true), Some("destroyed and not forgotten")),
+    ] {
+        let changes = diff_of(&[("main.tf", old)], &[("main.tf", new)]).changes;
+        let dangers = changes.iter().filter_map(|change| change.expanded.danger).collect_vec();
+        assert!(!changes.is_empty(), "{new}");
+        assert_eq!(dangers.len(), usize::from(said.is_some()), "{old}\n{new}\n{dangers:?}");
+        assert!(dangers.iter().all(|danger| danger.contains(said.unwrap())), "{dangers:?}");
+    }
+    assert_eq!(plan_of(guarded, bare).last().unwrap(), "0 to add, 0 to change, 0 to destroy");
 }

@@ -2,6 +2,8 @@
 
 mod golden;
 mod scenario;
+#[cfg(test)]
+mod tests;
 
 use std::path::{Path, PathBuf};
 
@@ -73,6 +75,7 @@ impl Module {
             arguments: tfvars,
             ignores_automatic_files: true,
             workspace: Some("default".to_owned()),
+            is_for_any_checkout: true,
             data_folder: terraform::data_folder(),
             ..Inputs::default()
         };

@@ -42,6 +42,9 @@ impl Evaluator<'_> {
     /// `path.cwd`. The real one would differ between machines, so this is `../NAME`: the same folder, with the
     /// right `basename`.
     pub(super) fn working_directory(&self) -> String {
+        if self.inputs.is_for_any_checkout && self.tree.is_whole_checkout() {
+            return "../checkout".to_owned();
+        }
         let name = Some(self.folder.file_name()).filter(|name| !name.is_empty()).or(self.tree.name());
         name.map_or(".".to_owned(), |name| format!("../{name}"))
     }

@@ -6,7 +6,7 @@ use super::expand::{Binding, Repetition};
 use super::{CellId, Env, Evaluator};
 use crate::source::{Diagnostic, Error, Span, limits};
 use crate::terraform::collection::{Entry, Object, ObjectKind};
-use crate::terraform::module::{Class, Declaration, Module};
+use crate::terraform::module::{Class, Declaration, Module, is_override};
 use crate::terraform::stop::{Eval, Stop};
 use crate::terraform::syntax::Access;
 use crate::terraform::target::Key;
@@ -162,7 +162,12 @@ impl Evaluator<'_> {
     /// git work tree.
     pub(super) fn files_of_module(&self, folder: &TreePath) -> crate::source::Result<Vec<TreePath>> {
         let is_terraform = |path: &TreePath| is_configuration(path) || path.file_name().contains(".tfvars");
-        let files = self.tree.files_in(folder)?;
+        let mut files = self.tree.files_in(folder)?;
+        // Git ignores a download as a whole, and yet everyone has the same one.
+        let is_download = self.downloads.iter().any(|it| it.folder == *folder || folder.is_under(&it.folder));
+        if self.inputs.is_for_any_checkout && !is_download {
+            files.retain(|file| !(is_override(file) && self.tree.is_ignored_by_git(file)));
+        }
         for file in files.iter().filter(|file| is_terraform(file)) {
             self.tree.allow_link_in_work_tree(file, is_terraform);
         }

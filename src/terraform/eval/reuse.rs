@@ -46,6 +46,10 @@ impl Evaluator<'_> {
         work: impl FnOnce(&mut Self) -> Eval<Value>,
     ) -> Eval<Value> {
         let Some(scope) = env.scope() else { return work(self) };
+        // A validation is also evaluated for any value of its variable, and must then not be given this one's result.
+        if env.binds("var") {
+            return work(self);
+        }
         let (in_scope, anywhere) = (Work::new(expr, Some(scope)), Work::new(expr, None));
         if let Some(value) = self.recall(in_scope, &expr.span, &[]).or_else(|| self.recall(anywhere, &expr.span, &[])) {
             return Ok(value);

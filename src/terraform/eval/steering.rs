@@ -99,7 +99,10 @@ impl Evaluator<'_> {
             [(Class::Variable, "variable", Section::Variables), (Class::Output, "output", Section::OutputSettings)]
         {
             for (_, declaration) in module.of_class(class) {
-                let mut entries = self.describe_arguments(keyword, arguments_of(&declaration.body), scope, &env)?;
+                // A validation is about every input, so it is shown for any value and not for this one.
+                let any: &[&str] = if class == Class::Variable { &["var"] } else { &[] };
+                let arguments = arguments_of(&declaration.body);
+                let mut entries = self.describe_with_names(any, keyword, arguments, scope, &declaration.span)?;
                 if !declaration.meta.depends_on.is_empty() {
                     entries.extend(self.meta_arguments(scope, declaration, &env)?);
                 }
@@ -168,9 +171,8 @@ impl Evaluator<'_> {
 
     fn terraform_settings(&mut self, scope: usize, module: &Module, call: &str) -> Eval<Vec<SteeringBlock>> {
         let Some(first) = module.settings.attributes().first() else { return Ok(Vec::new()) };
-        let mut entries = with_unexpanded_names(&UNEXPANDED_NAMES, &first.span, &Env::Module(scope), |env| {
-            self.describe_arguments("terraform", arguments_of(&module.settings), scope, env)
-        })?;
+        let arguments = arguments_of(&module.settings);
+        let mut entries = self.describe_with_names(&UNEXPANDED_NAMES, "terraform", arguments, scope, &first.span)?;
         for (name, requirement) in module.required_providers() {
             let described =
                 self.describe_arguments("required_provider", requirement.fields(), scope, &Env::Module(scope))?;
@@ -189,6 +191,23 @@ impl Evaluator<'_> {
             body: entry.value,
         };
         Ok(entries.into_iter().map(described).collect())
+    }
+
+    /// [`Self::describe_arguments`], with each of `names` standing for itself.
+    fn describe_with_names(
+        &mut self,
+        names: &[&str],
+        keyword: &str,
+        mut arguments: Arguments<'_>,
+        scope: usize,
+        span: &Span,
+    ) -> Eval<Vec<Entry>> {
+        // Most variables and outputs have nothing to show, and a module may have hundreds.
+        arguments.retain(|(name, _)| !matches!(language::reading(keyword, name), Reading::Folded | Reading::CannotMatter));
+        if arguments.is_empty() {
+            return Ok(Vec::new());
+        }
+        with_unexpanded_names(names, span, &Env::Module(scope), |env| self.describe_arguments(keyword, arguments, scope, env))
     }
 
     /// An entry for each argument of a `keyword` block that makes a difference.

@@ -30,7 +30,7 @@ fn a_unit_gets_its_own_environment_and_no_shell() {
 #[test]
 fn units_start_in_the_order_that_they_ask_for() {
     let actions = [
-        Action::Download { url: text("https://h/i"), path: "/opt/i".to_owned() },
+        Action::Download { url: text("https://h/i"), path: "/opt/i".to_owned(), proxy: Default::default() },
         unit("a.service", "After=b.service\nExecStart=/opt/i"),
         unit("b.service", "Wants=c@x.service\nExecStart=/bin/b"),
         unit("c@.service", "ExecStart=/bin/%i"),

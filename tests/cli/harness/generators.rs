@@ -152,6 +152,21 @@ fn validate_runs_offline_on_a_copy_and_its_objection_is_not_blessed() {
 }
 
 #[test]
+fn validate_is_given_a_module_fixture_with_all_that_it_calls() {
+    let call = "module \"m\" {\n source = \"../../shared\"\n count = 0\n}";
+    let suite = Sandbox::new()
+        .file("goldpath.toml", "validate = 'tofu'")
+        .file("fixtures/a/main.tf", call)
+        .file("shared/main.tf", "locals { a = \"right\" }");
+    executable(&suite, "tools/bin/tofu", "[ $1 = init ] || grep -q right ../../shared/main.tf");
+    run_with_tofu(&suite, "update-golden").exits(0);
+    suite.replace("shared/main.tf", "right", "wrong");
+    run_with_tofu(&suite, "test").exits(1).says("`tofu validate` failed");
+    suite.replace("fixtures/a/main.tf", "../../shared", "acme/m/aws");
+    run_with_tofu(&suite, "test").exits(2).says("cannot validate offline: module.m");
+}
+
+#[test]
 fn validate_says_why_it_cannot_run() {
     let suite = validating("module \"vpc\" {\n  source = \"example/vpc/aws\"\n}\n");
     run_with_tofu(&suite, "test a").exits(2).says("cannot validate offline: module.vpc");

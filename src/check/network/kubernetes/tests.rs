@@ -76,7 +76,7 @@ fn expect(facts: &str, manifests: &str, expected: &str) {
     let facts = Facts::parse(&Source::new(Base::Tree, "facts.yaml", facts)).unwrap();
     let context = Context { facts: &facts, flow_rules: &[], variables: &Default::default() };
     let mut traced = Traced::default();
-    check(&[Source::new(Base::Tree, "all.yaml", manifests)], context, &mut traced).unwrap();
+    check(&[Source::new(Base::Tree, "all.yaml", manifests)], false, context, &mut traced).unwrap();
     assert!(!traced.flows.is_empty());
     let findings = judge(&traced.flows, &[]).findings;
     let found =
