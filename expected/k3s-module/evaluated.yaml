@@ -118,9 +118,9 @@ outputs:
 variables:
   cidr:
     validation:
-    - condition: true
+    - condition: ${can(cidrsubnet(var.cidr, 8, 0))}
   token:
     sensitive: true
   zones:
     validation:
-    - condition: true
+    - condition: ${length(var.zones) > 0}

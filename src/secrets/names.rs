@@ -36,7 +36,7 @@ static HINTS: LazyLock<AhoCorasick> = LazyLock::new(|| {
 });
 
 /// Which values are secrets, under some name or in some place.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Secrecy {
     #[default]
     None,
@@ -101,5 +101,6 @@ fn is_secret_word(word: &str) -> bool {
 }
 
 pub fn is_among(words: &str, word: &str) -> bool {
-    words.split_whitespace().any(|listed| listed.eq_ignore_ascii_case(word))
+    let mut listed = words.as_bytes().split(|byte| *byte == b' ');
+    !word.is_empty() && listed.any(|listed| listed.eq_ignore_ascii_case(word.as_bytes()))
 }

@@ -43,7 +43,7 @@ const MARKS: [(&str, &str); 8] = [
 const ENCODERS: &str = "base64encode base64gzip jsonencode yamlencode";
 
 /// What the keys that lead to a value say of it. The default is the top of a document.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub struct Place {
     /// Of a value right here.
     own: Secrecy,

@@ -1,7 +1,9 @@
 //! Secrets as a golden holds them: stars, where each came from, and the start of a digest.
 
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
+use compact_str::CompactString;
 use serde_json::{Map, Value as Json};
 use sha2::{Digest, Sha256};
 
@@ -43,7 +45,7 @@ pub fn find(text: &str) -> Vec<Range<usize>> {
 
 /// Puts each secret of a document in its [stored] form, wherever in the document it recurs.
 pub fn conceal(document: &mut Json) {
-    let mut concealer = Concealer { found: Vec::new() };
+    let mut concealer = Concealer::default();
     concealer.value(document, Place::default());
     // With `password = "postgres"`, to hide the engine too would give the password away.
     concealer.found.retain(|secret| is_distinctive(secret));
@@ -85,9 +87,16 @@ fn replaced(text: &str, ranges: &[Range<usize>]) -> String {
     result + &text[at..]
 }
 
+/// A document repeats its keys and texts for each instance, so each is searched once.
+#[derive(Default)]
 struct Concealer {
     /// The secrets so far, in the clear.
     found: Vec<String>,
+    /// The texts that hold no secret of their own.
+    plain_texts: HashSet<String>,
+    plain_keys: HashSet<String>,
+    /// Where each key leads from each place.
+    places: HashMap<(Place, CompactString), Place>,
 }
 
 impl Concealer {
@@ -105,15 +114,29 @@ impl Concealer {
     }
 
     fn text(&mut self, text: &mut String, secrecy: Secrecy) {
-        let ranges = if secrecy.covers(text) { std::iter::once(0..text.len()).collect() } else { super::find(text) };
-        if !ranges.is_empty() {
-            self.found.extend(ranges.iter().map(|range| text[range.clone()].trim().to_owned()));
-            *text = replaced(text, &ranges);
+        let is_covered = secrecy.covers(text);
+        if !is_covered && self.plain_texts.contains(text) {
+            return;
         }
+        let ranges = if is_covered { std::iter::once(0..text.len()).collect() } else { super::find(text) };
+        if ranges.is_empty() {
+            self.plain_texts.insert(text.clone());
+            return;
+        }
+        self.found.extend(ranges.iter().map(|range| text[range.clone()].trim().to_owned()));
+        *text = replaced(text, &ranges);
+    }
+
+    fn enter(&mut self, place: Place, key: &str) -> Place {
+        *self.places.entry((place, key.into())).or_insert_with(|| place.enter(key))
     }
 
     fn list(&mut self, items: &mut [Json], place: Place) {
-        let words: Vec<&str> = items.iter().map_while(Json::as_str).take(MAX_ARGUMENTS).collect();
+        let mut words: Vec<&str> = items.iter().map_while(Json::as_str).take(MAX_ARGUMENTS).collect();
+        // Most lists are of references or of addresses, and no command line has only those.
+        if words.iter().all(|word| word.starts_with(|c: char| c == '$' || c.is_ascii_digit())) {
+            words.clear();
+        }
         let is_secret: Vec<bool> = (1..=words.len()).map(|count| commands::ends_in_secret(&words[..count])).collect();
         for (index, item) in items.iter_mut().enumerate() {
             let is_secret_argument = is_secret.get(index) == Some(&true);
@@ -130,8 +153,8 @@ impl Concealer {
         for (key, value) in entries {
             let inner = match resource {
                 Some(resource) if key == "values" => resource,
-                _ if mark != Secrecy::None && is_payload(key) => place.enter(key).marked(mark),
-                _ => place.enter(key),
+                _ if mark != Secrecy::None && is_payload(key) => self.enter(place, key).marked(mark),
+                _ => self.enter(place, key),
             };
             self.value(value, inner);
         }
@@ -139,9 +162,14 @@ impl Concealer {
 
     /// A token can be the key of a `for_each`.
     fn keys(&mut self, entries: &mut Map<String, Json>) {
-        let with_secrets = entries.keys().filter(|key| !super::shapes::tokens(key).is_empty());
-        for key in with_secrets.cloned().collect::<Vec<_>>() {
-            let mut concealed = replaced(&key, &super::shapes::tokens(&key));
+        let unseen: Vec<String> = entries.keys().filter(|key| !self.plain_keys.contains(*key)).cloned().collect();
+        for key in unseen {
+            let tokens = super::shapes::tokens(&key);
+            if tokens.is_empty() {
+                self.plain_keys.insert(key);
+                continue;
+            }
+            let mut concealed = replaced(&key, &tokens);
             while entries.contains_key(&concealed) && concealed != key {
                 concealed.push('+');
             }

@@ -46,9 +46,9 @@ pub use configuration::{
 pub use dependencies::Dependencies;
 pub use eval::{automatic_files, evaluate_both_ways, evaluate_exactly, evaluate_in, is_computed_here, self_contained};
 pub use export::{EVALUATION_HEADER, Exporter, Strings};
+pub use idioms::EndpointShape;
 #[cfg(test)]
 pub use language::left_out_arguments;
-pub use idioms::EndpointShape;
 pub use moves::{Move, Moves};
 pub use script::{Placeholder, Script};
 pub use snapshot::{Snapshot, Stage, is_snapshot, lay_over};

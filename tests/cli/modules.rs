@@ -237,7 +237,8 @@ fn a_link_may_lead_to_terraform_anywhere_in_the_work_tree_and_to_nothing_else() 
 
 #[test]
 fn a_golden_of_the_older_form_is_upgraded_by_one_update() {
-    let main = "resource \"aws_db_instance\" \"d\" {\n password = \"Made-up-1\"\n lifecycle { prevent_destroy = true }\n}";
+    let main =
+        "resource \"aws_db_instance\" \"d\" {\n password = \"Made-up-1\"\n lifecycle { prevent_destroy = true }\n}";
     let older = "# Evaluated by goldpath. `${...}` is known only after apply, or is listed under `open`.\n\
         resources:\n  aws_db_instance.d:\n    password: '********'\n";
     let sandbox = Sandbox::new().file("fixtures/a/main.tf", main).file("expected/a/evaluated.yaml", older);

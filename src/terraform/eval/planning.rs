@@ -14,7 +14,19 @@ use crate::terraform::meta::{ProviderName, Repeat, unquoted_text};
 use crate::terraform::module::{Class, Module};
 use crate::terraform::syntax::Form;
 use crate::terraform::text::Builder;
-use crate::terraform::{Configuration, Kind, Mode, RefusalKind, Value};
+use crate::terraform::{Configuration, Kind, Mode, Reference, RefusalKind, Value};
+
+/// Attributes that their providers mark as sensitive.
+const SENSITIVE_ATTRIBUTES: [(&str, &str); 8] = [
+    ("aws_db_instance", "password"),
+    ("aws_iam_access_key", "secret"),
+    ("aws_secretsmanager_secret_version", "secret_string"),
+    ("aws_ssm_parameter", "value"),
+    ("google_service_account_key", "private_key"),
+    ("random_password", "result"),
+    ("tls_private_key", "private_key_openssh"),
+    ("tls_private_key", "private_key_pem"),
+];
 
 impl Evaluator<'_> {
     fn refuse(&mut self, problem: &str, place: &Span, help: &str) {
@@ -49,7 +61,9 @@ impl Evaluator<'_> {
         let keys = list.items();
         // The other branch of a conditional may be a set without showing it here, and would make this one a set too.
         let may_be_a_set = list.kind() == ListKind::Set || matches!(expr.form, Form::Conditional(_));
-        if !may_be_a_set && !keys.is_empty() {
+        // An empty tuple may have come from such a conditional elsewhere.
+        let is_surely_a_list = !keys.is_empty() || list.kind() == ListKind::List || matches!(expr.form, Form::Tuple(_));
+        if !may_be_a_set && is_surely_a_list {
             self.refuse(
                 "`for_each` takes a map or a set of strings, and this is a list",
                 &expr.span,
@@ -108,9 +122,11 @@ impl Evaluator<'_> {
     /// Whether Terraform itself marks part of the value, and not only our guess at what a provider does.
     fn is_surely_sensitive(&self, value: &Value) -> bool {
         match value.kind() {
-            _ if !value.is_sensitive() => false,
+            _ if value.is_known() && !value.is_sensitive() => false,
             Kind::List(list) => list.items().iter().any(|item| self.is_surely_sensitive(item)),
             Kind::Object(object) => object.entries().iter().any(|entry| self.is_surely_sensitive(&entry.value)),
+            _ if open_parts(value).iter().filter_map(Value::as_reference).any(is_marked_by_provider) => true,
+            _ if !value.is_sensitive() => false,
             _ if self.guessed_secrets.is_empty() => true,
             _ => {
                 let text = Builder::of(value.decoded());
@@ -147,6 +163,10 @@ impl Evaluator<'_> {
             let problem = format!("the provider `{}` is configured twice", ProviderName::of_block(again));
             self.refuse(&problem, &again.span, "give one of them an `alias`");
         }
+        let distinct = module.moves.iter().unique_by(|moved| (&moved.from, &moved.to));
+        for again in distinct.duplicates_by(|moved| &moved.from) {
+            self.refuse(&format!("`{}` is moved to two places", again.from), &again.span, "remove one of the moves");
+        }
         let is_declared = |address: &str| {
             let blocks = module.of_class(Class::Resource(Mode::Managed)).chain(module.of_class(Class::Call));
             blocks.map(|(_, block)| block.key().to_string()).contains(&without_keys(address))
@@ -178,6 +198,10 @@ impl Evaluator<'_> {
             }
         }
     }
+}
+
+fn is_marked_by_provider(reference: &Reference) -> bool {
+    SENSITIVE_ATTRIBUTES.contains(&(reference.address.kind(), reference.attribute()))
 }
 
 /// The value itself, or for a string the symbols in it.

@@ -77,7 +77,9 @@ impl Evaluator<'_> {
     /// Terraform refuses a name that is not declared even inside `try`, or in a branch that is not taken.
     pub(super) fn check_names(&mut self, module: &Module) {
         for declaration in &module.declarations {
-            for expr in declaration.expressions().chain(&declaration.meta.depends_on) {
+            let meta = &declaration.meta;
+            let addresses = meta.depends_on.iter().chain(meta.in_lifecycle("replace_triggered_by"));
+            for expr in declaration.expressions().chain(addresses) {
                 expr.visit_uses_in_context(&mut |used, context| {
                     if !self.refusals.is_full()
                         && let Some(problem) = wrong_name(module, used, context)

@@ -72,7 +72,10 @@ impl Evaluator<'_> {
         if FILE_WRITERS.contains(&(whole.address.kind(), name)) {
             self.written_files.extend(value.as_str().map(str::to_owned));
         }
-        if !secrets::is_secret_argument(whole.address.kind(), name) {
+        // A number or a flag is no secret, and asking takes time.
+        if matches!(value.kind(), Kind::Bool(_) | Kind::Number(_))
+            || !secrets::is_secret_argument(whole.address.kind(), name)
+        {
             return Ok(value);
         }
         // The provider marks it, so whatever is made of it is a secret too.

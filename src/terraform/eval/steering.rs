@@ -203,11 +203,14 @@ impl Evaluator<'_> {
         span: &Span,
     ) -> Eval<Vec<Entry>> {
         // Most variables and outputs have nothing to show, and a module may have hundreds.
-        arguments.retain(|(name, _)| !matches!(language::reading(keyword, name), Reading::Folded | Reading::CannotMatter));
+        arguments
+            .retain(|(name, _)| !matches!(language::reading(keyword, name), Reading::Folded | Reading::CannotMatter));
         if arguments.is_empty() {
             return Ok(Vec::new());
         }
-        with_unexpanded_names(names, span, &Env::Module(scope), |env| self.describe_arguments(keyword, arguments, scope, env))
+        with_unexpanded_names(names, span, &Env::Module(scope), |env| {
+            self.describe_arguments(keyword, arguments, scope, env)
+        })
     }
 
     /// An entry for each argument of a `keyword` block that makes a difference.

@@ -69,7 +69,7 @@ fn runaway_growth_meets_a_limit() {
             &format!(
                 "{}{}",
                 chain("range(999)", "[@, @]", 9),
-                probe("[for n in local.l0 : local.l9 == [local.l9] || merge({ a = local.l9 }) == 1]")
+                probe("[for n in local.l0 : local.l9 == [local.l9] || merge({ a = local.l9, b = n }) == 1]")
             ),
             "steps",
         ),

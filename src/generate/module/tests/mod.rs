@@ -115,12 +115,18 @@ fn a_refactoring_changes_nothing() {
         )
     };
     for (before, after) in [
-        (output(&format!("[for a in data.d_a.x.m : {inner}]")), output("[for z in data.d_a.x.m : local.l]") + &format!("locals {{ l = {inner} }}")),
+        (
+            output(&format!("[for a in data.d_a.x.m : {inner}]")),
+            output("[for z in data.d_a.x.m : local.l]") + &format!("locals {{ l = {inner} }}"),
+        ),
         (output("format(\"%s-a\", r_made.x.id)"), output("\"${r_made.x.id}-a\"")),
         (output("\"%{if data.d_a.x.on}a%{else}b%{endif}\""), output("data.d_a.x.on ? \"a\" : \"b\"")),
         (blocks("one"), blocks("other")),
         (String::new(), "provider \"d\" {}\nterraform { required_version = \">= 1\" }".to_owned()),
-        ("resource \"r_a\" \"x\" {}".to_owned(), "resource \"r_a\" \"x\" {\n a = null\n lifecycle { prevent_destroy = false }\n}".to_owned()),
+        (
+            "resource \"r_a\" \"x\" {}".to_owned(),
+            "resource \"r_a\" \"x\" {\n a = null\n lifecycle { prevent_destroy = false }\n}".to_owned(),
+        ),
     ] {
         assert_eq!(golden_of(&before), golden_of(&after));
     }
@@ -134,7 +140,8 @@ fn json_reads_as_the_same_blocks_in_hcl() {
     let json = r#"{"terraform": {"backend": {"s3": {"key": "k"}}}, "removed": [{"from": "r_a.z"}], "resource": {"r_a": {
         "x": {"lifecycle": {"ignore_changes": ["tags"]}, "provisioner": [{"local-exec": {"when": "destroy"}}]},
         "y": {"depends_on": ["r_a.x"]}}}}"#;
-    let [from_hcl, from_json] = [("main.tf", hcl), ("main.tf.json", json)].map(|it| blessed(&Tree::from_iter([it])).unwrap());
+    let [from_hcl, from_json] =
+        [("main.tf", hcl), ("main.tf.json", json)].map(|it| blessed(&Tree::from_iter([it])).unwrap());
     assert_eq!(from_hcl, from_json);
 }
 
@@ -149,12 +156,22 @@ fn a_reference_that_reads_as_a_value_still_shows_as_a_dependency() {
 fn a_secret_is_never_shown_but_its_change_is() {
     let variable = "variable \"v\" {\n default = \"@\"\n sensitive = true\n}\n";
     for (text, origin) in [
-        (format!("{variable}resource \"r_a\" \"x\" {{ a = \"run ${{var.v}} ${{r_made.x.id}}\" }}"), "run ********(var.v#"),
+        (
+            format!("{variable}resource \"r_a\" \"x\" {{ a = \"run ${{var.v}} ${{r_made.x.id}}\" }}"),
+            "run ********(var.v#",
+        ),
         (format!("{variable}resource \"r_a\" \"x\" {{ a = coalesce(data.d_a.x.a, var.v) }}"), "a, ********(var.v#"),
         (format!("{variable}resource \"r_a\" \"x\" {{ a = lower(var.v) }}"), "(sensitive#"),
-        ("resource \"r_a\" \"x\" { password = \"@\" }\nresource \"r_a\" \"y\" { a = lower(r_a.x.password) }".to_owned(), "(sensitive#"),
+        (
+            "resource \"r_a\" \"x\" { password = \"@\" }\nresource \"r_a\" \"y\" { a = lower(r_a.x.password) }"
+                .to_owned(),
+            "(sensitive#",
+        ),
         ("resource \"r_a\" \"x\" { password = data.d_a.x.on ? \"@\" : null }".to_owned(), "(literal#"),
-        ("resource \"r_a\" \"x\" { a = \"<${sensitive(\"-${trim(data.d_a.x.a, \"@\")}\")}>\" }".to_owned(), "********("),
+        (
+            "resource \"r_a\" \"x\" { a = \"<${sensitive(\"-${trim(data.d_a.x.a, \"@\")}\")}>\" }".to_owned(),
+            "********(",
+        ),
         ("provider \"d\" { client_secret = \"@\" }".to_owned(), "(literal#"),
         ("terraform {\n backend \"pg\" { conn_str = \"postgres://u:@@h/d\" }\n}".to_owned(), "(literal#"),
         ("resource \"r_a\" \"x\" {\n connection { password = \"@\" }\n}".to_owned(), "(literal#"),
@@ -167,7 +184,9 @@ fn a_secret_is_never_shown_but_its_change_is() {
 
 #[test]
 fn a_script_that_gains_crlf_changes_and_other_text_does_not() {
-    let with = |text: &str| blessed(&Tree::from_iter([("main.tf", "output \"o\" { value = file(\"f\") }"), ("f", text)])).unwrap();
+    let with = |text: &str| {
+        blessed(&Tree::from_iter([("main.tf", "output \"o\" { value = file(\"f\") }"), ("f", text)])).unwrap()
+    };
     assert_ne!(with("#!/bin/sh\r\nls\r\n"), with("#!/bin/sh\nls\n"));
     assert_eq!(with("a\r\nb\r\n"), with("a\nb\n"));
 }
@@ -179,6 +198,12 @@ fn what_terraform_refuses_is_not_blessed() {
         (resource("count = length(compact([r_made.x.arn]))"), "`r_made.x.arn`, which is known only after apply"),
         (resource("for_each = toset([\"a-${r_made.x.id}\"])"), "known only after apply"),
         (resource("for_each = split(\",\", \"a,b\")"), "this is a list"),
+        (resource("for_each = []"), "this is a list"),
+        (resource("lifecycle { replace_triggered_by = [r_a.y] }"), "`r_a.y` is not declared"),
+        (
+            "resource \"random_password\" \"p\" {}\noutput \"o\" { value = random_password.p.result }".to_owned(),
+            "sensitive",
+        ),
         (resource("for_each = toset([1])"), "must be strings"),
         (resource("count = 1\nfor_each = {}"), "either `count` or `for_each`"),
         (resource("provider = r.west"), "`r.west` is not configured"),
@@ -207,7 +232,8 @@ fn what_terraform_plans_is_blessed() {
         resource("for_each = { a = r_made.x.id }"),
         resource("for_each = toset(data.d_a.x.ids)"),
         resource("a = try(no_such_function(1), file(\"absent\"), 1)"),
-        resource("a = filemd5(data.archive_file.z.output_path)") + "data \"archive_file\" \"z\" { output_path = \"z.zip\" }",
+        resource("a = filemd5(data.archive_file.z.output_path)")
+            + "data \"archive_file\" \"z\" { output_path = \"z.zip\" }",
         resource("provisioner \"local-exec\" { command = r_a.x.id }"),
     ] {
         golden_of(&text);

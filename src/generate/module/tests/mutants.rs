@@ -11,7 +11,8 @@ use crate::terraform::syntax::{self, Access, BinaryOperator, Expr, Form, Part, W
 /// An expression that could have any value.
 const ANYTHING: &str = "uuid()";
 /// The arguments whose deletion or change says nothing of whether their block is used.
-const NOT_PROBED: [&str; 8] = ["count", "for_each", "iterator", "description", "type", "source", "version", "error_message"];
+const NOT_PROBED: [&str; 8] =
+    ["count", "for_each", "iterator", "description", "type", "source", "version", "error_message"];
 
 const SWAPPED_FUNCTIONS: [(&str, &str); 9] = [
     ("lower", "upper"),
@@ -71,9 +72,11 @@ impl Mutant {
 
     /// Whether it edits only what a golden leaves out on purpose.
     pub fn cannot_matter(&self) -> bool {
-        let is_version = self.place.starts_with("terraform.required_providers") && self.span.text().contains(|c: char| c.is_ascii_digit());
+        let is_version = self.place.starts_with("terraform.required_providers")
+            && self.span.text().contains(|c: char| c.is_ascii_digit());
         let is_listed = |argument: &String| self.place == *argument || self.place.ends_with(&format!(".{argument}"));
-        (is_version && self.mutation == Mutation::Literal) || crate::terraform::left_out_arguments().iter().any(is_listed)
+        (is_version && self.mutation == Mutation::Literal)
+            || crate::terraform::left_out_arguments().iter().any(is_listed)
     }
 
     pub fn describe(&self) -> String {
@@ -135,8 +138,12 @@ impl Mutator {
             }
             Form::Call(call) => {
                 match (swapped(&SWAPPED_FUNCTIONS, &call.name), call.arguments.first()) {
-                    (Some(other), _) => self.add(Mutation::Function, &span.slice(0..call.name.len()), other.to_owned(), whole),
-                    (None, Some(first)) => self.add(Mutation::Function, span, format!("({})", first.span.text()), whole),
+                    (Some(other), _) => {
+                        self.add(Mutation::Function, &span.slice(0..call.name.len()), other.to_owned(), whole)
+                    }
+                    (None, Some(first)) => {
+                        self.add(Mutation::Function, span, format!("({})", first.span.text()), whole)
+                    }
                     (None, None) => {}
                 }
                 call.arguments.iter().for_each(|argument| self.expr(argument));
@@ -202,7 +209,9 @@ fn other_literal(kind: &Kind, literal: &Expr) -> String {
     match kind {
         Kind::Bool(flag) => (!flag).to_string(),
         Kind::Number(number) => (number + 1.0).to_string(),
-        _ => serde_json::Value::from(format!("{}x", literal.as_word().unwrap_or_default())).to_string().replace("${", "$${"),
+        _ => serde_json::Value::from(format!("{}x", literal.as_word().unwrap_or_default()))
+            .to_string()
+            .replace("${", "$${"),
     }
 }
 
@@ -213,5 +222,7 @@ fn swapped(pairs: &[(&'static str, &'static str)], word: &str) -> Option<&'stati
 
 fn values_in(body: &WrittenBody) -> Vec<Range<usize>> {
     let own = body.attributes.iter().filter(|attribute| !NOT_PROBED.contains(&attribute.name.as_str()));
-    own.map(|attribute| attribute.value.span.range()).chain(body.blocks.iter().flat_map(|it| values_in(&it.body))).collect()
+    own.map(|attribute| attribute.value.span.range())
+        .chain(body.blocks.iter().flat_map(|it| values_in(&it.body)))
+        .collect()
 }

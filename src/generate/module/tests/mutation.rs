@@ -79,7 +79,9 @@ fn survey() {
 
 fn module_mutants(module: &Path) -> Vec<Mutant> {
     let files = Tree::open(module, &[]).unwrap();
-    let is_own = |path: &TreePath| path.as_str().ends_with(".tf") && (path.parent() == TreePath::root() || path.as_str().starts_with("modules/"));
+    let is_own = |path: &TreePath| {
+        path.as_str().ends_with(".tf") && (path.parent() == TreePath::root() || path.as_str().starts_with("modules/"))
+    };
     let sources = files.files().unwrap().into_iter().filter(is_own).map(|path| files.source(&path).unwrap().unwrap());
     sources.flat_map(|source| mutants::of_file(source.path(), source.text())).collect()
 }
