@@ -105,6 +105,7 @@ fn host_of(endpoint: &Reference, span: &Span) -> Value {
     }
     Value::reference(endpoint.then(Step::Name("host".into())), span)
 }
+
 /// All that a test assumes: these attributes, and a random value, are never null or empty. A test's references are
 /// the detached ones.
 const IDENTIFIERS: [&str; 2] = ["id", "arn"];
