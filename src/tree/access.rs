@@ -50,7 +50,9 @@ impl Access {
     }
 
     pub fn allow_in_work_tree(&self, folder: &TreePath, is_wanted: fn(&TreePath) -> bool) {
-        if !lock(&self.asked).insert(folder.clone()) {
+        // Held to the end, or another thread would take the folder for allowed before it is.
+        let mut asked = lock(&self.asked);
+        if !asked.insert(folder.clone()) {
             return;
         }
         // Whoever goes on to read the folder reports why it cannot be read.

@@ -14,7 +14,7 @@ use crate::terraform::syntax::Body;
 use crate::terraform::{Address, Kind, Mode, Origin, Reference, Resource, Step, Unknown, Value};
 
 /// The arguments that name a file which their block writes.
-const FILE_WRITERS: [(&str, &str); 3] =
+pub(super) const FILE_WRITERS: [(&str, &str); 3] =
     [("archive_file", "output_path"), ("local_file", "filename"), ("local_sensitive_file", "filename")];
 
 pub(super) struct Instance {

@@ -165,7 +165,7 @@ impl Evaluation<'_> {
             let mut shown = format!("{value:?}");
             if let Some((end, _)) = shown.char_indices().nth(MAX_CHARACTERS) {
                 // Cut between words, so that no secret is left as a part that the mask would miss.
-                let end = shown[..end].rfind(' ').unwrap_or(0);
+                let end = shown[..end].rfind([' ', ',']).unwrap_or(0);
                 shown.replace_range(end.., " ...");
             }
             lines.push(format!("{} is {shown}", name.span.text().split_whitespace().join(" ")));

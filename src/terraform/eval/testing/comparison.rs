@@ -6,6 +6,8 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
+use serde_json::Value as Json;
+
 use super::Phase;
 use crate::source::Span;
 use crate::terraform::collection::{Entry, ListKind, Object, ObjectKind, order};
@@ -70,6 +72,11 @@ impl Untyped {
             _ if untyped.type_name() != other.type_name() && untyped.to_str().is_some() && other.to_str().is_some() => {
                 (untyped.to_str() == other.to_str(), false)
             }
+            _ if untyped.as_str() != other.as_str() && is_same_json(untyped, other) => {
+                let problem = "is JSON, which its provider may write in another way";
+                let reason = Reason::Unrecorded { attribute: attribute.clone(), problem };
+                return Err(Stop::Unknown(Unknown::new(reason, untyped.span())));
+            }
             _ => return equal(a, b),
         };
         if same_contents && !is_type_said {
@@ -101,6 +108,30 @@ impl Untyped {
         }
         all(a.iter().zip(&b).map(|(a, b)| self.equal(&a.value, &b.value)))
     }
+}
+
+/// Whether two strings are one JSON document, but for spacing, order and what is empty.
+fn is_same_json(a: &Value, b: &Value) -> bool {
+    let document = |value: &Value| {
+        let text = value.as_str().filter(|text| text.trim_start().starts_with(['[', '{']))?;
+        serde_json::from_str(text).ok().map(|json| plainest(&json))
+    };
+    document(a).is_some_and(|a| Some(a) == document(b))
+}
+
+/// Empty for a value that holds nothing.
+fn plainest(json: &Json) -> String {
+    let mut parts: Vec<String> = match json {
+        Json::Null => Vec::new(),
+        Json::Array(items) => items.iter().map(plainest).collect(),
+        Json::Object(entries) => {
+            let entries = entries.iter().map(|(key, value)| (key, plainest(value)));
+            entries.filter(|(_, value)| !value.is_empty()).map(|(key, value)| format!("{key:?}:{value}")).collect()
+        }
+        scalar => return scalar.to_string(),
+    };
+    parts.sort();
+    if parts.is_empty() { String::new() } else { format!("({})", parts.join(",")) }
 }
 
 fn unknown_type(attribute: &str, span: &Span) -> Unknown {

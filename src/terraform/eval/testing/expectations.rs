@@ -7,6 +7,7 @@ use super::state::awaited;
 use super::{Evaluation, Phase};
 use crate::source::{Diagnostic, Level, Span};
 use crate::terraform::dependencies::BlockId;
+use crate::terraform::eval::resources::FILE_WRITERS;
 use crate::terraform::module::Class;
 use crate::terraform::tftest::{Run, RunResult, WrittenAddress};
 use crate::terraform::{Kind, Reason, Refusal, Unknown, Value};
@@ -166,8 +167,17 @@ impl Evaluation<'_> {
     /// Terraform refuses a file that is not there, but this checkout may lack one that a build step makes.
     fn unread_file(&self) -> Option<Diagnostic> {
         let bodies = self.configuration.resources.iter().filter(|it| it.may_exist.is_none()).map(|it| &it.body);
-        let why = bodies.chain(self.configuration.outputs.iter().map(|it| &it.value)).find_map(unread_file_in)?;
+        let values = bodies.chain(self.configuration.outputs.iter().map(|it| &it.value));
+        let why = values.filter_map(unread_file_in).find(|why| !self.writes_file(why))?;
         Some(undecided("whether the module can be planned", why.span(), &why))
+    }
+
+    fn writes_file(&self, unread: &Unknown) -> bool {
+        let Reason::File { path, .. } = unread.reason() else { return false };
+        self.configuration.resources.iter().any(|resource| {
+            let mut writers = FILE_WRITERS.iter().filter(|(kind, _)| *kind == resource.address.kind());
+            writers.any(|(_, argument)| resource.get(argument).and_then(Value::as_str) == Some(path))
+        })
     }
 }
 
