@@ -57,7 +57,8 @@ pub fn try_documents(text: &Span) -> Result<Vec<Node>> {
 /// Files that each began with a BOM keep it when they are joined, before or after the `---` between them.
 fn joined_files(text: &Span) -> Vec<Span> {
     const BOM_LINE: &str = "\n\u{feff}";
-    let (whole, mut start, mut files) = (text.text(), 0, Vec::new());
+    let (whole, mut files) = (text.text(), Vec::new());
+    let mut start = whole.len() - whole.trim_start_matches('\u{feff}').len();
     for at in memchr::memmem::find_iter(whole.as_bytes(), BOM_LINE) {
         if whole[..at].ends_with("---") || whole[at + BOM_LINE.len()..].starts_with("---") {
             files.push(text.slice(start..at + 1));

@@ -62,16 +62,10 @@ impl Words {
     }
 }
 
-fn as_sent(value: &Value) -> Builder {
-    let mut built = Builder::default();
-    built.push_with_bom(value);
-    built
-}
-
 impl Script {
     /// The value as a machine gets it: with its encodings, and with a file's byte-order mark.
     pub fn new(value: &Value) -> Self {
-        Self::of(&as_sent(value), value.span())
+        Self::of(&Builder::of(value), value.span())
     }
 
     pub(super) fn of(built: &Builder, span: &Span) -> Self {
@@ -80,7 +74,7 @@ impl Script {
 
     /// Several values, decoded, as one script in which a symbol has the same word throughout, and the range of each.
     pub fn of_all(values: &[&Value]) -> Option<(Self, Vec<Range<usize>>)> {
-        let texts: Vec<Builder> = values.iter().map(|value| as_sent(value.decoded())).collect();
+        let texts: Vec<Builder> = values.iter().map(|value| Builder::of(value.decoded())).collect();
         Some(Self::of_texts(&texts, values.first()?.span()))
     }
 

@@ -199,7 +199,7 @@ fn stored(secret: &str, origin: Option<&str>) -> String {
 /// name of its interpreter, so there it stays.
 pub(super) fn portable_line_ends(text: &str) -> String {
     let breaks_a_script = text.split('\n').any(|line| line.starts_with("#!") && line.ends_with('\r'));
-    if breaks_a_script { text.to_owned() } else { text.replace("\r\n", "\n") }
+    if breaks_a_script { text.to_owned() } else { text.replace("\r\n", "\n").replace(super::text::BOM, "") }
 }
 
 /// Whether it can be written without quotes, as a key or after a dot.

@@ -16,6 +16,8 @@ use crate::gzip;
 use crate::source::{Base, Mapped, Run, Source, Span};
 use crate::tree::{Bytes, TreePath};
 
+pub(super) const BOM: &str = "\u{feff}";
+
 /// Takes the place of a symbol among a string's characters.
 pub(super) const HOLE: char = '\u{fffc}';
 
@@ -58,8 +60,8 @@ pub struct File {
     path: TreePath,
     bytes: Bytes,
     source: OnceLock<Source>,
-    /// The text with its CRLF line ends, if it has those.
-    with_crlf: OnceLock<Option<String>>,
+    /// The text with its byte-order mark and CRLF line ends, if it has either.
+    as_saved: OnceLock<Option<String>>,
 }
 
 impl File {
@@ -82,9 +84,21 @@ impl File {
         memchr::memchr(b'\n', &self.bytes).is_some_and(|at| self.bytes[..at].ends_with(b"\r"))
     }
 
+    /// [`Self::source`] has no byte-order mark, but Terraform keeps it in all but a template.
+    fn has_bom(&self) -> bool {
+        self.bytes.starts_with(BOM.as_bytes())
+    }
+
     fn text(&self) -> &str {
-        let restore = || self.has_crlf().then(|| self.source().text().replace('\n', "\r\n"));
-        self.with_crlf.get_or_init(restore).as_deref().unwrap_or(self.source().text())
+        let restore = || {
+            if !self.has_crlf() && !self.has_bom() {
+                return None;
+            }
+            let mut saved = Builder::default();
+            saved.push_file(self);
+            Some(saved.as_str().to_owned())
+        };
+        self.as_saved.get_or_init(restore).as_deref().unwrap_or(self.source().text())
     }
 }
 
@@ -94,7 +108,7 @@ impl Text {
     }
 
     pub(super) fn of_file(path: TreePath, bytes: Bytes) -> Self {
-        Self(Arc::new(Form::File(Box::new(File { path, bytes, source: OnceLock::new(), with_crlf: OnceLock::new() }))))
+        Self(Arc::new(Form::File(Box::new(File { path, bytes, source: OnceLock::new(), as_saved: OnceLock::new() }))))
     }
 
     pub(super) fn encode(encoding: Encoding, inner: Value) -> Self {
@@ -210,8 +224,7 @@ impl Builder {
         let form = if let Kind::String(text) = value.kind() { Some(&*text.0) } else { None };
         match form {
             Some(Form::Built(built, _)) => self.push_slice(built, 0..built.len()),
-            Some(Form::File(file)) if file.has_crlf() => self.push_with_crlf(file.source()),
-            Some(Form::File(file)) => self.push_str(file.source().text(), &file.source().whole()),
+            Some(Form::File(file)) => self.push_file(file),
             _ => {
                 let text = value.to_str();
                 let tag = Tag { sensitive: value.is_sensitive(), hole: text.is_none().then(|| value.clone().into()) };
@@ -225,23 +238,20 @@ impl Builder {
         self.tags_from(start).for_each(|tag| tag.sensitive |= value.is_marked());
     }
 
-    /// Line by line, so that each keeps its place.
-    fn push_with_crlf(&mut self, source: &Source) {
+    fn push_file(&mut self, file: &File) {
+        let source = file.source();
+        if file.has_bom() {
+            self.push_str(BOM, &source.span(source.line(1)));
+        }
+        if !file.has_crlf() {
+            return self.push_str(source.text(), &source.whole());
+        }
+        // Line by line, so that each keeps its place.
         for (number, line) in (1..).zip(source.text().split('\n')) {
             let place = source.span(source.line(number));
             self.push_str(if number > 1 { "\r\n" } else { "" }, &place);
             self.push_str(line, &place);
         }
-    }
-
-    /// Files are read without their byte-order mark, but it goes to the machine with the rest.
-    pub fn push_with_bom(&mut self, value: &Value) {
-        const BOM: &str = "\u{feff}";
-        if matches!(value.kind(), Kind::String(text) if text.file().is_some_and(|it| it.bytes.starts_with(BOM.as_bytes())))
-        {
-            self.push_str(BOM, value.span());
-        }
-        self.push(value);
     }
 
     pub fn push_str(&mut self, text: &str, span: &Span) {

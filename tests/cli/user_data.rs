@@ -41,16 +41,18 @@ fn a_lost_script_that_is_not_in_the_files_is_a_doubt() {
 
 #[test]
 fn a_file_takes_its_byte_order_mark_to_the_machine_and_a_template_does_not() {
-    let sandbox = || Sandbox::new().file("boot", "\u{feff}#!/bin/sh\ncurl -sfL https://get.k3s.io | sh -\n");
+    let sandbox = || Sandbox::new().file("boot", "\u{feff}#!/bin/sh\ndocker swarm init\n");
     let lost = "error bad-boot-config aws_instance.other never starts its cluster";
-    assert_eq!(findings(sandbox(), r#"user_data = file("boot")"#), [lost]);
+    for loaded in [r#"file("boot")"#, r#""${file("boot")} ""#, r#"replace(file("boot"), "a", "a")"#] {
+        assert_eq!(findings(sandbox(), &format!("user_data = {loaded}")), [lost], "{loaded}");
+    }
     assert_eq!(findings(sandbox(), r#"user_data = templatefile("boot", {})"#), [""; 0]);
 }
 
 #[test]
 fn the_size_limit_counts_what_is_sent() {
     let padded = |last: &str| Sandbox::new().file("boot", format!("#!/bin/sh\n{}{last}", "# padding\n".repeat(1700)));
-    let (founds, plain) = ("curl -sfL https://get.k3s.io | sh -\n", r#"user_data_base64 = filebase64("boot")"#);
+    let (founds, plain) = ("docker swarm init\n", r#"user_data_base64 = filebase64("boot")"#);
     let refused = "bad-boot-config EC2 refuses the user-data of aws_instance.other";
     assert_eq!(findings(padded(founds), plain), [format!("error {refused}")]);
     assert_eq!(findings(padded(""), plain), [format!("warning {refused}")]);
@@ -59,7 +61,7 @@ fn the_size_limit_counts_what_is_sent() {
 
 #[test]
 fn an_argument_that_takes_base64_refuses_plain_text() {
-    const SCRIPT: &str = r##""#!/bin/sh\ncurl -sfL https://get.k3s.io | sh -""##;
+    const SCRIPT: &str = r##""#!/bin/sh\ndocker swarm init""##;
     let refused = ["error bad-boot-config EC2 refuses the user-data of aws_instance.other"];
     let template = |value: &str| {
         format!(

@@ -174,7 +174,7 @@ fn write_part(part: &Value, text: &mut Builder) -> Eval<()> {
     }
     text.push_str("\n", part.span());
     if let Some(content) = part.get("content") {
-        text.push_with_bom(content.require_scalar()?);
+        text.push(content.require_scalar()?);
     }
     Ok(())
 }

@@ -12,7 +12,7 @@ use crate::gzip::{self, InflateError};
 use crate::source::{Base, Result, Source, Span};
 use crate::terraform::collection::{Entry, ListKind, ObjectKind, holds_unknown};
 use crate::terraform::stop::{Eval, Stop};
-use crate::terraform::text::{Encoding, Text};
+use crate::terraform::text::{BOM, Builder, Encoding, Text};
 use crate::terraform::types::Type;
 use crate::terraform::{Kind, Script, Value, syntax};
 
@@ -104,7 +104,7 @@ fn document(it: &Arguments<'_>, notation: Notation) -> Eval<Value> {
     if value.as_symbol().is_some() || holds_unknown(value) {
         value.require_known()?;
     }
-    let script = Script::of(&value.require_text()?, value.span());
+    let script = Script::of(&without_bom(value.require_text()?), value.span());
     let source = Source::new(Base::Tree, "", script.text());
     let parsed = match notation {
         Notation::Json => syntax::parse_json(&source),
@@ -118,6 +118,15 @@ fn document(it: &Arguments<'_>, notation: Notation) -> Eval<Value> {
         _ if notation == Notation::Yaml && repeats_a_key() => Err(it.unsupported()),
         _ => Err(it.invalid("the string does not parse")),
     }
+}
+
+fn without_bom(text: Builder) -> Builder {
+    if !text.as_str().starts_with(BOM) {
+        return text;
+    }
+    let mut rest = Builder::default();
+    rest.push_slice(&text, BOM.len()..text.len());
+    rest
 }
 
 impl Value {
