@@ -57,6 +57,21 @@ pub trait Knowledge {
     fn image(&self) -> Option<Image> {
         None
     }
+
+    /// Only releases after Ubuntu 24.04 and Debian 12 have it.
+    fn dash_has_pipefail(&self) -> Option<bool> {
+        None
+    }
+
+    /// The image's name, if that comes without `program`.
+    fn image_without(&self, _program: &str) -> Option<&str> {
+        None
+    }
+
+    /// Whether `step` may put `program` on the machine.
+    fn may_install(&self, _step: &Step, _program: &str) -> bool {
+        true
+    }
 }
 
 impl Knowledge for () {}

@@ -419,7 +419,9 @@ fn an_address_that_an_unfamiliar_program_is_given_may_be_dialled() {
         ("echo 'queen: HOST:7000' >/etc/hive/main.yaml", "clean"),
         ("logger HOST:7000; source <(kubectl completion bash)", "clean"),
     ] {
-        let worker = instance("worker", &user_data(&script.replace("HOST", "${aws_instance.server.private_ip}")));
+        // Without a join of its own, the program might hold that.
+        let joined = format!("k3s agent --token t --server https://HOST:6443; {script}");
+        let worker = instance("worker", &user_data(&joined.replace("HOST", "${aws_instance.server.private_ip}")));
         assert_eq!(verdict(&(k3s_server() + &worker)), expected, "{script}");
     }
 }

@@ -203,7 +203,7 @@ fn what_a_file_cannot_show_is_unknown() {
 #[test]
 fn a_state_does_not_hold_the_older_versions_of_a_launch_template() {
     let template = json!({"id": "lt-0000000a", "default_version": 1, "latest_version": 2, "vpc_security_group_ids": [GROUP],
-        "user_data": "IyEvYmluL3NoCmN1cmwgaHR0cHM6Ly9nZXQuazNzLmlvIHwgc2gK"});
+        "user_data": "IyEvYmluL3NoCmRhdGUK"});
     for (version, expected) in [("$Latest", "clean"), ("2", "clean"), ("1", "unknown"), ("$Default", "unknown")] {
         let group =
             json!({"vpc_zone_identifier": [SUBNET], "launch_template": [{"id": "lt-0000000a", "version": version}]});

@@ -21,22 +21,38 @@ pub fn of(boot: &Boot) -> Vec<Effect> {
             _ => {}
         }
     }
-    // Linux forwards nothing until it is told to.
-    if forwards.is_none() {
-        effects.retain(|effect| *effect != Effect::Masquerades);
-    }
+    settle_nat(boot, forwards, &mut effects);
     effects.extend(forwards.map(Effect::Forwards));
     let tools = [FirewallTool::Ufw, FirewallTool::Firewalld, FirewallTool::Iptables, FirewallTool::Nftables];
     effects.extend(tools.into_iter().filter_map(|tool| firewall(boot, tool)).map(Effect::Firewall));
     effects
 }
 
+/// Leaves either the rules that masquerade, or the mistakes that keep them from it.
+fn settle_nat(boot: &Boot, forwards: Option<bool>, effects: &mut Vec<Effect>) {
+    let is_rule = |effect: &Effect| matches!(effect, Effect::Masquerades | Effect::MasqueradesOnly(_));
+    let is_mistake = |effect: &Effect| matches!(effect, Effect::FailsToForward(_));
+    let has_rule = effects.iter().any(is_rule);
+    // Linux forwards nothing until it is told to.
+    if forwards.is_none() {
+        effects.retain(|effect| !is_rule(effect));
+    }
+    // Without a rule, it may be a transparent proxy, which needs no forwarding.
+    let may_do_without = forwards != Some(true) && !has_rule;
+    let works = forwards == Some(true) && has_rule;
+    if works || may_do_without || boot.kinds().any(|kind| kind.opaque().is_some()) {
+        effects.retain(|effect| !is_mistake(effect));
+    }
+}
+
 /// Whether the event may make the machine translate others' packets, or hand them to a tunnel.
 pub fn may_masquerade(kind: &EventKind) -> bool {
     matches!(
         kind,
-        EventKind::Sets(Change::Network(Effect::Masquerades) | Change::Firewall(_, FirewallChange::Unread))
-            | EventKind::Opaque(_)
+        EventKind::Sets(
+            Change::Network(Effect::Masquerades | Effect::MasqueradesOnly(_))
+                | Change::Firewall(_, FirewallChange::Unread)
+        ) | EventKind::Opaque(_)
     )
 }
 

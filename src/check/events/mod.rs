@@ -6,13 +6,15 @@
 mod event;
 mod member;
 mod pass;
+mod task;
 
 use std::ops::Deref;
 
 pub use crate::check::programs::software::Role;
 pub use event::*;
 pub use member::{Binding, ClusterRange, Member, RangeKind, Served};
-pub use pass::{Followed, Instance, Task};
+use pass::Followed;
+pub use task::{Instance, Task};
 
 use crate::source::Source;
 use crate::terraform::Value;

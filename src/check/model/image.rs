@@ -72,6 +72,14 @@ pub enum Builtin {
     MetadataTokens,
 }
 
+/// The pattern that the names of an image's network interfaces fit, on each of EC2's hypervisors.
+#[derive(Debug, Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct InterfaceNames {
+    nitro: Option<Glob>,
+    xen: Option<Glob>,
+}
+
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 struct ImageRow {
@@ -88,12 +96,17 @@ struct ImageRow {
     /// The user-data that it reads. Empty if that is not known.
     takes: Vec<BootFormat>,
     has: Vec<Builtin>,
+    /// Common programs that are not on it.
+    lacks: Vec<String>,
+    interfaces: InterfaceNames,
+    dash_has_pipefail: Option<bool>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct ImageTable {
     publishers: Vec<String>,
+    xen_families: Vec<String>,
     image: Vec<ImageRow>,
 }
 
@@ -155,6 +168,22 @@ impl KnownImage {
     /// Whether `builtin` is certainly not on it.
     pub fn is_without(self, builtin: Builtin) -> bool {
         self.is_stock && !self.has(builtin)
+    }
+
+    /// Whether `program` is certainly not on it.
+    pub fn lacks(self, program: &str) -> bool {
+        self.is_stock && self.row.lacks.iter().any(|lacked| lacked == program)
+    }
+
+    /// The pattern that its network interfaces' names fit on an EC2 instance of this type.
+    pub fn interface_names(self, instance_type: &str) -> Option<&'static Glob> {
+        let (family, _) = instance_type.split_once('.')?;
+        let is_on_xen = TABLE.xen_families.iter().any(|xen| xen == family);
+        if is_on_xen { self.row.interfaces.xen.as_ref() } else { self.row.interfaces.nitro.as_ref() }
+    }
+
+    pub fn dash_has_pipefail(self) -> Option<bool> {
+        self.row.dash_has_pipefail
     }
 
     pub fn distribution(self) -> Option<Distribution> {

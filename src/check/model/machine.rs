@@ -21,6 +21,10 @@ pub type Id = Arc<str>;
 pub enum Effect {
     /// It forwards other machines' packets under its own address.
     Masquerades,
+    /// It does that for the packets from this range.
+    MasqueradesOnly(ipnet::IpNet),
+    /// Its boot means to do that, but for this mistake.
+    FailsToForward(Box<super::Obstacle>),
     /// It turns the forwarding of IPv4 packets on or off.
     Forwards(bool),
     Firewall(HostFirewall),

@@ -43,8 +43,12 @@ impl Program {
             let rows = table().programs.iter();
             rows.flat_map(|row| row.names.iter().map(move |name| (name, row))).collect()
         });
-        let name = path.rsplit('/').next().unwrap_or_default();
-        BY_NAME.get(name).copied().or_else(|| Self::by_path(path))
+        let (folder, name) = path.rsplit_once('/').unwrap_or(("/bin", path));
+        let is_system_folder = folder.ends_with("bin") || folder.starts_with("/usr/lib") || folder.starts_with("/lib");
+        match BY_NAME.get(name).copied() {
+            Some(row) if is_system_folder || !row.only_in_system_folders => Some(row),
+            _ => Self::by_path(path),
+        }
     }
 
     pub fn by_path(path: &str) -> Option<&'static Self> {

@@ -69,6 +69,8 @@ pub struct Program {
     pub names: Words,
     /// Globs, for a script whose name alone says too little.
     pub paths: Words,
+    /// Its names are everyday words: `./install` and `/opt/shop/join` are someone's own scripts.
+    pub only_in_system_folders: bool,
     /// The program whose options and commands it has.
     pub like: Option<String>,
     /// The options that take a value.

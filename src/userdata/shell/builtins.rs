@@ -143,7 +143,7 @@ impl Shell<'_> {
         let (options, rest) = words.split_at((0..words.len()).take_while(|at| is_option(*at)).count());
         self.set_options(options);
         if let Some(word) = options.iter().find(|word| word.as_str() == "pipefail") {
-            self.doubt_pipefail(word);
+            self.needs_pipefail(word);
         }
         if let Some(first) = rest.first() {
             self.variables.set(ARGUMENTS, Some(array(&rest[usize::from(first.as_str() == "--")..])));

@@ -7,8 +7,8 @@ use crate::userdata::{Gap, Image, Skip, Text};
 
 const BASH_ONLY: [&str; 9] = ["[[", "source", "declare", "typeset", "let", "pushd", "popd", "mapfile", "readarray"];
 
-const HELP: &str = "start the script with `#!/bin/bash` and do not give it to `sh`; `runcmd` and `bootcmd` always run in \
-    /bin/sh, so move these lines to a script, or into `bash -c`";
+const HELP: &str = "start the script with `#!/bin/bash` and do not give it to `sh`; `runcmd`, `bootcmd` and `inline` \
+    run in /bin/sh, so move these lines to a script, or into `bash -c`";
 
 impl Shell<'_> {
     pub(super) fn is_dash(&self, program: &str) -> bool {
@@ -41,10 +41,26 @@ impl Shell<'_> {
     }
 
     /// Only the image's release tells whether its dash has `pipefail`.
-    pub(super) fn doubt_pipefail(&mut self, word: &Text) {
-        if self.options.is_dash {
-            let reason = "/bin/sh is dash here, which ends the script at `pipefail` up to Ubuntu 24.04 and Debian 12";
-            self.add_gap(Gap { reason: reason.to_owned(), place: word.place() });
+    pub(super) fn needs_pipefail(&mut self, word: &Text) {
+        if !self.options.is_dash {
+            return;
+        }
+        match self.knowledge.dash_has_pipefail() {
+            Some(true) => {}
+            Some(false) => {
+                if self.skips(Skip::new(
+                    "/bin/sh is dash here, which ends the script at `pipefail`",
+                    HELP,
+                    word.place(),
+                )) {
+                    self.jump = Some(Jump::Exit { ok: false });
+                }
+            }
+            None => {
+                let reason =
+                    "/bin/sh is dash here, which ends the script at `pipefail` up to Ubuntu 24.04 and Debian 12";
+                self.add_gap(Gap { reason: reason.to_owned(), place: word.place() });
+            }
         }
     }
 

@@ -66,6 +66,9 @@ impl Shell<'_> {
                 .or_else(|| self.wrapped(program, arguments, &range));
         }
         followed.or_else(|| self.script_named(&words, &range)).unwrap_or_else(|| {
+            if self.fails_to_find(&words[0]) {
+                return Status::Known(false);
+            }
             let inner = command_inside(&words).to_vec();
             let status = self.program(words, range.clone());
             if !inner.is_empty() {
@@ -73,6 +76,21 @@ impl Shell<'_> {
             }
             status
         })
+    }
+
+    /// Blames a program that the image lacks and nothing has installed. A script that tests for it expects that.
+    fn fails_to_find(&mut self, program: &Text) -> bool {
+        let knowledge = self.knowledge;
+        let Some(image) = knowledge.image_without(program) else { return false };
+        let is_in_plain_course = self.context.stage.is_some() && !self.context.conditional && !self.context.tested;
+        if !is_in_plain_course || !self.transcript.gaps.is_empty() || !self.spend(self.step_count() * 64) {
+            return false;
+        }
+        if self.transcript.steps.iter().any(|step| knowledge.may_install(step, program)) {
+            return false;
+        }
+        let reason = format!("{image} comes without `{}`, and the boot has not installed it", program.as_str());
+        self.skips(Skip::new(reason, "install it first, or use what the image has in its place", program.place()))
     }
 
     /// Follows `sh FILE`, `sh -c TEXT`, `... | sh`, `source FILE` and `./FILE`, where the script is known or was downloaded.

@@ -146,7 +146,7 @@ fn cloud_config_writes_files_and_then_runs_commands() {
         .steps
         .iter()
         .map(|step| (step.words.iter().map(Text::as_str).join(" "), step.place.as_ref().unwrap().line()));
-    let expected = [("b", 7), ("#packages", 8), ("p it's $a", 3), ("r", 15), ("q", 6)];
+    let expected = [("b", 7), ("#packages jq", 8), ("p it's $a", 3), ("r", 15), ("q", 6)];
     assert_eq!(run.collect_vec(), expected.map(|(words, line)| (words.to_owned(), line)));
     let file = &transcript.files["/c"].text;
     assert_eq!(file.yaml().unwrap()[0].get("server").unwrap().span.text(), packed);

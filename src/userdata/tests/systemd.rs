@@ -31,8 +31,8 @@ fn a_unit_gets_its_own_environment_and_no_shell() {
 fn units_start_in_the_order_that_they_ask_for() {
     let actions = [
         Action::Download { url: text("https://h/i"), path: "/opt/i".to_owned(), proxy: Default::default() },
-        unit("a.service", "After=b.service\nExecStart=/opt/i"),
-        unit("b.service", "Wants=c@x.service\nExecStart=/bin/b"),
+        unit("a.service", "After=b.service\nExecStart=/opt/i\nWantedBy=multi-user.target"),
+        unit("b.service", "Wants=c@x.service\nExecStart=/bin/b\nWantedBy=multi-user.target"),
         unit("c@.service", "ExecStart=/bin/%i"),
         Action::Enable("a.service".to_owned()),
         Action::Enable("b".to_owned()),

@@ -40,6 +40,8 @@ fn an_opaque_step_may_hold_the_join_of_its_branch() {
             ("enrol", DOUBT),
             ("docker run -d a.example/enrol", DOUBT),
             ("systemctl enable --now enrol", DOUBT),
+            ("./install", DOUBT),
+            ("/usr/bin/install a b", ""),
             ("enrol; JOIN", ""),
             ("if [ -f /x ]; then enrol; fi; JOIN", ""),
             ("if [ -f /x ]; then JOIN; else enrol; fi", DOUBT),

@@ -1,7 +1,7 @@
 //! What the files that a boot leaves mean without a step that names them. Each is read by its own format.
 
 use super::settings::setting_lines;
-use super::{Followed, Invocation, firewall, manifests, opaque, system};
+use super::{Followed, Invocation, firewall, manifests, nat, opaque};
 use crate::check::Effect;
 use crate::check::events::{
     Change, Event, EventKind, FirewallChange, HandedCommand, Listener, Offer, Opaque, OpaqueForm,
@@ -63,12 +63,7 @@ fn meaning(boot: &Followed, path: &str, text: &Text, holding: &Holding) -> Vec<E
         Holding::UpstreamProxy(keys) if statements(text, keys).next().is_some() => sets(Change::UpstreamProxy),
         // `interfaces` reads these, as it matters from which step they hold.
         Holding::UpstreamProxy(_) | Holding::Interfaces => Vec::new(),
-        Holding::Sysctl if path.starts_with("/proc/") => {
-            system::sysctl([format!("{path}={}", &**text).as_str()].into_iter())
-        }
-        Holding::Sysctl => {
-            boot.transcript.choices(text).iter().flat_map(|it| system::sysctl(setting_lines(it))).collect()
-        }
+        Holding::Sysctl => nat::file(boot, path, text),
         Holding::Firewall(tool) => {
             let mut kinds = firewall::file(boot, text, *tool);
             // Whether the service that loads it runs is not known.

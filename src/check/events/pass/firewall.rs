@@ -5,14 +5,14 @@ use std::ops::RangeInclusive;
 use ipnet::IpNet;
 
 use super::settings::setting_lines;
-use super::{Followed, Invocation};
+use super::{Followed, Invocation, nat};
 use crate::check::events::{Change, EventKind, FirewallChange, Listener, Offer};
 use crate::check::programs::{Arguments, FirewallTool, table};
 use crate::check::{Direction, Doubt, Effect, HostRule, Protocol};
 use crate::userdata::Text;
 
 const IPTABLES_VALUED: &str = "-t -A -I -P -p -s -d -i -o -j -m --table --append --insert --policy --protocol --source \
-    --destination --jump --dport --dports --destination-port --state --ctstate --comment --to-destination --reject-with";
+    --destination --out-interface --jump --dport --dports --destination-port --state --ctstate --comment --to-destination --reject-with";
 /// With one of these, an iptables rule matches only some of the packets to its ports.
 const IPTABLES_CONDITIONS: &str = "-i -o --sport --sports --uid-owner --limit --match-set --update --tcp-flags --mark";
 
@@ -122,7 +122,7 @@ fn iptables(boot: &Followed, words: &[Text], table: &str) -> Vec<EventKind> {
     let value = |options| arguments.value(options).map(Text::as_str);
     let ports = value("--dport --dports --destination-port");
     match value("-j --jump") {
-        Some("MASQUERADE" | "SNAT") => return vec![masquerades()],
+        Some("MASQUERADE" | "SNAT") => return vec![nat::rule(boot, words, &arguments)],
         Some("DNAT" | "REDIRECT") if let Some(Ok(port)) = ports.map(str::parse) => {
             let onward = arguments.value("--to-destination").map(|address| boot.endpoint(address, port));
             return vec![EventKind::Serves(Listener { port, offer: Offer::Relay(Vec::from_iter(onward)) })];

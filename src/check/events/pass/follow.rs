@@ -8,76 +8,17 @@ use std::rc::Rc;
 use itertools::Itertools;
 
 use super::settings::{self, value_in};
-use super::stored;
-use crate::check::events::Key;
+use super::{Invocation, stored};
+use crate::check::events::{Instance, Key, Task};
 use crate::check::model::url::Authority;
-use crate::check::{Distribution, KnownImage, Machine};
+use crate::check::programs::Deed;
+use crate::check::{Distribution, KnownImage};
 use crate::source::{Base, Source, Span};
-use crate::terraform::{Address, Placeholder, Resource, Script, Value};
+use crate::terraform::{Address, Placeholder, Script, Value};
 use crate::userdata::{self, Action, Gap, Hole, Image, Kind, Knowledge, Skip, Step, Text, Transcript};
 
 /// How many characters of a command a finding shows.
 const LONGEST_COMMAND: usize = 120;
-
-/// One thing that is done to a machine as it boots.
-#[derive(Clone)]
-pub enum Task {
-    /// Whatever cloud-init takes.
-    UserData(Value),
-    Write {
-        path: Value,
-        content: Value,
-    },
-    /// The lines of a script that runs outside cloud-init.
-    Run(Vec<Value>),
-    /// A systemd unit is started.
-    Enable(String),
-    /// A config in some other format, and what reads it.
-    Document(Value, DocumentReader),
-}
-
-pub type DocumentReader = Rc<dyn Fn(&Text) -> Vec<Action>>;
-
-impl Task {
-    fn values(&self) -> Vec<&Value> {
-        match self {
-            Self::UserData(value) | Self::Document(value, _) => vec![value],
-            Self::Write { path, content } => vec![path, content],
-            Self::Run(lines) => lines.iter().collect(),
-            Self::Enable(_) => Vec::new(),
-        }
-    }
-}
-
-/// What is known of the machine that runs the user-data.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Instance<'a> {
-    pub resource: Option<&'a Resource>,
-    pub region: Option<&'a str>,
-    /// Its own private address, if that is fixed.
-    pub address: Option<IpAddr>,
-    /// It holds a public address too, which then comes first.
-    pub has_public_interface: bool,
-    /// Other machines run the same script, so each arm of a branch on a machine's identity runs on one of them.
-    pub has_twins: bool,
-    pub image: Option<KnownImage>,
-    /// Its tags, which a script may read from the metadata service.
-    pub tags: &'a [(&'a str, &'a Value)],
-}
-
-impl<'a> From<&'a Machine<'a>> for Instance<'a> {
-    fn from(machine: &'a Machine<'a>) -> Self {
-        Self {
-            resource: machine.resource,
-            region: machine.region,
-            address: machine.address,
-            has_public_interface: machine.has_public_interface,
-            has_twins: machine.has_twins(),
-            image: machine.known_image,
-            tags: &machine.tags,
-        }
-    }
-}
 
 /// All that the shell reader is told besides the scripts.
 #[derive(Default)]
@@ -89,6 +30,7 @@ pub(super) struct Given {
     pub has_twins: bool,
     pub image: Option<KnownImage>,
     pub distribution: Option<Distribution>,
+    pub instance_type: Option<String>,
     /// What the scripts were cut from, if that is Terraform's values and not a file.
     pub script: Option<Script>,
     has_public_interface: bool,
@@ -254,6 +196,7 @@ impl Given {
             has_twins: machine.has_twins,
             image: machine.image,
             distribution: machine.image.and_then(KnownImage::distribution),
+            instance_type: machine.instance_type.map(str::to_owned),
             tags: tags.collect(),
             ..Self::default()
         };
@@ -345,6 +288,26 @@ impl Knowledge for Given {
             Distribution::AmazonLinux2 => Image::AmazonLinux2,
             _ => Image::Other,
         })
+    }
+
+    fn dash_has_pipefail(&self) -> Option<bool> {
+        self.image?.dash_has_pipefail()
+    }
+
+    fn image_without(&self, program: &str) -> Option<&str> {
+        self.image.filter(|image| image.lacks(program)).map(KnownImage::name)
+    }
+
+    fn may_install(&self, step: &Step, program: &str) -> bool {
+        let run = Invocation::of(0, step);
+        let may_do_anything = run.command().is_none()
+            || run.does(|deed| matches!(deed, Deed::Interprets | Deed::Configures | Deed::Opaque));
+        if may_do_anything || step.words.iter().any(|word| word.contains(program)) {
+            return true;
+        }
+        // A package may depend on any program but another system's package manager.
+        let is_package_manager = ["apt", "apt-get", "yum", "dnf", "amazon-linux-extras"].contains(&program);
+        !is_package_manager && step.words.iter().any(|word| word.ends_with("install") || word.as_str() == "-i")
     }
 
     fn is_symbolic(&self, text: &str) -> bool {

@@ -20,6 +20,7 @@ mod interfaces;
 mod invocation;
 mod manifests;
 mod metadata;
+mod nat;
 mod opaque;
 mod ordering;
 mod packages;
@@ -32,7 +33,7 @@ mod system;
 
 use std::collections::BTreeSet;
 
-pub use follow::{Followed, Instance, Task};
+pub use follow::Followed;
 
 use super::{Condition, Event, EventKind, Manner, Timing};
 use crate::check::programs::Deed;
@@ -165,7 +166,7 @@ impl Pass<'_> {
             Deed::MayServe => vec![EventKind::Provides(Condition::SomethingServed, Timing::Perhaps)],
             Deed::Interfaces => interfaces::command(boot, run),
             Deed::Edits => files::edited(boot, run, operands),
-            Deed::Sysctl => system::sysctl(operands.iter().map(Text::as_str)),
+            Deed::Sysctl => nat::command(boot, run, operands),
             Deed::Firewall(tool) => firewall::command(boot, run, *tool),
             Deed::Reboots => system::reboot(run),
             Deed::Interprets => opaque::interpreted(boot, run),

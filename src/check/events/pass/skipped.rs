@@ -1,5 +1,7 @@
 //! What is written in user-data but never runs, and what the boot loses by that.
 
+use std::cell::RefCell;
+
 use itertools::Itertools;
 
 use super::settings::setting_lines;
@@ -60,11 +62,19 @@ fn mistakes(boot: &Followed, real: Outcome) -> Vec<Event> {
     if skips.is_empty() {
         return Vec::new();
     }
-    let meant = Outcome::overlooking(boot, &|_| true);
+    // What a boot with every mistake mended does not meet only follows from one, as `set -e` does from a failure.
+    let causes = RefCell::new(Vec::new());
+    let meant = Outcome::overlooking(boot, &|skip| {
+        causes.borrow_mut().push(skip.clone());
+        true
+    });
+    let causes = causes.into_inner();
+    let skips = skips.iter().filter(|skip| causes.contains(skip)).collect_vec();
     let mut events = Vec::new();
-    for (index, skip) in skips.iter().enumerate() {
+    for (index, &skip) in skips.iter().enumerate() {
         let is_tried_alone = index < MAX_TRIED && skips.len() > 1;
-        let left = if is_tried_alone { Outcome::overlooking(boot, &|other| other != skip) } else { real };
+        let is_another = |other: &Skip| other != skip && causes.contains(other);
+        let left = if is_tried_alone { Outcome::overlooking(boot, &is_another) } else { real };
         let loss = if meant.joins && !left.joins {
             Loss::Join
         } else if meant.founds && !left.founds && !left.joins {

@@ -1,4 +1,4 @@
-//! What a boot does to its own machine: the units that it starts, the servers that it runs, forwarding and reboots.
+//! What a boot does to its own machine: the units that it starts, the servers that it runs, and reboots.
 
 use std::collections::HashSet;
 
@@ -7,11 +7,8 @@ use crate::check::events::{
     Change, EventKind, FirewallChange, Listener, Offer, Opaque, OpaqueForm, ServedFile, ServedFolder,
 };
 use crate::check::programs::{FirewallTool, table};
-use crate::check::{Effect, Need, Obstacle};
+use crate::check::{Need, Obstacle};
 use crate::userdata::{Stage, Text};
-
-/// The names of the setting that makes Linux forward IPv4 packets, in sysctl and in systemd-networkd.
-const FORWARDING: [&str; 5] = ["ip_forward", ".forwarding", "/forwarding", "IPForward", "IPv4Forwarding"];
 
 /// What the steps so far have put on the machine.
 #[derive(Default)]
@@ -104,19 +101,6 @@ pub fn relay(boot: &Followed, run: &Invocation<'_>) -> Vec<EventKind> {
     };
     let onward = address(dialled, |kind| kind.starts_with("TCP")).map(|address| boot.endpoint(&address, port));
     vec![EventKind::Serves(Listener { port, offer: Offer::Relay(Vec::from_iter(onward)) })]
-}
-
-/// What each of `lines`, of a file or of a command, says about forwarding.
-pub fn sysctl<'t>(lines: impl Iterator<Item = &'t str>) -> Vec<EventKind> {
-    let mut kinds = Vec::new();
-    for line in lines.filter(|line| !line.contains("ipv6")) {
-        let Some((_, rest)) = FORWARDING.iter().find_map(|key| line.rsplit_once(key)) else { continue };
-        // Without a value, it is only read.
-        let Some(value) = rest.trim_start().strip_prefix('=') else { continue };
-        let is_on = !["0", "no", "false"].iter().any(|off| value.trim_start().starts_with(off));
-        kinds.push(EventKind::Sets(Change::Network(Effect::Forwards(is_on))));
-    }
-    kinds
 }
 
 /// cloud-init starts its scripts once, so only a reboot that one of them is certain to wait for cuts them short.

@@ -8,8 +8,12 @@ impl Model {
         let Some(interface) = self.interfaces.get_mut(machine) else { return };
         match effect {
             Effect::Masquerades => interface.masquerades = true,
+            Effect::MasqueradesOnly(range) => interface.masqueraded_ranges.push(*range),
+            Effect::FailsToForward(mistake) if !interface.masquerades => {
+                interface.if_not_masquerading = Some(Box::new(Obstacle::clone(mistake).by(machine.clone())));
+            }
             // Without a NAT rule it may be a transparent proxy, which needs no forwarding.
-            Effect::Forwards(false) if interface.masquerades => {
+            Effect::Forwards(false) if interface.masquerades || !interface.masqueraded_ranges.is_empty() => {
                 let reason = format!(
                     "the boot of {} turns IP forwarding off, so it drops what it should masquerade",
                     interface.name

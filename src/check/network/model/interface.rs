@@ -35,6 +35,8 @@ pub struct Interface {
     pub checks_source: Setting<bool>,
     /// On a first interface: the machine forwards for others, under its own address.
     pub masquerades: bool,
+    /// If it does not masquerade all packets, the senders whose packets it does.
+    pub masqueraded_ranges: Vec<ipnet::IpNet>,
     /// On a first interface: set if the machine is known to drop what is routed to it.
     pub if_not_masquerading: Option<Box<Obstacle>>,
     /// On a first interface: the filters that the machine's boot turns on, on the machine itself.
@@ -77,6 +79,7 @@ impl Interface {
             resolver: None,
             checks_source: true.into(),
             masquerades: false,
+            masqueraded_ranges: Vec::new(),
             if_not_masquerading: None,
             host_firewalls: Vec::new(),
             is_replaced_if_unhealthy: false,

@@ -1,9 +1,11 @@
 //! NAT gateways and NAT instances, which send a packet on under their own address.
 
+use itertools::Itertools;
+
 use super::end::{End, Owner};
 use super::gateways::{Next, Packet};
 use super::walk::Walk;
-use crate::check::network::model::{Family, Id, Nat, Route, Subnet, public_address};
+use crate::check::network::model::{Address, Family, Id, Interface, Nat, Range, Route, Subnet, public_address};
 use crate::check::{Cause, Direction, Obstacle};
 use crate::source::Span;
 
@@ -81,17 +83,36 @@ impl<'a> Walk<'a> {
             return None;
         }
         // What has a private address may lie at the far end of a tunnel.
-        if !interface.masquerades || !packet.to.address.is_public() || from.address.family == Family::Ipv6 {
+        let has_rule = interface.masquerades || !interface.masqueraded_ranges.is_empty();
+        if !has_rule || !packet.to.address.is_public() || from.address.family == Family::Ipv6 {
             let reason =
                 format!("the files do not show what {} does with the packets that are routed to it", interface.id);
             let help = phrases.describe_gateway.replace("{gateway}", id);
             self.meet(Obstacle::unknown(reason, help).by(interface.id.clone()).at(route.place.clone()));
             return None;
         }
+        if !interface.masquerades {
+            self.check_masqueraded_ranges(interface, &packet.from.address);
+        }
         self.trace
             .hop_through(id.clone(), format!("{} masquerades it, from subnet {}", interface.id, home.subnet.name));
         self.check_filters(Direction::Egress, &from, &packet.to);
         Some(Next::Continue(Packet { from, at: home.subnet, ..packet }))
+    }
+
+    fn check_masqueraded_ranges(&mut self, nat: &Interface, sender: &Address) {
+        let mut doubt = None;
+        for range in &nat.masqueraded_ranges {
+            match Range::Net(*range).covers(sender, self.model.phrases) {
+                Ok(true) => return,
+                Ok(false) => {}
+                Err(why) => doubt = Some(why.obstacle()),
+            }
+        }
+        let ranges = nat.masqueraded_ranges.iter().join(", ");
+        let reason = format!("{} masquerades only what comes from {ranges}", nat.id);
+        let fault = Obstacle::new(Cause::NoRoute, reason, format!("widen `-s` in its rule, to cover {sender}"));
+        self.meet(doubt.unwrap_or(fault.by(nat.id.clone()).at(nat.place.clone())));
     }
 
     /// `None` if the packet has been here before.

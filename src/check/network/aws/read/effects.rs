@@ -19,7 +19,8 @@ impl Reader<'_> {
             model.incomplete.extend(ids.into_iter().map(|id| (id, doubt.clone())));
         };
         match effect {
-            Effect::Masquerades | Effect::Forwards(_) | Effect::Firewall(_) => {}
+            Effect::Masquerades | Effect::MasqueradesOnly(_) | Effect::FailsToForward(_) => {}
+            Effect::Forwards(_) | Effect::Firewall(_) => {}
             // The subnet gives every instance its routes and its resolver.
             Effect::ForwardsNothing | Effect::SetsDefaultRoute(_) | Effect::SetsResolvers(_) | Effect::Holds(_) => {}
             Effect::DisablesSourceCheck => machine.checks_source = false.into(),
