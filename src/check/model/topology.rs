@@ -54,6 +54,7 @@ pub enum ElementKind {
     InternetGateway,
     EgressOnlyGateway,
     Endpoint,
-    /// A transit gateway, a peering or an appliance.
+    TransitGateway,
+    /// A peering, an appliance, or a gateway that exists already.
     OtherGateway,
 }

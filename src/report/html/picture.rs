@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use super::layout::{BAND_WIDTH, BOX_HEIGHT, BOX_WIDTH, FRAME_WIDTH, Frame, GUTTER, Layout, Placed, Point, WIDTH};
 use super::paths::{Way, Wayfinder};
-use crate::check::{Element, ElementKind, Flow, FlowVerdict, Requirement, Topology};
+use crate::check::{ElementKind, Flow, FlowVerdict, Requirement, Topology};
 use crate::report::escape::{self, window};
 use crate::report::plain::flow_title;
 use crate::wording::{count, list};
@@ -137,7 +137,7 @@ fn background(layout: &Layout<'_>) -> String {
     });
     let bands = layout.bands.iter().map(|band| {
         let (Point { x, y }, subnet) = (band.corner, band.subnet);
-        let (name, ranges) = (window(&subnet.name, 0, 26), window(&subnet.ranges.join(" "), 0, 38));
+        let (name, ranges) = (window(short_name(&subnet.id, &subnet.name), 0, 26), window(&subnet.ranges.join(" "), 0, 38));
         let about = [&*subnet.id].into_iter().chain(subnet.zone.as_deref()).chain(subnet.ranges.iter().map(String::as_str));
         format!(
             "<g><title>{}</title><rect class=\"subnet\" x=\"{x}\" y=\"{y}\" width=\"{BAND_WIDTH}\" height=\"{}\" rx=\"6\"/>\
@@ -155,7 +155,7 @@ fn background(layout: &Layout<'_>) -> String {
 }
 
 fn element(placed: &Placed<'_>) -> String {
-    let name = short_name(placed.element);
+    let name = short_name(&placed.element.id, &placed.element.name);
     let (class, label) = match placed.element.kind {
         ElementKind::Machines => ("machines", name.to_owned()),
         ElementKind::Balancer => ("balancer", format!("balancer {name}")),
@@ -164,19 +164,19 @@ fn element(placed: &Placed<'_>) -> String {
         ElementKind::InternetGateway => ("gateway", "internet gateway".to_owned()),
         ElementKind::EgressOnlyGateway => ("gateway", "egress-only gateway".to_owned()),
         ElementKind::Endpoint => ("gateway", format!("endpoint {name}")),
+        ElementKind::TransitGateway => ("gateway", format!("transit gateway {name}")),
         ElementKind::OtherGateway => ("gateway", name.to_owned()),
     };
     labelled_box(placed.corner, BOX_WIDTH, class, &label, &placed.element.id)
 }
 
 /// A box is too narrow for a resource's module and type.
-fn short_name(element: &Element) -> &str {
-    let name = &*element.name;
+fn short_name<'a>(id: &str, name: &'a str) -> &'a str {
     let before_key = name.split('[').next().unwrap_or(name);
     let is_in_module = name.starts_with("module.");
     let last_dot = if is_in_module { name.rfind('.') } else { before_key.rfind('.') };
     match last_dot {
-        Some(dot) if element.name == element.id && name[..dot].contains('_') => &name[dot + 1..],
+        Some(dot) if name == id && name[..dot].contains('_') => &name[dot + 1..],
         _ => name,
     }
 }

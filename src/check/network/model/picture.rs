@@ -83,7 +83,8 @@ fn element_of(id: &Id, gateway: &Gateway) -> Option<Element> {
         Gateway::EgressOnly => (ElementKind::EgressOnlyGateway, &[][..]),
         Gateway::Nat(nat) => (ElementKind::NatGateway, nat.subnet.as_slice()),
         Gateway::Endpoint => (ElementKind::Endpoint, &[][..]),
-        Gateway::Peering(..) | Gateway::Hub(_) | Gateway::Unseen(_) => (ElementKind::OtherGateway, &[][..]),
+        Gateway::Hub(_) => (ElementKind::TransitGateway, &[][..]),
+        Gateway::Peering(..) | Gateway::Unseen(_) => (ElementKind::OtherGateway, &[][..]),
         Gateway::Instance(_) | Gateway::DeadEnd(_) => return None,
     };
     Some(Element::new(id, id, kind, subnets))
