@@ -414,3 +414,17 @@ fn a_plan_that_detaches_a_policy_cuts_the_boot_though_the_role_still_lists_it() 
     sandbox.write("plan.json", plan(&before, &after).to_string());
     sandbox.run("check plan.json").exits(1).says("aws_iam_role.node has no policy");
 }
+
+#[test]
+fn a_public_literal_may_be_an_unrecorded_address_of_a_balancer() {
+    let balancer = json!({"id": "lb", "dns_name": "web-1.elb.eu-north-1.amazonaws.com", "subnets": [SUBNET],
+        "load_balancer_type": "network", "internal": false});
+    let with_balancer = [cluster(), vec![resource("aws_lb.web", balancer)]].concat();
+    let check = |resources: &[Value], to: &str| {
+        let flow = format!("[[flow]]\nfrom = 'aws_instance.agent'\nto = '{to}'\nport = 80\n");
+        verdict(&alone(&state(resources)).file("flows.toml", flow), "it.json --config flows.toml")
+    };
+    assert_eq!(check(&cluster(), "13.48.0.9"), "clean");
+    assert_eq!(check(&with_balancer, "13.48.0.9"), "unknown");
+    assert_eq!(check(&with_balancer, "8.8.8.8"), "clean");
+}

@@ -82,7 +82,9 @@ impl<'a> Layout<'a> {
         let subnets = subnets.sorted_by_key(|subnet| (&subnet.network, &subnet.zone, &subnet.name)).collect_vec();
         for subnets in subnets.chunk_by(|one, next| one.network == next.network) {
             let network = subnets.first().and_then(|subnet| subnet.network.as_deref());
-            let is_own = |it: &mut &Element| it.network.as_deref() == network && (network.is_some() || it.kind == ElementKind::InternetGateway);
+            let is_own = |it: &mut &Element| {
+                it.network.as_deref() == network && (network.is_some() || it.kind == ElementKind::InternetGateway)
+            };
             let gateways = loose.extract_if(.., is_own).collect_vec();
             layout.add_network(network, subnets, &members, &gateways);
         }

@@ -224,9 +224,13 @@ impl Range {
     }
 }
 
+pub fn holds_no_public_host(net: IpNet) -> bool {
+    PRIVATE.iter().chain(&RESERVED).any(|range| range.contains(&net))
+}
+
 fn net_covers(net: IpNet, address: &Address, phrases: &Phrases) -> Known<bool> {
     let may = |help: &str| Err(may_cover(&Range::Net(net), address, help));
-    let holds_no_real_host = PRIVATE.iter().chain(&RESERVED).any(|range| range.contains(&net));
+    let holds_no_real_host = holds_no_public_host(net);
     // Someone's own network is narrow, and the cloud will not hand out an address from it.
     let is_narrow = net.prefix_len() >= if address.family == Family::Ipv4 { 12 } else { 24 };
     match &address.extent {

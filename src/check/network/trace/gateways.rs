@@ -47,7 +47,12 @@ impl<'a> Walk<'a> {
         let subnet = packet.at;
         let noun = self.model.phrases.network_noun;
         if packet.to.subnet.is_some_and(|theirs| theirs.id == subnet.id) {
-            self.trace.hop(if subnet.is_on_internet { "goes to a public address" } else { "stays inside the subnet" });
+            let has_stayed = packet.from.subnet.is_some_and(|own| own.id == subnet.id);
+            self.trace.hop(match (subnet.is_on_internet, has_stayed) {
+                (true, _) => "goes to a public address",
+                (false, true) => "stays inside the subnet",
+                (false, false) => "comes out in the destination's subnet",
+            });
             return Some(Next::Break(packet.from));
         }
         self.check_edge(subnet, Direction::Egress, &packet.to.address, packet.from.reply_ports());

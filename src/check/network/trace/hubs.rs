@@ -30,11 +30,23 @@ impl<'a> Walk<'a> {
         packet.passed.push(&exit.id);
         if entry.id != packet.at.id {
             self.check_edge(entry, Direction::Ingress, &packet.from.address, packet.from.reply_ports());
+        } else if packet.from.subnet.is_some_and(|own| own.id == entry.id) {
+            self.doubt_own_edge(entry, id, &packet.from);
         }
         if self.known_or_doubt(passes_labels) == Some(false) {
             packet.from.membership = None;
         }
         Some(Next::Continue(Packet { at: exit, ..packet }))
+    }
+
+    /// A hub that shares the sender's subnet takes the packet in through that subnet's filter once more.
+    fn doubt_own_edge(&mut self, subnet: &Subnet, hub: &Id, sender: &End<'a>) {
+        let edge = self.leg(|walk| walk.check_edge(subnet, Direction::Ingress, &sender.address, sender.reply_ports()));
+        if let Some(denial) = edge.blocker {
+            let reason = format!("{}, which may stop it on its way to {hub}", denial.reason);
+            let help = "attach the network by a subnet of its own, or let the subnet's own range in";
+            self.trace.meet(Obstacle::unknown(reason, help).rooted_in(denial.root).at(denial.place));
+        }
     }
 
     /// Replies take the tables of the other direction, and must end in the sender's network.

@@ -11,8 +11,11 @@ mod settings;
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::net::IpAddr;
 use std::ops::ControlFlow;
 use std::sync::Arc;
+
+use ipnet::IpNet;
 
 use attributes::Field;
 pub use database::Database;
@@ -24,9 +27,10 @@ pub use names::InterfaceEndpoint;
 pub use settings::{Ec2Settings, Naming};
 
 use super::missing_facts::{EXISTING_NETWORK, MissingFacts, Section, undescribed};
-use crate::check::network::model::{OwnedAddress, Placement, Reserved};
+use crate::check::network::model::{OwnedAddress, Placement, Reserved, holds_no_public_host};
 use crate::check::network::trace::{Answer, Platform, Resolved, Walk};
 use crate::check::{Doubt, Host, Id, Obstacle, Trace};
+use crate::net::v4;
 
 /// In every subnet, and in both families.
 pub const RESERVED: Reserved = Reserved { first: 4, last: 1 };
@@ -46,6 +50,8 @@ pub struct AwsParts {
     pub mount_targets: HashMap<Id, MountTarget>,
     /// The attribute that each recorded name or public address is.
     pub recorded: HashMap<Host, Host>,
+    /// Set if a balancer that exists has public addresses that are not recorded.
+    pub unrecorded_front: Option<Doubt>,
     /// By each key of [`crate::check::EksClusters::by_alias`].
     pub eks: BTreeMap<Id, Arc<EksCluster>>,
     pub balancers_elastic_ips: HashMap<Id, OwnedAddress>,
@@ -62,6 +68,12 @@ impl AwsParts {
     }
 }
 
+/// Whether AWS could have handed the address out. The public resolvers that people probe with are not its own.
+fn may_be_amazons(ip: IpAddr) -> bool {
+    const RESOLVERS: [IpNet; 5] = [v4(8, 8, 8, 24), v4(8, 8, 4, 24), v4(1, 1, 1, 24), v4(1, 0, 0, 24), v4(9, 9, 9, 24)];
+    ip.is_ipv4() && !holds_no_public_host(ip.into()) && !RESOLVERS.iter().any(|range| range.contains(&ip))
+}
+
 impl Platform for AwsParts {
     fn dial_own<'a>(&'a self, walk: &mut Walk<'a>, origin: Placement<'a>, host: &Host) -> ControlFlow<()> {
         match (host, self.cluster_at(walk.model, host)) {
@@ -69,6 +81,14 @@ impl Platform for AwsParts {
             (_, Some(Ok(cluster))) => cluster.dial(walk, origin),
             (_, Some(Err(doubt))) => walk.doubt(&doubt),
             (_, None) if let Some(attribute) = self.recorded.get(host) => walk.dial_host(origin, attribute),
+            (Host::Ip(ip), None)
+                if let Some(doubt) = &self.unrecorded_front
+                    && may_be_amazons(*ip) =>
+            {
+                // If nothing lets it out, it is blocked whoever has it.
+                walk.doubt(doubt);
+                return ControlFlow::Continue(());
+            }
             (_, None) => return ControlFlow::Continue(()),
         }
         ControlFlow::Break(())

@@ -63,6 +63,9 @@ fn a_group_is_known_in_the_other_vpc_only_if_the_gateway_says_so() {
 #[test]
 fn the_acl_of_an_attachments_subnet_applies() {
     stops(&[HUB, "aws_network_acl.shut: subnet_ids = [aws_subnet.front.id]"], FAR, NetworkAcl, "aws_network_acl.shut");
+    let shared = r#"aws_ec2_transit_gateway_vpc_attachment.near: subnet_ids = [aws_subnet.back.id]
+        aws_network_acl.far_only: subnet_ids = [aws_subnet.back.id]; ingress = [{ rule_no = 1, action = "allow", protocol = "-1", cidr_block = "10.9.0.0/16" }]; egress = [{ rule_no = 1, action = "allow", protocol = "-1", cidr_block = "10.9.0.0/16" }]"#;
+    stops(&[HUB, shared], FAR, Unknown, "on its way to");
 }
 
 #[test]
