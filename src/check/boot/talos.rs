@@ -190,14 +190,17 @@ impl<'a> Config<'a> {
         })
     }
 
-    /// What it sets on its interfaces. Without resolvers of its own it asks the same public ones everywhere.
+    /// What it sets on its interfaces. If it is handed no resolver and names none, it asks two public ones.
     fn effects(&self) -> Vec<Effect> {
         let host = |text: &Text| self.boot.endpoint(text, 0).host;
         let mut servers = self.get(&["machine", "network", "nameservers"]).iter().map(host).collect_vec();
+        let mut effects = Vec::new();
         if servers.is_empty() {
             servers = ["1.1.1.1", "8.8.8.8"].map(Host::parse).into();
+        } else {
+            effects.push(Effect::DropsGivenResolvers);
         }
-        let mut effects = vec![Effect::SetsResolvers(servers)];
+        effects.push(Effect::SetsResolvers(servers));
         for (text, document) in &self.documents {
             let mut shared = Vec::new();
             for interface in document.items_at("machine.network.interfaces") {
@@ -211,7 +214,9 @@ impl<'a> Config<'a> {
             if document.str_at("kind") == Some("HCloudVIPConfig") {
                 shared.extend(document.get("name"));
             }
-            effects.extend(shared.into_iter().filter_map(|address| Some(Effect::Holds(host(&text.scalar(address)?)))));
+            for address in shared.into_iter().filter_map(|address| text.scalar(address)) {
+                effects.extend([Effect::TakesAddress, Effect::Holds(host(&address))]);
+            }
         }
         effects
     }

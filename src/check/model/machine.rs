@@ -42,6 +42,8 @@ pub enum Effect {
     /// By this gateway, if that is known.
     SetsDefaultRoute(Option<IpAddr>),
     SetsResolvers(Vec<Host>),
+    /// It asks none of the resolvers that the cloud hands it.
+    DropsGivenResolvers,
     /// It adds this address to one of its interfaces.
     Holds(Host),
     /// All of its boot is in view, and nothing in it makes it forward others' packets.

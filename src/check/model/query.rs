@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::{Endpoint, Host, Request};
+use super::{Endpoint, Host, NETWORK_TAG, Request};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct PeerQuery {
@@ -42,7 +42,11 @@ impl PeerQuery {
                 let mut tags = filters.iter().map(|it| format!("{}={}", it.keys.join(","), it.values.join(",")));
                 (
                     format!("an instance tagged {}, and no machine in the files has such tags", tags.join(" and ")),
-                    "correct the tags; on an autoscaling group they need `propagate_at_launch = true`",
+                    if filters.iter().all(|filter| filter.keys == [NETWORK_TAG]) {
+                        "give the instances that word among their `tags`"
+                    } else {
+                        "correct the tags; on an autoscaling group they need `propagate_at_launch = true`"
+                    },
                 )
             }
             Lookup::StoredId(place) => (

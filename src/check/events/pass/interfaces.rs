@@ -35,6 +35,9 @@ pub fn files(boot: &Followed, runs: &[Invocation<'_>]) -> Vec<Event> {
     for known in table().files.iter().filter(|known| matches!(known.holds, Holding::Interfaces)) {
         for (path, text) in boot.files(None, &known.paths) {
             let written = boot.transcript.files[path].after_steps;
+            if path == "/etc/resolv.conf" && boot.transcript.files[path].is_whole {
+                events.push(Event::stated(sets(Effect::DropsGivenResolvers), None));
+            }
             let applied = runs.iter().find(|run| run.index >= written && applies_settings(run));
             for effect in boot.transcript.choices(text).iter().flat_map(|text| in_file(boot, path, text)) {
                 let step = match (&effect, applied) {

@@ -1,6 +1,7 @@
 //! Firewall rules. They belong to a network, and pick their instances by network tag or by service account.
 
 use super::Google;
+use super::balancers::EDGE;
 use super::links::is_same;
 use super::networks::{DEFAULT_NETWORK, SUBNET};
 use super::routes::DEFAULT_PRIORITY;
@@ -74,10 +75,12 @@ impl<'a> Google<'a> {
     pub(super) fn read_firewalls(&mut self) {
         let mut firewalls = Vec::new();
         for resource in self.resources.all(&["google_compute_firewall"]) {
-            let firewall = Firewall { resource, network: self.network(resource.get("network"), resource) };
-            let filter = Filter { rules: self.rules(&firewall), place: header(resource), ..Filter::default() };
+            firewalls.push(Firewall { resource, network: self.network(resource.get("network"), resource) });
+        }
+        for firewall in &firewalls {
+            let resource = firewall.resource;
+            let filter = Filter { rules: self.rules(firewall), place: header(resource), ..Filter::default() };
             self.model.filters.insert(id_of(resource), filter);
-            firewalls.push(firewall);
         }
         self.model.filters.insert(DEFAULT_NETWORK.into(), default_rules());
         for at in 0..self.identities.len() {
@@ -133,7 +136,7 @@ impl<'a> Google<'a> {
 
     /// A tag or an account means nothing in another network, even a peer.
     fn label(&self, noun: &str, value: &Value, network: &Id) -> Id {
-        let is_only_network = self.identities.iter().all(|identity| identity.network == *network);
+        let is_only_network = self.model.networks.keys().all(|other| other == network || **other == *EDGE);
         let home = if is_only_network { String::new() } else { format!(" in {network}") };
         format!("the {noun} {}{home}", value.spelled()).into()
     }

@@ -47,6 +47,7 @@ static PHRASES: Phrases = Phrases {
     label_noun: Some("source tag or service account"),
     ipv4_way_out: "`default-internet-gateway`",
     ipv6_way_out: "`default-internet-gateway`",
+    unpublished_ranges: &names::API_RANGES,
     give_ipv4: "set `stack_type = \"IPV4_IPV6\"` on its `network_interface`",
     give_ipv6: "set `stack_type = \"IPV4_IPV6\"` on its `network_interface` and on the subnet",
     give_public_address: "add an `access_config` block to its `network_interface`",

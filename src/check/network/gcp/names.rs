@@ -8,10 +8,10 @@ use ipnet::IpNet;
 use super::Google;
 use super::links::{is_same, project_of, zone_of};
 use super::machines::{INSTANCES, MANAGERS};
-use crate::check::network::model::{CloudService, Family, OwnedAddress, Placement};
+use crate::check::network::model::{Address, CloudService, Family, OwnedAddress, Placement};
 use crate::check::network::reading::resources::id_of;
 use crate::check::network::reading::values::header;
-use crate::check::network::trace::{Answer, Platform, Resolved, Walk, unresolvable};
+use crate::check::network::trace::{Answer, Destination, Platform, Resolved, Walk, unresolvable};
 use crate::check::{Cause, Host, Obstacle};
 use crate::logic::Undecided;
 use crate::net::{is_in_zone, v4};
@@ -72,6 +72,10 @@ impl Platform for Google<'_> {
     }
 
     fn own_name<'a>(&'a self, walk: &mut Walk<'a>, origin: Placement<'a>, name: &str) -> Resolved<Option<Answer<'a>>> {
+        let fixed = ["private.googleapis.com", "restricted.googleapis.com"].iter().zip(API_RANGES).find(|(own, _)| **own == name);
+        if let Some((_, range)) = fixed {
+            return Ok(Some(Answer::of(Family::Ipv4, Destination::Outside(Address::within(range)))));
+        }
         if API_DOMAINS.iter().any(|domain| is_in_zone(name, domain)) {
             return Ok(Some(walk.on_internet(name, Some(CloudService::named("Google's APIs")), Some(&Family::BOTH))));
         }

@@ -1,25 +1,33 @@
-//! What Hetzner leaves to a server's own system. A private interface comes with neither a default route nor a resolver,
-//! and a further address answers only once the guest has added it.
+//! What Hetzner leaves to a server's own system. A private interface comes with neither a default route nor a resolver.
 
 use std::net::IpAddr;
 
 use super::Hetzner;
 use crate::check::network::model::{
-    Family, Gateway, Interface, OwnedAddress, Placement, Range, Resolver, Route, RouteTable,
+    Gateway, Interface, Placement, Range, Resolver, Route, RouteTable,
 };
 use crate::check::{Cause, Effect, Endpoint, Host, Id, Obstacle, Trace};
 
+/// Hetzner's own resolvers, which no firewall filters.
+const RESOLVERS: [&str; 4] = ["185.12.64.1", "185.12.64.2", "2a01:4ff:ff00::add:1", "2a01:4ff:ff00::add:2"];
+
+#[derive(Default)]
 pub struct Guest {
     /// Its image is Hetzner's own, so only its boot config can have set anything up.
     is_stock: bool,
     /// The gateway of each default route that it sets, where that is known.
     gateways: Vec<Option<IpAddr>>,
     resolvers: Vec<Host>,
+    drops_given_resolvers: bool,
+    /// The addresses that it adds to its interfaces.
+    pub added: Vec<Host>,
+    /// It has them assigned to itself, through the API.
+    pub assigns_addresses: bool,
 }
 
 impl Guest {
     pub fn new(is_stock: bool) -> Self {
-        Self { is_stock, gateways: Vec::new(), resolvers: Vec::new() }
+        Self { is_stock, ..Self::default() }
     }
 
     /// What its boot config lacks, a snapshot may have.
@@ -43,7 +51,9 @@ impl Hetzner<'_> {
         match effect {
             Effect::SetsDefaultRoute(gateway) => guest.gateways.push(*gateway),
             Effect::SetsResolvers(resolvers) => guest.resolvers.extend(resolvers.iter().cloned()),
-            Effect::Holds(address) => self.hold(server, address),
+            Effect::DropsGivenResolvers => guest.drops_given_resolvers = true,
+            Effect::Holds(address) => guest.added.push(address.clone()),
+            Effect::TakesAddress => guest.assigns_addresses = true,
             Effect::ForwardsNothing if guest.is_stock => {
                 let reason =
                     format!("the route ends at {server}, whose boot config does not make it forward and masquerade");
@@ -58,28 +68,32 @@ impl Hetzner<'_> {
             _ => return,
         }
         self.set_up(server);
+        self.bring_up_addresses(server);
     }
 
-    /// Gives a server without public IPv4 the routes and the resolvers that its guest is known to have.
+    /// Gives a server the routes and the resolvers that its guest is known to have.
     fn set_up(&mut self, server: &Id) {
-        let first = &self.model.interfaces[server];
-        let Some(private) = first.others.first().cloned() else { return };
-        if first.wants_ipv4 == Ok(true) {
-            return;
-        }
-        let network = &self.model.subnets[&self.model.interfaces[&private].subnets[0]].network;
-        // Without a route in the network, that is the fault to report.
-        let is_narrow = |route: &Route| matches!(route.destination, Range::Net(range) if range.prefix_len() > 0);
-        let has_way_out = !self.model.route_tables[network].routes.iter().all(is_narrow);
-        let lacks_route = if has_way_out { self.lacks_default_route(first, network) } else { None };
-        let resolver = self.resolver(first, has_way_out && lacks_route.is_none());
-
-        let own_table = lacks_route.is_some().then(|| Ok(private.clone()));
-        self.model
-            .route_tables
-            .insert(private.clone(), RouteTable { if_no_route: lacks_route, ..RouteTable::default() });
-        self.model.interfaces.entry(private).and_modify(|interface| interface.route_table = own_table);
+        let has_way_out = self.set_up_routes(server);
+        let resolver = self.resolver(&self.model.interfaces[server], has_way_out);
         self.model.interfaces.entry(server.clone()).and_modify(|first| first.resolver = resolver.map(Box::new));
+    }
+
+    /// Whether a server without public IPv4 has a default route, both in its network and in its guest.
+    fn set_up_routes(&mut self, server: &Id) -> bool {
+        let first = &self.model.interfaces[server];
+        let Some(private) = first.others.first().cloned() else { return false };
+        let network = &self.model.subnets[&self.model.interfaces[&private].subnets[0]].network;
+        let is_narrow = |route: &Route| matches!(route.destination, Range::Net(range) if range.prefix_len() > 0);
+        // Without a route in the network, that is the fault to report.
+        if first.wants_ipv4 == Ok(true) || self.model.route_tables[network].routes.iter().all(is_narrow) {
+            return false;
+        }
+        let if_no_route = self.lacks_default_route(first, network);
+        let has_default_route = if_no_route.is_none();
+        let own_table = if has_default_route { None } else { Some(Ok(private.clone())) };
+        self.model.route_tables.insert(private.clone(), RouteTable { if_no_route, ..RouteTable::default() });
+        self.model.interfaces.entry(private).and_modify(|interface| interface.route_table = own_table);
+        has_default_route
     }
 
     /// Only the network's gateway, which has the first address of its range, is a next hop.
@@ -99,15 +113,17 @@ impl Hetzner<'_> {
         Some(guest.lacks(fault))
     }
 
-    /// `None` if it has Hetzner's, which come with a public address and which no firewall filters.
+    /// `None` if it asks Hetzner's, which come with a public address.
     fn resolver(&self, server: &Interface, has_way_out: bool) -> Option<Resolver> {
-        if server.wants_ipv4 != Ok(false) || server.wants_ipv6 != Ok(false) {
+        let guest = &self.guests[&server.id];
+        let names_hetzners = RESOLVERS.iter().any(|own| guest.resolvers.contains(&Host::parse(own)));
+        if !is_private_only(server) && (names_hetzners || !guest.drops_given_resolvers) {
             return None;
         }
-        let mut resolver = Resolver { other_servers: self.guests[&server.id].resolvers.clone(), ..Resolver::default() };
+        let mut resolver = Resolver { other_servers: guest.resolvers.clone(), ..Resolver::default() };
         if !resolver.other_servers.is_empty() {
             resolver.is_asked = false.into();
-        } else if has_way_out {
+        } else if has_way_out && is_private_only(server) {
             // Some images fall back on public resolvers by themselves.
             let reason = "it has no public address, so Hetzner gives it no resolver, and its boot config names none";
             let help = "put `DNS=185.12.64.1 185.12.64.2` into /etc/systemd/resolved.conf before the first download";
@@ -117,17 +133,6 @@ impl Hetzner<'_> {
         Some(resolver)
     }
 
-    /// An alias is on the interface whose network holds it, and a floating IP on the public one.
-    fn hold(&mut self, server: &Id, address: &Host) {
-        let Some(first) = self.model.placements(&self.model.interfaces[server]).next() else { return };
-        let side = match address {
-            Host::Ip(ip) => self.model.sender_to_literal(first, *ip),
-            _ => first,
-        };
-        let owner = OwnedAddress::Interface(side.interface.id.clone(), Family::Ipv4);
-        self.model.owners.entry(address.clone()).or_insert(owner);
-    }
-
     /// Why a connection fails that needs the guest's route or resolvers, and is made before the boot sets them.
     pub(super) fn comes_too_early(&self, from: Placement<'_>, to: &Endpoint, trace: &Trace) -> Option<Obstacle> {
         let (server, request) = (from.interface, &to.request);
@@ -135,7 +140,7 @@ impl Hetzner<'_> {
         let is_routed = passed.any(|gateway| matches!(gateway, Gateway::Instance(_)));
         let (cause, setting) = if request.is_before_default_route && is_routed {
             (Cause::NoRoute, "default route")
-        } else if request.is_before_resolvers && server.resolver.is_some() && matches!(to.host, Host::Name(_)) {
+        } else if request.is_before_resolvers && is_private_only(server) && matches!(to.host, Host::Name(_)) {
             (Cause::Unknown, "resolvers")
         } else {
             return None;
@@ -151,4 +156,8 @@ impl Hetzner<'_> {
         let fault = self.guests.get(&server.id)?.lacks(fault);
         Some(if is_certain { fault } else { Obstacle { cause: Cause::Unknown, ..fault } })
     }
+}
+
+fn is_private_only(server: &Interface) -> bool {
+    server.wants_ipv4 == Ok(false) && server.wants_ipv6 == Ok(false)
 }

@@ -1,6 +1,7 @@
 //! Hetzner Cloud. A server has up to two sides: the public one has firewalls and no routes, and the private one has
 //! routes and no firewalls.
 
+mod addresses;
 mod balancers;
 mod dns;
 mod firewalls;
@@ -11,7 +12,7 @@ mod servers;
 #[cfg(test)]
 mod tests;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::LazyLock;
 
 use super::model::{Model, Phrases, Placement};
@@ -19,7 +20,7 @@ use super::modelled::CloudReader;
 use super::reading::arguments::ArgumentTable;
 use super::reading::resources::Resources;
 use super::reading::values::{doubt_about, header};
-use crate::check::{Doubt, Effect, Endpoint, Id, Known, Machine, Obstacle, Trace};
+use crate::check::{Doubt, Effect, Endpoint, Host, Id, Known, Machine, Obstacle, Trace};
 use crate::facts::Facts;
 use crate::terraform::{Configuration, Mode, Resource, Value};
 use guests::Guest;
@@ -47,6 +48,8 @@ pub struct Hetzner<'a> {
     machines: Vec<Machine<'a>>,
     /// What each server's own system does about the network, by the server's ID.
     guests: BTreeMap<Id, Guest>,
+    /// The server that each floating or alias IP is delivered to.
+    assigned: HashMap<Host, Id>,
     /// Why something may have been added to a resource that cannot be told.
     strays: Vec<Doubt>,
 }
@@ -60,9 +63,10 @@ impl<'a> Hetzner<'a> {
         }
         let mut model = Model { phrases: &PHRASES, ..Model::default() };
         model.dns.facts = facts.names.clone();
-        let mut cloud = Self { resources, model, machines: Vec::new(), guests: BTreeMap::new(), strays: Vec::new() };
+        let mut cloud = Self { resources, model, machines: Vec::new(), guests: BTreeMap::new(), assigned: HashMap::new(), strays: Vec::new() };
         cloud.read_networks();
         cloud.read_servers();
+        cloud.read_floating_ips();
         cloud.read_routes();
         cloud.read_balancers();
         cloud.read_firewalls();

@@ -7,7 +7,7 @@ use crate::check::model::known::exists;
 use crate::check::network::model::{Family, Interface, OwnedAddress};
 use crate::check::network::reading::parts::{may_be_absent, pinned_address};
 use crate::check::network::reading::resources::id_of;
-use crate::check::network::reading::values::{Attributes, header, may_not_exist};
+use crate::check::network::reading::values::{Attributes, header, host, may_not_exist};
 use crate::check::{Cause, Doubt, FlowSource, Id, Known, KnownImage, Machine, Obstacle};
 use crate::logic::any;
 use crate::terraform::{Resource, Script, Value};
@@ -113,9 +113,12 @@ impl<'a> Hetzner<'a> {
         interface.wants_ipv4 = exists(&may_be_absent(resource, arguments));
         interface.fixed_addresses = Vec::from_iter(pinned_address(arguments, "ip"));
         interface.place = Some(arguments.span().first_line());
-        // An alias is delivered to the server, but answers only if the guest adds it.
-        if interface.fixed_addresses.is_empty() || !arguments.items_of("alias_ips").is_empty() {
+        let aliases = arguments.items_of("alias_ips");
+        if interface.fixed_addresses.is_empty() || !aliases.iter().all(Value::is_known) {
             self.model.pick_address(&subnet, resource);
+        }
+        for alias in aliases {
+            self.assign(server, host(alias), resource);
         }
         if let Some(refusal) = self.wrong_zone(server, &self.model.subnets.get(&subnet)?.network) {
             self.model.refused.insert(id, refusal);

@@ -90,6 +90,8 @@ fn a_firewall_filters_the_public_side_alone() {
         "",
         "resource \"hcloud_firewall_attachment\" \"it\" {\nfirewall_id = hcloud_firewall.wall.id\nserver_ids = [hcloud_server.server.id]\n}",
     );
+    const ON_AGENT: Edit = ("# AGENT", ON_SERVER.1);
+    const ONLY_TCP_OUT: Edit = ("# RULE", "rule {\ndirection = \"out\"\nprotocol = \"tcp\"\nport = \"any\"\ndestination_ips = [\"0.0.0.0/0\"]\n}");
     const SECOND_SERVER: Edit = ("- agent", "- server");
     const SHUT: &str = "error security-group: no ingress rule of hcloud_firewall.wall";
     expect(
@@ -110,6 +112,9 @@ fn a_firewall_filters_the_public_side_alone() {
             (&[FIREWALL, JOIN_PUBLICLY, SELECT, ("SELECTOR", "role,role!=server")], "clean"),
             (&[FIREWALL, JOIN_PUBLICLY, SELECT, ("SELECTOR", "role notin (server)")], "clean"),
             (&[FIREWALL, JOIN_PUBLICLY, SELECT, ("SELECTOR", "role=${var.unset}")], "unknown unknown: var.unset"),
+            (&[FIREWALL, ON_AGENT, ONLY_TCP_OUT, ("# SETUP", "echo nameserver 185.12.64.2 >/etc/resolv.conf")], "clean"),
+            (&[FIREWALL, ON_AGENT, ONLY_TCP_OUT, ("# SETUP", "echo DNS=9.9.9.9 >>/etc/systemd/resolved.conf")], "clean"),
+            (&[FIREWALL, ON_AGENT, ONLY_TCP_OUT, ("# SETUP", "echo nameserver 9.9.9.9 >/etc/resolv.conf")], "error security-group: UDP 53"),
             // etcd takes the default route's address.
             (&[FIREWALL, ON_SERVER, SECOND_SERVER], SHUT),
             (&[FIREWALL, ON_SERVER, SECOND_SERVER, ("--cluster-init", "--cluster-init --node-ip 10.8.4.10")], "clean"),
@@ -126,7 +131,7 @@ fn a_private_server_needs_a_route_a_gateway_a_default_route_and_resolvers() {
     );
     const FORWARD: Edit =
         ("# FORWARD", "sysctl -w net.ipv4.ip_forward=1; iptables -t nat -A POSTROUTING -j MASQUERADE");
-    const DNS: Edit = ("# SETUP", "echo nameserver 1.1.1.1 >/etc/resolv.conf\n# SETUP");
+    const DNS: Edit = ("# SETUP", "echo nameserver 1.1.1.1 >/etc/resolv.conf\n    # SETUP");
     const VIA: Edit = ("# SETUP", "ip route add default via 10.8.0.1");
     const NETPLAN: &str = "echo '{network: {ethernets: {a: {routes: [{to: default, via: 10.8.0.1}]}}}}' >/etc/netplan/a.yaml; netplan apply";
     const NO_DEFAULT: &str = "error no-route: no default route by 10.8.0.1";
@@ -227,6 +232,23 @@ resource "hcloud_zone_rrset" "api" {
                 &[("protocol         = \"tcp\"", "protocol = \"tcp\"\nproxyprotocol = true")],
                 "unknown unknown: PROXY header",
             ),
+        ],
+    );
+}
+
+#[test]
+fn a_further_address_answers_once_it_is_assigned_and_added() {
+    const ALIAS: Edit = ("ip         = \"10.8.4.10\"", "ip = \"10.8.4.10\"\nalias_ips = [\"10.8.4.50\"]");
+    const ADD: Edit = ("# FORWARD", "ip addr add 10.8.4.50/32 dev eth1");
+    const DIAL: Edit = (JOIN, "https://10.8.4.50");
+    const FLOATING: Edit = ("", "resource \"hcloud_floating_ip\" \"it\" { server_id = hcloud_server.server.id }");
+    expect(
+        MODULE,
+        &[
+            (&[ALIAS, ADD, DIAL], "clean"),
+            (&[ALIAS, DIAL], "unknown unknown: not seen to add it"),
+            (&[ADD, DIAL], "error no-listener: nothing in subnet"),
+            (&[FLOATING, (JOIN, "https://${hcloud_floating_ip.it.ip_address}")], "unknown unknown: not seen to add it"),
         ],
     );
 }

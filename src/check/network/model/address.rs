@@ -249,6 +249,7 @@ fn net_covers(net: IpNet, address: &Address, phrases: &Phrases) -> Known<bool> {
         Extent::Within(_) => may(phrases.give_ranges),
         _ if holds_no_real_host => Ok(false),
         Extent::Allocated { fresh: true } if is_narrow => Ok(false),
+        Extent::Internet { .. } if phrases.unpublished_ranges.iter().any(|range| range.contains(&net)) => Ok(false),
         Extent::Internet { name, .. } => may(&format!("give its addresses under `names.\"{name}\"` in facts.yaml")),
         _ => may(phrases.name_by_reference),
     }

@@ -25,6 +25,8 @@ pub struct Phrases {
     pub ipv6_way_out: &'static str,
 
     // Addresses.
+    /// Ranges of the cloud's services that only a private zone sends names to.
+    pub unpublished_ranges: &'static [ipnet::IpNet],
     pub give_ipv4: &'static str,
     pub give_ipv6: &'static str,
     pub give_public_address: &'static str,
@@ -95,6 +97,7 @@ impl Phrases {
         label_noun: None,
         ipv4_way_out: "a way out",
         ipv6_way_out: "a way out",
+        unpublished_ranges: &[],
         give_ipv4: "give it an IPv4 address",
         give_ipv6: "give it an IPv6 address",
         give_public_address: "give it a public address",
