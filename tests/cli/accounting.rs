@@ -110,6 +110,7 @@ fn on_another_cloud(fixture: &str) -> Sandbox {
     let sandbox = Sandbox::with_output_of(fixture);
     let text = sandbox.read("out/kubernetes.tf").replace("aws_autoscaling_group", "other_group");
     let text = text.replace("resource \"aws_launch_template\"", "resource \"other_server\"");
+    let text = text.replace("aws_launch_template.", "other_server.");
     sandbox.write("out/kubernetes.tf", text.replace("aws_lb_listener", "other_listener"));
     sandbox
 }

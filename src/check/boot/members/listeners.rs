@@ -16,8 +16,13 @@ pub fn check(flow: &mut Flow, from: Node<'_>, to: Option<Node<'_>>) {
     if wanted.is_none() && !JOIN_PORTS.contains(&port) {
         return;
     }
+    let answers_itself = flow.trace.provisos.iter().any(|(proviso, _)| *proviso == Proviso::AnswersItself);
     if wanted.is_some_and(|service| !service.is_plain_http()) {
         doubt_provisos(flow, to);
+    }
+    // It is stopped on its own machine, whatever that serves to others.
+    if answers_itself && flow.trace.blocker.is_some() {
+        return;
     }
     // An agent such as Consul's listens beside the cluster's own software.
     let family = join.map_or(KUBERNETES, |join| join.member.software.family());

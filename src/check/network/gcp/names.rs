@@ -72,7 +72,10 @@ impl Platform for Google<'_> {
     }
 
     fn own_name<'a>(&'a self, walk: &mut Walk<'a>, origin: Placement<'a>, name: &str) -> Resolved<Option<Answer<'a>>> {
-        let fixed = ["private.googleapis.com", "restricted.googleapis.com"].iter().zip(API_RANGES).find(|(own, _)| **own == name);
+        let fixed = ["private.googleapis.com", "restricted.googleapis.com"]
+            .iter()
+            .zip(API_RANGES)
+            .find(|(own, _)| **own == name);
         if let Some((_, range)) = fixed {
             return Ok(Some(Answer::of(Family::Ipv4, Destination::Outside(Address::within(range)))));
         }

@@ -155,7 +155,10 @@ fn a_way_out_takes_a_route_and_an_external_address_or_a_nat() {
             (&[PRIVATE, FROM_IMAGE, GOOGLE_ACCESS], "clean"),
             (&[NO_DEFAULTS], "error no-route: deletes its default routes"),
             (&[NO_DEFAULTS, ROUTE], "clean"),
-            (&[NO_DEFAULTS, ROUTE, FROM_IMAGE, ("0.0.0.0/0", "199.36.153.8/30")], "error no-route: deletes its default routes"),
+            (
+                &[NO_DEFAULTS, ROUTE, FROM_IMAGE, ("0.0.0.0/0", "199.36.153.8/30")],
+                "error no-route: deletes its default routes",
+            ),
             (&[PRIVATE, ROUTE, BY_SERVER], "error no-route: checks source and destination"),
         ],
     );

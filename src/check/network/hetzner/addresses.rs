@@ -14,15 +14,19 @@ impl Hetzner<'_> {
         for resource in self.resources.all(&["hcloud_floating_ip"]) {
             let assignment = assignments.remove(resource.address.as_str()).unwrap_or_default().pop();
             let server = assignment.unwrap_or(resource).get("server_id");
-            let address = Host::Attribute { resource: resource.address.to_string(), attribute: "ip_address".to_owned() };
+            let address =
+                Host::Attribute { resource: resource.address.to_string(), attribute: "ip_address".to_owned() };
             if let Some(Ok(server)) = server.map(|value| self.find("hcloud_server", value)) {
                 self.assign(server, address, resource);
             }
         }
         // A primary IP is on the interface by itself.
         for resource in self.resources.all(&["hcloud_primary_ip"]) {
-            let Some(Ok(server)) = resource.get("assignee_id").map(|it| self.find("hcloud_server", it)) else { continue };
-            let family = if resource.body.is("type", "ipv6", "").value == Ok(true) { Family::Ipv6 } else { Family::Ipv4 };
+            let Some(Ok(server)) = resource.get("assignee_id").map(|it| self.find("hcloud_server", it)) else {
+                continue;
+            };
+            let family =
+                if resource.body.is("type", "ipv6", "").value == Ok(true) { Family::Ipv6 } else { Family::Ipv4 };
             self.model.name_address(&id_of(resource), "ip_address", OwnedAddress::Interface(id_of(server), family));
         }
     }

@@ -7,8 +7,8 @@ use crate::check::network::model::{Balancer, Family, Listener, OwnedAddress, Tar
 use crate::check::network::reading::parts::{may_be_absent, pinned_address};
 use crate::check::network::reading::resources::id_of;
 use crate::check::network::reading::values::{Attributes, doubt_about, header, may_not_exist};
-use crate::check::{Cause, Doubt, Id, Known, Obstacle, Protocol};
-use crate::logic::all;
+use crate::check::{Cause, Doubt, Id, Known, Obstacle, Protocol, Setting};
+use crate::logic::{self, all};
 use crate::terraform::{Resource, Value};
 
 impl<'a> Hetzner<'a> {
@@ -57,6 +57,8 @@ impl<'a> Hetzner<'a> {
             balancer.subnets.push(subnet);
             let is_public = attachment.body.flag_or("enable_public_interface", true);
             if is_public.value != Ok(true) {
+                balancer.internal =
+                    Setting { value: logic::not(is_public.value.clone()), place: is_public.place.clone() };
                 balancer.subnets.retain(|subnet| **subnet != *PUBLIC);
                 let reason = format!("{} turns the public addresses of {id} off", attachment.address);
                 let off = Obstacle::new(Cause::NoListener, reason, "dial its private address")

@@ -3,9 +3,7 @@
 use std::net::IpAddr;
 
 use super::Hetzner;
-use crate::check::network::model::{
-    Gateway, Interface, Placement, Range, Resolver, Route, RouteTable,
-};
+use crate::check::network::model::{Gateway, Interface, Placement, Range, Resolver, Route, RouteTable};
 use crate::check::{Cause, Effect, Endpoint, Host, Id, Obstacle, Trace};
 
 /// Hetzner's own resolvers, which no firewall filters.

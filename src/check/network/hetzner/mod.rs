@@ -63,7 +63,14 @@ impl<'a> Hetzner<'a> {
         }
         let mut model = Model { phrases: &PHRASES, ..Model::default() };
         model.dns.facts = facts.names.clone();
-        let mut cloud = Self { resources, model, machines: Vec::new(), guests: BTreeMap::new(), assigned: HashMap::new(), strays: Vec::new() };
+        let mut cloud = Self {
+            resources,
+            model,
+            machines: Vec::new(),
+            guests: BTreeMap::new(),
+            assigned: HashMap::new(),
+            strays: Vec::new(),
+        };
         cloud.read_networks();
         cloud.read_servers();
         cloud.read_floating_ips();

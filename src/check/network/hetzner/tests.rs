@@ -91,7 +91,10 @@ fn a_firewall_filters_the_public_side_alone() {
         "resource \"hcloud_firewall_attachment\" \"it\" {\nfirewall_id = hcloud_firewall.wall.id\nserver_ids = [hcloud_server.server.id]\n}",
     );
     const ON_AGENT: Edit = ("# AGENT", ON_SERVER.1);
-    const ONLY_TCP_OUT: Edit = ("# RULE", "rule {\ndirection = \"out\"\nprotocol = \"tcp\"\nport = \"any\"\ndestination_ips = [\"0.0.0.0/0\"]\n}");
+    const ONLY_TCP_OUT: Edit = (
+        "# RULE",
+        "rule {\ndirection = \"out\"\nprotocol = \"tcp\"\nport = \"any\"\ndestination_ips = [\"0.0.0.0/0\"]\n}",
+    );
     const SECOND_SERVER: Edit = ("- agent", "- server");
     const SHUT: &str = "error security-group: no ingress rule of hcloud_firewall.wall";
     expect(
@@ -112,9 +115,18 @@ fn a_firewall_filters_the_public_side_alone() {
             (&[FIREWALL, JOIN_PUBLICLY, SELECT, ("SELECTOR", "role,role!=server")], "clean"),
             (&[FIREWALL, JOIN_PUBLICLY, SELECT, ("SELECTOR", "role notin (server)")], "clean"),
             (&[FIREWALL, JOIN_PUBLICLY, SELECT, ("SELECTOR", "role=${var.unset}")], "unknown unknown: var.unset"),
-            (&[FIREWALL, ON_AGENT, ONLY_TCP_OUT, ("# SETUP", "echo nameserver 185.12.64.2 >/etc/resolv.conf")], "clean"),
-            (&[FIREWALL, ON_AGENT, ONLY_TCP_OUT, ("# SETUP", "echo DNS=9.9.9.9 >>/etc/systemd/resolved.conf")], "clean"),
-            (&[FIREWALL, ON_AGENT, ONLY_TCP_OUT, ("# SETUP", "echo nameserver 9.9.9.9 >/etc/resolv.conf")], "error security-group: UDP 53"),
+            (
+                &[FIREWALL, ON_AGENT, ONLY_TCP_OUT, ("# SETUP", "echo nameserver 185.12.64.2 >/etc/resolv.conf")],
+                "clean",
+            ),
+            (
+                &[FIREWALL, ON_AGENT, ONLY_TCP_OUT, ("# SETUP", "echo DNS=9.9.9.9 >>/etc/systemd/resolved.conf")],
+                "clean",
+            ),
+            (
+                &[FIREWALL, ON_AGENT, ONLY_TCP_OUT, ("# SETUP", "echo nameserver 9.9.9.9 >/etc/resolv.conf")],
+                "error security-group: UDP 53",
+            ),
             // etcd takes the default route's address.
             (&[FIREWALL, ON_SERVER, SECOND_SERVER], SHUT),
             (&[FIREWALL, ON_SERVER, SECOND_SERVER, ("--cluster-init", "--cluster-init --node-ip 10.8.4.10")], "clean"),

@@ -85,7 +85,19 @@ impl<'a> Walk<'a> {
             let obstacle = Obstacle::new(Cause::NoPublicAddress, reason, "dial its private address");
             return self.meet(obstacle.by(balancer.id.clone()).at(balancer.internal.place.clone()));
         }
-        let front = Front { balancer, public, side: None };
+        let mut front = Front { balancer, public, side: None };
+        // One that holds its public addresses itself is dialled in the subnet of the side that is meant.
+        if self.model.subnets_of(balancer).any(|subnet| subnet.is_on_internet) {
+            let Some(subnet) = self.model.subnets_of(balancer).find(|subnet| subnet.is_on_internet == public) else {
+                let obstacle = Obstacle::new(
+                    Cause::NoRoute,
+                    format!("{} has no private address", balancer.id),
+                    "dial its public one",
+                );
+                return self.meet(obstacle.by(balancer.id.clone()).at(balancer.place.clone()));
+            };
+            front = Front { balancer, public: false, side: Some((subnet, None)) };
+        }
         self.dial(from, &Answer::of(Family::Ipv4, Destination::Balancer(front)));
     }
 }

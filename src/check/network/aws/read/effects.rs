@@ -22,7 +22,11 @@ impl Reader<'_> {
             Effect::Masquerades | Effect::MasqueradesOnly(_) | Effect::FailsToForward(_) => {}
             Effect::Forwards(_) | Effect::Firewall(_) => {}
             // The subnet gives every instance its routes and its resolver.
-            Effect::ForwardsNothing | Effect::SetsDefaultRoute(_) | Effect::SetsResolvers(_) | Effect::Holds(_) => {}
+            Effect::ForwardsNothing
+            | Effect::SetsDefaultRoute(_)
+            | Effect::SetsResolvers(_)
+            | Effect::DropsGivenResolvers
+            | Effect::Holds(_) => {}
             Effect::DisablesSourceCheck => machine.checks_source = false.into(),
             Effect::TakesAddress => {
                 model.unplaced = Some(doubt("takes a further address"));
