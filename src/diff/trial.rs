@@ -67,8 +67,18 @@ impl<'a> Trials<'a> {
         };
         let mut tree = base.clone();
         tree.insert(change.file.clone(), patched);
-        Some(tree)
+        (!leaves_dangling_reference(trial, change, &tree)).then_some(tree)
     }
+}
+
+/// An output that refers to a resource which it lacks could not be applied, so its flows show nothing.
+fn leaves_dangling_reference(trial: Trial, change: &Change, tree: &Tree) -> bool {
+    let lacks_it = matches!((trial, &change.edit), (Trial::Without, Edit::Added(_)) | (Trial::Alone, Edit::Removed(_)));
+    let Some(address) = change.path.resource().filter(|_| lacks_it && change.path.is_whole_object()) else {
+        return false;
+    };
+    let reference = format!("{address}.");
+    tree.held().values().any(|bytes| memchr::memmem::find(bytes, reference.as_bytes()).is_some())
 }
 
 fn differences(file: &TreePath, old: &str, new: &str) -> Vec<Change> {

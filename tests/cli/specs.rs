@@ -75,6 +75,11 @@ fn a_finding_starts_at_the_edit_that_caused_it_and_names_the_field() {
     let no_dns = "--set spec.topology.dns.type=None";
     let cases = [
         ("--set nodes:spec.associatePublicIp=false".to_owned(), "associatePublicIp", "remove `associatePublicIp`"),
+        (
+            r#"--set 'spec.additionalPolicies.master="[{\"Effect\":\"Deny\",\"Action\":\"s3:*\",\"Resource\":\"*\"}]"'"#.to_owned(),
+            "additionalPolicies",
+            "the Deny in `additionalPolicies.master`",
+        ),
         ("--set spec.dnsZone=other.test".to_owned(), "dnsZone", "set `dnsZone`"),
         ("--set spec.externalDns.provider=none".to_owned(), "externalDns", "remove `externalDns.provider`"),
         (
@@ -155,4 +160,12 @@ fn a_harmless_change_beside_the_guilty_one_cuts_nothing() {
     let report = sandbox.run("test").exits(1).says("max_size: 2 -> 5\n").stdout;
     let (_, after) = report.split_once("associate_public_ip_address: true -> false").unwrap();
     assert!(after.trim_start().starts_with("cuts nodes"), "{report}");
+}
+
+#[test]
+fn a_resource_that_only_goes_with_the_guilty_change_is_not_blamed() {
+    let edit = "--set nodes:spec.iam.profile=arn:aws:iam::123456789012:instance-profile/ours";
+    let report = suite().run(&format!("new own --extends starter {edit}")).exits(0).stdout;
+    let (before, after) = report.split_once("iam_instance_profile.name:").unwrap();
+    assert!(!before.contains("makes unknown") && after.contains("makes unknown nodes"), "{report}");
 }

@@ -57,6 +57,11 @@ impl Provenance {
         }
     }
 
+    /// The path of the Cluster's field that adds statements to a group's role.
+    pub fn additional_policy_field(group: &Group) -> String {
+        format!("additionalPolicies.{}", aws::role_key(group.role))
+    }
+
     /// Whether `source` is a group's name or its autoscaling group's address.
     pub fn is_source(&self, group: &Group, source: &str) -> bool {
         source == group.name || source == aws::scaling_group_address(&self.cluster, group)

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::field::Field;
 use super::{Blame, Suspects};
 use crate::check::Cause;
-use crate::generate::kops::{Behaviour, Cluster, Dns, Group, Role, Subnet, SubnetKind};
+use crate::generate::kops::{Behaviour, Cluster, Dns, Group, Provenance, Role, Subnet, SubnetKind};
 use crate::wording;
 
 type Rule = fn(&Suspects<'_>) -> Option<Blame>;
@@ -22,6 +22,7 @@ const RULES: &[(&[Cause], Rule)] = &[
     (&[Cause::SecurityGroup], api_access),
     (&[Cause::AddressFamily], baked_address_of_other_family),
     (&[Cause::NoRoute], way_out),
+    (&[Cause::Permission], denying_policy),
     (&[], existing_resource),
     (&[], written_address),
     (&[Cause::Unknown], karpenter),
@@ -265,6 +266,14 @@ fn way_out(suspects: &Suspects<'_>) -> Option<Blame> {
         }
     }
     Some(advise(fields, help))
+}
+
+/// kOps grants what its own machines need, so a refusal comes from a statement that the spec adds.
+fn denying_policy(suspects: &Suspects<'_>) -> Option<Blame> {
+    let mut paths = suspects.groups.iter().map(|group| Provenance::additional_policy_field(group));
+    let path = paths.find(|path| suspects.cluster().spec.text(path).is_some_and(|policy| policy.contains("Deny")))?;
+    let field = suspects.cluster_field(&path, "a Deny here outweighs what kOps allows");
+    Some(advise([field], format!("take the call out of the Deny in `{path}`")))
 }
 
 /// The checker's help is about the facts, and stays.

@@ -24,6 +24,7 @@ use std::collections::BTreeMap;
 
 pub use balancers::{api_load_balancer_name, api_load_balancer_subnets};
 use builder::Builder;
+pub use names::role_key;
 pub use store::StoreObject;
 
 use super::Generated;
