@@ -273,6 +273,12 @@ fn moves(configuration: &Configuration) -> Map<String, Json> {
         configuration.moves.iter().flat_map(|it| prefixes(&it.to).into_iter().map(|start| (start, it.to.as_str())));
     let mut targets_under = by_prefix.into_group_map();
     let mut wanted = managed(configuration).flat_map(|resource| prefixes(resource.address.as_str())).collect_vec();
+    // A block whose instances are open may have any key, and one that is removed keeps what was moved to it.
+    let open = managed(configuration).filter(|resource| resource.may_exist.is_some()).map(|it| it.address.as_str());
+    let removed = configuration.steering.blocks.iter().filter(|block| block.section == Section::Removed);
+    let any_key = open.chain(removed.map(|block| block.name.as_str())).flat_map(prefixes);
+    let any_key: HashSet<String> = any_key.map(without_keys).collect();
+    wanted.extend(by_target.keys().filter(|target| any_key.contains(&without_keys(target))));
     let mut kept = Map::new();
     while let Some(target) = wanted.pop() {
         for found in by_target.remove(target).unwrap_or_default() {

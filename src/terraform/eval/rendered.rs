@@ -23,6 +23,25 @@ enum Renderer {
     TerraformData,
 }
 
+impl Renderer {
+    /// Whether it takes account of every argument that is set. If not, a golden must show the block itself.
+    fn reads_all_of(self, arguments: &Value) -> bool {
+        let read: &[&str] = match self {
+            Self::CloudInit => &["base64_encode", "boundary", "gzip", "part"],
+            Self::DefaultTags | Self::Partition => &[],
+            Self::Policy => {
+                &["override_policy_documents", "policy_id", "source_policy_documents", "statement", "version"]
+            }
+            Self::Region => &["name", "region"],
+            Self::ServicePrincipal => &["service_name"],
+            Self::Template => &["template", "vars"],
+            // A golden shows these in any case.
+            Self::LocalFile | Self::TerraformData => return true,
+        };
+        arguments.entries().iter().all(|entry| entry.value.is_null() || read.contains(&entry.name.as_str()))
+    }
+}
+
 /// The renderer of a resource, and the attributes that it gives.
 fn renderer(address: &Address) -> Option<(Renderer, &'static [&'static str])> {
     Some(match (address.mode(), address.kind()) {
@@ -82,6 +101,7 @@ impl Evaluator<'_> {
         let argument = |name| arguments.get(name).cloned().unwrap_or_else(|| Value::null(span));
         let strings = |texts: &[&str]| texts.iter().map(|text| Value::string(text, span)).collect();
         Ok(match renderer {
+            _ if self.is_exact() && !renderer.reads_all_of(&arguments) => Vec::new(),
             Renderer::CloudInit if self.is_exact() && !is_settled_but_for_contents(&arguments) => Vec::new(),
             Renderer::Partition | Renderer::ServicePrincipal
                 if self.is_exact() && self.provider_setting(instance, "region", span)?.as_str().is_none() =>

@@ -152,7 +152,14 @@ impl Evaluator<'_> {
         match result {
             Err(Stop::Unknown(why)) if scope == 0 => {
                 self.unset_variables.push(why.clone());
-                Ok(self.missing_value(&why, variable.key().to_string(), &variable.span))
+                let value = self.missing_value(&why, variable.key().to_string(), &variable.span);
+                match variable.body.get("type") {
+                    Some(constraint) if self.is_exact() => {
+                        let of = self.constraint(constraint)?;
+                        self.with_open_conversions(&of, value)
+                    }
+                    _ => Ok(value),
+                }
             }
             Err(stop @ Stop::Invalid(_)) if scope == 0 => Err(refuse(variable, stop, variable.is_sensitive())),
             other => other,

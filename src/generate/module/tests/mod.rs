@@ -133,6 +133,21 @@ fn a_refactoring_changes_nothing() {
 }
 
 #[test]
+fn what_only_an_open_value_would_meet_is_shown() {
+    let open = "resource \"r_a\" \"x\" { count = data.d_a.x.n }\n";
+    let policy = "data \"aws_iam_policy_document\" \"p\" { source_json = \"older\" }\n";
+    let variable = "variable \"v\" { type = object({ size = optional(number, 7) }) }\n";
+    for (text, shown) in [
+        (format!("{open}moved {{\n from = r_a.old\n to = r_a.x[0]\n}}"), "r_a.old: r_a.x[0]"),
+        ("removed { from = r_a.x }\nmoved {\n from = r_a.old\n to = r_a.x\n}".to_owned(), "r_a.old: r_a.x"),
+        (format!("{policy}output \"o\" {{ value = data.aws_iam_policy_document.p.json }}"), "source_json: older"),
+        (format!("{variable}output \"o\" {{ value = var.v.size }}"), "${defaults(var.v, {size = 7}).size}"),
+    ] {
+        assert!(golden_of(&text).contains(shown), "{}", golden_of(&text));
+    }
+}
+
+#[test]
 fn json_reads_as_the_same_blocks_in_hcl() {
     let hcl = "terraform {\n backend \"s3\" { key = \"k\" }\n}\nresource \"r_a\" \"x\" {\n lifecycle { ignore_changes = [tags] }\n \
         provisioner \"local-exec\" { when = destroy }\n}\nresource \"r_a\" \"y\" { depends_on = [r_a.x] }\n\
