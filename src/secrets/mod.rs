@@ -90,19 +90,32 @@ fn find_in_lines(text: &str) -> Vec<Range<usize>> {
 /// What a report must cover in `part` of a text, and perhaps around it. That is more than the secrets:
 /// a golden's digest of one, and base64 too long to read, which could hold a value that only a [`Mask`] knows.
 fn unfit_to_show(text: &str, part: Range<usize>) -> Vec<Range<usize>> {
-    let within = |lines: usize, find: fn(&str) -> Vec<Range<usize>>| {
-        let window = widen(text, &part, lines);
+    let within = |window: &Range<usize>, find: fn(&str) -> Vec<Range<usize>>| {
         shifted(find(&text[window.clone()]), window.start)
     };
+    let (own_lines, block) = (widen(text, &part, 0), block_around(text, &part));
     let found = [
         shapes::private_keys(text),
-        within(LINES_IN_BLOCK, outline::find),
-        within(LINES_IN_BLOCK, encoded::find),
-        within(LINES_AROUND, find_in_lines),
-        within(0, encoded::unreadable),
-        within(0, stored::find),
+        within(&block, outline::find),
+        within(&block, encoded::find),
+        within(&widen(text, &part, LINES_AROUND), find_in_lines),
+        within(&own_lines, encoded::unreadable),
+        within(&own_lines, stored::find),
     ];
     merge(found.concat())
+}
+
+/// The top-level HCL blocks or the YAML documents that `part` stands in.
+fn block_around(text: &str, part: &Range<usize>) -> Range<usize> {
+    let Range { mut start, mut end } = widen(text, part, 0);
+    let is_inside = |line: &&str| !matches!(line.trim_end(), "}" | "---");
+    for line in text[..start].split_inclusive('\n').rev().take(LINES_IN_BLOCK).take_while(is_inside) {
+        start -= line.len();
+    }
+    for line in text[end..].split_inclusive('\n').take(LINES_IN_BLOCK).take_while(is_inside) {
+        end += line.len();
+    }
+    start..end
 }
 
 /// The whole lines of `part`, and so many more on each side.
