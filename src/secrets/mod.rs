@@ -90,9 +90,8 @@ fn find_in_lines(text: &str) -> Vec<Range<usize>> {
 /// What a report must cover in `part` of a text, and perhaps around it. That is more than the secrets:
 /// a golden's digest of one, and base64 too long to read, which could hold a value that only a [`Mask`] knows.
 fn unfit_to_show(text: &str, part: Range<usize>) -> Vec<Range<usize>> {
-    let within = |window: &Range<usize>, find: fn(&str) -> Vec<Range<usize>>| {
-        shifted(find(&text[window.clone()]), window.start)
-    };
+    let within =
+        |window: &Range<usize>, find: fn(&str) -> Vec<Range<usize>>| shifted(find(&text[window.clone()]), window.start);
     let (own_lines, block) = (widen(text, &part, 0), block_around(text, &part));
     let found = [
         shapes::private_keys(text),
