@@ -67,7 +67,7 @@ fn a_machine_without_a_boot_config_is_idle_unless_something_makes_it_a_member() 
 
 #[test]
 fn a_script_that_is_not_in_the_files_is_a_doubt_unless_the_join_is_traced() {
-    let join = "curl -sfL https://get.k3s.io | K3S_URL=https://${aws_instance.first.private_ip}:6443 sh -";
+    let join = "curl -sfL https://get.k3s.io | K3S_TOKEN=t K3S_URL=https://${aws_instance.first.private_ip}:6443 sh -";
     for script in [
         "/srv/enrol",
         "bash /srv/k3s-enrol.sh",

@@ -44,7 +44,8 @@ fn k3s_server() -> String {
     instance("server", &format!("tags = {{ Role = \"boss\" }}\n{}", user_data("curl -sfL https://get.k3s.io | sh -")))
 }
 
-const K3S_JOIN: &str = "curl -sfL https://get.k3s.io | K3S_URL=https://${aws_instance.server.private_ip}:6443 sh -";
+const K3S_JOIN: &str =
+    "curl -sfL https://get.k3s.io | K3S_TOKEN=t K3S_URL=https://${aws_instance.server.private_ip}:6443 sh -";
 
 fn check(sandbox: &Sandbox, ports: &[u16]) -> serde_json::Value {
     sandbox.run(&format!("check . --format json --var 'ports={ports:?}'")).json()
@@ -107,7 +108,7 @@ fn provisioners_are_followed_on_the_machine_that_they_connect_to() {
         ),
         instance("worker", "tags = { Role = \"hand\" }") + &association,
     ] {
-        let script = "curl -sfL https://get.k3s.io | K3S_URL=https://$1:6443 sh -\n";
+        let script = "curl -sfL https://get.k3s.io | K3S_TOKEN=t K3S_URL=https://$1:6443 sh -\n";
         let sandbox = Sandbox::new().file("join.sh", script).file("kit/join.sh", script);
         needs_ports(sandbox, &(k3s_server() + &worker), AT_SERVER, &[6443]);
     }
@@ -353,7 +354,7 @@ fn a_k0sctl_config_in_an_output_gives_each_machine_its_role() {
 #[test]
 fn a_tag_filter_finds_the_machines_that_have_the_tags() {
     let worker = |lookup: &str| {
-        let join = "curl -sfL https://get.k3s.io | K3S_URL=https://$SERVER:6443 sh -";
+        let join = "curl -sfL https://get.k3s.io | K3S_TOKEN=t K3S_URL=https://$SERVER:6443 sh -";
         k3s_server() + &instance("worker", &user_data(&format!("{lookup}\n{join}")))
     };
     let describe = "aws ec2 describe-instances";

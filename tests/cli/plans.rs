@@ -61,7 +61,7 @@ fn cluster() -> Vec<Value> {
         resource("aws_security_group.nodes", group),
         resource("aws_vpc_security_group_ingress_rule.api", rule),
         instance("server", 5, "sh -s - server"),
-        instance("agent", 6, "K3S_URL=https://10.1.1.5:6443 sh -"),
+        instance("agent", 6, "K3S_TOKEN=t K3S_URL=https://10.1.1.5:6443 sh -"),
     ];
     [network(), own.into()].concat()
 }
@@ -263,7 +263,8 @@ fn a_lookup_that_the_state_does_not_settle_stays_open() {
 #[test]
 fn another_roots_machines_are_dialled_but_not_checked() {
     let hashed = edited(cluster(), "aws_instance.agent", |it| it["values"]["user_data"] = json!("ab".repeat(20)));
-    let source = root("", &format!("{SUBNET:?}")).replace("sh -s - server", "K3S_URL=https://10.1.1.5:6443 sh -");
+    let source =
+        root("", &format!("{SUBNET:?}")).replace("sh -s - server", "K3S_TOKEN=t K3S_URL=https://10.1.1.5:6443 sh -");
     let sandbox = alone(&state(&hashed)).file("app/main.tf", source);
     sandbox.run("check app --state it.json").exits(1).says("error[security-group]").says("app/main.tf:4");
     sandbox.replace("app/main.tf", "  user_data", &format!("  vpc_security_group_ids = [{GROUP:?}]\n  user_data"));

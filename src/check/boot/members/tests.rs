@@ -42,7 +42,7 @@ resource "aws_security_group" "nodes" {
 resource "aws_eip" "api" {}
 "#;
 
-const K3S: &str = "curl -sfL https://get.k3s.io | sh -s -";
+const K3S: &str = "curl -sfL https://get.k3s.io | K3S_TOKEN=t sh -s -";
 
 /// The server is at 10.0.1.10. `edit` replaces a part of the whole module.
 fn findings(server: &str, node: &str, edit: (&str, &str)) -> Vec<Finding> {
@@ -136,7 +136,8 @@ fn an_address_that_the_program_refuses() {
             ("INSTALL server", "K3S_URL=https://10.0.1.10:6443\nINSTALL ", FAULT),
             ("INSTALL server", "export K3S_URL=https://10.0.1.10:6443\nINSTALL ", ""),
             ("K3S_URL=https://10.0.1.10:6443\nINSTALL ", "", ""),
-            ("INSTALL server", "INSTALL agent", "unknown unknown"),
+            ("INSTALL server", "INSTALL agent", FAULT),
+            ("INSTALL server", "k3s agent", "unknown unknown"),
             ("curl https://get.k3s.io | INSTALL_K3S_SKIP_START=true sh -", "", "unknown unknown"),
             ("curl https://get.k3s.io | INSTALL_K3S_SKIP_START=true sh -; systemctl start k3s", "", ""),
             ("curl https://get.rke2.io | sh -; systemctl enable rke2-server", "", "unknown unknown"),
@@ -182,7 +183,7 @@ fn servers_reach_one_anothers_etcd() {
             ("k3s server --cluster-init", "k3s server -s https://10.0.1.10:6443", FAULT),
             (&format!("k3s server {STORE}"), &format!("k3s server -s https://10.0.1.10:6443 {STORE}"), ""),
             (RKE2_SERVER, &rke2("server", "https://10.0.1.10:9345"), FAULT),
-            ("kubeadm init", "kubeadm join 10.0.1.10:6443 --control-plane", FAULT),
+            ("kubeadm init --control-plane-endpoint 10.0.1.10", "kubeadm join 10.0.1.10:6443 --control-plane", FAULT),
             ("k3s server --cluster-init", "k3s server --cluster-init", "unknown unknown"),
         ],
     );
@@ -233,7 +234,7 @@ fn a_join_that_the_script_never_gets_to() {
     let unit = |command: &str| {
         format!("printf '[Service]\\nExecStart={command}\\n' >/etc/systemd/system/u.service; systemctl start u")
     };
-    let piped = "curl -sfL https://get.k3s.io | sh -s - agent -s https://10.0.1.10:6443";
+    let piped = "curl -sfL https://get.k3s.io | sh -s - agent -t t -s https://10.0.1.10:6443";
     expect(
         AS_IT_IS,
         &[
@@ -274,6 +275,13 @@ fn a_range_of_the_cluster_covers_the_machines_own_network() {
     expect(
         ("10.0.", "192.168."),
         &[("kubeadm init", "", ""), ("kubeadm init; kubectl apply -f https://a.example/calico.yaml", "", FAULT)],
+    );
+    expect(
+        AS_IT_IS,
+        &[
+            ("kubeadm init; helm install cilium cilium/cilium", "", FAULT),
+            ("kubeadm init; helm install cilium cilium/cilium --set ipam.mode=kubernetes", "", ""),
+        ],
     );
     expect(("10.0.", "10.96."), &[("kubeadm init", "", FAULT)]);
     expect(("10.0.", "10.100."), &[("kubeadm init", "", "warning address-overlap")]);
@@ -347,4 +355,122 @@ fn a_request_for_metadata_must_not_go_to_a_proxy() {
             (&format!("export http_proxy=10.0.1.11:3128 no_proxy=169.254.169.254; {ASK}; k3s server"), "", ""),
         ],
     );
+}
+
+#[test]
+fn settings_that_the_software_refuses() {
+    const FAULT: &str = "error bad-boot-config";
+    const JOIN: &str = "kubeadm join 10.0.1.10:6443 --token abcdef.0123456789abcdef";
+    const AGENT: &str = "INSTALL agent -s https://10.0.1.10:6443";
+    const VAULT: &str =
+        "apt-get install -y vault; echo 'storage \"raft\" {}' >/etc/vault.d/a.hcl; systemctl start vault";
+    let tokenless = "curl -sfL https://get.k3s.io | sh -s - agent -s https://10.0.1.10:6443";
+    expect(
+        ("2378", "2380"),
+        &[
+            ("kubeadm init", JOIN, FAULT),
+            ("kubeadm init", &format!("{JOIN} --discovery-token-ca-cert-hash sha256:a"), ""),
+            ("kubeadm init", &format!("{JOIN} $(cat /etc/flags)"), ""),
+            ("kubeadm init --token secret", "", FAULT),
+            ("kubeadm init --token $(cat /etc/token)", "", ""),
+            ("kubeadm init", "kubeadm join 10.0.1.10:6443 --control-plane", FAULT),
+            (
+                "echo 'kind: InitConfiguration' >/a; kubeadm init --config /a --pod-network-cidr 172.20.0.0/16",
+                "",
+                FAULT,
+            ),
+            ("echo 'kind: InitConfiguration' >/a; kubeadm init --config /a --upload-certs --skip-phases a", "", ""),
+            ("INSTALL server", tokenless, FAULT),
+            ("INSTALL server", &format!("echo 'token: t' >/etc/rancher/k3s/config.yaml; {tokenless}"), ""),
+            ("INSTALL server", &format!("tar xf /a.tar -C /etc/rancher; {tokenless}"), ""),
+            ("INSTALL server", &format!("{AGENT} --token other"), FAULT),
+            ("INSTALL server", &format!("{AGENT} --token K10abc::server:t"), ""),
+            ("INSTALL server", &format!("{AGENT} --disable traefik"), FAULT),
+            ("INSTALL server", &format!("{AGENT} --node-label node-role.kubernetes.io/worker=true"), FAULT),
+            ("INSTALL server", &format!("{AGENT} --node-label node.kubernetes.io/pool=a"), ""),
+            ("INSTALL --cluster-init --flannel-backend host-gw", "INSTALL server -s https://10.0.1.10:6443", FAULT),
+            ("INSTALL --cluster-init --flannel-backend vxlan", "INSTALL server -s https://10.0.1.10:6443", ""),
+            ("microk8s add-node --token short", "", FAULT),
+            ("consul agent -server -bootstrap -bootstrap-expect 1", "", FAULT),
+            ("consul agent -server -datacenter a", "consul agent -datacenter b -retry-join 10.0.1.10", FAULT),
+            (VAULT, "", FAULT),
+            (&VAULT.replace("{}", "{}\ncluster_addr = \"https://10.0.1.10:8201\""), "", ""),
+        ],
+    );
+}
+
+#[test]
+fn an_option_wins_over_a_variable_and_that_over_a_file() {
+    const FILE: &str = "echo 'server: https://10.0.1.10:1' >/etc/rancher/k3s/config.yaml";
+    expect(
+        AS_IT_IS,
+        &[
+            ("k3s server", &format!("{FILE}; k3s agent"), "error no-listener"),
+            ("k3s server", &format!("{FILE}; K3S_URL=https://10.0.1.10:6443 k3s agent"), ""),
+            ("k3s server", "K3S_URL=https://10.0.1.10:1 k3s agent -s https://10.0.1.10:6443", ""),
+            ("k3s server", "K3S_URL=https://10.0.1.10:6443 k3s agent -s https://10.0.1.10:1", "error no-listener"),
+        ],
+    );
+}
+
+#[test]
+fn every_leg_of_a_join_is_traced() {
+    let nomad = |config: &str| format!("echo '{config}' >/etc/nomad.d/a.hcl; nomad agent -config /etc/nomad.d");
+    let nomad_server = nomad("server { enabled = true }");
+    let nomad_peer = nomad("server {\nenabled = true\nserver_join { retry_join = [\"10.0.1.10\"] }\n}");
+    let nomad_client = nomad("client {\nenabled = true\nservers = [\"10.0.1.10\"]\n}");
+    let consul_json =
+        r#"echo '{"server": false, "retry_join": ["10.0.1.10"]}' >/c.json; consul agent -config-file /c.json"#;
+    for (server, node, closed, severity) in [
+        (RKE2_SERVER, rke2("agent", "https://10.0.1.10:9345").as_str(), 6443, "error"),
+        ("microk8s add-node", "microk8s join 10.0.1.10:25000/a --worker", 16443, "error"),
+        ("microk8s add-node", "microk8s join 10.0.1.10:25000/a", 19001, "error"),
+        ("docker swarm init", "docker swarm join 10.0.1.10:2377", 7946, "warning"),
+        ("consul agent -server", consul_json, 8300, "error"),
+        (&nomad_server, &nomad_peer, 4647, "error"),
+        (&nomad_server, &nomad_peer, 4648, "error"),
+        (&nomad_server, &nomad_client, 4647, "error"),
+    ] {
+        expect(AS_IT_IS, &[(server, node, "")]);
+        let around = format!("[[1, {}], [{}, 65535]]", closed - 1, closed + 1);
+        expect(("[[1, 2378], [2381, 65535]]", &around), &[(server, node, &format!("{severity} security-group"))]);
+    }
+}
+
+#[test]
+fn settings_that_are_in_the_image_are_a_doubt() {
+    expect(
+        AS_IT_IS,
+        &[
+            ("consul agent -server", "systemctl start consul", "unknown unknown"),
+            ("consul agent -server", "consul agent -config-dir /etc/consul.d", "unknown unknown"),
+            ("apt-get install -y etcd-server; systemctl start etcd", "", ""),
+        ],
+    );
+}
+
+#[test]
+fn a_stock_image_has_only_what_its_row_says() {
+    const CONFIG: &str = "echo ECS_CLUSTER=a >>/etc/ecs/ecs.config";
+    const FAULT: &str = "error bad-boot-config";
+    for (owner, image, script, expected) in [
+        ("amazon", "al2023-ami-ecs-hvm-*", CONFIG, ""),
+        ("amazon", "al2023-ami-ecs-hvm-*", &format!("{CONFIG}; systemctl restart ecs"), "error deadlock"),
+        ("amazon", "al2023-ami-ecs-hvm-*", &format!("{CONFIG}; systemctl restart --no-block ecs"), ""),
+        ("amazon", "al2023-ami-2023*", CONFIG, FAULT),
+        ("self", "al2023-ami-2023*", CONFIG, ""),
+        ("amazon", "al2023-ami-2023*", "echo 'token: t' >/etc/rancher/k3s/config.yaml; INSTALL server", FAULT),
+        (
+            "amazon",
+            "al2023-ami-2023*",
+            "mkdir -p /etc/rancher/k3s; echo 'token: t' >/etc/rancher/k3s/config.yaml; INSTALL server",
+            "",
+        ),
+    ] {
+        let with_image = format!(
+            "data \"aws_ami\" \"it\" {{\nowners = [\"{owner}\"]\nfilter {{\nname = \"name\"\nvalues = [\"{image}\"]\n}}\n}}\n\
+             resource \"aws_instance\" \"server\" {{\nami = data.aws_ami.it.id"
+        );
+        expect(("resource \"aws_instance\" \"server\" {", &with_image), &[(script, "", expected)]);
+    }
 }

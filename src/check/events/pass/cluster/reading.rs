@@ -66,7 +66,8 @@ impl<'a> Reading<'a> {
         }
         self.add_joins(&mut member);
         let is_surely_started = self.role.is_some() || start.by == Starter::Command;
-        member.lacks_address = software.needs_address && is_surely_started && !self.founds && member.joins.is_empty();
+        let must_join = if software.needs_address { is_surely_started && !self.founds } else { self.may_join_unseen() };
+        member.lacks_address = must_join && member.joins.is_empty();
 
         let is_served = |row: &&ServeRow| row.by_agents || self.role == Some(Role::Server);
         for row in software.serves.iter().filter(is_served).filter(|_| !start.row.is_client) {
@@ -92,6 +93,13 @@ impl<'a> Reading<'a> {
         member.takes_no_servers = software.takes_no_servers.iter().find(|rule| self.holds_for_certain(&rule.when));
         member.agreed = self.agreed();
         member
+    }
+
+    /// Software that can also run alone, started with no files but those of its image.
+    fn may_join_unseen(&self) -> bool {
+        let settings = self.settings;
+        let reads_files = settings.start.by == Starter::Unit || settings.has_open_files();
+        !settings.software.joins.is_empty() && reads_files && !settings.has_files() && !settings.has_only_these_files
     }
 
     fn served(&self, row: &'static ServeRow) -> Vec<Served> {
