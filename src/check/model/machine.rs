@@ -77,6 +77,8 @@ pub struct Machine<'a> {
     pub tags: Vec<(&'a str, &'a Value)>,
     /// How many instances there can be at once.
     pub max_count: u32,
+    /// It is a group that starts with one instance, and has more only once it is scaled up.
+    pub starts_alone: bool,
     /// Why the cloud takes it for a cluster's member, such as "is a node group of EKS".
     pub member_because: Option<String>,
     /// Why the cloud certainly starts no instance of it.
@@ -106,6 +108,7 @@ impl<'a> Machine<'a> {
             metadata: Vec::new(),
             tags: Vec::new(),
             max_count: 1,
+            starts_alone: false,
             member_because: None,
             cannot_start: None,
             aliases: Vec::new(),

@@ -100,8 +100,15 @@ impl<'a> Legs<'_, 'a, '_> {
         let others =
             others.iter().filter(|other| other.machine.id() != node.machine.id() || node.machine.max_count > 1);
         let peers = others.take(MAX_TARGETS).filter_map(|other| self.peer(*other, leg));
-        let peers = peers.filter(|peer| !self.is_traced(node, peer)).collect_vec();
-        self.clouds.placements(node.machine.id()).iter().flat_map(|from| self.trace(from, leg, &peers)).collect()
+        let is_later = |peer: &Peer<'_>| node.machine.starts_alone && peer.id == node.machine.id();
+        let (later, first): (Vec<_>, Vec<_>) = peers.filter(|peer| !self.is_traced(node, peer)).partition(is_later);
+        let mut flows = Vec::new();
+        for from in self.clouds.placements(node.machine.id()) {
+            flows.extend(self.trace(&from, leg, &first));
+            let once_scaled_up = self.trace(&from, leg, &later).into_iter();
+            flows.extend(once_scaled_up.map(|flow| Flow { requirement: Requirement::Optional, ..flow }));
+        }
+        flows
     }
 
     fn to_any_server(&self, node: Node<'a>, leg: &Leg, servers: &[Node<'a>]) -> Vec<Flow> {

@@ -142,6 +142,7 @@ fn an_address_that_the_program_refuses() {
             ("curl https://get.k3s.io | INSTALL_K3S_SKIP_START=true sh -; systemctl start k3s", "", ""),
             ("curl https://get.rke2.io | sh -; systemctl enable rke2-server", "", "unknown unknown"),
             ("curl https://get.rke2.io | sh -; systemctl enable --now rke2-server", "", ""),
+            ("yum install -y ecs-init; echo ECS_CLUSTER=a >/etc/ecs/ecs.config; start ecs", "", ""),
             ("kubeadm init", "HTTPS_PROXY=10.0.1.99:3128 kubeadm join 10.0.1.10:6443", "error no-listener"),
             ("kubeadm init", "HTTPS_PROXY=10.0.1.99:3128 NO_PROXY=10.0.0.0/8 kubeadm join 10.0.1.10:6443", ""),
             ("kubeadm init", "kubeadm join https://10.0.1.10:6443", FAULT),
@@ -472,5 +473,22 @@ fn a_stock_image_has_only_what_its_row_says() {
              resource \"aws_instance\" \"server\" {{\nami = data.aws_ami.it.id"
         );
         expect(("resource \"aws_instance\" \"server\" {", &with_image), &[(script, "", expected)]);
+    }
+}
+
+#[test]
+fn a_group_that_starts_with_one_server_needs_no_etcd_peer_yet() {
+    for (desired, expected) in [(1, "warning"), (3, "error")] {
+        let group = format!(
+            "data \"talos_machine_configuration\" \"it\" {{\nmachine_type = \"controlplane\"\n\
+             cluster_endpoint = \"https://api.example.com:6443\"\n}}\n\
+             resource \"aws_launch_configuration\" \"it\" {{\nsecurity_groups = [aws_security_group.nodes.id]\n\
+             user_data = data.talos_machine_configuration.it.machine_configuration\n}}\n\
+             resource \"aws_autoscaling_group\" \"it\" {{\nlaunch_configuration = aws_launch_configuration.it.name\n\
+             vpc_zone_identifier = [aws_subnet.nodes.id]\nmin_size = 1\nmax_size = 3\ndesired_capacity = {desired}\n}}\n"
+        );
+        let findings = judge(&trace(&[NETWORK, &group].concat()).flows, &[]).findings;
+        let found = findings.iter().map(|it| format!("{} {}", it.severity, it.cause)).join("; ");
+        assert_eq!(found, format!("{expected} security-group"));
     }
 }

@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use crate::check::boot::{MachineBoot, effects, needs};
 use crate::check::events::{Boot, Instance};
-use crate::check::{Demand, Distribution, Host, Need};
+use crate::check::{Demand, Host, Need};
 use crate::terraform;
 use crate::tree::Tree;
 

@@ -182,7 +182,10 @@ impl<'a> Presence<'a> {
         };
         let starts_it = |run: &Invocation<'_>| {
             let by_command = software.program.as_ref().zip(software.started_by.as_ref());
-            by_command.is_some_and(|(program, by)| run.after(program, &by.command).is_some())
+            // As Upstart, OpenRC, supervisord and the scripts in /etc/init.d take it.
+            let mut names = run.words.iter().filter_map(|word| word.rsplit('/').next());
+            let by_other_init = run.words.iter().any(|word| word.as_str() == "start") && names.any(is_its_unit);
+            by_other_init || by_command.is_some_and(|(program, by)| run.after(program, &by.command).is_some())
         };
         if starts.iter().any(|start| self.runs_at_once(start))
             || transcript.started_units.iter().any(|unit| is_its_unit(unit))

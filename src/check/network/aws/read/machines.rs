@@ -156,6 +156,7 @@ impl<'a> Reader<'a> {
         if let Some(vpc) = vpc.and_then(|id| self.model.networks.get_mut(&id)).filter(|vpc| vpc.region.is_none()) {
             vpc.region = region.map(str::to_owned);
         }
+        let first_size = if resource.get("desired_capacity").is_some() { "desired_capacity" } else { "min_size" };
         self.launches.push(check::Machine {
             user_data,
             takes_only_base64,
@@ -164,6 +165,7 @@ impl<'a> Reader<'a> {
             address: machine.fixed_addresses.first().copied(),
             tags: instance_tags(resource, template_body),
             max_count: machine.max_count,
+            starts_alone: resource.body.number(first_size) == Ok(Some(1)),
             template,
             image: layers.get(&["ami", "image_id"]),
             known_image: image,
