@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::account::not_set_up;
 use super::{MachineBoot, needs};
 use crate::check::events::{Boot, EventKind, Member, Role};
-use crate::check::{Cause, Flow, FlowVerdict, Id, Machine, Need, NeedKind, Obstacle, Requirement};
+use crate::check::{Cause, Effect, Flow, FlowVerdict, Id, Machine, Need, NeedKind, Obstacle, Requirement};
 
 /// A machine whose boot config was read.
 type Booted<'a> = (&'a Machine<'a>, &'a MachineBoot);
@@ -66,12 +66,13 @@ fn joins_others(boot: &MachineBoot) -> bool {
 /// A doubt for each machine that can only found, where there is another founder and nothing joins this one.
 fn rival_founders(founders: &[(Booted<'_>, &Member)], joined: &HashSet<&Id>) -> Vec<Flow> {
     let only_founds = |boot: &MachineBoot| !joins_others(boot) && boot.doubts.is_empty();
+    // A refusal may say already why a machine founds.
+    let founders = founders.iter().filter(|(_, member)| member.refusals.is_empty()).collect_vec();
     let all = founders.iter().counts_by(|(_, member)| member.software.name.as_str());
     let sole = founders.iter().filter(|((_, boot), _)| only_founds(boot)).collect_vec();
     let sole_counts = sole.iter().counts_by(|(_, member)| member.software.name.as_str());
     let mut flows = Vec::new();
-    // A refusal may say already why it founds.
-    for ((machine, _), member) in sole.into_iter().filter(|(_, member)| member.refusals.is_empty()) {
+    for ((machine, _), member) in sole {
         let software = member.software.name.as_str();
         // A join through a balancer is traced to one of its targets, which stands for all.
         let rivals = if machine.member_because.is_some() { sole_counts[software] } else { all[software] };
@@ -138,7 +139,7 @@ fn has_other_job(boot: &MachineBoot) -> bool {
         EventKind::Installs(package) => ["kubectl", "helm"].contains(&package.as_str()),
         _ => matches!(kind, EventKind::Serves(_)),
     };
-    !boot.effects.is_empty() || boot.kinds().any(is_service)
+    boot.effects.iter().any(|effect| *effect != Effect::ForwardsNothing) || boot.kinds().any(is_service)
 }
 
 /// A flow for each join at the machine's own address, where nothing is known to pass it on.

@@ -315,12 +315,12 @@ fn user_data_that_waits_for_cloud_init_never_ends() {
 #[test]
 fn a_server_that_finds_no_cluster_founds_one() {
     let server = "UP=yes; if ! nc -z 10.0.1.11 6443; then UP=; fi\n\
-        if [ -n \"$UP\" ]; then until curl -k https://10.0.1.11:6443; do sleep 1; done; fi; INSTALL server";
+        if [ -n \"$UP\" ]; then until curl -k https://10.0.1.11:6443; do sleep 1; done; fi; INSTALL --cluster-init";
     expect(
-        AS_IT_IS,
+        ("2378", "2380"),
         &[(
             server,
-            "until curl -k https://10.0.1.10:6443; do sleep 1; done; INSTALL agent -s https://10.0.1.10:6443",
+            "until curl -k https://10.0.1.10:6443; do sleep 1; done; INSTALL server -s https://10.0.1.10:6443",
             "",
         )],
     );
@@ -361,6 +361,7 @@ fn a_request_for_metadata_must_not_go_to_a_proxy() {
 #[test]
 fn settings_that_the_software_refuses() {
     const FAULT: &str = "error bad-boot-config";
+    const INIT: &str = "kubeadm init --token abcdef.0123456789abcdef";
     const JOIN: &str = "kubeadm join 10.0.1.10:6443 --token abcdef.0123456789abcdef";
     const AGENT: &str = "INSTALL agent -s https://10.0.1.10:6443";
     const VAULT: &str =
@@ -369,9 +370,9 @@ fn settings_that_the_software_refuses() {
     expect(
         ("2378", "2380"),
         &[
-            ("kubeadm init", JOIN, FAULT),
-            ("kubeadm init", &format!("{JOIN} --discovery-token-ca-cert-hash sha256:a"), ""),
-            ("kubeadm init", &format!("{JOIN} $(cat /etc/flags)"), ""),
+            (INIT, JOIN, FAULT),
+            (INIT, &format!("{JOIN} --discovery-token-ca-cert-hash sha256:a"), ""),
+            (INIT, &format!("{JOIN} $(cat /etc/flags)"), ""),
             ("kubeadm init --token secret", "", FAULT),
             ("kubeadm init --token $(cat /etc/token)", "", ""),
             ("kubeadm init", "kubeadm join 10.0.1.10:6443 --control-plane", FAULT),

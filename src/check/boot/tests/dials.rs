@@ -71,7 +71,10 @@ fn downloads() {
             "mount /a || curl https://a.example; mount /b || { curl https://b.example; exit 1; }",
             "[a.example:443] [b.example:443]",
         ),
-        ("curl -sfL https://get.k3s.io | INSTALL_K3S_VERSION=v1 sh - || echo failed", "get.k3s.io:443 github.com:443"),
+        (
+            "curl -sfL https://get.k3s.io | INSTALL_K3S_VERSION=v1 sh - || echo failed",
+            "get.k3s.io:443 github.com:443 [registry-1.docker.io:443?]",
+        ),
         (
             "aws s3 cp s3://b/k /k; aws --region us-east-2 ssm get-parameter; aws configure list",
             "s3.eu-west-1.amazonaws.com:443 ssm.us-east-2.amazonaws.com:443",
@@ -181,10 +184,10 @@ fn mirrors_and_other_settings_move_a_download() {
             "AWS_USE_DUALSTACK_ENDPOINT=true aws ecr x; AWS_ENDPOINT_URL_S3=http://m:9000 aws s3 ls",
             "ecr.eu-west-1.api.aws:443 m:9000",
         ),
-        ("curl https://get.k3s.io | INSTALL_K3S_SKIP_DOWNLOAD=true sh -", "get.k3s.io:443"),
+        ("curl https://get.k3s.io | INSTALL_K3S_SKIP_DOWNLOAD=true sh -", "get.k3s.io:443 [registry-1.docker.io:443?]"),
         (
             "curl https://get.k3s.io | INSTALL_K3S_SKIP_DOWNLOAD=no INSTALL_K3S_CHANNEL_URL=https://m/c sh -",
-            "get.k3s.io:443 m:443 github.com:443",
+            "get.k3s.io:443 m:443 github.com:443 [registry-1.docker.io:443?]",
         ),
         (
             "curl https://get.rke2.io | INSTALL_RKE2_VERSION=v1 INSTALL_RKE2_METHOD=rpm sh -",

@@ -63,6 +63,9 @@ pub fn add_members(boot: &Followed, runs: &[Invocation<'_>], events: &mut Vec<Ev
         if !member.joins.is_empty() {
             excuse_installer(member.software, runs, events);
         }
+        for need in member.joins.iter_mut().map(|(_, join)| join).chain(&mut member.needs) {
+            need.doubt = super::why_it_may_not_run(boot, run.step, need).or(need.doubt.take());
+        }
         let kinds = provisions(&member, run).into_iter().chain(dials).chain([member.into()]);
         events.extend(kinds.map(|kind| boot.event(kind, run)));
     }
