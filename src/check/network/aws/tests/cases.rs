@@ -317,7 +317,7 @@ fn facts_turn_an_unknown_into_a_verdict() {
         trace(&Net::new(&[existing]), "", WEB)
             .doubts
             .iter()
-            .any(|doubt| doubt.help.contains("subnet-1: {vpc: existing"))
+            .any(|doubt| doubt.help.contains("subnet-1: {zone: TODO, cidrs: TODO"))
     );
     reaches_given(&described("nat"), &[existing], WEB);
     stops_given(&described("internet-gateway"), &[existing], WEB, NoPublicAddress, "");
