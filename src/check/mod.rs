@@ -129,7 +129,7 @@ impl Traced {
             let is_traced = match account.role {
                 Role::Idle | Role::SelfContained => true,
                 Role::Founder | Role::Joined => !by_source.is_empty(),
-                Role::Node | Role::Joiner => !own.is_empty(),
+                Role::Node | Role::Joiner | Role::Task => !own.is_empty(),
             };
             if !is_traced {
                 let help = "check it together with the rest of its cluster, and with the Terraform that starts it";

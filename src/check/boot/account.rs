@@ -4,7 +4,7 @@ use super::{MachineBoot, opaque};
 use crate::check::events::{Boot, EventKind, OpaqueForm};
 use crate::check::programs::clusters::KUBERNETES;
 use crate::check::programs::software::{self, Software};
-use crate::check::{Account, Debt, Flow, Machine, Obstacle, Proof, Requirement, Role};
+use crate::check::{Account, Debt, Flow, Machine, Obstacle, Proof, Requirement, Role, Signer};
 
 /// The machine's account, and the doubts that remain if its join was not seen.
 pub fn account(machine: &Machine<'_>, boot: Option<&MachineBoot>, has_cluster: bool) -> (Account, Vec<Flow>) {
@@ -19,6 +19,8 @@ pub fn account(machine: &Machine<'_>, boot: Option<&MachineBoot>, has_cluster: b
     };
     if boot.founds {
         account.role = Role::Founder;
+    } else if matches!(boot.signer, Signer::Task { .. }) {
+        account.role = Role::Task;
     } else if boot.dials_nothing() && not_set_up.is_none() {
         account.role = Role::SelfContained;
     }

@@ -21,7 +21,9 @@ pub fn of(boot: &Boot) -> Vec<ApiCall> {
     let mut calls = if boot.sets_up_credentials() { Vec::new() } else { of_software(boot) };
     for event in &boot.events {
         match &event.kind {
-            EventKind::Calls(call) if can_do_without(call, event.manner) => calls.push(optional(ApiCall::clone(call))),
+            EventKind::Calls(call) if can_do_without(call, event.manner, boot) => {
+                calls.push(optional(ApiCall::clone(call)))
+            }
             EventKind::Calls(call) => calls.push(ApiCall::clone(call)),
             // A setting of the account can stand in for the role.
             EventKind::Installs(name) | EventKind::Starts(name) if name.contains(SSM_AGENT) => {
@@ -61,8 +63,28 @@ fn optional(call: ApiCall) -> ApiCall {
     ApiCall { requirement: Requirement::Optional, ..call }
 }
 
-fn can_do_without(call: &ApiCall, manner: Manner) -> bool {
+fn can_do_without(call: &ApiCall, manner: Manner, boot: &Boot) -> bool {
     // Machines that share a script often choose at boot which of them writes, and only that one's role may.
-    let may_be_anothers = manner.is_conditional && !READING.iter().any(|verb| call.action.contains(verb));
-    manner.is_tolerated || manner.alternatives.is_some() || may_be_anothers
+    if manner.is_conditional && !READING.iter().any(|verb| call.action.contains(verb)) {
+        return true;
+    }
+    match manner.alternatives {
+        Some(group) => has_other_way(call, group, boot),
+        None => manner.is_tolerated,
+    }
+}
+
+/// Whether one of the steps that stand in for one another does more than try the same call again.
+fn has_other_way(call: &ApiCall, group: usize, boot: &Boot) -> bool {
+    let name = |call: &ApiCall| call.name.as_ref().map(|name| name.text.spelled());
+    let (mut dials, mut tries) = (0, 0);
+    for event in boot.events.iter().filter(|event| event.manner.alternatives == Some(group)) {
+        match &event.kind {
+            EventKind::Dials(_) => dials += 1,
+            EventKind::Calls(other) if other.action == call.action && name(other) == name(call) => tries += 1,
+            _ => {}
+        }
+    }
+    // One try alone in its group is the fallback of some other kind of command.
+    tries < dials || tries == 1
 }

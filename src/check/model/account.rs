@@ -68,6 +68,8 @@ pub enum Role {
     Joined,
     /// It joins a cluster, though the network is not in the files and so the join is not traced.
     Joiner,
+    /// It is a task on Fargate, which has no cluster to join.
+    Task,
     #[default]
     Node,
 }
@@ -141,6 +143,7 @@ impl MachineResult {
             (Role::Founder, false) => format!("founds the cluster, or joins {joins}"),
             (Role::Joined, _) => "serves those that join it".to_owned(),
             (Role::Joiner, _) => "joins the cluster".to_owned(),
+            (Role::Task, _) => "runs on Fargate".to_owned(),
             (Role::Node, true) => "no join was found".to_owned(),
             (Role::Node, false) => format!("joins {joins}"),
         };

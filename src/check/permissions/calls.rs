@@ -84,7 +84,7 @@ impl<'a> Applicant<'_, 'a> {
         }
         let worst = Outcome::worst_of(outcomes)?;
         // The name of an action that is not in the table is a guess from the command's.
-        if worst.is_refusal() && !is_judged(&call.action) {
+        if !matches!(worst, Outcome::Allowed(_)) && !is_judged(&call.action) {
             return Some(Outcome::Unchecked(format!("{} is not among the actions that are judged", call.action)));
         }
         Some(worst)

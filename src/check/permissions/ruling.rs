@@ -82,7 +82,12 @@ impl Ruling {
         let trace = match self.outcome {
             Outcome::Allowed(trace) => trace,
             Outcome::Stopped(obstacle) => stopped(obstacle),
-            Outcome::Lacking(obstacle, _) => stopped(Obstacle { help: fix.cloned().unwrap_or_default(), ..obstacle }),
+            Outcome::Lacking(obstacle, allowance) => {
+                let mut trace = Trace::default();
+                trace.assume(format!("nothing outside the files adds a policy to {}", allowance.role));
+                trace.extend(stopped(Obstacle { help: fix.cloned().unwrap_or_default(), ..obstacle }));
+                trace
+            }
             Outcome::Unchecked(why) => {
                 requirement = Requirement::Optional;
                 Obstacle::unknown(why, "check this permission in the account").into()

@@ -28,10 +28,11 @@ pub fn of(group: &Group<'_>, store: &Store<'_>) -> Vec<ApiCall> {
     if let Some(keypairs) = config.at("configStore.keypairs") {
         calls.extend(read(group, keypairs, "/private/kubernetes-ca/keyset.yaml", "the cluster's keys"));
     }
-    if let Some(secrets) = config.at("configStore.secrets") {
-        let folder = read(group, secrets, "/", "the cluster's secrets");
-        let name = |call: &ApiCall| call.name.clone().map(|name| GivenName { is_whole: false, ..name });
-        calls.extend(folder.map(|call| ApiCall { name: name(&call), ..call }));
+    if let Some(secrets) = config.at("configStore.secrets")
+        && let Some(mut call) = read(group, secrets, "/", "the cluster's secrets")
+    {
+        call.name = call.name.map(|folder| GivenName { is_whole: false, ..folder });
+        calls.push(call);
     }
     for manifest in config.items_at("etcdManifests").iter().chain(config.get("channelsManifest")) {
         calls.extend(read(group, manifest, "", "a static pod's manifest"));

@@ -122,6 +122,9 @@ impl CliCommand<'_> {
             }
             _ => {}
         }
-        if calls.is_empty() { vec![self.by_its_name()] } else { calls }
+        if calls.is_empty() {
+            calls.push(self.call("s3:*", CallSubject::Unspecified, None));
+        }
+        calls
     }
 }

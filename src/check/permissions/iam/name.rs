@@ -19,7 +19,7 @@ pub struct OpenName(Vec<NamePart>);
 enum NamePart {
     Char(char),
     /// Two gaps that are shown alike hold the same text, unless their kind is `Unknown`.
-    Gap(GapKind, Arc<Box<str>>),
+    Gap(GapKind, Arc<str>),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -52,7 +52,7 @@ impl From<&str> for OpenName {
 
 impl OpenName {
     pub fn gap(kind: GapKind, shown: impl Into<String>) -> Self {
-        Self(vec![NamePart::Gap(kind, Arc::new(shown.into().into()))])
+        Self(vec![NamePart::Gap(kind, shown.into().into())])
     }
 
     pub fn anything() -> Self {
@@ -159,6 +159,14 @@ impl OpenName {
 
     /// Whether this pattern matches `subject` whatever the gaps hold, or matches it for nothing that they may hold.
     pub fn covers(&self, subject: &Self, scopes: Scopes) -> Truth {
+        // Most patterns are plainly another name, which is quick to tell.
+        for pair in self.0.iter().zip(&subject.0) {
+            match pair {
+                (NamePart::Char('*' | '?') | NamePart::Gap(..), _) | (_, NamePart::Gap(..)) => break,
+                (NamePart::Char(own), NamePart::Char(other)) if own != other => return Ok(false),
+                _ => {}
+            }
+        }
         // A wildcard for a region or an account does not reach into a gap in the resource's own name.
         if let (Some(own), Some(other)) = (self.start_of_resource(), subject.start_of_resource()) {
             let (own, other) = (self.0.split_at(own), subject.0.split_at(other));

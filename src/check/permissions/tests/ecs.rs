@@ -44,6 +44,7 @@ fn in_public_subnet() -> Case {
 #[test]
 fn a_task_on_fargate_is_traced_from_its_own_interface() {
     service().is_allowed();
+    assert_eq!(service().trace().machines[0].summary(), "runs on Fargate; 3 downloads");
     let stranded = in_public_subnet();
     stranded.gives("error no-public-address", "assign_public_ip");
     stranded.set("network", "assign_public_ip = true").is_allowed();

@@ -65,6 +65,8 @@ fn a_call_needs_credentials() {
 #[test]
 fn a_denial_is_a_warning_where_the_boot_goes_on() {
     runs(FETCH).is_denied(r#"Action = ["s3:GetObject"], Resource = "${aws_s3_bucket.it.arn}/token""#);
+    runs(&format!("{FETCH} || {FETCH}")).is_denied("s3:GetObject");
+    runs(&format!("{FETCH} || curl https://example.org")).gives("warning permission", "s3:GetObject");
     runs(&format!("{FETCH} || true")).gives("warning permission", "s3:GetObject");
     runs("systemctl start amazon-ssm-agent").gives("warning permission", "ssm:UpdateInstanceInformation");
 }
