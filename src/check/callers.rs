@@ -35,6 +35,10 @@ impl<'a> Callers<'_, 'a> {
         };
         for (machine, calls) in self.kops.calls() {
             check(machine, &Signer::GeneratedInstance, &calls);
+            let extra = self.kops.extra_calls(machine.id());
+            if !extra.is_empty() {
+                check(machine, &Signer::Instance, extra);
+            }
         }
         for (machine, boot) in self.machines.iter().zip(self.boots) {
             match boot {

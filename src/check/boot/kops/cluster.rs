@@ -113,6 +113,11 @@ impl<'a> KopsCluster<'a> {
         self.groups.iter().map(|group| (&group.machine, super::calls::of(group, &self.store))).collect()
     }
 
+    /// What a group's `additionalUserData` must be allowed. kOps does not write the policies for that.
+    pub fn extra_calls(&self, group: &Id) -> &[check::ApiCall] {
+        self.extras.get(group).map_or(&[], |extra| &extra.calls)
+    }
+
     pub fn accounts(&self) -> impl Iterator<Item = Account> {
         let placed = self.groups.iter().map(|group| {
             let (role, note) = match group.boot.role {
