@@ -40,6 +40,11 @@ pub trait Knowledge {
         None
     }
 
+    /// The paths and texts of the files that a step brings with a whole folder.
+    fn files_fetched_by(&self, _step: &Step) -> Vec<(String, Text)> {
+        Vec::new()
+    }
+
     /// Whether `text` holds a placeholder for a value that is filled in later, and so decides no branch.
     fn is_symbolic(&self, _text: &str) -> bool {
         false

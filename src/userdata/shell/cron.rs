@@ -1,4 +1,4 @@
-//! Follows the cron jobs that a boot sets up.
+//! Follows the cron jobs that a boot sets up, and what it leaves in `rc.local`.
 
 use super::{Context, Shell};
 use crate::userdata::{Hole, Text};
@@ -7,6 +7,7 @@ use crate::userdata::{Hole, Text};
 const OWN_TABLE: &str = "/var/spool/cron/crontabs/root";
 /// The starts of the paths of tables, each with whether its lines name a user.
 const TABLES: [(&str, bool); 3] = [("/etc/crontab", true), ("/etc/cron.d/", true), ("/var/spool/cron/", false)];
+const RC_LOCAL: [&str; 2] = ["/etc/rc.local", "/etc/rc.d/rc.local"];
 const SCRIPT_FOLDERS: [&str; 4] = ["/etc/cron.hourly/", "/etc/cron.daily/", "/etc/cron.weekly/", "/etc/cron.monthly/"];
 
 impl Shell<'_> {
@@ -40,6 +41,12 @@ impl Shell<'_> {
                         self.run_script(command);
                     }
                 }
+            }
+        }
+        // The system runs it at the next boot, if it is executable. An image may make it so.
+        for path in RC_LOCAL {
+            if let Some(script) = self.known_file(path).filter(|_| self.transcript.reboots) {
+                self.with_context(scheduled, |shell| shell.run_script(script));
             }
         }
         for folder in SCRIPT_FOLDERS {

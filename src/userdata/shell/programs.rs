@@ -104,6 +104,7 @@ impl Shell<'_> {
         let (saved_to, prints) = self.download_target(step.program(), step.arguments());
         let file =
             step.arguments().last().filter(|_| step.input.is_none() && READERS.contains(&step.program())).cloned();
+        let fetched = self.knowledge.files_fetched_by(step);
         let runs_chmod = step.arguments().iter().any(|word| word.as_str() == "chmod");
         if saved_to.is_some() || self.output.is_some() {
             let output = self.printed_by(index);
@@ -111,6 +112,9 @@ impl Shell<'_> {
                 self.print(&output);
             }
             saved_to.iter().for_each(|path| self.write_file(path, output.clone(), false));
+        }
+        for (path, text) in fetched {
+            self.write_file(&path, text, false);
         }
         // What went into the file goes into the output, as if it had been piped.
         let read = file.and_then(|path| self.known_file(&path));

@@ -188,3 +188,32 @@ fn the_closing_guard_finds_a_step_that_was_dropped_on_the_way() {
     assert_eq!(doubts_on_closing(|_, flows, _| flows.truncate(1)), 1);
     assert_eq!(doubts_on_closing(|_, _, notes| notes.clear()), 1);
 }
+
+#[test]
+fn code_that_the_boot_writes_in_another_language_is_a_program() {
+    let app = "echo 'print(1)' >/app.py; python3 /app.py";
+    expect("", "open", "", &[(app, ""), ("echo 'db = \"10.0.1.99:5432\"' >/app.py; python3 /app.py", DOUBT)]);
+    expect("", "closed", "", &[(app, DOUBT)]);
+}
+
+#[test]
+fn rc_local_runs_only_after_a_reboot() {
+    let adds = "echo 'curl -O https://a.example/b' >>/etc/rc.local";
+    expect("", "closed", "", &[(adds, ""), (&format!("{adds}; reboot"), DOUBT)]);
+}
+
+#[test]
+fn a_join_may_travel_in_a_whole_folder() {
+    let stores = "kubeadm init; kubeadm token create --print-join-command >/out/join.sh; aws s3 sync /out s3://b/k";
+    let with_keys = |script: &str| format!("export AWS_ACCESS_KEY_ID=a AWS_SECRET_ACCESS_KEY=b; {script}");
+    expect(
+        &instance("server", "open", &with_keys(stores)),
+        "open",
+        "",
+        &[
+            (&with_keys("aws s3 cp s3://b/k/join.sh /j.sh; bash /j.sh"), ""),
+            (&with_keys("aws s3 sync s3://b/k /in; bash /in/join.sh"), ""),
+            (&with_keys("aws s3 cp --recursive s3://b/other /in; bash /in/join.sh"), DOUBT),
+        ],
+    );
+}

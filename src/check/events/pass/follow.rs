@@ -271,6 +271,21 @@ impl Knowledge for Given {
         self.metadata_asked_by(step).or_else(|| self.fetched_by(step))
     }
 
+    fn files_fetched_by(&self, step: &Step) -> Vec<(String, Text)> {
+        let Some(script) = self.script.as_ref().filter(|_| !self.stored.is_empty()) else { return Vec::new() };
+        let Some((from, to)) = stored::copied_folders(&Invocation::of(0, step)) else { return Vec::new() };
+        let Some(Key::Object(folder)) = stored::object_key(&script.spell(&from)) else { return Vec::new() };
+        let mut files = Vec::new();
+        for (key, text) in &self.stored {
+            if let Key::Object(key) = key
+                && let Some(name) = key.strip_prefix(&folder)
+            {
+                files.push((format!("{to}{name}"), Text::derived(text, step.place.clone())));
+            }
+        }
+        files
+    }
+
     /// A download names no port.
     fn is_probe(&self, step: &Step) -> bool {
         let names_port = |word: &Text| Authority::parse(word).port.is_some_and(|port| port.parse::<u16>().is_ok());

@@ -34,7 +34,7 @@ pub fn events(boot: &Followed, runs: &[Invocation<'_>], earlier: &[Event]) -> Ve
 
     let mut events = Vec::new();
     for run in runs {
-        if let Some((key, text)) = stored::put_by(boot, run) {
+        for (key, text) in stored::put_by(boot, run) {
             events.push(boot.event(EventKind::Stores(key, giver.as_fetched(text)), run));
         }
     }

@@ -220,7 +220,7 @@ fn why_it_may_not_run(boot: &Followed, step: &Step, need: &Need) -> Option<Obsta
     let doubt = |reason: String, help: &str| Some(Obstacle::unknown(reason, help).at(boot.line_of(step)));
     if step.scheduled {
         let help = "open the way, or accept this unknown if the machine does without the job";
-        return doubt("the machine may need this cron job".to_owned(), help);
+        return doubt("the machine may need this job, which runs later".to_owned(), help);
     }
     if let Some(Host::Unknown { reason, help }) = boot.missing_value(&step.guard) {
         return doubt(format!("this line may not run, as {reason}"), &help);

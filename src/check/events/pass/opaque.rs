@@ -109,8 +109,19 @@ fn printed_script(boot: &Followed, run: &Invocation<'_>, source: usize) -> Vec<E
 
 fn script(boot: &Followed, run: &Invocation<'_>, name: &str, from: Option<Endpoint>) -> Vec<EventKind> {
     // A boot is over before its cron jobs run, so its join is in none of them.
-    let form = if run.step.scheduled { OpaqueForm::Program } else { OpaqueForm::Script(from) };
-    described(boot, run, name, form)
+    let is_program = run.step.scheduled || own_code(boot, run, name).is_some();
+    described(boot, run, name, if is_program { OpaqueForm::Program } else { OpaqueForm::Script(from) })
+}
+
+/// The file at `path`, if the boot writes it out in another language than the shell's. It is then a program like any.
+fn own_code<'a>(boot: &'a Followed, run: &'a Invocation<'a>, path: &str) -> Option<&'a Text> {
+    let code = &boot.transcript.file(path)?.text;
+    let first_line = code.lines().next()?;
+    let is_for_shell = match run.row {
+        Some(_) => run.is_script(),
+        None => !first_line.starts_with("#!") || first_line.contains("sh"),
+    };
+    (!is_for_shell && boot.is_known(first_line)).then_some(code)
 }
 
 /// The opaque step with all that it is pointed at, and the ports that it may listen on.
@@ -118,7 +129,8 @@ fn described(boot: &Followed, run: &Invocation<'_>, name: &str, form: OpaqueForm
     let arguments = run.own_words().get(1..).unwrap_or_default();
     let paths = arguments.iter().filter_map(|word| word.rsplit('=').next()).filter(|path| path.starts_with("/etc/"));
     let configs = boot.files(None, &paths.unique().join(" "));
-    let mut addresses = inside_addresses(boot, arguments.iter().chain(configs.into_iter().map(|(_, text)| text)));
+    let files = configs.into_iter().map(|(_, text)| text).chain(own_code(boot, run, name));
+    let mut addresses = inside_addresses(boot, arguments.iter().chain(files));
     let client = Client::of(boot, run);
     if !matches!(form, OpaqueForm::Workload) {
         let urls = arguments.iter().flat_map(addresses_in).filter(|it| it.contains("://") && !boot.is_inside(it));

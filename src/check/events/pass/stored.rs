@@ -11,8 +11,25 @@ use crate::net::is_private;
 use crate::userdata::{Step, Text};
 
 pub fn events(boot: &Followed, run: &Invocation<'_>) -> Vec<EventKind> {
-    let fetched = fetched_by(run.step, |text| boot.spell(text)).map(EventKind::Fetches);
-    fetched.into_iter().chain(ticket(run).map(EventKind::Issues)).collect()
+    let mut keys = Vec::from_iter(fetched_by(run.step, |text| boot.spell(text)));
+    if let Some((from, to)) = copied_folders(run) {
+        // Of a whole folder, only what later steps name matters.
+        let later = boot.transcript.steps.iter().skip(run.index + 1).flat_map(|step| &step.words);
+        let names = later.filter_map(|word| word.strip_prefix(&to)).unique();
+        keys.extend(names.filter_map(|name| object_key(&boot.spell(&format!("{from}{name}")))));
+    }
+    keys.into_iter().map(EventKind::Fetches).chain(ticket(run).map(EventKind::Issues)).collect()
+}
+
+/// From where and to where `run` copies a whole folder with the AWS CLI. Each ends in a slash.
+pub fn copied_folders(run: &Invocation<'_>) -> Option<(String, String)> {
+    let command = if run.arguments.has("--recursive") { "s3 cp" } else { "s3 sync" };
+    let [from, to] = run.after("aws", command)? else { return None };
+    if run.arguments.has("--exclude") {
+        return None;
+    }
+    let as_folder = |path: &Text| format!("{}/", path.trim_end_matches('/'));
+    Some((as_folder(from), as_folder(to)))
 }
 
 fn ticket(run: &Invocation<'_>) -> Option<Ticket> {
@@ -68,13 +85,27 @@ fn fetched_from_aws(arguments: &Arguments, spell: impl Fn(&str) -> String) -> Op
     }
 }
 
-fn object_key(url: &str) -> Option<Key> {
+pub fn object_key(url: &str) -> Option<Key> {
     let (_bucket, key) = url.strip_prefix("s3://")?.split_once('/')?;
     Some(Key::Object(key.to_owned()))
 }
 
 /// Where `run` stores something, and what.
-pub fn put_by<'a>(boot: &'a Followed, run: &'a Invocation<'a>) -> Option<(Key, &'a Text)> {
+pub fn put_by<'a>(boot: &'a Followed, run: &'a Invocation<'a>) -> Vec<(Key, &'a Text)> {
+    let Some((from, to)) = copied_folders(run) else { return Vec::from_iter(one_put_by(boot, run)) };
+    let mut stored = Vec::new();
+    for (path, file) in &boot.transcript.files {
+        if let Some(name) = path.strip_prefix(&from)
+            && let Some(key) = object_key(&boot.spell(&format!("{to}{name}")))
+            && file.after_steps <= run.index
+        {
+            stored.push((key, &file.text));
+        }
+    }
+    stored
+}
+
+fn one_put_by<'a>(boot: &'a Followed, run: &'a Invocation<'a>) -> Option<(Key, &'a Text)> {
     let arguments = &run.arguments;
     let name = |option| arguments.value(option).map(|name| Key::name(boot.spell(name)));
     let value = |option| {
