@@ -57,6 +57,14 @@ impl<'a> Asserted<'a> {
                 walk.leg(|walk| walk.dial(from, &Answer::of(Family::Ipv4, Destination::PublicSide(target))))
             }
             Self::Balancer(balancer) => walk.leg(|walk| walk.dial_balancer(from, balancer, side)),
+            Self::Service(service) if side == Some(AddressSide::Public) => {
+                let reason = format!("the public address of {} is not modelled", service.id);
+                Obstacle::unknown(reason, "remove `address` to check its private one").into()
+            }
+            Self::Host(ref host) if side.is_some() => {
+                let reason = format!("`address` picks one of a group's or a balancer's, and {host} is neither");
+                Obstacle::unknown(reason, "remove `address`, or name the group in `to`").into()
+            }
             Self::Service(service) => walk.leg(|walk| {
                 let id = &service.id;
                 walk.trace.hop_through(id.clone(), format!("goes to the private address of {id}"));

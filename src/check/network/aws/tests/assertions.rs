@@ -22,6 +22,7 @@ fn a_flow_can_name_a_public_address() {
     assert_eq!(asserted(&[], public), Some(Cause::NoPublicAddress));
     assert_eq!(asserted(&[has_one], public), Some(Cause::SecurityGroup));
     assert_eq!(asserted(&[has_one, admits_nat], public), None);
+    assert_eq!(asserted(&[has_one], "to = '10.0.1.10'\naddress = 'public'"), Some(Cause::Unknown));
 }
 
 #[test]
@@ -37,6 +38,7 @@ fn a_flow_can_name_a_database() {
     let database = r#"aws_db_subnet_group.d: name = "d"; subnet_ids = [aws_subnet.front.id]
         aws_db_instance.d: engine = "postgres"; db_subnet_group_name = "d"; vpc_security_group_ids = [aws_security_group.server.id]"#;
     assert_eq!(asserted(&[database], "to = 'aws_db_instance.d'"), None);
+    assert_eq!(asserted(&[database], "to = 'aws_db_instance.d'\naddress = 'public'"), Some(Cause::Unknown));
     let shut = "-aws_vpc_security_group_ingress_rule.in";
     assert_eq!(asserted(&[database, shut], "to = 'aws_db_instance.d'"), Some(Cause::SecurityGroup));
 }
