@@ -59,10 +59,15 @@ impl Evaluator<'_> {
             return;
         };
         let keys = list.items();
-        // The other branch of a conditional may be a set without showing it here, and would make this one a set too.
-        let may_be_a_set = list.kind() == ListKind::Set || matches!(expr.form, Form::Conditional(_));
-        // An empty tuple may have come from such a conditional elsewhere.
-        let is_surely_a_list = !keys.is_empty() || list.kind() == ListKind::List || matches!(expr.form, Form::Tuple(_));
+        // These make a set of a list if their other operand holds sets, which does not always show here.
+        let unifies_types = match &expr.form {
+            Form::Call(call) => matches!(call.name.as_str(), "coalesce" | "lookup"),
+            form => matches!(form, Form::Conditional(_)),
+        };
+        let may_be_a_set = list.kind() == ListKind::Set || unifies_types;
+        // Any other empty tuple may have come from one of those.
+        let is_surely_a_list =
+            !keys.is_empty() || list.kind() == ListKind::List || matches!(expr.form, Form::Tuple(_) | Form::For(_));
         if !may_be_a_set && is_surely_a_list {
             self.refuse(
                 "`for_each` takes a map or a set of strings, and this is a list",

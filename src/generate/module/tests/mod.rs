@@ -213,7 +213,7 @@ fn what_terraform_refuses_is_not_blessed() {
         (resource("count = length(compact([r_made.x.arn]))"), "`r_made.x.arn`, which is known only after apply"),
         (resource("for_each = toset([\"a-${r_made.x.id}\"])"), "known only after apply"),
         (resource("for_each = split(\",\", \"a,b\")"), "this is a list"),
-        (resource("for_each = []"), "this is a list"),
+        (resource("for_each = [for name in [] : name]"), "this is a list"),
         (resource("lifecycle { replace_triggered_by = [r_a.y] }"), "`r_a.y` is not declared"),
         (
             "resource \"random_password\" \"p\" {}\noutput \"o\" { value = random_password.p.result }".to_owned(),
@@ -245,6 +245,7 @@ fn what_terraform_plans_is_blessed() {
         resource("count = lower(r_made.x.id) == null ? 0 : 1"),
         resource("count = r_made.x.id == \"\" ? 0 : 1") + "import {\n to = r_made.x\n id = 1\n}",
         resource("for_each = { a = r_made.x.id }"),
+        resource("for_each = coalesce(toset(null), [\"a\"])"),
         resource("for_each = toset(data.d_a.x.ids)"),
         resource("a = try(no_such_function(1), file(\"absent\"), 1)"),
         resource("a = filemd5(data.archive_file.z.output_path)")
