@@ -119,10 +119,11 @@ fn is_same_json(a: &Value, b: &Value) -> bool {
     document(a).is_some_and(|a| Some(a) == document(b))
 }
 
-/// Empty for a value that holds nothing.
+/// Empty for a value that a provider may leave out.
 fn plainest(json: &Json) -> String {
     let mut parts: Vec<String> = match json {
-        Json::Null => Vec::new(),
+        Json::Null | Json::Bool(false) => Vec::new(),
+        zero if *zero == 0 || *zero == "" => Vec::new(),
         Json::Array(items) => items.iter().map(plainest).collect(),
         Json::Object(entries) => {
             let entries = entries.iter().map(|(key, value)| (key, plainest(value)));
