@@ -242,7 +242,7 @@ const BUTANE: &str = r#"data "ct_config" "worker" {
   EOT
 }
 "#;
-const JOIN_SCRIPT: &str = "#!/bin/sh\nk3s agent --token t --server https://10.7.1.10:6443\n";
+const JOIN_SCRIPT: &str = "#!/bin/sh\ncurl -sfL https://get.k3s.io | sh -s - agent -t t -s https://10.7.1.10:6443\n";
 
 fn image_named(name: &str) -> String {
     format!("data \"aws_ami\" \"os\" {{\nfilter {{\nname = \"name\"\nvalues = [\"{name}\"]\n}}\n}}\n")
@@ -380,13 +380,16 @@ fn a_tag_filter_finds_the_machines_that_have_the_tags() {
 
 #[test]
 fn agents_that_join_by_tags_reach_one_another_on_their_own_ports() {
-    let group = |line: &str| {
-        let script = format!("cat > /etc/agent.hcl <<END\n{line} = \"provider=aws tag_key=Ring tag_value=one\"\nEND");
+    let group = |folder: &str, config: &str| {
+        let config = config.replace("QUERY", "\"provider=aws tag_key=Ring tag_value=one\"");
+        let script = format!("cat > /etc/{folder}/a.hcl <<END\n{config}\nEND");
         instance("worker", &format!("count = 2\ntags = {{ Ring = \"one\" }}\n{}", user_data(&script)))
     };
-    needs_ports(Sandbox::new(), &group("retry_join"), "aws_instance.worker[1].private_ip:8301", &[8301]);
-    needs_ports(Sandbox::new(), &group("auto_join"), "aws_instance.worker[1].private_ip:8200", &[8200, 8201]);
-    let servers = group("bootstrap_expect = 2\nretry_join");
+    let agents = group("agent", "retry_join = [QUERY]");
+    needs_ports(Sandbox::new(), &agents, "aws_instance.worker[1].private_ip:8301", &[8301]);
+    let vaults = group("vault.d", "storage \"raft\" {\nretry_join { auto_join = QUERY }\n}");
+    needs_ports(Sandbox::new(), &vaults, "aws_instance.worker[1].private_ip:8200", &[8200, 8201]);
+    let servers = group("consul.d", "server = true\nretry_join = [QUERY]");
     needs_ports(Sandbox::new(), &servers, "aws_instance.worker[1].private_ip:8301", &[8301, 8300]);
 }
 
@@ -395,11 +398,15 @@ fn other_kinds_of_cluster_join_at_their_own_ports() {
     let cases: [(&str, &str, &[u16]); 9] = [
         ("docker swarm init", "docker swarm join --token t HOST", &[2377]),
         ("docker swarm init --listen-addr 0.0.0.0:2400", "docker swarm join --token t HOST:2400", &[2400]),
-        ("microk8s add-node", "microk8s join HOST:25000/token --worker", &[25000]),
+        ("microk8s add-node", "microk8s join HOST:25000/token --worker", &[25000, 16443]),
         ("k3s server", "consul agent -retry-join HOST", &[8301, 8300]),
         ("id", "printf '{\"retry_join\": [\\n\"HOST\"\\n]}' >/etc/consul.d/a.json", &[8301, 8300]),
         ("id", "echo 'client { servers = [\"HOST\"] }' >/etc/nomad.d/a.hcl", &[4647]),
-        ("id", "echo 'retry_join { leader_api_addr = \"https://HOST:8200\" }' >/etc/vault.d/a.hcl", &[8200, 8201]),
+        (
+            "id",
+            "echo 'storage \"raft\" {\nretry_join { leader_api_addr = \"https://HOST:8200\" }\n}' >/etc/vault.d/a.hcl",
+            &[8200, 8201],
+        ),
         ("id", "vault operator raft join http://HOST:8200", &[8200, 8201]),
         ("id", "etcd --name b --initial-cluster a=http://HOST:2380,b=http://10.9.9.9:2380", &[2380]),
     ];

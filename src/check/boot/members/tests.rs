@@ -459,6 +459,7 @@ fn a_stock_image_has_only_what_its_row_says() {
         ("amazon", "al2023-ami-ecs-hvm-*", CONFIG, ""),
         ("amazon", "al2023-ami-ecs-hvm-*", &format!("{CONFIG}; systemctl restart ecs"), "error deadlock"),
         ("amazon", "al2023-ami-ecs-hvm-*", &format!("{CONFIG}; systemctl restart --no-block ecs"), ""),
+        ("amazon", "al2023-ami-ecs-hvm-*", "INSTALL server", ""),
         ("amazon", "al2023-ami-2023*", CONFIG, FAULT),
         ("self", "al2023-ami-2023*", CONFIG, ""),
         ("amazon", "al2023-ami-2023*", "echo 'token: t' >/etc/rancher/k3s/config.yaml; INSTALL server", FAULT),

@@ -34,7 +34,7 @@ pub(super) fn member<'a>(
     // Its static pods may serve anything, so it gets no role.
     let mut member = Member::new(kubelet, None);
     servers.iter().for_each(|url| member.join(&Service::API, "the API server", boot.endpoint(url, 443)));
-    Some(Started { member, dials: Vec::new(), run: starts.last().copied() })
+    Some(Started { member, dials: Vec::new(), run: starts.last().copied(), is_unasked: false })
 }
 
 /// The servers in the kubeconfig at `path`, whether the boot writes it whole or with `kubectl config`.

@@ -32,6 +32,8 @@ struct Started<'a> {
     /// What it dials outside its cluster.
     dials: Vec<Need>,
     run: Option<&'a Invocation<'a>>,
+    /// The image starts it, and the boot gives it no settings.
+    is_unasked: bool,
 }
 
 /// Adds an event for each start of a cluster's software to the `events` of the steps and files.
@@ -39,6 +41,9 @@ pub fn add_members(boot: &Followed, runs: &[Invocation<'_>], events: &mut Vec<Ev
     let mut started = Vec::new();
     for software in Software::all() {
         started.extend(members_of(boot, software, runs, events));
+    }
+    if started.iter().any(|it| !it.is_unasked) {
+        started.retain(|it| !it.is_unasked);
     }
     let kubelet = Software::named("the kubelet");
     if !started.iter().any(|it| it.member.software.family() == kubelet.family()) {
@@ -50,7 +55,7 @@ pub fn add_members(boot: &Followed, runs: &[Invocation<'_>], events: &mut Vec<Ev
     }
 
     let names: Vec<&str> = started.iter().map(|it| it.member.software).map(|it| it.name.as_str()).collect();
-    for Started { mut member, dials, run } in started {
+    for Started { mut member, dials, run, .. } in started {
         let finder = member.software.finds_peers_through.as_deref();
         member.meets_elsewhere |= member.joins.is_empty() && finder.is_some_and(|name| names.contains(&name));
         take_pod_range(&mut member, events);
@@ -94,11 +99,12 @@ fn members_of<'a>(
         settings.has_only_these_files = presence.has_only_seen_files(start);
         let reading = Reading::of(&settings);
         let mut dials = reading.dials();
-        if start.by == Starter::Image && !settings.has_files() && boot.given.script.is_none() {
+        let is_unasked = start.by == Starter::Image && presence.is_built_in() && !settings.has_files();
+        if is_unasked {
             doubt_purpose(software, &mut dials);
         }
         dials.extend(presence.images(&reading));
-        found.push(Started { member: reading.member(), dials, run: start.run });
+        found.push(Started { member: reading.member(), dials, run: start.run, is_unasked });
     }
     if let Some(first) = found.first_mut()
         && let Some(obstacle) = presence.obstacle(&starts)
@@ -156,12 +162,13 @@ fn by_stray_queries<'a>(boot: &Followed, runs: &'a [Invocation<'a>], started: &[
         let is_named = |software: &&'static Software| {
             peers_row(software).is_some() && software.program.as_ref().is_some_and(|it| path.contains(it))
         };
-        let software = Software::all().iter().find(is_named).unwrap_or(Software::named("Consul"));
+        let named = Software::all().iter().find(is_named);
+        let software = named.unwrap_or(Software::named("Consul"));
         let Some(row) = peers_row(software) else { continue };
         let mut member = Member::new(software, None);
-        member.legs = software.legs.iter().collect();
+        member.legs = named.iter().flat_map(|named| &named.legs).collect();
         joins::join_by_tags(boot, row, &query, row.service.port(), &mut member);
-        found.push(Started { member, dials: Vec::new(), run });
+        found.push(Started { member, dials: Vec::new(), run, is_unasked: false });
     }
     found
 }
