@@ -151,7 +151,8 @@ fn identical_machines_share_the_verdict_of_those_that_are_traced() {
 
 #[test]
 fn a_proxy_among_the_machines_needs_a_way_out_of_its_own() {
-    let client = running("curl -x http://${aws_instance.proxy.private_ip}:3128 https://example.com/tool");
+    let client =
+        running("curl -x http://${aws_instance.proxy.private_ip}:3128 https://example.com/tool; systemctl start httpd");
     for (arguments, expected) in [
         ("", "clean clean idle"),
         ("associate_public_ip_address = false", "fault fault idle"),

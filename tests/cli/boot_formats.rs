@@ -399,16 +399,16 @@ fn other_kinds_of_cluster_join_at_their_own_ports() {
         ("docker swarm init", "docker swarm join --token t HOST", &[2377]),
         ("docker swarm init --listen-addr 0.0.0.0:2400", "docker swarm join --token t HOST:2400", &[2400]),
         ("microk8s add-node", "microk8s join HOST:25000/token --worker", &[25000, 16443]),
-        ("k3s server", "consul agent -retry-join HOST", &[8301, 8300]),
-        ("id", "printf '{\"retry_join\": [\\n\"HOST\"\\n]}' >/etc/consul.d/a.json", &[8301, 8300]),
-        ("id", "echo 'client { servers = [\"HOST\"] }' >/etc/nomad.d/a.hcl", &[4647]),
+        ("consul agent -server", "consul agent -retry-join HOST", &[8301, 8300]),
+        ("consul agent -server", "printf '{\"retry_join\": [\\n\"HOST\"\\n]}' >/etc/consul.d/a.json", &[8301, 8300]),
+        ("nomad agent -server", "echo 'client { servers = [\"HOST\"] }' >/etc/nomad.d/a.hcl", &[4647]),
         (
-            "id",
+            "vault server",
             "echo 'storage \"raft\" {\nretry_join { leader_api_addr = \"https://HOST:8200\" }\n}' >/etc/vault.d/a.hcl",
             &[8200, 8201],
         ),
-        ("id", "vault operator raft join http://HOST:8200", &[8200, 8201]),
-        ("id", "etcd --name b --initial-cluster a=http://HOST:2380,b=http://10.9.9.9:2380", &[2380]),
+        ("vault server", "vault server; vault operator raft join http://HOST:8200", &[8200, 8201]),
+        ("etcd --name a", "etcd --name b --initial-cluster a=http://HOST:2380,b=http://10.9.9.9:2380", &[2380]),
     ];
     for (server, worker, ports) in cases {
         let worker = instance("worker", &user_data(&worker.replace("HOST", "${aws_instance.server.private_ip}")));

@@ -55,7 +55,7 @@ fn the_size_limit_counts_what_is_sent() {
     let (founds, plain) = ("docker swarm init\n", r#"user_data_base64 = filebase64("boot")"#);
     let refused = "bad-boot-config EC2 refuses the user-data of aws_instance.other";
     assert_eq!(findings(padded(founds), plain), [format!("error {refused}")]);
-    assert_eq!(findings(padded(""), plain), [format!("warning {refused}")]);
+    assert_eq!(findings(padded("systemctl start httpd\n"), plain), [format!("warning {refused}")]);
     assert_eq!(findings(padded(founds), r#"user_data_base64 = base64gzip(file("boot"))"#), [""; 0]);
 }
 

@@ -41,6 +41,7 @@ pub fn flows(machines: &[Machine<'_>], boots: &[Option<MachineBoot>], flows: &[F
             found.push(not_set_up(machine, &format!("waits for the cluster on {founder}")));
         } else if let Some(((founder, _), _)) = founders.first()
             && !has_joiner
+            && !boot.dials_nothing()
             && !has_other_job(boot)
         {
             found.push(not_set_up(machine, &format!("boots beside {}, which no machine joins", founder.source.name)));

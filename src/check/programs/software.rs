@@ -168,6 +168,12 @@ impl Software {
         Self::all().iter().find(|row| row.name == name).unwrap_or(&NONE)
     }
 
+    /// The role that it has however it is started, if there is one.
+    pub fn only_role(&self) -> Option<Role> {
+        let mut roles = self.starts.iter().filter(|start| !start.is_client).map(|start| start.role);
+        roles.next()?.filter(|first| roles.all(|role| role == Some(*first)))
+    }
+
     pub fn family(&self) -> &str {
         self.family.as_ref().unwrap_or(&self.name)
     }

@@ -52,7 +52,7 @@ fn findings(server: &str, node: &str, edit: (&str, &str)) -> Vec<Finding> {
         let header = if script.starts_with("#cloud-config") { "" } else { "#!/bin/bash\nset -e\n" };
         format!(
             "resource \"aws_instance\" \"{name}\" {{\nsubnet_id = aws_subnet.nodes.id\nprivate_ip = \"10.0.1.{host}\"\n\
-             vpc_security_group_ids = [aws_security_group.nodes.id]\nuser_data = <<EOT\n{header}{}\nEOT\n}}\n",
+             iam_instance_profile = \"lab\"\nvpc_security_group_ids = [aws_security_group.nodes.id]\nuser_data = <<EOT\n{header}{}\nEOT\n}}\n",
             script.replace("INSTALL ", &format!("{K3S} "))
         )
     };

@@ -86,7 +86,8 @@ fn members_of<'a>(
     let mut starts = starts::of(boot, software, runs);
     if starts.iter().all(|start| start.row.is_client) {
         // The image may start it, with what the user-data writes.
-        let start = Start::new(Starter::Image, &PLAIN_START, None);
+        let mut start = Start::new(Starter::Image, &PLAIN_START, None);
+        start.role = software.only_role();
         let settings = Settings::of(boot, software, &start);
         let is_set_up = settings.has_files() || Reading::of(&settings).has_address();
         if presence.is_built_in() || (is_set_up && !presence.is_displaced()) {
