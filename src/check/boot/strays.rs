@@ -29,7 +29,6 @@ pub fn flows(machines: &[Machine<'_>], boots: &[Option<MachineBoot>], flows: &[F
     let joins = flows.iter().filter(|flow| flow.kind == NeedKind::Join);
     let arrivals = joins.filter_map(|flow| Some((&flow.source.id, &flow.trace.arrival.as_ref()?.0)));
     let joined: HashSet<&Id> = arrivals.filter(|(from, to)| from != to).map(|(_, to)| to).collect();
-    found.extend(sent_to_loopback(&founders, &booted, flows));
     found.extend(rival_founders(&founders, &joined));
 
     let troubled: HashSet<&Id> = flows.iter().filter(|flow| is_in_trouble(flow)).map(|flow| &flow.source.id).collect();
@@ -91,35 +90,6 @@ fn rival_founders(founders: &[(Booted<'_>, &Member)], joined: &HashSet<&Id>) -> 
         flows.push(Flow::new(machine.source.clone(), "", "its cluster", doubt.into()));
     }
     flows
-}
-
-/// kubeadm tells those who join to go on at its control plane's endpoint. If that is a loopback address, each needs
-/// a relay of its own there.
-fn sent_to_loopback(founders: &[(Booted<'_>, &Member)], booted: &[Booted<'_>], flows: &[Flow]) -> Vec<Flow> {
-    let mut found = Vec::new();
-    for ((founder, _), member) in founders.iter().filter(|(_, member)| !member.joins_others()) {
-        let mut endpoints = member.joins.iter().flat_map(|(_, join)| &join.endpoints);
-        let Some(endpoint) = endpoints.find(|endpoint| endpoint.host.is_loopback()) else { continue };
-        let arrives = |flow: &&Flow| flow.trace.arrival.as_ref().is_some_and(|(to, _)| to == founder.id());
-        let joiners: HashSet<&Id> = flows
-            .iter()
-            .filter(|flow| flow.kind == NeedKind::Join)
-            .filter(arrives)
-            .map(|flow| &flow.source.id)
-            .collect();
-        for (machine, boot) in booted.iter().filter(|(machine, _)| joiners.contains(machine.id())) {
-            if boot.scripts.iter().flat_map(Boot::listeners).any(|listener| listener.port == endpoint.port) {
-                continue;
-            }
-            let may_listen = boot.kinds().any(|kind| kind.opaque().is_some());
-            let reason = "the cluster gives this as its endpoint to every node, for which it is the node itself";
-            let help = "make the control plane's endpoint an address that the nodes reach";
-            let obstacle = Obstacle::new(if may_listen { Cause::Unknown } else { Cause::NoListener }, reason, help);
-            let obstacle = obstacle.by(founder.id().clone()).at(endpoint.written.clone());
-            found.push(Flow::new(machine.source.clone(), "the API server", endpoint, obstacle.into()));
-        }
-    }
-    found
 }
 
 /// Each machine that waits at a port where a founder takes joins, and that founder's name.

@@ -8,7 +8,9 @@ use super::Node;
 use super::clusters::Cluster;
 use crate::check::events::{Member, Role};
 use crate::check::programs::software::{Leg, LegTarget};
-use crate::check::{Clouds, Endpoint, Flow, FlowSource, FlowVerdict, Host, Id, Need, Obstacle, Requirement, Trace};
+use crate::check::{
+    Cause, Clouds, Endpoint, Flow, FlowSource, FlowVerdict, Host, Id, Need, Obstacle, Requirement, Trace,
+};
 
 /// Clusters have at most seven servers, and a few of their other members stand for all.
 const MAX_TARGETS: usize = 16;
@@ -159,7 +161,9 @@ impl<'a> Legs<'_, 'a, '_> {
         let told = member.joins.first().and_then(|(_, need)| need.endpoints.first());
         let is_founders_own = |host: &Host| founder.boot.scripts.iter().any(|script| script.is_own(host));
         match told {
-            Some(told) if matches!(told.host, Host::Ip(ip) if ip.is_loopback()) => told_loopback(node, leg, told),
+            Some(told) if matches!(told.host, Host::Ip(ip) if ip.is_loopback()) => {
+                told_loopback(node, founder, leg, told)
+            }
             Some(told) if !is_founders_own(&told.host) => {
                 let is_traced = self.joins_of(node).iter().any(|flow| flow.destination.as_str() == told.to_string());
                 let need = Need::one(&leg.purpose, told.clone());
@@ -212,15 +216,16 @@ fn is_own_of(host: &Host, machine: &Id) -> bool {
     }
 }
 
-fn told_loopback(node: Node<'_>, leg: &Leg, told: &Endpoint) -> Vec<Flow> {
-    if node.relays(told.port) {
+/// A loopback address is each node itself, so each needs a relay there.
+fn told_loopback(node: Node<'_>, founder: Node<'_>, leg: &Leg, told: &Endpoint) -> Vec<Flow> {
+    if node.machine.id() == founder.machine.id() || node.relays(told.port) {
         return Vec::new();
     }
+    let may_relay = node.boot.kinds().any(|kind| kind.opaque().is_some());
+    let cause = if may_relay { Cause::Unknown } else { Cause::NoListener };
     let reason =
         format!("the cluster tells each machine to dial {told}, and nothing on this one is known to pass that on");
-    let doubt = Obstacle::unknown(
-        reason,
-        "give the cluster an address that leads to its servers, or run a proxy on each machine",
-    );
-    vec![Flow::new(node.machine.source.clone(), &leg.purpose, told, doubt.at(told.written.clone()).into())]
+    let help = "give the cluster an address that leads to its servers, or run a proxy on each machine";
+    let obstacle = Obstacle::new(cause, reason, help).by(founder.machine.id().clone()).at(told.written.clone());
+    vec![Flow::new(node.machine.source.clone(), &leg.purpose, told, obstacle.into())]
 }

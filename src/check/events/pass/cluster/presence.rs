@@ -6,6 +6,7 @@ use super::starts::{self, Start, Starter};
 use crate::check::events::pass::{Followed, Invocation};
 use crate::check::events::{Event, EventKind, OpaqueForm};
 use crate::check::programs::Deed;
+use crate::check::programs::clusters::KUBERNETES;
 use crate::check::programs::software::Software;
 use crate::check::{Cause, Demand, KnownImage, Need, NeedKind, Obstacle};
 use crate::userdata::Stage;
@@ -187,15 +188,17 @@ impl<'a> Presence<'a> {
             let by_other_init = run.words.iter().any(|word| word.as_str() == "start") && names.any(is_its_unit);
             by_other_init || by_command.is_some_and(|(program, by)| run.after(program, &by.command).is_some())
         };
+        // Consul and its kin are often started by scripts of their image. A node that no step starts may be lost.
         if starts.iter().any(|start| self.runs_at_once(start))
             || transcript.started_units.iter().any(|unit| is_its_unit(unit))
             || self.runs.iter().any(starts_it)
-            || self.has_unread_script(|step| Some(step) > installed_at)
+            || (software.family() != KUBERNETES && self.has_unread_script(|step| Some(step) > installed_at))
         {
             return None;
         }
         let name = &software.name;
-        let reason = format!("{name} is set up, but neither its installation nor any later command starts it");
+        let reason =
+            format!("{name} is set up, but neither its installation nor any later command is seen to start it");
         let help = "start its unit with `systemctl enable --now`, or accept this unknown";
         let doubt = Obstacle::unknown(reason, help).headline(format!("cannot tell whether {name} ever starts"));
         Some(doubt.at(installed_at.and_then(|step| self.boot.place_of(step))))
