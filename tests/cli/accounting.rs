@@ -157,7 +157,7 @@ fn a_proxy_among_the_machines_needs_a_way_out_of_its_own() {
         ("", "clean clean idle"),
         ("associate_public_ip_address = false", "fault fault idle"),
         (
-            "associate_public_ip_address = false\nuser_data = \"#!/bin/sh\\necho cache_peer up >/etc/squid/squid.conf\"",
+            "associate_public_ip_address = false\nuser_data = \"#!/bin/sh\\necho cache_peer up >/etc/squid/squid.conf; systemctl start squid\"",
             "clean clean clean",
         ),
     ] {
