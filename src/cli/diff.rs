@@ -12,8 +12,12 @@ use crate::suite::{Tracer, outputs, unused_settings};
 
 /// Compare two outputs by meaning, or one with its state at a git revision
 ///
-/// Given folders that hold many outputs, it pairs them by name and shows a change that they share once.
-/// Each change is shown with the flows that it cuts or opens. A new output is checked, and shown against the most similar one.
+/// Each change is shown with the flows that it cuts or opens. .git and .terraform are left out, and a link is compared
+/// by the path that it holds.
+///
+/// A folder holds many outputs if it has no Terraform of its own, and either a subfolder has some or its only files are
+/// hidden or Markdown. Such outputs are paired by name, and a change that they share is shown once. A new output is
+/// checked, and shown against the most similar one.
 #[derive(clap::Args)]
 #[command(
     override_usage = "goldpath diff [OPTIONS] <OLD> <NEW>\n       goldpath diff [OPTIONS] --base <REV> [--head <REV>] <DIR>"
@@ -23,11 +27,11 @@ pub struct Diff {
     #[arg(value_name = "PATH", required = true, num_args = 1..=2)]
     paths: Vec<PathBuf>,
 
-    /// Take the old side from git, at this revision
+    /// Take the old side from git, at this revision; files that git ignores are left out of the new side
     #[arg(long, value_name = "REV")]
     base: Option<String>,
 
-    /// Take the new side from git too; nothing needs to be checked out
+    /// Take the new side from git too; nothing needs to be checked out, and the repository may be bare
     #[arg(long, value_name = "REV", requires = "base")]
     head: Option<String>,
 

@@ -26,7 +26,9 @@ enum Format {
 
 /// Print the resources and outputs that a Terraform module evaluates to
 ///
-/// It needs no Terraform, provider, credentials or network. What is known only after apply is shown as `${...}`.
+/// It needs no Terraform, provider, credentials or network. What is known only after apply is shown as `${...}`. A
+/// false `validation` or `precondition` is an error. An expression that Terraform would refuse is a warning, and its
+/// value is unknown.
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Eval {

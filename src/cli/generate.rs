@@ -15,7 +15,8 @@ const MAIN_FILE: &str = "kubernetes.tf";
 
 /// Write Terraform for a kOps spec with the built-in generator
 ///
-/// It does not check, so it writes a faulty cluster faithfully. Other files in the folder are left alone.
+/// It does not check, so it writes a faulty cluster faithfully. It deletes nothing, writes through no link, and warns
+/// of data files left from an earlier spec.
 #[derive(clap::Args)]
 pub struct Generate {
     /// A kOps Cluster and its InstanceGroups, as YAML: one file, several, or a folder of them
@@ -27,6 +28,9 @@ pub struct Generate {
     out: PathBuf,
 
     /// Overwrite files that something else wrote
+    ///
+    /// goldpath knows its own output by the stand-in CA in the data files. That does not show later edits, so the last
+    /// line says whenever kubernetes.tf was replaced.
     #[arg(long)]
     force: bool,
 

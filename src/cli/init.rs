@@ -42,7 +42,8 @@ and write tests/golden.rs:
 
 /// Start a suite, with one passing fixture
 ///
-/// Writes goldpath.toml, fixtures/ and expected/, and schemas for editors in .goldpath/. It overwrites nothing.
+/// Writes goldpath.toml, fixtures/ and expected/, and schemas for editors in .goldpath/. It overwrites nothing: where
+/// those names are taken, give it a folder, such as tests/golden.
 #[derive(clap::Args)]
 pub struct Init {
     /// Where to start it [default: this folder]
@@ -50,6 +51,10 @@ pub struct Init {
     folder: Option<PathBuf>,
 
     /// Test this Terraform module, with a fixture for its defaults, each example and each run of its test files
+    ///
+    /// It looks in examples/, and for test files in the module's folder, in tests/ and in the folders of tests/. An
+    /// example that cannot be evaluated gets no fixture, and nor do defaults that the module refuses. Run it again to
+    /// add the fixtures that are missing.
     #[arg(long, value_name = "DIR")]
     module: Option<PathBuf>,
 }

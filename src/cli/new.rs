@@ -17,8 +17,9 @@ Examples:
 
 /// Write a fixture and its expected directory
 ///
-/// A copy keeps its source's comments and order. It is generated and checked, and the report says how its
-/// output differs from its source's.
+/// The fixture is generated and checked, and the report says how its output differs from its source's. If an edit makes
+/// the input invalid, nothing is kept. If it causes a fault, the fixture is kept without an expected directory, and the
+/// exit status is 1.
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct New {
@@ -26,6 +27,10 @@ pub struct New {
     name: FixtureName,
 
     /// A fixture to copy, or a kOps spec to import: a file, a folder or `-` [default: a small kOps cluster]
+    ///
+    /// A copy keeps its source's comments and order. Given edits for a fixture that has edits or a base of its own, it
+    /// extends that fixture instead. From a folder, facts.yaml and id_rsa.pub are copied too. If a cluster without DNS
+    /// has no facts for its load balancer's addresses, stand-ins are written.
     #[arg(long, value_name = "FIXTURE|PATH")]
     from: Option<String>,
 
@@ -34,6 +39,8 @@ pub struct New {
     extends: Option<String>,
 
     /// Change a value of the Cluster; with `GROUP:` or `FILE.yaml:` before the path, of that group or file
+    ///
+    /// The value is one line of YAML. In a module's fixture, the path starts with a variable.
     #[arg(long = "set", value_name = "PATH=VALUE")]
     assignments: Vec<String>,
 

@@ -60,10 +60,13 @@ impl Location {
 #[derive(Args)]
 pub struct SuiteRun {
     /// Only these fixtures: a whole name, a part of one, or a pattern with `*`
+    ///
+    /// A fixture's whole name or folder picks it alone, and a matrix's picks each combination. A filter that picks
+    /// nothing is an error.
     #[arg(value_name = "FILTER")]
     pub filters: Vec<String>,
 
-    /// Fail on a flow that cannot be decided, as on a blocked one
+    /// Fail on a flow that cannot be decided, and on output with no machine in it
     #[arg(long)]
     strict: bool,
 

@@ -19,9 +19,12 @@ const NAMES: usize = 5;
 
 /// Go through the changes, and bless the fixtures whose changes you accept
 ///
-/// Changes that the same fixtures share are one question, and the most widely shared come first. Press `a` to
-/// accept, `s` to skip, `v` to see it in full, and `q` to quit. A fixture is blessed once all its changes are
-/// accepted, and never if it has a fault. Without a terminal, one answer is read from each line of input.
+/// Changes that the same fixtures share are one question, and the most widely shared come first. Press `a` to accept,
+/// `s` to skip, `v` to see it in full, and `q` to quit. A fixture is blessed once all its changes are accepted, and
+/// never if it has a fault, or if its expected directory has changed since the question.
+///
+/// Without a terminal, one answer is read from each line of input. The exit status is the one that `goldpath test`
+/// would now give.
 #[derive(clap::Args)]
 pub struct Review {
     /// Only these fixtures: a whole name, a part of one, or a pattern with `*`

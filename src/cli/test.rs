@@ -10,11 +10,16 @@ use crate::suite::Action;
 
 /// Generate, diff and check each fixture
 ///
-/// A fixture fails if its output differs from its expected directory, or if a machine in it cannot reach
-/// an address that it needs in order to boot. Nothing in the suite is written.
+/// A fixture fails if its output differs from its expected directory, if it has a fault that no accept covers, or if
+/// one of its accepts covers nothing. An expected directory with no fixture fails too. Nothing in the suite is written.
 #[derive(clap::Args)]
 pub struct Test {
     /// Keep running, and test again the fixtures that each saved file affects
+    ///
+    /// A fixture's file affects it and those that extend it, and goldpath.toml affects all. Any other file outside
+    /// expected/ affects each fixture that does not use the built-in generator. Hidden files, target, node_modules and
+    /// `__pycache__` are not watched. A file that changes during three runs in a row is taken for a log of the run, and
+    /// starts no further one.
     #[cfg(feature = "cli")]
     #[arg(long, short, conflicts_with_all = ["list", "coverage", "lcov"])]
     watch: bool,

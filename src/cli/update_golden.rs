@@ -8,8 +8,8 @@ use crate::suite::Action;
 
 /// Make expected/ match what the generator writes
 ///
-/// Files are added, rewritten and deleted. A fixture with a fault that no `accept` covers is left as it was,
-/// and the exit status is 1.
+/// Files are added, rewritten and deleted. A fixture with a fault that no `accept` covers is left as it was, and the
+/// exit status is 1. The others are still updated.
 #[derive(clap::Args)]
 pub struct UpdateGolden {
     /// Say what would change, and write nothing
@@ -17,6 +17,8 @@ pub struct UpdateGolden {
     dry_run: bool,
 
     /// Also remove expected directories that have no fixture
+    ///
+    /// While any fixture is refused its first golden, none is removed, since that fixture may be an old one renamed.
     #[arg(long)]
     prune: bool,
 

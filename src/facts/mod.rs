@@ -20,13 +20,28 @@ use crate::source::{Diagnostic, Result, Source};
 #[derive(Clone, Debug, Default, Deserialize, schemars::JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct Facts {
+    /// What exists in the account. Key each thing by its ID, or by what the finding calls it, such as
+    /// `data.aws_vpc.shared` or `var.subnet_id`. `default` is the default VPC and also its subnets, and what you leave
+    /// out of those is as AWS makes it. A value with a `TODO` in it counts as not given, and so does a whole gateway,
+    /// security group or zone with one.
     pub aws: aws::AwsFacts,
+    /// Which kOps the built-in generator follows.
     pub kops: release::ReleaseFacts,
+    /// How kOps's nodeup retries a config server, which decides what a dead one costs.
     pub nodeup: nodeup::NodeupFacts,
+    /// What host names stand for. A name may start with `*.`. A public host whose families are not known is traced both
+    /// with and without IPv6, and is `unknown` only if the answers differ.
     pub names: names::NameFacts,
+    /// The hosts of a k0sctl config, by login address, `address:port`, `hostname` or `localhost`. Each is the output of
+    /// `ip -json address`, or a list of interfaces in the kernel's order, with `name`, `address` and perhaps `network`,
+    /// `default` and `secondary`. A map may hold either under `interfaces`, beside `networks` (a name for each
+    /// interface's network) and `defaultInterface`. Describe an external load balancer as one more host.
     pub hosts: hosts::HostFacts,
+    /// What a running cluster holds besides the checked manifests.
     pub kubernetes: kubernetes::KubernetesFacts,
+    /// What the steps of a boot do that the checker does not know, by the name that the finding gives.
     pub programs: programs::ProgramFacts,
+    /// Answers for what Terraform leaves open.
     pub terraform: terraform::TerraformFacts,
 }
 

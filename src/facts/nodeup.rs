@@ -8,8 +8,11 @@ use serde::Deserialize;
 pub struct NodeupFacts {
     /// Without it, that of the built-in generator's release, or else the newest.
     pub retry_policy: Option<RetryPolicy>,
+    /// Replaces the policy's number of attempts.
     pub attempts_per_server: Option<u16>,
+    /// Replaces the policy's longest sleep.
     pub sleep_cap_seconds: Option<u32>,
+    /// Replaces the time that an attempt takes when packets are dropped.
     pub attempt_timeout_seconds: Option<u32>,
 }
 

@@ -9,15 +9,17 @@ use crate::document::Spanned;
 #[derive(Clone, Debug, Default, Deserialize, schemars::JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct ReleaseFacts {
-    /// The release that the built-in generator follows, such as "1.36". Without it, the newest that is built in.
+    /// The release to follow, in quotes, such as "1.36". Without it, the newest that is built in.
     pub version: Option<Spanned<String>>,
-    /// Versions, images and URLs to use in place of the built-in release's, by setting.
+    /// Versions, images and URLs to use in place of the built-in release's, by their names in
+    /// `src/generate/kops/release/releases.txt`.
     pub release: BTreeMap<String, Spanned<String>>,
-    /// By the file's URL at its origin, whatever mirror the cluster uses.
+    /// A download's SHA-256, by its URL at its origin, whatever mirror the cluster uses. The stand-in for one that is
+    /// not built in is 64 zeros.
     pub asset_hashes: BTreeMap<String, Sha256>,
-    /// `KOPS_STATE_STORE`, for a spec without a `configBase`.
+    /// `KOPS_STATE_STORE`, for a spec without a `configBase`. The stand-in is `s3://kops-state-store`.
     pub state_store: Option<String>,
-    /// What kOps derives from its `encryptionconfig` secret.
+    /// What kOps derives from its `encryptionconfig` secret. The stand-in is all zero bits.
     pub encryption_config_hash: Option<String>,
 }
 

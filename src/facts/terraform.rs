@@ -9,7 +9,8 @@ use crate::document::{Node, Value};
 #[derive(Clone, Debug, Default, Deserialize, schemars::JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct TerraformFacts {
-    /// Attributes by address, such as `data.aws_ami.ubuntu: {id: ami-0123}`. An address without instance keys stands for every instance.
+    /// Attributes of data sources, and computed ones of resources, by address, such as `data.aws_ami.ubuntu: {id:
+    /// ami-0123}`. An address without instance keys stands for every instance.
     #[schemars(with = "BTreeMap<String, BTreeMap<String, serde_json::Value>>")]
     pub values: BTreeMap<String, Attributes>,
     /// `terraform.workspace`. In a fixture it is `default` without this.

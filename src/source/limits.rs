@@ -1,4 +1,4 @@
-//! Bounds on input that every reader shares. Each is far above real use; `docs/limits.md` lists them.
+//! Bounds on input that every reader shares. Each is far above real use; `docs/reference/limits.md` lists them.
 
 use std::fs::File;
 use std::io::{self, Read};

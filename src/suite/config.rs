@@ -72,36 +72,61 @@ const FIXTURE_KEYS: [&str; 6] = ["extends", "set", "unset", "matrix", "exclude",
 pub struct File {
     /// Fail on a flow that cannot be decided, and on output with no machine in it.
     strict: Option<bool>,
-    /// Run `tofu validate` or `terraform validate` on the output.
+    /// Run `init` and `validate` of `tofu`, or else of `terraform`, on a scratch copy of the output or the module. An
+    /// objection fails the fixture, and a tool that cannot initialise gives exit status 2.
+    ///
+    /// Nothing is downloaded. Modules must be in the output or come from `terraform get`. Providers must be in a
+    /// `filesystem_mirror` of `TF_CLI_CONFIG_FILE`, `~/.tofurc` or `~/.terraformrc`, in `TF_PLUGIN_CACHE_DIR`, in
+    /// `~/.terraform.d/plugins` or `~/.terraform.d/plugin-cache`, or in `plugins/` beside the tool's `bin/`.
     #[schemars(extend("type" = ["boolean", "string"], "enum" = [true, false, "tofu", "terraform"]))]
     validate: Option<Spanned<String>>,
-    /// What counts as a difference.
+    /// What counts as a difference. The default is `exact`. Under `semantic`, an update leaves a file alone if only its
+    /// formatting or the order of a set differs.
     compare: Option<Compare>,
-    /// Globs of files, resources and key paths to leave out of the comparison.
+    /// Globs of files, resources and key paths to leave out of the comparison. Only `*` and `?` are special, and `*`
+    /// crosses dots and slashes. One that matches nothing gets a warning.
+    ///
+    /// A pattern that names any file or folder is about files alone, and an update never touches those. Any other
+    /// matches the end of a path, and `FILE#PATH` narrows it to some files. An update leaves such a file alone if
+    /// nothing else differs, and otherwise keeps the old spelling of each one-line value.
     ignore: Vec<Spanned<String>>,
-    /// Regular expressions for text to mask.
+    /// Regular expressions for text to mask. Each match, or only its groups if it has any, reads `REDACTED` on both
+    /// sides. `^` and `$` match at each line. One that matches nothing gets a warning.
+    ///
+    /// An update writes `REDACTED`, also in files that did not change, and until then `test` passes with a warning. It
+    /// does not rewrite encoded user-data.
     redact: Vec<Spanned<String>>,
     /// Globs of files in the output whose private keys and tokens guard nothing, and may be stored.
     test_data: Vec<Glob>,
     /// With `false`, the output is only checked, and has no expected directory.
     golden: Option<bool>,
+    /// What turns a fixture into output. The default is the built-in generator for kOps specs.
     generator: GeneratorTable,
+    /// Known faults to tolerate. An accept that matches no flow fails its fixture. In a matrix or in goldpath.toml it
+    /// fails a run of all the fixtures that it is for. Under `check` it fails the run, unless its `case` names none of
+    /// the checked folders.
     accept: Vec<Spanned<Accept>>,
+    /// Connections that must get through, or must not.
     flow: Vec<Spanned<FlowRule>>,
-    /// In a fixture.toml: the fixture whose input, facts and settings this one starts from.
+    /// In a fixture.toml: the fixture or combination whose input, facts and settings this one starts from. `golden` and
+    /// `expect-error` are not inherited, and an inherited accept may go unused.
     pub extends: Option<Spanned<String>>,
     /// In a fixture.toml: paths of fields and items to remove, such as "spec.sshAccess".
     pub unset: Vec<Spanned<String>>,
     /// In a fixture.toml: new values by path, such as "nodes:spec.maxSize" = 5.
     #[schemars(with = "Option<BTreeMap<String, Value>>")]
     pub set: Option<Node>,
-    /// In a fixture.toml: [matrix.AXIS.OPTION] holds what that option sets. Each combination is a fixture.
+    /// In a fixture.toml: `[matrix.AXIS.OPTION]` holds what that option sets, and may have an `unset` list. Each
+    /// combination is a fixture. Options apply after `[set]`, axis by axis in the order written.
     #[schemars(with = "Option<BTreeMap<String, BTreeMap<String, BTreeMap<String, Value>>>>")]
     pub matrix: Option<Node>,
-    /// In a fixture.toml: combinations to leave out, each a glob of names or a table of options by axis.
+    /// In a fixture.toml: combinations to leave out. Each is a glob of names, or a table that gives some axes an option
+    /// or a list of them.
     #[schemars(with = "Vec<Value>")]
     pub exclude: Vec<Node>,
     /// In a fixture.toml: the generator must refuse the fixture, with a message that this regular expression matches.
+    /// Line breaks read as spaces. A timeout, a signal or a missing program is no refusal. The fixture has no expected
+    /// directory.
     expect_error: Option<Spanned<String>>,
 }
 
@@ -109,7 +134,12 @@ pub struct File {
 #[derive(Clone, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 struct GeneratorTable {
-    /// A program and its arguments, in which {fixture}, {out}, {root} and {name} are filled in.
+    /// A program and its arguments. It runs in the suite's root, with no shell unless it names one. It fails if it
+    /// exits with an error, times out, writes no file or writes a link.
+    ///
+    /// `{fixture}`, `{out}` and `{root}` are filled in with the absolute paths of the fixture, of an empty folder for
+    /// the output, and of the suite. `{name}` is the fixture's name. The same are in `GOLDPATH_FIXTURE`,
+    /// `GOLDPATH_OUT`, `GOLDPATH_ROOT` and `GOLDPATH_NAME`, which are easier to quote in a script.
     command: Option<Spanned<Vec<String>>>,
     /// A Terraform module's folder, from the suite's root. Each fixture's tfvars files are its inputs.
     module: Option<Spanned<String>>,
@@ -123,13 +153,15 @@ struct GeneratorTable {
     run: Option<Spanned<String>>,
     /// Use the built-in generator, although the suite names another.
     builtin: bool,
-    /// How long the command may run, such as "90s" or "5m".
+    /// How long the command may run, such as "90s" or "5m". The default is "60s". Its whole process group is killed
+    /// then, and also when it exits or goldpath ends.
     timeout: Option<Spanned<String>>,
     /// Keep what the command prints, as this file of the output.
     stdout: Option<Spanned<String>>,
-    /// Variables to set for the command.
+    /// Variables to set for the command, filled in as `command` is. `TZ` is `UTC`, and `TMPDIR` is private.
     env: BTreeMap<String, String>,
-    /// Variables that the command inherits, by name or glob.
+    /// Variables that the command inherits, by name or glob. Otherwise it gets only `PATH` and `HOME`, and on Windows
+    /// `SYSTEMROOT`, `COMSPEC`, `PATHEXT`, `USERPROFILE` and `APPDATA`.
     pass_env: Vec<Glob>,
 }
 

@@ -25,11 +25,25 @@ fn the_console_examples_print_what_the_readme_shows() {
 
 #[test]
 fn every_link_between_pages_has_a_target() {
-    let pages = fs::read_dir(Path::new(ROOT).join("docs")).unwrap().map(|entry| entry.unwrap().path());
-    for page in pages.chain(["README.md", "CONTRIBUTING.md", "CHANGELOG.md"].map(|name| Path::new(ROOT).join(name))) {
+    let root = Path::new(ROOT);
+    let docs = walkdir::WalkDir::new(root.join("docs")).into_iter().map(|entry| entry.unwrap().into_path());
+    let others = ["README.md", "CONTRIBUTING.md", "CHANGELOG.md"].map(|name| root.join(name));
+    for page in docs.filter(|path| path.is_file()).chain(others) {
         let text = fs::read_to_string(&page).unwrap();
-        for link in text.split("](").skip(1).filter_map(|rest| rest.split([')', '#']).next()) {
-            assert!(link.contains("://") || page.with_file_name(link).exists() || link.is_empty(), "{page:?}: {link}");
+        let links = text.split("](").skip(1).filter_map(|rest| rest.split(')').next());
+        for link in links.filter(|link| !link.contains("://")) {
+            let (file, anchor) = link.split_once('#').unwrap_or((link, ""));
+            let target = if file.is_empty() { page.clone() } else { page.with_file_name(file) };
+            assert!(target.exists(), "{page:?}: {link}");
+            assert!(anchor.is_empty() || anchors(&target).iter().any(|it| it == anchor), "{page:?}: {link}");
         }
     }
+}
+
+/// A page's headings, as GitHub spells them in links.
+fn anchors(page: &Path) -> Vec<String> {
+    let text = fs::read_to_string(page).unwrap();
+    let headings = text.lines().filter(|line| line.starts_with('#'));
+    let is_dropped = |c: char| !c.is_alphanumeric() && c != ' ' && c != '-';
+    headings.map(|heading| heading.replace(is_dropped, "").trim().to_lowercase().replace(' ', "-")).collect()
 }

@@ -1,14 +1,19 @@
-//! Follows docs/kops.md from top to bottom, in one folder.
+//! Follows each guide in `docs/` from top to bottom, in one folder.
+
+use std::fs;
+use std::path::Path;
 
 use itertools::Itertools;
 
 use crate::support::{CLUSTER, Sandbox};
 
-const PAGE: &str = include_str!("../../docs/kops.md");
+const KOPS: &str = include_str!("../../docs/kops.md");
+const MODULES: &str = include_str!("../../docs/modules.md");
+const ROOTS: &str = include_str!("../../docs/roots.md");
 
 /// Each fenced block's language and text.
-fn blocks() -> impl Iterator<Item = (&'static str, &'static str)> {
-    PAGE.split("```").skip(1).step_by(2).map(|block| block.split_once('\n').unwrap())
+fn blocks(page: &str) -> impl Iterator<Item = (&str, &str)> {
+    page.split("```").skip(1).step_by(2).map(|block| block.split_once('\n').unwrap())
 }
 
 /// Runs one command, and returns its exit status. A `...` line stands for any output.
@@ -27,19 +32,53 @@ fn apply_edit(sandbox: &Sandbox, edit: &str) {
     sandbox.replace(path, &side('-'), &side('+'));
 }
 
-#[test]
-fn the_commands_print_what_the_page_shows() {
-    let facts = PAGE.lines().find_map(|line| line.strip_prefix("echo '")?.strip_suffix("' > facts.yaml")).unwrap();
-    let sandbox = Sandbox::new().file("cluster.yaml", CLUSTER).file("facts.yaml", facts);
+/// A block whose first line is `# PATH` is that file.
+fn write_if_named(sandbox: &Sandbox, text: &str) {
+    if let Some((path, _)) = text.strip_prefix("# ").and_then(|named| named.split_once('\n')) {
+        sandbox.write(path, text);
+    }
+}
+
+/// Returns the exit status of each command.
+fn follow(sandbox: &Sandbox, page: &str) -> Vec<i32> {
     let mut codes = Vec::new();
-    for (language, text) in blocks() {
+    for (language, text) in blocks(page) {
         match language {
-            "console" => codes.extend(text.split("$ goldpath ").skip(1).map(|it| run_example(&sandbox, it))),
-            "diff" => text.split("--- ").skip(1).for_each(|edit| apply_edit(&sandbox, edit)),
-            _ => {}
+            "console" => codes.extend(text.split("$ goldpath ").skip(1).map(|it| run_example(sandbox, it))),
+            "diff" => text.split("--- ").skip(1).for_each(|edit| apply_edit(sandbox, edit)),
+            _ => write_if_named(sandbox, text),
         }
     }
-    assert_eq!(codes, [0, 0, 0, 1, 0, 0]);
+    codes
+}
+
+fn with_example_module(folder: &str) -> Sandbox {
+    let sandbox = Sandbox::new();
+    for entry in fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("modules/k3s-cluster")).unwrap() {
+        let entry = entry.unwrap();
+        sandbox.write(&format!("{folder}/{}", entry.file_name().display()), fs::read(entry.path()).unwrap());
+    }
+    sandbox
+}
+
+#[test]
+fn the_kops_guide_prints_what_it_shows() {
+    let facts = KOPS.lines().find_map(|line| line.strip_prefix("echo '")?.strip_suffix("' > facts.yaml")).unwrap();
+    let sandbox = Sandbox::new().file("cluster.yaml", CLUSTER).file("facts.yaml", facts);
+    assert_eq!(follow(&sandbox, KOPS), [0, 0, 0, 1, 0, 0]);
+}
+
+#[test]
+fn the_module_guide_prints_what_it_shows() {
+    assert_eq!(follow(&with_example_module("modules/k3s-cluster"), MODULES), [0, 0, 0, 0, 1, 0, 0]);
+}
+
+#[test]
+fn the_root_guide_prints_what_it_shows() {
+    let sandbox = with_example_module("envs/prod");
+    assert_eq!(follow(&sandbox, ROOTS), [0, 0, 1, 0]);
+    let (_, facts) = blocks(ROOTS).find(|(language, _)| *language == "yaml").unwrap();
+    sandbox.file("facts.yaml", facts).run("check envs/prod --config checks.toml --facts facts.yaml").exits(0);
 }
 
 /// A stand-in for kOps notes its arguments, so this shows what kOps is asked, and not what it answers.
@@ -53,11 +92,9 @@ echo "$KOPS_STATE_STORE $1 $2 $3" >> "$GOLDPATH_OUT/calls"
 if [ "$1" = replace ]; then cp "$4" "$GOLDPATH_OUT/spec"; else echo "$4" > "$GOLDPATH_OUT/name"; fi
 "#;
     let sandbox = Sandbox::new().fixture("production", CLUSTER).file("bin/kops", STAND_IN);
-    std::fs::set_permissions(sandbox.path("bin/kops"), std::fs::Permissions::from_mode(0o755)).unwrap();
-    for (_, text) in blocks() {
-        if let Some((name, _)) = text.strip_prefix("# ").and_then(|named| named.split_once('\n')) {
-            sandbox.write(name, text);
-        }
+    fs::set_permissions(sandbox.path("bin/kops"), fs::Permissions::from_mode(0o755)).unwrap();
+    for (_, text) in blocks(KOPS) {
+        write_if_named(&sandbox, text);
     }
     let path = format!("{}:{}", sandbox.path("bin").display(), std::env::var("PATH").unwrap());
     sandbox.finish(sandbox.command("update-golden").env("PATH", path)).exits(0);

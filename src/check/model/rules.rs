@@ -10,13 +10,16 @@ use crate::source::Span;
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize, schemars::JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Accept {
-    /// The fixtures or checked folders that it is for, by name.
+    /// The fixtures that it is for, by name, or the checked folders, by the end of their paths. In this and the other
+    /// globs, only `*` and `?` are special.
     pub case: Option<Globs>,
+    /// The word in the finding's brackets, or `unknown`.
     pub cause: Cause,
     /// Groups, by name or by address.
     pub source: Option<Globs>,
     /// Hosts, with or without their ports.
     pub destination: Option<Globs>,
+    /// Why the fault is tolerated. The `(say why)` of a suggested accept gets a warning.
     pub reason: String,
     /// Set by whoever read the file.
     #[serde(skip)]
@@ -47,18 +50,23 @@ impl Accept {
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize, schemars::JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct FlowRule {
-    /// The fixtures or checked folders that it is for, by name.
+    /// As for an accept. One that matches no fixture fails the run, and under `check` it is a warning.
     pub case: Option<Globs>,
+    /// The groups that dial, as a glob.
     pub from: Glob,
     /// Groups, balancers, databases, caches or mount targets, or else an IP address or a host name.
     pub to: Glob,
     /// Which address of a group or a balancer is dialled. By default a group's private one, and what a balancer's name gives.
     pub address: Option<AddressSide>,
+    /// The port that is dialled.
     pub port: u16,
+    /// The default is `tcp`.
     #[serde(default)]
     pub protocol: Protocol,
+    /// The default is `reachable`.
     #[serde(default)]
     pub expect: Expectation,
+    /// Why it matters.
     pub reason: Option<String>,
     /// Set by whoever read the file.
     #[serde(skip)]

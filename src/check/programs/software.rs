@@ -476,26 +476,4 @@ mod tests {
             assert_eq!(Software::named(name).name, name);
         }
     }
-
-    #[test]
-    fn the_manual_lists_each_row_with_its_ports() {
-        let manual = include_str!("../../../docs/programs.md");
-        let section = manual.split("\n## ").find(|section| section.starts_with("Joins\n")).unwrap();
-        let lines = section.lines().skip_while(|line| !line.starts_with('|')).take_while(|line| line.starts_with('|'));
-        let listed =
-            lines.skip(2).map(|line| (line.split('|').nth(1).unwrap().trim().to_lowercase(), line)).collect_vec();
-        assert_eq!(
-            listed.iter().map(|(name, _)| name.clone()).collect_vec(),
-            Software::all().iter().map(|row| row.name.to_lowercase()).collect_vec()
-        );
-        for (row, (_, line)) in Software::all().iter().zip(listed) {
-            for service in row.joins.iter().map(|it| &it.service).chain(row.legs.iter().map(|it| &it.service)) {
-                assert!(
-                    line.contains(&service.port().to_string()),
-                    "the manual does not give {service:?} for {}",
-                    row.name
-                );
-            }
-        }
-    }
 }

@@ -37,6 +37,8 @@ Examples:
 #[command(after_help = EXAMPLES)]
 pub struct Check {
     /// Folders, each checked alone, or files, which are checked together; `-` is standard input
+    ///
+    /// A Terraform file stands for its folder. A kOps spec is generated in memory first.
     #[arg(value_name = "PATH", required = true)]
     paths: Vec<PathBuf>,
 
@@ -48,7 +50,7 @@ pub struct Check {
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
 
-    /// Fail on a flow that cannot be decided, as on a blocked one
+    /// Fail on a flow that cannot be decided, and on output with no machine in it
     #[arg(long)]
     strict: bool,
 

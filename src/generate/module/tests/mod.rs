@@ -40,7 +40,7 @@ fn the_whole_language_is_shown() {
     insta::assert_snapshot!(blessed(&Tree::from_iter(EVERYTHING)).unwrap());
 }
 
-/// To lengthen this list is to let an edit pass unseen. `docs/modules.md` gives it to users.
+/// To lengthen this list is to let an edit pass unseen. `docs/terraform.md` gives it to users.
 #[test]
 fn only_these_arguments_are_left_out() {
     assert_eq!(
