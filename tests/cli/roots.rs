@@ -91,7 +91,12 @@ fn a_missing_output_is_named_with_those_that_there_are() {
 fn a_root_that_terraform_would_refuse_is_not_clean() {
     let validated =
         "variable \"a\" {\ndefault = 0\nvalidation {\ncondition = var.a > 0\nerror_message = \"Too few.\"\n}\n}";
-    for (text, said) in [("output \"a\" { value = var.none }", "`var.none` is not declared"), (validated, "Too few.")] {
+    for (text, said) in [
+        ("output \"a\" { value = var.none }", "`var.none` is not declared"),
+        (validated, "Too few."),
+        ("output \"a\" { value = sensitive(1) }", "holds a sensitive value"),
+        ("resource \"terraform_data\" \"a\" { for_each = [\"b\"] }", "this is a list"),
+    ] {
         let sandbox = roots("", &local_state("net")).file("app/more.tf", text);
         assert_eq!(verdict(&sandbox), "unknown");
         sandbox.run("check .").says(said);

@@ -71,8 +71,7 @@ impl Evaluator<'_> {
             if !amount.has_known_shape() || (is_count && !amount.is_known()) {
                 return self.expand_open(scope, declaration, amount, make);
             }
-        }
-        if self.is_judging_run() && amount.is_known() {
+        } else if amount.is_known() {
             self.check_for_each_type(repeat, &amount);
         }
         let iterations = if is_count { self.count(&amount, &expr.span)? } else { self.for_each(&amount, &expr.span)? };

@@ -67,7 +67,7 @@ const THREAD_STEPS: usize = 500;
 
 /// Evaluates the root module in `folder`, and every module that it calls, for the checker.
 pub fn evaluate_in(tree: &Tree, folder: &TreePath, inputs: &Inputs) -> Result<Configuration> {
-    Evaluator::new(tree, folder, inputs).finish(Evaluator::run)
+    Evaluator::new(tree, folder, inputs).finish(Evaluator::run_for_checker)
 }
 
 /// Evaluates the module at the tree's root for a golden: nothing is assumed, and nothing is dropped.
@@ -249,6 +249,13 @@ impl<'t> Evaluator<'t> {
             Stop::Fatal(error) => Mask::new(&self.secrets).guard(error),
             Stop::Unknown(why) | Stop::Invalid(why) => Diagnostic::error(why.to_string()).into(),
         })
+    }
+
+    fn run_for_checker(&mut self) -> Eval<Configuration> {
+        let mut configuration = self.run()?;
+        self.check_blocks_and_outputs(&configuration);
+        configuration.refusals.append(&mut self.refusals.found);
+        Ok(configuration)
     }
 
     fn run_exactly(&mut self) -> Eval<Configuration> {

@@ -1,5 +1,5 @@
-//! What Terraform refuses of a configuration as a whole when it plans. Only an exact evaluation and a test look for these:
-//! the checker may be given a root that has been applied, in parts or with other files beside it.
+//! What Terraform refuses of a configuration as a whole when it plans. The checker looks only for part of this,
+//! since it may be given a root that has been applied, in parts or with other files beside it.
 
 use std::collections::HashSet;
 
@@ -95,12 +95,8 @@ impl Evaluator<'_> {
 
     /// Runs when every value has been worked out.
     pub(super) fn check_plan(&mut self, configuration: &Configuration) {
-        self.check_outputs(configuration);
+        self.check_blocks_and_outputs(configuration);
         self.check_providers();
-        let modules = self.scopes.iter().map(|scope| scope.module.clone()).unique_by(|module| module.folder.clone());
-        for module in modules.collect_vec() {
-            self.check_blocks(&module);
-        }
         self.check_moves(configuration);
         if let Some(ring) = configuration.apply_order.as_ref().and_then(|order| order.cycle.as_ref())
             && let Some((first, place)) = ring.first()
@@ -114,7 +110,16 @@ impl Evaluator<'_> {
         }
     }
 
-    pub(super) fn check_outputs(&mut self, configuration: &Configuration) {
+    /// What Terraform refuses whatever has been applied.
+    pub(super) fn check_blocks_and_outputs(&mut self, configuration: &Configuration) {
+        self.check_outputs(configuration);
+        let modules = self.scopes.iter().map(|scope| scope.module.clone()).unique_by(|module| module.folder.clone());
+        for module in modules.collect_vec() {
+            self.check_blocks(&module);
+        }
+    }
+
+    fn check_outputs(&mut self, configuration: &Configuration) {
         let root = self.scopes[0].module.clone();
         for ((_, block), output) in root.of_class(Class::Output).zip(&configuration.outputs) {
             if !output.is_sensitive && self.is_surely_sensitive(&output.value) {
@@ -160,7 +165,7 @@ impl Evaluator<'_> {
         }
     }
 
-    pub(super) fn check_blocks(&mut self, module: &Module) {
+    fn check_blocks(&mut self, module: &Module) {
         for (problem, place) in &module.mistakes {
             self.refuse(problem, place, "remove it, or correct it");
         }

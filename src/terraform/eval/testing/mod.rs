@@ -198,8 +198,7 @@ impl<'a> FileRunner<'a> {
             evaluator.check_names(module);
         }
         if phase != Phase::Golden {
-            used.iter().for_each(|module| evaluator.check_blocks(module));
-            evaluator.check_outputs(&configuration);
+            evaluator.check_blocks_and_outputs(&configuration);
         }
         configuration.refusals.append(&mut evaluator.refusals.found);
         Ok(Some((configuration, own_variables)))
