@@ -49,6 +49,7 @@
 //!
 //! The full manual is in the repository's `docs/` folder.
 
+mod built_in;
 mod check;
 mod cli;
 mod diff;

@@ -26,7 +26,7 @@ const LAYERS: &[&[&str]] = &[
     &["facts", "secrets"],
     &["document", "tree"],
     &["gzip", "glob", "logic", "net", "short_names", "suggest", "wording"],
-    &["source"],
+    &["built_in", "source"],
 ];
 
 /// Imports that point down and are still wrong: a network carries packets whichever program sends them, a wait is

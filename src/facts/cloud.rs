@@ -9,6 +9,7 @@ use serde::Deserialize;
 
 use super::Facts;
 use super::aws::{Architecture, AwsFacts, Bucket};
+use crate::built_in;
 use crate::document;
 use crate::source::{Base, Result, Source};
 
@@ -24,7 +25,7 @@ pub struct PlacedSubnet<'a> {
     pub cidr: Option<Ipv4Net>,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Deserialize)]
 struct StandIns {
     otherwise: Otherwise,
     aws: AwsFacts,
@@ -47,7 +48,7 @@ fn read_stand_ins() -> Result<StandIns> {
     document::single_document(&source.whole())?.parse()
 }
 
-static STAND_INS: LazyLock<StandIns> = LazyLock::new(|| read_stand_ins().unwrap_or_default());
+static STAND_INS: LazyLock<StandIns> = LazyLock::new(|| built_in::table(read_stand_ins()));
 
 /// The start of a region's name, its partition, and the end of its services' names.
 const PARTITIONS: &[(&str, &str, &str)] = &[

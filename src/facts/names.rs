@@ -8,6 +8,7 @@ use serde::Deserialize;
 
 use crate::net::Family;
 use crate::source::{Base, Source};
+use crate::{built_in, document};
 
 #[derive(Clone, Debug, Default, Deserialize, schemars::JsonSchema)]
 #[serde(transparent)]
@@ -24,7 +25,7 @@ pub struct NameFact {
 
 static PUBLIC_HOSTS: LazyLock<NameFacts> = LazyLock::new(|| {
     let source = Source::new(Base::Tree, "public_hosts.yaml", include_str!("public_hosts.yaml"));
-    crate::document::single_document(&source.whole()).and_then(|hosts| hosts.parse()).unwrap_or_default()
+    built_in::table(document::single_document(&source.whole()).and_then(|hosts| hosts.parse()))
 });
 
 impl NameFacts {

@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::pattern::built_in;
+use crate::built_in;
 use crate::source::Source;
 
 /// What is nested deeper counts as standing at this depth.
@@ -16,7 +16,7 @@ const MAX_DEPTH: usize = 32;
 
 /// A comment, the start of a here-document, a string, a word or a mark, in HCL or in JSON.
 static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
-    built_in(Regex::new(
+    built_in::table(Regex::new(
         r#"#.*|//.*|/\*(?s:.*?)\*/|<<-?[A-Za-z0-9_]+\n|"(?:[^"\\\n]|\\.)*"?|[A-Za-z0-9_.-]+|[\[\](){},\n]"#,
     ))
 });

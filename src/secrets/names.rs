@@ -5,8 +5,8 @@ use std::sync::LazyLock;
 use aho_corasick::AhoCorasick;
 use heck::ToSnakeCase;
 
-use super::pattern::built_in;
 use super::values::{is_harmless, looks_random};
+use crate::built_in;
 
 /// As a name's last word, or as the end of it: `PGPASSWORD`.
 const SECRET_ENDINGS: &str = "password passwd passphrase secret token apikey authkey privatekey secretkey";
@@ -32,7 +32,7 @@ const PUBLIC_WORDS: &str = "existing kms pub public";
 /// Finds what every name of a secret holds, so that other text is passed over quickly.
 static HINTS: LazyLock<AhoCorasick> = LazyLock::new(|| {
     let words = [SECRET_ENDINGS, SECRET_WORDS, DOUBTFUL_WORDS].into_iter().flat_map(str::split_whitespace);
-    built_in(AhoCorasick::builder().ascii_case_insensitive(true).build(words))
+    built_in::table(AhoCorasick::builder().ascii_case_insensitive(true).build(words))
 });
 
 /// Which values are secrets, under some name or in some place.

@@ -1,10 +1,11 @@
 //! The regular expressions of the finder's tables.
 
-use std::fmt::Debug;
 use std::ops::Range;
 use std::sync::OnceLock;
 
 use regex::bytes::{Regex, RegexBuilder};
+
+use crate::built_in;
 
 /// One word, or a string in any kind of quotes.
 pub const VALUE: &str = r#"\\"[^"\\\n]*\\"|"(?:[^"\\\n]|\\.)*"|'[^'\n]*'|[^\s"'\\,;&]+"#;
@@ -26,11 +27,5 @@ impl LazyRegex {
 }
 
 pub fn compile(pattern: &str) -> Regex {
-    built_in(RegexBuilder::new(pattern).unicode(false).build())
-}
-
-/// A finder that went on without one of its tables would leak in silence.
-#[expect(clippy::expect_used, reason = "the tables are constants, and the tests build each row")]
-pub fn built_in<T, E: Debug>(built: Result<T, E>) -> T {
-    built.expect("a built-in table of secrets is malformed")
+    built_in::table(RegexBuilder::new(pattern).unicode(false).build())
 }

@@ -136,7 +136,7 @@ fn by_position_in_a_command() {
         "machine example.com login me password @S",
         "echo 'admin:@S' | sudo chpasswd",
         "echo @S | docker login -u me --password-stdin",
-        "sudo chpasswd <<END\nroot:@S\nEND",
+        "sudo chpasswd <<END\n@S\nEND",
     ];
     assert_hidden(PASSWORD, &texts);
     assert_hidden(

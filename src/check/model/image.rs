@@ -9,6 +9,7 @@ use itertools::Itertools;
 use serde::Deserialize;
 
 use super::Citation;
+use crate::built_in;
 use crate::glob::Glob;
 
 /// The family of Linux that an image is, which decides where its packages come from.
@@ -102,7 +103,7 @@ struct ImageRow {
     dash_has_pipefail: Option<bool>,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct ImageTable {
     publishers: Vec<String>,
@@ -113,7 +114,7 @@ struct ImageTable {
 const TEXT: &str = include_str!("images.toml");
 
 /// A test fails if it is malformed.
-static TABLE: LazyLock<ImageTable> = LazyLock::new(|| toml::from_str(TEXT).unwrap_or_default());
+static TABLE: LazyLock<ImageTable> = LazyLock::new(|| built_in::toml(TEXT));
 
 /// A machine's image, where the table has a row for it.
 #[derive(Clone, Copy, Debug)]

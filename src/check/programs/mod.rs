@@ -16,6 +16,8 @@ use std::sync::LazyLock;
 pub use arguments::Arguments;
 pub use schema::*;
 
+use crate::built_in;
+
 const ROWS: &str = concat!(
     include_str!("table/aws.toml"),
     include_str!("table/clients.toml"),
@@ -27,10 +29,7 @@ const ROWS: &str = concat!(
     include_str!("table/system.toml"),
 );
 
-static TABLE: LazyLock<Table> = LazyLock::new(|| {
-    // Without its rows every step is opaque, and every boot reports the problem.
-    toml::from_str(ROWS).unwrap_or_else(|error| Table { problem: Some(error.to_string()), ..Table::default() })
-});
+static TABLE: LazyLock<Table> = LazyLock::new(|| built_in::toml(ROWS));
 
 pub fn table() -> &'static Table {
     &TABLE

@@ -4,15 +4,16 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
+use crate::built_in;
 use crate::check::{Cause, Citation, Obstacle};
 use crate::userdata::Text;
 
 const TEXT: &str = include_str!("nodes.toml");
 
 /// A test fails if it is malformed.
-pub static NODES: LazyLock<NodeTable> = LazyLock::new(|| toml::from_str(TEXT).unwrap_or_default());
+pub static NODES: LazyLock<NodeTable> = LazyLock::new(|| built_in::toml(TEXT));
 
-#[derive(Default, Deserialize)]
+#[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct NodeTable {
     pub kubelet: KubeletRow,

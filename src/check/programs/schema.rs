@@ -31,9 +31,6 @@ pub struct Table {
     #[serde(rename = "port-names")]
     pub port_names: BTreeMap<String, String>,
     pub aws: AwsCli,
-    /// Why the rows could not be read.
-    #[serde(skip)]
-    pub problem: Option<String>,
 }
 
 /// A list of names, options or paths, written as one string with spaces between them.

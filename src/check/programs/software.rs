@@ -10,12 +10,13 @@ use ipnet::IpNet;
 use serde::Deserialize;
 
 use super::Words;
+use crate::built_in;
 use crate::check::{Builtin, Citation};
 
 pub(super) const TEXT: &str = include_str!("software.toml");
 
 /// A test fails if it is malformed.
-static TABLE: LazyLock<SoftwareTable> = LazyLock::new(|| toml::from_str(TEXT).unwrap_or_default());
+static TABLE: LazyLock<SoftwareTable> = LazyLock::new(|| built_in::toml(TEXT));
 
 #[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -164,8 +165,7 @@ impl Software {
 
     /// For a row that code reads the settings of. A test fails if there is none.
     pub fn named(name: &str) -> &'static Self {
-        static NONE: LazyLock<Software> = LazyLock::new(Software::default);
-        Self::all().iter().find(|row| row.name == name).unwrap_or(&NONE)
+        built_in::table(Self::all().iter().find(|row| row.name == name).ok_or(name))
     }
 
     /// The role that it has however it is started, if there is one.

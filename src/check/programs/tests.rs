@@ -6,7 +6,6 @@ use super::*;
 
 #[test]
 fn the_table_is_well_formed() {
-    assert_eq!(table().problem, None);
     let names = table().programs.iter().flat_map(|row| row.names.iter());
     assert_eq!(names.duplicates().collect_vec(), [""; 0], "each program has one row");
     for row in &table().programs {

@@ -7,6 +7,7 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 use regex::Regex;
 
+use crate::built_in;
 use crate::diff::node::{Node, Origin, Scalar, Value};
 use crate::diff::path::Step;
 use crate::diff::read::data;
@@ -138,10 +139,10 @@ pub fn with_references(node: &Node, renames: &HashMap<String, String>) -> Node {
 }
 
 fn renamed(text: &str, renames: &HashMap<String, String>) -> String {
-    static ADDRESS: LazyLock<Option<Regex>> = LazyLock::new(|| {
+    static ADDRESS: LazyLock<Regex> = LazyLock::new(|| {
         let (name, key) = (r#"[^\s.\[\](){}$,"!]+"#, r#"(?:\[(?:[0-9]+|\*|"(?:[^"\\]|\\.)*")\])?"#);
-        Regex::new(&format!(r"(?:module\.{name}{key}\.)*(?:data\.|ephemeral\.)?{name}\.{name}{key}")).ok()
+        built_in::regex(&format!(r"(?:module\.{name}{key}\.)*(?:data\.|ephemeral\.)?{name}\.{name}{key}"))
     });
     let new = |found: &regex::Captures<'_>| renames.get(&found[0]).map_or(&found[0], String::as_str).to_owned();
-    ADDRESS.as_ref().map_or_else(|| text.to_owned(), |address| address.replace_all(text, new).into_owned())
+    ADDRESS.replace_all(text, new).into_owned()
 }

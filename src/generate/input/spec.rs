@@ -10,14 +10,15 @@ use regex::Regex;
 
 use super::edit::notation_of;
 use super::{Edit, FACTS_FILE, Files, SPEC_FILES, Target};
+use crate::built_in;
 use crate::document::{self, Node, Notation};
 use crate::source::{Base, Diagnostic, Result, Source, Span};
 use crate::suggest;
 
 /// Goes by the text, so that a file which does not parse is still reported, and other YAML is left alone.
-static KIND: LazyLock<Option<Regex>> = LazyLock::new(|| {
+static KIND: LazyLock<Regex> = LazyLock::new(|| {
     let kinds = "Cluster|InstanceGroup|SSHCredential|KubeSchedulerConfiguration";
-    Regex::new(&format!(r#"(?m)(?:^|[{{,]\s*|")kind"?:\s*["']?({kinds})(?-u:\b)"#)).ok()
+    built_in::regex(&format!(r#"(?m)(?:^|[{{,]\s*|")kind"?:\s*["']?({kinds})(?-u:\b)"#))
 });
 
 #[derive(Clone)]
@@ -43,7 +44,7 @@ impl Part {
 }
 
 fn kinds_in(source: &Source) -> impl Iterator<Item = &str> {
-    KIND.iter().flat_map(|kind| kind.captures_iter(source.text())).filter_map(|found| Some(found.get(1)?.as_str()))
+    KIND.captures_iter(source.text()).filter_map(|found| Some(found.get(1)?.as_str()))
 }
 
 impl Spec {

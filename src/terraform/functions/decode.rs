@@ -7,6 +7,7 @@ use base64::prelude::BASE64_STANDARD;
 use regex::Regex;
 
 use super::{Arguments, Function};
+use crate::built_in;
 use crate::document::{self, Node, Scalar, YamlError};
 use crate::gzip::{self, InflateError};
 use crate::source::{Base, Result, Source, Span};
@@ -181,12 +182,12 @@ fn typed(scalar: &Scalar) -> Option<Kind> {
 
 /// Terraform rewrites a date or a time in YAML as RFC 3339, to the second.
 fn timestamp(scalar: &Scalar) -> Option<String> {
-    static TIMESTAMP: LazyLock<Option<Regex>> = LazyLock::new(|| {
+    static TIMESTAMP: LazyLock<Regex> = LazyLock::new(|| {
         let time = r"[Tt ]([0-9]{1,2}):([0-9]{1,2}):([0-9]{1,2})(?:\.[0-9]+)?(Z|[+-][0-9]{2}:[0-9]{2})?";
-        Regex::new(&format!("^([0-9]{{4}})-([0-9]{{1,2}})-([0-9]{{1,2}})(?:{time})?$")).ok()
+        built_in::regex(&format!("^([0-9]{{4}})-([0-9]{{1,2}})-([0-9]{{1,2}})(?:{time})?$"))
     });
     let text = Some(&scalar.text).filter(|text| !scalar.quoted && text.as_bytes().get(4) == Some(&b'-'))?;
-    let found = TIMESTAMP.as_ref()?.captures(text)?;
+    let found = TIMESTAMP.captures(text)?;
     let [year, month, day, hour, minute, second] =
         [1, 2, 3, 4, 5, 6].map(|at| found.get(at).map_or("", |it| it.as_str()));
     let zone = found.get(7).map_or("Z", |zone| zone.as_str());

@@ -7,7 +7,7 @@ use super::settings::setting_lines;
 use super::{Followed, Invocation, downloads};
 use crate::check::events::{Event, EventKind, Listener, Offer, Opaque, OpaqueForm};
 use crate::check::model::url::Authority;
-use crate::check::programs::{Deed, table};
+use crate::check::programs::Deed;
 use crate::check::{Endpoint, Host};
 use crate::userdata::{Hole, Step, Text};
 
@@ -185,17 +185,13 @@ fn unreadable(why: Host) -> EventKind {
 
 /// An event for each stretch that the shell reader could not follow.
 pub fn gaps(boot: &Followed) -> Vec<Event> {
-    let mut events = Vec::new();
-    if let Some(problem) = &table().problem {
-        let reason = format!("the built-in table of programs cannot be read: {problem}");
-        events.push(Event::stated(unreadable(Host::Unknown { reason, help: "report this".to_owned() }), None));
-    }
     if boot.transcript.gaps.is_empty() {
-        return events;
+        return Vec::new();
     }
     // A value that stands for whole lines is the likeliest reason that the text cannot be parsed.
     let mut lines = boot.given.script.iter().flat_map(|script| script.text().lines());
     let missing = lines.find_map(|line| boot.missing_value(line.split_whitespace().next()?));
+    let mut events = Vec::new();
     for gap in &boot.transcript.gaps {
         let help = "correct the user-data, or accept this unknown".to_owned();
         let why = missing.clone().unwrap_or_else(|| Host::Unknown { reason: boot.spell(&gap.reason), help });

@@ -23,6 +23,7 @@ use super::modelled::CloudReader;
 use super::reading::arguments::ArgumentTable;
 use super::reading::resources::Resources;
 use super::trace::Platform;
+use crate::built_in;
 use crate::check::{Doubt, Effect, Endpoint, Flow, Id, Machine, Obstacle, Trace};
 use crate::facts::Facts;
 use crate::terraform::Configuration;
@@ -31,7 +32,7 @@ use firewalls::Identity;
 use gke::ControlPlane;
 use sql::SqlInstance;
 
-static ARGUMENTS: LazyLock<ArgumentTable> = LazyLock::new(|| ArgumentTable::parse(include_str!("arguments.toml")));
+static ARGUMENTS: LazyLock<ArgumentTable> = LazyLock::new(|| built_in::toml(include_str!("arguments.toml")));
 
 /// The products that make up a network. The others only live in one.
 const PRODUCTS: [&str; 5] =

@@ -20,12 +20,13 @@ use super::modelled::CloudReader;
 use super::reading::arguments::ArgumentTable;
 use super::reading::resources::Resources;
 use super::reading::values::{doubt_about, header};
+use crate::built_in;
 use crate::check::{Doubt, Effect, Endpoint, Host, Id, Known, Machine, Obstacle, Trace};
 use crate::facts::Facts;
 use crate::terraform::{Configuration, Mode, Resource, Value};
 use guests::Guest;
 
-static ARGUMENTS: LazyLock<ArgumentTable> = LazyLock::new(|| ArgumentTable::parse(include_str!("arguments.toml")));
+static ARGUMENTS: LazyLock<ArgumentTable> = LazyLock::new(|| built_in::toml(include_str!("arguments.toml")));
 
 static PHRASES: Phrases = Phrases {
     cloud: "Hetzner",

@@ -11,7 +11,7 @@ use crate::terraform::{Origin, Resource, Value};
 pub const ACCEPT_UNREAD: &str = "accept this unknown if it lets the connection through";
 
 /// A reader's `arguments.toml`.
-#[derive(Default, Deserialize)]
+#[derive(Deserialize)]
 pub struct ArgumentTable {
     everywhere: Names,
     pub unread: UnreadTypes,
@@ -59,11 +59,6 @@ impl Names {
 }
 
 impl ArgumentTable {
-    /// Were the text malformed, every resource would be a doubt, and no test of its reader would pass.
-    pub fn parse(text: &str) -> Self {
-        toml::from_str(text).unwrap_or_default()
-    }
-
     /// `None` for a type that is not read.
     pub fn row(&self, kind: &str) -> Option<&ArgumentRow> {
         self.resource.iter().find(|row| row.types.has(kind))

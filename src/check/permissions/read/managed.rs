@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
+use crate::built_in;
 use crate::check::permissions::iam::{IamPolicy, IamStatement, Listing, OpenName};
 
 /// `managed.toml`, which describes its own format.
@@ -25,9 +26,7 @@ struct ManagedRow {
     allows_on: BTreeMap<String, String>,
 }
 
-#[expect(clippy::expect_used, reason = "the table is built in, and a test reads it")]
-static TABLE: LazyLock<ManagedPolicies> =
-    LazyLock::new(|| toml::from_str(include_str!("managed.toml")).expect("managed.toml is well-formed"));
+static TABLE: LazyLock<ManagedPolicies> = LazyLock::new(|| built_in::toml(include_str!("managed.toml")));
 
 /// Whether the table says of each of its policies if it allows `action`.
 pub fn is_judged(action: &str) -> bool {

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
+use crate::built_in;
 use crate::generate::kops::scalar::Minor;
 
 /// Something that one release does and another does not, beyond a version or a field.
@@ -44,9 +45,7 @@ pub struct BuiltInRelease {
     settings: HashMap<&'static str, Vec<(Minor, &'static str)>>,
 }
 
-#[expect(clippy::expect_used, reason = "the table is compiled in, and a test reads it")]
-static RELEASES: LazyLock<Vec<BuiltInRelease>> =
-    LazyLock::new(|| parse(include_str!("releases.txt")).expect("releases.txt is well formed"));
+static RELEASES: LazyLock<Vec<BuiltInRelease>> = LazyLock::new(|| built_in::table(parse(include_str!("releases.txt"))));
 
 impl BuiltInRelease {
     /// The newest first.

@@ -3,11 +3,11 @@
 use std::net::IpAddr;
 
 use itertools::Itertools;
-use regex::Regex;
 
 use super::settings::Settings;
 use super::starts::Starter;
 use super::{installer, sets_up};
+use crate::built_in;
 use crate::check::events::{Binding, Member, RangeKind, Served, Timing};
 use crate::check::model::url::Authority;
 use crate::check::programs::nodes::NODES;
@@ -190,7 +190,7 @@ impl<'a> Reading<'a> {
             reason = reason.replace("{}", options.find(|option| !allowed.matches(option))?);
         } else if let Some(setting) = &rule.value_of {
             let value = self.settings.values(setting).into_iter().exactly_one().ok().filter(|it| boot.is_known(it))?;
-            if Regex::new(&rule.unless_like).ok()?.is_match(&value) {
+            if built_in::regex(&rule.unless_like).is_match(&value) {
                 return None;
             }
         }

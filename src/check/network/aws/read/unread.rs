@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 
 use super::values::header;
 use super::{Reader, id_of};
+use crate::built_in;
 use crate::check::network::reading::arguments::{ACCEPT_UNREAD, ArgumentRow, ArgumentTable};
 use crate::check::{Doubt, Id, Obstacle};
 use crate::terraform::{Kind, Mode, Resource, Value};
@@ -16,7 +17,7 @@ const HANDLES: &str = "id arn name zone_id hosted_zone main_route_table_id defau
 /// Besides other providers' manifests and charts, these put targets into a group at run time.
 const REGISTRARS: [&str; 2] = ["aws_ecs_", "aws_codedeploy_"];
 
-static TABLE: LazyLock<ArgumentTable> = LazyLock::new(|| ArgumentTable::parse(include_str!("arguments.toml")));
+static TABLE: LazyLock<ArgumentTable> = LazyLock::new(|| built_in::toml(include_str!("arguments.toml")));
 
 impl<'a> Reader<'a> {
     pub(super) fn read_the_rest(&mut self) {
