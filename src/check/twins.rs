@@ -76,7 +76,9 @@ fn are_alike(a: &Machine<'_>, b: &Machine<'_>) -> bool {
 /// Adds each twin to `results`, with the result of the machine that was traced for it.
 pub fn restore(twins: Vec<Twin>, results: Vec<MachineResult>) -> Vec<MachineResult> {
     let mut by_first: HashMap<Id, Vec<FlowSource>> = HashMap::new();
-    twins.into_iter().for_each(|twin| by_first.entry(twin.of).or_default().push(twin.source));
+    for twin in twins {
+        by_first.entry(twin.of).or_default().push(twin.source);
+    }
     let mut copies = Vec::new();
     for result in &results {
         let sources = by_first.remove(&result.source).into_iter().flatten();

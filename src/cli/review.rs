@@ -78,7 +78,9 @@ impl Review {
         let is_left = |case: &Case| case.status(Mode::Test) != Status::Passed && !case.written;
         let left = report.cases.iter().filter(|case| is_left(case)).map(|case| case.status(Mode::Test)).max();
         // The changes have been shown, and the faults have not.
-        report.cases.iter_mut().for_each(|case| (case.diff, case.presence) = Default::default());
+        for case in &mut report.cases {
+            (case.diff, case.presence) = Default::default();
+        }
         console.tell_errors(&report);
         console.print(&(report::render_faults(report, shown) + &summary))?;
         Ok(left.unwrap_or(Status::Passed))
@@ -105,7 +107,8 @@ impl Session<'_> {
                 }
             };
             let mut blessed = Vec::new();
-            for position in question.cases.iter().filter(|_| answer == Answer::Accept) {
+            let accepted = if answer == Answer::Accept { question.cases.as_slice() } else { &[] };
+            for position in accepted {
                 let left = unanswered.entry(position).or_default();
                 *left = left.saturating_sub(1);
                 if *left == 0

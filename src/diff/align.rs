@@ -45,7 +45,9 @@ pub fn items(old: &[Node], new: &[Node]) -> Vec<Pairing> {
     let arrived = gaps().flat_map(|gap| gap.new_range()).map(|index| (index, new_ids[index]));
     let reordered = equal_pairs(gone, arrived);
     let (mut old_taken, mut new_taken) = (vec![false; old.len()], vec![false; new.len()]);
-    reordered.iter().for_each(|&(from, to)| (old_taken[from], new_taken[to]) = (true, true));
+    for &(from, to) in &reordered {
+        (old_taken[from], new_taken[to]) = (true, true);
+    }
 
     let mut pairings = reordered.into_iter().map(|(from, to)| Pairing::Reordered(from, to)).collect_vec();
     for operation in &operations {
@@ -172,7 +174,9 @@ fn equal_pairs(
     arrived: impl Iterator<Item = (usize, u64)>,
 ) -> Vec<(usize, usize)> {
     let mut waiting: HashMap<u64, VecDeque<usize>> = HashMap::new();
-    gone.for_each(|(index, identity)| waiting.entry(identity).or_default().push_back(index));
+    for (index, identity) in gone {
+        waiting.entry(identity).or_default().push_back(index);
+    }
     arrived.filter_map(|(to, identity)| Some((waiting.get_mut(&identity)?.pop_front()?, to))).collect()
 }
 
@@ -226,8 +230,20 @@ impl Fingerprint {
 fn leaves(node: &Node, key: u64, visit: &mut impl FnMut(u64, &str)) {
     match &node.value {
         Value::Scalar(scalar) => visit(key, &scalar.text),
-        Value::Lines(lines) => lines.iter().for_each(|(_, text)| visit(key, text)),
-        Value::List(items) | Value::Repeated(items) => items.iter().for_each(|item| leaves(item, key, visit)),
-        Value::Map(entries) => entries.iter().for_each(|(step, child)| leaves(child, hash_of(step), visit)),
+        Value::Lines(lines) => {
+            for (_, text) in lines {
+                visit(key, text);
+            }
+        }
+        Value::List(items) | Value::Repeated(items) => {
+            for item in items {
+                leaves(item, key, visit);
+            }
+        }
+        Value::Map(entries) => {
+            for (step, child) in entries {
+                leaves(child, hash_of(step), visit);
+            }
+        }
     }
 }

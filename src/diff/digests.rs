@@ -48,7 +48,7 @@ impl<'a> Digests<'a> {
         let (mut at, mut line) = (0, 0);
         for (range, spelling) in candidates(old) {
             let (Some(before), Some(written)) = (old.get(at..range.start), old.get(range.clone())) else { continue };
-            let successors = spelling.decode(written).filter(|_| !in_new.contains(written));
+            let successors = if in_new.contains(written) { None } else { spelling.decode(written) };
             let mut successors = successors.iter().flat_map(|digest| self.successors(digest));
             let found = successors.find_map(|(file, digest)| Some((*file, in_new.get(&*spelling.encode(digest))?)));
             if let Some((file, successor)) = found {

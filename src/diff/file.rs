@@ -50,7 +50,10 @@ fn is_script(file: &TreePath, text: &str) -> bool {
 }
 
 pub fn redact<'b>(bytes: &'b [u8], rules: &ActiveRules<'_>) -> Cow<'b, [u8]> {
-    match Some(bytes).filter(|_| rules.redacts()).and_then(as_text).map(|text| rules.redact(text)) {
+    if !rules.redacts() {
+        return Cow::Borrowed(bytes);
+    }
+    match as_text(bytes).map(|text| rules.redact(text)) {
         Some(Cow::Owned(masked)) => Cow::Owned(masked.into_bytes()),
         _ => Cow::Borrowed(bytes),
     }
@@ -120,7 +123,10 @@ fn formatting(file: &TreePath, old: &[u8], new: &[u8]) -> Change {
 
 /// What a file that only one side has holds, without its secrets.
 pub fn lay_out(file: &TreePath, bytes: &[u8], side: Side, rules: &ActiveRules<'_>) -> Vec<Line> {
-    let Some(node) = contents(file, bytes).filter(|_| !bytes.is_empty()) else { return Vec::new() };
+    if bytes.is_empty() {
+        return Vec::new();
+    }
+    let Some(node) = contents(file, bytes) else { return Vec::new() };
     if node.as_scalar().is_some_and(|text| text.is_secret(Secrecy::of_name(file.file_name()))) {
         return side.lines([secrets::HIDDEN.to_owned()]);
     }

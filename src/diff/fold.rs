@@ -88,5 +88,5 @@ fn renamed_in(edit: &Edit, renames: &Renames) -> Option<usize> {
             None => updated.push_str(piece),
         }
     }
-    cause.filter(|_| updated == *new)
+    if updated == *new { cause } else { None }
 }

@@ -82,10 +82,14 @@ impl Diff {
         for change in &mut self.changes {
             change.edit = change.edit.map_text(hide);
             change.expanded = change.expanded.map_text(hide);
-            change.path.0.iter_mut().for_each(|step| *step = step.map_text(hide));
+            for step in &mut change.path.0 {
+                *step = step.map_text(hide);
+            }
         }
         let effects = self.changes.iter_mut().flat_map(|change| &mut change.effects).chain(&mut self.other_effects);
-        effects.for_each(|effect| effect.destination = hide(&effect.destination));
+        for effect in effects {
+            effect.destination = hide(&effect.destination);
+        }
     }
 }
 
@@ -241,8 +245,11 @@ impl<'a> Comparer<'a> {
 
     /// Masks the files that an update would keep as they are, for a `redact` that was added after they were written.
     fn redact_unchanged(&mut self) -> Vec<TreePath> {
+        if !self.rules.redacts() {
+            return Vec::new();
+        }
         let mut masked = Vec::new();
-        for (path, old) in self.old.held().iter().filter(|_| self.rules.redacts()) {
+        for (path, old) in self.old.held() {
             if self.updated.held().get(path) == Some(old) && !self.rules.ignores_file(path) {
                 let redacted = file::redact(old, self.rules);
                 if *redacted != **old {

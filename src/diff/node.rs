@@ -112,7 +112,9 @@ impl Node {
     /// Entries that share a step are kept together, in order.
     pub fn map(entries: impl IntoIterator<Item = (Step, Node)>, line: usize) -> Self {
         let mut grouped: IndexMap<Step, Vec<Node>> = IndexMap::new();
-        entries.into_iter().for_each(|(step, node)| grouped.entry(step).or_default().push(node));
+        for (step, node) in entries {
+            grouped.entry(step).or_default().push(node);
+        }
         let entries = grouped.into_iter().map(|(step, nodes)| match <[Node; 1]>::try_from(nodes) {
             Ok([only]) => (step, only),
             Err(nodes) => (step, Self::repeated(nodes)),
@@ -128,8 +130,16 @@ impl Node {
     fn mark(&mut self, secrecy: Secrecy) {
         match &mut self.value {
             Value::Scalar(scalar) => scalar.marked = scalar.marked.max(secrecy),
-            Value::List(items) | Value::Repeated(items) => items.iter_mut().for_each(|item| item.mark(secrecy)),
-            Value::Map(entries) => entries.values_mut().for_each(|entry| entry.mark(secrecy)),
+            Value::List(items) | Value::Repeated(items) => {
+                for item in items.iter_mut() {
+                    item.mark(secrecy);
+                }
+            }
+            Value::Map(entries) => {
+                for entry in entries.values_mut() {
+                    entry.mark(secrecy);
+                }
+            }
             Value::Lines(_) => {}
         }
     }
@@ -158,7 +168,10 @@ impl Node {
                 .then_some(address.into());
         }
         // A state file gives the parts of an address.
-        let mode = self.text_at("mode").filter(|_| has("instances"))?;
+        if !has("instances") {
+            return None;
+        }
+        let mode = self.text_at("mode")?;
         let parts =
             [self.text_at("module"), (mode == "data").then_some(mode), self.text_at("type"), self.text_at("name")];
         Some(parts.into_iter().flatten().join(".").into())

@@ -123,7 +123,9 @@ impl<'a> ActiveRules<'a> {
         let tails = tails.dedup().collect_vec();
         let here = self.places.iter().filter(|place| place.file.iter().all(|glob| glob.names_file(file.as_str())));
         let matching = here.filter(|place| tails.iter().any(|tail| place.path.matches(tail))).collect_vec();
-        matching.iter().for_each(|place| place.matched.set(true));
+        for place in &matching {
+            place.matched.set(true);
+        }
         !matching.is_empty()
     }
 
@@ -158,7 +160,7 @@ fn mask(regex: &Regex, text: &str) -> Option<String> {
             // A piece of an earlier mask must stay, or masking twice would differ from masking once.
             let mut nearby = part.end().saturating_sub(REDACTED.len())..=part.start();
             let is_mask = nearby.any(|start| text.get(start..).is_some_and(|rest| rest.starts_with(REDACTED)));
-            if let Some(before) = text.get(at..part.start()).filter(|_| !is_mask) {
+            if !is_mask && let Some(before) = text.get(at..part.start()) {
                 masked.extend([before, REDACTED]);
                 at = part.end();
             }

@@ -74,7 +74,10 @@ impl<'a> Trials<'a> {
 /// An output that refers to a resource which it lacks could not be applied, so its flows show nothing.
 fn leaves_dangling_reference(trial: Trial, change: &Change, tree: &Tree) -> bool {
     let lacks_it = matches!((trial, &change.edit), (Trial::Without, Edit::Added(_)) | (Trial::Alone, Edit::Removed(_)));
-    let Some(address) = change.path.resource().filter(|_| lacks_it && change.path.is_whole_object()) else {
+    if !lacks_it || !change.path.is_whole_object() {
+        return false;
+    }
+    let Some(address) = change.path.resource() else {
         return false;
     };
     let reference = format!("{address}.");

@@ -23,12 +23,26 @@ impl Visitor<'_> {
             return;
         }
         match &node.value {
-            Value::Repeated(items) if items.len() == 1 => items.iter().for_each(|item| self.visit(item)),
-            Value::List(items) | Value::Repeated(items) => {
-                items.iter().enumerate().for_each(|(index, item)| self.enter(step_to(items, index), item));
+            Value::Repeated(items) if items.len() == 1 => {
+                for item in items {
+                    self.visit(item);
+                }
             }
-            Value::Map(entries) => entries.iter().for_each(|(step, child)| self.enter(step.clone(), child)),
-            Value::Lines(lines) => lines.iter().for_each(|(_, text)| drop(self.rules.redact(text))),
+            Value::List(items) | Value::Repeated(items) => {
+                for (index, item) in items.iter().enumerate() {
+                    self.enter(step_to(items, index), item);
+                }
+            }
+            Value::Map(entries) => {
+                for (step, child) in entries {
+                    self.enter(step.clone(), child);
+                }
+            }
+            Value::Lines(lines) => {
+                for (_, text) in lines {
+                    self.rules.redact(text);
+                }
+            }
             Value::Scalar(scalar) => {
                 self.rules.redact(&scalar.text);
                 if let Some(inner) = self.opener.open(scalar, super::read::file_name(self.file, &self.path)) {

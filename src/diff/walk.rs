@@ -140,7 +140,9 @@ impl<'a> Walk<'a> {
             _ if old.hash == new.hash => {}
             (Value::Map(before), Value::Map(after)) => self.maps(before, after, lines),
             (Value::Repeated(before), Value::Repeated(after)) if before.len() == 1 && after.len() == 1 => {
-                before.iter().zip(after).for_each(|(old, new)| self.compare(old, new));
+                for (old, new) in before.iter().zip(after) {
+                    self.compare(old, new);
+                }
             }
             (Value::List(before) | Value::Repeated(before), Value::List(after) | Value::Repeated(after)) => {
                 self.lists(before, after, lines);

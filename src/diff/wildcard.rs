@@ -20,7 +20,9 @@ pub struct Abbreviation {
 /// Their common start and end around a short list, or else around a star.
 pub fn for_names(spellings: &[Spelling<'_>]) -> Abbreviation {
     let mut cases: IndexMap<&str, Vec<&str>> = IndexMap::new();
-    spellings.iter().for_each(|(name, case)| cases.entry(name).or_default().push(case));
+    for (name, case) in spellings {
+        cases.entry(name).or_default().push(case);
+    }
     let words = cases.keys().map(|name| split_words(name)).collect_vec();
     let [first, _, ..] = words.as_slice() else {
         return Abbreviation { text: cases.keys().join(""), legend: Vec::new() };
@@ -36,9 +38,13 @@ pub fn for_names(spellings: &[Spelling<'_>]) -> Abbreviation {
     let middles = middles.iter().map(|middle| if middle.is_empty() { "nothing" } else { middle }).collect_vec();
     let mut legend = Vec::from_iter((!is_short).then(|| format!("* is {}", list(&middles, usize::MAX))));
     let all_cases = spellings.iter().map(|(_, case)| case).dedup().count();
-    for (middle, cases) in middles.iter().zip(cases.values()).filter(|_| words.len() <= FEW_NAMES) {
-        let cases = cases.iter().dedup().collect_vec();
-        legend.extend((cases.len() < all_cases).then(|| format!("{middle} only in {}", list(&cases, 3))));
+    if words.len() <= FEW_NAMES {
+        for (middle, cases) in middles.iter().zip(cases.values()) {
+            let cases = cases.iter().dedup().collect_vec();
+            if cases.len() < all_cases {
+                legend.push(format!("{middle} only in {}", list(&cases, 3)));
+            }
+        }
     }
     Abbreviation { text: [first[..start].concat(), middle, first[first.len() - end..].concat()].concat(), legend }
 }

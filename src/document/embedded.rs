@@ -10,18 +10,18 @@ impl Text {
             return documents(span);
         }
         let mut roots = self.detached_yaml()?;
-        roots.iter_mut().for_each(|root| self.relocate(root));
+        for root in &mut roots {
+            self.relocate(root);
+        }
         Ok(roots)
     }
 
     /// The YAML documents in this text, with spans that count from its start, for [`Text::scalar`].
     pub fn detached_yaml(&self) -> Result<Vec<Node>> {
         documents(&Source::new(Base::Tree, "user-data", self.as_str()).whole()).map_err(|mut error| {
-            error
-                .0
-                .iter_mut()
-                .flat_map(|problem| &mut problem.labels)
-                .for_each(|label| self.relocate_span(&mut label.span));
+            for label in error.0.iter_mut().flat_map(|problem| &mut problem.labels) {
+                self.relocate_span(&mut label.span);
+            }
             error
         })
     }
@@ -36,11 +36,17 @@ impl Text {
         self.relocate_span(&mut node.span);
         match &mut node.value {
             Value::Scalar(_) => {}
-            Value::List(items) => items.iter_mut().for_each(|item| self.relocate(item)),
-            Value::Map(entries) => entries.iter_mut().for_each(|entry| {
-                self.relocate_span(&mut entry.key_span);
-                self.relocate(&mut entry.node);
-            }),
+            Value::List(items) => {
+                for item in items.iter_mut() {
+                    self.relocate(item);
+                }
+            }
+            Value::Map(entries) => {
+                for entry in entries.iter_mut() {
+                    self.relocate_span(&mut entry.key_span);
+                    self.relocate(&mut entry.node);
+                }
+            }
         }
     }
 

@@ -118,7 +118,7 @@ impl Collector<'_> {
             entries.into_iter().flatten().find(|entry| entry.file_type().is_file()).map(DirEntry::into_path)
         };
         let config = case.config.as_deref();
-        let fixture = config.and_then(Path::parent).filter(|_| self.report.mode != Mode::Check);
+        let fixture = if self.report.mode == Mode::Check { None } else { config.and_then(Path::parent) };
         let on_disk = config.filter(|config| config.is_file()).map(Path::to_owned);
         let on_disk = on_disk.or_else(|| first_in(fixture?)).or_else(|| first_in(&case.root));
         let changed = || case.diff.changes.first().map(|change| case.path_in_tree(change.file.as_str()));

@@ -36,7 +36,10 @@ pub fn of_report(report: &Report, detail: Detail) -> Vec<Block> {
     let new = report.cases.iter().filter(|case| report.mode == Mode::Diff && is_new(case));
     let new = new.filter_map(|case| {
         // Its findings say what it cannot reach, so the effects that no change explains are left out.
-        let own = blocks(report.mode, &[case], detail).into_iter().next().filter(|_| !case.diff.is_empty())?;
+        if case.diff.is_empty() {
+            return None;
+        }
+        let own = blocks(report.mode, &[case], detail).into_iter().next()?;
         let against =
             case.baseline.iter().map(|baseline| format!(" against {}", escape::line(&baseline.name))).join("");
         Some(Block { heading: "new:".to_owned(), names: format!("{}{against}", own.names), ..own })

@@ -8,17 +8,25 @@ use crate::secrets::Mask;
 pub fn condense(case: &mut Case) {
     let mask = case.mask();
     let diagnostics = case.errors.iter_mut().chain(&mut case.failures).chain(&mut case.notices);
-    diagnostics.for_each(|diagnostic| mask.diagnostic(diagnostic));
+    for diagnostic in diagnostics {
+        mask.diagnostic(diagnostic);
+    }
     let Some(checked) = &mut case.checked else { return };
-    checked.notices.iter_mut().for_each(|notice| mask.diagnostic(notice));
+    for notice in &mut checked.notices {
+        mask.diagnostic(notice);
+    }
     for finding in checked.findings.iter_mut().chain(checked.accepted.iter_mut().map(|it| &mut it.finding)) {
         let Finding { message, help, destinations, reasons, notes, cost, labels, .. } = finding;
         let texts = [message, help].into_iter().chain(destinations).chain(reasons).chain(notes).chain(cost);
-        texts.for_each(|text| mask.text(text));
+        for text in texts {
+            mask.text(text);
+        }
         mask.labels(labels);
     }
     for MachineResult { source, name, joins, notes, .. } in &mut checked.machines {
-        joins.iter_mut().chain(notes).for_each(|text| mask.text(text));
+        for text in joins.iter_mut().chain(notes) {
+            mask.text(text);
+        }
         // A name may come from a tag.
         if name != source {
             *name = mask.without_known(name).into();
@@ -31,7 +39,9 @@ pub fn condense(case: &mut Case) {
         }
         case.diff.hide(&mask);
         let cluster = case.baseline.iter_mut().flat_map(|baseline| &mut baseline.cluster);
-        cluster.for_each(|name| *name = mask.without_known(name));
+        for name in cluster {
+            *name = mask.without_known(name);
+        }
     }
 }
 

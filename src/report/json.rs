@@ -141,8 +141,9 @@ struct Folded<'a> {
 
 pub fn render(report: &Report) -> String {
     let mode = report.mode;
+    let worst = report.cases.iter().filter_map(|case| verdict(mode, case)).max();
     let mut document = Document {
-        verdict: report.cases.iter().filter_map(|case| verdict(mode, case)).max().filter(|_| mode != Mode::Diff),
+        verdict: if mode == Mode::Diff { None } else { worst },
         status: report.status(),
         summary: summary::run(report),
         findings: Vec::new(),
@@ -179,15 +180,23 @@ pub fn render(report: &Report) -> String {
             notes: &machine.notes,
             summary: machine.summary(),
         }));
-        document.flows.extend(case.flows().iter().filter(|_| mode != Mode::Diff).map(|it| flow(case, it)));
+        if mode != Mode::Diff {
+            document.flows.extend(case.flows().iter().map(|it| flow(case, it)));
+        }
     }
     serde_json::to_string_pretty(&document).unwrap_or_default() + "\n"
 }
 
 /// What could not be read is not known to be clean.
 fn verdict(mode: Mode, case: &Case) -> Option<Verdict> {
-    let checked = case.checked.as_ref().map(|checked| checked.verdict);
-    checked.or((!case.errors.is_empty()).then_some(Verdict::Unknown)).filter(|_| case.is_judged(mode))
+    if !case.is_judged(mode) {
+        return None;
+    }
+    match &case.checked {
+        Some(checked) => Some(checked.verdict),
+        None if case.errors.is_empty() => None,
+        None => Some(Verdict::Unknown),
+    }
 }
 
 fn case_summary(mode: Mode, case: &Case) -> CaseSummary<'_> {

@@ -47,7 +47,7 @@ pub fn render(report: &Report, detail: Detail) -> String {
 
 fn case(mode: Mode, case: &Case) -> Option<String> {
     let excerpts = Excerpts::new(case, false);
-    let doubts = case.notices.iter().filter(|_| case.is_undecided);
+    let doubts = if case.is_undecided { case.notices.as_slice() } else { &[] };
     let errors = case.errors.iter().chain(doubts).map(|error| excerpts.diagnostic(error));
     let machines = matches!(mode, Mode::Check | Mode::Diff).then(|| machines::table(case, |_, word| word.to_owned()));
     let parts = errors.chain(plain::problems(mode, case, false)).chain([plain::accepted(case)]).chain(machines);

@@ -89,7 +89,9 @@ impl Options {
 /// The report, for standard output.
 pub fn render(mut report: Report, options: Options) -> String {
     report.drop_judgements();
-    report.notices.iter_mut().for_each(|notice| Mask::default().diagnostic(notice));
+    for notice in &mut report.notices {
+        Mask::default().diagnostic(notice);
+    }
     // Most cases are condensed already, but no format may rely on that.
     report.cases.iter_mut().for_each(condense);
     if report.mode == Mode::Check {
@@ -127,7 +129,8 @@ pub fn render_errors(report: &Report, colour: bool) -> String {
         alike.entry(draw_masked(&case.errors, case, colour)).or_default().push(case);
     }
     let draw = |(errors, cases): (String, Vec<&Case>)| {
-        let heading = match sweep::Common::of(&cases, &report.cases).filter(|_| cases.len() > 1) {
+        let common = if cases.len() > 1 { sweep::Common::of(&cases, &report.cases) } else { None };
+        let heading = match common {
             Some(common) => common.describe(),
             None => format!("in {}", crate::wording::list(&cases.iter().map(|it| &it.name).collect::<Vec<_>>(), 5)),
         };

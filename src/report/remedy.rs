@@ -40,7 +40,7 @@ pub fn commands<'a>(report: &Report, cases: impl IntoIterator<Item = &'a Case>) 
         };
         // Fixtures that were not run must not be blessed unseen.
         let is_named = report.is_partial || changed.len() <= MAX_NAMED;
-        let names = changed.iter().filter(|_| is_named).map(|case| case.name.as_str()).collect_vec();
+        let names = if is_named { changed.iter().map(|case| case.name.as_str()).collect() } else { Vec::new() };
         let end_of_options = names.iter().any(|name| name.starts_with('-')).then(|| "--".to_owned());
         let names = end_of_options.into_iter().chain(names.into_iter().map(argument));
         let paste = std::iter::once(report.update_command.clone()).chain(names).join(" ");

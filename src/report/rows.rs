@@ -46,7 +46,9 @@ impl Row {
 /// One change by itself, for an annotation.
 pub fn describe(change: &Change) -> String {
     let mut rows = group_rows(&Group::alone(change), Detail::BRIEF);
-    rows.iter_mut().for_each(|row| row.indent = row.indent.saturating_sub(2));
+    for row in &mut rows {
+        row.indent = row.indent.saturating_sub(2);
+    }
     plain(&rows).trim_end().to_owned()
 }
 
@@ -104,9 +106,9 @@ fn group_rows(group: &Group<'_>, detail: Detail) -> Vec<Row> {
         statement.map(|statement| escape::window(statement, 0, detail.changed_width)),
         (group.places.len() > cases).then(|| format!("{} places", group.places.len())),
         legend(&group.legend),
-        legend(&group.file_legend).filter(|_| is_about_file),
+        if is_about_file { legend(&group.file_legend) } else { None },
         (references > 0).then(|| format!("and {} to it", count(references, "reference"))),
-        hash_note(&derived(std::iter::once(group), DerivedKind::Hash)).filter(|_| is_about_file),
+        if is_about_file { hash_note(&derived(std::iter::once(group), DerivedKind::Hash)) } else { None },
     ]);
     if let Some(first) = rows.first_mut() {
         first.aside = aside;

@@ -10,7 +10,10 @@ use crate::wording::{count, list};
 /// What it means that only one side has the case.
 pub fn presence(mode: Mode, case: &Case) -> Option<String> {
     let described = case.baseline.as_ref().map(|baseline| baseline.describe(case.diff.is_empty()));
-    let said = one_sided(mode, case).filter(|_| mode != Mode::Diff || described.is_none()).map(str::to_owned);
+    if mode == Mode::Diff && described.is_some() {
+        return described;
+    }
+    let said = one_sided(mode, case).map(str::to_owned);
     described.into_iter().chain(said).reduce(|first, second| format!("{first}; {second}"))
 }
 

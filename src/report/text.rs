@@ -102,7 +102,9 @@ impl Writer<'_> {
             case.all_notices().map(move |it| (first_line(it), &case.name))
         });
         let mut warnings: IndexMap<String, Vec<&String>> = IndexMap::new();
-        findings.chain(notices).for_each(|(text, name)| warnings.entry(text).or_default().push(name));
+        for (text, name) in findings.chain(notices) {
+            warnings.entry(text).or_default().push(name);
+        }
         let lines = warnings.iter().take(MAX_WARNINGS).map(|(text, names)| {
             format!("{}   (in {})", escape::window(text, 0, 160), list(&names.iter().dedup().collect_vec(), 2))
         });

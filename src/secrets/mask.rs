@@ -52,7 +52,9 @@ impl Mask {
     }
 
     pub fn diagnostic(&self, diagnostic: &mut Diagnostic) {
-        diagnostic.help.iter_mut().chain([&mut diagnostic.message]).for_each(|text| self.text(text));
+        for text in diagnostic.help.iter_mut().chain([&mut diagnostic.message]) {
+            self.text(text);
+        }
         self.labels(&mut diagnostic.labels);
     }
 
@@ -86,7 +88,9 @@ impl Mask {
                 label.span = excerpt.span(start - from + to..end - from + to);
             }
         }
-        labels.iter_mut().for_each(|label| self.text(&mut label.text));
+        for label in labels.iter_mut() {
+            self.text(&mut label.text);
+        }
     }
 
     /// Every other line is left empty, and each byte of a secret is a star, so that lines and columns stay as they are.
@@ -102,7 +106,9 @@ impl Mask {
             let start = bytes.len();
             bytes.extend(text.bytes());
             for secret in found.chain(self.known_ranges(text)) {
-                bytes.iter_mut().take(start + secret.end).skip(start + secret.start).for_each(|byte| *byte = b'*');
+                for byte in bytes.iter_mut().take(start + secret.end).skip(start + secret.start) {
+                    *byte = b'*';
+                }
             }
         }
         Source::new(source.base(), source.path(), String::from_utf8_lossy(&bytes) + "\n")

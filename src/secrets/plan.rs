@@ -23,15 +23,25 @@ pub fn sensitive_values(document: &Value) -> Vec<String> {
 }
 
 fn visit(node: &Value, secrets: &mut Vec<String>) {
-    MARKED.iter().for_each(|(values, marks)| collect(&node[values], &node[marks], secrets));
+    for (values, marks) in &MARKED {
+        collect(&node[values], &node[marks], secrets);
+    }
     // A state file lists paths instead. Their first step is the attribute.
     let paths = node["sensitive_attributes"].as_array().into_iter().flatten();
     for attribute in paths.filter_map(|path| path[0]["value"].as_str()) {
         collect(&node["attributes"][attribute], &Value::Bool(true), secrets);
     }
     match node {
-        Value::Array(items) => items.iter().for_each(|item| visit(item, secrets)),
-        Value::Object(entries) => entries.values().for_each(|entry| visit(entry, secrets)),
+        Value::Array(items) => {
+            for item in items {
+                visit(item, secrets);
+            }
+        }
+        Value::Object(entries) => {
+            for entry in entries.values() {
+                visit(entry, secrets);
+            }
+        }
         _ => {}
     }
 }
@@ -48,7 +58,9 @@ fn collect(value: &Value, marks: &Value, secrets: &mut Vec<String>) {
             }
         }
         Value::Object(entries) => {
-            entries.iter().for_each(|(key, it)| collect(it, if is_marked { marks } else { &marks[key] }, secrets));
+            for (key, it) in entries {
+                collect(it, if is_marked { marks } else { &marks[key] }, secrets);
+            }
         }
         _ => {}
     }

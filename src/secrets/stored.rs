@@ -64,8 +64,16 @@ fn is_distinctive(secret: &str) -> bool {
 fn conceal_known(value: &mut Json, mask: &Mask) {
     match value {
         Json::String(text) => *text = replaced(text, &mask.known_ranges(text)),
-        Json::Array(items) => items.iter_mut().for_each(|item| conceal_known(item, mask)),
-        Json::Object(entries) => entries.values_mut().for_each(|entry| conceal_known(entry, mask)),
+        Json::Array(items) => {
+            for item in items.iter_mut() {
+                conceal_known(item, mask);
+            }
+        }
+        Json::Object(entries) => {
+            for entry in entries.values_mut() {
+                conceal_known(entry, mask);
+            }
+        }
         Json::Null | Json::Bool(_) | Json::Number(_) => {}
     }
 }

@@ -70,7 +70,9 @@ impl Suite {
         let mut update = None;
         if config.golden {
             let seen = Store::peek(&self.expected(), &case.name)?;
-            case.notices.extend(seen.as_ref().filter(|_| is_module).and_then(module::upgrade_notice));
+            if is_module {
+                case.notices.extend(seen.as_ref().and_then(module::upgrade_notice));
+            }
             let golden = seen.clone().unwrap_or_default();
             let users_files = sort_out_other_files(&case.root, &golden, &mut generated.tree).unwrap_or_else(|error| {
                 // Without git's answer nothing may be deleted, but the changes can still be shown.

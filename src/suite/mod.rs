@@ -126,7 +126,9 @@ pub fn select(entries: &[Entry], filters: &[String]) -> Result<Vec<Entry>> {
         if !entries.iter().any(picks) {
             return Err(no_such_fixture(format!("no fixture matches `{typed}`"), filter, entries).into());
         }
-        picked.iter_mut().zip(entries).for_each(|(picked, entry)| *picked |= picks(entry));
+        for (picked, entry) in picked.iter_mut().zip(entries) {
+            *picked |= picks(entry);
+        }
     }
     Ok(entries.iter().zip(picked).filter(|(_, picked)| *picked).map(|(entry, _)| entry.clone()).collect())
 }

@@ -19,7 +19,9 @@ impl Value {
 
     pub fn joined(parts: &[Self], span: &Span) -> Self {
         let mut text = Builder::default();
-        parts.iter().for_each(|part| text.push(part));
+        for part in parts {
+            text.push(part);
+        }
         text.finish(span)
     }
 

@@ -117,7 +117,10 @@ pub fn length(list: &Reference) -> Option<usize> {
     let is_list = |(kind, attribute, _): &&(&str, &str, usize)| {
         list.address.mode() == Mode::Data && list.address.kind() == *kind && list.attribute() == *attribute
     };
-    LENGTHS.iter().find(is_list).filter(|_| list.path.len() == 1).map(|(_, _, length)| *length)
+    if list.path.len() != 1 {
+        return None;
+    }
+    LENGTHS.iter().find(is_list).map(|(_, _, length)| *length)
 }
 
 /// Whether the symbol surely turns out neither null nor empty, so that `coalesce` and `!= ""` can go on.
@@ -193,7 +196,10 @@ fn is_one_word(symbol: &Symbol) -> bool {
 /// `regexall("^[a-z]{2}-", zone)` is how modules tell a zone's name (`eu-west-1a`) from its ID (`euw1-az1`).
 /// Gives whether it matches text that begins with `start`.
 pub fn is_zone_name(pattern: &str, start: &Value) -> Option<bool> {
-    let reference = start.as_reference().filter(|_| pattern == "^[a-z]{2}-")?;
+    if pattern != "^[a-z]{2}-" {
+        return None;
+    }
+    let reference = start.as_reference()?;
     match (reference.address.kind(), reference.attribute()) {
         ("aws_availability_zones", "names") | ("aws_region", "id" | "name" | "region") => Some(true),
         ("aws_availability_zones", "zone_ids") => Some(false),

@@ -116,6 +116,9 @@ pub fn unquoted_text(address: &Expr) -> String {
 
 /// In JSON, and before Terraform 0.12, a reference that is not evaluated is written in quotes.
 pub fn unquoted(expr: Expr) -> Expr {
-    let text = expr.as_word().filter(|_| matches!(expr.form, Form::Literal(_)));
+    if !matches!(expr.form, Form::Literal(_)) {
+        return expr;
+    }
+    let text = expr.as_word();
     text.and_then(|text| syntax::expression(text, &expr.span.narrow(text)).ok()).unwrap_or(expr)
 }

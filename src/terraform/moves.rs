@@ -43,7 +43,10 @@ impl<'a> Moves<'a> {
     /// Each move is made once, or one into a child module would match its own result for ever.
     fn next_move(&self, address: &str, used: &[&str]) -> Option<(&'a str, String)> {
         prefixes(address).into_iter().rev().find_map(|prefix| {
-            let (&from, &to) = self.by_start.get_key_value(prefix).filter(|_| !used.contains(&prefix))?;
+            if used.contains(&prefix) {
+                return None;
+            }
+            let (&from, &to) = self.by_start.get_key_value(prefix)?;
             let rest = &address[prefix.len()..];
             // A move to one instance takes only the instance that has no key.
             (!(rest.starts_with('[') && to.ends_with(']'))).then(|| (from, format!("{to}{rest}")))

@@ -20,8 +20,16 @@ pub struct SecretOrigins(HashMap<String, String>);
 impl SecretOrigins {
     pub(super) fn note(&mut self, value: &Value, origin: &str) {
         match value.kind() {
-            Kind::List(list) => list.items().iter().for_each(|item| self.note(item, origin)),
-            Kind::Object(object) => object.entries().iter().for_each(|entry| self.note(&entry.value, origin)),
+            Kind::List(list) => {
+                for item in list.items() {
+                    self.note(item, origin);
+                }
+            }
+            Kind::Object(object) => {
+                for entry in object.entries() {
+                    self.note(&entry.value, origin);
+                }
+            }
             _ => {
                 if let Some(text) = value.to_str() {
                     self.0.entry(text.into_owned()).or_insert_with(|| origin.to_owned());

@@ -178,7 +178,9 @@ impl Text {
         match &*self.0 {
             Form::Built(built, _) => {
                 let mut built = built.clone();
-                built.tags_from(0).for_each(|tag| tag.sensitive = false);
+                for tag in built.tags_from(0) {
+                    tag.sensitive = false;
+                }
                 built.into_text()
             }
             Form::Encoded(encoding, inner, _) => Self::encode(*encoding, inner.marked(false)),
@@ -235,7 +237,9 @@ impl Builder {
                 );
             }
         }
-        self.tags_from(start).for_each(|tag| tag.sensitive |= value.is_marked());
+        for tag in self.tags_from(start) {
+            tag.sensitive |= value.is_marked();
+        }
     }
 
     fn push_file(&mut self, file: &File) {
@@ -271,8 +275,12 @@ impl Builder {
     }
 
     pub fn finish(self, span: &Span) -> Value {
-        let only_hole = self.holes().next().filter(|_| self.len() == HOLE.len_utf8()).cloned();
-        only_hole.unwrap_or_else(|| Value::new(Kind::String(self.into_text()), span))
+        if self.len() == HOLE.len_utf8()
+            && let Some(only_hole) = self.holes().next()
+        {
+            return only_hole.clone();
+        }
+        Value::new(Kind::String(self.into_text()), span)
     }
 
     fn into_text(mut self) -> Text {

@@ -114,7 +114,8 @@ impl Type {
     /// What a map of strings, numbers or bools holds, going by its first value. `Any` for anything else.
     pub fn of_values_in(map: &Value) -> Self {
         let is_map = matches!(map.kind(), Kind::Object(object) if object.kind() == ObjectKind::Map);
-        match map.entries().first().filter(|_| is_map).map(|entry| entry.value.kind()) {
+        let first = if is_map { map.entries().first() } else { None };
+        match first.map(|entry| entry.value.kind()) {
             Some(Kind::String(_)) => Self::String,
             Some(Kind::Number(_)) => Self::Number,
             Some(Kind::Bool(_)) => Self::Bool,

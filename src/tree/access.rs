@@ -42,7 +42,7 @@ impl Access {
             return Err(problem.help("take the value from a variable").into());
         }
         if !self.is_allowed(&real) {
-            let folder = as_typed(real.parent().filter(|_| !real.is_dir()).unwrap_or(&real));
+            let folder = as_typed(if real.is_dir() { &real } else { real.parent().unwrap_or(&real) });
             let problem = Diagnostic::error(format!("{path} is outside the checked folder"));
             return Err(problem.help(format!("to let goldpath read it, add `--allow-read {folder}`")).into());
         }

@@ -114,17 +114,23 @@ impl Tree {
 
     /// Lets `folder` be read from now on, if it is in the same git work tree and holds a file that `is_wanted`.
     pub fn allow_in_work_tree(&self, folder: &TreePath, is_wanted: fn(&TreePath) -> bool) {
-        self.disk.iter().for_each(|disk| disk.access.allow_in_work_tree(folder, is_wanted));
+        if let Some(disk) = &self.disk {
+            disk.access.allow_in_work_tree(folder, is_wanted);
+        }
     }
 
     /// Lets the target of a link be read from now on, if that is a file in the same git work tree that `is_wanted`.
     pub fn allow_link_in_work_tree(&self, link: &TreePath, is_wanted: fn(&TreePath) -> bool) {
-        self.disk.iter().for_each(|disk| disk.access.allow_link_in_work_tree(link, is_wanted));
+        if let Some(disk) = &self.disk {
+            disk.access.allow_link_in_work_tree(link, is_wanted);
+        }
     }
 
     /// Lets a folder that the user named be read from now on.
     pub fn allow(&self, folder: &TreePath) {
-        self.disk.iter().for_each(|disk| disk.access.allow(folder));
+        if let Some(disk) = &self.disk {
+            disk.access.allow(folder);
+        }
     }
 
     /// Every file at any depth, in order. On disk, hidden folders and `node_modules` are passed over.

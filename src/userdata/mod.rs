@@ -24,7 +24,7 @@ pub use decode::{base64, inflate, may_be_base64, mode_allows_execute};
 pub use flaw::Flaw;
 pub use follow::{run_actions, run_again};
 pub use parts::{Kind, Part, is_mime, is_user_data, unwrap};
-pub use transcript::{File, Gap, Hole, Skip, Step, Transcript};
+pub use transcript::{Fate, File, Gap, Hole, Skip, Step, Transcript};
 
 pub type Environment = BTreeMap<String, Text>;
 

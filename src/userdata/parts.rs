@@ -155,7 +155,8 @@ impl Unwrapper {
         let given = label.media_type.clone().unwrap_or_default();
         let is_vague = ["", "text/plain", "text/x-not-multipart", "text/x-shellscript"].contains(&given.as_str())
             || given.contains("gzip");
-        let media_type = announced_type(&text).filter(|_| is_vague).map_or(given, str::to_owned);
+        let announced = if is_vague { announced_type(&text) } else { None };
+        let media_type = announced.map_or(given, str::to_owned);
         if media_type == "text/cloud-config-archive" && self.archive(&text, &label, layer)? {
             return Ok(());
         }
@@ -167,10 +168,16 @@ impl Unwrapper {
                 headed.or_else(|| Flaw::of_headless(&text).map(|(kind, flaw)| (kind, Some(flaw))))
             {
                 kind = meant;
-                label.blame(flaw.filter(|_| is_vague).unwrap_or(Flaw::UnknownType(media_type.clone())), &text);
+                let flaw = match flaw {
+                    Some(flaw) if is_vague => flaw,
+                    _ => Flaw::UnknownType(media_type.clone()),
+                };
+                label.blame(flaw, &text);
             }
         }
-        if let Some(flaw) = Flaw::of_script(&text).filter(|_| kind == Kind::Script) {
+        if kind == Kind::Script
+            && let Some(flaw) = Flaw::of_script(&text)
+        {
             kind = Kind::CloudConfig;
             label.blame(flaw, &text);
         }
@@ -209,8 +216,8 @@ impl Unwrapper {
         };
         let all = str::from_utf8(part.raw_bytes).map_err(|_| "a MIME boundary falls inside a character")?;
         let written = whole.part(body_of(all));
-        if let Some(boundary) =
-            part.ctype.params.get("boundary").filter(|_| part.ctype.mimetype.starts_with("multipart/"))
+        if part.ctype.mimetype.starts_with("multipart/")
+            && let Some(boundary) = part.ctype.params.get("boundary")
         {
             let used = written.lines().find_map(|line| line.trim().strip_prefix("--")).filter(|used| used != boundary);
             let used = used.ok_or_else(|| format!("its MIME has no part that starts with `--{boundary}`"))?;

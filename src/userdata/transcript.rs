@@ -70,6 +70,14 @@ impl Skip {
     }
 }
 
+/// What becomes of the part of the user-data that a mistake keeps from running.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Fate {
+    Dropped,
+    /// It is followed as if the mistake had not been made, to learn what the mistake costs.
+    Followed,
+}
+
 /// A stretch of text that only the running machine knows.
 #[derive(Clone, Debug)]
 pub enum Hole {

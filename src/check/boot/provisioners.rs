@@ -68,7 +68,9 @@ pub fn read(machines: &[Machine<'_>], root: &Root<'_>) -> (HashMap<Id, Provision
             _ => {}
         }
         for (targets, what) in from_outside {
-            targets.into_iter().unique().for_each(|at| found.entry(at).or_default().push((resource, what.clone())));
+            for at in targets.into_iter().unique() {
+                found.entry(at).or_default().push((resource, what.clone()));
+            }
         }
     }
     (found.into_iter().map(|(at, parts)| (machines[at].id().clone(), in_order(parts, root))).collect(), doubts)
@@ -243,7 +245,9 @@ fn remote(Provisioner { body, connection }: &Provisioner, root: &Root<'_>) -> Pr
 fn ssh_resource(resource: &Resource, root: &Root<'_>) -> Provisioning {
     let each = |name| resource.items_of(name).iter().map(|command| Task::Run(vec![command.clone()]));
     let mut provisioning = Provisioning { tasks: each("pre_commands").collect(), unread: Vec::new() };
-    resource.items_of("file").iter().for_each(|file| provisioning.upload(file, resource.get("user"), root));
+    for file in resource.items_of("file") {
+        provisioning.upload(file, resource.get("user"), root);
+    }
     provisioning.tasks.extend(each("commands"));
     provisioning
 }

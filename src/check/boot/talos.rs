@@ -205,7 +205,9 @@ impl<'a> Config<'a> {
             let mut shared = Vec::new();
             for interface in document.items_at("machine.network.interfaces") {
                 // Only through the cloud's API does a shared address move: there is no ARP.
-                shared.extend(interface.at("vip.ip").filter(|_| interface.at("vip.hcloud").is_some()));
+                if interface.at("vip.hcloud").is_some() {
+                    shared.extend(interface.at("vip.ip"));
+                }
                 let is_default = |route: &&Node| route.str_at("network").is_none_or(|to| to == "0.0.0.0/0");
                 for route in interface.items_at("routes").iter().filter(is_default) {
                     effects.push(Effect::SetsDefaultRoute(route.str_at("gateway").and_then(|it| it.parse().ok())));
@@ -280,8 +282,11 @@ impl<'a> Config<'a> {
         let first_hop = |url: &Text| {
             let is_exempt = variable("no_proxy")
                 .is_some_and(|list| bypasses_proxy(&list, &Host::parse(Authority::parse(url).host)));
-            let proxy = variable("https_proxy").filter(|_| !is_exempt).map(|proxy| self.boot.endpoint(&proxy, 443));
-            proxy.into_iter().fold(self.boot.endpoint(url, 443), Endpoint::through)
+            let endpoint = self.boot.endpoint(url, 443);
+            match variable("https_proxy") {
+                Some(proxy) if !is_exempt => endpoint.through(self.boot.endpoint(&proxy, 443)),
+                _ => endpoint,
+            }
         };
         Need::new("an image registry", Demand::InOrder, urls.iter().map(first_hop).collect())
             .of_kind(NeedKind::Download)
@@ -293,7 +298,7 @@ fn in_own_document<'d, 'p>(document: &'d Node, path: &'p [&'p str]) -> Option<(&
     let kind = document.str_at("kind")?;
     NODES.talos.documents.iter().filter(|row| row.kind == kind).find_map(|row| {
         let setting = row.setting.split('.').collect_vec();
-        let rest = path.get(setting.len()..).filter(|_| path.starts_with(&setting))?;
+        let rest = path.strip_prefix(setting.as_slice())?;
         Some((document.get(&row.key)?, rest))
     })
 }

@@ -88,7 +88,9 @@ impl Content {
         if let Some(content) = other_format(file, &start) {
             return content;
         }
-        if let Some(place) = declaration(file, "kops.k8s.io/").filter(|_| has_line(text, "kind: Cluster")) {
+        if let Some(place) = declaration(file, "kops.k8s.io/")
+            && has_line(text, "kind: Cluster")
+        {
             let why = Diagnostic::warning("this is a kOps spec, which is checked apart from other files").at(&place);
             let help = "name the file to `goldpath check`";
             return Self::SourceOfTerraform(why.help(help));

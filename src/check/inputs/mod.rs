@@ -61,10 +61,14 @@ impl Contents {
             return Err(Error(unreadable.into_iter().flat_map(|(_, error)| error.0).collect()));
         }
         for (path, error) in unreadable {
-            error.0.into_iter().take(1).for_each(|problem| contents.leave_unclaimed(&path, problem));
+            for problem in error.0.into_iter().take(1) {
+                contents.leave_unclaimed(&path, problem);
+            }
         }
         if !contents.is_empty() {
-            contents.notices.iter_mut().for_each(|notice| notice.level = Level::Note);
+            for notice in &mut contents.notices {
+                notice.level = Level::Note;
+            }
         }
         Ok(contents)
     }
@@ -131,7 +135,9 @@ impl Sorter<'_> {
                 return Ok(());
             }
             Content::Malformed(error) => {
-                error.0.into_iter().for_each(|problem| self.contents.remark(problem));
+                for problem in error.0 {
+                    self.contents.remark(problem);
+                }
                 return Ok(());
             }
             // Terraform's own machines are accounted for one by one, with whatever scripts they run.
@@ -209,7 +215,9 @@ impl Sorter<'_> {
             // Nothing at all can be made out in a file with NULs.
             Err(error) if bytes.contains(&0) => Err(error),
             Err(error) => {
-                error.0.into_iter().for_each(|problem| self.contents.remark(problem));
+                for problem in error.0 {
+                    self.contents.remark(problem);
+                }
                 Ok(None)
             }
         }

@@ -133,20 +133,28 @@ impl<'a> Clouds<'a> {
     }
 
     pub fn publish(&mut self, name: &str, publication: &Result<Publication, Obstacle>) {
-        self.0.iter_mut().for_each(|cloud| cloud.publish(name, publication));
+        for cloud in &mut self.0 {
+            cloud.publish(name, publication);
+        }
     }
 
     pub fn learn(&mut self, machine: &Id, effect: &Effect) {
-        self.0.iter_mut().for_each(|cloud| cloud.learn(machine, effect));
+        for cloud in &mut self.0 {
+            cloud.learn(machine, effect);
+        }
     }
 
     pub fn suggest_facts(&mut self, said: &Facts) {
-        self.0.iter_mut().for_each(|cloud| cloud.suggest_facts(said));
+        for cloud in &mut self.0 {
+            cloud.suggest_facts(said);
+        }
     }
 
     pub fn rename(&mut self, machine: &mut Machine<'_>, name: &str) {
         machine.source.name = name.into();
-        self.0.iter_mut().for_each(|cloud| cloud.rename(machine.id(), name));
+        for cloud in &mut self.0 {
+            cloud.rename(machine.id(), name);
+        }
     }
 
     pub fn launch(&mut self, launcher: &Launcher<'a, '_>) -> Option<Machine<'a>> {

@@ -24,7 +24,11 @@ impl<'a> EksClusters<'a> {
         for resource in made.into_iter().chain(looked_up) {
             let name = resource.get("name").map(Value::spelled);
             let is_lookup = resource.address.mode() != Mode::Managed;
-            let cluster = match name.as_ref().filter(|_| is_lookup).and_then(|name| clusters.named(name, resource)) {
+            let looked_up = match &name {
+                Some(name) if is_lookup => clusters.named(name, resource),
+                _ => None,
+            };
+            let cluster = match looked_up {
                 Some(cluster) => cluster,
                 None if is_lookup && resource.get("vpc_config").is_none() => continue,
                 None => {

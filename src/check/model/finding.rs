@@ -75,7 +75,9 @@ pub fn judge(flows: &[Flow], accepts: &[Accept]) -> Judgement {
     for flow in flows {
         for (severity, obstacle) in complaints(flow) {
             let covering = accepts.iter().positions(|accept| accept.covers(flow, obstacle.cause)).collect_vec();
-            covering.iter().for_each(|&index| accept_was_used[index] = true);
+            for &index in &covering {
+                accept_was_used[index] = true;
+            }
             let key = (covering.first().copied(), obstacle.cause, obstacle.root.clone(), severity);
             groups.entry(key).or_default().push((flow, obstacle));
         }
@@ -141,10 +143,10 @@ impl Finding {
         let baked = members.iter().filter(|(flow, _)| Some(&flow.purpose) == purpose).filter_map(|(flow, obstacle)| {
             // A doubt about a whole network is not about any one address.
             let is_about_network = cause == Cause::Unknown && obstacle.headline.is_some() && obstacle.place.is_some();
-            Some(Label {
-                span: flow.written.clone().filter(|_| !is_about_network || flow.destination.host().is_none())?,
-                text: obstacle.about_address.clone().unwrap_or_default(),
-            })
+            if is_about_network && flow.destination.host().is_some() {
+                return None;
+            }
+            Some(Label { span: flow.written.clone()?, text: obstacle.about_address.clone().unwrap_or_default() })
         });
         let said = reasons_with_places(obstacles());
         let blocking =

@@ -185,12 +185,16 @@ impl Trace {
 
     /// Continues this trace with a further leg.
     pub fn extend(&mut self, leg: Trace) {
-        leg.hops.into_iter().for_each(|hop| self.record(hop));
+        for hop in leg.hops {
+            self.record(hop);
+        }
         self.cautions.extend(leg.cautions);
         self.provisos.extend(leg.provisos);
         self.arrival = leg.arrival.or(self.arrival.take());
         self.bound_for = self.bound_for.take().or(leg.bound_for);
-        leg.doubts.into_iter().chain(leg.blocker).for_each(|obstacle| self.meet(obstacle));
+        for obstacle in leg.doubts.into_iter().chain(leg.blocker) {
+            self.meet(obstacle);
+        }
     }
 
     pub fn verdict(&self) -> FlowVerdict {

@@ -31,7 +31,9 @@ pub fn check(files: &[Source], traced: &mut Traced) -> Result<Vec<Account>> {
     let hosts = boots.iter().map(|boot| (FlowSource::named(&boot.own_names().concat()), boot)).collect_vec();
     let (first, mut accounts) = (traced.flows.len(), Vec::new());
     let mut cluster = Cluster::new(&hosts, World::Closed);
-    files.iter().enumerate().for_each(|(host, file)| cluster.add_name(host_name(file.path()), host));
+    for (host, file) in files.iter().enumerate() {
+        cluster.add_name(host_name(file.path()), host);
+    }
     traced.flows.extend(verdicts::flows(&cluster));
     let waiting: HashSet<_> = traced.flows[first..].iter().map(|flow| flow.source.id.clone()).collect();
     for (file, (source, boot)) in files.iter().zip(&hosts) {

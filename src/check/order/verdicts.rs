@@ -106,7 +106,8 @@ impl Judge<'_> {
                 Chain { links: vec![Link { waiter: at, fact: fact.clone(), provider: None }], cycle_start: None };
             return (!self.schedule.is_planned(fact)).then(|| self.deadlock(at, fact, &chain));
         };
-        let Some(provider) = self.schedule.provider(fact).filter(|_| self.schedule.can_outrun(at, fact, true)) else {
+        let provider = if self.schedule.can_outrun(at, fact, true) { self.schedule.provider(fact) } else { None };
+        let Some(provider) = provider else {
             trace.hop("an earlier step does not end before that");
             return Some(self.flow(at, fact, trace));
         };
@@ -153,7 +154,9 @@ impl Judge<'_> {
     fn deadlock(&self, at: At, fact: &Fact, chain: &Chain) -> Flow {
         let (action, what) = (self.schedule.action(at), fact.describe(self.cluster));
         let mut trace = Trace::default();
-        chain.links.iter().take(LINKS_SHOWN).for_each(|link| trace.hop(self.link(link)));
+        for link in chain.links.iter().take(LINKS_SHOWN) {
+            trace.hop(self.link(link));
+        }
         // A cycle reads the same from every host that is stuck on it, and starts at its wait for Ready if it has one.
         let mut root = chain.root().to_vec();
         let start =

@@ -93,7 +93,9 @@ impl<'a> Permissions<'a> {
         // Credentials matter as much as the call that matters most, and EKS starts no node without them.
         let weightiest =
             calls.iter().min_by_key(|call| (call.requirement != Requirement::Required, call.doubt.is_some()));
-        if let Some(call) = weightiest.filter(|_| !matches!(signer, Signer::EksNode(_))) {
+        if let Some(call) = weightiest
+            && !matches!(signer, Signer::EksNode(_))
+        {
             signing = signing.on_behalf_of(call);
         }
         if matches!(signing.outcome, Outcome::Stopped(_)) {

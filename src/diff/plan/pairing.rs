@@ -109,7 +109,9 @@ fn most_alike<'a>(
     let mut paired = HashSet::new();
     candidates.retain(|&(_, from, to)| {
         let are_free = !paired.contains(from) && !paired.contains(to);
-        paired.extend([from, to].into_iter().filter(|_| are_free));
+        if are_free {
+            paired.extend([from, to]);
+        }
         are_free
     });
     candidates.into_iter().map(|(_, from, to)| (from, to)).collect()
@@ -130,9 +132,13 @@ pub fn widest<'a, 'o>(
     old: impl Iterator<Item = &'o str>,
 ) -> IndexMap<(&'a str, &'a str), Vec<(&'a str, &'a str)>> {
     let mut under = HashMap::<&str, usize>::new();
-    old.flat_map(prefixes).for_each(|start| *under.entry(start).or_default() += 1);
+    for start in old.flat_map(prefixes) {
+        *under.entry(start).or_default() += 1;
+    }
     let mut supporters = BTreeMap::<(&str, &str), usize>::new();
-    pairs.iter().flat_map(|&(from, to)| forms(from, to)).for_each(|form| *supporters.entry(form).or_default() += 1);
+    for form in pairs.iter().flat_map(|&(from, to)| forms(from, to)) {
+        *supporters.entry(form).or_default() += 1;
+    }
     let mut groups = IndexMap::<_, Vec<_>>::new();
     for &(from, to) in pairs {
         let form = forms(from, to).find(|form| supporters.get(form) == under.get(form.0));

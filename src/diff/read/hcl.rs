@@ -79,7 +79,10 @@ fn expression(expr: &Expr, origin: Origin) -> Node {
 }
 
 fn string(expr: &Expr) -> Option<&str> {
-    expr.as_word().filter(|_| matches!(expr.form, Form::Literal(Kind::String(_))))
+    match expr.form {
+        Form::Literal(Kind::String(_)) => expr.as_word(),
+        _ => None,
+    }
 }
 
 fn is_heredoc(expr: &Expr) -> bool {
@@ -99,6 +102,6 @@ fn heredoc_lines(written: &str) -> String {
     let lines = written.split_inclusive('\n').skip(1).filter(|line| line.ends_with('\n'));
     let indent = |line: &str| line.len() - line.trim_start_matches([' ', '\t']).len();
     let least = lines.clone().filter(|line| !line.trim().is_empty()).map(indent).min();
-    let cut = least.filter(|_| written.starts_with("<<-")).unwrap_or(0);
+    let cut = if written.starts_with("<<-") { least.unwrap_or(0) } else { 0 };
     lines.map(|line| &line[cut.min(indent(line))..]).collect()
 }

@@ -14,7 +14,10 @@ const SHORTEST_BLOB: usize = 24;
 
 /// The document inside base64, and whether it was gzipped too.
 pub fn decode(blob: &str) -> Option<(String, bool)> {
-    let bytes = userdata::base64(blob).filter(|_| blob.len() >= SHORTEST_BLOB)?;
+    if blob.len() < SHORTEST_BLOB {
+        return None;
+    }
+    let bytes = userdata::base64(blob)?;
     let gzip = gzip::is_gzip(&bytes);
     let text = crate::source::encoding::decode(&userdata::inflate(&bytes).ok()?)?.into_owned();
     let is_document = gzip || text.contains('\n') || text.starts_with('{');
@@ -30,7 +33,9 @@ pub fn mime(source: &Source, origin: Origin) -> Option<Node> {
     for (index, part) in userdata::unwrap((&source.whole()).into()).ok()?.into_iter().enumerate() {
         let Some(place) = part.text.place() else { continue };
         let line = place.line();
-        own_lines.iter_mut().skip(line - 1).take(place.text().lines().count()).for_each(|own| *own = None);
+        for own in own_lines.iter_mut().skip(line - 1).take(place.text().lines().count()) {
+            *own = None;
+        }
         let origin = if place.text() == part.text.as_str() { origin.verbatim_at(line) } else { origin.quoted_at(line) };
         let name = part.name.unwrap_or_else(|| format!("part {}", index + 1));
         parts.push((Step::Part(name), Node::text(part.text.as_str(), origin)));
@@ -73,7 +78,10 @@ fn container(own_lines: Vec<(usize, String)>, parts: Vec<(Step, Node)>, origin: 
 
 /// The word that ends the here-document that starts on this line.
 fn delimiter(line: &str) -> Option<&str> {
-    let after = line.split_once("<<").filter(|_| !line.trim_start().starts_with('#'))?.1;
+    if line.trim_start().starts_with('#') {
+        return None;
+    }
+    let (_, after) = line.split_once("<<")?;
     let word = after.trim_start_matches(['-', ' ', '\'', '"', '\\']);
     word.split(|c: char| !(c.is_alphanumeric() || matches!(c, '_' | '-'))).next().filter(|word| !word.is_empty())
 }

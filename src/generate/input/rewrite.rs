@@ -70,7 +70,9 @@ impl Files {
             }
             let before = self.current(&name, &done)?;
             let after = self.apply(edit, &before).map_err(|mut error| {
-                error.0.iter_mut().for_each(|problem| done.trace_back(problem));
+                for problem in &mut error.0 {
+                    done.trace_back(problem);
+                }
                 error
             })?;
             done.history.push((edit.clone(), before, after.clone()));
@@ -155,7 +157,10 @@ impl Files {
             Err(_) if documents.is_empty() && !matches!(edit.target, Target::Document(_)) => (source.clone(), 0),
             Err(missing) => {
                 let has_cluster = documents.iter().any(|node| node.str_at("kind") == Some("Cluster"));
-                let group = self.new_group(edit).filter(|_| has_cluster).ok_or(missing)?;
+                if !has_cluster {
+                    return Err(missing);
+                }
+                let group = self.new_group(edit).ok_or(missing)?;
                 let line_end = if source.text().ends_with('\n') { "" } else { "\n" };
                 (with_text(format!("{}{line_end}---\n{group}", source.text())), documents.len())
             }

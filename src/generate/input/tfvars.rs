@@ -31,7 +31,9 @@ pub fn apply(edit: &Edit, source: &Source) -> Result<String> {
     // The error has no excerpt of this file, whose other values may be secret.
     let mut variables = Node { value: Value::Map(entries), span: edit.place.clone() };
     edit.apply(&mut variables).map_err(|mut error| {
-        error.0.iter_mut().for_each(|problem| problem.labels.truncate(1));
+        for problem in &mut error.0 {
+            problem.labels.truncate(1);
+        }
         error
     })?;
     let entry = variables.entries().iter().find(|entry| entry.key == name);

@@ -26,8 +26,9 @@ impl Provenance {
         }
         facts.nodeup.retry_policy = facts.nodeup.retry_policy.or(self.retry_policy);
         let spec = &self.cluster.spec;
-        let vpc = spec.text("networkID").filter(|_| spec.written().get("networkCIDR").is_none());
-        facts.aws.made_up_ranges.extend(vpc.map(str::to_owned));
+        if spec.written().get("networkCIDR").is_none() {
+            facts.aws.made_up_ranges.extend(spec.text("networkID").map(str::to_owned));
+        }
         let subnets = spec.written().items_at("subnets").iter().filter(|subnet| subnet.get("cidr").is_none());
         facts.aws.made_up_ranges.extend(subnets.filter_map(|subnet| subnet.str_at("id")).map(str::to_owned));
     }

@@ -30,7 +30,9 @@ pub fn balancer_addresses(cluster: &Cluster) -> Vec<String> {
     let mut addresses = vec![format!("api-0123456789.elb.{}.amazonaws.com", cluster.region)];
     for subnet in subnets {
         addresses.extend(ipv4_address(cluster, subnet));
-        addresses.extend(ipv6_address(subnet).filter(|_| is_dual_stack).map(|address| address.to_string()));
+        if is_dual_stack {
+            addresses.extend(ipv6_address(subnet).map(|address| address.to_string()));
+        }
     }
     addresses
 }

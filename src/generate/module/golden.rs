@@ -112,7 +112,9 @@ impl<'a> Describer<'a> {
         let exporter = Exporter::new(configuration, strings);
         let mut describer = Self { configuration, exporter, awaited_data: BTreeMap::new(), missing: BTreeMap::new() };
         let modules = configuration.missing_modules.iter().map(|module| &module.reason);
-        configuration.unset_variables.iter().chain(modules).for_each(|why| describer.note_missing(why));
+        for why in configuration.unset_variables.iter().chain(modules) {
+            describer.note_missing(why);
+        }
         describer
     }
 

@@ -122,27 +122,41 @@ impl Graph {
                 edges.extend(self.named_by(scope, used).into_iter().map(|node| (node, Some(edge.clone()))));
             });
         };
-        meta.depends_on.iter().for_each(|expr| follow(block.scope, expr, true));
+        for expr in &meta.depends_on {
+            follow(block.scope, expr, true);
+        }
         if matches!(declaration.class, Class::Variable | Class::Output) {
             let rules = ["validation", "precondition"].into_iter().filter_map(|name| declaration.body.get(name));
-            rules.for_each(|expr| follow(block.scope, expr, false));
+            for expr in rules {
+                follow(block.scope, expr, false);
+            }
         }
         match (declaration.class, call) {
-            (Class::Call, _) => declaration.repeat().into_iter().for_each(|expr| follow(block.scope, expr, false)),
+            (Class::Call, _) => {
+                if let Some(expr) = declaration.repeat() {
+                    follow(block.scope, expr, false);
+                }
+            }
             (Class::Variable, Some(call)) => {
                 let argument = self.scopes[call.scope].0.declarations[call.index].body.get(&declaration.name);
-                argument.into_iter().for_each(|expr| follow(call.scope, expr, false));
+                if let Some(expr) = argument {
+                    follow(call.scope, expr, false);
+                }
             }
             _ => {
                 let conditions =
                     ["precondition", "postcondition", "replace_triggered_by"].map(|it| meta.in_lifecycle(it));
                 let others = meta.provisioner.iter().chain(&meta.connection).chain(conditions.into_iter().flatten());
-                declaration.expressions().chain(others).for_each(|expr| follow(block.scope, expr, false));
+                for expr in declaration.expressions().chain(others) {
+                    follow(block.scope, expr, false);
+                }
             }
         }
         if let Some(provider) = self.providers.get(&block) {
             let settings = self.scopes[provider.scope].0.providers[provider.index].body.attributes();
-            settings.iter().for_each(|setting| follow(provider.scope, &setting.value, false));
+            for setting in settings {
+                follow(provider.scope, &setting.value, false);
+            }
         }
         edges
     }

@@ -76,7 +76,9 @@ impl ApplyOrder {
             hidden.remove(&explicit);
         }
         let (mut seen, mut queue) = (HashSet::new(), Vec::from_iter(nearest.iter().copied()));
-        while let Some(node) = queue.pop().filter(|_| !hidden.is_empty()) {
+        while !hidden.is_empty()
+            && let Some(node) = queue.pop()
+        {
             for further in self.nearest.get(&node).into_iter().flat_map(|further| further.iter()) {
                 if seen.insert(*further) {
                     hidden.remove(further);

@@ -208,8 +208,16 @@ impl Evaluator<'_> {
     fn note_sensitive_parts(&mut self, value: &Value) {
         match value.kind() {
             _ if !value.is_sensitive() => {}
-            Kind::List(_) => value.items().iter().for_each(|item| self.note_sensitive_parts(item)),
-            Kind::Object(_) => value.entries().iter().for_each(|entry| self.note_sensitive_parts(&entry.value)),
+            Kind::List(_) => {
+                for item in value.items() {
+                    self.note_sensitive_parts(item);
+                }
+            }
+            Kind::Object(_) => {
+                for entry in value.entries() {
+                    self.note_sensitive_parts(&entry.value);
+                }
+            }
             _ => self.note_secret(value),
         }
     }

@@ -166,7 +166,11 @@ fn restore_crlf(parts: &mut [Part]) {
         match part {
             Part::Text(text, _) => *text = text.replace('\n', "\r\n").into(),
             Part::Value(_) => {}
-            Part::If(_, then, otherwise) => [then, otherwise].into_iter().for_each(|parts| restore_crlf(parts)),
+            Part::If(_, then, otherwise) => {
+                for parts in [then, otherwise] {
+                    restore_crlf(parts);
+                }
+            }
             Part::For(_, body) => restore_crlf(body),
         }
     }

@@ -138,7 +138,9 @@ impl Evaluator<'_> {
             }
         };
         let found = self.load_module(folder)?;
-        found.iter().for_each(|called| self.check_arguments(call, called));
+        if let Ok(called) = &found {
+            self.check_arguments(call, called);
+        }
         Ok(found)
     }
 

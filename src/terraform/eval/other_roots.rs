@@ -74,7 +74,8 @@ impl<'t> Evaluator<'t> {
         let Some(location) = StateLocation::read_by(kind, arguments, self.folder) else { return Ok(None) };
         let writers = self.joined.candidates.iter().filter(|root| root.location == location);
         let Ok(root) = writers.exactly_one() else { return Ok(None) };
-        let workspace = match arguments.get("workspace").filter(|_| kind != "tfe_outputs").map(Value::as_str) {
+        let named = if kind == "tfe_outputs" { None } else { arguments.get("workspace") };
+        let workspace = match named.map(Value::as_str) {
             None => DEFAULT_WORKSPACE,
             Some(Some(name)) => name,
             Some(None) => return Ok(None),

@@ -78,7 +78,9 @@ impl Evaluator<'_> {
         let Some(BlockId { scope, index }) = self.provider_block(instance) else { return Ok(Value::null(span)) };
         let module = self.scopes[scope].module.clone();
         let body = &module.providers[index].body;
-        let setting = body.get(name).filter(|_| body.get("for_each").is_none());
-        setting.map_or(Ok(Value::null(span)), |setting| self.eval(setting, &Env::Module(scope)))
+        match body.get(name) {
+            Some(setting) if body.get("for_each").is_none() => self.eval(setting, &Env::Module(scope)),
+            _ => Ok(Value::null(span)),
+        }
     }
 }

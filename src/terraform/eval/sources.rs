@@ -57,7 +57,11 @@ impl Evaluator<'_> {
             let files = self.files_of_module(&self.in_tree(&folder))?;
             let Some(module) = self.parse_module(&folder, &files)? else { continue };
             self.allow_local_modules(&module);
-            for (_, call) in module.of_class(Class::Call).filter(|_| names.len() < limits::NESTING) {
+            let may_nest = names.len() < limits::NESTING;
+            for (_, call) in module.of_class(Class::Call) {
+                if !may_nest {
+                    break;
+                }
                 let names = [names.as_slice(), &[call.name.to_string()]].concat();
                 let word = |name| call.body.get(name).and_then(|it| it.as_word());
                 let source = word("source").unwrap_or_default();

@@ -36,7 +36,9 @@ impl Evaluator<'_> {
             let (module, prefix) = (self.scopes[scope].module.clone(), self.scopes[scope].prefix.clone());
             let mut blocks = self.declared_steering(scope, &module)?;
             blocks.extend(self.unexpanded_blocks(scope, &module)?);
-            blocks.iter_mut().for_each(|block| block.name.insert_str(0, &prefix));
+            for block in &mut blocks {
+                block.name.insert_str(0, &prefix);
+            }
             // These are constants, and so the same in every instance of a module.
             let call = without_keys(&prefix);
             if described.insert(call.clone()) {

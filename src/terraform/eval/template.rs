@@ -83,7 +83,9 @@ impl Evaluator<'_> {
             match member {
                 Member::Item { key, value } => bind(over, &key, &value, env, |env| self.write(body, env, text))?,
                 Member::Gap(gap) => {
-                    gap.why_unknown().into_iter().for_each(|why| write_unknown(why, &over.collection.span, body, text));
+                    if let Some(why) = gap.why_unknown() {
+                        write_unknown(why, &over.collection.span, body, text);
+                    }
                 }
             }
         }

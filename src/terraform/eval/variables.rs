@@ -27,7 +27,8 @@ impl Evaluator<'_> {
                 self.assign_text(&root.declarations[index], text, &format!("TF_VAR_{name}"))?;
             }
         }
-        for path in automatic_files(files).filter(|_| !inputs.ignores_automatic_files) {
+        let automatic = if inputs.ignores_automatic_files { Vec::new() } else { automatic_files(files).collect() };
+        for path in automatic {
             if let Some(source) = self.tree.source(path)? {
                 self.assign_file(root, &source)?;
             }
@@ -64,7 +65,7 @@ impl Evaluator<'_> {
         let before = if original.text().is_empty() { Body::default() } else { assignments(root, original)? };
         for assignment in assignments(root, file)?.attributes() {
             let edit = edits.get(assignment.name.as_str());
-            let unedited = before.position(&assignment.name).filter(|_| edit.is_none());
+            let unedited = if edit.is_some() { None } else { before.position(&assignment.name) };
             self.assign_written(root, unedited.map_or(assignment, |at| &before.attributes()[at]), edit)?;
         }
         Ok(())
@@ -116,8 +117,16 @@ impl Evaluator<'_> {
         /// The text between two unknown parts is often ordinary, such as `https://`.
         const SHORTEST_PART: usize = 8;
         match value.kind() {
-            Kind::List(_) => value.items().iter().for_each(|item| self.note_secret(item)),
-            Kind::Object(_) => value.entries().iter().for_each(|entry| self.note_secret(&entry.value)),
+            Kind::List(_) => {
+                for item in value.items() {
+                    self.note_secret(item);
+                }
+            }
+            Kind::Object(_) => {
+                for entry in value.entries() {
+                    self.note_secret(&entry.value);
+                }
+            }
             Kind::String(_) | Kind::Number(_) => {
                 let (text, written) = (Builder::of(value), value.span().text());
                 let is_whole = !text.as_str().contains(HOLE);
@@ -180,7 +189,9 @@ impl Evaluator<'_> {
         given: Option<Value>,
     ) -> Eval<Value> {
         let default = variable.body.get("default").map(|default| self.constant(default)).transpose()?;
-        if let Some(default) = default.as_ref().filter(|_| variable.is_sensitive()) {
+        if variable.is_sensitive()
+            && let Some(default) = &default
+        {
             self.note_secret(default);
         }
         let given = given.filter(|given| !given.is_null() || variable.flag("nullable") != Some(false));

@@ -253,7 +253,9 @@ fn slice(it: &Arguments<'_>) -> Eval<Value> {
     let outside = || it.invalid("the range is not inside the list");
     let bound = |at| usize::try_from(it.whole(at)?).map_err(|_| outside());
     let range = bound(1)?..bound(2)?;
-    if let Some(list) = list.as_reference().filter(|_| range.end <= LONGEST_RANGE) {
+    if range.end <= LONGEST_RANGE
+        && let Some(list) = list.as_reference()
+    {
         return it.give_list(range.map(|at| nth(list, at, it)).collect());
     }
     it.give_items(kind_of(list), it.items(0)?.get(range).ok_or_else(outside)?.to_vec())

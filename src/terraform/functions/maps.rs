@@ -45,7 +45,9 @@ fn merge(it: &Arguments<'_>) -> Eval<Value> {
         };
         // What is not known may replace any entry before it.
         if let Some(why) = open.as_ref().and_then(Value::why_unknown) {
-            entries.iter_mut().for_each(|entry| *entry = entry.with_value(Value::unknown(why.clone(), map.span())));
+            for entry in &mut entries {
+                *entry = entry.with_value(Value::unknown(why.clone(), map.span()));
+            }
             let is_instance = rest.is_none() && map.as_reference().is_some_and(|it| it.path.is_empty());
             rest = Some(if is_instance { map.clone() } else { Value::unknown(why, map.span()) });
         }

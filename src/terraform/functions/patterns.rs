@@ -63,8 +63,8 @@ impl Patterns {
 
     fn first(&mut self, it: &Arguments<'_>) -> Eval<Value> {
         let pattern = it.str(0)?;
-        if let Some(length) =
-            idioms::prefix_length(it.get(1)?, it.span).filter(|_| idioms::captures_prefix_length(&pattern))
+        if let Some(length) = idioms::prefix_length(it.get(1)?, it.span)
+            && idioms::captures_prefix_length(&pattern)
         {
             return it.give_items(ListKind::Tuple, vec![length]);
         }
@@ -80,7 +80,10 @@ impl Patterns {
             && let Some(start) = first.tag.hole.as_deref()
             && let Some(is_name) = idioms::is_zone_name(&pattern, start)
         {
-            let matched = start.why_unknown().filter(|_| is_name).map(|why| Value::unknown(why, it.span));
+            if !is_name {
+                return it.give_list(Vec::new());
+            }
+            let matched = start.why_unknown().map(|why| Value::unknown(why, it.span));
             return it.give_list(Vec::from_iter(matched));
         }
         let text = it.str(1)?;

@@ -104,9 +104,9 @@ fn join(it: &Arguments<'_>) -> Eval<Value> {
         if at > 0 {
             joined.push(separator);
         }
-        match item.why_unknown().filter(|_| item.is_gap()) {
-            Some(why) => joined.push(&Value::unknown(why, item.span())),
-            None => joined.push(item.require_scalar()?),
+        match item.why_unknown() {
+            Some(why) if item.is_gap() => joined.push(&Value::unknown(why, item.span())),
+            _ => joined.push(item.require_scalar()?),
         }
         check_size(joined.footprint(), it.span)?;
     }
@@ -115,7 +115,9 @@ fn join(it: &Arguments<'_>) -> Eval<Value> {
 
 fn split(it: &Arguments<'_>) -> Eval<Value> {
     let (separator, subject, text) = (it.str(0)?, it.get(1)?, it.text(1)?);
-    if let Some(length) = idioms::prefix_length(subject, it.span).filter(|_| separator == "/") {
+    if separator == "/"
+        && let Some(length) = idioms::prefix_length(subject, it.span)
+    {
         let address = length.why_unknown().map(|why| Value::unknown(why, it.span));
         return it.give_list(address.into_iter().chain([length]).collect());
     }

@@ -68,7 +68,9 @@ impl Snapshot {
 
     fn add_named_secrets(&self, configuration: &mut Configuration) {
         let named = self.variables.values().chain(self.outputs.values());
-        named.for_each(|value| value.collect_secrets(&mut configuration.secrets));
+        for value in named {
+            value.collect_secrets(&mut configuration.secrets);
+        }
     }
 
     /// A state has no provider block, but the ARN of a VPC or an instance has the region in it.

@@ -110,7 +110,11 @@ impl Data {
     pub fn collect_secrets(&self, secrets: &mut Vec<String>) {
         match self {
             Self::Secret(inner) => secrets.extend(inner.spelling().filter(|text| !text.trim().contains('\n'))),
-            _ => self.parts().for_each(|part| part.collect_secrets(secrets)),
+            _ => {
+                for part in self.parts() {
+                    part.collect_secrets(secrets);
+                }
+            }
         }
     }
 
@@ -149,7 +153,11 @@ impl Data {
     /// `marks` is a copy of the record's shape with `true` in it, or in a `.tfstate` file a list of paths.
     pub fn mark_sensitive(&mut self, marks: &Json) {
         match marks {
-            Json::Array(paths) => paths.iter().filter_map(Json::as_array).for_each(|path| self.conceal_at(path)),
+            Json::Array(paths) => {
+                for path in paths.iter().filter_map(Json::as_array) {
+                    self.conceal_at(path);
+                }
+            }
             _ => self.at_marks(marks, &Self::conceal),
         }
     }
@@ -178,7 +186,11 @@ impl Data {
         let is_secure_parameter = self.text("type") == Some("SecureString");
         let is_parameter = is_secure_parameter || kind == "aws_ssm_parameter";
         match self {
-            Self::List(items) => items.iter_mut().for_each(|item| item.mark_secret_names("")),
+            Self::List(items) => {
+                for item in items.iter_mut() {
+                    item.mark_secret_names("");
+                }
+            }
             Self::Map(entries) => {
                 for (name, value) in entries {
                     let is_secret = || {
@@ -206,7 +218,9 @@ impl Data {
         match (&mut *self, marks) {
             (_, Json::Bool(true)) => mark(self),
             (Self::List(items), Json::Array(marks)) => {
-                items.iter_mut().zip(marks).for_each(|(item, marks)| item.at_marks(marks, mark));
+                for (item, marks) in items.iter_mut().zip(marks) {
+                    item.at_marks(marks, mark);
+                }
             }
             (Self::Map(entries), Json::Object(marks)) => {
                 for (name, marks) in marks {

@@ -64,7 +64,11 @@ impl OnlyNew {
     /// `data` has been settled, so each hole in it was written.
     pub fn fill(&self, data: &mut Data) {
         match data {
-            Data::List(items) => items.iter_mut().for_each(|item| self.fill(item)),
+            Data::List(items) => {
+                for item in items.iter_mut() {
+                    self.fill(item);
+                }
+            }
             Data::Map(entries) => {
                 for (name, value) in entries {
                     match (&*value, self.0.get(name.as_str())) {
@@ -137,7 +141,9 @@ fn settle(data: &mut Data, written: &[&Json], module: &str) {
                 let blocks: Vec<&Json> = expressions.iter().filter_map(|it| it.as_array()).flatten().collect();
                 // With more blocks than were written, some are dynamic.
                 if blocks.len() >= items.len() {
-                    items.iter_mut().for_each(|item| settle(item, &blocks, module));
+                    for item in items.iter_mut() {
+                        settle(item, &blocks, module);
+                    }
                 }
             }
             _ => {}

@@ -88,7 +88,9 @@ impl Links {
                 data.remove(name);
             }
         }
-        if let Some(config) = data.items("vpc_config").first().filter(|_| kind == "aws_eks_cluster") {
+        if kind == "aws_eks_cluster"
+            && let Some(config) = data.items("vpc_config").first()
+        {
             let group = "cluster_security_group_id";
             self.add(config.text(group), Rank::Own, address, &["vpc_config", "0", group]);
         }

@@ -61,7 +61,8 @@ pub fn find<'a>(states: &'a [Arc<Snapshot>], kind: &str, arguments: &Value) -> (
 
     let found = || {
         let mut matches = Vec::new();
-        for &(state, record) in candidates.iter().filter(|_| kind.starts_with("aws_")) {
+        let candidates = if kind.starts_with("aws_") { &candidates[..] } else { &[] };
+        for &(state, record) in candidates {
             if (Candidate { state, record, kind: wanted }).meets(arguments)? {
                 matches.push((state, record.cached()));
             }
@@ -180,7 +181,7 @@ pub fn outputs<'a>(
         let label = label.or_else(|| path.parent()?.file_name()).and_then(|label| label.to_str());
         label.is_some_and(|label| label == name || locations.iter().any(|it| it.split(['/', '.']).contains(&label)))
     };
-    let only = || states.iter().exactly_one().ok().filter(|_| is_alone);
+    let only = || if is_alone { states.iter().exactly_one().ok() } else { None };
     let state = states.iter().filter(is_meant).exactly_one().ok().or_else(only)?;
     Some((state, Data::Map(state.outputs.clone())))
 }

@@ -73,7 +73,10 @@ impl Snapshot {
     }
 
     fn records(&self, stage: Stage) -> &Records {
-        self.after.as_ref().filter(|_| stage == Stage::After).unwrap_or(&self.before)
+        match &self.after {
+            Some(after) if stage == Stage::After => after,
+            _ => &self.before,
+        }
     }
 
     pub(super) fn variable(&self, name: &str) -> Option<&Data> {
@@ -169,9 +172,13 @@ impl Record {
             return Data::Open(data::Hole::Unreadable);
         };
         let mut data = Data::of(values);
-        sensitive.iter().for_each(|marks| data.mark_sensitive(marks));
+        for marks in &sensitive {
+            data.mark_sensitive(marks);
+        }
         data.mark_secret_names(&self.kind);
-        unknown.iter().for_each(|marks| data.mark_unknown(marks));
+        for marks in &unknown {
+            data.mark_unknown(marks);
+        }
         data
     }
 

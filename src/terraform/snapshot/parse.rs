@@ -220,7 +220,9 @@ impl File {
         let Some(Values { root_module, outputs }) = self.values else { return (records, self.outputs) };
         let mut pending = vec![root_module];
         while let Some(Module { address, resources, child_modules }) = pending.pop() {
-            resources.into_iter().for_each(|it| Instance { module: address.clone(), ..it }.add_to(&mut records));
+            for it in resources {
+                Instance { module: address.clone(), ..it }.add_to(&mut records);
+            }
             pending.extend(child_modules.into_iter().rev());
         }
         (records, outputs)

@@ -46,9 +46,13 @@ impl Repeats {
         let mut repeats = Self::default();
         let all = |kind| state.of_kind(kind).map(|record| record.data());
         for (kind, owner, member, list) in MEMBERS {
-            all(kind).for_each(|it| repeats.add(it.text(owner), list, it.text(member).map(str::to_owned)));
+            for it in all(kind) {
+                repeats.add(it.text(owner), list, it.text(member).map(str::to_owned));
+            }
         }
-        all("aws_route").for_each(|route| repeats.add(route.text("route_table_id"), "route", destination(&route)));
+        for route in all("aws_route") {
+            repeats.add(route.text("route_table_id"), "route", destination(&route));
+        }
         for rule in all("aws_network_acl_rule") {
             let list = if rule.get("egress") == Some(&Data::Bool(true)) { "egress" } else { "ingress" };
             repeats.add(rule.text("network_acl_id"), list, rule.get("rule_number").and_then(Data::spelling));
@@ -57,7 +61,7 @@ impl Repeats {
             let is_egress = kind.ends_with("egress_rule") || rule.text("type") == Some("egress");
             let group = rule.text("security_group_id");
             let listed = PEER_LISTS.iter().flat_map(|list| rule.items(list)).filter_map(Data::as_str);
-            let itself = group.filter(|_| rule.get("self") == Some(&Data::Bool(true)));
+            let itself = if rule.get("self") == Some(&Data::Bool(true)) { group } else { None };
             for peer in listed.chain(PEERS.iter().filter_map(|name| rule.text(name))).chain(itself) {
                 repeats.add(group, if is_egress { "egress" } else { "ingress" }, Some(rule_key(&rule, peer)));
             }
@@ -70,7 +74,10 @@ impl Repeats {
     }
 
     pub fn remove(&self, kind: &str, data: &mut Data) {
-        let Some(id) = data.text("id").filter(|_| !self.0.is_empty()).map(str::to_owned) else { return };
+        if self.0.is_empty() {
+            return;
+        }
+        let Some(id) = data.text("id").map(str::to_owned) else { return };
         let has =
             |list: &'static str, key: Option<String>| key.is_some_and(|it| self.0.contains(&(id.clone(), list, it)));
         let lists = MEMBERS.iter().map(|(.., list)| *list).chain(["route", "ingress", "egress"]).unique();

@@ -33,7 +33,9 @@ impl TemplateVersions {
             let Data::List(blocks) = blocks else { continue };
             for block in blocks {
                 if name.starts_with("launch_template") && self.asks_for_older(block) {
-                    NAMES.iter().for_each(|name| drop(block.remove(name)));
+                    for name in &NAMES {
+                        block.remove(name);
+                    }
                     block.set("id", Data::Open(Hole::OlderVersion));
                 }
                 self.hide_older(block);

@@ -77,12 +77,18 @@ impl<'a> Walk<'a, '_> {
                 self.in_loop(&each.over, |walk| walk.all(each.key.iter().chain([&each.value]).chain(&each.filter)));
             }
             Form::Body(body) => self.all(body.attributes().iter().map(|attribute| &attribute.value)),
-            Form::Blocks(blocks) => blocks.iter().for_each(|block| self.block(block)),
+            Form::Blocks(blocks) => {
+                for block in blocks {
+                    self.block(block);
+                }
+            }
         }
     }
 
     fn all(&mut self, exprs: impl IntoIterator<Item = &'a Expr>) {
-        exprs.into_iter().for_each(|expr| self.expr(expr));
+        for expr in exprs {
+            self.expr(expr);
+        }
     }
 
     fn block(&mut self, block: &'a Nested) {

@@ -5,6 +5,7 @@ use indexmap::IndexMap;
 use super::first_line;
 use crate::document::{self, Node};
 use crate::source::Span;
+use crate::userdata::Fate;
 use crate::userdata::shell::Shell;
 use crate::userdata::{Gap, Skip, Text, decode};
 
@@ -35,7 +36,9 @@ impl Yaml {
     fn new(node: &Node, place: Option<Span>, source: &Text) -> Self {
         let value = match &node.value {
             document::Value::Scalar(scalar) => {
-                let truth = scalar.as_bool().filter(|_| scalar.text.len() > 1).or(scalar.as_i64().map(|it| it != 0));
+                // A bare `y` or `n` is text to cloud-init.
+                let word = if scalar.text.len() > 1 { scalar.as_bool() } else { None };
+                let truth = word.or(scalar.as_i64().map(|it| it != 0));
                 match (source.scalar(node), truth) {
                     (None, _) => Value::Null,
                     (Some(text), None) => Value::Text(text),
@@ -113,7 +116,9 @@ pub fn parse(text: &Text, shell: &mut Shell<'_>) -> Option<Yaml> {
     let mut later_lines = text.lines().filter(is_content).skip(1);
     if let Some(marker) = later_lines.find(|line| line.trim_end() == "---") {
         let reason = "a second YAML document starts here, so cloud-init drops the whole cloud-config";
-        (!shell.skips(Skip::new(reason, "remove this `---`", text.part(marker).place()))).then_some(())?;
+        if shell.report(Skip::new(reason, "remove this `---`", text.part(marker).place())) == Fate::Dropped {
+            return None;
+        }
     }
     let mut config = Yaml::default();
     // A key that is given again replaces the first, just as a later part's does.
@@ -153,10 +158,8 @@ fn cut_before_repeated_keys(text: &Text) -> Vec<Text> {
     let margin = text.lines().find(is_content).map_or(0, |line| line.len() - line.trim_start().len());
     let (mut pieces, mut seen, mut start, mut at) = (Vec::new(), std::collections::HashSet::new(), 0, 0);
     for line in text.split_inclusive('\n') {
-        let key = line
-            .get(margin..)
-            .filter(|_| line.bytes().take(margin).all(|byte| byte == b' '))
-            .and_then(|it| it.split_once(':'));
+        let unindented = line.split_at_checked(margin).filter(|(indent, _)| indent.bytes().all(|byte| byte == b' '));
+        let key = unindented.and_then(|(_, rest)| rest.split_once(':'));
         let key = key
             .map(|(key, _)| key.trim_matches('"'))
             .filter(|key| key.bytes().all(|it| it.is_ascii_alphabetic() || it == b'_'));
@@ -186,10 +189,13 @@ fn unreadable(text: &Text, why: &str, place: Option<Span>, shell: &mut Shell<'_>
         return None;
     }
     let help = "correct the indentation here, and write any command that holds `: ` as a `- |` block";
-    if shell.skips(Skip::new(format!("cloud-init drops the whole cloud-config ({why})"), help, place)) {
+    if shell.report(Skip::new(format!("cloud-init drops the whole cloud-config ({why})"), help, place)) == Fate::Dropped
+    {
         return None;
     }
     let lines = text.lines().map(|line| line.trim().trim_start_matches("- ").trim_matches(['"', '\'', '|']));
-    lines.for_each(|line| shell.run_script(text.part(line)));
+    for line in lines {
+        shell.run_script(text.part(line));
+    }
     None
 }

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use super::first_line;
 use crate::logic::{Truth, Undecided, all, any, not};
+use crate::userdata::Fate;
 use crate::userdata::shell::Shell;
 use crate::userdata::{Gap, Kind, Skip, Text};
 
@@ -46,7 +47,10 @@ pub fn render(template: &Text, kind: Kind, shell: &mut Shell<'_>) -> Option<Text
             let reason =
                 format!("jinja cannot parse what follows `{opener}` here, so cloud-init drops the whole template");
             let help = "put `{% raw %}` before these lines and `{% endraw %}` after them";
-            (!renderer.shell.skips(Skip::new(reason, help, first_line(&template.part(&rest[at..]))))).then_some(())?;
+            if renderer.shell.report(Skip::new(reason, help, first_line(&template.part(&rest[at..])))) == Fate::Dropped
+            {
+                return None;
+            }
             renderer.write(&template.part(opener));
             rest = after;
             continue;
@@ -95,7 +99,9 @@ pub fn render(template: &Text, kind: Kind, shell: &mut Shell<'_>) -> Option<Text
     if !renderer.branches.is_empty() {
         let reason = "an `if` or a `for` is never closed, so cloud-init drops the whole template";
         let help = "close it with `{% endif %}` or `{% endfor %}`";
-        (!renderer.shell.skips(Skip::new(reason, help, first_line(template)))).then_some(())?;
+        if renderer.shell.report(Skip::new(reason, help, first_line(template))) == Fate::Dropped {
+            return None;
+        }
     }
     renderer.write(&template.part(rest));
     Some(renderer.output)
@@ -144,7 +150,10 @@ impl Renderer<'_, '_> {
         let next = match (keyword, self.branches.last()) {
             ("set", _) if !self.is_active() => return Some(()),
             ("set", _) => {
-                let (name, value) = rest.split_once('=').filter(|_| !self.branches.contains(&Branch::Open))?;
+                if self.branches.contains(&Branch::Open) {
+                    return None;
+                }
+                let (name, value) = rest.split_once('=')?;
                 let value = self.value(&rest.part(value.trim()));
                 self.variables.insert(name.trim().to_owned(), value);
                 return Some(());
@@ -177,7 +186,10 @@ impl Renderer<'_, '_> {
 
     /// Only whole lines of a script can be left for the shell reader to choose between.
     fn write_shell(&mut self, line: &str) -> Option<Branch> {
-        (self.kind == Kind::Script && self.output.trim_end_matches([' ', '\t']).ends_with('\n')).then_some(())?;
+        let is_at_line_start = self.output.trim_end_matches([' ', '\t']).ends_with('\n');
+        if self.kind != Kind::Script || !is_at_line_start {
+            return None;
+        }
         self.output.push_str(&format!("{line}\n"));
         Some(Branch::Open)
     }

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use super::config::{Value, Yaml};
 use crate::source::Span;
+use crate::userdata::Fate;
 use crate::userdata::shell::Shell;
 use crate::userdata::{Gap, Skip, Text};
 
@@ -30,7 +31,7 @@ pub fn add(merged: &mut Yaml, mut part: Yaml, header: Option<&str>, place: Optio
     if rules.is_none() && !shell.is_open(&written) {
         let reason =
             format!("cloud-init drops this cloud-config, as `{written}` is no merge type with a rule for `dict`");
-        if shell.skips(Skip::new(reason, &help, place)) {
+        if shell.report(Skip::new(reason, &help, place)) == Fate::Dropped {
             return;
         }
     }
@@ -84,7 +85,7 @@ fn combine(
         let Some(loser) = [&earlier, &later].into_iter().find(loses) else { continue };
         let (reason, help) = explain(key, std::ptr::eq(loser, &earlier));
         if let (false, Value::Map(entries, _)) =
-            (shell.skips(Skip::new(reason, help, loser.place.clone())), &mut merged.value)
+            (shell.report(Skip::new(reason, help, loser.place.clone())) == Fate::Dropped, &mut merged.value)
         {
             entries.insert(
                 key.to_owned(),

@@ -11,6 +11,7 @@ use std::collections::BTreeMap;
 use super::shell::Shell;
 use super::{Flaw, Gap, Image, Kind, Part, Skip, Stage, Step, Text, code_lines};
 use crate::logic::{Truth, Undecided};
+use crate::userdata::Fate;
 use config::Yaml;
 
 /// Words that show the image to be Amazon Linux 2.
@@ -51,8 +52,10 @@ impl CloudInit<'_, '_> {
     fn take(&mut self, part: &Part, name: String) {
         // What starts with a value that is not known may well have the right first line.
         let starts_open = self.shell.is_open(part.text.split_whitespace().next().unwrap_or_default());
-        let flaw = part.flaw.as_ref().filter(|_| !starts_open);
-        if part.text.trim().is_empty() || flaw.is_some_and(|(flaw, place)| self.shell.skips(flaw.skip(place.clone()))) {
+        let flaw = if starts_open { None } else { part.flaw.as_ref() };
+        if part.text.trim().is_empty()
+            || flaw.is_some_and(|(flaw, place)| self.shell.report(flaw.skip(place.clone())) == Fate::Dropped)
+        {
             return;
         }
         let (text, kind) = if part.media_type == "text/jinja2" {
@@ -89,14 +92,14 @@ impl CloudInit<'_, '_> {
     fn has_interpreter(&mut self, script: &Text) -> bool {
         let line = script.lines().next().filter(|line| !self.shell.is_open(line));
         if let Some(flaw) = line.and_then(Flaw::of_interpreter_line) {
-            return !self.shell.skips(flaw.skip(first_line(script)));
+            return self.shell.report(flaw.skip(first_line(script))) == Fate::Followed;
         }
         if script.starts_with("#!") || self.runs_headless_scripts() == Ok(true) {
             return true;
         }
         let skip = Flaw::NoInterpreter.skip(first_line(script));
         if self.runs_headless_scripts() == Ok(false) {
-            return !self.shell.skips(skip);
+            return self.shell.report(skip) == Fate::Followed;
         }
         let reason =
             "the first two characters of this script are not `#!`, so it runs only on Amazon Linux 2".to_owned();
@@ -126,7 +129,9 @@ impl CloudInit<'_, '_> {
         let saved = self.scripts.entry(name.clone()).or_default();
         if let Some(earlier) = saved.last().filter(|earlier| **earlier != script) {
             let reason = format!("a later part has the file name `{name}` too, and replaces this script");
-            if self.shell.skips(Skip::new(reason, "give each part a file name of its own", first_line(earlier))) {
+            if self.shell.report(Skip::new(reason, "give each part a file name of its own", first_line(earlier)))
+                == Fate::Dropped
+            {
                 saved.clear();
             }
         }

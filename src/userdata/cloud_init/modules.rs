@@ -2,6 +2,7 @@
 
 use super::CloudInit;
 use super::config::{Value, Yaml};
+use crate::userdata::Fate;
 use crate::userdata::{Skip, Stage, Step, Text};
 
 pub const SCRIPTS: &str = "/var/lib/cloud/scripts/";
@@ -102,7 +103,7 @@ impl CloudInit<'_, '_> {
             };
             let Some((value, reason, help)) = misspelt.or_else(indented) else { continue };
             let skip = Skip::new(reason, help, value.place.clone());
-            if !self.shell.skips(skip) {
+            if self.shell.report(skip) == Fate::Followed {
                 let items = entries.get(meant).into_iter().chain([value]).flat_map(Yaml::items).cloned().collect();
                 entries.insert(meant.to_owned(), Yaml { value: Value::List(items), place: None });
             }
@@ -131,11 +132,11 @@ impl CloudInit<'_, '_> {
             return true;
         }
         let reason = format!("`{key}` replaces the image's list of modules, and leaves out `{module}`");
-        !self.shell.skips(Skip::new(
+        self.shell.report(Skip::new(
             reason,
             format!("add `{module}` to the list, or remove the list"),
             list.place.clone(),
-        ))
+        )) == Fate::Followed
     }
 
     fn run_module(&mut self, config: &Yaml, module: &str) {
@@ -149,35 +150,57 @@ impl CloudInit<'_, '_> {
             }
         }
         match module {
-            "bootcmd" => self.script(config, module).into_iter().for_each(|script| self.shell.run_script(script)),
-            "runcmd" => self
-                .script(config, module)
-                .into_iter()
-                .for_each(|it| self.scripts.entry(module.to_owned()).or_default().push(it)),
+            "bootcmd" => {
+                if let Some(script) = self.script(config, module) {
+                    self.shell.run_script(script);
+                }
+            }
+            "runcmd" => {
+                if let Some(it) = self.script(config, module) {
+                    self.scripts.entry(module.to_owned()).or_default().push(it);
+                }
+            }
             "ssh_import_id" => {
                 for id in config.texts("ssh_import_id.*").chain(config.texts("users.*.ssh_import_id.*")) {
                     let url = if id.starts_with("gh:") { "https://api.github.com" } else { "https://launchpad.net" };
                     self.shell.download(Text::derived(url, id.place()), true);
                 }
             }
-            "mounts" => config.find("mounts.*").into_iter().for_each(|entry| self.mount(entry)),
-            "phone_home" => config.texts("phone_home.url").for_each(|url| drop(self.shell.download(url.clone(), true))),
-            "apt_configure" => config.find("apt.sources.*").into_iter().for_each(|source| self.fetch_apt_key(source)),
-            "snap" => config.find("snap.commands.*").into_iter().for_each(|command| self.snap(command)),
+            "mounts" => {
+                for entry in config.find("mounts.*") {
+                    self.mount(entry);
+                }
+            }
+            "phone_home" => {
+                for url in config.texts("phone_home.url") {
+                    self.shell.download(url.clone(), true);
+                }
+            }
+            "apt_configure" => {
+                for source in config.find("apt.sources.*") {
+                    self.fetch_apt_key(source);
+                }
+            }
+            "snap" => {
+                for command in config.find("snap.commands.*") {
+                    self.snap(command);
+                }
+            }
             "write_files" | "write_files_deferred" => self.write_files(config, module == "write_files_deferred"),
             "set_hostname" if !config.get("preserve_hostname").is_some_and(Yaml::is_true) => {
                 let name = config.texts("hostname").chain(config.texts("fqdn")).next().cloned().unwrap_or_default();
                 self.shell.set_hostname(name.part(name.split('.').next().unwrap_or_default()));
             }
             "update_etc_hosts" => {
-                config.get("manage_etc_hosts").into_iter().for_each(|manage| self.rewrite_hosts(manage))
+                if let Some(manage) = config.get("manage_etc_hosts") {
+                    self.rewrite_hosts(manage);
+                }
             }
-            "yum_add_repo" => config
-                .get("yum_repos")
-                .and_then(Yaml::entries)
-                .into_iter()
-                .flatten()
-                .for_each(|it| self.add_yum_repo(it)),
+            "yum_add_repo" => {
+                for it in config.get("yum_repos").and_then(Yaml::entries).into_iter().flatten() {
+                    self.add_yum_repo(it);
+                }
+            }
             "package_update_upgrade_install" => {
                 let mut asked = PACKAGE_KEYS.split(' ').filter_map(|key| config.get(key));
                 if let Some(key) = asked.find(|it| it.is_true() || !it.items().is_empty()) {
@@ -186,7 +209,9 @@ impl CloudInit<'_, '_> {
                 }
             }
             "scripts_user" => {
-                std::mem::take(&mut self.scripts).into_values().flatten().for_each(|it| self.shell.run_script(it))
+                for it in std::mem::take(&mut self.scripts).into_values().flatten() {
+                    self.shell.run_script(it);
+                }
             }
             "power_state_change" if config.texts("power_state.mode").any(|mode| mode.as_str() == "reboot") => {
                 self.shell.reboot()
@@ -211,7 +236,8 @@ impl CloudInit<'_, '_> {
         for entry in if matches!(list.value, Value::List(_)) { list.items() } else { std::slice::from_ref(list) } {
             let mut refuse = |what: &str, help: &str, entry: &Yaml| {
                 let place = entry.place.as_ref().map(|place| place.first_line());
-                self.shell.skips(Skip::new(format!("{what}, so cloud-init runs none of `{key}`"), help, place))
+                self.shell.report(Skip::new(format!("{what}, so cloud-init runs none of `{key}`"), help, place))
+                    == Fate::Dropped
             };
             let is_refused = match &entry.value {
                 Value::Map(..) => refuse(
@@ -233,7 +259,8 @@ impl CloudInit<'_, '_> {
                 entry.texts("*").find(|word| !entry.items().is_empty() && OPERATORS.contains(&word.as_str()));
             let is_mended = operator.is_some_and(|word| {
                 let what = format!("in a list of words `{}` is only an argument", word.as_str());
-                !self.shell.skips(Skip::new(what, "write the command as one line of text", word.place()))
+                self.shell.report(Skip::new(what, "write the command as one line of text", word.place()))
+                    == Fate::Followed
             });
             lines.push(if is_mended { Text::join(entry.texts("*"), " ") } else { line(entry) });
         }
@@ -269,14 +296,17 @@ impl CloudInit<'_, '_> {
             .filter(|hosts| !hosts.lines().all(|line| template.contains(line.trim())));
         let reason = "`manage_etc_hosts` writes /etc/hosts anew, without the lines that were added before";
         let help = "add them in `runcmd` or with `defer: true`, or write `manage_etc_hosts: localhost`";
-        if lost.is_none() || self.shell.skips(Skip::new(reason, help, manage.place.clone())) {
+        if lost.is_none() || self.shell.report(Skip::new(reason, help, manage.place.clone())) == Fate::Dropped {
             self.shell.write_file("/etc/hosts", template, false);
         }
     }
 
     /// A key that is given only by its ID comes from a key server, over HKP.
     fn fetch_apt_key(&mut self, source: &Yaml) {
-        let Some(id) = source.texts("keyid").next().filter(|_| source.get("key").is_none()) else { return };
+        if source.get("key").is_some() {
+            return;
+        }
+        let Some(id) = source.texts("keyid").next() else { return };
         let server = source.texts("keyserver").next().cloned();
         let server = server.unwrap_or_else(|| Text::derived("keyserver.ubuntu.com", id.place()));
         let url = match server.split_once("://") {

@@ -2,6 +2,7 @@
 
 use super::CloudInit;
 use super::config::{Value, Yaml};
+use crate::userdata::Fate;
 use crate::userdata::{Gap, Skip, mode_allows_execute};
 
 impl CloudInit<'_, '_> {
@@ -48,7 +49,7 @@ impl CloudInit<'_, '_> {
             && !self.shell.steps().iter().any(|step| matches!(step.program(), "useradd" | "adduser"));
         is_new && {
             let reason = format!("the user `{user}` is made only later, so cloud-init writes no file after this one");
-            self.shell.skips(Skip::new(reason, "give this file `defer: true`", owner.place()))
+            self.shell.report(Skip::new(reason, "give this file `defer: true`", owner.place())) == Fate::Dropped
         }
     }
 }

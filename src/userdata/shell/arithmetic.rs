@@ -37,9 +37,9 @@ impl Shell<'_> {
         };
         let (old, right) = (self.number(name), self.expression(rest));
         let new = if operator.is_empty() { right } else { old.zip(right).and_then(|(a, b)| apply(operator, a, b)) };
-        match new.filter(|_| !self.context.repeated) {
-            Some(new) => self.assign(name, Some(new.to_string().as_str().into())),
-            None => {
+        match new {
+            Some(new) if !self.context.repeated => self.assign(name, Some(new.to_string().as_str().into())),
+            _ => {
                 self.assign_unknown(name);
                 return None;
             }
@@ -53,14 +53,20 @@ impl Shell<'_> {
         if tokens.iter().any(|token| assigns(token))
             || tokens.windows(2).any(|it| matches!(it, ["<", "<="] | [">", ">="]))
         {
-            tokens.iter().filter(|token| is_name(token)).for_each(|name| self.assign_unknown(name));
+            for name in tokens.iter().filter(|token| is_name(token)) {
+                self.assign_unknown(name);
+            }
             return None;
         }
         let mut rest = tokens;
         // Where one round stands for many, what is worked out from a variable may differ in each.
         let may_count = self.context.repeated && tokens.len() > 1 && (tokens.len() > 2 || tokens[0] != "-");
         let is_followed = tokens.len() <= MAX_TOKENS && !may_count;
-        is_followed.then(|| self.binary(&mut rest, 0))?.filter(|_| rest.is_empty())
+        if !is_followed {
+            return None;
+        }
+        let value = self.binary(&mut rest, 0)?;
+        rest.is_empty().then_some(value)
     }
 
     fn binary(&self, rest: &mut &[&str], level: usize) -> Option<i64> {
@@ -74,7 +80,11 @@ impl Shell<'_> {
 
     fn operand(&self, rest: &mut &[&str]) -> Option<i64> {
         match *rest.split_off_first()? {
-            "(" => self.binary(rest, 0).filter(|_| rest.split_off_first() == Some(&")")),
+            "(" => {
+                let inner = self.binary(rest, 0)?;
+                let is_closed = rest.split_off_first() == Some(&")");
+                is_closed.then_some(inner)
+            }
             "-" => self.operand(rest)?.checked_neg(),
             "!" => Some((self.operand(rest)? == 0).into()),
             token => self.number(token),
@@ -83,7 +93,7 @@ impl Shell<'_> {
 
     fn number(&self, token: &str) -> Option<i64> {
         // A leading zero would mean octal.
-        let decimal = |text: &str| text.parse().ok().filter(|_| text == "0" || !text.starts_with('0'));
+        let decimal = |text: &str| if text != "0" && text.starts_with('0') { None } else { text.parse().ok() };
         match is_name(token).then(|| self.lookup(token)) {
             None => decimal(token),
             Some(Lookup::Set(value)) if !value.is_empty() => decimal(value.trim()),

@@ -33,7 +33,7 @@ impl Shell<'_> {
                 shell.variables.give(name, Attribute::Associative, true);
             }
             assign(shell);
-            if let Some(target) = shell.variables.get(name).filter(|_| is_reference).cloned() {
+            if is_reference && let Some(target) = shell.variables.get(name).cloned() {
                 shell.variables.give(&target, Attribute::Opaque, true);
             }
             if is_reference || ['i', 'l', 'u'].into_iter().any(has) {
@@ -100,12 +100,18 @@ impl Shell<'_> {
                 let Some(at) = at.filter(|at| *at <= all.len() && !all.iter().any(|it| self.is_ragged(it))) else {
                     return self.variables.give(name, Attribute::Opaque, true);
                 };
-                let value = Text::join(all.get(at).filter(|_| assignment.append).into_iter().chain([&value]), "");
+                let value = match all.get(at) {
+                    Some(before) if assignment.append => Text::join([before, &value], ""),
+                    _ => value,
+                };
                 all.splice(at..all.len().min(at + 1), [value]);
                 array(&all)
             }
             (Assigned::Array(_), _) => {
-                let kept = before.filter(|_| assignment.append).map(elements).unwrap_or_default();
+                let kept = match before {
+                    Some(before) if assignment.append => elements(before),
+                    _ => Vec::new(),
+                };
                 let added = elements(&value);
                 if added.iter().any(|element| element.starts_with('[') && element.contains("]=")) {
                     self.variables.give(name, Attribute::Opaque, true);

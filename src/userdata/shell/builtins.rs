@@ -36,7 +36,9 @@ impl Shell<'_> {
         match words.split_first() {
             _ if self.jump.is_some() => Status::Known(false),
             None => {
-                assignments.iter().for_each(|assignment| self.perform(assignment));
+                for assignment in assignments {
+                    self.perform(assignment);
+                }
                 self.substitution_status.unwrap_or(Status::OK)
             }
             Some((program, _)) if self.dash_lacks(program, &range) => Status::Known(false),
@@ -71,7 +73,11 @@ impl Shell<'_> {
                 return Some(last.map_or(Status::Unknown, |number| Status::Known(number != 0)));
             }
             "set" => self.set(arguments),
-            "unset" => arguments.iter().filter(|word| !is_flag(word)).for_each(|name| self.unset(name, arguments)),
+            "unset" => {
+                for name in arguments.iter().filter(|word| !is_flag(word)) {
+                    self.unset(name, arguments);
+                }
+            }
             "shift" => match count {
                 Some(count) => {
                     let rest = self.arguments().get(count..).map(array);

@@ -45,7 +45,9 @@ impl Shell<'_> {
         if frame.may_have_returned && (gives_up || status == Status::Known(false)) {
             // The end of the function is only its way to fail, as after a loop that ran out of tries.
             if gives_up || self.failure_is_fatal() {
-                self.steps_since(first).iter_mut().for_each(|step| step.vital = true);
+                for step in self.steps_since(first) {
+                    step.vital = true;
+                }
             }
             self.jump = None;
             return if self.step_count() > first { Status::Likely(true) } else { Status::Unknown };

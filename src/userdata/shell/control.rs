@@ -6,6 +6,7 @@ use std::rc::Rc;
 use super::builtins::ERROR_TRAP;
 use super::syntax::{Chain, Command, Form, Link, Pipeline};
 use super::{Context, Function, Jump, Shell, Status};
+use crate::userdata::Fate;
 use crate::userdata::{Skip, Text};
 
 impl Shell<'_> {
@@ -116,7 +117,9 @@ impl Shell<'_> {
         let is_reached = !(self.frame.may_have_returned || self.frame.may_have_broken || self.context.repeated);
         // Under a condition it is a way to give up, and in a test the failure is expected.
         let is_meant = self.context.conditional || self.context.tested;
-        if self.jump.is_none() && is_reached && (is_meant || self.skips(Skip::new(reason, help, self.place_of(range))))
+        if self.jump.is_none()
+            && is_reached
+            && (is_meant || self.report(Skip::new(reason, help, self.place_of(range))) == Fate::Dropped)
         {
             self.jump = Some(Jump::Exit { ok: false });
         }

@@ -45,7 +45,9 @@ impl Shell<'_> {
         }
         // The system runs it at the next boot, if it is executable. An image may make it so.
         for path in RC_LOCAL {
-            if let Some(script) = self.known_file(path).filter(|_| self.transcript.reboots) {
+            if self.transcript.reboots
+                && let Some(script) = self.known_file(path)
+            {
                 self.with_context(scheduled, |shell| shell.run_script(script));
             }
         }

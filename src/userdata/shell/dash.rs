@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::{Jump, Shell};
+use crate::userdata::Fate;
 use crate::userdata::{Gap, Image, Skip, Text};
 
 const BASH_ONLY: [&str; 9] = ["[[", "source", "declare", "typeset", "let", "pushd", "popd", "mapfile", "readarray"];
@@ -48,11 +49,12 @@ impl Shell<'_> {
         match self.knowledge.dash_has_pipefail() {
             Some(true) => {}
             Some(false) => {
-                if self.skips(Skip::new(
+                if self.report(Skip::new(
                     "/bin/sh is dash here, which ends the script at `pipefail`",
                     HELP,
                     word.place(),
-                )) {
+                )) == Fate::Dropped
+                {
                     self.jump = Some(Jump::Exit { ok: false });
                 }
             }
@@ -65,6 +67,7 @@ impl Shell<'_> {
     }
 
     fn blame_dash(&mut self, what: &str, range: &Range<usize>) -> bool {
-        self.skips(Skip::new(format!("/bin/sh is dash here, which {what}"), HELP, self.place_of(range)))
+        self.report(Skip::new(format!("/bin/sh is dash here, which {what}"), HELP, self.place_of(range)))
+            == Fate::Dropped
     }
 }

@@ -165,7 +165,9 @@ impl Shell<'_> {
                     range.clone().map(|number| vec![Part::Number(number)]).collect()
                 }
                 _ => {
-                    words.iter_mut().for_each(|word| word.push(Part::Piece(piece)));
+                    for word in &mut words {
+                        word.push(Part::Piece(piece));
+                    }
                     continue;
                 }
             };

@@ -106,7 +106,7 @@ impl Shell<'_> {
         state.is_stale &= append;
         state.is_whole |= !append && !self.context.conditional;
         state.is_certain = !self.context.conditional || (exists && state.is_certain);
-        if let Some(before) = self.files.texts.get_mut(&path).filter(|_| append) {
+        if append && let Some(before) = self.files.texts.get_mut(&path) {
             before.push(&text);
             self.files.changed.insert(path);
             return;
@@ -122,7 +122,9 @@ impl Shell<'_> {
     /// Writes a file as a shell does, which makes no folder for it.
     pub(super) fn redirect_to(&mut self, path: &str, text: Text, append: bool) {
         let path = self.resolve(path);
-        if let Some(at) = path.rfind('/').filter(|_| self.files.get(&path).is_none()) {
+        if self.files.get(&path).is_none()
+            && let Some(at) = path.rfind('/')
+        {
             let folder = &path[..=at];
             self.spend(self.files.folders.len());
             // A name that is not known, or that has braces, may stand for this one.
@@ -188,7 +190,7 @@ impl Shell<'_> {
     pub(super) fn whole_file(&mut self, path: &str) -> Option<Text> {
         let is_whole =
             self.files.states.get(&self.resolve(path)).is_some_and(|state| state.is_whole && !state.is_stale);
-        self.known_file(path).filter(|_| is_whole)
+        if is_whole { self.known_file(path) } else { None }
     }
 
     pub(super) fn read_file(&mut self, path: &Text) -> Text {

@@ -27,7 +27,9 @@ impl Shell<'_> {
             ("cat", _) => return Some(self.print_files(&plain("")?.operands)),
             ("tee", _) => {
                 let (options, input) = (Parsed::new(arguments, ""), self.input.take().unwrap_or_default());
-                options.operands.iter().for_each(|path| self.redirect_to(path, input.clone(), options.has("a append")));
+                for path in &options.operands {
+                    self.redirect_to(path, input.clone(), options.has("a append"));
+                }
                 input
             }
             ("base64", _) => {
@@ -60,7 +62,10 @@ impl Shell<'_> {
             }
             ("dirname", [path]) => {
                 let (folder, name) = path.trim_end_matches('/').rsplit_once('/').filter(|(it, _)| !it.is_empty())?;
-                line(Some(path.part(folder)).filter(|_| !self.is_open(name))?)
+                if self.is_open(name) {
+                    return None;
+                }
+                line(path.part(folder))
             }
             ("seq", [.., last]) if arguments.len() <= 2 => {
                 let first = if let [first, _] = arguments { first.parse().ok()? } else { 1_i64 };
@@ -83,19 +88,37 @@ impl Shell<'_> {
         };
         let mut paths = options.operands.iter();
         match program {
-            "touch" => paths.for_each(|path| self.write_file(path, Text::default(), true)),
-            "mkdir" => paths.for_each(|path| self.make_folder(path)),
-            "install" if options.has("d") => paths.for_each(|path| self.make_folder(path)),
+            "touch" => {
+                for path in paths {
+                    self.write_file(path, Text::default(), true);
+                }
+            }
+            "mkdir" => {
+                for path in paths {
+                    self.make_folder(path);
+                }
+            }
+            "install" if options.has("d") => {
+                for path in paths {
+                    self.make_folder(path);
+                }
+            }
             "rm" | "unlink" => {
                 // Taking away a part of the image's configuration is a step, as it changes what later ones do.
                 let is_step = paths.clone().any(|path| path.starts_with("/etc/") && self.files.get(path).is_none());
-                paths.for_each(|path| self.remove(path));
-                (!is_step).then_some(())?;
+                for path in paths {
+                    self.remove(path);
+                }
+                if is_step {
+                    return None;
+                }
             }
             "chmod" => {
                 let mode = paths.next()?;
                 if !mode.bytes().all(|digit| b"0246".contains(&digit)) {
-                    paths.for_each(|path| self.allow_execute(path));
+                    for path in paths {
+                        self.allow_execute(path);
+                    }
                 }
             }
             _ => {
@@ -120,7 +143,9 @@ impl Shell<'_> {
                         _ => {}
                     }
                 }
-                is_known.then_some(())?;
+                if !is_known {
+                    return None;
+                }
             }
         }
         let may_fail = matches!(program, "mkdir" | "rm") && !options.has("p f parents force");

@@ -7,6 +7,7 @@ use super::builtins::{has_letter, is_flag};
 use super::parse::parse;
 use super::{Script, Shell, Status};
 use crate::source::Span;
+use crate::userdata::Fate;
 use crate::userdata::parts::is_shell;
 use crate::userdata::{Flaw, Gap, Hole, Kind, Skip, Text};
 
@@ -90,7 +91,8 @@ impl Shell<'_> {
             return false;
         }
         let reason = format!("{image} comes without `{}`, and the boot has not installed it", program.as_str());
-        self.skips(Skip::new(reason, "install it first, or use what the image has in its place", program.place()))
+        self.report(Skip::new(reason, "install it first, or use what the image has in its place", program.place()))
+            == Fate::Dropped
     }
 
     /// Follows `sh FILE`, `sh -c TEXT`, `... | sh`, `source FILE` and `./FILE`, where the script is known or was downloaded.
@@ -162,7 +164,7 @@ impl Shell<'_> {
         });
         let mut runs = true;
         for mistake in [crlf, refused, denied].into_iter().flatten() {
-            if self.skips(mistake) {
+            if self.report(mistake) == Fate::Dropped {
                 runs = false;
             }
         }
@@ -195,7 +197,11 @@ impl Shell<'_> {
         }
         let text = self.known_file(path);
         match IMAGE_FILES.iter().find(|(ending, _)| path.ends_with(ending)) {
-            Some((_, names)) => names.split(' ').for_each(|name| self.assign_unknown(name)),
+            Some((_, names)) => {
+                for name in names.split(' ') {
+                    self.assign_unknown(name);
+                }
+            }
             None if self.whole_file(path).is_none() => self.variables.mark_unread(),
             None => {}
         }
@@ -227,14 +233,11 @@ impl Shell<'_> {
 
     /// Records a step for a script whose whole text is another step's output.
     fn downloaded(&mut self, text: &Text, program: &Text, arguments: &[Text], range: &Range<usize>) -> Option<Status> {
-        text.trim().chars().all(Hole::is_mark).then_some(())?;
-        let is_hole = |choice: &Text| choice.trim().chars().all(Hole::is_mark);
-        let from = self
-            .transcript
-            .sources(text)
-            .first()
-            .copied()
-            .filter(|_| self.transcript.choices(text).iter().all(is_hole))?;
+        let is_hole = |text: &Text| text.trim().chars().all(Hole::is_mark);
+        if !is_hole(text) || !self.transcript.choices(text).iter().all(is_hole) {
+            return None;
+        }
+        let from = *self.transcript.sources(text).first()?;
         let words = std::iter::once(program).chain(arguments).cloned().collect();
         let index = self.step_count();
         let status = self.program(words, range.clone());
@@ -262,7 +265,7 @@ impl Shell<'_> {
                 let reason = "blanks keep this line from ending its here-document, which takes the rest of the script";
                 let help =
                     "leave the word alone on its line, with the indentation of the `#!` line and no blank after it";
-                if !shell.skips(Skip::new(reason, help, text.place_of(line))) {
+                if shell.report(Skip::new(reason, help, text.place_of(line))) == Fate::Followed {
                     parsed = parse(&text, true);
                 }
             }
@@ -285,7 +288,9 @@ fn command_inside(words: &[Text]) -> &[Text] {
         _ => false,
     };
     let program = words.first().and_then(|path| path.rsplit('/').next()).unwrap_or_default();
+    if RUN_ELSEWHERE.split(' ').any(|name| name == program) {
+        return &[];
+    }
     let inner = (1..words.len()).map(|at| &words[at..words.len().min(at + MAX_INNER_WORDS)]).find(is_command);
-    let inner = inner.filter(|_| !RUN_ELSEWHERE.split(' ').any(|name| name == program)).unwrap_or_default();
-    inner.split(|word| word.as_str() == ";").next().unwrap_or_default()
+    inner.unwrap_or_default().split(|word| word.as_str() == ";").next().unwrap_or_default()
 }

@@ -126,7 +126,9 @@ impl Shell<'_> {
             self.mark_retried(middle..self.step_count(), retry);
         }
         // A wait for a file starts no program, and is recorded as the `test` that would do the same.
-        if let Some(path) = awaited_file.filter(|_| status == Status::Unknown) {
+        if status == Status::Unknown
+            && let Some(path) = awaited_file
+        {
             let place = path.place();
             let index = self.record(vec!["test".into(), "-e".into(), path], place);
             self.mark_retried(index..index + 1, if breaks { Retry::Bounded } else { retry });

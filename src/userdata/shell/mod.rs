@@ -37,7 +37,7 @@ mod wrappers;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::rc::Rc;
 
-use super::{Gap, Hole, Knowledge, Skip, Stage, Step, Text, Transcript};
+use super::{Fate, Gap, Hole, Knowledge, Skip, Stage, Step, Text, Transcript};
 use crate::source::Span;
 pub(super) use assignments::binding;
 use files::Files;
@@ -174,13 +174,16 @@ impl<'a> Shell<'a> {
         self.transcript.gaps.push(gap);
     }
 
-    /// Records a mistake that keeps something from running, and says whether to leave that out.
-    pub fn skips(&mut self, skip: Skip) -> bool {
-        let skips = !(self.is_mended)(&skip);
-        if skips && self.spend(self.transcript.skipped.len() * 64) && !self.transcript.skipped.contains(&skip) {
+    /// Records a mistake that keeps something from running.
+    pub fn report(&mut self, skip: Skip) -> Fate {
+        if (self.is_mended)(&skip) {
+            return Fate::Followed;
+        }
+        let is_within_limit = self.spend(self.transcript.skipped.len() * 64);
+        if is_within_limit && !self.transcript.skipped.contains(&skip) {
             self.transcript.skipped.push(skip);
         }
-        skips
+        Fate::Dropped
     }
 
     /// Whether some of `text` is not known yet.

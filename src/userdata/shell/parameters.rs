@@ -154,7 +154,10 @@ impl Shell<'_> {
             Modifier::Slice(bounds) => {
                 // `$0` counts among the arguments here.
                 let first = usize::from(is_arguments);
-                let range = self.bounds(bounds, all.len() + first).filter(|_| is_counted)?;
+                let range = self.bounds(bounds, all.len() + first)?;
+                if !is_counted {
+                    return None;
+                }
                 all = all.get(range.start.checked_sub(first)?..range.end.checked_sub(first)?)?.to_vec();
             }
             modifier => all = all.into_iter().map(|element| self.modified(element, modifier)).collect::<Option<_>>()?,
@@ -166,7 +169,7 @@ impl Shell<'_> {
     }
 
     fn modified(&mut self, value: Text, modifier: &Modifier) -> Option<Text> {
-        let closed = |shell: &Self, text: &Text| (!shell.is_open(text) && text.is_ascii()).then_some(());
+        let is_plain = |shell: &Self, text: &Text| !shell.is_open(text) && text.is_ascii();
         match modifier {
             Modifier::Trim { pattern, at_start, longest } => {
                 let pattern = self.pattern(pattern);
@@ -177,14 +180,19 @@ impl Shell<'_> {
                 self.each_choice(&value, |shell, value| shell.replaced(value, &pattern, &with, *all))
             }
             Modifier::Slice(bounds) => self.each_choice(&value, |shell, value| {
-                closed(shell, value)?;
+                if !is_plain(shell, value) {
+                    return None;
+                }
                 Some(value.slice(shell.bounds(bounds, value.len())?))
             }),
             Modifier::Case { upper } => self.each_choice(&value, |shell, value| {
-                closed(shell, value)?;
+                if !is_plain(shell, value) {
+                    return None;
+                }
                 Some(Text::derived(&if *upper { value.to_uppercase() } else { value.to_lowercase() }, value.place()))
             }),
-            Modifier::Length => closed(self, &value).map(|()| value.len().to_string().as_str().into()),
+            Modifier::Length if is_plain(self, &value) => Some(value.len().to_string().as_str().into()),
+            Modifier::Length => None,
             Modifier::Indirect => match self.element(&value, &Index::None) {
                 Lookup::Set(value) => Some(value),
                 _ => None,

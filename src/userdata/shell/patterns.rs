@@ -62,7 +62,10 @@ impl Shell<'_> {
 
     /// `${value#pattern}` and its kin.
     pub(super) fn trimmed(&mut self, value: &Text, pattern: &str, at_start: bool, longest: bool) -> Option<Text> {
-        let body = wildcards(pattern, if longest { ".*" } else { ".*?" }).filter(|_| !self.is_open(pattern))?;
+        if self.is_open(pattern) {
+            return None;
+        }
+        let body = wildcards(pattern, if longest { ".*" } else { ".*?" })?;
         let source = match (at_start, longest) {
             (true, _) => format!("(?s)^({body})"),
             (false, true) => format!("(?s)({body})$"),
@@ -89,7 +92,9 @@ impl Shell<'_> {
         let regex = self.compile(&format!("(?s){}", wildcards(pattern, ".*")?))?;
         let (mut result, mut done) = (Text::default(), 0);
         for found in regex.find_iter(value).filter(|it| !it.is_empty()).take(if all { usize::MAX } else { 1 }) {
-            self.spend(with.footprint()).then_some(())?;
+            if !self.spend(with.footprint()) {
+                return None;
+            }
             result.push_slice(value, done..found.start());
             result.push(with);
             done = found.end();

@@ -74,7 +74,9 @@ impl Shell<'_> {
     pub fn download(&mut self, url: Text, may_fail: bool) -> Text {
         let (first, place) = (self.step_count(), url.place());
         let text = self.output_of(vec!["curl".into(), url], place);
-        self.steps_since(first).iter_mut().for_each(|step| step.tolerated = may_fail);
+        for step in self.steps_since(first) {
+            step.tolerated = may_fail;
+        }
         text
     }
 
@@ -102,8 +104,8 @@ impl Shell<'_> {
             self.undecided = step.words.iter().chain(&step.input).map(Text::as_str).collect();
         }
         let (saved_to, prints) = self.download_target(step.program(), step.arguments());
-        let file =
-            step.arguments().last().filter(|_| step.input.is_none() && READERS.contains(&step.program())).cloned();
+        let reads_file = step.input.is_none() && READERS.contains(&step.program());
+        let file = if reads_file { step.arguments().last().cloned() } else { None };
         let fetched = self.knowledge.files_fetched_by(step);
         let runs_chmod = step.arguments().iter().any(|word| word.as_str() == "chmod");
         if saved_to.is_some() || self.output.is_some() {
@@ -111,14 +113,18 @@ impl Shell<'_> {
             if prints {
                 self.print(&output);
             }
-            saved_to.iter().for_each(|path| self.write_file(path, output.clone(), false));
+            if let Some(path) = &saved_to {
+                self.write_file(path, output.clone(), false);
+            }
         }
         for (path, text) in fetched {
             self.write_file(&path, text, false);
         }
         // What went into the file goes into the output, as if it had been piped.
         let read = file.and_then(|path| self.known_file(&path));
-        if let Some(step) = self.transcript.steps.get_mut(index).filter(|_| read.is_some()) {
+        if read.is_some()
+            && let Some(step) = self.transcript.steps.get_mut(index)
+        {
             step.input = read;
         }
         if runs_chmod {
@@ -155,8 +161,8 @@ impl Shell<'_> {
         let (path, options) = match program {
             "curl" => {
                 let options = Parsed::new(arguments, "o output output-dir w write-out H X d u m x A");
-                let path =
-                    options.value("o output").map(Text::as_str).or(remote.filter(|_| options.has("O remote-name")));
+                let remote = if options.has("O remote-name") { remote } else { None };
+                let path = options.value("o output").map(Text::as_str).or(remote);
                 (path.map(str::to_owned), options)
             }
             "wget" => {
@@ -165,7 +171,10 @@ impl Shell<'_> {
             }
             "scp" => {
                 let [.., from, to] = arguments else { return (None, false) };
-                let source = from.split_once(':').filter(|_| !to.contains(':'));
+                if to.contains(':') {
+                    return (None, false);
+                }
+                let source = from.split_once(':');
                 return (source.map(|(_, path)| self.destination(path, to)), false);
             }
             "aws" if arguments.iter().any(|word| word.as_str() == "get-object") => {
@@ -181,7 +190,7 @@ impl Shell<'_> {
             _ => return (None, true),
         };
         let path = path.filter(|path| !matches!(path.as_str(), "" | "-" | "/dev/stdout"));
-        let folder = options.value("output-dir P directory-prefix").filter(|_| !options.has("output-document"));
+        let folder = if options.has("output-document") { None } else { options.value("output-dir P directory-prefix") };
         let prints = path.is_none() || (program == "curl" && options.has("w write-out"));
         (path.map(|path| folder.map_or(path.clone(), |folder| format!("{}/{path}", folder.as_str()))), prints)
     }

@@ -11,10 +11,12 @@ impl Shell<'_> {
         let (options, reply) = (Parsed::new(arguments, "a d p t u n N"), Text::from("REPLY"));
         let mut names: Vec<&Text> = options.value("a").into_iter().chain(options.operands.iter().copied()).collect();
         names.extend(names.is_empty().then_some(&reply));
-        let input = self.input.clone().filter(|_| !options.has("u n N"));
+        let input = if options.has("u n N") { None } else { self.input.clone() };
         let end = options.value("d").map_or('\n', |delimiter| delimiter.chars().next().unwrap_or('\0'));
         let Some(input) = input.filter(|input| self.spend(input.footprint())) else {
-            names.iter().for_each(|name| self.assign_unknown(name));
+            for name in &names {
+                self.assign_unknown(name);
+            }
             return Status::Unknown;
         };
         let (line, rest) = input.split_once(end).map_or((input.as_str(), None), |(line, rest)| (line, Some(rest)));
@@ -62,12 +64,13 @@ impl Shell<'_> {
     pub(super) fn read_lines(&mut self, arguments: &[Text]) {
         let options = Parsed::new(arguments, "d n O s u C c");
         let name = options.operands.first().map_or("MAPFILE", |name| name.as_str());
-        match self.input.take().filter(|_| options.has("t") && !options.has("d n O s u C")) {
-            Some(input) => {
+        let is_plain = options.has("t") && !options.has("d n O s u C");
+        match self.input.take() {
+            Some(input) if is_plain => {
                 let lines: Vec<Text> = input.split_terminator('\n').map(|line| input.part(line)).collect();
                 self.assign(name, Some(array(&lines)));
             }
-            None => {
+            _ => {
                 let hole = self.unknown(&format!("${name}").as_str().into());
                 self.assign(name, Some(array(&[hole])));
             }
@@ -83,10 +86,13 @@ impl Shell<'_> {
         let (letter, value) = match rest.map(|rest| (rest.first().map_or("", Text::as_str), rest.get(1))) {
             Some((word, _)) if !word.starts_with('-') && !self.is_open(word) => return Status::Known(false),
             Some((word, value)) if word.len() == 2 && word.starts_with('-') && letters.contains(&word[1..]) => {
-                (&word[1..], value.filter(|_| letters.contains(&format!("{}:", &word[1..]))))
+                let takes_value = letters.contains(&format!("{}:", &word[1..]));
+                (&word[1..], if takes_value { value } else { None })
             }
             _ => {
-                [name, "OPTARG", "OPTIND"].into_iter().for_each(|name| self.assign_unknown(name));
+                for name in [name, "OPTARG", "OPTIND"] {
+                    self.assign_unknown(name);
+                }
                 return Status::Unknown;
             }
         };

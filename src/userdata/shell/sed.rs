@@ -43,14 +43,19 @@ impl Shell<'_> {
         }
         let script = Text::join(scripts, "\n");
         let edit = |shell: &mut Self, text: &Text| {
-            let edits = shell.edits(&script, options.has("E r regexp-extended")).filter(|_| !options.has("f z"))?;
+            if options.has("f z") {
+                return None;
+            }
+            let edits = shell.edits(&script, options.has("E r regexp-extended"))?;
             shell.each_choice(text, |shell, text| shell.edited(text, &edits, options.has("n quiet")))
         };
         if !options.has("i in-place") {
             let text = if let [path] = paths {
                 self.known_file(path)?
+            } else if paths.is_empty() {
+                self.input.clone()?
             } else {
-                self.input.clone().filter(|_| paths.is_empty())?
+                return None;
             };
             // In a single value that is not known yet, a pattern may match anywhere.
             return (!self.is_open(&text) || text.trim().contains('\n') || !paths.is_empty())
@@ -122,7 +127,9 @@ impl Shell<'_> {
                 }
                 _ => return None,
             };
-            (rest.is_empty() || rest.starts_with([' ', ';', '\n'])).then_some(())?;
+            if !rest.is_empty() && !rest.starts_with([' ', ';', '\n']) {
+                return None;
+            }
             edits.push(Edit { address, action });
         }
     }
@@ -133,7 +140,9 @@ impl Shell<'_> {
             let (mut line, mut appended) = (Some(text.part(line)), Vec::new());
             for Edit { address, action } in edits {
                 let Some(current) = &line else { break };
-                self.spend(current.footprint()).then_some(())?;
+                if !self.spend(current.footprint()) {
+                    return None;
+                }
                 let applies = match address {
                     Address::All => true,
                     Address::Line(wanted) => *wanted == number,
@@ -145,7 +154,9 @@ impl Shell<'_> {
                     Action::Substitute { regex, with, all, prints } => {
                         if regex.is_match(current) {
                             line = Some(self.substituted_line(current, regex, with, *all)?);
-                            lines.extend(line.iter().filter(|_| *prints).cloned());
+                            if *prints {
+                                lines.extend(line.clone());
+                            }
                         }
                     }
                     Action::Delete => line = None,
@@ -163,7 +174,10 @@ impl Shell<'_> {
                     }
                 }
             }
-            lines.extend(line.filter(|_| !quiet).into_iter().chain(appended));
+            if !quiet {
+                lines.extend(line);
+            }
+            lines.extend(appended);
         }
         lines.extend(text.ends_with('\n').then(Text::default));
         Some(Text::join(&lines, "\n"))
@@ -173,7 +187,9 @@ impl Shell<'_> {
         let (mut result, mut done) = (Text::default(), 0);
         for captures in regex.captures_iter(line).take(if all { usize::MAX } else { 1 }) {
             let (found, new) = (captures.get(0)?, replacement(with, line, &captures)?);
-            self.spend(new.footprint() + with.len()).then_some(())?;
+            if !self.spend(new.footprint() + with.len()) {
+                return None;
+            }
             result.push_slice(line, done..found.start());
             result.push(&new);
             done = found.end();
@@ -197,7 +213,10 @@ fn delimited<'t>(rest: &mut &'t str, delimiter: char) -> Option<&'t str> {
         is_escaped = c == '\\' && !is_escaped;
         ends
     })?;
-    take(rest, length).filter(|_| take(rest, 1).is_some())
+    let field = take(rest, length)?;
+    // The delimiter.
+    take(rest, 1)?;
+    Some(field)
 }
 
 /// `with`, with `&` and `\1` filled in from `line`.
@@ -218,7 +237,9 @@ fn replacement(with: &Text, line: &Text, captures: &Captures<'_>) -> Option<Text
             },
         };
         result.push(&piece);
-        (result.len() < 1 << 20).then_some(())?;
+        if result.len() >= 1 << 20 {
+            return None;
+        }
     }
     result.push(&with.part(rest));
     Some(result)

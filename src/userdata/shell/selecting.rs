@@ -27,14 +27,22 @@ impl Shell<'_> {
         let trims = |set: &&Text| set.replace("\\n", "").replace("\\r", "").trim_matches(['"', '\n', '\r']).is_empty();
         let only_trims = program == "tr" && options.has("d") && options.operands.iter().all(trims);
         let is_known = (only_trims || !self.is_open(&input)) && !arguments.iter().any(|word| self.is_open(word));
-        (is_known && self.spend(input.footprint())).then_some(())?;
+        if !is_known {
+            return None;
+        }
+        if !self.spend(input.footprint()) {
+            return None;
+        }
         let lines = input.split_terminator('\n');
         let reads_input = options.operands.len() <= own;
         let kept: Vec<&str> = match program {
             "tr" => return translated(&input, &options).map(|output| self.finish_filter(&output, reads_input, true)),
             "jq" => {
-                let path = options.operands.first().filter(|_| options.has("r raw-output"))?.strip_prefix('.')?;
-                let documents = input.detached_yaml().ok().filter(|_| input.trim_start().starts_with('{'))?;
+                if !options.has("r raw-output") || !input.trim_start().starts_with('{') {
+                    return None;
+                }
+                let path = options.operands.first()?.strip_prefix('.')?;
+                let documents = input.detached_yaml().ok()?;
                 let value = input.scalar(documents.first()?.at(path)?)?;
                 return Some(self.finish_filter(&Text::join([&value, &"\n".into()], ""), reads_input, true));
             }
@@ -49,7 +57,10 @@ impl Shell<'_> {
             "head" | "tail" => {
                 let bare = arguments.iter().find_map(|word| word.strip_prefix('-'));
                 let count = options.value("n").map(Text::as_str).or(bare).unwrap_or("10");
-                let count: usize = count.parse().ok().filter(|_| !count.starts_with('+'))?;
+                if count.starts_with('+') {
+                    return None;
+                }
+                let count: usize = count.parse().ok()?;
                 let skipped = if program == "tail" { lines.clone().count().saturating_sub(count) } else { 0 };
                 lines.skip(skipped).take(count).collect()
             }
@@ -76,7 +87,8 @@ impl Shell<'_> {
             }
         };
         let mut output = Text::default();
-        for line in kept.iter().filter(|_| !options.has("q")) {
+        let printed = if options.has("q") { &[] } else { kept.as_slice() };
+        for line in printed {
             output.push(&input.part(line));
             output.push_str("\n");
         }

@@ -50,7 +50,10 @@ impl Store {
 
     /// The text to change in place, if no checkpoint needs it as it is.
     pub fn get_mut(&mut self, name: &str) -> Option<&mut Text> {
-        self.values.get_mut(name).filter(|_| self.open_checkpoints == 0)
+        if self.open_checkpoints > 0 {
+            return None;
+        }
+        self.values.get_mut(name)
     }
 
     /// A moment to look back to, which unlike a checkpoint need not be closed.

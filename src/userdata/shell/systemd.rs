@@ -6,6 +6,7 @@ use std::rc::Rc;
 use super::options::Parsed;
 use super::variables::FOLDER;
 use super::{Context, Options, Script, Shell, Status};
+use crate::userdata::Fate;
 use crate::userdata::unit::{self, Disk, Exec, Unit, full_name};
 use crate::userdata::{Retry, Skip, Text};
 
@@ -55,7 +56,7 @@ impl Shell<'_> {
                 continue;
             }
             if let Some(mistake) = self.enabled_in_vain(&name)
-                && self.skips(mistake)
+                && self.report(mistake) == Fate::Dropped
             {
                 continue;
             }
@@ -93,11 +94,16 @@ impl Shell<'_> {
     pub fn start_enabled_units(&mut self) {
         for (name, place) in std::mem::take(&mut self.enabled_units) {
             let unit = Unit::read(&name, self).filter(|unit| !unit.commands.is_empty() || name.ends_with(".timer"));
-            let Some(unit) = unit.filter(|_| !self.transcript.started_units.contains(&name)) else { continue };
+            let Some(unit) = unit else { continue };
+            if self.transcript.started_units.contains(&name) {
+                continue;
+            }
             let reason = format!("{name} is enabled but not started, so it first runs at the next boot");
             let skip = Skip::new(reason, format!("write `systemctl enable --now {name}`"), place);
             // A unit that another wants starts with that one, whoever starts it.
-            if self.transcript.reboots || unit.wanted_by.iter().any(|by| !by.ends_with(".target")) || !self.skips(skip)
+            if self.transcript.reboots
+                || unit.wanted_by.iter().any(|by| !by.ends_with(".target"))
+                || self.report(skip) == Fate::Followed
             {
                 self.start_unit(&name, &BTreeSet::new());
             }
@@ -126,7 +132,9 @@ impl Shell<'_> {
             self.with_context(context, |shell| shell.execute(command, name));
         }
         if unit.restarts {
-            self.steps_since(first).iter_mut().for_each(|step| step.retry = Retry::Forever);
+            for step in self.steps_since(first) {
+                step.retry = Retry::Forever;
+            }
         }
     }
 
@@ -151,12 +159,14 @@ impl Shell<'_> {
             ["|", "&&", "||"].iter().find(|it| command.words.iter().any(|word| word.as_str() == **it))
         {
             let reason = format!("systemd starts no shell, so `{operator}` is only an argument");
-            if !self.skips(Skip::new(reason, "write the command as `/bin/sh -c '...'`", command.line.place())) {
+            if self.report(Skip::new(reason, "write the command as `/bin/sh -c '...'`", command.line.place()))
+                == Fate::Followed
+            {
                 words = vec!["bash".into(), "-c".into(), command.line.clone()];
             }
         }
         if let Some(mistake) = words.first().and_then(|path| self.lacks_interpreter(path))
-            && self.skips(mistake)
+            && self.report(mistake) == Fate::Dropped
         {
             return;
         }
@@ -169,6 +179,8 @@ impl Shell<'_> {
             shell.variables.mark_read(unit.is_environment_whole);
             shell.in_script(script, |shell| shell.nested(|shell| shell.invoke(words, range)))
         });
-        self.steps_since(first).iter_mut().for_each(|step| step.tolerated |= command.may_fail);
+        for step in self.steps_since(first) {
+            step.tolerated |= command.may_fail;
+        }
     }
 }

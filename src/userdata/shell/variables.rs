@@ -139,7 +139,9 @@ impl Variables {
     /// Empties an associative array.
     pub fn remove_elements(&mut self, name: &str) {
         let keys: Vec<String> = self.store.under(&format!("{name}[")).map(|(key, _)| key.clone()).collect();
-        keys.iter().for_each(|key| self.set(key, None));
+        for key in &keys {
+            self.set(key, None);
+        }
     }
 
     pub fn mark_maybe_unset(&mut self, name: &str) {
@@ -176,7 +178,9 @@ impl Variables {
 
     pub fn rewind(&mut self, checkpoint: Checkpoint) -> Changes {
         let changes = self.store.rewind(checkpoint);
-        changes.keys().for_each(|name| self.touch(name));
+        for name in changes.keys() {
+            self.touch(name);
+        }
         changes
     }
 }

@@ -53,9 +53,14 @@ impl Shell<'_> {
         }
         let (_, valued, own_operands) = WRAPPERS.iter().find(|(name, ..)| *name == program)?;
         let (options, rest) = Parsed::leading(arguments, valued);
-        let mut rest = rest.get(*own_operands..).filter(|_| program != "command" || !options.has("v V"))?;
+        if program == "command" && options.has("v V") {
+            return None;
+        }
+        let mut rest = rest.get(*own_operands..)?;
         let mut environment = self.handed_on(program, &options);
-        while let Some((name, value)) = rest.first().filter(|_| matches!(program, "sudo" | "env")).and_then(binding) {
+        while matches!(program, "sudo" | "env")
+            && let Some((name, value)) = rest.first().and_then(binding)
+        {
             Rc::make_mut(&mut environment).insert(name, value);
             rest = &rest[1..];
         }
@@ -183,7 +188,9 @@ impl Shell<'_> {
         let mut lines: Vec<Vec<Text>> = Vec::new();
         for chunk in items.chunks(if options.has("I") { 1 } else { each }) {
             let size = command.iter().map(|word| word.footprint() + word.len() * chunk[0].footprint() / 2).sum();
-            self.spend(size).then_some(())?;
+            if !self.spend(size) {
+                return None;
+            }
             lines.push(match options.value("I").filter(|mark| !mark.is_empty()) {
                 Some(mark) => command.iter().map(|word| word.replacing(mark, &chunk[0])).collect(),
                 None => [command, chunk].concat(),

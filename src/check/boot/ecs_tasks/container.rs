@@ -74,7 +74,9 @@ impl<'t> TaskStart<'t> {
         let endpoint = Endpoint::tcp(Host::parse(authority.host), authority.port_number().unwrap_or(443));
         let mut need =
             Need::one("its image", endpoint.written_at(image.span().first_line())).of_kind(NeedKind::Download);
-        if let Some(unknown) = image.why_unknown().filter(|_| start.contains("${")) {
+        if start.contains("${")
+            && let Some(unknown) = image.why_unknown()
+        {
             let reason = format!("{unknown}, so the image may come from the internet");
             need.doubt = Some(Obstacle::unknown(reason, unknown.help()).at(unknown.span().first_line()));
             self.note("an image's registry is not known, and is taken to be on the internet");

@@ -40,7 +40,9 @@ pub fn of(
     }
     if node.compute == Compute::Fargate {
         // Its pods are not in the files, and may take no image from ECR.
-        calls.iter_mut().for_each(|call| call.requirement = Requirement::Optional);
+        for call in &mut calls {
+            call.requirement = Requirement::Optional;
+        }
     }
     if runs_nodeadm(node, settings) && !settings.is_some_and(|it| it.names_itself) {
         calls.extend(call("ec2:DescribeInstances", CallSubject::Nothing, "ec2"));

@@ -124,7 +124,7 @@ impl<'a> Eks<'a> {
         // A self-managed node whose user-data says nothing is taken to be meant for the only cluster.
         let is_silent = node.compute == Compute::SelfManaged
             && settings.is_none_or(|it| it.name.is_none() && it.endpoint.is_none());
-        let only = || self.clusters.all.iter().copied().exactly_one().ok().filter(|_| is_silent);
+        let only = || if is_silent { self.clusters.all.iter().copied().exactly_one().ok() } else { None };
         let own = by_alias(resource.address.as_str()).or_else(|| self.clusters.owning(resource));
         own.or_else(dialled).or_else(named).or_else(only)
     }

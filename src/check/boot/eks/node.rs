@@ -90,10 +90,15 @@ impl<'n> Node<'n> {
                 format!("the image is {os}, which does not join by {}", other.os.join_config()),
                 format!("write {} in its place", os.join_config()),
             ),
-            (None, None) if let Some(os) = self.os.filter(|_| self.compute == Compute::SelfManaged) => self.bad_config(
-                format!("the image is EKS's {os}, and the user-data has no join settings"),
-                format!("put {} into the user-data", os.join_config()),
-            ),
+            (None, None)
+                if self.compute == Compute::SelfManaged
+                    && let Some(os) = self.os =>
+            {
+                self.bad_config(
+                    format!("the image is EKS's {os}, and the user-data has no join settings"),
+                    format!("put {} into the user-data", os.join_config()),
+                )
+            }
             (None, None) => self.bad_config(
                 "nothing adds join settings for an image of your own choice, and the user-data has none".to_owned(),
                 "join the cluster in the user-data, or leave the choice of image to EKS",

@@ -139,8 +139,9 @@ impl<'a> Eks<'a> {
 
 /// `node` as its class describes it.
 pub(super) fn node<'n>(class: &'n Value, node: Node<'n>) -> Node<'n> {
-    let Some(spec) = class.get("spec").filter(|_| text(class, "kind") != "NodeClass") else {
-        return Node { compute: Compute::AutoMode, ..node };
+    let spec = match class.get("spec") {
+        Some(spec) if text(class, "kind") != "NodeClass" => spec,
+        _ => return Node { compute: Compute::AutoMode, ..node },
     };
     let family = text(spec, "amiFamily");
     let terms = spec.items_of("amiSelectorTerms");

@@ -37,7 +37,7 @@ pub struct JoinSettings {
 impl UserData<'_> {
     /// The settings of each kind that it holds.
     pub fn settings(&self, os: Option<Os>) -> Vec<JoinSettings> {
-        let whole = self.parts.first().filter(|_| !self.is_mime).map(|part| &part.text);
+        let whole = if self.is_mime { None } else { self.parts.first().map(|part| &part.text) };
         let toml = whole.filter(|text| os == Some(Os::Bottlerocket) || text.contains(BOTTLEROCKET));
         let powershell = self.parts.iter().find(|part| part.text.contains(POWERSHELL));
         let found = [
@@ -147,7 +147,7 @@ impl UserData<'_> {
             missing: missing.into_iter().flatten().collect(),
             may_have_more: true,
             name: name.map(|name| self.boot.spell(&name)),
-            endpoint: self.endpoint(url.filter(|_| !describes_cluster)),
+            endpoint: self.endpoint(if describes_cluster { None } else { url }),
             describes_cluster,
             ..self.empty(Os::Windows, text.place())
         }

@@ -84,11 +84,9 @@ impl<'u> UserData<'u> {
         }
         let is_mislabelled =
             |part: &&Part| part.kind == Kind::Other && part.text.contains(NODE_CONFIG) && !self.is_node_config(part);
-        if let Some(part) = self
-            .parts
-            .iter()
-            .find(is_mislabelled)
-            .filter(|_| !node.is_given_settings && self.node_config(node.os).is_none())
+        if let Some(part) = self.parts.iter().find(is_mislabelled)
+            && !node.is_given_settings
+            && self.node_config(node.os).is_none()
         {
             let reason = format!("nodeadm passes over a NodeConfig in a part of type {}", part.media_type);
             return Some(node.bad_config(reason, format!("give the part the content type {MEDIA_TYPE}")));

@@ -128,7 +128,9 @@ impl K0sCluster<'_> {
 
     /// The addresses behind the `kubernetes` Service, which both kinds of balancing spread over.
     pub fn api_endpoints(&self) -> Vec<ChosenAddress> {
-        match self.external_address("api.externalAddress").filter(|_| self.control_plane_balancing().is_none()) {
+        let is_balanced = self.control_plane_balancing().is_some();
+        let external = if is_balanced { None } else { self.external_address("api.externalAddress") };
+        match external {
             Some(external) => vec![external],
             None => self
                 .controllers

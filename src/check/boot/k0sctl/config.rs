@@ -171,8 +171,10 @@ impl<'a> K0sCluster<'a> {
     }
 
     pub fn vrrp_instances(&self) -> &'a [Node] {
-        let instances = self.node("network.controlPlaneLoadBalancing.keepalived.vrrpInstances");
-        instances.filter(|_| self.control_plane_balancing().is_some()).map_or(&[], Node::items)
+        if self.control_plane_balancing().is_none() {
+            return &[];
+        }
+        self.node("network.controlPlaneLoadBalancing.keepalived.vrrpInstances").map_or(&[], Node::items)
     }
 
     pub fn virtual_ip(&self, host: &Host) -> Option<&VirtualIp> {
@@ -222,8 +224,10 @@ fn machine<'a>(host: &Node, shared: &HashMap<String, usize>, facts: &'a HostFact
         _ => login.text.clone(),
     };
     let setting = |key| host.get(key).and_then(Field::of);
-    let names =
-        [Some(name.as_str()), host.str_at("hostname"), Some(login.text.as_str()).filter(|_| name == "localhost")];
+    let mut names = vec![Some(name.as_str()), host.str_at("hostname")];
+    if name == "localhost" {
+        names.push(Some(login.text.as_str()));
+    }
     let facts = names.into_iter().flatten().find_map(|name| facts.get(name));
     Ok(K0sHost {
         source: FlowSource::named(&name),

@@ -40,8 +40,8 @@ impl K0sCluster<'_> {
         let lacks = |machine: &K0sHost<'_>| {
             machine.facts.is_some() && machine.interfaces().iter().all(|it| Host::Ip(it.address.addr()) != bound)
         };
-        let bound_by_all =
-            self.controllers.iter().filter(|_| dial.service != Service::Etcd && self.node("api.address").is_some());
+        let is_bound = dial.service != Service::Etcd && self.node("api.address").is_some();
+        let bound_by_all = if is_bound { self.controllers.iter() } else { [].iter() };
         let unable = [machine]
             .into_iter()
             .chain(bound_by_all.map(|controller| &self.hosts[*controller]))

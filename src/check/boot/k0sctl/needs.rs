@@ -38,7 +38,7 @@ struct Targets {
 /// The joins come first, since a host that cannot join dials nothing else.
 pub fn flows(cluster: &K0sCluster<'_>) -> Vec<Flow> {
     let sites = cluster.sites();
-    let members = cluster.controllers.iter().filter(|_| has_own_etcd(cluster));
+    let members = if has_own_etcd(cluster) { cluster.controllers.iter() } else { [].iter() };
     let targets = Targets {
         token: cluster.token_address(),
         etcd_peers: members.map(|member| cluster.etcd_address(*member)).collect(),
@@ -102,9 +102,9 @@ fn trace<'a>(cluster: &K0sCluster<'_>, sites: &Sites<'a>, dial: &Dial<'a>, deman
         flow.trace.meet(Obstacle::new(Cause::NoListener, reason, help).rooted_in(help).about_address(rule));
     }
     if let (Host::Unknown { .. }, Some(owner)) = (&choice.host, choice.owner) {
-        flows
-            .iter_mut()
-            .for_each(|flow| flow.destination = format!("port {port} of {}", cluster.name_of(owner)).into());
+        for flow in &mut flows {
+            flow.destination = format!("port {port} of {}", cluster.name_of(owner)).into();
+        }
     }
     flows
 }

@@ -27,8 +27,8 @@ pub fn flows(cluster: &K0sCluster<'_>) -> Vec<Flow> {
             help,
         );
     }
-    if let Some(switch) =
-        cluster.node_local_balancing().or(cluster.control_plane_balancing()).filter(|_| cluster.is_single())
+    if cluster.is_single()
+        && let Some(switch) = cluster.node_local_balancing().or(cluster.control_plane_balancing())
     {
         refuse(
             Requirement::Required,

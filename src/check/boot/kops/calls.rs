@@ -17,14 +17,20 @@ pub fn of(group: &Group<'_>, store: &Store<'_>) -> Vec<ApiCall> {
     }
     let mut calls = vec![ApiCall::new("sts:GetCallerIdentity", CallSubject::Nothing, "nodeup")];
     // A store that is not S3 itself comes with keys of its own.
-    let Some(base) = group.boot.yaml.get("ConfigBase").filter(|_| group.boot.variable("S3_ENDPOINT").is_none()) else {
+    if group.boot.variable("S3_ENDPOINT").is_some() {
+        return calls;
+    }
+    let Some(base) = group.boot.yaml.get("ConfigBase") else {
         return calls;
     };
     let config = store.nodeup_config(&group.boot.group);
     if let Some((_, rest)) = config.and_then(|object| object.key.split_once("igconfig/")) {
         calls.extend(read(group, base, &format!("/igconfig/{rest}"), "its nodeup config"));
     }
-    let Some(config) = group.config.as_ref().filter(|_| group.boot.role == Role::ControlPlane) else { return calls };
+    if group.boot.role != Role::ControlPlane {
+        return calls;
+    }
+    let Some(config) = &group.config else { return calls };
     if let Some(keypairs) = config.at("configStore.keypairs") {
         calls.extend(read(group, keypairs, "/private/kubernetes-ca/keyset.yaml", "the cluster's keys"));
     }

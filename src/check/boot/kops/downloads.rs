@@ -89,7 +89,7 @@ impl<'a> Downloads<'a> {
             .chain(config.items_at("warmPoolImages"));
         let is_configured_by_kops = config.at("containerdConfig.configOverride").is_none()
             && config.at("containerdConfig.skipInstall").and_then(Node::as_bool) != Some(true);
-        let mirrors = config.at("containerdConfig.registryMirrors").filter(|_| is_configured_by_kops);
+        let mirrors = if is_configured_by_kops { config.at("containerdConfig.registryMirrors") } else { None };
         for image in images {
             let Some(registry) = image.as_str().map(registry_of) else { continue };
             let key = if registry == "registry-1.docker.io" { "docker.io" } else { registry };

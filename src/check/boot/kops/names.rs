@@ -82,7 +82,8 @@ fn publisher(group: &Group<'_>, store: &Store<'_>, facts: &Facts) -> Result<Publ
     };
 
     let none = in_config("usesNoneDNS").filter(|flag| flag.as_bool() == Some(true));
-    if let Some(setting) = mode.filter(|_| is_mode("None")).or(none) {
+    let turned_off = if is_mode("None") { mode.or(none) } else { none };
+    if let Some(setting) = turned_off {
         let help = if group.boot.yaml.str_at("CloudProvider").is_none_or(|cloud| cloud == "aws") {
             "kOps bakes the load balancer's addresses only if it exists and has some of the cluster's family: \
              use a DNS zone, or give them under `aws.loadBalancerAddresses` in facts.yaml and generate again"

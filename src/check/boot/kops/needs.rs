@@ -63,12 +63,16 @@ impl<'a> Group<'a> {
             for mut traced in of_services.chain(of_others) {
                 if traced.iter().all(|flow| flow.verdict() == FlowVerdict::Blocked) {
                     doomed = true;
-                    traced.iter_mut().for_each(|flow| flow.cost = Some(NEVER.to_owned()));
+                    for flow in &mut traced {
+                        flow.cost = Some(NEVER.to_owned());
+                    }
                 }
                 later.extend(traced);
             }
             let mut first = services.trace(Service::Controller, &servers, clouds, &placement);
-            first.iter_mut().zip(&servers.endpoints).for_each(|(flow, server)| self.block_gossip_name(flow, server));
+            for (flow, server) in first.iter_mut().zip(&servers.endpoints) {
+                self.block_gossip_name(flow, server);
+            }
             Retries::from(facts.nodeup).price(&mut first, doomed);
             flows.extend(first.into_iter().chain(later));
         }

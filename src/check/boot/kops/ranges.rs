@@ -35,7 +35,10 @@ pub fn rule_out(ip: IpAddr, store: &Store<'_>) -> Option<Obstacle> {
     // A public address may be a balancer's outside, and a network that exists already may be routed anywhere.
     let ranges: Vec<IpNet> = written.iter().filter_map(|range| range.as_str()?.parse().ok()).collect();
     let is_outside = ip.is_ipv4() && is_private(ip) && !ranges.iter().any(|range| range.contains(&ip));
-    let first = written.first().filter(|_| is_outside && store.spec_at("networkID").is_none())?;
+    if !is_outside || store.spec_at("networkID").is_some() {
+        return None;
+    }
+    let first = written.first()?;
     let reason = format!("the cluster's network has only {}", wording::list(&ranges, 4));
     Some(
         Obstacle::new(Cause::NoRoute, reason, help)

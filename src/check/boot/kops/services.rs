@@ -69,7 +69,9 @@ impl<'s> Services<'s> {
                 }
                 (_, None, host) => foreign_address(host, clouds),
             };
-            obstacle.into_iter().for_each(|obstacle| flow.trace.meet(obstacle));
+            if let Some(obstacle) = obstacle {
+                flow.trace.meet(obstacle);
+            }
         }
         flows
     }

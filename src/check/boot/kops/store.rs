@@ -35,7 +35,10 @@ pub struct Object<'a> {
 impl<'a> Object<'a> {
     fn read(resource: &'a Resource, root: &Root<'_>) -> Option<Self> {
         let (_, key) = OBJECT_TYPES.iter().find(|(kind, _)| *kind == resource.address.kind())?;
-        let key = resource.get(key)?.as_str().filter(|_| resource.address.mode() == Mode::Managed)?;
+        if resource.address.mode() != Mode::Managed {
+            return None;
+        }
+        let key = resource.get(key)?.as_str()?;
         let content = match resource.get("content") {
             Some(value) => Ok(value.clone()),
             // Some providers take a file's path. Any bucket may hold large files, so only those that kOps writes are opened.

@@ -49,7 +49,9 @@ impl<'a> Legs<'_, 'a, '_> {
                     LegTarget::AnyServer | LegTarget::EachServer => continue,
                 };
                 if leg.is_optional {
-                    found.iter_mut().for_each(|flow| flow.requirement = Requirement::Optional);
+                    for flow in &mut found {
+                        flow.requirement = Requirement::Optional;
+                    }
                 }
                 flows.extend(found);
             }

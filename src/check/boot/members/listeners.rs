@@ -42,7 +42,8 @@ pub fn check(flow: &mut Flow, from: Node<'_>, to: Option<Node<'_>>) {
     }
     let is_in_view = !members.is_empty() && members.iter().all(|member| member.role.is_some());
     let is_relayed = to.is_some_and(|to| to.relays(port));
-    let Some(to) = to.filter(|_| is_in_view || !fitting.is_empty()) else {
+    let judged = if is_in_view || !fitting.is_empty() { to } else { None };
+    let Some(to) = judged else {
         if !is_relayed && let Some(doubt) = wanted.and_then(|service| doubt(service, &machine, port, to)) {
             flow.trace.meet(doubt.by(machine));
         }

@@ -272,7 +272,10 @@ impl Knowledge for Given {
     }
 
     fn files_fetched_by(&self, step: &Step) -> Vec<(String, Text)> {
-        let Some(script) = self.script.as_ref().filter(|_| !self.stored.is_empty()) else { return Vec::new() };
+        if self.stored.is_empty() {
+            return Vec::new();
+        }
+        let Some(script) = &self.script else { return Vec::new() };
         let Some((from, to)) = stored::copied_folders(&Invocation::of(0, step)) else { return Vec::new() };
         let Some(Key::Object(folder)) = stored::object_key(&script.spell(&from)) else { return Vec::new() };
         let mut files = Vec::new();

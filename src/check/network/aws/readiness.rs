@@ -30,7 +30,8 @@ impl Reader<'_> {
         let (route, nat) = passed.iter().zip(passed.iter().skip(1)).find(|(_, next)| is_nat(**next))?;
         // A table with inline routes is complete when it is made, so what is late is its association.
         let is_inline = self.made_now(route)?.address.kind() != "aws_route";
-        let late = self.made_now(self.associations.get(&from.subnet.id).filter(|_| is_inline).unwrap_or(route))?;
+        let association = if is_inline { self.associations.get(&from.subnet.id) } else { None };
+        let late = self.made_now(association.unwrap_or(route))?;
         let machine = self.made_now(&from.interface.id)?;
         if self.comes_after(machine, late) {
             return None;

@@ -117,7 +117,9 @@ impl<'a> Google<'a> {
                 Ok(false) => {}
                 Err(doubt) => {
                     let mut filter = self.model.filters[resource.address.as_str()].clone();
-                    filter.rules.iter_mut().for_each(|rule| rule.doubt = Some(doubt.clone()));
+                    for rule in &mut filter.rules {
+                        rule.doubt = Some(doubt.clone());
+                    }
                     let id: Id = format!("{} on {}", resource.address, identity.interface).into();
                     self.model.filters.insert(id.clone(), filter);
                     membership.filters.push(id);

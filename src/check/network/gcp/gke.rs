@@ -107,10 +107,10 @@ impl<'a> Google<'a> {
             self.model.subnets.entry(subnet.clone()).and_modify(|subnet| subnet.reaches_services = Ok(true));
         }
 
-        let config = block
-            .items_of("node_config")
-            .first()
-            .or(cluster.items_of("node_config").first().filter(|_| resource.address == cluster.address));
+        let mut config = block.items_of("node_config").first();
+        if config.is_none() && resource.address == cluster.address {
+            config = cluster.items_of("node_config").first();
+        }
         let mut tags = config.map(|config| config.items_of("tags")).unwrap_or_default();
         if cluster.body.flag_or("enable_autopilot", false).value == Ok(true) {
             let blocks = cluster.items_of("node_pool_auto_config").iter().flat_map(|it| it.items_of("network_tags"));
@@ -160,9 +160,9 @@ impl<'a> Google<'a> {
 fn is_private(cluster: &Resource, network_config: Option<&Value>) -> Setting<bool> {
     let mut blocks = network_config.into_iter().chain(cluster.items_of("private_cluster_config"));
     match blocks.find(|block| block.get("enable_private_nodes").is_some()) {
-        Some(block) => match may_be_absent(cluster, block).filter(|_| cluster.may_exist.is_none()) {
-            Some(doubt) => Setting { value: Err(doubt), place: None },
-            None => block.flag_or("enable_private_nodes", false),
+        Some(block) => match may_be_absent(cluster, block) {
+            Some(doubt) if cluster.may_exist.is_none() => Setting { value: Err(doubt), place: None },
+            _ => block.flag_or("enable_private_nodes", false),
         },
         None => false.into(),
     }

@@ -84,7 +84,8 @@ impl<'a> Hetzner<'a> {
     fn image_name(&self, server: &'a Resource) -> Option<&'a str> {
         let image = server.get("image")?;
         let name = self.resources.behind(image).map_or(Some(image), |lookup| lookup.get("name"))?;
-        name.as_str().filter(|_| name.as_i64().is_none())
+        let is_id = name.as_i64().is_some();
+        if is_id { None } else { name.as_str() }
     }
 
     fn name_public_addresses(&mut self, server: &Resource, interface: &mut Interface) {

@@ -61,8 +61,11 @@ impl<'a> Cluster<'a> {
 
     /// The cache's own address, if the kubelet may give pods that in place of the resolver's.
     pub fn possible_resolver_address(&self) -> Option<IpAddr> {
-        let addresses = &self.cache.as_ref().filter(|_| self.facts.cluster_dns.is_none())?.addresses;
-        addresses.first().copied().filter(|_| addresses.iter().all(is_link_local))
+        let addresses = &self.cache.as_ref()?.addresses;
+        if self.facts.cluster_dns.is_some() || !addresses.iter().all(is_link_local) {
+            return None;
+        }
+        addresses.first().copied()
     }
 
     /// Whether `pod` has a nameserver on its own node or in itself, where the manifests show none.

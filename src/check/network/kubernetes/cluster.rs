@@ -124,7 +124,9 @@ impl<'a> Cluster<'a> {
         // The cache also serves the stub domains in this ConfigMap, which are not followed.
         if cluster.config_maps.get(&RESOLVER).is_some_and(|data| data.get("stubDomains").is_some()) {
             let caches = cluster.pods.iter_mut().filter(|pod| pod.option("localip").is_some());
-            caches.flat_map(|pod| &mut pod.corefile).for_each(|corefile| corefile.is_partial = true);
+            for corefile in caches.flat_map(|pod| &mut pod.corefile) {
+                corefile.is_partial = true;
+            }
         }
         Ok(cluster)
     }

@@ -114,7 +114,9 @@ fn to_nameserver<'a>(
             let help = "check the manifests of the node-local cache too, or give its address as `kubernetes.clusterDNS` in facts.yaml";
             tracer.trace.meet(Obstacle::unknown(format!("nothing among the manifests answers at {host}"), help));
         }
-        if let Some(local) = cluster.possible_resolver_address().filter(|_| server == Nameserver::Cluster) {
+        if server == Nameserver::Cluster
+            && let Some(local) = cluster.possible_resolver_address()
+        {
             let mut cached = Tracer { trace: Trace::default(), ..tracer };
             cached.connect(Destination::Address(local), port);
             if cached.trace.blocker.is_some() != tracer.trace.blocker.is_some() {

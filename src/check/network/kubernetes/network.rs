@@ -56,7 +56,7 @@ impl<'a> Tracer<'a> {
     fn connect_by_name(&mut self, name: &str, port: u16, may_be_alias: bool) {
         match Lookup::new(self.cluster, name, &mut self.trace).by_pod(self.client) {
             Ok(Destination::Service(service))
-                if let Some(alias) = service.object.node.str_at("spec.externalName").filter(|_| may_be_alias) =>
+                if may_be_alias && let Some(alias) = service.object.node.str_at("spec.externalName") =>
             {
                 self.trace.hop(format!("that is another name for {alias}"));
                 self.connect_by_name(&canonical_name(alias), port, false);
@@ -90,7 +90,9 @@ impl<'a> Tracer<'a> {
             cluster.facts.pod_cidr.is_some_and(|range| range.contains(&address))
                 || cluster.services.values().filter_map(Service::address).any(is_near)
         };
-        if let Some(cache) = cluster.cache_at(address).filter(|_| port == 53) {
+        if port == 53
+            && let Some(cache) = cluster.cache_at(address)
+        {
             self.trace.hop_through(
                 cache.source.id.clone(),
                 format!("{} answers at {address} on the pod's own node", cache.source.name),
@@ -165,7 +167,9 @@ impl<'a> Tracer<'a> {
             })
             .partition_result();
         // A pod without the named port is left out of the Service's endpoints.
-        if let Some(reason) = failed.first().filter(|_| served.is_empty()) {
+        if served.is_empty()
+            && let Some(reason) = failed.first()
+        {
             let obstacle = Obstacle::new(
                 Cause::NoListener,
                 reason,

@@ -173,7 +173,8 @@ impl<'a> Pod<'a> {
         };
         let is_coredns =
             self.containers().any(|container| container.str_at("image").is_some_and(|image| image.contains("dns")));
-        let named = self.option("conf").filter(|_| is_coredns).and_then(|path| file(path.rsplit('/').next()?));
+        let conf = if is_coredns { self.option("conf") } else { None };
+        let named = conf.and_then(|path| file(path.rsplit('/').next()?));
         Corefile::parse(
             named.or_else(|| file("Corefile"))?,
             self.option("dns.port").and_then(|port| port.parse().ok()).unwrap_or(53),

@@ -101,12 +101,13 @@ impl<'a, 't> Lookup<'a, 't> {
             .iter()
             .filter_map(Node::as_str)
             .map(|search| search.trim_end_matches('.').to_owned());
-        let searches = own.into_iter().filter(|_| server == Nameserver::Cluster).chain(listed);
+        let mut searches = if server == Nameserver::Cluster { Vec::from_iter(own) } else { Vec::new() };
+        searches.extend(listed);
         let ndots = pod.list("dnsConfig.options").iter().find(|option| option.str_at("name") == Some("ndots"));
         let ndots = ndots
             .and_then(|option| option.str_at("value")?.parse().ok())
             .unwrap_or(if server == Nameserver::Cluster { 5 } else { 1 });
-        let mut names: Vec<String> = searches.map(|search| format!("{}.{search}", self.asked)).collect();
+        let mut names: Vec<String> = searches.iter().map(|search| format!("{}.{search}", self.asked)).collect();
         names.insert(if self.asked.matches('.').count() >= ndots { 0 } else { names.len() }, self.asked.to_owned());
 
         let (start, mut failures) = (self.trace.hops.len(), Vec::new());

@@ -61,7 +61,9 @@ impl<'a> Answer<'a> {
 
     pub fn of_service(service: &'a Service) -> Self {
         let mut answer = Self::looked_up();
-        service.families.iter().for_each(|&family| answer.add(family, Destination::Service(service)));
+        for &family in &service.families {
+            answer.add(family, Destination::Service(service));
+        }
         answer
     }
 

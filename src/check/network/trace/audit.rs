@@ -37,7 +37,10 @@ pub fn audit_listeners(cloud: CloudView<'_>, boot_ports: &BTreeSet<u16>) -> Vec<
                     )
                 })
             });
-            let Some(trace) = best(legs).filter(|_| !groups.is_empty()) else { continue };
+            if groups.is_empty() {
+                continue;
+            }
+            let Some(trace) = best(legs) else { continue };
             let works = trace.verdict() != FlowVerdict::Blocked;
             let requirement = if boot_ports.contains(&port) && listener.doubt.is_none() {
                 Requirement::Required

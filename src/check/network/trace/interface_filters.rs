@@ -25,7 +25,9 @@ impl<'a> Walk<'a> {
     pub fn check_filters(&mut self, direction: Direction, own: &End<'a>, peer: &End<'a>) {
         let Some(membership) = own.membership else { return };
         let (model, port) = (self.model, self.port);
-        membership.filters.iter().for_each(|id| self.pass(id));
+        for id in &membership.filters {
+            self.pass(id);
+        }
         let crossing = Crossing {
             peer_membership: peer.membership,
             passes_by_default: membership.open_by_default.contains(&direction),

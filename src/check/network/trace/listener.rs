@@ -105,7 +105,10 @@ impl<'a> Walk<'a> {
                 let obstacle = Obstacle::new(Cause::NoTarget, reason, "add a rule that forwards this request");
                 self.meet(obstacle.by(rule.id.clone()).at(rule.place.clone()));
             }
-            Some(Action::Redirect(port)) if let Some(sender) = accepted.sender.filter(|_| !self.is_redirected) => {
+            Some(Action::Redirect(port))
+                if !self.is_redirected
+                    && let Some(sender) = accepted.sender =>
+            {
                 self.trace.hop_through(rule.id.clone(), format!("{} redirects to port {port}", rule.id));
                 (self.port, self.is_redirected) = (*port, true);
                 self.through_balancer(sender.clone(), accepted.front, accepted.client.address.family);

@@ -120,7 +120,10 @@ impl<'a> Walk<'a> {
                 .any(|listener| listener.traffic.as_ref().is_ok_and(|on| on.ports.contains(&self.port)))
         };
         let candidates = || self.model.balancers.values().filter(could_own);
-        let owner = candidates().find(listens).or(candidates().next().filter(|_| subnet.unseen.is_none()));
+        let mut owner = candidates().find(listens);
+        if owner.is_none() && subnet.unseen.is_none() {
+            owner = candidates().next();
+        }
         match (owner, subnet.unseen.as_ref().or(self.model.unplaced.as_ref())) {
             (Some(balancer), _) => {
                 self.trace.assume(format!(

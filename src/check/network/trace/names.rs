@@ -42,7 +42,9 @@ impl<'a> Walk<'a> {
             OwnedAddress::Name(name) => return self.look_up_name(origin, name, depth),
             OwnedAddress::Nobody(why) => return Err(why.clone()),
             OwnedAddress::Interface(id, family) => {
-                placements(id).for_each(|placement| answer.add(*family, Destination::Interface(placement, None)));
+                for placement in placements(id) {
+                    answer.add(*family, Destination::Interface(placement, None));
+                }
             }
             OwnedAddress::Public(id) => answer.ipv4.extend(placements(id).map(Destination::PublicSide)),
             OwnedAddress::Balancer { id, subnet, family, public } => {
@@ -120,7 +122,9 @@ impl<'a> Walk<'a> {
         if let Some(assumption) = &publication.assumption {
             self.trace.assume(assumption);
         }
-        if let Some(zone) = publication.zone.as_ref().filter(|_| publication.private) {
+        if publication.private
+            && let Some(zone) = &publication.zone
+        {
             self.use_private_dns(origin);
             // A zone that the files know only by its ID may be the one that the cluster names.
             let is_it =
@@ -202,7 +206,9 @@ impl<'a> Walk<'a> {
         match families.filter(|families| !families.is_empty()) {
             Some(families) => {
                 self.trace.assume(format!("{name} is on the internet, with {}", crate::wording::list(families, 2)));
-                families.iter().for_each(|&family| answer.add(family, host(family)));
+                for &family in families {
+                    answer.add(family, host(family));
+                }
             }
             None => {
                 self.trace.assume(format!("{name} is on the internet, with IPv4 at least"));

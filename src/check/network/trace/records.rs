@@ -24,7 +24,7 @@ impl<'a> Walk<'a> {
             zones.max_by_key(|(_, zone)| zone.name.as_ref().map(String::len))
         };
         // A private zone hides public DNS for all that it covers, even where it has no record.
-        let hiding = covering(true).filter(|_| !self.asks_only_the_internet(origin));
+        let hiding = if self.asks_only_the_internet(origin) { None } else { covering(true) };
         let is_visible = |record: &&Record| match (hiding, dns.zones.get(&record.zone)) {
             (Some((id, _)), _) => record.zone == *id,
             (None, Some(zone)) => !zone.private || is_associated(zone),

@@ -27,7 +27,9 @@ impl<'a> Walk<'a> {
 
     /// A route that is narrower than the network takes the place of the local one.
     pub(super) fn check_local_route(&mut self, subnet: &Subnet, to: &Address) {
-        subnet.route_table.iter().for_each(|id| self.pass(id));
+        if let Ok(id) = &subnet.route_table {
+            self.pass(id);
+        }
         let routes = subnet.route_table.as_ref().map(|id| self.model.routes_for(id, to)).unwrap_or_default();
         let ranges = self.model.networks.get(&subnet.network).map_or(&[][..], |network| &network.ranges);
         let diverts = |route: &&Route| {

@@ -35,7 +35,9 @@ impl<'a> Walk<'a> {
     pub fn finish(mut self) -> Trace {
         let model = self.model;
         let passed = self.trace.hops.iter().filter_map(|hop| model.unread.get(hop.resource.as_ref()?));
-        passed.collect::<Vec<_>>().into_iter().for_each(|doubt| self.doubt(doubt));
+        for doubt in passed.collect::<Vec<_>>() {
+            self.doubt(doubt);
+        }
         if let Some(refusal) = self.trace.hops.iter().find_map(|hop| model.refused.get(hop.resource.as_ref()?)) {
             self.trace.blocker = Some(refusal.clone());
         }
@@ -79,7 +81,9 @@ impl<'a> Walk<'a> {
             .chain(interface.attached_to.iter().flatten())
             .chain(&interface.template)
             .chain(&interface.declared_as);
-        parts.for_each(|id| self.pass(id));
+        for id in parts {
+            self.pass(id);
+        }
     }
 
     pub fn doubt(&mut self, doubt: &Doubt) {
@@ -183,7 +187,9 @@ impl<'a> Walk<'a> {
     }
 
     pub fn enter_interface(&mut self, to: &End<'a>, seen: &End<'a>) {
-        to.subnet.iter().flat_map(|subnet| [&subnet.id, &subnet.network]).for_each(|id| self.pass(id));
+        for id in to.subnet.iter().flat_map(|subnet| [&subnet.id, &subnet.network]) {
+            self.pass(id);
+        }
         self.check_filters(Direction::Ingress, to, seen);
         self.check_host_firewall(Direction::Ingress, to, seen);
         if let (Owner::Interface(interface), Some(subnet)) = (to.owner, to.subnet) {

@@ -98,7 +98,10 @@ impl<'a> Roster<'a> {
 fn mode_of(cluster: &Resource) -> Option<AuthenticationMode> {
     let Some(config) = cluster.items_of("access_config").first() else { return Some(AuthenticationMode::ConfigMap) };
     let Some(mode) = given(config, "authentication_mode") else { return Some(AuthenticationMode::ConfigMap) };
-    match mode.as_str().filter(|_| config.may_exist().is_none())? {
+    if config.may_exist().is_some() {
+        return None;
+    }
+    match mode.as_str()? {
         "API" => Some(AuthenticationMode::Api),
         "API_AND_CONFIG_MAP" => Some(AuthenticationMode::Both),
         "CONFIG_MAP" => Some(AuthenticationMode::ConfigMap),
@@ -136,9 +139,9 @@ impl<'a> AdmissionCase<'_, 'a> {
         let arn = self.presented_arn();
         let by_eks = |user: &Resource| admitted(user, format!("EKS admits the role of {}", user.address));
         let keeps_role = any(self.roster.aws_auth.iter().map(|writer| writer.admits(&arn))) != Ok(false);
-        let writer = self.roster.aws_auth.first();
-        let Some(writer) = writer.filter(|_| self.roster.mode == Some(AuthenticationMode::ConfigMap) && !keeps_role)
-        else {
+        let is_dropped = self.roster.mode == Some(AuthenticationMode::ConfigMap) && !keeps_role;
+        let writer = if is_dropped { self.roster.aws_auth.first() } else { None };
+        let Some(writer) = writer else {
             return Ruling::of(wanted, by_eks(users[0]));
         };
         let is_made_later = |user: &&&Resource| dependencies.of(&user.address).on(&writer.resource.address).is_some();

@@ -77,7 +77,9 @@ impl<'a> CniSetup<'a> {
         let Some(own) = &self.own_role else { return self.with_node_role(node, cluster, &calls) };
         if own.comes_too_late(node, cluster) {
             let mut rulings: Vec<Ruling> = calls.iter().flat_map(|call| node.rulings(call)).collect();
-            rulings.iter_mut().for_each(|ruling| own.explain_lateness(ruling));
+            for ruling in &mut rulings {
+                own.explain_lateness(ruling);
+            }
             if rulings.iter().any(|ruling| ruling.outcome.is_refusal()) {
                 return rulings;
             }

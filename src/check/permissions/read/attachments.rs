@@ -296,7 +296,10 @@ impl<'a> Attachments<'a> {
         let spelled = inventory.spell(arn);
         let name = spelled.split(|c| c == '/').pop().unwrap_or_default();
         let is_looked_up = arn.as_reference().is_some_and(|reference| reference.address.kind() == POLICY);
-        let own = inventory.find(POLICY, arn).or_else(|| inventory.named(POLICY, &name).filter(|_| is_looked_up));
+        let mut own = inventory.find(POLICY, arn);
+        if own.is_none() && is_looked_up {
+            own = inventory.named(POLICY, &name);
+        }
         if let Some(source) = own.and_then(|policy| self.shared.get(&policy.address)) {
             return source.clone();
         }

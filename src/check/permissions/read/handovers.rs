@@ -74,8 +74,16 @@ fn holder<'h>(
 
 fn note(value: &Value, holder: &str, inventory: &Inventory<'_>, mentions: &mut HashMap<String, String>) {
     match value.kind() {
-        Kind::List(_) => value.items().iter().for_each(|item| note(item, holder, inventory, mentions)),
-        Kind::Object(_) => value.entries().iter().for_each(|entry| note(&entry.value, holder, inventory, mentions)),
+        Kind::List(_) => {
+            for item in value.items() {
+                note(item, holder, inventory, mentions);
+            }
+        }
+        Kind::Object(_) => {
+            for entry in value.entries() {
+                note(&entry.value, holder, inventory, mentions);
+            }
+        }
         Kind::String(_) | Kind::Symbol(_) => {
             let script = value.script();
             let addresses = script.placeholders().iter().filter_map(|placeholder| address_in(&placeholder.symbol));

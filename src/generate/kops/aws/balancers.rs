@@ -153,7 +153,8 @@ fn api_security_group(b: &mut Builder, network: &Network, firewall: &Firewall, s
         }
         group.admit_path_mtu(b, "api-elb", range);
     }
-    for nodes in firewall.nodes.iter().filter(|_| b.cluster.bakes_addresses()) {
+    let dialling = if b.cluster.bakes_addresses() { firewall.nodes.as_slice() } else { &[] };
+    for nodes in dialling {
         group.admit_as(b, &format!("node{}-to-elb", nodes.suffix), Peer::Group(nodes), Traffic::All);
     }
     for targets in &firewall.control_plane {

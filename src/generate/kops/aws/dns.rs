@@ -9,7 +9,10 @@ use crate::generate::kops::model::Dns;
 /// Gives the ID of the hosted zone, if the cluster uses DNS.
 pub fn build<'a>(b: &mut Builder<'a>, network: &Network, balancers: &Balancers) -> Option<&'a str> {
     let (cluster, spec) = (b.cluster, &b.cluster.spec);
-    let zone = spec.text("dnsZone").filter(|_| cluster.dns.has_zone())?;
+    if !cluster.dns.has_zone() {
+        return None;
+    }
+    let zone = spec.text("dnsZone")?;
     let private = cluster.dns == Dns::Private;
     let id = if zone.contains('.') { b.cloud.hosted_zone_named(zone, private) } else { zone };
     let id = id.trim_start_matches('/').trim_start_matches("hostedzone/");

@@ -36,7 +36,7 @@ impl Firewall {
             Role::Node => &self.nodes,
             Role::Bastion => &self.bastions,
         };
-        let own = of_role.last().filter(|_| override_of(group).is_none());
+        let own = if override_of(group).is_some() { None } else { of_role.last() };
         let mut existing = group.spec.texts("additionalSecurityGroups");
         existing.extend(override_of(group));
         if group.role.runs_api_server() && !has_classic_balancer(&cluster.spec) {
@@ -84,7 +84,9 @@ fn groups_of(b: &mut Builder, network: &Network, role: Role, owner: &str) -> Vec
     if members.iter().any(|group| shares(group) && override_of(group).is_none()) {
         groups.push(SecurityGroup::new(b, network, owner, owner, None));
     }
-    groups.iter().for_each(|group| group.open_egress(b));
+    for group in &groups {
+        group.open_egress(b);
+    }
     groups
 }
 

@@ -54,8 +54,9 @@ pub fn config(boot: &Boot, group: &Group) -> Value {
     let counts_interfaces = cluster.cni == Cni::AmazonVpc || spec.text("networking.cilium.ipam") == Some("eni");
     let machine_type = group.spec.text("machineType").unwrap_or_default().split(',').next();
     let may_be_warm = group.role != Role::ControlPlane && (spec.has("warmPool") || group.spec.has("warmPool"));
+    let default_type = if counts_interfaces { machine_type } else { None };
     let own = sparse([
-        ("DefaultMachineType", machine_type.filter(|_| counts_interfaces).into()),
+        ("DefaultMachineType", default_type.into()),
         ("EnableLifecycleHook", group.warm_pool.is_some_and(|pool| pool.enable_lifecycle_hook).into()),
         ("FileAssets", file_assets(boot, group)),
         ("Hooks", json!([hooks(&group.spec, group.role, false), hooks(spec, group.role, true)])),

@@ -88,7 +88,7 @@ pub fn node_labels(group: &Fields, role: Role, cluster: &Fields, has_api_servers
 /// The group's warm pool over the cluster's, unless there is none or its size is 0.
 pub fn warm_pool(group: &Fields, role: Role, cluster: &Fields) -> Option<WarmPool> {
     let pool_of = |spec: &Fields| spec.view::<Option<WarmPool>>("warmPool").ok().flatten();
-    let inherited = pool_of(cluster).filter(|_| matches!(role, Role::Node | Role::ApiServer));
+    let inherited = if matches!(role, Role::Node | Role::ApiServer) { pool_of(cluster) } else { None };
     let pool = match (pool_of(group), inherited) {
         (Some(own), Some(inherited)) => WarmPool {
             min_size: if own.min_size == 0 { inherited.min_size } else { own.min_size },

@@ -205,7 +205,8 @@ fn check_placement(spec: &Fields, subnets: &[Part], problems: &mut Problems) {
     let networks: Vec<_> = std::iter::once(main).chain(additional).collect();
 
     let pods_are_in_vpc = spec.has("networking.amazonvpc") || spec.text("networking.cilium.ipam") == Some("eni");
-    if let Some(own) = range(&whole, "nonMasqueradeCIDR").filter(|_| !pods_are_in_vpc)
+    if let Some(own) = range(&whole, "nonMasqueradeCIDR")
+        && !pods_are_in_vpc
         && let Some(network) = networks.iter().find(|network| overlap(**network, own))
     {
         let message = format!("`nonMasqueradeCIDR` {own} overlaps the network {network}");

@@ -174,7 +174,9 @@ impl<'a> FileRunner<'a> {
         forced: &[Input],
         phase: Phase,
     ) -> Eval<Option<(Configuration, HashMap<CompactString, Value>)>> {
-        self.inputs.data_folder.iter().for_each(|folder| self.tree.allow(folder));
+        if let Some(folder) = &self.inputs.data_folder {
+            self.tree.allow(folder);
+        }
         evaluator.modules = self.modules.clone();
         let Some(module) = self.module_of(evaluator, run)? else { return Ok(None) };
         evaluator.open_scope(module.clone(), String::new(), None, None);
@@ -268,7 +270,9 @@ impl Evaluation<'_> {
         let mut diagnostics = [errors, failures, doubts, notices].into_iter().flatten().peekable();
         if diagnostics.peek().is_some() {
             let mask = Mask::new(self.configuration.secrets.iter().chain(&self.evaluator.secrets));
-            diagnostics.for_each(|diagnostic| mask.diagnostic(diagnostic));
+            for diagnostic in diagnostics {
+                mask.diagnostic(diagnostic);
+            }
         }
     }
 }

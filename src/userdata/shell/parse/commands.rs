@@ -101,7 +101,8 @@ impl Parser<'_> {
     fn assignment(&mut self) -> Parse<Option<Assignment>> {
         let name = self.at..self.at + name_length(self.rest());
         self.at = name.end;
-        let subscript = self.rest().strip_prefix('[').filter(|_| !name.is_empty()).and_then(|rest| {
+        let after_bracket = if name.is_empty() { None } else { self.rest().strip_prefix('[') };
+        let subscript = after_bracket.and_then(|rest| {
             let end = rest.find([']', '\n', ' '])?;
             ["]=", "]+="].iter().any(|operator| rest[end..].starts_with(operator)).then_some(end)
         });

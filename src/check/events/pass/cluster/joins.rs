@@ -161,8 +161,8 @@ impl Reading<'_> {
             return client.request(purpose, &url);
         }
         let is_exempt = |list: &Text| client.exempts(list, Authority::parse(&url).host);
-        let proxy =
-            self.settings.values("proxy").pop().filter(|_| !self.settings.values("no-proxy").iter().any(is_exempt));
+        let goes_direct = self.settings.values("no-proxy").iter().any(is_exempt);
+        let proxy = if goes_direct { None } else { self.settings.values("proxy").pop() };
         proxy::need(purpose, Demand::All, client.first_hops_through(proxy, &url))
     }
 }

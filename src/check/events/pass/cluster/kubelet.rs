@@ -33,7 +33,9 @@ pub(super) fn member<'a>(
     let servers = paths.map(|path| servers(boot, runs, &path)).find(|servers| !servers.is_empty())?;
     // Its static pods may serve anything, so it gets no role.
     let mut member = Member::new(kubelet, None);
-    servers.iter().for_each(|url| member.join(&Service::API, "the API server", boot.endpoint(url, 443)));
+    for url in &servers {
+        member.join(&Service::API, "the API server", boot.endpoint(url, 443));
+    }
     Some(Started { member, dials: Vec::new(), run: starts.last().copied(), is_unasked: false })
 }
 

@@ -69,8 +69,8 @@ impl<'a> Reading<'a> {
         let must_join = if software.needs_address { is_surely_started && !self.founds } else { self.may_join_unseen() };
         member.lacks_address = must_join && member.joins.is_empty();
 
-        let is_served = |row: &&ServeRow| row.by_agents || self.role == Some(Role::Server);
-        for row in software.serves.iter().filter(is_served).filter(|_| !start.row.is_client) {
+        let is_served = |row: &&ServeRow| !start.row.is_client && (row.by_agents || self.role == Some(Role::Server));
+        for row in software.serves.iter().filter(is_served) {
             member.serves.extend(self.served(row));
         }
         for row in software.binds.iter().filter(|row| self.holds(&row.when)) {

@@ -35,7 +35,10 @@ impl<'a> Settings<'a> {
             lacks_file: false,
             has_only_these_files: true,
         };
-        let Some(config) = software.config.as_ref().filter(|_| !start.row.is_client) else { return settings };
+        if start.row.is_client {
+            return settings;
+        }
+        let Some(config) = &software.config else { return settings };
         let mut texts = Vec::new();
         let named = settings.values("config");
         for path in &named {

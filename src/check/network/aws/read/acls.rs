@@ -114,7 +114,9 @@ impl Reader<'_> {
             }
             Err(doubt) if !is_from_missing_module(subnet) => {
                 let unclaimed = self.model.subnets.values_mut().filter(|subnet| subnet.edge_filter == Ok(None));
-                unclaimed.for_each(|subnet| subnet.edge_filter = Err(doubt.clone()));
+                for subnet in unclaimed {
+                    subnet.edge_filter = Err(doubt.clone());
+                }
             }
             Err(_) => {}
         }

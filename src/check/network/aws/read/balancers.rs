@@ -177,7 +177,9 @@ impl<'a> Reader<'a> {
             Err(doubt) => {
                 let target = target.map(|target| Target { doubt: Some(doubt), ..target });
                 let groups: Vec<Id> = self.model.target_groups.keys().cloned().collect();
-                groups.into_iter().for_each(|id| self.attach_to(id, &target));
+                for id in groups {
+                    self.attach_to(id, &target);
+                }
             }
         }
     }
@@ -185,9 +187,11 @@ impl<'a> Reader<'a> {
     /// The target group `front`, or those that stand for the listeners of a classic balancer.
     pub(super) fn groups_of(&self, front: Id) -> Vec<Id> {
         let is_classic = self.made(&front).is_some_and(|it| it.address.kind() == CLASSIC);
-        match self.model.balancers.get(&front).filter(|_| is_classic) {
-            Some(classic) => classic.listeners.iter().flat_map(Listener::target_groups).cloned().collect(),
-            None => vec![front],
+        match self.model.balancers.get(&front) {
+            Some(classic) if is_classic => {
+                classic.listeners.iter().flat_map(Listener::target_groups).cloned().collect()
+            }
+            _ => vec![front],
         }
     }
 

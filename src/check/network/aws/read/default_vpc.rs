@@ -59,9 +59,9 @@ impl<'a> Reader<'a> {
     /// That of the region which `user` is in.
     pub(super) fn default_vpc(&mut self, user: &'a Resource) -> Id {
         let region = self.region(user);
-        let id = match region.filter(|_| region != self.main_region()) {
-            Some(other) => Id::from(format!("{DEFAULT} in {other}")),
-            None => Id::from(DEFAULT),
+        let id = match region {
+            Some(other) if region != self.main_region() => Id::from(format!("{DEFAULT} in {other}")),
+            _ => Id::from(DEFAULT),
         };
         self.default_regions.extend(region.map(|region| (id.clone(), region)));
         id

@@ -24,7 +24,9 @@ impl Reader<'_> {
         self.read_cloud_map();
         self.read_interface_endpoints();
         let private = self.model.dns.zones.iter().filter(|(_, zone)| zone.private).map(|(id, _)| id.clone());
-        private.collect_vec().iter().for_each(|id| self.ask_for_zone(id));
+        for id in &private.collect_vec() {
+            self.ask_for_zone(id);
+        }
     }
 
     /// A private namespace is a private zone, and each service is a name for the instances that are registered in it.

@@ -32,7 +32,9 @@ impl<'a> Reader<'a> {
                 let subnet = vpc_config(cluster).items_of("subnet_ids").first()?.as_reference()?;
                 let vpc = self.configuration.resource(&subnet.address)?.get("vpc_id")?;
                 // A subnet that takes its VPC from the cluster would lead back here.
-                vpc.as_reference().is_none_or(|it| it.address.kind() != "aws_eks_cluster").then_some(())?;
+                if vpc.as_reference().is_some_and(|it| it.address.kind() == "aws_eks_cluster") {
+                    return None;
+                }
                 self.identity(vpc).ok()
             }
             _ => None,

@@ -46,7 +46,10 @@ impl<'a> Reader<'a> {
     fn read_interface_endpoint(&mut self, resource: &'a Resource, additions: &[&'a Resource], stray: Option<&Doubt>) {
         let body = &resource.body;
         let is_interface = body.is("vpc_endpoint_type", "Interface", "Gateway").value;
-        let Some(vpc) = resource.get("vpc_id").filter(|_| is_interface != Ok(false)) else { return };
+        if is_interface == Ok(false) {
+            return;
+        }
+        let Some(vpc) = resource.get("vpc_id") else { return };
         let vpc = self.vpc(vpc);
         let added = |kind| additions.iter().filter(move |it| it.address.kind() == kind);
         let switches =
@@ -54,8 +57,8 @@ impl<'a> Reader<'a> {
         let is_on = any(switches.chain(stray.cloned().map(Err)));
         let Some(service) = self.service_of(resource) else {
             // It may be for any service.
-            if let Some(unknown) =
-                resource.get("service_name").and_then(Value::as_unknown).filter(|_| is_on != Ok(false))
+            if is_on != Ok(false)
+                && let Some(unknown) = resource.get("service_name").and_then(Value::as_unknown)
             {
                 self.own.unknown_endpoints.insert(vpc, unknown.into());
             }
@@ -68,7 +71,8 @@ impl<'a> Reader<'a> {
         let mut groups = resource.items_of("security_group_ids").to_vec();
         let replaces_default =
             added(GROUP).any(|it| it.body.flag_or("replace_default_association", false).value == Ok(true));
-        let mut membership = self.membership(&groups, subnets.first().filter(|_| !replaces_default));
+        let default_from = if replaces_default { None } else { subnets.first() };
+        let mut membership = self.membership(&groups, default_from);
         groups = added(GROUP).filter_map(|it| it.get("security_group_id")).cloned().collect();
         membership.add(self.membership(&groups, None));
         membership.unseen = membership.unseen.or(stray.cloned());

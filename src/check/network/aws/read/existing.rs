@@ -110,7 +110,9 @@ impl<'a> Reader<'a> {
         for value in values.iter().flat_map(|value| shuffled(value).unwrap_or(std::slice::from_ref(value))) {
             match self.listed(value).map(<[_]>::to_vec) {
                 Some(found) => {
-                    found.iter().for_each(|id| self.ensure_subnet(id, None));
+                    for id in &found {
+                        self.ensure_subnet(id, None);
+                    }
                     subnets.extend(found);
                 }
                 None => subnets.push(self.subnet(value)),
@@ -126,7 +128,9 @@ impl<'a> Reader<'a> {
         }
         let zones = user.body.first(&["availability_zone", "availability_zones"]).map_or(&[][..], Value::items);
         let subnets = self.default_subnets(user, zones);
-        subnets.iter().for_each(|id| self.ensure_subnet(id, None));
+        for id in &subnets {
+            self.ensure_subnet(id, None);
+        }
         subnets
     }
 
@@ -157,8 +161,8 @@ impl<'a> Reader<'a> {
         let vpc = facts.vpc.as_deref().map_or_else(|| self.vpc_of_existing_subnets(), Id::from);
         self.ensure_vpc(&vpc, mention.filter(|value| value.as_unknown().is_some()));
         let default_zone = self.defaults.get(id).map(|subnet| subnet.zone.clone());
-        let missing =
-            self.incomplete_subnet(id, &facts).filter(|_| default_zone.is_none() || facts.acl_open != Some(true));
+        let is_open_default = default_zone.is_some() && facts.acl_open == Some(true);
+        let missing = if is_open_default { None } else { self.incomplete_subnet(id, &facts) };
         let doubt = self.undescribed(Section::Subnets, id, mention, missing);
         let or_ask = |value: Option<bool>| -> Known<bool> { value.ok_or_else(|| doubt.clone()) };
         let range = |family| {

@@ -38,7 +38,7 @@ impl Reader<'_> {
             let elastic = resource.body.first(&["allocation_id"]).map(|allocation| self.elastic_ip(allocation));
             let nat = Nat {
                 subnet: subnet.map(|subnet| self.subnet(subnet)),
-                public_address: is_public.map(|public| elastic.filter(|_| public)),
+                public_address: is_public.map(|is_public| if is_public { elastic } else { None }),
                 place: resource.body.line("subnet_id").or(header(resource)),
             };
             self.model.gateways.insert(id_of(resource), Gateway::Nat(nat));

@@ -69,7 +69,9 @@ impl Reader<'_> {
                 Some(Ok(holder)) => holder,
                 None => continue,
                 Some(Err(doubt)) => {
-                    self.model.interfaces.values_mut().for_each(|it| it.membership.unseen = Some(doubt.clone()));
+                    for it in self.model.interfaces.values_mut() {
+                        it.membership.unseen = Some(doubt.clone());
+                    }
                     continue;
                 }
             };

@@ -55,7 +55,11 @@ impl Reader<'_> {
         };
         match owner {
             Ok(id) => drop(self.model.balancers.entry(id).and_modify(|balancer| balancer.listeners.push(listener))),
-            Err(_) => self.model.balancers.values_mut().for_each(|balancer| balancer.listeners.push(listener.clone())),
+            Err(_) => {
+                for balancer in self.model.balancers.values_mut() {
+                    balancer.listeners.push(listener.clone());
+                }
+            }
         }
     }
 

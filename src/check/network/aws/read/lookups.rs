@@ -73,7 +73,10 @@ impl<'a> Criteria<'a> {
                 }
                 "filter" => {
                     for filter in entry.value.items() {
-                        let name = filter.get("name").filter(|_| filter.may_exist().is_none())?.as_str()?;
+                        if filter.may_exist().is_some() {
+                            return None;
+                        }
+                        let name = filter.get("name")?.as_str()?;
                         criteria.push((field(name, searched)?, filter.items_of("values")));
                     }
                 }
@@ -288,7 +291,16 @@ impl<'a> Reader<'a> {
     pub(super) fn listed(&self, value: &Value) -> Option<&[Id]> {
         let list = source_of(value)?;
         let is_ids = list.attribute() == "ids" || (list.attribute() == "id" && value.as_reference().is_some());
-        self.own.found.get(list.address.as_str()).filter(|_| is_ids).map(Vec::as_slice)
+        if !is_ids {
+            return None;
+        }
+        self.own.found.get(list.address.as_str()).map(Vec::as_slice)
+    }
+
+    /// The same, only if `value` is the whole list.
+    pub(super) fn listed_whole(&self, value: &Value) -> Option<&[Id]> {
+        let is_whole = value.as_reference()?.path.len() == 1;
+        if is_whole { self.listed(value) } else { None }
     }
 
     /// The address of what a reference is about: its own, unless it is to a data source that finds one thing.

@@ -88,7 +88,7 @@ impl<'a> Reader<'a> {
         let named = terms.iter().filter_map(|term| Some(self.identity(term.get("id")?)));
         let (mut selected, mut doubts): (Vec<Id>, Vec<Doubt>) = named.partition_result();
         let made = self.all(&[kind]).into_iter().map(|it| (id_of(it), it.get("name")));
-        let of_clusters = self.eks.all.iter().filter(|_| kind == "aws_security_group");
+        let of_clusters = if kind == "aws_security_group" { self.eks.all.iter() } else { [].iter() };
         for (id, own_name) in made.chain(of_clusters.map(|cluster| (cluster_group(cluster), None))) {
             let tags = self.tags(&id);
             let by_terms = terms.iter().filter(|term| term.get("id").is_none()).map(|term| {

@@ -127,7 +127,10 @@ impl Reader<'_> {
             None => service_of_endpoint(name.script().text())?,
         };
         // A name that is written out without a region is a global service's.
-        let own = resource.region().and_then(Value::as_str).filter(|_| name.as_str().is_none()).map(str::to_owned);
+        if name.as_str().is_some() {
+            return Some(service);
+        }
+        let own = resource.region().and_then(Value::as_str).map(str::to_owned);
         Some(CloudService { region: service.region.or(own), ..service })
     }
 }

@@ -44,9 +44,9 @@ impl Reader<'_> {
         for resource in self.all(&["aws_route"]) {
             let mut routes = self.routes(id_of(resource), &resource.body, may_not_exist(resource), &resource.span);
             let table = self.linked(&resource.body, &["route_table_id"]).and_then(Result::ok);
-            routes
-                .iter_mut()
-                .for_each(|route| route.overwritten = table.as_ref().is_some_and(|it| inline.contains(it)));
+            for route in &mut routes {
+                route.overwritten = table.as_ref().is_some_and(|it| inline.contains(it));
+            }
             self.add_routes(resource.get("route_table_id"), routes);
         }
         self.read_gateway_endpoints();
@@ -106,7 +106,7 @@ impl Reader<'_> {
 
     fn add_routes(&mut self, table: Option<&Value>, routes: Vec<Route>) {
         let Some(table) = table.filter(|table| !is_from_missing_module(table)) else { return };
-        let listed = self.listed(table).filter(|_| table.as_reference().is_some_and(|list| list.path.len() == 1));
+        let listed = self.listed_whole(table);
         match listed.map(<[_]>::to_vec).map_or_else(|| self.route_table(table).map(|id| vec![id]), Ok) {
             Ok(ids) => {
                 for id in ids {

@@ -91,9 +91,9 @@ impl Reader<'_> {
     pub(super) fn membership(&mut self, values: &[Value], subnet: Option<&Id>) -> Membership {
         let mut membership = Membership::default();
         for value in values {
-            let whole = self.listed(value).filter(|_| value.as_reference().is_some_and(|list| list.path.len() == 1));
-            let by_name =
-                subnet.and_then(|id| self.model.subnets.get(id)).filter(|_| value.as_str() == Some("default"));
+            let whole = self.listed_whole(value);
+            let is_named_default = value.as_str() == Some("default");
+            let by_name = if is_named_default { subnet.and_then(|id| self.model.subnets.get(id)) } else { None };
             let found = whole
                 .map(<[_]>::to_vec)
                 .or(by_name.map(|it| vec![self.built_ins.of(BuiltIn::SecurityGroup, &it.network)]));
@@ -107,7 +107,9 @@ impl Reader<'_> {
                 Err(doubt) => membership.unseen = Some(doubt),
             }
         }
-        if let Some(subnet) = subnet.and_then(|id| self.model.subnets.get(id)).filter(|_| values.is_empty()) {
+        if values.is_empty()
+            && let Some(subnet) = subnet.and_then(|id| self.model.subnets.get(id))
+        {
             let id = self.built_ins.of(BuiltIn::SecurityGroup, &subnet.network);
             self.security_group(&id, None);
             membership.filters.push(id);

@@ -57,7 +57,10 @@ impl Reader<'_> {
                 name: short_name(resource),
                 zone: self.zone_of(resource),
                 ipv4: Setting {
-                    value: native.value.clone().map(|native| self.subnet_range(body, Family::Ipv4).filter(|_| !native)),
+                    value: native
+                        .value
+                        .clone()
+                        .map(|native| if native { None } else { self.subnet_range(body, Family::Ipv4) }),
                     place: native.place.or(header(resource)),
                 },
                 ipv6: Setting { value: Ok(self.subnet_range(body, Family::Ipv6)), place: header(resource) },

@@ -24,7 +24,10 @@ impl<'a> Reader<'a> {
             return Vec::from_iter(configuration.map(|name| self.named("aws_launch_configuration", name)));
         };
         let overrides = mixed.map_or(&[][..], |mixed| mixed.items_of("override"));
-        let own = overrides.iter().map(|block| specified(block).filter(|_| block.as_unknown().is_none())).collect_vec();
+        let own = overrides
+            .iter()
+            .map(|block| if block.as_unknown().is_some() { None } else { specified(block) })
+            .collect_vec();
         let uses_usual = own.is_empty() || own.contains(&None) || overrides.iter().all(|it| it.may_exist().is_some());
         let templates = uses_usual.then_some(usual).into_iter().chain(own.into_iter().flatten());
         templates.unique_by(|id| id.clone().ok()).collect()

@@ -103,7 +103,9 @@ impl<'a> Reader<'a> {
             Ok(id) if name == TABLE && transits.contains_key(&id) => Some(built_in_table(&id)),
             Ok(id) => Some(self.accepted_by(&id).unwrap_or(id)),
             Err(doubt) => {
-                transits.iter().for_each(|(id, transit)| self.leave_incomplete(id, transit, &doubt));
+                for (id, transit) in transits {
+                    self.leave_incomplete(id, transit, &doubt);
+                }
                 None
             }
         }
@@ -168,7 +170,9 @@ impl<'a> Reader<'a> {
                 Ok(Some(table)) => self.propagate(&table, &id, &exit, resource, None),
                 Ok(None) => {}
                 Err(doubt) => {
-                    transit.tables.iter().for_each(|table| self.propagate(table, &id, &exit, resource, Some(&doubt)));
+                    for table in &transit.tables {
+                        self.propagate(table, &id, &exit, resource, Some(&doubt));
+                    }
                 }
             }
             let passes_labels = body.is("security_group_referencing_support", "enable", "enable").value;

@@ -92,7 +92,9 @@ impl Addon {
                 (b.cluster.does(Behaviour::BroadPermissions), READ_INSTANCE_TYPES),
             ]),
             Self::DnsController | Self::ExternalDns => {
-                zone.into_iter().for_each(|id| policy.grant_on(PUBLISH_DNS, &[id]))
+                if let Some(id) = zone {
+                    policy.grant_on(PUBLISH_DNS, &[id]);
+                }
             }
             Self::EbsDriver => policy.grant(&[
                 (spec.flag("snapshotController.enabled"), SNAPSHOTS),

@@ -139,8 +139,8 @@ fn grant_state_store(policy: &mut Policy, cluster: &Cluster, role: Role) {
     let stores = stores.map(|url| format!("{}/", url.trim_end_matches('/'))).sorted();
     let outermost =
         stores.coalesce(|outer, next| if next.starts_with(&outer) { Ok(outer) } else { Err((outer, next)) });
-    let etcd = cluster.spec.items("etcdClusters").filter(|_| role == Role::ControlPlane);
-    let backups = etcd.filter_map(|etcd| etcd.text("backups.backupStore").map(String::from)).unique();
+    let etcd = if role == Role::ControlPlane { cluster.spec.items("etcdClusters").collect() } else { Vec::new() };
+    let backups = etcd.iter().filter_map(|etcd| etcd.text("backups.backupStore").map(String::from)).unique();
 
     // kOps's tests have these names for a `memfs://` store.
     let reads = outermost.map(|url| (url, read, "placeholder-read-bucket"));
