@@ -12,7 +12,7 @@ const MAX_TOKENS: usize = 64;
 impl Shell<'_> {
     pub(super) fn arithmetic(&mut self, word: &Word) -> Option<i64> {
         let text = self.expand_to_test(word);
-        self.undecided += &text;
+        self.forks.undecided += &text;
         self.evaluate(&text)
     }
 

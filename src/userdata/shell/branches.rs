@@ -49,7 +49,7 @@ impl Shell<'_> {
 
     pub(super) fn case(&mut self, subject: &Word, arms: &[(Vec<Word>, List)]) -> Status {
         let subject = self.expand_to_test(subject);
-        self.undecided = subject.as_str().to_owned();
+        self.forks.undecided = subject.as_str().to_owned();
         let mut fork = Fork::default();
         // The values that the subject may have, and that no arm is certain to have taken yet.
         let mut values = self.transcript.choices(&subject);
@@ -117,10 +117,10 @@ impl Shell<'_> {
             handler.forget_variables();
         }
         handler.forget_work();
-        let exits = self.early_exits.len();
+        let exits = self.forks.early_exits.len();
         let may_have_failed = self.frame.may_have_failed;
         self.merge(fork);
-        self.early_exits.truncate(exits);
+        self.forks.early_exits.truncate(exits);
         self.frame.may_have_failed = may_have_failed;
     }
 

@@ -29,7 +29,7 @@ impl Shell<'_> {
         }
         frame.start = self.variables.now();
         let (outer, first, exits) =
-            (std::mem::replace(&mut self.frame, frame), self.step_count(), self.early_exits.len());
+            (std::mem::replace(&mut self.frame, frame), self.step_count(), self.forks.early_exits.len());
         let in_loop = self.context.in_loop && !is_function;
         let status = self.with_context(Context { can_return: true, in_loop, ..self.context }, run);
         let gives_up = matches!(self.jump, Some(Jump::Exit { ok: false }));
@@ -63,7 +63,7 @@ impl Shell<'_> {
 
     /// Follows a subshell to its end, or to its `exit`.
     pub(super) fn until_exit(&mut self, run: impl FnOnce(&mut Self) -> Status) -> Status {
-        let (exits, frame) = (self.early_exits.len(), Frame { start: self.variables.now(), ..Frame::default() });
+        let (exits, frame) = (self.forks.early_exits.len(), Frame { start: self.variables.now(), ..Frame::default() });
         let outer = std::mem::replace(&mut self.frame, frame);
         let status = run(self);
         let status = match self.jump {

@@ -29,7 +29,7 @@ impl Shell<'_> {
 
     /// The test is decided if it comes out the same for every value that earlier branches may have left.
     pub(super) fn test(&mut self, words: &[Text], brackets: Brackets) -> Status {
-        self.undecided.extend(words.iter().map(Text::as_str));
+        self.forks.undecided.extend(words.iter().map(Text::as_str));
         let mut operands = words.iter().skip_while(|word| !matches!(word.as_str(), "-f" | "-e" | "-s" | "-r"));
         self.awaited_file = operands.nth(1).cloned();
         let lines = self.transcript.choices(&Text::join(words, "\0"));

@@ -13,10 +13,10 @@ impl Shell<'_> {
     pub(super) fn list(&mut self, list: &[Chain]) -> Status {
         let mut status = Status::OK;
         for chain in list {
-            if self.jump.is_some() || self.exhausted {
+            if self.jump.is_some() || self.budget.is_exhausted {
                 break;
             }
-            self.undecided.clear();
+            self.forks.undecided.clear();
             status = if chain.background {
                 self.with_context(Context { background: true, ..self.context }, |shell| {
                     shell.subshell(|shell| shell.chain(chain))
@@ -80,7 +80,7 @@ impl Shell<'_> {
     /// Follows what runs only if the steps since `first` work.
     fn after_success(&mut self, first: usize, before: Status, run: impl FnOnce(&mut Self) -> Status) -> Status {
         let middle = self.step_count();
-        self.forks += 1;
+        self.forks.count += 1;
         let status = run(self);
         let skips_steps = self.step_count() > middle;
         for step in self.steps_since(first).iter_mut().take(middle - first) {
@@ -130,7 +130,7 @@ impl Shell<'_> {
         if earlier.is_empty() {
             return self.command(last);
         }
-        let (first, outer) = (self.step_count(), self.input.take());
+        let (first, outer) = (self.step_count(), self.streams.input.take());
         self.spend(outer.as_ref().map_or(0, Text::footprint));
         let mut piped = outer.clone();
         let feeding = Context { tested: self.context.tested || !self.options.pipefail, ..self.context };
@@ -146,7 +146,7 @@ impl Shell<'_> {
             }
         }
         let status = self.with_input(piped, |shell| shell.subshell(|shell| shell.command(last)));
-        self.input = outer;
+        self.streams.input = outer;
         match status {
             Status::OK | Status::Likely(true) if fed != Status::OK => fed,
             Status::OK if self.step_count() > first => Status::Likely(true),

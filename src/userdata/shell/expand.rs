@@ -190,7 +190,10 @@ impl Shell<'_> {
                 if quoted && !matches!(inner[..], [Piece { kind: PieceKind::Parameter(_), .. }]) {
                     fields.push(&Text::default());
                 }
-                return inner.iter().for_each(|it| self.push_piece(it, quoted || it.quoted, true, purpose, fields));
+                for it in inner {
+                    self.push_piece(it, quoted || it.quoted, true, purpose, fields);
+                }
+                return;
             }
         };
         for (index, value) in values.iter().enumerate() {
@@ -234,7 +237,7 @@ impl Shell<'_> {
             }
             PieceKind::OutputFile(list) => {
                 let output = self.capture(|shell| shell.subshell(|shell| shell.list(list))).0;
-                let path = format!("/proc/self/fd/{}", self.commands);
+                let path = format!("/proc/self/fd/{}", self.budget.commands);
                 self.write_file(&path, output, false);
                 Some(path.as_str().into())
             }
@@ -278,7 +281,7 @@ impl Shell<'_> {
         else {
             return text.part(trimmed);
         };
-        let options = if depth < 8 && !self.exhausted { options.clone() } else { return text.part(trimmed) };
+        let options = if depth < 8 && !self.budget.is_exhausted { options.clone() } else { return text.part(trimmed) };
         let options = options.iter().map(|option| self.trim_line_ends(option, depth + 1)).collect();
         Text::join([&text.slice(0..at), &self.either(options).unwrap_or_default()], "")
     }

@@ -180,7 +180,7 @@ impl Shell<'_> {
 
     pub fn known_file(&mut self, path: &str) -> Option<Text> {
         if matches!(path, "-" | "/dev/stdin") {
-            return self.input.take();
+            return self.streams.input.take();
         }
         let text = if path == "/dev/null" { Text::default() } else { self.files.get(&self.resolve(path))?.clone() };
         self.spend(text.footprint()).then_some(text)
@@ -300,7 +300,10 @@ impl Shell<'_> {
     pub(super) fn allow_execute(&mut self, path: &str) {
         if self.is_open(path) || path.contains(['*', '?', '[', '{']) || self.resolve(path) == "." {
             self.spend(self.files.states.len());
-            return self.files.states.values_mut().for_each(|state| state.lacks_execute = false);
+            for state in self.files.states.values_mut() {
+                state.lacks_execute = false;
+            }
+            return;
         }
         for path in self.tree(path) {
             self.files.states.entry(path).or_default().lacks_execute = false;

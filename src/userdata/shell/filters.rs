@@ -23,10 +23,10 @@ impl Shell<'_> {
                 Text::default()
             }
             ("printf", _) => printf(&arguments[usize::from(arguments.first()?.as_str() == "--")..])?,
-            ("cat", []) => self.input.take().unwrap_or_default(),
+            ("cat", []) => self.streams.input.take().unwrap_or_default(),
             ("cat", _) => return Some(self.print_files(&plain("")?.operands)),
             ("tee", _) => {
-                let (options, input) = (Parsed::new(arguments, ""), self.input.take().unwrap_or_default());
+                let (options, input) = (Parsed::new(arguments, ""), self.streams.input.take().unwrap_or_default());
                 for path in &options.operands {
                     self.redirect_to(path, input.clone(), options.has("a append"));
                 }
@@ -41,10 +41,10 @@ impl Shell<'_> {
             ("gzip" | "gunzip" | "zcat", _) => {
                 plain("d decompress c f")
                     .filter(|it| it.operands.is_empty() && (program != "gzip" || it.has("d decompress")))?;
-                self.input.take()?
+                self.streams.input.take()?
             }
             ("envsubst", [] | [_]) => {
-                let template = self.input.take()?;
+                let template = self.streams.input.take()?;
                 self.fill_in(&template, arguments.first())
             }
             ("id", [option]) if is_root && option.as_str() == "-u" => "0\n".into(),

@@ -3,6 +3,7 @@
 
 use std::collections::BTreeSet;
 use std::ops::Range;
+use std::rc::Rc;
 
 use itertools::Itertools;
 
@@ -10,6 +11,18 @@ use super::store::Changes;
 use super::{Context, Jump, Shell, Status};
 use crate::userdata::Text;
 use crate::userdata::branch::Turn;
+
+/// The undecided branches that the reader has met.
+#[derive(Default)]
+pub struct Forks {
+    /// How often the boot could have gone another way so far.
+    pub count: usize,
+    /// What the last test that could not be decided looked at.
+    pub undecided: String,
+    /// The same for all the undecided branches around the command.
+    pub guard: Rc<str>,
+    pub early_exits: Vec<EarlyExit>,
+}
 
 /// The arms of one undecided branch, of which one runs.
 #[derive(Default)]
@@ -95,28 +108,28 @@ impl Shell<'_> {
         let variables = self.variables.checkpoint();
         let files = self.files.checkpoint();
         let first_step = self.step_count();
-        let printed = self.output.as_ref().map_or(0, |output| output.len());
+        let printed = self.streams.output.as_ref().map_or(0, |output| output.len());
 
-        let tested = std::mem::take(&mut self.undecided);
-        let guard = format!("{} {tested}", self.guard);
+        let tested = std::mem::take(&mut self.forks.undecided);
+        let guard = format!("{} {tested}", self.forks.guard);
         self.spend(guard.len());
-        let outer_guard = std::mem::replace(&mut self.guard, guard.into());
-        self.forks += 1;
+        let outer_guard = std::mem::replace(&mut self.forks.guard, guard.into());
+        self.forks.count += 1;
         let turn = match fork.arms.last() {
             Some(previous) => previous.turn.next_arm(),
-            None => Turn::first_arm(self.forks),
+            None => Turn::first_arm(self.forks.count),
         };
         let branch = self.transcript.branches.extend(self.context.branch, turn);
         let status = self.with_context(Context { conditional: true, branch, ..self.context }, run);
-        self.guard = outer_guard;
-        self.undecided = tested;
+        self.forks.guard = outer_guard;
+        self.forks.undecided = tested;
 
         fork.arms.push(Arm {
             turn,
             steps: first_step..self.step_count(),
             variables: self.variables.rewind(variables),
             files: self.files.rewind(files),
-            output: self.output.as_mut().map(|output| output.split_off(printed)).unwrap_or_default(),
+            output: self.streams.output.as_mut().map(|output| output.split_off(printed)).unwrap_or_default(),
             jump: self.jump.take(),
         });
         status
@@ -210,10 +223,10 @@ impl Shell<'_> {
             }
             variables.extend(arm.variables);
         }
-        let output = self.output.as_ref().map(|before| Text::join([before, &arm.output], ""));
+        let output = self.streams.output.as_ref().map(|before| Text::join([before, &arm.output], ""));
         let kept_bytes: usize = variables.values().flatten().chain(&output).map(Text::footprint).sum();
         self.spend(kept_bytes + self.cost_of_looking_back());
-        self.early_exits.push(EarlyExit { jump, variables, output, reader: self.captures });
+        self.forks.early_exits.push(EarlyExit { jump, variables, output, reader: self.streams.captures });
     }
 
     /// Takes in the early exits after the first `since` that land here. `passed` gives the jump that is left of
@@ -221,12 +234,12 @@ impl Shell<'_> {
     pub(super) fn rejoin(&mut self, since: usize, arrives: bool, passed: impl Fn(Jump) -> Option<Jump>) {
         let mut states = Vec::new();
         let mut outputs = Vec::new();
-        for exit in self.early_exits.split_off(since.min(self.early_exits.len())) {
+        for exit in self.forks.early_exits.split_off(since.min(self.forks.early_exits.len())) {
             if let Some(jump) = passed(exit.jump) {
-                self.early_exits.push(EarlyExit { jump, ..exit });
+                self.forks.early_exits.push(EarlyExit { jump, ..exit });
                 continue;
             }
-            if exit.reader == self.captures {
+            if exit.reader == self.streams.captures {
                 outputs.extend(exit.output);
             }
             if !matches!(exit.jump, Jump::Exit { .. }) && self.spend(self.cost_of_looking_back()) {
@@ -243,9 +256,9 @@ impl Shell<'_> {
             return;
         }
         if arrives {
-            outputs.extend(self.output.take());
+            outputs.extend(self.streams.output.take());
         }
-        self.output = self.either(outputs);
+        self.streams.output = self.either(outputs);
     }
 
     /// What it takes to go through the changes to variables since the function was called.

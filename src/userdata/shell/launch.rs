@@ -37,7 +37,7 @@ impl Shell<'_> {
         if Hole::is_in(path)
             && let choices @ [_, _, ..] = &self.transcript.choices(path)[..]
         {
-            self.undecided = path.as_str().to_owned();
+            self.forks.undecided = path.as_str().to_owned();
             return self.one_of(choices, |shell, choice| {
                 let words: Vec<_> =
                     choice.split_whitespace().map(|word| choice.part(word)).chain(arguments.iter().cloned()).collect();
@@ -227,7 +227,7 @@ impl Shell<'_> {
             Some((path, arguments)) if !has('s') && !words.iter().any(|word| word.as_str() == "-") => {
                 Some((self.known_file(path)?, flags, arguments))
             }
-            _ => Some((self.input.take()?, flags, rest)),
+            _ => Some((self.streams.input.take()?, flags, rest)),
         }
     }
 

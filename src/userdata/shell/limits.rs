@@ -12,38 +12,47 @@ const MAX_DEPTH: usize = 64;
 /// How many rounds of a loop that counts are followed one by one.
 pub const MAX_ROUNDS: usize = 32;
 
+/// How much of each limit is used.
+#[derive(Default)]
+pub struct Budget {
+    pub commands: usize,
+    copied_bytes: usize,
+    depth: usize,
+    pub is_exhausted: bool,
+}
+
 impl Shell<'_> {
     pub(super) fn count_command(&mut self) {
-        self.commands += 1;
-        if self.commands > MAX_COMMANDS {
+        self.budget.commands += 1;
+        if self.budget.commands > MAX_COMMANDS {
             self.stop_at_limit(format!("it runs more than the limit of {MAX_COMMANDS} commands"));
         }
     }
 
     pub(super) fn nested(&mut self, run: impl FnOnce(&mut Self) -> Status) -> Status {
-        if self.depth >= MAX_DEPTH {
+        if self.budget.depth >= MAX_DEPTH {
             self.stop_at_limit(format!("its commands nest deeper than the limit of {MAX_DEPTH}"));
         }
-        if self.exhausted {
+        if self.budget.is_exhausted {
             return Status::Unknown;
         }
-        self.depth += 1;
+        self.budget.depth += 1;
         let status = run(self);
-        self.depth -= 1;
+        self.budget.depth -= 1;
         status
     }
 
     /// Counts copied text against its limit, and says whether to go on.
     pub fn spend(&mut self, bytes: usize) -> bool {
-        self.copied_bytes = self.copied_bytes.saturating_add(bytes);
-        if self.copied_bytes > MAX_COPIED_BYTES {
+        self.budget.copied_bytes = self.budget.copied_bytes.saturating_add(bytes);
+        if self.budget.copied_bytes > MAX_COPIED_BYTES {
             self.stop_at_limit(format!("it builds more than the limit of {} MiB of text", MAX_COPIED_BYTES >> 20));
         }
-        !self.exhausted
+        !self.budget.is_exhausted
     }
 
     fn stop_at_limit(&mut self, why: String) {
-        if !std::mem::replace(&mut self.exhausted, true) {
+        if !std::mem::replace(&mut self.budget.is_exhausted, true) {
             let place = self.script.text.place().map(|place| place.first_line());
             self.add_gap(Gap { reason: format!("the script is not followed to its end: {why}"), place });
         }

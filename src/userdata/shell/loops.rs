@@ -36,7 +36,7 @@ impl Shell<'_> {
 
     /// `run` follows a loop, and says whether it can end other than by `break`.
     fn in_loop(&mut self, run: impl FnOnce(&mut Self) -> bool) -> Status {
-        let (exits, first) = (self.early_exits.len(), self.step_count());
+        let (exits, first) = (self.forks.early_exits.len(), self.step_count());
         let ends = run(self) && !matches!(self.jump, Some(Jump::Exit { ok: false }));
         self.rejoin(exits, ends, out_of_loop);
         self.jump = self.jump.and_then(out_of_loop);
@@ -48,7 +48,7 @@ impl Shell<'_> {
             let (first, consumed) = (self.step_count(), self.consumed);
             self.awaited_file = None;
             let status = repeats(self);
-            if status == Status::Known(false) || self.jump.is_some() || self.exhausted {
+            if status == Status::Known(false) || self.jump.is_some() || self.budget.is_exhausted {
                 break;
             }
             let has_items = self.consumed > consumed || (body.shifts && round < MAX_ROUNDS);
@@ -207,14 +207,14 @@ impl Shell<'_> {
     fn round(&mut self, body: &Body) -> Left {
         let outer =
             (std::mem::take(&mut self.frame.may_have_broken), std::mem::take(&mut self.frame.may_have_returned));
-        let (forks, exits) = (self.forks, self.early_exits.len());
+        let (forks, exits) = (self.forks.count, self.forks.early_exits.len());
         self.with_context(Context { in_loop: true, ..self.context }, |shell| shell.list(&body.list));
         let goes_on = |jump| (jump != Jump::Continue(0)).then_some(jump);
         self.jump = self.jump.and_then(goes_on);
         self.rejoin(exits, true, goes_on);
         let left = match self.jump {
-            _ if self.exhausted => Left::Yes,
-            Some(_) if self.forks == forks => Left::Yes,
+            _ if self.budget.is_exhausted => Left::Yes,
+            Some(_) if self.forks.count == forks => Left::Yes,
             None if !self.frame.may_have_broken && !self.frame.may_have_returned => Left::No,
             _ => Left::Maybe,
         };

@@ -41,10 +41,11 @@ use super::{Fate, Gap, Hole, Knowledge, Skip, Stage, Step, Text, Transcript};
 use crate::source::Span;
 pub(super) use assignments::binding;
 use files::Files;
-use forks::EarlyExit;
-use limits::MAX_ROUNDS;
+use forks::Forks;
+use limits::{Budget, MAX_ROUNDS};
 use parse::syntax;
 use state::{Context, Frame, Function, Jump, Options, Script, Status};
+use streams::Streams;
 use variables::Variables;
 
 pub struct Shell<'a> {
@@ -60,33 +61,20 @@ pub struct Shell<'a> {
     functions: Rc<HashMap<String, Function>>,
     /// The units that are only enabled, each with where.
     enabled_units: BTreeMap<String, Option<Span>>,
-    early_exits: Vec<EarlyExit>,
-    /// How often the boot could have gone another way so far.
-    forks: usize,
+    forks: Forks,
     /// The last file whose existence could not be decided.
     awaited_file: Option<Text>,
     /// How many lines `read` has taken, and options `getopts`.
     consumed: usize,
     frame: Frame,
     context: Context,
-    /// What the last test that could not be decided looked at.
-    undecided: String,
-    /// The same for all the undecided branches around the command.
-    guard: Rc<str>,
     options: Options,
     jump: Option<Jump>,
     last_status: Status,
     /// The status of the last `$(...)` in the command being expanded.
     substitution_status: Option<Status>,
-    input: Option<Text>,
-    /// What has been printed, while something reads it.
-    output: Option<Text>,
-    /// How many readers of output are inside one another.
-    captures: usize,
-    commands: usize,
-    copied_bytes: usize,
-    depth: usize,
-    exhausted: bool,
+    streams: Streams,
+    budget: Budget,
 }
 
 impl<'a> Shell<'a> {
@@ -101,25 +89,17 @@ impl<'a> Shell<'a> {
             files: Files::default(),
             functions: Rc::default(),
             enabled_units: BTreeMap::new(),
-            early_exits: Vec::new(),
-            forks: 0,
+            forks: Forks::default(),
             awaited_file: None,
             consumed: 0,
             frame: Frame::default(),
             context: Context::default(),
-            undecided: String::new(),
-            guard: "".into(),
             options: Options::default(),
             jump: None,
             last_status: Status::OK,
-            input: None,
-            output: None,
-            captures: 0,
+            streams: Streams::default(),
             substitution_status: None,
-            commands: 0,
-            copied_bytes: 0,
-            depth: 0,
-            exhausted: false,
+            budget: Budget::default(),
         }
     }
 

@@ -37,16 +37,16 @@ impl Shell<'_> {
     pub fn record(&mut self, words: Vec<Text>, place: Option<Span>) -> usize {
         let (index, bytes) = (self.step_count(), self.files.snapshot(&mut self.transcript));
         self.spend(bytes);
-        self.spend(self.input.as_ref().map_or(0, Text::footprint));
+        self.spend(self.streams.input.as_ref().map_or(0, Text::footprint));
         let step = Step {
             words,
             environment: self.environment(),
-            input: self.input.clone(),
+            input: self.streams.input.clone(),
             place,
             conditional: self.context.conditional,
             branch: self.context.branch,
             scheduled: self.context.scheduled,
-            guard: self.guard.clone(),
+            guard: self.forks.guard.clone(),
             background: self.context.background,
             vital: self.failure_is_fatal(),
             stage: self.context.stage,
@@ -101,14 +101,14 @@ impl Shell<'_> {
             Status::Likely(true)
         };
         if status == Status::Unknown {
-            self.undecided = step.words.iter().chain(&step.input).map(Text::as_str).collect();
+            self.forks.undecided = step.words.iter().chain(&step.input).map(Text::as_str).collect();
         }
         let (saved_to, prints) = self.download_target(step.program(), step.arguments());
         let reads_file = step.input.is_none() && READERS.contains(&step.program());
         let file = if reads_file { step.arguments().last().cloned() } else { None };
         let fetched = self.knowledge.files_fetched_by(step);
         let runs_chmod = step.arguments().iter().any(|word| word.as_str() == "chmod");
-        if saved_to.is_some() || self.output.is_some() {
+        if saved_to.is_some() || self.streams.output.is_some() {
             let output = self.printed_by(index);
             if prints {
                 self.print(&output);

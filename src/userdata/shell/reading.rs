@@ -11,7 +11,7 @@ impl Shell<'_> {
         let (options, reply) = (Parsed::new(arguments, "a d p t u n N"), Text::from("REPLY"));
         let mut names: Vec<&Text> = options.value("a").into_iter().chain(options.operands.iter().copied()).collect();
         names.extend(names.is_empty().then_some(&reply));
-        let input = if options.has("u n N") { None } else { self.input.clone() };
+        let input = if options.has("u n N") { None } else { self.streams.input.clone() };
         let end = options.value("d").map_or('\n', |delimiter| delimiter.chars().next().unwrap_or('\0'));
         let Some(input) = input.filter(|input| self.spend(input.footprint())) else {
             for name in &names {
@@ -20,7 +20,7 @@ impl Shell<'_> {
             return Status::Unknown;
         };
         let (line, rest) = input.split_once(end).map_or((input.as_str(), None), |(line, rest)| (line, Some(rest)));
-        self.input = Some(input.part(rest.unwrap_or_default()));
+        self.streams.input = Some(input.part(rest.unwrap_or_default()));
         self.consumed += 1;
         let (line, separators) = (input.part(line), self.separators());
         if options.has("a") {
@@ -65,7 +65,7 @@ impl Shell<'_> {
         let options = Parsed::new(arguments, "d n O s u C c");
         let name = options.operands.first().map_or("MAPFILE", |name| name.as_str());
         let is_plain = options.has("t") && !options.has("d n O s u C");
-        match self.input.take() {
+        match self.streams.input.take() {
             Some(input) if is_plain => {
                 let lines: Vec<Text> = input.split_terminator('\n').map(|line| input.part(line)).collect();
                 self.assign(name, Some(array(&lines)));

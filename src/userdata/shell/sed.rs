@@ -53,7 +53,7 @@ impl Shell<'_> {
             let text = if let [path] = paths {
                 self.known_file(path)?
             } else if paths.is_empty() {
-                self.input.clone()?
+                self.streams.input.clone()?
             } else {
                 return None;
             };

@@ -19,7 +19,7 @@ impl Shell<'_> {
         };
         let options = Parsed::new(arguments, valued).only(followed)?;
         let input = match options.operands.get(own..).unwrap_or_default() {
-            [] => self.input.clone()?,
+            [] => self.streams.input.clone()?,
             [path] => self.whole_file(path)?,
             _ => return None,
         };
@@ -97,7 +97,7 @@ impl Shell<'_> {
 
     fn finish_filter(&mut self, output: &Text, has_read_input: bool, ok: bool) -> Status {
         if has_read_input {
-            self.input = Some(Text::default());
+            self.streams.input = Some(Text::default());
         }
         self.print(output);
         Status::Known(ok)

@@ -4,27 +4,37 @@ use super::syntax::{Command, Redirect};
 use super::{Shell, Status};
 use crate::userdata::Text;
 
+#[derive(Default)]
+pub struct Streams {
+    /// What is left to read, if it is known.
+    pub input: Option<Text>,
+    /// What has been printed, while something reads it.
+    pub output: Option<Text>,
+    /// How many readers of output are inside one another.
+    pub captures: usize,
+}
+
 impl Shell<'_> {
     pub(super) fn print(&mut self, text: &Text) {
         if self.spend(text.footprint())
-            && let Some(output) = &mut self.output
+            && let Some(output) = &mut self.streams.output
         {
             output.push(text);
         }
     }
 
     pub(super) fn capture(&mut self, run: impl FnOnce(&mut Self) -> Status) -> (Text, Status) {
-        let outer = self.output.replace(Text::default());
-        self.captures += 1;
+        let outer = self.streams.output.replace(Text::default());
+        self.streams.captures += 1;
         let status = run(self);
-        self.captures -= 1;
-        (std::mem::replace(&mut self.output, outer).unwrap_or_default(), status)
+        self.streams.captures -= 1;
+        (std::mem::replace(&mut self.streams.output, outer).unwrap_or_default(), status)
     }
 
     pub(super) fn with_input(&mut self, input: Option<Text>, run: impl FnOnce(&mut Self) -> Status) -> Status {
-        let outer = std::mem::replace(&mut self.input, input);
+        let outer = std::mem::replace(&mut self.streams.input, input);
         let status = run(self);
-        self.input = outer;
+        self.streams.input = outer;
         status
     }
 

@@ -39,7 +39,7 @@ impl Shell<'_> {
     pub(super) fn wrapped(&mut self, program: &str, arguments: &[Text], range: &Range<usize>) -> Option<Status> {
         match program {
             "xargs" => return self.xargs(arguments, range),
-            "at" | "batch" if self.input.is_some() => {
+            "at" | "batch" if self.streams.input.is_some() => {
                 let later = Context { background: true, ..self.context };
                 return Some(
                     self.with_context(later, |shell| shell.nested(|it| it.start(vec!["sh".into()], range.clone()))),
@@ -163,7 +163,7 @@ impl Shell<'_> {
         let command = options.value("c command").into_iter().flat_map(|command| ["-c".into(), command.clone()]);
         let words = [Text::from("bash")].into_iter().chain(is_login.then(|| "-l".into())).chain(command).collect();
         // With nothing to read, the shell ends at once, and the lines after it run as before.
-        if !options.has("c command") && self.input.is_none() {
+        if !options.has("c command") && self.streams.input.is_none() {
             return Some(Status::OK);
         }
         Some(self.child(environment, |shell| {
@@ -175,7 +175,7 @@ impl Shell<'_> {
     fn xargs(&mut self, arguments: &[Text], range: &Range<usize>) -> Option<Status> {
         let (options, command) = Parsed::leading(arguments, "n I P d L a s");
         let command = if command.is_empty() { &["echo".into()] } else { command };
-        let input = self.input.take().unwrap_or_default();
+        let input = self.streams.input.take().unwrap_or_default();
         let is_plain = !options.has("d 0 a L i null replace delimiter arg-file") && !input.contains('\\');
         let unquoted = |word: &str| input.part(word).replacing("\"", &Text::default()).replacing("'", &Text::default());
         let pairs_quotes = input.split_whitespace().all(|word| word.matches(['"', '\'']).count() % 2 == 0);
