@@ -113,6 +113,11 @@ impl Resource {
         self.get("region").or_else(|| self.provider.as_ref()?.body.get("region"))
     }
 
+    /// The same, if it is known.
+    pub fn region_name(&self) -> Option<&str> {
+        self.region()?.as_str()
+    }
+
     /// The attribute `name`, unless it is absent or null.
     pub fn get(&self, name: &str) -> Option<&Value> {
         self.body.get(name)

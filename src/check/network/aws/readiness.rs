@@ -3,14 +3,13 @@
 use super::Reader;
 use crate::check::network::model::{Gateway, Placement};
 use crate::check::{Cause, Obstacle, Trace};
-use crate::terraform::{Origin, Resource};
 
 impl Reader<'_> {
     /// The warning, if `trace` goes to a mount target that the machine does not wait for.
     pub(super) fn boots_before_its_mount_target(&self, from: Placement<'_>, trace: &Trace) -> Option<Obstacle> {
         let mut passed = trace.hops.iter().filter_map(|hop| hop.resource.as_ref());
-        let late = self.made_now(passed.find(|id| self.own.mount_targets.contains_key(*id))?)?;
-        if self.comes_after(self.made_now(&from.interface.id)?, late) {
+        let late = self.inventory.made_now(passed.find(|id| self.own.mount_targets.contains_key(*id))?)?;
+        if self.inventory.comes_after(self.inventory.made_now(&from.interface.id)?, late) {
             return None;
         }
         let reason = format!("{} takes a minute or two, and until then the name does not resolve", late.address);
@@ -19,21 +18,17 @@ impl Reader<'_> {
         Some(obstacle.at(late.span.first_line()).headline("machines can boot before their mount target exists"))
     }
 
-    fn made_now(&self, id: &str) -> Option<&Resource> {
-        self.made(id).filter(|it| it.origin == Origin::Source && !self.configuration.is_of_other_root(it))
-    }
-
     /// The warning, if `trace` leaves through a NAT gateway or instance whose route the machine does not wait for.
     pub(super) fn boots_before_its_route(&self, from: Placement<'_>, trace: &Trace) -> Option<Obstacle> {
         let passed: Vec<_> = trace.hops.iter().filter_map(|hop| hop.resource.as_ref()).collect();
         let is_nat = |id| matches!(self.model.gateways.get(id), Some(Gateway::Nat(_) | Gateway::Instance(_)));
         let (route, nat) = passed.iter().zip(passed.iter().skip(1)).find(|(_, next)| is_nat(**next))?;
         // A table with inline routes is complete when it is made, so what is late is its association.
-        let is_inline = self.made_now(route)?.address.kind() != "aws_route";
+        let is_inline = self.inventory.made_now(route)?.address.kind() != "aws_route";
         let association = if is_inline { self.associations.get(&from.subnet.id) } else { None };
-        let late = self.made_now(association.unwrap_or(route))?;
-        let machine = self.made_now(&from.interface.id)?;
-        if self.comes_after(machine, late) {
+        let late = self.inventory.made_now(association.unwrap_or(route))?;
+        let machine = self.inventory.made_now(&from.interface.id)?;
+        if self.inventory.comes_after(machine, late) {
             return None;
         }
         let reason = format!("{} needs {nat} first, which takes minutes", late.address);

@@ -17,7 +17,7 @@ const DIRECTIONS: [(&str, Direction); 2] = [("ingress", Direction::Ingress), ("e
 impl Reader<'_> {
     pub(super) fn read_acls(&mut self) {
         let mut inline = HashSet::new();
-        for resource in self.all(&["aws_network_acl", "aws_default_network_acl"]) {
+        for resource in self.inventory.all(&["aws_network_acl", "aws_default_network_acl"]) {
             let mut acl = Filter { is_stateless: true, place: header(resource), ..Filter::default() };
             for (name, direction) in DIRECTIONS {
                 inline.extend(owns_rules(resource, name).then(|| (id_of(resource), direction)));
@@ -37,7 +37,7 @@ impl Reader<'_> {
                 self.associate_acl(subnet, exists(&may_not_exist(resource)).map(|_| id.clone()));
             }
         }
-        for resource in self.all(&["aws_network_acl_rule"]) {
+        for resource in self.inventory.all(&["aws_network_acl_rule"]) {
             let Some(acl) = resource.get("network_acl_id").filter(|acl| !is_from_missing_module(acl)) else { continue };
             let egress = resource.body.flag_or("egress", false).value;
             let acl = self.identity(acl);
@@ -63,7 +63,7 @@ impl Reader<'_> {
                 }
             }
         }
-        for resource in self.all(&["aws_network_acl_association"]) {
+        for resource in self.inventory.all(&["aws_network_acl_association"]) {
             let Some((subnet, acl)) = resource.get("subnet_id").zip(resource.get("network_acl_id")) else { continue };
             let known = self.identity(acl).and_then(|id| {
                 match self.model.filters.contains_key(&id) || id.ends_with("default_network_acl_id") {

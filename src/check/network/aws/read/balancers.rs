@@ -14,12 +14,12 @@ const CLASSIC: &str = "aws_elb";
 
 impl<'a> Reader<'a> {
     pub(super) fn read_balancers(&mut self) {
-        for resource in self.all(&["aws_lb_target_group", "aws_alb_target_group"]) {
+        for resource in self.inventory.all(&["aws_lb_target_group", "aws_alb_target_group"]) {
             let vpc = self.linked(&resource.body, &["vpc_id"]).and_then(Result::ok);
             self.model.target_groups.insert(id_of(resource), TargetGroup { network: vpc, ..target_group(resource) });
             self.leave_targets_to_others(resource);
         }
-        for resource in self.all(&["aws_lb", "aws_alb", CLASSIC]) {
+        for resource in self.inventory.all(&["aws_lb", "aws_alb", CLASSIC]) {
             let balancer = self.balancer(resource);
             self.model.balancers.insert(id_of(resource), balancer);
         }
@@ -30,7 +30,7 @@ impl<'a> Reader<'a> {
     /// A group of addresses in a module with a cluster is there for its pods or tasks.
     fn leave_targets_to_others(&mut self, group: &Resource) {
         let is = |kind| group.body.is("target_type", kind, "instance").value == Ok(true);
-        let has_cluster = ["aws_eks_cluster", "aws_ecs_cluster"].iter().any(|kind| self.by_kind.contains_key(kind));
+        let has_cluster = ["aws_eks_cluster", "aws_ecs_cluster"].iter().any(|kind| self.inventory.has_any(kind));
         let mut tags = group.get("tags").map_or(&[][..], Value::entries).iter();
         if (is("ip") && has_cluster) || tags.any(|tag| tag.name.contains(".k8s.aws/") || tag.name.starts_with("eks:")) {
             let reason = format!("the targets of {} are left to a controller", group.address);
@@ -119,7 +119,7 @@ impl<'a> Reader<'a> {
     }
 
     fn read_attachments(&mut self) {
-        for group in self.all(&["aws_autoscaling_group"]) {
+        for group in self.inventory.all(&["aws_autoscaling_group"]) {
             let sources = group.items_of("traffic_source").iter().filter_map(|source| source.get("identifier"));
             for front in
                 group.items_of("target_group_arns").iter().chain(group.items_of("load_balancers")).chain(sources)
@@ -134,7 +134,7 @@ impl<'a> Reader<'a> {
             "aws_autoscaling_attachment",
             "aws_autoscaling_traffic_source_attachment",
         ];
-        for attachment in self.all(&kinds) {
+        for attachment in self.inventory.all(&kinds) {
             let body = &attachment.body;
             let source = body.items_of("traffic_source").first().and_then(|source| source.get("identifier"));
             let front =
@@ -186,7 +186,7 @@ impl<'a> Reader<'a> {
 
     /// The target group `front`, or those that stand for the listeners of a classic balancer.
     pub(super) fn groups_of(&self, front: Id) -> Vec<Id> {
-        let is_classic = self.made(&front).is_some_and(|it| it.address.kind() == CLASSIC);
+        let is_classic = self.inventory.made(&front).is_some_and(|it| it.address.kind() == CLASSIC);
         match self.model.balancers.get(&front) {
             Some(classic) if is_classic => {
                 classic.listeners.iter().flat_map(Listener::target_groups).cloned().collect()

@@ -125,7 +125,7 @@ impl<'a> Reader<'a> {
     pub(super) fn read_databases(&mut self) {
         for store in &STORE_TYPES {
             let mut members = self.members_of(store);
-            for resource in self.all(&[store.kind]) {
+            for resource in self.inventory.all(&[store.kind]) {
                 // A member of a cluster is only another name for it.
                 if !self.own.found.contains_key(resource.address.as_str()) {
                     let own = members.by_cluster.remove(resource.address.as_str()).unwrap_or_default();
@@ -138,7 +138,7 @@ impl<'a> Reader<'a> {
     fn members_of(&mut self, store: &StoreType) -> ClusterMembers<'a> {
         let mut members = ClusterMembers::default();
         let Some((kind, argument)) = store.members else { return members };
-        for member in self.all(&[kind]) {
+        for member in self.inventory.all(&[kind]) {
             match member.body.first(&[argument]).map(|cluster| self.named(store.kind, cluster)) {
                 Some(Ok(cluster)) => {
                     self.own.found.insert(id_of(member), vec![cluster.clone()]);
@@ -209,7 +209,7 @@ impl<'a> Reader<'a> {
                 _ => Ok(self.subnets_or_default(&[], database)),
             };
         };
-        let group = kinds.iter().find_map(|kind| self.made(&self.named(kind, name).ok()?));
+        let group = kinds.iter().find_map(|kind| self.inventory.made(&self.named(kind, name).ok()?));
         let Some(group) = group else { return Err(elsewhere(format!("the subnet group {}", self.identity(name)?))) };
         Ok(self.subnets_or_default(group.items_of("subnet_ids"), database))
     }

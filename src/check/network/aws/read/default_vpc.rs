@@ -26,7 +26,7 @@ pub fn is_default(id: &str) -> bool {
 impl<'a> Reader<'a> {
     /// The resources that take the default VPC or one of its subnets over stand for it, as data sources do.
     pub(super) fn adopt_defaults(&mut self) {
-        for resource in self.all(&["aws_default_vpc", "aws_default_subnet"]) {
+        for resource in self.inventory.all(&["aws_default_vpc", "aws_default_subnet"]) {
             let found = match resource.get("availability_zone") {
                 Some(zone) => self.default_subnets(resource, zone.items()),
                 None => vec![self.default_vpc(resource)],
@@ -38,7 +38,7 @@ impl<'a> Reader<'a> {
     }
 
     pub(super) fn read_default_settings(&mut self) {
-        for resource in self.all(&["aws_default_vpc", "aws_default_subnet"]) {
+        for resource in self.inventory.all(&["aws_default_vpc", "aws_default_subnet"]) {
             let Some(id) = self.own.found.get(resource.address.as_str()).and_then(|it| it.first()).cloned() else {
                 continue;
             };
@@ -58,9 +58,9 @@ impl<'a> Reader<'a> {
 
     /// That of the region which `user` is in.
     pub(super) fn default_vpc(&mut self, user: &'a Resource) -> Id {
-        let region = self.region(user);
+        let region = user.region_name();
         let id = match region {
-            Some(other) if region != self.main_region() => Id::from(format!("{DEFAULT} in {other}")),
+            Some(other) if region != self.inventory.main_region() => Id::from(format!("{DEFAULT} in {other}")),
             _ => Id::from(DEFAULT),
         };
         self.default_regions.extend(region.map(|region| (id.clone(), region)));

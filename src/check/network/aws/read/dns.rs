@@ -17,9 +17,11 @@ impl Reader<'_> {
     pub(super) fn read_dns(&mut self) {
         self.model.dns.facts = self.facts.names.clone();
         self.read_zones();
-        let records = self.all(&["aws_route53_record"]).into_iter().filter_map(|resource| self.record(resource));
+        let records =
+            self.inventory.all(&["aws_route53_record"]).into_iter().filter_map(|resource| self.record(resource));
         self.model.dns.records = records.collect();
-        let others = self.all(&["aws_route53_record"]).into_iter().filter_map(|resource| self.other_record(resource));
+        let others =
+            self.inventory.all(&["aws_route53_record"]).into_iter().filter_map(|resource| self.other_record(resource));
         self.model.dns.other_records = others.collect();
         self.read_cloud_map();
         self.read_interface_endpoints();
@@ -31,7 +33,7 @@ impl Reader<'_> {
 
     /// A private namespace is a private zone, and each service is a name for the instances that are registered in it.
     fn read_cloud_map(&mut self) {
-        for namespace in self.all(&["aws_service_discovery_private_dns_namespace"]) {
+        for namespace in self.inventory.all(&["aws_service_discovery_private_dns_namespace"]) {
             let zone = Zone {
                 name: namespace.get("name").and_then(Value::as_str).map(canonical_name),
                 private: true,
@@ -41,11 +43,11 @@ impl Reader<'_> {
             };
             self.model.dns.zones.insert(id_of(namespace), zone);
         }
-        let instances = self.all(&["aws_service_discovery_instance"]).into_iter();
+        let instances = self.inventory.all(&["aws_service_discovery_instance"]).into_iter();
         let instances =
             instances.filter_map(|it| Some((self.linked(&it.body, &["service_id"])?.ok()?, it.get("attributes")?)));
         let instances = instances.into_group_map();
-        for service in self.all(&["aws_service_discovery_service"]) {
+        for service in self.inventory.all(&["aws_service_discovery_service"]) {
             let mut blocks = service.items_of("dns_config").iter().chain([&service.body]);
             let Some(zone) = blocks.find_map(|block| block.get("namespace_id")) else { continue };
             let (id, zone) = (id_of(service), self.identity_or_label(zone));
@@ -85,8 +87,8 @@ impl Reader<'_> {
             };
             self.model.dns.zones.insert(id.as_str().into(), zone);
         }
-        let created = self.all(&["aws_route53_zone"]).into_iter().map(|resource| (resource, true));
-        let mut existing = self.data("aws_route53_zone");
+        let created = self.inventory.all(&["aws_route53_zone"]).into_iter().map(|resource| (resource, true));
+        let mut existing = self.inventory.data("aws_route53_zone");
         existing.retain(|data| !self.own.found.contains_key(data.address.as_str()));
         for (resource, complete) in created.chain(existing.into_iter().map(|resource| (resource, false))) {
             let vpcs = resource.items_of("vpc").iter().chain([&resource.body]).filter_map(|block| block.get("vpc_id"));
@@ -100,7 +102,7 @@ impl Reader<'_> {
             };
             self.model.dns.zones.entry(id_of(resource)).or_insert(zone);
         }
-        for resource in self.all(&["aws_route53_zone_association"]) {
+        for resource in self.inventory.all(&["aws_route53_zone_association"]) {
             let Some((zone, vpc)) = resource.get("zone_id").zip(resource.get("vpc_id")) else { continue };
             let (id, vpc) = (self.identity_or_label(zone), self.identity_or_label(vpc));
             let zone = self.model.dns.zones.entry(id).or_default();

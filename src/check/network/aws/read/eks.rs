@@ -77,7 +77,7 @@ impl<'a> Reader<'a> {
                 self.add_compute(cluster, vpc_config(cluster), membership, EksCompute::AutoMode);
             }
         }
-        for profile in self.all(&["aws_eks_fargate_profile"]) {
+        for profile in self.inventory.all(&["aws_eks_fargate_profile"]) {
             self.add_compute(profile, &profile.body, self.eks_membership(profile), EksCompute::Fargate);
         }
     }

@@ -21,21 +21,21 @@ impl<'a> Reader<'a> {
     pub(super) fn read_interface_endpoints(&mut self) {
         let mut additions: HashMap<Id, Vec<&Resource>> = HashMap::new();
         let mut stray = None;
-        for addition in self.all(&[SUBNET, GROUP, PRIVATE_DNS]) {
+        for addition in self.inventory.all(&[SUBNET, GROUP, PRIVATE_DNS]) {
             match self.linked(&addition.body, &["vpc_endpoint_id"]) {
                 Some(Ok(endpoint)) => additions.entry(endpoint).or_default().push(addition),
                 Some(Err(doubt)) => stray = Some(doubt),
                 None => {}
             }
         }
-        for resource in self.all(&["aws_vpc_endpoint"]) {
+        for resource in self.inventory.all(&["aws_vpc_endpoint"]) {
             let additions = additions.remove(resource.address.as_str()).unwrap_or_default();
             self.read_interface_endpoint(resource, &additions, stray.as_ref());
         }
     }
 
     fn has_gateway_endpoint(&self, vpc: &Id, service: &CloudService) -> bool {
-        self.all(&["aws_vpc_endpoint"]).into_iter().any(|endpoint| {
+        self.inventory.all(&["aws_vpc_endpoint"]).into_iter().any(|endpoint| {
             endpoint.body.is("vpc_endpoint_type", "Gateway", "Gateway").value == Ok(true)
                 && self.linked(&endpoint.body, &["vpc_id"]) == Some(Ok(vpc.clone()))
                 && self.service_of(endpoint).is_some_and(|own| own.serves(service))

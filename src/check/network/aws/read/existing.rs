@@ -78,7 +78,7 @@ impl<'a> Reader<'a> {
         let main = self.built_ins.of(BuiltIn::RouteTable, id);
         match way_out {
             // The files may have taken it over, or added to it.
-            _ if self.managed.contains_key(&*main) => {}
+            _ if self.inventory.is_made(&main) => {}
             Some(way_out) => {
                 let added = self.model.route_tables.remove(&main).unwrap_or_default();
                 self.model.incomplete.remove(&main);

@@ -15,7 +15,7 @@ const ADVICE: InterfaceAdvice = InterfaceAdvice {
 
 impl<'a> Reader<'a> {
     pub(super) fn read_fargate_tasks(&mut self) {
-        for service in self.all(&["aws_ecs_service", "aws_ecs_task_set"]) {
+        for service in self.inventory.all(&["aws_ecs_service", "aws_ecs_task_set"]) {
             let Some(network) = service.items_of("network_configuration").first() else { continue };
             let is_on_fargate = self.is_on_fargate(service);
             if is_on_fargate != Ok(false) {
@@ -41,7 +41,7 @@ impl<'a> Reader<'a> {
         let referred = given.as_reference().and_then(|reference| self.configuration.resource(&reference.address));
         let name = referred.and_then(|cluster| cluster.get("name")).unwrap_or(given);
         // Old providers had the default in the cluster's own block.
-        for holder in self.all(&["aws_ecs_cluster_capacity_providers", "aws_ecs_cluster"]) {
+        for holder in self.inventory.all(&["aws_ecs_cluster_capacity_providers", "aws_ecs_cluster"]) {
             let strategy = holder.items_of("default_capacity_provider_strategy");
             let own = holder.body.first(&["cluster_name", "name"]);
             if !strategy.is_empty() && own.is_some_and(|own| own.spelled() == name.spelled()) {
@@ -63,7 +63,7 @@ impl<'a> Reader<'a> {
         tasks.doubt = may_not_exist(service);
         tasks.place = header(service);
         tasks.advice = ADVICE;
-        let region = self.region(service);
+        let region = service.region_name();
         self.launches.push(check::Machine {
             region,
             max_count: tasks.max_count,

@@ -10,7 +10,7 @@ use crate::terraform::{Resource, Value};
 
 impl Reader<'_> {
     pub(super) fn read_file_systems(&mut self) {
-        for resource in self.all(&["aws_efs_file_system"]) {
+        for resource in self.inventory.all(&["aws_efs_file_system"]) {
             let file_system = FileSystem {
                 is_in_one_zone: resource.body.first(&["availability_zone_name"]).is_some(),
                 place: header(resource),
@@ -19,7 +19,7 @@ impl Reader<'_> {
             self.own.file_systems.insert(id_of(resource), file_system);
         }
         let mut stray = None;
-        for resource in self.all(&["aws_efs_mount_target"]) {
+        for resource in self.inventory.all(&["aws_efs_mount_target"]) {
             let Some((owner, subnet)) = resource.get("file_system_id").zip(resource.get("subnet_id")) else { continue };
             self.add_mount_target(resource, subnet);
             if !is_from_missing_module(owner) {

@@ -15,11 +15,11 @@ impl Reader<'_> {
         for (kind, gateway) in
             [("aws_internet_gateway", Gateway::Internet), ("aws_egress_only_internet_gateway", Gateway::EgressOnly)]
         {
-            for resource in self.all(&[kind]).into_iter().chain(self.data(kind)) {
+            for resource in self.inventory.all(&[kind]).into_iter().chain(self.inventory.data(kind)) {
                 self.model.gateways.insert(id_of(resource), gateway.clone());
             }
         }
-        for resource in self.all(&["aws_internet_gateway", "aws_internet_gateway_attachment"]) {
+        for resource in self.inventory.all(&["aws_internet_gateway", "aws_internet_gateway_attachment"]) {
             let Ok(gateway) = self.linked(&resource.body, &["internet_gateway_id"]).unwrap_or(Ok(id_of(resource)))
             else {
                 continue;
@@ -29,7 +29,7 @@ impl Reader<'_> {
                 Err(_) => self.model.attachments.remove(&gateway),
             };
         }
-        for resource in self.all(&["aws_nat_gateway"]) {
+        for resource in self.inventory.all(&["aws_nat_gateway"]) {
             let subnet = resource.body.first(&["subnet_id"]);
             if subnet.is_none() && resource.body.is("availability_mode", "regional", "zonal").value != Ok(true) {
                 continue;
@@ -48,11 +48,11 @@ impl Reader<'_> {
 
     fn read_peerings(&mut self) {
         const ACCEPTER: &str = "aws_vpc_peering_connection_accepter";
-        let additions = self.all(&[ACCEPTER, "aws_vpc_peering_connection_options"]).into_iter();
+        let additions = self.inventory.all(&[ACCEPTER, "aws_vpc_peering_connection_options"]).into_iter();
         let additions =
             additions.filter_map(|it| Some((self.linked(&it.body, &["vpc_peering_connection_id"])?.ok()?, it)));
         let mut additions = additions.into_group_map();
-        for resource in self.all(&["aws_vpc_peering_connection"]) {
+        for resource in self.inventory.all(&["aws_vpc_peering_connection"]) {
             let own = |name| {
                 self.linked(&resource.body, &[name])?
                     .ok()
@@ -99,7 +99,7 @@ impl Reader<'_> {
             Some(("eigw", _)) => Gateway::EgressOnly,
             _ => Gateway::Unseen(UnseenGateway { kind, reaches }),
         });
-        if matches!(gateway, Gateway::Unseen(it) if it.reaches.is_none()) && !self.managed.contains_key(&*id) {
+        if matches!(gateway, Gateway::Unseen(it) if it.reaches.is_none()) && !self.inventory.is_made(&id) {
             self.own.missing_facts.add(Section::Gateways, &id, Description::default());
         }
         Ok(id)

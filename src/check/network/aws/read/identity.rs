@@ -58,7 +58,7 @@ impl BuiltIns {
 impl<'a> Reader<'a> {
     pub(super) fn index_names(&mut self) {
         for (built_in, kind, attribute) in ADOPTERS {
-            for resource in self.all(&[kind]) {
+            for resource in self.inventory.all(&[kind]) {
                 let vpc = match resource.get(attribute) {
                     Some(value) if attribute == "vpc_id" => self.identity_or_label(value),
                     Some(value) => {
@@ -70,7 +70,7 @@ impl<'a> Reader<'a> {
             }
         }
         for (kind, argument) in NAMED {
-            for resource in self.all(&[kind]) {
+            for resource in self.inventory.all(&[kind]) {
                 if let Some(name) = resource.get(argument).filter(|name| name.as_unknown().is_none()) {
                     self.by_name.insert((kind, name.to_string()), id_of(resource));
                 }
@@ -106,7 +106,7 @@ impl<'a> Reader<'a> {
                 accepted.map_or(address, |connection| connection.address.as_str()).into()
             }
             "id" | "arn" | "zone_id" | "allocation_id" | "name" => address.into(),
-            _ if reference.address.mode() == Mode::Data && !self.managed.contains_key(address) => {
+            _ if reference.address.mode() == Mode::Data && !self.inventory.is_made(address) => {
                 reference.to_string().into()
             }
             _ => address.into(),

@@ -23,8 +23,11 @@ impl Reader<'_> {
     /// An interface besides the first has its own subnet and groups, so it is a destination of its own.
     fn read_further_interfaces(&mut self, owners: &HashMap<Id, Id>) {
         let mut holders = self.holders_of_interfaces();
-        for interface in
-            self.all(&["aws_network_interface"]).into_iter().filter(|it| !owners.contains_key(it.address.as_str()))
+        for interface in self
+            .inventory
+            .all(&["aws_network_interface"])
+            .into_iter()
+            .filter(|it| !owners.contains_key(it.address.as_str()))
         {
             let Some(subnet) = interface.get("subnet_id") else { continue };
             let mut machine = Interface::new(id_of(interface), short_name(interface));
@@ -44,13 +47,13 @@ impl Reader<'_> {
     /// An interface may name its machine, the machine or its template may name it, or an attachment names both.
     fn holders_of_interfaces(&self) -> HashMap<Id, Known<Id>> {
         let interface_in = |block: &Value| self.linked(block, &["network_interface_id"])?.ok();
-        let own = self.all(&["aws_network_interface"]).into_iter();
+        let own = self.inventory.all(&["aws_network_interface"]).into_iter();
         let own =
             own.filter_map(|it| Some((id_of(it), self.linked(it.items_of("attachment").first()?, &["instance"])?)));
-        let apart = self.all(&["aws_network_interface_attachment"]).into_iter();
+        let apart = self.inventory.all(&["aws_network_interface_attachment"]).into_iter();
         let apart = apart.filter_map(|it| interface_in(&it.body).zip(self.linked(&it.body, &["instance_id"])));
         let named = self.model.interfaces.values().flat_map(|machine| {
-            let resources = machine.template.iter().chain([&machine.id]).filter_map(|id| self.made(id));
+            let resources = machine.template.iter().chain([&machine.id]).filter_map(|id| self.inventory.made(id));
             let blocks = resources
                 .flat_map(|it| it.items_of("network_interface").iter().chain(it.items_of("network_interfaces")));
             blocks.filter_map(interface_in).map(|interface| (interface, Ok(machine.id.clone())))
@@ -64,7 +67,7 @@ impl Reader<'_> {
     }
 
     fn read_group_attachments(&mut self, owners: &HashMap<Id, Id>) {
-        for attachment in self.all(&["aws_network_interface_sg_attachment"]) {
+        for attachment in self.inventory.all(&["aws_network_interface_sg_attachment"]) {
             let holder = match self.holder(&attachment.body, &["network_interface_id"]) {
                 Some(Ok(holder)) => holder,
                 None => continue,
@@ -83,7 +86,7 @@ impl Reader<'_> {
     }
 
     fn read_elastic_ips(&mut self, owners: &HashMap<Id, Id>) {
-        for resource in self.all(&["aws_eip", "aws_eip_association"]) {
+        for resource in self.inventory.all(&["aws_eip", "aws_eip_association"]) {
             // State names both the interface and its instance.
             let is_read = |id: &Known<Id>| {
                 id.as_ref().is_ok_and(|id| owners.contains_key(id) || self.model.interfaces.contains_key(id))
@@ -101,8 +104,8 @@ impl Reader<'_> {
             };
             // State shows the address that an instance has now.
             let is_instance = |id: &Id| {
-                self.managed
-                    .get(&**id)
+                self.inventory
+                    .made(id)
                     .is_some_and(|it| it.address.kind() != "aws_network_interface" && it.origin == Origin::Source)
             };
             let is_attached_later = is_instance(&holder);

@@ -12,7 +12,7 @@ use crate::terraform::{Resource, Value};
 
 impl Reader<'_> {
     pub(super) fn read_listeners(&mut self) {
-        let mut rules = self.all(&["aws_lb_listener_rule", "aws_alb_listener_rule"]);
+        let mut rules = self.inventory.all(&["aws_lb_listener_rule", "aws_alb_listener_rule"]);
         rules.sort_by_key(|rule| rule.body.number("priority").ok().flatten().unwrap_or(i64::MAX));
         let mut by_listener: HashMap<Id, Vec<ListenerRule>> = HashMap::new();
         // A rule whose listener is not known may be any listener's.
@@ -25,7 +25,7 @@ impl Reader<'_> {
                 Err(_) => strays.push(ListenerRule { conditions: vec![Condition::Other], ..rule }),
             }
         }
-        for resource in self.all(&["aws_lb_listener", "aws_alb_listener"]) {
+        for resource in self.inventory.all(&["aws_lb_listener", "aws_alb_listener"]) {
             let mut rules = strays.clone();
             rules.extend(by_listener.remove(resource.address.as_str()).unwrap_or_default());
             rules.push(ListenerRule { conditions: Vec::new(), ..self.listener_rule(resource, "default_action") });

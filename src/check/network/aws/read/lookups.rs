@@ -147,8 +147,8 @@ impl<'a> Reader<'a> {
     pub(super) fn read_lookups(&mut self) {
         self.index_added_tags();
         for (kinds, searched) in LOOKUPS {
-            let candidates = self.all(searched);
-            for data in kinds.iter().flat_map(|kind| self.data(kind)).collect_vec() {
+            let candidates = self.inventory.all(searched);
+            for data in kinds.iter().flat_map(|kind| self.inventory.data(kind)).collect_vec() {
                 let id = id_of(data);
                 if self.facts.aws.describes(&id) {
                     continue;
@@ -192,7 +192,7 @@ impl<'a> Reader<'a> {
         let ids = criteria.values(Field::Id).iter();
         let ids =
             ids.map(|id| self.listed(id).map_or_else(|| vec![self.identity_or_label(id)], <[_]>::to_vec)).concat();
-        let is_in_view = ids.iter().all(|id| self.managed.contains_key(&**id) || is_default(id));
+        let is_in_view = ids.iter().all(|id| self.inventory.is_made(id) || is_default(id));
         if !is_in_view || criteria.asks_only(&[Field::IsDefault, Field::IsPrivateZone]) {
             return Vec::new();
         }
@@ -201,14 +201,14 @@ impl<'a> Reader<'a> {
         }
         let wants_all = data.address.kind().ends_with('s');
         // Nothing but what the files make is in a VPC that they make.
-        let is_made = |vpc: &Value| self.identity(vpc).is_ok_and(|id| self.made(&id).is_some());
+        let is_made = |vpc: &Value| self.identity(vpc).is_ok_and(|id| self.inventory.made(&id).is_some());
         let is_confined = matches!(criteria.values(Field::Link("vpc_id")), [only] if is_made(only));
         let (mut found, mut in_some_zone, mut is_complete) = (Vec::new(), Vec::new(), true);
         for candidate in candidates.iter().filter(|it| ids.is_empty() || ids.contains(&id_of(it))) {
             let is_global = candidate.address.kind() == "aws_route53_zone";
             let in_reach = match is_global {
                 true => candidate.items_of("vpc").is_empty() != criteria.is_on(Field::IsPrivateZone),
-                false => self.region(candidate) == self.region(data),
+                false => candidate.region_name() == data.region_name(),
             };
             let meets = |about_zones: bool| {
                 let criteria = criteria.0.iter().filter(|(field, _)| [ZONE, ZONE_ID].contains(field) == about_zones);
@@ -283,7 +283,8 @@ impl<'a> Reader<'a> {
     fn criteria_for(&self, id: &str, searched: &str) -> Option<Criteria<'a>> {
         let (kinds, _) = LOOKUPS.iter().find(|(_, types)| *types == [searched])?;
         let address = id.strip_suffix(".ids").unwrap_or(id);
-        let data = kinds.iter().flat_map(|kind| self.data(kind)).find(|data| data.address.as_str() == address)?;
+        let data =
+            kinds.iter().flat_map(|kind| self.inventory.data(kind)).find(|data| data.address.as_str() == address)?;
         Criteria::of(data, searched)
     }
 
@@ -317,7 +318,7 @@ impl<'a> Reader<'a> {
     pub(super) fn as_written<'v>(&'v self, value: &'v Value) -> &'v Value {
         let lookup = value.as_reference().filter(|it| it.path.len() == 1 && self.subject(it) != it.address.as_str());
         let argument = lookup.filter(|it| it.attribute() != "name");
-        argument.and_then(|it| self.managed.get(self.subject(it))?.get(it.attribute())).unwrap_or(value)
+        argument.and_then(|it| self.inventory.made(self.subject(it))?.get(it.attribute())).unwrap_or(value)
     }
 }
 

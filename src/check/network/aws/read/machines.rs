@@ -33,9 +33,12 @@ const PRIVATE_IPV4: [&str; 4] = ["private_ip", "private_ip_address", "private_ip
 
 impl<'a> Reader<'a> {
     pub(super) fn read_machines(&mut self) {
-        for resource in
-            self.all(&["aws_instance", "aws_spot_instance_request", "aws_autoscaling_group", "aws_eks_node_group"])
-        {
+        for resource in self.inventory.all(&[
+            "aws_instance",
+            "aws_spot_instance_request",
+            "aws_autoscaling_group",
+            "aws_eks_node_group",
+        ]) {
             let mut templates = self.templates_of(resource).into_iter();
             let first = templates.next().map(|id| self.template(id));
             self.add_machine(id_of(resource), resource, first.transpose(), None);
@@ -151,7 +154,7 @@ impl<'a> Reader<'a> {
         };
         let vpc =
             machine.subnets.first().and_then(|id| self.model.subnets.get(id)).map(|subnet| subnet.network.clone());
-        let region = self.region(resource);
+        let region = resource.region_name();
         settings.has_region = region.is_some();
         if let Some(vpc) = vpc.and_then(|id| self.model.networks.get_mut(&id)).filter(|vpc| vpc.region.is_none()) {
             vpc.region = region.map(str::to_owned);
@@ -188,8 +191,8 @@ impl<'a> Reader<'a> {
         layers: &Layers<'a>,
         image: Option<KnownImage>,
     ) {
-        let accounts = self.all(&["aws_ec2_instance_metadata_defaults"]);
-        let accounts = accounts.into_iter().filter(|it| self.region(it) == self.region(resource)).map(|it| &it.body);
+        let accounts = self.inventory.all(&["aws_ec2_instance_metadata_defaults"]);
+        let accounts = accounts.into_iter().filter(|it| it.region_name() == resource.region_name()).map(|it| &it.body);
         let options: Vec<&Value> =
             layers.0.iter().flat_map(|it| it.items_of("metadata_options")).chain(accounts).collect();
         let setting = |name, wanted, default: bool| {

@@ -15,6 +15,7 @@ mod gateways;
 mod identity;
 mod images;
 mod interfaces;
+mod inventory;
 mod listeners;
 mod lookups;
 mod machines;
@@ -33,7 +34,6 @@ mod transit;
 mod unread;
 mod values;
 
-use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
 
 use super::own::AwsParts;
@@ -41,7 +41,7 @@ use super::phrases::PHRASES;
 use crate::check::network::model::{Id, Model};
 use crate::check::{EksClusters, Machine};
 use crate::facts::Facts;
-use crate::terraform::{Address, Configuration, Mode, Origin, Resource, Value};
+use crate::terraform::{Configuration, Resource, Value};
 
 pub struct Reader<'a> {
     pub model: Model,
@@ -53,9 +53,7 @@ pub struct Reader<'a> {
     used_templates: HashSet<Id>,
     pub(super) configuration: &'a Configuration,
     facts: &'a Facts,
-    by_kind: HashMap<&'a str, Vec<&'a Resource>>,
-    /// The managed resources of AWS, by address.
-    managed: HashMap<&'a str, &'a Resource>,
+    pub(super) inventory: inventory::AwsInventory<'a>,
     /// The default subnets that the files mention, and the region of each default VPC.
     defaults: HashMap<Id, default_vpc::DefaultSubnet>,
     default_regions: HashMap<Id, &'a str>,
@@ -68,8 +66,6 @@ pub struct Reader<'a> {
     /// The VPC that existing subnets are taken to be in.
     existing_vpc: Option<Id>,
     built_ins: identity::BuiltIns,
-    /// Whether the first resource comes after the second, for each pair that was asked about.
-    waits: RefCell<HashMap<[Address; 2], bool>>,
     eks: EksClusters<'a>,
 }
 
@@ -83,8 +79,7 @@ impl<'a> Reader<'a> {
             used_templates: HashSet::new(),
             configuration,
             facts,
-            by_kind: HashMap::new(),
-            managed: HashMap::new(),
+            inventory: inventory::AwsInventory::new(configuration),
             defaults: HashMap::new(),
             default_regions: HashMap::new(),
             variants: HashMap::new(),
@@ -92,15 +87,8 @@ impl<'a> Reader<'a> {
             added_tags: HashMap::new(),
             existing_vpc: None,
             built_ins: identity::BuiltIns::default(),
-            waits: RefCell::default(),
             eks: EksClusters::of(configuration),
         };
-        for resource in &configuration.resources {
-            reader.by_kind.entry(resource.address.kind()).or_default().push(resource);
-            if resource.address.mode() == Mode::Managed && resource.address.kind().starts_with("aws_") {
-                reader.managed.insert(resource.address.as_str(), resource);
-            }
-        }
         reader.adopt_defaults();
         // Twice, since a default group is named after its VPC, and either may be what a data source finds.
         reader.read_lookups();
@@ -130,34 +118,6 @@ impl<'a> Reader<'a> {
         reader.finish_machines();
         reader.model.index.take();
         reader
-    }
-
-    /// The managed resource with this address.
-    pub(super) fn made(&self, id: &str) -> Option<&'a Resource> {
-        self.managed.get(id).copied()
-    }
-
-    /// Whether `other` is there when `resource` is created. It is after an EKS cluster, which takes far longer to make.
-    pub(super) fn comes_after(&self, resource: &Resource, other: &Resource) -> bool {
-        let follow = || {
-            let dependencies = self.configuration.dependencies.of(&resource.address);
-            let clusters = self.all(&["aws_eks_cluster"]).into_iter().filter(|it| it.origin == Origin::Source);
-            clusters.chain([other]).any(|it| dependencies.on(&it.address).is_some())
-        };
-        *self.waits.borrow_mut().entry([resource.address.clone(), other.address.clone()]).or_insert_with(follow)
-    }
-
-    /// The managed resources of these types.
-    fn all(&self, kinds: &[&'a str]) -> Vec<&'a Resource> {
-        kinds.iter().flat_map(|kind| self.of(Mode::Managed, kind)).collect()
-    }
-
-    fn data(&self, kind: &'a str) -> Vec<&'a Resource> {
-        self.of(Mode::Data, kind).collect()
-    }
-
-    fn of(&self, mode: Mode, kind: &'a str) -> impl Iterator<Item = &'a Resource> {
-        self.by_kind.get(kind).into_iter().flatten().copied().filter(move |resource| resource.address.mode() == mode)
     }
 }
 

@@ -87,7 +87,7 @@ impl<'a> Reader<'a> {
         let terms = spec.items_of(&format!("{selector}Terms"));
         let named = terms.iter().filter_map(|term| Some(self.identity(term.get("id")?)));
         let (mut selected, mut doubts): (Vec<Id>, Vec<Doubt>) = named.partition_result();
-        let made = self.all(&[kind]).into_iter().map(|it| (id_of(it), it.get("name")));
+        let made = self.inventory.all(&[kind]).into_iter().map(|it| (id_of(it), it.get("name")));
         let of_clusters = if kind == "aws_security_group" { self.eks.all.iter() } else { [].iter() };
         for (id, own_name) in made.chain(of_clusters.map(|cluster| (cluster_group(cluster), None))) {
             let tags = self.tags(&id);

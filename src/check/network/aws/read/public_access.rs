@@ -9,8 +9,8 @@ use crate::terraform::Resource;
 
 impl Reader<'_> {
     pub(super) fn read_public_access(&mut self) {
-        for options in self.all(&["aws_vpc_block_public_access_options"]) {
-            let (region, access) = (self.region(options), mode(options, "internet_gateway_block_mode"));
+        for options in self.inventory.all(&["aws_vpc_block_public_access_options"]) {
+            let (region, access) = (options.region_name(), mode(options, "internet_gateway_block_mode"));
             for subnet in self.model.subnets.values_mut() {
                 let own = self.model.networks.get(&subnet.network).and_then(|vpc| vpc.region.as_deref());
                 if own.zip(region).is_none_or(|(own, region)| own == region) {
@@ -18,7 +18,7 @@ impl Reader<'_> {
                 }
             }
         }
-        for exclusion in self.all(&["aws_vpc_block_public_access_exclusion"]) {
+        for exclusion in self.inventory.all(&["aws_vpc_block_public_access_exclusion"]) {
             let Some(target) = self.linked(&exclusion.body, &["subnet_id", "vpc_id"]) else { continue };
             let allowed = target.clone().and(mode(exclusion, "internet_gateway_exclusion_mode"));
             for subnet in self.model.subnets.values_mut() {

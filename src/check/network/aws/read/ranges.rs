@@ -79,7 +79,7 @@ impl Reader<'_> {
     pub(super) fn prefix_list(&self, value: &Value) -> Vec<Range> {
         let list = value
             .as_reference()
-            .and_then(|it| self.made(self.subject(it)).or(self.configuration.resource(&it.address)));
+            .and_then(|it| self.inventory.made(self.subject(it)).or(self.configuration.resource(&it.address)));
         if let Some(service) = list.and_then(|list| self.service_of(list)) {
             return vec![Range::Service(service)];
         }
@@ -92,7 +92,8 @@ impl Reader<'_> {
                 } else {
                     Family::Ipv4
                 };
-                let separate = self.all(&["aws_ec2_managed_prefix_list_entry"]).into_iter().map(|entry| &entry.body);
+                let separate =
+                    self.inventory.all(&["aws_ec2_managed_prefix_list_entry"]).into_iter().map(|entry| &entry.body);
                 let separate =
                     separate.filter(|entry| self.linked(entry, &["prefix_list_id"]) == Some(self.identity(value)));
                 let entries = list.items_of("entry").iter().chain(separate);

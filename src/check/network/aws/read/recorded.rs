@@ -45,7 +45,7 @@ impl Reader<'_> {
 
     /// Terraform records a balancer's name, but of its public addresses only the Elastic IPs.
     fn has_unrecorded_address(&self, balancer: &Balancer) -> bool {
-        let mappings = self.made(&balancer.id).map_or(&[][..], |it| it.items_of("subnet_mapping"));
+        let mappings = self.inventory.made(&balancer.id).map_or(&[][..], |it| it.items_of("subnet_mapping"));
         let is_pinned = !mappings.is_empty() && mappings.iter().all(|it| it.first(&["allocation_id"]).is_some());
         balancer.internal.value != Ok(true) && !balancer.addresses_complete && !is_pinned
     }

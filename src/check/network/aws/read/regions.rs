@@ -7,20 +7,9 @@ use super::values::doubt_about;
 use crate::check::Known;
 use crate::check::network::aws::zones::{region_of, zone_named};
 use crate::check::network::model::{AvailabilityZone, ZoneList};
-use crate::terraform::{Resource, Step, Value};
+use crate::terraform::{Step, Value};
 
 impl<'a> Reader<'a> {
-    /// That of the root module's provider without an alias.
-    pub(super) fn main_region(&self) -> Option<&'a str> {
-        let mut providers = self.configuration.providers.iter();
-        let provider = providers.find(|provider| provider.name == "aws" && provider.body.get("alias").is_none());
-        provider?.body.get("region")?.as_str()
-    }
-
-    pub(super) fn region(&self, resource: &'a Resource) -> Option<&'a str> {
-        resource.region()?.as_str()
-    }
-
     /// Where the provider's region is left to the environment, a zone's name still gives it away.
     pub(super) fn read_regions(&mut self) {
         for subnet in self.model.subnets.values() {
@@ -29,8 +18,8 @@ impl<'a> Reader<'a> {
                 vpc.region = region.map(str::to_owned);
             }
         }
-        for resource in self.all(&["aws_s3_bucket", "aws_ecr_repository"]) {
-            let region = self.region(resource).map(|region| (super::id_of(resource), region.to_owned()));
+        for resource in self.inventory.all(&["aws_s3_bucket", "aws_ecr_repository"]) {
+            let region = resource.region_name().map(|region| (super::id_of(resource), region.to_owned()));
             self.own.regions.extend(region);
         }
     }
@@ -51,7 +40,7 @@ impl<'a> Reader<'a> {
             (Some((lookup, Step::Index(index))), _) if lookup.address.kind() == "aws_availability_zones" => {
                 let filters = lookup.body.entries().iter().filter(|entry| entry.name != "state");
                 let filters = filters.map(|entry| format!("{}={}", entry.name, entry.value)).join(" ");
-                (format!("{:?} {filters}", self.region(lookup)), index.to_string())
+                (format!("{:?} {filters}", lookup.region_name()), index.to_string())
             }
             // Such as `"${data.aws_region.current.name}a"`.
             (None, Some((region, letter))) => (region.to_owned(), letter.to_owned()),

@@ -10,13 +10,13 @@ use crate::terraform::Value;
 
 impl Reader<'_> {
     pub(super) fn read_resolvers(&mut self) {
-        for resource in self.all(&["aws_vpc_dhcp_options_association"]) {
+        for resource in self.inventory.all(&["aws_vpc_dhcp_options_association"]) {
             if let Some((vpc, options)) = resource.get("vpc_id").zip(resource.get("dhcp_options_id")) {
                 let id = self.vpc(vpc);
                 self.read_dhcp_options(&id, options);
             }
         }
-        for association in self.all(&["aws_route53_resolver_rule_association"]) {
+        for association in self.inventory.all(&["aws_route53_resolver_rule_association"]) {
             let Some(vpc) = association.get("vpc_id").map(|vpc| self.identity_or_label(vpc)) else { continue };
             let rule = association.get("resolver_rule_id").and_then(Value::as_reference);
             let rule = rule.and_then(|rule| self.configuration.resource(&rule.address));

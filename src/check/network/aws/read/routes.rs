@@ -31,7 +31,7 @@ const TARGETS: [(&str, UnseenKind); 11] = [
 impl Reader<'_> {
     pub(super) fn read_routes(&mut self) {
         let mut inline = HashSet::new();
-        for resource in self.all(&["aws_route_table", "aws_default_route_table"]) {
+        for resource in self.inventory.all(&["aws_route_table", "aws_default_route_table"]) {
             let blocks = resource.items_of("route").iter();
             let routes = blocks
                 .flat_map(|block| self.routes(id_of(resource), block, block.may_exist().map(Doubt::from), block.span()))
@@ -41,7 +41,7 @@ impl Reader<'_> {
             self.model.incomplete.remove(&id);
             self.model.route_tables.insert(id, RouteTable::new(routes, header(resource)));
         }
-        for resource in self.all(&["aws_route"]) {
+        for resource in self.inventory.all(&["aws_route"]) {
             let mut routes = self.routes(id_of(resource), &resource.body, may_not_exist(resource), &resource.span);
             let table = self.linked(&resource.body, &["route_table_id"]).and_then(Result::ok);
             for route in &mut routes {
@@ -56,10 +56,10 @@ impl Reader<'_> {
 
     /// A VPN gateway adds a route for whatever it reaches. Unless facts say what that is, it may be any private range.
     fn read_propagation(&mut self) {
-        let tables = self.all(&["aws_route_table", "aws_default_route_table"]).into_iter();
+        let tables = self.inventory.all(&["aws_route_table", "aws_default_route_table"]).into_iter();
         let inline =
             tables.flat_map(|table| table.items_of("propagating_vgws").iter().map(move |it| (table, None, it)));
-        let separate = self.all(&["aws_vpn_gateway_route_propagation"]).into_iter();
+        let separate = self.inventory.all(&["aws_vpn_gateway_route_propagation"]).into_iter();
         let separate = separate.filter_map(|it| Some((it, Some(it.get("route_table_id")?), it.get("vpn_gateway_id")?)));
         for (resource, table, gateway) in inline.chain(separate) {
             let gateway = self.gateway(gateway, UnseenKind::Other);
@@ -140,12 +140,12 @@ impl Reader<'_> {
 
     /// A gateway endpoint adds a route to its tables, with no `aws_route`.
     fn read_gateway_endpoints(&mut self) {
-        for resource in self.all(&["aws_vpc_endpoint"]) {
+        for resource in self.inventory.all(&["aws_vpc_endpoint"]) {
             for table in resource.items_of("route_table_ids") {
                 self.route_to_endpoint(resource, table, may_not_exist(resource));
             }
         }
-        for association in self.all(&["aws_vpc_endpoint_route_table_association"]) {
+        for association in self.inventory.all(&["aws_vpc_endpoint_route_table_association"]) {
             let endpoint = association.get("vpc_endpoint_id").and_then(Value::as_reference);
             let endpoint = endpoint.and_then(|endpoint| self.configuration.resource(&endpoint.address));
             if let Some((endpoint, table)) = endpoint.zip(association.get("route_table_id")) {
@@ -172,7 +172,7 @@ impl Reader<'_> {
 
     fn read_associations(&mut self) {
         let mut strays = None;
-        for resource in self.all(&["aws_route_table_association"]) {
+        for resource in self.inventory.all(&["aws_route_table_association"]) {
             let Some((subnet, table)) = resource.get("subnet_id").zip(resource.get("route_table_id")) else { continue };
             let table = exists(&may_not_exist(resource)).and(self.route_table(table));
             match self.identity(subnet) {
@@ -186,7 +186,7 @@ impl Reader<'_> {
             }
         }
         let mut main_tables = HashMap::new();
-        for resource in self.all(&["aws_main_route_table_association"]) {
+        for resource in self.inventory.all(&["aws_main_route_table_association"]) {
             let Some((vpc, table)) = resource.get("vpc_id").zip(resource.get("route_table_id")) else { continue };
             main_tables.insert(self.vpc(vpc), exists(&may_not_exist(resource)).and(self.route_table(table)));
         }

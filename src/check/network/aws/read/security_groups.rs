@@ -13,7 +13,7 @@ impl Reader<'_> {
     pub(super) fn read_security_groups(&mut self) {
         self.add_default_groups();
         let mut inline = HashSet::new();
-        for resource in self.all(&["aws_security_group", "aws_default_security_group"]) {
+        for resource in self.inventory.all(&["aws_security_group", "aws_default_security_group"]) {
             let id = id_of(resource);
             // Unlike AWS's own, a group that Terraform manages starts with no egress.
             let mut group = Filter { place: header(resource), ..Filter::default() };
@@ -31,7 +31,7 @@ impl Reader<'_> {
         }
         let separate =
             ["aws_security_group_rule", "aws_vpc_security_group_ingress_rule", "aws_vpc_security_group_egress_rule"];
-        for resource in self.all(&separate) {
+        for resource in self.inventory.all(&separate) {
             self.read_separate_rule(resource, &inline);
         }
     }

@@ -15,7 +15,7 @@ const RANGES: [(&str, Family); 2] = [("cidr_block", Family::Ipv4), ("ipv6_cidr_b
 
 impl Reader<'_> {
     pub(super) fn read_vpcs(&mut self) {
-        for resource in self.all(&["aws_vpc"]) {
+        for resource in self.inventory.all(&["aws_vpc"]) {
             let (id, body) = (id_of(resource), &resource.body);
             let vpc = PrivateNetwork {
                 ranges: RANGES.iter().filter_map(|(name, family)| Some(self.range(body.get(name)?, *family))).collect(),
@@ -27,7 +27,7 @@ impl Reader<'_> {
                     },
                     ..Resolver::default()
                 },
-                region: self.region(resource).map(str::to_owned),
+                region: resource.region_name().map(str::to_owned),
                 ..PrivateNetwork::default()
             };
             self.model.route_tables.insert(self.built_ins.of(BuiltIn::RouteTable, &id), RouteTable::default());
@@ -38,7 +38,9 @@ impl Reader<'_> {
             mentioned.map(|id| self.identity_or_label(id)).filter(|id| !self.model.networks.contains_key(id));
         self.existing_vpc = mentioned.unique().exactly_one().ok();
 
-        for resource in self.all(&["aws_vpc_ipv4_cidr_block_association", "aws_vpc_ipv6_cidr_block_association"]) {
+        for resource in
+            self.inventory.all(&["aws_vpc_ipv4_cidr_block_association", "aws_vpc_ipv6_cidr_block_association"])
+        {
             let block = RANGES.iter().find_map(|(name, family)| Some((resource.get(name)?, *family)));
             let Some((vpc, (block, family))) = resource.get("vpc_id").zip(block) else { continue };
             let (id, range) = (self.vpc(vpc), self.range(block, family));
@@ -48,7 +50,7 @@ impl Reader<'_> {
     }
 
     pub(super) fn read_subnets(&mut self) {
-        for resource in self.all(&["aws_subnet"]) {
+        for resource in self.inventory.all(&["aws_subnet"]) {
             let Some(vpc) = resource.get("vpc_id") else { continue };
             let (body, vpc) = (&resource.body, self.vpc(vpc));
             let native = body.flag_or("ipv6_native", false);

@@ -27,7 +27,7 @@ impl<'t> Tags<'t> {
 impl Reader<'_> {
     /// Those of `aws_ec2_tag`, and those that EKS gives its cluster group.
     pub(super) fn index_added_tags(&mut self) {
-        let declared = self.all(&["aws_ec2_tag"]).into_iter().filter_map(|tag| {
+        let declared = self.inventory.all(&["aws_ec2_tag"]).into_iter().filter_map(|tag| {
             let id = self.identity(tag.get("resource_id")?).ok()?;
             Some((id, (tag.get("key")?.spelled(), tag.get("value")?.clone())))
         });
@@ -45,7 +45,7 @@ impl Reader<'_> {
     /// For an autoscaling group, the tags of its instances.
     pub(super) fn tags(&self, id: &str) -> Tags<'_> {
         let added = self.added_tags.get(id).into_iter().flatten().map(|(key, value)| (key.as_str(), value));
-        let Some(resource) = self.made(id) else { return Tags { known: added.collect(), more: None } };
+        let Some(resource) = self.inventory.made(id) else { return Tags { known: added.collect(), more: None } };
         let open =
             resource.get("tags").into_iter().chain(default_tags(resource)).find(|tags| tags.as_symbol().is_some());
         Tags {

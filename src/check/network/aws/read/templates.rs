@@ -35,7 +35,7 @@ impl<'a> Reader<'a> {
 
     pub(super) fn template(&mut self, id: Known<Id>) -> Known<&'a Resource> {
         let id = id?;
-        let template = self.managed.get(&*id).copied();
+        let template = self.inventory.made(&id);
         let reason = || format!("the launch template {id} is not in the files");
         self.used_templates.insert(id.clone());
         template.ok_or_else(|| Doubt::new(reason(), "check the module that declares it"))
@@ -43,6 +43,6 @@ impl<'a> Reader<'a> {
 
     pub(super) fn template_body(&self, resource: &'a Resource) -> Option<&'a Value> {
         let id = self.templates_of(resource).into_iter().next()?.ok()?;
-        self.managed.get(&*id).map(|template| &template.body)
+        self.inventory.made(&id).map(|template| &template.body)
     }
 }

@@ -47,7 +47,7 @@ impl<'a> Reader<'a> {
     /// Facts that say what a gateway reaches win over what the files say.
     pub(super) fn read_transit_gateways(&mut self) {
         let mut transits = Transits::new();
-        for resource in self.all(&[GATEWAY]) {
+        for resource in self.inventory.all(&[GATEWAY]) {
             if !self.facts.aws.gateways.contains_key(resource.address.as_str()) {
                 transits.insert(id_of(resource), self.transit(resource));
             }
@@ -113,7 +113,8 @@ impl<'a> Reader<'a> {
 
     /// An accepter has the ID of the attachment that it accepts.
     fn accepted_by(&self, accepter: &str) -> Option<Id> {
-        let accepter = self.made(accepter).filter(|it| it.address.kind().ends_with("_attachment_accepter"))?;
+        let accepter =
+            self.inventory.made(accepter).filter(|it| it.address.kind().ends_with("_attachment_accepter"))?;
         self.linked(&accepter.body, &[ATTACHMENT])?.ok()
     }
 
@@ -123,7 +124,7 @@ impl<'a> Reader<'a> {
     }
 
     fn read_transit_tables(&mut self, transits: &mut Transits) {
-        for resource in self.all(&["aws_ec2_transit_gateway_route_table"]) {
+        for resource in self.inventory.all(&["aws_ec2_transit_gateway_route_table"]) {
             let Some(transit) = self.transit_of(transits, resource, "transit_gateway_id") else { continue };
             transit.tables.push(id_of(resource));
             self.model.route_tables.insert(id_of(resource), RouteTable::new(Vec::new(), header(resource)));
@@ -132,7 +133,7 @@ impl<'a> Reader<'a> {
             "aws_ec2_transit_gateway_default_route_table_association",
             "aws_ec2_transit_gateway_default_route_table_propagation",
         ];
-        for resource in self.all(&kinds) {
+        for resource in self.inventory.all(&kinds) {
             let table = self.transit_part(transits, resource, TABLE);
             let Some(transit) = self.transit_of(transits, resource, "transit_gateway_id") else { continue };
             match resource.address.kind().ends_with("association") {
@@ -143,10 +144,10 @@ impl<'a> Reader<'a> {
     }
 
     fn read_vpc_attachments(&mut self, transits: &mut Transits) {
-        let accepters = self.all(&["aws_ec2_transit_gateway_vpc_attachment_accepter"]).into_iter();
+        let accepters = self.inventory.all(&["aws_ec2_transit_gateway_vpc_attachment_accepter"]).into_iter();
         let accepters = accepters.filter_map(|it| Some((self.accepted_by(it.address.as_str())?, it)));
         let accepters: HashMap<Id, &Resource> = accepters.collect();
-        for resource in self.all(&["aws_ec2_transit_gateway_vpc_attachment"]) {
+        for resource in self.inventory.all(&["aws_ec2_transit_gateway_vpc_attachment"]) {
             let Some(vpc) = resource.get("vpc_id") else { continue };
             let Some(transit) = self.transit_of(transits, resource, "transit_gateway_id") else { continue };
             let (id, body) = (id_of(resource), &resource.body);
@@ -186,9 +187,9 @@ impl<'a> Reader<'a> {
 
     /// A peering propagates nothing, and carries nothing until it is accepted.
     fn read_transit_peerings(&mut self, transits: &mut Transits) {
-        let accepters = self.all(&["aws_ec2_transit_gateway_peering_attachment_accepter"]);
+        let accepters = self.inventory.all(&["aws_ec2_transit_gateway_peering_attachment_accepter"]);
         let accepted: Vec<Id> = accepters.iter().filter_map(|it| self.accepted_by(it.address.as_str())).collect();
-        for resource in self.all(&["aws_ec2_transit_gateway_peering_attachment"]) {
+        for resource in self.inventory.all(&["aws_ec2_transit_gateway_peering_attachment"]) {
             let id = id_of(resource);
             let [own, peer] = ["transit_gateway_id", "peer_transit_gateway_id"]
                 .map(|name| self.transit_part(transits, resource, name).filter(|id| transits.contains_key(id)));
@@ -214,7 +215,7 @@ impl<'a> Reader<'a> {
     }
 
     fn read_transit_associations(&mut self, transits: &mut Transits) {
-        for resource in self.all(&["aws_ec2_transit_gateway_route_table_association"]) {
+        for resource in self.inventory.all(&["aws_ec2_transit_gateway_route_table_association"]) {
             let Some(table) = self.transit_part(transits, resource, TABLE) else { continue };
             let Some(attachment) = self.transit_part(transits, resource, ATTACHMENT) else { continue };
             let Some((id, transit)) = transits.iter_mut().find(|(_, it)| it.tables.contains(&table)) else { continue };
@@ -227,7 +228,7 @@ impl<'a> Reader<'a> {
 
     /// An attachment that a data source finds may be one of those in the files.
     fn doubt_looked_up_attachment(&mut self, id: &Id, transit: &Transit, attachment: &Id, user: &Resource) {
-        if self.made(attachment).is_none() {
+        if self.inventory.made(attachment).is_none() {
             let reason = format!("the files do not say which attachment {attachment} is");
             let doubt = Obstacle::unknown(reason, "refer to the attachment's own resource").at(header(user));
             self.leave_incomplete(id, transit, &doubt.into());
@@ -235,7 +236,7 @@ impl<'a> Reader<'a> {
     }
 
     fn read_transit_propagations(&mut self, transits: &Transits) {
-        for resource in self.all(&["aws_ec2_transit_gateway_route_table_propagation"]) {
+        for resource in self.inventory.all(&["aws_ec2_transit_gateway_route_table_propagation"]) {
             let Some(table) = self.transit_part(transits, resource, TABLE) else { continue };
             let Some(attachment) = self.transit_part(transits, resource, ATTACHMENT) else { continue };
             let Some((id, transit)) = transits.iter().find(|(_, it)| it.tables.contains(&table)) else { continue };
@@ -259,7 +260,9 @@ impl<'a> Reader<'a> {
     }
 
     fn read_transit_routes(&mut self, transits: &mut Transits) {
-        for resource in self.all(&["aws_ec2_transit_gateway_route", "aws_ec2_transit_gateway_prefix_list_reference"]) {
+        for resource in
+            self.inventory.all(&["aws_ec2_transit_gateway_route", "aws_ec2_transit_gateway_prefix_list_reference"])
+        {
             let Some(table) = self.transit_part(transits, resource, TABLE) else { continue };
             let attachment = self.transit_part(transits, resource, ATTACHMENT);
             let Some((id, transit)) = transits.iter_mut().find(|(_, it)| it.tables.contains(&table)) else { continue };
@@ -296,7 +299,7 @@ impl<'a> Reader<'a> {
     /// A VPN, another account or a module that is not downloaded may attach networks and add routes.
     fn doubt_other_attachments(&mut self, transits: &Transits) {
         for (kind, name) in OTHER_ATTACHERS {
-            for resource in self.all(&[kind]) {
+            for resource in self.inventory.all(&[kind]) {
                 let Some(Ok(id)) = self.linked(&resource.body, &[name]) else { continue };
                 let Some(transit) = transits.get(&id) else { continue };
                 let doubt = doubt_beyond(&id, &id_of(resource), resource);

@@ -152,7 +152,7 @@ impl<'a> Reader<'a> {
 
     fn is_part(&self, id: &Id) -> bool {
         let model = &self.model;
-        let kind = self.managed.get(&**id).map(|resource| resource.address.kind());
+        let kind = self.inventory.made(id).map(|resource| resource.address.kind());
         model.networks.contains_key(id)
             || model.subnets.contains_key(id)
             || model.route_tables.contains_key(id)
