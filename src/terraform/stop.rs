@@ -29,6 +29,14 @@ pub enum Stop {
 }
 
 impl Stop {
+    /// For a stop that nothing has turned into an unknown value.
+    pub fn into_error(self) -> Error {
+        match self {
+            Self::Fatal(error) => error,
+            Self::Unknown(why) | Self::Invalid(why) => Diagnostic::error(why.to_string()).into(),
+        }
+    }
+
     /// `problem` must not hold a sensitive value.
     pub fn invalid(problem: impl Into<String>, span: &Span) -> Self {
         Self::Invalid(Unknown::new(Reason::Invalid(problem.into()), span))

@@ -37,13 +37,13 @@ impl Evaluator<'_> {
         let (key, rest) = match Target::of(root, path).ok_or_else(undefined)? {
             (Target::ModulePath, _) => return Ok(Value::string(&self.scopes[scope].module.folder.to_string(), span)),
             (Target::RootPath, _) => return Ok(Value::string(&self.scopes[0].module.folder.to_string(), span)),
-            (Target::WorkingDirectory, _) => return Ok(Value::string(&self.working_directory(), span)),
+            (Target::WorkingDirectory, _) => return Ok(Value::string(&self.workdir.portable_path(), span)),
             (Target::Workspace, _) => return self.workspace(span),
             (Target::Applying, _) => return Ok(Value::bool(false, span)),
             (Target::Declaration(key), rest) => (key, rest),
         };
         let Some(index) = self.scopes[scope].module.find(key) else {
-            self.spend(self.scopes[scope].module.declarations.len(), span)?;
+            self.budget.spend(self.scopes[scope].module.declarations.len(), span)?;
             return Err(Stop::invalid(not_declared(&self.scopes[scope].module, key), span));
         };
         let value = self.force(CellId::Declaration { scope, index })?;
@@ -55,7 +55,7 @@ impl Evaluator<'_> {
     }
 
     pub(super) fn access(&mut self, mut value: Value, mut path: &[Access], span: &Span, env: &Env<'_>) -> Eval<Value> {
-        self.spend(path.len(), span)?;
+        self.budget.spend(path.len(), span)?;
         while let Some((access, rest)) = path.split_first() {
             path = rest;
             let (result, key) = match access {
@@ -94,7 +94,7 @@ impl Evaluator<'_> {
             Kind::Symbol(_) => value.require_items()?,
             _ => value.items().into(),
         };
-        self.spend(items.len(), span)?;
+        self.budget.spend(items.len(), span)?;
         let mut results = Vec::with_capacity(items.len());
         for item in items.iter() {
             results.push(match item.is_gap() {

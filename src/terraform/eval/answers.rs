@@ -38,8 +38,8 @@ impl Evaluator<'_> {
             answer = self.found_in_states(whole)?.and_then(|found| Some(found.entry(name)?.value.clone()));
         }
         if let Some(answer) = &answer {
-            self.spend(answer.summary().size / 64, answer.span())?;
-            self.note_sensitive_parts(answer);
+            self.budget.spend(answer.summary().size / 64, answer.span())?;
+            self.secrets.note_sensitive_parts(answer);
         }
         Ok(answer)
     }
@@ -122,7 +122,7 @@ impl Evaluator<'_> {
             }
         } else {
             let (found, tried) = snapshot::find(&answers.states, address.kind(), &arguments);
-            self.spend(tried, arguments.span())?;
+            self.budget.spend(tried, arguments.span())?;
             found.map(|(state, data)| state.view(address.as_str()).value(&data, Some(whole)))
         };
         self.found.insert(address.serial(), found.clone());
@@ -161,7 +161,7 @@ impl Evaluator<'_> {
         let planned = plan.view(&format!("{address}.{name}")).value(&data, None);
         // Terraform marks a whole script for one secret in it. Its other lines are in the source, and no secret.
         if !name.starts_with("user_data") {
-            self.note_sensitive_parts(&planned);
+            self.secrets.note_sensitive_parts(&planned);
         }
         Ok(planned)
     }
@@ -203,23 +203,6 @@ impl Evaluator<'_> {
         let settled = self.with_default_and_type(0, variable, Some(planned.clone())).ok();
         let is_same = own.zip(settled).is_some_and(|(own, planned)| identical(&own, &planned));
         (!is_same).then_some(planned)
-    }
-
-    fn note_sensitive_parts(&mut self, value: &Value) {
-        match value.kind() {
-            _ if !value.is_sensitive() => {}
-            Kind::List(_) => {
-                for item in value.items() {
-                    self.note_sensitive_parts(item);
-                }
-            }
-            Kind::Object(_) => {
-                for entry in value.entries() {
-                    self.note_sensitive_parts(&entry.value);
-                }
-            }
-            _ => self.note_secret(value),
-        }
     }
 }
 

@@ -62,14 +62,14 @@ impl Evaluator<'_> {
                 && !values.first().is_some_and(|first| matches!(first.kind(), Kind::String(_)));
             if !is_cheap {
                 let steps: usize = values.iter().map(|value| cost(value, 256)).sum();
-                this.spend(if call.name == "contains" { steps / COMPARISONS_PER_STEP } else { steps }, span)?;
+                this.budget.spend(if call.name == "contains" { steps / COMPARISONS_PER_STEP } else { steps }, span)?;
             }
             let arguments = Arguments::new(&call.name, values, span);
             let result = this.dispatch(&arguments)?;
             if !is_cheap {
-                this.spend(cost(&result, BUILT_BYTES_PER_STEP), span)?;
+                this.budget.spend(cost(&result, BUILT_BYTES_PER_STEP), span)?;
             }
-            Ok(if arguments.read_a_secret() { this.mark_sensitive(&result) } else { result })
+            Ok(if arguments.read_a_secret() { this.secrets.mark(&result) } else { result })
         });
         self.or_formula(result, &Operation::Call { name: &call.name, arguments: values, spread: false }, span)
     }
@@ -77,7 +77,7 @@ impl Evaluator<'_> {
     fn dispatch(&mut self, arguments: &Arguments<'_>) -> Eval<Value> {
         match arguments.name {
             "lookup" => self.lookup(arguments.count(2..=3)?),
-            "sensitive" => Ok(self.mark_sensitive(arguments.count(1..=1)?.get(0)?)),
+            "sensitive" => Ok(self.secrets.mark(arguments.count(1..=1)?.get(0)?)),
             "templatefile" => self.template_file(arguments.count(2..=2)?),
             "templatestring" => self.template_string(arguments.count(2..=2)?.get(0)?, arguments.get(1)?),
             "fileexists" => self.file_exists(arguments.count(1..=1)?),
@@ -99,7 +99,7 @@ impl Evaluator<'_> {
     fn of_file(&mut self, function: &str, arguments: &Arguments<'_>) -> Eval<Value> {
         let file = self.file(arguments.count(1..=1)?)?;
         if function != "base64encode" {
-            self.spend(file.summary().size / 4096, arguments.span)?;
+            self.budget.spend(file.summary().size / 4096, arguments.span)?;
         }
         self.dispatch(&Arguments::new(function, &[file], arguments.span))
     }

@@ -81,7 +81,7 @@ impl Evaluator<'_> {
             Ok(false) => {
                 Ok(self.failure_of(rule, keyword, subject, env)?.label(&condition.span.first_line(), "this is false"))
             }
-            Err(stop) => Err(self.reason_for(stop, &condition.span)?),
+            Err(stop) => Err(self.refusals.reason_for(stop, &condition.span)?),
         };
         // A test may expect the failure, and must not take what is undecided to hold.
         if let Some(test) = &mut self.test {

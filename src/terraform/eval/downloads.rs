@@ -3,13 +3,15 @@
 use std::cmp::Ordering;
 use std::collections::HashMap;
 
-use super::Evaluator;
-use crate::source::{Diagnostic, Error};
+use super::workdir::Workdir;
+use crate::source::{Diagnostic, Error, Span};
+use crate::terraform::Download;
+use crate::terraform::module::Declaration;
 use crate::terraform::stop::Eval;
 use crate::tree::TreePath;
 
 /// Where Terraform keeps its working files, unless `TF_DATA_DIR` says otherwise.
-const DATA_FOLDER: &str = ".terraform";
+pub(super) const DATA_FOLDER: &str = ".terraform";
 const MANIFEST: &str = ".terraform/modules/modules.json";
 /// The hosts that a registry address has when it names none.
 const DEFAULT_REGISTRIES: [&str; 2] = ["registry.terraform.io/", "registry.opentofu.org/"];
@@ -46,22 +48,7 @@ impl Record {
     }
 }
 
-impl Evaluator<'_> {
-    /// Where a path from the root module lies in the tree. Values always say `.terraform`, so that `path.module`
-    /// is the same for every developer, and only here does that become the real data folder.
-    pub(super) fn in_tree(&self, path: &TreePath) -> TreePath {
-        match (&self.inputs.data_folder, path.as_str().strip_prefix(DATA_FOLDER)) {
-            (Some(data), Some(rest)) if rest.starts_with('/') => self.folder.join(&format!("{data}{rest}")),
-            _ => self.folder.join(path.as_str()),
-        }
-    }
-
-    pub(super) fn allow_data_folder(&self) {
-        if let Some(data) = &self.inputs.data_folder {
-            self.tree.allow(&self.folder.join(data.as_str()));
-        }
-    }
-
+impl Workdir<'_> {
     /// The list of downloads as it would be without `TF_DATA_DIR`, if it has been read.
     pub(super) fn portable_manifest(&self) -> Option<(TreePath, Vec<u8>)> {
         let records = self.installed.as_ref()?.values();
@@ -83,6 +70,31 @@ impl Evaluator<'_> {
             self.installed = Some(self.read_manifest()?);
         }
         Ok(self.installed.as_ref().and_then(|installed| installed.get(key)).cloned())
+    }
+
+    /// The folder of a download that `call` uses.
+    pub(super) fn use_download(&mut self, record: &Record, call: &Declaration) -> TreePath {
+        let folder = self.folder_of(record);
+        if !self.modules.contains_key(&folder) {
+            self.downloads.push(Download { folder: self.in_tree(&folder), call: self.own_call(call) });
+        }
+        folder
+    }
+
+    /// The outermost block that calls a download on the way to `call`.
+    fn own_call(&self, call: &Declaration) -> Span {
+        let file = TreePath::new(call.span.source().path());
+        let outer = self.downloads.iter().find(|download| file.is_under(&download.folder));
+        outer.map_or_else(|| call.span.first_line(), |download| download.call.clone())
+    }
+
+    /// Makes the downloads under `key` those of the root module, and gives the folder of `key` itself.
+    pub(super) fn enter_download(&mut self, key: &str) -> Eval<Option<TreePath>> {
+        let folder = self.download(key)?.map(|record| self.folder_of(&record));
+        let prefix = format!("{key}.");
+        let all = self.installed.take().unwrap_or_default().into_iter();
+        self.installed = Some(all.filter_map(|(key, it)| Some((key.strip_prefix(&prefix)?.to_owned(), it))).collect());
+        Ok(folder)
     }
 
     fn read_manifest(&self) -> Eval<Installed> {

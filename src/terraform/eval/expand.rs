@@ -60,7 +60,7 @@ impl Evaluator<'_> {
             let may_exist = match enabled.require_bool() {
                 Ok(true) => None,
                 Ok(false) => return Ok(Value::null(span)),
-                Err(stop) => Some(self.reason_for(stop, span)?),
+                Err(stop) => Some(self.refusals.reason_for(stop, span)?),
             };
             return make(self, Repetition { key: InstanceKey::Single, binding: Binding(None), may_exist });
         };
@@ -72,7 +72,7 @@ impl Evaluator<'_> {
                 return self.expand_open(scope, declaration, amount, make);
             }
         } else if amount.is_known() {
-            self.check_for_each_type(repeat, &amount);
+            self.refusals.check_for_each_type(repeat, &amount);
         }
         let iterations = if is_count { self.count(&amount, &expr.span)? } else { self.for_each(&amount, &expr.span)? };
         let iterations = self.or_planned_instances(scope, declaration, iterations);
@@ -139,7 +139,7 @@ impl Evaluator<'_> {
                 let index = |at: usize| Value::number(at as f64, span);
                 Ok((0..count).map(|at| Iteration { key: index(at), value: index(at), may_exist: None }).collect())
             }
-            Err(stop) => Ok(vec![unknown_iterations(self.reason_for(stop, span)?, span)]),
+            Err(stop) => Ok(vec![unknown_iterations(self.refusals.reason_for(stop, span)?, span)]),
         }
     }
 
@@ -174,7 +174,7 @@ impl Evaluator<'_> {
         let span = collection.span();
         let members = match collection.members() {
             Ok(members) => members,
-            Err(stop) => return Ok(vec![unknown_iterations(self.reason_for(stop, place)?, span)]),
+            Err(stop) => return Ok(vec![unknown_iterations(self.refusals.reason_for(stop, place)?, span)]),
         };
         let (mut iterations, mut uncertain) = (Vec::<Iteration>::new(), Vec::new());
         let mut members = members.into_iter().peekable();
@@ -187,7 +187,7 @@ impl Evaluator<'_> {
                 }
                 (Member::Item { key, value }, _) => match check_key(&key) {
                     Ok(()) => iterations.push(Iteration { key, value, may_exist: None }),
-                    Err(stop) => uncertain.push(unknown_iterations(self.reason_for(stop, place)?, span)),
+                    Err(stop) => uncertain.push(unknown_iterations(self.refusals.reason_for(stop, place)?, span)),
                 },
             }
         }

@@ -29,7 +29,7 @@ impl Evaluator<'_> {
     /// An invalid expression is mentioned, and its value is unknown.
     pub(super) fn eval_or_unknown(&mut self, expr: &Expr, env: &Env<'_>) -> Eval<Value> {
         let result = self.eval(expr, env);
-        self.or_unknown(result, &expr.span)
+        self.refusals.or_unknown(result, &expr.span)
     }
 
     fn form(&mut self, expr: &Expr, env: &Env<'_>) -> Eval<Value> {
@@ -66,14 +66,14 @@ impl Evaluator<'_> {
     pub(super) fn eval_all(&mut self, exprs: &[Expr], env: &Env<'_>) -> Eval<Vec<Value>> {
         let mut values = Vec::with_capacity(exprs.len());
         for expr in exprs {
-            self.spend(1, &expr.span)?;
+            self.budget.spend(1, &expr.span)?;
             values.push(self.eval(expr, env)?);
         }
         Ok(values)
     }
 
     fn object(&mut self, items: &[(Expr, Expr)], span: &Span, env: &Env<'_>) -> Eval<Value> {
-        self.spend(items.len(), span)?;
+        self.budget.spend(items.len(), span)?;
         let (mut entries, mut rest) = (Vec::with_capacity(items.len()), None);
         for (key, value) in items {
             let place = key.span.source().span(key.span.range().start..value.span.range().end);
@@ -88,7 +88,7 @@ impl Evaluator<'_> {
     }
 
     pub(super) fn body(&mut self, body: &Body, span: &Span, env: &Env<'_>) -> Eval<Object> {
-        self.spend(body.attributes().len(), span)?;
+        self.budget.spend(body.attributes().len(), span)?;
         let mut entries = Vec::with_capacity(body.attributes().len());
         for attribute in body.attributes() {
             let value = self.eval_or_unknown(&attribute.value, env)?;

@@ -21,9 +21,9 @@ impl Evaluator<'_> {
     }
 
     pub(super) fn read_file(&mut self, path: &Value, span: &Span) -> Eval<Value> {
-        self.spend(FILE_STEPS, span)?;
+        self.budget.spend(FILE_STEPS, span)?;
         let place = self.tree_path(path, span)?;
-        match self.tree.read(&place) {
+        match self.workdir.tree.read(&place) {
             Ok(Some(bytes)) => {
                 self.files_read.push(place.clone());
                 Ok(Value::new(Kind::String(Text::of_file(place, bytes)), span))
@@ -39,28 +39,20 @@ impl Evaluator<'_> {
         }
     }
 
-    /// `path.cwd`. The real one would differ between machines, so this is `../NAME`: the same folder, with the
-    /// right `basename`.
-    pub(super) fn working_directory(&self) -> String {
-        if self.inputs.is_for_any_checkout && self.tree.is_whole_checkout() {
-            return "../checkout".to_owned();
-        }
-        let name = Some(self.folder.file_name()).filter(|name| !name.is_empty()).or(self.tree.name());
-        name.map_or(".".to_owned(), |name| format!("../{name}"))
-    }
-
     pub(super) fn absolute_path(&self, arguments: &Arguments<'_>) -> Eval<Value> {
         let path = arguments.str(0)?;
-        Ok(Value::string(&TreePath::new(&self.working_directory()).join(&path).to_string(), arguments.span))
+        Ok(Value::string(&TreePath::new(&self.workdir.portable_path()).join(&path).to_string(), arguments.span))
     }
 
     /// The workspace that the user named, or else the one that `terraform workspace select` chose.
     pub(super) fn workspace(&mut self, span: &Span) -> Eval<Value> {
-        if let Some(name) = self.joined.workspace.as_ref().or(self.inputs.workspace.as_ref()) {
+        if let Some(name) = self.joined.workspace.as_ref().or(self.workdir.inputs.workspace.as_ref()) {
             return Ok(Value::string(name, span));
         }
-        self.spend(FILE_STEPS, span)?;
-        if let Ok(Some(chosen)) = self.tree.source(&self.in_tree(&TreePath::new(".terraform/environment"))) {
+        self.budget.spend(FILE_STEPS, span)?;
+        if let Ok(Some(chosen)) =
+            self.workdir.tree.source(&self.workdir.in_tree(&TreePath::new(".terraform/environment")))
+        {
             return Ok(Value::string(chosen.text().trim(), span));
         }
         // A plan may have been made in any workspace. Left unknown, what depends on it is taken from the plan.
@@ -74,8 +66,9 @@ impl Evaluator<'_> {
 
     pub(super) fn file_exists(&mut self, arguments: &Arguments<'_>) -> Eval<Value> {
         let (path, span) = (arguments.get(0)?, arguments.span);
-        self.spend(FILE_STEPS, span)?;
-        let bytes = self.tree.read(&self.tree_path(path, span)?).map_err(|error| unreadable(path, &error, span))?;
+        self.budget.spend(FILE_STEPS, span)?;
+        let bytes =
+            self.workdir.tree.read(&self.tree_path(path, span)?).map_err(|error| unreadable(path, &error, span))?;
         Ok(Value::bool(bytes.is_some(), span))
     }
 
@@ -85,9 +78,9 @@ impl Evaluator<'_> {
         let glob = globset::GlobBuilder::new(TreePath::new(&pattern).as_str()).literal_separator(true).build();
         let glob = glob.map_err(|_| arguments.invalid("the pattern is not a glob"))?.compile_matcher();
         let is_deep = pattern.contains('/') || pattern.contains("**");
-        let files = if is_deep { self.tree.files_under(&folder) } else { self.tree.files_in(&folder) };
+        let files = if is_deep { self.workdir.tree.files_under(&folder) } else { self.workdir.tree.files_in(&folder) };
         let files = files.map_err(|error| unreadable(path, &error, span))?;
-        self.spend(FILE_STEPS * (1 + files.len()), span)?;
+        self.budget.spend(FILE_STEPS * (1 + files.len()), span)?;
         let prefix = if folder == TreePath::root() { String::new() } else { format!("{folder}/") };
         let names = files.iter().filter_map(|file| file.as_str().strip_prefix(&prefix));
         let names = names.filter(|name| glob.is_match(name)).map(|name| Value::string(name, span));
@@ -109,7 +102,7 @@ impl Evaluator<'_> {
         if template.as_symbol().is_none() && !text.contains("${") && !text.contains("%{") {
             return Ok(template.clone());
         }
-        self.spend(text.footprint() / 16, template.span())?;
+        self.budget.spend(text.footprint() / 16, template.span())?;
         let rendered = self.render_template(&parse(template)?, variables)?;
         Ok(rendered.marked_if(template.is_sensitive()))
     }
@@ -128,8 +121,8 @@ impl Evaluator<'_> {
         if self.is_exact() && self.written_files.contains(&*text) {
             return Err(Stop::Unknown(Unknown::new(Reason::Function("file".into()), span)));
         }
-        let below = text.strip_prefix(&self.working_directory()).and_then(|rest| rest.strip_prefix('/'));
-        Ok(self.in_tree(&TreePath::new(&below.unwrap_or(&text).replace('\\', "/"))))
+        let below = text.strip_prefix(&self.workdir.portable_path()).and_then(|rest| rest.strip_prefix('/'));
+        Ok(self.workdir.in_tree(&TreePath::new(&below.unwrap_or(&text).replace('\\', "/"))))
     }
 
     fn render_template(&mut self, template: &syntax::Expr, variables: &Value) -> Eval<Value> {

@@ -16,7 +16,7 @@ use crate::terraform::{Kind, Unknown, Value};
 impl Evaluator<'_> {
     pub(super) fn members(&mut self, collection: &Value, over: &Loop) -> Eval<Vec<Member>> {
         let members = self.in_provider_order(self.as_collection(collection.clone())).members()?;
-        self.spend(members.len(), &over.collection.span)?;
+        self.budget.spend(members.len(), &over.collection.span)?;
         Ok(members)
     }
 

@@ -3,6 +3,7 @@
 
 mod access;
 mod answers;
+mod budget;
 mod calls;
 mod computed;
 mod conditions;
@@ -23,40 +24,40 @@ mod refusals;
 mod rendered;
 mod resources;
 mod reuse;
+mod secrets;
 mod sources;
 mod steering;
 mod template;
 mod testing;
 mod variables;
+mod workdir;
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use compact_str::CompactString;
 use itertools::Itertools;
 
-use super::collection::Summary;
 use super::dependencies::{ApplyOrder, BlockId, Graph};
 use super::functions::Patterns;
 use super::module::{Class, Module};
-use super::spelling::SecretOrigins;
-use super::stop::{Eval, MAX_DEPTH, MAX_RESULT_BYTES, MAX_STEPS, Stop};
+use super::stop::{Eval, MAX_DEPTH, Stop};
 use super::syntax::Expr;
-use super::{
-    Answers, Configuration, Download, Inputs, MissingModule, Move, Output, Precision, Provider, Unknown, Value,
-};
+use super::{Answers, Configuration, Inputs, MissingModule, Move, Output, Precision, Provider, Unknown, Value};
 use crate::secrets::Mask;
-use crate::source::{Diagnostic, Result, Span, limits};
+use crate::source::{Diagnostic, Result, Span};
 use crate::tree::{Tree, TreePath};
-use downloads::Installed;
+use budget::Budget;
 use modules::Caller;
 pub(super) use modules::is_local;
 use refusals::Refusals;
 pub use rendered::is_computed_here;
 use resources::Instance;
+use secrets::Secrets;
 pub use sources::self_contained;
 pub use testing::FileRunner;
 pub use variables::automatic_files;
+use workdir::Workdir;
 
 /// How deep evaluation goes on the caller's stack before it moves to one of its own.
 const SHALLOW_DEPTH: usize = 64;
@@ -85,16 +86,13 @@ pub fn evaluate_both_ways<T>(
     let mut exact = Evaluator::new(tree, &root, inputs);
     let accepted = accept(exact.finish(Evaluator::run_exactly)?)?;
     let mut assuming = Evaluator::new(tree, &root, inputs);
-    assuming.parsed = std::mem::take(&mut exact.parsed);
+    assuming.workdir.parsed = std::mem::take(&mut exact.workdir.parsed);
     drop(exact);
     Ok((accepted, assuming.finish(Evaluator::run)?))
 }
 
 struct Evaluator<'t> {
-    tree: &'t Tree,
-    /// The root module's folder, where Terraform would be run and so where every path starts.
-    folder: &'t TreePath,
-    inputs: &'t Inputs,
+    workdir: Workdir<'t>,
     precision: Precision,
     answers: &'t Answers,
     found: answers::Found,
@@ -106,19 +104,10 @@ struct Evaluator<'t> {
     missing_callers: Vec<Caller>,
     notices: Vec<Diagnostic>,
     refusals: Refusals,
-    secrets: BTreeSet<String>,
-    secret_origins: SecretOrigins,
-    /// The secrets that are taken for such by the name of their attribute.
-    guessed_secrets: HashSet<String>,
+    secrets: Secrets,
     unset_variables: Vec<Unknown>,
     /// The root module's variables that were given a value.
     assigned: HashMap<CompactString, Value>,
-    /// The modules that were called, by their folders.
-    modules: HashMap<TreePath, Arc<Module>>,
-    /// Every module whose files have been read, by this evaluation or by one before it.
-    parsed: HashMap<TreePath, Arc<Module>>,
-    installed: Option<Installed>,
-    downloads: Vec<Download>,
     templates: HashMap<TreePath, Arc<Expr>>,
     files_read: Vec<TreePath>,
     providers: HashMap<BlockId, Arc<Provider>>,
@@ -136,10 +125,7 @@ struct Evaluator<'t> {
     open_loops: usize,
     /// The cells being worked out, outermost first.
     running: Vec<CellId>,
-    depth: usize,
-    steps: usize,
-    /// Of all the arguments and outputs so far.
-    result: Summary,
+    budget: Budget,
 }
 
 /// One instance of a module.
@@ -205,9 +191,7 @@ impl Env<'_> {
 impl<'t> Evaluator<'t> {
     fn new(tree: &'t Tree, folder: &'t TreePath, inputs: &'t Inputs) -> Self {
         Self {
-            tree,
-            folder,
-            inputs,
+            workdir: Workdir::new(tree, folder, inputs),
             precision: Precision::Assuming,
             answers: &inputs.answers,
             found: HashMap::new(),
@@ -218,15 +202,9 @@ impl<'t> Evaluator<'t> {
             missing_callers: Vec::new(),
             notices: Vec::new(),
             refusals: Refusals::default(),
-            secrets: BTreeSet::new(),
-            secret_origins: SecretOrigins::default(),
-            guessed_secrets: HashSet::new(),
+            secrets: Secrets::default(),
             unset_variables: Vec::new(),
             assigned: HashMap::new(),
-            modules: HashMap::new(),
-            parsed: HashMap::new(),
-            installed: None,
-            downloads: Vec::new(),
             templates: HashMap::new(),
             files_read: Vec::new(),
             providers: HashMap::new(),
@@ -238,17 +216,12 @@ impl<'t> Evaluator<'t> {
             open_steps: 0,
             open_loops: 0,
             running: Vec::new(),
-            depth: 0,
-            steps: 0,
-            result: Summary::LEAF,
+            budget: Budget::new(),
         }
     }
 
     fn finish<T>(&mut self, run: impl FnOnce(&mut Self) -> Eval<T>) -> Result<T> {
-        run(self).map_err(|stop| match stop {
-            Stop::Fatal(error) => Mask::new(&self.secrets).guard(error),
-            Stop::Unknown(why) | Stop::Invalid(why) => Diagnostic::error(why.to_string()).into(),
-        })
+        run(self).map_err(|stop| Mask::new(&self.secrets.texts).guard(stop.into_error()))
     }
 
     fn run_for_checker(&mut self) -> Eval<Configuration> {
@@ -270,16 +243,16 @@ impl<'t> Evaluator<'t> {
         configuration.apply_order = Some(ApplyOrder::of(&configuration));
         self.check_plan(&configuration);
         configuration.refusals.append(&mut self.refusals.found);
-        configuration.secrets.extend(std::mem::take(&mut self.secrets));
-        configuration.secret_origins = std::mem::take(&mut self.secret_origins);
+        configuration.secrets.extend(std::mem::take(&mut self.secrets.texts));
+        configuration.secret_origins = std::mem::take(&mut self.secrets.origins);
         Ok(configuration)
     }
 
     fn run(&mut self) -> Eval<Configuration> {
-        let inputs = self.inputs;
-        self.allow_data_folder();
-        let files = self.files_of_module(self.folder)?;
-        let root = self.parse_module(&TreePath::root(), &files)?.unwrap_or_default();
+        let inputs = self.workdir.inputs;
+        self.workdir.allow_data_folder();
+        let files = self.workdir.files_of_module(self.workdir.folder)?;
+        let root = self.workdir.parse_module(&TreePath::root(), &files, &mut self.refusals)?.unwrap_or_default();
         self.open_scope(root.clone(), String::new(), None, None);
         self.assign_variables(&root, &files, inputs)?;
         self.evaluate_root(&root)
@@ -294,21 +267,21 @@ impl<'t> Evaluator<'t> {
         self.check_conditions()?;
         self.check_facts();
         Ok(Configuration {
-            folder: self.folder.clone(),
+            folder: self.workdir.folder.clone(),
             resources,
             joined: self.joined.instances(),
             providers: self.root_providers(root)?,
             outputs: self.root_outputs(root)?,
             moves: self.moves(),
             dependencies: self.dependencies(),
-            module_folders: self.modules.keys().map(|path| self.in_tree(path)).sorted().collect(),
-            downloads: std::mem::take(&mut self.downloads),
+            module_folders: self.workdir.modules.keys().map(|path| self.workdir.in_tree(path)).sorted().collect(),
+            downloads: std::mem::take(&mut self.workdir.downloads),
             files_read: std::mem::take(&mut self.files_read),
             missing_modules: std::mem::take(&mut self.missing_modules),
             notices: std::mem::take(&mut self.notices),
             recorded_hosts: Vec::new(),
             refusals: std::mem::take(&mut self.refusals.found),
-            secrets: std::mem::take(&mut self.secrets).into_iter().collect(),
+            secrets: std::mem::take(&mut self.secrets.texts).into_iter().collect(),
             unset_variables: std::mem::take(&mut self.unset_variables),
             ..Configuration::default()
         })
@@ -335,7 +308,7 @@ impl<'t> Evaluator<'t> {
     fn root_outputs(&mut self, root: &Module) -> Eval<Vec<Output>> {
         let outputs = root.of_class(Class::Output).map(|(index, output)| {
             let value = self.force(CellId::Declaration { scope: 0, index })?;
-            self.add_to_result(&value, &output.span)?;
+            self.budget.add_to_result(&value, &output.span)?;
             Ok(Output { name: output.name.clone(), value, is_sensitive: output.is_sensitive() })
         });
         outputs.collect()
@@ -361,7 +334,7 @@ impl<'t> Evaluator<'t> {
     }
 
     fn open_scope(&mut self, module: Arc<Module>, prefix: String, caller: Option<Caller>, may_exist: Option<Unknown>) {
-        self.allow_local_modules(&module);
+        self.workdir.allow_local_modules(&module);
         let cells = vec![Cell::Waiting; module.declarations.len()];
         self.scopes.push(Scope { module, prefix, caller, may_exist, cells });
     }
@@ -388,7 +361,7 @@ impl<'t> Evaluator<'t> {
         (self.open_steps, self.open_loops) = outer;
         let value = match result {
             Ok(value) => value,
-            Err(stop) => self.or_unknown(Err(stop), &self.describe(id).1)?,
+            Err(stop) => self.refusals.or_unknown(Err(stop), &self.describe(id).1)?,
         };
         self.refusals.is_muted = was_muted;
         *self.cell(id) = Cell::Done(value.clone());
@@ -405,7 +378,7 @@ impl<'t> Evaluator<'t> {
     fn declaration(&mut self, scope: usize, index: usize) -> Eval<Value> {
         let module = self.scopes[scope].module.clone();
         let declaration = &module.declarations[index];
-        self.spend(1, &declaration.span)?;
+        self.budget.spend(1, &declaration.span)?;
         match declaration.class {
             Class::Variable => self.variable(scope, declaration),
             Class::Resource(mode) => self.expand_resource(scope, index, mode),
@@ -418,17 +391,12 @@ impl<'t> Evaluator<'t> {
                     return Ok(value);
                 }
                 Ok(match (value.is_known(), self.precision) {
-                    (true, _) => self.mark_sensitive(&value),
+                    (true, _) => self.secrets.mark(&value),
                     (false, Precision::Exact) => value.marked_in_parts(),
                     (false, Precision::Assuming) => value,
                 })
             }
         }
-    }
-
-    fn mark_sensitive(&mut self, value: &Value) -> Value {
-        self.note_secret(value);
-        value.marked(true)
     }
 
     fn describe(&self, id: CellId) -> (String, Span) {
@@ -461,32 +429,12 @@ impl<'t> Evaluator<'t> {
         Stop::Fatal(problem.help("give one of them a value that does not need the others").into())
     }
 
-    /// Counts work towards [`MAX_STEPS`], so that no input can run for ever.
-    fn spend(&mut self, steps: usize, span: &Span) -> Eval<()> {
-        self.steps = self.steps.saturating_add(steps);
-        if self.steps > MAX_STEPS {
-            return Err(Stop::over_limit(&format!("takes more than the limit of {MAX_STEPS} steps to evaluate"), span));
-        }
-        Ok(())
-    }
-
-    /// Instances may share a large value at no cost here, but the golden and the check read it once for each.
-    fn add_to_result(&mut self, value: &Value, span: &Span) -> Eval<()> {
-        // The leaf is for the value's name.
-        self.result = self.result.with(value.summary()).with(Summary::LEAF);
-        if self.result.values > limits::VALUES || self.result.size > MAX_RESULT_BYTES {
-            let limit = format!("{} values or {} MiB", limits::VALUES, MAX_RESULT_BYTES >> 20);
-            return Err(Stop::over_limit(&format!("evaluates to more than the limit of {limit}"), span));
-        }
-        Ok(())
-    }
-
     /// Runs `work` one level down. A long chain of references is legal, and would overflow a small stack.
     fn deeper<T: Send>(&mut self, span: &Span, work: impl FnOnce(&mut Self) -> Eval<T> + Send) -> Eval<T> {
         let too_deep = || Stop::over_limit(&format!("nests expressions deeper than the limit of {MAX_DEPTH}"), span);
-        self.spend(if self.depth + 1 == SHALLOW_DEPTH { THREAD_STEPS } else { 1 }, span)?;
-        self.depth += 1;
-        let result = match self.depth {
+        self.budget.spend(if self.budget.depth + 1 == SHALLOW_DEPTH { THREAD_STEPS } else { 1 }, span)?;
+        self.budget.depth += 1;
+        let result = match self.budget.depth {
             SHALLOW_DEPTH => std::thread::scope(|threads| {
                 let thread = std::thread::Builder::new().stack_size(DEEP_STACK_BYTES);
                 let thread = thread.spawn_scoped(threads, || work(self)).map_err(|_| too_deep())?;
@@ -495,7 +443,7 @@ impl<'t> Evaluator<'t> {
             MAX_DEPTH => Err(too_deep()),
             _ => work(self),
         };
-        self.depth -= 1;
+        self.budget.depth -= 1;
         result
     }
 }

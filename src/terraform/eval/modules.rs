@@ -3,15 +3,15 @@
 use std::sync::Arc;
 
 use super::expand::{Binding, Repetition};
+use super::workdir::NotLoaded;
 use super::{CellId, Env, Evaluator};
-use crate::source::{Diagnostic, Error, Span, limits};
+use crate::source::{Diagnostic, Span, limits};
 use crate::terraform::collection::{Entry, Object, ObjectKind};
-use crate::terraform::module::{Class, Declaration, Module, is_override};
+use crate::terraform::module::{Class, Declaration, Module};
 use crate::terraform::stop::{Eval, Stop};
 use crate::terraform::syntax::Access;
 use crate::terraform::target::Key;
-use crate::terraform::{Download, Kind, MissingModule, Reason, Unknown, Value, is_configuration};
-use crate::tree::TreePath;
+use crate::terraform::{Kind, MissingModule, Reason, Unknown, Value, is_configuration};
 
 /// The block that calls a module instance.
 #[derive(Clone)]
@@ -19,24 +19,6 @@ pub(super) struct Caller {
     pub scope: usize,
     pub declaration: usize,
     pub binding: Binding,
-}
-
-/// Why a module's files cannot be had.
-pub(super) struct NotLoaded {
-    pub problem: String,
-    pub help: String,
-}
-
-impl NotLoaded {
-    fn new(problem: impl Into<String>, help: impl Into<String>) -> Self {
-        Self { problem: problem.into(), help: help.into() }
-    }
-
-    fn unreadable(error: &Error) -> Self {
-        let first = error.0.first();
-        let help = first.and_then(|it| it.help.as_deref()).unwrap_or("check the module's `source`");
-        Self::new(format!("cannot be read: {}", first.map_or("", |it| &it.message)), help)
-    }
 }
 
 impl Evaluator<'_> {
@@ -64,7 +46,7 @@ impl Evaluator<'_> {
                 (None, Ok(called)) => called.clone(),
                 (None, Err(not_loaded)) => return this.missing(address, not_loaded, &caller),
             };
-            this.spend(called.declarations.len(), &call.span)?;
+            this.budget.spend(called.declarations.len(), &call.span)?;
             let may_exist = this.scopes[scope].may_exist.clone().or(may_exist);
             this.open_scope(called, address + ".", Some(caller), may_exist);
             Ok(Value::number((this.scopes.len() - 1) as f64, &call.span))
@@ -118,89 +100,26 @@ impl Evaluator<'_> {
             None => return Ok(Err(NotLoaded::new("has no known `source`", "write its `source` as a plain string"))),
             Some(path) if is_local(&path) => {
                 let folder = self.scopes[scope].module.folder.join(&path);
-                self.tree.allow_in_work_tree(&self.in_tree(&folder), is_configuration);
+                self.workdir.tree.allow_in_work_tree(&self.workdir.in_tree(&folder), is_configuration);
                 folder
             }
             Some(remote) => {
                 let get = "run `terraform get` in the checked folder";
-                let Some(record) = self.download(&names.join("."))? else {
+                let Some(record) = self.workdir.download(&names.join("."))? else {
                     return Ok(Err(NotLoaded::new("is not downloaded", get)));
                 };
                 let version = call.body.get("version").map(|it| self.eval_or_unknown(it, &Env::Module(scope)));
                 if let Some(problem) = record.mismatch(&remote, version.transpose()?.as_ref().and_then(Value::as_str)) {
                     return Ok(Err(NotLoaded::new(problem, get)));
                 }
-                let folder = self.folder_of(&record);
-                if !self.modules.contains_key(&folder) {
-                    self.downloads.push(Download { folder: self.in_tree(&folder), call: self.own_call(call) });
-                }
-                folder
+                self.workdir.use_download(&record, call)
             }
         };
-        let found = self.load_module(folder)?;
+        let found = self.workdir.load_module(folder, &mut self.refusals)?;
         if let Ok(called) = &found {
-            self.check_arguments(call, called);
+            self.refusals.check_arguments(call, called);
         }
         Ok(found)
-    }
-
-    /// Done before anything is evaluated, so that `file()` may read from these whichever comes first.
-    pub(super) fn allow_local_modules(&self, module: &Module) {
-        let sources = module.of_class(Class::Call).filter_map(|(_, call)| call.body.get("source")?.as_word());
-        for source in sources.filter(|source| is_local(source)) {
-            let folder = self.in_tree(&module.folder.join(source));
-            self.tree.allow_in_work_tree(&folder, is_configuration);
-        }
-    }
-
-    /// The outermost block that calls a download on the way to `call`.
-    fn own_call(&self, call: &Declaration) -> Span {
-        let file = TreePath::new(call.span.source().path());
-        let outer = self.downloads.iter().find(|download| file.is_under(&download.folder));
-        outer.map_or_else(|| call.span.first_line(), |download| download.call.clone())
-    }
-
-    /// The files in a folder of the tree. Roots often share a file through a link, which may lead anywhere in the
-    /// git work tree.
-    pub(super) fn files_of_module(&self, folder: &TreePath) -> crate::source::Result<Vec<TreePath>> {
-        let is_terraform = |path: &TreePath| is_configuration(path) || path.file_name().contains(".tfvars");
-        let mut files = self.tree.files_in(folder)?;
-        // Git ignores a download as a whole, and yet everyone has the same one.
-        let is_download = self.downloads.iter().any(|it| it.folder == *folder || folder.is_under(&it.folder));
-        if self.inputs.is_for_any_checkout && !is_download {
-            files.retain(|file| !(is_override(file) && self.tree.is_ignored_by_git(file)));
-        }
-        for file in files.iter().filter(|file| is_terraform(file)) {
-            self.tree.allow_link_in_work_tree(file, is_terraform);
-        }
-        Ok(files)
-    }
-
-    pub(super) fn load_module(&mut self, folder: TreePath) -> Eval<Result<Arc<Module>, NotLoaded>> {
-        if let Some(module) = self.modules.get(&folder) {
-            return Ok(Ok(module.clone()));
-        }
-        let files = match self.files_of_module(&self.in_tree(&folder)) {
-            Ok(files) => files,
-            Err(error) => return Ok(Err(NotLoaded::unreadable(&error))),
-        };
-        let Some(module) = self.parse_module(&folder, &files)? else {
-            let help = "check the module's `source`, or run `terraform get`";
-            return Ok(Err(NotLoaded::new(format!("has no Terraform files in {folder}"), help)));
-        };
-        self.modules.insert(folder, module.clone());
-        Ok(Ok(module))
-    }
-
-    /// `None` if the files hold no Terraform.
-    pub(super) fn parse_module(&mut self, folder: &TreePath, files: &[TreePath]) -> Eval<Option<Arc<Module>>> {
-        if let Some(module) = self.parsed.get(folder) {
-            return Ok(Some(module.clone()));
-        }
-        let Some(module) = Module::load(self.tree, folder, files)?.map(Arc::new) else { return Ok(None) };
-        self.check_names(&module);
-        self.parsed.insert(folder.clone(), module.clone());
-        Ok(Some(module))
     }
 
     /// Follows `path` from a call. Only the outputs that it names are worked out, as in Terraform,
@@ -225,7 +144,7 @@ impl Evaluator<'_> {
     }
 
     fn instance_outputs(&mut self, call: &Value, wanted: Option<&str>, span: &Span) -> Eval<Value> {
-        self.spend(1, span)?;
+        self.budget.spend(1, span)?;
         match call.kind() {
             Kind::Number(scope) if let Some(outputs) = self.overridden_outputs(*scope as usize) => Ok(outputs),
             Kind::Number(scope) => {
@@ -235,7 +154,7 @@ impl Evaluator<'_> {
                 let all = || module.of_class(Class::Output).map(|(index, _)| index).collect();
                 for index in named.map_or_else(all, Vec::from_iter) {
                     let output = &module.declarations[index];
-                    self.spend(1, span)?;
+                    self.budget.spend(1, span)?;
                     let value = self.force(CellId::Declaration { scope, index })?;
                     entries.push(Entry::new(output.name.clone(), &output.span, value));
                 }

@@ -37,13 +37,13 @@ impl Evaluator<'_> {
     }
 
     pub(super) fn formula(&mut self, why: &Unknown, operation: &Operation<'_>, span: &Span) -> Eval<Value> {
-        let mut speller = Speller::new(&self.secret_origins);
+        let mut speller = Speller::new(&self.secrets.origins);
         // No operand says that a file could not be read.
         if matches!(why.reason(), Reason::File { .. }) {
             speller.sources.insert(Symbol::Unknown(why.without_formula()));
         }
         let formula = Formula::of(operation, speller);
-        self.spend(formula.text.len() / BUILT_BYTES_PER_STEP + formula.sources.len(), span)?;
+        self.budget.spend(formula.text.len() / BUILT_BYTES_PER_STEP + formula.sources.len(), span)?;
         self.open_steps += 1;
         Ok(Value::unknown(why.with_formula(formula), span))
     }
@@ -104,7 +104,7 @@ impl Evaluator<'_> {
     pub(super) fn open_call(&mut self, name: &str, arguments: &[Value], spread: bool, span: &Span) -> Eval<Value> {
         let why = best_reason(arguments.iter().filter_map(Value::why_unknown));
         let why = why.unwrap_or_else(|| Unknown::new(Reason::Function(name.into()), span));
-        self.spend(arguments.iter().map(|argument| argument.summary().size / 256).sum(), span)?;
+        self.budget.spend(arguments.iter().map(|argument| argument.summary().size / 256).sum(), span)?;
         self.formula(&why, &Operation::Call { name, arguments, spread }, span)
     }
 

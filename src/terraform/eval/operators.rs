@@ -23,7 +23,7 @@ impl Evaluator<'_> {
 
     fn operate(&mut self, operator: Op, [a, b]: &[Value; 2], span: &Span) -> Eval<Value> {
         if matches!(operator, Op::Eq | Op::NotEq) {
-            self.spend(a.summary().size.min(b.summary().size) / 256, span)?;
+            self.budget.spend(a.summary().size.min(b.summary().size) / 256, span)?;
             let are_equal = match a.why_unknown().or_else(|| b.why_unknown()) {
                 Some(why) if self.is_exact() => proven_equal(a, b).ok_or(Stop::Unknown(why))?,
                 _ => self.equal(a, b)?,
@@ -96,7 +96,7 @@ impl Evaluator<'_> {
             other => self.if_reached(other, span),
         };
         let (yes, no) = (branch(yes)?, branch(no)?);
-        self.spend(yes.summary().size.min(no.summary().size) / 16, span)?;
+        self.budget.spend(yes.summary().size.min(no.summary().size) / 16, span)?;
         self.common_part([&test, &yes, &no], &why, span)
     }
 
@@ -109,7 +109,7 @@ impl Evaluator<'_> {
         let open_steps = self.open_steps;
         let other = self.eval_for_its_type(other, env)?;
         self.open_steps = open_steps;
-        self.spend((value.summary().size + other.summary().size) / 1024, &taken.span)?;
+        self.budget.spend((value.summary().size + other.summary().size) / 1024, &taken.span)?;
         Ok(Type::common(&[&value, &other]).convert(&value).unwrap_or(value))
     }
 

@@ -9,6 +9,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
+use super::workdir::Workdir;
 use super::{CellId, Evaluator};
 use crate::source::{Diagnostic, Span};
 use crate::terraform::backend::{OtherRoot, StateLocation};
@@ -71,7 +72,7 @@ impl<'t> Evaluator<'t> {
     /// The attributes of the data source `whole`, if exactly one other root module writes the state that it reads.
     pub(super) fn outputs_of_other_root(&mut self, whole: &Reference, arguments: &Value) -> Eval<Option<Value>> {
         let (kind, span) = (whole.address.kind(), arguments.span());
-        let Some(location) = StateLocation::read_by(kind, arguments, self.folder) else { return Ok(None) };
+        let Some(location) = StateLocation::read_by(kind, arguments, self.workdir.folder) else { return Ok(None) };
         let writers = self.joined.candidates.iter().filter(|root| root.location == location);
         let Ok(root) = writers.exactly_one() else { return Ok(None) };
         let named = if kind == "tfe_outputs" { None } else { arguments.get("workspace") };
@@ -81,7 +82,7 @@ impl<'t> Evaluator<'t> {
             Some(None) => return Ok(None),
         };
         // A root that reads its own state sees what an earlier apply has left.
-        if root.folder == *self.folder {
+        if root.folder == *self.workdir.folder {
             return Ok(None);
         }
         if let Some(start) = self.joined.waiting.iter().position(|folder| **folder == root.folder) {
@@ -99,7 +100,7 @@ impl<'t> Evaluator<'t> {
     }
 
     fn refuse_cycle(&mut self, start: usize, span: &Span) {
-        let mut ring = self.joined.waiting[start..].iter().copied().chain([self.folder]).collect_vec();
+        let mut ring = self.joined.waiting[start..].iter().copied().chain([self.workdir.folder]).collect_vec();
         // Each root in it is to tell of the same cycle.
         let first = ring.iter().position_min().unwrap_or(0);
         ring.rotate_left(first);
@@ -115,20 +116,22 @@ impl<'t> Evaluator<'t> {
             return Ok(done.outputs.clone());
         }
         // All that depends on where Terraform is run is put aside, and put back afterwards.
-        self.joined.waiting.push(self.folder);
-        let place = (replace(&mut self.folder, &root.folder), replace(&mut self.inputs, &root.inputs));
+        self.joined.waiting.push(self.workdir.folder);
+        let mut workdir = Workdir::new(self.workdir.tree, &root.folder, &root.inputs);
+        workdir.downloads = take(&mut self.workdir.downloads);
+        let own_workdir = replace(&mut self.workdir, workdir);
         let answers = replace(&mut self.answers, &root.inputs.answers);
         let own_workspace = self.joined.workspace.replace(workspace.to_owned());
-        let read = (take(&mut self.modules), take(&mut self.installed), take(&mut self.assigned));
+        let assigned = take(&mut self.assigned);
         let (notices, was_muted) = (take(&mut self.notices), replace(&mut self.refusals.is_muted, false));
 
         let joined = self.evaluate_other_root(root, workspace);
 
         (self.notices, self.refusals.is_muted) = (notices, was_muted);
-        (self.modules, self.installed, self.assigned) = read;
+        self.assigned = assigned;
         self.joined.workspace = own_workspace;
         self.answers = answers;
-        (self.folder, self.inputs) = place;
+        self.workdir = Workdir { downloads: take(&mut self.workdir.downloads), ..own_workdir };
         self.joined.waiting.pop();
 
         let joined = joined?;
@@ -142,8 +145,8 @@ impl<'t> Evaluator<'t> {
             DEFAULT_WORKSPACE => format!("{}:", root.folder),
             _ => format!("{}@{workspace}:", root.folder),
         };
-        let files = self.files_of_module(&root.folder)?;
-        let module = Arc::new(Module::load(self.tree, &TreePath::root(), &files)?.unwrap_or_default());
+        let files = self.workdir.files_of_module(&root.folder)?;
+        let module = Arc::new(Module::load(self.workdir.tree, &TreePath::root(), &files)?.unwrap_or_default());
         let (scope, first_instance) = (self.scopes.len(), self.instances.len());
         self.open_scope(module.clone(), prefix, None, None);
         self.assign_variables(&module, &files, &root.inputs)?;

@@ -6,7 +6,8 @@ use std::collections::HashSet;
 use itertools::Itertools;
 
 use super::Evaluator;
-use crate::source::{Diagnostic, Span};
+use super::refusals::Refusals;
+use super::secrets::Secrets;
 use crate::terraform::address::without_keys;
 use crate::terraform::collection::ListKind;
 use crate::terraform::formula::after_apply;
@@ -14,7 +15,7 @@ use crate::terraform::meta::{ProviderName, Repeat, unquoted_text};
 use crate::terraform::module::{Class, Module};
 use crate::terraform::syntax::Form;
 use crate::terraform::text::Builder;
-use crate::terraform::{Configuration, Kind, Mode, Reference, RefusalKind, Value};
+use crate::terraform::{Configuration, Kind, Mode, Reference, Value};
 
 /// Attributes that their providers mark as sensitive.
 const SENSITIVE_ATTRIBUTES: [(&str, &str); 8] = [
@@ -29,11 +30,6 @@ const SENSITIVE_ATTRIBUTES: [(&str, &str); 8] = [
 ];
 
 impl Evaluator<'_> {
-    fn refuse(&mut self, problem: &str, place: &Span, help: &str) {
-        let warning = Diagnostic::warning(format!("Terraform would refuse this: {problem}"));
-        self.refusals.add(RefusalKind::Expression, place, warning.at(&place.first_line()).help(help));
-    }
-
     /// `amount` is the value of the `count` or `for_each`.
     pub(super) fn check_repeat(&mut self, repeat: &Repeat, amount: &Value) {
         if self.refusals.is_muted {
@@ -49,13 +45,93 @@ impl Evaluator<'_> {
             open_parts.filter_map(|part| after_apply(&part)).find(|it| !self.is_imported(it.address.as_str()));
         if let Some(attribute) = waited_for {
             let problem = format!("the instances depend on `{attribute}`, which is known only after apply");
-            return self.refuse(&problem, &expr.span, "decide by a variable, and use the attribute only in values");
+            return self.refusals.refuse(
+                &problem,
+                &expr.span,
+                "decide by a variable, and use the attribute only in values",
+            );
         }
-        self.check_for_each_type(repeat, amount);
+        self.refusals.check_for_each_type(repeat, amount);
     }
 
+    /// The attributes of an imported resource are read before the plan is made.
+    fn is_imported(&self, address: &str) -> bool {
+        let imports = self.scopes[0].module.others.iter().filter(|block| block.keyword == "import");
+        let mut targets = imports.filter_map(|block| block.body.get("to"));
+        targets.any(|target| without_keys(&unquoted_text(target)) == without_keys(address))
+    }
+
+    /// Runs when every value has been worked out.
+    pub(super) fn check_plan(&mut self, configuration: &Configuration) {
+        self.check_blocks_and_outputs(configuration);
+        self.check_providers();
+        self.check_moves(configuration);
+        if let Some(ring) = configuration.apply_order.as_ref().and_then(|order| order.cycle.as_ref())
+            && let Some((first, place)) = ring.first()
+        {
+            let names = ring.iter().map(|(name, _)| name).chain([first]).join(" -> ");
+            self.refusals.refuse(
+                &format!("blocks wait for each other in a cycle: {names}"),
+                place,
+                "remove one of the dependencies",
+            );
+        }
+    }
+
+    /// What Terraform refuses whatever has been applied.
+    pub(super) fn check_blocks_and_outputs(&mut self, configuration: &Configuration) {
+        self.check_outputs(configuration);
+        let modules = self.scopes.iter().map(|scope| scope.module.clone()).unique_by(|module| module.folder.clone());
+        for module in modules.collect_vec() {
+            self.refusals.check_blocks(&module);
+        }
+    }
+
+    fn check_outputs(&mut self, configuration: &Configuration) {
+        let root = self.scopes[0].module.clone();
+        for ((_, block), output) in root.of_class(Class::Output).zip(&configuration.outputs) {
+            if !output.is_sensitive && self.secrets.is_surely_sensitive(&output.value) {
+                let problem = format!("`{}` holds a sensitive value", block.key());
+                self.refusals.refuse(&problem, &block.span, "add `sensitive = true` to it");
+            }
+        }
+    }
+
+    fn check_providers(&mut self) {
+        let root = self.scopes[0].module.clone();
+        let requirements = root.required_providers().filter_map(|(_, it)| it.field("configuration_aliases"));
+        let expected: HashSet<String> = requirements.flat_map(|aliases| aliases.each()).map(unquoted_text).collect();
+        for instance in 0..self.instances.len() {
+            let (scope, name) = self.provider_home(instance);
+            let is_there =
+                self.provider_block(instance).is_some() || (scope == 0 && expected.contains(&name.to_string()));
+            if name.alias.is_some() && !is_there {
+                let home = &self.instances[instance];
+                let place = self.scopes[home.scope].module.declarations[home.declaration].span.clone();
+                let help = "add a `provider` block with that alias, or pass one under `providers`";
+                self.refusals.refuse(&format!("the provider `{name}` is not configured"), &place, help);
+            }
+        }
+    }
+
+    fn check_moves(&mut self, configuration: &Configuration) {
+        if configuration.moves.is_empty() {
+            return;
+        }
+        let made: HashSet<&str> = configuration.resources.iter().map(|resource| resource.address.as_str()).collect();
+        for scope in 0..self.scopes.len() {
+            let (module, prefix) = (self.scopes[scope].module.clone(), self.scopes[scope].prefix.clone());
+            for moved in module.moves.iter().filter(|moved| made.contains(format!("{prefix}{}", moved.from).as_str())) {
+                let problem = format!("`{}` is moved, but still declared", moved.from);
+                self.refusals.refuse(&problem, &moved.span, "rename its block too, or remove the move");
+            }
+        }
+    }
+}
+
+impl Refusals {
     pub(super) fn check_for_each_type(&mut self, repeat: &Repeat, amount: &Value) {
-        let (Repeat::ForEach(expr), Kind::List(list), false) = (repeat, amount.kind(), self.refusals.is_muted) else {
+        let (Repeat::ForEach(expr), Kind::List(list), false) = (repeat, amount.kind(), self.is_muted) else {
             return;
         };
         let keys = list.items();
@@ -83,85 +159,6 @@ impl Evaluator<'_> {
                 &expr.span,
                 "convert them with `tostring()`",
             );
-        }
-    }
-
-    /// The attributes of an imported resource are read before the plan is made.
-    fn is_imported(&self, address: &str) -> bool {
-        let imports = self.scopes[0].module.others.iter().filter(|block| block.keyword == "import");
-        let mut targets = imports.filter_map(|block| block.body.get("to"));
-        targets.any(|target| without_keys(&unquoted_text(target)) == without_keys(address))
-    }
-
-    /// Runs when every value has been worked out.
-    pub(super) fn check_plan(&mut self, configuration: &Configuration) {
-        self.check_blocks_and_outputs(configuration);
-        self.check_providers();
-        self.check_moves(configuration);
-        if let Some(ring) = configuration.apply_order.as_ref().and_then(|order| order.cycle.as_ref())
-            && let Some((first, place)) = ring.first()
-        {
-            let names = ring.iter().map(|(name, _)| name).chain([first]).join(" -> ");
-            self.refuse(
-                &format!("blocks wait for each other in a cycle: {names}"),
-                place,
-                "remove one of the dependencies",
-            );
-        }
-    }
-
-    /// What Terraform refuses whatever has been applied.
-    pub(super) fn check_blocks_and_outputs(&mut self, configuration: &Configuration) {
-        self.check_outputs(configuration);
-        let modules = self.scopes.iter().map(|scope| scope.module.clone()).unique_by(|module| module.folder.clone());
-        for module in modules.collect_vec() {
-            self.check_blocks(&module);
-        }
-    }
-
-    fn check_outputs(&mut self, configuration: &Configuration) {
-        let root = self.scopes[0].module.clone();
-        for ((_, block), output) in root.of_class(Class::Output).zip(&configuration.outputs) {
-            if !output.is_sensitive && self.is_surely_sensitive(&output.value) {
-                let problem = format!("`{}` holds a sensitive value", block.key());
-                self.refuse(&problem, &block.span, "add `sensitive = true` to it");
-            }
-        }
-    }
-
-    /// Whether Terraform itself marks part of the value, and not only our guess at what a provider does.
-    fn is_surely_sensitive(&self, value: &Value) -> bool {
-        match value.kind() {
-            _ if value.is_known() && !value.is_sensitive() => false,
-            Kind::List(list) => list.items().iter().any(|item| self.is_surely_sensitive(item)),
-            Kind::Object(object) => object.entries().iter().any(|entry| self.is_surely_sensitive(&entry.value)),
-            _ if open_parts(value).iter().filter_map(Value::as_reference).any(is_marked_by_provider) => true,
-            _ if !value.is_sensitive() => false,
-            _ if self.guessed_secrets.is_empty() => true,
-            _ => {
-                let text = Builder::of(value.decoded());
-                let mut secrets = text.runs().filter(|(_, run)| run.tag.sensitive).map(|(range, _)| &text[range]);
-                secrets.any(|secret| {
-                    self.secret_origins.of_text(secret).is_some() && !self.guessed_secrets.contains(secret)
-                })
-            }
-        }
-    }
-
-    fn check_providers(&mut self) {
-        let root = self.scopes[0].module.clone();
-        let requirements = root.required_providers().filter_map(|(_, it)| it.field("configuration_aliases"));
-        let expected: HashSet<String> = requirements.flat_map(|aliases| aliases.each()).map(unquoted_text).collect();
-        for instance in 0..self.instances.len() {
-            let (scope, name) = self.provider_home(instance);
-            let is_there =
-                self.provider_block(instance).is_some() || (scope == 0 && expected.contains(&name.to_string()));
-            if name.alias.is_some() && !is_there {
-                let home = &self.instances[instance];
-                let place = self.scopes[home.scope].module.declarations[home.declaration].span.clone();
-                let help = "add a `provider` block with that alias, or pass one under `providers`";
-                self.refuse(&format!("the provider `{name}` is not configured"), &place, help);
-            }
         }
     }
 
@@ -194,17 +191,22 @@ impl Evaluator<'_> {
             }
         }
     }
+}
 
-    fn check_moves(&mut self, configuration: &Configuration) {
-        if configuration.moves.is_empty() {
-            return;
-        }
-        let made: HashSet<&str> = configuration.resources.iter().map(|resource| resource.address.as_str()).collect();
-        for scope in 0..self.scopes.len() {
-            let (module, prefix) = (self.scopes[scope].module.clone(), self.scopes[scope].prefix.clone());
-            for moved in module.moves.iter().filter(|moved| made.contains(format!("{prefix}{}", moved.from).as_str())) {
-                let problem = format!("`{}` is moved, but still declared", moved.from);
-                self.refuse(&problem, &moved.span, "rename its block too, or remove the move");
+impl Secrets {
+    /// Whether Terraform itself marks part of the value, and not only our guess at what a provider does.
+    fn is_surely_sensitive(&self, value: &Value) -> bool {
+        match value.kind() {
+            _ if value.is_known() && !value.is_sensitive() => false,
+            Kind::List(list) => list.items().iter().any(|item| self.is_surely_sensitive(item)),
+            Kind::Object(object) => object.entries().iter().any(|entry| self.is_surely_sensitive(&entry.value)),
+            _ if open_parts(value).iter().filter_map(Value::as_reference).any(is_marked_by_provider) => true,
+            _ if !value.is_sensitive() => false,
+            _ if self.guessed.is_empty() => true,
+            _ => {
+                let text = Builder::of(value.decoded());
+                let mut secrets = text.runs().filter(|(_, run)| run.tag.sensitive).map(|(range, _)| &text[range]);
+                secrets.any(|secret| self.origins.of_text(secret).is_some() && !self.guessed.contains(secret))
             }
         }
     }

@@ -32,7 +32,7 @@ impl Evaluator<'_> {
         let keywords = KEYWORDS.map(|word| (word, Value::string(word, &expr.span)));
         let names: Vec<_> = keywords.into_iter().chain([("self", Value::reference(own, &expr.span))]).collect();
         let value = instance.binding.clone().within(instance.scope, |env| self.with_names(&names, expr, env));
-        self.or_unknown(value, &expr.span)
+        self.refusals.or_unknown(value, &expr.span)
     }
 
     fn with_names(&mut self, names: &[(&str, Value)], expr: &Expr, env: &Env<'_>) -> Eval<Value> {

@@ -2,7 +2,6 @@
 
 use std::collections::HashSet;
 
-use super::Evaluator;
 use crate::source::{Diagnostic, Span};
 use crate::suggest;
 use crate::terraform::module::{Class, Declaration, Module};
@@ -39,6 +38,11 @@ impl Refusals {
         self.found.push(Refusal { kind, warning });
     }
 
+    pub fn refuse(&mut self, problem: &str, place: &Span, help: &str) {
+        let warning = Diagnostic::warning(format!("Terraform would refuse this: {problem}"));
+        self.add(RefusalKind::Expression, place, warning.at(&place.first_line()).help(help));
+    }
+
     /// `place` is where the fault is, and `user` the expression that meets it.
     fn mention(&mut self, problem: &str, place: &Span, user: &Span) {
         let mut warning =
@@ -52,21 +56,19 @@ impl Refusals {
             warning.help("correct it; whatever depends on it is unknown until then"),
         );
     }
-}
 
-impl Evaluator<'_> {
     /// Turns a failure of the expression at `span` into an unknown value, so that it costs only what depends on it.
-    pub(super) fn or_unknown(&mut self, result: Eval<Value>, span: &Span) -> Eval<Value> {
+    pub fn or_unknown(&mut self, result: Eval<Value>, span: &Span) -> Eval<Value> {
         result.or_else(|stop| Ok(Value::unknown(self.reason_for(stop, span)?, span)))
     }
 
     /// Why the expression at `span` has no value, unless that ends the evaluation.
-    pub(super) fn reason_for(&mut self, stop: Stop, span: &Span) -> Eval<Unknown> {
+    pub fn reason_for(&mut self, stop: Stop, span: &Span) -> Eval<Unknown> {
         match stop {
             Stop::Unknown(why) => Ok(why),
             Stop::Invalid(why) => {
-                if let (Reason::Invalid(problem), false) = (why.reason(), self.refusals.is_muted) {
-                    self.refusals.mention(problem, why.span(), span);
+                if let (Reason::Invalid(problem), false) = (why.reason(), self.is_muted) {
+                    self.mention(problem, why.span(), span);
                 }
                 Ok(why)
             }
@@ -75,28 +77,28 @@ impl Evaluator<'_> {
     }
 
     /// Terraform refuses a name that is not declared even inside `try`, or in a branch that is not taken.
-    pub(super) fn check_names(&mut self, module: &Module) {
+    pub fn check_names(&mut self, module: &Module) {
         for declaration in &module.declarations {
             let meta = &declaration.meta;
             let addresses = meta.depends_on.iter().chain(meta.in_lifecycle("replace_triggered_by"));
             for expr in declaration.expressions().chain(addresses) {
                 expr.visit_uses_in_context(&mut |used, context| {
-                    if !self.refusals.is_full()
+                    if !self.is_full()
                         && let Some(problem) = wrong_name(module, used, context)
                     {
-                        self.refusals.mention(&problem, &used.span, &used.span);
+                        self.mention(&problem, &used.span, &used.span);
                     }
                 });
             }
         }
     }
 
-    pub(super) fn check_arguments(&mut self, call: &Declaration, called: &Module) {
+    pub fn check_arguments(&mut self, call: &Declaration, called: &Module) {
         for argument in call.body.attributes().iter().filter(|it| !matches!(it.name.as_str(), "source" | "version")) {
             let variable = Key::new(Class::Variable, &argument.name);
-            if called.find(variable).is_none() && !self.refusals.is_full() {
+            if called.find(variable).is_none() && !self.is_full() {
                 let problem = format!("in `{}`, {}", call.key(), not_declared(called, variable));
-                self.refusals.mention(&problem, &argument.span, &argument.span);
+                self.mention(&problem, &argument.span, &argument.span);
             }
         }
     }

@@ -97,7 +97,7 @@ impl Evaluator<'_> {
         span: &Span,
     ) -> Eval<Vec<Value>> {
         let arguments = self.arguments(instance)?;
-        self.spend(arguments.summary().size / 256, span)?;
+        self.budget.spend(arguments.summary().size / 256, span)?;
         let argument = |name| arguments.get(name).cloned().unwrap_or_else(|| Value::null(span));
         let strings = |texts: &[&str]| texts.iter().map(|text| Value::string(text, span)).collect();
         Ok(match renderer {

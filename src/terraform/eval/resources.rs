@@ -33,7 +33,7 @@ impl Evaluator<'_> {
         let declaration = &module.declarations[index];
         let attributes = declaration.body.attributes().len();
         self.expand(scope, declaration, |this, repetition| {
-            this.spend(attributes, &declaration.span)?;
+            this.budget.spend(attributes, &declaration.span)?;
             let (home, serial) = (&this.scopes[scope], this.instances.len());
             let address =
                 Address::new(&home.prefix, mode, &declaration.kind, &declaration.name, &repetition.key, serial);
@@ -57,7 +57,7 @@ impl Evaluator<'_> {
             Some(attribute) => {
                 let result = binding.within(scope, |env| self.eval(&attribute.value, env));
                 let value = self.or_planned(instance, &attribute.name, result)?;
-                self.add_to_result(&value, &attribute.span).map(|()| value)
+                self.budget.add_to_result(&value, &attribute.span).map(|()| value)
             }
             None => self.render(instance, &declaration.span),
         }
@@ -82,9 +82,9 @@ impl Evaluator<'_> {
         let origin = format!("{}.{name}", without_keys(whole.address.as_str()));
         Ok(value.map_leaves(&mut |leaf| match leaf.as_str() {
             Some(text) if !leaf.is_sensitive() && Secrecy::Always.covers(text) => {
-                self.guessed_secrets.insert(text.to_owned());
-                self.secret_origins.note(leaf, &origin);
-                self.mark_sensitive(leaf)
+                self.secrets.guessed.insert(text.to_owned());
+                self.secrets.origins.note(leaf, &origin);
+                self.secrets.mark(leaf)
             }
             _ => leaf.clone(),
         }))

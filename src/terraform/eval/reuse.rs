@@ -54,9 +54,9 @@ impl Evaluator<'_> {
         if let Some(value) = self.recall(in_scope, &expr.span, &[]).or_else(|| self.recall(anywhere, &expr.span, &[])) {
             return Ok(value);
         }
-        let (steps, open_steps) = (self.steps, self.open_steps);
+        let (steps, open_steps) = (self.budget.steps, self.open_steps);
         let value = work(self)?;
-        if self.steps - steps >= FEWEST_STEPS {
+        if self.budget.steps - steps >= FEWEST_STEPS {
             let names = expr.free_names();
             if !names.iter().any(|name| env.binds(name)) {
                 let work = if names.iter().all(|name| *name == "path") { anywhere } else { in_scope };
@@ -77,9 +77,9 @@ impl Evaluator<'_> {
         if let Some(value) = self.recall(Work::new(syntax, None), span, inputs) {
             return Ok(value);
         }
-        let (steps, open_steps) = (self.steps, self.open_steps);
+        let (steps, open_steps) = (self.budget.steps, self.open_steps);
         let value = work(self)?;
-        if self.steps - steps >= FEWEST_STEPS {
+        if self.budget.steps - steps >= FEWEST_STEPS {
             self.remember(Work::new(syntax, None), span, inputs, &value, open_steps);
         }
         Ok(value)

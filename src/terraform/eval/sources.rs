@@ -1,11 +1,12 @@
 //! All the files that Terraform would load for a root module, whatever its inputs.
 
-use super::Evaluator;
 use super::modules::is_local;
+use super::refusals::Refusals;
+use super::workdir::Workdir;
 use crate::source::{Diagnostic, Error, Result, limits};
 use crate::terraform::Inputs;
 use crate::terraform::module::Class;
-use crate::terraform::stop::Eval;
+use crate::terraform::stop::{Eval, Stop};
 use crate::tree::{Tree, TreePath};
 
 /// A root module with the modules that it calls, which needs nothing else to be validated.
@@ -18,7 +19,7 @@ pub struct SelfContained {
 /// A copy of the module at the tree's root. `also` are other files that it reads.
 pub fn self_contained(tree: &Tree, inputs: &Inputs, also: &[TreePath]) -> Result<SelfContained> {
     let root = TreePath::root();
-    let files = Evaluator::new(tree, &root, inputs).finish(|evaluator| evaluator.source_files(also))?;
+    let files = Workdir::new(tree, &root, inputs).source_files(also).map_err(Stop::into_error)?;
     let levels_up = |path: &TreePath| path.as_str().split('/').take_while(|part| *part == "..").count();
     let root = TreePath::new(&"module/".repeat(files.iter().map(|(path, _)| levels_up(path)).max().unwrap_or(0)));
     let files = files.into_iter().map(|(path, bytes)| (root.join(path.as_str()), bytes));
@@ -26,7 +27,7 @@ pub fn self_contained(tree: &Tree, inputs: &Inputs, also: &[TreePath]) -> Result
     Ok(SelfContained { files: files.collect(), root })
 }
 
-impl Evaluator<'_> {
+impl Workdir<'_> {
     /// Each file by its path from the root module.
     fn source_files(&mut self, also: &[TreePath]) -> Eval<Vec<(TreePath, Vec<u8>)>> {
         self.allow_data_folder();
@@ -55,11 +56,11 @@ impl Evaluator<'_> {
         let (mut folders, mut calls) = (Vec::new(), vec![(TreePath::root(), Vec::new())]);
         while let Some((folder, names)) = calls.pop() {
             let files = self.files_of_module(&self.in_tree(&folder))?;
-            let Some(module) = self.parse_module(&folder, &files)? else { continue };
+            // `terraform validate` will say what it refuses.
+            let Some(module) = self.parse_module(&folder, &files, &mut Refusals::default())? else { continue };
             self.allow_local_modules(&module);
-            let may_nest = names.len() < limits::NESTING;
             for (_, call) in module.of_class(Class::Call) {
-                if !may_nest {
+                if names.len() >= limits::NESTING {
                     break;
                 }
                 let names = [names.as_slice(), &[call.name.to_string()]].concat();

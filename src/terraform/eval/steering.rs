@@ -44,7 +44,7 @@ impl Evaluator<'_> {
             if described.insert(call.clone()) {
                 blocks.extend(self.terraform_settings(scope, &module, &call)?);
             }
-            blocks.iter().try_for_each(|block| self.add_to_result(&block.body, block.body.span()))?;
+            blocks.iter().try_for_each(|block| self.budget.add_to_result(&block.body, block.body.span()))?;
             steering.blocks.append(&mut blocks);
         }
         steering.blocks.extend(self.call_steering()?);
@@ -65,7 +65,7 @@ impl Evaluator<'_> {
             entries.push(Entry::new("provider", span, Value::string(&provider, span)));
         }
         let steering = block(entries, span);
-        self.add_to_result(&steering, span)?;
+        self.budget.add_to_result(&steering, span)?;
         Ok(steering)
     }
 

@@ -46,7 +46,7 @@ impl Evaluator<'_> {
                     continue;
                 }
             };
-            self.spend(1 + (text.footprint() - before) / BUILT_BYTES_PER_STEP, span)?;
+            self.budget.spend(1 + (text.footprint() - before) / BUILT_BYTES_PER_STEP, span)?;
             check_size(text.footprint(), span)?;
         }
         Ok(())

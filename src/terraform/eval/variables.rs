@@ -14,7 +14,6 @@ use crate::terraform::module::{Class, Declaration, Module};
 use crate::terraform::stop::{Eval, Stop};
 use crate::terraform::syntax::{self, Attribute, Body, Expr, Form};
 use crate::terraform::target::Key;
-use crate::terraform::text::{Builder, HOLE};
 use crate::terraform::types::{Field, Type};
 use crate::terraform::{Input, Inputs, Kind, Reason, Unknown, Value};
 use crate::tree::TreePath;
@@ -29,7 +28,7 @@ impl Evaluator<'_> {
         }
         let automatic = if inputs.ignores_automatic_files { Vec::new() } else { automatic_files(files).collect() };
         for path in automatic {
-            if let Some(source) = self.tree.source(path)? {
+            if let Some(source) = self.workdir.tree.source(path)? {
                 self.assign_file(root, &source)?;
             }
         }
@@ -107,37 +106,9 @@ impl Evaluator<'_> {
     pub(super) fn assign(&mut self, variable: &Declaration, value: Value) {
         // Even a value that is overridden later must not show in an excerpt.
         if variable.is_sensitive() {
-            self.note_secret(&value);
+            self.secrets.note(&value);
         }
         self.assigned.insert(variable.name.clone(), value);
-    }
-
-    /// Notes every string and number in `value`, as it reads and as it was written.
-    pub(super) fn note_secret(&mut self, value: &Value) {
-        /// The text between two unknown parts is often ordinary, such as `https://`.
-        const SHORTEST_PART: usize = 8;
-        match value.kind() {
-            Kind::List(_) => {
-                for item in value.items() {
-                    self.note_secret(item);
-                }
-            }
-            Kind::Object(_) => {
-                for entry in value.entries() {
-                    self.note_secret(&entry.value);
-                }
-            }
-            Kind::String(_) | Kind::Number(_) => {
-                let (text, written) = (Builder::of(value), value.span().text());
-                let is_whole = !text.as_str().contains(HOLE);
-                let lines = text.as_str().split(['\n', HOLE]).map(str::trim);
-                self.secrets.extend(lines.filter(|it| is_whole || it.len() >= SHORTEST_PART).map(str::to_owned));
-                if written.starts_with('"') && !written.contains("${") {
-                    self.secrets.insert(written.trim_matches('"').to_owned());
-                }
-            }
-            Kind::Null | Kind::Bool(_) | Kind::Symbol(_) => {}
-        }
     }
 
     pub(super) fn constant(&mut self, expr: &Expr) -> Eval<Value> {
@@ -151,11 +122,11 @@ impl Evaluator<'_> {
                 if !variable.is_sensitive() {
                     return Ok(value);
                 }
-                this.spend(value.summary().size / 64, &variable.span)?;
+                this.budget.spend(value.summary().size / 64, &variable.span)?;
                 if scope == 0 {
-                    this.secret_origins.note(&value, &variable.key().to_string());
+                    this.secrets.origins.note(&value, &variable.key().to_string());
                 }
-                Ok(this.mark_sensitive(&value))
+                Ok(this.secrets.mark(&value))
             })
         });
         match result {
@@ -192,7 +163,7 @@ impl Evaluator<'_> {
         if variable.is_sensitive()
             && let Some(default) = &default
         {
-            self.note_secret(default);
+            self.secrets.note(default);
         }
         let given = given.filter(|given| !given.is_null() || variable.flag("nullable") != Some(false));
         let given = match given {
@@ -209,7 +180,7 @@ impl Evaluator<'_> {
             });
         };
         let Some(constraint) = variable.body.get("type") else { return Ok(value) };
-        self.spend(value.summary().size / 64, &variable.span)?;
+        self.budget.spend(value.summary().size / 64, &variable.span)?;
         let of = self.constraint(constraint)?;
         let converted = of.convert(&value)?;
         if !self.is_exact() {

@@ -167,7 +167,10 @@ impl Data {
         let Some((step, rest)) = path.split_first() else { return self.conceal() };
         // An attribute that may have any type is stored with it, and paths leave that wrapper out.
         if self.entries().map(|(name, _)| name).eq(["type", "value"]) && step["value"] != "value" {
-            return self.get_mut("value").into_iter().for_each(|inner| inner.conceal_at(path));
+            if let Some(inner) = self.get_mut("value") {
+                inner.conceal_at(path);
+            }
+            return;
         }
         let key = step["value"].get("value").unwrap_or(&step["value"]);
         let inner = match (&mut *self, key) {

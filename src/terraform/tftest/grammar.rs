@@ -67,7 +67,10 @@ impl Shape {
     /// Parses a file of this kind, in either notation.
     pub fn parse(&self, source: &Source) -> Result<WrittenBody> {
         syntax::written(source, &|outer, keyword| {
-            let outer = outer.map_or(Some(self), |outer| named(outer))?;
+            let outer = match outer {
+                Some(outer) => named(outer)?,
+                None => self,
+            };
             Some(outer.inner(keyword)?.labels)
         })
     }

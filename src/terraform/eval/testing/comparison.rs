@@ -166,7 +166,7 @@ impl Evaluator<'_> {
         {
             return Ok(map);
         }
-        self.spend(value.summary().values, span)?;
+        self.budget.spend(value.summary().values, span)?;
         if let Some(test) = &mut self.test {
             test.untyped.attributes.insert((span.source().path().to_owned(), span.range()), attribute.to_string());
         }

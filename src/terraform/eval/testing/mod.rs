@@ -177,7 +177,7 @@ impl<'a> FileRunner<'a> {
         if let Some(folder) = &self.inputs.data_folder {
             self.tree.allow(folder);
         }
-        evaluator.modules = self.modules.clone();
+        evaluator.workdir.modules = self.modules.clone();
         let Some(module) = self.module_of(evaluator, run)? else { return Ok(None) };
         evaluator.open_scope(module.clone(), String::new(), None, None);
         let own_variables = self.assign_variables(evaluator, run, &module, forced)?;
@@ -197,7 +197,7 @@ impl<'a> FileRunner<'a> {
         // A module is checked as it is loaded, and an earlier run may have loaded these.
         let used = evaluator.scopes.iter().map(|scope| scope.module.clone()).unique_by(Arc::as_ptr).collect_vec();
         for module in used.iter().filter(|module| self.modules.contains_key(&module.folder)) {
-            evaluator.check_names(module);
+            evaluator.refusals.check_names(module);
         }
         if phase != Phase::Golden {
             evaluator.check_blocks_and_outputs(&configuration);
@@ -211,7 +211,7 @@ impl<'a> FileRunner<'a> {
         let folder = match &run.module {
             None => TreePath::root(),
             Some(source) => {
-                let downloaded = evaluator.enter_download(&self.download_key(run))?;
+                let downloaded = evaluator.workdir.enter_download(&self.download_key(run))?;
                 match downloaded {
                     _ if super::modules::is_local(source) => TreePath::new(source),
                     Some(folder) => folder,
@@ -220,7 +220,7 @@ impl<'a> FileRunner<'a> {
             }
         };
         self.tree.allow_in_work_tree(&folder, is_configuration);
-        match evaluator.load_module(folder)? {
+        match evaluator.workdir.load_module(folder, &mut evaluator.refusals)? {
             Ok(module) => Ok(Some(module)),
             Err(why) => {
                 let problem = Diagnostic::error(format!("the module of this run {}", why.problem));
@@ -262,14 +262,14 @@ impl Evaluation<'_> {
             Command::Plan => None,
             Command::Apply => Some(self.evaluator.state_after_apply(&self.configuration)?),
         };
-        Ok(Left { outputs, state, modules: self.evaluator.modules.clone() })
+        Ok(Left { outputs, state, modules: self.evaluator.workdir.modules.clone() })
     }
 
     fn mask(&self, result: &mut RunResult) {
         let RunResult { errors, failures, doubts, notices, .. } = result;
         let mut diagnostics = [errors, failures, doubts, notices].into_iter().flatten().peekable();
         if diagnostics.peek().is_some() {
-            let mask = Mask::new(self.configuration.secrets.iter().chain(&self.evaluator.secrets));
+            let mask = Mask::new(self.configuration.secrets.iter().chain(&self.evaluator.secrets.texts));
             for diagnostic in diagnostics {
                 mask.diagnostic(diagnostic);
             }
@@ -278,20 +278,11 @@ impl Evaluation<'_> {
 }
 
 impl Evaluator<'_> {
-    /// Makes the downloads under `key` those of the root module, and gives the folder of `key` itself.
-    fn enter_download(&mut self, key: &str) -> Eval<Option<TreePath>> {
-        let folder = self.download(key)?.map(|record| self.folder_of(&record));
-        let prefix = format!("{key}.");
-        let all = self.installed.take().unwrap_or_default().into_iter();
-        self.installed = Some(all.filter_map(|(key, it)| Some((key.strip_prefix(&prefix)?.to_owned(), it))).collect());
-        Ok(folder)
-    }
-
     fn error_of(&self, stop: Stop) -> Error {
         let error = match stop {
             Stop::Fatal(error) => error,
             Stop::Unknown(why) | Stop::Invalid(why) => asserts::refused(&why).into(),
         };
-        Mask::new(&self.secrets).guard(error)
+        Mask::new(&self.secrets.texts).guard(error)
     }
 }

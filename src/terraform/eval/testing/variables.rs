@@ -190,7 +190,7 @@ impl<'r> FileScope<'r> {
                 return Ok(Some(unset(evaluator, name, &declared.span)));
             }
             let value = evaluator.with_default_and_type(0, declared, given)?;
-            return Ok(Some(if declared.is_sensitive() { evaluator.mark_sensitive(&value) } else { value }));
+            return Ok(Some(if declared.is_sensitive() { evaluator.secrets.mark(&value) } else { value }));
         }
         // In `name = var.name`, the second is the value from outside.
         let is_itself = self.running.last() == Some(&name);
