@@ -26,7 +26,7 @@ use itertools::Itertools;
 
 use crate::facts::Facts;
 use crate::source::{Diagnostic, Result};
-use crate::terraform::{self, Stage};
+use crate::terraform::{self, PlanSide};
 use crate::tree::Tree;
 use boot::{Root, k0sctl};
 use inputs::Contents;
@@ -63,7 +63,7 @@ pub fn run(tree: &Tree, context: Context<'_>) -> Result<Traced> {
     let plans = std::mem::take(&mut contents.later_plans);
     let mut traced = trace(contents, tree, context)?;
     if !plans.is_empty() {
-        let states = plans.iter().map(|plan| plan.configuration(Stage::Before, &context.variables.answers.states).0);
+        let states = plans.iter().map(|plan| plan.configuration(PlanSide::Before, &context.variables.answers.states).0);
         let contents = Contents { root_modules: states.collect(), ..Contents::default() };
         // An asserted flow may name a machine that the plan has yet to create.
         let prior = trace(contents, tree, Context { flow_rules: &[], ..context })?;
@@ -127,9 +127,9 @@ impl Traced {
         for account in &accounts {
             let own = by_source.get(&account.source.id).map_or(&[][..], Vec::as_slice);
             let is_traced = match account.role {
-                Role::Idle | Role::SelfContained => true,
-                Role::Founder | Role::Joined => !by_source.is_empty(),
-                Role::Node | Role::Joiner | Role::Task => !own.is_empty(),
+                MachineRole::Idle | MachineRole::SelfContained => true,
+                MachineRole::Founder | MachineRole::JoinTarget => !by_source.is_empty(),
+                MachineRole::Node | MachineRole::Joiner | MachineRole::Task => !own.is_empty(),
             };
             if !is_traced {
                 let help = "check it together with the rest of its cluster, and with the Terraform that starts it";

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::boot::MachineBoot;
-use super::events::{Change, EventKind};
+use super::events::{EventKind, HostChange};
 use super::{Clouds, Flow, FlowVerdict, Id, Machine, Trace};
 
 /// Continues each flow that arrives at a proxy, from the worst place in which the proxy can start.
@@ -27,5 +27,5 @@ pub fn trace_onward(flows: &mut [Flow], machines: &[Machine<'_>], boots: &[Optio
 }
 
 fn has_upstream(boot: &MachineBoot) -> bool {
-    boot.kinds().any(|kind| matches!(kind, EventKind::Sets(Change::UpstreamProxy)))
+    boot.kinds().any(|kind| matches!(kind, EventKind::Sets(HostChange::UpstreamProxy)))
 }

@@ -7,7 +7,8 @@ use super::boot::kops::KopsCluster;
 use super::boot::{self, Root};
 use super::callers::Callers;
 use super::{
-    Account, Clouds, Demand, Doubt, Flow, FlowSource, JOIN_PORTS, Machine, NeedKind, Requirement, Role, Traced, order,
+    Account, Clouds, Demand, Doubt, Flow, FlowSource, JOIN_PORTS, Machine, MachineRole, NeedKind, Requirement, Traced,
+    order,
 };
 use crate::source::{Diagnostic, Result, limits};
 use crate::terraform::{MissingModule, Value};
@@ -78,7 +79,7 @@ pub fn check<'a>(root: &Root<'a>, clouds: &mut Clouds<'a>, traced: &mut Traced) 
     let joined: HashSet<&String> = joined.filter_map(|machine| machine.member_because.as_ref()).collect();
     for Unexplained { machine, has_config, account, doubts } in unexplained {
         if !has_config && machine.member_because.as_ref().is_some_and(|because| joined.contains(because)) {
-            accounts[account].role = Role::Joined;
+            accounts[account].role = MachineRole::JoinTarget;
         } else {
             flows.extend(doubts);
         }

@@ -6,7 +6,7 @@ use super::Console;
 use super::options::{Reporting, read_config, read_facts};
 use super::parallel::Jobs;
 use crate::diff::{Compare, Pattern};
-use crate::report::{Mode, Report, Status};
+use crate::report::{Report, ReportMode, Status};
 use crate::source::{Diagnostic, Level, Result};
 use crate::suite::{Tracer, outputs, unused_settings};
 
@@ -22,7 +22,7 @@ use crate::suite::{Tracer, outputs, unused_settings};
 #[command(
     override_usage = "goldpath diff [OPTIONS] <OLD> <NEW>\n       goldpath diff [OPTIONS] --base <REV> [--head <REV>] <DIR>"
 )]
-pub struct Diff {
+pub struct DiffCommand {
     /// OLD and NEW, each an output, a folder of outputs or a file; with --base, one folder
     #[arg(value_name = "PATH", required = true, num_args = 1..=2)]
     paths: Vec<PathBuf>,
@@ -61,7 +61,7 @@ pub struct Diff {
     jobs: Jobs,
 }
 
-impl Diff {
+impl DiffCommand {
     pub fn run(self, console: Console) -> Result<Status> {
         let pairs = match (&self.base, &self.paths[..]) {
             (None, [old, new]) => outputs::on_disk(old, new)?,
@@ -82,6 +82,6 @@ impl Diff {
         // Unchanged outputs are not traced, so an accept cannot be called stale here.
         notices.retain(|notice| notice.level != Level::Error);
         let cases = outcomes.into_iter().map(|outcome| outcome.case).collect();
-        console.report(Report { notices, ..Report::new(Mode::Diff, cases) }, shown)
+        console.report(Report { notices, ..Report::new(ReportMode::Diff, cases) }, shown)
     }
 }

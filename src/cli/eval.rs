@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 
 use super::Console;
-use super::check::Variables;
+use super::check::VariableFlags;
 use super::options::read_facts;
 use crate::generate::module;
-use crate::report::{Case, Mode, Report, Status};
+use crate::report::{Case, Report, ReportMode, Status};
 use crate::secrets::Mask;
 use crate::source::{Error, Result};
 use crate::terraform::{self, Configuration, RefusalKind};
@@ -17,7 +17,7 @@ Examples:
   goldpath eval . --facts facts.yaml --format json | jq -r '.resources[].address'";
 
 #[derive(Clone, Copy, Default, clap::ValueEnum)]
-enum Format {
+enum EvalFormat {
     /// As in a module fixture's golden
     #[default]
     Text,
@@ -31,7 +31,7 @@ enum Format {
 /// value is unknown.
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
-pub struct Eval {
+pub struct EvalCommand {
     /// The module's folder
     #[arg(value_name = "DIR", default_value = ".")]
     folder: PathBuf,
@@ -45,20 +45,20 @@ pub struct Eval {
     allow_read: Vec<PathBuf>,
 
     #[command(flatten)]
-    variables: Variables,
+    variables: VariableFlags,
 
     /// The form of the output
     #[arg(long, value_enum, default_value_t)]
-    format: Format,
+    format: EvalFormat,
 }
 
-impl Eval {
+impl EvalCommand {
     pub fn run(self, console: Console) -> Result<Status> {
         let (problems, status) = match self.evaluate() {
             Ok(configuration) => {
                 let description = match self.format {
-                    Format::Text => module::golden(&configuration),
-                    Format::Json => module::json(&configuration),
+                    EvalFormat::Text => module::golden(&configuration),
+                    EvalFormat::Json => module::json(&configuration),
                 };
                 console.print(&description.text)?;
                 let warnings = Error(configuration.warnings().cloned().chain(description.unread).collect());
@@ -68,7 +68,7 @@ impl Eval {
         };
         // As a case, their paths start from the working directory.
         let case = Case { root: self.folder, errors: problems.0, ..Case::default() };
-        console.tell_errors(&Report::new(Mode::Check, vec![case]));
+        console.tell_errors(&Report::new(ReportMode::Check, vec![case]));
         Ok(status)
     }
 

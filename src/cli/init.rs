@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use super::Console;
 use super::options::quoted;
-use crate::report::{self, Case, Mode, Report, Status};
+use crate::report::{self, Case, Report, ReportMode, Status};
 use crate::source::{Diagnostic, Result};
-use crate::suite::{Defaults, Started, Suite};
+use crate::suite::{Defaults, NewSuite, Suite};
 use crate::tree::TreePath;
 use crate::wording::{count, list};
 
@@ -70,7 +70,7 @@ impl Init {
             Defaults::Kept(defaults) => return self.finish(defaults, &more, MODULE_STEPS, console),
             Defaults::Refused(defaults) => {
                 console.tell(&[Diagnostic::warning("the module's defaults have no fixture, for this reason:")]);
-                console.tell_errors(&Report::new(Mode::New, vec![defaults]));
+                console.tell_errors(&Report::new(ReportMode::New, vec![defaults]));
                 self.announce("goldpath.toml, fixtures/ and expected/", &more, FOLLOWER_STEPS, console)?;
             }
             Defaults::NotTried if more.is_empty() => console.print("Added no fixture.\n")?,
@@ -83,7 +83,7 @@ impl Init {
     fn finish(&self, case: Case, more: &str, steps: &str, console: Console) -> Result<Status> {
         if !case.written {
             console.print(more)?;
-            return console.report(Report::new(Mode::New, vec![case]), report::Options::default());
+            return console.report(Report::new(ReportMode::New, vec![case]), report::Options::default());
         }
         let name = &case.name;
         self.announce(&format!("goldpath.toml, fixtures/{name}/ and expected/{name}/"), more, steps, console)?;
@@ -107,7 +107,7 @@ impl Init {
 }
 
 /// Names each example and test file that has no fixture, with its reason.
-fn tell_left_out(started: &Started, module: &Path, console: Console) {
+fn tell_left_out(started: &NewSuite, module: &Path, console: Console) {
     let unread = started
         .left_out
         .iter()
@@ -115,12 +115,12 @@ fn tell_left_out(started: &Started, module: &Path, console: Console) {
     let refused = started.refused_examples.iter().map(|it| (it.source_root.clone().unwrap_or_default(), it.clone()));
     for (path, case) in unread.chain(refused) {
         console.tell(&[Diagnostic::warning(format!("{} has no fixture, for this reason:", TreePath::of(&path)))]);
-        console.tell_errors(&Report::new(Mode::New, vec![case]));
+        console.tell_errors(&Report::new(ReportMode::New, vec![case]));
     }
 }
 
 /// A line on the fixtures that follow examples and runs, and one on those of them that fail.
-fn describe_followers(started: &Started) -> String {
+fn describe_followers(started: &NewSuite) -> String {
     let kinds = [(started.examples.len(), "example"), (started.runs.len(), "test run")];
     let kinds: Vec<String> =
         kinds.into_iter().filter(|it| it.0 > 0).map(|(number, noun)| count(number, noun)).collect();

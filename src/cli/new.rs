@@ -1,11 +1,11 @@
 //! `goldpath new`.
 
 use super::Console;
-use super::options::{Location, Reporting};
-use crate::generate::input::Edit;
-use crate::report::{Mode, Status};
+use super::options::{Reporting, SuiteLocation};
+use crate::generate::input::InputEdit;
+use crate::report::{ReportMode, Status};
 use crate::source::Result;
-use crate::suite::{FixtureName, Origin};
+use crate::suite::{FixtureName, FixtureOrigin};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -49,7 +49,7 @@ pub struct New {
     removals: Vec<String>,
 
     #[command(flatten)]
-    location: Location,
+    location: SuiteLocation,
     #[command(flatten)]
     reporting: Reporting,
 }
@@ -57,15 +57,16 @@ pub struct New {
 impl New {
     pub fn run(self, console: Console) -> Result<Status> {
         let shown = self.reporting.options();
-        let removals = self.removals.iter().map(|path| Edit::from_unset_flag(path));
-        let edits = removals.chain(self.assignments.iter().map(|it| Edit::from_set_flag(it))).collect::<Result<_>>()?;
+        let removals = self.removals.iter().map(|path| InputEdit::from_unset_flag(path));
+        let edits =
+            removals.chain(self.assignments.iter().map(|it| InputEdit::from_set_flag(it))).collect::<Result<_>>()?;
         let suite = self.location.open()?;
         let origin = match (&self.from, &self.extends) {
             (Some(typed), _) => suite.origin(typed)?,
-            (_, Some(base)) => Origin::Extend(suite.fixture_named(base)?),
-            (None, None) => Origin::Starter,
+            (_, Some(base)) => FixtureOrigin::Extend(suite.fixture_named(base)?),
+            (None, None) => FixtureOrigin::Starter,
         };
         let case = suite.add(&self.name, &origin, edits, shown)?;
-        console.report(self.location.report(Mode::New, vec![case]), shown)
+        console.report(self.location.report(ReportMode::New, vec![case]), shown)
     }
 }

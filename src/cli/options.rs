@@ -7,9 +7,9 @@ use clap::Args;
 use super::Console;
 use super::parallel::Jobs;
 use crate::facts::Facts;
-use crate::report::{self, Case, Format, Mode, Report, Status};
+use crate::report::{self, Case, Format, Report, ReportMode, Status};
 use crate::source::{Diagnostic, Result, Source};
-use crate::suite::{self, Action, Config, Entry, Plan, Suite};
+use crate::suite::{self, CatalogEntry, Config, Plan, Suite, SuiteAction};
 
 #[derive(Args, Clone, Copy)]
 pub struct Reporting {
@@ -29,13 +29,13 @@ impl Reporting {
 }
 
 #[derive(Args)]
-pub struct Location {
+pub struct SuiteLocation {
     /// The suite's folder [default: the nearest suite in or above this folder]
     #[arg(long, value_name = "DIR", display_order = 80)]
     suite: Option<PathBuf>,
 }
 
-impl Location {
+impl SuiteLocation {
     pub fn root(&self) -> Result<PathBuf> {
         self.suite.clone().map_or_else(Suite::find_root, Ok)
     }
@@ -45,7 +45,7 @@ impl Location {
     }
 
     /// A report whose remedies work from where the user stands.
-    pub fn report(&self, mode: Mode, cases: Vec<Case>) -> Report {
+    pub fn report(&self, mode: ReportMode, cases: Vec<Case>) -> Report {
         let mut report = Report::new(mode, cases);
         if let Some(folder) = &self.suite {
             for command in [&mut report.update_command, &mut report.prune_command] {
@@ -81,7 +81,7 @@ pub struct SuiteRun {
     pub lcov_file: Option<PathBuf>,
 
     #[command(flatten)]
-    pub location: Location,
+    pub location: SuiteLocation,
     #[command(flatten)]
     reporting: Reporting,
     #[command(flatten)]
@@ -89,7 +89,7 @@ pub struct SuiteRun {
 }
 
 impl SuiteRun {
-    pub fn run(self, action: Action, console: Console) -> Result<Status> {
+    pub fn run(self, action: SuiteAction, console: Console) -> Result<Status> {
         let suite = self.location.open()?;
         if !self.list {
             suite.recover(action)?;
@@ -107,9 +107,9 @@ impl SuiteRun {
     pub fn run_entries(
         &self,
         suite: &Suite,
-        all: &[Entry],
-        chosen: &[Entry],
-        action: Action,
+        all: &[CatalogEntry],
+        chosen: &[CatalogEntry],
+        action: SuiteAction,
         console: Console,
     ) -> Result<Status> {
         let plan = Plan { action, strict: self.strict, shown: self.reporting.options() };

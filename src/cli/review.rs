@@ -8,11 +8,11 @@ use anstyle::{AnsiColor, Style};
 use itertools::Itertools;
 
 use super::Console;
-use super::options::Location;
+use super::options::SuiteLocation;
 use super::parallel::Jobs;
-use crate::report::{self, Case, Mode, Presence, Question, Status};
+use crate::report::{self, Case, Presence, ReportMode, ReviewQuestion, Status};
 use crate::source::{Diagnostic, Result};
-use crate::suite::{self, Action, Pending, Plan, Suite};
+use crate::suite::{self, Pending, Plan, Suite, SuiteAction};
 use crate::wording::{count, list};
 
 const NAMES: usize = 5;
@@ -44,13 +44,13 @@ pub struct Review {
     verbose: bool,
 
     #[command(flatten)]
-    location: Location,
+    location: SuiteLocation,
     #[command(flatten)]
     jobs: Jobs,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Answer {
+enum Reply {
     Accept,
     Skip,
     View,
@@ -60,23 +60,23 @@ enum Answer {
 impl Review {
     pub fn run(self, console: Console) -> Result<Status> {
         let suite = self.location.open()?;
-        suite.recover(Action::Update { dry_run: false, prune: false })?;
+        suite.recover(SuiteAction::Update { dry_run: false, prune: false })?;
         let chosen = suite::select(&suite.entries()?, &self.filters)?;
-        let plan = Plan { action: Action::Test, strict: self.strict, shown: report::Options::default() };
+        let plan = Plan { action: SuiteAction::Test, strict: self.strict, shown: report::Options::default() };
         let outcomes = self.jobs.map(&chosen, |entry| suite.evaluate(entry, plan));
         let (cases, mut pending): (Vec<_>, Vec<_>) = outcomes.into_iter().map(|it| (it.case, it.pending)).unzip();
         for prune in pending.iter_mut().filter(|it| !self.prune && matches!(it, Some(Pending::Prune(_)))) {
             *prune = None;
         }
-        let mut report = self.location.report(Mode::Test, cases);
+        let mut report = self.location.report(ReportMode::Test, cases);
         let shown = report::Options { verbose: self.verbose, colour: console.has_colour(), ..plan.shown };
         let questions = report::questions(&report, shown, |position| pending[position].is_some());
         let mut session = Session { suite: &suite, console, cases: &mut report.cases, pending };
         session.ask_all(&questions)?;
         let summary = session.summary(questions.is_empty());
 
-        let is_left = |case: &Case| case.status(Mode::Test) != Status::Passed && !case.written;
-        let left = report.cases.iter().filter(|case| is_left(case)).map(|case| case.status(Mode::Test)).max();
+        let is_left = |case: &Case| case.status(ReportMode::Test) != Status::Passed && !case.written;
+        let left = report.cases.iter().filter(|case| is_left(case)).map(|case| case.status(ReportMode::Test)).max();
         // The changes have been shown, and the faults have not.
         for case in &mut report.cases {
             (case.diff, case.presence) = Default::default();
@@ -95,19 +95,19 @@ struct Session<'a> {
 }
 
 impl Session<'_> {
-    fn ask_all(&mut self, questions: &[Question]) -> Result<()> {
+    fn ask_all(&mut self, questions: &[ReviewQuestion]) -> Result<()> {
         let mut unanswered = questions.iter().flat_map(|question| &question.cases).counts();
         for (number, question) in questions.iter().enumerate() {
             let counter = self.console.paint(Style::new().dimmed(), &format!("[{}/{}]", number + 1, questions.len()));
             self.console.print(&format!("{counter} {}{}", question.brief, self.faults_in(question)))?;
             let answer = loop {
                 match self.ask(question.full != question.brief)? {
-                    Answer::View => self.console.print(&format!("{counter} {}", question.full))?,
+                    Reply::View => self.console.print(&format!("{counter} {}", question.full))?,
                     answer => break answer,
                 }
             };
             let mut blessed = Vec::new();
-            let accepted = if answer == Answer::Accept { question.cases.as_slice() } else { &[] };
+            let accepted = if answer == Reply::Accept { question.cases.as_slice() } else { &[] };
             for position in accepted {
                 let left = unanswered.entry(position).or_default();
                 *left = left.saturating_sub(1);
@@ -120,14 +120,14 @@ impl Session<'_> {
             }
             let said = if blessed.is_empty() { String::new() } else { format!("blessed {}\n", self.names(&blessed)) };
             self.console.print(&(self.console.paint(AnsiColor::Green.on_default(), &said) + "\n"))?;
-            if answer == Answer::Quit {
+            if answer == Reply::Quit {
                 break;
             }
         }
         Ok(())
     }
 
-    fn faults_in(&self, question: &Question) -> String {
+    fn faults_in(&self, question: &ReviewQuestion) -> String {
         let faulty = question.cases.iter().copied().filter(|&it| self.cases[it].has_fault()).collect_vec();
         let text = format!("a fault holds back {}, whatever you answer\n", self.names(&faulty));
         if faulty.is_empty() { String::new() } else { self.console.paint(AnsiColor::Red.on_default(), &text) }
@@ -137,17 +137,17 @@ impl Session<'_> {
         list(&positions.iter().map(|&it| report::escape_line(&self.cases[it].name)).collect_vec(), NAMES)
     }
 
-    fn ask(&self, is_cut: bool) -> Result<Answer> {
+    fn ask(&self, is_cut: bool) -> Result<Reply> {
         let keys = [("a", "ccept"), ("s", "kip"), ("v", "iew in full"), ("q", "uit")];
         let keys = keys.into_iter().filter(|(key, _)| is_cut || *key != "v");
         let mut keys = keys.map(|(key, rest)| format!("[{}]{rest}", self.console.paint(Style::new().bold(), key)));
         self.console.print(&format!("{}? ", keys.join(", ")))?;
         let answer = if io::stdin().is_terminal() && io::stdout().is_terminal() { read_key() } else { read_line() }?;
         self.console.print(match answer {
-            Answer::Accept => "accept\n",
-            Answer::Skip => "skip\n",
-            Answer::View => "view\n",
-            Answer::Quit => "quit\n",
+            Reply::Accept => "accept\n",
+            Reply::Skip => "skip\n",
+            Reply::View => "view\n",
+            Reply::Quit => "quit\n",
         })?;
         Ok(answer)
     }
@@ -169,12 +169,12 @@ impl Session<'_> {
     }
 }
 
-fn answer_to(word: &str) -> Option<Answer> {
+fn answer_to(word: &str) -> Option<Reply> {
     Some(match word.to_lowercase().as_str() {
-        "a" | "accept" => Answer::Accept,
-        "s" | "skip" => Answer::Skip,
-        "v" | "view" => Answer::View,
-        "q" | "quit" => Answer::Quit,
+        "a" | "accept" => Reply::Accept,
+        "s" | "skip" => Reply::Skip,
+        "v" | "view" => Reply::View,
+        "q" | "quit" => Reply::Quit,
         _ => return None,
     })
 }
@@ -184,10 +184,10 @@ fn unreadable(error: io::Error) -> Diagnostic {
 }
 
 /// Other keys are ignored.
-fn read_key() -> Result<Answer> {
+fn read_key() -> Result<Reply> {
     loop {
         match Term::stdout().read_key_raw().map_err(unreadable)? {
-            Key::Escape | Key::CtrlC | Key::Char('\u{4}') => return Ok(Answer::Quit),
+            Key::Escape | Key::CtrlC | Key::Char('\u{4}') => return Ok(Reply::Quit),
             Key::Char(key) if let Some(answer) = answer_to(&key.to_string()) => return Ok(answer),
             _ => {}
         }
@@ -195,8 +195,8 @@ fn read_key() -> Result<Answer> {
 }
 
 /// The end of the input quits. A word that is no answer is an error, since the answers after it would be out of step.
-fn read_line() -> Result<Answer> {
-    let Some(line) = io::stdin().lines().next().transpose().map_err(unreadable)? else { return Ok(Answer::Quit) };
+fn read_line() -> Result<Reply> {
+    let Some(line) = io::stdin().lines().next().transpose().map_err(unreadable)? else { return Ok(Reply::Quit) };
     let problem =
         || Diagnostic::error(format!("`{}` is not an answer", line.trim())).help("answer a, s, v or q").into();
     answer_to(line.trim()).ok_or_else(problem)

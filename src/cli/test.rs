@@ -6,7 +6,7 @@ use super::Console;
 use super::options::SuiteRun;
 use crate::report::Status;
 use crate::source::Result;
-use crate::suite::Action;
+use crate::suite::SuiteAction;
 
 /// Generate, diff and check each fixture
 ///
@@ -44,6 +44,6 @@ impl Test {
         }
         self.run.measures_coverage = self.coverage || self.lcov.is_some();
         self.run.lcov_file = self.lcov;
-        self.run.run(Action::Test, console)
+        self.run.run(SuiteAction::Test, console)
     }
 }

@@ -3,11 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use super::Console;
-use super::check::Variables;
+use super::check::VariableFlags;
 use super::options::{Reporting, read_facts};
 use super::parallel::Jobs;
 use crate::generate::module;
-use crate::report::{Case, Mode, Report, Status};
+use crate::report::{Case, Report, ReportMode, Status};
 use crate::source::{Diagnostic, Result};
 use crate::suggest;
 use crate::terraform::tftest::{self, TEST_DIRECTORY};
@@ -51,7 +51,7 @@ pub struct Tftest {
     allow_read: Vec<PathBuf>,
 
     #[command(flatten)]
-    variables: Variables,
+    variables: VariableFlags,
     #[command(flatten)]
     reporting: Reporting,
     #[command(flatten)]
@@ -74,7 +74,7 @@ impl Tftest {
             let problem = format!("no *.tftest.hcl file in {folder} or {} has a `run` block", tests.display());
             return Err(Diagnostic::error(problem).help("name another folder with `--test-directory DIR`").into());
         }
-        console.report(Report::new(Mode::Tftest, cases), self.reporting.options())
+        console.report(Report::new(ReportMode::Tftest, cases), self.reporting.options())
     }
 
     fn chosen(&self, mut files: Vec<TreePath>) -> Result<Vec<TreePath>> {

@@ -4,7 +4,7 @@ use super::Console;
 use super::options::SuiteRun;
 use crate::report::Status;
 use crate::source::Result;
-use crate::suite::Action;
+use crate::suite::SuiteAction;
 
 /// Make expected/ match what the generator writes
 ///
@@ -28,6 +28,6 @@ pub struct UpdateGolden {
 
 impl UpdateGolden {
     pub fn run(self, console: Console) -> Result<Status> {
-        self.run.run(Action::Update { dry_run: self.dry_run, prune: self.prune }, console)
+        self.run.run(SuiteAction::Update { dry_run: self.dry_run, prune: self.prune }, console)
     }
 }

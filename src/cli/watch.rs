@@ -15,7 +15,7 @@ use super::Console;
 use super::options::SuiteRun;
 use crate::report::Status;
 use crate::source::{Diagnostic, Result};
-use crate::suite::{self, Action};
+use crate::suite::{self, SuiteAction};
 use crate::wording::list;
 
 /// An editor or a checkout writes several files in a burst, and one run should see them all.
@@ -108,5 +108,5 @@ fn run_affected(tests: &SuiteRun, changed: Option<&Paths>, console: Console) -> 
         let names = if there.is_empty() { gone } else { there }.into_iter().map(|path| path.display()).collect_vec();
         console.status(Style::new().bold(), &format!("\n{} changed\n", crate::report::escape_line(&list(&names, 3))));
     }
-    tests.run_entries(&suite, &all, &chosen, Action::Test, console).map(|_| true)
+    tests.run_entries(&suite, &all, &chosen, SuiteAction::Test, console).map(|_| true)
 }

@@ -5,8 +5,8 @@ use std::collections::{HashMap, HashSet, VecDeque};
 use itertools::{EitherOrBoth, Itertools};
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 
-use super::node::{Node, Value, hash_of};
-use super::path::Step;
+use super::node::{DiffNode, DiffValue, hash_of};
+use super::path::PathStep;
 use super::statement;
 
 /// Similarity is worked out for at most this many pairs at a time, which keeps the cost linear.
@@ -28,11 +28,11 @@ pub enum Pairing {
 }
 
 /// Pairs the items of two lists, so that an insertion does not shift all that follows.
-pub fn items(old: &[Node], new: &[Node]) -> Vec<Pairing> {
-    let by_name = [old, new].iter().all(|list| list.iter().filter_map(Node::name).all_unique());
+pub fn items(old: &[DiffNode], new: &[DiffNode]) -> Vec<Pairing> {
+    let by_name = [old, new].iter().all(|list| list.iter().filter_map(DiffNode::name).all_unique());
     let repeated: HashSet<u64> =
         [old, new].iter().flat_map(|list| list.iter().filter_map(statement::scope).duplicates()).collect();
-    let identity = |item: &Node| {
+    let identity = |item: &DiffNode| {
         let name = if by_name { item.name() } else { item.address() };
         let scope = || statement::scope(item).filter(|scope| !repeated.contains(scope));
         name.map(hash_of).or_else(scope).unwrap_or(item.hash)
@@ -63,8 +63,8 @@ pub fn items(old: &[Node], new: &[Node]) -> Vec<Pairing> {
 }
 
 /// Pairs the items of two lists whose order means nothing.
-pub fn members(old: &[Node], new: &[Node]) -> Vec<Pairing> {
-    let identities: [fn(&Node) -> Option<u64>; 4] = [
+pub fn members(old: &[DiffNode], new: &[DiffNode]) -> Vec<Pairing> {
+    let identities: [fn(&DiffNode) -> Option<u64>; 4] = [
         |item| Some(item.hash),
         // The same but for the order of its own lists.
         |item| Some(hash_of(Fingerprint::attributes(item, "").0)),
@@ -74,7 +74,7 @@ pub fn members(old: &[Node], new: &[Node]) -> Vec<Pairing> {
     let (mut before, mut after) = ((0..old.len()).collect_vec(), (0..new.len()).collect_vec());
     let mut pairings = Vec::new();
     for identity in identities {
-        let identified = |items: &[Node], left: &[usize]| {
+        let identified = |items: &[DiffNode], left: &[usize]| {
             left.iter().filter_map(|&index| Some((index, identity(&items[index])?))).collect_vec().into_iter()
         };
         let pairs = equal_pairs(identified(old, &before), identified(new, &after));
@@ -88,12 +88,15 @@ pub fn members(old: &[Node], new: &[Node]) -> Vec<Pairing> {
 }
 
 /// Whether these are resources of a plan or a state.
-pub fn have_addresses<'n>(old: impl IntoIterator<Item = &'n Node>, new: impl IntoIterator<Item = &'n Node>) -> bool {
+pub fn have_addresses<'n>(
+    old: impl IntoIterator<Item = &'n DiffNode>,
+    new: impl IntoIterator<Item = &'n DiffNode>,
+) -> bool {
     old.into_iter().chain(new).all(|item| item.address().is_some())
 }
 
 /// Pairs, in order, the items that stand between the same two unchanged ones.
-fn pair_gap(old: &[Node], new: &[Node], before: &[usize], after: &[usize]) -> Vec<Pairing> {
+fn pair_gap(old: &[DiffNode], new: &[DiffNode], before: &[usize], after: &[usize]) -> Vec<Pairing> {
     // A resource at another address is another resource, however alike they are.
     if have_addresses(before.iter().map(|&i| &old[i]), after.iter().map(|&i| &new[i])) {
         return before.iter().copied().map(Pairing::Old).chain(after.iter().copied().map(Pairing::New)).collect();
@@ -200,8 +203,8 @@ impl Fingerprint {
     }
 
     /// An object's values, each with its key. Its own name counts for nothing, since that is what changes.
-    pub fn attributes(node: &Node, own_name: &str) -> Self {
-        let (mut features, name_key) = (Vec::new(), hash_of(Step::Key("name".to_owned())));
+    pub fn attributes(node: &DiffNode, own_name: &str) -> Self {
+        let (mut features, name_key) = (Vec::new(), hash_of(PathStep::Key("name".to_owned())));
         leaves(node, 0, &mut |key, text| {
             let is_own_name = key == name_key && text == own_name;
             features.push(hash_of((key, if is_own_name { "" } else { text })));
@@ -210,7 +213,7 @@ impl Fingerprint {
         Self(features)
     }
 
-    fn words(node: &Node) -> Self {
+    fn words(node: &DiffNode) -> Self {
         let mut features = Vec::new();
         leaves(node, 0, &mut |key, text| {
             let words = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
@@ -227,20 +230,20 @@ impl Fingerprint {
     }
 }
 
-fn leaves(node: &Node, key: u64, visit: &mut impl FnMut(u64, &str)) {
+fn leaves(node: &DiffNode, key: u64, visit: &mut impl FnMut(u64, &str)) {
     match &node.value {
-        Value::Scalar(scalar) => visit(key, &scalar.text),
-        Value::Lines(lines) => {
+        DiffValue::Scalar(scalar) => visit(key, &scalar.text),
+        DiffValue::Lines(lines) => {
             for (_, text) in lines {
                 visit(key, text);
             }
         }
-        Value::List(items) | Value::Repeated(items) => {
+        DiffValue::List(items) | DiffValue::Repeated(items) => {
             for item in items {
                 leaves(item, key, visit);
             }
         }
-        Value::Map(entries) => {
+        DiffValue::Map(entries) => {
             for (step, child) in entries {
                 leaves(child, hash_of(step), visit);
             }

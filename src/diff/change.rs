@@ -1,8 +1,8 @@
 //! One difference, with its place.
 
-use super::effects::Effect;
+use super::effects::FlowEffect;
 use super::path::KeyPath;
-use super::plan::Fate;
+use super::plan::MoveOutcome;
 use crate::tree::TreePath;
 
 #[derive(Clone, Debug)]
@@ -17,7 +17,7 @@ pub struct Change {
     pub expanded: Expanded,
     /// Changes that only follow from this one, and are folded into it.
     pub derived: Vec<Derived>,
-    pub effects: Vec<Effect>,
+    pub effects: Vec<FlowEffect>,
 }
 
 /// Values are ready to show: keys and tokens in them are already hidden.
@@ -47,7 +47,7 @@ pub enum Edit {
     /// Terraform instances whose values are now at another address, which the path has.
     Readdressed {
         from: String,
-        fate: Fate,
+        fate: MoveOutcome,
     },
     /// One hunk of a text diff.
     Text(Vec<Line>),

@@ -14,7 +14,7 @@ use crate::tree::TreePath;
 /// The sizes in bytes of MD5, SHA-1, SHA-256 and SHA-512.
 const SIZES: [usize; 4] = [16, 20, 32, 64];
 
-pub struct Changed<'a> {
+pub struct ChangedFile<'a> {
     pub file: &'a TreePath,
     pub old: &'a [u8],
     pub new: &'a [u8],
@@ -22,7 +22,7 @@ pub struct Changed<'a> {
 
 /// The digests of the changed files. An algorithm runs only once a value of its size has changed.
 pub struct Digests<'a> {
-    files: Vec<Changed<'a>>,
+    files: Vec<ChangedFile<'a>>,
     by_size: [OnceCell<Successors>; 4],
 }
 
@@ -30,21 +30,21 @@ pub struct Digests<'a> {
 type Successors = HashMap<Vec<u8>, Vec<(usize, Vec<u8>)>>;
 
 /// A text with its old digests brought up to date.
-pub struct Followed {
+pub struct UpdatedText {
     pub text: String,
     /// For each digest, the file that it is taken from, and the text's line that holds it, counted from 0.
     pub sources: Vec<(TreePath, usize)>,
 }
 
 impl<'a> Digests<'a> {
-    pub fn new(files: Vec<Changed<'a>>) -> Self {
+    pub fn new(files: Vec<ChangedFile<'a>>) -> Self {
         Self { files, by_size: Default::default() }
     }
 
     /// Replaces each digest in `old` that is of a changed file's old bytes, if `new` has that of its new bytes.
-    pub fn follow(&self, old: &str, new: &str) -> Option<Followed> {
+    pub fn follow(&self, old: &str, new: &str) -> Option<UpdatedText> {
         let in_new: HashSet<&str> = candidates(new).into_iter().filter_map(|(range, _)| new.get(range)).collect();
-        let mut followed = Followed { text: String::new(), sources: Vec::new() };
+        let mut followed = UpdatedText { text: String::new(), sources: Vec::new() };
         let (mut at, mut line) = (0, 0);
         for (range, spelling) in candidates(old) {
             let (Some(before), Some(written)) = (old.get(at..range.start), old.get(range.clone())) else { continue };
@@ -115,12 +115,12 @@ fn hash(size: usize, bytes: &[u8]) -> Vec<u8> {
 }
 
 #[derive(Clone, Copy)]
-enum Spelling {
+enum DigestEncoding {
     Hex,
     Base64,
 }
 
-impl Spelling {
+impl DigestEncoding {
     fn decode(self, text: &str) -> Option<Vec<u8>> {
         match self {
             Self::Hex => hex::decode(text).ok(),
@@ -137,13 +137,13 @@ impl Spelling {
 }
 
 /// The words that have the alphabet and the length of a digest, in order.
-fn candidates(text: &str) -> Vec<(Range<usize>, Spelling)> {
+fn candidates(text: &str) -> Vec<(Range<usize>, DigestEncoding)> {
     let hex = runs(text, |byte| byte.is_ascii_hexdigit());
-    let hex = hex.filter(|run| SIZES.iter().any(|size| size * 2 == run.len())).map(|run| (run, Spelling::Hex));
+    let hex = hex.filter(|run| SIZES.iter().any(|size| size * 2 == run.len())).map(|run| (run, DigestEncoding::Hex));
     let base64 = runs(text, |byte| byte.is_ascii_alphanumeric() || matches!(byte, b'+' | b'/')).filter_map(|run| {
         let size = SIZES.into_iter().find(|size| (size * 4).div_ceil(3) == run.len())?;
         let padded = run.start..run.start + size.div_ceil(3) * 4;
-        text.get(padded.clone())?.ends_with('=').then_some((padded, Spelling::Base64))
+        text.get(padded.clone())?.ends_with('=').then_some((padded, DigestEncoding::Base64))
     });
     hex.merge_by(base64, |a, b| a.0.start <= b.0.start).collect()
 }

@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 
 use super::change::{Change, Edit};
-use super::path::Step;
+use super::path::PathStep;
 use super::trial::{Trial, Trials};
 use crate::check::{Cause, Flow, FlowVerdict, Requirement};
 use crate::source::Span;
@@ -26,7 +26,7 @@ pub enum EffectKind {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, serde::Serialize)]
-pub struct Effect {
+pub struct FlowEffect {
     #[serde(rename = "effect")]
     pub kind: EffectKind,
     pub source: String,
@@ -34,16 +34,22 @@ pub struct Effect {
 }
 
 /// Gives each flow whose verdict changed to the changes that caused it, and returns those that no change explains.
-pub fn attribute(changes: &mut [Change], old: &[Flow], new: &[Flow], mut trials: Option<Trials<'_>>) -> Vec<Effect> {
+pub fn attribute(
+    changes: &mut [Change],
+    old: &[Flow],
+    new: &[Flow],
+    mut trials: Option<Trials<'_>>,
+) -> Vec<FlowEffect> {
     let (old, new) = (worst_by_route(old), worst_by_route(new));
-    let index = Index::of(changes);
+    let index = ChangeIndex::of(changes);
     let sources: HashSet<&str> = new.keys().map(|route| route.0).collect();
     let dropped = old.keys().filter(|route| !new.contains_key(*route) && sources.contains(route.0));
-    let mut effects: IndexMap<Option<usize>, Vec<Effect>> = IndexMap::new();
+    let mut effects: IndexMap<Option<usize>, Vec<FlowEffect>> = IndexMap::new();
     for route in new.keys().chain(dropped) {
         let (before, after) = (old.get(route).copied(), new.get(route).copied());
         let Some((kind, flow, other)) = effect_on(before, after) else { continue };
-        let effect = Effect { kind, source: flow.source.name.to_string(), destination: flow.destination.to_string() };
+        let effect =
+            FlowEffect { kind, source: flow.source.name.to_string(), destination: flow.destination.to_string() };
         let suspects = index.suspects(changes, flow, other);
         let causes = match &mut trials {
             _ if changes.len() == 1 => vec![0],
@@ -64,26 +70,26 @@ pub fn attribute(changes: &mut [Change], old: &[Flow], new: &[Flow], mut trials:
 }
 
 /// Who, from which subnet, to where.
-type Route<'a> = (&'a str, Option<&'a str>, &'a str);
+type FlowPath<'a> = (&'a str, Option<&'a str>, &'a str);
 
 /// A route's verdict, and what blocks it. `None` if it is not needed.
-type Outcome = Option<(FlowVerdict, Option<Cause>)>;
+type PathVerdict = Option<(FlowVerdict, Option<Cause>)>;
 
-fn outcome(flow: Option<&Flow>) -> Outcome {
+fn outcome(flow: Option<&Flow>) -> PathVerdict {
     flow.map(|flow| (flow.verdict(), flow.trace.blocker.as_ref().map(|blocker| blocker.cause)))
 }
 
 /// A route whose verdict changed.
 struct Shift<'a> {
-    route: Route<'a>,
-    before: Outcome,
-    after: Outcome,
+    route: FlowPath<'a>,
+    before: PathVerdict,
+    after: PathVerdict,
 }
 
 impl Shift<'_> {
     /// The changes without which it would not have happened, or else those that are each enough for it.
     fn causes(&self, changes: &[Change], suspects: &[Vec<usize>], trials: &mut Trials<'_>) -> Vec<usize> {
-        let mut result = |trial: Trial, index: usize| -> Option<Outcome> {
+        let mut result = |trial: Trial, index: usize| -> Option<PathVerdict> {
             let flows = trials.run(trial, changes, index)?.iter().filter(|flow| route_of(flow) == self.route);
             Some(outcome(flows.reduce(worse)))
         };
@@ -119,11 +125,11 @@ const SIZES: [&str; 6] = ["min_size", "max_size", "desired_capacity", "desired_s
 
 /// Tags and descriptions carry no traffic.
 fn is_label(change: &Change) -> bool {
-    let is_label = |step: &Step| matches!(step, Step::Key(key) if matches!(key.as_str(), "tag" | "tags" | "tags_all" | "description"));
+    let is_label = |step: &PathStep| matches!(step, PathStep::Key(key) if matches!(key.as_str(), "tag" | "tags" | "tags_all" | "description"));
     change.path.0.iter().any(is_label)
 }
 
-fn route_of(flow: &Flow) -> Route<'_> {
+fn route_of(flow: &Flow) -> FlowPath<'_> {
     (&flow.source.id, flow.source.subnet.as_deref(), flow.destination.as_str())
 }
 
@@ -131,7 +137,7 @@ fn worse<'a>(first: &'a Flow, second: &'a Flow) -> &'a Flow {
     if second.verdict() > first.verdict() { second } else { first }
 }
 
-fn worst_by_route(flows: &[Flow]) -> IndexMap<Route<'_>, &Flow> {
+fn worst_by_route(flows: &[Flow]) -> IndexMap<FlowPath<'_>, &Flow> {
     let mut routes = IndexMap::new();
     for flow in flows {
         let kept = routes.entry(route_of(flow)).or_insert(flow);
@@ -156,12 +162,12 @@ fn effect_on<'a>(old: Option<&'a Flow>, new: Option<&'a Flow>) -> Option<(Effect
 }
 
 /// Changes by the resource and by the file that they are in. Labels are left out.
-struct Index {
+struct ChangeIndex {
     by_resource: HashMap<String, Vec<usize>>,
     by_file: HashMap<String, Vec<usize>>,
 }
 
-impl Index {
+impl ChangeIndex {
     fn of(changes: &[Change]) -> Self {
         let relevant = || changes.iter().zip(0..).filter(|(change, _)| !is_label(change));
         Self {

@@ -7,12 +7,12 @@ use itertools::Itertools;
 use super::change::{Change, Edit, Line, Side};
 use super::digests::Digests;
 use super::layout::{self, Syntax};
-use super::node::{Node, Origin};
-use super::plan::{Evaluation, Planner};
+use super::node::{DiffNode, LineOrigin};
+use super::plan::{GoldenContents, Planner};
 use super::read::{self, Opener};
 use super::rules::ActiveRules;
 use super::text::{self, without_last_newline};
-use super::walk::{Differences, Walk};
+use super::walk::{Differences, NodeComparison};
 use crate::secrets::{self, Secrecy};
 use crate::source::{Base, Source, Span};
 use crate::tree::TreePath;
@@ -65,40 +65,46 @@ pub fn decode(file: &TreePath, bytes: &[u8]) -> Option<Source> {
 }
 
 /// A file as one node, which a walk opens further.
-pub fn contents(file: &TreePath, bytes: &[u8]) -> Option<Node> {
+pub fn contents(file: &TreePath, bytes: &[u8]) -> Option<DiffNode> {
     match decode(file, bytes) {
-        Some(source) => Some(Node::text(source.text(), Origin::File)),
-        None => read::unpack(bytes, Origin::File),
+        Some(source) => Some(DiffNode::text(source.text(), LineOrigin::File)),
+        None => read::unpack(bytes, LineOrigin::File),
     }
 }
 
-pub struct Outcome {
+pub struct FileComparison {
     pub found: Differences,
     /// The new file with ignored values as they were, if there are any to keep.
     pub patched: Option<String>,
 }
 
 /// Compares two files that are already masked, and not [equal](are_equal).
-pub fn compare(file: &TreePath, old: &[u8], new: &[u8], rules: &ActiveRules<'_>, digests: &Digests<'_>) -> Outcome {
+pub fn compare(
+    file: &TreePath,
+    old: &[u8],
+    new: &[u8],
+    rules: &ActiveRules<'_>,
+    digests: &Digests<'_>,
+) -> FileComparison {
     let Some((before, after)) = contents(file, old).zip(contents(file, new)) else {
         let found = Differences { changes: vec![Change::to_file(file, Edit::Binary)], ..Differences::default() };
-        return Outcome { found, patched: None };
+        return FileComparison { found, patched: None };
     };
-    let walk = |before: &Node| match Evaluation::in_file(before).zip(Evaluation::in_file(&after)) {
+    let walk = |before: &DiffNode| match GoldenContents::in_file(before).zip(GoldenContents::in_file(&after)) {
         Some((old, new)) => Planner { file, rules, digests }.compare(old, &new),
-        None => Walk::run(file, before, &after, rules, digests),
+        None => NodeComparison::run(file, before, &after, rules, digests),
     };
     let mut found = walk(&before);
     let patched = patch(&found.kept).filter(|patched| {
         // An alias could carry the old value to a place that is not ignored.
-        walk(&Node::text(patched, Origin::File)).changes.is_empty()
+        walk(&DiffNode::text(patched, LineOrigin::File)).changes.is_empty()
     });
     let forgiven = found.forgiven || (patched.is_none() && !found.kept.is_empty()) || rules.forgives_formatting();
     let settled = patched.as_ref().map_or(new, String::as_bytes);
     if found.changes.is_empty() && found.hashes.is_empty() && !forgiven && !are_equal(old, settled) {
         found.changes.push(formatting(file, old, settled));
     }
-    Outcome { found, patched }
+    FileComparison { found, patched }
 }
 
 fn patch(kept: &[(Span, Span)]) -> Option<String> {
@@ -144,11 +150,11 @@ pub fn one_sided(
     rules: &ActiveRules<'_>,
     digests: &Digests<'_>,
 ) -> Vec<Change> {
-    let nothing = Node::map([], 1);
-    let objects = decode(file, bytes).and_then(|source| read::terraform(&source, file.as_str(), Origin::File));
+    let nothing = DiffNode::map([], 1);
+    let objects = decode(file, bytes).and_then(|source| read::terraform(&source, file.as_str(), LineOrigin::File));
     let objects = objects.map(|objects| match edit {
-        Edit::FileAdded => Walk::run(file, &nothing, &objects, rules, digests).changes,
-        _ => Walk::run(file, &objects, &nothing, rules, digests).changes,
+        Edit::FileAdded => NodeComparison::run(file, &nothing, &objects, rules, digests).changes,
+        _ => NodeComparison::run(file, &objects, &nothing, rules, digests).changes,
     });
     std::iter::once(Change::to_file(file, edit)).chain(objects.into_iter().flatten()).collect()
 }

@@ -8,8 +8,8 @@ use itertools::Itertools;
 
 use super::change::{Change, Edit, Expanded, Side};
 use super::effects::EffectKind;
-use super::names::{GROUP, LEVELS, Names};
-use super::path::{KeyPath, Step};
+use super::names::{GROUP, LEVELS, NamePlaceholders};
+use super::path::{KeyPath, PathStep};
 use super::wildcard::Spelling;
 use super::{Diff, wildcard};
 use crate::wording::list;
@@ -18,7 +18,7 @@ use crate::wording::list;
 pub type Occurrence<'a> = (usize, &'a Change);
 
 /// One change, wherever it was made.
-pub struct Group<'a> {
+pub struct ChangeGroup<'a> {
     /// With placeholders and wildcards for whatever varies between the places.
     pub file: String,
     pub path: KeyPath,
@@ -35,13 +35,13 @@ pub struct Group<'a> {
 /// The changes that were made in exactly the same cases.
 pub struct Section<'a> {
     pub cases: Vec<usize>,
-    pub groups: Vec<Group<'a>>,
+    pub groups: Vec<ChangeGroup<'a>>,
 }
 
 /// Takes each case's name and diff. The commonest changes come first, so the rare ones are the last thing read.
 pub fn group<'a>(cases: impl Iterator<Item = (&'a str, &'a Diff)>) -> Vec<Section<'a>> {
     let cases = cases.collect_vec();
-    let labels = cases.iter().map(|(case, diff)| Labels { case, levels: diff.names.with_fixture(case).levels() });
+    let labels = cases.iter().map(|(case, diff)| CaseNames { case, levels: diff.names.with_fixture(case).levels() });
     let labels = labels.collect_vec();
     let mut alike: IndexMap<Signature, Vec<Occurrence<'a>>> = IndexMap::new();
     for (case, (_, diff)) in cases.iter().enumerate() {
@@ -58,24 +58,24 @@ pub fn group<'a>(cases: impl Iterator<Item = (&'a str, &'a Diff)>) -> Vec<Sectio
         alike = merged;
     }
 
-    let mut sections: IndexMap<Vec<usize>, Vec<Group<'a>>> = IndexMap::new();
+    let mut sections: IndexMap<Vec<usize>, Vec<ChangeGroup<'a>>> = IndexMap::new();
     for mut places in alike.into_values() {
         places.sort_by_key(|place| place.0);
         let cases = places.iter().map(|place| place.0).dedup().collect();
-        sections.entry(cases).or_default().extend(Group::of(places, &labels));
+        sections.entry(cases).or_default().extend(ChangeGroup::of(places, &labels));
     }
     let sections = sections.into_iter().map(|(cases, groups)| Section { cases, groups: by_file(groups) });
     sections.sorted_by_key(|section| (Reverse(section.cases.len()), section.has_effects())).collect()
 }
 
 /// A case's name, and the names in its output.
-struct Labels<'a> {
+struct CaseNames<'a> {
     case: &'a str,
-    levels: [Names; LEVELS],
+    levels: [NamePlaceholders; LEVELS],
 }
 
 /// The signature that all the places have once the names of `level` are placeholders.
-fn shared_signature(places: &[Occurrence<'_>], labels: &[Labels<'_>], level: usize) -> Option<Signature> {
+fn shared_signature(places: &[Occurrence<'_>], labels: &[CaseNames<'_>], level: usize) -> Option<Signature> {
     let general =
         |&(case, change): &Occurrence<'_>| Signature::of(change, |it| labels[case].levels[level].generalise(it));
     let signature = places.iter().map(general).all_equal_value().ok()?;
@@ -84,8 +84,8 @@ fn shared_signature(places: &[Occurrence<'_>], labels: &[Labels<'_>], level: usi
     (!is_hidden).then_some(signature)
 }
 
-fn by_file(mut groups: Vec<Group<'_>>) -> Vec<Group<'_>> {
-    let files = |group: &Group<'_>| (group.file.clone(), group.file_legend.clone());
+fn by_file(mut groups: Vec<ChangeGroup<'_>>) -> Vec<ChangeGroup<'_>> {
+    let files = |group: &ChangeGroup<'_>| (group.file.clone(), group.file_legend.clone());
     let order: HashMap<_, usize> = groups.iter().map(files).unique().zip(0..).collect();
     groups.sort_by_cached_key(|group| order.get(&files(group)).copied());
     groups
@@ -93,7 +93,7 @@ fn by_file(mut groups: Vec<Group<'_>>) -> Vec<Group<'_>> {
 
 impl Section<'_> {
     fn has_effects(&self) -> bool {
-        self.groups.iter().flat_map(Group::changes).any(|change| !change.effects.is_empty())
+        self.groups.iter().flat_map(ChangeGroup::changes).any(|change| !change.effects.is_empty())
     }
 }
 
@@ -102,7 +102,7 @@ impl Section<'_> {
 struct Signature {
     /// Only where the file is the thing that changed.
     file: Option<String>,
-    path: Vec<Step>,
+    path: Vec<PathStep>,
     edit: Edit,
     expanded: Expanded,
     effects: Vec<EffectKind>,
@@ -110,7 +110,7 @@ struct Signature {
 
 impl Signature {
     fn of(change: &Change, rewrite: impl Fn(&str) -> String) -> Self {
-        let step = |step: &Step| match step {
+        let step = |step: &PathStep| match step {
             _ if step.object().is_some() && change.path.0.len() == 1 => step.map_text(&rewrite),
             _ if step.variable().is_some() => step.with_variable(""),
             _ => step.map_text(&rewrite),
@@ -136,15 +136,16 @@ impl Signature {
 }
 
 /// A script changes in the same way whether or not it is wrapped in MIME.
-fn significant(change: &Change) -> &[Step] {
+fn significant(change: &Change) -> &[PathStep] {
     &change.path.0[wrapping(change).len()..]
 }
 
-fn wrapping(change: &Change) -> &[Step] {
-    &change.path.0[..change.path.0.iter().take_while(|step| matches!(step, Step::Part(_) | Step::Around)).count()]
+fn wrapping(change: &Change) -> &[PathStep] {
+    &change.path.0
+        [..change.path.0.iter().take_while(|step| matches!(step, PathStep::Part(_) | PathStep::Around)).count()]
 }
 
-impl<'a> Group<'a> {
+impl<'a> ChangeGroup<'a> {
     pub fn changes(&self) -> impl Iterator<Item = &'a Change> {
         self.places.iter().map(|&(_, change)| change)
     }
@@ -155,7 +156,7 @@ impl<'a> Group<'a> {
         Self { file, path, edit, file_legend, legend, expanded, places: vec![(0, change)] }
     }
 
-    fn of(places: Vec<Occurrence<'a>>, labels: &[Labels<'_>]) -> Option<Self> {
+    fn of(places: Vec<Occurrence<'a>>, labels: &[CaseNames<'_>]) -> Option<Self> {
         let &(first_case, first) = places.first()?;
         let level = (0..LEVELS).find(|&it| shared_signature(&places, labels, it).is_some()).unwrap_or(LEVELS - 1);
         let generalise = |text: &str| labels[first_case].levels[level].generalise(text);
@@ -180,14 +181,15 @@ impl<'a> Group<'a> {
             abbreviation.text
         };
         let mut path = wrapping(first).to_vec();
-        let parts = spellings(&|change| wrapping(change).iter().rfind(|it| **it != Step::Around).map(Step::plain));
+        let parts =
+            spellings(&|change| wrapping(change).iter().rfind(|it| **it != PathStep::Around).map(PathStep::plain));
         if !parts.iter().map(|(part, _)| part).all_equal() {
-            path = vec![Step::Part(abbreviate(&parts))];
+            path = vec![PathStep::Part(abbreviate(&parts))];
         }
         for (depth, step) in significant(first).iter().enumerate() {
             path.push(if places.iter().all(|(_, change)| significant(change).get(depth) == Some(step)) {
                 step.clone()
-            } else if matches!(step, Step::Index(_)) {
+            } else if matches!(step, PathStep::Index(_)) {
                 step.with_variable("*")
             } else if step.variable().is_some() {
                 step.with_variable(&abbreviate(&spellings(&|change| significant(change).get(depth)?.variable())))
@@ -209,7 +211,7 @@ impl<'a> Group<'a> {
     }
 }
 
-fn expansions(places: &[Occurrence<'_>], labels: &[Labels<'_>], level: usize) -> Vec<Expanded> {
+fn expansions(places: &[Occurrence<'_>], labels: &[CaseNames<'_>], level: usize) -> Vec<Expanded> {
     if let Ok(same) = places.iter().map(|(_, change)| &change.expanded).all_equal_value() {
         return vec![same.clone()];
     }

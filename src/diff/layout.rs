@@ -2,8 +2,8 @@
 
 use itertools::Itertools;
 
-use super::node::{Node, Scalar, ScalarKind, Value, step_to};
-use super::path::{Step, secrecy_at};
+use super::node::{DiffNode, DiffScalar, DiffValue, ScalarKind, step_to};
+use super::path::{PathStep, secrecy_at};
 use super::read;
 use super::text::without_last_newline;
 use crate::secrets;
@@ -20,16 +20,16 @@ pub enum Syntax {
 }
 
 /// `path` leads to the node, and is left as it was.
-pub fn lines(node: &Node, path: &mut Vec<Step>, syntax: Syntax) -> Vec<String> {
-    let mut layout = Layout { path, syntax };
+pub fn lines(node: &DiffNode, path: &mut Vec<PathStep>, syntax: Syntax) -> Vec<String> {
+    let mut layout = ValueLayout { path, syntax };
     match (&node.value, syntax) {
-        (Value::Scalar(scalar), _) => layout.text(scalar).split('\n').map(str::to_owned).collect(),
-        (Value::Repeated(items), _) if items.len() == 1 => lines(&items[0], path, syntax),
-        (Value::Repeated(blocks), Syntax::Hcl) => {
-            let kind = layout.path.last().map(Step::plain).unwrap_or_default();
+        (DiffValue::Scalar(scalar), _) => layout.text(scalar).split('\n').map(str::to_owned).collect(),
+        (DiffValue::Repeated(items), _) if items.len() == 1 => lines(&items[0], path, syntax),
+        (DiffValue::Repeated(blocks), Syntax::Hcl) => {
+            let kind = layout.path.last().map(PathStep::plain).unwrap_or_default();
             layout.blocks(&kind, blocks)
         }
-        (Value::Map(_), Syntax::Hcl) if call(node).is_none() => layout.entries(node),
+        (DiffValue::Map(_), Syntax::Hcl) if call(node).is_none() => layout.entries(node),
         _ => match layout.value(node) {
             (first, rest) if first.is_empty() => outdented(rest).collect(),
             (first, rest) => std::iter::once(first).chain(rest).collect(),
@@ -38,12 +38,12 @@ pub fn lines(node: &Node, path: &mut Vec<Step>, syntax: Syntax) -> Vec<String> {
 }
 
 /// Whether a node has parts or lines to lay out.
-pub fn is_compound(node: &Node) -> bool {
+pub fn is_compound(node: &DiffNode) -> bool {
     match &node.value {
-        Value::Scalar(scalar) => {
+        DiffValue::Scalar(scalar) => {
             without_last_newline(&scalar.text).contains('\n') || read::decode(&scalar.text).is_some()
         }
-        Value::Map(entries) => !entries.is_empty(),
+        DiffValue::Map(entries) => !entries.is_empty(),
         _ => true,
     }
 }
@@ -51,56 +51,56 @@ pub fn is_compound(node: &Node) -> bool {
 /// What follows a key on its line, and the lines below it.
 type Laid = (String, Vec<String>);
 
-struct Layout<'a> {
-    path: &'a mut Vec<Step>,
+struct ValueLayout<'a> {
+    path: &'a mut Vec<PathStep>,
     syntax: Syntax,
 }
 
-impl Layout<'_> {
-    fn at<T>(&mut self, step: Step, inside: impl FnOnce(&mut Self) -> T) -> T {
+impl ValueLayout<'_> {
+    fn at<T>(&mut self, step: PathStep, inside: impl FnOnce(&mut Self) -> T) -> T {
         self.path.push(step);
         let laid = inside(self);
         self.path.pop();
         laid
     }
 
-    fn value(&mut self, node: &Node) -> Laid {
+    fn value(&mut self, node: &DiffNode) -> Laid {
         let alone = |text: &str| (text.to_owned(), Vec::new());
         match (&node.value, self.syntax) {
-            (Value::Scalar(scalar), _) => self.scalar(scalar),
-            (Value::Lines(_), _) => (node.show(self.path), Vec::new()),
-            (Value::Map(entries), _) if entries.is_empty() => alone("{}"),
-            (Value::Map(_), Syntax::Yaml) => (String::new(), indented(self.entries(node)).collect()),
-            (Value::Map(_), Syntax::Hcl) => match call(node) {
+            (DiffValue::Scalar(scalar), _) => self.scalar(scalar),
+            (DiffValue::Lines(_), _) => (node.show(self.path), Vec::new()),
+            (DiffValue::Map(entries), _) if entries.is_empty() => alone("{}"),
+            (DiffValue::Map(_), Syntax::Yaml) => (String::new(), indented(self.entries(node)).collect()),
+            (DiffValue::Map(_), Syntax::Hcl) => match call(node) {
                 Some((name, arguments)) => self.call(name, arguments),
                 None => bracketed("{", self.entries(node), "}"),
             },
-            (Value::List(items) | Value::Repeated(items), _) if items.is_empty() => alone("[]"),
-            (Value::List(items) | Value::Repeated(items), Syntax::Yaml) => {
+            (DiffValue::List(items) | DiffValue::Repeated(items), _) if items.is_empty() => alone("[]"),
+            (DiffValue::List(items) | DiffValue::Repeated(items), Syntax::Yaml) => {
                 (String::new(), indented(self.items(items).into_iter().flat_map(yaml_item)).collect())
             }
-            (Value::List(items) | Value::Repeated(items), Syntax::Hcl) => hcl_list("[", self.items(items), "]"),
+            (DiffValue::List(items) | DiffValue::Repeated(items), Syntax::Hcl) => hcl_list("[", self.items(items), "]"),
         }
     }
 
-    fn items(&mut self, items: &[Node]) -> Vec<Laid> {
+    fn items(&mut self, items: &[DiffNode]) -> Vec<Laid> {
         items.iter().enumerate().map(|(index, item)| self.at(step_to(items, index), |it| it.value(item))).collect()
     }
 
-    fn call(&mut self, name: &str, arguments: &[Node]) -> Laid {
+    fn call(&mut self, name: &str, arguments: &[DiffNode]) -> Laid {
         match <[Laid; 1]>::try_from(self.items(arguments)) {
             Ok([(first, rest)]) => followed_by((format!("{name}({first}"), rest), ")"),
             Err(arguments) => hcl_list(&format!("{name}("), arguments, ")"),
         }
     }
 
-    fn entries(&mut self, node: &Node) -> Vec<String> {
-        let Value::Map(entries) = &node.value else { return Vec::new() };
+    fn entries(&mut self, node: &DiffNode) -> Vec<String> {
+        let DiffValue::Map(entries) = &node.value else { return Vec::new() };
         let mut lines = Vec::new();
         for (step, child) in entries {
             let key = step.plain();
             lines.extend(self.at(step.clone(), |layout| match (&child.value, layout.syntax) {
-                (Value::Repeated(blocks), Syntax::Hcl) => layout.blocks(&key, blocks),
+                (DiffValue::Repeated(blocks), Syntax::Hcl) => layout.blocks(&key, blocks),
                 (_, Syntax::Hcl) => {
                     let is_word = key.chars().all(|c| c.is_alphanumeric() || matches!(c, '_' | '-'));
                     led_by(&if is_word { format!("{key} =") } else { format!("{key:?} =") }, layout.value(child))
@@ -112,7 +112,7 @@ impl Layout<'_> {
     }
 
     /// A block's labels follow its kind after colons, as in `dynamic:ingress`.
-    fn blocks(&mut self, kind: &str, blocks: &[Node]) -> Vec<String> {
+    fn blocks(&mut self, kind: &str, blocks: &[DiffNode]) -> Vec<String> {
         let words =
             kind.split(':').zip(0..).map(|(word, at)| if at == 0 { word.to_owned() } else { format!("{word:?}") });
         let heading = words.collect_vec().join(" ");
@@ -120,7 +120,7 @@ impl Layout<'_> {
     }
 
     /// Encoded user-data is shown decoded.
-    fn text(&self, scalar: &Scalar) -> String {
+    fn text(&self, scalar: &DiffScalar) -> String {
         let place = secrecy_at(self.path);
         match read::decode(&scalar.text) {
             Some((decoded, _)) if !scalar.is_secret(place) => {
@@ -130,7 +130,7 @@ impl Layout<'_> {
         }
     }
 
-    fn scalar(&self, scalar: &Scalar) -> Laid {
+    fn scalar(&self, scalar: &DiffScalar) -> Laid {
         let text = self.text(scalar);
         let lines = text.split('\n').map(str::to_owned);
         let shown = match (self.syntax, scalar.kind) {
@@ -150,10 +150,12 @@ impl Layout<'_> {
 }
 
 /// The HCL reader makes a call a map whose only key is the function's name and `()`.
-fn call(node: &Node) -> Option<(&str, &[Node])> {
-    let Value::Map(entries) = &node.value else { return None };
+fn call(node: &DiffNode) -> Option<(&str, &[DiffNode])> {
+    let DiffValue::Map(entries) = &node.value else { return None };
     match entries.iter().exactly_one().ok()? {
-        (Step::Key(key), Node { value: Value::Repeated(arguments), .. }) => Some((key.strip_suffix("()")?, arguments)),
+        (PathStep::Key(key), DiffNode { value: DiffValue::Repeated(arguments), .. }) => {
+            Some((key.strip_suffix("()")?, arguments))
+        }
         _ => None,
     }
 }

@@ -35,9 +35,9 @@ use itertools::Itertools;
 
 pub use align::{Fingerprint, renames};
 pub use change::{Change, Derived, DerivedKind, Edit, Line, Side};
-pub use effects::{Effect, EffectKind};
-pub use group::{Group, Section, group};
-pub use plan::{Fate, PlanSummary};
+pub use effects::{EffectKind, FlowEffect};
+pub use group::{ChangeGroup, Section, group};
+pub use plan::{MoveOutcome, PlanSummary};
 pub use rules::{Compare, Pattern, Rules};
 pub use trial::Trials;
 
@@ -46,8 +46,8 @@ use crate::secrets::{self, Mask};
 use crate::source::Diagnostic;
 use crate::tree::{Tree, TreePath};
 use crate::wording;
-use digests::{Changed, Digests};
-use names::Names;
+use digests::{ChangedFile, Digests};
+use names::NamePlaceholders;
 use rules::ActiveRules;
 
 /// What differs between two trees.
@@ -55,10 +55,10 @@ use rules::ActiveRules;
 pub struct Diff {
     pub changes: Vec<Change>,
     /// Flows that were cut or opened, but that no single change explains.
-    pub other_effects: Vec<Effect>,
+    pub other_effects: Vec<FlowEffect>,
     /// For the golden of a Terraform module, how many instances come, change and go.
     pub plan: Option<PlanSummary>,
-    names: Names,
+    names: NamePlaceholders,
 }
 
 impl Diff {
@@ -134,10 +134,9 @@ fn past_new_cluster_name(old: &Tree, new: &Tree, rules: &Rules) -> Option<Diff> 
     let mut diff = compare_trees(&renamed, new, rules, true).diff;
     let file = names::file_naming_cluster(new)?;
     let mut change = Change::to_file(file, Edit::Changed { old: from.to_owned(), new: to.to_owned() });
-    change
-        .path
-        .0
-        .push(path::Step::Part("the cluster's name (the rest is shown as if both sides had the new one)".to_owned()));
+    change.path.0.push(path::PathStep::Part(
+        "the cluster's name (the rest is shown as if both sides had the new one)".to_owned(),
+    ));
     change.expanded.danger = Some("whatever is named after the cluster is replaced");
     diff.changes.insert(0, change);
     Some(diff)
@@ -179,7 +178,7 @@ fn compare_trees(old: &Tree, new: &Tree, rules: &Rules, lays_out_files: bool) ->
         let changed = differing.iter().flat_map(|path| [bytes(old, path), bytes(new, path)]).flatten();
         let changed = changed.collect_vec();
         let shown = diff.changes.iter().flat_map(Change::texts).join("\n");
-        diff.names = Names::of(old, new, digests::among(&shown, &changed));
+        diff.names = NamePlaceholders::of(old, new, digests::among(&shown, &changed));
         let written = changed.iter().flat_map(|bytes| secrets::written(&String::from_utf8_lossy(bytes))).collect_vec();
         diff.hide(&Mask::new(secrets::declared(&files).iter().chain(&written)));
     }
@@ -206,7 +205,7 @@ impl<'a> Comparer<'a> {
         let renamed: HashSet<&TreePath> = renames.values().copied().collect();
         let before = |path: &TreePath| bytes(old, renames.get(path).copied().unwrap_or(path));
         let changed =
-            differing.iter().filter_map(|&file| Some(Changed { file, old: before(file)?, new: bytes(new, file)? }));
+            differing.iter().filter_map(|&file| Some(ChangedFile { file, old: before(file)?, new: bytes(new, file)? }));
         let digests = Digests::new(changed.collect());
 
         self.updated.retain(|path| new.held().contains_key(path) || self.rules.ignores_file(path));
@@ -268,7 +267,7 @@ impl<'a> Comparer<'a> {
             self.found.changes.push(line_ends?);
             return Some(new.to_vec());
         }
-        let file::Outcome { mut found, patched } = file::compare(path, old, new, self.rules, digests);
+        let file::FileComparison { mut found, patched } = file::compare(path, old, new, self.rules, digests);
         if found.changes.is_empty() {
             found.changes.extend(line_ends);
         }

@@ -17,14 +17,14 @@ const HASH: &str = "{hash}";
 const FIXTURE: &str = "{fixture}";
 pub const GROUP: &str = "{group}";
 
-/// How many [`Names::levels`] there are.
+/// How many [`NamePlaceholders::levels`] there are.
 pub const LEVELS: usize = 3;
 
 /// Names and their placeholders, the longest name first.
 #[derive(Clone, Debug, Default)]
-pub struct Names(Vec<(String, &'static str)>);
+pub struct NamePlaceholders(Vec<(String, &'static str)>);
 
-impl Names {
+impl NamePlaceholders {
     /// `digests` are those of changed files.
     pub fn of(old: &Tree, new: &Tree, digests: Vec<String>) -> Self {
         let mut names = stated(new).map(|(name, placeholder)| (name.to_owned(), placeholder)).collect_vec();
@@ -106,7 +106,7 @@ pub fn file_naming_cluster(tree: &Tree) -> Option<&TreePath> {
 
 /// Gives one output's cluster the name of another's, in every spelling, wherever it stands as a whole word.
 pub struct Renaming {
-    old_names: Names,
+    old_names: NamePlaceholders,
     new_names: HashMap<String, String>,
 }
 
@@ -125,7 +125,10 @@ impl Renaming {
         // The dotted spelling comes last, so that it wins for a name without dots.
         let spellings = pairs.into_iter().flat_map(|(old, new)| [(hyphenated(&old), hyphenated(&new)), (old, new)]);
         let new_names: HashMap<_, _> = spellings.collect();
-        Self { old_names: Names::sorted(new_names.keys().map(|name| (name.clone(), CLUSTER)).collect()), new_names }
+        Self {
+            old_names: NamePlaceholders::sorted(new_names.keys().map(|name| (name.clone(), CLUSTER)).collect()),
+            new_names,
+        }
     }
 
     pub fn apply(&self, text: &str) -> String {

@@ -6,13 +6,13 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use indexmap::IndexMap;
 use itertools::Itertools;
 
-use super::path::{Step, secrecy_at};
+use super::path::{PathStep, secrecy_at};
 use crate::secrets::{self, Secrecy};
 use crate::source::Span;
 
 /// How the lines of a text relate to those of the file that it came from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Origin {
+pub enum LineOrigin {
     /// It is the file.
     File,
     /// It stands in the file line for line, from this one on.
@@ -21,7 +21,7 @@ pub enum Origin {
     Inside(usize),
 }
 
-impl Origin {
+impl LineOrigin {
     pub fn line(self, own_line: usize) -> usize {
         match self {
             Self::File => own_line,
@@ -41,29 +41,29 @@ impl Origin {
 }
 
 #[derive(Clone, Debug)]
-pub struct Node {
-    pub value: Value,
+pub struct DiffNode {
+    pub value: DiffValue,
     pub line: usize,
     /// Equal for nodes that mean the same.
     pub hash: u64,
 }
 
 #[derive(Clone, Debug)]
-pub enum Value {
-    Scalar(Scalar),
-    List(Vec<Node>),
+pub enum DiffValue {
+    Scalar(DiffScalar),
+    List(Vec<DiffNode>),
     /// A list whose only item needs no index, such as the nested blocks of one type.
-    Repeated(Vec<Node>),
-    Map(IndexMap<Step, Node>),
+    Repeated(Vec<DiffNode>),
+    Map(IndexMap<PathStep, DiffNode>),
     /// Text to compare by lines, each with its line in the file.
     Lines(Vec<(usize, String)>),
 }
 
 #[derive(Clone, Debug)]
-pub struct Scalar {
+pub struct DiffScalar {
     pub kind: ScalarKind,
     pub text: String,
-    pub origin: Origin,
+    pub origin: LineOrigin,
     /// Its spelling in the file, if another spelling could safely be put there.
     pub written: Option<Span>,
     /// What the entries beside it, or beside what holds it, say of it: `name: DB_PASSWORD`, `kind: Secret`.
@@ -83,64 +83,70 @@ pub fn hash_of(value: impl Hash) -> u64 {
     BuildHasherDefault::<DefaultHasher>::default().hash_one(value)
 }
 
-impl Node {
-    pub fn new(mut value: Value, line: usize) -> Self {
-        if let Value::Map(entries) = &mut value {
+impl DiffNode {
+    pub fn new(mut value: DiffValue, line: usize) -> Self {
+        if let DiffValue::Map(entries) = &mut value {
             mark_payloads(entries);
         }
         let hash = match &value {
-            Value::Scalar(scalar) => hash_of((0, scalar.kind, &scalar.text)),
-            Value::List(items) | Value::Repeated(items) => hash_of((1, items.iter().map(|it| it.hash).collect_vec())),
-            Value::Map(entries) => entries.iter().map(|(step, it)| hash_of((step, it.hash))).fold(2, u64::wrapping_add),
-            Value::Lines(lines) => hash_of((3, lines.iter().map(|(_, text)| text).collect_vec())),
+            DiffValue::Scalar(scalar) => hash_of((0, scalar.kind, &scalar.text)),
+            DiffValue::List(items) | DiffValue::Repeated(items) => {
+                hash_of((1, items.iter().map(|it| it.hash).collect_vec()))
+            }
+            DiffValue::Map(entries) => {
+                entries.iter().map(|(step, it)| hash_of((step, it.hash))).fold(2, u64::wrapping_add)
+            }
+            DiffValue::Lines(lines) => hash_of((3, lines.iter().map(|(_, text)| text).collect_vec())),
         };
         Self { value, line, hash }
     }
 
-    pub fn text(text: impl Into<String>, origin: Origin) -> Self {
-        let scalar = Scalar { kind: ScalarKind::Text, text: text.into(), origin, written: None, marked: Secrecy::None };
-        Self::new(Value::Scalar(scalar), origin.line(1))
+    pub fn text(text: impl Into<String>, origin: LineOrigin) -> Self {
+        let scalar =
+            DiffScalar { kind: ScalarKind::Text, text: text.into(), origin, written: None, marked: Secrecy::None };
+        Self::new(DiffValue::Scalar(scalar), origin.line(1))
     }
 
     /// A scalar that stands at `span` of a text that has the origin `outer`.
-    pub fn scalar(kind: ScalarKind, text: String, span: &Span, outer: Origin, origin: Origin) -> Self {
-        let replaceable = outer == Origin::File && !span.text().is_empty() && !span.text().contains('\n');
-        let scalar = Scalar { kind, text, origin, written: replaceable.then(|| span.clone()), marked: Secrecy::None };
-        Self::new(Value::Scalar(scalar), outer.line(span.line()))
+    pub fn scalar(kind: ScalarKind, text: String, span: &Span, outer: LineOrigin, origin: LineOrigin) -> Self {
+        let replaceable = outer == LineOrigin::File && !span.text().is_empty() && !span.text().contains('\n');
+        let scalar =
+            DiffScalar { kind, text, origin, written: replaceable.then(|| span.clone()), marked: Secrecy::None };
+        Self::new(DiffValue::Scalar(scalar), outer.line(span.line()))
     }
 
     /// Entries that share a step are kept together, in order.
-    pub fn map(entries: impl IntoIterator<Item = (Step, Node)>, line: usize) -> Self {
-        let mut grouped: IndexMap<Step, Vec<Node>> = IndexMap::new();
+    pub fn map(entries: impl IntoIterator<Item = (PathStep, DiffNode)>, line: usize) -> Self {
+        let mut grouped: IndexMap<PathStep, Vec<DiffNode>> = IndexMap::new();
         for (step, node) in entries {
             grouped.entry(step).or_default().push(node);
         }
-        let entries = grouped.into_iter().map(|(step, nodes)| match <[Node; 1]>::try_from(nodes) {
+        let entries = grouped.into_iter().map(|(step, nodes)| match <[DiffNode; 1]>::try_from(nodes) {
             Ok([only]) => (step, only),
             Err(nodes) => (step, Self::repeated(nodes)),
         });
-        Self::new(Value::Map(entries.collect()), line)
+        Self::new(DiffValue::Map(entries.collect()), line)
     }
 
-    pub fn repeated(items: Vec<Node>) -> Self {
+    pub fn repeated(items: Vec<DiffNode>) -> Self {
         let line = items.first().map_or(1, |first| first.line);
-        Self::new(Value::Repeated(items), line)
+        Self::new(DiffValue::Repeated(items), line)
     }
 
     fn mark(&mut self, secrecy: Secrecy) {
         match &mut self.value {
-            Value::Scalar(scalar) => scalar.marked = scalar.marked.max(secrecy),
-            Value::List(items) | Value::Repeated(items) => {
+            DiffValue::Scalar(scalar) => scalar.marked = scalar.marked.max(secrecy),
+            DiffValue::List(items) | DiffValue::Repeated(items) => {
                 for item in items.iter_mut() {
                     item.mark(secrecy);
                 }
             }
-            Value::Map(entries) => {
+            DiffValue::Map(entries) => {
                 for entry in entries.values_mut() {
                     entry.mark(secrecy);
                 }
             }
-            Value::Lines(_) => {}
+            DiffValue::Lines(_) => {}
         }
     }
 
@@ -148,19 +154,19 @@ impl Node {
         Self { line, ..self }
     }
 
-    pub fn as_scalar(&self) -> Option<&Scalar> {
-        if let Value::Scalar(scalar) = &self.value { Some(scalar) } else { None }
+    pub fn as_scalar(&self) -> Option<&DiffScalar> {
+        if let DiffValue::Scalar(scalar) = &self.value { Some(scalar) } else { None }
     }
 
     fn text_at(&self, key: &str) -> Option<&str> {
-        let Value::Map(entries) = &self.value else { return None };
-        Some(&entries.get(&Step::Key(key.to_owned()))?.as_scalar()?.text)
+        let DiffValue::Map(entries) = &self.value else { return None };
+        Some(&entries.get(&PathStep::Key(key.to_owned()))?.as_scalar()?.text)
     }
 
     /// The address of a resource or a module in a Terraform plan or state.
     pub fn address(&self) -> Option<Cow<'_, str>> {
-        let Value::Map(entries) = &self.value else { return None };
-        let has = |key: &str| entries.contains_key(&Step::Key(key.to_owned()));
+        let DiffValue::Map(entries) = &self.value else { return None };
+        let has = |key: &str| entries.contains_key(&PathStep::Key(key.to_owned()));
         if let Some(address) = self.text_at("address") {
             return ["type", "resources", "child_modules", "change", "values"]
                 .into_iter()
@@ -183,46 +189,49 @@ impl Node {
     }
 
     fn own_name(&self) -> Option<&str> {
-        let Value::Map(entries) = &self.value else { return None };
+        let DiffValue::Map(entries) = &self.value else { return None };
         ["name", "Name", "Sid", "id", "key", "Key", "path", "device_name"].into_iter().find_map(|key| {
-            let scalar = entries.get(&Step::Key(key.to_owned()))?.as_scalar()?;
+            let scalar = entries.get(&PathStep::Key(key.to_owned()))?.as_scalar()?;
             let is_short = (1..=100).contains(&scalar.text.len()) && !scalar.text.contains('\n');
             (scalar.kind == ScalarKind::Text && is_short).then_some(scalar.text.as_str())
         })
     }
 
     /// The value on one line, without its secrets. `path` leads to it, and is left as it was.
-    pub fn show(&self, path: &mut Vec<Step>) -> String {
+    pub fn show(&self, path: &mut Vec<PathStep>) -> String {
         let secrecy = secrecy_at(path);
-        let mut child = |step: Step, node: &Node| {
+        let mut child = |step: PathStep, node: &DiffNode| {
             path.push(step);
             let shown = node.show(path);
             path.pop();
             shown
         };
         match &self.value {
-            Value::Scalar(scalar) => scalar.show(secrecy),
-            Value::Lines(_) if secrecy == Secrecy::Always => secrets::HIDDEN.to_owned(),
-            Value::Lines(lines) => format!("{:?}", secrets::hide(&lines.iter().map(|(_, text)| text).join("\n"))),
-            Value::Repeated(items) if items.len() == 1 => items.iter().map(|it| child(step_to(items, 0), it)).collect(),
-            Value::List(items) | Value::Repeated(items) => {
+            DiffValue::Scalar(scalar) => scalar.show(secrecy),
+            DiffValue::Lines(_) if secrecy == Secrecy::Always => secrets::HIDDEN.to_owned(),
+            DiffValue::Lines(lines) => format!("{:?}", secrets::hide(&lines.iter().map(|(_, text)| text).join("\n"))),
+            DiffValue::Repeated(items) if items.len() == 1 => {
+                items.iter().map(|it| child(step_to(items, 0), it)).collect()
+            }
+            DiffValue::List(items) | DiffValue::Repeated(items) => {
                 format!("[{}]", items.iter().enumerate().map(|(index, it)| child(step_to(items, index), it)).join(", "))
             }
-            Value::Map(entries) => {
-                let entry = |(step, it): (&Step, &Node)| format!("{}: {}", step.plain(), child(step.clone(), it));
+            DiffValue::Map(entries) => {
+                let entry =
+                    |(step, it): (&PathStep, &DiffNode)| format!("{}: {}", step.plain(), child(step.clone(), it));
                 format!("{{{}}}", entries.iter().map(entry).join(", "))
             }
         }
     }
 }
 
-fn mark_payloads(entries: &mut IndexMap<Step, Node>) {
-    let is_payload = |step: &Step| matches!(step, Step::Key(key) if secrets::is_payload(key));
+fn mark_payloads(entries: &mut IndexMap<PathStep, DiffNode>) {
+    let is_payload = |step: &PathStep| matches!(step, PathStep::Key(key) if secrets::is_payload(key));
     if !entries.keys().any(is_payload) {
         return;
     }
     let marks = entries.iter().map(|(step, node)| match (step, node.as_scalar()) {
-        (Step::Key(key), Some(scalar)) => secrets::marked_by(key, &scalar.text),
+        (PathStep::Key(key), Some(scalar)) => secrets::marked_by(key, &scalar.text),
         _ => Secrecy::None,
     });
     let Some(mark) = marks.max().filter(|mark| *mark != Secrecy::None) else { return };
@@ -235,19 +244,20 @@ fn mark_payloads(entries: &mut IndexMap<Step, Node>) {
 const MAX_ARGUMENTS: usize = 64;
 
 /// The step to an item of a list.
-pub fn step_to(items: &[Node], index: usize) -> Step {
+pub fn step_to(items: &[DiffNode], index: usize) -> PathStep {
     let secret = || {
         let command = items.get(if index < MAX_ARGUMENTS { 0 } else { index - 1 }..=index)?;
         let words: Vec<&str> =
             command.iter().map(|item| Some(item.as_scalar()?.text.as_str())).collect::<Option<_>>()?;
         let option = words.iter().nth_back(1).filter(|before| before.starts_with('-') && !before.contains('='));
-        secrets::ends_in_secret(&words).then(|| Step::Secret(option.map_or(index.to_string(), |it| (*it).to_owned())))
+        secrets::ends_in_secret(&words)
+            .then(|| PathStep::Secret(option.map_or(index.to_string(), |it| (*it).to_owned())))
     };
-    let named = items.get(index).and_then(Node::name).map(|name| Step::Named(name.into_owned()));
-    named.or_else(secret).unwrap_or(Step::Index(index))
+    let named = items.get(index).and_then(DiffNode::name).map(|name| PathStep::Named(name.into_owned()));
+    named.or_else(secret).unwrap_or(PathStep::Index(index))
 }
 
-impl Scalar {
+impl DiffScalar {
     /// Whether all of it is a secret, in a place of that secrecy.
     pub fn is_secret(&self, place: Secrecy) -> bool {
         let is_expression = self.kind == ScalarKind::Code && secrets::is_expression(&self.text);

@@ -2,10 +2,10 @@
 
 use std::fmt;
 
-use crate::secrets::{Place, Secrecy};
+use crate::secrets::{KeyContext, Secrecy};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Step {
+pub enum PathStep {
     /// A Terraform object: `aws_route.main`, `data.aws_ami.ubuntu`, `output.vpc_id`.
     Terraform {
         kind: String,
@@ -28,7 +28,7 @@ pub enum Step {
     Secret(String),
 }
 
-impl Step {
+impl PathStep {
     /// The kind and name of something that can be renamed.
     pub fn object(&self) -> Option<(&str, &str)> {
         match self {
@@ -78,12 +78,12 @@ impl Step {
 
 /// Empty for a change to a file as a whole.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct KeyPath(pub Vec<Step>);
+pub struct KeyPath(pub Vec<PathStep>);
 
 impl KeyPath {
     /// The Terraform or Kubernetes object that the path leads into.
     pub fn resource(&self) -> Option<String> {
-        self.0.first().filter(|step| step.object().is_some()).map(Step::plain)
+        self.0.first().filter(|step| step.object().is_some()).map(PathStep::plain)
     }
 
     pub fn is_whole_object(&self) -> bool {
@@ -91,38 +91,38 @@ impl KeyPath {
     }
 
     pub fn last_key(&self) -> Option<&str> {
-        self.0.iter().rev().find_map(|step| if let Step::Key(key) = step { Some(key.as_str()) } else { None })
+        self.0.iter().rev().find_map(|step| if let PathStep::Key(key) = step { Some(key.as_str()) } else { None })
     }
 }
 
 /// Which values at the end of a path are secrets.
-pub fn secrecy_at(path: &[Step]) -> Secrecy {
-    let enter = |place: Place, step: &Step| match step {
-        Step::Terraform { .. } => place.enter(&step.plain()),
-        Step::Key(name) | Step::Part(name) => place.enter(name),
-        Step::Secret(_) => place.marked(Secrecy::Always),
+pub fn secrecy_at(path: &[PathStep]) -> Secrecy {
+    let enter = |place: KeyContext, step: &PathStep| match step {
+        PathStep::Terraform { .. } => place.enter(&step.plain()),
+        PathStep::Key(name) | PathStep::Part(name) => place.enter(name),
+        PathStep::Secret(_) => place.marked(Secrecy::Always),
         // What an object's kind or an item's name says has marked its scalars already.
-        Step::Manifest { .. } | Step::Named(_) | Step::Index(_) | Step::Around => place,
+        PathStep::Manifest { .. } | PathStep::Named(_) | PathStep::Index(_) | PathStep::Around => place,
     };
-    path.iter().fold(Place::default(), enter).secrecy()
+    path.iter().fold(KeyContext::default(), enter).secrecy()
 }
 
 /// Writes steps as reports show them, or with `quote_keys` off, as people tend to type them.
-pub fn spell(steps: &[Step], quote_keys: bool) -> String {
+pub fn spell(steps: &[PathStep], quote_keys: bool) -> String {
     let mut text = String::new();
     let mut separator = "";
     for step in steps {
         let is_odd = |key: &str| key.is_empty() || key.contains(['.', ' ', '[', '"', '\n']);
         match step {
-            Step::Around => {}
-            Step::Index(_) | Step::Named(_) | Step::Secret(_) => text.extend(["[", &step.plain(), "]"]),
-            Step::Key(key) if quote_keys && is_odd(key) => text.push_str(&format!("[{key:?}]")),
-            Step::Key(_) | Step::Terraform { .. } => text.extend([separator, &step.plain()]),
-            Step::Manifest { .. } | Step::Part(_) => {
+            PathStep::Around => {}
+            PathStep::Index(_) | PathStep::Named(_) | PathStep::Secret(_) => text.extend(["[", &step.plain(), "]"]),
+            PathStep::Key(key) if quote_keys && is_odd(key) => text.push_str(&format!("[{key:?}]")),
+            PathStep::Key(_) | PathStep::Terraform { .. } => text.extend([separator, &step.plain()]),
+            PathStep::Manifest { .. } | PathStep::Part(_) => {
                 text.extend([if separator.is_empty() { "" } else { " > " }, &step.plain()]);
             }
         }
-        separator = if matches!(step, Step::Manifest { .. } | Step::Part(_)) { " > " } else { "." };
+        separator = if matches!(step, PathStep::Manifest { .. } | PathStep::Part(_)) { " > " } else { "." };
     }
     text
 }

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::align::{self, Fingerprint};
-use super::digests::{Changed, Digests};
+use super::digests::{ChangedFile, Digests};
 use super::names::{self, Renaming};
 use crate::tree::Tree;
 
@@ -39,7 +39,7 @@ pub fn with_cluster_of(new: &Tree, other: &Tree) -> Option<(Tree, String)> {
     let contents = other.held().values().map(|bytes| rewritten(bytes, &|text| renaming.apply(text))).collect_vec();
     let files = || other.held().iter().zip(&contents);
     // A file's digest changes with the name in it.
-    let changed = files().map(|((file, old), new)| Changed { file, old, new }).filter(|it| it.old != it.new);
+    let changed = files().map(|((file, old), new)| ChangedFile { file, old, new }).filter(|it| it.old != it.new);
     let digests = Digests::new(changed.collect());
     let renamed: Tree = files()
         .map(|((path, _), bytes)| (renaming.apply(path.as_str()), rewritten(bytes, &|text| digests.update(text))))

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use regex::{Regex, RegexBuilder};
 use serde::Deserialize;
 
-use super::path::{Step, spell};
+use super::path::{PathStep, spell};
 use crate::glob::Glob;
 use crate::secrets::REDACTED;
 use crate::source::{Diagnostic, Error, Result, Span};
@@ -115,7 +115,7 @@ impl<'a> ActiveRules<'a> {
     }
 
     /// A pattern matches the end of a path, from any step on.
-    pub fn ignores(&self, file: &TreePath, path: &[Step]) -> bool {
+    pub fn ignores(&self, file: &TreePath, path: &[PathStep]) -> bool {
         if self.places.is_empty() {
             return false;
         }

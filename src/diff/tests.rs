@@ -284,7 +284,8 @@ fn a_flow_is_put_beside_the_change_that_shifted_it() {
     let after = [flow("lost", "x", Some("table.a")), flow("freed", "x", None), flow("odd", "x", Some("y"))];
     let mut diff = compare(&old, &new, &Rules::default()).diff;
     diff.trace_effects(&before, &after, None);
-    let spell = |effects: &[Effect]| effects.iter().map(|it| format!("{:?} {}", it.kind, it.destination)).join(", ");
+    let spell =
+        |effects: &[FlowEffect]| effects.iter().map(|it| format!("{:?} {}", it.kind, it.destination)).join(", ");
     assert_eq!(diff.changes.iter().map(|it| spell(&it.effects)).collect_vec(), ["Cuts lost", "", "Opens freed", ""]);
     assert_eq!(spell(&diff.other_effects), "Cuts odd");
 }

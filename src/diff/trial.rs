@@ -102,10 +102,10 @@ fn essence<'c>(
 }
 
 /// A text, and the line of a change in it.
-type Place<'t> = (&'t str, usize);
+type ChangedLine<'t> = (&'t str, usize);
 
 /// Ways to make `own` like `other` at one place: replace the value, remove it, or add it to what would hold it.
-fn patches((own, own_line): Place<'_>, (other, other_line): Place<'_>) -> Vec<String> {
+fn patches((own, own_line): ChangedLine<'_>, (other, other_line): ChangedLine<'_>) -> Vec<String> {
     let (own, other) = (own.lines().collect_vec(), other.lines().collect_vec());
     let (Some(here), Some(there)) = (extent(&own, own_line), extent(&other, other_line)) else { return Vec::new() };
     let splice = |range: Range<usize>, lines: &[&str]| {

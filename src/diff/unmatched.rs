@@ -1,12 +1,12 @@
 //! Tries the rules on files that did not change, to learn which rules match nothing at all.
 
-use super::node::{Node, Value, step_to};
-use super::path::Step;
+use super::node::{DiffNode, DiffValue, step_to};
+use super::path::PathStep;
 use super::read::Opener;
 use super::rules::ActiveRules;
 use crate::tree::TreePath;
 
-pub fn try_rules(file: &TreePath, contents: &Node, rules: &ActiveRules<'_>) {
+pub fn try_rules(file: &TreePath, contents: &DiffNode, rules: &ActiveRules<'_>) {
     Visitor { file, rules, opener: Opener::new(), path: Vec::new() }.visit(contents);
 }
 
@@ -14,36 +14,36 @@ struct Visitor<'a> {
     file: &'a TreePath,
     rules: &'a ActiveRules<'a>,
     opener: Opener,
-    path: Vec<Step>,
+    path: Vec<PathStep>,
 }
 
 impl Visitor<'_> {
-    fn visit(&mut self, node: &Node) {
+    fn visit(&mut self, node: &DiffNode) {
         if self.rules.unmatched().next().is_none() {
             return;
         }
         match &node.value {
-            Value::Repeated(items) if items.len() == 1 => {
+            DiffValue::Repeated(items) if items.len() == 1 => {
                 for item in items {
                     self.visit(item);
                 }
             }
-            Value::List(items) | Value::Repeated(items) => {
+            DiffValue::List(items) | DiffValue::Repeated(items) => {
                 for (index, item) in items.iter().enumerate() {
                     self.enter(step_to(items, index), item);
                 }
             }
-            Value::Map(entries) => {
+            DiffValue::Map(entries) => {
                 for (step, child) in entries {
                     self.enter(step.clone(), child);
                 }
             }
-            Value::Lines(lines) => {
+            DiffValue::Lines(lines) => {
                 for (_, text) in lines {
                     self.rules.redact(text);
                 }
             }
-            Value::Scalar(scalar) => {
+            DiffValue::Scalar(scalar) => {
                 self.rules.redact(&scalar.text);
                 if let Some(inner) = self.opener.open(scalar, super::read::file_name(self.file, &self.path)) {
                     self.opener.depth += 1;
@@ -54,7 +54,7 @@ impl Visitor<'_> {
         }
     }
 
-    fn enter(&mut self, step: Step, node: &Node) {
+    fn enter(&mut self, step: PathStep, node: &DiffNode) {
         self.path.push(step);
         self.rules.ignores(self.file, &self.path);
         self.visit(node);

@@ -9,8 +9,8 @@ use super::align::{self, Fingerprint, Pairing};
 use super::change::{Change, Edit, Expanded, Line, Side};
 use super::digests::Digests;
 use super::layout::{self, Syntax};
-use super::node::{Node, Scalar, ScalarKind, Value, step_to};
-use super::path::{KeyPath, Step, secrecy_at};
+use super::node::{DiffNode, DiffScalar, DiffValue, ScalarKind, step_to};
+use super::path::{KeyPath, PathStep, secrecy_at};
 use super::plan::PlanSummary;
 use super::read::{self, Opener};
 use super::rules::ActiveRules;
@@ -32,23 +32,23 @@ pub struct Differences {
     pub plan: Option<PlanSummary>,
 }
 
-pub struct Walk<'a> {
+pub struct NodeComparison<'a> {
     file: &'a TreePath,
     rules: &'a ActiveRules<'a>,
     digests: &'a Digests<'a>,
     opener: Opener,
-    path: Vec<Step>,
+    path: Vec<PathStep>,
     syntax: Syntax,
     /// The rest of the IAM statement that the walk is in.
     statement: Option<String>,
     found: Differences,
 }
 
-impl<'a> Walk<'a> {
+impl<'a> NodeComparison<'a> {
     pub fn run(
         file: &'a TreePath,
-        old: &Node,
-        new: &Node,
+        old: &DiffNode,
+        new: &DiffNode,
         rules: &'a ActiveRules<'a>,
         digests: &'a Digests<'a>,
     ) -> Differences {
@@ -78,7 +78,7 @@ impl<'a> Walk<'a> {
     }
 
     /// A value on one line. `redact` has not yet seen what was encoded.
-    fn show(&mut self, node: &Node) -> String {
+    fn show(&mut self, node: &DiffNode) -> String {
         if self.path.is_empty() && node.as_scalar().is_some_and(|file| file.is_secret(self.secrecy())) {
             return secrets::HIDDEN.to_owned();
         }
@@ -86,26 +86,26 @@ impl<'a> Walk<'a> {
     }
 
     /// Whether the one line of `shown` is too much to read as it is.
-    fn needs_layout(&self, node: &Node, shown: &str) -> bool {
+    fn needs_layout(&self, node: &DiffNode, shown: &str) -> bool {
         let is_block = match &node.value {
-            Value::Scalar(_) => true,
-            Value::Map(_) | Value::Repeated(_) => self.syntax == Syntax::Hcl,
-            Value::List(_) | Value::Lines(_) => false,
+            DiffValue::Scalar(_) => true,
+            DiffValue::Map(_) | DiffValue::Repeated(_) => self.syntax == Syntax::Hcl,
+            DiffValue::List(_) | DiffValue::Lines(_) => false,
         };
         let is_object = self.path.last().is_some_and(|step| step.object().is_some());
         layout::is_compound(node) && (is_block || is_object || shown.len() > layout::ONE_LINE)
     }
 
-    fn lay_out(&mut self, side: Side, node: &Node) -> Vec<Line> {
+    fn lay_out(&mut self, side: Side, node: &DiffNode) -> Vec<Line> {
         let text = layout::lines(node, &mut self.path, self.syntax).join("\n");
         side.lines(self.rules.redact(&text).split('\n').map(str::to_owned))
     }
 
     /// Runs `inside` one step down the path, unless the rules ignore that path.
-    fn enter(&mut self, step: Step, pair: Option<(&Node, &Node)>, inside: impl FnOnce(&mut Self)) {
+    fn enter(&mut self, step: PathStep, pair: Option<(&DiffNode, &DiffNode)>, inside: impl FnOnce(&mut Self)) {
         self.path.push(step);
         if self.rules.ignores(self.file, &self.path) {
-            let written = |node: &Node| node.as_scalar()?.written.clone();
+            let written = |node: &DiffNode| node.as_scalar()?.written.clone();
             match pair.and_then(|(old, new)| written(old).zip(written(new))) {
                 Some(spellings) => self.found.kept.push(spellings),
                 None => self.found.forgiven = true,
@@ -116,14 +116,14 @@ impl<'a> Walk<'a> {
         self.path.pop();
     }
 
-    fn compare_at(&mut self, step: impl FnOnce() -> Step, old: &Node, new: &Node) {
+    fn compare_at(&mut self, step: impl FnOnce() -> PathStep, old: &DiffNode, new: &DiffNode) {
         if old.hash != new.hash {
             self.enter(step(), Some((old, new)), |walk| walk.compare(old, new));
         }
     }
 
     /// A value that only one side has. `other_line` is that of what would hold it on the other.
-    fn one_sided(&mut self, step: Step, side: Side, node: &Node, other_line: usize) {
+    fn one_sided(&mut self, step: PathStep, side: Side, node: &DiffNode, other_line: usize) {
         self.enter(step, None, |walk| {
             let value = walk.show(node);
             let laid_out = if walk.needs_layout(node, &value) { walk.lay_out(side, node) } else { Vec::new() };
@@ -134,32 +134,35 @@ impl<'a> Walk<'a> {
         });
     }
 
-    fn compare(&mut self, old: &Node, new: &Node) {
+    fn compare(&mut self, old: &DiffNode, new: &DiffNode) {
         let lines = (old.line, new.line);
         match (&old.value, &new.value) {
             _ if old.hash == new.hash => {}
-            (Value::Map(before), Value::Map(after)) => self.maps(before, after, lines),
-            (Value::Repeated(before), Value::Repeated(after)) if before.len() == 1 && after.len() == 1 => {
+            (DiffValue::Map(before), DiffValue::Map(after)) => self.maps(before, after, lines),
+            (DiffValue::Repeated(before), DiffValue::Repeated(after)) if before.len() == 1 && after.len() == 1 => {
                 for (old, new) in before.iter().zip(after) {
                     self.compare(old, new);
                 }
             }
-            (Value::List(before) | Value::Repeated(before), Value::List(after) | Value::Repeated(after)) => {
+            (
+                DiffValue::List(before) | DiffValue::Repeated(before),
+                DiffValue::List(after) | DiffValue::Repeated(after),
+            ) => {
                 self.lists(before, after, lines);
             }
-            (Value::Repeated(before), Value::Map(_)) => self.lists(before, std::slice::from_ref(new), lines),
-            (Value::Map(_), Value::Repeated(after)) => self.lists(std::slice::from_ref(old), after, lines),
+            (DiffValue::Repeated(before), DiffValue::Map(_)) => self.lists(before, std::slice::from_ref(new), lines),
+            (DiffValue::Map(_), DiffValue::Repeated(after)) => self.lists(std::slice::from_ref(old), after, lines),
             // One action means the same as a list of that action.
-            (Value::List(before), Value::Scalar(after)) if self.is_list_of_one(after) => {
+            (DiffValue::List(before), DiffValue::Scalar(after)) if self.is_list_of_one(after) => {
                 self.lists(before, std::slice::from_ref(new), lines);
             }
-            (Value::Scalar(before), Value::List(after)) if self.is_list_of_one(before) => {
+            (DiffValue::Scalar(before), DiffValue::List(after)) if self.is_list_of_one(before) => {
                 self.lists(std::slice::from_ref(old), after, lines);
             }
-            (Value::Scalar(before), Value::Scalar(after)) if before.kind == after.kind => {
+            (DiffValue::Scalar(before), DiffValue::Scalar(after)) if before.kind == after.kind => {
                 self.scalars((old, before), (new, after));
             }
-            (Value::Lines(before), Value::Lines(after)) => {
+            (DiffValue::Lines(before), DiffValue::Lines(after)) => {
                 let joined = |lines: &[(usize, String)]| lines.iter().map(|(_, text)| text).join("\n");
                 let line = |lines: &[(usize, String)], index| lines.get(index).or(lines.last()).map_or(1, |it| it.0);
                 let is_secret = self.secrecy() == Secrecy::Always;
@@ -171,11 +174,11 @@ impl<'a> Walk<'a> {
         }
     }
 
-    fn is_list_of_one(&self, scalar: &Scalar) -> bool {
+    fn is_list_of_one(&self, scalar: &DiffScalar) -> bool {
         scalar.kind == ScalarKind::Text && statement::is_actions(&self.path) && self.syntax != Syntax::Hcl
     }
 
-    fn replaced(&mut self, old: &Node, new: &Node) {
+    fn replaced(&mut self, old: &DiffNode, new: &DiffNode) {
         let (before, after) = (self.show(old), self.show(new));
         let mut laid_out = Vec::new();
         if self.needs_layout(old, &before) || self.needs_layout(new, &after) {
@@ -185,18 +188,18 @@ impl<'a> Walk<'a> {
     }
 
     /// Runs `inside` for the key `step` of a map, noting first whether that is an IAM statement.
-    fn in_map(&mut self, entries: &IndexMap<Step, Node>, step: &Step, inside: impl FnOnce(&mut Self)) {
+    fn in_map(&mut self, entries: &IndexMap<PathStep, DiffNode>, step: &PathStep, inside: impl FnOnce(&mut Self)) {
         let Some(statement) = statement::describe(entries, &self.path, step) else { return inside(self) };
         let outer = self.statement.replace(statement);
         inside(self);
         self.statement = outer;
     }
 
-    fn maps(&mut self, old: &IndexMap<Step, Node>, new: &IndexMap<Step, Node>, lines: (usize, usize)) {
+    fn maps(&mut self, old: &IndexMap<PathStep, DiffNode>, new: &IndexMap<PathStep, DiffNode>, lines: (usize, usize)) {
         let gone = old.iter().filter(|(step, _)| !new.contains_key(*step)).collect_vec();
         let arrived = new.iter().filter(|(step, _)| !old.contains_key(*step)).collect_vec();
         let renames = self.renames(&gone, &arrived);
-        let renamed: HashMap<&Step, &Step> = renames.iter().map(|(new, (old, _))| (*old, *new)).collect();
+        let renamed: HashMap<&PathStep, &PathStep> = renames.iter().map(|(new, (old, _))| (*old, *new)).collect();
         for (step, node) in gone.into_iter().filter(|(step, _)| !renamed.contains_key(step)) {
             self.in_map(new, step, |walk| walk.one_sided(step.clone(), Side::Old, node, lines.1));
         }
@@ -214,13 +217,18 @@ impl<'a> Walk<'a> {
     }
 
     /// For each object that is an old one of its kind under a new name, that old one.
-    fn renames<'n>(&self, gone: &[Entry<'n>], arrived: &[Entry<'n>]) -> HashMap<&'n Step, Entry<'n>> {
-        let by_kind = |entries: &[Entry<'n>]| {
+    fn renames<'n>(
+        &self,
+        gone: &[ComparedEntry<'n>],
+        arrived: &[ComparedEntry<'n>],
+    ) -> HashMap<&'n PathStep, ComparedEntry<'n>> {
+        let by_kind = |entries: &[ComparedEntry<'n>]| {
             let heeded = entries.iter().filter(|(step, _)| !self.rules.ignores(self.file, std::slice::from_ref(step)));
             heeded.filter_map(|&(step, node)| Some((step.object()?.0, (step, node)))).into_group_map()
         };
-        let features = |entries: &[Entry<'n>]| {
-            let own_name = |step: &'n Step| step.object().and_then(|(_, name)| name.rsplit('/').next()).unwrap_or("");
+        let features = |entries: &[ComparedEntry<'n>]| {
+            let own_name =
+                |step: &'n PathStep| step.object().and_then(|(_, name)| name.rsplit('/').next()).unwrap_or("");
             entries.iter().map(|(step, node)| Fingerprint::attributes(node, own_name(step))).collect_vec()
         };
         let (gone, mut renames) = (by_kind(gone), HashMap::new());
@@ -232,7 +240,7 @@ impl<'a> Walk<'a> {
         renames
     }
 
-    fn lists(&mut self, old: &[Node], new: &[Node], lines: (usize, usize)) {
+    fn lists(&mut self, old: &[DiffNode], new: &[DiffNode], lines: (usize, usize)) {
         let is_set = || sets::is_set(&self.path, self.syntax == Syntax::Hcl) || align::have_addresses(old, new);
         let is_unordered = self.rules.forgives_formatting() && is_set();
         for pairing in if is_unordered { align::members(old, new) } else { align::items(old, new) } {
@@ -253,7 +261,7 @@ impl<'a> Walk<'a> {
         }
     }
 
-    fn scalars(&mut self, (old, before): (&Node, &Scalar), (new, after): (&Node, &Scalar)) {
+    fn scalars(&mut self, (old, before): (&DiffNode, &DiffScalar), (new, after): (&DiffNode, &DiffScalar)) {
         let name = read::file_name(self.file, &self.path);
         let is_file = name.is_some();
         let is_secret = before.is_secret(self.secrecy()) || after.is_secret(self.secrecy());
@@ -309,4 +317,4 @@ impl<'a> Walk<'a> {
     }
 }
 
-type Entry<'n> = (&'n Step, &'n Node);
+type ComparedEntry<'n> = (&'n PathStep, &'n DiffNode);

@@ -9,7 +9,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::de::value::{BorrowedStrDeserializer, MapAccessDeserializer};
 use serde::de::{self, Deserialize, DeserializeSeed, Deserializer, Visitor};
 
-use super::{Entry, Node, Scalar, Value};
+use super::{MapEntry, Node, NodeValue, Scalar};
 use crate::source::{Diagnostic, Result, Span};
 use crate::suggest;
 
@@ -137,9 +137,9 @@ impl<'de> Deserializer<'de> for &'de Node {
 
     fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Mismatch> {
         match &self.value {
-            Value::Scalar(scalar) => visit_untyped(scalar, visitor),
-            Value::List(_) => self.deserialize_seq(visitor),
-            Value::Map(_) => self.deserialize_map(visitor),
+            NodeValue::Scalar(scalar) => visit_untyped(scalar, visitor),
+            NodeValue::List(_) => self.deserialize_seq(visitor),
+            NodeValue::Map(_) => self.deserialize_map(visitor),
         }
     }
 
@@ -177,14 +177,14 @@ impl<'de> Deserializer<'de> for &'de Node {
     }
 
     fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Mismatch> {
-        if !matches!(self.value, Value::List(_)) && !self.is_null() {
+        if !matches!(self.value, NodeValue::List(_)) && !self.is_null() {
             return Err(Mismatch::expected("a list", self));
         }
         visitor.visit_seq(Items(self.items().iter()))
     }
 
     fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Mismatch> {
-        if !matches!(self.value, Value::Map(_)) && !self.is_null() {
+        if !matches!(self.value, NodeValue::Map(_)) && !self.is_null() {
             return Err(Mismatch::expected("a map", self));
         }
         visitor.visit_map(Entries { rest: self.entries().iter(), value: self })
@@ -240,7 +240,7 @@ impl<'de> de::SeqAccess<'de> for Items<'de> {
 }
 
 struct Entries<'de> {
-    rest: std::slice::Iter<'de, Entry>,
+    rest: std::slice::Iter<'de, MapEntry>,
     value: &'de Node,
 }
 

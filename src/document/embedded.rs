@@ -1,6 +1,6 @@
 //! YAML inside a [`Text`], such as a file that a script writes.
 
-use super::{Node, Value, documents};
+use super::{Node, NodeValue, documents};
 use crate::source::{Base, Result, Source, Span, Text};
 
 impl Text {
@@ -35,13 +35,13 @@ impl Text {
     fn relocate(&self, node: &mut Node) {
         self.relocate_span(&mut node.span);
         match &mut node.value {
-            Value::Scalar(_) => {}
-            Value::List(items) => {
+            NodeValue::Scalar(_) => {}
+            NodeValue::List(items) => {
                 for item in items.iter_mut() {
                     self.relocate(item);
                 }
             }
-            Value::Map(entries) => {
+            NodeValue::Map(entries) => {
                 for entry in entries.iter_mut() {
                     self.relocate_span(&mut entry.key_span);
                     self.relocate(&mut entry.node);

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::{Node, Scalar, Value};
+use super::{Node, NodeValue, Scalar};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Notation {
@@ -51,9 +51,9 @@ impl Node {
     pub fn inline(&self, notation: Notation) -> String {
         let between = if matches!(notation, Notation::Toml | Notation::Hcl) { " = " } else { ": " };
         match &self.value {
-            Value::Scalar(scalar) => notation.scalar(scalar),
-            Value::List(items) => format!("[{}]", items.iter().map(|item| item.inline(notation)).join(", ")),
-            Value::Map(entries) => {
+            NodeValue::Scalar(scalar) => notation.scalar(scalar),
+            NodeValue::List(items) => format!("[{}]", items.iter().map(|item| item.inline(notation)).join(", ")),
+            NodeValue::Map(entries) => {
                 // TOML has no null.
                 let entries = entries.iter().filter(|entry| notation != Notation::Toml || !entry.node.is_null());
                 let mut pairs = entries.map(|it| notation.key(&it.key) + between + &it.node.inline(notation));

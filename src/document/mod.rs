@@ -14,5 +14,5 @@ pub mod toml;
 
 pub use de::Spanned;
 pub use inline::Notation;
-pub use node::{Entry, Node, Scalar, Value};
+pub use node::{MapEntry, Node, NodeValue, Scalar};
 pub use parse::{YamlError, documents, single_document, try_documents};

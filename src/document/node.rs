@@ -6,20 +6,20 @@ use crate::source::Span;
 
 #[derive(Clone, Debug)]
 pub struct Node {
-    pub value: Value,
+    pub value: NodeValue,
     pub span: Span,
 }
 
 #[derive(Clone, Debug)]
-pub enum Value {
+pub enum NodeValue {
     Scalar(Scalar),
     List(Vec<Node>),
     /// In the order written, with merge keys applied. Keys are unique.
-    Map(Vec<Entry>),
+    Map(Vec<MapEntry>),
 }
 
 #[derive(Clone, Debug)]
-pub struct Entry {
+pub struct MapEntry {
     pub key: CompactString,
     pub key_span: Span,
     pub node: Node,
@@ -77,15 +77,16 @@ impl Scalar {
 
 impl Node {
     pub fn null(span: &Span) -> Self {
-        Self { value: Value::Scalar(Scalar { text: "".into(), quoted: false }), span: span.clone() }
+        Self { value: NodeValue::Scalar(Scalar { text: "".into(), quoted: false }), span: span.clone() }
     }
 
     /// The same value, with one place for all its parts.
     pub fn placed_at(self, span: &Span) -> Self {
-        let place = |entry: Entry| Entry { key: entry.key, key_span: span.clone(), node: entry.node.placed_at(span) };
+        let place =
+            |entry: MapEntry| MapEntry { key: entry.key, key_span: span.clone(), node: entry.node.placed_at(span) };
         let value = match self.value {
-            Value::List(items) => Value::List(items.into_iter().map(|item| item.placed_at(span)).collect()),
-            Value::Map(entries) => Value::Map(entries.into_iter().map(place).collect()),
+            NodeValue::List(items) => NodeValue::List(items.into_iter().map(|item| item.placed_at(span)).collect()),
+            NodeValue::Map(entries) => NodeValue::Map(entries.into_iter().map(place).collect()),
             scalar => scalar,
         };
         Self { value, span: span.clone() }
@@ -93,7 +94,7 @@ impl Node {
 
     pub fn as_scalar(&self) -> Option<&Scalar> {
         match &self.value {
-            Value::Scalar(scalar) => Some(scalar),
+            NodeValue::Scalar(scalar) => Some(scalar),
             _ => None,
         }
     }
@@ -118,15 +119,15 @@ impl Node {
     /// A list's items; none for anything else.
     pub fn items(&self) -> &[Node] {
         match &self.value {
-            Value::List(items) => items,
+            NodeValue::List(items) => items,
             _ => &[],
         }
     }
 
     /// A map's entries; none for anything else.
-    pub fn entries(&self) -> &[Entry] {
+    pub fn entries(&self) -> &[MapEntry] {
         match &self.value {
-            Value::Map(entries) => entries,
+            NodeValue::Map(entries) => entries,
             _ => &[],
         }
     }
@@ -153,11 +154,11 @@ impl Node {
     /// What this is, for "expected a list, found …".
     pub fn describe(&self) -> String {
         match &self.value {
-            Value::Scalar(scalar) if scalar.is_null() => "nothing".to_owned(),
-            Value::Scalar(scalar) if scalar.quoted => format!("the text {:.40?}", scalar.text.as_str()),
-            Value::Scalar(scalar) => format!("`{:.40}`", scalar.text.as_str()),
-            Value::List(_) => "a list".to_owned(),
-            Value::Map(_) => "a map".to_owned(),
+            NodeValue::Scalar(scalar) if scalar.is_null() => "nothing".to_owned(),
+            NodeValue::Scalar(scalar) if scalar.quoted => format!("the text {:.40?}", scalar.text.as_str()),
+            NodeValue::Scalar(scalar) => format!("`{:.40}`", scalar.text.as_str()),
+            NodeValue::List(_) => "a list".to_owned(),
+            NodeValue::Map(_) => "a map".to_owned(),
         }
     }
 }

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use granit_parser::{Event, Parser, ScalarStyle, StrInput};
 
-use super::{Entry, Node, Scalar, Value};
+use super::{MapEntry, Node, NodeValue, Scalar};
 use crate::source::{Diagnostic, Error, Span, limits};
 
 type Result<T, E = YamlError> = std::result::Result<T, E>;
@@ -49,7 +49,7 @@ pub fn try_documents(text: &Span) -> Result<Vec<Node>> {
     }
     // Templates write `{}` for a document that they leave out.
     if documents.len() > 1 {
-        documents.retain(|document| !matches!(&document.value, Value::Map(entries) if entries.is_empty()));
+        documents.retain(|document| !matches!(&document.value, NodeValue::Map(entries) if entries.is_empty()));
     }
     Ok(documents)
 }
@@ -146,7 +146,7 @@ impl<'a> Loader<'a> {
             Event::Scalar { value, style, anchor_id, tag, .. } => {
                 let quoted = !matches!(style, ScalarStyle::Plain { .. })
                     || tag.is_some_and(|tag| tag.is_yaml_core_schema_tag("str"));
-                let value = Value::Scalar(Scalar { text: value.into(), quoted });
+                let value = NodeValue::Scalar(Scalar { text: value.into(), quoted });
                 (Node { value, span: start }, anchor_id)
             }
             Event::SequenceStart { anchor_id, .. } => (self.list(&start, depth)?, anchor_id),
@@ -168,7 +168,7 @@ impl<'a> Loader<'a> {
             match self.next()? {
                 (Event::SequenceEnd { .. }, end) => {
                     let span = extent(&first_dash(start), items.last(), &end);
-                    return Ok(Node { value: Value::List(items), span });
+                    return Ok(Node { value: NodeValue::List(items), span });
                 }
                 (event, span) => items.push(self.node(event, span, depth + 1)?),
             }
@@ -176,14 +176,14 @@ impl<'a> Loader<'a> {
     }
 
     fn map(&mut self, start: &Span, depth: usize) -> Result<Node> {
-        let mut entries: Vec<Entry> = Vec::new();
+        let mut entries: Vec<MapEntry> = Vec::new();
         let mut merges = Vec::new();
         let end = loop {
             let key = match self.next()? {
                 (Event::MappingEnd { .. }, end) => break end,
                 (event, span) => self.node(event, span, depth + 1)?,
             };
-            let Value::Scalar(name) = key.value else {
+            let NodeValue::Scalar(name) = key.value else {
                 let problem = Diagnostic::error("a key must be plain text").at(&key.span.first_line());
                 return Err(problem.help("if this is a template, render it first").into());
             };
@@ -192,13 +192,13 @@ impl<'a> Loader<'a> {
             if name.text == "<<" && !name.quoted {
                 merges.push(node);
             } else {
-                entries.push(Entry { key: name.text, key_span: key.span, node });
+                entries.push(MapEntry { key: name.text, key_span: key.span, node });
             }
         };
         refuse_repeated_keys(&entries)?;
         let span = extent(start, entries.last().map(|entry| &entry.node), &end);
         merges.into_iter().try_for_each(|merged| merge(&mut entries, merged))?;
-        Ok(Node { value: Value::Map(entries), span })
+        Ok(Node { value: NodeValue::Map(entries), span })
     }
 
     fn alias(&mut self, anchor: usize, span: &Span, depth: usize) -> Result<Node> {
@@ -247,7 +247,7 @@ fn first_dash(start: &Span) -> Span {
     }
 }
 
-fn refuse_repeated_keys(entries: &[Entry]) -> Result<()> {
+fn refuse_repeated_keys(entries: &[MapEntry]) -> Result<()> {
     // Comparing pairs beats hashing for the small maps that are the rule.
     let mut seen = HashSet::new();
     for (index, entry) in entries.iter().enumerate() {
@@ -266,15 +266,15 @@ fn refuse_repeated_keys(entries: &[Entry]) -> Result<()> {
     Ok(())
 }
 
-fn merge(entries: &mut Vec<Entry>, merged: Node) -> Result<()> {
+fn merge(entries: &mut Vec<MapEntry>, merged: Node) -> Result<()> {
     match merged.value {
-        Value::List(maps) => maps.into_iter().try_for_each(|map| merge(entries, map)),
-        Value::Map(inherited) => {
+        NodeValue::List(maps) => maps.into_iter().try_for_each(|map| merge(entries, map)),
+        NodeValue::Map(inherited) => {
             let own: HashSet<_> = entries.iter().map(|entry| entry.key.clone()).collect();
             entries.extend(inherited.into_iter().filter(|entry| !own.contains(&entry.key)));
             Ok(())
         }
-        Value::Scalar(_) => Err(Diagnostic::error("`<<` needs a map, or a list of maps").at(&merged.span).into()),
+        NodeValue::Scalar(_) => Err(Diagnostic::error("`<<` needs a map, or a list of maps").at(&merged.span).into()),
     }
 }
 

@@ -4,7 +4,7 @@ use itertools::Itertools;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use super::{Entry, Node, Scalar, Value};
+use super::{MapEntry, Node, NodeValue, Scalar};
 use crate::source::{Diagnostic, Result, Source};
 
 pub fn parse(source: &Source) -> Result<Node> {
@@ -27,13 +27,13 @@ fn advice(message: &str) -> &'static str {
     }
 }
 
-fn map(source: &Source, table: &DeTable<'_>) -> Value {
-    let entries = table.iter().map(|(key, value)| Entry {
+fn map(source: &Source, table: &DeTable<'_>) -> NodeValue {
+    let entries = table.iter().map(|(key, value)| MapEntry {
         key: key.get_ref().as_ref().into(),
         key_span: source.span(key.span()),
         node: node(source, value),
     });
-    Value::Map(entries.sorted_by_key(|entry| entry.key_span.range().start).collect())
+    NodeValue::Map(entries.sorted_by_key(|entry| entry.key_span.range().start).collect())
 }
 
 /// The parser bounds the depth.
@@ -41,9 +41,9 @@ fn node(source: &Source, written: &Spanned<DeValue<'_>>) -> Node {
     let span = source.span(written.span());
     let value = match written.get_ref() {
         DeValue::Table(table) => map(source, table),
-        DeValue::Array(items) => Value::List(items.iter().map(|item| node(source, item)).collect()),
-        DeValue::String(text) => Value::Scalar(Scalar { text: text.as_ref().into(), quoted: true }),
-        _ => Value::Scalar(Scalar { text: span.text().replace('_', "").into(), quoted: false }),
+        DeValue::Array(items) => NodeValue::List(items.iter().map(|item| node(source, item)).collect()),
+        DeValue::String(text) => NodeValue::Scalar(Scalar { text: text.as_ref().into(), quoted: true }),
+        _ => NodeValue::Scalar(Scalar { text: span.text().replace('_', "").into(), quoted: false }),
     };
     Node { value, span }
 }

@@ -1,6 +1,6 @@
 //! The blanks in a block of facts that a finding offered. One that was not filled in says nothing.
 
-use crate::document::{Entry, Node, Value};
+use crate::document::{MapEntry, Node, NodeValue};
 
 pub const BLANK: &str = "TODO";
 
@@ -19,7 +19,7 @@ pub fn remove(facts: &mut Node) {
 }
 
 /// Returns whether the thing is still described.
-fn keep_given_fields(thing: &mut Entry) -> bool {
+fn keep_given_fields(thing: &mut MapEntry) -> bool {
     if !has_blank(&thing.node) {
         return true;
     }
@@ -28,10 +28,10 @@ fn keep_given_fields(thing: &mut Entry) -> bool {
     !fields.is_empty()
 }
 
-fn entries(node: &mut Node) -> Option<&mut Vec<Entry>> {
+fn entries(node: &mut Node) -> Option<&mut Vec<MapEntry>> {
     match &mut node.value {
-        Value::Map(entries) => Some(entries),
-        Value::Scalar(_) | Value::List(_) => None,
+        NodeValue::Map(entries) => Some(entries),
+        NodeValue::Scalar(_) | NodeValue::List(_) => None,
     }
 }
 

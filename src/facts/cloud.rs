@@ -14,7 +14,7 @@ use crate::document;
 use crate::source::{Base, Result, Source};
 
 /// An instance type's traits, from the facts or else from its name.
-pub struct Machine {
+pub struct MachineType {
     pub architecture: Architecture,
     pub gpu: bool,
 }
@@ -26,7 +26,7 @@ pub struct PlacedSubnet<'a> {
 }
 
 #[derive(Deserialize)]
-struct StandIns {
+struct StandInFacts {
     otherwise: Otherwise,
     aws: AwsFacts,
 }
@@ -43,12 +43,12 @@ struct Otherwise {
     egress_only_gateway: String,
 }
 
-fn read_stand_ins() -> Result<StandIns> {
+fn read_stand_ins() -> Result<StandInFacts> {
     let source = Source::new(Base::Tree, "test_cloud.yaml", include_str!("test_cloud.yaml"));
     document::single_document(&source.whole())?.parse()
 }
 
-static STAND_INS: LazyLock<StandIns> = LazyLock::new(|| built_in::table(read_stand_ins()));
+static STAND_INS: LazyLock<StandInFacts> = LazyLock::new(|| built_in::table(read_stand_ins()));
 
 /// The start of a region's name, its partition, and the end of its services' names.
 const PARTITIONS: &[(&str, &str, &str)] = &[
@@ -69,13 +69,13 @@ pub fn partition_of(region: &str) -> (&'static str, &'static str) {
 }
 
 /// Answers the generator's questions about one region, and remembers which answers were stand-ins.
-pub struct Cloud<'a> {
+pub struct RegionFacts<'a> {
     facts: &'a AwsFacts,
     region: &'a str,
     missing: RefCell<BTreeSet<&'static str>>,
 }
 
-impl<'a> Cloud<'a> {
+impl<'a> RegionFacts<'a> {
     pub fn new(facts: &'a Facts, region: &'a str) -> Self {
         Self { facts: &facts.aws, region, missing: RefCell::default() }
     }
@@ -85,7 +85,7 @@ impl<'a> Cloud<'a> {
         self.missing.borrow().iter().map(|key| format!("aws.{key}")).collect()
     }
 
-    fn stand_in(&self, key: &'static str) -> &'static StandIns {
+    fn stand_in(&self, key: &'static str) -> &'static StandInFacts {
         self.missing.borrow_mut().insert(key);
         &STAND_INS
     }
@@ -121,12 +121,12 @@ impl<'a> Cloud<'a> {
         given.unwrap_or_else(|| &self.stand_in("images").otherwise.root_device)
     }
 
-    pub fn machine(&self, instance_type: &str) -> Machine {
+    pub fn machine(&self, instance_type: &str) -> MachineType {
         let given = self.facts.instance_types.get(instance_type).cloned().unwrap_or_default();
         let (series, options) = split_family(instance_type);
         let graviton = series == "a" || options.starts_with('g');
         let named = if graviton { Architecture::Arm64 } else { Architecture::Amd64 };
-        Machine {
+        MachineType {
             architecture: given.architecture.unwrap_or(named),
             gpu: given.gpu.unwrap_or(matches!(series, "g" | "gr" | "p")),
         }
@@ -227,7 +227,7 @@ mod tests {
     fn facts_come_first_and_only_stand_ins_are_noted() {
         read_stand_ins().unwrap();
         let facts = facts("aws: {accountId: 012345678901, images: {mine: {id: ami-1}}}");
-        let cloud = Cloud::new(&facts, "eu-west-1");
+        let cloud = RegionFacts::new(&facts, "eu-west-1");
         assert_eq!(
             [cloud.account(), cloud.image_id("mine"), cloud.image_id("ami-2")],
             ["012345678901", "ami-1", "ami-2"]
@@ -244,7 +244,7 @@ mod tests {
         let facts = facts(
             "aws: {hostedZones: {ZA: {name: a.test.}, ZB: {name: b.a.test}, ZP: {name: c.b.a.test, private: true}}}",
         );
-        let cloud = Cloud::new(&facts, "eu-west-1");
+        let cloud = RegionFacts::new(&facts, "eu-west-1");
         for (name, private, id) in [
             ("c.b.a.test", false, "ZB"),
             ("c.b.a.test", true, "ZP"),
@@ -259,7 +259,7 @@ mod tests {
     fn names_tell_the_partition_and_the_processor() {
         let facts = Facts::default();
         for (region, partition) in [("us-east-1", "aws"), ("cn-north-1", "aws-cn"), ("us-isob-east-1", "aws-iso-b")] {
-            assert_eq!(Cloud::new(&facts, region).partition(), partition);
+            assert_eq!(RegionFacts::new(&facts, region).partition(), partition);
         }
         for (name, arm, gpu) in [
             ("m7i-flex.large", false, false),
@@ -267,7 +267,7 @@ mod tests {
             ("g5g.xlarge", true, true),
             ("g4dn.xlarge", false, true),
         ] {
-            let machine = Cloud::new(&facts, "us-east-1").machine(name);
+            let machine = RegionFacts::new(&facts, "us-east-1").machine(name);
             assert_eq!((machine.architecture == Architecture::Arm64, machine.gpu), (arm, gpu), "{name}");
         }
     }

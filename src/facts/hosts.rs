@@ -45,7 +45,7 @@ struct Described {
 
 /// An entry of `ip -json address`.
 #[derive(Deserialize)]
-struct Link {
+struct IpLink {
     #[serde(default)]
     ifindex: u32,
     ifname: String,
@@ -96,7 +96,7 @@ fn interfaces(value: Value) -> Result<Vec<Interface>, String> {
         return entries.into_iter().map(written_interface).collect();
     }
     let links = entries.into_iter().filter(|entry| entry.get("ifname").is_some()).map(serde_json::from_value);
-    let mut links: Vec<Link> = links.collect::<Result<_, _>>().map_err(not_ip_output)?;
+    let mut links: Vec<IpLink> = links.collect::<Result<_, _>>().map_err(not_ip_output)?;
     links.sort_by_key(|link| link.ifindex);
     Ok(links.iter().flat_map(|link| link.addr_info.iter().filter_map(|address| address.on(link))).collect())
 }
@@ -111,7 +111,7 @@ fn written_interface(entry: Value) -> Result<Interface, String> {
 }
 
 impl LinkAddress {
-    fn on(&self, link: &Link) -> Option<Interface> {
+    fn on(&self, link: &IpLink) -> Option<Interface> {
         let address = IpNet::new(self.local?, self.prefixlen?).ok()?;
         let interface =
             Interface { name: link.ifname.clone(), address, network: None, default: false, secondary: self.secondary };

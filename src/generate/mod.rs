@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use crate::source::{Diagnostic, Error, Result};
 use crate::tree::Tree;
-pub use input::Input;
+pub use input::GeneratorInput;
 
 /// Which generator a fixture uses. Each has a folder here, and an arm in [`Generator::run`].
 #[derive(Clone, Default)]
@@ -18,8 +18,8 @@ pub enum Generator {
     BuiltIn,
     /// A program and its arguments.
     Command(Vec<String>),
-    Function(Arc<command::Function>),
-    Module(module::Module),
+    Function(Arc<command::GeneratorFunction>),
+    Module(module::ModuleUnderTest),
 }
 
 /// What a generator wrote, with its warnings and notes.
@@ -57,7 +57,7 @@ impl From<Error> for Failure {
 }
 
 impl Generator {
-    pub fn run(&self, input: &Input, settings: &command::Settings) -> Result<Generated, Failure> {
+    pub fn run(&self, input: &GeneratorInput, settings: &command::CommandSettings) -> Result<Generated, Failure> {
         match self {
             Self::BuiltIn => {
                 let key = input.files.original(input::SSH_KEY_FILE)?;

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use itertools::Itertools;
 
-use super::{Case, Mode, Remedy, Report};
+use super::{Case, NextStep, Report, ReportMode};
 use crate::check::{Accept, Finding};
 use crate::document::Notation;
 
@@ -13,7 +13,7 @@ use crate::document::Notation;
 #[derive(Clone, Debug)]
 pub enum Advice {
     /// Facts would mend it.
-    Facts(Remedy),
+    Facts(NextStep),
     /// One accept is for all the cases that have it.
     Accept { cases: Vec<String>, destinations: Vec<String> },
     /// It is shown with an earlier case.
@@ -27,7 +27,7 @@ impl Case {
 }
 
 /// What resolves a finding, if it fails its case.
-pub fn remedy(mode: Mode, case: &Case, finding: &Finding) -> Option<Remedy> {
+pub fn remedy(mode: ReportMode, case: &Case, finding: &Finding) -> Option<NextStep> {
     let (cases, destinations) = match case.advice_for(finding) {
         _ if !case.is_failed_by(finding) => return None,
         Some(Advice::Facts(remedy)) => return Some(remedy.clone()),
@@ -36,7 +36,7 @@ pub fn remedy(mode: Mode, case: &Case, finding: &Finding) -> Option<Remedy> {
     };
     let lead = match (&case.config, mode) {
         (Some(config), _) => format!("If this is known and tolerated, add to {}", config.display()),
-        (None, Mode::Check | Mode::Diff) => {
+        (None, ReportMode::Check | ReportMode::Diff) => {
             "If this is known and tolerated, put this in a file and pass it with --config".to_owned()
         }
         (None, _) => "If this is known and tolerated, add to the fixture's fixture.toml".to_owned(),
@@ -44,7 +44,7 @@ pub fn remedy(mode: Mode, case: &Case, finding: &Finding) -> Option<Remedy> {
     let [cases, sources, destinations] =
         [("case", &cases), ("source", &finding.sources), ("destination", destinations)].map(setting);
     let (cause, reason) = (finding.cause, Accept::NO_REASON);
-    Some(Remedy {
+    Some(NextStep {
         lead,
         paste: format!("[[accept]]\n{cases}cause = \"{cause}\"\n{sources}{destinations}reason = \"{reason}\""),
     })

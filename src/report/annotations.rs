@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use itertools::Itertools;
 use walkdir::{DirEntry, WalkDir};
 
-use super::{Case, Mode, Report, remedy, rows, summary};
+use super::{Case, Report, ReportMode, remedy, rows, summary};
 use crate::check::{Cause, Finding, Severity};
 use crate::diff::{self, Change, Edit};
 use crate::source::{Diagnostic, Label, Level};
@@ -14,7 +14,7 @@ use crate::wording::count;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::Display)]
 #[strum(serialize_all = "kebab-case")]
-pub enum Rule {
+pub enum AnnotationRule {
     #[strum(to_string = "{0}")]
     Cause(Cause),
     OutputChanged,
@@ -25,16 +25,16 @@ pub enum Rule {
 }
 
 pub struct Annotation {
-    pub rule: Rule,
+    pub rule: AnnotationRule,
     pub level: Level,
     pub message: String,
     /// The first is the main place. Each is in a file, so there may be none.
-    pub places: Vec<Location>,
+    pub places: Vec<AnnotatedPlace>,
     /// Why a finding is accepted, if it is.
     pub accepted: Option<String>,
 }
 
-pub struct Location {
+pub struct AnnotatedPlace {
     /// From the root of the repository, if the file is in one.
     pub file: String,
     pub line: usize,
@@ -58,7 +58,7 @@ pub fn collect(report: &Report) -> Vec<Annotation> {
     for block in report.coverage.iter().flat_map(super::Coverage::missed) {
         let message = format!("no fixture creates `{}`{}", block.address, block.remark());
         let places = vec![collector.line_in(&block.file, block.line)];
-        all.push(Annotation { rule: Rule::NotCovered, level: Level::Note, message, places, accepted: None });
+        all.push(Annotation { rule: AnnotationRule::NotCovered, level: Level::Note, message, places, accepted: None });
     }
     all.sort_by_key(|annotation| annotation.level);
     all
@@ -81,22 +81,29 @@ impl Collector<'_> {
         if let Some(sentence) = summary::presence(mode, case) {
             let message =
                 format!("{}: {sentence}\n{}", case.name, remedy::commands(self.report, [case]).iter().join(""));
-            all.push(self.annotation(case, Rule::OutputChanged, self.change_level(), &message, &[]));
+            all.push(self.annotation(case, AnnotationRule::OutputChanged, self.change_level(), &message, &[]));
         }
         if let Some(remark) = summary::untraced(mode, case) {
             let level = if case.strict { Level::Error } else { Level::Note };
             let message = format!("{}: {remark}", case.name);
-            all.push(self.annotation(case, Rule::NothingTraced, level, &message, &[]));
+            all.push(self.annotation(case, AnnotationRule::NothingTraced, level, &message, &[]));
         }
         all
     }
 
-    fn annotation(&self, case: &Case, rule: Rule, level: Level, message: &str, labels: &[Label]) -> Annotation {
+    fn annotation(
+        &self,
+        case: &Case,
+        rule: AnnotationRule,
+        level: Level,
+        message: &str,
+        labels: &[Label],
+    ) -> Annotation {
         let place = |label: &Label| {
             let (span, path) = (label.span.first_line(), case.path_of(&label.span));
             let columns = Some((span.column(), span.column() + span.text().chars().count().max(1)));
             let file = self.is_file(&path).then(|| self.in_repository(&path))?;
-            Some(Location { file, line: span.line(), columns, label: label.text.clone() })
+            Some(AnnotatedPlace { file, line: span.line(), columns, label: label.text.clone() })
         };
         let mut places = labels.iter().filter_map(place).collect_vec();
         // Code scanning refuses a result that has no place.
@@ -108,7 +115,7 @@ impl Collector<'_> {
 
     /// The sides of a diff may be in git alone. Elsewhere, output that is not on disk is not in the repository.
     fn is_file(&self, path: &str) -> bool {
-        Path::new(path).is_file() || (self.report.mode == Mode::Diff && !Path::new(path).is_dir())
+        Path::new(path).is_file() || (self.report.mode == ReportMode::Diff && !Path::new(path).is_dir())
     }
 
     /// A file that stands for a whole case: its fixture's settings or input, or else the first of its output.
@@ -118,21 +125,21 @@ impl Collector<'_> {
             entries.into_iter().flatten().find(|entry| entry.file_type().is_file()).map(DirEntry::into_path)
         };
         let config = case.config.as_deref();
-        let fixture = if self.report.mode == Mode::Check { None } else { config.and_then(Path::parent) };
+        let fixture = if self.report.mode == ReportMode::Check { None } else { config.and_then(Path::parent) };
         let on_disk = config.filter(|config| config.is_file()).map(Path::to_owned);
         let on_disk = on_disk.or_else(|| first_in(fixture?)).or_else(|| first_in(&case.root));
         let changed = || case.diff.changes.first().map(|change| case.path_in_tree(change.file.as_str()));
         on_disk.map(|path| TreePath::of(&path).to_string()).or_else(|| changed().filter(|path| self.is_file(path)))
     }
 
-    fn line_in(&self, path: &str, line: usize) -> Location {
-        Location { file: self.in_repository(path), line, columns: None, label: String::new() }
+    fn line_in(&self, path: &str, line: usize) -> AnnotatedPlace {
+        AnnotatedPlace { file: self.in_repository(path), line, columns: None, label: String::new() }
     }
 
     fn diagnostic(&self, case: &Case, diagnostic: &Diagnostic) -> Annotation {
         let help = diagnostic.help.iter().map(|help| format!("help: {help}"));
         let message = std::iter::once(diagnostic.message.clone()).chain(help).join("\n");
-        let rule = if case.run.is_some() { Rule::Tftest } else { Rule::Configuration };
+        let rule = if case.run.is_some() { AnnotationRule::Tftest } else { AnnotationRule::Configuration };
         self.annotation(case, rule, diagnostic.level, &message, &diagnostic.labels)
     }
 
@@ -147,7 +154,7 @@ impl Collector<'_> {
             .chain(finding.cost.iter().map(|cost| format!("cost: {cost}")))
             .chain([format!("help: {}", finding.help)])
             .chain(remedy::accept(self.report.mode, case, finding).map(|remedy| remedy.to_string()));
-        self.annotation(case, Rule::Cause(finding.cause), level, &lines.join("\n"), &finding.labels)
+        self.annotation(case, AnnotationRule::Cause(finding.cause), level, &lines.join("\n"), &finding.labels)
     }
 
     fn change_level(&self) -> Level {
@@ -157,8 +164,8 @@ impl Collector<'_> {
     fn change(&self, case: &Case, change: &Change, others: usize) -> Annotation {
         // In a test, the file that the repository holds is the old one.
         let (file, line) = match (&change.edit, self.report.mode) {
-            (Edit::FileRenamed { from }, Mode::Test) => (from.as_str(), 1),
-            (_, Mode::Test) => (change.file.as_str(), change.old_line),
+            (Edit::FileRenamed { from }, ReportMode::Test) => (from.as_str(), 1),
+            (_, ReportMode::Test) => (change.file.as_str(), change.old_line),
             _ => (change.file.as_str(), change.new_line),
         };
         let path = Some(case.path_in_tree(file)).filter(|path| self.is_file(path));
@@ -168,7 +175,7 @@ impl Collector<'_> {
         let message = std::iter::once(rows::describe(change)).chain(others).chain(remedies).join("\n");
         let places = place.iter().map(|(path, line)| self.line_in(path, *line)).collect();
         let (level, message) = (self.change_level(), message.trim_end().to_owned());
-        Annotation { rule: Rule::OutputChanged, level, message, places, accepted: None }
+        Annotation { rule: AnnotationRule::OutputChanged, level, message, places, accepted: None }
     }
 
     /// SARIF viewers and GitHub resolve paths from the root of the repository, wherever the command was run.

@@ -2,25 +2,25 @@
 
 use serde::Serialize;
 
-use super::{Baseline, Case, Mode, Presence, Report, Status, machines, plain, remedy, summary};
+use super::{Baseline, Case, Presence, Report, ReportMode, Status, machines, plain, remedy, summary};
 use crate::check::{self, Cause, FlowVerdict, MachineVerdict, Severity, Verdict};
-use crate::diff::{self, DerivedKind, Edit, Effect};
+use crate::diff::{self, DerivedKind, Edit, FlowEffect};
 use crate::source::{self, Label, Level};
 
 #[derive(Serialize)]
-struct Document<'a> {
+struct JsonReport<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     verdict: Option<Verdict>,
     status: Status,
     summary: String,
-    findings: Vec<Finding<'a>>,
-    accepted: Vec<Finding<'a>>,
-    changes: Vec<Change<'a>>,
-    diagnostics: Vec<Diagnostic<'a>>,
+    findings: Vec<JsonFinding<'a>>,
+    accepted: Vec<JsonFinding<'a>>,
+    changes: Vec<JsonChange<'a>>,
+    diagnostics: Vec<JsonDiagnostic<'a>>,
     commands: Vec<String>,
     cases: Vec<CaseSummary<'a>>,
-    machines: Vec<Machine<'a>>,
-    flows: Vec<Flow<'a>>,
+    machines: Vec<JsonMachine<'a>>,
+    flows: Vec<JsonFlow<'a>>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     runs: Vec<&'a super::runs::TestRun>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -28,7 +28,7 @@ struct Document<'a> {
 }
 
 #[derive(Serialize)]
-struct Machine<'a> {
+struct JsonMachine<'a> {
     case: &'a str,
     source: &'a str,
     name: &'a str,
@@ -52,13 +52,13 @@ struct CaseSummary<'a> {
     baseline: Option<&'a Baseline>,
     changes: usize,
     flows: usize,
-    other_effects: &'a [Effect],
+    other_effects: &'a [FlowEffect],
     #[serde(skip_serializing_if = "Option::is_none")]
     plan: Option<diff::PlanSummary>,
 }
 
 #[derive(Serialize)]
-struct Finding<'a> {
+struct JsonFinding<'a> {
     case: &'a str,
     severity: Severity,
     cause: Cause,
@@ -70,7 +70,7 @@ struct Finding<'a> {
     subnets: &'a [String],
     resources: &'a [String],
     reasons: &'a [String],
-    places: Vec<Place<'a>>,
+    places: Vec<JsonPlace<'a>>,
     cost: Option<&'a str>,
     help: &'a str,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -82,7 +82,7 @@ struct Finding<'a> {
 }
 
 #[derive(Serialize)]
-struct Place<'a> {
+struct JsonPlace<'a> {
     file: &'a str,
     line: usize,
     column: usize,
@@ -90,7 +90,7 @@ struct Place<'a> {
 }
 
 #[derive(Serialize)]
-struct Flow<'a> {
+struct JsonFlow<'a> {
     case: &'a str,
     source: &'a str,
     subnet: Option<&'a str>,
@@ -101,16 +101,16 @@ struct Flow<'a> {
 }
 
 #[derive(Serialize)]
-struct Diagnostic<'a> {
+struct JsonDiagnostic<'a> {
     case: Option<&'a str>,
     level: Level,
     message: &'a str,
-    places: Vec<Place<'a>>,
+    places: Vec<JsonPlace<'a>>,
     help: Option<&'a str>,
 }
 
 #[derive(Serialize)]
-struct Change<'a> {
+struct JsonChange<'a> {
     case: &'a str,
     kind: &'static str,
     file: &'a str,
@@ -126,9 +126,9 @@ struct Change<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     danger: Option<&'static str>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    fate: Option<diff::Fate>,
+    fate: Option<diff::MoveOutcome>,
     folded: Vec<Folded<'a>>,
-    effects: &'a [Effect],
+    effects: &'a [FlowEffect],
 }
 
 #[derive(Serialize)]
@@ -142,8 +142,8 @@ struct Folded<'a> {
 pub fn render(report: &Report) -> String {
     let mode = report.mode;
     let worst = report.cases.iter().filter_map(|case| verdict(mode, case)).max();
-    let mut document = Document {
-        verdict: if mode == Mode::Diff { None } else { worst },
+    let mut document = JsonReport {
+        verdict: if mode == ReportMode::Diff { None } else { worst },
         status: report.status(),
         summary: summary::run(report),
         findings: Vec::new(),
@@ -161,16 +161,17 @@ pub fn render(report: &Report) -> String {
         document.findings.extend(case.findings().iter().map(|it| {
             let paste = remedy::accept(mode, case, it).map(|remedy| remedy.paste);
             match case.advice_for(it) {
-                Some(super::Advice::Facts(_)) => Finding { facts: paste, ..finding(case, it) },
-                _ => Finding { accept: paste, ..finding(case, it) },
+                Some(super::Advice::Facts(_)) => JsonFinding { facts: paste, ..finding(case, it) },
+                _ => JsonFinding { accept: paste, ..finding(case, it) },
             }
         }));
         let accepted = case.accepted().iter();
-        (document.accepted)
-            .extend(accepted.map(|it| Finding { accepted_because: Some(&it.reason), ..finding(case, &it.finding) }));
+        (document.accepted).extend(
+            accepted.map(|it| JsonFinding { accepted_because: Some(&it.reason), ..finding(case, &it.finding) }),
+        );
         document.changes.extend(case.diff.changes.iter().map(|it| change(case, it)));
         document.diagnostics.extend(case.diagnostics().map(|it| diagnostic(Some(&case.name), it)));
-        document.machines.extend(machines::with_accepted(case).map(|(machine, accepted)| Machine {
+        document.machines.extend(machines::with_accepted(case).map(|(machine, accepted)| JsonMachine {
             case: &case.name,
             source: &machine.source,
             name: &machine.name,
@@ -180,7 +181,7 @@ pub fn render(report: &Report) -> String {
             notes: &machine.notes,
             summary: machine.summary(),
         }));
-        if mode != Mode::Diff {
+        if mode != ReportMode::Diff {
             document.flows.extend(case.flows().iter().map(|it| flow(case, it)));
         }
     }
@@ -188,7 +189,7 @@ pub fn render(report: &Report) -> String {
 }
 
 /// What could not be read is not known to be clean.
-fn verdict(mode: Mode, case: &Case) -> Option<Verdict> {
+fn verdict(mode: ReportMode, case: &Case) -> Option<Verdict> {
     if !case.is_judged(mode) {
         return None;
     }
@@ -199,7 +200,7 @@ fn verdict(mode: Mode, case: &Case) -> Option<Verdict> {
     }
 }
 
-fn case_summary(mode: Mode, case: &Case) -> CaseSummary<'_> {
+fn case_summary(mode: ReportMode, case: &Case) -> CaseSummary<'_> {
     CaseSummary {
         name: &case.name,
         root: case.path_in_tree(""),
@@ -220,9 +221,9 @@ fn case_summary(mode: Mode, case: &Case) -> CaseSummary<'_> {
     }
 }
 
-fn finding<'a>(case: &'a Case, finding: &'a check::Finding) -> Finding<'a> {
+fn finding<'a>(case: &'a Case, finding: &'a check::Finding) -> JsonFinding<'a> {
     let places = places(&finding.labels);
-    Finding {
+    JsonFinding {
         case: &case.name,
         severity: finding.severity,
         cause: finding.cause,
@@ -243,8 +244,8 @@ fn finding<'a>(case: &'a Case, finding: &'a check::Finding) -> Finding<'a> {
     }
 }
 
-fn places(labels: &[Label]) -> Vec<Place<'_>> {
-    let places = labels.iter().map(|Label { span, text }| Place {
+fn places(labels: &[Label]) -> Vec<JsonPlace<'_>> {
+    let places = labels.iter().map(|Label { span, text }| JsonPlace {
         file: span.source().path(),
         line: span.line(),
         column: span.column(),
@@ -253,8 +254,8 @@ fn places(labels: &[Label]) -> Vec<Place<'_>> {
     places.collect()
 }
 
-fn flow<'a>(case: &'a Case, flow: &'a check::Flow) -> Flow<'a> {
-    Flow {
+fn flow<'a>(case: &'a Case, flow: &'a check::Flow) -> JsonFlow<'a> {
+    JsonFlow {
         case: &case.name,
         source: &flow.source.id,
         subnet: flow.source.subnet.as_deref(),
@@ -265,12 +266,12 @@ fn flow<'a>(case: &'a Case, flow: &'a check::Flow) -> Flow<'a> {
     }
 }
 
-fn diagnostic<'a>(case: Option<&'a str>, diagnostic: &'a source::Diagnostic) -> Diagnostic<'a> {
+fn diagnostic<'a>(case: Option<&'a str>, diagnostic: &'a source::Diagnostic) -> JsonDiagnostic<'a> {
     let source::Diagnostic { level, message, labels, help } = diagnostic;
-    Diagnostic { case, level: *level, message, places: places(labels), help: help.as_deref() }
+    JsonDiagnostic { case, level: *level, message, places: places(labels), help: help.as_deref() }
 }
 
-fn change<'a>(case: &'a Case, change: &'a diff::Change) -> Change<'a> {
+fn change<'a>(case: &'a Case, change: &'a diff::Change) -> JsonChange<'a> {
     let (old, new) = match change.edit.clone() {
         Edit::Added(new) => (None, Some(new)),
         Edit::Changed { old, new } => (Some(old), Some(new)),
@@ -288,7 +289,7 @@ fn change<'a>(case: &'a Case, change: &'a diff::Change) -> Change<'a> {
         line: it.line,
         path: it.path.to_string(),
     });
-    Change {
+    JsonChange {
         case: &case.name,
         kind: (&change.edit).into(),
         file: change.file.as_str(),

@@ -12,7 +12,7 @@ use crate::check::{MachineResult, MachineVerdict, Severity};
 const MAX_NAME_WIDTH: usize = 48;
 
 /// One machine or group, or the instances of one resource that read alike.
-pub struct Group {
+pub struct MachineLine {
     /// Such as "agents (5)".
     pub name: String,
     /// `None` if it is idle.
@@ -30,7 +30,7 @@ pub fn with_accepted(case: &Case) -> impl Iterator<Item = (&MachineResult, bool)
         .map(move |machine| (machine, machine.verdict > MachineVerdict::Clean && !open.contains(&*machine.traced_as)))
 }
 
-pub fn groups(case: &Case) -> Vec<Group> {
+pub fn groups(case: &Case) -> Vec<MachineLine> {
     let mut alike: IndexMap<_, Vec<&str>> = IndexMap::new();
     for (machine, is_accepted) in with_accepted(case) {
         let standing = match machine.verdict {
@@ -50,7 +50,7 @@ pub fn groups(case: &Case) -> Vec<Group> {
                 format!("{} ({})", shared.unwrap_or(resource), names.len())
             }
         };
-        Group { name, standing, summary }
+        MachineLine { name, standing, summary }
     };
     alike.into_iter().map(group).collect()
 }
@@ -66,7 +66,7 @@ pub fn table(case: &Case, paint: impl Fn(Standing, &str) -> String) -> String {
     let groups = groups(case);
     let widths = groups.iter().map(|group| escape::line(&group.name).chars().count());
     let width = widths.filter(|width| *width <= MAX_NAME_WIDTH).max().unwrap_or(0);
-    let line = |Group { name, standing, summary }: &Group| {
+    let line = |MachineLine { name, standing, summary }: &MachineLine| {
         let mark = standing.filter(|it| *it != Standing::Clean).map(|it| paint(it, &format!("{it}: ")));
         format!("  {:width$}   {}{}\n", escape::line(name), mark.unwrap_or_default(), escape::line(summary))
     };

@@ -3,10 +3,10 @@
 
 use itertools::Itertools;
 
-use super::changes::{self, Block};
+use super::changes::{self, SharedChanges};
 use super::excerpt::{Excerpts, run_notices};
 use super::rows::{Row, RowKind};
-use super::{Case, Detail, Mode, Report, Status, escape, machines, plain, remedy, summary};
+use super::{Case, Detail, Report, ReportMode, Status, escape, machines, plain, remedy, summary};
 use crate::wording::count;
 
 /// GitHub takes 65,536 characters; the rest is room for whatever a job adds.
@@ -45,18 +45,19 @@ pub fn render(report: &Report, detail: Detail) -> String {
     [title, summary].into_iter().chain(shown).chain(left_out).chain(ending).join("\n")
 }
 
-fn case(mode: Mode, case: &Case) -> Option<String> {
+fn case(mode: ReportMode, case: &Case) -> Option<String> {
     let excerpts = Excerpts::new(case, false);
     let doubts = if case.is_undecided { case.notices.as_slice() } else { &[] };
     let errors = case.errors.iter().chain(doubts).map(|error| excerpts.diagnostic(error));
-    let machines = matches!(mode, Mode::Check | Mode::Diff).then(|| machines::table(case, |_, word| word.to_owned()));
+    let machines =
+        matches!(mode, ReportMode::Check | ReportMode::Diff).then(|| machines::table(case, |_, word| word.to_owned()));
     let parts = errors.chain(plain::problems(mode, case, false)).chain([plain::accepted(case)]).chain(machines);
     let details = parts.filter(|part| !part.is_empty()).join("\n");
     let heading = format!("#### {}: {}", code(&case.name), summary::outcome(mode, case));
     (!details.is_empty()).then(|| format!("{heading}\n\n{}", fence("text", &details)))
 }
 
-fn changed(Block { heading, names, rows, .. }: &Block) -> String {
+fn changed(SharedChanges { heading, names, rows, .. }: &SharedChanges) -> String {
     // Diff highlighting goes by a line's first character.
     let line = |row: &Row| {
         let sign = match row.kind {

@@ -36,9 +36,9 @@ pub use checked::{Checked, stale_accept};
 pub use condense::condense;
 pub use coverage::{Coverage, CoveredBlock};
 pub use escape::line as escape_line;
-pub use model::{Case, Mode, Presence, Report, Status};
-pub use remedy::Remedy;
-pub use review::{Question, questions};
+pub use model::{Case, Presence, Report, ReportMode, Status};
+pub use remedy::NextStep;
+pub use review::{ReviewQuestion, questions};
 pub use sweep::{Axis, Combination, Sweep};
 
 use crate::secrets::Mask;
@@ -94,7 +94,7 @@ pub fn render(mut report: Report, options: Options) -> String {
     }
     // Most cases are condensed already, but no format may rely on that.
     report.cases.iter_mut().for_each(condense);
-    if report.mode == Mode::Check {
+    if report.mode == ReportMode::Check {
         accept::name_checked_folders(&mut report);
     }
     sweep::share_findings(&mut report, matches!(options.format, Format::Text | Format::Github | Format::Markdown));

@@ -11,7 +11,7 @@ use crate::tree::TreePath;
 
 /// The command that a report answers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Mode {
+pub enum ReportMode {
     Test,
     Diff,
     Check,
@@ -23,7 +23,7 @@ pub enum Mode {
     New,
 }
 
-impl Mode {
+impl ReportMode {
     pub fn fails_on_changes(self) -> bool {
         matches!(self, Self::Test | Self::Diff)
     }
@@ -41,7 +41,7 @@ impl Mode {
 
 #[derive(Clone, Debug)]
 pub struct Report {
-    pub mode: Mode,
+    pub mode: ReportMode,
     pub cases: Vec<Case>,
     /// About the run as a whole. One of level `Error` fails it.
     pub notices: Vec<Diagnostic>,
@@ -147,8 +147,8 @@ impl Case {
     }
 
     /// `diff` traces flows only to say what changes do to them. A new output has no earlier check to rely on.
-    pub(super) fn is_judged(&self, mode: Mode) -> bool {
-        mode != Mode::Diff || self.presence == Presence::OnlyNew
+    pub(super) fn is_judged(&self, mode: ReportMode) -> bool {
+        mode != ReportMode::Diff || self.presence == Presence::OnlyNew
     }
 
     pub(super) fn is_renamed(&self) -> bool {
@@ -161,8 +161,8 @@ impl Case {
     }
 
     /// Why a case that passes is not clean, if it is not.
-    pub(super) fn caveat(&self, mode: Mode) -> Option<Standing> {
-        let is_judged = mode != Mode::Diff && self.status(mode) == Status::Passed;
+    pub(super) fn caveat(&self, mode: ReportMode) -> Option<Standing> {
+        let is_judged = mode != ReportMode::Diff && self.status(mode) == Status::Passed;
         if is_judged && self.is_undecided {
             return Some(Standing::Unknown);
         }
@@ -199,10 +199,10 @@ impl Case {
         !self.diff.is_empty() || self.presence != Presence::Both
     }
 
-    pub fn status(&self, mode: Mode) -> Status {
+    pub fn status(&self, mode: ReportMode) -> Status {
         if !self.errors.is_empty() {
             Status::Error
-        } else if (self.has_fault() && mode != Mode::Diff) || (self.differs() && mode.fails_on_changes()) {
+        } else if (self.has_fault() && mode != ReportMode::Diff) || (self.differs() && mode.fails_on_changes()) {
             Status::Failed
         } else {
             Status::Passed
@@ -211,7 +211,7 @@ impl Case {
 }
 
 impl Report {
-    pub fn new(mode: Mode, cases: Vec<Case>) -> Self {
+    pub fn new(mode: ReportMode, cases: Vec<Case>) -> Self {
         let update_command = "goldpath update-golden".to_owned();
         Self {
             mode,

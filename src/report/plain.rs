@@ -3,11 +3,11 @@
 use itertools::Itertools;
 
 use super::excerpt::Excerpts;
-use super::{Advice, Case, Mode, escape, remedy};
+use super::{Advice, Case, ReportMode, escape, remedy};
 use crate::check::{Accepted, Flow, Requirement};
 
 /// A case's failures and findings, each with what resolves it.
-pub fn problems(mode: Mode, case: &Case, colour: bool) -> Vec<String> {
+pub fn problems(mode: ReportMode, case: &Case, colour: bool) -> Vec<String> {
     let excerpts = Excerpts::new(case, colour);
     let findings = case.findings().iter().filter(|it| !matches!(case.advice_for(it), Some(Advice::Repeated)));
     let findings = findings.map(|finding| {

@@ -3,19 +3,19 @@
 use itertools::Itertools;
 
 pub use super::accept::remedy as accept;
-use super::{Case, Mode, Presence, Report, escape};
+use super::{Case, Presence, Report, ReportMode, escape};
 
 /// Past this many fixtures, the update command names none, and so takes them all.
 const MAX_NAMED: usize = 3;
 
 #[derive(Clone, Debug)]
-pub struct Remedy {
+pub struct NextStep {
     /// A sentence that leads up to `paste`.
     pub lead: String,
     pub paste: String,
 }
 
-impl std::fmt::Display for Remedy {
+impl std::fmt::Display for NextStep {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         writeln!(f, "{}:", escape::line(&self.lead))?;
         self.paste.lines().try_for_each(|line| writeln!(f, "    {}", escape::line(line)))
@@ -23,10 +23,10 @@ impl std::fmt::Display for Remedy {
 }
 
 /// The commands that resolve the differences in these cases.
-pub fn commands<'a>(report: &Report, cases: impl IntoIterator<Item = &'a Case>) -> Vec<Remedy> {
+pub fn commands<'a>(report: &Report, cases: impl IntoIterator<Item = &'a Case>) -> Vec<NextStep> {
     let is_pending = |case: &&Case| match report.mode {
-        Mode::Test => case.differs() && case.errors.is_empty(),
-        Mode::New => !case.written && (case.differs() || case.has_fault()),
+        ReportMode::Test => case.differs() && case.errors.is_empty(),
+        ReportMode::New => !case.written && (case.differs() || case.has_fault()),
         _ => false,
     };
     let differing = cases.into_iter().filter(is_pending);
@@ -34,7 +34,7 @@ pub fn commands<'a>(report: &Report, cases: impl IntoIterator<Item = &'a Case>) 
     let mut remedies = Vec::new();
     if !changed.is_empty() {
         let lead = match changed.iter().any(|case| case.has_fault()) {
-            _ if report.mode == Mode::New => "Once that is fixed or accepted, run",
+            _ if report.mode == ReportMode::New => "Once that is fixed or accepted, run",
             true => "Once the faults are fixed or accepted, and if the changes are intended, run",
             false => "If the changes are intended, run",
         };
@@ -44,11 +44,11 @@ pub fn commands<'a>(report: &Report, cases: impl IntoIterator<Item = &'a Case>) 
         let end_of_options = names.iter().any(|name| name.starts_with('-')).then(|| "--".to_owned());
         let names = end_of_options.into_iter().chain(names.into_iter().map(argument));
         let paste = std::iter::once(report.update_command.clone()).chain(names).join(" ");
-        remedies.push(Remedy { lead: lead.to_owned(), paste });
+        remedies.push(NextStep { lead: lead.to_owned(), paste });
     }
     if !orphans.is_empty() {
         let lead = "To remove the expected directories that have no fixture, run".to_owned();
-        remedies.push(Remedy { lead, paste: report.prune_command.clone() });
+        remedies.push(NextStep { lead, paste: report.prune_command.clone() });
     }
     remedies
 }

@@ -3,7 +3,9 @@
 use itertools::Itertools;
 
 use super::{Detail, escape, hunk};
-use crate::diff::{Change, Derived, DerivedKind, Edit, Effect, EffectKind, Fate, Group, Line, Section, Side};
+use crate::diff::{
+    Change, ChangeGroup, Derived, DerivedKind, Edit, EffectKind, FlowEffect, Line, MoveOutcome, Section, Side,
+};
 use crate::wording::{count, list};
 
 /// An old and a new value longer than this together get a line each.
@@ -45,7 +47,7 @@ impl Row {
 
 /// One change by itself, for an annotation.
 pub fn describe(change: &Change) -> String {
-    let mut rows = group_rows(&Group::alone(change), Detail::BRIEF);
+    let mut rows = group_rows(&ChangeGroup::alone(change), Detail::BRIEF);
     for row in &mut rows {
         row.indent = row.indent.saturating_sub(2);
     }
@@ -58,7 +60,7 @@ pub fn plain(rows: &[Row]) -> String {
 
 pub fn of_section(section: &Section<'_>, detail: Detail) -> Vec<Row> {
     let stands_out = |change: &Change| !change.effects.is_empty() || change.expanded.danger.is_some();
-    let must_show = |group: &Group<'_>| group.changes().any(stands_out);
+    let must_show = |group: &ChangeGroup<'_>| group.changes().any(stands_out);
     let shown = section.groups.iter().enumerate().filter(|(index, it)| *index < detail.changes || must_show(it));
     let shown = shown.map(|(_, group)| group).collect_vec();
     let mut rows = Vec::new();
@@ -77,8 +79,8 @@ pub fn of_section(section: &Section<'_>, detail: Detail) -> Vec<Row> {
     rows
 }
 
-fn derived<'a>(groups: impl Iterator<Item = &'a Group<'a>>, kind: DerivedKind) -> Vec<&'a Derived> {
-    let all = groups.flat_map(Group::changes).flat_map(|change| &change.derived);
+fn derived<'a>(groups: impl Iterator<Item = &'a ChangeGroup<'a>>, kind: DerivedKind) -> Vec<&'a Derived> {
+    let all = groups.flat_map(ChangeGroup::changes).flat_map(|change| &change.derived);
     all.filter(|it| it.kind == kind).collect()
 }
 
@@ -96,7 +98,7 @@ fn asides(asides: impl IntoIterator<Item = Option<String>>) -> String {
     escape::line(&asides.into_iter().flatten().map(|aside| format!("({aside})")).join(" ")).into_owned()
 }
 
-fn group_rows(group: &Group<'_>, detail: Detail) -> Vec<Row> {
+fn group_rows(group: &ChangeGroup<'_>, detail: Detail) -> Vec<Row> {
     let mut rows = edit_rows(group, detail);
     let cases = group.places.iter().map(|(case, _)| case).dedup().count();
     let references = derived(std::iter::once(group), DerivedKind::Reference).len();
@@ -125,7 +127,7 @@ fn group_rows(group: &Group<'_>, detail: Detail) -> Vec<Row> {
     rows
 }
 
-fn edit_rows(group: &Group<'_>, detail: Detail) -> Vec<Row> {
+fn edit_rows(group: &ChangeGroup<'_>, detail: Detail) -> Vec<Row> {
     use RowKind::{Added, Changed, Removed};
     let cut = |value: &str| escape::window(value, 0, detail.changed_width);
     let (file, path) = (&group.file, cut(&group.path.to_string()));
@@ -154,14 +156,16 @@ fn edit_rows(group: &Group<'_>, detail: Detail) -> Vec<Row> {
         }
         Edit::Renamed { from } => (Changed, format!("~ {lead}renamed from {from}")),
         Edit::Moved { from } => (Changed, format!("~ {lead}moved here from {from}")),
-        Edit::Readdressed { from, fate: Fate::Kept } => (Changed, format!("~ {lead}moved from {from}, and kept")),
-        Edit::Readdressed { from, fate: Fate::Recreated } => {
+        Edit::Readdressed { from, fate: MoveOutcome::Kept } => {
+            (Changed, format!("~ {lead}moved from {from}, and kept"))
+        }
+        Edit::Readdressed { from, fate: MoveOutcome::Recreated } => {
             (Removed, format!("-/+ {from} would be destroyed only because it is now {path}; to keep it, add:"))
         }
-        Edit::Readdressed { from, fate: Fate::RecreatedWithChanges } => {
+        Edit::Readdressed { from, fate: MoveOutcome::RecreatedWithChanges } => {
             (Removed, format!("-/+ {from} would be destroyed, and {path} is much like it; if it is the same, add:"))
         }
-        Edit::Readdressed { from, fate: Fate::Shifted } => {
+        Edit::Readdressed { from, fate: MoveOutcome::Shifted } => {
             let advice = "Terraform cannot make this move while either address stays in use: run `terraform state mv`, \
                 or key the block by name with `for_each` and move each instance to its name";
             below.push(Row::new(RowKind::Quiet, 4, advice));
@@ -187,9 +191,9 @@ fn edit_rows(group: &Group<'_>, detail: Detail) -> Vec<Row> {
 }
 
 /// "cuts nodes -> dl.k8s.io:443, and 5 more flows".
-pub fn effects<'a>(effects: impl Iterator<Item = &'a Effect>, detail: Detail) -> String {
+pub fn effects<'a>(effects: impl Iterator<Item = &'a FlowEffect>, detail: Detail) -> String {
     let effects = effects.unique().sorted_by_key(|effect| effect.kind).collect_vec();
-    let phrase = |alike: &[&Effect]| {
+    let phrase = |alike: &[&FlowEffect]| {
         let verb = match alike.first()?.kind {
             EffectKind::Cuts => "cuts",
             EffectKind::Obscures => "makes unknown",

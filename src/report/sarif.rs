@@ -4,7 +4,7 @@ use itertools::Itertools;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
-use super::annotations::{self, Annotation, Location, Rule};
+use super::annotations::{self, AnnotatedPlace, Annotation, AnnotationRule};
 use super::{Report, Status};
 
 const SCHEMA: &str = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
@@ -36,15 +36,19 @@ pub fn render(report: &Report) -> String {
     format!("{document:#}\n")
 }
 
-fn rule(rule: Rule) -> Value {
+fn rule(rule: AnnotationRule) -> Value {
     let alike = |text| (text, text);
     let (summary, help) = match rule {
-        Rule::Cause(cause) => (cause.summary(), cause.explanation()),
-        Rule::OutputChanged => alike("The output differs from what was expected."),
-        Rule::NothingTraced => alike("The output holds no machine with a boot config, so no flow was traced."),
-        Rule::Tftest => alike("A run of a Terraform test file fails, or cannot be decided."),
-        Rule::NotCovered => alike("No fixture creates this resource."),
-        Rule::Configuration => alike("Something is wrong with the input, the generator or the configuration."),
+        AnnotationRule::Cause(cause) => (cause.summary(), cause.explanation()),
+        AnnotationRule::OutputChanged => alike("The output differs from what was expected."),
+        AnnotationRule::NothingTraced => {
+            alike("The output holds no machine with a boot config, so no flow was traced.")
+        }
+        AnnotationRule::Tftest => alike("A run of a Terraform test file fails, or cannot be decided."),
+        AnnotationRule::NotCovered => alike("No fixture creates this resource."),
+        AnnotationRule::Configuration => {
+            alike("Something is wrong with the input, the generator or the configuration.")
+        }
     };
     json!({
         "id": rule.to_string(),
@@ -54,7 +58,7 @@ fn rule(rule: Rule) -> Value {
     })
 }
 
-fn result(annotation: &Annotation, rules: &[Rule]) -> Value {
+fn result(annotation: &Annotation, rules: &[AnnotationRule]) -> Value {
     let mut places = annotation.places.iter().zip(0..).map(|(place, id)| location(place, id));
     let mut result = json!({
         "ruleId": annotation.rule.to_string(),
@@ -70,7 +74,7 @@ fn result(annotation: &Annotation, rules: &[Rule]) -> Value {
     result
 }
 
-fn location(place: &Location, id: usize) -> Value {
+fn location(place: &AnnotatedPlace, id: usize) -> Value {
     let scheme = if place.file.starts_with('/') { "file://" } else { "" };
     let uri = format!("{scheme}{}", utf8_percent_encode(&place.file, ESCAPED_IN_URIS));
     let region = match place.columns {

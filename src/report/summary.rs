@@ -3,39 +3,41 @@
 use indexmap::IndexMap;
 use itertools::Itertools;
 
-use super::{Case, Mode, Presence, Report, Standing, Status};
+use super::{Case, Presence, Report, ReportMode, Standing, Status};
 use crate::check::Severity;
 use crate::wording::{count, list};
 
 /// What it means that only one side has the case.
-pub fn presence(mode: Mode, case: &Case) -> Option<String> {
+pub fn presence(mode: ReportMode, case: &Case) -> Option<String> {
     let described = case.baseline.as_ref().map(|baseline| baseline.describe(case.diff.is_empty()));
-    if mode == Mode::Diff && described.is_some() {
+    if mode == ReportMode::Diff && described.is_some() {
         return described;
     }
     let said = one_sided(mode, case).map(str::to_owned);
     described.into_iter().chain(said).reduce(|first, second| format!("{first}; {second}"))
 }
 
-fn one_sided(mode: Mode, case: &Case) -> Option<&'static str> {
+fn one_sided(mode: ReportMode, case: &Case) -> Option<&'static str> {
     Some(match (case.presence, mode) {
-        (Presence::Both, _) | (_, Mode::Check | Mode::New | Mode::Tftest) => return None,
-        (Presence::OnlyNew, Mode::Test) => "there is no expected directory yet",
-        (Presence::OnlyNew, Mode::Diff) => "the folder is new",
-        (Presence::OnlyOld, Mode::Diff) => "the folder is gone",
-        (Presence::OnlyNew, Mode::Update { .. }) if !case.written => return None,
-        (Presence::OnlyNew, Mode::Update { dry_run: false }) => "created the expected directory",
-        (Presence::OnlyNew, Mode::Update { dry_run: true }) => "would create the expected directory",
-        (Presence::OnlyOld, Mode::Update { dry_run: false }) if case.written => "removed the expected directory",
-        (Presence::OnlyOld, Mode::Update { dry_run: true }) if case.written => "would remove the expected directory",
-        (Presence::OnlyOld, Mode::Update { .. }) => "the expected directory has no fixture; --prune removes it",
-        (Presence::OnlyOld, Mode::Test) => "the expected directory has no fixture",
+        (Presence::Both, _) | (_, ReportMode::Check | ReportMode::New | ReportMode::Tftest) => return None,
+        (Presence::OnlyNew, ReportMode::Test) => "there is no expected directory yet",
+        (Presence::OnlyNew, ReportMode::Diff) => "the folder is new",
+        (Presence::OnlyOld, ReportMode::Diff) => "the folder is gone",
+        (Presence::OnlyNew, ReportMode::Update { .. }) if !case.written => return None,
+        (Presence::OnlyNew, ReportMode::Update { dry_run: false }) => "created the expected directory",
+        (Presence::OnlyNew, ReportMode::Update { dry_run: true }) => "would create the expected directory",
+        (Presence::OnlyOld, ReportMode::Update { dry_run: false }) if case.written => "removed the expected directory",
+        (Presence::OnlyOld, ReportMode::Update { dry_run: true }) if case.written => {
+            "would remove the expected directory"
+        }
+        (Presence::OnlyOld, ReportMode::Update { .. }) => "the expected directory has no fixture; --prune removes it",
+        (Presence::OnlyOld, ReportMode::Test) => "the expected directory has no fixture",
     })
 }
 
 /// What to say of a case in which nothing was traced.
-pub fn untraced(mode: Mode, case: &Case) -> Option<&'static str> {
-    let checked = case.checked.as_ref().filter(|checked| checked.traced == 0 && mode != Mode::Diff)?;
+pub fn untraced(mode: ReportMode, case: &Case) -> Option<&'static str> {
+    let checked = case.checked.as_ref().filter(|checked| checked.traced == 0 && mode != ReportMode::Diff)?;
     Some(match (checked.machines.is_empty(), case.strict) {
         (true, false) => "nothing was traced: no machine was found in the output",
         (true, true) => {
@@ -47,10 +49,10 @@ pub fn untraced(mode: Mode, case: &Case) -> Option<&'static str> {
 }
 
 /// The word for how a case went, in a heading or on a badge.
-pub fn outcome(mode: Mode, case: &Case) -> String {
+pub fn outcome(mode: ReportMode, case: &Case) -> String {
     match (mode, case.status(mode)) {
-        (Mode::Diff, Status::Passed) => "unchanged".to_owned(),
-        (Mode::Diff, Status::Failed) => kind_of_difference(case).to_owned(),
+        (ReportMode::Diff, Status::Passed) => "unchanged".to_owned(),
+        (ReportMode::Diff, Status::Failed) => kind_of_difference(case).to_owned(),
         (_, status) => case.caveat(mode).map_or(status.to_string(), |caveat| caveat.to_string()),
     }
 }
@@ -68,11 +70,13 @@ fn kind_of_difference(case: &Case) -> &'static str {
 pub fn title(report: &Report) -> (&'static str, &'static str) {
     match (report.mode, report.status(), report.caveat()) {
         (_, Status::Error, _) => ("could not be run", "error"),
-        (Mode::Diff, Status::Passed, _) => ("no changes", "unchanged"),
-        (Mode::Diff, Status::Failed, _) if report.cases.iter().any(|it| it.is_judged(Mode::Diff) && it.has_fault()) => {
+        (ReportMode::Diff, Status::Passed, _) => ("no changes", "unchanged"),
+        (ReportMode::Diff, Status::Failed, _)
+            if report.cases.iter().any(|it| it.is_judged(ReportMode::Diff) && it.has_fault()) =>
+        {
             ("new output has a fault", "fault")
         }
-        (Mode::Diff, Status::Failed, _) => ("the output changed", "changed"),
+        (ReportMode::Diff, Status::Failed, _) => ("the output changed", "changed"),
         (_, Status::Failed, _) => ("failed", "failed"),
         (_, Status::Passed, None) => ("passed", "passed"),
         (_, Status::Passed, Some(Standing::Accepted)) => ("passed with accepted findings", "accepted"),
@@ -92,7 +96,7 @@ pub fn remarks(report: &Report, most_names: usize) -> impl Iterator<Item = (Stri
 }
 
 /// One line on how a case went.
-pub fn case(mode: Mode, case: &Case) -> String {
+pub fn case(mode: ReportMode, case: &Case) -> String {
     let problems = case.errors.iter().chain(&case.failures).map(|problem| problem.message.as_str());
     let findings = case.findings().iter().filter(|finding| case.is_failed_by(finding)).map(|it| it.message.as_str());
     let (presence, untraced) = (presence(mode, case), untraced(mode, case));
@@ -102,10 +106,10 @@ pub fn case(mode: Mode, case: &Case) -> String {
     match (first, parts.count(), &case.checked) {
         (Some(first), 0, _) => first.to_owned(),
         (Some(first), more, _) => format!("{first} (and {more} more)"),
-        (None, _, Some(checked)) if mode != Mode::Diff => {
+        (None, _, Some(checked)) if mode != ReportMode::Diff => {
             format!("{}: {}", checked.standing(), tally([case]))
         }
-        (None, ..) if mode == Mode::Tftest => outcome(mode, case),
+        (None, ..) if mode == ReportMode::Tftest => outcome(mode, case),
         (None, ..) => "no changes".to_owned(),
     }
 }
@@ -118,19 +122,19 @@ pub fn run(report: &Report) -> String {
     let (passed, failed) = (with(Status::Passed), with(Status::Failed));
     let total = count(cases.len(), mode.noun());
     let (head, counts) = match (mode, cases.as_slice()) {
-        (Mode::Tftest, _) => return super::runs::summary(report),
-        (Mode::New, [only]) => return created(report, only),
-        (Mode::Check, [Case { checked: Some(checked), .. }]) => {
+        (ReportMode::Tftest, _) => return super::runs::summary(report),
+        (ReportMode::New, [only]) => return created(report, only),
+        (ReportMode::Check, [Case { checked: Some(checked), .. }]) => {
             return format!("{}: {}", checked.standing(), tally(&report.cases));
         }
-        (Mode::Diff, [only]) if only.errors.is_empty() => return self::case(mode, only),
-        (Mode::Diff, _) => {
+        (ReportMode::Diff, [only]) if only.errors.is_empty() => return self::case(mode, only),
+        (ReportMode::Diff, _) => {
             let of_kind =
                 |kind| having(&|case| case.status(mode) == Status::Failed && kind_of_difference(case) == kind);
             let kinds = ["changed", "new", "renamed", "gone"].map(|kind| (of_kind(kind), kind));
             (total, kinds.into_iter().chain([(passed, "unchanged")]).collect())
         }
-        (Mode::Update { dry_run }, _) => {
+        (ReportMode::Update { dry_run }, _) => {
             let written = (having(&|case| case.written), if dry_run { "would be updated" } else { "updated" });
             let unchanged = having(&|case| !case.written && case.status(mode) == Status::Passed);
             (total, vec![written, (failed, "refused"), (unchanged, "unchanged")])
@@ -141,8 +145,8 @@ pub fn run(report: &Report) -> String {
     let counts = counts.map(|(number, what)| format!("{number} {what}")).join(", ");
     match mode {
         _ if cases.is_empty() => head,
-        Mode::Diff if cases.iter().all(|case| case.findings().is_empty()) => format!("{head}: {counts}"),
-        Mode::Diff => format!("{head}: {counts} ({})", tally(cases.iter().filter(|case| case.is_judged(mode)))),
+        ReportMode::Diff if cases.iter().all(|case| case.findings().is_empty()) => format!("{head}: {counts}"),
+        ReportMode::Diff => format!("{head}: {counts} ({})", tally(cases.iter().filter(|case| case.is_judged(mode)))),
         _ => format!("{head}: {counts} ({}){}", tally(cases), caveats(report)),
     }
 }

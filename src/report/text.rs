@@ -9,7 +9,9 @@ use itertools::Itertools;
 use super::excerpt::{Excerpts, run_notices};
 use super::plain::{accepted, flow_title, problems, steps};
 use super::rows::{Row, RowKind};
-use super::{Case, Detail, Mode, Options, Report, Standing, Status, changes, escape, machines, remedy, summary, sweep};
+use super::{
+    Case, Detail, Options, Report, ReportMode, Standing, Status, changes, escape, machines, remedy, summary, sweep,
+};
 use crate::check::{Flow, FlowVerdict};
 use crate::source::Diagnostic;
 use crate::wording::list;
@@ -38,14 +40,14 @@ pub fn render(report: &Report, options: Options) -> String {
     paragraphs.extend(report.coverage.as_ref().map(super::Coverage::text));
     let style = match report.status() {
         Status::Passed => report.caveat().map_or(GREEN, style_of),
-        Status::Failed if report.mode == Mode::Diff => YELLOW,
+        Status::Failed if report.mode == ReportMode::Diff => YELLOW,
         _ => RED,
     };
     // The machines of one path follow its verdict. Of many paths, the total comes last.
     let mut last_lines = String::new();
     match (report.mode, &report.cases[..]) {
-        (Mode::Check, [only]) => last_lines = writer.machines(only),
-        (Mode::Check | Mode::Diff, cases) => {
+        (ReportMode::Check, [only]) => last_lines = writer.machines(only),
+        (ReportMode::Check | ReportMode::Diff, cases) => {
             paragraphs.push(cases.iter().map(|case| writer.named_machines(case)).collect())
         }
         _ => {}
@@ -56,7 +58,7 @@ pub fn render(report: &Report, options: Options) -> String {
     paragraphs.into_iter().filter(|paragraph| !paragraph.is_empty()).join("\n")
 }
 
-pub fn block(report: &Report, options: Options, block: &changes::Block) -> String {
+pub fn block(report: &Report, options: Options, block: &changes::SharedChanges) -> String {
     let writer = Writer { report, options };
     writer.paint(BOLD, &block.title()) + "\n" + &writer.rows(&block.rows)
 }
@@ -86,7 +88,8 @@ impl Writer<'_> {
 
     /// Whether to shorten warnings to a line each, so that they do not bury a suite's failures.
     fn is_terse(&self) -> bool {
-        let is_suite = matches!(self.report.mode, Mode::Test | Mode::Update { .. }) && self.report.cases.len() > 1;
+        let is_suite =
+            matches!(self.report.mode, ReportMode::Test | ReportMode::Update { .. }) && self.report.cases.len() > 1;
         is_suite && !self.options.verbose
     }
 
@@ -139,17 +142,17 @@ impl Writer<'_> {
         let mode = self.report.mode;
         let is_summarised = self.is_terse() && !case.has_fault();
         let mut parts = if is_summarised { Vec::new() } else { problems(mode, case, self.options.colour) };
-        if self.options.verbose && mode != Mode::Diff {
+        if self.options.verbose && mode != ReportMode::Diff {
             parts.extend([accepted(case), case.flows().iter().map(|flow| self.flow(flow)).collect()]);
-            parts.extend((mode != Mode::Check).then(|| self.machines(case)));
+            parts.extend((mode != ReportMode::Check).then(|| self.machines(case)));
         }
         parts.retain(|part| !part.is_empty());
-        let is_alone = self.report.cases.len() == 1 && matches!(mode, Mode::Check | Mode::New);
+        let is_alone = self.report.cases.len() == 1 && matches!(mode, ReportMode::Check | ReportMode::New);
         let (style, word) = match case.status(mode) {
             Status::Error => (RED, "ERROR"),
             _ if parts.is_empty() || is_alone => return parts.join("\n"),
-            Status::Failed if matches!(mode, Mode::Update { .. }) => (RED, "REFUSED"),
-            Status::Failed if mode == Mode::Diff => (YELLOW, "NEW"),
+            Status::Failed if matches!(mode, ReportMode::Update { .. }) => (RED, "REFUSED"),
+            Status::Failed if mode == ReportMode::Diff => (YELLOW, "NEW"),
             Status::Failed => (RED, "FAIL"),
             Status::Passed => match case.caveat(mode) {
                 Some(Standing::Accepted) => (YELLOW, "ACCEPTED"),

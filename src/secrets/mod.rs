@@ -34,7 +34,7 @@ pub use declared::{declared, may_declare};
 pub use files::written;
 pub use mask::{Mask, without_excerpts};
 pub use names::{Secrecy, is_secret_name};
-pub use places::{Place, is_payload, is_secret_argument, marked_by};
+pub use places::{KeyContext, is_payload, is_secret_argument, marked_by};
 pub use stored::{conceal, stored};
 pub use values::is_expression;
 

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use super::names::Secrecy;
-use super::places::{Place, is_payload, marked_by};
+use super::places::{KeyContext, is_payload, marked_by};
 use super::values::{quoted, secrets_in};
 
 /// What is nested deeper is judged as a whole, by its place at this depth.
@@ -13,15 +13,15 @@ const MAX_DEPTH: usize = 64;
 pub fn find(text: &str) -> Vec<Range<usize>> {
     let (mut lines, mut start) = (Vec::new(), 0);
     for line in text.split_inclusive('\n') {
-        lines.extend(Line::new(line, start));
+        lines.extend(OutlineLine::new(line, start));
         start += line.len();
     }
     let mut outline = Outline { text, found: Vec::new() };
-    outline.block(&lines, Place::default(), 0);
+    outline.block(&lines, KeyContext::default(), 0);
     outline.found
 }
 
-struct Line<'t> {
+struct OutlineLine<'t> {
     /// Without its indentation and its list's dashes.
     content: &'t str,
     /// Where the content starts in the whole text.
@@ -32,7 +32,7 @@ struct Line<'t> {
     starts_group: bool,
 }
 
-impl<'t> Line<'t> {
+impl<'t> OutlineLine<'t> {
     fn new(line: &'t str, start: usize) -> Option<Self> {
         let mut content = line.trim_start();
         let starts_group = content.starts_with(['-', '[']);
@@ -84,11 +84,11 @@ fn first_word(text: &str) -> Option<(&str, &str)> {
 
 /// A line, and the lines that are indented under it.
 struct Item<'a, 't> {
-    line: &'a Line<'t>,
-    children: &'a [Line<'t>],
+    line: &'a OutlineLine<'t>,
+    children: &'a [OutlineLine<'t>],
 }
 
-fn items<'a, 't>(mut lines: &'a [Line<'t>]) -> Vec<Item<'a, 't>> {
+fn items<'a, 't>(mut lines: &'a [OutlineLine<'t>]) -> Vec<Item<'a, 't>> {
     let mut items = Vec::new();
     while let [line, rest @ ..] = lines {
         let (children, later) = rest.split_at(rest.iter().take_while(|next| next.indent > line.indent).count());
@@ -104,7 +104,7 @@ struct Outline<'t> {
 }
 
 impl Outline<'_> {
-    fn block(&mut self, lines: &[Line<'_>], place: Place, depth: usize) {
+    fn block(&mut self, lines: &[OutlineLine<'_>], place: KeyContext, depth: usize) {
         for group in items(lines).chunk_by(|_, next| !next.line.starts_group) {
             let marks = group.iter().filter_map(|item| item.line.entry());
             let marks = marks.map(|(key, value)| marked_by(&key, value.trim_matches(['"', '\'', ','])));
@@ -115,7 +115,7 @@ impl Outline<'_> {
         }
     }
 
-    fn item(&mut self, item: &Item<'_, '_>, parent: Place, mark: Secrecy, depth: usize) {
+    fn item(&mut self, item: &Item<'_, '_>, parent: KeyContext, mark: Secrecy, depth: usize) {
         let (place, value) = match item.line.entry() {
             Some((key, value)) if is_payload(&key) => (parent.enter(&key).marked(mark), value),
             Some((key, value)) => (parent.enter(&key), value),

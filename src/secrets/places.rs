@@ -44,7 +44,7 @@ const ENCODERS: &str = "base64encode base64gzip jsonencode yamlencode";
 
 /// What the keys that lead to a value say of it. The default is the top of a document.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
-pub struct Place {
+pub struct KeyContext {
     /// Of a value right here.
     own: Secrecy,
     /// Of a value one key further down.
@@ -55,7 +55,7 @@ pub struct Place {
     of_payload: Secrecy,
 }
 
-impl Place {
+impl KeyContext {
     /// The place one key further down. A Terraform object's key is its address.
     pub fn enter(self, key: &str) -> Self {
         if key.ends_with("()") || is_among(ENCODERS, key) {
@@ -120,5 +120,5 @@ pub fn marked_by(key: &str, value: &str) -> Secrecy {
 
 /// Whether this argument or attribute of a resource or a data source is a secret, whatever its value.
 pub fn is_secret_argument(resource_type: &str, name: &str) -> bool {
-    Place::default().enter(&format!("{resource_type}.this")).enter(name).secrecy() == Secrecy::Always
+    KeyContext::default().enter(&format!("{resource_type}.this")).enter(name).secrecy() == Secrecy::Always
 }

@@ -8,7 +8,7 @@ use serde_json::{Map, Value as Json};
 use sha2::{Digest, Sha256};
 
 use super::names::Secrecy;
-use super::places::{Place, is_payload, marked_by};
+use super::places::{KeyContext, is_payload, marked_by};
 use super::{HIDDEN, Mask, commands, merge};
 
 /// Enough to fail a test when the secret changes, and too few to confirm a guess.
@@ -46,7 +46,7 @@ pub fn find(text: &str) -> Vec<Range<usize>> {
 /// Puts each secret of a document in its [stored] form, wherever in the document it recurs.
 pub fn conceal(document: &mut Json) {
     let mut concealer = Concealer::default();
-    concealer.value(document, Place::default());
+    concealer.value(document, KeyContext::default());
     // With `password = "postgres"`, to hide the engine too would give the password away.
     concealer.found.retain(|secret| is_distinctive(secret));
     let mask = Mask::new(&concealer.found);
@@ -104,11 +104,11 @@ struct Concealer {
     plain_texts: HashSet<String>,
     plain_keys: HashSet<String>,
     /// Where each key leads from each place.
-    places: HashMap<(Place, CompactString), Place>,
+    places: HashMap<(KeyContext, CompactString), KeyContext>,
 }
 
 impl Concealer {
-    fn value(&mut self, value: &mut Json, place: Place) {
+    fn value(&mut self, value: &mut Json, place: KeyContext) {
         match value {
             Json::String(text) => self.text(text, place.secrecy()),
             // A small number under a secret's name is a count or a version.
@@ -135,11 +135,11 @@ impl Concealer {
         *text = replaced(text, &ranges);
     }
 
-    fn enter(&mut self, place: Place, key: &str) -> Place {
+    fn enter(&mut self, place: KeyContext, key: &str) -> KeyContext {
         *self.places.entry((place, key.into())).or_insert_with(|| place.enter(key))
     }
 
-    fn list(&mut self, items: &mut [Json], place: Place) {
+    fn list(&mut self, items: &mut [Json], place: KeyContext) {
         let mut words: Vec<&str> = items.iter().map_while(Json::as_str).take(MAX_ARGUMENTS).collect();
         // Most lists are of references or of addresses, and no command line has only those.
         if words.iter().all(|word| word.starts_with(|c: char| c == '$' || c.is_ascii_digit())) {
@@ -152,12 +152,12 @@ impl Concealer {
         }
     }
 
-    fn object(&mut self, entries: &mut Map<String, Json>, place: Place) {
+    fn object(&mut self, entries: &mut Map<String, Json>, place: KeyContext) {
         self.keys(entries);
         let mark = mark_of(entries);
         // `eval` gives a resource's address beside its values, and not as their key.
         let resource = entries.get("address").and_then(Json::as_str).map(|address| place.enter(address));
-        let place = if is_plain_parameter(entries) { Place::default() } else { place };
+        let place = if is_plain_parameter(entries) { KeyContext::default() } else { place };
         for (key, value) in entries {
             let inner = match resource {
                 Some(resource) if key == "values" => resource,

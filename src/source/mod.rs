@@ -11,7 +11,7 @@ use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 pub use diagnostic::{Diagnostic, Error, Label, Level, Result};
-pub use text::{Mapped, Run, Text};
+pub use text::{Mapped, Stretch, Text};
 
 /// What a source's path is relative to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,9 +24,9 @@ pub enum Base {
 
 /// A named text. Clones share it.
 #[derive(Clone)]
-pub struct Source(Arc<File>);
+pub struct Source(Arc<SourceFile>);
 
-struct File {
+struct SourceFile {
     base: Base,
     path: String,
     text: String,
@@ -36,7 +36,7 @@ struct File {
 impl Source {
     /// Takes `text` exactly as it is.
     pub fn new(base: Base, path: impl Into<String>, text: impl Into<String>) -> Self {
-        Self(Arc::new(File { base, path: path.into(), text: text.into(), line_starts: OnceLock::new() }))
+        Self(Arc::new(SourceFile { base, path: path.into(), text: text.into(), line_starts: OnceLock::new() }))
     }
 
     /// Takes a file as people save it: see [`encoding::decode`]. CRLF becomes LF.

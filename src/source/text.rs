@@ -8,7 +8,7 @@ use super::Span;
 #[derive(Clone, Debug, Default)]
 pub struct Mapped<T> {
     string: String,
-    runs: Vec<Run<T>>,
+    runs: Vec<Stretch<T>>,
 }
 
 /// A source-mapped text that carries nothing but places.
@@ -16,7 +16,7 @@ pub type Text = Mapped<()>;
 
 /// A stretch that came from one place. It ends where the next begins.
 #[derive(Clone, Debug)]
-pub struct Run<T> {
+pub struct Stretch<T> {
     start: usize,
     pub span: Option<Span>,
     /// It is byte for byte what `span` holds, and not decoded or computed from that.
@@ -24,7 +24,7 @@ pub struct Run<T> {
     pub tag: T,
 }
 
-impl<T> Run<T> {
+impl<T> Stretch<T> {
     /// Where `stretch`, a range of the whole text inside this run, was written.
     pub fn place_of(&self, stretch: Range<usize>) -> Option<Span> {
         let inside = stretch.start - self.start..stretch.end.saturating_sub(self.start);
@@ -47,7 +47,7 @@ impl<T: Clone + Default> Mapped<T> {
 
     /// About how many bytes a copy takes. Text that is pieced together weighs far more than its length.
     pub fn footprint(&self) -> usize {
-        self.len() + self.runs.len() * size_of::<Run<T>>()
+        self.len() + self.runs.len() * size_of::<Stretch<T>>()
     }
 
     /// Gives back the room that was kept for more text.
@@ -56,12 +56,12 @@ impl<T: Clone + Default> Mapped<T> {
         self.runs.shrink_to_fit();
     }
 
-    pub fn runs(&self) -> impl Iterator<Item = (Range<usize>, &Run<T>)> {
+    pub fn runs(&self) -> impl Iterator<Item = (Range<usize>, &Stretch<T>)> {
         self.stretches(0..self.len())
     }
 
     /// The runs that `range` touches, each with its share of the range.
-    pub fn stretches(&self, range: Range<usize>) -> impl Iterator<Item = (Range<usize>, &Run<T>)> {
+    pub fn stretches(&self, range: Range<usize>) -> impl Iterator<Item = (Range<usize>, &Stretch<T>)> {
         let runs = &self.runs[self.runs.partition_point(|run| run.start <= range.start).saturating_sub(1)..];
         let ends = runs.iter().skip(1).map(|run| run.start).chain([self.len()]);
         let touched = runs.iter().zip(ends).take_while(move |(run, _)| run.start < range.end);
@@ -72,7 +72,7 @@ impl<T: Clone + Default> Mapped<T> {
     pub fn push_run(&mut self, string: &str, span: Option<Span>, tag: T) {
         if !string.is_empty() {
             let verbatim = span.as_ref().is_some_and(|span| span.text() == string);
-            self.runs.push(Run { start: self.len(), span, verbatim, tag });
+            self.runs.push(Stretch { start: self.len(), span, verbatim, tag });
             self.string.push_str(string);
         }
     }
@@ -81,7 +81,12 @@ impl<T: Clone + Default> Mapped<T> {
     pub fn push_slice(&mut self, other: &Self, range: Range<usize>) {
         for (stretch, run) in other.stretches(range) {
             if let Some(string) = other.get(stretch.clone()).filter(|string| !string.is_empty()) {
-                self.runs.push(Run { start: self.len(), span: run.place_of(stretch), tag: run.tag.clone(), ..*run });
+                self.runs.push(Stretch {
+                    start: self.len(),
+                    span: run.place_of(stretch),
+                    tag: run.tag.clone(),
+                    ..*run
+                });
                 self.string.push_str(string);
             }
         }

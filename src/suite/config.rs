@@ -12,7 +12,7 @@ use super::validate::Validator;
 use crate::check::{Accept, FlowRule};
 use crate::diff::{Compare, Pattern, Rules};
 use crate::document::{Node, Spanned, toml};
-use crate::generate::module::{Module, Scenario};
+use crate::generate::module::{ModuleUnderTest, Scenario};
 use crate::generate::{Generator, command};
 use crate::glob::Glob;
 use crate::source::{Diagnostic, Result, Source, Span};
@@ -31,7 +31,7 @@ pub struct Config {
     pub validators: &'static [Validator],
     pub generator: Generator,
     /// How [`Generator::Command`] runs.
-    pub command: command::Settings,
+    pub command: command::CommandSettings,
     pub accepts: Vec<Accept>,
     pub flow_rules: Vec<FlowRule>,
     pub rules: Rules,
@@ -50,7 +50,7 @@ impl Default for Config {
             expect_error: None,
             validators: &[],
             generator: Generator::default(),
-            command: command::Settings::default(),
+            command: command::CommandSettings::default(),
             accepts: Vec::new(),
             flow_rules: Vec::new(),
             rules: Rules::default(),
@@ -277,7 +277,7 @@ impl Config {
                     Diagnostic::error("a generator is one of `module`, `command` and `builtin`").at(&module.span);
                 return Err(problem.help("remove all but one").into());
             }
-            self.generator = Generator::Module(Module::Shared(module));
+            self.generator = Generator::Module(ModuleUnderTest::Shared(module));
         }
         match table.command {
             Some(command) if table.builtin => {
@@ -296,12 +296,14 @@ impl Config {
             None => {}
         }
         if let Some(scenario) = scenario {
-            let Generator::Module(Module::Shared(module) | Module::Following(module, _)) = &self.generator else {
+            let Generator::Module(ModuleUnderTest::Shared(module) | ModuleUnderTest::Following(module, _)) =
+                &self.generator
+            else {
                 let (Scenario::Example { folder: path, .. } | Scenario::Run { file: path, .. }) = &scenario;
                 let problem = Diagnostic::error("this path starts from a module, and none is named").at(&path.span);
                 return Err(problem.help("add `module = \"DIR\"` under [generator], here or in goldpath.toml").into());
             };
-            self.generator = Generator::Module(Module::Following(module.clone(), scenario));
+            self.generator = Generator::Module(ModuleUnderTest::Following(module.clone(), scenario));
         }
         self.command.timeout = table.timeout.as_ref().map_or(Ok(self.command.timeout), timeout)?;
         if let Some(name) = &table.stdout {

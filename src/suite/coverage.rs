@@ -3,9 +3,9 @@
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
-use super::{Entry, Fixture, Outcome, Suite};
+use super::{CatalogEntry, FinishedCase, Fixture, Suite};
 use crate::generate::Generator;
-use crate::generate::module::Module;
+use crate::generate::module::ModuleUnderTest;
 use crate::report::{Coverage, CoveredBlock};
 use crate::source::{Diagnostic, Result, Span};
 use crate::terraform::{self, Configuration, Mode};
@@ -52,7 +52,7 @@ impl Created {
 
 impl Suite {
     /// `outcomes` are those of `entries`.
-    pub fn coverage(&self, entries: &[Entry], outcomes: &[Outcome]) -> Result<Coverage> {
+    pub fn coverage(&self, entries: &[CatalogEntry], outcomes: &[FinishedCase]) -> Result<Coverage> {
         let modules = self.modules_under_test(entries);
         if modules.is_empty() {
             let problem = Diagnostic::error("`--coverage` is for Terraform modules, and no fixture here is of one");
@@ -79,7 +79,7 @@ impl Suite {
     }
 
     /// The modules that fixtures name. Only if there are none, the fixtures that are root modules themselves.
-    fn modules_under_test(&self, entries: &[Entry]) -> BTreeSet<PathBuf> {
+    fn modules_under_test(&self, entries: &[CatalogEntry]) -> BTreeSet<PathBuf> {
         let (mut named, mut own) = (BTreeSet::new(), BTreeSet::new());
         if let Generator::Module(module) = &self.config.generator {
             named.extend(module.under_test(&self.root));
@@ -87,7 +87,7 @@ impl Suite {
         // A fixture that cannot be loaded has its error in the report.
         for fixture in entries.iter().filter(|it| !it.is_orphan()).flat_map(|entry| Fixture::load(self, entry)) {
             match &fixture.config.generator {
-                Generator::Module(Module::Own) => own.extend(Module::Own.folder(&fixture.input)),
+                Generator::Module(ModuleUnderTest::Own) => own.extend(ModuleUnderTest::Own.folder(&fixture.input)),
                 Generator::Module(module) => named.extend(module.under_test(&self.root)),
                 _ => {}
             }

@@ -19,7 +19,7 @@ const LEFT_BY_TERRAFORM: [&str; 6] = ["*.tfstate", "*.tfstate.*", ".terraform", 
 const RECORD: &str = "goldpath-added";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Owner {
+pub enum FileOwner {
     /// It is part of the golden, and goes once the generator stops writing it.
     Golden,
     /// Git ignores it, so no other checkout has it, and it is no part of the golden.
@@ -38,7 +38,7 @@ pub struct Custody {
 
 impl Custody {
     pub fn of(directory: &Path) -> Result<Self> {
-        let Some(record) = Record::for_directory(directory)? else { return Ok(Self::default()) };
+        let Some(record) = AddedFiles::for_directory(directory)? else { return Ok(Self::default()) };
         let list = |options: &[&str]| -> Result<HashSet<String>> {
             let listing = git::run(directory, &[&["ls-files", "-z"], options].concat(), Stdio::null())?;
             Ok(git::records(&listing).collect())
@@ -53,16 +53,16 @@ impl Custody {
         Ok(Self { of_golden, ignored })
     }
 
-    pub fn owner(&self, file: &TreePath) -> Owner {
+    pub fn owner(&self, file: &TreePath) -> FileOwner {
         if self.of_golden.contains(file.as_str()) {
-            return Owner::Golden;
+            return FileOwner::Golden;
         }
         if self.ignored.contains(file.as_str()) {
-            return Owner::ThisCheckout;
+            return FileOwner::ThisCheckout;
         }
         // With nothing known of the directory, only a name can tell a user's file from an earlier output.
         let knows_golden = !self.of_golden.is_empty();
-        if knows_golden || is_left_by_terraform(file) { Owner::User } else { Owner::Golden }
+        if knows_golden || is_left_by_terraform(file) { FileOwner::User } else { FileOwner::Golden }
     }
 }
 
@@ -83,19 +83,19 @@ pub fn record_added(directory: &Path, files: &[&TreePath]) -> Result<()> {
     if files.is_empty() {
         return Ok(());
     }
-    match Record::for_directory(directory)? {
+    match AddedFiles::for_directory(directory)? {
         Some(record) => record.add(files),
         None => Ok(()),
     }
 }
 
 /// One expected directory's share of the [`RECORD`], which has a path from the top of the work tree on each line.
-struct Record {
+struct AddedFiles {
     file: PathBuf,
     prefix: String,
 }
 
-impl Record {
+impl AddedFiles {
     /// `None` outside a git work tree.
     fn for_directory(directory: &Path) -> Result<Option<Self>> {
         let real = directory.canonicalize().map_err(|error| Diagnostic::io("find", directory, &error))?;

@@ -5,27 +5,27 @@ use std::path::Path;
 use regex::Regex;
 
 use super::coverage::Created;
-use super::custody::{self, Custody, Owner};
-use super::prune::Inventory;
+use super::custody::{self, Custody, FileOwner};
+use super::prune::DirectoryState;
 use super::run::{Pending, Update};
-use super::{Entry, Fixture, Outcome, Plan, Suite, fixture, storable, unused, validate};
+use super::{CatalogEntry, FinishedCase, Fixture, Plan, Suite, fixture, storable, unused, validate};
 use crate::check::{Finding, judge};
 use crate::diff::{self, Pattern};
 use crate::document::Spanned;
 use crate::generate::input::FACTS_FILE;
 use crate::generate::{Failure, Generated, Generator, kops, module};
-use crate::report::{Advice, Case, Checked, Presence, Remedy, stale_accept};
+use crate::report::{Advice, Case, Checked, NextStep, Presence, stale_accept};
 use crate::secrets::Mask;
 use crate::source::{Diagnostic, Error, Level, Result, Span};
 use crate::tree::write::Store;
 use crate::tree::{Tree, TreePath};
 
 impl Suite {
-    pub fn evaluate(&self, entry: &Entry, plan: Plan) -> Outcome {
-        Outcome::of(Case::new(&entry.name, self.expected().join(&entry.name)), |outcome| {
+    pub fn evaluate(&self, entry: &CatalogEntry, plan: Plan) -> FinishedCase {
+        FinishedCase::of(Case::new(&entry.name, self.expected().join(&entry.name)), |outcome| {
             let Some(folder) = &entry.folder else {
                 outcome.case.presence = Presence::OnlyOld;
-                outcome.pending = Some(Pending::Prune(Inventory::of(&outcome.case.root)?));
+                outcome.pending = Some(Pending::Prune(DirectoryState::of(&outcome.case.root)?));
                 return Ok(());
             };
             outcome.case.config = Some(self.fixtures().join(folder).join(fixture::CONFIG_FILE));
@@ -44,14 +44,20 @@ impl Suite {
                 outcome.case.notices.push(Diagnostic::warning(message).help("delete it"));
                 outcome.case.presence = Presence::OnlyOld;
                 if !outcome.case.has_fault() {
-                    outcome.pending = Some(Pending::Prune(Inventory::of(&outcome.case.root)?));
+                    outcome.pending = Some(Pending::Prune(DirectoryState::of(&outcome.case.root)?));
                 }
             }
             Ok(())
         })
     }
 
-    fn evaluate_output(&self, entry: &Entry, fixture: &mut Fixture, plan: Plan, outcome: &mut Outcome) -> Result<()> {
+    fn evaluate_output(
+        &self,
+        entry: &CatalogEntry,
+        fixture: &mut Fixture,
+        plan: Plan,
+        outcome: &mut FinishedCase,
+    ) -> Result<()> {
         let mut generated = fixture.generate()?;
         let (case, config) = (&mut outcome.case, &fixture.config);
         // Notes on stand-ins would repeat for every fixture.
@@ -147,9 +153,9 @@ fn sort_out_other_files(directory: &Path, golden: &Tree, output: &mut Tree) -> R
     let custody = Custody::of(directory)?;
     for (file, bytes) in others {
         match custody.owner(file) {
-            Owner::Golden => {}
-            Owner::ThisCheckout => output.insert(file.clone(), bytes.as_slice()),
-            Owner::User => users_files.push(file.clone()),
+            FileOwner::Golden => {}
+            FileOwner::ThisCheckout => output.insert(file.clone(), bytes.as_slice()),
+            FileOwner::User => users_files.push(file.clone()),
         }
     }
     Ok(users_files)
@@ -214,7 +220,7 @@ fn offer_facts(fixture: &mut Fixture, case: &mut Case) -> Result<()> {
     let left = judge(&fixture.tracer().trace(&tree)?.flows, &fixture.config.accepts).findings;
     let is_mended = |old: &Finding| left.iter().all(|it| (it.cause, &it.sources) != (old.cause, &old.sources));
     let file = fixture.input.files.folder().join(FACTS_FILE);
-    let remedy = Remedy {
+    let remedy = NextStep {
         lead: format!("To give the load balancer stand-in addresses, add to {}", file.display()),
         paste: "aws:\n  loadBalancerAddresses:\n    api: auto".to_owned(),
     };

@@ -27,14 +27,14 @@ use crate::generate::input::{SPEC_FILES, read_if_there};
 use crate::glob::Glob;
 use crate::source::{Diagnostic, Result};
 use crate::suggest;
-pub use author::{Defaults, Origin, Started};
+pub use author::{Defaults, FixtureOrigin, NewSuite};
 pub use blame::point_at_spec;
 pub use config::Config;
 use fixture::Fixture;
 pub use fixture::FixtureName;
-pub use fixture::catalog::Entry;
+pub use fixture::catalog::CatalogEntry;
 pub use harness::Harness;
-pub use run::{Action, Outcome, Pending, Plan};
+pub use run::{FinishedCase, Pending, Plan, SuiteAction};
 pub use schema::SchemaKind;
 pub use tracer::Tracer;
 pub use unused::{full_name, unused_in, unused_settings};
@@ -78,7 +78,7 @@ impl Suite {
     }
 
     /// Every fixture and orphan, by name. A suite with no fixture is an error: it would pass whatever happened.
-    pub fn entries(&self) -> Result<Vec<Entry>> {
+    pub fn entries(&self) -> Result<Vec<CatalogEntry>> {
         let fixtures = folders_in(&self.fixtures())?;
         if fixtures.is_empty() {
             fs::read_dir(self.root.join(".")).map_err(|error| Diagnostic::io("read", &self.root, &error))?;
@@ -97,7 +97,7 @@ impl Suite {
     }
 
     /// Whether a change at any of these paths, from the suite's root, may change the entry's result.
-    pub fn is_affected<'a>(&self, entry: &Entry, mut paths: impl Iterator<Item = &'a Path>) -> bool {
+    pub fn is_affected<'a>(&self, entry: &CatalogEntry, mut paths: impl Iterator<Item = &'a Path>) -> bool {
         // Any other generator may read whatever is under the root, the other fixtures' folders aside.
         let reads_more = std::cell::LazyCell::new(|| Fixture::load(self, entry).is_ok_and(|it| !it.is_built_in()));
         paths.any(|path| match path.iter().map(|part| part.to_str().unwrap_or_default()).collect::<Vec<_>>()[..] {
@@ -113,16 +113,16 @@ impl Suite {
 }
 
 /// The entries that any filter picks, or all if there is none. Each filter must pick something.
-pub fn select(entries: &[Entry], filters: &[String]) -> Result<Vec<Entry>> {
+pub fn select(entries: &[CatalogEntry], filters: &[String]) -> Result<Vec<CatalogEntry>> {
     let mut picked = vec![filters.is_empty(); entries.len()];
     for typed in filters {
         // A shell completes a fixture's name as its path.
         let filter = Path::new(typed).file_name().and_then(|name| name.to_str()).unwrap_or(typed);
         // A whole name picks only itself, or its matrix's combinations. Else updating `minimal` would bless `minimal-ipv6` unseen.
-        let is_named = |entry: &Entry| entry.name == filter || entry.folder.as_deref() == Some(filter);
+        let is_named = |entry: &CatalogEntry| entry.name == filter || entry.folder.as_deref() == Some(filter);
         let is_whole = entries.iter().any(is_named);
         let glob = Glob(if filter.contains(['*', '?']) { filter.to_owned() } else { format!("*{filter}*") });
-        let picks = |entry: &Entry| if is_whole { is_named(entry) } else { glob.matches(&entry.name) };
+        let picks = |entry: &CatalogEntry| if is_whole { is_named(entry) } else { glob.matches(&entry.name) };
         if !entries.iter().any(picks) {
             return Err(no_such_fixture(format!("no fixture matches `{typed}`"), filter, entries).into());
         }
@@ -133,7 +133,7 @@ pub fn select(entries: &[Entry], filters: &[String]) -> Result<Vec<Entry>> {
     Ok(entries.iter().zip(picked).filter(|(_, picked)| *picked).map(|(entry, _)| entry.clone()).collect())
 }
 
-fn no_such_fixture(message: String, typed: &str, entries: &[Entry]) -> Diagnostic {
+fn no_such_fixture(message: String, typed: &str, entries: &[CatalogEntry]) -> Diagnostic {
     Diagnostic::error(message).help(match suggest::nearest(typed, entries.iter().map(|entry| entry.name.as_str())) {
         Some(name) => format!("did you mean `{name}`?"),
         None => "`goldpath test --list` shows the names".to_owned(),
@@ -176,7 +176,7 @@ mod tests {
 
     #[test]
     fn a_filter_is_a_whole_name_a_path_a_glob_or_a_part() {
-        let entries = ["ha", "ha-ipv6", "ipv6"].map(|name| Entry::orphan(name.to_owned()));
+        let entries = ["ha", "ha-ipv6", "ipv6"].map(|name| CatalogEntry::orphan(name.to_owned()));
         for (filter, picked) in
             [("ha", "ha"), ("fixtures/ha-ipv6/", "ha-ipv6"), ("ha*", "ha ha-ipv6"), ("v6", "ha-ipv6 ipv6")]
         {

@@ -5,15 +5,15 @@ use std::time::SystemTime;
 
 use walkdir::WalkDir;
 
-use super::custody::{self, Custody, Owner};
-use super::{Action, Entry, Fixture, Plan, Suite};
+use super::custody::{self, Custody, FileOwner};
+use super::{CatalogEntry, Fixture, Plan, Suite, SuiteAction};
 use crate::source::{Diagnostic, Result};
 use crate::tree::TreePath;
 use crate::wording;
 
 /// Enough about each file of a directory to tell whether it has changed. Nothing is read, so any file will do.
 #[derive(PartialEq, Eq)]
-pub struct Inventory(Vec<FileStamp>);
+pub struct DirectoryState(Vec<FileStamp>);
 
 #[derive(PartialEq, Eq)]
 struct FileStamp {
@@ -22,7 +22,7 @@ struct FileStamp {
     modified: Option<SystemTime>,
 }
 
-impl Inventory {
+impl DirectoryState {
     /// Empty for a link, since only the link would go.
     pub fn of(directory: &Path) -> Result<Self> {
         let mut files = Vec::new();
@@ -47,14 +47,14 @@ impl Inventory {
 
 impl Suite {
     /// Why the expected directory of this name must stay, if it must.
-    pub(super) fn objection_to_pruning(&self, name: &str, files: &Inventory) -> Result<Option<Diagnostic>> {
+    pub(super) fn objection_to_pruning(&self, name: &str, files: &DirectoryState) -> Result<Option<Diagnostic>> {
         let directory = self.expected().join(name);
         if files.is_empty() {
             return Ok(None);
         }
         let custody = Custody::of(&directory)?;
         let files: Vec<TreePath> = files.0.iter().map(|file| TreePath::of(&file.path)).collect();
-        let lost: Vec<&TreePath> = files.iter().filter(|file| custody.owner(file) != Owner::Golden).collect();
+        let lost: Vec<&TreePath> = files.iter().filter(|file| custody.owner(file) != FileOwner::Golden).collect();
         if !lost.is_empty() {
             return Ok(Some(custody::would_lose(&directory, &lost).help("move or delete what is yours")));
         }
@@ -75,17 +75,17 @@ impl Suite {
     }
 
     /// A fixture that cannot be read may be one that does.
-    fn keeps_golden(&self, entry: &Entry) -> bool {
+    fn keeps_golden(&self, entry: &CatalogEntry) -> bool {
         Fixture::load(self, entry).map_or(true, |fixture| fixture.config.keeps_golden())
     }
 
     /// Whether a fixture has no expected directory, and an update would refuse to write one.
-    fn is_left_without_golden(&self, entry: &Entry) -> bool {
+    fn is_left_without_golden(&self, entry: &CatalogEntry) -> bool {
         let has_golden = || self.expected().join(&entry.name).exists();
         if entry.is_orphan() || has_golden() || !self.keeps_golden(entry) {
             return false;
         }
-        let plan = Plan { action: Action::Test, strict: false, shown: Default::default() };
+        let plan = Plan { action: SuiteAction::Test, strict: false, shown: Default::default() };
         // Another thread may write it in the meantime.
         self.evaluate(entry, plan).pending.is_none() && !has_golden()
     }

@@ -3,10 +3,10 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Instant;
 
-use super::prune::Inventory;
-use super::{Entry, Suite, custody};
+use super::prune::DirectoryState;
+use super::{CatalogEntry, Suite, custody};
 use crate::diff::Pattern;
-use crate::report::{self, Case, Mode};
+use crate::report::{self, Case, ReportMode};
 use crate::source::{Diagnostic, Level, Result};
 use crate::tree::Tree;
 use crate::tree::write::{self, Store};
@@ -15,23 +15,23 @@ use crate::tree::write::{self, Store};
 const TRIES: usize = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Action {
+pub enum SuiteAction {
     Test,
     Update { dry_run: bool, prune: bool },
 }
 
-impl Action {
-    pub fn mode(self) -> Mode {
+impl SuiteAction {
+    pub fn mode(self) -> ReportMode {
         match self {
-            Self::Test => Mode::Test,
-            Self::Update { dry_run, .. } => Mode::Update { dry_run },
+            Self::Test => ReportMode::Test,
+            Self::Update { dry_run, .. } => ReportMode::Update { dry_run },
         }
     }
 }
 
 #[derive(Clone, Copy, Debug)]
 pub struct Plan {
-    pub action: Action,
+    pub action: SuiteAction,
     /// Whether an unknown fails, whatever the configuration says.
     pub strict: bool,
     /// How the result will be shown. What that does not need is dropped at once.
@@ -39,7 +39,7 @@ pub struct Plan {
 }
 
 /// A case, with the patterns that found nothing in it.
-pub struct Outcome {
+pub struct FinishedCase {
     pub case: Case,
     pub unmatched: Vec<Pattern>,
     /// Set if `expected/` differs, and the output has no fault.
@@ -51,7 +51,7 @@ pub struct Outcome {
 pub enum Pending {
     Write(Update),
     /// With what the directory held when it was reported.
-    Prune(Inventory),
+    Prune(DirectoryState),
 }
 
 pub struct Update {
@@ -69,7 +69,7 @@ pub enum Blessing {
     Overtaken,
 }
 
-impl Outcome {
+impl FinishedCase {
     /// Times `work` as it fills in the case. However it fails, the other cases still get their results.
     pub fn of(case: Case, work: impl FnOnce(&mut Self) -> Result<()>) -> Self {
         let started = Instant::now();
@@ -87,19 +87,19 @@ impl Outcome {
 
 impl Suite {
     /// Before an update, clears up after any that was killed.
-    pub fn recover(&self, action: Action) -> Result<()> {
-        if matches!(action, Action::Update { dry_run: false, .. }) && self.expected().exists() {
+    pub fn recover(&self, action: SuiteAction) -> Result<()> {
+        if matches!(action, SuiteAction::Update { dry_run: false, .. }) && self.expected().exists() {
             Store::lock(&self.expected())?;
         }
         Ok(())
     }
 
     /// Evaluates an entry, and blesses it if the plan is an update.
-    pub fn run(&self, entry: &Entry, plan: Plan) -> Outcome {
+    pub fn run(&self, entry: &CatalogEntry, plan: Plan) -> FinishedCase {
         let mut tries_left = TRIES;
         loop {
             let mut outcome = self.evaluate(entry, plan);
-            let (Some(pending), Action::Update { dry_run, prune }) = (outcome.pending.take(), plan.action) else {
+            let (Some(pending), SuiteAction::Update { dry_run, prune }) = (outcome.pending.take(), plan.action) else {
                 return outcome;
             };
             if matches!(pending, Pending::Prune(_)) && !prune {
@@ -152,7 +152,7 @@ impl Suite {
         Ok(Blessing::Written)
     }
 
-    fn prune(&self, case: &mut Case, seen: &Inventory, dry_run: bool) -> Result<Blessing> {
+    fn prune(&self, case: &mut Case, seen: &DirectoryState, dry_run: bool) -> Result<Blessing> {
         if let Some(objection) = self.objection_to_pruning(&case.name, seen)? {
             case.failures.push(objection);
             return Ok(Blessing::Refused);
@@ -161,7 +161,7 @@ impl Suite {
             return Ok(Blessing::Written);
         }
         let store = Store::lock(&self.expected())?;
-        let now = Inventory::of(&case.root)?;
+        let now = DirectoryState::of(&case.root)?;
         if now != *seen && !now.is_empty() {
             return Ok(Blessing::Overtaken);
         }

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use itertools::Itertools;
 
-use super::{Config, Entry, Fixture, Outcome, Suite};
+use super::{CatalogEntry, Config, FinishedCase, Fixture, Suite};
 use crate::check::{Accept, FlowRule, judge};
 use crate::generate::Generator;
 use crate::report::{Case, Presence, stale_accept};
@@ -17,13 +17,13 @@ pub struct Shared<'a> {
     /// The file that holds the settings, from the suite's root.
     pub file: String,
     config: Config,
-    entries: Vec<&'a Entry>,
+    entries: Vec<&'a CatalogEntry>,
 }
 
 /// An error for each shared accept, and a warning for each shared pattern, that matched in no case.
 ///
 /// `outcomes` must be of every case that shares `shared`.
-pub fn unused_settings<'a>(shared: &Config, outcomes: impl IntoIterator<Item = &'a Outcome>) -> Vec<Diagnostic> {
+pub fn unused_settings<'a>(shared: &Config, outcomes: impl IntoIterator<Item = &'a FinishedCase>) -> Vec<Diagnostic> {
     let outcomes = outcomes.into_iter().collect_vec();
     // The case that could not be run may be the one that needs them.
     if outcomes.iter().any(|outcome| !outcome.case.errors.is_empty()) {
@@ -43,7 +43,7 @@ pub fn full_name(case: &Case) -> String {
 }
 
 /// What `check` made no use of. One file may serve more folders than were named, so their settings are not stale.
-pub fn unused_in(mut config: Config, outcomes: &[Outcome]) -> Vec<Diagnostic> {
+pub fn unused_in(mut config: Config, outcomes: &[FinishedCase]) -> Vec<Diagnostic> {
     let names = outcomes.iter().map(|outcome| full_name(&outcome.case)).collect_vec();
     config.accepts.retain(|accept| names.iter().any(|name| accept.is_for(name)));
     let flows =
@@ -62,7 +62,7 @@ pub fn unused_flows(rules: &[FlowRule], names: &[impl AsRef<str>]) -> Vec<Diagno
 }
 
 impl Suite {
-    pub fn shared_settings<'a>(&self, entries: &'a [Entry]) -> Vec<Shared<'a>> {
+    pub fn shared_settings<'a>(&self, entries: &'a [CatalogEntry]) -> Vec<Shared<'a>> {
         let fixtures = entries.iter().filter(|entry| !entry.is_orphan()).collect_vec();
         let in_a_matrix = fixtures.iter().filter(|entry| entry.layer().is_some_and(|it| it.combination.is_some()));
         let matrices = in_a_matrix.copied().into_group_map_by(|entry| &entry.folder).into_values();
@@ -78,7 +78,7 @@ impl Suite {
     }
 
     /// What is unused among the settings whose fixtures have all been run.
-    pub fn unused(&self, all: &[Entry], outcomes: &[Outcome]) -> Vec<Diagnostic> {
+    pub fn unused(&self, all: &[CatalogEntry], outcomes: &[FinishedCase]) -> Vec<Diagnostic> {
         let by_name: std::collections::HashMap<_, _> = outcomes.iter().map(|it| (&it.case.name, it)).collect();
         let unused = |shared: Shared<'_>| {
             let ran: Vec<_> = shared.entries.iter().map(|it| by_name.get(&it.name).copied()).collect::<Option<_>>()?;

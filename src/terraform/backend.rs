@@ -50,7 +50,7 @@ impl OtherRoot {
 }
 
 /// A setting, as far as it can be told.
-enum Setting {
+enum BackendSetting {
     Absent,
     Is(String),
     Open,
@@ -58,11 +58,11 @@ enum Setting {
 
 impl StateLocation {
     /// `setting` is given a dotted path. A local path starts from `folder`.
-    fn of(backend: &str, folder: &TreePath, setting: impl Fn(&str) -> Setting) -> Option<Self> {
+    fn of(backend: &str, folder: &TreePath, setting: impl Fn(&str) -> BackendSetting) -> Option<Self> {
         let or_default = |name: &str, default: Option<&str>| match setting(name) {
-            Setting::Is(text) => Some(text),
-            Setting::Absent => default.map(str::to_owned),
-            Setting::Open => None,
+            BackendSetting::Is(text) => Some(text),
+            BackendSetting::Absent => default.map(str::to_owned),
+            BackendSetting::Open => None,
         };
         if backend == "local" {
             return Some(Self::File(folder.join(&or_default("path", Some(LOCAL_STATE))?)));
@@ -98,24 +98,26 @@ fn written_by(module: &Module, folder: &TreePath) -> Option<StateLocation> {
     StateLocation::of(kind, folder, |name| written(body, name))
 }
 
-fn written(mut expr: &Expr, path: &str) -> Setting {
+fn written(mut expr: &Expr, path: &str) -> BackendSetting {
     for name in path.split('.') {
-        let Some(inner) = expr.each().first().and_then(|block| block.field(name)) else { return Setting::Absent };
+        let Some(inner) = expr.each().first().and_then(|block| block.field(name)) else {
+            return BackendSetting::Absent;
+        };
         expr = inner;
     }
     match (&expr.form, expr.as_word()) {
-        (Form::Literal(_), Some(text)) => Setting::Is(text.to_owned()),
-        _ => Setting::Open,
+        (Form::Literal(_), Some(text)) => BackendSetting::Is(text.to_owned()),
+        _ => BackendSetting::Open,
     }
 }
 
-fn evaluated(mut value: Option<&Value>, path: &str) -> Setting {
+fn evaluated(mut value: Option<&Value>, path: &str) -> BackendSetting {
     for name in path.split('.') {
         value = value.and_then(|value| value.items().first()?.get(name));
     }
     match value.map(Value::as_str) {
-        None => Setting::Absent,
-        Some(Some(text)) => Setting::Is(text.to_owned()),
-        Some(None) => Setting::Open,
+        None => BackendSetting::Absent,
+        Some(Some(text)) => BackendSetting::Is(text.to_owned()),
+        Some(None) => BackendSetting::Open,
     }
 }

@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use compact_str::CompactString;
 
-use super::symbol::Role;
+use super::symbol::StandsFor;
 use super::text::Builder;
 use super::value::best_reason;
 use super::{Kind, Symbol, Unknown, Value};
@@ -88,7 +88,7 @@ impl List {
     /// The one item, if the list is only that item an unknown number of times.
     pub(super) fn repeated(&self) -> Option<&Value> {
         match self.items.as_slice() {
-            [item, repeat] if repeat.role() == Some(Role::Repeat) => Some(item),
+            [item, repeat] if repeat.role() == Some(StandsFor::Repeat) => Some(item),
             _ => None,
         }
     }

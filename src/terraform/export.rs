@@ -7,7 +7,7 @@ use serde_json::{Map, Value as Json, json};
 use sha2::{Digest, Sha256};
 
 use super::collection::Object;
-use super::spelling::{Setting, Speller, portable_line_ends};
+use super::spelling::{Quoting, Speller, portable_line_ends};
 use super::text::exact_bytes;
 use super::{Configuration, Kind, Symbol, Unknown, Value};
 
@@ -15,7 +15,7 @@ use super::{Configuration, Kind, Symbol, Unknown, Value};
 pub const EVALUATION_HEADER: &str = "# Evaluated by goldpath.";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Strings {
+pub enum StringExport {
     /// As Terraform hands them to a provider.
     Exact,
     /// As templates. JSON and base64 are opened, under a key that names the encoder.
@@ -24,12 +24,12 @@ pub enum Strings {
 
 /// Exports the values of one configuration, and notes what they refer to.
 pub struct Exporter<'a> {
-    strings: Strings,
+    strings: StringExport,
     speller: Speller<'a>,
 }
 
 impl<'a> Exporter<'a> {
-    pub fn new(configuration: &'a Configuration, strings: Strings) -> Self {
+    pub fn new(configuration: &'a Configuration, strings: StringExport) -> Self {
         Self { strings, speller: Speller::new(&configuration.secret_origins) }
     }
 
@@ -44,7 +44,7 @@ impl<'a> Exporter<'a> {
             Kind::Null => Json::Null,
             Kind::Bool(flag) => (*flag).into(),
             Kind::Number(number) => value.as_i64().map_or_else(|| (*number).into(), Json::from),
-            Kind::String(_) if self.strings == Strings::Unfolded => self.unfolded(value),
+            Kind::String(_) if self.strings == StringExport::Unfolded => self.unfolded(value),
             Kind::String(_) | Kind::Symbol(_) => self.text(value).into(),
             Kind::List(list) => list.items().iter().map(|item| self.value(item)).collect(),
             Kind::Object(object) => self.object(object),
@@ -86,7 +86,7 @@ impl<'a> Exporter<'a> {
     /// User-data is the same whether the module encodes it or is given it encoded.
     fn named(&mut self, name: &str, value: &Value) -> Json {
         if name.starts_with("user_data")
-            && self.strings == Strings::Unfolded
+            && self.strings == StringExport::Unfolded
             && !value.is_encoded()
             && !value.is_sensitive()
             && let Some(Ok(bytes)) = value.as_str().map(|text| BASE64_STANDARD.decode(text))
@@ -108,7 +108,7 @@ impl<'a> Exporter<'a> {
         }
         let text = portable_line_ends(&self.text(value));
         if text.trim_start().starts_with(['{', '['])
-            && let Ok(document) = serde_json::from_str::<Json>(&self.speller.text(value, Setting::Json))
+            && let Ok(document) = serde_json::from_str::<Json>(&self.speller.text(value, Quoting::Json))
         {
             return json!({ "jsonencode": document });
         }
@@ -116,6 +116,6 @@ impl<'a> Exporter<'a> {
     }
 
     fn text(&mut self, value: &Value) -> String {
-        self.speller.text(value, if self.strings == Strings::Exact { Setting::Raw } else { Setting::Template })
+        self.speller.text(value, if self.strings == StringExport::Exact { Quoting::Raw } else { Quoting::Template })
     }
 }

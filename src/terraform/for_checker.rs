@@ -2,7 +2,7 @@
 
 use super::collection::identical;
 use super::text::{Builder, Text};
-use super::{Address, Kind, Reference, Step, Value};
+use super::{Address, AttributeStep, Kind, Reference, Value};
 use crate::source::Span;
 use crate::tree::{Bytes, TreePath};
 
@@ -14,7 +14,7 @@ impl Value {
 
     /// An attribute that is known only after apply.
     pub fn attribute_of(address: &Address, name: &str, span: &Span) -> Self {
-        Self::reference(Reference::to(address).then(Step::Name(name.into())), span)
+        Self::reference(Reference::to(address).then(AttributeStep::Name(name.into())), span)
     }
 
     pub fn joined(parts: &[Self], span: &Span) -> Self {

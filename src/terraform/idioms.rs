@@ -3,8 +3,8 @@
 //! Each is here because common modules depend on it, and `docs/terraform.md` lists them for users. They are of two
 //! kinds: what is assumed of attributes that providers fill in, and expressions that are recognised by their shape.
 
-use super::symbol::Role;
-use super::{Mode, Reason, Reference, Step, Symbol, Unknown, Value};
+use super::symbol::StandsFor;
+use super::{AttributeStep, Mode, Reason, Reference, Symbol, Unknown, Value};
 use crate::source::Span;
 
 /// Lists that counts and loops are often built on, with the length that they are taken to have.
@@ -103,7 +103,7 @@ fn host_of(endpoint: &Reference, span: &Span) -> Value {
     if endpoint.endpoint_shape() == Some(EndpointShape::WithPort) {
         return Value::attribute_of(&endpoint.address, "address", span);
     }
-    Value::reference(endpoint.then(Step::Name("host".into())), span)
+    Value::reference(endpoint.then(AttributeStep::Name("host".into())), span)
 }
 
 /// All that a test assumes: these attributes, and a random value, are never null or empty. A test's references are
@@ -132,12 +132,12 @@ pub fn is_present(symbol: &Symbol) -> bool {
             reference.path.is_empty() || (reference.path.len() == 1 && (IDENTIFIERS.contains(&name) || is_random))
         }
         Symbol::Reference(reference) => match reference.path.last() {
-            Some(Step::Name(name)) => {
+            Some(AttributeStep::Name(name)) => {
                 ALWAYS_SET.contains(&name.as_str())
                     || ALWAYS_COMPLETE.contains(&reference.address.kind())
                     || is_set_by_provider(reference, name)
             }
-            Some(Step::Index(_)) | None => true,
+            Some(AttributeStep::Index(_)) | None => true,
         },
         Symbol::Subnet(_) | Symbol::Host(_) => true,
         Symbol::Unknown(_) => false,
@@ -152,7 +152,9 @@ fn is_set_by_provider(reference: &Reference, name: &str) -> bool {
 
 /// Whether two references are different items of a list of zones.
 fn are_different_zones(a: &Reference, b: &Reference) -> bool {
-    let ([list, Step::Index(first)], [other, Step::Index(second)]) = (&*a.path, &*b.path) else { return false };
+    let ([list, AttributeStep::Index(first)], [other, AttributeStep::Index(second)]) = (&*a.path, &*b.path) else {
+        return false;
+    };
     let lists_zones = LENGTHS.iter().any(|(kind, name, _)| a.address.kind() == *kind && a.attribute() == *name);
     lists_zones && a.address == b.address && list == other && first != second
 }
@@ -185,7 +187,7 @@ pub fn may_hide(subject: &Value, part: &str) -> bool {
 fn is_one_word(symbol: &Symbol) -> bool {
     let Symbol::Reference(reference) = symbol else { return is_present(symbol) };
     match reference.path.last() {
-        Some(Step::Name(name)) => {
+        Some(AttributeStep::Name(name)) => {
             ALWAYS_SET.contains(&name.as_str())
                 || ["_arn", "_cidr_block", "_id", "_ip"].iter().any(|it| name.ends_with(it))
         }
@@ -221,7 +223,7 @@ pub fn captures_prefix_length(pattern: &str) -> bool {
 /// For `split` and `regex`: an unknown that stands for the prefix length of the range `subject`.
 pub fn prefix_length(subject: &Value, span: &Span) -> Option<Value> {
     let range = subject.as_reference().filter(|range| range.attribute().contains("cidr"))?;
-    Some(Value::unknown(Unknown::new(Reason::AfterApply(range.clone()), span).with_role(Role::PrefixLength), span))
+    Some(Value::unknown(Unknown::new(Reason::AfterApply(range.clone()), span).with_role(StandsFor::PrefixLength), span))
 }
 
 /// Of a conditional's branches, the one that is a prefix length if the other is null. Wherever the length is used,
@@ -229,21 +231,21 @@ pub fn prefix_length(subject: &Value, span: &Span) -> Option<Value> {
 pub fn length_or_null<'a>(a: &'a Value, b: &'a Value) -> Option<&'a Value> {
     [(a, b), (b, a)]
         .into_iter()
-        .find(|(length, other)| length.role() == Some(Role::PrefixLength) && other.is_null())
+        .find(|(length, other)| length.role() == Some(StandsFor::PrefixLength) && other.is_null())
         .map(|it| it.0)
 }
 
 /// `total - length`.
 pub fn bits_up_to(total: &Value, length: &Value, span: &Span) -> Option<Value> {
-    let length = length.as_unknown().filter(|length| length.role() == Role::PrefixLength)?;
-    Some(Value::unknown(length.with_role(Role::BitsUpTo(u8::try_from(total.as_i64()?).ok()?)), span))
+    let length = length.as_unknown().filter(|length| length.role() == StandsFor::PrefixLength)?;
+    Some(Value::unknown(length.with_role(StandsFor::BitsUpTo(u8::try_from(total.as_i64()?).ok()?)), span))
 }
 
 /// The prefix length of `cidrsubnet(range, bits, …)`, if `bits` was worked out from that same range's length.
 pub fn subnet_length(range: &Symbol, bits: &Value) -> Option<u8> {
     let bits = bits.as_unknown()?;
     match (range, bits.reason(), bits.role()) {
-        (Symbol::Reference(own), Reason::AfterApply(measured), Role::BitsUpTo(length)) if own == measured => {
+        (Symbol::Reference(own), Reason::AfterApply(measured), StandsFor::BitsUpTo(length)) if own == measured => {
             Some(length)
         }
         _ => None,

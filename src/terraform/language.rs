@@ -4,7 +4,7 @@
 
 /// What is done with an argument.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Reading {
+pub enum ArgumentTreatment {
     Evaluated,
     /// A nested block that occurs once, with so many labels.
     Block(usize),
@@ -20,10 +20,10 @@ pub enum Reading {
     CannotMatter,
 }
 
-use Reading::{Addresses, Block, Blocks, CannotMatter, Folded, Words};
+use ArgumentTreatment::{Addresses, Block, Blocks, CannotMatter, Folded, Words};
 
 /// A block, one of its arguments, and how that is read.
-const ARGUMENTS: &[(&str, &str, Reading)] = &[
+const ARGUMENTS: &[(&str, &str, ArgumentTreatment)] = &[
     ("assert", "error_message", CannotMatter),
     ("output", "deprecated", CannotMatter),
     ("output", "description", CannotMatter),
@@ -84,9 +84,9 @@ const DEFAULTS: [(&str, &str, &str); 9] = [
     ("variable", "sensitive", "false"),
 ];
 
-pub fn reading(block: &str, argument: &str) -> Reading {
+pub fn reading(block: &str, argument: &str) -> ArgumentTreatment {
     let row = ARGUMENTS.iter().find(|row| row.0 == block && row.1 == argument);
-    row.map_or(Reading::Evaluated, |row| row.2)
+    row.map_or(ArgumentTreatment::Evaluated, |row| row.2)
 }
 
 pub fn is_default(block: &str, argument: &str, value: &str) -> bool {

@@ -45,15 +45,15 @@ pub use configuration::{
 };
 pub use dependencies::Dependencies;
 pub use eval::{automatic_files, evaluate_both_ways, evaluate_exactly, evaluate_in, is_computed_here, self_contained};
-pub use export::{EVALUATION_HEADER, Exporter, Strings};
+pub use export::{EVALUATION_HEADER, Exporter, StringExport};
 pub use idioms::EndpointShape;
 #[cfg(test)]
 pub use language::left_out_arguments;
 pub use moves::{Move, Moves};
 pub use script::{Placeholder, Script};
-pub use snapshot::{Snapshot, Stage, is_snapshot, lay_over};
-pub use steering::{Section, SteeringBlock};
-pub use symbol::{Host, Reason, Reference, Step, Subnet, SubnetSize, Symbol, Unknown};
+pub use snapshot::{PlanSide, Snapshot, is_snapshot, lay_over};
+pub use steering::{GoldenSection, SteeringBlock};
+pub use symbol::{AttributeStep, HostOfRange, Reason, Reference, SubnetOfRange, SubnetSize, Symbol, Unknown};
 pub use value::{Kind, Value};
 
 use std::collections::BTreeMap;

@@ -4,7 +4,7 @@ use compact_str::CompactString;
 
 use super::meta::{Meta, ProviderName, Repeat, unquoted};
 use super::syntax::{self, Attribute, Block, Body, Expr};
-use super::target::Key;
+use super::target::DeclarationKey;
 use super::{Mode, is_configuration};
 use crate::source::{Diagnostic, Error, Result, Span};
 use crate::tree::{Tree, TreePath};
@@ -35,8 +35,8 @@ impl Declaration {
         Self { class, kind, name, span, body, meta: Meta::default() }
     }
 
-    pub fn key(&self) -> Key<'_> {
-        Key { class: self.class, name: &self.name, kind: &self.kind }
+    pub fn key(&self) -> DeclarationKey<'_> {
+        DeclarationKey { class: self.class, name: &self.name, kind: &self.kind }
     }
 
     /// The expression of its `count` or `for_each`.
@@ -119,7 +119,7 @@ impl Module {
         Ok((!files.is_empty()).then_some(module))
     }
 
-    pub fn find(&self, key: Key<'_>) -> Option<usize> {
+    pub fn find(&self, key: DeclarationKey<'_>) -> Option<usize> {
         self.declarations.binary_search_by(|declaration| declaration.key().cmp(&key)).ok()
     }
 

@@ -4,12 +4,12 @@ use std::borrow::Cow;
 
 use super::collection::{ListKind, Object, holds_unknown};
 use super::stop::{Eval, Stop};
-use super::symbol::Role;
+use super::symbol::StandsFor;
 use super::text::Builder;
-use super::{Kind, Step, Value, idioms};
+use super::{AttributeStep, Kind, Value, idioms};
 
 /// What one iteration of a loop is given.
-pub enum Member {
+pub enum LoopItem {
     Item {
         key: Value,
         value: Value,
@@ -77,9 +77,9 @@ impl Value {
             Kind::List(list) => Ok(list.items().into()),
             Kind::Symbol(symbol) => {
                 Ok(match self.as_reference().and_then(|list| Some((list, idioms::length(list)?))) {
-                    Some((list, length)) => {
-                        (0..length).map(|at| Self::reference(list.then(Step::Index(at)), self.span())).collect()
-                    }
+                    Some((list, length)) => (0..length)
+                        .map(|at| Self::reference(list.then(AttributeStep::Index(at)), self.span()))
+                        .collect(),
                     None => vec![Self::gap(&symbol.to_unknown(self.span()), self.span())].into(),
                 })
             }
@@ -95,29 +95,30 @@ impl Value {
             _ => items.first().and_then(Self::as_unknown),
         };
         match gap {
-            Some(gap) => Err(Stop::Unknown(gap.with_role(Role::Value))),
+            Some(gap) => Err(Stop::Unknown(gap.with_role(StandsFor::Value))),
             None => Ok(items),
         }
     }
 
     /// What a loop over a list, set, map or object sees.
-    pub(super) fn members(&self) -> Eval<Vec<Member>> {
+    pub(super) fn members(&self) -> Eval<Vec<LoopItem>> {
         if let Kind::Object(object) = self.kind() {
-            let items = object.entries().iter().map(|it| Member::Item { key: it.key(), value: it.value.clone() });
-            let rest = object.rest().and_then(Self::why_unknown).map(|rest| Member::Gap(Self::gap(&rest, self.span())));
+            let items = object.entries().iter().map(|it| LoopItem::Item { key: it.key(), value: it.value.clone() });
+            let rest =
+                object.rest().and_then(Self::why_unknown).map(|rest| LoopItem::Gap(Self::gap(&rest, self.span())));
             return Ok(items.chain(rest).collect());
         }
         let items = self.require_items()?;
         let gap = items.iter().position(Self::is_gap);
-        let is_repeat = |gap: usize| items[gap].role() == Some(Role::Repeat);
+        let is_repeat = |gap: usize| items[gap].role() == Some(StandsFor::Repeat);
         let member = |(at, item): (usize, &Self)| {
             let key = match gap.filter(|&gap| at + usize::from(is_repeat(gap)) >= gap) {
-                _ if item.is_gap() => return Member::Gap(item.clone()),
+                _ if item.is_gap() => return LoopItem::Gap(item.clone()),
                 _ if self.is_set() => item.clone(),
                 Some(gap) => items[gap].why_unknown().map_or(item.clone(), |why| Self::unknown(why, item.span())),
                 None => Self::number(at as f64, item.span()),
             };
-            Member::Item { key, value: item.clone() }
+            LoopItem::Item { key, value: item.clone() }
         };
         Ok(items.iter().enumerate().map(member).collect())
     }

@@ -14,7 +14,7 @@ use crate::source::{Mapped, Span};
 pub struct Script {
     /// Each run is tagged with whether it is sensitive.
     text: Mapped<bool>,
-    words: Words,
+    words: PlaceholderWords,
     span: Span,
 }
 
@@ -27,14 +27,14 @@ pub struct Placeholder {
 }
 
 #[derive(Clone, Debug, Default)]
-struct Words {
+struct PlaceholderWords {
     /// How each word starts. It is not in the script's own text.
     stem: String,
     placeholders: Vec<Placeholder>,
     numbers: HashMap<Symbol, usize>,
 }
 
-impl Words {
+impl PlaceholderWords {
     fn word_for(&mut self, symbol: &Symbol, span: &Span) -> String {
         let next = self.placeholders.len();
         let number = *self.numbers.entry(symbol.clone()).or_insert(next);
@@ -81,7 +81,8 @@ impl Script {
     fn of_texts(texts: &[Builder], span: &Span) -> (Self, Vec<Range<usize>>) {
         let stems = (0..).map(|length| format!("tfsymbol{}", "q".repeat((1 << length) - 1)));
         let stem = stems.into_iter().find(|stem| !texts.iter().any(|text| text.contains(stem))).unwrap_or_default();
-        let (mut words, mut text, mut ranges) = (Words { stem, ..Words::default() }, Mapped::default(), Vec::new());
+        let (mut words, mut text, mut ranges) =
+            (PlaceholderWords { stem, ..PlaceholderWords::default() }, Mapped::default(), Vec::new());
         for built in texts {
             if !ranges.is_empty() {
                 text.push_run("\n", None, false);

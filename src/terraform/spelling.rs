@@ -54,7 +54,7 @@ impl SecretOrigins {
 
 /// What a string is written into, which decides what must be escaped.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Setting {
+pub(super) enum Quoting {
     /// Nothing: it is as a provider gets it.
     Raw,
     /// A template, where a `${` that is only text reads `$${`.
@@ -87,7 +87,7 @@ impl<'a> Speller<'a> {
             Kind::Symbol(symbol) => self.symbol(symbol),
             Kind::String(text) => match text.encoded() {
                 Some((encoding, inner)) => format!("{}({})", encoding.function(), self.expression(inner)),
-                None => format!("\"{}\"", self.text(value, Setting::Quotes)),
+                None => format!("\"{}\"", self.text(value, Quoting::Quotes)),
             },
             Kind::List(list) => {
                 let items = list.items().iter().map(|item| self.expression(item)).join(", ");
@@ -115,7 +115,7 @@ impl<'a> Speller<'a> {
     }
 
     /// A string, or anything that can stand in one, with `${…}` around each open part.
-    pub fn text(&mut self, value: &Value, setting: Setting) -> String {
+    pub fn text(&mut self, value: &Value, setting: Quoting) -> String {
         if value.is_marked() {
             return self.secret(value);
         }
@@ -144,26 +144,26 @@ impl<'a> Speller<'a> {
         text
     }
 
-    fn write_hole(&mut self, hole: &Value, setting: Setting, text: &mut String) {
+    fn write_hole(&mut self, hole: &Value, setting: Quoting, text: &mut String) {
         // Otherwise this would read as an escaped `${`.
-        if setting != Setting::Raw && text.ends_with('$') {
+        if setting != Quoting::Raw && text.ends_with('$') {
             text.pop();
-            text.push_str(if setting == Setting::Json { r#"${\"$\"}"# } else { r#"${"$"}"# });
+            text.push_str(if setting == Quoting::Json { r#"${\"$\"}"# } else { r#"${"$"}"# });
         }
         let mut expression = self.expression(hole);
-        if setting == Setting::Json {
+        if setting == Quoting::Json {
             let quoted = serde_json::Value::from(expression).to_string();
             expression = quoted[1..quoted.len() - 1].to_owned();
         }
         *text += &format!("${{{expression}}}");
     }
 
-    fn literal(&mut self, text: &str, setting: Setting) -> String {
+    fn literal(&mut self, text: &str, setting: Quoting) -> String {
         self.has_written_text |= !text.is_empty();
         match setting {
-            Setting::Raw => text.to_owned(),
-            Setting::Template | Setting::Json => text.replace("${", "$${"),
-            Setting::Quotes => portable_line_ends(text).replace('\\', r"\\").replace('"', "\\\"").replace("${", "$${"),
+            Quoting::Raw => text.to_owned(),
+            Quoting::Template | Quoting::Json => text.replace("${", "$${"),
+            Quoting::Quotes => portable_line_ends(text).replace('\\', r"\\").replace('"', "\\\"").replace("${", "$${"),
         }
     }
 
@@ -176,7 +176,7 @@ impl<'a> Speller<'a> {
             let key = entry.key();
             let name = match key.as_str() {
                 Some(name) if is_name(name) && !key.is_sensitive() => name.to_owned(),
-                _ => format!("\"{}\"", self.text(&key, Setting::Quotes)),
+                _ => format!("\"{}\"", self.text(&key, Quoting::Quotes)),
             };
             format!("{name} = {}", self.expression(&entry.value))
         });

@@ -11,7 +11,7 @@ pub struct Steering {
 
 #[derive(Debug)]
 pub struct SteeringBlock {
-    pub section: Section,
+    pub section: GoldenSection,
     /// With the address of its module in front.
     pub name: String,
     pub body: Value,
@@ -20,7 +20,7 @@ pub struct SteeringBlock {
 /// It displays as its name in a golden.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
 #[strum(serialize_all = "snake_case")]
-pub enum Section {
+pub enum GoldenSection {
     OutputSettings,
     Variables,
     Modules,

@@ -14,14 +14,14 @@ use crate::source::Span;
 pub enum Symbol {
     Reference(Reference),
     /// `cidrsubnet` of a range that is itself a symbol.
-    Subnet(Arc<Subnet>),
+    Subnet(Arc<SubnetOfRange>),
     /// `cidrhost` of a range that is itself a symbol.
-    Host(Arc<Host>),
+    Host(Arc<HostOfRange>),
     Unknown(Unknown),
 }
 
 #[derive(Debug, PartialEq, Eq, Hash)]
-pub struct Subnet {
+pub struct SubnetOfRange {
     /// A reference, or a subnet of one.
     pub of: Symbol,
     pub size: SubnetSize,
@@ -37,7 +37,7 @@ pub enum SubnetSize {
 }
 
 #[derive(Debug, PartialEq, Eq, Hash)]
-pub struct Host {
+pub struct HostOfRange {
     /// A reference, or a subnet of one.
     pub of: Symbol,
     pub number: i64,
@@ -58,7 +58,7 @@ impl Symbol {
     pub fn to_unknown(&self, span: &Span) -> Unknown {
         match self.root() {
             Ok(reference) => Unknown::new(Reason::AfterApply(reference.clone()), span),
-            Err(unknown) => unknown.with_role(Role::Value),
+            Err(unknown) => unknown.with_role(StandsFor::Value),
         }
     }
 }
@@ -85,11 +85,11 @@ impl fmt::Display for Symbol {
 pub struct Reference {
     pub address: Address,
     /// Empty for the instance as a whole.
-    pub path: Arc<[Step]>,
+    pub path: Arc<[AttributeStep]>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Step {
+pub enum AttributeStep {
     Name(CompactString),
     Index(usize),
 }
@@ -103,12 +103,12 @@ impl Reference {
     /// The first step of the path: `ipv6_addresses` in `aws_instance.a.ipv6_addresses[0]`.
     pub fn attribute(&self) -> &str {
         match self.path.first() {
-            Some(Step::Name(name)) => name,
+            Some(AttributeStep::Name(name)) => name,
             _ => "",
         }
     }
 
-    pub(super) fn then(&self, step: Step) -> Self {
+    pub(super) fn then(&self, step: AttributeStep) -> Self {
         Self { address: self.address.clone(), path: self.path.iter().cloned().chain([step]).collect() }
     }
 }
@@ -117,8 +117,8 @@ impl fmt::Display for Reference {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.address.fmt(f)?;
         self.path.iter().try_for_each(|step| match step {
-            Step::Name(name) => write!(f, ".{name}"),
-            Step::Index(index) => write!(f, "[{index}]"),
+            AttributeStep::Name(name) => write!(f, ".{name}"),
+            AttributeStep::Index(index) => write!(f, "[{index}]"),
         })
     }
 }
@@ -127,7 +127,7 @@ impl fmt::Display for Reference {
 #[derive(Clone, Debug)]
 pub struct Unknown {
     origin: Arc<(Reason, Span)>,
-    role: Role,
+    role: StandsFor,
     /// How it will be worked out. Whatever is worked out from it in turn gets a formula of its own, or none.
     formula: Option<Arc<Formula>>,
 }
@@ -162,7 +162,7 @@ pub enum Reason {
 
 /// What an unknown stands for, where that is more than one missing value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Role {
+pub(super) enum StandsFor {
     Value,
     /// In a list: any number of items.
     Gap,
@@ -176,7 +176,7 @@ pub(super) enum Role {
 
 impl Unknown {
     pub(super) fn new(reason: Reason, span: &Span) -> Self {
-        Self { origin: Arc::new((reason, span.clone())), role: Role::Value, formula: None }
+        Self { origin: Arc::new((reason, span.clone())), role: StandsFor::Value, formula: None }
     }
 
     pub fn reason(&self) -> &Reason {
@@ -206,11 +206,11 @@ impl Unknown {
         }
     }
 
-    pub(super) fn role(&self) -> Role {
+    pub(super) fn role(&self) -> StandsFor {
         self.role
     }
 
-    pub(super) fn with_role(&self, role: Role) -> Self {
+    pub(super) fn with_role(&self, role: StandsFor) -> Self {
         Self { origin: self.origin.clone(), role, formula: None }
     }
 
@@ -219,11 +219,11 @@ impl Unknown {
     }
 
     pub(super) fn with_formula(&self, formula: Formula) -> Self {
-        Self { origin: self.origin.clone(), role: Role::Value, formula: Some(Arc::new(formula)) }
+        Self { origin: self.origin.clone(), role: StandsFor::Value, formula: Some(Arc::new(formula)) }
     }
 
     pub(super) fn without_formula(&self) -> Self {
-        self.with_role(Role::Value)
+        self.with_role(StandsFor::Value)
     }
 
     fn formula_text(&self) -> Option<&str> {

@@ -6,31 +6,31 @@ use super::Mode;
 use super::module::Class;
 use super::syntax::{Access, Form};
 
-pub enum Target<'a> {
+pub enum NameMeaning<'a> {
     ModulePath,
     RootPath,
     WorkingDirectory,
     Workspace,
     Applying,
-    Declaration(Key<'a>),
+    Declaration(DeclarationKey<'a>),
 }
 
 /// What tells the declarations of a module apart. It displays as an expression refers to it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Key<'a> {
+pub struct DeclarationKey<'a> {
     pub class: Class,
     pub name: &'a str,
     /// A resource's type; empty for the rest.
     pub kind: &'a str,
 }
 
-impl<'a> Key<'a> {
+impl<'a> DeclarationKey<'a> {
     pub fn new(class: Class, name: &'a str) -> Self {
         Self { class, name, kind: "" }
     }
 }
 
-impl<'a> Target<'a> {
+impl<'a> NameMeaning<'a> {
     /// The target of `root` followed by `path`, and the rest of the path.
     pub fn of(root: &'a str, path: &'a [Access]) -> Option<(Self, &'a [Access])> {
         let word = |at: usize| match path.get(at)? {
@@ -38,7 +38,8 @@ impl<'a> Target<'a> {
             Access::Index(key) if matches!(key.form, Form::Literal(_)) => key.as_word(),
             _ => None,
         };
-        let resource = |mode, kind, name| Self::Declaration(Key { class: Class::Resource(mode), name, kind });
+        let resource =
+            |mode, kind, name| Self::Declaration(DeclarationKey { class: Class::Resource(mode), name, kind });
         let (target, used) = match (root, word(0)?) {
             ("path", "module") => (Self::ModulePath, 1),
             ("path", "root") => (Self::RootPath, 1),
@@ -46,9 +47,9 @@ impl<'a> Target<'a> {
             ("terraform" | "tofu", "workspace" | "env") => (Self::Workspace, 1),
             ("terraform" | "tofu", "applying") => (Self::Applying, 1),
             ("count" | "each" | "self" | "path" | "terraform", _) => return None,
-            ("var", name) => (Self::Declaration(Key::new(Class::Variable, name)), 1),
-            ("local", name) => (Self::Declaration(Key::new(Class::Local, name)), 1),
-            ("module", name) => (Self::Declaration(Key::new(Class::Call, name)), 1),
+            ("var", name) => (Self::Declaration(DeclarationKey::new(Class::Variable, name)), 1),
+            ("local", name) => (Self::Declaration(DeclarationKey::new(Class::Local, name)), 1),
+            ("module", name) => (Self::Declaration(DeclarationKey::new(Class::Call, name)), 1),
             ("data", kind) => (resource(Mode::Data, kind, word(1)?), 2),
             ("ephemeral", kind) => (resource(Mode::Ephemeral, kind, word(1)?), 2),
             ("resource", kind) => (resource(Mode::Managed, kind, word(1)?), 2),
@@ -58,7 +59,7 @@ impl<'a> Target<'a> {
     }
 }
 
-impl fmt::Display for Key<'_> {
+impl fmt::Display for DeclarationKey<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { class, name, kind } = self;
         match class {

@@ -13,7 +13,7 @@ use super::collection::{Summary, holds_unknown};
 use super::value::{SENSITIVE, best_reason};
 use super::{Kind, Unknown, Value};
 use crate::gzip;
-use crate::source::{Base, Mapped, Run, Source, Span};
+use crate::source::{Base, Mapped, Source, Span, Stretch};
 use crate::tree::{Bytes, TreePath};
 
 pub(super) const BOM: &str = "\u{feff}";
@@ -22,12 +22,12 @@ pub(super) const BOM: &str = "\u{feff}";
 pub(super) const HOLE: char = '\u{fffc}';
 
 #[derive(Clone)]
-pub struct Text(Arc<Form>);
+pub struct Text(Arc<StringForm>);
 
-enum Form {
+enum StringForm {
     Literal(CompactString),
     Built(Builder, Summary),
-    File(Box<File>),
+    File(Box<LoadedFile>),
     /// The encoding is done only if something reads the characters.
     Encoded(Encoding, Value, OnceLock<String>),
 }
@@ -56,7 +56,7 @@ impl Encoding {
 }
 
 /// A file that `file()` or `filebase64()` read.
-pub struct File {
+pub struct LoadedFile {
     path: TreePath,
     bytes: Bytes,
     source: OnceLock<Source>,
@@ -64,7 +64,7 @@ pub struct File {
     as_saved: OnceLock<Option<String>>,
 }
 
-impl File {
+impl LoadedFile {
     /// Exactly as they are on disk.
     pub fn bytes(&self) -> &[u8] {
         &self.bytes
@@ -104,23 +104,28 @@ impl File {
 
 impl Text {
     pub(super) fn literal(text: &str) -> Self {
-        Self(Arc::new(Form::Literal(text.into())))
+        Self(Arc::new(StringForm::Literal(text.into())))
     }
 
     pub(super) fn of_file(path: TreePath, bytes: Bytes) -> Self {
-        Self(Arc::new(Form::File(Box::new(File { path, bytes, source: OnceLock::new(), as_saved: OnceLock::new() }))))
+        Self(Arc::new(StringForm::File(Box::new(LoadedFile {
+            path,
+            bytes,
+            source: OnceLock::new(),
+            as_saved: OnceLock::new(),
+        }))))
     }
 
     pub(super) fn encode(encoding: Encoding, inner: Value) -> Self {
-        Self(Arc::new(Form::Encoded(encoding, inner, OnceLock::new())))
+        Self(Arc::new(StringForm::Encoded(encoding, inner, OnceLock::new())))
     }
 
     pub(super) fn as_str(&self) -> Option<&str> {
         match &*self.0 {
-            Form::Literal(text) => Some(text),
-            Form::Built(built, summary) => summary.known.then_some(built.as_str()),
-            Form::File(file) => Some(file.text()),
-            Form::Encoded(encoding, inner, done) => {
+            StringForm::Literal(text) => Some(text),
+            StringForm::Built(built, summary) => summary.known.then_some(built.as_str()),
+            StringForm::File(file) => Some(file.text()),
+            StringForm::Encoded(encoding, inner, done) => {
                 let bytes = exact_bytes(inner)?;
                 Some(done.get_or_init(|| encoding.apply(&bytes)))
             }
@@ -131,26 +136,26 @@ impl Text {
         Arc::ptr_eq(&self.0, &other.0)
     }
 
-    pub(super) fn file(&self) -> Option<&File> {
+    pub(super) fn file(&self) -> Option<&LoadedFile> {
         match &*self.0 {
-            Form::File(file) => Some(file),
+            StringForm::File(file) => Some(file),
             _ => None,
         }
     }
 
     pub(super) fn encoded(&self) -> Option<(Encoding, &Value)> {
         match &*self.0 {
-            Form::Encoded(encoding, inner, _) => Some((*encoding, inner)),
+            StringForm::Encoded(encoding, inner, _) => Some((*encoding, inner)),
             _ => None,
         }
     }
 
     pub(super) fn summary(&self) -> Summary {
         match &*self.0 {
-            Form::Literal(text) => Summary { size: text.len(), ..Summary::LEAF },
-            Form::Built(_, summary) => *summary,
-            Form::File(file) => Summary { size: file.bytes.len(), ..Summary::LEAF },
-            Form::Encoded(_, inner, _) => {
+            StringForm::Literal(text) => Summary { size: text.len(), ..Summary::LEAF },
+            StringForm::Built(_, summary) => *summary,
+            StringForm::File(file) => Summary { size: file.bytes.len(), ..Summary::LEAF },
+            StringForm::Encoded(_, inner, _) => {
                 let inner = inner.summary();
                 Summary { depth: inner.depth + 1, size: inner.size.saturating_add(inner.size / 3), ..inner }
             }
@@ -159,9 +164,9 @@ impl Text {
 
     pub(super) fn holes(&self) -> impl Iterator<Item = &Value> {
         let (built, inner) = match &*self.0 {
-            Form::Built(built, _) => (Some(built), None),
-            Form::Encoded(_, inner, _) => (None, Some(inner)),
-            Form::Literal(_) | Form::File(_) => (None, None),
+            StringForm::Built(built, _) => (Some(built), None),
+            StringForm::Encoded(_, inner, _) => (None, Some(inner)),
+            StringForm::Literal(_) | StringForm::File(_) => (None, None),
         };
         built.into_iter().flat_map(Builder::holes).chain(inner)
     }
@@ -176,15 +181,15 @@ impl Text {
 
     pub(super) fn unmarked(&self) -> Self {
         match &*self.0 {
-            Form::Built(built, _) => {
+            StringForm::Built(built, _) => {
                 let mut built = built.clone();
                 for tag in built.tags_from(0) {
                     tag.sensitive = false;
                 }
                 built.into_text()
             }
-            Form::Encoded(encoding, inner, _) => Self::encode(*encoding, inner.marked(false)),
-            Form::Literal(_) | Form::File(_) => self.clone(),
+            StringForm::Encoded(encoding, inner, _) => Self::encode(*encoding, inner.marked(false)),
+            StringForm::Literal(_) | StringForm::File(_) => self.clone(),
         }
     }
 }
@@ -225,8 +230,8 @@ impl Builder {
         let start = self.len();
         let form = if let Kind::String(text) = value.kind() { Some(&*text.0) } else { None };
         match form {
-            Some(Form::Built(built, _)) => self.push_slice(built, 0..built.len()),
-            Some(Form::File(file)) => self.push_file(file),
+            Some(StringForm::Built(built, _)) => self.push_slice(built, 0..built.len()),
+            Some(StringForm::File(file)) => self.push_file(file),
             _ => {
                 let text = value.to_str();
                 let tag = Tag { sensitive: value.is_sensitive(), hole: text.is_none().then(|| value.clone().into()) };
@@ -242,7 +247,7 @@ impl Builder {
         }
     }
 
-    fn push_file(&mut self, file: &File) {
+    fn push_file(&mut self, file: &LoadedFile) {
         let source = file.source();
         if file.has_bom() {
             self.push_str(BOM, &source.span(source.line(1)));
@@ -288,7 +293,7 @@ impl Builder {
         let sensitive = self.runs().any(|(_, run)| run.tag.sensitive);
         let own = Summary { size: self.footprint(), sensitive, ..Summary::LEAF };
         let summary = self.holes().map(Value::summary).fold(own, Summary::with);
-        Text(Arc::new(Form::Built(self, summary)))
+        Text(Arc::new(StringForm::Built(self, summary)))
     }
 
     /// The text with `${…}` for each symbol, sensitive parts included.
@@ -297,7 +302,7 @@ impl Builder {
     }
 
     fn spell(&self, hide: bool) -> String {
-        let spell = |(range, run): (Range<usize>, &Run<Tag>)| match run.tag.hole.as_deref().map(Value::kind) {
+        let spell = |(range, run): (Range<usize>, &Stretch<Tag>)| match run.tag.hole.as_deref().map(Value::kind) {
             _ if hide && run.tag.sensitive => SENSITIVE.to_owned(),
             Some(Kind::Symbol(symbol)) => format!("${{{symbol}}}"),
             Some(Kind::String(text)) => {

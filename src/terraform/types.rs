@@ -6,7 +6,7 @@ use itertools::Itertools;
 use super::collection::{Entry, List, ListKind, Object, ObjectKind};
 use super::stop::{Eval, Stop};
 use super::text::Builder;
-use super::{Kind, Step, Value};
+use super::{AttributeStep, Kind, Value};
 use crate::source::Span;
 
 pub enum Type {
@@ -17,12 +17,12 @@ pub enum Type {
     List(ListKind, Box<Type>),
     Map(Box<Type>),
     Tuple(Vec<Type>),
-    Object(Vec<Field>),
+    Object(Vec<AttributeType>),
     /// The types of an object's entries, in the order of their names.
     Entries(Vec<Type>),
 }
 
-pub struct Field {
+pub struct AttributeType {
     pub name: CompactString,
     pub of: Type,
     /// What an absent or null attribute becomes. `None` if it is required.
@@ -128,7 +128,7 @@ impl Type {
         let entries: Vec<Entry> = match self {
             Self::List(_, item) | Self::Map(item) => return item.defaults(span),
             Self::Object(fields) => {
-                let default = |field: &Field| {
+                let default = |field: &AttributeType| {
                     field.default.clone().filter(|it| !it.is_null()).or_else(|| field.of.defaults(span))
                 };
                 fields.iter().filter_map(|field| Some(Entry::new(field.name.clone(), span, default(field)?))).collect()
@@ -170,11 +170,11 @@ impl Type {
     }
 }
 
-impl Field {
+impl AttributeType {
     fn take(&self, object: &Object, whole: &Value) -> Eval<Entry> {
         let entry = object.entry(&self.name);
         let rest = object.rest().map(|rest| match rest.as_reference() {
-            Some(block) => Value::reference(block.then(Step::Name(self.name.clone())), rest.span()),
+            Some(block) => Value::reference(block.then(AttributeStep::Name(self.name.clone())), rest.span()),
             None => rest.clone(),
         });
         let given = entry.map(|entry| &entry.value).or(rest.as_ref());

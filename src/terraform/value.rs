@@ -8,8 +8,8 @@ use itertools::Itertools;
 
 use super::collection::{Entry, List, ListKind, Object, ObjectKind, Summary};
 use super::formula::Formula;
-use super::symbol::Role;
-use super::text::{Builder, File, Text};
+use super::symbol::StandsFor;
+use super::text::{Builder, LoadedFile, Text};
 use super::{Reference, Script, Symbol, Unknown};
 use crate::gzip;
 use crate::source::Span;
@@ -183,7 +183,7 @@ impl Value {
     }
 
     /// The file, if this is one `file()` or `filebase64()`, however it was encoded after that.
-    pub fn file(&self) -> Option<&File> {
+    pub fn file(&self) -> Option<&LoadedFile> {
         match &self.decoded().kind {
             Kind::String(text) => text.file(),
             _ => None,
@@ -264,7 +264,7 @@ impl Value {
 
     /// A list item that stands for any number of items.
     pub(super) fn gap(unknown: &Unknown, span: &Span) -> Self {
-        Self::unknown(unknown.with_role(Role::Gap), span)
+        Self::unknown(unknown.with_role(StandsFor::Gap), span)
     }
 
     pub(super) fn list(kind: ListKind, items: Vec<Value>, span: &Span) -> Self {
@@ -284,7 +284,7 @@ impl Value {
         Self { span: span.clone(), ..self }
     }
 
-    pub(super) fn role(&self) -> Option<Role> {
+    pub(super) fn role(&self) -> Option<StandsFor> {
         self.as_unknown().map(Unknown::role)
     }
 
@@ -317,7 +317,7 @@ impl Value {
     }
 
     pub(super) fn is_gap(&self) -> bool {
-        matches!(self.role(), Some(Role::Gap | Role::Repeat))
+        matches!(self.role(), Some(StandsFor::Gap | StandsFor::Repeat))
     }
 
     pub(super) fn summary(&self) -> Summary {

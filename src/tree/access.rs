@@ -13,14 +13,14 @@ const GIT: &str = ".git";
 
 /// Every path in it has had its links resolved.
 #[derive(Debug)]
-pub struct Access {
+pub struct AllowedRoots {
     root: PathBuf,
     allowed: Mutex<HashSet<PathBuf>>,
-    /// The folders that [`Access::allow_in_work_tree`] has looked at.
+    /// The folders that [`AllowedRoots::allow_in_work_tree`] has looked at.
     asked: Mutex<HashSet<TreePath>>,
 }
 
-impl Access {
+impl AllowedRoots {
     pub fn new(root: PathBuf, mut allowed: HashSet<PathBuf>) -> Self {
         allowed.insert(root.clone());
         Self { root, allowed: Mutex::new(allowed), asked: Mutex::default() }

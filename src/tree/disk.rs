@@ -7,14 +7,14 @@ use std::sync::Arc;
 
 use walkdir::{DirEntry, WalkDir};
 
-use super::access::Access;
+use super::access::AllowedRoots;
 use super::{Bytes, Listing, TreePath};
 use crate::source::limits::{self, TreeSize};
 use crate::source::{Diagnostic, Result};
 
 #[derive(Clone, Debug)]
 pub struct Disk {
-    pub access: Arc<Access>,
+    pub access: Arc<AllowedRoots>,
     /// When the user named one file, listings show it alone.
     only: Option<TreePath>,
 }
@@ -29,7 +29,7 @@ impl Disk {
             root.pop();
         }
         let also_allowed = also_allowed.iter().map(|folder| real(folder)).collect::<Result<_, _>>()?;
-        Ok(Self { access: Arc::new(Access::new(root, also_allowed)), only })
+        Ok(Self { access: Arc::new(AllowedRoots::new(root, also_allowed)), only })
     }
 
     pub fn read(&self, path: &TreePath) -> Result<Option<Bytes>> {

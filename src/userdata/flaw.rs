@@ -1,6 +1,6 @@
 //! The mistakes in how user-data starts or is wrapped for which cloud-init passes over a part.
 
-use super::{Kind, Skip};
+use super::{PartKind, Skip};
 use crate::source::Span;
 
 /// Keys that show YAML to be meant as a cloud-config.
@@ -109,7 +109,7 @@ impl Flaw {
     }
 
     /// What text without a first line that cloud-init knows was meant to be, if that shows.
-    pub(super) fn of_headless(text: &str) -> Option<(Kind, Self)> {
+    pub(super) fn of_headless(text: &str) -> Option<(PartKind, Self)> {
         let lines = || text.lines().map(str::trim_start);
         let margin =
             text.lines().find(|line| !line.trim().is_empty()).map_or(0, |line| line.len() - line.trim_start().len());
@@ -125,12 +125,12 @@ impl Flaw {
                 || line.split(' ').next().is_some_and(|it| it.ends_with(':'))
         };
         if keys.any(|key| CLOUD_CONFIG_KEYS.contains(&key)) {
-            Some((Kind::CloudConfig, Self::NoCloudConfigHeader))
+            Some((PartKind::CloudConfig, Self::NoCloudConfigHeader))
         } else if code.next().is_some_and(is_data) {
             None
         } else {
             let is_code = |line: &str| is_shebang(line) || COMMANDS.iter().any(|command| line.starts_with(command));
-            lines().any(is_code).then_some((Kind::Script, Self::NoScriptHeader))
+            lines().any(is_code).then_some((PartKind::Script, Self::NoScriptHeader))
         }
     }
 }

@@ -23,8 +23,8 @@ pub use branch::Branch;
 pub use decode::{base64, inflate, may_be_base64, mode_allows_execute};
 pub use flaw::Flaw;
 pub use follow::{run_actions, run_again};
-pub use parts::{Kind, Part, is_mime, is_user_data, unwrap};
-pub use transcript::{Fate, File, Gap, Hole, Skip, Step, Transcript};
+pub use parts::{Part, PartKind, is_mime, is_user_data, unwrap};
+pub use transcript::{Fate, Gap, Hole, Skip, Step, Transcript, WrittenFile};
 
 pub type Environment = BTreeMap<String, Text>;
 
@@ -59,7 +59,7 @@ pub trait Knowledge {
         false
     }
 
-    fn image(&self) -> Option<Image> {
+    fn image(&self) -> Option<ImageFamily> {
         None
     }
 
@@ -83,7 +83,7 @@ impl Knowledge for () {}
 
 /// The kinds of image that run user-data differently.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Image {
+pub enum ImageFamily {
     /// Or Ubuntu. Its `/bin/sh` is dash, where any other's is read as Bash.
     Debian,
     /// It starts scripts through a shell, so there they need no `#!`.
@@ -93,7 +93,7 @@ pub enum Image {
 
 /// Something that is done to a machine at its first boot.
 #[derive(Clone, Debug)]
-pub enum Action {
+pub enum BootAction {
     /// All that cloud-init does with these parts.
     CloudInit(Vec<Part>),
     /// The file is taken to be executable.
@@ -140,7 +140,7 @@ pub struct Leftovers {
 impl Leftovers {
     /// Follows `script`, for the file whose path ends in `file`.
     pub fn of(script: Part, file: &str) -> Self {
-        let transcript = run_actions(&[Action::CloudInit(vec![script])], &());
+        let transcript = run_actions(&[BootAction::CloudInit(vec![script])], &());
         Self { file: transcript.file(file).map(|file| file.text.clone()), variables: transcript.variables }
     }
 }

@@ -28,7 +28,7 @@ pub struct Part {
     /// The file name of a MIME part.
     pub name: Option<String>,
     /// What its author meant it to be, even if it has a `flaw`.
-    pub kind: Kind,
+    pub kind: PartKind,
     /// Without a byte-order mark, and with LF line ends.
     pub text: Text,
     /// In lower case, as its headers or else its first line give it.
@@ -40,7 +40,7 @@ pub struct Part {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
+pub enum PartKind {
     Script,
     /// A script that runs before anything else.
     BootHook,
@@ -58,7 +58,7 @@ fn announced_type(text: &str) -> Option<&'static str> {
     HEADERS.iter().find(|(header, _)| starts_with(text.trim_start(), header)).map(|(_, media_type)| *media_type)
 }
 
-impl Kind {
+impl PartKind {
     /// What the first line announces.
     pub fn of(text: &str) -> Self {
         Self::of_type(announced_type(text).unwrap_or_default(), text)
@@ -86,14 +86,14 @@ pub(super) fn is_shell(program: &str) -> bool {
 pub fn unwrap(text: Text) -> Result<Vec<Part>> {
     let place = text.place();
     let mut unwrapper = Unwrapper::default();
-    let Err(why) = unwrapper.text(text, Label::default(), 0) else { return Ok(unwrapper.parts) };
+    let Err(why) = unwrapper.text(text, PartLabel::default(), 0) else { return Ok(unwrapper.parts) };
     let problem = Diagnostic::error(format!("cannot read the user-data: {why}")).help("check how it is encoded");
     Err(problem.near(place.as_ref()).into())
 }
 
 /// What the layers around a part say of it.
 #[derive(Clone, Default)]
-struct Label {
+struct PartLabel {
     name: Option<String>,
     /// `None` outside MIME and archives.
     media_type: Option<String>,
@@ -101,7 +101,7 @@ struct Label {
     flaw: Option<(Flaw, Option<Span>)>,
 }
 
-impl Label {
+impl PartLabel {
     /// The outermost flaw is the one to mend first.
     fn blame(&mut self, flaw: Flaw, text: &Text) {
         let start = text.len() - text.trim_start().len();
@@ -115,10 +115,10 @@ struct Unwrapper {
     decoded_bytes: u64,
 }
 
-type Outcome = std::result::Result<(), String>;
+type Unwrapping = std::result::Result<(), String>;
 
 impl Unwrapper {
-    fn bytes(&mut self, bytes: &[u8], place: Option<Span>, label: Label, layer: usize) -> Outcome {
+    fn bytes(&mut self, bytes: &[u8], place: Option<Span>, label: PartLabel, layer: usize) -> Unwrapping {
         let bytes = decode::inflate(bytes)?;
         self.decoded_bytes += bytes.len() as u64;
         if self.decoded_bytes > 2 * limits::INFLATED_BYTES {
@@ -128,7 +128,7 @@ impl Unwrapper {
         self.text(Text::derived(&format!("{mark}{}", encoding::decode_lossy(&bytes)), place), label, layer + 1)
     }
 
-    fn text(&mut self, mut text: Text, mut label: Label, layer: usize) -> Outcome {
+    fn text(&mut self, mut text: Text, mut label: PartLabel, layer: usize) -> Unwrapping {
         if layer > MAX_LAYERS {
             return Err(format!("it is wrapped in more than the limit of {MAX_LAYERS} layers"));
         }
@@ -160,10 +160,10 @@ impl Unwrapper {
         if media_type == "text/cloud-config-archive" && self.archive(&text, &label, layer)? {
             return Ok(());
         }
-        let mut kind = Kind::of_type(&media_type, &text);
+        let mut kind = PartKind::of_type(&media_type, &text);
         let is_known_type = HEADERS.iter().any(|(_, known)| media_type.starts_with(known));
-        if kind == Kind::Other && !is_known_type {
-            let headed = Some(Kind::of(&text)).filter(|kind| *kind != Kind::Other).map(|kind| (kind, None));
+        if kind == PartKind::Other && !is_known_type {
+            let headed = Some(PartKind::of(&text)).filter(|kind| *kind != PartKind::Other).map(|kind| (kind, None));
             if let Some((meant, flaw)) =
                 headed.or_else(|| Flaw::of_headless(&text).map(|(kind, flaw)| (kind, Some(flaw))))
             {
@@ -175,21 +175,21 @@ impl Unwrapper {
                 label.blame(flaw, &text);
             }
         }
-        if kind == Kind::Script
+        if kind == PartKind::Script
             && let Some(flaw) = Flaw::of_script(&text)
         {
-            kind = Kind::CloudConfig;
+            kind = PartKind::CloudConfig;
             label.blame(flaw, &text);
         }
         if media_type == "text/jinja2" && !starts_with(&text, TEMPLATE_HEADER) {
             label.blame(Flaw::TemplateHeaderNotFirst, &text);
         }
-        let Label { name, merge_type, flaw, .. } = label;
+        let PartLabel { name, merge_type, flaw, .. } = label;
         self.parts.push(Part { name, kind, text, media_type, merge_type, flaw });
         Ok(())
     }
 
-    fn message(&mut self, mut text: Text, mut label: Label, layer: usize) -> Outcome {
+    fn message(&mut self, mut text: Text, mut label: PartLabel, layer: usize) -> Unwrapping {
         let head = text.trim_start();
         if head.len() < text.len() {
             label.blame(Flaw::MimeNotFirst, &text);
@@ -206,9 +206,9 @@ impl Unwrapper {
             .try_for_each(|part| self.mime_part(&text, part, &label, layer))
     }
 
-    fn mime_part(&mut self, whole: &Text, part: &ParsedMail<'_>, outer: &Label, layer: usize) -> Outcome {
+    fn mime_part(&mut self, whole: &Text, part: &ParsedMail<'_>, outer: &PartLabel, layer: usize) -> Unwrapping {
         let header = |name| part.headers.get_first_value(name);
-        let mut label = Label {
+        let mut label = PartLabel {
             name: part.get_content_disposition().params.remove("filename").or(part.ctype.params.get("name").cloned()),
             media_type: Some(part.ctype.mimetype.to_ascii_lowercase()),
             merge_type: header("Merge-Type").or_else(|| header("X-Merge-Type")),
@@ -236,14 +236,14 @@ impl Unwrapper {
     }
 
     /// An archive lists its parts in YAML. `false` if it cannot be read.
-    fn archive(&mut self, text: &Text, outer: &Label, layer: usize) -> std::result::Result<bool, String> {
+    fn archive(&mut self, text: &Text, outer: &PartLabel, layer: usize) -> std::result::Result<bool, String> {
         let Ok([root]) = text.detached_yaml().unwrap_or_default().try_into().map(|it: [_; 1]| it) else {
             return Ok(false);
         };
         for entry in root.items() {
             let content = text.scalar(entry.get("content").unwrap_or(entry)).unwrap_or_default();
             let media_type = entry.str_at("type").or(announced_type(&content)).unwrap_or("text/cloud-config");
-            let label = Label {
+            let label = PartLabel {
                 name: entry.str_at("filename").map(str::to_owned),
                 media_type: Some(media_type.to_ascii_lowercase()),
                 merge_type: entry.str_at("Merge-Type").or(entry.str_at("X-Merge-Type")).map(str::to_owned),
@@ -272,12 +272,12 @@ pub fn is_user_data(text: &str) -> bool {
     let is_archive = announced_type(text) == Some("text/cloud-config-archive");
     // Source code in C starts with `#include` too.
     let is_list =
-        Kind::of(text) == Kind::Include && text.split_whitespace().nth(1).is_some_and(|it| it.contains("://"));
+        PartKind::of(text) == PartKind::Include && text.split_whitespace().nth(1).is_some_and(|it| it.contains("://"));
     is_encoded
         || is_mime(text)
         || is_archive
         || is_list
-        || matches!(Kind::of(text), Kind::Script | Kind::BootHook | Kind::CloudConfig)
+        || matches!(PartKind::of(text), PartKind::Script | PartKind::BootHook | PartKind::CloudConfig)
 }
 
 /// Whether a text opens with MIME headers.

@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use super::branch::{BranchId, Branches};
-use super::unit::{Disk, Unit, default_environment, full_name};
-use super::{Action, Environment, Kind, Retry, Stage, Text};
+use super::unit::{BootFiles, Unit, default_environment, full_name};
+use super::{BootAction, Environment, PartKind, Retry, Stage, Text};
 use crate::source::Span;
 
 /// Holes stand in text as characters of the last private-use plane, so they pass through any quoting.
@@ -19,7 +19,7 @@ pub struct Transcript {
     /// In the order run. Both arms of a branch that cannot be decided are here.
     pub steps: Vec<Step>,
     /// As last written, by path. A path is relative where the working directory is not known.
-    pub files: BTreeMap<String, File>,
+    pub files: BTreeMap<String, WrittenFile>,
     /// The variables of the outermost scripts, as those left them.
     pub variables: BTreeMap<String, Text>,
     pub hostname: Option<Text>,
@@ -34,14 +34,14 @@ pub struct Transcript {
     pub redirected_blindly: BTreeMap<String, usize>,
     pub reboots: bool,
     /// What it is the transcript of.
-    pub(super) actions: Vec<Action>,
+    pub(super) actions: Vec<BootAction>,
     pub(super) holes: Vec<Hole>,
     /// What each file held from a step on, if anything.
     pub(super) history: BTreeMap<String, Vec<(usize, Option<Text>)>>,
 }
 
 #[derive(Clone, Debug)]
-pub struct File {
+pub struct WrittenFile {
     pub text: Text,
     /// How many steps had started when it was written.
     pub after_steps: usize,
@@ -128,7 +128,7 @@ impl Step {
     pub const PACKAGES: &str = "#packages";
     /// The program of the step that stands for a line of an `#include` part.
     pub const INCLUDE: &str = "#include";
-    /// The program of the step that stands for an [`Action::Unread`].
+    /// The program of the step that stands for an [`BootAction::Unread`].
     pub const UNREAD: &str = "#unread";
 
     /// The program's name, without its folder.
@@ -152,7 +152,7 @@ impl Hole {
     }
 }
 
-impl Disk for Transcript {
+impl BootFiles for Transcript {
     fn under(&self, prefix: &str) -> Vec<(String, Text)> {
         let files = self.files.range(prefix.to_owned()..).take_while(|(path, _)| path.starts_with(prefix));
         files.map(|(path, file)| (path.clone(), file.text.clone())).collect()
@@ -176,7 +176,7 @@ impl Transcript {
     }
 
     /// The file whose path is `ending`, or ends in it after a slash.
-    pub fn file(&self, ending: &str) -> Option<&File> {
+    pub fn file(&self, ending: &str) -> Option<&WrittenFile> {
         let ending = ending.trim_start_matches("./");
         let ends = |path: &str| path.strip_suffix(ending).is_some_and(|folder| folder.ends_with('/'));
         self.files.get(ending).or_else(|| self.files.iter().find(|(path, _)| ends(path)).map(|(_, file)| file))
@@ -193,8 +193,9 @@ impl Transcript {
 
     /// The scripts and cloud-configs of the user-data, as they are written.
     pub fn parts(&self) -> impl Iterator<Item = &Text> + Clone {
-        let parts = self.actions.iter().flat_map(|it| if let Action::CloudInit(parts) = it { &parts[..] } else { &[] });
-        parts.filter(|part| matches!(part.kind, Kind::Script | Kind::CloudConfig)).map(|part| &part.text)
+        let parts =
+            self.actions.iter().flat_map(|it| if let BootAction::CloudInit(parts) = it { &parts[..] } else { &[] });
+        parts.filter(|part| matches!(part.kind, PartKind::Script | PartKind::CloudConfig)).map(|part| &part.text)
     }
 
     /// Whether the script does anything with what the step with this index prints.

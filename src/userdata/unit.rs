@@ -20,7 +20,7 @@ pub(super) const RUNTIME_SETTINGS: &str = "/run/systemd/system.conf.d/set-enviro
 const FILE_BREAK: &str = "\n[]\n";
 
 /// The files of a boot, at some moment.
-pub(super) trait Disk {
+pub(super) trait BootFiles {
     /// Those whose paths start with `prefix`, in the order of their names.
     fn under(&self, prefix: &str) -> Vec<(String, Text)>;
 
@@ -75,7 +75,7 @@ impl Unit {
     }
 
     /// `None` if the boot has written neither the unit nor a drop-in for it.
-    pub(super) fn read(name: &str, disk: &dyn Disk) -> Option<Self> {
+    pub(super) fn read(name: &str, disk: &dyn BootFiles) -> Option<Self> {
         let (stem, kind) = name.rsplit_once('.')?;
         let (template, instance) =
             stem.split_once('@').map_or((None, ""), |(it, instance)| (Some(format!("{it}@.{kind}")), instance));
@@ -94,7 +94,7 @@ impl Unit {
         let own_file = paths().find_map(|path| disk.read(&path));
         let files: Vec<Text> = own_file.clone().into_iter().chain(drop_ins.into_values()).collect();
         files.first()?;
-        let settings = Settings::of(
+        let settings = UnitSettings::of(
             &Text::join(&files, FILE_BREAK).replacing("%i", &instance.into()).replacing("%%", &"%".into()),
         );
         let names = |keys: &[&str]| keys.iter().flat_map(|key| settings.list(key)).flat_map(words).collect::<Vec<_>>();
@@ -144,9 +144,9 @@ const GENERAL_KEYS: [&str; 9] =
 const INSTALL_KEYS: [&str; 5] = ["WantedBy", "RequiredBy", "UpheldBy", "Alias", "Also"];
 
 /// The values of each key, unless it is in a section where systemd ignores it.
-struct Settings(BTreeMap<String, Vec<Text>>);
+struct UnitSettings(BTreeMap<String, Vec<Text>>);
 
-impl Settings {
+impl UnitSettings {
     fn of(file: &Text) -> Self {
         let file = file.replacing("\\\n", &" ".into());
         let mut settings: BTreeMap<_, Vec<_>> = BTreeMap::new();
@@ -177,10 +177,10 @@ impl Settings {
 }
 
 /// What the manager gives every unit.
-pub(super) fn default_environment(disk: &dyn Disk) -> Environment {
+pub(super) fn default_environment(disk: &dyn BootFiles) -> Environment {
     let files =
         disk.under("/etc/systemd/system.conf").into_iter().map(|(_, text)| text).chain(disk.read(RUNTIME_SETTINGS));
-    let settings = Settings::of(&Text::join(&files.collect::<Vec<_>>(), "\n"));
+    let settings = UnitSettings::of(&Text::join(&files.collect::<Vec<_>>(), "\n"));
     settings.list("DefaultEnvironment").iter().flat_map(words).filter_map(|word| binding(&word)).collect()
 }
 

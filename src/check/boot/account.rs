@@ -4,7 +4,7 @@ use super::{MachineBoot, opaque};
 use crate::check::events::{Boot, EventKind, OpaqueForm};
 use crate::check::programs::clusters::KUBERNETES;
 use crate::check::programs::software::{self, Software};
-use crate::check::{Account, Debt, Flow, Machine, Obstacle, Proof, Requirement, Role, Signer};
+use crate::check::{Account, Debt, Flow, Machine, MachineRole, Obstacle, Proof, Requirement, Signer};
 
 /// The machine's account, and the doubts that remain if its join was not seen.
 pub fn account(machine: &Machine<'_>, boot: Option<&MachineBoot>, has_cluster: bool) -> (Account, Vec<Flow>) {
@@ -12,17 +12,17 @@ pub fn account(machine: &Machine<'_>, boot: Option<&MachineBoot>, has_cluster: b
     let because = membership(machine, boot, has_cluster);
     let not_set_up = because.map(|because| not_set_up(machine, &because));
     let Some(boot) = boot else {
-        account.role = if not_set_up.is_some() { Role::Node } else { Role::Idle };
+        account.role = if not_set_up.is_some() { MachineRole::Node } else { MachineRole::Idle };
         account.lacks_boot_config = true;
         account.notes.push("no boot config".to_owned());
         return (account, Vec::from_iter(not_set_up));
     };
     if boot.founds {
-        account.role = Role::Founder;
+        account.role = MachineRole::Founder;
     } else if matches!(boot.signer, Signer::Task { .. }) {
-        account.role = Role::Task;
+        account.role = MachineRole::Task;
     } else if boot.dials_nothing() && not_set_up.is_none() {
-        account.role = Role::SelfContained;
+        account.role = MachineRole::SelfContained;
     }
     boot.add_to(&mut account);
 

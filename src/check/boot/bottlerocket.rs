@@ -7,7 +7,7 @@ use crate::check::Machine;
 use crate::check::events::Task;
 use crate::document::{Node, toml};
 use crate::source::{Base, Result, Source};
-use crate::userdata::{Action, Text};
+use crate::userdata::{BootAction, Text};
 
 const AGENT_CONFIG: &str = "/etc/ecs/ecs.config";
 
@@ -31,7 +31,7 @@ fn settings_in(text: &str) -> Option<Node> {
     toml::parse(&Source::new(Base::Tree, "user-data", text)).ok()?.get("settings").cloned()
 }
 
-fn agent_config(text: &Text) -> Vec<Action> {
+fn agent_config(text: &Text) -> Vec<BootAction> {
     let Some(settings) = settings_in(text) else { return Vec::new() };
     let mut config = Text::default();
     for (path, variable) in VARIABLES {
@@ -41,5 +41,5 @@ fn agent_config(text: &Text) -> Vec<Action> {
         config.push(&Text::join(&values, ","));
         config.push_str("\n");
     }
-    vec![Action::Write { path: AGENT_CONFIG.to_owned(), text: config, append: false }]
+    vec![BootAction::Write { path: AGENT_CONFIG.to_owned(), text: config, append: false }]
 }

@@ -13,7 +13,7 @@ use crate::glob::Glob;
 const PEERS_OF_A_BLOCK: usize = 3;
 
 /// A machine that a lookup finds.
-struct Peer<'m, 'a> {
+struct DiscoveredPeer<'m, 'a> {
     machine: &'m Machine<'a>,
     /// The ports at which it is known to take joins.
     ports: Vec<u16>,
@@ -39,13 +39,13 @@ pub fn read<'a>(machines: &[Machine<'a>], boots: &mut [Option<MachineBoot>], roo
                 continue;
             }
             // Where the files do not tell which of them take the join, any one that answers will do.
-            let serves = |peer: &Peer<'_, '_>| peer.ports.contains(&endpoint.port);
+            let serves = |peer: &DiscoveredPeer<'_, '_>| peer.ports.contains(&endpoint.port);
             let needs_all = query.needs_all && found.iter().any(serves);
             let mut peers = found.iter().filter(|peer| !needs_all || serves(peer)).collect_vec();
             peers.retain(|peer| peer.machine.id() != machine.id() || machine.max_count > 1);
             boot.founds |= peers.is_empty() && need.kind == NeedKind::Join;
             // A script takes one address, and joins another block's machine if there is one.
-            let is_of_other_block = |peer: &&Peer<'_, '_>| block_of(peer.machine) != block_of(machine);
+            let is_of_other_block = |peer: &&DiscoveredPeer<'_, '_>| block_of(peer.machine) != block_of(machine);
             if !query.needs_all && peers.iter().any(is_of_other_block) {
                 peers.retain(is_of_other_block);
             }
@@ -63,7 +63,11 @@ pub fn read<'a>(machines: &[Machine<'a>], boots: &mut [Option<MachineBoot>], roo
     }
 }
 
-fn answer<'m, 'a>(lookup: &Lookup, machines: &'m [Machine<'a>], boots: &[Option<MachineBoot>]) -> Vec<Peer<'m, 'a>> {
+fn answer<'m, 'a>(
+    lookup: &Lookup,
+    machines: &'m [Machine<'a>],
+    boots: &[Option<MachineBoot>],
+) -> Vec<DiscoveredPeer<'m, 'a>> {
     let (mut peers, mut taken) = (Vec::new(), HashMap::new());
     for (machine, boot) in machines.iter().zip(boots).filter(|(machine, _)| machine.max_count > 0) {
         let kinds = || boot.iter().flat_map(MachineBoot::kinds);
@@ -76,7 +80,7 @@ fn answer<'m, 'a>(lookup: &Lookup, machines: &'m [Machine<'a>], boots: &[Option<
         let count = taken.entry(block_of(machine)).or_insert(0);
         if is_match && *count < PEERS_OF_A_BLOCK {
             *count += 1;
-            peers.push(Peer { machine, ports: boot.iter().flat_map(served_ports).collect() });
+            peers.push(DiscoveredPeer { machine, ports: boot.iter().flat_map(served_ports).collect() });
         }
     }
     peers

@@ -2,36 +2,37 @@
 
 use itertools::Itertools;
 
-use crate::check::events::{Boot, Change, Event, EventKind, FirewallChange, Offer};
+use crate::check::events::{Boot, Event, EventKind, FirewallChange, HostChange, Offer};
 use crate::check::programs::FirewallTool;
-use crate::check::{Direction, Doubt, Effect, HostFirewall, HostRule};
+use crate::check::{Direction, Doubt, HostFirewall, HostRule, NetworkEffect};
 use crate::source::Span;
 
 const SSH_PORT: u16 = 22;
 /// Where a cluster may take packets for its pods, which pass the machine's own rules by.
 const POD_PORTS: [(u16, u16); 3] = [(80, 80), (443, 443), (30000, 32767)];
 
-pub fn of(boot: &Boot) -> Vec<Effect> {
+pub fn of(boot: &Boot) -> Vec<NetworkEffect> {
     let mut effects = Vec::new();
     let mut forwards = None;
     for kind in boot.kinds() {
         match kind {
-            EventKind::Sets(Change::Network(Effect::Forwards(is_on))) => forwards = Some(*is_on),
-            EventKind::Sets(Change::Network(effect)) if !effects.contains(effect) => effects.push(effect.clone()),
+            EventKind::Sets(HostChange::Network(NetworkEffect::Forwards(is_on))) => forwards = Some(*is_on),
+            EventKind::Sets(HostChange::Network(effect)) if !effects.contains(effect) => effects.push(effect.clone()),
             _ => {}
         }
     }
     settle_nat(boot, forwards, &mut effects);
-    effects.extend(forwards.map(Effect::Forwards));
+    effects.extend(forwards.map(NetworkEffect::Forwards));
     let tools = [FirewallTool::Ufw, FirewallTool::Firewalld, FirewallTool::Iptables, FirewallTool::Nftables];
-    effects.extend(tools.into_iter().filter_map(|tool| firewall(boot, tool)).map(Effect::Firewall));
+    effects.extend(tools.into_iter().filter_map(|tool| firewall(boot, tool)).map(NetworkEffect::Firewall));
     effects
 }
 
 /// Leaves either the rules that masquerade, or the mistakes that keep them from it.
-fn settle_nat(boot: &Boot, forwards: Option<bool>, effects: &mut Vec<Effect>) {
-    let is_rule = |effect: &Effect| matches!(effect, Effect::Masquerades | Effect::MasqueradesOnly(_));
-    let is_mistake = |effect: &Effect| matches!(effect, Effect::FailsToForward(_));
+fn settle_nat(boot: &Boot, forwards: Option<bool>, effects: &mut Vec<NetworkEffect>) {
+    let is_rule =
+        |effect: &NetworkEffect| matches!(effect, NetworkEffect::Masquerades | NetworkEffect::MasqueradesOnly(_));
+    let is_mistake = |effect: &NetworkEffect| matches!(effect, NetworkEffect::FailsToForward(_));
     let has_rule = effects.iter().any(is_rule);
     // Linux forwards nothing until it is told to.
     if forwards.is_none() {
@@ -50,14 +51,14 @@ pub fn may_masquerade(kind: &EventKind) -> bool {
     matches!(
         kind,
         EventKind::Sets(
-            Change::Network(Effect::Masquerades | Effect::MasqueradesOnly(_))
-                | Change::Firewall(_, FirewallChange::Unread)
+            HostChange::Network(NetworkEffect::Masquerades | NetworkEffect::MasqueradesOnly(_))
+                | HostChange::Firewall(_, FirewallChange::Unread)
         ) | EventKind::Opaque(_)
     )
 }
 
 /// One tool's state, as the events change it.
-struct Rules {
+struct FirewallState {
     is_on: bool,
     rules: Vec<HostRule>,
     policies: Vec<HostRule>,
@@ -67,10 +68,10 @@ struct Rules {
 
 /// What `tool` filters, if it refuses anything.
 fn firewall(boot: &Boot, tool: FirewallTool) -> Option<HostFirewall> {
-    let mut state = Rules::fresh(tool);
+    let mut state = FirewallState::fresh(tool);
     for event in &boot.events {
         match &event.kind {
-            EventKind::Sets(Change::Firewall(changed, change)) if *changed == tool => state.apply(change, event),
+            EventKind::Sets(HostChange::Firewall(changed, change)) if *changed == tool => state.apply(change, event),
             EventKind::Starts(unit) if tool == FirewallTool::Firewalld && unit == "firewalld" => {
                 state.apply(&FirewallChange::Enable, event);
             }
@@ -103,7 +104,7 @@ fn bypasses(boot: &Boot) -> Vec<HostRule> {
     ranges.into_iter().map(|(first, last)| HostRule { ports: first..=last, ..open.clone() }).collect()
 }
 
-impl Rules {
+impl FirewallState {
     fn fresh(tool: FirewallTool) -> Self {
         let shut = HostRule::for_all(Direction::Ingress, false);
         let ssh = HostRule { ports: SSH_PORT..=SSH_PORT, ..HostRule::for_all(Direction::Ingress, true) };

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::{MachineBoot, Root, eks, ignition, talos};
 use crate::check::{BootFormat, Cause, Flow, KnownImage, Machine, Obstacle};
 use crate::terraform::Value;
-use crate::userdata::{self, Kind, Text};
+use crate::userdata::{self, PartKind, Text};
 
 pub fn check<'a>(machines: &[Machine<'a>], boots: &mut [Option<MachineBoot>], root: &Root<'a>) {
     for (machine, boot) in machines.iter().zip(boots) {
@@ -54,7 +54,7 @@ fn format_of<'a>(user_data: &'a Value, root: &Root<'a>) -> Option<BootFormat> {
         return Some(BootFormat::Talos);
     }
     let parts = userdata::unwrap(Text::from(user_data.script().text())).ok()?;
-    parts.iter().any(|part| part.kind != Kind::Other).then_some(BootFormat::CloudInit)
+    parts.iter().any(|part| part.kind != PartKind::Other).then_some(BootFormat::CloudInit)
 }
 
 /// It runs scripts and writes files as cloud-init does, but has no `runcmd`, `bootcmd` or `packages`.

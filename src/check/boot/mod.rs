@@ -33,7 +33,7 @@ use std::collections::{HashMap, HashSet};
 pub use account::account;
 
 use super::events::{Boot, EventKind, Member, Role};
-use super::{Doubt, Effect, Endpoint, Flow, Id, Known, Machine, Need, NeedKind, Obstacle, Requirement};
+use super::{Doubt, Endpoint, Flow, Id, Known, Machine, Need, NeedKind, NetworkEffect, Obstacle, Requirement};
 use crate::facts::Facts;
 use crate::source::{Result, Span};
 use crate::terraform::{Configuration, Value};
@@ -42,10 +42,10 @@ use crate::userdata::Branch;
 use stored::Stored;
 
 /// Reads a machine's boot config if it is of this format, and otherwise gives `None`.
-type Format = fn(&Machine<'_>, &Root<'_>) -> Result<Option<MachineBoot>>;
+type FormatReader = fn(&Machine<'_>, &Root<'_>) -> Result<Option<MachineBoot>>;
 
 /// The first that takes a machine reads it.
-const FORMATS: [Format; 5] = [ecs_tasks::read, gke::read, bottlerocket::read, ignition::read, scripted::read];
+const FORMATS: [FormatReader; 5] = [ecs_tasks::read, gke::read, bottlerocket::read, ignition::read, scripted::read];
 
 /// Reads a format that spans machines, and adds to their boots or replaces them.
 type ClusterFormat = for<'a> fn(&[Machine<'a>], &mut [Option<MachineBoot>], &Root<'a>);
@@ -91,7 +91,7 @@ pub struct MachineBoot {
     pub needs: Vec<Need>,
     /// It starts a cluster that others join.
     pub founds: bool,
-    pub effects: Vec<Effect>,
+    pub effects: Vec<NetworkEffect>,
     pub unread: Vec<Unread>,
     /// What is wrong, or in doubt, whatever the network is.
     pub flows: Vec<Flow>,

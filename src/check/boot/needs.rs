@@ -2,13 +2,13 @@
 
 use indexmap::IndexMap;
 
-use crate::check::events::{Boot, Change, Event, EventKind, Member, Offer, Opaque, OpaqueForm};
-use crate::check::{Demand, Effect, Endpoint, Host, Need, NeedKind};
+use crate::check::events::{Boot, Event, EventKind, HostChange, Member, Offer, Opaque, OpaqueForm};
+use crate::check::{Demand, Endpoint, Host, Need, NeedKind, NetworkEffect};
 
 /// All that the boot connects to, in order.
 pub fn of(boot: &Boot) -> Vec<Need> {
-    let default_route = first_step_that_sets(boot, |effect| matches!(effect, Effect::SetsDefaultRoute(_)));
-    let resolvers = first_step_that_sets(boot, |effect| matches!(effect, Effect::SetsResolvers(_)));
+    let default_route = first_step_that_sets(boot, |effect| matches!(effect, NetworkEffect::SetsDefaultRoute(_)));
+    let resolvers = first_step_that_sets(boot, |effect| matches!(effect, NetworkEffect::SetsResolvers(_)));
     let mut needs = Needs { boot, found: IndexMap::new(), has_waited: false, default_route, resolvers };
     for event in &boot.events {
         match &event.kind {
@@ -42,8 +42,9 @@ pub fn relayed(boot: &Boot, member: &Member, join: &Need) -> Option<Need> {
 }
 
 /// `None` if no step sets it, or if it is set before the first.
-fn first_step_that_sets(boot: &Boot, is_wanted: fn(&Effect) -> bool) -> Option<usize> {
-    let sets_it = |event: &&Event| matches!(&event.kind, EventKind::Sets(Change::Network(effect)) if is_wanted(effect));
+fn first_step_that_sets(boot: &Boot, is_wanted: fn(&NetworkEffect) -> bool) -> Option<usize> {
+    let sets_it =
+        |event: &&Event| matches!(&event.kind, EventKind::Sets(HostChange::Network(effect)) if is_wanted(effect));
     boot.events.iter().filter(sets_it).map(|event| event.step).min().flatten()
 }
 

@@ -10,7 +10,7 @@ use super::{Root, Unread};
 use crate::check::events::Task;
 use crate::check::{Flow, FlowSource, Id, Machine, Obstacle};
 use crate::terraform::{Provisioner, Resource, Value};
-use crate::userdata::{Action, Branch, Text};
+use crate::userdata::{BootAction, Branch, Text};
 
 /// A `local-exec` with one of these sets up the machines that it names.
 const REMOTE_TOOLS: [&str; 6] = ["ansible", "k0sctl", "k3sup", "talosctl", "ssh ", "send-command"];
@@ -212,7 +212,7 @@ fn remote(Provisioner { body, connection }: &Provisioner, root: &Root<'_>) -> Pr
     let is_outside_home =
         |path: &str| path.starts_with('/') && !path.starts_with("/home/") && !path.starts_with("/root/");
     for path in uploads.filter(|path| path.as_str().is_some_and(is_outside_home)).collect_vec() {
-        let deny = |path: &Text| vec![Action::DenyExecute(path.to_string())];
+        let deny = |path: &Text| vec![BootAction::DenyExecute(path.to_string())];
         provisioning.tasks.push(Task::Document(path, Rc::new(deny)));
     }
     // Terraform joins the inline commands into one script.

@@ -1,8 +1,8 @@
 //! A machine whose user-data people wrote: a shell script, or anything else that cloud-init takes.
 
 use super::{MachineBoot, Root, Unread, calls, effects, needs, startup_script, stored};
-use crate::check::events::{Boot, Instance, Key, OpaqueForm, Task};
-use crate::check::{Builtin, Demand, Effect, Host, Machine, Need};
+use crate::check::events::{Boot, BootingMachine, Key, OpaqueForm, Task};
+use crate::check::{Builtin, Demand, Host, Machine, Need, NetworkEffect};
 use crate::net::METADATA_IPV4;
 use crate::source::Result;
 
@@ -23,7 +23,7 @@ pub fn follow(machine: &Machine<'_>, root: &Root<'_>, mut tasks: Vec<Task>) -> M
     let has_user_data = !tasks.is_empty();
     let provisioning = root.setup.provisioning.get(machine.id()).cloned().unwrap_or_default();
     tasks.extend(provisioning.tasks);
-    let mut script = Boot::of_tasks(&tasks, &[], Instance::from(machine));
+    let mut script = Boot::of_tasks(&tasks, &[], BootingMachine::from(machine));
     // What a boot fetches is known only once it has been followed.
     let found = |key: &Key| match key {
         Key::Metadata(name) => Some((key.clone(), machine.metadata_at(name)?)),
@@ -31,14 +31,14 @@ pub fn follow(machine: &Machine<'_>, root: &Root<'_>, mut tasks: Vec<Task>) -> M
     };
     let fetched: Vec<_> = stored::fetched_keys(&script).filter_map(found).collect();
     if !fetched.is_empty() {
-        script = Boot::of_tasks(&tasks, &fetched, Instance::from(machine));
+        script = Boot::of_tasks(&tasks, &fetched, BootingMachine::from(machine));
     }
 
     let mut boot = MachineBoot::from(script);
     boot.unread.extend(provisioning.unread);
     startup_script::add_the_rest(machine, &mut boot);
     if boot.unread.is_empty() && !boot.kinds().any(effects::may_masquerade) {
-        boot.effects.push(Effect::ForwardsNothing);
+        boot.effects.push(NetworkEffect::ForwardsNothing);
     }
     let required = boot.needs.iter().filter(|need| need.demand != Demand::Optional);
     let asks_metadata = required.flat_map(|need| &need.endpoints).any(|to| to.host == Host::Ip(METADATA_IPV4));

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::account::not_set_up;
 use super::{MachineBoot, needs};
 use crate::check::events::{Boot, EventKind, Member, Role};
-use crate::check::{Cause, Effect, Flow, FlowVerdict, Id, Machine, Need, NeedKind, Obstacle, Requirement};
+use crate::check::{Cause, Flow, FlowVerdict, Id, Machine, Need, NeedKind, NetworkEffect, Obstacle, Requirement};
 
 /// A machine whose boot config was read.
 type Booted<'a> = (&'a Machine<'a>, &'a MachineBoot);
@@ -110,7 +110,7 @@ fn has_other_job(boot: &MachineBoot) -> bool {
         EventKind::Installs(package) => ["kubectl", "helm"].contains(&package.as_str()),
         _ => matches!(kind, EventKind::Serves(_)),
     };
-    boot.effects.iter().any(|effect| *effect != Effect::ForwardsNothing) || boot.kinds().any(is_service)
+    boot.effects.iter().any(|effect| *effect != NetworkEffect::ForwardsNothing) || boot.kinds().any(is_service)
 }
 
 /// A flow for each join at the machine's own address, where nothing is known to pass it on.

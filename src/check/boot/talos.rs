@@ -6,11 +6,11 @@ use itertools::Itertools;
 
 use super::hosts::{HostIndex, private_address};
 use super::{MachineBoot, Root};
-use crate::check::events::{Boot, Instance, Member, RangeKind, Role};
+use crate::check::events::{Boot, BootingMachine, Member, RangeKind, Role};
 use crate::check::model::url::{Authority, bypasses_proxy};
 use crate::check::programs::nodes::{NODES, TalosImage};
 use crate::check::programs::software::{Service, Software};
-use crate::check::{Cause, Demand, Doubt, Effect, Endpoint, Flow, Host, Machine, Need, NeedKind, Obstacle};
+use crate::check::{Cause, Demand, Doubt, Endpoint, Flow, Host, Machine, Need, NeedKind, NetworkEffect, Obstacle};
 use crate::document::Node;
 use crate::terraform::{Resource, Value};
 use crate::userdata::Text;
@@ -57,7 +57,7 @@ pub fn read<'a>(machines: &[Machine<'a>], boots: &mut [Option<MachineBoot>], roo
         applied.documents.extend(resource.items_of("config_patches"));
         sources[at] = Some(applied);
     }
-    let configs = machines.iter().zip(sources).map(|(machine, it)| Some(Config::new(machine, it?))).collect_vec();
+    let configs = machines.iter().zip(sources).map(|(machine, it)| Some(TalosConfig::new(machine, it?))).collect_vec();
     let control_planes = machines.iter().zip(&configs).filter_map(|(machine, config)| {
         config
             .as_ref()
@@ -82,7 +82,7 @@ fn resources_of<'a>(kinds: &[String], root: &Root<'a>) -> Vec<&'a Resource> {
 
 /// What is wrong with each machine on which etcd is started, by its index. It must be one control plane of a cluster.
 fn misplaced_bootstraps(
-    configs: &[Option<Config<'_>>],
+    configs: &[Option<TalosConfig<'_>>],
     hosts: &HostIndex<'_>,
     root: &Root<'_>,
 ) -> HashMap<usize, Obstacle> {
@@ -106,7 +106,7 @@ fn misplaced_bootstraps(
     misplaced
 }
 
-struct Config<'a> {
+struct TalosConfig<'a> {
     boot: Boot,
     sources: Sources<'a>,
     /// The data source's `cluster_endpoint`.
@@ -116,11 +116,11 @@ struct Config<'a> {
     doubts: Vec<Doubt>,
 }
 
-impl<'a> Config<'a> {
+impl<'a> TalosConfig<'a> {
     fn new(machine: &Machine<'_>, sources: Sources<'a>) -> Self {
         let endpoint = sources.generated.and_then(|data| data.get("cluster_endpoint"));
         let values = sources.documents.iter().copied().chain(endpoint).collect_vec();
-        let (boot, mut texts) = Boot::of_documents(&values, Instance::from(machine));
+        let (boot, mut texts) = Boot::of_documents(&values, BootingMachine::from(machine));
         let generated_endpoint = endpoint.and_then(|_| texts.pop());
         let (mut documents, mut doubts) = (Vec::new(), Vec::new());
         for (text, value) in texts.into_iter().zip(values) {
@@ -191,16 +191,16 @@ impl<'a> Config<'a> {
     }
 
     /// What it sets on its interfaces. If it is handed no resolver and names none, it asks two public ones.
-    fn effects(&self) -> Vec<Effect> {
+    fn effects(&self) -> Vec<NetworkEffect> {
         let host = |text: &Text| self.boot.endpoint(text, 0).host;
         let mut servers = self.get(&["machine", "network", "nameservers"]).iter().map(host).collect_vec();
         let mut effects = Vec::new();
         if servers.is_empty() {
             servers = ["1.1.1.1", "8.8.8.8"].map(Host::parse).into();
         } else {
-            effects.push(Effect::DropsGivenResolvers);
+            effects.push(NetworkEffect::DropsGivenResolvers);
         }
-        effects.push(Effect::SetsResolvers(servers));
+        effects.push(NetworkEffect::SetsResolvers(servers));
         for (text, document) in &self.documents {
             let mut shared = Vec::new();
             for interface in document.items_at("machine.network.interfaces") {
@@ -210,14 +210,15 @@ impl<'a> Config<'a> {
                 }
                 let is_default = |route: &&Node| route.str_at("network").is_none_or(|to| to == "0.0.0.0/0");
                 for route in interface.items_at("routes").iter().filter(is_default) {
-                    effects.push(Effect::SetsDefaultRoute(route.str_at("gateway").and_then(|it| it.parse().ok())));
+                    effects
+                        .push(NetworkEffect::SetsDefaultRoute(route.str_at("gateway").and_then(|it| it.parse().ok())));
                 }
             }
             if document.str_at("kind") == Some("HCloudVIPConfig") {
                 shared.extend(document.get("name"));
             }
             for address in shared.into_iter().filter_map(|address| text.scalar(address)) {
-                effects.extend([Effect::TakesAddress, Effect::Holds(host(&address))]);
+                effects.extend([NetworkEffect::TakesAddress, NetworkEffect::Holds(host(&address))]);
             }
         }
         effects

@@ -2,7 +2,7 @@
 
 use super::Member;
 use crate::check::programs::{FirewallTool, PodNetwork};
-use crate::check::{ApiCall, Effect, Endpoint, Host, HostRule, Need, NeedKind};
+use crate::check::{ApiCall, Endpoint, Host, HostRule, Need, NeedKind, NetworkEffect};
 use crate::source::Span;
 use crate::terraform::Value;
 use crate::userdata::{Branch, Environment, Retry, Text};
@@ -59,12 +59,12 @@ pub enum EventKind {
     /// It starts a cluster's software, which joins where it is told to.
     Joins(Box<Member>),
     /// It listens on a port.
-    Serves(Listener),
+    Serves(OpenPort),
     /// It brings the package or the product of this name.
     Installs(String),
     /// It starts the systemd unit of this name.
     Starts(String),
-    Sets(Change),
+    Sets(HostChange),
     /// It leaves something for another machine. The value is given if it tells where to join.
     Stores(Key, Option<Value>),
     /// It takes what Terraform or another machine has left.
@@ -124,7 +124,7 @@ impl From<Member> for EventKind {
     }
 }
 
-pub struct Listener {
+pub struct OpenPort {
     pub port: u16,
     pub offer: Offer,
 }
@@ -153,8 +153,8 @@ pub struct ServedFile {
     pub made_by: Option<usize>,
 }
 
-pub enum Change {
-    Network(Effect),
+pub enum HostChange {
+    Network(NetworkEffect),
     Firewall(FirewallTool, FirewallChange),
     /// It installs a pod network, whose own range stays as it is unless `changes_range`.
     PodNetwork {

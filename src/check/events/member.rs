@@ -3,7 +3,7 @@
 use ipnet::IpNet;
 
 use super::{Followed, Timing};
-use crate::check::programs::software::{Leg, LegTarget, Refusal, Role, Service, Software};
+use crate::check::programs::software::{Leg, LegTarget, RefusalRow, Role, Service, Software};
 use crate::check::{Endpoint, Host, Need, NeedKind, Obstacle};
 use crate::source::Span;
 use crate::userdata::Text;
@@ -45,7 +45,7 @@ pub struct Member {
     pub bindings: Vec<Binding>,
     /// Why the program does not start with these settings.
     pub refusals: Vec<Obstacle>,
-    pub takes_no_servers: Option<&'static Refusal>,
+    pub takes_no_servers: Option<&'static RefusalRow>,
     /// The settings that must be the same on its peers, with their values.
     pub agreed: Vec<(&'static str, String)>,
 }

@@ -14,7 +14,7 @@ pub use crate::check::programs::software::Role;
 pub use event::*;
 pub use member::{Binding, ClusterRange, Member, RangeKind, Served};
 use pass::Followed;
-pub use task::{Instance, Task};
+pub use task::{BootingMachine, Task};
 
 use crate::source::Source;
 use crate::terraform::Value;
@@ -38,12 +38,12 @@ impl Deref for Boot {
 
 impl Boot {
     /// Follows `tasks` in order, on a machine that gets these values when it fetches their keys.
-    pub fn of_tasks(tasks: &[Task], stored: &[(Key, &Value)], machine: Instance<'_>) -> Self {
+    pub fn of_tasks(tasks: &[Task], stored: &[(Key, &Value)], machine: BootingMachine<'_>) -> Self {
         Self::of(Followed::tasks(tasks, stored, machine))
     }
 
     /// Follows a `user_data` or `user_data_base64` value.
-    pub fn of_value(user_data: &Value, machine: Instance<'_>) -> Self {
+    pub fn of_value(user_data: &Value, machine: BootingMachine<'_>) -> Self {
         Self::of_tasks(&[Task::UserData(user_data.clone())], &[], machine)
     }
 
@@ -58,7 +58,7 @@ impl Boot {
     }
 
     /// A boot that runs nothing, and the text of each value, for a format that states its events outright.
-    pub fn of_documents(values: &[&Value], machine: Instance<'_>) -> (Self, Vec<Text>) {
+    pub fn of_documents(values: &[&Value], machine: BootingMachine<'_>) -> (Self, Vec<Text>) {
         let (followed, texts) = Followed::documents(values, machine);
         (Self { events: Vec::new(), followed }, texts)
     }
@@ -81,7 +81,7 @@ impl Boot {
         self.kinds().filter_map(EventKind::member)
     }
 
-    pub fn listeners(&self) -> impl Iterator<Item = &Listener> {
+    pub fn listeners(&self) -> impl Iterator<Item = &OpenPort> {
         self.kinds().filter_map(|kind| match kind {
             EventKind::Serves(listener) => Some(listener),
             _ => None,

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use crate::check::{KnownImage, Machine};
 use crate::terraform::{Resource, Value};
-use crate::userdata::{Action, Text};
+use crate::userdata::{BootAction, Text};
 
 /// One thing that is done to a machine as it boots.
 #[derive(Clone)]
@@ -24,7 +24,7 @@ pub enum Task {
     Document(Value, DocumentReader),
 }
 
-pub type DocumentReader = Rc<dyn Fn(&Text) -> Vec<Action>>;
+pub type DocumentReader = Rc<dyn Fn(&Text) -> Vec<BootAction>>;
 
 impl Task {
     pub(super) fn values(&self) -> Vec<&Value> {
@@ -39,7 +39,7 @@ impl Task {
 
 /// What is known of the machine that runs the user-data.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Instance<'a> {
+pub struct BootingMachine<'a> {
     pub resource: Option<&'a Resource>,
     pub region: Option<&'a str>,
     /// Its own private address, if that is fixed.
@@ -54,7 +54,7 @@ pub struct Instance<'a> {
     pub tags: &'a [(&'a str, &'a Value)],
 }
 
-impl<'a> From<&'a Machine<'a>> for Instance<'a> {
+impl<'a> From<&'a Machine<'a>> for BootingMachine<'a> {
     fn from(machine: &'a Machine<'a>) -> Self {
         Self {
             resource: machine.resource,

@@ -27,7 +27,7 @@ const OTHER_FORMATS: [(&[&str], &str); 9] = [
 
 /// What a file's name promises.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Naming {
+pub enum NamePromise {
     Yaml,
     /// JSON, a script or user-data.
     Text,
@@ -37,7 +37,7 @@ pub enum Naming {
     Other,
 }
 
-impl Naming {
+impl NamePromise {
     pub fn of(path: &TreePath) -> Self {
         let ending = path.file_name().rsplit_once('.').map_or("", |(_, ending)| ending);
         match ending.to_ascii_lowercase().as_str() {
@@ -72,7 +72,7 @@ pub enum Content {
 }
 
 impl Content {
-    pub fn of(file: &Source, naming: Naming) -> Self {
+    pub fn of(file: &Source, naming: NamePromise) -> Self {
         let text = file.text();
         if terraform::is_snapshot(text) {
             return Self::Snapshot;
@@ -81,7 +81,7 @@ impl Content {
             let is_plain = text.trim_start().starts_with("#!") && !sets_up_node(text);
             return if is_plain { Self::Script } else { Self::BootConfig };
         }
-        if naming == Naming::Prose {
+        if naming == NamePromise::Prose {
             return Self::Irrelevant;
         }
         let start = file.span(0..text.find('\n').unwrap_or(text.len()));
@@ -112,7 +112,7 @@ impl Content {
             return Self::UnannouncedScript;
         }
         let is_bulk_data = text.len() > BULK_BYTES && !text.contains("apiVersion");
-        if naming != Naming::Yaml || is_bulk_data || has_placeholders(text) {
+        if naming != NamePromise::Yaml || is_bulk_data || has_placeholders(text) {
             return Self::Irrelevant;
         }
         match document::documents(&file.whole()) {

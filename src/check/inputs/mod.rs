@@ -10,10 +10,10 @@ use std::sync::Arc;
 use super::{Flow, FlowSource, Obstacle};
 use crate::document;
 use crate::source::{Base, Diagnostic, Error, Level, Result, Source, encoding};
-use crate::terraform::{Configuration, Inputs, Snapshot, Stage};
+use crate::terraform::{Configuration, Inputs, PlanSide, Snapshot};
 use crate::tree::{Tree, TreePath};
 use crate::userdata;
-use content::{Content, Naming};
+use content::{Content, NamePromise};
 use roots::Roots;
 
 /// How much is read of a file to tell whether the rest is worth reading.
@@ -114,7 +114,7 @@ struct Sorter<'a> {
 
 impl Sorter<'_> {
     fn sort(&mut self, path: &TreePath) -> Result<()> {
-        let naming = Naming::of(path);
+        let naming = NamePromise::of(path);
         let Some(file) = self.read(path, naming)? else { return Ok(()) };
         let is_beside_terraform = self.roots.covers(path);
         let has_terraform = !self.roots.modules.is_empty();
@@ -126,7 +126,7 @@ impl Sorter<'_> {
             Content::Snapshot => {
                 let snapshot = Snapshot::parse(&file)?;
                 drop(file);
-                let (configuration, doubts) = snapshot.configuration(Stage::After, &self.variables.answers.states);
+                let (configuration, doubts) = snapshot.configuration(PlanSide::After, &self.variables.answers.states);
                 for doubt in doubts {
                     self.contents.add_doubt(path, format!("{path} is not enough to check its machines"), doubt);
                 }
@@ -141,13 +141,13 @@ impl Sorter<'_> {
                 return Ok(());
             }
             // Terraform's own machines are accounted for one by one, with whatever scripts they run.
-            Content::Script | Content::UnannouncedScript if is_beside_terraform || naming == Naming::Template => {
+            Content::Script | Content::UnannouncedScript if is_beside_terraform || naming == NamePromise::Template => {
                 return Ok(());
             }
             Content::BootConfig if is_beside_terraform && self.roots.reads_files_like(path) => return Ok(()),
-            Content::Manifests if naming == Naming::Template => return Ok(()),
+            Content::Manifests if naming == NamePromise::Template => return Ok(()),
             Content::SourceOfTerraform(_) if has_terraform => return Ok(()),
-            Content::BootConfig | Content::K0sctl if naming == Naming::Template => {
+            Content::BootConfig | Content::K0sctl if naming == NamePromise::Template => {
                 here("this is a template, and nothing here renders it", "render it, and check the result")
             }
             Content::BootConfig if is_beside_terraform => {
@@ -188,16 +188,16 @@ impl Sorter<'_> {
     }
 
     /// The file as text. It is `None` if it is plainly something else, such as a program or a picture.
-    fn read(&mut self, path: &TreePath, naming: Naming) -> Result<Option<Source>> {
+    fn read(&mut self, path: &TreePath, naming: NamePromise) -> Result<Option<Source>> {
         let is_generated_or_named = !self.tree.held().is_empty();
-        if naming == Naming::Prose && !is_generated_or_named {
+        if naming == NamePromise::Prose && !is_generated_or_named {
             return Ok(None);
         }
         let might_matter = |bytes: &[u8]| {
             let file = Source::new(Base::Tree, path.as_str(), encoding::decode_lossy(bytes));
             !matches!(Content::of(&file, naming), Content::Irrelevant | Content::Malformed(_))
         };
-        if naming == Naming::Other && !is_generated_or_named {
+        if naming == NamePromise::Other && !is_generated_or_named {
             let sample = self.tree.read_start(path, SAMPLE_BYTES)?;
             if !might_matter(&userdata::inflate(&sample).unwrap_or_default()) {
                 return Ok(None);
@@ -211,7 +211,7 @@ impl Sorter<'_> {
         match Source::decode(Base::Tree, path.as_str(), &bytes) {
             Ok(file) => Ok(Some(file)),
             Err(error) if might_matter(&bytes) => Err(error),
-            Err(_) if !matches!(naming, Naming::Yaml | Naming::Text) => Ok(None),
+            Err(_) if !matches!(naming, NamePromise::Yaml | NamePromise::Text) => Ok(None),
             // Nothing at all can be made out in a file with NULs.
             Err(error) if bytes.contains(&0) => Err(error),
             Err(error) => {

@@ -14,7 +14,7 @@ use crate::wording;
 #[derive(Clone, Debug)]
 pub struct Account {
     pub source: FlowSource,
-    pub role: Role,
+    pub role: MachineRole,
     pub notes: Vec<String>,
     pub lacks_boot_config: bool,
     /// What its steps have to show in the result.
@@ -40,7 +40,7 @@ pub enum Proof {
 
 impl Account {
     pub fn new(source: FlowSource) -> Self {
-        Self { source, role: Role::Node, notes: Vec::new(), lacks_boot_config: false, debts: Vec::new() }
+        Self { source, role: MachineRole::Node, notes: Vec::new(), lacks_boot_config: false, debts: Vec::new() }
     }
 
     /// The steps of which neither the machine's `flows` nor its notes show anything.
@@ -57,7 +57,7 @@ impl Account {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Role {
+pub enum MachineRole {
     /// It has no boot config and no provisioner, and nothing makes it a cluster's member.
     Idle,
     /// Its provisioners were read in full, and dial nothing.
@@ -65,7 +65,7 @@ pub enum Role {
     /// It starts a cluster that others join.
     Founder,
     /// It has no boot config, but others are traced to join it, so its image is taken to serve them.
-    Joined,
+    JoinTarget,
     /// It joins a cluster, though the network is not in the files and so the join is not traced.
     Joiner,
     /// It is a task on Fargate, which has no cluster to join.
@@ -94,7 +94,7 @@ pub struct MachineResult {
     /// The machine whose flows stand for its own: itself, or an identical one.
     pub traced_as: Arc<str>,
     pub verdict: MachineVerdict,
-    pub role: Role,
+    pub role: MachineRole,
     /// Each `host:port` at which it joins its cluster.
     pub joins: Vec<String>,
     /// How many hosts it downloads from.
@@ -116,7 +116,7 @@ impl MachineResult {
         let verdict = match flows.iter().flat_map(|flow| complaints(flow)).map(|(severity, _)| severity).min() {
             Some(Severity::Error) => MachineVerdict::Fault,
             Some(Severity::Unknown) => MachineVerdict::Unknown,
-            _ if role == Role::Idle => MachineVerdict::Idle,
+            _ if role == MachineRole::Idle => MachineVerdict::Idle,
             _ => MachineVerdict::Clean,
         };
         let destinations =
@@ -137,15 +137,15 @@ impl MachineResult {
     pub fn summary(&self) -> String {
         let joins = wording::list(&self.joins, 3);
         let part = match (self.role, self.joins.is_empty()) {
-            (Role::Idle, _) => return format!("idle: {}", self.notes.join("; ")),
-            (Role::SelfContained, _) => "its provisioners dial nothing".to_owned(),
-            (Role::Founder, true) => "founds the cluster".to_owned(),
-            (Role::Founder, false) => format!("founds the cluster, or joins {joins}"),
-            (Role::Joined, _) => "serves those that join it".to_owned(),
-            (Role::Joiner, _) => "joins the cluster".to_owned(),
-            (Role::Task, _) => "runs on Fargate".to_owned(),
-            (Role::Node, true) => "no join was found".to_owned(),
-            (Role::Node, false) => format!("joins {joins}"),
+            (MachineRole::Idle, _) => return format!("idle: {}", self.notes.join("; ")),
+            (MachineRole::SelfContained, _) => "its provisioners dial nothing".to_owned(),
+            (MachineRole::Founder, true) => "founds the cluster".to_owned(),
+            (MachineRole::Founder, false) => format!("founds the cluster, or joins {joins}"),
+            (MachineRole::JoinTarget, _) => "serves those that join it".to_owned(),
+            (MachineRole::Joiner, _) => "joins the cluster".to_owned(),
+            (MachineRole::Task, _) => "runs on Fargate".to_owned(),
+            (MachineRole::Node, true) => "no join was found".to_owned(),
+            (MachineRole::Node, false) => format!("joins {joins}"),
         };
         let downloads = (self.downloads > 0).then(|| wording::count(self.downloads, "download"));
         [part].iter().chain(&downloads).chain(&self.notes).join("; ")

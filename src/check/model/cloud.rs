@@ -5,7 +5,7 @@ use std::net::IpAddr;
 
 use ipnet::IpNet;
 
-use super::{Effect, Endpoint, Flow, FlowRule, FlowSource, Id, Machine, Need, Obstacle, Topology, Trace};
+use super::{Endpoint, Flow, FlowRule, FlowSource, Id, Machine, Need, NetworkEffect, Obstacle, Topology, Trace};
 use crate::facts::Facts;
 use crate::net::Family;
 use crate::source::Span;
@@ -69,7 +69,7 @@ pub trait Cloud<'a> {
     fn publish(&mut self, name: &str, publication: &Result<Publication, Obstacle>);
 
     /// Learns what a machine's boot changes about the network. Another cloud's machine changes nothing.
-    fn learn(&mut self, _machine: &Id, _effect: &Effect) {}
+    fn learn(&mut self, _machine: &Id, _effect: &NetworkEffect) {}
 
     /// Learns what other files say of an existing network. That is offered to the user, and proves nothing.
     fn suggest_facts(&mut self, _said: &Facts) {}
@@ -138,7 +138,7 @@ impl<'a> Clouds<'a> {
         }
     }
 
-    pub fn learn(&mut self, machine: &Id, effect: &Effect) {
+    pub fn learn(&mut self, machine: &Id, effect: &NetworkEffect) {
         for cloud in &mut self.0 {
             cloud.learn(machine, effect);
         }

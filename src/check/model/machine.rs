@@ -18,7 +18,7 @@ pub type Id = Arc<str>;
 
 /// What a boot script changes about the network, beyond what the resources say.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Effect {
+pub enum NetworkEffect {
     /// It forwards other machines' packets under its own address.
     Masquerades,
     /// It does that for the packets from this range.

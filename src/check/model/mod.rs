@@ -18,7 +18,7 @@ mod rules;
 mod topology;
 pub mod url;
 
-pub use account::{Account, Debt, MachineResult, MachineVerdict, Proof, Role};
+pub use account::{Account, Debt, MachineResult, MachineRole, MachineVerdict, Proof};
 pub use call::{ApiCall, CallSubject, EksNode, GivenName, Signer};
 pub use cause::Cause;
 pub use citation::Citation;
@@ -29,7 +29,7 @@ pub use firewall::{HostFirewall, HostRule};
 pub use flow::{Destination, Flow, FlowSource, FlowVerdict, Obstacle, Proviso, Requirement, Trace};
 pub use image::{BootFormat, Builtin, Distribution, KnownImage};
 pub use known::{Doubt, Known, Setting};
-pub use machine::{Effect, Id, JOIN_PORTS, Machine, NETWORK_TAG};
+pub use machine::{Id, JOIN_PORTS, Machine, NETWORK_TAG, NetworkEffect};
 pub use need::{Demand, Direction, Endpoint, Host, Need, NeedKind, Protocol, Request};
 pub use query::{Lookup, PeerQuery, TagFilter};
 pub use rules::{Accept, AddressSide, Expectation, FlowRule};

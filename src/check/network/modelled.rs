@@ -6,7 +6,7 @@ use std::net::IpAddr;
 use super::model::{Model, Placement, PrivateNetwork, Range};
 use super::trace::{self, CloudView, Ordinary, Platform};
 use crate::check::{
-    Cloud, Effect, Endpoint, Flow, FlowRule, FlowSource, Id, Launcher, LocalRange, Machine, Obstacle, Protocol,
+    Cloud, Endpoint, Flow, FlowRule, FlowSource, Id, Launcher, LocalRange, Machine, NetworkEffect, Obstacle, Protocol,
     Publication, Topology, Trace,
 };
 use crate::facts::Facts;
@@ -24,7 +24,7 @@ pub trait CloudReader<'a> {
     }
 
     /// Learns what a boot changes about what only this cloud has. It is called for the cloud's own machines.
-    fn learn(&mut self, _machine: &Id, _effect: &Effect) {}
+    fn learn(&mut self, _machine: &Id, _effect: &NetworkEffect) {}
 
     /// Learns that machines will publish a name.
     fn expect(&mut self, _publication: &Publication) {}
@@ -127,7 +127,7 @@ impl<'a, R: CloudReader<'a>> Cloud<'a> for Modelled<R> {
         }
     }
 
-    fn learn(&mut self, machine: &Id, effect: &Effect) {
+    fn learn(&mut self, machine: &Id, effect: &NetworkEffect) {
         if !self.0.model().interfaces.contains_key(machine) {
             return;
         }

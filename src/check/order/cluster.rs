@@ -3,13 +3,13 @@
 use std::collections::HashMap;
 
 use super::plan::Fact;
-use crate::check::events::{Boot, Change, Condition, EventKind, Offer, ServedFile, Ticket};
+use crate::check::events::{Boot, Condition, EventKind, HostChange, Offer, ServedFile, Ticket};
 use crate::check::programs::clusters::CONTROL_PLANE_PORTS;
 use crate::check::{Endpoint, FlowSource, Host};
 
 const SSH_PORT: u16 = 22;
 
-/// An index into [`Cluster::hosts`].
+/// An index into [`BootingCluster::hosts`].
 pub type HostId = usize;
 
 /// Whether the scripts are all that there is.
@@ -21,7 +21,7 @@ pub enum World {
     Open,
 }
 
-pub struct Cluster<'a> {
+pub struct BootingCluster<'a> {
     pub hosts: &'a [(FlowSource, &'a Boot)],
     pub world: World,
     /// By host name, address or Terraform address.
@@ -44,7 +44,7 @@ pub enum Meaning {
     Nothing,
 }
 
-impl<'a> Cluster<'a> {
+impl<'a> BootingCluster<'a> {
     pub fn new(hosts: &'a [(FlowSource, &'a Boot)], world: World) -> Self {
         let (names, tickets) = (HashMap::new(), HashMap::new());
         let mut cluster = Self { hosts, world, names, tickets, join_hosts: Vec::new(), skips_node_check: false };
@@ -55,7 +55,7 @@ impl<'a> Cluster<'a> {
             }
             for kind in boot.kinds() {
                 match kind {
-                    EventKind::Sets(Change::SkipsNodeCheck) => cluster.skips_node_check = true,
+                    EventKind::Sets(HostChange::SkipsNodeCheck) => cluster.skips_node_check = true,
                     EventKind::Issues(ticket @ Ticket::Token { host: Some(name), .. }) => {
                         cluster.tickets.entry(name).or_insert(ticket);
                     }

@@ -15,12 +15,12 @@ use std::collections::HashSet;
 use itertools::Itertools;
 
 use super::boot::mistakes;
-use super::events::{Boot, Change, EventKind, OpaqueForm};
+use super::events::{Boot, EventKind, HostChange, OpaqueForm};
 use super::programs::clusters::NODE_COMMANDS;
-use super::{Account, Flow, FlowSource, Host, Obstacle, Role, Traced};
+use super::{Account, Flow, FlowSource, Host, MachineRole, Obstacle, Traced};
 use crate::source::{Diagnostic, Result, Source};
 use crate::userdata::code_lines;
-use cluster::{Cluster, World};
+use cluster::{BootingCluster, World};
 
 /// File names that say nothing of the host, which is then named by its folder.
 const GENERIC_NAMES: [&str; 5] = ["user-data", "user_data", "userdata", "cloud-init", "cloud-config"];
@@ -30,7 +30,7 @@ pub fn check(files: &[Source], traced: &mut Traced) -> Result<Vec<Account>> {
     let boots = files.iter().map(|file| Boot::of_file(file, host_name(file.path()))).collect_vec();
     let hosts = boots.iter().map(|boot| (FlowSource::named(&boot.own_names().concat()), boot)).collect_vec();
     let (first, mut accounts) = (traced.flows.len(), Vec::new());
-    let mut cluster = Cluster::new(&hosts, World::Closed);
+    let mut cluster = BootingCluster::new(&hosts, World::Closed);
     for (host, file) in files.iter().enumerate() {
         cluster.add_name(host_name(file.path()), host);
     }
@@ -57,7 +57,7 @@ pub fn check(files: &[Source], traced: &mut Traced) -> Result<Vec<Account>> {
 
 /// Traces the waits of machines whose images and surroundings may provide more than their scripts show.
 pub fn trace(hosts: &[(FlowSource, &Boot)]) -> Vec<Flow> {
-    verdicts::flows(&Cluster::new(hosts, World::Open))
+    verdicts::flows(&BootingCluster::new(hosts, World::Open))
 }
 
 fn host_name(path: &str) -> &str {
@@ -67,13 +67,13 @@ fn host_name(path: &str) -> &str {
 }
 
 /// Its part in a cluster, though its joins are not traced.
-fn role(boot: &Boot) -> Role {
+fn role(boot: &Boot) -> MachineRole {
     if boot.founds_cluster() {
-        Role::Founder
+        MachineRole::Founder
     } else if boot.members().next().is_some() {
-        Role::Joiner
+        MachineRole::Joiner
     } else {
-        Role::Node
+        MachineRole::Node
     }
 }
 
@@ -89,7 +89,7 @@ fn unread(source: &FlowSource, boot: &Boot) -> impl Iterator<Item = Flow> {
 /// Canonical Kubernetes refuses a control-plane node whose version differs from the cluster's.
 fn mixed_channels(boots: &[Boot]) -> Option<Diagnostic> {
     let channels = boots.iter().flat_map(Boot::kinds).filter_map(|kind| match kind {
-        EventKind::Sets(Change::SnapChannel(channel)) => Some(channel),
+        EventKind::Sets(HostChange::SnapChannel(channel)) => Some(channel),
         _ => None,
     });
     let (first, second) =

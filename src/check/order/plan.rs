@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::cluster::{Cluster, HostId, Meaning};
+use super::cluster::{BootingCluster, HostId, Meaning};
 use crate::check::events::{Condition, Event, EventKind, Manner, Mistake, Offer, OpaqueForm, Ticket, Timing};
 use crate::source::Span;
 use crate::userdata::Retry;
@@ -31,7 +31,7 @@ impl Fact {
         std::iter::once(self.clone()).chain(wider)
     }
 
-    pub fn describe(&self, cluster: &Cluster<'_>) -> String {
+    pub fn describe(&self, cluster: &BootingCluster<'_>) -> String {
         match self {
             Self::Api(None) => "an API server".to_owned(),
             Self::Api(Some(host)) => format!("the API server on {}", cluster.name_of(*host)),
@@ -64,7 +64,7 @@ pub enum Patience {
 }
 
 #[derive(Debug, Default)]
-pub struct Action {
+pub struct PlannedStep {
     pub step: Option<usize>,
     /// As it may be shown.
     pub command: String,
@@ -86,7 +86,7 @@ pub struct Action {
     pub needs_peer: bool,
 }
 
-impl Action {
+impl PlannedStep {
     /// Whether it uses an API server without saying whose.
     fn talks_to_cluster(&self) -> bool {
         self.needs.contains(&Fact::Api(None)) || self.waits.contains(&Fact::Api(None))
@@ -119,7 +119,7 @@ pub enum Guess {
 }
 
 /// The actions of each host, in order.
-pub fn plans(cluster: &Cluster<'_>) -> Vec<Vec<Action>> {
+pub fn plans(cluster: &BootingCluster<'_>) -> Vec<Vec<PlannedStep>> {
     let mut plans = (0..cluster.hosts.len()).map(|host| plan(cluster, host)).collect_vec();
     let actions = || plans.iter().flatten();
     // A control-plane join brings an API server too, but only where there is one already.
@@ -141,12 +141,12 @@ pub fn plans(cluster: &Cluster<'_>) -> Vec<Vec<Action>> {
     plans
 }
 
-fn plan(cluster: &Cluster<'_>, host: HostId) -> Vec<Action> {
+fn plan(cluster: &BootingCluster<'_>, host: HostId) -> Vec<PlannedStep> {
     let boot = cluster.boot(host);
     let mut plan = Vec::new();
     for events in boot.events.chunk_by(|a, b| a.step == b.step) {
         let Some(first) = events.first() else { continue };
-        let mut action = Action::default();
+        let mut action = PlannedStep::default();
         for event in events {
             action.add(cluster, host, event);
         }
@@ -161,12 +161,12 @@ fn plan(cluster: &Cluster<'_>, host: HostId) -> Vec<Action> {
 
         let is_server = action.starts.iter().any(|fact| matches!(fact, Fact::Port(..)));
         let blocks = is_server && !manner.is_background && !manner.is_timed && !manner.is_conditional;
-        let endless = blocks.then(|| Action {
+        let endless = blocks.then(|| PlannedStep {
             step: action.step,
             command: action.command.clone(),
             place: action.place.clone(),
             waits: vec![Fact::Return],
-            ..Action::default()
+            ..PlannedStep::default()
         });
         plan.push(action);
         plan.extend(endless);
@@ -175,22 +175,22 @@ fn plan(cluster: &Cluster<'_>, host: HostId) -> Vec<Action> {
 }
 
 /// Adds the moment at which `host` writes a file that another fetches.
-fn add_writing(cluster: &Cluster<'_>, host: HostId, path: &str, plan: &mut Vec<Action>) {
+fn add_writing(cluster: &BootingCluster<'_>, host: HostId, path: &str, plan: &mut Vec<PlannedStep>) {
     let Some(file) = cluster.served_file(host, path) else { return };
     let boot = cluster.boot(host);
     let writer = file.made_by.map_or("…".to_owned(), |step| boot.shown(step).to_string());
     let position = plan.iter().take_while(|action| action.step.is_some_and(|step| step < file.after_steps)).count();
-    let writing = Action {
+    let writing = PlannedStep {
         step: Some(file.after_steps.saturating_sub(1)),
         command: format!("{writer} > {}", boot.spell(path)),
         gives: vec![Fact::File(host, path.to_owned())],
-        ..Action::default()
+        ..PlannedStep::default()
     };
     plan.insert(position, writing);
 }
 
 /// Where no host starts a control plane, commands that do not name one talk to a cluster that exists already.
-fn leave_to_outside_cluster(action: &mut Action) {
+fn leave_to_outside_cluster(action: &mut PlannedStep) {
     if action.talks_to_cluster() {
         action.needs.clear();
         action.may_need.clear();
@@ -201,7 +201,7 @@ fn leave_to_outside_cluster(action: &mut Action) {
     }
 }
 
-fn patience(manner: Manner, action: &Action) -> Patience {
+fn patience(manner: Manner, action: &PlannedStep) -> Patience {
     if manner.is_background {
         Patience::Background
     } else if manner.is_conditional {
@@ -216,8 +216,8 @@ fn patience(manner: Manner, action: &Action) -> Patience {
     }
 }
 
-impl Action {
-    fn add(&mut self, cluster: &Cluster<'_>, host: HostId, event: &Event) {
+impl PlannedStep {
+    fn add(&mut self, cluster: &BootingCluster<'_>, host: HostId, event: &Event) {
         match &event.kind {
             EventKind::Requires(condition) => {
                 self.needs_peer |= matches!(condition, Condition::PeerNode(_));

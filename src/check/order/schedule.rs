@@ -4,18 +4,18 @@ use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
 
 use super::cluster::HostId;
-use super::plan::{Action, Fact, Guess, Patience};
+use super::plan::{Fact, Guess, Patience, PlannedStep};
 
 /// An action, by its host and its place in that host's plan.
 pub type At = (HostId, usize);
 
 pub struct Schedule<'a> {
-    pub plans: &'a [Vec<Action>],
+    pub plans: &'a [Vec<PlannedStep>],
     providers: HashMap<Fact, Vec<At>>,
     /// The boot that goes as well as it can.
     best: Play,
     /// The waits that it had to give up, each with why it could not end.
-    pub abandoned: HashMap<At, Chain>,
+    pub abandoned: HashMap<At, WaitChain>,
     /// Many steps ask about one fact, so each answer is kept: how far each host gets without it, and what may provide it.
     reached_without: RefCell<HashMap<(Fact, bool), Vec<usize>>>,
     possible_providers: RefCell<HashMap<Fact, Option<At>>>,
@@ -23,14 +23,14 @@ pub struct Schedule<'a> {
 
 /// Waits that each hang on the next.
 #[derive(Clone)]
-pub struct Chain {
-    pub links: Vec<Link>,
+pub struct WaitChain {
+    pub links: Vec<WaitLink>,
     /// Where the last link leads back to, unless nothing provides its fact.
     pub cycle_start: Option<usize>,
 }
 
 #[derive(Clone)]
-pub struct Link {
+pub struct WaitLink {
     pub waiter: At,
     pub fact: Fact,
     pub provider: Option<At>,
@@ -43,15 +43,15 @@ struct Play {
     facts: HashMap<Fact, At>,
 }
 
-impl Chain {
+impl WaitChain {
     /// The links that are the trouble itself, and not just behind it.
-    pub fn root(&self) -> &[Link] {
+    pub fn root(&self) -> &[WaitLink] {
         self.links.get(self.cycle_start.unwrap_or(self.links.len().saturating_sub(1))..).unwrap_or_default()
     }
 }
 
 impl<'a> Schedule<'a> {
-    pub fn new(plans: &'a [Vec<Action>]) -> Self {
+    pub fn new(plans: &'a [Vec<PlannedStep>]) -> Self {
         let mut providers: HashMap<Fact, Vec<At>> = HashMap::new();
         for (host, plan) in plans.iter().enumerate() {
             for (index, action) in plan.iter().enumerate().filter(|(_, action)| action.refusal.is_none()) {
@@ -81,11 +81,11 @@ impl<'a> Schedule<'a> {
         }
     }
 
-    fn start(plans: &[Vec<Action>]) -> Play {
+    fn start(plans: &[Vec<PlannedStep>]) -> Play {
         Play { reached: vec![0; plans.len()], facts: HashMap::new() }
     }
 
-    pub fn action(&self, (host, index): At) -> &'a Action {
+    pub fn action(&self, (host, index): At) -> &'a PlannedStep {
         &self.plans[host][index]
     }
 
@@ -106,8 +106,9 @@ impl<'a> Schedule<'a> {
         if self.is_planned(fact) {
             return None;
         }
-        let in_plan =
-            |(host, plan): (HostId, &Vec<Action>)| Some((host, plan.iter().position(|it| it.may_provide(host, fact))?));
+        let in_plan = |(host, plan): (HostId, &Vec<PlannedStep>)| {
+            Some((host, plan.iter().position(|it| it.may_provide(host, fact))?))
+        };
         *self
             .possible_providers
             .borrow_mut()
@@ -118,7 +119,7 @@ impl<'a> Schedule<'a> {
     /// Whether the action can be reached while `fact` has yet to come about.
     /// With `past_scripts` off, a script that cannot be read is taken to wait for the fact.
     pub fn can_outrun(&self, (host, index): At, fact: &Fact, past_scripts: bool) -> bool {
-        let settles = |action: &Action| {
+        let settles = |action: &PlannedStep| {
             action
                 .gives
                 .iter()
@@ -172,36 +173,37 @@ impl<'a> Schedule<'a> {
     }
 
     /// The first fact that `action` still waits for. One that only a guess provides is taken to come.
-    fn missing<'f>(&self, play: &Play, action: &'f Action) -> Option<&'f Fact> {
+    fn missing<'f>(&self, play: &Play, action: &'f PlannedStep) -> Option<&'f Fact> {
         action.waits.iter().find(|fact| !play.facts.contains_key(fact) && self.possible_provider(fact).is_none())
     }
 
     /// Why the host of this action gets no further, if this is where it stops.
-    pub fn stall(&self, start: At) -> Option<Chain> {
-        let (mut links, mut seen) = (Vec::<Link>::new(), HashSet::new());
+    pub fn stall(&self, start: At) -> Option<WaitChain> {
+        let (mut links, mut seen) = (Vec::<WaitLink>::new(), HashSet::new());
         let mut waiter = Some(start).filter(|(host, index)| self.best.reached[*host] == *index)?;
         while seen.insert(waiter) {
             let fact = self.missing(&self.best, self.plans[waiter.0].get(waiter.1)?)?.clone();
             let provider = self.providers.get(&fact).and_then(|providers| providers.first().copied());
-            links.push(Link { waiter, fact, provider });
+            links.push(WaitLink { waiter, fact, provider });
             match provider {
                 Some((host, _)) => waiter = (host, self.best.reached[host]),
-                None => return Some(Chain { links, cycle_start: None }),
+                None => return Some(WaitChain { links, cycle_start: None }),
             }
         }
         let cycle_start = links.iter().position(|link| link.waiter == waiter);
-        Some(Chain { links, cycle_start })
+        Some(WaitChain { links, cycle_start })
     }
 
     /// When every host is stuck or done, the least patient waits end, those at the root of the trouble first.
-    fn next_to_give_up(&self) -> Vec<(At, Chain)> {
+    fn next_to_give_up(&self) -> Vec<(At, WaitChain)> {
         let stops = self.best.reached.iter().copied().enumerate();
         let impatient = stops.filter(|(host, index)| {
             self.plans[*host].get(*index).is_some_and(|action| action.patience <= Patience::GivesUp)
         });
-        let mut stalls: Vec<(At, Chain)> = impatient.filter_map(|at| Some((at, self.stall(at)?))).collect();
-        let rank =
-            |(at, chain): &(At, Chain)| (chain.root().iter().all(|link| link.waiter != *at), self.action(*at).patience);
+        let mut stalls: Vec<(At, WaitChain)> = impatient.filter_map(|at| Some((at, self.stall(at)?))).collect();
+        let rank = |(at, chain): &(At, WaitChain)| {
+            (chain.root().iter().all(|link| link.waiter != *at), self.action(*at).patience)
+        };
         let first = stalls.iter().map(rank).min();
         stalls.retain(|stall| Some(rank(stall)) == first);
         stalls

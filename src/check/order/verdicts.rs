@@ -2,15 +2,15 @@
 
 use itertools::Itertools;
 
-use super::cluster::{Cluster, World};
+use super::cluster::{BootingCluster, World};
 use super::plan::{self, Fact, Patience};
-use super::schedule::{At, Chain, Link, Schedule};
+use super::schedule::{At, Schedule, WaitChain, WaitLink};
 use crate::check::{Cause, Flow, Obstacle, Requirement, Trace};
 
 /// How many links of a chain a finding spells out.
 const LINKS_SHOWN: usize = 8;
 
-pub fn flows(cluster: &Cluster<'_>) -> Vec<Flow> {
+pub fn flows(cluster: &BootingCluster<'_>) -> Vec<Flow> {
     let plans = plan::plans(cluster);
     let judge = Judge { cluster, schedule: Schedule::new(&plans) };
     let all = plans.iter().enumerate().flat_map(|(host, plan)| (0..plan.len()).map(move |index| (host, index)));
@@ -18,7 +18,7 @@ pub fn flows(cluster: &Cluster<'_>) -> Vec<Flow> {
 }
 
 struct Judge<'a> {
-    cluster: &'a Cluster<'a>,
+    cluster: &'a BootingCluster<'a>,
     schedule: Schedule<'a>,
 }
 
@@ -102,8 +102,10 @@ impl Judge<'_> {
         let action = self.schedule.action(at);
         let Some(mut trace) = self.provided(at, fact, "needs") else {
             // If it is planned, its provider is stuck, and that is reported there.
-            let chain =
-                Chain { links: vec![Link { waiter: at, fact: fact.clone(), provider: None }], cycle_start: None };
+            let chain = WaitChain {
+                links: vec![WaitLink { waiter: at, fact: fact.clone(), provider: None }],
+                cycle_start: None,
+            };
             return (!self.schedule.is_planned(fact)).then(|| self.deadlock(at, fact, &chain));
         };
         let provider = if self.schedule.can_outrun(at, fact, true) { self.schedule.provider(fact) } else { None };
@@ -151,7 +153,7 @@ impl Judge<'_> {
         }
     }
 
-    fn deadlock(&self, at: At, fact: &Fact, chain: &Chain) -> Flow {
+    fn deadlock(&self, at: At, fact: &Fact, chain: &WaitChain) -> Flow {
         let (action, what) = (self.schedule.action(at), fact.describe(self.cluster));
         let mut trace = Trace::default();
         for link in chain.links.iter().take(LINKS_SHOWN) {
@@ -193,7 +195,7 @@ impl Judge<'_> {
         }
     }
 
-    fn link(&self, link: &Link) -> String {
+    fn link(&self, link: &WaitLink) -> String {
         let waits = format!("{} waits for {}", self.step(link.waiter), link.fact.describe(self.cluster));
         let waits = if link.fact == Fact::Network { format!("{waits} and so for a CNI") } else { waits };
         match link.provider {
@@ -206,7 +208,7 @@ impl Judge<'_> {
     }
 }
 
-fn deadlock_help(link: &Link) -> &'static str {
+fn deadlock_help(link: &WaitLink) -> &'static str {
     match (&link.fact, link.provider) {
         (Fact::Network, Some(_)) => {
             "apply the CNI before this wait, or wait only for the Node to register: `until kubectl get node NAME; do sleep 1; done`"

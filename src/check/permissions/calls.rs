@@ -1,13 +1,13 @@
 //! One call, held against its role, its resource, the VPC endpoint that it passes and the key that it needs.
 
 use super::iam::{
-    Answer, Asker, Attached, Gate, OpenName, Question, Refusal, RequestKey, ResourcePolicies, SOURCE_VPC, SOURCE_VPCE,
-    decide, decide_alone,
+    Asker, Attached, Gate, IamDecision, IamDenial, OpenName, Question, RequestKey, ResourcePolicies, SOURCE_VPC,
+    SOURCE_VPCE, decide, decide_alone,
 };
-use super::passage::Passage;
+use super::passage::CallPath;
 use super::read::{Attachment, is_judged};
-use super::ruling::{Allowance, Outcome, Ruling};
-use super::subject::Subject;
+use super::ruling::{Allowance, CallOutcome, Ruling};
+use super::subject::CalledResource;
 use super::{Permissions, explain, keys};
 use crate::check::{ApiCall, CallSubject, Clouds, Machine, Requirement};
 use crate::terraform::Resource;
@@ -33,7 +33,7 @@ impl<'a> Applicant<'_, 'a> {
             return Vec::new();
         }
         let inventory = &self.permissions.inventory;
-        let subject = Subject::of(call, call.region.as_deref().or(self.machine.region), inventory);
+        let subject = CalledResource::of(call, call.region.as_deref().or(self.machine.region), inventory);
         let mut rulings = Vec::new();
         if let Some(outcome) = self.on_every_passage(call, &subject) {
             let mut ruling = Ruling::of(wanted(&call.action, &subject), outcome).on_behalf_of(call);
@@ -44,7 +44,7 @@ impl<'a> Applicant<'_, 'a> {
             rulings.push(ruling);
         }
         if let Some(key) = keys::key_of(call, &subject, self.permissions) {
-            let subject = Subject::of_resource(key.resource, inventory);
+            let subject = CalledResource::of_resource(key.resource, inventory);
             let policies = self.permissions.attachments.of(key.resource, inventory);
             let outcome = self.ask("kms:Decrypt", &subject, &ResourcePolicies::Required(&policies), &[]);
             let mut ruling = Ruling::of(format!("kms:Decrypt on {}", key.resource.address), outcome).on_behalf_of(call);
@@ -54,12 +54,12 @@ impl<'a> Applicant<'_, 'a> {
             rulings.push(ruling);
         }
         // Of a role from outside the files, it is enough to say once that it is not checked.
-        rulings.retain(|ruling| self.role.is_some() || matches!(ruling.outcome, Outcome::Stopped(_)));
+        rulings.retain(|ruling| self.role.is_some() || matches!(ruling.outcome, CallOutcome::Stopped(_)));
         rulings
     }
 
     /// The worst outcome from any place where the machine can start. `None` if no policy has a say.
-    fn on_every_passage(&self, call: &ApiCall, subject: &Subject<'a>) -> Option<Outcome> {
+    fn on_every_passage(&self, call: &ApiCall, subject: &CalledResource<'a>) -> Option<CallOutcome> {
         let Permissions { inventory, attachments, gateways, .. } = self.permissions;
         let policies = match (&subject.holder, subject.resource) {
             (Some(_), Some(resource)) => attachments.of(resource, inventory),
@@ -70,7 +70,7 @@ impl<'a> Applicant<'_, 'a> {
             Some(to) if gateways.have_policies || policies.iter().any(asks_for_endpoint) => {
                 gateways.passages(self.machine.id(), to, self.clouds)
             }
-            _ => vec![Passage::NotTraced],
+            _ => vec![CallPath::NotTraced],
         };
         let mut outcomes = Vec::new();
         for passage in passages {
@@ -78,14 +78,14 @@ impl<'a> Applicant<'_, 'a> {
             if call.subject != CallSubject::ImageLayers {
                 outcomes.push(self.ask(&call.action, subject, &ResourcePolicies::Optional(&policies), &request));
             }
-            if let Passage::Through(endpoint) = passage {
+            if let CallPath::Through(endpoint) = passage {
                 outcomes.extend(self.ask_endpoint(endpoint, call, subject, &request));
             }
         }
-        let worst = Outcome::worst_of(outcomes)?;
+        let worst = CallOutcome::worst_of(outcomes)?;
         // The name of an action that is not in the table is a guess from the command's.
-        if !matches!(worst, Outcome::Allowed(_)) && !is_judged(&call.action) {
-            return Some(Outcome::Unchecked(format!("{} is not among the actions that are judged", call.action)));
+        if !matches!(worst, CallOutcome::Allowed(_)) && !is_judged(&call.action) {
+            return Some(CallOutcome::Unchecked(format!("{} is not among the actions that are judged", call.action)));
         }
         Some(worst)
     }
@@ -101,45 +101,47 @@ impl<'a> Applicant<'_, 'a> {
     fn ask(
         &self,
         action: &str,
-        subject: &Subject<'a>,
+        subject: &CalledResource<'a>,
         of_resource: &ResourcePolicies<'_, Attachment<'a>>,
         request: &[RequestKey],
-    ) -> Outcome {
+    ) -> CallOutcome {
         let Permissions { inventory, attachments, .. } = self.permissions;
         let of_role = self.role.map(|role| attachments.of(role, inventory)).unwrap_or_default();
         let boundary = self.role.and_then(|role| attachments.boundary_of(role)).map_or(&[][..], std::slice::from_ref);
         let asker = self.asker();
         let question = Question { asker: &asker, action, resource: subject.arn.as_ref(), request };
         let gate = match decide(&question, &of_role, boundary, of_resource) {
-            Answer::Allowed(citation) => return explain::allowed(&citation, &format!("allows it to {}", self.who())),
-            Answer::Undecided(policy) => return Outcome::Unchecked(policy.doubt()),
-            Answer::Denied(Refusal::ByStatement(citation)) => {
-                return Outcome::Stopped(explain::denied(&citation, &question, self.who()));
+            IamDecision::Allowed(citation) => {
+                return explain::allowed(&citation, &format!("allows it to {}", self.who()));
             }
-            Answer::Denied(Refusal::NoAllow(gate)) => gate,
+            IamDecision::Undecided(policy) => return CallOutcome::Unchecked(policy.doubt()),
+            IamDecision::Denied(IamDenial::ByStatement(citation)) => {
+                return CallOutcome::Stopped(explain::denied(&citation, &question, self.who()));
+            }
+            IamDecision::Denied(IamDenial::NoAllow(gate)) => gate,
         };
-        let Some(role) = self.role else { return Outcome::Unchecked("its role is not in the files".to_owned()) };
+        let Some(role) = self.role else { return CallOutcome::Unchecked("its role is not in the files".to_owned()) };
         if let Some(other) = self.may_allow_elsewhere(role, subject, gate) {
-            return Outcome::Unchecked(format!("nothing in the files allows {action}, but {other} may"));
+            return CallOutcome::Unchecked(format!("nothing in the files allows {action}, but {other} may"));
         }
         let resource = subject.as_written(inventory);
         match (gate, subject.resource) {
             (Gate::Resource, Some(key)) => {
                 let principal = format!("${{{}.arn}}", role.address);
-                Outcome::Stopped(explain::kept_from_key(key, self.who(), action, &principal, &[action]))
+                CallOutcome::Stopped(explain::kept_from_key(key, self.who(), action, &principal, &[action]))
             }
             (Gate::Boundary, _) => {
-                Outcome::Stopped(explain::outside(boundary, &question, "the permissions boundary", resource))
+                CallOutcome::Stopped(explain::outside(boundary, &question, "the permissions boundary", resource))
             }
             _ => {
                 let allowance = Allowance { role: role.address.to_string(), action: action.to_owned(), resource };
-                Outcome::Lacking(explain::lacking(role, &of_role, &question), allowance)
+                CallOutcome::Lacking(explain::lacking(role, &of_role, &question), allowance)
             }
         }
     }
 
     /// What is not read, and could add the Allow that `gate` lacks.
-    fn may_allow_elsewhere(&self, role: &Resource, subject: &Subject<'a>, gate: Gate) -> Option<String> {
+    fn may_allow_elsewhere(&self, role: &Resource, subject: &CalledResource<'a>, gate: Gate) -> Option<String> {
         let (inventory, handovers) = (&self.permissions.inventory, self.permissions.handovers());
         let given = [Some(role), subject.resource].into_iter().flatten();
         if let Some(code) = given.filter_map(|resource| handovers.code_given(resource, inventory)).next() {
@@ -160,9 +162,9 @@ impl<'a> Applicant<'_, 'a> {
         &self,
         endpoint: &Resource,
         call: &ApiCall,
-        subject: &Subject<'a>,
+        subject: &CalledResource<'a>,
         request: &[RequestKey],
-    ) -> Option<Outcome> {
+    ) -> Option<CallOutcome> {
         let inventory = &self.permissions.inventory;
         let policies = self.permissions.attachments.of(endpoint, inventory);
         if !policies.iter().any(Attached::is_certain) {
@@ -171,12 +173,12 @@ impl<'a> Applicant<'_, 'a> {
         let asker = if call.subject == CallSubject::ImageLayers { Asker::Stranger } else { self.asker() };
         let question = Question { asker: &asker, action: &call.action, resource: subject.arn.as_ref(), request };
         Some(match decide_alone(&question, &policies) {
-            Answer::Allowed(citation) => explain::allowed(&citation, "lets it through"),
-            Answer::Undecided(policy) => Outcome::Unchecked(policy.doubt()),
-            Answer::Denied(Refusal::ByStatement(citation)) => {
-                Outcome::Stopped(explain::denied(&citation, &question, self.who()))
+            IamDecision::Allowed(citation) => explain::allowed(&citation, "lets it through"),
+            IamDecision::Undecided(policy) => CallOutcome::Unchecked(policy.doubt()),
+            IamDecision::Denied(IamDenial::ByStatement(citation)) => {
+                CallOutcome::Stopped(explain::denied(&citation, &question, self.who()))
             }
-            Answer::Denied(Refusal::NoAllow(_)) => Outcome::Stopped(explain::outside(
+            IamDecision::Denied(IamDenial::NoAllow(_)) => CallOutcome::Stopped(explain::outside(
                 &policies,
                 &question,
                 "the endpoint's policy",
@@ -186,7 +188,7 @@ impl<'a> Applicant<'_, 'a> {
     }
 }
 
-fn wanted(action: &str, subject: &Subject<'_>) -> String {
+fn wanted(action: &str, subject: &CalledResource<'_>) -> String {
     subject.arn.as_ref().map_or_else(|| action.to_owned(), |arn| format!("{action} on {arn}"))
 }
 

@@ -1,8 +1,8 @@
 //! Which role a machine signs its calls with, and whether that role lets it.
 
-use super::iam::{Answer, Asker, Question, Refusal, decide_alone};
+use super::iam::{Asker, IamDecision, IamDenial, Question, decide_alone};
 use super::read::{Inventory, PROFILE, ROLE, given};
-use super::ruling::Outcome;
+use super::ruling::CallOutcome;
 use super::{Permissions, explain};
 use crate::check::{Cause, Machine, Obstacle, Signer};
 use crate::terraform::{Resource, Value};
@@ -49,7 +49,7 @@ impl<'a> Credentials<'a> {
         }
     }
 
-    pub fn outcome(&self, permissions: &Permissions<'a>, machine: &Machine<'_>, signer: &Signer) -> Outcome {
+    pub fn outcome(&self, permissions: &Permissions<'a>, machine: &Machine<'_>, signer: &Signer) -> CallOutcome {
         let is_fargate_profile = machine.resource.is_some_and(|it| it.address.kind() == "aws_eks_fargate_profile");
         let service = match signer {
             Signer::Task { .. } => "ecs-tasks.amazonaws.com",
@@ -58,8 +58,8 @@ impl<'a> Credentials<'a> {
         };
         match self {
             Self::Role(role) => trust(permissions, role, service),
-            Self::Unseen(why) => Outcome::Unchecked((*why).to_owned()),
-            Self::Absent(obstacle) => Outcome::Stopped(obstacle.clone()),
+            Self::Unseen(why) => CallOutcome::Unchecked((*why).to_owned()),
+            Self::Absent(obstacle) => CallOutcome::Stopped(obstacle.clone()),
         }
     }
 
@@ -119,17 +119,17 @@ fn profile_in(resource: &Resource) -> Option<&Value> {
 }
 
 /// Whether `service` may assume the role.
-pub fn trust<'a>(permissions: &Permissions<'a>, role: &'a Resource, service: &'static str) -> Outcome {
+pub fn trust<'a>(permissions: &Permissions<'a>, role: &'a Resource, service: &'static str) -> CallOutcome {
     let Some(policy) = permissions.attachments.trust_of(role) else {
-        return Outcome::Unchecked(format!("the trust policy of {} is not known", role.address));
+        return CallOutcome::Unchecked(format!("the trust policy of {} is not known", role.address));
     };
     let asker = Asker::Service(service);
     let question = Question { asker: &asker, action: "sts:AssumeRole", resource: None, request: &[] };
     let obstacle = match decide_alone(&question, std::slice::from_ref(policy)) {
-        Answer::Allowed(citation) => return explain::allowed(&citation, &format!("trusts {service}")),
-        Answer::Undecided(policy) => return Outcome::Unchecked(policy.doubt()),
-        Answer::Denied(Refusal::ByStatement(citation)) => explain::denied(&citation, &question, service),
-        Answer::Denied(Refusal::NoAllow(_)) => explain::untrusted(policy, service),
+        IamDecision::Allowed(citation) => return explain::allowed(&citation, &format!("trusts {service}")),
+        IamDecision::Undecided(policy) => return CallOutcome::Unchecked(policy.doubt()),
+        IamDecision::Denied(IamDenial::ByStatement(citation)) => explain::denied(&citation, &question, service),
+        IamDecision::Denied(IamDenial::NoAllow(_)) => explain::untrusted(policy, service),
     };
-    Outcome::Stopped(obstacle)
+    CallOutcome::Stopped(obstacle)
 }

@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::iam::{Attached, CitedStatement, IamStatement, Listed, OpenName, Question, Stance};
 use super::read::Attachment;
-use super::ruling::Outcome;
+use super::ruling::CallOutcome;
 use crate::check::{Cause, Obstacle, Trace};
 use crate::source::Span;
 use crate::terraform::Resource;
@@ -16,14 +16,14 @@ const SHOWN: usize = 3;
 const LIKENESS: usize = 7;
 
 /// `verdict` completes a sentence whose subject is the policy.
-pub fn allowed(citation: &CitedStatement<'_, Attachment<'_>>, verdict: &str) -> Outcome {
+pub fn allowed(citation: &CitedStatement<'_, Attachment<'_>>, verdict: &str) -> CallOutcome {
     let (title, by) = (citation.attached.title(), citation.attached.by.address.as_str());
     let mut trace = Trace::default();
     if title != by {
         trace.hop_through(by, format!("{by} attaches {title}"));
     }
     trace.hop_through(title, format!("{title} {verdict}"));
-    Outcome::Allowed(trace)
+    CallOutcome::Allowed(trace)
 }
 
 pub fn denied(citation: &CitedStatement<'_, Attachment<'_>>, question: &Question<'_>, who: &str) -> Obstacle {

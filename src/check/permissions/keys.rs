@@ -2,10 +2,10 @@
 
 use std::collections::HashMap;
 
-use super::iam::{Answer, Asker, OpenName, Question, Refusal, RequestKey, ResourcePolicies, decide};
+use super::iam::{Asker, IamDecision, IamDenial, OpenName, Question, RequestKey, ResourcePolicies, decide};
 use super::read::{BUCKET, Inventory, KEY, given};
-use super::ruling::{Outcome, Ruling};
-use super::subject::Subject;
+use super::ruling::{CallOutcome, Ruling};
+use super::subject::CalledResource;
 use super::{Permissions, explain};
 use crate::check::{ApiCall, CallSubject, Machine};
 use crate::terraform::{Address, Resource, Value};
@@ -54,7 +54,7 @@ impl<'a> BucketKeys<'a> {
         keys
     }
 
-    fn key_of(&self, subject: &Subject<'a>, inventory: &Inventory<'a>) -> Option<KeyInUse<'a>> {
+    fn key_of(&self, subject: &CalledResource<'a>, inventory: &Inventory<'a>) -> Option<KeyInUse<'a>> {
         let object = self.objects.get(&subject.arn.as_ref()?.to_string());
         if let Some(key) = object.and_then(|object| given(&object.body, "kms_key_id")) {
             return Some(KeyInUse { resource: find_key(key, inventory)?, is_certain: true });
@@ -80,7 +80,7 @@ fn find_key<'a>(value: &Value, inventory: &Inventory<'a>) -> Option<&'a Resource
 }
 
 /// The key that the caller must be allowed to decrypt with.
-pub fn key_of<'a>(call: &ApiCall, subject: &Subject<'a>, permissions: &Permissions<'a>) -> Option<KeyInUse<'a>> {
+pub fn key_of<'a>(call: &ApiCall, subject: &CalledResource<'a>, permissions: &Permissions<'a>) -> Option<KeyInUse<'a>> {
     let inventory = &permissions.inventory;
     let key = match (call.subject, call.action.as_str()) {
         (CallSubject::Object, "s3:GetObject") => return permissions.bucket_keys.key_of(subject, inventory),
@@ -104,7 +104,7 @@ pub fn disk_rulings<'a>(permissions: &Permissions<'a>, machine: &Machine<'a>) ->
     for value in disk_keys(group, template, &permissions.inventory) {
         let Some(key) = find_key(value, &permissions.inventory) else { continue };
         let outcomes = DISK_ACTIONS.map(|action| ask_for_auto_scaling(permissions, group, key, action));
-        let ruling = Outcome::worst_of(outcomes.into())
+        let ruling = CallOutcome::worst_of(outcomes.into())
             .map(|it| Ruling::of(format!("the use of {} for disks", key.address), it));
         rulings.extend(ruling.map(|ruling| ruling.written_at(value.span().first_line())));
     }
@@ -137,7 +137,7 @@ fn ask_for_auto_scaling<'a>(
     group: &Resource,
     key: &'a Resource,
     action: &str,
-) -> Outcome {
+) -> CallOutcome {
     let inventory = &permissions.inventory;
     let role = match given(&group.body, "service_linked_role_arn") {
         Some(arn) => inventory.spell(arn),
@@ -149,15 +149,17 @@ fn ask_for_auto_scaling<'a>(
     let question = Question { asker: &asker, action, resource: Some(&arn), request: &request };
     let policies = permissions.attachments.of(key, inventory);
     match decide(&question, &[], &[], &ResourcePolicies::Required(&policies)) {
-        Answer::Allowed(citation) => explain::allowed(&citation, &format!("allows {action} to {who}")),
-        Answer::Undecided(policy) => Outcome::Unchecked(policy.doubt()),
-        Answer::Denied(Refusal::ByStatement(citation)) => Outcome::Stopped(explain::denied(&citation, &question, who)),
-        Answer::Denied(Refusal::NoAllow(_)) => match permissions.handovers().code_given(key, inventory) {
-            Some(code) => Outcome::Unchecked(format!(
+        IamDecision::Allowed(citation) => explain::allowed(&citation, &format!("allows {action} to {who}")),
+        IamDecision::Undecided(policy) => CallOutcome::Unchecked(policy.doubt()),
+        IamDecision::Denied(IamDenial::ByStatement(citation)) => {
+            CallOutcome::Stopped(explain::denied(&citation, &question, who))
+        }
+        IamDecision::Denied(IamDenial::NoAllow(_)) => match permissions.handovers().code_given(key, inventory) {
+            Some(code) => CallOutcome::Unchecked(format!(
                 "nothing in the files lets Auto Scaling use {}, but {code} may",
                 key.address
             )),
-            None => Outcome::Stopped(explain::kept_from_key(key, who, action, &principal, &ADVISED_DISK_ACTIONS)),
+            None => CallOutcome::Stopped(explain::kept_from_key(key, who, action, &principal, &ADVISED_DISK_ACTIONS)),
         },
     }
 }

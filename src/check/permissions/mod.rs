@@ -24,7 +24,7 @@ use crate::terraform::Configuration;
 use calls::Applicant;
 use credentials::Credentials;
 use read::{Attachments, Handovers, Inventory};
-use ruling::{Outcome, Ruling};
+use ruling::{CallOutcome, Ruling};
 
 /// The roles and policies of one root module.
 pub struct Permissions<'a> {
@@ -98,7 +98,7 @@ impl<'a> Permissions<'a> {
         {
             signing = signing.on_behalf_of(call);
         }
-        if matches!(signing.outcome, Outcome::Stopped(_)) {
+        if matches!(signing.outcome, CallOutcome::Stopped(_)) {
             return vec![signing];
         }
 

@@ -10,7 +10,7 @@ use crate::source::Span;
 pub struct Ruling {
     /// What is asked for, such as "s3:GetObject on arn:aws:s3:::state/token".
     pub wanted: String,
-    pub outcome: Outcome,
+    pub outcome: CallOutcome,
     pub requirement: Requirement,
     purpose: String,
     written: Option<Span>,
@@ -18,7 +18,7 @@ pub struct Ruling {
     doubt: Option<Obstacle>,
 }
 
-pub enum Outcome {
+pub enum CallOutcome {
     Allowed(Trace),
     Stopped(Obstacle),
     /// The same, where a statement in the role's policies would mend it.
@@ -35,7 +35,7 @@ pub struct Allowance {
     pub resource: Option<String>,
 }
 
-impl Outcome {
+impl CallOutcome {
     pub fn is_refusal(&self) -> bool {
         matches!(self, Self::Stopped(_) | Self::Lacking(..))
     }
@@ -55,7 +55,7 @@ impl Outcome {
 }
 
 impl Ruling {
-    pub fn of(wanted: impl Into<String>, outcome: Outcome) -> Self {
+    pub fn of(wanted: impl Into<String>, outcome: CallOutcome) -> Self {
         let requirement = Requirement::Required;
         Self { wanted: wanted.into(), outcome, requirement, purpose: String::new(), written: None, doubt: None }
     }
@@ -80,15 +80,15 @@ impl Ruling {
             _ => Trace::from(obstacle),
         };
         let trace = match self.outcome {
-            Outcome::Allowed(trace) => trace,
-            Outcome::Stopped(obstacle) => stopped(obstacle),
-            Outcome::Lacking(obstacle, allowance) => {
+            CallOutcome::Allowed(trace) => trace,
+            CallOutcome::Stopped(obstacle) => stopped(obstacle),
+            CallOutcome::Lacking(obstacle, allowance) => {
                 let mut trace = Trace::default();
                 trace.assume(format!("nothing outside the files adds a policy to {}", allowance.role));
                 trace.extend(stopped(Obstacle { help: fix.cloned().unwrap_or_default(), ..obstacle }));
                 trace
             }
-            Outcome::Unchecked(why) => {
+            CallOutcome::Unchecked(why) => {
                 requirement = Requirement::Optional;
                 Obstacle::unknown(why, "check this permission in the account").into()
             }
@@ -107,9 +107,9 @@ pub fn conclude(mut rulings: Vec<Ruling>, source: &FlowSource) -> Entitlement {
     let mut unchecked = None;
     for ruling in &rulings {
         match &ruling.outcome {
-            Outcome::Lacking(_, allowance) => lacking.entry(&allowance.role).or_default().push(allowance),
-            Outcome::Unchecked(why) => unchecked = unchecked.or(Some(why)),
-            Outcome::Allowed(_) | Outcome::Stopped(_) => {}
+            CallOutcome::Lacking(_, allowance) => lacking.entry(&allowance.role).or_default().push(allowance),
+            CallOutcome::Unchecked(why) => unchecked = unchecked.or(Some(why)),
+            CallOutcome::Allowed(_) | CallOutcome::Stopped(_) => {}
         }
     }
     let note = unchecked.map(|why| format!("permissions not checked: {why}"));
@@ -117,7 +117,7 @@ pub fn conclude(mut rulings: Vec<Ruling>, source: &FlowSource) -> Entitlement {
         lacking.iter().map(|(role, all)| (role.to_string(), fix(role, all))).collect();
     let flow = |ruling: Ruling| {
         let fix = match &ruling.outcome {
-            Outcome::Lacking(_, allowance) => fixes.get(&allowance.role),
+            CallOutcome::Lacking(_, allowance) => fixes.get(&allowance.role),
             _ => None,
         };
         ruling.into_flow(source, fix)

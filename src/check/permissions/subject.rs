@@ -12,7 +12,7 @@ const UNNAMED: &str = "NAME";
 const WITH_OWN_POLICIES: [&str; 4] = ["ecr", "kms", "s3", "secretsmanager"];
 
 #[derive(Default)]
-pub struct Subject<'a> {
+pub struct CalledResource<'a> {
     /// `None` if the action takes no resource.
     pub arn: Option<OpenName>,
     /// What it is or is part of, if that is in the files.
@@ -21,7 +21,7 @@ pub struct Subject<'a> {
     pub holder: Option<(&'static str, OpenName)>,
 }
 
-impl<'a> Subject<'a> {
+impl<'a> CalledResource<'a> {
     pub fn of(call: &ApiCall, region: Option<&str>, inventory: &Inventory<'a>) -> Self {
         let name = match &call.name {
             Some(name) if name.is_whole => inventory.spell(&name.text),

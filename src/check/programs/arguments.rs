@@ -3,12 +3,12 @@
 use crate::userdata::Text;
 
 #[derive(Default)]
-pub struct Arguments {
+pub struct CommandLine {
     options: Vec<(String, Option<Text>)>,
     pub operands: Vec<Text>,
 }
 
-impl Arguments {
+impl CommandLine {
     /// `valued` lists, between spaces, the options that take the next word as their value.
     pub fn parse(words: &[Text], valued: &str) -> Self {
         let takes_value = |option: &str| is_among(option, valued);

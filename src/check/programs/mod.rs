@@ -13,7 +13,7 @@ mod tests;
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
-pub use arguments::Arguments;
+pub use arguments::CommandLine;
 pub use schema::*;
 
 use crate::built_in;

@@ -149,9 +149,9 @@ pub struct Software {
     pub network_off_if: Option<BTreeMap<String, String>>,
 
     // What it refuses.
-    pub refuses: Vec<Refusal>,
+    pub refuses: Vec<RefusalRow>,
     /// When no second server can join it. Each `reason` follows the machine's name.
-    pub takes_no_servers: Vec<Refusal>,
+    pub takes_no_servers: Vec<RefusalRow>,
     pub agree: Vec<Agreement>,
     /// The setting that lists its node's labels, and the one that holds flags for its kubelet.
     pub labels: Words,
@@ -417,7 +417,7 @@ pub struct RangeRow {
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
-pub struct Refusal {
+pub struct RefusalRow {
     pub when: When,
     /// It is about any of these options, or about any but these. They are globs, and `{}` in the reason is the option.
     pub options: Option<Words>,

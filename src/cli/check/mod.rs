@@ -11,14 +11,14 @@ use super::Console;
 use super::options::{Reporting, read_config, read_facts};
 use super::parallel::Jobs;
 use crate::check::judge;
-use crate::report::{Case, Checked, Mode, Report, Status};
+use crate::report::{Case, Checked, Report, ReportMode, Status};
 use crate::source::{Diagnostic, Result};
-use crate::suite::{Outcome, Tracer, full_name, unused_in};
+use crate::suite::{FinishedCase, Tracer, full_name, unused_in};
 use crate::terraform::Inputs;
 use crate::tree::Tree;
 use snapshots::Snapshots;
-use target::{LooseFile, Target};
-pub use variables::Variables;
+use target::{CheckedPaths, LooseFile};
+pub use variables::VariableFlags;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -59,7 +59,7 @@ pub struct Check {
     allow_read: Vec<PathBuf>,
 
     #[command(flatten)]
-    variables: Variables,
+    variables: VariableFlags,
     #[command(flatten)]
     snapshots: Snapshots,
     #[command(flatten)]
@@ -72,7 +72,7 @@ impl Check {
     pub fn run(self, console: Console) -> Result<Status> {
         let (facts, config) = (read_facts(self.facts.as_deref())?, read_config(self.config.as_deref())?);
         let inputs = Inputs { answers: self.snapshots.read()?, ..self.variables.read()? };
-        let targets = Target::all(&self.paths);
+        let targets = CheckedPaths::all(&self.paths);
         if inputs.answers.plan.is_some() && targets.len() > 1 {
             let problem = Diagnostic::error("a plan is of one root module, but several paths are given");
             return Err(problem.help("check each root module with its own `--plan`").into());
@@ -83,11 +83,11 @@ impl Check {
             let case = Case { config: self.config.clone(), strict: self.strict || config.strict, ..target.case() };
             let config = config.clone().for_case(&full_name(&case));
             let tracer = Tracer { facts: &facts, config: &config, inputs: Some(&inputs) };
-            Outcome::of(case, |outcome| {
+            FinishedCase::of(case, |outcome| {
                 let tree = match target {
-                    Target::Folder(folder) => Tree::open(folder, &self.allow_read)?,
-                    Target::Files(files) => LooseFile::tree_of(files)?,
-                    Target::Spec(spec) => {
+                    CheckedPaths::Folder(folder) => Tree::open(folder, &self.allow_read)?,
+                    CheckedPaths::Files(files) => LooseFile::tree_of(files)?,
+                    CheckedPaths::Spec(spec) => {
                         if self.facts.is_none() {
                             outcome.case.notices.extend(spec.unread_facts());
                         }
@@ -105,6 +105,6 @@ impl Check {
         });
         let notices = unused_in(config, &outcomes);
         let cases = outcomes.into_iter().map(|outcome| outcome.case).collect();
-        console.report(Report { notices, ..Report::new(Mode::Check, cases) }, shown)
+        console.report(Report { notices, ..Report::new(ReportMode::Check, cases) }, shown)
     }
 }

@@ -14,7 +14,7 @@ use crate::wording;
 
 const STANDARD_INPUT: &str = "-";
 
-pub enum Target {
+pub enum CheckedPaths {
     Folder(PathBuf),
     /// Manifests and boot scripts refer to each other, so loose files are checked as one.
     Files(Vec<LooseFile>),
@@ -27,7 +27,7 @@ pub struct LooseFile {
     bytes: Result<Vec<u8>>,
 }
 
-impl Target {
+impl CheckedPaths {
     pub fn all(paths: &[PathBuf]) -> Vec<Self> {
         let (mut folders, mut files, mut specs) = (Vec::<PathBuf>::new(), Vec::new(), Vec::new());
         for path in paths.iter().unique() {

@@ -9,21 +9,21 @@ use crate::source::{Result, Source};
 use crate::terraform::{self, Input, Inputs};
 
 /// The two flags in the order given, since the last wins. Deriving them would lose that.
-pub struct Variables(Vec<Given>);
+pub struct VariableFlags(Vec<VariableFlag>);
 
-enum Given {
+enum VariableFlag {
     Value(String, String),
     File(PathBuf),
 }
 
-impl Variables {
+impl VariableFlags {
     pub fn read(&self) -> Result<Inputs> {
         let environment = std::env::vars_os().filter_map(|(name, value)| {
             Some((name.to_str()?.strip_prefix("TF_VAR_")?.to_owned(), value.into_string().ok()?))
         });
         let arguments = self.0.iter().map(|given| match given {
-            Given::Value(name, value) => Ok(Input::Var { name: name.clone(), value: value.clone() }),
-            Given::File(path) => Source::read(path).map(Input::File),
+            VariableFlag::Value(name, value) => Ok(Input::Var { name: name.clone(), value: value.clone() }),
+            VariableFlag::File(path) => Source::read(path).map(Input::File),
         });
         Ok(Inputs {
             environment: environment.sorted().collect(),
@@ -35,7 +35,7 @@ impl Variables {
     }
 }
 
-impl clap::Args for Variables {
+impl clap::Args for VariableFlags {
     fn augment_args(command: Command) -> Command {
         let flag = |name: &'static str| Arg::new(name).long(name).action(ArgAction::Append);
         let value = flag("var").value_name("NAME=VALUE").value_parser(name_and_value);
@@ -50,13 +50,13 @@ impl clap::Args for Variables {
     }
 }
 
-impl clap::FromArgMatches for Variables {
+impl clap::FromArgMatches for VariableFlags {
     fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
         let positions = |flag| matches.indices_of(flag).into_iter().flatten();
         let values = matches.get_many::<(String, String)>("var").into_iter().flatten().cloned();
         let files = matches.get_many::<PathBuf>("var-file").into_iter().flatten().cloned();
-        let values = positions("var").zip(values.map(|(name, value)| Given::Value(name, value)));
-        let files = positions("var-file").zip(files.map(Given::File));
+        let values = positions("var").zip(values.map(|(name, value)| VariableFlag::Value(name, value)));
+        let files = positions("var-file").zip(files.map(VariableFlag::File));
         Ok(Self(values.merge_by(files, |one, other| one.0 < other.0).map(|(_, given)| given).collect()))
     }
 

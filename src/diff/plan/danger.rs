@@ -2,12 +2,12 @@
 
 use super::evaluation::is_data;
 use crate::diff::change::{Change, Edit};
-use crate::diff::node::{Node, Value};
-use crate::diff::path::Step;
+use crate::diff::node::{DiffNode, DiffValue};
+use crate::diff::path::PathStep;
 
 /// What must happen to a value for a rule to apply. A value that is absent or `false` is off.
 #[derive(Clone, Copy)]
-enum Event {
+enum Trigger {
     /// It is turned off, or a list loses or changes an item.
     Lost,
     /// Like `Lost`, and also if the whole object goes.
@@ -21,12 +21,12 @@ enum Event {
     NoLongerFalse,
 }
 
-use Event::{Changed, Gained, Lost, LostOrGone, NoLongerFalse, Touched};
+use Trigger::{Changed, Gained, Lost, LostOrGone, NoLongerFalse, Touched};
 
 /// The kind of object; the paths in it that the rule watches, `.` for the whole; the event; and what to say.
-type Rule = (&'static str, &'static str, Event, &'static str);
+type DangerRule = (&'static str, &'static str, Trigger, &'static str);
 
-const RULES: [Rule; 22] = [
+const RULES: [DangerRule; 22] = [
     ("resource", "lifecycle.prevent_destroy", LostOrGone, "`prevent_destroy` no longer guards it"),
     ("resource", "lifecycle.create_before_destroy", Lost, "a replacement now destroys it before the new one exists"),
     ("resource", "lifecycle.ignore_changes", Lost, "Terraform will now undo the changes to it that it ignored"),
@@ -73,18 +73,18 @@ const ANOTHER_STATE: &str = "Terraform may now use another state, and then plans
 pub const LOST_MOVE: &str = "where this move has not been applied yet, the resource will be destroyed and made again";
 
 /// Says why each of the changes to one object is dangerous, if it is.
-pub fn explain(object: &Step, old: Option<&Node>, new: Option<&Node>, changes: &mut [Change]) {
+pub fn explain(object: &PathStep, old: Option<&DiffNode>, new: Option<&DiffNode>, changes: &mut [Change]) {
     let Some((kind, name)) = object.object() else { return };
     let whole_name = format!("{kind}.{name}");
-    let is_for_it = |rule: &&Rule| match rule.0 {
+    let is_for_it = |rule: &&DangerRule| match rule.0 {
         "resource" => kind.contains('_') && kind != "output_settings" && !is_data(&whole_name),
         "data" => is_data(&whole_name),
         section => section == kind || section == whole_name,
     };
     for (_, paths, event, danger) in RULES.iter().filter(is_for_it) {
         for path in paths.split_whitespace() {
-            let keys: Vec<Step> =
-                path.split('.').filter(|key| !key.is_empty()).map(|key| Step::Key(key.to_owned())).collect();
+            let keys: Vec<PathStep> =
+                path.split('.').filter(|key| !key.is_empty()).map(|key| PathStep::Key(key.to_owned())).collect();
             if !event.happened(old, new, &keys) {
                 continue;
             }
@@ -100,8 +100,8 @@ pub fn explain(object: &Step, old: Option<&Node>, new: Option<&Node>, changes: &
     }
 }
 
-impl Event {
-    fn happened(self, old: Option<&Node>, new: Option<&Node>, keys: &[Step]) -> bool {
+impl Trigger {
+    fn happened(self, old: Option<&DiffNode>, new: Option<&DiffNode>, keys: &[PathStep]) -> bool {
         let stays = old.is_some() && new.is_some();
         let (before, after) = (under(old, keys), under(new, keys));
         let differs = before.map(|node| node.hash) != after.map(|node| node.hash);
@@ -116,21 +116,21 @@ impl Event {
     }
 }
 
-fn under<'n>(node: Option<&'n Node>, keys: &[Step]) -> Option<&'n Node> {
+fn under<'n>(node: Option<&'n DiffNode>, keys: &[PathStep]) -> Option<&'n DiffNode> {
     keys.iter().try_fold(node?, |node, key| match &node.value {
-        Value::Map(entries) => entries.get(key),
+        DiffValue::Map(entries) => entries.get(key),
         _ => None,
     })
 }
 
-fn is_false(node: &Node) -> bool {
+fn is_false(node: &DiffNode) -> bool {
     node.as_scalar().is_some_and(|scalar| scalar.text == "false")
 }
 
 /// Whether `a` has an item that `b` lacks. Anything but a list is one item, unless it is off.
-fn has_more(a: Option<&Node>, b: Option<&Node>) -> bool {
-    let items = |node: Option<&Node>| match node {
-        Some(Node { value: Value::List(items) | Value::Repeated(items), .. }) => {
+fn has_more(a: Option<&DiffNode>, b: Option<&DiffNode>) -> bool {
+    let items = |node: Option<&DiffNode>| match node {
+        Some(DiffNode { value: DiffValue::List(items) | DiffValue::Repeated(items), .. }) => {
             items.iter().map(|it| it.hash).collect()
         }
         Some(node) if !is_false(node) => vec![node.hash],

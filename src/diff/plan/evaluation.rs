@@ -8,38 +8,38 @@ use itertools::Itertools;
 use regex::Regex;
 
 use crate::built_in;
-use crate::diff::node::{Node, Origin, Scalar, Value};
-use crate::diff::path::Step;
+use crate::diff::node::{DiffNode, DiffScalar, DiffValue, LineOrigin};
+use crate::diff::path::PathStep;
 use crate::diff::read::data;
 use crate::source::{Base, Source};
 use crate::terraform::EVALUATION_HEADER;
 use crate::terraform::address::{prefixes, without_keys};
 
-pub type Instances = IndexMap<String, Node>;
+pub type Instances = IndexMap<String, DiffNode>;
 
 #[derive(Default)]
-pub struct Evaluation {
+pub struct GoldenContents {
     /// Resources and data sources.
     pub instances: Instances,
     /// From an old address to a new one, with the line that says so.
     pub moves: IndexMap<String, (String, usize)>,
     /// Outputs, providers and every other kind of block.
-    pub others: Vec<(Step, Node)>,
+    pub others: Vec<(PathStep, DiffNode)>,
 }
 
-impl Evaluation {
+impl GoldenContents {
     /// `contents` is a whole file's text.
-    pub fn in_file(contents: &Node) -> Option<Self> {
+    pub fn in_file(contents: &DiffNode) -> Option<Self> {
         let text = Some(&contents.as_scalar()?.text).filter(|text| text.starts_with(EVALUATION_HEADER))?;
-        Self::read(&Source::new(Base::Tree, "", text), Origin::File)
+        Self::read(&Source::new(Base::Tree, "", text), LineOrigin::File)
     }
 
-    pub fn read(source: &Source, origin: Origin) -> Option<Self> {
+    pub fn read(source: &Source, origin: LineOrigin) -> Option<Self> {
         let root = source.text().starts_with(EVALUATION_HEADER).then(|| data::read(source, origin))??;
         let mut read = Self::default();
         for (section, contents) in entries(root)? {
             for (name, node) in entries(contents)? {
-                let object = |kind: &str| Step::Terraform { kind: kind.to_owned(), name: name.clone() };
+                let object = |kind: &str| PathStep::Terraform { kind: kind.to_owned(), name: name.clone() };
                 match section.as_str() {
                     "resources" | "data" => drop(read.instances.insert(name, node)),
                     // It only repeats what the values refer to.
@@ -55,14 +55,14 @@ impl Evaluation {
     }
 
     /// One map, with each thing under the path that reports and rules know it by.
-    pub fn into_node(self) -> Node {
+    pub fn into_node(self) -> DiffNode {
         let instances = self.instances.into_iter().map(|(address, node)| (step(&address), node));
-        Node::map(instances.chain(self.others), 1)
+        DiffNode::map(instances.chain(self.others), 1)
     }
 }
 
-fn entries(node: Node) -> Option<impl Iterator<Item = (String, Node)>> {
-    let Value::Map(entries) = node.value else { return None };
+fn entries(node: DiffNode) -> Option<impl Iterator<Item = (String, DiffNode)>> {
+    let DiffValue::Map(entries) = node.value else { return None };
     Some(entries.into_iter().map(|(key, node)| (key.plain(), node)))
 }
 
@@ -89,12 +89,12 @@ pub fn is_data(address: &str) -> bool {
 }
 
 /// An instance without the meta-arguments that a plan shows no change for.
-pub fn values_of(instance: &Node) -> Node {
+pub fn values_of(instance: &DiffNode) -> DiffNode {
     const NOT_VALUES: [&str; 5] = ["connection", "depends_on", "implicit_depends_on", "lifecycle", "provisioner"];
-    let Value::Map(entries) = &instance.value else { return instance.clone() };
+    let DiffValue::Map(entries) = &instance.value else { return instance.clone() };
     let values =
-        entries.iter().filter(|(key, _)| !matches!(key, Step::Key(name) if NOT_VALUES.contains(&name.as_str())));
-    Node::new(Value::Map(values.map(|(key, node)| (key.clone(), node.clone())).collect()), instance.line)
+        entries.iter().filter(|(key, _)| !matches!(key, PathStep::Key(name) if NOT_VALUES.contains(&name.as_str())));
+    DiffNode::new(DiffValue::Map(values.map(|(key, node)| (key.clone(), node.clone())).collect()), instance.line)
 }
 
 /// The renames of instances, and with them those of the blocks and modules that dependencies name.
@@ -112,30 +112,30 @@ pub fn with_blocks(renames: &HashMap<String, String>) -> HashMap<String, String>
     all
 }
 
-pub fn step(address: &str) -> Step {
+pub fn step(address: &str) -> PathStep {
     let kind_end = block_of(address).rfind('.');
-    let object = |at: usize| Step::Terraform { kind: address[..at].to_owned(), name: address[at + 1..].to_owned() };
-    kind_end.map_or_else(|| Step::Key(address.to_owned()), object)
+    let object = |at: usize| PathStep::Terraform { kind: address[..at].to_owned(), name: address[at + 1..].to_owned() };
+    kind_end.map_or_else(|| PathStep::Key(address.to_owned()), object)
 }
 
 /// The node with each reference to an instance in `renames` pointing at its new address.
-pub fn with_references(node: &Node, renames: &HashMap<String, String>) -> Node {
-    let all = |items: &[Node]| items.iter().map(|item| with_references(item, renames)).collect();
+pub fn with_references(node: &DiffNode, renames: &HashMap<String, String>) -> DiffNode {
+    let all = |items: &[DiffNode]| items.iter().map(|item| with_references(item, renames)).collect();
     let value = match &node.value {
-        Value::Scalar(scalar) if scalar.text.contains("${") => {
-            Value::Scalar(Scalar { text: renamed(&scalar.text, renames), ..scalar.clone() })
+        DiffValue::Scalar(scalar) if scalar.text.contains("${") => {
+            DiffValue::Scalar(DiffScalar { text: renamed(&scalar.text, renames), ..scalar.clone() })
         }
-        Value::List(items) => Value::List(all(items)),
-        Value::Repeated(items) => Value::Repeated(all(items)),
-        Value::Map(entries) => {
-            let key = |key: &Step| {
+        DiffValue::List(items) => DiffValue::List(all(items)),
+        DiffValue::Repeated(items) => DiffValue::Repeated(all(items)),
+        DiffValue::Map(entries) => {
+            let key = |key: &PathStep| {
                 key.map_text(|text| if text.contains("${") { renamed(text, renames) } else { text.to_owned() })
             };
-            Value::Map(entries.iter().map(|(step, node)| (key(step), with_references(node, renames))).collect())
+            DiffValue::Map(entries.iter().map(|(step, node)| (key(step), with_references(node, renames))).collect())
         }
-        Value::Scalar(_) | Value::Lines(_) => return node.clone(),
+        DiffValue::Scalar(_) | DiffValue::Lines(_) => return node.clone(),
     };
-    Node::new(value, node.line)
+    DiffNode::new(value, node.line)
 }
 
 fn renamed(text: &str, renames: &HashMap<String, String>) -> String {

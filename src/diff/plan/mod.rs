@@ -13,20 +13,20 @@ use itertools::Itertools;
 
 use super::change::{Change, Edit, Side};
 use super::digests::Digests;
-use super::node::{Node, Origin};
-use super::path::{KeyPath, Step};
+use super::node::{DiffNode, LineOrigin};
+use super::path::{KeyPath, PathStep};
 use super::rules::ActiveRules;
-use super::walk::{Differences, Walk};
+use super::walk::{Differences, NodeComparison};
 use crate::terraform::Moves;
 use crate::tree::TreePath;
-pub use evaluation::Evaluation;
+pub use evaluation::GoldenContents;
 use evaluation::{Instances, is_data, step, values_of, with_blocks, with_references};
-use pairing::Renames;
+use pairing::NewAddresses;
 
 /// What becomes of an instance whose values are now at another address.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Fate {
+pub enum MoveOutcome {
     /// A `moved` block or Terraform's own rule carries it over.
     Kept,
     /// It is destroyed and made again, unless a `moved` block is added.
@@ -70,12 +70,12 @@ pub struct Planner<'a> {
 }
 
 impl Planner<'_> {
-    pub fn compare(&self, before: Evaluation, new: &Evaluation) -> Differences {
+    pub fn compare(&self, before: GoldenContents, new: &GoldenContents) -> Differences {
         let moves = Moves::new(new.moves.iter().map(|(from, (to, _))| (from.as_str(), to.as_str())));
         let declared = pairing::declared(&before.instances, &new.instances, &moves);
         let moved = with_blocks(&declared);
         // From here on, the old instances stand where Terraform would have moved them.
-        let relocate = |(address, node): (&String, &Node)| {
+        let relocate = |(address, node): (&String, &DiffNode)| {
             (declared.get(address).unwrap_or(address).clone(), with_references(node, &moved))
         };
         let old: Instances = before.instances.iter().map(relocate).collect();
@@ -83,7 +83,7 @@ impl Planner<'_> {
         // One whose old address is still in use is changed there, and so is not simply made again.
         let is_recreated =
             |(from, to): &(&String, &String)| !new.instances.contains_key(*from) && !old.contains_key(*to);
-        let recreated: Renames =
+        let recreated: NewAddresses =
             undeclared.iter().filter(is_recreated).map(|(from, to)| (from.clone(), to.clone())).collect();
         let remade = with_blocks(&recreated);
 
@@ -92,15 +92,16 @@ impl Planner<'_> {
         let renamed = |from: &str| old.get(from).map(|node| with_references(node, &remade));
         let is_changed =
             |&(from, to): &(&str, &str)| renamed(from).map(|it| it.hash) != new.instances.get(to).map(|it| it.hash);
-        let fate =
-            |pairs: &[_]| if pairs.iter().any(is_changed) { Fate::RecreatedWithChanges } else { Fate::Recreated };
+        let fate = |pairs: &[_]| {
+            if pairs.iter().any(is_changed) { MoveOutcome::RecreatedWithChanges } else { MoveOutcome::Recreated }
+        };
         found.changes.extend(self.call_outs(&pairs(&old, &recreated).collect_vec(), &old, new, fate));
         for (from, to) in pairs(&old, &recreated).filter(is_changed) {
             self.walk_object(step(to), renamed(from).as_ref(), new.instances.get(to), &mut found);
         }
         let shifted = pairs(&old, &undeclared).filter(|(from, _)| !recreated.contains_key(*from)).collect_vec();
-        found.changes.extend(self.call_outs(&shifted, &old, new, |_| Fate::Shifted));
-        found.changes.extend(self.call_outs(&kept, &before.instances, new, |_| Fate::Kept));
+        found.changes.extend(self.call_outs(&shifted, &old, new, |_| MoveOutcome::Shifted));
+        found.changes.extend(self.call_outs(&kept, &before.instances, new, |_| MoveOutcome::Kept));
 
         let mut plan = self.instances(&old, &new.instances, &recreated, &mut found);
         plan.moved = kept.len();
@@ -120,12 +121,18 @@ impl Planner<'_> {
     }
 
     /// Records what is destroyed, changed and added, other than the instances in `recreated`.
-    fn instances(&self, old: &Instances, new: &Instances, recreated: &Renames, found: &mut Differences) -> PlanSummary {
+    fn instances(
+        &self,
+        old: &Instances,
+        new: &Instances,
+        recreated: &NewAddresses,
+        found: &mut Differences,
+    ) -> PlanSummary {
         let targets: HashSet<_> = recreated.values().collect();
         let made_again = recreated.keys().filter(|address| !is_data(address) && self.is_heeded(address)).count();
         let mut plan = PlanSummary { add: made_again, destroy: made_again, ..PlanSummary::default() };
         // A data source that is renamed gives what it gave before.
-        let replaced: Renames =
+        let replaced: NewAddresses =
             recreated.iter().filter(|(from, _)| !is_data(from)).map(|(a, b)| (a.clone(), b.clone())).collect();
         let remade = with_blocks(recreated);
         let gone = old.keys().filter(|address| !new.contains_key(*address) && !recreated.contains_key(*address));
@@ -133,7 +140,7 @@ impl Planner<'_> {
             let before = old.get(address).map(|node| with_references(node, &remade));
             let needs_new_id =
                 || old.get(address).is_some_and(|node| with_references(node, &replaced).hash != node.hash);
-            let values = |node: Option<&Node>| node.map(|node| values_of(node).hash);
+            let values = |node: Option<&DiffNode>| node.map(|node| values_of(node).hash);
             let differs = self.walk_object(step(address), before.as_ref(), new.get(address), found)
                 && values(before.as_ref()) != values(new.get(address));
             let count = match (old.contains_key(address), new.contains_key(address)) {
@@ -151,8 +158,8 @@ impl Planner<'_> {
         &self,
         pairs: &[(&'p str, &'p str)],
         old: &Instances,
-        new: &Evaluation,
-        fate: impl Fn(&[(&'p str, &'p str)]) -> Fate,
+        new: &GoldenContents,
+        fate: impl Fn(&[(&'p str, &'p str)]) -> MoveOutcome,
     ) -> Vec<Change> {
         let (data, managed): (Vec<_>, Vec<_>) =
             pairs.iter().filter(|(_, to)| self.is_heeded(to)).partition(|(from, _)| is_data(from));
@@ -167,12 +174,12 @@ impl Planner<'_> {
         let moves = pairing::widest(&managed, resources).into_iter().map(|((from, to), instances)| {
             let fate = fate(&instances);
             let mut change = change(instances[0], to, Edit::Readdressed { from: from.to_owned(), fate });
-            if fate != Fate::Kept {
+            if fate != MoveOutcome::Kept {
                 change.expanded.lines = Side::Both.lines(pairing::moved_block(from, to));
             }
             change
         });
-        let renamed = data.into_iter().filter(|pair| fate(&[*pair]) != Fate::Shifted);
+        let renamed = data.into_iter().filter(|pair| fate(&[*pair]) != MoveOutcome::Shifted);
         moves.chain(renamed.map(|(from, to)| change((from, to), to, Edit::Renamed { from: from.to_owned() }))).collect()
     }
 
@@ -182,7 +189,7 @@ impl Planner<'_> {
 
     /// Compares objects by their names alone. A walk of them all would take one that is gone and one that is new for
     /// a rename if they looked alike, and Terraform does not.
-    fn walk_objects(&self, old: &[(Step, Node)], new: &[(Step, Node)], found: &mut Differences) {
+    fn walk_objects(&self, old: &[(PathStep, DiffNode)], new: &[(PathStep, DiffNode)], found: &mut Differences) {
         let [before, after] =
             [old, new].map(|all| all.iter().map(|(step, node)| (step, node)).collect::<HashMap<_, _>>());
         let gone = old.iter().filter(|(step, _)| !after.contains_key(step));
@@ -192,12 +199,18 @@ impl Planner<'_> {
     }
 
     /// Says whether it found a change.
-    fn walk_object(&self, object: Step, old: Option<&Node>, new: Option<&Node>, found: &mut Differences) -> bool {
+    fn walk_object(
+        &self,
+        object: PathStep,
+        old: Option<&DiffNode>,
+        new: Option<&DiffNode>,
+        found: &mut Differences,
+    ) -> bool {
         if old.map(|node| node.hash) == new.map(|node| node.hash) {
             return false;
         }
-        let alone = |node: Option<&Node>| Node::map(node.map(|node| (object.clone(), node.clone())), 1);
-        let mut walked = Walk::run(self.file, &alone(old), &alone(new), self.rules, self.digests);
+        let alone = |node: Option<&DiffNode>| DiffNode::map(node.map(|node| (object.clone(), node.clone())), 1);
+        let mut walked = NodeComparison::run(self.file, &alone(old), &alone(new), self.rules, self.digests);
         danger::explain(&object, old, new, &mut walked.changes);
         let has_changes = !walked.changes.is_empty();
         found.changes.extend(walked.changes);
@@ -213,16 +226,17 @@ fn only_values(instances: &Instances) -> Instances {
 }
 
 /// The renames in the order of the old instances.
-fn pairs<'a>(old: &'a Instances, renames: &'a Renames) -> impl Iterator<Item = (&'a str, &'a str)> {
+fn pairs<'a>(old: &'a Instances, renames: &'a NewAddresses) -> impl Iterator<Item = (&'a str, &'a str)> {
     old.keys().filter_map(|from| Some((from.as_str(), renames.get(from)?.as_str())))
 }
 
-fn listed_moves(evaluation: &Evaluation) -> Vec<(Step, Node)> {
-    let listed =
-        |(from, (to, line)): (&String, &(String, usize))| (move_step(from), Node::text(to, Origin::Inside(*line)));
+fn listed_moves(evaluation: &GoldenContents) -> Vec<(PathStep, DiffNode)> {
+    let listed = |(from, (to, line)): (&String, &(String, usize))| {
+        (move_step(from), DiffNode::text(to, LineOrigin::Inside(*line)))
+    };
     evaluation.moves.iter().map(listed).collect()
 }
 
-fn move_step(from: &str) -> Step {
-    Step::Key(format!("moved from {from}"))
+fn move_step(from: &str) -> PathStep {
+    PathStep::Key(format!("moved from {from}"))
 }

@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 
 use super::evaluation::{Instances, block_of, type_of, with_references};
-use crate::diff::node::{Node, Value, hash_of};
+use crate::diff::node::{DiffNode, DiffValue, hash_of};
 use crate::terraform::Moves;
 use crate::terraform::address::prefixes;
 
@@ -17,11 +17,11 @@ const MAX_ROUNDS: usize = 16;
 const MAX_COMPARED: usize = 250_000;
 
 /// From old addresses to new ones.
-pub type Renames = HashMap<String, String>;
+pub type NewAddresses = HashMap<String, String>;
 
 /// Where Terraform takes old instances: by `moved` blocks, or by itself when `count` is added or removed.
-pub fn declared(old: &Instances, new: &Instances, moves: &Moves<'_>) -> Renames {
-    let (mut renames, mut taken) = (Renames::new(), HashSet::new());
+pub fn declared(old: &Instances, new: &Instances, moves: &Moves<'_>) -> NewAddresses {
+    let (mut renames, mut taken) = (NewAddresses::new(), HashSet::new());
     for address in old.keys() {
         let moved = moves.apply(address);
         // Terraform implies a move only for a resource that stays where it is, and that no `moved` block mentions.
@@ -42,8 +42,8 @@ fn with_or_without_index(address: &str) -> String {
 }
 
 /// Old instances whose values, references aside, are now those of another address: exactly, or else for the most part.
-pub fn undeclared(old: &Instances, new: &Instances) -> Renames {
-    let (mut renames, mut taken) = (Renames::new(), HashSet::new());
+pub fn undeclared(old: &Instances, new: &Instances) -> NewAddresses {
+    let (mut renames, mut taken) = (NewAddresses::new(), HashSet::new());
     for _ in 0..MAX_ROUNDS {
         let unpaired = old.iter().filter(|(address, _)| !renames.contains_key(*address));
         let hashes: IndexMap<_, _> =
@@ -85,7 +85,7 @@ pub fn undeclared(old: &Instances, new: &Instances) -> Renames {
 fn most_alike<'a>(
     old: &'a Instances,
     new: &'a Instances,
-    renames: &Renames,
+    renames: &NewAddresses,
     taken: &HashSet<&String>,
 ) -> Vec<(&'a String, &'a String)> {
     let form = |address: &'a String| (block_of(address), address.ends_with("\"]"));
@@ -118,9 +118,11 @@ fn most_alike<'a>(
 }
 
 /// A hash of each value in a map, at any depth, with its path.
-fn leaves(node: &Node, path: u64) -> HashSet<u64> {
+fn leaves(node: &DiffNode, path: u64) -> HashSet<u64> {
     match &node.value {
-        Value::Map(entries) => entries.iter().flat_map(|(step, node)| leaves(node, hash_of((path, step)))).collect(),
+        DiffValue::Map(entries) => {
+            entries.iter().flat_map(|(step, node)| leaves(node, hash_of((path, step)))).collect()
+        }
         _ => HashSet::from([hash_of((path, node.hash))]),
     }
 }

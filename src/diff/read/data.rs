@@ -2,12 +2,12 @@
 
 use itertools::Itertools;
 
-use crate::diff::node::{Node, Origin, ScalarKind, Value};
-use crate::diff::path::Step;
+use crate::diff::node::{DiffNode, DiffValue, LineOrigin, ScalarKind};
+use crate::diff::path::PathStep;
 use crate::document;
 use crate::source::Source;
 
-pub fn read(source: &Source, origin: Origin) -> Option<Node> {
+pub fn read(source: &Source, origin: LineOrigin) -> Option<DiffNode> {
     let documents = document::documents(&source.whole()).ok()?;
     if documents.is_empty() || documents.iter().any(|document| document.as_scalar().is_some()) {
         return None;
@@ -15,28 +15,29 @@ pub fn read(source: &Source, origin: Origin) -> Option<Node> {
     let names: Option<Vec<_>> = documents.iter().map(manifest).collect();
     Some(match (names, documents.as_slice()) {
         (Some(names), _) => {
-            Node::map(names.into_iter().zip(documents.iter().map(|it| convert(it, origin))), origin.line(1))
+            DiffNode::map(names.into_iter().zip(documents.iter().map(|it| convert(it, origin))), origin.line(1))
         }
         (None, [only]) => convert(only, origin),
         (None, _) => {
             let document = |it| match manifest(it) {
-                Some(step) => Node::map([(step, convert(it, origin))], origin.line(it.span.line())),
+                Some(step) => DiffNode::map([(step, convert(it, origin))], origin.line(it.span.line())),
                 None => convert(it, origin),
             };
-            Node::repeated(documents.iter().map(document).collect())
+            DiffNode::repeated(documents.iter().map(document).collect())
         }
     })
 }
 
-pub fn read_terraform(source: &Source, origin: Origin) -> Option<Node> {
+pub fn read_terraform(source: &Source, origin: LineOrigin) -> Option<DiffNode> {
     let document = document::single_document(&source.whole()).ok()?;
     let mut entries = Vec::new();
     for section in map_entries(&document)? {
-        let objects = |kind: &str, holder: &document::Node| -> Option<Vec<(Step, Node)>> {
-            let step = |entry: &document::Entry| Step::Terraform { kind: kind.to_owned(), name: entry.key.to_string() };
+        let objects = |kind: &str, holder: &document::Node| -> Option<Vec<(PathStep, DiffNode)>> {
+            let step =
+                |entry: &document::MapEntry| PathStep::Terraform { kind: kind.to_owned(), name: entry.key.to_string() };
             Some(map_entries(holder)?.iter().map(|entry| (step(entry), value_of(entry, origin))).collect())
         };
-        let typed = |prefix: &str| -> Option<Vec<(Step, Node)>> {
+        let typed = |prefix: &str| -> Option<Vec<(PathStep, DiffNode)>> {
             let kinds = map_entries(&section.node)?.iter().map(|it| objects(&format!("{prefix}{}", it.key), &it.node));
             Some(kinds.collect::<Option<Vec<_>>>()?.concat())
         };
@@ -47,37 +48,38 @@ pub fn read_terraform(source: &Source, origin: Origin) -> Option<Node> {
             kind @ ("module" | "output" | "variable" | "provider") => objects(kind, &section.node),
             _ => None,
         };
-        entries.extend(found.unwrap_or_else(|| vec![(Step::Key(section.key.to_string()), value_of(section, origin))]));
+        entries
+            .extend(found.unwrap_or_else(|| vec![(PathStep::Key(section.key.to_string()), value_of(section, origin))]));
     }
-    Some(Node::map(entries, origin.line(1)))
+    Some(DiffNode::map(entries, origin.line(1)))
 }
 
-fn map_entries(node: &document::Node) -> Option<&[document::Entry]> {
-    matches!(node.value, document::Value::Map(_)).then(|| node.entries())
+fn map_entries(node: &document::Node) -> Option<&[document::MapEntry]> {
+    matches!(node.value, document::NodeValue::Map(_)).then(|| node.entries())
 }
 
-fn manifest(node: &document::Node) -> Option<Step> {
+fn manifest(node: &document::Node) -> Option<PathStep> {
     let (kind, name) = (node.str_at("kind")?.to_owned(), node.str_at("metadata.name")?);
-    Some(Step::Manifest { kind, name: node.str_at("metadata.namespace").into_iter().chain([name]).join("/") })
+    Some(PathStep::Manifest { kind, name: node.str_at("metadata.namespace").into_iter().chain([name]).join("/") })
 }
 
-fn value_of(entry: &document::Entry, origin: Origin) -> Node {
+fn value_of(entry: &document::MapEntry, origin: LineOrigin) -> DiffNode {
     convert(&entry.node, origin).on_line(origin.line(entry.key_span.line()))
 }
 
-fn convert(node: &document::Node, origin: Origin) -> Node {
+fn convert(node: &document::Node, origin: LineOrigin) -> DiffNode {
     let line = origin.line(node.span.line());
     match &node.value {
-        document::Value::Scalar(scalar) => convert_scalar(scalar, node, origin),
-        document::Value::List(items) if !items.is_empty() && items.iter().all(is_listed_object) => {
-            Node::map(items.iter().filter_map(|item| Some((manifest(item)?, convert(item, origin)))), line)
+        document::NodeValue::Scalar(scalar) => convert_scalar(scalar, node, origin),
+        document::NodeValue::List(items) if !items.is_empty() && items.iter().all(is_listed_object) => {
+            DiffNode::map(items.iter().filter_map(|item| Some((manifest(item)?, convert(item, origin)))), line)
         }
-        document::Value::List(items) => {
-            Node::new(Value::List(items.iter().map(|it| convert(it, origin)).collect()), line)
+        document::NodeValue::List(items) => {
+            DiffNode::new(DiffValue::List(items.iter().map(|it| convert(it, origin)).collect()), line)
         }
-        document::Value::Map(entries) => {
-            let entries = entries.iter().map(|entry| (Step::Key(entry.key.to_string()), value_of(entry, origin)));
-            Node::new(Value::Map(entries.collect()), line)
+        document::NodeValue::Map(entries) => {
+            let entries = entries.iter().map(|entry| (PathStep::Key(entry.key.to_string()), value_of(entry, origin)));
+            DiffNode::new(DiffValue::Map(entries.collect()), line)
         }
     }
 }
@@ -87,7 +89,7 @@ fn is_listed_object(item: &document::Node) -> bool {
     item.get("apiVersion").is_some() && manifest(item).is_some()
 }
 
-fn convert_scalar(scalar: &document::Scalar, node: &document::Node, origin: Origin) -> Node {
+fn convert_scalar(scalar: &document::Scalar, node: &document::Node, origin: LineOrigin) -> DiffNode {
     let is_typed = scalar.as_bool().is_some() || scalar.as_i64().is_some() || scalar.as_f64().is_some();
     let (kind, text) = match scalar {
         _ if scalar.is_null() => (ScalarKind::Code, "null"),
@@ -101,5 +103,5 @@ fn convert_scalar(scalar: &document::Scalar, node: &document::Node, origin: Orig
         _ if text.contains('\n') => origin.verbatim_at(line),
         _ => origin.quoted_at(line),
     };
-    Node::scalar(kind, text.to_owned(), &node.span, origin, inner)
+    DiffNode::scalar(kind, text.to_owned(), &node.span, origin, inner)
 }

@@ -3,18 +3,18 @@
 use indexmap::IndexMap;
 use itertools::Itertools;
 
-use crate::diff::node::{Node, Origin, ScalarKind, Value};
-use crate::diff::path::Step;
+use crate::diff::node::{DiffNode, DiffValue, LineOrigin, ScalarKind};
+use crate::diff::path::PathStep;
 use crate::source::Source;
 use crate::terraform::Kind;
 use crate::terraform::syntax::{self, Block, Expr, Form, WrittenBody};
 
-pub fn read(source: &Source, origin: Origin) -> Option<Node> {
+pub fn read(source: &Source, origin: LineOrigin) -> Option<DiffNode> {
     let body = syntax::hcl(source).ok()?;
     let mut entries = attributes(&body, origin);
     for block in &body.blocks {
         let labels = block.labels.iter().map(|label| label.as_str()).collect_vec();
-        let object = |kind: String, name: &str| Step::Terraform { kind, name: name.to_owned() };
+        let object = |kind: String, name: &str| PathStep::Terraform { kind, name: name.to_owned() };
         let step = match (block.keyword.as_str(), labels.as_slice()) {
             ("locals", []) if block.body.blocks.is_empty() => {
                 let locals = attributes(&block.body, origin).into_iter();
@@ -28,33 +28,33 @@ pub fn read(source: &Source, origin: Origin) -> Option<Node> {
         };
         entries.push((step, contents(block, origin)));
     }
-    Some(Node::map(entries, origin.line(1)))
+    Some(DiffNode::map(entries, origin.line(1)))
 }
 
-fn heading(block: &Block<WrittenBody>) -> Step {
-    Step::Key(std::iter::once(&block.keyword).chain(&block.labels).join(":"))
+fn heading(block: &Block<WrittenBody>) -> PathStep {
+    PathStep::Key(std::iter::once(&block.keyword).chain(&block.labels).join(":"))
 }
 
-fn attributes(body: &WrittenBody, origin: Origin) -> Vec<(Step, Node)> {
-    body.attributes.iter().map(|it| (Step::Key(it.name.to_string()), expression(&it.value, origin))).collect()
+fn attributes(body: &WrittenBody, origin: LineOrigin) -> Vec<(PathStep, DiffNode)> {
+    body.attributes.iter().map(|it| (PathStep::Key(it.name.to_string()), expression(&it.value, origin))).collect()
 }
 
-fn contents(block: &Block<WrittenBody>, origin: Origin) -> Node {
-    let mut nested: IndexMap<Step, Vec<Node>> = IndexMap::new();
+fn contents(block: &Block<WrittenBody>, origin: LineOrigin) -> DiffNode {
+    let mut nested: IndexMap<PathStep, Vec<DiffNode>> = IndexMap::new();
     for child in &block.body.blocks {
         nested.entry(heading(child)).or_default().push(contents(child, origin));
     }
-    let nested = nested.into_iter().map(|(step, blocks)| (step, Node::repeated(blocks)));
-    Node::map(attributes(&block.body, origin).into_iter().chain(nested), origin.line(block.span.line()))
+    let nested = nested.into_iter().map(|(step, blocks)| (step, DiffNode::repeated(blocks)));
+    DiffNode::map(attributes(&block.body, origin).into_iter().chain(nested), origin.line(block.span.line()))
 }
 
-fn expression(expr: &Expr, origin: Origin) -> Node {
+fn expression(expr: &Expr, origin: LineOrigin) -> DiffNode {
     let (span, written) = (&expr.span, expr.span.text());
     let line = origin.line(span.line());
-    let scalar = |kind, text: String| Node::scalar(kind, text, span, origin, Origin::Inside(line));
+    let scalar = |kind, text: String| DiffNode::scalar(kind, text, span, origin, LineOrigin::Inside(line));
     let all = |items: &[Expr]| items.iter().map(|item| expression(item, origin)).collect();
     match &expr.form {
-        Form::Template(_) if is_heredoc(expr) => Node::scalar(
+        Form::Template(_) if is_heredoc(expr) => DiffNode::scalar(
             ScalarKind::Template,
             heredoc_lines(written),
             span,
@@ -62,14 +62,14 @@ fn expression(expr: &Expr, origin: Origin) -> Node {
             origin.verbatim_at(span.line() + 1),
         ),
         Form::Template(_) => scalar(ScalarKind::Template, written[1..written.len() - 1].to_owned()),
-        Form::Tuple(items) => Node::new(Value::List(all(items)), line),
+        Form::Tuple(items) => DiffNode::new(DiffValue::List(all(items)), line),
         Form::Object(items) => {
-            let name = |key: &Expr| Step::Key(string(key).map_or_else(|| key.to_key(), str::to_owned));
-            Node::map(items.iter().map(|(key, value)| (name(key), expression(value, origin))), line)
+            let name = |key: &Expr| PathStep::Key(string(key).map_or_else(|| key.to_key(), str::to_owned));
+            DiffNode::map(items.iter().map(|(key, value)| (name(key), expression(value, origin))), line)
         }
         // Most policies and much user-data are the arguments of a call.
         Form::Call(call) if !call.name.contains("::") && !call.spread && call.arguments.iter().any(has_parts) => {
-            Node::map([(Step::Key(format!("{}()", call.name)), Node::repeated(all(&call.arguments)))], line)
+            DiffNode::map([(PathStep::Key(format!("{}()", call.name)), DiffNode::repeated(all(&call.arguments)))], line)
         }
         _ => match string(expr) {
             Some(text) => scalar(ScalarKind::Text, text.to_owned()),

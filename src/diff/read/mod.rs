@@ -7,9 +7,9 @@ mod user_data;
 pub use user_data::decode;
 
 use super::layout::Syntax;
-use super::node::{Node, Origin, Scalar};
-use super::path::Step;
-use super::plan::Evaluation;
+use super::node::{DiffNode, DiffScalar, LineOrigin};
+use super::path::PathStep;
+use super::plan::GoldenContents;
 use crate::source::{Base, Source, limits};
 use crate::tree::TreePath;
 
@@ -42,22 +42,27 @@ impl Opener {
         Self { depth: 0, bytes_left: 4 * limits::FILE_BYTES }
     }
 
-    pub fn open(&mut self, scalar: &Scalar, name: Option<&str>) -> Option<Node> {
+    pub fn open(&mut self, scalar: &DiffScalar, name: Option<&str>) -> Option<DiffNode> {
         self.open_layer(scalar, name).map(|(_, node)| node)
     }
 
     /// The contents of a file, if it is JSON or YAML.
-    pub fn open_data(&mut self, scalar: &Scalar, name: &str) -> Option<Node> {
+    pub fn open_data(&mut self, scalar: &DiffScalar, name: &str) -> Option<DiffNode> {
         self.open_layer(scalar, Some(name)).filter(|(layer, _)| *layer == Layer::Data).map(|(_, node)| node)
     }
 
-    pub fn open_both(&mut self, old: &Scalar, new: &Scalar, name: Option<&str>) -> Option<(Node, Node, Syntax)> {
+    pub fn open_both(
+        &mut self,
+        old: &DiffScalar,
+        new: &DiffScalar,
+        name: Option<&str>,
+    ) -> Option<(DiffNode, DiffNode, Syntax)> {
         let (old, new) = (self.open_layer(old, name)?, self.open_layer(new, name)?);
         let syntax = if new.0 == Layer::Terraform { Syntax::Hcl } else { Syntax::Yaml };
         (old.0 == new.0).then_some((old.1, new.1, syntax))
     }
 
-    fn open_layer(&mut self, scalar: &Scalar, name: Option<&str>) -> Option<(Layer, Node)> {
+    fn open_layer(&mut self, scalar: &DiffScalar, name: Option<&str>) -> Option<(Layer, DiffNode)> {
         let (text, origin) = (scalar.text.as_str(), scalar.origin);
         if self.depth >= MAX_LAYERS || self.bytes_left < text.len() as u64 {
             return None;
@@ -65,7 +70,7 @@ impl Opener {
         self.bytes_left -= text.len() as u64;
         if let Some((decoded, gzip)) = user_data::decode(text) {
             self.bytes_left = self.bytes_left.saturating_sub(decoded.len() as u64);
-            return Some((Layer::Base64 { gzip }, Node::text(decoded, origin.quoted_at(1))));
+            return Some((Layer::Base64 { gzip }, DiffNode::text(decoded, origin.quoted_at(1))));
         }
         if name.is_none() && !text.contains('\n') && !text.starts_with(['{', '[']) {
             return None;
@@ -88,29 +93,29 @@ impl Opener {
 }
 
 /// The name of the text at `path`, if that is a whole file and not a value in one.
-pub fn file_name<'a>(file: &'a TreePath, path: &'a [Step]) -> Option<&'a str> {
+pub fn file_name<'a>(file: &'a TreePath, path: &'a [PathStep]) -> Option<&'a str> {
     match path.last() {
         None => Some(file.as_str()),
-        Some(Step::Part(name)) => Some(name),
+        Some(PathStep::Part(name)) => Some(name),
         Some(_) => None,
     }
 }
 
-pub fn terraform(source: &Source, name: &str, origin: Origin) -> Option<Node> {
+pub fn terraform(source: &Source, name: &str, origin: LineOrigin) -> Option<DiffNode> {
     let ends_in = |endings: &[&str]| endings.iter().any(|ending| name.ends_with(ending));
     if ends_in(&[".tf.json", ".tofu.json"]) {
         data::read_terraform(source, origin)
     } else if ends_in(&[".tf", ".tofu", ".tfvars", ".hcl"]) {
         hcl::read(source, origin)
     } else {
-        Evaluation::read(source, origin).map(Evaluation::into_node)
+        GoldenContents::read(source, origin).map(GoldenContents::into_node)
     }
 }
 
 /// The text in a gzip file.
-pub fn unpack(bytes: &[u8], origin: Origin) -> Option<Node> {
+pub fn unpack(bytes: &[u8], origin: LineOrigin) -> Option<DiffNode> {
     let bytes = crate::userdata::inflate(bytes).ok()?;
-    Some(Node::text(crate::source::encoding::decode(&bytes)?.into_owned(), origin.quoted_at(1)))
+    Some(DiffNode::text(crate::source::encoding::decode(&bytes)?.into_owned(), origin.quoted_at(1)))
 }
 
 /// Generated files often have no ending, so the first line that says anything decides.

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use itertools::Itertools;
 
-use crate::diff::node::{Node, Origin, Value};
-use crate::diff::path::Step;
+use crate::diff::node::{DiffNode, DiffValue, LineOrigin};
+use crate::diff::path::PathStep;
 use crate::source::Source;
 use crate::{gzip, userdata};
 
@@ -24,7 +24,7 @@ pub fn decode(blob: &str) -> Option<(String, bool)> {
     is_document.then_some((text, gzip))
 }
 
-pub fn mime(source: &Source, origin: Origin) -> Option<Node> {
+pub fn mime(source: &Source, origin: LineOrigin) -> Option<DiffNode> {
     if !userdata::is_mime(source.text()) {
         return None;
     }
@@ -38,7 +38,7 @@ pub fn mime(source: &Source, origin: Origin) -> Option<Node> {
         }
         let origin = if place.text() == part.text.as_str() { origin.verbatim_at(line) } else { origin.quoted_at(line) };
         let name = part.name.unwrap_or_else(|| format!("part {}", index + 1));
-        parts.push((Step::Part(name), Node::text(part.text.as_str(), origin)));
+        parts.push((PathStep::Part(name), DiffNode::text(part.text.as_str(), origin)));
     }
     let own_lines =
         own_lines.into_iter().zip(1..).filter_map(|(text, line)| Some((origin.line(line), text?.to_owned())));
@@ -46,7 +46,7 @@ pub fn mime(source: &Source, origin: Origin) -> Option<Node> {
 }
 
 /// A script's here-documents and encoded files become parts of their own.
-pub fn script(text: &str, origin: Origin) -> Node {
+pub fn script(text: &str, origin: LineOrigin) -> DiffNode {
     let lines = text.strip_suffix('\n').unwrap_or(text).split('\n').collect_vec();
     let positions: HashMap<&str, Vec<usize>> = lines.iter().map(|line| line.trim()).zip(0..).into_group_map();
     let (mut own_lines, mut parts, mut index) = (Vec::new(), Vec::new(), 0);
@@ -58,12 +58,12 @@ pub fn script(text: &str, origin: Origin) -> Node {
             Some((delimiter, *ends.get(ends.partition_point(|&end| end < number))?))
         };
         if let Some((delimiter, end)) = delimiter(line).and_then(end_of) {
-            let body = Node::text(lines[index..end].join("\n") + "\n", origin.verbatim_at(number + 1));
-            parts.push((Step::Part(target(line).unwrap_or(delimiter).to_owned()), body));
+            let body = DiffNode::text(lines[index..end].join("\n") + "\n", origin.verbatim_at(number + 1));
+            parts.push((PathStep::Part(target(line).unwrap_or(delimiter).to_owned()), body));
             index = end;
         } else if let Some(blob) = blob(line) {
             let name = target(line).unwrap_or("base64").to_owned();
-            parts.push((Step::Part(name), Node::text(blob, origin.quoted_at(number))));
+            parts.push((PathStep::Part(name), DiffNode::text(blob, origin.quoted_at(number))));
             shown = line.replacen(blob, "...", 1);
         }
         own_lines.push((origin.line(number), shown));
@@ -71,9 +71,9 @@ pub fn script(text: &str, origin: Origin) -> Node {
     container(own_lines, parts, origin)
 }
 
-fn container(own_lines: Vec<(usize, String)>, parts: Vec<(Step, Node)>, origin: Origin) -> Node {
-    let own = (Step::Around, Node::new(Value::Lines(own_lines), origin.line(1)));
-    Node::map(std::iter::once(own).chain(parts), origin.line(1))
+fn container(own_lines: Vec<(usize, String)>, parts: Vec<(PathStep, DiffNode)>, origin: LineOrigin) -> DiffNode {
+    let own = (PathStep::Around, DiffNode::new(DiffValue::Lines(own_lines), origin.line(1)));
+    DiffNode::map(std::iter::once(own).chain(parts), origin.line(1))
 }
 
 /// The word that ends the here-document that starts on this line.

@@ -5,7 +5,7 @@ pub mod text;
 use std::fmt;
 use std::str::FromStr;
 
-use super::{Entry, Node, Value};
+use super::{MapEntry, Node, NodeValue};
 use crate::source::{Diagnostic, Result, Span, limits};
 use crate::suggest;
 
@@ -14,15 +14,15 @@ const APPEND: &str = "+";
 
 /// A way into a document: `spec.subnets[0].cidr`, `spec.subnets[public-a].cidr` or `labels[k8s.io/role]`.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct KeyPath(Vec<String>);
+pub struct EditPath(Vec<String>);
 
-impl KeyPath {
+impl EditPath {
     pub fn steps(&self) -> &[String] {
         &self.0
     }
 }
 
-impl FromStr for KeyPath {
+impl FromStr for EditPath {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
@@ -48,7 +48,7 @@ impl FromStr for KeyPath {
     }
 }
 
-impl fmt::Display for KeyPath {
+impl fmt::Display for EditPath {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.0.iter().enumerate().try_for_each(|(index, step)| match step.contains(['.', ':', '+']) {
             true => write!(f, "[{step}]"),
@@ -57,7 +57,7 @@ impl fmt::Display for KeyPath {
     }
 }
 
-impl<'a> FromIterator<&'a str> for KeyPath {
+impl<'a> FromIterator<&'a str> for EditPath {
     fn from_iter<I: IntoIterator<Item = &'a str>>(steps: I) -> Self {
         Self(steps.into_iter().map(str::to_owned).collect())
     }
@@ -65,24 +65,24 @@ impl<'a> FromIterator<&'a str> for KeyPath {
 
 impl Node {
     /// Puts `value` at `path`. The keys and maps that this adds get `place` as theirs, so errors in them point there.
-    pub fn set(&mut self, path: &KeyPath, value: Node, place: &Span) -> Result<()> {
+    pub fn set(&mut self, path: &EditPath, value: Node, place: &Span) -> Result<()> {
         let mut node = self;
         for (depth, step) in path.0.iter().enumerate() {
             if node.is_null() {
-                let empty = if step == APPEND { Value::List(Vec::new()) } else { Value::Map(Vec::new()) };
+                let empty = if step == APPEND { NodeValue::List(Vec::new()) } else { NodeValue::Map(Vec::new()) };
                 *node = Node { value: empty, span: place.clone() };
             }
             let index = match node.value {
-                Value::Scalar(_) => return Err(inside_a_scalar(node, step).into()),
-                Value::List(_) if step != APPEND => Some(item_index(node, step)?),
+                NodeValue::Scalar(_) => return Err(inside_a_scalar(node, step).into()),
+                NodeValue::List(_) if step != APPEND => Some(item_index(node, step)?),
                 _ => node.entries().iter().position(|entry| entry.key == step),
             };
             match (&mut node.value, index) {
-                (Value::List(items), None) => items.push(Node::null(place)),
-                (Value::Map(entries), None) => {
-                    entries.push(Entry { key: step.into(), key_span: place.clone(), node: Node::null(place) });
+                (NodeValue::List(items), None) => items.push(Node::null(place)),
+                (NodeValue::Map(entries), None) => {
+                    entries.push(MapEntry { key: step.into(), key_span: place.clone(), node: Node::null(place) });
                 }
-                (Value::Map(entries), Some(index)) if depth + 1 == path.0.len() => {
+                (NodeValue::Map(entries), Some(index)) if depth + 1 == path.0.len() => {
                     entries[index].key_span = place.clone();
                 }
                 _ => {}
@@ -95,7 +95,7 @@ impl Node {
     }
 
     /// Removes the field or the item at `path`, which must be there.
-    pub fn unset(&mut self, path: &KeyPath) -> Result<()> {
+    pub fn unset(&mut self, path: &EditPath) -> Result<()> {
         let Some((last, above)) = path.0.split_last() else { return Ok(()) };
         let mut parent = self;
         for step in above {
@@ -104,9 +104,9 @@ impl Node {
         }
         let index = child_index(parent, last)?;
         match &mut parent.value {
-            Value::List(items) => drop(items.remove(index)),
-            Value::Map(entries) => drop(entries.remove(index)),
-            Value::Scalar(_) => {}
+            NodeValue::List(items) => drop(items.remove(index)),
+            NodeValue::Map(entries) => drop(entries.remove(index)),
+            NodeValue::Scalar(_) => {}
         }
         Ok(())
     }
@@ -114,7 +114,7 @@ impl Node {
     /// Lays `over` on this value: maps merge key by key, and anything else is replaced.
     pub fn merge(&mut self, over: Node) {
         match (&mut self.value, over.value) {
-            (Value::Map(entries), Value::Map(others)) => {
+            (NodeValue::Map(entries), NodeValue::Map(others)) => {
                 for other in others {
                     match entries.iter_mut().find(|entry| entry.key == other.key) {
                         Some(entry) => entry.node.merge(other.node),
@@ -128,9 +128,9 @@ impl Node {
 
     fn child_mut(&mut self, index: usize) -> &mut Node {
         match self.value {
-            Value::List(ref mut items) => &mut items[index],
-            Value::Map(ref mut entries) => &mut entries[index].node,
-            Value::Scalar(_) => self,
+            NodeValue::List(ref mut items) => &mut items[index],
+            NodeValue::Map(ref mut entries) => &mut entries[index].node,
+            NodeValue::Scalar(_) => self,
         }
     }
 }
@@ -141,7 +141,7 @@ fn inside_a_scalar(scalar: &Node, step: &str) -> Diagnostic {
 }
 
 fn child_index(parent: &Node, step: &str) -> Result<usize> {
-    if matches!(parent.value, Value::List(_)) {
+    if matches!(parent.value, NodeValue::List(_)) {
         return item_index(parent, step);
     }
     let keys: Vec<&str> = parent.entries().iter().map(|entry| entry.key.as_str()).collect();

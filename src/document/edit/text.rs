@@ -2,14 +2,14 @@
 
 use std::ops::Range;
 
-use super::{APPEND, KeyPath, child_index, inside_a_scalar, item_index};
-use crate::document::{self, Entry, Node, Notation, Scalar, Value};
+use super::{APPEND, EditPath, child_index, inside_a_scalar, item_index};
+use crate::document::{self, MapEntry, Node, NodeValue, Notation, Scalar};
 use crate::source::{Base, Diagnostic, Result, Source, Span};
 
 /// `source` with `value` at `path` in the document of that index, and with any maps on the way that were missing.
 ///
 /// The value is read as one line of YAML if it is one, and is otherwise text.
-pub fn set(source: &Source, document: usize, path: &KeyPath, value: &str) -> Result<Source> {
+pub fn set(source: &Source, document: usize, path: &EditPath, value: &str) -> Result<Source> {
     let text = source.text();
     let (range, replacement) = match document::documents(&source.whole())?.get(document) {
         Some(root) => locate(root, &path.0)?.splice(text, value),
@@ -29,7 +29,7 @@ pub fn set(source: &Source, document: usize, path: &KeyPath, value: &str) -> Res
 }
 
 /// `source` without the field or the item at `path` in the document of that index, or with no path, without that.
-pub fn unset(source: &Source, document: usize, path: &KeyPath) -> Result<Source> {
+pub fn unset(source: &Source, document: usize, path: &EditPath) -> Result<Source> {
     let (text, documents) = (source.text(), document::documents(&source.whole())?);
     let Some(root) = documents.get(document) else { return Ok(source.clone()) };
     let without = |range: Range<usize>| {
@@ -56,13 +56,13 @@ pub fn unset(source: &Source, document: usize, path: &KeyPath) -> Result<Source>
     }
     // It shares its lines with other values, or was the last of its kind.
     let mut rest = parent.clone();
-    rest.unset(&KeyPath(vec![last.clone()]))?;
-    set(source, document, &KeyPath(above.to_vec()), &rest.inline(Notation::Yaml))
+    rest.unset(&EditPath(vec![last.clone()]))?;
+    set(source, document, &EditPath(above.to_vec()), &rest.inline(Notation::Yaml))
 }
 
 /// The value that [`set`] would write, with `place` as its place.
 pub fn read_value(value: &str, place: &Span) -> Node {
-    let text = Node { value: Value::Scalar(Scalar { text: value.into(), quoted: true }), span: place.clone() };
+    let text = Node { value: NodeValue::Scalar(Scalar { text: value.into(), quoted: true }), span: place.clone() };
     parse_value(&one_line(value, false)).map_or(text, |node| node.placed_at(place))
 }
 
@@ -79,14 +79,14 @@ fn locate<'a>(root: &'a Node, steps: &'a [String]) -> Result<PathEnd<'a>> {
     while let Some((step, rest)) = place.missing.split_first() {
         let parent = place.node;
         let (node, key) = match &parent.value {
-            Value::Map(entries) => match entries.iter().find(|entry| entry.key == step) {
+            NodeValue::Map(entries) => match entries.iter().find(|entry| entry.key == step) {
                 Some(entry) if is_own(parent, entry) || !rest.is_empty() => (&entry.node, Some(&entry.key_span)),
                 _ => break,
             },
-            Value::List(_) if step == APPEND => break,
-            Value::List(_) => (item(parent, step)?, None),
-            Value::Scalar(_) if parent.is_null() => break,
-            Value::Scalar(_) => return Err(inside_a_scalar(parent, step).into()),
+            NodeValue::List(_) if step == APPEND => break,
+            NodeValue::List(_) => (item(parent, step)?, None),
+            NodeValue::Scalar(_) if parent.is_null() => break,
+            NodeValue::Scalar(_) => return Err(inside_a_scalar(parent, step).into()),
         };
         // What an alias copies keeps the place of its anchor, which comes earlier.
         let earliest = key.map_or(0, |key| key.range().start).max(parent.span.range().start);
@@ -108,14 +108,14 @@ impl PathEnd<'_> {
     fn splice(&self, text: &str, value: &str) -> (Range<usize>, String) {
         let span = &self.node.span;
         match self.node.value {
-            Value::Map(_) | Value::List(_) if !self.missing.is_empty() && is_flow(self.node) => {
+            NodeValue::Map(_) | NodeValue::List(_) if !self.missing.is_empty() && is_flow(self.node) => {
                 let inside = span.text().strip_suffix([']', '}']).unwrap_or_default().trim_end();
                 let comma = if inside.ends_with(['[', '{', ',']) { "" } else { ", " };
                 let added = flow(self.missing, value, true);
                 let end = span.range().start + inside.len();
                 (end..end, format!("{comma}{}", added.get(1..added.len() - 1).unwrap_or_default()))
             }
-            Value::Map(_) | Value::List(_) if !self.missing.is_empty() => self.add_to_block(text, value),
+            NodeValue::Map(_) | NodeValue::List(_) if !self.missing.is_empty() => self.add_to_block(text, value),
             _ => self.replace(text, value),
         }
     }
@@ -149,7 +149,7 @@ impl PathEnd<'_> {
 }
 
 /// Whether the entry is written in this map, rather than merged in with `<<`.
-fn is_own(map: &Node, entry: &Entry) -> bool {
+fn is_own(map: &Node, entry: &MapEntry) -> bool {
     entry.key_span.range().start >= map.span.range().start
 }
 
@@ -212,13 +212,13 @@ fn parse_value(value: &str) -> Option<Node> {
 }
 
 /// Parses the edited text again and compares the value, since YAML has spellings that the edit may get wrong.
-fn reads_back(edited: &Source, document: usize, path: &KeyPath, value: &str) -> bool {
+fn reads_back(edited: &Source, document: usize, path: &EditPath, value: &str) -> bool {
     let documents = document::documents(&edited.whole()).unwrap_or_default();
     let found = documents.get(document).and_then(|root| {
         path.0.iter().try_fold(root, |node, step| match &node.value {
-            Value::List(items) if step == APPEND => items.last(),
+            NodeValue::List(items) if step == APPEND => items.last(),
             // An edit may change the very name that chose the item.
-            Value::List(items) => {
+            NodeValue::List(items) => {
                 let is_renamed =
                     |item: &&Node| item.str_at("name") == Some(value) || item.span.text() == one_line(value, true);
                 item(node, step).ok().or(items.iter().find(is_renamed))

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
-use super::{Failure, Generated, Input};
+use super::{Failure, Generated, GeneratorInput};
 use crate::glob::Glob;
 use crate::source::{Diagnostic, Error, Result, limits};
 use crate::tree::{Tree, TreePath};
@@ -17,11 +17,11 @@ pub use local_paths::LocalPaths;
 use process::{Ending, Scratch};
 
 /// Takes a fixture's folder and an empty folder to fill.
-pub type Function = dyn Fn(&Path, &Path) -> Result<(), Box<dyn std::error::Error>> + Send + Sync;
+pub type GeneratorFunction = dyn Fn(&Path, &Path) -> Result<(), Box<dyn std::error::Error>> + Send + Sync;
 
 /// How a command is run.
 #[derive(Clone)]
-pub struct Settings {
+pub struct CommandSettings {
     pub timeout: Duration,
     /// The file of the output that the command's standard output becomes.
     pub stdout: Option<TreePath>,
@@ -29,13 +29,13 @@ pub struct Settings {
     pub pass_env: Vec<Glob>,
 }
 
-impl Default for Settings {
+impl Default for CommandSettings {
     fn default() -> Self {
         Self { timeout: Duration::from_secs(60), stdout: None, env: BTreeMap::new(), pass_env: Vec::new() }
     }
 }
 
-pub fn call(function: &Function, input: &Input) -> Result<Generated, Failure> {
+pub fn call(function: &GeneratorFunction, input: &GeneratorInput) -> Result<Generated, Failure> {
     let scratch = Scratch::new()?;
     let (folder, local_paths) = lay_out(input, &scratch)?;
     function(&folder, &scratch.out()).map_err(|error| {
@@ -46,7 +46,7 @@ pub fn call(function: &Function, input: &Input) -> Result<Generated, Failure> {
     Ok(finish(collect(&scratch)?, local_paths)?)
 }
 
-pub fn run(words: &[String], settings: &Settings, input: &Input) -> Result<Generated, Failure> {
+pub fn run(words: &[String], settings: &CommandSettings, input: &GeneratorInput) -> Result<Generated, Failure> {
     let scratch = Scratch::new()?;
     let (folder, local_paths) = lay_out(input, &scratch)?;
     let command = prepare(words, settings, input, folder, &scratch)?;
@@ -80,7 +80,7 @@ pub fn run(words: &[String], settings: &Settings, input: &Input) -> Result<Gener
 }
 
 /// The folder that holds the fixture's input, and the paths that the output must not keep.
-fn lay_out(input: &Input, scratch: &Scratch) -> Result<(PathBuf, LocalPaths)> {
+fn lay_out(input: &GeneratorInput, scratch: &Scratch) -> Result<(PathBuf, LocalPaths)> {
     let folder = if input.files.is_plain() {
         absolute(input.files.folder())?
     } else {
@@ -102,8 +102,8 @@ fn finish(tree: Tree, local_paths: LocalPaths) -> Result<Generated> {
 
 fn prepare(
     words: &[String],
-    settings: &Settings,
-    input: &Input,
+    settings: &CommandSettings,
+    input: &GeneratorInput,
     folder: PathBuf,
     scratch: &Scratch,
 ) -> Result<Command> {

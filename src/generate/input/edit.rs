@@ -2,16 +2,16 @@
 
 use std::fmt;
 
-use crate::document::edit::{KeyPath, text};
+use crate::document::edit::{EditPath, text};
 use crate::document::{Node, Notation};
 use crate::source::{Base, Diagnostic, Error, Label, Result, Source, Span};
 use crate::tree::TreePath;
 
 #[derive(Clone, Debug)]
-pub struct Edit {
-    pub target: Target,
+pub struct InputEdit {
+    pub target: EditedDocument,
     /// Empty only to remove the whole target.
-    pub path: KeyPath,
+    pub path: EditPath,
     /// `None` removes.
     pub value: Option<NewValue>,
     /// Where the path was written.
@@ -20,7 +20,7 @@ pub struct Edit {
 
 /// What comes before the `:` of a path.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Target {
+pub enum EditedDocument {
     /// The Cluster, or else the fixture's one file of data.
     Main,
     /// The document with this `metadata.name`.
@@ -45,7 +45,7 @@ pub fn notation_of(file: &str) -> Option<Notation> {
     }
 }
 
-impl Edit {
+impl InputEdit {
     /// `written` is `[TARGET:]PATH`.
     pub fn new(written: &str, value: Option<Node>, place: &Span) -> Result<Self> {
         let refuse = |why: &str| {
@@ -53,15 +53,17 @@ impl Edit {
             Diagnostic::error(why).at(place).help(help)
         };
         let (target, path) = match written.split_once(':').filter(|(target, _)| !target.contains('[')) {
-            None => (Target::Main, written),
+            None => (EditedDocument::Main, written),
             Some((name, _)) if name.contains('\\') || !TreePath::new(name).is_inside() => {
                 return Err(refuse("before the `:`, give a group's name or the name of a file in the fixture").into());
             }
-            Some((name, path)) if notation_of(name).is_some() => (Target::File(TreePath::new(name).to_string()), path),
-            Some((name, path)) => (Target::Document(name.to_owned()), path),
+            Some((name, path)) if notation_of(name).is_some() => {
+                (EditedDocument::File(TreePath::new(name).to_string()), path)
+            }
+            Some((name, path)) => (EditedDocument::Document(name.to_owned()), path),
         };
         let path = match path {
-            "" if value.is_none() && target != Target::Main => KeyPath::default(),
+            "" if value.is_none() && target != EditedDocument::Main => EditPath::default(),
             path => path.parse().map_err(|why: String| refuse(&why))?,
         };
         let value = value.map(|node| NewValue { yaml: node.inline(Notation::Yaml), node });
@@ -91,13 +93,13 @@ impl Edit {
     }
 
     pub fn is_for_file(&self, name: &str) -> bool {
-        matches!(&self.target, Target::File(own) if own == name)
+        matches!(&self.target, EditedDocument::File(own) if own == name)
     }
 
     /// The name of the file or document that this removes as a whole.
     pub fn removes(&self) -> Option<&str> {
         match &self.target {
-            Target::File(name) | Target::Document(name) if self.path.steps().is_empty() => Some(name),
+            EditedDocument::File(name) | EditedDocument::Document(name) if self.path.steps().is_empty() => Some(name),
             _ => None,
         }
     }
@@ -113,7 +115,7 @@ impl Edit {
 
     /// Makes this edit the main place of an error that it ran into.
     pub fn locate(&self, mut error: Error) -> Error {
-        let may_be_a_name = self.value.is_none() && self.target == Target::Main && self.path.steps().len() == 1;
+        let may_be_a_name = self.value.is_none() && self.target == EditedDocument::Main && self.path.steps().len() == 1;
         for problem in &mut error.0 {
             if may_be_a_name && let Some(help) = &mut problem.help {
                 *help += &format!("\nto remove the document of that name, write `{}:`", self.path);
@@ -124,12 +126,12 @@ impl Edit {
     }
 }
 
-/// The target and the path, as [`Edit::new`] reads them.
-impl fmt::Display for Edit {
+/// The target and the path, as [`InputEdit::new`] reads them.
+impl fmt::Display for InputEdit {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.target {
-            Target::Main => write!(f, "{}", self.path),
-            Target::Document(name) | Target::File(name) => write!(f, "{name}:{}", self.path),
+            EditedDocument::Main => write!(f, "{}", self.path),
+            EditedDocument::Document(name) | EditedDocument::File(name) => write!(f, "{name}:{}", self.path),
         }
     }
 }

@@ -18,7 +18,7 @@ use walkdir::WalkDir;
 use crate::document::Node;
 use crate::facts::Facts;
 use crate::source::{Diagnostic, Result, Source};
-pub use edit::{Edit, Target};
+pub use edit::{EditedDocument, InputEdit};
 use rewrite::Rewritten;
 pub use spec::Spec;
 
@@ -27,7 +27,7 @@ pub const SPEC_FILES: [&str; 2] = ["cluster.yaml", "in-v1alpha2.yaml"];
 pub const FACTS_FILE: &str = "facts.yaml";
 pub const SSH_KEY_FILE: &str = "id_rsa.pub";
 
-pub struct Input {
+pub struct GeneratorInput {
     pub name: String,
     pub suite_root: PathBuf,
     pub files: Files,
@@ -39,7 +39,7 @@ pub struct Files {
     /// The furthest base first, and the fixture's own folder last. A file hides one of its name in an earlier folder.
     folders: Vec<PathBuf>,
     /// In order, each with the index of the folder that it belongs to. It does not reach a file of a later folder.
-    edits: Vec<(usize, Edit)>,
+    edits: Vec<(usize, InputEdit)>,
     /// The generator reads tfvars, so that is where a path with no target leads.
     pub takes_variables: bool,
     listing: OnceLock<Result<BTreeMap<String, usize>>>,
@@ -52,19 +52,19 @@ impl Files {
     }
 
     /// These files under those of `folder`, and then edited.
-    pub fn with_layer(mut self, folder: &Path, edits: impl IntoIterator<Item = Edit>) -> Self {
+    pub fn with_layer(mut self, folder: &Path, edits: impl IntoIterator<Item = InputEdit>) -> Self {
         self.edits.extend(edits.into_iter().map(|edit| (self.folders.len(), edit)));
         self.folders.push(folder.to_owned());
         Self { listing: OnceLock::new(), rewritten: OnceLock::new(), ..self }
     }
 
     /// These files with further edits of the fixture's own.
-    pub fn with_edits(mut self, edits: Vec<Edit>) -> Self {
+    pub fn with_edits(mut self, edits: Vec<InputEdit>) -> Self {
         let folder = self.folders.pop().unwrap_or_default();
         self.with_layer(&folder, edits)
     }
 
-    pub fn edits(&self) -> impl Iterator<Item = &Edit> {
+    pub fn edits(&self) -> impl Iterator<Item = &InputEdit> {
         self.edits.iter().map(|(_, edit)| edit)
     }
 
@@ -105,7 +105,7 @@ impl Files {
     }
 
     /// Whether an edit removes a file, and not a document.
-    fn removes_a_file(&self, edit: &Edit) -> bool {
+    fn removes_a_file(&self, edit: &InputEdit) -> bool {
         edit.removes().is_some_and(|name| self.folders.iter().any(|folder| folder.join(name).is_file()))
     }
 
@@ -165,7 +165,7 @@ impl Files {
     /// Makes the edits in a folder that holds the files without them.
     pub fn save_edits(&self, target: &Path) -> Result<()> {
         let (edited, listing) = (self.edited()?, self.listing()?);
-        let removed = self.edits().filter_map(Edit::removes).filter(|name| !listing.contains_key(*name));
+        let removed = self.edits().filter_map(InputEdit::removes).filter(|name| !listing.contains_key(*name));
         for path in removed.map(|name| target.join(name)) {
             remove_file(&path).map_err(|error| Diagnostic::io("remove", &path, &error))?;
         }

@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::edit::notation_of;
 use super::spec::find_document;
-use super::{Edit, FACTS_FILE, Files, Target, tfvars};
+use super::{EditedDocument, FACTS_FILE, Files, InputEdit, tfvars};
 use crate::document::edit::text;
 use crate::document::{self, Notation};
 use crate::source::{Base, Diagnostic, Result, Source, Span};
@@ -19,7 +19,7 @@ const DEFAULT_VARIABLES: &str = "terraform.tfvars";
 pub struct Rewritten {
     files: BTreeMap<String, Source>,
     /// Each edit, with its file's text before and after it.
-    history: Vec<(Edit, Source, Source)>,
+    history: Vec<(InputEdit, Source, Source)>,
 }
 
 impl Files {
@@ -93,11 +93,11 @@ impl Files {
         }
     }
 
-    fn file_for(&self, edit: &Edit, done: &Rewritten) -> Result<String> {
+    fn file_for(&self, edit: &InputEdit, done: &Rewritten) -> Result<String> {
         let names: BTreeSet<&str> = self.listing()?.keys().chain(done.files.keys()).map(String::as_str).collect();
         let data = names.into_iter().filter(|name| notation_of(name).is_some()).collect_vec();
         match &edit.target {
-            Target::File(name) => {
+            EditedDocument::File(name) => {
                 let may_be_new = name == FACTS_FILE || (is_variables(name) && !name.contains('/'));
                 if !data.contains(&name.as_str()) && (!may_be_new || edit.value.is_none()) {
                     let help = if data.is_empty() { "add it".to_owned() } else { suggest::choices(name, &data) };
@@ -106,7 +106,7 @@ impl Files {
                 }
                 return Ok(name.clone());
             }
-            Target::Document(_) => {
+            EditedDocument::Document(_) => {
                 for name in data.iter().filter(|name| notation_of(name) == Some(Notation::Yaml)) {
                     // A file that does not parse, such as a template, holds no document that can be named.
                     let documents = document::documents(&self.current(name, done)?.whole()).unwrap_or_default();
@@ -115,7 +115,7 @@ impl Files {
                     }
                 }
             }
-            Target::Main => {}
+            EditedDocument::Main => {}
         }
         if let Some(main) = self.spec_parts()?.into_iter().next() {
             return Ok(main.name);
@@ -140,7 +140,7 @@ impl Files {
         })
     }
 
-    fn apply(&self, edit: &Edit, source: &Source) -> Result<Source> {
+    fn apply(&self, edit: &InputEdit, source: &Source) -> Result<Source> {
         let with_text = |text: String| Source::new(source.base(), source.path(), text);
         match notation_of(source.path()) {
             Some(Notation::Hcl) => return Ok(with_text(tfvars::apply(edit, source)?)),
@@ -154,7 +154,9 @@ impl Files {
         let documents = document::documents(&source.whole())?;
         let (source, index) = match find_document(edit, documents.iter().enumerate()) {
             Ok(index) => (source.clone(), index),
-            Err(_) if documents.is_empty() && !matches!(edit.target, Target::Document(_)) => (source.clone(), 0),
+            Err(_) if documents.is_empty() && !matches!(edit.target, EditedDocument::Document(_)) => {
+                (source.clone(), 0)
+            }
             Err(missing) => {
                 let has_cluster = documents.iter().any(|node| node.str_at("kind") == Some("Cluster"));
                 if !has_cluster {

@@ -9,7 +9,7 @@ use itertools::Itertools;
 use regex::Regex;
 
 use super::edit::notation_of;
-use super::{Edit, FACTS_FILE, Files, SPEC_FILES, Target};
+use super::{EditedDocument, FACTS_FILE, Files, InputEdit, SPEC_FILES};
 use crate::built_in;
 use crate::document::{self, Node, Notation};
 use crate::source::{Base, Diagnostic, Result, Source, Span};
@@ -27,17 +27,17 @@ pub struct Spec {
     /// Where to report what the spec as a whole lacks.
     pub start: Span,
     /// Those of a fixture's edits that were made in it.
-    pub edits: Vec<Edit>,
+    pub edits: Vec<InputEdit>,
 }
 
 /// One of a spec's files.
-pub struct Part {
+pub struct SpecFile {
     pub name: String,
     pub source: Source,
     layer: usize,
 }
 
-impl Part {
+impl SpecFile {
     pub fn holds(&self, kind: &str) -> bool {
         kinds_in(&self.source).any(|found| found == kind)
     }
@@ -88,21 +88,21 @@ impl Files {
     /// The files that hold kOps's documents, the Cluster's first.
     ///
     /// Beside a file with a spec's usual name, one with another Cluster is another spec, and is left out.
-    pub fn spec_parts(&self) -> Result<Vec<Part>> {
+    pub fn spec_parts(&self) -> Result<Vec<SpecFile>> {
         let listing = self.listing()?;
         let named = SPEC_FILES.iter().filter_map(|name| listing.get_key_value(*name));
         let main = named.min_by_key(|(_, layer)| Reverse(**layer)).map(|(name, _)| name);
         let mut parts = Vec::new();
         for (name, &layer) in listing {
             if Some(name) == main {
-                parts.extend(self.original(name)?.map(|source| Part { name: name.clone(), source, layer }));
+                parts.extend(self.original(name)?.map(|source| SpecFile { name: name.clone(), source, layer }));
             } else if matches!(notation_of(name), Some(Notation::Yaml | Notation::Json))
                 && name != FACTS_FILE
                 && self.folders[layer].join(name).is_file()
                 && let Some(source) = self.original(name)?
                 && kinds_in(&source).next().is_some()
             {
-                let part = Part { name: name.clone(), source, layer };
+                let part = SpecFile { name: name.clone(), source, layer };
                 parts.extend((main.is_none() || !part.holds("Cluster")).then_some(part));
             }
         }
@@ -119,7 +119,7 @@ impl Files {
             let problem = Diagnostic::error(format!("{} has no {}", self.folder().display(), SPEC_FILES[0]));
             return Err(problem.help("add a kOps spec, or name a `command` under [generator] in goldpath.toml").into());
         };
-        let mut documents: Vec<(&Part, Node)> = Vec::new();
+        let mut documents: Vec<(&SpecFile, Node)> = Vec::new();
         for part in &parts {
             documents.extend(document::documents(&part.source.whole())?.into_iter().map(|node| (part, node)));
         }
@@ -131,14 +131,15 @@ impl Files {
             if edit.is_for_file(FACTS_FILE) || self.removes_a_file(edit) {
                 continue;
             }
-            if let Target::File(name) = &edit.target
+            if let EditedDocument::File(name) = &edit.target
                 && parts.iter().all(|part| part.name != *name)
             {
                 let names = parts.iter().map(|part| part.name.as_str()).chain([FACTS_FILE]).collect_vec();
                 let problem = Diagnostic::error(format!("the built-in generator reads no file `{name}`"));
                 return Err(problem.at(&edit.place).help(suggest::choices(name, &names)).into());
             }
-            let is_in_scope = |part: &Part| !matches!(&edit.target, Target::File(name) if *name != part.name);
+            let is_in_scope =
+                |part: &SpecFile| !matches!(&edit.target, EditedDocument::File(name) if *name != part.name);
             let candidates = documents.iter().enumerate().filter(|(_, (part, _))| is_in_scope(part));
             let index = match find_document(edit, candidates.map(|(index, (_, node))| (index, node))) {
                 Ok(index) => index,
@@ -163,9 +164,9 @@ impl Files {
 
     /// The YAML that starts the instance group which `edit` names. A misspelt name must stay an error, so only a
     /// group that some edit gives a role, or a whole `spec`, is new.
-    pub(super) fn new_group(&self, edit: &Edit) -> Option<String> {
-        let Target::Document(name) = &edit.target else { return None };
-        let gives_a_role = |other: &Edit| matches!(other.path.to_string().as_str(), "spec" | "spec.role");
+    pub(super) fn new_group(&self, edit: &InputEdit) -> Option<String> {
+        let EditedDocument::Document(name) = &edit.target else { return None };
+        let gives_a_role = |other: &InputEdit| matches!(other.path.to_string().as_str(), "spec" | "spec.role");
         let is_new = self.edits().any(|it| it.target == edit.target && it.value.is_some() && gives_a_role(it));
         let name = Notation::Yaml.quote(name);
         is_new.then(|| format!("apiVersion: kops.k8s.io/v1alpha2\nkind: InstanceGroup\nmetadata:\n  name: {name}\n"))
@@ -173,7 +174,7 @@ impl Files {
 }
 
 /// A document takes the place of one with its kind and name in a fixture that this one extends.
-fn drop_replaced(documents: &mut Vec<(&Part, Node)>) {
+fn drop_replaced(documents: &mut Vec<(&SpecFile, Node)>) {
     let identity = |node: &Node| ["kind", "metadata.name"].map(|path| node.str_at(path).map(str::to_owned));
     let latest: HashMap<_, usize> =
         documents.iter().map(|(part, node)| (identity(node), part.layer)).into_grouping_map().max();
@@ -181,9 +182,12 @@ fn drop_replaced(documents: &mut Vec<(&Part, Node)>) {
 }
 
 /// The key of the document that `edit` is for: the one that it names, or else the Cluster or the first.
-pub(super) fn find_document<'a, K: Copy>(edit: &Edit, documents: impl Iterator<Item = (K, &'a Node)>) -> Result<K> {
+pub(super) fn find_document<'a, K: Copy>(
+    edit: &InputEdit,
+    documents: impl Iterator<Item = (K, &'a Node)>,
+) -> Result<K> {
     let documents = documents.collect_vec();
-    let Target::Document(name) = &edit.target else {
+    let EditedDocument::Document(name) = &edit.target else {
         let cluster = documents.iter().find(|(_, node)| node.str_at("kind") == Some("Cluster"));
         let none = || Diagnostic::error("there is no document to change").at(&edit.place).into();
         return cluster.or(documents.first()).map(|(key, _)| *key).ok_or_else(none);

@@ -1,20 +1,20 @@
 //! Edits to a tfvars file. Only the variable that changes is written anew.
 
-use super::Edit;
-use crate::document::{Entry, Node, Notation, Scalar, Value};
+use super::InputEdit;
+use crate::document::{MapEntry, Node, NodeValue, Notation, Scalar};
 use crate::source::{Diagnostic, Result, Source};
 use crate::terraform::syntax::{self, Expr, Form};
 
-pub fn variable(edit: &Edit) -> &str {
+pub fn variable(edit: &InputEdit) -> &str {
     edit.path.steps().first().map_or("", String::as_str)
 }
 
 /// Whether the file sets the variable that `edit` is about.
-pub fn sets(source: &Source, edit: &Edit) -> Result<bool> {
+pub fn sets(source: &Source, edit: &InputEdit) -> Result<bool> {
     Ok(!source.text().is_empty() && syntax::assignments(source)?.get(variable(edit)).is_some())
 }
 
-pub fn apply(edit: &Edit, source: &Source) -> Result<String> {
+pub fn apply(edit: &InputEdit, source: &Source) -> Result<String> {
     let (name, body) = (variable(edit), syntax::assignments(source)?);
     if !name.starts_with(|c: char| c.is_alphabetic() || c == '_')
         || !name.chars().all(|c| c.is_alphanumeric() || "_-".contains(c))
@@ -26,10 +26,10 @@ pub fn apply(edit: &Edit, source: &Source) -> Result<String> {
         let is_entered = attribute.name == name && edit.path.steps().len() > 1;
         let node = if is_entered { node(&attribute.value) } else { Ok(Node::null(&attribute.span)) };
         let node = node.map_err(|error| edit.locate(error))?;
-        entries.push(Entry { key: attribute.name.clone(), key_span: attribute.span.clone(), node });
+        entries.push(MapEntry { key: attribute.name.clone(), key_span: attribute.span.clone(), node });
     }
     // The error has no excerpt of this file, whose other values may be secret.
-    let mut variables = Node { value: Value::Map(entries), span: edit.place.clone() };
+    let mut variables = Node { value: NodeValue::Map(entries), span: edit.place.clone() };
     edit.apply(&mut variables).map_err(|mut error| {
         for problem in &mut error.0 {
             problem.labels.truncate(1);
@@ -59,17 +59,19 @@ fn node(expr: &Expr) -> Result<Node> {
     };
     let plain = Scalar { text: expr.span.text().into(), quoted: false };
     let value = match &expr.form {
-        Form::Tuple(items) => Value::List(items.iter().map(node).collect::<Result<_>>()?),
+        Form::Tuple(items) => NodeValue::List(items.iter().map(node).collect::<Result<_>>()?),
         Form::Object(pairs) => {
             let entry = |(key, value): &(Expr, Expr)| {
                 let name = key.as_word().ok_or_else(|| not_plain(key))?;
-                Ok(Entry { key: name.into(), key_span: key.span.clone(), node: node(value)? })
+                Ok(MapEntry { key: name.into(), key_span: key.span.clone(), node: node(value)? })
             };
-            Value::Map(pairs.iter().map(entry).collect::<Result<_>>()?)
+            NodeValue::Map(pairs.iter().map(entry).collect::<Result<_>>()?)
         }
-        _ if plain.is_null() || plain.as_strict_bool().is_some() || plain.as_f64().is_some() => Value::Scalar(plain),
+        _ if plain.is_null() || plain.as_strict_bool().is_some() || plain.as_f64().is_some() => {
+            NodeValue::Scalar(plain)
+        }
         Form::Literal(_) => {
-            Value::Scalar(Scalar { text: expr.as_word().ok_or_else(|| not_plain(expr))?.into(), quoted: true })
+            NodeValue::Scalar(Scalar { text: expr.as_word().ok_or_else(|| not_plain(expr))?.into(), quoted: true })
         }
         _ => return Err(not_plain(expr).into()),
     };

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use super::spec::schema::Kind;
+use super::spec::schema::FieldKind;
 use crate::document::{self, Node};
 use crate::source::{Diagnostic, Span};
 
@@ -17,15 +17,15 @@ pub struct Fields<V = Value, N = Node> {
     value: V,
     origin: N,
     /// What the schema says of `value`. It is kept up only in tests.
-    kind: &'static Kind,
+    kind: &'static FieldKind,
 }
 
 /// A borrowed part of some [`Fields`].
-pub type Part<'a> = Fields<&'a Value, &'a Node>;
+pub type FieldsPart<'a> = Fields<&'a Value, &'a Node>;
 
 impl<V: Borrow<Value>, N: Borrow<Node>> Fields<V, N> {
     /// A misspelt path would read as unset, so tests hold each path to the schema.
-    fn kind_at(&self, path: &str) -> &'static Kind {
+    fn kind_at(&self, path: &str) -> &'static FieldKind {
         let kind = if cfg!(test) { self.kind.at(path) } else { Some(self.kind) };
         assert!(kind.is_some(), "`{path}` is not a field of {:?}", self.kind);
         kind.unwrap_or(self.kind)
@@ -80,13 +80,13 @@ impl<V: Borrow<Value>, N: Borrow<Node>> Fields<V, N> {
         self.get(path).and_then(Value::as_array).map_or(&[], Vec::as_slice)
     }
 
-    pub fn items(&self, path: &str) -> impl Iterator<Item = Part<'_>> + use<'_, V, N> {
+    pub fn items(&self, path: &str) -> impl Iterator<Item = FieldsPart<'_>> + use<'_, V, N> {
         let (list, kind) = (self.nearest(path).0, self.kind_at(path).item());
         let items = self.list(path).iter().enumerate();
         items.map(move |(index, value)| Fields { value, origin: list.items().get(index).unwrap_or(list), kind })
     }
 
-    pub fn part(&self, path: &str) -> Part<'_> {
+    pub fn part(&self, path: &str) -> FieldsPart<'_> {
         Fields { value: self.get(path).unwrap_or(&Value::Null), origin: self.nearest(path).0, kind: self.kind_at(path) }
     }
 
@@ -122,7 +122,7 @@ impl<V: Borrow<Value>, N: Borrow<Node>> Fields<V, N> {
         let mut found = (self.origin.borrow(), None);
         for step in steps(path) {
             let next = match &found.0.value {
-                document::Value::List(items) => {
+                document::NodeValue::List(items) => {
                     step.parse().ok().and_then(|index: usize| items.get(index)).zip(Some(None))
                 }
                 _ => found.0.entries().iter().find(|e| e.key == step).map(|e| (&e.node, Some(&e.key_span))),
@@ -135,7 +135,7 @@ impl<V: Borrow<Value>, N: Borrow<Node>> Fields<V, N> {
 }
 
 impl Fields {
-    pub fn new(value: Value, origin: Node, kind: &'static Kind) -> Self {
+    pub fn new(value: Value, origin: Node, kind: &'static FieldKind) -> Self {
         Self { value, origin, kind }
     }
 

@@ -23,21 +23,21 @@ mod validate;
 
 pub use boot::addresses::{CloudProvider, select_control_plane_addresses};
 pub use fields::Fields;
-pub use model::{Cluster, Dns, Group, Role, Subnet, SubnetKind};
+pub use model::{Cluster, ClusterSubnet, DnsMode, Group, GroupRole, SubnetKind};
 pub use provenance::Provenance;
 pub use release::Behaviour;
 pub use spec::json_schema;
 
-use self::boot::Boot;
+use self::boot::SharedBootConfig;
 use self::model::SshKey;
 use self::problems::Problems;
 use self::release::{BuiltInRelease, Release};
 use self::spec::{Document, Documents};
 use super::Generated;
-use super::input::{Edit, Spec};
+use super::input::{InputEdit, Spec};
 use crate::facts::Facts;
 use crate::facts::aws::Addresses;
-use crate::facts::cloud::Cloud;
+use crate::facts::cloud::RegionFacts;
 use crate::source::{Diagnostic, Error, Result, Source};
 use crate::tree::{Tree, TreePath};
 
@@ -50,14 +50,14 @@ pub fn generate(spec: Spec, ssh_key: Option<&Source>, facts: &Facts) -> Result<G
     let is_refused = problems.has_errors();
     let mut notices = problems.into_sorted();
     notices.extend(ssh_key.and_then(|file| use_key_file(&mut cluster, file)));
-    let cloud = Cloud::new(facts, &cluster.region);
+    let cloud = RegionFacts::new(facts, &cluster.region);
     let (balancer, is_auto) = match facts.aws.balancer(&aws::api_load_balancer_name(&cluster.name)) {
         _ if !cluster.spec.has("api.loadBalancer") => (Vec::new(), false),
         Some(Addresses::Auto(_)) => (stand_ins::balancer_addresses(&cluster), true),
         Some(Addresses::Given(addresses)) => (addresses.clone(), false),
         Some(Addresses::Empty) | None => (Vec::new(), false),
     };
-    let boot = Boot::new(&cluster, &release, &cloud, &balancer, scheduler_config);
+    let boot = SharedBootConfig::new(&cluster, &release, &cloud, &balancer, scheduler_config);
     let payload = store::payload(&cluster, &metadata, &boot, &cloud, &release);
     // A spec for another release is built too, so that one run gives every reason to refuse it.
     let tree = match aws::render(&cluster, payload, &cloud) {
@@ -145,7 +145,7 @@ struct Loaded<'a> {
     cluster: Cluster,
     metadata: Fields,
     scheduler_config: String,
-    edits: Vec<Edit>,
+    edits: Vec<InputEdit>,
     release: Release<'a>,
     problems: Problems,
     /// The keys of the facts that completing it went without.
@@ -173,7 +173,7 @@ fn examine<'a>(
     release.drop_foreign_fields(written, problems);
     validate::check_subnet_zones(written, &release, problems);
     let region = complete::region(written, facts).unwrap_or_default();
-    let cloud = Cloud::new(facts, &region);
+    let cloud = RegionFacts::new(facts, &region);
     complete::complete(&mut documents, &cloud, &release, problems);
     validate::validate(&documents, &region, &release, problems);
     let stand_ins = cloud.stand_ins();
@@ -199,7 +199,7 @@ fn load<'a>(spec: Spec, facts: &'a Facts) -> Result<Loaded<'a>> {
 }
 
 fn model_groups(groups: Vec<Document>, cluster: &Fields) -> Result<Vec<Group>, Diagnostic> {
-    let has_api_servers = groups.iter().any(|group| group.spec.view("role") == Ok(Role::ApiServer));
+    let has_api_servers = groups.iter().any(|group| group.spec.view("role") == Ok(GroupRole::ApiServer));
     let model = |Document { name, span, spec, .. }| {
         let role = spec.view("role")?;
         Ok(Group {

@@ -24,10 +24,10 @@ pub struct Cluster {
     pub release: &'static BuiltInRelease,
     /// The completed `spec` of the Cluster document.
     pub spec: Fields,
-    pub dns: Dns,
+    pub dns: DnsMode,
     pub ipv6_only: bool,
     pub cni: Cni,
-    pub subnets: Vec<Subnet>,
+    pub subnets: Vec<ClusterSubnet>,
     /// Sorted by name.
     pub groups: Vec<Group>,
     pub ssh_key: Option<SshKey>,
@@ -47,7 +47,7 @@ impl Cluster {
         let mut subnets = Vec::new();
         for item in spec.items("subnets") {
             let text = |name| item.text(name).map(str::to_owned);
-            subnets.push(Subnet {
+            subnets.push(ClusterSubnet {
                 name: item.view("name")?,
                 zone: item.view("zone")?,
                 kind: item.view("type")?,
@@ -62,7 +62,7 @@ impl Cluster {
         }
         groups.sort_by(|a, b| a.name.cmp(&b.name));
         Ok(Self {
-            dns: Dns::of(&name, &spec),
+            dns: DnsMode::of(&name, &spec),
             name,
             span,
             region,
@@ -84,22 +84,22 @@ impl Cluster {
     /// Whether nodes reach kops-controller at the API load balancer's addresses, which are then baked into them.
     pub fn bakes_addresses(&self) -> bool {
         match self.dns {
-            Dns::None => true,
-            Dns::Gossip => self.spec.text("api.loadBalancer.class") == Some("Network"),
-            Dns::Public | Dns::Private => false,
+            DnsMode::None => true,
+            DnsMode::Gossip => self.spec.text("api.loadBalancer.class") == Some("Network"),
+            DnsMode::Public | DnsMode::Private => false,
         }
     }
 
     /// Whether machines of this role read their config from the state store, and not from kops-controller.
-    pub fn reads_store(&self, role: Role) -> bool {
-        role.runs_api_server() || (self.dns == Dns::Gossip && !self.bakes_addresses())
+    pub fn reads_store(&self, role: GroupRole) -> bool {
+        role.runs_api_server() || (self.dns == DnsMode::Gossip && !self.bakes_addresses())
     }
 
-    pub fn subnet(&self, name: &str) -> Option<&Subnet> {
+    pub fn subnet(&self, name: &str) -> Option<&ClusterSubnet> {
         self.subnets.get(*self.subnet_positions.get(name)?)
     }
 
-    pub fn subnets_of<'a>(&'a self, group: &'a Group) -> impl Iterator<Item = &'a Subnet> {
+    pub fn subnets_of<'a>(&'a self, group: &'a Group) -> impl Iterator<Item = &'a ClusterSubnet> {
         group.subnets.iter().filter_map(|name| self.subnet(name))
     }
 
@@ -128,7 +128,7 @@ pub fn drains_from_queue(spec: &Fields<impl Borrow<Value>, impl Borrow<Node>>) -
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
-pub enum Dns {
+pub enum DnsMode {
     #[default]
     Public,
     Private,
@@ -138,7 +138,7 @@ pub enum Dns {
     Gossip,
 }
 
-impl Dns {
+impl DnsMode {
     pub fn of(cluster_name: &str, spec: &Fields) -> Self {
         match spec.view("topology.dns.type").unwrap_or_default() {
             Self::Public | Self::Private if cluster_name.ends_with(".k8s.local") => Self::Gossip,
@@ -177,7 +177,7 @@ impl Cni {
 }
 
 #[derive(Debug)]
-pub struct Subnet {
+pub struct ClusterSubnet {
     pub name: String,
     pub zone: String,
     pub kind: SubnetKind,
@@ -187,7 +187,7 @@ pub struct Subnet {
     pub id: Option<String>,
     pub egress: Option<String>,
     pub public_ip: Option<String>,
-    pub additional_routes: Vec<Route>,
+    pub additional_routes: Vec<AdditionalRoute>,
     pub span: Span,
 }
 
@@ -200,7 +200,7 @@ pub enum SubnetKind {
 }
 
 #[derive(Debug, Deserialize)]
-pub struct Route {
+pub struct AdditionalRoute {
     pub cidr: String,
     pub target: String,
 }
@@ -208,7 +208,7 @@ pub struct Route {
 #[derive(Debug)]
 pub struct Group {
     pub name: String,
-    pub role: Role,
+    pub role: GroupRole,
     pub karpenter: bool,
     pub subnets: Vec<String>,
     /// The kubelet's, the role's and the group's own.
@@ -221,7 +221,7 @@ pub struct Group {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, strum::IntoStaticStr)]
-pub enum Role {
+pub enum GroupRole {
     #[serde(alias = "Master")]
     ControlPlane,
     #[serde(rename = "APIServer")]
@@ -231,7 +231,7 @@ pub enum Role {
     Bastion,
 }
 
-impl Role {
+impl GroupRole {
     /// As nodeup spells it.
     pub fn name(self) -> &'static str {
         self.into()

@@ -1,7 +1,7 @@
 //! Gathers what is wrong with a spec, so that one run reports all of it.
 
 use super::release::BuiltInRelease;
-use crate::generate::input::Edit;
+use crate::generate::input::InputEdit;
 use crate::source::{Diagnostic, Error, Level, Span};
 
 #[derive(Default)]
@@ -48,7 +48,7 @@ impl Problems {
     }
 
     /// kOps takes a spec with a misspelt field. An edit that sets one changes nothing, which cannot be meant.
-    pub fn refuse_near_misses_in(&mut self, edits: &[Edit]) {
+    pub fn refuse_near_misses_in(&mut self, edits: &[InputEdit]) {
         for &position in &self.near_misses {
             let problem = &mut self.found[position];
             if problem.labels.iter().any(|label| edits.iter().any(|edit| edit.holds(&label.span))) {

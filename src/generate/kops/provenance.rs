@@ -1,15 +1,15 @@
 //! What some output was generated from, kept so that a finding in the output can be traced back to the spec.
 
-use super::model::{Cluster, Group, Subnet};
+use super::model::{Cluster, ClusterSubnet, Group};
 use super::{aws, boot, stand_ins};
 use crate::facts::Facts;
 use crate::facts::nodeup::RetryPolicy;
-use crate::generate::input::Edit;
+use crate::generate::input::InputEdit;
 
 pub struct Provenance {
     pub cluster: Cluster,
     /// Those of a fixture's edits that were made in the spec.
-    pub edits: Vec<Edit>,
+    pub edits: Vec<InputEdit>,
     /// The name and addresses that the API load balancer was taken to have.
     pub(super) balancer: Vec<String>,
     /// They are stand-ins, which the facts asked for with `auto`.
@@ -46,7 +46,7 @@ impl Provenance {
             || !boot::baked_addresses(&self.cluster, &stand_ins::balancer_addresses(&self.cluster)).is_empty()
     }
 
-    pub fn balancer_subnets(&self) -> Vec<&Subnet> {
+    pub fn balancer_subnets(&self) -> Vec<&ClusterSubnet> {
         aws::api_load_balancer_subnets(&self.cluster)
     }
 

@@ -11,11 +11,11 @@ const BINARY_SUFFIXES: [&str; 7] = ["", "Ki", "Mi", "Gi", "Ti", "Pi", "Ei"];
 #[derive(Clone, Copy, Debug)]
 pub struct Quantity {
     nanos: i128,
-    notation: Notation,
+    notation: NumberNotation,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-enum Notation {
+enum NumberNotation {
     Decimal,
     Binary,
     Exponent,
@@ -27,12 +27,12 @@ impl Quantity {
         let (number, suffix) = split_number(text);
         let power = |suffixes: &[&str]| suffixes.iter().position(|s| *s == suffix)?.try_into().ok();
         let (unit, notation) = if let Some(power) = power(&DECIMAL_SUFFIXES) {
-            (1000_i128.pow(power), Notation::Decimal)
+            (1000_i128.pow(power), NumberNotation::Decimal)
         } else if let Some(power) = power(&BINARY_SUFFIXES) {
-            (1024_i128.pow(power) * NANO, Notation::Binary)
+            (1024_i128.pow(power) * NANO, NumberNotation::Binary)
         } else {
             let exponent: i16 = suffix.strip_prefix(['e', 'E'])?.parse().ok()?;
-            (10_i128.checked_pow((i32::from(exponent) + 9).try_into().ok()?)?, Notation::Exponent)
+            (10_i128.checked_pow((i32::from(exponent) + 9).try_into().ok()?)?, NumberNotation::Exponent)
         };
         Some(Self { nanos: sign * scale(number, unit)?, notation })
     }
@@ -47,13 +47,13 @@ impl fmt::Display for Quantity {
         if self.nanos == 0 {
             return f.write_str("0");
         }
-        if self.notation == Notation::Binary && self.nanos % NANO == 0 && self.nanos.abs() >= 1024 * NANO {
+        if self.notation == NumberNotation::Binary && self.nanos % NANO == 0 && self.nanos.abs() >= 1024 * NANO {
             let (count, power) = largest_unit(self.nanos / NANO, 1024, BINARY_SUFFIXES.len());
             return write!(f, "{count}{}", BINARY_SUFFIXES[power]);
         }
         let (count, power) = largest_unit(self.nanos, 1000, DECIMAL_SUFFIXES.len());
         match power as isize * 3 - 9 {
-            exponent if exponent != 0 && self.notation == Notation::Exponent => write!(f, "{count}e{exponent}"),
+            exponent if exponent != 0 && self.notation == NumberNotation::Exponent => write!(f, "{count}e{exponent}"),
             _ => write!(f, "{count}{}", DECIMAL_SUFFIXES[power]),
         }
     }

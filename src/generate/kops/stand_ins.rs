@@ -5,7 +5,7 @@ use std::net::Ipv6Addr;
 use ipnet::IpAdd;
 
 use super::aws::api_load_balancer_subnets;
-use super::model::{Cluster, Subnet};
+use super::model::{Cluster, ClusterSubnet};
 use super::release::Release;
 use crate::source::Diagnostic;
 use crate::wording;
@@ -37,14 +37,14 @@ pub fn balancer_addresses(cluster: &Cluster) -> Vec<String> {
     addresses
 }
 
-fn ipv4_address(cluster: &Cluster, subnet: &Subnet) -> Option<String> {
+fn ipv4_address(cluster: &Cluster, subnet: &ClusterSubnet) -> Option<String> {
     let mapping = cluster.spec.items("api.loadBalancer.subnets").find(|item| item.text("name") == Some(&subnet.name));
     let chosen = mapping.and_then(|mapping| mapping.text("privateIPv4Address").map(str::to_owned));
     chosen.or_else(|| Some(subnet.cidr?.network().saturating_add(HOST.into()).to_string()))
 }
 
 /// A generated prefix is taken to be the one set aside for documentation.
-fn ipv6_address(subnet: &Subnet) -> Option<Ipv6Addr> {
+fn ipv6_address(subnet: &ClusterSubnet) -> Option<Ipv6Addr> {
     let range = subnet.ipv6_cidr.as_ref()?.under(Ipv6Addr::new(0x2001, 0xdb8, 0, 0, 0, 0, 0, 0))?;
     Some(range.network().saturating_add(HOST.into()))
 }

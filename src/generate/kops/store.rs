@@ -3,17 +3,23 @@
 use serde_json::json;
 
 use super::aws::{Payload, StoreObject};
-use super::boot::{Boot, TEST_KEY_SET};
+use super::boot::{SharedBootConfig, TEST_KEY_SET};
 use super::complete::discovery_store_url;
 use super::fields::Fields;
 use super::mirrors::join;
-use super::model::{Cluster, Role};
+use super::model::{Cluster, GroupRole};
 use super::release::Release;
 use super::spec::API_VERSION;
 use crate::document::emit::emit;
-use crate::facts::cloud::Cloud;
+use crate::facts::cloud::RegionFacts;
 
-pub fn payload(cluster: &Cluster, metadata: &Fields, boot: &Boot, cloud: &Cloud, release: &Release) -> Payload {
+pub fn payload(
+    cluster: &Cluster,
+    metadata: &Fields,
+    boot: &SharedBootConfig,
+    cloud: &RegionFacts,
+    release: &Release,
+) -> Payload {
     let spec = &cluster.spec;
     let base = spec.text("configBase").unwrap_or_default();
     let completed =
@@ -52,12 +58,12 @@ fn private(name: String, url: String, content: String) -> StoreObject {
     StoreObject { name, url, content, public: false }
 }
 
-fn folder_name(role: Role) -> &'static str {
+fn folder_name(role: GroupRole) -> &'static str {
     match role {
-        Role::ControlPlane => "control-plane",
-        Role::ApiServer => "apiserver",
-        Role::Node => "node",
-        Role::Bastion => "bastion",
+        GroupRole::ControlPlane => "control-plane",
+        GroupRole::ApiServer => "apiserver",
+        GroupRole::Node => "node",
+        GroupRole::Bastion => "bastion",
     }
 }
 
@@ -71,7 +77,7 @@ fn etcd_cluster_specs(spec: &Fields) -> impl Iterator<Item = StoreObject> {
 }
 
 /// The OpenID Connect documents by which AWS verifies a service account's token.
-fn discovery_documents(spec: &Fields, cloud: &Cloud) -> Option<[StoreObject; 2]> {
+fn discovery_documents(spec: &Fields, cloud: &RegionFacts) -> Option<[StoreObject; 2]> {
     let store = spec.text("serviceAccountIssuerDiscovery.discoveryStore")?;
     let issuer = spec.text("kubeAPIServer.serviceAccountIssuer")?;
     let configuration = json!({

@@ -14,8 +14,8 @@ use crate::secrets;
 use crate::source::Diagnostic;
 use crate::terraform::address::{prefixes, without_keys};
 use crate::terraform::{
-    Address, Configuration, EVALUATION_HEADER, Exporter, Mode, Reason, Resource, Section, SteeringBlock, Strings,
-    Symbol, Unknown, Value, is_computed_here,
+    Address, Configuration, EVALUATION_HEADER, Exporter, GoldenSection, Mode, Reason, Resource, SteeringBlock,
+    StringExport, Symbol, Unknown, Value, is_computed_here,
 };
 use crate::tree::Tree;
 
@@ -30,7 +30,7 @@ pub struct Description {
 
 /// `configuration` is an exact evaluation.
 pub fn golden(configuration: &Configuration) -> Description {
-    let mut describer = Describer::new(configuration, Strings::Unfolded);
+    let mut describer = Describer::new(configuration, StringExport::Unfolded);
     let mut sections =
         vec![("resources".to_owned(), describer.resources()), ("outputs".to_owned(), describer.outputs())];
     sections.extend(describer.steering());
@@ -52,7 +52,7 @@ pub fn golden(configuration: &Configuration) -> Description {
 }
 
 pub fn json(configuration: &Configuration) -> Description {
-    let mut describer = Describer::new(configuration, Strings::Exact);
+    let mut describer = Describer::new(configuration, StringExport::Exact);
     let mut resources = Vec::new();
     for resource in managed(configuration) {
         let mut exported =
@@ -108,7 +108,7 @@ struct Describer<'a> {
 }
 
 impl<'a> Describer<'a> {
-    fn new(configuration: &'a Configuration, strings: Strings) -> Self {
+    fn new(configuration: &'a Configuration, strings: StringExport) -> Self {
         let exporter = Exporter::new(configuration, strings);
         let mut describer = Self { configuration, exporter, awaited_data: BTreeMap::new(), missing: BTreeMap::new() };
         let modules = configuration.missing_modules.iter().map(|module| &module.reason);
@@ -226,13 +226,13 @@ impl<'a> Describer<'a> {
     /// A section for each kind of block that makes no resource.
     fn steering(&mut self) -> Vec<(String, Map<String, Json>)> {
         let configuration = self.configuration;
-        let mut sections = BTreeMap::<Section, BTreeMap<&str, Vec<Json>>>::new();
+        let mut sections = BTreeMap::<GoldenSection, BTreeMap<&str, Vec<Json>>>::new();
         for SteeringBlock { section, name, body } in &configuration.steering.blocks {
             sections.entry(*section).or_default().entry(name).or_default().push(self.value(body));
         }
         for module in &configuration.missing_modules {
             let call = object([("arguments", self.value(&module.arguments))]);
-            sections.entry(Section::Modules).or_default().entry(&module.address).or_default().push(call);
+            sections.entry(GoldenSection::Modules).or_default().entry(&module.address).or_default().push(call);
         }
         // Two `import` blocks can have one `to`, if each has a `for_each`.
         let entry = |(name, mut bodies): (&str, Vec<Json>)| {
@@ -277,7 +277,7 @@ fn moves(configuration: &Configuration) -> Map<String, Json> {
     let mut wanted = managed(configuration).flat_map(|resource| prefixes(resource.address.as_str())).collect_vec();
     // A block whose instances are open may have any key, and one that is removed keeps what was moved to it.
     let open = managed(configuration).filter(|resource| resource.may_exist.is_some()).map(|it| it.address.as_str());
-    let removed = configuration.steering.blocks.iter().filter(|block| block.section == Section::Removed);
+    let removed = configuration.steering.blocks.iter().filter(|block| block.section == GoldenSection::Removed);
     let any_key = open.chain(removed.map(|block| block.name.as_str())).flat_map(prefixes);
     let any_key: HashSet<String> = any_key.map(without_keys).collect();
     wanted.extend(by_target.keys().filter(|target| any_key.contains(&without_keys(target))));

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use itertools::Itertools;
 
 use super::input::Files;
-use super::{Failure, Generated, Input};
+use super::{Failure, Generated, GeneratorInput};
 use crate::document::Spanned;
 use crate::secrets::Mask;
 use crate::source::{Diagnostic, Error, Level, Result, limits};
@@ -24,7 +24,7 @@ const GOLDEN_FILE: &str = "evaluated.yaml";
 
 /// Where a fixture's Terraform is.
 #[derive(Clone)]
-pub enum Module {
+pub enum ModuleUnderTest {
     /// In this folder, from the suite's root.
     Shared(Spanned<String>),
     /// An example or a test run of the module in this folder.
@@ -39,14 +39,14 @@ pub struct Evaluated {
     pub configuration: Configuration,
 }
 
-impl Module {
+impl ModuleUnderTest {
     /// Whether a fixture is a root module by itself.
     pub fn is_in(files: &Files) -> Result<bool> {
         Ok(!own_terraform(files)?.is_empty() && files.spec_parts()?.is_empty())
     }
 
     /// The root module's folder, as the user would type it.
-    pub fn folder(&self, input: &Input) -> Result<PathBuf> {
+    pub fn folder(&self, input: &GeneratorInput) -> Result<PathBuf> {
         Ok(match self {
             Self::Shared(path) => input.suite_root.join(&path.value),
             Self::Following(path, scenario) => scenario.folder(&input.suite_root.join(&path.value)),
@@ -68,7 +68,7 @@ impl Module {
         }
     }
 
-    pub fn generate(&self, input: &Input) -> Result<Generated, Failure> {
+    pub fn generate(&self, input: &GeneratorInput) -> Result<Generated, Failure> {
         let tfvars = input.files.variable_files()?;
         // What one developer has in the module's folder, or has selected there, must not change the golden.
         let inputs = Inputs {
@@ -86,7 +86,7 @@ impl Module {
         evaluate(self.open(input)?, &inputs)
     }
 
-    fn open(&self, input: &Input) -> Result<Tree> {
+    fn open(&self, input: &GeneratorInput) -> Result<Tree> {
         let folder = self.folder(input)?;
         let opened = Tree::open(&Path::new(".").join(&folder), &[input.suite_root.join(".")]);
         let Self::Shared(path) = self else {

@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::{Evaluated, evaluate, generated, golden, has_terraform, no_module};
 use crate::document::Spanned;
-use crate::generate::{Failure, Generated, Input};
+use crate::generate::{Failure, Generated, GeneratorInput};
 use crate::source::{Diagnostic, Error, Result, Source};
 use crate::suggest;
 use crate::terraform::tftest::{FileRunner, TestFile};
@@ -29,7 +29,7 @@ impl Scenario {
         }
     }
 
-    pub(super) fn generate(&self, module: &Path, input: &Input, inputs: Inputs) -> Result<Generated, Failure> {
+    pub(super) fn generate(&self, module: &Path, input: &GeneratorInput, inputs: Inputs) -> Result<Generated, Failure> {
         let folder = Path::new(".").join(self.folder(module));
         let opened = Tree::open(&folder, &[input.suite_root.join("."), module.join(".")]);
         match self {

@@ -7,32 +7,32 @@ use std::sync::Arc;
 use ipnet::IpNet;
 use itertools::Itertools;
 
-use super::layout::{Layout, Point};
+use super::layout::{PictureLayout, Point};
 use crate::check::{ElementKind, Flow, Host, Topology};
 
 /// A balancer has a box in each of its subnets.
-struct Node {
+struct BalancerBox {
     corner: Point,
     ranges: Vec<IpNet>,
     /// No machine starts in its subnet, so an address from there can only be a balancer's.
     is_apart: bool,
 }
 
-impl Node {
+impl BalancerBox {
     fn holds(&self, address: &IpAddr) -> bool {
         self.ranges.iter().any(|range| range.contains(address))
     }
 }
 
 #[derive(Default)]
-pub struct Balancers {
-    nodes: HashMap<Arc<str>, Vec<Node>>,
+pub struct BalancerBoxes {
+    nodes: HashMap<Arc<str>, Vec<BalancerBox>>,
     /// From each address and DNS name.
     owners: HashMap<String, Arc<str>>,
 }
 
-impl Balancers {
-    pub fn of(topology: &Topology, layout: &Layout<'_>) -> Self {
+impl BalancerBoxes {
+    pub fn of(topology: &Topology, layout: &PictureLayout<'_>) -> Self {
         let ranges: HashMap<&str, &[String]> = topology.subnets.iter().map(|it| (&*it.id, &it.ranges[..])).collect();
         let machines = topology.elements.iter().filter(|element| element.kind == ElementKind::Machines);
         let with_machines: HashSet<&str> = machines.flat_map(|it| &it.subnets).map(|subnet| &**subnet).collect();
@@ -41,7 +41,11 @@ impl Balancers {
             let (id, own) = (&placed.element.id, placed.subnet.and_then(|subnet| ranges.get(subnet).copied()));
             let ranges = own.into_iter().flatten().filter_map(|range| range.parse().ok()).collect();
             let is_apart = placed.subnet.is_some_and(|subnet| !with_machines.contains(subnet));
-            balancers.nodes.entry(id.clone()).or_default().push(Node { corner: placed.corner, ranges, is_apart });
+            balancers.nodes.entry(id.clone()).or_default().push(BalancerBox {
+                corner: placed.corner,
+                ranges,
+                is_apart,
+            });
             balancers.owners.extend(placed.element.hosts.iter().map(|host| (host.clone(), id.clone())));
         }
         balancers
@@ -69,7 +73,8 @@ impl Balancers {
 
     /// The box in the subnet that holds the dialled address, or else the nearest to `start`.
     pub fn box_for(&self, flow: &Flow, start: Point) -> Option<Point> {
-        let holds_address = |node: &Node| matches!(flow.destination.host(), Some(Host::Ip(it)) if node.holds(it));
+        let holds_address =
+            |node: &BalancerBox| matches!(flow.destination.host(), Some(Host::Ip(it)) if node.holds(it));
         let nodes = self.nodes.get(self.dialled_by(flow)?)?.iter();
         nodes.min_by_key(|node| (!holds_address(node), node.corner.y.abs_diff(start.y))).map(|node| node.corner)
     }

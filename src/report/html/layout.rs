@@ -30,7 +30,7 @@ pub struct Point {
 }
 
 /// The outline of one private network.
-pub struct Frame<'a> {
+pub struct NetworkOutline<'a> {
     pub network: &'a str,
     pub top: usize,
     pub height: usize,
@@ -49,8 +49,8 @@ pub struct Placed<'a> {
 }
 
 #[derive(Default)]
-pub struct Layout<'a> {
-    pub frames: Vec<Frame<'a>>,
+pub struct PictureLayout<'a> {
+    pub frames: Vec<NetworkOutline<'a>>,
     pub bands: Vec<Band<'a>>,
     pub boxes: Vec<Placed<'a>>,
     /// How many boxes and subnets found no room.
@@ -67,7 +67,7 @@ fn corner(column: usize, top: usize, row: usize) -> Point {
     Point { x: 2 * MARGIN + column * COLUMN, y: top + row * ROW }
 }
 
-impl<'a> Layout<'a> {
+impl<'a> PictureLayout<'a> {
     /// Where not everything fits, what is `in_trouble` goes first.
     pub fn of(topology: &'a Topology, in_trouble: impl Fn(&str) -> bool) -> Self {
         let mut layout = Self { height: 1, ..Self::default() };
@@ -108,7 +108,7 @@ impl<'a> Layout<'a> {
         }
         self.add_edge(first_band, gateways);
         self.height += MARGIN / 2;
-        self.frames.extend(network.map(|network| Frame { network, top, height: self.height - top }));
+        self.frames.extend(network.map(|network| NetworkOutline { network, top, height: self.height - top }));
         self.height += MARGIN;
     }
 

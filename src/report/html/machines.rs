@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use itertools::Itertools;
 
 use super::badge;
-use crate::report::machines::{Group, groups};
+use crate::report::machines::{MachineLine, groups};
 use crate::report::{Case, escape};
 use crate::wording::count;
 
@@ -15,7 +15,7 @@ const OPEN_ROWS: usize = 12;
 pub fn table(cases: &[Case]) -> String {
     let all = cases.iter().flat_map(|case| groups(case).into_iter().map(move |group| (case, group)));
     let names_cases = cases.len() > 1;
-    let row = |(case, Group { name, standing, summary }): (&Case, Group)| {
+    let row = |(case, MachineLine { name, standing, summary }): (&Case, MachineLine)| {
         let verdict = badge(&standing.map_or("idle".to_owned(), |standing| standing.to_string()));
         let place = if names_cases { format!("<td>{}</td>", escape::html(&case.name)) } else { String::new() };
         let (name, summary) = (escape::html(&name), escape::html(summary.trim_start_matches("idle: ")));

@@ -12,7 +12,7 @@ use itertools::Itertools;
 
 use super::excerpt::{Excerpts, run_notices};
 use super::rows::{Row, RowKind};
-use super::{Case, Detail, Mode, Report, Status, changes, escape, plain, remedy, summary};
+use super::{Case, Detail, Report, ReportMode, Status, changes, escape, plain, remedy, summary};
 use crate::check::Flow;
 use crate::wording::count;
 
@@ -43,7 +43,7 @@ pub fn render(report: &Report, verbose: bool) -> String {
     }
 
     let mode = report.mode;
-    let writer = Writer { report, verbose, detail: if verbose { Detail::FULL } else { DETAIL } };
+    let writer = HtmlWriter { report, verbose, detail: if verbose { Detail::FULL } else { DETAIL } };
     let worst_first = report.cases.iter().sorted_by_key(|it| Reverse((it.status(mode), it.caveat(mode))));
     let (urgent, others): (Vec<_>, Vec<_>) = worst_first.partition(|case| needs_attention(mode, case));
     let (unremarkable, others): (Vec<_>, Vec<_>) = others.into_iter().partition(|case| is_unremarkable(mode, case));
@@ -56,7 +56,7 @@ pub fn render(report: &Report, verbose: bool) -> String {
         );
     }
     let heading = format!("By {}", mode.noun());
-    if unremarkable.len() == report.cases.len() && mode != Mode::Diff {
+    if unremarkable.len() == report.cases.len() && mode != ReportMode::Diff {
         page += &writer.cases(&heading, &unremarkable);
     } else {
         page += &(writer.cases(&heading, &others) + &writer.folded(&unremarkable));
@@ -65,23 +65,23 @@ pub fn render(report: &Report, verbose: bool) -> String {
 }
 
 /// Whether there is more to a case than its changes.
-fn needs_attention(mode: Mode, case: &Case) -> bool {
+fn needs_attention(mode: ReportMode, case: &Case) -> bool {
     let affects_flows = case.diff.changes.iter().any(|change| !change.effects.is_empty());
     affects_flows || !case.errors.is_empty() || (case.has_fault() && case.is_judged(mode))
 }
 
-fn is_unremarkable(mode: Mode, case: &Case) -> bool {
+fn is_unremarkable(mode: ReportMode, case: &Case) -> bool {
     let has_remarks = case.caveat(mode).is_some() || !case.findings().is_empty() || case.all_notices().next().is_some();
     case.status(mode) == Status::Passed && !case.differs() && !has_remarks
 }
 
-struct Writer<'a> {
+struct HtmlWriter<'a> {
     report: &'a Report,
     verbose: bool,
     detail: Detail,
 }
 
-impl Writer<'_> {
+impl HtmlWriter<'_> {
     fn cases(&self, heading: &str, cases: &[&Case]) -> String {
         let sections: String = cases.iter().map(|case| self.case(case)).collect();
         if cases.is_empty() { sections } else { format!("<h2>{heading}</h2>\n{sections}") }
@@ -91,11 +91,11 @@ impl Writer<'_> {
     fn folded(&self, cases: &[&Case]) -> String {
         let (inside, what) = match self.report.mode {
             _ if cases.is_empty() => return String::new(),
-            Mode::Diff => {
+            ReportMode::Diff => {
                 (format!("<p>{}</p>", escape::html(&cases.iter().map(|it| &it.name).join(", "))), "unchanged")
             }
-            Mode::Check => (cases.iter().map(|case| self.case(case)).collect(), "clean"),
-            Mode::Tftest => (cases.iter().map(|case| self.case(case)).collect(), "passed"),
+            ReportMode::Check => (cases.iter().map(|case| self.case(case)).collect(), "clean"),
+            ReportMode::Tftest => (cases.iter().map(|case| self.case(case)).collect(), "passed"),
             _ => (cases.iter().map(|case| self.case(case)).collect(), "unchanged and clean"),
         };
         let number = count(cases.len(), self.report.mode.noun());

@@ -4,12 +4,12 @@ use std::collections::HashMap;
 
 use itertools::Itertools;
 
-use super::balancers::Balancers;
-use super::layout::{Layout, Placed, Point};
+use super::balancers::BalancerBoxes;
+use super::layout::{PictureLayout, Placed, Point};
 use crate::check::{ElementKind, Flow, Topology};
 
 /// The way of one flow.
-pub struct Way<'a> {
+pub struct DrawnPath<'a> {
     pub flow: &'a Flow,
     pub stops: Vec<Point>,
     /// Its destination is one of the stops. If not, that is outside the networks.
@@ -20,23 +20,23 @@ pub struct Way<'a> {
 pub struct Wayfinder<'a> {
     /// An element has a box in each of its subnets.
     boxes: HashMap<&'a str, Vec<&'a Placed<'a>>>,
-    balancers: Balancers,
+    balancers: BalancerBoxes,
 }
 
 impl<'a> Wayfinder<'a> {
-    pub fn new(topology: &Topology, layout: &'a Layout<'a>) -> Self {
+    pub fn new(topology: &Topology, layout: &'a PictureLayout<'a>) -> Self {
         let boxes = layout.boxes.iter().map(|placed| (&*placed.element.id, placed)).into_group_map();
-        Self { boxes, balancers: Balancers::of(topology, layout) }
+        Self { boxes, balancers: BalancerBoxes::of(topology, layout) }
     }
 
     /// `None` if the flow's source has no box.
-    pub fn way_of<'f>(&self, flow: &'f Flow) -> Option<Way<'f>> {
+    pub fn way_of<'f>(&self, flow: &'f Flow) -> Option<DrawnPath<'f>> {
         let start = self.start_of(flow)?;
         let arrival = flow.trace.arrival.as_ref().and_then(|(machine, _)| self.nearest(machine, start));
         if let Some(balancer) = self.balancers.box_for(flow, start)
             && balancer != start
         {
-            return Some(Way { flow, stops: vec![start, balancer], ends_inside: true, ends_at_balancer: true });
+            return Some(DrawnPath { flow, stops: vec![start, balancer], ends_inside: true, ends_at_balancer: true });
         }
         let end = self.bound_for(flow, start).or(arrival).map(|end| end.corner);
         let mut stops = vec![start];
@@ -47,7 +47,7 @@ impl<'a> Wayfinder<'a> {
             }
         }
         stops.extend(end);
-        Some(Way { flow, stops, ends_inside: end.is_some(), ends_at_balancer: false })
+        Some(DrawnPath { flow, stops, ends_inside: end.is_some(), ends_at_balancer: false })
     }
 
     fn start_of(&self, flow: &Flow) -> Option<Point> {

@@ -5,8 +5,10 @@ use std::collections::HashSet;
 use indexmap::{IndexMap, IndexSet};
 use itertools::Itertools;
 
-use super::layout::{BAND_WIDTH, BOX_HEIGHT, BOX_WIDTH, FRAME_WIDTH, Frame, GUTTER, Layout, Placed, Point, WIDTH};
-use super::paths::{Way, Wayfinder};
+use super::layout::{
+    BAND_WIDTH, BOX_HEIGHT, BOX_WIDTH, FRAME_WIDTH, GUTTER, NetworkOutline, PictureLayout, Placed, Point, WIDTH,
+};
+use super::paths::{DrawnPath, Wayfinder};
 use crate::check::{ElementKind, Flow, FlowVerdict, Requirement, Topology};
 use crate::report::escape::{self, window};
 use crate::report::plain::flow_title;
@@ -33,7 +35,7 @@ pub fn draw(topology: &Topology, flows: &[Flow]) -> Option<String> {
     let flows = flows.sorted_by_key(|flow| std::cmp::Reverse(flow.verdict())).collect_vec();
     let troubled = || flows.iter().filter(|flow| flow.verdict() != FlowVerdict::Reachable);
     let in_trouble: HashSet<&str> = troubled().flat_map(|flow| ends_of(flow)).collect();
-    let mut layout = Layout::of(topology, |id| in_trouble.contains(id));
+    let mut layout = PictureLayout::of(topology, |id| in_trouble.contains(id));
     let wayfinder = Wayfinder::new(topology, &layout);
     let mut ways = flows.iter().filter_map(|flow| wayfinder.way_of(flow)).collect_vec();
     let outside = lead_outside(&mut ways, &mut layout);
@@ -63,7 +65,10 @@ fn ends_of(flow: &Flow) -> impl Iterator<Item = &str> {
 }
 
 /// Ends each way that leaves the networks at a box for its destination, and gives those boxes. All that work share one.
-fn lead_outside<'a>(ways: &mut [Way<'a>], layout: &mut Layout<'_>) -> IndexMap<(&'a str, FlowVerdict), Point> {
+fn lead_outside<'a>(
+    ways: &mut [DrawnPath<'a>],
+    layout: &mut PictureLayout<'_>,
+) -> IndexMap<(&'a str, FlowVerdict), Point> {
     let mut leaving = ways.iter_mut().filter(|way| !way.ends_inside).collect_vec();
     // What the hypervisor answers goes nowhere.
     leaving.retain(|way| way.flow.verdict() != FlowVerdict::Reachable || way.stops.len() > 1 || goes_out(way.flow));
@@ -92,25 +97,25 @@ fn goes_out(flow: &Flow) -> bool {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct Leg {
+struct DrawnLeg {
     from: Point,
     to: Point,
     verdict: FlowVerdict,
 }
 
 /// Every stretch from one box to the next, with the flows that take it.
-fn legs<'a>(ways: &[Way<'a>]) -> IndexMap<Leg, Vec<&'a Flow>> {
-    let mut legs: IndexMap<Leg, Vec<&Flow>> = IndexMap::new();
-    for Way { flow, stops, .. } in ways {
+fn legs<'a>(ways: &[DrawnPath<'a>]) -> IndexMap<DrawnLeg, Vec<&'a Flow>> {
+    let mut legs: IndexMap<DrawnLeg, Vec<&Flow>> = IndexMap::new();
+    for DrawnPath { flow, stops, .. } in ways {
         for (&from, &to) in stops.iter().tuple_windows() {
-            legs.entry(Leg { from, to, verdict: flow.verdict() }).or_default().push(flow);
+            legs.entry(DrawnLeg { from, to, verdict: flow.verdict() }).or_default().push(flow);
         }
     }
     legs
 }
 
 /// Beside each balancer's box, what is dialled there: the worst first, since the ways are in that order.
-fn addresses(ways: &[Way<'_>]) -> Vec<String> {
+fn addresses(ways: &[DrawnPath<'_>]) -> Vec<String> {
     let mut dialled: IndexMap<Point, Vec<&Flow>> = IndexMap::new();
     for way in ways.iter().filter(|way| way.ends_at_balancer) {
         if let Some(balancer) = way.stops.last() {
@@ -127,8 +132,8 @@ fn addresses(ways: &[Way<'_>]) -> Vec<String> {
     dialled.into_iter().filter_map(label).collect()
 }
 
-fn background(layout: &Layout<'_>) -> String {
-    let frames = layout.frames.iter().map(|Frame { network, top, height }| {
+fn background(layout: &PictureLayout<'_>) -> String {
+    let frames = layout.frames.iter().map(|NetworkOutline { network, top, height }| {
         let (name, line) = (escape::html(&window(network, 0, BAND_WIDTH / CHARACTER)), top + 21);
         format!(
             "<rect class=\"network\" x=\"1\" y=\"{top}\" width=\"{FRAME_WIDTH}\" height=\"{height}\" rx=\"10\"/>\
@@ -191,7 +196,7 @@ fn labelled_box(Point { x, y }: Point, width: usize, class: &str, label: &str, t
     )
 }
 
-fn path(Leg { from, to, verdict }: Leg, flows: &[&Flow]) -> String {
+fn path(DrawnLeg { from, to, verdict }: DrawnLeg, flows: &[&Flow]) -> String {
     // Each verdict has its own lane, so that a red path hides no grey one.
     let lane = BOX_HEIGHT / 2 + 4 * verdict as usize - 4;
     let (left, right) = if from.x <= to.x { (from, to) } else { (to, from) };

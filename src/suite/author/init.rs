@@ -6,11 +6,11 @@ use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
 
-use super::scenarios::{Found, LeftOut, Proposal, Subject};
-use super::{DEPTH, Origin, UPDATE};
+use super::scenarios::{FixtureSubject, FoundScenarios, LeftOut, Proposal};
+use super::{DEPTH, FixtureOrigin, UPDATE};
 use crate::document::Notation;
 use crate::generate::Generator;
-use crate::generate::module::{self, Module};
+use crate::generate::module::{self, ModuleUnderTest};
 use crate::report::{self, Case};
 use crate::source::{Diagnostic, Result};
 use crate::suite::{CONFIG_FILE, EXPECTED, FIXTURES, FixtureName, Plan, SchemaKind, Suite, fixture};
@@ -23,7 +23,7 @@ const MODULE_CONFIG: &str = include_str!("../starter/module.toml");
 
 /// What `init --module` has made.
 #[derive(Default)]
-pub struct Started {
+pub struct NewSuite {
     pub defaults: Defaults,
     pub examples: Vec<Case>,
     pub runs: Vec<Case>,
@@ -46,16 +46,21 @@ impl Suite {
     /// Starts a suite in `root`, with one fixture and its expected directory. Nothing is overwritten.
     pub fn init(root: &Path) -> Result<Case> {
         let suite = Self::create(root, STARTER_CONFIG)?;
-        suite.add(&FixtureName(STARTER_NAME.to_owned()), &Origin::Starter, Vec::new(), report::Options::default())
+        suite.add(
+            &FixtureName(STARTER_NAME.to_owned()),
+            &FixtureOrigin::Starter,
+            Vec::new(),
+            report::Options::default(),
+        )
     }
 
     /// Starts a suite for the Terraform module in `module`: a fixture that leaves each variable at its default, and one
     /// for each example and each run. To a suite for that module, it adds those that are missing.
-    pub fn init_for_module(root: &Path, module: &Path) -> Result<Started> {
+    pub fn init_for_module(root: &Path, module: &Path) -> Result<NewSuite> {
         let required = module::required_variables(module)?;
         let path = path_between(root, module)?;
-        let Found { mut proposals, left_out } = Found::in_module(module)?;
-        let mut started = Started { left_out, ..Started::default() };
+        let FoundScenarios { mut proposals, left_out } = FoundScenarios::in_module(module)?;
+        let mut started = NewSuite { left_out, ..NewSuite::default() };
         if let Some(suite) = Self::open_for_module(root, &path) {
             let followed = suite.followed(&suite.entries()?);
             proposals.retain(|proposal| !followed.contains(&proposal.subject));
@@ -87,7 +92,7 @@ impl Suite {
     /// The suite in `root`, if there is one and it is for the module at `path`.
     fn open_for_module(root: &Path, path: &str) -> Option<Self> {
         let suite = Self::open(root).ok()?;
-        let Generator::Module(Module::Shared(own)) = &suite.config.generator else { return None };
+        let Generator::Module(ModuleUnderTest::Shared(own)) = &suite.config.generator else { return None };
         (TreePath::new(own) == TreePath::new(path)).then_some(suite)
     }
 
@@ -116,7 +121,7 @@ impl Suite {
         Ok(fs::remove_dir_all(&folder).map_err(|error| Diagnostic::io("remove", &folder, &error))?)
     }
 
-    fn add_proposals(&self, proposals: Vec<Proposal>, started: &mut Started) -> Result<()> {
+    fn add_proposals(&self, proposals: Vec<Proposal>, started: &mut NewSuite) -> Result<()> {
         // Some file systems do not tell `Basic` from `basic`.
         let mut taken: HashSet<String> = self.entries()?.iter().map(|entry| entry.name.to_lowercase()).collect();
         let mut subjects = HashMap::new();
@@ -134,12 +139,12 @@ impl Suite {
             let Some(subject) = subjects.remove(&entry.name) else { continue };
             let case = self.run(&entry, first_update()).case;
             match subject {
-                Subject::Example(_) if !case.errors.is_empty() => {
+                FixtureSubject::Example(_) if !case.errors.is_empty() => {
                     self.remove_fixture(&entry.name)?;
                     started.refused_examples.push(case);
                 }
-                Subject::Example(_) => started.examples.push(case),
-                Subject::Run { .. } => started.runs.push(case),
+                FixtureSubject::Example(_) => started.examples.push(case),
+                FixtureSubject::Run { .. } => started.runs.push(case),
             }
         }
         Ok(())

@@ -11,33 +11,33 @@ use std::path::{Path, PathBuf};
 use itertools::Itertools;
 
 use super::fixture::CONFIG_FILE;
-use super::{Action, Entry, Fixture, FixtureName, Plan, SchemaKind, Suite, no_such_fixture};
+use super::{CatalogEntry, Fixture, FixtureName, Plan, SchemaKind, Suite, SuiteAction, no_such_fixture};
 use crate::document::Notation;
-use crate::document::edit::{KeyPath, text};
-use crate::generate::input::{Edit, FACTS_FILE, Files, SPEC_FILES, read_if_there};
+use crate::document::edit::{EditPath, text};
+use crate::generate::input::{FACTS_FILE, Files, InputEdit, SPEC_FILES, read_if_there};
 use crate::generate::kops;
 use crate::report::{self, Case, Presence};
 use crate::source::{Base, Diagnostic, Error, Result, Source};
 use crate::tree::Tree;
 use crate::tree::write::{self, Store};
-pub use init::{Defaults, Started};
+pub use init::{Defaults, NewSuite};
 
 const STARTER_SPEC: &str = include_str!("../starter/cluster.yaml");
 /// A fixture's files are this many folders below the suite's root.
 const DEPTH: usize = 2;
-const UPDATE: Action = Action::Update { dry_run: false, prune: false };
+const UPDATE: SuiteAction = SuiteAction::Update { dry_run: false, prune: false };
 
 /// What a new fixture is made from.
-pub enum Origin {
+pub enum FixtureOrigin {
     Starter,
     Import(PathBuf),
-    Copy(Entry),
-    Extend(Entry),
+    Copy(CatalogEntry),
+    Extend(CatalogEntry),
 }
 
 impl Suite {
     /// What `--from` names: a fixture, by its name or its folder, or else a spec.
-    pub fn origin(&self, typed: &str) -> Result<Origin> {
+    pub fn origin(&self, typed: &str) -> Result<FixtureOrigin> {
         let path = Path::new(typed);
         let name = path.file_name().unwrap_or_default();
         let real = |path: &Path| path.canonicalize().ok();
@@ -47,13 +47,13 @@ impl Suite {
         });
         let is_path = path.exists() || typed.contains(['/', '\\']) || typed.ends_with(".yaml") || typed == "-";
         match self.fixture_named(typed) {
-            Ok(entry) if is_ours || !path.exists() => Ok(Origin::Copy(entry)),
+            Ok(entry) if is_ours || !path.exists() => Ok(FixtureOrigin::Copy(entry)),
             Err(error) if is_ours || !is_path => Err(error),
-            _ => Ok(Origin::Import(path.to_owned())),
+            _ => Ok(FixtureOrigin::Import(path.to_owned())),
         }
     }
 
-    pub fn fixture_named(&self, typed: &str) -> Result<Entry> {
+    pub fn fixture_named(&self, typed: &str) -> Result<CatalogEntry> {
         let name = Path::new(typed).file_name().and_then(|name| name.to_str()).unwrap_or(typed);
         let fixtures = self.entries()?.into_iter().filter(|entry| !entry.is_orphan()).collect_vec();
         let missing = || no_such_fixture(format!("there is no fixture `{typed}`"), name, &fixtures).into();
@@ -64,14 +64,20 @@ impl Suite {
     ///
     /// After an error nothing is left, so that the command can be put right and run again. After a fault the
     /// fixture stays, since the fault may be what it is meant to guard.
-    pub fn add(&self, name: &FixtureName, origin: &Origin, edits: Vec<Edit>, shown: report::Options) -> Result<Case> {
+    pub fn add(
+        &self,
+        name: &FixtureName,
+        origin: &FixtureOrigin,
+        edits: Vec<InputEdit>,
+        shown: report::Options,
+    ) -> Result<Case> {
         let folder = self.fixtures().join(&name.0);
         if let Some(taken) = [&folder, &self.expected().join(&name.0)].iter().find(|it| it.symlink_metadata().is_ok()) {
             let problem = Diagnostic::error(format!("{} already exists", taken.display()));
             return Err(problem.help("choose another name, or remove it first").into());
         }
         // Read before the new folder is made, which may lie inside the imported one.
-        let imported = if let Origin::Import(path) = origin { import::import(path)? } else { Tree::new() };
+        let imported = if let FixtureOrigin::Import(path) = origin { import::import(path)? } else { Tree::new() };
         let created = fs::create_dir_all(self.fixtures()).and_then(|()| fs::create_dir(&folder));
         created.map_err(|error| Diagnostic::io("create", &folder, &error))?;
         let filled = write::merge_into(&folder, &imported).and_then(|()| self.fill(&folder, &name.0, origin, edits));
@@ -83,17 +89,23 @@ impl Suite {
         })?;
         // Against the missing expected directory, every line of the output is a change.
         case.diff = Default::default();
-        if let Origin::Copy(source) | Origin::Extend(source) = origin {
+        if let FixtureOrigin::Copy(source) | FixtureOrigin::Extend(source) = origin {
             self.compare_with_source(&mut case, &source.name)?;
         }
         Ok(case)
     }
 
     /// Writes the fixture's files, and gives the notes on what it did unasked.
-    fn fill(&self, folder: &Path, name: &str, origin: &Origin, edits: Vec<Edit>) -> Result<Vec<Diagnostic>> {
+    fn fill(
+        &self,
+        folder: &Path,
+        name: &str,
+        origin: &FixtureOrigin,
+        edits: Vec<InputEdit>,
+    ) -> Result<Vec<Diagnostic>> {
         match origin {
-            Origin::Extend(base) => return self.extend(folder, name, base, edits),
-            Origin::Copy(source) => {
+            FixtureOrigin::Extend(base) => return self.extend(folder, name, base, edits),
+            FixtureOrigin::Copy(source) => {
                 let files = Fixture::load(self, source)?.input.files;
                 let is_combination = source.folder.as_ref() != Some(&source.name);
                 if is_combination || (!files.is_plain() && !edits.is_empty()) {
@@ -103,13 +115,13 @@ impl Suite {
                 }
                 Files::of(files.folder()).copy_into(folder)?;
             }
-            Origin::Starter => {
+            FixtureOrigin::Starter => {
                 // The language server reads the comment of each document apart.
                 let comment = SchemaKind::Spec.comment(&self.root, DEPTH);
                 let spec = comment.clone() + &STARTER_SPEC.replace("---\n", &format!("---\n{comment}"));
                 write::create_file(&folder.join(SPEC_FILES[0]), spec.as_bytes())?;
             }
-            Origin::Import(_) => {}
+            FixtureOrigin::Import(_) => {}
         }
         let names_release = release::is_named_in(&edits);
         if !edits.is_empty() {
@@ -126,7 +138,13 @@ impl Suite {
         Ok(release.into_iter().chain(self.add_stand_in_addresses(folder, name)?).collect())
     }
 
-    fn extend(&self, folder: &Path, name: &str, base: &Entry, mut edits: Vec<Edit>) -> Result<Vec<Diagnostic>> {
+    fn extend(
+        &self,
+        folder: &Path,
+        name: &str,
+        base: &CatalogEntry,
+        mut edits: Vec<InputEdit>,
+    ) -> Result<Vec<Diagnostic>> {
         let file = folder.join(CONFIG_FILE);
         let head = SchemaKind::Config.comment(&self.root, DEPTH);
         rewrite(&file, &(head.clone() + &extension(&base.name, &edits)))?;
@@ -139,7 +157,7 @@ impl Suite {
         if self.missing_addresses(name)?.is_empty() {
             return Ok(notes);
         }
-        edits.push(Edit::from_set_flag(&format!("{FACTS_FILE}:aws.loadBalancerAddresses.api=auto"))?);
+        edits.push(InputEdit::from_set_flag(&format!("{FACTS_FILE}:aws.loadBalancerAddresses.api=auto"))?);
         rewrite(&file, &(head + &extension(&base.name, &edits)))?;
         notes.push(stand_in_note(&file, "auto"));
         Ok(notes)
@@ -163,7 +181,7 @@ impl Suite {
         let header = SchemaKind::Facts.comment(&self.root, DEPTH);
         let facts = read_if_there(&file)?.unwrap_or_else(|| Source::new(Base::WorkingDirectory, FACTS_FILE, header));
         let list = format!("[{}]", addresses.iter().map(|address| format!("\"{address}\"")).format(", "));
-        let path = KeyPath::from_iter(["aws", "loadBalancerAddresses", "api"]);
+        let path = EditPath::from_iter(["aws", "loadBalancerAddresses", "api"]);
         let key = "\n  loadBalancerAddresses:\n";
         let explained = format!("\n  # Stand-ins for the addresses that AWS would give the API load balancer.{key}");
         rewrite(&file, &text::set(&facts, 0, &path, &list)?.text().replacen(key, &explained, 1))?;
@@ -199,7 +217,7 @@ impl Suite {
 }
 
 /// The text of a `fixture.toml` that makes these edits, each of which comes from a flag.
-fn extension(base: &str, edits: &[Edit]) -> String {
+fn extension(base: &str, edits: &[InputEdit]) -> String {
     let (mut unset, mut set) = (Vec::new(), indexmap::IndexMap::new());
     for edit in edits {
         let mut path = edit.place.text().to_owned();

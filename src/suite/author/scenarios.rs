@@ -7,9 +7,9 @@ use itertools::Itertools;
 
 use crate::document::Notation;
 use crate::generate::Generator;
-use crate::generate::module::{Module, Scenario};
+use crate::generate::module::{ModuleUnderTest, Scenario};
 use crate::source::{Diagnostic, Error, Result, limits};
-use crate::suite::{Entry, Fixture, Suite, folders_in};
+use crate::suite::{CatalogEntry, Fixture, Suite, folders_in};
 use crate::terraform::tftest::{self, TEST_DIRECTORY, TestFile};
 use crate::terraform::{automatic_files, is_configuration};
 use crate::tree::{Tree, TreePath};
@@ -21,13 +21,13 @@ const EXAMPLE_DEPTH: usize = 3;
 
 /// What a fixture can follow. Paths start from the module's folder.
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub enum Subject {
+pub enum FixtureSubject {
     Example(TreePath),
     Run { file: TreePath, name: String },
 }
 
 pub struct Proposal {
-    pub subject: Subject,
+    pub subject: FixtureSubject,
     /// A valid name for its fixture, which another may have taken.
     pub name: String,
     /// The text of its `fixture.toml`.
@@ -41,12 +41,12 @@ pub struct LeftOut {
 }
 
 #[derive(Default)]
-pub struct Found {
+pub struct FoundScenarios {
     pub proposals: Vec<Proposal>,
     pub left_out: Vec<LeftOut>,
 }
 
-impl Found {
+impl FoundScenarios {
     pub fn in_module(module: &Path) -> Result<Self> {
         let (tree, mut found) = (Tree::open(&module.join("."), &[])?, Self::default());
         if module.join(EXAMPLES).is_dir() {
@@ -90,7 +90,7 @@ impl Found {
             let golden = if run.expects_refusal() { "golden = false\n\n" } else { "" };
             let (path, name) = (Notation::Toml.quote(file.path.as_str()), Notation::Toml.quote(&run.name));
             self.proposals.push(Proposal {
-                subject: Subject::Run { file: file.path.clone(), name: run.name.clone() },
+                subject: FixtureSubject::Run { file: file.path.clone(), name: run.name.clone() },
                 name: plain_name(&format!("{stem}-{}", run.name)),
                 settings: format!("{golden}[generator]\ntftest = {path}\nrun = {name}\n"),
             });
@@ -107,7 +107,7 @@ fn example(folder: &TreePath, files: &[TreePath]) -> Proposal {
         settings += &format!("var-files = [{}]\n", Notation::Toml.quote(only.as_str()));
     }
     let name = folder.as_str().strip_prefix("examples/").unwrap_or(EXAMPLES);
-    Proposal { subject: Subject::Example(folder.clone()), name: plain_name(name), settings }
+    Proposal { subject: FixtureSubject::Example(folder.clone()), name: plain_name(name), settings }
 }
 
 /// Those that `terraform test` finds by itself, and those in folders such as `tests/unit`, for which it needs a flag.
@@ -137,30 +137,32 @@ fn plain_name(text: &str) -> String {
 
 impl Suite {
     /// What these fixtures follow.
-    pub(super) fn followed(&self, entries: &[Entry]) -> HashSet<Subject> {
+    pub(super) fn followed(&self, entries: &[CatalogEntry]) -> HashSet<FixtureSubject> {
         let mut subjects = HashSet::new();
         let fixtures =
             entries.iter().filter(|entry| entry.layer().is_some_and(|it| it.definition.settings.has_scenario()));
         // A fixture that cannot be loaded fails by itself.
         for fixture in fixtures.flat_map(|entry| Fixture::load(self, entry)) {
-            let Generator::Module(Module::Following(_, scenario)) = fixture.config.generator else { continue };
+            let Generator::Module(ModuleUnderTest::Following(_, scenario)) = fixture.config.generator else { continue };
             subjects.insert(match scenario {
-                Scenario::Example { folder, .. } => Subject::Example(TreePath::new(&folder)),
-                Scenario::Run { file, name } => Subject::Run { file: TreePath::new(&file), name: name.value },
+                Scenario::Example { folder, .. } => FixtureSubject::Example(TreePath::new(&folder)),
+                Scenario::Run { file, name } => FixtureSubject::Run { file: TreePath::new(&file), name: name.value },
             });
         }
         subjects
     }
 
     /// In a suite that follows a module's test files, a warning of the runs that have been written since.
-    pub fn unfollowed_runs(&self, entries: &[Entry]) -> Result<Option<Diagnostic>> {
+    pub fn unfollowed_runs(&self, entries: &[CatalogEntry]) -> Result<Option<Diagnostic>> {
         let Generator::Module(module) = &self.config.generator else { return Ok(None) };
         let followed = self.followed(entries);
-        let follows_runs = followed.iter().any(|subject| matches!(subject, Subject::Run { .. }));
+        let follows_runs = followed.iter().any(|subject| matches!(subject, FixtureSubject::Run { .. }));
         let (Some(folder), true) = (module.under_test(&self.root), follows_runs) else { return Ok(None) };
         let mut missing = Vec::new();
-        for proposal in Found::in_module(&folder)?.proposals {
-            if let (Subject::Run { file, name }, false) = (&proposal.subject, followed.contains(&proposal.subject)) {
+        for proposal in FoundScenarios::in_module(&folder)?.proposals {
+            if let (FixtureSubject::Run { file, name }, false) =
+                (&proposal.subject, followed.contains(&proposal.subject))
+            {
                 missing.push(format!("`{name}` in {file}"));
             }
         }

@@ -1,12 +1,12 @@
 //! A field of a spec, and where it was written.
 
-use crate::document::edit::KeyPath;
-use crate::document::{Node, Value};
-use crate::generate::input::{Edit, Target};
-use crate::generate::kops::{Cluster, Group, Subnet};
+use crate::document::edit::EditPath;
+use crate::document::{Node, NodeValue};
+use crate::generate::input::{EditedDocument, InputEdit};
+use crate::generate::kops::{Cluster, ClusterSubnet, Group};
 use crate::source::Span;
 
-pub struct Field {
+pub struct SpecField {
     /// `None` for a field of the Cluster.
     group: Option<String>,
     /// From the document's `spec`. A list's item goes by its name, if it has one.
@@ -15,7 +15,7 @@ pub struct Field {
     span: Span,
 }
 
-impl Field {
+impl SpecField {
     pub fn of_cluster(cluster: &Cluster, path: &str) -> Self {
         Self { group: None, steps: steps_of(path), span: cluster.spec.span(path) }
     }
@@ -24,7 +24,7 @@ impl Field {
         Self { group: Some(group.name.clone()), steps: steps_of(path), span: group.spec.span(path) }
     }
 
-    pub fn of_subnet(cluster: &Cluster, subnet: &Subnet, key: &str) -> Self {
+    pub fn of_subnet(cluster: &Cluster, subnet: &ClusterSubnet, key: &str) -> Self {
         let written = cluster.spec.items("subnets").find(|item| item.text("name") == Some(&subnet.name));
         let span = written.filter(|item| item.written().get(key).is_some()).map(|item| item.span(key));
         let steps = ["subnets", &subnet.name, key].map(str::to_owned).into();
@@ -52,20 +52,20 @@ impl Field {
     /// As the spec spells it, as far as the first list.
     pub fn name(&self) -> String {
         let keys = self.steps.iter().map(String::as_str).take_while(|step| step.parse::<usize>().is_err());
-        keys.collect::<KeyPath>().to_string()
+        keys.collect::<EditPath>().to_string()
     }
 
     /// Where it was written, or the edit that removed it.
-    pub fn place(&self, edits: &[Edit]) -> Span {
+    pub fn place(&self, edits: &[InputEdit]) -> Span {
         let removal = edits.iter().rfind(|edit| self.is_reached_by(edit)).filter(|edit| edit.value.is_none());
         removal.map_or(&self.span, |edit| &edit.place).clone()
     }
 
     /// Whether the edit is of this field, of one that holds it or of one inside it.
-    fn is_reached_by(&self, edit: &Edit) -> bool {
+    fn is_reached_by(&self, edit: &InputEdit) -> bool {
         let is_same_document = match &edit.target {
-            Target::Document(name) => self.group.as_ref() == Some(name),
-            Target::Main | Target::File(_) => self.group.is_none(),
+            EditedDocument::Document(name) => self.group.as_ref() == Some(name),
+            EditedDocument::Main | EditedDocument::File(_) => self.group.is_none(),
         };
         let Some(("spec", steps)) = edit.path.steps().split_first().map(|(first, rest)| (first.as_str(), rest)) else {
             return false;
@@ -78,16 +78,16 @@ fn steps_of(path: &str) -> Vec<String> {
     path.split('.').map(str::to_owned).collect()
 }
 
-fn find_word(word: &str, node: &Node, group: Option<&String>, steps: &mut Vec<String>, found: &mut Vec<Field>) {
+fn find_word(word: &str, node: &Node, group: Option<&String>, steps: &mut Vec<String>, found: &mut Vec<SpecField>) {
     let children: Vec<(String, &Node)> = match &node.value {
-        Value::Scalar(scalar) => {
+        NodeValue::Scalar(scalar) => {
             if has_word(&scalar.text, word) {
-                found.push(Field { group: group.cloned(), steps: steps.clone(), span: node.span.narrow(word) });
+                found.push(SpecField { group: group.cloned(), steps: steps.clone(), span: node.span.narrow(word) });
             }
             return;
         }
-        Value::List(items) => items.iter().enumerate().map(|(index, item)| (index.to_string(), item)).collect(),
-        Value::Map(entries) => entries.iter().map(|entry| (entry.key.to_string(), &entry.node)).collect(),
+        NodeValue::List(items) => items.iter().enumerate().map(|(index, item)| (index.to_string(), item)).collect(),
+        NodeValue::Map(entries) => entries.iter().map(|entry| (entry.key.to_string(), &entry.node)).collect(),
     };
     for (step, child) in children {
         steps.push(step);

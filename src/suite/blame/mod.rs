@@ -11,7 +11,7 @@ use crate::check::Finding;
 use crate::generate::kops::{Group, Provenance};
 use crate::report::Checked;
 use crate::source::{Base, Label};
-use field::Field;
+use field::SpecField;
 
 /// How many places in the spec a finding shows.
 const PLACES: usize = 4;
@@ -28,7 +28,7 @@ struct Suspects<'a> {
 #[derive(Default)]
 struct Blame {
     /// Each with what to say under it. The likeliest one to change comes first.
-    fields: Vec<(Field, String)>,
+    fields: Vec<(SpecField, String)>,
     notes: Vec<String>,
     /// Replaces the checker's help, which speaks of Terraform.
     help: Option<String>,
@@ -53,7 +53,8 @@ impl Suspects<'_> {
         if self.finding.labels.first().is_some_and(is_users) {
             return Blame::default();
         }
-        let fields = self.groups.iter().map(|group| (Field::name_of(group), "the machines of this group".to_owned()));
+        let fields =
+            self.groups.iter().map(|group| (SpecField::name_of(group), "the machines of this group".to_owned()));
         Blame { fields: fields.collect(), ..Blame::default() }
     }
 }

@@ -4,16 +4,16 @@ use std::net::IpAddr;
 
 use itertools::Itertools;
 
-use super::field::Field;
+use super::field::SpecField;
 use super::{Blame, Suspects};
 use crate::check::Cause;
-use crate::generate::kops::{Behaviour, Cluster, Dns, Group, Provenance, Role, Subnet, SubnetKind};
+use crate::generate::kops::{Behaviour, Cluster, ClusterSubnet, DnsMode, Group, GroupRole, Provenance, SubnetKind};
 use crate::wording;
 
-type Rule = fn(&Suspects<'_>) -> Option<Blame>;
+type BlameRule = fn(&Suspects<'_>) -> Option<Blame>;
 
 /// Each with the causes that it explains, or with none for any cause. The first that fits is taken.
-const RULES: &[(&[Cause], Rule)] = &[
+const RULES: &[(&[Cause], BlameRule)] = &[
     (&[Cause::UnresolvableName], no_baked_address),
     (&[Cause::UnresolvableName, Cause::NoTarget], no_control_plane),
     (&[Cause::UnresolvableName], nobody_publishes),
@@ -50,36 +50,36 @@ impl<'a> Suspects<'a> {
     }
 
     /// The subnets that the machines start in.
-    fn subnets(&self) -> impl Iterator<Item = &'a Subnet> {
+    fn subnets(&self) -> impl Iterator<Item = &'a ClusterSubnet> {
         let cluster = self.cluster();
         self.groups.iter().flat_map(move |group| cluster.subnets_of(group)).unique_by(|subnet| &subnet.name)
     }
 
     fn control_plane(&self) -> impl Iterator<Item = &'a Group> + use<'a> {
-        self.cluster().groups.iter().filter(|group| group.role == Role::ControlPlane)
+        self.cluster().groups.iter().filter(|group| group.role == GroupRole::ControlPlane)
     }
 
-    fn cluster_field(&self, path: &str, text: &str) -> (Field, String) {
-        (Field::of_cluster(self.cluster(), path), text.to_owned())
+    fn cluster_field(&self, path: &str, text: &str) -> (SpecField, String) {
+        (SpecField::of_cluster(self.cluster(), path), text.to_owned())
     }
 
-    fn subnet_field(&self, subnet: &Subnet, key: &str, text: &str) -> (Field, String) {
-        (Field::of_subnet(self.cluster(), subnet, key), text.to_owned())
+    fn subnet_field(&self, subnet: &ClusterSubnet, key: &str, text: &str) -> (SpecField, String) {
+        (SpecField::of_subnet(self.cluster(), subnet, key), text.to_owned())
     }
 
     /// The fields in which the hosts are written.
-    fn address_fields(&self) -> Vec<Field> {
+    fn address_fields(&self) -> Vec<SpecField> {
         // An asserted flow's destination may be a group's name.
         let addresses = self.hosts().filter(|host| host.contains(['.', ':']));
-        addresses.flat_map(|host| Field::mentioning(host, self.cluster(), &self.groups)).collect()
+        addresses.flat_map(|host| SpecField::mentioning(host, self.cluster(), &self.groups)).collect()
     }
 }
 
-fn advise(fields: impl IntoIterator<Item = (Field, String)>, help: impl Into<String>) -> Blame {
+fn advise(fields: impl IntoIterator<Item = (SpecField, String)>, help: impl Into<String>) -> Blame {
     Blame { fields: fields.into_iter().collect(), notes: Vec::new(), help: Some(help.into()) }
 }
 
-fn names_of<'a>(subnets: impl IntoIterator<Item = &'a Subnet>) -> String {
+fn names_of<'a>(subnets: impl IntoIterator<Item = &'a ClusterSubnet>) -> String {
     wording::list(&subnets.into_iter().map(|subnet| format!("`{}`", subnet.name)).collect_vec(), 6)
 }
 
@@ -89,9 +89,9 @@ fn no_baked_address(suspects: &Suspects<'_>) -> Option<Blame> {
     if !cluster.bakes_addresses() || !suspects.is_about_internal_name() {
         return None;
     }
-    let (choice, use_dns) = if cluster.dns == Dns::Gossip {
+    let (choice, use_dns) = if cluster.dns == DnsMode::Gossip {
         let text = "with gossip and a network load balancer, nodes dial the balancer by address";
-        (vec![(Field::name_of_cluster(cluster), text.to_owned())], "set `metadata.name` to a name in a hosted zone")
+        (vec![(SpecField::name_of_cluster(cluster), text.to_owned())], "set `metadata.name` to a name in a hosted zone")
     } else {
         let field = suspects.cluster_field("topology.dns.type", "without DNS, nodes dial the load balancer by address");
         (vec![field], "set `topology.dns.type` to `Public` or `Private`")
@@ -133,7 +133,7 @@ fn no_control_plane(suspects: &Suspects<'_>) -> Option<Blame> {
         return None;
     }
     let text = "the control plane has no machine";
-    let fields = suspects.control_plane().map(|group| (Field::of_group(group, "maxSize"), text.to_owned()));
+    let fields = suspects.control_plane().map(|group| (SpecField::of_group(group, "maxSize"), text.to_owned()));
     Some(advise(fields, "set the control plane's `minSize` and `maxSize` to 1"))
 }
 
@@ -173,7 +173,7 @@ fn no_public_address(suspects: &Suspects<'_>) -> Option<Blame> {
     for group in &suspects.groups {
         if group.spec.boolean("associatePublicIp") == Some(false) {
             let text = "these machines start in a public subnet, and get no public address";
-            fields.push((Field::of_group(group, "associatePublicIp"), text.to_owned()));
+            fields.push((SpecField::of_group(group, "associatePublicIp"), text.to_owned()));
         }
     }
     if !fields.is_empty() {
@@ -280,7 +280,7 @@ fn denying_policy(suspects: &Suspects<'_>) -> Option<Blame> {
 fn existing_resource(suspects: &Suspects<'_>) -> Option<Blame> {
     let cluster = suspects.cluster();
     let groups = cluster.groups.iter().collect_vec();
-    let fields = suspects.finding.resources.iter().flat_map(|id| Field::mentioning(id, cluster, &groups));
+    let fields = suspects.finding.resources.iter().flat_map(|id| SpecField::mentioning(id, cluster, &groups));
     let fields = fields.map(|field| (field, "this exists already, so only the facts can describe it".to_owned()));
     Some(Blame { fields: fields.collect(), ..Blame::default() })
 }
@@ -302,6 +302,7 @@ fn written_address(suspects: &Suspects<'_>) -> Option<Blame> {
 
 fn karpenter(suspects: &Suspects<'_>) -> Option<Blame> {
     let groups = suspects.groups.iter().filter(|group| group.karpenter);
-    let fields = groups.map(|group| (Field::of_group(group, "manager"), "Karpenter starts these machines".to_owned()));
+    let fields =
+        groups.map(|group| (SpecField::of_group(group, "manager"), "Karpenter starts these machines".to_owned()));
     Some(Blame { fields: fields.collect(), ..Blame::default() })
 }

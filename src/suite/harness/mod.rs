@@ -9,7 +9,7 @@ use std::sync::Arc;
 use clap::{ArgAction, CommandFactory, FromArgMatches};
 use libtest_mimic::{Arguments, ColorSetting, Conclusion, Failed, Trial};
 
-use super::{Action, CONFIG_FILE, Plan, Suite};
+use super::{CONFIG_FILE, Plan, Suite, SuiteAction};
 use crate::generate::Generator;
 use crate::report::{self, Report, Status};
 use crate::source::{Diagnostic, Result};
@@ -127,7 +127,7 @@ impl Harness {
         }
         // A file whose accepts many tests share is a test itself, which fails if none of them needs one.
         for (index, shared) in suite.shared_settings(&entries).iter().enumerate() {
-            if plan.action == Action::Test && shared.can_go_stale() {
+            if plan.action == SuiteAction::Test && shared.can_go_stale() {
                 let (suite, entries) = (suite.clone(), entries.clone());
                 trials.push(Trial::test(&shared.file, move || {
                     match &suite.shared_settings(&entries)[index].find_unused(&suite)?[..] {
@@ -159,11 +159,11 @@ fn parse(words: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> (Argum
     (Arguments::from_arg_matches(&matches).unwrap_or_else(|error| error.exit()), filters)
 }
 
-fn action(update: &str) -> Result<Action> {
+fn action(update: &str) -> Result<SuiteAction> {
     match update {
-        "" | "0" | "false" => Ok(Action::Test),
-        "1" | "true" => Ok(Action::Update { dry_run: false, prune: false }),
-        "prune" => Ok(Action::Update { dry_run: false, prune: true }),
+        "" | "0" | "false" => Ok(SuiteAction::Test),
+        "1" | "true" => Ok(SuiteAction::Update { dry_run: false, prune: false }),
+        "prune" => Ok(SuiteAction::Update { dry_run: false, prune: true }),
         other => Err(Diagnostic::error(format!("{UPDATE_VARIABLE} is `{other}`"))
             .help("set it to 1 to update, to `prune` to remove orphans too, or to 0 to test")
             .into()),

@@ -4,7 +4,7 @@ use std::io::{self, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 
-use super::{Contents, Listing};
+use super::{FilesByPath, OutputContents};
 use crate::source::{Diagnostic, Result, limits};
 use crate::suite::git::{records, run as git};
 
@@ -39,15 +39,15 @@ impl Folder {
     }
 
     /// Its files now, without those that git ignores.
-    pub fn working_files(&self) -> Result<Listing> {
+    pub fn working_files(&self) -> Result<FilesByPath> {
         let names = self.list(&["ls-files", "-z", "--cached", "--others", "--exclude-standard"])?;
         let files = records(&names).map(|name| (self.on_disk.join(&name), self.inside(&name)));
         // Deleted files are still listed, and so are submodules.
         let present = files.filter(|(path, _)| path.symlink_metadata().is_ok_and(|found| !found.is_dir()));
-        Ok(present.map(|(path, name)| (name, Contents::OnDisk(path))).collect())
+        Ok(present.map(|(path, name)| (name, OutputContents::OnDisk(path))).collect())
     }
 
-    pub fn committed_files(&self, revision: &str) -> Result<Listing> {
+    pub fn committed_files(&self, revision: &str) -> Result<FilesByPath> {
         git(&self.on_disk, &["rev-parse", "--git-dir"], Stdio::null())?;
         let tree = format!("{revision}^{{tree}}");
         let tree =
@@ -65,14 +65,14 @@ impl Folder {
         let request = request(&blobs).map_err(|error| Diagnostic::io("write to", &std::env::temp_dir(), &error))?;
         let answer = git(&self.on_disk, &["cat-file", "--batch"], request.into())?;
         let mut rest = answer.as_slice();
-        let mut files = Listing::new();
+        let mut files = FilesByPath::new();
         for blob in blobs {
             let lacking =
                 || Diagnostic::error(format!("this clone lacks {} at {revision}", blob.name)).help("fetch it");
             let body = rest.strip_prefix(format!("{} blob {}\n", blob.id, blob.size).as_bytes());
             let (bytes, after) = body.and_then(|body| body.split_at_checked(blob.size)).ok_or_else(lacking)?;
             rest = after.get(1..).unwrap_or_default();
-            files.insert(self.inside(&blob.name), Contents::Held(bytes.into()));
+            files.insert(self.inside(&blob.name), OutputContents::Held(bytes.into()));
         }
         Ok(files)
     }

@@ -11,7 +11,7 @@ use std::sync::Arc;
 use walkdir::WalkDir;
 
 use super::tracer::not_checked;
-use super::{Outcome, Tracer};
+use super::{FinishedCase, Tracer};
 use crate::check::Traced;
 use crate::report::{Baseline, Case, Checked, Presence};
 use crate::source::limits::{self, TreeSize};
@@ -23,13 +23,13 @@ use crate::{diff, terraform};
 const TOOLING: [&str; 2] = [".git", ".terraform"];
 
 #[derive(Clone)]
-enum Contents {
+enum OutputContents {
     OnDisk(PathBuf),
     Held(Arc<[u8]>),
 }
 
 /// Files by their path from a folder.
-type Listing = BTreeMap<String, Contents>;
+type FilesByPath = BTreeMap<String, OutputContents>;
 
 /// The old and the new state of one output. Nothing on disk is read until they are compared.
 pub struct Pair {
@@ -38,8 +38,8 @@ pub struct Pair {
     presence: Presence,
     /// For a new output, the other one that `old` is taken from.
     baseline: Option<Baseline>,
-    old: Listing,
-    new: Listing,
+    old: FilesByPath,
+    new: FilesByPath,
 }
 
 /// Two files, two outputs, or two folders of outputs.
@@ -50,8 +50,8 @@ pub fn on_disk(old: &Path, new: &Path) -> Result<Vec<Pair>> {
         (true, true) => Ok(pair_up(new, list(old)?, list(new)?)),
         (false, false) => {
             let name = new.file_name().unwrap_or_default().to_string_lossy();
-            let alone = |path| -> Result<Listing> {
-                Ok(Listing::from([(name.to_string(), Contents::Held(limits::read_file(path)?.into()))]))
+            let alone = |path| -> Result<FilesByPath> {
+                Ok(FilesByPath::from([(name.to_string(), OutputContents::Held(limits::read_file(path)?.into()))]))
             };
             let root = new.parent().unwrap_or(new).to_owned();
             Ok(vec![Pair { root, ..Pair::whole(new, alone(old)?, alone(new)?) }])
@@ -78,32 +78,32 @@ pub fn in_git(base: &str, head: Option<&str>, folder: &Path) -> Result<Vec<Pair>
     Ok(pair_up(folder, old, new))
 }
 
-fn list(folder: &Path) -> Result<Listing> {
-    let (mut files, mut size) = (Listing::new(), TreeSize::of(folder));
+fn list(folder: &Path) -> Result<FilesByPath> {
+    let (mut files, mut size) = (FilesByPath::new(), TreeSize::of(folder));
     let walk = WalkDir::new(folder).min_depth(1).into_iter();
     for entry in walk.filter_entry(|entry| TOOLING.iter().all(|name| entry.file_name() != *name)) {
         let entry = entry.map_err(|error| Diagnostic::walk(folder, &error))?;
         if entry.file_type().is_file() || entry.file_type().is_symlink() {
             let name = TreePath::of(entry.path().strip_prefix(folder).unwrap_or(entry.path()));
-            files.insert(name.to_string(), Contents::OnDisk(entry.path().to_owned()));
+            files.insert(name.to_string(), OutputContents::OnDisk(entry.path().to_owned()));
             size.add_file(0)?;
         }
     }
     Ok(files)
 }
 
-fn pair_up(root: &Path, old: Listing, new: Listing) -> Vec<Pair> {
+fn pair_up(root: &Path, old: FilesByPath, new: FilesByPath) -> Vec<Pair> {
     if !holds_many(old.keys().chain(new.keys())) {
         return vec![Pair { presence: presence(&old, &new), ..Pair::whole(root, old, new) }];
     }
-    let mut folders: BTreeMap<String, [Listing; 2]> = BTreeMap::new();
+    let mut folders: BTreeMap<String, [FilesByPath; 2]> = BTreeMap::new();
     for (side, listing) in [old, new].into_iter().enumerate() {
         for (path, contents) in listing {
             let (folder, inside) = path.split_once('/').unwrap_or(("", &path));
             folders.entry(folder.to_owned()).or_default()[side].insert(inside.to_owned(), contents);
         }
     }
-    let pair = |(name, [old, new]): (String, [Listing; 2])| {
+    let pair = |(name, [old, new]): (String, [FilesByPath; 2])| {
         // Files beside the outputs are compared too, as one more case.
         if name.is_empty() {
             return Pair::whole(root, old, new);
@@ -113,7 +113,7 @@ fn pair_up(root: &Path, old: Listing, new: Listing) -> Vec<Pair> {
     relatives::find(root, folders.into_iter().map(pair).collect())
 }
 
-fn presence(old: &Listing, new: &Listing) -> Presence {
+fn presence(old: &FilesByPath, new: &FilesByPath) -> Presence {
     match (old.is_empty(), new.is_empty()) {
         (true, false) => Presence::OnlyNew,
         (false, true) => Presence::OnlyOld,
@@ -130,7 +130,7 @@ fn holds_many<'a>(paths: impl Iterator<Item = &'a String> + Clone) -> bool {
 }
 
 impl Pair {
-    fn whole(root: &Path, old: Listing, new: Listing) -> Self {
+    fn whole(root: &Path, old: FilesByPath, new: FilesByPath) -> Self {
         Self {
             name: root.display().to_string(),
             root: root.to_owned(),
@@ -141,8 +141,8 @@ impl Pair {
         }
     }
 
-    pub fn compare(&self, tracer: Tracer<'_>, keep_flows: bool) -> Outcome {
-        Outcome::of(Case { presence: self.presence, ..Case::new(&self.name, &self.root) }, |outcome| {
+    pub fn compare(&self, tracer: Tracer<'_>, keep_flows: bool) -> FinishedCase {
+        FinishedCase::of(Case { presence: self.presence, ..Case::new(&self.name, &self.root) }, |outcome| {
             let (old, new) = (read(&self.old, &self.root)?, read(&self.new, &self.root)?);
             let (rules, mut baseline) = (&tracer.config.rules, self.baseline.clone());
             let mut comparison = match &mut baseline {
@@ -174,10 +174,10 @@ impl Pair {
 }
 
 /// A link counts as the path that it holds, as it does to git.
-fn read(listing: &Listing, root: &Path) -> Result<Tree> {
-    let bytes = |contents: &Contents| match contents {
-        Contents::Held(bytes) => Ok(bytes.to_vec()),
-        Contents::OnDisk(path) => match fs::read_link(path) {
+fn read(listing: &FilesByPath, root: &Path) -> Result<Tree> {
+    let bytes = |contents: &OutputContents| match contents {
+        OutputContents::Held(bytes) => Ok(bytes.to_vec()),
+        OutputContents::OnDisk(path) => match fs::read_link(path) {
             Ok(target) => Ok(target.into_os_string().into_encoded_bytes()),
             Err(_) => limits::read_file(path),
         },

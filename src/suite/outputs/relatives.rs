@@ -5,7 +5,7 @@ use std::path::Path;
 
 use itertools::Itertools;
 
-use super::{Listing, Pair, read};
+use super::{FilesByPath, Pair, read};
 use crate::diff::{self, relatives};
 use crate::report::{Baseline, Presence, Relation};
 
@@ -15,7 +15,7 @@ pub fn find(root: &Path, mut pairs: Vec<Pair>) -> Vec<Pair> {
     let [new, gone, mut siblings] = [Presence::OnlyNew, Presence::OnlyOld, Presence::Both].map(having);
     let Some(&first_new) = new.first() else { return pairs };
     // A folder that cannot be read is like no other here. Its own comparison reports why.
-    let fingerprint = |listing: &Listing| relatives::fingerprint(&read(listing, root).unwrap_or_default());
+    let fingerprint = |listing: &FilesByPath| relatives::fingerprint(&read(listing, root).unwrap_or_default());
     let new_prints = new.iter().map(|&index| fingerprint(&pairs[index].new)).collect_vec();
     let gone_prints = gone.iter().map(|&index| fingerprint(&pairs[index].old)).collect_vec();
 

@@ -12,7 +12,7 @@ use std::sync::Arc;
 use super::Address;
 use super::module::{Class, Module};
 use super::syntax::{Access, Expr, Form};
-use super::target::{Key, Target};
+use super::target::{DeclarationKey, NameMeaning};
 use crate::source::Span;
 pub use order::ApplyOrder;
 
@@ -36,7 +36,7 @@ pub struct Graph {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-enum Node {
+enum Vertex {
     /// For a module call, only its `count`, `for_each` and `depends_on`, which all inside it wait for.
     Block(BlockId),
     /// Everything inside a called module.
@@ -53,14 +53,14 @@ struct Edge {
 /// All that one resource waits for, directly or through others.
 pub struct Dependencies<'a> {
     graph: &'a Graph,
-    reached: HashMap<Node, Edge>,
+    reached: HashMap<Vertex, Edge>,
 }
 
 impl Dependencies<'_> {
     /// If the resource waits for `other`, the line to edit: the first `depends_on` on the way, or else
     /// the first reference.
     pub fn on(&self, other: &Address) -> Option<&Span> {
-        Some(&self.reached.get(&Node::Block(*self.graph.blocks.get(other.serial())?))?.span)
+        Some(&self.reached.get(&Vertex::Block(*self.graph.blocks.get(other.serial())?))?.span)
     }
 }
 
@@ -84,12 +84,12 @@ impl Graph {
 
     pub(super) fn waits_for_any(&self, block: BlockId, others: &[BlockId]) -> bool {
         let reached = self.of_block(Some(block)).reached;
-        others.iter().any(|other| reached.contains_key(&Node::Block(*other)))
+        others.iter().any(|other| reached.contains_key(&Vertex::Block(*other)))
     }
 
     fn of_block(&self, block: Option<BlockId>) -> Dependencies<'_> {
-        let mut reached = HashMap::<Node, Edge>::new();
-        let mut queue: VecDeque<_> = block.map(|block| (Node::Block(block), None)).into_iter().collect();
+        let mut reached = HashMap::<Vertex, Edge>::new();
+        let mut queue: VecDeque<_> = block.map(|block| (Vertex::Block(block), None)).into_iter().collect();
         while let Some((node, way)) = queue.pop_front() {
             for (next, edge) in self.edges(node) {
                 let way: Option<&Edge> = Option::as_ref(&way);
@@ -107,15 +107,15 @@ impl Graph {
         Dependencies { graph: self, reached }
     }
 
-    fn edges(&self, node: Node) -> Vec<(Node, Option<Edge>)> {
+    fn edges(&self, node: Vertex) -> Vec<(Vertex, Option<Edge>)> {
         let block = match node {
-            Node::Block(block) => block,
-            Node::Contents(call) => return self.inside(call, None).map(|node| (node, None)).collect(),
+            Vertex::Block(block) => block,
+            Vertex::Contents(call) => return self.inside(call, None).map(|node| (node, None)).collect(),
         };
         let (module, call) = &self.scopes[block.scope];
         let declaration = &module.declarations[block.index];
         let meta = &declaration.meta;
-        let mut edges: Vec<_> = call.map(|call| (Node::Block(call), None)).into_iter().collect();
+        let mut edges: Vec<_> = call.map(|call| (Vertex::Block(call), None)).into_iter().collect();
         let mut follow = |scope, expr: &Expr, is_depends_on| {
             expr.visit_uses(&mut |used| {
                 let edge = Edge { span: used.span.clone(), is_depends_on };
@@ -161,33 +161,33 @@ impl Graph {
         edges
     }
 
-    fn named_by(&self, scope: usize, used: &Expr) -> Vec<Node> {
+    fn named_by(&self, scope: usize, used: &Expr) -> Vec<Vertex> {
         let Form::Name(root, path) = &used.form else { return Vec::new() };
-        let Some((Target::Declaration(key), rest)) = Target::of(root, path) else { return Vec::new() };
+        let Some((NameMeaning::Declaration(key), rest)) = NameMeaning::of(root, path) else { return Vec::new() };
         let Some(block) = self.scopes[scope].0.find(key).map(|index| BlockId { scope, index }) else {
             return Vec::new();
         };
         // Past a splat or a computed index, Terraform no longer sees which output is meant.
         let output = match rest {
-            _ if key.class != Class::Call => return vec![Node::Block(block)],
+            _ if key.class != Class::Call => return vec![Vertex::Block(block)],
             [Access::Name(output), ..] => output,
             [Access::Index(index), Access::Name(output), ..] if matches!(index.form, Form::Literal(_)) => output,
-            _ => return vec![Node::Block(block), Node::Contents(block)],
+            _ => return vec![Vertex::Block(block), Vertex::Contents(block)],
         };
-        self.inside(block, Some(output)).chain([Node::Block(block)]).collect()
+        self.inside(block, Some(output)).chain([Vertex::Block(block)]).collect()
     }
 
     /// One output of each instance of a call, or all that is in them.
-    fn inside<'a>(&'a self, call: BlockId, output: Option<&'a str>) -> impl Iterator<Item = Node> {
+    fn inside<'a>(&'a self, call: BlockId, output: Option<&'a str>) -> impl Iterator<Item = Vertex> {
         self.called_scopes.get(&call).into_iter().flatten().flat_map(move |&scope| {
             let module = &self.scopes[scope].0;
-            let indexes = match output.map(|name| module.find(Key::new(Class::Output, name))) {
+            let indexes = match output.map(|name| module.find(DeclarationKey::new(Class::Output, name))) {
                 Some(found) => found.map_or(0..0, |index| index..index + 1),
                 None => 0..module.declarations.len(),
             };
             indexes.flat_map(move |index| {
                 let (block, is_call) = (BlockId { scope, index }, module.declarations[index].class == Class::Call);
-                std::iter::once(Node::Block(block)).chain(is_call.then_some(Node::Contents(block)))
+                std::iter::once(Vertex::Block(block)).chain(is_call.then_some(Vertex::Contents(block)))
             })
         })
     }

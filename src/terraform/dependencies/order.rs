@@ -6,13 +6,13 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
-use super::{BlockId, Graph, Node};
+use super::{BlockId, Graph, Vertex};
 use crate::source::Span;
 use crate::terraform::module::Class;
 use crate::terraform::{Address, Configuration, Mode, is_computed_here};
 
 /// The resources, data sources and whole modules that something needs, with no other of them in between.
-type Nearest = Arc<BTreeSet<Node>>;
+type Nearest = Arc<BTreeSet<Vertex>>;
 
 #[derive(Debug)]
 pub struct ApplyOrder {
@@ -22,15 +22,15 @@ pub struct ApplyOrder {
     prefixes: Vec<String>,
     /// The resource and data blocks that a golden shows.
     shown: HashSet<BlockId>,
-    nearest: HashMap<Node, Nearest>,
+    nearest: HashMap<Vertex, Nearest>,
     /// Blocks that wait for each other in a ring, each with its place.
     pub cycle: Option<Vec<(String, Span)>>,
 }
 
 /// A node on the way down, and those of its edges that are still to be followed.
 struct Visit {
-    node: Node,
-    next: Vec<Node>,
+    node: Vertex,
+    next: Vec<Vertex>,
     followed: usize,
 }
 
@@ -57,7 +57,7 @@ impl ApplyOrder {
         let graph = Graph::new(scopes, blocks, HashMap::new());
         let mut order = Self { graph, prefixes, shown, nearest: HashMap::new(), cycle: None };
         for block in order.graph.blocks.clone() {
-            order.visit(Node::Block(block));
+            order.visit(Vertex::Block(block));
         }
         order
     }
@@ -66,9 +66,9 @@ impl ApplyOrder {
     /// `depends_on`, through another of them, or because `is_evident` says so of their address.
     pub fn implicit_dependencies(&self, instance: &Address, is_evident: impl Fn(&str) -> bool) -> Vec<String> {
         let Some(block) = self.graph.blocks.get(instance.serial()) else { return Vec::new() };
-        let Some(nearest) = self.nearest.get(&Node::Block(*block)) else { return Vec::new() };
-        let is_hidden = |node: &Node| !self.is_only_read(*node) && !is_evident(&self.name(*node));
-        let mut hidden: BTreeSet<Node> = nearest.iter().copied().filter(is_hidden).collect();
+        let Some(nearest) = self.nearest.get(&Vertex::Block(*block)) else { return Vec::new() };
+        let is_hidden = |node: &Vertex| !self.is_only_read(*node) && !is_evident(&self.name(*node));
+        let mut hidden: BTreeSet<Vertex> = nearest.iter().copied().filter(is_hidden).collect();
         if hidden.is_empty() {
             return Vec::new();
         }
@@ -92,14 +92,14 @@ impl ApplyOrder {
     }
 
     /// What the `depends_on` of a block, or of a call around it, names.
-    fn explicit_dependencies(&self, block: BlockId) -> Vec<Node> {
+    fn explicit_dependencies(&self, block: BlockId) -> Vec<Vertex> {
         let blocks = std::iter::successors(Some(block), |block| self.graph.scopes[block.scope].1);
-        let edges = blocks.flat_map(|block| self.graph.edges(Node::Block(block)));
+        let edges = blocks.flat_map(|block| self.graph.edges(Vertex::Block(block)));
         edges.filter(|(_, edge)| edge.as_ref().is_some_and(|edge| edge.is_depends_on)).map(|(node, _)| node).collect()
     }
 
     /// Fills in `nearest` for all that `start` leads to. A long chain of locals is legal, so this keeps its own stack.
-    fn visit(&mut self, start: Node) {
+    fn visit(&mut self, start: Vertex) {
         if self.nearest.contains_key(&start) {
             return;
         }
@@ -124,8 +124,8 @@ impl ApplyOrder {
         }
     }
 
-    fn begin(&self, node: Node) -> Visit {
-        let mut next: Vec<Node> = self.graph.edges(node).into_iter().map(|(next, _)| next).collect();
+    fn begin(&self, node: Vertex) -> Visit {
+        let mut next: Vec<Vertex> = self.graph.edges(node).into_iter().map(|(next, _)| next).collect();
         // A provisioner may name its own resource.
         next.retain(|next| *next != node);
         next.sort();
@@ -133,11 +133,11 @@ impl ApplyOrder {
         Visit { node, next, followed: 0 }
     }
 
-    fn gather(&self, next: &[Node]) -> Nearest {
+    fn gather(&self, next: &[Vertex]) -> Nearest {
         let mut all = Nearest::default();
         for node in next {
             match (node, self.nearest.get(node)) {
-                (Node::Block(block), Some(further)) if !self.shown.contains(block) => {
+                (Vertex::Block(block), Some(further)) if !self.shown.contains(block) => {
                     if all.is_empty() {
                         all = further.clone();
                     } else if !Arc::ptr_eq(&all, further) && !further.is_subset(&all) {
@@ -146,23 +146,23 @@ impl ApplyOrder {
                 }
                 // It is part of a cycle, or a module with nothing in it to wait for.
                 (_, None) => {}
-                (Node::Contents(_), Some(inside)) if inside.is_empty() => {}
+                (Vertex::Contents(_), Some(inside)) if inside.is_empty() => {}
                 _ => drop(Arc::make_mut(&mut all).insert(*node)),
             }
         }
         all
     }
 
-    fn is_only_read(&self, (Node::Block(block) | Node::Contents(block)): Node) -> bool {
+    fn is_only_read(&self, (Vertex::Block(block) | Vertex::Contents(block)): Vertex) -> bool {
         let class = self.graph.scopes[block.scope].0.declarations[block.index].class;
         matches!(class, Class::Resource(Mode::Data | Mode::Ephemeral))
     }
 
-    fn name(&self, (Node::Block(block) | Node::Contents(block)): Node) -> String {
+    fn name(&self, (Vertex::Block(block) | Vertex::Contents(block)): Vertex) -> String {
         format!("{}{}", self.prefixes[block.scope], self.graph.scopes[block.scope].0.declarations[block.index].key())
     }
 
-    fn place(&self, (Node::Block(block) | Node::Contents(block)): Node) -> Span {
+    fn place(&self, (Vertex::Block(block) | Vertex::Contents(block)): Vertex) -> Span {
         self.graph.scopes[block.scope].0.declarations[block.index].span.first_line()
     }
 }

@@ -7,10 +7,10 @@ use crate::terraform::collection::{List, ListKind, Object, identical, key_name};
 use crate::terraform::formula::Operation;
 use crate::terraform::module::Class;
 use crate::terraform::stop::{Eval, Stop};
-use crate::terraform::symbol::Role;
+use crate::terraform::symbol::StandsFor;
 use crate::terraform::syntax::Access;
-use crate::terraform::target::Target;
-use crate::terraform::{Kind, Reference, Step, Symbol, Value};
+use crate::terraform::target::NameMeaning;
+use crate::terraform::{AttributeStep, Kind, Reference, Symbol, Value};
 
 impl Evaluator<'_> {
     pub(super) fn name(&mut self, name: &str, accesses: &[Access], span: &Span, env: &Env<'_>) -> Eval<Value> {
@@ -34,13 +34,15 @@ impl Evaluator<'_> {
 
     fn module_name(&mut self, scope: usize, root: &str, path: &[Access], span: &Span, env: &Env<'_>) -> Eval<Value> {
         let undefined = || Stop::invalid(format!("`{root}` is not defined here"), span);
-        let (key, rest) = match Target::of(root, path).ok_or_else(undefined)? {
-            (Target::ModulePath, _) => return Ok(Value::string(&self.scopes[scope].module.folder.to_string(), span)),
-            (Target::RootPath, _) => return Ok(Value::string(&self.scopes[0].module.folder.to_string(), span)),
-            (Target::WorkingDirectory, _) => return Ok(Value::string(&self.workdir.portable_path(), span)),
-            (Target::Workspace, _) => return self.workspace(span),
-            (Target::Applying, _) => return Ok(Value::bool(false, span)),
-            (Target::Declaration(key), rest) => (key, rest),
+        let (key, rest) = match NameMeaning::of(root, path).ok_or_else(undefined)? {
+            (NameMeaning::ModulePath, _) => {
+                return Ok(Value::string(&self.scopes[scope].module.folder.to_string(), span));
+            }
+            (NameMeaning::RootPath, _) => return Ok(Value::string(&self.scopes[0].module.folder.to_string(), span)),
+            (NameMeaning::WorkingDirectory, _) => return Ok(Value::string(&self.workdir.portable_path(), span)),
+            (NameMeaning::Workspace, _) => return self.workspace(span),
+            (NameMeaning::Applying, _) => return Ok(Value::bool(false, span)),
+            (NameMeaning::Declaration(key), rest) => (key, rest),
         };
         let Some(index) = self.scopes[scope].module.find(key) else {
             self.budget.spend(self.scopes[scope].module.declarations.len(), span)?;
@@ -115,7 +117,7 @@ impl Evaluator<'_> {
         }
         match value.kind() {
             Kind::Object(object) => self.entry(object, name, span),
-            Kind::Symbol(Symbol::Reference(reference)) => self.step(reference, Step::Name(name.into()), span),
+            Kind::Symbol(Symbol::Reference(reference)) => self.step(reference, AttributeStep::Name(name.into()), span),
             _ => value.repeated().cloned().ok_or_else(|| cannot_index(value, span)),
         }
     }
@@ -136,10 +138,10 @@ impl Evaluator<'_> {
         }
     }
 
-    fn step(&mut self, reference: &Reference, step: Step, span: &Span) -> Eval<Value> {
+    fn step(&mut self, reference: &Reference, step: AttributeStep, span: &Span) -> Eval<Value> {
         match &step {
-            Step::Name(name) if reference.path.is_empty() => self.read(reference, name, span),
-            Step::Index(_) if reference.path.is_empty() => {
+            AttributeStep::Name(name) if reference.path.is_empty() => self.read(reference, name, span),
+            AttributeStep::Index(_) if reference.path.is_empty() => {
                 Err(Stop::invalid(format!("`{}` has no `count` or `for_each`", reference.address), span))
             }
             _ if reference.path.len() >= limits::NESTING => Err(Stop::invalid("the path is too long", span)),
@@ -163,9 +165,9 @@ impl Evaluator<'_> {
                 .map(|it| it.value.clone())
                 .ok_or_else(|| key.expected("a key")),
             Kind::Symbol(Symbol::Reference(reference)) => match key.kind() {
-                Kind::Number(_) => self.step(reference, Step::Index(position(key, span)?), span),
+                Kind::Number(_) => self.step(reference, AttributeStep::Index(position(key, span)?), span),
                 _ if key.is_sensitive() => Err(value.expected("a map")),
-                _ => self.step(reference, Step::Name(key.require_str()?.into()), span),
+                _ => self.step(reference, AttributeStep::Name(key.require_str()?.into()), span),
             },
             _ => Err(cannot_index(value, span)),
         };
@@ -192,7 +194,7 @@ fn item(list: &List, key: &Value, span: &Span) -> Eval<Value> {
     }
     let at = position(key, span)?;
     match (list.items().get(at), list.first_gap()) {
-        (_, Some((gap, why))) if at >= gap => Err(Stop::Unknown(why.with_role(Role::Value))),
+        (_, Some((gap, why))) if at >= gap => Err(Stop::Unknown(why.with_role(StandsFor::Value))),
         (Some(item), _) => Ok(item.clone()),
         (None, _) => {
             Err(Stop::invalid(format!("index {at} is past the end of a list of {}", list.items().len()), span))

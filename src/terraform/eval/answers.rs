@@ -12,7 +12,7 @@ use crate::terraform::collection::{Entry, ListKind, Object, ObjectKind, holds_un
 use crate::terraform::module::{Class, Declaration};
 use crate::terraform::snapshot::{self, Data};
 use crate::terraform::stop::{Eval, Stop};
-use crate::terraform::{Kind, Mode, Reference, Step, Value};
+use crate::terraform::{AttributeStep, Kind, Mode, Reference, Value};
 
 /// The providers whose networks are traced.
 const TRACED_PROVIDERS: [&str; 3] = ["aws_", "google_", "hcloud_"];
@@ -26,7 +26,7 @@ const PLAIN_AWS_ATTRIBUTES: [&str; 5] =
 const REMOTE_STATES: [&str; 2] = ["terraform_remote_state", "tfe_outputs"];
 
 /// What each data source found in the states, by its instance's number.
-pub(super) type Found = HashMap<usize, Option<Value>>;
+pub(super) type FoundInStates = HashMap<usize, Option<Value>>;
 
 impl Evaluator<'_> {
     /// The attribute `name` of the instance `whole`, which the source does not set. A plan is asked first, then
@@ -56,7 +56,7 @@ impl Evaluator<'_> {
             return None;
         }
         let data = plan.planned(address)?.get(name).filter(|data| !matches!(data, Data::Open(_)))?;
-        let own = whole.then(Step::Name(name.into()));
+        let own = whole.then(AttributeStep::Name(name.into()));
         Some(plan.view(&own.to_string()).value(data, Some(&own)))
     }
 
@@ -142,7 +142,7 @@ impl Evaluator<'_> {
         let (Kind::Object(object), span) = (outputs.kind(), outputs.span()) else { return None };
         let entry = |name: &str| {
             // An output that this state lacks may be in the one that the block really reads.
-            let rest = Value::reference(whole.then(Step::Name(name.into())), span);
+            let rest = Value::reference(whole.then(AttributeStep::Name(name.into())), span);
             Entry::new(name, span, Value::of_object(Object::clone(object).with_rest(Some(rest)), span))
         };
         Some(Value::object(ObjectKind::Object, ["outputs", "values", "nonsensitive_values"].map(entry).into(), span))
@@ -210,13 +210,13 @@ impl Evaluator<'_> {
 fn value_of(node: &Node) -> Value {
     let span = &node.span;
     match &node.value {
-        document::Value::List(items) => Value::list(ListKind::Tuple, items.iter().map(value_of).collect(), span),
-        document::Value::Map(entries) => {
+        document::NodeValue::List(items) => Value::list(ListKind::Tuple, items.iter().map(value_of).collect(), span),
+        document::NodeValue::Map(entries) => {
             let entries = entries.iter().map(|it| Entry::new(it.key.clone(), &it.key_span, value_of(&it.node)));
             Value::object(ObjectKind::Object, entries.collect(), span)
         }
-        document::Value::Scalar(_) if node.is_null() => Value::null(span),
-        document::Value::Scalar(document::Scalar { text, quoted }) => match (text.parse::<f64>(), text.parse()) {
+        document::NodeValue::Scalar(_) if node.is_null() => Value::null(span),
+        document::NodeValue::Scalar(document::Scalar { text, quoted }) => match (text.parse::<f64>(), text.parse()) {
             (Ok(number), _) if !quoted && number.is_finite() && number.to_string() == *text => {
                 Value::number(number, span)
             }

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::testing::Condition;
+use super::testing::CheckedCondition;
 use super::{CellId, Env, Evaluator};
 use crate::source::{Diagnostic, Span};
 use crate::terraform::dependencies::BlockId;
@@ -12,7 +12,7 @@ use crate::terraform::syntax::{Block, Expr};
 use crate::terraform::{Reference, RefusalKind, Value};
 
 /// What a rule is about.
-struct Subject<'a> {
+struct RuleSubject<'a> {
     address: &'a str,
     /// `None` for a `check`, at whose failure nothing stops.
     block: Option<BlockId>,
@@ -35,7 +35,7 @@ impl Evaluator<'_> {
                         let value = self.force(CellId::Declaration { scope, index })?;
                         let address = &format!("{}{}", self.scopes[scope].prefix, declaration.key());
                         let given = (class == Class::Variable).then(|| value.span());
-                        let subject = Subject { address, block: Some(BlockId { scope, index }), given };
+                        let subject = RuleSubject { address, block: Some(BlockId { scope, index }), given };
                         self.check_rule(rule, keyword, &subject, &Env::Module(scope))?;
                     }
                 }
@@ -49,7 +49,7 @@ impl Evaluator<'_> {
     /// Terraform only warns of a `check` that fails, but a test fails with it.
     fn check_asserts(&mut self, scope: usize, check: &Block) -> Eval<()> {
         let address = &format!("{}check.{}", self.scopes[scope].prefix, check.labels.concat());
-        let subject = Subject { address, block: None, given: None };
+        let subject = RuleSubject { address, block: None, given: None };
         let mut rules = check.body.get("assert").into_iter().flat_map(Expr::each);
         rules.try_for_each(|rule| self.check_rule(rule, "assert", &subject, &Env::Module(scope)))
     }
@@ -61,7 +61,7 @@ impl Evaluator<'_> {
         let (address, binding) = (instance.address.clone(), instance.binding.clone());
         self.refusals.is_muted = instance.may_exist.is_some();
         let block = Some(BlockId { scope, index: instance.declaration });
-        let subject = Subject { address: address.as_str(), block, given: None };
+        let subject = RuleSubject { address: address.as_str(), block, given: None };
         for keyword in ["precondition", "postcondition"] {
             for rule in declaration.meta.in_lifecycle(keyword) {
                 let own = Value::reference(Reference::to(&address), &rule.span);
@@ -72,7 +72,7 @@ impl Evaluator<'_> {
         Ok(())
     }
 
-    fn check_rule(&mut self, rule: &Expr, keyword: &str, subject: &Subject<'_>, env: &Env<'_>) -> Eval<()> {
+    fn check_rule(&mut self, rule: &Expr, keyword: &str, subject: &RuleSubject<'_>, env: &Env<'_>) -> Eval<()> {
         let Some(condition) = rule.field("condition") else { return Ok(()) };
         let value = self.eval_or_unknown(condition, env)?;
         let failure = match value.require_bool() {
@@ -86,14 +86,14 @@ impl Evaluator<'_> {
         // A test may expect the failure, and must not take what is undecided to hold.
         if let Some(test) = &mut self.test {
             let (block, span) = (subject.block, condition.span.clone());
-            test.conditions.push(Condition { subject: subject.address.to_owned(), block, span, failure });
+            test.conditions.push(CheckedCondition { subject: subject.address.to_owned(), block, span, failure });
         } else if let Ok(problem) = failure {
             self.refusals.add(RefusalKind::Condition, &condition.span, problem);
         }
         Ok(())
     }
 
-    fn failure_of(&mut self, rule: &Expr, keyword: &str, subject: &Subject<'_>, env: &Env<'_>) -> Eval<Diagnostic> {
+    fn failure_of(&mut self, rule: &Expr, keyword: &str, subject: &RuleSubject<'_>, env: &Env<'_>) -> Eval<Diagnostic> {
         let message = rule.field("error_message").map(|message| self.eval_or_unknown(message, env)).transpose()?;
         // On one line, so that `expect-error` need not know where a heredoc was wrapped.
         let message =

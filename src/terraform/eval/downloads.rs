@@ -17,11 +17,11 @@ const MANIFEST: &str = ".terraform/modules/modules.json";
 const DEFAULT_REGISTRIES: [&str; 2] = ["registry.terraform.io/", "registry.opentofu.org/"];
 
 /// The downloads, by the dotted names of the calls that lead to each.
-pub(super) type Installed = HashMap<String, Record>;
+pub(super) type Installed = HashMap<String, InstalledModule>;
 
 #[derive(Clone, serde::Deserialize, serde::Serialize)]
 #[serde(rename_all = "PascalCase")]
-pub(super) struct Record {
+pub(super) struct InstalledModule {
     key: String,
     source: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -32,10 +32,10 @@ pub(super) struct Record {
 #[derive(serde::Deserialize)]
 #[serde(rename_all = "PascalCase")]
 struct Manifest {
-    modules: Vec<Record>,
+    modules: Vec<InstalledModule>,
 }
 
-impl Record {
+impl InstalledModule {
     /// How it differs from what a module block asks for, as the end of a sentence about the module.
     pub fn mismatch(&self, source: &str, constraints: Option<&str>) -> Option<&'static str> {
         if self.source.as_deref().is_some_and(|downloaded| plain_source(downloaded) != plain_source(source)) {
@@ -52,12 +52,13 @@ impl Workdir<'_> {
     /// The list of downloads as it would be without `TF_DATA_DIR`, if it has been read.
     pub(super) fn portable_manifest(&self) -> Option<(TreePath, Vec<u8>)> {
         let records = self.installed.as_ref()?.values();
-        let records: Vec<_> = records.map(|it| Record { dir: self.folder_of(it).to_string(), ..it.clone() }).collect();
+        let records: Vec<_> =
+            records.map(|it| InstalledModule { dir: self.folder_of(it).to_string(), ..it.clone() }).collect();
         Some((TreePath::new(MANIFEST), serde_json::json!({ "Modules": records }).to_string().into_bytes()))
     }
 
     /// The folder of a download, from the root module.
-    pub(super) fn folder_of(&self, record: &Record) -> TreePath {
+    pub(super) fn folder_of(&self, record: &InstalledModule) -> TreePath {
         let folder = TreePath::new(&record.dir.replace('\\', "/"));
         match self.inputs.data_folder.as_ref().and_then(|data| folder.as_str().strip_prefix(data.as_str())) {
             Some(rest) if rest.starts_with('/') => TreePath::new(&format!("{DATA_FOLDER}{rest}")),
@@ -65,7 +66,7 @@ impl Workdir<'_> {
         }
     }
 
-    pub(super) fn download(&mut self, key: &str) -> Eval<Option<Record>> {
+    pub(super) fn download(&mut self, key: &str) -> Eval<Option<InstalledModule>> {
         if self.installed.is_none() {
             self.installed = Some(self.read_manifest()?);
         }
@@ -73,7 +74,7 @@ impl Workdir<'_> {
     }
 
     /// The folder of a download that `call` uses.
-    pub(super) fn use_download(&mut self, record: &Record, call: &Declaration) -> TreePath {
+    pub(super) fn use_download(&mut self, record: &InstalledModule, call: &Declaration) -> TreePath {
         let folder = self.folder_of(record);
         if !self.modules.contains_key(&folder) {
             self.downloads.push(Download { folder: self.in_tree(&folder), call: self.own_call(call) });

@@ -8,24 +8,24 @@ use crate::terraform::collection::{Entry, ListKind, Object, ObjectKind, key_name
 use crate::terraform::formula::{Formula, Operation};
 use crate::terraform::meta::Repeat;
 use crate::terraform::module::{Class, Declaration};
-use crate::terraform::require::Member;
+use crate::terraform::require::LoopItem;
 use crate::terraform::stop::{Eval, MAX_INSTANCES, Stop};
-use crate::terraform::symbol::Role;
+use crate::terraform::symbol::StandsFor;
 use crate::terraform::value::best_reason;
 use crate::terraform::{Kind, Symbol, Unknown, Value};
 
 /// One instance of a block.
 pub(super) struct Repetition {
     pub key: InstanceKey,
-    pub binding: Binding,
+    pub binding: InstanceBinding,
     pub may_exist: Option<Unknown>,
 }
 
 /// `count` or `each`, if the instance has one.
 #[derive(Clone)]
-pub(super) struct Binding(Option<(&'static str, Value)>);
+pub(super) struct InstanceBinding(Option<(&'static str, Value)>);
 
-impl Binding {
+impl InstanceBinding {
     pub fn within<T>(&self, scope: usize, body: impl FnOnce(&Env<'_>) -> T) -> T {
         match &self.0 {
             Some((name, value)) => body(&Env::Bound(name, value, &Env::Module(scope))),
@@ -62,7 +62,7 @@ impl Evaluator<'_> {
                 Ok(false) => return Ok(Value::null(span)),
                 Err(stop) => Some(self.refusals.reason_for(stop, span)?),
             };
-            return make(self, Repetition { key: InstanceKey::Single, binding: Binding(None), may_exist });
+            return make(self, Repetition { key: InstanceKey::Single, binding: InstanceBinding(None), may_exist });
         };
         let amount = self.eval_or_unknown(expr, &Env::Module(scope))?;
         let is_count = matches!(repeat, Repeat::Count(_));
@@ -89,7 +89,10 @@ impl Evaluator<'_> {
                 false => ("each", iterator(key.clone(), value)),
             };
             unknown_count.clone_from(&may_exist);
-            made.push((key, make(self, Repetition { key: instance_key, binding: Binding(Some(binding)), may_exist })?));
+            made.push((
+                key,
+                make(self, Repetition { key: instance_key, binding: InstanceBinding(Some(binding)), may_exist })?,
+            ));
         }
         Ok(gather(made, unknown_count, is_count, span))
     }
@@ -118,7 +121,7 @@ impl Evaluator<'_> {
         };
         let may_exist = self.formula(&why, &Operation::Group(&amount), span)?.as_unknown().cloned();
         self.open_amounts.insert((scope, declaration.key().to_string()), amount);
-        let made = make(self, Repetition { key, binding: Binding(binding), may_exist })?;
+        let made = make(self, Repetition { key, binding: InstanceBinding(binding), may_exist })?;
         let sources = Vec::from_iter(made.as_reference().cloned().map(Symbol::Reference));
         Ok(Value::unknown(why.with_formula(Formula::name(block, sources)), span))
     }
@@ -179,13 +182,14 @@ impl Evaluator<'_> {
         let (mut iterations, mut uncertain) = (Vec::<Iteration>::new(), Vec::new());
         let mut members = members.into_iter().peekable();
         while let Some(member) = members.next() {
-            let repeat = members.next_if(|next| matches!(next, Member::Gap(gap) if gap.role() == Some(Role::Repeat)));
+            let repeat =
+                members.next_if(|next| matches!(next, LoopItem::Gap(gap) if gap.role() == Some(StandsFor::Repeat)));
             match (member, repeat) {
-                (Member::Gap(gap), _) => uncertain.extend(gap.why_unknown().map(|why| unknown_iterations(why, span))),
-                (Member::Item { key, value }, Some(Member::Gap(repeat))) => {
+                (LoopItem::Gap(gap), _) => uncertain.extend(gap.why_unknown().map(|why| unknown_iterations(why, span))),
+                (LoopItem::Item { key, value }, Some(LoopItem::Gap(repeat))) => {
                     uncertain.push(Iteration { key, value, may_exist: repeat.why_unknown() });
                 }
-                (Member::Item { key, value }, _) => match check_key(&key) {
+                (LoopItem::Item { key, value }, _) => match check_key(&key) {
                     Ok(()) => iterations.push(Iteration { key, value, may_exist: None }),
                     Err(stop) => uncertain.push(unknown_iterations(self.refusals.reason_for(stop, place)?, span)),
                 },
@@ -221,7 +225,7 @@ pub(super) fn iterator(key: Value, value: Value) -> Value {
 /// With an `unknown_count`, the last of `made` is the instance that stands for an unknown number.
 fn gather(mut made: Vec<(Value, Value)>, unknown_count: Option<Unknown>, is_count: bool, span: &Span) -> Value {
     if is_count || (unknown_count.is_some() && made.len() == 1) {
-        let repeat = unknown_count.map(|why| Value::unknown(why.with_role(Role::Repeat), span));
+        let repeat = unknown_count.map(|why| Value::unknown(why.with_role(StandsFor::Repeat), span));
         return Value::list(ListKind::Tuple, made.into_iter().map(|(_, made)| made).chain(repeat).collect(), span);
     }
     made.truncate(made.len() - usize::from(unknown_count.is_some()));

@@ -7,8 +7,8 @@ use crate::source::{Error, Span};
 use crate::terraform::collection::ListKind;
 use crate::terraform::functions::Arguments;
 use crate::terraform::stop::{Eval, Stop};
-use crate::terraform::syntax::{self, Form, Part};
-use crate::terraform::text::{Builder, File, Text};
+use crate::terraform::syntax::{self, Form, TemplatePart};
+use crate::terraform::text::{Builder, LoadedFile, Text};
 use crate::terraform::{Kind, Reason, Unknown, Value};
 use crate::tree::TreePath;
 
@@ -148,23 +148,23 @@ fn parse(template: &Value) -> Eval<syntax::Expr> {
         Some(problem) => Stop::invalid(&problem.message, problem.labels.first().map_or(&place, |label| &label.span)),
         None => Stop::Fatal(error),
     })?;
-    if let (Form::Template(parts), true) = (&mut parsed.form, template.file().is_some_and(File::has_crlf)) {
+    if let (Form::Template(parts), true) = (&mut parsed.form, template.file().is_some_and(LoadedFile::has_crlf)) {
         restore_crlf(parts);
     }
     Ok(parsed)
 }
 
-fn restore_crlf(parts: &mut [Part]) {
+fn restore_crlf(parts: &mut [TemplatePart]) {
     for part in parts {
         match part {
-            Part::Text(text, _) => *text = text.replace('\n', "\r\n").into(),
-            Part::Value(_) => {}
-            Part::If(_, then, otherwise) => {
+            TemplatePart::Text(text, _) => *text = text.replace('\n', "\r\n").into(),
+            TemplatePart::Value(_) => {}
+            TemplatePart::If(_, then, otherwise) => {
                 for parts in [then, otherwise] {
                     restore_crlf(parts);
                 }
             }
-            Part::For(_, body) => restore_crlf(body),
+            TemplatePart::For(_, body) => restore_crlf(body),
         }
     }
 }

@@ -7,14 +7,14 @@ use super::{Env, Evaluator};
 use crate::source::Span;
 use crate::terraform::collection::{Entry, ListKind, Object, ObjectKind, key_name};
 use crate::terraform::formula::{OpenLoop, Operation};
-use crate::terraform::require::Member;
+use crate::terraform::require::LoopItem;
 use crate::terraform::stop::{Eval, Stop, check_size};
-use crate::terraform::symbol::Role;
+use crate::terraform::symbol::StandsFor;
 use crate::terraform::syntax::{Expr, For, Loop, Nested};
 use crate::terraform::{Kind, Unknown, Value};
 
 impl Evaluator<'_> {
-    pub(super) fn members(&mut self, collection: &Value, over: &Loop) -> Eval<Vec<Member>> {
+    pub(super) fn members(&mut self, collection: &Value, over: &Loop) -> Eval<Vec<LoopItem>> {
         let members = self.in_provider_order(self.as_collection(collection.clone())).members()?;
         self.budget.spend(members.len(), &over.collection.span)?;
         Ok(members)
@@ -30,49 +30,51 @@ impl Evaluator<'_> {
         for member in self.members(&collection, &each.over)? {
             let result = match member {
                 // If the filter dropped an item, the marker that repeats it is dropped too.
-                Member::Gap(gap) if gap.role() == Some(Role::Repeat) && !kept => None,
-                Member::Gap(gap) => Some(Member::Gap(gap)),
-                Member::Item { key, value } => {
+                LoopItem::Gap(gap) if gap.role() == Some(StandsFor::Repeat) && !kept => None,
+                LoopItem::Gap(gap) => Some(LoopItem::Gap(gap)),
+                LoopItem::Item { key, value } => {
                     match bind(&each.over, &key, &value, env, |env| self.pass(each, span, env))? {
-                        Pass::Kept { key, value } => Some(Member::Item { key, value }),
-                        Pass::Dropped => None,
-                        Pass::Undecided(filter) if self.is_exact() => {
+                        LoopYield::Kept { key, value } => Some(LoopItem::Item { key, value }),
+                        LoopYield::Dropped => None,
+                        LoopYield::Undecided(filter) if self.is_exact() => {
                             return self.open_for(each, &collection, &filter, span, env);
                         }
-                        Pass::Undecided(filter) => filter.why_unknown().map(|why| Member::Gap(Value::gap(&why, span))),
+                        LoopYield::Undecided(filter) => {
+                            filter.why_unknown().map(|why| LoopItem::Gap(Value::gap(&why, span)))
+                        }
                     }
                 }
             };
-            kept = matches!(result, Some(Member::Item { .. }));
-            if let Some(Member::Item { value, .. }) = &result {
+            kept = matches!(result, Some(LoopItem::Item { .. }));
+            if let Some(LoopItem::Item { value, .. }) = &result {
                 size += value.summary().size;
                 check_size(size, span)?;
             }
             results.extend(result);
         }
-        let is_repeat = matches!(results.as_slice(), [_, Member::Gap(gap)] if gap.role() == Some(Role::Repeat));
+        let is_repeat = matches!(results.as_slice(), [_, LoopItem::Gap(gap)] if gap.role() == Some(StandsFor::Repeat));
         match results.as_slice() {
-            [Member::Gap(gap)] => Err(gap.expected("a collection")),
+            [LoopItem::Gap(gap)] => Err(gap.expected("a collection")),
             _ if each.key.is_some() && (each.grouped || !is_repeat) => collect_object(results, each.grouped, span),
             _ => {
-                let items = results.into_iter().map(|(Member::Item { value, .. } | Member::Gap(value))| value);
+                let items = results.into_iter().map(|(LoopItem::Item { value, .. } | LoopItem::Gap(value))| value);
                 Ok(Value::list(ListKind::Tuple, items.collect(), span))
             }
         }
     }
 
-    fn pass(&mut self, each: &For, span: &Span, env: &Env<'_>) -> Eval<Pass> {
+    fn pass(&mut self, each: &For, span: &Span, env: &Env<'_>) -> Eval<LoopYield> {
         if let Some(filter) = &each.filter {
             let filter = self.eval(filter, env)?;
             match filter.require_bool() {
                 Ok(true) => {}
-                Ok(false) => return Ok(Pass::Dropped),
-                Err(Stop::Unknown(_)) => return Ok(Pass::Undecided(filter)),
+                Ok(false) => return Ok(LoopYield::Dropped),
+                Err(Stop::Unknown(_)) => return Ok(LoopYield::Undecided(filter)),
                 Err(stop) => return Err(stop),
             }
         }
         let key = each.key.as_ref().map_or(Ok(Value::null(span)), |key| self.eval(key, env))?;
-        Ok(Pass::Kept { key, value: self.eval(&each.value, env)? })
+        Ok(LoopYield::Kept { key, value: self.eval(&each.value, env)? })
     }
 
     /// The loop as a formula, because `cause` is open: its collection, or its filter for one of the items.
@@ -170,7 +172,7 @@ impl Evaluator<'_> {
 }
 
 /// What the body of a `for` expression makes of one item.
-enum Pass {
+enum LoopYield {
     Kept {
         key: Value,
         value: Value,
@@ -198,13 +200,13 @@ fn mark_may_exist(block: Value, may_exist: Option<Unknown>) -> Value {
     }
 }
 
-fn collect_object(results: Vec<Member>, grouped: bool, span: &Span) -> Eval<Value> {
+fn collect_object(results: Vec<LoopItem>, grouped: bool, span: &Span) -> Eval<Value> {
     let mut groups = BTreeMap::<_, (Value, Vec<Value>)>::new();
     let mut rest = None;
     for result in results {
         let (key, value) = match result {
-            Member::Item { key, value } => (key, value),
-            Member::Gap(gap) => (gap.clone(), gap),
+            LoopItem::Item { key, value } => (key, value),
+            LoopItem::Gap(gap) => (gap.clone(), gap),
         };
         match key.require_key() {
             Ok(_) => groups.entry(key_name(&key)).or_insert((key, Vec::new())).1.push(value),

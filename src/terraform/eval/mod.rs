@@ -95,7 +95,7 @@ struct Evaluator<'t> {
     workdir: Workdir<'t>,
     precision: Precision,
     answers: &'t Answers,
-    found: answers::Found,
+    found: answers::FoundInStates,
     joined: other_roots::JoinedRoots<'t>,
     scopes: Vec<Scope>,
     instances: Vec<Instance>,

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::expand::{Binding, Repetition};
+use super::expand::{InstanceBinding, Repetition};
 use super::workdir::NotLoaded;
 use super::{CellId, Env, Evaluator};
 use crate::source::{Diagnostic, Span, limits};
@@ -10,7 +10,7 @@ use crate::terraform::collection::{Entry, Object, ObjectKind};
 use crate::terraform::module::{Class, Declaration, Module};
 use crate::terraform::stop::{Eval, Stop};
 use crate::terraform::syntax::Access;
-use crate::terraform::target::Key;
+use crate::terraform::target::DeclarationKey;
 use crate::terraform::{Kind, MissingModule, Reason, Unknown, Value, is_configuration};
 
 /// The block that calls a module instance.
@@ -18,7 +18,7 @@ use crate::terraform::{Kind, MissingModule, Reason, Unknown, Value, is_configura
 pub(super) struct Caller {
     pub scope: usize,
     pub declaration: usize,
-    pub binding: Binding,
+    pub binding: InstanceBinding,
 }
 
 impl Evaluator<'_> {
@@ -150,7 +150,7 @@ impl Evaluator<'_> {
             Kind::Number(scope) => {
                 let (scope, mut entries) = (*scope as usize, Vec::new());
                 let module = self.scopes[scope].module.clone();
-                let named = wanted.map(|name| module.find(Key::new(Class::Output, name)));
+                let named = wanted.map(|name| module.find(DeclarationKey::new(Class::Output, name)));
                 let all = || module.of_class(Class::Output).map(|(index, _)| index).collect();
                 for index in named.map_or_else(all, Vec::from_iter) {
                     let output = &module.declarations[index];

@@ -27,7 +27,7 @@ const KEY_ORDER: [&str; 12] = [
 ];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Layout {
+enum JsonLayout {
     Indented,
     Minified,
 }
@@ -63,7 +63,7 @@ pub(super) fn render(arguments: &Value) -> Eval<[Value; 2]> {
         let mut text = Builder::default();
         write(&document, layout, 0, &mut text).map(|()| text.finish(span))
     };
-    Ok([text(Layout::Indented)?, text(Layout::Minified)?])
+    Ok([text(JsonLayout::Indented)?, text(JsonLayout::Minified)?])
 }
 
 fn statement(block: &Value) -> Eval<Value> {
@@ -152,7 +152,7 @@ fn object<const N: usize>(entries: [(&str, Option<Value>); N], span: &Span) -> V
     Value::object(ObjectKind::Object, entries.collect(), span)
 }
 
-fn write(value: &Value, layout: Layout, depth: usize, out: &mut Builder) -> Eval<()> {
+fn write(value: &Value, layout: JsonLayout, depth: usize, out: &mut Builder) -> Eval<()> {
     let (brackets, members): (_, Vec<_>) = match value.kind() {
         Kind::List(list) if !list.items().is_empty() => {
             (["[", "]"], list.items().iter().map(|it| (None, it)).collect())
@@ -164,7 +164,7 @@ fn write(value: &Value, layout: Layout, depth: usize, out: &mut Builder) -> Eval
         }
         _ => return encode_json(value, out),
     };
-    let (span, is_indented) = (value.span(), layout == Layout::Indented);
+    let (span, is_indented) = (value.span(), layout == JsonLayout::Indented);
     let new_line = |depth: usize| if is_indented { format!("\n{}", "  ".repeat(depth)) } else { String::new() };
     for (at, (key, member)) in members.iter().enumerate() {
         out.push_str(&[if at == 0 { brackets[0] } else { "," }, &new_line(depth + 1)].concat(), span);

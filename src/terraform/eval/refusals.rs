@@ -7,7 +7,7 @@ use crate::suggest;
 use crate::terraform::module::{Class, Declaration, Module};
 use crate::terraform::stop::{Eval, Stop};
 use crate::terraform::syntax::{Expr, Form, Surroundings};
-use crate::terraform::target::{Key, Target};
+use crate::terraform::target::{DeclarationKey, NameMeaning};
 use crate::terraform::{Reason, Refusal, RefusalKind, Unknown, Value, functions};
 
 /// The most that are mentioned in one configuration.
@@ -95,7 +95,7 @@ impl Refusals {
 
     pub fn check_arguments(&mut self, call: &Declaration, called: &Module) {
         for argument in call.body.attributes().iter().filter(|it| !matches!(it.name.as_str(), "source" | "version")) {
-            let variable = Key::new(Class::Variable, &argument.name);
+            let variable = DeclarationKey::new(Class::Variable, &argument.name);
             if called.find(variable).is_none() && !self.is_full() {
                 let problem = format!("in `{}`, {}", call.key(), not_declared(called, variable));
                 self.mention(&problem, &argument.span, &argument.span);
@@ -111,8 +111,8 @@ pub(super) fn wrong_name(module: &Module, used: &Expr, context: Surroundings) ->
         Form::Name(name, path) if path.is_empty() && !matches!(name.as_str(), "count" | "each") => {
             Some(format!("`{name}` is not defined here"))
         }
-        Form::Name(root, path) => match Target::of(root, path)? {
-            (Target::Declaration(key), _) if module.find(key).is_none() => Some(not_declared(module, key)),
+        Form::Name(root, path) => match NameMeaning::of(root, path)? {
+            (NameMeaning::Declaration(key), _) if module.find(key).is_none() => Some(not_declared(module, key)),
             _ => None,
         },
         Form::Call(call) if !context.in_try && !functions::exists(&call.name) => Some(no_function(&call.name)),
@@ -124,7 +124,7 @@ pub(super) fn no_function(name: &str) -> String {
     format!("there is no function `{name}`{}", hint(name, functions::names()))
 }
 
-pub(super) fn not_declared(module: &Module, key: Key<'_>) -> String {
+pub(super) fn not_declared(module: &Module, key: DeclarationKey<'_>) -> String {
     let others = module.of_class(key.class).filter(|(_, other)| other.kind == key.kind);
     format!("`{key}` is not declared{}", hint(key.name, others.map(|(_, other)| other.name.as_str())))
 }

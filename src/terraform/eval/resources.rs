@@ -1,6 +1,6 @@
 //! Resource instances and their attributes.
 
-use super::expand::Binding;
+use super::expand::InstanceBinding;
 use super::expr::entry_for;
 use super::rendered::is_rendered;
 use super::{Cell, CellId, Evaluator};
@@ -9,9 +9,9 @@ use crate::source::Span;
 use crate::terraform::address::without_keys;
 use crate::terraform::collection::{Entry, ListKind, Object};
 use crate::terraform::stop::Eval;
-use crate::terraform::symbol::Role;
+use crate::terraform::symbol::StandsFor;
 use crate::terraform::syntax::Body;
-use crate::terraform::{Address, Kind, Mode, Origin, Reference, Resource, Step, Unknown, Value};
+use crate::terraform::{Address, AttributeStep, Kind, Mode, Origin, Reference, Resource, Unknown, Value};
 
 /// The arguments that name a file which their block writes.
 pub(super) const FILE_WRITERS: [(&str, &str); 3] =
@@ -21,7 +21,7 @@ pub(super) struct Instance {
     pub address: Address,
     pub scope: usize,
     pub declaration: usize,
-    pub binding: Binding,
+    pub binding: InstanceBinding,
     pub may_exist: Option<Unknown>,
     pub cells: Vec<Cell>,
 }
@@ -98,7 +98,7 @@ impl Evaluator<'_> {
         let Instance { scope, declaration, .. } = self.instances[instance];
         let module = self.scopes[scope].module.clone();
         let body = &module.declarations[declaration].body;
-        let reference = || whole.then(Step::Name(name.into()));
+        let reference = || whole.then(AttributeStep::Name(name.into()));
         let index = if is_rendered(&whole.address, name) { Some(body.attributes().len()) } else { body.position(name) };
         if body.position(name).is_none()
             && let Some(answer) = self.answer(whole, name)?
@@ -196,10 +196,10 @@ fn with_computed_attributes(blocks: &Value, written: &[&Body], list: &Reference,
     }
     let mut items = Vec::new();
     for (at, block) in blocks.items().iter().enumerate() {
-        let own = list.then(Step::Index(at));
+        let own = list.then(AttributeStep::Index(at));
         let complete = |entry: &Entry| {
             let inner = written.iter().filter_map(|body| body.get(&entry.name)).flat_map(|it| it.block_bodies());
-            let (inner, list) = (inner.collect::<Vec<_>>(), own.then(Step::Name(entry.name.clone())));
+            let (inner, list) = (inner.collect::<Vec<_>>(), own.then(AttributeStep::Name(entry.name.clone())));
             match inner.is_empty() {
                 true if entry.value.is_null() => entry.with_value(Value::reference(list, span)),
                 true => entry.clone(),
@@ -215,7 +215,7 @@ fn with_computed_attributes(blocks: &Value, written: &[&Body], list: &Reference,
             }
             _ => block.clone(),
         });
-        items.extend(block.may_exist().map(|why| Value::unknown(why.with_role(Role::Repeat), span)));
+        items.extend(block.may_exist().map(|why| Value::unknown(why.with_role(StandsFor::Repeat), span)));
     }
     Value::list(ListKind::List, items, blocks.span())
 }

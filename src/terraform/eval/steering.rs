@@ -9,10 +9,10 @@ use super::{CellId, Env, Evaluator};
 use crate::source::Span;
 use crate::terraform::address::without_keys;
 use crate::terraform::collection::{Entry, ListKind, Object, ObjectKind};
-use crate::terraform::language::{self, Reading};
+use crate::terraform::language::{self, ArgumentTreatment};
 use crate::terraform::meta::{ProviderName, Repeat};
 use crate::terraform::module::{Class, Declaration, Module};
-use crate::terraform::steering::{Section, Steering, SteeringBlock};
+use crate::terraform::steering::{GoldenSection, Steering, SteeringBlock};
 use crate::terraform::stop::Eval;
 use crate::terraform::syntax::{self, Access, Block, Body, Expr, Form};
 use crate::terraform::{Reason, Reference, Unknown, Value};
@@ -20,7 +20,7 @@ use crate::terraform::{Reason, Reference, Unknown, Value};
 /// Names that mean something in the blocks that are not expanded here, such as an `import` with `for_each`.
 const UNEXPANDED_NAMES: [&str; 5] = ["count", "each", "self", "key_provider", "method"];
 
-type Arguments<'a> = Vec<(&'a str, &'a Expr)>;
+type DescribedArguments<'a> = Vec<(&'a str, &'a Expr)>;
 
 impl Evaluator<'_> {
     /// Runs when every value has been worked out.
@@ -97,9 +97,10 @@ impl Evaluator<'_> {
     /// Of a module instance's variables and outputs.
     fn declared_steering(&mut self, scope: usize, module: &Module) -> Eval<Vec<SteeringBlock>> {
         let (env, mut blocks) = (Env::Module(scope), Vec::new());
-        for (class, keyword, section) in
-            [(Class::Variable, "variable", Section::Variables), (Class::Output, "output", Section::OutputSettings)]
-        {
+        for (class, keyword, section) in [
+            (Class::Variable, "variable", GoldenSection::Variables),
+            (Class::Output, "output", GoldenSection::OutputSettings),
+        ] {
             for (_, declaration) in module.of_class(class) {
                 // A validation is about every input, so it is shown for any value and not for this one.
                 let any: &[&str] = if class == Class::Variable { &["var"] } else { &[] };
@@ -138,7 +139,7 @@ impl Evaluator<'_> {
                 entries.push(Entry::new("outputs", &call.span, Value::object(ObjectKind::Object, outputs, &call.span)));
             }
             if !entries.is_empty() {
-                blocks.push(SteeringBlock { section: Section::Modules, name, body: block(entries, &call.span) });
+                blocks.push(SteeringBlock { section: GoldenSection::Modules, name, body: block(entries, &call.span) });
             }
         }
         Ok(blocks)
@@ -151,7 +152,7 @@ impl Evaluator<'_> {
                 self.unexpanded_block(written, scope, env)
             })?;
             // A provider block that sets nothing is the same as none.
-            if described.section != Section::Providers || !described.body.entries().is_empty() {
+            if described.section != GoldenSection::Providers || !described.body.entries().is_empty() {
                 blocks.push(described);
             }
         }
@@ -161,11 +162,11 @@ impl Evaluator<'_> {
     fn unexpanded_block(&mut self, written: &Block, scope: usize, env: &Env<'_>) -> Eval<SteeringBlock> {
         let mut address = |name| written.body.get(name).map(|address| self.address(address, env)).transpose();
         let (section, name) = match written.keyword.as_str() {
-            "provider" => (Section::Providers, ProviderName::of_block(written).to_string()),
-            "removed" => (Section::Removed, address("from")?.unwrap_or_default()),
-            "import" => (Section::Import, address("to")?.unwrap_or_default()),
-            "check" => (Section::Checks, written.labels.join(".")),
-            _ => (Section::Actions, written.labels.join(".")),
+            "provider" => (GoldenSection::Providers, ProviderName::of_block(written).to_string()),
+            "removed" => (GoldenSection::Removed, address("from")?.unwrap_or_default()),
+            "import" => (GoldenSection::Import, address("to")?.unwrap_or_default()),
+            "check" => (GoldenSection::Checks, written.labels.join(".")),
+            _ => (GoldenSection::Actions, written.labels.join(".")),
         };
         let entries = self.describe_arguments(&written.keyword, arguments_of(&written.body), scope, env)?;
         Ok(SteeringBlock { section, name, body: block(entries, &written.span) })
@@ -188,7 +189,7 @@ impl Evaluator<'_> {
             }
         }
         let described = |entry: Entry| SteeringBlock {
-            section: Section::Terraform,
+            section: GoldenSection::Terraform,
             name: format!("{call}{}", entry.name),
             body: entry.value,
         };
@@ -200,13 +201,14 @@ impl Evaluator<'_> {
         &mut self,
         names: &[&str],
         keyword: &str,
-        mut arguments: Arguments<'_>,
+        mut arguments: DescribedArguments<'_>,
         scope: usize,
         span: &Span,
     ) -> Eval<Vec<Entry>> {
         // Most variables and outputs have nothing to show, and a module may have hundreds.
-        arguments
-            .retain(|(name, _)| !matches!(language::reading(keyword, name), Reading::Folded | Reading::CannotMatter));
+        arguments.retain(|(name, _)| {
+            !matches!(language::reading(keyword, name), ArgumentTreatment::Folded | ArgumentTreatment::CannotMatter)
+        });
         if arguments.is_empty() {
             return Ok(Vec::new());
         }
@@ -219,24 +221,26 @@ impl Evaluator<'_> {
     fn describe_arguments(
         &mut self,
         keyword: &str,
-        arguments: Arguments<'_>,
+        arguments: DescribedArguments<'_>,
         scope: usize,
         env: &Env<'_>,
     ) -> Eval<Vec<Entry>> {
         let mut entries = Vec::new();
         for (name, expr) in arguments {
             let value = match language::reading(keyword, name) {
-                Reading::Folded | Reading::CannotMatter => None,
-                Reading::Evaluated => Some(self.eval_or_unknown(expr, env)?),
-                Reading::Words => words(expr),
-                Reading::Addresses => self.addresses(expr.each(), scope, env)?,
-                Reading::Block(labels) | Reading::Blocks(labels) => {
+                ArgumentTreatment::Folded | ArgumentTreatment::CannotMatter => None,
+                ArgumentTreatment::Evaluated => Some(self.eval_or_unknown(expr, env)?),
+                ArgumentTreatment::Words => words(expr),
+                ArgumentTreatment::Addresses => self.addresses(expr.each(), scope, env)?,
+                ArgumentTreatment::Block(labels) | ArgumentTreatment::Blocks(labels) => {
                     let bodies = expr.each().into_iter().map(|body| self.nested_block(name, labels, body, scope, env));
                     let mut bodies: Vec<Value> = bodies.try_collect()?;
                     bodies.retain(|body| !body.entries().is_empty());
                     match bodies.as_slice() {
                         [] => None,
-                        [only] if language::reading(keyword, name) == Reading::Block(labels) => Some(only.clone()),
+                        [only] if language::reading(keyword, name) == ArgumentTreatment::Block(labels) => {
+                            Some(only.clone())
+                        }
                         _ => Some(Value::list(ListKind::List, bodies, &expr.span)),
                     }
                 }
@@ -300,7 +304,7 @@ fn block(entries: Vec<Entry>, span: &Span) -> Value {
     Value::of_object(Object::of_block(entries), span)
 }
 
-fn arguments_of(body: &Body) -> Arguments<'_> {
+fn arguments_of(body: &Body) -> DescribedArguments<'_> {
     body.attributes().iter().map(|attribute| (attribute.name.as_str(), &attribute.value)).collect()
 }
 

@@ -4,15 +4,15 @@ use super::loops::bind;
 use super::{Env, Evaluator};
 use crate::source::Span;
 use crate::terraform::formula::{OpenLoop, Operation};
-use crate::terraform::require::Member;
+use crate::terraform::require::LoopItem;
 use crate::terraform::stop::{BUILT_BYTES_PER_STEP, Eval, Stop, check_size};
-use crate::terraform::syntax::{Expr, Loop, Part, free_names_in};
+use crate::terraform::syntax::{Expr, Loop, TemplatePart, free_names_in};
 use crate::terraform::text::Builder;
 use crate::terraform::{Unknown, Value};
 
 impl Evaluator<'_> {
-    pub(super) fn template(&mut self, parts: &[Part], span: &Span, env: &Env<'_>) -> Eval<Value> {
-        if let [Part::Value(alone)] = parts {
+    pub(super) fn template(&mut self, parts: &[TemplatePart], span: &Span, env: &Env<'_>) -> Eval<Value> {
+        if let [TemplatePart::Value(alone)] = parts {
             return self.eval(alone, env);
         }
         let mut text = Builder::default();
@@ -20,15 +20,15 @@ impl Evaluator<'_> {
         Ok(text.finish(span))
     }
 
-    fn write(&mut self, parts: &[Part], env: &Env<'_>, text: &mut Builder) -> Eval<()> {
+    fn write(&mut self, parts: &[TemplatePart], env: &Env<'_>, text: &mut Builder) -> Eval<()> {
         for part in parts {
             let before = text.footprint();
             let span = match part {
-                Part::Text(literal, span) => {
+                TemplatePart::Text(literal, span) => {
                     text.push_str(literal, span);
                     span
                 }
-                Part::Value(expr) => {
+                TemplatePart::Value(expr) => {
                     let value = self.eval(expr, env)?;
                     let wrong =
                         |_| Stop::invalid(format!("{} cannot be part of a string", value.type_name()), &expr.span);
@@ -37,11 +37,11 @@ impl Evaluator<'_> {
                     text.push(&value.require_scalar().map_err(wrong)?.clone().at(place));
                     &expr.span
                 }
-                Part::If(test, yes, no) => {
+                TemplatePart::If(test, yes, no) => {
                     self.deeper(&test.span, |this| this.write_if(test, yes, no, env, text))?;
                     continue;
                 }
-                Part::For(over, body) => {
+                TemplatePart::For(over, body) => {
                     self.deeper(&over.collection.span, |this| this.write_for(over, body, env, text))?;
                     continue;
                 }
@@ -52,7 +52,14 @@ impl Evaluator<'_> {
         Ok(())
     }
 
-    fn write_if(&mut self, test: &Expr, yes: &[Part], no: &[Part], env: &Env<'_>, text: &mut Builder) -> Eval<()> {
+    fn write_if(
+        &mut self,
+        test: &Expr,
+        yes: &[TemplatePart],
+        no: &[TemplatePart],
+        env: &Env<'_>,
+        text: &mut Builder,
+    ) -> Eval<()> {
         let condition = self.eval(test, env)?;
         match condition.require_bool() {
             Ok(flag) => self.write(if flag { yes } else { no }, env, text),
@@ -70,7 +77,7 @@ impl Evaluator<'_> {
         }
     }
 
-    fn write_for(&mut self, over: &Loop, body: &[Part], env: &Env<'_>, text: &mut Builder) -> Eval<()> {
+    fn write_for(&mut self, over: &Loop, body: &[TemplatePart], env: &Env<'_>, text: &mut Builder) -> Eval<()> {
         let collection = self.eval(&over.collection, env)?;
         if self.is_exact()
             && !collection.has_known_shape()
@@ -81,8 +88,8 @@ impl Evaluator<'_> {
         }
         for member in self.members(&collection, over)? {
             match member {
-                Member::Item { key, value } => bind(over, &key, &value, env, |env| self.write(body, env, text))?,
-                Member::Gap(gap) => {
+                LoopItem::Item { key, value } => bind(over, &key, &value, env, |env| self.write(body, env, text))?,
+                LoopItem::Gap(gap) => {
                     if let Some(why) = gap.why_unknown() {
                         write_unknown(why, &over.collection.span, body, text);
                     }
@@ -96,7 +103,7 @@ impl Evaluator<'_> {
     fn joined_loop(
         &mut self,
         over: &Loop,
-        body: &[Part],
+        body: &[TemplatePart],
         collection: &Value,
         why: &Unknown,
         env: &Env<'_>,
@@ -118,7 +125,7 @@ impl Evaluator<'_> {
         self.open_call("join", &[Value::string("", span), texts], false, span)
     }
 
-    fn text_if_reached(&mut self, parts: &[Part], span: &Span, env: &Env<'_>) -> Eval<Value> {
+    fn text_if_reached(&mut self, parts: &[TemplatePart], span: &Span, env: &Env<'_>) -> Eval<Value> {
         let mut text = Builder::default();
         let result = self.write(parts, env, &mut text).map(|()| text.finish(span));
         self.if_reached(result, span)
@@ -127,13 +134,14 @@ impl Evaluator<'_> {
 
 /// One unknown in place of `parts`. It keeps their indentation and the way their last line ends,
 /// so that the YAML or the shell around it still parses.
-fn write_unknown(why: Unknown, span: &Span, parts: &[Part], text: &mut Builder) {
-    let mut texts = parts.iter().map_while(|part| if let Part::Text(text, _) = part { Some(text) } else { None });
+fn write_unknown(why: Unknown, span: &Span, parts: &[TemplatePart], text: &mut Builder) {
+    let mut texts =
+        parts.iter().map_while(|part| if let TemplatePart::Text(text, _) = part { Some(text) } else { None });
     if let Some(first) = texts.find(|text| !text.is_empty()) {
         text.push_str(&first[..first.len() - first.trim_start().len()], span);
     }
     text.push(&Value::unknown(why, span));
-    if let Some(Part::Text(last, _)) = parts.last() {
+    if let Some(TemplatePart::Text(last, _)) = parts.last() {
         let ending = &last[last.trim_end().len()..];
         text.push_str(if last.trim_end().ends_with('\\') { " \\" } else { "" }, span);
         text.push_str(ending, span);

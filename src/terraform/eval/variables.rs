@@ -13,8 +13,8 @@ use crate::terraform::formula::may_be_null;
 use crate::terraform::module::{Class, Declaration, Module};
 use crate::terraform::stop::{Eval, Stop};
 use crate::terraform::syntax::{self, Attribute, Body, Expr, Form};
-use crate::terraform::target::Key;
-use crate::terraform::types::{Field, Type};
+use crate::terraform::target::DeclarationKey;
+use crate::terraform::types::{AttributeType, Type};
 use crate::terraform::{Input, Inputs, Kind, Reason, Unknown, Value};
 use crate::tree::TreePath;
 
@@ -22,7 +22,7 @@ impl Evaluator<'_> {
     /// Reads the root module's inputs, from the weakest to the strongest.
     pub(super) fn assign_variables(&mut self, root: &Module, files: &[TreePath], inputs: &Inputs) -> Eval<()> {
         for (name, text) in &inputs.environment {
-            if let Some(index) = root.find(Key::new(Class::Variable, name)) {
+            if let Some(index) = root.find(DeclarationKey::new(Class::Variable, name)) {
                 self.assign_text(&root.declarations[index], text, &format!("TF_VAR_{name}"))?;
             }
         }
@@ -41,7 +41,7 @@ impl Evaluator<'_> {
             match input {
                 Input::File(source) => self.assign_file(root, source)?,
                 Input::Edited { file, original, edits } => self.assign_edited(root, file, original, edits)?,
-                Input::Var { name, value } => match root.find(Key::new(Class::Variable, name)) {
+                Input::Var { name, value } => match root.find(DeclarationKey::new(Class::Variable, name)) {
                     Some(index) => self.assign_text(&root.declarations[index], value, &format!("--var {name}"))?,
                     None => self.notices.push(undeclared(root, name, "`--var`")),
                 },
@@ -72,7 +72,7 @@ impl Evaluator<'_> {
 
     /// `edit` is where the value was written, if not in the assignment itself.
     fn assign_written(&mut self, root: &Module, assignment: &Attribute, edit: Option<&Span>) -> Eval<()> {
-        let Some(index) = root.find(Key::new(Class::Variable, &assignment.name)) else {
+        let Some(index) = root.find(DeclarationKey::new(Class::Variable, &assignment.name)) else {
             self.notices.push(undeclared(root, &assignment.name, &edit.unwrap_or(&assignment.span).to_string()));
             return Ok(());
         };
@@ -218,7 +218,7 @@ impl Evaluator<'_> {
         })
     }
 
-    fn field(&mut self, name: &Expr, of: &Expr) -> Eval<Field> {
+    fn field(&mut self, name: &Expr, of: &Expr) -> Eval<AttributeType> {
         let invalid = |span: &Span| Stop::invalid("this is not an attribute of an object type", span);
         let name = CompactString::from(name.as_word().ok_or_else(|| invalid(&name.span))?);
         let (of, default) = match &of.form {
@@ -229,7 +229,7 @@ impl Evaluator<'_> {
             },
             _ => (of, None),
         };
-        Ok(Field { name, of: self.constraint(of)?, default })
+        Ok(AttributeType { name, of: self.constraint(of)?, default })
     }
 }
 

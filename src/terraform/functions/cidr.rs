@@ -8,7 +8,7 @@ use itertools::Itertools;
 
 use super::{Arguments, Function, MANY};
 use crate::terraform::stop::Eval;
-use crate::terraform::{Host, Subnet, SubnetSize, Symbol, Value, idioms};
+use crate::terraform::{HostOfRange, SubnetOfRange, SubnetSize, Symbol, Value, idioms};
 
 pub const FUNCTIONS: &[Function] = &[
     ("cidrcontains", 2..=2, cidrcontains),
@@ -80,7 +80,7 @@ fn subnet(it: &Arguments<'_>, bits: u8, number: u64) -> Eval<Value> {
 }
 
 fn symbolic_subnet(it: &Arguments<'_>, range: &Symbol, size: SubnetSize, number: u64) -> Value {
-    Value::symbol(Symbol::Subnet(Arc::new(Subnet { of: range.clone(), size, number })), it.span)
+    Value::symbol(Symbol::Subnet(Arc::new(SubnetOfRange { of: range.clone(), size, number })), it.span)
 }
 
 fn cidrsubnet(it: &Arguments<'_>) -> Eval<Value> {
@@ -111,7 +111,7 @@ fn cidrsubnets(it: &Arguments<'_>) -> Eval<Value> {
 fn cidrhost(it: &Arguments<'_>) -> Eval<Value> {
     let number = it.whole(1)?;
     if let Some(range) = symbolic_range(it) {
-        return Ok(Value::symbol(Symbol::Host(Arc::new(Host { of: range.clone(), number })), it.span));
+        return Ok(Value::symbol(Symbol::Host(Arc::new(HostOfRange { of: range.clone(), number })), it.span));
     }
     let range = range(it, 0)?;
     let last = all_ones(range.max_prefix_len() - range.prefix_len());

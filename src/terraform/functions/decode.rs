@@ -21,10 +21,10 @@ pub const FUNCTIONS: &[Function] = &[
     ("base64decode", 1..=1, base64decode),
     ("base64gunzip", 1..=1, base64gunzip),
     ("csvdecode", 1..=1, csvdecode),
-    ("jsondecode", 1..=1, |it| document(it, Notation::Json)),
+    ("jsondecode", 1..=1, |it| document(it, DataNotation::Json)),
     ("textdecodebase64", 2..=2, textdecodebase64),
     ("urldecode", 1..=1, urldecode),
-    ("yamldecode", 1..=1, |it| document(it, Notation::Yaml)),
+    ("yamldecode", 1..=1, |it| document(it, DataNotation::Yaml)),
 ];
 
 /// What was encoded, if the argument is the result of that encoder.
@@ -90,16 +90,16 @@ fn csvdecode(it: &Arguments<'_>) -> Eval<Value> {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Notation {
+enum DataNotation {
     Json,
     Yaml,
 }
 
 pub fn json(text: &Value) -> Eval<Value> {
-    document(&Arguments::new("jsondecode", std::slice::from_ref(text), text.span()), Notation::Json)
+    document(&Arguments::new("jsondecode", std::slice::from_ref(text), text.span()), DataNotation::Json)
 }
 
-fn document(it: &Arguments<'_>, notation: Notation) -> Eval<Value> {
+fn document(it: &Arguments<'_>, notation: DataNotation) -> Eval<Value> {
     let value = it.get(0)?.require_scalar()?;
     // An unknown could be any stretch of the document, and not only a string.
     if value.as_symbol().is_some() || holds_unknown(value) {
@@ -108,15 +108,15 @@ fn document(it: &Arguments<'_>, notation: Notation) -> Eval<Value> {
     let script = Script::of(&without_bom(value.require_text()?), value.span());
     let source = Source::new(Base::Tree, "", script.text());
     let parsed = match notation {
-        Notation::Json => syntax::parse_json(&source),
-        Notation::Yaml => document::single_document(&source.whole()),
+        DataNotation::Json => syntax::parse_json(&source),
+        DataNotation::Yaml => document::single_document(&source.whole()),
     };
     let repeats_a_key = || matches!(document::try_documents(&source.whole()), Err(YamlError::RepeatedKey(_)));
     match parsed {
         Ok(node) => Ok(from_node(&node, &script)),
         _ if !value.is_known() => value.require_known().cloned(),
         // Terraform takes the last of two equal keys, and the YAML reader takes neither.
-        _ if notation == Notation::Yaml && repeats_a_key() => Err(it.unsupported()),
+        _ if notation == DataNotation::Yaml && repeats_a_key() => Err(it.unsupported()),
         _ => Err(it.invalid("the string does not parse")),
     }
 }
@@ -147,11 +147,11 @@ impl Value {
 fn from_node(node: &Node, script: &Script) -> Value {
     let span = script.span(node.span.range());
     match &node.value {
-        document::Value::List(items) => {
+        document::NodeValue::List(items) => {
             Value::list(ListKind::Tuple, items.iter().map(|item| from_node(item, script)).collect(), &span)
         }
-        document::Value::Map(entries) => {
-            let entry = |entry: &document::Entry| {
+        document::NodeValue::Map(entries) => {
+            let entry = |entry: &document::MapEntry| {
                 let place = script.span(entry.key_span.range());
                 let is_quoted = entry.key_span.text().starts_with(['"', '\'']);
                 let key = typed(&Scalar { text: entry.key.clone(), quoted: is_quoted })
@@ -165,7 +165,7 @@ fn from_node(node: &Node, script: &Script) -> Value {
             };
             Value::object(ObjectKind::Object, entries.iter().map(entry).collect(), &span)
         }
-        document::Value::Scalar(scalar) => {
+        document::NodeValue::Scalar(scalar) => {
             let value =
                 typed(scalar).map_or_else(|| script.restore(&scalar.text, &span), |kind| Value::new(kind, &span));
             value.marked_if(script.is_sensitive(node.span.range()))

@@ -7,9 +7,9 @@ use super::{Arguments, Function, MANY, as_decimal};
 use crate::terraform::collection::{ListKind, Ordered, holds_unknown, order};
 use crate::terraform::equality::{all, any, equal, is_blank};
 use crate::terraform::stop::{Eval, Stop, check_size};
-use crate::terraform::symbol::Role;
+use crate::terraform::symbol::StandsFor;
 use crate::terraform::types::Type;
-use crate::terraform::{Kind, Reference, Step, Value};
+use crate::terraform::{AttributeStep, Kind, Reference, Value};
 
 /// Terraform's own limit.
 const LONGEST_RANGE: usize = 1024;
@@ -53,7 +53,7 @@ fn ordered<'a>(it: &Arguments<'_>, list: &'a Value) -> Eval<&'a Value> {
 }
 
 fn nth(list: &Reference, at: usize, it: &Arguments<'_>) -> Value {
-    Value::reference(list.then(Step::Index(at)), it.span)
+    Value::reference(list.then(AttributeStep::Index(at)), it.span)
 }
 
 fn chunklist(it: &Arguments<'_>) -> Eval<Value> {
@@ -156,7 +156,9 @@ fn flatten(it: &Arguments<'_>) -> Eval<Value> {
             match item.kind() {
                 Kind::List(list) => add(list.items(), flat),
                 // The marker still holds only if the item that it repeats flattens to one item.
-                _ if item.role() == Some(Role::Repeat) && items.first().is_some_and(|it| it.items().len() == 1) => {
+                _ if item.role() == Some(StandsFor::Repeat)
+                    && items.first().is_some_and(|it| it.items().len() == 1) =>
+                {
                     flat.push(item.clone());
                 }
                 _ => flat.push(item.as_unknown().map_or_else(|| item.clone(), |why| Value::gap(why, item.span()))),

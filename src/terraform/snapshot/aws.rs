@@ -3,7 +3,7 @@
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 
-use super::data::{Data, Hole};
+use super::data::{Absence, Data};
 use crate::gzip;
 use crate::source::encoding;
 use crate::terraform::text::Encoding;
@@ -53,7 +53,7 @@ fn tidy_user_data(data: &mut Data) {
     let is_hash = |text: &&str| text.len() == EMPTY_HASH.len() && text.bytes().all(|byte| byte.is_ascii_hexdigit());
     match data.text("user_data").filter(is_hash) {
         Some(hash) if hash == EMPTY_HASH || data.get("user_data_base64").is_some() => drop(data.remove("user_data")),
-        Some(_) => data.set("user_data", Data::Open(Hole::Hashed)),
+        Some(_) => data.set("user_data", Data::Open(Absence::Hashed)),
         None => {}
     }
     for name in ["user_data", "user_data_base64"] {

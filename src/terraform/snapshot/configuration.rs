@@ -7,11 +7,11 @@ use itertools::Itertools;
 
 use super::link::Links;
 use super::versions::TemplateVersions;
-use super::{Data, Record, Snapshot, Stage, USE_THE_SOURCE};
+use super::{Data, PlanSide, Snapshot, StateRecord, USE_THE_SOURCE};
 use crate::source::Diagnostic;
 use crate::terraform::address::without_keys;
 use crate::terraform::collection::{Entry, ObjectKind};
-use crate::terraform::{Answers, Configuration, Mode, Origin, Provider, Reference, Resource, Step, Value};
+use crate::terraform::{Answers, AttributeStep, Configuration, Mode, Origin, Provider, Reference, Resource, Value};
 use crate::wording;
 
 /// Attributes that AWS picks when the source does not, and that decide where a connection can go.
@@ -23,7 +23,7 @@ const SCRIPT_HOLDERS: [&str; 2] = ["null_resource", "terraform_data"];
 
 impl Snapshot {
     /// Its resources, with those of `states` around them, and a doubt for each thing that it cannot show.
-    pub fn configuration(&self, stage: Stage, states: &[Arc<Snapshot>]) -> (Configuration, Vec<Diagnostic>) {
+    pub fn configuration(&self, stage: PlanSide, states: &[Arc<Snapshot>]) -> (Configuration, Vec<Diagnostic>) {
         if self.is_plan() && !self.is_later_plan() {
             let problem =
                 "this is a first plan, in which every ID is unknown, so it does not say what connects to what";
@@ -37,13 +37,13 @@ impl Snapshot {
         (configuration, self.unseen_provisioners(stage))
     }
 
-    fn add_resources(&self, stage: Stage, origin: Origin, configuration: &mut Configuration, links: &mut Links) {
+    fn add_resources(&self, stage: PlanSide, origin: Origin, configuration: &mut Configuration, links: &mut Links) {
         let (records, first) = (self.records(stage), configuration.resources.len());
         let prefix = if origin == Origin::OtherRoot { format!("{}:", self.path) } else { String::new() };
         let (provider, versions) = (self.provider(), TemplateVersions::of(records));
         let resolve = |address: &str, attribute: &str| {
             let index = *records.by_address.get(address)?;
-            let path = [Step::Name(attribute.into())].into();
+            let path = [AttributeStep::Name(attribute.into())].into();
             Some(Reference { address: records.all[index].address(&prefix, first + index), path })
         };
         for (index, record) in records.all.iter().enumerate() {
@@ -76,7 +76,7 @@ impl Snapshot {
     /// A state has no provider block, but the ARN of a VPC or an instance has the region in it.
     fn provider(&self) -> Option<Arc<Provider>> {
         let kinds = ["aws_instance", "aws_autoscaling_group", "aws_eks_cluster", "aws_subnet"];
-        let region_of = |record: &Record| Some(record.data().text("arn")?.split(':').nth(3)?.to_owned());
+        let region_of = |record: &StateRecord| Some(record.data().text("arn")?.split(':').nth(3)?.to_owned());
         let recorded = || kinds.iter().flat_map(|kind| self.before.of_kind(kind)).find_map(region_of);
         let region = Data::Text(self.region.clone().or_else(recorded)?);
         let body = self.view("provider.aws").value(&Data::Map(BTreeMap::from([("region".to_owned(), region)])), None);
@@ -84,15 +84,15 @@ impl Snapshot {
     }
 
     /// A plan says where there are provisioners but not whom they connect to, and a state says neither.
-    fn unseen_provisioners(&self, stage: Stage) -> Vec<Diagnostic> {
-        let may_provision = |record: &&Record| match self.block_of(record) {
+    fn unseen_provisioners(&self, stage: PlanSide) -> Vec<Diagnostic> {
+        let may_provision = |record: &&StateRecord| match self.block_of(record) {
             Some(block) => block.runs_commands_remotely(),
             None => {
                 SCRIPT_HOLDERS.contains(&record.kind.as_str())
                     && record.depends_on.iter().any(|other| other.split('.').contains(&"aws_instance"))
             }
         };
-        let blocks = self.records(stage).managed().filter(may_provision).map(Record::block).unique();
+        let blocks = self.records(stage).managed().filter(may_provision).map(StateRecord::block).unique();
         let doubt = |block| format!("`{block}` may set machines up with a provisioner, which only the source shows");
         blocks.map(|block| Diagnostic::warning(doubt(block)).help(USE_THE_SOURCE)).collect()
     }
@@ -131,7 +131,7 @@ impl Snapshot {
             configuration.missing_modules.iter().map(|module| without_keys(&module.address) + ".").collect_vec();
         let is_compared = |block: &String| !open.contains(block) && !unread.iter().any(|it| block.starts_with(it));
         let written = managed.map(block).filter(is_compared).counts();
-        let planned = self.records(Stage::After).managed().map(|record| without_keys(&record.block()));
+        let planned = self.records(PlanSide::After).managed().map(|record| without_keys(&record.block()));
         // What a `removed` block forgets stays in the world, and is in no source.
         let is_declared = |block: &String| self.blocks.is_empty() || self.blocks.contains_key(block);
         let planned = planned.filter(is_compared).filter(is_declared).counts();
@@ -180,7 +180,7 @@ fn finish(configuration: &mut Configuration, states: &[Arc<Snapshot>], mut links
         configuration.notices.push(Diagnostic::warning(problem).help(help));
     }
     for state in states {
-        state.add_resources(Stage::Before, Origin::OtherRoot, configuration, &mut links);
+        state.add_resources(PlanSide::Before, Origin::OtherRoot, configuration, &mut links);
         state.add_named_secrets(configuration);
     }
     for resource in &mut configuration.resources {

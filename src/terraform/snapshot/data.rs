@@ -19,12 +19,12 @@ pub enum Data {
     Map(BTreeMap<String, Data>),
     /// A sensitive number or text. A sensitive collection is marked item by item.
     Secret(Box<Data>),
-    Open(Hole),
+    Open(Absence),
 }
 
 /// Why the file has no value.
 #[derive(Clone, PartialEq)]
-pub enum Hole {
+pub enum Absence {
     AfterApply,
     /// Known only after apply, but written as this attribute of this instance.
     Reference {
@@ -41,7 +41,7 @@ impl Data {
         match json {
             Json::Null => Self::Null,
             Json::Bool(flag) => Self::Bool(flag),
-            Json::Number(number) => number.as_f64().map_or(Self::Open(Hole::Unreadable), Self::Number),
+            Json::Number(number) => number.as_f64().map_or(Self::Open(Absence::Unreadable), Self::Number),
             Json::String(text) => Self::Text(text),
             Json::Array(items) => Self::List(items.into_iter().map(Self::of).collect()),
             Json::Object(entries) => Self::Map(entries.into_iter().map(|(name, it)| (name, Self::of(it))).collect()),
@@ -213,7 +213,7 @@ impl Data {
     }
 
     pub fn mark_unknown(&mut self, marks: &Json) {
-        self.at_marks(marks, &|data| *data = Self::Open(Hole::AfterApply));
+        self.at_marks(marks, &|data| *data = Self::Open(Absence::AfterApply));
     }
 
     /// Calls `mark` wherever `marks` has `true`. A plan leaves unknown attributes out, so those are added.

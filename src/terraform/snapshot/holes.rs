@@ -8,7 +8,7 @@ use serde_json::Value as Json;
 use serde_json::value::RawValue;
 
 use super::Records;
-use super::data::{Data, Hole};
+use super::data::{Absence, Data};
 use crate::terraform::Mode;
 
 /// The summary leaves `dynamic` blocks out, so these may be set though it does not list them.
@@ -42,7 +42,7 @@ const OTHER_SOURCES_OF_IDS: [&str; 6] = [
 /// An ID that is not known yet belongs to something that the plan creates. If it creates only one resource of
 /// the type that an argument names, that is the one. This holds the reference to it, by the argument's name.
 #[derive(Default)]
-pub struct OnlyNew(HashMap<&'static str, Hole>);
+pub struct OnlyNew(HashMap<&'static str, Absence>);
 
 impl OnlyNew {
     pub fn of(after: &Records) -> Self {
@@ -56,7 +56,7 @@ impl OnlyNew {
         }
         let only = |(name, kind, attribute): (&'static str, &str, &str)| {
             let record = new.iter().filter(|record| record.kind == kind).exactly_one().ok()?;
-            Some((name, Hole::Reference { address: record.full_name(), attribute: attribute.to_owned() }))
+            Some((name, Absence::Reference { address: record.full_name(), attribute: attribute.to_owned() }))
         };
         Self(POINTERS.into_iter().filter_map(only).collect())
     }
@@ -72,7 +72,7 @@ impl OnlyNew {
             Data::Map(entries) => {
                 for (name, value) in entries {
                     match (&*value, self.0.get(name.as_str())) {
-                        (Data::Open(Hole::AfterApply), Some(only)) => *value = Data::Open(only.clone()),
+                        (Data::Open(Absence::AfterApply), Some(only)) => *value = Data::Open(only.clone()),
                         _ => self.fill(value),
                     }
                 }
@@ -85,14 +85,14 @@ impl OnlyNew {
 /// A `resource` or `data` block, as a plan summarises it.
 #[derive(Default, serde::Deserialize)]
 #[serde(default)]
-pub struct Block {
+pub struct BlockSummary {
     /// Within its module.
     pub address: String,
     expressions: Option<Box<RawValue>>,
     provisioners: Vec<Json>,
 }
 
-impl Block {
+impl BlockSummary {
     fn expressions(&self) -> Option<Json> {
         self.expressions.as_ref().map_or(Some(Json::Null), |raw| serde_json::from_str(raw.get()).ok())
     }
@@ -130,7 +130,7 @@ fn settle(data: &mut Data, written: &[&Json], module: &str) {
             (Data::Open(hole), [only]) if written.len() == 1 && is_one_id(name) => {
                 *hole = plain_references(only, module)
                     .and_then(|all| all.into_iter().exactly_one().ok())
-                    .unwrap_or(Hole::AfterApply);
+                    .unwrap_or(Absence::AfterApply);
             }
             (Data::Open(_), [only]) if written.len() == 1 && is_id_list(name) => {
                 if let Some(all) = plain_references(only, module) {
@@ -164,7 +164,7 @@ fn is_id_list(attribute: &str) -> bool {
 /// The resources' IDs that an expression is made from, if it is made from nothing else.
 /// Terraform lists each reference,
 /// and then what it starts with.
-fn plain_references(expression: &Json, module: &str) -> Option<Vec<Hole>> {
+fn plain_references(expression: &Json, module: &str) -> Option<Vec<Absence>> {
     let (mut holes, mut instance) = (Vec::new(), "");
     for reference in expression["references"].as_array()? {
         let reference = reference.as_str()?;
@@ -175,7 +175,7 @@ fn plain_references(expression: &Json, module: &str) -> Option<Vec<Hole>> {
         if matches!(owner.split('.').next(), Some("each" | "var" | "local" | "module")) {
             return None;
         }
-        holes.push(Hole::Reference { address: format!("{module}{owner}"), attribute: attribute.to_owned() });
+        holes.push(Absence::Reference { address: format!("{module}{owner}"), attribute: attribute.to_owned() });
         instance = owner;
     }
     (!holes.is_empty()).then_some(holes)

@@ -8,7 +8,7 @@ use super::Data;
 use super::public_names::PublicNames;
 use crate::terraform::collection::Object;
 use crate::terraform::text::{Builder, Text};
-use crate::terraform::{Address, Kind, Mode, Reference, Step, Value};
+use crate::terraform::{Address, AttributeStep, Kind, Mode, Reference, Value};
 
 /// The attributes that others know a resource by, besides its `id` and `arn`.
 const HANDLES: [(&str, &[&str]); 17] = [
@@ -101,7 +101,9 @@ impl Links {
 
     fn add(&mut self, text: Option<&str>, rank: Rank, address: &Address, path: &[&str]) {
         let Some(text) = text else { return };
-        let path = path.iter().map(|step| step.parse().map_or_else(|_| Step::Name((*step).into()), Step::Index));
+        let path = path
+            .iter()
+            .map(|step| step.parse().map_or_else(|_| AttributeStep::Name((*step).into()), AttributeStep::Index));
         let reference = Reference { address: address.clone(), path: path.collect() };
         let known = self.owners.entry(key(text)).or_insert((rank, Some(reference.clone())));
         if rank < known.0 {

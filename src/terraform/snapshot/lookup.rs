@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::{Data, Record, Snapshot};
+use super::{Data, Snapshot, StateRecord};
 use crate::glob::Glob;
 use crate::logic;
 use crate::terraform::Value;
@@ -82,7 +82,7 @@ pub fn find<'a>(states: &'a [Arc<Snapshot>], kind: &str, arguments: &Value) -> (
 
 struct Candidate<'a> {
     state: &'a Snapshot,
-    record: &'a Record,
+    record: &'a StateRecord,
     kind: &'a str,
 }
 
@@ -146,7 +146,7 @@ impl Candidate<'_> {
                 data.items("vpc").iter().filter_map(|it| it.get(name)?.spelling()).collect()
             }
             ("aws_route_table", "subnet_id" | "association.subnet_id") => {
-                let associations = self.state.before.of_kind("aws_route_table_association").map(Record::cached);
+                let associations = self.state.before.of_kind("aws_route_table_association").map(StateRecord::cached);
                 let own = associations.filter(|it| it.text("route_table_id") == data.text("id"));
                 own.filter_map(|it| it.get("subnet_id")?.spelling()).collect()
             }

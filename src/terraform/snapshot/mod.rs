@@ -47,7 +47,7 @@ pub struct Snapshot {
     variables: BTreeMap<String, Data>,
     outputs: BTreeMap<String, Data>,
     /// What a plan says of the source, by the address of each block.
-    blocks: HashMap<String, holes::Block>,
+    blocks: HashMap<String, holes::BlockSummary>,
     region: Option<String>,
     /// Inline rules, routes and members that only repeat a separate resource.
     repeats: OnceLock<repeats::Repeats>,
@@ -56,7 +56,7 @@ pub struct Snapshot {
 
 /// Which side of a plan to read. A state has only one.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Stage {
+pub enum PlanSide {
     Before,
     #[default]
     After,
@@ -72,9 +72,9 @@ impl Snapshot {
         self.is_plan() && self.before.managed().next().is_some()
     }
 
-    fn records(&self, stage: Stage) -> &Records {
+    fn records(&self, stage: PlanSide) -> &Records {
         match &self.after {
-            Some(after) if stage == Stage::After => after,
+            Some(after) if stage == PlanSide::After => after,
             _ => &self.before,
         }
     }
@@ -85,24 +85,24 @@ impl Snapshot {
 
     /// An instance's attributes exactly as the plan has them.
     pub(super) fn planned(&self, address: &Address) -> Option<&Data> {
-        self.records(Stage::After).get(address.as_str()).map(Record::cached)
+        self.records(PlanSide::After).get(address.as_str()).map(StateRecord::cached)
     }
 
     /// An instance's attributes as someone would have written them.
     pub(super) fn planned_arguments(&self, address: &Address) -> Option<Data> {
-        self.records(Stage::After).get(address.as_str()).map(|record| self.tidied(record))
+        self.records(PlanSide::After).get(address.as_str()).map(|record| self.tidied(record))
     }
 
     /// The keys of the instances that the plan gives a block. `block` has the keys of its modules.
     pub(super) fn planned_keys(&self, block: &str) -> impl Iterator<Item = &InstanceKey> {
-        self.records(Stage::After).of_block(block).map(|record| &record.key)
+        self.records(PlanSide::After).of_block(block).map(|record| &record.key)
     }
 
-    fn tidied(&self, record: &Record) -> Data {
+    fn tidied(&self, record: &StateRecord) -> Data {
         let mut data = record.data();
         if let Some(block) = self.block_of(record) {
             block.settle(&mut data, &record.module);
-            self.only_new.get_or_init(|| holes::OnlyNew::of(self.records(Stage::After))).fill(&mut data);
+            self.only_new.get_or_init(|| holes::OnlyNew::of(self.records(PlanSide::After))).fill(&mut data);
         }
         self.repeats.get_or_init(|| repeats::Repeats::of(&self.before)).remove(&record.kind, &mut data);
         data.prune();
@@ -110,7 +110,7 @@ impl Snapshot {
         data
     }
 
-    fn block_of(&self, record: &Record) -> Option<&holes::Block> {
+    fn block_of(&self, record: &StateRecord) -> Option<&holes::BlockSummary> {
         self.blocks.get(&without_keys(&record.block()))
     }
 
@@ -128,7 +128,7 @@ impl fmt::Debug for Snapshot {
 }
 
 /// One resource instance. Its attributes stay JSON text until they are needed, which keeps a large file small.
-struct Record {
+struct StateRecord {
     /// Empty, or ending in a dot.
     module: String,
     mode: Mode,
@@ -144,7 +144,7 @@ struct Record {
     cache: OnceLock<Data>,
 }
 
-impl Record {
+impl StateRecord {
     fn address(&self, prefix: &str, serial: usize) -> Address {
         Address::new(&[prefix, &self.module].concat(), self.mode, &self.kind, &self.name, &self.key, serial)
     }
@@ -169,14 +169,14 @@ impl Record {
         let (Ok(Some(values)), Ok(sensitive), Ok(unknown)) =
             (json(&self.values), json(&self.sensitive), json(&self.unknown))
         else {
-            return Data::Open(data::Hole::Unreadable);
+            return Data::Open(data::Absence::Unreadable);
         };
         let mut data = Data::of(values);
-        for marks in &sensitive {
+        if let Some(marks) = &sensitive {
             data.mark_sensitive(marks);
         }
         data.mark_secret_names(&self.kind);
-        for marks in &unknown {
+        if let Some(marks) = &unknown {
             data.mark_unknown(marks);
         }
         data
@@ -189,7 +189,7 @@ impl Record {
 
 #[derive(Default)]
 struct Records {
-    all: Vec<Arc<Record>>,
+    all: Vec<Arc<StateRecord>>,
     by_address: HashMap<String, usize>,
     by_block: HashMap<String, Vec<usize>>,
     /// Managed resources only.
@@ -198,7 +198,7 @@ struct Records {
 
 impl Records {
     /// Of two records with one address, the first is kept.
-    fn push(&mut self, record: Arc<Record>) {
+    fn push(&mut self, record: Arc<StateRecord>) {
         let (index, block) = (self.all.len(), record.block());
         if *self.by_address.entry(format!("{block}{}", record.key)).or_insert(index) != index {
             return;
@@ -210,19 +210,19 @@ impl Records {
         self.all.push(record);
     }
 
-    fn get(&self, address: &str) -> Option<&Record> {
+    fn get(&self, address: &str) -> Option<&StateRecord> {
         self.by_address.get(address).map(|&index| &*self.all[index])
     }
 
-    fn managed(&self) -> impl Iterator<Item = &Record> {
+    fn managed(&self) -> impl Iterator<Item = &StateRecord> {
         self.all.iter().map(Arc::as_ref).filter(|record| record.mode == Mode::Managed)
     }
 
-    fn of_block(&self, block: &str) -> impl Iterator<Item = &Record> + use<'_> {
+    fn of_block(&self, block: &str) -> impl Iterator<Item = &StateRecord> + use<'_> {
         self.by_block.get(block).into_iter().flatten().map(|&index| &*self.all[index])
     }
 
-    fn of_kind(&self, kind: &str) -> impl Iterator<Item = &Record> + use<'_> {
+    fn of_kind(&self, kind: &str) -> impl Iterator<Item = &StateRecord> + use<'_> {
         self.by_kind.get(kind).into_iter().flatten().map(|&index| &*self.all[index])
     }
 }

@@ -9,8 +9,8 @@ use serde::de::IgnoredAny;
 use serde_json::Value as Json;
 use serde_json::value::RawValue;
 
-use super::holes::Block;
-use super::{Data, Record, Records, Snapshot};
+use super::holes::BlockSummary;
+use super::{Data, Records, Snapshot, StateRecord};
 use crate::source::{Base, Diagnostic, Error, Result, Source, limits};
 use crate::terraform::Mode;
 use crate::terraform::address::InstanceKey;
@@ -24,13 +24,13 @@ type Raw = Option<Box<RawValue>>;
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct File {
+struct SnapshotFile {
     format_version: Option<String>,
     values: Option<Values>,
 
     planned_values: Option<IgnoredAny>,
-    prior_state: Option<Box<File>>,
-    resource_changes: Vec<Instance>,
+    prior_state: Option<Box<SnapshotFile>>,
+    resource_changes: Vec<StoredInstance>,
     deferred_changes: Vec<IgnoredAny>,
     variables: BTreeMap<String, Named>,
     configuration: SourceSummary,
@@ -38,7 +38,7 @@ struct File {
 
     /// Of a `.tfstate` file.
     version: Option<u64>,
-    resources: Vec<Instance>,
+    resources: Vec<StoredInstance>,
     outputs: BTreeMap<String, Named>,
     encrypted_data: Option<IgnoredAny>,
 }
@@ -46,16 +46,16 @@ struct File {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Values {
-    root_module: Module,
+    root_module: StoredModule,
     outputs: BTreeMap<String, Named>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Module {
+struct StoredModule {
     address: Option<String>,
-    resources: Vec<Instance>,
-    child_modules: Vec<Module>,
+    resources: Vec<StoredInstance>,
+    child_modules: Vec<StoredModule>,
 }
 
 /// A variable or an output.
@@ -69,7 +69,7 @@ struct Named {
 /// The formats differ little. A `.tfstate` file names a block, and lists its `instances` inside.
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Instance {
+struct StoredInstance {
     #[serde(alias = "module_address")]
     module: Option<String>,
     mode: String,
@@ -85,14 +85,14 @@ struct Instance {
     sensitive_values: Raw,
     #[serde(alias = "dependencies")]
     depends_on: Vec<String>,
-    instances: Vec<Instance>,
+    instances: Vec<StoredInstance>,
     previous_address: Option<String>,
-    change: Option<Change>,
+    change: Option<PlannedChange>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Change {
+struct PlannedChange {
     actions: Vec<String>,
     after: Raw,
     after_unknown: Raw,
@@ -109,14 +109,14 @@ struct SourceSummary {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct SourceModule {
-    resources: Vec<Block>,
-    module_calls: BTreeMap<String, Call>,
+    resources: Vec<BlockSummary>,
+    module_calls: BTreeMap<String, StoredCall>,
     variables: BTreeMap<String, Named>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Call {
+struct StoredCall {
     module: SourceModule,
 }
 
@@ -154,7 +154,7 @@ impl Snapshot {
             let problem = format!("{path} holds more than the limit of {MAX_VALUES} values");
             return Err(refuse(problem, "check the source without it"));
         }
-        let mut file: File = serde_json::from_str(source.text()).map_err(|error| {
+        let mut file: SnapshotFile = serde_json::from_str(source.text()).map_err(|error| {
             let what = match error.classify() {
                 serde_json::error::Category::Data => "is not laid out as a plan or a state is",
                 serde_json::error::Category::Eof => "ends too soon",
@@ -190,7 +190,7 @@ impl Snapshot {
     }
 }
 
-impl File {
+impl SnapshotFile {
     fn refuse_unusable(&self, path: &str) -> Result<()> {
         let major = self.format_version.as_deref().and_then(|version| version.split('.').next());
         let (problem, help) = match (major, self.version) {
@@ -214,14 +214,14 @@ impl File {
             for instance in std::mem::take(&mut block.instances) {
                 let (module, mode) = (block.module.clone(), block.mode.clone());
                 let (r#type, name) = (block.r#type.clone(), block.name.clone());
-                Instance { module, mode, r#type, name, ..instance }.add_to(&mut records);
+                StoredInstance { module, mode, r#type, name, ..instance }.add_to(&mut records);
             }
         }
         let Some(Values { root_module, outputs }) = self.values else { return (records, self.outputs) };
         let mut pending = vec![root_module];
-        while let Some(Module { address, resources, child_modules }) = pending.pop() {
+        while let Some(StoredModule { address, resources, child_modules }) = pending.pop() {
             for it in resources {
-                Instance { module: address.clone(), ..it }.add_to(&mut records);
+                StoredInstance { module: address.clone(), ..it }.add_to(&mut records);
             }
             pending.extend(child_modules.into_iter().rev());
         }
@@ -229,7 +229,7 @@ impl File {
     }
 }
 
-impl Instance {
+impl StoredInstance {
     /// A deposed object has been replaced already, and only waits to be destroyed.
     fn add_to(self, records: &mut Records) {
         if self.deposed.is_none() {
@@ -237,12 +237,12 @@ impl Instance {
         }
     }
 
-    fn into_record(self) -> Record {
+    fn into_record(self) -> StateRecord {
         let (values, sensitive, unknown) = match self.change {
             Some(change) => (change.after, change.after_sensitive, change.after_unknown),
             None => (self.values, self.sensitive_values, None),
         };
-        Record {
+        StateRecord {
             module: self.module.filter(|module| !module.is_empty()).map(|module| module + ".").unwrap_or_default(),
             mode: if self.mode == "data" { Mode::Data } else { Mode::Managed },
             kind: self.r#type,
@@ -261,7 +261,7 @@ impl Instance {
 }
 
 impl SourceModule {
-    fn collect_blocks(self, prefix: &str, blocks: &mut HashMap<String, Block>) {
+    fn collect_blocks(self, prefix: &str, blocks: &mut HashMap<String, BlockSummary>) {
         blocks.extend(self.resources.into_iter().map(|block| (format!("{prefix}{}", block.address), block)));
         for (name, call) in self.module_calls {
             call.module.collect_blocks(&format!("{prefix}module.{name}."), blocks);
@@ -270,7 +270,7 @@ impl SourceModule {
 }
 
 /// What is left after the changes. A resource that the plan forgets, or that `-target` left out, stays as it is.
-fn apply(changes: Vec<Instance>, before: &Records) -> Records {
+fn apply(changes: Vec<StoredInstance>, before: &Records) -> Records {
     let (mut after, mut gone) = (Records::default(), HashSet::new());
     for mut instance in changes.into_iter().filter(|instance| instance.deposed.is_none()) {
         let actions = instance.change.as_ref().map(|change| change.actions.join(",")).unwrap_or_default();

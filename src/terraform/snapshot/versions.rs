@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::Records;
-use super::data::{Data, Hole};
+use super::data::{Absence, Data};
 
 /// The arguments by which a block names its template.
 const NAMES: [&str; 4] = ["id", "launch_template_id", "name", "launch_template_name"];
@@ -36,7 +36,7 @@ impl TemplateVersions {
                     for name in &NAMES {
                         block.remove(name);
                     }
-                    block.set("id", Data::Open(Hole::OlderVersion));
+                    block.set("id", Data::Open(Absence::OlderVersion));
                 }
                 self.hide_older(block);
             }

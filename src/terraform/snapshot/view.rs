@@ -6,12 +6,12 @@
 use std::fmt::Write;
 use std::ops::Range;
 
-use super::data::{Data, Hole};
+use super::data::{Absence, Data};
 use crate::source::{Base, Source, Span};
 use crate::terraform::collection::{Entry, ListKind, ObjectKind};
 use crate::terraform::text::Text;
 use crate::terraform::value::SENSITIVE;
-use crate::terraform::{Kind, Reason, Reference, Step, Unknown, Value};
+use crate::terraform::{AttributeStep, Kind, Reason, Reference, Unknown, Value};
 
 type Resolve<'a> = &'a dyn Fn(&str, &str) -> Option<Reference>;
 
@@ -106,8 +106,8 @@ impl<'a> View<'a> {
                 let _ = match data {
                     Data::Text(text) | Data::Encoded(_, text) => write!(view.text, "\"{text}\""),
                     Data::Secret(_) => view.text.write_str(SENSITIVE),
-                    Data::Open(Hole::Reference { address, attribute }) => write!(view.text, "{address}.{attribute}"),
-                    Data::Open(Hole::AfterApply) => view.text.write_str("(known after apply)"),
+                    Data::Open(Absence::Reference { address, attribute }) => write!(view.text, "{address}.{attribute}"),
+                    Data::Open(Absence::AfterApply) => view.text.write_str("(known after apply)"),
                     Data::Open(_) => view.text.write_str("(not recorded)"),
                     _ => view.text.write_str(data.spelling().as_deref().unwrap_or("null")),
                 };
@@ -139,13 +139,13 @@ impl<'a> View<'a> {
                 _ => self.build(inner, name, own, &mut || span.clone()).marked(true),
             },
             Data::List(items) => {
-                let own = |index| own.map(|own| own.then(Step::Index(index)));
+                let own = |index| own.map(|own| own.then(AttributeStep::Index(index)));
                 let items = items.iter().enumerate().map(|(at, item)| self.build(item, name, own(at).as_ref(), next));
                 Value::list(ListKind::List, items.collect(), &span)
             }
             Data::Map(entries) => {
                 let entries = entries.iter().map(|(name, value)| {
-                    let (span, own) = (next(), own.map(|own| own.then(Step::Name(name.into()))));
+                    let (span, own) = (next(), own.map(|own| own.then(AttributeStep::Name(name.into()))));
                     Entry::new(name.as_str(), &span, self.build(value, name, own.as_ref(), next))
                 });
                 Value::object(ObjectKind::Object, entries.collect(), &span)
@@ -154,19 +154,21 @@ impl<'a> View<'a> {
         }
     }
 
-    fn hole(&self, hole: &Hole, name: &str, own: Option<&Reference>, span: &Span) -> Value {
+    fn hole(&self, hole: &Absence, name: &str, own: Option<&Reference>, span: &Span) -> Value {
         let resolved = match (hole, self.resolve) {
-            (Hole::Reference { address, attribute }, Some(resolve)) => resolve(address, attribute),
+            (Absence::Reference { address, attribute }, Some(resolve)) => resolve(address, attribute),
             _ => None,
         };
         if let Some(reference) = resolved.or(own.cloned()) {
             return Value::reference(reference, span);
         }
         let problem = match hole {
-            Hole::AfterApply | Hole::Reference { .. } => "is known only after apply, so the plan does not hold it",
-            Hole::Hashed => "is stored only as a hash",
-            Hole::OlderVersion => "names an older version of its launch template, and only the latest is recorded",
-            Hole::Unreadable => "cannot be read from the file",
+            Absence::AfterApply | Absence::Reference { .. } => {
+                "is known only after apply, so the plan does not hold it"
+            }
+            Absence::Hashed => "is stored only as a hash",
+            Absence::OlderVersion => "names an older version of its launch template, and only the latest is recorded",
+            Absence::Unreadable => "cannot be read from the file",
         };
         let attribute = if name == self.subject { name.to_owned() } else { format!("{}.{name}", self.subject) };
         Value::unknown(Unknown::new(Reason::Unrecorded { attribute, problem }, span), span)

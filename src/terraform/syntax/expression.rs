@@ -212,8 +212,8 @@ impl Scanner<'_> {
         loop {
             let notation = match self.ahead().as_bytes() {
                 [b'.', b'.', ..] => break,
-                [b'.', ..] => Notation::Dot,
-                [b'[', ..] => Notation::Bracket,
+                [b'.', ..] => AccessNotation::Dot,
+                [b'[', ..] => AccessNotation::Bracket,
                 _ => break,
             };
             self.at = self.start() + 1;
@@ -223,19 +223,20 @@ impl Scanner<'_> {
         let mut dotted = 0;
         for (following, (notation, access)) in written.iter_mut().rev().enumerate() {
             if let Access::Splat(reach) = access {
-                *reach = if *notation == Notation::Dot { dotted } else { following };
+                *reach = if *notation == AccessNotation::Dot { dotted } else { following };
             }
-            dotted = if *notation == Notation::Dot && !matches!(access, Access::Splat(_)) { dotted + 1 } else { 0 };
+            dotted =
+                if *notation == AccessNotation::Dot && !matches!(access, Access::Splat(_)) { dotted + 1 } else { 0 };
         }
         Ok(written.into_iter().map(|(_, access)| access).collect())
     }
 
     /// From after the dot or the opening bracket. A splat's reach is left at 0.
-    fn access(&mut self, notation: Notation) -> Result<Access> {
+    fn access(&mut self, notation: AccessNotation) -> Result<Access> {
         if self.take("*") {
-            return if notation == Notation::Dot { Ok(()) } else { self.expect("]") }.map(|()| Access::Splat(0));
+            return if notation == AccessNotation::Dot { Ok(()) } else { self.expect("]") }.map(|()| Access::Splat(0));
         }
-        if notation == Notation::Bracket {
+        if notation == AccessNotation::Bracket {
             return Ok(Access::Index(Box::new(self.expression_before("]")?)));
         }
         let start = self.start();
@@ -250,7 +251,7 @@ impl Scanner<'_> {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Notation {
+enum AccessNotation {
     Dot,
     Bracket,
 }

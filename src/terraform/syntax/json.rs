@@ -3,7 +3,7 @@
 use compact_str::CompactString;
 
 use super::{Attribute, Block, BlockLabels, Body, Expr, Form, WrittenBody, json_text};
-use crate::document::{Entry, Node, Scalar, Value};
+use crate::document::{MapEntry, Node, NodeValue, Scalar};
 use crate::source::{Diagnostic, Result, Source, Span};
 use crate::terraform::Kind;
 
@@ -11,7 +11,7 @@ const COMMENT: &str = "//";
 
 /// What the strings in a value are.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Strings {
+enum StringMeaning {
     Templates,
     Literal,
 }
@@ -33,7 +33,7 @@ pub fn blocks(source: &Source) -> Result<Vec<Block>> {
 pub fn assignments(source: &Source) -> Result<Body> {
     let document = json_text::parse(source)?;
     let entries = objects(&document)?.iter().flat_map(members);
-    Ok(Body::new(entries.map(|entry| attribute(entry, Strings::Literal)).collect::<Result<_>>()?))
+    Ok(Body::new(entries.map(|entry| attribute(entry, StringMeaning::Literal)).collect::<Result<_>>()?))
 }
 
 /// The contents of a file, or of a block with the keyword `outer`.
@@ -41,7 +41,7 @@ pub fn written(node: &Node, outer: Option<&str>, labels_of: &BlockLabels<'_>) ->
     let mut body = WrittenBody::default();
     for entry in objects(node)?.iter().flat_map(members) {
         let Some(count) = labels_of(outer, &entry.key) else {
-            body.attributes.push(attribute(entry, Strings::Templates)?);
+            body.attributes.push(attribute(entry, StringMeaning::Templates)?);
             continue;
         };
         let mut found = vec![(Vec::new(), entry)];
@@ -65,27 +65,27 @@ pub fn written(node: &Node, outer: Option<&str>, labels_of: &BlockLabels<'_>) ->
 /// Wherever a block or a label stands, a list of them may.
 fn objects(node: &Node) -> Result<&[Node]> {
     let nodes = match &node.value {
-        Value::List(items) => items,
+        NodeValue::List(items) => items,
         _ if node.is_null() => &[][..],
         _ => std::slice::from_ref(node),
     };
-    match nodes.iter().find(|node| !matches!(node.value, Value::Map(_))) {
+    match nodes.iter().find(|node| !matches!(node.value, NodeValue::Map(_))) {
         Some(other) => Err(Diagnostic::error("expected a JSON object").at(&other.span.first_line()).into()),
         None => Ok(nodes),
     }
 }
 
-fn members(object: &Node) -> impl Iterator<Item = &Entry> {
+fn members(object: &Node) -> impl Iterator<Item = &MapEntry> {
     object.entries().iter().filter(|entry| entry.key != COMMENT)
 }
 
-fn extent(entry: &Entry) -> Span {
+fn extent(entry: &MapEntry) -> Span {
     entry.key_span.source().span(entry.key_span.range().start..entry.node.span.range().end)
 }
 
 fn labelled(
     keyword: &str,
-    entry: &Entry,
+    entry: &MapEntry,
     labels: &mut Vec<CompactString>,
     wanted: usize,
     blocks: &mut Vec<Block>,
@@ -109,13 +109,13 @@ fn top_body(keyword: &str, object: &Node) -> Result<Body> {
     if keyword != "variable" {
         return body(object);
     }
-    let read = |entry: &Entry| match (entry.key.as_str(), entry.node.as_str()) {
+    let read = |entry: &MapEntry| match (entry.key.as_str(), entry.node.as_str()) {
         ("type", Some(text)) => {
             let value = super::expression(text, &entry.node.span.narrow(text))?;
             Ok(Attribute { name: entry.key.clone(), span: extent(entry), value })
         }
-        ("validation", _) => attribute(entry, Strings::Templates),
-        _ => attribute(entry, Strings::Literal),
+        ("validation", _) => attribute(entry, StringMeaning::Templates),
+        _ => attribute(entry, StringMeaning::Literal),
     };
     Ok(Body::new(members(object).map(read).collect::<Result<_>>()?))
 }
@@ -124,7 +124,7 @@ fn body(object: &Node) -> Result<Body> {
     let mut attributes = Vec::new();
     for entry in members(object) {
         if !is_dynamic(entry) {
-            attributes.push(attribute(entry, Strings::Templates)?);
+            attributes.push(attribute(entry, StringMeaning::Templates)?);
             continue;
         }
         for named in objects(&entry.node)?.iter().flat_map(members) {
@@ -137,38 +137,39 @@ fn body(object: &Node) -> Result<Body> {
 }
 
 /// Without the provider's schema, only its shape tells a dynamic block from a key named `dynamic`.
-fn is_dynamic(entry: &Entry) -> bool {
+fn is_dynamic(entry: &MapEntry) -> bool {
     let first = |node| objects(node).ok()?.first();
     let block = || first(&members(first(&entry.node)?).next()?.node);
     entry.key == "dynamic" && block().is_some_and(|block| block.get("for_each").is_some())
 }
 
-fn attribute(entry: &Entry, strings: Strings) -> Result<Attribute> {
+fn attribute(entry: &MapEntry, strings: StringMeaning) -> Result<Attribute> {
     Ok(Attribute { name: entry.key.clone(), span: extent(entry), value: expr(&entry.node, strings)? })
 }
 
-fn expr(node: &Node, strings: Strings) -> Result<Expr> {
+fn expr(node: &Node, strings: StringMeaning) -> Result<Expr> {
     let form = match &node.value {
-        Value::Scalar(Scalar { text, quoted: true }) => return string(text, &node.span, strings),
-        Value::Scalar(scalar) => Form::Literal(match (scalar.as_strict_bool(), scalar.as_f64()) {
+        NodeValue::Scalar(Scalar { text, quoted: true }) => return string(text, &node.span, strings),
+        NodeValue::Scalar(scalar) => Form::Literal(match (scalar.as_strict_bool(), scalar.as_f64()) {
             (Some(flag), _) => Kind::Bool(flag),
             (_, Some(number)) => Kind::Number(number),
             _ => Kind::Null,
         }),
-        Value::List(items) => Form::Tuple(items.iter().map(|item| expr(item, strings)).collect::<Result<_>>()?),
-        Value::Map(entries) if strings == Strings::Templates && entries.iter().any(is_dynamic) => {
+        NodeValue::List(items) => Form::Tuple(items.iter().map(|item| expr(item, strings)).collect::<Result<_>>()?),
+        NodeValue::Map(entries) if strings == StringMeaning::Templates && entries.iter().any(is_dynamic) => {
             Form::Body(body(node)?)
         }
-        Value::Map(_) => {
-            let item = |entry: &Entry| Ok((string(&entry.key, &entry.key_span, strings)?, expr(&entry.node, strings)?));
+        NodeValue::Map(_) => {
+            let item =
+                |entry: &MapEntry| Ok((string(&entry.key, &entry.key_span, strings)?, expr(&entry.node, strings)?));
             Form::Object(members(node).map(item).collect::<Result<_>>()?)
         }
     };
     Ok(Expr { form, span: node.span.clone() })
 }
 
-fn string(text: &str, span: &Span, strings: Strings) -> Result<Expr> {
-    if strings == Strings::Templates && (text.contains("${") || text.contains("%{")) {
+fn string(text: &str, span: &Span, strings: StringMeaning) -> Result<Expr> {
+    if strings == StringMeaning::Templates && (text.contains("${") || text.contains("%{")) {
         super::template(text, &span.narrow(text))
     } else {
         Ok(Expr::string(text, span.clone()))

@@ -4,7 +4,7 @@ use jsonc_parser::ast;
 use jsonc_parser::common::Ranged;
 use jsonc_parser::{CollectOptions, ParseOptions};
 
-use crate::document::{Entry, Node, Scalar, Value};
+use crate::document::{MapEntry, Node, NodeValue, Scalar};
 use crate::source::{Diagnostic, Error, Result, Source, limits};
 
 pub fn parse(source: &Source) -> Result<Node> {
@@ -43,15 +43,19 @@ fn node(source: &Source, parsed: ast::Value<'_>, depth: usize) -> Result<Node> {
     }
     let entry = |property: ast::ObjectProp<'_>| {
         let key_span = source.span(property.name.start()..property.name.end());
-        Ok(Entry { key: property.name.into_string().into(), key_span, node: node(source, property.value, depth + 1)? })
+        Ok(MapEntry {
+            key: property.name.into_string().into(),
+            key_span,
+            node: node(source, property.value, depth + 1)?,
+        })
     };
     let value = match parsed {
         ast::Value::Array(list) => {
-            Value::List(list.elements.into_iter().map(|item| node(source, item, depth + 1)).collect::<Result<_>>()?)
+            NodeValue::List(list.elements.into_iter().map(|item| node(source, item, depth + 1)).collect::<Result<_>>()?)
         }
-        ast::Value::Object(map) => Value::Map(map.properties.into_iter().map(entry).collect::<Result<_>>()?),
-        ast::Value::StringLit(text) => Value::Scalar(Scalar { text: text.value.into(), quoted: true }),
-        _ => Value::Scalar(Scalar { text: span.text().into(), quoted: false }),
+        ast::Value::Object(map) => NodeValue::Map(map.properties.into_iter().map(entry).collect::<Result<_>>()?),
+        ast::Value::StringLit(text) => NodeValue::Scalar(Scalar { text: text.value.into(), quoted: true }),
+        _ => NodeValue::Scalar(Scalar { text: span.text().into(), quoted: false }),
     };
     Ok(Node { value, span })
 }

@@ -27,7 +27,7 @@ pub struct Expr {
 #[derive(Debug)]
 pub enum Form {
     Literal(Kind),
-    Template(Vec<Part>),
+    Template(Vec<TemplatePart>),
     Tuple(Vec<Expr>),
     Object(Vec<(Expr, Expr)>),
     /// A name and what follows it, as in `aws_subnet.a[0].id`.
@@ -129,11 +129,11 @@ pub struct For {
 }
 
 #[derive(Debug)]
-pub enum Part {
+pub enum TemplatePart {
     Text(CompactString, Span),
     Value(Expr),
-    If(Expr, Vec<Part>, Vec<Part>),
-    For(Loop, Vec<Part>),
+    If(Expr, Vec<TemplatePart>, Vec<TemplatePart>),
+    For(Loop, Vec<TemplatePart>),
 }
 
 #[derive(Debug)]

@@ -5,7 +5,7 @@ use std::fmt::{self, Display, Formatter};
 use itertools::Itertools;
 
 use super::scanner::leading_name;
-use super::{Access, Expr, For, Form, Loop, Part};
+use super::{Access, Expr, For, Form, Loop, TemplatePart};
 use crate::terraform::Kind;
 
 /// How tightly a form binds, beside the binary operators' 1 to 6.
@@ -106,7 +106,7 @@ impl Display for Loop {
     }
 }
 
-impl Display for Part {
+impl Display for TemplatePart {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let all = |parts: &[Self]| parts.iter().join("");
         match self {

@@ -8,7 +8,7 @@ use std::ops::Range;
 use compact_str::CompactString;
 
 use super::scanner::{LineBreaks, Scanner, leading_name};
-use super::{Expr, Form, Loop, Part};
+use super::{Expr, Form, Loop, TemplatePart};
 use crate::source::{Result, limits};
 use crate::terraform::Kind;
 use crate::terraform::text::Text;
@@ -16,11 +16,11 @@ use crate::terraform::text::Text;
 enum Token {
     /// With its escapes undone.
     Text(CompactString, Range<usize>),
-    Tag(Tag),
+    Tag(TemplateTag),
 }
 
 /// `${…}` or `%{…}`.
-struct Tag {
+struct TemplateTag {
     start: usize,
     /// A `~` at its start or its end, which strips the white space on that side.
     strips_before: bool,
@@ -160,14 +160,14 @@ impl Scanner<'_> {
         }
     }
 
-    fn tag(&mut self) -> Result<Tag> {
+    fn tag(&mut self) -> Result<TemplateTag> {
         let (start, is_value) = (self.at, self.rest().starts_with('$'));
         self.at += 2;
         self.nested(LineBreaks::Ignored, |this| {
             let strips_before = this.take("~");
             let kind = if is_value { TagKind::Value(this.expression()?) } else { this.directive()? };
             let strips_after = this.take("~");
-            this.expect("}").map(|()| Tag { start, strips_before, strips_after, kind })
+            this.expect("}").map(|()| TemplateTag { start, strips_before, strips_after, kind })
         })
     }
 
@@ -190,12 +190,12 @@ impl Scanner<'_> {
     }
 
     /// The parts up to the next closing tag, which is left in `tokens`.
-    fn parts(&self, tokens: &mut Tokens, depth: usize) -> Result<Vec<Part>> {
+    fn parts(&self, tokens: &mut Tokens, depth: usize) -> Result<Vec<TemplatePart>> {
         let mut parts = Vec::new();
         while let Some(token) = tokens.next_if(|token| token.closing().is_none()) {
             let tag = match token {
                 Token::Text(text, range) => {
-                    parts.push(Part::Text(text, self.span(range)));
+                    parts.push(TemplatePart::Text(text, self.span(range)));
                     continue;
                 }
                 Token::Tag(tag) => tag,
@@ -205,13 +205,13 @@ impl Scanner<'_> {
             }
             let take = |tokens: &mut Tokens, wanted| tokens.next_if(|token| token.closing() == Some(wanted)).is_some();
             let (part, closing) = match tag.kind {
-                TagKind::Value(value) => (Part::Value(value), None),
-                TagKind::For(over) => (Part::For(over, self.parts(tokens, depth + 1)?), Some(Closing::Endfor)),
+                TagKind::Value(value) => (TemplatePart::Value(value), None),
+                TagKind::For(over) => (TemplatePart::For(over, self.parts(tokens, depth + 1)?), Some(Closing::Endfor)),
                 TagKind::If(test) => {
                     let then = self.parts(tokens, depth + 1)?;
                     let otherwise =
                         if take(tokens, Closing::Else) { self.parts(tokens, depth + 1)? } else { Vec::new() };
-                    (Part::If(test, then, otherwise), Some(Closing::Endif))
+                    (TemplatePart::If(test, then, otherwise), Some(Closing::Endif))
                 }
                 TagKind::Closing(_) => break,
             };
@@ -227,7 +227,7 @@ impl Scanner<'_> {
 impl Token {
     fn closing(&self) -> Option<Closing> {
         match self {
-            Self::Tag(Tag { kind: TagKind::Closing(closing), .. }) => Some(*closing),
+            Self::Tag(TemplateTag { kind: TagKind::Closing(closing), .. }) => Some(*closing),
             _ => None,
         }
     }

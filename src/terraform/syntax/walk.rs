@@ -1,6 +1,6 @@
 //! What an expression refers to, whether or not that part of it is ever evaluated.
 
-use super::{Access, Expr, Form, Loop, Nested, Part};
+use super::{Access, Expr, Form, Loop, Nested, TemplatePart};
 
 impl Expr {
     /// Calls `visit` with each function call inside, and each name that no loop inside binds.
@@ -14,23 +14,23 @@ impl Expr {
     }
 
     pub fn visit_uses_in_context<'a>(&'a self, visit: &mut dyn FnMut(&'a Expr, Surroundings)) {
-        Walk { bound: Vec::new(), context: Surroundings::default(), visit }.expr(self);
+        UseVisitor { bound: Vec::new(), context: Surroundings::default(), visit }.expr(self);
     }
 }
 
 /// [`Expr::free_names`] of a template's parts.
-pub fn free_names_in(parts: &[Part]) -> Vec<&str> {
+pub fn free_names_in(parts: &[TemplatePart]) -> Vec<&str> {
     free_names(|walk| walk.parts(parts))
 }
 
-fn free_names<'a>(walk: impl FnOnce(&mut Walk<'a, '_>)) -> Vec<&'a str> {
+fn free_names<'a>(walk: impl FnOnce(&mut UseVisitor<'a, '_>)) -> Vec<&'a str> {
     let mut names = Vec::new();
     let mut visit = |used: &'a Expr, _| {
         if let Form::Name(name, _) = &used.form {
             names.push(name.as_str());
         }
     };
-    walk(&mut Walk { bound: Vec::new(), context: Surroundings::default(), visit: &mut visit });
+    walk(&mut UseVisitor { bound: Vec::new(), context: Surroundings::default(), visit: &mut visit });
     names
 }
 
@@ -43,13 +43,13 @@ pub struct Surroundings {
     pub in_dynamic_block: bool,
 }
 
-struct Walk<'a, 'v> {
+struct UseVisitor<'a, 'v> {
     bound: Vec<&'a str>,
     context: Surroundings,
     visit: &'v mut dyn FnMut(&'a Expr, Surroundings),
 }
 
-impl<'a> Walk<'a, '_> {
+impl<'a> UseVisitor<'a, '_> {
     fn expr(&mut self, expr: &'a Expr) {
         match &expr.form {
             Form::Literal(_) => {}
@@ -106,17 +106,17 @@ impl<'a> Walk<'a, '_> {
         }
     }
 
-    fn parts(&mut self, parts: &'a [Part]) {
+    fn parts(&mut self, parts: &'a [TemplatePart]) {
         for part in parts {
             match part {
-                Part::Text(..) => {}
-                Part::Value(value) => self.expr(value),
-                Part::If(test, then, otherwise) => {
+                TemplatePart::Text(..) => {}
+                TemplatePart::Value(value) => self.expr(value),
+                TemplatePart::If(test, then, otherwise) => {
                     self.expr(test);
                     self.parts(then);
                     self.parts(otherwise);
                 }
-                Part::For(over, body) => self.in_loop(over, |walk| walk.parts(body)),
+                TemplatePart::For(over, body) => self.in_loop(over, |walk| walk.parts(body)),
             }
         }
     }

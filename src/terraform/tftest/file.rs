@@ -28,7 +28,7 @@ pub struct BadTestFile {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Command {
+pub enum RunCommand {
     Plan,
     Apply,
 }
@@ -36,7 +36,7 @@ pub enum Command {
 pub struct Run {
     pub name: String,
     pub span: Span,
-    pub(in crate::terraform) command: Command,
+    pub(in crate::terraform) command: RunCommand,
     pub(in crate::terraform) variables: Vec<Attribute>,
     pub(in crate::terraform) asserts: Vec<Assert>,
     pub(in crate::terraform) expected_failures: Vec<WrittenAddress>,
@@ -106,7 +106,7 @@ impl TestFile {
             "variable" => self.declared.push(declaration(block)),
             // It only says whether runs may overlap in time.
             "test" => {}
-            _ => mocks::add(&mut self.overrides, StandIn::read(block, Command::Apply)?)?,
+            _ => mocks::add(&mut self.overrides, StandIn::read(block, RunCommand::Apply)?)?,
         }
         Ok(())
     }
@@ -155,7 +155,7 @@ impl Run {
         let mut run = Self {
             name,
             span: block.span.clone(),
-            command: block.take_command("command")?.unwrap_or(Command::Apply),
+            command: block.take_command("command")?.unwrap_or(RunCommand::Apply),
             variables: Vec::new(),
             asserts: Vec::new(),
             expected_failures: block.take_addresses("expect_failures")?,
@@ -172,7 +172,7 @@ impl Run {
                 "variables" => run.variables = inner.body.attributes,
                 "module" => run.module = Some(module_source(&mut inner)?),
                 "plan_options" => run.options = PlanOptions::read(inner)?,
-                _ => mocks::add(&mut run.overrides, StandIn::read(inner, Command::Apply)?)?,
+                _ => mocks::add(&mut run.overrides, StandIn::read(inner, RunCommand::Apply)?)?,
             }
         }
         run.state_key = state_key.or_else(|| run.module.clone()).unwrap_or_default();
@@ -181,9 +181,9 @@ impl Run {
 }
 
 impl Block<WrittenBody> {
-    pub(super) fn take_command(&mut self, name: &str) -> Result<Option<Command>> {
+    pub(super) fn take_command(&mut self, name: &str) -> Result<Option<RunCommand>> {
         let word = self.take_keyword(name, ["plan", "apply"])?;
-        Ok(word.map(|word| if word == "plan" { Command::Plan } else { Command::Apply }))
+        Ok(word.map(|word| if word == "plan" { RunCommand::Plan } else { RunCommand::Apply }))
     }
 }
 

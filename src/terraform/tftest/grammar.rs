@@ -6,7 +6,7 @@ use crate::terraform::meta::unquoted;
 use crate::terraform::syntax::{self, Block, Expr, WrittenBody};
 
 /// What a kind of block, or of file, may hold. Each list is of words.
-pub struct Shape {
+pub struct BlockGrammar {
     keyword: &'static str,
     labels: usize,
     arguments: &'static str,
@@ -17,19 +17,19 @@ pub struct Shape {
 const ANY: &str = "*";
 const MOCKS: &str = "mock_resource mock_data override_resource override_data";
 
-const fn shape(keyword: &'static str, labels: usize, arguments: &'static str, blocks: &'static str) -> Shape {
-    Shape { keyword, labels, arguments, blocks }
+const fn shape(keyword: &'static str, labels: usize, arguments: &'static str, blocks: &'static str) -> BlockGrammar {
+    BlockGrammar { keyword, labels, arguments, blocks }
 }
 
-pub const TEST_FILE: Shape = shape(
+pub const TEST_FILE: BlockGrammar = shape(
     "test file",
     0,
     "",
     "run variables variable provider mock_provider override_resource override_data override_module test",
 );
-pub const MOCK_FILE: Shape = shape("mock file", 0, "", MOCKS);
+pub const MOCK_FILE: BlockGrammar = shape("mock file", 0, "", MOCKS);
 
-static BLOCKS: [Shape; 15] = [
+static BLOCKS: [BlockGrammar; 15] = [
     shape(
         "run",
         1,
@@ -55,9 +55,9 @@ static BLOCKS: [Shape; 15] = [
 /// The blocks that a file or a block may hold only one of.
 const SINGLE: [&str; 4] = ["variables", "module", "plan_options", "test"];
 
-impl Shape {
+impl BlockGrammar {
     /// The shape of the block `keyword`, if this may hold one.
-    fn inner(&self, keyword: &str) -> Option<&'static Shape> {
+    fn inner(&self, keyword: &str) -> Option<&'static BlockGrammar> {
         if !self.blocks.split_whitespace().any(|it| it == keyword) {
             return None;
         }
@@ -123,7 +123,7 @@ impl Shape {
     }
 }
 
-fn named(keyword: &str) -> Option<&'static Shape> {
+fn named(keyword: &str) -> Option<&'static BlockGrammar> {
     BLOCKS.iter().find(|shape| shape.keyword == keyword)
 }
 

@@ -1,6 +1,6 @@
 //! A test file's providers, mocks and overrides.
 
-use super::Command;
+use super::RunCommand;
 use super::grammar::{MOCK_FILE, WrittenAddress, declared_twice};
 use crate::source::{Diagnostic, Error, Result, Span};
 use crate::terraform::Mode;
@@ -24,8 +24,8 @@ pub struct StandIn {
     pub target: StandInTarget,
     pub span: Span,
     pub values: Option<Expr>,
-    /// With [`Command::Apply`], a plan does not know a managed resource's values yet.
-    pub during: Command,
+    /// With [`RunCommand::Apply`], a plan does not know a managed resource's values yet.
+    pub during: RunCommand,
 }
 
 #[derive(Clone, PartialEq, Eq)]
@@ -44,7 +44,7 @@ impl TestProvider {
         if block.keyword == "provider" {
             return Ok(Self { name, span, settings: block.body.into(), is_mock: false, stand_ins: Vec::new() });
         }
-        let during = block.take_command("override_during")?.unwrap_or(Command::Apply);
+        let during = block.take_command("override_during")?.unwrap_or(RunCommand::Apply);
         let source = block.take_text("source")?;
         let mut stand_ins = Vec::new();
         for inner in block.body.blocks {
@@ -58,7 +58,7 @@ impl TestProvider {
     }
 }
 
-fn read_mock_files(tree: &Tree, folder: &TreePath, during: Command, user: &Span) -> Result<Vec<StandIn>> {
+fn read_mock_files(tree: &Tree, folder: &TreePath, during: RunCommand, user: &Span) -> Result<Vec<StandIn>> {
     tree.allow_in_work_tree(folder, is_mock_file);
     let files = tree.files_in(folder)?;
     if files.is_empty() {
@@ -98,7 +98,7 @@ pub(super) fn add(stand_ins: &mut Vec<StandIn>, new: StandIn) -> Result<()> {
 
 impl StandIn {
     /// `during` holds unless the block has an `override_during` of its own.
-    pub(super) fn read(mut block: Block<WrittenBody>, during: Command) -> Result<Self> {
+    pub(super) fn read(mut block: Block<WrittenBody>, during: RunCommand) -> Result<Self> {
         let (target, values) = match block.keyword.as_str() {
             "mock_resource" => (StandInTarget::Type(Mode::Managed, block.labels.concat()), "defaults"),
             "mock_data" => (StandInTarget::Type(Mode::Data, block.labels.concat()), "defaults"),

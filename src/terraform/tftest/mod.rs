@@ -8,7 +8,7 @@ mod tests;
 
 use std::time::Duration;
 
-pub(super) use file::{Assert, Command, Run};
+pub(super) use file::{Assert, Run, RunCommand};
 pub use file::{BadTestFile, TestFile};
 pub(super) use grammar::WrittenAddress;
 pub(super) use mocks::{StandIn, StandInTarget, TestProvider};

@@ -15,13 +15,13 @@ const REFUSED: [&str; 5] =
 
 #[derive(Clone, Debug, Default)]
 pub struct Yaml {
-    pub value: Value,
+    pub value: YamlValue,
     /// The place of its key, if it has one.
     pub place: Option<Span>,
 }
 
 #[derive(Clone, Debug, Default)]
-pub enum Value {
+pub enum YamlValue {
     #[default]
     Null,
     Text(Text),
@@ -35,24 +35,24 @@ pub enum Value {
 impl Yaml {
     fn new(node: &Node, place: Option<Span>, source: &Text) -> Self {
         let value = match &node.value {
-            document::Value::Scalar(scalar) => {
+            document::NodeValue::Scalar(scalar) => {
                 // A bare `y` or `n` is text to cloud-init.
                 let word = if scalar.text.len() > 1 { scalar.as_bool() } else { None };
                 let truth = word.or(scalar.as_i64().map(|it| it != 0));
                 match (source.scalar(node), truth) {
-                    (None, _) => Value::Null,
-                    (Some(text), None) => Value::Text(text),
-                    (Some(text), Some(truth)) => Value::Other(text, truth),
+                    (None, _) => YamlValue::Null,
+                    (Some(text), None) => YamlValue::Text(text),
+                    (Some(text), Some(truth)) => YamlValue::Other(text, truth),
                 }
             }
-            document::Value::List(items) => Value::List(
+            document::NodeValue::List(items) => YamlValue::List(
                 items.iter().map(|item| Self::new(item, source.place_of(item.span.range()), source)).collect(),
             ),
-            document::Value::Map(entries) => {
-                let entry = |it: &document::Entry| {
+            document::NodeValue::Map(entries) => {
+                let entry = |it: &document::MapEntry| {
                     let mut yaml = Self::new(&it.node, source.place_of(it.key_span.range()), source);
                     let after_key = source.get(it.key_span.range().end..).unwrap_or_default();
-                    if let Value::Text(text) = &mut yaml.value
+                    if let YamlValue::Text(text) = &mut yaml.value
                         && after_key.trim_start_matches([':', ' ']).starts_with("!!binary")
                         && let Ok(decoded) = decode::unpack(text)
                     {
@@ -60,7 +60,7 @@ impl Yaml {
                     }
                     (it.key.to_string(), yaml)
                 };
-                Value::Map(
+                YamlValue::Map(
                     entries.iter().map(entry).collect(),
                     (entries.len() == 1).then(|| source.slice(node.span.first_line().range())),
                 )
@@ -71,25 +71,25 @@ impl Yaml {
 
     /// The value under `key`, unless it is absent or null.
     pub fn get(&self, key: &str) -> Option<&Self> {
-        self.entries().and_then(|entries| entries.get(key)).filter(|it| !matches!(it.value, Value::Null))
+        self.entries().and_then(|entries| entries.get(key)).filter(|it| !matches!(it.value, YamlValue::Null))
     }
 
     pub fn entries(&self) -> Option<&IndexMap<String, Self>> {
-        if let Value::Map(entries, _) = &self.value { Some(entries) } else { None }
+        if let YamlValue::Map(entries, _) = &self.value { Some(entries) } else { None }
     }
 
     pub fn items(&self) -> &[Self] {
-        if let Value::List(items) = &self.value { items } else { &[] }
+        if let YamlValue::List(items) = &self.value { items } else { &[] }
     }
 
     pub fn text(&self) -> Option<&Text> {
-        if let Value::Text(text) | Value::Other(text, _) = &self.value { Some(text) } else { None }
+        if let YamlValue::Text(text) | YamlValue::Other(text, _) = &self.value { Some(text) } else { None }
     }
 
     pub fn is_true(&self) -> bool {
         match &self.value {
-            Value::Text(text) => ["true", "1", "on", "yes"].iter().any(|word| text.eq_ignore_ascii_case(word)),
-            Value::Other(_, truth) => *truth,
+            YamlValue::Text(text) => ["true", "1", "on", "yes"].iter().any(|word| text.eq_ignore_ascii_case(word)),
+            YamlValue::Other(_, truth) => *truth,
             _ => false,
         }
     }

@@ -6,11 +6,11 @@ use super::first_line;
 use crate::logic::{Truth, Undecided, all, any, not};
 use crate::userdata::Fate;
 use crate::userdata::shell::Shell;
-use crate::userdata::{Gap, Kind, Skip, Text};
+use crate::userdata::{Gap, PartKind, Skip, Text};
 
 /// An `if` or a `for` that has been opened.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Branch {
+enum OpenBlock {
     /// No arm has been taken yet.
     Waiting,
     Taken,
@@ -20,18 +20,18 @@ enum Branch {
     Open,
 }
 
-struct Renderer<'s, 'k> {
+struct JinjaRenderer<'s, 'k> {
     shell: &'s mut Shell<'k>,
-    kind: Kind,
+    kind: PartKind,
     output: Text,
-    branches: Vec<Branch>,
+    branches: Vec<OpenBlock>,
     variables: HashMap<String, Text>,
 }
 
 /// The text below the header. `None` if cloud-init drops it, or it cannot be followed.
-pub fn render(template: &Text, kind: Kind, shell: &mut Shell<'_>) -> Option<Text> {
+pub fn render(template: &Text, kind: PartKind, shell: &mut Shell<'_>) -> Option<Text> {
     let mut renderer =
-        Renderer { shell, kind, output: Text::default(), branches: Vec::new(), variables: HashMap::new() };
+        JinjaRenderer { shell, kind, output: Text::default(), branches: Vec::new(), variables: HashMap::new() };
     let mut rest = template.split_once('\n')?.1;
     // For each open `for`: its variable, the items that are left, and the text from its body on.
     let mut loops = Vec::new();
@@ -76,13 +76,13 @@ pub fn render(template: &Text, kind: Kind, shell: &mut Shell<'_>) -> Option<Text
             _ if let Some(head) = code.strip_prefix("for ") => head.split_once(" in ").map(|(name, list)| {
                 let mut items = renderer.items(&code.part(list.trim())).into_iter();
                 let is_entered = renderer.next_item(name, &mut items);
-                renderer.branches.push(if is_entered { Branch::Taken } else { Branch::Passed });
+                renderer.branches.push(if is_entered { OpenBlock::Taken } else { OpenBlock::Passed });
                 loops.push((name.to_owned(), items, rest));
             }),
             _ if code.as_str() == "endfor" => loops.pop().map(|(name, mut items, body)| {
                 renderer.branches.pop();
                 if renderer.shell.spend(64 * (body.len() - rest.len())) && renderer.next_item(&name, &mut items) {
-                    renderer.branches.push(Branch::Taken);
+                    renderer.branches.push(OpenBlock::Taken);
                     loops.push((name, items, body));
                     rest = body;
                 }
@@ -107,9 +107,9 @@ pub fn render(template: &Text, kind: Kind, shell: &mut Shell<'_>) -> Option<Text
     Some(renderer.output)
 }
 
-impl Renderer<'_, '_> {
+impl JinjaRenderer<'_, '_> {
     fn is_active(&self) -> bool {
-        self.branches.last().is_none_or(|branch| matches!(branch, Branch::Taken | Branch::Open))
+        self.branches.last().is_none_or(|branch| matches!(branch, OpenBlock::Taken | OpenBlock::Open))
     }
 
     fn write(&mut self, text: &Text) {
@@ -145,12 +145,12 @@ impl Renderer<'_, '_> {
         let (keyword, rest) = code.split_once(char::is_whitespace).unwrap_or((code, ""));
         let rest = code.part(rest.trim());
         if keyword == "if" {
-            self.branches.push(if self.is_active() { Branch::Waiting } else { Branch::Passed });
+            self.branches.push(if self.is_active() { OpenBlock::Waiting } else { OpenBlock::Passed });
         }
         let next = match (keyword, self.branches.last()) {
             ("set", _) if !self.is_active() => return Some(()),
             ("set", _) => {
-                if self.branches.contains(&Branch::Open) {
+                if self.branches.contains(&OpenBlock::Open) {
                     return None;
                 }
                 let (name, value) = rest.split_once('=')?;
@@ -159,25 +159,25 @@ impl Renderer<'_, '_> {
                 return Some(());
             }
             ("endif", Some(branch)) => {
-                if *branch == Branch::Open {
+                if *branch == OpenBlock::Open {
                     self.write_shell("fi")?;
                 }
                 return self.branches.pop().map(drop);
             }
-            ("else", Some(Branch::Waiting)) => Branch::Taken,
-            ("else", Some(Branch::Open)) => self.write_shell("else")?,
-            ("elif", Some(Branch::Open)) => self.write_shell("elif [ -d /jinja ]; then :")?,
-            ("if" | "elif", Some(Branch::Waiting)) => match self.condition(&rest) {
+            ("else", Some(OpenBlock::Waiting)) => OpenBlock::Taken,
+            ("else", Some(OpenBlock::Open)) => self.write_shell("else")?,
+            ("elif", Some(OpenBlock::Open)) => self.write_shell("elif [ -d /jinja ]; then :")?,
+            ("if" | "elif", Some(OpenBlock::Waiting)) => match self.condition(&rest) {
                 Ok(holds) => {
                     if holds {
-                        Branch::Taken
+                        OpenBlock::Taken
                     } else {
-                        Branch::Waiting
+                        OpenBlock::Waiting
                     }
                 }
                 Err(Undecided) => self.write_shell("if [ -d /jinja ]; then :")?,
             },
-            ("if" | "elif" | "else", Some(_)) => Branch::Passed,
+            ("if" | "elif" | "else", Some(_)) => OpenBlock::Passed,
             _ => return None,
         };
         *self.branches.last_mut()? = next;
@@ -185,13 +185,13 @@ impl Renderer<'_, '_> {
     }
 
     /// Only whole lines of a script can be left for the shell reader to choose between.
-    fn write_shell(&mut self, line: &str) -> Option<Branch> {
+    fn write_shell(&mut self, line: &str) -> Option<OpenBlock> {
         let is_at_line_start = self.output.trim_end_matches([' ', '\t']).ends_with('\n');
-        if self.kind != Kind::Script || !is_at_line_start {
+        if self.kind != PartKind::Script || !is_at_line_start {
             return None;
         }
         self.output.push_str(&format!("{line}\n"));
-        Some(Branch::Open)
+        Some(OpenBlock::Open)
     }
 
     fn condition(&mut self, test: &Text) -> Truth {

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::config::{Value, Yaml};
+use super::config::{Yaml, YamlValue};
 use crate::source::Span;
 use crate::userdata::Fate;
 use crate::userdata::shell::Shell;
@@ -16,17 +16,17 @@ const APPENDING_RULES: &str = "list(append)+dict(no_replace,recurse_list)+str()"
 const WORK: [&str; 4] = ["bootcmd", "write_files", "packages", "runcmd"];
 
 /// The options for `dict`, `list` and `str`, in the order given. The first for each counts.
-struct Rules(Vec<(String, Vec<String>)>);
+struct MergeRules(Vec<(String, Vec<String>)>);
 
 /// `header` is the part's `Merge-Type`.
 pub fn add(merged: &mut Yaml, mut part: Yaml, header: Option<&str>, place: Option<Span>, shell: &mut Shell<'_>) {
-    let Value::Map(entries, _) = &mut part.value else { return };
+    let YamlValue::Map(entries, _) = &mut part.value else { return };
     let own = entries.shift_remove("merge_how").or_else(|| entries.shift_remove("merge_type"));
     let written = own.iter().flat_map(spelled).chain(header.map(str::to_owned)).collect::<Vec<_>>().join("+");
     if shell.is_open(&written) {
         shell.add_gap(Gap { reason: "how this cloud-config is merged is not known".to_owned(), place: place.clone() });
     }
-    let rules = Rules::parse(if written.trim().is_empty() { DEFAULT_RULES } else { &written });
+    let rules = MergeRules::parse(if written.trim().is_empty() { DEFAULT_RULES } else { &written });
     let help = format!("give this part `merge_type = \"{APPENDING_RULES}\"`, or that as `merge_how` in its YAML");
     if rules.is_none() && !shell.is_open(&written) {
         let reason =
@@ -35,7 +35,7 @@ pub fn add(merged: &mut Yaml, mut part: Yaml, header: Option<&str>, place: Optio
             return;
         }
     }
-    let Some(rules) = rules.or_else(|| Rules::parse(APPENDING_RULES)) else { return };
+    let Some(rules) = rules.or_else(|| MergeRules::parse(APPENDING_RULES)) else { return };
     combine(merged, part, &rules, shell, |key, is_earlier| match is_earlier {
         true => (
             format!("a later cloud-config sets `{key}` too, and replaces this one"),
@@ -50,7 +50,7 @@ pub fn add(merged: &mut Yaml, mut part: Yaml, header: Option<&str>, place: Optio
 
 /// Adds the rest of a cloud-config, from a key that it has had already.
 pub fn add_repeated(merged: &mut Yaml, rest: Yaml, shell: &mut Shell<'_>) {
-    let Some(rules) = Rules::parse(DEFAULT_RULES) else { return };
+    let Some(rules) = MergeRules::parse(DEFAULT_RULES) else { return };
     combine(merged, rest, &rules, shell, |key, _| {
         (
             format!("`{key}` is given again below, and cloud-init keeps only the last"),
@@ -63,7 +63,7 @@ pub fn add_repeated(merged: &mut Yaml, rest: Yaml, shell: &mut Shell<'_>) {
 fn combine(
     merged: &mut Yaml,
     part: Yaml,
-    rules: &Rules,
+    rules: &MergeRules,
     shell: &mut Shell<'_>,
     explain: impl Fn(&str, bool) -> (String, String),
 ) {
@@ -84,12 +84,12 @@ fn combine(
         let loses = |side: &&Yaml| !side.items().iter().all(|item| kept.contains(&identity(item)));
         let Some(loser) = [&earlier, &later].into_iter().find(loses) else { continue };
         let (reason, help) = explain(key, std::ptr::eq(loser, &earlier));
-        if let (false, Value::Map(entries, _)) =
+        if let (false, YamlValue::Map(entries, _)) =
             (shell.report(Skip::new(reason, help, loser.place.clone())) == Fate::Dropped, &mut merged.value)
         {
             entries.insert(
                 key.to_owned(),
-                Yaml { value: Value::List([earlier.items(), later.items()].concat()), ..later },
+                Yaml { value: YamlValue::List([earlier.items(), later.items()].concat()), ..later },
             );
         }
     }
@@ -113,7 +113,7 @@ fn spelled(how: &Yaml) -> Vec<String> {
     how.text().map(|text| text.as_str().to_owned()).into_iter().chain(how.items().iter().map(rule)).collect()
 }
 
-impl Rules {
+impl MergeRules {
     /// `None` for rules with which cloud-init takes nothing from a part.
     fn parse(text: &str) -> Option<Self> {
         let text = text.to_ascii_lowercase().replace('-', "_");
@@ -136,16 +136,16 @@ impl Rules {
 
     fn merge(&self, old: &mut Yaml, new: Yaml) {
         let recurses = |has: &dyn Fn(&str) -> bool, new: &Yaml, maps: bool| match new.value {
-            Value::List(_) => has("recurse_list"),
-            Value::Text(_) => has("recurse_str"),
-            Value::Map(..) => maps,
+            YamlValue::List(_) => has("recurse_list"),
+            YamlValue::Text(_) => has("recurse_str"),
+            YamlValue::Map(..) => maps,
             _ => false,
         };
         match (&mut old.value, new.value) {
-            (Value::Map(entries, _), Value::Map(more, _)) if let Some(has) = self.of("dict") => {
+            (YamlValue::Map(entries, _), YamlValue::Map(more, _)) if let Some(has) = self.of("dict") => {
                 for (key, new) in more {
                     match entries.get_mut(&key) {
-                        Some(_) if has("allow_delete") && matches!(new.value, Value::Null) => {
+                        Some(_) if has("allow_delete") && matches!(new.value, YamlValue::Null) => {
                             drop(entries.shift_remove(&key))
                         }
                         Some(old) if !has("replace") && recurses(&has, &new, true) => self.merge(old, new),
@@ -154,7 +154,7 @@ impl Rules {
                     }
                 }
             }
-            (Value::List(items), Value::List(more)) if let Some(has) = self.of("list") => {
+            (YamlValue::List(items), YamlValue::List(more)) if let Some(has) = self.of("list") => {
                 if has("append") {
                     items.extend(more);
                 } else if has("prepend") {
@@ -166,7 +166,7 @@ impl Rules {
                     }
                 }
             }
-            (Value::Text(text), Value::Text(more)) if let Some(has) = self.of("str") => {
+            (YamlValue::Text(text), YamlValue::Text(more)) if let Some(has) = self.of("str") => {
                 if has("append") {
                     text.push(&more)
                 } else {

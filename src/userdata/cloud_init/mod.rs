@@ -9,7 +9,7 @@ mod write_files;
 use std::collections::BTreeMap;
 
 use super::shell::Shell;
-use super::{Flaw, Gap, Image, Kind, Part, Skip, Stage, Step, Text, code_lines};
+use super::{Flaw, Gap, ImageFamily, Part, PartKind, Skip, Stage, Step, Text, code_lines};
 use crate::logic::{Truth, Undecided};
 use crate::userdata::Fate;
 use config::Yaml;
@@ -60,29 +60,29 @@ impl CloudInit<'_, '_> {
         }
         let (text, kind) = if part.media_type == "text/jinja2" {
             let Some(text) = jinja::render(&part.text, part.kind, self.shell) else { return };
-            let kind = Kind::of(&text);
+            let kind = PartKind::of(&text);
             (text, kind)
         } else {
             (part.text.clone(), part.kind)
         };
         let is_excused = starts_open || flaw.is_some();
         match kind {
-            Kind::Script if is_excused || self.has_interpreter(&text) => self.save(part, name, text),
-            Kind::Script => {}
-            Kind::BootHook => {
+            PartKind::Script if is_excused || self.has_interpreter(&text) => self.save(part, name, text),
+            PartKind::Script => {}
+            PartKind::BootHook => {
                 let script = text.part(text.strip_prefix("#cloud-boothook").unwrap_or(&text).trim_start());
                 if is_excused || self.has_interpreter(&script) {
                     self.shell.run_script(script);
                 }
             }
-            Kind::Include => self.include(&text),
-            Kind::CloudConfig => {
+            PartKind::Include => self.include(&text),
+            PartKind::CloudConfig => {
                 if let Some(config) = config::parse(&text, self.shell) {
                     merge::add(&mut self.config, config, part.merge_type.as_deref(), first_line(&text), self.shell);
                 }
             }
-            Kind::Other if part.media_type == NODE_CONFIG => {}
-            Kind::Other => self.shell.add_gap(Gap {
+            PartKind::Other if part.media_type == NODE_CONFIG => {}
+            PartKind::Other => self.shell.add_gap(Gap {
                 reason: "only a shell script that starts with `#!` and a `#cloud-config` are followed".to_owned(),
                 place: first_line(&text),
             }),
@@ -111,8 +111,8 @@ impl CloudInit<'_, '_> {
         let mentions =
             |word: &str| self.parts.iter().any(|part| code_lines(&part.text).any(|line| line.contains(word)));
         match self.shell.knowledge().image() {
-            Some(Image::Debian | Image::Other) => Ok(false),
-            Some(Image::AmazonLinux2) => Ok(true),
+            Some(ImageFamily::Debian | ImageFamily::Other) => Ok(false),
+            Some(ImageFamily::AmazonLinux2) => Ok(true),
             None if self.parts.iter().any(|part| part.media_type == NODE_CONFIG) => Ok(false),
             None if AMAZON_LINUX.into_iter().any(mentions) => Ok(true),
             None if !mentions(YUM) => Ok(false),

@@ -1,7 +1,7 @@
 //! The modules of cloud-init that write files, run commands or dial out, in the order that it runs them.
 
 use super::CloudInit;
-use super::config::{Value, Yaml};
+use super::config::{Yaml, YamlValue};
 use crate::userdata::Fate;
 use crate::userdata::{Skip, Stage, Step, Text};
 
@@ -86,7 +86,7 @@ impl CloudInit<'_, '_> {
 
     /// Finds work under a key that is misspelt or indented too far.
     fn note_ignored_keys(&mut self, config: &mut Yaml) {
-        let Value::Map(entries, _) = &mut config.value else { return };
+        let YamlValue::Map(entries, _) = &mut config.value else { return };
         let bare = |key: &str| {
             key.to_ascii_lowercase().replace(['-', '_'], "").trim_end_matches('s').replace("command", "cmd")
         };
@@ -105,7 +105,7 @@ impl CloudInit<'_, '_> {
             let skip = Skip::new(reason, help, value.place.clone());
             if self.shell.report(skip) == Fate::Followed {
                 let items = entries.get(meant).into_iter().chain([value]).flat_map(Yaml::items).cloned().collect();
-                entries.insert(meant.to_owned(), Yaml { value: Value::List(items), place: None });
+                entries.insert(meant.to_owned(), Yaml { value: YamlValue::List(items), place: None });
             }
         }
     }
@@ -233,21 +233,23 @@ impl CloudInit<'_, '_> {
     fn script(&mut self, config: &Yaml, key: &str) -> Option<Text> {
         let list = config.get(key)?;
         let mut lines = vec![Text::from("#!/bin/sh")];
-        for entry in if matches!(list.value, Value::List(_)) { list.items() } else { std::slice::from_ref(list) } {
+        for entry in if matches!(list.value, YamlValue::List(_)) { list.items() } else { std::slice::from_ref(list) } {
             let mut refuse = |what: &str, help: &str, entry: &Yaml| {
                 let place = entry.place.as_ref().map(|place| place.first_line());
                 self.shell.report(Skip::new(format!("{what}, so cloud-init runs none of `{key}`"), help, place))
                     == Fate::Dropped
             };
             let is_refused = match &entry.value {
-                Value::Map(..) => refuse(
+                YamlValue::Map(..) => refuse(
                     "YAML reads this entry as a map",
                     "write the command as a `- |` block, since it holds `: `",
                     entry,
                 ),
-                Value::Other(..) => refuse("YAML reads this entry as a number or a boolean", "put it in quotes", entry),
+                YamlValue::Other(..) => {
+                    refuse("YAML reads this entry as a number or a boolean", "put it in quotes", entry)
+                }
                 // One word may be a value that is filled in later, and a list then.
-                Value::Text(text) if std::ptr::eq(entry, list) && text.trim().contains(' ') => {
+                YamlValue::Text(text) if std::ptr::eq(entry, list) && text.trim().contains(' ') => {
                     refuse("this is text and not a list", "start each command with `- `", entry)
                 }
                 _ => false,
@@ -324,7 +326,7 @@ impl CloudInit<'_, '_> {
         let mut file = Text::from(format!("[{id}]\n").as_str());
         for (key, setting) in settings.entries().into_iter().flatten() {
             let value = match &setting.value {
-                Value::Other(_, truth) if key != "priority" => if *truth { "1" } else { "0" }.into(),
+                YamlValue::Other(_, truth) if key != "priority" => if *truth { "1" } else { "0" }.into(),
                 _ => Text::join(setting.text().into_iter().chain(setting.texts("*")), " "),
             };
             file.push(&Text::join([&format!("{}=", key.replace('-', "_")).as_str().into(), &value, &"\n".into()], ""));
@@ -340,8 +342,8 @@ fn script_folder(module: &str) -> String {
 fn line(entry: &Yaml) -> Text {
     let quoted = |word: &Text| Text::join([&"'".into(), &word.replacing("'", &r"'\''".into()), &"'".into()], "");
     match &entry.value {
-        Value::Map(_, spelling) => spelling.clone().unwrap_or_default(),
-        Value::List(_) => Text::join(&entry.texts("*").map(quoted).collect::<Vec<_>>(), " "),
+        YamlValue::Map(_, spelling) => spelling.clone().unwrap_or_default(),
+        YamlValue::List(_) => Text::join(&entry.texts("*").map(quoted).collect::<Vec<_>>(), " "),
         _ => entry.text().cloned().unwrap_or_default(),
     }
 }

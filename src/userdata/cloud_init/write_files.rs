@@ -1,7 +1,7 @@
 //! cloud-init's `write_files`, which runs once early and once for the files that are deferred.
 
 use super::CloudInit;
-use super::config::{Value, Yaml};
+use super::config::{Yaml, YamlValue};
 use crate::userdata::Fate;
 use crate::userdata::{Gap, Skip, mode_allows_execute};
 
@@ -56,5 +56,5 @@ impl CloudInit<'_, '_> {
 
 /// Text is octal, even without a leading zero.
 fn may_execute(permissions: &Yaml) -> bool {
-    permissions.text().is_none_or(|mode| mode_allows_execute(mode, !matches!(permissions.value, Value::Other(..))))
+    permissions.text().is_none_or(|mode| mode_allows_execute(mode, !matches!(permissions.value, YamlValue::Other(..))))
 }

@@ -1,8 +1,8 @@
 //! Integer arithmetic: the operators that boot scripts count with. Any other makes the result unknown.
 
 use super::syntax::Word;
-use super::variables::{Lookup, is_name};
-use super::{Shell, Status};
+use super::variables::{VariableState, is_name};
+use super::{ExitStatus, Shell};
 
 /// The binary operators, from the loosest to the tightest.
 const LEVELS: [&[&str]; 6] = [&["||"], &["&&"], &["==", "!="], &["<=", ">=", "<", ">"], &["+", "-"], &["*", "/", "%"]];
@@ -16,8 +16,8 @@ impl Shell<'_> {
         self.evaluate(&text)
     }
 
-    pub(super) fn arithmetic_test(&mut self, word: &Word) -> Status {
-        self.arithmetic(word).map_or(Status::Unknown, |number| Status::Known(number != 0))
+    pub(super) fn arithmetic_test(&mut self, word: &Word) -> ExitStatus {
+        self.arithmetic(word).map_or(ExitStatus::Unknown, |number| ExitStatus::Known(number != 0))
     }
 
     pub(super) fn evaluate(&mut self, text: &str) -> Option<i64> {
@@ -96,8 +96,8 @@ impl Shell<'_> {
         let decimal = |text: &str| if text != "0" && text.starts_with('0') { None } else { text.parse().ok() };
         match is_name(token).then(|| self.lookup(token)) {
             None => decimal(token),
-            Some(Lookup::Set(value)) if !value.is_empty() => decimal(value.trim()),
-            Some(Lookup::Set(_) | Lookup::Unset) => Some(0),
+            Some(VariableState::Set(value)) if !value.is_empty() => decimal(value.trim()),
+            Some(VariableState::Set(_) | VariableState::Unset) => Some(0),
             Some(_) => None,
         }
     }

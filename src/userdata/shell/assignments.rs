@@ -5,8 +5,8 @@ use std::rc::Rc;
 use super::builtins::{has_letter, is_flag};
 use super::expand::Purpose;
 use super::syntax::{Assigned, Assignment};
-use super::variables::{Attribute, array, elements, is_array, is_name};
-use super::{Shell, Status};
+use super::variables::{VariableAttribute, array, elements, is_array, is_name};
+use super::{ExitStatus, Shell};
 use crate::userdata::Text;
 
 /// The name and value of `NAME=value`.
@@ -27,20 +27,20 @@ impl Shell<'_> {
                 shell.frame.shadowed.extend(shell.variables.with_attributes(name));
             }
             if program == "export" || has('x') || unexports {
-                shell.variables.give(name, Attribute::Exported, !unexports);
+                shell.variables.give(name, VariableAttribute::Exported, !unexports);
             }
             if has('A') {
-                shell.variables.give(name, Attribute::Associative, true);
+                shell.variables.give(name, VariableAttribute::Associative, true);
             }
             assign(shell);
             if is_reference && let Some(target) = shell.variables.get(name).cloned() {
-                shell.variables.give(&target, Attribute::Opaque, true);
+                shell.variables.give(&target, VariableAttribute::Opaque, true);
             }
             if is_reference || ['i', 'l', 'u'].into_iter().any(has) {
-                shell.variables.give(name, Attribute::Opaque, true);
+                shell.variables.give(name, VariableAttribute::Opaque, true);
             }
             if program == "readonly" || has('r') {
-                shell.variables.give(name, Attribute::ReadOnly, true);
+                shell.variables.give(name, VariableAttribute::ReadOnly, true);
             }
         };
         // All the values are expanded before the first is assigned.
@@ -83,9 +83,9 @@ impl Shell<'_> {
     fn store(&mut self, assignment: &Assignment, value: Text) {
         let script = self.script.clone();
         let name = script.text.get(assignment.name.clone()).unwrap_or_default();
-        if self.variables.has(name, Attribute::ReadOnly) {
+        if self.variables.has(name, VariableAttribute::ReadOnly) {
             return;
-        } else if self.variables.has(name, Attribute::Associative) {
+        } else if self.variables.has(name, VariableAttribute::Associative) {
             return self.store_by_key(name, assignment, value);
         }
         let before = self.variables.get(name);
@@ -98,7 +98,7 @@ impl Shell<'_> {
                 let mut all = before.map(elements).unwrap_or_default();
                 let at = index.as_ref().map_or(Some(0), |index| usize::try_from(self.arithmetic(index)?).ok());
                 let Some(at) = at.filter(|at| *at <= all.len() && !all.iter().any(|it| self.is_ragged(it))) else {
-                    return self.variables.give(name, Attribute::Opaque, true);
+                    return self.variables.give(name, VariableAttribute::Opaque, true);
                 };
                 let value = match all.get(at) {
                     Some(before) if assignment.append => Text::join([before, &value], ""),
@@ -114,7 +114,7 @@ impl Shell<'_> {
                 };
                 let added = elements(&value);
                 if added.iter().any(|element| element.starts_with('[') && element.contains("]=")) {
-                    self.variables.give(name, Attribute::Opaque, true);
+                    self.variables.give(name, VariableAttribute::Opaque, true);
                 }
                 array(&[kept, added].concat())
             }
@@ -141,20 +141,20 @@ impl Shell<'_> {
     pub(super) fn with_assignments(
         &mut self,
         assignments: &[Assignment],
-        run: impl FnOnce(&mut Self) -> Status,
-    ) -> Status {
+        run: impl FnOnce(&mut Self) -> ExitStatus,
+    ) -> ExitStatus {
         let mut before = Vec::new();
         for assignment in assignments {
             let name = self.written(&assignment.name).to_owned();
-            let was = (self.variables.get(&name).cloned(), self.variables.has(&name, Attribute::Exported));
+            let was = (self.variables.get(&name).cloned(), self.variables.has(&name, VariableAttribute::Exported));
             self.perform(assignment);
-            self.variables.give(&name, Attribute::Exported, true);
+            self.variables.give(&name, VariableAttribute::Exported, true);
             before.push((name, was));
         }
         let status = run(self);
         for (name, (value, was_exported)) in before.into_iter().rev() {
             self.variables.set(&name, value);
-            self.variables.give(&name, Attribute::Exported, was_exported);
+            self.variables.give(&name, VariableAttribute::Exported, was_exported);
         }
         status
     }

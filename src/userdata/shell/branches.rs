@@ -3,8 +3,8 @@
 use itertools::Itertools;
 
 use super::forks::{Arm, Fork};
-use super::syntax::{Chain, List, Word};
-use super::{Context, Jump, Shell, Status};
+use super::syntax::{Chain, CommandList, Word};
+use super::{CommandContext, ExitStatus, Jump, Shell};
 use crate::logic::{Undecided, any};
 
 /// What a script does about a command that fails.
@@ -20,34 +20,34 @@ enum Reaction {
 }
 
 impl Shell<'_> {
-    pub(super) fn branch(&mut self, arms: &[(List, List)], otherwise: &List) -> Status {
+    pub(super) fn branch(&mut self, arms: &[(CommandList, CommandList)], otherwise: &CommandList) -> ExitStatus {
         let mut fork = Fork::default();
         for (condition, body) in arms {
             let first = self.step_count();
             let conditional = self.context.conditional || !fork.arms.is_empty();
-            let context = Context { tested: true, conditional, ..self.context };
+            let context = CommandContext { tested: true, conditional, ..self.context };
             let status = self.with_context(context, |shell| shell.list(condition));
             match status {
-                Status::Known(true) => return self.last_arm(fork, body),
-                Status::Known(false) => continue,
+                ExitStatus::Known(true) => return self.last_arm(fork, body),
+                ExitStatus::Known(false) => continue,
                 // `if ! a; then b; fi` is `a || b`.
-                Status::Likely(false) if arms.len() == 1 && otherwise.is_empty() => {
+                ExitStatus::Likely(false) if arms.len() == 1 && otherwise.is_empty() => {
                     self.on_failure(first, |shell| shell.list(body));
-                    return Status::OK;
+                    return ExitStatus::OK;
                 }
-                Status::Likely(_) => {
+                ExitStatus::Likely(_) => {
                     for step in self.steps_since(first) {
                         step.tolerated = true;
                     }
                 }
-                Status::Unknown => {}
+                ExitStatus::Unknown => {}
             }
             self.follow_arm(&mut fork, |shell| shell.list(body));
         }
         self.last_arm(fork, otherwise)
     }
 
-    pub(super) fn case(&mut self, subject: &Word, arms: &[(Vec<Word>, List)]) -> Status {
+    pub(super) fn case(&mut self, subject: &Word, arms: &[(Vec<Word>, CommandList)]) -> ExitStatus {
         let subject = self.expand_to_test(subject);
         self.forks.undecided = subject.as_str().to_owned();
         let mut fork = Fork::default();
@@ -74,7 +74,7 @@ impl Shell<'_> {
     }
 
     /// Ends a branch with the arm that runs if no earlier one does.
-    fn last_arm(&mut self, mut fork: Fork, body: &[Chain]) -> Status {
+    fn last_arm(&mut self, mut fork: Fork, body: &[Chain]) -> ExitStatus {
         let others_fail = fork.arms.iter().all(Arm::fails) && !body.is_empty();
         if fork.arms.is_empty() || others_fail {
             self.frame.may_have_failed |= fork.arms.iter().any(Arm::returns_failure);
@@ -82,17 +82,17 @@ impl Shell<'_> {
         }
         self.follow_arm(&mut fork, |shell| shell.list(body));
         self.merge(fork);
-        Status::Unknown
+        ExitStatus::Unknown
     }
 
     /// Follows the `b` of `a || b`, where `a` is the steps since `first`.
     ///
     /// `a` is assumed to work, so the variables that `b` sets are dropped. Its files are kept, as a fallback may
     /// write what later steps read.
-    pub(super) fn on_failure(&mut self, first: usize, run: impl FnOnce(&mut Self) -> Status) {
+    pub(super) fn on_failure(&mut self, first: usize, run: impl FnOnce(&mut Self) -> ExitStatus) {
         let attempts = first..self.step_count();
         let mut fork = Fork::default();
-        self.follow_arm(&mut fork, |_| Status::OK);
+        self.follow_arm(&mut fork, |_| ExitStatus::OK);
         let status = self.follow_arm(&mut fork, run);
         let Some(handler) = fork.arms.last_mut() else { return };
         let reaction = self.reaction(handler, status);
@@ -124,8 +124,8 @@ impl Shell<'_> {
         self.frame.may_have_failed = may_have_failed;
     }
 
-    fn reaction(&self, handler: &Arm, status: Status) -> Reaction {
-        let fails = handler.fails() || status == Status::Known(false);
+    fn reaction(&self, handler: &Arm, status: ExitStatus) -> Reaction {
+        let fails = handler.fails() || status == ExitStatus::Known(false);
         if matches!(handler.jump, Some(Jump::Exit { .. })) || (fails && self.options.errexit) {
             Reaction::Exits
         } else if handler.fails() {

@@ -6,8 +6,8 @@ use std::rc::Rc;
 use super::condition::Brackets;
 use super::expand::Purpose;
 use super::syntax::{Assignment, DECLARING_BUILTINS, Word};
-use super::variables::{ARGUMENTS, Attribute, FOLDER, array, elements};
-use super::{Jump, Shell, Status};
+use super::variables::{ARGUMENTS, FOLDER, VariableAttribute, array, elements};
+use super::{ExitStatus, Jump, Shell};
 use crate::userdata::{Gap, Hole, Text};
 
 /// The variables that hold the commands of `trap`, and the folders of `pushd`.
@@ -28,31 +28,31 @@ pub(super) fn has_letter(word: &str, letter: char) -> bool {
 }
 
 impl Shell<'_> {
-    pub(super) fn simple(&mut self, assignments: &[Assignment], words: &[Word], range: Range<usize>) -> Status {
+    pub(super) fn simple(&mut self, assignments: &[Assignment], words: &[Word], range: Range<usize>) -> ExitStatus {
         let written = words.first().and_then(|word| self.script.text.get(word.first()?.range.clone()));
         let purpose = if matches!(written, Some("[" | "test")) { Purpose::Test } else { Purpose::Value };
         self.substitution_status = None;
         let words = self.fields(words, purpose);
         match words.split_first() {
-            _ if self.jump.is_some() => Status::Known(false),
+            _ if self.jump.is_some() => ExitStatus::Known(false),
             None => {
                 for assignment in assignments {
                     self.perform(assignment);
                 }
-                self.substitution_status.unwrap_or(Status::OK)
+                self.substitution_status.unwrap_or(ExitStatus::OK)
             }
-            Some((program, _)) if self.dash_lacks(program, &range) => Status::Known(false),
-            Some(_) if purpose == Purpose::Test && self.dash_refuses_test(&words, &range) => Status::Known(false),
+            Some((program, _)) if self.dash_lacks(program, &range) => ExitStatus::Known(false),
+            Some(_) if purpose == Purpose::Test && self.dash_refuses_test(&words, &range) => ExitStatus::Known(false),
             Some((program, operands)) if DECLARING_BUILTINS.contains(&program.as_str()) => {
                 self.declare(program, operands, assignments);
-                Status::OK
+                ExitStatus::OK
             }
             Some(_) => self.with_assignments(assignments, |shell| shell.invoke(words, range)),
         }
     }
 
     /// Follows a builtin, if `program` is one.
-    pub(super) fn builtin(&mut self, program: &str, arguments: &[Text]) -> Option<Status> {
+    pub(super) fn builtin(&mut self, program: &str, arguments: &[Text]) -> Option<ExitStatus> {
         let first = arguments.first();
         let count = first.map_or(Some(1), |count| count.parse::<usize>().ok());
         match program {
@@ -65,12 +65,12 @@ impl Shell<'_> {
                     });
                 }
             }
-            "false" => return Some(Status::Known(false)),
+            "false" => return Some(ExitStatus::Known(false)),
             "test" => return Some(self.test(arguments, Brackets::Single)),
             "[" => return Some(self.test(arguments.split_last()?.1, Brackets::Single)),
             "let" => {
                 let last = self.evaluate(&Text::join(arguments, ","));
-                return Some(last.map_or(Status::Unknown, |number| Status::Known(number != 0)));
+                return Some(last.map_or(ExitStatus::Unknown, |number| ExitStatus::Known(number != 0)));
             }
             "set" => self.set(arguments),
             "unset" => {
@@ -82,7 +82,7 @@ impl Shell<'_> {
                 Some(count) => {
                     let rest = self.arguments().get(count..).map(array);
                     let Some(rest) = rest.filter(|rest| self.spend(rest.footprint())) else {
-                        return Some(Status::Unknown);
+                        return Some(ExitStatus::Unknown);
                     };
                     self.variables.set(ARGUMENTS, Some(rest));
                 }
@@ -90,11 +90,11 @@ impl Shell<'_> {
             },
             "cd" | "pushd" | "popd" => {
                 self.change_folder(program, arguments.iter().find(|word| !is_flag(word)));
-                return Some(Status::Likely(true));
+                return Some(ExitStatus::Likely(true));
             }
             "trap" => self.set_trap(arguments),
             "break" | "continue" if !self.context.in_loop => {}
-            "return" if !self.context.can_return && !self.options.is_dash => return Some(Status::Known(false)),
+            "return" if !self.context.can_return && !self.options.is_dash => return Some(ExitStatus::Known(false)),
             "break" => self.jump = Some(Jump::Break(count.unwrap_or(1).saturating_sub(1))),
             "continue" => self.jump = Some(Jump::Continue(count.unwrap_or(1).saturating_sub(1))),
             "exit" | "return" => {
@@ -103,9 +103,9 @@ impl Shell<'_> {
                 let ok = code.map_or(first.is_none() || !self.context.conditional, |code| code == 0);
                 self.jump = Some(if program == "exit" { Jump::Exit { ok } } else { Jump::Return { ok } });
                 return Some(match code {
-                    Some(_) => Status::Known(ok),
+                    Some(_) => ExitStatus::Known(ok),
                     None if first.is_none() => self.last_status,
-                    None => Status::Unknown,
+                    None => ExitStatus::Unknown,
                 });
             }
             "read" => return Some(self.read(arguments)),
@@ -115,7 +115,7 @@ impl Shell<'_> {
             "hostname" | "hostnamectl" => return self.hostname(arguments),
             _ => return None,
         }
-        Some(Status::OK)
+        Some(ExitStatus::OK)
     }
 
     fn set_trap(&mut self, words: &[Text]) {
@@ -134,10 +134,10 @@ impl Shell<'_> {
         if words.iter().any(|word| has_letter(word, 'f')) {
             Rc::make_mut(&mut self.functions).remove(name);
         } else if let Some((array, _)) = name.split_once('[') {
-            self.variables.give(array, Attribute::Opaque, true);
+            self.variables.give(array, VariableAttribute::Opaque, true);
         } else {
             self.assign(name, None);
-            self.variables.give(name, Attribute::Exported, false);
+            self.variables.give(name, VariableAttribute::Exported, false);
         }
     }
 
@@ -192,7 +192,7 @@ impl Shell<'_> {
         }
     }
 
-    fn hostname(&mut self, arguments: &[Text]) -> Option<Status> {
+    fn hostname(&mut self, arguments: &[Text]) -> Option<ExitStatus> {
         let is_verb = |word: &str| matches!(word, "set-hostname" | "hostname" | "status");
         if let Some(name) = arguments.iter().find(|word| !is_flag(word) && !is_verb(word)) {
             self.set_hostname(name.clone());
@@ -204,6 +204,6 @@ impl Shell<'_> {
         } else {
             return None;
         }
-        Some(Status::OK)
+        Some(ExitStatus::OK)
     }
 }

@@ -4,11 +4,15 @@ use std::rc::Rc;
 
 use super::builtins::EXIT_TRAP;
 use super::variables::{ARGUMENTS, array};
-use super::{Context, Frame, Jump, Options, Script, Shell, Status};
+use super::{CommandContext, ExitStatus, Frame, Jump, Shell, ShellOptions, ShellScript};
 use crate::userdata::{Environment, Text};
 
 impl Shell<'_> {
-    pub(super) fn in_script(&mut self, script: Rc<Script>, run: impl FnOnce(&mut Self) -> Status) -> Status {
+    pub(super) fn in_script(
+        &mut self,
+        script: Rc<ShellScript>,
+        run: impl FnOnce(&mut Self) -> ExitStatus,
+    ) -> ExitStatus {
         let outer = std::mem::replace(&mut self.script, script);
         let status = run(self);
         self.script = outer;
@@ -20,8 +24,8 @@ impl Shell<'_> {
         &mut self,
         arguments: Option<&[Text]>,
         is_function: bool,
-        run: impl FnOnce(&mut Self) -> Status,
-    ) -> Status {
+        run: impl FnOnce(&mut Self) -> ExitStatus,
+    ) -> ExitStatus {
         let mut frame = Frame { is_function, ..Frame::default() };
         if let Some(arguments) = arguments {
             frame.shadowed.push((ARGUMENTS.to_owned(), self.variables.get(ARGUMENTS).cloned()));
@@ -31,7 +35,7 @@ impl Shell<'_> {
         let (outer, first, exits) =
             (std::mem::replace(&mut self.frame, frame), self.step_count(), self.forks.early_exits.len());
         let in_loop = self.context.in_loop && !is_function;
-        let status = self.with_context(Context { can_return: true, in_loop, ..self.context }, run);
+        let status = self.with_context(CommandContext { can_return: true, in_loop, ..self.context }, run);
         let gives_up = matches!(self.jump, Some(Jump::Exit { ok: false }));
         let fails = gives_up || self.jump == Some(Jump::Return { ok: false });
         self.rejoin(exits, !(fails && self.frame.may_have_returned), |jump| {
@@ -42,7 +46,7 @@ impl Shell<'_> {
             self.variables.set(&name, value);
         }
         let is_tested = self.context.tested && is_function;
-        if frame.may_have_returned && (gives_up || status == Status::Known(false)) {
+        if frame.may_have_returned && (gives_up || status == ExitStatus::Known(false)) {
             // The end of the function is only its way to fail, as after a loop that ran out of tries.
             if gives_up || self.failure_is_fatal() {
                 for step in self.steps_since(first) {
@@ -50,25 +54,25 @@ impl Shell<'_> {
                 }
             }
             self.jump = None;
-            return if self.step_count() > first { Status::Likely(true) } else { Status::Unknown };
+            return if self.step_count() > first { ExitStatus::Likely(true) } else { ExitStatus::Unknown };
         }
         self.jump = self.jump.filter(|jump| matches!(jump, Jump::Exit { .. }));
         match status {
-            Status::Known(_) if frame.may_have_returned => Status::Unknown,
-            Status::OK if self.step_count() > first => Status::Likely(true),
-            Status::OK if frame.may_have_failed && is_tested => Status::Unknown,
+            ExitStatus::Known(_) if frame.may_have_returned => ExitStatus::Unknown,
+            ExitStatus::OK if self.step_count() > first => ExitStatus::Likely(true),
+            ExitStatus::OK if frame.may_have_failed && is_tested => ExitStatus::Unknown,
             _ => status,
         }
     }
 
     /// Follows a subshell to its end, or to its `exit`.
-    pub(super) fn until_exit(&mut self, run: impl FnOnce(&mut Self) -> Status) -> Status {
+    pub(super) fn until_exit(&mut self, run: impl FnOnce(&mut Self) -> ExitStatus) -> ExitStatus {
         let (exits, frame) = (self.forks.early_exits.len(), Frame { start: self.variables.now(), ..Frame::default() });
         let outer = std::mem::replace(&mut self.frame, frame);
         let status = run(self);
         let status = match self.jump {
-            Some(Jump::Exit { ok: false }) if !self.frame.may_have_returned => Status::Known(false),
-            _ if self.frame.may_have_returned && matches!(status, Status::Known(_)) => Status::Unknown,
+            Some(Jump::Exit { ok: false }) if !self.frame.may_have_returned => ExitStatus::Known(false),
+            _ if self.frame.may_have_returned && matches!(status, ExitStatus::Known(_)) => ExitStatus::Unknown,
             _ => status,
         };
         self.rejoin(exits, true, |_| None);
@@ -77,7 +81,11 @@ impl Shell<'_> {
     }
 
     /// Follows another process, which has `environment` and none of this shell's variables.
-    pub(super) fn child(&mut self, environment: Rc<Environment>, run: impl FnOnce(&mut Self) -> Status) -> Status {
+    pub(super) fn child(
+        &mut self,
+        environment: Rc<Environment>,
+        run: impl FnOnce(&mut Self) -> ExitStatus,
+    ) -> ExitStatus {
         self.spend(environment.values().map(|value| 128 + value.footprint()).sum::<usize>() + 8 * self.functions.len());
         let variables = self.variables.of_child(environment);
         let functions =
@@ -96,30 +104,30 @@ impl Shell<'_> {
         &mut self,
         environment: Rc<Environment>,
         arguments: &[Text],
-        run: impl FnOnce(&mut Self) -> Status,
-    ) -> Status {
+        run: impl FnOnce(&mut Self) -> ExitStatus,
+    ) -> ExitStatus {
         self.child(environment, |shell| {
             (shell.options, shell.context) =
-                (Options::default(), Context { tested: false, substituted: false, ..shell.context });
+                (ShellOptions::default(), CommandContext { tested: false, substituted: false, ..shell.context });
             let run = |shell: &mut Self| {
-                shell.with_context(Context { can_return: false, in_loop: false, ..shell.context }, run)
+                shell.with_context(CommandContext { can_return: false, in_loop: false, ..shell.context }, run)
             };
             shell.with_exit_trap(|shell| shell.call(Some(arguments), false, run))
         })
     }
 
     /// Follows `run`, and then the `EXIT` trap that it sets.
-    pub(super) fn with_exit_trap(&mut self, run: impl FnOnce(&mut Self) -> Status) -> Status {
+    pub(super) fn with_exit_trap(&mut self, run: impl FnOnce(&mut Self) -> ExitStatus) -> ExitStatus {
         self.variables.set(EXIT_TRAP, None);
         let status = run(self);
         self.run_trap(EXIT_TRAP, status);
         status
     }
 
-    pub(super) fn run_trap(&mut self, trap: &str, status: Status) {
+    pub(super) fn run_trap(&mut self, trap: &str, status: ExitStatus) {
         if let Some(command) = self.variables.get(trap).cloned() {
             let jump = self.jump.take();
-            self.last_status = if status == Status::Known(false) { status } else { Status::OK };
+            self.last_status = if status == ExitStatus::Known(false) { status } else { ExitStatus::OK };
             self.tested(|shell| shell.source(command));
             self.jump = jump;
         }

@@ -4,8 +4,8 @@ use itertools::Itertools;
 
 use super::arithmetic::compare;
 use super::syntax::Word;
-use super::variables::Lookup;
-use super::{Shell, Status};
+use super::variables::VariableState;
+use super::{ExitStatus, Shell};
 use crate::logic::{Truth, Undecided, all, any};
 use crate::userdata::Text;
 
@@ -18,7 +18,7 @@ pub enum Brackets {
 }
 
 impl Shell<'_> {
-    pub(super) fn double_brackets(&mut self, words: &[Word]) -> Status {
+    pub(super) fn double_brackets(&mut self, words: &[Word]) -> ExitStatus {
         let mut texts: Vec<Text> = Vec::new();
         for word in words {
             let is_pattern = texts.last().is_some_and(|operator| matches!(operator.as_str(), "=" | "==" | "!=" | "=~"));
@@ -28,13 +28,18 @@ impl Shell<'_> {
     }
 
     /// The test is decided if it comes out the same for every value that earlier branches may have left.
-    pub(super) fn test(&mut self, words: &[Text], brackets: Brackets) -> Status {
+    pub(super) fn test(&mut self, words: &[Text], brackets: Brackets) -> ExitStatus {
         self.forks.undecided.extend(words.iter().map(Text::as_str));
         let mut operands = words.iter().skip_while(|word| !matches!(word.as_str(), "-f" | "-e" | "-s" | "-r"));
         self.awaited_file = operands.nth(1).cloned();
         let lines = self.transcript.choices(&Text::join(words, "\0"));
         let outcome = |line: &Text| self.alternatives(&line.split('\0').collect_vec(), brackets, 0);
-        lines.iter().map(outcome).all_equal_value().unwrap_or(Err(Undecided)).map_or(Status::Unknown, Status::Known)
+        lines
+            .iter()
+            .map(outcome)
+            .all_equal_value()
+            .unwrap_or(Err(Undecided))
+            .map_or(ExitStatus::Unknown, ExitStatus::Known)
     }
 
     fn alternatives(&mut self, words: &[&str], brackets: Brackets, depth: usize) -> Truth {
@@ -70,8 +75,8 @@ impl Shell<'_> {
             ["-f" | "-e" | "-r", path] => self.file_exists(path),
             ["-d", path] => self.is_folder(path).then_some(true),
             ["-v", name] => match self.lookup(name) {
-                Lookup::Set(_) => Some(true),
-                Lookup::Unset => Some(false),
+                VariableState::Set(_) => Some(true),
+                VariableState::Unset => Some(false),
                 _ => None,
             },
             // An empty variable that was not quoted has left the comparison a side short, which is an error.

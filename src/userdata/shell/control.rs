@@ -4,24 +4,24 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use super::builtins::ERROR_TRAP;
-use super::syntax::{Chain, Command, Form, Link, Pipeline};
-use super::{Context, Function, Jump, Shell, Status};
+use super::syntax::{Chain, ChainOperator, CommandForm, Pipeline, ShellCommand};
+use super::{CommandContext, ExitStatus, Jump, Shell, ShellFunction};
 use crate::userdata::Fate;
 use crate::userdata::{Skip, Text};
 
 impl Shell<'_> {
-    pub(super) fn list(&mut self, list: &[Chain]) -> Status {
-        let mut status = Status::OK;
+    pub(super) fn list(&mut self, list: &[Chain]) -> ExitStatus {
+        let mut status = ExitStatus::OK;
         for chain in list {
             if self.jump.is_some() || self.budget.is_exhausted {
                 break;
             }
             self.forks.undecided.clear();
             status = if chain.background {
-                self.with_context(Context { background: true, ..self.context }, |shell| {
+                self.with_context(CommandContext { background: true, ..self.context }, |shell| {
                     shell.subshell(|shell| shell.chain(chain))
                 });
-                Status::OK
+                ExitStatus::OK
             } else {
                 self.chain(chain)
             };
@@ -31,11 +31,11 @@ impl Shell<'_> {
     }
 
     /// Follows commands whose status is tested.
-    pub(super) fn tested(&mut self, run: impl FnOnce(&mut Self) -> Status) -> Status {
-        self.with_context(Context { tested: true, ..self.context }, run)
+    pub(super) fn tested(&mut self, run: impl FnOnce(&mut Self) -> ExitStatus) -> ExitStatus {
+        self.with_context(CommandContext { tested: true, ..self.context }, run)
     }
 
-    fn chain(&mut self, chain: &Chain) -> Status {
+    fn chain(&mut self, chain: &Chain) -> ExitStatus {
         if chain.rest.is_empty() {
             return self.pipeline(&chain.first);
         }
@@ -45,7 +45,7 @@ impl Shell<'_> {
     }
 
     /// Follows the rest of a chain that began at step `first`.
-    fn linked(&mut self, first: usize, mut status: Status, rest: &[(Link, Pipeline)]) -> Status {
+    fn linked(&mut self, first: usize, mut status: ExitStatus, rest: &[(ChainOperator, Pipeline)]) -> ExitStatus {
         for (index, (link, pipeline)) in rest.iter().enumerate() {
             if self.jump.is_some() {
                 break;
@@ -54,23 +54,25 @@ impl Shell<'_> {
             let next = |shell: &mut Self| {
                 if is_last { shell.pipeline(pipeline) } else { shell.tested(|shell| shell.pipeline(pipeline)) }
             };
-            let wanted = *link == Link::And;
+            let wanted = *link == ChainOperator::And;
             status = match status {
-                Status::Known(ok) if ok != wanted => status,
-                Status::Known(_) => next(self),
-                Status::Likely(ok) if ok == wanted => self.after_success(first, status, next),
-                Status::Likely(_) => {
+                ExitStatus::Known(ok) if ok != wanted => status,
+                ExitStatus::Known(_) => next(self),
+                ExitStatus::Likely(ok) if ok == wanted => self.after_success(first, status, next),
+                ExitStatus::Likely(_) => {
                     self.on_failure(first, next);
                     status
                 }
                 // `test && a || b` is an `if` with an `else`.
-                Status::Unknown if let ending @ [(Link::And, _), (Link::Or, _)] = &rest[index..] => {
+                ExitStatus::Unknown
+                    if let ending @ [(ChainOperator::And, _), (ChainOperator::Or, _)] = &rest[index..] =>
+                {
                     let first = self.step_count();
-                    return self.one_of([true, false], |shell, ok| shell.linked(first, Status::Known(ok), ending));
+                    return self.one_of([true, false], |shell, ok| shell.linked(first, ExitStatus::Known(ok), ending));
                 }
-                Status::Unknown => {
+                ExitStatus::Unknown => {
                     self.maybe(next);
-                    Status::Unknown
+                    ExitStatus::Unknown
                 }
             };
         }
@@ -78,7 +80,12 @@ impl Shell<'_> {
     }
 
     /// Follows what runs only if the steps since `first` work.
-    fn after_success(&mut self, first: usize, before: Status, run: impl FnOnce(&mut Self) -> Status) -> Status {
+    fn after_success(
+        &mut self,
+        first: usize,
+        before: ExitStatus,
+        run: impl FnOnce(&mut Self) -> ExitStatus,
+    ) -> ExitStatus {
         let middle = self.step_count();
         self.forks.count += 1;
         let status = run(self);
@@ -86,20 +93,26 @@ impl Shell<'_> {
         for step in self.steps_since(first).iter_mut().take(middle - first) {
             step.vital |= skips_steps;
         }
-        if status == Status::Known(before == Status::Likely(true)) { before } else { status }
+        if status == ExitStatus::Known(before == ExitStatus::Likely(true)) { before } else { status }
     }
 
-    fn pipeline(&mut self, pipeline: &Pipeline) -> Status {
+    fn pipeline(&mut self, pipeline: &Pipeline) -> ExitStatus {
         if pipeline.negated {
             return self.tested(|shell| shell.piped(&pipeline.commands)).negated();
         }
         let status = self.piped(&pipeline.commands);
         // A compound command's status is that of a command inside it, which has had its turn.
-        let is_plain = |command: &&Command| {
-            matches!(command.form, Form::Simple { .. } | Form::Test(_) | Form::Arithmetic(_) | Form::Subshell(_))
+        let is_plain = |command: &&ShellCommand| {
+            matches!(
+                command.form,
+                CommandForm::Simple { .. }
+                    | CommandForm::Test(_)
+                    | CommandForm::Arithmetic(_)
+                    | CommandForm::Subshell(_)
+            )
         };
         if let Some(last) = pipeline.commands.last().filter(is_plain)
-            && status == Status::Known(false)
+            && status == ExitStatus::Known(false)
             && !self.context.tested
             && !self.context.substituted
         {
@@ -125,37 +138,37 @@ impl Shell<'_> {
         }
     }
 
-    fn piped(&mut self, commands: &[Command]) -> Status {
-        let Some((last, earlier)) = commands.split_last() else { return Status::OK };
+    fn piped(&mut self, commands: &[ShellCommand]) -> ExitStatus {
+        let Some((last, earlier)) = commands.split_last() else { return ExitStatus::OK };
         if earlier.is_empty() {
             return self.command(last);
         }
         let (first, outer) = (self.step_count(), self.streams.input.take());
         self.spend(outer.as_ref().map_or(0, Text::footprint));
         let mut piped = outer.clone();
-        let feeding = Context { tested: self.context.tested || !self.options.pipefail, ..self.context };
-        let mut fed = Status::OK;
+        let feeding = CommandContext { tested: self.context.tested || !self.options.pipefail, ..self.context };
+        let mut fed = ExitStatus::OK;
         for command in earlier {
             let run = |shell: &mut Self| {
                 shell.with_input(piped.take(), |shell| shell.subshell(|shell| shell.command(command)))
             };
             let (output, status) = self.with_context(feeding, |shell| shell.capture(run));
             piped = Some(output);
-            if self.options.pipefail && matches!(status, Status::Known(false) | Status::Unknown) {
+            if self.options.pipefail && matches!(status, ExitStatus::Known(false) | ExitStatus::Unknown) {
                 fed = status;
             }
         }
         let status = self.with_input(piped, |shell| shell.subshell(|shell| shell.command(last)));
         self.streams.input = outer;
         match status {
-            Status::OK | Status::Likely(true) if fed != Status::OK => fed,
-            Status::OK if self.step_count() > first => Status::Likely(true),
+            ExitStatus::OK | ExitStatus::Likely(true) if fed != ExitStatus::OK => fed,
+            ExitStatus::OK if self.step_count() > first => ExitStatus::Likely(true),
             status => status,
         }
     }
 
     /// Follows commands whose variables, functions and `exit` stay their own.
-    pub(super) fn subshell(&mut self, run: impl FnOnce(&mut Self) -> Status) -> Status {
+    pub(super) fn subshell(&mut self, run: impl FnOnce(&mut Self) -> ExitStatus) -> ExitStatus {
         let (checkpoint, options, context) = (self.variables.checkpoint(), self.options, self.context);
         let (functions, jump) = (self.functions.clone(), self.jump);
         let status = self.until_exit(run);
@@ -164,41 +177,41 @@ impl Shell<'_> {
         status
     }
 
-    pub(super) fn command(&mut self, command: &Command) -> Status {
+    pub(super) fn command(&mut self, command: &ShellCommand) -> ExitStatus {
         self.count_command();
         self.nested(|shell| shell.redirected(command))
     }
 
-    pub(super) fn form(&mut self, command: &Command) -> Status {
+    pub(super) fn form(&mut self, command: &ShellCommand) -> ExitStatus {
         match &command.form {
-            Form::Simple { assignments, words } => self.simple(assignments, words, command.range.clone()),
-            Form::Test(_) if self.dash_lacks("[[", &command.range) => Status::Known(false),
-            Form::Test(words) => self.double_brackets(words),
-            Form::Count { header, body } => {
+            CommandForm::Simple { assignments, words } => self.simple(assignments, words, command.range.clone()),
+            CommandForm::Test(_) if self.dash_lacks("[[", &command.range) => ExitStatus::Known(false),
+            CommandForm::Test(words) => self.double_brackets(words),
+            CommandForm::Count { header, body } => {
                 self.needs_bash("`for ((`", &command.range);
                 self.counting_loop(header, body)
             }
-            Form::Group(list) => self.list(list),
-            Form::Subshell(list) => self.subshell(|shell| shell.with_exit_trap(|shell| shell.list(list))),
-            Form::If { arms, otherwise } => self.branch(arms, otherwise),
-            Form::While { until, condition, body } => self.while_loop(*until, condition, body),
-            Form::For { name, words, body } => self.for_loop(name.clone(), words.as_deref(), body),
-            Form::Case { subject, arms } => self.case(subject, arms),
-            Form::Function { name, body } => {
+            CommandForm::Group(list) => self.list(list),
+            CommandForm::Subshell(list) => self.subshell(|shell| shell.with_exit_trap(|shell| shell.list(list))),
+            CommandForm::If { arms, otherwise } => self.branch(arms, otherwise),
+            CommandForm::While { until, condition, body } => self.while_loop(*until, condition, body),
+            CommandForm::For { name, words, body } => self.for_loop(name.clone(), words.as_deref(), body),
+            CommandForm::Case { subject, arms } => self.case(subject, arms),
+            CommandForm::Function { name, body } => {
                 if self.written(&command.range).starts_with("function ") {
                     self.needs_bash("the word `function`", &command.range);
                 }
                 let name = self.written(name).to_owned();
                 let function = Rc::make_mut(&mut self.functions)
                     .entry(name)
-                    .or_insert(Function { bodies: Vec::new(), exported: false });
+                    .or_insert(ShellFunction { bodies: Vec::new(), exported: false });
                 function.bodies.retain(|(_, other)| self.context.conditional && !Rc::ptr_eq(other, body));
                 function.bodies.push((self.script.clone(), body.clone()));
                 // A subshell copies the table when it adds to it.
                 self.spend(8 * self.functions.len());
-                Status::OK
+                ExitStatus::OK
             }
-            Form::Arithmetic(word) => self.arithmetic_test(word),
+            CommandForm::Arithmetic(word) => self.arithmetic_test(word),
         }
     }
 }

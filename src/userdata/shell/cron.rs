@@ -1,6 +1,6 @@
 //! Follows the cron jobs that a boot sets up, and what it leaves in `rc.local`.
 
-use super::{Context, Shell};
+use super::{CommandContext, Shell};
 use crate::userdata::{Hole, Text};
 
 /// Stands for the table that `crontab` keeps for whoever runs it.
@@ -27,7 +27,7 @@ impl Shell<'_> {
     }
 
     pub fn run_cron_jobs(&mut self) {
-        let scheduled = Context { scheduled: true, conditional: true, background: true, ..self.context };
+        let scheduled = CommandContext { scheduled: true, conditional: true, background: true, ..self.context };
         for (start, names_user) in TABLES {
             for (_, table) in self.files.under(start) {
                 for line in table.lines() {

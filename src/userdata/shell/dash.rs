@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::{Jump, Shell};
 use crate::userdata::Fate;
-use crate::userdata::{Gap, Image, Skip, Text};
+use crate::userdata::{Gap, ImageFamily, Skip, Text};
 
 const BASH_ONLY: [&str; 9] = ["[[", "source", "declare", "typeset", "let", "pushd", "popd", "mapfile", "readarray"];
 
@@ -14,7 +14,7 @@ const HELP: &str = "start the script with `#!/bin/bash` and do not give it to `s
 impl Shell<'_> {
     pub(super) fn is_dash(&self, program: &str) -> bool {
         match program.rsplit('/').next() {
-            Some("sh") => self.knowledge.image() == Some(Image::Debian),
+            Some("sh") => self.knowledge.image() == Some(ImageFamily::Debian),
             name => name == Some("dash"),
         }
     }

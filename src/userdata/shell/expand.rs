@@ -1,9 +1,9 @@
 //! Expands words: braces, substitutions, field splitting and file names.
 
 use super::printing::decode_escapes;
-use super::syntax::{Chain, Form, Piece, PieceKind, Redirect, Word};
-use super::variables::Lookup;
-use super::{Context, MAX_ROUNDS, Shell, Status};
+use super::syntax::{Chain, CommandForm, Piece, PieceKind, Redirect, Word};
+use super::variables::VariableState;
+use super::{CommandContext, ExitStatus, MAX_ROUNDS, Shell};
 use crate::userdata::{Hole, Text};
 
 /// What a piece of a word expands to.
@@ -25,13 +25,13 @@ pub enum Purpose {
 
 /// A piece of a word whose braces have been multiplied out.
 #[derive(Clone, Copy)]
-enum Part<'w> {
+enum WordPart<'w> {
     Piece(&'w Piece),
     Number(u32),
 }
 
 #[derive(Default)]
-pub struct Fields {
+pub struct SplitFields {
     pub done: Vec<Text>,
     open: Option<Text>,
     /// A blank has just ended a field, so a separator that follows ends no other.
@@ -39,7 +39,7 @@ pub struct Fields {
     has_wildcard: bool,
 }
 
-impl Fields {
+impl SplitFields {
     fn push(&mut self, text: &Text) {
         self.open.get_or_insert_default().push(text);
         self.after_blank = false;
@@ -100,7 +100,9 @@ impl Shell<'_> {
 
     pub(super) fn separators(&self) -> String {
         match self.lookup("IFS") {
-            Lookup::Set(value) | Lookup::MaybeUnset(value) if !Hole::is_in(&value) => value.as_str().to_owned(),
+            VariableState::Set(value) | VariableState::MaybeUnset(value) if !Hole::is_in(&value) => {
+                value.as_str().to_owned()
+            }
             _ => " \t\n".to_owned(),
         }
     }
@@ -123,11 +125,11 @@ impl Shell<'_> {
 
     fn push_fields(&mut self, word: &Word, purpose: Purpose, all: &mut Vec<Text>) {
         for parts in self.without_braces(word) {
-            let mut fields = Fields::default();
+            let mut fields = SplitFields::default();
             for part in parts {
                 match part {
-                    Part::Piece(piece) => self.push_piece(piece, piece.quoted, false, purpose, &mut fields),
-                    Part::Number(number) => fields.push(&number.to_string().as_str().into()),
+                    WordPart::Piece(piece) => self.push_piece(piece, piece.quoted, false, purpose, &mut fields),
+                    WordPart::Number(number) => fields.push(&number.to_string().as_str().into()),
                 }
             }
             fields.end();
@@ -143,7 +145,7 @@ impl Shell<'_> {
     }
 
     /// Adds the fields of `value`. Where it differs by branch, its separators become the blanks that are split at later.
-    pub(super) fn split_into(&mut self, value: &Text, fields: &mut Fields) {
+    pub(super) fn split_into(&mut self, value: &Text, fields: &mut SplitFields) {
         let separators = self.separators();
         let spaced = |_: &mut Self, choice: &Text| {
             Some(Text::join(
@@ -156,17 +158,17 @@ impl Shell<'_> {
         fields.push_split(choices.as_ref().unwrap_or(value), &separators);
     }
 
-    fn without_braces<'w>(&mut self, word: &'w Word) -> Vec<Vec<Part<'w>>> {
+    fn without_braces<'w>(&mut self, word: &'w Word) -> Vec<Vec<WordPart<'w>>> {
         let mut words = vec![Vec::new()];
         for piece in word {
-            let endings: Vec<Vec<Part<'w>>> = match &piece.kind {
+            let endings: Vec<Vec<WordPart<'w>>> = match &piece.kind {
                 PieceKind::Braces(options) => options.iter().flat_map(|option| self.without_braces(option)).collect(),
                 PieceKind::Sequence(range) if range.clone().nth(MAX_ROUNDS).is_none() => {
-                    range.clone().map(|number| vec![Part::Number(number)]).collect()
+                    range.clone().map(|number| vec![WordPart::Number(number)]).collect()
                 }
                 _ => {
                     for word in &mut words {
-                        word.push(Part::Piece(piece));
+                        word.push(WordPart::Piece(piece));
                     }
                     continue;
                 }
@@ -181,7 +183,7 @@ impl Shell<'_> {
     }
 
     /// Literal text is split only if it is `inside` an expansion.
-    fn push_piece(&mut self, piece: &Piece, quoted: bool, inside: bool, purpose: Purpose, fields: &mut Fields) {
+    fn push_piece(&mut self, piece: &Piece, quoted: bool, inside: bool, purpose: Purpose, fields: &mut SplitFields) {
         let splits = !quoted && (inside || !matches!(piece.kind, PieceKind::Literal));
         let values = match self.piece(piece, purpose) {
             Expansion::One(value) => vec![value],
@@ -221,7 +223,7 @@ impl Shell<'_> {
                 let mut expansion = None;
                 self.nested(|shell| {
                     expansion = shell.parameter(parameter, &piece.range, purpose);
-                    Status::OK
+                    ExitStatus::OK
                 });
                 match expansion {
                     Some(Expansion::One(value)) => Some(value),
@@ -242,7 +244,7 @@ impl Shell<'_> {
                 Some(path.as_str().into())
             }
             PieceKind::InputFile(list) => {
-                let (input, context) = (self.unknown(&written()), Context { background: true, ..self.context });
+                let (input, context) = (self.unknown(&written()), CommandContext { background: true, ..self.context });
                 let run = |shell: &mut Self| shell.with_input(Some(input), |it| it.subshell(|it| it.list(list)));
                 self.with_context(context, |shell| shell.capture(run));
                 Some("/dev/fd/63".into())
@@ -267,8 +269,8 @@ impl Shell<'_> {
     }
 
     /// What `run` prints in a subshell, without its last line ends.
-    fn substitute(&mut self, run: impl FnOnce(&mut Self) -> Status) -> Text {
-        let context = Context { substituted: true, ..self.context };
+    fn substitute(&mut self, run: impl FnOnce(&mut Self) -> ExitStatus) -> Text {
+        let context = CommandContext { substituted: true, ..self.context };
         let (output, status) = self.with_context(context, |shell| shell.capture(|shell| shell.subshell(run)));
         self.substitution_status = Some(status);
         self.trim_line_ends(&output, 0)
@@ -287,10 +289,11 @@ impl Shell<'_> {
     }
 
     /// The list inside `$(...)`, where `<file` alone stands for the file.
-    fn substituted(&mut self, list: &[Chain]) -> Status {
+    fn substituted(&mut self, list: &[Chain]) -> ExitStatus {
         if let [chain] = list
             && let [command] = &chain.first.commands[..]
-            && let (Form::Simple { words, .. }, [Redirect::Input(path)]) = (&command.form, &command.redirects[..])
+            && let (CommandForm::Simple { words, .. }, [Redirect::Input(path)]) =
+                (&command.form, &command.redirects[..])
             && words.is_empty()
         {
             let path = self.expand(path);

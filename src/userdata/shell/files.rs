@@ -2,19 +2,19 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use super::store::{Changes, Checkpoint, Store};
+use super::store::{Changes, Checkpoint, JournaledMap};
 use super::variables::FOLDER;
-use super::{Shell, Status};
-use crate::userdata::{File, Hole, Text, Transcript};
+use super::{ExitStatus, Shell};
+use crate::userdata::{Hole, Text, Transcript, WrittenFile};
 
 /// Folders that every image has, so that copying to one needs no `/` at the end.
 const FOLDERS: &str =
     ". /tmp /opt /etc /root /bin /sbin /usr/bin /usr/sbin /usr/local/bin /usr/local/sbin /etc/systemd/system";
 
 #[derive(Default)]
-pub struct Files {
-    texts: Store,
-    states: HashMap<String, State>,
+pub struct WrittenFiles {
+    texts: JournaledMap,
+    states: HashMap<String, FileState>,
     /// Those that the boot makes, each with whether it is certain to be there.
     folders: HashMap<String, bool>,
     /// Each end of a link, with the other.
@@ -24,7 +24,7 @@ pub struct Files {
 }
 
 #[derive(Clone, Copy, Default)]
-struct State {
+struct FileState {
     /// How many steps had started when it was last written or removed.
     after_steps: usize,
     /// The boot did not only append to what the image may hold.
@@ -37,7 +37,7 @@ struct State {
     is_stale: bool,
 }
 
-impl Files {
+impl WrittenFiles {
     pub fn get(&self, path: &str) -> Option<&Text> {
         self.texts.get(path)
     }
@@ -75,16 +75,16 @@ impl Files {
     }
 
     /// A file that was removed counts too if a step saw it, as one that is given to `--config` and then tidied away.
-    pub fn finish(self, transcript: &Transcript) -> BTreeMap<String, File> {
+    pub fn finish(self, transcript: &Transcript) -> BTreeMap<String, WrittenFile> {
         let seen = transcript.history.iter().filter(|(path, _)| self.texts.get(path).is_none());
         let seen = seen.filter_map(|(path, versions)| {
             let last = versions.iter().rev().find_map(|(step, text)| Some((*step, text.clone()?)));
-            last.map(|(after_steps, text)| (path.clone(), File { text, after_steps, is_whole: true }))
+            last.map(|(after_steps, text)| (path.clone(), WrittenFile { text, after_steps, is_whole: true }))
         });
         let mut files: BTreeMap<_, _> = seen.collect();
         for (path, text) in self.texts.into_values() {
-            let State { after_steps, is_whole, .. } = self.states.get(&path).copied().unwrap_or_default();
-            files.insert(path, File { text, after_steps, is_whole });
+            let FileState { after_steps, is_whole, .. } = self.states.get(&path).copied().unwrap_or_default();
+            files.insert(path, WrittenFile { text, after_steps, is_whole });
         }
         files
     }
@@ -100,8 +100,11 @@ impl Shell<'_> {
             self.mark_stale(&other);
         }
         let (exists, after_steps) = (self.files.get(&path).is_some(), self.step_count());
-        let state =
-            self.files.states.entry(path.clone()).or_insert(State { lacks_execute: !append, ..State::default() });
+        let state = self
+            .files
+            .states
+            .entry(path.clone())
+            .or_insert(FileState { lacks_execute: !append, ..FileState::default() });
         state.after_steps = after_steps;
         state.is_stale &= append;
         state.is_whole |= !append && !self.context.conditional;
@@ -204,11 +207,11 @@ impl Shell<'_> {
         }
     }
 
-    pub(super) fn print_files(&mut self, paths: &[&Text]) -> Status {
-        let mut status = Status::OK;
+    pub(super) fn print_files(&mut self, paths: &[&Text]) -> ExitStatus {
+        let mut status = ExitStatus::OK;
         for path in paths {
             if self.file_exists(path) != Some(true) && path.as_str() != "-" {
-                status = Status::Unknown;
+                status = ExitStatus::Unknown;
             }
             let text = self.read_file(path);
             self.print(&text);
@@ -252,7 +255,7 @@ impl Shell<'_> {
         for path in self.tree(path) {
             let is_certain = !self.context.conditional;
             let state = self.files.states.entry(path.clone()).or_default();
-            *state = State { after_steps: self.transcript.steps.len(), is_whole: is_certain, is_certain, ..*state };
+            *state = FileState { after_steps: self.transcript.steps.len(), is_whole: is_certain, is_certain, ..*state };
             self.files.set(&path, None);
         }
     }

@@ -1,16 +1,16 @@
 //! The small programs that scripts build files with. Each is followed only in its plain forms.
 
-use super::options::Parsed;
+use super::options::ParsedOptions;
 use super::parse::name_length;
 use super::printing::{echo, printf};
 use super::variables::USER_ID;
-use super::{MAX_ROUNDS, Shell, Status};
+use super::{ExitStatus, MAX_ROUNDS, Shell};
 use crate::userdata::{Gap, Text, decode};
 
 impl Shell<'_> {
     /// Follows `program`, if it is one of these and what it does is plain.
-    pub(super) fn filter(&mut self, program: &str, arguments: &[Text]) -> Option<Status> {
-        let plain = |allowed| Parsed::new(arguments, "").only(allowed);
+    pub(super) fn filter(&mut self, program: &str, arguments: &[Text]) -> Option<ExitStatus> {
+        let plain = |allowed| ParsedOptions::new(arguments, "").only(allowed);
         let line = |text: Text| Text::join([&text, &"\n".into()], "");
         let is_root = self.variables.get(USER_ID).is_some_and(|id| id.as_str() == "0");
         let output = match (program, arguments) {
@@ -26,7 +26,8 @@ impl Shell<'_> {
             ("cat", []) => self.streams.input.take().unwrap_or_default(),
             ("cat", _) => return Some(self.print_files(&plain("")?.operands)),
             ("tee", _) => {
-                let (options, input) = (Parsed::new(arguments, ""), self.streams.input.take().unwrap_or_default());
+                let (options, input) =
+                    (ParsedOptions::new(arguments, ""), self.streams.input.take().unwrap_or_default());
                 for path in &options.operands {
                     self.redirect_to(path, input.clone(), options.has("a append"));
                 }
@@ -76,13 +77,13 @@ impl Shell<'_> {
             _ => return self.change_files(program, arguments).or_else(|| self.select(program, arguments)),
         };
         self.print(&output);
-        Some(Status::OK)
+        Some(ExitStatus::OK)
     }
 
-    fn change_files(&mut self, program: &str, arguments: &[Text]) -> Option<Status> {
+    fn change_files(&mut self, program: &str, arguments: &[Text]) -> Option<ExitStatus> {
         let options = match program {
             "touch" | "mkdir" | "rm" | "unlink" | "chmod" | "cp" | "mv" | "install" | "ln" => {
-                Parsed::new(arguments, "m o g t")
+                ParsedOptions::new(arguments, "m o g t")
             }
             _ => return None,
         };
@@ -149,7 +150,7 @@ impl Shell<'_> {
             }
         }
         let may_fail = matches!(program, "mkdir" | "rm") && !options.has("p f parents force");
-        Some(if may_fail { Status::Likely(true) } else { Status::OK })
+        Some(if may_fail { ExitStatus::Likely(true) } else { ExitStatus::OK })
     }
 
     /// What is not known yet passes through, and so keeps its origin.

@@ -8,7 +8,7 @@ use std::rc::Rc;
 use itertools::Itertools;
 
 use super::store::Changes;
-use super::{Context, Jump, Shell, Status};
+use super::{CommandContext, ExitStatus, Jump, Shell};
 use crate::userdata::Text;
 use crate::userdata::branch::Turn;
 
@@ -77,10 +77,10 @@ impl Arm {
 
 impl Shell<'_> {
     /// Follows what may or may not run.
-    pub(super) fn maybe(&mut self, run: impl FnOnce(&mut Self) -> Status) {
+    pub(super) fn maybe(&mut self, run: impl FnOnce(&mut Self) -> ExitStatus) {
         let mut fork = Fork::default();
         self.follow_arm(&mut fork, run);
-        self.follow_arm(&mut fork, |_| Status::OK);
+        self.follow_arm(&mut fork, |_| ExitStatus::OK);
         self.merge(fork);
     }
 
@@ -88,8 +88,8 @@ impl Shell<'_> {
     pub(super) fn one_of<T>(
         &mut self,
         options: impl IntoIterator<Item = T>,
-        mut run: impl FnMut(&mut Self, T) -> Status,
-    ) -> Status {
+        mut run: impl FnMut(&mut Self, T) -> ExitStatus,
+    ) -> ExitStatus {
         let options = match options.into_iter().exactly_one() {
             Ok(only) => return run(self, only),
             Err(options) => options,
@@ -100,11 +100,11 @@ impl Shell<'_> {
             statuses.push(self.follow_arm(&mut fork, |shell| run(shell, option)));
         }
         self.merge(fork);
-        statuses.into_iter().all_equal_value().unwrap_or(Status::Unknown)
+        statuses.into_iter().all_equal_value().unwrap_or(ExitStatus::Unknown)
     }
 
     /// Follows one more arm of `fork`, and takes back what it changed.
-    pub(super) fn follow_arm(&mut self, fork: &mut Fork, run: impl FnOnce(&mut Self) -> Status) -> Status {
+    pub(super) fn follow_arm(&mut self, fork: &mut Fork, run: impl FnOnce(&mut Self) -> ExitStatus) -> ExitStatus {
         let variables = self.variables.checkpoint();
         let files = self.files.checkpoint();
         let first_step = self.step_count();
@@ -120,7 +120,7 @@ impl Shell<'_> {
             None => Turn::first_arm(self.forks.count),
         };
         let branch = self.transcript.branches.extend(self.context.branch, turn);
-        let status = self.with_context(Context { conditional: true, branch, ..self.context }, run);
+        let status = self.with_context(CommandContext { conditional: true, branch, ..self.context }, run);
         self.forks.guard = outer_guard;
         self.forks.undecided = tested;
 

@@ -5,11 +5,11 @@ use std::rc::Rc;
 
 use super::builtins::{has_letter, is_flag};
 use super::parse::parse;
-use super::{Script, Shell, Status};
+use super::{ExitStatus, Shell, ShellScript};
 use crate::source::Span;
 use crate::userdata::Fate;
 use crate::userdata::parts::is_shell;
-use crate::userdata::{Flaw, Gap, Hole, Kind, Skip, Text};
+use crate::userdata::{Flaw, Gap, Hole, PartKind, Skip, Text};
 
 const PATH: &str = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
 /// How many words of a command inside another are followed.
@@ -28,12 +28,12 @@ const IMAGE_FILES: [(&str, &str); 2] = [
 ];
 
 impl Shell<'_> {
-    pub(super) fn invoke(&mut self, mut words: Vec<Text>, range: Range<usize>) -> Status {
+    pub(super) fn invoke(&mut self, mut words: Vec<Text>, range: Range<usize>) -> ExitStatus {
         // A variable that is empty, such as an unused `$SUDO`, names no program.
         let empty =
             words.iter().take_while(|word| Hole::is_in(word) && self.without_unset((*word).clone()).is_empty()).count();
         words.drain(..empty);
-        let Some((path, arguments)) = words.split_first() else { return Status::OK };
+        let Some((path, arguments)) = words.split_first() else { return ExitStatus::OK };
         if Hole::is_in(path)
             && let choices @ [_, _, ..] = &self.transcript.choices(path)[..]
         {
@@ -52,8 +52,8 @@ impl Shell<'_> {
     }
 
     /// Follows a command that is no function.
-    pub(super) fn start(&mut self, words: Vec<Text>, range: Range<usize>) -> Status {
-        let Some((path, arguments)) = words.split_first() else { return Status::OK };
+    pub(super) fn start(&mut self, words: Vec<Text>, range: Range<usize>) -> ExitStatus {
+        let Some((path, arguments)) = words.split_first() else { return ExitStatus::OK };
         let program = path.rsplit('/').next().unwrap_or_default();
         // A whole line that is filled in later may set anything.
         if self.is_open(program) {
@@ -68,7 +68,7 @@ impl Shell<'_> {
         }
         followed.or_else(|| self.script_named(&words, &range)).unwrap_or_else(|| {
             if self.fails_to_find(&words[0]) {
-                return Status::Known(false);
+                return ExitStatus::Known(false);
             }
             let inner = command_inside(&words).to_vec();
             let status = self.program(words, range.clone());
@@ -96,7 +96,7 @@ impl Shell<'_> {
     }
 
     /// Follows `sh FILE`, `sh -c TEXT`, `... | sh`, `source FILE` and `./FILE`, where the script is known or was downloaded.
-    fn script_named(&mut self, words: &[Text], range: &Range<usize>) -> Option<Status> {
+    fn script_named(&mut self, words: &[Text], range: &Range<usize>) -> Option<ExitStatus> {
         let (path, arguments) = words.split_first()?;
         if matches!(path.as_str(), "." | "source") {
             return self.source_file(words, range);
@@ -106,15 +106,16 @@ impl Shell<'_> {
             (text, flags, arguments, None)
         } else {
             let file = if path.contains('/') { path.to_string() } else { self.on_path(path)? };
-            let text =
-                self.known_file(&file).filter(|text| !text.starts_with("#!") || Kind::of(text) == Kind::Script)?;
+            let text = self
+                .known_file(&file)
+                .filter(|text| !text.starts_with("#!") || PartKind::of(text) == PartKind::Script)?;
             (text, &[][..], arguments, Some(file))
         };
         if let Some(status) = self.downloaded(&text, path, arguments, range) {
             return Some(status);
         }
         if !self.can_run(&text, file.as_deref(), self.place_of(range)) {
-            return Some(Status::Unknown);
+            return Some(ExitStatus::Unknown);
         }
         let environment = self.environment();
         Some(self.process(environment, arguments, |shell| {
@@ -189,11 +190,11 @@ impl Shell<'_> {
         }
     }
 
-    fn source_file(&mut self, words: &[Text], range: &Range<usize>) -> Option<Status> {
+    fn source_file(&mut self, words: &[Text], range: &Range<usize>) -> Option<ExitStatus> {
         let [program, path, arguments @ ..] = words else { return None };
         if path.as_str() == "/etc/profile" {
             self.read_profile();
-            return Some(Status::OK);
+            return Some(ExitStatus::OK);
         }
         let text = self.known_file(path);
         match IMAGE_FILES.iter().find(|(ending, _)| path.ends_with(ending)) {
@@ -232,7 +233,13 @@ impl Shell<'_> {
     }
 
     /// Records a step for a script whose whole text is another step's output.
-    fn downloaded(&mut self, text: &Text, program: &Text, arguments: &[Text], range: &Range<usize>) -> Option<Status> {
+    fn downloaded(
+        &mut self,
+        text: &Text,
+        program: &Text,
+        arguments: &[Text],
+        range: &Range<usize>,
+    ) -> Option<ExitStatus> {
         let is_hole = |text: &Text| text.trim().chars().all(Hole::is_mark);
         if !is_hole(text) || !self.transcript.choices(text).iter().all(is_hole) {
             return None;
@@ -246,7 +253,7 @@ impl Shell<'_> {
     }
 
     /// Follows a script in this shell.
-    pub(super) fn source(&mut self, text: Text) -> Status {
+    pub(super) fn source(&mut self, text: Text) -> ExitStatus {
         // Lines that differ by branch can be parsed only once they are chosen.
         let has_choice = |line: &str| {
             line.chars().next().is_some_and(|mark| matches!(self.transcript.hole(mark), Some(Hole::Either(_))))
@@ -258,7 +265,7 @@ impl Shell<'_> {
         };
         self.one_of(texts, |shell, text| {
             if !shell.spend(text.len().saturating_mul(2)) {
-                return Status::Unknown;
+                return ExitStatus::Unknown;
             }
             let mut parsed = parse(&text, false);
             if let Some(line) = parsed.missed_end.take().filter(|line| !text[line.end..].trim().is_empty()) {
@@ -274,7 +281,7 @@ impl Shell<'_> {
                     text.place_of(error.at..text.len()).or_else(|| text.place()).map(|place| place.first_line());
                 shell.add_gap(Gap { reason: format!("the script cannot be read past here: {}", error.message), place });
             }
-            let script = Rc::new(Script { text, here_documents: parsed.here_documents });
+            let script = Rc::new(ShellScript { text, here_documents: parsed.here_documents });
             shell.in_script(script, |shell| shell.list(&parsed.list))
         })
     }

@@ -1,6 +1,6 @@
 //! The bounds on how much of one machine's boot is followed.
 
-use super::{Shell, Status};
+use super::{ExitStatus, Shell};
 use crate::userdata::Gap;
 
 /// How many commands are followed in one machine's user-data, loops and functions included.
@@ -14,7 +14,7 @@ pub const MAX_ROUNDS: usize = 32;
 
 /// How much of each limit is used.
 #[derive(Default)]
-pub struct Budget {
+pub struct ScriptBudget {
     pub commands: usize,
     copied_bytes: usize,
     depth: usize,
@@ -29,12 +29,12 @@ impl Shell<'_> {
         }
     }
 
-    pub(super) fn nested(&mut self, run: impl FnOnce(&mut Self) -> Status) -> Status {
+    pub(super) fn nested(&mut self, run: impl FnOnce(&mut Self) -> ExitStatus) -> ExitStatus {
         if self.budget.depth >= MAX_DEPTH {
             self.stop_at_limit(format!("its commands nest deeper than the limit of {MAX_DEPTH}"));
         }
         if self.budget.is_exhausted {
-            return Status::Unknown;
+            return ExitStatus::Unknown;
         }
         self.budget.depth += 1;
         let status = run(self);

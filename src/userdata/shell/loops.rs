@@ -3,14 +3,14 @@
 use std::ops::Range;
 
 use super::expand::Purpose;
-use super::syntax::{Body, Chain, Form, List, Word};
+use super::syntax::{Chain, CommandForm, CommandList, LoopBody, Word};
 use super::variables::is_name;
-use super::{Context, Jump, MAX_ROUNDS, Shell, Status};
+use super::{CommandContext, ExitStatus, Jump, MAX_ROUNDS, Shell};
 use crate::userdata::{Hole, Retry, Text};
 
 /// Whether a round has left its loop, other than by a failure in an undecided branch.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Left {
+enum HasLeft {
     No,
     /// In an undecided branch, or because a program worked.
     Maybe,
@@ -18,7 +18,7 @@ enum Left {
 }
 
 impl Shell<'_> {
-    pub(super) fn while_loop(&mut self, until: bool, condition: &List, body: &Body) -> Status {
+    pub(super) fn while_loop(&mut self, until: bool, condition: &CommandList, body: &LoopBody) -> ExitStatus {
         let repeats = |shell: &mut Self| {
             let status = shell.tested(|shell| shell.list(condition));
             if until { status.negated() } else { status }
@@ -27,38 +27,44 @@ impl Shell<'_> {
         self.in_loop(|shell| shell.repeat(counts, &repeats, body, &Word::new()))
     }
 
-    pub(super) fn counting_loop(&mut self, [start, condition, advance]: &[Word; 3], body: &Body) -> Status {
+    pub(super) fn counting_loop(&mut self, [start, condition, advance]: &[Word; 3], body: &LoopBody) -> ExitStatus {
         self.arithmetic(start);
         let counts = !self.expand(condition).trim().is_empty();
-        let repeats = |shell: &mut Self| if counts { shell.arithmetic_test(condition) } else { Status::OK };
+        let repeats = |shell: &mut Self| if counts { shell.arithmetic_test(condition) } else { ExitStatus::OK };
         self.in_loop(|shell| shell.repeat(counts, &repeats, body, advance))
     }
 
     /// `run` follows a loop, and says whether it can end other than by `break`.
-    fn in_loop(&mut self, run: impl FnOnce(&mut Self) -> bool) -> Status {
+    fn in_loop(&mut self, run: impl FnOnce(&mut Self) -> bool) -> ExitStatus {
         let (exits, first) = (self.forks.early_exits.len(), self.step_count());
         let ends = run(self) && !matches!(self.jump, Some(Jump::Exit { ok: false }));
         self.rejoin(exits, ends, out_of_loop);
         self.jump = self.jump.and_then(out_of_loop);
-        if self.step_count() > first { Status::Likely(true) } else { Status::Unknown }
+        if self.step_count() > first { ExitStatus::Likely(true) } else { ExitStatus::Unknown }
     }
 
-    fn repeat(&mut self, counts: bool, repeats: &dyn Fn(&mut Self) -> Status, body: &Body, advance: &Word) -> bool {
+    fn repeat(
+        &mut self,
+        counts: bool,
+        repeats: &dyn Fn(&mut Self) -> ExitStatus,
+        body: &LoopBody,
+        advance: &Word,
+    ) -> bool {
         for round in 0.. {
             let (first, consumed) = (self.step_count(), self.consumed);
             self.awaited_file = None;
             let status = repeats(self);
-            if status == Status::Known(false) || self.jump.is_some() || self.budget.is_exhausted {
+            if status == ExitStatus::Known(false) || self.jump.is_some() || self.budget.is_exhausted {
                 break;
             }
             let has_items = self.consumed > consumed || (body.shifts && round < MAX_ROUNDS);
-            if status != Status::OK || !(has_items || (counts && !body.leaves && round < MAX_ROUNDS)) {
+            if status != ExitStatus::OK || !(has_items || (counts && !body.leaves && round < MAX_ROUNDS)) {
                 let start = self.variables.now();
                 self.repeat_unseen(first, status, counts, body, advance);
-                if round < if status == Status::OK { MAX_ROUNDS } else { 1 } && self.has_moved_on(start) {
+                if round < if status == ExitStatus::OK { MAX_ROUNDS } else { 1 } && self.has_moved_on(start) {
                     continue;
                 }
-                return status != Status::OK || counts || self.jump.is_some();
+                return status != ExitStatus::OK || counts || self.jump.is_some();
             }
             self.round(body);
             if !has_items {
@@ -82,8 +88,8 @@ impl Shell<'_> {
     }
 
     /// Follows a round that stands for any number, and a second if that would differ.
-    fn repeated_round(&mut self, body: &Body) -> Left {
-        let (start, context) = (self.variables.now(), Context { repeated: true, ..self.context });
+    fn repeated_round(&mut self, body: &LoopBody) -> HasLeft {
+        let (start, context) = (self.variables.now(), CommandContext { repeated: true, ..self.context });
         let left = self.with_context(context, |shell| shell.round(body));
         if self.has_moved_on(start) {
             self.with_context(context, |shell| shell.possible_round(|shell| shell.round(body)));
@@ -92,25 +98,25 @@ impl Shell<'_> {
     }
 
     /// Follows a round that may not come.
-    fn possible_round(&mut self, round: impl FnOnce(&mut Self) -> Left) {
+    fn possible_round(&mut self, round: impl FnOnce(&mut Self) -> HasLeft) {
         self.maybe(|shell| {
             round(shell);
             shell.jump = shell.jump.and_then(out_of_loop);
-            Status::OK
+            ExitStatus::OK
         });
     }
 
     /// Follows one round for all that remain. The condition ran the steps since `first`, and gave `status`.
-    fn repeat_unseen(&mut self, first: usize, status: Status, counts: bool, body: &Body, advance: &Word) {
+    fn repeat_unseen(&mut self, first: usize, status: ExitStatus, counts: bool, body: &LoopBody, advance: &Word) {
         let (middle, awaited_file) = (self.step_count(), self.awaited_file.take());
-        let waits_in_condition = middle > first && status != Status::Likely(true);
+        let waits_in_condition = middle > first && status != ExitStatus::Likely(true);
         let mut breaks = false;
         let mut round = |shell: &mut Self| {
-            let left = shell.with_context(Context { repeated: true, ..shell.context }, |shell| {
+            let left = shell.with_context(CommandContext { repeated: true, ..shell.context }, |shell| {
                 shell.arithmetic(advance);
                 shell.round(body)
             });
-            breaks = left != Left::No;
+            breaks = left != HasLeft::No;
             left
         };
         if waits_in_condition && !counts {
@@ -126,7 +132,7 @@ impl Shell<'_> {
             self.mark_retried(middle..self.step_count(), retry);
         }
         // A wait for a file starts no program, and is recorded as the `test` that would do the same.
-        if status == Status::Unknown
+        if status == ExitStatus::Unknown
             && let Some(path) = awaited_file
         {
             let place = path.place();
@@ -142,11 +148,11 @@ impl Shell<'_> {
         pipelines.flat_map(|pipeline| &pipeline.commands).any(|command| {
             let written = self.written(&command.range);
             let compares = [" -lt ", " -le ", " -gt ", " -ge "].iter().any(|operator| written.contains(operator));
-            matches!(command.form, Form::Arithmetic(_)) || (compares && !written.contains('|'))
+            matches!(command.form, CommandForm::Arithmetic(_)) || (compares && !written.contains('|'))
         })
     }
 
-    pub(super) fn for_loop(&mut self, name: Range<usize>, words: Option<&[Word]>, body: &Body) -> Status {
+    pub(super) fn for_loop(&mut self, name: Range<usize>, words: Option<&[Word]>, body: &LoopBody) -> ExitStatus {
         let name = self.written(&name).to_owned();
         let items = match words {
             Some(words) => self.fields(words, Purpose::Value),
@@ -166,7 +172,7 @@ impl Shell<'_> {
         self.one_of(lists, |shell, list| each(shell, list.split_whitespace().map(|item| list.part(item)).collect()))
     }
 
-    fn each_item(&mut self, name: &str, items: Vec<Text>, body: &Body) {
+    fn each_item(&mut self, name: &str, items: Vec<Text>, body: &LoopBody) {
         let first = self.step_count();
         let is_count = |item: &Text| item.chars().all(|c| c.is_ascii_digit() || Hole::is_mark(c));
         if body.leaves && !items.is_empty() && items.iter().all(is_count) {
@@ -178,7 +184,7 @@ impl Shell<'_> {
             return self.mark_retried(first..self.step_count(), Retry::Bounded);
         }
         // Once a round may have left the loop, the later items are fallbacks: a list of mirrors.
-        let (mut left, mut has_fallbacks) = (Left::No, false);
+        let (mut left, mut has_fallbacks) = (HasLeft::No, false);
         for item in items {
             let round = |shell: &mut Self| {
                 // What a program prints may be any number of items.
@@ -187,9 +193,9 @@ impl Shell<'_> {
                 if is_many { shell.repeated_round(body) } else { shell.round(body) }
             };
             match left {
-                Left::No => left = round(self),
-                Left::Yes => break,
-                Left::Maybe => {
+                HasLeft::No => left = round(self),
+                HasLeft::Yes => break,
+                HasLeft::Maybe => {
                     let jump = self.jump.take();
                     self.possible_round(round);
                     (self.jump, has_fallbacks) = (jump, true);
@@ -204,19 +210,19 @@ impl Shell<'_> {
     }
 
     /// Follows a loop's body once.
-    fn round(&mut self, body: &Body) -> Left {
+    fn round(&mut self, body: &LoopBody) -> HasLeft {
         let outer =
             (std::mem::take(&mut self.frame.may_have_broken), std::mem::take(&mut self.frame.may_have_returned));
         let (forks, exits) = (self.forks.count, self.forks.early_exits.len());
-        self.with_context(Context { in_loop: true, ..self.context }, |shell| shell.list(&body.list));
+        self.with_context(CommandContext { in_loop: true, ..self.context }, |shell| shell.list(&body.list));
         let goes_on = |jump| (jump != Jump::Continue(0)).then_some(jump);
         self.jump = self.jump.and_then(goes_on);
         self.rejoin(exits, true, goes_on);
         let left = match self.jump {
-            _ if self.budget.is_exhausted => Left::Yes,
-            Some(_) if self.forks.count == forks => Left::Yes,
-            None if !self.frame.may_have_broken && !self.frame.may_have_returned => Left::No,
-            _ => Left::Maybe,
+            _ if self.budget.is_exhausted => HasLeft::Yes,
+            Some(_) if self.forks.count == forks => HasLeft::Yes,
+            None if !self.frame.may_have_broken && !self.frame.may_have_returned => HasLeft::No,
+            _ => HasLeft::Maybe,
         };
         self.frame.may_have_broken = outer.0;
         self.frame.may_have_returned |= outer.1;

@@ -40,11 +40,11 @@ use std::rc::Rc;
 use super::{Fate, Gap, Hole, Knowledge, Skip, Stage, Step, Text, Transcript};
 use crate::source::Span;
 pub(super) use assignments::binding;
-use files::Files;
+use files::WrittenFiles;
 use forks::Forks;
-use limits::{Budget, MAX_ROUNDS};
+use limits::{MAX_ROUNDS, ScriptBudget};
 use parse::syntax;
-use state::{Context, Frame, Function, Jump, Options, Script, Status};
+use state::{CommandContext, ExitStatus, Frame, Jump, ShellFunction, ShellOptions, ShellScript};
 use streams::Streams;
 use variables::Variables;
 
@@ -53,12 +53,12 @@ pub struct Shell<'a> {
     /// Picks the mistakes that are followed as if they had not been made.
     is_mended: &'a dyn Fn(&Skip) -> bool,
     transcript: Transcript,
-    script: Rc<Script>,
+    script: Rc<ShellScript>,
     variables: Variables,
     /// The holes that stand for variables which are certainly unset.
     unset_marks: HashSet<char>,
-    files: Files,
-    functions: Rc<HashMap<String, Function>>,
+    files: WrittenFiles,
+    functions: Rc<HashMap<String, ShellFunction>>,
     /// The units that are only enabled, each with where.
     enabled_units: BTreeMap<String, Option<Span>>,
     forks: Forks,
@@ -67,14 +67,14 @@ pub struct Shell<'a> {
     /// How many lines `read` has taken, and options `getopts`.
     consumed: usize,
     frame: Frame,
-    context: Context,
-    options: Options,
+    context: CommandContext,
+    options: ShellOptions,
     jump: Option<Jump>,
-    last_status: Status,
+    last_status: ExitStatus,
     /// The status of the last `$(...)` in the command being expanded.
-    substitution_status: Option<Status>,
+    substitution_status: Option<ExitStatus>,
     streams: Streams,
-    budget: Budget,
+    budget: ScriptBudget,
 }
 
 impl<'a> Shell<'a> {
@@ -83,23 +83,23 @@ impl<'a> Shell<'a> {
             knowledge,
             is_mended,
             transcript: Transcript { hostname: knowledge.hostname().map(Text::from), ..Transcript::default() },
-            script: Script::unparsed(Text::default()),
+            script: ShellScript::unparsed(Text::default()),
             variables: Variables::default(),
             unset_marks: HashSet::new(),
-            files: Files::default(),
+            files: WrittenFiles::default(),
             functions: Rc::default(),
             enabled_units: BTreeMap::new(),
             forks: Forks::default(),
             awaited_file: None,
             consumed: 0,
             frame: Frame::default(),
-            context: Context::default(),
-            options: Options::default(),
+            context: CommandContext::default(),
+            options: ShellOptions::default(),
             jump: None,
-            last_status: Status::OK,
+            last_status: ExitStatus::OK,
             streams: Streams::default(),
             substitution_status: None,
-            budget: Budget::default(),
+            budget: ScriptBudget::default(),
         }
     }
 
@@ -123,7 +123,7 @@ impl<'a> Shell<'a> {
 
     /// Follows a file that the kernel starts, unless it is in another language or came from a step.
     pub fn run_file(&mut self, path: &str) {
-        let script = Script::unparsed(self.known_file(path).unwrap_or_default());
+        let script = ShellScript::unparsed(self.known_file(path).unwrap_or_default());
         let range = 0..script.text.lines().next().map_or(0, str::len);
         self.in_script(script, |shell| shell.start(vec![path.into()], range));
     }
@@ -189,7 +189,7 @@ impl<'a> Shell<'a> {
         self.options.errexit && !self.context.tested && !self.context.background
     }
 
-    fn with_context<T>(&mut self, context: Context, run: impl FnOnce(&mut Self) -> T) -> T {
+    fn with_context<T>(&mut self, context: CommandContext, run: impl FnOnce(&mut Self) -> T) -> T {
         let outer = std::mem::replace(&mut self.context, context);
         let result = run(self);
         self.context = outer;

@@ -3,13 +3,13 @@
 use super::builtins::is_flag;
 use crate::userdata::Text;
 
-pub struct Parsed<'w> {
+pub struct ParsedOptions<'w> {
     /// Each name without its dashes, and its value or else empty text.
     options: Vec<(&'w str, Text)>,
     pub operands: Vec<&'w Text>,
 }
 
-impl<'w> Parsed<'w> {
+impl<'w> ParsedOptions<'w> {
     /// `valued` lists, between spaces, the options that take a value. Options may follow operands.
     pub fn new(words: &'w [Text], valued: &str) -> Self {
         let (mut parsed, mut rest) = Self::leading(words, valued);

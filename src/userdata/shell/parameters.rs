@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use super::Shell;
 use super::expand::{Expansion, Purpose};
-use super::syntax::{Index, Modifier, Parameter, Word};
-use super::variables::{ARGUMENTS, Attribute, Lookup, elements};
+use super::syntax::{Modifier, Parameter, Subscript, Word};
+use super::variables::{ARGUMENTS, VariableAttribute, VariableState, elements};
 use crate::userdata::{Hole, Text};
 
 impl Shell<'_> {
@@ -21,7 +21,7 @@ impl Shell<'_> {
         if is_bash_only(parameter) {
             self.needs_bash("this kind of `${...}`", range);
         }
-        if matches!(name, "@" | "*" | "#") || matches!(parameter.index, Index::Each | Index::Joined) {
+        if matches!(name, "@" | "*" | "#") || matches!(parameter.index, Subscript::Each | Subscript::Joined) {
             return self.whole_array(name, parameter);
         }
         let found = self.element(name, &parameter.index);
@@ -53,8 +53,8 @@ impl Shell<'_> {
                 }
                 value?
             }
-            (_, Lookup::Unknown) => return None,
-            (modifier, Lookup::Unset) => {
+            (_, VariableState::Unknown) => return None,
+            (modifier, VariableState::Unset) => {
                 if self.options.nounset && !self.context.substituted {
                     let help =
                         format!("set `{name}` above, or write `${{{name}:-}}`; a script gets only what is exported");
@@ -71,22 +71,24 @@ impl Shell<'_> {
                 self.unset_marks.extend(hole.chars().filter(|mark| *mark != char::MAX));
                 hole
             }
-            (modifier, Lookup::MaybeUnset(value)) if purpose == Purpose::Test => {
+            (modifier, VariableState::MaybeUnset(value)) if purpose == Purpose::Test => {
                 let value = self.either(vec![value, Text::default()])?;
                 self.modified(value, modifier)?
             }
-            (modifier, Lookup::Set(value) | Lookup::MaybeUnset(value)) => self.modified(value, modifier)?,
+            (modifier, VariableState::Set(value) | VariableState::MaybeUnset(value)) => {
+                self.modified(value, modifier)?
+            }
         };
         Some(Expansion::One(value))
     }
 
     /// The value if there may be one, and whether there may be none.
-    fn if_set(&mut self, found: Lookup, or_empty: bool, range: &Range<usize>) -> (Option<Text>, bool) {
+    fn if_set(&mut self, found: VariableState, or_empty: bool, range: &Range<usize>) -> (Option<Text>, bool) {
         let (value, may_be_unset) = match found {
-            Lookup::Unset => return (None, true),
-            Lookup::Unknown => return (Some(self.unknown(&self.script.text.slice(range.clone()))), true),
-            Lookup::Set(value) => (value, false),
-            Lookup::MaybeUnset(value) => (value, true),
+            VariableState::Unset => return (None, true),
+            VariableState::Unknown => return (Some(self.unknown(&self.script.text.slice(range.clone()))), true),
+            VariableState::Set(value) => (value, false),
+            VariableState::MaybeUnset(value) => (value, true),
         };
         // What a program prints is taken to be there, as it is on a boot that goes well.
         let (empty, filled): (Vec<_>, Vec<_>) = (self.transcript.choices(&value).into_iter())
@@ -95,21 +97,21 @@ impl Shell<'_> {
     }
 
     /// A variable, an argument, or one element of an array.
-    fn element(&mut self, name: &str, index: &Index) -> Lookup {
+    fn element(&mut self, name: &str, index: &Subscript) -> VariableState {
         let (name, position) = match (name.parse::<i64>(), index) {
-            (Ok(0), _) => return Lookup::Unknown,
+            (Ok(0), _) => return VariableState::Unknown,
             (Ok(number), _) => (ARGUMENTS, usize::try_from(number).ok().map(|_| number - 1)),
-            (_, Index::At(key)) if self.variables.has(name, Attribute::Associative) => {
+            (_, Subscript::At(key)) if self.variables.has(name, VariableAttribute::Associative) => {
                 let key = self.expand(key);
                 let value =
                     self.each_choice(&key, |shell, key| shell.variables.get(&format!("{name}[{}]", &**key)).cloned());
-                return value.map_or(Lookup::Unknown, Lookup::Set);
+                return value.map_or(VariableState::Unknown, VariableState::Set);
             }
-            (_, Index::At(position)) => (name, self.arithmetic(position)),
+            (_, Subscript::At(position)) => (name, self.arithmetic(position)),
             _ => (name, Some(0)),
         };
         let found = self.lookup(name);
-        let (Lookup::Set(value) | Lookup::MaybeUnset(value)) = &found else { return found };
+        let (VariableState::Set(value) | VariableState::MaybeUnset(value)) = &found else { return found };
         if position == Some(0) && !super::variables::is_array(value) {
             return found;
         }
@@ -117,14 +119,14 @@ impl Shell<'_> {
         let mut all = elements(value);
         let Some(at) = position.and_then(|at| usize::try_from(if at < 0 { at + all.len() as i64 } else { at }).ok())
         else {
-            return Lookup::Unknown;
+            return VariableState::Unknown;
         };
         // What a program prints may have been any number of words.
         let is_uncertain = |it: &Text| self.is_ragged(it) || (at >= all.len() && name != ARGUMENTS && self.is_open(it));
         match all.iter().take(if at < all.len() { at } else { usize::MAX }).any(is_uncertain) {
-            true => Lookup::Unknown,
-            false if at < all.len() => Lookup::Set(all.swap_remove(at)),
-            false => Lookup::Unset,
+            true => VariableState::Unknown,
+            false if at < all.len() => VariableState::Set(all.swap_remove(at)),
+            false => VariableState::Unset,
         }
     }
 
@@ -132,12 +134,12 @@ impl Shell<'_> {
     fn whole_array<'w>(&mut self, name: &str, parameter: &'w Parameter) -> Option<Expansion<'w>> {
         let is_arguments = matches!(name, "@" | "*" | "#");
         let mut all = match self.lookup(if is_arguments { ARGUMENTS } else { name }) {
-            _ if self.variables.has(name, Attribute::Associative) => return None,
-            Lookup::Set(value) | Lookup::MaybeUnset(value) => {
+            _ if self.variables.has(name, VariableAttribute::Associative) => return None,
+            VariableState::Set(value) | VariableState::MaybeUnset(value) => {
                 self.spend(value.footprint()).then(|| elements(&value))?
             }
-            Lookup::Unset => Vec::new(),
-            Lookup::Unknown => return None,
+            VariableState::Unset => Vec::new(),
+            VariableState::Unknown => return None,
         };
         let is_counted = !all
             .iter()
@@ -162,7 +164,7 @@ impl Shell<'_> {
             }
             modifier => all = all.into_iter().map(|element| self.modified(element, modifier)).collect::<Option<_>>()?,
         }
-        if name == "*" || matches!(parameter.index, Index::Joined) {
+        if name == "*" || matches!(parameter.index, Subscript::Joined) {
             return Some(Expansion::One(Text::join(&all, self.separators().get(..1).unwrap_or_default())));
         }
         Some(Expansion::Many(all))
@@ -193,8 +195,8 @@ impl Shell<'_> {
             }),
             Modifier::Length if is_plain(self, &value) => Some(value.len().to_string().as_str().into()),
             Modifier::Length => None,
-            Modifier::Indirect => match self.element(&value, &Index::None) {
-                Lookup::Set(value) => Some(value),
+            Modifier::Indirect => match self.element(&value, &Subscript::None) {
+                VariableState::Set(value) => Some(value),
                 _ => None,
             },
             _ => Some(value),
@@ -217,6 +219,6 @@ impl Shell<'_> {
 
 fn is_bash_only(parameter: &Parameter) -> bool {
     use Modifier::{Case, Indirect, Replace, Slice};
-    !matches!(parameter.index, Index::None)
+    !matches!(parameter.index, Subscript::None)
         || matches!(parameter.modifier, Case { .. } | Indirect | Replace { .. } | Slice(_))
 }

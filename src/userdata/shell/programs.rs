@@ -3,8 +3,8 @@
 use std::ops::Range;
 use std::rc::Rc;
 
-use super::options::Parsed;
-use super::{Shell, Status};
+use super::options::ParsedOptions;
+use super::{ExitStatus, Shell};
 use crate::source::Span;
 use crate::userdata::{Environment, Gap, Hole, Step, Text};
 
@@ -90,17 +90,17 @@ impl Shell<'_> {
         text
     }
 
-    pub(super) fn program(&mut self, words: Vec<Text>, range: Range<usize>) -> Status {
+    pub(super) fn program(&mut self, words: Vec<Text>, range: Range<usize>) -> ExitStatus {
         let index = self.record(words, self.place_of(&range));
-        let Some(step) = self.transcript.steps.get(index) else { return Status::Unknown };
+        let Some(step) = self.transcript.steps.get(index) else { return ExitStatus::Unknown };
         let asks = step.arguments().iter().any(|word| word.starts_with("is-") || word.as_str() == "status");
         let asks = asks && matches!(step.program(), "systemctl" | "service");
         let status = if asks || PROBES.split(' ').any(|it| it == step.program()) {
-            Status::Unknown
+            ExitStatus::Unknown
         } else {
-            Status::Likely(true)
+            ExitStatus::Likely(true)
         };
-        if status == Status::Unknown {
+        if status == ExitStatus::Unknown {
             self.forks.undecided = step.words.iter().chain(&step.input).map(Text::as_str).collect();
         }
         let (saved_to, prints) = self.download_target(step.program(), step.arguments());
@@ -160,13 +160,13 @@ impl Shell<'_> {
         let remote = url.and_then(|url| url.split('?').next()?.rsplit('/').next());
         let (path, options) = match program {
             "curl" => {
-                let options = Parsed::new(arguments, "o output output-dir w write-out H X d u m x A");
+                let options = ParsedOptions::new(arguments, "o output output-dir w write-out H X d u m x A");
                 let remote = if options.has("O remote-name") { remote } else { None };
                 let path = options.value("o output").map(Text::as_str).or(remote);
                 (path.map(str::to_owned), options)
             }
             "wget" => {
-                let options = Parsed::new(arguments, "O output-document P directory-prefix");
+                let options = ParsedOptions::new(arguments, "O output-document P directory-prefix");
                 (options.value("O output-document").map(Text::as_str).or(remote).map(str::to_owned), options)
             }
             "scp" => {
@@ -178,7 +178,7 @@ impl Shell<'_> {
                 return (source.map(|(_, path)| self.destination(path, to)), false);
             }
             "aws" if arguments.iter().any(|word| word.as_str() == "get-object") => {
-                let options = Parsed::new(arguments, "bucket key region profile endpoint-url version-id");
+                let options = ParsedOptions::new(arguments, "bucket key region profile endpoint-url version-id");
                 return (options.operands.get(2).map(|path| path.to_string()), true);
             }
             "aws" => {

@@ -1,14 +1,14 @@
 //! The builtins that set variables from input or arguments: `read`, `mapfile` and `getopts`.
 
-use super::expand::Fields;
-use super::options::Parsed;
+use super::expand::SplitFields;
+use super::options::ParsedOptions;
 use super::variables::array;
-use super::{Shell, Status};
+use super::{ExitStatus, Shell};
 use crate::userdata::{Hole, Text};
 
 impl Shell<'_> {
-    pub(super) fn read(&mut self, arguments: &[Text]) -> Status {
-        let (options, reply) = (Parsed::new(arguments, "a d p t u n N"), Text::from("REPLY"));
+    pub(super) fn read(&mut self, arguments: &[Text]) -> ExitStatus {
+        let (options, reply) = (ParsedOptions::new(arguments, "a d p t u n N"), Text::from("REPLY"));
         let mut names: Vec<&Text> = options.value("a").into_iter().chain(options.operands.iter().copied()).collect();
         names.extend(names.is_empty().then_some(&reply));
         let input = if options.has("u n N") { None } else { self.streams.input.clone() };
@@ -17,26 +17,26 @@ impl Shell<'_> {
             for name in &names {
                 self.assign_unknown(name);
             }
-            return Status::Unknown;
+            return ExitStatus::Unknown;
         };
         let (line, rest) = input.split_once(end).map_or((input.as_str(), None), |(line, rest)| (line, Some(rest)));
         self.streams.input = Some(input.part(rest.unwrap_or_default()));
         self.consumed += 1;
         let (line, separators) = (input.part(line), self.separators());
         if options.has("a") {
-            let mut fields = Fields::default();
+            let mut fields = SplitFields::default();
             self.split_into(&line, &mut fields);
             fields.end();
             self.assign(names[0], Some(array(&fields.done)));
         } else {
             self.one_of(self.transcript.choices(&line), |shell, line| {
                 shell.assign_fields(&line, &names, &separators);
-                Status::OK
+                ExitStatus::OK
             });
         }
         match rest {
-            None if Hole::is_in(&line) => Status::Unknown,
-            _ => Status::Known(rest.is_some()),
+            None if Hole::is_in(&line) => ExitStatus::Unknown,
+            _ => ExitStatus::Known(rest.is_some()),
         }
     }
 
@@ -62,7 +62,7 @@ impl Shell<'_> {
     }
 
     pub(super) fn read_lines(&mut self, arguments: &[Text]) {
-        let options = Parsed::new(arguments, "d n O s u C c");
+        let options = ParsedOptions::new(arguments, "d n O s u C c");
         let name = options.operands.first().map_or("MAPFILE", |name| name.as_str());
         let is_plain = options.has("t") && !options.has("d n O s u C");
         match self.streams.input.take() {
@@ -78,13 +78,13 @@ impl Shell<'_> {
     }
 
     /// `getopts`, for options that are each a word of their own.
-    pub(super) fn next_option(&mut self, arguments: &[Text]) -> Status {
-        let [letters, name, given @ ..] = arguments else { return Status::Known(false) };
+    pub(super) fn next_option(&mut self, arguments: &[Text]) -> ExitStatus {
+        let [letters, name, given @ ..] = arguments else { return ExitStatus::Known(false) };
         let words = if given.is_empty() { self.arguments() } else { given.to_vec() };
         let at = self.evaluate("OPTIND").and_then(|next| usize::try_from(next.checked_sub(1)?).ok());
         let rest = at.and_then(|at| words.get(at..));
         let (letter, value) = match rest.map(|rest| (rest.first().map_or("", Text::as_str), rest.get(1))) {
-            Some((word, _)) if !word.starts_with('-') && !self.is_open(word) => return Status::Known(false),
+            Some((word, _)) if !word.starts_with('-') && !self.is_open(word) => return ExitStatus::Known(false),
             Some((word, value)) if word.len() == 2 && word.starts_with('-') && letters.contains(&word[1..]) => {
                 let takes_value = letters.contains(&format!("{}:", &word[1..]));
                 (&word[1..], if takes_value { value } else { None })
@@ -93,7 +93,7 @@ impl Shell<'_> {
                 for name in [name, "OPTARG", "OPTIND"] {
                     self.assign_unknown(name);
                 }
-                return Status::Unknown;
+                return ExitStatus::Unknown;
             }
         };
         let next = at.unwrap_or(0) + 2 + usize::from(value.is_some());
@@ -101,6 +101,6 @@ impl Shell<'_> {
         self.assign("OPTARG", value.cloned());
         self.assign(name, Some(letter.into()));
         self.consumed += 1;
-        Status::OK
+        ExitStatus::OK
     }
 }

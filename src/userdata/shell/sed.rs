@@ -3,23 +3,23 @@
 use regex::{Captures, Regex};
 
 use super::Shell;
-use super::options::Parsed;
+use super::options::ParsedOptions;
 use super::printing::decode_escapes;
 use crate::userdata::{Gap, Hole, Text};
 
-struct Edit {
-    address: Address,
-    action: Action,
+struct SedCommand {
+    address: LineSelector,
+    action: SedAction,
 }
 
-enum Address {
+enum LineSelector {
     All,
     Line(usize),
     Last,
     Matching(Regex),
 }
 
-enum Action {
+enum SedAction {
     Substitute { regex: Regex, with: Text, all: bool, prints: bool },
     Delete,
     Print,
@@ -35,7 +35,7 @@ impl Shell<'_> {
         let plain =
             |word: &Text| if word.starts_with("-i") && word.as_str() != "-iE" { "-i".into() } else { word.clone() };
         let arguments: Vec<Text> = arguments.iter().map(plain).collect();
-        let options = Parsed::new(&arguments, "e expression f");
+        let options = ParsedOptions::new(&arguments, "e expression f");
         let (mut scripts, mut paths): (Vec<&Text>, _) =
             (options.values("e expression").collect(), &options.operands[..]);
         if scripts.is_empty() && !options.has("f") {
@@ -78,25 +78,25 @@ impl Shell<'_> {
         is_known.then(Text::default)
     }
 
-    fn edits(&mut self, script: &Text, extended: bool) -> Option<Vec<Edit>> {
+    fn edits(&mut self, script: &Text, extended: bool) -> Option<Vec<SedCommand>> {
         let (mut edits, mut rest) = (Vec::new(), script.as_str());
         loop {
             rest = rest.trim_start_matches([' ', ';', '\n']);
             let digits = rest.find(|c: char| !c.is_ascii_digit()).unwrap_or(0);
             let address = match rest.chars().next() {
                 None => return Some(edits),
-                Some('$') => take(&mut rest, 1).map(|_| Address::Last)?,
+                Some('$') => take(&mut rest, 1).map(|_| LineSelector::Last)?,
                 Some('/') => {
                     take(&mut rest, 1)?;
-                    Address::Matching(self.regex(delimited(&mut rest, '/')?, extended, false)?)
+                    LineSelector::Matching(self.regex(delimited(&mut rest, '/')?, extended, false)?)
                 }
-                Some(_) if digits > 0 => Address::Line(take(&mut rest, digits)?.parse().ok()?),
-                Some(_) => Address::All,
+                Some(_) if digits > 0 => LineSelector::Line(take(&mut rest, digits)?.parse().ok()?),
+                Some(_) => LineSelector::All,
             };
             rest = rest.trim_start();
             let action = match take(&mut rest, 1)? {
-                "d" => Action::Delete,
-                "p" => Action::Print,
+                "d" => SedAction::Delete,
+                "p" => SedAction::Print,
                 "s" => {
                     let delimiter = take(&mut rest, 1)?.chars().next()?;
                     let (pattern, with) = (delimited(&mut rest, delimiter)?, delimited(&mut rest, delimiter)?);
@@ -105,7 +105,7 @@ impl Shell<'_> {
                     let pattern =
                         Some(pattern).filter(|it| !it.is_empty() && (delimiter != '|' || !it.contains(r"\|")))?;
                     let regex = self.regex(pattern, extended, flags.contains(['I', 'i']))?;
-                    Action::Substitute {
+                    SedAction::Substitute {
                         regex,
                         with: script.part(with),
                         all: flags.contains('g'),
@@ -120,9 +120,9 @@ impl Shell<'_> {
                     let text = script.part(written).replacing("\\ ", &" ".into()).replacing("\\\n", &"\n".into());
                     let text = decode_escapes(&text, true)?;
                     match letter {
-                        "a" => Action::Append(text),
-                        "i" => Action::Insert(text),
-                        _ => Action::Change(text),
+                        "a" => SedAction::Append(text),
+                        "i" => SedAction::Insert(text),
+                        _ => SedAction::Change(text),
                     }
                 }
                 _ => return None,
@@ -130,28 +130,28 @@ impl Shell<'_> {
             if !rest.is_empty() && !rest.starts_with([' ', ';', '\n']) {
                 return None;
             }
-            edits.push(Edit { address, action });
+            edits.push(SedCommand { address, action });
         }
     }
 
-    fn edited(&mut self, text: &Text, edits: &[Edit], quiet: bool) -> Option<Text> {
+    fn edited(&mut self, text: &Text, edits: &[SedCommand], quiet: bool) -> Option<Text> {
         let (count, mut lines) = (text.split_terminator('\n').count(), Vec::new());
         for (number, line) in (1..).zip(text.split_terminator('\n')) {
             let (mut line, mut appended) = (Some(text.part(line)), Vec::new());
-            for Edit { address, action } in edits {
+            for SedCommand { address, action } in edits {
                 let Some(current) = &line else { break };
                 if !self.spend(current.footprint()) {
                     return None;
                 }
                 let applies = match address {
-                    Address::All => true,
-                    Address::Line(wanted) => *wanted == number,
-                    Address::Last => number == count,
-                    Address::Matching(regex) => regex.is_match(current),
+                    LineSelector::All => true,
+                    LineSelector::Line(wanted) => *wanted == number,
+                    LineSelector::Last => number == count,
+                    LineSelector::Matching(regex) => regex.is_match(current),
                 };
                 match action {
                     _ if !applies => {}
-                    Action::Substitute { regex, with, all, prints } => {
+                    SedAction::Substitute { regex, with, all, prints } => {
                         if regex.is_match(current) {
                             line = Some(self.substituted_line(current, regex, with, *all)?);
                             if *prints {
@@ -159,16 +159,16 @@ impl Shell<'_> {
                             }
                         }
                     }
-                    Action::Delete => line = None,
-                    Action::Print => lines.push(current.clone()),
-                    Action::Append(text) | Action::Insert(text) | Action::Change(text)
+                    SedAction::Delete => line = None,
+                    SedAction::Print => lines.push(current.clone()),
+                    SedAction::Append(text) | SedAction::Insert(text) | SedAction::Change(text)
                         if !self.spend(text.footprint()) =>
                     {
                         return None;
                     }
-                    Action::Append(text) => appended.push(text.clone()),
-                    Action::Insert(text) => lines.push(text.clone()),
-                    Action::Change(text) => {
+                    SedAction::Append(text) => appended.push(text.clone()),
+                    SedAction::Insert(text) => lines.push(text.clone()),
+                    SedAction::Change(text) => {
                         lines.push(text.clone());
                         line = None;
                     }

@@ -1,12 +1,12 @@
 //! The programs that pick from text: `grep`, `cut`, `tr`, `head`, `tail`, `awk` and `jq`. They are followed only on text that is known in full.
 
-use super::options::Parsed;
+use super::options::ParsedOptions;
 use super::printing::decode_escapes;
-use super::{Shell, Status};
+use super::{ExitStatus, Shell};
 use crate::userdata::Text;
 
 impl Shell<'_> {
-    pub(super) fn select(&mut self, program: &str, arguments: &[Text]) -> Option<Status> {
+    pub(super) fn select(&mut self, program: &str, arguments: &[Text]) -> Option<ExitStatus> {
         // The options that take a value, all that are followed, and how many operands come before a file.
         let (valued, followed, own) = match program {
             "grep" | "egrep" => ("", "q v i E F x w s", 1),
@@ -17,7 +17,7 @@ impl Shell<'_> {
             "jq" => ("", "r raw-output", 1),
             _ => return None,
         };
-        let options = Parsed::new(arguments, valued).only(followed)?;
+        let options = ParsedOptions::new(arguments, valued).only(followed)?;
         let input = match options.operands.get(own..).unwrap_or_default() {
             [] => self.streams.input.clone()?,
             [path] => self.whole_file(path)?,
@@ -95,16 +95,16 @@ impl Shell<'_> {
         Some(self.finish_filter(&output, reads_input, !(program.ends_with("grep") && kept.is_empty())))
     }
 
-    fn finish_filter(&mut self, output: &Text, has_read_input: bool, ok: bool) -> Status {
+    fn finish_filter(&mut self, output: &Text, has_read_input: bool, ok: bool) -> ExitStatus {
         if has_read_input {
             self.streams.input = Some(Text::default());
         }
         self.print(output);
-        Status::Known(ok)
+        ExitStatus::Known(ok)
     }
 }
 
-fn translated(input: &Text, options: &Parsed<'_>) -> Option<Text> {
+fn translated(input: &Text, options: &ParsedOptions<'_>) -> Option<Text> {
     let set = |at: usize| {
         let written = decode_escapes(options.operands.get(at)?, true)?;
         let (lower, upper) = (('a'..='z').collect::<String>(), ('A'..='Z').collect::<String>());

@@ -2,32 +2,32 @@
 
 use std::rc::Rc;
 
-use super::syntax::{Command, Word};
+use super::syntax::{ShellCommand, Word};
 use crate::userdata::branch::BranchId;
 use crate::userdata::{Stage, Text};
 
-pub struct Script {
+pub struct ShellScript {
     pub text: Text,
     pub here_documents: Vec<Word>,
 }
 
 #[derive(Clone)]
-pub struct Function {
+pub struct ShellFunction {
     /// Several, if undecided branches define it.
-    pub bodies: Vec<(Rc<Script>, Rc<Command>)>,
+    pub bodies: Vec<(Rc<ShellScript>, Rc<ShellCommand>)>,
     pub exported: bool,
 }
 
 /// How a command ends.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Status {
+pub enum ExitStatus {
     Known(bool),
     /// On a boot that goes well: programs succeed.
     Likely(bool),
     Unknown,
 }
 
-impl Status {
+impl ExitStatus {
     pub const OK: Self = Self::Known(true);
 
     pub fn negated(self) -> Self {
@@ -56,7 +56,7 @@ pub enum Jump {
 
 /// What a command inherits from those around it.
 #[derive(Clone, Copy, Default)]
-pub struct Context {
+pub struct CommandContext {
     /// It is in an arm of a branch that cannot be decided.
     pub conditional: bool,
     pub branch: BranchId,
@@ -77,7 +77,7 @@ pub struct Context {
 
 /// What `set` changes, and which shell it is.
 #[derive(Clone, Copy, Default)]
-pub struct Options {
+pub struct ShellOptions {
     pub errexit: bool,
     pub pipefail: bool,
     pub allexport: bool,
@@ -102,7 +102,7 @@ pub struct Frame {
     pub may_have_broken: bool,
 }
 
-impl Script {
+impl ShellScript {
     /// Text that commands are placed in, but that is not parsed.
     pub fn unparsed(text: Text) -> Rc<Self> {
         Rc::new(Self { text, here_documents: Vec::new() })

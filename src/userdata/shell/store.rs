@@ -8,7 +8,7 @@ use crate::userdata::Text;
 pub type Changes = BTreeMap<String, Option<Text>>;
 
 #[derive(Default)]
-pub struct Store {
+pub struct JournaledMap {
     values: BTreeMap<String, Text>,
     /// Each change, as the name and the value before it.
     journal: Vec<(String, Option<Text>)>,
@@ -18,7 +18,7 @@ pub struct Store {
 #[derive(Clone, Copy)]
 pub struct Checkpoint(usize);
 
-impl Store {
+impl JournaledMap {
     pub fn get(&self, name: &str) -> Option<&Text> {
         self.values.get(name)
     }

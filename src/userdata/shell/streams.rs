@@ -1,7 +1,7 @@
 //! Standard input and output, and their redirections.
 
-use super::syntax::{Command, Redirect};
-use super::{Shell, Status};
+use super::syntax::{Redirect, ShellCommand};
+use super::{ExitStatus, Shell};
 use crate::userdata::Text;
 
 #[derive(Default)]
@@ -23,7 +23,7 @@ impl Shell<'_> {
         }
     }
 
-    pub(super) fn capture(&mut self, run: impl FnOnce(&mut Self) -> Status) -> (Text, Status) {
+    pub(super) fn capture(&mut self, run: impl FnOnce(&mut Self) -> ExitStatus) -> (Text, ExitStatus) {
         let outer = self.streams.output.replace(Text::default());
         self.streams.captures += 1;
         let status = run(self);
@@ -31,14 +31,14 @@ impl Shell<'_> {
         (std::mem::replace(&mut self.streams.output, outer).unwrap_or_default(), status)
     }
 
-    pub(super) fn with_input(&mut self, input: Option<Text>, run: impl FnOnce(&mut Self) -> Status) -> Status {
+    pub(super) fn with_input(&mut self, input: Option<Text>, run: impl FnOnce(&mut Self) -> ExitStatus) -> ExitStatus {
         let outer = std::mem::replace(&mut self.streams.input, input);
         let status = run(self);
         self.streams.input = outer;
         status
     }
 
-    pub(super) fn redirected(&mut self, command: &Command) -> Status {
+    pub(super) fn redirected(&mut self, command: &ShellCommand) -> ExitStatus {
         let (mut input, mut target, mut socket) = (None, None, None);
         // The shell empties an output file before the command can read it, but after it has expanded the words.
         let expands_first =
@@ -85,7 +85,7 @@ impl Shell<'_> {
         }
         if let Some(words) = socket {
             self.record(words, self.place_of(&command.range));
-            return Status::Likely(true);
+            return ExitStatus::Likely(true);
         }
         let run = |shell: &mut Self| match input {
             Some(_) => shell.with_input(input, |shell| shell.form(command)),

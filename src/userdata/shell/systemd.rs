@@ -3,14 +3,14 @@
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use super::options::Parsed;
+use super::options::ParsedOptions;
 use super::variables::FOLDER;
-use super::{Context, Options, Script, Shell, Status};
+use super::{CommandContext, ExitStatus, Shell, ShellOptions, ShellScript};
 use crate::userdata::Fate;
-use crate::userdata::unit::{self, Disk, Exec, Unit, full_name};
+use crate::userdata::unit::{self, BootFiles, Exec, Unit, full_name};
 use crate::userdata::{Retry, Skip, Text};
 
-impl Disk for Shell<'_> {
+impl BootFiles for Shell<'_> {
     fn under(&self, prefix: &str) -> Vec<(String, Text)> {
         self.files.under(prefix)
     }
@@ -26,9 +26,9 @@ impl Shell<'_> {
             ("service", [name, verb]) => vec![verb.clone(), name.clone()],
             _ => return,
         };
-        let options = Parsed::new(&words, "");
+        let options = ParsedOptions::new(&words, "");
         let Some((verb, names)) = options.operands.split_first() else { return };
-        let context = Context { background: self.context.background || options.has("no-block"), ..self.context };
+        let context = CommandContext { background: self.context.background || options.has("no-block"), ..self.context };
         self.transcript.reboots |= verb.as_str() == "reboot";
         for name in names {
             match verb.as_str() {
@@ -117,18 +117,21 @@ impl Shell<'_> {
         for other in unit.wants.iter().chain(ordered) {
             if !self.transcript.started_units.contains(other.as_str()) {
                 let background = self.context.background || name.ends_with(".timer");
-                self.with_context(Context { background, ..self.context }, |shell| {
+                self.with_context(CommandContext { background, ..self.context }, |shell| {
                     shell.nested(|shell| {
                         shell.start_unit(other, together);
-                        Status::OK
+                        ExitStatus::OK
                     })
                 });
             }
         }
         let first = self.step_count();
         for command in &unit.commands {
-            let context =
-                Context { background: self.context.background || !command.is_awaited, tested: false, ..self.context };
+            let context = CommandContext {
+                background: self.context.background || !command.is_awaited,
+                tested: false,
+                ..self.context
+            };
             self.with_context(context, |shell| shell.execute(command, name));
         }
         if unit.restarts {
@@ -171,9 +174,9 @@ impl Shell<'_> {
             return;
         }
         let (first, range) = (self.step_count(), 0..command.line.len());
-        let script = Script::unparsed(command.line.clone());
+        let script = ShellScript::unparsed(command.line.clone());
         self.child(environment, |shell| {
-            shell.options = Options::default();
+            shell.options = ShellOptions::default();
             shell.variables.set(FOLDER, unit.folder.clone());
             shell.become_user(unit.user.as_ref());
             shell.variables.mark_read(unit.is_environment_whole);

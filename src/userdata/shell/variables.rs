@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use super::Shell;
 use super::parse::name_length;
-use super::store::{Changes, Checkpoint, Store};
+use super::store::{Changes, Checkpoint, JournaledMap};
 use crate::userdata::{Environment, Hole, Text};
 
 /// An array is one text, so that branches merge it as they do any value: this, and then each element with its end.
@@ -28,7 +28,7 @@ const PRESET: &str = "PATH PWD OLDPWD USER LOGNAME SHELL SHLVL LANG TERM UID EUI
 
 /// What may be said of a variable besides its value. Each is kept as a variable too, and so is undone with them.
 #[derive(Clone, Copy, Debug)]
-pub enum Attribute {
+pub enum VariableAttribute {
     Exported,
     /// Only some arms of an undecided branch set it.
     MaybeUnset,
@@ -39,7 +39,7 @@ pub enum Attribute {
     ReadOnly,
 }
 
-pub enum Lookup {
+pub enum VariableState {
     Set(Text),
     MaybeUnset(Text),
     Unset,
@@ -48,7 +48,7 @@ pub enum Lookup {
 
 #[derive(Default)]
 pub struct Variables {
-    store: Store,
+    store: JournaledMap,
     /// The names that have had an attribute, which spares looking for those of the rest.
     attributed: BTreeSet<String>,
     /// The exported variables, until one changes.
@@ -95,7 +95,7 @@ impl Variables {
         let mut child = Self::default();
         for (name, value) in environment.iter() {
             child.set(name, Some(value.clone()));
-            child.give(name, Attribute::Exported, true);
+            child.give(name, VariableAttribute::Exported, true);
         }
         for name in [FOLDER, USER_ID, NO_HOME, UNREAD] {
             child.set(name, self.get(name).cloned());
@@ -118,11 +118,11 @@ impl Variables {
         }
     }
 
-    pub fn has(&self, name: &str, attribute: Attribute) -> bool {
+    pub fn has(&self, name: &str, attribute: VariableAttribute) -> bool {
         self.attributed.contains(name) && self.get(&format!("{name} {attribute:?}")).is_some()
     }
 
-    pub fn give(&mut self, name: &str, attribute: Attribute, on: bool) {
+    pub fn give(&mut self, name: &str, attribute: VariableAttribute, on: bool) {
         if self.has(name, attribute) != on {
             self.attributed.insert(name.to_owned());
             self.set(&format!("{name} {attribute:?}"), on.then(Text::default));
@@ -131,7 +131,7 @@ impl Variables {
 
     /// What must be put back to undo any change to `name`.
     pub fn with_attributes(&self, name: &str) -> Vec<(String, Option<Text>)> {
-        use Attribute::{Associative, Exported, Opaque, ReadOnly};
+        use VariableAttribute::{Associative, Exported, Opaque, ReadOnly};
         let keys = [Exported, Associative, Opaque, ReadOnly].map(|attribute| format!("{name} {attribute:?}"));
         keys.into_iter().chain([name.to_owned()]).map(|key| (key.clone(), self.get(&key).cloned())).collect()
     }
@@ -146,7 +146,7 @@ impl Variables {
 
     pub fn mark_maybe_unset(&mut self, name: &str) {
         if is_name(name) {
-            self.give(name, Attribute::MaybeUnset, true);
+            self.give(name, VariableAttribute::MaybeUnset, true);
         }
     }
 
@@ -191,7 +191,7 @@ impl Shell<'_> {
         if let Some(environment) = &variables.environment {
             return environment.clone();
         }
-        let exported = variables.attributed.iter().filter(|name| variables.has(name, Attribute::Exported));
+        let exported = variables.attributed.iter().filter(|name| variables.has(name, VariableAttribute::Exported));
         let set = exported.filter_map(|name| Some((name.clone(), variables.get(name)?.clone())));
         let environment: Environment = set.filter(|(_, value)| !is_array(value)).collect();
         self.spend(64 * variables.attributed.len() + environment.values().map(Text::footprint).sum::<usize>());
@@ -200,9 +200,9 @@ impl Shell<'_> {
 
     pub(super) fn assign(&mut self, name: &str, value: Option<Text>) {
         if self.options.allexport && is_name(name) {
-            self.variables.give(name, Attribute::Exported, true);
+            self.variables.give(name, VariableAttribute::Exported, true);
         }
-        self.variables.give(name, Attribute::MaybeUnset, false);
+        self.variables.give(name, VariableAttribute::MaybeUnset, false);
         self.variables.set(name, value);
     }
 
@@ -223,22 +223,24 @@ impl Shell<'_> {
             .any(|mark| matches!(self.transcript.hole(mark), Some(Hole::Either(all)) if all.iter().any(has_words)))
     }
 
-    pub(super) fn lookup(&self, name: &str) -> Lookup {
+    pub(super) fn lookup(&self, name: &str) -> VariableState {
         let is_preset = || {
             PRESET.split(' ').any(|preset| preset == name)
                 || ["BASH", "SSH_", "SUDO_", "XDG_"].iter().any(|start| name.starts_with(start))
         };
         match (self.variables.get(name), name) {
-            _ if self.variables.has(name, Attribute::Opaque) => Lookup::Unknown,
-            (Some(value), _) if self.variables.has(name, Attribute::MaybeUnset) => Lookup::MaybeUnset(value.clone()),
-            (Some(value), _) => Lookup::Set(value.clone()),
-            (None, "HOSTNAME") => self.transcript.hostname.clone().map_or(Lookup::Unknown, Lookup::Set),
-            (None, "HOME") if self.variables.get(NO_HOME).is_none() => Lookup::Set("/root".into()),
-            (None, "IFS") => Lookup::Set(" \t\n".into()),
-            (None, "OPTIND") => Lookup::Set("1".into()),
-            (None, "?") if self.last_status == super::Status::OK => Lookup::Set("0".into()),
-            _ if !is_name(name) || is_preset() || self.variables.get(UNREAD).is_some() => Lookup::Unknown,
-            _ => Lookup::Unset,
+            _ if self.variables.has(name, VariableAttribute::Opaque) => VariableState::Unknown,
+            (Some(value), _) if self.variables.has(name, VariableAttribute::MaybeUnset) => {
+                VariableState::MaybeUnset(value.clone())
+            }
+            (Some(value), _) => VariableState::Set(value.clone()),
+            (None, "HOSTNAME") => self.transcript.hostname.clone().map_or(VariableState::Unknown, VariableState::Set),
+            (None, "HOME") if self.variables.get(NO_HOME).is_none() => VariableState::Set("/root".into()),
+            (None, "IFS") => VariableState::Set(" \t\n".into()),
+            (None, "OPTIND") => VariableState::Set("1".into()),
+            (None, "?") if self.last_status == super::ExitStatus::OK => VariableState::Set("0".into()),
+            _ if !is_name(name) || is_preset() || self.variables.get(UNREAD).is_some() => VariableState::Unknown,
+            _ => VariableState::Unset,
         }
     }
 

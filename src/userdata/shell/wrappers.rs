@@ -3,9 +3,9 @@
 use std::ops::Range;
 use std::rc::Rc;
 
-use super::options::Parsed;
+use super::options::ParsedOptions;
 use super::variables::{FOLDER, NO_HOME, USER_ID};
-use super::{Context, Jump, Shell, Status, binding};
+use super::{CommandContext, ExitStatus, Jump, Shell, binding};
 use crate::userdata::{Environment, Retry, Text, unit};
 
 /// Each with its options that take a value, and how many operands of its own come before the command.
@@ -36,23 +36,23 @@ const WRAPPERS: [(&str, &str, usize); 23] = [
 ];
 
 impl Shell<'_> {
-    pub(super) fn wrapped(&mut self, program: &str, arguments: &[Text], range: &Range<usize>) -> Option<Status> {
+    pub(super) fn wrapped(&mut self, program: &str, arguments: &[Text], range: &Range<usize>) -> Option<ExitStatus> {
         match program {
             "xargs" => return self.xargs(arguments, range),
             "at" | "batch" if self.streams.input.is_some() => {
-                let later = Context { background: true, ..self.context };
+                let later = CommandContext { background: true, ..self.context };
                 return Some(
                     self.with_context(later, |shell| shell.nested(|it| it.start(vec!["sh".into()], range.clone()))),
                 );
             }
             "su" => return self.su(arguments, range),
-            "runuser" if !Parsed::leading(arguments, "u g user group").0.has("u user") => {
+            "runuser" if !ParsedOptions::leading(arguments, "u g user group").0.has("u user") => {
                 return self.su(arguments, range);
             }
             _ => {}
         }
         let (_, valued, own_operands) = WRAPPERS.iter().find(|(name, ..)| *name == program)?;
-        let (options, rest) = Parsed::leading(arguments, valued);
+        let (options, rest) = ParsedOptions::leading(arguments, valued);
         if program == "command" && options.has("v V") {
             return None;
         }
@@ -70,7 +70,7 @@ impl Shell<'_> {
         };
         let words: Vec<Text> = starts_shell.then(|| "bash".into()).into_iter().chain(rest.iter().cloned()).collect();
         if words.is_empty() {
-            return (program == "exec").then_some(Status::OK);
+            return (program == "exec").then_some(ExitStatus::OK);
         }
         self.spend(words.iter().map(Text::footprint).sum());
         if matches!(program, "command" | "builtin") {
@@ -78,7 +78,7 @@ impl Shell<'_> {
         }
         let detaches = program == "systemd-run" && !options.has("wait scope pipe P");
         let (context, first) =
-            (Context { background: self.context.background || detaches, ..self.context }, self.step_count());
+            (CommandContext { background: self.context.background || detaches, ..self.context }, self.step_count());
         let status = self.with_context(context, |shell| {
             shell.child(environment, |shell| {
                 if matches!(program, "sudo" | "runuser") {
@@ -106,7 +106,7 @@ impl Shell<'_> {
         Some(status)
     }
 
-    fn handed_on(&mut self, program: &str, options: &Parsed<'_>) -> Rc<Environment> {
+    fn handed_on(&mut self, program: &str, options: &ParsedOptions<'_>) -> Rc<Environment> {
         let own = self.environment();
         let changed: Environment = match program {
             "sudo" => {
@@ -137,7 +137,7 @@ impl Shell<'_> {
     }
 
     /// The variables that `--preserve-env=` or a written `env_keep` lets through.
-    fn kept_by_sudo(&mut self, options: &Parsed<'_>) -> Vec<String> {
+    fn kept_by_sudo(&mut self, options: &ParsedOptions<'_>) -> Vec<String> {
         let sudoers = self.files.under("/etc/sudoers");
         self.spend(sudoers.iter().map(|(_, text)| text.footprint()).sum());
         let lines = sudoers.iter().flat_map(|(_, text)| text.lines()).filter(|line| line.starts_with("Defaults"));
@@ -156,15 +156,15 @@ impl Shell<'_> {
         self.variables.set(USER_ID, user.is_none_or(|user| user.as_str() == "root").then(|| "0".into()));
     }
 
-    fn su(&mut self, arguments: &[Text], range: &Range<usize>) -> Option<Status> {
-        let options = Parsed::new(arguments, "c s g command shell group");
+    fn su(&mut self, arguments: &[Text], range: &Range<usize>) -> Option<ExitStatus> {
+        let options = ParsedOptions::new(arguments, "c s g command shell group");
         let is_login = options.has("l login") || options.operands.iter().any(|word| word.as_str() == "-");
         let environment = if is_login { Rc::new(self.login_environment()) } else { self.environment() };
         let command = options.value("c command").into_iter().flat_map(|command| ["-c".into(), command.clone()]);
         let words = [Text::from("bash")].into_iter().chain(is_login.then(|| "-l".into())).chain(command).collect();
         // With nothing to read, the shell ends at once, and the lines after it run as before.
         if !options.has("c command") && self.streams.input.is_none() {
-            return Some(Status::OK);
+            return Some(ExitStatus::OK);
         }
         Some(self.child(environment, |shell| {
             shell.become_user(options.operands.iter().copied().find(|word| word.as_str() != "-"));
@@ -172,8 +172,8 @@ impl Shell<'_> {
         }))
     }
 
-    fn xargs(&mut self, arguments: &[Text], range: &Range<usize>) -> Option<Status> {
-        let (options, command) = Parsed::leading(arguments, "n I P d L a s");
+    fn xargs(&mut self, arguments: &[Text], range: &Range<usize>) -> Option<ExitStatus> {
+        let (options, command) = ParsedOptions::leading(arguments, "n I P d L a s");
         let command = if command.is_empty() { &["echo".into()] } else { command };
         let input = self.streams.input.take().unwrap_or_default();
         let is_plain = !options.has("d 0 a L i null replace delimiter arg-file") && !input.contains('\\');
@@ -199,6 +199,6 @@ impl Shell<'_> {
         lines.extend((items.is_empty() && !options.has("r I no-run-if-empty")).then(|| command.to_vec()));
         let environment = self.environment();
         let run = |shell: &mut Self, words| shell.nested(|shell| shell.invoke(words, range.clone()));
-        Some(self.child(environment, |shell| lines.into_iter().fold(Status::OK, |_, words| run(shell, words))))
+        Some(self.child(environment, |shell| lines.into_iter().fold(ExitStatus::OK, |_, words| run(shell, words))))
     }
 }

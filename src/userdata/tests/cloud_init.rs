@@ -10,14 +10,14 @@ impl Knowledge for OnAws {
     }
 }
 
-impl Knowledge for Image {
-    fn image(&self) -> Option<Image> {
+impl Knowledge for ImageFamily {
+    fn image(&self) -> Option<ImageFamily> {
         Some(*self)
     }
 }
 
 fn boot_on(knowledge: &dyn Knowledge, user_data: &str) -> Transcript {
-    run_actions(&[Action::CloudInit(unwrap(text(user_data)).unwrap())], knowledge)
+    run_actions(&[BootAction::CloudInit(unwrap(text(user_data)).unwrap())], knowledge)
 }
 
 fn programs(transcript: &Transcript) -> String {
@@ -128,7 +128,7 @@ fn amazon_linux_2_starts_a_script_without_an_interpreter() {
         ("bootstrap.sh".to_owned(), 1)
     );
     let runs_on = |image| programs(&boot_on(&image, "\n#!/bin/sh\nyum install a"));
-    assert_eq!([Image::AmazonLinux2, Image::Other].map(runs_on), ["yum", ""]);
+    assert_eq!([ImageFamily::AmazonLinux2, ImageFamily::Other].map(runs_on), ["yum", ""]);
 }
 
 #[test]
@@ -143,12 +143,12 @@ fn sh_is_dash_on_debian() {
         ("#!/bin/bash\necho p >/s; sh -c 'source /s; q'", "q"),
         ("#cloud-config\nruncmd: ['if [[ -n a ]]; then p; else q; fi']", "q"),
     ] {
-        let (debian, other) = (boot_on(&Image::Debian, script), boot_on(&Image::Other, script));
+        let (debian, other) = (boot_on(&ImageFamily::Debian, script), boot_on(&ImageFamily::Other, script));
         assert_eq!((programs(&debian).as_str(), debian.skipped.len()), (on_debian, 1), "{script}");
         assert!(programs(&other).contains('p') && other.skipped.is_empty(), "{script}");
     }
-    assert_eq!(boot_on(&Image::Debian, "#!/bin/sh\nset -o pipefail").gaps.len(), 1);
-    assert_eq!(programs(&boot_on(&Image::Debian, "#!/bin/bash\n[[ -n a ]] && p")), "p");
+    assert_eq!(boot_on(&ImageFamily::Debian, "#!/bin/sh\nset -o pipefail").gaps.len(), 1);
+    assert_eq!(programs(&boot_on(&ImageFamily::Debian, "#!/bin/bash\n[[ -n a ]] && p")), "p");
 }
 
 #[test]

@@ -18,7 +18,7 @@ fn text(user_data: &str) -> Text {
 }
 
 fn run(parts: Vec<Part>) -> Transcript {
-    run_actions(&[Action::CloudInit(parts)], &())
+    run_actions(&[BootAction::CloudInit(parts)], &())
 }
 
 fn boot(user_data: &str) -> Transcript {
@@ -230,6 +230,6 @@ proptest! {
             _ => mime(&STANDARD.encode(inner), "base64", &format!("edge{depth}")).replace('\n', "\r\n"),
         });
         let parts = unwrap(text(&wrapped)).unwrap();
-        prop_assert_eq!(parts.iter().map(|part| (part.kind, part.text.trim_end())).collect_vec(), [(Kind::Script, script.as_str())]);
+        prop_assert_eq!(parts.iter().map(|part| (part.kind, part.text.trim_end())).collect_vec(), [(PartKind::Script, script.as_str())]);
     }
 }

@@ -2,11 +2,11 @@
 
 use super::*;
 
-fn write(path: &str, contents: &str) -> Action {
-    Action::Write { path: path.to_owned(), text: text(contents), append: false }
+fn write(path: &str, contents: &str) -> BootAction {
+    BootAction::Write { path: path.to_owned(), text: text(contents), append: false }
 }
 
-fn unit(name: &str, contents: &str) -> Action {
+fn unit(name: &str, contents: &str) -> BootAction {
     write(&format!("/etc/systemd/system/{name}"), contents)
 }
 
@@ -15,7 +15,7 @@ fn a_unit_gets_its_own_environment_and_no_shell() {
     let service = "[Unit]\nAfter=a.target\nEnvironment=D=6\n[Service]\nEnvironment=\"A=1 2\" B=3\nEnvironmentFile=/e\n\
                    ExecStartPre=-/bin/p\nExecStart=/bin/old\n";
     let drop_in = "[Service]\nExecStart=\nExecStart=/bin/q $A ${A} \\\n  '${B};' $C | r\n";
-    let start = Action::Run(text("export C=5; systemctl start s"));
+    let start = BootAction::Run(text("export C=5; systemctl start s"));
     let transcript = run_actions(
         &[unit("s.service", service), unit("s.service.d/a.conf", drop_in), write("/e", "B=\"4\""), start],
         &(),
@@ -30,12 +30,12 @@ fn a_unit_gets_its_own_environment_and_no_shell() {
 #[test]
 fn units_start_in_the_order_that_they_ask_for() {
     let actions = [
-        Action::Download { url: text("https://h/i"), path: "/opt/i".to_owned(), proxy: Default::default() },
+        BootAction::Download { url: text("https://h/i"), path: "/opt/i".to_owned(), proxy: Default::default() },
         unit("a.service", "After=b.service\nExecStart=/opt/i\nWantedBy=multi-user.target"),
         unit("b.service", "Wants=c@x.service\nExecStart=/bin/b\nWantedBy=multi-user.target"),
         unit("c@.service", "ExecStart=/bin/%i"),
-        Action::Enable("a.service".to_owned()),
-        Action::Enable("b".to_owned()),
+        BootAction::Enable("a.service".to_owned()),
+        BootAction::Enable("b".to_owned()),
     ];
     let transcript = run_actions(&actions, &());
     assert_eq!(transcript.steps.iter().map(Step::program).join(" "), "curl x b i");
@@ -48,7 +48,7 @@ fn a_unit_that_is_only_enabled_waits_for_the_next_boot() {
         [("systemctl enable s", false), ("systemctl enable s; reboot", true), ("systemctl enable --now s", true)]
     {
         let transcript = run_actions(
-            &[unit("s.service", "ExecStart=/bin/p\nWantedBy=multi-user.target"), Action::Run(text(script))],
+            &[unit("s.service", "ExecStart=/bin/p\nWantedBy=multi-user.target"), BootAction::Run(text(script))],
             &(),
         );
         assert_eq!(

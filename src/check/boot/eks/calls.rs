@@ -2,7 +2,7 @@
 
 use super::image::Os;
 use super::settings::JoinSettings;
-use super::{Compute, Eks, Node};
+use super::{Compute, Eks, JoiningNode};
 use crate::check::{ApiCall, CallSubject, EksNode, Endpoint, Host, Need, NeedKind, Requirement, Signer};
 use crate::terraform::Resource;
 
@@ -15,7 +15,7 @@ const IMAGE_CALLS: [(&str, CallSubject, &str); 4] = [
 ];
 
 impl Eks<'_> {
-    pub(super) fn signer(&self, node: &Node<'_>, cluster: Option<&Resource>) -> Signer {
+    pub(super) fn signer(&self, node: &JoiningNode<'_>, cluster: Option<&Resource>) -> Signer {
         let has_own_network =
             matches!(node.compute, Compute::Fargate | Compute::AutoMode) || node.os == Some(Os::Windows);
         Signer::EksNode(EksNode {
@@ -28,7 +28,7 @@ impl Eks<'_> {
 
 /// `needs` are what the node dials. A call is made only if one of them carries it.
 pub fn of(
-    node: &Node<'_>,
+    node: &JoiningNode<'_>,
     settings: Option<&JoinSettings>,
     cluster: Option<&Resource>,
     needs: &[Need],
@@ -57,7 +57,7 @@ pub fn of(
 }
 
 /// A node group that names no image gets Amazon Linux 2023.
-fn runs_nodeadm(node: &Node<'_>, settings: Option<&JoinSettings>) -> bool {
+fn runs_nodeadm(node: &JoiningNode<'_>, settings: Option<&JoinSettings>) -> bool {
     let has_type = node.machine.resource.is_some_and(|group| group.get("ami_type").is_some());
     let has_default_image = node.compute == Compute::NodeGroup && node.is_given_settings && !has_type;
     has_default_image || node.os.or(settings.map(|settings| settings.os)) == Some(Os::Al2023)

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::image::Os;
-use super::{Compute, Node, needs};
+use super::{Compute, JoiningNode, needs};
 use crate::check::programs::nodes::{NODES, PodNetworkRow};
 use crate::check::{Cause, Doubt, EksClusters, Known, Need, Obstacle};
 use crate::terraform::{Address, Configuration, Dependencies, Mode, Resource, Value};
@@ -13,16 +13,16 @@ const POD_IDENTITY_AGENT: &str = "eks-pod-identity-agent";
 #[derive(Default)]
 pub struct Plugins<'a> {
     /// Each cluster's `vpc-cni` add-on.
-    add_ons: HashMap<&'a Address, Installer<'a>>,
+    add_ons: HashMap<&'a Address, CniInstaller<'a>>,
     /// Each cluster's agent of Pod Identity.
-    agents: HashMap<&'a Address, Installer<'a>>,
+    agents: HashMap<&'a Address, CniInstaller<'a>>,
     /// The clusters that give the plugin's service account a role in a resource of its own.
     with_pod_identity: HashSet<&'a Address>,
     /// A release does not say which cluster it is for, so each counts for all.
-    releases: Vec<Installer<'a>>,
+    releases: Vec<CniInstaller<'a>>,
 }
 
-struct Installer<'a> {
+struct CniInstaller<'a> {
     resource: &'a Resource,
     waits_for: Dependencies<'a>,
 }
@@ -53,7 +53,7 @@ impl<'a> Plugins<'a> {
         for resource in configuration.resources.iter().filter(|it| it.address.mode() == Mode::Managed) {
             let text = |name| resource.get(name).and_then(Value::as_str).unwrap_or_default();
             let cluster = || clusters.owning(resource).map(|cluster| &cluster.address);
-            let installer = || Installer { resource, waits_for: configuration.dependencies.of(&resource.address) };
+            let installer = || CniInstaller { resource, waits_for: configuration.dependencies.of(&resource.address) };
             match resource.address.kind() {
                 "aws_eks_addon" if text("addon_name") == "vpc-cni" => {
                     plugins.add_ons.extend(cluster().map(|it| (it, installer())))
@@ -104,7 +104,7 @@ impl<'a> Plugins<'a> {
     }
 
     /// Why the node may never get a plugin.
-    pub fn obstacle(&self, node: &Node<'_>, cluster: &Resource) -> Option<Obstacle> {
+    pub fn obstacle(&self, node: &JoiningNode<'_>, cluster: &Resource) -> Option<Obstacle> {
         let brings_its_own =
             matches!(node.compute, Compute::Fargate | Compute::AutoMode) || node.os == Some(Os::Windows);
         if brings_its_own || cluster.address.mode() != Mode::Managed || has_default_plugin(cluster) == Ok(true) {
@@ -141,7 +141,7 @@ impl<'a> Plugins<'a> {
     }
 }
 
-fn deadlock(node: &Node<'_>, installer: &Resource) -> Obstacle {
+fn deadlock(node: &JoiningNode<'_>, installer: &Resource) -> Obstacle {
     let what = installer.get("addon_name").or(installer.get("chart")).map(Value::spelled).unwrap_or_default();
     let group = &node.machine.source.name;
     let reason =

@@ -22,14 +22,14 @@ use std::collections::HashMap;
 use itertools::Itertools;
 
 use super::{MachineBoot, Root};
-use crate::check::events::{Boot, EventKind, Instance};
+use crate::check::events::{Boot, BootingMachine, EventKind};
 use crate::check::{Clouds, EksClusters, Endpoint, Flow, Host, Id, KnownImage, Machine, Obstacle};
 use crate::source::Result;
 use crate::terraform::{Resource, Value};
 use cni::Plugins;
 use image::Os;
 use needs::NodeNeeds;
-use node::{Compute, Node};
+use node::{Compute, JoiningNode};
 use proxy::NodeProxies;
 use settings::JoinSettings;
 use user_data::{UserData, may_join};
@@ -56,12 +56,12 @@ impl<'a> Eks<'a> {
 
     /// `None` if the machine is no node of EKS.
     pub fn read(&self, machine: &Machine<'a>) -> Option<MachineBoot> {
-        let node = Node::of(machine, self.classes.get(machine.id()));
+        let node = JoiningNode::of(machine, self.classes.get(machine.id()));
         if !node.is_meant_to_join() && !node.user_data.is_some_and(may_join) {
             return None;
         }
         let script =
-            node.user_data.map(|value| Boot::of_value(value, Instance { image: node.image, ..machine.into() }));
+            node.user_data.map(|value| Boot::of_value(value, BootingMachine { image: node.image, ..machine.into() }));
         let user_data = node.user_data.zip(script.as_ref()).map(|(value, script)| UserData::new(value, script));
         let mut found = user_data.iter().flat_map(|user_data| user_data.settings(node.os)).collect::<Vec<_>>();
         let refusal = user_data.as_ref().and_then(|user_data| user_data.refusal(&node));
@@ -116,7 +116,7 @@ impl<'a> Eks<'a> {
         Some(boot)
     }
 
-    fn cluster_of(&self, node: &Node<'_>, settings: Option<&JoinSettings>) -> Option<&'a Resource> {
+    fn cluster_of(&self, node: &JoiningNode<'_>, settings: Option<&JoinSettings>) -> Option<&'a Resource> {
         let by_alias = |alias: &str| self.clusters.by_alias.get(alias).copied();
         let Some(resource) = node.machine.resource else { return by_alias(node.machine.cluster?.address.as_str()) };
         let dialled = || by_alias(EksClusters::alias(&settings?.endpoint.as_ref()?.host)?);
@@ -135,7 +135,7 @@ pub fn is_for_nodes(image: KnownImage) -> bool {
     Os::of(image).is_some()
 }
 
-fn proxies_of(node: &Node<'_>, settings: Option<&JoinSettings>, script: Option<&Boot>) -> NodeProxies {
+fn proxies_of(node: &JoiningNode<'_>, settings: Option<&JoinSettings>, script: Option<&Boot>) -> NodeProxies {
     if let Some(settings) = settings {
         return settings.proxies.clone();
     }

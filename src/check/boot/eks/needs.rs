@@ -4,12 +4,12 @@ use super::cni::PluginCalls;
 use super::image::Os;
 use super::proxy::{NodeProxies, ServiceProxy};
 use super::settings::JoinSettings;
-use super::{Compute, Node};
+use super::{Compute, JoiningNode};
 use crate::check::{Demand, Endpoint, Host, Need, NeedKind, Obstacle};
 
 /// All that decides what one node dials.
 pub struct NodeNeeds<'n> {
-    pub node: &'n Node<'n>,
+    pub node: &'n JoiningNode<'n>,
     pub settings: Option<&'n JoinSettings>,
     pub plugin: PluginCalls,
     pub proxies: NodeProxies,

@@ -20,7 +20,7 @@ pub enum Compute {
     AutoMode,
 }
 
-pub struct Node<'n> {
+pub struct JoiningNode<'n> {
     pub machine: &'n Machine<'n>,
     pub compute: Compute,
     pub image: Option<KnownImage>,
@@ -31,15 +31,16 @@ pub struct Node<'n> {
     pub user_data: Option<&'n Value>,
 }
 
-impl<'n> Node<'n> {
+impl<'n> JoiningNode<'n> {
     /// `class` is the manifest that starts the machine, if one does.
     pub fn of(machine: &'n Machine<'n>, class: Option<&'n Value>) -> Self {
         let (user_data, image) = (machine.user_data.clone().ok().flatten(), machine.known_image);
         let os = image.and_then(Os::of);
-        let node = Node { machine, compute: Compute::SelfManaged, image, os, is_given_settings: true, user_data };
+        let node =
+            JoiningNode { machine, compute: Compute::SelfManaged, image, os, is_given_settings: true, user_data };
         match machine.resource.map(|resource| (resource.address.kind(), resource)) {
-            Some(("aws_eks_fargate_profile", _)) => Node { compute: Compute::Fargate, ..node },
-            Some(("aws_eks_cluster", _)) => Node { compute: Compute::AutoMode, ..node },
+            Some(("aws_eks_fargate_profile", _)) => JoiningNode { compute: Compute::Fargate, ..node },
+            Some(("aws_eks_cluster", _)) => JoiningNode { compute: Compute::AutoMode, ..node },
             Some(("aws_eks_node_group", group)) => {
                 let typed = group.get("ami_type").and_then(|it| KnownImage::of_family(it.as_str()?));
                 // EKS refuses an image together with a type, so one that is not known is then not set.
@@ -47,11 +48,17 @@ impl<'n> Node<'n> {
                 let is_custom = group.get("ami_type").and_then(Value::as_str) == Some("CUSTOM");
                 let is_given_settings = !is_custom && machine.image.is_none_or(may_be_unset);
                 let image = if is_given_settings { typed } else { image };
-                Node { compute: Compute::NodeGroup, image, os: image.and_then(Os::of), is_given_settings, ..node }
+                JoiningNode {
+                    compute: Compute::NodeGroup,
+                    image,
+                    os: image.and_then(Os::of),
+                    is_given_settings,
+                    ..node
+                }
             }
             _ => match class {
                 Some(class) => node_classes::node(class, node),
-                None => Node { is_given_settings: false, ..node },
+                None => JoiningNode { is_given_settings: false, ..node },
             },
         }
     }

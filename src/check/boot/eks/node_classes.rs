@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::iter::successors;
 
 use super::image::Os;
-use super::{Compute, Eks, Node};
+use super::{Compute, Eks, JoiningNode};
 use crate::check::boot::Root;
 use crate::check::{Clouds, Flow, FlowSource, KnownImage, Launcher, Machine, Obstacle};
 use crate::source::{Result, Span};
@@ -138,10 +138,10 @@ impl<'a> Eks<'a> {
 }
 
 /// `node` as its class describes it.
-pub(super) fn node<'n>(class: &'n Value, node: Node<'n>) -> Node<'n> {
+pub(super) fn node<'n>(class: &'n Value, node: JoiningNode<'n>) -> JoiningNode<'n> {
     let spec = match class.get("spec") {
         Some(spec) if text(class, "kind") != "NodeClass" => spec,
-        _ => return Node { compute: Compute::AutoMode, ..node },
+        _ => return JoiningNode { compute: Compute::AutoMode, ..node },
     };
     let family = text(spec, "amiFamily");
     let terms = spec.items_of("amiSelectorTerms");
@@ -151,7 +151,7 @@ pub(super) fn node<'n>(class: &'n Value, node: Node<'n>) -> Node<'n> {
     // The family decides the user-data, and not the image.
     let of_family = KnownImage::of_family(family);
     let image = by_alias.or_else(|| KnownImage::named(&names, &[]));
-    Node {
+    JoiningNode {
         compute: Compute::Karpenter,
         image: image.or(of_family),
         os: of_family.or(image).and_then(Os::of),

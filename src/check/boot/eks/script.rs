@@ -1,6 +1,6 @@
 //! What the scripts in a node's user-data leave for the programs that join it.
 
-use crate::check::events::{Boot, Change, EventKind};
+use crate::check::events::{Boot, EventKind, HostChange};
 use crate::source::Span;
 use crate::userdata::{Environment, Text};
 
@@ -28,7 +28,7 @@ pub fn runs_of<'b>(boot: &'b Boot, ending: &str) -> Vec<JoinerRun<'b>> {
 /// The files whose paths start with `start`, in the order of their names.
 pub fn files_at<'b>(boot: &'b Boot, start: &str) -> Vec<(&'b str, &'b Text)> {
     let files = boot.kinds().filter_map(|kind| match kind {
-        EventKind::Sets(Change::File { path, text }) if path.starts_with(start) => Some((path.as_str(), text)),
+        EventKind::Sets(HostChange::File { path, text }) if path.starts_with(start) => Some((path.as_str(), text)),
         _ => None,
     });
     files.collect::<std::collections::BTreeMap<_, _>>().into_iter().collect()
@@ -37,7 +37,7 @@ pub fn files_at<'b>(boot: &'b Boot, start: &str) -> Vec<(&'b str, &'b Text)> {
 /// The variables that the boot gives one of the image's systemd units.
 pub fn unit_environment(boot: &Boot, unit: &str) -> Environment {
     let found = boot.kinds().find_map(|kind| match kind {
-        EventKind::Sets(Change::UnitEnvironment(name, environment)) if name == unit => Some(environment.clone()),
+        EventKind::Sets(HostChange::UnitEnvironment(name, environment)) if name == unit => Some(environment.clone()),
         _ => None,
     });
     found.unwrap_or_default()

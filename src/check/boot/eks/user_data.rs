@@ -2,13 +2,13 @@
 
 use super::image::Os;
 use super::mime::MimeFault;
-use super::{Compute, Node};
+use super::{Compute, JoiningNode};
 use crate::check::events::Boot;
 use crate::check::{Cause, Obstacle};
 use crate::gzip::is_gzip;
 use crate::source::{Base, Source, encoding};
 use crate::terraform::{Script, Value};
-use crate::userdata::{self, Kind, Part, Text};
+use crate::userdata::{self, Part, PartKind, Text};
 
 pub const BOOTSTRAP: &str = "eks/bootstrap.sh";
 pub const NODE_CONFIG: &str = "node.eks.aws";
@@ -70,20 +70,21 @@ impl<'u> UserData<'u> {
         if self.is_mime {
             part.media_type == MEDIA_TYPE
         } else {
-            part.kind == Kind::Other && part.text.contains(NODE_CONFIG)
+            part.kind == PartKind::Other && part.text.contains(NODE_CONFIG)
         }
     }
 
     /// Why the user-data is refused as a whole.
-    pub fn refusal(&self, node: &Node<'_>) -> Option<Obstacle> {
+    pub fn refusal(&self, node: &JoiningNode<'_>) -> Option<Obstacle> {
         let part = self.parts.first().filter(|part| !part.text.trim().is_empty() && !may_hide_settings(self.value))?;
         if node.os == Some(Os::Bottlerocket) {
             let reason = "Bottlerocket takes only TOML as user-data, and this is not valid TOML";
             let is_refused = self.is_mime || self.toml(&part.text).is_none();
             return is_refused.then(|| node.bad_config(reason.to_owned(), "write the settings as TOML"));
         }
-        let is_mislabelled =
-            |part: &&Part| part.kind == Kind::Other && part.text.contains(NODE_CONFIG) && !self.is_node_config(part);
+        let is_mislabelled = |part: &&Part| {
+            part.kind == PartKind::Other && part.text.contains(NODE_CONFIG) && !self.is_node_config(part)
+        };
         if let Some(part) = self.parts.iter().find(is_mislabelled)
             && !node.is_given_settings
             && self.node_config(node.os).is_none()
@@ -94,7 +95,7 @@ impl<'u> UserData<'u> {
         let is_merged = node.compute == Compute::NodeGroup && node.is_given_settings;
         // The default image is one of the two Amazon Linuxes.
         let has_default_image = node.machine.resource.is_some_and(|group| group.get("ami_type").is_none());
-        let looks_like_linux = self.is_mime || matches!(part.kind, Kind::Script | Kind::CloudConfig);
+        let looks_like_linux = self.is_mime || matches!(part.kind, PartKind::Script | PartKind::CloudConfig);
         let is_linux = node.os.map_or(has_default_image || looks_like_linux, Os::has_cloud_init);
         if is_merged && is_linux && (!self.is_mime || self.is_wrapped) {
             let reason =
@@ -106,7 +107,7 @@ impl<'u> UserData<'u> {
         self.unreadable_mime(node, is_merged)
     }
 
-    fn unreadable_mime(&self, node: &Node<'_>, is_merged: bool) -> Option<Obstacle> {
+    fn unreadable_mime(&self, node: &JoiningNode<'_>, is_merged: bool) -> Option<Obstacle> {
         let fault = self.mime_fault.as_ref()?;
         let problem = fault.problem();
         if is_merged {

@@ -6,7 +6,7 @@ use percent_encoding::percent_decode_str;
 
 use crate::document::Node;
 use crate::source::encoding;
-use crate::userdata::{self, Action, Environment, Text};
+use crate::userdata::{self, BootAction, Environment, Text};
 
 pub const UNITS: &str = "/etc/systemd/system";
 /// How many configs may hold one another.
@@ -34,13 +34,13 @@ pub struct ConfigReader {
 }
 
 impl ConfigReader {
-    pub fn actions(&self, text: &Text, depth: usize) -> Vec<Action> {
+    pub fn actions(&self, text: &Text, depth: usize) -> Vec<BootAction> {
         let config = text.detached_yaml().ok().and_then(|documents| documents.into_iter().next());
         let Some(config) = config.filter(|config| config.as_scalar().is_none() && depth < MAX_DEPTH) else {
             if text.trim().is_empty() {
                 return Vec::new();
             }
-            return vec![Action::Unread(Text::derived("an Ignition config that parses", text.place()))];
+            return vec![BootAction::Unread(Text::derived("an Ignition config that parses", text.place()))];
         };
         let reader = Self { proxy: proxy(text, &config).unwrap_or_else(|| self.proxy.clone()), ..self.clone() };
         let mut actions = Vec::new();
@@ -55,23 +55,23 @@ impl ConfigReader {
         // A link in a target's `.wants` folder is what enabling makes.
         for path in config.items_at("storage.links").iter().filter_map(|link| link.str_at("path")) {
             let Some((_, unit)) = path.split_once(".wants/") else { continue };
-            actions.insert(0, Action::Write { path: path.to_owned(), text: Text::default(), append: false });
-            actions.push(Action::Enable(unit.to_owned()));
+            actions.insert(0, BootAction::Write { path: path.to_owned(), text: Text::default(), append: false });
+            actions.push(BootAction::Enable(unit.to_owned()));
         }
         actions
     }
 
-    fn missing(&self, local: Option<Text>) -> Option<Action> {
+    fn missing(&self, local: Option<Text>) -> Option<BootAction> {
         let name = local.filter(|name| !self.local.iter().any(|found| found == name.as_str()))?;
-        Some(Action::Unread(name))
+        Some(BootAction::Unread(name))
     }
 
-    fn file(&self, text: &Text, file: &Node) -> Vec<Action> {
+    fn file(&self, text: &Text, file: &Node) -> Vec<BootAction> {
         let path = file.str_at("path").unwrap_or_default();
         let whole = file.get("contents").map(|contents| (contents, false));
         let parts = whole.into_iter().chain(file.items_at("append").iter().map(|contents| (contents, true)));
         let action = |(contents, append)| match field(text, contents, "inline") {
-            Some(text) => Some(Action::Write { path: path.to_owned(), text, append }),
+            Some(text) => Some(BootAction::Write { path: path.to_owned(), text, append }),
             None => {
                 let url = field(text, contents, "source").or_else(|| field(text, contents, "remote.url"));
                 url.filter(|url| !url.is_empty()).map(|url| self.file_from(&url, path, append))
@@ -79,11 +79,11 @@ impl ConfigReader {
         };
         let mode = field(text, file, "mode");
         let denied = (file.get("contents").is_some() && !may_execute(mode.as_deref()))
-            .then(|| Action::DenyExecute(path.to_owned()));
+            .then(|| BootAction::DenyExecute(path.to_owned()));
         parts.filter_map(action).chain(denied).collect()
     }
 
-    fn unit(&self, text: &Text, unit: &Node) -> Vec<Action> {
+    fn unit(&self, text: &Text, unit: &Node) -> Vec<BootAction> {
         let is_on = |key| unit.get(key).and_then(Node::as_bool) == Some(true);
         if is_on("mask") {
             return Vec::new();
@@ -93,37 +93,37 @@ impl ConfigReader {
         let drop_ins = unit.items_at("dropins").iter().map(|node| (drop_in(node), node));
         let mut actions = Vec::new();
         for (path, node) in [(format!("{UNITS}/{name}"), unit)].into_iter().chain(drop_ins) {
-            actions.extend(field(text, node, "contents").map(|text| Action::Write { path, text, append: false }));
+            actions.extend(field(text, node, "contents").map(|text| BootAction::Write { path, text, append: false }));
             actions.extend(self.missing(field(text, node, "contents_local")));
         }
         let is_enabled = is_on("enabled") || is_on("enable") || self.units == Units::All;
-        actions.extend(is_enabled.then(|| Action::Enable(name.to_owned())));
+        actions.extend(is_enabled.then(|| BootAction::Enable(name.to_owned())));
         actions
     }
 
     /// A config from elsewhere may do anything, as a downloaded script may.
-    pub fn other_config(&self, url: &Text, depth: usize) -> Vec<Action> {
+    pub fn other_config(&self, url: &Text, depth: usize) -> Vec<BootAction> {
         const SAVED_AT: &str = "/run/ignition/config";
         if let Some(text) = data_url(url) {
             return self.actions(&text, depth);
         }
         let mut actions = vec![self.file_from(url, SAVED_AT, false)];
         if !self.uploaded.iter().any(|key| url.ends_with(key.as_str())) {
-            actions.push(Action::Unread(url.clone()));
+            actions.push(BootAction::Unread(url.clone()));
         }
         actions
     }
 
-    pub fn file_from(&self, url: &Text, path: &str, append: bool) -> Action {
+    pub fn file_from(&self, url: &Text, path: &str, append: bool) -> BootAction {
         if let Some(text) = data_url(url) {
-            return Action::Write { path: path.to_owned(), text, append };
+            return BootAction::Write { path: path.to_owned(), text, append };
         }
         let region = self.region.as_ref().map(|region| format!(".{region}")).unwrap_or_default();
         let url = match url.strip_prefix("s3://").or(url.strip_prefix("arn:aws:s3:::")) {
             Some(object) => Text::derived(&format!("https://s3{region}.amazonaws.com/{object}"), url.place()),
             None => url.clone(),
         };
-        Action::Download { url, path: path.to_owned(), proxy: self.proxy.clone() }
+        BootAction::Download { url, path: path.to_owned(), proxy: self.proxy.clone() }
     }
 }
 

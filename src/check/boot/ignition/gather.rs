@@ -8,7 +8,7 @@ use super::local::LocalFiles;
 use crate::check::boot::Root;
 use crate::check::events::Task;
 use crate::terraform::{Resource, Value};
-use crate::userdata::{Action, Text};
+use crate::userdata::{BootAction, Text};
 
 /// The data sources that compile Butane.
 const COMPILERS: [&str; 2] = ["ct_config", "butane_config"];
@@ -69,7 +69,7 @@ impl Gatherer<'_> {
                 let fetch = move |url: &Text| vec![reader.file_from(url, &path, false)];
                 self.tasks.extend(source.map(|url| Task::Document(url.clone(), Rc::new(fetch))));
                 if !may_execute(resource.get("mode").map(Value::spelled).as_deref()) {
-                    let deny = |path: &Text| vec![Action::DenyExecute(path.to_string())];
+                    let deny = |path: &Text| vec![BootAction::DenyExecute(path.to_string())];
                     self.tasks.extend(resource.get("path").map(|path| Task::Document(path.clone(), Rc::new(deny))));
                 }
             }

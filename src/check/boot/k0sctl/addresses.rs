@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::config::{Field, K0sCluster, K0sHost};
+use super::config::{ConfigValue, K0sCluster, K0sHost};
 use super::hooks::{API_ADDRESS, ETCD_ADDRESS};
 use crate::check::Host;
 use crate::check::model::url::Authority;
@@ -33,7 +33,7 @@ pub struct ChosenAddress {
 }
 
 impl ChosenAddress {
-    fn written(setting: &Field, rule: &str, help: &'static str) -> Self {
+    fn written(setting: &ConfigValue, rule: &str, help: &'static str) -> Self {
         Self {
             host: setting.host(),
             port: None,

@@ -20,7 +20,7 @@ pub const CONNECTIONS: [&str; 5] = ["ssh", "openSSH", "openssh", "winRM", "winrm
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Role {
+pub enum HostRole {
     Controller,
     #[serde(rename = "controller+worker")]
     ControllerWorker,
@@ -30,18 +30,18 @@ pub enum Role {
 
 /// A value in the file, after k0sctl's substitution of variables.
 #[derive(Clone, Debug)]
-pub struct Field {
+pub struct ConfigValue {
     pub text: String,
     pub span: Span,
 }
 
 pub struct K0sHost<'a> {
     pub source: FlowSource,
-    pub role: Role,
+    pub role: HostRole,
     /// The address that k0sctl logs in to.
-    pub login: Field,
-    pub private_address: Option<Field>,
-    pub private_interface: Option<Field>,
+    pub login: ConfigValue,
+    pub private_address: Option<ConfigValue>,
+    pub private_interface: Option<ConfigValue>,
     pub flags: String,
     pub hooks: Hooks,
     pub facts: Option<&'a Spanned<hosts::Host>>,
@@ -59,7 +59,7 @@ pub struct K0sCluster<'a> {
     configs: Vec<&'a Node>,
 }
 
-impl Field {
+impl ConfigValue {
     /// `${NAME:-default}` is taken at its default. Any other variable stays as written.
     pub fn of(node: &Node) -> Option<Self> {
         let written = node.as_str().filter(|text| !text.is_empty())?;
@@ -84,7 +84,7 @@ impl Field {
 
 impl K0sHost<'_> {
     pub fn runs_pods(&self) -> bool {
-        self.role != Role::Controller
+        self.role != HostRole::Controller
     }
 
     pub fn interfaces(&self) -> &[hosts::Interface] {
@@ -92,7 +92,7 @@ impl K0sHost<'_> {
     }
 
     fn addresses(&self) -> impl Iterator<Item = Host> {
-        let written = self.private_address.iter().chain([&self.login]).map(Field::host);
+        let written = self.private_address.iter().chain([&self.login]).map(ConfigValue::host);
         self.interfaces().iter().map(|interface| Host::Ip(interface.address.addr())).chain(written)
     }
 }
@@ -109,7 +109,7 @@ impl<'a> K0sCluster<'a> {
             .filter(|host| host.get("reset").and_then(Node::as_bool) != Some(true));
         let shared = hosts.clone().filter_map(login).counts_by(|(address, _)| address.text);
         let machines: Vec<K0sHost<'_>> = hosts.map(|host| machine(host, &shared, facts)).try_collect()?;
-        let controllers = machines.iter().positions(|machine| machine.role != Role::Worker).collect_vec();
+        let controllers = machines.iter().positions(|machine| machine.role != HostRole::Worker).collect_vec();
         if controllers.is_empty() {
             let place = document.at("spec.hosts").unwrap_or(document).span.first_line();
             let problem = Diagnostic::error("this k0sctl cluster has no controller").at(&place);
@@ -141,8 +141,8 @@ impl<'a> K0sCluster<'a> {
         self.configs.iter().find_map(|config| config.get("spec")?.at(path))
     }
 
-    pub fn setting(&self, path: &str) -> Option<Field> {
-        self.node(path).and_then(Field::of)
+    pub fn setting(&self, path: &str) -> Option<ConfigValue> {
+        self.node(path).and_then(ConfigValue::of)
     }
 
     /// Where a switch is turned on, if it is.
@@ -190,16 +190,16 @@ impl<'a> K0sCluster<'a> {
     }
 
     pub fn is_single(&self) -> bool {
-        self.hosts[self.leader()].role == Role::Single
+        self.hosts[self.leader()].role == HostRole::Single
     }
 }
 
-fn login(host: &Node) -> Option<(Field, Option<&str>)> {
+fn login(host: &Node) -> Option<(ConfigValue, Option<&str>)> {
     if let Some(local) = host.at("localhost.enabled").filter(|enabled| enabled.as_bool() == Some(true)) {
-        return Some((Field { text: "127.0.0.1".to_owned(), span: local.span.clone() }, None));
+        return Some((ConfigValue { text: "127.0.0.1".to_owned(), span: local.span.clone() }, None));
     }
     let connection = CONNECTIONS.iter().find_map(|key| host.get(key))?;
-    Some((Field::of(connection.get("address")?)?, connection.str_at("port")))
+    Some((ConfigValue::of(connection.get("address")?)?, connection.str_at("port")))
 }
 
 /// `shared` counts the hosts at each address: several behind one are told apart by their ports.
@@ -214,8 +214,8 @@ fn machine<'a>(host: &Node, shared: &HashMap<String, usize>, facts: &'a HostFact
     let flags = host.items_at("installFlags").iter().filter_map(Node::as_str).join(" ");
     let has_flag = |flag: &str| flags.split(' ').any(|word| word == flag || word.strip_suffix("=true") == Some(flag));
     let role = match role {
-        Role::Controller | Role::ControllerWorker if has_flag("--single") => Role::Single,
-        Role::Controller if has_flag("--enable-worker") => Role::ControllerWorker,
+        HostRole::Controller | HostRole::ControllerWorker if has_flag("--single") => HostRole::Single,
+        HostRole::Controller if has_flag("--enable-worker") => HostRole::ControllerWorker,
         role => role,
     };
     let name = match shared.get(&login.text) {
@@ -223,7 +223,7 @@ fn machine<'a>(host: &Node, shared: &HashMap<String, usize>, facts: &'a HostFact
         Some(2..) => format!("{}:{}", login.text, port.unwrap_or("22")),
         _ => login.text.clone(),
     };
-    let setting = |key| host.get(key).and_then(Field::of);
+    let setting = |key| host.get(key).and_then(ConfigValue::of);
     let mut names = vec![Some(name.as_str()), host.str_at("hostname")];
     if name == "localhost" {
         names.push(Some(login.text.as_str()));
@@ -244,10 +244,10 @@ fn machine<'a>(host: &Node, shared: &HashMap<String, usize>, facts: &'a HostFact
 fn virtual_ips(instance: &Node, controllers: &[usize]) -> impl Iterator<Item = VirtualIp> {
     instance.items_at("virtualIPs").iter().filter_map(|entry| {
         Some(VirtualIp {
-            address: Field::of(entry)?.text.split('/').next()?.parse().ok()?,
+            address: ConfigValue::of(entry)?.text.split('/').next()?.parse().ok()?,
             span: entry.span.clone(),
             holders: controllers.to_vec(),
-            interface: instance.get("interface").and_then(Field::of).map(|name| (name.text, name.span)),
+            interface: instance.get("interface").and_then(ConfigValue::of).map(|name| (name.text, name.span)),
             is_unicast: !instance.items_at("unicastPeers").is_empty(),
         })
     })

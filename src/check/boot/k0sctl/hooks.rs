@@ -1,7 +1,7 @@
 //! The commands that k0sctl runs on a host before it starts k0s there.
 
-use super::config::Field;
-use crate::check::events::{Boot, Change, EventKind};
+use super::config::ConfigValue;
+use crate::check::events::{Boot, EventKind, HostChange};
 use crate::check::{Cause, Flow, Obstacle};
 use crate::document::Node;
 use crate::source::Span;
@@ -14,7 +14,7 @@ const CONFIG_FOLDER: &str = "/etc/k0s/";
 #[derive(Default)]
 pub struct Hooks {
     /// What they set in k0s's configuration, by the path of each field.
-    settings: Vec<(String, Field)>,
+    settings: Vec<(String, ConfigValue)>,
     /// Those whose work is not followed, each by its name.
     pub unread: Vec<(String, Option<Span>)>,
 }
@@ -48,8 +48,8 @@ impl Hooks {
                     self.unread.push((opaque.name.clone(), event.place.clone()));
                     continue;
                 }
-                EventKind::Sets(Change::Edit { path, setting }) => (path, setting.as_ref()),
-                EventKind::Sets(Change::File { path, .. }) => (path, None),
+                EventKind::Sets(HostChange::Edit { path, setting }) => (path, setting.as_ref()),
+                EventKind::Sets(HostChange::File { path, .. }) => (path, None),
                 _ => continue,
             };
             if !edits_last || !path.starts_with(CONFIG_FOLDER) {
@@ -57,7 +57,7 @@ impl Hooks {
             }
             match (setting, event.place.clone()) {
                 (Some((key, value)), Some(span)) if !event.manner.is_conditional => {
-                    self.settings.push((key.clone(), Field { text: value.clone(), span }));
+                    self.settings.push((key.clone(), ConfigValue { text: value.clone(), span }));
                 }
                 (_, place) => self.unread.push((format!("an edit of {path}"), place)),
             }
@@ -70,7 +70,7 @@ impl Hooks {
         }
     }
 
-    pub fn setting(&self, path: &str) -> Option<&Field> {
+    pub fn setting(&self, path: &str) -> Option<&ConfigValue> {
         self.settings.iter().rfind(|(key, _)| key == path).map(|(_, field)| field)
     }
 

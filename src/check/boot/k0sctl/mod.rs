@@ -16,7 +16,7 @@ mod tests;
 use itertools::Itertools;
 
 use super::opaque;
-use crate::check::{Account, Context, Role, Traced};
+use crate::check::{Account, Context, MachineRole, Traced};
 use crate::document;
 use crate::source::{Result, Source};
 use config::K0sCluster;
@@ -51,7 +51,8 @@ pub fn check(files: &[Source], context: Context<'_>, traced: &mut Traced) -> Res
             traced.flows.push(flow);
         }
         accounts.extend(cluster.hosts.iter().enumerate().map(|(index, host)| {
-            let role = if cluster.controllers.first() == Some(&index) { Role::Founder } else { Role::Node };
+            let role =
+                if cluster.controllers.first() == Some(&index) { MachineRole::Founder } else { MachineRole::Node };
             let notes = host.hooks.unread.iter().map(|(name, _)| opaque::note(name)).unique().collect();
             Account { role, notes, ..Account::new(host.source.clone()) }
         }));

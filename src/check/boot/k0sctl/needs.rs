@@ -3,13 +3,13 @@
 use itertools::Itertools;
 
 use super::addresses::{ChosenAddress, OWN_ADDRESSES};
-use super::config::{K0sCluster, Role};
-use crate::check::network::sites::{Client, Sites};
+use super::config::{HostRole, K0sCluster};
+use crate::check::network::sites::{DiallingHost, Sites};
 use crate::check::programs::clusters::{ETCD_PEER_PORT, KONNECTIVITY_PORT};
 use crate::check::{Cause, Demand, Endpoint, Flow, Host, Need, NeedKind, Obstacle, Requirement, Trace};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::Display)]
-pub enum Service {
+pub enum K0sService {
     #[strum(to_string = "the k0s join API")]
     Join,
     #[strum(to_string = "etcd")]
@@ -23,7 +23,7 @@ pub enum Service {
 /// A machine, and what it means to reach.
 pub struct Dial<'a> {
     from: usize,
-    pub service: Service,
+    pub service: K0sService,
     pub choice: &'a ChosenAddress,
 }
 
@@ -46,7 +46,7 @@ pub fn flows(cluster: &K0sCluster<'_>) -> Vec<Flow> {
         konnectivity: konnectivity(cluster),
     };
     let dials = (0..cluster.hosts.len()).flat_map(|from| dials(cluster, &targets, from));
-    let in_order = dials.sorted_by_key(|(dial, _)| dial.service != Service::Join);
+    let in_order = dials.sorted_by_key(|(dial, _)| dial.service != K0sService::Join);
     let mut flows = in_order.flat_map(|(dial, demand)| trace(cluster, &sites, &dial, demand)).collect_vec();
     match balancers_that_loop(cluster) {
         Some(looping) => flows.extend(looping),
@@ -60,23 +60,23 @@ fn dials<'t>(cluster: &K0sCluster<'_>, targets: &'t Targets, from: usize) -> Vec
     let machine = &cluster.hosts[from];
     let mut dials = Vec::new();
     let mut add = |service, choices: &'t [ChosenAddress], demand| {
-        let wanted = choices.iter().filter(|choice| service != Service::Etcd || choice.owner != Some(from));
+        let wanted = choices.iter().filter(|choice| service != K0sService::Etcd || choice.owner != Some(from));
         dials.extend(wanted.map(|choice| (Dial { from, service, choice }, demand)));
     };
     if from != cluster.leader() {
-        let service = if machine.role == Role::Worker { Service::Api } else { Service::Join };
+        let service = if machine.role == HostRole::Worker { K0sService::Api } else { K0sService::Join };
         add(service, std::slice::from_ref(&targets.token), Demand::All);
     }
-    if machine.role != Role::Worker {
-        add(Service::Etcd, &targets.etcd_peers, Demand::All);
+    if machine.role != HostRole::Worker {
+        add(K0sService::Etcd, &targets.etcd_peers, Demand::All);
     }
     // A lone controller still talks to its own API.
     if machine.runs_pods() || cluster.hosts.len() == 1 {
-        add(Service::Api, &targets.api_endpoints, Demand::All);
-        add(Service::Konnectivity, &targets.konnectivity, Demand::All);
+        add(K0sService::Api, &targets.api_endpoints, Demand::All);
+        add(K0sService::Konnectivity, &targets.konnectivity, Demand::All);
     } else if cluster.control_plane_balancing().is_some() {
         // The balancer on the holder of the virtual IP still works if it reaches only some of its backends.
-        add(Service::Api, &targets.api_endpoints, Demand::Optional);
+        add(K0sService::Api, &targets.api_endpoints, Demand::Optional);
     }
     dials.into_iter().unique_by(|(dial, _)| (dial.service, &dial.choice.host, dial.choice.owner)).collect()
 }
@@ -84,17 +84,17 @@ fn dials<'t>(cluster: &K0sCluster<'_>, targets: &'t Targets, from: usize) -> Vec
 fn trace<'a>(cluster: &K0sCluster<'_>, sites: &Sites<'a>, dial: &Dial<'a>, demand: Demand) -> Vec<Flow> {
     let choice = dial.choice;
     let port = choice.port.unwrap_or_else(|| match dial.service {
-        Service::Join => cluster.join_port(),
-        Service::Etcd => ETCD_PEER_PORT,
-        Service::Api => cluster.api_port(),
-        Service::Konnectivity => cluster.port("konnectivity.agentPort", KONNECTIVITY_PORT),
+        K0sService::Join => cluster.join_port(),
+        K0sService::Etcd => ETCD_PEER_PORT,
+        K0sService::Api => cluster.api_port(),
+        K0sService::Konnectivity => cluster.port("konnectivity.agentPort", KONNECTIVITY_PORT),
     });
     let endpoint = Endpoint { written: choice.written.clone(), ..Endpoint::tcp(choice.host.clone(), port) };
     let holders = cluster.holders.get(&choice.host).map_or(&[][..], Vec::as_slice);
-    let controller = holders.iter().find(|holder| cluster.hosts[**holder].role != Role::Worker);
+    let controller = holders.iter().find(|holder| cluster.hosts[**holder].role != HostRole::Worker);
     let to = choice.owner.or(controller.or(holders.first()).copied());
-    let (is_joining, rule) = (dial.service == Service::Join, &choice.rule);
-    let client = Client { from: dial.from, to, is_joining, rule, help: choice.help };
+    let (is_joining, rule) = (dial.service == K0sService::Join, &choice.rule);
+    let client = DiallingHost { from: dial.from, to, is_joining, rule, help: choice.help };
     let refusal = cluster.why_not_listening(dial, &endpoint, to);
     let need = Need { demand, ..Need::one(dial.service.to_string(), endpoint).of_kind(NeedKind::Join) };
     let mut flows = need.trace(&sites.hosts[dial.from].source, |to| sites.trace(&client, to));
@@ -171,6 +171,7 @@ fn controllers_without_agents(cluster: &K0sCluster<'_>, tunnels: &[ChosenAddress
     let headline = format!("konnectivity agents reach only one of the {} controllers", cluster.controllers.len());
     let obstacle = Obstacle::new(Cause::NoTarget, reason, help).headline(headline);
     let worker = cluster.hosts.iter().find(|machine| machine.runs_pods())?;
-    let flow = Flow::new(worker.source.clone(), Service::Konnectivity.to_string(), "every controller", obstacle.into());
+    let flow =
+        Flow::new(worker.source.clone(), K0sService::Konnectivity.to_string(), "every controller", obstacle.into());
     Some(Flow { requirement: Requirement::Optional, written: only.written.clone(), ..flow })
 }

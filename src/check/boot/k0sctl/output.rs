@@ -2,11 +2,11 @@
 
 use itertools::Itertools;
 
-use super::config::{CONNECTIONS, Role as K0sRole};
+use super::config::{CONNECTIONS, HostRole as K0sRole};
 use super::hooks;
 use crate::check::boot::hosts::{HostIndex, private_address};
 use crate::check::boot::{MachineBoot, Root};
-use crate::check::events::{Boot, Instance, Member, RangeKind, Role, Task};
+use crate::check::events::{Boot, BootingMachine, Member, RangeKind, Role, Task};
 use crate::check::programs::clusters::KONNECTIVITY_PORT;
 use crate::check::programs::software::{Service, Software};
 use crate::check::{Endpoint, Machine, Need, NeedKind};
@@ -26,23 +26,23 @@ pub fn read<'a>(machines: &[Machine<'a>], boots: &mut [Option<MachineBoot>], roo
         .filter(|value| matches!(value.kind(), Kind::String(_)) && value.script().text().contains(super::GROUP))
         .unique_by(|value| value.to_string());
     for config in configs {
-        Config::read(config, machines, boots);
+        RenderedConfig::read(config, machines, boots);
     }
 }
 
-struct Config<'c> {
+struct RenderedConfig<'c> {
     boot: &'c Boot,
     text: &'c Text,
     document: &'c Node,
 }
 
-impl Config<'_> {
+impl RenderedConfig<'_> {
     fn read(value: &Value, machines: &[Machine<'_>], boots: &mut [Option<MachineBoot>]) -> Option<()> {
-        let (boot, texts) = Boot::of_documents(&[value], Instance::default());
+        let (boot, texts) = Boot::of_documents(&[value], BootingMachine::default());
         let text = texts.first()?;
         let documents = text.detached_yaml().ok()?;
         let document = documents.iter().find(|document| document.at("spec.hosts").is_some())?;
-        let (config, index) = (Config { boot: &boot, text, document }, HostIndex::new(machines));
+        let (config, index) = (RenderedConfig { boot: &boot, text, document }, HostIndex::new(machines));
         // A host that is left out here has no boot config, so the rule for such machines still accounts for it.
         let hosts = document.items_at("spec.hosts").iter().filter_map(|host| {
             let login = CONNECTIONS.iter().find_map(|key| text.scalar(host.get(key)?.get("address")?))?;
@@ -54,7 +54,7 @@ impl Config<'_> {
             let member = config.member(host, role, &machines[at], (at != leader).then(|| &machines[leader]));
             let commands = hooks::commands(host).filter_map(|command| text.scalar(command));
             let runs = commands.map(|command| Task::Run(vec![boot.restore(&command, value.span())])).collect_vec();
-            let own = Boot::of_tasks(&runs, &[], Instance::from(&machines[at]));
+            let own = Boot::of_tasks(&runs, &[], BootingMachine::from(&machines[at]));
             boots[at].get_or_insert_default().extend(own.with_members(vec![member]).into());
         }
         Some(())

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::config::{Field, K0sCluster, Role};
+use super::config::{ConfigValue, HostRole, K0sCluster};
 use crate::check::{Cause, Flow, Host, Obstacle, Requirement};
 use crate::source::Span;
 
@@ -38,7 +38,7 @@ pub fn flows(cluster: &K0sCluster<'_>) -> Vec<Flow> {
         );
     }
     for instance in cluster.vrrp_instances() {
-        let password = instance.get("authPass").and_then(Field::of);
+        let password = instance.get("authPass").and_then(ConfigValue::of);
         if password.is_none_or(|password| password.text.len() > 8 && !password.is_variable()) {
             // The place is that of the addresses, so that the password is not shown.
             let place = instance.get("virtualIPs").map(|addresses| addresses.span.first_line());
@@ -54,7 +54,7 @@ pub fn flows(cluster: &K0sCluster<'_>) -> Vec<Flow> {
         .node("network.controlPlaneLoadBalancing.keepalived.virtualServers")
         .filter(|servers| !servers.items().is_empty());
     if let (Some(servers), Some(_)) = (servers, cluster.control_plane_balancing())
-        && cluster.hosts.iter().any(|machine| machine.role == Role::ControllerWorker)
+        && cluster.hosts.iter().any(|machine| machine.role == HostRole::ControllerWorker)
     {
         let help = "remove `virtualServers` to use k0s's own proxy, or run no pods on the controllers";
         refuse(

@@ -11,7 +11,7 @@ const FILE: &str = "kube_env.yaml";
 const FILE_ENDS: [&str; 2] = ["\n__EOF_KUBE_ENV\n", "> conf/kube_env.yaml\n"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Role {
+pub enum NodeupRole {
     ControlPlane,
     ApiServer,
     Node,
@@ -20,7 +20,7 @@ pub enum Role {
 }
 
 pub struct BootConfig {
-    pub role: Role,
+    pub role: NodeupRole,
     pub group: String,
     pub yaml: Node,
     pub variables: BTreeMap<String, Text>,
@@ -47,10 +47,10 @@ impl BootConfig {
             return Err(problem.near(place.as_ref()).help("generate the output again").into());
         };
         let role = match yaml.str_at("InstanceGroupRole") {
-            Some("ControlPlane" | "Master") => Role::ControlPlane,
-            Some("APIServer") => Role::ApiServer,
-            Some("Bastion") => Role::Bastion,
-            Some(_) => Role::Node,
+            Some("ControlPlane" | "Master") => NodeupRole::ControlPlane,
+            Some("APIServer") => NodeupRole::ApiServer,
+            Some("Bastion") => NodeupRole::Bastion,
+            Some(_) => NodeupRole::Node,
             None => {
                 let problem =
                     Diagnostic::error("this boot config has no `InstanceGroupRole`").at(&yaml.span.first_line());

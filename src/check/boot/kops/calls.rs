@@ -1,8 +1,8 @@
 //! What nodeup must be allowed: to read the state store, or to prove to kops-controller who it is.
 
-use super::boot_config::Role;
-use super::needs::Group;
-use super::store::Store;
+use super::boot_config::NodeupRole;
+use super::needs::KopsGroup;
+use super::store::StateStore;
 use crate::check::{ApiCall, CallSubject, Endpoint, GivenName, Host};
 use crate::document::Node;
 use crate::terraform::Value;
@@ -10,9 +10,9 @@ use crate::terraform::Value;
 /// kOps's tests put `memfs://` in place of S3, and this bucket into the policies that let it be read.
 const TEST_BUCKET: &str = "placeholder-read-bucket";
 
-pub fn of(group: &Group<'_>, store: &Store<'_>) -> Vec<ApiCall> {
+pub fn of(group: &KopsGroup<'_>, store: &StateStore<'_>) -> Vec<ApiCall> {
     let is_on_aws = group.boot.yaml.str_at("CloudProvider").is_none_or(|cloud| cloud == "aws");
-    if group.boot.role == Role::Bastion || !is_on_aws {
+    if group.boot.role == NodeupRole::Bastion || !is_on_aws {
         return Vec::new();
     }
     let mut calls = vec![ApiCall::new("sts:GetCallerIdentity", CallSubject::Nothing, "nodeup")];
@@ -27,7 +27,7 @@ pub fn of(group: &Group<'_>, store: &Store<'_>) -> Vec<ApiCall> {
     if let Some((_, rest)) = config.and_then(|object| object.key.split_once("igconfig/")) {
         calls.extend(read(group, base, &format!("/igconfig/{rest}"), "its nodeup config"));
     }
-    if group.boot.role != Role::ControlPlane {
+    if group.boot.role != NodeupRole::ControlPlane {
         return calls;
     }
     let Some(config) = &group.config else { return calls };
@@ -47,7 +47,7 @@ pub fn of(group: &Group<'_>, store: &Store<'_>) -> Vec<ApiCall> {
 }
 
 /// The read of what is at `url`, with `path` after it.
-fn read(group: &Group<'_>, url: &Node, path: &str, purpose: &str) -> Option<ApiCall> {
+fn read(group: &KopsGroup<'_>, url: &Node, path: &str, purpose: &str) -> Option<ApiCall> {
     let (scheme, place) = url.as_str()?.trim_end_matches('/').split_once("://")?;
     let object = match scheme {
         "s3" => format!("{place}{path}"),

@@ -4,10 +4,10 @@ use std::collections::{HashMap, HashSet};
 
 use itertools::Itertools;
 
-use super::boot_config::{BootConfig, Role};
-use super::needs::Group;
+use super::boot_config::{BootConfig, NodeupRole};
+use super::needs::KopsGroup;
 use super::services::Services;
-use super::store::Store;
+use super::store::StateStore;
 use super::{API_PORT, CONTROLLER_PORT, GROUP_TAG, existing, extra, karpenter, names};
 use crate::check::boot::members::peers;
 use crate::check::boot::{MachineBoot, Root};
@@ -22,8 +22,8 @@ const ETCD_PEER_PORTS: [u16; 4] = [2380, 2381, 3996, 3997];
 
 /// kOps's machines are read together, since what one dials depends on what the others publish and serve.
 pub struct KopsCluster<'a> {
-    groups: Vec<Group<'a>>,
-    store: Store<'a>,
+    groups: Vec<KopsGroup<'a>>,
+    store: StateStore<'a>,
     /// The groups whose machines do not boot with nodeup, and so are judged as any other machine is.
     others: HashSet<&'a str>,
     /// What each group's `additionalUserData` does.
@@ -34,7 +34,7 @@ impl<'a> KopsCluster<'a> {
     /// Takes kOps's machines out of `machines`, and tells the clouds of the machines and names that exist only once
     /// the cluster runs.
     pub fn claim(machines: &mut Vec<Machine<'a>>, clouds: &mut Clouds<'a>, root: &Root<'a>) -> Result<Self> {
-        let store = Store::read(root)?;
+        let store = StateStore::read(root)?;
         let listed = std::mem::take(machines).into_iter().chain(karpenter::templates(clouds, root.configuration));
         let mut candidates: Vec<_> = listed.map(|machine| (user_data(&machine), machine)).collect();
         let classes = karpenter::node_classes(clouds, &store)?;
@@ -51,7 +51,7 @@ impl<'a> KopsCluster<'a> {
                     if let Some(extra) = user_data.and_then(|text| extra::read(&machine, &text, root)) {
                         extras.insert(machine.id().clone(), extra);
                     }
-                    groups.push(Group::new(machine, boot, &store)?);
+                    groups.push(KopsGroup::new(machine, boot, &store)?);
                 }
                 None => {
                     let group = machine.tag(GROUP_TAG).and_then(Value::as_str);
@@ -102,7 +102,7 @@ impl<'a> KopsCluster<'a> {
 
     /// The etcd members of each cluster's control plane find one another through etcd-manager, and then replicate.
     fn etcd(&self, clouds: &Clouds<'_>) -> Vec<Flow> {
-        let control_planes = self.groups.iter().filter(|group| group.boot.role == Role::ControlPlane);
+        let control_planes = self.groups.iter().filter(|group| group.boot.role == NodeupRole::ControlPlane);
         let clusters = control_planes.map(|group| (&group.cluster, &group.machine)).into_group_map();
         let clusters = clusters.into_iter().sorted_by_key(|(name, _)| *name);
         clusters.flat_map(|(_, machines)| peers::flows(&machines, &ETCD_PEER_PORTS, clouds)).collect()
@@ -121,9 +121,9 @@ impl<'a> KopsCluster<'a> {
     pub fn accounts(&self) -> impl Iterator<Item = Account> {
         let placed = self.groups.iter().map(|group| {
             let (role, note) = match group.boot.role {
-                Role::ControlPlane => (check::Role::Founder, None),
-                Role::Bastion => (check::Role::Idle, Some("a bastion runs no nodeup".to_owned())),
-                Role::ApiServer | Role::Node => (check::Role::Node, None),
+                NodeupRole::ControlPlane => (check::MachineRole::Founder, None),
+                NodeupRole::Bastion => (check::MachineRole::Idle, Some("a bastion runs no nodeup".to_owned())),
+                NodeupRole::ApiServer | NodeupRole::Node => (check::MachineRole::Node, None),
             };
             let mut account =
                 Account { role, notes: Vec::from_iter(note), ..Account::new(group.machine.source.clone()) };
@@ -151,7 +151,7 @@ fn user_data(machine: &Machine<'_>) -> Option<Text> {
     })
 }
 
-fn unplaced(group: &str, store: &Store<'_>) -> Obstacle {
+fn unplaced(group: &str, store: &StateStore<'_>) -> Obstacle {
     let (reason, help) = if store.has_script(group) {
         (
             "Karpenter starts this group, and no EC2NodeClass in the files puts it in their subnets",

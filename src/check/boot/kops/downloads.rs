@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::boot_config::{BootConfig, Role};
+use super::boot_config::{BootConfig, NodeupRole};
 use crate::check::model::url::{Authority, bypasses_proxy, registry_of};
 use crate::check::{Demand, Endpoint, Host, Need, NeedKind};
 use crate::document::Node;
@@ -62,7 +62,7 @@ impl<'a> Downloads<'a> {
         let mut paths = vec![base];
         if let Some(config) = config {
             paths.extend(["configStore.keypairs", "configStore.secrets"].iter().filter_map(|path| config.at(path)));
-            if self.boot.role == Role::ControlPlane {
+            if self.boot.role == NodeupRole::ControlPlane {
                 paths.extend(config.items_at("etcdManifests").iter().chain(config.get("channelsManifest")));
             }
         }

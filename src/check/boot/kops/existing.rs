@@ -2,13 +2,13 @@
 
 use ipnet::IpNet;
 
-use super::store::Store;
+use super::store::StateStore;
 use crate::document::Node;
 use crate::facts::Facts;
 use crate::facts::aws::{ExistingSubnet, ExistingVpc};
 
 /// `None` if the cluster makes its own network.
-pub fn as_described(store: &Store<'_>, given: &Facts) -> Option<Facts> {
+pub fn as_described(store: &StateStore<'_>, given: &Facts) -> Option<Facts> {
     let vpc = store.spec_at("networkID")?.as_str()?;
     let ranges = |id: &str, written: Vec<Option<&Node>>| -> Vec<IpNet> {
         if given.aws.made_up_ranges.contains(id) {

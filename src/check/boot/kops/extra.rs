@@ -5,8 +5,8 @@ use std::rc::Rc;
 use super::boot_config::is_kops_script;
 use crate::check::Machine;
 use crate::check::boot::{self, MachineBoot, Root};
-use crate::check::events::{Boot, Instance, Task};
-use crate::userdata::{self, Action, Text};
+use crate::check::events::{Boot, BootingMachine, Task};
+use crate::userdata::{self, BootAction, Text};
 
 /// What those parts do, if there are any. They are judged as any user-data is, on a machine that nodeup joins.
 pub fn read(machine: &Machine<'_>, user_data: &Text, root: &Root<'_>) -> Option<MachineBoot> {
@@ -14,8 +14,8 @@ pub fn read(machine: &Machine<'_>, user_data: &Text, root: &Root<'_>) -> Option<
     if other_parts(user_data).is_empty() {
         return None;
     }
-    let task = Task::Document(value.clone(), Rc::new(|text| vec![Action::CloudInit(other_parts(text))]));
-    let script = Boot::of_tasks(&[task], &[], Instance::from(machine));
+    let task = Task::Document(value.clone(), Rc::new(|text| vec![BootAction::CloudInit(other_parts(text))]));
+    let script = Boot::of_tasks(&[task], &[], BootingMachine::from(machine));
     let mut boot = MachineBoot { always_joins: true, ..MachineBoot::from(script) };
     boot::opaque::apply_facts(&mut boot, root);
     boot::charge_scripts(machine, &mut boot, true);

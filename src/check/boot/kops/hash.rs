@@ -3,14 +3,14 @@
 use base64::prelude::{BASE64_STANDARD, Engine};
 use sha2::{Digest, Sha256};
 
-use super::store::Object;
+use super::store::StoredObject;
 use crate::check::{Cause, Obstacle, Trace};
 
 fn hash(bytes: &[u8]) -> String {
     BASE64_STANDARD.encode(Sha256::digest(bytes))
 }
 
-pub fn verify(group: &str, baked: Option<&str>, config: Option<&Object<'_>>) -> Trace {
+pub fn verify(group: &str, baked: Option<&str>, config: Option<&StoredObject<'_>>) -> Trace {
     let Some(config) = config else {
         let reason = format!("the nodeup config of {group} is not among the objects that Terraform uploads");
         return Obstacle::unknown(reason, "check the whole of kOps's output, with its aws_s3_object resources").into();

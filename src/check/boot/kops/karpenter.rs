@@ -1,14 +1,14 @@
 //! The groups that Karpenter starts, and that so have no autoscaling group.
 
 use super::GROUP_TAG;
-use super::store::Store;
+use super::store::StateStore;
 use crate::check::{Clouds, Launcher, Machine};
 use crate::source::Result;
 use crate::terraform::{Configuration, Mode, Value};
 use crate::userdata::Text;
 
 /// The machines of each `EC2NodeClass` in the add-on, with their user-data.
-pub fn node_classes<'a>(clouds: &mut Clouds<'a>, store: &Store<'_>) -> Result<Vec<(Machine<'a>, Text)>> {
+pub fn node_classes<'a>(clouds: &mut Clouds<'a>, store: &StateStore<'_>) -> Result<Vec<(Machine<'a>, Text)>> {
     let mut classes = Vec::new();
     for manifest in store.under("/addons/karpenter").filter_map(|object| object.text()) {
         // The add-on is mostly CRDs, which are not worth parsing.

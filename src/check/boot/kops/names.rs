@@ -1,8 +1,8 @@
 //! Who publishes a cluster's `*.internal` names. Terraform never does, bar an alias of the API's.
 
-use super::boot_config::Role;
-use super::needs::{ETCD_CLUSTERS, Group};
-use super::store::Store;
+use super::boot_config::NodeupRole;
+use super::needs::{ETCD_CLUSTERS, KopsGroup};
+use super::store::StateStore;
 use crate::check::{Cause, Clouds, Obstacle, Publication};
 use crate::document::Node;
 use crate::facts::Facts;
@@ -12,15 +12,16 @@ use crate::source::Span;
 const ADD_ONS: [&str; 2] = ["dns-controller", "external-dns"];
 
 /// Tells the clouds which names will exist once the control plane runs, and why the others will not.
-pub fn publish(clouds: &mut Clouds<'_>, groups: &[Group<'_>], store: &Store<'_>, facts: &Facts) {
+pub fn publish(clouds: &mut Clouds<'_>, groups: &[KopsGroup<'_>], store: &StateStore<'_>, facts: &Facts) {
     let Some(any) = groups.first() else { return };
     let publisher = publisher(any, store, facts);
     let etcd = ETCD_CLUSTERS.map(|(_, cluster)| (format!("{cluster}.etcd"), "/manifests/etcd/"));
     let services = [("api".to_owned(), ""), ("kops-controller".to_owned(), "/addons/kops-controller")];
     for (service, manifest) in services.into_iter().chain(etcd) {
         let name = any.internal_name(&service);
-        let serves = |group: &&Group<'_>| {
-            group.boot.role == Role::ControlPlane || (group.boot.role == Role::ApiServer && service == "api")
+        let serves = |group: &&KopsGroup<'_>| {
+            group.boot.role == NodeupRole::ControlPlane
+                || (group.boot.role == NodeupRole::ApiServer && service == "api")
         };
         let machines: Vec<_> = groups
             .iter()
@@ -47,7 +48,7 @@ fn nobody(reason: impl Into<String>, help: impl Into<String>) -> Box<Obstacle> {
 }
 
 /// A DNS add-on publishes a pod's name only if the pod's manifest asks for it.
-fn announced(name: &str, folder: &str, store: &Store<'_>) -> Result<(), Box<Obstacle>> {
+fn announced(name: &str, folder: &str, store: &StateStore<'_>) -> Result<(), Box<Obstacle>> {
     let manifests: Vec<Span> =
         store.under(folder).take_while(|_| !folder.is_empty()).filter_map(|object| object.text()).collect();
     let asks = |manifest: &Span| {
@@ -62,7 +63,7 @@ fn announced(name: &str, folder: &str, store: &Store<'_>) -> Result<(), Box<Obst
     }
 }
 
-fn publisher(group: &Group<'_>, store: &Store<'_>, facts: &Facts) -> Result<Publication, Box<Obstacle>> {
+fn publisher(group: &KopsGroup<'_>, store: &StateStore<'_>, facts: &Facts) -> Result<Publication, Box<Obstacle>> {
     let in_config = |path| group.config.as_ref().and_then(|config| config.at(path));
     let pod_range = in_config("Networking.nonMasqueradeCIDR").or(store.spec_at("nonMasqueradeCIDR"));
     let family = if pod_range.and_then(Node::as_str).is_some_and(|range| range.contains(':')) {
@@ -128,7 +129,7 @@ fn publisher(group: &Group<'_>, store: &Store<'_>, facts: &Facts) -> Result<Publ
 }
 
 /// The DNS add-on that runs, with its manifest. The manifest of one that does not run is there too, but blank.
-fn add_on(store: &Store<'_>) -> Result<(&'static str, Option<Span>), Box<Obstacle>> {
+fn add_on(store: &StateStore<'_>) -> Result<(&'static str, Option<Span>), Box<Obstacle>> {
     let help = "set `externalDns.provider` to dns-controller or external-dns";
     if store.under("/addons/").next().is_none() {
         // The built-in generator writes no manifests, so the spec has to say.

@@ -1,34 +1,34 @@
 //! Everything that one group needs in order to boot, by its role.
 
-use super::boot_config::{BootConfig, Role};
+use super::boot_config::{BootConfig, NodeupRole};
 use super::downloads::Downloads;
 use super::retry::{NEVER, Retries};
-use super::services::{Service, Services};
-use super::store::{Object, Store};
+use super::services::{KopsService, Services};
+use super::store::{StateStore, StoredObject};
 use super::{API_PORT, CONTROLLER_PORT, hash};
 use crate::check::model::url::Authority;
 use crate::check::{Cause, Clouds, Endpoint, Flow, FlowSource, FlowVerdict, Host, Machine, Need, Obstacle};
 use crate::document::Node;
 use crate::facts::Facts;
-use crate::facts::cloud::Cloud;
+use crate::facts::cloud::RegionFacts;
 use crate::source::Result;
 
 /// The etcd clusters by client port. The config says 127.0.0.1; an API-server-only node swaps their names in.
 pub const ETCD_CLUSTERS: [(u16, &str); 3] = [(4001, "main"), (4002, "events"), (4004, "leases")];
 
-pub struct Group<'a> {
+pub struct KopsGroup<'a> {
     pub machine: Machine<'a>,
     pub boot: BootConfig,
     pub cluster: String,
     /// The nodeup config.
     pub config: Option<Node>,
-    object: Option<Object<'a>>,
+    object: Option<StoredObject<'a>>,
 }
 
-impl<'a> Group<'a> {
-    pub fn new(machine: Machine<'a>, boot: BootConfig, store: &Store<'a>) -> Result<Self> {
+impl<'a> KopsGroup<'a> {
+    pub fn new(machine: Machine<'a>, boot: BootConfig, store: &StateStore<'a>) -> Result<Self> {
         let object = store.nodeup_config(&boot.group);
-        let config = object.as_ref().map(Object::yaml).transpose()?.flatten();
+        let config = object.as_ref().map(StoredObject::yaml).transpose()?.flatten();
         let cluster =
             boot.yaml.str_at("ClusterName").or(config.as_ref().and_then(|config| config.str_at("ClusterName")));
         let cluster = cluster.or(store.spec.as_ref().and_then(|spec| spec.str_at("metadata.name")));
@@ -42,11 +42,12 @@ impl<'a> Group<'a> {
     }
 
     pub fn flows(&self, clouds: &Clouds<'_>, services: &Services<'_>, facts: &Facts) -> Vec<Flow> {
-        if self.boot.role == Role::Bastion {
+        if self.boot.role == NodeupRole::Bastion {
             return Vec::new();
         }
         let servers = self.config_servers();
-        let architecture = self.machine.instance_type.map(|name| Cloud::new(facts, "").machine(name).architecture);
+        let architecture =
+            self.machine.instance_type.map(|name| RegionFacts::new(facts, "").machine(name).architecture);
         let service_needs = self.service_needs(&servers);
         let mut needs = self.configured_needs();
         needs.extend(Downloads::of(&self.boot, self.config.as_ref(), architecture));
@@ -69,7 +70,7 @@ impl<'a> Group<'a> {
                 }
                 later.extend(traced);
             }
-            let mut first = services.trace(Service::Controller, &servers, clouds, &placement);
+            let mut first = services.trace(KopsService::Controller, &servers, clouds, &placement);
             for (flow, server) in first.iter_mut().zip(&servers.endpoints) {
                 self.block_gossip_name(flow, server);
             }
@@ -88,25 +89,25 @@ impl<'a> Group<'a> {
             _ => vec![server],
         });
         let mut endpoints: Vec<_> = endpoints.collect();
-        if endpoints.is_empty() && self.boot.role == Role::Node && self.boot.yaml.get("ConfigBase").is_none() {
+        if endpoints.is_empty() && self.boot.role == NodeupRole::Node && self.boot.yaml.get("ConfigBase").is_none() {
             // With neither a server nor a store, a node is as lost as with a URL that has no host.
             endpoints.push(
                 Endpoint::tcp(Host::Name(String::new()), CONTROLLER_PORT).written_at(self.boot.yaml.span.first_line()),
             );
         }
-        Service::Controller.need(endpoints)
+        KopsService::Controller.need(endpoints)
     }
 
     /// After its config, a node asks kops-controller for certificates, this time by name, and joins the API server.
-    fn service_needs(&self, config_servers: &Need) -> Vec<(Service, Need)> {
-        if self.boot.role == Role::ControlPlane {
+    fn service_needs(&self, config_servers: &Need) -> Vec<(KopsService, Need)> {
+        if self.boot.role == NodeupRole::ControlPlane {
             return Vec::new();
         }
         let mut controller = self.by_name("kops-controller", CONTROLLER_PORT);
         controller.retain(|again| {
             !config_servers.endpoints.iter().any(|server| (&server.host, server.port) == (&again.host, again.port))
         });
-        let services = [(Service::Controller, controller), (Service::ApiServer, self.by_name("api", API_PORT))];
+        let services = [(KopsService::Controller, controller), (KopsService::ApiServer, self.by_name("api", API_PORT))];
         let needed = services.into_iter().filter(|(_, endpoints)| !endpoints.is_empty());
         needed.map(|(service, endpoints)| (service, service.need(endpoints))).collect()
     }
@@ -127,7 +128,7 @@ impl<'a> Group<'a> {
             return Some(server);
         }
         let (_, cluster) =
-            ETCD_CLUSTERS.iter().find(|(port, _)| *port == server.port && self.boot.role == Role::ApiServer)?;
+            ETCD_CLUSTERS.iter().find(|(port, _)| *port == server.port && self.boot.role == NodeupRole::ApiServer)?;
         Some(Endpoint { host: Host::Name(self.internal_name(&format!("{cluster}.etcd"))), ..server })
     }
 

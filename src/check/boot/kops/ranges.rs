@@ -4,14 +4,14 @@ use std::net::IpAddr;
 
 use ipnet::IpNet;
 
-use super::store::Store;
+use super::store::StateStore;
 use crate::check::{Cause, Obstacle};
 use crate::document::Node;
 use crate::net::{Family, is_private};
 use crate::wording;
 
 /// Why no node can reach `ip`, if the spec's ranges are enough to tell.
-pub fn rule_out(ip: IpAddr, store: &Store<'_>) -> Option<Obstacle> {
+pub fn rule_out(ip: IpAddr, store: &StateStore<'_>) -> Option<Obstacle> {
     let list = |path| store.spec_at(path).map_or(&[][..], Node::items);
     let of_subnets = list("subnets").iter().flat_map(|subnet| ["cidr", "ipv6CIDR"].map(|key| subnet.get(key)));
     let written: Vec<&Node> = store

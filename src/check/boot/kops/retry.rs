@@ -15,7 +15,7 @@ pub struct Retries {
 
 /// How an attempt on a dead address ends.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Failure {
+enum DialFailure {
     /// The name does not resolve, which ends the server's turn before any retry.
     BeforeDialling,
     /// "Network is unreachable".
@@ -24,7 +24,7 @@ enum Failure {
     TimesOut,
 }
 
-impl Failure {
+impl DialFailure {
     fn of(cause: Cause) -> Self {
         match cause {
             Cause::UnresolvableName => Self::BeforeDialling,
@@ -64,19 +64,19 @@ struct Delay {
 }
 
 impl Retries {
-    fn turn(self, failure: Failure) -> Delay {
+    fn turn(self, failure: DialFailure) -> Delay {
         let sleeps =
             (1..self.attempts).map(|attempt| 2f64.powi(i32::from(attempt) - 1).min(self.sleep_cap)).sum::<f64>();
         let waiting = match failure {
-            Failure::BeforeDialling => return Delay::default(),
-            Failure::AtOnce => 0.0,
-            Failure::TimesOut => f64::from(self.attempts) * self.attempt_timeout,
+            DialFailure::BeforeDialling => return Delay::default(),
+            DialFailure::AtOnce => 0.0,
+            DialFailure::TimesOut => f64::from(self.attempts) * self.attempt_timeout,
         };
         Delay { least: sleeps + waiting, most: sleeps * 1.1 + waiting }
     }
 
     /// The time lost before the first server that is not dead, if there is one.
-    fn until_joined(self, servers: &[Option<Failure>]) -> Option<Delay> {
+    fn until_joined(self, servers: &[Option<DialFailure>]) -> Option<Delay> {
         let dead = servers.get(..servers.iter().position(Option::is_none)?)?.iter().flatten();
         Some(
             dead.map(|&failure| self.turn(failure)).fold(Delay::default(), |sum, turn| Delay {
@@ -88,7 +88,7 @@ impl Retries {
 
     /// Puts the cost on each dead entry of a server list. `doomed` says that the node fails later anyway.
     pub fn price(self, servers: &mut [Flow], doomed: bool) {
-        let failure = |flow: &Flow| flow.trace.blocker.as_ref().map(|blocker| Failure::of(blocker.cause));
+        let failure = |flow: &Flow| flow.trace.blocker.as_ref().map(|blocker| DialFailure::of(blocker.cause));
         let failures: Vec<_> = servers.iter().map(failure).collect();
         let outcome = match self.until_joined(&failures).filter(|delay| !doomed && delay.least < FOR_EVER) {
             None => NEVER.to_owned(),
@@ -100,7 +100,7 @@ impl Retries {
         let is_last_resort = failures.iter().all(Option::is_some);
         for (flow, failure) in servers.iter_mut().zip(failures) {
             flow.cost = failure.map(|failure| {
-                if is_last_resort || failure == Failure::BeforeDialling {
+                if is_last_resort || failure == DialFailure::BeforeDialling {
                     return outcome.clone();
                 }
                 let mut turn =
@@ -148,11 +148,11 @@ mod tests {
     #[test]
     fn one_dead_address_costs_what_nodeups_parameters_give() {
         for (policy, failure, cost) in [
-            (RetryPolicy::Capped, Failure::AtOnce, (2851.0, 3136.0)),
-            (RetryPolicy::Capped, Failure::TimesOut, (4351.0, 4636.0)),
-            (RetryPolicy::Cycling, Failure::AtOnce, (60.0, 66.0)),
-            (RetryPolicy::Cycling, Failure::TimesOut, (180.0, 186.0)),
-            (RetryPolicy::Cycling, Failure::BeforeDialling, (0.0, 0.0)),
+            (RetryPolicy::Capped, DialFailure::AtOnce, (2851.0, 3136.0)),
+            (RetryPolicy::Capped, DialFailure::TimesOut, (4351.0, 4636.0)),
+            (RetryPolicy::Cycling, DialFailure::AtOnce, (60.0, 66.0)),
+            (RetryPolicy::Cycling, DialFailure::TimesOut, (180.0, 186.0)),
+            (RetryPolicy::Cycling, DialFailure::BeforeDialling, (0.0, 0.0)),
         ] {
             assert_eq!(seconds(Retries::from(policy).turn(failure)), cost, "{policy:?} {failure:?}");
         }
@@ -161,13 +161,13 @@ mod tests {
     #[test]
     fn without_a_cap_the_first_server_is_never_given_up() {
         let uncapped = Retries::from(RetryPolicy::Uncapped);
-        assert_eq!(Retries { attempts: 12, ..uncapped }.turn(Failure::AtOnce).least, 2047.0);
-        assert!(uncapped.turn(Failure::AtOnce).least > FOR_EVER);
+        assert_eq!(Retries { attempts: 12, ..uncapped }.turn(DialFailure::AtOnce).least, 2047.0);
+        assert!(uncapped.turn(DialFailure::AtOnce).least > FOR_EVER);
     }
 
     #[test]
     fn only_the_servers_ahead_of_a_live_one_count() {
-        let dead = Some(Failure::AtOnce);
+        let dead = Some(DialFailure::AtOnce);
         let joins =
             |policy: RetryPolicy, list: &[_]| Retries::from(policy).until_joined(list).map(|delay| delay.to_string());
         assert_eq!(joins(RetryPolicy::Capped, &[dead, dead, None]).unwrap(), "95 min to 105 min");

@@ -3,23 +3,23 @@
 use std::collections::HashSet;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 
-use super::boot_config::Role;
-use super::needs::Group;
-use super::store::Store;
+use super::boot_config::NodeupRole;
+use super::needs::KopsGroup;
+use super::store::StateStore;
 use super::{API_PORT, CONTROLLER_PORT, ranges};
 use crate::check::{
     Cause, Clouds, Demand, Endpoint, Flow, FlowSource, FlowVerdict, Host, Id, Need, NeedKind, Obstacle,
 };
 
 #[derive(Clone, Copy, strum::Display)]
-pub enum Service {
+pub enum KopsService {
     #[strum(to_string = "kops-controller")]
     Controller,
     #[strum(to_string = "the API server")]
     ApiServer,
 }
 
-impl Service {
+impl KopsService {
     pub fn need(self, endpoints: Vec<Endpoint>) -> Need {
         Need::new(self.to_string(), Demand::All, endpoints).of_kind(NeedKind::Join)
     }
@@ -32,27 +32,27 @@ const PLACEHOLDERS: [IpAddr; 2] =
 pub struct Services<'s> {
     controllers: HashSet<Id>,
     api_servers: HashSet<Id>,
-    store: &'s Store<'s>,
+    store: &'s StateStore<'s>,
 }
 
 impl<'s> Services<'s> {
-    pub fn of(groups: &[Group<'_>], store: &'s Store<'s>) -> Self {
-        let with = |roles: &[Role]| {
+    pub fn of(groups: &[KopsGroup<'_>], store: &'s StateStore<'s>) -> Self {
+        let with = |roles: &[NodeupRole]| {
             groups.iter().filter(|it| roles.contains(&it.boot.role)).map(|it| it.machine.id().clone()).collect()
         };
         Self {
-            controllers: with(&[Role::ControlPlane]),
-            api_servers: with(&[Role::ControlPlane, Role::ApiServer]),
+            controllers: with(&[NodeupRole::ControlPlane]),
+            api_servers: with(&[NodeupRole::ControlPlane, NodeupRole::ApiServer]),
             store,
         }
     }
 
     /// Traces a need, and stops each of its flows that gets through to the wrong place.
-    pub fn trace(&self, service: Service, need: &Need, clouds: &Clouds<'_>, from: &FlowSource) -> Vec<Flow> {
+    pub fn trace(&self, service: KopsService, need: &Need, clouds: &Clouds<'_>, from: &FlowSource) -> Vec<Flow> {
         let mut flows = need.trace(from, |to| clouds.trace(from, to));
         let (servers, port) = match service {
-            Service::Controller => (&self.controllers, CONTROLLER_PORT),
-            Service::ApiServer => (&self.api_servers, API_PORT),
+            KopsService::Controller => (&self.controllers, CONTROLLER_PORT),
+            KopsService::ApiServer => (&self.api_servers, API_PORT),
         };
         for (flow, endpoint) in flows.iter_mut().zip(&need.endpoints) {
             let obstacle = match (flow.verdict(), &flow.trace.arrival, &endpoint.host) {

@@ -18,21 +18,21 @@ const OBJECT_TYPES: [(&str, &str); 6] = [
     ("scaleway_object", "key"),
 ];
 
-pub struct Store<'a> {
-    objects: Vec<Object<'a>>,
+pub struct StateStore<'a> {
+    objects: Vec<StoredObject<'a>>,
     /// Nodeup configs, by the name of their group.
-    configs: HashMap<&'a str, Object<'a>>,
+    configs: HashMap<&'a str, StoredObject<'a>>,
     /// The completed cluster spec.
     pub spec: Option<Node>,
 }
 
 #[derive(Clone)]
-pub struct Object<'a> {
+pub struct StoredObject<'a> {
     pub key: &'a str,
     content: Known<Value>,
 }
 
-impl<'a> Object<'a> {
+impl<'a> StoredObject<'a> {
     fn read(resource: &'a Resource, root: &Root<'_>) -> Option<Self> {
         let (_, key) = OBJECT_TYPES.iter().find(|(kind, _)| *kind == resource.address.kind())?;
         if resource.address.mode() != Mode::Managed {
@@ -74,23 +74,24 @@ impl<'a> Object<'a> {
     }
 }
 
-impl<'a> Store<'a> {
+impl<'a> StateStore<'a> {
     pub fn read(root: &Root<'a>) -> Result<Self> {
-        let objects: Vec<_> = root.configuration.resources.iter().filter_map(|it| Object::read(it, root)).collect();
+        let objects: Vec<_> =
+            root.configuration.resources.iter().filter_map(|it| StoredObject::read(it, root)).collect();
         let configs = objects
             .iter()
             .filter_map(|object| Some((group_of(object.key, "nodeupconfig.yaml")?, object.clone())))
             .collect();
         let spec = objects.iter().find(|object| object.key.ends_with("cluster-completed.spec"));
-        Ok(Self { spec: spec.map(Object::yaml).transpose()?.flatten(), objects, configs })
+        Ok(Self { spec: spec.map(StoredObject::yaml).transpose()?.flatten(), objects, configs })
     }
 
-    pub fn nodeup_config(&self, group: &str) -> Option<Object<'a>> {
+    pub fn nodeup_config(&self, group: &str) -> Option<StoredObject<'a>> {
         self.configs.get(group).cloned()
     }
 
     /// The objects whose key has `part` in it.
-    pub fn under(&self, part: &str) -> impl Iterator<Item = &Object<'a>> {
+    pub fn under(&self, part: &str) -> impl Iterator<Item = &StoredObject<'a>> {
         self.objects.iter().filter(move |object| object.key.contains(part))
     }
 

@@ -3,14 +3,14 @@
 use ipnet::IpNet;
 use itertools::Itertools;
 
-use super::Node;
-use super::clusters::Cluster;
+use super::BootedMachine;
+use super::clusters::JoinedCluster;
 use crate::check::events::{Binding, ClusterRange, Member, RangeKind};
 use crate::check::{Cause, Clouds, Flow, FlowSource, Host, Obstacle, Requirement};
 use crate::net::{is_off_internet, overlap};
 
 /// A flow for each address that `member` listens on, but that is on none of the machine's interfaces.
-pub fn unbound(node: Node<'_>, member: &Member, clouds: &Clouds<'_>) -> Vec<Flow> {
+pub fn unbound(node: BootedMachine<'_>, member: &Member, clouds: &Clouds<'_>) -> Vec<Flow> {
     let unbound = member.bindings.iter().filter_map(|binding| {
         let is_literal = matches!(binding.address.host, Host::Ip(ip) if !is_off_internet(ip));
         if node.machine.has_public_interface && (binding.is_looked_up_public || is_literal) {
@@ -54,7 +54,7 @@ fn why_not_own(binding: &Binding, from: &FlowSource, clouds: &Clouds<'_>) -> Opt
 }
 
 /// A flow for each place where a range of the cluster covers addresses that one of its machines needs.
-pub fn overlaps(cluster: &Cluster<'_>, clouds: &Clouds<'_>) -> Vec<Flow> {
+pub fn overlaps(cluster: &JoinedCluster<'_>, clouds: &Clouds<'_>) -> Vec<Flow> {
     let founders = cluster.members().filter(|member| member.founds);
     let ranges = founders.flat_map(|member| member.ranges.iter().map(move |range| (member, range)));
     let ranges = ranges.unique_by(|(_, claimed)| claimed.range).collect_vec();
@@ -89,7 +89,7 @@ pub fn overlaps(cluster: &Cluster<'_>, clouds: &Clouds<'_>) -> Vec<Flow> {
 }
 
 /// Only the addresses that are given out are taken over: each node's block, and the start of a wide default for Services.
-fn used_parts(claimed: &ClusterRange, cluster: &Cluster<'_>) -> Vec<IpNet> {
+fn used_parts(claimed: &ClusterRange, cluster: &JoinedCluster<'_>) -> Vec<IpNet> {
     let (length, count) = match claimed.node_prefix {
         Some(length) => (length, cluster.nodes.len()),
         None if claimed.kind == RangeKind::Service && claimed.written.is_none() => (16, 1),

@@ -4,24 +4,24 @@ use std::collections::HashMap;
 
 use itertools::Itertools;
 
-use super::Node;
+use super::BootedMachine;
 use crate::check::events::{Member, Role};
 use crate::check::{Flow, Host};
 
 /// The machines of one family of software, such as Kubernetes or Consul, that have joined one another.
-pub struct Cluster<'a> {
+pub struct JoinedCluster<'a> {
     pub family: &'static str,
-    pub nodes: Vec<Node<'a>>,
+    pub nodes: Vec<BootedMachine<'a>>,
 }
 
-impl<'a> Cluster<'a> {
+impl<'a> JoinedCluster<'a> {
     pub fn members(&self) -> impl Iterator<Item = &'a Member> {
         self.nodes.iter().flat_map(|node| node.members_of(self.family))
     }
 
     /// A machine that may as well be an agent is none.
-    pub fn servers(&self) -> Vec<Node<'a>> {
-        let has = |node: &Node<'_>, role| node.members_of(self.family).any(|member| member.role == Some(role));
+    pub fn servers(&self) -> Vec<BootedMachine<'a>> {
+        let has = |node: &BootedMachine<'_>, role| node.members_of(self.family).any(|member| member.role == Some(role));
         self.nodes.iter().copied().filter(|node| has(node, Role::Server) && !has(node, Role::Agent)).collect()
     }
 }
@@ -54,7 +54,7 @@ impl Leaders {
 }
 
 /// `joins` are the flows by which the `nodes` join, or wait for a join's port.
-pub fn of<'a>(nodes: &[Node<'a>], joins: &[&Flow]) -> Vec<Cluster<'a>> {
+pub fn of<'a>(nodes: &[BootedMachine<'a>], joins: &[&Flow]) -> Vec<JoinedCluster<'a>> {
     let by_id: HashMap<&str, usize> = nodes.iter().enumerate().map(|(at, node)| (&**node.machine.id(), at)).collect();
     let mut leaders = Leaders::default();
     let mut first_at_name = HashMap::new();
@@ -76,7 +76,7 @@ pub fn of<'a>(nodes: &[Node<'a>], joins: &[&Flow]) -> Vec<Cluster<'a>> {
 
     let seats = nodes.iter().enumerate().flat_map(|(at, node)| node.families().map(move |family| (family, at)));
     let groups = seats.into_group_map_by(|&(family, at)| (leaders.of((family, at)), family));
-    let cluster = |((_, family), seats): (_, Vec<Seat>)| Cluster {
+    let cluster = |((_, family), seats): (_, Vec<Seat>)| JoinedCluster {
         family,
         nodes: seats.iter().map(|(_, at)| nodes[*at]).collect(),
     };
@@ -84,7 +84,7 @@ pub fn of<'a>(nodes: &[Node<'a>], joins: &[&Flow]) -> Vec<Cluster<'a>> {
 }
 
 /// Nomad finds its servers in Consul, so one that is given no address joins those in its Consul cluster.
-fn unite_through_finders(nodes: &[Node<'_>], leaders: &mut Leaders) {
+fn unite_through_finders(nodes: &[BootedMachine<'_>], leaders: &mut Leaders) {
     let (mut servers, mut seekers) = (HashMap::new(), Vec::new());
     for (at, node) in nodes.iter().enumerate() {
         for member in node.members() {

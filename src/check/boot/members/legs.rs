@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use itertools::Itertools;
 
-use super::Node;
-use super::clusters::Cluster;
+use super::BootedMachine;
+use super::clusters::JoinedCluster;
 use crate::check::events::{Member, Role};
 use crate::check::programs::software::{Leg, LegTarget};
 use crate::check::{
@@ -16,14 +16,14 @@ use crate::check::{
 const MAX_TARGETS: usize = 16;
 
 pub struct Legs<'l, 'a, 'c> {
-    pub cluster: &'l Cluster<'a>,
+    pub cluster: &'l JoinedCluster<'a>,
     pub clouds: &'l Clouds<'c>,
     /// The joins that have been traced, by the machine that they start from.
     pub joins: &'l HashMap<&'l Id, Vec<&'l Flow>>,
 }
 
 /// The far end of a leg.
-struct Peer<'p> {
+struct LegEnd<'p> {
     id: &'p Id,
     port: u16,
     /// The address that it tells others, if that is not its private one.
@@ -59,24 +59,24 @@ impl<'a> Legs<'_, 'a, '_> {
         flows
     }
 
-    fn legs_of(&self, node: Node<'a>) -> Vec<&'static Leg> {
+    fn legs_of(&self, node: BootedMachine<'a>) -> Vec<&'static Leg> {
         let legs = node.members_of(self.cluster.family).flat_map(|member| member.legs.iter().copied());
         legs.unique_by(|leg| std::ptr::from_ref(*leg)).collect()
     }
 
-    fn joins_of(&self, node: Node<'_>) -> &[&Flow] {
+    fn joins_of(&self, node: BootedMachine<'_>) -> &[&Flow] {
         self.joins.get(node.machine.id()).map_or(&[], Vec::as_slice)
     }
 
     /// Whether one server joins another, and none keeps the cluster's data elsewhere.
-    fn is_shared(&self, leg: &Leg, servers: &[Node<'a>]) -> bool {
+    fn is_shared(&self, leg: &Leg, servers: &[BootedMachine<'a>]) -> bool {
         let mut members = self.cluster.members().filter(|member| member.role == Some(Role::Server));
-        let has_leg = |server: &Node<'a>| self.legs_of(*server).iter().any(|own| std::ptr::eq(*own, leg));
+        let has_leg = |server: &BootedMachine<'a>| self.legs_of(*server).iter().any(|own| std::ptr::eq(*own, leg));
         members.any(|member| member.joins_others() || member.meets_elsewhere) && servers.iter().all(has_leg)
     }
 
     /// `None` if the files do not tell its port.
-    fn peer(&self, node: Node<'a>, leg: &Leg) -> Option<Peer<'a>> {
+    fn peer(&self, node: BootedMachine<'a>, leg: &Leg) -> Option<LegEnd<'a>> {
         let members = || node.members_of(self.cluster.family);
         let served = members().flat_map(|member| &member.serves).find(|served| served.service == leg.service);
         let port = served.map_or(Some(leg.service.port()), |served| served.port)?;
@@ -85,11 +85,11 @@ impl<'a> Legs<'_, 'a, '_> {
             member.advertises_default_address || member.bindings.first().is_some_and(|first| first.is_looked_up_public)
         };
         let is_public = node.machine.has_public_interface && members().all(takes_public);
-        Some(Peer { id: node.machine.id(), port, advertised, is_public })
+        Some(LegEnd { id: node.machine.id(), port, advertised, is_public })
     }
 
     /// Whether one of the node's joins settles that way already.
-    fn is_traced(&self, node: Node<'_>, peer: &Peer<'_>) -> bool {
+    fn is_traced(&self, node: BootedMachine<'_>, peer: &LegEnd<'_>) -> bool {
         self.joins_of(node).iter().any(|flow| {
             let counts = flow.requirement == Requirement::Required || flow.verdict() == FlowVerdict::Reachable;
             let is_direct = flow.destination.host().is_some_and(|host| is_own_of(host, peer.id));
@@ -100,11 +100,11 @@ impl<'a> Legs<'_, 'a, '_> {
         })
     }
 
-    fn to_each(&self, node: Node<'a>, leg: &Leg, others: &[Node<'a>]) -> Vec<Flow> {
+    fn to_each(&self, node: BootedMachine<'a>, leg: &Leg, others: &[BootedMachine<'a>]) -> Vec<Flow> {
         let others =
             others.iter().filter(|other| other.machine.id() != node.machine.id() || node.machine.max_count > 1);
         let peers = others.take(MAX_TARGETS).filter_map(|other| self.peer(*other, leg));
-        let is_later = |peer: &Peer<'_>| node.machine.starts_alone && peer.id == node.machine.id();
+        let is_later = |peer: &LegEnd<'_>| node.machine.starts_alone && peer.id == node.machine.id();
         let (later, first): (Vec<_>, Vec<_>) = peers.filter(|peer| !self.is_traced(node, peer)).partition(is_later);
         let mut flows = Vec::new();
         for from in self.clouds.placements(node.machine.id()) {
@@ -115,7 +115,7 @@ impl<'a> Legs<'_, 'a, '_> {
         flows
     }
 
-    fn to_any_server(&self, node: Node<'a>, leg: &Leg, servers: &[Node<'a>]) -> Vec<Flow> {
+    fn to_any_server(&self, node: BootedMachine<'a>, leg: &Leg, servers: &[BootedMachine<'a>]) -> Vec<Flow> {
         let mut peers = servers.iter().take(MAX_TARGETS).filter_map(|server| self.peer(*server, leg)).collect_vec();
         if servers.is_empty() && !leg.or_join_address {
             peers = self.likely_servers(node, leg);
@@ -141,7 +141,7 @@ impl<'a> Legs<'_, 'a, '_> {
     }
 
     /// Where no machine is known to be a server, those that the node joins at are taken for servers.
-    fn likely_servers(&self, node: Node<'a>, leg: &Leg) -> Vec<Peer<'_>> {
+    fn likely_servers(&self, node: BootedMachine<'a>, leg: &Leg) -> Vec<LegEnd<'_>> {
         let family = self.cluster.family;
         let is_agent = |id: &Id| {
             let mut same = self.cluster.nodes.iter().filter(|other| other.machine.id() == id);
@@ -150,11 +150,11 @@ impl<'a> Legs<'_, 'a, '_> {
         let is_own = |flow: &&&Flow| node.join_behind(flow).is_some_and(|join| join.member.software.family() == family);
         let arrivals =
             self.joins_of(node).iter().filter(is_own).filter_map(|flow| Some(&flow.trace.arrival.as_ref()?.0));
-        let peer = |id| Peer { id, port: leg.service.port(), advertised: None, is_public: false };
+        let peer = |id| LegEnd { id, port: leg.service.port(), advertised: None, is_public: false };
         arrivals.unique().filter(|id| !is_agent(id)).take(MAX_TARGETS).map(peer).collect()
     }
 
-    fn to_founder(&self, node: Node<'a>, leg: &Leg) -> Vec<Flow> {
+    fn to_founder(&self, node: BootedMachine<'a>, leg: &Leg) -> Vec<Flow> {
         let founder = self.cluster.nodes.iter().find_map(|other| {
             let member = other.members_of(self.cluster.family).find(|member| member.founds && !member.is_open)?;
             Some((*other, member))
@@ -175,7 +175,7 @@ impl<'a> Legs<'_, 'a, '_> {
         }
     }
 
-    fn at_public_address(&self, from: &FlowSource, peer: &Peer<'_>) -> Trace {
+    fn at_public_address(&self, from: &FlowSource, peer: &LegEnd<'_>) -> Trace {
         let host = Host::Attribute { resource: peer.id.to_string(), attribute: "public_ip".to_owned() };
         let mut trace = self.clouds.trace(from, &Endpoint::tcp(host, peer.port));
         if let Some(blocker) = &mut trace.blocker {
@@ -187,7 +187,7 @@ impl<'a> Legs<'_, 'a, '_> {
     }
 
     /// To each place where one of `peers` can start.
-    fn trace(&self, from: &FlowSource, leg: &Leg, peers: &[Peer<'_>]) -> Vec<Flow> {
+    fn trace(&self, from: &FlowSource, leg: &Leg, peers: &[LegEnd<'_>]) -> Vec<Flow> {
         let mut flows = Vec::new();
         for peer in peers {
             if let Some(host) = peer.advertised {
@@ -219,7 +219,7 @@ fn is_own_of(host: &Host, machine: &Id) -> bool {
 }
 
 /// A loopback address is each node itself, so each needs a relay there.
-fn told_loopback(node: Node<'_>, founder: Node<'_>, leg: &Leg, told: &Endpoint) -> Vec<Flow> {
+fn told_loopback(node: BootedMachine<'_>, founder: BootedMachine<'_>, leg: &Leg, told: &Endpoint) -> Vec<Flow> {
     if node.machine.id() == founder.machine.id() || node.relays(told.port) {
         return Vec::new();
     }

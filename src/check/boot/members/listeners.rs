@@ -2,14 +2,14 @@
 
 use itertools::Itertools;
 
-use super::{MemberJoin, Node};
+use super::{BootedMachine, MemberJoin};
 use crate::check::events::{EventKind, Member, Role, Served};
 use crate::check::programs::clusters::{KUBERNETES, USUAL_PORTS};
 use crate::check::programs::software::{Service, Software};
 use crate::check::{Cause, Flow, JOIN_PORTS, Obstacle, Proviso};
 
 /// Adds to a join's flow what is wrong at its far end. `to` is the machine where it ends, if that has a boot config.
-pub fn check(flow: &mut Flow, from: Node<'_>, to: Option<Node<'_>>) {
+pub fn check(flow: &mut Flow, from: BootedMachine<'_>, to: Option<BootedMachine<'_>>) {
     let Some((machine, port)) = flow.trace.arrival.clone() else { return };
     let join = from.join_behind(flow);
     let wanted = join.map(|join| join.service);
@@ -86,7 +86,12 @@ fn what_it_runs(
 }
 
 /// Why `to`, which runs these `members`, takes no join from a server.
-fn second_server(from: Node<'_>, join: MemberJoin<'_>, to: Node<'_>, members: &[&Member]) -> Option<Obstacle> {
+fn second_server(
+    from: BootedMachine<'_>,
+    join: MemberJoin<'_>,
+    to: BootedMachine<'_>,
+    members: &[&Member],
+) -> Option<Obstacle> {
     let is_server = from.members_of(join.member.software.family()).all(|member| member.role == Some(Role::Server));
     if !is_server || !join.member.joins_others() {
         return None;
@@ -100,7 +105,7 @@ fn second_server(from: Node<'_>, join: MemberJoin<'_>, to: Node<'_>, members: &[
 }
 
 /// Stops a join that `to` does not take. It is only a doubt if `to` runs a script that is not in the files.
-fn refuse(flow: &mut Flow, to: Node<'_>, obstacle: Obstacle) {
+fn refuse(flow: &mut Flow, to: BootedMachine<'_>, obstacle: Obstacle) {
     if let Some(script) = to.boot.unread.first() {
         let reason = format!("{}, unless {} changes that", obstacle.reason, script.name);
         flow.trace.meet(Obstacle { cause: Cause::Unknown, reason, ..obstacle });
@@ -111,7 +116,7 @@ fn refuse(flow: &mut Flow, to: Node<'_>, obstacle: Obstacle) {
 }
 
 /// Every cluster's software proves who it is to the server itself, with a certificate of the cluster's own.
-fn doubt_provisos(flow: &mut Flow, to: Option<Node<'_>>) {
+fn doubt_provisos(flow: &mut Flow, to: Option<BootedMachine<'_>>) {
     for (proviso, doubt) in std::mem::take(&mut flow.trace.provisos) {
         let is_met = match proviso {
             Proviso::NoEndToEndTls => false,
@@ -132,8 +137,8 @@ fn doubt_provisos(flow: &mut Flow, to: Option<Node<'_>>) {
 
 /// A machine whose role is not known may serve anything from its image. That is believed at the usual port, unless
 /// all of its boot config is in view and has nothing to do with a cluster.
-fn doubt(service: &Service, machine: &str, port: u16, to: Option<Node<'_>>) -> Option<Obstacle> {
-    let is_outsider = |to: Node<'_>| {
+fn doubt(service: &Service, machine: &str, port: u16, to: Option<BootedMachine<'_>>) -> Option<Obstacle> {
+    let is_outsider = |to: BootedMachine<'_>| {
         let is_in_view = !to.boot.scripts.is_empty() && to.boot.unread.is_empty() && to.boot.flows.is_empty();
         is_in_view && !to.boot.takes_part() && !to.boot.kinds().any(may_start_server)
     };
@@ -160,7 +165,7 @@ fn may_start_server(kind: &EventKind) -> bool {
     }
 }
 
-impl Node<'_> {
+impl BootedMachine<'_> {
     fn may_listen_on(self, port: u16) -> bool {
         let serves = |member: &Member| {
             member.role.is_none() || member.serves.iter().any(|served| served.port.is_none_or(|it| it == port))

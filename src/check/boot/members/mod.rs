@@ -18,12 +18,12 @@ use crate::check::programs::software::Service;
 use crate::check::{
     Cause, Clouds, Demand, Destination, Flow, FlowVerdict, JOIN_PORTS, Machine, Need, NeedKind, Obstacle, Requirement,
 };
-use clusters::Cluster;
+use clusters::JoinedCluster;
 use legs::Legs;
 
 /// A machine whose boot config was read.
 #[derive(Clone, Copy)]
-struct Node<'a> {
+struct BootedMachine<'a> {
     machine: &'a Machine<'a>,
     boot: &'a MachineBoot,
 }
@@ -36,7 +36,7 @@ struct MemberJoin<'a> {
     need: &'a Need,
 }
 
-impl<'a> Node<'a> {
+impl<'a> BootedMachine<'a> {
     fn members(self) -> impl Iterator<Item = &'a Member> {
         self.boot.scripts.iter().flat_map(|script| script.members())
     }
@@ -86,7 +86,8 @@ impl<'a> Node<'a> {
 
 /// Stops each of `flows` that joins where nothing serves it, and adds the flows between the members of each cluster.
 pub fn check(machines: &[Machine<'_>], boots: &[Option<MachineBoot>], clouds: &Clouds<'_>, flows: &mut Vec<Flow>) {
-    let nodes = machines.iter().zip(boots).filter_map(|(machine, boot)| Some(Node { machine, boot: boot.as_ref()? }));
+    let nodes =
+        machines.iter().zip(boots).filter_map(|(machine, boot)| Some(BootedMachine { machine, boot: boot.as_ref()? }));
     let nodes = nodes.collect_vec();
     check_far_ends(machines, &nodes, flows);
 
@@ -114,8 +115,8 @@ fn is_join_or_wait(flow: &Flow) -> bool {
         || (flow.kind == NeedKind::Other && is_at_join_port && flow.purpose != Opaque::GIVEN_ADDRESS)
 }
 
-fn check_far_ends(machines: &[Machine<'_>], nodes: &[Node<'_>], flows: &mut [Flow]) {
-    let by_id: HashMap<&str, Node<'_>> = nodes.iter().map(|node| (&**node.machine.id(), *node)).collect();
+fn check_far_ends(machines: &[Machine<'_>], nodes: &[BootedMachine<'_>], flows: &mut [Flow]) {
+    let by_id: HashMap<&str, BootedMachine<'_>> = nodes.iter().map(|node| (&**node.machine.id(), *node)).collect();
     let ids: HashSet<_> = machines.iter().map(Machine::id).collect();
     let (mut answered, mut with_alternatives) = (HashSet::new(), Vec::new());
     for flow in flows.iter_mut().filter(|flow| is_join_or_wait(flow)) {
@@ -140,10 +141,10 @@ fn check_far_ends(machines: &[Machine<'_>], nodes: &[Node<'_>], flows: &mut [Flo
 }
 
 /// A flow for each machine that gives a shared setting another value than the founder, or the first that gives it.
-fn disagreements(cluster: &Cluster<'_>) -> Vec<Flow> {
+fn disagreements(cluster: &JoinedCluster<'_>) -> Vec<Flow> {
     let founders_first =
         cluster.nodes.iter().sorted_by_key(|node| !node.members_of(cluster.family).any(|it| it.founds));
-    let mut first_values: HashMap<&str, (Node<'_>, &String)> = HashMap::new();
+    let mut first_values: HashMap<&str, (BootedMachine<'_>, &String)> = HashMap::new();
     let mut flows = Vec::new();
     for node in founders_first {
         // Where a branch chooses among starts, no value is certain.

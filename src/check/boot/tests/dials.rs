@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use crate::check::boot::{MachineBoot, effects, needs};
-use crate::check::events::{Boot, Instance};
+use crate::check::events::{Boot, BootingMachine};
 use crate::check::{Demand, Host, Need};
 use crate::terraform;
 use crate::tree::Tree;
@@ -14,7 +14,7 @@ resource "aws_lb" "api" {}
 resource "aws_instance" "server" {}
 "#;
 
-fn follow(expression: &str, machine: Instance<'_>) -> Boot {
+fn follow(expression: &str, machine: BootingMachine<'_>) -> Boot {
     let main = format!("resource \"aws_instance\" \"node\" {{\n  user_data = {expression}\n}}\n{DECLARATIONS}");
     let files = [("main.tf", main.into_bytes()), ("boot.gz", crate::gzip::compress(b"#!/bin/sh\ncurl a.example"))];
     let configuration = crate::testing::evaluate(&Tree::from_iter(files), &terraform::Inputs::default()).unwrap();
@@ -22,12 +22,13 @@ fn follow(expression: &str, machine: Instance<'_>) -> Boot {
     Boot::of_value(node.get("user_data").unwrap(), machine)
 }
 
-fn boot_of(script: &str, machine: Instance<'_>) -> Boot {
+fn boot_of(script: &str, machine: BootingMachine<'_>) -> Boot {
     follow(&format!("<<EOT\n#!/bin/bash\n{script}\nEOT"), machine)
 }
 
 fn dials_of(expression: &str) -> Vec<Need> {
-    let machine = Instance { region: Some("eu-west-1"), address: "10.0.0.9".parse().ok(), ..Instance::default() };
+    let machine =
+        BootingMachine { region: Some("eu-west-1"), address: "10.0.0.9".parse().ok(), ..BootingMachine::default() };
     needs::of(&follow(expression, machine))
 }
 
@@ -214,8 +215,10 @@ fn mirrors_and_other_settings_move_a_download() {
 
 #[test]
 fn a_known_image_has_one_mirror() {
-    let machine =
-        Instance { image: crate::check::KnownImage::named(&["ubuntu".to_owned()], &[]), ..Instance::default() };
+    let machine = BootingMachine {
+        image: crate::check::KnownImage::named(&["ubuntu".to_owned()], &[]),
+        ..BootingMachine::default()
+    };
     let script = "if [ -d /etc/apt ]; then apt-get update; else yum update; fi";
     assert_eq!(show(&needs::of(&boot_of(script, machine))), "archive.ubuntu.com:80");
 }
@@ -239,7 +242,7 @@ fn a_request_without_a_metadata_token_counts_where_its_answer_does() {
     ] {
         let script = script.replace("URL", "http://169.254.169.254/latest/meta-data/local-ipv4");
         for address in [None, "10.0.0.9".parse().ok()] {
-            let dials = needs::of(&boot_of(&script, Instance { address, ..Instance::default() }));
+            let dials = needs::of(&boot_of(&script, BootingMachine { address, ..BootingMachine::default() }));
             let without = dials.iter().find(|need| need.endpoints.iter().any(|endpoint| endpoint.request.lacks_token));
             assert_eq!(without.map(|need| need.demand), expected, "{script}");
         }
@@ -248,7 +251,7 @@ fn a_request_without_a_metadata_token_counts_where_its_answer_does() {
 
 #[test]
 fn what_a_boot_changes_about_the_network() {
-    use crate::check::Effect::*;
+    use crate::check::NetworkEffect::*;
     for (script, expected) in [
         (
             "sysctl -w net.ipv4.ip_forward=1; iptables -t nat -A POSTROUTING -j MASQUERADE",
@@ -272,7 +275,7 @@ fn what_a_boot_changes_about_the_network() {
             vec![RegistersTarget(Some("aws_lb.api".into()))],
         ),
     ] {
-        assert_eq!(effects::of(&boot_of(script, Instance::default())), expected, "{script}");
+        assert_eq!(effects::of(&boot_of(script, BootingMachine::default())), expected, "{script}");
     }
 }
 
@@ -410,12 +413,15 @@ fn code_that_is_not_shell_or_not_in_the_files_is_unread() {
         ("curl h.example | python3 -c 'print(1)'", false),
     ] {
         assert_eq!(
-            MachineBoot::from(boot_of(script, Instance::default())).unread.len(),
+            MachineBoot::from(boot_of(script, BootingMachine::default())).unread.len(),
             usize::from(is_unread),
             "{script}"
         );
     }
-    assert_eq!(MachineBoot::from(follow(r##""#include\nhttp://h""##, Instance::default())).unread[0].name, "http://h");
+    assert_eq!(
+        MachineBoot::from(follow(r##""#include\nhttp://h""##, BootingMachine::default())).unread[0].name,
+        "http://h"
+    );
 }
 
 #[test]

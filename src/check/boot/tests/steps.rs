@@ -1,7 +1,7 @@
 //! Each case is a few machines' scripts, and the findings that they give.
 
 use super::*;
-use crate::check::events::{Boot, Instance};
+use crate::check::events::{Boot, BootingMachine};
 use crate::check::{Account, Flow, FlowSource, Trace, boot};
 use crate::source::{Base, Source};
 use crate::terraform::Value;
@@ -167,7 +167,7 @@ fn a_script_that_cannot_be_parsed_is_one_doubt_with_its_place() {
 /// Closes a boot after `tamper` has had its way with the events, and with the flows and notes that they led to.
 fn doubts_on_closing(tamper: impl FnOnce(&mut Boot, &mut Vec<Flow>, &mut Vec<String>)) -> usize {
     let file = Source::new(Base::Tree, "boot.sh", "#!/bin/sh\nswapoff -a\ncurl https://a.example\nenrol\n");
-    let mut script = Boot::of_value(&Value::of_text(&file.whole()), Instance::default());
+    let mut script = Boot::of_value(&Value::of_text(&file.whole()), BootingMachine::default());
     let source = FlowSource::named("host");
     let flow = |destination: &str| Flow::new(source.clone(), "", destination, Trace::default());
     let mut flows = vec![flow("169.254.169.254:80"), flow("a.example:443")];

@@ -3,9 +3,9 @@
 use super::proxy::Client;
 use super::settings::value_in;
 use super::{Followed, Invocation, download};
-use crate::check::events::{Change, EventKind};
+use crate::check::events::{EventKind, HostChange};
 use crate::check::programs::{Changed, Words, table};
-use crate::check::{Effect, Id};
+use crate::check::{Id, NetworkEffect};
 use crate::net::canonical_name;
 use crate::userdata::Text;
 
@@ -24,7 +24,7 @@ pub fn cli(boot: &Followed, run: &Invocation<'_>) -> Vec<EventKind> {
     let client = Client::of(boot, run);
     let service = table().aws.renamed.get(command.as_str()).map_or(command.as_str(), String::as_str);
     let need = client.request(&format!("the AWS {} API", boot.spell(command)), &url_of(client, run, service));
-    let changes = effects(boot, run).into_iter().map(|effect| EventKind::Sets(Change::Network(effect)));
+    let changes = effects(boot, run).into_iter().map(|effect| EventKind::Sets(HostChange::Network(effect)));
     [download(need)].into_iter().chain(changes).collect()
 }
 
@@ -71,18 +71,18 @@ pub fn own_host(boot: &Followed, service: &str) -> String {
     host(service, boot.given.region.as_deref(), &Variant::default())
 }
 
-fn effects(boot: &Followed, run: &Invocation<'_>) -> Vec<Effect> {
+fn effects(boot: &Followed, run: &Invocation<'_>) -> Vec<NetworkEffect> {
     let mut calls = table().aws.changes.iter().filter(|call| run.arguments.after(&call.is).is_some());
     let Some(call) = calls.find(|call| run.words.iter().any(|word| word.contains(&call.with))) else {
         return Vec::new();
     };
     vec![match &call.changes {
-        Changed::Record => return record_names(boot, run).into_iter().map(Effect::WritesRecord).collect(),
-        Changed::Targets(option) => Effect::RegistersTarget(resource_in(boot, run, option)),
-        Changed::SourceCheck => Effect::DisablesSourceCheck,
-        Changed::Routes => Effect::ChangesRoutes,
-        Changed::Address => Effect::TakesAddress,
-        Changed::Groups => Effect::OpensGroups,
+        Changed::Record => return record_names(boot, run).into_iter().map(NetworkEffect::WritesRecord).collect(),
+        Changed::Targets(option) => NetworkEffect::RegistersTarget(resource_in(boot, run, option)),
+        Changed::SourceCheck => NetworkEffect::DisablesSourceCheck,
+        Changed::Routes => NetworkEffect::ChangesRoutes,
+        Changed::Address => NetworkEffect::TakesAddress,
+        Changed::Groups => NetworkEffect::OpensGroups,
     }]
 }
 

@@ -2,9 +2,9 @@
 
 use super::settings::setting_lines;
 use super::{Followed, Invocation, firewall, manifests, nat, opaque};
-use crate::check::Effect;
+use crate::check::NetworkEffect;
 use crate::check::events::{
-    Change, Event, EventKind, FirewallChange, HandedCommand, Listener, Offer, Opaque, OpaqueForm,
+    Event, EventKind, FirewallChange, HandedCommand, HostChange, Offer, Opaque, OpaqueForm, OpenPort,
 };
 use crate::check::programs::{Holding, Words, table};
 use crate::userdata::Text;
@@ -21,7 +21,8 @@ pub fn events(boot: &Followed) -> Vec<Event> {
     for unit in table().systemd.handed_units.iter() {
         let environment = boot.transcript.unit_environment(unit);
         if !environment.is_empty() {
-            events.push(Event::stated(EventKind::Sets(Change::UnitEnvironment(unit.to_owned(), environment)), None));
+            events
+                .push(Event::stated(EventKind::Sets(HostChange::UnitEnvironment(unit.to_owned(), environment)), None));
         }
     }
     events
@@ -30,7 +31,7 @@ pub fn events(boot: &Followed) -> Vec<Event> {
 /// What an editor or a copy does to its last operand. Of yq's language, only assignments of plain strings are read.
 pub fn edited(boot: &Followed, run: &Invocation<'_>, operands: &[Text]) -> Vec<EventKind> {
     let Some(path) = operands.last() else { return Vec::new() };
-    let edit = |setting| EventKind::Sets(Change::Edit { path: path.to_string(), setting });
+    let edit = |setting| EventKind::Sets(HostChange::Edit { path: path.to_string(), setting });
     let ("yq", [.., expression, _]) = (run.program(), operands) else { return vec![edit(None)] };
     let assignment = |written: &str| {
         let (key, value) = written.trim().strip_prefix('.')?.split_once('=')?;
@@ -60,26 +61,27 @@ fn meaning(boot: &Followed, path: &str, text: &Text, holding: &Holding) -> Vec<E
             let texts = boot.transcript.choices(text);
             texts.iter().flat_map(|text| relay(boot, text, listens, forwards)).collect()
         }
-        Holding::UpstreamProxy(keys) if statements(text, keys).next().is_some() => sets(Change::UpstreamProxy),
+        Holding::UpstreamProxy(keys) if statements(text, keys).next().is_some() => sets(HostChange::UpstreamProxy),
         // `interfaces` reads these, as it matters from which step they hold.
         Holding::UpstreamProxy(_) | Holding::Interfaces => Vec::new(),
         Holding::Sysctl => nat::file(boot, path, text),
         Holding::Firewall(tool) => {
             let mut kinds = firewall::file(boot, text, *tool);
             // Whether the service that loads it runs is not known.
-            kinds.extend(sets(Change::Firewall(*tool, FirewallChange::Unread)));
+            kinds.extend(sets(HostChange::Firewall(*tool, FirewallChange::Unread)));
             kinds
         }
         Holding::NatService => {
-            let effects = [Effect::Forwards(true), Effect::Masquerades, Effect::DisablesSourceCheck];
-            effects.into_iter().map(Change::Network).map(EventKind::Sets).collect()
+            let effects =
+                [NetworkEffect::Forwards(true), NetworkEffect::Masquerades, NetworkEffect::DisablesSourceCheck];
+            effects.into_iter().map(HostChange::Network).map(EventKind::Sets).collect()
         }
         Holding::Manifests => manifests::in_folder(boot, path, text),
         Holding::Container => {
             let addresses = opaque::inside_addresses(boot, [text].into_iter());
             vec![EventKind::Opaque(Opaque { addresses, ..Opaque::new(boot.spell(path), OpaqueForm::Workload) })]
         }
-        Holding::FormatSettings => sets(Change::File { path: path.to_owned(), text: text.clone() }),
+        Holding::FormatSettings => sets(HostChange::File { path: path.to_owned(), text: text.clone() }),
     }
 }
 
@@ -97,5 +99,5 @@ fn relay(boot: &Followed, config: &Text, listens: &Words, forwards: &Words) -> V
     let addresses = statements(config, forwards).filter_map(|words| words.into_iter().find(|word| word.contains(':')));
     let onward: Vec<_> = addresses.map(|address| boot.endpoint(&config.part(address), 80)).collect();
     let ports = statements(config, listens).filter_map(|words| words.first()?.rsplit(':').next()?.parse().ok());
-    ports.map(|port| EventKind::Serves(Listener { port, offer: Offer::Relay(onward.clone()) })).collect()
+    ports.map(|port| EventKind::Serves(OpenPort { port, offer: Offer::Relay(onward.clone()) })).collect()
 }

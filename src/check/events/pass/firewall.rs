@@ -6,9 +6,9 @@ use ipnet::IpNet;
 
 use super::settings::setting_lines;
 use super::{Followed, Invocation, nat};
-use crate::check::events::{Change, EventKind, FirewallChange, Listener, Offer};
-use crate::check::programs::{Arguments, FirewallTool, table};
-use crate::check::{Direction, Doubt, Effect, HostRule, Protocol};
+use crate::check::events::{EventKind, FirewallChange, HostChange, Offer, OpenPort};
+use crate::check::programs::{CommandLine, FirewallTool, table};
+use crate::check::{Direction, Doubt, HostRule, NetworkEffect, Protocol};
 use crate::userdata::Text;
 
 const IPTABLES_VALUED: &str = "-t -A -I -P -p -s -d -i -o -j -m --table --append --insert --policy --protocol --source \
@@ -49,11 +49,11 @@ pub fn file(boot: &Followed, rules: &Text, tool: FirewallTool) -> Vec<EventKind>
 }
 
 fn changes(tool: FirewallTool, changes: Vec<FirewallChange>) -> Vec<EventKind> {
-    changes.into_iter().map(|change| EventKind::Sets(Change::Firewall(tool, change))).collect()
+    changes.into_iter().map(|change| EventKind::Sets(HostChange::Firewall(tool, change))).collect()
 }
 
 fn masquerades() -> EventKind {
-    EventKind::Sets(Change::Network(Effect::Masquerades))
+    EventKind::Sets(HostChange::Network(NetworkEffect::Masquerades))
 }
 
 fn ufw(operands: &[Text]) -> Vec<FirewallChange> {
@@ -96,7 +96,7 @@ fn ufw_rules(verb: &str, words: &[&str]) -> Vec<HostRule> {
     at_ports(rule, ports, after("proto"))
 }
 
-fn firewalld(arguments: &Arguments) -> Vec<EventKind> {
+fn firewalld(arguments: &CommandLine) -> Vec<EventKind> {
     let open = HostRule::for_all(Direction::Ingress, true);
     let mut found = Vec::new();
     for ports in arguments.values("--add-port --add-service") {
@@ -112,20 +112,20 @@ fn firewalld(arguments: &Arguments) -> Vec<EventKind> {
     let mut kinds = changes(FirewallTool::Firewalld, found);
     if arguments.has("--add-masquerade") {
         // firewalld turns forwarding on by itself.
-        kinds.extend([masquerades(), EventKind::Sets(Change::Network(Effect::Forwards(true)))]);
+        kinds.extend([masquerades(), EventKind::Sets(HostChange::Network(NetworkEffect::Forwards(true)))]);
     }
     kinds
 }
 
 fn iptables(boot: &Followed, words: &[Text], table: &str) -> Vec<EventKind> {
-    let arguments = Arguments::parse(words, IPTABLES_VALUED);
+    let arguments = CommandLine::parse(words, IPTABLES_VALUED);
     let value = |options| arguments.value(options).map(Text::as_str);
     let ports = value("--dport --dports --destination-port");
     match value("-j --jump") {
         Some("MASQUERADE" | "SNAT") => return vec![nat::rule(boot, words, &arguments)],
         Some("DNAT" | "REDIRECT") if let Some(Ok(port)) = ports.map(str::parse) => {
             let onward = arguments.value("--to-destination").map(|address| boot.endpoint(address, port));
-            return vec![EventKind::Serves(Listener { port, offer: Offer::Relay(Vec::from_iter(onward)) })];
+            return vec![EventKind::Serves(OpenPort { port, offer: Offer::Relay(Vec::from_iter(onward)) })];
         }
         _ if value("-t --table").unwrap_or(table) != "filter" => return Vec::new(),
         _ => {}

@@ -9,20 +9,20 @@ use itertools::Itertools;
 
 use super::settings::{self, value_in};
 use super::{Invocation, stored};
-use crate::check::events::{Instance, Key, Task};
+use crate::check::events::{BootingMachine, Key, Task};
 use crate::check::model::url::Authority;
 use crate::check::programs::Deed;
 use crate::check::{Distribution, KnownImage};
 use crate::source::{Base, Source, Span};
 use crate::terraform::{Address, Placeholder, Script, Value};
-use crate::userdata::{self, Action, Gap, Hole, Image, Kind, Knowledge, Skip, Step, Text, Transcript};
+use crate::userdata::{self, BootAction, Gap, Hole, ImageFamily, Knowledge, PartKind, Skip, Step, Text, Transcript};
 
 /// How many characters of a command a finding shows.
 const LONGEST_COMMAND: usize = 120;
 
 /// All that the shell reader is told besides the scripts.
 #[derive(Default)]
-pub(super) struct Given {
+pub(super) struct MachineKnowledge {
     /// The machine's resource, and where that is declared.
     pub resource: Option<(Address, Span)>,
     pub region: Option<String>,
@@ -43,14 +43,18 @@ pub(super) struct Given {
 /// A boot that has been followed. Outside the pass, it only turns the boot's texts into places and endpoints.
 pub struct Followed {
     pub(super) transcript: Transcript,
-    pub(super) given: Rc<Given>,
+    pub(super) given: Rc<MachineKnowledge>,
     pub(super) edits: settings::Edits,
 }
 
 impl Followed {
-    pub(in crate::check::events) fn tasks(tasks: &[Task], stored: &[(Key, &Value)], machine: Instance<'_>) -> Self {
+    pub(in crate::check::events) fn tasks(
+        tasks: &[Task],
+        stored: &[(Key, &Value)],
+        machine: BootingMachine<'_>,
+    ) -> Self {
         let values = stored.iter().map(|(_, value)| *value).chain(tasks.iter().flat_map(Task::values)).collect_vec();
-        let (mut given, texts) = Given::of(&values, machine);
+        let (mut given, texts) = MachineKnowledge::of(&values, machine);
         let mut texts = texts.into_iter();
         given.stored = stored.iter().map(|(key, _)| key.clone()).zip(&mut texts).collect();
 
@@ -62,13 +66,13 @@ impl Followed {
                 Task::UserData(_) => actions.extend(given.cloud_init(next_text(), &mut gaps)),
                 Task::Write { .. } => {
                     let path = next_text().to_string();
-                    actions.push(Action::Write { path, text: next_text(), append: false });
+                    actions.push(BootAction::Write { path, text: next_text(), append: false });
                 }
                 Task::Run(lines) => {
                     let lines = lines.iter().map(|_| next_text()).collect_vec();
-                    actions.push(Action::Run(Text::join(&lines, "\n")));
+                    actions.push(BootAction::Run(Text::join(&lines, "\n")));
                 }
-                Task::Enable(unit) => actions.push(Action::Enable(unit.clone())),
+                Task::Enable(unit) => actions.push(BootAction::Enable(unit.clone())),
                 Task::Document(_, read) => actions.extend(read(&next_text())),
             }
         }
@@ -76,22 +80,22 @@ impl Followed {
     }
 
     pub(in crate::check::events) fn file(file: &Source, hostname: &str) -> Self {
-        let given = Given { hostname: Some(hostname.to_owned()), ..Given::default() };
+        let given = MachineKnowledge { hostname: Some(hostname.to_owned()), ..MachineKnowledge::default() };
         let mut gaps = Vec::new();
         let action = given.cloud_init(Text::from(&file.whole()), &mut gaps);
         Self::run(action.as_slice(), gaps, given)
     }
 
     pub(in crate::check::events) fn commands(commands: Vec<Text>) -> Self {
-        Self::run(&commands.into_iter().map(Action::Run).collect_vec(), Vec::new(), Given::default())
+        Self::run(&commands.into_iter().map(BootAction::Run).collect_vec(), Vec::new(), MachineKnowledge::default())
     }
 
-    pub(in crate::check::events) fn documents(values: &[&Value], machine: Instance<'_>) -> (Self, Vec<Text>) {
-        let (given, texts) = Given::of(values, machine);
+    pub(in crate::check::events) fn documents(values: &[&Value], machine: BootingMachine<'_>) -> (Self, Vec<Text>) {
+        let (given, texts) = MachineKnowledge::of(values, machine);
         (Self::new(Transcript::default(), Rc::new(given)), texts)
     }
 
-    fn run(actions: &[Action], gaps: Vec<Gap>, given: Given) -> Self {
+    fn run(actions: &[BootAction], gaps: Vec<Gap>, given: MachineKnowledge) -> Self {
         let mut transcript = userdata::run_actions(actions, &given);
         transcript.gaps.extend(gaps);
         Self::new(transcript, Rc::new(given))
@@ -102,7 +106,7 @@ impl Followed {
         Self::new(userdata::run_again(&self.transcript, &*self.given, is_mended), self.given.clone())
     }
 
-    fn new(transcript: Transcript, given: Rc<Given>) -> Self {
+    fn new(transcript: Transcript, given: Rc<MachineKnowledge>) -> Self {
         Self { edits: settings::Edits::of(&transcript), transcript, given }
     }
 
@@ -184,9 +188,9 @@ impl Followed {
     }
 }
 
-impl Given {
+impl MachineKnowledge {
     /// Also gives the text of each of `values`.
-    fn of(values: &[&Value], machine: Instance<'_>) -> (Self, Vec<Text>) {
+    fn of(values: &[&Value], machine: BootingMachine<'_>) -> (Self, Vec<Text>) {
         let tags = machine.tags.iter().filter_map(|(key, value)| Some(((*key).to_owned(), value.as_str()?.to_owned())));
         let mut given = Self {
             resource: machine.resource.map(|resource| (resource.address.clone(), resource.span.first_line())),
@@ -207,7 +211,7 @@ impl Given {
     }
 
     /// What cloud-init does with `user_data`. If that cannot be unwrapped, `gaps` gets why.
-    fn cloud_init(&self, user_data: Text, gaps: &mut Vec<Gap>) -> Option<Action> {
+    fn cloud_init(&self, user_data: Text, gaps: &mut Vec<Gap>) -> Option<BootAction> {
         let place = user_data.place().map(|place| place.first_line());
         let mut parts = match userdata::unwrap(user_data) {
             Ok(parts) => parts,
@@ -219,10 +223,10 @@ impl Given {
         for part in &mut parts {
             // What starts with a value that is not known may well be a script.
             if self.is_symbolic(part.text.split_whitespace().next().unwrap_or_default()) {
-                part.kind = Kind::Script;
+                part.kind = PartKind::Script;
             }
         }
-        Some(Action::CloudInit(parts))
+        Some(BootAction::CloudInit(parts))
     }
 
     fn metadata_asked_by(&self, step: &Step) -> Option<String> {
@@ -262,7 +266,7 @@ impl Given {
     }
 }
 
-impl Knowledge for Given {
+impl Knowledge for MachineKnowledge {
     fn hostname(&self) -> Option<&str> {
         self.hostname.as_deref()
     }
@@ -300,11 +304,11 @@ impl Knowledge for Given {
         self.region.is_some()
     }
 
-    fn image(&self) -> Option<Image> {
+    fn image(&self) -> Option<ImageFamily> {
         self.distribution.map(|distribution| match distribution {
-            Distribution::Ubuntu | Distribution::Debian => Image::Debian,
-            Distribution::AmazonLinux2 => Image::AmazonLinux2,
-            _ => Image::Other,
+            Distribution::Ubuntu | Distribution::Debian => ImageFamily::Debian,
+            Distribution::AmazonLinux2 => ImageFamily::AmazonLinux2,
+            _ => ImageFamily::Other,
         })
     }
 

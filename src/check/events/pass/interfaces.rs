@@ -6,9 +6,9 @@ use std::net::IpAddr;
 
 use super::settings::setting_lines;
 use super::{Followed, Invocation};
-use crate::check::events::{Change, Event, EventKind};
+use crate::check::events::{Event, EventKind, HostChange};
 use crate::check::programs::{Holding, table};
-use crate::check::{Effect, Host};
+use crate::check::{Host, NetworkEffect};
 use crate::document::Node;
 use crate::userdata::Text;
 
@@ -36,12 +36,12 @@ pub fn files(boot: &Followed, runs: &[Invocation<'_>]) -> Vec<Event> {
         for (path, text) in boot.files(None, &known.paths) {
             let written = boot.transcript.files[path].after_steps;
             if path == "/etc/resolv.conf" && boot.transcript.files[path].is_whole {
-                events.push(Event::stated(sets(Effect::DropsGivenResolvers), None));
+                events.push(Event::stated(sets(NetworkEffect::DropsGivenResolvers), None));
             }
             let applied = runs.iter().find(|run| run.index >= written && applies_settings(run));
             for effect in boot.transcript.choices(text).iter().flat_map(|text| in_file(boot, path, text)) {
                 let step = match (&effect, applied) {
-                    (Effect::SetsDefaultRoute(_), Some(run)) => Some(run.index),
+                    (NetworkEffect::SetsDefaultRoute(_), Some(run)) => Some(run.index),
                     _ => written.checked_sub(1),
                 };
                 events.push(Event { step, ..Event::stated(sets(effect), boot.line_at(text.place().as_ref())) });
@@ -51,8 +51,8 @@ pub fn files(boot: &Followed, runs: &[Invocation<'_>]) -> Vec<Event> {
     events
 }
 
-fn sets(effect: Effect) -> EventKind {
-    EventKind::Sets(Change::Network(effect))
+fn sets(effect: NetworkEffect) -> EventKind {
+    EventKind::Sets(HostChange::Network(effect))
 }
 
 /// Whether the command makes the system read its network settings again.
@@ -72,7 +72,7 @@ fn words(line: &Text) -> Vec<Text> {
 }
 
 /// `ip`, `route`, `nmcli` or `resolvectl`, wherever in `words` the command starts.
-fn in_command(boot: &Followed, words: &[Text]) -> Vec<Effect> {
+fn in_command(boot: &Followed, words: &[Text]) -> Vec<NetworkEffect> {
     let at = |names: &[&str]| words.iter().position(|word| names.contains(&word.trim_start_matches('+')));
     let after = |names: &[&str]| words.get(at(names)? + 1..).unwrap_or_default().first();
     let adds = at(&["add", "replace", "change", "append"]).is_some() && at(&["-6"]).is_none();
@@ -82,7 +82,7 @@ fn in_command(boot: &Followed, words: &[Text]) -> Vec<Effect> {
     }
     if adds && at(&["addr", "address", "a"]).is_some() {
         let address = after(&["add", "replace"]).map(|word| word.part(word.split('/').next().unwrap_or(word)));
-        effects.extend(address.map(|address| Effect::Holds(boot.endpoint(&address, 0).host)));
+        effects.extend(address.map(|address| NetworkEffect::Holds(boot.endpoint(&address, 0).host)));
     }
     if let Some(gateway) = after(&["ipv4.gateway", "gw4"]) {
         effects.extend(default_route(boot, Some(gateway)));
@@ -96,7 +96,7 @@ fn in_command(boot: &Followed, words: &[Text]) -> Vec<Effect> {
     effects
 }
 
-fn in_file(boot: &Followed, path: &str, text: &Text) -> Vec<Effect> {
+fn in_file(boot: &Followed, path: &str, text: &Text) -> Vec<NetworkEffect> {
     if path.starts_with("/etc/netplan/") {
         return in_netplan(boot, text);
     }
@@ -121,7 +121,7 @@ fn in_file(boot: &Followed, path: &str, text: &Text) -> Vec<Effect> {
                 [key, value]
                     if key.as_str() == "IPMasquerade" && !["no", "false", "ipv6"].contains(&value.as_str()) =>
                 {
-                    effects.extend([Effect::Forwards(true), Effect::Masquerades]);
+                    effects.extend([NetworkEffect::Forwards(true), NetworkEffect::Masquerades]);
                 }
                 [key, servers @ ..] | [_, key, servers @ ..] if is_key(key, &RESOLVER_KEYS) => {
                     effects.extend(resolvers(boot, servers))
@@ -133,7 +133,7 @@ fn in_file(boot: &Followed, path: &str, text: &Text) -> Vec<Effect> {
     effects
 }
 
-fn in_netplan(boot: &Followed, text: &Text) -> Vec<Effect> {
+fn in_netplan(boot: &Followed, text: &Text) -> Vec<NetworkEffect> {
     let Ok(documents) = text.detached_yaml() else {
         // Lines that only the machine knows may set anything.
         return Vec::from_iter(default_route(boot, None));
@@ -150,22 +150,22 @@ fn in_netplan(boot: &Followed, text: &Text) -> Vec<Effect> {
         effects.extend(resolvers(boot, &Vec::from_iter(servers)));
         for address in interface.items_at("addresses").iter().filter_map(|address| text.scalar(address)) {
             let address = address.part(address.split('/').next().unwrap_or_default());
-            effects.push(Effect::Holds(boot.endpoint(&address, 0).host));
+            effects.push(NetworkEffect::Holds(boot.endpoint(&address, 0).host));
         }
     }
     effects
 }
 
 /// `None` for a route of IPv6.
-fn default_route(boot: &Followed, gateway: Option<&Text>) -> Option<Effect> {
+fn default_route(boot: &Followed, gateway: Option<&Text>) -> Option<NetworkEffect> {
     match gateway.filter(|gateway| boot.is_known(gateway)).and_then(|gateway| gateway.parse().ok()) {
         Some(IpAddr::V6(_)) => None,
-        gateway => Some(Effect::SetsDefaultRoute(gateway)),
+        gateway => Some(NetworkEffect::SetsDefaultRoute(gateway)),
     }
 }
 
 /// The servers among `words`. systemd lets a `#` and a name follow each, and `sed` puts a `/` after the last.
-fn resolvers(boot: &Followed, words: &[Text]) -> Option<Effect> {
+fn resolvers(boot: &Followed, words: &[Text]) -> Option<NetworkEffect> {
     let mut servers = Vec::new();
     for word in words {
         let server = word.part(word.split(['#', '/', '|']).next().unwrap_or_default());
@@ -175,5 +175,5 @@ fn resolvers(boot: &Followed, words: &[Text]) -> Option<Effect> {
             _ => {}
         }
     }
-    (!servers.is_empty()).then_some(Effect::SetsResolvers(servers))
+    (!servers.is_empty()).then_some(NetworkEffect::SetsResolvers(servers))
 }

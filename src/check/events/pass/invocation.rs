@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::sync::LazyLock;
 
-use crate::check::programs::{Arguments, Deed, Installer, Program, Subcommand, table};
+use crate::check::programs::{CommandLine, Deed, Installer, Program, Subcommand, table};
 use crate::userdata::{Hole, Step, Text, Transcript};
 
 /// Past this much text in all, command lines are left with their choices unmade.
@@ -18,7 +18,7 @@ pub struct Invocation<'a> {
     pub step: &'a Step,
     pub words: Vec<Text>,
     pub row: Option<&'static Program>,
-    pub arguments: Arguments,
+    pub arguments: CommandLine,
     /// It runs what the step with this index downloaded or printed.
     pub script_from: Option<usize>,
     /// It runs this well-known script.
@@ -58,7 +58,7 @@ impl<'a> Invocation<'a> {
         let program_at = program_position(&words);
         let row = words.get(program_at).and_then(|path| Program::at(path));
         let valued = row.map_or("", |row| &row.grammar().valued);
-        let arguments = Arguments::parse(words.get(program_at + 1..).unwrap_or_default(), valued);
+        let arguments = CommandLine::parse(words.get(program_at + 1..).unwrap_or_default(), valued);
         Self {
             index,
             step,

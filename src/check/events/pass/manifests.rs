@@ -2,7 +2,7 @@
 
 use super::settings::setting_lines;
 use super::{Followed, Invocation};
-use crate::check::events::{Change, Condition, EventKind, Timing};
+use crate::check::events::{Condition, EventKind, HostChange, Timing};
 use crate::check::programs::table;
 use crate::userdata::Text;
 
@@ -46,7 +46,7 @@ fn names_in<'a>(boot: &'a Followed, manifest: &'a Text) -> Vec<&'a str> {
 }
 
 /// With `is_unseen`, some of its settings are not in the files.
-fn pod_network(boot: &Followed, names: &[&str], manifests: &[&Text], is_unseen: bool) -> Option<Change> {
+fn pod_network(boot: &Followed, names: &[&str], manifests: &[&Text], is_unseen: bool) -> Option<HostChange> {
     let is_named = |sign: &String| names.iter().any(|name| name.contains(sign));
     let network = table().networks.iter().find(|network| network.signs.iter().any(is_named))?;
     let changes_range = network.range.as_ref().is_some_and(|(_, variable)| {
@@ -55,5 +55,5 @@ fn pod_network(boot: &Followed, names: &[&str], manifests: &[&Text], is_unseen: 
         manifests.iter().flat_map(|it| setting_lines(it)).chain(commands).any(|text| text.contains(variable))
     });
     let may_have_other_pool = is_unseen && network.node_prefix.is_some();
-    Some(Change::PodNetwork { network, changes_range: changes_range || may_have_other_pool })
+    Some(HostChange::PodNetwork { network, changes_range: changes_range || may_have_other_pool })
 }

@@ -54,7 +54,7 @@ pub fn events(boot: &Followed) -> Vec<Event> {
 fn deeds(boot: &Followed, runs: &[Invocation<'_>]) -> Vec<Event> {
     let mut pass = Pass {
         boot,
-        machine: system::State::default(),
+        machine: system::MachineState::default(),
         packages: packages::Packages::new(runs),
         end_of_work: ordering::end_of_work(runs),
     };
@@ -75,7 +75,7 @@ fn deeds(boot: &Followed, runs: &[Invocation<'_>]) -> Vec<Event> {
 struct Pass<'a> {
     boot: &'a Followed,
     /// What the steps so far have put on the machine.
-    machine: system::State,
+    machine: system::MachineState,
     packages: packages::Packages,
     /// From this step on, the commands only print.
     end_of_work: usize,

@@ -4,9 +4,9 @@ use ipnet::IpNet;
 use itertools::Itertools;
 
 use super::{Followed, Invocation};
-use crate::check::events::{Change, EventKind};
-use crate::check::programs::Arguments;
-use crate::check::{Cause, Effect, Obstacle};
+use crate::check::events::{EventKind, HostChange};
+use crate::check::programs::CommandLine;
+use crate::check::{Cause, NetworkEffect, Obstacle};
 use crate::userdata::{Step, Text};
 
 /// The names of the setting that makes Linux forward IPv4 packets, in sysctl and in systemd-networkd.
@@ -21,14 +21,14 @@ pub fn command(boot: &Followed, run: &Invocation<'_>, operands: &[Text]) -> Vec<
     let values = forwarding(operands.iter().map(Text::as_str));
     match operands.last() {
         Some(path) if run.program() == "sed" => once_loaded(boot, path, path, values),
-        _ => values.into_iter().map(Effect::Forwards).map(sets).collect(),
+        _ => values.into_iter().map(NetworkEffect::Forwards).map(sets).collect(),
     }
 }
 
 pub fn file(boot: &Followed, path: &str, text: &Text) -> Vec<EventKind> {
     if path.starts_with("/proc/") {
         let line = format!("{path}={}", text.as_str());
-        return forwarding([line.as_str()].into_iter()).into_iter().map(Effect::Forwards).map(sets).collect();
+        return forwarding([line.as_str()].into_iter()).into_iter().map(NetworkEffect::Forwards).map(sets).collect();
     }
     let texts = boot.transcript.choices(text);
     let values = texts.iter().flat_map(|text| forwarding(super::settings::setting_lines(text))).collect();
@@ -36,7 +36,7 @@ pub fn file(boot: &Followed, path: &str, text: &Text) -> Vec<EventKind> {
 }
 
 /// An iptables rule with the target `MASQUERADE` or `SNAT`.
-pub fn rule(boot: &Followed, words: &[Text], arguments: &Arguments) -> EventKind {
+pub fn rule(boot: &Followed, words: &[Text], arguments: &CommandLine) -> EventKind {
     let is_negated = |options: [&str; 2]| {
         words.iter().tuple_windows().any(|(not, option)| not.as_str() == "!" && options.contains(&option.as_str()))
     };
@@ -44,11 +44,11 @@ pub fn rule(boot: &Followed, words: &[Text], arguments: &Arguments) -> EventKind
         && let Some(name) = arguments.value("-o --out-interface")
         && let Some(obstacle) = missing_interface(boot, name)
     {
-        return sets(Effect::FailsToForward(obstacle.into()));
+        return sets(NetworkEffect::FailsToForward(obstacle.into()));
     }
     match arguments.value("-s --source").map(|range| range.parse::<IpNet>()) {
-        Some(Ok(range)) if !is_negated(["-s", "--source"]) => sets(Effect::MasqueradesOnly(range)),
-        _ => sets(Effect::Masquerades),
+        Some(Ok(range)) if !is_negated(["-s", "--source"]) => sets(NetworkEffect::MasqueradesOnly(range)),
+        _ => sets(NetworkEffect::Masquerades),
     }
 }
 
@@ -67,14 +67,14 @@ fn forwarding<'t>(lines: impl Iterator<Item = &'t str>) -> Vec<bool> {
 /// What the `values` that are saved in the file at `path` come to.
 fn once_loaded(boot: &Followed, path: &str, written: &Text, values: Vec<bool>) -> Vec<EventKind> {
     if is_loaded(boot, path) {
-        return values.into_iter().map(Effect::Forwards).map(sets).collect();
+        return values.into_iter().map(NetworkEffect::Forwards).map(sets).collect();
     }
     if values.last() != Some(&true) {
         return Vec::new();
     }
     let reason = format!("IP forwarding is turned on in {}, but nothing loads that file", boot.spell(path));
     let obstacle = failure(boot, reason, "run `sysctl --system` after writing it", written);
-    vec![sets(Effect::FailsToForward(obstacle.into()))]
+    vec![sets(NetworkEffect::FailsToForward(obstacle.into()))]
 }
 
 /// The system has loaded its own sysctl files before cloud-init runs, but not before Ignition does.
@@ -133,6 +133,6 @@ fn failure(boot: &Followed, reason: String, help: &str, written: &Text) -> Obsta
     Obstacle::new(cause, reason, help).at(boot.line_at(written.place().as_ref()))
 }
 
-fn sets(effect: Effect) -> EventKind {
-    EventKind::Sets(Change::Network(effect))
+fn sets(effect: NetworkEffect) -> EventKind {
+    EventKind::Sets(HostChange::Network(effect))
 }

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::proxy::Client;
 use super::settings::setting_lines;
 use super::{Followed, Invocation, downloads};
-use crate::check::events::{Event, EventKind, Listener, Offer, Opaque, OpaqueForm};
+use crate::check::events::{Event, EventKind, Offer, Opaque, OpaqueForm, OpenPort};
 use crate::check::model::url::Authority;
 use crate::check::programs::Deed;
 use crate::check::{Endpoint, Host};
@@ -141,7 +141,7 @@ fn described(boot: &Followed, run: &Invocation<'_>, name: &str, form: OpaqueForm
     let proxy = hops.into_iter().find(Endpoint::is_proxy);
 
     let numbers = arguments.iter().flat_map(|word| word.split([':', '=', '/'])).filter_map(|part| part.parse().ok());
-    let listeners = numbers.unique().map(|port| EventKind::Serves(Listener { port, offer: Offer::Unknown }));
+    let listeners = numbers.unique().map(|port| EventKind::Serves(OpenPort { port, offer: Offer::Unknown }));
     let opaque = Opaque { name: boot.spell(name), form, addresses, proxy };
     [EventKind::Opaque(opaque)].into_iter().chain(listeners).collect()
 }

@@ -26,7 +26,7 @@ pub fn end_of_work(runs: &[Invocation<'_>]) -> usize {
 }
 
 pub fn events(boot: &Followed, run: &Invocation<'_>, command: &Subcommand, end_of_work: usize) -> Vec<EventKind> {
-    let line = CommandLine { boot, run };
+    let line = OrderedCommand { boot, run };
     let mut kinds = Vec::from_iter(line.refusal().map(|remedy| EventKind::Errs(Mistake::Refused(remedy))));
     for subject in &command.waits {
         kinds.extend(line.conditions(*subject).into_iter().map(EventKind::Waits));
@@ -52,7 +52,7 @@ pub fn events(boot: &Followed, run: &Invocation<'_>, command: &Subcommand, end_o
     kinds
 }
 
-struct CommandLine<'a> {
+struct OrderedCommand<'a> {
     boot: &'a Followed,
     run: &'a Invocation<'a>,
 }
@@ -64,7 +64,7 @@ enum BootstrapFile {
     Read(Node),
 }
 
-impl CommandLine<'_> {
+impl OrderedCommand<'_> {
     fn conditions(&self, subject: Subject) -> Vec<Condition> {
         let (boot, run) = (self.boot, self.run);
         let one = match subject {

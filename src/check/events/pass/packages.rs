@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::proxy::{self, Client};
 use super::settings::{sed_replacement, setting_lines, value_in};
 use super::{Followed, Invocation, download};
-use crate::check::events::{Change, EventKind};
+use crate::check::events::{EventKind, HostChange};
 use crate::check::programs::{Deed, Manager, Words, table};
 use crate::check::{Demand, Distribution, Need};
 use crate::glob::Glob;
@@ -117,7 +117,7 @@ pub fn installed(run: &Invocation<'_>, packages: &[Text]) -> Vec<EventKind> {
         if name == "k8s"
             && let Some(channel) = run.arguments.value("--channel")
         {
-            kinds.push(EventKind::Sets(Change::SnapChannel(channel.clone())));
+            kinds.push(EventKind::Sets(HostChange::SnapChannel(channel.clone())));
         }
         kinds.push(EventKind::Installs(name));
     }

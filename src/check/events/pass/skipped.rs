@@ -17,7 +17,7 @@ const RUN_LATER: [&str; 3] = ["/systemd/", "/cron", "/rc.local"];
 
 /// What a boot does for its cluster.
 #[derive(Clone, Copy)]
-struct Outcome {
+struct ClusterWork {
     joins: bool,
     founds: bool,
     /// How many scripts and stretches that cannot be read might do either.
@@ -25,7 +25,7 @@ struct Outcome {
     does_anything: bool,
 }
 
-impl Outcome {
+impl ClusterWork {
     fn of(events: &[Event]) -> Self {
         let kinds = || events.iter().map(|event| &event.kind);
         let is_unread = |kind: &&EventKind| match kind {
@@ -48,7 +48,7 @@ impl Outcome {
 
 /// An event for each mistake that keeps something from running, and for a join that nothing runs.
 pub fn events(boot: &Followed, deeds: &[Event]) -> Vec<Event> {
-    let real = Outcome::of(deeds);
+    let real = ClusterWork::of(deeds);
     let mut events = mistakes(boot, real);
     let is_explained = events.iter().any(|event| !matches!(event.kind, EventKind::Errs(Mistake::Skips(_, Loss::Part))));
     if !is_explained && !real.joins && !real.founds && real.unread == 0 {
@@ -57,14 +57,14 @@ pub fn events(boot: &Followed, deeds: &[Event]) -> Vec<Event> {
     events
 }
 
-fn mistakes(boot: &Followed, real: Outcome) -> Vec<Event> {
+fn mistakes(boot: &Followed, real: ClusterWork) -> Vec<Event> {
     let skips = &boot.transcript.skipped;
     if skips.is_empty() {
         return Vec::new();
     }
     // What a boot with every mistake mended does not meet only follows from one, as `set -e` does from a failure.
     let causes = RefCell::new(Vec::new());
-    let meant = Outcome::overlooking(boot, &|skip| {
+    let meant = ClusterWork::overlooking(boot, &|skip| {
         causes.borrow_mut().push(skip.clone());
         true
     });
@@ -74,7 +74,7 @@ fn mistakes(boot: &Followed, real: Outcome) -> Vec<Event> {
     for (index, &skip) in skips.iter().enumerate() {
         let is_tried_alone = index < MAX_TRIED && skips.len() > 1;
         let is_another = |other: &Skip| other != skip && causes.contains(other);
-        let left = if is_tried_alone { Outcome::overlooking(boot, &is_another) } else { real };
+        let left = if is_tried_alone { ClusterWork::overlooking(boot, &is_another) } else { real };
         let loss = if meant.joins && !left.joins {
             Loss::Join
         } else if meant.founds && !left.founds && !left.joins {

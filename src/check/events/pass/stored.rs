@@ -6,7 +6,7 @@ use super::{Followed, Invocation, handover};
 use crate::check::Host;
 use crate::check::events::{EventKind, Key, Ticket};
 use crate::check::model::url::Authority;
-use crate::check::programs::Arguments;
+use crate::check::programs::CommandLine;
 use crate::net::is_private;
 use crate::userdata::{Step, Text};
 
@@ -72,7 +72,7 @@ pub fn file_key(path: &str) -> Option<Key> {
     Some(Key::File(name.to_owned()))
 }
 
-fn fetched_from_aws(arguments: &Arguments, spell: impl Fn(&str) -> String) -> Option<Key> {
+fn fetched_from_aws(arguments: &CommandLine, spell: impl Fn(&str) -> String) -> Option<Key> {
     let value = |command, option| arguments.after(command).and(arguments.value(option)).map(|value| spell(value));
     if let Some([from, ..]) = arguments.after("s3 cp") {
         object_key(&spell(from))

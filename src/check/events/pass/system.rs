@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::{Followed, Invocation, opaque};
 use crate::check::events::{
-    Change, EventKind, FirewallChange, Listener, Offer, Opaque, OpaqueForm, ServedFile, ServedFolder,
+    EventKind, FirewallChange, HostChange, Offer, Opaque, OpaqueForm, OpenPort, ServedFile, ServedFolder,
 };
 use crate::check::programs::{FirewallTool, table};
 use crate::check::{Need, Obstacle};
@@ -12,12 +12,12 @@ use crate::userdata::{Stage, Text};
 
 /// What the steps so far have put on the machine.
 #[derive(Default)]
-pub struct State {
+pub struct MachineState {
     pub has_loaded_images: bool,
     packages: HashSet<String>,
 }
 
-impl State {
+impl MachineState {
     pub fn note(&mut self, kinds: &[EventKind]) {
         for kind in kinds {
             if let EventKind::Installs(package) = kind {
@@ -33,14 +33,14 @@ impl State {
     }
 }
 
-pub fn units(boot: &Followed, run: &Invocation<'_>, operands: &[Text], machine: &State) -> Vec<EventKind> {
+pub fn units(boot: &Followed, run: &Invocation<'_>, operands: &[Text], machine: &MachineState) -> Vec<EventKind> {
     // `service NAME start`
     let names = if run.program() == "service" { operands.get(..1).unwrap_or_default() } else { operands };
     names.iter().flat_map(|name| unit(boot, name, machine)).collect()
 }
 
 /// What starting a unit means, besides the commands of it that the shell reader follows.
-pub fn unit(boot: &Followed, name: &str, machine: &State) -> Vec<EventKind> {
+pub fn unit(boot: &Followed, name: &str, machine: &MachineState) -> Vec<EventKind> {
     let name = name.rsplit('/').next().unwrap_or(name).trim_end_matches(".service");
     let mut kinds = vec![EventKind::Starts(name.to_owned())];
     let is_followed = boot.transcript.unit(name).is_some_and(|unit| unit.has_commands() || name.contains('.'));
@@ -71,7 +71,11 @@ pub fn stopped(units: &[Text]) -> Vec<EventKind> {
         "firewalld" => Some(FirewallTool::Firewalld),
         _ => None,
     };
-    units.iter().filter_map(tool).map(|tool| EventKind::Sets(Change::Firewall(tool, FirewallChange::Disable))).collect()
+    units
+        .iter()
+        .filter_map(tool)
+        .map(|tool| EventKind::Sets(HostChange::Firewall(tool, FirewallChange::Disable)))
+        .collect()
 }
 
 /// `python3 -m http.server`
@@ -86,7 +90,7 @@ pub fn file_server(boot: &Followed, run: &Invocation<'_>) -> Vec<EventKind> {
         files.push(ServedFile { path: path.clone(), after_steps: file.after_steps, made_by });
     }
     let folder = ServedFolder { path: folder.map(|folder| folder.trim_end_matches('/').to_owned()), files };
-    vec![EventKind::Serves(Listener { port, offer: Offer::Files(folder) })]
+    vec![EventKind::Serves(OpenPort { port, offer: Offer::Files(folder) })]
 }
 
 /// `socat TCP-LISTEN:PORT TCP:HOST:PORT`
@@ -100,7 +104,7 @@ pub fn relay(boot: &Followed, run: &Invocation<'_>) -> Vec<EventKind> {
         return opaque::program(boot, run);
     };
     let onward = address(dialled, |kind| kind.starts_with("TCP")).map(|address| boot.endpoint(&address, port));
-    vec![EventKind::Serves(Listener { port, offer: Offer::Relay(Vec::from_iter(onward)) })]
+    vec![EventKind::Serves(OpenPort { port, offer: Offer::Relay(Vec::from_iter(onward)) })]
 }
 
 /// cloud-init starts its scripts once, so only a reboot that one of them is certain to wait for cuts them short.

@@ -18,7 +18,7 @@ pub const EXISTING_NETWORK: &str = "existing network";
 /// A key under `aws` in the facts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
 #[strum(serialize_all = "camelCase")]
-pub enum Section {
+pub enum FactsSection {
     Vpcs,
     Subnets,
     Gateways,
@@ -26,7 +26,7 @@ pub enum Section {
     HostedZones,
 }
 
-impl Section {
+impl FactsSection {
     pub fn noun(self) -> &'static str {
         match self {
             Self::Vpcs => "VPC",
@@ -63,7 +63,7 @@ impl Section {
 
 /// What is known of one thing: YAML values, by key.
 #[derive(Clone, Debug, Default)]
-pub struct Description(BTreeMap<&'static str, String>);
+pub struct KnownFacts(BTreeMap<&'static str, String>);
 
 /// Who says what a description holds.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -73,7 +73,7 @@ pub enum Witness {
     Files,
 }
 
-impl Description {
+impl KnownFacts {
     pub fn of_vpc(vpc: &ExistingVpc, witness: Witness) -> Self {
         Self::default()
             .with("cidrs", ranges(&vpc.cidrs, witness))
@@ -109,7 +109,7 @@ impl Description {
         }
     }
 
-    fn yaml(&self, section: Section) -> String {
+    fn yaml(&self, section: FactsSection) -> String {
         // A subnet's VPC is never asked for, since the files usually name only one.
         let vpc = self.0.get("vpc").map(|vpc| format!("vpc: {vpc}"));
         let fields = section.keys().iter().map(|key| format!("{key}: {}", self.0.get(key).map_or(BLANK, |it| it)));
@@ -130,30 +130,30 @@ fn ranges(ranges: &[IpNet], witness: Witness) -> Option<String> {
 }
 
 #[derive(Clone, Debug, Default)]
-pub struct MissingFacts(BTreeMap<Section, BTreeMap<Id, Description>>);
+pub struct MissingFacts(BTreeMap<FactsSection, BTreeMap<Id, KnownFacts>>);
 
 impl MissingFacts {
-    pub fn add(&mut self, section: Section, id: &Id, known: Description) {
+    pub fn add(&mut self, section: FactsSection, id: &Id, known: KnownFacts) {
         self.0.entry(section).or_default().insert(id.clone(), known);
     }
 
     /// Fills blanks with what files besides the Terraform say.
     pub fn suggest(&mut self, said: &AwsFacts) {
         for (id, vpc) in &said.vpcs {
-            self.complete(Section::Vpcs, id, Description::of_vpc(vpc, Witness::Files));
+            self.complete(FactsSection::Vpcs, id, KnownFacts::of_vpc(vpc, Witness::Files));
         }
         for (id, subnet) in &said.subnets {
-            self.complete(Section::Subnets, id, Description::of_subnet(subnet, Witness::Files));
+            self.complete(FactsSection::Subnets, id, KnownFacts::of_subnet(subnet, Witness::Files));
         }
     }
 
-    fn complete(&mut self, section: Section, id: &str, more: Description) {
+    fn complete(&mut self, section: FactsSection, id: &str, more: KnownFacts) {
         if let Some(known) = self.0.get_mut(&section).and_then(|entries| entries.get_mut(id)) {
             known.complete(more);
         }
     }
 
-    pub fn has(&self, section: Section, id: &str) -> bool {
+    pub fn has(&self, section: FactsSection, id: &str) -> bool {
         self.0.get(&section).is_some_and(|entries| entries.contains_key(id))
     }
 

@@ -17,7 +17,7 @@ pub use read::Reader;
 use super::model::{Model, Placement, PrivateNetwork};
 use super::modelled::CloudReader;
 use super::trace::Platform;
-use crate::check::{Effect, Flow, Id, Launcher, Machine, Obstacle, Publication, Trace};
+use crate::check::{Flow, Id, Launcher, Machine, NetworkEffect, Obstacle, Publication, Trace};
 use crate::facts::Facts;
 
 impl<'a> CloudReader<'a> for Reader<'a> {
@@ -37,7 +37,7 @@ impl<'a> CloudReader<'a> for Reader<'a> {
         &self.own
     }
 
-    fn learn(&mut self, machine: &Id, effect: &Effect) {
+    fn learn(&mut self, machine: &Id, effect: &NetworkEffect) {
         self.apply(machine, effect);
     }
 

@@ -6,7 +6,7 @@ use super::Google;
 use super::balancers::{is_internal, traffic};
 use super::machines::{INSTANCES, MANAGERS};
 use super::networks::SUBNET;
-use crate::check::network::model::{Address, Family, Target, TargetGroup};
+use crate::check::network::model::{Family, NetworkAddress, Target, TargetGroup};
 use crate::check::network::modelled::CloudReader;
 use crate::check::network::reading::parts::{cidr, may_be_absent};
 use crate::check::network::reading::resources::id_of;
@@ -201,7 +201,8 @@ impl<'a> Google<'a> {
             let Ok(Some(port)) = self.checked_port(policy.first(&["health_check"]), manager) else { continue };
             let Some(interface) = self.model.interfaces.get(manager.address.as_str()) else { continue };
             for placement in self.model.placements(interface) {
-                let (from, to) = (End::outside(Address::within(CHECKERS)), End::of_interface(placement, Family::Ipv4));
+                let (from, to) =
+                    (End::outside(NetworkAddress::within(CHECKERS)), End::of_interface(placement, Family::Ipv4));
                 let trace = self.view().walk(Protocol::Tcp, port).leg(|walk| walk.enter_interface(&to, &from));
                 let source = FlowSource::named(&format!("the autohealing of {}", manager.address));
                 let flow = Flow::new(source, "", format!("port {port} of its instances"), trace);

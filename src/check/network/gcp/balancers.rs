@@ -2,7 +2,7 @@
 
 use super::Google;
 use super::links::is_same_region;
-use crate::check::network::model::{Action, Balancer, Family, Listener, OwnedAddress, Placement, Traffic};
+use crate::check::network::model::{Balancer, Family, Listener, ListenerAction, OwnedAddress, Placement, Traffic};
 use crate::check::network::reading::parts::{pinned_address, ports};
 use crate::check::network::reading::resources::id_of;
 use crate::check::network::reading::values::{Attributes, doubt_about, header, host, may_not_exist};
@@ -43,7 +43,7 @@ impl<'a> Google<'a> {
             let mut listeners = Vec::new();
             for traffic in traffic(rule) {
                 let mut listener = Listener::forwarding(id_of(rule), traffic, id_of(rule));
-                listener.rules[0].action = way.clone().map(|way| Action::Forward(vec![way.group]));
+                listener.rules[0].action = way.clone().map(|way| ListenerAction::Forward(vec![way.group]));
                 listener.terminates = way.as_ref().is_ok_and(|way| way.terminates);
                 listener.doubt = may_not_exist(rule);
                 listener.place = header(rule);
@@ -97,9 +97,9 @@ impl<'a> Google<'a> {
         id
     }
 
-    fn way_to_backends(&mut self, rule: &'a Resource) -> Known<Way> {
+    fn way_to_backends(&mut self, rule: &'a Resource) -> Known<RuleBackend> {
         rule.body.text("load_balancing_scheme")?;
-        let passing = |group| Way { group, terminates: false };
+        let passing = |group| RuleBackend { group, terminates: false };
         if let Some(service) = rule.body.first(&["backend_service"]) {
             let service = self.require(BACKEND_SERVICES, service, rule)?;
             return Ok(passing(self.passthrough_group(rule, service)));
@@ -123,7 +123,7 @@ impl<'a> Google<'a> {
         let service = service.ok_or_else(|| doubt_about(&target.body, "a proxy with one backend service"))?;
         let service = self.require(BACKEND_SERVICES, service, target)?;
         let terminates = !target.address.kind().ends_with("_tcp_proxy");
-        Ok(Way { group: self.proxy_group(rule, target, service)?, terminates })
+        Ok(RuleBackend { group: self.proxy_group(rule, target, service)?, terminates })
     }
 
     /// Why an internal balancer that the trace passes does not serve a client in another region.
@@ -145,7 +145,7 @@ impl<'a> Google<'a> {
 
 /// Where a forwarding rule leads.
 #[derive(Clone)]
-struct Way {
+struct RuleBackend {
     group: Id,
     /// A proxy speaks TLS or HTTP with the client on the way.
     terminates: bool,

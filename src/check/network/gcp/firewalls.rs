@@ -229,10 +229,10 @@ impl<'a> Google<'a> {
     }
 }
 
-type Test = fn(&Identity<'_>, &[Value]) -> Known<bool>;
+type RuleMatch = fn(&Identity<'_>, &[Value]) -> Known<bool>;
 
 /// The arguments that name a source other than by its address.
-const SOURCES: [(&str, &str, Test); 2] = [
+const SOURCES: [(&str, &str, RuleMatch); 2] = [
     ("source_tags", "tag", |identity, tags| identity.has_any_tag(tags)),
     ("source_service_accounts", "account", |identity, accounts| identity.has_any_account(accounts)),
 ];

@@ -4,13 +4,13 @@ use std::collections::BTreeSet;
 
 use super::Google;
 use super::firewalls::Identity;
-use super::links::{Link, is_same, project_of};
+use super::links::{SelfLink, is_same, project_of};
 use super::networks::SUBNET;
 use crate::check::network::model::{Family, Interface, InterfaceAdvice, Placement, Subnet};
 use crate::check::network::reading::parts::{ipv4_range, may_be_absent};
 use crate::check::network::reading::resources::id_of;
 use crate::check::network::reading::values::{Attributes, header};
-use crate::check::network::trace::{Answer, Destination, Walk};
+use crate::check::network::trace::{DnsAnswer, Recipient, Walk};
 use crate::check::{FlowSource, Id, Machine, Setting};
 use crate::logic;
 use crate::terraform::{Resource, Value};
@@ -24,19 +24,19 @@ pub struct ControlPlane {
 
 impl ControlPlane {
     /// Where the cluster's own nodes find it. Authorised networks never shut those out.
-    pub fn endpoint_for<'a>(&self, walk: &mut Walk<'a>, node: Placement<'a>, attribute: &str) -> Option<Answer<'a>> {
+    pub fn endpoint_for<'a>(&self, walk: &mut Walk<'a>, node: Placement<'a>, attribute: &str) -> Option<DnsAnswer<'a>> {
         if attribute != "endpoint" || !self.nodes.contains(&node.interface.id) {
             return None;
         }
         if walk.known_or_doubt(node.public_ipv4()).flatten().is_some() {
             return Some(walk.on_internet(&format!("the public endpoint of {}", self.id), None, Some(&[Family::Ipv4])));
         }
-        Some(Answer::of(Family::Ipv4, Destination::Service(walk.model.services.get(&self.id)?)))
+        Some(DnsAnswer::of(Family::Ipv4, Recipient::Service(walk.model.services.get(&self.id)?)))
     }
 }
 
 /// Nodes that are set up alike.
-struct Pool<'a> {
+struct NodePool<'a> {
     id: Id,
     resource: &'a Resource,
     /// The block that holds `node_config` and `network_config`.
@@ -59,18 +59,18 @@ impl<'a> Google<'a> {
     }
 
     /// The cluster itself stands for its first pool. That boots even if `remove_default_node_pool` then removes it.
-    fn pools(&self, cluster: &'a Resource) -> Vec<Pool<'a>> {
+    fn pools(&self, cluster: &'a Resource) -> Vec<NodePool<'a>> {
         let mut pools = Vec::new();
         for (at, block) in cluster.items_of("node_pool").iter().enumerate() {
             let id = if at == 0 { id_of(cluster) } else { format!("{}.node_pool[{at}]", cluster.address).into() };
-            pools.push(Pool { id, resource: cluster, block });
+            pools.push(NodePool { id, resource: cluster, block });
         }
         if pools.is_empty() {
-            pools.push(Pool { id: id_of(cluster), resource: cluster, block: &cluster.body });
+            pools.push(NodePool { id: id_of(cluster), resource: cluster, block: &cluster.body });
         }
         for resource in self.resources.all(&["google_container_node_pool"]) {
             if resource.get("cluster").is_some_and(|named| self.names(named, resource, cluster) == Ok(true)) {
-                pools.push(Pool { id: id_of(resource), resource, block: &resource.body });
+                pools.push(NodePool { id: id_of(resource), resource, block: &resource.body });
             }
         }
         pools
@@ -94,7 +94,12 @@ impl<'a> Google<'a> {
         self.add_service(cluster, subnet);
     }
 
-    fn add_pool(&mut self, cluster: &'a Resource, subnet_of_cluster: &Id, Pool { id, resource, block }: Pool<'a>) {
+    fn add_pool(
+        &mut self,
+        cluster: &'a Resource,
+        subnet_of_cluster: &Id,
+        NodePool { id, resource, block }: NodePool<'a>,
+    ) {
         let network_config = block.items_of("network_config").first();
         let subnet = match network_config.filter(|config| config.first(&["subnetwork"]).is_some()) {
             Some(config) => self.subnet(config, cluster, &self.region_of(cluster)),
@@ -147,7 +152,7 @@ impl<'a> Google<'a> {
 
     fn is_in_shared_vpc(&self, cluster: &Resource) -> bool {
         let Some(value) = cluster.body.first(&["subnetwork"]) else { return false };
-        let project = match (self.find(SUBNET, value, cluster), Link::parse(value).project) {
+        let project = match (self.find(SUBNET, value, cluster), SelfLink::parse(value).project) {
             (Ok(Some(subnet)), _) => project_of(subnet),
             (_, Some(project)) => project,
             _ => return false,

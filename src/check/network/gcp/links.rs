@@ -51,13 +51,13 @@ fn without_zone(location: &str) -> &str {
 }
 
 /// The parts of `projects/P/regions/R/subnetworks/NAME`, or of a bare name.
-pub struct Link {
+pub struct SelfLink {
     pub name: String,
     pub project: Option<String>,
     region: Option<String>,
 }
 
-impl Link {
+impl SelfLink {
     pub fn parse(value: &Value) -> Self {
         let script = value.script();
         let parts: Vec<String> = script.text().split('/').map(|part| script.spell(part)).collect();
@@ -102,7 +102,7 @@ impl<'a> Google<'a> {
     }
 
     fn find_by_name(&self, kinds: &[&str], value: &Value, user: &Resource) -> Known<Option<&'a Resource>> {
-        let link = Link::parse(value);
+        let link = SelfLink::parse(value);
         let may_be =
             |written: &Option<String>, own: &str| written.as_ref().is_none_or(|it| is_same(it, own) != Ok(false));
         let (mut found, mut is_open) = (Vec::new(), false);

@@ -2,7 +2,7 @@
 
 use super::Google;
 use super::firewalls::Identity;
-use super::links::Link;
+use super::links::SelfLink;
 use crate::check::network::model::{Family, Interface, OwnedAddress};
 use crate::check::network::reading::arguments::ACCEPT_UNREAD;
 use crate::check::network::reading::parts::{may_be_absent, pinned_address};
@@ -26,12 +26,12 @@ const WITHOUT_CLOUD_INIT: [&str; 4] = ["debian-cloud", "rhel-cloud", "rocky-linu
 
 /// A machine's own arguments, laid over those of its template.
 #[derive(Clone, Copy)]
-struct Arguments<'a> {
+struct InstanceArguments<'a> {
     resource: &'a Resource,
     template: Option<&'a Resource>,
 }
 
-impl<'a> Arguments<'a> {
+impl<'a> InstanceArguments<'a> {
     /// The block that sets `name`, or else the machine's own.
     fn holder(self, name: &str) -> &'a Value {
         match self.template {
@@ -50,7 +50,7 @@ impl<'a> Google<'a> {
         for resource in self.resources.all(&[INSTANCES, MANAGERS].concat()) {
             // One whose template is not in the files is left to `unmodelled`.
             if let Ok(template) = self.template_of(resource) {
-                self.add_machine(Arguments { resource, template });
+                self.add_machine(InstanceArguments { resource, template });
             }
         }
     }
@@ -64,8 +64,8 @@ impl<'a> Google<'a> {
         named.map(|value| self.require(TEMPLATES, value, resource)).transpose()
     }
 
-    fn add_machine(&mut self, arguments: Arguments<'a>) {
-        let Arguments { resource, template } = arguments;
+    fn add_machine(&mut self, arguments: InstanceArguments<'a>) {
+        let InstanceArguments { resource, template } = arguments;
         let mut machine = Machine::new(FlowSource::named(resource.address.as_str()), Some(resource));
         machine.max_count = self.size_of(resource);
         let mut interfaces = Vec::new();
@@ -107,7 +107,7 @@ impl<'a> Google<'a> {
         if self.resources.all(&others).into_iter().any(adds_instances) { size.max(SEVERAL) } else { size }
     }
 
-    fn interface(&mut self, arguments: Arguments<'a>, at: usize, block: &'a Value) -> Interface {
+    fn interface(&mut self, arguments: InstanceArguments<'a>, at: usize, block: &'a Value) -> Interface {
         let resource = arguments.resource;
         let machine = id_of(resource);
         let id: Id = if at == 0 { machine.clone() } else { format!("{machine}.network_interface[{at}]").into() };
@@ -168,7 +168,7 @@ impl<'a> Google<'a> {
         interface
     }
 
-    fn read_image(&self, arguments: Arguments<'a>, machine: &mut Machine<'a>) {
+    fn read_image(&self, arguments: InstanceArguments<'a>, machine: &mut Machine<'a>) {
         let of_instance = arguments.items_of("boot_disk").iter().flat_map(|disk| disk.items_of("initialize_params"));
         let mut disks = of_instance.chain(arguments.items_of("disk"));
         machine.image = disks.find_map(|disk| disk.first(&["image", "source_image"]));
@@ -177,7 +177,7 @@ impl<'a> Google<'a> {
             Some(lookup) => lookup.body.first(&["family", "name"]),
             None => Some(image),
         };
-        let names = Vec::from_iter(name.map(|name| Link::parse(name).name));
+        let names = Vec::from_iter(name.map(|name| SelfLink::parse(name).name));
         // Anyone can give an image of their own such a name.
         machine.known_image = KnownImage::named(&names, &[self.project_of_image(image)]);
     }
@@ -185,14 +185,14 @@ impl<'a> Google<'a> {
     fn project_of_image(&self, image: &Value) -> String {
         match self.resources.behind(image) {
             Some(lookup) => super::links::project_of(lookup),
-            None => Link::parse(image)
+            None => SelfLink::parse(image)
                 .project
                 .unwrap_or_else(|| image.spelled().split('/').next().unwrap_or_default().to_owned()),
         }
     }
 
     /// The instance's keys come before the project's.
-    fn read_metadata(&mut self, arguments: Arguments<'a>, machine: &mut Machine<'a>) {
+    fn read_metadata(&mut self, arguments: InstanceArguments<'a>, machine: &mut Machine<'a>) {
         let of_group = arguments.resource.items_of("all_instances_config").iter().filter_map(|it| it.get("metadata"));
         let of_project =
             self.resources.all(&["google_compute_project_metadata"]).into_iter().filter_map(|it| it.get("metadata"));

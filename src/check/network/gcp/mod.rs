@@ -24,7 +24,7 @@ use super::reading::arguments::ArgumentTable;
 use super::reading::resources::Resources;
 use super::trace::Platform;
 use crate::built_in;
-use crate::check::{Doubt, Effect, Endpoint, Flow, Id, Machine, Obstacle, Trace};
+use crate::check::{Doubt, Endpoint, Flow, Id, Machine, NetworkEffect, Obstacle, Trace};
 use crate::facts::Facts;
 use crate::terraform::Configuration;
 use balancers::RegionalFront;
@@ -136,8 +136,8 @@ impl<'a> CloudReader<'a> for Google<'a> {
         self
     }
 
-    fn learn(&mut self, machine: &Id, effect: &Effect) {
-        if matches!(effect, Effect::Holds(_) | Effect::TakesAddress) {
+    fn learn(&mut self, machine: &Id, effect: &NetworkEffect) {
+        if matches!(effect, NetworkEffect::Holds(_) | NetworkEffect::TakesAddress) {
             let reason = format!("{machine} takes a further address as it boots");
             self.model.unplaced = Some(Doubt::new(reason, "accept this unknown if the network delivers it there"));
         }

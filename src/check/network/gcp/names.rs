@@ -8,10 +8,10 @@ use ipnet::IpNet;
 use super::Google;
 use super::links::{is_same, project_of, zone_of};
 use super::machines::{INSTANCES, MANAGERS};
-use crate::check::network::model::{Address, CloudService, Family, OwnedAddress, Placement};
+use crate::check::network::model::{CloudService, Family, NetworkAddress, OwnedAddress, Placement};
 use crate::check::network::reading::resources::id_of;
 use crate::check::network::reading::values::header;
-use crate::check::network::trace::{Answer, Destination, Platform, Resolved, Walk, unresolvable};
+use crate::check::network::trace::{DnsAnswer, Platform, Recipient, Resolved, Walk, unresolvable};
 use crate::check::{Cause, Host, Obstacle};
 use crate::logic::Undecided;
 use crate::net::{is_in_zone, v4};
@@ -65,19 +65,24 @@ impl Platform for Google<'_> {
         resource: &str,
         attribute: &str,
         _depth: usize,
-    ) -> Resolved<Answer<'a>> {
+    ) -> Resolved<DnsAnswer<'a>> {
         let of_cluster = self.control_planes.get(resource).and_then(|it| it.endpoint_for(walk, origin, attribute));
         let answer = of_cluster.or_else(|| self.databases.get(resource)?.answer(walk, attribute));
         answer.ok_or_else(|| Obstacle::not_modelled(resource, attribute).into())
     }
 
-    fn own_name<'a>(&'a self, walk: &mut Walk<'a>, origin: Placement<'a>, name: &str) -> Resolved<Option<Answer<'a>>> {
+    fn own_name<'a>(
+        &'a self,
+        walk: &mut Walk<'a>,
+        origin: Placement<'a>,
+        name: &str,
+    ) -> Resolved<Option<DnsAnswer<'a>>> {
         let fixed = ["private.googleapis.com", "restricted.googleapis.com"]
             .iter()
             .zip(API_RANGES)
             .find(|(own, _)| **own == name);
         if let Some((_, range)) = fixed {
-            return Ok(Some(Answer::of(Family::Ipv4, Destination::Outside(Address::within(range)))));
+            return Ok(Some(DnsAnswer::of(Family::Ipv4, Recipient::Outside(NetworkAddress::within(range)))));
         }
         if API_DOMAINS.iter().any(|domain| is_in_zone(name, domain)) {
             return Ok(Some(walk.on_internet(name, Some(CloudService::named("Google's APIs")), Some(&Family::BOTH))));

@@ -3,7 +3,7 @@
 use ipnet::IpNet;
 
 use super::Google;
-use super::links::Link;
+use super::links::SelfLink;
 use crate::check::network::model::{Carved, Family, PrivateNetwork, Range, Reserved, Subnet};
 use crate::check::network::reading::parts::ipv4_range;
 use crate::check::network::reading::resources::id_of;
@@ -92,7 +92,7 @@ impl Google<'_> {
 
     /// The name of what `value` links to, or of what the data source behind it asks for.
     fn name_in(&self, value: &Value) -> String {
-        Link::parse(self.resources.behind(value).and_then(|lookup| lookup.get("name")).unwrap_or(value)).name
+        SelfLink::parse(self.resources.behind(value).and_then(|lookup| lookup.get("name")).unwrap_or(value)).name
     }
 
     fn default_network(&mut self) -> Id {

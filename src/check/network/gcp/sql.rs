@@ -2,11 +2,11 @@
 
 use super::Google;
 use super::networks::unseen_subnet;
-use crate::check::network::model::{Family, Membership, PublicEndpoint, Range, Service, ServiceKind};
+use crate::check::network::model::{Family, ManagedService, Membership, PublicEndpoint, Range, ServiceKind};
 use crate::check::network::reading::parts::may_be_absent;
 use crate::check::network::reading::resources::id_of;
 use crate::check::network::reading::values::{Attributes, header};
-use crate::check::network::trace::{Answer, Destination, Walk};
+use crate::check::network::trace::{DnsAnswer, Recipient, Walk};
 use crate::check::{Cause, Direction, Doubt, Id, Obstacle};
 use crate::terraform::{Resource, Value};
 
@@ -23,14 +23,14 @@ pub struct SqlInstance {
 }
 
 impl SqlInstance {
-    pub fn answer<'a>(&'a self, walk: &mut Walk<'a>, attribute: &str) -> Option<Answer<'a>> {
+    pub fn answer<'a>(&'a self, walk: &mut Walk<'a>, attribute: &str) -> Option<DnsAnswer<'a>> {
         let destination = match attribute {
-            "private_ip_address" => Destination::Service(walk.model.services.get(&self.id)?),
-            "public_ip_address" => Destination::PublicEndpoint(self.public.as_ref()?),
+            "private_ip_address" => Recipient::Service(walk.model.services.get(&self.id)?),
+            "public_ip_address" => Recipient::PublicEndpoint(self.public.as_ref()?),
             // The first is the public one, if there is one.
             "first_ip_address" | "ip_address" => match &self.public {
-                Some(public) => Destination::PublicEndpoint(public),
-                None => Destination::Service(walk.model.services.get(&self.id)?),
+                Some(public) => Recipient::PublicEndpoint(public),
+                None => Recipient::Service(walk.model.services.get(&self.id)?),
             },
             _ => return None,
         };
@@ -39,7 +39,7 @@ impl SqlInstance {
                 Obstacle::new(Cause::NoListener, format!("{} listens on port {port}", self.id), "dial that port");
             walk.meet(obstacle.by(self.id.clone()));
         }
-        Some(Answer::of(Family::Ipv4, destination))
+        Some(DnsAnswer::of(Family::Ipv4, destination))
     }
 }
 
@@ -69,7 +69,7 @@ impl Google<'_> {
 
     /// Something that Google runs in `subnet`, and that no rule of the network applies to.
     pub(super) fn add_service(&mut self, resource: &Resource, subnet: Id) {
-        let service = Service {
+        let service = ManagedService {
             id: id_of(resource),
             name: id_of(resource),
             kind: ServiceKind::Store,

@@ -4,7 +4,7 @@ use std::net::IpAddr;
 
 use super::Hetzner;
 use crate::check::network::model::{Gateway, Interface, Placement, Range, Resolver, Route, RouteTable};
-use crate::check::{Cause, Effect, Endpoint, Host, Id, Obstacle, Trace};
+use crate::check::{Cause, Endpoint, Host, Id, NetworkEffect, Obstacle, Trace};
 
 /// Hetzner's own resolvers, which no firewall filters.
 const RESOLVERS: [&str; 4] = ["185.12.64.1", "185.12.64.2", "2a01:4ff:ff00::add:1", "2a01:4ff:ff00::add:2"];
@@ -44,15 +44,15 @@ impl Hetzner<'_> {
         }
     }
 
-    pub(super) fn learn_of_guest(&mut self, server: &Id, effect: &Effect) {
+    pub(super) fn learn_of_guest(&mut self, server: &Id, effect: &NetworkEffect) {
         let Some(guest) = self.guests.get_mut(server) else { return };
         match effect {
-            Effect::SetsDefaultRoute(gateway) => guest.gateways.push(*gateway),
-            Effect::SetsResolvers(resolvers) => guest.resolvers.extend(resolvers.iter().cloned()),
-            Effect::DropsGivenResolvers => guest.drops_given_resolvers = true,
-            Effect::Holds(address) => guest.added.push(address.clone()),
-            Effect::TakesAddress => guest.assigns_addresses = true,
-            Effect::ForwardsNothing if guest.is_stock => {
+            NetworkEffect::SetsDefaultRoute(gateway) => guest.gateways.push(*gateway),
+            NetworkEffect::SetsResolvers(resolvers) => guest.resolvers.extend(resolvers.iter().cloned()),
+            NetworkEffect::DropsGivenResolvers => guest.drops_given_resolvers = true,
+            NetworkEffect::Holds(address) => guest.added.push(address.clone()),
+            NetworkEffect::TakesAddress => guest.assigns_addresses = true,
+            NetworkEffect::ForwardsNothing if guest.is_stock => {
                 let reason =
                     format!("the route ends at {server}, whose boot config does not make it forward and masquerade");
                 let help = "set `net.ipv4.ip_forward=1` there, and add a MASQUERADE rule for the network's range";

@@ -21,7 +21,7 @@ use super::reading::arguments::ArgumentTable;
 use super::reading::resources::Resources;
 use super::reading::values::{doubt_about, header};
 use crate::built_in;
-use crate::check::{Doubt, Effect, Endpoint, Host, Id, Known, Machine, Obstacle, Trace};
+use crate::check::{Doubt, Endpoint, Host, Id, Known, Machine, NetworkEffect, Obstacle, Trace};
 use crate::facts::Facts;
 use crate::terraform::{Configuration, Mode, Resource, Value};
 use guests::Guest;
@@ -135,7 +135,7 @@ impl<'a> CloudReader<'a> for Hetzner<'a> {
         self.machines.clone()
     }
 
-    fn learn(&mut self, server: &Id, effect: &Effect) {
+    fn learn(&mut self, server: &Id, effect: &NetworkEffect) {
         self.learn_of_guest(server, effect);
     }
 

@@ -15,7 +15,7 @@ use crate::terraform::{Resource, Script, Value};
 const MAX_USER_DATA: usize = 32 << 10;
 
 /// A `network` block, or an `hcloud_server_network`.
-struct Attachment<'a> {
+struct NetworkAttachment<'a> {
     resource: &'a Resource,
     arguments: &'a Value,
     /// The attribute of `resource` that holds the address.
@@ -28,16 +28,20 @@ impl<'a> Hetzner<'a> {
         for server in self.resources.all(&["hcloud_server"]) {
             let mut attachments = Vec::new();
             for (at, arguments) in server.items_of("network").iter().enumerate() {
-                attachments.push(Attachment { resource: server, arguments, attribute: format!("network[{at}].ip") });
+                attachments.push(NetworkAttachment {
+                    resource: server,
+                    arguments,
+                    attribute: format!("network[{at}].ip"),
+                });
             }
             for resource in attached.remove(server.address.as_str()).unwrap_or_default() {
-                attachments.push(Attachment { resource, arguments: &resource.body, attribute: "ip".to_owned() });
+                attachments.push(NetworkAttachment { resource, arguments: &resource.body, attribute: "ip".to_owned() });
             }
             self.add_server(server, &attachments);
         }
     }
 
-    fn add_server(&mut self, server: &'a Resource, attachments: &[Attachment<'a>]) {
+    fn add_server(&mut self, server: &'a Resource, attachments: &[NetworkAttachment<'a>]) {
         let id = id_of(server);
         let mut first = Interface::new(id.clone(), id.clone());
         first.subnets = vec![PUBLIC.into()];
@@ -103,8 +107,8 @@ impl<'a> Hetzner<'a> {
         }
     }
 
-    fn private_interface(&mut self, server: &Resource, attachment: &Attachment<'_>) -> Option<Interface> {
-        let Attachment { resource, arguments, attribute } = attachment;
+    fn private_interface(&mut self, server: &Resource, attachment: &NetworkAttachment<'_>) -> Option<Interface> {
+        let NetworkAttachment { resource, arguments, attribute } = attachment;
         let subnet = self.subnet_of(arguments)?;
         let id: Id = format!("{}.{attribute}", resource.address).trim_end_matches(".ip").into();
         let mut interface = Interface::new(id.clone(), id_of(server));

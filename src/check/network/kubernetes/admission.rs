@@ -4,9 +4,9 @@ use ipnet::IpNet;
 use itertools::Itertools;
 
 use super::cluster::GIVE_NAMESPACE;
-use super::network::Tracer;
+use super::network::PodTracer;
 use super::pod::{Addressing, Pod};
-use super::policy::{self, Connection, Decision, Peer, Policy};
+use super::policy::{self, Connection, Decision, NetworkPolicy, PolicyPeer};
 use crate::check::{Cause, Direction, Obstacle, Trace};
 use crate::logic::Undecided;
 use crate::wording;
@@ -17,7 +17,7 @@ const MAX_SUGGESTED: usize = 100;
 const GIVE_POD_FACTS: &str =
     "give `podCIDR`, `existingNamespaces` and `tunnelAddresses` under `kubernetes` in facts.yaml";
 
-impl<'a> Tracer<'a> {
+impl<'a> PodTracer<'a> {
     /// kube-proxy masquerades Service traffic from outside the pod network, so the server's policies see the client's node.
     pub(super) fn check_ingress(&mut self, server: &'a Pod<'a>, connection: Connection<'a>, is_proxied: bool) {
         let (client, facts) = (self.client, self.cluster.facts);
@@ -33,8 +33,10 @@ impl<'a> Tracer<'a> {
             return self.trace.hop("it arrives from the server's own node, which policies always admit");
         }
         let tunnel = client.node_name().and_then(|node| Some((node, *facts.tunnel_addresses.get(node)?)));
-        let peer =
-            tunnel.map(|(_, address)| IpNet::from(address)).or(facts.pod_cidr).map_or(Peer::Unknown, Peer::Address);
+        let peer = tunnel
+            .map(|(_, address)| IpNet::from(address))
+            .or(facts.pod_cidr)
+            .map_or(PolicyPeer::Unknown, PolicyPeer::Address);
         let from = tunnel.map_or("its node's tunnel address".to_owned(), |(node, address)| {
             format!("{address}, the tunnel address of {node}")
         });
@@ -69,7 +71,7 @@ impl<'a> Tracer<'a> {
         self.trace.meet(Obstacle::unknown(reason, format!("{GIVE_POD_FACTS}, and check the IPPool too")));
     }
 
-    pub(super) fn check_egress(&mut self, peer: Peer<'a>, peer_name: &str, port: u16) {
+    pub(super) fn check_egress(&mut self, peer: PolicyPeer<'a>, peer_name: &str, port: u16) {
         self.check_policies(
             self.client,
             Direction::Egress,
@@ -80,8 +82,8 @@ impl<'a> Tracer<'a> {
 
     /// Policies see a Service's backends and their ports, and those are not known here.
     pub(super) fn check_egress_to_unseen(&mut self, port: u16) {
-        let mut tracer = Tracer { trace: Trace::default(), ..*self };
-        tracer.check_egress(Peer::Unknown, "backends that are not among the manifests", port);
+        let mut tracer = PodTracer { trace: Trace::default(), ..*self };
+        tracer.check_egress(PolicyPeer::Unknown, "backends that are not among the manifests", port);
         if let Some(blocker) = tracer.trace.blocker.take() {
             tracer.trace.meet(Obstacle { cause: Cause::Unknown, ..blocker });
         }
@@ -154,8 +156,8 @@ impl<'a> Tracer<'a> {
             let help = "if it has no other policy, say so with `kubernetes.existingPolicies: []` in facts.yaml";
             return Some((format!("a policy that {} has already does", pod.namespace), help));
         }
-        let Peer::Pod(peer) = connection.peer else { return None };
-        let is_named_by_rule = self.cluster.policies_in(pod.namespace).iter().any(Policy::selects_namespaces);
+        let PolicyPeer::Pod(peer) = connection.peer else { return None };
+        let is_named_by_rule = self.cluster.policies_in(pod.namespace).iter().any(NetworkPolicy::selects_namespaces);
         if self.cluster.may_be_elsewhere(peer.namespace) && (is_named_by_rule || pod.namespace != peer.namespace) {
             return Some(("the objects that name no namespace go to one that it admits".to_owned(), GIVE_NAMESPACE));
         }
@@ -163,14 +165,14 @@ impl<'a> Tracer<'a> {
     }
 
     fn remedy(&self, pod: &Pod<'_>, direction: Direction, connection: &Connection<'_>) -> String {
-        if let (Direction::Ingress, Peer::Address(_), Some(pods)) =
+        if let (Direction::Ingress, PolicyPeer::Address(_), Some(pods)) =
             (direction, connection.peer, self.cluster.facts.pod_cidr)
         {
             return format!(
                 "add an ingress rule with `ipBlock: {{cidr: {pods}}}`: a tunnel address belongs to no pod, so no selector matches it"
             );
         }
-        if let Peer::Address(address) = connection.peer
+        if let PolicyPeer::Address(address) = connection.peer
             && let Some(cache) = self.cluster.cache_at(address.addr())
         {
             return format!(

@@ -2,9 +2,9 @@
 
 use std::net::IpAddr;
 
-use super::cluster::{Cluster, RESOLVER, Service};
+use super::cluster::{KubernetesCluster, KubernetesService, RESOLVER};
 use super::pod::{Addressing, Pod};
-use super::resolve::Destination;
+use super::resolve::PodDestination;
 
 pub struct NodeCache {
     /// Its index among the pods.
@@ -45,7 +45,7 @@ pub fn is_link_local(address: &IpAddr) -> bool {
     }
 }
 
-impl<'a> Cluster<'a> {
+impl<'a> KubernetesCluster<'a> {
     /// The cache, if it has taken over `address`.
     pub fn cache_at(&self, address: IpAddr) -> Option<&Pod<'a>> {
         self.pods.get(self.cache.as_ref().filter(|cache| cache.addresses.contains(&address))?.pod)
@@ -55,7 +55,7 @@ impl<'a> Cluster<'a> {
     pub fn resolver_address(&self) -> Option<IpAddr> {
         let bound = || self.cache.as_ref()?.addresses.iter().copied().find(|address| !is_link_local(address));
         let stated = self.facts.cluster_dns;
-        let service = || self.services.get(&RESOLVER).and_then(Service::address);
+        let service = || self.services.get(&RESOLVER).and_then(KubernetesService::address);
         stated.filter(|address| self.cache_at(*address).is_some()).or_else(service).or(stated).or_else(bound)
     }
 
@@ -77,14 +77,14 @@ impl<'a> Cluster<'a> {
     }
 
     /// The Service that `cache` asks for the cluster's names.
-    pub fn upstream_of(&self, cache: &Pod<'_>) -> Option<&Service<'a>> {
+    pub fn upstream_of(&self, cache: &Pod<'_>) -> Option<&KubernetesService<'a>> {
         self.service(RESOLVER.0, cache.option("upstreamsvc").unwrap_or(RESOLVER.1))
     }
 }
 
-impl<'a> Destination<'a> {
+impl<'a> PodDestination<'a> {
     /// The cluster resolver's pods, through `service` if that is among the manifests.
-    pub fn resolver(service: Option<&'a Service<'a>>) -> Self {
+    pub fn resolver(service: Option<&'a KubernetesService<'a>>) -> Self {
         service.map_or(Self::StandInResolver, Self::Service)
     }
 }

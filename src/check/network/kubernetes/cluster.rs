@@ -9,9 +9,9 @@ use ipnet::IpNet;
 use itertools::Itertools;
 
 use super::cache::NodeCache;
-use super::objects::Object;
+use super::objects::KubernetesObject;
 use super::pod::{self, Addressing, ConfigMaps, Pod};
-use super::policy::Policy;
+use super::policy::NetworkPolicy;
 use super::selector::{LabelIndex, Labels};
 use crate::document::Node;
 use crate::facts::kubernetes::KubernetesFacts;
@@ -24,12 +24,12 @@ pub const GIVE_NAMESPACE: &str = "give the namespace that they are applied to as
 /// The cluster resolver's Service.
 pub const RESOLVER: (&str, &str) = ("kube-system", "kube-dns");
 
-pub struct Service<'a> {
-    pub object: Object<'a>,
+pub struct KubernetesService<'a> {
+    pub object: KubernetesObject<'a>,
     backends: OnceCell<Vec<usize>>,
 }
 
-impl Service<'_> {
+impl KubernetesService<'_> {
     pub fn address(&self) -> Option<IpAddr> {
         self.object.node.str_at("spec.clusterIP")?.parse().ok()
     }
@@ -39,19 +39,19 @@ impl Service<'_> {
     }
 }
 
-pub struct Cluster<'a> {
+pub struct KubernetesCluster<'a> {
     pub facts: &'a KubernetesFacts,
     pub pods: Vec<Pod<'a>>,
     pub stand_in_resolver: Pod<'a>,
-    pub services: IndexMap<(&'a str, &'a str), Service<'a>>,
+    pub services: IndexMap<(&'a str, &'a str), KubernetesService<'a>>,
     pub config_maps: ConfigMaps<'a>,
     pub cache: Option<NodeCache>,
     /// The policies of network plugins and of administrators, whose rules are not read.
-    pub unread_policies: Vec<Object<'a>>,
+    pub unread_policies: Vec<KubernetesObject<'a>>,
     /// Some objects name no namespace and the facts give none, so `default` is only a guess for those.
     guesses_namespace: bool,
     /// By namespace.
-    policies: HashMap<&'a str, Vec<Policy<'a>>>,
+    policies: HashMap<&'a str, Vec<NetworkPolicy<'a>>>,
     pods_by_label: LabelIndex<'a>,
     /// The pods that have a Corefile.
     nameservers: Vec<usize>,
@@ -61,8 +61,8 @@ pub struct Cluster<'a> {
     pod_addresses: HashMap<IpNet, usize>,
 }
 
-impl<'a> Cluster<'a> {
-    pub fn new(objects: &[Object<'a>], facts: &'a KubernetesFacts) -> Result<Self> {
+impl<'a> KubernetesCluster<'a> {
+    pub fn new(objects: &[KubernetesObject<'a>], facts: &'a KubernetesFacts) -> Result<Self> {
         let mut cluster = Self {
             facts,
             pods: Vec::new(),
@@ -93,9 +93,9 @@ impl<'a> Cluster<'a> {
             if object.is("ConfigMap") {
                 cluster.config_maps.extend(object.node.get("data").map(|data| (key, data)));
             } else if object.is("Service") {
-                cluster.services.insert(key, Service { object: **object, backends: OnceCell::new() });
+                cluster.services.insert(key, KubernetesService { object: **object, backends: OnceCell::new() });
             } else if object.is("NetworkPolicy") {
-                cluster.policies.entry(object.namespace).or_default().push(Policy::new(**object)?);
+                cluster.policies.entry(object.namespace).or_default().push(NetworkPolicy::new(**object)?);
             } else if object.kind.ends_with("NetworkPolicy") && !object.kind.starts_with("Staged") {
                 cluster.unread_policies.push(**object);
             }
@@ -156,7 +156,7 @@ impl<'a> Cluster<'a> {
     }
 
     /// Whether `service` leads to the cluster resolver, and the manifests do not hold that.
-    pub fn leads_to_stand_in(&self, service: &Service<'_>) -> bool {
+    pub fn leads_to_stand_in(&self, service: &KubernetesService<'_>) -> bool {
         let selects = |selector| self.stand_in_resolver.labels.include(selector) == Ok(true);
         let is_resolvers =
             service.object.name == RESOLVER.1 || service.object.node.at("spec.selector").is_some_and(selects);
@@ -251,15 +251,15 @@ impl<'a> Cluster<'a> {
         labels
     }
 
-    pub fn policies_in(&self, namespace: &str) -> &[Policy<'a>] {
+    pub fn policies_in(&self, namespace: &str) -> &[NetworkPolicy<'a>] {
         self.policies.get(namespace).map_or(&[], Vec::as_slice)
     }
 
-    pub fn service(&self, namespace: &str, name: &str) -> Option<&Service<'a>> {
+    pub fn service(&self, namespace: &str, name: &str) -> Option<&KubernetesService<'a>> {
         self.services.get_index(self.services.get_index_of(&(namespace, name))?).map(|(_, service)| service)
     }
 
-    pub fn service_at(&self, address: IpAddr) -> Option<&Service<'a>> {
+    pub fn service_at(&self, address: IpAddr) -> Option<&KubernetesService<'a>> {
         self.services.get_index(*self.service_addresses.get(&address)?).map(|(_, service)| service)
     }
 
@@ -268,7 +268,7 @@ impl<'a> Cluster<'a> {
     }
 
     /// The pods that a Service selects.
-    pub fn backends<'s>(&'s self, service: &'s Service<'a>) -> Vec<&'s Pod<'a>> {
+    pub fn backends<'s>(&'s self, service: &'s KubernetesService<'a>) -> Vec<&'s Pod<'a>> {
         let indices = service.backends.get_or_init(|| {
             let Some(selector) = service.object.node.at("spec.selector") else { return Vec::new() };
             let neighbours = self.pods_by_label.including(service.object.namespace, Some(selector)).iter().copied();

@@ -12,7 +12,7 @@ const UNFOLLOWED: [&str; 10] =
     ["import", "file", "auto", "template", "etcd", "k8s_external", "k8s_gateway", "route53", "secondary", "grpc"];
 
 pub struct Corefile<'a> {
-    pub blocks: Vec<Block<'a>>,
+    pub blocks: Vec<ServerBlock<'a>>,
     pub place: Span,
     /// It imports server blocks that are not here.
     pub is_partial: bool,
@@ -20,7 +20,7 @@ pub struct Corefile<'a> {
 
 /// A server block.
 #[derive(Default)]
-pub struct Block<'a> {
+pub struct ServerBlock<'a> {
     /// Each zone with its port.
     pub zones: Vec<(&'a str, u16)>,
     /// The addresses that `bind` names.
@@ -111,7 +111,7 @@ impl<'a> Corefile<'a> {
     pub fn parse(node: &'a Node, port: u16, mounted: &dyn Fn(&str) -> Option<&'a Node>) -> Option<Self> {
         let (imports, servers): (Vec<_>, Vec<_>) =
             directives(node.as_str()?).into_iter().partition(|server| server.words.first() == Some(&"import"));
-        let blocks = servers.iter().map(|server| Block::parse(server, port, mounted)).collect();
+        let blocks = servers.iter().map(|server| ServerBlock::parse(server, port, mounted)).collect();
         Some(Self {
             blocks,
             place: node.span.clone(),
@@ -124,7 +124,7 @@ impl<'a> Corefile<'a> {
     }
 
     /// The block whose zone fits `name` best.
-    pub fn block_for(&self, name: &str, port: u16) -> Option<&Block<'a>> {
+    pub fn block_for(&self, name: &str, port: u16) -> Option<&ServerBlock<'a>> {
         let zones = self.blocks.iter().flat_map(|block| block.zones.iter().map(move |zone| (zone, block)));
         zones
             .filter(|((zone, own), _)| *own == port && is_in_zone(name, zone))
@@ -133,7 +133,7 @@ impl<'a> Corefile<'a> {
     }
 }
 
-impl<'a> Block<'a> {
+impl<'a> ServerBlock<'a> {
     fn parse(server: &Directive<'a>, port: u16, mounted: &dyn Fn(&str) -> Option<&'a Node>) -> Self {
         let zone = |key: &&'a str| {
             let key = key.trim_start_matches("dns://").trim_end_matches(',');

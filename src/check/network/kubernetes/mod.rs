@@ -21,14 +21,14 @@ mod urls;
 
 use crate::check::{Context, Traced};
 use crate::source::{Result, Source};
-use cluster::Cluster;
+use cluster::KubernetesCluster;
 
 /// Traces the pods in `files`, which are manifests.
 pub fn check(files: &[Source], is_beside_terraform: bool, context: Context<'_>, traced: &mut Traced) -> Result<()> {
     let documents = objects::documents(files, traced)?;
     let objects = objects::all(&documents, context.facts.kubernetes.namespace.as_deref().unwrap_or("default"));
     if !objects.is_empty() {
-        let cluster = Cluster::new(&objects, &context.facts.kubernetes)?;
+        let cluster = KubernetesCluster::new(&objects, &context.facts.kubernetes)?;
         let mut namespaces = needs::namespaces(&cluster, &objects);
         if is_beside_terraform {
             // They are applied some time after the boot, when anything may have made their namespaces.

@@ -3,12 +3,12 @@
 use itertools::Itertools;
 
 use super::cache::is_link_local;
-use super::cluster::{Cluster, RESOLVER};
+use super::cluster::{KubernetesCluster, RESOLVER};
 use super::corefile::Upstream;
-use super::network::Tracer;
-use super::objects::Object;
+use super::network::PodTracer;
+use super::objects::KubernetesObject;
 use super::pod::Pod;
-use super::resolve::{Destination, Lookup, Nameserver, nameservers};
+use super::resolve::{NameLookup, Nameserver, PodDestination, nameservers};
 use crate::check::{Cause, Endpoint, Flow, Host, Need, Obstacle, Protocol, Trace};
 use crate::logic::Undecided;
 use crate::source::Span;
@@ -17,9 +17,9 @@ use crate::source::Span;
 const DNS_PROTOCOLS: [Protocol; 2] = [Protocol::Udp, Protocol::Tcp];
 
 /// A flow for each object whose namespace is, or may be, missing.
-pub fn namespaces(cluster: &Cluster<'_>, objects: &[Object<'_>]) -> Vec<Flow> {
-    let flow = |object: &Object<'_>| {
-        let Object { kind, name, namespace, .. } = object;
+pub fn namespaces(cluster: &KubernetesCluster<'_>, objects: &[KubernetesObject<'_>]) -> Vec<Flow> {
+    let flow = |object: &KubernetesObject<'_>| {
+        let KubernetesObject { kind, name, namespace, .. } = object;
         let obstacle = match cluster.has_namespace(namespace) {
             Ok(true) => return None,
             Ok(false) => {
@@ -44,7 +44,7 @@ pub fn namespaces(cluster: &Cluster<'_>, objects: &[Object<'_>]) -> Vec<Flow> {
     objects.iter().filter(|object| object.is_namespaced()).filter_map(flow).collect()
 }
 
-pub fn pods<'a>(cluster: &'a Cluster<'a>) -> Vec<Flow> {
+pub fn pods<'a>(cluster: &'a KubernetesCluster<'a>) -> Vec<Flow> {
     let mut flows = Vec::new();
     for pod in &cluster.pods {
         let servers = nameservers(pod);
@@ -80,7 +80,7 @@ pub fn pods<'a>(cluster: &'a Cluster<'a>) -> Vec<Flow> {
 }
 
 fn to_nameserver<'a>(
-    cluster: &'a Cluster<'a>,
+    cluster: &'a KubernetesCluster<'a>,
     pod: &'a Pod<'a>,
     server: Nameserver,
     protocols: &[Protocol],
@@ -90,16 +90,16 @@ fn to_nameserver<'a>(
     let resolver = cluster.services.get(&RESOLVER);
     let by_name = |service: &str| Host::parse(&format!("{service}.{}.svc", RESOLVER.0));
     let (host, port, destination) = match server {
-        Nameserver::At(address, port) => (Host::Ip(address), port, Destination::Address(address)),
+        Nameserver::At(address, port) => (Host::Ip(address), port, PodDestination::Address(address)),
         Nameserver::Cluster => match cluster.resolver_address() {
             Some(address) if cluster.cache_at(address).is_some() || is_link_local(&address) => {
-                (Host::Ip(address), 53, Destination::Address(address))
+                (Host::Ip(address), 53, PodDestination::Address(address))
             }
-            address => (address.map_or(by_name(RESOLVER.1), Host::Ip), 53, Destination::resolver(resolver)),
+            address => (address.map_or(by_name(RESOLVER.1), Host::Ip), 53, PodDestination::resolver(resolver)),
         },
         Nameserver::BehindCache => {
             let upstream = cluster.upstream_of(pod);
-            (by_name(upstream.map_or(RESOLVER.1, |it| it.object.name)), 53, Destination::resolver(upstream))
+            (by_name(upstream.map_or(RESOLVER.1, |it| it.object.name)), 53, PodDestination::resolver(upstream))
         }
         Nameserver::Node => {
             let mut trace = Trace::default();
@@ -108,7 +108,7 @@ fn to_nameserver<'a>(
         }
     };
     let flow = |protocol: &Protocol| {
-        let mut tracer = Tracer { cluster, client: pod, protocol: *protocol, trace: Trace::default() };
+        let mut tracer = PodTracer { cluster, client: pod, protocol: *protocol, trace: Trace::default() };
         tracer.connect(destination, port);
         if matches!(server, Nameserver::At(address, _) if cluster.lacks_local_nameserver(pod, address)) {
             let help = "check the manifests of the node-local cache too, or give its address as `kubernetes.clusterDNS` in facts.yaml";
@@ -117,8 +117,8 @@ fn to_nameserver<'a>(
         if server == Nameserver::Cluster
             && let Some(local) = cluster.possible_resolver_address()
         {
-            let mut cached = Tracer { trace: Trace::default(), ..tracer };
-            cached.connect(Destination::Address(local), port);
+            let mut cached = PodTracer { trace: Trace::default(), ..tracer };
+            cached.connect(PodDestination::Address(local), port);
             if cached.trace.blocker.is_some() != tracer.trace.blocker.is_some() {
                 let reason = format!(
                     "policies allow only one of {host} and the node-local cache at {local}, and the kubelet may give pods either"
@@ -134,7 +134,7 @@ fn to_nameserver<'a>(
 }
 
 /// A CoreDNS must reach the upstreams that its Corefile names, and they must not lead back to it.
-fn forwarding<'a>(cluster: &'a Cluster<'a>, pod: &'a Pod<'a>) -> Vec<Flow> {
+fn forwarding<'a>(cluster: &'a KubernetesCluster<'a>, pod: &'a Pod<'a>) -> Vec<Flow> {
     let Some(corefile) = &pod.corefile else { return Vec::new() };
     let mut flows = Vec::new();
     for upstream in
@@ -157,7 +157,7 @@ fn forwarding<'a>(cluster: &'a Cluster<'a>, pod: &'a Pod<'a>) -> Vec<Flow> {
                 [*zone, forward.zone].map(|zone| zone.trim_end_matches('.')).into_iter().max_by_key(|zone| zone.len());
             let probe = format!("any-name.{}", narrowest.filter(|zone| !zone.is_empty()).unwrap_or("example"));
             let mut trace = Trace::default();
-            if let Err(obstacle) = Lookup::new(cluster, &probe, &mut trace).at_server(pod, *port)
+            if let Err(obstacle) = NameLookup::new(cluster, &probe, &mut trace).at_server(pod, *port)
                 && obstacle.cause == Cause::ForwardingLoop
             {
                 trace.meet(*obstacle);

@@ -6,25 +6,25 @@ use ipnet::IpNet;
 use itertools::Itertools;
 
 use super::cache::is_link_local;
-use super::cluster::{Cluster, RESOLVER, Service};
+use super::cluster::{KubernetesCluster, KubernetesService, RESOLVER};
 use super::pod::{Pod, has_protocol, port_number};
-use super::policy::{Connection, Peer};
-use super::resolve::{Destination, Lookup};
+use super::policy::{Connection, PolicyPeer};
+use super::resolve::{NameLookup, PodDestination};
 use crate::check::{Cause, Direction, Endpoint, Host, Obstacle, Protocol, Trace};
 use crate::net::{canonical_name, is_off_internet};
 
-impl<'a> Cluster<'a> {
+impl<'a> KubernetesCluster<'a> {
     pub fn trace(&'a self, pod: &'a Pod<'a>, endpoint: &Endpoint) -> Trace {
-        let mut tracer = Tracer { cluster: self, client: pod, protocol: endpoint.protocol, trace: Trace::default() };
+        let mut tracer = PodTracer { cluster: self, client: pod, protocol: endpoint.protocol, trace: Trace::default() };
         match &endpoint.host {
-            Host::Ip(address) => tracer.connect(Destination::Address(*address), endpoint.port),
+            Host::Ip(address) => tracer.connect(PodDestination::Address(*address), endpoint.port),
             host => tracer.connect_by_name(&host.to_string(), endpoint.port, true),
         }
         tracer.trace
     }
 }
 
-impl Service<'_> {
+impl KubernetesService<'_> {
     /// The port of `pod` that `port` of the Service leads to, or why there is none.
     pub fn target_port(&self, pod: &Pod<'_>, port: u16, protocol: Protocol) -> Result<u16, String> {
         let ports = self.object.node.items_at("spec.ports");
@@ -45,17 +45,17 @@ impl Service<'_> {
 }
 
 /// Traces one connection from one pod.
-pub struct Tracer<'a> {
-    pub cluster: &'a Cluster<'a>,
+pub struct PodTracer<'a> {
+    pub cluster: &'a KubernetesCluster<'a>,
     pub client: &'a Pod<'a>,
     pub protocol: Protocol,
     pub trace: Trace,
 }
 
-impl<'a> Tracer<'a> {
+impl<'a> PodTracer<'a> {
     fn connect_by_name(&mut self, name: &str, port: u16, may_be_alias: bool) {
-        match Lookup::new(self.cluster, name, &mut self.trace).by_pod(self.client) {
-            Ok(Destination::Service(service))
+        match NameLookup::new(self.cluster, name, &mut self.trace).by_pod(self.client) {
+            Ok(PodDestination::Service(service))
                 if may_be_alias && let Some(alias) = service.object.node.str_at("spec.externalName") =>
             {
                 self.trace.hop(format!("that is another name for {alias}"));
@@ -66,14 +66,14 @@ impl<'a> Tracer<'a> {
         }
     }
 
-    pub fn connect(&mut self, destination: Destination<'a>, port: u16) {
+    pub fn connect(&mut self, destination: PodDestination<'a>, port: u16) {
         match destination {
-            Destination::Service(service) => self.through_service(service, port, true),
-            Destination::Members(service) => self.through_service(service, port, false),
-            Destination::Address(address) => self.reach_address(address, port),
-            Destination::Internet => self.check_egress(Peer::Internet, "a public address", port),
-            Destination::Existing => self.check_egress_to_unseen(port),
-            Destination::StandInResolver => {
+            PodDestination::Service(service) => self.through_service(service, port, true),
+            PodDestination::Members(service) => self.through_service(service, port, false),
+            PodDestination::Address(address) => self.reach_address(address, port),
+            PodDestination::Internet => self.check_egress(PolicyPeer::Internet, "a public address", port),
+            PodDestination::Existing => self.check_egress_to_unseen(port),
+            PodDestination::StandInResolver => {
                 self.trace
                     .assume("the cluster resolver is in kube-system, with the label k8s-app=kube-dns, on port 53");
                 self.reach_pod(&self.cluster.stand_in_resolver, port, true);
@@ -88,7 +88,7 @@ impl<'a> Tracer<'a> {
         };
         let is_in_cluster = || {
             cluster.facts.pod_cidr.is_some_and(|range| range.contains(&address))
-                || cluster.services.values().filter_map(Service::address).any(is_near)
+                || cluster.services.values().filter_map(KubernetesService::address).any(is_near)
         };
         if port == 53
             && let Some(cache) = cluster.cache_at(address)
@@ -97,7 +97,7 @@ impl<'a> Tracer<'a> {
                 cache.source.id.clone(),
                 format!("{} answers at {address} on the pod's own node", cache.source.name),
             );
-            self.check_egress(Peer::Address(address.into()), &address.to_string(), port);
+            self.check_egress(PolicyPeer::Address(address.into()), &address.to_string(), port);
             // On a node without the cache, the address is still the Service's.
             let is_elsewhere_too = cluster.cache.as_ref().is_some_and(|cache| !cache.is_on_every_node);
             if !is_elsewhere_too || cluster.possible_resolver_address() == Some(address) {
@@ -112,9 +112,9 @@ impl<'a> Tracer<'a> {
         } else if !is_link_local(&address)
             && [cluster.facts.cluster_dns, cluster.resolver_address()].contains(&Some(address))
         {
-            self.connect(Destination::resolver(cluster.services.get(&RESOLVER)), port);
+            self.connect(PodDestination::resolver(cluster.services.get(&RESOLVER)), port);
         } else if !is_off_internet(address) || address.is_loopback() || is_link_local(&address) {
-            self.check_egress(Peer::Address(address.into()), &address.to_string(), port);
+            self.check_egress(PolicyPeer::Address(address.into()), &address.to_string(), port);
         } else if cluster.is_complete() && is_in_cluster() {
             let help = "use the address of a Service or pod that exists, or fix the Service's `clusterIP`";
             self.trace.meet(Obstacle::new(
@@ -123,7 +123,7 @@ impl<'a> Tracer<'a> {
                 help,
             ));
         } else if cluster.is_complete() {
-            self.check_egress(Peer::Address(address.into()), &address.to_string(), port);
+            self.check_egress(PolicyPeer::Address(address.into()), &address.to_string(), port);
             self.trace.assume(format!("{address} is outside the cluster, and answers"));
         } else {
             let help = "check the manifests of what has this address too; if it is the cluster resolver, give it as `kubernetes.clusterDNS` in facts.yaml";
@@ -135,14 +135,14 @@ impl<'a> Tracer<'a> {
     }
 
     /// Without `is_proxied`, the client dials the pods' own addresses and ports.
-    fn through_service(&mut self, service: &'a Service<'a>, port: u16, is_proxied: bool) {
+    fn through_service(&mut self, service: &'a KubernetesService<'a>, port: u16, is_proxied: bool) {
         let (object, backends) = (&service.object, self.cluster.backends(service));
         let at = |path| object.node.at(path).map(|node| node.span.first_line());
         if backends.is_empty() {
             let reason = format!("Service {} selects no pod", object.path());
             return match (at("spec.selector"), self.cluster.namespace_existed(object.namespace)) {
                 (None, _) => self.check_egress_to_unseen(port),
-                _ if self.cluster.leads_to_stand_in(service) => self.connect(Destination::StandInResolver, port),
+                _ if self.cluster.leads_to_stand_in(service) => self.connect(PodDestination::StandInResolver, port),
                 (place, had) if had == Ok(false) || self.cluster.is_complete() => {
                     self.trace.meet(
                         Obstacle::new(
@@ -191,9 +191,9 @@ impl<'a> Tracer<'a> {
             self.trace.hop("a pod can always reach itself");
         } else {
             let connection =
-                Connection { peer: Peer::Pod(server), protocol: self.protocol, port, server: Some(server) };
+                Connection { peer: PolicyPeer::Pod(server), protocol: self.protocol, port, server: Some(server) };
             self.check_policies(self.client, Direction::Egress, &connection, &server.source.name);
-            self.check_ingress(server, Connection { peer: Peer::Pod(self.client), ..connection }, is_proxied);
+            self.check_ingress(server, Connection { peer: PolicyPeer::Pod(self.client), ..connection }, is_proxied);
         }
         self.check_listening(server, port);
     }

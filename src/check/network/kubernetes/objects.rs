@@ -28,7 +28,7 @@ const CLUSTER_WIDE: [&str; 17] = [
 ];
 
 #[derive(Clone, Copy)]
-pub struct Object<'a> {
+pub struct KubernetesObject<'a> {
     pub node: &'a Node,
     pub kind: &'a str,
     pub name: &'a str,
@@ -36,7 +36,7 @@ pub struct Object<'a> {
     pub namespace: &'a str,
 }
 
-impl Object<'_> {
+impl KubernetesObject<'_> {
     pub fn is_namespaced(&self) -> bool {
         !CLUSTER_WIDE.contains(&self.kind) && !self.kind.starts_with("Cluster")
     }
@@ -116,7 +116,7 @@ fn readable_documents(file: &Source, traced: &mut Traced) -> Vec<Node> {
 }
 
 /// The objects in `documents`, with lists opened. Those that name no namespace go to `usual`.
-pub fn all<'a>(documents: &'a [Node], usual: &'a str) -> Vec<Object<'a>> {
+pub fn all<'a>(documents: &'a [Node], usual: &'a str) -> Vec<KubernetesObject<'a>> {
     let mut objects = Vec::new();
     for node in documents {
         let Some(kind) = node.str_at("kind") else { continue };
@@ -125,7 +125,7 @@ pub fn all<'a>(documents: &'a [Node], usual: &'a str) -> Vec<Object<'a>> {
         } else if let Some(name) = node.str_at("metadata.name").or_else(|| node.str_at("metadata.generateName")) {
             let namespace =
                 node.str_at("metadata.namespace").filter(|namespace| !namespace.is_empty()).unwrap_or(usual);
-            objects.push(Object { node, kind, name, namespace });
+            objects.push(KubernetesObject { node, kind, name, namespace });
         }
     }
     objects

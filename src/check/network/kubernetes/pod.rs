@@ -6,7 +6,7 @@ use std::net::IpAddr;
 use ipnet::IpNet;
 
 use super::corefile::Corefile;
-use super::objects::Object;
+use super::objects::KubernetesObject;
 use super::selector::Labels;
 use crate::check::{FlowSource, Protocol};
 use crate::document::Node;
@@ -59,7 +59,7 @@ pub fn port_number(node: &Node) -> Option<u16> {
 }
 
 /// The pod template of an object that makes pods.
-pub fn template<'a>(object: &Object<'a>) -> Option<&'a Node> {
+pub fn template<'a>(object: &KubernetesObject<'a>) -> Option<&'a Node> {
     if object.is("Pod") {
         return Some(object.node);
     }
@@ -72,7 +72,7 @@ pub fn template<'a>(object: &Object<'a>) -> Option<&'a Node> {
 impl<'a> Pod<'a> {
     /// `pool` is the addressing that annotations ask for.
     pub fn new(
-        object: &Object<'a>,
+        object: &KubernetesObject<'a>,
         template: &'a Node,
         pool: Option<Addressing>,
         config_maps: &ConfigMaps<'a>,

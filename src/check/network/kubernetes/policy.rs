@@ -2,8 +2,8 @@
 
 use ipnet::IpNet;
 
-use super::cluster::Cluster;
-use super::objects::Object;
+use super::cluster::KubernetesCluster;
+use super::objects::KubernetesObject;
 use super::pod::{Addressing, Pod, has_protocol, port_number};
 use crate::check::{Direction, Protocol};
 use crate::document::Node;
@@ -13,7 +13,7 @@ use crate::source::Result;
 
 /// The other end of a connection, as a policy sees it.
 #[derive(Clone, Copy)]
-pub enum Peer<'a> {
+pub enum PolicyPeer<'a> {
     Pod(&'a Pod<'a>),
     /// An address in this range that belongs to no pod.
     Address(IpNet),
@@ -24,30 +24,30 @@ pub enum Peer<'a> {
 }
 
 pub struct Connection<'a> {
-    pub peer: Peer<'a>,
+    pub peer: PolicyPeer<'a>,
     pub protocol: Protocol,
     pub port: u16,
     /// The destination, in whose ports a port's name is looked up.
     pub server: Option<&'a Pod<'a>>,
 }
 
-pub struct Policy<'a> {
-    pub object: Object<'a>,
+pub struct NetworkPolicy<'a> {
+    pub object: KubernetesObject<'a>,
 }
 
 /// What a pod's policies make of a connection in one direction.
 pub enum Decision<'a> {
     NotIsolated,
-    Allowed(&'a Policy<'a>),
+    Allowed(&'a NetworkPolicy<'a>),
     /// This policy may allow it.
-    Undecided(&'a Policy<'a>),
+    Undecided(&'a NetworkPolicy<'a>),
     /// By the policies that isolate the pod, the one that comes closest to allowing it first.
-    Denied(Vec<&'a Policy<'a>>),
+    Denied(Vec<&'a NetworkPolicy<'a>>),
 }
 
-impl<'a> Policy<'a> {
+impl<'a> NetworkPolicy<'a> {
     /// Refuses a malformed range, as the API server would.
-    pub fn new(object: Object<'a>) -> Result<Self> {
+    pub fn new(object: KubernetesObject<'a>) -> Result<Self> {
         let policy = Self { object };
         for direction in [Direction::Ingress, Direction::Egress] {
             for block in policy
@@ -92,14 +92,19 @@ impl<'a> Policy<'a> {
     }
 
     /// Whether a rule allows the connection, whichever pods the policy selects.
-    pub fn would_allow(&self, cluster: &Cluster<'_>, direction: Direction, connection: &Connection<'_>) -> bool {
+    pub fn would_allow(
+        &self,
+        cluster: &KubernetesCluster<'_>,
+        direction: Direction,
+        connection: &Connection<'_>,
+    ) -> bool {
         self.match_rules(cluster, direction, connection).any(|matches| matches == (Ok(true), Ok(true)))
     }
 
     /// For each rule, whether its peers and whether its ports match.
     fn match_rules(
         &self,
-        cluster: &Cluster<'_>,
+        cluster: &KubernetesCluster<'_>,
         direction: Direction,
         connection: &Connection<'_>,
     ) -> impl Iterator<Item = (Truth, Truth)> {
@@ -112,14 +117,14 @@ impl<'a> Policy<'a> {
         })
     }
 
-    fn peer_matches(&self, cluster: &Cluster<'_>, entry: &Node, peer: Peer<'_>) -> Truth {
+    fn peer_matches(&self, cluster: &KubernetesCluster<'_>, entry: &Node, peer: PolicyPeer<'_>) -> Truth {
         if let Some(block) = entry.get("ipBlock") {
             return block_matches(cluster, block, peer);
         }
         let pod = match peer {
-            Peer::Pod(pod) => pod,
-            Peer::Unknown => return Err(Undecided),
-            Peer::Address(_) | Peer::Internet => return Ok(false),
+            PolicyPeer::Pod(pod) => pod,
+            PolicyPeer::Unknown => return Err(Undecided),
+            PolicyPeer::Address(_) | PolicyPeer::Internet => return Ok(false),
         };
         let namespace = match entry.get("namespaceSelector") {
             Some(selector) => cluster.namespace_labels(pod.namespace).selected_by(selector),
@@ -134,7 +139,7 @@ impl<'a> Policy<'a> {
 }
 
 pub fn decide<'c>(
-    cluster: &'c Cluster<'c>,
+    cluster: &'c KubernetesCluster<'c>,
     pod: &Pod<'_>,
     direction: Direction,
     connection: &Connection<'_>,
@@ -162,7 +167,11 @@ pub fn decide<'c>(
 }
 
 /// A policy of a kind that is not read, which may have a say in this direction of `pod`.
-pub fn unread<'c>(cluster: &'c Cluster<'c>, pod: &Pod<'_>, direction: Direction) -> Option<&'c Object<'c>> {
+pub fn unread<'c>(
+    cluster: &'c KubernetesCluster<'c>,
+    pod: &Pod<'_>,
+    direction: Direction,
+) -> Option<&'c KubernetesObject<'c>> {
     let way = direction.to_string().to_ascii_lowercase();
     cluster.unread_policies.iter().find(|policy| {
         let spec = |key: &str| policy.node.get("spec")?.get(key);
@@ -189,26 +198,26 @@ fn port_matches(entry: &Node, connection: &Connection<'_>) -> Truth {
         Some(first) => {
             Ok((first..=entry.get("endPort").and_then(port_number).unwrap_or(first)).contains(&connection.port))
         }
-        None if connection.server.is_none() && matches!(connection.peer, Peer::Unknown) => Err(Undecided),
+        None if connection.server.is_none() && matches!(connection.peer, PolicyPeer::Unknown) => Err(Undecided),
         None => Ok(false),
     };
     all([in_range, Ok(has_protocol(entry, connection.protocol))])
 }
 
-fn block_matches(cluster: &Cluster<'_>, block: &Node, peer: Peer<'_>) -> Truth {
+fn block_matches(cluster: &KubernetesCluster<'_>, block: &Node, peer: PolicyPeer<'_>) -> Truth {
     let range = |node: &Node| node.as_str()?.parse::<IpNet>().ok();
     let Some(cidr) = block.get("cidr").and_then(range) else { return Ok(false) };
     let mut except = block.items_at("except").iter().filter_map(range);
     let known = match peer {
-        Peer::Pod(pod) => cluster.range_of(pod),
-        Peer::Address(range) => Some(range),
-        Peer::Internet | Peer::Unknown => None,
+        PolicyPeer::Pod(pod) => cluster.range_of(pod),
+        PolicyPeer::Address(range) => Some(range),
+        PolicyPeer::Internet | PolicyPeer::Unknown => None,
     };
     match (known, peer) {
         (Some(known), _) if !overlap(cidr, known) || except.clone().any(|hole| hole.contains(&known)) => Ok(false),
         (Some(known), _) if cidr.contains(&known) && !except.any(|hole| overlap(hole, known)) => Ok(true),
-        (None, Peer::Internet) if is_off_internet(cidr) => Ok(false),
-        (None, Peer::Internet) if cidr.prefix_len() == 0 && except.all(is_off_internet) => Ok(true),
+        (None, PolicyPeer::Internet) if is_off_internet(cidr) => Ok(false),
+        (None, PolicyPeer::Internet) if cidr.prefix_len() == 0 && except.all(is_off_internet) => Ok(true),
         (None, _) if cidr.prefix_len() == 0 && block.items_at("except").is_empty() => Ok(true),
         _ => Err(Undecided),
     }

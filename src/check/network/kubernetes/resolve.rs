@@ -2,8 +2,8 @@
 
 use std::net::IpAddr;
 
-use super::cluster::{Cluster, GIVE_NAMESPACE, RESOLVER, Service};
-use super::corefile::{Block, Corefile, Upstream};
+use super::cluster::{GIVE_NAMESPACE, KubernetesCluster, KubernetesService, RESOLVER};
+use super::corefile::{Corefile, ServerBlock, Upstream};
 use super::pod::{Addressing, Pod};
 use crate::check::{Cause, Obstacle, Protocol, Trace};
 use crate::document::Node;
@@ -33,10 +33,10 @@ pub enum Nameserver {
 
 /// Where a connection goes.
 #[derive(Clone, Copy)]
-pub enum Destination<'a> {
-    Service(&'a Service<'a>),
+pub enum PodDestination<'a> {
+    Service(&'a KubernetesService<'a>),
     /// The pods behind a Service, each at its own address.
-    Members(&'a Service<'a>),
+    Members(&'a KubernetesService<'a>),
     Address(IpAddr),
     Internet,
     /// The cluster resolver, when the manifests do not hold it.
@@ -45,7 +45,7 @@ pub enum Destination<'a> {
     Existing,
 }
 
-pub type Answer<'a> = Result<Destination<'a>, Box<Obstacle>>;
+pub type ClusterDnsAnswer<'a> = Result<PodDestination<'a>, Box<Obstacle>>;
 
 /// The nameservers in a pod's resolv.conf, each with where it is written.
 pub fn nameservers(pod: &Pod<'_>) -> Vec<(Nameserver, Option<Span>)> {
@@ -68,8 +68,8 @@ pub fn nameservers(pod: &Pod<'_>) -> Vec<(Nameserver, Option<Span>)> {
         .collect()
 }
 
-pub struct Lookup<'a, 't> {
-    cluster: &'a Cluster<'a>,
+pub struct NameLookup<'a, 't> {
+    cluster: &'a KubernetesCluster<'a>,
     trace: &'t mut Trace,
     /// The name as the pod has it, before any search domain is added.
     asked: &'t str,
@@ -77,19 +77,19 @@ pub struct Lookup<'a, 't> {
     visited: Vec<&'a Pod<'a>>,
 }
 
-impl<'a, 't> Lookup<'a, 't> {
-    pub fn new(cluster: &'a Cluster<'a>, asked: &'t str, trace: &'t mut Trace) -> Self {
+impl<'a, 't> NameLookup<'a, 't> {
+    pub fn new(cluster: &'a KubernetesCluster<'a>, asked: &'t str, trace: &'t mut Trace) -> Self {
         Self { cluster, trace, asked, visited: Vec::new() }
     }
 
     /// What `pod` gets for the name. Only its first nameserver is asked, since "no such name" is an answer too.
-    pub fn by_pod(mut self, pod: &Pod<'a>) -> Answer<'a> {
+    pub fn by_pod(mut self, pod: &Pod<'a>) -> ClusterDnsAnswer<'a> {
         let is_named = |alias: &&Node| alias.items_at("hostnames").iter().any(|name| name.as_str() == Some(self.asked));
         if let Some(address) =
             pod.list("hostAliases").iter().find(is_named).and_then(|alias| alias.str_at("ip")?.parse().ok())
         {
             self.trace.hop(format!("`hostAliases` gives {address}"));
-            return Ok(Destination::Address(address));
+            return Ok(PodDestination::Address(address));
         }
         let Some((server, _)) = nameservers(pod).into_iter().next() else {
             return Err(self.failure(format!("{} has no nameserver", pod.source.name), None));
@@ -114,7 +114,7 @@ impl<'a, 't> Lookup<'a, 't> {
         for name in &names {
             self.visited.clear();
             match self.ask(server, name) {
-                Ok(Destination::Internet) if name != self.asked => {}
+                Ok(PodDestination::Internet) if name != self.asked => {}
                 Ok(destination) => return Ok(destination),
                 // A search domain is no reason to doubt a name that has an ending of its own.
                 Err(_)
@@ -134,13 +134,13 @@ impl<'a, 't> Lookup<'a, 't> {
         let best = failures.into_iter().min_by_key(|(name, obstacle, _)| {
             (obstacle.cause != Cause::Unknown, !is_service(name), *name != self.asked)
         });
-        let Some((_, obstacle, hops)) = best else { return Ok(Destination::Internet) };
+        let Some((_, obstacle, hops)) = best else { return Ok(PodDestination::Internet) };
         self.trace.hops.extend(hops);
         Err(obstacle)
     }
 
     /// What the server `pod` makes of the name when it is asked on `port`.
-    pub fn at_server(mut self, pod: &'a Pod<'a>, port: u16) -> Answer<'a> {
+    pub fn at_server(mut self, pod: &'a Pod<'a>, port: u16) -> ClusterDnsAnswer<'a> {
         self.serve(pod, port, self.asked)
     }
 
@@ -165,11 +165,11 @@ impl<'a, 't> Lookup<'a, 't> {
         )
     }
 
-    fn doubt(&self, reason: String, help: &str) -> Answer<'a> {
+    fn doubt(&self, reason: String, help: &str) -> ClusterDnsAnswer<'a> {
         Err(Box::new(Obstacle::unknown(reason, help).rooted_in(help)))
     }
 
-    fn ask(&mut self, server: Nameserver, name: &str) -> Answer<'a> {
+    fn ask(&mut self, server: Nameserver, name: &str) -> ClusterDnsAnswer<'a> {
         let cluster = self.cluster;
         let address = match server {
             Nameserver::Cluster => cluster.resolver_address(),
@@ -208,7 +208,7 @@ impl<'a, 't> Lookup<'a, 't> {
         }
     }
 
-    fn usual_resolver(&mut self, name: &str) -> Answer<'a> {
+    fn usual_resolver(&mut self, name: &str) -> ClusterDnsAnswer<'a> {
         self.trace.assume(
             "the cluster resolver serves the cluster's Services, and forwards other names to the node's resolver",
         );
@@ -220,7 +220,7 @@ impl<'a, 't> Lookup<'a, 't> {
     }
 
     /// A server whose configuration is not here is taken to know public names.
-    fn ask_unseen_server(&mut self, name: &str, who: &str) -> Answer<'a> {
+    fn ask_unseen_server(&mut self, name: &str, who: &str) -> ClusterDnsAnswer<'a> {
         self.ask_public_resolver(name, who).or_else(|failure| {
             let help = "check the nameserver's Service, workload and ConfigMap together with these manifests";
             if name.contains('.') {
@@ -231,7 +231,7 @@ impl<'a, 't> Lookup<'a, 't> {
         })
     }
 
-    fn ask_public_resolver(&mut self, name: &str, who: &str) -> Answer<'a> {
+    fn ask_public_resolver(&mut self, name: &str, who: &str) -> ClusterDnsAnswer<'a> {
         let is_private = PRIVATE_ZONES.iter().any(|zone| is_in_zone(name, zone))
             && !NODE_ZONES.iter().any(|zone| is_in_zone(name, zone));
         let is_public = name.rsplit_once('.').is_some_and(|(start, ending)| {
@@ -240,7 +240,7 @@ impl<'a, 't> Lookup<'a, 't> {
         });
         if is_public {
             self.trace.assume(format!("{who} knows {name} as a public name"));
-            return Ok(Destination::Internet);
+            return Ok(PodDestination::Internet);
         }
         let place = self
             .visited
@@ -251,7 +251,7 @@ impl<'a, 't> Lookup<'a, 't> {
         Err(self.failure(format!("{name} goes to {route}{who}, which knows only public names"), place))
     }
 
-    fn serve(&mut self, pod: &'a Pod<'a>, port: u16, name: &str) -> Answer<'a> {
+    fn serve(&mut self, pod: &'a Pod<'a>, port: u16, name: &str) -> ClusterDnsAnswer<'a> {
         let server = &pod.source.name;
         let Some(corefile) = &pod.corefile else {
             return if pod.namespace == RESOLVER.0 {
@@ -294,7 +294,13 @@ impl<'a, 't> Lookup<'a, 't> {
     }
 
     /// CoreDNS runs its plugins in this order, whatever their order in the file.
-    fn plugins(&mut self, pod: &'a Pod<'a>, corefile: &Corefile<'a>, block: &Block<'a>, name: &str) -> Answer<'a> {
+    fn plugins(
+        &mut self,
+        pod: &'a Pod<'a>,
+        corefile: &Corefile<'a>,
+        block: &ServerBlock<'a>,
+        name: &str,
+    ) -> ClusterDnsAnswer<'a> {
         let server = &pod.source.name;
         let name = block.rewrites.iter().find(|(from, _)| from.eq_ignore_ascii_case(name)).map_or(name, |(_, to)| to);
         if let Some(hosts) = block
@@ -304,7 +310,7 @@ impl<'a, 't> Lookup<'a, 't> {
         {
             if let Some((_, address)) = hosts.entries.iter().find(|(listed, _)| listed.eq_ignore_ascii_case(name)) {
                 self.trace.hop(format!("{server} answers {address} from its `hosts`"));
-                return Ok(Destination::Address(*address));
+                return Ok(PodDestination::Address(*address));
             }
             if !hosts.falls_through {
                 let reason = format!("`hosts` in {server} does not list {name}, and has no `fallthrough`");
@@ -334,14 +340,14 @@ impl<'a, 't> Lookup<'a, 't> {
     }
 
     /// A name in the cluster's domain.
-    fn service_named(&mut self, name: &str) -> Answer<'a> {
+    fn service_named(&mut self, name: &str) -> ClusterDnsAnswer<'a> {
         let labels: Vec<&str> =
             name.strip_suffix(self.cluster.domain()).unwrap_or(name).split_terminator('.').collect();
         let (is_member, service, namespace) = match labels[..] {
             [service, namespace, "svc"] => (false, service, namespace),
             [member, service, namespace, "svc"] if !member.starts_with('_') => (true, service, namespace),
             [dashed, _, "pod"] if let Ok(address) = dashed.replace('-', ".").parse() => {
-                return Ok(Destination::Address(address));
+                return Ok(PodDestination::Address(address));
             }
             _ => return Err(self.failure(format!("{name} is not the name of a Service"), None)),
         };
@@ -350,14 +356,14 @@ impl<'a, 't> Lookup<'a, 't> {
             (Some(found), _) => {
                 self.trace.hop(format!("{name} is Service {}", found.object.path()));
                 Ok(if is_member || found.is_headless() {
-                    Destination::Members(found)
+                    PodDestination::Members(found)
                 } else {
-                    Destination::Service(found)
+                    PodDestination::Service(found)
                 })
             }
             (None, Ok(true)) if !is_member => {
                 self.trace.assume(format!("Service {namespace}/{service} is in the cluster already, and works"));
-                Ok(Destination::Existing)
+                Ok(PodDestination::Existing)
             }
             (None, Err(Undecided) | Ok(true)) => {
                 let help = "list the Services that the cluster has under `kubernetes.existingServices` in facts.yaml";

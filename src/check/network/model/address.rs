@@ -99,7 +99,7 @@ impl Carved {
 
 /// One end of a connection, as precisely as the files give it.
 #[derive(Clone, Debug)]
-pub struct Address {
+pub struct NetworkAddress {
     pub family: Family,
     pub extent: Extent,
     /// Set for an interface's own address.
@@ -126,7 +126,7 @@ pub enum Extent {
     Anyone,
 }
 
-impl Address {
+impl NetworkAddress {
     pub fn new(family: Family, extent: Extent) -> Self {
         Self { family, extent, network: None, owners: Vec::new(), number: None }
     }
@@ -161,7 +161,7 @@ impl Address {
     }
 }
 
-impl fmt::Display for Address {
+impl fmt::Display for NetworkAddress {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match (&self.extent, self.owners.first()) {
             (Extent::Within(Range::Net(net)), _) if net.prefix_len() == net.max_prefix_len() => net.addr().fmt(f),
@@ -194,7 +194,7 @@ impl Range {
     }
 
     /// Whether the range holds the address, whichever one that turns out to be.
-    pub fn covers(&self, address: &Address, phrases: &Phrases) -> Known<bool> {
+    pub fn covers(&self, address: &NetworkAddress, phrases: &Phrases) -> Known<bool> {
         if self.family() != address.family {
             return Ok(false);
         }
@@ -228,7 +228,7 @@ pub fn holds_no_public_host(net: IpNet) -> bool {
     PRIVATE.iter().chain(&RESERVED).any(|range| range.contains(&net))
 }
 
-fn net_covers(net: IpNet, address: &Address, phrases: &Phrases) -> Known<bool> {
+fn net_covers(net: IpNet, address: &NetworkAddress, phrases: &Phrases) -> Known<bool> {
     let may = |help: &str| Err(may_cover(&Range::Net(net), address, help));
     let holds_no_real_host = holds_no_public_host(net);
     // Someone's own network is narrow, and the cloud will not hand out an address from it.
@@ -255,7 +255,7 @@ fn net_covers(net: IpNet, address: &Address, phrases: &Phrases) -> Known<bool> {
     }
 }
 
-fn may_cover(range: &Range, address: &Address, help: &str) -> Doubt {
+fn may_cover(range: &Range, address: &NetworkAddress, help: &str) -> Doubt {
     Doubt::new(format!("{range} may or may not hold {address}"), help)
 }
 

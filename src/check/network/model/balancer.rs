@@ -66,14 +66,14 @@ pub struct Listener {
 impl Listener {
     /// One that hands every connection on to one target group.
     pub fn forwarding(id: Id, traffic: Known<Traffic>, group: Id) -> Self {
-        let action = Ok(Action::Forward(vec![group]));
+        let action = Ok(ListenerAction::Forward(vec![group]));
         let rule = ListenerRule { id: id.clone(), conditions: Vec::new(), action, place: None };
         Self { id, traffic, terminates: false, rules: vec![rule], doubt: None, place: None }
     }
 
     pub fn target_groups(&self) -> impl Iterator<Item = &Id> {
         self.rules.iter().flat_map(|rule| match &rule.action {
-            Ok(Action::Forward(groups)) => groups.as_slice(),
+            Ok(ListenerAction::Forward(groups)) => groups.as_slice(),
             _ => &[],
         })
     }
@@ -82,13 +82,13 @@ impl Listener {
 #[derive(Clone, Debug)]
 pub struct ListenerRule {
     pub id: Id,
-    pub conditions: Vec<Condition>,
-    pub action: Known<Action>,
+    pub conditions: Vec<RequestCondition>,
+    pub action: Known<ListenerAction>,
     pub place: Option<Span>,
 }
 
 #[derive(Clone, Debug)]
-pub enum Condition {
+pub enum RequestCondition {
     Path(Vec<Glob>),
     /// Patterns, and attributes that are known only after apply.
     Host(Vec<Glob>, Vec<Host>),
@@ -97,7 +97,7 @@ pub enum Condition {
 }
 
 #[derive(Clone, Debug)]
-pub enum Action {
+pub enum ListenerAction {
     /// Each of these target groups gets a share.
     Forward(Vec<Id>),
     /// It sends the client to this port of the same host.

@@ -1,19 +1,19 @@
 //! What a boot changes about the machine itself, in any cloud.
 
 use super::{Family, Filter, Id, Model, Peer, Range, Rule, Traffic};
-use crate::check::{Cause, Effect, HostFirewall, HostRule, Obstacle};
+use crate::check::{Cause, HostFirewall, HostRule, NetworkEffect, Obstacle};
 
 impl Model {
-    pub fn learn(&mut self, machine: &Id, effect: &Effect) {
+    pub fn learn(&mut self, machine: &Id, effect: &NetworkEffect) {
         let Some(interface) = self.interfaces.get_mut(machine) else { return };
         match effect {
-            Effect::Masquerades => interface.masquerades = true,
-            Effect::MasqueradesOnly(range) => interface.masqueraded_ranges.push(*range),
-            Effect::FailsToForward(mistake) if !interface.masquerades => {
+            NetworkEffect::Masquerades => interface.masquerades = true,
+            NetworkEffect::MasqueradesOnly(range) => interface.masqueraded_ranges.push(*range),
+            NetworkEffect::FailsToForward(mistake) if !interface.masquerades => {
                 interface.if_not_masquerading = Some(Box::new(Obstacle::clone(mistake).by(machine.clone())));
             }
             // Without a NAT rule it may be a transparent proxy, which needs no forwarding.
-            Effect::Forwards(false) if interface.masquerades || !interface.masqueraded_ranges.is_empty() => {
+            NetworkEffect::Forwards(false) if interface.masquerades || !interface.masqueraded_ranges.is_empty() => {
                 let reason = format!(
                     "the boot of {} turns IP forwarding off, so it drops what it should masquerade",
                     interface.name
@@ -22,7 +22,7 @@ impl Model {
                 interface.if_not_masquerading =
                     Some(Box::new(obstacle.by(machine.clone()).at(interface.place.clone())));
             }
-            Effect::Firewall(firewall) => {
+            NetworkEffect::Firewall(firewall) => {
                 let id = Id::from(format!("{} on {machine}", firewall.tool));
                 interface.host_firewalls.push(id.clone());
                 self.filters.insert(id.clone(), filter(&id, firewall));

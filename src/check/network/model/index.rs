@@ -7,12 +7,12 @@ use std::net::IpAddr;
 use ipnet::IpNet;
 use itertools::Itertools;
 
-use super::{Address, Extent, Filter, Id, Interface, Model, Range, Record, Route, RouteTable, Rule};
+use super::{Extent, Filter, Id, Interface, Model, NetworkAddress, Range, Record, Route, RouteTable, Rule};
 use crate::net::PRIVATE;
 
 /// Numbers are positions in the network's own lists.
 #[derive(Clone, Debug, Default)]
-pub struct Index {
+pub struct ModelIndex {
     /// Those whose name is not known are under `None`.
     records_by_name: HashMap<Option<String>, Vec<usize>>,
     records_by_id: HashMap<Id, usize>,
@@ -32,7 +32,7 @@ struct Routes {
     others: Vec<usize>,
 }
 
-impl Index {
+impl ModelIndex {
     fn of(model: &Model) -> Self {
         let records = || model.dns.records.iter().zip(0..);
         let interfaces = || model.interfaces.values();
@@ -70,8 +70,8 @@ fn by_range(table: &RouteTable) -> Routes {
 }
 
 impl Model {
-    fn index(&self) -> &Index {
-        self.index.get_or_init(|| Index::of(self))
+    fn index(&self) -> &ModelIndex {
+        self.index.get_or_init(|| ModelIndex::of(self))
     }
 
     /// With `None`, the records whose name is not known.
@@ -103,7 +103,7 @@ impl Model {
     }
 
     /// The routes of a table that may cover this address.
-    pub fn routes_for(&self, table: &str, address: &Address) -> Vec<&Route> {
+    pub fn routes_for(&self, table: &str, address: &NetworkAddress) -> Vec<&Route> {
         let Some((table, index)) = self.route_tables.get(table).zip(self.index().routes.get(table)) else {
             return Vec::new();
         };

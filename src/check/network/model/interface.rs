@@ -3,7 +3,7 @@
 use std::net::IpAddr;
 use std::sync::Arc;
 
-use super::{Address, Extent, Family, Membership, Resolver};
+use super::{Extent, Family, Membership, NetworkAddress, Resolver};
 use crate::check::{Doubt, FlowSource, Id, Known, Obstacle, Setting};
 use crate::source::Span;
 
@@ -121,7 +121,7 @@ impl ReservedAddress {
 }
 
 /// The public IPv4 address of `owner`.
-pub fn public_address(owner: &Id, reserved: Option<&ReservedAddress>) -> Address {
+pub fn public_address(owner: &Id, reserved: Option<&ReservedAddress>) -> NetworkAddress {
     let mut owners = Vec::new();
     // A machine's own attribute does not hold the address that is attached to it later.
     if reserved.is_none_or(|reserved| !reserved.is_attached_later) {
@@ -130,5 +130,5 @@ pub fn public_address(owner: &Id, reserved: Option<&ReservedAddress>) -> Address
     owners.extend(reserved.map(|reserved| reserved.id.clone()));
     let extent = Extent::Allocated { fresh: reserved.is_none_or(|reserved| reserved.fresh) };
     let number = reserved.and_then(|reserved| reserved.number);
-    Address { owners, number, ..Address::new(Family::Ipv4, extent) }
+    NetworkAddress { owners, number, ..NetworkAddress::new(Family::Ipv4, extent) }
 }

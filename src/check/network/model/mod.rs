@@ -39,7 +39,7 @@ pub use zones::*;
 
 pub use crate::check::Id;
 use crate::check::{Doubt, Host, Obstacle};
-use index::Index;
+use index::ModelIndex;
 
 #[derive(Clone, Debug, Default)]
 pub struct Model {
@@ -57,7 +57,7 @@ pub struct Model {
     pub interfaces: BTreeMap<Id, Interface>,
     pub balancers: BTreeMap<Id, Balancer>,
     pub target_groups: BTreeMap<Id, TargetGroup>,
-    pub services: BTreeMap<Id, Service>,
+    pub services: BTreeMap<Id, ManagedService>,
     pub dns: Dns,
     /// Whose address each attribute or public literal is.
     pub owners: HashMap<Host, OwnedAddress>,
@@ -75,7 +75,7 @@ pub struct Model {
     /// Resources that the cloud would refuse to make, or that would never work. Whatever passes them is blocked.
     pub refused: BTreeMap<Id, Obstacle>,
     /// Built by the first look-up, so whoever changes the model after that clears it.
-    pub index: OnceLock<Index>,
+    pub index: OnceLock<ModelIndex>,
 }
 
 impl Model {
@@ -83,7 +83,7 @@ impl Model {
         balancer.subnets.iter().filter_map(|id| self.subnets.get(id))
     }
 
-    pub fn is_cloud_service(&self, address: &Address) -> bool {
+    pub fn is_cloud_service(&self, address: &NetworkAddress) -> bool {
         match &address.extent {
             Extent::Internet { service, .. } => service.is_some(),
             Extent::Within(Range::Net(net)) => self.service_ranges.iter().any(|range| range.contains(net)),

@@ -2,7 +2,7 @@
 
 use std::net::IpAddr;
 
-use super::{Address, Family, Interface, Model, Subnet, public_address};
+use super::{Family, Interface, Model, NetworkAddress, Subnet, public_address};
 use crate::check::{FlowSource, Id, Known};
 use crate::logic::{all, any};
 
@@ -27,7 +27,7 @@ impl Placement<'_> {
     }
 
     /// The public address that the cloud translates to its own.
-    pub fn public_ipv4(&self) -> Known<Option<Address>> {
+    pub fn public_ipv4(&self) -> Known<Option<NetworkAddress>> {
         let Self { interface, subnet } = self;
         let has_one = interface.reserved_address.is_some()
             || interface.wants_public_ipv4.value.clone()?.map_or_else(|| subnet.assigns_public_ipv4.clone(), Ok)?;

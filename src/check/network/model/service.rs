@@ -9,7 +9,7 @@ use crate::source::Span;
 
 /// Something that has interfaces in the subnets and is no machine.
 #[derive(Clone, Debug)]
-pub struct Service {
+pub struct ManagedService {
     pub id: Id,
     pub name: Arc<str>,
     pub kind: ServiceKind,

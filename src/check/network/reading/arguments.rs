@@ -13,7 +13,7 @@ pub const ACCEPT_UNREAD: &str = "accept this unknown if it lets the connection t
 /// A reader's `arguments.toml`.
 #[derive(Deserialize)]
 pub struct ArgumentTable {
-    everywhere: Names,
+    everywhere: NameSet,
     pub unread: UnreadTypes,
     resource: Vec<ArgumentRow>,
 }
@@ -21,30 +21,30 @@ pub struct ArgumentTable {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct UnreadTypes {
-    pub harmless: Names,
-    pub other_providers: Names,
-    pub doubted: Names,
+    pub harmless: NameSet,
+    pub other_providers: NameSet,
+    pub doubted: NameSet,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct ArgumentRow {
-    types: Names,
-    blocks: Names,
-    read: Names,
-    harmless: Names,
-    former: Names,
-    doubted: Names,
+    types: NameSet,
+    blocks: NameSet,
+    read: NameSet,
+    harmless: NameSet,
+    former: NameSet,
+    doubted: NameSet,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(from = "String")]
-pub struct Names {
+pub struct NameSet {
     whole: HashSet<String>,
     starts: Vec<String>,
 }
 
-impl From<String> for Names {
+impl From<String> for NameSet {
     fn from(list: String) -> Self {
         let (starts, whole): (Vec<_>, Vec<_>) = list.split_whitespace().partition(|name| name.ends_with('*'));
         let starts = starts.into_iter().map(|start| start.trim_end_matches('*').to_owned()).collect();
@@ -52,7 +52,7 @@ impl From<String> for Names {
     }
 }
 
-impl Names {
+impl NameSet {
     pub fn has(&self, name: &str) -> bool {
         self.whole.contains(name) || self.starts.iter().any(|start| name.starts_with(start))
     }

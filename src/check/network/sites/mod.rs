@@ -31,7 +31,7 @@ pub struct SiteHost<'a> {
 }
 
 /// A host that opens a connection, and why it uses the address that it does.
-pub struct Client<'a> {
+pub struct DiallingHost<'a> {
     /// An index into [`Sites::hosts`], as `to` is.
     pub from: usize,
     /// The host that the address is meant to lead to, if it is one of them.
@@ -45,7 +45,7 @@ pub struct Client<'a> {
 }
 
 impl Sites<'_> {
-    pub fn trace(&self, client: &Client<'_>, endpoint: &Endpoint) -> Trace {
+    pub fn trace(&self, client: &DiallingHost<'_>, endpoint: &Endpoint) -> Trace {
         let mut trace = Trace::default();
         if !matches!(endpoint.host, Host::Unknown { .. }) {
             trace.hop(format!("the address is {}: {}", endpoint.host, client.rule));
@@ -79,7 +79,7 @@ impl<'a> Sites<'a> {
         interfaces
     }
 
-    fn to_host(&self, client: &Client<'_>, owner: usize, host: &Host, trace: &mut Trace) {
+    fn to_host(&self, client: &DiallingHost<'_>, owner: usize, host: &Host, trace: &mut Trace) {
         let name = self.name_of(owner);
         if host.is_loopback() {
             return trace.meet(self.no_route(client, format!("{host} leads every host to itself")));
@@ -95,7 +95,7 @@ impl<'a> Sites<'a> {
     }
 
     /// To a load balancer, which facts may describe like a host.
-    fn to_outside(&self, client: &Client<'_>, host: &Host, trace: &mut Trace) {
+    fn to_outside(&self, client: &DiallingHost<'_>, host: &Host, trace: &mut Trace) {
         let has = |interface: &&Interface| Host::Ip(interface.address.addr()) == *host;
         let covers = |interface: &&Interface| matches!(host, Host::Ip(address) if interface.address.contains(address));
         let Some(own) = self.interfaces(client.from, trace) else { return };
@@ -120,7 +120,14 @@ impl<'a> Sites<'a> {
     }
 
     /// `siblings` are all the interfaces of `owner`, the holder of `target`.
-    fn route(&self, client: &Client<'_>, target: &Interface, owner: &str, siblings: &[Interface], trace: &mut Trace) {
+    fn route(
+        &self,
+        client: &DiallingHost<'_>,
+        target: &Interface,
+        owner: &str,
+        siblings: &[Interface],
+        trace: &mut Trace,
+    ) {
         let Some(own) = self.interfaces(client.from, trace) else { return };
         let (name, address) = (self.name_of(client.from), target.address.addr());
         if own.iter().any(|interface| interface.address.addr() == address) {
@@ -166,8 +173,8 @@ impl<'a> Sites<'a> {
         Some(Obstacle::unknown(reason, help).rooted_in(help).at(place.clone()))
     }
 
-    fn no_route(&self, client: &Client<'_>, reason: String) -> Obstacle {
-        let Client { help, rule, from, .. } = *client;
+    fn no_route(&self, client: &DiallingHost<'_>, reason: String) -> Obstacle {
+        let DiallingHost { help, rule, from, .. } = *client;
         let place = self.hosts[from].login.1.clone();
         Obstacle::new(Cause::NoRoute, reason, help).rooted_in(help).about_address(rule).at(place)
     }

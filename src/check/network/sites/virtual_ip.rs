@@ -2,7 +2,7 @@
 
 use std::net::IpAddr;
 
-use super::{Client, Sites, are_joined, network_of};
+use super::{DiallingHost, Sites, are_joined, network_of};
 use crate::check::{Cause, Flow, Obstacle, Requirement, Trace};
 use crate::facts::hosts::Interface;
 use crate::source::Span;
@@ -23,14 +23,14 @@ pub struct VirtualIp {
 
 impl<'a> Sites<'a> {
     /// A virtual IP is on the network of its holder's VRRP interface. Only the leader holds it while the others join.
-    pub(super) fn to_virtual_ip(&self, client: &Client<'_>, virtual_ip: &VirtualIp, trace: &mut Trace) {
+    pub(super) fn to_virtual_ip(&self, client: &DiallingHost<'_>, virtual_ip: &VirtualIp, trace: &mut Trace) {
         let count = if client.is_joining { 1 } else { usize::MAX };
         for holder in virtual_ip.holders.iter().take(count).filter(|holder| **holder != client.from) {
             let Some(interface) = self.vrrp_interface(*holder, virtual_ip, trace) else { continue };
             let name = self.name_of(*holder);
             trace.hop(format!("while {name} holds the virtual IP, it is on {}", interface.name));
             let siblings = self.hosts[*holder].interfaces.unwrap_or_default();
-            self.route(&Client { help: NAME_VRRP_INTERFACE, ..*client }, interface, name, siblings, trace);
+            self.route(&DiallingHost { help: NAME_VRRP_INTERFACE, ..*client }, interface, name, siblings, trace);
         }
     }
 

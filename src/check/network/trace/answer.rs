@@ -4,26 +4,26 @@ use std::net::IpAddr;
 
 use super::Placement;
 use super::balancer::Front;
-use crate::check::network::model::{Address, Family, Id, Model, PublicEndpoint, Service, Subnet};
+use crate::check::network::model::{Family, Id, ManagedService, Model, NetworkAddress, PublicEndpoint, Subnet};
 use crate::check::{Cause, Doubt, Obstacle};
 
 /// A blocker, or a doubt that leaves nothing to trace.
 pub type Resolved<T> = Result<T, Box<Obstacle>>;
 
 #[derive(Clone)]
-pub enum Destination<'a> {
+pub enum Recipient<'a> {
     Interface(Placement<'a>, Option<IpAddr>),
     /// A machine, dialled at its public IPv4 address.
     PublicSide(Placement<'a>),
     Balancer(Front<'a>),
-    Service(&'a Service),
+    Service(&'a ManagedService),
     /// A host in one of the subnets that only the facts know of.
     Stated(&'a Subnet, IpAddr),
     PublicEndpoint(&'a PublicEndpoint),
-    Outside(Address),
+    Outside(NetworkAddress),
 }
 
-impl<'a> Destination<'a> {
+impl<'a> Recipient<'a> {
     /// The network whose address is dialled, if it is a private one.
     pub fn network(&self, model: &'a Model) -> Option<&'a Id> {
         let subnet = match self {
@@ -39,11 +39,11 @@ impl<'a> Destination<'a> {
 }
 
 #[derive(Default)]
-pub struct Answer<'a> {
-    pub ipv4: Vec<Destination<'a>>,
-    pub ipv6: Vec<Destination<'a>>,
+pub struct DnsAnswer<'a> {
+    pub ipv4: Vec<Recipient<'a>>,
+    pub ipv6: Vec<Recipient<'a>>,
     /// An AAAA record that may or may not exist.
-    pub perhaps_ipv6: Option<(Doubt, Destination<'a>)>,
+    pub perhaps_ipv6: Option<(Doubt, Recipient<'a>)>,
     /// Set if a query gives only some of the destinations, and which is not known.
     pub choice: Option<Doubt>,
     /// Set if the name may have another answer, in case this one does not work.
@@ -52,17 +52,17 @@ pub struct Answer<'a> {
     pub from_dns: bool,
 }
 
-impl<'a> Answer<'a> {
-    pub fn of(family: Family, destination: Destination<'a>) -> Self {
+impl<'a> DnsAnswer<'a> {
+    pub fn of(family: Family, destination: Recipient<'a>) -> Self {
         let mut answer = Self::default();
         answer.add(family, destination);
         answer
     }
 
-    pub fn of_service(service: &'a Service) -> Self {
+    pub fn of_service(service: &'a ManagedService) -> Self {
         let mut answer = Self::looked_up();
         for &family in &service.families {
-            answer.add(family, Destination::Service(service));
+            answer.add(family, Recipient::Service(service));
         }
         answer
     }
@@ -93,7 +93,7 @@ impl<'a> Answer<'a> {
         self.from_dns |= other.from_dns;
     }
 
-    pub fn add(&mut self, family: Family, destination: Destination<'a>) {
+    pub fn add(&mut self, family: Family, destination: Recipient<'a>) {
         if family == Family::Ipv4 { &mut self.ipv4 } else { &mut self.ipv6 }.push(destination);
     }
 }

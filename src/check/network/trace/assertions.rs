@@ -1,9 +1,9 @@
 //! Users' own flows: `[[flow]]`.
 
-use super::answer::{Answer, Destination};
+use super::answer::{DnsAnswer, Recipient};
 use super::balancer::Front;
 use super::{CloudView, Walk};
-use crate::check::network::model::{Balancer, Family, Model, Placement, Service};
+use crate::check::network::model::{Balancer, Family, ManagedService, Model, Placement};
 use crate::check::{AddressSide, Cause, Endpoint, Expectation, Flow, FlowRule, Host, Obstacle, Requirement, Trace};
 use crate::glob::Glob;
 
@@ -11,7 +11,7 @@ use crate::glob::Glob;
 enum Asserted<'a> {
     Machine(Placement<'a>),
     Balancer(&'a Balancer),
-    Service(&'a Service),
+    Service(&'a ManagedService),
     Host(Host),
 }
 
@@ -54,7 +54,7 @@ impl<'a> Asserted<'a> {
                 cloud.trace_between(from, target, to.protocol, to.port)
             }
             Self::Machine(target) => {
-                walk.leg(|walk| walk.dial(from, &Answer::of(Family::Ipv4, Destination::PublicSide(target))))
+                walk.leg(|walk| walk.dial(from, &DnsAnswer::of(Family::Ipv4, Recipient::PublicSide(target))))
             }
             Self::Balancer(balancer) => walk.leg(|walk| walk.dial_balancer(from, balancer, side)),
             Self::Service(service) if side == Some(AddressSide::Public) => {
@@ -70,7 +70,7 @@ impl<'a> Asserted<'a> {
                 walk.trace.hop_through(id.clone(), format!("goes to the private address of {id}"));
                 match &service.unplaced {
                     Some(doubt) => walk.doubt(doubt),
-                    None => walk.dial(from, &Answer { from_dns: false, ..Answer::of_service(service) }),
+                    None => walk.dial(from, &DnsAnswer { from_dns: false, ..DnsAnswer::of_service(service) }),
                 }
             }),
             Self::Host(_) => cloud.trace(from, to),
@@ -106,7 +106,7 @@ impl<'a> Walk<'a> {
             };
             front = Front { balancer, public: false, side: Some((subnet, None)) };
         }
-        self.dial(from, &Answer::of(Family::Ipv4, Destination::Balancer(front)));
+        self.dial(from, &DnsAnswer::of(Family::Ipv4, Recipient::Balancer(front)));
     }
 }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use itertools::Itertools;
 
-use super::balancer::{Accepted, Front, anyone};
+use super::balancer::{AcceptedConnection, Front, anyone};
 use super::targets::traffic_port;
 use super::{CloudView, best, worst};
 use crate::check::network::model::{Balancer, Family, Id, Placement, Target, TargetGroup};
@@ -33,7 +33,7 @@ pub fn audit_listeners(cloud: CloudView<'_>, boot_ports: &BTreeSet<u16>) -> Vec<
                 walk.leg(|walk| {
                     walk.apply_rules(
                         listener,
-                        &Accepted { front: &front, subnet, sender: None, client: anyone(Family::Ipv4) },
+                        &AcceptedConnection { front: &front, subnet, sender: None, client: anyone(Family::Ipv4) },
                     )
                 })
             });

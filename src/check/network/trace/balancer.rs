@@ -7,7 +7,9 @@ use super::best;
 use super::end::{End, Owner};
 use super::walk::Walk;
 use crate::check::model::known::exists;
-use crate::check::network::model::{Address, Balancer, Extent, Family, Interface, Listener, Subnet, public_address};
+use crate::check::network::model::{
+    Balancer, Extent, Family, Interface, Listener, NetworkAddress, Subnet, public_address,
+};
 use crate::check::{Cause, Doubt, Obstacle, Proviso};
 use crate::logic::{all, any};
 use crate::wording;
@@ -23,7 +25,7 @@ pub struct Front<'a> {
 }
 
 /// A connection that a balancer has taken in.
-pub struct Accepted<'a, 'b> {
+pub struct AcceptedConnection<'a, 'b> {
     pub front: &'b Front<'a>,
     pub subnet: &'a Subnet,
     /// The client as it set out, unless the balancer is checked on its own.
@@ -59,7 +61,12 @@ impl<'a> Walk<'a> {
                 walk.trace.hop_through(balancer.id.clone(), text);
                 walk.apply_rules(
                     listener,
-                    &Accepted { front, subnet, sender: Some(&from), client: client.unwrap_or_else(|| anyone(family)) },
+                    &AcceptedConnection {
+                        front,
+                        subnet,
+                        sender: Some(&from),
+                        client: client.unwrap_or_else(|| anyone(family)),
+                    },
                 );
             })
         });
@@ -100,5 +107,5 @@ impl<'a> Walk<'a> {
 }
 
 pub fn anyone<'a>(family: Family) -> End<'a> {
-    End::outside(Address::new(family, Extent::Anyone))
+    End::outside(NetworkAddress::new(family, Extent::Anyone))
 }

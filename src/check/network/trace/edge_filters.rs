@@ -1,13 +1,13 @@
 //! The filter at a subnet's edge, such as a network ACL.
 
 use super::Walk;
-use super::filter::{Crossing, Denial, Passage, Ports};
-use crate::check::network::model::{Address, Extent, Filter, Id, Subnet};
+use super::filter::{Crossing, Denial, FilterVerdict, Ports};
+use crate::check::network::model::{Extent, Filter, Id, NetworkAddress, Subnet};
 use crate::check::{Cause, Direction, Obstacle};
 
 impl Walk<'_> {
     /// A request crosses the subnet's edge in `direction`, and its reply crosses back to `reply_ports`.
-    pub fn check_edge(&mut self, subnet: &Subnet, direction: Direction, peer: &Address, reply_ports: Ports) {
+    pub fn check_edge(&mut self, subnet: &Subnet, direction: Direction, peer: &NetworkAddress, reply_ports: Ports) {
         let Some(Some(id)) = self.known_or_doubt(subnet.edge_filter.clone()) else { return };
         let Some(filter) = self.model.filters.get(&id) else { return };
         let request = self.crossing(direction, peer);
@@ -16,12 +16,14 @@ impl Walk<'_> {
         let mut is_certain = true;
         for (what, crossing) in [("requests", request), ("replies", reply)] {
             match crossing.judge(&filter.rules) {
-                Passage::Denied(denial) => return self.meet(refusal(&id, filter, subnet, what, &crossing, &denial)),
-                Passage::InDoubt(doubt) => {
+                FilterVerdict::Denied(denial) => {
+                    return self.meet(refusal(&id, filter, subnet, what, &crossing, &denial));
+                }
+                FilterVerdict::InDoubt(doubt) => {
                     self.doubt(&doubt);
                     is_certain = false;
                 }
-                Passage::AllowedBy(_) | Passage::AllowedTogether | Passage::AllowedByDefault => {}
+                FilterVerdict::AllowedBy(_) | FilterVerdict::AllowedTogether | FilterVerdict::AllowedByDefault => {}
             }
             if !filter.is_stateless {
                 break;

@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use super::{Placement, Walk};
 use crate::check::network::model::{
-    Address, Balancer, Extent, Family, Id, Interface, Membership, Nat, Range, Subnet, public_address,
+    Balancer, Extent, Family, Id, Interface, Membership, Nat, NetworkAddress, Range, Subnet, public_address,
 };
 use crate::check::{Cause, Known, Obstacle};
 
@@ -19,7 +19,7 @@ pub enum Owner<'a> {
 #[derive(Clone)]
 pub struct End<'a> {
     pub owner: Owner<'a>,
-    pub address: Address,
+    pub address: NetworkAddress,
     /// `None` if nothing filters it, and only a range can match it.
     pub membership: Option<&'a Membership>,
     /// `None` outside the networks.
@@ -27,7 +27,7 @@ pub struct End<'a> {
 }
 
 impl<'a> End<'a> {
-    pub fn outside(address: Address) -> Self {
+    pub fn outside(address: NetworkAddress) -> Self {
         Self { owner: Owner::Other, address, membership: None, subnet: None }
     }
 
@@ -38,7 +38,7 @@ impl<'a> End<'a> {
             Ok(None) => Extent::Allocated { fresh: true },
             Err(doubt) => Extent::Within(Range::Unknown(family, doubt.clone())),
         };
-        let address = Address { network: Some(subnet.network.clone()), ..Address::new(family, extent) };
+        let address = NetworkAddress { network: Some(subnet.network.clone()), ..NetworkAddress::new(family, extent) };
         Self { owner: Owner::Other, address, membership, subnet: Some(subnet) }
     }
 
@@ -80,7 +80,7 @@ impl<'a> End<'a> {
     }
 
     /// The IPv4 address that an internet gateway gives this end's packets.
-    pub fn public_ipv4(&self) -> Known<Option<Address>> {
+    pub fn public_ipv4(&self) -> Known<Option<NetworkAddress>> {
         match (self.owner, self.subnet) {
             (_, Some(subnet)) if subnet.is_on_internet => Ok(Some(self.address.clone())),
             (Owner::Interface(interface), Some(subnet)) => Placement { interface, subnet }.public_ipv4(),

@@ -7,7 +7,7 @@ use std::ops::RangeInclusive;
 use ipnet::IpNet;
 
 use crate::check::model::known::exists;
-use crate::check::network::model::{Address, Extent, Membership, Peer, Phrases, Range, Rule};
+use crate::check::network::model::{Extent, Membership, NetworkAddress, Peer, Phrases, Range, Rule};
 use crate::check::{Direction, Doubt, Known, Protocol};
 use crate::logic::all;
 
@@ -22,7 +22,7 @@ pub struct Crossing<'a> {
     pub protocol: Protocol,
     /// One port for a request, and many for a reply.
     pub ports: Ports,
-    pub peer: &'a Address,
+    pub peer: &'a NetworkAddress,
     /// `None` if only a range can match the peer.
     pub peer_membership: Option<&'a Membership>,
     /// Whether they pass if no rule matches.
@@ -30,7 +30,7 @@ pub struct Crossing<'a> {
     pub phrases: &'a Phrases,
 }
 
-pub enum Passage<'a> {
+pub enum FilterVerdict<'a> {
     AllowedBy(&'a Rule),
     /// No rule holds the whole of the peer's range, but several together do.
     AllowedTogether,
@@ -51,14 +51,14 @@ pub struct Denial<'a> {
 
 /// How rules that may or may not match are taken.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Case {
+enum Assumption {
     Best,
     Worst,
 }
 
 /// One pass over the rules.
 #[derive(Default)]
-struct Pass<'a> {
+struct RuleScan<'a> {
     denial: Denial<'a>,
     allowed_by: Option<&'a Rule>,
     doubt: Option<Doubt>,
@@ -67,25 +67,29 @@ struct Pass<'a> {
 }
 
 impl Crossing<'_> {
-    pub fn judge<'r>(&self, rules: impl IntoIterator<Item = &'r Rule>) -> Passage<'r> {
+    pub fn judge<'r>(&self, rules: impl IntoIterator<Item = &'r Rule>) -> FilterVerdict<'r> {
         let mut rules: Vec<&Rule> = rules.into_iter().filter(|rule| rule.direction == self.direction).collect();
         // A rule whose priority is not known may be the first.
         rules.sort_by_key(|rule| (rule.priority.as_ref().ok().copied(), rule.allows == Ok(true)));
-        let at_worst = self.pass(&rules, Case::Worst);
+        let at_worst = self.pass(&rules, Assumption::Worst);
         if at_worst.denial.share < HARMFUL_SHARE {
-            return at_worst.allowed_by.map_or(Passage::AllowedByDefault, Passage::AllowedBy);
+            return at_worst.allowed_by.map_or(FilterVerdict::AllowedByDefault, FilterVerdict::AllowedBy);
         }
-        let Some(doubt) = at_worst.doubt else { return Passage::Denied(at_worst.denial) };
+        let Some(doubt) = at_worst.doubt else { return FilterVerdict::Denied(at_worst.denial) };
         let holds_peer = |net| Range::Net(net).covers(self.peer, self.phrases) == Ok(true);
         if self.ports.len() == 1 && IpNet::aggregate(&at_worst.allowed_parts).into_iter().any(holds_peer) {
-            return Passage::AllowedTogether;
+            return FilterVerdict::AllowedTogether;
         }
-        let at_best = self.pass(&rules, Case::Best);
-        if at_best.denial.share >= HARMFUL_SHARE { Passage::Denied(at_best.denial) } else { Passage::InDoubt(doubt) }
+        let at_best = self.pass(&rules, Assumption::Best);
+        if at_best.denial.share >= HARMFUL_SHARE {
+            FilterVerdict::Denied(at_best.denial)
+        } else {
+            FilterVerdict::InDoubt(doubt)
+        }
     }
 
-    fn pass<'r>(&self, rules: &[&'r Rule], case: Case) -> Pass<'r> {
-        let mut pass = Pass::default();
+    fn pass<'r>(&self, rules: &[&'r Rule], case: Assumption) -> RuleScan<'r> {
+        let mut pass = RuleScan::default();
         let mut undecided = vec![self.ports.clone()];
         let mut denied = 0;
         for &rule in rules {
@@ -96,7 +100,7 @@ impl Crossing<'_> {
             if !undecided.iter().any(|open| overlap(open, &ports)) {
                 continue;
             }
-            let allows = rule.allows.clone().unwrap_or(case == Case::Best);
+            let allows = rule.allows.clone().unwrap_or(case == Assumption::Best);
             let is_taken = match self.matches(rule) {
                 Ok(true) if rule.overwritten => {
                     pass.denial.overwritten = Some(rule);
@@ -106,7 +110,7 @@ impl Crossing<'_> {
                 Err(doubt) => {
                     pass.doubt.get_or_insert(doubt);
                     pass.allowed_parts.extend(self.range_surely_allowed_by(rule));
-                    allows == (case == Case::Best)
+                    allows == (case == Assumption::Best)
                 }
             };
             if !is_taken {

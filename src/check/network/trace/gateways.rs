@@ -6,7 +6,7 @@ use super::Placement;
 use super::end::{End, Owner};
 use super::walk::Walk;
 use crate::check::network::model::{
-    Address, Extent, Family, Gateway, Id, Range, Route, Subnet, UnseenGateway, UnseenKind, public_address,
+    Extent, Family, Gateway, Id, NetworkAddress, Range, Route, Subnet, UnseenGateway, UnseenKind, public_address,
 };
 use crate::check::{Cause, Direction, Obstacle};
 use crate::logic::{all, any};
@@ -31,7 +31,7 @@ impl<'a> Walk<'a> {
     pub fn route_to(&mut self, from: End<'a>, to: End<'a>) -> Option<End<'a>> {
         let mut packet = Packet { at: from.subnet?, from, to, behind_nat64: None, passed: Vec::new() };
         if packet.from.address.family != packet.to.address.family {
-            packet.behind_nat64 = Some(std::mem::replace(&mut packet.to, End::outside(Address::synthesised())));
+            packet.behind_nat64 = Some(std::mem::replace(&mut packet.to, End::outside(NetworkAddress::synthesised())));
         }
         self.check_host_firewall(Direction::Egress, &packet.from, &packet.to);
         self.check_filters(Direction::Egress, &packet.from, &packet.to);
@@ -175,7 +175,7 @@ impl<'a> Walk<'a> {
     }
 
     /// Some clouds translate at the internet gateway, and let their own services be reached with no translation.
-    fn leave_without_public_address(&mut self, sender: Placement<'a>, to: &Address) -> Option<Next<'a>> {
+    fn leave_without_public_address(&mut self, sender: Placement<'a>, to: &NetworkAddress) -> Option<Next<'a>> {
         let subnet = sender.subnet;
         let reaches_service = all([Ok(self.model.is_cloud_service(to)), subnet.reaches_services.clone()]);
         if let Ok(Some(id)) = &subnet.translator
@@ -221,7 +221,10 @@ impl<'a> Walk<'a> {
         }
         self.trace.hop_through(id.clone(), format!("by the facts, {id} reaches {to}"));
         let seen = if to.is_public() && to.family == Family::Ipv4 {
-            Address { owners: vec![id.clone()], ..Address::new(Family::Ipv4, Extent::Allocated { fresh: false }) }
+            NetworkAddress {
+                owners: vec![id.clone()],
+                ..NetworkAddress::new(Family::Ipv4, Extent::Allocated { fresh: false })
+            }
         } else {
             packet.from.address
         };

@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use super::Walk;
 use super::end::{End, Owner};
-use super::filter::{Crossing, Passage};
+use super::filter::{Crossing, FilterVerdict};
 use crate::check::network::model::{Filter, Interface};
 use crate::check::{Cause, Direction, Id, Obstacle};
 
@@ -39,8 +39,8 @@ impl<'a> Walk<'a> {
         let traffic = self.traffic();
         let crossing = Crossing { passes_by_default: true, ..self.crossing(direction, &peer.address) };
         let denial = match crossing.judge(&filter.rules) {
-            Passage::Denied(denial) => denial,
-            Passage::InDoubt(doubt) => return self.doubt(&doubt),
+            FilterVerdict::Denied(denial) => denial,
+            FilterVerdict::InDoubt(doubt) => return self.doubt(&doubt),
             _ if direction == Direction::Egress => return,
             _ => return self.trace.hop(format!("{id} lets {traffic} in")),
         };

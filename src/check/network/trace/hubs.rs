@@ -4,7 +4,7 @@ use super::Walk;
 use super::end::{End, Owner};
 use super::gateways::{Next, Packet};
 use crate::check::model::known::exists;
-use crate::check::network::model::{Address, Family, FarSide, Gateway, Hub, HubExit, Id, Route, Subnet};
+use crate::check::network::model::{Family, FarSide, Gateway, Hub, HubExit, Id, NetworkAddress, Route, Subnet};
 use crate::check::{Cause, Direction, Known, Obstacle};
 use crate::logic::any;
 
@@ -12,7 +12,7 @@ use crate::logic::any;
 const MOST_HUBS: usize = 8;
 
 /// The subnets in which a hub takes a packet in and hands it on.
-struct Passage<'a> {
+struct HubCrossing<'a> {
     entry: &'a Subnet,
     exit: &'a Subnet,
     passes_labels: Known<bool>,
@@ -20,7 +20,7 @@ struct Passage<'a> {
 
 impl<'a> Walk<'a> {
     pub(super) fn through_hub(&mut self, mut packet: Packet<'a>, id: &'a Id, hub: &'a Hub) -> Option<Next<'a>> {
-        let Passage { entry, exit, passes_labels } = self.cross_hub(packet.at, id, hub, &packet.to.address)?;
+        let HubCrossing { entry, exit, passes_labels } = self.cross_hub(packet.at, id, hub, &packet.to.address)?;
         if packet.passed.contains(&&exit.id) {
             let reason = format!("{id} sends it to subnet {}, whose routes lead back to {id}", exit.name);
             let help = format!("give subnet {} a route that leads on to {}", exit.name, packet.to.address);
@@ -52,7 +52,7 @@ impl<'a> Walk<'a> {
     /// Replies take the tables of the other direction, and must end in the sender's network.
     pub(super) fn check_reply_through_hub(&mut self, from: &'a Subnet, id: &'a Id, hub: &'a Hub, sender: &End<'a>) {
         let mut reply = self.leg(|walk| {
-            let Some(Passage { exit, .. }) = walk.cross_hub(from, id, hub, &sender.address) else { return };
+            let Some(HubCrossing { exit, .. }) = walk.cross_hub(from, id, hub, &sender.address) else { return };
             if sender.address.network.as_ref() != Some(&exit.network) {
                 let reason =
                     format!("{id} sends the reply into {}, and its way from there is not modelled", exit.network);
@@ -66,7 +66,13 @@ impl<'a> Walk<'a> {
         self.trace.extend(reply);
     }
 
-    fn cross_hub(&mut self, from: &'a Subnet, mut id: &'a Id, mut hub: &'a Hub, to: &Address) -> Option<Passage<'a>> {
+    fn cross_hub(
+        &mut self,
+        from: &'a Subnet,
+        mut id: &'a Id,
+        mut hub: &'a Hub,
+        to: &NetworkAddress,
+    ) -> Option<HubCrossing<'a>> {
         let Some((mut way_in, mut attachment)) = hub.exit_to(&from.network) else {
             self.meet(self.not_attached(id, hub, from));
             return None;
@@ -86,7 +92,7 @@ impl<'a> Walk<'a> {
                     // It stays in its zone if it can.
                     let subnets = subnets.iter().filter_map(|id| self.model.subnets.get(id));
                     let exit = subnets.min_by_key(|subnet| subnet.shares_zone_with(from) != Ok(true))?;
-                    return Some(Passage { entry, exit, passes_labels });
+                    return Some(HubCrossing { entry, exit, passes_labels });
                 }
                 FarSide::Hub(peer) => {
                     let Some((peer, Gateway::Hub(far))) = self.model.gateways.get_key_value(peer) else { break };
@@ -157,7 +163,14 @@ impl<'a> Walk<'a> {
         }
     }
 
-    fn hub_route(&mut self, from: &Subnet, hub: &Id, id: &Id, attachment: &HubExit, to: &Address) -> Option<&'a Route> {
+    fn hub_route(
+        &mut self,
+        from: &Subnet,
+        hub: &Id,
+        id: &Id,
+        attachment: &HubExit,
+        to: &NetworkAddress,
+    ) -> Option<&'a Route> {
         let Some(table) = self.known_or_doubt(attachment.route_table.clone())? else {
             let reason = format!("{id} is associated with no route table of {hub}");
             let obstacle = Obstacle::new(Cause::NoRoute, reason, "associate it with one");

@@ -2,14 +2,14 @@
 
 use super::Walk;
 use super::end::{End, Owner};
-use super::filter::{Crossing, Denial, Passage};
-use crate::check::network::model::{Address, Extent, Membership};
+use super::filter::{Crossing, Denial, FilterVerdict};
+use crate::check::network::model::{Extent, Membership, NetworkAddress};
 use crate::check::{Cause, Direction, Obstacle};
 use crate::wording;
 
 impl<'a> Walk<'a> {
     /// This connection's request, at a filter that denies whatever no rule matches.
-    pub(super) fn crossing<'p>(&self, direction: Direction, peer: &'p Address) -> Crossing<'p> {
+    pub(super) fn crossing<'p>(&self, direction: Direction, peer: &'p NetworkAddress) -> Crossing<'p> {
         Crossing {
             direction,
             protocol: self.protocol,
@@ -35,16 +35,16 @@ impl<'a> Walk<'a> {
         };
         let rules = membership.filters.iter().flat_map(|id| model.rules_for(id, port)).chain(&model.stray_rules);
         match crossing.judge(rules) {
-            Passage::AllowedBy(rule) => {
+            FilterVerdict::AllowedBy(rule) => {
                 let text = format!("{} allows {direction} on {}", rule.id, self.traffic());
                 self.trace.hop_through(rule.id.clone(), text);
             }
-            Passage::AllowedTogether => {
+            FilterVerdict::AllowedTogether => {
                 self.trace.hop(format!("several rules together allow {direction} on {}", self.traffic()));
             }
-            Passage::AllowedByDefault => {}
-            Passage::InDoubt(doubt) => self.doubt(&doubt),
-            Passage::Denied(denial) => {
+            FilterVerdict::AllowedByDefault => {}
+            FilterVerdict::InDoubt(doubt) => self.doubt(&doubt),
+            FilterVerdict::Denied(denial) => {
                 // Rules that cannot be seen only ever allow more, so they matter only now.
                 let mut filters = membership.filters.iter().filter_map(|id| model.filters.get(id));
                 match membership.unseen.as_ref().or_else(|| filters.find_map(|filter| filter.unseen.as_ref())) {

@@ -2,16 +2,16 @@
 
 use itertools::Itertools;
 
-use super::balancer::Accepted;
+use super::balancer::AcceptedConnection;
 use super::walk::Walk;
 use super::{best, worst};
-use crate::check::network::model::{Action, Condition, Listener, ListenerRule};
+use crate::check::network::model::{Listener, ListenerAction, ListenerRule, RequestCondition};
 use crate::check::{Cause, Host, Obstacle, Proviso, Trace};
 use crate::glob::Glob;
 use crate::logic::{Truth, Undecided, all, any};
 
 impl<'a> Walk<'a> {
-    pub fn apply_rules(&mut self, listener: &'a Listener, accepted: &Accepted<'a, '_>) {
+    pub fn apply_rules(&mut self, listener: &'a Listener, accepted: &AcceptedConnection<'a, '_>) {
         self.pass(&listener.id);
         if listener.terminates {
             let reason = format!(
@@ -27,7 +27,7 @@ impl<'a> Walk<'a> {
         let mut possible = tested.take_while_inclusive(|(_, takes)| takes.is_err()).map(|(rule, _)| rule).collect_vec();
         // Without a request, the question is whether anything gets through to a target.
         let has_request = self.path().is_some();
-        let forwards = |rule: &&ListenerRule| matches!(rule.action, Ok(Action::Forward(_)) | Err(_));
+        let forwards = |rule: &&ListenerRule| matches!(rule.action, Ok(ListenerAction::Forward(_)) | Err(_));
         if !has_request && possible.iter().any(forwards) {
             possible.retain(forwards);
         }
@@ -55,15 +55,15 @@ impl<'a> Walk<'a> {
     }
 
     fn takes(&self, rule: &ListenerRule) -> Truth {
-        let holds = |condition: &Condition| match condition {
-            Condition::Path(patterns) => {
+        let holds = |condition: &RequestCondition| match condition {
+            RequestCondition::Path(patterns) => {
                 self.path().map(|path| patterns.iter().any(|it| it.matches(path))).ok_or(Undecided)
             }
-            Condition::Host(patterns, attributes) => {
+            RequestCondition::Host(patterns, attributes) => {
                 let matches = |pattern: &Glob| self.dialled_name().map(|name| pattern.matches(&name));
                 any(patterns.iter().map(matches).chain(attributes.iter().map(|host| self.dials(host))))
             }
-            Condition::Other => Err(Undecided),
+            RequestCondition::Other => Err(Undecided),
         };
         all(rule.conditions.iter().map(holds))
     }
@@ -92,20 +92,20 @@ impl<'a> Walk<'a> {
         }
     }
 
-    fn act(&mut self, rule: &'a ListenerRule, accepted: &Accepted<'a, '_>) {
+    fn act(&mut self, rule: &'a ListenerRule, accepted: &AcceptedConnection<'a, '_>) {
         match self.known_or_doubt(rule.action.as_ref().map_err(Clone::clone)) {
             // A balancer keeps to the weights even when one group is dead.
-            Some(Action::Forward(groups)) => {
+            Some(ListenerAction::Forward(groups)) => {
                 let legs = groups.iter().map(|id| self.leg(|walk| walk.forward_to_group(id, accepted)));
                 self.trace.extend(worst(legs).unwrap_or_default());
             }
-            Some(Action::Refuse(status)) => {
+            Some(ListenerAction::Refuse(status)) => {
                 let request = self.path().unwrap_or("the request");
                 let reason = format!("{} answers {request} with status {status}", rule.id);
                 let obstacle = Obstacle::new(Cause::NoTarget, reason, "add a rule that forwards this request");
                 self.meet(obstacle.by(rule.id.clone()).at(rule.place.clone()));
             }
-            Some(Action::Redirect(port))
+            Some(ListenerAction::Redirect(port))
                 if !self.is_redirected
                     && let Some(sender) = accepted.sender =>
             {
@@ -113,7 +113,7 @@ impl<'a> Walk<'a> {
                 (self.port, self.is_redirected) = (*port, true);
                 self.through_balancer(sender.clone(), accepted.front, accepted.client.address.family);
             }
-            Some(Action::Redirect(_) | Action::Answer) => {
+            Some(ListenerAction::Redirect(_) | ListenerAction::Answer) => {
                 self.trace.hop_through(rule.id.clone(), format!("{} answers by itself", rule.id));
             }
             None => {}

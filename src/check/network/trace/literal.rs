@@ -3,15 +3,15 @@
 use std::net::IpAddr;
 
 use super::Placement;
-use super::answer::{Destination, Resolved};
+use super::answer::{Recipient, Resolved};
 use super::balancer::Front;
 use super::walk::Walk;
-use crate::check::network::model::{Address, Balancer, Family, Gateway, Id, Range, Subnet};
+use crate::check::network::model::{Balancer, Family, Gateway, Id, NetworkAddress, Range, Subnet};
 use crate::check::{Cause, Obstacle};
 use crate::net::is_private;
 
 impl<'a> Walk<'a> {
-    pub fn identify(&mut self, origin: Placement<'a>, ip: IpAddr) -> Resolved<Destination<'a>> {
+    pub fn identify(&mut self, origin: Placement<'a>, ip: IpAddr) -> Resolved<Recipient<'a>> {
         let (model, origin) = (self.model, self.model.sender_to_literal(origin, ip));
         // Several networks may use one range. The sender's own has it first, and then one that it has a route to.
         let own = &origin.subnet.network;
@@ -31,18 +31,18 @@ impl<'a> Walk<'a> {
         let is_here = |id| model.subnets.get(id).zip(subnet).is_some_and(|(own, subnet)| own.network == subnet.network);
         let mut services = model.services.values().filter(|service| service.addresses.contains(&ip));
         if let Some(service) = services.find(|service| service.subnets.iter().any(is_here)) {
-            return Ok(Destination::Service(service));
+            return Ok(Recipient::Service(service));
         }
         let mut owners = model.interfaces_at(ip).flat_map(|interface| model.placements(interface));
         if let Some(placement) = owners.find(|placement| is_candidate(placement.subnet)) {
             self.trace
                 .hop_through(placement.interface.id.clone(), format!("{ip} belongs to {}", placement.interface.id));
-            return Ok(Destination::Interface(placement, Some(ip)));
+            return Ok(Recipient::Interface(placement, Some(ip)));
         }
         match subnet {
             Some(subnet) if model.other_addresses.contains(&ip) => {
                 self.trace.hop(format!("by the facts, a host at {ip} takes any connection"));
-                Ok(Destination::Stated(subnet, ip))
+                Ok(Recipient::Stated(subnet, ip))
             }
             Some(subnet) => self.owner_in_subnet(subnet, ip),
             None => self.in_no_subnet(origin, ip),
@@ -50,7 +50,8 @@ impl<'a> Walk<'a> {
     }
 
     fn is_routed_to(&self, origin: Placement<'a>, ip: IpAddr, network: &Id) -> bool {
-        let routes = origin.subnet.route_table.iter().flat_map(|id| self.model.routes_for(id, &Address::literal(ip)));
+        let routes =
+            origin.subnet.route_table.iter().flat_map(|id| self.model.routes_for(id, &NetworkAddress::literal(ip)));
         let mut gateways = routes.filter_map(|route| self.model.gateways.get(route.gateway.as_ref().ok()?));
         gateways.any(|gateway| match gateway {
             Gateway::Peering(networks, _) => networks.contains(network),
@@ -64,7 +65,7 @@ impl<'a> Walk<'a> {
         balancer: &'a Balancer,
         subnet: Option<&'a Subnet>,
         ip: IpAddr,
-    ) -> Resolved<Destination<'a>> {
+    ) -> Resolved<Recipient<'a>> {
         self.trace.hop_through(balancer.id.clone(), format!("{ip} is given as an address of {}", balancer.id));
         self.require_family(balancer, ip)?;
 
@@ -72,7 +73,7 @@ impl<'a> Walk<'a> {
             Some(subnet) if balancer.subnets.contains(&subnet.id) => Some((subnet, Some(ip))),
             None if self.model.subnets_of(balancer).any(|subnet| subnet.is_unnumbered(Family::of(ip))) => None,
             None if ip.is_ipv4() && !is_private(ip) && balancer.internal.value != Ok(true) => {
-                return Ok(Destination::Balancer(Front { balancer, public: true, side: None }));
+                return Ok(Recipient::Balancer(Front { balancer, public: true, side: None }));
             }
             _ => {
                 let reason = format!("{ip} lies in none of the subnets of {}", balancer.id);
@@ -81,7 +82,7 @@ impl<'a> Walk<'a> {
                 return Err(obstacle.by(balancer.id.clone()).at(balancer.place.clone()).into());
             }
         };
-        Ok(Destination::Balancer(Front { balancer, public: false, side }))
+        Ok(Recipient::Balancer(Front { balancer, public: false, side }))
     }
 
     fn require_family(&mut self, balancer: &Balancer, ip: IpAddr) -> Resolved<()> {
@@ -95,7 +96,7 @@ impl<'a> Walk<'a> {
         Ok(())
     }
 
-    fn owner_in_subnet(&mut self, subnet: &'a Subnet, ip: IpAddr) -> Resolved<Destination<'a>> {
+    fn owner_in_subnet(&mut self, subnet: &'a Subnet, ip: IpAddr) -> Resolved<Recipient<'a>> {
         let phrases = self.model.phrases;
         let nobody = |reason: String| {
             let obstacle =
@@ -131,7 +132,7 @@ impl<'a> Walk<'a> {
                     balancer.id, subnet.name
                 ));
                 self.require_family(balancer, ip)?;
-                Ok(Destination::Balancer(Front { balancer, public: false, side: Some((subnet, Some(ip))) }))
+                Ok(Recipient::Balancer(Front { balancer, public: false, side: Some((subnet, Some(ip))) }))
             }
             (None, Some(doubt)) if subnet.unseen.is_none() => Err(doubt.obstacle().into()),
             (None, Some(_)) => Err(self.unknown_owner(ip).into()),
@@ -139,7 +140,7 @@ impl<'a> Walk<'a> {
         }
     }
 
-    fn in_no_subnet(&mut self, origin: Placement<'a>, ip: IpAddr) -> Resolved<Destination<'a>> {
+    fn in_no_subnet(&mut self, origin: Placement<'a>, ip: IpAddr) -> Resolved<Recipient<'a>> {
         let id = &origin.subnet.network;
         let Some(network) = self.model.networks.get(id) else { return Err(self.unknown_owner(ip).into()) };
         let siblings = || self.model.subnets.values().filter(|subnet| subnet.network == *id);
@@ -160,7 +161,7 @@ impl<'a> Walk<'a> {
                 .by(id.clone())
                 .into());
         }
-        Ok(Destination::Outside(Address::literal(ip)))
+        Ok(Recipient::Outside(NetworkAddress::literal(ip)))
     }
 
     fn unknown_owner(&self, ip: IpAddr) -> Obstacle {

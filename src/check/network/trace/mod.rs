@@ -27,7 +27,7 @@ mod walk;
 
 use itertools::Itertools;
 
-pub use answer::{Answer, Destination, Resolved, unresolvable};
+pub use answer::{DnsAnswer, Recipient, Resolved, unresolvable};
 pub use assertions::trace_rule;
 pub use audit::audit_listeners;
 pub use end::End;
@@ -86,7 +86,7 @@ impl<'a> CloudView<'a> {
                     walk.trace
                         .hop_through(sender.subnet.id.clone(), format!("leaves from subnet {}", sender.subnet.name));
                 }
-                walk.reach(End::of_interface(sender, family), &Destination::Interface(to, None), family);
+                walk.reach(End::of_interface(sender, family), &Recipient::Interface(to, None), family);
             }))
         });
         let missing = if from.has(Family::Ipv4) == Ok(false) { Family::Ipv4 } else { Family::Ipv6 };
@@ -143,7 +143,7 @@ impl<'a> Walk<'a> {
         self.model.sender(origin, family, None).has(family)
     }
 
-    pub fn dial(&mut self, origin: Placement<'a>, answer: &Answer<'a>) {
+    pub fn dial(&mut self, origin: Placement<'a>, answer: &DnsAnswer<'a>) {
         let surely = self.try_each_family(origin, answer, &answer.ipv6);
         let leg = match &answer.perhaps_ipv6 {
             Some((doubt, destination)) if self.can_send(origin, Family::Ipv6) != Ok(false) => {
@@ -160,13 +160,13 @@ impl<'a> Walk<'a> {
     }
 
     /// A client falls back from one family to the other, but within one it may be sent to any address.
-    fn try_each_family(&self, origin: Placement<'a>, answer: &Answer<'a>, ipv6: &[Destination<'a>]) -> Trace {
+    fn try_each_family(&self, origin: Placement<'a>, answer: &DnsAnswer<'a>, ipv6: &[Recipient<'a>]) -> Trace {
         let synthesises = Ok(answer.from_dns && ipv6.is_empty());
         let dns64 = all([synthesises, self.can_send(origin, Family::Ipv6), self.dns64(origin)]);
         let ways = [
-            (self.can_send(origin, Family::Ipv4), Way::Direct(Family::Ipv4), answer.ipv4.as_slice()),
-            (self.can_send(origin, Family::Ipv6), Way::Direct(Family::Ipv6), ipv6),
-            (dns64, Way::Nat64, answer.ipv4.as_slice()),
+            (self.can_send(origin, Family::Ipv4), Translation::Direct(Family::Ipv4), answer.ipv4.as_slice()),
+            (self.can_send(origin, Family::Ipv6), Translation::Direct(Family::Ipv6), ipv6),
+            (dns64, Translation::Nat64, answer.ipv4.as_slice()),
         ];
         let attempts =
             ways.into_iter().filter(|(open, ..)| *open != Ok(false)).filter_map(|(open, way, destinations)| {
@@ -182,11 +182,11 @@ impl<'a> Walk<'a> {
         best(attempts).unwrap_or_else(|| self.no_common_family(origin, answer).into())
     }
 
-    fn attempt(&mut self, origin: Placement<'a>, way: Way, open: &Known<bool>, destination: &Destination<'a>) {
+    fn attempt(&mut self, origin: Placement<'a>, way: Translation, open: &Known<bool>, destination: &Recipient<'a>) {
         self.known_or_doubt(open.clone());
         let (own, theirs) = match way {
-            Way::Direct(family) => (family, family),
-            Way::Nat64 => (Family::Ipv6, Family::Ipv4),
+            Translation::Direct(family) => (family, family),
+            Translation::Nat64 => (Family::Ipv6, Family::Ipv4),
         };
         let sender = self.model.sender(origin, own, destination.network(self.model));
         let subnet = sender.subnet;
@@ -199,13 +199,13 @@ impl<'a> Walk<'a> {
             false => format!("leaves from an {own} address in subnet {}", subnet.name),
         };
         self.trace.hop_through(subnet.id.clone(), text);
-        if way == Way::Nat64 {
+        if way == Translation::Nat64 {
             self.trace.hop("the name has no AAAA record, so DNS64 makes one up");
         }
         self.reach(End::of_interface(sender, own), destination, theirs);
     }
 
-    fn no_common_family(&self, origin: Placement<'a>, answer: &Answer<'_>) -> Obstacle {
+    fn no_common_family(&self, origin: Placement<'a>, answer: &DnsAnswer<'_>) -> Obstacle {
         if answer.ipv4.is_empty() {
             return self.lacks(origin, Family::Ipv6);
         }
@@ -224,7 +224,7 @@ impl<'a> Walk<'a> {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Way {
+enum Translation {
     Direct(Family),
     Nat64,
 }

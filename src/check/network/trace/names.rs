@@ -1,10 +1,10 @@
 //! Who publishes a name, where the machine can see it, and in which families.
 
 use super::Placement;
-use super::answer::{Answer, Destination, Resolved, unresolvable};
+use super::answer::{DnsAnswer, Recipient, Resolved, unresolvable};
 use super::balancer::Front;
 use super::walk::Walk;
-use crate::check::network::model::{Address, Balancer, CloudService, Extent, Family, OwnedAddress};
+use crate::check::network::model::{Balancer, CloudService, Extent, Family, NetworkAddress, OwnedAddress};
 use crate::check::{Doubt, Host, Obstacle, Publication};
 use crate::facts::names::{NameFact, NameFacts};
 
@@ -12,17 +12,17 @@ use crate::facts::names::{NameFact, NameFacts};
 const LONGEST_CHAIN: usize = 8;
 
 impl<'a> Walk<'a> {
-    pub fn resolve(&mut self, origin: Placement<'a>, host: &Host) -> Resolved<Answer<'a>> {
+    pub fn resolve(&mut self, origin: Placement<'a>, host: &Host) -> Resolved<DnsAnswer<'a>> {
         self.follow(origin, host, 0)
     }
 
-    pub fn follow(&mut self, origin: Placement<'a>, host: &Host, depth: usize) -> Resolved<Answer<'a>> {
+    pub fn follow(&mut self, origin: Placement<'a>, host: &Host, depth: usize) -> Resolved<DnsAnswer<'a>> {
         if let Some(address) = self.model.owners.get(host) {
             return self.follow_address(origin, address, depth);
         }
         let platform = self.platform;
         match host {
-            Host::Ip(ip) => Ok(Answer::of(Family::of(*ip), self.identify(origin, *ip)?)),
+            Host::Ip(ip) => Ok(DnsAnswer::of(Family::of(*ip), self.identify(origin, *ip)?)),
             Host::Name(name) => self.look_up_name(origin, name, depth),
             Host::Attribute { resource, attribute } => platform.attribute(self, origin, resource, attribute, depth),
             Host::Unknown { reason, help } => Err(Obstacle::unknown(reason, help).into()),
@@ -34,31 +34,31 @@ impl<'a> Walk<'a> {
         origin: Placement<'a>,
         address: &OwnedAddress,
         depth: usize,
-    ) -> Resolved<Answer<'a>> {
+    ) -> Resolved<DnsAnswer<'a>> {
         let model = self.model;
         let placements = |id| model.interfaces.get(id).into_iter().flat_map(|interface| model.placements(interface));
-        let mut answer = Answer::default();
+        let mut answer = DnsAnswer::default();
         match address {
             OwnedAddress::Name(name) => return self.look_up_name(origin, name, depth),
             OwnedAddress::Nobody(why) => return Err(why.clone()),
             OwnedAddress::Interface(id, family) => {
                 for placement in placements(id) {
-                    answer.add(*family, Destination::Interface(placement, None));
+                    answer.add(*family, Recipient::Interface(placement, None));
                 }
             }
-            OwnedAddress::Public(id) => answer.ipv4.extend(placements(id).map(Destination::PublicSide)),
+            OwnedAddress::Public(id) => answer.ipv4.extend(placements(id).map(Recipient::PublicSide)),
             OwnedAddress::Balancer { id, subnet, family, public } => {
                 let subnet = subnet.as_ref().and_then(|id| model.subnets.get(id));
                 if let Some(balancer) = model.balancers.get(id) {
                     let front = Front { balancer, public: *public, side: subnet.map(|subnet| (subnet, None)) };
-                    answer.add(*family, Destination::Balancer(front));
+                    answer.add(*family, Recipient::Balancer(front));
                 }
             }
         }
         Ok(answer)
     }
 
-    pub fn look_up_name(&mut self, origin: Placement<'a>, name: &str, depth: usize) -> Resolved<Answer<'a>> {
+    pub fn look_up_name(&mut self, origin: Placement<'a>, name: &str, depth: usize) -> Resolved<DnsAnswer<'a>> {
         let (model, dns) = (self.model, &self.model.dns);
         if name.is_empty() {
             return Err(Obstacle::no_host().into());
@@ -88,25 +88,25 @@ impl<'a> Walk<'a> {
         }
     }
 
-    fn stated(&mut self, origin: Placement<'a>, name: &str, fact: &NameFact) -> Resolved<Answer<'a>> {
+    fn stated(&mut self, origin: Placement<'a>, name: &str, fact: &NameFact) -> Resolved<DnsAnswer<'a>> {
         if fact.addresses.is_empty() {
             return Ok(self.on_internet(name, None, Some(&fact.families)));
         }
         self.trace.hop(format!("the facts give the addresses of {name}"));
-        let mut answer = Answer::looked_up();
+        let mut answer = DnsAnswer::looked_up();
         for &ip in &fact.addresses {
             answer.add(Family::of(ip), self.identify(origin, ip)?);
         }
         Ok(answer)
     }
 
-    pub fn name_of_balancer(&mut self, origin: Placement<'a>, balancer: &'a Balancer) -> Resolved<Answer<'a>> {
+    pub fn name_of_balancer(&mut self, origin: Placement<'a>, balancer: &'a Balancer) -> Resolved<DnsAnswer<'a>> {
         self.use_resolver(origin)?;
         let internal = balancer.internal.value.clone().map_err(|doubt| doubt.obstacle())?;
         let kind = if internal { "private" } else { "public" };
         self.trace.hop_through(balancer.id.clone(), format!("the name gives the {kind} addresses of {}", balancer.id));
-        let front = |public| Destination::Balancer(Front { balancer, public, side: None });
-        let mut answer = Answer { from_dns: true, ..Answer::of(Family::Ipv4, front(!internal)) };
+        let front = |public| Recipient::Balancer(Front { balancer, public, side: None });
+        let mut answer = DnsAnswer { from_dns: true, ..DnsAnswer::of(Family::Ipv4, front(!internal)) };
         // Its IPv6 addresses lie in its subnets whatever the scheme, so the local route serves them.
         match &balancer.dual_stack.value {
             Ok(true) => answer.ipv6.push(front(false)),
@@ -116,7 +116,7 @@ impl<'a> Walk<'a> {
         Ok(answer)
     }
 
-    fn published(&mut self, origin: Placement<'a>, name: &str, publication: &Publication) -> Resolved<Answer<'a>> {
+    fn published(&mut self, origin: Placement<'a>, name: &str, publication: &Publication) -> Resolved<DnsAnswer<'a>> {
         let model = self.model;
         self.trace.hop(format!("{} publishes {name} once the control plane runs", publication.publisher));
         if let Some(assumption) = &publication.assumption {
@@ -135,18 +135,18 @@ impl<'a> Walk<'a> {
                 self.meet(self.not_associated(origin, &zone.as_str().into(), false));
             }
         }
-        let mut answer = Answer::looked_up();
+        let mut answer = DnsAnswer::looked_up();
         for interface in
             publication.machines.iter().filter_map(|id| model.interfaces.get(id)).filter(|it| it.max_count > 0)
         {
             for placement in model.placements(interface) {
-                answer.add(publication.family, Destination::Interface(placement, None));
+                answer.add(publication.family, Recipient::Interface(placement, None));
             }
         }
         Ok(answer)
     }
 
-    fn resolve_elsewhere(&mut self, origin: Placement<'a>, name: &str) -> Resolved<Answer<'a>> {
+    fn resolve_elsewhere(&mut self, origin: Placement<'a>, name: &str) -> Resolved<DnsAnswer<'a>> {
         let platform = self.platform;
         if let Some(answer) = platform.own_name(self, origin, name)? {
             return Ok(answer);
@@ -195,14 +195,14 @@ impl<'a> Walk<'a> {
         name: &str,
         service: Option<CloudService>,
         families: Option<&[Family]>,
-    ) -> Answer<'a> {
+    ) -> DnsAnswer<'a> {
         let host = |family| {
-            Destination::Outside(Address::new(
+            Recipient::Outside(NetworkAddress::new(
                 family,
                 Extent::Internet { name: name.to_owned(), service: service.clone() },
             ))
         };
-        let mut answer = Answer::looked_up();
+        let mut answer = DnsAnswer::looked_up();
         match families.filter(|families| !families.is_empty()) {
             Some(families) => {
                 self.trace.assume(format!("{name} is on the internet, with {}", crate::wording::list(families, 2)));

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::end::{End, Owner};
 use super::gateways::{Next, Packet};
 use super::walk::Walk;
-use crate::check::network::model::{Address, Family, Id, Interface, Nat, Range, Route, Subnet, public_address};
+use crate::check::network::model::{Family, Id, Interface, Nat, NetworkAddress, Range, Route, Subnet, public_address};
 use crate::check::{Cause, Direction, Obstacle};
 use crate::source::Span;
 
@@ -100,7 +100,7 @@ impl<'a> Walk<'a> {
         Some(Next::Continue(Packet { from, at: home.subnet, ..packet }))
     }
 
-    fn check_masqueraded_ranges(&mut self, nat: &Interface, sender: &Address) {
+    fn check_masqueraded_ranges(&mut self, nat: &Interface, sender: &NetworkAddress) {
         let mut doubt = None;
         for range in &nat.masqueraded_ranges {
             match Range::Net(*range).covers(sender, self.model.phrases) {

@@ -2,7 +2,7 @@
 
 use std::ops::ControlFlow;
 
-use super::{Answer, Resolved, Walk};
+use super::{DnsAnswer, Resolved, Walk};
 use crate::check::network::model::Placement;
 use crate::check::{Host, Id, Obstacle, Trace};
 
@@ -20,7 +20,7 @@ pub trait Platform {
         resource: &str,
         attribute: &str,
         _depth: usize,
-    ) -> Resolved<Answer<'a>> {
+    ) -> Resolved<DnsAnswer<'a>> {
         Err(Obstacle::not_modelled(resource, attribute).into())
     }
 
@@ -30,7 +30,7 @@ pub trait Platform {
         _walk: &mut Walk<'a>,
         _origin: Placement<'a>,
         _name: &str,
-    ) -> Resolved<Option<Answer<'a>>> {
+    ) -> Resolved<Option<DnsAnswer<'a>>> {
         Ok(None)
     }
 

@@ -1,7 +1,7 @@
 //! DNS zones and their records.
 
 use super::Placement;
-use super::answer::{Answer, Resolved, unresolvable};
+use super::answer::{DnsAnswer, Resolved, unresolvable};
 use super::walk::Walk;
 use crate::check::Obstacle;
 use crate::check::model::known::exists;
@@ -15,7 +15,7 @@ impl<'a> Walk<'a> {
         origin: Placement<'a>,
         name: &str,
         depth: usize,
-    ) -> Resolved<Option<Answer<'a>>> {
+    ) -> Resolved<Option<DnsAnswer<'a>>> {
         let dns = &self.model.dns;
         let is_associated = |zone: &Zone| zone.private && zone.networks.contains(&origin.subnet.network);
         let covering = |private: bool| {
@@ -82,8 +82,8 @@ impl<'a> Walk<'a> {
         unresolvable(format!("the private zone {zone} is not associated with {network}"), help).by(zone.clone())
     }
 
-    fn read_records(&mut self, origin: Placement<'a>, records: &[&'a Record], depth: usize) -> Resolved<Answer<'a>> {
-        let mut answer = Answer::looked_up();
+    fn read_records(&mut self, origin: Placement<'a>, records: &[&'a Record], depth: usize) -> Resolved<DnsAnswer<'a>> {
+        let mut answer = DnsAnswer::looked_up();
         let has = |policy| records.iter().any(|record| record.policy == policy);
         let is_replaced = records.iter().any(|record| record.is_written_at_boot);
         let skips_standby = has(RoutingPolicy::Always) && !has(RoutingPolicy::Sometimes);

@@ -2,7 +2,7 @@
 
 use std::net::IpAddr;
 
-use super::answer::{Answer, Resolved, unresolvable};
+use super::answer::{DnsAnswer, Resolved, unresolvable};
 use super::{Walk, best};
 use crate::check::network::model::{Family, Placement, Resolver};
 use crate::check::{Doubt, Host, Id, Known, Obstacle, Protocol};
@@ -71,9 +71,9 @@ impl<'a> Walk<'a> {
     }
 
     /// Servers often come from a directory or another module, so an address that nothing here has is no fault.
-    fn address_of_server(&mut self, origin: Placement<'a>, server: &Host) -> Option<Answer<'a>> {
+    fn address_of_server(&mut self, origin: Placement<'a>, server: &Host) -> Option<DnsAnswer<'a>> {
         match server {
-            Host::Ip(ip) => Some(Answer::of(Family::of(*ip), self.identify(origin, *ip).ok()?)),
+            Host::Ip(ip) => Some(DnsAnswer::of(Family::of(*ip), self.identify(origin, *ip).ok()?)),
             // An attribute that holds a name would need the very server that it names.
             Host::Attribute { attribute, .. } if attribute.contains("_ip") => self.resolve(origin, server).ok(),
             _ => None,

@@ -3,7 +3,7 @@
 use super::end::{End, Owner};
 use super::walk::Walk;
 use crate::check::model::known::exists;
-use crate::check::network::model::{Address, Family, Gateway, Id, NAT64, Range, Route, Subnet};
+use crate::check::network::model::{Family, Gateway, Id, NAT64, NetworkAddress, Range, Route, Subnet};
 use std::cmp::Reverse;
 
 use crate::check::{Cause, Doubt, Known, Obstacle};
@@ -12,7 +12,7 @@ use crate::source::Span;
 
 impl<'a> Walk<'a> {
     /// Set if an address that seems to be in another network may be in the subnet's own.
-    pub fn may_share_network(&self, subnet: &Subnet, address: &Address) -> Option<&'a Doubt> {
+    pub fn may_share_network(&self, subnet: &Subnet, address: &NetworkAddress) -> Option<&'a Doubt> {
         let networks =
             [&subnet.network, address.network.as_ref()?].into_iter().filter_map(|id| self.model.networks.get(id));
         networks.filter(|network| network.anonymous).find_map(|network| network.unseen.as_ref())
@@ -26,7 +26,7 @@ impl<'a> Walk<'a> {
     }
 
     /// A route that is narrower than the network takes the place of the local one.
-    pub(super) fn check_local_route(&mut self, subnet: &Subnet, to: &Address) {
+    pub(super) fn check_local_route(&mut self, subnet: &Subnet, to: &NetworkAddress) {
         if let Ok(id) = &subnet.route_table {
             self.pass(id);
         }
@@ -49,7 +49,7 @@ impl<'a> Walk<'a> {
         &mut self,
         subnet: &Subnet,
         table: &Known<Id>,
-        to: &Address,
+        to: &NetworkAddress,
         sender: Owner<'a>,
     ) -> Option<&'a Route> {
         let id = self.known_or_doubt(table.clone())?;
@@ -86,7 +86,7 @@ impl<'a> Walk<'a> {
         }
     }
 
-    fn no_route(&self, subnet: &Subnet, table: &Id, to: &Address, sender: Owner<'a>) -> Obstacle {
+    fn no_route(&self, subnet: &Subnet, table: &Id, to: &NetworkAddress, sender: Owner<'a>) -> Obstacle {
         if let Some(own) = self.model.route_tables.get(table).and_then(|table| table.if_no_route.as_ref()) {
             return own.clone();
         }

@@ -4,18 +4,20 @@ use std::sync::LazyLock;
 
 use ipnet::IpNet;
 
-use super::balancer::Accepted;
+use super::balancer::AcceptedConnection;
 use super::end::{End, Owner};
 use super::walk::Walk;
 use super::{Placement, best, worst};
 use crate::check::model::known::exists;
-use crate::check::network::model::{Address, Balancer, Id, Interface, Membership, Model, Subnet, Target, TargetGroup};
+use crate::check::network::model::{
+    Balancer, Id, Interface, Membership, Model, NetworkAddress, Subnet, Target, TargetGroup,
+};
 use crate::check::{Cause, Direction, JOIN_PORTS, Known, Obstacle, Protocol, Proviso};
 use crate::logic::{all, any};
 
 impl<'a> Walk<'a> {
     /// One target is enough: health checks take the others out.
-    pub fn forward_to_group(&mut self, id: &Id, accepted: &Accepted<'a, '_>) {
+    pub fn forward_to_group(&mut self, id: &Id, accepted: &AcceptedConnection<'a, '_>) {
         let Some(group) = self.model.target_groups.get(id) else { return };
         let client = match accepted.client.owner {
             Owner::Interface(client) if accepted.client.subnet.is_some() => Some(client),
@@ -52,7 +54,13 @@ impl<'a> Walk<'a> {
         }
     }
 
-    fn require_zone(&mut self, id: &Id, group: &TargetGroup, accepted: &Accepted<'a, '_>, target: Placement<'a>) {
+    fn require_zone(
+        &mut self,
+        id: &Id,
+        group: &TargetGroup,
+        accepted: &AcceptedConnection<'a, '_>,
+        target: Placement<'a>,
+    ) {
         let balancer = accepted.front.balancer;
         let shares_zone = |subnet: &Subnet| subnet.shares_zone_with(target.subnet);
         let cross_zone = group.cross_zone.clone().and_then(|own| own.map_or_else(|| balancer.cross_zone.clone(), Ok));
@@ -82,7 +90,7 @@ impl<'a> Walk<'a> {
         group: &TargetGroup,
         target: &Target,
         placement: Placement<'a>,
-        accepted: &Accepted<'a, '_>,
+        accepted: &AcceptedConnection<'a, '_>,
     ) {
         self.known_or_doubt(exists(&target.doubt));
         let port = if group.passes_through { Ok(self.port) } else { traffic_port(group, target) };
@@ -181,7 +189,7 @@ impl<'a> Walk<'a> {
     /// What the cloud sends from its own ranges needs no route, but may come from any of them.
     fn open_from_ranges(&mut self, ranges: &[IpNet], target: Placement<'a>) {
         let legs = ranges.iter().map(|range| {
-            let from = End::outside(Address::within(*range));
+            let from = End::outside(NetworkAddress::within(*range));
             self.leg(|walk| walk.enter_interface(&End::of_interface(target, from.address.family), &from))
         });
         self.trace.extend(worst(legs).unwrap_or_default());
@@ -197,7 +205,7 @@ impl<'a> Walk<'a> {
     }
 
     /// The target's rules see `shown` as the source, with the balancer's labels and never the client's.
-    fn open_to_target(&mut self, own: End<'a>, shown: &Address, target: Placement<'a>) {
+    fn open_to_target(&mut self, own: End<'a>, shown: &NetworkAddress, target: Placement<'a>) {
         self.require_address(target, own.address.family);
         let to = End::of_interface(target, own.address.family);
         let Some(seen) = self.route_to(own, to.clone()) else { return };

@@ -1,6 +1,6 @@
 //! One connection under way: from a sender, through whatever lies between, to its destination.
 
-use super::answer::Destination;
+use super::answer::Recipient;
 use super::balancer::anyone;
 use super::end::{End, Owner};
 use super::{CloudView, Placement, Platform};
@@ -101,33 +101,33 @@ impl<'a> Walk<'a> {
     }
 
     /// Follows the connection to `destination`'s address of one family.
-    pub fn reach(&mut self, from: End<'a>, destination: &Destination<'a>, family: Family) {
-        if let Destination::Interface(to, _) | Destination::PublicSide(to) = destination {
+    pub fn reach(&mut self, from: End<'a>, destination: &Recipient<'a>, family: Family) {
+        if let Recipient::Interface(to, _) | Recipient::PublicSide(to) = destination {
             self.head_for(self.model.shown_as(to.interface), to.subnet);
         }
         match destination {
-            Destination::Outside(address) => {
+            Recipient::Outside(address) => {
                 self.route_to(from, End::outside(address.clone()));
             }
-            Destination::Interface(placement, ip) => {
+            Recipient::Interface(placement, ip) => {
                 self.require_address(*placement, family);
                 let to = End::of_interface(*placement, family).pinned(*ip);
                 self.deliver(from, to.clone(), &to);
             }
-            Destination::PublicSide(placement) => match self.known_or_doubt(placement.public_ipv4()) {
+            Recipient::PublicSide(placement) => match self.known_or_doubt(placement.public_ipv4()) {
                 Some(Some(address)) => {
                     drop(self.deliver(from, End::outside(address), &End::of_interface(*placement, family)))
                 }
                 Some(None) => self.meet(self.lacks_public_address(*placement)),
                 None => {}
             },
-            Destination::Service(service) => self.reach_service(&from, service, family),
-            Destination::Stated(subnet, ip) => {
+            Recipient::Service(service) => self.reach_service(&from, service, family),
+            Recipient::Stated(subnet, ip) => {
                 let to = End::inside(subnet, family, None).pinned(Some(*ip));
                 self.deliver(from, to.clone(), &to);
             }
-            Destination::PublicEndpoint(endpoint) => self.reach_public_endpoint(from, endpoint, family),
-            Destination::Balancer(front) => self.through_balancer(from, front, family),
+            Recipient::PublicEndpoint(endpoint) => self.reach_public_endpoint(from, endpoint, family),
+            Recipient::Balancer(front) => self.through_balancer(from, front, family),
         }
     }
 

@@ -7,8 +7,8 @@ use super::aws_auth::AwsAuth;
 use crate::check::permissions::calls::Applicant;
 use crate::check::permissions::credentials::managed_node_role;
 use crate::check::permissions::iam::OpenName;
-use crate::check::permissions::read::{Inventory, Link, ROLE, given};
-use crate::check::permissions::ruling::{Outcome, Ruling};
+use crate::check::permissions::read::{Inventory, ROLE, Referent, given};
+use crate::check::permissions::ruling::{CallOutcome, Ruling};
 use crate::check::{Cause, Obstacle, Requirement, Trace};
 use crate::logic::{Undecided, any};
 use crate::terraform::{Address, Resource};
@@ -40,10 +40,10 @@ struct RoleUsers<'a> {
 }
 
 impl<'a> RoleUsers<'a> {
-    fn add(&mut self, user: &'a Resource, role: Link<'a>) {
+    fn add(&mut self, user: &'a Resource, role: Referent<'a>) {
         match role {
-            Link::To(role) => self.by_role.entry(&role.address).or_default().push(user),
-            Link::Named(name) => self.others.push((name, user)),
+            Referent::To(role) => self.by_role.entry(&role.address).or_default().push(user),
+            Referent::Named(name) => self.others.push((name, user)),
         }
     }
 
@@ -109,10 +109,10 @@ fn mode_of(cluster: &Resource) -> Option<AuthenticationMode> {
     }
 }
 
-fn admitted(by: &Resource, text: String) -> Outcome {
+fn admitted(by: &Resource, text: String) -> CallOutcome {
     let mut trace = Trace::default();
     trace.hop_through(by.address.as_str(), text);
-    Outcome::Allowed(trace)
+    CallOutcome::Allowed(trace)
 }
 
 /// One role before one cluster, where no access entry for nodes names the role.
@@ -151,14 +151,14 @@ impl<'a> AdmissionCase<'_, 'a> {
         let is_certain = users.iter().all(|user| writer.is_written_after(&user.address));
         let when = if is_certain { "after EKS has added it" } else { "and may do so after EKS has added it" };
         let obstacle = self.left_out(writer, &format!("overwrites aws-auth without {}, {when}", self.role.address));
-        let mut ruling = Ruling::of(wanted, Outcome::Stopped(obstacle));
+        let mut ruling = Ruling::of(wanted, CallOutcome::Stopped(obstacle));
         if !is_certain {
             ruling.requirement = Requirement::Optional;
         }
         ruling
     }
 
-    fn of_unmanaged_role(&self) -> Outcome {
+    fn of_unmanaged_role(&self) -> CallOutcome {
         let (roster, role, inventory) = (self.roster, &self.role.address, self.inventory());
         let arn = self.presented_arn();
         let writers = if roster.mode == Some(AuthenticationMode::Api) { &[][..] } else { &roster.aws_auth };
@@ -173,7 +173,7 @@ impl<'a> AdmissionCase<'_, 'a> {
         let perhaps = perhaps.map(|resource| resource.address.as_str());
         let perhaps = perhaps.or_else(|| handovers.code_given(self.role, inventory));
         if let Some(other) = perhaps.or_else(|| handovers.code_with("aws-auth")) {
-            return Outcome::Unchecked(format!("{other} may or may not admit {role}"));
+            return CallOutcome::Unchecked(format!("{other} may or may not admit {role}"));
         }
 
         let obstacle = match (writers.first(), roster.mode) {
@@ -181,14 +181,14 @@ impl<'a> AdmissionCase<'_, 'a> {
                 self.left_out(writer, &format!("writes aws-auth without {role} in the group system:nodes"))
             }
             (None, Some(AuthenticationMode::Api)) => self.without_entry(),
-            (None, _) => return Outcome::Stopped(self.admitted_by_hand()),
+            (None, _) => return CallOutcome::Stopped(self.admitted_by_hand()),
         };
         match handovers.output_of(self.role, inventory) {
             // Another root can add an access entry, but cannot add to an aws-auth that this one writes.
-            Some(output) if roster.mode != Some(AuthenticationMode::ConfigMap) => Outcome::Unchecked(format!(
+            Some(output) if roster.mode != Some(AuthenticationMode::ConfigMap) => CallOutcome::Unchecked(format!(
                 "nothing in the files admits {role}, but whoever takes it from {output} may"
             )),
-            _ => Outcome::Stopped(obstacle),
+            _ => CallOutcome::Stopped(obstacle),
         }
     }
 

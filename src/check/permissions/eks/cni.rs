@@ -5,7 +5,7 @@ use super::Belongings;
 use crate::check::permissions::calls::Applicant;
 use crate::check::permissions::credentials::trust;
 use crate::check::permissions::read::{ROLE, given};
-use crate::check::permissions::ruling::{Outcome, Ruling};
+use crate::check::permissions::ruling::{CallOutcome, Ruling};
 use crate::check::{ApiCall, CallSubject};
 use crate::terraform::{Dependencies, Kind, Resource, Value};
 
@@ -72,7 +72,10 @@ impl<'a> CniSetup<'a> {
 
     pub fn rulings(&self, node: &Applicant<'_, 'a>, cluster: &'a Resource) -> Vec<Ruling> {
         let Some(calls) = calls_in(cluster) else {
-            return vec![Ruling::of(PURPOSE, Outcome::Unchecked("the cluster's IP family is not known".to_owned()))];
+            return vec![Ruling::of(
+                PURPOSE,
+                CallOutcome::Unchecked("the cluster's IP family is not known".to_owned()),
+            )];
         };
         let Some(own) = &self.own_role else { return self.with_node_role(node, cluster, &calls) };
         if own.comes_too_late(node, cluster) {
@@ -92,7 +95,7 @@ impl<'a> CniSetup<'a> {
         for ruling in rulings.iter_mut().filter(|ruling| ruling.outcome.is_refusal()) {
             let by_code = || node.permissions.handovers().code_given(cluster, &node.permissions.inventory);
             if let Some(other) = self.perhaps_by.map(|resource| resource.address.as_str()).or_else(by_code) {
-                ruling.outcome = Outcome::Unchecked(format!("{other} may replace {PURPOSE}, or give it a role"));
+                ruling.outcome = CallOutcome::Unchecked(format!("{other} may replace {PURPOSE}, or give it a role"));
             }
         }
         rulings
@@ -113,7 +116,7 @@ impl<'a> OwnRole<'a> {
     }
 
     fn explain_lateness(&self, ruling: &mut Ruling) {
-        if let Outcome::Lacking(obstacle, _) = &mut ruling.outcome {
+        if let CallOutcome::Lacking(obstacle, _) = &mut ruling.outcome {
             let lateness =
                 format!("; {} gives {PURPOSE} its own role only once the nodes are Ready", self.given_by.address);
             obstacle.reason += &lateness;
@@ -134,7 +137,7 @@ impl<'a> OwnRole<'a> {
         let Some(role) = node.permissions.inventory.find(ROLE, self.arn) else {
             rulings.push(Ruling::of(
                 credentials,
-                Outcome::Unchecked(format!("the role of {PURPOSE} is not in the files")),
+                CallOutcome::Unchecked(format!("the role of {PURPOSE} is not in the files")),
             ));
             return rulings;
         };

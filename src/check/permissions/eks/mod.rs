@@ -8,7 +8,7 @@ use std::collections::HashMap;
 
 use super::calls::Applicant;
 use super::read::Inventory;
-use super::ruling::{Outcome, Ruling};
+use super::ruling::{CallOutcome, Ruling};
 use crate::check::{EksClusters, EksNode};
 use crate::terraform::{Mode, Resource};
 
@@ -64,7 +64,7 @@ pub fn rulings(applicant: &Applicant<'_, '_>, node: &EksNode) -> Vec<Ruling> {
     let clusters = &applicant.permissions.clusters.0;
     let Some(cluster) = node.cluster.as_deref().and_then(|address| clusters.get(address)) else {
         let why = "who may join its cluster is not in the files".to_owned();
-        return vec![Ruling::of("admission to its cluster", Outcome::Unchecked(why))];
+        return vec![Ruling::of("admission to its cluster", CallOutcome::Unchecked(why))];
     };
     let mut rulings = Vec::new();
     if let Some(role) = applicant.role {

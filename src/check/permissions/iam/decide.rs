@@ -19,14 +19,14 @@ pub struct CitedStatement<'p, P> {
     pub statement: &'p IamStatement,
 }
 
-pub enum Answer<'p, P> {
+pub enum IamDecision<'p, P> {
     Allowed(CitedStatement<'p, P>),
-    Denied(Refusal<'p, P>),
+    Denied(IamDenial<'p, P>),
     /// With the policy that leaves it open.
     Undecided(&'p P),
 }
 
-pub enum Refusal<'p, P> {
+pub enum IamDenial<'p, P> {
     ByStatement(CitedStatement<'p, P>),
     /// Nothing in these policies can allow it.
     NoAllow(Gate),
@@ -60,7 +60,7 @@ pub fn decide<'p, P: Attached>(
     role: &'p [P],
     boundary: &'p [P],
     resource: &ResourcePolicies<'p, P>,
-) -> Answer<'p, P> {
+) -> IamDecision<'p, P> {
     let (ResourcePolicies::Optional(of_resource) | ResourcePolicies::Required(of_resource)) = *resource;
     let denial = search(role.iter().chain(boundary).chain(of_resource), Stance::Deny, question, Accounts::Count);
     let direct = search(of_resource, Stance::Allow, question, Accounts::DoNotCount);
@@ -76,42 +76,44 @@ pub fn decide<'p, P: Attached>(
     let mut through_role = allowance(Gate::Role, role, question);
     for (gate, policies) in gates.into_iter().rev() {
         through_role = match (allowance(gate, policies, question), through_role) {
-            (denied @ Answer::Denied(_), _) | (_, denied @ Answer::Denied(_)) => denied,
-            (Answer::Allowed(_), own) => own,
+            (denied @ IamDecision::Denied(_), _) | (_, denied @ IamDecision::Denied(_)) => denied,
+            (IamDecision::Allowed(_), own) => own,
             (undecided, _) => undecided,
         };
     }
 
     let answer = match (direct, through_role) {
-        (_, allowed @ Answer::Allowed(_)) => allowed,
+        (_, allowed @ IamDecision::Allowed(_)) => allowed,
         // A boundary limits a grant to a role, but not one to its session or to everyone.
-        (Search::Found(grant), Answer::Denied(Refusal::NoAllow(Gate::Boundary))) => Answer::Undecided(grant.attached),
-        (Search::Found(grant), _) => Answer::Allowed(grant),
-        (Search::Perhaps(policy), Answer::Denied(_)) => Answer::Undecided(policy),
+        (Search::Found(grant), IamDecision::Denied(IamDenial::NoAllow(Gate::Boundary))) => {
+            IamDecision::Undecided(grant.attached)
+        }
+        (Search::Found(grant), _) => IamDecision::Allowed(grant),
+        (Search::Perhaps(policy), IamDecision::Denied(_)) => IamDecision::Undecided(policy),
         (_, other) => other,
     };
     overruled(answer, denial)
 }
 
 /// For policies that must allow by themselves: a role's trust policy, or a VPC endpoint's.
-pub fn decide_alone<'p, P: Attached>(question: &Question<'_>, policies: &'p [P]) -> Answer<'p, P> {
+pub fn decide_alone<'p, P: Attached>(question: &Question<'_>, policies: &'p [P]) -> IamDecision<'p, P> {
     let denial = search(policies, Stance::Deny, question, Accounts::Count);
     overruled(allowance(Gate::Resource, policies, question), denial)
 }
 
-fn allowance<'p, P: Attached>(gate: Gate, policies: &'p [P], question: &Question<'_>) -> Answer<'p, P> {
+fn allowance<'p, P: Attached>(gate: Gate, policies: &'p [P], question: &Question<'_>) -> IamDecision<'p, P> {
     match search(policies, Stance::Allow, question, Accounts::Count) {
-        Search::Found(citation) => Answer::Allowed(citation),
-        Search::Perhaps(policy) => Answer::Undecided(policy),
-        Search::Absent => Answer::Denied(Refusal::NoAllow(gate)),
+        Search::Found(citation) => IamDecision::Allowed(citation),
+        Search::Perhaps(policy) => IamDecision::Undecided(policy),
+        Search::Absent => IamDecision::Denied(IamDenial::NoAllow(gate)),
     }
 }
 
 /// A Deny outweighs every Allow.
-fn overruled<'p, P>(answer: Answer<'p, P>, denial: Search<'p, P>) -> Answer<'p, P> {
+fn overruled<'p, P>(answer: IamDecision<'p, P>, denial: Search<'p, P>) -> IamDecision<'p, P> {
     match (denial, answer) {
-        (Search::Found(citation), _) => Answer::Denied(Refusal::ByStatement(citation)),
-        (Search::Perhaps(policy), Answer::Allowed(_)) => Answer::Undecided(policy),
+        (Search::Found(citation), _) => IamDecision::Denied(IamDenial::ByStatement(citation)),
+        (Search::Perhaps(policy), IamDecision::Allowed(_)) => IamDecision::Undecided(policy),
         (_, answer) => answer,
     }
 }

@@ -8,6 +8,6 @@ mod name;
 mod policy;
 
 pub use condition::{ConditionTest, RequestKey, SOURCE_VPC, SOURCE_VPCE};
-pub use decide::{Answer, Attached, CitedStatement, Gate, Refusal, ResourcePolicies, decide, decide_alone};
+pub use decide::{Attached, CitedStatement, Gate, IamDecision, IamDenial, ResourcePolicies, decide, decide_alone};
 pub use name::{GapKind, OpenName, Scopes};
-pub use policy::{Asker, IamPolicy, IamStatement, Listed, Listing, Principals, Question, Stance};
+pub use policy::{Asker, IamPolicy, IamStatement, Listed, PatternList, Principals, Question, Stance};

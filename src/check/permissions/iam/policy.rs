@@ -16,9 +16,9 @@ pub struct IamPolicy {
 pub struct IamStatement {
     pub stance: Stance,
     /// In lower case.
-    pub actions: Listing,
+    pub actions: PatternList,
     /// `None` stands for the resource that has the policy.
-    pub resources: Option<Listing>,
+    pub resources: Option<PatternList>,
     /// `None` stands for whoever has the policy.
     pub principals: Option<Principals>,
     pub conditions: Vec<ConditionTest>,
@@ -35,7 +35,7 @@ pub enum Stance {
 
 /// The patterns of `Action` or `Resource`, or if negated those of `NotAction` or `NotResource`.
 #[derive(Clone, Debug, Default)]
-pub struct Listing {
+pub struct PatternList {
     pub items: Vec<Listed>,
     pub is_negated: bool,
 }
@@ -83,7 +83,7 @@ pub(super) enum Accounts {
     DoNotCount,
 }
 
-impl Listing {
+impl PatternList {
     pub fn of(patterns: impl IntoIterator<Item = OpenName>) -> Self {
         Self { items: patterns.into_iter().map(|pattern| Listed { pattern, range: None }).collect(), is_negated: false }
     }
@@ -99,7 +99,7 @@ impl IamStatement {
     pub fn allowing(actions: impl IntoIterator<Item = OpenName>) -> Self {
         Self {
             stance: Stance::Allow,
-            actions: Listing::of(actions.into_iter().map(OpenName::into_lowercase)),
+            actions: PatternList::of(actions.into_iter().map(OpenName::into_lowercase)),
             resources: None,
             principals: None,
             conditions: Vec::new(),

@@ -8,8 +8,8 @@ use std::rc::Rc;
 use itertools::Itertools;
 
 use super::document::{self, Grammar, ReadPolicy, Unreadable};
-use super::names::Speller;
-use super::{BUCKET, Inventory, KEY, Link, POLICY, REPOSITORY, ROLE, SECRET, given, managed};
+use super::names::ArnSpeller;
+use super::{BUCKET, Inventory, KEY, POLICY, REPOSITORY, ROLE, Referent, SECRET, given, managed};
 use crate::check::permissions::iam::{Attached, IamPolicy, IamStatement, OpenName, Principals};
 use crate::source::{Diagnostic, Span};
 use crate::terraform::{Address, Configuration, Resource, Script, Value};
@@ -80,7 +80,7 @@ impl PolicySource<'_> {
 
     fn read(&self) -> &Result<ReadPolicy, Unreadable> {
         self.read.get_or_init(|| match &self.text {
-            Some(text) => document::read(text.value, text.grammar, &self.title, Speller::new(text.configuration)),
+            Some(text) => document::read(text.value, text.grammar, &self.title, ArnSpeller::new(text.configuration)),
             None => Err(Unreadable::Open("is not in the files".to_owned())),
         })
     }
@@ -172,7 +172,7 @@ impl<'a> Attachments<'a> {
             for holder in inventory.all(kind) {
                 let Some(text) = given(&holder.body, "policy") else { continue };
                 let source = all.add_text(holder, text, grammar_of(kind), inventory);
-                all.attach(kind, Link::To(holder), holder, source);
+                all.attach(kind, Referent::To(holder), holder, source);
             }
         }
         for attacher in &ATTACHERS {
@@ -234,14 +234,20 @@ impl<'a> Attachments<'a> {
         source
     }
 
-    fn attach(&mut self, holder_kind: &'static str, holder: Link<'a>, by: &'a Resource, source: Rc<PolicySource<'a>>) {
+    fn attach(
+        &mut self,
+        holder_kind: &'static str,
+        holder: Referent<'a>,
+        by: &'a Resource,
+        source: Rc<PolicySource<'a>>,
+    ) {
         match holder {
-            Link::To(holder) => {
+            Referent::To(holder) => {
                 // A policy in the holder's own block is there whenever the holder is.
                 let is_certain = by.may_exist.is_none() || by.may_exist == holder.may_exist;
                 self.by_holder.entry(&holder.address).or_default().push(Attachment { by, source, is_certain });
             }
-            Link::Named(holder) => {
+            Referent::Named(holder) => {
                 self.strays.push(Stray {
                     holder_kind,
                     holder,
@@ -270,7 +276,7 @@ impl<'a> Attachments<'a> {
             self.by_holder.entry(&role.address).or_default().push(attachment);
         }
         for arn in role.items_of("managed_policy_arns") {
-            self.attach(ROLE, Link::To(role), role, self.policy_named(arn, inventory));
+            self.attach(ROLE, Referent::To(role), role, self.policy_named(arn, inventory));
         }
     }
 
@@ -316,7 +322,7 @@ impl<'a> Attachments<'a> {
             if !self.of(key, inventory).iter().any(Attachment::is_certain) {
                 let account = OpenName::arn("iam", OpenName::default()).then("root");
                 let policy = granting(["kms:*".into()], account);
-                self.attach(KEY, Link::To(key), key, PolicySource::known(key.address.as_str(), policy));
+                self.attach(KEY, Referent::To(key), key, PolicySource::known(key.address.as_str(), policy));
             }
         }
     }

@@ -2,9 +2,9 @@
 
 use itertools::Itertools;
 
-use super::names::Speller;
+use super::names::ArnSpeller;
 use crate::check::permissions::iam::{
-    ConditionTest, GapKind, IamPolicy, IamStatement, Listed, Listing, OpenName, Principals, Stance,
+    ConditionTest, GapKind, IamPolicy, IamStatement, Listed, OpenName, PatternList, Principals, Stance,
 };
 use crate::document::{self, Node};
 use crate::source::{Base, Diagnostic, Source, Span};
@@ -38,14 +38,14 @@ pub enum Unreadable {
 }
 
 /// Why a part of a policy gives no statement.
-enum Flaw {
+enum PolicyFlaw {
     /// It depends on a value that is not known.
     Open,
     Invalid(String, Span),
 }
 
 /// `owner` is the address of the resource that holds `value`.
-pub fn read(value: &Value, grammar: Grammar, owner: &str, speller: Speller<'_>) -> Result<ReadPolicy, Unreadable> {
+pub fn read(value: &Value, grammar: Grammar, owner: &str, speller: ArnSpeller<'_>) -> Result<ReadPolicy, Unreadable> {
     let open = || {
         Unreadable::Open(
             value.why_unknown().map_or_else(|| "is not known".to_owned(), |why| format!("is not known: {why}")),
@@ -76,15 +76,15 @@ pub fn read(value: &Value, grammar: Grammar, owner: &str, speller: Speller<'_>) 
     };
     match (PolicyReader { script: &script, grammar, speller }).policy(&root) {
         Ok(policy) => Ok(ReadPolicy { policy, text: Some(script) }),
-        Err(Flaw::Open) => Err(open()),
-        Err(Flaw::Invalid(problem, place)) => Err(invalid(&problem, script.span(place.range()))),
+        Err(PolicyFlaw::Open) => Err(open()),
+        Err(PolicyFlaw::Invalid(problem, place)) => Err(invalid(&problem, script.span(place.range()))),
     }
 }
 
 struct PolicyReader<'r> {
     script: &'r Script,
     grammar: Grammar,
-    speller: Speller<'r>,
+    speller: ArnSpeller<'r>,
 }
 
 /// `jsonencode` writes an unset attribute as null.
@@ -95,13 +95,13 @@ fn element<'n>(object: &'n Node, key: &str) -> Option<&'n Node> {
 /// Any element may hold one item in place of a list.
 fn one_or_many(node: &Node) -> &[Node] {
     match &node.value {
-        document::Value::List(items) => items,
+        document::NodeValue::List(items) => items,
         _ => std::slice::from_ref(node),
     }
 }
 
-fn invalid<T>(problem: impl Into<String>, place: &Span) -> Result<T, Flaw> {
-    Err(Flaw::Invalid(problem.into(), place.clone()))
+fn invalid<T>(problem: impl Into<String>, place: &Span) -> Result<T, PolicyFlaw> {
+    Err(PolicyFlaw::Invalid(problem.into(), place.clone()))
 }
 
 impl PolicyReader<'_> {
@@ -110,15 +110,15 @@ impl PolicyReader<'_> {
     }
 
     /// Holds an object to the keys that it may have, if those are limited.
-    fn object(&self, node: &Node, what: &str, keys: Option<&[&str]>) -> Result<(), Flaw> {
+    fn object(&self, node: &Node, what: &str, keys: Option<&[&str]>) -> Result<(), PolicyFlaw> {
         if node.as_str().is_some_and(|text| self.is_open(text)) {
-            return Err(Flaw::Open);
+            return Err(PolicyFlaw::Open);
         }
-        if !matches!(node.value, document::Value::Map(_)) {
+        if !matches!(node.value, document::NodeValue::Map(_)) {
             return invalid(format!("{what} must be an object"), &node.span);
         }
         if node.entries().iter().any(|entry| self.is_open(&entry.key)) {
-            return Err(Flaw::Open);
+            return Err(PolicyFlaw::Open);
         }
         if let Some(entry) = node.entries().iter().duplicates_by(|entry| &entry.key).next() {
             return invalid(format!("{what} has `{}` twice", entry.key), &entry.key_span);
@@ -129,7 +129,7 @@ impl PolicyReader<'_> {
         }
     }
 
-    fn policy(&self, root: &Node) -> Result<IamPolicy, Flaw> {
+    fn policy(&self, root: &Node) -> Result<IamPolicy, PolicyFlaw> {
         self.object(root, "a policy", Some(&POLICY_KEYS))?;
         if let Some(version) = element(root, "Version")
             && !version.as_str().is_some_and(|text| VERSIONS.contains(&text) || self.is_open(text))
@@ -144,7 +144,7 @@ impl PolicyReader<'_> {
         for node in nodes {
             match self.statement(node) {
                 Ok(statement) => policy.statements.push(statement),
-                Err(Flaw::Open) => {
+                Err(PolicyFlaw::Open) => {
                     policy.is_incomplete = true;
                     // An unknown item may stand for how often the one before it occurs.
                     if let Some(before) = policy.statements.last_mut() {
@@ -157,13 +157,13 @@ impl PolicyReader<'_> {
         Ok(policy)
     }
 
-    fn statement(&self, node: &Node) -> Result<IamStatement, Flaw> {
+    fn statement(&self, node: &Node) -> Result<IamStatement, PolicyFlaw> {
         self.object(node, "a statement", Some(&STATEMENT_KEYS))?;
         let effect = element(node, "Effect");
         let stance = match effect.and_then(Node::as_str) {
             Some("Allow") => Stance::Allow,
             Some("Deny") => Stance::Deny,
-            Some(text) if self.is_open(text) => return Err(Flaw::Open),
+            Some(text) if self.is_open(text) => return Err(PolicyFlaw::Open),
             _ => return invalid("`Effect` must be \"Allow\" or \"Deny\"", &effect.unwrap_or(node).span),
         };
         let Some(actions) = self.listing(node, "Action", Self::action)? else {
@@ -189,8 +189,8 @@ impl PolicyReader<'_> {
         &self,
         statement: &Node,
         key: &str,
-        pattern: fn(&Self, &Node) -> Result<OpenName, Flaw>,
-    ) -> Result<Option<Listing>, Flaw> {
+        pattern: fn(&Self, &Node) -> Result<OpenName, PolicyFlaw>,
+    ) -> Result<Option<PatternList>, PolicyFlaw> {
         let (node, is_negated) = match (element(statement, key), element(statement, &format!("Not{key}"))) {
             (None, None) => return Ok(None),
             (Some(node), None) => (node, false),
@@ -207,10 +207,10 @@ impl PolicyReader<'_> {
         if items.is_empty() {
             return invalid(format!("`{key}` is an empty list"), &node.span);
         }
-        Ok(Some(Listing { items, is_negated }))
+        Ok(Some(PatternList { items, is_negated }))
     }
 
-    fn action(&self, node: &Node) -> Result<OpenName, Flaw> {
+    fn action(&self, node: &Node) -> Result<OpenName, PolicyFlaw> {
         let action = self.name(node)?;
         match node.as_str() {
             Some(text) if text == "*" || text.contains(':') || self.is_open(text) => Ok(action.into_lowercase()),
@@ -218,7 +218,7 @@ impl PolicyReader<'_> {
         }
     }
 
-    fn resource(&self, node: &Node) -> Result<OpenName, Flaw> {
+    fn resource(&self, node: &Node) -> Result<OpenName, PolicyFlaw> {
         let resource = self.name(node)?;
         if resource.starts_with("arn:") || resource.starts_with("*") || resource.starts_with_free_text() {
             return Ok(resource);
@@ -227,7 +227,7 @@ impl PolicyReader<'_> {
     }
 
     /// A policy variable, such as `${aws:userid}`, is a gap.
-    fn name(&self, node: &Node) -> Result<OpenName, Flaw> {
+    fn name(&self, node: &Node) -> Result<OpenName, PolicyFlaw> {
         let Some(mut rest) = node.as_str() else { return invalid("a string is expected here", &node.span) };
         let mut name = OpenName::default();
         while let Some((before, after)) = rest.split_once("${")
@@ -241,11 +241,11 @@ impl PolicyReader<'_> {
         Ok(if name.is_empty() { last } else { name.then(last).normalized() })
     }
 
-    fn names(&self, node: &Node) -> Result<Vec<OpenName>, Flaw> {
+    fn names(&self, node: &Node) -> Result<Vec<OpenName>, PolicyFlaw> {
         one_or_many(node).iter().map(|item| self.name(item)).collect()
     }
 
-    fn principals(&self, statement: &Node) -> Result<Option<Principals>, Flaw> {
+    fn principals(&self, statement: &Node) -> Result<Option<Principals>, PolicyFlaw> {
         if element(statement, "NotPrincipal").is_some() {
             return Ok(Some(Principals { is_open: true, ..Principals::default() }));
         }
@@ -264,7 +264,7 @@ impl PolicyReader<'_> {
         }))
     }
 
-    fn conditions(&self, statement: &Node) -> Result<Vec<ConditionTest>, Flaw> {
+    fn conditions(&self, statement: &Node) -> Result<Vec<ConditionTest>, PolicyFlaw> {
         let mut tests = Vec::new();
         let Some(node) = element(statement, "Condition") else { return Ok(tests) };
         self.object(node, "`Condition`", None)?;

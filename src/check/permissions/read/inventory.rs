@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::names::Speller;
+use super::names::ArnSpeller;
 use crate::check::permissions::iam::{OpenName, Scopes};
 use crate::logic::any;
 use crate::terraform::{Configuration, Mode, Resource, Value};
@@ -15,7 +15,7 @@ pub struct Inventory<'a> {
 }
 
 /// What an argument that names a resource stands for.
-pub enum Link<'a> {
+pub enum Referent<'a> {
     To(&'a Resource),
     /// No one resource is known to have this name. One in the files still may.
     Named(OpenName),
@@ -41,19 +41,19 @@ impl<'a> Inventory<'a> {
     }
 
     pub fn spell(&self, value: &Value) -> OpenName {
-        Speller::new(self.configuration).value(value)
+        ArnSpeller::new(self.configuration).value(value)
     }
 
     pub fn name(&self, resource: &Resource) -> OpenName {
-        Speller::new(self.configuration).name(resource).unwrap_or_else(OpenName::anything)
+        ArnSpeller::new(self.configuration).name(resource).unwrap_or_else(OpenName::anything)
     }
 
     pub fn arn(&self, resource: &Resource) -> OpenName {
-        Speller::new(self.configuration).arn(resource).unwrap_or_else(OpenName::anything)
+        ArnSpeller::new(self.configuration).arn(resource).unwrap_or_else(OpenName::anything)
     }
 
     fn names(&self, resource: &Resource) -> Vec<OpenName> {
-        let speller = Speller::new(self.configuration);
+        let speller = ArnSpeller::new(self.configuration);
         speller.name(resource).into_iter().chain(speller.arn(resource)).collect()
     }
 
@@ -62,22 +62,22 @@ impl<'a> Inventory<'a> {
         *self.by_name.get(kind)?.get(&name.to_string())?
     }
 
-    pub fn link(&self, kind: &str, value: &Value) -> Link<'a> {
+    pub fn link(&self, kind: &str, value: &Value) -> Referent<'a> {
         let referred = value.as_reference().and_then(|reference| self.configuration.resource(&reference.address));
         if let Some(resource) = referred
             && resource.address.kind() == kind
             && resource.address.mode() == Mode::Managed
         {
-            return Link::To(resource);
+            return Referent::To(resource);
         }
         let name = self.spell(value);
-        self.named(kind, &name).map_or(Link::Named(name), Link::To)
+        self.named(kind, &name).map_or(Referent::Named(name), Referent::To)
     }
 
     pub fn find(&self, kind: &str, value: &Value) -> Option<&'a Resource> {
         match self.link(kind, value) {
-            Link::To(resource) => Some(resource),
-            Link::Named(_) => None,
+            Referent::To(resource) => Some(resource),
+            Referent::Named(_) => None,
         }
     }
 

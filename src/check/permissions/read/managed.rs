@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use serde::Deserialize;
 
 use crate::built_in;
-use crate::check::permissions::iam::{IamPolicy, IamStatement, Listing, OpenName};
+use crate::check::permissions::iam::{IamPolicy, IamStatement, OpenName, PatternList};
 
 /// `managed.toml`, which describes its own format.
 #[derive(Deserialize)]
@@ -39,7 +39,8 @@ pub fn policy(name: &str) -> Option<IamPolicy> {
     let allowing = |actions: &str| IamStatement::allowing(actions.split_whitespace().map(OpenName::from));
     let mut statements = vec![allowing(&row.allows)];
     for (resource, actions) in &row.allows_on {
-        statements.push(IamStatement { resources: Some(Listing::of([resource.as_str().into()])), ..allowing(actions) });
+        statements
+            .push(IamStatement { resources: Some(PatternList::of([resource.as_str().into()])), ..allowing(actions) });
     }
     Some(IamPolicy { statements, is_incomplete: false })
 }

@@ -9,7 +9,7 @@ mod names;
 
 pub use attachments::{Attachment, Attachments, ENDPOINT};
 pub use handovers::Handovers;
-pub use inventory::{Inventory, Link};
+pub use inventory::{Inventory, Referent};
 pub use managed::is_judged;
 pub use names::{BUCKET, KEY, PARAMETER, POLICY, PROFILE, REPOSITORY, ROLE, SECRET, parameter_path, secret_suffix};
 

@@ -17,7 +17,7 @@ pub const SECRET: &str = "aws_secretsmanager_secret";
 const MAX_DEPTH: usize = 3;
 
 /// How the resources of one type are named.
-struct Naming {
+struct ArnScheme {
     kind: &'static str,
     /// The argument that holds the name. With `_prefix`, it holds the start of a generated one.
     argument: &'static str,
@@ -28,29 +28,29 @@ struct Naming {
     id_is_arn: bool,
 }
 
-const NAMINGS: [Naming; 11] = [
-    Naming { kind: BUCKET, argument: "bucket", service: "s3", label: "", id_is_arn: false },
-    Naming { kind: ROLE, argument: "name", service: "iam", label: "role", id_is_arn: false },
-    Naming { kind: POLICY, argument: "name", service: "iam", label: "policy", id_is_arn: true },
-    Naming { kind: PROFILE, argument: "name", service: "iam", label: "instance-profile", id_is_arn: false },
-    Naming { kind: PARAMETER, argument: "name", service: "ssm", label: "parameter/", id_is_arn: false },
-    Naming { kind: SECRET, argument: "name", service: "secretsmanager", label: "secret:", id_is_arn: true },
-    Naming { kind: REPOSITORY, argument: "name", service: "ecr", label: "repository/", id_is_arn: false },
-    Naming { kind: KEY, argument: "key_id", service: "kms", label: "key/", id_is_arn: false },
-    Naming { kind: "aws_kms_alias", argument: "name", service: "kms", label: "", id_is_arn: false },
-    Naming {
+const NAMINGS: [ArnScheme; 11] = [
+    ArnScheme { kind: BUCKET, argument: "bucket", service: "s3", label: "", id_is_arn: false },
+    ArnScheme { kind: ROLE, argument: "name", service: "iam", label: "role", id_is_arn: false },
+    ArnScheme { kind: POLICY, argument: "name", service: "iam", label: "policy", id_is_arn: true },
+    ArnScheme { kind: PROFILE, argument: "name", service: "iam", label: "instance-profile", id_is_arn: false },
+    ArnScheme { kind: PARAMETER, argument: "name", service: "ssm", label: "parameter/", id_is_arn: false },
+    ArnScheme { kind: SECRET, argument: "name", service: "secretsmanager", label: "secret:", id_is_arn: true },
+    ArnScheme { kind: REPOSITORY, argument: "name", service: "ecr", label: "repository/", id_is_arn: false },
+    ArnScheme { kind: KEY, argument: "key_id", service: "kms", label: "key/", id_is_arn: false },
+    ArnScheme { kind: "aws_kms_alias", argument: "name", service: "kms", label: "", id_is_arn: false },
+    ArnScheme {
         kind: "aws_cloudwatch_log_group",
         argument: "name",
         service: "logs",
         label: "log-group:",
         id_is_arn: false,
     },
-    Naming { kind: "aws_eks_cluster", argument: "name", service: "eks", label: "cluster/", id_is_arn: false },
+    ArnScheme { kind: "aws_eks_cluster", argument: "name", service: "eks", label: "cluster/", id_is_arn: false },
 ];
 
 /// Spells values and resources.
 #[derive(Clone, Copy)]
-pub struct Speller<'a> {
+pub struct ArnSpeller<'a> {
     configuration: &'a Configuration,
     depth: usize,
 }
@@ -60,14 +60,14 @@ pub fn parameter_path(name: OpenName) -> OpenName {
     name.strip_prefix("/").unwrap_or(name)
 }
 
-fn naming_of(resource: &Resource) -> Option<&'static Naming> {
+fn naming_of(resource: &Resource) -> Option<&'static ArnScheme> {
     let naming = NAMINGS.iter().find(|naming| naming.kind == resource.address.kind())?;
     // A data source says only what it looks for, and it may look for a key by an alias.
     let is_named = naming.kind != KEY && given(&resource.body, naming.argument).is_some();
     (resource.address.mode() == Mode::Managed || is_named).then_some(naming)
 }
 
-impl<'a> Speller<'a> {
+impl<'a> ArnSpeller<'a> {
     pub fn new(configuration: &'a Configuration) -> Self {
         Self { configuration, depth: 0 }
     }

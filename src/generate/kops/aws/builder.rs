@@ -1,26 +1,26 @@
 //! What every part of the cluster shares: the module being written, the problems found, and tags.
 
-use super::hcl::{Address, Body, Module, Tags};
+use super::hcl::{BlockName, HclBody, HclModule, Tags};
 use super::{names, termination};
-use crate::facts::cloud::Cloud;
+use crate::facts::cloud::RegionFacts;
 use crate::generate::Generated;
-use crate::generate::kops::model::{Cluster, Group, Role};
+use crate::generate::kops::model::{Cluster, Group, GroupRole};
 use crate::source::{Diagnostic, Error, Level, Result};
 
 const NODE_TEMPLATE: &str = "k8s.io/cluster-autoscaler/node-template";
 
-pub struct Builder<'a> {
+pub struct ModuleBuilder<'a> {
     pub cluster: &'a Cluster,
-    pub cloud: &'a Cloud<'a>,
-    pub module: Module,
+    pub cloud: &'a RegionFacts<'a>,
+    pub module: HclModule,
     problems: Vec<Diagnostic>,
     /// The tags of everything that the cluster owns.
     common_tags: Tags,
 }
 
-impl<'a> Builder<'a> {
-    pub fn new(cluster: &'a Cluster, cloud: &'a Cloud<'a>) -> Self {
-        let mut module = Module::default();
+impl<'a> ModuleBuilder<'a> {
+    pub fn new(cluster: &'a Cluster, cloud: &'a RegionFacts<'a>) -> Self {
+        let mut module = HclModule::default();
         module.output("cluster_name", &cluster.name);
         module.output("region", &cluster.region);
         let mut provider = Tags::from([("region".into(), cluster.region.clone())]);
@@ -35,7 +35,7 @@ impl<'a> Builder<'a> {
         Self { cluster, cloud, module, problems: Vec::new(), common_tags }
     }
 
-    pub fn add(&mut self, kind: &'static str, name: &str, body: Body) -> Address {
+    pub fn add(&mut self, kind: &'static str, name: &str, body: HclBody) -> BlockName {
         self.module.add(kind, name, body)
     }
 
@@ -93,8 +93,8 @@ impl<'a> Builder<'a> {
     }
 }
 
-pub fn role_tags(role: Role) -> impl Iterator<Item = (String, String)> {
-    let newer_name = (role == Role::ControlPlane).then_some("control-plane");
+pub fn role_tags(role: GroupRole) -> impl Iterator<Item = (String, String)> {
+    let newer_name = (role == GroupRole::ControlPlane).then_some("control-plane");
     newer_name.into_iter().chain([names::role_key(role)]).map(|name| (format!("k8s.io/role/{name}"), "1".into()))
 }
 

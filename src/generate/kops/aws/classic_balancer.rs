@@ -1,41 +1,41 @@
 //! The classic load balancer in front of the API servers, in the releases that have one.
 
-use super::builder::Builder;
+use super::builder::ModuleBuilder;
 use super::firewall::HTTPS;
-use super::hcl::{Address, Body, Expr};
+use super::hcl::{BlockName, HclBody, HclExpr};
 use super::names;
 use super::network::Network;
 use super::security_group::SecurityGroup;
-use crate::generate::kops::model::Subnet;
+use crate::generate::kops::model::ClusterSubnet;
 
 const IDLE_SECONDS: i64 = 300;
 const DRAINING_SECONDS: i64 = 300;
 
-pub fn build(b: &mut Builder, network: &Network, subnets: &[&Subnet], group: &SecurityGroup) -> Address {
+pub fn build(b: &mut ModuleBuilder, network: &Network, subnets: &[&ClusterSubnet], group: &SecurityGroup) -> BlockName {
     let cluster = b.cluster;
     let settings = cluster.spec.part("api.loadBalancer");
-    let listener = Body::new()
+    let listener = HclBody::new()
         .set("lb_port", HTTPS)
         .set("lb_protocol", "TCP")
         .set("instance_port", HTTPS)
         .set("instance_protocol", "TCP");
-    let health_check = Body::new()
+    let health_check = HclBody::new()
         .set("target", "SSL:443")
         .set("interval", 10)
         .set("timeout", 5)
         .set("healthy_threshold", 2)
         .set("unhealthy_threshold", 2);
     let access_logs = settings.has("accessLog").then(|| {
-        Body::new()
+        HclBody::new()
             .set("enabled", true)
             .set("interval", settings.int("accessLog.interval").unwrap_or(0))
             .maybe("bucket", settings.text("accessLog.bucket"))
             .maybe("bucket_prefix", settings.text("accessLog.bucketPrefix"))
     });
-    let more_groups = settings.texts("additionalSecurityGroups").into_iter().map(Expr::from);
+    let more_groups = settings.texts("additionalSecurityGroups").into_iter().map(HclExpr::from);
     let name = b.qualify("api");
     let tags = b.identifying_tags(&name);
-    let body = Body::new()
+    let body = HclBody::new()
         .set("name", &names::balancer_part(cluster, "api"))
         .maybe("internal", (settings.text("type") == Some("Internal")).then_some(true))
         .sorted_list("subnets", subnets.iter().map(|subnet| network.subnet_id(subnet)))

@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 
 use itertools::{Itertools, iproduct};
 
-use super::builder::Builder;
-use super::hcl::Expr;
+use super::builder::ModuleBuilder;
+use super::hcl::HclExpr;
 use super::network::Network;
-use super::security_group::{Peer, SecurityGroup, Traffic};
-use crate::generate::kops::model::{Cluster, Cni, Group, Role, has_classic_balancer};
+use super::security_group::{RulePeer, RuleTraffic, SecurityGroup};
+use crate::generate::kops::model::{Cluster, Cni, Group, GroupRole, has_classic_balancer};
 use crate::source::Diagnostic;
 
 pub const SSH: u16 = 22;
@@ -22,19 +22,19 @@ const CILIUM_ETCD_PEER_PORT: u16 = 2382;
 const DEFAULT_NODE_PORTS: (u16, u16) = (30000, 32767);
 
 /// Each role's groups: the overrides of its instance groups, then kOps's own if any of them uses it.
-pub struct Firewall {
+pub struct RoleGroups {
     pub control_plane: Vec<SecurityGroup>,
     pub nodes: Vec<SecurityGroup>,
     pub bastions: Vec<SecurityGroup>,
 }
 
-impl Firewall {
+impl RoleGroups {
     /// The groups that a machine starts in: kOps's own, and then existing ones by ID.
-    pub fn attached_to(&self, cluster: &Cluster, group: &Group) -> Vec<Expr> {
+    pub fn attached_to(&self, cluster: &Cluster, group: &Group) -> Vec<HclExpr> {
         let of_role = match group.role {
-            Role::ControlPlane | Role::ApiServer => &self.control_plane,
-            Role::Node => &self.nodes,
-            Role::Bastion => &self.bastions,
+            GroupRole::ControlPlane | GroupRole::ApiServer => &self.control_plane,
+            GroupRole::Node => &self.nodes,
+            GroupRole::Bastion => &self.bastions,
         };
         let own = if override_of(group).is_some() { None } else { of_role.last() };
         let mut existing = group.spec.texts("additionalSecurityGroups");
@@ -42,7 +42,7 @@ impl Firewall {
         if group.role.runs_api_server() && !has_classic_balancer(&cluster.spec) {
             existing.extend(cluster.spec.texts("api.loadBalancer.additionalSecurityGroups"));
         }
-        own.map(|own| own.id.clone()).into_iter().chain(existing.into_iter().sorted().map(Expr::from)).collect()
+        own.map(|own| own.id.clone()).into_iter().chain(existing.into_iter().sorted().map(HclExpr::from)).collect()
     }
 }
 
@@ -50,37 +50,39 @@ fn override_of(group: &Group) -> Option<&str> {
     group.spec.text("securityGroupOverride")
 }
 
-pub fn build(b: &mut Builder, network: &Network) -> Firewall {
-    let firewall = Firewall {
-        control_plane: groups_of(b, network, Role::ControlPlane, "masters"),
-        nodes: groups_of(b, network, Role::Node, "nodes"),
-        bastions: groups_of(b, network, Role::Bastion, "bastion"),
+pub fn build(b: &mut ModuleBuilder, network: &Network) -> RoleGroups {
+    let firewall = RoleGroups {
+        control_plane: groups_of(b, network, GroupRole::ControlPlane, "masters"),
+        nodes: groups_of(b, network, GroupRole::Node, "nodes"),
+        bastions: groups_of(b, network, GroupRole::Bastion, "bastion"),
     };
-    let Firewall { control_plane, nodes, bastions } = &firewall;
+    let RoleGroups { control_plane, nodes, bastions } = &firewall;
     for (from, to, traffic) in [
-        (control_plane, control_plane, vec![Traffic::All]),
-        (control_plane, nodes, vec![Traffic::All]),
-        (nodes, nodes, vec![Traffic::All]),
+        (control_plane, control_plane, vec![RuleTraffic::All]),
+        (control_plane, nodes, vec![RuleTraffic::All]),
+        (nodes, nodes, vec![RuleTraffic::All]),
         (nodes, control_plane, from_nodes_to_control_plane(b.cluster)),
-        (bastions, control_plane, vec![Traffic::tcp(SSH)]),
-        (bastions, nodes, vec![Traffic::tcp(SSH)]),
+        (bastions, control_plane, vec![RuleTraffic::tcp(SSH)]),
+        (bastions, nodes, vec![RuleTraffic::tcp(SSH)]),
     ] {
         for (from, to, traffic) in iproduct!(from, to, traffic) {
-            to.admit(b, Peer::Group(from), traffic);
+            to.admit(b, RulePeer::Group(from), traffic);
         }
     }
     admit_outsiders(b, &firewall);
     firewall
 }
 
-fn groups_of(b: &mut Builder, network: &Network, role: Role, owner: &str) -> Vec<SecurityGroup> {
+fn groups_of(b: &mut ModuleBuilder, network: &Network, role: GroupRole, owner: &str) -> Vec<SecurityGroup> {
     let members = &b.cluster.groups;
     let overrides = members.iter().filter(|group| group.role == role).filter_map(override_of).unique();
-    let existing = |id| SecurityGroup { name: format!("{id}-{role:?}"), id: Expr::from(id), suffix: format!("-{id}") };
+    let existing =
+        |id| SecurityGroup { name: format!("{id}-{role:?}"), id: HclExpr::from(id), suffix: format!("-{id}") };
     let mut groups: Vec<_> = overrides.map(existing).collect();
 
     // Machines that only run the API server share the control plane's group.
-    let shares = |group: &Group| group.role == role || (group.role, role) == (Role::ApiServer, Role::ControlPlane);
+    let shares =
+        |group: &Group| group.role == role || (group.role, role) == (GroupRole::ApiServer, GroupRole::ControlPlane);
     if members.iter().any(|group| shares(group) && override_of(group).is_none()) {
         groups.push(SecurityGroup::new(b, network, owner, owner, None));
     }
@@ -91,7 +93,7 @@ fn groups_of(b: &mut Builder, network: &Network, role: Role, owner: &str) -> Vec
 }
 
 /// Everything but etcd.
-fn from_nodes_to_control_plane(cluster: &Cluster) -> Vec<Traffic> {
+fn from_nodes_to_control_plane(cluster: &Cluster) -> Vec<RuleTraffic> {
     let mut closed = BTreeSet::from(ETCD_PORTS);
     if cluster.spec.items("etcdClusters").any(|etcd| etcd.text("name") == Some("leases")) {
         closed.extend(LEASES_ETCD_PORTS);
@@ -100,44 +102,44 @@ fn from_nodes_to_control_plane(cluster: &Cluster) -> Vec<Traffic> {
 
     let starts = [1].into_iter().chain(closed.iter().map(|port| port + 1));
     let ends = closed.iter().map(|port| port - 1).chain([u16::MAX]);
-    let gaps = starts.zip(ends).filter(|(from, to)| from <= to).map(|(from, to)| Traffic::Tcp(from, to));
+    let gaps = starts.zip(ends).filter(|(from, to)| from <= to).map(|(from, to)| RuleTraffic::Tcp(from, to));
     let for_pods = match cluster.cni {
-        Cni::Calico | Cni::KubeRouter => Some(Traffic::IpInIp),
-        Cni::AmazonVpc => Some(Traffic::All),
+        Cni::Calico | Cni::KubeRouter => Some(RuleTraffic::IpInIp),
+        Cni::AmazonVpc => Some(RuleTraffic::All),
         _ => None,
     };
-    gaps.chain([Traffic::Udp(1, u16::MAX)]).chain(for_pods).collect()
+    gaps.chain([RuleTraffic::Udp(1, u16::MAX)]).chain(for_pods).collect()
 }
 
 /// The access lists, where no load balancer stands in front.
-fn admit_outsiders(b: &mut Builder, Firewall { control_plane, nodes, bastions }: &Firewall) {
+fn admit_outsiders(b: &mut ModuleBuilder, RoleGroups { control_plane, nodes, bastions }: &RoleGroups) {
     let spec = &b.cluster.spec;
     check_rule_names(b, "sshAccess");
     check_rule_names(b, "kubernetesApiAccess");
     if bastions.is_empty() {
         for (group, range) in iproduct!(control_plane.iter().chain(nodes), spec.texts("sshAccess")) {
-            group.admit(b, Peer::range(range), Traffic::tcp(SSH));
+            group.admit(b, RulePeer::range(range), RuleTraffic::tcp(SSH));
         }
     }
     if !spec.has("api.loadBalancer") {
         for (group, range) in iproduct!(control_plane, spec.texts("kubernetesApiAccess")) {
-            group.admit(b, Peer::range(range), Traffic::tcp(HTTPS));
+            group.admit(b, RulePeer::range(range), RuleTraffic::tcp(HTTPS));
         }
     }
     let (from, to) = node_ports(b);
     for (group, range) in iproduct!(nodes, spec.texts("nodePortAccess")) {
-        for (protocol, traffic) in [("tcp", Traffic::Tcp(from, to)), ("udp", Traffic::Udp(from, to))] {
+        for (protocol, traffic) in [("tcp", RuleTraffic::Tcp(from, to)), ("udp", RuleTraffic::Udp(from, to))] {
             let name = format!("nodeport-{protocol}-external-to-node-{range}{}", group.suffix);
-            group.admit_as(b, &name, Peer::range(range), traffic);
+            group.admit_as(b, &name, RulePeer::range(range), traffic);
         }
     }
 }
 
 /// kOps names a prefix list's rule as it names that of `0.0.0.0/0`, and stops when two names meet.
-fn check_rule_names(b: &mut Builder, field: &str) {
+fn check_rule_names(b: &mut ModuleBuilder, field: &str) {
     let spec = &b.cluster.spec;
     let ranges = spec.texts(field).into_iter().enumerate().unique_by(|(_, range)| *range);
-    let mut alike = ranges.filter(|(_, range)| Peer::range(range).in_rule_name() == "0.0.0.0/0");
+    let mut alike = ranges.filter(|(_, range)| RulePeer::range(range).in_rule_name() == "0.0.0.0/0");
     if let Some(((_, first), (index, second))) = alike.next_tuple() {
         b.report(
             Diagnostic::error(format!("kOps cannot have both `{first}` and `{second}` in `{field}`"))
@@ -147,7 +149,7 @@ fn check_rule_names(b: &mut Builder, field: &str) {
     }
 }
 
-fn node_ports(b: &mut Builder) -> (u16, u16) {
+fn node_ports(b: &mut ModuleBuilder) -> (u16, u16) {
     const FIELD: &str = "kubeAPIServer.serviceNodePortRange";
     let Some(text) = b.cluster.spec.text(FIELD) else { return DEFAULT_NODE_PORTS };
     port_range(text.trim()).unwrap_or_else(|| {

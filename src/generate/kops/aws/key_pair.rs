@@ -4,20 +4,20 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use itertools::Itertools;
 use md5::{Digest, Md5};
 
-use super::builder::Builder;
-use super::hcl::{Body, Expr};
+use super::builder::ModuleBuilder;
+use super::hcl::{HclBody, HclExpr};
 use crate::source::Diagnostic;
 
 const KIND: &str = "aws_key_pair";
 
 /// Gives the launch templates' `key_name`, if there is a key.
-pub fn build(b: &mut Builder) -> Option<Expr> {
+pub fn build(b: &mut ModuleBuilder) -> Option<HclExpr> {
     let cluster = b.cluster;
     let given_name = cluster.spec.text("sshKeyName");
     if given_name == Some("") {
         return None;
     }
-    let Some(key) = &cluster.ssh_key else { return given_name.map(Expr::from) };
+    let Some(key) = &cluster.ssh_key else { return given_name.map(HclExpr::from) };
     let fingerprint = match fingerprint(&key.text) {
         Ok(fingerprint) => fingerprint,
         Err(problem) => {
@@ -30,7 +30,7 @@ pub fn build(b: &mut Builder) -> Option<Expr> {
     let name = given_name.map_or_else(|| format!("kubernetes.{}-{fingerprint}", cluster.name), String::from);
     let label = name.replace(':', "");
     let file = b.module.file(KIND, &label, "public_key", format!("{}\n", key.text.trim()));
-    let body = Body::new().set("key_name", &name).set("public_key", file);
+    let body = HclBody::new().set("key_name", &name).set("public_key", file);
     Some(b.add(KIND, &label, body.tags(&b.tags(&cluster.name))).id())
 }
 

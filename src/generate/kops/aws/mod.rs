@@ -1,6 +1,6 @@
 //! A completed cluster as AWS resources.
 //!
-//! Each part adds its resources to one [`Builder`], and hands later parts what they must refer to.
+//! Each part adds its resources to one [`ModuleBuilder`], and hands later parts what they must refer to.
 
 mod autoscaling;
 mod balancers;
@@ -23,22 +23,22 @@ mod volumes;
 use std::collections::BTreeMap;
 
 pub use balancers::{api_load_balancer_name, api_load_balancer_subnets};
-use builder::Builder;
+use builder::ModuleBuilder;
 pub use names::role_key;
 pub use store::StoreObject;
 
 use super::Generated;
 use super::model::{Cluster, Group};
-use crate::facts::cloud::Cloud;
+use crate::facts::cloud::RegionFacts;
 use crate::source::Result;
 
 /// The Terraform address of a group's autoscaling group.
 pub fn scaling_group_address(cluster: &Cluster, group: &Group) -> String {
-    hcl::Address::new("aws_autoscaling_group", &names::scaling_group(cluster, group)).to_string()
+    hcl::BlockName::new("aws_autoscaling_group", &names::scaling_group(cluster, group)).to_string()
 }
 
 pub fn api_security_group_address(cluster: &Cluster) -> String {
-    hcl::Address::new("aws_security_group", &format!("api-elb.{}", cluster.name)).to_string()
+    hcl::BlockName::new("aws_security_group", &format!("api-elb.{}", cluster.name)).to_string()
 }
 
 /// The files that the resources carry to the machines.
@@ -49,8 +49,8 @@ pub struct Payload {
 }
 
 /// Writes `kubernetes.tf` and `data/`. An error holds every problem found, warnings included.
-pub fn render(cluster: &Cluster, mut payload: Payload, cloud: &Cloud) -> Result<Generated> {
-    let mut builder = Builder::new(cluster, cloud);
+pub fn render(cluster: &Cluster, mut payload: Payload, cloud: &RegionFacts) -> Result<Generated> {
+    let mut builder = ModuleBuilder::new(cluster, cloud);
     let b = &mut builder;
     let network = network::build(b);
     routing::build(b, &network);

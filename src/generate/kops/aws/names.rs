@@ -1,16 +1,16 @@
 //! What things are called, and how a name is cut to fit AWS's limits.
 
-use crate::generate::kops::model::{Cluster, Group, Role};
+use crate::generate::kops::model::{Cluster, Group, GroupRole};
 use crate::short_names::{BALANCER_LIMIT, with_hash};
 pub use crate::short_names::{fit, fnv1a};
 
 /// A role's name in outputs, tags and the keys of `additionalPolicies`.
-pub fn role_key(role: Role) -> &'static str {
+pub fn role_key(role: GroupRole) -> &'static str {
     match role {
-        Role::ControlPlane => "master",
-        Role::ApiServer => "apiserver",
-        Role::Node => "node",
-        Role::Bastion => "bastion",
+        GroupRole::ControlPlane => "master",
+        GroupRole::ApiServer => "apiserver",
+        GroupRole::Node => "node",
+        GroupRole::Bastion => "bastion",
     }
 }
 

@@ -4,47 +4,47 @@ use std::collections::{HashMap, HashSet};
 
 use itertools::Itertools;
 
-use super::builder::Builder;
-use super::hcl::{Address, Body, Expr, Tags};
+use super::builder::ModuleBuilder;
+use super::hcl::{BlockName, HclBody, HclExpr, Tags};
 use crate::generate::kops::ipv6_range::Ipv6Range;
-use crate::generate::kops::model::{Cluster, Subnet, SubnetKind};
+use crate::generate::kops::model::{Cluster, ClusterSubnet, SubnetKind};
 
 const IPV6_PREFIX_LENGTH: &str =
     r#"local.vpc_ipv6_cidr_block == "" ? null : tonumber(regex(".*/(\\d+)", local.vpc_ipv6_cidr_block)[0])"#;
 
 pub struct Network<'a> {
-    pub vpc: Expr,
+    pub vpc: HclExpr,
     /// The VPC's ID, if it is not the cluster's own.
     pub existing_vpc: Option<&'a str>,
     cluster: &'a Cluster,
 }
 
 impl Network<'_> {
-    pub fn subnet_id(&self, subnet: &Subnet) -> Expr {
+    pub fn subnet_id(&self, subnet: &ClusterSubnet) -> HclExpr {
         match &subnet.id {
             Some(id) => id.into(),
-            None => Address::new("aws_subnet", &format!("{}.{}", subnet.name, self.cluster.name)).id(),
+            None => BlockName::new("aws_subnet", &format!("{}.{}", subnet.name, self.cluster.name)).id(),
         }
     }
 }
 
 /// Whether a subnet's way out is an internet gateway.
-pub fn is_public(subnet: &Subnet) -> bool {
+pub fn is_public(subnet: &ClusterSubnet) -> bool {
     matches!(subnet.kind, SubnetKind::Public | SubnetKind::Utility)
 }
 
-pub fn build<'a>(b: &mut Builder<'a>) -> Network<'a> {
+pub fn build<'a>(b: &mut ModuleBuilder<'a>) -> Network<'a> {
     let cluster = b.cluster;
     let existing_vpc = cluster.spec.text("networkID");
     let vpc = match existing_vpc {
-        Some(id) => b.add("data.aws_vpc", &cluster.name, Body::new().set("id", id)),
+        Some(id) => b.add("data.aws_vpc", &cluster.name, HclBody::new().set("id", id)),
         None => own_vpc(b),
     };
-    let network = Network { vpc: existing_vpc.map_or_else(|| vpc.id(), Expr::from), existing_vpc, cluster };
+    let network = Network { vpc: existing_vpc.map_or_else(|| vpc.id(), HclExpr::from), existing_vpc, cluster };
     b.module.output("vpc_id", &network.vpc);
     b.module.output("vpc_cidr_block", vpc.get("cidr_block"));
     b.module.output("vpc_ipv6_cidr_block", vpc.get("ipv6_cidr_block"));
-    b.module.output("vpc_ipv6_cidr_length", Expr::code(IPV6_PREFIX_LENGTH));
+    b.module.output("vpc_ipv6_cidr_length", HclExpr::code(IPV6_PREFIX_LENGTH));
 
     let tagger = SubnetTagger::new(cluster);
     for subnet in &cluster.subnets {
@@ -57,10 +57,10 @@ pub fn build<'a>(b: &mut Builder<'a>) -> Network<'a> {
     network
 }
 
-fn own_vpc(b: &mut Builder) -> Address {
+fn own_vpc(b: &mut ModuleBuilder) -> BlockName {
     let Cluster { name, region, spec, .. } = b.cluster;
     let tags = b.tags(name);
-    let vpc = Body::new()
+    let vpc = HclBody::new()
         .maybe("cidr_block", spec.text("networkCIDR"))
         .set("assign_generated_ipv6_cidr_block", true)
         .set("enable_dns_hostnames", true)
@@ -68,23 +68,23 @@ fn own_vpc(b: &mut Builder) -> Address {
         .tags(&tags);
     let vpc = b.add("aws_vpc", name, vpc);
     for cidr in spec.texts("additionalNetworkCIDRs") {
-        let range = Body::new().set("vpc_id", vpc.id()).set("cidr_block", cidr);
+        let range = HclBody::new().set("vpc_id", vpc.id()).set("cidr_block", cidr);
         b.add("aws_vpc_ipv4_cidr_block_association", &format!("cidr-{cidr}"), range);
     }
 
     let domain = if region == "us-east-1" { "ec2.internal".into() } else { format!("{region}.compute.internal") };
-    let options = Body::new().set("domain_name", &domain).list("domain_name_servers", ["AmazonProvidedDNS"]);
+    let options = HclBody::new().set("domain_name", &domain).list("domain_name_servers", ["AmazonProvidedDNS"]);
     let options = b.add("aws_vpc_dhcp_options", name, options.tags(&tags));
-    let association = Body::new().set("vpc_id", vpc.id()).set("dhcp_options_id", options.id());
+    let association = HclBody::new().set("vpc_id", vpc.id()).set("dhcp_options_id", options.id());
     b.add("aws_vpc_dhcp_options_association", name, association);
     vpc
 }
 
-fn own_subnet(b: &mut Builder, network: &Network, subnet: &Subnet, tagger: &SubnetTagger) {
+fn own_subnet(b: &mut ModuleBuilder, network: &Network, subnet: &ClusterSubnet, tagger: &SubnetTagger) {
     let name = b.qualify(&subnet.name);
     let tags = if b.cluster.spec.flag("DisableSubnetTags") { Tags::new() } else { tagger.tags(b.tags(&name), subnet) };
     let named_by_id = !b.cluster.spec.flag("cloudConfig.useIPBasedNodeNames");
-    let mut body = Body::new()
+    let mut body = HclBody::new()
         .set("vpc_id", &network.vpc)
         .set("availability_zone", &subnet.zone)
         .set("private_dns_hostname_type_on_launch", if named_by_id { "resource-name" } else { "ip-name" })
@@ -104,12 +104,12 @@ fn own_subnet(b: &mut Builder, network: &Network, subnet: &Subnet, tagger: &Subn
     b.add("aws_subnet", &name, body);
 }
 
-fn ipv6_block(range: &Ipv6Range) -> Expr {
+fn ipv6_block(range: &Ipv6Range) -> HclExpr {
     match range {
         Ipv6Range::Given(_, written) => written.into(),
-        Ipv6Range::Generated { length, index } => {
-            Expr::code(format!("cidrsubnet(local.vpc_ipv6_cidr_block, {length} - local.vpc_ipv6_cidr_length, {index})"))
-        }
+        Ipv6Range::Generated { length, index } => HclExpr::code(format!(
+            "cidrsubnet(local.vpc_ipv6_cidr_block, {length} - local.vpc_ipv6_cidr_length, {index})"
+        )),
     }
 }
 
@@ -134,7 +134,7 @@ impl<'a> SubnetTagger<'a> {
         }
     }
 
-    fn tags(&self, mut tags: Tags, subnet: &Subnet) -> Tags {
+    fn tags(&self, mut tags: Tags, subnet: &ClusterSubnet) -> Tags {
         let (kind, internal) = match subnet.kind {
             SubnetKind::Public => ("Public", self.internal_in_public),
             SubnetKind::Utility => ("Utility", self.internal_in_public),

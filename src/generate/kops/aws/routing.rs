@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use super::builder::Builder;
-use super::hcl::{Address, Body, Expr, Tags};
+use super::builder::ModuleBuilder;
+use super::hcl::{BlockName, HclBody, HclExpr, Tags};
 use super::names;
 use super::network::{Network, is_public};
-use crate::generate::kops::model::{Cluster, Subnet, SubnetKind};
+use crate::generate::kops::model::{Cluster, ClusterSubnet, SubnetKind};
 use crate::source::Diagnostic;
 
 const ANY_IPV4: &str = "0.0.0.0/0";
@@ -27,10 +27,10 @@ const TARGET_KINDS: &[(&str, &str)] = &[
 ];
 
 /// Where a route leads: the route's attribute, and its value.
-struct Target(&'static str, Expr);
+struct RouteTarget(&'static str, HclExpr);
 
-impl Target {
-    fn existing(id: &str, subnet: &Subnet) -> Result<Self, Diagnostic> {
+impl RouteTarget {
+    fn existing(id: &str, subnet: &ClusterSubnet) -> Result<Self, Diagnostic> {
         let kind = TARGET_KINDS.iter().find(|(start, _)| id.starts_with(start));
         kind.map(|(_, attribute)| Self(attribute, id.into())).ok_or_else(|| {
             Diagnostic::error(format!("kOps cannot write a Terraform route to `{id}`"))
@@ -42,7 +42,7 @@ impl Target {
 
 /// The route table that a subnet joins.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Table {
+enum JoinedTable {
     /// One for the whole VPC.
     Public,
     /// The public subnets of an IPv6 cluster also need their zone's NAT gateway, for NAT64.
@@ -50,20 +50,20 @@ enum Table {
     PrivateInZone,
 }
 
-fn is_external(subnet: &Subnet) -> bool {
+fn is_external(subnet: &ClusterSubnet) -> bool {
     subnet.egress.as_deref() == Some("External")
 }
 
-fn table_of(cluster: &Cluster, subnet: &Subnet) -> Option<Table> {
+fn table_of(cluster: &Cluster, subnet: &ClusterSubnet) -> Option<JoinedTable> {
     match subnet.kind {
         _ if subnet.id.is_some() || is_external(subnet) => None,
-        SubnetKind::Private | SubnetKind::DualStack => Some(Table::PrivateInZone),
-        SubnetKind::Public if cluster.ipv6_only && subnet.ipv6_cidr.is_some() => Some(Table::PublicInZone),
-        SubnetKind::Public | SubnetKind::Utility => Some(Table::Public),
+        SubnetKind::Private | SubnetKind::DualStack => Some(JoinedTable::PrivateInZone),
+        SubnetKind::Public if cluster.ipv6_only && subnet.ipv6_cidr.is_some() => Some(JoinedTable::PublicInZone),
+        SubnetKind::Public | SubnetKind::Utility => Some(JoinedTable::Public),
     }
 }
 
-pub fn build(b: &mut Builder, network: &Network) {
+pub fn build(b: &mut ModuleBuilder, network: &Network) {
     let cluster = b.cluster;
     let all_exist = cluster.subnets.iter().all(|subnet| subnet.id.is_some());
     if cluster.subnets.iter().all(is_external) || (all_exist && network.existing_vpc.is_some()) {
@@ -73,9 +73,14 @@ pub fn build(b: &mut Builder, network: &Network) {
     let table = router.table(b, &cluster.name, "public");
     route(b, ANY_IPV4, &table, ANY_IPV4, &router.internet);
     route(b, ANY_IPV6, &table, ANY_IPV6, &router.internet);
-    router.associate(b, "", &table, cluster.subnets.iter().filter(|s| table_of(cluster, s) == Some(Table::Public)));
+    router.associate(
+        b,
+        "",
+        &table,
+        cluster.subnets.iter().filter(|s| table_of(cluster, s) == Some(JoinedTable::Public)),
+    );
 
-    let mut zones = BTreeMap::<&str, Vec<&Subnet>>::new();
+    let mut zones = BTreeMap::<&str, Vec<&ClusterSubnet>>::new();
     for subnet in &cluster.subnets {
         zones.entry(&subnet.zone).or_default().push(subnet);
     }
@@ -88,18 +93,18 @@ pub fn build(b: &mut Builder, network: &Network) {
 
 struct Router<'a> {
     network: &'a Network<'a>,
-    internet: Target,
+    internet: RouteTarget,
     /// Only an IPv6 cluster with private subnets has one.
-    egress_only: Option<Target>,
+    egress_only: Option<RouteTarget>,
 }
 
 impl<'a> Router<'a> {
-    fn new(b: &mut Builder, network: &'a Network) -> Self {
+    fn new(b: &mut ModuleBuilder, network: &'a Network) -> Self {
         let (cluster, cloud) = (b.cluster, b.cloud);
         let mut gateway = |kind, existing: Option<&str>| match existing {
             Some(id) => id.into(),
             None => {
-                b.add(kind, &cluster.name, Body::new().set("vpc_id", &network.vpc).tags(&b.tags(&cluster.name))).id()
+                b.add(kind, &cluster.name, HclBody::new().set("vpc_id", &network.vpc).tags(&b.tags(&cluster.name))).id()
             }
         };
         let internet = gateway("aws_internet_gateway", network.existing_vpc.map(|vpc| cloud.internet_gateway(vpc)));
@@ -109,16 +114,16 @@ impl<'a> Router<'a> {
         });
         Self {
             network,
-            internet: Target(INTERNET, internet),
-            egress_only: egress_only.map(|id| Target(EGRESS_ONLY, id)),
+            internet: RouteTarget(INTERNET, internet),
+            egress_only: egress_only.map(|id| RouteTarget(EGRESS_ONLY, id)),
         }
     }
 
-    fn route_zone(&self, b: &mut Builder, zone: &str, subnets: &[&Subnet]) -> Result<(), Diagnostic> {
+    fn route_zone(&self, b: &mut ModuleBuilder, zone: &str, subnets: &[&ClusterSubnet]) -> Result<(), Diagnostic> {
         let cluster = b.cluster;
         let joining = |table| subnets.iter().copied().filter(move |subnet| table_of(cluster, subnet) == Some(table));
         let (private, public) =
-            (Vec::from_iter(joining(Table::PrivateInZone)), Vec::from_iter(joining(Table::PublicInZone)));
+            (Vec::from_iter(joining(JoinedTable::PrivateInZone)), Vec::from_iter(joining(JoinedTable::PublicInZone)));
         let Some(first) = private.first().or(public.first()) else { return Ok(()) };
         check_same_egress(first, private.iter().chain(&public).copied())?;
         let home = nat_home(first, subnets)?;
@@ -138,32 +143,37 @@ impl<'a> Router<'a> {
     }
 
     /// What translates addresses for `subnet`'s zone. A new NAT gateway is put in `home`.
-    fn nat(&self, b: &mut Builder, subnet: &Subnet, home: &Subnet) -> Result<Target, Diagnostic> {
+    fn nat(
+        &self,
+        b: &mut ModuleBuilder,
+        subnet: &ClusterSubnet,
+        home: &ClusterSubnet,
+    ) -> Result<RouteTarget, Diagnostic> {
         let name = b.qualify(&subnet.zone);
         let tags = b.tags(&name);
         let address = match subnet.egress.as_deref() {
             Some(id) if id.starts_with("eipalloc-") => id.into(),
-            Some(id) => return Target::existing(id, subnet),
+            Some(id) => return RouteTarget::existing(id, subnet),
             None => {
                 let shared = subnet
                     .public_ip
                     .is_some()
                     .then(|| Tags::from([(names::ownership_tag(b.cluster), "shared".into())]));
-                b.add("aws_eip", &name, Body::new().set("domain", "vpc").tags(shared.as_ref().unwrap_or(&tags))).id()
+                b.add("aws_eip", &name, HclBody::new().set("domain", "vpc").tags(shared.as_ref().unwrap_or(&tags))).id()
             }
         };
-        let gateway = Body::new().set("allocation_id", address).set("subnet_id", self.network.subnet_id(home));
-        Ok(Target(NAT, b.add("aws_nat_gateway", &name, gateway.tags(&tags)).id()))
+        let gateway = HclBody::new().set("allocation_id", address).set("subnet_id", self.network.subnet_id(home));
+        Ok(RouteTarget(NAT, b.add("aws_nat_gateway", &name, gateway.tags(&tags)).id()))
     }
 
     fn zone_table(
         &self,
-        b: &mut Builder,
+        b: &mut ModuleBuilder,
         prefix: &str,
         zone: &str,
-        routes: &[(&str, &Target)],
-        subnets: &[&Subnet],
-    ) -> Address {
+        routes: &[(&str, &RouteTarget)],
+        subnets: &[&ClusterSubnet],
+    ) -> BlockName {
         let role = format!("{prefix}{zone}");
         let table = self.table(b, &b.qualify(&role), &role);
         for (destination, target) in routes {
@@ -173,30 +183,48 @@ impl<'a> Router<'a> {
         table
     }
 
-    fn table(&self, b: &mut Builder, name: &str, role: &str) -> Address {
+    fn table(&self, b: &mut ModuleBuilder, name: &str, role: &str) -> BlockName {
         let mut tags = b.tags(name);
         tags.insert("kubernetes.io/kops/role".into(), role.into());
-        let table = b.add("aws_route_table", name, Body::new().set("vpc_id", &self.network.vpc).tags(&tags));
+        let table = b.add("aws_route_table", name, HclBody::new().set("vpc_id", &self.network.vpc).tags(&tags));
         b.module.output(&format!("route_table_{role}_id"), table.id());
         table
     }
 
-    fn associate<'s>(&self, b: &mut Builder, prefix: &str, table: &Address, subnets: impl Iterator<Item = &'s Subnet>) {
+    fn associate<'s>(
+        &self,
+        b: &mut ModuleBuilder,
+        prefix: &str,
+        table: &BlockName,
+        subnets: impl Iterator<Item = &'s ClusterSubnet>,
+    ) {
         for subnet in subnets {
-            let body = Body::new().set("route_table_id", table.id()).set("subnet_id", self.network.subnet_id(subnet));
+            let body =
+                HclBody::new().set("route_table_id", table.id()).set("subnet_id", self.network.subnet_id(subnet));
             b.add("aws_route_table_association", &format!("{prefix}{}", b.qualify(&subnet.name)), body);
         }
     }
 }
 
-fn route(b: &mut Builder, name: &str, table: &Address, destination: &str, Target(attribute, target): &Target) {
+fn route(
+    b: &mut ModuleBuilder,
+    name: &str,
+    table: &BlockName,
+    destination: &str,
+    RouteTarget(attribute, target): &RouteTarget,
+) {
     let family = if destination.contains(':') { "destination_ipv6_cidr_block" } else { "destination_cidr_block" };
-    let body = Body::new().set("route_table_id", table.id()).set(family, destination).set(attribute, target);
+    let body = HclBody::new().set("route_table_id", table.id()).set(family, destination).set(attribute, target);
     b.add("aws_route", &format!("route-{name}"), body);
 }
 
 /// A zone's private subnets share one table, so each gets the routes of all.
-fn additional_routes(b: &mut Builder, table: &Address, first: &Subnet, zone: &[&Subnet]) -> Result<(), Diagnostic> {
+fn additional_routes(
+    b: &mut ModuleBuilder,
+    table: &BlockName,
+    first: &ClusterSubnet,
+    zone: &[&ClusterSubnet],
+) -> Result<(), Diagnostic> {
     let mut private = zone.iter().filter(|subnet| subnet.kind == SubnetKind::Private).peekable();
     if private.peek().is_none() {
         return Err(Diagnostic::error(format!("zone {} has a DualStack subnet but no Private one", first.zone))
@@ -205,14 +233,17 @@ fn additional_routes(b: &mut Builder, table: &Address, first: &Subnet, zone: &[&
     }
     for subnet in private {
         for extra in &subnet.additional_routes {
-            let target = Target::existing(&extra.target, subnet)?;
+            let target = RouteTarget::existing(&extra.target, subnet)?;
             route(b, &format!("{}.{}", subnet.name, extra.cidr), table, &extra.cidr, &target);
         }
     }
     Ok(())
 }
 
-fn check_same_egress<'s>(first: &Subnet, mut others: impl Iterator<Item = &'s Subnet>) -> Result<(), Diagnostic> {
+fn check_same_egress<'s>(
+    first: &ClusterSubnet,
+    mut others: impl Iterator<Item = &'s ClusterSubnet>,
+) -> Result<(), Diagnostic> {
     let Some(odd) = others.find(|other| other.egress != first.egress || other.public_ip != first.public_ip) else {
         return Ok(());
     };
@@ -224,7 +255,7 @@ fn check_same_egress<'s>(first: &Subnet, mut others: impl Iterator<Item = &'s Su
 }
 
 /// The one subnet of the zone that can hold the NAT gateway for `served`.
-fn nat_home<'s>(served: &Subnet, zone: &[&'s Subnet]) -> Result<&'s Subnet, Diagnostic> {
+fn nat_home<'s>(served: &ClusterSubnet, zone: &[&'s ClusterSubnet]) -> Result<&'s ClusterSubnet, Diagnostic> {
     let kind = if is_public(served) { SubnetKind::Public } else { SubnetKind::Utility };
     let mut homes = zone.iter().filter(|subnet| subnet.kind == kind);
     let (how_many, span) = match (homes.next(), homes.next()) {

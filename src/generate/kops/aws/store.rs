@@ -1,7 +1,7 @@
 //! The objects in the state store, and the provider that uploads them.
 
-use super::builder::Builder;
-use super::hcl::{Body, Expr, Tags};
+use super::builder::ModuleBuilder;
+use super::hcl::{HclBody, HclExpr, Tags};
 
 const KIND: &str = "aws_s3_object";
 
@@ -20,13 +20,13 @@ pub struct StoreObject {
 }
 
 /// A place in a store.
-pub struct Location<'a> {
+pub struct StorePath<'a> {
     /// A `memfs://` store has none.
     pub bucket: Option<&'a str>,
     pub key: &'a str,
 }
 
-impl<'a> Location<'a> {
+impl<'a> StorePath<'a> {
     pub fn of(url: &'a str) -> Self {
         let (scheme, path) = url.split_once("://").unwrap_or(("", url));
         let path = path.trim_matches('/');
@@ -37,21 +37,21 @@ impl<'a> Location<'a> {
     }
 }
 
-pub fn build(b: &mut Builder, objects: Vec<StoreObject>) {
+pub fn build(b: &mut ModuleBuilder, objects: Vec<StoreObject>) {
     let spec = &b.cluster.spec;
-    let bucket = spec.text("configBase").and_then(|url| Location::of(url).bucket);
+    let bucket = spec.text("configBase").and_then(|url| StorePath::of(url).bucket);
     let region = bucket.map_or(TEST_REGION, |bucket| b.cloud.bucket_region(bucket));
     let mut provider = Tags::from([("alias".into(), "files".into()), ("region".into(), region.into())]);
     provider.extend(spec.text_map("target.terraform.filesProviderExtraConfig"));
     b.module.provider(&provider);
 
     for StoreObject { name, url, content, public } in objects {
-        let Location { bucket, key } = Location::of(&url);
+        let StorePath { bucket, key } = StorePath::of(&url);
         let known = bucket.and_then(|bucket| b.cloud.bucket(bucket));
         let needs_acl = public && bucket.is_some() && !known.is_some_and(|bucket| bucket.public);
         let needs_encrypting = !known.is_some_and(|bucket| bucket.encrypted_by_default);
-        let object = Body::new()
-            .set("provider", Expr::code("aws.files"))
+        let object = HclBody::new()
+            .set("provider", HclExpr::code("aws.files"))
             .set("bucket", bucket.unwrap_or(TEST_BUCKET))
             .set("key", key)
             .set("content", b.module.file(KIND, &name, "content", content))

@@ -1,8 +1,8 @@
 //! The queue from which the node termination handler hears of machines that are about to go.
 
-use super::builder::Builder;
-use super::hcl::{Address, Body};
-use super::iam::document::{self, Principal, Statement, Strings};
+use super::builder::ModuleBuilder;
+use super::hcl::{BlockName, HclBody};
+use super::iam::document::{self, Principal, Statement, StringOrList};
 use super::names;
 use crate::generate::kops::model::{Cluster, Group, drains_from_queue};
 
@@ -13,9 +13,9 @@ const RULE: &str = "aws_cloudwatch_event_rule";
 const GRACE_SECONDS: i32 = 300;
 
 /// A rule's name, and the events that it matches.
-type Event = (&'static str, &'static str);
+type EventPattern = (&'static str, &'static str);
 
-const EVENTS: &[Event] = &[
+const EVENTS: &[EventPattern] = &[
     ("ASGLifecycle", r#"{"source":["aws.autoscaling"],"detail-type":["EC2 Instance-terminate Lifecycle Action"]}"#),
     (
         "InstanceScheduledChange",
@@ -28,7 +28,7 @@ const EVENTS: &[Event] = &[
     ("SpotInterruption", r#"{"source": ["aws.ec2"],"detail-type": ["EC2 Spot Instance Interruption Warning"]}"#),
 ];
 
-const REBALANCE: Event =
+const REBALANCE: EventPattern =
     ("RebalanceRecommendation", r#"{"source": ["aws.ec2"],"detail-type": ["EC2 Instance Rebalance Recommendation"]}"#);
 
 /// The tag that marks the machines which the handler may drain.
@@ -39,21 +39,21 @@ pub fn managed_tag(cluster: &Cluster) -> Option<&str> {
         .filter(|tag| !tag.is_empty() && drains_from_queue(&cluster.spec))
 }
 
-pub fn build_queue(b: &mut Builder) {
+pub fn build_queue(b: &mut ModuleBuilder) {
     let cluster = b.cluster;
     if !drains_from_queue(&cluster.spec) {
         return;
     }
     let name = names::fit(&cluster.name.replace('.', "-"), 75) + "-nth";
     let arn = format!("arn:{}:sqs:{}:{}:{name}", b.cloud.partition(), cluster.region, b.cloud.account());
-    let senders = Strings::List(["events.amazonaws.com".into(), "sqs.amazonaws.com".into()].into());
+    let senders = StringOrList::List(["events.amazonaws.com".into(), "sqs.amazonaws.com".into()].into());
     let policy = document::to_json(&[Statement {
-        action: Some(Strings::One("sqs:SendMessage".into())),
+        action: Some(StringOrList::One("sqs:SendMessage".into())),
         principal: Principal { service: Some(senders), ..Principal::default() },
-        resource: Some(Strings::One(arn)),
+        resource: Some(StringOrList::One(arn)),
         ..Statement::default()
     }]);
-    let queue = Body::new()
+    let queue = HclBody::new()
         .set("name", &name)
         .set("message_retention_seconds", GRACE_SECONDS)
         .set("policy", b.module.file(QUEUE, &name, "policy", policy));
@@ -65,21 +65,21 @@ pub fn build_queue(b: &mut Builder) {
     }
 }
 
-fn forward(b: &mut Builder, &(name, pattern): &Event, queue: &Address) {
+fn forward(b: &mut ModuleBuilder, &(name, pattern): &EventPattern, queue: &BlockName) {
     let name = format!("{}-{name}", names::fit(&b.cluster.name, 40));
     let pattern = b.module.file(RULE, &name, "event_pattern", format!("{pattern}\n"));
-    let rule = b.add(RULE, &name, Body::new().set("name", &name).set("event_pattern", pattern).tags(&b.tags(&name)));
-    let target = Body::new().set("rule", rule.id()).set("arn", queue.get("arn"));
+    let rule = b.add(RULE, &name, HclBody::new().set("name", &name).set("event_pattern", pattern).tags(&b.tags(&name)));
+    let target = HclBody::new().set("rule", rule.id()).set("arn", queue.get("arn"));
     b.add("aws_cloudwatch_event_target", &format!("{name}-Target"), target);
 }
 
 /// Holds a machine that is being removed until it has been drained.
-pub fn build_hook(b: &mut Builder, group: &Group, scaling_group: &Address) {
+pub fn build_hook(b: &mut ModuleBuilder, group: &Group, scaling_group: &BlockName) {
     if !drains_from_queue(&b.cluster.spec) {
         return;
     }
     let name = format!("{}-NTHLifecycleHook", group.name);
-    let hook = Body::new()
+    let hook = HclBody::new()
         .set("name", &name)
         .set("autoscaling_group_name", scaling_group.id())
         .set("lifecycle_transition", "autoscaling:EC2_INSTANCE_TERMINATING")

@@ -2,11 +2,11 @@
 
 use itertools::Itertools;
 
-use super::builder::{Builder, role_tags};
-use super::hcl::Body;
+use super::builder::{ModuleBuilder, role_tags};
+use super::hcl::HclBody;
 use super::names;
-use crate::generate::kops::fields::Part;
-use crate::generate::kops::model::Role;
+use crate::generate::kops::fields::FieldsPart;
+use crate::generate::kops::model::GroupRole;
 use crate::source::Diagnostic;
 
 pub const DEFAULT_TYPE: &str = "gp3";
@@ -36,8 +36,8 @@ impl Performance {
         }
     }
 
-    pub fn body<'a>(self) -> Body<'a> {
-        Body::new().maybe("iops", self.iops).maybe("throughput", self.throughput)
+    pub fn body<'a>(self) -> HclBody<'a> {
+        HclBody::new().maybe("iops", self.iops).maybe("throughput", self.throughput)
     }
 
     /// The limit of EBS that this breaks, if any.
@@ -52,7 +52,7 @@ impl Performance {
     }
 }
 
-pub fn build_for_etcd(b: &mut Builder) {
+pub fn build_for_etcd(b: &mut ModuleBuilder) {
     for etcd in b.cluster.spec.items("etcdClusters") {
         let members: Vec<_> = etcd.items("etcdMembers").collect();
         let peers = members.iter().filter_map(|member| member.text("name")).sorted().join(",");
@@ -64,7 +64,7 @@ pub fn build_for_etcd(b: &mut Builder) {
     }
 }
 
-fn etcd_volume(b: &mut Builder, etcd: &str, member: &Part, peers: &str) -> Result<(), Diagnostic> {
+fn etcd_volume(b: &mut ModuleBuilder, etcd: &str, member: &FieldsPart, peers: &str) -> Result<(), Diagnostic> {
     let cluster = b.cluster;
     let member_name = member.text("name").unwrap_or_default();
     let group = member.text("instanceGroup").and_then(|name| cluster.group(name));
@@ -87,7 +87,7 @@ fn etcd_volume(b: &mut Builder, etcd: &str, member: &Part, peers: &str) -> Resul
 
     let name = b.qualify(&format!("{member_name}.etcd-{etcd}"));
     let mut tags = b.identifying_tags(&name);
-    tags.extend(role_tags(Role::ControlPlane));
+    tags.extend(role_tags(GroupRole::ControlPlane));
     tags.insert(format!("k8s.io/etcd/{etcd}"), format!("{member_name}/{peers}"));
     tags.insert(names::ownership_tag(cluster), "owned".into());
     let body = performance

@@ -2,12 +2,12 @@
 
 use serde_json::{Map, Value, json};
 
-use super::Boot;
+use super::SharedBootConfig;
 use super::nodeup::as_nodeup_names;
 use crate::document::emit::emit;
 use crate::generate::kops::fields::{Fields, merged, sparse};
 use crate::generate::kops::mirrors::join;
-use crate::generate::kops::model::{Group, Role};
+use crate::generate::kops::model::{Group, GroupRole};
 use crate::generate::kops::scalar::Quantity;
 
 /// The public half of the stand-in key that signs service-account tokens.
@@ -24,7 +24,7 @@ const OIDC_FIELDS: [(&str, &str); 7] = [
     ("oidcUsernamePrefix", "usernamePrefix"),
 ];
 
-pub fn settings(boot: &Boot, group: &Group) -> Value {
+pub fn settings(boot: &SharedBootConfig, group: &Group) -> Value {
     if !group.role.runs_api_server() {
         return Value::Null;
     }
@@ -42,10 +42,10 @@ pub fn settings(boot: &Boot, group: &Group) -> Value {
             settings[name] = value.clone();
         }
     }
-    merged(settings, (group.role == Role::ControlPlane).then(|| controllers_and_etcd(spec, group)).as_ref())
+    merged(settings, (group.role == GroupRole::ControlPlane).then(|| controllers_and_etcd(spec, group)).as_ref())
 }
 
-fn api_server(boot: &Boot) -> Value {
+fn api_server(boot: &SharedBootConfig) -> Value {
     let spec = &boot.cluster.spec;
     let mut flags = as_nodeup_names(spec.copy("kubeAPIServer"), &["authenticationTokenWebhookCacheTtl"]);
     if let Some(flags) = flags.as_object_mut() {

@@ -21,24 +21,30 @@ const WARM_PREFIXES: [&str; 6] = [
     "registry.k8s.io/sig-storage/livenessprobe:",
 ];
 
-pub struct Download {
+pub struct HashedDownload {
     pub hash: String,
     /// Any one of these will do. They are separated by commas.
     pub urls: String,
 }
 
-impl Download {
+impl HashedDownload {
     fn as_asset(&self) -> String {
         format!("{}@{}", self.hash, self.urls)
     }
 }
 
 /// One version of a file that the release knows.
-pub fn locate(spec: &Fields, release: &Release, file: &str, version: &str, architecture: Architecture) -> Download {
+pub fn locate(
+    spec: &Fields,
+    release: &Release,
+    file: &str,
+    version: &str,
+    architecture: Architecture,
+) -> HashedDownload {
     let pattern = release.setting(&format!("{file}-url"));
     let urls = for_architecture(pattern, architecture).replace("{version}", version);
     let origin = urls.split_whitespace().next().unwrap_or_default();
-    Download {
+    HashedDownload {
         hash: release.hash(file, version, architecture, origin).to_owned(),
         urls: mirrors::file(spec, origin).unwrap_or_else(|| urls.split_whitespace().join(",")),
     }
@@ -84,11 +90,11 @@ pub fn add_protokube(assets: &mut Value, spec: &Fields, release: &Release) {
     }
 }
 
-fn own_package(spec: &Fields, record: &str, architecture: Architecture) -> Option<Download> {
+fn own_package(spec: &Fields, record: &str, architecture: Architecture) -> Option<HashedDownload> {
     let suffix = if architecture == Architecture::Amd64 { "Amd64" } else { "Arm64" };
     let url = spec.text(&format!("{record}.packages.url{suffix}"))?;
     let hash = spec.text(&format!("{record}.packages.hash{suffix}"))?;
-    Some(Download {
+    Some(HashedDownload {
         hash: hash.trim_start_matches("sha256:").to_ascii_lowercase(),
         urls: mirrors::file(spec, url).unwrap_or_else(|| url.to_owned()),
     })

@@ -17,10 +17,10 @@ pub use user_data::MIME_BOUNDARY;
 
 use self::addresses::{CloudProvider, select_control_plane_addresses};
 use super::fields::sparse;
-use super::model::{Cluster, Dns, Group, KOPS_CONTROLLER_PORT, Role};
+use super::model::{Cluster, DnsMode, Group, GroupRole, KOPS_CONTROLLER_PORT};
 use super::release::{Behaviour, Release};
 use crate::document::emit::emit;
-use crate::facts::cloud::Cloud;
+use crate::facts::cloud::RegionFacts;
 
 /// Stands in for every CA. Its private key was never kept.
 const TEST_CA: &str = include_str!("keys/ca.pem");
@@ -28,7 +28,7 @@ const TEST_CA: &str = include_str!("keys/ca.pem");
 pub const TEST_KEY_SET: &str = include_str!("keys/jwks.json");
 
 /// What all of a cluster's groups share, worked out once.
-pub struct Boot<'a> {
+pub struct SharedBootConfig<'a> {
     cluster: &'a Cluster,
     release: &'a Release<'a>,
     /// The API load balancer's name and addresses, sorted as text.
@@ -37,7 +37,7 @@ pub struct Boot<'a> {
     baked: Vec<String>,
     scheduler_config: String,
     common_config: Value,
-    script: user_data::Script,
+    script: user_data::BootstrapScript,
 }
 
 /// One group's files.
@@ -57,12 +57,12 @@ pub fn baked_addresses(cluster: &Cluster, balancer: &[impl AsRef<str>]) -> Vec<S
     baked.into_iter().map(str::to_owned).collect()
 }
 
-impl<'a> Boot<'a> {
+impl<'a> SharedBootConfig<'a> {
     /// `balancer` is what a lookup of the API load balancer finds, which is nothing before it exists.
     pub fn new(
         cluster: &'a Cluster,
         release: &'a Release<'a>,
-        cloud: &Cloud,
+        cloud: &RegionFacts,
         balancer: &'a [String],
         scheduler_config: String,
     ) -> Self {
@@ -77,13 +77,13 @@ impl<'a> Boot<'a> {
             balancer,
             scheduler_config,
             common_config: nodeup::common(cluster, release),
-            script: user_data::Script::new(cluster, release, cloud),
+            script: user_data::BootstrapScript::new(cluster, release, cloud),
         }
     }
 
     /// A bastion is given nothing, unless it has user-data of its own.
     pub fn files(&self, group: &Group) -> Option<GroupFiles> {
-        if group.role == Role::Bastion && !group.spec.has("additionalUserData") {
+        if group.role == GroupRole::Bastion && !group.spec.has("additionalUserData") {
             return None;
         }
         let nodeup_config = emit(&nodeup::config(self, group));
@@ -93,9 +93,11 @@ impl<'a> Boot<'a> {
     }
 
     /// Nodes need protokube only to find the control plane by gossip.
-    fn runs_protokube(&self, role: Role) -> bool {
-        let gossips = self.cluster.dns == Dns::Gossip && (self.baked.is_empty() || role.runs_api_server());
-        self.cluster.does(Behaviour::Protokube) && role != Role::Bastion && (role == Role::ControlPlane || gossips)
+    fn runs_protokube(&self, role: GroupRole) -> bool {
+        let gossips = self.cluster.dns == DnsMode::Gossip && (self.baked.is_empty() || role.runs_api_server());
+        self.cluster.does(Behaviour::Protokube)
+            && role != GroupRole::Bastion
+            && (role == GroupRole::ControlPlane || gossips)
     }
 
     fn boot_config(&self, group: &Group, nodeup_config: &str) -> Value {

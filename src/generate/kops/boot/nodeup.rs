@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 
 use serde_json::{Map, Value, json};
 
-use super::{Boot, TEST_CA, control_plane, downloads};
+use super::{SharedBootConfig, TEST_CA, control_plane, downloads};
 use crate::generate::kops::fields::{Fields, merged, sparse};
-use crate::generate::kops::model::{Cluster, Cni, Dns, Group, Role, has_etcd_cluster};
+use crate::generate::kops::model::{Cluster, Cni, DnsMode, Group, GroupRole, has_etcd_cluster};
 use crate::generate::kops::release::{Behaviour, Release};
 
 /// The serial number of the test CA, by which kOps names a key pair.
@@ -40,20 +40,20 @@ pub fn common(cluster: &Cluster, release: &Release) -> Value {
         ("discoveryServiceWithUniverse", spec.copy("serviceAccountIssuerDiscovery.discoveryService")),
         ("useIPBasedNodeNames", spec.copy("cloudConfig.useIPBasedNodeNames")),
     ]);
-    config["usesNoneDNS"] = (cluster.dns == Dns::None).into();
+    config["usesNoneDNS"] = (cluster.dns == DnsMode::None).into();
     if cluster.does(Behaviour::Gossip) {
-        config["usesLegacyGossip"] = (cluster.dns == Dns::Gossip).into();
+        config["usesLegacyGossip"] = (cluster.dns == DnsMode::Gossip).into();
     }
     config
 }
 
-pub fn config(boot: &Boot, group: &Group) -> Value {
+pub fn config(boot: &SharedBootConfig, group: &Group) -> Value {
     let (cluster, spec) = (boot.cluster, &boot.cluster.spec);
-    let is_isolated = group.role == Role::ControlPlane && spec.flag("isolateMasters");
+    let is_isolated = group.role == GroupRole::ControlPlane && spec.flag("isolateMasters");
     let runs_kube_proxy = !is_isolated && spec.boolean("kubeProxy.enabled") != Some(false);
     let counts_interfaces = cluster.cni == Cni::AmazonVpc || spec.text("networking.cilium.ipam") == Some("eni");
     let machine_type = group.spec.text("machineType").unwrap_or_default().split(',').next();
-    let may_be_warm = group.role != Role::ControlPlane && (spec.has("warmPool") || group.spec.has("warmPool"));
+    let may_be_warm = group.role != GroupRole::ControlPlane && (spec.has("warmPool") || group.spec.has("warmPool"));
     let default_type = if counts_interfaces { machine_type } else { None };
     let own = sparse([
         ("DefaultMachineType", default_type.into()),
@@ -76,11 +76,11 @@ pub fn config(boot: &Boot, group: &Group) -> Value {
     if cluster.reads_store(group.role) {
         config["configStore"] = json!({"keypairs": spec.get("keyStore"), "secrets": spec.get("secretStore")});
     }
-    let gossips = cluster.dns == Dns::Gossip;
+    let gossips = cluster.dns == DnsMode::Gossip;
     if (gossips || group.role.runs_api_server()) && spec.has("egressProxy") {
         config["Networking"]["egressProxy"] = spec.copy("egressProxy");
     }
-    if (gossips || group.role == Role::ControlPlane) && spec.has("dnsZone") {
+    if (gossips || group.role == GroupRole::ControlPlane) && spec.has("dnsZone") {
         config["DNSZone"] = spec.copy("dnsZone");
     }
     if gossips && spec.has("gossipConfig") {
@@ -132,7 +132,7 @@ fn networking(cluster: &Cluster) -> Value {
 }
 
 fn kubelet(spec: &Fields, group: &Group) -> Value {
-    let inherited = spec.part(if group.role == Role::ControlPlane { "masterKubelet" } else { "kubelet" });
+    let inherited = spec.part(if group.role == GroupRole::ControlPlane { "masterKubelet" } else { "kubelet" });
     let mut kubelet = inherited.copy("");
     if !group.node_labels.is_empty() {
         kubelet["nodeLabels"] = json!(group.node_labels);
@@ -150,9 +150,9 @@ fn kubelet(spec: &Fields, group: &Group) -> Value {
     let written = [inherited.texts("taints"), spec.texts("kubelet.taints"), group.spec.texts("kubelet.taints")];
     let mut taints: BTreeSet<_> = written.into_iter().flatten().chain(group.spec.texts("taints")).collect();
     taints.extend(match group.role {
-        Role::ControlPlane => Some("node-role.kubernetes.io/control-plane=:NoSchedule"),
-        Role::ApiServer => Some("node-role.kubernetes.io/api-server=:NoSchedule"),
-        Role::Node | Role::Bastion => group.karpenter.then_some("karpenter.sh/unregistered=:NoExecute"),
+        GroupRole::ControlPlane => Some("node-role.kubernetes.io/control-plane=:NoSchedule"),
+        GroupRole::ApiServer => Some("node-role.kubernetes.io/api-server=:NoSchedule"),
+        GroupRole::Node | GroupRole::Bastion => group.karpenter.then_some("karpenter.sh/unregistered=:NoExecute"),
     });
     if !taints.is_empty() {
         kubelet["taints"] = taints.into_iter().collect();
@@ -160,7 +160,7 @@ fn kubelet(spec: &Fields, group: &Group) -> Value {
     as_nodeup_names(kubelet, &[])
 }
 
-fn container_runtime(boot: &Boot, group: &Group) -> Value {
+fn container_runtime(boot: &SharedBootConfig, group: &Group) -> Value {
     let mut containerd = merged(boot.cluster.spec.copy("containerd"), group.spec.get("containerd"));
     let gpu = containerd
         .get("nvidiaGPU")
@@ -174,18 +174,18 @@ fn container_runtime(boot: &Boot, group: &Group) -> Value {
 }
 
 /// The CAs that a machine trusts, and the key pairs that it signs with.
-fn keys(cluster: &Cluster, role: Role) -> Value {
+fn keys(cluster: &Cluster, role: GroupRole) -> Value {
     let mut authorities = Vec::new();
-    if role != Role::Bastion && has_etcd_cluster(&cluster.spec, "cilium") {
+    if role != GroupRole::Bastion && has_etcd_cluster(&cluster.spec, "cilium") {
         authorities.push("etcd-clients-ca-cilium".to_owned());
     }
     if role.runs_api_server() {
         authorities.extend(["apiserver-aggregator-ca", "etcd-clients-ca", "kubernetes-ca"].map(str::to_owned));
     }
-    if role == Role::Node && cluster.reads_store(role) {
+    if role == GroupRole::Node && cluster.reads_store(role) {
         authorities.push("kubernetes-ca".to_owned());
     }
-    if role == Role::ControlPlane {
+    if role == GroupRole::ControlPlane {
         for etcd in cluster.spec.items("etcdClusters") {
             let name = etcd.text("name").unwrap_or_default();
             authorities.extend([format!("etcd-manager-ca-{name}"), format!("etcd-peers-ca-{name}")]);
@@ -193,11 +193,11 @@ fn keys(cluster: &Cluster, role: Role) -> Value {
     }
     let registers = cluster.spec.has("serviceAccountIssuerDiscovery.discoveryService");
     let named_only: &[_] = match role {
-        Role::ControlPlane if registers => &["discovery-ca", "service-account"],
-        Role::ControlPlane | Role::ApiServer => &["service-account"],
+        GroupRole::ControlPlane if registers => &["discovery-ca", "service-account"],
+        GroupRole::ControlPlane | GroupRole::ApiServer => &["service-account"],
         // A node that has a config server finds this CA in its boot config.
-        Role::Node => &["kubernetes-ca"],
-        Role::Bastion => &[],
+        GroupRole::Node => &["kubernetes-ca"],
+        GroupRole::Bastion => &[],
     };
     let authorities = || authorities.iter().map(String::as_str);
     sparse([
@@ -218,7 +218,7 @@ fn for_role(spec: &Fields, list: &str, names: &[&str]) -> Vec<Map<String, Value>
     items
 }
 
-fn file_assets(boot: &Boot, group: &Group) -> Value {
+fn file_assets(boot: &SharedBootConfig, group: &Group) -> Value {
     let written = [&group.spec, &boot.cluster.spec].map(|spec| for_role(spec, "fileAssets", &[group.role.name()]));
     let scheduler_config = (group.role.runs_api_server())
         .then(|| json!({"content": boot.scheduler_config, "path": "/var/lib/kube-scheduler/config.yaml"}));
@@ -226,8 +226,8 @@ fn file_assets(boot: &Boot, group: &Group) -> Value {
 }
 
 /// kOps turns `disabled` into `enabled`, and negates it only on the cluster's hooks.
-fn hooks(spec: &Fields, role: Role, negate: bool) -> Value {
-    let alias = if role == Role::ControlPlane { "Master" } else { role.name() };
+fn hooks(spec: &Fields, role: GroupRole, negate: bool) -> Value {
+    let alias = if role == GroupRole::ControlPlane { "Master" } else { role.name() };
     let mut hooks = for_role(spec, "hooks", &[role.name(), alias]);
     for hook in &mut hooks {
         if let Some(disabled) = hook.remove("disabled") {

@@ -7,10 +7,10 @@ use base64::engine::general_purpose::STANDARD as BASE64;
 
 use super::downloads::locate;
 use crate::facts::aws::Architecture;
-use crate::facts::cloud::Cloud;
+use crate::facts::cloud::RegionFacts;
 use crate::generate::kops::fields::Fields;
 use crate::generate::kops::mirrors::host_and_path;
-use crate::generate::kops::model::{Cluster, Group, Role};
+use crate::generate::kops::model::{Cluster, Group, GroupRole};
 use crate::generate::kops::release::{Behaviour, Release};
 use crate::gzip;
 
@@ -25,13 +25,13 @@ const DOWNLOAD_PACKED: &str = r#"  url=${urls[try % ${#urls[@]}]}.xz
 "#;
 
 /// A cluster's script, in the two halves that go around each group's boot config.
-pub struct Script {
+pub struct BootstrapScript {
     head: String,
     tail: String,
 }
 
-impl Script {
-    pub fn new(cluster: &Cluster, release: &Release, cloud: &Cloud) -> Self {
+impl BootstrapScript {
+    pub fn new(cluster: &Cluster, release: &Release, cloud: &RegionFacts) -> Self {
         let mut settings = String::new();
         let mut bucket_region = None;
         for architecture in Architecture::BOTH {
@@ -93,7 +93,7 @@ pub fn assemble(group: &Group, script: &str) -> String {
         return script.to_owned();
     }
     let mut message = format!("Content-Type: multipart/mixed; boundary=\"{MIME_BOUNDARY}\"\nMIME-Version: 1.0\n");
-    if group.role != Role::Bastion {
+    if group.role != GroupRole::Bastion {
         message += &mime_part(["nodeup.sh", "text/x-shellscript", script]);
     }
     for part in group.spec.items("additionalUserData") {

@@ -1,8 +1,8 @@
 //! Defaults for the CNIs and the other add-ons.
 
+use super::table::AppliesWhen::*;
+use super::table::DefaultsSection;
 use super::table::Is::*;
-use super::table::Section;
-use super::table::When::*;
 use crate::generate::kops::model::is_ipv6_only;
 
 const CILIUM: &[&str] = &["networking.cilium"];
@@ -10,21 +10,29 @@ const CILIUM_FEATURES: &[&str] =
     &["networking.cilium.gatewayAPI", "networking.cilium.hubble", "networking.cilium.ingress"];
 const KINDNET: &[&str] = &["networking.kindnet"];
 
-pub const DEFAULTS: &[Section] = &[
+pub const DEFAULTS: &[DefaultsSection] = &[
     // CNIs.
-    Section { under: &["networking.calico"], when: &[Given, Ipv6], values: &[("encapsulationMode", Text("none"))] },
-    Section { under: &["networking.calico"], when: &[Given], values: &[("encapsulationMode", Text("ipip"))] },
-    Section { under: &["networking.flannel"], when: &[Given], values: &[("backend", Text("udp"))] },
-    Section { under: CILIUM, when: &[Given, Ipv6], values: &[("tunnel", Text("disabled"))] },
-    Section {
+    DefaultsSection {
+        under: &["networking.calico"],
+        when: &[Given, Ipv6],
+        values: &[("encapsulationMode", Text("none"))],
+    },
+    DefaultsSection { under: &["networking.calico"], when: &[Given], values: &[("encapsulationMode", Text("ipip"))] },
+    DefaultsSection { under: &["networking.flannel"], when: &[Given], values: &[("backend", Text("udp"))] },
+    DefaultsSection { under: CILIUM, when: &[Given, Ipv6], values: &[("tunnel", Text("disabled"))] },
+    DefaultsSection {
         under: CILIUM,
         when: &[OwnText("ipam", "eni")],
         values: &[("enableBPFMasquerade", Bool(true)), ("tunnel", Text("disabled"))],
     },
-    Section { under: CILIUM, when: &[OwnFlag("enableEncryption")], values: &[("encryptionType", Text("ipsec"))] },
-    Section { under: CILIUM_FEATURES, when: &[Given], values: &[("enabled", Bool(true))] },
-    Section { under: CILIUM_FEATURES, when: &[Has("networking.cilium")], values: &[("enabled", Bool(false))] },
-    Section {
+    DefaultsSection {
+        under: CILIUM,
+        when: &[OwnFlag("enableEncryption")],
+        values: &[("encryptionType", Text("ipsec"))],
+    },
+    DefaultsSection { under: CILIUM_FEATURES, when: &[Given], values: &[("enabled", Bool(true))] },
+    DefaultsSection { under: CILIUM_FEATURES, when: &[Has("networking.cilium")], values: &[("enabled", Bool(false))] },
+    DefaultsSection {
         under: CILIUM,
         when: &[Given],
         values: &[
@@ -60,12 +68,12 @@ pub const DEFAULTS: &[Section] = &[
             ("version", Pinned("cilium")),
         ],
     },
-    Section {
+    DefaultsSection {
         under: KINDNET,
         when: &[Given, OwnUnset("masquerade"), Ipv6],
         values: &[("masquerade.enabled", Bool(false))],
     },
-    Section {
+    DefaultsSection {
         under: KINDNET,
         when: &[Given, OwnUnset("masquerade")],
         values: &[
@@ -76,25 +84,29 @@ pub const DEFAULTS: &[Section] = &[
             ),
         ],
     },
-    Section {
+    DefaultsSection {
         under: KINDNET,
         when: &[Given],
         values: &[("fastPathThreshold", Int(0)), ("logLevel", Int(2)), ("version", Pinned("kindnet"))],
     },
     // Storage.
-    Section { under: &["cloudConfig.awsEBSCSIDriver"], when: &[], values: &[("version", Pinned("ebs-csi-driver"))] },
+    DefaultsSection {
+        under: &["cloudConfig.awsEBSCSIDriver"],
+        when: &[],
+        values: &[("version", Pinned("ebs-csi-driver"))],
+    },
     // Scaling and draining. Karpenter does the termination handler's work itself.
-    Section {
+    DefaultsSection {
         under: &["karpenter"],
         when: &[Given],
         values: &[("image", Pinned("karpenter-image")), ("logEncoding", Text("console")), ("logLevel", Text("debug"))],
     },
-    Section {
+    DefaultsSection {
         under: &["nodeTerminationHandler"],
         when: &[Not(&Flag("karpenter.enabled"))],
         values: &[("enabled", Bool(true))],
     },
-    Section {
+    DefaultsSection {
         under: &["nodeTerminationHandler"],
         when: &[OwnFlag("enabled")],
         values: &[
@@ -114,12 +126,12 @@ pub const DEFAULTS: &[Section] = &[
             ("version", Pinned("node-termination-handler")),
         ],
     },
-    Section {
+    DefaultsSection {
         under: &["clusterAutoscaler"],
         when: &[OwnFlag("enabled"), OwnText("expander", "priority")],
         values: &[("createPriorityExpanderConfig", Bool(true))],
     },
-    Section {
+    DefaultsSection {
         under: &["clusterAutoscaler"],
         when: &[OwnFlag("enabled")],
         values: &[
@@ -140,7 +152,7 @@ pub const DEFAULTS: &[Section] = &[
             ("skipNodesWithSystemPods", Bool(true)),
         ],
     },
-    Section {
+    DefaultsSection {
         under: &["nodeProblemDetector"],
         when: &[Given],
         values: &[

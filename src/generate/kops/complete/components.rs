@@ -3,9 +3,9 @@
 use ipnet::Ipv6Net;
 use serde_json::Value;
 
+use super::table::AppliesWhen::*;
+use super::table::DefaultsSection;
 use super::table::Is::*;
-use super::table::Section;
-use super::table::When::*;
 use crate::generate::kops::fields::Fields;
 use crate::generate::kops::scalar::Minor;
 
@@ -29,8 +29,8 @@ const ADMISSION_PLUGINS: [&str; 11] = [
 const EVICTION_THRESHOLDS: &str =
     "memory.available<100Mi,nodefs.available<10%,nodefs.inodesFree<5%,imagefs.available<10%,imagefs.inodesFree<5%";
 
-pub const DEFAULTS: &[Section] = &[
-    Section {
+pub const DEFAULTS: &[DefaultsSection] = &[
+    DefaultsSection {
         under: &[""],
         when: &[],
         values: &[
@@ -40,11 +40,11 @@ pub const DEFAULTS: &[Section] = &[
             ("topology.dns.type", Text("Public")),
         ],
     },
-    Section { under: &["api.loadBalancer"], when: &[Given], values: &[("type", Text("Public"))] },
-    Section { under: &["authorization"], when: &[OwnUnset("alwaysAllow")], values: &[("rbac", Empty)] },
-    Section { under: &["egressProxy"], when: &[Given], values: &[("httpProxy", Empty)] },
-    Section { under: &["iam"], when: &[Given], values: &[("legacy", Bool(false))] },
-    Section {
+    DefaultsSection { under: &["api.loadBalancer"], when: &[Given], values: &[("type", Text("Public"))] },
+    DefaultsSection { under: &["authorization"], when: &[OwnUnset("alwaysAllow")], values: &[("rbac", Empty)] },
+    DefaultsSection { under: &["egressProxy"], when: &[Given], values: &[("httpProxy", Empty)] },
+    DefaultsSection { under: &["iam"], when: &[Given], values: &[("legacy", Bool(false))] },
+    DefaultsSection {
         under: &[""],
         when: &[Ipv6],
         values: &[
@@ -55,27 +55,27 @@ pub const DEFAULTS: &[Section] = &[
         ],
     },
     // The API server.
-    Section {
+    DefaultsSection {
         under: &["kubeAPIServer"],
         when: &[Has("authentication.kopeio")],
         values: &[("authenticationTokenWebhookConfigFile", Text("/etc/kubernetes/authn.config"))],
     },
-    Section {
+    DefaultsSection {
         under: &["kubeAPIServer"],
         when: &[Has("authorization.alwaysAllow")],
         values: &[("authorizationMode", Text("AlwaysAllow"))],
     },
-    Section {
+    DefaultsSection {
         under: &["kubeAPIServer"],
         when: &[Flag("metricsServer.enabled")],
         values: &[("enableAggregatorRouting", Bool(true))],
     },
-    Section {
+    DefaultsSection {
         under: &["kubeAPIServer"],
         when: &[KubernetesBefore(Minor(1, 33))],
         values: &[("cloudProvider", Text("external"))],
     },
-    Section {
+    DefaultsSection {
         under: &["kubeAPIServer"],
         when: &[],
         values: &[
@@ -101,13 +101,13 @@ pub const DEFAULTS: &[Section] = &[
         ],
     },
     // The controller managers and the scheduler. In an IPv6 cluster, kops-controller hands out the pod ranges.
-    Section { under: CONTROLLER_MANAGERS, when: &[Ipv6], values: &[("allocateNodeCIDRs", Bool(false))] },
-    Section {
+    DefaultsSection { under: CONTROLLER_MANAGERS, when: &[Ipv6], values: &[("allocateNodeCIDRs", Bool(false))] },
+    DefaultsSection {
         under: CONTROLLER_MANAGERS,
         when: &[Not(&Ipv6)],
         values: &[("allocateNodeCIDRs", Bool(true)), ("clusterCIDR", SameAs("podCIDR"))],
     },
-    Section {
+    DefaultsSection {
         under: CONTROLLER_MANAGERS,
         when: &[],
         values: &[
@@ -116,8 +116,12 @@ pub const DEFAULTS: &[Section] = &[
             ("leaderElection.leaderElect", Bool(true)),
         ],
     },
-    Section { under: &["cloudControllerManager"], when: &[], values: &[("image", Pinned("cloud-controller-image"))] },
-    Section {
+    DefaultsSection {
+        under: &["cloudControllerManager"],
+        when: &[],
+        values: &[("image", Pinned("cloud-controller-image"))],
+    },
+    DefaultsSection {
         under: &["kubeControllerManager"],
         when: &[],
         values: &[
@@ -129,28 +133,28 @@ pub const DEFAULTS: &[Section] = &[
             ("useServiceAccountCredentials", Bool(true)),
         ],
     },
-    Section {
+    DefaultsSection {
         under: &["kubeScheduler"],
         when: &[OwnUnset("leaderElection")],
         values: &[("leaderElection.leaderElect", Bool(true))],
     },
-    Section {
+    DefaultsSection {
         under: &["kubeScheduler"],
         when: &[],
         values: &[("image", KubernetesImage("kube-scheduler")), ("logLevel", Int(2))],
     },
     // Services.
-    Section {
+    DefaultsSection {
         under: &["kubeProxy"],
         when: &[Not(&Ipv6), Not(&Has("networking.amazonvpc"))],
         values: &[("clusterCIDR", SameAs("kubeControllerManager.clusterCIDR"))],
     },
-    Section {
+    DefaultsSection {
         under: &["kubeProxy"],
         when: &[],
         values: &[("cpuRequest", Text("100m")), ("image", KubernetesImage("kube-proxy")), ("logLevel", Int(2))],
     },
-    Section {
+    DefaultsSection {
         under: &["kubeDNS"],
         when: &[],
         values: &[
@@ -168,48 +172,48 @@ pub const DEFAULTS: &[Section] = &[
             ("serverIP", DnsServiceAddress),
         ],
     },
-    Section {
+    DefaultsSection {
         under: &["kubeDNS.nodeLocalDNS"],
         when: &[OwnFlag("enabled"), Ipv6],
         values: &[("localIP", Text("fd00:90de:d95::1"))],
     },
-    Section {
+    DefaultsSection {
         under: &["kubeDNS.nodeLocalDNS"],
         when: &[OwnFlag("enabled")],
         values: &[("forwardToKubeDNS", Bool(false)), ("localIP", Text("169.254.20.10"))],
     },
     // The kubelets.
-    Section {
+    DefaultsSection {
         under: &["masterKubelet"],
         when: &[Flag("isolateMasters")],
         values: &[("enableDebuggingHandlers", Bool(false)), ("hairpinMode", Text("none"))],
     },
-    Section {
+    DefaultsSection {
         under: &["masterKubelet"],
         when: &[KubernetesBefore(Minor(1, 36)), ImageVolumes],
         values: &[("featureGates.ImageVolume", Text("true"))],
     },
-    Section {
+    DefaultsSection {
         under: KUBELETS,
         when: &[KubernetesBefore(Minor(1, 34))],
         values: &[("registerSchedulable", Bool(true))],
     },
-    Section {
+    DefaultsSection {
         under: KUBELETS,
         when: &[Flag("kubeDNS.nodeLocalDNS.enabled")],
         values: &[("clusterDNS", SameAs("kubeDNS.nodeLocalDNS.localIP"))],
     },
-    Section {
+    DefaultsSection {
         under: KUBELETS,
         when: &[Has("networking.amazonvpc")],
         values: &[("shutdownGracePeriod", Text("0s")), ("shutdownGracePeriodCriticalPods", Text("0s"))],
     },
-    Section {
+    DefaultsSection {
         under: KUBELETS,
         when: &[OwnUnset("shutdownGracePeriod")],
         values: &[("shutdownGracePeriod", Text("30s")), ("shutdownGracePeriodCriticalPods", Text("10s"))],
     },
-    Section {
+    DefaultsSection {
         under: KUBELETS,
         when: &[],
         values: &[
@@ -227,17 +231,17 @@ pub const DEFAULTS: &[Section] = &[
         ],
     },
     // The container runtime.
-    Section {
+    DefaultsSection {
         under: &["containerd"],
         when: &[OwnUnset("version")],
         values: &[("runc.version", Pinned("runc")), ("version", Pinned("containerd"))],
     },
-    Section {
+    DefaultsSection {
         under: &["containerd"],
         when: &[],
         values: &[("logLevel", Text("info")), ("sandboxImage", PinnedImage("sandbox-image"))],
     },
-    Section {
+    DefaultsSection {
         under: &["containerd.nvidiaGPU"],
         when: &[OwnFlag("enabled")],
         values: &[("image", Pinned("nvidia-plugin-image")), ("package", Pinned("nvidia-driver"))],

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use crate::facts::aws::Architecture;
-use crate::facts::cloud::Cloud;
+use crate::facts::cloud::RegionFacts;
 use crate::generate::kops::fields::Fields;
-use crate::generate::kops::model::{Role, WarmPool, is_ipv6_only};
+use crate::generate::kops::model::{GroupRole, WarmPool, is_ipv6_only};
 use crate::generate::kops::release::{Release, for_architecture};
 
 const API_SERVER_LABEL: &str = "node-role.kubernetes.io/api-server";
@@ -15,21 +15,21 @@ const CONTROL_PLANE_LABELS: &[&str] = &[
     "node.kubernetes.io/exclude-from-external-load-balancers",
 ];
 
-pub fn fill(group: &mut Fields, cluster: &Fields, cloud: &Cloud, release: &Release) {
-    let Ok(role) = group.view::<Role>("role") else { return };
+pub fn fill(group: &mut Fields, cluster: &Fields, cloud: &RegionFacts, release: &Release) {
+    let Ok(role) = group.view::<GroupRole>("role") else { return };
     if group.text("manager") != Some("Karpenter") {
-        let size = if matches!(role, Role::ControlPlane | Role::Bastion) { 1 } else { 2 };
+        let size = if matches!(role, GroupRole::ControlPlane | GroupRole::Bastion) { 1 } else { 2 };
         group.fill("minSize", size);
         group.fill("maxSize", size);
         let family = if group.text("image").is_some_and(|image| image.contains("arm64")) { "t4g" } else { "t3" };
-        group.fill("machineType", format!("{family}.{}", if role == Role::Bastion { "micro" } else { "medium" }));
+        group.fill("machineType", format!("{family}.{}", if role == GroupRole::Bastion { "micro" } else { "medium" }));
     }
     let machine = group.text("machineType").map(|machine_type| cloud.machine(machine_type));
     if !group.has("image") {
         let architecture = machine.as_ref().map_or(Architecture::Amd64, |machine| machine.architecture);
         group.set("image", for_architecture(release.setting("machine-image"), architecture));
     }
-    if !group.has("subnets") && role != Role::ControlPlane {
+    if !group.has("subnets") && role != GroupRole::ControlPlane {
         group.set("subnets", default_subnets(role, cluster));
     }
     let drives_gpus = [cluster, group].iter().any(|spec| spec.flag("containerd.nvidiaGPU.enabled"));
@@ -41,13 +41,13 @@ pub fn fill(group: &mut Fields, cluster: &Fields, cloud: &Cloud, release: &Relea
     }
 }
 
-fn default_subnets(role: Role, cluster: &Fields) -> Vec<String> {
+fn default_subnets(role: GroupRole, cluster: &Fields) -> Vec<String> {
     let of_kinds = |kinds: &[&str]| -> Vec<String> {
         let fitting =
             cluster.items("subnets").filter(|subnet| subnet.text("type").is_some_and(|kind| kinds.contains(&kind)));
         fitting.filter_map(|subnet| subnet.text("name").map(str::to_owned)).collect()
     };
-    if role == Role::ApiServer && is_ipv6_only(cluster) {
+    if role == GroupRole::ApiServer && is_ipv6_only(cluster) {
         return of_kinds(&["Public", "DualStack"]);
     }
     Some(of_kinds(&["Public", "Private"])).filter(|names| !names.is_empty()).unwrap_or_else(|| of_kinds(&["DualStack"]))
@@ -71,11 +71,16 @@ fn add_label(group: &mut Fields, label: &str) {
 /// A group's labels, from weakest to strongest: the cluster's kubelet's, its own kubelet's, its role's, its own.
 ///
 /// Where there are API-server-only groups, the control plane carries their label too.
-pub fn node_labels(group: &Fields, role: Role, cluster: &Fields, has_api_servers: bool) -> BTreeMap<String, String> {
+pub fn node_labels(
+    group: &Fields,
+    role: GroupRole,
+    cluster: &Fields,
+    has_api_servers: bool,
+) -> BTreeMap<String, String> {
     let (inherited, of_role): (_, &[_]) = match role {
-        Role::ControlPlane => ("masterKubelet.nodeLabels", CONTROL_PLANE_LABELS),
-        Role::ApiServer | Role::Bastion => ("kubelet.nodeLabels", &[]),
-        Role::Node => ("kubelet.nodeLabels", &["node-role.kubernetes.io/node"]),
+        GroupRole::ControlPlane => ("masterKubelet.nodeLabels", CONTROL_PLANE_LABELS),
+        GroupRole::ApiServer | GroupRole::Bastion => ("kubelet.nodeLabels", &[]),
+        GroupRole::Node => ("kubelet.nodeLabels", &["node-role.kubernetes.io/node"]),
     };
     let api_server = (has_api_servers && role.runs_api_server()).then_some(&API_SERVER_LABEL);
     let mut labels = cluster.text_map(inherited);
@@ -86,9 +91,9 @@ pub fn node_labels(group: &Fields, role: Role, cluster: &Fields, has_api_servers
 }
 
 /// The group's warm pool over the cluster's, unless there is none or its size is 0.
-pub fn warm_pool(group: &Fields, role: Role, cluster: &Fields) -> Option<WarmPool> {
+pub fn warm_pool(group: &Fields, role: GroupRole, cluster: &Fields) -> Option<WarmPool> {
     let pool_of = |spec: &Fields| spec.view::<Option<WarmPool>>("warmPool").ok().flatten();
-    let inherited = if matches!(role, Role::Node | Role::ApiServer) { pool_of(cluster) } else { None };
+    let inherited = if matches!(role, GroupRole::Node | GroupRole::ApiServer) { pool_of(cluster) } else { None };
     let pool = match (pool_of(group), inherited) {
         (Some(own), Some(inherited)) => WarmPool {
             min_size: if own.min_size == 0 { inherited.min_size } else { own.min_size },

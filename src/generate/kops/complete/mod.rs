@@ -13,14 +13,14 @@ use serde_json::{Value, json};
 
 use super::fields::{Fields, merged};
 use super::mirrors::{host_and_path, join};
-use super::model::{Dns, Role, is_ipv6_only};
+use super::model::{DnsMode, GroupRole, is_ipv6_only};
 use super::problems::Problems;
 use super::release::{Behaviour, Release};
 use super::spec::{Document, Documents};
 use crate::facts::Facts;
-use crate::facts::cloud::Cloud;
+use crate::facts::cloud::RegionFacts;
 
-pub fn complete(documents: &mut Documents, cloud: &Cloud, release: &Release, problems: &mut Problems) {
+pub fn complete(documents: &mut Documents, cloud: &RegionFacts, release: &Release, problems: &mut Problems) {
     let Documents { cluster: Document { name, spec, .. }, groups, .. } = documents;
     spec.fill("kubernetesVersion", release.setting("kubernetes"));
     settle_spellings(spec);
@@ -43,7 +43,7 @@ pub fn complete(documents: &mut Documents, cloud: &Cloud, release: &Release, pro
 
 /// The region of the first subnet whose zone the spec or the facts give.
 pub fn region(spec: &Fields, facts: &Facts) -> Option<String> {
-    let anywhere = Cloud::new(facts, "");
+    let anywhere = RegionFacts::new(facts, "");
     spec.items("subnets").find_map(|subnet| {
         let zone = subnet.text("zone").or_else(|| anywhere.subnet(subnet.text("id")?)?.zone)?;
         region_of(zone).map(str::to_owned)
@@ -92,7 +92,7 @@ fn fill_stores(spec: &mut Fields, name: &str, release: &Release) {
     spec.fill("configBase", base);
 }
 
-fn fill_api(spec: &mut Fields, name: &str, groups: &[Document], cloud: &Cloud) {
+fn fill_api(spec: &mut Fields, name: &str, groups: &[Document], cloud: &RegionFacts) {
     if !spec.has("api.dns") && !spec.has("api.loadBalancer") {
         let kinds = api_server_subnet_kinds(spec, groups);
         if kinds.iter().any(|kind| kind == "Private") {
@@ -103,16 +103,16 @@ fn fill_api(spec: &mut Fields, name: &str, groups: &[Document], cloud: &Cloud) {
             spec.take("api");
         }
     }
-    let dns = Dns::of(name, spec);
+    let dns = DnsMode::of(name, spec);
     let public_name = format!("api.{name}");
-    if dns == Dns::Public {
+    if dns == DnsMode::Public {
         spec.fill("masterPublicName", public_name.as_str());
     }
     // kOps works the proxy's exceptions out before it names a private zone's API.
     network::fill_proxy_exceptions(spec, name);
-    if dns != Dns::None {
+    if dns != DnsMode::None {
         if dns.has_zone() && !spec.has("dnsZone") {
-            spec.set("dnsZone", cloud.hosted_zone_for(name, dns == Dns::Private));
+            spec.set("dnsZone", cloud.hosted_zone_for(name, dns == DnsMode::Private));
         }
         if spec.has("dnsZone") {
             spec.fill("masterPublicName", public_name);
@@ -126,7 +126,7 @@ fn fill_api(spec: &mut Fields, name: &str, groups: &[Document], cloud: &Cloud) {
 /// The types of the subnets of the API-server-only groups or, without any, of the control plane.
 fn api_server_subnet_kinds(spec: &Fields, groups: &[Document]) -> Vec<Value> {
     let with = |role| groups.iter().filter(move |group| group.spec.view("role") == Ok(role));
-    let role = if with(Role::ApiServer).next().is_some() { Role::ApiServer } else { Role::ControlPlane };
+    let role = if with(GroupRole::ApiServer).next().is_some() { GroupRole::ApiServer } else { GroupRole::ControlPlane };
     let names: std::collections::HashSet<_> = with(role).flat_map(|group| group.spec.texts("subnets")).collect();
     let used = spec.items("subnets").filter(|subnet| subnet.text("name").is_some_and(|name| names.contains(name)));
     used.map(|subnet| subnet.copy("type")).collect()
@@ -143,7 +143,7 @@ fn fill_etcd(spec: &mut Fields, release: &Release) {
     }
 }
 
-fn fill_issuer(spec: &mut Fields, name: &str, cloud: &Cloud) {
+fn fill_issuer(spec: &mut Fields, name: &str, cloud: &RegionFacts) {
     let issuer = (spec.text("kubeAPIServer.serviceAccountIssuer").map(str::to_owned))
         .or_else(|| discovery_store_url(spec, cloud))
         .or_else(|| spec.text("serviceAccountIssuerDiscovery.discoveryService.url").map(str::to_owned))
@@ -153,7 +153,7 @@ fn fill_issuer(spec: &mut Fields, name: &str, cloud: &Cloud) {
 }
 
 /// Where the world reads the OIDC discovery store.
-pub fn discovery_store_url(spec: &Fields, cloud: &Cloud) -> Option<String> {
+pub fn discovery_store_url(spec: &Fields, cloud: &RegionFacts) -> Option<String> {
     let store = spec.text("serviceAccountIssuerDiscovery.discoveryStore")?;
     let (bucket, key) = host_and_path(store)?;
     let origin = if store.starts_with("s3://") {

@@ -2,8 +2,8 @@
 
 use ipnet::{IpAdd, IpNet, Ipv4Net};
 
-use crate::facts::cloud::Cloud;
-use crate::generate::kops::fields::{Fields, Part};
+use crate::facts::cloud::RegionFacts;
+use crate::generate::kops::fields::{Fields, FieldsPart};
 use crate::generate::kops::model::is_ipv6_only;
 use crate::generate::kops::problems::Problems;
 use crate::net::overlap;
@@ -12,7 +12,7 @@ const DEFAULT_NETWORK: &str = "172.20.0.0/16";
 /// kOps cuts a range into eight blocks at most.
 const MAX_BLOCKS: usize = 8;
 
-pub fn fill(spec: &mut Fields, cloud: &Cloud, problems: &mut Problems) {
+pub fn fill(spec: &mut Fields, cloud: &RegionFacts, problems: &mut Problems) {
     look_up_existing_subnets(spec, cloud);
     if !spec.has("networkCIDR") {
         let existing = spec.text("networkID").and_then(|id| cloud.vpc_cidr(id).or_else(|| range_around_subnets(spec)));
@@ -33,12 +33,12 @@ pub fn fill(spec: &mut Fields, cloud: &Cloud, problems: &mut Problems) {
 }
 
 /// A private subnet with an IPv6 range and no IPv4 one is IPv6-only by choice.
-fn needs_cidr(subnet: &Part) -> bool {
+fn needs_cidr(subnet: &FieldsPart) -> bool {
     let ipv6_only = subnet.has("ipv6CIDR") && subnet.text("type") == Some("Private");
     !subnet.has("cidr") && !ipv6_only
 }
 
-fn look_up_existing_subnets(spec: &mut Fields, cloud: &Cloud) {
+fn look_up_existing_subnets(spec: &mut Fields, cloud: &RegionFacts) {
     if !spec.items("subnets").any(|subnet| needs_cidr(&subnet) || !subnet.has("zone")) {
         return;
     }
@@ -65,7 +65,7 @@ fn range_around_subnets(spec: &Fields) -> Option<Ipv4Net> {
 /// Gives each subnet one equal block of the network, in order of zone. The utility subnets share the first block.
 fn allot_subnets(spec: &mut Fields, problems: &mut Problems) {
     let Ok(network) = spec.view::<Ipv4Net>("networkCIDR") else { return };
-    let cidr_of = |subnet: &Part| subnet.text("cidr")?.parse::<Ipv4Net>().ok();
+    let cidr_of = |subnet: &FieldsPart| subnet.text("cidr")?.parse::<Ipv4Net>().ok();
     let mut subnets: Vec<_> = spec.items("subnets").enumerate().collect();
     subnets.retain(|(_, subnet)| cidr_of(subnet).is_none_or(|cidr| network.contains(&cidr.addr())));
     subnets.sort_by(|(_, a), (_, b)| a.text("zone").cmp(&b.text("zone")));

@@ -11,15 +11,15 @@ use crate::generate::kops::scalar::Minor;
 
 /// Defaults for the fields of some records. Sections apply in order and never overwrite, so a special case comes
 /// before the general one.
-pub struct Section {
+pub struct DefaultsSection {
     pub under: &'static [&'static str],
     /// All must hold before the section starts.
-    pub when: &'static [When],
+    pub when: &'static [AppliesWhen],
     pub values: &'static [(&'static str, Is)],
 }
 
 /// A condition. `Own…` ones name a field of the section's record; the others, a field of the whole spec.
-pub enum When {
+pub enum AppliesWhen {
     /// The record is in the spec.
     Given,
     OwnFlag(&'static str),
@@ -31,7 +31,7 @@ pub enum When {
     KubernetesBefore(Minor),
     /// The release, Kubernetes and containerd are all new enough to mount an image as a volume.
     ImageVolumes,
-    Not(&'static When),
+    Not(&'static AppliesWhen),
 }
 
 /// A default.
@@ -56,7 +56,7 @@ pub enum Is {
     Derived(fn(&Fields) -> Value),
 }
 
-pub fn apply(sections: &[Section], spec: &mut Fields, name: &str, release: &Release) {
+pub fn apply(sections: &[DefaultsSection], spec: &mut Fields, name: &str, release: &Release) {
     for section in sections {
         for &under in section.under {
             if !section.when.iter().all(|condition| condition.holds(spec, under, release)) {
@@ -74,7 +74,7 @@ pub fn apply(sections: &[Section], spec: &mut Fields, name: &str, release: &Rele
     }
 }
 
-impl When {
+impl AppliesWhen {
     fn holds(&self, spec: &Fields, under: &str, release: &Release) -> bool {
         match *self {
             Self::Given => spec.has(under),

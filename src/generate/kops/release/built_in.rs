@@ -126,14 +126,14 @@ fn minor(text: &str) -> Result<Minor, String> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::generate::kops::spec::schema::Kind;
+    use crate::generate::kops::spec::schema::FieldKind;
 
     #[test]
     fn the_table_is_in_order_and_names_real_fields() {
         assert!(BuiltInRelease::all().is_sorted_by(|newer, older| newer.version > older.version));
         for release in BuiltInRelease::all() {
             for path in release.refused_fields.iter().chain(&release.ignored_fields).chain(&release.lacking_fields) {
-                assert!(Kind::Record("Cluster").at(path).is_some(), "{path}");
+                assert!(FieldKind::Record("Cluster").at(path).is_some(), "{path}");
             }
         }
         assert!(parse("[1.40]\ndoes gosip").is_err());

@@ -8,8 +8,8 @@ use ipnet::IpNet;
 use itertools::Itertools;
 use serde_json::{Map, Value};
 
-use super::schema::{self, Field, Kind, Treatment};
-use crate::document::{self, Entry, Node};
+use super::schema::{self, FieldKind, FieldSchema, Treatment};
+use crate::document::{self, MapEntry, Node};
 use crate::generate::kops::problems::Problems;
 use crate::generate::kops::scalar::{Duration, Quantity, utc_time};
 use crate::source::Diagnostic;
@@ -60,7 +60,7 @@ fn successor_of(field: &str) -> &'static str {
 
 /// A map, read as the named record.
 pub fn record(node: &Node, name: &str, problems: &mut Problems) -> Value {
-    if !matches!(node.value, document::Value::Map(_)) {
+    if !matches!(node.value, document::NodeValue::Map(_)) {
         return mismatch(node, "a map of fields", "write `key: value` lines under it, or `{}`", problems);
     }
     let fields = schema::fields(name);
@@ -77,7 +77,7 @@ pub fn record(node: &Node, name: &str, problems: &mut Problems) -> Value {
     for field in fields {
         if field.treatment == Treatment::Required && !map.contains_key(field.name) {
             let help = match &field.kind {
-                Kind::OneOf(words) => format!("add it, as one of: {}", itertools::join(words.iter(), ", ")),
+                FieldKind::OneOf(words) => format!("add it, as one of: {}", itertools::join(words.iter(), ", ")),
                 _ => format!("give this {name} a `{}` that is not empty", field.name),
             };
             problems.error(&node.span.first_line(), format!("`{}` is missing", field.name), help);
@@ -87,7 +87,7 @@ pub fn record(node: &Node, name: &str, problems: &mut Problems) -> Value {
 }
 
 /// Reports a key that kOps does not have, and so ignores.
-fn report_unknown(entry: &Entry, fields: &'static [Field], problems: &mut Problems) {
+fn report_unknown(entry: &MapEntry, fields: &'static [FieldSchema], problems: &mut Problems) {
     let key = entry.key.as_str();
     let names = || fields.iter().map(|field| field.name);
     let mut respellings = OTHER_SPELLINGS.iter().filter(|(other, _)| *other == key).map(|(_, name)| *name);
@@ -97,8 +97,8 @@ fn report_unknown(entry: &Entry, fields: &'static [Field], problems: &mut Proble
         problems.near_miss(problem.at(&entry.key_span).help(format!("did you mean `{meant}`?")));
         return;
     }
-    let holds_key = |field: &&Field| match field.kind {
-        Kind::Record(record) => schema::fields(record).iter().any(|inner| inner.name == key),
+    let holds_key = |field: &&FieldSchema| match field.kind {
+        FieldKind::Record(record) => schema::fields(record).iter().any(|inner| inner.name == key),
         _ => false,
     };
     let help = match fields.iter().find(holds_key) {
@@ -108,10 +108,10 @@ fn report_unknown(entry: &Entry, fields: &'static [Field], problems: &mut Proble
     problems.warn(&entry.key_span, format!("kOps has no field `{key}` here, and ignores it"), help);
 }
 
-fn field_value(entry: &Entry, field: &Field, problems: &mut Problems) -> Option<Value> {
+fn field_value(entry: &MapEntry, field: &FieldSchema, problems: &mut Problems) -> Option<Value> {
     let (name, at) = (field.name, &entry.key_span);
     if entry.node.is_null() {
-        if matches!(field.kind, Kind::Record(_)) && field.treatment != Treatment::Required {
+        if matches!(field.kind, FieldKind::Record(_)) && field.treatment != Treatment::Required {
             let help = format!("write `{name}: {{}}` to use it with its defaults, or remove it");
             problems.warn(at, format!("`{name}` has no value, so kOps ignores it"), help);
         }
@@ -124,7 +124,7 @@ fn field_value(entry: &Entry, field: &Field, problems: &mut Problems) -> Option<
             return Some(value(&entry.node, &field.kind, problems)).filter(|value| !is_zero(value, &field.kind));
         }
         Treatment::Ignored => match (&field.kind, entry.node.as_str()) {
-            (Kind::OneOf(words), Some(text)) if !words.iter().any(|word| word.eq_ignore_ascii_case(text)) => {
+            (FieldKind::OneOf(words), Some(text)) if !words.iter().any(|word| word.eq_ignore_ascii_case(text)) => {
                 let removed = if text == "docker" { ": it was removed in kOps 1.29" } else { "" };
                 let problem = Diagnostic::error(format!("kOps no longer accepts `{name}: {text}`{removed}"));
                 problems.misfit(problem.at(&entry.node.span).help(successor_of(name)), None);
@@ -145,32 +145,32 @@ fn field_value(entry: &Entry, field: &Field, problems: &mut Problems) -> Option<
     None
 }
 
-fn is_zero(value: &Value, kind: &Kind) -> bool {
+fn is_zero(value: &Value, kind: &FieldKind) -> bool {
     match kind {
-        Kind::Bool => value == false,
-        Kind::Int | Kind::Long => value == 0,
-        Kind::List(_) => value.as_array().is_some_and(Vec::is_empty),
-        Kind::Map(_) => value.as_object().is_some_and(Map::is_empty),
+        FieldKind::Bool => value == false,
+        FieldKind::Int | FieldKind::Long => value == 0,
+        FieldKind::List(_) => value.as_array().is_some_and(Vec::is_empty),
+        FieldKind::Map(_) => value.as_object().is_some_and(Map::is_empty),
         _ => false,
     }
 }
 
-pub fn value(node: &Node, kind: &Kind, problems: &mut Problems) -> Value {
+pub fn value(node: &Node, kind: &FieldKind, problems: &mut Problems) -> Value {
     match (kind, &node.value) {
-        (Kind::Any, _) => untyped(node),
-        (Kind::Elsewhere, _) => Value::Null,
-        (Kind::Record(name), _) => record(node, name, problems),
-        (Kind::List(item), document::Value::List(items)) => {
+        (FieldKind::Any, _) => untyped(node),
+        (FieldKind::Elsewhere, _) => Value::Null,
+        (FieldKind::Record(name), _) => record(node, name, problems),
+        (FieldKind::List(item), document::NodeValue::List(items)) => {
             items.iter().map(|node| value(node, item, problems)).collect()
         }
-        (Kind::List(_), _) => mismatch(node, "a list", "start each item with `- `", problems),
-        (Kind::Map(item), document::Value::Map(entries)) => {
+        (FieldKind::List(_), _) => mismatch(node, "a list", "start each item with `- `", problems),
+        (FieldKind::Map(item), document::NodeValue::Map(entries)) => {
             entries.iter().map(|entry| (entry.key.as_str(), value(&entry.node, item, problems))).collect()
         }
-        (Kind::Map(_), _) => mismatch(node, "a map", "write `key: value` lines under it", problems),
+        (FieldKind::Map(_), _) => mismatch(node, "a map", "write `key: value` lines under it", problems),
         // A label with no value has the empty one.
-        (Kind::Text, _) if node.is_null() => "".into(),
-        (_, document::Value::Scalar(written)) => scalar(written, kind).unwrap_or_else(|(expected, help)| {
+        (FieldKind::Text, _) if node.is_null() => "".into(),
+        (_, document::NodeValue::Scalar(written)) => scalar(written, kind).unwrap_or_else(|(expected, help)| {
             mismatch(node, expected, &help, problems);
             written.text.as_str().into()
         }),
@@ -186,30 +186,32 @@ fn mismatch(node: &Node, expected: &str, help: &str, problems: &mut Problems) ->
 /// What was expected, and how to write it.
 type Expected = (&'static str, String);
 
-fn scalar(written: &document::Scalar, kind: &Kind) -> Result<Value, Expected> {
+fn scalar(written: &document::Scalar, kind: &FieldKind) -> Result<Value, Expected> {
     let text = written.text.as_str();
     let (read, expected, help) = match kind {
-        Kind::Cidr => return cidr(text),
-        Kind::Source if !text.starts_with("pl-") => return cidr(text),
-        Kind::OneOf(words) if !words.iter().any(|word| word == text) => {
+        FieldKind::Cidr => return cidr(text),
+        FieldKind::Source if !text.starts_with("pl-") => return cidr(text),
+        FieldKind::OneOf(words) if !words.iter().any(|word| word == text) => {
             return Err(("a value that kOps knows", suggest::choices(text, &words.iter().collect::<Vec<_>>())));
         }
-        Kind::IntOrText => return Ok(written.as_i64().map_or_else(|| text.into(), Value::from)),
-        Kind::Bool => (written.as_bool().map(Value::from), "a boolean", "write `true` or `false`, without quotes"),
-        Kind::Int => (
+        FieldKind::IntOrText => return Ok(written.as_i64().map_or_else(|| text.into(), Value::from)),
+        FieldKind::Bool => (written.as_bool().map(Value::from), "a boolean", "write `true` or `false`, without quotes"),
+        FieldKind::Int => (
             written.as_i64().filter(|&number| i32::try_from(number).is_ok()).map(Value::from),
             "a whole number",
             "write one that fits in 32 bits, without quotes or a unit",
         ),
-        Kind::Long => (written.as_i64().map(Value::from), "a whole number", "write one without quotes or a unit"),
-        Kind::Quantity => {
+        FieldKind::Long => (written.as_i64().map(Value::from), "a whole number", "write one without quotes or a unit"),
+        FieldKind::Quantity => {
             (Quantity::parse(text).map(|q| q.to_string().into()), "a quantity", "write it like `250m`, `2` or `512Mi`")
         }
-        Kind::Duration => {
+        FieldKind::Duration => {
             (Duration::parse(text).map(|d| d.to_string().into()), "a duration", "write it like `30s`, `5m` or `48h`")
         }
-        Kind::Time => (utc_time(text).map(Value::from), "a time", "write it like `2026-01-31T09:30:00Z`"),
-        Kind::Ip => (text.parse::<IpAddr>().ok().map(|_| text.into()), "an IP address", "write it like `10.0.0.2`"),
+        FieldKind::Time => (utc_time(text).map(Value::from), "a time", "write it like `2026-01-31T09:30:00Z`"),
+        FieldKind::Ip => {
+            (text.parse::<IpAddr>().ok().map(|_| text.into()), "an IP address", "write it like `10.0.0.2`")
+        }
         _ => return Ok(text.into()),
     };
     read.ok_or_else(|| (expected, help.to_owned()))
@@ -229,12 +231,12 @@ fn cidr(text: &str) -> Result<Value, Expected> {
 /// A value that has no schema, typed by its spelling.
 pub fn untyped(node: &Node) -> Value {
     match &node.value {
-        document::Value::List(items) => items.iter().map(untyped).collect(),
-        document::Value::Map(entries) => {
+        document::NodeValue::List(items) => items.iter().map(untyped).collect(),
+        document::NodeValue::Map(entries) => {
             entries.iter().map(|entry| (entry.key.as_str(), untyped(&entry.node))).collect()
         }
-        document::Value::Scalar(scalar) if scalar.is_null() => Value::Null,
-        document::Value::Scalar(scalar) => (scalar.as_bool().map(Value::from))
+        document::NodeValue::Scalar(scalar) if scalar.is_null() => Value::Null,
+        document::NodeValue::Scalar(scalar) => (scalar.as_bool().map(Value::from))
             .or_else(|| scalar.as_i64().map(Value::from))
             .or_else(|| scalar.as_f64().map(Value::from))
             .unwrap_or_else(|| scalar.text.as_str().into()),

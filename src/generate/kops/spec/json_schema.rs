@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value, json};
 
-use super::schema::{self, Field, Kind, Treatment};
+use super::schema::{self, FieldKind, FieldSchema, Treatment};
 use super::{API_VERSION, KINDS, LEGACY_API_VERSION};
 
 /// The schema of any one document of a spec.
@@ -42,7 +42,7 @@ fn record(name: &str) -> Value {
     })
 }
 
-fn field(field: &Field) -> Value {
+fn field(field: &FieldSchema) -> Value {
     let refused = |why: String| json!({"description": why, "type": "null"});
     match field.treatment {
         Treatment::DropZero | Treatment::KeepZero | Treatment::Required => value(&field.kind),
@@ -54,23 +54,27 @@ fn field(field: &Field) -> Value {
 }
 
 /// Null counts as absent anywhere, and any scalar can be read as text.
-fn value(kind: &Kind) -> Value {
+fn value(kind: &FieldKind) -> Value {
     let text = |description: &str| json!({"type": ["string", "null"], "description": description});
     match kind {
-        Kind::Text => json!({"type": ["string", "number", "boolean", "null"]}),
-        Kind::Bool => json!({"type": ["boolean", "null"]}),
-        Kind::Int | Kind::Long => json!({"type": ["integer", "null"]}),
-        Kind::IntOrText => json!({"type": ["string", "integer", "null"]}),
-        Kind::Quantity => json!({"type": ["string", "number", "null"], "description": "Such as 250m, 2 or 512Mi."}),
-        Kind::Duration => text("Such as 30s, 5m or 48h."),
-        Kind::Time => text("Such as 2026-01-31T09:30:00Z."),
-        Kind::Ip => text("An IP address."),
-        Kind::Cidr => text("A CIDR."),
-        Kind::Source => text("A CIDR, or the ID of a prefix list."),
-        Kind::Any | Kind::Elsewhere => json!({}),
-        Kind::OneOf(words) => json!({"enum": words.iter().map(Value::from).chain([Value::Null]).collect::<Value>()}),
-        Kind::List(item) => json!({"type": ["array", "null"], "items": value(item)}),
-        Kind::Map(item) => json!({"type": ["object", "null"], "additionalProperties": value(item)}),
-        Kind::Record(name) => reference(name),
+        FieldKind::Text => json!({"type": ["string", "number", "boolean", "null"]}),
+        FieldKind::Bool => json!({"type": ["boolean", "null"]}),
+        FieldKind::Int | FieldKind::Long => json!({"type": ["integer", "null"]}),
+        FieldKind::IntOrText => json!({"type": ["string", "integer", "null"]}),
+        FieldKind::Quantity => {
+            json!({"type": ["string", "number", "null"], "description": "Such as 250m, 2 or 512Mi."})
+        }
+        FieldKind::Duration => text("Such as 30s, 5m or 48h."),
+        FieldKind::Time => text("Such as 2026-01-31T09:30:00Z."),
+        FieldKind::Ip => text("An IP address."),
+        FieldKind::Cidr => text("A CIDR."),
+        FieldKind::Source => text("A CIDR, or the ID of a prefix list."),
+        FieldKind::Any | FieldKind::Elsewhere => json!({}),
+        FieldKind::OneOf(words) => {
+            json!({"enum": words.iter().map(Value::from).chain([Value::Null]).collect::<Value>()})
+        }
+        FieldKind::List(item) => json!({"type": ["array", "null"], "items": value(item)}),
+        FieldKind::Map(item) => json!({"type": ["object", "null"], "additionalProperties": value(item)}),
+        FieldKind::Record(name) => reference(name),
     }
 }

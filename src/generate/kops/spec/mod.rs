@@ -9,12 +9,12 @@ pub use decode::untyped;
 pub use json_schema::json_schema;
 use serde_json::Value;
 
-use self::schema::Kind;
+use self::schema::FieldKind;
 use super::fields::Fields;
 use super::model::SshKey;
 use super::problems::Problems;
 use crate::document::{self, Node};
-use crate::generate::input::{Edit, Spec};
+use crate::generate::input::{InputEdit, Spec};
 use crate::source::Span;
 use crate::suggest;
 
@@ -37,11 +37,11 @@ pub struct Documents {
     pub ssh_key: Option<SshKey>,
     /// A KubeSchedulerConfiguration, the one additional object that reaches a machine's config.
     pub scheduler_config: Option<Value>,
-    pub edits: Vec<Edit>,
+    pub edits: Vec<InputEdit>,
 }
 
 #[derive(Default)]
-struct Found {
+struct SpecDocuments {
     clusters: Vec<Document>,
     groups: Vec<Document>,
     credentials: Vec<Document>,
@@ -61,7 +61,7 @@ pub fn read(Spec { documents, start, edits }: Spec, problems: &mut Problems) -> 
         problems.error(&cloud.span, message, "for another cloud, run kOps as the suite's generator");
         return None;
     }
-    let mut found = Found::default();
+    let mut found = SpecDocuments::default();
     for node in nodes {
         found.add(node, problems);
     }
@@ -85,12 +85,12 @@ pub fn read(Spec { documents, start, edits }: Spec, problems: &mut Problems) -> 
 /// `kops get -o json` writes its documents as one list.
 fn unpack(node: Node) -> Vec<Node> {
     match node.value {
-        document::Value::List(items) => items,
+        document::NodeValue::List(items) => items,
         _ => vec![node],
     }
 }
 
-impl Found {
+impl SpecDocuments {
     fn add(&mut self, node: Node, problems: &mut Problems) {
         let (Some(version), Some(kind)) = (node.get("apiVersion"), node.get("kind")) else {
             let help = format!("start it with `apiVersion: {API_VERSION}` and a `kind`, such as `Cluster`");
@@ -101,13 +101,13 @@ impl Found {
         let name = kind.as_str().unwrap_or_default();
         match (version.as_str().unwrap_or_default(), name) {
             (API_VERSION | LEGACY_API_VERSION, "Cluster") => {
-                self.clusters.push(document(node, &Kind::Record("Cluster"), problems))
+                self.clusters.push(document(node, &FieldKind::Record("Cluster"), problems))
             }
             (API_VERSION | LEGACY_API_VERSION, "InstanceGroup") => {
-                self.groups.push(document(node, &Kind::Record("InstanceGroup"), problems))
+                self.groups.push(document(node, &FieldKind::Record("InstanceGroup"), problems))
             }
             (API_VERSION | LEGACY_API_VERSION, "SSHCredential") => {
-                self.credentials.push(document(node, &Kind::Record("SSHCredential"), problems));
+                self.credentials.push(document(node, &FieldKind::Record("SSHCredential"), problems));
             }
             (API_VERSION | LEGACY_API_VERSION, _) => {
                 let message = format!("the generator reads no document of kind `{name}`");
@@ -141,11 +141,11 @@ impl Found {
     }
 }
 
-fn document(mut node: Node, kind: &'static Kind, problems: &mut Problems) -> Document {
+fn document(mut node: Node, kind: &'static FieldKind, problems: &mut Problems) -> Document {
     let outer = decode::record(&node, "Document", problems);
     let spec = node.get("spec").map(|spec| decode::value(spec, kind, problems)).unwrap_or_default();
     let metadata = outer.get("metadata").cloned().unwrap_or_default();
-    let metadata = Fields::new(metadata, detach(&mut node, "metadata"), &Kind::Record("Metadata"));
+    let metadata = Fields::new(metadata, detach(&mut node, "metadata"), &FieldKind::Record("Metadata"));
     Document {
         name: metadata.text("name").unwrap_or_default().to_owned(),
         span: metadata.span("name"),
@@ -156,11 +156,11 @@ fn document(mut node: Node, kind: &'static Kind, problems: &mut Problems) -> Doc
 
 /// Moves a part out of a document. The part then stands at its key, where a field that it lacks is best reported.
 fn detach(document: &mut Node, key: &str) -> Node {
-    if let document::Value::Map(entries) = &mut document.value
+    if let document::NodeValue::Map(entries) = &mut document.value
         && let Some(index) = entries.iter().position(|entry| entry.key == key)
     {
         let entry = entries.swap_remove(index);
         return Node { value: entry.node.value, span: entry.key_span };
     }
-    Node { value: document::Value::Map(Vec::new()), span: document.span.clone() }
+    Node { value: document::NodeValue::Map(Vec::new()), span: document.span.clone() }
 }

@@ -5,7 +5,7 @@ use std::sync::{LazyLock, OnceLock};
 
 /// What a field may hold. `fields.txt` explains each.
 #[derive(Clone, Debug)]
-pub enum Kind {
+pub enum FieldKind {
     Text,
     Bool,
     Int,
@@ -19,13 +19,13 @@ pub enum Kind {
     Source,
     Any,
     Elsewhere,
-    OneOf(Words),
-    List(Box<Kind>),
-    Map(Box<Kind>),
+    OneOf(Alternatives),
+    List(Box<FieldKind>),
+    Map(Box<FieldKind>),
     Record(&'static str),
 }
 
-impl Kind {
+impl FieldKind {
     /// The kind of the field at a dotted path, or `None` if there is no such field.
     pub fn at(&self, path: &str) -> Option<&Self> {
         path.split_terminator('.').try_fold(self, |kind, step| match kind {
@@ -44,9 +44,9 @@ impl Kind {
 
 /// Alternatives, written `a|b|c`.
 #[derive(Clone, Copy, Debug)]
-pub struct Words(&'static str);
+pub struct Alternatives(&'static str);
 
-impl Words {
+impl Alternatives {
     pub fn iter(self) -> impl Iterator<Item = &'static str> + Clone {
         self.0.split('|')
     }
@@ -65,16 +65,16 @@ pub enum Treatment {
 }
 
 #[derive(Debug)]
-pub struct Field {
+pub struct FieldSchema {
     pub name: &'static str,
-    pub kind: Kind,
+    pub kind: FieldKind,
     pub treatment: Treatment,
 }
 
 /// A record's lines are parsed when a spec first uses it, and most specs use few.
-type Records = HashMap<&'static str, (&'static str, OnceLock<Vec<Field>>)>;
+type RecordSchemas = HashMap<&'static str, (&'static str, OnceLock<Vec<FieldSchema>>)>;
 
-static RECORDS: LazyLock<Records> = LazyLock::new(|| {
+static RECORDS: LazyLock<RecordSchemas> = LazyLock::new(|| {
     let paragraphs = include_str!("fields.txt").trim_end().split("\n\n");
     paragraphs
         .filter(|paragraph| !paragraph.starts_with('#'))
@@ -88,24 +88,26 @@ pub fn record_names() -> impl Iterator<Item = &'static str> {
 }
 
 /// The fields of the named record.
-pub fn fields(record: &str) -> &'static [Field] {
+pub fn fields(record: &str) -> &'static [FieldSchema] {
     RECORDS
         .get(record)
         .map_or(&[], |(lines, parsed)| parsed.get_or_init(|| lines.lines().flat_map(parse_line).collect()))
 }
 
-fn parse_line(line: &'static str) -> impl Iterator<Item = Field> {
+fn parse_line(line: &'static str) -> impl Iterator<Item = FieldSchema> {
     let mut words = line.split_whitespace();
     let (kind, treatment) = parse_head(words.next().unwrap_or_default());
-    words.map(move |name| Field { name, kind: kind.clone(), treatment })
+    words.map(move |name| FieldSchema { name, kind: kind.clone(), treatment })
 }
 
-fn parse_head(word: &'static str) -> (Kind, Treatment) {
+fn parse_head(word: &'static str) -> (FieldKind, Treatment) {
     match word {
-        "ignored" => return (Kind::Any, Treatment::Ignored),
-        _ if let Some(release) = word.strip_prefix("removed-") => return (Kind::Any, Treatment::Removed { release }),
-        "other-cloud" => return (Kind::Any, Treatment::OtherCloud),
-        "unmodelled" => return (Kind::Any, Treatment::Unmodelled),
+        "ignored" => return (FieldKind::Any, Treatment::Ignored),
+        _ if let Some(release) = word.strip_prefix("removed-") => {
+            return (FieldKind::Any, Treatment::Removed { release });
+        }
+        "other-cloud" => return (FieldKind::Any, Treatment::OtherCloud),
+        "unmodelled" => return (FieldKind::Any, Treatment::Unmodelled),
         _ => {}
     }
     let marked = (word.strip_prefix("ignored").zip(Some(Treatment::Ignored)))
@@ -115,26 +117,26 @@ fn parse_head(word: &'static str) -> (Kind, Treatment) {
     (parse_kind(kind), treatment)
 }
 
-fn parse_kind(word: &'static str) -> Kind {
+fn parse_kind(word: &'static str) -> FieldKind {
     let inner = word.get(1..word.len().saturating_sub(1)).unwrap_or_default();
     match word {
-        "text" => Kind::Text,
-        "bool" => Kind::Bool,
-        "int" => Kind::Int,
-        "long" => Kind::Long,
-        "quantity" => Kind::Quantity,
-        "duration" => Kind::Duration,
-        "time" => Kind::Time,
-        "int-or-text" => Kind::IntOrText,
-        "ip" => Kind::Ip,
-        "cidr" => Kind::Cidr,
-        "source" => Kind::Source,
-        "any" => Kind::Any,
-        "elsewhere" => Kind::Elsewhere,
-        _ if word.starts_with('(') => Kind::OneOf(Words(inner)),
-        _ if word.starts_with('[') => Kind::List(Box::new(parse_kind(inner))),
-        _ if word.starts_with('{') => Kind::Map(Box::new(parse_kind(inner))),
-        record => Kind::Record(record),
+        "text" => FieldKind::Text,
+        "bool" => FieldKind::Bool,
+        "int" => FieldKind::Int,
+        "long" => FieldKind::Long,
+        "quantity" => FieldKind::Quantity,
+        "duration" => FieldKind::Duration,
+        "time" => FieldKind::Time,
+        "int-or-text" => FieldKind::IntOrText,
+        "ip" => FieldKind::Ip,
+        "cidr" => FieldKind::Cidr,
+        "source" => FieldKind::Source,
+        "any" => FieldKind::Any,
+        "elsewhere" => FieldKind::Elsewhere,
+        _ if word.starts_with('(') => FieldKind::OneOf(Alternatives(inner)),
+        _ if word.starts_with('[') => FieldKind::List(Box::new(parse_kind(inner))),
+        _ if word.starts_with('{') => FieldKind::Map(Box::new(parse_kind(inner))),
+        record => FieldKind::Record(record),
     }
 }
 
@@ -159,7 +161,7 @@ mod tests {
         for (file, bytes) in source.held().iter().filter(|(file, _)| file.as_str().ends_with(".rs")) {
             for found in pattern.captures_iter(str::from_utf8(bytes).unwrap()) {
                 let path = found[1].replace('*', "0");
-                assert!(RECORDS.keys().any(|record| Kind::Record(record).at(&path).is_some()), "{file}: {path}");
+                assert!(RECORDS.keys().any(|record| FieldKind::Record(record).at(&path).is_some()), "{file}: {path}");
                 count += 1;
             }
         }
@@ -172,10 +174,10 @@ mod tests {
             assert!(fields(record).iter().map(|field| field.name).all_unique(), "{record}");
             for field in fields(record) {
                 let mut kind = &field.kind;
-                while let Kind::List(inner) | Kind::Map(inner) = kind {
+                while let FieldKind::List(inner) | FieldKind::Map(inner) = kind {
                     kind = inner;
                 }
-                if let Kind::Record(name) = kind {
+                if let FieldKind::Record(name) = kind {
                     assert!(RECORDS.contains_key(name), "{record}.{}: {name}", field.name);
                 }
             }

@@ -1,9 +1,11 @@
 //! The cluster's name, version, stores, API, add-ons and etcd.
 
-use super::{Rule, SHARED, apply, check_name, is_half_given, is_not_arn, lacks_prefix, refuse_repeated_items};
-use crate::generate::kops::fields::{Fields, Part};
+use super::{
+    SHARED, ValidationRule, apply, check_name, is_half_given, is_not_arn, lacks_prefix, refuse_repeated_items,
+};
+use crate::generate::kops::fields::{Fields, FieldsPart};
 use crate::generate::kops::mirrors::host_and_path;
-use crate::generate::kops::model::{Dns, drains_from_queue, has_classic_balancer, has_etcd_cluster};
+use crate::generate::kops::model::{DnsMode, drains_from_queue, has_classic_balancer, has_etcd_cluster};
 use crate::generate::kops::problems::Problems;
 use crate::generate::kops::release::{Behaviour, Release};
 use crate::generate::kops::scalar::Minor;
@@ -14,14 +16,14 @@ const POLICY_ROLES: [&str; 4] = ["master", "apiserver", "node", "bastion"];
 const ADD_CERT_MANAGER: &str = "add `certManager: {enabled: true}`";
 const DISABLE_KUBE_PROXY: &str = "add `kubeProxy: {enabled: false}`";
 
-const RULES: &[Rule] = &[
-    Rule {
+const RULES: &[ValidationRule] = &[
+    ValidationRule {
         field: "topology.dns.type",
         broken: |spec| spec.text("topology.dns.type") == Some("None") && !spec.has("api.loadBalancer"),
         message: "without DNS, nodes can find the control plane only through a load balancer",
         help: "add `api: {loadBalancer: {class: Network, type: Public}}`, or use `type: Public`",
     },
-    Rule {
+    ValidationRule {
         field: "externalDns.provider",
         broken: |spec| {
             spec.text("externalDns.provider") == Some("external-dns") && spec.text("topology.dns.type") == Some("None")
@@ -29,67 +31,67 @@ const RULES: &[Rule] = &[
         message: "external-dns needs a hosted zone",
         help: "remove it, or set `topology.dns.type` to `Public` or `Private`",
     },
-    Rule {
+    ValidationRule {
         field: "topology.bastion.bastionPublicName",
         broken: |spec| spec.text("topology.dns.type") == Some("None"),
         message: "without DNS, there is no zone for the bastion's name",
         help: "remove it, or set `topology.dns.type` to `Public` or `Private`",
     },
-    Rule {
+    ValidationRule {
         field: "api.loadBalancer.type",
         broken: |spec| is_internal(spec) && !spec.items("subnets").any(|subnet| subnet.text("type") == Some("Private")),
         message: "an internal load balancer needs a private subnet",
         help: "add a subnet of `type: Private`, or use `type: Public` here",
     },
-    Rule {
+    ValidationRule {
         field: "api.loadBalancer.useForInternalApi",
         broken: |spec| is_internal(spec) && !has_classic_balancer(spec),
         message: "the control plane cannot reach itself through an internal network load balancer",
         help: "remove `useForInternalApi`, or use `type: Public`",
     },
-    Rule {
+    ValidationRule {
         field: "api.loadBalancer.sslPolicy",
         broken: |spec| !spec.has("api.loadBalancer.sslCertificate"),
         message: "`sslPolicy` has no certificate to apply to",
         help: "add `sslCertificate`, or remove it",
     },
-    Rule {
+    ValidationRule {
         field: "api.loadBalancer.securityGroupOverride",
         broken: |spec| lacks_prefix(spec, "api.loadBalancer.securityGroupOverride", &["sg-"]),
         message: "this is not a security group's ID",
         help: "write it like `sg-0123456789abcdef0`",
     },
-    Rule {
+    ValidationRule {
         field: "api.loadBalancer.additionalSecurityGroups.*",
         broken: |id| lacks_prefix(id, "", &["sg-"]),
         message: "this is not a security group's ID",
         help: "write it like `sg-0123456789abcdef0`",
     },
-    Rule {
+    ValidationRule {
         field: "kubeAPIServer.oidcRequiredClaim.*",
         broken: |claim| claim.text("").is_some_and(|text| !text.contains('=')),
         message: "this claim has no value",
         help: "write it like `hd=example.com`",
     },
-    Rule {
+    ValidationRule {
         field: "iam.legacy",
         broken: |spec| spec.flag("iam.legacy"),
         message: "kOps no longer supports legacy IAM permissions: they were removed in kOps 1.19",
         help: "set `legacy: false`",
     },
-    Rule {
+    ValidationRule {
         field: "iam.serviceAccountExternalPermissions.*.aws",
         broken: |account| account.has("aws.policyARNs") == account.has("aws.inlinePolicy"),
         message: "a service account needs exactly one kind of policy",
         help: "give it either `policyARNs` or `inlinePolicy`",
     },
-    Rule {
+    ValidationRule {
         field: "serviceAccountIssuerDiscovery.discoveryService",
         broken: |spec| spec.has("serviceAccountIssuerDiscovery.discoveryStore"),
         message: "there are two places to publish the issuer's keys",
         help: "keep either `discoveryStore` or `discoveryService`",
     },
-    Rule {
+    ValidationRule {
         field: "serviceAccountIssuerDiscovery.enableAWSOIDCProvider",
         broken: |spec| {
             let discovery = spec.part("serviceAccountIssuerDiscovery");
@@ -98,7 +100,7 @@ const RULES: &[Rule] = &[
         message: "AWS would have nowhere to read the issuer's keys",
         help: "add `discoveryStore: s3://BUCKET/PATH`",
     },
-    Rule {
+    ValidationRule {
         field: "serviceAccountIssuerDiscovery.discoveryStore",
         broken: |spec| {
             let store = spec.text("serviceAccountIssuerDiscovery.discoveryStore").unwrap_or_default();
@@ -107,19 +109,19 @@ const RULES: &[Rule] = &[
         message: "S3's certificate does not cover a bucket with a dot in its name",
         help: "use a bucket without dots",
     },
-    Rule {
+    ValidationRule {
         field: "assets.containerProxy",
         broken: |spec| spec.has("assets.containerRegistry"),
         message: "images cannot come from both a proxy and a registry",
         help: "keep either `containerProxy` or `containerRegistry`",
     },
-    Rule {
+    ValidationRule {
         field: "assets.fileRepository",
         broken: |spec| lacks_prefix(spec, "assets.fileRepository", &["https://", "http://", "s3://"]),
         message: "nodes cannot download from this kind of URL",
         help: "start it with `https://`, `http://` or `s3://`",
     },
-    Rule {
+    ValidationRule {
         field: "containerd.version",
         broken: |spec| {
             let containerd = spec.part("containerd");
@@ -129,37 +131,37 @@ const RULES: &[Rule] = &[
         message: "kOps picks runc's version only along with containerd's",
         help: "set `containerd.runc.version` too",
     },
-    Rule {
+    ValidationRule {
         field: "containerd.runc.packages",
         broken: |spec| is_half_given(&spec.part("containerd.runc.packages")),
         message: "a package needs both its URL and its hash",
         help: "pair `urlAmd64` with `hashAmd64`, and `urlArm64` with `hashArm64`",
     },
-    Rule {
+    ValidationRule {
         field: "containerd.gvisor",
         broken: |_| true,
         message: "gVisor is set on a group, not on the cluster",
         help: "move it to an InstanceGroup of `role: Node`",
     },
-    Rule {
+    ValidationRule {
         field: "karpenter.enabled",
         broken: |spec| !spec.flag("iam.useServiceAccountExternalPermissions"),
         message: "Karpenter needs IAM roles for service accounts",
         help: "set `iam.useServiceAccountExternalPermissions: true`",
     },
-    Rule {
+    ValidationRule {
         field: "nodeTerminationHandler",
         broken: |spec| spec.flag("karpenter.enabled") && spec.boolean("nodeTerminationHandler.enabled") != Some(false),
         message: "Karpenter replaces the termination handler",
         help: "remove `nodeTerminationHandler`",
     },
-    Rule {
+    ValidationRule {
         field: "nodeTerminationHandler.enableSpotInterruptionDraining",
         broken: |spec| drains_from_queue(spec) && !spec.flag("nodeTerminationHandler.enableSpotInterruptionDraining"),
         message: "a termination handler that reads a queue always drains interrupted spot instances",
         help: "remove it, or set `enableSQSTerminationDraining: false`",
     },
-    Rule {
+    ValidationRule {
         field: "nodeTerminationHandler.enableRebalanceMonitoring",
         broken: |spec| {
             let handler = spec.part("nodeTerminationHandler");
@@ -170,19 +172,19 @@ const RULES: &[Rule] = &[
         message: "a termination handler that reads a queue cannot watch for rebalancing without draining",
         help: "set `enableRebalanceDraining: true`, or `enableSQSTerminationDraining: false`",
     },
-    Rule {
+    ValidationRule {
         field: "certManager.hostedZoneIDs",
         broken: |spec| spec.flag("certManager.enabled") && !spec.flag("iam.useServiceAccountExternalPermissions"),
         message: "cert-manager needs IAM roles for service accounts to answer DNS challenges",
         help: "set `iam.useServiceAccountExternalPermissions: true`",
     },
-    Rule {
+    ValidationRule {
         field: "awsLoadBalancerController.enabled",
         broken: |spec| spec.flag("awsLoadBalancerController.enabled") && !spec.flag("certManager.enabled"),
         message: "the load balancer controller needs cert-manager",
         help: ADD_CERT_MANAGER,
     },
-    Rule {
+    ValidationRule {
         field: "metricsServer.enabled",
         broken: |spec| {
             spec.flag("metricsServer.enabled")
@@ -192,61 +194,61 @@ const RULES: &[Rule] = &[
         message: "the metrics server needs cert-manager unless it is `insecure`",
         help: ADD_CERT_MANAGER,
     },
-    Rule {
+    ValidationRule {
         field: "snapshotController.enabled",
         broken: |spec| spec.flag("snapshotController.enabled") && !spec.flag("certManager.enabled"),
         message: "the snapshot controller needs cert-manager",
         help: ADD_CERT_MANAGER,
     },
-    Rule {
+    ValidationRule {
         field: "podIdentityWebhook.enabled",
         broken: |spec| !spec.flag("certManager.enabled"),
         message: "the pod identity webhook needs cert-manager",
         help: ADD_CERT_MANAGER,
     },
-    Rule {
+    ValidationRule {
         field: "networking.cilium.hubble.enabled",
         broken: |spec| spec.flag("networking.cilium.hubble.enabled") && !spec.flag("certManager.enabled"),
         message: "Hubble needs cert-manager",
         help: ADD_CERT_MANAGER,
     },
-    Rule {
+    ValidationRule {
         field: "networking.cilium.etcdManaged",
         broken: |spec| !has_etcd_cluster(spec, "cilium"),
         message: "Cilium's etcd cluster is missing",
         help: "add one named `cilium` to `etcdClusters`",
     },
-    Rule {
+    ValidationRule {
         field: "networking.cilium.enableNodePort",
         broken: runs_kube_proxy,
         message: "Cilium's node ports replace kube-proxy",
         help: DISABLE_KUBE_PROXY,
     },
-    Rule {
+    ValidationRule {
         field: "networking.calico.bpfEnabled",
         broken: runs_kube_proxy,
         message: "Calico's eBPF mode replaces kube-proxy",
         help: DISABLE_KUBE_PROXY,
     },
-    Rule {
+    ValidationRule {
         field: "networking.kuberouter",
         broken: runs_kube_proxy,
         message: "kube-router replaces kube-proxy",
         help: DISABLE_KUBE_PROXY,
     },
-    Rule {
+    ValidationRule {
         field: "etcdClusters",
         broken: |spec| !has_etcd_cluster(spec, "main"),
         message: "the API server has no etcd cluster to use",
         help: "add one named `main`",
     },
-    Rule {
+    ValidationRule {
         field: "etcdClusters.*.etcdMembers",
         broken: |etcd| etcd.items("etcdMembers").count() % 2 == 0,
         message: "etcd needs an odd number of members to keep a quorum",
         help: "add or remove a member, with its control-plane group",
     },
-    Rule {
+    ValidationRule {
         field: "etcdClusters.*.version",
         broken: |etcd| !matches!(etcd.text("version").and_then(Minor::parse), Some(Minor(3, _))),
         message: "this is not a version of etcd 3",
@@ -257,20 +259,20 @@ const RULES: &[Rule] = &[
 const USE_NETWORK_CLASS: &str = "set `api.loadBalancer.class` to `Network`; it is `Classic` if left out";
 
 /// What a classic load balancer cannot do, in a release that has them.
-const CLASSIC_BALANCER: &[Rule] = &[
-    Rule {
+const CLASSIC_BALANCER: &[ValidationRule] = &[
+    ValidationRule {
         field: "topology.dns.type",
         broken: |spec| spec.text("topology.dns.type") == Some("None"),
         message: "without DNS, the API needs a network load balancer",
         help: USE_NETWORK_CLASS,
     },
-    Rule {
+    ValidationRule {
         field: "api.loadBalancer.sslCertificate",
         broken: |_| true,
         message: "a certificate needs a network load balancer",
         help: USE_NETWORK_CLASS,
     },
-    Rule {
+    ValidationRule {
         field: "api.loadBalancer.subnets.*",
         broken: |subnet| subnet.has("privateIPv4Address") || subnet.has("allocationId"),
         message: "only a network load balancer can be given its addresses",
@@ -295,22 +297,22 @@ pub fn validate(cluster: &Document, release: &Release, problems: &mut Problems) 
     }
 }
 
-fn is_internal(spec: &Part) -> bool {
+fn is_internal(spec: &FieldsPart) -> bool {
     spec.text("api.loadBalancer.type") == Some("Internal")
 }
 
-fn runs_kube_proxy(spec: &Part) -> bool {
+fn runs_kube_proxy(spec: &FieldsPart) -> bool {
     spec.boolean("kubeProxy.enabled") != Some(false)
 }
 
 fn check_cluster_name(Document { name, span, spec, .. }: &Document, problems: &mut Problems) {
     check_name(name, span, problems);
-    let dns = Dns::of(name, spec);
+    let dns = DnsMode::of(name, spec);
     if dns.has_zone() && !name.is_empty() && !name.contains('.') {
         let help = "name the cluster inside a hosted zone, or set `topology.dns.type` to `None`";
         problems.error(span, format!("`{name}` is in no DNS zone"), help);
     }
-    if dns == Dns::Gossip && spec.text("externalDns.provider") == Some("external-dns") {
+    if dns == DnsMode::Gossip && spec.text("externalDns.provider") == Some("external-dns") {
         let help = "remove it, or name the cluster inside a hosted zone";
         problems.error(&spec.span("externalDns.provider"), "external-dns needs a hosted zone", help);
     }

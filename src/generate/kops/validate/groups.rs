@@ -4,53 +4,55 @@ use std::collections::{BTreeMap, HashSet};
 
 use itertools::Itertools;
 
-use super::{Rule, SHARED, apply, check_name, is_not_arn, known_names, lacks_prefix, refuse_repeats, runs_nothing};
+use super::{
+    SHARED, ValidationRule, apply, check_name, is_not_arn, known_names, lacks_prefix, refuse_repeats, runs_nothing,
+};
 use crate::generate::kops::boot::MIME_BOUNDARY;
 use crate::generate::kops::complete::warm_pool;
-use crate::generate::kops::fields::{Fields, Part};
-use crate::generate::kops::model::{Role, SubnetKind, is_ipv6_only};
+use crate::generate::kops::fields::{Fields, FieldsPart};
+use crate::generate::kops::model::{GroupRole, SubnetKind, is_ipv6_only};
 use crate::generate::kops::problems::Problems;
 use crate::generate::kops::scalar::duration_seconds;
 use crate::generate::kops::spec::{Document, Documents};
 
-const RULES: &[Rule] = &[
-    Rule {
+const RULES: &[ValidationRule] = &[
+    ValidationRule {
         field: "role",
         broken: |group| is_control_plane(group) && !group.has("subnets"),
         message: "a control-plane group must name its subnet",
         help: "add `subnets`",
     },
-    Rule {
+    ValidationRule {
         field: "maxSize",
         broken: |group| is_control_plane(group) && group.int("maxSize") > Some(1),
         message: "a control-plane group holds one machine",
         help: "set `minSize` and `maxSize` to 1, and add more groups",
     },
-    Rule {
+    ValidationRule {
         field: "minSize",
         broken: |group| group.int("minSize").is_some_and(|size| size < 0),
         message: "`minSize` is negative",
         help: "use 0 or more",
     },
-    Rule {
+    ValidationRule {
         field: "maxSize",
         broken: |group| group.int("maxSize").is_some_and(|max| max < group.int("minSize").unwrap_or(0)),
         message: "`maxSize` is below `minSize`",
         help: "set both; each is 2 if left out, or 1 for the control plane and bastions",
     },
-    Rule {
+    ValidationRule {
         field: "manager",
         broken: |group| group.text("manager") == Some("Karpenter") && group.text("role") != Some("Node"),
         message: "Karpenter manages only groups of `role: Node`",
         help: "remove `manager`",
     },
-    Rule {
+    ValidationRule {
         field: "containerd.gvisor.enabled",
         broken: |group| group.flag("containerd.gvisor.enabled") && group.text("role") != Some("Node"),
         message: "gVisor runs only on groups of `role: Node`",
         help: "remove it",
     },
-    Rule {
+    ValidationRule {
         field: "tenancy",
         broken: |group| {
             group.text("tenancy") != Some("default")
@@ -60,19 +62,19 @@ const RULES: &[Rule] = &[
         message: "T2 instances have only the default tenancy",
         help: "use another `machineType`, such as `t3.medium`",
     },
-    Rule {
+    ValidationRule {
         field: "hooks.*",
         broken: |hook| hook.flag("disabled") && runs_nothing(hook),
         message: "a group cannot turn a unit off: kOps takes this for a hook with nothing to run",
         help: "move the hook to the cluster, and narrow it with `roles`",
     },
-    Rule {
+    ValidationRule {
         field: "taints.*",
         broken: |taint| taint.text("").is_some_and(|text| [':', '='].iter().any(|&c| text.matches(c).count() > 1)),
         message: "this is not a taint",
         help: "write it like `dedicated=batch:NoSchedule`",
     },
-    Rule {
+    ValidationRule {
         field: "maxInstanceLifetime",
         broken: |group| {
             group.text("maxInstanceLifetime").and_then(duration_seconds).is_some_and(|s| s != 0 && s < 86_400)
@@ -80,19 +82,19 @@ const RULES: &[Rule] = &[
         message: "AWS replaces instances no more than once a day",
         help: "use `24h` or more, or `0`",
     },
-    Rule {
+    ValidationRule {
         field: "instanceMetadata.httpPutResponseHopLimit",
         broken: |group| is_beyond(group, "instanceMetadata.httpPutResponseHopLimit", 1..=64),
         message: "the hop limit is out of range",
         help: "use 1 to 64",
     },
-    Rule {
+    ValidationRule {
         field: "mixedInstancesPolicy.onDemandAboveBase",
         broken: |group| is_beyond(group, "mixedInstancesPolicy.onDemandAboveBase", 0..=100),
         message: "`onDemandAboveBase` is a percentage",
         help: "use 0 to 100",
     },
-    Rule {
+    ValidationRule {
         field: "mixedInstancesPolicy.onDemandBase",
         broken: |group| {
             is_beyond(group, "mixedInstancesPolicy.onDemandBase", 0..=group.int("maxSize").unwrap_or(i64::MAX))
@@ -100,31 +102,31 @@ const RULES: &[Rule] = &[
         message: "`onDemandBase` is out of range",
         help: "use 0 to the group's `maxSize`",
     },
-    Rule {
+    ValidationRule {
         field: "additionalSecurityGroups.*",
         broken: |id| lacks_prefix(id, "", &["sg-"]),
         message: "this is not a security group's ID",
         help: "write it like `sg-0123456789abcdef0`",
     },
-    Rule {
+    ValidationRule {
         field: "iam.profile",
         broken: |group| is_not_arn(group.text("iam.profile"), "instance-profile/"),
         message: "this is not an instance profile's ARN",
         help: "write it like `arn:aws:iam::123456789012:instance-profile/NAME`",
     },
-    Rule {
+    ValidationRule {
         field: "volumes",
         broken: |group| !group.items("volumes").map(|volume| volume.text("device").map(str::to_owned)).all_unique(),
         message: "two volumes share a device",
         help: "give each its own `device`",
     },
-    Rule {
+    ValidationRule {
         field: "externalLoadBalancers.*",
         broken: |balancer| balancer.has("loadBalancerName") == balancer.has("targetGroupArn"),
         message: "an external load balancer is named in exactly one way",
         help: "give it either `loadBalancerName` or `targetGroupArn`",
     },
-    Rule {
+    ValidationRule {
         field: "additionalUserData.*.name",
         broken: |part| {
             part.text("name").is_some_and(|name| name.contains(|c: char| c.is_control() || "\"\\".contains(c)))
@@ -132,7 +134,7 @@ const RULES: &[Rule] = &[
         message: "this name would break its MIME header",
         help: "use a file name without quotes, backslashes or line breaks",
     },
-    Rule {
+    ValidationRule {
         field: "additionalUserData.*.content",
         broken: |part| {
             let lines = part.text("content").unwrap_or_default().lines();
@@ -143,7 +145,7 @@ const RULES: &[Rule] = &[
     },
 ];
 
-type Subnets<'a> = BTreeMap<&'a str, &'a Part<'a>>;
+type Subnets<'a> = BTreeMap<&'a str, &'a FieldsPart<'a>>;
 
 pub fn validate(Documents { cluster, groups, .. }: &Documents, problems: &mut Problems) {
     let subnets: Vec<_> = cluster.spec.items("subnets").collect();
@@ -166,11 +168,11 @@ pub fn validate(Documents { cluster, groups, .. }: &Documents, problems: &mut Pr
     }
 }
 
-fn is_control_plane(group: &Part) -> bool {
+fn is_control_plane(group: &FieldsPart) -> bool {
     matches!(group.text("role"), Some("Master" | "ControlPlane"))
 }
 
-fn is_beyond(group: &Part, path: &str, range: std::ops::RangeInclusive<i64>) -> bool {
+fn is_beyond(group: &FieldsPart, path: &str, range: std::ops::RangeInclusive<i64>) -> bool {
     group.int(path).is_some_and(|number| !range.contains(&number))
 }
 
@@ -204,14 +206,14 @@ fn check_subnets(group: &Fields, subnets: &Subnets, ipv6_only: bool, problems: &
 }
 
 fn check_role(group: &Fields, cluster: &Fields, problems: &mut Problems) {
-    let Ok(role) = group.view::<Role>("role") else { return };
-    if role == Role::ApiServer && cluster.text("topology.dns.type") == Some("None") {
+    let Ok(role) = group.view::<GroupRole>("role") else { return };
+    if role == GroupRole::ApiServer && cluster.text("topology.dns.type") == Some("None") {
         let help = "remove this group, or set `topology.dns.type` to `Public` or `Private`";
         problems.error(&group.span("role"), "API-server-only machines find etcd through DNS, and there is none", help);
     }
     if warm_pool(group, role, cluster).is_some() {
         let help = "set `warmPool: {maxSize: 0}` on this group";
-        if matches!(role, Role::ControlPlane | Role::Bastion) {
+        if matches!(role, GroupRole::ControlPlane | GroupRole::Bastion) {
             problems.error(&group.span("warmPool"), "only nodes and API servers can have a warm pool", help);
         } else if group.has("maxPrice") {
             problems.error(&group.span("maxPrice"), "spot instances cannot wait in a warm pool", help);
@@ -222,7 +224,8 @@ fn check_role(group: &Fields, cluster: &Fields, problems: &mut Problems) {
 /// Each etcd member runs on a control-plane group, and each of those runs a member of every etcd cluster.
 fn check_etcd_members(cluster: &Fields, groups: &[Document], problems: &mut Problems) {
     // A group whose role is misspelt has been reported, and gets the benefit of the doubt.
-    let is_worker = |group: &&Document| group.spec.view("role").is_ok_and(|role: Role| role != Role::ControlPlane);
+    let is_worker =
+        |group: &&Document| group.spec.view("role").is_ok_and(|role: GroupRole| role != GroupRole::ControlPlane);
     let hosts: BTreeMap<_, _> =
         groups.iter().filter(|g| !is_worker(g)).map(|group| (group.name.as_str(), group)).collect();
     for etcd in cluster.items("etcdClusters") {

@@ -9,7 +9,7 @@ use std::collections::HashMap;
 
 pub use release::check_subnet_zones;
 
-use super::fields::Part;
+use super::fields::FieldsPart;
 use super::problems::Problems;
 use super::release::Release;
 use super::spec::Documents;
@@ -24,22 +24,22 @@ pub fn validate(documents: &Documents, region: &str, release: &Release, problems
 }
 
 /// One way for a field to be wrong.
-struct Rule {
+struct ValidationRule {
     /// The rule applies if this field is set. A `*` stands for each item of a list.
     field: &'static str,
     /// Given the innermost list item on the field's path, or else the whole spec.
-    broken: fn(&Part) -> bool,
+    broken: fn(&FieldsPart) -> bool,
     message: &'static str,
     help: &'static str,
 }
 
-fn apply(rules: &[Rule], spec: &Part, problems: &mut Problems) {
+fn apply(rules: &[ValidationRule], spec: &FieldsPart, problems: &mut Problems) {
     for rule in rules {
         apply_at(rule, rule.field, spec, problems);
     }
 }
 
-fn apply_at(rule: &Rule, path: &str, scope: &Part, problems: &mut Problems) {
+fn apply_at(rule: &ValidationRule, path: &str, scope: &FieldsPart, problems: &mut Problems) {
     if let Some((list, rest)) = path.split_once(".*") {
         for item in scope.items(list) {
             apply_at(rule, rest.trim_start_matches('.'), &item, problems);
@@ -50,38 +50,38 @@ fn apply_at(rule: &Rule, path: &str, scope: &Part, problems: &mut Problems) {
 }
 
 /// Rules for what a cluster and a group can both hold.
-const SHARED: &[Rule] = &[
-    Rule {
+const SHARED: &[ValidationRule] = &[
+    ValidationRule {
         field: "hooks.*",
         broken: |hook| !hook.flag("disabled") && runs_nothing(hook),
         message: "this hook has nothing to run",
         help: "give it a `manifest` or an `execContainer`",
     },
-    Rule {
+    ValidationRule {
         field: "hooks.*.useRawManifest",
         broken: |hook| ["execContainer", "before", "requires"].iter().any(|field| hook.has(field)),
         message: "a raw manifest is the whole unit",
         help: "move `execContainer`, `before` and `requires` into the manifest, or remove `useRawManifest`",
     },
-    Rule {
+    ValidationRule {
         field: "sysctlParameters.*",
         broken: |parameter| parameter.text("").is_some_and(|text| !text.contains('=')),
         message: "this sysctl has no value",
         help: "write it like `net.ipv4.ip_forward=1`",
     },
-    Rule {
+    ValidationRule {
         field: "rollingUpdate.maxUnavailable",
         broken: |spec| !is_count_or_percent(spec, "rollingUpdate.maxUnavailable"),
         message: "`maxUnavailable` is neither a count nor a percentage",
         help: "write it like `2` or `25%`",
     },
-    Rule {
+    ValidationRule {
         field: "rollingUpdate.maxSurge",
         broken: |spec| !is_count_or_percent(spec, "rollingUpdate.maxSurge"),
         message: "`maxSurge` is neither a count nor a percentage",
         help: "write it like `2` or `25%`",
     },
-    Rule {
+    ValidationRule {
         field: "rollingUpdate.maxSurge",
         broken: |spec| {
             spec.int("rollingUpdate.maxSurge") == Some(0) && spec.int("rollingUpdate.maxUnavailable") == Some(0)
@@ -89,13 +89,13 @@ const SHARED: &[Rule] = &[
         message: "no machine could ever be replaced",
         help: "raise `maxSurge` or `maxUnavailable` above 0",
     },
-    Rule {
+    ValidationRule {
         field: "warmPool.maxSize",
         broken: |spec| spec.int("warmPool.maxSize") < spec.int("warmPool.minSize").or(Some(0)),
         message: "the warm pool's `maxSize` is below its `minSize`",
         help: "raise it, or remove it to follow the group's",
     },
-    Rule {
+    ValidationRule {
         field: "containerd.packages",
         broken: |spec| is_half_given(&spec.part("containerd.packages")),
         message: "a package needs both its URL and its hash",
@@ -103,20 +103,20 @@ const SHARED: &[Rule] = &[
     },
 ];
 
-fn runs_nothing(hook: &Part) -> bool {
+fn runs_nothing(hook: &FieldsPart) -> bool {
     !hook.has("manifest") && !hook.has("execContainer")
 }
 
-fn is_count_or_percent(spec: &Part, path: &str) -> bool {
+fn is_count_or_percent(spec: &FieldsPart, path: &str) -> bool {
     let percent = || spec.text(path)?.strip_suffix('%')?.parse().ok();
     spec.int(path).or_else(percent).is_some_and(|number: i64| number >= 0)
 }
 
-fn is_half_given(packages: &Part) -> bool {
+fn is_half_given(packages: &FieldsPart) -> bool {
     packages.has("urlAmd64") != packages.has("hashAmd64") || packages.has("urlArm64") != packages.has("hashArm64")
 }
 
-fn lacks_prefix(scope: &Part, path: &str, prefixes: &[&str]) -> bool {
+fn lacks_prefix(scope: &FieldsPart, path: &str, prefixes: &[&str]) -> bool {
     scope.text(path).is_some_and(|text| !prefixes.iter().any(|prefix| text.starts_with(prefix)))
 }
 
@@ -157,7 +157,7 @@ fn refuse_repeats<'a>(what: &str, names: impl Iterator<Item = (&'a str, Span)>, 
 }
 
 /// [`refuse_repeats`] for the `name` of each item of a list.
-fn refuse_repeated_items(what: &str, items: &[Part], problems: &mut Problems) {
+fn refuse_repeated_items(what: &str, items: &[FieldsPart], problems: &mut Problems) {
     refuse_repeats(what, items.iter().filter_map(|item| Some((item.text("name")?, item.span("name")))), problems);
 }
 

@@ -4,9 +4,9 @@ use std::net::{IpAddr, Ipv6Addr};
 
 use ipnet::IpNet;
 
-use super::{Rule, apply, known_names, lacks_prefix, refuse_repeated_items};
+use super::{ValidationRule, apply, known_names, lacks_prefix, refuse_repeated_items};
 use crate::generate::kops::complete::region_of;
-use crate::generate::kops::fields::{Fields, Part};
+use crate::generate::kops::fields::{Fields, FieldsPart};
 use crate::generate::kops::ipv6_range::Ipv6Range;
 use crate::generate::kops::model::is_ipv6_only;
 use crate::generate::kops::problems::Problems;
@@ -25,8 +25,8 @@ const IPV4_ONLY: [&str; 8] = [
     "networking.kuberouter",
 ];
 
-const RULES: &[Rule] = &[
-    Rule {
+const RULES: &[ValidationRule] = &[
+    ValidationRule {
         field: "networking",
         broken: |spec| {
             spec.get("networking").and_then(|chosen| chosen.as_object()).is_some_and(|chosen| chosen.len() > 1)
@@ -34,19 +34,19 @@ const RULES: &[Rule] = &[
         message: "a cluster has one CNI",
         help: "keep one key under `networking`",
     },
-    Rule {
+    ValidationRule {
         field: "networkCIDR",
         broken: |spec| is_ipv6(spec, "networkCIDR"),
         message: "a VPC's own range is IPv4",
         help: "write an IPv4 range here, and give each subnet an `ipv6CIDR` such as `/64#0`",
     },
-    Rule {
+    ValidationRule {
         field: "nonMasqueradeCIDR",
         broken: |spec| is_ipv6(spec, "nonMasqueradeCIDR") && spec.text("nonMasqueradeCIDR") != Some("::/0"),
         message: "an IPv6 cluster masquerades nothing",
         help: "write `::/0`",
     },
-    Rule {
+    ValidationRule {
         field: "podCIDR",
         broken: |spec| {
             range(spec, "nonMasqueradeCIDR").zip(range(spec, "podCIDR")).is_some_and(|(all, pods)| !all.contains(&pods))
@@ -54,43 +54,43 @@ const RULES: &[Rule] = &[
         message: "`podCIDR` is outside `nonMasqueradeCIDR`",
         help: "move it inside, or remove it to use the upper half",
     },
-    Rule {
+    ValidationRule {
         field: "kubeDNS.serverIP",
         broken: |spec| is_outside(spec.text("kubeDNS.serverIP"), range(spec, "serviceClusterIPRange")),
         message: "the DNS service's address is outside `serviceClusterIPRange`",
         help: "move it inside, or remove it to use the range's tenth address",
     },
-    Rule {
+    ValidationRule {
         field: "networking.cilium.ipam",
         broken: |spec| spec.text("networking.cilium.ipam") == Some("eni") && is_ipv6(spec, "nonMasqueradeCIDR"),
         message: "Cilium's ENI mode does not work in an IPv6 cluster",
         help: "remove `ipam`",
     },
-    Rule {
+    ValidationRule {
         field: "subnets.*.name",
         broken: |subnet| !subnet.has("zone"),
         message: "this subnet's zone is not known",
         help: "add its `zone` or, for an existing subnet, give it under `aws.subnets` in the facts",
     },
-    Rule {
+    ValidationRule {
         field: "subnets.*.cidr",
         broken: |subnet| is_ipv6(subnet, "cidr"),
         message: "`cidr` is a subnet's IPv4 range",
         help: "write this as `ipv6CIDR`",
     },
-    Rule {
+    ValidationRule {
         field: "subnets.*.ipv6CIDR",
         broken: |subnet| ipv6_range(subnet).is_none(),
         message: "this is not an IPv6 range",
         help: "write it like `2001:db8:0:1::/64`, or `/64#1` for a block of the VPC's /56, counted in hexadecimal",
     },
-    Rule {
+    ValidationRule {
         field: "subnets.*.egress",
         broken: |subnet| lacks_prefix(subnet, "egress", &["nat-", "eipalloc-", "i-", "tgw-"]) && !is_external(subnet),
         message: "kOps cannot send traffic out through this",
         help: "give an ID that starts with `nat-`, `eipalloc-`, `i-` or `tgw-`, or write `External`",
     },
-    Rule {
+    ValidationRule {
         field: "subnets.*.egress",
         broken: |subnet| match subnet.text("type") {
             Some("Public") => !is_external(subnet) && !subnet.has("ipv6CIDR"),
@@ -100,13 +100,13 @@ const RULES: &[Rule] = &[
         message: "a public subnet's traffic leaves through the internet gateway",
         help: "move `egress` to the private subnet of this zone",
     },
-    Rule {
+    ValidationRule {
         field: "subnets.*.additionalRoutes",
         broken: |subnet| subnet.has("id") || subnet.text("type") != Some("Private"),
         message: "kOps adds routes only to private subnets that it creates",
         help: "remove them, and add them to the route table yourself",
     },
-    Rule {
+    ValidationRule {
         field: "subnets.*.additionalRoutes.*.target",
         broken: |route| lacks_prefix(route, "target", &["pcx-", "i-", "nat-", "tgw-", "igw-", "eigw-"]),
         message: "kOps cannot route to this",
@@ -127,15 +127,15 @@ pub fn validate(spec: &Fields, region: &str, problems: &mut Problems) {
     check_balancer_subnets(spec, &subnets, problems);
 }
 
-fn range(scope: &Part, path: &str) -> Option<IpNet> {
+fn range(scope: &FieldsPart, path: &str) -> Option<IpNet> {
     scope.text(path)?.parse().ok()
 }
 
-fn is_ipv6(scope: &Part, path: &str) -> bool {
+fn is_ipv6(scope: &FieldsPart, path: &str) -> bool {
     matches!(range(scope, path), Some(IpNet::V6(_)))
 }
 
-fn is_external(subnet: &Part) -> bool {
+fn is_external(subnet: &FieldsPart) -> bool {
     subnet.text("egress") == Some("External")
 }
 
@@ -145,11 +145,11 @@ fn is_outside(address: Option<&str>, range: Option<IpNet>) -> bool {
 }
 
 /// A subnet's IPv6 range. A block of the VPC's generated /56 is placed as if that were `::/56`.
-fn ipv6_range(subnet: &Part) -> Option<IpNet> {
+fn ipv6_range(subnet: &FieldsPart) -> Option<IpNet> {
     Ipv6Range::parse(subnet.text("ipv6CIDR")?)?.under(Ipv6Addr::UNSPECIFIED).map(IpNet::V6)
 }
 
-fn check_zones(home: &str, subnets: &[Part], problems: &mut Problems) {
+fn check_zones(home: &str, subnets: &[FieldsPart], problems: &mut Problems) {
     for subnet in subnets {
         let Some(zone) = subnet.text("zone") else { continue };
         let (message, help) = match region_of(zone) {
@@ -163,7 +163,7 @@ fn check_zones(home: &str, subnets: &[Part], problems: &mut Problems) {
     }
 }
 
-fn check_existing(spec: &Fields, subnets: &[Part], problems: &mut Problems) {
+fn check_existing(spec: &Fields, subnets: &[FieldsPart], problems: &mut Problems) {
     let Some(existing) = subnets.iter().find(|subnet| subnet.has("id")) else { return };
     if !spec.has("networkID") {
         let message = "an existing subnet cannot be in a VPC that kOps creates";
@@ -176,7 +176,7 @@ fn check_existing(spec: &Fields, subnets: &[Part], problems: &mut Problems) {
     }
 }
 
-fn check_families(spec: &Fields, subnets: &[Part], problems: &mut Problems) {
+fn check_families(spec: &Fields, subnets: &[FieldsPart], problems: &mut Problems) {
     if is_ipv6_only(spec) {
         for path in IPV4_ONLY.into_iter().filter(|path| spec.has(path) && spec.boolean(path) != Some(false)) {
             let help = "remove it, or make `nonMasqueradeCIDR` an IPv4 range";
@@ -198,7 +198,7 @@ fn check_families(spec: &Fields, subnets: &[Part], problems: &mut Problems) {
 }
 
 /// Subnets lie inside the VPC, and the cluster's own ranges outside it.
-fn check_placement(spec: &Fields, subnets: &[Part], problems: &mut Problems) {
+fn check_placement(spec: &Fields, subnets: &[FieldsPart], problems: &mut Problems) {
     let whole = spec.part("");
     let Some(main) = range(&whole, "networkCIDR") else { return };
     let additional = spec.items("additionalNetworkCIDRs").filter_map(|cidr| range(&cidr, ""));
@@ -225,11 +225,16 @@ fn check_placement(spec: &Fields, subnets: &[Part], problems: &mut Problems) {
     }
 }
 
-fn check_overlaps(subnets: &[Part], path: &str, range_of: fn(&Part) -> Option<IpNet>, problems: &mut Problems) {
+fn check_overlaps(
+    subnets: &[FieldsPart],
+    path: &str,
+    range_of: fn(&FieldsPart) -> Option<IpNet>,
+    problems: &mut Problems,
+) {
     let mut ranges: Vec<_> = subnets.iter().filter_map(|subnet| Some((range_of(subnet)?.trunc(), subnet))).collect();
     // Ranges nest or are apart, so in this order each can overlap only the last one that stood alone.
     ranges.sort_by_key(|(range, _)| *range);
-    let mut outer: Option<(IpNet, &Part)> = None;
+    let mut outer: Option<(IpNet, &FieldsPart)> = None;
     for (range, subnet) in ranges {
         let Some((_, other)) = outer.filter(|(outer, _)| outer.contains(&range)) else {
             outer = Some((range, subnet));
@@ -242,7 +247,7 @@ fn check_overlaps(subnets: &[Part], path: &str, range_of: fn(&Part) -> Option<Ip
     }
 }
 
-fn check_balancer_subnets(spec: &Fields, subnets: &[Part], problems: &mut Problems) {
+fn check_balancer_subnets(spec: &Fields, subnets: &[FieldsPart], problems: &mut Problems) {
     let internal = spec.text("api.loadBalancer.type") == Some("Internal");
     for chosen in spec.items("api.loadBalancer.subnets") {
         let Some(name) = chosen.text("name") else { continue };

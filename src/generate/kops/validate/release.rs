@@ -1,7 +1,7 @@
 //! What one kOps release takes and another refuses.
 
 use crate::generate::kops::fields::Fields;
-use crate::generate::kops::model::{Dns, has_classic_balancer};
+use crate::generate::kops::model::{DnsMode, has_classic_balancer};
 use crate::generate::kops::problems::Problems;
 use crate::generate::kops::release::{Behaviour, BuiltInRelease, Release};
 use crate::generate::kops::scalar::Minor;
@@ -21,7 +21,7 @@ fn check_behaviours(Document { name, span, spec, .. }: &Document, release: &Rele
             problems.misfit(Diagnostic::error(message).at(place).help(help), BuiltInRelease::that_does(behaviour));
         }
     };
-    if Dns::of(name, spec) == Dns::Gossip {
+    if DnsMode::of(name, spec) == DnsMode::Gossip {
         require(
             Behaviour::Gossip,
             span,

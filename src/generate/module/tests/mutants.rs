@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use crate::source::{Base, Source, Span};
 use crate::terraform::Kind;
-use crate::terraform::syntax::{self, Access, BinaryOperator, Expr, Form, Part, WrittenBody};
+use crate::terraform::syntax::{self, Access, BinaryOperator, Expr, Form, TemplatePart, WrittenBody};
 
 /// An expression that could have any value.
 const ANYTHING: &str = "uuid()";
@@ -182,21 +182,21 @@ impl Mutator {
         }
     }
 
-    fn parts(&mut self, parts: &[Part], template: &Span) {
+    fn parts(&mut self, parts: &[TemplatePart], template: &Span) {
         for part in parts {
             match part {
-                Part::Text(text, _) if text.trim().is_empty() => {}
-                Part::Text(_, span) => {
+                TemplatePart::Text(text, _) if text.trim().is_empty() => {}
+                TemplatePart::Text(_, span) => {
                     let first = span.narrow(span.text().trim_start());
                     self.add(Mutation::Literal, &first.slice(0..0), "x".to_owned(), vec![template.range()]);
                 }
-                Part::Value(value) => self.expr(value),
-                Part::If(test, then, otherwise) => {
+                TemplatePart::Value(value) => self.expr(value),
+                TemplatePart::If(test, then, otherwise) => {
                     self.expr(test);
                     self.parts(then, template);
                     self.parts(otherwise, template);
                 }
-                Part::For(over, body) => {
+                TemplatePart::For(over, body) => {
                     self.expr(&over.collection);
                     self.parts(body, template);
                 }

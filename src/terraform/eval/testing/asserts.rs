@@ -15,7 +15,7 @@ use crate::terraform::eval::{CellId, Env};
 use crate::terraform::module::Class;
 use crate::terraform::stop::{Eval, Stop};
 use crate::terraform::syntax::{BinaryOperator, Expr, Form, Surroundings};
-use crate::terraform::target::{Key, Target};
+use crate::terraform::target::{DeclarationKey, NameMeaning};
 use crate::terraform::tftest::{Assert, Run, RunResult};
 use crate::terraform::{Mode, Reason, Unknown, Value};
 
@@ -139,7 +139,7 @@ impl Evaluation<'_> {
         let module = self.evaluator.scopes[0].module.clone();
         let mut entries = Vec::new();
         for (name, place) in names_under(root, expr) {
-            let key = Key::new(class, name);
+            let key = DeclarationKey::new(class, name);
             let value = match (module.find(key), self.own_variables.get(name)) {
                 (Some(index), _) => self.evaluator.force(CellId::Declaration { scope: 0, index })?,
                 (None, Some(own)) if class == Class::Variable => own.clone(),
@@ -176,11 +176,12 @@ impl Evaluation<'_> {
     /// Unknown if the condition names something that Terraform leaves out of this plan.
     fn check_is_planned(&self, condition: &Expr, run: &Run, failed: &[BlockId]) -> Eval<()> {
         let module = &self.evaluator.scopes[0].module;
-        let outputs = names_under("output", condition).into_iter().map(|(name, _)| Key::new(Class::Output, name));
+        let outputs =
+            names_under("output", condition).into_iter().map(|(name, _)| DeclarationKey::new(Class::Output, name));
         let mut keys = outputs.collect_vec();
         condition.visit_uses(&mut |used| {
             if let Form::Name(root, path) = &used.form
-                && let Some((Target::Declaration(key), _)) = Target::of(root, path)
+                && let Some((NameMeaning::Declaration(key), _)) = NameMeaning::of(root, path)
             {
                 keys.push(key);
             }

@@ -7,9 +7,9 @@ use crate::terraform::collection::{Entry, ListKind, Object, ObjectKind, identica
 use crate::terraform::eval::rendered::is_rendered;
 use crate::terraform::eval::{CellId, Evaluator};
 use crate::terraform::stop::Eval;
-use crate::terraform::symbol::Role;
+use crate::terraform::symbol::StandsFor;
 use crate::terraform::syntax::{Body, Form};
-use crate::terraform::{Kind, Mode, Reason, Reference, Step, Unknown, Value};
+use crate::terraform::{AttributeStep, Kind, Mode, Reason, Reference, Unknown, Value};
 
 impl Evaluator<'_> {
     /// `None` if the attribute is read as it is outside a test.
@@ -19,7 +19,7 @@ impl Evaluator<'_> {
         name: &str,
         span: &Span,
     ) -> Eval<Option<Value>> {
-        let attribute = || whole.then(Step::Name(name.into()));
+        let attribute = || whole.then(AttributeStep::Name(name.into()));
         if whole.address.is_detached() {
             return Ok(Some(Value::reference(attribute(), span)));
         }
@@ -110,7 +110,7 @@ impl Filler {
         }
         let mut value = self.mocked.as_ref()?.values.as_ref()?;
         for step in attribute.path.iter() {
-            if let Step::Name(name) = step {
+            if let AttributeStep::Name(name) = step {
                 value = &value.entry(name)?.value;
             }
         }
@@ -122,7 +122,7 @@ impl Filler {
         let Kind::List(list) = value.kind() else { return value.clone() };
         let complete = |(at, item): (usize, &Value)| match item.kind() {
             Kind::Object(object) => {
-                let rest = self.open(&attribute.then(Step::Index(at)), span);
+                let rest = self.open(&attribute.then(AttributeStep::Index(at)), span);
                 Value::of_object(Object::clone(object).with_rest(Some(rest)), item.span())
             }
             _ => item.clone(),
@@ -138,8 +138,8 @@ impl Filler {
         }
         let mut items = Vec::new();
         for (at, block) in blocks.items().iter().enumerate() {
-            items.push(self.block(block, written, &list.then(Step::Index(at)), span));
-            items.extend(block.may_exist().map(|why| Value::unknown(why.with_role(Role::Repeat), span)));
+            items.push(self.block(block, written, &list.then(AttributeStep::Index(at)), span));
+            items.extend(block.may_exist().map(|why| Value::unknown(why.with_role(StandsFor::Repeat), span)));
         }
         Value::list(ListKind::List, items, blocks.span())
     }
@@ -157,9 +157,12 @@ impl Filler {
             let inner = written.iter().filter_map(|body| body.get(&entry.name)).flat_map(|it| it.block_bodies());
             entries.push(match inner.collect::<Vec<_>>().as_slice() {
                 [] => entry.clone(),
-                inner => {
-                    entry.with_value(self.blocks(&entry.value, inner, &own.then(Step::Name(entry.name.clone())), span))
-                }
+                inner => entry.with_value(self.blocks(
+                    &entry.value,
+                    inner,
+                    &own.then(AttributeStep::Name(entry.name.clone())),
+                    span,
+                )),
             });
         }
         let whole = Object::new(ObjectKind::Object, entries).with_rest(Some(self.open(own, span)));

@@ -13,7 +13,7 @@ use crate::terraform::tftest::{Run, RunResult, WrittenAddress};
 use crate::terraform::{Kind, Reason, Refusal, Unknown, Value};
 
 /// A `validation`, a `precondition`, a `postcondition` or the `assert` of a `check`, which is false or undecided.
-pub struct Condition {
+pub struct CheckedCondition {
     /// Such as `var.name` or `aws_instance.web[0]`.
     pub subject: String,
     /// What stops at its failure. Nothing does at that of a `check`.
@@ -23,7 +23,7 @@ pub struct Condition {
     pub failure: Result<Diagnostic, Unknown>,
 }
 
-impl Condition {
+impl CheckedCondition {
     fn is_named_by(&self, address: &WrittenAddress) -> bool {
         self.subject.strip_prefix(&address.text).is_some_and(|rest| rest.is_empty() || rest.starts_with('['))
     }
@@ -49,7 +49,7 @@ impl Evaluation<'_> {
     pub(super) fn judge_conditions(&self, run: &Run, result: &mut RunResult) -> Vec<BlockId> {
         let failed = self.failed_blocks();
         let is_plan = self.evaluator.test.as_ref().is_some_and(|test| test.phase == Phase::Plan);
-        let conditions: Vec<&Condition> = self.reached_conditions(&failed).collect();
+        let conditions: Vec<&CheckedCondition> = self.reached_conditions(&failed).collect();
         for condition in &conditions {
             match &condition.failure {
                 _ if run.expected_failures.iter().any(|address| condition.is_named_by(address)) => {}
@@ -85,7 +85,7 @@ impl Evaluation<'_> {
         failed
     }
 
-    fn conditions(&self) -> &[Condition] {
+    fn conditions(&self) -> &[CheckedCondition] {
         self.evaluator.test.as_ref().map_or(&[], |test| &test.conditions)
     }
 
@@ -99,7 +99,7 @@ impl Evaluation<'_> {
         !others.is_empty() && self.configuration.dependencies.waits_for_any(block, &others)
     }
 
-    fn reached_conditions<'a>(&'a self, failed: &'a [BlockId]) -> impl Iterator<Item = &'a Condition> {
+    fn reached_conditions<'a>(&'a self, failed: &'a [BlockId]) -> impl Iterator<Item = &'a CheckedCondition> {
         self.conditions().iter().filter(move |condition| match condition.block {
             Some(block) => !self.is_cut_off(block, failed),
             // Checks come last, and not at all after a failure.

@@ -21,11 +21,11 @@ use crate::secrets::Mask;
 use crate::source::{Diagnostic, Error, Result};
 use crate::terraform::module::Module;
 use crate::terraform::stop::{Eval, Stop};
-use crate::terraform::tftest::{Command, Run, RunResult, TestFile};
+use crate::terraform::tftest::{Run, RunCommand, RunResult, TestFile};
 use crate::terraform::{Configuration, Input, Inputs, Precision, Value, is_configuration};
 use crate::tree::{Tree, TreePath};
 use comparison::Untyped;
-pub(super) use expectations::Condition;
+pub(super) use expectations::CheckedCondition;
 use stand_ins::StandIns;
 use state::{Filler, State};
 use variables::Outside;
@@ -53,7 +53,7 @@ pub(super) struct Testing {
     overridden: HashMap<usize, Value>,
     untyped: Untyped,
     /// The module's own conditions that do not surely hold.
-    pub conditions: Vec<Condition>,
+    pub conditions: Vec<CheckedCondition>,
 }
 
 /// Runs the `run` blocks of one file, each with what those before it have left.
@@ -116,7 +116,8 @@ impl<'a> FileRunner<'a> {
     pub fn run_those_before(&mut self, at: usize) {
         for run in self.file.runs.iter().take(at) {
             let text = run.span.source().text();
-            if run.command == Command::Apply || text.contains(&format!("run.{}", run.name)) || text.contains("run[") {
+            if run.command == RunCommand::Apply || text.contains(&format!("run.{}", run.name)) || text.contains("run[")
+            {
                 self.run(run, &[]);
             }
         }
@@ -136,13 +137,13 @@ impl<'a> FileRunner<'a> {
     }
 
     /// `None` if the run got no further than a plan that it could not apply.
-    fn execute(&self, run: &Run, forced: &[Input], result: &mut RunResult) -> Result<Option<Left>> {
+    fn execute(&self, run: &Run, forced: &[Input], result: &mut RunResult) -> Result<Option<RunLeftovers>> {
         let Some(mut evaluation) = self.evaluate(run, forced, Phase::Plan)? else {
             let doubt = Diagnostic::warning("the module of this run is not downloaded").at(&run.span.first_line());
             result.doubts.push(doubt.help("run `terraform get` in the module's folder"));
             return Ok(None);
         };
-        if run.command == Command::Apply {
+        if run.command == RunCommand::Apply {
             evaluation.judge_plan_before_apply(run, result);
             if !result.errors.is_empty() || !result.failures.is_empty() {
                 evaluation.mask(result);
@@ -238,7 +239,7 @@ impl<'a> FileRunner<'a> {
 }
 
 /// What a run leaves to those after it.
-struct Left {
+struct RunLeftovers {
     outputs: Value,
     /// A plan changes no state.
     state: Option<State>,
@@ -247,7 +248,7 @@ struct Left {
 
 impl Evaluation<'_> {
     /// Judges the module's conditions and the run's asserts.
-    fn conclude(&mut self, run: &Run, earlier: &HashMap<String, Value>, result: &mut RunResult) -> Eval<Left> {
+    fn conclude(&mut self, run: &Run, earlier: &HashMap<String, Value>, result: &mut RunResult) -> Eval<RunLeftovers> {
         let halted = self.judge_conditions(run, result);
         let outputs = self.evaluator.outputs_for_later_runs(&self.configuration, &run.span)?;
         if result.errors.is_empty() && result.failures.is_empty() {
@@ -259,10 +260,10 @@ impl Evaluation<'_> {
             result.notices.push(notice.at(missing.reason.span()).help(missing.reason.help()));
         }
         let state = match run.command {
-            Command::Plan => None,
-            Command::Apply => Some(self.evaluator.state_after_apply(&self.configuration)?),
+            RunCommand::Plan => None,
+            RunCommand::Apply => Some(self.evaluator.state_after_apply(&self.configuration)?),
         };
-        Ok(Left { outputs, state, modules: self.evaluator.workdir.modules.clone() })
+        Ok(RunLeftovers { outputs, state, modules: self.evaluator.workdir.modules.clone() })
     }
 
     fn mask(&self, result: &mut RunResult) {

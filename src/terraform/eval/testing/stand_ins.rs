@@ -10,7 +10,7 @@ use crate::terraform::eval::Evaluator;
 use crate::terraform::meta::ProviderName;
 use crate::terraform::module::{Class, Module};
 use crate::terraform::stop::{Eval, Stop};
-use crate::terraform::tftest::{Command, Run, StandIn, StandInTarget, TestProvider};
+use crate::terraform::tftest::{Run, RunCommand, StandIn, StandInTarget, TestProvider};
 use crate::terraform::{Address, Kind, Reason, Unknown, Value};
 
 pub struct StandIns {
@@ -31,7 +31,7 @@ struct GivenProvider {
 #[derive(Clone)]
 pub struct Mocked {
     pub values: Option<Value>,
-    pub during: Command,
+    pub during: RunCommand,
 }
 
 /// The settings of a provider that data sources give back.
@@ -122,7 +122,7 @@ impl Evaluator<'_> {
         let of_type = find(of_provider, &StandInTarget::Type(address.mode(), address.kind().to_owned()));
         // A mock's own `override_during` reaches only the types that it has a block for.
         let is_mock = provider.is_some_and(|provider| provider.is_mock);
-        of_type.cloned().or(is_mock.then_some(Mocked { values: None, during: Command::Apply }))
+        of_type.cloned().or(is_mock.then_some(Mocked { values: None, during: RunCommand::Apply }))
     }
 
     /// If the test overrides this instance of a call, gives the scope that is opened next the overriding outputs,

@@ -11,8 +11,8 @@ use crate::terraform::eval::{CellId, Evaluator};
 use crate::terraform::module::Class;
 use crate::terraform::stop::Eval;
 use crate::terraform::syntax::{Expr, Form};
-use crate::terraform::target::Target;
-use crate::terraform::tftest::{Command, WrittenAddress};
+use crate::terraform::target::NameMeaning;
+use crate::terraform::tftest::{RunCommand, WrittenAddress};
 use crate::terraform::{Address, Configuration, Kind, Mode, Reason, Reference, Unknown, Value};
 
 /// What gives the attributes that an instance's block does not set.
@@ -88,7 +88,7 @@ impl Evaluator<'_> {
         let detached = address.detached(prefix);
         let waits_for = match address.mode() {
             _ if phase != Phase::Plan => None,
-            Mode::Managed if mocked.as_ref().is_some_and(|mocked| mocked.during == Command::Plan) => None,
+            Mode::Managed if mocked.as_ref().is_some_and(|mocked| mocked.during == RunCommand::Plan) => None,
             Mode::Managed => Some(address.clone()),
             Mode::Data | Mode::Ephemeral => self.deferred_by(address.serial())?,
         };
@@ -121,8 +121,8 @@ impl Evaluator<'_> {
 
     fn managed_block(&self, scope: usize, used: &Expr) -> Option<usize> {
         let Form::Name(root, path) = &used.form else { return None };
-        match Target::of(root, path)? {
-            (Target::Declaration(key), _) if key.class == Class::Resource(Mode::Managed) => {
+        match NameMeaning::of(root, path)? {
+            (NameMeaning::Declaration(key), _) if key.class == Class::Resource(Mode::Managed) => {
                 self.scopes[scope].module.find(key)
             }
             _ => None,

@@ -14,16 +14,16 @@ use crate::terraform::eval::{Env, Evaluator};
 use crate::terraform::module::{Class, Declaration, Module};
 use crate::terraform::stop::{Eval, Stop};
 use crate::terraform::syntax::{self, Access, Expr, Form};
-use crate::terraform::target::Key;
+use crate::terraform::target::DeclarationKey;
 use crate::terraform::tftest::Run;
 use crate::terraform::{Input, Inputs, Reason, Unknown, Value};
 use crate::tree::{Tree, TreePath};
 
 /// The values that come from outside the test file, by name.
 #[derive(Default)]
-pub struct Outside(HashMap<CompactString, Given>);
+pub struct Outside(HashMap<CompactString, GivenValue>);
 
-enum Given {
+enum GivenValue {
     /// From a command line or the environment. How it is read depends on the variable's type.
     Text {
         text: String,
@@ -37,7 +37,7 @@ impl Outside {
     pub fn read(tree: &Tree, folder: &TreePath, inputs: &Inputs) -> Result<Self> {
         let mut outside = Self::default();
         for (name, text) in &inputs.environment {
-            outside.0.insert(name.into(), Given::Text { text: text.clone(), origin: format!("TF_VAR_{name}") });
+            outside.0.insert(name.into(), GivenValue::Text { text: text.clone(), origin: format!("TF_VAR_{name}") });
         }
         if !inputs.ignores_automatic_files {
             outside.add_automatic_files(tree, &TreePath::root())?;
@@ -46,7 +46,9 @@ impl Outside {
             match input {
                 Input::File(file) | Input::Edited { file, .. } => outside.add_file(file)?,
                 Input::Var { name, value } => {
-                    outside.0.insert(name.into(), Given::Text { text: value.clone(), origin: format!("--var {name}") });
+                    outside
+                        .0
+                        .insert(name.into(), GivenValue::Text { text: value.clone(), origin: format!("--var {name}") });
                 }
             }
         }
@@ -68,20 +70,22 @@ impl Outside {
     fn add_file(&mut self, source: &Source) -> Result<()> {
         // Which of its values are secret is not known yet.
         let body = syntax::assignments(source).map_err(|error| crate::secrets::without_excerpts(error, |_| true))?;
-        self.0.extend(body.into_attributes().into_iter().map(|it| (it.name, Given::Written(it.value))));
+        self.0.extend(body.into_attributes().into_iter().map(|it| (it.name, GivenValue::Written(it.value))));
         Ok(())
     }
 
     fn value(&self, evaluator: &mut Evaluator<'_>, name: &str, variable: Option<&Declaration>) -> Eval<Option<Value>> {
         let value = match (self.0.get(name), variable) {
             (None, _) => return Ok(None),
-            (Some(Given::Written(expr)), None) => evaluator.constant(expr)?,
-            (Some(Given::Written(expr)), Some(variable)) => {
+            (Some(GivenValue::Written(expr)), None) => evaluator.constant(expr)?,
+            (Some(GivenValue::Written(expr)), Some(variable)) => {
                 evaluator.constant(expr).map_err(|stop| refuse(variable, stop, variable.is_sensitive()))?
             }
-            (Some(Given::Text { text, origin }), Some(variable)) => evaluator.text_value(variable, text, origin)?,
+            (Some(GivenValue::Text { text, origin }), Some(variable)) => {
+                evaluator.text_value(variable, text, origin)?
+            }
             // With no type to go by, Terraform takes it for an expression if it is one.
-            (Some(Given::Text { text, origin }), None) => {
+            (Some(GivenValue::Text { text, origin }), None) => {
                 let span = Source::new(Base::WorkingDirectory, origin, text).whole();
                 let parsed = syntax::expression(text, &span).ok().and_then(|expr| evaluator.constant(&expr).ok());
                 parsed.unwrap_or_else(|| Value::string(text, &span))
@@ -126,7 +130,7 @@ impl FileRunner<'_> {
             }
         }
         for name in asserted {
-            if module.find(Key::new(Class::Variable, name)).is_none()
+            if module.find(DeclarationKey::new(Class::Variable, name)).is_none()
                 && !values.contains_key(name)
                 && let Some(value) = scope.variable(evaluator, name, None)?
             {

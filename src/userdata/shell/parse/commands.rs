@@ -1,19 +1,22 @@
 //! Parses lists, pipelines, simple commands and assignments.
 
-use super::syntax::{Assigned, Assignment, Chain, Command, DECLARING_BUILTINS, Form, Link, List, Pipeline, Word};
+use super::syntax::{
+    Assigned, Assignment, Chain, ChainOperator, CommandForm, CommandList, DECLARING_BUILTINS, Pipeline, ShellCommand,
+    Word,
+};
 use super::{Parse, Parser, name_length};
 
 /// Words that end the list before them.
 const CLOSERS: [&str; 8] = ["then", "elif", "else", "fi", "do", "done", "esac", "}"];
 
 impl Parser<'_> {
-    pub fn list(&mut self) -> Parse<List> {
+    pub fn list(&mut self) -> Parse<CommandList> {
         let mut list = Vec::new();
         self.nested(|parser| parser.list_into(&mut list))?;
         Ok(list)
     }
 
-    pub fn list_into(&mut self, list: &mut List) -> Parse<()> {
+    pub fn list_into(&mut self, list: &mut CommandList) -> Parse<()> {
         loop {
             self.skip_lines()?;
             if matches!(self.peek(), None | Some(b')' | b';')) || CLOSERS.contains(&self.token()) {
@@ -32,9 +35,9 @@ impl Parser<'_> {
         let mut chain = Chain { first: self.pipeline()?, rest: Vec::new(), background: false };
         loop {
             let link = if self.eat("&&") {
-                Link::And
+                ChainOperator::And
             } else if self.eat("||") {
-                Link::Or
+                ChainOperator::Or
             } else {
                 return Ok(chain);
             };
@@ -54,7 +57,7 @@ impl Parser<'_> {
         Ok(Pipeline { negated, commands })
     }
 
-    pub fn command(&mut self) -> Parse<Command> {
+    pub fn command(&mut self) -> Parse<ShellCommand> {
         self.skip_blanks();
         let start = self.at;
         let Some(form) = self.compound()? else { return self.simple() };
@@ -63,10 +66,10 @@ impl Parser<'_> {
         while self.redirect(&mut redirects)? {
             self.skip_blanks();
         }
-        Ok(Command { form, redirects, range })
+        Ok(ShellCommand { form, redirects, range })
     }
 
-    fn simple(&mut self) -> Parse<Command> {
+    fn simple(&mut self) -> Parse<ShellCommand> {
         let (mut assignments, mut words, mut redirects) = (Vec::new(), Vec::new(), Vec::new());
         let mut range = self.at..self.at;
         // Their arguments are assignments too, with the same quoting and arrays.
@@ -95,7 +98,7 @@ impl Parser<'_> {
         if range.is_empty() {
             return self.fail("a command is missing");
         }
-        Ok(Command { form: Form::Simple { assignments, words }, redirects, range })
+        Ok(ShellCommand { form: CommandForm::Simple { assignments, words }, redirects, range })
     }
 
     fn assignment(&mut self) -> Parse<Option<Assignment>> {

@@ -2,23 +2,23 @@
 
 use std::rc::Rc;
 
-use super::syntax::{Body, Form, List, Piece, PieceKind, Word};
+use super::syntax::{CommandForm, CommandList, LoopBody, Piece, PieceKind, Word};
 use super::{Parse, Parser, Seen, SyntaxError, name_length};
 
 impl Parser<'_> {
     /// `None` if a simple command is next.
-    pub fn compound(&mut self) -> Parse<Option<Form>> {
+    pub fn compound(&mut self) -> Parse<Option<CommandForm>> {
         if self.at_arithmetic() {
-            return Ok(Some(Form::Arithmetic(self.arithmetic()?)));
+            return Ok(Some(CommandForm::Arithmetic(self.arithmetic()?)));
         }
         if self.eat("(") {
             let list = self.apart(Self::list)?;
             self.expect(")")?;
-            return Ok(Some(Form::Subshell(list)));
+            return Ok(Some(CommandForm::Subshell(list)));
         }
         let token = self.token();
-        let read: fn(&mut Self) -> Parse<Form> = match token {
-            "{" => |parser| parser.list_until("}").map(Form::Group),
+        let read: fn(&mut Self) -> Parse<CommandForm> = match token {
+            "{" => |parser| parser.list_until("}").map(CommandForm::Group),
             "if" => Self::conditional,
             "while" => |parser| parser.while_loop(false),
             "until" => |parser| parser.while_loop(true),
@@ -33,30 +33,30 @@ impl Parser<'_> {
         read(self).map(Some)
     }
 
-    fn list_until(&mut self, closer: &str) -> Parse<List> {
+    fn list_until(&mut self, closer: &str) -> Parse<CommandList> {
         let list = self.list()?;
         self.expect_keyword(closer)?;
         Ok(list)
     }
 
-    fn conditional(&mut self) -> Parse<Form> {
+    fn conditional(&mut self) -> Parse<CommandForm> {
         let mut arms = vec![(self.list_until("then")?, self.list()?)];
         while self.keyword("elif") {
             arms.push((self.list_until("then")?, self.list()?));
         }
         let otherwise = if self.keyword("else") { self.list()? } else { Vec::new() };
         self.expect_keyword("fi")?;
-        Ok(Form::If { arms, otherwise })
+        Ok(CommandForm::If { arms, otherwise })
     }
 
-    fn while_loop(&mut self, until: bool) -> Parse<Form> {
-        Ok(Form::While { until, condition: self.list()?, body: self.body()? })
+    fn while_loop(&mut self, until: bool) -> Parse<CommandForm> {
+        Ok(CommandForm::While { until, condition: self.list()?, body: self.body()? })
     }
 
-    fn body(&mut self) -> Parse<Body> {
+    fn body(&mut self) -> Parse<LoopBody> {
         self.expect_keyword("do")?;
         let outer = std::mem::take(&mut self.seen);
-        let body = Body {
+        let body = LoopBody {
             list: self.list_until("done")?,
             leaves: self.seen.breaks || self.seen.ends,
             shifts: self.seen.shifts,
@@ -65,7 +65,7 @@ impl Parser<'_> {
         Ok(body)
     }
 
-    fn for_loop(&mut self) -> Parse<Form> {
+    fn for_loop(&mut self) -> Parse<CommandForm> {
         self.skip_blanks();
         if self.at_arithmetic() {
             let inside = self.double_parentheses()?;
@@ -78,14 +78,14 @@ impl Parser<'_> {
             });
             self.skip_blanks();
             self.eat(";");
-            return Ok(Form::Count { header, body: self.body()? });
+            return Ok(CommandForm::Count { header, body: self.body()? });
         }
         let name = self.at..self.at + name_length(self.rest());
         self.at = name.end;
         let words = if self.keyword("in") { Some(self.words_on_line()?) } else { None };
         self.skip_blanks();
         self.eat(";");
-        Ok(Form::For { name, words, body: self.body()? })
+        Ok(CommandForm::For { name, words, body: self.body()? })
     }
 
     fn words_on_line(&mut self) -> Parse<Vec<Word>> {
@@ -98,14 +98,14 @@ impl Parser<'_> {
         Ok(words)
     }
 
-    fn case(&mut self) -> Parse<Form> {
+    fn case(&mut self) -> Parse<CommandForm> {
         let subject = self.required_word()?;
         self.expect_keyword("in")?;
         let mut arms = Vec::new();
         loop {
             self.skip_lines()?;
             if self.keyword("esac") {
-                return Ok(Form::Case { subject, arms });
+                return Ok(CommandForm::Case { subject, arms });
             }
             self.eat("(");
             let mut patterns = self.words_on_line()?;
@@ -127,24 +127,24 @@ impl Parser<'_> {
         !name.is_empty() && after.starts_with("()") && !name.contains(['=', '$', '"', '\''])
     }
 
-    fn function(&mut self) -> Parse<Form> {
+    fn function(&mut self) -> Parse<CommandForm> {
         self.skip_blanks();
         let name = self.at..self.at + self.token().len();
         self.at = name.end;
         self.skip_blanks();
         self.eat("()");
         self.skip_lines()?;
-        Ok(Form::Function { name, body: Rc::new(self.apart(|parser| parser.nested(Self::command))?) })
+        Ok(CommandForm::Function { name, body: Rc::new(self.apart(|parser| parser.nested(Self::command))?) })
     }
 
-    fn double_brackets(&mut self) -> Parse<Form> {
+    fn double_brackets(&mut self) -> Parse<CommandForm> {
         let literal = |range| vec![Piece { kind: PieceKind::Literal, range, quoted: false }];
         let mut words = Vec::new();
         loop {
             self.skip_lines()?;
             let start = self.at;
             if self.keyword("]]") {
-                return Ok(Form::Test(words));
+                return Ok(CommandForm::Test(words));
             }
             if self.at_word() {
                 words.push(self.word()?);

@@ -8,16 +8,16 @@ mod words;
 
 use std::ops::Range;
 
-use redirects::Pending;
-use syntax::{List, Word};
+use redirects::PendingHereDocument;
+use syntax::{CommandList, Word};
 
 /// How deep commands and expansions may nest. Real scripts stay under ten.
 const MAX_NESTING: usize = 40;
 
 /// Like a shell, the parser keeps the commands that come before a syntax error.
 #[derive(Debug)]
-pub struct Parsed {
-    pub list: List,
+pub struct ParsedScript {
+    pub list: CommandList,
     pub here_documents: Vec<Word>,
     pub errors: Vec<SyntaxError>,
     /// The line that was meant to end a here-document, but has blanks around its word.
@@ -33,12 +33,12 @@ pub struct SyntaxError {
 type Parse<T> = Result<T, SyntaxError>;
 
 /// With `is_lenient`, a here-document ends at its word even if blanks are around that.
-pub fn parse(text: &str, is_lenient: bool) -> Parsed {
+pub fn parse(text: &str, is_lenient: bool) -> ParsedScript {
     let mut parser = Parser { text, is_lenient, ..Parser::default() };
     let mut list = Vec::new();
     let error = parser.list_into(&mut list).and_then(|()| parser.expect_end()).err();
     parser.errors.extend(error);
-    Parsed { list, here_documents: parser.here_documents, errors: parser.errors, missed_end: parser.missed_end }
+    ParsedScript { list, here_documents: parser.here_documents, errors: parser.errors, missed_end: parser.missed_end }
 }
 
 #[derive(Default)]
@@ -50,7 +50,7 @@ struct Parser<'a> {
     /// What the innermost loop holds so far.
     seen: Seen,
     errors: Vec<SyntaxError>,
-    pending: Vec<Pending>,
+    pending: Vec<PendingHereDocument>,
     is_lenient: bool,
     missed_end: Option<Range<usize>>,
     here_documents: Vec<Word>,

@@ -6,7 +6,7 @@ use super::syntax::{Piece, PieceKind, Redirect};
 use super::{Parse, Parser, SyntaxError};
 
 /// A here-document whose body starts after the next newline.
-pub struct Pending {
+pub struct PendingHereDocument {
     index: usize,
     delimiter: String,
     strip_tabs: bool,
@@ -51,7 +51,7 @@ impl Parser<'_> {
         let written = self.text.get(delimiter_start..self.at).unwrap_or_default().trim();
         let index = self.here_documents.len();
         self.here_documents.push(Vec::new());
-        self.pending.push(Pending {
+        self.pending.push(PendingHereDocument {
             index,
             delimiter: written.replace(QUOTES, ""),
             strip_tabs,
@@ -61,7 +61,7 @@ impl Parser<'_> {
     }
 
     /// A body without its delimiter runs to the end of the script, as it does in a shell.
-    pub(super) fn here_document_body(&mut self, pending: &Pending) -> Parse<()> {
+    pub(super) fn here_document_body(&mut self, pending: &PendingHereDocument) -> Parse<()> {
         let (mut runs, mut near_end) = (Vec::<Range<usize>>::new(), None);
         let (start, mut is_closed) = (self.at, false);
         for whole in self.rest().split_inclusive('\n') {

@@ -4,19 +4,19 @@ use std::ops::{Range, RangeInclusive};
 use std::rc::Rc;
 
 /// Commands that run one after another.
-pub type List = Vec<Chain>;
+pub type CommandList = Vec<Chain>;
 
 /// Pipelines joined by `&&` and `||`.
 #[derive(Debug)]
 pub struct Chain {
     pub first: Pipeline,
-    pub rest: Vec<(Link, Pipeline)>,
+    pub rest: Vec<(ChainOperator, Pipeline)>,
     /// Ends in `&`.
     pub background: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Link {
+pub enum ChainOperator {
     And,
     Or,
 }
@@ -25,54 +25,54 @@ pub enum Link {
 pub struct Pipeline {
     /// Starts with `!`.
     pub negated: bool,
-    pub commands: Vec<Command>,
+    pub commands: Vec<ShellCommand>,
 }
 
 #[derive(Debug)]
-pub struct Command {
-    pub form: Form,
+pub struct ShellCommand {
+    pub form: CommandForm,
     pub redirects: Vec<Redirect>,
     pub range: Range<usize>,
 }
 
 #[derive(Debug)]
-pub enum Form {
+pub enum CommandForm {
     Simple {
         assignments: Vec<Assignment>,
         words: Vec<Word>,
     },
     /// `[[ ... ]]`, with its operators as words.
     Test(Vec<Word>),
-    Group(List),
-    Subshell(List),
+    Group(CommandList),
+    Subshell(CommandList),
     /// `if` and each `elif`, as a condition and a body.
     If {
-        arms: Vec<(List, List)>,
-        otherwise: List,
+        arms: Vec<(CommandList, CommandList)>,
+        otherwise: CommandList,
     },
     While {
         until: bool,
-        condition: List,
-        body: Body,
+        condition: CommandList,
+        body: LoopBody,
     },
     /// Without `words`, it goes through the arguments.
     For {
         name: Range<usize>,
         words: Option<Vec<Word>>,
-        body: Body,
+        body: LoopBody,
     },
     /// `for ((start; condition; advance))`
     Count {
         header: [Word; 3],
-        body: Body,
+        body: LoopBody,
     },
     Case {
         subject: Word,
-        arms: Vec<(Vec<Word>, List)>,
+        arms: Vec<(Vec<Word>, CommandList)>,
     },
     Function {
         name: Range<usize>,
-        body: Rc<Command>,
+        body: Rc<ShellCommand>,
     },
     /// `((...))`
     Arithmetic(Word),
@@ -80,8 +80,8 @@ pub enum Form {
 
 /// The body of a loop.
 #[derive(Debug)]
-pub struct Body {
-    pub list: List,
+pub struct LoopBody {
+    pub list: CommandList,
     /// Holds a `break`, `return` or `exit`, as a loop that retries does.
     pub leaves: bool,
     /// Holds a `shift`, as a loop that reads options does.
@@ -137,13 +137,13 @@ pub enum PieceKind {
     Escaped,
     Parameter(Box<Parameter>),
     /// `$(...)` or backquotes.
-    Output(List),
+    Output(CommandList),
     /// What stands between backquotes, when backslashes must come off before it is parsed.
     Backquoted,
     /// `<(...)`
-    OutputFile(List),
+    OutputFile(CommandList),
     /// `>(...)`
-    InputFile(List),
+    InputFile(CommandList),
     /// `$((...))`
     Arithmetic(Word),
     /// `{a,b}`
@@ -157,12 +157,12 @@ pub enum PieceKind {
 #[derive(Debug)]
 pub struct Parameter {
     pub name: Range<usize>,
-    pub index: Index,
+    pub index: Subscript,
     pub modifier: Modifier,
 }
 
 #[derive(Debug)]
-pub enum Index {
+pub enum Subscript {
     None,
     /// `[@]`
     Each,

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::syntax::{Index, Modifier, Parameter, Piece, PieceKind, Word};
+use super::syntax::{Modifier, Parameter, Piece, PieceKind, Subscript, Word};
 use super::{Parse, Parser, ends_word, name_length};
 
 /// How far ahead the end of a brace list, an index or arithmetic is looked for.
@@ -183,7 +183,7 @@ impl Parser<'_> {
         if self.eat("{") {
             return self.nested(Self::braced);
         }
-        let parameter = Parameter { name: self.parameter_name(), index: Index::None, modifier: Modifier::None };
+        let parameter = Parameter { name: self.parameter_name(), index: Subscript::None, modifier: Modifier::None };
         Ok(if parameter.name.is_empty() { PieceKind::Literal } else { PieceKind::Parameter(parameter.into()) })
     }
 
@@ -228,14 +228,14 @@ impl Parser<'_> {
         Ok(PieceKind::Parameter(Parameter { name, index, modifier }.into()))
     }
 
-    fn index(&mut self) -> Index {
-        let Some(end) = self.closer(b'[', b']', |byte| byte == b'\n') else { return Index::None };
+    fn index(&mut self) -> Subscript {
+        let Some(end) = self.closer(b'[', b']', |byte| byte == b'\n') else { return Subscript::None };
         let inside = self.at + 1..end;
         self.at = end + 1;
         match self.text.get(inside.clone()) {
-            Some("@") => Index::Each,
-            Some("*") => Index::Joined,
-            _ => Index::At(self.within(inside, Self::here_word).unwrap_or_default()),
+            Some("@") => Subscript::Each,
+            Some("*") => Subscript::Joined,
+            _ => Subscript::At(self.within(inside, Self::here_word).unwrap_or_default()),
         }
     }
 

@@ -80,7 +80,7 @@ impl FlatConfig {
         for item in node.items() {
             self.add_node(text, path, item);
         }
-        if matches!(node.value, crate::document::Value::Map(_)) {
+        if matches!(node.value, crate::document::NodeValue::Map(_)) {
             self.add_block(path, text);
         }
         for entry in node.entries() {

@@ -4,7 +4,7 @@ use super::Started;
 use crate::check::events::Member;
 use crate::check::events::pass::settings::value_in;
 use crate::check::events::pass::{Followed, Invocation};
-use crate::check::programs::Arguments;
+use crate::check::programs::CommandLine;
 use crate::check::programs::software::{Service, Software};
 use crate::userdata::Text;
 
@@ -26,7 +26,7 @@ pub(super) fn member<'a>(
         runs.iter().filter(|run| run.program() != "kubectl" && run.words.iter().any(is_named)).collect();
     let units = boot.files(None, UNIT_FILES);
     let paths = OPTIONS.into_iter().flat_map(|option| {
-        let given = starts.iter().filter_map(move |run| Arguments::parse(&run.words, option).value(option).cloned());
+        let given = starts.iter().filter_map(move |run| CommandLine::parse(&run.words, option).value(option).cloned());
         given.chain(units.iter().filter_map(move |(_, unit)| value_in(unit, option)))
     });
     let paths = paths.chain(USUAL_PATHS.map(Text::from));

@@ -15,13 +15,13 @@ mod starts;
 use super::settings::{is_log, setting_lines};
 use super::{Followed, Invocation};
 use crate::check::events::{
-    Change, ClusterRange, Condition, Event, EventKind, Member, OpaqueForm, RangeKind, Role, Timing,
+    ClusterRange, Condition, Event, EventKind, HostChange, Member, OpaqueForm, RangeKind, Role, Timing,
 };
 use crate::check::programs::clusters::{CONTROL_PLANE_PORTS, SKIPS_NODE_CHECK};
 use crate::check::programs::software::{AddressForm, Software};
 use crate::check::{Host, Need, NeedKind, Obstacle};
 use crate::userdata::Text;
-use presence::Presence;
+use presence::Installation;
 use reading::Reading;
 use settings::Settings;
 use starts::{PLAIN_START, Start, Starter};
@@ -51,7 +51,7 @@ pub fn add_members(boot: &Followed, runs: &[Invocation<'_>], events: &mut Vec<Ev
     }
     started.extend(by_stray_queries(boot, runs, &started));
     for run in runs.iter().filter(|run| skips_node_check(boot, run)) {
-        events.push(boot.event(EventKind::Sets(Change::SkipsNodeCheck), run));
+        events.push(boot.event(EventKind::Sets(HostChange::SkipsNodeCheck), run));
     }
 
     let names: Vec<&str> = started.iter().map(|it| it.member.software).map(|it| it.name.as_str()).collect();
@@ -82,7 +82,7 @@ fn members_of<'a>(
     runs: &'a [Invocation<'a>],
     events: &[Event],
 ) -> Vec<Started<'a>> {
-    let presence = Presence::of(boot, software, runs, events);
+    let presence = Installation::of(boot, software, runs, events);
     let mut starts = starts::of(boot, software, runs);
     if starts.iter().all(|start| start.row.is_client) {
         // The image may start it, with what the user-data writes.
@@ -177,7 +177,7 @@ fn by_stray_queries<'a>(boot: &Followed, runs: &'a [Invocation<'a>], started: &[
 /// A pod network may bring a range of its own, or take its addresses from the machines' subnets by design.
 fn take_pod_range(member: &mut Member, events: &[Event]) {
     for event in events {
-        let EventKind::Sets(Change::PodNetwork { network, changes_range }) = event.kind else { continue };
+        let EventKind::Sets(HostChange::PodNetwork { network, changes_range }) = event.kind else { continue };
         if network.uses_machines_network {
             member.ranges.retain(|claimed| claimed.kind != RangeKind::Pod);
             continue;

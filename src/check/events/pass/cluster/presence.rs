@@ -11,7 +11,7 @@ use crate::check::programs::software::Software;
 use crate::check::{Cause, Demand, KnownImage, Need, NeedKind, Obstacle};
 use crate::userdata::Stage;
 
-pub struct Presence<'a> {
+pub struct Installation<'a> {
     boot: &'a Followed,
     software: &'static Software,
     runs: &'a [Invocation<'a>],
@@ -19,7 +19,7 @@ pub struct Presence<'a> {
     events: &'a [Event],
 }
 
-impl<'a> Presence<'a> {
+impl<'a> Installation<'a> {
     pub fn of(
         boot: &'a Followed,
         software: &'static Software,
@@ -49,7 +49,7 @@ impl<'a> Presence<'a> {
     /// Whether the boot installs another of its family, so that the image is not taken to start this one.
     pub fn is_displaced(&self) -> bool {
         let mut family = Software::all().iter().filter(|other| other.family() == self.software.family());
-        let is_installed = |other| Presence { software: other, ..*self }.installed_at().is_some();
+        let is_installed = |other| Installation { software: other, ..*self }.installed_at().is_some();
         !is_installed(self.software) && family.any(is_installed)
     }
 

@@ -11,7 +11,7 @@ use crate::built_in;
 use crate::check::events::{Binding, Member, RangeKind, Served, Timing};
 use crate::check::model::url::Authority;
 use crate::check::programs::nodes::NODES;
-use crate::check::programs::software::{BindRow, Refusal, Role, ServeRow, When};
+use crate::check::programs::software::{BindRow, RefusalRow, Role, ServeRow, When};
 use crate::check::{Cause, Host, Obstacle};
 use crate::userdata::Text;
 
@@ -176,7 +176,7 @@ impl<'a> Reading<'a> {
         }
     }
 
-    fn broken(&self, rule: &Refusal) -> Option<Obstacle> {
+    fn broken(&self, rule: &RefusalRow) -> Option<Obstacle> {
         let Settings { boot, start, .. } = self.settings;
         // A script of the image's own has options of its own.
         if start.by == Starter::Script || !self.holds_for_certain(&rule.when) {

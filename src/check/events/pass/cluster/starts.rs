@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::installer;
 use crate::check::events::pass::{Followed, Invocation};
 use crate::check::programs::software::{Role, Software, StartRow};
-use crate::check::programs::{Arguments, Deed, Program};
+use crate::check::programs::{CommandLine, Deed, Program};
 use crate::userdata::{Environment, Text};
 
 /// For a start that tells nothing by itself.
@@ -20,7 +20,7 @@ pub struct Start<'a> {
     pub run: Option<&'a Invocation<'a>>,
     /// What the start itself tells. Its settings may tell more.
     pub role: Option<Role>,
-    pub arguments: Arguments,
+    pub arguments: CommandLine,
     /// Those after the subcommand.
     pub operands: Vec<Text>,
     pub variables: Environment,
@@ -101,10 +101,10 @@ pub fn with_words<'a>(software: &'static Software, words: &[Text], run: &'a Invo
     Some(Start { arguments, operands, ..Start::new(Starter::Command, row, Some(run)) })
 }
 
-pub fn parse(software: &Software, words: &[Text]) -> Arguments {
+pub fn parse(software: &Software, words: &[Text]) -> CommandLine {
     let Some(switches) = &software.switches else {
         let row = software.program.as_deref().and_then(Program::at);
-        return Arguments::parse(words, row.map_or("", |row| &row.grammar().valued));
+        return CommandLine::parse(words, row.map_or("", |row| &row.grammar().valued));
     };
     let with_two_dashes = |word: &Text| {
         if word.starts_with('-') && !word.starts_with("--") {
@@ -115,7 +115,7 @@ pub fn parse(software: &Software, words: &[Text]) -> Arguments {
     };
     let words = words.iter().map(with_two_dashes).collect_vec();
     let valued = words.iter().filter(|word| word.starts_with("--") && !switches.has(word)).map(Text::as_str).join(" ");
-    Arguments::parse(&words, &valued)
+    CommandLine::parse(&words, &valued)
 }
 
 /// A unit that is only enabled counts too. `presence` tells whether it ever runs.

@@ -4,12 +4,12 @@ use super::AwsParts;
 use super::names::name_of_endpoint;
 use crate::check::network::aws::services::ServiceHost;
 use crate::check::network::model::{Family, Gateway, Interface, Model, OwnedAddress, Placement};
-use crate::check::network::trace::{Answer, Destination, Resolved, Walk, unresolvable};
+use crate::check::network::trace::{DnsAnswer, Recipient, Resolved, Walk, unresolvable};
 use crate::check::{Cause, Obstacle};
 
 /// An attribute such as `aws_lb.api.dns_name` or `aws_instance.server.private_ip`, without any index.
 #[derive(Clone, Copy)]
-pub struct Field<'t> {
+pub struct AddressAttribute<'t> {
     pub resource: &'t str,
     pub name: &'t str,
 }
@@ -19,10 +19,10 @@ impl AwsParts {
         &self,
         walk: &mut Walk<'a>,
         origin: Placement<'a>,
-        field: Field<'_>,
+        field: AddressAttribute<'_>,
         depth: usize,
-    ) -> Resolved<Answer<'a>> {
-        let (model, Field { resource, name }) = (walk.model, field);
+    ) -> Resolved<DnsAnswer<'a>> {
+        let (model, AddressAttribute { resource, name }) = (walk.model, field);
         if let Some(balancer) = model.balancers.get(resource)
             && name.ends_with("dns_name")
         {
@@ -64,8 +64,8 @@ impl AwsParts {
         walk: &mut Walk<'a>,
         origin: Placement<'a>,
         machine: &'a Interface,
-        field: Field<'_>,
-    ) -> Resolved<Answer<'a>> {
+        field: AddressAttribute<'_>,
+    ) -> Resolved<DnsAnswer<'a>> {
         let (model, id) = (walk.model, machine.id.clone());
         let address = match field.name {
             "private_ip" | "private_ips" | "private_ip_list" => OwnedAddress::Interface(id, Family::Ipv4),
@@ -75,10 +75,12 @@ impl AwsParts {
                 OwnedAddress::Public(id)
             }
             "private_dns" | "private_dns_name" => {
-                return Answer::merged(model.placements(machine).map(|to| self.private_name(walk, origin, to)));
+                return DnsAnswer::merged(model.placements(machine).map(|to| self.private_name(walk, origin, to)));
             }
             "public_dns" => {
-                return Answer::merged(model.placements(machine).map(|to| self.public_name(walk, origin, to, field)));
+                return DnsAnswer::merged(
+                    model.placements(machine).map(|to| self.public_name(walk, origin, to, field)),
+                );
             }
             _ => return Err(not_modelled(field).into()),
         };
@@ -90,11 +92,11 @@ impl AwsParts {
         walk: &mut Walk<'a>,
         origin: Placement<'a>,
         target: Placement<'a>,
-        field: Field<'_>,
-    ) -> Resolved<Answer<'a>> {
+        field: AddressAttribute<'_>,
+    ) -> Resolved<DnsAnswer<'a>> {
         require_public_attribute(walk, target, field)?;
         walk.use_resolver(origin)?;
-        let Some(vpc) = walk.model.networks.get(&target.subnet.network) else { return Ok(Answer::default()) };
+        let Some(vpc) = walk.model.networks.get(&target.subnet.network) else { return Ok(DnsAnswer::default()) };
         let host_names = &vpc.resolver.serves_private_names;
         if *target.interface.id == *field.resource && walk.known_or_doubt(host_names.value.clone()) == Some(false) {
             let reason = format!("{}.public_dns is empty while `enable_dns_hostnames` is off", field.resource);
@@ -105,9 +107,8 @@ impl AwsParts {
         let both = [origin.subnet.network.clone(), target.subnet.network.clone()];
         let is_near = both[0] == both[1] || self.shared_names.contains(&both);
         let is_inside = is_near && !walk.asks_only_the_internet(origin);
-        let destination =
-            if is_inside { Destination::Interface(target, None) } else { Destination::PublicSide(target) };
-        Ok(Answer { from_dns: true, ..Answer::of(Family::Ipv4, destination) })
+        let destination = if is_inside { Recipient::Interface(target, None) } else { Recipient::PublicSide(target) };
+        Ok(DnsAnswer { from_dns: true, ..DnsAnswer::of(Family::Ipv4, destination) })
     }
 
     /// A name that is made from the IPv4 address always has an A record. One that is made from the ID has those asked for.
@@ -116,7 +117,7 @@ impl AwsParts {
         walk: &mut Walk<'a>,
         origin: Placement<'a>,
         target: Placement<'a>,
-    ) -> Resolved<Answer<'a>> {
+    ) -> Resolved<DnsAnswer<'a>> {
         walk.use_resolver(origin)?;
         walk.use_private_dns(origin);
         let of_subnet = self.subnet_naming.get(&target.subnet.id).copied().unwrap_or_default();
@@ -132,17 +133,17 @@ impl AwsParts {
             let help = "set `enable_resource_name_dns_a_record = true` in `private_dns_name_options`";
             return Err(unresolvable(reason, help).at(target.interface.place.clone()).into());
         }
-        let mut answer = Answer::looked_up();
+        let mut answer = DnsAnswer::looked_up();
         for (family, _) in Family::BOTH.into_iter().zip([a, aaaa]).filter(|(_, has_record)| *has_record) {
-            answer.add(family, Destination::Interface(target, None));
+            answer.add(family, Recipient::Interface(target, None));
         }
         Ok(answer)
     }
 }
 
 /// An instance's public attributes are read when it is created, before an Elastic IP can be attached to it.
-fn require_public_attribute(walk: &mut Walk<'_>, target: Placement<'_>, field: Field<'_>) -> Resolved<()> {
-    let (machine, Field { resource, name }) = (target.interface, field);
+fn require_public_attribute(walk: &mut Walk<'_>, target: Placement<'_>, field: AddressAttribute<'_>) -> Resolved<()> {
+    let (machine, AddressAttribute { resource, name }) = (target.interface, field);
     let refusal = |reason: String, help: String| {
         let place = machine.wants_public_ipv4.place.clone().or(machine.place.clone());
         Err(Obstacle::new(Cause::NoPublicAddress, reason, help).by(machine.id.clone()).at(place).into())
@@ -172,7 +173,7 @@ fn refusal_by_nat(model: &Model, resource: &str) -> Option<Obstacle> {
     Some(Obstacle::new(Cause::NoListener, reason, help).by(id.clone()).at(nat.place.clone()))
 }
 
-fn not_modelled(Field { resource, name }: Field<'_>) -> Obstacle {
+fn not_modelled(AddressAttribute { resource, name }: AddressAttribute<'_>) -> Obstacle {
     if resource.split('.').any(|part| part == "aws_eip") {
         let reason = format!("nothing in the files attaches {resource} to a machine or a load balancer");
         return Obstacle::unknown(reason, "attach it, or accept this unknown if a machine takes it as it boots");

@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use crate::check::network::model::Placement;
-use crate::check::network::trace::{Answer, Resolved, Walk};
+use crate::check::network::trace::{DnsAnswer, Resolved, Walk};
 use crate::check::{Cause, Id, Known, Obstacle};
 use crate::source::Span;
 
@@ -29,7 +29,7 @@ impl Database {
         walk: &mut Walk<'a>,
         origin: Placement<'a>,
         name: &str,
-    ) -> Option<Resolved<Answer<'a>>> {
+    ) -> Option<Resolved<DnsAnswer<'a>>> {
         if !self.addresses.contains(&name) && !self.endpoints.contains(&name) {
             return None;
         }
@@ -38,7 +38,7 @@ impl Database {
     }
 
     /// With `has_port`, the client takes the port from the database too.
-    fn look_up<'a>(&self, walk: &mut Walk<'a>, origin: Placement<'a>, has_port: bool) -> Resolved<Answer<'a>> {
+    fn look_up<'a>(&self, walk: &mut Walk<'a>, origin: Placement<'a>, has_port: bool) -> Resolved<DnsAnswer<'a>> {
         walk.use_resolver(origin)?;
         let (id, model) = (&self.id, walk.model);
         let service = model.services.get(id).ok_or_else(|| Obstacle::not_modelled(id, "address"))?;
@@ -68,6 +68,6 @@ impl Database {
             }
             _ => {}
         }
-        Ok(Answer::of_service(service))
+        Ok(DnsAnswer::of_service(service))
     }
 }

@@ -1,10 +1,10 @@
 //! An EFS file system's name, which gives the mount target in the client's own zone.
 
 use super::AwsParts;
-use super::attributes::Field;
+use super::attributes::AddressAttribute;
 use crate::check::model::known::exists;
 use crate::check::network::model::{Placement, Subnet};
-use crate::check::network::trace::{Answer, Resolved, Walk, unresolvable};
+use crate::check::network::trace::{DnsAnswer, Resolved, Walk, unresolvable};
 use crate::check::{Cause, Doubt, Id, Known, Obstacle};
 use crate::logic::{all, any};
 use crate::source::Span;
@@ -34,8 +34,8 @@ impl AwsParts {
         &self,
         walk: &mut Walk<'a>,
         origin: Placement<'a>,
-        field: Field<'_>,
-    ) -> Option<Resolved<Answer<'a>>> {
+        field: AddressAttribute<'_>,
+    ) -> Option<Resolved<DnsAnswer<'a>>> {
         let Some((id, target)) = self.mount_targets.get_key_value(field.resource) else {
             let is_its_name = matches!(field.name, "id" | "dns_name" | "file_system_id");
             return if is_its_name { self.look_up_file_system(walk, origin, field.resource) } else { None };
@@ -43,7 +43,7 @@ impl AwsParts {
         match field.name {
             "dns_name" | "file_system_id" => self.look_up_file_system(walk, origin, &target.file_system),
             "mount_target_dns_name" => Some(use_amazon_resolver(walk, origin).map(|()| self.mount(walk, id))),
-            "ip_address" | "ipv6_address" => Some(Ok(Answer { from_dns: false, ..self.mount(walk, id) })),
+            "ip_address" | "ipv6_address" => Some(Ok(DnsAnswer { from_dns: false, ..self.mount(walk, id) })),
             _ => None,
         }
     }
@@ -53,7 +53,7 @@ impl AwsParts {
         walk: &mut Walk<'a>,
         origin: Placement<'a>,
         id: &str,
-    ) -> Option<Resolved<Answer<'a>>> {
+    ) -> Option<Resolved<DnsAnswer<'a>>> {
         let (id, file_system) = self.file_systems.get_key_value(id)?;
         Some(use_amazon_resolver(walk, origin).and_then(|()| self.in_own_zone(walk, origin, id, file_system)))
     }
@@ -64,7 +64,7 @@ impl AwsParts {
         origin: Placement<'a>,
         id: &Id,
         file_system: &FileSystem,
-    ) -> Resolved<Answer<'a>> {
+    ) -> Resolved<DnsAnswer<'a>> {
         let model = walk.model;
         let is_near = |target: &Id| {
             let subnets = model.services.get(target).into_iter().flat_map(|service| &service.subnets);
@@ -97,7 +97,7 @@ impl AwsParts {
         Err(obstacle.rooted_in(format!("mount targets of {id}")).by(id.clone()).at(file_system.place.clone()).into())
     }
 
-    fn mount<'a>(&self, walk: &mut Walk<'a>, id: &Id) -> Answer<'a> {
+    fn mount<'a>(&self, walk: &mut Walk<'a>, id: &Id) -> DnsAnswer<'a> {
         walk.trace.hop_through(id.clone(), format!("goes to the mount target {id}"));
         if let Some(target) = self.mount_targets.get(id) {
             walk.known_or_doubt(exists(&target.doubt));
@@ -106,7 +106,7 @@ impl AwsParts {
             let reason = format!("{id} listens on {NFS_PORT}, not on {}", walk.port);
             walk.meet(Obstacle::new(Cause::NoListener, reason, format!("dial port {NFS_PORT}")).by(id.clone()));
         }
-        walk.model.services.get(id).map(Answer::of_service).unwrap_or_default()
+        walk.model.services.get(id).map(DnsAnswer::of_service).unwrap_or_default()
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::AwsParts;
 use crate::check::network::model::{Family, Id, Model, Placement, PublicEndpoint};
-use crate::check::network::trace::{Answer, Destination, End, Walk};
+use crate::check::network::trace::{DnsAnswer, End, Recipient, Walk};
 use crate::check::{Cause, EksClusters, FlowVerdict, Host, Known, Obstacle, Setting, Trace};
 use crate::logic::{all, any, not};
 
@@ -103,8 +103,8 @@ impl EksCluster {
 
     pub(super) fn dial_interfaces<'a>(&self, walk: &mut Walk<'a>, origin: Placement<'a>) {
         walk.trace.hop_through(self.interfaces.clone(), format!("goes to the interfaces of {}", self.id));
-        let mut answer = Answer::looked_up();
-        answer.ipv4.extend(self.placements(walk.model).map(|to| Destination::Interface(to, None)));
+        let mut answer = DnsAnswer::looked_up();
+        answer.ipv4.extend(self.placements(walk.model).map(|to| Recipient::Interface(to, None)));
         if self.ipv6.value == Ok(true) {
             answer.ipv6.clone_from(&answer.ipv4);
         }
@@ -117,8 +117,8 @@ impl EksCluster {
 
     fn dial_public_side<'a>(&'a self, walk: &mut Walk<'a>, origin: Placement<'a>) {
         walk.trace.hop(format!("the name gives the public endpoint of {}", self.id));
-        let mut answer = Answer::looked_up();
-        answer.ipv4.push(Destination::PublicEndpoint(&self.public_endpoint));
+        let mut answer = DnsAnswer::looked_up();
+        answer.ipv4.push(Recipient::PublicEndpoint(&self.public_endpoint));
         if self.ipv6.value == Ok(true) {
             answer.ipv6.clone_from(&answer.ipv4);
         }

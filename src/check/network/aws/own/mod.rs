@@ -17,18 +17,18 @@ use std::sync::Arc;
 
 use ipnet::IpNet;
 
-use attributes::Field;
+use attributes::AddressAttribute;
 pub use database::Database;
 pub use efs::{FileSystem, MountTarget};
 pub use eks::EksCluster;
 pub use eks_nodes::EksCompute;
 pub use hypervisor::{is_resolver, resolver_address};
 pub use names::InterfaceEndpoint;
-pub use settings::{Ec2Settings, Naming};
+pub use settings::{Ec2Settings, HostnameType};
 
-use super::missing_facts::{EXISTING_NETWORK, MissingFacts, Section, undescribed};
+use super::missing_facts::{EXISTING_NETWORK, FactsSection, MissingFacts, undescribed};
 use crate::check::network::model::{OwnedAddress, Placement, Reserved, holds_no_public_host};
-use crate::check::network::trace::{Answer, Platform, Resolved, Walk};
+use crate::check::network::trace::{DnsAnswer, Platform, Resolved, Walk};
 use crate::check::{Doubt, Host, Id, Obstacle, Trace};
 use crate::net::v4;
 
@@ -39,7 +39,7 @@ pub const RESERVED: Reserved = Reserved { first: 4, last: 1 };
 pub struct AwsParts {
     /// By machine.
     pub settings: HashMap<Id, Ec2Settings>,
-    pub subnet_naming: HashMap<Id, Naming>,
+    pub subnet_naming: HashMap<Id, HostnameType>,
     pub endpoints: BTreeMap<Id, InterfaceEndpoint>,
     /// The VPCs with an interface endpoint for a service that is not known.
     pub unknown_endpoints: BTreeMap<Id, Doubt>,
@@ -101,20 +101,28 @@ impl Platform for AwsParts {
         resource: &str,
         attribute: &str,
         depth: usize,
-    ) -> Resolved<Answer<'a>> {
+    ) -> Resolved<DnsAnswer<'a>> {
         let name = attribute.split(['[', '.']).next().unwrap_or_default();
         let Some(found) = self.found.get(resource) else {
-            return self.follow_field(walk, origin, Field { resource, name }, depth);
+            return self.follow_field(walk, origin, AddressAttribute { resource, name }, depth);
         };
-        Answer::merged(found.iter().map(|resource| self.follow_field(walk, origin, Field { resource, name }, depth)))
+        DnsAnswer::merged(
+            found.iter().map(|resource| self.follow_field(walk, origin, AddressAttribute { resource, name }, depth)),
+        )
     }
 
-    fn own_name<'a>(&'a self, walk: &mut Walk<'a>, origin: Placement<'a>, name: &str) -> Resolved<Option<Answer<'a>>> {
+    fn own_name<'a>(
+        &'a self,
+        walk: &mut Walk<'a>,
+        origin: Placement<'a>,
+        name: &str,
+    ) -> Resolved<Option<DnsAnswer<'a>>> {
         self.look_up_own(walk, origin, name)
     }
 
     fn doubt_over_existing(&self, id: &Id, usual: Obstacle) -> Obstacle {
-        let is_asked_for = [Section::Gateways, Section::HostedZones].iter().any(|it| self.missing_facts.has(*it, id));
+        let is_asked_for =
+            [FactsSection::Gateways, FactsSection::HostedZones].iter().any(|it| self.missing_facts.has(*it, id));
         if is_asked_for { undescribed(usual.reason, id) } else { usual }
     }
 

@@ -5,7 +5,7 @@ use std::net::IpAddr;
 use super::AwsParts;
 use crate::check::network::aws::services::ServiceHost;
 use crate::check::network::model::{CloudService, Family, Placement};
-use crate::check::network::trace::{Answer, Resolved, Walk};
+use crate::check::network::trace::{DnsAnswer, Resolved, Walk};
 use crate::check::{Id, Known};
 
 /// A VPC endpoint of type `Interface`. Its interfaces are the model's service of the same ID.
@@ -23,10 +23,10 @@ impl AwsParts {
         walk: &mut Walk<'a>,
         origin: Placement<'a>,
         name: &str,
-    ) -> Resolved<Option<Answer<'a>>> {
+    ) -> Resolved<Option<DnsAnswer<'a>>> {
         if let Some(ip) = address_in_name(name) {
             walk.use_private_dns(origin);
-            return Ok(Some(Answer { from_dns: true, ..Answer::of(Family::Ipv4, walk.identify(origin, ip)?) }));
+            return Ok(Some(DnsAnswer { from_dns: true, ..DnsAnswer::of(Family::Ipv4, walk.identify(origin, ip)?) }));
         }
         // A mount names a file system by its ID, alone or before the rest of its name.
         let (first, rest) = name.split_once('.').unwrap_or((name, "efs."));
@@ -44,7 +44,7 @@ impl AwsParts {
         origin: Placement<'a>,
         name: &str,
         ServiceHost { mut service, dual_stack }: ServiceHost,
-    ) -> Answer<'a> {
+    ) -> DnsAnswer<'a> {
         let vpc = &origin.subnet.network;
         let home = walk.model.networks.get(vpc).and_then(|vpc| vpc.region.as_ref());
         // A name without a region is served from us-east-1, or for STS by no endpoint at all.
@@ -72,9 +72,9 @@ impl AwsParts {
     }
 }
 
-pub fn name_of_endpoint<'a>(walk: &mut Walk<'a>, id: &Id) -> Answer<'a> {
+pub fn name_of_endpoint<'a>(walk: &mut Walk<'a>, id: &Id) -> DnsAnswer<'a> {
     walk.trace.hop_through(id.clone(), format!("{id} takes over the name"));
-    walk.model.services.get(id).map(Answer::of_service).unwrap_or_default()
+    walk.model.services.get(id).map(DnsAnswer::of_service).unwrap_or_default()
 }
 
 /// The address in an instance's own name, such as `ip-10-0-1-5.ec2.internal`.

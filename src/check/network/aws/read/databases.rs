@@ -7,7 +7,7 @@ use super::values::{Attributes, header, may_not_exist};
 use super::{Reader, id_of};
 use crate::check::model::known::exists;
 use crate::check::network::aws::own::Database;
-use crate::check::network::model::{Family, Service, ServiceKind};
+use crate::check::network::model::{Family, ManagedService, ServiceKind};
 use crate::check::{Doubt, Id, Known};
 use crate::logic::any;
 use crate::terraform::Resource;
@@ -163,7 +163,7 @@ impl<'a> Reader<'a> {
         let first = subnets.as_ref().ok().and_then(|subnets| subnets.first());
         let groups = body.first(&["vpc_security_group_ids", "security_group_ids"]).map_or(&[][..], |it| it.items());
         let network_type = body.first(&["network_type", "endpoint_network_type"]).and_then(|it| it.as_str());
-        let interfaces = Service {
+        let interfaces = ManagedService {
             id: id.clone(),
             name: id.clone(),
             kind: ServiceKind::Store,

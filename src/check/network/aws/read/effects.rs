@@ -2,11 +2,11 @@
 
 use super::Reader;
 use crate::check::network::model::{Family, Record, Target};
-use crate::check::{Doubt, Effect, Host, Id, Obstacle};
+use crate::check::{Doubt, Host, Id, NetworkEffect, Obstacle};
 use crate::net::{canonical_name, is_in_zone};
 
 impl Reader<'_> {
-    pub fn apply(&mut self, id: &Id, effect: &Effect) {
+    pub fn apply(&mut self, id: &Id, effect: &NetworkEffect) {
         let model = &mut self.model;
         let Some(machine) = model.interfaces.get_mut(id) else { return };
         let (name, place) = (machine.name.clone(), machine.place.clone());
@@ -19,16 +19,16 @@ impl Reader<'_> {
             model.incomplete.extend(ids.into_iter().map(|id| (id, doubt.clone())));
         };
         match effect {
-            Effect::Masquerades | Effect::MasqueradesOnly(_) | Effect::FailsToForward(_) => {}
-            Effect::Forwards(_) | Effect::Firewall(_) => {}
+            NetworkEffect::Masquerades | NetworkEffect::MasqueradesOnly(_) | NetworkEffect::FailsToForward(_) => {}
+            NetworkEffect::Forwards(_) | NetworkEffect::Firewall(_) => {}
             // The subnet gives every instance its routes and its resolver.
-            Effect::ForwardsNothing
-            | Effect::SetsDefaultRoute(_)
-            | Effect::SetsResolvers(_)
-            | Effect::DropsGivenResolvers
-            | Effect::Holds(_) => {}
-            Effect::DisablesSourceCheck => machine.checks_source = false.into(),
-            Effect::TakesAddress => {
+            NetworkEffect::ForwardsNothing
+            | NetworkEffect::SetsDefaultRoute(_)
+            | NetworkEffect::SetsResolvers(_)
+            | NetworkEffect::DropsGivenResolvers
+            | NetworkEffect::Holds(_) => {}
+            NetworkEffect::DisablesSourceCheck => machine.checks_source = false.into(),
+            NetworkEffect::TakesAddress => {
                 model.unplaced = Some(doubt("takes a further address"));
                 // Any spare interface may be the one that it takes.
                 for interface in model.interfaces.values_mut() {
@@ -37,12 +37,16 @@ impl Reader<'_> {
                     }
                 }
             }
-            Effect::ChangesRoutes => add_to(model.route_tables.keys().cloned().collect(), "changes routes"),
-            Effect::OpensGroups => add_to(model.filters.keys().cloned().collect(), "adds rules to groups"),
-            Effect::WritesRecord(None) => add_to(model.dns.zones.keys().cloned().collect(), "writes DNS records"),
-            Effect::WritesRecord(Some(record)) => self.add_record(id, &canonical_name(record)),
-            Effect::RegistersTarget(None) => add_to(model.target_groups.keys().cloned().collect(), "registers targets"),
-            Effect::RegistersTarget(Some(front)) => {
+            NetworkEffect::ChangesRoutes => add_to(model.route_tables.keys().cloned().collect(), "changes routes"),
+            NetworkEffect::OpensGroups => add_to(model.filters.keys().cloned().collect(), "adds rules to groups"),
+            NetworkEffect::WritesRecord(None) => {
+                add_to(model.dns.zones.keys().cloned().collect(), "writes DNS records")
+            }
+            NetworkEffect::WritesRecord(Some(record)) => self.add_record(id, &canonical_name(record)),
+            NetworkEffect::RegistersTarget(None) => {
+                add_to(model.target_groups.keys().cloned().collect(), "registers targets")
+            }
+            NetworkEffect::RegistersTarget(Some(front)) => {
                 let front = self.by_name.get(&("aws_elb", front.to_string())).unwrap_or(front).clone();
                 self.attach_to(front, &Ok(Target { interface: id.clone(), port: Ok(None), doubt: None }));
             }

@@ -8,7 +8,7 @@ use super::{Reader, id_of};
 use crate::check::network::aws::own::{Ec2Settings, EksCluster, EksCompute};
 use crate::check::network::model::{Family, Filter, Id, Interface, Membership, PublicEndpoint, Range};
 use crate::check::{self, Doubt, Obstacle, Setting};
-use crate::terraform::{Mode, Reference, Resource, Step, Value};
+use crate::terraform::{AttributeStep, Mode, Reference, Resource, Value};
 
 const GROUP: &str = "cluster_security_group_id";
 
@@ -27,8 +27,8 @@ impl<'a> Reader<'a> {
     pub(super) fn eks_identity(&self, reference: &Reference) -> Option<Id> {
         let cluster = self.eks.by_alias.get(reference.address.as_str())?;
         match reference.path.last()? {
-            Step::Name(name) if name == GROUP => Some(cluster_group(cluster)),
-            Step::Name(name) if name == "vpc_id" => {
+            AttributeStep::Name(name) if name == GROUP => Some(cluster_group(cluster)),
+            AttributeStep::Name(name) if name == "vpc_id" => {
                 let subnet = vpc_config(cluster).items_of("subnet_ids").first()?.as_reference()?;
                 let vpc = self.configuration.resource(&subnet.address)?.get("vpc_id")?;
                 // A subnet that takes its VPC from the cluster would lead back here.

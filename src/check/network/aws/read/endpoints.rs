@@ -8,7 +8,7 @@ use super::values::{Attributes, may_not_exist};
 use super::{Reader, id_of};
 use crate::check::model::known::exists;
 use crate::check::network::aws::own::InterfaceEndpoint;
-use crate::check::network::model::{CloudService, Family, Service, ServiceKind};
+use crate::check::network::model::{CloudService, Family, ManagedService, ServiceKind};
 use crate::check::{Doubt, Id};
 use crate::logic::{all, any, not};
 use crate::terraform::{Resource, Value};
@@ -88,7 +88,7 @@ impl<'a> Reader<'a> {
             options.and_then(|it| it.get("dns_record_ip_type")?.as_str()).filter(|it| *it != "service-defined");
         let pinned = resource.items_of("subnet_configuration").iter().flat_map(|it| [it.get("ipv4"), it.get("ipv6")]);
         let private_dns = all([has_subnet, is_interface, is_on, not(is_for_others), exists(&may_not_exist(resource))]);
-        let interfaces = Service {
+        let interfaces = ManagedService {
             id: id_of(resource),
             name: service.name.as_str().into(),
             kind: ServiceKind::Endpoint,

@@ -9,7 +9,7 @@ use super::identity::{BuiltIn, is_found_ids};
 use super::lookups::source_of;
 use super::security_groups::default_group;
 use super::values::Attributes;
-use crate::check::network::aws::missing_facts::{self, Description, Section, Witness};
+use crate::check::network::aws::missing_facts::{self, FactsSection, KnownFacts, Witness};
 use crate::check::network::aws::own::RESERVED;
 use crate::check::network::aws::zones::zone_named;
 use crate::check::network::model::{
@@ -27,7 +27,13 @@ const AS_AWS_MAKES_IT: &str = "the default VPC is as AWS makes it, but for what 
 
 impl<'a> Reader<'a> {
     /// The doubt over what the facts leave out. If they leave out anything, `known` is what is known so far.
-    fn undescribed(&mut self, section: Section, id: &Id, mention: Option<&Value>, known: Option<Description>) -> Doubt {
+    fn undescribed(
+        &mut self,
+        section: FactsSection,
+        id: &Id,
+        mention: Option<&Value>,
+        known: Option<KnownFacts>,
+    ) -> Doubt {
         let is_picked = |it: &&Unknown| matches!(it.reason(), Reason::AfterApply(list) if is_found_ids(list));
         if let Some(unknown) = mention.and_then(Value::as_unknown).filter(|it| !is_default(id) && !is_picked(it)) {
             return unknown.into();
@@ -54,12 +60,12 @@ impl<'a> Reader<'a> {
             return;
         }
         let facts = self.vpc_facts(id);
-        let mut known = Description::of_vpc(&facts, Witness::Facts);
-        known.complete(Description::of_vpc(&self.vpc_as_looked_up(id), Witness::Files));
+        let mut known = KnownFacts::of_vpc(&facts, Witness::Facts);
+        known.complete(KnownFacts::of_vpc(&self.vpc_as_looked_up(id), Witness::Files));
         let ExistingVpc { cidrs, default_acl_open, amazon_dns, way_out, .. } = facts;
         let is_complete =
             !cidrs.is_empty() && default_acl_open == Some(true) && amazon_dns.is_some() && way_out.is_some();
-        let doubt = self.undescribed(Section::Vpcs, id, mention, (!is_complete).then_some(known));
+        let doubt = self.undescribed(FactsSection::Vpcs, id, mention, (!is_complete).then_some(known));
         let dns = |value: Option<bool>| Setting { value: value.ok_or_else(|| doubt.clone()), place: None };
         let vpc = PrivateNetwork {
             ranges: cidrs.into_iter().map(Range::Net).collect(),
@@ -142,14 +148,14 @@ impl<'a> Reader<'a> {
     }
 
     /// What is known of a subnet that the facts do not describe in full.
-    fn incomplete_subnet(&self, id: &str, facts: &ExistingSubnet) -> Option<Description> {
+    fn incomplete_subnet(&self, id: &str, facts: &ExistingSubnet) -> Option<KnownFacts> {
         let ExistingSubnet { zone, cidrs, way_out, acl_open, dns64, assigns_public_address, .. } = facts;
         let given = [zone.is_some(), !cidrs.is_empty(), way_out.is_some(), *acl_open == Some(true), dns64.is_some()];
         if !given.contains(&false) && assigns_public_address.is_some() {
             return None;
         }
-        let mut known = Description::of_subnet(facts, Witness::Facts);
-        known.complete(Description::of_subnet(&self.subnet_as_looked_up(id), Witness::Files));
+        let mut known = KnownFacts::of_subnet(facts, Witness::Facts);
+        known.complete(KnownFacts::of_subnet(&self.subnet_as_looked_up(id), Witness::Files));
         Some(known)
     }
 
@@ -163,7 +169,7 @@ impl<'a> Reader<'a> {
         let default_zone = self.defaults.get(id).map(|subnet| subnet.zone.clone());
         let is_open_default = default_zone.is_some() && facts.acl_open == Some(true);
         let missing = if is_open_default { None } else { self.incomplete_subnet(id, &facts) };
-        let doubt = self.undescribed(Section::Subnets, id, mention, missing);
+        let doubt = self.undescribed(FactsSection::Subnets, id, mention, missing);
         let or_ask = |value: Option<bool>| -> Known<bool> { value.ok_or_else(|| doubt.clone()) };
         let range = |family| {
             let given = facts.cidrs.iter().find(|net| Family::of(net.addr()) == family).copied().map(Range::Net);
@@ -203,7 +209,7 @@ impl<'a> Reader<'a> {
         let zone = self.model.dns.zones.get(id);
         if has_existing_vpc && zone.is_none_or(|zone| !zone.complete && zone.networks.is_empty()) {
             let name = zone.and_then(|zone| zone.name.as_deref()).or(id.contains('.').then_some(id));
-            self.own.missing_facts.add(Section::HostedZones, id, Description::of_private_zone(name));
+            self.own.missing_facts.add(FactsSection::HostedZones, id, KnownFacts::of_private_zone(name));
         }
     }
 
@@ -242,7 +248,7 @@ impl<'a> Reader<'a> {
             if id.strip_suffix(".default_security_group_id").is_some_and(is_default) {
                 return default_group(id);
             }
-            let unseen = Some(self.undescribed(Section::SecurityGroups, id, mention, Some(Description::default())));
+            let unseen = Some(self.undescribed(FactsSection::SecurityGroups, id, mention, Some(KnownFacts::default())));
             return Filter { unseen, ..Filter::default() };
         };
         let directions = [(Direction::Ingress, &facts.ingress), (Direction::Egress, &facts.egress)];

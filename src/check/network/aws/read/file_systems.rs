@@ -4,7 +4,7 @@ use super::databases::families;
 use super::values::{Attributes, header, is_from_missing_module, may_not_exist};
 use super::{Reader, id_of};
 use crate::check::network::aws::own::{FileSystem, MountTarget};
-use crate::check::network::model::{Service, ServiceKind};
+use crate::check::network::model::{ManagedService, ServiceKind};
 use crate::check::{Doubt, Id};
 use crate::terraform::{Resource, Value};
 
@@ -39,7 +39,7 @@ impl Reader<'_> {
     fn add_mount_target(&mut self, resource: &Resource, subnet: &Value) {
         let subnets = self.subnets_in(std::slice::from_ref(subnet));
         let pinned = ["ip_address", "ipv6_address"].map(|name| resource.get(name)?.as_str()?.parse().ok());
-        let service = Service {
+        let service = ManagedService {
             id: id_of(resource),
             name: id_of(resource),
             kind: ServiceKind::Store,

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::values::{Attributes, header};
 use super::{Reader, id_of};
 use crate::check::Known;
-use crate::check::network::aws::missing_facts::{Description, Section};
+use crate::check::network::aws::missing_facts::{FactsSection, KnownFacts};
 use crate::check::network::model::{Gateway, Id, Nat, ReservedAddress, UnseenGateway, UnseenKind};
 use crate::logic::any;
 use crate::terraform::{Mode, Value};
@@ -100,7 +100,7 @@ impl Reader<'_> {
             _ => Gateway::Unseen(UnseenGateway { kind, reaches }),
         });
         if matches!(gateway, Gateway::Unseen(it) if it.reaches.is_none()) && !self.inventory.is_made(&id) {
-            self.own.missing_facts.add(Section::Gateways, &id, Description::default());
+            self.own.missing_facts.add(FactsSection::Gateways, &id, KnownFacts::default());
         }
         Ok(id)
     }

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::balancers::required_port;
 use super::values::{Attributes, header, host, is_from_missing_module, may_not_exist};
 use super::{Reader, id_of};
-use crate::check::network::model::{Action, Condition, Listener, ListenerRule, Traffic};
+use crate::check::network::model::{Listener, ListenerAction, ListenerRule, RequestCondition, Traffic};
 use crate::check::{Doubt, Id, Known, Protocol};
 use crate::glob::Glob;
 use crate::terraform::{Resource, Value};
@@ -22,7 +22,7 @@ impl Reader<'_> {
             let rule = self.listener_rule(rule, "action");
             match self.identity(listener) {
                 Ok(listener) => by_listener.entry(listener).or_default().push(rule),
-                Err(_) => strays.push(ListenerRule { conditions: vec![Condition::Other], ..rule }),
+                Err(_) => strays.push(ListenerRule { conditions: vec![RequestCondition::Other], ..rule }),
             }
         }
         for resource in self.inventory.all(&["aws_lb_listener", "aws_alb_listener"]) {
@@ -67,13 +67,13 @@ impl Reader<'_> {
         let conditions = resource.items_of("condition").iter().flat_map(conditions);
         ListenerRule {
             id: id_of(resource),
-            conditions: conditions.chain(resource.may_exist.as_ref().map(|_| Condition::Other)).collect(),
+            conditions: conditions.chain(resource.may_exist.as_ref().map(|_| RequestCondition::Other)).collect(),
             action: self.action(resource.items_of(actions)),
             place: header(resource),
         }
     }
 
-    fn action(&self, blocks: &[Value]) -> Known<Action> {
+    fn action(&self, blocks: &[Value]) -> Known<ListenerAction> {
         let nested = |name| blocks.iter().find_map(|block| block.items_of(name).first());
         let mut groups = Vec::new();
         for block in blocks {
@@ -92,12 +92,12 @@ impl Reader<'_> {
         let status = nested("fixed_response").map(|response| response.number("status_code")).transpose()?.flatten();
         let redirect = nested("redirect").filter(|it| it.is("host", "#{host}", "#{host}").value == Ok(true));
         Ok(match (status, redirect.map(|it| it.port("port"))) {
-            _ if !groups.is_empty() => Action::Forward(groups),
-            (Some(status @ 400..), _) => Action::Refuse(status),
-            (_, Some(Ok(Some(port)))) => Action::Redirect(port),
+            _ if !groups.is_empty() => ListenerAction::Forward(groups),
+            (Some(status @ 400..), _) => ListenerAction::Refuse(status),
+            (_, Some(Ok(Some(port)))) => ListenerAction::Redirect(port),
             // Every weight is 0.
-            (None, None) if nested("forward").is_some() => Action::Refuse(503),
-            _ => Action::Answer,
+            (None, None) if nested("forward").is_some() => ListenerAction::Refuse(503),
+            _ => ListenerAction::Answer,
         })
     }
 }
@@ -108,19 +108,19 @@ pub fn terminates(listener: &Value, argument: &str) -> bool {
     ["TLS", "SSL", "HTTPS", "HTTP"].iter().any(|name| name.eq_ignore_ascii_case(protocol))
 }
 
-fn conditions(block: &Value) -> Vec<Condition> {
+fn conditions(block: &Value) -> Vec<RequestCondition> {
     if block.may_exist().is_some() || block.as_unknown().is_some() {
-        return vec![Condition::Other];
+        return vec![RequestCondition::Other];
     }
     let tests = block
         .entries()
         .iter()
         .flat_map(|entry| entry.value.items().iter().map(move |test| (entry.name.as_str(), test)));
-    tests.map(|(name, test)| condition(name, test.items_of("values")).unwrap_or(Condition::Other)).collect()
+    tests.map(|(name, test)| condition(name, test.items_of("values")).unwrap_or(RequestCondition::Other)).collect()
 }
 
 /// `None` if it is about something else than the path and the host, or has a value that is not known.
-fn condition(name: &str, values: &[Value]) -> Option<Condition> {
+fn condition(name: &str, values: &[Value]) -> Option<RequestCondition> {
     let (mut patterns, mut attributes) = (Vec::new(), Vec::new());
     for value in values {
         match (name, value.as_str()) {
@@ -132,7 +132,7 @@ fn condition(name: &str, values: &[Value]) -> Option<Condition> {
     }
     match name {
         _ if values.is_empty() => None,
-        "path_pattern" => Some(Condition::Path(patterns)),
-        _ => Some(Condition::Host(patterns, attributes)),
+        "path_pattern" => Some(RequestCondition::Path(patterns)),
+        _ => Some(RequestCondition::Host(patterns, attributes)),
     }
 }

@@ -39,7 +39,7 @@ const LOOKUPS: [(&[&str], &[&str]); 22] = [
 
 /// What an argument or a filter of a data source asks about.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Field<'a> {
+enum Criterion<'a> {
     Id,
     /// An argument that holds another resource's ID.
     Link(&'static str),
@@ -55,11 +55,11 @@ enum Field<'a> {
     State,
 }
 
-const ZONE: Field<'_> = Field::Text("availability_zone");
-const ZONE_ID: Field<'_> = Field::Text("availability_zone_id");
+const ZONE: Criterion<'_> = Criterion::Text("availability_zone");
+const ZONE_ID: Criterion<'_> = Criterion::Text("availability_zone_id");
 
 /// Each field, with the values of which it must have one.
-struct Criteria<'a>(Vec<(Field<'a>, &'a [Value])>);
+struct Criteria<'a>(Vec<(Criterion<'a>, &'a [Value])>);
 
 impl<'a> Criteria<'a> {
     /// `None` if the data source asks about something that is not followed.
@@ -69,7 +69,8 @@ impl<'a> Criteria<'a> {
             match entry.name.as_str() {
                 "region" | "timeouts" => {}
                 "tags" | "instance_tags" if entry.value.as_symbol().is_none() => {
-                    criteria.extend(entry.value.entries().iter().map(|tag| (Field::Tag(&tag.name), tag.value.items())));
+                    criteria
+                        .extend(entry.value.entries().iter().map(|tag| (Criterion::Tag(&tag.name), tag.value.items())));
                 }
                 "filter" => {
                     for filter in entry.value.items() {
@@ -83,61 +84,61 @@ impl<'a> Criteria<'a> {
                 name => criteria.push((field(name, searched)?, entry.value.items())),
             }
         }
-        criteria.retain(|(field, _)| *field != Field::State);
+        criteria.retain(|(field, _)| *field != Criterion::State);
         Some(Self(criteria))
     }
 
-    fn values(&self, wanted: Field<'_>) -> &'a [Value] {
+    fn values(&self, wanted: Criterion<'_>) -> &'a [Value] {
         self.0.iter().find(|(field, _)| *field == wanted).map_or(&[], |(_, values)| values)
     }
 
     /// The one value that whatever is found must have.
-    fn exact(&self, field: Field<'_>) -> Option<&'a Value> {
+    fn exact(&self, field: Criterion<'_>) -> Option<&'a Value> {
         let is_pattern = |value: &Value| value.as_str().is_some_and(|text| text.contains(['*', '?']));
         self.values(field).iter().exactly_one().ok().filter(|value| !is_pattern(value))
     }
 
     fn range(&self) -> Option<ipnet::IpNet> {
-        self.exact(Field::Text("cidr_block"))?.as_str()?.parse().ok()
+        self.exact(Criterion::Text("cidr_block"))?.as_str()?.parse().ok()
     }
 
-    fn is_on(&self, field: Field<'_>) -> bool {
+    fn is_on(&self, field: Criterion<'_>) -> bool {
         matches!(self.values(field), [only] if only.as_bool() == Some(true))
     }
 
-    fn asks_only(&self, fields: &[Field<'_>]) -> bool {
+    fn asks_only(&self, fields: &[Criterion<'_>]) -> bool {
         self.0.iter().all(|(field, _)| fields.contains(field))
     }
 }
 
 /// Arguments and filters spell the same field in several ways, such as `vpc_id`, `vpc-id` and `vpcId`.
-fn field<'a>(name: &'a str, searched: &str) -> Option<Field<'a>> {
+fn field<'a>(name: &'a str, searched: &str) -> Option<Criterion<'a>> {
     if let Some(key) = name.strip_prefix("tag:") {
-        return Some(Field::Tag(key));
+        return Some(Criterion::Tag(key));
     }
     Some(match (name.to_ascii_lowercase().replace(['-', '_'], "").as_str(), searched) {
         ("id" | "arn" | "groupid" | "instanceid" | "zoneid" | "routetableid" | "internetgatewayid", _)
         | ("vpcid", "aws_vpc")
         | ("subnetid", "aws_subnet")
         | ("filesystemid", "aws_efs_file_system")
-        | ("transitgatewayid", "aws_ec2_transit_gateway") => Field::Id,
-        ("transitgatewayid", _) => Field::Link("transit_gateway_id"),
-        ("dbinstanceidentifier", _) => Field::Name("identifier"),
-        ("clusteridentifier", _) => Field::Name("cluster_identifier"),
-        ("replicationgroupid", _) => Field::Name("replication_group_id"),
-        ("creationtoken", _) => Field::Name("creation_token"),
-        ("vpcid" | "attachment.vpcid", _) => Field::Link("vpc_id"),
-        ("subnetid", _) => Field::Link("subnet_id"),
-        ("name" | "groupname" | "launchtemplatename" | "prefixlistname", _) => Field::Name("name"),
-        ("cidr" | "cidrblock", _) => Field::Text("cidr_block"),
+        | ("transitgatewayid", "aws_ec2_transit_gateway") => Criterion::Id,
+        ("transitgatewayid", _) => Criterion::Link("transit_gateway_id"),
+        ("dbinstanceidentifier", _) => Criterion::Name("identifier"),
+        ("clusteridentifier", _) => Criterion::Name("cluster_identifier"),
+        ("replicationgroupid", _) => Criterion::Name("replication_group_id"),
+        ("creationtoken", _) => Criterion::Name("creation_token"),
+        ("vpcid" | "attachment.vpcid", _) => Criterion::Link("vpc_id"),
+        ("subnetid", _) => Criterion::Link("subnet_id"),
+        ("name" | "groupname" | "launchtemplatename" | "prefixlistname", _) => Criterion::Name("name"),
+        ("cidr" | "cidrblock", _) => Criterion::Text("cidr_block"),
         ("availabilityzone", _) => ZONE,
         ("availabilityzoneid", _) => ZONE_ID,
-        ("mappubliciponlaunch", _) => Field::Text("map_public_ip_on_launch"),
-        ("tagkey", _) => Field::TagKey,
-        ("default" | "isdefault" | "defaultforaz", _) => Field::IsDefault,
-        ("association.main", _) => Field::IsMainTable,
-        ("privatezone", _) => Field::IsPrivateZone,
-        ("state" | "instancestatename" | "instancestatenames", _) => Field::State,
+        ("mappubliciponlaunch", _) => Criterion::Text("map_public_ip_on_launch"),
+        ("tagkey", _) => Criterion::TagKey,
+        ("default" | "isdefault" | "defaultforaz", _) => Criterion::IsDefault,
+        ("association.main", _) => Criterion::IsMainTable,
+        ("privatezone", _) => Criterion::IsPrivateZone,
+        ("state" | "instancestatename" | "instancestatenames", _) => Criterion::State,
         _ => return None,
     })
 }
@@ -155,7 +156,7 @@ impl<'a> Reader<'a> {
                 }
                 let Some(criteria) = Criteria::of(data, searched[0]) else { continue };
                 let mut found = self.find_ready_made(data, searched[0], &criteria);
-                if !criteria.is_on(Field::IsDefault) {
+                if !criteria.is_on(Criterion::IsDefault) {
                     found.extend(self.find_among(&candidates, data, &criteria));
                 }
                 if !found.is_empty() {
@@ -167,12 +168,12 @@ impl<'a> Reader<'a> {
 
     /// What AWS makes by itself: the default VPC and its subnets, and each VPC's main table and default group.
     fn find_ready_made(&mut self, data: &'a Resource, searched: &str, criteria: &Criteria<'a>) -> Vec<Id> {
-        const VPC: Field<'_> = Field::Link("vpc_id");
+        const VPC: Criterion<'_> = Criterion::Link("vpc_id");
         let vpc = criteria.values(VPC).first().and_then(|vpc| self.identity(vpc).ok());
-        let wants_default = criteria.is_on(Field::IsDefault);
+        let wants_default = criteria.is_on(Criterion::IsDefault);
         let is_named_default =
-            matches!(criteria.values(Field::Name("name")), [only] if only.as_str() == Some("default"));
-        let is_plain = criteria.asks_only(&[VPC, ZONE, ZONE_ID, Field::IsDefault]);
+            matches!(criteria.values(Criterion::Name("name")), [only] if only.as_str() == Some("default"));
+        let is_plain = criteria.asks_only(&[VPC, ZONE, ZONE_ID, Criterion::IsDefault]);
         match (searched, vpc) {
             ("aws_vpc", _) if wants_default => vec![self.default_vpc(data)],
             ("aws_subnet", vpc) if wants_default || (is_plain && vpc.as_deref().is_some_and(is_default)) => {
@@ -181,7 +182,7 @@ impl<'a> Reader<'a> {
             ("aws_security_group", Some(vpc)) if is_named_default => {
                 vec![self.built_ins.of(BuiltIn::SecurityGroup, &vpc)]
             }
-            ("aws_route_table", Some(vpc)) if criteria.is_on(Field::IsMainTable) => {
+            ("aws_route_table", Some(vpc)) if criteria.is_on(Criterion::IsMainTable) => {
                 vec![self.built_ins.of(BuiltIn::RouteTable, &vpc)]
             }
             _ => Vec::new(),
@@ -189,25 +190,25 @@ impl<'a> Reader<'a> {
     }
 
     fn find_among(&self, candidates: &[&'a Resource], data: &'a Resource, criteria: &Criteria<'a>) -> Vec<Id> {
-        let ids = criteria.values(Field::Id).iter();
+        let ids = criteria.values(Criterion::Id).iter();
         let ids =
             ids.map(|id| self.listed(id).map_or_else(|| vec![self.identity_or_label(id)], <[_]>::to_vec)).concat();
         let is_in_view = ids.iter().all(|id| self.inventory.is_made(id) || is_default(id));
-        if !is_in_view || criteria.asks_only(&[Field::IsDefault, Field::IsPrivateZone]) {
+        if !is_in_view || criteria.asks_only(&[Criterion::IsDefault, Criterion::IsPrivateZone]) {
             return Vec::new();
         }
-        if ids.len() == 1 || criteria.asks_only(&[Field::Id]) {
+        if ids.len() == 1 || criteria.asks_only(&[Criterion::Id]) {
             return ids;
         }
         let wants_all = data.address.kind().ends_with('s');
         // Nothing but what the files make is in a VPC that they make.
         let is_made = |vpc: &Value| self.identity(vpc).is_ok_and(|id| self.inventory.made(&id).is_some());
-        let is_confined = matches!(criteria.values(Field::Link("vpc_id")), [only] if is_made(only));
+        let is_confined = matches!(criteria.values(Criterion::Link("vpc_id")), [only] if is_made(only));
         let (mut found, mut in_some_zone, mut is_complete) = (Vec::new(), Vec::new(), true);
         for candidate in candidates.iter().filter(|it| ids.is_empty() || ids.contains(&id_of(it))) {
             let is_global = candidate.address.kind() == "aws_route53_zone";
             let in_reach = match is_global {
-                true => candidate.items_of("vpc").is_empty() != criteria.is_on(Field::IsPrivateZone),
+                true => candidate.items_of("vpc").is_empty() != criteria.is_on(Criterion::IsPrivateZone),
                 false => candidate.region_name() == data.region_name(),
             };
             let meets = |about_zones: bool| {
@@ -232,22 +233,24 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn has(&self, candidate: &'a Resource, field: Field<'_>, wanted: &Value) -> Truth {
+    fn has(&self, candidate: &'a Resource, field: Criterion<'_>, wanted: &Value) -> Truth {
         let tags = || self.tags(candidate.address.as_str());
         match field {
-            Field::Link(name) => {
+            Criterion::Link(name) => {
                 let own = candidate.get(name).ok_or(Undecided)?;
                 Ok(self.identity(own).map_err(|_| Undecided)? == self.identity(wanted).map_err(|_| Undecided)?)
             }
-            Field::Name(_) if wanted.as_reference().is_some_and(|it| it.address == candidate.address) => Ok(true),
-            Field::Name(name) => candidate.get(name).map_or(Ok(false), |own| is_like(own, wanted)),
-            Field::Text(name) => match candidate.get(name) {
+            Criterion::Name(_) if wanted.as_reference().is_some_and(|it| it.address == candidate.address) => Ok(true),
+            Criterion::Name(name) => candidate.get(name).map_or(Ok(false), |own| is_like(own, wanted)),
+            Criterion::Text(name) => match candidate.get(name) {
                 Some(own) => is_like(own, wanted),
                 None if name == "map_public_ip_on_launch" => wanted.as_bool().map(|on| !on).ok_or(Undecided),
                 None => Err(Undecided),
             },
-            Field::Tag(key) => tags().get(key).map_err(|_| Undecided)?.map_or(Ok(false), |own| is_like(own, wanted)),
-            Field::TagKey => {
+            Criterion::Tag(key) => {
+                tags().get(key).map_err(|_| Undecided)?.map_or(Ok(false), |own| is_like(own, wanted))
+            }
+            Criterion::TagKey => {
                 let pattern = Glob(wanted.as_str().ok_or(Undecided)?.to_owned());
                 let tags = tags();
                 any([
@@ -255,8 +258,8 @@ impl<'a> Reader<'a> {
                     tags.more.map_or(Ok(false), |_| Err(Undecided)),
                 ])
             }
-            Field::IsMainTable => Err(Undecided),
-            Field::Id | Field::IsDefault | Field::IsPrivateZone | Field::State => Ok(true),
+            Criterion::IsMainTable => Err(Undecided),
+            Criterion::Id | Criterion::IsDefault | Criterion::IsPrivateZone | Criterion::State => Ok(true),
         }
     }
 
@@ -269,12 +272,12 @@ impl<'a> Reader<'a> {
     /// What the data source that finds existing subnets says of them.
     pub(super) fn subnet_as_looked_up(&self, id: &str) -> ExistingSubnet {
         let Some(criteria) = self.criteria_for(id, "aws_subnet") else { return ExistingSubnet::default() };
-        let vpc = criteria.exact(Field::Link("vpc_id")).and_then(|vpc| self.identity(vpc).ok());
+        let vpc = criteria.exact(Criterion::Link("vpc_id")).and_then(|vpc| self.identity(vpc).ok());
         ExistingSubnet {
             vpc: vpc.as_deref().map(str::to_owned),
             zone: criteria.exact(ZONE).and_then(Value::as_str).map(str::to_owned),
             cidrs: Vec::from_iter(criteria.range()),
-            assigns_public_address: criteria.exact(Field::Text("map_public_ip_on_launch")).and_then(Value::as_bool),
+            assigns_public_address: criteria.exact(Criterion::Text("map_public_ip_on_launch")).and_then(Value::as_bool),
             ..ExistingSubnet::default()
         }
     }

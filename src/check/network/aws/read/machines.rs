@@ -6,7 +6,7 @@ use super::identity::short_name;
 use super::tags::instance_tags;
 use super::values::{Attributes, doubt_about, header, may_not_exist, naming};
 use super::{Reader, id_of};
-use crate::check::network::aws::own::{Ec2Settings, EksCompute, Naming};
+use crate::check::network::aws::own::{Ec2Settings, EksCompute, HostnameType};
 use crate::check::network::model::{Id, Interface};
 use crate::check::{self, Builtin, Doubt, JOIN_PORTS, Known, KnownImage, Obstacle, Setting};
 use crate::logic::any;
@@ -242,7 +242,7 @@ pub fn read_addresses(machine: &mut Interface, layers: &Layers<'_>) {
         [ipv4, secondary, ipv6].into_iter().flatten().filter_map(|ip| ip.as_str()?.parse().ok()).collect();
 }
 
-fn read_naming(layers: &Layers<'_>) -> Naming {
+fn read_naming(layers: &Layers<'_>) -> HostnameType {
     let names = ["hostname_type", "enable_resource_name_dns_a_record", "enable_resource_name_dns_aaaa_record"];
     layers.items(&["private_dns_name_options"]).first().map(|options| naming(options, names)).unwrap_or_default()
 }

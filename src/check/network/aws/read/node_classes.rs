@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::eks::cluster_group;
-use super::tags::Tags;
+use super::tags::KnownTags;
 use super::values::{Attributes, doubt_about};
 use super::{Reader, id_of};
 use crate::check::network::aws::own::{Ec2Settings, EksCompute};
@@ -116,7 +116,7 @@ fn no_group_selected(spec: &Value, class: &str) -> Option<Obstacle> {
     Some(Obstacle::new(Cause::SecurityGroup, reason, help).at(selector.span.first_line()))
 }
 
-fn has_all(tags: &Tags<'_>, wanted: &Value) -> Known<bool> {
+fn has_all(tags: &KnownTags<'_>, wanted: &Value) -> Known<bool> {
     if let Some(unknown) = wanted.as_unknown() {
         return Err(unknown.into());
     }

@@ -7,7 +7,7 @@ use super::values::doubt_about;
 use crate::check::Known;
 use crate::check::network::aws::zones::{region_of, zone_named};
 use crate::check::network::model::{AvailabilityZone, ZoneList};
-use crate::terraform::{Step, Value};
+use crate::terraform::{AttributeStep, Value};
 
 impl<'a> Reader<'a> {
     /// Where the provider's region is left to the environment, a zone's name still gives it away.
@@ -37,7 +37,7 @@ impl<'a> Reader<'a> {
             value.as_reference().and_then(|it| Some((self.configuration.resource(&it.address)?, it.path.last()?)));
         let (list, position) = match (lookup, written.rsplit_once('}')) {
             // `names` and `zone_ids` are in the same order, and every zone that can take a subnet is available.
-            (Some((lookup, Step::Index(index))), _) if lookup.address.kind() == "aws_availability_zones" => {
+            (Some((lookup, AttributeStep::Index(index))), _) if lookup.address.kind() == "aws_availability_zones" => {
                 let filters = lookup.body.entries().iter().filter(|entry| entry.name != "state");
                 let filters = filters.map(|entry| format!("{}={}", entry.name, entry.value)).join(" ");
                 (format!("{:?} {filters}", lookup.region_name()), index.to_string())

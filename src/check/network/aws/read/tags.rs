@@ -8,14 +8,14 @@ use super::values::doubt_about;
 use crate::check::{Doubt, Known};
 use crate::terraform::{Resource, Value};
 
-pub struct Tags<'t> {
+pub struct KnownTags<'t> {
     /// Of two with one key, the first counts.
     pub known: Vec<(&'t str, &'t Value)>,
     /// Set if there may be more.
     pub more: Option<Doubt>,
 }
 
-impl<'t> Tags<'t> {
+impl<'t> KnownTags<'t> {
     pub fn get(&self, key: &str) -> Known<Option<&'t Value>> {
         match self.known.iter().find(|(own, _)| *own == key) {
             Some((_, value)) => Ok(Some(value)),
@@ -43,12 +43,12 @@ impl Reader<'_> {
     }
 
     /// For an autoscaling group, the tags of its instances.
-    pub(super) fn tags(&self, id: &str) -> Tags<'_> {
+    pub(super) fn tags(&self, id: &str) -> KnownTags<'_> {
         let added = self.added_tags.get(id).into_iter().flatten().map(|(key, value)| (key.as_str(), value));
-        let Some(resource) = self.inventory.made(id) else { return Tags { known: added.collect(), more: None } };
+        let Some(resource) = self.inventory.made(id) else { return KnownTags { known: added.collect(), more: None } };
         let open =
             resource.get("tags").into_iter().chain(default_tags(resource)).find(|tags| tags.as_symbol().is_some());
-        Tags {
+        KnownTags {
             known: added.chain(instance_tags(resource, self.template_body(resource))).collect(),
             more: open.map(|tags| doubt_about(tags, "a map of tags")),
         }

@@ -1,16 +1,16 @@
 //! Attributes that are written in a way of AWS's own. The rest are those of every cloud.
 
-use crate::check::network::aws::own::Naming;
+use crate::check::network::aws::own::HostnameType;
 use crate::check::network::model::Traffic;
 pub use crate::check::network::reading::values::*;
 use crate::check::{Known, Protocol};
 use crate::terraform::Value;
 
 /// From the attributes for the type of host name, for an A record and for an AAAA record.
-pub fn naming(block: &Value, [kind, a, aaaa]: [&str; 3]) -> Naming {
+pub fn naming(block: &Value, [kind, a, aaaa]: [&str; 3]) -> HostnameType {
     let flag = |name| block.get(name).and_then(Value::as_bool);
     let by_resource = block.first(&[kind]).and_then(Value::as_str).map(|kind| kind == "resource-name");
-    Naming { by_resource, a_record: flag(a), aaaa_record: flag(aaaa) }
+    HostnameType { by_resource, a_record: flag(a), aaaa_record: flag(aaaa) }
 }
 
 /// A rule's protocol and ports; `None` if it is about neither TCP nor UDP.

@@ -3,7 +3,7 @@
 use super::cases::{FRONT, SERVER, WEB, reaches, reaches_given, stops, stops_given};
 use super::{BALANCER, IPV6_ONLY, Net, trace, trace_with};
 use crate::check::Cause::{self, *};
-use crate::check::{Effect, Request, Trace};
+use crate::check::{NetworkEffect, Request, Trace};
 
 const PUBLIC: &str = "aws_instance.client: subnet_id = aws_subnet.front.id; associate_public_ip_address = true";
 const CLOSED: &str = "-aws_route.back";
@@ -17,7 +17,7 @@ fn cause(trace: &Trace) -> Option<Cause> {
     trace.obstacles().first().map(|obstacle| obstacle.cause)
 }
 
-fn after(effects: &[(&str, Effect)], layers: &[&str], dial: &str) -> Option<Cause> {
+fn after(effects: &[(&str, NetworkEffect)], layers: &[&str], dial: &str) -> Option<Cause> {
     cause(&trace_with(&Net::new(layers), "", effects, dial, &Request::default()))
 }
 
@@ -89,7 +89,7 @@ fn nat_instances() {
         aws_instance.nat: subnet_id = aws_subnet.front.id; associate_public_ip_address = true; source_dest_check = false; vpc_security_group_ids = [aws_security_group.client.id]
         aws_security_group.client: ingress = [{ protocol = "tcp", from_port = 443, to_port = 443, cidr_blocks = ["10.0.0.0/16"] }]
         aws_route.back: nat_gateway_id = null; network_interface_id = aws_instance.nat.primary_network_interface_id"#;
-    let masquerades = ("aws_instance.nat", Effect::Masquerades);
+    let masquerades = ("aws_instance.nat", NetworkEffect::Masquerades);
     let does = std::slice::from_ref(&masquerades);
     stops(&[nat], WEB, Unknown, "what aws_instance.nat does");
     assert_eq!(after(does, &[nat], WEB), None);
@@ -100,7 +100,10 @@ fn nat_instances() {
     );
     let checks = "aws_instance.nat: source_dest_check = null";
     stops(&[nat, checks], WEB, NoRoute, "source_dest_check");
-    assert_eq!(after(&[masquerades, ("aws_instance.nat", Effect::DisablesSourceCheck)], &[nat, checks], WEB), None);
+    assert_eq!(
+        after(&[masquerades, ("aws_instance.nat", NetworkEffect::DisablesSourceCheck)], &[nat, checks], WEB),
+        None
+    );
     reaches(
         &[nat, "data.aws_ami.n: name_regex = \"amzn-ami-vpc-nat\"\naws_instance.nat: ami = data.aws_ami.n.id"],
         WEB,
@@ -236,8 +239,8 @@ fn names_and_targets_that_are_registered_at_run_time() {
     stops(&[cloud_map], "db.k.internal:6443", UnresolvableName, "");
 
     let by_server = |effect| [("aws_instance.server", effect)];
-    assert_eq!(after(&by_server(Effect::WritesRecord(Some("api.k.internal.".into()))), &[ZONE], API), None);
-    assert_eq!(after(&by_server(Effect::WritesRecord(None)), &[ZONE], API), Some(Unknown));
+    assert_eq!(after(&by_server(NetworkEffect::WritesRecord(Some("api.k.internal.".into()))), &[ZONE], API), None);
+    assert_eq!(after(&by_server(NetworkEffect::WritesRecord(None)), &[ZONE], API), Some(Unknown));
     stops(
         &[ZONE, r#"aws_instance.server: user_data = "publish ${aws_route53_zone.z.zone_id}""#],
         API,
@@ -246,7 +249,10 @@ fn names_and_targets_that_are_registered_at_run_time() {
     );
 
     let empty = [BALANCER, "-aws_lb_target_group_attachment.api"];
-    assert_eq!(after(&by_server(Effect::RegistersTarget(Some("aws_lb_target_group.api".into()))), &empty, FRONT), None);
+    assert_eq!(
+        after(&by_server(NetworkEffect::RegistersTarget(Some("aws_lb_target_group.api".into()))), &empty, FRONT),
+        None
+    );
     let service = "aws_ecs_service.s: load_balancer = [{ target_group_arn = aws_lb_target_group.api.arn }]";
     let binding = r#"kubectl_manifest.m: yaml_body = "targetGroupARN: ${aws_lb_target_group.api.arn}""#;
     for filler in [service, binding] {
@@ -384,7 +390,7 @@ fn a_further_interface_leads_to_the_machine_that_holds_it() {
         "aws_network_interface.n: subnet_id = aws_subnet.back.id; security_groups = [aws_security_group.server.id]";
     let dial = "aws_network_interface.n.private_ip:6443";
     stops(&[spare], dial, Unknown, "attaches aws_network_interface.n");
-    assert_eq!(after(&[("aws_instance.server", Effect::TakesAddress)], &[spare], dial), None);
+    assert_eq!(after(&[("aws_instance.server", NetworkEffect::TakesAddress)], &[spare], dial), None);
     for attached in [
         "aws_network_interface.n: attachment = [{ instance = aws_instance.server.id }]",
         "aws_network_interface_attachment.n: network_interface_id = aws_network_interface.n.id; instance_id = aws_instance.server.id",

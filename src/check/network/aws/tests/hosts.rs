@@ -4,15 +4,15 @@ use super::cases::{FRONT, SERVER, WEB};
 use super::{BALANCER, Net, trace_with};
 use crate::check::Cause::{self, *};
 use crate::check::Direction::{Egress, Ingress};
-use crate::check::{Doubt, Effect, HostFirewall, HostRule, Request};
+use crate::check::{Doubt, HostFirewall, HostRule, NetworkEffect, Request};
 
-fn cause(effects: &[(&str, Effect)], layers: &[&str], dial: &str) -> Option<Cause> {
+fn cause(effects: &[(&str, NetworkEffect)], layers: &[&str], dial: &str) -> Option<Cause> {
     let trace = trace_with(&Net::new(layers), "", effects, dial, &Request::default());
     trace.obstacles().first().map(|obstacle| obstacle.cause)
 }
 
-fn firewall(rules: &[HostRule], unseen: Option<Doubt>) -> Effect {
-    Effect::Firewall(HostFirewall { tool: "ufw".into(), rules: rules.to_vec(), unseen, place: None })
+fn firewall(rules: &[HostRule], unseen: Option<Doubt>) -> NetworkEffect {
+    NetworkEffect::Firewall(HostFirewall { tool: "ufw".into(), rules: rules.to_vec(), unseen, place: None })
 }
 
 #[test]
@@ -41,7 +41,9 @@ fn a_nat_instance_with_forwarding_off_drops_everything() {
     let nat = r#"aws_instance.nat: subnet_id = aws_subnet.front.id; associate_public_ip_address = true; source_dest_check = false; vpc_security_group_ids = [aws_security_group.client.id, aws_security_group.server.id]
         aws_vpc_security_group_ingress_rule.in: from_port = 443
         aws_route.back: nat_gateway_id = null; network_interface_id = aws_instance.nat.primary_network_interface_id"#;
-    let on_nat = |is_on| [("aws_instance.nat", Effect::Masquerades), ("aws_instance.nat", Effect::Forwards(is_on))];
+    let on_nat = |is_on| {
+        [("aws_instance.nat", NetworkEffect::Masquerades), ("aws_instance.nat", NetworkEffect::Forwards(is_on))]
+    };
     assert_eq!(cause(&on_nat(true), &[nat], WEB), None);
     assert_eq!(cause(&on_nat(false), &[nat], WEB), Some(NoRoute));
     assert_eq!(cause(&on_nat(false)[1..], &[nat], WEB), Some(Unknown));

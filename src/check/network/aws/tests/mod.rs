@@ -16,7 +16,7 @@ use indexmap::IndexMap;
 
 use crate::check::network::aws::Reader;
 use crate::check::network::modelled::Modelled;
-use crate::check::{Cloud, Effect, Endpoint, Host, Request, Trace};
+use crate::check::{Cloud, Endpoint, Host, NetworkEffect, Request, Trace};
 use crate::facts::Facts;
 use crate::source::{Base, Source};
 use crate::terraform::Inputs;
@@ -106,7 +106,7 @@ fn trace_each<const N: usize>(net: &Net, facts: &str, dials: [&str; N]) -> [Trac
     trace_all(net, facts, &[], dials, &Request::default())
 }
 
-fn trace_with(net: &Net, facts: &str, effects: &[(&str, Effect)], dial: &str, request: &Request) -> Trace {
+fn trace_with(net: &Net, facts: &str, effects: &[(&str, NetworkEffect)], dial: &str, request: &Request) -> Trace {
     let [trace] = trace_all(net, facts, effects, [dial], request);
     trace
 }
@@ -115,7 +115,7 @@ fn trace_with(net: &Net, facts: &str, effects: &[(&str, Effect)], dial: &str, re
 fn trace_all<const N: usize>(
     net: &Net,
     facts: &str,
-    effects: &[(&str, Effect)],
+    effects: &[(&str, NetworkEffect)],
     dials: [&str; N],
     request: &Request,
 ) -> [Trace; N] {

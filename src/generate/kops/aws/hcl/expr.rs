@@ -2,18 +2,18 @@
 
 use std::fmt::{self, Write};
 
-/// The source text of one expression. Only [`Expr::code`] takes text as it is.
+/// The source text of one expression. Only [`HclExpr::code`] takes text as it is.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Expr(String);
+pub struct HclExpr(String);
 
-impl Expr {
+impl HclExpr {
     /// Terraform code, which must hold none of a user's text.
     pub fn code(code: impl Into<String>) -> Self {
         Self(code.into())
     }
 
     /// A list, in the order given.
-    pub fn list<T: Into<Expr>>(items: impl IntoIterator<Item = T>) -> Self {
+    pub fn list<T: Into<HclExpr>>(items: impl IntoIterator<Item = T>) -> Self {
         let mut list = String::from("[");
         for item in items {
             if list.len() > 1 {
@@ -38,7 +38,7 @@ impl Expr {
     }
 }
 
-impl From<&str> for Expr {
+impl From<&str> for HclExpr {
     fn from(text: &str) -> Self {
         let mut quoted = String::with_capacity(text.len() + 2);
         push_quoted(&mut quoted, text);
@@ -46,21 +46,21 @@ impl From<&str> for Expr {
     }
 }
 
-impl From<&String> for Expr {
+impl From<&String> for HclExpr {
     fn from(text: &String) -> Self {
         text.as_str().into()
     }
 }
 
-impl From<&Expr> for Expr {
-    fn from(expr: &Expr) -> Self {
+impl From<&HclExpr> for HclExpr {
+    fn from(expr: &HclExpr) -> Self {
         expr.clone()
     }
 }
 
 macro_rules! from_scalar {
     ($($scalar:ty),*) => {$(
-        impl From<$scalar> for Expr {
+        impl From<$scalar> for HclExpr {
             fn from(value: $scalar) -> Self {
                 Self(value.to_string())
             }
@@ -116,28 +116,28 @@ pub fn identifier(name: &str) -> String {
 
 /// A resource's type and label, ordered as the blocks are.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Address {
+pub struct BlockName {
     pub(super) kind: &'static str,
     pub(super) label: String,
 }
 
-impl Address {
+impl BlockName {
     pub fn new(kind: &'static str, name: &str) -> Self {
         Self { kind, label: identifier(name) }
     }
 
     /// A reference to one of the resource's attributes.
-    pub fn get(&self, attribute: &str) -> Expr {
-        Expr([self.kind, &self.label, attribute].join("."))
+    pub fn get(&self, attribute: &str) -> HclExpr {
+        HclExpr([self.kind, &self.label, attribute].join("."))
     }
 
     /// A reference to the resource's ID.
-    pub fn id(&self) -> Expr {
+    pub fn id(&self) -> HclExpr {
         self.get("id")
     }
 }
 
-impl fmt::Display for Address {
+impl fmt::Display for BlockName {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}.{}", self.kind, self.label)
     }
@@ -167,7 +167,7 @@ mod tests {
             ("a\"\\\n\t", r#""a\"\\\n\u0009""#),
             ("${a} %{if} $${b}", r#""$${a} %%{if} $$\u007bb}""#),
         ] {
-            assert_eq!(Expr::from(text).as_str(), literal);
+            assert_eq!(HclExpr::from(text).as_str(), literal);
         }
     }
 }

@@ -4,6 +4,6 @@ mod body;
 mod expr;
 mod module;
 
-pub use body::{Body, Tags};
-pub use expr::{Address, Expr, identifier};
-pub use module::Module;
+pub use body::{HclBody, Tags};
+pub use expr::{BlockName, HclExpr, identifier};
+pub use module::HclModule;

@@ -3,8 +3,8 @@
 use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::body::{Body, Tags};
-use super::expr::{Address, Expr, identifier};
+use super::body::{HclBody, Tags};
+use super::expr::{BlockName, HclExpr, identifier};
 use crate::tree::{Tree, TreePath};
 
 const REQUIREMENTS: &str = r#"terraform {
@@ -20,20 +20,20 @@ const REQUIREMENTS: &str = r#"terraform {
 "#;
 
 #[derive(Default)]
-pub struct Module {
-    outputs: BTreeMap<String, Expr>,
-    list_outputs: BTreeMap<String, BTreeSet<Expr>>,
+pub struct HclModule {
+    outputs: BTreeMap<String, HclExpr>,
+    list_outputs: BTreeMap<String, BTreeSet<HclExpr>>,
     providers: String,
     /// Data sources' types start with `data.`, which sorts them after the `aws_` resources.
-    blocks: BTreeMap<Address, String>,
+    blocks: BTreeMap<BlockName, String>,
     files: Tree,
     clash: Option<String>,
 }
 
-impl Module {
+impl HclModule {
     /// Adds a resource, or a data source if `kind` starts with `data.`.
-    pub fn add(&mut self, kind: &'static str, name: &str, body: Body) -> Address {
-        let address = Address::new(kind, name);
+    pub fn add(&mut self, kind: &'static str, name: &str, body: HclBody) -> BlockName {
+        let address = BlockName::new(kind, name);
         let (keyword, kind) = kind.split_once('.').unwrap_or(("resource", kind));
         let mut text = String::with_capacity(512);
         text.extend([keyword, " \"", kind, "\" \"", &address.label, "\""]);
@@ -45,13 +45,13 @@ impl Module {
     }
 
     /// Writes a data file for an attribute of a resource, and gives the expression that reads it.
-    pub fn file(&mut self, kind: &str, name: &str, attribute: &str, contents: String) -> Expr {
-        Expr::read_file("file", &self.write_file(kind, name, attribute, contents))
+    pub fn file(&mut self, kind: &str, name: &str, attribute: &str, contents: String) -> HclExpr {
+        HclExpr::read_file("file", &self.write_file(kind, name, attribute, contents))
     }
 
-    /// As [`Module::file`], for an attribute that takes base64.
-    pub fn base64_file(&mut self, kind: &str, name: &str, attribute: &str, contents: String) -> Expr {
-        Expr::read_file("filebase64", &self.write_file(kind, name, attribute, contents))
+    /// As [`HclModule::file`], for an attribute that takes base64.
+    pub fn base64_file(&mut self, kind: &str, name: &str, attribute: &str, contents: String) -> HclExpr {
+        HclExpr::read_file("filebase64", &self.write_file(kind, name, attribute, contents))
     }
 
     fn write_file(&mut self, kind: &str, name: &str, attribute: &str, contents: String) -> String {
@@ -66,14 +66,14 @@ impl Module {
     }
 
     /// Adds a local value, and an output of the same name.
-    pub fn output(&mut self, name: &str, value: impl Into<Expr>) {
+    pub fn output(&mut self, name: &str, value: impl Into<HclExpr>) {
         if !insert_once(&mut self.outputs, identifier(name), value.into()) {
             self.clash.get_or_insert_with(|| format!("output.{}", identifier(name)));
         }
     }
 
     /// Adds to an output that is a sorted list.
-    pub fn output_items(&mut self, name: &str, items: impl IntoIterator<Item = Expr>) {
+    pub fn output_items(&mut self, name: &str, items: impl IntoIterator<Item = HclExpr>) {
         self.list_outputs.entry(identifier(name)).or_default().extend(items);
     }
 
@@ -81,7 +81,7 @@ impl Module {
     pub fn provider(&mut self, settings: &Tags) {
         let settings: BTreeMap<_, _> = settings.iter().map(|(key, value)| (identifier(key), value)).collect();
         self.providers.push_str("provider \"aws\"");
-        settings.iter().fold(Body::new(), |body, (key, value)| body.set(key, *value)).write(&mut self.providers, 0);
+        settings.iter().fold(HclBody::new(), |body, (key, value)| body.set(key, *value)).write(&mut self.providers, 0);
         self.providers.push('\n');
     }
 
@@ -90,10 +90,10 @@ impl Module {
         if let Some(clash) = self.clash {
             return Err(clash);
         }
-        self.outputs.extend(self.list_outputs.into_iter().map(|(name, items)| (name, Expr::list(items))));
+        self.outputs.extend(self.list_outputs.into_iter().map(|(name, items)| (name, HclExpr::list(items))));
 
         let mut text = String::from("locals");
-        self.outputs.iter().fold(Body::new(), |body, (name, value)| body.set(name, value)).write(&mut text, 0);
+        self.outputs.iter().fold(HclBody::new(), |body, (name, value)| body.set(name, value)).write(&mut text, 0);
         for (name, value) in &self.outputs {
             text.extend(["\noutput \"", name, "\" {\n  value = ", value.as_str(), "\n}\n"]);
         }
@@ -123,7 +123,7 @@ mod tests {
 
     #[test]
     fn no_name_puts_a_file_outside_data() {
-        let mut module = Module::default();
+        let mut module = HclModule::default();
         module.file("aws_s3_object", "../../x\\y", "content", String::new());
         let tree = module.finish().unwrap();
         let paths: Vec<_> = tree.held().keys().map(TreePath::as_str).collect();
@@ -133,9 +133,9 @@ mod tests {
     #[test]
     fn one_name_for_two_things_is_a_clash() {
         let finish = |second: i32| {
-            let mut module = Module::default();
-            module.add("aws_subnet", "a.b", Body::new().set("n", 1));
-            module.add("aws_subnet", "a-b", Body::new().set("n", second));
+            let mut module = HclModule::default();
+            module.add("aws_subnet", "a.b", HclBody::new().set("n", 1));
+            module.add("aws_subnet", "a-b", HclBody::new().set("n", second));
             module.finish().err()
         };
         assert_eq!((finish(1), finish(2)), (None, Some("aws_subnet.a-b".into())));

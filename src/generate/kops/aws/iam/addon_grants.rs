@@ -1,24 +1,24 @@
 //! The permissions of add-ons, held by the control plane or by each add-on's service account.
 
-use super::policy::Form::{self, List, One};
 use super::policy::Permit::{self, Alone, Pooled};
 use super::policy::Pool::{AnyVpc, Anything, Claimed, Owned};
-use super::policy::{CLAIMING, Condition, Grant, KEEPING_OWNER, OWNED};
+use super::policy::StatementForm::{self, List, One};
+use super::policy::{CLAIMING, Grant, KEEPING_OWNER, OWNED, StatementCondition};
 
 const ELB: &str = "elasticloadbalancing";
-const CREATE_TAGS: Form = One("ec2:CreateTags");
-const CHANGE_TAGS: Form = List(&["ec2:CreateTags", "ec2:DeleteTags"]);
+const CREATE_TAGS: StatementForm = One("ec2:CreateTags");
+const CHANGE_TAGS: StatementForm = List(&["ec2:CreateTags", "ec2:DeleteTags"]);
 
 /// The tags are set by one of these calls, as it creates the resource.
-const fn during(actions: &'static [&'static str]) -> Condition {
-    Condition("StringEquals", "ec2:CreateAction", List(actions))
+const fn during(actions: &'static [&'static str]) -> StatementCondition {
+    StatementCondition("StringEquals", "ec2:CreateAction", List(actions))
 }
 
-const fn retag(resources: Form) -> Permit {
+const fn retag(resources: StatementForm) -> Permit {
     Alone(CHANGE_TAGS, resources, &[OWNED, KEEPING_OWNER])
 }
 
-const SECURITY_GROUPS: Form = List(&["arn:{partition}:ec2:*:*:security-group/*"]);
+const SECURITY_GROUPS: StatementForm = List(&["arn:{partition}:ec2:*:*:security-group/*"]);
 
 /// Both the cloud controller and the load balancer controller need these.
 pub const MANAGE_BALANCERS: Grant = &[
@@ -157,7 +157,7 @@ pub const SHIELD: Grant = &[Pooled(
     &["CreateProtection", "DeleteProtection", "DescribeProtection", "GetSubscriptionState"],
 )];
 
-const DISKS: Form = List(&["arn:{partition}:ec2:*:*:snapshot/*", "arn:{partition}:ec2:*:*:volume/*"]);
+const DISKS: StatementForm = List(&["arn:{partition}:ec2:*:*:snapshot/*", "arn:{partition}:ec2:*:*:volume/*"]);
 
 pub const EBS_DRIVER: Grant = &[
     Pooled(
@@ -214,7 +214,7 @@ pub const TERMINATION_HANDLER: Grant = &[
     Pooled(Owned, "autoscaling", &["CompleteLifecycleAction"]),
 ];
 
-const ZONES: Form = List(&["arn:{partition}:route53:::hostedzone/{target}"]);
+const ZONES: StatementForm = List(&["arn:{partition}:route53:::hostedzone/{target}"]);
 const AWAIT_DNS_CHANGES: Permit =
     Alone(List(&["route53:GetChange"]), List(&["arn:{partition}:route53:::change/*"]), &[]);
 
@@ -236,8 +236,12 @@ pub const ACME_CHALLENGES: Grant = &[
         One("route53:ChangeResourceRecordSets"),
         ZONES,
         &[
-            Condition("ForAllValues:StringEquals", "route53:ChangeResourceRecordSetsRecordTypes", List(&["TXT"])),
-            Condition(
+            StatementCondition(
+                "ForAllValues:StringEquals",
+                "route53:ChangeResourceRecordSetsRecordTypes",
+                List(&["TXT"]),
+            ),
+            StatementCondition(
                 "ForAllValues:StringLike",
                 "route53:ChangeResourceRecordSetsNormalizedRecordNames",
                 List(&["_acme-challenge.*"]),
@@ -248,17 +252,17 @@ pub const ACME_CHALLENGES: Grant = &[
     Alone(List(&["route53:ListHostedZonesByName"]), List(&["*"]), &[]),
 ];
 
-const LAUNCH: Form = List(&["ec2:CreateFleet", "ec2:RunInstances"]);
+const LAUNCH: StatementForm = List(&["ec2:CreateFleet", "ec2:RunInstances"]);
 const INSTANCES: &str = "arn:{partition}:ec2:*:*:instance/*";
 const TEMPLATES: &str = "arn:{partition}:ec2:*:*:launch-template/*";
-const LAUNCH_INPUTS: Form = List(&[
+const LAUNCH_INPUTS: StatementForm = List(&[
     "arn:{partition}:ec2:*:*:capacity-reservation/*",
     "arn:{partition}:ec2:*:*:security-group/*",
     "arn:{partition}:ec2:*:*:subnet/*",
     "arn:{partition}:ec2:*::image/*",
     "arn:{partition}:ec2:*::snapshot/*",
 ]);
-const LAUNCHED: Form = List(&[
+const LAUNCHED: StatementForm = List(&[
     "arn:{partition}:ec2:*:*:fleet/*",
     INSTANCES,
     TEMPLATES,
@@ -266,8 +270,8 @@ const LAUNCHED: Form = List(&[
     "arn:{partition}:ec2:*:*:spot-instances-request/*",
     "arn:{partition}:ec2:*:*:volume/*",
 ]);
-const IN_POOL: Condition = Condition("StringLike", "aws:ResourceTag/karpenter.sh/nodepool", One("*"));
-const FOR_POOL: Condition = Condition("StringLike", "aws:RequestTag/karpenter.sh/nodepool", One("*"));
+const IN_POOL: StatementCondition = StatementCondition("StringLike", "aws:ResourceTag/karpenter.sh/nodepool", One("*"));
+const FOR_POOL: StatementCondition = StatementCondition("StringLike", "aws:RequestTag/karpenter.sh/nodepool", One("*"));
 
 pub const KARPENTER_READS: Grant = &[
     Pooled(
@@ -311,6 +315,6 @@ pub const KARPENTER: Grant = &[
     Alone(
         One("iam:PassRole"),
         One("arn:{partition}:iam::*:role/{target}"),
-        &[Condition("StringEquals", "iam:PassedToService", One("{ec2}"))],
+        &[StatementCondition("StringEquals", "iam:PassedToService", One("{ec2}"))],
     ),
 ];

@@ -5,8 +5,8 @@ use super::broad_grants;
 use super::machine_grants::{FORWARD_ON_INSTANCE, READ_INSTANCE_TYPES};
 use super::machines::{keys_via_services, machine_role_name};
 use super::policy::Policy;
-use crate::generate::kops::aws::builder::Builder;
-use crate::generate::kops::model::{Cluster, Cni, Role, drains_from_queue};
+use crate::generate::kops::aws::builder::ModuleBuilder;
+use crate::generate::kops::model::{Cluster, Cni, GroupRole, drains_from_queue};
 use crate::generate::kops::release::Behaviour;
 
 /// Each is named for its service account in `kube-system`.
@@ -53,7 +53,7 @@ impl Addon {
 
     /// Where add-ons have no roles of their own, the control plane holds their permissions; most of them whether or
     /// not the add-on is installed.
-    pub fn grant_to_control_plane(policy: &mut Policy, b: &Builder, zone: Option<&str>) {
+    pub fn grant_to_control_plane(policy: &mut Policy, b: &ModuleBuilder, zone: Option<&str>) {
         for (addon, wanted) in [
             (Self::DnsController, true),
             (Self::EbsDriver, true),
@@ -68,7 +68,7 @@ impl Addon {
         }
     }
 
-    pub fn grant(self, policy: &mut Policy, b: &Builder, zone: Option<&str>) {
+    pub fn grant(self, policy: &mut Policy, b: &ModuleBuilder, zone: Option<&str>) {
         let Cluster { spec, cni, .. } = b.cluster;
         match self {
             Self::AwsCloudControllerManager => policy.grant(&[
@@ -107,10 +107,11 @@ impl Addon {
     }
 }
 
-fn grant_karpenter(policy: &mut Policy, b: &Builder) {
+fn grant_karpenter(policy: &mut Policy, b: &ModuleBuilder) {
     let pools = || b.cluster.groups.iter().filter(|group| group.karpenter).map(|group| &group.spec);
     // The role inside an existing profile is not known.
-    let role = if pools().any(|pool| pool.has("iam.profile")) { "*".into() } else { machine_role_name(b, Role::Node) };
+    let role =
+        if pools().any(|pool| pool.has("iam.profile")) { "*".into() } else { machine_role_name(b, GroupRole::Node) };
     let own_keys = pools().any(|pool| {
         pool.flag("rootVolumeEncryption") && pool.text("rootVolumeEncryptionKey").is_some_and(|key| !key.is_empty())
     });

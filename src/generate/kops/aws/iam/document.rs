@@ -11,12 +11,12 @@ const VERSION: &str = "2012-10-17";
 /// One string or a list. IAM treats them alike, but the files differ.
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(untagged, expecting = "expected a string or a list of strings")]
-pub enum Strings {
+pub enum StringOrList {
     One(String),
     List(BTreeSet<String>),
 }
 
-impl Strings {
+impl StringOrList {
     /// A bare string where one is enough.
     pub fn shortest(mut values: BTreeSet<String>) -> Self {
         match (values.pop_first(), values.is_empty()) {
@@ -36,20 +36,20 @@ impl Strings {
 #[derive(Debug, Default, Serialize)]
 #[serde(rename_all = "PascalCase")]
 pub struct Statement {
-    #[serde(skip_serializing_if = "Strings::is_absent")]
-    pub action: Option<Strings>,
+    #[serde(skip_serializing_if = "StringOrList::is_absent")]
+    pub action: Option<StringOrList>,
     /// By operator, then by key.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub condition: BTreeMap<String, Map<String, Value>>,
-    pub effect: Effect,
+    pub effect: StatementEffect,
     #[serde(skip_serializing_if = "Principal::is_empty")]
     pub principal: Principal,
-    #[serde(skip_serializing_if = "Strings::is_absent")]
-    pub resource: Option<Strings>,
+    #[serde(skip_serializing_if = "StringOrList::is_absent")]
+    pub resource: Option<StringOrList>,
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]
-pub enum Effect {
+pub enum StatementEffect {
     #[default]
     Allow,
     Deny,
@@ -60,13 +60,13 @@ pub enum Effect {
 pub struct Principal {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub federated: Option<String>,
-    #[serde(skip_serializing_if = "Strings::is_absent")]
-    pub service: Option<Strings>,
+    #[serde(skip_serializing_if = "StringOrList::is_absent")]
+    pub service: Option<StringOrList>,
 }
 
 impl Principal {
     fn is_empty(&self) -> bool {
-        self.federated.is_none() && Strings::is_absent(&self.service)
+        self.federated.is_none() && StringOrList::is_absent(&self.service)
     }
 }
 
@@ -102,16 +102,16 @@ pub fn trust_service(principal: &str) -> String {
 
 /// A user's list of statements, as kOps understands it.
 #[derive(Debug, Default)]
-pub struct Parsed {
+pub struct UserStatements {
     pub statements: Vec<Statement>,
     /// Keys that kOps drops, such as `Sid` and `NotAction`.
     pub dropped: BTreeSet<String>,
 }
 
 /// Reads a JSON list of statements. The error says what is wrong with it.
-pub fn parse(json: &str) -> Result<Parsed, String> {
+pub fn parse(json: &str) -> Result<UserStatements, String> {
     let objects: Vec<Map<String, Value>> = serde_json::from_str(json).map_err(|e| e.to_string())?;
-    let mut parsed = Parsed::default();
+    let mut parsed = UserStatements::default();
     for (index, mut object) in objects.into_iter().enumerate() {
         let statement = take_statement(&mut object, &mut parsed.dropped)
             .map_err(|problem| format!("statement {}: {problem}", index + 1))?;

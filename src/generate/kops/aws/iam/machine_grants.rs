@@ -1,16 +1,16 @@
 //! The permissions that machines need for themselves: booting, etcd, images and pod networking.
 
-use super::policy::Form::{List, One};
 use super::policy::Permit::{Alone, Pooled};
 use super::policy::Pool::{Anything, ForAwsResource, Owned, ViaService};
-use super::policy::{Condition, Grant, OWNED};
+use super::policy::StatementForm::{List, One};
+use super::policy::{Grant, OWNED, StatementCondition};
 
 pub const ETCD_MANAGER: Grant = &[
     Pooled(Anything, "ec2", &["DescribeInstances", "DescribeVolumes"]),
     Alone(
         One("ec2:AttachVolume"),
         List(&["*"]),
-        &[OWNED, Condition("StringEquals", "aws:ResourceTag/k8s.io/role/master", One("1"))],
+        &[OWNED, StatementCondition("StringEquals", "aws:ResourceTag/k8s.io/role/master", One("1"))],
     ),
 ];
 

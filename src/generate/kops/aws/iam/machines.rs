@@ -10,30 +10,30 @@ use super::document::{self, Statement};
 use super::machine_grants::*;
 use super::policy::{Grant, Policy};
 use super::role::{IamRole, role_name, users_statements};
-use crate::generate::kops::aws::builder::Builder;
-use crate::generate::kops::aws::hcl::{Address, Body, Expr};
+use crate::generate::kops::aws::builder::ModuleBuilder;
+use crate::generate::kops::aws::hcl::{BlockName, HclBody, HclExpr};
 use crate::generate::kops::aws::names;
-use crate::generate::kops::aws::store::Location;
-use crate::generate::kops::model::{Cluster, Cni, Group, Role};
+use crate::generate::kops::aws::store::StorePath;
+use crate::generate::kops::model::{Cluster, Cni, Group, GroupRole};
 use crate::generate::kops::release::Behaviour;
 use crate::source::Diagnostic;
 
 const PROFILE: &str = "aws_iam_instance_profile";
 
 /// The name of the role, and of the profile, that kOps makes for one kind of machine.
-pub fn machine_role_name(b: &Builder, role: Role) -> String {
+pub fn machine_role_name(b: &ModuleBuilder, role: GroupRole) -> String {
     role_name(b, &format!("{}s", names::role_key(role)))
 }
 
 /// The instance profile that a group's machines start with.
-pub fn profile_of(b: &Builder, group: &Group) -> Expr {
+pub fn profile_of(b: &ModuleBuilder, group: &Group) -> HclExpr {
     match group.spec.text("iam.profile") {
         Some(arn) => arn.rsplit('/').next().unwrap_or(arn).into(),
-        None => Address::new(PROFILE, &machine_role_name(b, group.role)).id(),
+        None => BlockName::new(PROFILE, &machine_role_name(b, group.role)).id(),
     }
 }
 
-pub fn build(b: &mut Builder, zone: Option<&str>) {
+pub fn build(b: &mut ModuleBuilder, zone: Option<&str>) {
     let mut needed = BTreeSet::new();
     let mut first_users = HashMap::new();
     for group in &b.cluster.groups {
@@ -58,14 +58,14 @@ pub fn build(b: &mut Builder, zone: Option<&str>) {
     }
 }
 
-fn build_role(b: &mut Builder, kind: Role, zone: Option<&str>) {
+fn build_role(b: &mut ModuleBuilder, kind: GroupRole, zone: Option<&str>) {
     let spec = &b.cluster.spec;
     let key = names::role_key(kind);
     let name = machine_role_name(b, kind);
     let tags = b.tags(&name);
     let trust = document::trust_service(&b.cloud.ec2_principal());
     let role = IamRole::new(b, &name, &format!("{key}s"), trust, &tags);
-    b.add(PROFILE, &name, Body::new().set("name", &name).set("role", &role.reference).tags(&tags));
+    b.add(PROFILE, &name, HclBody::new().set("name", &name).set("role", &role.reference).tags(&tags));
 
     role.allow(b, &name, &permissions(b, kind, zone), &spec.span("iam"));
     let field = format!("additionalPolicies.{key}");
@@ -75,16 +75,16 @@ fn build_role(b: &mut Builder, kind: Role, zone: Option<&str>) {
     role.attach(b, &format!("{key}-policyoverride"), &spec.texts(&format!("externalPolicies.{key}")));
 }
 
-fn permissions(b: &Builder, role: Role, zone: Option<&str>) -> Vec<Statement> {
+fn permissions(b: &ModuleBuilder, role: GroupRole, zone: Option<&str>) -> Vec<Statement> {
     let Cluster { spec, cni, ipv6_only, groups, .. } = b.cluster;
     let is_broad = b.cluster.does(Behaviour::BroadPermissions);
     let mut policy = Policy::new(b);
-    if role == Role::Bastion {
+    if role == GroupRole::Bastion {
         policy.grant(&[(is_broad, broad_grants::READ_REGIONS)]);
         return policy.into_statements();
     }
     let members = || groups.iter().filter(|group| group.role == role);
-    let (control_plane, api_server) = (role == Role::ControlPlane, role.runs_api_server());
+    let (control_plane, api_server) = (role == GroupRole::ControlPlane, role.runs_api_server());
     let hooked = members().any(|group| group.warm_pool.is_some_and(|pool| pool.enable_lifecycle_hook));
     let gpus = members().map(|group| &group.spec).chain([spec]).any(|spec| spec.flag("containerd.nvidiaGPU.enabled"));
     let encrypts_secrets = spec.flag("encryptionConfig");
@@ -109,7 +109,7 @@ fn permissions(b: &Builder, role: Role, zone: Option<&str>) -> Vec<Statement> {
     }
     policy.grant(&[
         (is_broad && control_plane, broad_grants::READ_REGIONS),
-        (role == Role::Node && b.cluster.reads_store(role), FIND_GOSSIP_PEERS),
+        (role == GroupRole::Node && b.cluster.reads_store(role), FIND_GOSSIP_PEERS),
         (*ipv6_only, ASSIGN_IPV6_PREFIX),
         (*ipv6_only && control_plane, READ_IPV6_PREFIXES),
         (is_broad || gpus || amazon_vpc || cilium_eni, READ_INSTANCE_TYPES),
@@ -133,13 +133,13 @@ pub fn keys_via_services(cluster: &Cluster) -> Grant {
 }
 
 /// Reading the outermost of the cluster's stores and, for etcd's hosts, writing its backups.
-fn grant_state_store(policy: &mut Policy, cluster: &Cluster, role: Role) {
+fn grant_state_store(policy: &mut Policy, cluster: &Cluster, role: GroupRole) {
     let read = if role.runs_api_server() { READ_STORE } else { READ_NODE_CONFIG };
     let stores = ["configBase", "keyStore", "secretStore"].into_iter().filter_map(|field| cluster.spec.text(field));
     let stores = stores.map(|url| format!("{}/", url.trim_end_matches('/'))).sorted();
     let outermost =
         stores.coalesce(|outer, next| if next.starts_with(&outer) { Ok(outer) } else { Err((outer, next)) });
-    let etcd = if role == Role::ControlPlane { cluster.spec.items("etcdClusters").collect() } else { Vec::new() };
+    let etcd = if role == GroupRole::ControlPlane { cluster.spec.items("etcdClusters").collect() } else { Vec::new() };
     let backups = etcd.iter().filter_map(|etcd| etcd.text("backups.backupStore").map(String::from)).unique();
 
     // kOps's tests have these names for a `memfs://` store.
@@ -147,7 +147,7 @@ fn grant_state_store(policy: &mut Policy, cluster: &Cluster, role: Role) {
     let writes = backups.map(|url| (url, WRITE_STORE, "placeholder-write-bucket"));
     let mut buckets = BTreeSet::new();
     for (url, grant, placeholder) in reads.chain(writes) {
-        let Location { bucket, key } = Location::of(&url);
+        let StorePath { bucket, key } = StorePath::of(&url);
         let bucket = bucket.unwrap_or(placeholder);
         policy.grant_on(grant, &[format!("{bucket}/{key}").trim_end_matches('/')]);
         buckets.insert(bucket.to_owned());

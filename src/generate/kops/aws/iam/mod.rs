@@ -12,10 +12,10 @@ mod service_accounts;
 
 pub use machines::profile_of;
 
-use super::builder::Builder;
+use super::builder::ModuleBuilder;
 
 /// `zone` is the ID of the hosted zone, if the cluster publishes DNS records.
-pub fn build(b: &mut Builder, zone: Option<&str>) {
+pub fn build(b: &mut ModuleBuilder, zone: Option<&str>) {
     machines::build(b, zone);
     service_accounts::build(b, zone);
 }

@@ -4,37 +4,40 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 
-use super::document::{Statement, Strings};
-use crate::generate::kops::aws::builder::Builder;
+use super::document::{Statement, StringOrList};
+use crate::generate::kops::aws::builder::ModuleBuilder;
 
 /// What one feature needs: a table of permits.
 pub type Grant = &'static [Permit];
 
-/// One row of a [`Grant`]. Its text may hold the placeholders of [`Names`], and a resource may
+/// One row of a [`Grant`]. Its text may hold the placeholders of [`PolicyNames`], and a resource may
 /// hold `{target}`, which stands for each target given to [`Policy::grant_on`].
 pub enum Permit {
     /// Actions of one service, which join a statement that all features share.
     Pooled(Pool, &'static str, &'static [&'static str]),
     /// A statement of its own: actions, resources and conditions.
-    Alone(Form, Form, &'static [Condition]),
+    Alone(StatementForm, StatementForm, &'static [StatementCondition]),
 }
 
 /// How a statement spells its strings.
 #[derive(Clone, Copy)]
-pub enum Form {
+pub enum StatementForm {
     One(&'static str),
     List(&'static [&'static str]),
 }
 
 /// An operator, a key and its value.
-pub struct Condition(pub &'static str, pub &'static str, pub Form);
+pub struct StatementCondition(pub &'static str, pub &'static str, pub StatementForm);
 
 /// The resource belongs to the cluster.
-pub const OWNED: Condition = Condition("StringEquals", "aws:ResourceTag/KubernetesCluster", Form::One("{cluster}"));
+pub const OWNED: StatementCondition =
+    StatementCondition("StringEquals", "aws:ResourceTag/KubernetesCluster", StatementForm::One("{cluster}"));
 /// The request tags its resource as the cluster's.
-pub const CLAIMING: Condition = Condition("StringEquals", "aws:RequestTag/KubernetesCluster", Form::One("{cluster}"));
+pub const CLAIMING: StatementCondition =
+    StatementCondition("StringEquals", "aws:RequestTag/KubernetesCluster", StatementForm::One("{cluster}"));
 /// The request leaves the cluster's tag alone.
-pub const KEEPING_OWNER: Condition = Condition("Null", "aws:RequestTag/KubernetesCluster", Form::One("true"));
+pub const KEEPING_OWNER: StatementCondition =
+    StatementCondition("Null", "aws:RequestTag/KubernetesCluster", StatementForm::One("true"));
 
 /// The shared statements that end a policy, in their order.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -52,12 +55,12 @@ pub enum Pool {
 }
 
 impl Pool {
-    fn scope(self) -> (&'static str, &'static [Condition]) {
-        use Form::{List, One};
-        const SERVICES: Form = List(&["ec2.{region}.amazonaws.com", "s3.*.amazonaws.com"]);
+    fn scope(self) -> (&'static str, &'static [StatementCondition]) {
+        use StatementForm::{List, One};
+        const SERVICES: StatementForm = List(&["ec2.{region}.amazonaws.com", "s3.*.amazonaws.com"]);
         match self {
-            Self::ForAwsResource => ("*", &[Condition("Bool", "kms:GrantIsForAWSResource", One("true"))]),
-            Self::ViaService => ("*", &[Condition("StringLike", "kms:ViaService", SERVICES)]),
+            Self::ForAwsResource => ("*", &[StatementCondition("Bool", "kms:GrantIsForAWSResource", One("true"))]),
+            Self::ViaService => ("*", &[StatementCondition("StringLike", "kms:ViaService", SERVICES)]),
             Self::Anything => ("*", &[]),
             Self::Owned => ("*", &[OWNED]),
             Self::Claimed => ("*", &[CLAIMING]),
@@ -67,7 +70,7 @@ impl Pool {
 }
 
 /// What the tables' placeholders stand for.
-struct Names<'a> {
+struct PolicyNames<'a> {
     cluster: &'a str,
     partition: &'a str,
     region: &'a str,
@@ -75,7 +78,7 @@ struct Names<'a> {
     ec2: String,
 }
 
-impl Names<'_> {
+impl PolicyNames<'_> {
     fn fill(&self, template: &str, target: &str) -> String {
         let mut text = String::new();
         let mut rest = template;
@@ -95,22 +98,22 @@ impl Names<'_> {
         text + rest
     }
 
-    fn strings(&self, form: Form, targets: &[&str]) -> Strings {
+    fn strings(&self, form: StatementForm, targets: &[&str]) -> StringOrList {
         let filled = |templates: &[&str]| {
             itertools::iproduct!(templates, targets).map(|(template, target)| self.fill(template, target)).collect()
         };
         match form {
-            Form::One(template) => Strings::shortest(filled(&[template])),
-            Form::List(templates) => Strings::List(filled(templates)),
+            StatementForm::One(template) => StringOrList::shortest(filled(&[template])),
+            StatementForm::List(templates) => StringOrList::List(filled(templates)),
         }
     }
 
-    fn statement(&self, action: Strings, resource: Strings, conditions: &[Condition]) -> Statement {
+    fn statement(&self, action: StringOrList, resource: StringOrList, conditions: &[StatementCondition]) -> Statement {
         let mut statement = Statement { action: Some(action), resource: Some(resource), ..Statement::default() };
-        for Condition(operator, key, form) in conditions {
+        for StatementCondition(operator, key, form) in conditions {
             let value = match self.strings(*form, NO_TARGET) {
-                Strings::One(value) => Value::from(value),
-                Strings::List(values) => Value::from_iter(values),
+                StringOrList::One(value) => Value::from(value),
+                StringOrList::List(values) => Value::from_iter(values),
             };
             statement.condition.entry((*operator).into()).or_default().insert((*key).into(), value);
         }
@@ -122,14 +125,14 @@ const NO_TARGET: &[&str] = &[""];
 
 /// The permissions of one role, gathered grant by grant.
 pub struct Policy<'a> {
-    names: Names<'a>,
+    names: PolicyNames<'a>,
     statements: Vec<Statement>,
     pools: BTreeMap<Pool, BTreeSet<String>>,
 }
 
 impl<'a> Policy<'a> {
-    pub fn new(&Builder { cluster, cloud, .. }: &Builder<'a>) -> Self {
-        let names = Names {
+    pub fn new(&ModuleBuilder { cluster, cloud, .. }: &ModuleBuilder<'a>) -> Self {
+        let names = PolicyNames {
             cluster: &cluster.name,
             partition: cloud.partition(),
             region: &cluster.region,
@@ -165,8 +168,8 @@ impl<'a> Policy<'a> {
     pub fn into_statements(mut self) -> Vec<Statement> {
         for (pool, actions) in self.pools {
             let (resource, conditions) = pool.scope();
-            let resource = Strings::One(self.names.fill(resource, ""));
-            let actions = Strings::shortest(actions);
+            let resource = StringOrList::One(self.names.fill(resource, ""));
+            let actions = StringOrList::shortest(actions);
             self.statements.push(self.names.statement(actions, resource, conditions));
         }
         self.statements

@@ -1,8 +1,8 @@
 //! One IAM role, and the policies that hang on it.
 
 use super::document::{self, Statement};
-use crate::generate::kops::aws::builder::Builder;
-use crate::generate::kops::aws::hcl::{Body, Expr, Tags};
+use crate::generate::kops::aws::builder::ModuleBuilder;
+use crate::generate::kops::aws::hcl::{HclBody, HclExpr, Tags};
 use crate::generate::kops::aws::names;
 use crate::source::{Diagnostic, Span};
 
@@ -13,19 +13,19 @@ const LONGEST_NAME: usize = 64;
 const LONGEST_POLICY: usize = 10_240;
 
 /// `prefix.cluster`, cut to fit.
-pub fn role_name(b: &Builder, prefix: &str) -> String {
+pub fn role_name(b: &ModuleBuilder, prefix: &str) -> String {
     names::fit(&b.qualify(prefix), LONGEST_NAME)
 }
 
 pub struct IamRole {
     pub name: String,
-    pub reference: Expr,
+    pub reference: HclExpr,
 }
 
 impl IamRole {
     /// Adds a role that the policy `trust` lets someone assume, and outputs whose names start with `output`.
-    pub fn new(b: &mut Builder, name: &str, output: &str, trust: String, tags: &Tags) -> Self {
-        let body = Body::new()
+    pub fn new(b: &mut ModuleBuilder, name: &str, output: &str, trust: String, tags: &Tags) -> Self {
+        let body = HclBody::new()
             .set("name", name)
             .set("assume_role_policy", b.module.file(ROLE, name, "policy", trust))
             .maybe("permissions_boundary", b.cluster.spec.text("iam.permissionsBoundary"));
@@ -36,7 +36,7 @@ impl IamRole {
     }
 
     /// Adds an inline policy, unless it would be empty. `span` is where the spec asks for it.
-    pub fn allow(&self, b: &mut Builder, name: &str, statements: &[Statement], span: &Span) {
+    pub fn allow(&self, b: &mut ModuleBuilder, name: &str, statements: &[Statement], span: &Span) {
         if statements.is_empty() {
             return;
         }
@@ -50,26 +50,26 @@ impl IamRole {
             );
         }
         let file = b.module.file(POLICY, name, "policy", json);
-        b.add(POLICY, name, Body::new().set("name", name).set("role", &self.reference).set("policy", file));
+        b.add(POLICY, name, HclBody::new().set("name", name).set("role", &self.reference).set("policy", file));
     }
 
     /// Attaches existing policies.
-    pub fn attach(&self, b: &mut Builder, name: &str, arns: &[&str]) {
+    pub fn attach(&self, b: &mut ModuleBuilder, name: &str, arns: &[&str]) {
         for arn in arns {
-            let body = Body::new().set("role", &self.reference).set("policy_arn", *arn);
+            let body = HclBody::new().set("role", &self.reference).set("policy_arn", *arn);
             b.add("aws_iam_role_policy_attachment", &format!("{name}-{}", names::fnv1a(arn)), body);
         }
     }
 }
 
 /// The statements that a user wrote as JSON, if any. Their problems are reported.
-pub fn users_statements(b: &mut Builder, json: Option<&str>, span: &Span) -> Vec<Statement> {
+pub fn users_statements(b: &mut ModuleBuilder, json: Option<&str>, span: &Span) -> Vec<Statement> {
     let Some(json) = json.filter(|json| !json.is_empty()) else { return Vec::new() };
     let parsed = document::parse(json).unwrap_or_else(|problem| {
         b.report(Diagnostic::error(format!("cannot read this IAM policy: {problem}")).at(span).help(
             r#"write a JSON list of statements: [{"Effect": "Allow", "Action": ["s3:GetObject"], "Resource": "*"}]"#,
         ));
-        document::Parsed::default()
+        document::UserStatements::default()
     });
     for key in parsed.dropped {
         b.report(

@@ -3,18 +3,18 @@
 use strum::IntoEnumIterator;
 
 use super::addons::Addon;
-use super::document::{self, Principal, Statement, Strings};
+use super::document::{self, Principal, Statement, StringOrList};
 use super::policy::Policy;
 use super::role::{IamRole, role_name, users_statements};
-use crate::generate::kops::aws::builder::Builder;
-use crate::generate::kops::aws::hcl::Body;
+use crate::generate::kops::aws::builder::ModuleBuilder;
+use crate::generate::kops::aws::hcl::HclBody;
 use crate::source::Diagnostic;
 
 /// Of the certificate authorities behind S3's endpoints.
 const S3_THUMBPRINTS: [&str; 2] =
     ["9e99a48a9960b14926bb7f3b02e22da2b0ab7280", "a9d53002e97e00e043244f3d170d6f4c414104fd"];
 
-pub fn build(b: &mut Builder, zone: Option<&str>) {
+pub fn build(b: &mut ModuleBuilder, zone: Option<&str>) {
     let cluster = b.cluster;
     let issuer = cluster.spec.text("kubeAPIServer.serviceAccountIssuer").unwrap_or_default();
     if cluster.spec.flag("serviceAccountIssuerDiscovery.enableAWSOIDCProvider") {
@@ -40,10 +40,10 @@ pub fn build(b: &mut Builder, zone: Option<&str>) {
     }
 }
 
-fn oidc_provider(b: &mut Builder, issuer: &str) {
+fn oidc_provider(b: &mut ModuleBuilder, issuer: &str) {
     let name = &b.cluster.name;
     let more_audiences = b.cluster.spec.texts("serviceAccountIssuerDiscovery.additionalAudiences");
-    let body = Body::new()
+    let body = HclBody::new()
         .set("url", issuer)
         .list("client_id_list", ["amazonaws.com"].into_iter().chain(more_audiences))
         .list("thumbprint_list", S3_THUMBPRINTS);
@@ -52,13 +52,13 @@ fn oidc_provider(b: &mut Builder, issuer: &str) {
     b.module.output("iam_openid_connect_provider_issuer", issuer.rsplit("://").next().unwrap_or(issuer));
 }
 
-fn account_role(b: &mut Builder, issuer: &str, namespace: &str, account: &str) -> IamRole {
+fn account_role(b: &mut ModuleBuilder, issuer: &str, namespace: &str, account: &str) -> IamRole {
     let provider = issuer.strip_prefix("https://").unwrap_or(issuer);
     let operator = if namespace.contains('*') { "StringLike" } else { "StringEquals" };
     let subject = (format!("{provider}:sub"), format!("system:serviceaccount:{namespace}:{account}").into());
     let provider = format!("arn:{}:iam::{}:oidc-provider/{provider}", b.cloud.partition(), b.cloud.account());
     let trust = Statement {
-        action: Some(Strings::One("sts:AssumeRoleWithWebIdentity".into())),
+        action: Some(StringOrList::One("sts:AssumeRoleWithWebIdentity".into())),
         condition: [(operator.into(), [subject].into_iter().collect())].into(),
         principal: Principal { federated: Some(provider), ..Principal::default() },
         ..Statement::default()
