@@ -1,4 +1,13 @@
 //! One syntax tree for Terraform's two notations, HCL and JSON.
+//!
+//! The HCL parser is our own, and not hcl-edit (which hcl-rs is built on), for three reasons:
+//!
+//! - hcl-edit refuses text that Terraform takes and that common modules hold, such as a line break inside an
+//!   object `for`, or a repeated key. It also unindents some heredocs differently, which would change user-data.
+//! - Parsing is a large part of a check, and hcl-edit takes several times as long.
+//! - Each line of a template must keep its own place, and nesting must be bounded, since the input is not trusted.
+//!
+//! `tests/hcl_rs` holds the two parsers to the same trees, and `tests/answers.txt` holds ours to Terraform.
 
 mod expression;
 mod json;

@@ -1,7 +1,4 @@
 //! Attributes and blocks in HCL's own notation.
-//!
-//! hcl-edit is not used, as it refuses text that Terraform takes and that common modules hold, such
-//! as a line break inside an object `for`. The tests hold this parser to Terraform's own answers.
 
 use compact_str::CompactString;
 

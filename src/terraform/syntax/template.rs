@@ -75,7 +75,7 @@ impl Scanner<'_> {
         loop {
             self.plain_text(&mut text, |byte| matches!(byte, b'"' | b'\\' | b'\n'));
             let Some(escape) = self.rest().strip_prefix('\\') else { return Ok(text) };
-            let coded = |digits| char::from_u32(u32::from_str_radix(escape.get(1..=digits)?, 16).ok()?);
+            let coded = |digits| coded_character(escape.get(1..=digits)?);
             let (character, length) = match escape.bytes().next() {
                 Some(b'n') => (Some('\n'), 2),
                 Some(b'r') => (Some('\r'), 2),
@@ -231,6 +231,14 @@ impl Token {
             _ => None,
         }
     }
+}
+
+fn coded_character(digits: &str) -> Option<char> {
+    // `from_str_radix` would take a sign too.
+    if !digits.bytes().all(|digit| digit.is_ascii_hexdigit()) {
+        return None;
+    }
+    char::from_u32(u32::from_str_radix(digits, 16).ok()?)
 }
 
 fn strip(tokens: &mut [Token]) {

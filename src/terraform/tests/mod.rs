@@ -3,6 +3,7 @@
 mod answers;
 mod bad_input;
 mod computed;
+mod hcl_rs;
 mod meta_arguments;
 mod modules;
 mod properties;
