@@ -90,6 +90,7 @@ pub struct Mismatch(Box<Diagnostic>);
 
 impl Mismatch {
     /// Places the error, unless a value further in already has.
+    #[cold]
     fn at(mut self, span: &Span) -> Self {
         if self.0.labels.is_empty() {
             *self.0 = self.0.at(&span.first_line());
@@ -97,6 +98,7 @@ impl Mismatch {
         self
     }
 
+    #[cold]
     fn expected(wanted: &str, node: &Node) -> Self {
         de::Error::custom(format!("expected {wanted}, found {}", node.describe()))
     }
@@ -111,6 +113,7 @@ impl fmt::Display for Mismatch {
 impl std::error::Error for Mismatch {}
 
 impl de::Error for Mismatch {
+    #[cold]
     fn custom<T: fmt::Display>(message: T) -> Self {
         Self(Box::new(Diagnostic::error(message.to_string())))
     }
@@ -229,11 +232,14 @@ fn visit_untyped<'de, V: Visitor<'de>>(scalar: &'de Scalar, visitor: V) -> Resul
     }
 }
 
+// The methods below are not inlined, or each field of each struct would get its own copy of them to compile.
+
 struct Items<'de>(std::slice::Iter<'de, Node>);
 
 impl<'de> de::SeqAccess<'de> for Items<'de> {
     type Error = Mismatch;
 
+    #[inline(never)]
     fn next_element_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>, Mismatch> {
         self.0.next().map(|item| seed.deserialize(item).map_err(|error| error.at(&item.span))).transpose()
     }
@@ -247,6 +253,7 @@ struct Entries<'de> {
 impl<'de> de::MapAccess<'de> for Entries<'de> {
     type Error = Mismatch;
 
+    #[inline(never)]
     fn next_key_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>, Mismatch> {
         let Some(entry) = self.rest.next() else { return Ok(None) };
         self.value = &entry.node;
@@ -254,6 +261,7 @@ impl<'de> de::MapAccess<'de> for Entries<'de> {
         key.map(Some).map_err(|error| error.at(&entry.key_span))
     }
 
+    #[inline(never)]
     fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, Mismatch> {
         seed.deserialize(self.value).map_err(|error| error.at(&self.value.span))
     }
