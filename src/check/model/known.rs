@@ -22,6 +22,12 @@ impl Doubt {
     }
 }
 
+impl std::hash::Hash for Doubt {
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        self.0.root.hash(state);
+    }
+}
+
 impl From<Obstacle> for Doubt {
     fn from(obstacle: Obstacle) -> Self {
         Self(Arc::new(obstacle))

@@ -1,6 +1,6 @@
 //! What a machine dials once it has joined, at the addresses that its cluster tells it.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use itertools::Itertools;
 
@@ -35,13 +35,16 @@ struct LegEnd<'p> {
 impl<'a> Legs<'_, 'a, '_> {
     pub fn flows(&self) -> Vec<Flow> {
         let servers = self.cluster.servers();
+        let server_ids: HashSet<&Id> = servers.iter().map(|server| server.machine.id()).collect();
+        let mut shared_legs = servers.first().map_or_else(Vec::new, |first| self.legs_of(*first));
+        shared_legs.retain(|leg| self.is_shared(leg, &servers));
         let mut flows = Vec::new();
         for &node in &self.cluster.nodes {
-            let is_server = servers.iter().any(|server| server.machine.id() == node.machine.id());
+            let is_server = server_ids.contains(node.machine.id());
             for leg in self.legs_of(node) {
                 let mut found = match leg.to {
                     LegTarget::AnyServer if !is_server => self.to_any_server(node, leg, &servers),
-                    LegTarget::EachServer if is_server && self.is_shared(leg, &servers) => {
+                    LegTarget::EachServer if is_server && shared_legs.iter().any(|it| std::ptr::eq(*it, leg)) => {
                         self.to_each(node, leg, &servers)
                     }
                     LegTarget::EachMember => self.to_each(node, leg, &self.cluster.nodes),

@@ -27,7 +27,7 @@ const RESERVED: [IpNet; 10] = [
 ];
 
 /// What a rule, a route or a subnet covers.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Range {
     Net(IpNet),
     /// Part of a network's block that has no numbers yet.
@@ -44,7 +44,7 @@ pub enum Range {
 }
 
 /// One of the cloud's own services, which a network may reach without the internet.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct CloudService {
     pub name: String,
     /// `None` where the host name does not say, which is taken to mean the network's own.
@@ -78,7 +78,7 @@ pub enum OwnedAddress {
     Nobody(Box<Obstacle>),
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Carved {
     pub network: Id,
     pub family: Family,
@@ -98,7 +98,7 @@ impl Carved {
 }
 
 /// One end of a connection, as precisely as the files give it.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct NetworkAddress {
     pub family: Family,
     pub extent: Extent,
@@ -110,7 +110,7 @@ pub struct NetworkAddress {
     pub number: Option<IpAddr>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Extent {
     Within(Range),
     /// A public address from the cloud. One that is `fresh` is picked at apply or at launch.

@@ -1,13 +1,18 @@
 //! Look-ups into a network, so that a trace costs the same however many records, rules and routes there are.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::iter::successors;
 use std::net::IpAddr;
 
 use ipnet::IpNet;
 use itertools::Itertools;
 
-use super::{Extent, Filter, Id, Interface, Model, NetworkAddress, Range, Record, Route, RouteTable, Rule};
+use super::memo::{EdgeQuestion, Memo, TargetQuestion};
+use super::{
+    Extent, Filter, Id, Interface, Model, NetworkAddress, Peer, Range, Record, Route, RouteTable, Rule, Target,
+    TargetGroup,
+};
+use crate::check::Trace;
 use crate::net::PRIVATE;
 
 /// Numbers are positions in the network's own lists.
@@ -21,6 +26,12 @@ pub struct ModelIndex {
     /// Rules for several ports, or for an unknown one, are under `None`.
     rules_by_port: HashMap<Id, HashMap<Option<u16>, Vec<usize>>>,
     routes: HashMap<Id, Routes>,
+    /// By target group, and then by interface.
+    targets: HashMap<Id, HashMap<Id, Vec<usize>>>,
+    /// The resources whose own address some rule names.
+    named_in_rules: HashSet<Id>,
+    edge_crossings: Memo<EdgeQuestion, Trace>,
+    best_targets: Memo<TargetQuestion, Option<usize>>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -45,8 +56,32 @@ impl ModelIndex {
             interfaces_by_alias: aliases.collect(),
             rules_by_port: model.filters.iter().map(|(id, group)| (id.clone(), by_port(group))).collect(),
             routes: model.route_tables.iter().map(|(id, table)| (id.clone(), by_range(table))).collect(),
+            targets: model.target_groups.iter().map(|(id, group)| (id.clone(), by_interface(group))).collect(),
+            named_in_rules: named_in_rules(model),
+            edge_crossings: Memo::default(),
+            best_targets: Memo::default(),
         }
     }
+}
+
+fn by_interface(group: &TargetGroup) -> HashMap<Id, Vec<usize>> {
+    let mut positions: HashMap<Id, Vec<usize>> = HashMap::new();
+    for (at, target) in group.targets.iter().enumerate() {
+        if let Ok(target) = target {
+            positions.entry(target.interface.clone()).or_default().push(at);
+        }
+    }
+    positions
+}
+
+fn named_in_rules(model: &Model) -> HashSet<Id> {
+    let mut owners = HashSet::new();
+    for rule in model.filters.values().flat_map(|filter| &filter.rules).chain(&model.stray_rules) {
+        if let Ok(Peer::Range(Range::Single { owner, .. })) = &rule.peer {
+            owners.insert(owner.clone());
+        }
+    }
+    owners
 }
 
 fn by_port(group: &Filter) -> HashMap<Option<u16>, Vec<usize>> {
@@ -100,6 +135,33 @@ impl Model {
             return Vec::new();
         };
         [None, Some(port)].iter().filter_map(|key| index.get(key)).kmerge().map(|at| &group.rules[*at]).collect()
+    }
+
+    /// Each time that the interface is attached to the target group.
+    pub fn attachments(&self, group: &Id, interface: &Id) -> Vec<&Target> {
+        let Some((group, index)) = self.target_groups.get(group).zip(self.index().targets.get(group)) else {
+            return Vec::new();
+        };
+        index.get(interface).into_iter().flatten().flat_map(|at| &group.targets[*at]).collect()
+    }
+
+    /// The address without what no rule can tell, so that those of like machines are equal.
+    pub fn as_rules_see(&self, address: &NetworkAddress) -> NetworkAddress {
+        let mut seen = address.clone();
+        // An allocated address has nothing but its owner to be shown by.
+        if !matches!(address.extent, Extent::Allocated { .. }) {
+            seen.owners.retain(|owner| self.index().named_in_rules.contains(owner));
+        }
+        seen
+    }
+
+    pub fn edge_crossings(&self) -> &Memo<EdgeQuestion, Trace> {
+        &self.index().edge_crossings
+    }
+
+    /// Each is a position among the targets of its group.
+    pub fn best_targets(&self) -> &Memo<TargetQuestion, Option<usize>> {
+        &self.index().best_targets
     }
 
     /// The routes of a table that may cover this address.

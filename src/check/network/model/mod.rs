@@ -10,6 +10,7 @@ mod filter;
 mod hub;
 mod index;
 mod interface;
+mod memo;
 mod phrases;
 mod picture;
 mod placement;
@@ -18,9 +19,9 @@ mod service;
 mod subnet;
 mod zones;
 
+use std::cell::OnceCell;
 use std::collections::{BTreeMap, HashMap};
 use std::net::IpAddr;
-use std::sync::OnceLock;
 
 use ipnet::IpNet;
 
@@ -30,6 +31,7 @@ pub use dns::*;
 pub use filter::*;
 pub use hub::*;
 pub use interface::*;
+pub use memo::{EdgeQuestion, TargetQuestion};
 pub use phrases::Phrases;
 pub use placement::Placement;
 pub use route::*;
@@ -75,7 +77,7 @@ pub struct Model {
     /// Resources that the cloud would refuse to make, or that would never work. Whatever passes them is blocked.
     pub refused: BTreeMap<Id, Obstacle>,
     /// Built by the first look-up, so whoever changes the model after that clears it.
-    pub index: OnceLock<ModelIndex>,
+    pub index: OnceCell<ModelIndex>,
 }
 
 impl Model {

@@ -78,9 +78,13 @@ impl<'a> Walk<'a> {
     fn backend_that_answers_itself(&self, from: &End<'a>, balancer: &Balancer) -> Option<&'a Interface> {
         let Owner::Interface(sender) = from.owner else { return None };
         let groups = balancer.listeners.iter().flat_map(Listener::target_groups);
-        let groups = groups.filter_map(|id| self.model.target_groups.get(id)).filter(|group| group.passes_through);
-        let mut targets = groups.flat_map(|group| group.targets.iter().flatten());
-        targets.any(|target| target.interface == sender.id && target.doubt.is_none()).then_some(sender)
+        for id in groups {
+            let passes_through = self.model.target_groups.get(id).is_some_and(|group| group.passes_through);
+            if passes_through && self.model.attachments(id, &sender.id).iter().any(|target| target.doubt.is_none()) {
+                return Some(sender);
+            }
+        }
+        None
     }
 
     fn listener(&mut self, balancer: &'a Balancer) -> Option<&'a Listener> {

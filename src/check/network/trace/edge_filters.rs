@@ -2,14 +2,32 @@
 
 use super::Walk;
 use super::filter::{Crossing, Denial, FilterVerdict, Ports};
-use crate::check::network::model::{Extent, Filter, Id, NetworkAddress, Subnet};
-use crate::check::{Cause, Direction, Obstacle};
+use crate::check::network::model::{EdgeQuestion, Extent, Filter, Id, NetworkAddress, Subnet};
+use crate::check::{Cause, Direction, Obstacle, Trace};
 
 impl Walk<'_> {
     /// A request crosses the subnet's edge in `direction`, and its reply crosses back to `reply_ports`.
     pub fn check_edge(&mut self, subnet: &Subnet, direction: Direction, peer: &NetworkAddress, reply_ports: Ports) {
         let Some(Some(id)) = self.known_or_doubt(subnet.edge_filter.clone()) else { return };
         let Some(filter) = self.model.filters.get(&id) else { return };
+        let question = EdgeQuestion {
+            subnet: subnet.id.clone(),
+            direction,
+            protocol: self.protocol,
+            port: self.port,
+            reply_ports,
+            peer: self.model.as_rules_see(peer),
+        };
+        let crossing = self.model.edge_crossings().answer(question.clone(), || {
+            let mut walk = Self { trace: Trace::default(), ..*self };
+            walk.cross_edge(id, filter, subnet, question);
+            walk.trace
+        });
+        self.trace.extend(crossing);
+    }
+
+    fn cross_edge(&mut self, id: Id, filter: &Filter, subnet: &Subnet, question: EdgeQuestion) {
+        let EdgeQuestion { direction, reply_ports, ref peer, .. } = question;
         let request = self.crossing(direction, peer);
         let back = if direction == Direction::Egress { Direction::Ingress } else { Direction::Egress };
         let reply = Crossing { ports: reply_ports, ..self.crossing(back, peer) };

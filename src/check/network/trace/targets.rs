@@ -10,10 +10,13 @@ use super::walk::Walk;
 use super::{Placement, best, worst};
 use crate::check::model::known::exists;
 use crate::check::network::model::{
-    Balancer, Id, Interface, Membership, Model, NetworkAddress, Subnet, Target, TargetGroup,
+    Balancer, Id, Interface, Membership, Model, NetworkAddress, Subnet, Target, TargetGroup, TargetQuestion,
 };
-use crate::check::{Cause, Direction, JOIN_PORTS, Known, Obstacle, Protocol, Proviso};
+use crate::check::{Cause, Direction, FlowVerdict, JOIN_PORTS, Known, Obstacle, Protocol, Proviso, Trace};
 use crate::logic::{all, any};
+
+/// To try so few costs less than to remember which is best.
+const FEW_TARGETS: usize = 4;
 
 impl<'a> Walk<'a> {
     /// One target is enough: health checks take the others out.
@@ -23,21 +26,8 @@ impl<'a> Walk<'a> {
             Owner::Interface(client) if accepted.client.subnet.is_some() => Some(client),
             _ => None,
         };
-        let loops_back = |interface: &Id| {
-            all([Ok(client.is_some_and(|it| it.id == *interface)), preserves(group, &accepted.client)])
-        };
-        let legs = self.model.members(group).map(|member| {
-            self.leg(|walk| {
-                let Some((target, placement)) = walk.known_or_doubt(member) else { return };
-                walk.require_zone(id, group, accepted, placement);
-                if placement.interface.max_count <= 1
-                    && walk.known_or_doubt(loops_back(&target.interface)) == Some(true)
-                {
-                    walk.meet(walk.hairpin(id, group, placement.interface));
-                }
-                walk.forward_to_target(id, group, target, placement, accepted);
-            })
-        });
+        let candidates = self.candidates(id, group, accepted, client);
+        let legs = candidates.iter().filter_map(|target| self.try_target(id, group, target, accepted, client));
         let leg = best(legs).unwrap_or_else(|| {
             let reason = format!("no {} is attached to {id}", self.model.phrases.target_noun);
             let help = self.model.phrases.attach_target;
@@ -45,13 +35,90 @@ impl<'a> Walk<'a> {
             self.leg(|walk| walk.meet(group.if_no_target.clone().unwrap_or(usual)))
         });
         self.trace.extend(leg);
-        let is_target =
-            |client: &&Interface| group.targets.iter().flatten().any(|target| target.interface == client.id);
-        if let Some(client) = client.filter(|it| loops_back(&it.id) == Ok(true) && it.max_count > 0).filter(is_target) {
+        if let Some(client) = client
+            && client.max_count > 0
+            && preserves(group, &accepted.client) == Ok(true)
+            && !self.model.attachments(id, &client.id).is_empty()
+        {
             let headline =
                 format!("{} times out whenever {} sends it to itself", client.name, accepted.front.balancer.name);
             self.trace.cautions.push(self.hairpin(id, group, client).headline(headline));
         }
+    }
+
+    /// The targets among which the best one is. Clients that look alike to the targets share the search for it.
+    fn candidates(
+        &self,
+        id: &Id,
+        group: &'a TargetGroup,
+        accepted: &AcceptedConnection<'a, '_>,
+        client: Option<&Interface>,
+    ) -> &'a [Known<Target>] {
+        // Through a passthrough balancer, targets see the client's labels too.
+        if group.targets.len() <= FEW_TARGETS || group.passes_through {
+            return &group.targets;
+        }
+        let may_be_seen = preserves(group, &accepted.client) != Ok(false);
+        let question = TargetQuestion {
+            group: id.clone(),
+            balancer: accepted.front.balancer.id.clone(),
+            subnet: accepted.subnet.id.clone(),
+            is_dialled_by_name: accepted.front.side.is_none(),
+            protocol: self.protocol,
+            port: self.port,
+            client_family: accepted.client.address.family,
+            client: may_be_seen.then(|| self.model.as_rules_see(&accepted.client.address)),
+        };
+        let position = self.model.best_targets().answer(question, || self.best_for_outsider(id, group, accepted));
+        let Some(position) = position else { return &[] };
+        match (&group.targets[position], client) {
+            // A hairpin may make this one worse than the others.
+            (Ok(target), Some(client)) if target.interface == client.id => &group.targets,
+            _ => &group.targets[position..=position],
+        }
+    }
+
+    /// The position of the target that fares best with a client that is none of them; among equals, the first.
+    fn best_for_outsider(
+        &self,
+        id: &Id,
+        group: &'a TargetGroup,
+        accepted: &AcceptedConnection<'a, '_>,
+    ) -> Option<usize> {
+        let mut failures = Vec::new();
+        for (position, target) in group.targets.iter().enumerate() {
+            match self.try_target(id, group, target, accepted, None).map(|leg| leg.verdict()) {
+                Some(FlowVerdict::Reachable) => return Some(position),
+                Some(verdict) => failures.push((verdict, position)),
+                None => {}
+            }
+        }
+        failures.into_iter().min().map(|(_, position)| position)
+    }
+
+    /// The best way to a place where the target can be running, if there is any such place.
+    fn try_target(
+        &self,
+        id: &Id,
+        group: &TargetGroup,
+        target: &'a Known<Target>,
+        accepted: &AcceptedConnection<'a, '_>,
+        client: Option<&Interface>,
+    ) -> Option<Trace> {
+        best(self.model.places_of(target).into_iter().map(|member| {
+            self.leg(|walk| {
+                let Some((target, placement)) = walk.known_or_doubt(member) else { return };
+                walk.require_zone(id, group, accepted, placement);
+                let is_client = client.is_some_and(|client| client.id == target.interface);
+                if is_client
+                    && placement.interface.max_count <= 1
+                    && walk.known_or_doubt(preserves(group, &accepted.client)) == Some(true)
+                {
+                    walk.meet(walk.hairpin(id, group, placement.interface));
+                }
+                walk.forward_to_target(id, group, target, placement, accepted);
+            })
+        }))
     }
 
     fn require_zone(
@@ -230,7 +297,11 @@ pub fn traffic_port(group: &TargetGroup, target: &Target) -> Known<u16> {
 impl Model {
     /// Each place where one of the group's targets can be running.
     pub fn members<'a>(&'a self, group: &'a TargetGroup) -> impl Iterator<Item = Known<(&'a Target, Placement<'a>)>> {
-        group.targets.iter().flat_map(|target| match target {
+        group.targets.iter().flat_map(|target| self.places_of(target))
+    }
+
+    fn places_of<'a>(&'a self, target: &'a Known<Target>) -> Vec<Known<(&'a Target, Placement<'a>)>> {
+        match target {
             Ok(target) => {
                 let interface = self.interfaces.get(&target.interface).filter(|interface| interface.max_count > 0);
                 interface
@@ -240,6 +311,6 @@ impl Model {
                     .collect()
             }
             Err(doubt) => vec![Err(doubt.clone())],
-        })
+        }
     }
 }

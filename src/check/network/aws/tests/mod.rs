@@ -9,6 +9,7 @@ mod fidelity;
 mod hosts;
 mod lookups;
 mod properties;
+mod shared_answers;
 mod stores;
 mod transit;
 
