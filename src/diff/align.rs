@@ -244,7 +244,7 @@ fn leaves(node: &DiffNode, key: u64, visit: &mut impl FnMut(u64, &str)) {
             }
         }
         DiffValue::Map(entries) => {
-            for (step, child) in entries {
+            for (step, child) in entries.iter() {
                 leaves(child, hash_of(step), visit);
             }
         }

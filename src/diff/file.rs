@@ -67,7 +67,7 @@ pub fn decode(file: &TreePath, bytes: &[u8]) -> Option<Source> {
 /// A file as one node, which a walk opens further.
 pub fn contents(file: &TreePath, bytes: &[u8]) -> Option<DiffNode> {
     match decode(file, bytes) {
-        Some(source) => Some(DiffNode::text(source.text(), LineOrigin::File)),
+        Some(source) => Some(DiffNode::whole_file(&source)),
         None => read::unpack(bytes, LineOrigin::File),
     }
 }

@@ -97,7 +97,7 @@ impl ValueLayout<'_> {
     fn entries(&mut self, node: &DiffNode) -> Vec<String> {
         let DiffValue::Map(entries) = &node.value else { return Vec::new() };
         let mut lines = Vec::new();
-        for (step, child) in entries {
+        for (step, child) in entries.iter() {
             let key = step.plain();
             lines.extend(self.at(step.clone(), |layout| match (&child.value, layout.syntax) {
                 (DiffValue::Repeated(blocks), Syntax::Hcl) => layout.blocks(&key, blocks),

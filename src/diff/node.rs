@@ -8,7 +8,7 @@ use itertools::Itertools;
 
 use super::path::{PathStep, secrecy_at};
 use crate::secrets::{self, Secrecy};
-use crate::source::Span;
+use crate::source::{Base, Source, Span};
 
 /// How the lines of a text relate to those of the file that it came from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -54,7 +54,7 @@ pub enum DiffValue {
     List(Vec<DiffNode>),
     /// A list whose only item needs no index, such as the nested blocks of one type.
     Repeated(Vec<DiffNode>),
-    Map(IndexMap<PathStep, DiffNode>),
+    Map(Box<IndexMap<PathStep, DiffNode>>),
     /// Text to compare by lines, each with its line in the file.
     Lines(Vec<(usize, String)>),
 }
@@ -62,12 +62,52 @@ pub enum DiffValue {
 #[derive(Clone, Debug)]
 pub struct DiffScalar {
     pub kind: ScalarKind,
-    pub text: String,
+    pub text: ScalarText,
     pub origin: LineOrigin,
-    /// Its spelling in the file, if another spelling could safely be put there.
-    pub written: Option<Span>,
+    /// Another spelling could safely be put in its place in the file.
+    is_replaceable: bool,
     /// What the entries beside it, or beside what holds it, say of it: `name: DB_PASSWORD`, `kind: Secret`.
     pub marked: Secrecy,
+}
+
+/// A large file has millions of scalars, so a text is copied only if it is not what was written.
+#[derive(Clone, Debug)]
+pub enum ScalarText {
+    AsWritten(Span),
+    /// With the place of its spelling, if it has one.
+    Decoded(Box<(String, Option<Span>)>),
+}
+
+impl ScalarText {
+    pub fn as_str(&self) -> &str {
+        match self {
+            Self::AsWritten(span) => span.text(),
+            Self::Decoded(decoded) => &decoded.0,
+        }
+    }
+
+    /// The text as a file of its own.
+    pub fn to_source(&self) -> Source {
+        match self {
+            Self::AsWritten(span) if span.text().len() == span.source().text().len() => span.source().clone(),
+            _ => Source::new(Base::Tree, "", self.as_str()),
+        }
+    }
+
+    fn spelling(&self) -> Option<&Span> {
+        match self {
+            Self::AsWritten(span) => Some(span),
+            Self::Decoded(decoded) => decoded.1.as_ref(),
+        }
+    }
+}
+
+impl std::ops::Deref for ScalarText {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        self.as_str()
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -89,7 +129,7 @@ impl DiffNode {
             mark_payloads(entries);
         }
         let hash = match &value {
-            DiffValue::Scalar(scalar) => hash_of((0, scalar.kind, &scalar.text)),
+            DiffValue::Scalar(scalar) => hash_of((0, scalar.kind, scalar.text.as_str())),
             DiffValue::List(items) | DiffValue::Repeated(items) => {
                 hash_of((1, items.iter().map(|it| it.hash).collect_vec()))
             }
@@ -102,16 +142,27 @@ impl DiffNode {
     }
 
     pub fn text(text: impl Into<String>, origin: LineOrigin) -> Self {
-        let scalar =
-            DiffScalar { kind: ScalarKind::Text, text: text.into(), origin, written: None, marked: Secrecy::None };
+        Self::of_text(ScalarText::Decoded(Box::new((text.into(), None))), origin)
+    }
+
+    pub fn whole_file(source: &Source) -> Self {
+        Self::of_text(ScalarText::AsWritten(source.whole()), LineOrigin::File)
+    }
+
+    fn of_text(text: ScalarText, origin: LineOrigin) -> Self {
+        let scalar = DiffScalar { kind: ScalarKind::Text, text, origin, is_replaceable: false, marked: Secrecy::None };
         Self::new(DiffValue::Scalar(scalar), origin.line(1))
     }
 
     /// A scalar that stands at `span` of a text that has the origin `outer`.
-    pub fn scalar(kind: ScalarKind, text: String, span: &Span, outer: LineOrigin, origin: LineOrigin) -> Self {
-        let replaceable = outer == LineOrigin::File && !span.text().is_empty() && !span.text().contains('\n');
-        let scalar =
-            DiffScalar { kind, text, origin, written: replaceable.then(|| span.clone()), marked: Secrecy::None };
+    pub fn scalar(kind: ScalarKind, text: &str, span: &Span, outer: LineOrigin, origin: LineOrigin) -> Self {
+        let is_replaceable = outer == LineOrigin::File && !span.text().is_empty() && !span.text().contains('\n');
+        let text = if text == span.text() {
+            ScalarText::AsWritten(span.clone())
+        } else {
+            ScalarText::Decoded(Box::new((text.to_owned(), Some(span.clone()))))
+        };
+        let scalar = DiffScalar { kind, text, origin, is_replaceable, marked: Secrecy::None };
         Self::new(DiffValue::Scalar(scalar), outer.line(span.line()))
     }
 
@@ -125,7 +176,7 @@ impl DiffNode {
             Ok([only]) => (step, only),
             Err(nodes) => (step, Self::repeated(nodes)),
         });
-        Self::new(DiffValue::Map(entries.collect()), line)
+        Self::new(DiffValue::Map(Box::new(entries.collect())), line)
     }
 
     pub fn repeated(items: Vec<DiffNode>) -> Self {
@@ -258,6 +309,16 @@ pub fn step_to(items: &[DiffNode], index: usize) -> PathStep {
 }
 
 impl DiffScalar {
+    /// Its spelling in the file, if another spelling could safely be put there.
+    pub fn written(&self) -> Option<&Span> {
+        if self.is_replaceable { self.text.spelling() } else { None }
+    }
+
+    /// The same scalar in the same place, with another text.
+    pub fn with_text(&self, text: String) -> Self {
+        Self { text: ScalarText::Decoded(Box::new((text, self.text.spelling().cloned()))), ..*self }
+    }
+
     /// Whether all of it is a secret, in a place of that secrecy.
     pub fn is_secret(&self, place: Secrecy) -> bool {
         let is_expression = self.kind == ScalarKind::Code && secrets::is_expression(&self.text);
@@ -282,5 +343,18 @@ impl DiffScalar {
             || ["true", "false", "null", "yes", "no", "on", "off"].iter().any(|word| word.eq_ignore_ascii_case(&text))
             || text.parse::<f64>().is_ok());
         if is_code || reads_as_text { text.into_owned() } else { format!("{text:?}") }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_plain_scalar_is_small_and_copies_no_text() {
+        let source = Source::new(Base::Tree, "f", "- item");
+        let node = DiffNode::scalar(ScalarKind::Text, "item", &source.span(2..6), LineOrigin::File, LineOrigin::File);
+        assert!(std::ptr::eq(node.as_scalar().unwrap().text.as_str(), &source.text()[2..]));
+        assert!(size_of::<DiffNode>() <= 64);
     }
 }

@@ -34,7 +34,7 @@ impl Visitor<'_> {
                 }
             }
             DiffValue::Map(entries) => {
-                for (step, child) in entries {
+                for (step, child) in entries.iter() {
                     self.enter(step.clone(), child);
                 }
             }

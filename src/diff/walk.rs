@@ -105,7 +105,7 @@ impl<'a> NodeComparison<'a> {
     fn enter(&mut self, step: PathStep, pair: Option<(&DiffNode, &DiffNode)>, inside: impl FnOnce(&mut Self)) {
         self.path.push(step);
         if self.rules.ignores(self.file, &self.path) {
-            let written = |node: &DiffNode| node.as_scalar()?.written.clone();
+            let written = |node: &DiffNode| node.as_scalar()?.written().cloned();
             match pair.and_then(|(old, new)| written(old).zip(written(new))) {
                 Some(spellings) => self.found.kept.push(spellings),
                 None => self.found.forgiven = true,

@@ -124,7 +124,7 @@ fn under<'n>(node: Option<&'n DiffNode>, keys: &[PathStep]) -> Option<&'n DiffNo
 }
 
 fn is_false(node: &DiffNode) -> bool {
-    node.as_scalar().is_some_and(|scalar| scalar.text == "false")
+    node.as_scalar().is_some_and(|scalar| scalar.text.as_str() == "false")
 }
 
 /// Whether `a` has an item that `b` lacks. Anything but a list is one item, unless it is off.

@@ -8,10 +8,10 @@ use itertools::Itertools;
 use regex::Regex;
 
 use crate::built_in;
-use crate::diff::node::{DiffNode, DiffScalar, DiffValue, LineOrigin};
+use crate::diff::node::{DiffNode, DiffValue, LineOrigin};
 use crate::diff::path::PathStep;
 use crate::diff::read::data;
-use crate::source::{Base, Source};
+use crate::source::Source;
 use crate::terraform::EVALUATION_HEADER;
 use crate::terraform::address::{prefixes, without_keys};
 
@@ -31,7 +31,7 @@ impl GoldenContents {
     /// `contents` is a whole file's text.
     pub fn in_file(contents: &DiffNode) -> Option<Self> {
         let text = Some(&contents.as_scalar()?.text).filter(|text| text.starts_with(EVALUATION_HEADER))?;
-        Self::read(&Source::new(Base::Tree, "", text), LineOrigin::File)
+        Self::read(&text.to_source(), LineOrigin::File)
     }
 
     pub fn read(source: &Source, origin: LineOrigin) -> Option<Self> {
@@ -44,7 +44,7 @@ impl GoldenContents {
                     "resources" | "data" => drop(read.instances.insert(name, node)),
                     // It only repeats what the values refer to.
                     "open" if is_data(&name) => {}
-                    "moved" => drop(read.moves.insert(name, (node.as_scalar()?.text.clone(), node.line))),
+                    "moved" => drop(read.moves.insert(name, (node.as_scalar()?.text.to_string(), node.line))),
                     "outputs" => read.others.push((object("output"), node)),
                     "providers" => read.others.push((object("provider"), node)),
                     other => read.others.push((object(other), node)),
@@ -94,7 +94,10 @@ pub fn values_of(instance: &DiffNode) -> DiffNode {
     let DiffValue::Map(entries) = &instance.value else { return instance.clone() };
     let values =
         entries.iter().filter(|(key, _)| !matches!(key, PathStep::Key(name) if NOT_VALUES.contains(&name.as_str())));
-    DiffNode::new(DiffValue::Map(values.map(|(key, node)| (key.clone(), node.clone())).collect()), instance.line)
+    DiffNode::new(
+        DiffValue::Map(Box::new(values.map(|(key, node)| (key.clone(), node.clone())).collect())),
+        instance.line,
+    )
 }
 
 /// The renames of instances, and with them those of the blocks and modules that dependencies name.
@@ -123,7 +126,7 @@ pub fn with_references(node: &DiffNode, renames: &HashMap<String, String>) -> Di
     let all = |items: &[DiffNode]| items.iter().map(|item| with_references(item, renames)).collect();
     let value = match &node.value {
         DiffValue::Scalar(scalar) if scalar.text.contains("${") => {
-            DiffValue::Scalar(DiffScalar { text: renamed(&scalar.text, renames), ..scalar.clone() })
+            DiffValue::Scalar(scalar.with_text(renamed(&scalar.text, renames)))
         }
         DiffValue::List(items) => DiffValue::List(all(items)),
         DiffValue::Repeated(items) => DiffValue::Repeated(all(items)),
@@ -131,7 +134,9 @@ pub fn with_references(node: &DiffNode, renames: &HashMap<String, String>) -> Di
             let key = |key: &PathStep| {
                 key.map_text(|text| if text.contains("${") { renamed(text, renames) } else { text.to_owned() })
             };
-            DiffValue::Map(entries.iter().map(|(step, node)| (key(step), with_references(node, renames))).collect())
+            DiffValue::Map(Box::new(
+                entries.iter().map(|(step, node)| (key(step), with_references(node, renames))).collect(),
+            ))
         }
         DiffValue::Scalar(_) | DiffValue::Lines(_) => return node.clone(),
     };

@@ -79,7 +79,7 @@ fn convert(node: &document::Node, origin: LineOrigin) -> DiffNode {
         }
         document::NodeValue::Map(entries) => {
             let entries = entries.iter().map(|entry| (PathStep::Key(entry.key.to_string()), value_of(entry, origin)));
-            DiffNode::new(DiffValue::Map(entries.collect()), line)
+            DiffNode::new(DiffValue::Map(Box::new(entries.collect())), line)
         }
     }
 }
@@ -103,5 +103,5 @@ fn convert_scalar(scalar: &document::Scalar, node: &document::Node, origin: Line
         _ if text.contains('\n') => origin.verbatim_at(line),
         _ => origin.quoted_at(line),
     };
-    DiffNode::scalar(kind, text.to_owned(), &node.span, origin, inner)
+    DiffNode::scalar(kind, text, &node.span, origin, inner)
 }

@@ -51,12 +51,12 @@ fn contents(block: &Block<WrittenBody>, origin: LineOrigin) -> DiffNode {
 fn expression(expr: &Expr, origin: LineOrigin) -> DiffNode {
     let (span, written) = (&expr.span, expr.span.text());
     let line = origin.line(span.line());
-    let scalar = |kind, text: String| DiffNode::scalar(kind, text, span, origin, LineOrigin::Inside(line));
+    let scalar = |kind, text: String| DiffNode::scalar(kind, &text, span, origin, LineOrigin::Inside(line));
     let all = |items: &[Expr]| items.iter().map(|item| expression(item, origin)).collect();
     match &expr.form {
         Form::Template(_) if is_heredoc(expr) => DiffNode::scalar(
             ScalarKind::Template,
-            heredoc_lines(written),
+            &heredoc_lines(written),
             span,
             origin,
             origin.verbatim_at(span.line() + 1),

@@ -10,7 +10,7 @@ use super::layout::Syntax;
 use super::node::{DiffNode, DiffScalar, LineOrigin};
 use super::path::PathStep;
 use super::plan::GoldenContents;
-use crate::source::{Base, Source, limits};
+use crate::source::{Source, limits};
 use crate::tree::TreePath;
 
 /// How many texts may stand inside one another. Past that, they are compared as they are.
@@ -75,7 +75,7 @@ impl Opener {
         if name.is_none() && !text.contains('\n') && !text.starts_with(['{', '[']) {
             return None;
         }
-        let (source, name) = (Source::new(Base::Tree, "", text), name.unwrap_or_default());
+        let (source, name) = (scalar.text.to_source(), name.unwrap_or_default());
         if let Some(node) = terraform(&source, name, origin) {
             Some((Layer::Terraform, node))
         } else if let Some(node) = user_data::mime(&source, origin) {
