@@ -5,6 +5,8 @@ use std::fmt::Write;
 
 use serde_json::{Map, Value};
 
+use crate::source::all_bytes;
+
 /// A reader finds the `:` of a key without a leading `?` only within this many bytes.
 const LONGEST_SIMPLE_KEY: usize = 1000;
 
@@ -90,6 +92,7 @@ fn write_leaf(out: &mut String, value: &Value, indent: usize, blocks: Blocks) {
     match value {
         Value::String(text) if suits_block(text, blocks) => return write_block(out, text, indent),
         Value::String(text) => write_one_line(out, text),
+        Value::Bool(flag) => out.push_str(if *flag { "true" } else { "false" }),
         other => _ = write!(out, "{other}"),
     }
     out.push('\n');
@@ -102,7 +105,7 @@ fn pad(out: &mut String, indent: usize) {
 }
 
 fn suits_block(text: &str, blocks: Blocks) -> bool {
-    text.contains('\n')
+    memchr::memchr(b'\n', text.as_bytes()).is_some()
         && match blocks {
             Blocks::AsKops => {
                 !text.starts_with('\n')
@@ -136,7 +139,7 @@ fn write_block(out: &mut String, text: &str, indent: usize) {
 fn write_one_line(out: &mut String, text: &str) {
     if is_long_word(text) {
         out.push_str(text);
-    } else if reads_as_another_type(text) || !text.chars().all(is_printable) {
+    } else if reads_as_another_type(text) || !is_all_printable(text) {
         write_escaped(out, text);
     } else if reads_as_syntax(text) {
         _ = write!(out, "'{}'", text.replace('\'', "''"));
@@ -149,7 +152,7 @@ fn write_one_line(out: &mut String, text: &str) {
 fn is_long_word(text: &str) -> bool {
     let bytes = text.as_bytes();
     matches!(bytes, [b'a'..=b'z' | b'A'..=b'Z', _, _, _, _, .., last] if *last != b':')
-        && bytes.iter().all(u8::is_ascii_graphic)
+        && all_bytes(text, |byte| byte.is_ascii_graphic())
 }
 
 fn write_escaped(out: &mut String, text: &str) {
@@ -166,6 +169,10 @@ fn write_escaped(out: &mut String, text: &str) {
         }
     }
     out.push('"');
+}
+
+fn is_all_printable(text: &str) -> bool {
+    all_bytes(text, |byte| matches!(byte, b' '..=b'~')) || text.chars().all(is_printable)
 }
 
 fn is_printable(c: char) -> bool {
@@ -217,7 +224,12 @@ fn is_date(text: &str) -> bool {
 
 /// Punctuation sorts before numbers, which sort by value, and those before letters.
 fn key_order(a: &str, b: &str) -> Ordering {
-    sort_units(a).cmp(sort_units(b))
+    // Most keys first differ in a letter, which is a unit by itself.
+    let difference = a.bytes().zip(b.bytes()).find(|(a, b)| a != b);
+    match difference {
+        Some((a, b)) if a.is_ascii_alphabetic() && b.is_ascii_alphabetic() => a.cmp(&b),
+        _ => sort_units(a).cmp(sort_units(b)),
+    }
 }
 
 fn sort_units(mut rest: &str) -> impl Iterator<Item = (u8, usize, &str)> {

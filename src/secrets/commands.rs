@@ -1,7 +1,10 @@
 //! The table of arguments that are secrets though their names do not say so, such as `curl -u`.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
+use std::sync::LazyLock;
 
+use foldhash::HashMap;
 use itertools::Itertools;
 
 use super::names::{Secrecy, is_secret_name};
@@ -80,12 +83,33 @@ pub fn find(text: &str) -> Vec<Range<usize>> {
 fn arguments(text: &str) -> Vec<Range<usize>> {
     static REGEXES: [LazyRegex; SECRET_ARGUMENTS.len()] = [const { LazyRegex::new() }; SECRET_ARGUMENTS.len()];
     let mut found = Vec::new();
-    for ((marks, rest), regex) in SECRET_ARGUMENTS.iter().zip(&REGEXES) {
-        if marks.split('|').any(|mark| has_word(text, mark)) && has_sign_of(text, rest) {
+    for row in marked_rows(text) {
+        let ((marks, rest), regex) = (SECRET_ARGUMENTS[row], &REGEXES[row]);
+        if has_sign_of(text, rest) {
             found.extend(regex.groups(text, || argument_pattern(marks, rest)));
         }
     }
     found
+}
+
+/// The rows of [`SECRET_ARGUMENTS`] of which the text has a mark.
+fn marked_rows(text: &str) -> BTreeSet<usize> {
+    /// Each mark and its row, by the mark's first word.
+    static MARKS: LazyLock<HashMap<&str, Vec<(&str, usize)>>> = LazyLock::new(|| {
+        let mut by_word: HashMap<_, Vec<_>> = HashMap::default();
+        for (row, (marks, _)) in SECRET_ARGUMENTS.iter().enumerate() {
+            for mark in marks.split('|') {
+                by_word.entry(words(mark).next().unwrap_or(mark)).or_default().push((mark, row));
+            }
+        }
+        by_word
+    });
+    let candidates: BTreeSet<_> = words(text).filter_map(|word| MARKS.get(word)).flatten().collect();
+    candidates.into_iter().filter(|(mark, _)| has_word(text, mark)).map(|(_, row)| *row).collect()
+}
+
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    super::runs(text, |byte| byte.is_ascii_alphanumeric()).map(|word| &text[word])
 }
 
 fn argument_pattern(marks: &str, rest: &str) -> String {

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use aho_corasick::AhoCorasick;
+use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use heck::ToSnakeCase;
 
 use super::values::{is_harmless, looks_random};
@@ -32,7 +32,9 @@ const PUBLIC_WORDS: &str = "existing kms pub public";
 /// Finds what every name of a secret holds, so that other text is passed over quickly.
 static HINTS: LazyLock<AhoCorasick> = LazyLock::new(|| {
     let words = [SECRET_ENDINGS, SECRET_WORDS, DOUBTFUL_WORDS].into_iter().flat_map(str::split_whitespace);
-    built_in::table(AhoCorasick::builder().ascii_case_insensitive(true).build(words))
+    // A DFA would take longer to build than most runs spend searching.
+    let kind = Some(AhoCorasickKind::ContiguousNFA);
+    built_in::table(AhoCorasick::builder().ascii_case_insensitive(true).kind(kind).build(words))
 });
 
 /// Which values are secrets, under some name or in some place.
@@ -101,6 +103,11 @@ fn is_secret_word(word: &str) -> bool {
 }
 
 pub fn is_among(words: &str, word: &str) -> bool {
-    let mut listed = words.as_bytes().split(|byte| *byte == b' ');
-    !word.is_empty() && listed.any(|listed| listed.eq_ignore_ascii_case(word.as_bytes()))
+    let (words, word) = (words.as_bytes(), word.as_bytes());
+    let Some(first) = word.first() else { return false };
+    let mut starts = memchr::memchr2_iter(first.to_ascii_lowercase(), first.to_ascii_uppercase(), words);
+    starts.any(|at| {
+        let listed = words[at..].split(|byte| *byte == b' ').next().unwrap_or_default();
+        (at == 0 || words[at - 1] == b' ') && listed.eq_ignore_ascii_case(word)
+    })
 }

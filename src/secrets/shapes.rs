@@ -1,6 +1,7 @@
 //! Keys and tokens that are recognised by how they look.
 
 use std::ops::Range;
+use std::sync::LazyLock;
 
 use super::names::Secrecy;
 use super::pattern::LazyRegex;
@@ -122,20 +123,21 @@ pub fn credentials(text: &str) -> Vec<Credential> {
 }
 
 fn long_words(text: &str) -> impl Iterator<Item = Range<usize>> {
-    let words = runs(text, |byte| byte.is_ascii_alphanumeric() || b"_-.".contains(&byte));
+    let words = runs(text, |byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-' | b'.'));
     let words = words.map(|word| word.start..word.start + text[word].trim_end_matches('.').len());
     words.filter(|word| word.len() >= SHORTEST_TOKEN)
 }
 
 /// What a word is, if it is a token of a known service.
 fn service_of(word: &str) -> Option<&'static str> {
+    static PREFIXES: LazyLock<Vec<(&str, &str)>> = LazyLock::new(|| {
+        TOKEN_PREFIXES.iter().flat_map(|(kind, prefixes)| prefixes.split(' ').map(|prefix| (*kind, prefix))).collect()
+    });
+    let has_prefix = |prefix: &str| prefix.bytes().next() == word.bytes().next() && word.starts_with(prefix);
+    let (kind, _) = PREFIXES.iter().find(|(_, prefix)| has_prefix(prefix))?;
     // `npm_config_registry` starts as a token does.
-    let is_unbroken = |rest: &str| rest.split(['_', '-', '.']).any(|part| part.len() >= SHORTEST_TOKEN);
-    if !looks_random(word) && !is_unbroken(word) {
-        return None;
-    }
-    let starts_with = |prefixes: &str| prefixes.split(' ').any(|prefix| word.starts_with(prefix));
-    TOKEN_PREFIXES.iter().find(|(_, prefixes)| starts_with(prefixes)).map(|(kind, _)| *kind)
+    let is_unbroken = word.split(['_', '-', '.']).any(|part| part.len() >= SHORTEST_TOKEN);
+    (is_unbroken || looks_random(word)).then_some(kind)
 }
 
 /// kubeadm's and Talos's, such as `abcdef.0123456789abcdef`.
@@ -148,6 +150,9 @@ fn is_bootstrap_token(word: &str) -> bool {
 /// To a shell these would be variables, so the usual test of a value would let them through.
 fn password_hashes(text: &str) -> Vec<Range<usize>> {
     let mut found = Vec::new();
+    if !text.contains('$') {
+        return found;
+    }
     for word in runs(text, |byte| byte.is_ascii_alphanumeric() || b"$./=+".contains(&byte)) {
         let Some(dollar) = text[word.clone()].find('$') else { continue };
         let hash = word.start + dollar..word.end;

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 /// The text without its BOM, or `None` if the bytes are not text.
 pub fn decode(bytes: &[u8]) -> Option<Cow<'_, str>> {
     let (text, has_errors) = decode_replacing(bytes);
-    (!has_errors && !text.contains('\0')).then_some(text)
+    (!has_errors && memchr::memchr(0, text.as_bytes()).is_none()).then_some(text)
 }
 
 /// For bytes that a machine takes whatever they hold, such as a script. What is not text becomes U+FFFD.

@@ -1,5 +1,6 @@
 //! Text files, and places in them.
 
+mod byte_set;
 mod diagnostic;
 pub mod encoding;
 pub mod limits;
@@ -10,6 +11,7 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
+pub use byte_set::{ByteSet, all_bytes};
 pub use diagnostic::{Diagnostic, Error, Label, Level, Result};
 pub use text::{Mapped, Stretch, Text};
 
@@ -48,7 +50,8 @@ impl Source {
             let problem = Diagnostic::error(format!("{path}:{line}: this is not UTF-8 text, or UTF-16 with a BOM"));
             return Err(problem.help("save the file as UTF-8").into());
         };
-        Ok(Self::new(base, path, if text.contains('\r') { text.replace("\r\n", "\n") } else { text.into_owned() }))
+        let has_returns = memchr::memchr(b'\r', text.as_bytes()).is_some();
+        Ok(Self::new(base, path, if has_returns { text.replace("\r\n", "\n") } else { text.into_owned() }))
     }
 
     /// Reads and decodes a file that the user named.
@@ -145,6 +148,7 @@ impl Span {
     }
 
     /// A part of this span, by offsets from its start.
+    #[inline]
     pub fn slice(&self, range: Range<usize>) -> Span {
         let inside = |offset: usize| self.start.saturating_add(offset).min(self.end);
         self.source.span(inside(range.start)..inside(range.end))
@@ -152,7 +156,7 @@ impl Span {
 
     /// Where `needle` first stands in this span, or the whole span if it does not.
     pub fn narrow(&self, needle: &str) -> Span {
-        match self.text().find(needle) {
+        match memchr::memmem::find(self.text().as_bytes(), needle.as_bytes()) {
             Some(at) if !needle.is_empty() => self.slice(at..at + needle.len()),
             _ => self.clone(),
         }

@@ -5,6 +5,7 @@ use std::cmp::Ordering;
 use compact_str::CompactString;
 
 use super::symbol::StandsFor;
+use super::syntax::position_of;
 use super::text::Builder;
 use super::value::best_reason;
 use super::{Kind, Symbol, Unknown, Value};
@@ -203,7 +204,7 @@ impl Object {
     }
 
     pub(super) fn entry(&self, name: &str) -> Option<&Entry> {
-        self.entries.get(self.entries.binary_search_by(|entry| entry.name.as_str().cmp(name)).ok()?)
+        self.entries.get(position_of(name, &self.entries, |entry| &entry.name)?)
     }
 
     pub(super) fn get(&self, name: &str) -> Option<&Value> {

@@ -28,7 +28,7 @@ impl ProviderName {
     /// What a `provider` block configures.
     pub fn of_block(block: &Block) -> Self {
         Self {
-            name: block.labels.concat().into(),
+            name: block.labels.iter().map(CompactString::as_str).collect(),
             alias: block.body.get("alias").and_then(Expr::as_word).map(Into::into),
         }
     }

@@ -27,12 +27,13 @@ pub struct Declaration {
     pub span: Span,
     /// A local's expression is under `value`, as an output's is.
     pub body: Body,
-    pub meta: Meta,
+    /// Boxed, since it is large and declarations are sorted.
+    pub meta: Box<Meta>,
 }
 
 impl Declaration {
     pub fn new(class: Class, kind: CompactString, name: CompactString, span: Span, body: Body) -> Self {
-        Self { class, kind, name, span, body, meta: Meta::default() }
+        Self { class, kind, name, span, body, meta: Box::default() }
     }
 
     pub fn key(&self) -> DeclarationKey<'_> {
@@ -65,7 +66,7 @@ impl Declaration {
 
     fn take_meta_arguments(&mut self) {
         if matches!(self.class, Class::Resource(_) | Class::Call | Class::Output) {
-            self.meta = Meta::take_from(&mut self.body, self.class == Class::Resource(Mode::Managed));
+            *self.meta = Meta::take_from(&mut self.body, self.class == Class::Resource(Mode::Managed));
         }
     }
 }

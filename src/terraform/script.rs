@@ -105,7 +105,9 @@ impl Script {
 
     /// Each placeholder in `text`, which may be any text that was cut or decoded from this script.
     pub fn placeholders_in<'a>(&'a self, text: &'a str) -> impl Iterator<Item = (Range<usize>, &'a Placeholder)> {
-        text.match_indices(self.words.stem.as_str()).filter_map(|(start, stem)| {
+        // Setting up a search costs more than the search, and most scripts have no placeholder.
+        let stems = (!self.words.placeholders.is_empty()).then(|| text.match_indices(self.words.stem.as_str()));
+        stems.into_iter().flatten().filter_map(|(start, stem)| {
             let (number, _) = text[start + stem.len()..].split_once('x')?;
             let placeholder = self.words.placeholders.get(number.parse::<usize>().ok()?)?;
             text[start..].starts_with(&placeholder.word).then(|| (start..start + placeholder.word.len(), placeholder))

@@ -24,6 +24,7 @@ impl TreePath {
     /// Follows `relative` from here, by its text alone. An absolute path replaces this one.
     pub fn join(&self, relative: &str) -> Self {
         let mut path = if relative.starts_with('/') { "/".to_owned() } else { self.0.clone() };
+        path.reserve(relative.len() + 1);
         for part in relative.split('/').filter(|part| !matches!(*part, "" | ".")) {
             let last = path.rfind('/').map_or(0, |slash| slash + 1);
             if part == ".." && !matches!(&path[last..], "" | "..") {

@@ -12,20 +12,30 @@ const MAX_CHAIN: usize = 500;
 
 impl Scanner<'_> {
     pub fn expression(&mut self) -> Result<Expr> {
-        let (outer_chain, mut operators) = (std::mem::take(&mut self.longest_chain), 0);
+        let outer_chain = std::mem::take(&mut self.longest_chain);
+        let start = self.start();
+        let mut expr = self.operand()?;
+        let mut operators = 0;
+        // Most expressions are one operand.
+        if !matches!(self.ahead().as_bytes(), [b'\n' | b',' | b')' | b']' | b'}', ..] | [b'=', b' ', ..]) {
+            expr = self.operations(start, expr, &mut operators)?;
+        }
+        self.longest_chain = outer_chain.max(self.longest_chain + operators);
+        Ok(expr)
+    }
+
+    /// The rest of an expression, whose `first` operand is at `start`.
+    fn operations(&mut self, mut start: usize, first: Expr, operators: &mut usize) -> Result<Expr> {
         // `a ? b : c ? d : e` is read in a loop, so that a long one does not count as nesting.
         let mut arms = Vec::new();
-        let last = loop {
-            let start = self.start();
-            let test = self.binary(0, &mut operators)?;
-            if !self.take("?") {
-                break test;
-            }
-            self.count_operator(&mut operators)?;
-            arms.push((start, test, self.nested(self.line_breaks, Self::expression)?));
+        let mut last = self.binary_after(start, first, 0, operators)?;
+        while self.take("?") {
+            self.count_operator(operators)?;
+            arms.push((start, last, self.nested(self.line_breaks, Self::expression)?));
             self.expect(":")?;
-        };
-        self.longest_chain = outer_chain.max(self.longest_chain + operators);
+            start = self.start();
+            last = self.binary(0, operators)?;
+        }
         Ok(arms.into_iter().rfold(last, |otherwise, (start, test, then)| Expr {
             form: Form::Conditional(Box::new([test, then, otherwise])),
             span: self.since(start),
@@ -43,7 +53,11 @@ impl Scanner<'_> {
     /// Operands joined by operators that bind at least as tightly as `weakest`.
     fn binary(&mut self, weakest: u8, operators: &mut usize) -> Result<Expr> {
         let start = self.start();
-        let mut left = self.operand()?;
+        let left = self.operand()?;
+        self.binary_after(start, left, weakest, operators)
+    }
+
+    fn binary_after(&mut self, start: usize, mut left: Expr, weakest: u8, operators: &mut usize) -> Result<Expr> {
         while let Some(operator) = BinaryOperator::leading(self.ahead()).filter(|it| it.precedence() >= weakest) {
             self.take(operator.spelling());
             self.count_operator(operators)?;
@@ -57,6 +71,9 @@ impl Scanner<'_> {
         self.count_value()?;
         let start = self.start();
         let term = self.term()?;
+        if !matches!(self.ahead().as_bytes(), [b'.' | b'[', ..]) {
+            return Ok(term);
+        }
         let accesses = self.accesses()?;
         let is_bare = self.text.as_bytes()[start] != b'(';
         let form = match term.form {

@@ -187,7 +187,7 @@ impl Body {
     }
 
     pub fn position(&self, name: &str) -> Option<usize> {
-        self.0.binary_search_by(|attribute| attribute.name.as_str().cmp(name)).ok()
+        position_of(name, &self.0, |attribute| &attribute.name)
     }
 
     pub fn get(&self, name: &str) -> Option<&Expr> {
@@ -204,6 +204,15 @@ impl Body {
         self.0.extend(other.0);
         self.0.sort_by(|a, b| a.name.cmp(&b.name));
     }
+}
+
+/// Where `name` is among items that are sorted by their names, which are unique.
+pub fn position_of<T>(name: &str, items: &[T], name_of: impl Fn(&T) -> &str) -> Option<usize> {
+    // Most names differ in length, so a few are quicker to test for equality than for order.
+    if items.len() <= 16 {
+        return items.iter().position(|item| name_of(item) == name);
+    }
+    items.binary_search_by(|item| name_of(item).cmp(name)).ok()
 }
 
 impl Expr {

@@ -55,6 +55,11 @@ impl Scanner<'_> {
 }
 
 fn refuse_repeats(attributes: &[Attribute]) -> Result<()> {
+    // For the few attributes of most blocks, comparing each pair is quicker than sorting.
+    let is_new = |at: usize| attributes[..at].iter().all(|earlier| earlier.name != attributes[at].name);
+    if attributes.len() <= 16 && (0..attributes.len()).all(is_new) {
+        return Ok(());
+    }
     let mut sorted: Vec<_> = attributes.iter().collect();
     sorted.sort_by_key(|attribute| &attribute.name);
     let Some([first, again]) = sorted.array_windows().find(|[a, b]| a.name == b.name) else { return Ok(()) };

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::source::{Diagnostic, Error, Result, Span, limits};
+use crate::source::{ByteSet, Diagnostic, Error, Result, Span, limits};
 
 /// What a line break means, which the nearest enclosing bracket decides.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -39,11 +39,15 @@ impl<'a> Scanner<'a> {
     }
 
     /// The text from the next token on.
+    #[inline]
     pub fn ahead(&self) -> &'a str {
-        match self.rest() {
-            // Mostly the next token is here already.
-            rest if !matches!(rest.as_bytes(), [..=b' ' | b'#' | b'/', ..]) => rest,
-            rest => skip_space(rest, self.line_breaks),
+        let rest = self.rest();
+        // Mostly the next token is here already, or one space further.
+        match rest.as_bytes() {
+            [b'\n', ..] if self.line_breaks == LineBreaks::EndItems => rest,
+            [b' ', b'0'..=b'~' | b'"', ..] => &rest[1..],
+            [..=b' ' | b'#' | b'/', ..] => skip_space(rest, self.line_breaks),
+            _ => rest,
         }
     }
 
@@ -58,10 +62,14 @@ impl<'a> Scanner<'a> {
     }
 
     /// Takes `token` if it is next.
+    #[inline(always)]
     pub fn take(&mut self, token: &str) -> bool {
-        let after = self.ahead().strip_prefix(token);
-        self.at = after.map_or(self.at, |after| self.text.len() - after.len());
-        after.is_some()
+        let ahead = self.ahead();
+        let is_next = ahead.as_bytes().starts_with(token.as_bytes());
+        if is_next {
+            self.at = self.text.len() - ahead.len() + token.len();
+        }
+        is_next
     }
 
     pub fn expect(&mut self, token: &str) -> Result<()> {
@@ -70,7 +78,8 @@ impl<'a> Scanner<'a> {
 
     /// Takes `keyword` if it is next, as a whole word.
     pub fn take_keyword(&mut self, keyword: &str) -> bool {
-        leading_name(self.ahead()) == keyword && self.take(keyword)
+        let ahead = self.ahead();
+        ahead.starts_with(keyword) && leading_name(ahead) == keyword && self.take(keyword)
     }
 
     /// Takes a name. `what` is for the error if there is none.
@@ -131,24 +140,34 @@ impl<'a> Scanner<'a> {
 }
 
 /// Skips comments too. One that runs to the end of its line leaves the line break.
-fn skip_space(mut text: &str, line_breaks: LineBreaks) -> &str {
+fn skip_space(text: &str, line_breaks: LineBreaks) -> &str {
+    let mut rest = text.as_bytes();
     loop {
-        let length = match text.as_bytes() {
-            [b' ' | b'\t', ..] => text.bytes().position(|byte| byte != b' ' && byte != b'\t').unwrap_or(text.len()),
+        // Aligned `=` signs leave long runs of spaces.
+        while let Some(after) = rest.strip_prefix(b"    ") {
+            rest = after;
+        }
+        while let [b' ' | b'\t', after @ ..] = rest {
+            rest = after;
+        }
+        let length = match rest {
             [b'\r', b'\n', ..] => 1,
             [b'\n', ..] if line_breaks == LineBreaks::Ignored => 1,
-            [b'#', ..] | [b'/', b'/', ..] => text.find('\n').unwrap_or(text.len()),
-            [b'/', b'*', ..] if let Some(length) = text[2..].find("*/") => length + 4,
-            _ => return text,
+            [b'#', ..] | [b'/', b'/', ..] => memchr::memchr(b'\n', rest).unwrap_or(rest.len()),
+            [b'/', b'*', inside @ ..] if let Some(length) = memchr::memmem::find(inside, b"*/") => length + 4,
+            _ => return &text[text.len() - rest.len()..],
         };
-        text = &text[length..];
+        rest = &rest[length..];
     }
 }
 
 /// The name that `text` starts with; empty if there is none.
 pub fn leading_name(text: &str) -> &str {
+    const ASCII_NAME: ByteSet = ByteSet::ALPHANUMERIC.with(b"_-");
     if !text.starts_with(|first| first == '_' || unicode_ident::is_xid_start(first)) {
         return "";
     }
-    &text[..text.find(|next| next != '-' && !unicode_ident::is_xid_continue(next)).unwrap_or(text.len())]
+    let rest = &text[ASCII_NAME.leading(text)..];
+    let rest = rest.trim_start_matches(|next| next == '-' || unicode_ident::is_xid_continue(next));
+    &text[..text.len() - rest.len()]
 }

@@ -9,7 +9,7 @@ use compact_str::CompactString;
 
 use super::scanner::{LineBreaks, Scanner, leading_name};
 use super::{Expr, Form, Loop, TemplatePart};
-use crate::source::{Result, limits};
+use crate::source::{ByteSet, Result, limits};
 use crate::terraform::Kind;
 use crate::terraform::text::Text;
 
@@ -43,11 +43,21 @@ enum Closing {
     Endfor,
 }
 
+/// What stands for itself between quotes, and in a heredoc or a template file.
+const PLAIN_IN_QUOTES: ByteSet = ByteSet::all_but(b"$%\n\"\\");
+const PLAIN_IN_LINE: ByteSet = ByteSet::all_but(b"$%\n");
+
 type Tokens = std::iter::Peekable<std::vec::IntoIter<Token>>;
 
 impl Scanner<'_> {
     /// From after the opening quote.
     pub fn quoted(&mut self) -> Result<Form> {
+        // Most strings have no escape and no tag.
+        let (plain, rest) = self.rest().split_at(PLAIN_IN_QUOTES.leading(self.rest()));
+        if rest.starts_with('"') {
+            self.at += plain.len() + 1;
+            return Ok(Form::Literal(Kind::String(Text::literal(plain))));
+        }
         let (opening, mut tokens) = (self.at - 1, Vec::new());
         loop {
             let start = self.at;
@@ -73,7 +83,7 @@ impl Scanner<'_> {
     pub fn quoted_text(&mut self) -> Result<CompactString> {
         let mut text = CompactString::default();
         loop {
-            self.plain_text(&mut text, |byte| matches!(byte, b'"' | b'\\' | b'\n'));
+            self.plain_text(&mut text, &PLAIN_IN_QUOTES);
             let Some(escape) = self.rest().strip_prefix('\\') else { return Ok(text) };
             let coded = |digits| coded_character(escape.get(1..=digits)?);
             let (character, length) = match escape.bytes().next() {
@@ -92,11 +102,11 @@ impl Scanner<'_> {
         }
     }
 
-    /// Copies up to a tag or a byte that `ends` it, undoing `$${` and `%%{`.
-    fn plain_text(&mut self, text: &mut CompactString, ends: impl Fn(u8) -> bool) {
+    /// Copies up to a tag or a byte that is not `plain`, undoing `$${` and `%%{`.
+    fn plain_text(&mut self, text: &mut CompactString, plain: &ByteSet) {
         loop {
             let rest = self.rest();
-            let length = rest.bytes().position(|byte| matches!(byte, b'$' | b'%') || ends(byte)).unwrap_or(rest.len());
+            let length = plain.leading(rest);
             text.push_str(&rest[..length]);
             self.at += length;
             let (kept, length) = match self.rest().as_bytes() {
@@ -146,7 +156,7 @@ impl Scanner<'_> {
     fn line(&mut self, tokens: &mut Vec<Token>) -> Result<()> {
         loop {
             let (start, mut text) = (self.at, CompactString::default());
-            self.plain_text(&mut text, |byte| byte == b'\n');
+            self.plain_text(&mut text, &PLAIN_IN_LINE);
             let is_at_tag = self.rest().starts_with(['$', '%']);
             if self.rest().starts_with('\n') {
                 text.push('\n');

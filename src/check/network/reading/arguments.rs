@@ -1,7 +1,6 @@
 //! Each argument of a resource is read, listed as not mattering, or a doubt. AWS's `arguments.toml` gives the format.
 
-use std::collections::HashSet;
-
+use foldhash::HashSet;
 use serde::Deserialize;
 
 use super::values::Attributes;

@@ -46,6 +46,10 @@ pub enum Scopes {
 
 impl From<&str> for OpenName {
     fn from(text: &str) -> Self {
+        if text.is_ascii() {
+            // Bytes say how many they are, so the list is allocated once.
+            return Self(text.bytes().map(|byte| NamePart::Char(byte.into())).collect());
+        }
         Self(text.chars().map(NamePart::Char).collect())
     }
 }
@@ -73,7 +77,10 @@ impl OpenName {
     }
 
     pub fn then(mut self, more: impl Into<Self>) -> Self {
-        self.0.extend(more.into().0);
+        if self.is_empty() {
+            return more.into();
+        }
+        self.0.append(&mut more.into().0);
         self
     }
 
@@ -140,7 +147,8 @@ impl OpenName {
 
     /// An ARN in one spelling: the partition is `aws`, and a region or account that is one gap is an open one.
     pub fn normalized(self) -> Self {
-        if !self.starts_with("arn:") {
+        let is_normal = self.starts_with("arn:aws:") && self.is_known();
+        if is_normal || !self.starts_with("arn:") {
             return self;
         }
         let mut fields = self.split(|c| c == ':');
@@ -290,7 +298,7 @@ impl Alignment {
 impl fmt::Display for OpenName {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.0.iter().try_for_each(|part| match part {
-            NamePart::Char(c) => c.fmt(f),
+            NamePart::Char(c) => fmt::Write::write_char(f, *c),
             NamePart::Gap(_, shown) => f.write_str(shown),
         })
     }

@@ -191,7 +191,7 @@ impl PolicyReader<'_> {
         key: &str,
         pattern: fn(&Self, &Node) -> Result<OpenName, PolicyFlaw>,
     ) -> Result<Option<PatternList>, PolicyFlaw> {
-        let (node, is_negated) = match (element(statement, key), element(statement, &format!("Not{key}"))) {
+        let (node, is_negated) = match (element(statement, key), element(statement, &["Not", key].concat())) {
             (None, None) => return Ok(None),
             (Some(node), None) => (node, false),
             (None, Some(node)) => (node, true),
@@ -230,7 +230,8 @@ impl PolicyReader<'_> {
     fn name(&self, node: &Node) -> Result<OpenName, PolicyFlaw> {
         let Some(mut rest) = node.as_str() else { return invalid("a string is expected here", &node.span) };
         let mut name = OpenName::default();
-        while let Some((before, after)) = rest.split_once("${")
+        while rest.contains('$')
+            && let Some((before, after)) = rest.split_once("${")
             && let Some((variable, after)) = after.split_once('}')
         {
             let gap = OpenName::gap(GapKind::Unknown, format!("${{{variable}}}"));

@@ -113,7 +113,11 @@ fn write_map(out: &mut String, indent: usize, map: &Tags) {
 }
 
 fn pad(out: &mut String, spaces: usize) {
-    out.extend(iter::repeat_n(' ', spaces));
+    const SPACES: &str = "                                ";
+    match SPACES.get(..spaces) {
+        Some(run) => out.push_str(run),
+        None => out.push_str(&" ".repeat(spaces)),
+    }
 }
 
 #[cfg(test)]

@@ -2,6 +2,8 @@
 
 use std::fmt::{self, Write};
 
+use crate::source::{ByteSet, all_bytes};
+
 /// The source text of one expression. Only [`HclExpr::code`] takes text as it is.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct HclExpr(String);
@@ -77,7 +79,7 @@ pub(super) fn push_quoted(out: &mut String, text: &str) {
 }
 
 fn push_escaped(out: &mut String, text: &str) {
-    if !text.bytes().any(|byte| matches!(byte, ..b' ' | b'"' | b'\\' | b'{' | 0x7f)) {
+    if all_bytes(text, |byte| !matches!(byte, ..b' ' | b'"' | b'\\' | b'{' | 0x7f)) {
         out.push_str(text);
         return;
     }
@@ -103,12 +105,17 @@ pub fn identifier(name: &str) -> String {
     if !name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_') {
         label.push_str("prefix_");
     }
-    for c in name.chars() {
-        match c {
-            '.' | '-' => label.push('-'),
-            '/' => label.push_str("--"),
-            _ if c.is_ascii_alphanumeric() => label.push(c),
-            _ => label.push('_'),
+    const KEPT: ByteSet = ByteSet::ALPHANUMERIC.with(b"_-");
+    let mut rest = name.chars();
+    loop {
+        let (kept, after) = rest.as_str().split_at(KEPT.leading(rest.as_str()));
+        label.push_str(kept);
+        rest = after.chars();
+        match rest.next() {
+            Some('.') => label.push('-'),
+            Some('/') => label.push_str("--"),
+            Some(_) => label.push('_'),
+            None => break,
         }
     }
     label

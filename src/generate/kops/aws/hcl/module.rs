@@ -35,7 +35,7 @@ impl HclModule {
     pub fn add(&mut self, kind: &'static str, name: &str, body: HclBody) -> BlockName {
         let address = BlockName::new(kind, name);
         let (keyword, kind) = kind.split_once('.').unwrap_or(("resource", kind));
-        let mut text = String::with_capacity(512);
+        let mut text = String::with_capacity(1024);
         text.extend([keyword, " \"", kind, "\" \"", &address.label, "\""]);
         body.write(&mut text, 0);
         if !insert_once(&mut self.blocks, address.clone(), text) {
