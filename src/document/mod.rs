@@ -10,6 +10,7 @@ pub mod emit;
 mod inline;
 mod node;
 mod parse;
+mod simple;
 pub mod toml;
 
 pub use de::Spanned;

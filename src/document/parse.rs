@@ -1,10 +1,11 @@
 //! Parser events to [`Node`]s, with anchors, merge keys and limits.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
+use foldhash::{HashSet, HashSetExt};
 use granit_parser::{Event, Parser, ScalarStyle, StrInput};
 
-use super::{MapEntry, Node, NodeValue, Scalar};
+use super::{MapEntry, Node, NodeValue, Scalar, simple};
 use crate::source::{Diagnostic, Error, Span, limits};
 
 type Result<T, E = YamlError> = std::result::Result<T, E>;
@@ -35,6 +36,10 @@ pub fn documents(text: &Span) -> Result<Vec<Node>, Error> {
 
 /// [`documents`], for a caller that tells one kind of error from another.
 pub fn try_documents(text: &Span) -> Result<Vec<Node>> {
+    simple::documents(text).map_or_else(|| parse_in_full(text), Ok)
+}
+
+pub(super) fn parse_in_full(text: &Span) -> Result<Vec<Node>> {
     let (mut documents, mut copied, mut values) = (Vec::new(), Size::default(), 0);
     for stream in joined_files(text) {
         let mut loader = Loader {
@@ -167,7 +172,7 @@ impl<'a> Loader<'a> {
         loop {
             match self.next()? {
                 (Event::SequenceEnd { .. }, end) => {
-                    let span = extent(&first_dash(start), items.last(), &end);
+                    let span = extent(&first_dash(start, items.first()), items.last(), &end);
                     return Ok(Node { value: NodeValue::List(items), span });
                 }
                 (event, span) => items.push(self.node(event, span, depth + 1)?),
@@ -239,31 +244,38 @@ fn extent(start: &Span, last: Option<&Node>, end: &Span) -> Span {
 }
 
 /// The parser starts a list that is not indented under its key after the first dash.
-fn first_dash(start: &Span) -> Span {
+fn first_dash(start: &Span, first: Option<&Node>) -> Span {
     let (before, rest) = start.source().text().split_at(start.range().start);
+    let is_at_first_item = first.is_some_and(|first| first.span.range().start == start.range().start);
+    let is_after_dash = is_at_first_item || !rest.starts_with(['-', '[']);
     match before.trim_end_matches(' ').strip_suffix('-') {
-        Some(ahead) if !rest.starts_with(['-', '[']) => start.source().span(ahead.len()..ahead.len()),
+        Some(ahead) if is_after_dash => start.source().span(ahead.len()..ahead.len()),
         _ => start.clone(),
     }
 }
 
-fn refuse_repeated_keys(entries: &[MapEntry]) -> Result<()> {
+/// The first entry whose key comes again, and the entry that repeats it.
+pub(super) fn repeated_key(entries: &[MapEntry]) -> Option<(&MapEntry, &MapEntry)> {
     // Comparing pairs beats hashing for the small maps that are the rule.
-    let mut seen = HashSet::new();
+    let is_large = entries.len() > 16;
+    let mut seen = HashSet::with_capacity(if is_large { entries.len() } else { 0 });
     for (index, entry) in entries.iter().enumerate() {
-        if entries.len() > 16 && seen.insert(entry.key.as_str()) {
+        if is_large && seen.insert(entry.key.as_str()) {
             continue;
         }
         if let Some(first) = entries[..index].iter().find(|earlier| earlier.key == entry.key) {
-            let problem = Diagnostic::error(format!("the key `{}` is given twice", entry.key))
-                .label(&entry.key_span, "again here")
-                .label(&first.key_span, "first here");
-            return Err(YamlError::RepeatedKey(
-                problem.help("keep one of them; between two documents, put a `---` line"),
-            ));
+            return Some((first, entry));
         }
     }
-    Ok(())
+    None
+}
+
+fn refuse_repeated_keys(entries: &[MapEntry]) -> Result<()> {
+    let Some((first, again)) = repeated_key(entries) else { return Ok(()) };
+    let problem = Diagnostic::error(format!("the key `{}` is given twice", again.key))
+        .label(&again.key_span, "again here")
+        .label(&first.key_span, "first here");
+    Err(YamlError::RepeatedKey(problem.help("keep one of them; between two documents, put a `---` line")))
 }
 
 fn merge(entries: &mut Vec<MapEntry>, merged: Node) -> Result<()> {
@@ -294,6 +306,14 @@ mod tests {
         assert_eq!(document.str_at("version"), Some("1.30"));
         assert_eq!(document.at("version").unwrap().span.to_string(), "f.yaml:5");
         assert_eq!(document.at("list").unwrap().span.text(), "- a\n- [b]");
+    }
+
+    #[test]
+    fn a_list_starts_at_its_own_dash() {
+        for list in ["- --flag", "- - a", "- [a]"] {
+            let documents = parse_in_full(&Source::new(Base::Tree, "f", format!("list:\n{list}\n")).whole()).unwrap();
+            assert_eq!(documents[0].get("list").unwrap().span.text(), list);
+        }
     }
 
     #[test]
