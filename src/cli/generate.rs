@@ -9,7 +9,7 @@ use crate::generate::kops;
 use crate::report::Status;
 use crate::source::{Diagnostic, Result, Source, limits};
 use crate::tree::{Tree, TreePath, write};
-use crate::wording;
+use crate::{suite, wording};
 
 const MAIN_FILE: &str = "kubernetes.tf";
 
@@ -29,8 +29,8 @@ pub struct Generate {
 
     /// Overwrite files that something else wrote
     ///
-    /// goldpath knows its own output by the stand-in CA in the data files. That does not show later edits, so the last
-    /// line says whenever kubernetes.tf was replaced.
+    /// goldpath knows its own output by the stand-in CA in the data files. That does not show later edits, so without
+    /// this flag each file that it replaces is first copied to `.goldpath/kept` in that folder, unless git has it.
     #[arg(long)]
     force: bool,
 
@@ -51,6 +51,7 @@ impl Generate {
         let changed = self.files_that_change(&generated.tree)?;
         if !self.force {
             self.refuse_others_files(&changed)?;
+            generated.notices.extend(suite::keep_copies(&self.out, &self.out, &changed)?);
         }
         let replaces_terraform = changed.iter().any(|file| file.as_str() == MAIN_FILE);
         let replaced = if replaces_terraform { format!(", in place of its {MAIN_FILE}") } else { String::new() };

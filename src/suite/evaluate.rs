@@ -153,7 +153,7 @@ fn sort_out_other_files(directory: &Path, golden: &Tree, output: &mut Tree) -> R
     let custody = Custody::of(directory)?;
     for (file, bytes) in others {
         match custody.owner(file) {
-            FileOwner::Golden => {}
+            FileOwner::Golden | FileOwner::Unknown => {}
             FileOwner::ThisCheckout => output.insert(file.clone(), bytes.as_slice()),
             FileOwner::User => users_files.push(file.clone()),
         }
@@ -193,6 +193,8 @@ fn check_refusal(fixture: &mut Fixture, expected: &Spanned<Regex>) -> Result<Vec
     let refusal = match fixture.generate() {
         Err(Failure::Refused(refusal)) => refusal,
         Err(Failure::Broke(error)) => return Err(error),
+        // A run reports a failed validation as its own result.
+        Ok(Generated { run: Some(run), .. }) if !run.failures.is_empty() => Error(run.failures),
         Ok(_) => {
             let help = "mend the generator, or remove `expect-error` if this input is now valid";
             return Ok(vec![failure("the generator took a fixture that it should refuse", &expected.span, help)]);

@@ -40,6 +40,10 @@ impl DirectoryState {
         Ok(Self(files))
     }
 
+    pub fn paths(&self) -> Vec<TreePath> {
+        self.0.iter().map(|file| TreePath::of(&file.path)).collect()
+    }
+
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
@@ -53,10 +57,11 @@ impl Suite {
             return Ok(None);
         }
         let custody = Custody::of(&directory)?;
-        let files: Vec<TreePath> = files.0.iter().map(|file| TreePath::of(&file.path)).collect();
-        let lost: Vec<&TreePath> = files.iter().filter(|file| custody.owner(file) != FileOwner::Golden).collect();
+        let files = files.paths();
+        let is_lost = |file: &&TreePath| matches!(custody.owner(file), FileOwner::ThisCheckout | FileOwner::User);
+        let lost: Vec<&TreePath> = files.iter().filter(is_lost).collect();
         if !lost.is_empty() {
-            return Ok(Some(custody::would_lose(&directory, &lost).help("move or delete what is yours")));
+            return Ok(Some(custody::would_lose(&directory, &lost).help("commit, move or delete what is yours")));
         }
 
         // The fixtures are listed again, since a `review` may have waited while they changed.

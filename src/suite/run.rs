@@ -142,9 +142,10 @@ impl Suite {
         if held != seen.as_ref().map(Tree::held) && held != Some(updated.held()) {
             return Ok(Blessing::Overtaken);
         }
+        let deleted = held.iter().flat_map(|held| held.keys()).filter(|file| !updated.held().contains_key(*file));
+        case.notices.extend(custody::keep_copies(&self.root, &case.root, &Vec::from_iter(deleted))?);
         store.replace(&case.name, old.as_ref(), updated)?;
-        let added = updated.held().keys().filter(|file| held.is_none_or(|held| !held.contains_key(*file)));
-        if let Err(error) = custody::record_added(&case.root, &Vec::from_iter(added)) {
+        if let Err(error) = custody::record_written(&case.root, old.as_ref(), updated) {
             // Without the record, a later update only asks before it deletes these files.
             let warn = |problem| Diagnostic { level: Level::Warning, ..problem };
             case.notices.extend(error.0.into_iter().map(warn));
@@ -165,6 +166,7 @@ impl Suite {
         if now != *seen && !now.is_empty() {
             return Ok(Blessing::Overtaken);
         }
+        case.notices.extend(custody::keep_copies(&self.root, &case.root, &Vec::from_iter(&now.paths()))?);
         store.remove(&case.name)?;
         Ok(Blessing::Written)
     }

@@ -119,3 +119,9 @@ fn a_run_guards_the_rest_of_a_module_that_calls_one_that_is_not_downloaded() {
     sandbox.replace("main.tf", "-logs", "-log");
     sandbox.run("test").exits(1).says("aws_s3_bucket.logs.bucket");
 }
+
+#[test]
+fn a_fixture_over_a_run_can_expect_the_module_to_refuse_it() {
+    let over = "extends = 'main-named'\nexpect-error = 'needs a name'\n[set]\nname = ''\n";
+    started().file("fixtures/nameless/fixture.toml", over).run("test nameless").exits(0);
+}

@@ -20,7 +20,7 @@ use crate::tree::{Tree, TreePath};
 use crate::{diff, terraform};
 
 /// Folders that tools keep beside the output.
-const TOOLING: [&str; 2] = [".git", ".terraform"];
+const TOOLING: [&str; 3] = [".git", ".goldpath", ".terraform"];
 
 #[derive(Clone)]
 enum OutputContents {

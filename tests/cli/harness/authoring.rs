@@ -144,7 +144,10 @@ fn generate_overwrites_only_its_own_terraform_unless_forced() {
     assert_eq!(sandbox.files("out").into_values().collect::<Vec<_>>(), ["# mine\n"]);
     sandbox.run("generate cluster.yaml --out out --force").exits(0);
     sandbox.replace("cluster.yaml", "t3.medium", "t3.large");
+    let edited = sandbox.read("out/kubernetes.tf") + "# mine\n";
+    sandbox.write("out/kubernetes.tf", &edited);
     sandbox.run("generate cluster.yaml --out out").exits(0).says("in place of its kubernetes.tf");
+    assert_eq!(sandbox.read("out/.goldpath/kept/1/kubernetes.tf"), edited);
 }
 
 #[test]

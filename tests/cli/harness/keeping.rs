@@ -39,6 +39,34 @@ fn a_file_that_git_could_not_bring_back_stops_an_update() {
 }
 
 #[test]
+fn an_edit_that_git_does_not_have_stops_an_update() {
+    let edited = committed(copying(&["a"]).file("expected/a/notes.txt", "first\n"));
+    let announced = committed(copying(&["a"])).file("expected/a/notes.txt", "first\n");
+    git(&announced, "add -N expected");
+    let written = committed(copying(&["a"])).file("fixtures/a/in/notes.txt", "first\n");
+    written.run("update-golden").exits(0);
+    fs::remove_file(written.path("fixtures/a/in/notes.txt")).unwrap();
+    for suite in [edited, announced, written] {
+        suite.write("expected/a/notes.txt", "first\nmine\n");
+        suite.run("update-golden").exits(1).says("expected/a holds notes.txt, which git could not bring back");
+        git(&suite, "add expected");
+        suite.run("update-golden").exits(0);
+        assert!(!suite.path("expected/a/notes.txt").exists() && !suite.path(".goldpath").exists());
+    }
+}
+
+#[test]
+fn outside_git_a_copy_is_kept_of_what_is_deleted() {
+    let suite = copying(&["a"]).file("expected/a/notes.txt", "mine");
+    suite.run("update-golden").exits(0).says("git has no copy of notes.txt, so one is kept in .goldpath/kept/1");
+    suite.write("expected/orphan/notes.txt", "mine too");
+    suite.run("update-golden --prune").exits(0);
+    assert_eq!(suite.read(".goldpath/kept/1/expected/a/notes.txt"), "mine");
+    assert_eq!(suite.read(".goldpath/kept/2/expected/orphan/notes.txt"), "mine too");
+    suite.run("test").exits(0);
+}
+
+#[test]
 fn what_an_earlier_update_added_may_go_before_it_is_committed() {
     let suite = committed(copying(&["a"])).file("fixtures/a/in/trial.txt", "");
     suite.run("update-golden").exits(0);
