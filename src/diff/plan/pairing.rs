@@ -101,6 +101,10 @@ fn most_alike<'a>(
     for (from, node) in gone {
         let before = leaves(&with_references(node, renames), 0);
         for (to, after) in fresh.get(type_of(from)).into_iter().flatten() {
+            // No `moved` block can name an open key, and a `for_each` that becomes known has moved nothing.
+            if from.matches("[*]").count() != to.matches("[*]").count() {
+                continue;
+            }
             let shared = before.intersection(after).count();
             candidates.extend((2 * shared >= before.len().max(after.len()).max(1)).then_some((shared, from, *to)));
         }

@@ -97,6 +97,13 @@ fn count_may_be_added_without_a_move_but_for_each_may_not() {
 }
 
 #[test]
+fn no_move_is_offered_from_an_open_key() {
+    let block = |keys| format!("variable \"v\" {{}}\nresource \"t\" \"a\" {{\n for_each = {keys}\n x = 1\n}}\n");
+    let changes = plan_of(&block("var.v"), &block("toset([\"k\"])"));
+    assert!(!changes.iter().any(|change| change.starts_with("Recreated")), "{changes:?}");
+}
+
+#[test]
 fn count_is_not_added_for_free_to_a_resource_that_a_move_mentions() {
     let block = |name, repeat| format!("resource \"t\" \"{name}\" {{\n {repeat}\n x = 1\n}}\n");
     let counted = block("b", "count = 1") + "moved {\n from = t.a\n to = t.b\n}";
