@@ -44,6 +44,12 @@ pub fn credentials(text: &str) -> Vec<Credential> {
     found
 }
 
+/// The text that a word is the base64 of, or else the word itself.
+pub fn as_text(word: &str) -> String {
+    let decoded = BASE64_STANDARD.decode(word).ok().and_then(|bytes| String::from_utf8(bytes).ok());
+    decoded.unwrap_or_else(|| word.to_owned())
+}
+
 pub fn unreadable(text: &str) -> Vec<Range<usize>> {
     let is_public = |run: &Range<usize>| PUBLIC_STARTS.iter().any(|start| text[run.clone()].starts_with(start));
     let long = runs(text, is_base64).filter(|run| run.len() >= UNREADABLE && !is_public(run));

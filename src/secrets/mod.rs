@@ -35,7 +35,7 @@ pub use files::written;
 pub use mask::{Mask, without_excerpts};
 pub use names::{Secrecy, is_secret_name};
 pub use places::{KeyContext, is_payload, is_secret_argument, marked_by};
-pub use stored::{conceal, stored};
+pub use stored::{conceal, conceal_with, stored};
 pub use values::is_expression;
 
 /// What a report shows in place of a secret.
@@ -55,10 +55,11 @@ pub struct Credential {
     pub range: Range<usize>,
 }
 
-/// The private keys and the tokens of known services in a text, base64 included.
+/// The private keys and the tokens of known services in a text, base64 included, and what is random in a Kubernetes Secret.
 pub fn credentials(text: &str) -> Vec<Credential> {
     let mut found = shapes::credentials(text);
     found.extend(encoded::credentials(text));
+    found.extend(outline::credentials(text));
     found
 }
 
@@ -79,7 +80,18 @@ fn find(text: &str) -> Vec<Range<usize>> {
 }
 
 fn find_unencoded(text: &str) -> Vec<Range<usize>> {
-    [shapes::private_keys(text), outline::find(text), find_in_lines(text)].concat()
+    [shapes::private_keys(text), also_unescaped(text, outline::find), also_unescaped(text, find_in_lines)].concat()
+}
+
+/// Searches a text as it is, and as the lines that its strings stand for: in `"…\nmysql -p…"`, the escape would
+/// otherwise hide the program's name.
+fn also_unescaped(text: &str, find: fn(&str) -> Vec<Range<usize>>) -> Vec<Range<usize>> {
+    let mut found = find(text);
+    if text.contains(r"\n") {
+        // Each replacement is as long as its escape, so that the ranges fit the text.
+        found.extend(find(&text.replace(r"\\\n", " \\\n ").replace(r"\n", "\n ").replace(r"\t", "  ")));
+    }
+    found
 }
 
 /// The secrets whose marks stand on their own line, or close to it.
@@ -95,9 +107,9 @@ fn unfit_to_show(text: &str, part: Range<usize>) -> Vec<Range<usize>> {
     let (own_lines, block) = (widen(text, &part, 0), block_around(text, &part));
     let found = [
         shapes::private_keys(text),
-        within(&block, outline::find),
+        within(&block, |text| also_unescaped(text, outline::find)),
         within(&block, encoded::find),
-        within(&widen(text, &part, LINES_AROUND), find_in_lines),
+        within(&widen(text, &part, LINES_AROUND), |text| also_unescaped(text, find_in_lines)),
         within(&own_lines, encoded::unreadable),
         within(&own_lines, stored::find),
     ];

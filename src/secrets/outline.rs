@@ -5,20 +5,34 @@ use std::ops::Range;
 
 use super::names::Secrecy;
 use super::places::{KeyContext, is_payload, marked_by};
-use super::values::{quoted, secrets_in};
+use super::values::{looks_random, quoted, secrets_in};
+use super::{Credential, encoded, runs, shifted};
 
 /// What is nested deeper is judged as a whole, by its place at this depth.
 const MAX_DEPTH: usize = 64;
 
 pub fn find(text: &str) -> Vec<Range<usize>> {
+    let mut outline = Outline { text, found: Vec::new() };
+    outline.block(&lines_of(text), KeyContext::default(), 0);
+    outline.found
+}
+
+/// The words that look random among the values of Kubernetes Secrets.
+pub fn credentials(text: &str) -> Vec<Credential> {
+    let mut outline = Outline { text, found: Vec::new() };
+    if text.contains("Secret") {
+        outline.kubernetes_secrets(&lines_of(text), 0);
+    }
+    outline.found.into_iter().map(|range| Credential { kind: "a value of a Kubernetes Secret", range }).collect()
+}
+
+fn lines_of(text: &str) -> Vec<OutlineLine<'_>> {
     let (mut lines, mut start) = (Vec::new(), 0);
     for line in text.split_inclusive('\n') {
         lines.extend(OutlineLine::new(line, start));
         start += line.len();
     }
-    let mut outline = Outline { text, found: Vec::new() };
-    outline.block(&lines, KeyContext::default(), 0);
-    outline.found
+    lines
 }
 
 struct OutlineLine<'t> {
@@ -104,6 +118,33 @@ struct Outline<'t> {
 }
 
 impl Outline<'_> {
+    fn kubernetes_secrets(&mut self, lines: &[OutlineLine<'_>], depth: usize) {
+        for group in items(lines).chunk_by(|_, next| !next.line.starts_group) {
+            let mut entries = group.iter().filter_map(|item| item.line.entry());
+            let is_secret =
+                entries.any(|(key, value)| key == "kind" && value.trim_matches(['"', '\'', ',']) == "Secret");
+            for item in group {
+                if is_secret && item.line.entry().is_some_and(|(key, _)| key == "data" || key == "stringData") {
+                    self.random_values(item);
+                } else if depth < MAX_DEPTH {
+                    self.kubernetes_secrets(item.children, depth + 1);
+                }
+            }
+        }
+    }
+
+    /// Only what follows a key counts, so that the lines of a certificate do not.
+    fn random_values(&mut self, item: &Item<'_, '_>) {
+        for line in std::iter::once(item.line).chain(item.children) {
+            let Some((_, value)) = line.entry() else { continue };
+            let range = line.range_of(value);
+            let value = &self.text[range.clone()];
+            let words = runs(value, |byte| byte.is_ascii_alphanumeric() || b"+/=_-.".contains(&byte));
+            let random = words.filter(|word| looks_random(encoded::as_text(&value[word.clone()]).trim()));
+            self.found.extend(shifted(random.collect(), range.start));
+        }
+    }
+
     fn block(&mut self, lines: &[OutlineLine<'_>], place: KeyContext, depth: usize) {
         for group in items(lines).chunk_by(|_, next| !next.line.starts_group) {
             let marks = group.iter().filter_map(|item| item.line.entry());

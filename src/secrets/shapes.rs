@@ -92,6 +92,7 @@ pub fn private_keys(text: &str) -> Vec<Range<usize>> {
 pub fn tokens(text: &str) -> Vec<Range<usize>> {
     static REGEXES: [LazyRegex; SHAPES.len()] = [const { LazyRegex::new() }; SHAPES.len()];
     let mut found = password_hashes(text);
+    found.extend(account_rows(text));
     for word in long_words(text) {
         if service_of(&text[word.clone()]).is_some() || is_bootstrap_token(&text[word.clone()]) {
             found.push(word);
@@ -145,6 +146,32 @@ fn is_bootstrap_token(word: &str) -> bool {
     let is_part = |part: &str| part.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit());
     let Some((id, secret)) = word.split_once('.') else { return false };
     id.len() == 6 && secret.len() == 16 && is_part(id) && is_part(secret)
+}
+
+/// The first field of each line such as `SECRET,user,uid`, as in the files of tokens and passwords of an API server.
+fn account_rows(text: &str) -> Vec<Range<usize>> {
+    let mut found = Vec::new();
+    if !text.contains(',') {
+        return found;
+    }
+    let names_file = ["token.csv", "tokens.csv", "auth.csv"].iter().any(|name| text.contains(name));
+    for row in runs(text, |byte| byte.is_ascii_graphic() && !b"\"'\\".contains(&byte)) {
+        let mut fields = text[row.clone()].split(',');
+        let (Some(secret), Some(user), Some(_)) = (fields.next(), fields.next(), fields.next()) else { continue };
+        let before = text[..row.start].trim_end_matches([' ', '\t']);
+        let starts_line = before.is_empty() || before.ends_with(['\n', '"', '\'']) || before.ends_with("echo");
+        let is_user = user.starts_with(|c: char| c.is_ascii_lowercase()) && !looks_random(user);
+        if !starts_line || !is_user || secret.starts_with(['-', ':']) {
+            continue;
+        }
+        let has_group = fields.next().is_some_and(|group| group.starts_with("system:"))
+            || text[row.end..].trim_start_matches(['\\', '"']).starts_with("system:");
+        let secrecy = if names_file || has_group { Secrecy::Always } else { Secrecy::IfRandom };
+        if secrecy.covers(secret) {
+            found.push(row.start..row.start + secret.len());
+        }
+    }
+    found
 }
 
 /// To a shell these would be variables, so the usual test of a value would let them through.

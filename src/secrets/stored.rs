@@ -45,7 +45,12 @@ pub fn find(text: &str) -> Vec<Range<usize>> {
 
 /// Puts each secret of a document in its [stored] form, wherever in the document it recurs.
 pub fn conceal(document: &mut Json) {
-    let mut concealer = Concealer::default();
+    conceal_with(document, &[]);
+}
+
+/// Like [`conceal`], with secrets that are `known` from outside the document.
+pub fn conceal_with(document: &mut Json, known: &[String]) {
+    let mut concealer = Concealer { found: known.to_vec(), ..Concealer::default() };
     concealer.value(document, KeyContext::default());
     // With `password = "postgres"`, to hide the engine too would give the password away.
     concealer.found.retain(|secret| is_distinctive(secret));

@@ -90,6 +90,7 @@ fn by_shape() {
         "git clone https://@S@git.example.com/a/b",
         "https://hooks.slack.com/services/@S",
         "https://chat.example.com/hooks/@S",
+        "# tokens\n@S,kubelet,10001",
         "https://api.telegram.org/bot1234:@S/getMe",
     ];
     assert_hidden(RANDOM, &texts);
@@ -121,6 +122,8 @@ fn by_position_in_a_command() {
         r#"curl "https://a/?b=1&c=2" -fsSu @S --proxy-user=@S"#,
         r#"user_data = "curl -u \"@S\" https://a\nuseradd -u 1000 me""#,
         "curl -u@S https://a",
+        r##"user_data = "#!/bin/sh\nmysql -uroot -p@S\n\tsshpass -p @S ssh a\n""##,
+        r##"user_data = "#!/bin/sh\nredis-cli \\\n  -a @S ping\n""##,
         "docker login -u me -p @S registry",
         "microk8s join 10.0.0.1:25000/@S --worker",
         "kubeadm token create @S",
@@ -152,6 +155,9 @@ fn by_position_in_data() {
         "- value: @S\n  name: A_TOKEN",
         "token: |\n  @S\n  @S\nb: 1",
         "passwords:\n  alice: @S",
+        r##"user_data = "#cloud-config\nchpasswd:\n  list: |\n    @S\n""##,
+        "@S,admin,1,system:masters\n@S,ci,2,\"system:nodes,ci\"",
+        "echo '@S,admin,1' >> /etc/kubernetes/basic_auth.csv",
         "chpasswd:\n  list: |\n    @S\n  expire: false",
         "data:\n  a: @S\nkind: Secret\n---\ndata:\n  b: c",
         "- content: |\n    kind: Secret\n    stringData:\n      a: @S\n    type: Opaque",
@@ -204,6 +210,7 @@ fn what_is_no_secret_stays_readable() {
         "curl https://a | sudo -u me sh; iptables -t nat -L",
         "runcmd:\n- curl https://a\n- useradd -u 1000 me",
         "docker run -p 80:80 web",
+        "name,zone,size\nweb,eu-west-1a,3",
         "mysql -h db -P 3306 -p app",
         "args: [run, -u, 1000:1000, web]",
         "k3s agent -t $TOKEN && mount -t bpf a b",
@@ -233,13 +240,24 @@ fn a_document_keeps_a_digest_of_each_secret_and_all_else() {
 }
 
 #[test]
-fn only_keys_and_tokens_of_known_services_are_plainly_credentials() {
+fn only_keys_known_tokens_and_random_secret_data_are_plainly_credentials() {
     let kinds = |text: &str| credentials(text).iter().map(|it| it.kind).collect::<Vec<_>>();
     let key = format!("-----BEGIN PRIVATE KEY-----\n{RANDOM}\n-----END PRIVATE KEY-----\n");
     assert_eq!(kinds(&key), ["a private key"]);
     assert_eq!(kinds(&format!("{key:?}")), ["a private key"]);
     assert_eq!(kinds(&BASE64_STANDARD.encode(&key)), ["a private key"]);
     assert_eq!(kinds(&format!("a: ghp_{RANDOM}")), ["a GitHub token"]);
+    let encoded = |text| format!("data:\n  a: {}", BASE64_STANDARD.encode(text));
+    for (kind, data, count) in [
+        ("Secret", format!("stringData:\n  a: \"{RANDOM}\""), 1),
+        ("Secret", format!("stringData: {{a: {RANDOM}}}"), 1),
+        ("Secret", encoded(RANDOM), 1),
+        ("Secret", encoded("an-example-password"), 0),
+        ("Secret", format!("metadata:\n  uid: {RANDOM}"), 0),
+        ("SealedSecret", encoded(RANDOM), 0),
+    ] {
+        assert_eq!(kinds(&format!("kind: Pod\n---\nkind: {kind}\n{data}\n")).len(), count, "{data}");
+    }
     assert!(
         kinds("password: s3cret\ngrep -q -- '-----BEGIN PRIVATE KEY-----' key.pem && npm_config_registry").is_empty()
     );
