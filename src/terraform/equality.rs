@@ -2,10 +2,11 @@
 
 use super::collection::identical;
 use super::formula::may_be_null;
+use super::functions::characters;
 use super::stop::{Eval, Stop};
 use super::text::{Builder, HOLE};
 use super::value::best_reason;
-use super::{Kind, Value, idioms};
+use super::{Kind, Reason, Unknown, Value, idioms};
 use crate::logic;
 
 pub fn equal(a: &Value, b: &Value) -> Eval<bool> {
@@ -27,9 +28,22 @@ pub fn equal(a: &Value, b: &Value) -> Eval<bool> {
         }
         (Kind::List(_), Kind::List(_)) | (Kind::Object(_), Kind::Object(_)) => Ok(false),
         _ if identical(a, b) => Ok(true),
+        _ if a.as_str().zip(b.as_str()).is_some_and(|(a, b)| may_normalise_alike(a, b)) => {
+            let problem = "has accents that Terraform may join to their letters";
+            Err(Stop::Unknown(Unknown::new(Reason::Unrecorded { attribute: "string".to_owned(), problem }, a.span())))
+        }
         _ if (a.is_known() && b.is_known()) || surely_differs(a, b) || surely_differs(b, a) => Ok(false),
         _ => unknown(),
     }
+}
+
+/// Terraform takes `é` for the same as `e` followed by an accent. That needs tables that are not built in here.
+fn may_normalise_alike(a: &str, b: &str) -> bool {
+    if a.is_ascii() || b.is_ascii() || characters(a).count() != characters(b).count() {
+        return false;
+    }
+    let is_composed = |character: &str| character.chars().count() > 1;
+    characters(a).zip(characters(b)).all(|(a, b)| a == b || is_composed(a) || is_composed(b))
 }
 
 /// Like [`equal`], but with nothing assumed of what a symbol turns out to be. `None` if that matters.

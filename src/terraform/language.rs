@@ -1,11 +1,13 @@
 //! How each argument that steers Terraform, and is no resource's own value, comes into a golden.
 //!
-//! An argument that has no row here is evaluated and shown. So one that a later Terraform adds is not lost.
+//! An argument that has no row here is evaluated and shown. So none is lost for want of a row.
 
 /// What is done with an argument.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ArgumentTreatment {
     Evaluated,
+    /// A condition, with its comparisons left as they are written.
+    Rule,
     /// A nested block that occurs once, with so many labels.
     Block(usize),
     /// Nested blocks, each with so many labels.
@@ -20,7 +22,7 @@ pub enum ArgumentTreatment {
     CannotMatter,
 }
 
-use ArgumentTreatment::{Addresses, Block, Blocks, CannotMatter, Folded, Words};
+use ArgumentTreatment::{Addresses, Block, Blocks, CannotMatter, Folded, Rule, Words};
 
 /// A block, one of its arguments, and how that is read.
 const ARGUMENTS: &[(&str, &str, ArgumentTreatment)] = &[
@@ -44,6 +46,9 @@ const ARGUMENTS: &[(&str, &str, ArgumentTreatment)] = &[
     ("variable", "default", Folded),
     ("variable", "nullable", Folded),
     ("variable", "type", Folded),
+    ("assert", "condition", Rule),
+    ("postcondition", "condition", Rule),
+    ("precondition", "condition", Rule),
     ("action", "config", Block(0)),
     ("check", "assert", Blocks(0)),
     ("lifecycle", "action_trigger", Blocks(0)),

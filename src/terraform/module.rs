@@ -3,6 +3,7 @@
 use compact_str::CompactString;
 
 use super::meta::{Meta, ProviderName, Repeat, unquoted};
+use super::mistakes::{BlockMistake, note_mistakes_in};
 use super::syntax::{self, Attribute, Block, Body, Expr};
 use super::target::DeclarationKey;
 use super::{Mode, is_configuration};
@@ -85,7 +86,7 @@ pub struct Module {
     /// The `import`, `removed` and `action` blocks.
     pub others: Vec<Block>,
     /// What Terraform refuses in the files, though they can be evaluated.
-    pub mistakes: Vec<(String, Span)>,
+    pub mistakes: Vec<BlockMistake>,
 }
 
 pub struct MovedBlock {
@@ -196,9 +197,7 @@ impl Module {
 
     fn note_mistakes(&mut self) {
         for declaration in &self.declarations {
-            if let (Some(_), Some(for_each)) = (declaration.body.get("count"), declaration.body.get("for_each")) {
-                self.mistakes.push(("a block has either `count` or `for_each`".to_owned(), for_each.span.clone()));
-            }
+            note_mistakes_in(declaration, &mut self.mistakes);
         }
         let mut backends = ["backend", "cloud"].into_iter().filter_map(|it| self.settings.get(it)).flat_map(Expr::each);
         if let Some(second) = backends.nth(1) {

@@ -6,7 +6,7 @@ use super::collection::{ListKind, Object, holds_unknown};
 use super::stop::{Eval, Stop};
 use super::symbol::StandsFor;
 use super::text::Builder;
-use super::{AttributeStep, Kind, Value, idioms};
+use super::{AttributeStep, Kind, Value, idioms, long_numbers};
 
 /// What one iteration of a loop is given.
 pub enum LoopItem {
@@ -36,10 +36,16 @@ impl Value {
     }
 
     pub(super) fn require_number(&self) -> Eval<f64> {
+        if self.as_str().is_some_and(long_numbers::is_too_long) {
+            return Err(Stop::Unknown(long_numbers::why(self.span())));
+        }
         self.as_f64().ok_or_else(|| self.expected("a number"))
     }
 
     pub(super) fn require_whole(&self) -> Eval<i64> {
+        if self.as_str().is_some_and(long_numbers::is_too_long) {
+            return Err(Stop::Unknown(long_numbers::why(self.span())));
+        }
         self.as_i64().ok_or_else(|| self.expected("a whole number"))
     }
 

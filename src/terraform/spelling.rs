@@ -7,11 +7,15 @@ use itertools::Itertools;
 
 use super::collection::Object;
 use super::text::Builder;
-use super::{Kind, Reason, Symbol, Value};
+use super::{AttributeStep, Kind, Reason, Symbol, Value};
 use crate::secrets;
 
 /// The origin of a secret that was worked out from another, or marked by the module itself.
 const DERIVED: &str = "sensitive";
+
+/// How the names of attributes end that are strings, and hold nothing to escape.
+const PLAIN_WORDS: [&str; 10] =
+    ["address", "arn", "endpoint", "id", "ip", "name", "partition", "region", "suffix", "url"];
 
 /// Where each secret came from, such as `var.token`, by its text.
 #[derive(Debug, Default)]
@@ -128,9 +132,10 @@ impl<'a> Speller<'a> {
         let stretches = built.runs().chunk_by(|(_, run)| (run.tag.hole.is_some(), run.tag.sensitive));
         for ((is_open, is_sensitive), runs) in &stretches {
             if is_open {
-                for hole in runs.filter_map(|(_, run)| run.tag.hole.as_deref()) {
+                for (_, run) in runs {
+                    let Some(hole) = run.tag.hole.as_deref() else { continue };
                     let hole = hole.clone().marked_if(is_sensitive && !hole.is_sensitive());
-                    self.write_hole(&hole, setting, &mut text);
+                    self.write_hole(&hole, run.tag.is_escaped, setting, &mut text);
                 }
                 continue;
             }
@@ -144,7 +149,7 @@ impl<'a> Speller<'a> {
         text
     }
 
-    fn write_hole(&mut self, hole: &Value, setting: Quoting, text: &mut String) {
+    fn write_hole(&mut self, hole: &Value, is_escaped: bool, setting: Quoting, text: &mut String) {
         // Otherwise this would read as an escaped `${`.
         if setting != Quoting::Raw && text.ends_with('$') {
             text.pop();
@@ -152,6 +157,10 @@ impl<'a> Speller<'a> {
         }
         let mut expression = self.expression(hole);
         if setting == Quoting::Json {
+            // Written into JSON by hand, a value is no number or list, and a quote in it breaks the document.
+            if !is_escaped && !is_plain_word(hole) {
+                expression = format!("unescaped({expression})");
+            }
             let quoted = serde_json::Value::from(expression).to_string();
             expression = quoted[1..quoted.len() - 1].to_owned();
         }
@@ -197,6 +206,11 @@ impl<'a> Speller<'a> {
         }
         symbol.to_string()
     }
+}
+
+fn is_plain_word(open: &Value) -> bool {
+    let Some(AttributeStep::Name(name)) = open.as_reference().and_then(|it| it.path.last()) else { return false };
+    name.rsplit('_').next().is_some_and(|last| PLAIN_WORDS.contains(&last))
 }
 
 fn stored(secret: &str, origin: Option<&str>) -> String {

@@ -7,6 +7,8 @@ pub struct Steering {
     /// The meta-arguments of each resource instance, by its serial number: `lifecycle`, `depends_on` and so on.
     pub(super) of_resources: Vec<Value>,
     pub blocks: Vec<SteeringBlock>,
+    /// The values of the variables and locals that have a secret's name, though nothing marks them.
+    pub named_secrets: Vec<String>,
 }
 
 #[derive(Debug)]

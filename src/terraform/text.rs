@@ -213,6 +213,8 @@ pub(super) struct Tag {
     pub sensitive: bool,
     /// A symbol, or an encoded string with symbols inside. The run is then one [`HOLE`].
     pub hole: Option<Box<Value>>,
+    /// Whether an encoder wrote it, and so will escape whatever the hole turns out to be.
+    pub is_escaped: bool,
 }
 
 /// A string being put together or taken apart.
@@ -234,7 +236,11 @@ impl Builder {
             Some(StringForm::File(file)) => self.push_file(file),
             _ => {
                 let text = value.to_str();
-                let tag = Tag { sensitive: value.is_sensitive(), hole: text.is_none().then(|| value.clone().into()) };
+                let tag = Tag {
+                    sensitive: value.is_sensitive(),
+                    hole: text.is_none().then(|| value.clone().into()),
+                    is_escaped: false,
+                };
                 self.push_run(
                     text.as_deref().unwrap_or(HOLE.encode_utf8(&mut [0; 4])),
                     Some(value.span().clone()),

@@ -6,7 +6,8 @@ use itertools::Itertools;
 use super::collection::{Entry, List, ListKind, Object, ObjectKind};
 use super::stop::{Eval, Stop};
 use super::text::Builder;
-use super::{AttributeStep, Kind, Value};
+use super::value::NullType;
+use super::{AttributeStep, Kind, Value, long_numbers};
 use crate::source::Span;
 
 pub enum Type {
@@ -38,7 +39,12 @@ impl Type {
     fn convert_contents(&self, value: &Value) -> Eval<Value> {
         let span = value.span();
         match (self, value.kind()) {
-            (Self::Any, _) | (_, Kind::Null | Kind::Symbol(_)) | (Self::String, Kind::String(_)) => Ok(value.clone()),
+            (Self::Any, _) | (_, Kind::Symbol(_)) | (Self::String, Kind::String(_)) => Ok(value.clone()),
+            (Self::String, Kind::Null) => Ok(Value::null_of(NullType::String, span)),
+            (_, Kind::Null) => Ok(Value::null_of(NullType::Other, span)),
+            (Self::Number, _) if let Some(text) = value.as_str().filter(|text| long_numbers::is_too_long(text)) => {
+                Ok(long_numbers::kept(text, span).marked_if(value.is_sensitive()))
+            }
             (Self::Number | Self::Bool, Kind::String(_)) if !value.is_known() => {
                 Ok(value.why_unknown().map_or(value.clone(), |why| Value::unknown(why, span)))
             }
@@ -102,9 +108,12 @@ impl Type {
                 _ => {}
             }
         }
+        // A null has no contents to convert, so only scalars go by its type.
+        let has_null_string = values.iter().any(|value| value.null_type() == NullType::String);
+        let are_scalars = lists.is_empty() && objects.is_empty();
         match count {
             _ if strings == count => Self::Any,
-            _ if strings > 0 => Self::String,
+            _ if strings > 0 || (has_null_string && are_scalars) => Self::String,
             2.. if lists.len() == count => Self::common_list(&lists),
             2.. if objects.len() == count => Self::common_object(&objects),
             _ => Self::Any,

@@ -23,6 +23,16 @@ pub struct Value {
     kind: Kind,
     span: Span,
     sensitive: bool,
+    null_type: NullType,
+}
+
+/// The type that a null was converted to. It counts in a conditional, and inside what `==` compares.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum NullType {
+    /// It has none, or has one that was not followed, or is no null.
+    NotKnown,
+    String,
+    Other,
 }
 
 #[derive(Clone)]
@@ -231,7 +241,15 @@ impl Value {
 /// What only the evaluator needs.
 impl Value {
     pub(super) fn new(kind: Kind, span: &Span) -> Self {
-        Self { kind, span: span.clone(), sensitive: false }
+        Self { kind, span: span.clone(), sensitive: false, null_type: NullType::NotKnown }
+    }
+
+    pub(super) fn null_of(null_type: NullType, span: &Span) -> Self {
+        Self { null_type, ..Self::null(span) }
+    }
+
+    pub(super) fn null_type(&self) -> NullType {
+        self.null_type
     }
 
     pub(super) fn null(span: &Span) -> Self {
@@ -305,7 +323,7 @@ impl Value {
     /// Whether both are the very same value, and not only equal. This takes no time.
     pub(super) fn is_shared_with(&self, other: &Self) -> bool {
         let same_contents = match (&self.kind, &other.kind) {
-            (Kind::Null, Kind::Null) => true,
+            (Kind::Null, Kind::Null) => self.null_type == other.null_type,
             (Kind::Bool(a), Kind::Bool(b)) => a == b,
             (Kind::Number(a), Kind::Number(b)) => a == b,
             (Kind::String(a), Kind::String(b)) => a.is_shared_with(b),
@@ -350,12 +368,17 @@ impl Value {
         };
         // A symbol only names a value, so showing it reveals no secret, unless a string is written in its formula.
         let is_only_a_name = self.as_symbol().is_some() && !self.formula().is_some_and(|formula| formula.holds_text);
-        Self { kind, span: self.span.clone(), sensitive: sensitive && !is_only_a_name && !self.is_null() }
+        Self { kind, span: self.span.clone(), sensitive: sensitive && !is_only_a_name && !self.is_null(), ..*self }
     }
 
     /// Marks what a collection holds, but not the collection or its keys.
     pub(super) fn marked_in_parts(&self) -> Self {
         self.map_leaves(&mut |leaf| leaf.marked(true))
+    }
+
+    /// A choice shows something of the value that made it, and so is as sensitive.
+    pub(super) fn chosen_by(self, chooser: &Self) -> Self {
+        if chooser.is_sensitive() { self.marked_in_parts() } else { self }
     }
 
     /// With `change` applied to everything in it that is no collection.
@@ -365,7 +388,7 @@ impl Value {
             Kind::Object(object) => Kind::Object(Arc::new(object.map(|value| value.map_leaves(change)))),
             _ => return change(self),
         };
-        Self { kind, span: self.span.clone(), sensitive: self.sensitive }
+        Self { kind, span: self.span.clone(), ..*self }
     }
 
     pub(super) fn marked_if(self, sensitive: bool) -> Self {

@@ -92,6 +92,13 @@ impl AllowedRoots {
         git.output().is_ok_and(|output| output.status.success())
     }
 
+    pub fn ignored_by_git_in(&self, path: &TreePath) -> HashSet<TreePath> {
+        let mut git = Command::new("git");
+        git.args(["--literal-pathspecs", "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--"]);
+        let Ok(output) = git.arg(format!("./{path}")).current_dir(&self.root).output() else { return HashSet::new() };
+        String::from_utf8_lossy(&output.stdout).split_terminator('\0').map(TreePath::new).collect()
+    }
+
     fn is_in_work_tree(&self, real: &Path) -> bool {
         let top = self.root.ancestors().find(|folder| folder.join(GIT).exists());
         top.is_some_and(|top| real.starts_with(top))

@@ -5,7 +5,7 @@ mod disk;
 mod path;
 pub mod write;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -58,6 +58,11 @@ impl Tree {
     /// Whether a file on disk is one that git ignores, and so is in no other checkout.
     pub fn is_ignored_by_git(&self, file: &TreePath) -> bool {
         !self.held.contains_key(file) && self.disk.as_ref().is_some_and(|disk| disk.access.is_ignored_by_git(file))
+    }
+
+    /// The files on disk that git ignores, at or under `path`.
+    pub fn ignored_by_git_in(&self, path: &TreePath) -> HashSet<TreePath> {
+        self.disk.as_ref().map(|disk| disk.access.ignored_by_git_in(path)).unwrap_or_default()
     }
 
     pub fn insert(&mut self, path: TreePath, contents: impl Into<Vec<u8>>) {

@@ -81,6 +81,21 @@ fn roots_are_joined_through_others_and_a_cycle_is_named() {
 }
 
 #[test]
+fn joined_roots_each_get_their_own_module_of_one_path() {
+    let call = "module \"net\" { source = \"./modules/net\" }\n";
+    let sandbox = Sandbox::new()
+        .file("net/main.tf", format!("{call}output \"subnet\" {{ value = module.net.subnet }}\n"))
+        .file("net/modules/net/main.tf", NETWORK)
+        .file("net/range.txt", "10.4.1.0/24\n")
+        .file("app/main.tf", format!("{call}{MACHINE}{}", local_state("net")))
+        .file("app/modules/net/main.tf", NETWORK.replace("? 0 : 1", "? 0 : 0"))
+        .file("app/range.txt", "10.4.1.0/24\n");
+    assert_eq!(verdict(&sandbox), "clean");
+    sandbox.replace("app/main.tf", "data.terraform_remote_state.other.outputs.subnet", "module.net.subnet");
+    assert_eq!(verdict(&sandbox), "fault");
+}
+
+#[test]
 fn a_missing_output_is_named_with_those_that_there_are() {
     let sandbox = roots("", &local_state("net"));
     sandbox.replace("net/main.tf", "output \"subnet\"", "output \"subnet_id\"");
@@ -96,6 +111,7 @@ fn a_root_that_terraform_would_refuse_is_not_clean() {
         (validated, "Too few."),
         ("output \"a\" { value = sensitive(1) }", "holds a sensitive value"),
         ("resource \"terraform_data\" \"a\" { for_each = [\"b\"] }", "this is a list"),
+        ("output \"a\" {\nvalue = 1\nsensitve = true\n}", "did you mean `sensitive`?"),
     ] {
         let sandbox = roots("", &local_state("net")).file("app/more.tf", text);
         assert_eq!(verdict(&sandbox), "unknown");
@@ -113,4 +129,13 @@ fn a_root_is_checked_in_its_workspace_and_without_what_is_not_enabled() {
     let count = r#"count                  = terraform.workspace == "sealed" ? 0 : 1"#;
     sandbox.replace("main.tf", count, "lifecycle { enabled = false }");
     assert_eq!(verdict(&sandbox), "fault");
+}
+
+#[test]
+fn a_count_that_waits_for_an_id_is_not_clean() {
+    let counted = "resource \"terraform_data\" \"a\" { count = length(aws_instance.it.id) }";
+    let machine = MACHINE.replace("data.terraform_remote_state.other.outputs.subnet", "aws_subnet.it.id");
+    let machine = machine.replace(r#"provider "aws" { region = "us-east-1" }"#, counted);
+    let sandbox = Sandbox::new().file("main.tf", format!("{NETWORK}{machine}")).file("range.txt", "10.4.1.0/24\n");
+    sandbox.run("check . --strict").exits(1).says("the instances depend on `aws_instance.it.id`");
 }

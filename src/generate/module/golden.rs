@@ -42,7 +42,7 @@ pub fn golden(configuration: &Configuration) -> Description {
 
     let names = sections.iter().map(|(name, _)| name.clone()).collect_vec();
     let mut document: Json = sections.into_iter().collect();
-    secrets::conceal(&mut document);
+    secrets::conceal_with(&mut document, &configuration.steering.named_secrets);
     let mut text =
         format!("{EVALUATION_HEADER} {FORMAT} `${{...}}` is known only after apply, or is listed under `open`.\n");
     for name in names {
@@ -69,7 +69,7 @@ pub fn json(configuration: &Configuration) -> Description {
         open.entry(address).or_insert_with(|| json!({}))["arguments"] = arguments;
     }
     let mut whole = object([("resources", resources.into()), ("outputs", outputs.into()), ("open", open.into())]);
-    secrets::conceal(&mut whole);
+    secrets::conceal_with(&mut whole, &configuration.steering.named_secrets);
     Description { text: format!("{whole:#}\n"), unread: describer.unread() }
 }
 

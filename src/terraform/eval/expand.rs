@@ -73,6 +73,8 @@ impl Evaluator<'_> {
             }
         } else if amount.is_known() {
             self.refusals.check_for_each_type(repeat, &amount);
+        } else if is_count {
+            self.check_open_count(&amount, &expr.span);
         }
         let iterations = if is_count { self.count(&amount, &expr.span)? } else { self.for_each(&amount, &expr.span)? };
         let iterations = self.or_planned_instances(scope, declaration, iterations);

@@ -2,16 +2,19 @@
 
 use super::{Env, Evaluator};
 use crate::source::{Span, limits};
-use crate::terraform::Value;
 use crate::terraform::collection::{Entry, ListKind, Object, ObjectKind};
 use crate::terraform::formula::Operation;
 use crate::terraform::stop::{Eval, Stop, check_size};
 use crate::terraform::syntax::{Attribute, Body, Expr, Form};
+use crate::terraform::{Kind, Value, long_numbers};
 
 impl Evaluator<'_> {
     /// Never stops for an unknown: that is a value here.
     pub(super) fn eval(&mut self, expr: &Expr, env: &Env<'_>) -> Eval<Value> {
         if let Form::Literal(kind) = &expr.form {
+            if matches!(kind, Kind::Number(_)) && long_numbers::is_too_long(expr.span.text()) {
+                return Ok(long_numbers::kept(expr.span.text(), &expr.span));
+            }
             return Ok(Value::new(kind.clone(), &expr.span));
         }
         let result = self.deeper(&expr.span, |this| match expr.form {
@@ -46,7 +49,8 @@ impl Evaluator<'_> {
             Form::Call(call) => self.call(call, span, env),
             Form::Not(operand) => {
                 let operand = self.eval(operand, env)?;
-                let result = operand.require_bool().map(|flag| Value::bool(!flag, span));
+                let result =
+                    operand.require_bool().map(|flag| Value::bool(!flag, span).marked_if(operand.is_sensitive()));
                 self.or_formula(result, &Operation::Unary("!", &operand), span)
             }
             Form::Negate(operand) => {

@@ -107,7 +107,7 @@ impl Evaluator<'_> {
         Ok(rendered.marked_if(template.is_sensitive()))
     }
 
-    fn tree_path(&self, path: &Value, span: &Span) -> Eval<TreePath> {
+    pub(super) fn tree_path(&self, path: &Value, span: &Span) -> Eval<TreePath> {
         let text = path.require_str()?;
         if text.starts_with('~') {
             return Err(no_file(

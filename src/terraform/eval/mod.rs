@@ -24,11 +24,13 @@ mod refusals;
 mod rendered;
 mod resources;
 mod reuse;
+mod rules;
 mod secrets;
 mod sources;
 mod steering;
 mod template;
 mod testing;
+mod uploads;
 mod variables;
 mod workdir;
 
@@ -116,6 +118,8 @@ struct Evaluator<'t> {
     test: Option<testing::Testing>,
     /// The paths of files that a resource or a data source writes.
     written_files: HashSet<String>,
+    /// The digest of each file or folder that a provider or a provisioner reads.
+    uploads: HashMap<TreePath, Option<String>>,
     results: reuse::Results,
     /// Each `count`, `for_each` and `enabled` that is open, by its scope and the address of its block there.
     open_amounts: HashMap<(usize, String), Value>,
@@ -211,6 +215,7 @@ impl<'t> Evaluator<'t> {
             patterns: Patterns::default(),
             test: None,
             written_files: HashSet::new(),
+            uploads: HashMap::new(),
             results: HashMap::new(),
             open_amounts: HashMap::new(),
             open_steps: 0,

@@ -118,8 +118,28 @@ impl Evaluator<'_> {
         let found = self.workdir.load_module(folder, &mut self.refusals)?;
         if let Ok(called) = &found {
             self.refusals.check_arguments(call, called);
+            self.check_own_providers(scope, call, called);
         }
         Ok(found)
+    }
+
+    /// A provider is configured once and first, so no call that leads to one can be repeated or wait.
+    fn check_own_providers(&mut self, scope: usize, call: &Declaration, called: &Module) {
+        let mut settings = called.providers.iter().flat_map(|provider| provider.body.attributes());
+        if settings.all(|setting| matches!(setting.name.as_str(), "alias" | "version")) {
+            return;
+        }
+        let (mut scope, mut call) = (scope, call);
+        while call.repeat().is_none() && call.meta.depends_on.is_empty() {
+            let Some(caller) = &self.scopes[scope].caller else { return };
+            (scope, call) = (caller.scope, &self.scopes[caller.scope].module.declarations[caller.declaration]);
+        }
+        let problem = "a module that configures a provider takes no `count`, `for_each` or `depends_on`";
+        self.refusals.refuse(
+            problem,
+            &call.span,
+            "configure the provider in the caller, and pass it under `providers`",
+        );
     }
 
     /// Follows `path` from a call. Only the outputs that it names are worked out, as in Terraform,

@@ -9,7 +9,7 @@ use crate::terraform::functions::as_decimal;
 use crate::terraform::stop::{Eval, Stop};
 use crate::terraform::syntax::{BinaryOperator as Op, Expr, Form};
 use crate::terraform::types::Type;
-use crate::terraform::{Kind, Unknown, Value, idioms};
+use crate::terraform::{Kind, Unknown, Value, idioms, long_numbers};
 
 impl Evaluator<'_> {
     pub(super) fn binary(&mut self, operator: Op, [a, b]: &[Expr; 2], span: &Span, env: &Env<'_>) -> Eval<Value> {
@@ -17,28 +17,34 @@ impl Evaluator<'_> {
             return self.logic(operator, a, b, span, env);
         }
         let operands = [self.eval(a, env)?, self.eval(b, env)?];
+        if self.measures_present_text(operator, a, &operands, env)? {
+            return Ok(Value::bool(true, span));
+        }
         let result = self.operate(operator, &operands, span);
         self.or_formula(result, &Operation::Binary(operator, &operands), span)
     }
 
     fn operate(&mut self, operator: Op, [a, b]: &[Value; 2], span: &Span) -> Eval<Value> {
+        // Whether a secret is given at all tells nothing of it, and modules choose much by that.
+        let tells_of_secret = (a.is_sensitive() || b.is_sensitive()) && !is_nothing(a) && !is_nothing(b);
+        let answer = |flag| Ok(Value::bool(flag, span).marked_if(tells_of_secret));
         if matches!(operator, Op::Eq | Op::NotEq) {
             self.budget.spend(a.summary().size.min(b.summary().size) / 256, span)?;
             let are_equal = match a.why_unknown().or_else(|| b.why_unknown()) {
                 Some(why) if self.is_exact() => proven_equal(a, b).ok_or(Stop::Unknown(why))?,
                 _ => self.equal(a, b)?,
             };
-            return Ok(Value::bool(are_equal == (operator == Op::Eq), span));
+            return answer(are_equal == (operator == Op::Eq));
         }
         if let (Op::Minus, Some(bits)) = (operator, idioms::bits_up_to(a, b, span)) {
             return Ok(bits);
         }
         let (x, y) = (a.require_number()?, b.require_number()?);
         let number = match operator {
-            Op::Less => return Ok(Value::bool(x < y, span)),
-            Op::LessEq => return Ok(Value::bool(x <= y, span)),
-            Op::Greater => return Ok(Value::bool(x > y, span)),
-            Op::GreaterEq => return Ok(Value::bool(x >= y, span)),
+            Op::Less => return answer(x < y),
+            Op::LessEq => return answer(x <= y),
+            Op::Greater => return answer(x > y),
+            Op::GreaterEq => return answer(x >= y),
             Op::Plus => x + y,
             Op::Minus => x - y,
             Op::Mul => x * y,
@@ -49,7 +55,7 @@ impl Evaluator<'_> {
         if !number.is_finite() {
             return Err(Stop::invalid("the result is not a finite number", span));
         }
-        Ok(Value::number(as_decimal(number), span).marked_if(a.is_sensitive() || b.is_sensitive()))
+        Ok(long_numbers::unrounded(as_decimal(number), span)?.marked_if(a.is_sensitive() || b.is_sensitive()))
     }
 
     /// `true` settles `||` and `false` settles `&&`, whatever is wrong with the other operand.
@@ -57,7 +63,9 @@ impl Evaluator<'_> {
         let decisive = operator == Op::Or;
         let first = self.eval(a, env);
         match &first {
-            Ok(value) if value.as_bool() == Some(decisive) => return Ok(Value::bool(decisive, span)),
+            Ok(value) if value.as_bool() == Some(decisive) => {
+                return Ok(Value::bool(decisive, span).marked_if(value.is_sensitive()));
+            }
             Err(Stop::Fatal(_)) => return first,
             _ => {}
         }
@@ -74,20 +82,21 @@ impl Evaluator<'_> {
                 (None, None) => self.formula(&why, &Operation::Binary(operator, &operands), span),
             };
         }
+        let is_sensitive = [&first, &second].into_iter().flatten().any(Value::is_sensitive);
         let flag = match (first.and_then(|a| a.require_bool()), second.and_then(|b| b.require_bool())) {
             (Err(stop), Ok(flag)) if flag != decisive => Err(stop),
             (Err(Stop::Unknown(why)), Err(Stop::Invalid(_))) => Err(Stop::Unknown(why)),
             (Err(Stop::Unknown(why)), Err(Stop::Unknown(_))) if why.can_be_supplied() => Err(Stop::Unknown(why)),
             (_, second) => second,
         };
-        Ok(Value::bool(flag?, span))
+        Ok(Value::bool(flag?, span).marked_if(is_sensitive))
     }
 
     pub(super) fn conditional(&mut self, [test, yes, no]: &[Expr; 3], span: &Span, env: &Env<'_>) -> Eval<Value> {
         let test = self.eval(test, env)?;
         let why = match test.require_bool() {
-            Ok(true) => return self.branch(yes, no, env),
-            Ok(false) => return self.branch(no, yes, env),
+            Ok(true) => return Ok(self.branch(yes, no, env)?.chosen_by(&test)),
+            Ok(false) => return Ok(self.branch(no, yes, env)?.chosen_by(&test)),
             Err(Stop::Unknown(why)) => why,
             Err(stop) => return Err(stop),
         };
@@ -103,12 +112,20 @@ impl Evaluator<'_> {
     /// The branch that is taken, converted to the type that it shares with the other.
     fn branch(&mut self, taken: &Expr, other: &Expr, env: &Env<'_>) -> Eval<Value> {
         let value = self.eval(taken, env)?;
+        let inconsistent =
+            || Stop::invalid("one result of the conditional is a collection, and one is not", &other.span);
+        if is_scalar(&value) && matches!(other.form, Form::Tuple(_) | Form::Object(_)) {
+            return Err(inconsistent());
+        }
         if matches!(value.kind(), Kind::Null | Kind::String(_) | Kind::Symbol(_)) {
             return Ok(value);
         }
         let open_steps = self.open_steps;
         let other = self.eval_for_its_type(other, env)?;
         self.open_steps = open_steps;
+        if !is_scalar(&value) && is_scalar(&other) {
+            return Err(inconsistent());
+        }
         self.budget.spend((value.summary().size + other.summary().size) / 1024, &taken.span)?;
         Ok(Type::common(&[&value, &other]).convert(&value).unwrap_or(value))
     }
@@ -155,5 +172,19 @@ impl Evaluator<'_> {
             _ if self.is_exact() => self.formula(why, &Operation::Conditional([test, a, b]), span)?,
             _ => Value::unknown(why.clone(), span),
         })
+    }
+}
+
+fn is_scalar(value: &Value) -> bool {
+    matches!(value.kind(), Kind::Bool(_) | Kind::Number(_) | Kind::String(_))
+}
+
+/// Null, zero, or an empty string or collection.
+fn is_nothing(value: &Value) -> bool {
+    match value.kind() {
+        Kind::Null | Kind::List(_) => value.items().is_empty(),
+        Kind::Object(_) => value.entries().is_empty(),
+        Kind::Number(number) => *number == 0.0,
+        _ => value.as_str() == Some(""),
     }
 }

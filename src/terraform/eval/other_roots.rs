@@ -46,6 +46,11 @@ impl<'t> JoinedRoots<'t> {
         Self { candidates, ..Self::default() }
     }
 
+    /// Whether no other root has been evaluated.
+    pub fn is_empty(&self) -> bool {
+        self.done.is_empty()
+    }
+
     /// The numbers of the instances that are other roots'.
     pub fn instances(&self) -> Vec<Range<usize>> {
         self.done.iter().map(|root| root.instances.clone()).collect()

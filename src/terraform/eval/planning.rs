@@ -8,6 +8,7 @@ use itertools::Itertools;
 use super::Evaluator;
 use super::refusals::Refusals;
 use super::secrets::Secrets;
+use crate::source::Span;
 use crate::terraform::address::without_keys;
 use crate::terraform::collection::ListKind;
 use crate::terraform::formula::after_apply;
@@ -15,7 +16,7 @@ use crate::terraform::meta::{ProviderName, Repeat, unquoted_text};
 use crate::terraform::module::{Class, Module};
 use crate::terraform::syntax::Form;
 use crate::terraform::text::Builder;
-use crate::terraform::{Configuration, Kind, Mode, Reference, Value};
+use crate::terraform::{Configuration, Kind, Mode, Reason, Reference, Unknown, Value};
 
 /// Attributes that their providers mark as sensitive.
 const SENSITIVE_ATTRIBUTES: [(&str, &str); 8] = [
@@ -43,15 +44,25 @@ impl Evaluator<'_> {
         let open_parts = keys.iter().chain([amount]).filter(|it| !it.is_known()).flat_map(open_parts);
         let waited_for =
             open_parts.filter_map(|part| after_apply(&part)).find(|it| !self.is_imported(it.address.as_str()));
-        if let Some(attribute) = waited_for {
-            let problem = format!("the instances depend on `{attribute}`, which is known only after apply");
-            return self.refusals.refuse(
-                &problem,
-                &expr.span,
-                "decide by a variable, and use the attribute only in values",
-            );
+        match waited_for {
+            Some(attribute) => self.refusals.refuse_waiting(&attribute, &expr.span),
+            None => self.refusals.check_for_each_type(repeat, amount),
         }
-        self.refusals.check_for_each_type(repeat, amount);
+    }
+
+    /// The checker's share of [`Self::check_repeat`]. With a plan, a state or another root, the attribute may be one
+    /// that is applied already.
+    pub(super) fn check_open_count(&mut self, amount: &Value, span: &Span) {
+        let is_first_plan = self.answers.plan.is_none() && self.answers.states.is_empty() && self.joined.is_empty();
+        if !is_first_plan || self.test.is_some() || self.refusals.is_muted {
+            return;
+        }
+        if let Some(Reason::AfterApply(cause)) = amount.as_unknown().map(Unknown::reason)
+            && let Some(attribute) = after_apply(&Value::reference(cause.clone(), span))
+            && !self.is_imported(attribute.address.as_str())
+        {
+            self.refusals.refuse_waiting(&attribute, span);
+        }
     }
 
     /// The attributes of an imported resource are read before the plan is made.
@@ -130,6 +141,11 @@ impl Evaluator<'_> {
 }
 
 impl Refusals {
+    fn refuse_waiting(&mut self, attribute: &Reference, span: &Span) {
+        let problem = format!("the instances depend on `{attribute}`, which is known only after apply");
+        self.refuse(&problem, span, "decide by a variable, and use the attribute only in values");
+    }
+
     pub(super) fn check_for_each_type(&mut self, repeat: &Repeat, amount: &Value) {
         let (Repeat::ForEach(expr), Kind::List(list), false) = (repeat, amount.kind(), self.is_muted) else {
             return;

@@ -2,9 +2,12 @@
 
 use std::collections::{BTreeSet, HashSet};
 
+use super::{Cell, Evaluator};
+use crate::secrets::{Secrecy, is_secret_name};
+use crate::terraform::module::Class;
 use crate::terraform::spelling::SecretOrigins;
 use crate::terraform::text::{Builder, HOLE};
-use crate::terraform::{Kind, Value};
+use crate::terraform::{Kind, Value, long_numbers};
 
 #[derive(Default)]
 pub(super) struct Secrets {
@@ -39,6 +42,9 @@ impl Secrets {
                     self.texts.insert(written.trim_matches('"').to_owned());
                 }
             }
+            Kind::Symbol(_) if long_numbers::is_too_long(value.span().text().trim_matches('"')) => {
+                self.texts.insert(value.span().text().trim_matches('"').to_owned());
+            }
             Kind::Null | Kind::Bool(_) | Kind::Symbol(_) => {}
         }
     }
@@ -63,5 +69,43 @@ impl Secrets {
     pub fn mark(&mut self, value: &Value) -> Value {
         self.note(value);
         value.marked(true)
+    }
+}
+
+impl Evaluator<'_> {
+    /// The values of variables and locals whose names say that they are secrets. They are not marked, since Terraform
+    /// allows more with them than with a sensitive value.
+    pub(super) fn named_secrets(&self) -> Vec<String> {
+        let mut found = BTreeSet::new();
+        for scope in &self.scopes {
+            for (declaration, cell) in scope.module.declarations.iter().zip(&scope.cells) {
+                let (Class::Variable | Class::Local, Cell::Done(value)) = (declaration.class, cell) else { continue };
+                // Any other collection may be repeated for each instance of its module.
+                let is_input = scope.caller.is_none() && declaration.class == Class::Variable;
+                if is_input || matches!(value.kind(), Kind::String(_)) {
+                    note_named(&declaration.name, value, &mut found);
+                }
+            }
+        }
+        found.into_iter().collect()
+    }
+}
+
+fn note_named(name: &str, value: &Value, found: &mut BTreeSet<String>) {
+    match value.kind() {
+        Kind::List(list) => {
+            for item in list.items() {
+                note_named(name, item, found);
+            }
+        }
+        Kind::Object(object) => {
+            for entry in object.entries() {
+                note_named(&entry.name, &entry.value, found);
+            }
+        }
+        Kind::String(_) if is_secret_name(name) => {
+            found.extend(value.as_str().filter(|text| Secrecy::Always.covers(text)).map(str::to_owned));
+        }
+        _ => {}
     }
 }

@@ -48,6 +48,7 @@ impl Evaluator<'_> {
             steering.blocks.append(&mut blocks);
         }
         steering.blocks.extend(self.call_steering()?);
+        steering.named_secrets = self.named_secrets();
         self.refusals.is_muted = false;
         Ok(steering)
     }
@@ -60,6 +61,10 @@ impl Evaluator<'_> {
         let own = Value::reference(Reference::to(&address), span);
         let mut entries =
             binding.within(scope, |env| self.meta_arguments(scope, resource, &Env::Bound("self", &own, env)))?;
+        let provisioners = entries.iter().find(|entry| entry.name == "provisioner");
+        if let Some(digests) = self.upload_digests(instance, provisioners.map_or(&[], |it| it.value.items()), span)? {
+            entries.push(Entry::new("file_digests", span, digests));
+        }
         let provider = self.provider_title(instance);
         if provider != ProviderName::implied_by(&resource.kind).to_string() {
             entries.push(Entry::new("provider", span, Value::string(&provider, span)));
@@ -230,6 +235,11 @@ impl Evaluator<'_> {
             let value = match language::reading(keyword, name) {
                 ArgumentTreatment::Folded | ArgumentTreatment::CannotMatter => None,
                 ArgumentTreatment::Evaluated => Some(self.eval_or_unknown(expr, env)?),
+                ArgumentTreatment::Rule => {
+                    // Evaluating it as a whole reports what Terraform would refuse in it.
+                    self.eval_or_unknown(expr, env)?;
+                    Some(self.spelt_rule(expr, env)?)
+                }
                 ArgumentTreatment::Words => words(expr),
                 ArgumentTreatment::Addresses => self.addresses(expr.each(), scope, env)?,
                 ArgumentTreatment::Block(labels) | ArgumentTreatment::Blocks(labels) => {

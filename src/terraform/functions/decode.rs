@@ -15,7 +15,7 @@ use crate::terraform::collection::{Entry, ListKind, ObjectKind, holds_unknown};
 use crate::terraform::stop::{Eval, Stop};
 use crate::terraform::text::{BOM, Builder, Encoding, Text};
 use crate::terraform::types::Type;
-use crate::terraform::{Kind, Script, Value, syntax};
+use crate::terraform::{Kind, Script, Value, long_numbers, syntax};
 
 pub const FUNCTIONS: &[Function] = &[
     ("base64decode", 1..=1, base64decode),
@@ -166,14 +166,22 @@ fn from_node(node: &Node, script: &Script) -> Value {
             Value::object(ObjectKind::Object, entries.iter().map(entry).collect(), &span)
         }
         document::NodeValue::Scalar(scalar) => {
-            let value =
-                typed(scalar).map_or_else(|| script.restore(&scalar.text, &span), |kind| Value::new(kind, &span));
+            let value = match typed(scalar) {
+                Some(kind) => Value::new(kind, &span),
+                None if !scalar.quoted && long_numbers::is_too_long(&scalar.text) => {
+                    long_numbers::kept(&scalar.text, &span)
+                }
+                None => script.restore(&scalar.text, &span),
+            };
             value.marked_if(script.is_sensitive(node.span.range()))
         }
     }
 }
 
 fn typed(scalar: &Scalar) -> Option<Kind> {
+    if long_numbers::is_too_long(&scalar.text) {
+        return None;
+    }
     // Unlike most readers of YAML, Terraform takes `0644` for a decimal number.
     let number = || scalar.as_f64().or_else(|| scalar.as_i64().map(|whole| whole as f64)).map(Kind::Number);
     let time = || timestamp(scalar).map(|time| Kind::String(Text::literal(&time)));

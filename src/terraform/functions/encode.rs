@@ -94,7 +94,11 @@ fn scalar(value: &Value, escape: fn(&str) -> String, out: &mut Builder) {
 
 fn quoted(value: &Value, escape: fn(&str) -> String, out: &mut Builder) {
     out.push_str("\"", value.span());
+    let start = out.len();
     out.push_changed(&Builder::of(value), escape);
+    for tag in out.tags_from(start) {
+        tag.is_escaped = true;
+    }
     out.push_str("\"", value.span());
 }
 
@@ -123,6 +127,16 @@ pub fn escape_json(text: &str) -> String {
 
 fn escape_yaml(text: &str) -> String {
     escape(text, char::is_control)
+}
+
+/// Whether this result of `yamlencode` has a line that Terraform breaks at a space. Here it stays whole, which means
+/// the same, and keeps each command beside its secrets and its place.
+pub fn terraform_would_fold(document: &Value) -> bool {
+    const WIDTH: usize = 80;
+    Builder::of(document).lines().any(|line| {
+        let is_quoted = line.trim_start().starts_with(['"', '-']) && line.ends_with('"');
+        is_quoted && line.chars().skip(WIDTH).any(|c| c == ' ')
+    })
 }
 
 fn yaml_document(value: &Value, out: &mut Builder) -> Eval<()> {

@@ -23,13 +23,14 @@ use std::sync::LazyLock;
 use super::collection::ListKind;
 use super::stop::{Eval, Stop};
 use super::text::Builder;
-use super::{Reason, Unknown, Value};
+use super::{Reason, Unknown, Value, long_numbers};
 use crate::source::Span;
 pub use decode::json as decode_json;
-pub use encode::json as encode_json;
+pub use encode::{json as encode_json, terraform_would_fold};
 pub use exact::{assumes_nothing, essential_arguments};
 pub use numbers::as_decimal;
 pub use patterns::Patterns;
+pub use strings::characters;
 
 /// A name, how many arguments it takes, and what it does.
 type Function = (&'static str, RangeInclusive<usize>, fn(&Arguments<'_>) -> Eval<Value>);
@@ -146,7 +147,7 @@ impl<'a> Arguments<'a> {
 
     fn give_number(&self, number: f64) -> Eval<Value> {
         match number.is_finite() {
-            true => Ok(Value::number(number, self.span)),
+            true => long_numbers::unrounded(number, self.span),
             false => Err(self.invalid("the result is not a finite number")),
         }
     }

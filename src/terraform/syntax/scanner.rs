@@ -130,6 +130,12 @@ impl<'a> Scanner<'a> {
     /// `problem` must not quote the text, which may be a secret.
     pub fn refuse(&self, at: usize, problem: &str) -> Error {
         let help = match self.text[at..].chars().next() {
+            _ if self.text.lines().any(|line| line.starts_with("<<<<<<< ")) => {
+                "the file has git's conflict markers; finish the merge".to_owned()
+            }
+            Some('"') if problem == "expected an attribute or a block" => {
+                "names in a block take no quotes; Terraform 0.11's `tags { … }` is now `tags = { … }`".to_owned()
+            }
             Some(odd) if !odd.is_ascii() && !odd.is_alphanumeric() || odd == '\r' => {
                 format!("replace the character U+{:04X} with a plain space, quote or line end", u32::from(odd))
             }

@@ -32,6 +32,17 @@ fn an_expression_prints_without_its_layout() {
     }
 }
 
+#[test]
+fn a_common_cause_of_invalid_text_is_named() {
+    for (text, cause) in [
+        ("locals {\n<<<<<<< HEAD\n a = 1\n=======\n a = 2\n>>>>>>> other\n}", "conflict markers"),
+        ("resource \"a\" \"b\" {\n tags { \"k\" = 1 }\n}", "Terraform 0.11"),
+    ] {
+        let refusal = super::refusal(&[("main.tf", text)]);
+        assert!(refusal.contains(cause), "{refusal}");
+    }
+}
+
 const PIECES: [&str; 36] = [
     "\n",
     " ",

@@ -19,7 +19,8 @@ fn blessed(files: &Tree) -> Result<String> {
 }
 
 fn try_golden(text: &str) -> Result<String> {
-    blessed(&Tree::from_iter([("main.tf", format!("{OPEN}{text}").as_str()), EVERYTHING[1]]))
+    let own_provider = ("own/main.tf", "provider \"r\" { region = 1 }");
+    blessed(&Tree::from_iter([("main.tf", format!("{OPEN}{text}").as_str()), EVERYTHING[1], own_provider]))
 }
 
 #[track_caller]
@@ -64,8 +65,7 @@ fn only_these_arguments_are_left_out() {
 
 #[test]
 fn an_argument_of_a_later_terraform_is_shown() {
-    let golden = golden_of("resource \"r_a\" \"x\" {\n lifecycle { novelty = 7 }\n}\nterraform { curiosity = 8 }");
-    assert!(golden.contains("novelty: 7") && golden.contains("curiosity: 8"), "{golden}");
+    assert!(golden_of("terraform { curiosity = 8 }").contains("curiosity: 8"));
 }
 
 #[test]
@@ -92,6 +92,9 @@ fn what_is_open_reads_as_the_expression_that_will_give_it() {
         ("max(data.d_a.x.list...)", "${max(data.d_a.x.list...)}"),
         ("concat([r_made.x.id], [r_made.x.name])", r#"["${r_made.x.id}","made"]"#),
         ("\"a-${r_made.x.id}\" == null", "false"),
+        ("pathexpand(\"~/a\")", r#"${pathexpand("~/a")}"#),
+        ("9007199254740993", r#"${tonumber("9007199254740993")}"#),
+        ("1700000000000001 + 1", "1700000000000002"),
     ] {
         assert_eq!(spelled(expression), expected);
     }
@@ -102,6 +105,45 @@ fn a_long_expression_ends_in_a_digest_of_the_rest() {
     let long = |last| spelled(&format!("element(concat(range(1024), [{last}]), data.d_a.x.n)"));
     assert!(long(1).len() < 4200 && long(1).contains('…'));
     assert_ne!(long(1), long(2));
+}
+
+#[test]
+fn an_edit_shows_even_where_little_of_it_is_left_in_a_value() {
+    let value = |expression: &str| format!("resource \"r_a\" \"x\" {{\n a = {expression}\n}}");
+    let rule = |condition: &str| {
+        let rule = format!("precondition {{\n condition = {condition}\n error_message = \"No.\"\n}}");
+        format!("locals {{ small = 1 < 1@ }}\nresource \"r_a\" \"x\" {{\n lifecycle {{\n {rule}\n}}\n}}")
+    };
+    for text in [
+        value("1234567890123456789012@"),
+        value("-0.1234567890123456789@"),
+        value("tonumber(\"1234567890123456789012@\")"),
+        value("jsondecode(\"[1234567890123456789012@]\")"),
+        value("pow(10, 20) + @"),
+        value("parseint(\"fffffffffffffff@\", 16) % 60"),
+        rule("r_made.x.name != \"a@\""),
+        rule("local.small"),
+        rule("r_made.x.id != \"\" && !contains([@], 0)"),
+        rule("alltrue([for n in [0] : n < @])"),
+        rule("can(regex(\"made|@\", r_made.x.name))"),
+    ] {
+        assert_ne!(golden_of(&text.replace('@', "1")), golden_of(&text.replace('@', "2")), "{text}");
+    }
+    let by_hand = value(r#""{\"a\":\"${data.d_a.x.text}\"}""#);
+    assert_ne!(golden_of(&by_hand), golden_of(&value("jsonencode({ a = data.d_a.x.text })")));
+}
+
+#[test]
+fn an_edit_of_a_file_that_is_uploaded_shows() {
+    for text in [
+        "resource \"r_a\" \"x\" {\n provisioner \"file\" { source = \"${path.module}/src/a\" }\n}",
+        "resource \"r_a\" \"x\" {\n provisioner \"remote-exec\" { scripts = [\"src/a\"] }\n}",
+        "data \"archive_file\" \"x\" { source_dir = \"src\" }",
+    ] {
+        let with = |script| blessed(&Tree::from_iter([("main.tf", text), ("src/a", script)])).unwrap();
+        assert_ne!(with("one\n"), with("two\n"));
+        assert_eq!(with("one\n"), with("one\r\n"));
+    }
 }
 
 #[test]
@@ -122,6 +164,11 @@ fn a_refactoring_changes_nothing() {
         (output("format(\"%s-a\", r_made.x.id)"), output("\"${r_made.x.id}-a\"")),
         (output("\"%{if data.d_a.x.on}a%{else}b%{endif}\""), output("data.d_a.x.on ? \"a\" : \"b\"")),
         (blocks("one"), blocks("other")),
+        (output(r#""{\"a\": \"${r_made.x.arn}\"}""#), output("jsonencode({ a = r_made.x.arn })")),
+        (
+            "check \"c\" {\n assert { condition = r_made.x.name != \"\" }\n}".to_owned(),
+            "check \"c\" {\n assert { condition = local.l }\n}\nlocals { l = r_made.x.name != \"\" }".to_owned(),
+        ),
         (String::new(), "provider \"d\" {}\nterraform { required_version = \">= 1\" }".to_owned()),
         (
             "resource \"r_a\" \"x\" {}".to_owned(),
@@ -187,6 +234,13 @@ fn a_secret_is_never_shown_but_its_change_is() {
             "resource \"r_a\" \"x\" { a = \"<${sensitive(\"-${trim(data.d_a.x.a, \"@\")}\")}>\" }".to_owned(),
             "********(",
         ),
+        (
+            "variable \"password\" { default = \"@\" }\noutput \"o\" { value = \"run ${var.password}\" }".to_owned(),
+            "run ****",
+        ),
+        ("variable \"db\" { default = { pwd = \"@\" } }\noutput \"o\" { value = var.db.pwd }".to_owned(), "(literal#"),
+        (format!("{variable}resource \"r_a\" \"x\" {{ a = var.v == \"Made-up-1\" ? 1 : 2 }}"), "(sensitive#"),
+        (format!("{variable}resource \"r_a\" \"x\" {{ a = lookup({{ Made-up-1 = 1 }}, var.v, 2) }}"), "(sensitive#"),
         ("provider \"d\" { client_secret = \"@\" }".to_owned(), "(literal#"),
         ("terraform {\n backend \"pg\" { conn_str = \"postgres://u:@@h/d\" }\n}".to_owned(), "(literal#"),
         ("resource \"r_a\" \"x\" {\n connection { password = \"@\" }\n}".to_owned(), "(literal#"),
@@ -229,6 +283,16 @@ fn what_terraform_refuses_is_not_blessed() {
         ("import {\n to = r_a.x\n id = 1\n}".to_owned(), "imported, but not declared"),
         ("output \"o\" { value = [sensitive(1)] }".to_owned(), "holds a sensitive value"),
         ("provider \"r\" {}\nprovider \"r\" {}".to_owned(), "configured twice"),
+        (resource("lifecycle { prevent_delete = true }"), "`prevent_delete` is no argument of `lifecycle`"),
+        ("variable \"v\" { required = true }".to_owned(), "`required` is no argument of `variable`"),
+        ("variable \"v\" {\n validation { condition = var.v }\n}".to_owned(), "and an `error_message`"),
+        ("variable \"count\" {}".to_owned(), "no variable may be called `count`"),
+        (resource("lifecycle { replace_triggered_by = [data.d_a.x] }"), "only managed resources"),
+        (resource("provisioner \"local-exec\" {\n when = destroy\n command = r_made.x.id\n}"), "may use only `self`"),
+        ("module \"m\" {\n source = \"./inner\"\n settings = {}\n version = \"1\"\n}".to_owned(), "has no `version`"),
+        ("module \"m\" {\n source = \"./own\"\n count = 1\n}".to_owned(), "configures a provider"),
+        (resource("a = true ? \"a\" : [\"b\"]"), "is a collection, and one is not"),
+        (resource("a = true ? {} : 1"), "is a collection, and one is not"),
         ("resorce \"r_a\" \"x\" {}".to_owned(), "no kind of block `resorce`"),
         ("module \"m\" { source = \"acme/m/aws\" }".to_owned(), "is not downloaded"),
     ] {

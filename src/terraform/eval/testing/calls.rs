@@ -3,10 +3,11 @@
 use super::Phase;
 use super::state::awaited_in;
 use crate::terraform::collection::ListKind;
+use crate::terraform::equality::is_blank;
 use crate::terraform::eval::{Env, Evaluator};
 use crate::terraform::functions::Arguments;
 use crate::terraform::stop::{Eval, Stop};
-use crate::terraform::syntax::{Expr, Form};
+use crate::terraform::syntax::{BinaryOperator, Expr, Form};
 use crate::terraform::text::{Builder, HOLE};
 use crate::terraform::{Kind, Reason, Unknown, Value};
 
@@ -83,6 +84,29 @@ impl Evaluator<'_> {
         } else {
             value
         }
+    }
+
+    /// In a test, whether `left` is the open `length(...)` of a text that is surely not empty, such as an ID, and the
+    /// operator asks just that.
+    pub(in crate::terraform::eval) fn measures_present_text(
+        &mut self,
+        operator: BinaryOperator,
+        left: &Expr,
+        [length, bound]: &[Value; 2],
+        env: &Env<'_>,
+    ) -> Eval<bool> {
+        let Form::Call(call) = &left.form else { return Ok(false) };
+        if !self.is_judging_run() || call.name != "length" || length.is_known() {
+            return Ok(false);
+        }
+        let asks_for_any = matches!(
+            (operator, bound.as_i64()),
+            (BinaryOperator::Greater | BinaryOperator::NotEq, Some(0)) | (BinaryOperator::GreaterEq, Some(1))
+        );
+        let ([text], true) = (call.arguments.as_slice(), asks_for_any) else { return Ok(false) };
+        let text = self.eval(text, env)?;
+        let is_text = matches!(text.kind(), Kind::String(_) | Kind::Symbol(_));
+        Ok(is_text && awaited_in(&text).is_none() && matches!(is_blank(&text), Ok(false)))
     }
 
     /// In a test, whether `expr` is a `regex(...)` that matches whatever the open parts of its text turn out to be.

@@ -15,6 +15,7 @@ use crate::terraform::equality::{all, equal};
 use crate::terraform::eval::Evaluator;
 use crate::terraform::stop::{Eval, Stop};
 use crate::terraform::types::Type;
+use crate::terraform::value::NullType;
 use crate::terraform::{Kind, Reason, Reference, Unknown, Value};
 
 /// Attributes that take a value of any type as it is, by the start of their resource's type.
@@ -50,7 +51,7 @@ impl Untyped {
         let (attribute, untyped, other) = match (self.attribute_of(a), self.attribute_of(b)) {
             (Some(attribute), _) => (attribute, a, b),
             (None, Some(attribute)) => (attribute, b, a),
-            (None, None) => return equal(a, b),
+            (None, None) => return equal_with_types(a, b),
         };
         // `toset(...)`, `tolist(...)` and `tomap(...)` say which type the author has seen it to have. A bare
         // `[...]` or `{...}` equals no list, set or map.
@@ -108,6 +109,25 @@ impl Untyped {
         }
         all(a.iter().zip(&b).map(|(a, b)| self.equal(&a.value, &b.value)))
     }
+}
+
+/// Two collections differ if a null has a type in one and none in the other, and not every null's type is followed.
+fn equal_with_types(a: &Value, b: &Value) -> Eval<bool> {
+    if !equal(a, b)? {
+        return Ok(false);
+    }
+    let Some(null) = untyped_null_in(a).or_else(|| untyped_null_in(b)) else { return Ok(true) };
+    let problem = "inside a collection equals another only if both have the same type";
+    Err(Stop::Unknown(Unknown::new(Reason::Unrecorded { attribute: "null".to_owned(), problem }, null.span())))
+}
+
+fn untyped_null_in(value: &Value) -> Option<&Value> {
+    let parts: Vec<&Value> = match value.kind() {
+        Kind::List(list) => list.items().iter().collect(),
+        _ => value.entries().iter().map(|entry| &entry.value).collect(),
+    };
+    let is_untyped = |part: &Value| part.is_null() && part.null_type() == NullType::NotKnown;
+    parts.into_iter().find_map(|part| if is_untyped(part) { Some(part) } else { untyped_null_in(part) })
 }
 
 /// Whether two strings are one JSON document, but for spacing, order and what is empty.
