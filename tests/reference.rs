@@ -165,6 +165,7 @@ fn software() -> String {
         for (key, label) in [("refuses", "Refuses"), ("takes-no-servers", "Takes no second server")] {
             for rule in items(&software[key]) {
                 let reason = plain(&rule["reason"]).replace("`{}`", "an option");
+                let label = if rule["is-doubt"] == true { "May refuse" } else { label };
                 rows.push(vec![label.to_owned(), reason, code(&rule["when"])]);
             }
         }

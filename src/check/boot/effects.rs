@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use crate::check::Obstacle;
 use crate::check::events::{Boot, Event, EventKind, FirewallChange, HostChange, Offer};
 use crate::check::programs::FirewallTool;
 use crate::check::{Direction, Doubt, HostFirewall, HostRule, NetworkEffect};
@@ -14,12 +15,21 @@ const POD_PORTS: [(u16, u16); 3] = [(80, 80), (443, 443), (30000, 32767)];
 pub fn of(boot: &Boot) -> Vec<NetworkEffect> {
     let mut effects = Vec::new();
     let mut forwards = None;
-    for kind in boot.kinds() {
-        match kind {
+    for event in &boot.events {
+        match &event.kind {
             EventKind::Sets(HostChange::Network(NetworkEffect::Forwards(is_on))) => forwards = Some(*is_on),
             EventKind::Sets(HostChange::Network(effect)) if !effects.contains(effect) => effects.push(effect.clone()),
+            EventKind::Sets(HostChange::Firewall(_, FirewallChange::FlushNat)) if !event.manner.is_conditional => {
+                effects.retain(|effect| !is_nat_rule(effect));
+            }
             _ => {}
         }
+    }
+    if effects.iter().any(is_nat_rule)
+        && let Some(doubt) = refusal_to_forward(boot)
+    {
+        effects.retain(|effect| !is_nat_rule(effect));
+        effects.push(NetworkEffect::FailsToForward(doubt.into()));
     }
     settle_nat(boot, forwards, &mut effects);
     effects.extend(forwards.map(NetworkEffect::Forwards));
@@ -28,15 +38,36 @@ pub fn of(boot: &Boot) -> Vec<NetworkEffect> {
     effects
 }
 
+fn is_nat_rule(effect: &NetworkEffect) -> bool {
+    matches!(effect, NetworkEffect::Masquerades | NetworkEffect::MasqueradesOnly(_))
+}
+
+/// A doubt if the machine's firewall is left dropping all that it is to forward, as ufw does unless it is told otherwise.
+fn refusal_to_forward(boot: &Boot) -> Option<Obstacle> {
+    let mut policy = None;
+    for event in &boot.events {
+        let EventKind::Sets(change) = &event.kind else { continue };
+        match change {
+            HostChange::Firewall(_, FirewallChange::ForwardingPolicy { allows }) => policy = Some((*allows, event)),
+            HostChange::Firewall(FirewallTool::Ufw, FirewallChange::Enable) => policy = policy.or(Some((false, event))),
+            HostChange::Firewall(_, FirewallChange::ForwardsSome) => return None,
+            HostChange::Edit { path, .. } if path.contains("/ufw") => return None,
+            _ => {}
+        }
+    }
+    let Some((false, event)) = policy else { return None };
+    let reason = "the machine's own firewall is not seen to let the packets through that it is to forward";
+    let help = "allow them, as with `iptables -A FORWARD -j ACCEPT` or `ufw default allow routed`";
+    Some(Obstacle::unknown(reason, help).at(event.place.clone()))
+}
+
 /// Leaves either the rules that masquerade, or the mistakes that keep them from it.
 fn settle_nat(boot: &Boot, forwards: Option<bool>, effects: &mut Vec<NetworkEffect>) {
-    let is_rule =
-        |effect: &NetworkEffect| matches!(effect, NetworkEffect::Masquerades | NetworkEffect::MasqueradesOnly(_));
     let is_mistake = |effect: &NetworkEffect| matches!(effect, NetworkEffect::FailsToForward(_));
-    let has_rule = effects.iter().any(is_rule);
+    let has_rule = effects.iter().any(is_nat_rule);
     // Linux forwards nothing until it is told to.
     if forwards.is_none() {
-        effects.retain(|effect| !is_rule(effect));
+        effects.retain(|effect| !is_nat_rule(effect));
     }
     // Without a rule, it may be a transparent proxy, which needs no forwarding.
     let may_do_without = forwards != Some(true) && !has_rule;
@@ -129,6 +160,9 @@ impl FirewallState {
         match change {
             FirewallChange::Append(rule) => self.rules.push(placed(rule)),
             FirewallChange::Prepend(rule) => self.rules.insert(0, placed(rule)),
+            FirewallChange::Delete(rule) if !is_conditional => {
+                self.rules.retain(|earlier| HostRule { place: None, ..earlier.clone() } != *rule);
+            }
             FirewallChange::Policy(rule) => self.policies.insert(0, placed(rule)),
             FirewallChange::Enable => {
                 self.is_on = true;
@@ -137,7 +171,8 @@ impl FirewallState {
             }
             FirewallChange::Disable => self.is_on = false,
             FirewallChange::Flush if !is_conditional => self.rules.clear(),
-            FirewallChange::Flush | FirewallChange::Unread => self.is_unseen = true,
+            FirewallChange::Delete(_) | FirewallChange::Flush | FirewallChange::Unread => self.is_unseen = true,
+            FirewallChange::FlushNat | FirewallChange::ForwardingPolicy { .. } | FirewallChange::ForwardsSome => return,
         }
         self.place = self.place.take().or(event.place.clone());
     }

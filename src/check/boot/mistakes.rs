@@ -26,6 +26,7 @@ pub fn flows(source: &FlowSource, boot: &Boot, has_cluster: bool) -> Vec<Flow> {
                     ..Flow::new(source.clone(), "the instance metadata service", endpoint, obstacle.into())
                 });
             }
+            Mistake::AsksQuestion(remedy) => flows.push(may_give_up(source, event, remedy)),
             // The boot's order depends on it.
             Mistake::Refused(_) => {}
         }
@@ -49,6 +50,18 @@ fn skipped(source: &FlowSource, event: &Event, remedy: &Remedy, loss: Loss, has_
         .headline(format!("{} never {what}", source.name));
     let requirement = Requirement::required_if(is_required);
     Flow { requirement, ..Flow::new(source.clone(), "", "its user-data", obstacle.into()) }
+}
+
+/// A doubt if the rest of the script hangs on it, and otherwise a warning.
+fn may_give_up(source: &FlowSource, event: &Event, remedy: &Remedy) -> Flow {
+    let is_vital = event.manner.is_vital && !event.manner.is_conditional;
+    let cause = if is_vital { Cause::Unknown } else { Cause::BadBootConfig };
+    let obstacle = Obstacle::new(cause, &remedy.reason, &remedy.help)
+        .by(source.id.clone())
+        .at(event.place.clone())
+        .headline(format!("{} may never get its packages", source.name));
+    let requirement = Requirement::required_if(is_vital);
+    Flow { requirement, ..Flow::new(source.clone(), "", "its packages", obstacle.into()) }
 }
 
 fn reboots_before_joining(source: &FlowSource, boot: &Boot) -> Option<Flow> {

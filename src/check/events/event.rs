@@ -186,10 +186,20 @@ pub enum FirewallChange {
     Disable,
     Append(HostRule),
     Prepend(HostRule),
+    /// It takes back a rule like this one.
+    Delete(HostRule),
     /// What becomes of the packets that no rule matches.
     Policy(HostRule),
     /// It drops the rules so far.
     Flush,
+    /// It drops the rules so far that masquerade.
+    FlushNat,
+    /// What becomes of other machines' packets that no rule matches.
+    ForwardingPolicy {
+        allows: bool,
+    },
+    /// A rule lets some of those through.
+    ForwardsSome,
     /// A rule that is not followed.
     Unread,
 }
@@ -294,6 +304,8 @@ pub enum Mistake {
     NeverRun,
     /// A request for this endpoint of the metadata service goes to a proxy.
     ProxiesMetadata { endpoint: Endpoint, is_needed: bool },
+    /// A package manager may stop at a question, which nobody is there to answer.
+    AsksQuestion(Remedy),
     /// The command fails whenever it runs.
     Refused(Remedy),
 }

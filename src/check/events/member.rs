@@ -20,6 +20,8 @@ pub struct Member {
     pub founds: bool,
     /// It needs no address of its peers: they share a database, or find one another through other software.
     pub meets_elsewhere: bool,
+    /// How many servers it waits for before they elect a leader.
+    pub quorum: Option<u32>,
     /// Where it joins, and what must answer there.
     pub joins: Vec<(Service, Need)>,
     /// It dials those addresses only to wait for itself.
@@ -94,6 +96,7 @@ impl Member {
             is_open: false,
             founds: false,
             meets_elsewhere: false,
+            quorum: None,
             joins: Vec::new(),
             waits_for_itself: false,
             lacks_address: false,

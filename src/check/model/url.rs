@@ -47,6 +47,10 @@ impl<'a> Authority<'a> {
             (None, Some("ftp")) => Some(21),
             (None, Some("ssh")) => Some(22),
             (None, Some("git")) => Some(9418),
+            (None, Some("ldap")) => Some(389),
+            (None, Some("ldaps")) => Some(636),
+            (None, Some("amqp")) => Some(5672),
+            (None, Some("amqps")) => Some(5671),
             _ => None,
         }
     }

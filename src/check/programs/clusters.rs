@@ -22,8 +22,8 @@ pub const FURTHER_NODE_COMMANDS: [&str; 3] = ["k3s agent", "k3s server", "docker
 pub const PRINTED_JOINS: [(&str, &str); 6] = [
     ("kubeadm init", "kubeadm join {} \"$STORED_OPTIONS\"\n"),
     ("kubeadm --print-join-command", "kubeadm join {} \"$STORED_OPTIONS\"\n"),
-    ("docker swarm init", "docker swarm join {} \n"),
-    ("docker swarm join-token", "docker swarm join {} \n"),
+    ("docker swarm init", "docker swarm join --token SWMTKN {} \n"),
+    ("docker swarm join-token", "docker swarm join --token SWMTKN {} \n"),
     ("microk8s add-node", "microk8s join {} \n"),
     ("k0s token create", "clusters: [{cluster: {server: \"{}\"}}]\n"),
 ];

@@ -48,7 +48,7 @@ impl Words {
 
     /// Whether one of them, as a glob, matches `text`.
     pub fn matches(&self, text: &str) -> bool {
-        self.iter().any(|own| if own.contains('*') { Glob(own.to_owned()).matches(text) } else { own == text })
+        self.iter().any(|own| if own.contains(['*', '?']) { Glob(own.to_owned()).matches(text) } else { own == text })
     }
 }
 
@@ -78,6 +78,8 @@ pub struct Program {
     pub proxy: Option<String>,
     /// A key of [`Table::mirrors`].
     pub mirrors: Option<String>,
+    /// `NAME.COMMAND` is `NAME COMMAND`, as a snap installs it.
+    pub has_dotted_commands: bool,
     /// It tries a connection again by itself.
     pub retries: bool,
     /// The first that fits counts. If none does, the step is opaque.
@@ -139,8 +141,11 @@ pub enum Deed {
     /// It is a client of a database: of the one in a URL among its words, or else at `host`, or else on this machine.
     Queries {
         host: Vec<SettingSource>,
+        #[serde(default)]
         port: Vec<SettingSource>,
         usual_port: u16,
+        /// Unless that is "its database".
+        purpose: Option<String>,
     },
     /// It mounts its first operand, or what `/etc/fstab` lists.
     Mounts,
@@ -260,6 +265,11 @@ pub enum SettingSource {
         file: Words,
         key: Words,
     },
+    /// A key of the file that one of these options names.
+    NamedFile {
+        file_option: Words,
+        key: Words,
+    },
     /// A variable in the environment of one of these systemd units.
     Unit {
         unit: Words,
@@ -309,6 +319,20 @@ pub struct Manager {
     /// The mirror of each distribution that has this manager. `{region}` stands for the machine's region, with its dot.
     pub mirrors: Vec<(Distribution, String)>,
     pub proxy: String,
+    pub asks: Prompt,
+}
+
+/// When a package manager asks before it goes on. At boot it has no terminal, and takes that for a no.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Prompt {
+    pub programs: Words,
+    /// As [`Subcommand::is`].
+    pub command: String,
+    /// Globs for the words that answer it.
+    pub unless: Words,
+    /// The files that may answer it for good.
+    pub settings: Words,
 }
 
 /// Where a runtime's mirrors are listed. `{registry}` stands for the registry's name, such as `docker.io`.

@@ -132,6 +132,8 @@ pub struct Software {
     pub finds_peers_through: Option<String>,
     /// With one of these, its servers meet in a database and need no address of one another.
     pub outside_store: Words,
+    /// The setting for how many servers must meet before they elect a leader.
+    pub quorum: Words,
     pub joins: Vec<JoinRow>,
     /// What it dials once it has joined, at addresses that the cluster tells it.
     pub legs: Vec<Leg>,
@@ -196,8 +198,8 @@ pub struct InstallerRow {
 pub struct StartRow {
     /// A subcommand of the program.
     pub command: Option<String>,
-    /// With this operand next, the subcommand does only a part of its work.
-    pub except: Option<String>,
+    /// With one of these as its next operand or as an option, the subcommand does only a part of its work.
+    pub except: Words,
     /// Or a glob for one of its packaged systemd units.
     pub unit: Words,
     pub role: Option<Role>,
@@ -252,6 +254,8 @@ pub struct SettingRow {
     pub repeats: bool,
     pub holds: Option<Held>,
     pub default: Option<String>,
+    /// A founder that is not given it draws one at random.
+    pub is_made_up: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Deserialize)]
@@ -425,6 +429,8 @@ pub struct RefusalRow {
     /// Or about a value of this setting that does not fit the regular expression.
     pub value_of: Option<String>,
     pub unless_like: String,
+    /// Another version may take it, or it may be meant, so it is no more than a doubt.
+    pub is_doubt: bool,
     pub reason: String,
     pub help: String,
 }
@@ -437,6 +443,7 @@ pub struct Agreement {
     pub on: Words,
     /// Globs for values that are spelled in another way, and so cannot be compared.
     pub unless_like: Words,
+    pub ignores_case: bool,
 }
 
 #[cfg(test)]

@@ -46,9 +46,18 @@ const NESTING_KEYS: [&str; 2] = ["autoinstall", "user-data"];
 /// Words that only a shell understands.
 const OPERATORS: [&str; 5] = ["|", "&&", "||", ">", ">>"];
 
-/// Keys that hand the machine to a tool whose work is not in the user-data, and the program that each stands for.
-const HAND_OVERS: [(&str, &str); 4] =
-    [("ansible", "ansible-pull"), ("chef", "chef-client"), ("puppet", "puppet"), ("salt_minion", "salt-call")];
+/// Keys that start a tool whose work is not in the user-data, and the program that each stands for.
+const HAND_OVERS: [(&str, &str); 9] = [
+    ("ansible", "ansible-pull"),
+    ("chef", "chef-client"),
+    ("puppet", "puppet"),
+    ("salt_minion", "salt-call"),
+    ("rh_subscription", "subscription-manager"),
+    ("spacewalk", "rhnreg_ks"),
+    ("ubuntu_pro", "pro"),
+    ("ubuntu_advantage", "pro"),
+    ("landscape", "landscape-config"),
+];
 
 /// Settings that become lines of a file: the module, the key's path (`*` is any key or item), the file, and the line's start.
 const SETTINGS: [(&str, &str, &str, &str); 13] = [

@@ -13,7 +13,7 @@ use std::collections::{HashMap, HashSet};
 use itertools::Itertools;
 
 use super::MachineBoot;
-use crate::check::events::{Member, Opaque};
+use crate::check::events::{Member, Opaque, Role};
 use crate::check::programs::software::Service;
 use crate::check::{
     Cause, Clouds, Demand, Destination, Flow, FlowVerdict, JOIN_PORTS, Machine, Need, NeedKind, Obstacle, Requirement,
@@ -105,7 +105,37 @@ pub fn check(machines: &[Machine<'_>], boots: &[Option<MachineBoot>], clouds: &C
         found.extend(addresses::overlaps(&cluster, clouds));
         found.extend(Legs { cluster: &cluster, clouds, joins: &by_source }.flows());
     }
+    found.extend(short_of_quorum(&nodes));
     flows.extend(found);
+}
+
+/// A doubt for each server that waits for more servers than the root module can have.
+fn short_of_quorum(nodes: &[BootedMachine<'_>]) -> Vec<Flow> {
+    let mut flows = Vec::new();
+    let mut most_servers: HashMap<&str, u32> = HashMap::new();
+    for node in nodes {
+        for family in node.families() {
+            if node.members_of(family).any(|member| member.role != Some(Role::Agent)) {
+                let most = most_servers.entry(family).or_default();
+                *most = most.saturating_add(node.machine.max_count);
+            }
+        }
+    }
+    for node in nodes {
+        for member in node.members() {
+            let (name, most) = (&member.software.name, most_servers.get(member.software.family()).copied());
+            let (Some(wanted), Some(most)) = (member.quorum, most) else { continue };
+            if most < wanted {
+                let reason =
+                    format!("{name} elects no leader until {wanted} servers have met, and the files start {most}");
+                let doubt =
+                    Obstacle::unknown(reason, "lower `bootstrap_expect`, or accept this unknown if there are more");
+                let doubt = doubt.headline(format!("cannot tell whether {name} ever has a leader"));
+                flows.push(node.complaint(member, "its cluster", doubt.at(member.place.clone())));
+            }
+        }
+    }
+    flows
 }
 
 /// A wait for a port where nothing listens never ends.

@@ -153,6 +153,37 @@ fn an_address_that_the_program_refuses() {
 }
 
 #[test]
+fn a_setting_that_the_program_does_not_take() {
+    const FAULT: &str = "error bad-boot-config";
+    const DOUBT: &str = "unknown unknown";
+    let agent = |more: &str| format!("INSTALL agent -s https://10.0.1.10:6443 {more}");
+    let join = |more: &str| format!("kubeadm join 10.0.1.10:6443 {more}");
+    let label = "echo KUBELET_EXTRA_ARGS=--node-labels=node-role.kubernetes.io/a=b >/etc/default/kubelet";
+    expect(
+        AS_IT_IS,
+        &[
+            ("INSTALL server", &agent("--node-labels a=b"), DOUBT),
+            ("INSTALL server", &agent("--node-taint a=b:NoExecute --node-taint c=d"), FAULT),
+            ("INSTALL server", &agent("--node-taint a=b:NoExecute"), ""),
+            ("export INSTALL_K3S_VERSION=1.33.1; INSTALL server", "", FAULT),
+            ("export INSTALL_K3S_VERSION=v1.33.1+k3s1; INSTALL server", "", ""),
+            ("curl https://get.k3s.io | sh -", &agent(""), ""),
+            ("INSTALL server", &agent("-t abcdef.0123456789abcdef"), ""),
+            ("kubeadm init --pod-cidr 10.244.0.0/16", "", DOUBT),
+            ("kubeadm init", &join("--pod-network-cidr 10.244.0.0/16"), FAULT),
+            ("kubeadm init", &join("--discovery-token-ca-cert-hash abab"), FAULT),
+            ("kubeadm init", &join("--dry-run"), DOUBT),
+            ("kubeadm init", &format!("{label}; {}", join("")), FAULT),
+            ("docker swarm init", "docker swarm join 10.0.1.10:2377", FAULT),
+            ("consul agent -server -bootstrap-expect 3", "", DOUBT),
+            ("consul agent -server -encrypt my-secret", "", FAULT),
+            ("consul agent -server -datacenter EU", "consul agent -datacenter eu -join 10.0.1.10", ""),
+            ("microk8s.add-node", "/snap/bin/microk8s.join 10.0.1.10:25000/t --worker", ""),
+        ],
+    );
+}
+
+#[test]
 fn an_address_that_is_on_no_interface() {
     const FAULT: &str = "error bad-boot-config";
     const PUBLIC: &str = "$(curl http://169.254.169.254/latest/meta-data/public-ipv4)";
@@ -427,7 +458,7 @@ fn every_leg_of_a_join_is_traced() {
         (RKE2_SERVER, rke2("agent", "https://10.0.1.10:9345").as_str(), 6443, "error"),
         ("microk8s add-node", "microk8s join 10.0.1.10:25000/a --worker", 16443, "error"),
         ("microk8s add-node", "microk8s join 10.0.1.10:25000/a", 19001, "error"),
-        ("docker swarm init", "docker swarm join 10.0.1.10:2377", 7946, "warning"),
+        ("docker swarm init", "docker swarm join --token t 10.0.1.10:2377", 7946, "warning"),
         ("consul agent -server", consul_json, 8300, "error"),
         (&nomad_server, &nomad_peer, 4647, "error"),
         (&nomad_server, &nomad_peer, 4648, "error"),

@@ -209,7 +209,7 @@ fn mirrors_and_other_settings_move_a_download() {
             "git config --global url.https://m/.insteadOf https://a/; git clone https://a/r; git clone https://b/r",
             "m:443 b:443",
         ),
-        ("scp -P 2222 u@a.example:/join .; ssh -J b.example c.example true", "a.example:2222"),
+        ("scp -P 2222 u@a.example:/join .; ssh -J b.example c.example true", "a.example:2222 b.example:22"),
     ]);
 }
 
@@ -409,7 +409,7 @@ fn code_that_is_not_shell_or_not_in_the_files_is_unread() {
         (". /etc/os-release; ./aws/install", false),
         (". /opt/profile/join", true),
         ("curl h.example | python3 -", true),
-        ("python3 -c 'get(\"http://h.example\")'", true),
+        ("python3 -c 'get(\"http://h.example\")'", false),
         ("curl h.example | python3 -c 'print(1)'", false),
     ] {
         assert_eq!(

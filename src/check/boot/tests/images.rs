@@ -76,6 +76,11 @@ resource "aws_route_table_association" "closed" {
         (on, "! -o eth0 ! -s 10.0.1.0/24", ""),
         (on, "-o eth0", stopped),
         (on, "-s 10.0.1.0/24", stopped),
+        (on, "-t filter", stopped),
+        (on, "-p udp", "unknown unknown"),
+        (on, "-j MASQUERADE; iptables -t nat -F #", "unknown unknown"),
+        (&format!("{on}; iptables -P FORWARD DROP"), "", "unknown unknown"),
+        (&format!("{on}; iptables -P FORWARD DROP; iptables -A FORWARD -s 10.0.0.0/8 -j ACCEPT"), "", ""),
         (saved, "", stopped),
         (&format!("{saved}; sysctl -p"), "", stopped),
         (&format!("{saved}; sysctl -p /etc/sysctl.d/nat.conf"), "", ""),
@@ -85,4 +90,13 @@ resource "aws_route_table_association" "closed" {
         let script = format!("#!/bin/bash\n{forwarding}\niptables -t nat -A POSTROUTING {options} -j MASQUERADE");
         assert_eq!(on_image(JAMMY, &script, &others), expected, "{script}");
     }
+}
+
+#[test]
+fn on_a_stock_image_a_server_that_is_given_no_token_makes_one_up() {
+    let join = "curl -sfL https://get.k3s.io | K3S_TOKEN=t K3S_URL=https://${aws_instance.host.private_ip}:6443 sh -";
+    let agent = instance("agent", "open", join);
+    let server = "#!/bin/sh\ncurl -sfL https://get.k3s.io | sh -s -";
+    assert_eq!(on_image(JAMMY, server, &agent), "error bad-boot-config");
+    assert_eq!(on_image(JAMMY, &format!("{server} --token t"), &agent), "");
 }

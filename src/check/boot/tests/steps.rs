@@ -150,6 +150,87 @@ fn a_hosts_own_firewall_filters_what_comes_to_it() {
             ("iptables -P INPUT DROP; FOUND", SHUT),
             ("iptables -A INPUT -j DROP; iptables -I INPUT -p tcp -m multiport --dports 22,6443 -j ACCEPT; FOUND", ""),
             ("iptables -P FORWARD DROP; FOUND", ""),
+            ("ufw allow 6443; ufw delete allow 6443; ufw --force enable; FOUND", SHUT),
+            ("systemctl start firewalld; firewall-cmd --permanent --add-port=6443/tcp; FOUND", SHUT),
+            (
+                "systemctl start firewalld; firewall-cmd --permanent --add-port=6443/tcp; firewall-cmd --reload; FOUND",
+                "",
+            ),
+            ("systemctl start firewalld; firewall-cmd --add-port=6443/tcp; firewall-cmd --reload; FOUND", SHUT),
+            ("systemctl start firewalld; firewall-cmd --zone internal --add-port=6443/tcp; FOUND", SHUT),
+            ("systemctl start firewalld; firewall-cmd --set-default-zone=trusted; FOUND", ""),
+            (
+                "systemctl start firewalld; firewall-cmd --add-rich-rule 'rule source address=10.0.0.0/8 accept'; FOUND",
+                "",
+            ),
+            ("iptables -A INPUT ! -s 10.9.0.0/16 -j DROP; FOUND", SHUT),
+            ("iptables -A INPUT ! -s 10.0.0.0/16 -j DROP; FOUND", ""),
+            ("iptables -A INPUT -p tcp ! --dport 22 -j DROP; FOUND", DOUBT),
+            ("iptables -N OWN; iptables -A INPUT -j OWN; FOUND", DOUBT),
+            ("iptables -A INPUT -j DROP; iptables -D INPUT -j DROP; FOUND", ""),
+            ("iptables -A INPUT -p tcp --tcp-flags ALL NONE -j DROP; iptables -A INPUT -i docker0 -j DROP; FOUND", ""),
+            ("nft add rule inet filter input tcp dport 6443 drop; FOUND", DOUBT),
+        ],
+    );
+}
+
+#[test]
+fn a_package_manager_that_may_ask_gets_no_answer() {
+    expect(
+        "",
+        "open",
+        "",
+        &[
+            ("apt-get install nginx", DOUBT),
+            ("set +e; dnf install nginx", "warning bad-boot-config"),
+            ("apt-get -qy install nginx; apt-get update", ""),
+            ("yes | yum install nginx", ""),
+            ("echo 'APT::Get::Assume-Yes 1;' >/etc/apt/apt.conf.d/y; apt install nginx", ""),
+        ],
+    );
+}
+
+#[test]
+fn each_client_is_traced_to_its_server() {
+    const FAULT: &str = "error no-listener";
+    expect(
+        "",
+        "open",
+        "",
+        &[
+            ("etcdctl --endpoints 10.0.1.99:2379 endpoint health", FAULT),
+            ("VAULT_ADDR=http://10.0.1.99:8200 vault kv get a", FAULT),
+            ("vault kv put a b=https://10.0.1.99", ""),
+            ("echo host=10.0.1.99 >/tmp/c; mysql --defaults-extra-file=/tmp/c", FAULT),
+            ("ssh -J me@10.0.1.99 me@localhost true", FAULT),
+            ("sftp me@10.0.1.99:/srv", FAULT),
+            ("echo What=10.0.1.99:/srv >/etc/systemd/system/srv.mount; systemctl start srv.mount", FAULT),
+            ("python3 -c 'get(\"https://a.example\")'", ""),
+        ],
+    );
+}
+
+#[test]
+fn a_database_that_an_application_is_given_is_traced() {
+    let database = |groups: &str| {
+        let subnets = "resource \"aws_db_subnet_group\" \"d\" { subnet_ids = [aws_subnet.closed.id] }";
+        format!(
+            "{subnets}\nresource \"aws_db_instance\" \"d\" {{\nengine = \"mysql\"\n\
+             db_subnet_group_name = aws_db_subnet_group.d.name\n{groups}\n}}\n"
+        )
+    };
+    let edits = "sed -i 's/localhost/${aws_db_instance.d.endpoint}/' /var/www/wp-config.php";
+    expect(&database(""), "open", "", &[(edits, "")]);
+    expect(
+        &database("vpc_security_group_ids = [aws_security_group.shut.id]"),
+        "open",
+        "",
+        &[
+            (edits, DOUBT),
+            ("echo DB_HOST=${aws_db_instance.d.address} >/srv/.env", DOUBT),
+            ("docker run -e DB_HOST=${aws_db_instance.d.address} shop", DOUBT),
+            ("echo Using ${aws_db_instance.d.address} | tee -a /var/log/boot", ""),
+            ("echo ${aws_db_instance.d.address} >/a; mysql -h ${aws_db_instance.d.address}", "error security-group"),
         ],
     );
 }

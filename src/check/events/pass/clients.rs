@@ -1,6 +1,6 @@
 //! Clients that are no downloaders: of a port, of SSH, of a database, and of a file system.
 
-use super::settings::setting_lines;
+use super::settings::{setting_lines, value_in};
 use super::{Followed, Invocation, download, opaque};
 use crate::check::events::{EventKind, Opaque, OpaqueForm};
 use crate::check::model::url::Authority;
@@ -8,6 +8,7 @@ use crate::check::programs::SettingSource;
 use crate::check::{Demand, Endpoint, Need};
 use crate::userdata::Text;
 
+const SSH_PORT: u16 = 22;
 const NFS_PORT: u16 = 2049;
 
 /// The host and port that `nc` is given.
@@ -29,7 +30,11 @@ pub fn socket(boot: &Followed, run: &Invocation<'_>) -> Vec<EventKind> {
 }
 
 pub fn ssh(boot: &Followed, run: &Invocation<'_>, operands: &[Text]) -> Vec<EventKind> {
-    let mut kinds = operands.first().map(|login| log_in(boot, run, login)).unwrap_or_default();
+    let Some(first) = operands.first() else { return Vec::new() };
+    // sftp takes a path after the host.
+    let login =
+        if first.contains("://") { first.clone() } else { first.part(first.split(":/").next().unwrap_or(first)) };
+    let mut kinds = log_in(boot, run, &login);
     let mut remote_words = operands.iter().chain(&run.step.input).flat_map(|word| word.split_whitespace());
     if remote_words.any(|word| word == "join" || word.starts_with("K3S_URL=")) {
         kinds.push(EventKind::Opaque(Opaque::new("ssh", OpaqueForm::RemoteJoin)));
@@ -51,38 +56,49 @@ pub fn copies(boot: &Followed, run: &Invocation<'_>, operands: &[Text]) -> Vec<E
 }
 
 fn log_in(boot: &Followed, run: &Invocation<'_>, login: &Text) -> Vec<EventKind> {
-    // Through a jump host, or with a file of options, the first hop is not the one that is written.
-    let is_indirect = run.arguments.has("-J -F")
+    if let Some(jumps) = run.arguments.value("-J") {
+        let first = jumps.part(jumps.split(',').next().unwrap_or_default());
+        return vec![download(Need::one("its jump host", boot.endpoint(&first, SSH_PORT)))];
+    }
+    // With a file of options, the first hop may not be the one that is written.
+    let is_indirect = run.arguments.has("-F")
         || run.arguments.values("-o").any(|option| option.starts_with("Proxy"))
         || run.arguments.values("-e --rsh").any(|shell| shell.contains("-p") || shell.contains("-J"))
         || !boot.files(Some(run), "/root/.ssh/config").is_empty();
-    let port = run.arguments.value(if run.program() == "ssh" { "-p" } else { "-P" });
-    match port.map_or(Ok(22), |port| port.parse()) {
+    let by_letter = run.arguments.value(if run.program() == "ssh" { "-p" } else { "-P" }).cloned();
+    let port = by_letter.or_else(|| run.arguments.values("-o").find_map(|option| value_in(option, "Port")));
+    match port.map_or(Ok(SSH_PORT), |port| port.parse()) {
         Ok(port) if !is_indirect => vec![download(Need::one("an SSH server", boot.endpoint(login, port)))],
         _ => opaque::program(boot, run),
     }
 }
 
-pub fn database(
+/// The server that a client is pointed at, unless that is on this machine.
+pub fn server(
     boot: &Followed,
     run: &Invocation<'_>,
     host: &[SettingSource],
     port: &[SettingSource],
     usual_port: u16,
-) -> Vec<EventKind> {
+) -> Option<Endpoint> {
     let setting = |sources| boot.setting(Some(run), sources, "");
     let mut words = run.arguments.operands.iter().chain(run.arguments.values("-u -d --uri --dbname"));
-    let address = words.find_map(server_in).or_else(|| setting(host));
-    // Without a host, or with the path of a socket, it is this machine's own.
-    let Some(address) = address.filter(|address| !address.is_empty() && !address.starts_with('/')) else {
-        return Vec::new();
-    };
-    let address = address.part(address.trim_start_matches("tcp:").split(',').next().unwrap_or_default());
-    let address = match setting(port) {
+    // Only the clients that have an option for the port take a URL. To `vault kv put`, one is a value.
+    let in_url = if port.is_empty() { None } else { words.find_map(server_in) };
+    let written = in_url.or_else(|| setting(host))?;
+    // The path of a socket.
+    if written.is_empty() || written.starts_with('/') || written.starts_with("unix:") {
+        return None;
+    }
+    // After a comma comes another server, or for SQL Server the port.
+    let mut parts = written.trim_start_matches("tcp:").split(',').map(|part| written.part(part));
+    let address = parts.next()?;
+    let own_port = parts.next().filter(|part| part.parse::<u16>().is_ok());
+    let address = match own_port.or_else(|| setting(port)) {
         Some(port) if Authority::parse(&address).port.is_none() => with_port(&address, &port),
         _ => address,
     };
-    vec![EventKind::Dials(Need::one("its database", boot.endpoint(&address, usual_port)))]
+    Some(boot.endpoint(&address, usual_port))
 }
 
 /// The server in a connection string: a URL, or PostgreSQL's `host=… port=…`.
@@ -116,6 +132,14 @@ pub fn mounts(boot: &Followed, run: &Invocation<'_>, operands: &[Text]) -> Vec<E
         _ => Vec::new(),
     };
     mounts.iter().filter_map(|mount| mount.need(boot)).map(EventKind::Dials).collect()
+}
+
+/// What starting a systemd unit such as `mnt-data.mount` dials.
+pub fn mount_unit(boot: &Followed, name: &str) -> Option<EventKind> {
+    let unit = &boot.transcript.file(&format!("/etc/systemd/system/{name}"))?.text;
+    let kind = value_in(unit, "Type").unwrap_or_default().to_string();
+    let mount = Mount { source: value_in(unit, "What")?, kind, options: value_in(unit, "Options").unwrap_or_default() };
+    mount.need(boot).map(EventKind::Dials)
 }
 
 /// The entries for `target`, or else those that `mount -a` takes.

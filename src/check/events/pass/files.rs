@@ -3,9 +3,7 @@
 use super::settings::setting_lines;
 use super::{Followed, Invocation, firewall, manifests, nat, opaque};
 use crate::check::NetworkEffect;
-use crate::check::events::{
-    Event, EventKind, FirewallChange, HandedCommand, HostChange, Offer, Opaque, OpaqueForm, OpenPort,
-};
+use crate::check::events::{Event, EventKind, HandedCommand, HostChange, Offer, Opaque, OpaqueForm, OpenPort};
 use crate::check::programs::{Holding, Words, table};
 use crate::userdata::Text;
 
@@ -65,12 +63,7 @@ fn meaning(boot: &Followed, path: &str, text: &Text, holding: &Holding) -> Vec<E
         // `interfaces` reads these, as it matters from which step they hold.
         Holding::UpstreamProxy(_) | Holding::Interfaces => Vec::new(),
         Holding::Sysctl => nat::file(boot, path, text),
-        Holding::Firewall(tool) => {
-            let mut kinds = firewall::file(boot, text, *tool);
-            // Whether the service that loads it runs is not known.
-            kinds.extend(sets(HostChange::Firewall(*tool, FirewallChange::Unread)));
-            kinds
-        }
+        Holding::Firewall(tool) => firewall::file(boot, text, *tool),
         Holding::NatService => {
             let effects =
                 [NetworkEffect::Forwards(true), NetworkEffect::Masquerades, NetworkEffect::DisablesSourceCheck];

@@ -55,6 +55,7 @@ impl<'a> Invocation<'a> {
     }
 
     fn new(index: usize, step: &'a Step, words: Vec<Text>) -> Self {
+        let words = without_dotted_command(words);
         let program_at = program_position(&words);
         let row = words.get(program_at).and_then(|path| Program::at(path));
         let valued = row.map_or("", |row| &row.grammar().valued);
@@ -159,6 +160,17 @@ fn chosen_words(line: &Text, written: &[Text]) -> Vec<Text> {
             // A variable that differs by branch nearly always holds several options, unquoted.
             words.extend(word.split_whitespace().map(|part| line.part(part)));
         }
+    }
+    words
+}
+
+/// `microk8s.join` is `microk8s join`.
+fn without_dotted_command(mut words: Vec<Text>) -> Vec<Text> {
+    let Some(path) = words.first().cloned() else { return words };
+    if let Some((program, command)) = path.rsplit_once('.')
+        && Program::at(program).is_some_and(|row| row.has_dotted_commands)
+    {
+        words.splice(..1, [path.part(program), path.part(command)]);
     }
     words
 }

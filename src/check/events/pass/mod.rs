@@ -10,6 +10,7 @@ mod aws_calls;
 mod clients;
 mod cloud_init;
 mod cluster;
+mod databases;
 mod downloads;
 mod files;
 mod firewall;
@@ -68,6 +69,7 @@ fn deeds(boot: &Followed, runs: &[Invocation<'_>]) -> Vec<Event> {
     events.extend(interfaces::files(boot, runs));
     cluster::add_members(boot, runs, &mut events);
     events.extend(handover::events(boot, runs, &events));
+    events.extend(databases::in_settings(boot, runs, &events));
     events.extend(opaque::gaps(boot));
     events
 }
@@ -143,7 +145,11 @@ impl Pass<'_> {
             Deed::Socket => clients::socket(boot, run),
             Deed::Ssh => clients::ssh(boot, run, operands),
             Deed::CopiesOverSsh => clients::copies(boot, run, operands),
-            Deed::Queries { host, port, usual_port } => clients::database(boot, run, host, port, *usual_port),
+            Deed::Queries { host, port, usual_port, purpose } => {
+                let server = clients::server(boot, run, host, port, *usual_port);
+                let need = server.map(|server| Need::one(purpose.as_deref().unwrap_or("its database"), server));
+                Vec::from_iter(need.map(EventKind::Dials))
+            }
             Deed::Mounts => clients::mounts(boot, run, operands),
             Deed::AwsCli => aws::cli(boot, run),
             Deed::AwsServices(services) => aws::services(boot, run, services),

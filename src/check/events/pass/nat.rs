@@ -1,11 +1,9 @@
 //! What makes a machine a NAT instance: forwarding that is turned on, and a rule that masquerades the right packets.
 
 use ipnet::IpNet;
-use itertools::Itertools;
 
 use super::{Followed, Invocation};
 use crate::check::events::{EventKind, HostChange};
-use crate::check::programs::CommandLine;
 use crate::check::{Cause, NetworkEffect, Obstacle};
 use crate::userdata::{Step, Text};
 
@@ -35,21 +33,38 @@ pub fn file(boot: &Followed, path: &str, text: &Text) -> Vec<EventKind> {
     once_loaded(boot, path, text, values)
 }
 
-/// An iptables rule with the target `MASQUERADE` or `SNAT`.
-pub fn rule(boot: &Followed, words: &[Text], arguments: &CommandLine) -> EventKind {
-    let is_negated = |options: [&str; 2]| {
-        words.iter().tuple_windows().any(|(not, option)| not.as_str() == "!" && options.contains(&option.as_str()))
-    };
-    if !is_negated(["-o", "--out-interface"])
-        && let Some(name) = arguments.value("-o --out-interface")
-        && let Some(obstacle) = missing_interface(boot, name)
-    {
-        return sets(NetworkEffect::FailsToForward(obstacle.into()));
+/// A rule that gives other machines' packets the machine's own address.
+pub struct Masquerade<'a> {
+    pub written: &'a Text,
+    /// It is only for the packets that leave by this interface.
+    pub interface: Option<&'a Text>,
+    /// It is only for those from this range.
+    pub source: Option<IpNet>,
+    /// iptables is not told that it is for the table `nat`.
+    pub lacks_table: bool,
+    /// It is only for another protocol than TCP, or for some destinations.
+    pub leaves_downloads_out: bool,
+}
+
+pub fn rule(boot: &Followed, rule: &Masquerade<'_>) -> EventKind {
+    match (mistake_in(boot, rule), rule.source) {
+        (Some(obstacle), _) => sets(NetworkEffect::FailsToForward(obstacle.into())),
+        (None, Some(range)) => sets(NetworkEffect::MasqueradesOnly(range)),
+        (None, None) => sets(NetworkEffect::Masquerades),
     }
-    match arguments.value("-s --source").map(|range| range.parse::<IpNet>()) {
-        Some(Ok(range)) if !is_negated(["-s", "--source"]) => sets(NetworkEffect::MasqueradesOnly(range)),
-        _ => sets(NetworkEffect::Masquerades),
+}
+
+fn mistake_in(boot: &Followed, rule: &Masquerade<'_>) -> Option<Obstacle> {
+    if rule.lacks_table {
+        let reason = "iptables refuses a rule that masquerades outside the table `nat`".to_owned();
+        return Some(failure(boot, reason, "add `-t nat`", rule.written));
     }
+    if rule.leaves_downloads_out {
+        let reason = "the rule masquerades only some protocols or destinations";
+        let doubt = Obstacle::unknown(reason, "masquerade all that leaves the network, or accept this unknown");
+        return Some(doubt.at(boot.line_at(rule.written.place().as_ref())));
+    }
+    missing_interface(boot, rule.interface?)
 }
 
 /// Whether each of `lines` that says so turns forwarding on or off.

@@ -78,7 +78,7 @@ fn inline_code(boot: &Followed, run: &Invocation<'_>, code: &str) -> Vec<EventKi
     let is_filter = run.program().ends_with("awk") || run.arguments.has("-p -n");
     let signs = if is_filter { &REACHES_OUT[1..] } else { &REACHES_OUT[..] };
     if signs.iter().any(|sign| code.contains(sign)) {
-        return script(boot, run, &format!("the code that `{}` is given", run.program()), None);
+        return described(boot, run, &format!("the code that `{}` is given", run.program()), OpaqueForm::Program);
     }
     let statements = code.split([';', '\n']).map(str::trim);
     let imports = statements.filter_map(|it| it.strip_prefix("import ").or(it.strip_prefix("from ")));
@@ -130,7 +130,7 @@ fn described(boot: &Followed, run: &Invocation<'_>, name: &str, form: OpaqueForm
     let paths = arguments.iter().filter_map(|word| word.rsplit('=').next()).filter(|path| path.starts_with("/etc/"));
     let configs = boot.files(None, &paths.unique().join(" "));
     let files = configs.into_iter().map(|(_, text)| text).chain(own_code(boot, run, name));
-    let mut addresses = inside_addresses(boot, arguments.iter().chain(files));
+    let mut addresses = inside_addresses(boot, arguments.iter().chain(&run.step.input).chain(files));
     let client = Client::of(boot, run);
     if !matches!(form, OpaqueForm::Workload) {
         let urls = arguments.iter().flat_map(addresses_in).filter(|it| it.contains("://") && !boot.is_inside(it));

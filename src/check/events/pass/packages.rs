@@ -7,11 +7,11 @@ use itertools::Itertools;
 use super::proxy::{self, Client};
 use super::settings::{sed_replacement, setting_lines, value_in};
 use super::{Followed, Invocation, download};
-use crate::check::events::{EventKind, HostChange};
-use crate::check::programs::{Deed, Manager, Words, table};
+use crate::check::events::{EventKind, HostChange, Mistake, Remedy};
+use crate::check::programs::{Deed, Manager, Prompt, Words, table};
 use crate::check::{Demand, Distribution, Need};
 use crate::glob::Glob;
-use crate::userdata::{Step, Text};
+use crate::userdata::{Hole, Step, Text};
 
 const REPOSITORY: &str = "a package repository";
 /// How the lines that name a repository start.
@@ -66,6 +66,7 @@ impl Packages {
             if is_one_of_several { managers_named(self.on_branches.iter().copied()) } else { managers.clone() };
         kinds.extend(own_mirrors(boot, run, &possible).map(download));
         for manager in managers {
+            kinds.extend(unanswered(boot, run, &manager.asks));
             kinds.extend(self.added_repositories(boot, run, manager).into_iter().map(download));
         }
         kinds
@@ -89,6 +90,19 @@ impl Packages {
         }
         needs
     }
+}
+
+fn unanswered(boot: &Followed, run: &Invocation<'_>, prompt: &Prompt) -> Option<EventKind> {
+    if !prompt.programs.has(run.program()) || run.arguments.after(&prompt.command).is_none() {
+        return None;
+    }
+    let may_answer = |word: &Text| prompt.unless.matches(word) || word.chars().all(Hole::is_mark);
+    let is_fed = run.step.input.is_some();
+    if is_fed || run.words.iter().any(may_answer) || !boot.files(Some(run), &prompt.settings).is_empty() {
+        return None;
+    }
+    let reason = format!("`{}` gives up if it has to ask before it installs, as no terminal answers", run.program());
+    Some(EventKind::Errs(Mistake::AsksQuestion(Remedy::new(reason, "add `-y`"))))
 }
 
 fn is_on_branch(run: &Invocation<'_>) -> bool {

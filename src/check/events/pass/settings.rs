@@ -61,6 +61,10 @@ impl Followed {
             }
             SettingSource::Variable { variable } => variable.iter().find_map(|name| run?.variable(name).cloned()),
             SettingSource::File { file, key } => first_of(key, &|key| self.in_files(run, file, key)),
+            SettingSource::NamedFile { file_option, key } => {
+                let file = self.file_named(run?, run?.arguments.value(file_option)?)?;
+                first_of(key, &|key| value_in(file, key))
+            }
             SettingSource::Unit { unit, variable } => self.in_units(unit, variable),
             SettingSource::Command { command, key } => first_of(key, &|key| self.set_by_command(run?, command, key)),
         }

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::{Followed, Invocation, opaque};
+use super::{Followed, Invocation, clients, opaque};
 use crate::check::events::{
     EventKind, FirewallChange, HostChange, Offer, Opaque, OpaqueForm, OpenPort, ServedFile, ServedFolder,
 };
@@ -43,6 +43,9 @@ pub fn units(boot: &Followed, run: &Invocation<'_>, operands: &[Text], machine: 
 pub fn unit(boot: &Followed, name: &str, machine: &MachineState) -> Vec<EventKind> {
     let name = name.rsplit('/').next().unwrap_or(name).trim_end_matches(".service");
     let mut kinds = vec![EventKind::Starts(name.to_owned())];
+    if name.ends_with(".mount") {
+        kinds.extend(clients::mount_unit(boot, name));
+    }
     let is_followed = boot.transcript.unit(name).is_some_and(|unit| unit.has_commands() || name.contains('.'));
     let is_container = boot.transcript.files.contains_key(&format!("/etc/containers/systemd/{name}.container"));
     let systemd = &table().systemd;

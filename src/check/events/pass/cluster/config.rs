@@ -83,6 +83,10 @@ impl FlatConfig {
         if matches!(node.value, crate::document::NodeValue::Map(_)) {
             self.add_block(path, text);
         }
+        // kubeadm lists a program's options in this form.
+        if let (Some(name), Some(value)) = (node.str_at("name"), node.get("value")) {
+            self.add_node(text, &below(path, name), value);
+        }
         for entry in node.entries() {
             // k3s appends to a list whose key ends in `+`.
             self.add_node(text, &below(path, entry.key.trim_end_matches('+')), &entry.node);

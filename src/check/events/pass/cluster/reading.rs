@@ -12,8 +12,9 @@ use crate::check::events::{Binding, Member, RangeKind, Served, Timing};
 use crate::check::model::url::Authority;
 use crate::check::programs::nodes::NODES;
 use crate::check::programs::software::{BindRow, RefusalRow, Role, ServeRow, When};
-use crate::check::{Cause, Host, Obstacle};
-use crate::userdata::Text;
+use crate::check::{Cause, Host, KnownImage, Obstacle};
+use crate::terraform::{Placeholder, Symbol};
+use crate::userdata::{Hole, Text};
 
 /// One start, with the part in its cluster that its settings give it.
 pub struct Reading<'a> {
@@ -86,10 +87,13 @@ impl<'a> Reading<'a> {
         }
 
         // One refusal is enough, and the later ones are often its consequences.
-        let refusal = software.refuses.iter().find_map(|rule| self.broken(rule)).or_else(|| self.refused_label());
-        member
-            .refusals
-            .extend(refusal.or_else(|| if self.founds { installer::lost_address(self.settings) } else { None }));
+        let mut refusals = software.refuses.iter().filter_map(|rule| self.broken(rule)).collect_vec();
+        refusals.extend(self.refused_label());
+        if self.founds {
+            refusals.extend(installer::lost_address(self.settings));
+        }
+        member.refusals.extend(refusals.into_iter().min_by_key(|refusal| refusal.cause == Cause::Unknown));
+        member.quorum = self.settings.first_of(&software.quorum).pop().and_then(|count| count.parse().ok());
         member.takes_no_servers = software.takes_no_servers.iter().find(|rule| self.holds_for_certain(&rule.when));
         member.agreed = self.agreed();
         member
@@ -187,14 +191,22 @@ impl<'a> Reading<'a> {
         if let Some(refused) = &rule.options {
             reason = reason.replace("{}", options.find(|option| refused.matches(option))?);
         } else if let Some(allowed) = &rule.options_but {
-            reason = reason.replace("{}", options.find(|option| !allowed.matches(option))?);
+            reason = reason.replace("{}", options.find(|option| is_long(option) && !allowed.matches(option))?);
         } else if let Some(setting) = &rule.value_of {
-            let value = self.settings.values(setting).into_iter().exactly_one().ok().filter(|it| boot.is_known(it))?;
-            if built_in::regex(&rule.unless_like).is_match(&value) {
+            let values = self.settings.values(setting);
+            let all_count = self.settings.software.settings.get(setting).is_some_and(|row| row.repeats);
+            // Several values of another setting are those of branches, of which one runs.
+            if values.is_empty() || (values.len() > 1 && !all_count) {
                 return None;
             }
+            let pattern = built_in::regex(&rule.unless_like);
+            values.iter().find(|value| boot.is_known(value) && !pattern.is_match(value))?;
         }
         let place = start.run.and_then(|run| boot.line_of(run.step));
+        if rule.is_doubt {
+            let headline = format!("cannot tell whether {} starts as it is meant to", self.settings.software.name);
+            return Some(Obstacle::unknown(reason, &rule.help).headline(headline).at(place));
+        }
         Some(Obstacle::new(Cause::BadBootConfig, reason, &rule.help).at(place))
     }
 
@@ -216,17 +228,43 @@ impl<'a> Reading<'a> {
         for row in settings.software.agree.iter().filter(|row| self.holds_for_certain(&row.when)) {
             for name in row.on.iter() {
                 let value = match settings.values(name).as_slice() {
-                    [value] if settings.boot.is_known(value) && !settings.is_open() => Some(value.to_string()),
-                    [] if settings.is_certainly_absent(name) => {
-                        settings.software.settings.get(name).and_then(|it| it.default.clone())
-                    }
+                    [value] if self.is_comparable(value) && !settings.is_open() => Some(settings.boot.spell(value)),
+                    [] if settings.is_certainly_absent(name) => self.default_of(name),
                     _ => None,
                 };
-                agreed.extend(value.filter(|value| !row.unless_like.matches(value)).map(|value| (name, value)));
+                if let Some(value) = value
+                    && !row.unless_like.matches(&value)
+                {
+                    agreed.push((name, if row.ignores_case { value.to_lowercase() } else { value }));
+                }
             }
         }
         agreed
     }
+
+    fn default_of(&self, name: &str) -> Option<String> {
+        let row = self.settings.software.settings.get(name)?;
+        // Another image may have been built with the secret in it.
+        let is_stock = self.settings.boot.given.image.is_some_and(KnownImage::is_stock);
+        if row.is_made_up && self.founds && is_stock {
+            return Some("(drawn at random)".to_owned());
+        }
+        row.default.clone()
+    }
+
+    /// What Terraform draws at random equals only itself.
+    fn is_comparable(&self, value: &Text) -> bool {
+        let is_random = |placeholder: &Placeholder| match &placeholder.symbol {
+            Symbol::Reference(reference) => reference.address.kind().starts_with("random_"),
+            _ => false,
+        };
+        !value.contains(Hole::is_mark) && self.settings.boot.placeholders(value).all(is_random)
+    }
+}
+
+/// A program may take a long option with one dash, which is read here as its letters.
+fn is_long(option: &str) -> bool {
+    option.len() > "--".len()
 }
 
 fn role_of(settings: &Settings<'_>) -> Option<Role> {

@@ -95,7 +95,7 @@ pub fn with_words<'a>(software: &'static Software, words: &[Text], run: &'a Invo
     let arguments = parse(software, words);
     let (row, operands) =
         software.starts.iter().find_map(|row| Some((row, arguments.after(row.command.as_ref()?)?.to_vec())))?;
-    if row.except.is_some() && operands.first().map(Text::as_str) == row.except.as_deref() {
+    if arguments.has(&row.except) || operands.first().is_some_and(|next| row.except.has(next)) {
         return None;
     }
     Some(Start { arguments, operands, ..Start::new(Starter::Command, row, Some(run)) })
