@@ -120,6 +120,15 @@ fn a_root_that_terraform_would_refuse_is_not_clean() {
 }
 
 #[test]
+fn an_output_may_hold_what_nonsensitive_has_unmarked() {
+    let text = "resource \"random_password\" \"p\" { length = 9 }\noutput \"a\" { value = (random_password.p.result) }";
+    let sandbox = roots("", &local_state("net")).file("app/more.tf", text);
+    assert_eq!(verdict(&sandbox), "unknown");
+    sandbox.replace("app/more.tf", "= (", "= nonsensitive(");
+    assert_eq!(verdict(&sandbox), "clean");
+}
+
+#[test]
 fn a_root_is_checked_in_its_workspace_and_without_what_is_not_enabled() {
     let machine = MACHINE.replace("data.terraform_remote_state.other.outputs.subnet", "aws_subnet.it.id");
     let machine = machine.replace(r#"provider "aws" { region = "us-east-1" }"#, "");

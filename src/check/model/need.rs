@@ -175,6 +175,7 @@ impl fmt::Display for Endpoint {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.host {
             Host::Ip(ip) => SocketAddr::new(*ip, self.port).fmt(f)?,
+            host if self.request.has_port_of_host && self.port == 0 => host.fmt(f)?,
             host => write!(f, "{host}:{}", self.port)?,
         }
         if self.protocol == Protocol::Udp { f.write_str("/udp") } else { Ok(()) }

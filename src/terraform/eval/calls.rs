@@ -34,6 +34,9 @@ impl Evaluator<'_> {
             values.extend_from_slice(&if open_ended { last.require_items()? } else { last.require_all_items()? });
         }
         self.prepare_call_in_test(&call.name, &mut values)?;
+        if call.name == "nonsensitive" {
+            self.secrets.unmarked.extend(values.iter().flat_map(Value::references));
+        }
         if self.is_exact() && !values.iter().all(Value::is_known) {
             return self.call_around_open_values(call, values, span);
         }

@@ -15,6 +15,8 @@ pub(super) struct Secrets {
     pub origins: SecretOrigins,
     /// Those that are taken for secrets by the name of their attribute.
     pub guessed: HashSet<String>,
+    /// The attributes that `nonsensitive` was given. A reference carries no mark that it could take off.
+    pub unmarked: HashSet<Reference>,
 }
 
 impl Secrets {
