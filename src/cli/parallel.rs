@@ -42,7 +42,7 @@ impl Jobs {
             return None;
         }
         let threads = self.jobs.or_else(|| thread::available_parallelism().ok().map(usize::from))?.min(items);
-        (threads > 1).then(|| ThreadPoolBuilder::new().num_threads(threads).build().ok())?
+        if threads > 1 { ThreadPoolBuilder::new().num_threads(threads).build().ok() } else { None }
     }
 }
 

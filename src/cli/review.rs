@@ -115,7 +115,9 @@ impl Session<'_> {
                     && let Some(pending) = self.pending[*position].take()
                 {
                     self.suite.bless(&mut self.cases[*position], pending, false);
-                    blessed.extend(self.cases[*position].written.then_some(*position));
+                    if self.cases[*position].written {
+                        blessed.push(*position);
+                    }
                 }
             }
             let said = if blessed.is_empty() { String::new() } else { format!("blessed {}\n", self.names(&blessed)) };

@@ -102,7 +102,10 @@ impl Collector<'_> {
         let place = |label: &Label| {
             let (span, path) = (label.span.first_line(), case.path_of(&label.span));
             let columns = Some((span.column(), span.column() + span.text().chars().count().max(1)));
-            let file = self.is_file(&path).then(|| self.in_repository(&path))?;
+            if !self.is_file(&path) {
+                return None;
+            }
+            let file = self.in_repository(&path);
             Some(AnnotatedPlace { file, line: span.line(), columns, label: label.text.clone() })
         };
         let mut places = labels.iter().filter_map(place).collect_vec();

@@ -39,10 +39,14 @@ pub fn forms<'a>(hunks: impl Iterator<Item = &'a [Line]>, detail: Detail) -> Vec
     let hunks = hunks.filter(|hunk| !hunk.is_empty()).collect_vec();
     let mut all = Vec::new();
     for hunk in hunks.iter().take(detail.forms) {
-        all.extend((!all.is_empty()).then(|| Row::new(RowKind::Quiet, 4, "and elsewhere:")));
+        if !all.is_empty() {
+            all.push(Row::new(RowKind::Quiet, 4, "and elsewhere:"));
+        }
         all.extend(rows(hunk, detail));
     }
-    all.extend((hunks.len() > detail.forms).then(|| left_out(hunks.len() - detail.forms, "other form")));
+    if hunks.len() > detail.forms {
+        all.push(left_out(hunks.len() - detail.forms, "other form"));
+    }
     all
 }
 

@@ -144,7 +144,9 @@ impl Writer<'_> {
         let mut parts = if is_summarised { Vec::new() } else { problems(mode, case, self.options.colour) };
         if self.options.verbose && mode != ReportMode::Diff {
             parts.extend([accepted(case), case.flows().iter().map(|flow| self.flow(flow)).collect()]);
-            parts.extend((mode != ReportMode::Check).then(|| self.machines(case)));
+            if mode != ReportMode::Check {
+                parts.push(self.machines(case));
+            }
         }
         parts.retain(|part| !part.is_empty());
         let is_alone = self.report.cases.len() == 1 && matches!(mode, ReportMode::Check | ReportMode::New);

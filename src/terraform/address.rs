@@ -165,7 +165,9 @@ pub fn prefixes(address: &str) -> Vec<&str> {
                 // Names come in pairs, such as `module.vpc` and `aws_vpc.main`. `data` stands before a pair.
                 let is_mode = names % 2 == 0 && matches!(&address[name_start..at], "data" | "ephemeral");
                 names += usize::from(!is_mode);
-                found.extend((!is_mode && names % 2 == 0).then(|| &address[..at]));
+                if !is_mode && names % 2 == 0 {
+                    found.push(&address[..at]);
+                }
                 name_start = at + 1;
             }
             _ => {}

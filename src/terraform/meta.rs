@@ -87,8 +87,8 @@ impl Meta {
             providers: providers.iter().filter_map(passed).collect(),
             provider_keys: providers.into_iter().map(|(_, outer)| outer).chain(provider).filter_map(last_key).collect(),
             lifecycle: body.remove("lifecycle"),
-            provisioner: is_managed_resource.then(|| body.remove("provisioner")).flatten(),
-            connection: is_managed_resource.then(|| body.remove("connection")).flatten(),
+            provisioner: if is_managed_resource { body.remove("provisioner") } else { None },
+            connection: if is_managed_resource { body.remove("connection") } else { None },
         }
     }
 

@@ -11,8 +11,8 @@ pub fn refusal(machine: &Machine<'_>, requirement: Requirement) -> Option<Flow> 
     let is_on_aws = machine.resource.is_some_and(|resource| resource.address.kind().starts_with("aws_"));
     // User-data that is not known has its doubt already, from the reader of the machine's boot.
     let (Ok(Some(user_data)), true) = (&machine.user_data, is_on_aws) else { return None };
-    let obstacle =
-        machine.takes_only_base64.then(|| unencoded(user_data)).flatten().or_else(|| oversized(user_data))?;
+    let not_base64 = if machine.takes_only_base64 { unencoded(user_data) } else { None };
+    let obstacle = not_base64.or_else(|| oversized(user_data))?;
     let obstacle = obstacle.by(machine.id().clone()).at(user_data.span().first_line());
     let obstacle = obstacle.headline(format!("EC2 refuses the user-data of {}", machine.source.name));
     Some(Flow { requirement, ..Flow::new(machine.source.clone(), "", "its user-data", obstacle.into()) })

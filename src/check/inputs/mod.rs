@@ -131,7 +131,9 @@ impl Sorter<'_> {
                     self.contents.add_doubt(path, format!("{path} is not enough to check its machines"), doubt);
                 }
                 self.contents.root_modules.push(configuration);
-                self.contents.later_plans.extend(snapshot.is_later_plan().then(|| Arc::new(snapshot)));
+                if snapshot.is_later_plan() {
+                    self.contents.later_plans.push(Arc::new(snapshot));
+                }
                 return Ok(());
             }
             Content::Malformed(error) => {

@@ -35,7 +35,10 @@ impl GoldenContents {
     }
 
     pub fn read(source: &Source, origin: LineOrigin) -> Option<Self> {
-        let root = source.text().starts_with(EVALUATION_HEADER).then(|| data::read(source, origin))??;
+        if !source.text().starts_with(EVALUATION_HEADER) {
+            return None;
+        }
+        let root = data::read(source, origin)?;
         let mut read = Self::default();
         for (section, contents) in entries(root)? {
             for (name, node) in entries(contents)? {

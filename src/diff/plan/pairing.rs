@@ -106,7 +106,9 @@ fn most_alike<'a>(
                 continue;
             }
             let shared = before.intersection(after).count();
-            candidates.extend((2 * shared >= before.len().max(after.len()).max(1)).then_some((shared, from, *to)));
+            if 2 * shared >= before.len().max(after.len()).max(1) {
+                candidates.push((shared, from, *to));
+            }
         }
     }
     candidates.sort_by_key(|(shared, ..)| Reverse(*shared));

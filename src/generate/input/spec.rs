@@ -103,7 +103,9 @@ impl Files {
                 && kinds_in(&source).next().is_some()
             {
                 let part = SpecFile { name: name.clone(), source, layer };
-                parts.extend((main.is_none() || !part.holds("Cluster")).then_some(part));
+                if main.is_none() || !part.holds("Cluster") {
+                    parts.push(part);
+                }
             }
         }
         if parts.len() > 1 {

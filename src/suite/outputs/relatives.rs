@@ -28,7 +28,9 @@ pub fn find(root: &Path, mut pairs: Vec<Pair>) -> Vec<Pair> {
     }
     if renamed.len() < new.len() {
         // Two new folders must not each be shown against the other, or what they share would never be shown.
-        siblings.extend(siblings.is_empty().then_some(first_new));
+        if siblings.is_empty() {
+            siblings.push(first_new);
+        }
         let sibling_prints = siblings.iter().map(|&index| fingerprint(&pairs[index].new)).collect_vec();
         for (&index, nearest) in new.iter().zip(relatives::nearest(&sibling_prints, &new_prints)) {
             let sibling = nearest.map(|nearest| siblings[nearest]).filter(|sibling| *sibling != index);

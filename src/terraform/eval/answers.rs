@@ -64,7 +64,7 @@ impl Evaluator<'_> {
     fn stated_attribute(&self, whole: &Reference, name: &str) -> Option<Value> {
         let (facts, address) = (&self.answers.facts, self.joined.without_prefix(whole.address.as_str()));
         let stated = |address: &str| facts.get(address)?.entries().iter().find(|entry| entry.key == name);
-        let of_block = || (!facts.is_empty()).then(|| stated(&without_keys(address))).flatten();
+        let of_block = || if facts.is_empty() { None } else { stated(&without_keys(address)) };
         stated(address).or_else(of_block).map(|entry| value_of(&entry.node))
     }
 

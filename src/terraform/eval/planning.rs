@@ -216,7 +216,9 @@ impl Secrets {
             _ if value.is_known() && !value.is_sensitive() => false,
             Kind::List(list) => list.items().iter().any(|item| self.is_surely_sensitive(item)),
             Kind::Object(object) => object.entries().iter().any(|entry| self.is_surely_sensitive(&entry.value)),
-            _ if open_parts(value).iter().filter_map(Value::as_reference).any(|it| self.is_marked_by_provider(it)) => true,
+            _ if open_parts(value).iter().filter_map(Value::as_reference).any(|it| self.is_marked_by_provider(it)) => {
+                true
+            }
             _ if !value.is_sensitive() => false,
             _ if self.guessed.is_empty() => true,
             _ => {
@@ -227,9 +229,10 @@ impl Secrets {
         }
     }
 
-fn is_marked_by_provider(&self, reference: &Reference) -> bool {
-    SENSITIVE_ATTRIBUTES.contains(&(reference.address.kind(), reference.attribute())) && !self.unmarked.contains(reference)
-}
+    fn is_marked_by_provider(&self, reference: &Reference) -> bool {
+        SENSITIVE_ATTRIBUTES.contains(&(reference.address.kind(), reference.attribute()))
+            && !self.unmarked.contains(reference)
+    }
 }
 
 /// The value itself, or for a string the symbols in it.

@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 
 use super::{Cell, Evaluator};
 use crate::secrets::{Secrecy, is_secret_name};
+use crate::terraform::Reference;
 use crate::terraform::module::Class;
 use crate::terraform::spelling::SecretOrigins;
 use crate::terraform::text::{Builder, HOLE};

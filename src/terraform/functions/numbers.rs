@@ -20,7 +20,7 @@ pub const FUNCTIONS: &[Function] = &[
 /// Takes the rounding error off a result that is next to a short decimal. Terraform's numbers are wide enough that
 /// `ceil(1.1 * 100)` is 110, and not 111.
 pub fn as_decimal(number: f64) -> f64 {
-    let short = (number.fract() != 0.0).then(|| format!("{number:.11e}").parse::<f64>().ok()).flatten();
+    let short = if number.fract() != 0.0 { format!("{number:.11e}").parse::<f64>().ok() } else { None };
     short.filter(|short| (short - number).abs() <= 4.0 * f64::EPSILON * number.abs()).unwrap_or(number)
 }
 

@@ -67,7 +67,9 @@ impl Scanner<'_> {
                 self.at += 1;
                 return Ok(Form::Literal(Kind::String(Text::literal(&text))));
             }
-            tokens.extend((!text.is_empty()).then_some(Token::Text(text, range)));
+            if !text.is_empty() {
+                tokens.push(Token::Text(text, range));
+            }
             match next {
                 Some(b'"') => break,
                 Some(b'$' | b'%') => tokens.push(Token::Tag(self.tag()?)),
@@ -162,7 +164,9 @@ impl Scanner<'_> {
                 text.push('\n');
                 self.at += 1;
             }
-            tokens.extend((!text.is_empty()).then_some(Token::Text(text, start..self.at)));
+            if !text.is_empty() {
+                tokens.push(Token::Text(text, start..self.at));
+            }
             if !is_at_tag {
                 return Ok(());
             }

@@ -184,7 +184,9 @@ impl Shell<'_> {
             (_, "-") => self.variables.get("OLDPWD").cloned(),
             (_, path) => Some(self.resolve(path).as_str().into()),
         };
-        pushed.extend((program == "pushd").then(|| old.clone().unwrap_or_default()));
+        if program == "pushd" {
+            pushed.push(old.clone().unwrap_or_default());
+        }
         let pushed = array(&pushed);
         self.spend(pushed.footprint() + new.as_ref().map_or(0, Text::footprint));
         for (name, value) in [(PUSHED_FOLDERS, Some(pushed)), ("OLDPWD", old), (FOLDER, new)] {

@@ -154,7 +154,7 @@ impl Shell<'_> {
             ))
         };
         let has_choices = !separators.trim().is_empty() && self.transcript.choices(value).len() > 1;
-        let choices = has_choices.then(|| self.each_choice(value, spaced)).flatten();
+        let choices = if has_choices { self.each_choice(value, spaced) } else { None };
         fields.push_split(choices.as_ref().unwrap_or(value), &separators);
     }
 

@@ -236,7 +236,10 @@ impl Shell<'_> {
         let prefix = pattern.split(['*', '?', '[']).next().unwrap_or_default();
         let paths: Vec<String> = self.files.texts.under(prefix).map(|(path, _)| path.clone()).collect();
         let is_path = !paths.is_empty() && !word.contains("://") && word.contains('/') && self.spend(64 * paths.len());
-        let Some(regex) = is_path.then(|| self.path_pattern(&pattern)).flatten() else { return Vec::new() };
+        if !is_path {
+            return Vec::new();
+        }
+        let Some(regex) = self.path_pattern(&pattern) else { return Vec::new() };
         paths.iter().filter(|path| regex.is_match(path)).map(|path| Text::derived(path, word.place())).collect()
     }
 

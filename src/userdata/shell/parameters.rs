@@ -136,7 +136,10 @@ impl Shell<'_> {
         let mut all = match self.lookup(if is_arguments { ARGUMENTS } else { name }) {
             _ if self.variables.has(name, VariableAttribute::Associative) => return None,
             VariableState::Set(value) | VariableState::MaybeUnset(value) => {
-                self.spend(value.footprint()).then(|| elements(&value))?
+                if !self.spend(value.footprint()) {
+                    return None;
+                }
+                elements(&value)
             }
             VariableState::Unset => Vec::new(),
             VariableState::Unknown => return None,

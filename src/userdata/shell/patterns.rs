@@ -13,8 +13,10 @@ const COMPILING_COST: usize = 8 << 10;
 
 impl Shell<'_> {
     fn compile(&mut self, source: &str) -> Option<Regex> {
-        self.spend(COMPILING_COST + 64 * source.len())
-            .then(|| RegexBuilder::new(source).size_limit(1 << 20).build().ok())?
+        if !self.spend(COMPILING_COST + 64 * source.len()) {
+            return None;
+        }
+        RegexBuilder::new(source).size_limit(1 << 20).build().ok()
     }
 
     /// A basic or `extended` regular expression. `None` for what is not followed, such as a back-reference.

@@ -10,7 +10,9 @@ impl Shell<'_> {
     pub(super) fn read(&mut self, arguments: &[Text]) -> ExitStatus {
         let (options, reply) = (ParsedOptions::new(arguments, "a d p t u n N"), Text::from("REPLY"));
         let mut names: Vec<&Text> = options.value("a").into_iter().chain(options.operands.iter().copied()).collect();
-        names.extend(names.is_empty().then_some(&reply));
+        if names.is_empty() {
+            names.push(&reply);
+        }
         let input = if options.has("u n N") { None } else { self.streams.input.clone() };
         let end = options.value("d").map_or('\n', |delimiter| delimiter.chars().next().unwrap_or('\0'));
         let Some(input) = input.filter(|input| self.spend(input.footprint())) else {

@@ -58,8 +58,8 @@ impl Shell<'_> {
                 return None;
             };
             // In a single value that is not known yet, a pattern may match anywhere.
-            return (!self.is_open(&text) || text.trim().contains('\n') || !paths.is_empty())
-                .then(|| edit(self, &text))?;
+            let is_open_line = self.is_open(&text) && !text.trim().contains('\n') && paths.is_empty();
+            return if is_open_line { None } else { edit(self, &text) };
         }
         let mut is_known = false;
         for path in paths {

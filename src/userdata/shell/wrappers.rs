@@ -196,7 +196,9 @@ impl Shell<'_> {
                 None => [command, chunk].concat(),
             });
         }
-        lines.extend((items.is_empty() && !options.has("r I no-run-if-empty")).then(|| command.to_vec()));
+        if items.is_empty() && !options.has("r I no-run-if-empty") {
+            lines.push(command.to_vec());
+        }
         let environment = self.environment();
         let run = |shell: &mut Self, words| shell.nested(|shell| shell.invoke(words, range.clone()));
         Some(self.child(environment, |shell| lines.into_iter().fold(ExitStatus::OK, |_, words| run(shell, words))))

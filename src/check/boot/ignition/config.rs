@@ -97,7 +97,9 @@ impl ConfigReader {
             actions.extend(self.missing(field(text, node, "contents_local")));
         }
         let is_enabled = is_on("enabled") || is_on("enable") || self.units == Units::All;
-        actions.extend(is_enabled.then(|| BootAction::Enable(name.to_owned())));
+        if is_enabled {
+            actions.push(BootAction::Enable(name.to_owned()));
+        }
         actions
     }
 

@@ -124,7 +124,9 @@ impl Gatherer<'_> {
             if is_config && !is_made && self.seen.insert(key.to_owned()) {
                 self.document(content, None);
             }
-            uploaded.extend((is_made || is_config).then(|| key.to_owned()));
+            if is_made || is_config {
+                uploaded.push(key.to_owned());
+            }
         }
         ConfigReader { uploaded, ..self.settings.clone() }
     }

@@ -82,9 +82,9 @@ impl RenderedConfig<'_> {
             let (service, path) = if is_server { (Service::K0S, "api.k0sApiPort") } else { (Service::API, "api.port") };
             member.join(&service, "the k0s controller", at(port(path, service.port())));
             let tunnel = port("konnectivity.agentPort", KONNECTIVITY_PORT);
-            member
-                .needs
-                .extend((!is_server).then(|| Need::one("konnectivity", Endpoint { port: tunnel, ..at(tunnel) })));
+            if !is_server {
+                member.needs.push(Need::one("konnectivity", Endpoint { port: tunnel, ..at(tunnel) }));
+            }
         }
         if is_server {
             member.serve(&Service::API, &self.setting("api.port"));

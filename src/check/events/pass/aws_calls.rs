@@ -112,7 +112,9 @@ impl CliCommand<'_> {
             ("ls", _) => calls.extend(in_bucket(0).map(list)),
             ("cp" | "mv" | "sync", 2) => {
                 if let Some(source) = in_bucket(0) {
-                    calls.extend(is_recursive.then(|| list(source)));
+                    if is_recursive {
+                        calls.push(list(source));
+                    }
                     calls.push(object("s3:GetObject", source, is_recursive));
                 }
                 if let Some(target) = in_bucket(1) {

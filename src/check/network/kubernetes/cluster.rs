@@ -110,7 +110,9 @@ impl<'a> KubernetesCluster<'a> {
                 cluster.pod_addresses.insert(range, cluster.pods.len());
             }
             cluster.pods_by_label.add(object.namespace, &pod.labels, cluster.pods.len());
-            cluster.nameservers.extend(pod.corefile.is_some().then_some(cluster.pods.len()));
+            if pod.corefile.is_some() {
+                cluster.nameservers.push(cluster.pods.len());
+            }
             cluster.pods.push(pod);
         }
         cluster.service_addresses = cluster

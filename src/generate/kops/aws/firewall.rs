@@ -98,7 +98,9 @@ fn from_nodes_to_control_plane(cluster: &Cluster) -> Vec<RuleTraffic> {
     if cluster.spec.items("etcdClusters").any(|etcd| etcd.text("name") == Some("leases")) {
         closed.extend(LEASES_ETCD_PORTS);
     }
-    closed.extend(cluster.spec.flag("networking.cilium.etcdManaged").then_some(CILIUM_ETCD_PEER_PORT));
+    if cluster.spec.flag("networking.cilium.etcdManaged") {
+        closed.insert(CILIUM_ETCD_PEER_PORT);
+    }
 
     let starts = [1].into_iter().chain(closed.iter().map(|port| port + 1));
     let ends = closed.iter().map(|port| port - 1).chain([u16::MAX]);

@@ -142,8 +142,12 @@ impl<'a> SubnetTagger<'a> {
             SubnetKind::Private => ("Private", !self.dual_stack_zones.contains(subnet.zone.as_str())),
         };
         tags.insert("SubnetType".into(), kind.into());
-        tags.extend(is_public(subnet).then(|| ("kubernetes.io/role/elb".into(), "1".into())));
-        tags.extend(internal.then(|| ("kubernetes.io/role/internal-elb".into(), "1".into())));
+        if is_public(subnet) {
+            tags.insert("kubernetes.io/role/elb".into(), "1".into());
+        }
+        if internal {
+            tags.insert("kubernetes.io/role/internal-elb".into(), "1".into());
+        }
         let groups = self.karpenter_groups.get(subnet.name.as_str()).into_iter().flatten();
         tags.extend(groups.map(|group| (format!("kops.k8s.io/instance-group/{group}"), "true".into())));
         tags

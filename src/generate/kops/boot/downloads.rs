@@ -139,8 +139,12 @@ fn add_on_images(cluster: &Cluster, release: &Release) -> Vec<String> {
         _ => return images,
     };
     let settings = spec.part(&format!("networking.{cni}"));
-    names.extend(spec.has("networking.calico.typhaReplicas").then_some("typha"));
-    names.extend(spec.flag("networking.cilium.hubble.enabled").then_some("hubble-relay"));
+    if spec.has("networking.calico.typhaReplicas") {
+        names.push("typha");
+    }
+    if spec.flag("networking.cilium.hubble.enabled") {
+        names.push("hubble-relay");
+    }
     let registry = settings.text("registry").unwrap_or(registry);
     let version = settings.text("version").unwrap_or(release.setting(cni));
     images.extend(names.iter().map(|name| format!("{registry}/{cni}/{name}:{version}")));

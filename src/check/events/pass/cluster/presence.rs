@@ -70,7 +70,7 @@ impl<'a> Installation<'a> {
     pub fn has_only_seen_files(&self, start: &Start<'_>) -> bool {
         let Some(config) = self.software.config.as_ref().filter(|config| !config.paths.is_empty()) else { return true };
         let is_stock = self.boot.given.image.is_some_and(KnownImage::is_stock);
-if start.is_in_container || (self.installed_at().is_none() && !is_stock) {
+        if start.is_in_container || (self.installed_at().is_none() && !is_stock) {
             return false;
         }
         let is_earlier = |step| start.run.is_none_or(|run| step < run.index);

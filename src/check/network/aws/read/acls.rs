@@ -20,7 +20,9 @@ impl Reader<'_> {
         for resource in self.inventory.all(&["aws_network_acl", "aws_default_network_acl"]) {
             let mut acl = Filter { is_stateless: true, place: header(resource), ..Filter::default() };
             for (name, direction) in DIRECTIONS {
-                inline.extend(owns_rules(resource, name).then(|| (id_of(resource), direction)));
+                if owns_rules(resource, name) {
+                    inline.insert((id_of(resource), direction));
+                }
                 for block in resource.items_of(name) {
                     acl.rules.extend(self.acl_entries(
                         resource,

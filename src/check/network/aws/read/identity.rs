@@ -120,7 +120,7 @@ impl<'a> Reader<'a> {
 
     /// [`Reader::identity`], where the value may also be the name of a resource of one of [`NAMED`].
     pub(super) fn named(&self, kind: &'a str, value: &Value) -> Known<Id> {
-        let by_name = value.as_symbol().is_none().then(|| self.by_name.get(&(kind, value.to_string()))).flatten();
+        let by_name = if value.as_symbol().is_none() { self.by_name.get(&(kind, value.to_string())) } else { None };
         by_name.map_or_else(|| self.identity(value), |id| Ok(id.clone()))
     }
 

@@ -37,7 +37,9 @@ impl Reader<'_> {
                 .flat_map(|block| self.routes(id_of(resource), block, block.may_exist().map(Doubt::from), block.span()))
                 .collect();
             let id = id_of(resource);
-            inline.extend(owns_rules(resource, "route").then(|| id.clone()));
+            if owns_rules(resource, "route") {
+                inline.insert(id.clone());
+            }
             self.model.incomplete.remove(&id);
             self.model.route_tables.insert(id, RouteTable::new(routes, header(resource)));
         }
