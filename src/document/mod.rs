@@ -16,4 +16,4 @@ pub mod toml;
 pub use de::Spanned;
 pub use inline::Notation;
 pub use node::{MapEntry, Node, NodeValue, Scalar};
-pub use parse::{YamlError, documents, single_document, try_documents};
+pub use parse::{YamlError, documents, repeated_key, single_document, try_documents};

@@ -255,7 +255,7 @@ fn first_dash(start: &Span, first: Option<&Node>) -> Span {
 }
 
 /// The first entry whose key comes again, and the entry that repeats it.
-pub(super) fn repeated_key(entries: &[MapEntry]) -> Option<(&MapEntry, &MapEntry)> {
+pub fn repeated_key(entries: &[MapEntry]) -> Option<(&MapEntry, &MapEntry)> {
     // Comparing pairs beats hashing for the small maps that are the rule.
     let is_large = entries.len() > 16;
     let mut seen = HashSet::with_capacity(if is_large { entries.len() } else { 0 });

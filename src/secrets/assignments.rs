@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
-use super::names::{Secrecy, hints, is_among};
+use super::names::{Secrecy, hints};
 use super::values::{looks_random, quoted, secrets_in};
+use super::word_list::WordList;
 
 /// Bounds on the search for the ends of a name and of a bare value, so that a huge line costs no more than its length.
 const LONGEST_NAME: usize = 100;
@@ -13,7 +14,7 @@ const LONGEST_BARE_VALUE: usize = 4096;
 const NEAR: usize = 32;
 
 /// Words after which a name and a space make an assignment, in a Dockerfile or a shell.
-const SETTERS: &str = "ENV setenv set";
+static SETTERS: WordList = WordList::new("ENV setenv set");
 
 pub fn find(text: &str) -> Vec<Range<usize>> {
     let (mut found, mut done) = (Vec::new(), 0);
@@ -123,7 +124,7 @@ impl<'t> Name<'t> {
     /// Whether the name and a space make a setting, as in `requirepass …`, and no sentence.
     fn is_directive(&self, value: &str) -> bool {
         let word_before = self.before.trim_end_matches(' ').rsplit(|c: char| !c.is_ascii_alphabetic()).next();
-        if word_before.is_some_and(|word| is_among(SETTERS, word)) && !self.word.contains(char::is_lowercase) {
+        if word_before.is_some_and(|word| SETTERS.has(word)) && !self.word.contains(char::is_lowercase) {
             return true;
         }
         let rest_of_line = value.get(self.value_length(value)..).unwrap_or_default();

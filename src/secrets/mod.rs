@@ -25,6 +25,7 @@ mod stored;
 #[cfg(test)]
 mod tests;
 mod values;
+mod word_list;
 
 use std::borrow::Cow;
 use std::ops::Range;

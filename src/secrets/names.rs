@@ -6,32 +6,43 @@ use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use heck::ToSnakeCase;
 
 use super::values::{is_harmless, looks_random};
+use super::word_list::WordList;
 use crate::built_in;
 
 /// As a name's last word, or as the end of it: `PGPASSWORD`.
-const SECRET_ENDINGS: &str = "password passwd passphrase secret token apikey authkey privatekey secretkey";
+static SECRET_ENDINGS: WordList =
+    WordList::new("password passwd passphrase secret token apikey authkey privatekey secretkey");
 /// As a name's whole last word.
-const SECRET_WORDS: &str = "pass passcode pwd pw psk passwords pgpass requirepass masterauth rootpw bindpw salt \
-    pepper mnemonic plaintext encrypt rocommunity rwcommunity";
+static SECRET_WORDS: WordList = WordList::new(
+    "pass passcode pwd pw psk passwords pgpass requirepass masterauth rootpw bindpw salt \
+    pepper mnemonic plaintext encrypt rocommunity rwcommunity",
+);
 /// The keys that are secrets. Most are not: `ssh_key`, `tag_key`, an object's `key`.
-const SECRET_KEYS: &str = "access account api app application auth certificate client deploy encryption gossip \
-    integration licence license master preshared private routing secret shared signing subscription unseal";
+static SECRET_KEYS: WordList = WordList::new(
+    "access account api app application auth certificate client deploy encryption gossip \
+    integration licence license master preshared private routing secret shared signing subscription unseal",
+);
 /// Last words that name a secret about as often as something else.
-const DOUBTFUL_WORDS: &str = "key keys auth authorization cookie credential credentials creds dsn jwt pat seed \
-    secrets sig signature tokens";
+static DOUBTFUL_WORDS: WordList = WordList::new(
+    "key keys auth authorization cookie credential credentials creds dsn jwt pat seed \
+    secrets sig signature tokens",
+);
 /// Last words for what is said about a key, and may well look random.
-const DESCRIPTIONS: &str = "arn digest etag fingerprint id ids name sha256 thumbprint version";
+static DESCRIPTIONS: WordList = WordList::new("arn digest etag fingerprint id ids name sha256 thumbprint version");
 /// Last words that only say how the value is written, as in `password_hash`.
-const FORMS: &str = "b64 base base64 content data encoded hash hex openssh pem pkcs8 plain string text txt value wo";
+static FORMS: WordList =
+    WordList::new("b64 base base64 content data encoded hash hex openssh pem pkcs8 plain string text txt value wo");
 /// The word before a secret's that makes it something else: `proxy_pass`, `imagePullSecret`.
-const OTHER_MEANINGS: &str = "proxy_pass fastcgi_pass grpc_pass uwsgi_pass pull_secret tls_secret creation_token \
-    idempotency_token lets_encrypt";
+static OTHER_MEANINGS: WordList = WordList::new(
+    "proxy_pass fastcgi_pass grpc_pass uwsgi_pass pull_secret tls_secret creation_token \
+    idempotency_token lets_encrypt",
+);
 /// Anywhere in a name, these say that the value is public, or only names a secret.
-const PUBLIC_WORDS: &str = "existing kms pub public";
+static PUBLIC_WORDS: WordList = WordList::new("existing kms pub public");
 
 /// Finds what every name of a secret holds, so that other text is passed over quickly.
 static HINTS: LazyLock<AhoCorasick> = LazyLock::new(|| {
-    let words = [SECRET_ENDINGS, SECRET_WORDS, DOUBTFUL_WORDS].into_iter().flat_map(str::split_whitespace);
+    let words = [&SECRET_ENDINGS, &SECRET_WORDS, &DOUBTFUL_WORDS].into_iter().flat_map(WordList::words);
     // A DFA would take longer to build than most runs spend searching.
     let kind = Some(AhoCorasickKind::ContiguousNFA);
     built_in::table(AhoCorasick::builder().ascii_case_insensitive(true).kind(kind).build(words))
@@ -55,21 +66,21 @@ impl Secrecy {
         }
         let name = name.to_snake_case();
         let mut words: Vec<&str> = name.split('_').collect();
-        let is_public = words.iter().any(|word| is_among(PUBLIC_WORDS, word));
-        if is_public || OTHER_MEANINGS.split_whitespace().any(|other| name.ends_with(other)) {
+        let is_public = words.iter().any(|word| PUBLIC_WORDS.has(word));
+        if is_public || OTHER_MEANINGS.words().iter().any(|other| name.ends_with(other)) {
             return Self::None;
         }
-        while words.last().is_some_and(|word| is_among(FORMS, word) || word.parse::<u32>().is_ok()) {
+        while words.last().is_some_and(|word| FORMS.has(word) || word.parse::<u32>().is_ok()) {
             words.pop();
         }
         let words: Vec<&str> = words.iter().map(|word| word.trim_end_matches(|c: char| c.is_ascii_digit())).collect();
         match words[..] {
             [.., last] if is_secret_word(last) => Self::Always,
-            [.., kind, "key" | "keys"] if is_among(SECRET_KEYS, kind) => Self::Always,
-            [.., last] if is_among(DOUBTFUL_WORDS, last) => Self::IfRandom,
+            [.., kind, "key" | "keys"] if SECRET_KEYS.has(kind) => Self::Always,
+            [.., last] if DOUBTFUL_WORDS.has(last) => Self::IfRandom,
             _ if words.iter().any(|word| is_secret_word(word)) => Self::IfRandom,
-            [.., last] if is_among(DESCRIPTIONS, last) => Self::None,
-            _ if words.iter().any(|word| is_among(DOUBTFUL_WORDS, word)) => Self::IfRandom,
+            [.., last] if DESCRIPTIONS.has(last) => Self::None,
+            _ if words.iter().any(|word| DOUBTFUL_WORDS.has(word)) => Self::IfRandom,
             _ => Self::None,
         }
     }
@@ -99,15 +110,5 @@ pub fn hints(text: &str) -> impl Iterator<Item = usize> {
 }
 
 fn is_secret_word(word: &str) -> bool {
-    is_among(SECRET_WORDS, word) || SECRET_ENDINGS.split_whitespace().any(|ending| word.ends_with(ending))
-}
-
-pub fn is_among(words: &str, word: &str) -> bool {
-    let (words, word) = (words.as_bytes(), word.as_bytes());
-    let Some(first) = word.first() else { return false };
-    let mut starts = memchr::memchr2_iter(first.to_ascii_lowercase(), first.to_ascii_uppercase(), words);
-    starts.any(|at| {
-        let listed = words[at..].split(|byte| *byte == b' ').next().unwrap_or_default();
-        (at == 0 || words[at - 1] == b' ') && listed.eq_ignore_ascii_case(word)
-    })
+    SECRET_WORDS.has(word) || SECRET_ENDINGS.words().iter().any(|ending| word.ends_with(ending))
 }

@@ -1,6 +1,7 @@
 //! Values that are secrets by where they stand in data: under which keys, and beside which others.
 
-use super::names::{Secrecy, is_among};
+use super::names::Secrecy;
+use super::word_list::WordList;
 
 /// What the type of a resource holds, if its payload is a secret or often one.
 const STORE_TYPES: [(&str, Secrecy); 6] = [
@@ -19,15 +20,19 @@ const STORE_BLOCKS: [(&str, Secrecy); 4] = [
     ("_header", Secrecy::IfRandom),
 ];
 /// The keys that hold what an object is there to hold.
-const PAYLOADS: &str = "value value_wo default content content_base64 data data_wo data_json data_json_wo binary_data \
+static PAYLOADS: WordList = WordList::new(
+    "value value_wo default content content_base64 data data_wo data_json data_json_wo binary_data \
     stringData string_value text_value plaintext_value payload result bcrypt_hash header_value ParameterValue \
-    secret_binary text list";
+    secret_binary text list",
+);
 /// Keys under which everything is a secret.
-const CONTAINERS: &str = "secret_string secret_string_wo secret_data secret_data_wo passwords protected_settings \
+static CONTAINERS: WordList = WordList::new(
+    "secret_string secret_string_wo secret_data secret_data_wo passwords protected_settings \
     secure_environment_variables secure_json_data secureJsonData sensitive_body sensitive_content sensitive_variables \
-    sensitive_environment";
+    sensitive_environment",
+);
 /// Keys whose value is the name of the payload beside them.
-const LABELS: &str = "name key path filename destination dest header_name ParameterKey";
+static LABELS: WordList = WordList::new("name key path filename destination dest header_name ParameterKey");
 /// Entries that say outright that the payload beside them is a secret.
 const MARKS: [(&str, &str); 8] = [
     ("kind", "Secret"),
@@ -40,7 +45,7 @@ const MARKS: [(&str, &str); 8] = [
     ("NoEcho", "true"),
 ];
 /// Keys that hold their parent's value in another form.
-const ENCODERS: &str = "base64encode base64gzip jsonencode yamlencode";
+static ENCODERS: WordList = WordList::new("base64encode base64gzip jsonencode yamlencode");
 
 /// What the keys that lead to a value say of it. The default is the top of a document.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
@@ -58,14 +63,14 @@ pub struct KeyContext {
 impl KeyContext {
     /// The place one key further down. A Terraform object's key is its address.
     pub fn enter(self, key: &str) -> Self {
-        if key.ends_with("()") || is_among(ENCODERS, key) {
+        if key.ends_with("()") || ENCODERS.has(key) {
             return self;
         }
         let mut inherited = self.inherited;
         if is_payload(key) {
             inherited = inherited.max(self.of_payload);
         }
-        if is_among(CONTAINERS, key) {
+        if CONTAINERS.has(key) {
             inherited = Secrecy::Always;
         }
         let named = Secrecy::of_name(key);
@@ -107,7 +112,7 @@ fn resource_type(address: &str) -> Option<&str> {
 }
 
 pub fn is_payload(key: &str) -> bool {
-    is_among(PAYLOADS, key)
+    PAYLOADS.has(key)
 }
 
 /// What an entry says of the [payloads](is_payload) beside it, as `name: DB_PASSWORD` does of `value`.
@@ -115,7 +120,7 @@ pub fn marked_by(key: &str, value: &str) -> Secrecy {
     if MARKS.iter().any(|(mark, marking)| mark.eq_ignore_ascii_case(key) && *marking == value) {
         return Secrecy::Always;
     }
-    if is_among(LABELS, key) { Secrecy::of_name(value) } else { Secrecy::None }
+    if LABELS.has(key) { Secrecy::of_name(value) } else { Secrecy::None }
 }
 
 /// Whether this argument or attribute of a resource or a data source is a secret, whatever its value.

@@ -2,19 +2,23 @@
 
 use std::ops::Range;
 
-use super::names::{Secrecy, is_among};
+use super::names::Secrecy;
+use super::word_list::WordList;
 use super::{HIDDEN, REDACTED, stored};
 
 /// Settings about a secret, and types.
-const PLAIN_WORDS: &str = "true false null nil none yes no on off auto enabled disabled required optional read write \
-    inherit string number bool any";
+static PLAIN_WORDS: WordList = WordList::new(
+    "true false null nil none yes no on off auto enabled disabled required optional read write \
+    inherit string number bool any",
+);
 /// How a value starts that names a secret's store, or that is public or encrypted.
-const POINTERS: &str = "arn: alias/ projects/ file: env: vault: op:// ref+ ENC[ ssh-rsa ssh-ed25519 ecdsa-sha2-";
+static POINTERS: WordList =
+    WordList::new("arn: alias/ projects/ file: env: vault: op:// ref+ ENC[ ssh-rsa ssh-ed25519 ecdsa-sha2-");
 const PATH_STARTS: [&str; 4] = ["/", "./", "../", "~/"];
 /// How references start in Terraform, Terragrunt and common languages.
-const REFERENCE_ROOTS: &str = "var local data module each self ephemeral dependency os process";
+static REFERENCE_ROOTS: WordList = WordList::new("var local data module each self ephemeral dependency os process");
 /// Functions whose argument names a secret.
-const LOOKUPS: &str = "file filebase64 templatefile env getenv get_env";
+static LOOKUPS: WordList = WordList::new("file filebase64 templatefile env getenv get_env");
 
 const SHORTEST_RANDOM: usize = 12;
 
@@ -22,13 +26,13 @@ const SHORTEST_RANDOM: usize = 12;
 pub fn is_harmless(value: &str) -> bool {
     let is_placeholder =
         value.starts_with('<') && value.ends_with('>') && !looks_random(value.trim_matches(['<', '>']));
-    if is_placeholder || value == REDACTED || is_among(PLAIN_WORDS, value) {
+    if is_placeholder || value == REDACTED || PLAIN_WORDS.has(value) {
         return true;
     }
     let literal = without_references(value);
     let is_only_syntax = literal.chars().all(|c| c.is_whitespace() || "{}[]()|>-+,:;/\\\"'`".contains(c));
     let is_path = PATH_STARTS.iter().any(|start| literal.starts_with(start)) && literal.chars().all(is_in_path);
-    let is_pointer = POINTERS.split_whitespace().any(|start| literal.starts_with(start));
+    let is_pointer = POINTERS.words().iter().any(|start| literal.starts_with(start));
     is_only_syntax || is_pointer || (is_path && !looks_random(&literal))
 }
 
@@ -126,7 +130,7 @@ pub fn is_expression(text: &str) -> bool {
     let (head, rest) = text.split_at(head_length);
     if let Some((root, path)) = head.split_once('.') {
         let is_resource = root.contains('_') && (path.contains('.') || rest.starts_with('['));
-        if is_among(REFERENCE_ROOTS, root) || (is_resource && !looks_random(head)) {
+        if REFERENCE_ROOTS.has(root) || (is_resource && !looks_random(head)) {
             return true;
         }
     }
@@ -160,7 +164,7 @@ fn names_something(before: &str) -> bool {
     }
     let Some(called) = before.strip_suffix('(') else { return false };
     let function = called.rsplit(|c: char| !c.is_ascii_alphanumeric() && c != '_').next().unwrap_or_default();
-    is_among(LOOKUPS, function)
+    LOOKUPS.has(function)
 }
 
 /// The inside of the string that a text starts with. One that is left open ends with its line.

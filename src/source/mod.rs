@@ -156,7 +156,7 @@ impl Span {
 
     /// Where `needle` first stands in this span, or the whole span if it does not.
     pub fn narrow(&self, needle: &str) -> Span {
-        match memchr::memmem::find(self.text().as_bytes(), needle.as_bytes()) {
+        match self.text().find(needle) {
             Some(at) if !needle.is_empty() => self.slice(at..at + needle.len()),
             _ => self.clone(),
         }

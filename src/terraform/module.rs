@@ -122,6 +122,11 @@ impl Module {
     }
 
     pub fn find(&self, key: DeclarationKey<'_>) -> Option<usize> {
+        // Only resources have a type. On some processors, to compare with an empty literal takes long.
+        if !matches!(key.class, Class::Resource(_)) {
+            let wanted = (key.class, key.name);
+            return self.declarations.binary_search_by_key(&wanted, |it| (it.class, it.name.as_str())).ok();
+        }
         self.declarations.binary_search_by(|declaration| declaration.key().cmp(&key)).ok()
     }
 

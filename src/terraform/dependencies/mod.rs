@@ -5,9 +5,11 @@
 
 mod order;
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::VecDeque;
 use std::fmt;
 use std::sync::Arc;
+
+use foldhash::{HashMap, HashMapExt};
 
 use super::Address;
 use super::module::{Class, Module};

@@ -54,7 +54,7 @@ impl ApplyOrder {
         let blocks: Vec<_> = instances.blocks.iter().map(|it| BlockId { scope: merged[it.scope], ..*it }).collect();
         let resources = blocks.iter().zip(&configuration.resources);
         let shown = resources.filter(|(_, it)| !is_computed_here(&it.address)).map(|(block, _)| *block).collect();
-        let graph = Graph::new(scopes, blocks, HashMap::new());
+        let graph = Graph::new(scopes, blocks, foldhash::HashMap::default());
         let mut order = Self { graph, prefixes, shown, nearest: HashMap::new(), cycle: None };
         for block in order.graph.blocks.clone() {
             order.visit(Vertex::Block(block));

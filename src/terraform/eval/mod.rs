@@ -34,10 +34,10 @@ mod uploads;
 mod variables;
 mod workdir;
 
-use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use compact_str::CompactString;
+use foldhash::{HashMap, HashMapExt, HashSet, HashSetExt};
 use itertools::Itertools;
 
 use super::dependencies::{ApplyOrder, BlockId, Graph};
@@ -198,7 +198,7 @@ impl<'t> Evaluator<'t> {
             workdir: Workdir::new(tree, folder, inputs),
             precision: Precision::Assuming,
             answers: &inputs.answers,
-            found: HashMap::new(),
+            found: answers::FoundInStates::new(),
             joined: other_roots::JoinedRoots::among(&inputs.answers.roots),
             scopes: Vec::new(),
             instances: Vec::new(),

@@ -2,7 +2,7 @@
 //!
 //! Without this, a block with a thousand instances would decode a file, or copy a map, a thousand times.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use super::{Env, Evaluator};
 use crate::source::Span;

@@ -1,7 +1,5 @@
 //! A policy's JSON, however Terraform built it, as statements.
 
-use itertools::Itertools;
-
 use super::names::ArnSpeller;
 use crate::check::permissions::iam::{
     ConditionTest, GapKind, IamPolicy, IamStatement, Listed, OpenName, PatternList, Principals, Stance,
@@ -120,7 +118,7 @@ impl PolicyReader<'_> {
         if node.entries().iter().any(|entry| self.is_open(&entry.key)) {
             return Err(PolicyFlaw::Open);
         }
-        if let Some(entry) = node.entries().iter().duplicates_by(|entry| &entry.key).next() {
+        if let Some((_, entry)) = document::repeated_key(node.entries()) {
             return invalid(format!("{what} has `{}` twice", entry.key), &entry.key_span);
         }
         match node.entries().iter().find(|entry| keys.is_some_and(|keys| !keys.contains(&entry.key.as_str()))) {

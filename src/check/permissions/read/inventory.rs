@@ -1,6 +1,6 @@
 //! The resources of a root module by type, and which one a name, an ARN or a reference stands for.
 
-use std::collections::HashMap;
+use foldhash::{HashMap, HashMapExt};
 
 use super::names::ArnSpeller;
 use crate::check::permissions::iam::{OpenName, Scopes};

@@ -57,13 +57,15 @@ pub enum Is {
 }
 
 pub fn apply(sections: &[DefaultsSection], spec: &mut Fields, name: &str, release: &Release) {
+    let mut path = String::new();
     for section in sections {
         for &under in section.under {
             if !section.when.iter().all(|condition| condition.holds(spec, under, release)) {
                 continue;
             }
             for (field, default) in section.values {
-                let path = if under.is_empty() { (*field).to_owned() } else { [under, field].join(".") };
+                path.clear();
+                path.extend([under, if under.is_empty() { "" } else { "." }, field]);
                 if !spec.has(&path)
                     && let Some(value) = Some(default.value(spec, name, release)).filter(|value| !value.is_null())
                 {

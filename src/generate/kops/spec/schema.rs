@@ -1,7 +1,8 @@
 //! The table of kOps's fields in `fields.txt`, as types.
 
-use std::collections::HashMap;
 use std::sync::{LazyLock, OnceLock};
+
+use foldhash::HashMap;
 
 /// What a field may hold. `fields.txt` explains each.
 #[derive(Clone, Debug)]

@@ -40,8 +40,8 @@ fn apply(rules: &[ValidationRule], spec: &FieldsPart, problems: &mut Problems) {
 }
 
 fn apply_at(rule: &ValidationRule, path: &str, scope: &FieldsPart, problems: &mut Problems) {
-    if let Some((list, rest)) = path.split_once(".*") {
-        for item in scope.items(list) {
+    if let Some((list, rest)) = path.split_once('*') {
+        for item in scope.items(list.trim_end_matches('.')) {
             apply_at(rule, rest.trim_start_matches('.'), &item, problems);
         }
     } else if scope.has(path) && (rule.broken)(scope) {

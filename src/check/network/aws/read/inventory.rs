@@ -1,7 +1,8 @@
 //! A root module's resources, by type and by address.
 
 use std::cell::RefCell;
-use std::collections::HashMap;
+
+use foldhash::{HashMap, HashMapExt};
 
 use crate::terraform::{Address, Configuration, Mode, Origin, Resource};
 
