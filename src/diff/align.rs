@@ -27,7 +27,8 @@ pub enum Pairing {
     New(usize),
 }
 
-/// Pairs the items of two lists, so that an insertion does not shift all that follows.
+/// Pairs the items of two lists, so that an insertion does not shift all that follows. Items that stay as and
+/// where they were are left out.
 pub fn items(old: &[DiffNode], new: &[DiffNode]) -> Vec<Pairing> {
     let by_name = [old, new].iter().all(|list| list.iter().filter_map(DiffNode::name).all_unique());
     let repeated: HashSet<u64> =
@@ -53,7 +54,8 @@ pub fn items(old: &[DiffNode], new: &[DiffNode]) -> Vec<Pairing> {
     for operation in &operations {
         let (before, after) = (operation.old_range(), operation.new_range());
         if operation.tag() == DiffTag::Equal {
-            pairings.extend(before.zip(after).map(|(from, to)| Pairing::Both(from, to)));
+            let edited = before.zip(after).filter(|&(from, to)| old[from].hash != new[to].hash);
+            pairings.extend(edited.map(|(from, to)| Pairing::Both(from, to)));
         } else {
             let (before, after) = (before.filter(|&i| !old_taken[i]), after.filter(|&i| !new_taken[i]));
             pairings.extend(pair_gap(old, new, &before.collect_vec(), &after.collect_vec()));

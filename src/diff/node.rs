@@ -10,33 +10,34 @@ use super::path::{PathStep, secrecy_at};
 use crate::secrets::{self, Secrecy};
 use crate::source::{Base, Source, Span};
 
-/// How the lines of a text relate to those of the file that it came from.
+/// How the lines of a text relate to those of the file that it came from. The limit on a file's size keeps a line's
+/// number within 32 bits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum LineOrigin {
     /// It is the file.
     File,
     /// It stands in the file line for line, from this one on.
-    From(usize),
+    From(u32),
     /// It is quoted or encoded on this line.
-    Inside(usize),
+    Inside(u32),
 }
 
 impl LineOrigin {
     pub fn line(self, own_line: usize) -> usize {
         match self {
             Self::File => own_line,
-            Self::From(first) => (first + own_line).saturating_sub(1),
-            Self::Inside(line) => line,
+            Self::From(first) => (first as usize + own_line).saturating_sub(1),
+            Self::Inside(line) => line as usize,
         }
     }
 
     /// The origin of a text that stands line for line in this one.
     pub fn verbatim_at(self, own_line: usize) -> Self {
-        if let Self::Inside(_) = self { self } else { Self::From(self.line(own_line)) }
+        if let Self::Inside(_) = self { self } else { Self::From(self.line(own_line) as u32) }
     }
 
     pub fn quoted_at(self, own_line: usize) -> Self {
-        Self::Inside(self.line(own_line))
+        Self::Inside(self.line(own_line) as u32)
     }
 }
 
@@ -355,6 +356,6 @@ mod tests {
         let source = Source::new(Base::Tree, "f", "- item");
         let node = DiffNode::scalar(ScalarKind::Text, "item", &source.span(2..6), LineOrigin::File, LineOrigin::File);
         assert!(std::ptr::eq(node.as_scalar().unwrap().text.as_str(), &source.text()[2..]));
-        assert!(size_of::<DiffNode>() <= 64);
+        assert!(size_of::<DiffNode>() <= size_of::<crate::document::Node>());
     }
 }

@@ -232,7 +232,7 @@ fn pairs<'a>(old: &'a Instances, renames: &'a NewAddresses) -> impl Iterator<Ite
 
 fn listed_moves(evaluation: &GoldenContents) -> Vec<(PathStep, DiffNode)> {
     let listed = |(from, (to, line)): (&String, &(String, usize))| {
-        (move_step(from), DiffNode::text(to, LineOrigin::Inside(*line)))
+        (move_step(from), DiffNode::text(to, LineOrigin::File.quoted_at(*line)))
     };
     evaluation.moves.iter().map(listed).collect()
 }

@@ -51,7 +51,7 @@ fn contents(block: &Block<WrittenBody>, origin: LineOrigin) -> DiffNode {
 fn expression(expr: &Expr, origin: LineOrigin) -> DiffNode {
     let (span, written) = (&expr.span, expr.span.text());
     let line = origin.line(span.line());
-    let scalar = |kind, text: String| DiffNode::scalar(kind, &text, span, origin, LineOrigin::Inside(line));
+    let scalar = |kind, text: String| DiffNode::scalar(kind, &text, span, origin, origin.quoted_at(span.line()));
     let all = |items: &[Expr]| items.iter().map(|item| expression(item, origin)).collect();
     match &expr.form {
         Form::Template(_) if is_heredoc(expr) => DiffNode::scalar(
