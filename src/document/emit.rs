@@ -8,7 +8,7 @@ use serde_json::{Map, Value};
 use crate::source::all_bytes;
 
 /// A reader finds the `:` of a key without a leading `?` only within this many bytes.
-pub(super) const LONGEST_SIMPLE_KEY: usize = 1000;
+const LONGEST_SIMPLE_KEY: usize = 1000;
 
 /// One YAML document, ending in a newline. Equal values give equal bytes.
 pub fn emit(value: &Value) -> String {

@@ -6,10 +6,12 @@
 
 use std::ops::Range;
 
-use super::emit::LONGEST_SIMPLE_KEY;
 use super::parse::repeated_key;
 use super::{MapEntry, Node, NodeValue, Scalar};
 use crate::source::{Span, all_bytes, limits};
+
+/// YAML limits the length of a key without a leading `?` to 1,024.
+const LONGEST_KEY: usize = 1000;
 
 /// The documents in `place`, or `None` if it needs the full parser.
 pub fn documents(place: &Span) -> Option<Vec<Node>> {
@@ -123,7 +125,7 @@ impl<'a> Reader<'a> {
         self.count_value(depth)?;
         let key = &self.rest()[..key_length(self.rest())?];
         let is_plain = key.starts_with(|first: char| first.is_ascii_alphanumeric()) && !key.ends_with(' ');
-        if !is_plain || key.len() > LONGEST_SIMPLE_KEY {
+        if !is_plain || key.len() > LONGEST_KEY {
             return None;
         }
         let key_span = self.place.slice(self.at..self.at + key.len());
