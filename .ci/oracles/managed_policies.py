@@ -40,6 +40,12 @@ for row in table["policy"]:
     for name in row["names"].split():
         count += 1
         statements = listed(policies[name]["Document"]["Statement"])
+        patterns = [pattern.lower() for statement in statements for pattern in listed(statement.get("Action", "*"))]
+        for service in table["regular"]["services"].split():
+            is_touched = any(fnmatchcase(service, pattern.split(":")[0]) for pattern in patterns)
+            if is_touched and service not in row.get("touches", "").split():
+                wrong += 1
+                print(f"{name} allows something of {service}, which `touches` lacks")
         for action in table["judged"].split():
             theirs, ours = published(statements, action), tabled(row, action)
             if theirs != ours:

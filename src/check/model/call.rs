@@ -36,6 +36,8 @@ pub enum CallSubject {
     Bucket,
     /// The name is `BUCKET/KEY`, or the object's ARN.
     Object,
+    /// The same, written with the bucket's default encryption.
+    Upload,
     /// The name is the parameter's, or its ARN.
     Parameter,
     /// The same, read with decryption.

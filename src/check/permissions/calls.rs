@@ -5,7 +5,7 @@ use super::iam::{
     SOURCE_VPCE, decide, decide_alone,
 };
 use super::passage::CallPath;
-use super::read::{Attachment, is_judged};
+use super::read::{Attachment, is_judged, is_regular, touches};
 use super::ruling::{Allowance, CallOutcome, Ruling};
 use super::subject::CalledResource;
 use super::{Permissions, explain, keys};
@@ -46,8 +46,9 @@ impl<'a> Applicant<'_, 'a> {
         if let Some(key) = keys::key_of(call, &subject, self.permissions) {
             let subject = CalledResource::of_resource(key.resource, inventory);
             let policies = self.permissions.attachments.of(key.resource, inventory);
-            let outcome = self.ask("kms:Decrypt", &subject, &ResourcePolicies::Required(&policies), &[]);
-            let mut ruling = Ruling::of(format!("kms:Decrypt on {}", key.resource.address), outcome).on_behalf_of(call);
+            let outcome = self.ask(key.action, &subject, &ResourcePolicies::Required(&policies), &[]);
+            let mut ruling =
+                Ruling::of(format!("{} on {}", key.action, key.resource.address), outcome).on_behalf_of(call);
             if !key.is_certain {
                 ruling.requirement = Requirement::Optional;
             }
@@ -74,8 +75,11 @@ impl<'a> Applicant<'_, 'a> {
         };
         let mut outcomes = Vec::new();
         for passage in passages {
-            let request = passage.request(inventory);
+            let mut request = passage.request(inventory);
             if call.subject != CallSubject::ImageLayers {
+                if let Some(role) = self.role {
+                    request.push(RequestKey { key: "aws:PrincipalArn", value: Some(inventory.arn(role)) });
+                }
                 outcomes.push(self.ask(&call.action, subject, &ResourcePolicies::Optional(&policies), &request));
             }
             if let CallPath::Through(endpoint) = passage {
@@ -83,11 +87,23 @@ impl<'a> Applicant<'_, 'a> {
             }
         }
         let worst = CallOutcome::worst_of(outcomes)?;
-        // The name of an action that is not in the table is a guess from the command's.
-        if !matches!(worst, CallOutcome::Allowed(_)) && !is_judged(&call.action) {
-            return Some(CallOutcome::Unchecked(format!("{} is not among the actions that are judged", call.action)));
+        if matches!(worst, CallOutcome::Allowed(_)) {
+            return Some(worst);
         }
-        Some(worst)
+        Some(self.why_not_judged(&call.action).map_or(worst, CallOutcome::Unchecked))
+    }
+
+    /// Why a refusal of `action` would not be certain.
+    fn why_not_judged(&self, action: &str) -> Option<String> {
+        if is_judged(action) {
+            return None;
+        }
+        if !is_regular(action) {
+            return Some(format!("{action} is not among the actions that are judged"));
+        }
+        let policies = self.permissions.attachments.of(self.role?, &self.permissions.inventory);
+        let managed = policies.iter().find(|policy| touches(policy.title(), action))?;
+        Some(format!("{} may allow {action}", managed.title()))
     }
 
     fn asker(&self) -> Asker {

@@ -69,7 +69,8 @@ impl<'a> Credentials<'a> {
 
     fn of_profile(profile: &Value, inventory: &Inventory<'a>) -> Self {
         let Some(profile) = inventory.find(PROFILE, profile) else {
-            return Self::Unseen("its instance profile is not in the files");
+            let unseen = Self::Unseen("its instance profile is not in the files");
+            return role_in_its_place(profile, inventory).map_or(unseen, Self::Absent);
         };
         // Old providers took a list of one.
         match given(&profile.body, "role").or(profile.items_of("roles").first()) {
@@ -101,6 +102,22 @@ impl<'a> Credentials<'a> {
             .rooted_in(format!("no profile in {}", owner.address.block()));
         Self::Absent(obstacle.by(owner.address.as_str()).at(owner.span.first_line()))
     }
+}
+
+/// AWS's console makes a profile of each role's name, but Terraform does not.
+fn role_in_its_place(profile: &Value, inventory: &Inventory<'_>) -> Option<Obstacle> {
+    let role = &inventory.find(ROLE, profile)?.address;
+    let (name, profiles) = (inventory.spell(profile), inventory.all(PROFILE));
+    let has_role = |other: &&Resource| {
+        other.get("role").and_then(|own| inventory.find(ROLE, own)).is_some_and(|own| own.address == *role)
+    };
+    // A role that has no profile in the files may have been imported, and have the console's.
+    if !profiles.iter().any(has_role) || profiles.iter().any(|other| inventory.may_name(&name, other)) {
+        return None;
+    }
+    let reason = format!("{role} is a role, and its instance profile has another name");
+    let obstacle = Obstacle::new(Cause::Permission, reason, "give the name of the `aws_iam_instance_profile`");
+    Some(obstacle.by(role.as_str()).at(profile.span().first_line()))
 }
 
 /// The role of a node group, of a Fargate profile, or of a cluster's Auto Mode nodes.

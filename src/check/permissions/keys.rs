@@ -10,6 +10,7 @@ use super::{Permissions, explain};
 use crate::check::{ApiCall, CallSubject, Machine};
 use crate::terraform::{Address, Resource, Value};
 
+const DECRYPT: &str = "kms:Decrypt";
 const AUTO_SCALING_ROLE: &str = "role/aws-service-role/autoscaling.amazonaws.com/AWSServiceRoleForAutoScaling";
 
 /// Auto Scaling starts no instance without these.
@@ -20,6 +21,8 @@ const ADVISED_DISK_ACTIONS: [&str; 6] =
 
 pub struct KeyInUse<'a> {
     pub resource: &'a Resource,
+    /// What the caller must be allowed to do with it.
+    pub action: &'static str,
     /// False for a bucket's default key, where whoever writes the object may choose another.
     pub is_certain: bool,
 }
@@ -57,14 +60,14 @@ impl<'a> BucketKeys<'a> {
     fn key_of(&self, subject: &CalledResource<'a>, inventory: &Inventory<'a>) -> Option<KeyInUse<'a>> {
         let object = self.objects.get(&subject.arn.as_ref()?.to_string());
         if let Some(key) = object.and_then(|object| given(&object.body, "kms_key_id")) {
-            return Some(KeyInUse { resource: find_key(key, inventory)?, is_certain: true });
+            return Some(KeyInUse { resource: find_key(key, inventory)?, action: DECRYPT, is_certain: true });
         }
         // An object that asks for encryption, but names no key, gets one of AWS's own.
         if object.is_some_and(|object| given(&object.body, "server_side_encryption").is_some()) {
             return None;
         }
         let key = self.defaults.get(&subject.resource?.address)?;
-        Some(KeyInUse { resource: find_key(key, inventory)?, is_certain: object.is_some() })
+        Some(KeyInUse { resource: find_key(key, inventory)?, action: DECRYPT, is_certain: object.is_some() })
     }
 }
 
@@ -79,18 +82,26 @@ fn find_key<'a>(value: &Value, inventory: &Inventory<'a>) -> Option<&'a Resource
     inventory.find(KEY, value).or_else(by_alias)
 }
 
-/// The key that the caller must be allowed to decrypt with.
+/// The key that the caller must be allowed to use.
 pub fn key_of<'a>(call: &ApiCall, subject: &CalledResource<'a>, permissions: &Permissions<'a>) -> Option<KeyInUse<'a>> {
     let inventory = &permissions.inventory;
     let key = match (call.subject, call.action.as_str()) {
         (CallSubject::Object, "s3:GetObject") => return permissions.bucket_keys.key_of(subject, inventory),
+        (CallSubject::Upload, _) => {
+            let key = permissions.bucket_keys.defaults.get(&subject.resource?.address)?;
+            return Some(KeyInUse {
+                resource: find_key(key, inventory)?,
+                action: "kms:GenerateDataKey",
+                is_certain: true,
+            });
+        }
         (CallSubject::Secret, "secretsmanager:GetSecretValue") => subject.resource?.get("kms_key_id")?,
         (CallSubject::DecryptedParameter, _) if subject.resource?.get("type")?.as_str() == Some("SecureString") => {
             subject.resource?.get("key_id")?
         }
         _ => return None,
     };
-    Some(KeyInUse { resource: find_key(key, inventory)?, is_certain: true })
+    Some(KeyInUse { resource: find_key(key, inventory)?, action: DECRYPT, is_certain: true })
 }
 
 /// Auto Scaling encrypts the disks of a group's instances with a role of its own. For a lone instance, Terraform's does.

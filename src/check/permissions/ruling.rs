@@ -74,8 +74,9 @@ impl Ruling {
         let unsure = format!("cannot tell whether {} will be refused {}", source.name, self.wanted);
         let stopped = |obstacle: Obstacle| match self.doubt {
             Some(doubt) if obstacle.cause != Cause::Unknown => {
-                let reason = format!("{}; if it does, {}", doubt.reason, obstacle.reason);
-                Obstacle { reason, ..doubt }.headline(unsure).into()
+                let reason = format!("{}; if the call is needed, {}", doubt.reason, obstacle.reason);
+                let help = format!("{}; or accept this unknown if the machine does without the call", obstacle.help);
+                Obstacle { reason, help, ..doubt }.headline(unsure).into()
             }
             _ => Trace::from(obstacle),
         };

@@ -38,7 +38,9 @@ impl<'a> CalledResource<'a> {
                 Self { holder, ..plain(OpenName::from("arn:aws:").then(service).then(":").then(name)) }
             }
             CallSubject::Bucket => Self::in_bucket(name.before('/'), inventory),
-            CallSubject::Object => Self::in_bucket(name.strip_prefix("arn:aws:s3:::").unwrap_or(name), inventory),
+            CallSubject::Object | CallSubject::Upload => {
+                Self::in_bucket(name.strip_prefix("arn:aws:s3:::").unwrap_or(name), inventory)
+            }
             CallSubject::Parameter | CallSubject::DecryptedParameter => Self::parameter(name, start("ssm"), inventory),
             CallSubject::Secret => Self::secret(name, start("secretsmanager"), inventory),
             CallSubject::Image => Self::repository(&name, inventory),

@@ -438,6 +438,8 @@ pub struct AwsCli {
     pub fips: Vec<SettingSource>,
     /// Commands whose endpoint has another name.
     pub renamed: BTreeMap<String, String>,
+    /// Commands whose actions have another prefix in IAM.
+    pub prefixes: BTreeMap<String, String>,
     pub global: Words,
     pub changes: Vec<NetworkCall>,
     /// What makes one command sign with other credentials than the machine's role, or with none.

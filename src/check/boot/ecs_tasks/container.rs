@@ -2,8 +2,9 @@
 
 use crate::check::model::url::{Authority, registry_of};
 use crate::check::{ApiCall, CallSubject, Endpoint, Host, Need, NeedKind, Obstacle};
-use crate::terraform::Value;
+use crate::terraform::{Mode, Resource, Value};
 
+const NFS_PORT: u16 = 2049;
 /// It stands in for a registry that is not known.
 const DOCKER_HUB: &str = "registry-1.docker.io";
 
@@ -177,6 +178,24 @@ impl<'t> TaskStart<'t> {
             });
         }
         self.dial(need);
+    }
+
+    /// No container starts until its volumes on EFS are mounted.
+    pub fn mount_volumes(&mut self, container: &Value, definition: &Resource) {
+        let mounted = items(container, "mountPoints").iter().filter_map(|point| field(point, "sourceVolume"));
+        for name in mounted {
+            let is_it = |volume: &&Value| volume.get("name").is_some_and(|own| own.is_identical_to(name));
+            let volume = definition.items_of("volume").iter().find(is_it);
+            let settings = volume.and_then(|volume| volume.items_of("efs_volume_configuration").first());
+            let Some(file_system) = settings.and_then(|settings| settings.get("file_system_id")) else { continue };
+            match file_system.as_reference() {
+                Some(made) if made.address.mode() == Mode::Managed => {
+                    let endpoint = Endpoint::tcp(Host::of_reference(made), NFS_PORT);
+                    self.dial(Need::one("its volume", endpoint.written_at(file_system.span().first_line())));
+                }
+                _ => self.note("not traced: a volume whose file system is not in the files"),
+            }
+        }
     }
 
     /// A call that old platforms make from an interface of AWS's own.

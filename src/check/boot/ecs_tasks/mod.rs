@@ -34,6 +34,7 @@ pub fn read(machine: &Machine<'_>, root: &Root<'_>) -> Result<Option<MachineBoot
                 start.pull_image(&container);
                 start.fetch_secrets(&container);
                 start.open_logs(&container);
+                start.mount_volumes(&container, definition);
             }
             Err(why) => boot.flows.push(doubt(why)),
         }

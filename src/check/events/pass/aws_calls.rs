@@ -1,10 +1,13 @@
-//! The actions that a command of the AWS CLI asks IAM for, and what it names.
+//! The actions that a command of the AWS CLI, or a pull from ECR, asks IAM for, and what it names.
 
-use super::{Followed, Invocation};
-use crate::check::programs::{SignedCommand, table};
+use super::{Followed, Invocation, images};
+use crate::check::programs::{Deed, SignedCommand, table};
 use crate::check::{ApiCall, CallSubject, GivenName, Host, Need};
 use crate::terraform::Value;
-use crate::userdata::{Hole, Text, Transcript};
+use crate::userdata::{Hole, Step, Text, Transcript};
+
+/// The canned ACLs that give nobody else anything, which S3 may take without `s3:PutObjectAcl`.
+const OWNERS_ACLS: [&str; 2] = ["private", "bucket-owner-full-control"];
 
 /// Whether the boot may sign with something other than the machine's role. Where that comes from is not followed.
 pub fn sets_up_credentials(transcript: &Transcript) -> bool {
@@ -20,10 +23,41 @@ impl Followed {
 }
 
 /// The calls of a command that dials `need` and signs with the machine's role.
-pub fn of_cli(boot: &Followed, run: &Invocation<'_>, need: &Need) -> Vec<ApiCall> {
+pub fn of(boot: &Followed, run: &Invocation<'_>, need: &Need) -> Vec<ApiCall> {
+    if run.does(|deed| matches!(deed, Deed::AwsCli)) {
+        return of_cli(boot, run, need);
+    }
+    if run.does(|deed| matches!(deed, Deed::Pulls | Deed::RunsContainer)) {
+        return of_pull(boot, run, need);
+    }
+    Vec::new()
+}
+
+fn signs_with_role(boot: &Followed, run: &Invocation<'_>) -> bool {
+    !boot.sets_up_credentials() && boot.setting(Some(run), &table().aws.credentials, "").is_none()
+}
+
+/// A pull has the permissions of whoever asked ECR for the password.
+fn of_pull(boot: &Followed, run: &Invocation<'_>, need: &Need) -> Vec<ApiCall> {
+    let Some((_, [image, ..])) = run.command() else { return Vec::new() };
+    let has_mirrors = need.endpoints.len() > 1;
+    if has_mirrors || !images::is_in_ecr(boot, image) {
+        return Vec::new();
+    }
+    let is_login = |step: &Step| step.program() == "aws" && step.words.iter().any(|word| word.starts_with("get-login"));
+    let earlier = &boot.transcript.steps[..run.index];
+    let Some(login) = earlier.iter().rposition(is_login) else { return Vec::new() };
+    if !signs_with_role(boot, &Invocation::of(login, &earlier[login])) {
+        return Vec::new();
+    }
+    let command = CliCommand { boot, run, need, region: None };
+    let call = |action| command.call(action, CallSubject::Image, command.name(image, true));
+    vec![call("ecr:BatchGetImage"), call("ecr:GetDownloadUrlForLayer")]
+}
+
+fn of_cli(boot: &Followed, run: &Invocation<'_>, need: &Need) -> Vec<ApiCall> {
     let cli = &table().aws;
-    let has_own_credentials = boot.sets_up_credentials() || boot.setting(Some(run), &cli.credentials, "").is_some();
-    if has_own_credentials || !goes_to_aws(need) {
+    if !signs_with_role(boot, run) || !goes_to_aws(need) {
         return Vec::new();
     }
     let region = boot.setting(Some(run), &cli.region, "").filter(|region| boot.is_known(region));
@@ -87,13 +121,15 @@ impl CliCommand<'_> {
     fn by_its_name(&self) -> ApiCall {
         let word =
             |at: usize| self.run.arguments.operands.get(at).map(|word| self.boot.spell(word)).unwrap_or_default();
-        let (service, operation) = (word(0), word(1));
+        let (command, operation) = (word(0), word(1));
+        let service = table().aws.prefixes.get(&command).unwrap_or(&command);
         let mut action = format!("{service}:");
         for part in operation.split('-') {
             let mut letters = part.chars();
             action.extend(letters.next().map(|first| first.to_ascii_uppercase()).into_iter().chain(letters));
         }
-        let takes_no_resource = matches!(service.as_str(), "ec2" | "autoscaling") && operation.starts_with("describe-");
+        let takes_no_resource = matches!(service.as_str(), "ec2" | "autoscaling" | "elasticloadbalancing")
+            && operation.starts_with("describe-");
         self.call(&action, if takes_no_resource { CallSubject::Nothing } else { CallSubject::Unspecified }, None)
     }
 
@@ -102,30 +138,57 @@ impl CliCommand<'_> {
         let Some((verb, places)) = operands.split_first() else { return Vec::new() };
         let in_bucket = |at: usize| places.get(at)?.strip_prefix("s3://");
         let list = |path| self.call("s3:ListBucket", CallSubject::Bucket, self.name(path, true));
-        let object = |action, path: &str, is_folder: bool| {
-            let path = if is_folder { format!("{}/", path.trim_end_matches('/')) } else { path.to_owned() };
-            self.call(action, CallSubject::Object, self.name(&path, !is_folder))
-        };
         let is_recursive = verb.as_str() == "sync" || self.run.arguments.has("--recursive");
         let mut calls = Vec::new();
-        match (verb.as_str(), places.len()) {
-            ("ls", _) => calls.extend(in_bucket(0).map(list)),
-            ("cp" | "mv" | "sync", 2) => {
-                if let Some(source) = in_bucket(0) {
-                    if is_recursive {
-                        calls.push(list(source));
-                    }
-                    calls.push(object("s3:GetObject", source, is_recursive));
-                }
-                if let Some(target) = in_bucket(1) {
-                    let is_folder = is_recursive || target.ends_with('/') || !target.contains('/');
-                    calls.push(object("s3:PutObject", target, is_folder));
-                }
+        if let Some(source) = in_bucket(0) {
+            let actions: &[&str] = match (verb.as_str(), places.len()) {
+                ("cp" | "sync", 2) => &["s3:GetObject"],
+                ("mv", 2) => &["s3:GetObject", "s3:DeleteObject"],
+                ("rm", 1) => &["s3:DeleteObject"],
+                _ => &[],
+            };
+            if verb.as_str() == "ls" || (is_recursive && !actions.is_empty()) {
+                calls.push(list(source));
             }
-            _ => {}
+            let name = if is_recursive { self.anything_in(source) } else { self.name(source, true) };
+            calls.extend(actions.iter().map(|action| self.call(action, CallSubject::Object, name.clone())));
+        }
+        if let ("cp" | "mv" | "sync", [source, _], Some(target)) = (verb.as_str(), places, in_bucket(1)) {
+            calls.extend(self.upload(if is_recursive {
+                self.anything_in(target)
+            } else {
+                self.key_for(source, target)
+            }));
         }
         if calls.is_empty() {
             calls.push(self.call("s3:*", CallSubject::Unspecified, None));
+        }
+        calls
+    }
+
+    fn anything_in(&self, folder: &str) -> Option<GivenName> {
+        self.name(&format!("{}/", folder.trim_end_matches('/')), false)
+    }
+
+    /// A file that is copied into a folder keeps its name.
+    fn key_for(&self, source: &str, target: &str) -> Option<GivenName> {
+        if target.contains('/') && !target.ends_with('/') {
+            return self.name(target, true);
+        }
+        let file = source.rsplit('/').next().unwrap_or_default();
+        if !self.boot.is_known(file) || file.contains(['*', '?', '[']) {
+            return self.anything_in(target);
+        }
+        self.name(&format!("{}/{file}", target.trim_end_matches('/')), true)
+    }
+
+    fn upload(&self, key: Option<GivenName>) -> Vec<ApiCall> {
+        let arguments = &self.run.arguments;
+        let subject = if arguments.has("--sse --sse-c") { CallSubject::Object } else { CallSubject::Upload };
+        let mut calls = vec![self.call("s3:PutObject", subject, key.clone())];
+        let acl = arguments.value("--acl");
+        if acl.is_some_and(|acl| self.boot.is_known(acl) && !OWNERS_ACLS.contains(&acl.as_str())) {
+            calls.push(self.call("s3:PutObjectAcl", CallSubject::Object, key));
         }
         calls
     }

@@ -67,6 +67,10 @@ fn registry(boot: &Followed, image: &Text) -> Text {
     if image.starts_with(registry) { image.part(registry) } else { Text::derived(registry, image.place()) }
 }
 
+pub fn is_in_ecr(boot: &Followed, image: &Text) -> bool {
+    layer_store(boot, &registry(boot, image)).is_some()
+}
+
 fn with_scheme(address: &Text) -> Text {
     if address.contains("://") { address.clone() } else { Text::join([&"https://".into(), address], "") }
 }

@@ -107,10 +107,8 @@ impl Pass<'_> {
             }
         }
         kinds.retain(|kind| !matches!(kind, EventKind::Dials(need) if need.endpoints.is_empty()));
-        if let Some(EventKind::Dials(need)) = kinds.first()
-            && run.does(|deed| matches!(deed, Deed::AwsCli))
-        {
-            let calls = aws_calls::of_cli(boot, run, need);
+        if let Some(EventKind::Dials(need)) = kinds.first() {
+            let calls = aws_calls::of(boot, run, need);
             kinds.extend(calls.into_iter().map(|call| EventKind::Calls(Box::new(call))));
         }
         if kinds.is_empty() {

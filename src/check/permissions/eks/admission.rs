@@ -86,7 +86,7 @@ impl<'a> Roster<'a> {
         let wanted = format!("admission to {}", cluster.address);
         let case = AdmissionCase { roster: self, applicant, role, cluster };
         if let Some(entry) = self.node_entries.of(role).first() {
-            return Ruling::of(wanted, admitted(entry, format!("{} admits {}", entry.address, role.address)));
+            return Ruling::of(wanted, case.by_entry(entry));
         }
         match self.managed.of(role) {
             [] => Ruling::of(wanted, case.of_unmanaged_role()),
@@ -115,7 +115,7 @@ fn admitted(by: &Resource, text: String) -> CallOutcome {
     CallOutcome::Allowed(trace)
 }
 
-/// One role before one cluster, where no access entry for nodes names the role.
+/// One role before one cluster.
 struct AdmissionCase<'c, 'a> {
     roster: &'c Roster<'a>,
     applicant: &'c Applicant<'c, 'a>,
@@ -131,6 +131,22 @@ impl<'a> AdmissionCase<'_, 'a> {
     /// A node presents its role's ARN without the path.
     fn presented_arn(&self) -> OpenName {
         OpenName::arn("iam", OpenName::default()).then("role/").then(self.inventory().name(self.role))
+    }
+
+    fn by_entry(&self, entry: &Resource) -> CallOutcome {
+        let cluster = self.cluster;
+        let is_left_open =
+            entry.may_exist.is_some() || cluster.ignored_arguments.iter().any(|it| it == "access_config");
+        if self.roster.mode != Some(AuthenticationMode::ConfigMap) || is_left_open {
+            return admitted(entry, format!("{} admits {}", entry.address, self.role.address));
+        }
+        if let Some(code) = self.applicant.permissions.handovers().code_with("update-cluster-config") {
+            return CallOutcome::Unchecked(format!("{code} may let {} take access entries", cluster.address));
+        }
+        let reason = format!("EKS refuses {}, as the mode of {} is CONFIG_MAP", entry.address, cluster.address);
+        let help = "set `access_config { authentication_mode = \"API_AND_CONFIG_MAP\" }` on the cluster";
+        let obstacle = Obstacle::new(Cause::Permission, reason, help);
+        CallOutcome::Stopped(obstacle.by(entry.address.as_str()).at(entry.span.first_line()))
     }
 
     /// EKS admits the role as it makes `users`. Without access entries it does so in aws-auth, which may be overwritten.
@@ -177,9 +193,10 @@ impl<'a> AdmissionCase<'_, 'a> {
         }
 
         let obstacle = match (writers.first(), roster.mode) {
-            (Some(writer), _) => {
-                self.left_out(writer, &format!("writes aws-auth without {role} in the group system:nodes"))
-            }
+            (Some(writer), _) => self.left_out(
+                writer,
+                &format!("writes aws-auth without {role} in the group system:nodes, under each node's own name"),
+            ),
             (None, Some(AuthenticationMode::Api)) => self.without_entry(),
             (None, _) => return CallOutcome::Stopped(self.admitted_by_hand()),
         };
@@ -236,7 +253,9 @@ impl<'a> AdmissionCase<'_, 'a> {
 
     fn admitted_by_hand(&self) -> Obstacle {
         let (role, cluster) = (&self.role.address, &self.cluster.address);
-        let reason = format!("the files neither write aws-auth nor have an access entry that admits {role} as a node");
+        let reason = format!(
+            "the files neither write aws-auth in kube-system nor have an access entry that admits {role} as a node"
+        );
         let help = "add an `aws_eks_access_entry` of the type \"EC2_LINUX\", or accept this unknown if aws-auth is applied by hand";
         Obstacle::unknown(reason, help)
             .headline(format!("cannot tell whether {cluster} admits the nodes that have {role}"))

@@ -8,6 +8,7 @@ use crate::source::Span;
 use crate::terraform::{Address, Dependencies, Resource, Value};
 
 const NAME: &str = "aws-auth";
+const NAMESPACE: &str = "kube-system";
 const NODES: &str = "system:nodes";
 
 /// This one sets only the keys that it has. The others replace the whole.
@@ -47,9 +48,11 @@ impl<'a> AwsAuth<'a> {
     }
 
     fn read(resource: &'a Resource, object: &Value, belongings: &Belongings<'_, 'a>) -> Option<Self> {
-        let name = object.items_of("metadata").first()?.get("name")?;
+        let metadata = object.items_of("metadata").first()?;
         let is_received = belongings.receives(resource);
-        if name.as_str() != Some(NAME) || is_received == Some(false) {
+        let namespace = resource.get("override_namespace").or(metadata.get("namespace"));
+        let is_elsewhere = namespace.and_then(Value::as_str).is_some_and(|namespace| namespace != NAMESPACE);
+        if metadata.get("name")?.as_str() != Some(NAME) || is_elsewhere || is_received == Some(false) {
             return None;
         }
         let data = object.get("data");
@@ -104,10 +107,18 @@ fn mappings_in(map_roles: &Value, inventory: &Inventory<'_>) -> Option<Vec<RoleM
         // The authenticator's YAML reader takes keys in any case.
         let field = |name| item.entries().iter().find(|entry| entry.name.eq_ignore_ascii_case(name));
         let groups = field("groups").map_or(&[][..], |entry| entry.value.items());
-        mappings.push(RoleMapping {
-            role: inventory.spell(&field("rolearn")?.value),
-            is_for_nodes: any(groups.iter().map(|group| inventory.spell(group).covers(&NODES.into(), Scopes::Match))),
-        });
+        let is_in =
+            |name: &str| any(groups.iter().map(|group| inventory.spell(group).covers(&name.into(), Scopes::Match)));
+        let user = field("username").and_then(|entry| entry.value.as_str());
+        let acts_as_node = any([Ok(user.is_none_or(may_name_a_node)), is_in("system:masters")]);
+        let role = inventory.spell(&field("rolearn")?.value);
+        mappings.push(RoleMapping { role, is_for_nodes: all([is_in(NODES), acts_as_node]) });
     }
     Some(mappings)
+}
+
+/// A kubelet may act only for the node that its user is named after, by a template or by EC2's name for one instance.
+fn may_name_a_node(user: &str) -> bool {
+    user.strip_prefix("system:node:")
+        .is_some_and(|node| ["{{", "ip-", "i-"].iter().any(|start| node.starts_with(start)))
 }

@@ -39,8 +39,8 @@ impl ConditionTest {
             ("StringEquals" | "StringLike" | "Bool", None) => Ok(is_optional),
             ("StringNotEquals" | "StringNotLike", None) => Ok(true),
             ("StringEquals" | "StringNotEquals", Some(_)) if has_wildcard => Err(Undecided),
-            ("StringEquals" | "StringLike" | "Bool", Some(value)) => is_listed(value),
-            ("StringNotEquals" | "StringNotLike", Some(value)) => not(is_listed(value)),
+            ("StringEquals" | "StringLike" | "ArnEquals" | "ArnLike" | "Bool", Some(value)) => is_listed(value),
+            ("StringNotEquals" | "StringNotLike" | "ArnNotEquals" | "ArnNotLike", Some(value)) => not(is_listed(value)),
             _ => Err(Undecided),
         }
     }

@@ -10,7 +10,7 @@ mod names;
 pub use attachments::{Attachment, Attachments, ENDPOINT};
 pub use handovers::Handovers;
 pub use inventory::{Inventory, Referent};
-pub use managed::is_judged;
+pub use managed::{is_judged, is_regular, touches};
 pub use names::{BUCKET, KEY, PARAMETER, POLICY, PROFILE, REPOSITORY, ROLE, SECRET, parameter_path, secret_suffix};
 
 use crate::terraform::Value;

@@ -131,3 +131,45 @@ fn logs_need_a_stream_and_perhaps_a_group() {
     creating.is_denied("logs:CreateLogGroup");
     creating.with("aws_cloudwatch_log_group", "name = \"/web\"").gives("warning permission", "logs:CreateLogGroup");
 }
+
+/// The group `wall` admits TCP on `port` alone.
+fn behind_wall(port: u16) -> Case {
+    let rule = |side: &str, ports: &str| format!("{side} {{; {ports}; cidr_blocks = [\"0.0.0.0/0\"]; }}");
+    let ingress = rule("ingress", &format!("protocol = \"tcp\"; from_port = {port}; to_port = {port}"));
+    let egress = rule("egress", "protocol = \"-1\"");
+    service()
+        .with("aws_security_group.wall", &format!("vpc_id = aws_vpc.net.id; {ingress}; {egress}"))
+        .set("network", "security_groups = [aws_security_group.wall.id]")
+}
+
+#[test]
+fn a_task_mounts_its_file_systems_before_it_starts() {
+    let volume =
+        "volume {\nname = \"data\"\nefs_volume_configuration { file_system_id = aws_efs_file_system.it.id }\n}";
+    let target = "file_system_id = aws_efs_file_system.it.id; subnet_id = aws_subnet.app.id; \
+        security_groups = [aws_security_group.wall.id]";
+    let mounting = |port| {
+        behind_wall(port)
+            .change("family = \"web\"", &format!("family = \"web\"\n{volume}"))
+            .set("container", r#"mountPoints = [{ sourceVolume = "data" }]"#)
+            .with("aws_efs_file_system", "")
+            .with("aws_efs_mount_target", target)
+    };
+    mounting(2049).is_allowed();
+    mounting(80).gives("error security-group", "2049");
+}
+
+#[test]
+fn a_task_must_admit_its_balancers_health_check() {
+    let front = "load_balancer {\ntarget_group_arn = aws_lb_target_group.it.arn\ncontainer_port = 8080\n}";
+    let action = "default_action {; type = \"forward\"; target_group_arn = aws_lb_target_group.it.arn; }";
+    let balanced = |port| {
+        behind_wall(port)
+            .change(FARGATE, &format!("{FARGATE}\n{front}"))
+            .with("aws_lb", "subnets = [aws_subnet.app.id]; security_groups = [aws_security_group.wall.id]")
+            .with("aws_lb_target_group", r#"port = 80; protocol = "HTTP"; target_type = "ip"; vpc_id = aws_vpc.net.id"#)
+            .with("aws_lb_listener", &format!("load_balancer_arn = aws_lb.it.arn; port = 80; {action}"))
+    };
+    balanced(8080).is_allowed();
+    balanced(80).gives("error security-group", "fails the health check");
+}

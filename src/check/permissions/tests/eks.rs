@@ -146,6 +146,7 @@ fn the_cni_may_have_a_role_of_its_own() {
 #[test]
 fn a_role_that_eks_does_not_admit_needs_an_access_entry() {
     admitted().is_allowed();
+    admitted().by_config_map().is_denied("is CONFIG_MAP");
     self_managed().is_denied("no aws_eks_access_entry names aws_iam_role.app");
     self_managed().with("aws_eks_access_entry", ENTRY).is_denied("STANDARD");
     self_managed().aws_auth("aws_iam_role.app.arn", "system:nodes").is_denied("ignores aws-auth");
@@ -170,6 +171,14 @@ fn aws_auth_must_have_the_role_without_its_path() {
     nodes.aws_auth("aws_iam_role.app.arn", "system:masters").is_denied("in the group system:nodes");
     nodes.aws_auth("aws_iam_instance_profile.app.arn", "system:nodes").is_denied("without aws_iam_role.app");
     nodes.aws_auth("aws_iam_role.app.arn", "system:nodes").set("role", r#"path = "/eks/""#).is_denied("with its path");
+    let listed = nodes.aws_auth("aws_iam_role.app.arn", "system:nodes");
+    let named =
+        |user: &str| listed.change("groups = [\"system:n", &format!("username = {user:?}, groups = [\"system:n"));
+    named("system:node:{{SessionName}}").is_allowed();
+    named("system:node:EC2PrivateDNSName").is_denied("each node's own name");
+    listed
+        .change("{ name = \"aws-auth\" }", "{\nname = \"aws-auth\"\nnamespace = \"default\"\n}")
+        .gives("unknown unknown", "kube-system");
     nodes.aws_auth("var.open", "system:nodes").is_unchecked("may or may not admit");
     let yaml = "metadata: {name: aws-auth}\ndata:\n  mapRoles: |\n    - rolearn: ${aws_iam_role.app.arn}\n      groups: [system:nodes]";
     nodes.with("kubectl_manifest", &format!("yaml_body = <<END\n{yaml}\nEND")).is_allowed();

@@ -26,7 +26,16 @@ fn each_command_asks_for_its_actions() {
     for (script, asked) in [
         ("aws s3 cp s3://b/a .", "s3:GetObject on arn:aws:s3:::b/a"),
         ("aws s3 cp --exclude x s3://b/$(hostname)/a .", "s3:GetObject on arn:aws:s3:::b/*"),
-        ("aws s3 cp /a s3://b", "s3:PutObject on arn:aws:s3:::b/*"),
+        ("aws s3 cp /a s3://b", "s3:PutObject on arn:aws:s3:::b/a"),
+        ("aws s3 cp /$(hostname) s3://b/d/ --acl private", "s3:PutObject on arn:aws:s3:::b/d/*"),
+        (
+            "aws s3 cp /a s3://b/k --acl public-read",
+            "s3:PutObject on arn:aws:s3:::b/k, s3:PutObjectAcl on arn:aws:s3:::b/k",
+        ),
+        ("aws s3 mv s3://b/a .", "s3:GetObject on arn:aws:s3:::b/a, s3:DeleteObject on arn:aws:s3:::b/a"),
+        ("aws s3 rm s3://b/a", "s3:DeleteObject on arn:aws:s3:::b/a"),
+        ("aws elbv2 describe-target-groups", "elasticloadbalancing:DescribeTargetGroups"),
+        ("aws ec2 wait instance-running", "ec2:DescribeInstances"),
         ("aws s3 sync s3://b/d /d", "s3:ListBucket on arn:aws:s3:::b, s3:GetObject on arn:aws:s3:::b/d/*"),
         ("aws s3api get-object --bucket b --key k out", "s3:GetObject on arn:aws:s3:::b/k"),
         (
@@ -58,6 +67,9 @@ fn a_call_needs_credentials() {
     reader().is_allowed();
     reader().change(PROFILE, "").is_denied("aws_instance.it has no `iam_instance_profile`");
     reader().change(PROFILE, "iam_instance_profile = \"ci\"").is_unchecked("its instance profile is not in the files");
+    let by_role = reader().change(PROFILE, "iam_instance_profile = aws_iam_role.app.name");
+    by_role.is_denied("is a role");
+    by_role.with("aws_iam_instance_profile", "name = \"shop-app\"; role = aws_iam_role.app.name").is_allowed();
     runs("aws sns publish --message up").is_unchecked("sns:Publish is not among");
     runs("aws sts get-caller-identity").is_allowed();
 }
@@ -92,6 +104,8 @@ fn a_bucket_policy_can_allow_and_deny() {
         reader().bucket_policy(&format!(r#"Effect = "Deny", Principal = "*", Condition = {{ {condition} }}"#))
     };
     denying(r#"Bool = { "aws:SecureTransport" = false }"#).is_allowed();
+    denying(r#"ArnNotEquals = { "aws:PrincipalArn" = aws_iam_role.app.arn }"#).is_allowed();
+    denying(r#"ArnNotLike = { "aws:PrincipalArn" = "arn:aws:iam::*:role/admin" }"#).is_denied("aws:PrincipalArn");
     let only_inside = denying(r#"StringNotEquals = { "aws:sourceVpc" = aws_vpc.net.id }"#);
     only_inside.is_denied("by its condition on aws:sourceVpc");
     only_inside.through_endpoint("null").is_allowed();
@@ -125,6 +139,11 @@ fn an_object_under_a_key_needs_the_key() {
         .with("aws_s3_bucket_server_side_encryption_configuration", &format!("bucket = aws_s3_bucket.it.id; {rule}"));
     by_default.is_denied("kms:Decrypt");
     by_default.change("key = \"token\"", "key = \"other\"").gives("warning permission", "kms:Decrypt");
+
+    let uploading =
+        by_default.change(FETCH, "aws s3 cp /a s3://${aws_s3_bucket.it.id}/a").allowing("s3:PutObject", "*");
+    uploading.is_denied("kms:GenerateDataKey");
+    uploading.change("cp /a", "cp --sse AES256 /a").is_allowed();
 }
 
 #[test]
@@ -141,4 +160,33 @@ fn an_ecs_host_must_be_able_to_register() {
     let host = runs("echo ECS_CLUSTER=shop >> /etc/ecs/ecs.config");
     host.attaching("AmazonEC2ContainerServiceforEC2Role").is_allowed();
     host.attaching("AmazonEC2ContainerServiceRole").is_denied("ecs:RegisterContainerInstance");
+}
+
+#[test]
+fn a_regular_action_is_judged_unless_a_managed_policy_touches_its_service() {
+    let tagging = runs("aws ec2 create-tags --resources i-1");
+    tagging.is_denied("ec2:CreateTags");
+    tagging.allowing("ec2:CreateTags", "*").is_allowed();
+    tagging.attaching("AmazonSSMManagedInstanceCore").is_denied("ec2:CreateTags");
+    tagging.attaching("AmazonEKS_CNI_Policy").is_unchecked("AmazonEKS_CNI_Policy may allow");
+    runs("aws rds describe-db-instances").allowing("rds:DescribeDBInstances", "*").is_allowed();
+    runs("aws rds generate-db-auth-token").is_unchecked("is not among");
+    runs("aws ec2 describe-$(cat /what)").is_unchecked("is not among");
+}
+
+#[test]
+fn a_pull_from_ecr_has_the_permissions_of_its_login() {
+    const LOGIN: &str = "aws ecr get-login-password | docker login --password-stdin $URL";
+    let host = runs(&format!("URL=${{aws_ecr_repository.it.repository_url}}\n{LOGIN}\ndocker pull $URL:1"))
+        .with("aws_ecr_repository", "name = \"web\"")
+        .allowing("ecr:GetAuthorizationToken", "*");
+    host.is_denied("ecr:BatchGetImage");
+    host.attaching("AmazonEC2ContainerRegistryPullOnly").is_allowed();
+    host.change("aws ecr", "aws --profile ci ecr").gives("", "");
+}
+
+#[test]
+fn a_call_that_may_not_be_needed_is_advised_as_a_call() {
+    let image = "ami = \"resolve:ssm:/aws/service/ecs/optimized-ami/amazon-linux-2/recommended/image_id\"";
+    runs("true").change(PROFILE, image).gives("unknown unknown", "give it an instance profile");
 }

@@ -127,6 +127,17 @@ impl<'a> Reader<'a> {
                 self.attach(front, Ok(Target { interface: id_of(group), port: Ok(None), doubt: None }));
             }
         }
+        for service in self.inventory.all(&["aws_ecs_service", "aws_ecs_task_set"]) {
+            // Only tasks on Fargate have an interface in the model.
+            if !self.model.interfaces.contains_key(service.address.as_str()) {
+                continue;
+            }
+            for block in service.items_of("load_balancer") {
+                let Some(front) = block.get("target_group_arn") else { continue };
+                let (port, doubt) = (block.port("container_port"), block.may_exist().map(Doubt::from));
+                self.attach(front, Ok(Target { interface: id_of(service), port, doubt }));
+            }
+        }
         let kinds = [
             "aws_lb_target_group_attachment",
             "aws_alb_target_group_attachment",

@@ -63,6 +63,7 @@ impl<'a> Reader<'a> {
         tasks.doubt = may_not_exist(service);
         tasks.place = header(service);
         tasks.advice = ADVICE;
+        tasks.is_replaced_if_unhealthy = true;
         let region = service.region_name();
         self.launches.push(check::Machine {
             region,
