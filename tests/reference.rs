@@ -189,15 +189,21 @@ fn images() -> String {
         let cells = ["called", "published_as", "takes", "has", "lacks"].map(|key| code(&image[key]));
         [plain(&image["name"])].into_iter().chain(cells).collect()
     });
-    format!("# Images\n\n{}", table(&["Image", "Known by", "Stock names", "Reads", "Comes with", "Lacks"], rows))
+    let images = table(&["Image", "Known by", "Stock names", "Reads", "Comes with", "Lacks"], rows);
+    let rows = items(&file["other_cloud"]).iter().map(|it| ["published_as", "lacks"].map(|key| code(&it[key])).into());
+    format!("# Images\n\n{images}\n## On other clouds\n\n{}", table(&["Stock names", "Lacks"], rows))
 }
 
 fn policies() -> String {
     let file = read_toml("src/check/permissions/read/managed.toml");
-    let rows =
-        items(&file["policy"]).iter().map(|it| ["names", "allows", "allows_on"].map(|key| code(&it[key])).into());
-    let policies = table(&["Policies", "Allow on every resource", "Allow on some"], rows);
-    format!("# AWS's managed policies\n\n## Judged actions\n\n{}\n\n## Policies\n\n{policies}", code(&file["judged"]))
+    let rows = items(&file["policy"])
+        .iter()
+        .map(|it| ["names", "allows", "allows_on", "touches"].map(|key| code(&it[key])).into());
+    let policies = table(&["Policies", "Allow on every resource", "Allow on some", "May allow more of"], rows);
+    let regular = ["services", "verbs", "except"].map(|key| code(&file["regular"][key]));
+    let regular = table(&["Also judged, in these services", "With these verbs", "Except"], [regular.into()]);
+    let judged = code(&file["judged"]);
+    format!("# AWS's managed policies\n\n## Judged actions\n\n{judged}\n\n{regular}\n## Policies\n\n{policies}")
 }
 
 /// Every number in a `limits.rs`, and elsewhere each that is named as a bound.

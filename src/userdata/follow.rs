@@ -14,7 +14,7 @@ pub fn run_again(boot: &Transcript, knowledge: &dyn Knowledge, is_mended: &dyn F
 }
 
 fn follow(actions: Vec<BootAction>, mut shell: Shell<'_>) -> Transcript {
-    for group in actions.chunk_by(|a, b| matches!((a, b), (BootAction::Enable(_), BootAction::Enable(_)))) {
+    'boot: for group in actions.chunk_by(|a, b| matches!((a, b), (BootAction::Enable(_), BootAction::Enable(_)))) {
         let mut units = Vec::new();
         for action in group {
             match action {
@@ -35,6 +35,12 @@ fn follow(actions: Vec<BootAction>, mut shell: Shell<'_>) -> Transcript {
                 BootAction::Unread(name) => drop(shell.record(vec![Step::UNREAD.into(), name.clone()], name.place())),
                 BootAction::Enable(unit) => units.push(unit.clone()),
                 BootAction::Run(script) => shell.run_as_login(script.clone()),
+                BootAction::RunAs { user, script } => shell.run_as(user, script.clone()),
+                BootAction::UploadAs { user, path } => {
+                    if shell.refuses_upload(user, path) {
+                        break 'boot;
+                    }
+                }
             }
         }
         shell.start_units(&units);

@@ -73,6 +73,16 @@ pub trait Knowledge {
         None
     }
 
+    /// No system gets another's package manager.
+    fn can_be_installed(&self, _program: &str) -> bool {
+        true
+    }
+
+    /// Whether a command fails for any user but root.
+    fn needs_root(&self, _words: &[Text]) -> bool {
+        false
+    }
+
     /// Whether `step` may put `program` on the machine.
     fn may_install(&self, _step: &Step, _program: &str) -> bool {
         true
@@ -112,6 +122,10 @@ pub enum BootAction {
     Enable(String),
     /// A script that runs outside cloud-init, with the environment of a login.
     Run(Text),
+    /// The same, as a user who is not root.
+    RunAs { user: String, script: Text },
+    /// Such a user is about to upload a file. Nothing more is done if that is refused.
+    UploadAs { user: String, path: Text },
 }
 
 /// The stages of cloud-init, each of which is a systemd unit: `cloud-init`, `cloud-config` and `cloud-final`.

@@ -286,6 +286,45 @@ fn an_image_takes_only_its_own_kind_of_user_data() {
 }
 
 #[test]
+fn ignition_takes_only_its_own_version_and_keys_and_cannot_write_to_usr() {
+    let config = r##"ami = data.aws_ami.os.id
+      user_data = jsonencode({
+        ignition = { version = "3.4.0" }
+        storage  = { files = [{ path = "/opt/join", mode = 493, contents = { source = "data:;base64,${filebase64("join.sh")}" } }] }
+        systemd  = { units = [{ name = "join.service", enabled = true, contents = "[Service]\nExecStart=/opt/join\n[Install]\nWantedBy=multi-user.target" }] }
+      })"##;
+    for (old, new, expected) in [
+        ("/opt/", "/usr/local/bin/", "clean"),
+        ("/opt/", "/usr/bin/", "fault"),
+        ("3.4.0", "1.5.0", "fault"),
+        ("source", "inline", "fault"),
+        ("enabled", "enable", "unknown"),
+    ] {
+        let verdict = verdict_with_script(&config.replace(old, new), &image_named("fedora-coreos-42.*"), JOIN_SCRIPT);
+        assert_eq!(verdict, expected, "{new}");
+    }
+}
+
+#[test]
+fn provisioners_have_only_the_rights_of_their_user() {
+    for (user, first, destination, expected) in [
+        ("ubuntu", "sudo apt-get update", "/tmp/join.sh", "clean"),
+        ("ubuntu", "sudo sh -c 'apt-get update'", "/tmp/join.sh", "clean"),
+        ("ubuntu", "apt-get update", "/tmp/join.sh", "fault"),
+        ("root", "apt-get update", "/opt/join.sh", "clean"),
+        ("ubuntu", "true", "/opt/join.sh", "fault"),
+        ("ubuntu", "sudo chown ubuntu /opt", "/opt/join.sh", "clean"),
+    ] {
+        let arguments = format!(
+            "connection {{ user = \"{user}\" }}\nprovisioner \"remote-exec\" {{ inline = [\"{first}\"] }}\n\
+             provisioner \"file\" {{\nsource = \"join.sh\"\ndestination = \"{destination}\"\n}}\n\
+             provisioner \"remote-exec\" {{ inline = [\"set -e\", \"{first}\", \"sh {destination}\"] }}"
+        );
+        assert_eq!(verdict_with_script(&arguments, "", JOIN_SCRIPT), expected, "{arguments}");
+    }
+}
+
+#[test]
 fn provisioners_upload_plain_files_and_run_under_sh() {
     for (commands, expected) in [
         (r#""/tmp/join.sh""#, "fault"),
@@ -329,6 +368,21 @@ fn talos_joins_at_its_endpoint_and_asks_trustd_for_a_certificate() {
     let patch = r#"jsonencode([{ op = "replace", path = "/cluster/controlPlane", value = { endpoint = "https://10.7.1.10:50001" } }])"#;
     let sandbox = Sandbox::new().file("main.tf", format!("{NETWORK}{}", cluster(&applied(patch))));
     assert_eq!(check(&sandbox, &[6443, 50001])["findings"][0]["cause"], "no-listener");
+
+    let verdict_of = |resources: &str| {
+        check(&Sandbox::new().file("main.tf", format!("{NETWORK}{resources}")), &[6443, 50001])["verdict"].clone()
+    };
+    let label =
+        r#"yamlencode({ machine = { kubelet = { extraArgs = { node-labels = "node-role.kubernetes.io/a=" } } } })"#;
+    assert_eq!(verdict_of(&cluster(&applied(label))), "fault");
+    let with = |resources: &str, kind: &str, line: &str| {
+        resources.replace(&format!("machine_type = {kind:?}"), &format!("machine_type = {kind:?}\n{line}"))
+    };
+    let secrets = |at: usize| format!("machine_secrets = talos_machine_secrets.it[{at}].machine_secrets");
+    let base = cluster(&applied("")) + "resource \"talos_machine_secrets\" \"it\" { count = 2 }\n";
+    for (at, expected) in [(0, "clean"), (1, "fault")] {
+        assert_eq!(verdict_of(&with(&with(&base, "controlplane", &secrets(0)), "worker", &secrets(at))), expected);
+    }
 
     let mirror = r#"yamlencode({ machine = { registries = { mirrors = { "*" = { endpoints = ["http://10.9.9.9"], skipFallback = SKIP } } } } })"#;
     for (skips, expected) in [("false", "clean"), ("true", "fault")] {

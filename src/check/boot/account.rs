@@ -9,6 +9,7 @@ use crate::check::{Account, Debt, Flow, Machine, MachineRole, Obstacle, Proof, R
 /// The machine's account, and the doubts that remain if its join was not seen.
 pub fn account(machine: &Machine<'_>, boot: Option<&MachineBoot>, has_cluster: bool) -> (Account, Vec<Flow>) {
     let mut account = Account::new(machine.source.clone());
+    account.notes.extend(machine.notes.iter().cloned());
     let because = membership(machine, boot, has_cluster);
     let not_set_up = because.map(|because| not_set_up(machine, &because));
     let Some(boot) = boot else {

@@ -215,6 +215,12 @@ fn remote(Provisioner { body, connection }: &Provisioner, root: &Root<'_>) -> Pr
         let deny = |path: &Text| vec![BootAction::DenyExecute(path.to_string())];
         provisioning.tasks.push(Task::Document(path, Rc::new(deny)));
     }
+    let plain_user = setting("user").and_then(Value::as_str).filter(|user| *user != "root");
+    let goes_on = body.get("on_failure").and_then(Value::as_str) == Some("continue");
+    if let (Some(user), Some(destination), false) = (plain_user.map(str::to_owned), body.get("destination"), goes_on) {
+        let upload = move |path: &Text| vec![BootAction::UploadAs { user: user.clone(), path: path.clone() }];
+        provisioning.tasks.insert(0, Task::Document(destination.clone(), Rc::new(upload)));
+    }
     // Terraform joins the inline commands into one script.
     let mut scripts = Vec::from_iter(body.get("inline").map(|lines| lines.items().to_vec()));
     for path in body.get("script").into_iter().chain(body.items_of("scripts")) {
@@ -230,14 +236,17 @@ fn remote(Provisioner { body, connection }: &Provisioner, root: &Root<'_>) -> Pr
         // Terraform gives a script that has no `#!` line this one. A line that is not known may be one.
         let is_known = lines.first().is_some_and(|line| line.as_symbol().is_none());
         let interpreter = first.filter(|line| line.starts_with("#!") || !is_known).unwrap_or("#!/bin/sh".to_owned());
-        if body.get("on_failure").and_then(Value::as_str) == Some("continue") {
+        if goes_on {
             lines.insert(0, Value::string("(", body.span()));
             lines.push(Value::string(") || true", body.span()));
         }
         if interpreter.starts_with("#!") {
             lines.insert(0, Value::string(&interpreter, body.span()));
         }
-        provisioning.tasks.push(Task::Run(lines));
+        provisioning.tasks.push(match plain_user {
+            Some(user) => Task::RunAs { user: user.to_owned(), lines },
+            None => Task::Run(lines),
+        });
     }
     provisioning
 }

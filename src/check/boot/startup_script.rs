@@ -9,6 +9,8 @@ use crate::userdata::Branch;
 
 const SCRIPT: &str = "startup-script";
 const URL: &str = "startup-script-url";
+/// Where Google's own tools sign their calls with the machine's service account.
+const APIS: [&str; 2] = ["www.googleapis.com", "storage.googleapis.com"];
 
 /// How the formats start that only cloud-init or Ignition reads.
 const OTHER_FORMATS: [(&str, &str); 4] = [
@@ -39,6 +41,11 @@ pub fn add_the_rest(machine: &Machine<'_>, boot: &mut MachineBoot) {
     if let Some(url) = machine.metadata_at(URL) {
         boot.needs.push(Need::one("its startup script", server_of(url)).of_kind(NeedKind::Download));
         boot.unread.push(unread(url.to_string(), true, url));
+    }
+    let is_api = |to: &Endpoint| matches!(&to.host, Host::Name(name) if APIS.contains(&name.as_str()));
+    let is_on_google = machine.resource.is_some_and(|resource| resource.address.kind().starts_with("google_"));
+    if is_on_google && boot.needs.iter().flat_map(|need| &need.endpoints).any(is_api) {
+        boot.notes.push("permissions not checked: Google's IAM and access scopes are not read".to_owned());
     }
     let Some(script) = machine.metadata_at(SCRIPT) else { return };
     if let Some(interpreter) = other_interpreter(script) {

@@ -12,7 +12,7 @@ use crate::check::programs::nodes::{NODES, TalosImage};
 use crate::check::programs::software::{Service, Software};
 use crate::check::{Cause, Demand, Doubt, Endpoint, Flow, Host, Machine, Need, NeedKind, NetworkEffect, Obstacle};
 use crate::document::Node;
-use crate::terraform::{Resource, Value};
+use crate::terraform::{Address, Resource, Value};
 use crate::userdata::Text;
 
 /// The values that one machine's config is made of.
@@ -66,6 +66,7 @@ pub fn read<'a>(machines: &[Machine<'a>], boots: &mut [Option<MachineBoot>], roo
     });
     let control_planes = control_planes.into_group_map();
     let mut misplaced = misplaced_bootstraps(&configs, &hosts, root);
+    misplaced.extend(strangers(&configs));
     for (at, ((machine, config), boot)) in machines.iter().zip(configs).zip(boots).enumerate() {
         let Some(config) = config else { continue };
         let own = control_planes.get(&config.endpoint().map(|it| it.to_string())).map_or(&[][..], Vec::as_slice);
@@ -104,6 +105,25 @@ fn misplaced_bootstraps(
         misplaced.insert(at, obstacle.by(resource.address.as_str()).at(resource.span.first_line()));
     }
     misplaced
+}
+
+/// The workers whose secrets no control plane at their endpoint shares, by their indices.
+fn strangers(configs: &[Option<TalosConfig<'_>>]) -> HashMap<usize, Obstacle> {
+    let cluster = |config: &TalosConfig<'_>| config.endpoint().map(|endpoint| endpoint.to_string());
+    let servers = configs.iter().flatten().filter(|config| config.is_control_plane());
+    let trusted = servers.map(|config| (cluster(config), config.secrets())).into_group_map();
+    let mut strangers = HashMap::new();
+    for (at, config) in configs.iter().enumerate() {
+        let Some(config) = config else { continue };
+        let (Some(own), Some(trusted)) = (config.secrets(), trusted.get(&cluster(config))) else { continue };
+        if trusted.iter().all(|other| other.is_some_and(|other| other != own)) {
+            let reason = format!("its config is made from {own}, and its control plane's from other secrets");
+            let help = "give every config of a cluster the same `machine_secrets`";
+            let place = config.sources.generated.map(|data| data.span.first_line());
+            strangers.insert(at, Obstacle::new(Cause::BadBootConfig, reason, help).by(own.as_str()).at(place));
+        }
+    }
+    strangers
 }
 
 struct TalosConfig<'a> {
@@ -159,6 +179,19 @@ impl<'a> TalosConfig<'a> {
     fn machine_type(&self) -> Option<String> {
         let generated = self.sources.generated.and_then(|data| data.get("machine_type")?.as_str());
         self.get(&["machine", "type"]).first().map(Text::as_str).or(generated).map(str::to_owned)
+    }
+
+    /// The resource that makes up its certificates and tokens.
+    fn secrets(&self) -> Option<&'a Address> {
+        let address = &self.sources.generated?.get("machine_secrets")?.as_reference()?.address;
+        let is_replaced = !self.get(&["machine", "token"]).is_empty() || !self.doubts.is_empty();
+        (address.kind() == "talos_machine_secrets" && !is_replaced).then_some(address)
+    }
+
+    fn refused_label(&self) -> Option<Obstacle> {
+        let labels = self.get(&["machine", "kubelet", "extraArgs", "node-labels"]).pop()?;
+        let refusal = labels.split(',').find_map(|label| NODES.kubelet.refusal_of_label(&self.boot.spell(label)))?;
+        Some(refusal.at(self.boot.locate(labels.place().as_ref()).map(|place| place.first_line())))
     }
 
     fn is_control_plane(&self) -> bool {
@@ -246,7 +279,11 @@ impl<'a> TalosConfig<'a> {
         }
         member.needs.extend(NODES.talos.images.iter().map(|image| self.registry(image)));
         member.needs.push(Need::metadata());
-        let flows = self.doubts.iter().map(|doubt| Flow::untraced(machine.source.clone(), doubt.clone())).collect();
+        let mut flows =
+            self.doubts.iter().map(|doubt| Flow::untraced(machine.source.clone(), doubt.clone())).collect_vec();
+        if let Some(refusal) = self.refused_label() {
+            flows.push(Flow::new(machine.source.clone(), "", "its cluster", refusal.by(machine.id().clone()).into()));
+        }
         MachineBoot { flows, effects: self.effects(), ..MachineBoot::from(self.boot.with_members(vec![member])) }
     }
 

@@ -18,6 +18,11 @@ pub enum Task {
     },
     /// The lines of a script that runs outside cloud-init.
     Run(Vec<Value>),
+    /// The same, as a user who is not root.
+    RunAs {
+        user: String,
+        lines: Vec<Value>,
+    },
     /// A systemd unit is started.
     Enable(String),
     /// A config in some other format, and what reads it.
@@ -31,7 +36,7 @@ impl Task {
         match self {
             Self::UserData(value) | Self::Document(value, _) => vec![value],
             Self::Write { path, content } => vec![path, content],
-            Self::Run(lines) => lines.iter().collect(),
+            Self::Run(lines) | Self::RunAs { lines, .. } => lines.iter().collect(),
             Self::Enable(_) => Vec::new(),
         }
     }

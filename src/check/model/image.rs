@@ -101,6 +101,24 @@ struct ImageRow {
     lacks: Vec<String>,
     interfaces: InterfaceNames,
     dash_has_pipefail: Option<bool>,
+    /// The folders in which no boot config can write.
+    read_only: Vec<String>,
+}
+
+/// Images as a cloud other than AWS publishes them.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct OtherCloudRow {
+    #[serde(rename = "source")]
+    _source: Citation,
+    /// Each is `PUBLISHER/NAME`.
+    published_as: Vec<Glob>,
+    lacks: Vec<String>,
+    /// The pattern that the name of the interface to the internet fits.
+    way_out: Option<Glob>,
+    /// It comes with such software as Docker and a kubelet, so only what `lacks` lists is known to be missing.
+    #[serde(default)]
+    has_cluster_software: bool,
 }
 
 #[derive(Deserialize)]
@@ -108,6 +126,7 @@ struct ImageRow {
 struct ImageTable {
     publishers: Vec<String>,
     xen_families: Vec<String>,
+    other_cloud: Vec<OtherCloudRow>,
     image: Vec<ImageRow>,
 }
 
@@ -122,6 +141,7 @@ pub struct KnownImage {
     row: &'static ImageRow,
     /// It is as its maker published it.
     is_stock: bool,
+    other_cloud: Option<&'static OtherCloudRow>,
 }
 
 impl KnownImage {
@@ -137,20 +157,28 @@ impl KnownImage {
         }
         let is_published = names.iter().all(|name| fits(&first.published_as, name));
         let is_from_maker = owners.iter().all(|owner| TABLE.publishers.contains(owner));
-        Some(Self { row: first, is_stock: is_published && is_from_maker })
+        Some(Self { row: first, is_stock: is_published && is_from_maker, other_cloud: None })
+    }
+
+    /// An image on a cloud other than AWS. Anyone can give one of their own such a name, so its publisher counts too.
+    pub fn published_by(publisher: &str, name: &str) -> Option<Self> {
+        let image = Self::named(&[name.to_owned()], &[publisher.to_owned()])?;
+        let path = format!("{publisher}/{name}");
+        let other_cloud = TABLE.other_cloud.iter().find(|row| row.published_as.iter().any(|own| own.matches(&path)));
+        Some(Self { is_stock: other_cloud.is_some_and(|row| !row.has_cluster_software), other_cloud, ..image })
     }
 
     /// The image that EKS or Karpenter chooses for an `ami_type`, an `amiFamily` or an `alias`.
     pub fn of_family(family: &str) -> Option<Self> {
         let family = family.to_ascii_lowercase();
         let is_its = |row: &&ImageRow| row.family.as_ref().is_some_and(|start| family.starts_with(start));
-        TABLE.image.iter().find(is_its).map(|row| Self { row, is_stock: true })
+        TABLE.image.iter().find(is_its).map(|row| Self { row, is_stock: true, other_cloud: None })
     }
 
     /// The most general row of a distribution is its last.
     fn of_distribution(distribution: Distribution) -> Option<Self> {
         let row = TABLE.image.iter().rfind(|row| row.distribution == Some(distribution))?;
-        Some(Self { row, is_stock: false })
+        Some(Self { row, is_stock: false, other_cloud: None })
     }
 
     pub fn name(self) -> &'static str {
@@ -173,12 +201,23 @@ impl KnownImage {
 
     /// Whether `program` is certainly not on it.
     pub fn lacks(self, program: &str) -> bool {
-        self.is_stock && self.row.lacks.iter().any(|lacked| lacked == program)
+        let is_in = |lacks: &[String]| lacks.iter().any(|lacked| lacked == program);
+        match self.other_cloud {
+            Some(row) => is_in(&row.lacks),
+            None => self.is_stock && is_in(&self.row.lacks),
+        }
     }
 
-    /// The pattern that its network interfaces' names fit on an EC2 instance of this type.
-    pub fn interface_names(self, instance_type: &str) -> Option<&'static Glob> {
-        let (family, _) = instance_type.split_once('.')?;
+    pub fn is_read_only(self, path: &str) -> bool {
+        self.row.read_only.iter().any(|folder| path.starts_with(folder))
+    }
+
+    /// The pattern that the names of the interfaces to the internet fit. On EC2, that depends on the instance's type.
+    pub fn interface_names(self, instance_type: Option<&str>) -> Option<&'static Glob> {
+        if let Some(row) = self.other_cloud {
+            return row.way_out.as_ref();
+        }
+        let (family, _) = instance_type?.split_once('.')?;
         let is_on_xen = TABLE.xen_families.iter().any(|xen| xen == family);
         if is_on_xen { self.row.interfaces.xen.as_ref() } else { self.row.interfaces.nitro.as_ref() }
     }

@@ -87,6 +87,8 @@ pub struct Machine<'a> {
     pub aliases: Vec<Id>,
     /// The launch template or launch configuration that it starts from.
     pub template: Known<Option<&'a Resource>>,
+    /// What its cloud's reader has assumed of it, for its line in a report.
+    pub notes: Vec<String>,
     pub place: Option<Span>,
 }
 
@@ -113,6 +115,7 @@ impl<'a> Machine<'a> {
             cannot_start: None,
             aliases: Vec::new(),
             template: Ok(None),
+            notes: Vec::new(),
             place: resource.map(|resource| resource.span.first_line()),
         }
     }

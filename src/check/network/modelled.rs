@@ -74,7 +74,7 @@ impl<'a, R: CloudReader<'a>> Cloud<'a> for Modelled<R> {
     fn placements(&self, machine: &Id) -> Vec<FlowSource> {
         let model = self.0.model();
         let Some(interface) = model.interfaces.get(machine) else { return Vec::new() };
-        model.placements(interface).map(|placement| placement.flow_source()).collect()
+        model.placements(interface).map(|placement| model.shown_source(placement)).collect()
     }
 
     fn trace(&self, from: &FlowSource, to: &Endpoint) -> Option<Trace> {

@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
+use super::{CommandLine, Words};
 use crate::built_in;
 use crate::check::{Cause, Citation, Obstacle};
 use crate::userdata::Text;
@@ -20,6 +21,7 @@ pub struct NodeTable {
     pub nodeadm: NodeadmRow,
     pub bootstrap: BootstrapRow,
     pub add_ons: AddOnsRow,
+    pub needs_root: Vec<RootCommand>,
     pub pod_network: Vec<PodNetworkRow>,
     pub talos: TalosRow,
 }
@@ -30,6 +32,8 @@ pub struct KubeletRow {
     #[serde(rename = "source")]
     _source: Citation,
     labels_option: String,
+    taints_option: String,
+    taint_effects: Vec<String>,
     /// It exits when it is to give its node a label in one of these, or below one.
     reserved_domains: Vec<String>,
     allowed_domains: Vec<String>,
@@ -44,6 +48,8 @@ pub struct NodeadmRow {
     pub api_version: String,
     /// Paths under `spec`.
     pub requires: Vec<String>,
+    /// Those at which it takes only a list.
+    pub lists: Vec<String>,
     /// The folder whose files override the user-data, though they cannot stand in for it.
     pub drop_ins: String,
     /// Of the files that it reads in a folder.
@@ -78,6 +84,29 @@ pub struct AddOnsRow {
     _source: Citation,
     /// EKS's add-ons that run as a Deployment, and so stay degraded until there is a node.
     pub need_nodes: Vec<String>,
+}
+
+/// A command that fails for any user but root.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct RootCommand {
+    #[serde(rename = "source")]
+    _source: Citation,
+    programs: Words,
+    is: String,
+    /// The options with which it changes nothing.
+    unless: String,
+}
+
+impl RootCommand {
+    pub fn fits(&self, words: &[Text]) -> bool {
+        let Some((path, arguments)) = words.split_first() else { return false };
+        if !self.programs.has(path.rsplit('/').next().unwrap_or_default()) {
+            return false;
+        }
+        let arguments = CommandLine::parse(arguments, "");
+        arguments.after(&self.is).is_some() && !arguments.has(&self.unless)
+    }
 }
 
 #[derive(Deserialize)]
@@ -127,17 +156,17 @@ pub struct TalosDocument {
 impl KubeletRow {
     /// The labels that `--node-labels` gives on a command line.
     pub fn labels_in(&self, line: &Text) -> Vec<Text> {
-        let (mut labels, mut words) = (Vec::new(), line.split_whitespace().map(|word| word.trim_matches(['"', '\''])));
-        while let Some(word) = words.next() {
-            let list = match word.trim_start_matches('-').strip_prefix(self.labels_option.as_str()) {
-                Some("") => words.next(),
-                Some(rest) => rest.strip_prefix('='),
-                None => None,
-            };
-            let items = list.into_iter().flat_map(|list| list.split(','));
-            labels.extend(items.map(|label| line.part(label.trim_matches(['"', '\'']))));
-        }
-        labels
+        listed_by(&self.labels_option, line)
+    }
+
+    /// The first taint on a command line that it refuses, and why.
+    pub fn refused_taint(&self, line: &Text, is_known: impl Fn(&str) -> bool) -> Option<(Text, Obstacle)> {
+        let is_wrong = |effect: &str| is_known(effect) && !self.taint_effects.iter().any(|own| own == effect);
+        let mut taints = listed_by(&self.taints_option, line).into_iter();
+        let taint = taints.find(|taint| taint.rsplit_once(':').is_some_and(|(_, effect)| is_wrong(effect)))?;
+        let reason = "the kubelet exits at a taint whose effect it does not know";
+        let help = format!("end the taint in {}", self.taint_effects.join(" or "));
+        Some((taint, Obstacle::new(Cause::BadBootConfig, reason, help)))
     }
 
     /// Why it does not start with `label`, which is `KEY` or `KEY=VALUE`.
@@ -154,6 +183,21 @@ impl KubeletRow {
             "use a label of your own or one under `node.kubernetes.io/`, or set this one later with `kubectl label`";
         Some(Obstacle::new(Cause::BadBootConfig, reason, help))
     }
+}
+
+/// The items, between commas, that an option is given on a command line.
+fn listed_by(option: &str, line: &Text) -> Vec<Text> {
+    let (mut found, mut words) = (Vec::new(), line.split_whitespace().map(|word| word.trim_matches(['"', '\''])));
+    while let Some(word) = words.next() {
+        let list = match word.trim_start_matches('-').strip_prefix(option) {
+            Some("") => words.next(),
+            Some(rest) => rest.strip_prefix('='),
+            None => None,
+        };
+        let items = list.into_iter().flat_map(|list| list.split(','));
+        found.extend(items.map(|item| line.part(item.trim_matches(['"', '\'']))));
+    }
+    found
 }
 
 #[cfg(test)]

@@ -59,6 +59,7 @@ impl Shell<'_> {
         if self.is_open(program) {
             self.variables.mark_unread();
         }
+        self.note_opened_folders(program, arguments);
         let is_own_script = path.contains('/') && self.files.get(&self.resolve(path)).is_some();
         let mut followed = None;
         if !is_own_script {
@@ -67,7 +68,7 @@ impl Shell<'_> {
                 .or_else(|| self.wrapped(program, arguments, &range));
         }
         followed.or_else(|| self.script_named(&words, &range)).unwrap_or_else(|| {
-            if self.fails_to_find(&words[0]) {
+            if self.fails_to_find(&words[0]) || self.fails_without_root(&words) {
                 return ExitStatus::Known(false);
             }
             let inner = command_inside(&words).to_vec();
@@ -83,7 +84,9 @@ impl Shell<'_> {
     fn fails_to_find(&mut self, program: &Text) -> bool {
         let knowledge = self.knowledge;
         let Some(image) = knowledge.image_without(program) else { return false };
-        let is_in_plain_course = self.context.stage.is_some() && !self.context.conditional && !self.context.tested;
+        // Outside cloud-init, something that is not in view may have come first.
+        let sees_all = self.context.stage.is_some() || !knowledge.can_be_installed(program);
+        let is_in_plain_course = sees_all && !self.context.conditional && !self.context.tested;
         if !is_in_plain_course || !self.transcript.gaps.is_empty() || !self.spend(self.step_count() * 64) {
             return false;
         }

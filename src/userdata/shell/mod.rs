@@ -17,6 +17,7 @@ mod filters;
 mod forks;
 mod launch;
 mod limits;
+mod login;
 mod loops;
 mod options;
 mod parameters;
@@ -61,6 +62,8 @@ pub struct Shell<'a> {
     functions: Rc<HashMap<String, ShellFunction>>,
     /// The units that are only enabled, each with where.
     enabled_units: BTreeMap<String, Option<Span>>,
+    /// Those of root's folders in which the boot may have let others write.
+    opened_folders: HashSet<&'static str>,
     forks: Forks,
     /// The last file whose existence could not be decided.
     awaited_file: Option<Text>,
@@ -89,6 +92,7 @@ impl<'a> Shell<'a> {
             files: WrittenFiles::default(),
             functions: Rc::default(),
             enabled_units: BTreeMap::new(),
+            opened_folders: HashSet::new(),
             forks: Forks::default(),
             awaited_file: None,
             consumed: 0,

@@ -18,6 +18,8 @@ pub const USER_ID: &str = "EUID";
 pub const FOLDER: &str = "PWD";
 /// Set where nobody has logged in, as under cloud-init, so that `HOME` is unset.
 pub const NO_HOME: &str = "(no-home)";
+/// The user who has logged in, until a command becomes another. Unset for root.
+pub const PLAIN_USER: &str = "(plain-user)";
 /// Set once text that is not known has run in this shell, and may have set any variable.
 const UNREAD: &str = "(unread)";
 
@@ -97,7 +99,7 @@ impl Variables {
             child.set(name, Some(value.clone()));
             child.give(name, VariableAttribute::Exported, true);
         }
-        for name in [FOLDER, USER_ID, NO_HOME, UNREAD] {
+        for name in [FOLDER, USER_ID, NO_HOME, PLAIN_USER, UNREAD] {
             child.set(name, self.get(name).cloned());
         }
         Self { environment: Some(environment), ..child }

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use super::options::ParsedOptions;
-use super::variables::{FOLDER, NO_HOME, USER_ID};
+use super::variables::{FOLDER, NO_HOME, PLAIN_USER, USER_ID};
 use super::{CommandContext, ExitStatus, Jump, Shell, binding};
 use crate::userdata::{Environment, Retry, Text, unit};
 
@@ -153,6 +153,7 @@ impl Shell<'_> {
 
     pub(super) fn become_user(&mut self, user: Option<&Text>) {
         self.variables.set(NO_HOME, None);
+        self.variables.set(PLAIN_USER, None);
         self.variables.set(USER_ID, user.is_none_or(|user| user.as_str() == "root").then(|| "0".into()));
     }
 

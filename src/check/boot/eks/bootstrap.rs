@@ -55,7 +55,9 @@ impl UserData<'_> {
         }
         let joiner = ServiceProxy::of_environment(self.boot, call.run.environment);
         settings.proxies = NodeProxies { joiner, ..NodeProxies::of_units(self.boot) };
-        settings.obstacle = self.refused_label(call.get("--kubelet-extra-args").as_slice());
+        let certificate = if settings.describes_cluster { None } else { call.get("--b64-cluster-ca") };
+        let misgiven = self.misgiven(call.operands.first().copied().cloned(), certificate);
+        settings.obstacle = self.refused_flag(call.get("--kubelet-extra-args").as_slice()).or(misgiven);
         match call.operands.first().filter(|name| !name.is_empty()) {
             None => settings.missing.push("CLUSTER_NAME"),
             Some(word) if word.starts_with("--") => {

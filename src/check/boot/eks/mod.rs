@@ -6,6 +6,7 @@ mod calls;
 mod cni;
 mod image;
 mod mime;
+mod misgiven;
 mod needs;
 mod node;
 mod node_classes;

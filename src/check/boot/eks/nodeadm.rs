@@ -136,6 +136,14 @@ impl UserData<'_> {
                 configs.obstacle = Some(refusal.at(self.first_line(written.as_ref()).or(place.clone())));
             }
         }
+        for path in &NODES.nodeadm.lists {
+            let Some(given) = config.str_at(&format!("spec.{path}")) else { continue };
+            if !given.is_empty() && self.boot.is_known(given) {
+                let reason = format!("nodeadm refuses a config whose `{path}` is not a list");
+                let refusal = Obstacle::new(Cause::BadBootConfig, reason, "write it as a list of strings");
+                configs.obstacle = Some(refusal.at(place.clone()));
+            }
+        }
         if config.at("spec.hybrid").is_some() {
             let help = "state it with a [[flow]], and accept this unknown";
             configs.obstacle = Some(Obstacle::unknown("what a hybrid node dials is not modelled", help).at(place));
@@ -148,6 +156,8 @@ impl UserData<'_> {
         let cluster = all.find_map(|(text, config)| text.place_of(config.at("spec.cluster")?.span.range()));
         let place = cluster.or_else(|| configs.configs.first()?.0.place());
         let (of_units, default) = (NodeProxies::of_units(self.boot), self.proxy_in(configs, "default"));
+        let flags = configs.kubelet_flags();
+        let misgiven = self.misgiven(configs.get("cluster.name"), configs.get("cluster.certificateAuthority"));
         JoinSettings {
             name: configs.get("cluster.name").map(|name| self.boot.spell(&name)),
             endpoint: self.endpoint(configs.get("cluster.apiServerEndpoint")),
@@ -160,7 +170,7 @@ impl UserData<'_> {
                 containerd: self.proxy_in(configs, "containerd").or(of_units.containerd).or(default.clone()),
                 joiner: default,
             },
-            obstacle: configs.obstacle.clone().or_else(|| self.refused_label(&configs.kubelet_flags())),
+            obstacle: configs.obstacle.clone().or_else(|| self.refused_flag(&flags)).or(misgiven),
             ..self.empty(Os::Al2023, place)
         }
     }

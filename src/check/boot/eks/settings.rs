@@ -77,8 +77,11 @@ impl UserData<'_> {
     }
 
     /// Why the kubelet does not start with these flags, each of which may hold several words.
-    pub fn refused_label(&self, flags: &[Text]) -> Option<Obstacle> {
+    pub fn refused_flag(&self, flags: &[Text]) -> Option<Obstacle> {
         let line = Text::join(flags, " ");
+        if let Some((taint, refusal)) = NODES.kubelet.refused_taint(&line, |text| self.boot.is_known(text)) {
+            return Some(refusal.at(self.first_line(taint.place().as_ref())));
+        }
         let label =
             NODES.kubelet.labels_in(&line).into_iter().find(|it| NODES.kubelet.refusal_of_label(it).is_some())?;
         Some(NODES.kubelet.refusal_of_label(&self.boot.spell(&label))?.at(self.first_line(label.place().as_ref())))
@@ -109,8 +112,10 @@ impl UserData<'_> {
             get("network.https-proxy").map(|url| ServiceProxy { endpoint: self.boot.endpoint(&url, 80), bypassed });
         let labels = node("kubernetes.node-labels").map_or(&[][..], document::Node::entries);
         let refusal = labels.iter().find_map(|label| NODES.kubelet.refusal_of_label(&self.boot.spell(&label.key)));
+        let refusal = refusal.map(|refusal| refusal.at(self.first_line(written.place().as_ref())));
+        let misgiven = self.misgiven(get("kubernetes.cluster-name"), get("kubernetes.cluster-certificate"));
         Some(JoinSettings {
-            obstacle: refusal.map(|refusal| refusal.at(self.first_line(written.place().as_ref()))),
+            obstacle: refusal.or(misgiven),
             name: get("kubernetes.cluster-name").map(|name| self.boot.spell(&name)),
             endpoint: self.endpoint(get("kubernetes.api-server")),
             missing: required.into_iter().filter(|path| get(path).is_none()).collect(),

@@ -586,3 +586,31 @@ fn a_node_class_needs_the_family_of_its_image() {
     class("AL2023").is_clean();
     class("AL2").gives(REFUSED, "amiFamily");
 }
+
+#[test]
+fn a_join_setting_must_be_of_the_right_kind() {
+    const DATA: &str = "aws_eks_cluster.k.certificate_authority[0].data";
+    let trusting = |given: &str| own(&NODE_CONFIG.replace("Q0E=", &format!("${{{given}}}")));
+    trusting(DATA).is_clean();
+    trusting(&format!("base64encode({DATA})")).gives(REFUSED, "a second time");
+    trusting(&format!("base64decode({DATA})")).gives("unknown unknown", "base64decode");
+    trusting("local.url").gives(REFUSED, "`endpoint` is given as its certificate");
+    own(&BOTTLEROCKET.replace("Q0E=", "-----BEGIN CERTIFICATE-----")).gives(REFUSED, "is decoded");
+    own(&NODE_CONFIG.replace("shop", "${aws_eks_cluster.k.arn}")).gives(REFUSED, "not the cluster's name");
+
+    let flagged = |flags: &str| own(&format!("{NODE_CONFIG}  kubelet: {{flags: {flags}}}"));
+    flagged("--v=2").gives(REFUSED, "not a list");
+    flagged("['--register-with-taints=a=b:NoSchedule']").is_clean();
+    flagged("['--register-with-taints=a=b:NO_SCHEDULE']").gives(REFUSED, "taint");
+}
+
+#[test]
+fn a_numbered_version_of_a_template_is_said_to_be_assumed() {
+    for (version, is_assumed) in
+        [("\"1\"", true), ("\"$Latest\"", false), ("aws_launch_template.pool.latest_version", false)]
+    {
+        let pinned = format!("{{\nid = aws_launch_template.pool.id\nversion = {version}\n}}");
+        let traced = own(NODE_CONFIG).change("{ id = aws_launch_template.pool.id }", &pinned).trace();
+        assert_eq!(traced.machines[0].summary().contains("assumed: version 1"), is_assumed, "{version}");
+    }
+}

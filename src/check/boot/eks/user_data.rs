@@ -17,7 +17,7 @@ pub const POWERSHELL: &str = "Start-EKSBootstrap";
 pub const BOTTLEROCKET: &str = "settings.kubernetes";
 
 pub struct UserData<'u> {
-    value: &'u Value,
+    pub value: &'u Value,
     pub boot: &'u Boot,
     pub parts: Vec<Part>,
     pub is_mime: bool,

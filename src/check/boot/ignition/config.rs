@@ -51,7 +51,11 @@ impl ConfigReader {
             actions.extend(self.missing(field(text, other, "local")));
         }
         actions.extend(config.items_at("storage.files").iter().flat_map(|file| reader.file(text, file)));
-        actions.extend(config.items_at("systemd.units").iter().flat_map(|unit| reader.unit(text, unit)));
+        let is_spec_3 = config.str_at("ignition.version").is_some_and(|version| version.starts_with("3."));
+        // Butane and version 3 ignore the older spelling.
+        let switches =
+            if is_spec_3 || config.get("variant").is_some() { &["enabled"][..] } else { &["enabled", "enable"] };
+        actions.extend(config.items_at("systemd.units").iter().flat_map(|unit| reader.unit(text, unit, switches)));
         // A link in a target's `.wants` folder is what enabling makes.
         for path in config.items_at("storage.links").iter().filter_map(|link| link.str_at("path")) {
             let Some((_, unit)) = path.split_once(".wants/") else { continue };
@@ -83,8 +87,9 @@ impl ConfigReader {
         parts.filter_map(action).chain(denied).collect()
     }
 
-    fn unit(&self, text: &Text, unit: &Node) -> Vec<BootAction> {
-        let is_on = |key| unit.get(key).and_then(Node::as_bool) == Some(true);
+    /// Any key among `switches` enables it.
+    fn unit(&self, text: &Text, unit: &Node, switches: &[&str]) -> Vec<BootAction> {
+        let is_on = |key: &str| unit.get(key).and_then(Node::as_bool) == Some(true);
         if is_on("mask") {
             return Vec::new();
         }
@@ -96,7 +101,7 @@ impl ConfigReader {
             actions.extend(field(text, node, "contents").map(|text| BootAction::Write { path, text, append: false }));
             actions.extend(self.missing(field(text, node, "contents_local")));
         }
-        let is_enabled = is_on("enabled") || is_on("enable") || self.units == Units::All;
+        let is_enabled = switches.iter().any(|key| is_on(key)) || self.units == Units::All;
         if is_enabled {
             actions.push(BootAction::Enable(name.to_owned()));
         }

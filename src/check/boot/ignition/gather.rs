@@ -13,9 +13,15 @@ use crate::userdata::{BootAction, Text};
 /// The data sources that compile Butane.
 const COMPILERS: [&str; 2] = ["ct_config", "butane_config"];
 
+pub struct GatheredConfig {
+    pub tasks: Vec<Task>,
+    /// The texts that they come from.
+    pub documents: Vec<Value>,
+}
+
 /// `None` unless `user_data` is an Ignition config.
-pub fn tasks(user_data: &Value, settings: ConfigReader, root: &Root<'_>) -> Option<Vec<Task>> {
-    let mut gatherer = Gatherer { root, settings, tasks: Vec::new(), seen: HashSet::new() };
+pub fn config(user_data: &Value, settings: ConfigReader, root: &Root<'_>) -> Option<GatheredConfig> {
+    let mut gatherer = Gatherer { root, settings, tasks: Vec::new(), documents: Vec::new(), seen: HashSet::new() };
     if !gatherer.made_by_provider(user_data) {
         let script = user_data.script();
         if !(script.text().trim_start().starts_with('{') && script.text().contains("\"ignition\"")) {
@@ -23,13 +29,14 @@ pub fn tasks(user_data: &Value, settings: ConfigReader, root: &Root<'_>) -> Opti
         }
         gatherer.document(user_data, None);
     }
-    Some(gatherer.tasks)
+    Some(GatheredConfig { tasks: gatherer.tasks, documents: gatherer.documents })
 }
 
 struct Gatherer<'r> {
     root: &'r Root<'r>,
     settings: ConfigReader,
     tasks: Vec<Task>,
+    documents: Vec<Value>,
     /// The resources that were taken already.
     seen: HashSet<String>,
 }
@@ -102,6 +109,7 @@ impl Gatherer<'_> {
 
     /// `folder` is where its `local` files are.
     fn document(&mut self, config: &Value, folder: Option<&str>) {
+        self.documents.push(config.clone());
         let local = folder.map(|folder| LocalFiles::of(config, folder, self.root)).unwrap_or_default();
         for (path, content) in local.written {
             self.tasks.push(Task::Write { path: Value::string(&path, config.span()), content });

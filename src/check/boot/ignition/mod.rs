@@ -3,6 +3,7 @@
 mod config;
 mod gather;
 mod local;
+mod refusals;
 
 use std::rc::Rc;
 
@@ -14,12 +15,23 @@ use config::{ConfigReader, Units};
 
 pub fn read(machine: &Machine<'_>, root: &Root<'_>) -> Result<Option<MachineBoot>> {
     let Ok(Some(user_data)) = machine.user_data else { return Ok(None) };
-    let follow = |units| {
+    let gather = |units| {
         let settings = ConfigReader { region: machine.region.map(Rc::from), units, ..ConfigReader::default() };
-        Some(scripted::follow(machine, root, gather::tasks(user_data, settings, root)?))
+        gather::config(user_data, settings, root)
     };
-    let Some(mut boot) = follow(Units::Enabled) else { return Ok(None) };
-    if !boot.takes_part() && follow(Units::All).is_some_and(|meant| meant.takes_part()) {
+    let Some(config) = gather(Units::Enabled) else { return Ok(None) };
+    let mut boot = scripted::follow(machine, root, config.tasks);
+    if let Some(refusal) = config.documents.iter().find_map(|document| refusals::of(document, machine.known_image)) {
+        boot.flows.push(Flow::new(
+            machine.source.clone(),
+            "",
+            "its user-data",
+            refusal.by(machine.id().clone()).into(),
+        ));
+    }
+    if !boot.takes_part()
+        && gather(Units::All).is_some_and(|all| scripted::follow(machine, root, all.tasks).takes_part())
+    {
         let reason = "the unit that joins or founds the cluster is not enabled, and nothing in the config starts it";
         let doubt = Obstacle::unknown(reason, "give it `enabled: true`, or accept this unknown if the image starts it");
         boot.flows.push(Flow::new(
@@ -34,7 +46,7 @@ pub fn read(machine: &Machine<'_>, root: &Root<'_>) -> Result<Option<MachineBoot
 
 /// The version of Ignition that user-data is for, if it is a config. A provider's is taken to be the newer.
 pub fn format_of(user_data: &Value, root: &Root<'_>) -> Option<BootFormat> {
-    gather::tasks(user_data, ConfigReader::default(), root)?;
+    gather::config(user_data, ConfigReader::default(), root)?;
     let configs = user_data.documents().unwrap_or_default();
     let version = configs.first().and_then(|config| config.get("ignition")?.get("version")?.as_str());
     let is_old = version.is_some_and(|version| version.starts_with("2."));

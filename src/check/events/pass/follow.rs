@@ -12,6 +12,7 @@ use super::{Invocation, stored};
 use crate::check::events::{BootingMachine, Key, Task};
 use crate::check::model::url::Authority;
 use crate::check::programs::Deed;
+use crate::check::programs::nodes::NODES;
 use crate::check::{Distribution, KnownImage};
 use crate::source::{Base, Source, Span};
 use crate::terraform::{Address, Placeholder, Script, Value};
@@ -71,6 +72,10 @@ impl Followed {
                 Task::Run(lines) => {
                     let lines = lines.iter().map(|_| next_text()).collect_vec();
                     actions.push(BootAction::Run(Text::join(&lines, "\n")));
+                }
+                Task::RunAs { user, lines } => {
+                    let lines = lines.iter().map(|_| next_text()).collect_vec();
+                    actions.push(BootAction::RunAs { user: user.clone(), script: Text::join(&lines, "\n") });
                 }
                 Task::Enable(unit) => actions.push(BootAction::Enable(unit.clone())),
                 Task::Document(_, read) => actions.extend(read(&next_text())),
@@ -328,8 +333,16 @@ impl Knowledge for MachineKnowledge {
             return true;
         }
         // A package may depend on any program but another system's package manager.
-        let is_package_manager = ["apt", "apt-get", "yum", "dnf", "amazon-linux-extras"].contains(&program);
-        !is_package_manager && step.words.iter().any(|word| word.ends_with("install") || word.as_str() == "-i")
+        let installs = step.words.iter().any(|word| word.ends_with("install") || word.as_str() == "-i");
+        installs && self.can_be_installed(program)
+    }
+
+    fn can_be_installed(&self, program: &str) -> bool {
+        !["apt", "apt-get", "yum", "dnf", "amazon-linux-extras"].contains(&program)
+    }
+
+    fn needs_root(&self, words: &[Text]) -> bool {
+        NODES.needs_root.iter().any(|row| row.fits(words))
     }
 
     fn is_symbolic(&self, text: &str) -> bool {

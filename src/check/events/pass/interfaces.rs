@@ -38,6 +38,9 @@ pub fn files(boot: &Followed, runs: &[Invocation<'_>]) -> Vec<Event> {
             if path == "/etc/resolv.conf" && boot.transcript.files[path].is_whole {
                 events.push(Event::stated(sets(NetworkEffect::DropsGivenResolvers), None));
             }
+            if is_never_read(boot, runs, path) {
+                continue;
+            }
             let applied = runs.iter().find(|run| run.index >= written && applies_settings(run));
             for effect in boot.transcript.choices(text).iter().flat_map(|text| in_file(boot, path, text)) {
                 let step = match (&effect, applied) {
@@ -49,6 +52,23 @@ pub fn files(boot: &Followed, runs: &[Invocation<'_>]) -> Vec<Event> {
         }
     }
     events
+}
+
+/// netplan and systemd-resolved have read their files before any script runs, and do not watch them.
+fn is_never_read(boot: &Followed, runs: &[Invocation<'_>], path: &str) -> bool {
+    let reader = match path {
+        _ if path.starts_with("/etc/netplan/") => "netplan",
+        _ if path.starts_with("/etc/systemd/resolved.conf") => "resolved",
+        _ => return false,
+    };
+    let (transcript, written) = (&boot.transcript, boot.transcript.files[path].after_steps);
+    let is_there_at_start = transcript.parts().next().is_none() && written == 0;
+    let may_make_it_read = |run: &Invocation<'_>| {
+        let is_opaque = run.installer.is_none() && (run.script_from.is_some() || run.command().is_none());
+        let names_reader = run.words.iter().any(|word| word.contains(reader) && !word.starts_with("/etc/"));
+        run.index >= written && (is_opaque || names_reader)
+    };
+    !is_there_at_start && !transcript.reboots && !runs.iter().any(may_make_it_read)
 }
 
 fn sets(effect: NetworkEffect) -> EventKind {

@@ -126,14 +126,14 @@ fn is_option_to_load(word: &str) -> bool {
 
 /// Why no network card of the machine has this name.
 fn missing_interface(boot: &Followed, name: &Text) -> Option<Obstacle> {
-    let (image, instance_type) = (boot.given.image?, boot.given.instance_type.as_ref()?);
-    let names = image.interface_names(instance_type)?;
+    let image = boot.given.image?;
+    let names = image.interface_names(boot.given.instance_type.as_deref())?;
     let is_card = CARD_NAMES.iter().any(|start| name.starts_with(start));
     if !is_card || !boot.is_known(name) || names.matches(name) || name.as_str() == "en+" {
         return None;
     }
     let reason = format!(
-        "the rule masquerades what leaves by {}, but on a {instance_type} {} names its interfaces {}",
+        "the rule masquerades what leaves by {}, but on this machine {} names the way out {}",
         name.as_str(),
         image.name(),
         names.0

@@ -21,6 +21,9 @@ const AUTOSCALERS: &[&str] = &["google_compute_autoscaler", "google_compute_regi
 /// Keys of the metadata that make a machine run something which is not followed.
 const UNREAD_KEYS: [&str; 3] = ["gce-container-declaration", "windows-startup-script", "sysprep-specialize-script"];
 
+/// The keys that hold a boot config. Nothing reads another spelling.
+const BOOT_KEYS: [&str; 3] = ["user-data", "startup-script", "startup-script-url"];
+
 /// The projects whose images have no cloud-init.
 const WITHOUT_CLOUD_INIT: [&str; 4] = ["debian-cloud", "rhel-cloud", "rocky-linux-cloud", "centos-cloud"];
 
@@ -177,9 +180,8 @@ impl<'a> Google<'a> {
             Some(lookup) => lookup.body.first(&["family", "name"]),
             None => Some(image),
         };
-        let names = Vec::from_iter(name.map(|name| SelfLink::parse(name).name));
-        // Anyone can give an image of their own such a name.
-        machine.known_image = KnownImage::named(&names, &[self.project_of_image(image)]);
+        let project = self.project_of_image(image);
+        machine.known_image = name.and_then(|name| KnownImage::published_by(&project, &SelfLink::parse(name).name));
     }
 
     fn project_of_image(&self, image: &Value) -> String {
@@ -236,6 +238,15 @@ impl<'a> Google<'a> {
         let is_unread = |key: &str| UNREAD_KEYS.iter().any(|start| key.starts_with(start));
         if let Some((key, value)) = machine.metadata.iter().find(|(key, _)| is_unread(key)) {
             return Some(doubt(format!("what the metadata key `{key}` runs is not followed"), ACCEPT_UNREAD, value));
+        }
+        if BOOT_KEYS.iter().all(|key| machine.metadata_at(key).is_none()) {
+            let letters = |key: &str| key.to_ascii_lowercase().replace(['-', '_'], "");
+            for (key, value) in &machine.metadata {
+                if let Some(meant) = BOOT_KEYS.iter().find(|own| letters(own) == letters(key)) {
+                    let reason = format!("nothing is known to read the metadata key `{key}`, which is not `{meant}`");
+                    return Some(doubt(reason, "correct the key, or accept this unknown if the image reads it", value));
+                }
+            }
         }
         let (user_data, project) = (machine.metadata_at("user-data")?, self.project_of_image(machine.image?));
         if !WITHOUT_CLOUD_INIT.contains(&project.as_str()) {

@@ -1,6 +1,6 @@
 //! A k3s server and an agent that joins it, and one edit after another.
 
-use crate::check::network::reading::testing::expect;
+use crate::check::network::reading::testing::{expect, trace};
 
 const NETWORK: &str = r#"
 variable "unset" {}
@@ -195,6 +195,8 @@ fn names_resolve_by_zone_and_by_instance() {
 fn metadata_holds_the_scripts_and_their_inputs() {
     const ASK: &str =
         "$(curl -f -H 'Metadata-Flavor: Google' http://metadata/computeMetadata/v1/instance/attributes/server)";
+    const IMAGE: Edit = ("  metadata = {", "disk { source_image = \"debian-cloud/debian-12\" }\nmetadata = {");
+    const APT: Edit = ("# FIRST", "set -e; apt-get update");
     const KEY: Edit = ("# KEYS", "server = google_compute_instance.server.network_interface[0].network_ip");
     expect(
         &joining(INTERNAL),
@@ -206,8 +208,17 @@ fn metadata_holds_the_scripts_and_their_inputs() {
             (&[("# FIRST", "#!/usr/bin/env python3")], "unknown unknown: python3"),
             (&[("# KEYS", "user-data = base64encode(\"#cloud-config\")")], "error bad-boot-config: base64"),
             (&[("# KEYS", "gce-container-declaration = \"spec\"")], "unknown unknown: gce-container-declaration"),
+            (&[("startup-script =", "startup_script =")], "unknown unknown: not `startup-script`"),
+            (&[IMAGE, APT], "clean"),
+            (
+                &[IMAGE, APT, ("debian-cloud/debian-12", "cos-cloud/cos-stable")],
+                "error bad-boot-config: without `apt-get`",
+            ),
+            (&[IMAGE, APT, ("debian-cloud/debian-12", "shop/cos-ours")], "clean"),
         ],
     );
+    let machines = trace(&joining(INTERNAL).replace("# FIRST", "gcloud secrets list")).machines;
+    assert!(machines.iter().any(|machine| machine.summary().contains("permissions not checked")));
 }
 
 const BACKENDS: &str = r#"

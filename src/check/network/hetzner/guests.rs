@@ -52,6 +52,8 @@ impl Hetzner<'_> {
             NetworkEffect::DropsGivenResolvers => guest.drops_given_resolvers = true,
             NetworkEffect::Holds(address) => guest.added.push(address.clone()),
             NetworkEffect::TakesAddress => guest.assigns_addresses = true,
+            // A mistake in its own rule says more.
+            NetworkEffect::ForwardsNothing if self.model.interfaces[server].if_not_masquerading.is_some() => return,
             NetworkEffect::ForwardsNothing if guest.is_stock => {
                 let reason =
                     format!("the route ends at {server}, whose boot config does not make it forward and masquerade");
@@ -106,7 +108,9 @@ impl Hetzner<'_> {
         }
         let gateway = gateway.map_or("the network's first address".to_owned(), |gateway| gateway.to_string());
         let reason = format!("it has no public IPv4 address, and its boot config sets no default route by {gateway}");
-        let help = format!("run `ip route add default via {gateway}` before the first download");
+        let help = format!(
+            "run `ip route add default via {gateway}` before the first download, or apply the file that has the route"
+        );
         let fault = Obstacle::new(Cause::NoRoute, reason, help).by(server.id.clone()).at(server.place.clone());
         Some(guest.lacks(fault))
     }
@@ -124,7 +128,7 @@ impl Hetzner<'_> {
         } else if has_way_out && is_private_only(server) {
             // Some images fall back on public resolvers by themselves.
             let reason = "it has no public address, so Hetzner gives it no resolver, and its boot config names none";
-            let help = "put `DNS=185.12.64.1 185.12.64.2` into /etc/systemd/resolved.conf before the first download";
+            let help = "put `DNS=185.12.64.1 185.12.64.2` into /etc/systemd/resolved.conf and restart systemd-resolved, before the first download";
             resolver.is_on.value =
                 Err(Obstacle::unknown(reason, help).by(server.id.clone()).at(server.place.clone()).into());
         }

@@ -78,7 +78,7 @@ impl<'a> Hetzner<'a> {
         let mut machine = Machine::new(FlowSource::named(server.address.as_str()), Some(server));
         machine.user_data = Ok(server.body.first(&["user_data"]));
         machine.image = server.get("image");
-        machine.known_image = self.image_name(server).and_then(|name| KnownImage::named(&[name.to_owned()], &[]));
+        machine.known_image = self.image_name(server).and_then(|name| KnownImage::published_by("hetzner", name));
         let labels = server.get("labels").map(Value::entries).unwrap_or_default();
         machine.tags = labels.iter().map(|label| (label.name.as_str(), &label.value)).collect();
         machine

@@ -1,6 +1,6 @@
 //! A k3s server and an agent that joins it, and one edit after another.
 
-use crate::check::network::reading::testing::expect;
+use crate::check::network::reading::testing::{expect, trace};
 
 const MODULE: &str = r#"
 variable "unset" {}
@@ -22,7 +22,7 @@ resource "hcloud_server" "server" {
   user_data = <<-EOT
     #!/bin/bash
     # FORWARD
-    curl -sfL https://get.k3s.io | sh -s - server --cluster-init
+    curl -sfL https://get.k3s.io | sh -s - server --token t --cluster-init
   EOT
 }
 resource "hcloud_server" "agent" {
@@ -66,6 +66,8 @@ fn a_private_address_is_reached_only_inside_its_network() {
                 &[("", other), ("subnet_id = hcloud_network_subnet.nodes.id", "network_id = hcloud_network.other.id")],
                 "error no-route: private",
             ),
+            (&[("# SETUP", "set -e; yum install -y jq")], "error bad-boot-config: comes without `yum`"),
+            (&[("# SETUP", "set -e; yum install -y jq"), ("ubuntu-24.04", "rocky-9")], "clean"),
             (&[("hel1", "ash")], "error no-route: the zone us-east"),
             (&[("# AGENT", "rescue = \"linux64\"")], "unknown unknown: `rescue`"),
             (&[("", "resource \"hcloud_novelty\" \"it\" {}")], "unknown unknown: hcloud_novelty.it"),
@@ -146,6 +148,7 @@ fn a_private_server_needs_a_route_a_gateway_a_default_route_and_resolvers() {
     const DNS: Edit = ("# SETUP", "echo nameserver 1.1.1.1 >/etc/resolv.conf\n    # SETUP");
     const VIA: Edit = ("# SETUP", "ip route add default via 10.8.0.1");
     const NETPLAN: &str = "echo '{network: {ethernets: {a: {routes: [{to: default, via: 10.8.0.1}]}}}}' >/etc/netplan/a.yaml; netplan apply";
+    const RESOLVED: Edit = ("# SETUP", "echo DNS=1.1.1.1 >>/etc/systemd/resolved.conf\n    # SETUP");
     const NO_DEFAULT: &str = "error no-route: no default route by 10.8.0.1";
     let with = |setup| [PRIVATE, ROUTE, FORWARD, DNS, ("# SETUP", setup)];
     expect(
@@ -153,6 +156,17 @@ fn a_private_server_needs_a_route_a_gateway_a_default_route_and_resolvers() {
         &[
             (&[PRIVATE, ROUTE, FORWARD, DNS, VIA], "clean"),
             (&with(NETPLAN), "clean"),
+            (&with(NETPLAN.trim_end_matches("; netplan apply")), NO_DEFAULT),
+            (&[PRIVATE, ROUTE, FORWARD, RESOLVED, VIA], "unknown unknown: no resolver"),
+            (
+                &[PRIVATE, ROUTE, FORWARD, RESOLVED, VIA, (".conf", ".conf; systemctl restart systemd-resolved")],
+                "clean",
+            ),
+            (&[PRIVATE, ROUTE, FORWARD, DNS, VIA, ("-j MASQ", "-o eth0 -j MASQ")], "clean"),
+            (
+                &[PRIVATE, ROUTE, FORWARD, DNS, VIA, ("-j MASQ", "-o enp7s0 -j MASQ")],
+                "error no-route: leaves by enp7s0",
+            ),
             (&with("route add default gw 10.8.0.1"), "clean"),
             (&with("nmcli con mod eth0 +ipv4.routes '0.0.0.0/0 10.8.0.1'"), "clean"),
             (&with("printf '[Network]\\nGateway=10.8.0.1\\n' >/etc/systemd/network/a.network"), "clean"),
@@ -263,4 +277,12 @@ fn a_further_address_answers_once_it_is_assigned_and_added() {
             (&[FLOATING, (JOIN, "https://${hcloud_floating_ip.it.ip_address}")], "unknown unknown: not seen to add it"),
         ],
     );
+}
+
+#[test]
+fn a_server_without_public_addresses_is_shown_in_its_private_subnet() {
+    let module = MODULE.replace("# AGENT", "public_net {\nipv4_enabled = false\nipv6_enabled = false\n}");
+    let flows = trace(&module).flows;
+    let flow = flows.iter().find(|flow| &*flow.source.id == "hcloud_server.agent").unwrap();
+    assert_eq!(flow.source.subnet.as_deref(), Some("hcloud_network_subnet.nodes"));
 }

@@ -42,8 +42,18 @@ impl Model {
     }
 
     pub fn placement_of(&self, source: &FlowSource) -> Option<Placement<'_>> {
-        let interface = self.interfaces.get(&source.id)?;
-        Some(Placement { interface, subnet: self.subnets.get(source.subnet.as_ref()?)? })
+        let (interface, subnet) = (self.interfaces.get(&source.id)?, source.subnet.as_ref()?);
+        if !interface.others.is_empty() && !interface.subnets.contains(subnet) {
+            return self.placements(interface).next();
+        }
+        Some(Placement { interface, subnet: self.subnets.get(subnet)? })
+    }
+
+    /// The machine as the source of a flow, in the subnet of the first interface that has an address.
+    pub fn shown_source(&self, first: Placement<'_>) -> FlowSource {
+        let has_address = |side: &Placement<'_>| Family::BOTH.iter().any(|family| side.has(*family) != Ok(false));
+        let side = self.sides(first).find(has_address).unwrap_or(first);
+        Placement { subnet: side.subnet, ..first }.flow_source()
     }
 
     /// The first interface of the machine that has this one.

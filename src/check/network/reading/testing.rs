@@ -32,11 +32,15 @@ pub fn expect(module: &str, cases: &[Case<'_>]) {
     assert!(wrong.is_empty(), "\n{}", wrong.join("\n"));
 }
 
-/// The worst first.
-fn findings(module: &str) -> Vec<String> {
+pub fn trace(module: &str) -> check::Traced {
     let tree = Tree::from_iter([("main.tf", module.as_bytes().to_vec())]);
     let context = Context { facts: &Default::default(), flow_rules: &[], variables: &Default::default() };
-    let traced = check::run(&tree, context).unwrap_or_else(|error| panic!("{error}"));
+    check::run(&tree, context).unwrap_or_else(|error| panic!("{error}"))
+}
+
+/// The worst first.
+fn findings(module: &str) -> Vec<String> {
+    let traced = trace(module);
     assert!(!traced.flows.is_empty(), "nothing was traced");
     let findings = judge(&traced.flows, &[]).findings.into_iter().sorted_by_key(|finding| finding.severity);
     findings.map(|it| format!("{} {}: {}", it.severity, it.cause, it.reasons.join("; "))).collect()

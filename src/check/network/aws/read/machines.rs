@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use super::identity::short_name;
 use super::tags::instance_tags;
+use super::templates::assumed_version;
 use super::values::{Attributes, doubt_about, header, may_not_exist, naming};
 use super::{Reader, id_of};
 use crate::check::network::aws::own::{Ec2Settings, EksCompute, HostnameType};
@@ -169,6 +170,7 @@ impl<'a> Reader<'a> {
             tags: instance_tags(resource, template_body),
             max_count: machine.max_count,
             starts_alone: resource.body.number(first_size) == Ok(Some(1)),
+            notes: Vec::from_iter(assumed_version(resource, template.clone().ok().flatten())),
             template,
             image: layers.get(&["ami", "image_id"]),
             known_image: image,

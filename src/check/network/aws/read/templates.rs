@@ -46,3 +46,15 @@ impl<'a> Reader<'a> {
         self.inventory.made(&id).map(|template| &template.body)
     }
 }
+
+/// Each change to a launch template makes a new version, and the files show only the latest.
+pub(super) fn assumed_version(resource: &Resource, template: Option<&Resource>) -> Option<String> {
+    let mixed = resource.items_of("mixed_instances_policy").iter().flat_map(|it| it.items_of("launch_template"));
+    let mixed = mixed.flat_map(|it| it.items_of("launch_template_specification"));
+    let version = resource.items_of("launch_template").iter().chain(mixed).next()?.get("version")?.as_i64()?;
+    let template = template?;
+    if template.get("latest_version").and_then(Value::as_i64) == Some(version) {
+        return None;
+    }
+    Some(format!("assumed: version {version} of {} is the template as written", template.address))
+}
