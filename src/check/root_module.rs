@@ -100,7 +100,12 @@ pub fn check<'a>(root: &Root<'a>, clouds: &mut Clouds<'a>, traced: &mut Traced) 
     }
     let callers = Callers { kops: &kops, machines: &machines, boots: &boots };
     flows.extend(callers.check(root, clouds, &mut accounts, &mut traced.notices));
-    traced.flows.extend(flows);
+    // A copy of a large root's flows would be the peak of a run's memory.
+    if traced.flows.is_empty() {
+        traced.flows = flows;
+    } else {
+        traced.flows.extend(flows);
+    }
     for topology in clouds.0.iter().map(|cloud| cloud.topology()) {
         traced.topology.subnets.extend(topology.subnets);
         traced.topology.elements.extend(topology.elements);
