@@ -9,7 +9,7 @@ use super::custody::{self, Custody, FileOwner};
 use super::prune::DirectoryState;
 use super::run::{Pending, Update};
 use super::{CatalogEntry, FinishedCase, Fixture, Plan, Suite, fixture, storable, unused, validate};
-use crate::check::{Finding, judge};
+use crate::check::{Finding, Traced, judge};
 use crate::diff::{self, Pattern};
 use crate::document::Spanned;
 use crate::generate::input::FACTS_FILE;
@@ -73,46 +73,12 @@ impl Suite {
         let provenance = generated.provenance.take();
         let mut traced = fixture.tracer().trace_generated(&mut generated)?;
 
-        let mut update = None;
-        if config.golden {
-            let seen = Store::peek(&self.expected(), &case.name)?;
-            if is_module {
-                case.notices.extend(seen.as_ref().and_then(module::upgrade_notice));
-            }
-            let golden = seen.clone().unwrap_or_default();
-            let users_files = sort_out_other_files(&case.root, &golden, &mut generated.tree).unwrap_or_else(|error| {
-                // Without git's answer nothing may be deleted, but the changes can still be shown.
-                case.failures.extend(error.0);
-                Vec::new()
-            });
-            let (old, new, mut comparison) = compare(golden, generated, fixture);
-            let lost = Vec::from_iter(users_files.iter().filter(|file| !comparison.updated.held().contains_key(*file)));
-            if !lost.is_empty() {
-                case.failures.push(custody::would_lose(&case.root, &lost));
-            }
-            case.failures.extend(storable::case_clash(&comparison.updated));
-            if matches!(config.generator, Generator::Command(_) | Generator::Function(_)) {
-                case.failures.extend(storable::new_credentials(
-                    &case.root,
-                    &old,
-                    &comparison.updated,
-                    &config.test_data,
-                ));
-            }
-            if !is_module {
-                case.notices.extend(fixture.tracer().add_effects(&mut comparison.diff, &old, &new, &mut traced));
-            } else if seen.is_some() && !comparison.diff.is_empty() {
-                fixture.tracer().add_cuts(&mut comparison.diff, &traced);
-            }
-            case.presence = if seen.is_some() { Presence::Both } else { Presence::OnlyNew };
-            case.notices.extend(comparison.unredacted_warning());
-            (case.diff, outcome.unmatched) = (comparison.diff, comparison.unmatched);
-            if seen.is_none() {
-                entry.orphans.show_rename(&self.expected(), &new, fixture.tracer(), &mut traced, case);
-            }
-            let is_due = case.differs() || !comparison.unredacted.is_empty();
-            update = is_due.then(|| Update { seen, updated: comparison.updated });
-        }
+        let update = if config.golden {
+            self.compare_with_golden(entry, fixture, generated, &mut traced, outcome)?
+        } else {
+            None
+        };
+        let case = &mut outcome.case;
         let mut checked = Checked::new(traced, &config.accepts, plan.shown.needs_flows());
         if let Some(provenance) = &provenance {
             super::point_at_spec(&mut checked, provenance);
@@ -139,6 +105,51 @@ impl Suite {
             outcome.pending = update.map(Pending::Write);
         }
         Ok(())
+    }
+
+    /// Gives the case its diff, and whatever keeps the output from being stored. `None` if no update is due.
+    fn compare_with_golden(
+        &self,
+        entry: &CatalogEntry,
+        fixture: &Fixture,
+        mut generated: Generated,
+        traced: &mut Traced,
+        outcome: &mut FinishedCase,
+    ) -> Result<Option<Update>> {
+        let (case, config) = (&mut outcome.case, &fixture.config);
+        let is_module = generated.module.is_some();
+        let seen = Store::peek(&self.expected(), &case.name)?;
+        if is_module {
+            case.notices.extend(seen.as_ref().and_then(module::upgrade_notice));
+        }
+        let golden = seen.clone().unwrap_or_default();
+        let users_files = sort_out_other_files(&case.root, &golden, &mut generated.tree).unwrap_or_else(|error| {
+            // Without git's answer nothing may be deleted, but the changes can still be shown.
+            case.failures.extend(error.0);
+            Vec::new()
+        });
+        let (old, new, mut comparison) = compare(golden, generated, fixture);
+        let lost = Vec::from_iter(users_files.iter().filter(|file| !comparison.updated.held().contains_key(*file)));
+        if !lost.is_empty() {
+            case.failures.push(custody::would_lose(&case.root, &lost));
+        }
+        case.failures.extend(storable::case_clash(&comparison.updated));
+        if matches!(config.generator, Generator::Command(_) | Generator::Function(_)) {
+            case.failures.extend(storable::new_credentials(&case.root, &old, &comparison.updated, &config.test_data));
+        }
+        if !is_module {
+            case.notices.extend(fixture.tracer().add_effects(&mut comparison.diff, &old, &new, traced));
+        } else if seen.is_some() && !comparison.diff.is_empty() {
+            fixture.tracer().add_cuts(&mut comparison.diff, traced);
+        }
+        case.presence = if seen.is_some() { Presence::Both } else { Presence::OnlyNew };
+        case.notices.extend(comparison.unredacted_warning());
+        (case.diff, outcome.unmatched) = (comparison.diff, comparison.unmatched);
+        if seen.is_none() {
+            entry.orphans.show_rename(&self.expected(), &new, fixture.tracer(), traced, case);
+        }
+        let is_due = case.differs() || !comparison.unredacted.is_empty();
+        Ok(is_due.then(|| Update { seen, updated: comparison.updated }))
     }
 }
 

@@ -2,10 +2,9 @@
 
 use itertools::Itertools;
 
-use crate::check::Obstacle;
 use crate::check::events::{Boot, Event, EventKind, FirewallChange, HostChange, Offer};
 use crate::check::programs::FirewallTool;
-use crate::check::{Direction, Doubt, HostFirewall, HostRule, NetworkEffect};
+use crate::check::{Direction, Doubt, HostFirewall, HostRule, NetworkEffect, Obstacle};
 use crate::source::Span;
 
 const SSH_PORT: u16 = 22;

@@ -132,7 +132,6 @@ struct ImageTable {
 
 const TEXT: &str = include_str!("images.toml");
 
-/// A test fails if it is malformed.
 static TABLE: LazyLock<ImageTable> = LazyLock::new(|| built_in::toml(TEXT));
 
 /// A machine's image, where the table has a row for it.

@@ -11,7 +11,6 @@ use crate::userdata::Text;
 
 const TEXT: &str = include_str!("nodes.toml");
 
-/// A test fails if it is malformed.
 pub static NODES: LazyLock<NodeTable> = LazyLock::new(|| built_in::toml(TEXT));
 
 #[derive(Deserialize)]

@@ -15,7 +15,6 @@ use crate::check::{Builtin, Citation};
 
 pub(super) const TEXT: &str = include_str!("software.toml");
 
-/// A test fails if it is malformed.
 static TABLE: LazyLock<SoftwareTable> = LazyLock::new(|| built_in::toml(TEXT));
 
 #[derive(Default, Deserialize)]

@@ -4,11 +4,10 @@ use std::collections::{BTreeSet, HashSet};
 
 use super::{Cell, Evaluator};
 use crate::secrets::{Secrecy, is_secret_name};
-use crate::terraform::Reference;
 use crate::terraform::module::Class;
 use crate::terraform::spelling::SecretOrigins;
 use crate::terraform::text::{Builder, HOLE};
-use crate::terraform::{Kind, Value, long_numbers};
+use crate::terraform::{Kind, Reference, Value, long_numbers};
 
 #[derive(Default)]
 pub(super) struct Secrets {

@@ -5,9 +5,8 @@ use indexmap::IndexMap;
 use super::first_line;
 use crate::document::{self, Node};
 use crate::source::Span;
-use crate::userdata::Fate;
 use crate::userdata::shell::Shell;
-use crate::userdata::{Gap, Skip, Text, decode};
+use crate::userdata::{Fate, Gap, Skip, Text, decode};
 
 /// The mistakes that cloud-init's YAML parser refuses as surely as ours. It lets some others pass.
 const REFUSED: [&str; 5] =

@@ -4,9 +4,8 @@ use std::collections::HashMap;
 
 use super::first_line;
 use crate::logic::{Truth, Undecided, all, any, not};
-use crate::userdata::Fate;
 use crate::userdata::shell::Shell;
-use crate::userdata::{Gap, PartKind, Skip, Text};
+use crate::userdata::{Fate, Gap, PartKind, Skip, Text};
 
 /// An `if` or a `for` that has been opened.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -4,9 +4,8 @@ use std::collections::HashSet;
 
 use super::config::{Yaml, YamlValue};
 use crate::source::Span;
-use crate::userdata::Fate;
 use crate::userdata::shell::Shell;
-use crate::userdata::{Gap, Skip, Text};
+use crate::userdata::{Fate, Gap, Skip, Text};
 
 /// Without rules of its own, a part replaces each key that it sets.
 const DEFAULT_RULES: &str = "dict(replace)+list()+str()";

@@ -2,8 +2,7 @@
 
 use super::CloudInit;
 use super::config::{Yaml, YamlValue};
-use crate::userdata::Fate;
-use crate::userdata::{Skip, Stage, Step, Text};
+use crate::userdata::{Fate, Skip, Stage, Step, Text};
 
 pub const SCRIPTS: &str = "/var/lib/cloud/scripts/";
 

@@ -2,8 +2,7 @@
 
 use super::CloudInit;
 use super::config::{Yaml, YamlValue};
-use crate::userdata::Fate;
-use crate::userdata::{Gap, Skip, mode_allows_execute};
+use crate::userdata::{Fate, Gap, Skip, mode_allows_execute};
 
 impl CloudInit<'_, '_> {
     pub(super) fn write_files(&mut self, config: &Yaml, deferred: bool) {

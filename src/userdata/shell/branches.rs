@@ -57,7 +57,8 @@ impl Shell<'_> {
             let patterns = patterns.iter().map(|pattern| self.pattern(pattern)).collect_vec();
             let mut may_match = false;
             for value in std::mem::take(&mut values) {
-                let matches = any(patterns.iter().map(|pattern| self.matches(pattern, &value).ok_or(Undecided)));
+                let matches =
+                    any(patterns.iter().map(|pattern| self.editor().matches(pattern, &value).ok_or(Undecided)));
                 may_match |= matches != Ok(false);
                 if matches != Ok(true) {
                     values.push(value);

@@ -63,7 +63,7 @@ impl Shell<'_> {
             }
             [left, operator @ ("=" | "==" | "!="), right] => {
                 let equal = match brackets {
-                    Brackets::Double => self.matches(right, left),
+                    Brackets::Double => self.editor().matches(right, left),
                     Brackets::Single => {
                         (left == right || !(self.is_open(left) || self.is_open(right))).then_some(left == right)
                     }
@@ -84,7 +84,7 @@ impl Shell<'_> {
                 Some(false)
             }
             [left, _, right] if self.is_open(left) || self.is_open(right) => None,
-            [left, "=~", right] => Some(self.regex(right, true, false)?.is_match(left)),
+            [left, "=~", right] => Some(self.editor().regex(right, true, false)?.is_match(left)),
             [left, operator, right] if operator.starts_with('-') => match brackets {
                 Brackets::Double => compare(operator, self.evaluate(left)?, self.evaluate(right)?),
                 Brackets::Single => compare(operator, left.trim().parse().ok()?, right.trim().parse().ok()?),

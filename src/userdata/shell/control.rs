@@ -6,8 +6,7 @@ use std::rc::Rc;
 use super::builtins::ERROR_TRAP;
 use super::syntax::{Chain, ChainOperator, CommandForm, Pipeline, ShellCommand};
 use super::{CommandContext, ExitStatus, Jump, Shell, ShellFunction};
-use crate::userdata::Fate;
-use crate::userdata::{Skip, Text};
+use crate::userdata::{Fate, Skip, Text};
 
 impl Shell<'_> {
     pub(super) fn list(&mut self, list: &[Chain]) -> ExitStatus {

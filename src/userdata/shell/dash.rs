@@ -3,8 +3,7 @@
 use std::ops::Range;
 
 use super::{Jump, Shell};
-use crate::userdata::Fate;
-use crate::userdata::{Gap, ImageFamily, Skip, Text};
+use crate::userdata::{Fate, Gap, ImageFamily, Skip, Text};
 
 const BASH_ONLY: [&str; 9] = ["[[", "source", "declare", "typeset", "let", "pushd", "popd", "mapfile", "readarray"];
 

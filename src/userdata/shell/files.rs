@@ -239,7 +239,7 @@ impl Shell<'_> {
         if !is_path {
             return Vec::new();
         }
-        let Some(regex) = self.path_pattern(&pattern) else { return Vec::new() };
+        let Some(regex) = self.editor().path_pattern(&pattern) else { return Vec::new() };
         paths.iter().filter(|path| regex.is_match(path)).map(|path| Text::derived(path, word.place())).collect()
     }
 

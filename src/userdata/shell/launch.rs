@@ -7,9 +7,8 @@ use super::builtins::{has_letter, is_flag};
 use super::parse::parse;
 use super::{ExitStatus, Shell, ShellScript};
 use crate::source::Span;
-use crate::userdata::Fate;
 use crate::userdata::parts::is_shell;
-use crate::userdata::{Flaw, Gap, Hole, PartKind, Skip, Text};
+use crate::userdata::{Fate, Flaw, Gap, Hole, PartKind, Skip, Text};
 
 const PATH: &str = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
 /// How many words of a command inside another are followed.

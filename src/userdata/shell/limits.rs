@@ -19,21 +19,43 @@ pub struct ScriptBudget {
     copied_bytes: usize,
     depth: usize,
     pub is_exhausted: bool,
+    /// Which limit was passed, until the shell has put that in its transcript.
+    unreported: Option<String>,
+}
+
+impl ScriptBudget {
+    /// Counts copied text against its limit, and says whether to go on.
+    pub fn spend(&mut self, bytes: usize) -> bool {
+        self.copied_bytes = self.copied_bytes.saturating_add(bytes);
+        if self.copied_bytes > MAX_COPIED_BYTES {
+            self.exhaust(format!("it builds more than the limit of {} MiB of text", MAX_COPIED_BYTES >> 20));
+        }
+        !self.is_exhausted
+    }
+
+    fn exhaust(&mut self, why: String) {
+        if !self.is_exhausted {
+            self.is_exhausted = true;
+            self.unreported = Some(why);
+        }
+    }
 }
 
 impl Shell<'_> {
     pub(super) fn count_command(&mut self) {
         self.budget.commands += 1;
         if self.budget.commands > MAX_COMMANDS {
-            self.stop_at_limit(format!("it runs more than the limit of {MAX_COMMANDS} commands"));
+            self.budget.exhaust(format!("it runs more than the limit of {MAX_COMMANDS} commands"));
         }
+        self.report_limit();
     }
 
     pub(super) fn nested(&mut self, run: impl FnOnce(&mut Self) -> ExitStatus) -> ExitStatus {
         if self.budget.depth >= MAX_DEPTH {
-            self.stop_at_limit(format!("its commands nest deeper than the limit of {MAX_DEPTH}"));
+            self.budget.exhaust(format!("its commands nest deeper than the limit of {MAX_DEPTH}"));
         }
         if self.budget.is_exhausted {
+            self.report_limit();
             return ExitStatus::Unknown;
         }
         self.budget.depth += 1;
@@ -42,19 +64,16 @@ impl Shell<'_> {
         status
     }
 
-    /// Counts copied text against its limit, and says whether to go on.
+    /// See [`ScriptBudget::spend`].
     pub fn spend(&mut self, bytes: usize) -> bool {
-        self.budget.copied_bytes = self.budget.copied_bytes.saturating_add(bytes);
-        if self.budget.copied_bytes > MAX_COPIED_BYTES {
-            self.stop_at_limit(format!("it builds more than the limit of {} MiB of text", MAX_COPIED_BYTES >> 20));
-        }
-        !self.budget.is_exhausted
+        let goes_on = self.budget.spend(bytes);
+        self.report_limit();
+        goes_on
     }
 
-    fn stop_at_limit(&mut self, why: String) {
-        if !std::mem::replace(&mut self.budget.is_exhausted, true) {
-            let place = self.script.text.place().map(|place| place.first_line());
-            self.add_gap(Gap { reason: format!("the script is not followed to its end: {why}"), place });
-        }
+    pub(super) fn report_limit(&mut self) {
+        let Some(why) = self.budget.unreported.take() else { return };
+        let place = self.script.text.place().map(|place| place.first_line());
+        self.add_gap(Gap { reason: format!("the script is not followed to its end: {why}"), place });
     }
 }

@@ -45,6 +45,7 @@ use files::WrittenFiles;
 use forks::Forks;
 use limits::{MAX_ROUNDS, ScriptBudget};
 use parse::syntax;
+use patterns::TextEditor;
 use state::{CommandContext, ExitStatus, Frame, Jump, ShellFunction, ShellOptions, ShellScript};
 use streams::Streams;
 use variables::Variables;
@@ -184,7 +185,13 @@ impl<'a> Shell<'a> {
         self.script.text.place_of(range.clone())
     }
 
+    /// Matches and edits text, at the cost of this boot's limits.
+    fn editor(&mut self) -> TextEditor<'_> {
+        TextEditor { budget: &mut self.budget, knowledge: self.knowledge }
+    }
+
     pub fn finish(mut self) -> Transcript {
+        self.report_limit();
         self.transcript.files = self.files.finish(&self.transcript);
         self.transcript
     }

@@ -178,11 +178,11 @@ impl Shell<'_> {
         match modifier {
             Modifier::Trim { pattern, at_start, longest } => {
                 let pattern = self.pattern(pattern);
-                self.each_choice(&value, |shell, value| shell.trimmed(value, &pattern, *at_start, *longest))
+                self.each_choice(&value, |shell, value| shell.editor().trimmed(value, &pattern, *at_start, *longest))
             }
             Modifier::Replace { pattern, with, all } => {
                 let (pattern, with) = (self.pattern(pattern), self.expand(with));
-                self.each_choice(&value, |shell, value| shell.replaced(value, &pattern, &with, *all))
+                self.each_choice(&value, |shell, value| shell.editor().replaced(value, &pattern, &with, *all))
             }
             Modifier::Slice(bounds) => self.each_choice(&value, |shell, value| {
                 if !is_plain(shell, value) {

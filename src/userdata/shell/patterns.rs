@@ -5,15 +5,25 @@ use std::str::Chars;
 
 use regex::{Regex, RegexBuilder};
 
-use super::Shell;
-use crate::userdata::Text;
+use super::limits::ScriptBudget;
+use crate::userdata::{Hole, Knowledge, Text};
 
 /// What compiling a pattern counts for, against the limit on text.
 const COMPILING_COST: usize = 8 << 10;
 
-impl Shell<'_> {
+/// All that matching and editing text needs of the shell.
+pub struct TextEditor<'a> {
+    pub budget: &'a mut ScriptBudget,
+    pub knowledge: &'a dyn Knowledge,
+}
+
+impl TextEditor<'_> {
+    fn is_open(&self, text: &str) -> bool {
+        Hole::is_in(text) || self.knowledge.is_symbolic(text)
+    }
+
     fn compile(&mut self, source: &str) -> Option<Regex> {
-        if !self.spend(COMPILING_COST + 64 * source.len()) {
+        if !self.budget.spend(COMPILING_COST + 64 * source.len()) {
             return None;
         }
         RegexBuilder::new(source).size_limit(1 << 20).build().ok()
@@ -94,7 +104,7 @@ impl Shell<'_> {
         let regex = self.compile(&format!("(?s){}", wildcards(pattern, ".*")?))?;
         let (mut result, mut done) = (Text::default(), 0);
         for found in regex.find_iter(value).filter(|it| !it.is_empty()).take(if all { usize::MAX } else { 1 }) {
-            if !self.spend(with.footprint()) {
+            if !self.budget.spend(with.footprint()) {
                 return None;
             }
             result.push_slice(value, done..found.start());

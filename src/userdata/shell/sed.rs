@@ -4,6 +4,7 @@ use regex::{Captures, Regex};
 
 use super::Shell;
 use super::options::ParsedOptions;
+use super::patterns::TextEditor;
 use super::printing::decode_escapes;
 use crate::userdata::{Gap, Hole, Text};
 
@@ -46,8 +47,8 @@ impl Shell<'_> {
             if options.has("f z") {
                 return None;
             }
-            let edits = shell.edits(&script, options.has("E r regexp-extended"))?;
-            shell.each_choice(text, |shell, text| shell.edited(text, &edits, options.has("n quiet")))
+            let edits = shell.editor().edits(&script, options.has("E r regexp-extended"))?;
+            shell.each_choice(text, |shell, text| shell.editor().edited(text, &edits, options.has("n quiet")))
         };
         if !options.has("i in-place") {
             let text = if let [path] = paths {
@@ -77,7 +78,9 @@ impl Shell<'_> {
         }
         is_known.then(Text::default)
     }
+}
 
+impl TextEditor<'_> {
     fn edits(&mut self, script: &Text, extended: bool) -> Option<Vec<SedCommand>> {
         let (mut edits, mut rest) = (Vec::new(), script.as_str());
         loop {
@@ -140,7 +143,7 @@ impl Shell<'_> {
             let (mut line, mut appended) = (Some(text.part(line)), Vec::new());
             for SedCommand { address, action } in edits {
                 let Some(current) = &line else { break };
-                if !self.spend(current.footprint()) {
+                if !self.budget.spend(current.footprint()) {
                     return None;
                 }
                 let applies = match address {
@@ -162,7 +165,7 @@ impl Shell<'_> {
                     SedAction::Delete => line = None,
                     SedAction::Print => lines.push(current.clone()),
                     SedAction::Append(text) | SedAction::Insert(text) | SedAction::Change(text)
-                        if !self.spend(text.footprint()) =>
+                        if !self.budget.spend(text.footprint()) =>
                     {
                         return None;
                     }
@@ -187,7 +190,7 @@ impl Shell<'_> {
         let (mut result, mut done) = (Text::default(), 0);
         for captures in regex.captures_iter(line).take(if all { usize::MAX } else { 1 }) {
             let (found, new) = (captures.get(0)?, replacement(with, line, &captures)?);
-            if !self.spend(new.footprint() + with.len()) {
+            if !self.budget.spend(new.footprint() + with.len()) {
                 return None;
             }
             result.push_slice(line, done..found.start());

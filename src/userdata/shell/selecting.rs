@@ -1,6 +1,7 @@
 //! The programs that pick from text: `grep`, `cut`, `tr`, `head`, `tail`, `awk` and `jq`. They are followed only on text that is known in full.
 
 use super::options::ParsedOptions;
+use super::patterns::TextEditor;
 use super::printing::decode_escapes;
 use super::{ExitStatus, Shell};
 use crate::userdata::Text;
@@ -33,58 +34,14 @@ impl Shell<'_> {
         if !self.spend(input.footprint()) {
             return None;
         }
-        let lines = input.split_terminator('\n');
         let reads_input = options.operands.len() <= own;
-        let kept: Vec<&str> = match program {
-            "tr" => return translated(&input, &options).map(|output| self.finish_filter(&output, reads_input, true)),
-            "jq" => {
-                if !options.has("r raw-output") || !input.trim_start().starts_with('{') {
-                    return None;
-                }
-                let path = options.operands.first()?.strip_prefix('.')?;
-                let documents = input.detached_yaml().ok()?;
-                let value = input.scalar(documents.first()?.at(path)?)?;
-                return Some(self.finish_filter(&Text::join([&value, &"\n".into()], ""), reads_input, true));
-            }
-            "cut" => {
-                let delimiter = options.value("d").map_or("\t", Text::as_str);
-                let fields = options.value("f")?;
-                let at = fields.trim_end_matches('-').parse::<usize>().ok()?.checked_sub(1)?;
-                let most = if fields.ends_with('-') { at + 1 } else { usize::MAX };
-                let field = |line| str::splitn(line, most, delimiter).nth(at).unwrap_or_default();
-                lines.map(|line| if line.contains(delimiter) { field(line) } else { line }).collect()
-            }
-            "head" | "tail" => {
-                let bare = arguments.iter().find_map(|word| word.strip_prefix('-'));
-                let count = options.value("n").map(Text::as_str).or(bare).unwrap_or("10");
-                if count.starts_with('+') {
-                    return None;
-                }
-                let count: usize = count.parse().ok()?;
-                let skipped = if program == "tail" { lines.clone().count().saturating_sub(count) } else { 0 };
-                lines.skip(skipped).take(count).collect()
-            }
-            "awk" => {
-                let script = options.operands.first()?.replace(' ', "");
-                let at = script.strip_prefix("{print$")?.strip_suffix('}')?.parse::<usize>().ok()?.checked_sub(1)?;
-                match options.value("F").map(Text::as_str).filter(|separator| *separator != " ") {
-                    None => lines.map(|line| line.split_whitespace().nth(at).unwrap_or_default()).collect(),
-                    Some(by) if by.len() == 1 => lines.map(|line| line.split(by).nth(at).unwrap_or_default()).collect(),
-                    Some(_) => return None,
-                }
-            }
-            _ => {
-                let given = options.operands.first()?;
-                let pattern = if options.has("F") { regex::escape(given) } else { given.as_str().to_owned() };
-                let (open, close) = if program == "egrep" || options.has("E F") { ("(", ")") } else { (r"\(", r"\)") };
-                let pattern = match (options.has("x"), options.has("w")) {
-                    (true, _) => format!("^{open}{pattern}{close}$"),
-                    (_, true) => format!(r"\b{open}{pattern}{close}\b"),
-                    _ => pattern,
-                };
-                let regex = self.regex(&pattern, open == "(", options.has("i"))?;
-                lines.filter(|line| regex.is_match(line) != options.has("v")).collect()
-            }
+        let kept = match program {
+            "tr" => return Some(self.finish_filter(&translated(&input, &options)?, reads_input, true)),
+            "jq" => return Some(self.finish_filter(&json_field(&input, &options)?, reads_input, true)),
+            "cut" => cut(&input, &options)?,
+            "head" | "tail" => first_or_last(program, &input, &options, arguments)?,
+            "awk" => awk_column(&input, &options)?,
+            _ => grep(self.editor(), program, &input, &options)?,
         };
         let mut output = Text::default();
         let printed = if options.has("q") { &[] } else { kept.as_slice() };
@@ -102,6 +59,75 @@ impl Shell<'_> {
         self.print(output);
         ExitStatus::Known(ok)
     }
+}
+
+/// `jq -r .a.b`
+fn json_field(input: &Text, options: &ParsedOptions<'_>) -> Option<Text> {
+    if !options.has("r raw-output") || !input.trim_start().starts_with('{') {
+        return None;
+    }
+    let path = options.operands.first()?.strip_prefix('.')?;
+    let documents = input.detached_yaml().ok()?;
+    let value = input.scalar(documents.first()?.at(path)?)?;
+    Some(Text::join([&value, &"\n".into()], ""))
+}
+
+/// `cut -f N`, or `cut -f N-` for the rest of each line.
+fn cut<'t>(input: &'t str, options: &ParsedOptions<'_>) -> Option<Vec<&'t str>> {
+    let delimiter = options.value("d").map_or("\t", Text::as_str);
+    let fields = options.value("f")?;
+    let at = fields.trim_end_matches('-').parse::<usize>().ok()?.checked_sub(1)?;
+    let most = if fields.ends_with('-') { at + 1 } else { usize::MAX };
+    let field = |line| str::splitn(line, most, delimiter).nth(at).unwrap_or_default();
+    Some(input.split_terminator('\n').map(|line| if line.contains(delimiter) { field(line) } else { line }).collect())
+}
+
+fn first_or_last<'t>(
+    program: &str,
+    input: &'t str,
+    options: &ParsedOptions<'_>,
+    arguments: &[Text],
+) -> Option<Vec<&'t str>> {
+    let bare = arguments.iter().find_map(|word| word.strip_prefix('-'));
+    let count = options.value("n").map(Text::as_str).or(bare).unwrap_or("10");
+    if count.starts_with('+') {
+        return None;
+    }
+    let count: usize = count.parse().ok()?;
+    let lines = input.split_terminator('\n');
+    let skipped = if program == "tail" { lines.clone().count().saturating_sub(count) } else { 0 };
+    Some(lines.skip(skipped).take(count).collect())
+}
+
+/// `awk '{print $N}'`
+fn awk_column<'t>(input: &'t str, options: &ParsedOptions<'_>) -> Option<Vec<&'t str>> {
+    let script = options.operands.first()?.replace(' ', "");
+    let at = script.strip_prefix("{print$")?.strip_suffix('}')?.parse::<usize>().ok()?.checked_sub(1)?;
+    let lines = input.split_terminator('\n');
+    match options.value("F").map(Text::as_str) {
+        None | Some(" ") => Some(lines.map(|line| line.split_whitespace().nth(at).unwrap_or_default()).collect()),
+        Some(by) if by.len() == 1 => Some(lines.map(|line| line.split(by).nth(at).unwrap_or_default()).collect()),
+        Some(_) => None,
+    }
+}
+
+fn grep<'t>(
+    mut editor: TextEditor<'_>,
+    program: &str,
+    input: &'t str,
+    options: &ParsedOptions<'_>,
+) -> Option<Vec<&'t str>> {
+    let given = options.operands.first()?;
+    let pattern = if options.has("F") { regex::escape(given) } else { given.as_str().to_owned() };
+    let is_extended = program == "egrep" || options.has("E F");
+    let group = if is_extended { format!("({pattern})") } else { format!(r"\({pattern}\)") };
+    let pattern = match (options.has("x"), options.has("w")) {
+        (true, _) => format!("^{group}$"),
+        (_, true) => format!(r"\b{group}\b"),
+        _ => pattern,
+    };
+    let regex = editor.regex(&pattern, is_extended, options.has("i"))?;
+    Some(input.split_terminator('\n').filter(|line| regex.is_match(line) != options.has("v")).collect())
 }
 
 fn translated(input: &Text, options: &ParsedOptions<'_>) -> Option<Text> {

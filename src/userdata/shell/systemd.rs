@@ -6,9 +6,8 @@ use std::rc::Rc;
 use super::options::ParsedOptions;
 use super::variables::FOLDER;
 use super::{CommandContext, ExitStatus, Shell, ShellOptions, ShellScript};
-use crate::userdata::Fate;
 use crate::userdata::unit::{self, BootFiles, Exec, Unit, full_name};
-use crate::userdata::{Retry, Skip, Text};
+use crate::userdata::{Fate, Retry, Skip, Text};
 
 impl BootFiles for Shell<'_> {
     fn under(&self, prefix: &str) -> Vec<(String, Text)> {

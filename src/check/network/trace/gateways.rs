@@ -68,6 +68,12 @@ impl<'a> Walk<'a> {
         let is_at_home = packet.from.address.network.as_ref() == Some(&subnet.network);
         let table = if is_at_home { packet.from.route_table(subnet) } else { &subnet.route_table };
         let route = self.choose_route(subnet, table, &packet.to.address, packet.from.owner)?;
+        self.follow_route(packet, route, is_at_home)
+    }
+
+    /// Hands the packet to the route's gateway. One that `is_at_home` is still in the network that it was sent from.
+    fn follow_route(&mut self, packet: Packet<'a>, route: &'a Route, is_at_home: bool) -> Option<Next<'a>> {
+        let (subnet, noun) = (packet.at, self.model.phrases.network_noun);
         let id = route.gateway.as_ref().inspect_err(|doubt| self.doubt(doubt)).ok()?;
         let (id, gateway) = self.model.gateways.get_key_value(id)?;
         self.trace.hop_through(route.id.clone(), format!("{} sends {} to {id}", route.id, route.destination));

@@ -136,11 +136,7 @@ impl<'a> Reader<'a> {
         self.read_metadata(&mut settings, resource, &layers, image);
         settings.naming = read_naming(&layers);
         read_forwarding(&mut machine, &layers, image);
-        if !matches!(resource.address.kind(), "aws_instance" | "aws_spot_instance_request") {
-            let most =
-                resource.items_of("scaling_config").first().unwrap_or(&resource.body).number("max_size").ok().flatten();
-            machine.max_count = most.and_then(|most| most.try_into().ok()).unwrap_or(u32::MAX);
-        }
+        machine.max_count = most_instances(resource);
         machine.doubt = may_not_exist(resource).or_else(|| may_have_no_instance(resource, &machine));
         machine.is_replaced_if_unhealthy = replaces_unhealthy_targets(resource);
         machine.place = header(resource);
@@ -153,13 +149,9 @@ impl<'a> Reader<'a> {
             None => template.clone().map(|_| None),
             given => Ok(given),
         };
-        let vpc =
-            machine.subnets.first().and_then(|id| self.model.subnets.get(id)).map(|subnet| subnet.network.clone());
         let region = resource.region_name();
         settings.has_region = region.is_some();
-        if let Some(vpc) = vpc.and_then(|id| self.model.networks.get_mut(&id)).filter(|vpc| vpc.region.is_none()) {
-            vpc.region = region.map(str::to_owned);
-        }
+        self.learn_region(&machine, region);
         let first_size = if resource.get("desired_capacity").is_some() { "desired_capacity" } else { "min_size" };
         self.launches.push(check::Machine {
             user_data,
@@ -177,6 +169,16 @@ impl<'a> Reader<'a> {
             ..check::Machine::new(machine.flow_source(), Some(resource))
         });
         self.insert_machine(machine, settings);
+    }
+
+    /// A VPC that is not in the files is in the region of the machines in it.
+    fn learn_region(&mut self, machine: &Interface, region: Option<&str>) {
+        let Some(subnet) = machine.subnets.first().and_then(|id| self.model.subnets.get(id)) else { return };
+        if let Some(vpc) = self.model.networks.get_mut(&subnet.network)
+            && vpc.region.is_none()
+        {
+            vpc.region = region.map(str::to_owned);
+        }
     }
 
     pub(super) fn insert_machine(&mut self, mut machine: Interface, settings: Ec2Settings) {
@@ -256,4 +258,13 @@ fn read_forwarding(machine: &mut Interface, layers: &Layers<'_>, image: Option<K
         Some(block) => block.flag_or("source_dest_check", true),
         None => true.into(),
     };
+}
+
+fn most_instances(resource: &Resource) -> u32 {
+    if matches!(resource.address.kind(), "aws_instance" | "aws_spot_instance_request") {
+        return 1;
+    }
+    let sizes = resource.items_of("scaling_config").first().unwrap_or(&resource.body);
+    let most = sizes.number("max_size").ok().flatten();
+    most.and_then(|most| most.try_into().ok()).unwrap_or(u32::MAX)
 }
