@@ -117,7 +117,7 @@ impl Suite {
         outcome: &mut FinishedCase,
     ) -> Result<Option<Update>> {
         let (case, config) = (&mut outcome.case, &fixture.config);
-        let is_module = generated.module.is_some();
+        let is_module = matches!(config.generator, Generator::Module(_));
         let seen = Store::peek(&self.expected(), &case.name)?;
         if is_module {
             case.notices.extend(seen.as_ref().and_then(module::upgrade_notice));
