@@ -30,7 +30,6 @@ use crate::suggest;
 pub use author::{Defaults, FixtureOrigin, NewSuite};
 pub use blame::point_at_spec;
 pub use config::Config;
-#[cfg(feature = "cli")]
 pub use custody::keep_copies;
 use fixture::Fixture;
 pub use fixture::FixtureName;
