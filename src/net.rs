@@ -5,6 +5,8 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 use ipnet::{IpNet, Ipv4Net, Ipv6Net};
 use serde::Deserialize;
 
+use std::ops::RangeInclusive;
+
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize, schemars::JsonSchema, strum::Display,
 )]
@@ -70,6 +72,11 @@ pub fn canonical_name(name: &str) -> String {
 pub fn is_in_zone(name: &str, zone: &str) -> bool {
     let zone = canonical_name(zone);
     zone.is_empty() || name.strip_suffix(&zone).is_some_and(|start| start.is_empty() || start.ends_with('.'))
+}
+
+pub fn port_range(written: &str) -> Option<RangeInclusive<u16>> {
+    let (first, last) = written.split_once([':', '-']).unwrap_or((written, written));
+    Some(first.parse().ok()?..=last.parse().ok()?)
 }
 
 #[cfg(test)]

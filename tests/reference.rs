@@ -162,10 +162,13 @@ fn software() -> String {
                 rows.push(vec![label.to_owned(), text, code(&leg["when"])]);
             }
         }
-        for (key, label) in [("refuses", "Refuses"), ("takes-no-servers", "Takes no second server")] {
+        for (key, label, doubtful_label) in [
+            ("refuses", "Refuses", "May refuse"),
+            ("takes-no-servers", "Takes no second server", "May take no second server"),
+        ] {
             for rule in items(&software[key]) {
                 let reason = plain(&rule["reason"]).replace("`{}`", "an option");
-                let label = if rule["is-doubt"] == true { "May refuse" } else { label };
+                let label = if rule["is-doubt"] == true { doubtful_label } else { label };
                 rows.push(vec![label.to_owned(), reason, code(&rule["when"])]);
             }
         }

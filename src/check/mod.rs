@@ -129,7 +129,7 @@ impl Traced {
             let is_traced = match account.role {
                 MachineRole::Idle | MachineRole::SelfContained => true,
                 MachineRole::Founder | MachineRole::JoinTarget => !by_source.is_empty(),
-                MachineRole::Node | MachineRole::Joiner | MachineRole::Task => !own.is_empty(),
+                MachineRole::Node | MachineRole::Host | MachineRole::Joiner | MachineRole::Task => !own.is_empty(),
             };
             if !is_traced {
                 let help = "check it together with the rest of its cluster, and with the Terraform that starts it";

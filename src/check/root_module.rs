@@ -84,7 +84,7 @@ pub fn check<'a>(root: &Root<'a>, clouds: &mut Clouds<'a>, traced: &mut Traced) 
             flows.extend(doubts);
         }
     }
-    boot::members::check(&machines, &boots, clouds, &mut flows);
+    boot::members::check(&machines, &boots, root, clouds, &mut flows);
     super::proxies::trace_onward(&mut flows, &machines, &boots, clouds);
     flows.extend(boot::strays::flows(&machines, &boots, &flows));
     flows.extend(boot::inbound::blocked(&machines, clouds, root));

@@ -17,7 +17,7 @@ const SECRET_ARGUMENTS: [(&str, &str); 39] = [
     // k3s and RKE2, run directly or through their installers.
     ("agent|server|INSTALL_K3S_EXEC|sh -s", "-t @"),
     ("agent|server|INSTALL_K3S_EXEC|sh -s", "--vpn-auth @"),
-    ("kubeadm", "token (?:create|delete) @"),
+    ("kubeadm", r#"token (?:create|delete) ["']?(\w[\w.]*)"#),
     ("k0s", r"(?:worker|controller) ([\w+/=]{20,})"),
     ("k8s", r"join-cluster ([\w+/=.-]{16,})"),
     ("microk8s", r"join [^\s/]+/(\w+)"),

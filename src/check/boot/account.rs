@@ -24,6 +24,8 @@ pub fn account(machine: &Machine<'_>, boot: Option<&MachineBoot>, has_cluster: b
         account.role = MachineRole::Task;
     } else if boot.dials_nothing() && not_set_up.is_none() {
         account.role = MachineRole::SelfContained;
+    } else if !has_cluster && !boot.always_joins && not_set_up.is_none() && boot.doubts.is_empty() {
+        account.role = MachineRole::Host;
     }
     boot.add_to(&mut account);
 

@@ -1,7 +1,8 @@
 //! What is wrong with a boot whatever its network is: parts that never run, and waits that never end.
 
 use crate::check::events::{Boot, Event, EventKind, Loss, Mistake, Remedy};
-use crate::check::{Cause, Flow, FlowSource, Obstacle, Requirement};
+use crate::check::programs::table;
+use crate::check::{Cause, Flow, FlowSource, Host, Obstacle, Requirement};
 use crate::userdata::Retry;
 
 /// A flow for each mistake. Where there is a cluster, what matters is whether that forms.
@@ -32,6 +33,7 @@ pub fn flows(source: &FlowSource, boot: &Boot, has_cluster: bool) -> Vec<Flow> {
         }
     }
     flows.extend(reboots_before_joining(source, boot));
+    flows.extend(boot.events.iter().filter_map(|event| dials_retired_host(source, event)));
     flows
 }
 
@@ -41,6 +43,7 @@ fn skipped(source: &FlowSource, event: &Event, remedy: &Remedy, loss: Loss, has_
         Loss::Founding => (Cause::BadBootConfig, "starts its cluster", true),
         Loss::Script => (Cause::Unknown, "runs a script that may hold its join", true),
         Loss::Everything => (Cause::BadBootConfig, "runs its user-data", !has_cluster),
+        Loss::Services => (Cause::BadBootConfig, "starts its services", !has_cluster),
         Loss::Part => (Cause::BadBootConfig, "runs a part of its user-data", false),
     };
     let obstacle = Obstacle::new(cause, &remedy.reason, &remedy.help)
@@ -62,6 +65,18 @@ fn may_give_up(source: &FlowSource, event: &Event, remedy: &Remedy) -> Flow {
         .headline(format!("{} may never get its packages", source.name));
     let requirement = Requirement::required_if(is_vital);
     Flow { requirement, ..Flow::new(source.clone(), "", "its packages", obstacle.into()) }
+}
+
+/// Only a warning, since the image may have the packages, and a proxy may keep them.
+fn dials_retired_host(source: &FlowSource, event: &Event) -> Option<Flow> {
+    let EventKind::Dials(need) = &event.kind else { return None };
+    let endpoint = need.endpoints.first()?;
+    let Host::Name(name) = &endpoint.host else { return None };
+    let successor = table().retired_hosts.get(name)?;
+    let obstacle =
+        Obstacle::new(Cause::BadBootConfig, format!("{name} has been shut down"), format!("use {successor}"));
+    let flow = Flow::new(source.clone(), &need.purpose, endpoint, obstacle.into());
+    Some(Flow { requirement: Requirement::Optional, written: endpoint.written.clone(), ..flow })
 }
 
 fn reboots_before_joining(source: &FlowSource, boot: &Boot) -> Option<Flow> {

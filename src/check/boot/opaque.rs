@@ -116,7 +116,7 @@ fn to_addresses(event: &Event, opaque: &Opaque) -> Vec<Need> {
     let doubt = Obstacle::unknown(reason, format!("open the way if it does; {}", facts_help(&opaque.name)));
     let need = |endpoint: &Endpoint| Need {
         doubt: Some(doubt.clone()),
-        ..Need::new(Opaque::GIVEN_ADDRESS, demand_of(event), vec![endpoint.clone()])
+        ..Need::new(Need::GIVEN_ADDRESS, demand_of(event), vec![endpoint.clone()])
     };
     opaque.addresses.iter().map(need).collect()
 }

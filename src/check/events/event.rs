@@ -319,6 +319,8 @@ pub enum Loss {
     Script,
     /// No step of it runs.
     Everything,
+    /// Start any of its units or containers.
+    Services,
     Part,
 }
 
@@ -350,8 +352,6 @@ pub enum OpaqueForm {
 impl Opaque {
     /// Stands for wherever on the internet it may download from.
     pub const SOME_PUBLIC_HOST: &str = "some-public-host.example";
-    /// The purpose of a need for an address that a program may dial.
-    pub const GIVEN_ADDRESS: &str = "an address that it is given";
 
     pub fn new(name: impl Into<String>, form: OpaqueForm) -> Self {
         Self { name: name.into(), form, addresses: Vec::new(), proxy: None }

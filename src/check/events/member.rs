@@ -48,8 +48,32 @@ pub struct Member {
     /// Why the program does not start with these settings.
     pub refusals: Vec<Obstacle>,
     pub takes_no_servers: Option<&'static RefusalRow>,
-    /// The settings that must be the same on its peers, with their values.
-    pub agreed: Vec<(&'static str, String)>,
+    pub agreed: Vec<AgreedSetting>,
+    /// The name of the cluster that it registers in, if the cloud runs that and the name is written out.
+    pub cluster_name: Option<ClusterName>,
+}
+
+pub struct ClusterName {
+    pub name: String,
+    pub place: Option<Span>,
+}
+
+/// A setting that must be the same on a member's peers.
+pub struct AgreedSetting {
+    pub name: &'static str,
+    pub value: String,
+    pub basis: Basis,
+    pub may_federate: bool,
+}
+
+/// How sure it is that a setting has its value, from most to least.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Basis {
+    Certain,
+    /// An image, or a step that is not followed, may change it.
+    Likely,
+    /// It is a secret that the boot leaves out, and an image that is not stock may have been built with it.
+    UnlessInImage,
 }
 
 pub struct Served {
@@ -113,6 +137,7 @@ impl Member {
             refusals: Vec::new(),
             takes_no_servers: None,
             agreed: Vec::new(),
+            cluster_name: None,
         }
     }
 

@@ -70,6 +70,8 @@ pub enum MachineRole {
     Joiner,
     /// It is a task on Fargate, which has no cluster to join.
     Task,
+    /// No machine of its root module takes part in a cluster.
+    Host,
     #[default]
     Node,
 }
@@ -144,6 +146,7 @@ impl MachineResult {
             (MachineRole::JoinTarget, _) => "serves those that join it".to_owned(),
             (MachineRole::Joiner, _) => "joins the cluster".to_owned(),
             (MachineRole::Task, _) => "runs on Fargate".to_owned(),
+            (MachineRole::Host, _) => "a plain host".to_owned(),
             (MachineRole::Node, true) => "no join was found".to_owned(),
             (MachineRole::Node, false) => format!("joins {joins}"),
         };

@@ -210,7 +210,8 @@ fn headline(cause: Cause, members: &[(&Flow, Obstacle)]) -> String {
         return headline.clone();
     }
     let flows = || members.iter().map(|(flow, _)| *flow);
-    let who = wording::list(&distinct(flows().map(|flow| &*flow.source.name)), 3);
+    let sources = distinct(flows().map(|flow| &*flow.source.name));
+    let who = wording::list(&sources, 3);
     if cause == Cause::Permission {
         let refused = distinct(flows().map(|flow| flow.destination.as_str()));
         return format!("{who} will be refused {}", wording::list(&refused, 2));
@@ -234,6 +235,9 @@ fn headline(cause: Cause, members: &[(&Flow, Obstacle)]) -> String {
             if cause == Cause::Unknown { "or" } else { "nor" },
             wording::list(&more, 2).replace(" and ", " or ")
         );
+    }
+    if sources.len() > 1 {
+        what = what.split(' ').map(|word| if word == "its" { "their" } else { word }).join(" ");
     }
     match cause {
         Cause::Unknown => format!("cannot tell whether {who} can reach {what}"),

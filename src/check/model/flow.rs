@@ -131,6 +131,8 @@ pub enum FlowVerdict {
 pub enum Proviso {
     /// The client does without a TLS session that goes all the way to the server.
     NoEndToEndTls,
+    /// The server answers a request that comes without TLS.
+    AnswersPlainHttp,
     /// The server answers on this further port.
     AlsoListensOn(u16),
     /// The connection never leaves the client, which must serve it by itself.

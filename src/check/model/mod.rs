@@ -5,6 +5,7 @@ mod call;
 mod cause;
 mod citation;
 mod cloud;
+pub mod database;
 mod eks;
 mod finding;
 mod firewall;

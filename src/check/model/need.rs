@@ -218,6 +218,9 @@ pub struct Need {
 }
 
 impl Need {
+    /// The purpose of a need for an address that a program may dial.
+    pub const GIVEN_ADDRESS: &str = "an address that it is given";
+
     pub fn new(purpose: impl Into<String>, demand: Demand, endpoints: Vec<Endpoint>) -> Self {
         Self { purpose: purpose.into(), demand, endpoints, kind: NeedKind::Other, doubt: None }
     }

@@ -173,22 +173,27 @@ impl Judge<'_> {
             _ => format!("{step} never gets {wanted}"),
         };
         let help = deadlock_help(first);
+        let may_come_from_outside = self.cluster.world == World::Open
+            && first.provider.is_none()
+            && !matches!(first.fact, Fact::Network | Fact::Return);
         match action.patience {
             Patience::Background | Patience::Conditional if self.schedule.provider(fact).is_some() => {
                 trace.assume("this wait holds nothing else up");
             }
             Patience::Conditional => trace.meet(self.doubt(at, &what, format!("if this line runs, {reason}"), help)),
+            // Somebody may make the token by hand, but no image brings it.
+            _ if may_come_from_outside && matches!(first.fact, Fact::Token(_)) => {
+                trace.meet(self.doubt(at, &what, reason, help));
+                return Flow { requirement: Requirement::Required, ..self.flow(at, fact, trace) };
+            }
             _ => trace.meet(
                 Obstacle::new(Cause::Deadlock, reason, help)
                     .headline(headline)
                     .about_address(format!("waits for {what}")),
             ),
         }
-        let image_may_provide = self.cluster.world == World::Open
-            && first.provider.is_none()
-            && !matches!(first.fact, Fact::Network | Fact::Return);
         let flow = self.flow(at, fact, trace);
-        if action.patience == Patience::GivesUp || image_may_provide {
+        if action.patience == Patience::GivesUp || may_come_from_outside {
             Flow { requirement: Requirement::Optional, ..flow }
         } else {
             flow

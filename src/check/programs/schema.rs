@@ -31,6 +31,9 @@ pub struct Table {
     #[serde(rename = "port-names")]
     pub port_names: BTreeMap<String, String>,
     pub aws: AwsCli,
+    /// Package repositories that have been shut down, each with the host that took over.
+    #[serde(rename = "retired-hosts")]
+    pub retired_hosts: BTreeMap<String, String>,
 }
 
 /// A list of names, options or paths, written as one string with spaces between them.

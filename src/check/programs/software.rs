@@ -154,6 +154,8 @@ pub struct Software {
     /// When no second server can join it. Each `reason` follows the machine's name.
     pub takes_no_servers: Vec<RefusalRow>,
     pub agree: Vec<Agreement>,
+    /// If the cloud runs its cluster: the setting that names that, and the type of its resource.
+    pub cluster: Option<ClusterRow>,
     /// The setting that lists its node's labels, and the one that holds flags for its kubelet.
     pub labels: Words,
     pub kubelet_flags: Words,
@@ -178,6 +180,13 @@ impl Software {
     pub fn family(&self) -> &str {
         self.family.as_ref().unwrap_or(&self.name)
     }
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ClusterRow {
+    pub setting: String,
+    pub resource: String,
 }
 
 /// A script that takes the software's variables, as k3s's does.
@@ -272,6 +281,8 @@ pub struct When {
     pub founds: Option<bool>,
     /// The installer was given no subcommand, and chose the role.
     pub role_by_installer: bool,
+    /// Globs, of which the machine's instance type fits one.
+    pub instance_types: Option<Words>,
     /// Each of these settings is given, and is not `false`.
     pub set: Words,
     /// None of these is. For a refusal that must be certain, and otherwise it is enough that the files do not give one.
@@ -443,6 +454,8 @@ pub struct Agreement {
     /// Globs for values that are spelled in another way, and so cannot be compared.
     pub unless_like: Words,
     pub ignores_case: bool,
+    /// Servers with different values federate, and each of the others needs only one of them.
+    pub may_federate: bool,
 }
 
 #[cfg(test)]

@@ -19,7 +19,10 @@ impl Shell<'_> {
     /// Follows what a step that has just been recorded asks of systemd.
     pub(super) fn ask_systemd(&mut self, index: usize) {
         let Some(step) = self.transcript.steps.get(index) else { return };
-        self.transcript.reboots |= matches!(step.program(), "reboot" | "shutdown");
+        self.transcript.reboots |= match (step.program(), step.arguments()) {
+            ("init" | "telinit", [level]) => level.as_str() == "6",
+            (program, _) => matches!(program, "reboot" | "shutdown"),
+        };
         let words = match (step.program(), step.arguments()) {
             ("systemctl", words) => words.to_vec(),
             ("service", [name, verb]) => vec![verb.clone(), name.clone()],
@@ -41,6 +44,17 @@ impl Shell<'_> {
                 }
                 _ => {}
             }
+            if verb.as_str() == "restart" && full_name(name) == "networkd-dispatcher.service" {
+                self.run_link_hooks();
+            }
+        }
+    }
+
+    /// As it starts, networkd-dispatcher runs the hooks for the state that the links are in.
+    fn run_link_hooks(&mut self) {
+        for (path, _) in self.files.under("/etc/networkd-dispatcher/routable.d/") {
+            let context = CommandContext { background: true, tested: false, ..self.context };
+            self.with_context(context, |shell| shell.run_file(&path));
         }
     }
 

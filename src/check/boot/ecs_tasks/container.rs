@@ -1,5 +1,6 @@
 //! What ECS dials and calls in order to start one container.
 
+use crate::check::model::database;
 use crate::check::model::url::{Authority, registry_of};
 use crate::check::{ApiCall, CallSubject, Endpoint, Host, Need, NeedKind, Obstacle};
 use crate::terraform::{Mode, Resource, Value};
@@ -194,6 +195,15 @@ impl<'t> TaskStart<'t> {
                     self.dial(Need::one("its volume", endpoint.written_at(file_system.span().first_line())));
                 }
                 _ => self.note("not traced: a volume whose file system is not in the files"),
+            }
+        }
+    }
+
+    pub fn dial_databases(&mut self, container: &Value) {
+        for value in items(container, "environment").iter().filter_map(|variable| field(variable, "value")) {
+            for address in value.references().iter().filter(|reference| database::is_address(reference)) {
+                let endpoint = Endpoint::tcp(Host::of_reference(address), 0).written_at(value.span().first_line());
+                self.dial(database::handed_to_application(endpoint));
             }
         }
     }

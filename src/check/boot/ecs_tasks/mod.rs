@@ -35,6 +35,7 @@ pub fn read(machine: &Machine<'_>, root: &Root<'_>) -> Result<Option<MachineBoot
                 start.fetch_secrets(&container);
                 start.open_logs(&container);
                 start.mount_volumes(&container, definition);
+                start.dial_databases(&container);
             }
             Err(why) => boot.flows.push(doubt(why)),
         }

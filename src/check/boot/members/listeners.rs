@@ -98,10 +98,8 @@ fn second_server(
     }
     let rules: Vec<_> = members.iter().map(|member| member.takes_no_servers).collect::<Option<_>>()?;
     let (rule, place) = (rules.first()?, members.iter().find_map(|member| member.place.clone()));
-    Some(
-        Obstacle::new(Cause::BadBootConfig, format!("{} {}", to.machine.source.name, rule.reason), &rule.help)
-            .at(place),
-    )
+    let cause = if rule.is_doubt { Cause::Unknown } else { Cause::BadBootConfig };
+    Some(Obstacle::new(cause, format!("{} {}", to.machine.source.name, rule.reason), &rule.help).at(place))
 }
 
 /// Stops a join that `to` does not take. It is only a doubt if `to` runs a script that is not in the files.
@@ -109,6 +107,8 @@ fn refuse(flow: &mut Flow, to: BootedMachine<'_>, obstacle: Obstacle) {
     if let Some(script) = to.boot.unread.first() {
         let reason = format!("{}, unless {} changes that", obstacle.reason, script.name);
         flow.trace.meet(Obstacle { cause: Cause::Unknown, reason, ..obstacle });
+    } else if obstacle.cause == Cause::Unknown {
+        flow.trace.meet(obstacle);
     } else {
         // Opening the way would not help, so this comes before what blocks it.
         flow.trace.blocker = Some(obstacle);
@@ -119,7 +119,7 @@ fn refuse(flow: &mut Flow, to: BootedMachine<'_>, obstacle: Obstacle) {
 fn doubt_provisos(flow: &mut Flow, to: Option<BootedMachine<'_>>) {
     for (proviso, doubt) in std::mem::take(&mut flow.trace.provisos) {
         let is_met = match proviso {
-            Proviso::NoEndToEndTls => false,
+            Proviso::NoEndToEndTls | Proviso::AnswersPlainHttp => false,
             Proviso::AnswersItself if to.is_some_and(|itself| !itself.boot.founds) => {
                 let obstacle = doubt.obstacle();
                 let reason = format!("{}, and nothing answers there until it has joined", obstacle.reason);

@@ -1,6 +1,7 @@
 //! Both ends of each join: what answers where a machine joins, and what the machines of one cluster need of one another.
 
 mod addresses;
+mod agreement;
 mod clusters;
 mod legs;
 mod listeners;
@@ -12,13 +13,12 @@ use std::collections::{HashMap, HashSet};
 
 use itertools::Itertools;
 
-use super::MachineBoot;
-use crate::check::events::{Member, Opaque, Role};
+use super::{MachineBoot, Root};
+use crate::check::events::{Member, Role};
 use crate::check::programs::software::Service;
 use crate::check::{
     Cause, Clouds, Demand, Destination, Flow, FlowVerdict, JOIN_PORTS, Machine, Need, NeedKind, Obstacle, Requirement,
 };
-use clusters::JoinedCluster;
 use legs::Legs;
 
 /// A machine whose boot config was read.
@@ -85,7 +85,13 @@ impl<'a> BootedMachine<'a> {
 }
 
 /// Stops each of `flows` that joins where nothing serves it, and adds the flows between the members of each cluster.
-pub fn check(machines: &[Machine<'_>], boots: &[Option<MachineBoot>], clouds: &Clouds<'_>, flows: &mut Vec<Flow>) {
+pub fn check(
+    machines: &[Machine<'_>],
+    boots: &[Option<MachineBoot>],
+    root: &Root<'_>,
+    clouds: &Clouds<'_>,
+    flows: &mut Vec<Flow>,
+) {
     let nodes =
         machines.iter().zip(boots).filter_map(|(machine, boot)| Some(BootedMachine { machine, boot: boot.as_ref()? }));
     let nodes = nodes.collect_vec();
@@ -101,11 +107,12 @@ pub fn check(machines: &[Machine<'_>], boots: &[Option<MachineBoot>], clouds: &C
                 found.extend(addresses::unbound(*node, member, clouds));
             }
         }
-        found.extend(disagreements(&cluster));
+        found.extend(agreement::disagreements(&cluster));
         found.extend(addresses::overlaps(&cluster, clouds));
         found.extend(Legs { cluster: &cluster, clouds, joins: &by_source }.flows());
     }
     found.extend(short_of_quorum(&nodes));
+    found.extend(agreement::misnamed_clusters(&nodes, root.configuration));
     flows.extend(found);
 }
 
@@ -142,7 +149,7 @@ fn short_of_quorum(nodes: &[BootedMachine<'_>]) -> Vec<Flow> {
 fn is_join_or_wait(flow: &Flow) -> bool {
     let is_at_join_port = flow.trace.arrival.as_ref().is_some_and(|(_, port)| JOIN_PORTS.contains(port));
     flow.kind == NeedKind::Join
-        || (flow.kind == NeedKind::Other && is_at_join_port && flow.purpose != Opaque::GIVEN_ADDRESS)
+        || (flow.kind == NeedKind::Other && is_at_join_port && flow.purpose != Need::GIVEN_ADDRESS)
 }
 
 fn check_far_ends(machines: &[Machine<'_>], nodes: &[BootedMachine<'_>], flows: &mut [Flow]) {
@@ -168,26 +175,4 @@ fn check_far_ends(machines: &[Machine<'_>], nodes: &[BootedMachine<'_>], flows: 
             flow.requirement = Requirement::Optional;
         }
     }
-}
-
-/// A flow for each machine that gives a shared setting another value than the founder, or the first that gives it.
-fn disagreements(cluster: &JoinedCluster<'_>) -> Vec<Flow> {
-    let founders_first =
-        cluster.nodes.iter().sorted_by_key(|node| !node.members_of(cluster.family).any(|it| it.founds));
-    let mut first_values: HashMap<&str, (BootedMachine<'_>, &String)> = HashMap::new();
-    let mut flows = Vec::new();
-    for node in founders_first {
-        // Where a branch chooses among starts, no value is certain.
-        let Ok(member) = node.members_of(cluster.family).exactly_one() else { continue };
-        for (setting, value) in &member.agreed {
-            let (first, wanted) = *first_values.entry(setting).or_insert((*node, value));
-            if wanted != value {
-                let (name, other) = (&member.software.name, &first.machine.source.name);
-                let reason = format!("its `{setting}` is not that of {other}, so {name} refuses its join");
-                let obstacle = Obstacle::new(Cause::BadBootConfig, reason, format!("give both the same `{setting}`"));
-                flows.push(node.complaint(member, "its cluster", obstacle.at(member.place.clone())));
-            }
-        }
-    }
-    flows
 }

@@ -167,7 +167,7 @@ fn a_setting_that_the_program_does_not_take() {
             ("INSTALL server", &agent("--node-taint a=b:NoExecute"), ""),
             ("export INSTALL_K3S_VERSION=1.33.1; INSTALL server", "", FAULT),
             ("export INSTALL_K3S_VERSION=v1.33.1+k3s1; INSTALL server", "", ""),
-            ("curl https://get.k3s.io | sh -", &agent(""), ""),
+            ("curl https://get.k3s.io | sh -", &agent(""), "warning bad-boot-config"),
             ("INSTALL server", &agent("-t abcdef.0123456789abcdef"), ""),
             ("kubeadm init --pod-cidr 10.244.0.0/16", "", DOUBT),
             ("kubeadm init", &join("--pod-network-cidr 10.244.0.0/16"), FAULT),
@@ -523,5 +523,90 @@ fn a_group_that_starts_with_one_server_needs_no_etcd_peer_yet() {
         let findings = judge(&trace(&[NETWORK, &group].concat()).flows, &[]).findings;
         let found = findings.iter().map(|it| format!("{} {}", it.severity, it.cause)).join("; ");
         assert_eq!(found, format!("{expected} security-group"));
+    }
+}
+
+#[test]
+fn a_default_that_an_image_may_change_disagrees_only_in_doubt() {
+    let consul = |settings: &str| format!("echo '{settings}' >/etc/consul.d/a.hcl; systemctl start consul");
+    let (server, client) = (consul("server = true datacenter = \"eu\""), "retry_join = [\"10.0.1.10\"]");
+    let nomad = |options: &str| format!("nomad agent {options}");
+    expect(
+        AS_IT_IS,
+        &[
+            (&server, &consul(client), "unknown unknown"),
+            (&server, &consul(&format!("{client} datacenter = \"eu\"")), ""),
+            (&nomad("-server -region eu"), &nomad("-client -region us -servers 10.0.1.10"), "error bad-boot-config"),
+            (&nomad("-server -region eu"), &nomad("-server -region us -join 10.0.1.10"), ""),
+        ],
+    );
+}
+
+#[test]
+fn what_kubeadm_needs_of_its_first_control_plane() {
+    let join = |more: &str| {
+        format!(
+            "kubeadm join 10.0.1.10:6443 --token abcdef.0123456789abcdef --discovery-token-unsafe-skip-ca-verification {more}"
+        )
+    };
+    let init =
+        |more: &str| format!("kubeadm init --control-plane-endpoint 10.0.1.10 --token abcdef.0123456789abcdef {more}");
+    let second = join("--control-plane --certificate-key k");
+    expect(
+        ("[[1, 2378], [2381, 65535]]", "[[1, 65535]]"),
+        &[
+            (&init(""), &join(""), ""),
+            (&init("").replace("abcdef.", "ghijkl."), &join(""), "unknown unknown"),
+            (&init("--certificate-key k"), &second, "unknown unknown"),
+            (&init("--certificate-key k --upload-certs"), &second, ""),
+        ],
+    );
+    expect(
+        ("iam_instance_profile = \"lab\"", "instance_type = \"t3.micro\""),
+        &[(&init(""), &join(""), "error bad-boot-config"), (&init("--ignore-preflight-errors Mem"), &join(""), "")],
+    );
+}
+
+#[test]
+fn a_refused_request_for_metadata_matters_where_a_member_is_configured_with_it() {
+    let script = |path: &str| {
+        format!(
+            "echo \"node_name = $(curl http://169.254.169.254/latest/meta-data/hostname)\" >{path}; consul agent -server"
+        )
+    };
+    expect(
+        ("iam_instance_profile = \"lab\"", "metadata_options { http_tokens = \"required\" }"),
+        &[(&script("/etc/consul.d/a.hcl"), "", "error metadata"), (&script("/etc/motd"), "", "warning metadata")],
+    );
+}
+
+#[test]
+fn the_firewall_of_talos_must_admit_a_join() {
+    let blocking = "{ kind = \"NetworkDefaultActionConfig\", ingress = \"block\" }";
+    let rule = |source: &str| {
+        let ports = "{ protocol = \"tcp\", ports = [6443, \"50000-50001\"] }";
+        format!("{{ kind = \"NetworkRuleConfig\", portSelector = {ports}, ingress = [{{ {source} }}] }}")
+    };
+    let machine = |name: &str, host: u8, patches: &str| {
+        format!(
+            "data \"talos_machine_configuration\" \"{name}\" {{\nmachine_type = \"{name}\"\n\
+             cluster_endpoint = \"https://10.0.1.10:6443\"\nconfig_patches = [for it in [{patches}] : yamlencode(it)]\n}}\n\
+             resource \"aws_instance\" \"{name}\" {{\nsubnet_id = aws_subnet.nodes.id\nprivate_ip = \"10.0.1.{host}\"\n\
+             vpc_security_group_ids = [aws_security_group.nodes.id]\n\
+             user_data = data.talos_machine_configuration.{name}.machine_configuration\n}}\n"
+        )
+    };
+    for (patches, expected) in [
+        (String::new(), ""),
+        (blocking.to_owned(), "error security-group"),
+        (format!("{blocking}, {}", rule("subnet = \"10.0.0.0/16\"")), ""),
+        (rule("subnet = \"10.9.0.0/16\""), "error security-group"),
+        (rule("subnet = \"10.0.0.0/16\", except = \"10.0.1.0/24\""), "error security-group"),
+        (format!("{blocking}, {{ kind = \"KubeSpanConfig\" }}"), "unknown unknown"),
+    ] {
+        let main = [NETWORK, &machine("controlplane", 10, &patches), &machine("worker", 11, "")].concat();
+        let findings = judge(&trace(&main).flows, &[]).findings;
+        let found = findings.iter().map(|it| format!("{} {}", it.severity, it.cause)).unique().join("; ");
+        assert_eq!(found, expected, "{patches}");
     }
 }

@@ -2,11 +2,11 @@
 
 use super::*;
 
-const AMAZON_LINUX: &str = "al2023-ami-2023.*-x86_64";
-const JAMMY: &str = "ubuntu/images/hvm-ssd/ubuntu-jammy-22.04-amd64-server-*";
+pub const AMAZON_LINUX: &str = "al2023-ami-2023.*-x86_64";
+pub const JAMMY: &str = "ubuntu/images/hvm-ssd/ubuntu-jammy-22.04-amd64-server-*";
 
 /// The findings when `host` has an image of this name and runs `user_data`.
-fn on_image(image: &str, user_data: &str, others: &str) -> String {
+pub fn on_image(image: &str, user_data: &str, others: &str) -> String {
     let host = format!(
         r#"
 data "aws_ami" "os" {{
@@ -82,6 +82,7 @@ resource "aws_route_table_association" "closed" {
         (&format!("{on}; iptables -P FORWARD DROP"), "", "unknown unknown"),
         (&format!("{on}; iptables -P FORWARD DROP; iptables -A FORWARD -s 10.0.0.0/8 -j ACCEPT"), "", ""),
         (saved, "", stopped),
+        (&format!("{saved}; {on}"), "-o eth0", stopped),
         (&format!("{saved}; sysctl -p"), "", stopped),
         (&format!("{saved}; sysctl -p /etc/sysctl.d/nat.conf"), "", ""),
         (&format!("{saved}; sysctl --system"), "", ""),
@@ -99,4 +100,5 @@ fn on_a_stock_image_a_server_that_is_given_no_token_makes_one_up() {
     let server = "#!/bin/sh\ncurl -sfL https://get.k3s.io | sh -s -";
     assert_eq!(on_image(JAMMY, server, &agent), "error bad-boot-config");
     assert_eq!(on_image(JAMMY, &format!("{server} --token t"), &agent), "");
+    assert_eq!(on_image("shop-*", server, &agent), "warning bad-boot-config");
 }

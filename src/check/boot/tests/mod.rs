@@ -1,6 +1,7 @@
 //! Tests of what a boot's steps mean, and of the verdicts that follow.
 
 mod dials;
+mod hosts;
 mod images;
 mod properties;
 mod steps;

@@ -1,23 +1,15 @@
 //! A database whose address a boot hands to an application: in a file that it writes or edits, or to a program that is not followed.
-//!
-//! Nothing says when the application dials it, so a block is a doubt.
 
 use itertools::Itertools;
 
 use super::settings::{is_log, setting_lines};
 use super::{Followed, Invocation};
-use crate::check::events::{Event, EventKind, Opaque};
+use crate::check::events::{Event, EventKind};
+use crate::check::model::database;
 use crate::check::programs::Deed;
-use crate::check::{Endpoint, Host, Need, Obstacle};
+use crate::check::{Endpoint, Host};
 use crate::terraform::{Placeholder, Symbol};
 use crate::userdata::Text;
-
-/// Each type of database, and the attributes that hold its address.
-const ADDRESSES: [(&str, &[&str]); 3] = [
-    ("aws_db_instance", &["address", "endpoint"]),
-    ("aws_rds_cluster", &["endpoint", "reader_endpoint"]),
-    ("aws_rds_cluster_instance", &["endpoint"]),
-];
 
 /// An event for each such database that none of `events` dials already.
 pub fn in_settings(boot: &Followed, runs: &[Invocation<'_>], events: &[Event]) -> Vec<Event> {
@@ -38,9 +30,7 @@ pub fn in_settings(boot: &Followed, runs: &[Invocation<'_>], events: &[Event]) -
         }
         seen.push(endpoint.host.clone());
         let place = endpoint.written.clone();
-        let reason = "the boot hands this address to an application, which may dial it";
-        let doubt = Obstacle::unknown(reason, "open the way if it does, and otherwise accept this unknown");
-        let need = Need { doubt: Some(doubt), ..Need::one(Opaque::GIVEN_ADDRESS, endpoint) };
+        let need = database::handed_to_application(endpoint);
         found.push(Event::stated(EventKind::Dials(need), place));
     }
     found
@@ -59,18 +49,14 @@ fn databases_in(boot: &Followed, text: &Text) -> Vec<Endpoint> {
     for line in setting_lines(text) {
         for placeholder in boot.placeholders(line).filter(|placeholder| is_database(placeholder)) {
             let Some((_, word)) = line.match_indices(placeholder.word.as_str()).next() else { continue };
-            let mut endpoint = boot.endpoint(&text.part(word), 0);
-            endpoint.request.has_port_of_host = true;
-            found.push(endpoint);
+            found.push(boot.endpoint(&text.part(word), 0));
         }
     }
     found
 }
 
 fn is_database(placeholder: &Placeholder) -> bool {
-    let Symbol::Reference(reference) = &placeholder.symbol else { return false };
-    let (kind, attribute) = (reference.address.kind(), reference.attribute());
-    ADDRESSES.iter().any(|(own, attributes)| *own == kind && attributes.contains(&attribute))
+    matches!(&placeholder.symbol, Symbol::Reference(reference) if database::is_address(reference))
 }
 
 fn is_of_one_resource(one: &Host, other: &Host) -> bool {

@@ -97,7 +97,9 @@ fn in_command(boot: &Followed, words: &[Text]) -> Vec<NetworkEffect> {
     let after = |names: &[&str]| words.get(at(names)? + 1..).unwrap_or_default().first();
     let adds = at(&["add", "replace", "change", "append"]).is_some() && at(&["-6"]).is_none();
     let mut effects = Vec::new();
-    if adds && at(&["route", "r", "ro"]).is_some() && at(&DEFAULT_DESTINATIONS).is_some() {
+    // A route in a table of its own is only for the packets that a rule sends there.
+    let is_in_main_table = after(&["table"]).is_none_or(|table| table.as_str() == "main");
+    if adds && is_in_main_table && at(&["route", "r", "ro"]).is_some() && at(&DEFAULT_DESTINATIONS).is_some() {
         effects.extend(default_route(boot, after(&["via", "gw"])));
     }
     if adds && at(&["addr", "address", "a"]).is_some() {
@@ -162,7 +164,8 @@ fn in_netplan(boot: &Followed, text: &Text) -> Vec<NetworkEffect> {
     let mut effects = Vec::new();
     for interface in kinds.flat_map(|kind| kind.node.entries()).map(|entry| &entry.node) {
         let is_default = |route: &&Node| route.str_at("to").is_some_and(|to| DEFAULT_DESTINATIONS.contains(&to));
-        let gateways = interface.items_at("routes").iter().filter(is_default).filter_map(|route| route.get("via"));
+        let in_main_table = interface.items_at("routes").iter().filter(|route| route.get("table").is_none());
+        let gateways = in_main_table.filter(is_default).filter_map(|route| route.get("via"));
         for gateway in gateways.chain(interface.get("gateway4")) {
             effects.extend(default_route(boot, text.scalar(gateway).as_ref()));
         }

@@ -12,6 +12,9 @@ const MAX_CHOSEN_BYTES: usize = 1 << 20;
 /// A program that a boot downloads is taken for a binary if it is put in one of these, and otherwise for a script.
 const PROGRAM_FOLDERS: [&str; 6] = ["/bin", "/sbin", "/usr/bin", "/usr/sbin", "/usr/local/bin", "/usr/local/sbin"];
 
+/// How the folders end in which pip and npm put the programs of packages.
+const PACKAGE_FOLDERS: [&str; 3] = ["env/bin", "/.local/bin", "node_modules/.bin"];
+
 /// One way that a step can be run. It has several if an undecided branch chose some of its words.
 pub struct Invocation<'a> {
     pub index: usize,
@@ -140,7 +143,9 @@ impl<'a> Invocation<'a> {
         if self.row.is_some() {
             return matches!(self.program(), "sh" | "bash" | "dash" | "." | "source");
         }
-        let is_program = self.path().rsplit_once('/').is_none_or(|(folder, _)| PROGRAM_FOLDERS.contains(&folder));
+        let holds_programs =
+            |folder: &str| PROGRAM_FOLDERS.contains(&folder) || PACKAGE_FOLDERS.iter().any(|end| folder.ends_with(end));
+        let is_program = self.path().rsplit_once('/').is_none_or(|(folder, _)| holds_programs(folder));
         !is_program || self.program().ends_with(".sh") || self.program().ends_with(".py")
     }
 
@@ -175,11 +180,12 @@ fn without_dotted_command(mut words: Vec<Text>) -> Vec<Text> {
     words
 }
 
-/// `k3s kubectl` is kubectl, `python -m pip` is pip, and `sh FILE` is that file if the table knows it.
+/// `k3s kubectl` is kubectl, `python -m pip` is pip, and `sh FILE` or `python FILE` is that file if the table knows it.
 fn program_position(words: &[Text]) -> usize {
     let Some(row) = words.first().and_then(|path| Program::at(path)) else { return 0 };
     let Some(operand) = (1..words.len()).find(|at| !words[*at].starts_with('-')) else { return 0 };
-    let is_known_script = row.names.has("sh") && Program::by_path(&words[operand]).is_some();
+    let is_interpreter = row.names.has("sh") || row.names.has("python");
+    let is_known_script = is_interpreter && Program::by_path(&words[operand]).is_some();
     if is_known_script || row.bundles.has(&words[operand]) { operand } else { 0 }
 }
 

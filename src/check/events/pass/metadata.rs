@@ -1,16 +1,17 @@
 //! A script's own requests to the instance metadata service.
 
+use itertools::Itertools;
+
 use super::proxy::Client;
 use super::{Followed, Invocation};
 use crate::check::events::{EventKind, Mistake};
 use crate::check::model::url::Authority;
+use crate::check::programs::software::{Software, StartRow};
 use crate::check::{Demand, Endpoint, Host, Need};
 use crate::net::{METADATA_IPV4, METADATA_IPV6};
 use crate::userdata::{Retry, Step, Text};
 
 const TOKEN_PATH: &str = "/api/token";
-/// The programs whose arguments are settings of a cluster's software.
-const NODE_PROGRAMS: [&str; 6] = ["k3s", "rke2", "k0s", "k8s", "kubeadm", "kubelet"];
 
 /// What a request for `url` means, if that is the metadata service's.
 pub fn request(boot: &Followed, run: &Invocation<'_>, url: &Text) -> Option<Vec<EventKind>> {
@@ -86,11 +87,12 @@ fn is_needed(boot: &Followed, run: &Invocation<'_>) -> bool {
 
 /// The arguments, variables and files that configure a cluster's software.
 fn node_settings(boot: &Followed) -> Vec<&Text> {
-    let configs = boot.files(None, "/etc/rancher/*/config.yaml* /etc/k0s/k0s.yaml");
-    let mut settings: Vec<&Text> = configs.into_iter().map(|(_, text)| text).collect();
+    let configs = Software::all().iter().filter_map(|software| software.config.as_ref());
+    let files =
+        configs.flat_map(|config| boot.files(None, &config.paths.iter().map(|path| format!("{path}*")).join(" ")));
+    let mut settings: Vec<&Text> = files.map(|(_, text)| text).collect();
     for step in &boot.transcript.steps {
-        let is_swarm = step.arguments().first().is_some_and(|word| word.as_str() == "swarm");
-        if step.script_from.is_none() && !NODE_PROGRAMS.contains(&step.program()) && !is_swarm {
+        if step.script_from.is_none() && !starts_node(step) {
             continue;
         }
         for word in step.arguments() {
@@ -102,4 +104,11 @@ fn node_settings(boot: &Followed) -> Vec<&Text> {
         settings.extend(variables.map(|(_, value)| value));
     }
     settings
+}
+
+fn starts_node(step: &Step) -> bool {
+    let first = step.arguments().first().map_or("", Text::as_str);
+    let is_start = |start: &StartRow| start.command.as_ref().is_some_and(|command| command.starts_with(first));
+    let is_its = |software: &Software| software.program.as_deref() == Some(step.program());
+    step.program() == "kubelet" || Software::all().iter().any(|it| is_its(it) && it.starts.iter().any(is_start))
 }

@@ -84,12 +84,19 @@ fn once_loaded(boot: &Followed, path: &str, written: &Text, values: Vec<bool>) -
     if is_loaded(boot, path) {
         return values.into_iter().map(NetworkEffect::Forwards).map(sets).collect();
     }
-    if values.last() != Some(&true) {
+    if values.last() != Some(&true) || is_turned_on_at_once(boot) {
         return Vec::new();
     }
     let reason = format!("IP forwarding is turned on in {}, but nothing loads that file", boot.spell(path));
     let obstacle = failure(boot, reason, "run `sysctl --system` after writing it", written);
     vec![sets(NetworkEffect::FailsToForward(obstacle.into()))]
+}
+
+/// Whether the boot also turns forwarding on in the running kernel.
+fn is_turned_on_at_once(boot: &Followed) -> bool {
+    let commands = boot.transcript.steps.iter().filter(|step| step.program() == "sysctl");
+    let by_command = forwarding(commands.flat_map(Step::arguments).map(Text::as_str)).contains(&true);
+    by_command || boot.transcript.files.contains_key("/proc/sys/net/ipv4/ip_forward")
 }
 
 /// The system has loaded its own sysctl files before cloud-init runs, but not before Ignition does.

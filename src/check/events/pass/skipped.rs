@@ -15,27 +15,34 @@ const MAX_TRIED: usize = 8;
 /// Parts of the paths of files that the system may run by itself.
 const RUN_LATER: [&str; 3] = ["/systemd/", "/cron", "/rc.local"];
 
-/// What a boot does for its cluster.
+/// What a boot gets done.
 #[derive(Clone, Copy)]
-struct ClusterWork {
+struct Work {
     joins: bool,
     founds: bool,
     /// How many scripts and stretches that cannot be read might do either.
     unread: usize,
+    /// How many units and containers it starts.
+    services: usize,
     does_anything: bool,
 }
 
-impl ClusterWork {
+impl Work {
     fn of(events: &[Event]) -> Self {
         let kinds = || events.iter().map(|event| &event.kind);
         let is_unread = |kind: &&EventKind| match kind {
             EventKind::Opaque(opaque) => opaque.is_unread() || matches!(opaque.form, OpaqueForm::Unreadable(_)),
             _ => kind.member().is_some_and(|member| member.lacks_address),
         };
+        let starts_service = |kind: &&EventKind| match kind {
+            EventKind::Opaque(opaque) => matches!(opaque.form, OpaqueForm::Workload),
+            _ => matches!(kind, EventKind::Starts(_)),
+        };
         Self {
             joins: kinds().any(EventKind::is_join),
             founds: kinds().any(|kind| matches!(kind, EventKind::Founds(_))),
             unread: kinds().filter(is_unread).count(),
+            services: kinds().filter(starts_service).count(),
             does_anything: !events.is_empty(),
         }
     }
@@ -48,23 +55,25 @@ impl ClusterWork {
 
 /// An event for each mistake that keeps something from running, and for a join that nothing runs.
 pub fn events(boot: &Followed, deeds: &[Event]) -> Vec<Event> {
-    let real = ClusterWork::of(deeds);
+    let real = Work::of(deeds);
     let mut events = mistakes(boot, real);
-    let is_explained = events.iter().any(|event| !matches!(event.kind, EventKind::Errs(Mistake::Skips(_, Loss::Part))));
+    let is_explained = events
+        .iter()
+        .any(|event| !matches!(event.kind, EventKind::Errs(Mistake::Skips(_, Loss::Services | Loss::Part))));
     if !is_explained && !real.joins && !real.founds && real.unread == 0 {
         events.extend(never_run(boot));
     }
     events
 }
 
-fn mistakes(boot: &Followed, real: ClusterWork) -> Vec<Event> {
+fn mistakes(boot: &Followed, real: Work) -> Vec<Event> {
     let skips = &boot.transcript.skipped;
     if skips.is_empty() {
         return Vec::new();
     }
     // What a boot with every mistake mended does not meet only follows from one, as `set -e` does from a failure.
     let causes = RefCell::new(Vec::new());
-    let meant = ClusterWork::overlooking(boot, &|skip| {
+    let meant = Work::overlooking(boot, &|skip| {
         causes.borrow_mut().push(skip.clone());
         true
     });
@@ -74,7 +83,7 @@ fn mistakes(boot: &Followed, real: ClusterWork) -> Vec<Event> {
     for (index, &skip) in skips.iter().enumerate() {
         let is_tried_alone = index < MAX_TRIED && skips.len() > 1;
         let is_another = |other: &Skip| other != skip && causes.contains(other);
-        let left = if is_tried_alone { ClusterWork::overlooking(boot, &is_another) } else { real };
+        let left = if is_tried_alone { Work::overlooking(boot, &is_another) } else { real };
         let loss = if meant.joins && !left.joins {
             Loss::Join
         } else if meant.founds && !left.founds && !left.joins {
@@ -83,6 +92,8 @@ fn mistakes(boot: &Followed, real: ClusterWork) -> Vec<Event> {
             Loss::Script
         } else if meant.does_anything && !left.does_anything {
             Loss::Everything
+        } else if meant.services > 0 && left.services == 0 {
+            Loss::Services
         } else {
             Loss::Part
         };

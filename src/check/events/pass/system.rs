@@ -58,7 +58,7 @@ pub fn unit(boot: &Followed, name: &str, machine: &MachineState) -> Vec<EventKin
     if is_followed || systemd.known_units.matches(&name) {
         let reason = format!("the settings of {name} name this address, so it may dial it");
         let doubt = Obstacle::unknown(reason, "open the way if it does, and otherwise accept this unknown");
-        let need = |endpoint| Need { doubt: Some(doubt.clone()), ..Need::one(Opaque::GIVEN_ADDRESS, endpoint) };
+        let need = |endpoint| Need { doubt: Some(doubt.clone()), ..Need::one(Need::GIVEN_ADDRESS, endpoint) };
         kinds.extend(addresses.into_iter().map(need).map(EventKind::Dials));
     } else {
         let form = if machine.has_package_of(&name) { OpaqueForm::Workload } else { OpaqueForm::Program };

@@ -40,7 +40,7 @@ resource "google_compute_instance" "server" {
     subnetwork = "east"
     access_config {}
   }
-  metadata_startup_script = "curl -sfL https://get.k3s.io | sh -s - server --cluster-init"
+  metadata_startup_script = "curl -sfL https://get.k3s.io | sh -s - server --token t --cluster-init"
 }
 resource "google_compute_instance_template" "agents" {
   tags = ["worker"]

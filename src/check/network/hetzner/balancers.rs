@@ -138,7 +138,10 @@ impl<'a> Hetzner<'a> {
         };
         let mut group = TargetGroup::new(port("destination_port", usual_back), header(service));
         group.sends_proxy_header = body.flag_or("proxyprotocol", false);
-        group.health_check_port = body.items_of("health_check").first().map_or(Ok(None), |check| check.port("port"));
+        if let Some(check) = body.items_of("health_check").first() {
+            group.health_check_port = check.port("port");
+            group.checks_in_plain_http = is_plain_http(check);
+        }
         group.targets = targets.to_vec();
         self.model.target_groups.insert(id.clone(), group);
 
@@ -150,6 +153,11 @@ impl<'a> Hetzner<'a> {
         listener.place = header(service);
         listener
     }
+}
+
+fn is_plain_http(check: &Value) -> bool {
+    let may_use_tls = check.items_of("http").iter().any(|http| http.flag_or("tls", false).value != Ok(false));
+    check.get("protocol").and_then(Value::as_str) == Some("http") && !may_use_tls
 }
 
 fn out_of_reach(target: &Resource, server: &Resource, is_private: bool) -> Obstacle {

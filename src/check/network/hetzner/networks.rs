@@ -96,6 +96,14 @@ impl Hetzner<'_> {
         if let Some(subnet) = found {
             return Some(subnet.id.clone());
         }
+        if let Some(ip) = pinned_address(attachment, "ip")
+            && self.has_only_known_subnets(&network)
+        {
+            let reason = format!("{ip} is in no subnet of {network}, and Hetzner refuses such an address");
+            let doubt =
+                Obstacle::unknown(reason, "choose one in a subnet, or accept this unknown if there are more subnets");
+            self.model.unread.insert(network.clone(), doubt.at(attachment.line("ip")).into());
+        }
         // Nothing tells one subnet from another, so the network as a whole will do.
         let doubt = Doubt::new(format!("which subnet of {network} this is in is not known"), "give it a `subnet_id`");
         let mut whole = Subnet::new(network.clone(), network.clone(), Ok(network.clone()));
@@ -103,6 +111,13 @@ impl Hetzner<'_> {
         whole.unseen = Some(doubt);
         self.model.subnets.insert(network.clone(), whole);
         Some(network)
+    }
+
+    fn has_only_known_subnets(&self, network: &Id) -> bool {
+        let mut subnets = self.model.subnets.values().filter(|subnet| subnet.network == *network).peekable();
+        let is_known =
+            |subnet: &Subnet| subnet.unseen.is_none() && matches!(subnet.ipv4.value, Ok(Some(Range::Net(_))));
+        subnets.peek().is_some() && subnets.all(is_known)
     }
 
     /// Why Hetzner would refuse to attach `server` to `network`: no subnet of it is in the server's zone.

@@ -57,6 +57,7 @@ fn a_private_address_is_reached_only_inside_its_network() {
             (&[], "clean"),
             (&[JOIN_PUBLICLY], "clean"),
             (&[(JOIN, "https://${one(hcloud_server.server.network).ip}")], "clean"),
+            (&[("10.8.4.10", "10.8.5.10")], "unknown unknown: in no subnet"),
             (&[(JOIN, "https://10.8.4.99")], "error no-listener: nothing in subnet"),
             (
                 &[(JOIN, "https://10.8.4.99"), ("ip         = \"10.8.4.10\"", "")],
@@ -150,12 +151,18 @@ fn a_private_server_needs_a_route_a_gateway_a_default_route_and_resolvers() {
     const NETPLAN: &str = "echo '{network: {ethernets: {a: {routes: [{to: default, via: 10.8.0.1}]}}}}' >/etc/netplan/a.yaml; netplan apply";
     const RESOLVED: Edit = ("# SETUP", "echo DNS=1.1.1.1 >>/etc/systemd/resolved.conf\n    # SETUP");
     const NO_DEFAULT: &str = "error no-route: no default route by 10.8.0.1";
+    const RESTART: &str = "systemctl restart networkd-dispatcher";
+    let path = "/etc/networkd-dispatcher/routable.d/nat";
+    let hook = format!("printf '#!/bin/sh\\n{}' >{path}; chmod +x {path}; # RESTART", FORWARD.1);
     let with = |setup| [PRIVATE, ROUTE, FORWARD, DNS, ("# SETUP", setup)];
     expect(
         MODULE,
         &[
             (&[PRIVATE, ROUTE, FORWARD, DNS, VIA], "clean"),
             (&with(NETPLAN), "clean"),
+            (&[PRIVATE, ROUTE, ("# FORWARD", &hook), DNS, VIA], "error no-route: does not make it forward"),
+            (&[PRIVATE, ROUTE, ("# FORWARD", &hook), DNS, VIA, ("# RESTART", RESTART)], "clean"),
+            (&[PRIVATE, ROUTE, FORWARD, DNS, VIA, ("1.1.1.1", "${one(hcloud_server.server.network).ip}")], "clean"),
             (&with(NETPLAN.trim_end_matches("; netplan apply")), NO_DEFAULT),
             (&[PRIVATE, ROUTE, FORWARD, RESOLVED, VIA], "unknown unknown: no resolver"),
             (
@@ -218,6 +225,7 @@ resource "hcloud_load_balancer_service" "api" {
   protocol         = "tcp"
   listen_port      = 6443
   destination_port = 6443
+  # SERVICE
 }
 resource "hcloud_firewall" "wall" {}
 resource "hcloud_zone" "main" {
@@ -235,6 +243,7 @@ resource "hcloud_zone_rrset" "api" {
     const PRIVATELY: Edit = ("# TARGET", "use_private_ip = true");
     const HIDDEN: Edit = ("# FRONT", "enable_public_interface = false");
     const FRONT: &str = "${hcloud_load_balancer.api.ipv4}";
+    let checked_by = |protocol: &str| format!("health_check {{\nport = 6443\nprotocol = {protocol}\n}}");
     expect(
         &module,
         &[
@@ -252,6 +261,9 @@ resource "hcloud_zone_rrset" "api" {
                 ],
                 "error no-target: refuses this target",
             ),
+            (&[("# SERVICE", &checked_by("\"http\""))], "unknown unknown: without TLS"),
+            (&[("# SERVICE", &checked_by("\"http\"\nhttp { tls = true }"))], "clean"),
+            (&[("# SERVICE", &checked_by("\"tcp\""))], "clean"),
             (&[("role=server", "role=master")], "error no-target: no server is attached"),
             (&[("listen_port      = 6443", "listen_port = 443")], "error no-listener: only for 443"),
             (

@@ -118,6 +118,8 @@ pub struct TargetGroup {
     pub port: Known<u16>,
     /// `None` is the traffic port.
     pub health_check_port: Known<Option<u16>>,
+    /// The health check is a request without TLS.
+    pub checks_in_plain_http: bool,
     pub family: Family,
     pub preserves_client: Setting<bool>,
     /// `None` leaves it to the balancer.
@@ -144,6 +146,7 @@ impl TargetGroup {
             sends_proxy_header: false.into(),
             port,
             health_check_port: Ok(None),
+            checks_in_plain_http: false,
             family: Family::Ipv4,
             preserves_client: false.into(),
             cross_zone: Ok(None),

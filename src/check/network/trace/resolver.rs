@@ -4,7 +4,7 @@ use std::net::IpAddr;
 
 use super::answer::{DnsAnswer, Resolved, unresolvable};
 use super::{Walk, best};
-use crate::check::network::model::{Family, Placement, Resolver};
+use crate::check::network::model::{Family, OwnedAddress, Placement, Resolver};
 use crate::check::{Doubt, Host, Id, Known, Obstacle, Protocol};
 use crate::logic::all;
 use crate::net::{is_in_zone, is_private};
@@ -72,10 +72,13 @@ impl<'a> Walk<'a> {
 
     /// Servers often come from a directory or another module, so an address that nothing here has is no fault.
     fn address_of_server(&mut self, origin: Placement<'a>, server: &Host) -> Option<DnsAnswer<'a>> {
+        let is_of_interface = matches!(self.model.owners.get(server), Some(OwnedAddress::Interface(..)));
         match server {
             Host::Ip(ip) => Some(DnsAnswer::of(Family::of(*ip), self.identify(origin, *ip).ok()?)),
             // An attribute that holds a name would need the very server that it names.
-            Host::Attribute { attribute, .. } if attribute.contains("_ip") => self.resolve(origin, server).ok(),
+            Host::Attribute { attribute, .. } if attribute.contains("_ip") || is_of_interface => {
+                self.resolve(origin, server).ok()
+            }
             _ => None,
         }
     }

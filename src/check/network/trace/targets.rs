@@ -225,10 +225,15 @@ impl<'a> Walk<'a> {
     fn require_health(&mut self, group: &TargetGroup, own: &End<'a>, target: Placement<'a>) {
         let Some(port) = self.known_or_doubt(group.health_check_port.clone()) else { return };
         let port = port.unwrap_or(self.port);
+        let balancer = self.model.phrases.strict_balancer;
+        if port == self.port && group.checks_in_plain_http {
+            let reason = format!("{balancer} sends only to healthy targets, and checks port {port} without TLS");
+            let doubt = Obstacle::unknown(reason, "check that port by TCP, or with TLS").at(group.place.clone());
+            self.trace.provisos.push((Proviso::AnswersPlainHttp, doubt.into()));
+        }
         if port == self.port && group.checks_from == group.sends_from {
             return;
         }
-        let balancer = self.model.phrases.strict_balancer;
         if port != self.port {
             let reason = format!(
                 "{balancer} sends only to healthy targets, and nothing on {} is seen to answer its health check on port {port}",

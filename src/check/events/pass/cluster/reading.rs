@@ -8,7 +8,7 @@ use super::settings::Settings;
 use super::starts::Starter;
 use super::{installer, sets_up};
 use crate::built_in;
-use crate::check::events::{Binding, Member, RangeKind, Served, Timing};
+use crate::check::events::{AgreedSetting, Basis, Binding, ClusterName, Member, RangeKind, Served, Timing};
 use crate::check::model::url::Authority;
 use crate::check::programs::nodes::NODES;
 use crate::check::programs::software::{BindRow, RefusalRow, Role, ServeRow, When};
@@ -43,8 +43,10 @@ impl<'a> Reading<'a> {
     /// Whether the files show `when` to hold.
     pub fn holds(&self, when: &When) -> bool {
         let chose_role = self.settings.start.by == Starter::Installer { chose_role: true };
+        let instance_type = self.settings.boot.given.instance_type.as_deref();
         when.role.is_none_or(|role| self.role == Some(role))
             && when.founds.is_none_or(|founds| self.founds == founds)
+            && when.instance_types.as_ref().is_none_or(|types| instance_type.is_some_and(|own| types.matches(own)))
             && (chose_role || !when.role_by_installer)
             && when.set.iter().all(|name| self.settings.is_given(name))
             && !when.unset.iter().any(|name| self.settings.is_given(name))
@@ -96,7 +98,15 @@ impl<'a> Reading<'a> {
         member.quorum = self.settings.first_of(&software.quorum).pop().and_then(|count| count.parse().ok());
         member.takes_no_servers = software.takes_no_servers.iter().find(|rule| self.holds_for_certain(&rule.when));
         member.agreed = self.agreed();
+        member.cluster_name = self.cluster_name();
         member
+    }
+
+    fn cluster_name(&self) -> Option<ClusterName> {
+        let boot = self.settings.boot;
+        let names = self.settings.values(&self.settings.software.cluster.as_ref()?.setting);
+        let name = names.iter().exactly_one().ok().filter(|name| boot.is_known(name))?;
+        Some(ClusterName { name: name.to_string(), place: boot.line_at(name.place().as_ref()) })
     }
 
     /// Software that can also run alone, started with no files but those of its image.
@@ -221,35 +231,41 @@ impl<'a> Reading<'a> {
         })
     }
 
-    /// The settings that others must share, as far as their values are certain.
-    fn agreed(&self) -> Vec<(&'static str, String)> {
+    /// The settings that others must share, as far as their values can be told.
+    fn agreed(&self) -> Vec<AgreedSetting> {
         let settings = self.settings;
         let mut agreed = Vec::new();
-        for row in settings.software.agree.iter().filter(|row| self.holds_for_certain(&row.when)) {
+        for row in settings.software.agree.iter().filter(|row| self.holds(&row.when) && !settings.is_open()) {
             for name in row.on.iter() {
-                let value = match settings.values(name).as_slice() {
-                    [value] if self.is_comparable(value) && !settings.is_open() => Some(settings.boot.spell(value)),
-                    [] if settings.is_certainly_absent(name) => self.default_of(name),
-                    _ => None,
-                };
-                if let Some(value) = value
-                    && !row.unless_like.matches(&value)
-                {
-                    agreed.push((name, if row.ignores_case { value.to_lowercase() } else { value }));
+                let Some((value, basis)) = self.value_of(name) else { continue };
+                if row.unless_like.matches(&value) {
+                    continue;
                 }
+                let value = if row.ignores_case { value.to_lowercase() } else { value };
+                let basis = if self.holds_for_certain(&row.when) { basis } else { basis.max(Basis::Likely) };
+                agreed.push(AgreedSetting { name, value, basis, may_federate: row.may_federate });
             }
         }
         agreed
     }
 
-    fn default_of(&self, name: &str) -> Option<String> {
-        let row = self.settings.software.settings.get(name)?;
-        // Another image may have been built with the secret in it.
-        let is_stock = self.settings.boot.given.image.is_some_and(KnownImage::is_stock);
-        if row.is_made_up && self.founds && is_stock {
-            return Some("(drawn at random)".to_owned());
+    fn value_of(&self, name: &str) -> Option<(String, Basis)> {
+        let settings = self.settings;
+        match settings.values(name).as_slice() {
+            [value] if self.is_comparable(value) => Some((settings.boot.spell(value), Basis::Certain)),
+            [] if settings.has_only_these_files => self.default_of(name, Basis::Certain),
+            [] if settings.has_files() => self.default_of(name, Basis::Likely),
+            _ => None,
         }
-        row.default.clone()
+    }
+
+    fn default_of(&self, name: &str, basis: Basis) -> Option<(String, Basis)> {
+        let row = self.settings.software.settings.get(name)?;
+        if !(row.is_made_up && self.founds) {
+            return Some((row.default.clone()?, basis));
+        }
+        let is_stock = self.settings.boot.given.image.is_some_and(KnownImage::is_stock);
+        Some(("(drawn at random)".to_owned(), if is_stock { basis } else { Basis::UnlessInImage }))
     }
 
     /// What Terraform draws at random equals only itself.

@@ -6,7 +6,6 @@ mod nftables;
 mod ufw;
 
 use std::net::IpAddr;
-use std::ops::RangeInclusive;
 
 use ipnet::IpNet;
 
@@ -14,6 +13,7 @@ use super::{Followed, Invocation};
 use crate::check::events::{EventKind, FirewallChange, HostChange};
 use crate::check::programs::{FirewallTool, table};
 use crate::check::{Doubt, HostRule, Protocol};
+use crate::net::port_range;
 use crate::userdata::Text;
 
 pub fn command(boot: &Followed, run: &Invocation<'_>, tool: FirewallTool) -> Vec<EventKind> {
@@ -79,11 +79,6 @@ fn at_ports(mut rule: HostRule, ports: Option<&str>, protocol: Option<&str>) -> 
         None => may_not_match(rule.clone()),
     };
     numbers.split(',').map(at).collect()
-}
-
-fn port_range(written: &str) -> Option<RangeInclusive<u16>> {
-    let (first, last) = written.split_once([':', '-']).unwrap_or((written, written));
-    Some(first.parse().ok()?..=last.parse().ok()?)
 }
 
 /// The word after `key`.

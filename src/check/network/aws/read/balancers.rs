@@ -100,6 +100,7 @@ impl<'a> Reader<'a> {
         let id = Id::from(format!("{}.listener[{}]", balancer.address, port.clone().unwrap_or_default()));
         let probe = balancer.items_of("health_check").first().map_or(Ok(None), |check| check.text("target"));
         let group = TargetGroup {
+            checks_in_plain_http: matches!(&probe, Ok(Some(target)) if target.to_ascii_uppercase().starts_with("HTTP:")),
             health_check_port: probe.map(|target| target?.split([':', '/']).nth(1)?.parse().ok()),
             targets: balancer
                 .items_of("instances")

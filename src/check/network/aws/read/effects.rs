@@ -1,7 +1,9 @@
 //! What boot scripts change about the network.
 
+use std::net::IpAddr;
+
 use super::Reader;
-use crate::check::network::model::{Family, Record, Target};
+use crate::check::network::model::{Family, Record, Subnet, Target};
 use crate::check::{Doubt, Host, Id, NetworkEffect, Obstacle};
 use crate::net::{canonical_name, is_in_zone};
 
@@ -21,9 +23,12 @@ impl Reader<'_> {
         match effect {
             NetworkEffect::Masquerades | NetworkEffect::MasqueradesOnly(_) | NetworkEffect::FailsToForward(_) => {}
             NetworkEffect::Forwards(_) | NetworkEffect::Firewall(_) => {}
-            // The subnet gives every instance its routes and its resolver.
+            NetworkEffect::SetsDefaultRoute(gateway) => {
+                let doubt = doubt("sets a default route of its own");
+                self.leave_another_way(id, *gateway, doubt);
+            }
+            // The subnet gives every instance its resolver.
             NetworkEffect::ForwardsNothing
-            | NetworkEffect::SetsDefaultRoute(_)
             | NetworkEffect::SetsResolvers(_)
             | NetworkEffect::DropsGivenResolvers
             | NetworkEffect::Holds(_) => {}
@@ -53,6 +58,22 @@ impl Reader<'_> {
         }
     }
 
+    /// A default route to a neighbour, or by an interface in another subnet, passes the subnet's route table by.
+    fn leave_another_way(&mut self, id: &Id, gateway: Option<IpAddr>, doubt: Doubt) {
+        let model = &self.model;
+        let Some(first) = model.interfaces.get(id) else { return };
+        let is_usual_way = match gateway {
+            Some(gateway) => model.placements(first).any(|placement| is_router_of(placement.subnet, gateway)),
+            None => {
+                let mut own = model.interfaces.values().filter(|other| model.holder(other).id == *id);
+                own.all(|other| other.subnets == first.subnets)
+            }
+        };
+        if !is_usual_way && let Some(first) = self.model.interfaces.get_mut(id) {
+            first.route_table = Some(Err(doubt));
+        }
+    }
+
     /// In a private zone it is taken to hold the machine's own address. It replaces a declared record of that name.
     fn add_record(&mut self, machine: &Id, name: &str) {
         let dns = &mut self.model.dns;
@@ -73,4 +94,9 @@ impl Reader<'_> {
         let record = Record::new(id, zone, Ok(name.to_owned()), Some(Family::Ipv4), vec![value]);
         dns.records.push(Record { is_written_at_boot: true, ..record });
     }
+}
+
+/// AWS's router has the first address of each subnet.
+fn is_router_of(subnet: &Subnet, address: IpAddr) -> bool {
+    subnet.holds(address).is_some_and(|range| range.hosts().next() == Some(address))
 }

@@ -1,31 +1,45 @@
-//! The names by which an image is looked up.
-
-use itertools::Itertools;
+//! What an image is looked up by.
 
 use super::Reader;
 use crate::check::KnownImage;
-use crate::terraform::Value;
+use crate::terraform::{Resource, Value};
+
+#[derive(Default)]
+pub(super) struct ImageLookup {
+    /// Patterns, or the name of one of the vendors' public SSM parameters.
+    pub names: Vec<String>,
+    pub owners: Vec<String>,
+    pub architectures: Vec<String>,
+}
 
 impl Reader<'_> {
-    /// `value` is an `ami` or an `image_id`: from `aws_ami`, or from one of the vendors' public SSM parameters.
+    /// `value` is an `ami` or an `image_id`.
     pub(super) fn image(&self, value: &Value) -> Option<KnownImage> {
+        let ImageLookup { names, owners, .. } = self.image_lookup(value)?;
+        KnownImage::named(if names.is_empty() { &owners } else { &names }, &owners)
+    }
+
+    pub(super) fn image_lookup(&self, value: &Value) -> Option<ImageLookup> {
+        let by_parameter = |name| ImageLookup { names: vec![text(name)], ..ImageLookup::default() };
         if value.spelled().starts_with("resolve:ssm:") {
-            return KnownImage::named(&[text(value)], &[]);
+            return Some(by_parameter(value));
         }
-        let lookup = self.configuration.resource(&value.references().first()?.address)?;
-        match lookup.address.kind() {
-            "aws_ami" => {
-                let filters = lookup.items_of("filter").iter();
-                let by_name = filters.filter(|filter| filter.get("name").and_then(Value::as_str) == Some("name"));
-                let names = by_name.flat_map(|filter| filter.items_of("values")).chain(lookup.get("name_regex"));
-                let names = names.map(text).collect_vec();
-                let owners = lookup.items_of("owners").iter().map(text).collect_vec();
-                KnownImage::named(if names.is_empty() { &owners } else { &names }, &owners)
-            }
-            "aws_ssm_parameter" => KnownImage::named(&[text(lookup.get("name")?)], &[]),
+        let data = self.configuration.resource(&value.references().first()?.address)?;
+        match data.address.kind() {
+            "aws_ami" => Some(ImageLookup {
+                names: filter_values(data, "name").chain(data.get("name_regex")).map(text).collect(),
+                owners: data.items_of("owners").iter().map(text).collect(),
+                architectures: filter_values(data, "architecture").map(text).collect(),
+            }),
+            "aws_ssm_parameter" => Some(by_parameter(data.get("name")?)),
             _ => None,
         }
     }
+}
+
+fn filter_values<'a>(data: &'a Resource, name: &str) -> impl Iterator<Item = &'a Value> {
+    let is_named = move |filter: &&Value| filter.get("name").and_then(Value::as_str) == Some(name);
+    data.items_of("filter").iter().filter(is_named).flat_map(|filter| filter.items_of("values"))
 }
 
 fn text(value: &Value) -> String {

@@ -21,11 +21,11 @@ impl<'a> Layers<'a> {
         self.0.iter().copied().find(|block| block.first(&[name]).is_some())
     }
 
-    fn get(&self, names: &[&str]) -> Option<&'a Value> {
+    pub fn get(&self, names: &[&str]) -> Option<&'a Value> {
         self.0.iter().find_map(|block| block.first(names).filter(|value| !value.items().is_empty()))
     }
 
-    fn items(&self, names: &[&str]) -> &'a [Value] {
+    pub fn items(&self, names: &[&str]) -> &'a [Value] {
         self.get(names).map_or(&[], Value::items)
     }
 }
@@ -140,6 +140,11 @@ impl<'a> Reader<'a> {
         machine.doubt = may_not_exist(resource).or_else(|| may_have_no_instance(resource, &machine));
         machine.is_replaced_if_unhealthy = replaces_unhealthy_targets(resource);
         machine.place = header(resource);
+        if template.is_ok()
+            && let Some(refusal) = self.wrong_architecture(resource, &layers)
+        {
+            self.model.refused.insert(machine.id.clone(), refusal);
+        }
 
         let launch_template = template.iter().flatten().find(|it| it.address.kind() == "aws_launch_template");
         let takes_only_base64 = layers

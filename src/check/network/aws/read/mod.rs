@@ -20,6 +20,7 @@ mod listeners;
 mod lookups;
 mod machines;
 mod node_classes;
+mod processors;
 mod public_access;
 mod ranges;
 mod recorded;

@@ -2,6 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
+use indexmap::IndexMap;
+
 use super::identity::BuiltIn;
 use super::security_groups::owns_rules;
 use super::values::{Attributes, doubt_about, header, is_from_missing_module, may_not_exist};
@@ -11,7 +13,7 @@ use crate::check::network::model::{Family, Gateway, Id, Range, Route, RouteTable
 use crate::check::{Doubt, Known, Obstacle};
 use crate::net::PRIVATE;
 use crate::source::Span;
-use crate::terraform::{Resource, Value};
+use crate::terraform::{Origin, Resource, Value};
 
 /// The attributes that name a route's target, with what an unseen one is.
 const TARGETS: [(&str, UnseenKind); 11] = [
@@ -174,18 +176,26 @@ impl Reader<'_> {
 
     fn read_associations(&mut self) {
         let mut strays = None;
+        let mut picks: IndexMap<Vec<Id>, Vec<(&Resource, Known<Id>)>> = IndexMap::new();
         for resource in self.inventory.all(&["aws_route_table_association"]) {
             let Some((subnet, table)) = resource.get("subnet_id").zip(resource.get("route_table_id")) else { continue };
             let table = exists(&may_not_exist(resource)).and(self.route_table(table));
+            if let Some(found @ [_, _, ..]) = self.listed(subnet) {
+                picks.entry(found.to_vec()).or_default().push((resource, table));
+                continue;
+            }
             match self.identity(subnet) {
                 Ok(_) => {
                     let id = self.subnet(subnet);
-                    self.associations.insert(id.clone(), id_of(resource));
-                    self.model.subnets.entry(id).and_modify(|subnet| subnet.route_table = table);
+                    strays = strays.or_else(|| self.may_be_own_subnet(&id, resource));
+                    self.associate(id, resource, table);
                 }
                 Err(doubt) if !is_from_missing_module(subnet) => strays = Some(doubt),
                 Err(_) => {}
             }
+        }
+        for (subnets, associations) in picks {
+            self.associate_picked(&subnets, &associations);
         }
         let mut main_tables = HashMap::new();
         for resource in self.inventory.all(&["aws_main_route_table_association"]) {
@@ -203,4 +213,35 @@ impl Reader<'_> {
             }
         }
     }
+
+    fn associate(&mut self, subnet: Id, association: &Resource, table: Known<Id>) {
+        self.associations.insert(subnet.clone(), id_of(association));
+        self.model.subnets.entry(subnet).and_modify(|subnet| subnet.route_table = table);
+    }
+
+    /// A subnet has one association, so as many as a look-up finds subnets must cover them all.
+    fn associate_picked(&mut self, subnets: &[Id], associations: &[(&Resource, Known<Id>)]) {
+        let Some((first, table)) = associations.first() else { return };
+        let is_settled = associations.len() == subnets.len() && associations.iter().all(|(_, own)| own == table);
+        for subnet in subnets {
+            let table = if is_settled { table.clone() } else { Err(unsettled(first)) };
+            self.associate(subnet.clone(), first, table);
+        }
+    }
+
+    /// A doubt if `subnet` is a look-up that could not be answered, while its table is in a VPC that the files make.
+    fn may_be_own_subnet(&self, subnet: &Id, association: &Resource) -> Option<Doubt> {
+        if self.inventory.is_made(subnet) || self.facts.aws.describes(subnet) {
+            return None;
+        }
+        let table = self.inventory.made(&self.linked(&association.body, &["route_table_id"])?.ok()?)?;
+        let vpc = self.inventory.made(&self.linked(&table.body, &["vpc_id"])?.ok()?)?;
+        (vpc.origin == Origin::Source).then(|| unsettled(association))
+    }
+}
+
+fn unsettled(association: &Resource) -> Doubt {
+    let reason = format!("which subnet {} gives its route table to is not known", association.address);
+    let help = "name the `aws_subnet` itself, and not a look-up of it";
+    Obstacle::unknown(reason, help).at(association.body.line("subnet_id")).into()
 }
