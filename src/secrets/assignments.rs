@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::names::{Secrecy, hints};
-use super::values::{looks_random, quoted, secrets_in};
+use super::values::{is_expression, looks_random, quoted, secrets_in};
 use super::word_list::WordList;
 
 /// Bounds on the search for the ends of a name and of a bare value, so that a huge line costs no more than its length.
@@ -116,6 +116,10 @@ impl<'t> Name<'t> {
             return None;
         }
         let value = ["=>", ":=", "?=", "=", ":"].into_iter().find_map(|sign| rest.strip_prefix(sign))?;
+        // In `for x in var.secret : x.name` and in `a ? var.token : b`, the colon assigns nothing.
+        if self.after.starts_with(" : ") && is_expression(self.word) && quoted(value.trim_start()).is_none() {
+            return None;
+        }
         // In a shell, `TOKEN= command` sets nothing.
         let is_empty = self.after.starts_with("= ") && !self.starts_line();
         if is_empty { None } else { Some(value.trim_start_matches([' ', '\t'])) }

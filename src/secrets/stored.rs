@@ -63,7 +63,18 @@ pub fn conceal_with(document: &mut Json, known: &[String]) {
 fn is_distinctive(secret: &str) -> bool {
     let is_plain_word = secret.len() < 12 && secret.bytes().all(|byte| byte.is_ascii_lowercase());
     let is_number = secret.bytes().all(|byte| byte.is_ascii_digit());
-    secret.len() >= 6 && !is_plain_word && !is_number && !secret.contains('\n') && !secret.contains(HIDDEN)
+    secret.len() >= 6
+        && !is_plain_word
+        && !is_number
+        && !is_host_name(secret)
+        && !secret.contains('\n')
+        && !secret.contains(HIDDEN)
+}
+
+/// A Secret often holds the host that its password is for, and that stays readable elsewhere.
+fn is_host_name(text: &str) -> bool {
+    let is_plain = text.bytes().all(|byte| byte.is_ascii_lowercase() || b"-.".contains(&byte));
+    is_plain && [".com", ".net", ".org", ".io", ".internal", ".local"].iter().any(|domain| text.ends_with(domain))
 }
 
 fn conceal_known(value: &mut Json, mask: &Mask) {

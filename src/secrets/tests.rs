@@ -190,6 +190,8 @@ fn what_is_no_secret_stays_readable() {
     let texts = [
         r#"http_tokens = "required""#,
         "automountServiceAccountToken: false",
+        "[for v0 in var.env_from_secret : v0.name]",
+        "kubeadm token create --print-join-command",
         "token = random_password.cluster.result",
         "password = jsondecode(data.a_b.c.json)[\"password\"]",
         "private_key = file(\"keys/deploy\")",
@@ -237,6 +239,15 @@ fn a_document_keeps_a_digest_of_each_secret_and_all_else() {
     conceal(&mut concealed);
     assert_eq!(concealed, document(&stored("s3cret-one", "literal"), &stored(RANDOM, "literal")));
     assert_ne!(stored("s3cret-one", "literal"), stored("s3cret-two", "literal"));
+}
+
+#[test]
+fn a_host_in_a_secret_stays_readable_elsewhere() {
+    let mut document =
+        json!({ "kubernetes_secret.a": { "data": { "host": "db.example.com" } }, "url": "db.example.com" });
+    conceal(&mut document);
+    assert_eq!(document["kubernetes_secret.a"]["data"]["host"], stored("db.example.com", "literal"));
+    assert_eq!(document["url"], "db.example.com");
 }
 
 #[test]

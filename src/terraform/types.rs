@@ -1,5 +1,7 @@
 //! Type constraints, and conversion to them.
 
+use std::fmt;
+
 use compact_str::CompactString;
 use itertools::Itertools;
 
@@ -132,19 +134,34 @@ impl Type {
         }
     }
 
-    /// The defaults of its optional attributes, in the shape of one item. `None` if it has none but null.
-    pub fn defaults(&self, span: &Span) -> Option<Value> {
-        let entries: Vec<Entry> = match self {
+    /// The defaults of its optional attributes, in the shape of one item, as they are filled in one after another.
+    /// There is a further round for the defaults inside an attribute that has one itself.
+    pub fn defaults(&self, span: &Span) -> Vec<Value> {
+        let fields = match self {
             Self::List(_, item) | Self::Map(item) => return item.defaults(span),
-            Self::Object(fields) => {
-                let default = |field: &AttributeType| {
-                    field.default.clone().filter(|it| !it.is_null()).or_else(|| field.of.defaults(span))
-                };
-                fields.iter().filter_map(|field| Some(Entry::new(field.name.clone(), span, default(field)?))).collect()
-            }
-            _ => return None,
+            Self::Object(fields) => fields,
+            _ => return Vec::new(),
         };
-        if entries.is_empty() { None } else { Some(Value::object(ObjectKind::Object, entries, span)) }
+        let mut rounds: Vec<Vec<Entry>> = Vec::new();
+        for field in fields {
+            let own = field.default.clone().filter(|it| !it.is_null());
+            for (round, default) in own.into_iter().chain(field.of.defaults(span)).enumerate() {
+                if round == rounds.len() {
+                    rounds.push(Vec::new());
+                }
+                rounds[round].push(Entry::new(field.name.clone(), span, default));
+            }
+        }
+        rounds.into_iter().map(|entries| Value::object(ObjectKind::Object, entries, span)).collect()
+    }
+
+    /// Whether it names attributes, and so drops any others from a value.
+    pub fn has_attributes(&self) -> bool {
+        match self {
+            Self::List(_, item) | Self::Map(item) => item.has_attributes(),
+            Self::Tuple(items) => items.iter().any(Self::has_attributes),
+            _ => matches!(self, Self::Object(_)),
+        }
     }
 
     fn common_list(lists: &[&List]) -> Self {
@@ -176,6 +193,34 @@ impl Type {
     fn by_position<'a>(length: usize, column: impl Fn(usize) -> Vec<&'a Value>, whole: fn(Vec<Self>) -> Self) -> Self {
         let types = (0..length).map(|at| Self::common(&column(at))).collect_vec();
         if types.iter().all(|of| matches!(of, Self::Any)) { Self::Any } else { whole(types) }
+    }
+}
+
+/// As it is written, but with its attributes in order and without their defaults.
+impl fmt::Display for Type {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Any | Self::Entries(_) => f.write_str("any"),
+            Self::String => f.write_str("string"),
+            Self::Number => f.write_str("number"),
+            Self::Bool => f.write_str("bool"),
+            Self::List(ListKind::Set, item) => write!(f, "set({item})"),
+            Self::List(_, item) => write!(f, "list({item})"),
+            Self::Map(item) => write!(f, "map({item})"),
+            Self::Tuple(items) => write!(f, "tuple([{}])", items.iter().format(", ")),
+            Self::Object(fields) => {
+                write!(f, "object({{{}}})", fields.iter().sorted_by_key(|it| &it.name).format(", "))
+            }
+        }
+    }
+}
+
+impl fmt::Display for AttributeType {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.default {
+            Some(_) => write!(f, "{} = optional({})", self.name, self.of),
+            None => write!(f, "{} = {}", self.name, self.of),
+        }
     }
 }
 

@@ -132,7 +132,11 @@ impl Evaluator<'_> {
                 Some(why) => Stop::Unknown(why),
                 None => {
                     let problem = self.joined.missing_output(object, name);
-                    Stop::invalid(problem.unwrap_or_else(|| format!("there is no attribute or key `{name}`")), span)
+                    let hint = if name == "default" { "; if that is the workspace, set `TF_WORKSPACE`" } else { "" };
+                    Stop::invalid(
+                        problem.unwrap_or_else(|| format!("there is no attribute or key `{name}`{hint}")),
+                        span,
+                    )
                 }
             }),
         }

@@ -44,7 +44,12 @@ impl Evaluator<'_> {
     }
 
     fn call_around_open_values(&mut self, call: &Call, values: Vec<Value>, span: &Span) -> Eval<Value> {
-        let values = functions::essential_arguments(&call.name, values);
+        let mut values = functions::essential_arguments(&call.name, values);
+        let reads_file = call.name.starts_with("file") || call.name == "templatefile";
+        if reads_file && let Some(digest) = values.first().and_then(|path| self.digest_of_candidates(path, span)) {
+            values.push(digest);
+            return self.open_call(&call.name, &values, false, span);
+        }
         if let ("coalesce", [only]) = (call.name.as_str(), values.as_slice()) {
             return Ok(only.clone());
         }

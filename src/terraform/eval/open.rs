@@ -62,7 +62,10 @@ impl Evaluator<'_> {
         let converted = match (of, value.kind()) {
             _ if value.is_known() => return Ok(value),
             (_, Kind::Symbol(_)) => {
-                let value = self.with_open_default(value, of.defaults(&span))?;
+                let mut value = value;
+                for defaults in of.defaults(&span) {
+                    value = self.with_open_default(value, Some(defaults))?;
+                }
                 let is_set = matches!(of, Type::List(ListKind::Set, _));
                 return if is_set { self.open_call("toset", &[value], false, &span) } else { Ok(value) };
             }

@@ -121,6 +121,11 @@ pub(super) fn wrong_name(module: &Module, used: &Expr, context: Surroundings) ->
 }
 
 pub(super) fn no_function(name: &str) -> String {
+    match name {
+        "list" => return "there is no function `list` since Terraform 0.15; write `tolist([...])`".to_owned(),
+        "map" => return "there is no function `map` since Terraform 0.15; write `tomap({...})`".to_owned(),
+        _ => {}
+    }
     format!("there is no function `{name}`{}", hint(name, functions::names()))
 }
 

@@ -106,11 +106,12 @@ impl Evaluator<'_> {
             (Class::Variable, "variable", GoldenSection::Variables),
             (Class::Output, "output", GoldenSection::OutputSettings),
         ] {
-            for (_, declaration) in module.of_class(class) {
+            for (index, declaration) in module.of_class(class) {
                 // A validation is about every input, so it is shown for any value and not for this one.
                 let any: &[&str] = if class == Class::Variable { &["var"] } else { &[] };
                 let arguments = arguments_of(&declaration.body);
                 let mut entries = self.describe_with_names(any, keyword, arguments, scope, &declaration.span)?;
+                entries.extend(self.type_of_open_variable(scope, index, declaration)?);
                 if !declaration.meta.depends_on.is_empty() {
                     entries.extend(self.meta_arguments(scope, declaration, &env)?);
                 }
@@ -121,6 +122,18 @@ impl Evaluator<'_> {
             }
         }
         Ok(blocks)
+    }
+
+    /// A type's effect is in the values, except that it has yet to drop attributes from one that is open.
+    fn type_of_open_variable(&mut self, scope: usize, index: usize, variable: &Declaration) -> Eval<Option<Entry>> {
+        let Some(written) = variable.body.get("type").filter(|_| variable.class == Class::Variable) else {
+            return Ok(None);
+        };
+        if self.force(CellId::Declaration { scope, index })?.as_symbol().is_none() {
+            return Ok(None);
+        }
+        let (of, span) = (self.constraint(written)?, &written.span);
+        Ok(of.has_attributes().then(|| Entry::new("type", span, Value::string(&of.to_string(), span))))
     }
 
     /// Of each call that has meta-arguments. Where the number of instances is open, other values can only name the

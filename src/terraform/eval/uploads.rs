@@ -1,26 +1,32 @@
 //! The files that a provider or a provisioner reads by their path. A golden holds a digest, so that an edit shows.
 
+use itertools::Itertools;
 use sha2::{Digest, Sha256};
 
 use super::Evaluator;
 use crate::source::Span;
-use crate::terraform::Value;
 use crate::terraform::collection::{Entry, ObjectKind};
 use crate::terraform::spelling::portable_line_ends;
 use crate::terraform::stop::Eval;
+use crate::terraform::{Value, is_configuration};
 use crate::tree::{Tree, TreePath};
 
 /// A kind of resource, data source or provisioner, and its argument that names files or a folder.
-const PATH_ARGUMENTS: [(&str, &str); 8] = [
+const PATH_ARGUMENTS: [(&str, &str); 9] = [
     ("archive_file", "source_dir"),
     ("archive_file", "source_file"),
     ("aws_s3_bucket_object", "source"),
     ("aws_s3_object", "source"),
     ("file", "source"),
     ("google_storage_bucket_object", "source"),
+    ("helm_release", "chart"),
     ("remote-exec", "script"),
     ("remote-exec", "scripts"),
 ];
+
+/// The same for an argument that holds a command, which may name scripts.
+const COMMAND_ARGUMENTS: [(&str, &str); 2] = [("external", "program"), ("local-exec", "command")];
+const SCRIPT_ENDINGS: [&str; 7] = [".sh", ".bash", ".py", ".rb", ".pl", ".js", ".ps1"];
 
 /// How the names end of what Terraform and goldpath themselves write, perhaps into the very folder.
 const PRODUCTS: [&str; 4] = [".zip", ".tfstate", ".tfstate.backup", "evaluated.yaml"];
@@ -40,7 +46,7 @@ impl Evaluator<'_> {
     ) -> Eval<Option<Value>> {
         let kind = self.instances[instance].address.kind().to_owned();
         let mut readers: Vec<(&str, Value)> = Vec::new();
-        if PATH_ARGUMENTS.iter().any(|(reader, _)| *reader == kind) {
+        if PATH_ARGUMENTS.iter().chain(&COMMAND_ARGUMENTS).any(|(reader, _)| *reader == kind) {
             readers.push((&kind, self.arguments(instance)?));
         }
         for provisioner in provisioners.iter().flat_map(Value::entries) {
@@ -48,8 +54,7 @@ impl Evaluator<'_> {
         }
         let mut digests = Vec::new();
         for (reader, body) in &readers {
-            let arguments = PATH_ARGUMENTS.iter().filter(|(kind, _)| kind == reader);
-            for path in arguments.flat_map(|(_, argument)| body.items_of(argument)) {
+            for path in &paths_read_by(reader, body) {
                 let Ok(place) = self.tree_path(path, span) else { continue };
                 let tree = self.workdir.tree;
                 if let Some(digest) = self.uploads.entry(place).or_insert_with_key(|place| digest_of(tree, place)) {
@@ -59,12 +64,50 @@ impl Evaluator<'_> {
         }
         Ok(if digests.is_empty() { None } else { Some(Value::object(ObjectKind::Object, digests, span)) })
     }
+
+    /// The digest of the files that a path with open parts may name, if it starts with a folder below the module's.
+    pub(super) fn digest_of_candidates(&self, path: &Value, span: &Span) -> Option<Value> {
+        let script = path.script();
+        let text = script.text();
+        let open = script.placeholders_in(text).map(|(range, _)| range).collect_vec();
+        let (folder, start) = text[..open.first()?.start].rsplit_once('/')?;
+        let ending = &text[open.last()?.end..];
+        let (tree, place) = (self.workdir.tree, self.tree_path(&Value::string(folder, span), span).ok()?);
+        let mut files = tree.files_under(&place).ok()?;
+        // Without a folder or an ending of their own, they cannot be told from the module's other files.
+        if ending.is_empty() && files.iter().any(is_configuration) {
+            return None;
+        }
+        let first = place.join(start);
+        files.retain(|file| {
+            file.as_str().ends_with(ending) && (start.is_empty() || file.as_str().starts_with(first.as_str()))
+        });
+        Some(Value::string(&format!("files#{}", digest_of_files(tree, &place, files)?), span))
+    }
 }
 
-/// Of a file, or of the files in a folder. What git ignores is left out, as other checkouts do not have it.
+fn paths_read_by(reader: &str, body: &Value) -> Vec<Value> {
+    let values = |rows: &'static [(&str, &str)]| {
+        rows.iter().filter(|(kind, _)| *kind == reader).flat_map(|(_, argument)| body.items_of(argument))
+    };
+    let mut paths = values(&PATH_ARGUMENTS).cloned().collect_vec();
+    for command in values(&COMMAND_ARGUMENTS).filter(|command| !command.is_sensitive()) {
+        let script = command.script();
+        let words = script.text().split(|letter: char| letter.is_whitespace() || "\"';&|()".contains(letter));
+        let scripts = words.filter(|word| SCRIPT_ENDINGS.iter().any(|ending| word.ends_with(ending)));
+        paths.extend(scripts.map(|path| Value::string(path, command.span())));
+    }
+    paths
+}
+
+/// Of a file, or of the files in a folder.
 fn digest_of(tree: &Tree, place: &TreePath) -> Option<String> {
-    let mut files =
-        if tree.read(place).ok()?.is_some() { vec![place.clone()] } else { tree.files_under(place).ok()? };
+    let files = if tree.read(place).ok()?.is_some() { vec![place.clone()] } else { tree.files_under(place).ok()? };
+    digest_of_files(tree, place, files)
+}
+
+/// `files` are at or under `place`. What git ignores is left out, as other checkouts do not have it.
+fn digest_of_files(tree: &Tree, place: &TreePath, mut files: Vec<TreePath>) -> Option<String> {
     files.retain(|file| !PRODUCTS.iter().any(|ending| file.as_str().ends_with(ending)));
     if files.is_empty() {
         return None;

@@ -193,7 +193,7 @@ impl Evaluator<'_> {
         self.with_open_conversions(&of, converted)
     }
 
-    fn constraint(&mut self, expr: &Expr) -> Eval<Type> {
+    pub(super) fn constraint(&mut self, expr: &Expr) -> Eval<Type> {
         let invalid = || Stop::invalid("this is not a type", &expr.span);
         let (name, argument) = match &expr.form {
             Form::Call(call) if call.arguments.len() == 1 => (call.name.as_str(), call.arguments.first()),

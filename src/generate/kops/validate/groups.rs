@@ -163,7 +163,8 @@ pub fn validate(Documents { cluster, groups, .. }: &Documents, problems: &mut Pr
     check_etcd_members(&cluster.spec, groups, problems);
     let control_plane = groups.iter().filter(|group| is_control_plane(&group.spec.part(""))).count();
     if control_plane == groups.len() {
-        let help = "add InstanceGroup documents to this file: at least one of `role: Master` and one of `role: Node`";
+        let help = "add InstanceGroup documents, at least one of `role: Master` and one of `role: Node`; if they are in \
+            other files, check the folder that holds them all";
         problems.error(&cluster.span, "this cluster has no nodes", help);
     }
 }

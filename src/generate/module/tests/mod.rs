@@ -195,6 +195,33 @@ fn what_only_an_open_value_would_meet_is_shown() {
 }
 
 #[test]
+fn the_type_of_an_open_variable_is_shown_with_the_defaults_at_every_depth() {
+    let typed = |of: &str| golden_of(&format!("variable \"v\" {{ type = {of} }}\noutput \"o\" {{ value = var.v }}"));
+    let nested =
+        |on: bool| typed(&format!("map(object({{ a = optional(object({{ b = optional(bool, {on}) }}), {{}}) }}))"));
+    assert_ne!(nested(true), nested(false));
+    assert_ne!(typed("object({ a = string, b = optional(bool) })"), typed("object({ a = string })"));
+    assert_eq!(typed("object({ a = string, b = bool })"), typed("object({ b = bool, a = string })"));
+    assert!(!typed("object({ password = string, token = list(string) })").contains('*'));
+}
+
+#[test]
+fn an_edit_shows_in_a_file_that_a_command_or_an_open_path_names() {
+    for block in [
+        "resource \"r_a\" \"x\" {\n provisioner \"local-exec\" { command = \"bash ${path.module}/t/a.sh && ls\" }\n}",
+        "data \"external\" \"x\" { program = [\"sh\", \"t/a.sh\"] }",
+        "resource \"helm_release\" \"x\" { chart = \"./t\" }",
+        "variable \"v\" {}\noutput \"o\" { value = templatefile(\"${path.module}/t/${var.v}.sh\", {}) }",
+    ] {
+        let with = |script, other| {
+            blessed(&Tree::from_iter([("main.tf", block), ("t/a.sh", script), ("u/a.sh", other)])).unwrap()
+        };
+        assert_ne!(with("echo deny", "one"), with("echo allow", "one"), "{block}");
+        assert_eq!(with("echo deny", "one"), with("echo deny", "two"), "{block}");
+    }
+}
+
+#[test]
 fn json_reads_as_the_same_blocks_in_hcl() {
     let hcl = "terraform {\n backend \"s3\" { key = \"k\" }\n}\nresource \"r_a\" \"x\" {\n lifecycle { ignore_changes = [tags] }\n \
         provisioner \"local-exec\" { when = destroy }\n}\nresource \"r_a\" \"y\" { depends_on = [r_a.x] }\n\
