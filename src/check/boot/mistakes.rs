@@ -28,6 +28,11 @@ pub fn flows(source: &FlowSource, boot: &Boot, has_cluster: bool) -> Vec<Flow> {
                 });
             }
             Mistake::AsksQuestion(remedy) => flows.push(may_give_up(source, event, remedy)),
+            Mistake::LikelyRejected(remedy) => {
+                let doubt = Obstacle::unknown(&remedy.reason, &remedy.help).by(source.id.clone());
+                let doubt = doubt.headline(format!("cannot tell whether {} gets past this step", source.name));
+                flows.push(Flow::new(source.clone(), "", "its user-data", doubt.at(event.place.clone()).into()));
+            }
             // The boot's order depends on it.
             Mistake::Refused(_) => {}
         }

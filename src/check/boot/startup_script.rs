@@ -13,9 +13,8 @@ const URL: &str = "startup-script-url";
 const APIS: [&str; 2] = ["www.googleapis.com", "storage.googleapis.com"];
 
 /// How the formats start that only cloud-init or Ignition reads.
-const OTHER_FORMATS: [(&str, &str); 4] = [
+const OTHER_FORMATS: [(&str, &str); 3] = [
     ("#cloud-config", "a cloud-config"),
-    ("Content-Type:", "a MIME message for cloud-init"),
     ("## template: jinja", "a template for cloud-init"),
     ("{\"ignition\"", "an Ignition config"),
 ];
@@ -67,6 +66,12 @@ fn other_format(script: &Value) -> Option<&'static str> {
         return Some("base64");
     }
     let script = Script::new(script);
+    // Bash finds no command in the headers of a MIME message, and goes on to run its shell scripts.
+    let is_for_bash = |line: &str| !line.contains("text/cloud-") && !line.contains("base64");
+    let mut headers = script.text().lines().filter(|line| line.starts_with("Content-"));
+    if script.text().trim_start().starts_with("Content-Type:") && !headers.all(is_for_bash) {
+        return Some("a MIME message for cloud-init");
+    }
     OTHER_FORMATS.iter().find(|(start, _)| script.text().trim_start().starts_with(start)).map(|(_, format)| *format)
 }
 

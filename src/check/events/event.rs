@@ -306,6 +306,8 @@ pub enum Mistake {
     ProxiesMetadata { endpoint: Endpoint, is_needed: bool },
     /// A package manager may stop at a question, which nobody is there to answer.
     AsksQuestion(Remedy),
+    /// A connection gets through, and is then likely to be turned down.
+    LikelyRejected(Remedy),
     /// The command fails whenever it runs.
     Refused(Remedy),
 }

@@ -20,6 +20,8 @@ pub struct Member {
     pub founds: bool,
     /// It needs no address of its peers: they share a database, or find one another through other software.
     pub meets_elsewhere: bool,
+    /// It is meant to keep its data with other servers, if there are any.
+    pub has_peers: bool,
     /// How many servers it waits for before they elect a leader.
     pub quorum: Option<u32>,
     /// Where it joins, and what must answer there.
@@ -50,10 +52,12 @@ pub struct Member {
     pub takes_no_servers: Option<&'static RefusalRow>,
     pub agreed: Vec<AgreedSetting>,
     /// The name of the cluster that it registers in, if the cloud runs that and the name is written out.
-    pub cluster_name: Option<ClusterName>,
+    pub cluster_name: Option<WrittenName>,
+    /// The name of its node, if that is written out.
+    pub node_name: Option<WrittenName>,
 }
 
-pub struct ClusterName {
+pub struct WrittenName {
     pub name: String,
     pub place: Option<Span>,
 }
@@ -120,6 +124,7 @@ impl Member {
             is_open: false,
             founds: false,
             meets_elsewhere: false,
+            has_peers: false,
             quorum: None,
             joins: Vec::new(),
             waits_for_itself: false,
@@ -138,6 +143,7 @@ impl Member {
             takes_no_servers: None,
             agreed: Vec::new(),
             cluster_name: None,
+            node_name: None,
         }
     }
 

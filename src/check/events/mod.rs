@@ -12,7 +12,7 @@ use std::ops::Deref;
 
 pub use crate::check::programs::software::Role;
 pub use event::*;
-pub use member::{AgreedSetting, Basis, Binding, ClusterName, ClusterRange, Member, RangeKind, Served};
+pub use member::{AgreedSetting, Basis, Binding, ClusterRange, Member, RangeKind, Served, WrittenName};
 use pass::Followed;
 pub use task::{BootingMachine, Task};
 

@@ -60,6 +60,11 @@ pub trait Cloud<'a> {
         None
     }
 
+    /// The machines in a balancer's group. `None` if it is another cloud's, or may hold more than the files show.
+    fn machines_in_pool(&self, _pool: &Id) -> Option<Vec<&Id>> {
+        None
+    }
+
     /// The machine's subnet and its resolver, as far as their addresses are known.
     fn local_ranges(&self, _from: &FlowSource) -> Vec<LocalRange> {
         Vec::new()
@@ -126,6 +131,10 @@ impl<'a> Clouds<'a> {
 
     pub fn trace_between(&self, from: &FlowSource, to: &FlowSource, port: u16) -> Option<Trace> {
         self.0.iter().find_map(|cloud| cloud.trace_between(from, to, port))
+    }
+
+    pub fn machines_in_pool(&self, pool: &Id) -> Option<Vec<&Id>> {
+        self.0.iter().find_map(|cloud| cloud.machines_in_pool(pool))
     }
 
     pub fn local_ranges(&self, from: &FlowSource) -> Vec<LocalRange> {

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
+use super::Id;
 use super::{Cause, Doubt, Endpoint, Host, NeedKind, Spot};
 use crate::glob::Glob;
 use crate::source::Span;
@@ -152,6 +153,8 @@ pub struct Trace {
     pub provisos: Vec<(Proviso, Doubt)>,
     /// The machine and port where it ends, if that is in the files.
     pub arrival: Option<(Arc<str>, u16)>,
+    /// The group from which a balancer picked that machine. Another of the group may take the next connection.
+    pub pool: Option<Id>,
     /// What has the dialled address, whether or not the flow gets there.
     pub bound_for: Option<Spot>,
 }
@@ -193,6 +196,7 @@ impl Trace {
         self.cautions.extend(leg.cautions);
         self.provisos.extend(leg.provisos);
         self.arrival = leg.arrival.or(self.arrival.take());
+        self.pool = self.pool.take().or(leg.pool);
         self.bound_for = self.bound_for.take().or(leg.bound_for);
         for obstacle in leg.doubts.into_iter().chain(leg.blocker) {
             self.meet(obstacle);

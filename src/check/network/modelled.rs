@@ -101,6 +101,12 @@ impl<'a, R: CloudReader<'a>> Cloud<'a> for Modelled<R> {
         Some(self.0.view().trace_from_anywhere(to, port))
     }
 
+    fn machines_in_pool(&self, pool: &Id) -> Option<Vec<&Id>> {
+        let model = self.0.model();
+        let group = model.target_groups.get(pool).filter(|_| !model.incomplete.contains_key(pool))?;
+        model.members(group).map(|member| Some(&model.holder(member.ok()?.1.interface).id)).collect()
+    }
+
     fn local_ranges(&self, from: &FlowSource) -> Vec<LocalRange> {
         let model = self.0.model();
         let Some(first) = model.placement_of(from) else { return Vec::new() };

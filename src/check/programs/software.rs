@@ -131,6 +131,8 @@ pub struct Software {
     pub finds_peers_through: Option<String>,
     /// With one of these, its servers meet in a database and need no address of one another.
     pub outside_store: Words,
+    /// With one of these, its servers keep their data among themselves, though each starts without the others.
+    pub has_peers_if: Words,
     /// The setting for how many servers must meet before they elect a leader.
     pub quorum: Words,
     pub joins: Vec<JoinRow>,
@@ -154,6 +156,8 @@ pub struct Software {
     /// When no second server can join it. Each `reason` follows the machine's name.
     pub takes_no_servers: Vec<RefusalRow>,
     pub agree: Vec<Agreement>,
+    /// The setting that names its node, which no other may share.
+    pub node_name: Option<NodeNameRow>,
     /// If the cloud runs its cluster: the setting that names that, and the type of its resource.
     pub cluster: Option<ClusterRow>,
     /// The setting that lists its node's labels, and the one that holds flags for its kubelet.
@@ -180,6 +184,14 @@ impl Software {
     pub fn family(&self) -> &str {
         self.family.as_ref().unwrap_or(&self.name)
     }
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct NodeNameRow {
+    #[serde(default)]
+    pub when: When,
+    pub setting: String,
 }
 
 #[derive(Deserialize)]

@@ -143,7 +143,8 @@ impl Shell<'_> {
 
     fn set(&mut self, words: &[Text]) {
         let is_option = |at: usize| {
-            let follows_o = at > 0 && words[at - 1].starts_with(['-', '+']) && words[at - 1].ends_with('o');
+            // An `o` anywhere among the letters takes the next word, as in `-eoux pipefail`.
+            let follows_o = at > 0 && words[at - 1].starts_with(['-', '+']) && words[at - 1].contains('o');
             follows_o || (words[at].starts_with(['-', '+']) && words[at].as_str() != "--")
         };
         let (options, rest) = words.split_at((0..words.len()).take_while(|at| is_option(*at)).count());

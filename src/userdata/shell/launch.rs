@@ -67,7 +67,7 @@ impl Shell<'_> {
                 .or_else(|| self.wrapped(program, arguments, &range));
         }
         followed.or_else(|| self.script_named(&words, &range)).unwrap_or_else(|| {
-            if self.fails_to_find(&words[0]) || self.fails_without_root(&words) {
+            if self.is_no_command(&words[0]) || self.fails_to_find(&words[0]) || self.fails_without_root(&words) {
                 return ExitStatus::Known(false);
             }
             let inner = command_inside(&words).to_vec();
@@ -77,6 +77,17 @@ impl Shell<'_> {
             }
             status
         })
+    }
+
+    /// Blames a line that starts with an option, as after a comment in the middle of a continued command.
+    fn is_no_command(&mut self, program: &Text) -> bool {
+        if !program.starts_with('-') {
+            return false;
+        }
+        let reason = "this line starts with `-`, so the shell finds no such command";
+        let help = "if it continues a command, end the line before it in `\\`, with no comment, blank or space between";
+        self.report(Skip::new(reason, help, program.place()));
+        true
     }
 
     /// Blames a program that the image lacks and nothing has installed. A script that tests for it expects that.

@@ -24,6 +24,7 @@ fn expansions_give_the_value_or_a_hole() {
         ("a=1; export a=2 b=$a; readonly b; b=3\nz=(m n); z+=o; p $b ${z[@]}", "p 1 mo n"),
         ("a=1; declare -n r=a; r=2; p $a; declare -A m=([k]=1); m=([j]=2); p ${m[k]}", "p _; p _"),
         ("f() { p; }; (f() { q; }); f", "p"),
+        ("f() { set -eoux pipefail; p $1; }; f a", "p a"),
         ("IFS=:; l=a::b; for i in $l; do p \"<$i>\"; done", "p <a>; p <>; p <b>"),
         ("p $'\\x41\\'' `echo \\`echo in\\``", "p A' in"),
         ("h=$(q); u=https://$h:1; p ${u#https://} ${u%%.*} ${u:3}", "q; p _:1 _ _"),
@@ -131,6 +132,7 @@ fn a_script_that_the_shell_ends_or_refuses_is_skipped() {
         ("set -e; n=0; ((n++)); p", "`set -e` ends"),
         ("set -u; echo $never; p", "`never` is not set"),
         (": ${never:?}; p", "`never` is not set"),
+        ("echo a \\\n# why\n  --more", "starts with `-`"),
         ("echo p >/s; /s", "/s is not executable"),
         ("printf 'p\\r\\n' >/s; sh /s", "CRLF"),
     ] {

@@ -1,4 +1,6 @@
-//! Settings that a member must share with the rest of its cluster.
+//! Settings that a member must share with the rest of its cluster, and names that it must not.
+
+use std::collections::HashMap;
 
 use indexmap::IndexMap;
 use itertools::Itertools;
@@ -64,6 +66,29 @@ fn refusal(own: &Stance<'_>, leader: &Stance<'_>) -> Flow {
     let flow = own.node.complaint(own.member, "its cluster", obstacle.at(own.member.place.clone()));
     // An image that is given by its ID is taken to have what its boot relies on.
     if basis == Basis::UnlessInImage { Flow { requirement: Requirement::Optional, ..flow } } else { flow }
+}
+
+/// A flow for each machine that gives its node the name of an earlier one.
+pub fn namesakes(cluster: &JoinedCluster<'_>) -> Vec<Flow> {
+    let mut owners = HashMap::new();
+    let mut flows = Vec::new();
+    for node in &cluster.nodes {
+        let Ok(member) = node.members_of(cluster.family).exactly_one() else { continue };
+        let Some(given) = &member.node_name else { continue };
+        let owner = *owners.entry(&given.name).or_insert(node.machine);
+        let other = if owner.id() != node.machine.id() {
+            &owner.source.name
+        } else if node.machine.max_count > 1 && !node.machine.starts_alone {
+            "every other instance of its group"
+        } else {
+            continue;
+        };
+        let reason = format!("it gives its node the same name as {other}");
+        let obstacle = Obstacle::new(Cause::BadBootConfig, reason, "give each node a name of its own, or leave it out");
+        let headline = format!("{} refuses a second node of one name", member.software.name);
+        flows.push(node.complaint(member, "its cluster", obstacle.at(given.place.clone()).headline(headline)));
+    }
+    flows
 }
 
 /// A doubt for each member that registers under a name which none of the root module's own clusters has.

@@ -3,6 +3,7 @@
 mod addresses;
 mod agreement;
 mod clusters;
+mod founders;
 mod legs;
 mod listeners;
 pub mod peers;
@@ -108,10 +109,13 @@ pub fn check(
             }
         }
         found.extend(agreement::disagreements(&cluster));
+        found.extend(agreement::namesakes(&cluster));
         found.extend(addresses::overlaps(&cluster, clouds));
         found.extend(Legs { cluster: &cluster, clouds, joins: &by_source }.flows());
     }
+    found.extend(founders::never_founded(&nodes, &joins, clouds));
     found.extend(short_of_quorum(&nodes));
+    found.extend(never_meet(&nodes));
     found.extend(agreement::misnamed_clusters(&nodes, root.configuration));
     flows.extend(found);
 }
@@ -140,6 +144,29 @@ fn short_of_quorum(nodes: &[BootedMachine<'_>]) -> Vec<Flow> {
                 let doubt = doubt.headline(format!("cannot tell whether {name} ever has a leader"));
                 flows.push(node.complaint(member, "its cluster", doubt.at(member.place.clone())));
             }
+        }
+    }
+    flows
+}
+
+/// A doubt for each of several servers that keep their data among themselves, if none of them joins another.
+fn never_meet(nodes: &[BootedMachine<'_>]) -> Vec<Flow> {
+    let members = nodes.iter().flat_map(|node| node.members().map(move |member| (*node, member)));
+    let mut flows = Vec::new();
+    for (name, servers) in &members.sorted_by_key(|(_, it)| &it.software.name).chunk_by(|(_, it)| &it.software.name) {
+        let servers = servers.collect_vec();
+        if servers.iter().any(|(_, member)| !member.joins.is_empty() || member.lacks_address) {
+            continue;
+        }
+        let peers = servers.iter().filter(|(_, member)| member.has_peers).collect_vec();
+        if peers.len() < 2 && peers.iter().all(|(node, _)| node.machine.max_count < 2) {
+            continue;
+        }
+        for (node, member) in peers {
+            let help = "give each server the others' addresses, or accept this unknown if they are joined by hand";
+            let doubt = Obstacle::unknown(format!("no server of {name} is given another to join"), help);
+            let doubt = doubt.headline(format!("cannot tell whether the machines that run {name} form one cluster"));
+            flows.push(node.complaint(member, "its cluster", doubt.at(member.place.clone())));
         }
     }
     flows

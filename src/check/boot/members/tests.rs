@@ -610,3 +610,74 @@ fn the_firewall_of_talos_must_admit_a_join() {
         assert_eq!(found, expected, "{patches}");
     }
 }
+
+#[test]
+fn every_chain_of_joins_ends_at_a_founder() {
+    const DEADLOCK: &str = "error deadlock";
+    let balancer = |targets: &str| {
+        format!(
+            "resource \"aws_elb\" \"api\" {{\ninternal = true\nsubnets = [aws_subnet.nodes.id]\ninstances = [{targets}]\n\
+             security_groups = [aws_security_group.nodes.id]\nlistener {{\nlb_port = 6443\nlb_protocol = \"tcp\"\n\
+             instance_port = 6443\ninstance_protocol = \"tcp\"\n}}\n}}\n"
+        )
+    };
+    let joins_at = |host: &str| format!("INSTALL server --server https://{host}:6443");
+    let (founds, joins) = ("INSTALL server --cluster-init", &joins_at("${aws_elb.api.dns_name}"));
+    let behind = |targets: &str, cases: &[(&str, &str, &str)]| {
+        let open = NETWORK.replace("[[1, 2378], [2381, 65535]]", "[[1, 65535]]") + &balancer(targets);
+        expect((NETWORK, &open), cases);
+    };
+    behind(
+        "aws_instance.node.id, aws_instance.server.id",
+        &[
+            (founds, joins, ""),
+            (joins, joins, DEADLOCK),
+            (&joins_at("10.0.1.11"), &joins_at("10.0.1.10"), DEADLOCK),
+            (&format!("{joins} --datastore-endpoint https://example.com:443"), joins, ""),
+        ],
+    );
+    behind("aws_instance.node.id", &[(founds, joins, DEADLOCK), (founds, &joins_at("10.0.1.10"), "")]);
+}
+
+#[test]
+fn two_nodes_cannot_have_one_name() {
+    let agent = |options: &str| format!("INSTALL agent -s https://10.0.1.10:6443 {options}");
+    expect(
+        AS_IT_IS,
+        &[
+            ("INSTALL server --node-name a", &agent("--node-name b"), ""),
+            ("INSTALL server --node-name a", &agent("--node-name a"), "error bad-boot-config"),
+            ("INSTALL server --node-name a", &agent("--node-name a --with-node-id"), ""),
+            ("INSTALL server --node-name $(hostname)", &agent("--node-name $(hostname)"), ""),
+        ],
+    );
+}
+
+#[test]
+fn servers_of_vault_on_raft_need_one_anothers_addresses() {
+    let vault = |storage: &str| {
+        format!(
+            "echo 'cluster_addr = \"https://a:8201\" storage {storage}' >/etc/vault.hcl; vault server -config /etc/vault.hcl start"
+        )
+    };
+    let (alone, on_s3) = (vault("raft {}"), vault("s3 {}"));
+    let joining = vault("raft { retry_join { leader_api_addr = \"http://10.0.1.10:8200\" } }");
+    expect(
+        AS_IT_IS,
+        &[(&alone, &alone, "unknown unknown"), (&alone, &joining, ""), (&alone, "", ""), (&on_s3, &on_s3, "")],
+    );
+}
+
+#[test]
+fn a_wait_that_the_api_always_turns_down_may_never_end() {
+    let agent = |curl: &str| format!("until curl {curl}; do sleep 1; done; INSTALL agent -s https://10.0.1.10:6443");
+    expect(
+        AS_IT_IS,
+        &[
+            ("INSTALL server", &agent("-k https://10.0.1.10:6443"), ""),
+            ("INSTALL server", &agent("-fk https://10.0.1.10:6443/ping"), ""),
+            ("INSTALL server", &agent("https://10.0.1.10:6443"), "unknown unknown"),
+            ("INSTALL server", &agent("-fk https://10.0.1.10:6443"), "unknown unknown"),
+        ],
+    );
+}

@@ -153,3 +153,30 @@ resource "aws_route_table_association" "app" {{
     assert_eq!(associate(2, "filter {\nname = \"owner-id\"\nvalues = [\"1\"]\n}"), "unknown unknown");
     assert_eq!(associate(0, by_tag), "error no-route");
 }
+
+#[test]
+fn a_stock_image_has_no_key_to_log_in_with() {
+    let script = |setup: &str, options: &str| format!("#!/bin/sh\n{setup}\nscp {options} me@1.2.3.4:a /a");
+    assert_eq!(on_image(JAMMY, &script("", ""), ""), "unknown unknown");
+    assert_eq!(on_image(JAMMY, &script("", "-i /root/key"), ""), "");
+    assert_eq!(on_image(JAMMY, &script("echo key >/root/.ssh/id_rsa", ""), ""), "");
+    assert_eq!(on_image("shop-*", &script("", ""), ""), "");
+}
+
+#[test]
+fn a_reboot_mounts_what_is_in_fstab() {
+    let host =
+        |last: &str| instance("host", "closed", &format!("echo '1.2.3.4:/ /a nfs4 defaults' >>/etc/fstab; {last}"));
+    assert_eq!(findings(&host("true")), "");
+    assert_eq!(findings(&host("reboot")), "error no-route");
+    assert_eq!(findings(&host("init 6")), "error no-route");
+}
+
+#[test]
+fn the_language_of_an_appliance_is_no_script_that_fails() {
+    let part = |body: &str| {
+        format!("Content-Type: multipart/mixed; boundary=b\n\n--b\nContent-Type: text/x-shellscript\n\n{body}\n--b--")
+    };
+    assert_eq!(on_image("shop-*", &part("config system global\nend"), ""), "warning bad-boot-config");
+    assert_eq!(on_image("shop-*", &part("apt-get update"), ""), "error bad-boot-config");
+}

@@ -2,11 +2,11 @@
 
 use super::settings::{setting_lines, value_in};
 use super::{Followed, Invocation, download, opaque};
-use crate::check::events::{EventKind, Opaque, OpaqueForm};
+use crate::check::events::{Event, EventKind, Mistake, Opaque, OpaqueForm, Remedy};
 use crate::check::model::url::Authority;
 use crate::check::programs::SettingSource;
 use crate::check::{Demand, Endpoint, Need};
-use crate::userdata::Text;
+use crate::userdata::{Step, Text};
 
 const SSH_PORT: u16 = 22;
 const NFS_PORT: u16 = 2049;
@@ -68,9 +68,29 @@ fn log_in(boot: &Followed, run: &Invocation<'_>, login: &Text) -> Vec<EventKind>
     let by_letter = run.arguments.value(if run.program() == "ssh" { "-p" } else { "-P" }).cloned();
     let port = by_letter.or_else(|| run.arguments.values("-o").find_map(|option| value_in(option, "Port")));
     match port.map_or(Ok(SSH_PORT), |port| port.parse()) {
-        Ok(port) if !is_indirect => vec![download(Need::one("an SSH server", boot.endpoint(login, port)))],
+        Ok(port) if !is_indirect => {
+            let dial = download(Need::one("an SSH server", boot.endpoint(login, port)));
+            [dial].into_iter().chain(lacks_key(boot, run).map(Mistake::LikelyRejected).map(EventKind::Errs)).collect()
+        }
         _ => opaque::program(boot, run),
     }
+}
+
+/// A stock image has no private key. A cloud's key pair gives a machine only the public half.
+fn lacks_key(boot: &Followed, run: &Invocation<'_>) -> Option<Remedy> {
+    let image = boot.given.image.filter(|image| image.is_stock())?;
+    // A provisioner may have Terraform's agent.
+    if run.step.stage.is_none() || run.step.tolerated || run.step.scheduled {
+        return None;
+    }
+    let may_name_key = |text: &str| [".ssh", "ssh-", "/etc/ssh", "Identity"].iter().any(|sign| text.contains(sign));
+    let may_bring_key = |step: &Step| step.script_from.is_some() && Invocation::of(0, step).is_script();
+    let earlier = &boot.transcript.steps[..=run.index];
+    let has_key = run.arguments.has("-i -e --rsh")
+        || boot.transcript.files.keys().any(|path| may_name_key(path))
+        || earlier.iter().any(|step| may_bring_key(step) || step.words.iter().any(|word| may_name_key(word)));
+    let reason = format!("{} has no key to log in with, and the boot is not seen to give it one", image.name());
+    (!has_key).then(|| Remedy::new(reason, "write a private key that the other machine accepts, and name it with `-i`"))
 }
 
 /// The server that a client is pointed at, unless that is on this machine.
@@ -127,11 +147,17 @@ pub fn mounts(boot: &Followed, run: &Invocation<'_>, operands: &[Text]) -> Vec<E
             let options = Text::join(run.arguments.values("-o --options"), ",");
             vec![Mount { source: source.clone(), kind, options }]
         }
-        [target] => in_fstab(boot, run, Some(target)),
-        _ if run.arguments.has("-a --all") => in_fstab(boot, run, None),
+        [target] => in_fstab(boot, Some(run), Some(target)),
+        _ if run.arguments.has("-a --all") => in_fstab(boot, Some(run), None),
         _ => Vec::new(),
     };
     mounts.iter().filter_map(|mount| mount.need(boot)).map(EventKind::Dials).collect()
+}
+
+/// What the system mounts by itself after a reboot.
+pub fn mounts_at_reboot(boot: &Followed) -> Vec<Event> {
+    let mounts = if boot.transcript.reboots { in_fstab(boot, None, None) } else { Vec::new() };
+    mounts.iter().filter_map(|mount| mount.need(boot)).map(|need| Event::stated(EventKind::Dials(need), None)).collect()
 }
 
 /// What starting a systemd unit such as `mnt-data.mount` dials.
@@ -143,9 +169,9 @@ pub fn mount_unit(boot: &Followed, name: &str) -> Option<EventKind> {
 }
 
 /// The entries for `target`, or else those that `mount -a` takes.
-fn in_fstab(boot: &Followed, run: &Invocation<'_>, target: Option<&Text>) -> Vec<Mount> {
+fn in_fstab(boot: &Followed, run: Option<&Invocation<'_>>, target: Option<&Text>) -> Vec<Mount> {
     let mut mounts = Vec::new();
-    for table in boot.files(Some(run), "/etc/fstab").into_iter().flat_map(|(_, text)| boot.transcript.choices(text)) {
+    for table in boot.files(run, "/etc/fstab").into_iter().flat_map(|(_, text)| boot.transcript.choices(text)) {
         for line in setting_lines(&table) {
             let fields: Vec<&str> = line.split_whitespace().collect();
             let [source, folder, kind, ref rest @ ..] = fields[..] else { continue };

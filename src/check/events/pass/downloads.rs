@@ -2,11 +2,12 @@
 
 use super::proxy::Client;
 use super::{Followed, Invocation, download, metadata, opaque};
-use crate::check::events::EventKind;
+use crate::check::events::{EventKind, Mistake, Remedy};
 use crate::check::model::url::Authority;
+use crate::check::programs::clusters::CONTROL_PLANE_PORTS;
 use crate::check::programs::{Deed, Installer, SettingSource};
 use crate::check::{Endpoint, Need, NeedKind};
-use crate::userdata::{Retry, Text};
+use crate::userdata::{Retry, Step, Text};
 
 const PURPOSE: &str = "a download";
 
@@ -79,10 +80,35 @@ pub fn requests(boot: &Followed, run: &Invocation<'_>, operands: &[Text]) -> Vec
     for url in urls {
         match metadata::request(boot, run, url) {
             Some(of_metadata) => kinds.extend(of_metadata),
-            None => kinds.push(EventKind::Dials(web_request(boot, run, url))),
+            None => {
+                kinds.push(EventKind::Dials(web_request(boot, run, url)));
+                kinds.extend(endless_wait(boot, run, url).map(Mistake::LikelyRejected).map(EventKind::Errs));
+            }
         }
     }
     kinds
+}
+
+/// Why a loop that waits for curl to succeed at a cluster's API never ends.
+fn endless_wait(boot: &Followed, run: &Invocation<'_>, url: &Text) -> Option<Remedy> {
+    let is_at_api = Authority::parse(url).port_number().is_some_and(|port| CONTROL_PLANE_PORTS.contains(&port));
+    let is_wait = run.program() == "curl" && run.step.retry == Retry::Forever && url.starts_with("https://");
+    let has_settings = run.arguments.has("-K --config") || !boot.files(Some(run), "/root/.curlrc").is_empty();
+    if !is_at_api || !is_wait || has_settings {
+        return None;
+    }
+    let adds_authority = |step: &Step| step.program().starts_with("update-ca-");
+    let trusts_it = run.arguments.has("-k --insecure --cacert --capath")
+        || run.variable("CURL_CA_BUNDLE").or(run.variable("SSL_CERT_FILE")).is_some()
+        || boot.transcript.steps.iter().any(adds_authority);
+    if !trusts_it {
+        let reason = "curl does not trust the certificate of a cluster's own CA, so this loop may never end";
+        return Some(Remedy::new(reason, "pass `--insecure`, or the CA with `--cacert`"));
+    }
+    let logs_in = run.arguments.has("-E --cert -H --header -u --user");
+    let is_refused = known_path(boot, url).is_some_and(|path| path == "/") && !logs_in;
+    let reason = "the API refuses `/` without a login, and `--fail` makes that an error, so this loop may never end";
+    (is_refused && run.arguments.has("-f --fail")).then(|| Remedy::new(reason, "leave `--fail` out"))
 }
 
 fn web_request(boot: &Followed, run: &Invocation<'_>, url: &Text) -> Need {

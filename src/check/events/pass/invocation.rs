@@ -124,7 +124,7 @@ impl<'a> Invocation<'a> {
     pub fn only_asks_version(&self) -> bool {
         match self.own_words() {
             [_, only] if matches!(only.as_str(), "-v" | "-V" | "-version") => self.step.input.is_none(),
-            [_, first, ..] => matches!(first.as_str(), "version" | "--version" | "--help"),
+            [_, first, ..] => matches!(first.as_str(), "version" | "--version" | "--help" | "completion"),
             _ => false,
         }
     }

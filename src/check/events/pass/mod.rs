@@ -66,6 +66,7 @@ fn deeds(boot: &Followed, runs: &[Invocation<'_>]) -> Vec<Event> {
     }
     events.extend(pass.other_units(&events));
     events.extend(files::events(boot));
+    events.extend(clients::mounts_at_reboot(boot));
     events.extend(interfaces::files(boot, runs));
     cluster::add_members(boot, runs, &mut events);
     events.extend(handover::events(boot, runs, &events));

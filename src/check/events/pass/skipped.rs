@@ -25,6 +25,8 @@ struct Work {
     /// How many units and containers it starts.
     services: usize,
     does_anything: bool,
+    /// Without that it may be an appliance's own language, and no script.
+    does_known_work: bool,
 }
 
 impl Work {
@@ -44,6 +46,7 @@ impl Work {
             unread: kinds().filter(is_unread).count(),
             services: kinds().filter(starts_service).count(),
             does_anything: !events.is_empty(),
+            does_known_work: kinds().any(|kind| !matches!(kind, EventKind::Opaque(_) | EventKind::Serves(_))),
         }
     }
 
@@ -90,7 +93,7 @@ fn mistakes(boot: &Followed, real: Work) -> Vec<Event> {
             Loss::Founding
         } else if meant.unread > left.unread && !real.joins && !real.founds {
             Loss::Script
-        } else if meant.does_anything && !left.does_anything {
+        } else if meant.does_known_work && !left.does_anything {
             Loss::Everything
         } else if meant.services > 0 && left.services == 0 {
             Loss::Services

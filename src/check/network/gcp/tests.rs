@@ -205,6 +205,8 @@ fn metadata_holds_the_scripts_and_their_inputs() {
             (&[KEY, (INTERNAL, ASK), ("  tags = [\"api\"]", "")], NO_INGRESS),
             (&[KEY, (INTERNAL, ASK), ("-H 'Metadata-Flavor: Google'", "")], "error metadata: Metadata-Flavor"),
             (&[("# FIRST", "#cloud-config")], "error bad-boot-config: goes to Bash"),
+            (&[("# FIRST", "Content-Type: text/cloud-config")], "error bad-boot-config: MIME"),
+            (&[("# FIRST", "Content-Type: text/x-shellscript")], "clean"),
             (&[("# FIRST", "#!/usr/bin/env python3")], "unknown unknown: python3"),
             (&[("# KEYS", "user-data = base64encode(\"#cloud-config\")")], "error bad-boot-config: base64"),
             (&[("# KEYS", "gce-container-declaration = \"spec\"")], "unknown unknown: gce-container-declaration"),

@@ -286,3 +286,18 @@ fn the_settings_in_a_mounted_config_map_are_dialled() {
         );
     }
 }
+
+#[test]
+fn beside_terraform_a_policy_in_another_folder_may_not_be_applied_with_the_pod() {
+    let causes = |path: &str, is_beside_terraform| {
+        let pod = Source::new(Base::Tree, "app/all.yaml", cluster(&client("", "http://web")));
+        let closed = Source::new(Base::Tree, path, policy("apps", "podSelector: {}, policyTypes: [Egress]"));
+        let context = Context { facts: &Facts::default(), flow_rules: &[], variables: &Default::default() };
+        let mut traced = Traced::default();
+        check(&[pod, closed], is_beside_terraform, context, &mut traced).unwrap();
+        judge(&traced.flows, &[]).findings.iter().map(|finding| finding.cause.to_string()).unique().join("; ")
+    };
+    assert_eq!(causes("app/policy.yaml", true), "network-policy");
+    assert_eq!(causes("study/policy.yaml", false), "network-policy");
+    assert_eq!(causes("study/policy.yaml", true), "unknown");
+}

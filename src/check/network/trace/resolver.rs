@@ -63,6 +63,7 @@ impl<'a> Walk<'a> {
         });
         if let Some(mut query) = best(queries) {
             query.arrival = None;
+            query.pool = None;
             query.bound_for = None;
             query.blocker = query.blocker.map(|it| it.about_address("its name cannot be looked up"));
             self.trace.extend(query);

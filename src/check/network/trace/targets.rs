@@ -34,6 +34,7 @@ impl<'a> Walk<'a> {
             let usual = Obstacle::new(Cause::NoTarget, reason, help).by(id.clone()).at(group.place.clone());
             self.leg(|walk| walk.meet(group.if_no_target.clone().unwrap_or(usual)))
         });
+        self.trace.pool.get_or_insert_with(|| id.clone());
         self.trace.extend(leg);
         if let Some(client) = client
             && client.max_count > 0

@@ -8,7 +8,7 @@ use super::settings::Settings;
 use super::starts::Starter;
 use super::{installer, sets_up};
 use crate::built_in;
-use crate::check::events::{AgreedSetting, Basis, Binding, ClusterName, Member, RangeKind, Served, Timing};
+use crate::check::events::{AgreedSetting, Basis, Binding, Member, RangeKind, Served, Timing, WrittenName};
 use crate::check::model::url::Authority;
 use crate::check::programs::nodes::NODES;
 use crate::check::programs::software::{BindRow, RefusalRow, Role, ServeRow, When};
@@ -64,6 +64,7 @@ impl<'a> Reading<'a> {
         member.founds = self.founds;
         member.is_open = self.settings.is_open();
         member.meets_elsewhere = software.outside_store.iter().any(|name| self.settings.is_given(name));
+        member.has_peers = software.has_peers_if.iter().any(|name| self.settings.is_given(name));
         if !start.row.is_client {
             member.legs = software.legs.iter().filter(|leg| self.holds(&leg.when)).collect();
         }
@@ -98,15 +99,17 @@ impl<'a> Reading<'a> {
         member.quorum = self.settings.first_of(&software.quorum).pop().and_then(|count| count.parse().ok());
         member.takes_no_servers = software.takes_no_servers.iter().find(|rule| self.holds_for_certain(&rule.when));
         member.agreed = self.agreed();
-        member.cluster_name = self.cluster_name();
+        member.cluster_name = software.cluster.as_ref().and_then(|row| self.written_name(&row.setting));
+        let naming = software.node_name.as_ref().filter(|row| self.holds(&row.when) && !member.is_open);
+        member.node_name = naming.and_then(|row| self.written_name(&row.setting));
         member
     }
 
-    fn cluster_name(&self) -> Option<ClusterName> {
+    fn written_name(&self, setting: &str) -> Option<WrittenName> {
         let boot = self.settings.boot;
-        let names = self.settings.values(&self.settings.software.cluster.as_ref()?.setting);
+        let names = self.settings.values(setting);
         let name = names.iter().exactly_one().ok().filter(|name| boot.is_known(name))?;
-        Some(ClusterName { name: name.to_string(), place: boot.line_at(name.place().as_ref()) })
+        Some(WrittenName { name: name.to_string(), place: boot.line_at(name.place().as_ref()) })
     }
 
     /// Software that can also run alone, started with no files but those of its image.

@@ -105,7 +105,9 @@ impl<'a> Settings<'a> {
             given = Vec::from_iter(given.pop());
         }
         if let Some(row) = row {
-            if row.operand && (given.is_empty() || row.repeats) {
+            // Where a client tells the daemon whom to join, the daemon's own operands are no addresses.
+            let takes_operands = self.start.row.is_client || !self.software.starts.iter().any(|start| start.is_client);
+            if row.operand && takes_operands && (given.is_empty() || row.repeats) {
                 given.extend(self.operands(row.repeats));
             }
             if given.is_empty() {
