@@ -180,3 +180,28 @@ fn the_language_of_an_appliance_is_no_script_that_fails() {
     assert_eq!(on_image("shop-*", &part("config system global\nend"), ""), "warning bad-boot-config");
     assert_eq!(on_image("shop-*", &part("apt-get update"), ""), "error bad-boot-config");
 }
+
+#[test]
+fn an_existing_vpc_may_have_endpoints() {
+    let fetch = |url: &str, egress: &str| {
+        findings(&format!(
+            r##"
+resource "aws_security_group" "inner" {{
+  vpc_id = "vpc-0123456789abcdef0"
+  {egress}
+}}
+resource "aws_instance" "host" {{
+  subnet_id              = "subnet-0123456789abcdef0"
+  vpc_security_group_ids = [aws_security_group.inner.id]
+  user_data              = "#!/bin/sh\ncurl -f {url}"
+}}
+"##
+        ))
+    };
+    let inwards = "egress {\nprotocol = \"tcp\"\nfrom_port = 443\nto_port = 443\ncidr_blocks = [\"10.0.0.0/8\"]\n}";
+    let service = "https://ssm.eu-west-1.amazonaws.com";
+    assert_eq!(fetch(service, inwards), "unknown unknown");
+    assert_eq!(fetch(service, &inwards.replace("443", "22")), "error security-group");
+    assert_eq!(fetch(service, ""), "error security-group");
+    assert_eq!(fetch("https://a.example", inwards), "error security-group");
+}

@@ -6,7 +6,9 @@ use super::AwsParts;
 use crate::check::network::aws::services::ServiceHost;
 use crate::check::network::model::{CloudService, Family, Placement};
 use crate::check::network::trace::{DnsAnswer, Resolved, Walk};
-use crate::check::{Id, Known};
+use crate::check::{Direction, Doubt, Id, Known};
+
+const HTTPS: u16 = 443;
 
 /// A VPC endpoint of type `Interface`. Its interfaces are the model's service of the same ID.
 #[derive(Clone, Debug)]
@@ -66,10 +68,19 @@ impl AwsParts {
         let families = if dual_stack { &Family::BOTH[..] } else { &[Family::Ipv4] };
         let mut answer = walk.on_internet(name, Some(service), Some(families));
         if can_be_taken {
-            answer.doubt_if_blocked = self.unknown_endpoints.get(vpc).cloned();
+            answer.doubt_if_blocked = self.unknown_endpoints.get(vpc).or(unseen_endpoints(walk, origin)).cloned();
         }
         answer
     }
+}
+
+/// A VPC that the files neither make nor describe may have endpoints, which help a machine whose groups let it ask.
+fn unseen_endpoints<'a>(walk: &Walk<'a>, origin: Placement<'a>) -> Option<&'a Doubt> {
+    let vpc = walk.model.networks.get(&origin.subnet.network).filter(|vpc| vpc.unseen.is_some())?;
+    let groups = &origin.interface.membership.filters;
+    let mut rules = groups.iter().flat_map(|group| walk.model.rules_for(group, HTTPS));
+    let may_ask = rules.any(|rule| rule.direction == Direction::Egress);
+    vpc.resolver.is_asked.value.as_ref().err().filter(|_| may_ask)
 }
 
 pub fn name_of_endpoint<'a>(walk: &mut Walk<'a>, id: &Id) -> DnsAnswer<'a> {
