@@ -48,6 +48,8 @@ pub fn events(boot: &Followed) -> Vec<Event> {
     events.extend(skipped::events(boot, &events));
     // The sort is stable, so each step's events stay in their order.
     events.sort_by_key(|event| event.step.unwrap_or(usize::MAX));
+    // Events are large, and those of every machine are kept to the end.
+    events.shrink_to_fit();
     events
 }
 

@@ -105,7 +105,7 @@ impl<'a> Client<'a> {
 /// What the machine must reach for requests that start with these hops.
 pub fn need(purpose: &str, demand: Demand, hops: Vec<Endpoint>) -> Need {
     let purpose = if hops.iter().all(Endpoint::is_proxy) { PURPOSE } else { purpose };
-    let mut endpoints: Vec<Endpoint> = Vec::new();
+    let mut endpoints: Vec<Endpoint> = Vec::with_capacity(hops.len());
     for hop in hops {
         match endpoints.iter_mut().find(|earlier| earlier.is_same_place(&hop)) {
             Some(earlier) => earlier.request.onward.extend(hop.request.onward),
