@@ -66,6 +66,8 @@ pub struct WrittenName {
 pub struct AgreedSetting {
     pub name: &'static str,
     pub value: String,
+    /// A second value that it takes from its peers.
+    pub alternative: Option<String>,
     pub basis: Basis,
     pub may_federate: bool,
 }

@@ -93,6 +93,8 @@ struct ImageRow {
     published_as: Vec<Glob>,
     /// How EKS's `ami_type`, or Karpenter's `amiFamily` or `alias`, starts for it.
     family: Option<String>,
+    /// The last minor version of Kubernetes for which it is built.
+    last_minor: Option<u32>,
     distribution: Option<Distribution>,
     /// The user-data that it reads. Empty if that is not known.
     takes: Vec<BootFormat>,
@@ -178,6 +180,10 @@ impl KnownImage {
     fn of_distribution(distribution: Distribution) -> Option<Self> {
         let row = TABLE.image.iter().rfind(|row| row.distribution == Some(distribution))?;
         Some(Self { row, is_stock: false, other_cloud: None })
+    }
+
+    pub fn last_minor(self) -> Option<u32> {
+        self.row.last_minor
     }
 
     pub fn name(self) -> &'static str {

@@ -37,6 +37,17 @@ pub struct KubeletRow {
     reserved_domains: Vec<String>,
     allowed_domains: Vec<String>,
     allowed_labels: Vec<String>,
+    removed: Vec<RemovedOptions>,
+}
+
+/// Options that the kubelet has not had since a minor version of Kubernetes.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct RemovedOptions {
+    #[serde(rename = "source")]
+    _source: Citation,
+    since_minor: u32,
+    options: Words,
 }
 
 #[derive(Default, Deserialize)]
@@ -156,6 +167,13 @@ impl KubeletRow {
     /// The labels that `--node-labels` gives on a command line.
     pub fn labels_in(&self, line: &Text) -> Vec<Text> {
         listed_by(&self.labels_option, line)
+    }
+
+    /// Each option on a command line that it has lost, with the first minor version that lacks it.
+    pub fn removed_options_in<'t>(&self, line: &'t str) -> Vec<(&'t str, u32)> {
+        let options = line.split_whitespace().filter_map(|word| word.trim_matches(['"', '\'']).split('=').next());
+        let removal = |option| Some((option, self.removed.iter().find(|row| row.options.has(option))?.since_minor));
+        options.filter_map(removal).collect()
     }
 
     /// The first taint on a command line that it refuses, and why.

@@ -463,6 +463,8 @@ pub struct RefusalRow {
 pub struct Agreement {
     pub when: When,
     pub on: Words,
+    /// A setting whose value a server takes from the others too.
+    pub or: Option<String>,
     /// Globs for values that are spelled in another way, and so cannot be compared.
     pub unless_like: Words,
     pub ignores_case: bool,

@@ -5,14 +5,11 @@ use super::proxy::{NodeProxies, ServiceProxy};
 use super::script::{self, JoinerRun};
 use super::settings::JoinSettings;
 use super::user_data::{BOOTSTRAP, UserData};
+use super::versions::OutdatedSetting;
 use crate::check::programs::nodes::{NODES, OptionChoice};
 use crate::check::{Cause, Obstacle};
-use crate::terraform::Resource;
 use crate::userdata::Text;
 use crate::wording;
-
-/// How many minor versions a kubelet may be behind its cluster.
-const VERSION_SKEW: u32 = 3;
 
 struct BootstrapCall<'r> {
     run: &'r JoinerRun<'r>,
@@ -57,7 +54,9 @@ impl UserData<'_> {
         settings.proxies = NodeProxies { joiner, ..NodeProxies::of_units(self.boot) };
         let certificate = if settings.describes_cluster { None } else { call.get("--b64-cluster-ca") };
         let misgiven = self.misgiven(call.operands.first().copied().cloned(), certificate);
-        settings.obstacle = self.refused_flag(call.get("--kubelet-extra-args").as_slice()).or(misgiven);
+        let flags = call.get("--kubelet-extra-args");
+        settings.obstacle = self.refused_flag(flags.as_slice()).or(misgiven);
+        settings.outdated = OutdatedSetting::among_flags(flags.as_slice());
         match call.operands.first().filter(|name| !name.is_empty()) {
             None => settings.missing.push("CLUSTER_NAME"),
             Some(word) if word.starts_with("--") => {
@@ -68,7 +67,7 @@ impl UserData<'_> {
         for choice in &NODES.bootstrap.choices {
             let Some(value) = call.get(&choice.option).filter(|value| self.boot.is_known(value)) else { continue };
             if !choice.values.iter().any(|allowed| allowed.eq_ignore_ascii_case(&value)) {
-                settings.broken_choices.push(choice);
+                refuse(choice, &mut settings);
             }
         }
         Some(settings)
@@ -87,25 +86,15 @@ fn mistaken_for_name(word: &str) -> Obstacle {
     Obstacle::new(Cause::BadBootConfig, reason, format!("write `{option} VALUE`, with a space"))
 }
 
-/// Why the script exits at a value that `choice` does not list, if it does in this cluster's version.
-pub fn refusal(choice: &OptionChoice, cluster: Option<&Resource>) -> Option<Obstacle> {
+/// Adds why the script exits at a value that `choice` does not list.
+fn refuse(choice: &OptionChoice, settings: &mut JoinSettings) {
     let OptionChoice { option, values, since_minor } = choice;
     let reason = format!("bootstrap.sh exits unless `{option}` is {}", values.join(" or "));
     let help = format!("leave the option out, or give it one of {}", wording::list(values, 4));
-    let Some(since) = *since_minor else { return Some(Obstacle::new(Cause::BadBootConfig, reason, help)) };
-    let reason = format!("from Kubernetes 1.{since}, {reason}");
-    match cluster.and_then(minor_version) {
-        Some(minor) if minor < since => None,
-        Some(minor) if minor >= since + VERSION_SKEW => Some(Obstacle::new(Cause::BadBootConfig, reason, help)),
-        _ => {
-            let reason = format!("{reason}, and the files do not give the version of the image's kubelet");
-            Some(Obstacle::unknown(reason, format!("{help}; accept this unknown if the kubelet is older")))
-        }
+    if let Some(since_minor) = *since_minor {
+        settings.outdated.push(OutdatedSetting { since_minor, reason, help });
+        return;
     }
-}
-
-/// A cluster that is given no version gets the newest.
-fn minor_version(cluster: &Resource) -> Option<u32> {
-    let Some(version) = cluster.get("version") else { return Some(u32::MAX) };
-    version.to_str()?.split('.').nth(1)?.parse().ok()
+    let obstacle = Obstacle::new(Cause::BadBootConfig, reason, help).at(settings.place.clone());
+    settings.obstacle.get_or_insert(obstacle);
 }

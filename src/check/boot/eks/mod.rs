@@ -17,6 +17,7 @@ mod settings;
 #[cfg(test)]
 mod tests;
 mod user_data;
+mod versions;
 
 use std::collections::HashMap;
 

@@ -2,7 +2,7 @@
 
 use super::image::Os;
 use super::settings::JoinSettings;
-use super::{bootstrap, node_classes, user_data};
+use super::{node_classes, user_data, versions};
 use crate::check::boot::MachineBoot;
 use crate::check::programs::nodes::NODES;
 use crate::check::{Cause, KnownImage, Machine, NeedKind, Obstacle};
@@ -146,16 +146,21 @@ impl<'n> JoiningNode<'n> {
 
     /// Why its kubelet or the script that starts it exits.
     pub fn refuses_settings(&self, settings: Option<&JoinSettings>, cluster: Option<&Resource>) -> Option<Obstacle> {
-        if let Some(settings) = settings
-            && let Some(refusal) = settings.broken_choices.iter().find_map(|it| bootstrap::refusal(it, cluster))
-        {
-            return Some(refusal.by(self.machine.id().clone()).at(settings.place.clone()));
+        if let Some(settings) = settings {
+            let refusals = settings.outdated.iter().filter_map(|setting| setting.obstacle(cluster));
+            if let Some(refusal) = refusals.min_by_key(|refusal| refusal.cause == Cause::Unknown) {
+                return Some(refusal.by(self.machine.id().clone()).at(settings.place.clone()));
+            }
         }
         // With an image of one's own, EKS sets a group's labels through the API and not through the kubelet.
         if self.compute != Compute::NodeGroup || !self.is_given_settings {
             return None;
         }
-        self.machine.resource?.get("labels")?.entries().iter().find_map(|label| {
+        let group = self.machine.resource?;
+        if let Some(refusal) = self.image.and_then(|image| versions::discontinued_image(image, group, cluster)) {
+            return Some(refusal.by(self.machine.id().clone()));
+        }
+        group.get("labels")?.entries().iter().find_map(|label| {
             Some(NODES.kubelet.refusal_of_label(&label.name)?.by(self.machine.id().clone()).at(label.span.first_line()))
         })
     }

@@ -8,6 +8,7 @@ use super::proxy::{NodeProxies, ServiceProxy};
 use super::script::{self, JoinerRun};
 use super::settings::JoinSettings;
 use super::user_data::UserData;
+use super::versions::OutdatedSetting;
 use crate::check::programs::nodes::NODES;
 use crate::check::{Cause, Obstacle};
 use crate::document::Node;
@@ -171,6 +172,7 @@ impl UserData<'_> {
                 joiner: default,
             },
             obstacle: configs.obstacle.clone().or_else(|| self.refused_flag(&flags)).or(misgiven),
+            outdated: OutdatedSetting::among_flags(&flags),
             ..self.empty(Os::Al2023, place)
         }
     }

@@ -3,7 +3,8 @@
 use super::image::Os;
 use super::proxy::{NodeProxies, ServiceProxy};
 use super::user_data::{BOTTLEROCKET, POWERSHELL, UserData};
-use crate::check::programs::nodes::{NODES, OptionChoice};
+use super::versions::OutdatedSetting;
+use crate::check::programs::nodes::NODES;
 use crate::check::{Endpoint, Obstacle};
 use crate::document::{self, toml};
 use crate::source::{Base, Source, Span};
@@ -29,8 +30,7 @@ pub struct JoinSettings {
     pub has_mirrors: bool,
     /// Why they are refused, or cannot be judged.
     pub obstacle: Option<Obstacle>,
-    /// The options that have a value which is not among their choices.
-    pub broken_choices: Vec<&'static OptionChoice>,
+    pub outdated: Vec<OutdatedSetting>,
     pub place: Option<Span>,
 }
 
@@ -62,7 +62,7 @@ impl UserData<'_> {
             proxies: NodeProxies::default(),
             has_mirrors: false,
             obstacle: None,
-            broken_choices: Vec::new(),
+            outdated: Vec::new(),
             place: self.first_line(place.as_ref()),
         }
     }

@@ -522,6 +522,25 @@ fn the_bootstrap_script_takes_only_its_own_options() {
 }
 
 #[test]
+fn an_upgrade_takes_options_and_images_away() {
+    let version = |version: &str| format!("version = \"{version}\"");
+    let flagged = |flag: &str| own(&format!("{NODE_CONFIG}  kubelet: {{flags: ['{flag}']}}"));
+    flagged("--container-runtime=remote").set("cluster", &version("1.26")).is_clean();
+    flagged("--container-runtime=remote").set("cluster", &version("1.28")).gives("unknown unknown", "image's kubelet");
+    flagged("--container-runtime=remote").set("cluster", &version("1.31")).gives(REFUSED, "no longer has");
+    flagged("--container-runtime-endpoint=unix:///a").is_clean();
+    own("#!/bin/sh\n/etc/eks/bootstrap.sh shop --kubelet-extra-args '--network-plugin cni'").gives(REFUSED, "1.24");
+
+    let old = cluster(MANAGED).set("group", "ami_type = \"AL2_x86_64\"");
+    old.is_clean();
+    old.clone().set("cluster", &version("1.32")).is_clean();
+    let upgraded = old.set("cluster", &version("1.33"));
+    upgraded.gives(REFUSED, "ends at Kubernetes 1.32");
+    upgraded.clone().set("group", &version("1.32")).is_clean();
+    upgraded.change("AL2_x86_64", "AL2023_x86_64_STANDARD").is_clean();
+}
+
+#[test]
 fn a_reserved_label_stops_the_kubelet_wherever_it_is_given() {
     const LABEL: &str = "node-role.kubernetes.io/web";
     let labelled = cluster(MANAGED).set("group", &format!("labels = {{ \"{LABEL}\" = \"\" }}"));

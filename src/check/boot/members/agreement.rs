@@ -38,8 +38,10 @@ pub fn disagreements(cluster: &JoinedCluster<'_>) -> Vec<Flow> {
     for stances in by_setting.values() {
         let Some(leader) = stances.iter().min_by_key(|it| (!it.member.founds, !it.is_of_server())) else { continue };
         let mut accepted = vec![&leader.setting.value];
+        let servers = || stances.iter().filter(|it| it.is_of_server());
+        accepted.extend(servers().flat_map(|it| &it.setting.alternative).unique());
         if leader.setting.may_federate {
-            accepted.extend(stances.iter().filter(|it| it.is_of_server()).map(|it| &it.setting.value).unique());
+            accepted.extend(servers().map(|it| &it.setting.value).unique());
         }
         let dissenters = stances.iter().filter(|stance| !accepted.contains(&&stance.setting.value));
         flows.extend(dissenters.map(|stance| refusal(stance, leader)));

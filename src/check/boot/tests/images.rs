@@ -100,5 +100,8 @@ fn on_a_stock_image_a_server_that_is_given_no_token_makes_one_up() {
     let server = "#!/bin/sh\ncurl -sfL https://get.k3s.io | sh -s -";
     assert_eq!(on_image(JAMMY, server, &agent), "error bad-boot-config");
     assert_eq!(on_image(JAMMY, &format!("{server} --token t"), &agent), "");
+    assert_eq!(on_image(JAMMY, &format!("{server} --token u --agent-token t"), &agent), "");
+    assert_eq!(on_image(JAMMY, &format!("{server} --token u --agent-token v"), &agent), "error bad-boot-config");
+    assert_eq!(on_image(JAMMY, &format!("{server} --token u --agent-token $(cat /t)"), &agent), "");
     assert_eq!(on_image("shop-*", server, &agent), "warning bad-boot-config");
 }

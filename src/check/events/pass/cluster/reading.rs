@@ -239,6 +239,12 @@ impl<'a> Reading<'a> {
         let settings = self.settings;
         let mut agreed = Vec::new();
         for row in settings.software.agree.iter().filter(|row| self.holds(&row.when) && !settings.is_open()) {
+            let given = row.or.as_deref().filter(|name| settings.is_given(name));
+            let alternative = given.and_then(|name| self.value_of(name)).map(|(value, _)| value);
+            let is_comparable = alternative.as_ref().is_some_and(|value| !row.unless_like.matches(value));
+            if given.is_some() && !is_comparable {
+                continue;
+            }
             for name in row.on.iter() {
                 let Some((value, basis)) = self.value_of(name) else { continue };
                 if row.unless_like.matches(&value) {
@@ -246,7 +252,8 @@ impl<'a> Reading<'a> {
                 }
                 let value = if row.ignores_case { value.to_lowercase() } else { value };
                 let basis = if self.holds_for_certain(&row.when) { basis } else { basis.max(Basis::Likely) };
-                agreed.push(AgreedSetting { name, value, basis, may_federate: row.may_federate });
+                let alternative = alternative.clone();
+                agreed.push(AgreedSetting { name, value, alternative, basis, may_federate: row.may_federate });
             }
         }
         agreed
