@@ -173,7 +173,8 @@ fn software() -> String {
             }
         }
         for rule in items(&software["agree"]) {
-            rows.push(vec!["Members must agree on".to_owned(), code(&rule["on"]), code(&rule["when"])]);
+            let or = rule["or"].as_str().map(|setting| format!(", or have a server's `{setting}`")).unwrap_or_default();
+            rows.push(vec!["Members must agree on".to_owned(), code(&rule["on"]) + &or, code(&rule["when"])]);
         }
         let settings =
             [("config", "Configuration"), ("images", "Images"), ("pods", "Pod range"), ("services", "Service range")];

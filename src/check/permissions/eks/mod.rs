@@ -6,8 +6,10 @@ mod cni;
 
 use std::collections::HashMap;
 
+use super::Permissions;
 use super::calls::Applicant;
-use super::read::Inventory;
+use super::credentials::trust;
+use super::read::{Inventory, ROLE};
 use super::ruling::{CallOutcome, Ruling};
 use crate::check::{EksClusters, EksNode};
 use crate::terraform::{Mode, Resource};
@@ -66,7 +68,7 @@ pub fn rulings(applicant: &Applicant<'_, '_>, node: &EksNode) -> Vec<Ruling> {
         let why = "who may join its cluster is not in the files".to_owned();
         return vec![Ruling::of("admission to its cluster", CallOutcome::Unchecked(why))];
     };
-    let mut rulings = Vec::new();
+    let mut rulings = Vec::from_iter(distrust(applicant.permissions, cluster.resource));
     if let Some(role) = applicant.role {
         rulings.push(cluster.roster.ruling(applicant, role, cluster.resource));
     }
@@ -74,4 +76,14 @@ pub fn rulings(applicant: &Applicant<'_, '_>, node: &EksNode) -> Vec<Ruling> {
         rulings.extend(cluster.cni.rulings(applicant, cluster.resource));
     }
     rulings
+}
+
+/// Set if EKS may not assume the cluster's own role, so that there is no cluster to join.
+fn distrust(permissions: &Permissions<'_>, cluster: &Resource) -> Option<Ruling> {
+    let role = permissions.inventory.find(ROLE, cluster.get("role_arn")?)?;
+    // On an Outpost the control plane is made of the account's own instances.
+    let service = if cluster.items_of("outpost_config").is_empty() { "eks.amazonaws.com" } else { "ec2.amazonaws.com" };
+    let outcome = trust(permissions, role, service);
+    matches!(outcome, CallOutcome::Stopped(_))
+        .then(|| Ruling::of(format!("a control plane for {}", cluster.address), outcome))
 }

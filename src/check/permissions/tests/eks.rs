@@ -107,6 +107,19 @@ fn a_node_needs_its_images_its_name_and_its_cni() {
 }
 
 #[test]
+fn the_role_of_the_cluster_must_trust_eks() {
+    let trusting = |service: &str| {
+        let statement =
+            format!(r#"{{ Effect = "Allow", Action = "sts:AssumeRole", Principal = {{ Service = "{service}" }} }}"#);
+        nodes(GROUP, &[WORKER, IMAGES, CNI])
+            .with("aws_iam_role.plane", &format!("assume_role_policy = {}", policy(&statement)))
+            .set("cluster", "role_arn = aws_iam_role.plane.arn")
+    };
+    trusting("eks.amazonaws.com").is_allowed();
+    trusting("ec2.amazonaws.com").is_denied("trusts ec2.amazonaws.com, but not eks");
+}
+
+#[test]
 fn an_ipv6_cluster_needs_another_action() {
     let dual =
         nodes(GROUP, &[WORKER, IMAGES, CNI]).set("cluster", r#"kubernetes_network_config { ip_family = "ipv6" }"#);
