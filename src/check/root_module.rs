@@ -11,7 +11,7 @@ use super::{
     order,
 };
 use crate::source::{Diagnostic, Result, limits};
-use crate::terraform::{MissingModule, Value};
+use crate::terraform::MissingModule;
 
 /// Well-known modules that start no machine, by the end of their source.
 const MODULES_WITHOUT_MACHINES: &str = "vpc/aws security-group/aws alb/aws elb/aws route53/aws acm/aws iam/aws kms/aws \
@@ -123,7 +123,7 @@ fn add_new_blockers(flows: &mut Vec<Flow>, mut audit: Vec<Flow>) {
 }
 
 fn may_start_machines(module: &MissingModule) -> bool {
-    let source = module.arguments.get("source").and_then(Value::as_str).unwrap_or_default();
+    let source = module.arguments.str_of("source").unwrap_or_default();
     let package = source.split("//").next().unwrap_or_default();
     let name = package.strip_prefix("terraform-aws-modules/").or(package.strip_prefix("cloudposse/"));
     !MODULES_WITHOUT_MACHINES.split_whitespace().any(|known| Some(known) == name)

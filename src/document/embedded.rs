@@ -50,6 +50,11 @@ impl Text {
         }
     }
 
+    /// [`Text::scalar`] of what is at a dotted `path` below `node`.
+    pub fn scalar_at(&self, node: &Node, path: &str) -> Option<Text> {
+        self.scalar(node.at(path)?)
+    }
+
     /// The value of a scalar from [`Text::detached_yaml`], lined up with its spelling so that each line keeps its place.
     pub fn scalar(&self, node: &Node) -> Option<Text> {
         let (mut value, mut at, end) = (node.as_str()?, node.span.range().start, node.span.range().end);

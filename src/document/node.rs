@@ -147,6 +147,11 @@ impl Node {
         self.at(path)?.as_str()
     }
 
+    /// Whether the switch at `path` is set to true.
+    pub fn is_on(&self, path: &str) -> bool {
+        self.at(path).and_then(Node::as_bool) == Some(true)
+    }
+
     pub fn items_at(&self, path: &str) -> &[Node] {
         self.at(path).map_or(&[], Node::items)
     }

@@ -8,7 +8,7 @@ use crate::generate::Generator;
 use crate::generate::module::ModuleUnderTest;
 use crate::report::{Coverage, CoveredBlock};
 use crate::source::{Diagnostic, Result, Span};
-use crate::terraform::{self, Configuration, Mode};
+use crate::terraform::{self, Configuration};
 use crate::tree::{Tree, TreePath};
 
 /// Where a block starts. An example has another address for it than the module has, but the same place.
@@ -36,7 +36,7 @@ impl Created {
     /// `folder` is the root module's.
     pub(super) fn in_module(configuration: &Configuration, folder: &Path) -> Result<Self> {
         let (mut created, root) = (Self::default(), real(folder)?);
-        let managed = configuration.resources.iter().filter(|resource| resource.address.mode() == Mode::Managed);
+        let managed = configuration.managed();
         let mut last = None;
         for resource in managed {
             // The instances of a block come one after the other.

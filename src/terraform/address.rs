@@ -77,6 +77,11 @@ impl Address {
         self.0.mode
     }
 
+    /// Whether it is a `resource`, which the root module makes, and not a look-up.
+    pub fn is_managed(&self) -> bool {
+        self.mode() == Mode::Managed
+    }
+
     /// The resource type, such as `aws_instance`.
     pub fn kind(&self) -> &str {
         &self.0.text[self.0.kind.clone()]

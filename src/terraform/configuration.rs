@@ -65,6 +65,16 @@ impl Configuration {
         self.steering.of_resources.get(address.serial())
     }
 
+    /// The resources that the root module makes.
+    pub fn managed(&self) -> impl Iterator<Item = &Resource> + Clone {
+        self.resources.iter().filter(|resource| resource.address.is_managed())
+    }
+
+    /// The instances that `value` refers to.
+    pub fn referred_by(&self, value: &Value) -> Vec<&Resource> {
+        value.references().iter().filter_map(|reference| self.resource(&reference.address)).collect()
+    }
+
     /// The instance that a reference of this configuration names.
     pub fn resource(&self, address: &Address) -> Option<&Resource> {
         self.resources.get(address.serial()).filter(|resource| resource.address == *address)
@@ -118,9 +128,19 @@ impl Resource {
         self.region()?.as_str()
     }
 
+    /// Whether a state or a plan gives its ID, so that it exists already.
+    pub fn is_applied(&self) -> bool {
+        self.get("id").is_some_and(Value::is_known)
+    }
+
     /// The attribute `name`, unless it is absent or null.
     pub fn get(&self, name: &str) -> Option<&Value> {
         self.body.get(name)
+    }
+
+    /// The attribute `name`, if it is a known string.
+    pub fn str_of(&self, name: &str) -> Option<&str> {
+        self.body.str_of(name)
     }
 
     /// The nested blocks, or the items of the list, under `name`.

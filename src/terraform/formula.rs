@@ -8,7 +8,7 @@ use sha2::{Digest, Sha256};
 
 use super::spelling::{Speller, is_name};
 use super::syntax::BinaryOperator;
-use super::{Kind, Mode, Reference, Symbol, Value};
+use super::{Kind, Reference, Symbol, Value};
 use crate::secrets;
 
 /// A longer formula is cut here, and ends in a digest of the rest.
@@ -187,7 +187,7 @@ pub(super) fn may_be_null(value: &Value) -> bool {
 /// The attribute that keeps the value as a whole unknown in a first plan, if there surely is one.
 pub(super) fn after_apply(value: &Value) -> Option<Reference> {
     let Some(reference) = value.as_reference() else { return value.formula()?.after_apply.clone() };
-    let is_created = reference.address.mode() == Mode::Managed && KNOWN_AFTER_APPLY.contains(&reference.attribute());
+    let is_created = reference.address.is_managed() && KNOWN_AFTER_APPLY.contains(&reference.attribute());
     if is_created { Some(reference.clone()) } else { None }
 }
 

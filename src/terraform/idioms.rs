@@ -146,7 +146,7 @@ pub fn is_present(symbol: &Symbol) -> bool {
 
 fn is_set_by_provider(reference: &Reference, name: &str) -> bool {
     let address = &reference.address;
-    address.mode() == Mode::Managed
+    address.is_managed()
         && SET_BY_PROVIDER.iter().any(|(prefix, names)| address.kind().starts_with(prefix) && names.contains(&name))
 }
 

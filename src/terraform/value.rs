@@ -179,6 +179,11 @@ impl Value {
         }
     }
 
+    /// The attribute `name`, if it is a known string.
+    pub fn str_of(&self, name: &str) -> Option<&str> {
+        self.get(name)?.as_str()
+    }
+
     /// The nested blocks, or the items of the list, under `name`.
     pub fn items_of(&self, name: &str) -> &[Value] {
         self.get(name).map_or(&[], Self::items)

@@ -109,5 +109,5 @@ pub fn not_set_up(machine: &Machine<'_>, member_because: &str) -> Flow {
     let reason = format!("{} {member_because}, but nothing in the files joins it to a cluster", machine.source.name);
     let help = "if another tool sets it up, state what it must reach with a [[flow]], and accept this unknown";
     let doubt = Obstacle::unknown(reason, help).rooted_in("set up elsewhere").by(machine.id().clone());
-    Flow::new(machine.source.clone(), "", "its cluster", doubt.at(machine.place.clone()).into())
+    Flow::about(&machine.source, "its cluster", doubt.at(machine.place.clone()))
 }

@@ -37,16 +37,12 @@ pub fn of(boot: &Boot) -> Vec<ApiCall> {
 }
 
 fn of_software(boot: &Boot) -> Vec<ApiCall> {
-    let mut needs: Vec<&Need> = boot.members().flat_map(|member| &member.needs).collect();
-    for kind in boot.kinds() {
-        if let EventKind::Dials(need) = kind
-            && need.kind == NeedKind::Join
-        {
-            needs.push(need);
-        }
-    }
+    let joins = boot.kinds().filter_map(|kind| match kind {
+        EventKind::Dials(need) if need.kind == NeedKind::Join => Some(need),
+        _ => None,
+    });
     let mut calls = Vec::new();
-    for need in needs {
+    for need in boot.members().flat_map(|member| &member.needs).chain(joins) {
         let rows = OF_SOFTWARE.iter().filter(|(service, ..)| service_of(need) == Some(service));
         calls.extend(rows.map(|(_, action, subject)| ApiCall::over(need, *action, *subject)));
     }

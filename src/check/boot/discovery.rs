@@ -50,10 +50,7 @@ pub fn read<'a>(machines: &[Machine<'a>], boots: &mut [Option<MachineBoot>], roo
                 peers.retain(is_of_other_block);
             }
             let attribute = if query.is_public { "public_ip" } else { "private_ip" };
-            let host = |peer: &Machine<'_>| Host::Attribute {
-                resource: peer.id().to_string(),
-                attribute: attribute.to_owned(),
-            };
+            let host = |peer: &Machine<'_>| Host::attribute(peer.id(), attribute);
             need.endpoints =
                 peers.iter().map(|peer| Endpoint { host: host(peer.machine), ..endpoint.clone() }).collect();
             if need.demand == Demand::All && !needs_all {

@@ -1,6 +1,6 @@
 //! User-data that EC2 does not take, whatever its format, so that none of it runs.
 
-use crate::check::{Cause, Flow, Machine, Obstacle, Requirement};
+use crate::check::{Flow, Machine, Obstacle, Requirement};
 use crate::terraform::{Script, Value};
 use crate::userdata;
 
@@ -15,13 +15,13 @@ pub fn refusal(machine: &Machine<'_>, requirement: Requirement) -> Option<Flow> 
     let obstacle = not_base64.or_else(|| oversized(user_data))?;
     let obstacle = obstacle.by(machine.id().clone()).at(user_data.span().first_line());
     let obstacle = obstacle.headline(format!("EC2 refuses the user-data of {}", machine.source.name));
-    Some(Flow { requirement, ..Flow::new(machine.source.clone(), "", "its user-data", obstacle.into()) })
+    Some(Flow { requirement, ..Flow::about(&machine.source, "its user-data", obstacle) })
 }
 
 fn unencoded(user_data: &Value) -> Option<Obstacle> {
     (!user_data.is_encoded() && !userdata::may_be_base64(Script::new(user_data).text())).then(|| {
         let reason = "this is plain text, and the argument that gets it takes only base64";
-        Obstacle::new(Cause::BadBootConfig, reason, "pass it through `base64encode(...)`")
+        Obstacle::bad_config(reason, "pass it through `base64encode(...)`")
     })
 }
 
@@ -35,6 +35,6 @@ fn oversized(user_data: &Value) -> Option<Obstacle> {
     (bytes - margin > MAX_BYTES).then(|| {
         let reason = format!("this is about {bytes} bytes, and EC2 takes at most {MAX_BYTES}");
         let help = "compress it, as with `user_data_base64 = base64gzip(...)`, or fetch its large files at boot";
-        Obstacle::new(Cause::BadBootConfig, reason, help)
+        Obstacle::bad_config(reason, help)
     })
 }

@@ -49,5 +49,5 @@ impl<'m> HostIndex<'m> {
 
 /// The address at which its neighbours reach a machine.
 pub fn private_address(machine: &Machine<'_>) -> Host {
-    Host::Attribute { resource: machine.id().to_string(), attribute: "private_ip".to_owned() }
+    Host::attribute(machine.id(), "private_ip")
 }

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::{MachineBoot, Root, eks, ignition, talos};
-use crate::check::{BootFormat, Cause, Flow, KnownImage, Machine, Obstacle};
+use crate::check::{BootFormat, KnownImage, Machine, Obstacle};
 use crate::terraform::Value;
 use crate::userdata::{self, PartKind, Text};
 
@@ -13,9 +13,9 @@ pub fn check<'a>(machines: &[Machine<'a>], boots: &mut [Option<MachineBoot>], ro
         let Some(obstacle) = uncompiled(user_data).or_else(|| misfit(machine.known_image?, user_data, root)) else {
             continue;
         };
-        let obstacle = obstacle.by(machine.id().clone()).at(user_data.span().first_line());
+        let obstacle = obstacle.at(user_data.span().first_line());
         let obstacle = obstacle.headline(format!("nothing on {} reads its user-data", machine.source.name));
-        boot.flows.push(Flow::new(machine.source.clone(), "", "its user-data", obstacle.into()));
+        boot.flows.push(machine.complaint("its user-data", obstacle));
     }
 }
 
@@ -24,7 +24,7 @@ fn uncompiled(user_data: &Value) -> Option<Obstacle> {
         return None;
     }
     let reason = "this is Butane, and Ignition takes only the JSON that it compiles to";
-    Some(Obstacle::new(Cause::BadBootConfig, reason, "pass it through `data \"ct_config\"`, and use its `rendered`"))
+    Some(Obstacle::bad_config(reason, "pass it through `data \"ct_config\"`, and use its `rendered`"))
 }
 
 fn misfit(image: KnownImage, user_data: &Value, root: &Root<'_>) -> Option<Obstacle> {
@@ -40,7 +40,7 @@ fn misfit(image: KnownImage, user_data: &Value, root: &Root<'_>) -> Option<Obsta
     let reason = format!("this is {given}, and {} takes only {}", image.name(), takes.iter().join(" or "));
     let help = "write the user-data in the image's format, or choose an image that reads this one";
     if image.is_stock() {
-        return Some(Obstacle::new(Cause::BadBootConfig, reason, help));
+        return Some(Obstacle::bad_config(reason, help));
     }
     let reason = format!("{reason}, unless this image adds to it");
     Some(Obstacle::unknown(reason, format!("{help}; accept this unknown if it does")))

@@ -26,9 +26,8 @@ struct Inbound<'a> {
 pub fn blocked(machines: &[Machine<'_>], clouds: &Clouds<'_>, root: &Root<'_>) -> Vec<Flow> {
     let hosts = HostIndex::new(machines);
     let mut flows = Vec::new();
-    for Inbound { resource, host, port, purpose, requirement } in
-        root.configuration.resources.iter().flat_map(connections)
-    {
+    for connection in root.configuration.resources.iter().flat_map(connections) {
+        let Inbound { resource, host, port, purpose, requirement } = connection;
         if host.as_reference().is_none_or(|reference| !reference.attribute().starts_with("public_")) {
             continue;
         }
@@ -51,13 +50,8 @@ fn connections(resource: &Resource) -> Vec<Inbound<'_>> {
     if talos.appliers.iter().chain(&talos.bootstrappers).any(|kind| kind == resource.address.kind())
         && let Some(host) = resource.get("endpoint").or(resource.get("node"))
     {
-        found.push(Inbound {
-            resource,
-            host,
-            port: talos.api_port,
-            purpose: "Talos's API",
-            requirement: Requirement::Required,
-        });
+        let port = talos.api_port;
+        found.push(Inbound { resource, host, port, purpose: "Talos's API", requirement: Requirement::Required });
     }
     // The boot that a provisioner describes is judged as if it ran. Terraform itself says so if it cannot log in.
     for provisioner in resource.provisioners.iter().filter(|it| it.body.entry("command").is_none()) {

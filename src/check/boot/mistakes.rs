@@ -21,17 +21,14 @@ pub fn flows(source: &FlowSource, boot: &Boot, has_cluster: bool) -> Vec<Flow> {
             Mistake::ProxiesMetadata { endpoint, is_needed } => {
                 let reason = "the request goes to the proxy, which cannot answer for this machine";
                 let obstacle = Obstacle::new(Cause::Metadata, reason, format!("add {} to `no_proxy`", endpoint.host));
-                flows.push(Flow {
-                    requirement: Requirement::required_if(*is_needed),
-                    written: endpoint.written.clone(),
-                    ..Flow::new(source.clone(), "the instance metadata service", endpoint, obstacle.into())
-                });
+                let flow = Flow::new(source.clone(), "the instance metadata service", endpoint, obstacle.into());
+                flows.push(flow.written_at(endpoint.written.clone()).optional_if(!is_needed));
             }
             Mistake::AsksQuestion(remedy) => flows.push(may_give_up(source, event, remedy)),
             Mistake::LikelyRejected(remedy) => {
-                let doubt = Obstacle::unknown(&remedy.reason, &remedy.help).by(source.id.clone());
-                let doubt = doubt.headline(format!("cannot tell whether {} gets past this step", source.name));
-                flows.push(Flow::new(source.clone(), "", "its user-data", doubt.at(event.place.clone()).into()));
+                let headline = format!("cannot tell whether {} gets past this step", source.name);
+                let doubt = Obstacle::unknown(&remedy.reason, &remedy.help).headline(headline);
+                flows.push(at_step(source, event, "its user-data", doubt));
             }
             // The boot's order depends on it.
             Mistake::Refused(_) => {}
@@ -53,11 +50,13 @@ fn skipped(source: &FlowSource, event: &Event, remedy: &Remedy, loss: Loss, has_
     };
     let obstacle = Obstacle::new(cause, &remedy.reason, &remedy.help)
         .rooted_in(format!("{} {:?}", remedy.reason, event.place))
-        .by(source.id.clone())
-        .at(event.place.clone())
         .headline(format!("{} never {what}", source.name));
-    let requirement = Requirement::required_if(is_required);
-    Flow { requirement, ..Flow::new(source.clone(), "", "its user-data", obstacle.into()) }
+    at_step(source, event, "its user-data", obstacle).optional_if(!is_required)
+}
+
+/// The flow for a step that is to blame for `obstacle`.
+fn at_step(source: &FlowSource, event: &Event, subject: &str, obstacle: Obstacle) -> Flow {
+    Flow::about(source, subject, obstacle.by(source.id.clone()).at(event.place.clone()))
 }
 
 /// A doubt if the rest of the script hangs on it, and otherwise a warning.
@@ -65,11 +64,8 @@ fn may_give_up(source: &FlowSource, event: &Event, remedy: &Remedy) -> Flow {
     let is_vital = event.manner.is_vital && !event.manner.is_conditional;
     let cause = if is_vital { Cause::Unknown } else { Cause::BadBootConfig };
     let obstacle = Obstacle::new(cause, &remedy.reason, &remedy.help)
-        .by(source.id.clone())
-        .at(event.place.clone())
         .headline(format!("{} may never get its packages", source.name));
-    let requirement = Requirement::required_if(is_vital);
-    Flow { requirement, ..Flow::new(source.clone(), "", "its packages", obstacle.into()) }
+    at_step(source, event, "its packages", obstacle).optional_if(!is_vital)
 }
 
 /// Only a warning, since the image may have the packages, and a proxy may keep them.
@@ -78,10 +74,9 @@ fn dials_retired_host(source: &FlowSource, event: &Event) -> Option<Flow> {
     let endpoint = need.endpoints.first()?;
     let Host::Name(name) = &endpoint.host else { return None };
     let successor = table().retired_hosts.get(name)?;
-    let obstacle =
-        Obstacle::new(Cause::BadBootConfig, format!("{name} has been shut down"), format!("use {successor}"));
+    let obstacle = Obstacle::bad_config(format!("{name} has been shut down"), format!("use {successor}"));
     let flow = Flow::new(source.clone(), &need.purpose, endpoint, obstacle.into());
-    Some(Flow { requirement: Requirement::Optional, written: endpoint.written.clone(), ..flow })
+    Some(flow.optional().written_at(endpoint.written.clone()))
 }
 
 fn reboots_before_joining(source: &FlowSource, boot: &Boot) -> Option<Flow> {
@@ -97,9 +92,8 @@ fn reboots_before_joining(source: &FlowSource, boot: &Boot) -> Option<Flow> {
 }
 
 fn may_never_join(source: &FlowSource, event: &Event, reason: &str, help: &str) -> Flow {
-    let doubt = Obstacle::unknown(reason, help).at(event.place.clone()).by(source.id.clone());
-    let doubt = doubt.headline(format!("cannot tell whether {} ever joins", source.name));
-    Flow::new(source.clone(), "", "its cluster", doubt.into())
+    let doubt = Obstacle::unknown(reason, help).headline(format!("cannot tell whether {} ever joins", source.name));
+    at_step(source, event, "its cluster", doubt)
 }
 
 /// A flow for the first step that waits for cloud-init from inside it, since the later ones are never reached.

@@ -1,6 +1,7 @@
 //! What each machine needs in order to boot, read from its boot config. Nothing here knows a cloud's network.
 
 mod account;
+mod aws;
 mod bottlerocket;
 mod calls;
 mod discovery;
@@ -110,6 +111,10 @@ pub struct MachineBoot {
 }
 
 impl MachineBoot {
+    fn untraced(machine: &Machine<'_>, why: Doubt) -> Self {
+        Self { flows: vec![Flow::untraced(machine.source.clone(), why)], ..Self::default() }
+    }
+
     /// A machine with user-data always dials the metadata service.
     fn dials_nothing(&self) -> bool {
         !self.founds && self.needs.is_empty() && self.flows.is_empty() && self.doubts.is_empty()
@@ -155,6 +160,12 @@ pub struct Unread {
     pub branch: Branch,
 }
 
+impl Unread {
+    fn at(written: &Value, name: String, is_missing: bool) -> Self {
+        Self { name, is_missing, place: Some(written.span().first_line()), branch: Branch::default() }
+    }
+}
+
 /// Each machine's boot, in order, and doubts about hosts outside the files. A machine that has no boot config and no
 /// provisioner gets `None`.
 pub fn read<'a>(
@@ -169,10 +180,12 @@ pub fn read<'a>(
     }
     let read_one = |machine: &Machine<'a>, root: &Root<'a>| -> Result<_> {
         let by_format = || FORMATS.iter().find_map(|format| format(machine, root).transpose());
-        Ok(eks.read(machine).map(Ok).or_else(by_format).transpose()?.or_else(|| {
-            let flow = Flow::untraced(machine.source.clone(), machine.user_data.clone().err()?);
-            Some(MachineBoot { flows: vec![flow], ..MachineBoot::default() })
-        }))
+        Ok(eks
+            .read(machine)
+            .map(Ok)
+            .or_else(by_format)
+            .transpose()?
+            .or_else(|| Some(MachineBoot::untraced(machine, machine.user_data.clone().err()?))))
     };
     let mut boots = machines.iter().map(|machine| read_one(machine, &root)).collect::<Result<Vec<_>>>()?;
 

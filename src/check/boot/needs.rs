@@ -86,8 +86,6 @@ impl Needs<'_> {
         self.has_waited |= need.kind == NeedKind::Download && is_retried;
         for endpoint in &mut need.endpoints {
             endpoint.request.is_tried_once &= !self.has_waited;
-        }
-        for endpoint in &mut need.endpoints {
             endpoint.request.is_before_default_route = comes_before(event, self.default_route);
             endpoint.request.is_before_resolvers = comes_before(event, self.resolvers);
         }

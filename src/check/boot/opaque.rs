@@ -42,9 +42,7 @@ fn stated_endpoint(address: &str, root: &Root<'_>) -> Endpoint {
     let authority = Authority::parse(address);
     let is_resource = |name: &str| root.configuration.resources.iter().any(|it| it.address.as_str() == name);
     let host = match authority.host.rsplit_once('.') {
-        Some((resource, attribute)) if is_resource(resource) => {
-            Host::Attribute { resource: resource.to_owned(), attribute: attribute.to_owned() }
-        }
+        Some((resource, attribute)) if is_resource(resource) => Host::attribute(resource, attribute),
         _ => Host::parse(authority.host),
     };
     Endpoint::tcp(host, authority.port_number().unwrap_or(443))
@@ -106,7 +104,7 @@ fn as_download(steps: &[(&Event, &Opaque)]) -> Option<Need> {
     let names = steps.iter().map(|(_, opaque)| format!("`{}`", opaque.name)).unique().collect_vec();
     let reason = format!("what {} dials is not known, so it may download", wording::list(&names, 3));
     let doubt = Obstacle::unknown(reason, facts_help(&opaque.name)).at(event.place.clone());
-    let direct = || Endpoint::tcp(Host::parse(Opaque::SOME_PUBLIC_HOST), 443);
+    let direct = || Endpoint::https(Opaque::SOME_PUBLIC_HOST);
     let need = Need::new("the internet", demand_of(event), vec![opaque.proxy.clone().unwrap_or_else(direct)]);
     Some(Need { doubt: Some(doubt), ..need })
 }
@@ -137,13 +135,13 @@ fn may_join_in_script(machine: &Machine<'_>, script: &Unread) -> Flow {
     };
     let reason = format!("{} {problem}, and no join was found outside it", script.name);
     let doubt = Obstacle::unknown(reason, help).rooted_in(problem).at(script.place.clone());
-    Flow::new(machine.source.clone(), "", "what its scripts dial", doubt.into())
+    Flow::about(&machine.source, "what its scripts dial", doubt)
 }
 
 fn may_join_in_program(machine: &Machine<'_>, opaque: &Opaque, event: &Event) -> Flow {
     let reason = format!("what `{}` does is not known, and no join was found outside it", opaque.name);
     let doubt = Obstacle::unknown(reason, facts_help(&opaque.name)).rooted_in("is not known").at(event.place.clone());
-    Flow::new(machine.source.clone(), "", "what its programs dial", doubt.into())
+    Flow::about(&machine.source, "what its programs dial", doubt)
 }
 
 /// The command is not followed on the other machine, and this machine's own join says nothing of it.

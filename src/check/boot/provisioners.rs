@@ -10,7 +10,7 @@ use super::{Root, Unread};
 use crate::check::events::Task;
 use crate::check::{Flow, FlowSource, Id, Machine, Obstacle};
 use crate::terraform::{Provisioner, Resource, Value};
-use crate::userdata::{BootAction, Branch, Text};
+use crate::userdata::{BootAction, Text};
 
 /// A `local-exec` with one of these sets up the machines that it names.
 const REMOTE_TOOLS: [&str; 6] = ["ansible", "k0sctl", "k3sup", "talosctl", "ssh ", "send-command"];
@@ -45,10 +45,8 @@ pub fn read(machines: &[Machine<'_>], root: &Root<'_>) -> (HashMap<Id, Provision
         let (local, over_ssh): (Vec<_>, Vec<_>) =
             resource.provisioners.iter().partition(|provisioner| provisioner.body.entry("command").is_some());
         for provisioner in over_ssh {
-            add(
-                provisioner.connection.as_ref().and_then(|connection| connection.get("host")),
-                remote(provisioner, root),
-            );
+            let host = provisioner.connection.as_ref().and_then(|connection| connection.get("host"));
+            add(host, remote(provisioner, root));
         }
         let mut from_outside =
             local.iter().filter_map(|it| local_exec(resource, &it.body, machines, &hosts)).collect_vec();
@@ -135,12 +133,6 @@ fn in_order(mut parts: Vec<(&Resource, Provisioning)>, root: &Root<'_>) -> Provi
     all
 }
 
-impl Unread {
-    fn at(written: &Value, name: String, is_missing: bool) -> Self {
-        Self { name, is_missing, place: Some(written.span().first_line()), branch: Branch::default() }
-    }
-}
-
 impl Provisioning {
     fn by_tool(name: String, written: &Value) -> Self {
         Self { tasks: Vec::new(), unread: vec![Unread::at(written, name, false)] }
@@ -162,10 +154,8 @@ impl Provisioning {
             (None, source) => source.map(|source| folder(source, path, root)).unwrap_or_default(),
         };
         for (path, content) in files {
-            for path in spellings(&path, user.and_then(Value::as_str)) {
-                self.tasks
-                    .push(Task::Write { path: Value::string(&path, destination.span()), content: content.clone() });
-            }
+            let paths = spellings(&path, user.and_then(Value::as_str));
+            self.tasks.extend(paths.iter().map(|path| Task::write(path, content.clone())));
         }
     }
 }
@@ -197,6 +187,10 @@ fn spellings(path: &str, user: Option<&str>) -> Vec<String> {
     [inner.to_owned(), format!("/root/{inner}")].into_iter().chain(in_home).collect()
 }
 
+fn is_outside_home(path: &str) -> bool {
+    path.starts_with('/') && !path.starts_with("/home/") && !path.starts_with("/root/")
+}
+
 fn remote(Provisioner { body, connection }: &Provisioner, root: &Root<'_>) -> Provisioning {
     let setting = |name| connection.as_ref()?.get(name);
     if setting("type").and_then(Value::as_str) == Some("winrm") && body.get("destination").is_none() {
@@ -206,17 +200,12 @@ fn remote(Provisioner { body, connection }: &Provisioner, root: &Root<'_>) -> Pr
     provisioning.upload(body, setting("user"), root);
     // Terraform uploads with the mode 0644. A file in a home folder has several names here, and `chmod` may use any.
     let uploads = provisioning.tasks.iter().filter_map(|task| match task {
-        Task::Write { path, .. } => Some(path.clone()),
+        Task::Write { path, .. } if path.as_str().is_some_and(is_outside_home) => Some(Task::deny_execute(path)),
         _ => None,
     });
-    let is_outside_home =
-        |path: &str| path.starts_with('/') && !path.starts_with("/home/") && !path.starts_with("/root/");
-    for path in uploads.filter(|path| path.as_str().is_some_and(is_outside_home)).collect_vec() {
-        let deny = |path: &Text| vec![BootAction::DenyExecute(path.to_string())];
-        provisioning.tasks.push(Task::Document(path, Rc::new(deny)));
-    }
+    provisioning.tasks.extend(uploads.collect_vec());
     let plain_user = setting("user").and_then(Value::as_str).filter(|user| *user != "root");
-    let goes_on = body.get("on_failure").and_then(Value::as_str) == Some("continue");
+    let goes_on = body.str_of("on_failure") == Some("continue");
     if let (Some(user), Some(destination), false) = (plain_user.map(str::to_owned), body.get("destination"), goes_on) {
         let upload = move |path: &Text| vec![BootAction::UploadAs { user: user.clone(), path: path.clone() }];
         provisioning.tasks.insert(0, Task::Document(destination.clone(), Rc::new(upload)));
@@ -226,9 +215,7 @@ fn remote(Provisioner { body, connection }: &Provisioner, root: &Root<'_>) -> Pr
     for path in body.get("script").into_iter().chain(body.items_of("scripts")) {
         match root.file(path) {
             Ok(script) => scripts.push(vec![script]),
-            Err(_) => {
-                provisioning.unread.push(Unread::at(path, path.spelled(), true));
-            }
+            Err(_) => provisioning.unread.push(Unread::at(path, path.spelled(), true)),
         }
     }
     for mut lines in scripts {

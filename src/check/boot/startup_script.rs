@@ -3,9 +3,8 @@
 use super::{MachineBoot, Unread};
 use crate::check::events::Task;
 use crate::check::model::url::Authority;
-use crate::check::{Cause, Endpoint, Flow, Host, Machine, Need, NeedKind, Obstacle};
+use crate::check::{Endpoint, Host, Machine, Need, Obstacle};
 use crate::terraform::{Script, Value};
-use crate::userdata::Branch;
 
 const SCRIPT: &str = "startup-script";
 const URL: &str = "startup-script-url";
@@ -31,15 +30,9 @@ pub fn task(machine: &Machine<'_>) -> Option<Task> {
 
 /// Adds to `boot` what [`task`] leaves out.
 pub fn add_the_rest(machine: &Machine<'_>, boot: &mut MachineBoot) {
-    let unread = |name, is_missing, value: &Value| Unread {
-        name,
-        is_missing,
-        place: Some(value.span().first_line()),
-        branch: Branch::default(),
-    };
     if let Some(url) = machine.metadata_at(URL) {
-        boot.needs.push(Need::one("its startup script", server_of(url)).of_kind(NeedKind::Download));
-        boot.unread.push(unread(url.to_string(), true, url));
+        boot.needs.push(Need::download("its startup script", server_of(url)));
+        boot.unread.push(Unread::at(url, url.to_string(), true));
     }
     let is_api = |to: &Endpoint| matches!(&to.host, Host::Name(name) if APIS.contains(&name.as_str()));
     let is_on_google = machine.resource.is_some_and(|resource| resource.address.kind().starts_with("google_"));
@@ -48,16 +41,14 @@ pub fn add_the_rest(machine: &Machine<'_>, boot: &mut MachineBoot) {
     }
     let Some(script) = machine.metadata_at(SCRIPT) else { return };
     if let Some(interpreter) = other_interpreter(script) {
-        boot.unread.push(unread(format!("the startup script for {interpreter}"), false, script));
+        boot.unread.push(Unread::at(script, format!("the startup script for {interpreter}"), false));
     }
     if let Some(format) = other_format(script) {
         let reason = format!("this is {format}, but a startup script goes to Bash as it is");
         let help = "give a plain shell script, or put this under the metadata key `user-data`";
-        let obstacle = Obstacle::new(Cause::BadBootConfig, reason, help).by(machine.id().clone());
-        let obstacle = obstacle
-            .at(script.span().first_line())
-            .headline(format!("{} does not run its startup script", machine.source.name));
-        boot.flows.push(Flow::new(machine.source.clone(), "", "its startup script", obstacle.into()));
+        let obstacle = Obstacle::bad_config(reason, help).at(script.span().first_line());
+        let obstacle = obstacle.headline(format!("{} does not run its startup script", machine.source.name));
+        boot.flows.push(machine.complaint("its startup script", obstacle));
     }
 }
 
@@ -87,11 +78,11 @@ fn server_of(url: &Value) -> Endpoint {
     let text = url.spelled();
     let authority = Authority::parse(&text);
     let endpoint = match url.why_unknown() {
-        _ if text.starts_with("gs://") => Endpoint::tcp(Host::parse("storage.googleapis.com"), 443),
+        _ if text.starts_with("gs://") => Endpoint::https("storage.googleapis.com"),
         Some(why) if authority.host.contains("${") => {
             Endpoint::tcp(Host::Unknown { reason: why.to_string(), help: why.help() }, 443)
         }
-        _ => Endpoint::tcp(Host::parse(authority.host), authority.port_number().unwrap_or(443)),
+        _ => authority.endpoint(443),
     };
     endpoint.written_at(url.span().first_line())
 }

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use itertools::Itertools;
 
 use crate::check::events::{Boot, EventKind, Key};
-use crate::terraform::{Configuration, Mode, Resource, Value};
+use crate::terraform::{Configuration, Resource, Value};
 
 /// The objects that are worth opening. A bucket may hold archives too.
 const TEXT_ENDINGS: [&str; 4] = [".sh", ".ign", ".yaml", ".yml"];
@@ -17,7 +17,7 @@ pub struct Stored(HashMap<Key, Value>);
 impl Stored {
     /// The objects that Terraform uploads, and the parameters to which it gives an address.
     pub fn by_terraform(configuration: &Configuration, open: impl Fn(&Value) -> Option<Value>) -> Self {
-        let managed = configuration.resources.iter().filter(|resource| resource.address.mode() == Mode::Managed);
+        let managed = configuration.managed();
         let stored = managed.filter_map(|resource| match resource.address.kind() {
             "aws_s3_object" | "aws_s3_bucket_object" => object(resource, &open),
             "aws_ssm_parameter" => parameter(resource),

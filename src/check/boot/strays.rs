@@ -87,7 +87,7 @@ fn rival_founders(founders: &[(Booted<'_>, &Member)], joined: &HashSet<&Id>) -> 
         let doubt = Obstacle::unknown(reason, help).rooted_in(format!("several founders of {software}"));
         let doubt = doubt.headline(format!("cannot tell whether the machines that run {software} form one cluster"));
         let doubt = doubt.by(machine.id().clone()).at(member.place.clone());
-        flows.push(Flow::new(machine.source.clone(), "", "its cluster", doubt.into()));
+        flows.push(Flow::about(&machine.source, "its cluster", doubt));
     }
     flows
 }

@@ -276,8 +276,8 @@ pub enum Timing {
 }
 
 pub struct HandedCommand {
-    /// The program and its arguments.
-    pub words: Vec<Text>,
+    pub program: Text,
+    pub arguments: Vec<Text>,
     pub environment: Environment,
     /// In the boot's own text.
     pub place: Option<Span>,

@@ -32,6 +32,15 @@ pub enum Task {
 pub type DocumentReader = Rc<dyn Fn(&Text) -> Vec<BootAction>>;
 
 impl Task {
+    pub fn write(path: &str, content: Value) -> Self {
+        Self::Write { path: Value::string(path, content.span()), content }
+    }
+
+    /// The file at `path` gets a mode with which it cannot be run.
+    pub fn deny_execute(path: &Value) -> Self {
+        Self::Document(path.clone(), Rc::new(|path| vec![BootAction::DenyExecute(path.to_string())]))
+    }
+
     pub(super) fn values(&self) -> Vec<&Value> {
         match self {
             Self::UserData(value) | Self::Document(value, _) => vec![value],

@@ -98,6 +98,13 @@ impl ApiCall {
         let written = self.written.clone().or_else(|| Some(text.span().first_line()));
         Self { name: Some(GivenName { text, is_whole: true }), written, ..self }
     }
+
+    pub fn named_if_given(self, text: Option<&Value>) -> Self {
+        match text {
+            Some(text) => self.named(text.clone()),
+            None => self,
+        }
+    }
 }
 
 /// The kind of machine that makes the calls, which tells where its role comes from.

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::url::Authority;
 use super::{Host, Id, Obstacle};
-use crate::terraform::{Configuration, Mode, Resource, Value};
+use crate::terraform::{Configuration, Resource, Value};
 
 #[derive(Default)]
 pub struct EksClusters<'a> {
@@ -20,10 +20,10 @@ impl<'a> EksClusters<'a> {
     pub fn of(configuration: &'a Configuration) -> Self {
         let mut clusters = Self::default();
         let resources = configuration.resources.iter().filter(|it| it.address.kind() == "aws_eks_cluster");
-        let (made, looked_up): (Vec<_>, Vec<_>) = resources.partition(|it| it.address.mode() == Mode::Managed);
+        let (made, looked_up): (Vec<_>, Vec<_>) = resources.partition(|it| it.address.is_managed());
         for resource in made.into_iter().chain(looked_up) {
             let name = resource.get("name").map(Value::spelled);
-            let is_lookup = resource.address.mode() != Mode::Managed;
+            let is_lookup = !resource.address.is_managed();
             let looked_up = match &name {
                 Some(name) if is_lookup => clusters.named(name, resource),
                 _ => None,
@@ -40,7 +40,7 @@ impl<'a> EksClusters<'a> {
             for name in name.into_iter().chain(references) {
                 clusters.by_name.entry(name).or_default().push(cluster);
             }
-            let url = resource.get("endpoint").and_then(Value::as_str);
+            let url = resource.str_of("endpoint");
             let host = url.map(|url| Host::parse(Authority::parse(url).host).to_string());
             let aliases = host.as_deref().into_iter().chain([resource.address.as_str()]);
             clusters.by_alias.extend(aliases.map(|alias| (alias.into(), cluster)));

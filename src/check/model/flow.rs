@@ -88,6 +88,15 @@ impl Obstacle {
         Self::new(Cause::Unknown, reason, help)
     }
 
+    pub fn bad_config(reason: impl Into<String>, help: impl Into<String>) -> Self {
+        Self::new(Cause::BadBootConfig, reason, help)
+    }
+
+    /// The same as a doubt, with the clause that says what could lift it.
+    pub fn unless(self, clause: impl fmt::Display) -> Self {
+        Self { cause: Cause::Unknown, reason: format!("{}, unless {clause}", self.reason), ..self }
+    }
+
     pub fn no_host() -> Self {
         Self::new(Cause::UnresolvableName, "the address has no host in it", "bake a name or an address there")
     }
@@ -321,9 +330,27 @@ impl Flow {
         }
     }
 
+    /// One that is no connection: what is wrong with `subject`, such as "its user-data".
+    pub fn about(source: &FlowSource, subject: &str, why: impl Into<Trace>) -> Self {
+        Self::new(source.clone(), "", subject, why.into())
+    }
+
     /// Stands for all that a machine needs, where not even that can be told.
     pub fn untraced(source: FlowSource, why: impl Into<Trace>) -> Self {
-        Self::new(source, "", "what it needs to boot", why.into())
+        Self::about(&source, "what it needs to boot", why)
+    }
+
+    /// The boot goes on without it, so a block is only a warning.
+    pub fn optional(self) -> Self {
+        Self { requirement: Requirement::Optional, ..self }
+    }
+
+    pub fn optional_if(self, is_optional: bool) -> Self {
+        if is_optional { self.optional() } else { self }
+    }
+
+    pub fn written_at(self, place: impl Into<Option<Span>>) -> Self {
+        Self { written: place.into(), ..self }
     }
 
     pub fn verdict(&self) -> FlowVerdict {

@@ -3,7 +3,7 @@
 use std::net::IpAddr;
 use std::sync::Arc;
 
-use super::{FlowSource, Host, HostFirewall, Known, KnownImage, Obstacle};
+use super::{Flow, FlowSource, Host, HostFirewall, Known, KnownImage, Obstacle};
 use crate::source::Span;
 use crate::terraform::{Resource, Value};
 
@@ -122,6 +122,11 @@ impl<'a> Machine<'a> {
 
     pub fn id(&self) -> &Id {
         &self.source.id
+    }
+
+    /// The flow for what is wrong with `subject`, where the machine's own resource is to blame.
+    pub fn complaint(&self, subject: &str, obstacle: Obstacle) -> Flow {
+        Flow::about(&self.source, subject, obstacle.by(self.id().clone()))
     }
 
     pub fn tag(&self, key: &str) -> Option<&'a Value> {

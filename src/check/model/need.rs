@@ -64,6 +64,10 @@ impl Host {
         }
     }
 
+    pub fn attribute(resource: &str, attribute: &str) -> Self {
+        Self::Attribute { resource: resource.to_owned(), attribute: attribute.to_owned() }
+    }
+
     /// The attribute that `reference` names. In a block that holds several addresses, the whole path tells which.
     pub fn of_reference(reference: &Reference) -> Self {
         let resource = reference.address.to_string();
@@ -152,6 +156,10 @@ impl Endpoint {
         Self { host, port, protocol: Protocol::Tcp, written: None, request: Request::default() }
     }
 
+    pub fn https(name: &str) -> Self {
+        Self::tcp(Host::parse(name), 443)
+    }
+
     /// The connection to `proxy` that takes the place of this one.
     pub fn through(self, mut proxy: Self) -> Self {
         proxy.request.onward.push(self);
@@ -166,8 +174,8 @@ impl Endpoint {
         self.host == other.host && self.port == other.port
     }
 
-    pub fn written_at(self, span: Span) -> Self {
-        Self { written: Some(span), ..self }
+    pub fn written_at(self, place: impl Into<Option<Span>>) -> Self {
+        Self { written: place.into(), ..self }
     }
 }
 
@@ -227,6 +235,10 @@ impl Need {
 
     pub fn one(purpose: impl Into<String>, endpoint: Endpoint) -> Self {
         Self::new(purpose, Demand::All, vec![endpoint])
+    }
+
+    pub fn download(purpose: impl Into<String>, endpoint: Endpoint) -> Self {
+        Self::one(purpose, endpoint).of_kind(NeedKind::Download)
     }
 
     /// Every first boot fetches its user-data from there.

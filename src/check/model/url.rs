@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use ipnet::IpNet;
 
-use super::Host;
+use super::{Endpoint, Host};
 use crate::net::is_in_zone;
 
 /// The parts of `scheme://user@host:port/path` that say where to connect.
@@ -38,6 +38,11 @@ impl<'a> Authority<'a> {
         Self { scheme, host, host_range: start + skip..start + skip + host.len(), port }
     }
 
+    /// At `port`, unless the URL gives another.
+    pub fn endpoint(&self, port: u16) -> Endpoint {
+        Endpoint::tcp(Host::parse(self.host), self.port_number().unwrap_or(port))
+    }
+
     /// The port as written, or else the scheme's usual one.
     pub fn port_number(&self) -> Option<u16> {
         match (self.port, self.scheme) {
@@ -61,6 +66,21 @@ pub fn registry_of(image: &str) -> &str {
     match image.split_once('/') {
         Some((first, _)) if first != "docker.io" && (first.contains(['.', ':']) || first == "localhost") => first,
         _ => "registry-1.docker.io",
+    }
+}
+
+/// The HTTP proxy that a program is given.
+#[derive(Clone)]
+pub struct HttpProxy {
+    pub endpoint: Endpoint,
+    /// The list of hosts that bypass it.
+    pub no_proxy: String,
+}
+
+impl HttpProxy {
+    /// The connection that the program makes in order to reach `to`.
+    pub fn first_hop(&self, to: Endpoint) -> Endpoint {
+        if bypasses_proxy(&self.no_proxy, &to.host) { to } else { to.through(self.endpoint.clone()) }
     }
 }
 

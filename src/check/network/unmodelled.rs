@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use indexmap::IndexMap;
 
 use crate::check::{Cloud, Clouds, Endpoint, FlowSource, Host, Id, Machine, Obstacle, Publication, Trace};
-use crate::terraform::{Configuration, Mode, Resource, Value};
+use crate::terraform::{Configuration, Resource, Value};
 
 /// Where providers take a boot config. Each is a path of arguments.
 const USER_DATA: [&[&str]; 11] = [
@@ -89,7 +89,7 @@ fn starts_machines(resource: &Resource) -> bool {
             && MACHINE_ENDINGS.split_whitespace().any(|ending| kind.ends_with(ending))
             && !kind.split('_').any(|word| SERVICE_WORDS.split_whitespace().any(|service| service == word))
     };
-    resource.address.mode() == Mode::Managed
+    resource.address.is_managed()
         && !TEMPLATES.contains(&kind)
         && !is_stack_without_machines(resource)
         && (user_data(resource).is_some() || is_listed || is_named_like_one())
@@ -97,7 +97,7 @@ fn starts_machines(resource: &Resource) -> bool {
 
 /// Some modules make a CloudFormation stack of nothing, only to be counted.
 fn is_stack_without_machines(resource: &Resource) -> bool {
-    let template = resource.get("template_body").and_then(Value::as_str).unwrap_or_default();
+    let template = resource.str_of("template_body").unwrap_or_default();
     let mut types = template.split("AWS::").skip(1).peekable();
     types.peek().is_some() && types.all(|kind| kind.starts_with("CloudFormation::WaitCondition"))
 }

@@ -82,7 +82,7 @@ fn unread(source: &FlowSource, boot: &Boot) -> impl Iterator<Item = Flow> {
         let OpaqueForm::Unreadable(Host::Unknown { reason, .. }) = &event.kind.opaque()?.form else { return None };
         let doubt = Obstacle::unknown(reason, "correct the user-data, or simplify this part of it");
         let doubt = doubt.at(event.place.clone()).headline(format!("cannot tell what {} waits for", source.name));
-        Some(Flow::new(source.clone(), "", "the rest of its user-data", doubt.into()))
+        Some(Flow::about(source, "the rest of its user-data", doubt))
     })
 }
 
@@ -95,10 +95,6 @@ fn mixed_channels(boots: &[Boot]) -> Option<Diagnostic> {
     let (first, second) =
         channels.unique_by(|channel| channel.split(['-', '/']).next().map(str::to_owned)).next_tuple()?;
     let warning = Diagnostic::warning("the hosts install different versions of the k8s snap");
-    Some(
-        warning
-            .at(&second.place()?)
-            .at(&first.place()?)
-            .help("use one channel: a control-plane join is refused on any other version"),
-    )
+    let help = "use one channel: a control-plane join is refused on any other version";
+    Some(warning.at(&second.place()?).at(&first.place()?).help(help))
 }

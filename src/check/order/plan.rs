@@ -31,6 +31,10 @@ impl Fact {
         std::iter::once(self.clone()).chain(wider)
     }
 
+    pub fn implies(&self, other: &Fact) -> bool {
+        self.implied().any(|implied| implied == *other)
+    }
+
     pub fn describe(&self, cluster: &BootingCluster<'_>) -> String {
         match self {
             Self::Api(None) => "an API server".to_owned(),
@@ -90,6 +94,16 @@ impl PlannedStep {
     /// Whether it uses an API server without saying whose.
     fn talks_to_cluster(&self) -> bool {
         self.needs.contains(&Fact::Api(None)) || self.waits.contains(&Fact::Api(None))
+    }
+
+    /// What holds by the time that it ends, or some time later.
+    pub fn provides(&self) -> impl Iterator<Item = &Fact> {
+        self.gives.iter().chain(&self.starts)
+    }
+
+    /// Whether `fact` holds once it has ended.
+    pub fn settles(&self, fact: &Fact) -> bool {
+        self.gives.iter().chain(&self.waits).chain(&self.needs).any(|own| own.implies(fact))
     }
 
     pub fn may_provide(&self, host: HostId, fact: &Fact) -> bool {

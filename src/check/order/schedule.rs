@@ -36,6 +36,7 @@ pub struct WaitLink {
     pub provider: Option<At>,
 }
 
+#[derive(Default)]
 struct Play {
     /// For each host, the first action that has not ended.
     reached: Vec<usize>,
@@ -55,7 +56,7 @@ impl<'a> Schedule<'a> {
         let mut providers: HashMap<Fact, Vec<At>> = HashMap::new();
         for (host, plan) in plans.iter().enumerate() {
             for (index, action) in plan.iter().enumerate().filter(|(_, action)| action.refusal.is_none()) {
-                for fact in action.gives.iter().chain(&action.starts).flat_map(Fact::implied) {
+                for fact in action.provides().flat_map(Fact::implied) {
                     providers.entry(fact).or_default().push((host, index));
                 }
             }
@@ -68,16 +69,15 @@ impl<'a> Schedule<'a> {
             reached_without: RefCell::default(),
             possible_providers: RefCell::default(),
         };
-        let mut best = Self::start(plans);
         loop {
+            let mut best = std::mem::take(&mut schedule.best);
             schedule.advance(&mut best, None, true);
-            std::mem::swap(&mut schedule.best, &mut best);
+            schedule.best = best;
             let given_up = schedule.next_to_give_up();
             if given_up.is_empty() {
                 return schedule;
             }
             schedule.abandoned.extend(given_up);
-            std::mem::swap(&mut schedule.best, &mut best);
         }
     }
 
@@ -109,26 +109,14 @@ impl<'a> Schedule<'a> {
         let in_plan = |(host, plan): (HostId, &Vec<PlannedStep>)| {
             Some((host, plan.iter().position(|it| it.may_provide(host, fact))?))
         };
-        *self
-            .possible_providers
-            .borrow_mut()
-            .entry(fact.clone())
-            .or_insert_with(|| self.plans.iter().enumerate().find_map(in_plan))
+        let mut known = self.possible_providers.borrow_mut();
+        *known.entry(fact.clone()).or_insert_with(|| self.plans.iter().enumerate().find_map(in_plan))
     }
 
     /// Whether the action can be reached while `fact` has yet to come about.
     /// With `past_scripts` off, a script that cannot be read is taken to wait for the fact.
     pub fn can_outrun(&self, (host, index): At, fact: &Fact, past_scripts: bool) -> bool {
-        let settles = |action: &PlannedStep| {
-            action
-                .gives
-                .iter()
-                .chain(&action.waits)
-                .chain(&action.needs)
-                .flat_map(Fact::implied)
-                .any(|known| known == *fact)
-        };
-        if self.plans[host].iter().take(index).any(settles) {
+        if self.plans[host].iter().take(index).any(|action| action.settles(fact)) {
             return false;
         }
         let replay = || {
@@ -141,8 +129,7 @@ impl<'a> Schedule<'a> {
 
     /// Runs every host as far as it gets. With a `withheld` fact, whatever needs or guarantees that fact never ends.
     fn advance(&self, play: &mut Play, withheld: Option<&Fact>, past_scripts: bool) {
-        let is_withheld =
-            |fact: &Fact| withheld.is_some_and(|withheld| fact.implied().any(|implied| implied == *withheld));
+        let is_withheld = |fact: &Fact| withheld.is_some_and(|withheld| fact.implies(withheld));
         let mut moved = true;
         while std::mem::take(&mut moved) {
             for (host, plan) in self.plans.iter().enumerate() {
@@ -150,19 +137,10 @@ impl<'a> Schedule<'a> {
                     let at = (host, play.reached[host]);
                     let is_waiting = !self.abandoned.contains_key(&at) && self.missing(play, action).is_some();
                     let may_wait = !past_scripts && matches!(action.guess, Guess::Anything);
-                    if is_waiting
-                        || may_wait
-                        || action.gives.iter().chain(&action.needs).chain(&action.waits).any(is_withheld)
-                    {
+                    if is_waiting || may_wait || withheld.is_some_and(|fact| action.settles(fact)) {
                         break;
                     }
-                    for fact in action
-                        .gives
-                        .iter()
-                        .chain(&action.starts)
-                        .filter(|fact| !is_withheld(fact))
-                        .flat_map(Fact::implied)
-                    {
+                    for fact in action.provides().filter(|fact| !is_withheld(fact)).flat_map(Fact::implied) {
                         play.facts.entry(fact).or_insert(at);
                     }
                     play.reached[host] += 1;

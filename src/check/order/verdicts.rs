@@ -39,12 +39,8 @@ impl Judge<'_> {
         }
         for what in &action.foreign {
             let reason = format!("{} depends on {what}, which none of these files sets up", self.step(at));
-            let doubt = self.doubt(
-                at,
-                what,
-                reason,
-                "check the user-data of all the cluster's hosts together, each in a file named after its host",
-            );
+            let help = "check the user-data of all the cluster's hosts together, each in a file named after its host";
+            let doubt = self.doubt(at, what, reason, help);
             flows.push(self.flow_to(at, what.clone(), doubt.into()));
         }
         if let Some((why, help)) = &action.refusal {
@@ -62,11 +58,8 @@ impl Judge<'_> {
     fn flow_to(&self, at: At, destination: String, trace: Trace) -> Flow {
         let action = self.schedule.action(at);
         let is_aside = self.cluster.world == World::Open && trace.blocker.is_none();
-        Flow {
-            written: action.place.as_ref().map(|place| place.first_line()),
-            requirement: if is_aside { Requirement::Optional } else { Requirement::Required },
-            ..Flow::new(self.cluster.hosts[at.0].0.clone(), "boot order", destination, trace)
-        }
+        let flow = Flow::new(self.cluster.hosts[at.0].0.clone(), "boot order", destination, trace);
+        flow.written_at(action.place.as_ref().map(|place| place.first_line())).optional_if(is_aside)
     }
 
     /// "`kubeadm init` on cp1"
@@ -75,8 +68,8 @@ impl Judge<'_> {
     }
 
     fn doubt(&self, at: At, what: &str, reason: String, help: &str) -> Obstacle {
-        Obstacle::unknown(reason, help)
-            .headline(format!("cannot tell whether {} gets {what}", self.cluster.name_of(at.0)))
+        let host = self.cluster.name_of(at.0);
+        Obstacle::unknown(reason, help).headline(format!("cannot tell whether {host} gets {what}"))
     }
 
     /// How `fact` comes about, if it does or may.
@@ -102,10 +95,8 @@ impl Judge<'_> {
         let action = self.schedule.action(at);
         let Some(mut trace) = self.provided(at, fact, "needs") else {
             // If it is planned, its provider is stuck, and that is reported there.
-            let chain = WaitChain {
-                links: vec![WaitLink { waiter: at, fact: fact.clone(), provider: None }],
-                cycle_start: None,
-            };
+            let link = WaitLink { waiter: at, fact: fact.clone(), provider: None };
+            let chain = WaitChain { links: vec![link], cycle_start: None };
             return (!self.schedule.is_planned(fact)).then(|| self.deadlock(at, fact, &chain));
         };
         let provider = if self.schedule.can_outrun(at, fact, true) { self.schedule.provider(fact) } else { None };
@@ -114,12 +105,11 @@ impl Judge<'_> {
             return Some(self.flow(at, fact, trace));
         };
         let (what, host) = (fact.describe(self.cluster), self.cluster.name_of(at.0));
-        let timing =
-            if self.schedule.action(provider).starts.iter().flat_map(Fact::implied).any(|started| started == *fact) {
-                " only some time after it returns, and nothing waits for that"
-            } else {
-                ", but nothing makes the other step wait for it"
-            };
+        let timing = if self.schedule.action(provider).starts.iter().any(|started| started.implies(fact)) {
+            " only some time after it returns, and nothing waits for that"
+        } else {
+            ", but nothing makes the other step wait for it"
+        };
         let reason = format!("{} provides {what}{timing}", self.step(provider));
         let help = self.closing_wait(at, fact, provider);
         let is_sure = action.needs.contains(fact)
@@ -133,9 +123,8 @@ impl Judge<'_> {
         };
         let place = self.schedule.action(provider).place.as_ref().map(|place| place.first_line());
         trace.meet(obstacle.at(place).about_address(format!("needs {what}, and does not wait")));
-        let flow = self.flow(at, fact, trace);
         let boot_goes_on = self.cluster.world == World::Open && action.patience == Patience::GivesUp;
-        Some(if boot_goes_on { Flow { requirement: Requirement::Optional, ..flow } } else { flow })
+        Some(self.flow(at, fact, trace).optional_if(boot_goes_on))
     }
 
     /// The wait that would close a race.
@@ -186,18 +175,12 @@ impl Judge<'_> {
                 trace.meet(self.doubt(at, &what, reason, help));
                 return Flow { requirement: Requirement::Required, ..self.flow(at, fact, trace) };
             }
-            _ => trace.meet(
-                Obstacle::new(Cause::Deadlock, reason, help)
-                    .headline(headline)
-                    .about_address(format!("waits for {what}")),
-            ),
+            _ => {
+                let obstacle = Obstacle::new(Cause::Deadlock, reason, help).headline(headline);
+                trace.meet(obstacle.about_address(format!("waits for {what}")));
+            }
         }
-        let flow = self.flow(at, fact, trace);
-        if action.patience == Patience::GivesUp || may_come_from_outside {
-            Flow { requirement: Requirement::Optional, ..flow }
-        } else {
-            flow
-        }
+        self.flow(at, fact, trace).optional_if(action.patience == Patience::GivesUp || may_come_from_outside)
     }
 
     fn link(&self, link: &WaitLink) -> String {

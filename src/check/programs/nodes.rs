@@ -6,7 +6,7 @@ use serde::Deserialize;
 
 use super::{CommandLine, Words};
 use crate::built_in;
-use crate::check::{Cause, Citation, Obstacle};
+use crate::check::{Citation, Obstacle};
 use crate::userdata::Text;
 
 const TEXT: &str = include_str!("nodes.toml");
@@ -183,7 +183,7 @@ impl KubeletRow {
         let taint = taints.find(|taint| taint.rsplit_once(':').is_some_and(|(_, effect)| is_wrong(effect)))?;
         let reason = "the kubelet exits at a taint whose effect it does not know";
         let help = format!("end the taint in {}", self.taint_effects.join(" or "));
-        Some((taint, Obstacle::new(Cause::BadBootConfig, reason, help)))
+        Some((taint, Obstacle::bad_config(reason, help)))
     }
 
     /// Why it does not start with `label`, which is `KEY` or `KEY=VALUE`.
@@ -198,7 +198,7 @@ impl KubeletRow {
         let reason = format!("the kubelet exits when it is to give its own node the label {key}");
         let help =
             "use a label of your own or one under `node.kubernetes.io/`, or set this one later with `kubectl label`";
-        Some(Obstacle::new(Cause::BadBootConfig, reason, help))
+        Some(Obstacle::bad_config(reason, help))
     }
 }
 

@@ -92,7 +92,7 @@ fn object<const N: usize>(entries: [(&str, Json); N]) -> Json {
 }
 
 fn managed(configuration: &Configuration) -> impl Iterator<Item = &Resource> {
-    let managed = configuration.resources.iter().filter(|resource| resource.address.mode() == Mode::Managed);
+    let managed = configuration.managed();
     // The sort is stable, so the instances of a block stay in their own order.
     managed.sorted_by_key(|resource| resource.address.block())
 }
@@ -180,7 +180,7 @@ impl<'a> Describer<'a> {
         let is_steered = |it: &Resource| {
             configuration.meta_arguments(&it.address).is_some_and(|meta| meta.get("lifecycle").is_some())
         };
-        let mut waiting = configuration.resources.iter().filter(|it| it.address.mode() != Mode::Managed).collect_vec();
+        let mut waiting = configuration.resources.iter().filter(|it| !it.address.is_managed()).collect_vec();
         let mut shown = Map::new();
         loop {
             let is_needed = |it: &mut &Resource| {

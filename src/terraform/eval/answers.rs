@@ -46,7 +46,7 @@ impl Evaluator<'_> {
 
     fn planned_attribute(&self, whole: &Reference, name: &str) -> Option<Value> {
         let (plan, address) = (self.answers.plan.as_ref()?, &whole.address);
-        let is_managed = address.mode() == Mode::Managed;
+        let is_managed = address.is_managed();
         let is_traced = TRACED_PROVIDERS.iter().any(|prefix| address.kind().starts_with(prefix));
         if is_managed && is_traced && !PLAIN_AWS_ATTRIBUTES.contains(&name) {
             return None;

@@ -146,7 +146,7 @@ impl Evaluator<'_> {
             .as_reference()
             .filter(|key| key.attribute() == name && !key.address.is_detached())
             .map(|key| &key.address);
-        let found = found.filter(|found| found.mode() == Mode::Managed && found.kind() == data.address.kind());
+        let found = found.filter(|found| found.is_managed() && found.kind() == data.address.kind());
         Ok(found.map(Reference::to))
     }
 

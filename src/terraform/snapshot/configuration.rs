@@ -124,7 +124,7 @@ impl Snapshot {
     /// A doubt if the plan was made from other source. Instances are counted, as their keys may be spelt differently.
     fn mismatch(&self, configuration: &mut Configuration) -> Option<Diagnostic> {
         let own = configuration.resources.iter().filter(|it| !configuration.is_of_other_root(it));
-        let managed = own.filter(|it| it.address.mode() == Mode::Managed);
+        let managed = own.filter(|it| it.address.is_managed());
         let block = |resource: &Resource| without_keys(resource.address.as_str());
         let open: HashSet<String> = managed.clone().filter(|it| it.may_exist.is_some()).map(block).collect();
         let unread =
@@ -152,7 +152,7 @@ impl Snapshot {
 
     /// This root module's own state would put a second, older copy of everything beside the source.
     fn is_state_of(&self, configuration: &Configuration) -> bool {
-        let own = configuration.resources.iter().filter(|it| it.address.mode() == Mode::Managed);
+        let own = configuration.managed();
         let shared = own.clone().filter(|it| self.before.get(it.address.as_str()).is_some()).count();
         2 * shared > own.count().max(self.before.managed().count())
     }

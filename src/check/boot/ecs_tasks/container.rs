@@ -1,9 +1,10 @@
 //! What ECS dials and calls in order to start one container.
 
+use crate::check::boot::{MachineBoot, aws};
 use crate::check::model::database;
 use crate::check::model::url::{Authority, registry_of};
 use crate::check::{ApiCall, CallSubject, Endpoint, Host, Need, NeedKind, Obstacle};
-use crate::terraform::{Mode, Resource, Value};
+use crate::terraform::{Resource, Value};
 
 const NFS_PORT: u16 = 2049;
 /// It stands in for a registry that is not known.
@@ -14,9 +15,7 @@ pub struct TaskStart<'t> {
     region: Option<&'t str>,
     /// The logins and the secrets do not go through the task's own interface.
     has_second_interface: bool,
-    pub needs: Vec<Need>,
-    pub calls: Vec<ApiCall>,
-    pub notes: Vec<String>,
+    pub boot: MachineBoot,
 }
 
 /// The provider takes a container's keys in any case.
@@ -59,7 +58,7 @@ fn region_after(value: &Value, marker: &str) -> Option<String> {
 
 impl<'t> TaskStart<'t> {
     pub fn new(region: Option<&'t str>, has_second_interface: bool) -> Self {
-        Self { region, has_second_interface, needs: Vec::new(), calls: Vec::new(), notes: Vec::new() }
+        Self { region, has_second_interface, boot: MachineBoot::default() }
     }
 
     pub fn pull_image(&mut self, container: &Value) {
@@ -72,10 +71,8 @@ impl<'t> TaskStart<'t> {
         // A tag that is not known leaves the registry as it is.
         let start = spelled.split_once('/').map_or(spelled.split(':').next().unwrap_or_default(), |(start, _)| start);
         let registry = if start.contains("${") { DOCKER_HUB } else { registry_of(&spelled) };
-        let authority = Authority::parse(registry);
-        let endpoint = Endpoint::tcp(Host::parse(authority.host), authority.port_number().unwrap_or(443));
-        let mut need =
-            Need::one("its image", endpoint.written_at(image.span().first_line())).of_kind(NeedKind::Download);
+        let endpoint = Authority::parse(registry).endpoint(443);
+        let mut need = Need::download("its image", endpoint.written_at(image.span().first_line()));
         if start.contains("${")
             && let Some(unknown) = image.why_unknown()
         {
@@ -95,17 +92,13 @@ impl<'t> TaskStart<'t> {
 
         let registry = download("its image", "*.dkr.ecr");
         for action in ["ecr:BatchGetImage", "ecr:GetDownloadUrlForLayer"] {
-            self.calls.push(ApiCall::over(&registry, action, CallSubject::Image).named(image.clone()));
+            self.boot.calls.push(ApiCall::over(&registry, action, CallSubject::Image).named(image.clone()));
         }
         self.dial(registry);
 
-        let bucket =
-            region.as_ref().map_or("s3".to_owned(), |region| format!("prod-{region}-starport-layer-bucket.s3"));
-        let layers = download("the image's layers in S3", &bucket);
-        self.calls.push(ApiCall {
-            region: region.clone(),
-            ..ApiCall::over(&layers, "s3:GetObject", CallSubject::ImageLayers)
-        });
+        let layers = download("the image's layers in S3", &aws::image_layers(region.as_deref()));
+        let call = ApiCall::over(&layers, "s3:GetObject", CallSubject::ImageLayers);
+        self.boot.calls.push(ApiCall { region, ..call });
         self.dial(layers);
     }
 
@@ -121,7 +114,7 @@ impl<'t> TaskStart<'t> {
         }
         for object in items(container, "environmentFiles").iter().filter_map(|file| field(file, "value")) {
             let need = aws_need("its environment file", "s3", self.region, object);
-            self.calls.push(ApiCall::over(&need, "s3:GetObject", CallSubject::Object).named(object.clone()));
+            self.boot.calls.push(ApiCall::over(&need, "s3:GetObject", CallSubject::Object).named(object.clone()));
             self.dial(need);
         }
     }
@@ -173,10 +166,7 @@ impl<'t> TaskStart<'t> {
         }
         for (action, subject) in actions {
             let call = ApiCall { region: region.map(str::to_owned), ..ApiCall::over(&need, action, subject) };
-            self.calls.push(match option("awslogs-group") {
-                Some(group) => call.named(group.clone()),
-                None => call,
-            });
+            self.boot.calls.push(call.named_if_given(option("awslogs-group")));
         }
         self.dial(need);
     }
@@ -190,7 +180,7 @@ impl<'t> TaskStart<'t> {
             let settings = volume.and_then(|volume| volume.items_of("efs_volume_configuration").first());
             let Some(file_system) = settings.and_then(|settings| settings.get("file_system_id")) else { continue };
             match file_system.as_reference() {
-                Some(made) if made.address.mode() == Mode::Managed => {
+                Some(made) if made.address.is_managed() => {
                     let endpoint = Endpoint::tcp(Host::of_reference(made), NFS_PORT);
                     self.dial(Need::one("its volume", endpoint.written_at(file_system.span().first_line())));
                 }
@@ -212,30 +202,27 @@ impl<'t> TaskStart<'t> {
     fn call_from_agent(&mut self, need: Need, action: &str, subject: CallSubject, name: &Value) {
         let call = ApiCall::over(&need, action, subject).named(name.clone());
         if self.has_second_interface {
-            return self.calls.push(ApiCall { via: None, ..call });
+            return self.boot.calls.push(ApiCall { via: None, ..call });
         }
-        self.calls.push(call);
+        self.boot.calls.push(call);
         self.dial(need);
     }
 
     fn dial(&mut self, need: Need) {
         let hosts = |need: &Need| need.endpoints.iter().map(ToString::to_string).collect::<Vec<_>>();
-        if !self.needs.iter().any(|known| hosts(known) == hosts(&need) && known.doubt.is_none()) {
-            self.needs.push(need);
+        if !self.boot.needs.iter().any(|known| hosts(known) == hosts(&need) && known.doubt.is_none()) {
+            self.boot.needs.push(need);
         }
     }
 
     fn note(&mut self, note: &str) {
-        if !self.notes.iter().any(|known| known == note) {
-            self.notes.push(note.to_owned());
+        if !self.boot.notes.iter().any(|known| known == note) {
+            self.boot.notes.push(note.to_owned());
         }
     }
 }
 
-/// The way to a service is the same whatever the account in its name, and an open region is the task's own.
+/// `cause` is the value that makes it needed.
 fn aws_need(purpose: &str, service: &str, region: Option<&str>, cause: &Value) -> Need {
-    let region = region.unwrap_or("*");
-    let domain = if region.starts_with("cn-") { "amazonaws.com.cn" } else { "amazonaws.com" };
-    let endpoint = Endpoint::tcp(Host::Name(format!("{service}.{region}.{domain}")), 443);
-    Need::one(purpose, endpoint.written_at(cause.span().first_line()))
+    Need::one(purpose, aws::service(service, region).written_at(cause.span().first_line()))
 }

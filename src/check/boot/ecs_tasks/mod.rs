@@ -20,13 +20,11 @@ const OLD_PLATFORMS: [&str; 4] = ["1.0.0", "1.1.0", "1.2.0", "1.3.0"];
 /// `None` unless the machine stands for a service's tasks on Fargate.
 pub fn read(machine: &Machine<'_>, root: &Root<'_>) -> Result<Option<MachineBoot>> {
     let Some(service) = machine.resource.filter(|it| SERVICES.contains(&it.address.kind())) else { return Ok(None) };
-    let platform = service.get("platform_version").and_then(Value::as_str).unwrap_or_default();
+    let platform = service.str_of("platform_version").unwrap_or_default();
     let mut start = TaskStart::new(machine.region, OLD_PLATFORMS.contains(&platform));
-    let mut boot = MachineBoot::default();
-    let doubt = |doubt: Doubt| Flow::untraced(machine.source.clone(), doubt);
     let definition = match machine.user_data.clone().and(definition_of(service, root.configuration)) {
         Ok(definition) => definition,
-        Err(why) => return Ok(Some(MachineBoot { flows: vec![doubt(why)], ..boot })),
+        Err(why) => return Ok(Some(MachineBoot::untraced(machine, why))),
     };
     for container in containers_of(definition) {
         match container {
@@ -37,20 +35,14 @@ pub fn read(machine: &Machine<'_>, root: &Root<'_>) -> Result<Option<MachineBoot
                 start.mount_volumes(&container, definition);
                 start.dial_databases(&container);
             }
-            Err(why) => boot.flows.push(doubt(why)),
+            Err(why) => start.boot.flows.push(Flow::untraced(machine.source.clone(), why)),
         }
     }
     // ECS assumes the role whether or not it has a call to make.
     if execution_role(definition).is_some() {
-        start.calls.push(ApiCall::new("sts:GetCallerIdentity", CallSubject::Nothing, "its execution role"));
+        start.boot.calls.push(ApiCall::new("sts:GetCallerIdentity", CallSubject::Nothing, "its execution role"));
     }
-    Ok(Some(MachineBoot {
-        needs: start.needs,
-        calls: start.calls,
-        notes: start.notes,
-        signer: signer(definition),
-        ..boot
-    }))
+    Ok(Some(MachineBoot { signer: signer(definition), ..start.boot }))
 }
 
 /// A service whose tasks run on hosts.
@@ -64,25 +56,21 @@ pub struct HostedTasks<'a> {
 pub fn on_hosts<'a>(machines: &[Machine<'a>], configuration: &'a Configuration) -> Vec<HostedTasks<'a>> {
     let on_fargate: HashSet<&Id> = machines.iter().map(Machine::id).collect();
     let mut hosted = Vec::new();
-    for service in configuration.resources.iter().filter(|it| is_managed(it, &SERVICES)) {
+    for service in configuration.managed().filter(|it| SERVICES.contains(&it.address.kind())) {
         let source = FlowSource::named(service.address.as_str());
         if on_fargate.contains(&source.id) {
             continue;
         }
         let Ok(definition) = definition_of(service, configuration) else { continue };
-        let region = service.region().and_then(Value::as_str);
+        let region = service.region_name();
         let mut start = TaskStart::new(region, false);
         for container in containers_of(definition).into_iter().flatten() {
             start.fetch_secrets(&container);
         }
         let service = Machine { region, ..Machine::new(source, Some(service)) };
-        hosted.push(HostedTasks { service, signer: signer(definition), calls: start.calls });
+        hosted.push(HostedTasks { service, signer: signer(definition), calls: start.boot.calls });
     }
     hosted
-}
-
-fn is_managed(resource: &Resource, kinds: &[&str]) -> bool {
-    resource.address.mode() == Mode::Managed && kinds.contains(&resource.address.kind())
 }
 
 fn execution_role(definition: &Resource) -> Option<&Value> {
@@ -101,19 +89,13 @@ fn definition_of<'a>(service: &'a Resource, configuration: &'a Configuration) ->
         let help = "check with `--state` of the root module that has it, or accept this unknown";
         Doubt::from(Obstacle::unknown(reason, help).rooted_in("unseen task definition").at(service.span.first_line()))
     };
-    let referred = |value: &Value| {
-        let references = value.references();
-        references
-            .iter()
-            .filter_map(|it| configuration.resource(&it.address))
-            .find(|it| it.address.kind() == DEFINITION)
-    };
+    let referred = |value| configuration.referred_by(value).into_iter().find(|it| it.address.kind() == DEFINITION);
     let mut name = service.get("task_definition").ok_or_else(unseen)?;
     // A data source finds the latest revision of a family.
     if let Some(lookup) = referred(name).filter(|it| it.address.mode() == Mode::Data) {
         name = lookup.get("task_definition").ok_or_else(unseen)?;
     }
-    if let Some(definition) = referred(name).filter(|it| it.address.mode() == Mode::Managed) {
+    if let Some(definition) = referred(name).filter(|it| it.address.is_managed()) {
         return Ok(definition);
     }
     let spelled = name.spelled();
@@ -122,7 +104,7 @@ fn definition_of<'a>(service: &'a Resource, configuration: &'a Configuration) ->
         let family = definition.get("family").map(Value::spelled).unwrap_or_default();
         last.strip_prefix(&family).is_some_and(|revision| revision.is_empty() || revision.starts_with(':'))
     };
-    configuration.resources.iter().filter(|it| is_managed(it, &[DEFINITION])).find(has_family).ok_or_else(unseen)
+    configuration.managed().filter(|it| it.address.kind() == DEFINITION).find(has_family).ok_or_else(unseen)
 }
 
 /// Each container, or why it is not known.

@@ -4,21 +4,20 @@ use itertools::Itertools;
 
 use crate::check::programs::nodes::NODES;
 use crate::check::{Cause, EksClusters, Flow, FlowSource, Obstacle};
-use crate::terraform::{Configuration, Mode, Resource, Value};
+use crate::terraform::{Configuration, Resource};
 
 /// A flow for each add-on that needs a node, while all that could start one waits for the add-on.
 pub fn deadlocks(configuration: &Configuration, clusters: &EksClusters<'_>) -> Vec<Flow> {
-    let made = || configuration.resources.iter().filter(|it| it.address.mode() == Mode::Managed);
     let mut flows = Vec::new();
-    for cluster in clusters.all.iter().filter(|it| it.address.mode() == Mode::Managed && !has_auto_mode(it)) {
+    for cluster in clusters.all.iter().filter(|it| it.address.is_managed() && !has_auto_mode(it)) {
         let is_its = |resource: &Resource| clusters.owning(resource).is_some_and(|it| it.address == cluster.address);
         let may_start_nodes = |resource: &&Resource| match resource.address.kind() {
             "aws_eks_node_group" | "aws_eks_fargate_profile" => is_its(resource),
             kind => kind == "aws_autoscaling_group",
         };
-        let mut add_ons = made().filter(|it| needs_nodes(it) && is_its(it)).collect_vec();
+        let mut add_ons = configuration.managed().filter(|it| needs_nodes(it) && is_its(it)).collect_vec();
         let mut wait = None;
-        for compute in made().filter(may_start_nodes) {
+        for compute in configuration.managed().filter(may_start_nodes) {
             if add_ons.is_empty() {
                 break;
             }
@@ -45,11 +44,10 @@ fn has_auto_mode(cluster: &Resource) -> bool {
     configs.filter_map(|config| config.get("enabled")).any(|enabled| enabled.as_bool() != Some(false))
 }
 
-/// One that has an ID exists already.
 fn needs_nodes(resource: &Resource) -> bool {
-    if resource.address.kind() != "aws_eks_addon" || resource.get("id").is_some_and(Value::is_known) {
+    if resource.address.kind() != "aws_eks_addon" || resource.is_applied() {
         return false;
     }
-    let name = resource.get("addon_name").and_then(Value::as_str);
+    let name = resource.str_of("addon_name");
     NODES.add_ons.need_nodes.iter().any(|it| Some(it.as_str()) == name)
 }

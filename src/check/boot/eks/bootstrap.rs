@@ -1,24 +1,25 @@
 //! A call of `/etc/eks/bootstrap.sh`, which joins a node of Amazon Linux 2.
 
 use super::image::Os;
-use super::proxy::{NodeProxies, ServiceProxy};
-use super::script::{self, JoinerRun};
+use super::proxy::{self, NodeProxies};
+use super::script;
 use super::settings::JoinSettings;
 use super::user_data::{BOOTSTRAP, UserData};
 use super::versions::OutdatedSetting;
+use crate::check::Obstacle;
+use crate::check::events::HandedCommand;
 use crate::check::programs::nodes::{NODES, OptionChoice};
-use crate::check::{Cause, Obstacle};
 use crate::userdata::Text;
 use crate::wording;
 
 struct BootstrapCall<'r> {
-    run: &'r JoinerRun<'r>,
+    run: &'r HandedCommand,
     options: Vec<(&'r str, Option<&'r Text>)>,
     operands: Vec<&'r Text>,
 }
 
 impl<'r> BootstrapCall<'r> {
-    fn parse(run: &'r JoinerRun<'r>) -> Self {
+    fn parse(run: &'r HandedCommand) -> Self {
         let mut call = Self { run, options: Vec::new(), operands: Vec::new() };
         let mut words = run.arguments.iter();
         while let Some(word) = words.next() {
@@ -41,8 +42,7 @@ impl<'r> BootstrapCall<'r> {
 
 impl UserData<'_> {
     pub fn bootstrap(&self) -> Option<JoinSettings> {
-        let runs = script::runs_of(self.boot, BOOTSTRAP);
-        let call = BootstrapCall::parse(runs.first()?);
+        let call = BootstrapCall::parse(script::runs_of(self.boot, BOOTSTRAP).next()?);
         let mut settings = self.empty(Os::Al2, call.run.place.clone());
         let url = call.get("--apiserver-endpoint");
         settings.describes_cluster = url.is_none() || call.get("--b64-cluster-ca").is_none();
@@ -50,7 +50,7 @@ impl UserData<'_> {
         if !settings.describes_cluster {
             settings.endpoint = self.endpoint(url);
         }
-        let joiner = ServiceProxy::of_environment(self.boot, call.run.environment);
+        let joiner = proxy::of_environment(self.boot, &call.run.environment);
         settings.proxies = NodeProxies { joiner, ..NodeProxies::of_units(self.boot) };
         let certificate = if settings.describes_cluster { None } else { call.get("--b64-cluster-ca") };
         let misgiven = self.misgiven(call.operands.first().copied().cloned(), certificate);
@@ -77,13 +77,11 @@ impl UserData<'_> {
 fn mistaken_for_name(word: &str) -> Obstacle {
     let Some((option, _)) = word.split_once('=') else {
         let reason = format!("EKS's bootstrap.sh has no option {word}, and takes it for the cluster's name");
-        return Obstacle::unknown(
-            reason,
-            "put the cluster's name first, or accept this unknown if the image's script has it",
-        );
+        let help = "put the cluster's name first, or accept this unknown if the image's script has it";
+        return Obstacle::unknown(reason, help);
     };
     let reason = format!("bootstrap.sh does not split `{option}=…`, and takes it for the cluster's name");
-    Obstacle::new(Cause::BadBootConfig, reason, format!("write `{option} VALUE`, with a space"))
+    Obstacle::bad_config(reason, format!("write `{option} VALUE`, with a space"))
 }
 
 /// Adds why the script exits at a value that `choice` does not list.
@@ -92,9 +90,7 @@ fn refuse(choice: &OptionChoice, settings: &mut JoinSettings) {
     let reason = format!("bootstrap.sh exits unless `{option}` is {}", values.join(" or "));
     let help = format!("leave the option out, or give it one of {}", wording::list(values, 4));
     if let Some(since_minor) = *since_minor {
-        settings.outdated.push(OutdatedSetting { since_minor, reason, help });
-        return;
+        return settings.outdated.push(OutdatedSetting { since_minor, reason, help });
     }
-    let obstacle = Obstacle::new(Cause::BadBootConfig, reason, help).at(settings.place.clone());
-    settings.obstacle.get_or_insert(obstacle);
+    settings.obstacle.get_or_insert(Obstacle::bad_config(reason, help).at(settings.place.clone()));
 }

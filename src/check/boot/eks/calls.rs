@@ -16,12 +16,12 @@ const IMAGE_CALLS: [(&str, CallSubject, &str); 4] = [
 
 impl Eks<'_> {
     pub(super) fn signer(&self, node: &JoiningNode<'_>, cluster: Option<&Resource>) -> Signer {
-        let has_own_network =
-            matches!(node.compute, Compute::Fargate | Compute::AutoMode) || node.os == Some(Os::Windows);
         Signer::EksNode(EksNode {
             cluster: cluster.map(|cluster| cluster.address.as_str().into()),
             class: self.classes.get(node.machine.id()).cloned(),
-            runs_vpc_cni: !has_own_network && self.plugins.calls(cluster).calls_ec2 && !self.plugins.has_release(),
+            runs_vpc_cni: !node.has_own_network()
+                && self.plugins.calls(cluster).calls_ec2
+                && !self.plugins.has_release(),
         })
     }
 }
@@ -47,12 +47,8 @@ pub fn of(
     if runs_nodeadm(node, settings) && !settings.is_some_and(|it| it.names_itself) {
         calls.extend(call("ec2:DescribeInstances", CallSubject::Nothing, "ec2"));
     }
-    if let Some(describe) = call("eks:DescribeCluster", CallSubject::EksCluster, "eks") {
-        calls.push(match cluster.and_then(|cluster| cluster.get("name")) {
-            Some(name) => describe.named(name.clone()),
-            None => describe,
-        });
-    }
+    let name = cluster.and_then(|cluster| cluster.get("name"));
+    calls.extend(call("eks:DescribeCluster", CallSubject::EksCluster, "eks").map(|it| it.named_if_given(name)));
     calls
 }
 

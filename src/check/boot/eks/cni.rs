@@ -2,11 +2,10 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::image::Os;
-use super::{Compute, JoiningNode, needs};
+use super::{Compute, JoiningNode};
 use crate::check::programs::nodes::{NODES, PodNetworkRow};
-use crate::check::{Cause, Doubt, EksClusters, Known, Need, Obstacle};
-use crate::terraform::{Address, Configuration, Dependencies, Mode, Resource, Value};
+use crate::check::{Cause, Doubt, EksClusters, Endpoint, Known, Need, Obstacle};
+use crate::terraform::{Address, Configuration, Dependencies, Resource, Value};
 
 const POD_IDENTITY_AGENT: &str = "eks-pod-identity-agent";
 
@@ -50,8 +49,8 @@ fn has_default_plugin(cluster: &Resource) -> Known<bool> {
 impl<'a> Plugins<'a> {
     pub fn of(configuration: &'a Configuration, clusters: &EksClusters<'a>) -> Self {
         let mut plugins = Self::default();
-        for resource in configuration.resources.iter().filter(|it| it.address.mode() == Mode::Managed) {
-            let text = |name| resource.get(name).and_then(Value::as_str).unwrap_or_default();
+        for resource in configuration.managed() {
+            let text = |name| resource.str_of(name).unwrap_or_default();
             let cluster = || clusters.owning(resource).map(|cluster| &cluster.address);
             let installer = || CniInstaller { resource, waits_for: configuration.dependencies.of(&resource.address) };
             match resource.address.kind() {
@@ -94,7 +93,8 @@ impl<'a> Plugins<'a> {
     fn images_of_release(&self) -> Option<Need> {
         let release = self.releases.first()?.resource;
         let network = network_of(release)?;
-        let mut need = needs::https(&format!("the images of {}", network.chart), network.registry.clone()?);
+        let mut need =
+            Need::one(format!("the images of {}", network.chart), Endpoint::https(network.registry.as_ref()?));
         if self.releases.len() > 1 || ["values", "set", "set_list"].iter().any(|it| !release.items_of(it).is_empty()) {
             let reason = format!("the values of {} may leave its images on the internet", release.address);
             let help = "accept this unknown if they name a registry that the nodes reach";
@@ -105,9 +105,7 @@ impl<'a> Plugins<'a> {
 
     /// Why the node may never get a plugin.
     pub fn obstacle(&self, node: &JoiningNode<'_>, cluster: &Resource) -> Option<Obstacle> {
-        let brings_its_own =
-            matches!(node.compute, Compute::Fargate | Compute::AutoMode) || node.os == Some(Os::Windows);
-        if brings_its_own || cluster.address.mode() != Mode::Managed || has_default_plugin(cluster) == Ok(true) {
+        if node.has_own_network() || !cluster.address.is_managed() || has_default_plugin(cluster) == Ok(true) {
             return None;
         }
         let installers = || self.add_ons.get(&cluster.address).into_iter().chain(&self.releases);
@@ -118,15 +116,14 @@ impl<'a> Plugins<'a> {
         };
         let group = node.machine.resource.filter(|group| node.compute == Compute::NodeGroup && !is_empty(group));
         if self.calls(Some(cluster)).calls_pod_identity
-            && let Some(agent) =
-                self.agents.get(&cluster.address).filter(|it| !it.resource.get("id").is_some_and(Value::is_known))
+            && let Some(agent) = self.agents.get(&cluster.address).filter(|it| !it.resource.is_applied())
             && let Some(place) = group.and_then(|group| agent.waits_for.on(&group.address))
         {
             // The plugin takes its credentials from the agent.
             return Some(deadlock(node, agent.resource).at(place.first_line()));
         }
         // One installer that does not wait for the group is enough, and so is one that has an ID and thus exists.
-        if installers().any(|it| it.resource.get("id").is_some_and(Value::is_known)) {
+        if installers().any(|it| it.resource.is_applied()) {
             return None;
         }
         let waits = installers().map(|it| Some((it.resource, it.waits_for.on(&group?.address)?)));
@@ -144,16 +141,14 @@ impl<'a> Plugins<'a> {
 fn deadlock(node: &JoiningNode<'_>, installer: &Resource) -> Obstacle {
     let what = installer.get("addon_name").or(installer.get("chart")).map(Value::spelled).unwrap_or_default();
     let group = &node.machine.source.name;
-    let reason =
-        format!("{} waits for {group}, whose nodes are not Ready until it has installed {what}", installer.address);
+    let reason = |groups: &str| {
+        format!("{} waits for {groups}, whose nodes are not Ready until it has installed {what}", installer.address)
+    };
     let help =
         "take the node groups out of its `depends_on`; with terraform-aws-modules/eks, set `before_compute = true`";
-    Obstacle::new(Cause::Deadlock, reason, help)
+    Obstacle::new(Cause::Deadlock, reason(group), help)
         .rooted_in(installer.address.as_str())
-        .plural(
-            format!("{} waits for {{}}, whose nodes are not Ready until it has installed {what}", installer.address),
-            group,
-        )
+        .plural(reason("{}"), group)
         .headline(format!("the nodes never get a network plugin: {what} is installed only once they are Ready"))
         .by(installer.address.as_str())
 }

@@ -4,8 +4,9 @@ use strum::VariantArray;
 
 use crate::check::{Builtin, KnownImage};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, VariantArray)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::Display, VariantArray)]
 pub enum Os {
+    #[default]
     #[strum(to_string = "Amazon Linux 2023")]
     Al2023,
     #[strum(to_string = "Amazon Linux 2")]

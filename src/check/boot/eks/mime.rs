@@ -35,25 +35,21 @@ impl MimeFault {
         Some(if has_parts { Self::NotClosed(boundary) } else { Self::NoParts(boundary) })
     }
 
-    pub fn problem(&self) -> String {
+    /// What is wrong, and the help.
+    pub fn explain(&self) -> (String, String) {
+        let mark =
+            |boundary| format!("put the line `--{boundary}` before each part, and `--{boundary}--` after the last");
         match self {
-            Self::NotFirst => "the MIME headers are indented or follow a blank line".to_owned(),
-            Self::NoParts(boundary) => format!("no line of the MIME message is `--{boundary}`"),
-            Self::NotClosed(boundary) => format!("the MIME message does not end with the line `--{boundary}--`"),
-            Self::NoBlankLine => "no blank line ends a block of MIME headers".to_owned(),
-        }
-    }
-
-    pub fn help(&self) -> String {
-        match self {
-            Self::NotFirst => {
-                "start with the headers, not indented; `<<-EOT` takes off the indentation that all lines share"
-                    .to_owned()
-            }
-            Self::NoParts(boundary) | Self::NotClosed(boundary) => {
-                format!("put the line `--{boundary}` before each part, and `--{boundary}--` after the last")
-            }
-            Self::NoBlankLine => "leave an empty line after each `Content-Type`".to_owned(),
+            Self::NotFirst => (
+                "the MIME headers are indented or follow a blank line".into(),
+                "start with the headers, not indented; `<<-EOT` takes off the indentation that all lines share".into(),
+            ),
+            Self::NoParts(name) => (format!("no line of the MIME message is `--{name}`"), mark(name)),
+            Self::NotClosed(name) => (format!("the MIME message does not end with the line `--{name}--`"), mark(name)),
+            Self::NoBlankLine => (
+                "no blank line ends a block of MIME headers".into(),
+                "leave an empty line after each `Content-Type`".into(),
+            ),
         }
     }
 }

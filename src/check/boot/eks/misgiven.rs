@@ -1,7 +1,7 @@
 //! Join settings that are given something of the wrong kind: another attribute of the cluster, or another encoding.
 
 use super::user_data::UserData;
-use crate::check::{Cause, Obstacle};
+use crate::check::Obstacle;
 use crate::source::Span;
 use crate::terraform::Symbol;
 use crate::userdata::{self, Text};
@@ -24,13 +24,13 @@ impl UserData<'_> {
             return None;
         }
         let reason = format!("{} is not the cluster's name, for which a node signs its token", self.boot.spell(name));
-        let obstacle = Obstacle::new(Cause::BadBootConfig, reason, "take the name from the cluster's `name`");
-        Some(obstacle.at(self.first_line(name.place().as_ref())))
+        let obstacle = Obstacle::bad_config(reason, "take the name from the cluster's `name`");
+        Some(obstacle.at(self.boot.line_of_text(name)))
     }
 
     fn wrong_certificate(&self, given: &Text) -> Option<Obstacle> {
-        let place = self.first_line(given.place().as_ref());
-        let refused = |reason: &str| Some(Obstacle::new(Cause::BadBootConfig, reason, PASS_AS_IT_IS).at(place.clone()));
+        let place = self.boot.line_of_text(given);
+        let refused = |reason: &str| Some(Obstacle::bad_config(reason, PASS_AS_IT_IS).at(place.clone()));
         if let Some(attribute) = self.attribute_of_cluster(given)
             && attribute != CERTIFICATE
         {

@@ -94,10 +94,7 @@ impl<'a> Eks<'a> {
 
         let runs_scripts = node.os.or(settings.map(|settings| settings.os)).is_none_or(Os::has_cloud_init)
             && user_data.is_some_and(|user_data| user_data.is_for_cloud_init());
-        let mut boot = script.map(MachineBoot::from).unwrap_or_default();
-        if !runs_scripts {
-            boot = MachineBoot::default();
-        }
+        let mut boot = script.filter(|_| runs_scripts).map(MachineBoot::from).unwrap_or_default();
         boot.always_joins = true;
         let fault =
             machine.cannot_start.clone().or(refusal).or_else(|| node.lacks_settings(settings, found.first(), &boot));
@@ -106,7 +103,7 @@ impl<'a> Eks<'a> {
         let fault = fault.or_else(|| node.misnames_cluster(settings, cluster));
         let obstacles = fault.into_iter().chain(machine.user_data.clone().err().map(|doubt| doubt.obstacle()));
         let obstacles = obstacles.chain(cluster.and_then(|cluster| self.plugins.obstacle(&node, cluster)));
-        let flow = |why: Obstacle| Flow::new(machine.source.clone(), "", "the cluster", why.into());
+        let flow = |why: Obstacle| Flow::about(&machine.source, "the cluster", why);
         boot.flows.extend(obstacles.chain(node.refuses_ipv6(settings, cluster)).map(flow));
 
         boot.calls.extend(calls::of(&node, settings, cluster, &needs));
@@ -148,15 +145,11 @@ fn proxies_of(node: &JoiningNode<'_>, settings: Option<&JoinSettings>, script: O
 }
 
 fn endpoint_of(cluster: Option<&Resource>, machine: &Machine<'_>, settings: Option<&JoinSettings>) -> Endpoint {
-    let host = match cluster {
-        Some(cluster) => Host::Attribute { resource: cluster.address.to_string(), attribute: "endpoint".to_owned() },
-        None => {
-            let given = machine.resource.and_then(|resource| resource.get("cluster_name")).map(Value::spelled);
-            let name =
-                given.or_else(|| settings?.name.clone()).unwrap_or_else(|| format!("of {}", machine.source.name));
-            let Obstacle { reason, help, .. } = Obstacle::unseen_cluster(&name);
-            Host::Unknown { reason, help }
-        }
-    };
-    Endpoint::tcp(host, 443)
+    if let Some(cluster) = cluster {
+        return Endpoint::tcp(Host::attribute(cluster.address.as_str(), "endpoint"), 443);
+    }
+    let given = machine.resource.and_then(|resource| resource.get("cluster_name")).map(Value::spelled);
+    let name = given.or_else(|| settings?.name.clone()).unwrap_or_else(|| format!("of {}", machine.source.name));
+    let Obstacle { reason, help, .. } = Obstacle::unseen_cluster(&name);
+    Endpoint::tcp(Host::Unknown { reason, help }, 443)
 }

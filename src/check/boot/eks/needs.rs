@@ -2,9 +2,11 @@
 
 use super::cni::PluginCalls;
 use super::image::Os;
-use super::proxy::{NodeProxies, ServiceProxy};
+use super::proxy::NodeProxies;
 use super::settings::JoinSettings;
 use super::{Compute, JoiningNode};
+use crate::check::boot::aws;
+use crate::check::model::url::{HttpProxy, bypasses_proxy};
 use crate::check::{Demand, Endpoint, Host, Need, NeedKind, Obstacle};
 
 /// All that decides what one node dials.
@@ -63,16 +65,14 @@ impl NodeNeeds<'_> {
             needs.push(self.service("STS for the CNI", "sts"));
         }
         if self.plugin.calls_pod_identity {
-            needs.push(https("Pod Identity for the CNI", format!("eks-auth.{}.api.aws", self.region())));
+            let endpoint = Endpoint::https(&format!("eks-auth.{}.api.aws", self.region()));
+            needs.push(Need::one("Pod Identity for the CNI", endpoint));
         }
         needs.into_iter().map(|need| self.through(self.proxies.of_pods(), need)).collect()
     }
 
     fn images(&self) -> Vec<Need> {
-        let layers = match self.node.machine.region {
-            Some(region) => format!("prod-{region}-starport-layer-bucket.s3"),
-            None => "s3".to_owned(),
-        };
+        let layers = aws::image_layers(self.node.machine.region);
         let mut pulls =
             vec![self.service("EKS's images", "*.dkr.ecr"), self.service("the images' layers in S3", &layers)];
         pulls.extend(self.plugin.images.clone());
@@ -94,21 +94,22 @@ impl NodeNeeds<'_> {
     }
 
     fn service(&self, purpose: &str, name: &str) -> Need {
-        let region = self.region();
-        let domain = if region.starts_with("cn-") { "amazonaws.com.cn" } else { "amazonaws.com" };
-        https(purpose, format!("{name}.{region}.{domain}"))
+        Need::one(purpose, aws::service(name, self.node.machine.region))
     }
 
-    fn through(&self, proxy: Option<&ServiceProxy>, need: Need) -> Need {
-        match proxy {
-            Some(proxy) => proxy.carry(need, self.region()),
-            None => need,
+    /// The need as a program with this proxy has it.
+    fn through(&self, proxy: Option<&HttpProxy>, need: Need) -> Need {
+        let (Some(proxy), [to]) = (proxy, need.endpoints.as_slice()) else { return need };
+        let host = match &to.host {
+            Host::Name(_) | Host::Ip(_) => to.host.clone(),
+            // A cluster's endpoint has a name of this shape.
+            _ => Host::Name(format!("id.gr7.{}.eks.amazonaws.com", self.region())),
+        };
+        if bypasses_proxy(&proxy.no_proxy, &host) {
+            return need;
         }
+        Need { purpose: "its proxy".to_owned(), endpoints: vec![to.clone().through(proxy.endpoint.clone())], ..need }
     }
-}
-
-pub fn https(purpose: &str, name: String) -> Need {
-    Need::one(purpose, Endpoint::tcp(Host::Name(name), 443))
 }
 
 pub fn is_same(one: &Need, other: &Need) -> bool {

@@ -45,16 +45,11 @@ impl<'n> JoiningNode<'n> {
                 let typed = group.get("ami_type").and_then(|it| KnownImage::of_family(it.as_str()?));
                 // EKS refuses an image together with a type, so one that is not known is then not set.
                 let may_be_unset = |image: &Value| image.as_unknown().is_some() && typed.is_some();
-                let is_custom = group.get("ami_type").and_then(Value::as_str) == Some("CUSTOM");
+                let is_custom = group.str_of("ami_type") == Some("CUSTOM");
                 let is_given_settings = !is_custom && machine.image.is_none_or(may_be_unset);
                 let image = if is_given_settings { typed } else { image };
-                JoiningNode {
-                    compute: Compute::NodeGroup,
-                    image,
-                    os: image.and_then(Os::of),
-                    is_given_settings,
-                    ..node
-                }
+                let os = image.and_then(Os::of);
+                JoiningNode { compute: Compute::NodeGroup, image, os, is_given_settings, ..node }
             }
             _ => match class {
                 Some(class) => node_classes::node(class, node),
@@ -68,9 +63,14 @@ impl<'n> JoiningNode<'n> {
         self.compute != Compute::SelfManaged || (self.os.is_some() && self.machine.max_count > 1)
     }
 
-    pub fn bad_config(&self, reason: String, help: impl Into<String>) -> Obstacle {
+    /// Whether its pods get their network without a plugin of the cluster's.
+    pub fn has_own_network(&self) -> bool {
+        matches!(self.compute, Compute::Fargate | Compute::AutoMode) || self.os == Some(Os::Windows)
+    }
+
+    pub fn bad_config(&self, reason: impl Into<String>, help: impl Into<String>) -> Obstacle {
         let place = self.user_data.map(|value| value.span().first_line()).or(self.machine.place.clone());
-        Obstacle::new(Cause::BadBootConfig, reason, help).by(self.machine.id().clone()).at(place)
+        Obstacle::bad_config(reason, help).by(self.machine.id().clone()).at(place)
     }
 
     /// Why the node is never told where to join. `any` may be settings that its image does not take.
@@ -86,28 +86,23 @@ impl<'n> JoiningNode<'n> {
         if self.is_given_settings || own.is_some_and(|settings| settings.missing.is_empty()) {
             return None;
         }
-        let obstacle = match (own, any.zip(self.os)) {
-            (Some(JoinSettings { missing, missing_from, place, .. }), _) => {
+        let obstacle = match (own, any, self.os) {
+            (Some(JoinSettings { missing, missing_from, place, .. }), ..) => {
                 let missing: Vec<_> = missing.iter().map(|name| format!("`{name}`")).collect();
                 let reason = format!("{missing_from} lacks {}", wording::list(&missing, 4));
                 let obstacle = self.bad_config(reason, "fill in what is missing from the cluster's attributes");
                 Obstacle { place: place.clone().or(obstacle.place.clone()), ..obstacle }
             }
-            (None, Some((other, os))) => self.bad_config(
+            (None, Some(other), Some(os)) => self.bad_config(
                 format!("the image is {os}, which does not join by {}", other.os.join_config()),
                 format!("write {} in its place", os.join_config()),
             ),
-            (None, None)
-                if self.compute == Compute::SelfManaged
-                    && let Some(os) = self.os =>
-            {
-                self.bad_config(
-                    format!("the image is EKS's {os}, and the user-data has no join settings"),
-                    format!("put {} into the user-data", os.join_config()),
-                )
-            }
-            (None, None) => self.bad_config(
-                "nothing adds join settings for an image of your own choice, and the user-data has none".to_owned(),
+            (None, _, Some(os)) if self.compute == Compute::SelfManaged => self.bad_config(
+                format!("the image is EKS's {os}, and the user-data has no join settings"),
+                format!("put {} into the user-data", os.join_config()),
+            ),
+            _ => self.bad_config(
+                "nothing adds join settings for an image of your own choice, and the user-data has none",
                 "join the cluster in the user-data, or leave the choice of image to EKS",
             ),
         };
@@ -116,8 +111,7 @@ impl<'n> JoiningNode<'n> {
             || self.machine.user_data.is_err()
             || own.is_some_and(|settings| settings.may_have_more)
             || !boot.unread.is_empty();
-        let reason = format!("{}, unless that is in a part that could not be read", obstacle.reason);
-        Some(if is_open { Obstacle { cause: Cause::Unknown, reason, ..obstacle } } else { obstacle })
+        Some(if is_open { obstacle.unless("that is in a part that could not be read") } else { obstacle })
     }
 
     /// Why the image cannot use the join settings that it gets.
@@ -140,8 +134,7 @@ impl<'n> JoiningNode<'n> {
         if boot.unread.is_empty() && !boot.needs.iter().any(|need| need.kind == NeedKind::Download) {
             return Some(obstacle);
         }
-        let reason = format!("{}, unless the user-data installs that", obstacle.reason);
-        Some(Obstacle { cause: Cause::Unknown, reason, ..obstacle })
+        Some(obstacle.unless("the user-data installs that"))
     }
 
     /// Why its kubelet or the script that starts it exits.

@@ -27,7 +27,7 @@ const APPLIERS: [(&str, &str); 4] = [
 ];
 
 fn text<'v>(object: &'v Value, name: &str) -> &'v str {
-    object.get(name).and_then(Value::as_str).unwrap_or_default()
+    object.str_of(name).unwrap_or_default()
 }
 
 /// The classes in an object, at any depth: a `List` or a chart's values may hold them.
@@ -92,21 +92,19 @@ impl<'a> Eks<'a> {
             }
         }
         for class in manifests {
-            match clouds.launch(&Launcher::Object(&class)) {
-                Some(mut machine) => {
-                    let id = machine.id().clone();
-                    clouds.rename(&mut machine, &id);
-                    self.classes.insert(id, class);
-                    machines.push(machine);
-                }
-                None => {
-                    let id = name_of(&class);
-                    let selector = class.get("spec").and_then(|spec| spec.entry("subnetSelectorTerms"));
-                    let place = selector.map_or(class.span(), |entry| &entry.span);
-                    let help = "give the nodes' subnets the tags that it selects, or accept this unknown if it is for another VPC";
-                    self.doubt(&id, format!("{id} selects no subnet that is in the files"), help, place);
-                }
-            }
+            let Some(mut machine) = clouds.launch(&Launcher::Object(&class)) else {
+                let id = name_of(&class);
+                let selector = class.get("spec").and_then(|spec| spec.entry("subnetSelectorTerms"));
+                let place = selector.map_or(class.span(), |entry| &entry.span);
+                let help =
+                    "give the nodes' subnets the tags that it selects, or accept this unknown if it is for another VPC";
+                self.doubt(&id, format!("{id} selects no subnet that is in the files"), help, place);
+                continue;
+            };
+            let id = machine.id().clone();
+            clouds.rename(&mut machine, &id);
+            self.classes.insert(id, class);
+            machines.push(machine);
         }
         Ok(())
     }
@@ -121,12 +119,8 @@ impl<'a> Eks<'a> {
         }
         manifest.documents().map(|objects| objects.iter().flat_map(classes_within).collect()).unwrap_or_else(|_| {
             let reason = format!("{source} holds a node class, but is not plain YAML");
-            self.doubt(
-                source,
-                reason,
-                "put the rendered YAML beside it or in a `kubectl_manifest`, and accept this unknown",
-                manifest.span(),
-            );
+            let help = "put the rendered YAML beside it or in a `kubectl_manifest`, and accept this unknown";
+            self.doubt(source, reason, help, manifest.span());
             Vec::new()
         })
     }

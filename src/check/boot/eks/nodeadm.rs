@@ -4,15 +4,20 @@
 //! cloud-init, and only if that went well, it reads the drop-ins too. A script may also run it, on sources of its choice.
 
 use super::image::Os;
-use super::proxy::{NodeProxies, ServiceProxy};
-use super::script::{self, JoinerRun};
+use super::proxy::{self, NodeProxies};
+use super::script;
 use super::settings::JoinSettings;
 use super::user_data::UserData;
 use super::versions::OutdatedSetting;
+use crate::check::Obstacle;
+use crate::check::events::HandedCommand;
+use crate::check::model::url::HttpProxy;
+use crate::check::programs::CommandLine;
 use crate::check::programs::nodes::NODES;
-use crate::check::{Cause, Obstacle};
 use crate::document::Node;
 use crate::userdata::Text;
+
+const CONFIG_SOURCE: &str = "-c --config-source";
 
 /// The NodeConfigs of some sources, in order.
 #[derive(Default)]
@@ -27,8 +32,7 @@ struct NodeConfigs {
 impl NodeConfigs {
     /// The value at a path under `spec`. The last that is not empty wins.
     fn get(&self, path: &str) -> Option<Text> {
-        let mut values =
-            self.configs.iter().rev().filter_map(|(text, config)| text.scalar(config.get("spec")?.at(path)?));
+        let mut values = self.configs.iter().rev().filter_map(|(text, it)| text.scalar_at(it.get("spec")?, path));
         values.find(|value| !value.is_empty())
     }
 
@@ -49,7 +53,7 @@ impl UserData<'_> {
     pub fn node_config(&self, os: Option<Os>) -> Option<JoinSettings> {
         let by_image = self.as_the_image_runs_it(os);
         let runs = script::runs_of(self.boot, "nodeadm");
-        let inits = runs.iter().filter(|run| run.arguments.iter().any(|word| word.as_str() == "init"));
+        let inits = runs.filter(|run| run.arguments.iter().any(|word| word.as_str() == "init"));
         let by_scripts = inits.map(|run| self.as_a_script_runs_it(run));
         // One run that has all its settings is enough.
         by_image.into_iter().chain(by_scripts).max_by_key(|settings| settings.missing.is_empty())
@@ -74,8 +78,10 @@ impl UserData<'_> {
         Some(settings)
     }
 
-    fn as_a_script_runs_it(&self, run: &JoinerRun<'_>) -> JoinSettings {
-        let (mut configs, sources) = (NodeConfigs::default(), config_sources(run.arguments));
+    fn as_a_script_runs_it(&self, run: &HandedCommand) -> JoinSettings {
+        let line = CommandLine::parse(&run.arguments, CONFIG_SOURCE);
+        let sources: Vec<&str> = line.values(CONFIG_SOURCE).flat_map(|list| list.split(',')).collect();
+        let mut configs = NodeConfigs::default();
         if sources.is_empty() {
             self.read_user_data(&mut configs);
         }
@@ -88,7 +94,7 @@ impl UserData<'_> {
         }
         let mut settings = self.settings_of(&configs);
         settings.place = settings.place.or(self.first_line(run.place.as_ref()));
-        settings.proxies.joiner = settings.proxies.joiner.or(ServiceProxy::of_environment(self.boot, run.environment));
+        settings.proxies.joiner = settings.proxies.joiner.or(proxy::of_environment(self.boot, &run.environment));
         if sources.is_empty() {
             settings.missing_from = "without `--config-source`, nodeadm reads only the user-data, which";
         }
@@ -114,7 +120,7 @@ impl UserData<'_> {
 
     /// It decodes only the first document of a part or a file.
     fn read_config(&self, text: &Text, configs: &mut NodeConfigs) {
-        let place = self.first_line(text.place().as_ref());
+        let place = self.boot.line_of_text(text);
         let first = match text.detached_yaml() {
             Ok(documents) => documents.into_iter().find(|document| !document.is_null()),
             Err(error) => {
@@ -133,7 +139,7 @@ impl UserData<'_> {
             if config.str_at(key).is_none_or(|given| given != wanted && self.boot.is_known(given)) {
                 let written = config.get(key).and_then(|node| text.place_of(node.span.range()));
                 let reason = format!("nodeadm refuses a config whose `{key}` is not `{wanted}`");
-                let refusal = Obstacle::new(Cause::BadBootConfig, reason, format!("write `{key}: {wanted}`"));
+                let refusal = Obstacle::bad_config(reason, format!("write `{key}: {wanted}`"));
                 configs.obstacle = Some(refusal.at(self.first_line(written.as_ref()).or(place.clone())));
             }
         }
@@ -141,7 +147,7 @@ impl UserData<'_> {
             let Some(given) = config.str_at(&format!("spec.{path}")) else { continue };
             if !given.is_empty() && self.boot.is_known(given) {
                 let reason = format!("nodeadm refuses a config whose `{path}` is not a list");
-                let refusal = Obstacle::new(Cause::BadBootConfig, reason, "write it as a list of strings");
+                let refusal = Obstacle::bad_config(reason, "write it as a list of strings");
                 configs.obstacle = Some(refusal.at(place.clone()));
             }
         }
@@ -177,21 +183,7 @@ impl UserData<'_> {
         }
     }
 
-    fn proxy_in(&self, configs: &NodeConfigs, service: &str) -> Option<ServiceProxy> {
-        ServiceProxy::of_variables(self.boot, |name| configs.get(&format!("instance.environment.{service}.{name}")))
+    fn proxy_in(&self, configs: &NodeConfigs, service: &str) -> Option<HttpProxy> {
+        proxy::of_variables(self.boot, |name| configs.get(&format!("instance.environment.{service}.{name}")))
     }
-}
-
-fn config_sources(arguments: &[Text]) -> Vec<&str> {
-    let (mut sources, mut words) = (Vec::new(), arguments.iter());
-    while let Some(word) = words.next() {
-        match word.split_once('=') {
-            Some(("-c" | "--config-source", list)) => sources.extend(list.split(',')),
-            None if matches!(word.as_str(), "-c" | "--config-source") => {
-                sources.extend(words.next().into_iter().flat_map(|list| list.split(',')));
-            }
-            _ => {}
-        }
-    }
-    sources
 }

@@ -1,28 +1,14 @@
 //! What the scripts in a node's user-data leave for the programs that join it.
 
-use crate::check::events::{Boot, EventKind, HostChange};
-use crate::source::Span;
+use crate::check::events::{Boot, EventKind, HandedCommand, HostChange};
 use crate::userdata::{Environment, Text};
 
-/// One start of a program that joins the node.
-pub struct JoinerRun<'b> {
-    pub arguments: &'b [Text],
-    pub environment: &'b Environment,
-    pub place: Option<Span>,
-}
-
 /// Each start of the program whose path ends in `ending`.
-pub fn runs_of<'b>(boot: &'b Boot, ending: &str) -> Vec<JoinerRun<'b>> {
-    let mut runs = Vec::new();
-    for kind in boot.kinds() {
-        if let EventKind::HandsOver(command) = kind
-            && let Some((program, arguments)) = command.words.split_first()
-            && program.ends_with(ending)
-        {
-            runs.push(JoinerRun { arguments, environment: &command.environment, place: command.place.clone() });
-        }
-    }
-    runs
+pub fn runs_of<'b>(boot: &'b Boot, ending: &str) -> impl Iterator<Item = &'b HandedCommand> {
+    boot.kinds().filter_map(move |kind| match kind {
+        EventKind::HandsOver(command) if command.program.ends_with(ending) => Some(command),
+        _ => None,
+    })
 }
 
 /// The files whose paths start with `start`, in the order of their names.
@@ -35,10 +21,9 @@ pub fn files_at<'b>(boot: &'b Boot, start: &str) -> Vec<(&'b str, &'b Text)> {
 }
 
 /// The variables that the boot gives one of the image's systemd units.
-pub fn unit_environment(boot: &Boot, unit: &str) -> Environment {
-    let found = boot.kinds().find_map(|kind| match kind {
-        EventKind::Sets(HostChange::UnitEnvironment(name, environment)) if name == unit => Some(environment.clone()),
+pub fn unit_environment<'b>(boot: &'b Boot, unit: &str) -> Option<&'b Environment> {
+    boot.kinds().find_map(|kind| match kind {
+        EventKind::Sets(HostChange::UnitEnvironment(name, environment)) if name == unit => Some(environment),
         _ => None,
-    });
-    found.unwrap_or_default()
+    })
 }

@@ -1,15 +1,19 @@
 //! The join settings in user-data, whichever image they are for, and those of Bottlerocket and Windows.
 
+use itertools::Itertools;
+
 use super::image::Os;
-use super::proxy::{NodeProxies, ServiceProxy};
+use super::proxy::NodeProxies;
 use super::user_data::{BOTTLEROCKET, POWERSHELL, UserData};
 use super::versions::OutdatedSetting;
+use crate::check::model::url::HttpProxy;
 use crate::check::programs::nodes::NODES;
 use crate::check::{Endpoint, Obstacle};
 use crate::document::{self, toml};
 use crate::source::{Base, Source, Span};
 use crate::userdata::Text;
 
+#[derive(Default)]
 pub struct JoinSettings {
     /// The image that takes settings of this kind.
     pub os: Os,
@@ -50,21 +54,8 @@ impl UserData<'_> {
     }
 
     pub fn empty(&self, os: Os, place: Option<Span>) -> JoinSettings {
-        JoinSettings {
-            os,
-            name: None,
-            endpoint: None,
-            missing: Vec::new(),
-            missing_from: os.join_config(),
-            may_have_more: false,
-            describes_cluster: false,
-            names_itself: false,
-            proxies: NodeProxies::default(),
-            has_mirrors: false,
-            obstacle: None,
-            outdated: Vec::new(),
-            place: self.first_line(place.as_ref()),
-        }
+        let place = self.first_line(place.as_ref());
+        JoinSettings { os, missing_from: os.join_config(), place, ..JoinSettings::default() }
     }
 
     /// The line of the user's own files on which a place in the user-data starts.
@@ -80,11 +71,11 @@ impl UserData<'_> {
     pub fn refused_flag(&self, flags: &[Text]) -> Option<Obstacle> {
         let line = Text::join(flags, " ");
         if let Some((taint, refusal)) = NODES.kubelet.refused_taint(&line, |text| self.boot.is_known(text)) {
-            return Some(refusal.at(self.first_line(taint.place().as_ref())));
+            return Some(refusal.at(self.boot.line_of_text(&taint)));
         }
         let label =
             NODES.kubelet.labels_in(&line).into_iter().find(|it| NODES.kubelet.refusal_of_label(it).is_some())?;
-        Some(NODES.kubelet.refusal_of_label(&self.boot.spell(&label))?.at(self.first_line(label.place().as_ref())))
+        Some(NODES.kubelet.refusal_of_label(&self.boot.spell(&label))?.at(self.boot.line_of_text(&label)))
     }
 
     /// The text without what a value that is not known stands for, and its table.
@@ -106,13 +97,12 @@ impl UserData<'_> {
         let node = |path: &str| table.get("settings")?.at(path);
         let get = |path: &str| text.scalar(node(path)?).filter(|value| !value.is_empty());
         let required = ["kubernetes.cluster-name", "kubernetes.api-server", "kubernetes.cluster-certificate"];
-        let bypassed = node("network.no-proxy").map_or(&[][..], document::Node::items).iter();
-        let bypassed = bypassed.filter_map(document::Node::as_str).collect::<Vec<_>>().join(",");
+        let no_proxy = table.items_at("settings.network.no-proxy").iter().filter_map(document::Node::as_str).join(",");
         let proxy =
-            get("network.https-proxy").map(|url| ServiceProxy { endpoint: self.boot.endpoint(&url, 80), bypassed });
+            get("network.https-proxy").map(|url| HttpProxy { endpoint: self.boot.endpoint(&url, 80), no_proxy });
         let labels = node("kubernetes.node-labels").map_or(&[][..], document::Node::entries);
         let refusal = labels.iter().find_map(|label| NODES.kubelet.refusal_of_label(&self.boot.spell(&label.key)));
-        let refusal = refusal.map(|refusal| refusal.at(self.first_line(written.place().as_ref())));
+        let refusal = refusal.map(|refusal| refusal.at(self.boot.line_of_text(written)));
         let misgiven = self.misgiven(get("kubernetes.cluster-name"), get("kubernetes.cluster-certificate"));
         Some(JoinSettings {
             obstacle: refusal.or(misgiven),
@@ -134,10 +124,8 @@ impl UserData<'_> {
         let words: Vec<&str> =
             text.split([' ', '\t', '\n', '"', '\'', '`', '=']).filter(|word| !word.is_empty()).collect();
         let after = |name: &str| {
-            words
-                .windows(2)
-                .find(|pair| pair[0].trim_start_matches("[string]").eq_ignore_ascii_case(name))
-                .map(|pair| pair[1])
+            let at = words.iter().position(|word| word.trim_start_matches("[string]").eq_ignore_ascii_case(name))?;
+            words.get(at + 1).copied()
         };
         let get = |name: &str| {
             let value = after(name).filter(|value| !value.starts_with('-'))?;

@@ -80,7 +80,7 @@ impl<'u> UserData<'u> {
         if node.os == Some(Os::Bottlerocket) {
             let reason = "Bottlerocket takes only TOML as user-data, and this is not valid TOML";
             let is_refused = self.is_mime || self.toml(&part.text).is_none();
-            return is_refused.then(|| node.bad_config(reason.to_owned(), "write the settings as TOML"));
+            return is_refused.then(|| node.bad_config(reason, "write the settings as TOML"));
         }
         let is_mislabelled = |part: &&Part| {
             part.kind == PartKind::Other && part.text.contains(NODE_CONFIG) && !self.is_node_config(part)
@@ -102,19 +102,19 @@ impl<'u> UserData<'u> {
                 "EKS adds its join settings only to a MIME multi-part message, in one layer of base64 and no gzip";
             let help =
                 "make it with a `cloudinit_config` that has `gzip = false`, and do not encode its `rendered` again";
-            return Some(node.bad_config(reason.to_owned(), help));
+            return Some(node.bad_config(reason, help));
         }
         self.unreadable_mime(node, is_merged)
     }
 
     fn unreadable_mime(&self, node: &JoiningNode<'_>, is_merged: bool) -> Option<Obstacle> {
         let fault = self.mime_fault.as_ref()?;
-        let problem = fault.problem();
+        let (problem, help) = fault.explain();
         if is_merged {
             // AWS does not publish how much its own reader forgives.
             let is_sure = *fault == MimeFault::NotFirst;
             let outcome = if is_sure { "cannot" } else { "may fail to" };
-            let obstacle = node.bad_config(format!("{problem}, so EKS {outcome} add its join settings"), fault.help());
+            let obstacle = node.bad_config(format!("{problem}, so EKS {outcome} add its join settings"), help);
             return Some(if is_sure { obstacle } else { Obstacle { cause: Cause::Unknown, ..obstacle } });
         }
         let is_needed = node.is_given_settings || self.parts.iter().any(|part| self.is_node_config(part));
@@ -122,6 +122,6 @@ impl<'u> UserData<'u> {
             return None;
         }
         let reader = if node.compute == Compute::Karpenter { "Karpenter" } else { "nodeadm" };
-        Some(node.bad_config(format!("{problem}, so {reader} cannot read it"), fault.help()))
+        Some(node.bad_config(format!("{problem}, so {reader} cannot read it"), help))
     }
 }

@@ -1,7 +1,7 @@
 //! What works on a node only up to some version of Kubernetes.
 
 use crate::check::programs::nodes::NODES;
-use crate::check::{Cause, KnownImage, Obstacle};
+use crate::check::{KnownImage, Obstacle};
 use crate::terraform::Resource;
 use crate::userdata::Text;
 
@@ -37,7 +37,7 @@ impl OutdatedSetting {
             return None;
         }
         if is_newest || minor.is_some_and(|minor| minor >= self.since_minor + VERSION_SKEW) {
-            return Some(Obstacle::new(Cause::BadBootConfig, reason, &self.help));
+            return Some(Obstacle::bad_config(reason, &self.help));
         }
         let reason = format!("{reason}, and the files do not give the version of the image's kubelet");
         Some(Obstacle::unknown(reason, format!("{}; accept this unknown if the kubelet is older", self.help)))
@@ -51,7 +51,7 @@ pub fn discontinued_image(image: KnownImage, group: &Resource, cluster: Option<&
     let minor = minor_version(versioned).filter(|minor| *minor > last)?;
     let reason = format!("{} ends at Kubernetes 1.{last}, and this group is of 1.{minor}", image.name());
     let place = group.get("ami_type").map(|kind| kind.span().first_line());
-    Some(Obstacle::new(Cause::BadBootConfig, reason, "choose an `ami_type` that EKS still builds").at(place))
+    Some(Obstacle::bad_config(reason, "choose an `ami_type` that EKS still builds").at(place))
 }
 
 fn minor_version(resource: &Resource) -> Option<u32> {

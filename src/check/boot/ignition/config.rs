@@ -46,9 +46,9 @@ impl ConfigReader {
         let mut actions = Vec::new();
         let merged = ["merge", "append"].into_iter().flat_map(|key| config.items_at(&format!("ignition.config.{key}")));
         for other in merged.chain(config.at("ignition.config.replace")) {
-            actions.extend(field(text, other, "inline").iter().flat_map(|inline| reader.actions(inline, depth + 1)));
-            actions.extend(field(text, other, "source").iter().flat_map(|url| reader.other_config(url, depth + 1)));
-            actions.extend(self.missing(field(text, other, "local")));
+            actions.extend(text.scalar_at(other, "inline").iter().flat_map(|inline| reader.actions(inline, depth + 1)));
+            actions.extend(text.scalar_at(other, "source").iter().flat_map(|url| reader.other_config(url, depth + 1)));
+            actions.extend(self.missing(text.scalar_at(other, "local")));
         }
         actions.extend(config.items_at("storage.files").iter().flat_map(|file| reader.file(text, file)));
         let is_spec_3 = config.str_at("ignition.version").is_some_and(|version| version.starts_with("3."));
@@ -74,14 +74,14 @@ impl ConfigReader {
         let path = file.str_at("path").unwrap_or_default();
         let whole = file.get("contents").map(|contents| (contents, false));
         let parts = whole.into_iter().chain(file.items_at("append").iter().map(|contents| (contents, true)));
-        let action = |(contents, append)| match field(text, contents, "inline") {
+        let action = |(contents, append)| match text.scalar_at(contents, "inline") {
             Some(text) => Some(BootAction::Write { path: path.to_owned(), text, append }),
             None => {
-                let url = field(text, contents, "source").or_else(|| field(text, contents, "remote.url"));
+                let url = text.scalar_at(contents, "source").or_else(|| text.scalar_at(contents, "remote.url"));
                 url.filter(|url| !url.is_empty()).map(|url| self.file_from(&url, path, append))
             }
         };
-        let mode = field(text, file, "mode");
+        let mode = text.scalar_at(file, "mode");
         let denied = (file.get("contents").is_some() && !may_execute(mode.as_deref()))
             .then(|| BootAction::DenyExecute(path.to_owned()));
         parts.filter_map(action).chain(denied).collect()
@@ -89,7 +89,7 @@ impl ConfigReader {
 
     /// Any key among `switches` enables it.
     fn unit(&self, text: &Text, unit: &Node, switches: &[&str]) -> Vec<BootAction> {
-        let is_on = |key: &str| unit.get(key).and_then(Node::as_bool) == Some(true);
+        let is_on = |key: &str| unit.is_on(key);
         if is_on("mask") {
             return Vec::new();
         }
@@ -98,8 +98,12 @@ impl ConfigReader {
         let drop_ins = unit.items_at("dropins").iter().map(|node| (drop_in(node), node));
         let mut actions = Vec::new();
         for (path, node) in [(format!("{UNITS}/{name}"), unit)].into_iter().chain(drop_ins) {
-            actions.extend(field(text, node, "contents").map(|text| BootAction::Write { path, text, append: false }));
-            actions.extend(self.missing(field(text, node, "contents_local")));
+            actions.extend(text.scalar_at(node, "contents").map(|text| BootAction::Write {
+                path,
+                text,
+                append: false,
+            }));
+            actions.extend(self.missing(text.scalar_at(node, "contents_local")));
         }
         let is_enabled = switches.iter().any(|key| is_on(key)) || self.units == Units::All;
         if is_enabled {
@@ -137,10 +141,6 @@ impl ConfigReader {
 /// A new file's mode is 0644 unless it is given.
 pub fn may_execute(mode: Option<&str>) -> bool {
     mode.is_some_and(|mode| userdata::mode_allows_execute(mode, false))
-}
-
-fn field(text: &Text, node: &Node, path: &str) -> Option<Text> {
-    text.scalar(node.at(path)?)
 }
 
 /// Ignition sends HTTPS through the proxy for HTTP, unless it has one of its own.

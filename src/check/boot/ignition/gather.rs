@@ -4,11 +4,11 @@ use std::collections::HashSet;
 use std::rc::Rc;
 
 use super::config::{ConfigReader, UNITS, Units, may_execute};
-use super::local::LocalFiles;
+use super::local;
 use crate::check::boot::Root;
 use crate::check::events::Task;
 use crate::terraform::{Resource, Value};
-use crate::userdata::{BootAction, Text};
+use crate::userdata::Text;
 
 /// The data sources that compile Butane.
 const COMPILERS: [&str; 2] = ["ct_config", "butane_config"];
@@ -44,8 +44,7 @@ struct Gatherer<'r> {
 impl Gatherer<'_> {
     /// Follows `value` to the data sources that render a config, and says whether it has any.
     fn made_by_provider(&mut self, value: &Value) -> bool {
-        let references = value.references();
-        let resources = references.iter().filter_map(|it| self.root.configuration.resource(&it.address));
+        let resources = self.root.configuration.referred_by(value).into_iter();
         let is_ignitions =
             |it: &&Resource| COMPILERS.contains(&it.address.kind()) || it.address.kind().starts_with("ignition_");
         let mut has_any = false;
@@ -63,7 +62,7 @@ impl Gatherer<'_> {
         match resource.address.kind() {
             kind if COMPILERS.contains(&kind) => {
                 for config in resource.get("content").into_iter().chain(resource.items_of("snippets")) {
-                    self.document(config, resource.get("files_dir").and_then(Value::as_str));
+                    self.document(config, resource.str_of("files_dir"));
                 }
             }
             "ignition_file" => {
@@ -71,25 +70,23 @@ impl Gatherer<'_> {
                 let written = resource.get("path").cloned().zip(content.cloned());
                 self.tasks.extend(written.map(|(path, content)| Task::Write { path, content }));
                 let source = block("source").or(block("contents")).and_then(|it| it.get("source"));
-                let path = resource.get("path").and_then(Value::as_str).unwrap_or_default().to_owned();
+                let path = resource.str_of("path").unwrap_or_default().to_owned();
                 let reader = self.settings.clone();
                 let fetch = move |url: &Text| vec![reader.file_from(url, &path, false)];
                 self.tasks.extend(source.map(|url| Task::Document(url.clone(), Rc::new(fetch))));
                 if !may_execute(resource.get("mode").map(Value::spelled).as_deref()) {
-                    let deny = |path: &Text| vec![BootAction::DenyExecute(path.to_string())];
-                    self.tasks.extend(resource.get("path").map(|path| Task::Document(path.clone(), Rc::new(deny))));
+                    self.tasks.extend(resource.get("path").map(Task::deny_execute));
                 }
             }
             "ignition_systemd_unit" => {
-                let name = resource.get("name").and_then(Value::as_str).unwrap_or_default();
-                let drop_ins = resource.items_of("dropin").iter().filter_map(|drop_in| {
-                    Some((format!("{UNITS}/{name}.d/{}", drop_in.get("name")?.as_str()?), drop_in.get("content")?))
-                });
-                for (path, content) in
-                    resource.get("content").map(|it| (format!("{UNITS}/{name}"), it)).into_iter().chain(drop_ins)
-                {
-                    self.tasks
-                        .push(Task::Write { path: Value::string(&path, content.span()), content: content.clone() });
+                let name = resource.str_of("name").unwrap_or_default();
+                let mut write = |path: String, block: &Value| {
+                    self.tasks.extend(block.get("content").map(|content| Task::write(&path, content.clone())));
+                };
+                write(format!("{UNITS}/{name}"), &resource.body);
+                for drop_in in resource.items_of("dropin") {
+                    let Some(own) = drop_in.str_of("name") else { continue };
+                    write(format!("{UNITS}/{name}.d/{own}"), drop_in);
                 }
                 if resource.get("enabled").and_then(Value::as_bool) != Some(false) || self.settings.units == Units::All
                 {
@@ -110,23 +107,27 @@ impl Gatherer<'_> {
     /// `folder` is where its `local` files are.
     fn document(&mut self, config: &Value, folder: Option<&str>) {
         self.documents.push(config.clone());
-        let local = folder.map(|folder| LocalFiles::of(config, folder, self.root)).unwrap_or_default();
-        for (path, content) in local.written {
-            self.tasks.push(Task::Write { path: Value::string(&path, config.span()), content });
+        let mut local = Vec::new();
+        for file in local::files_of(config) {
+            let (Some(folder), Some(name)) = (folder, file.name.as_str()) else { continue };
+            let source = Value::string(&format!("{folder}/{name}"), file.name.span());
+            // A file that cannot be read stays a script that is not in the files.
+            let Ok(content) = self.root.file(&source) else { continue };
+            local.push(name.to_owned());
+            match file.path {
+                Some(path) => self.tasks.push(Task::write(&path, content)),
+                None => self.document(&content, None),
+            }
         }
-        for merged in &local.merged {
-            self.document(merged, None);
-        }
-        let reader = ConfigReader { local: local.names, ..self.reader(config) };
+        let reader = ConfigReader { local, ..self.reader(config) };
         self.tasks.push(Task::Document(config.clone(), Rc::new(move |text| reader.actions(text, 0))));
     }
 
     /// Takes in the objects that `value` names and that these files upload, since a large config is often kept in a bucket.
     fn reader(&mut self, value: &Value) -> ConfigReader {
         let (script, mut uploaded) = (value.script(), Vec::new());
-        for (key, content) in
-            self.root.setup.stored.objects().filter(|(key, _)| script.text().contains(&format!("/{key}")))
-        {
+        let objects = self.root.setup.stored.objects();
+        for (key, content) in objects.filter(|(key, _)| script.text().contains(&format!("/{key}"))) {
             let is_config = content.script().text().contains("\"ignition\"");
             let is_made = self.made_by_provider(content);
             if is_config && !is_made && self.seen.insert(key.to_owned()) {

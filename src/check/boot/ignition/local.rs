@@ -1,64 +1,39 @@
 //! The files that a Butane config takes from beside the Terraform, by `local`.
 
 use super::config::UNITS;
-use crate::check::boot::Root;
 use crate::terraform::Value;
 
-/// What a config's `local` names stand for.
-#[derive(Default)]
-pub struct LocalFiles {
-    /// Each path on the machine, with its content.
-    pub written: Vec<(String, Value)>,
-    /// The configs that it merges.
-    pub merged: Vec<Value>,
-    /// The names that were found.
-    pub names: Vec<String>,
+/// One use of `local`.
+pub struct LocalFile {
+    pub name: Value,
+    /// Where it is written on the machine. `None` for a config that is merged.
+    pub path: Option<String>,
 }
 
-impl LocalFiles {
-    /// `folder` is the compiler's `files_dir`.
-    pub fn of(config: &Value, folder: &str, root: &Root<'_>) -> Self {
-        let mut found = Self::default();
-        // The reader of the config reports one that does not parse.
-        let documents = config.documents().unwrap_or_default();
-        let Some(config) = documents.first() else { return found };
-        for file in items_at(config, &["storage", "files"]) {
-            let name = file.get("contents").and_then(|contents| contents.get("local"));
-            found.write(text(file, "path").to_owned(), name, folder, root);
-        }
-        for unit in items_at(config, &["systemd", "units"]) {
-            let path = format!("{UNITS}/{}", text(unit, "name"));
-            for drop_in in unit.items_of("dropins") {
-                found.write(format!("{path}.d/{}", text(drop_in, "name")), drop_in.get("contents_local"), folder, root);
-            }
-            found.write(path, unit.get("contents_local"), folder, root);
-        }
-        for other in items_at(config, &["ignition", "config", "merge"]) {
-            let content = found.read(other.get("local"), folder, root);
-            found.merged.extend(content);
-        }
-        found
+pub fn files_of(config: &Value) -> Vec<LocalFile> {
+    // The reader of the config reports one that does not parse.
+    let documents = config.documents().unwrap_or_default();
+    let Some(config) = documents.first() else { return Vec::new() };
+    let mut files = Vec::new();
+    let mut add = |name: Option<&Value>, path| files.extend(name.map(|name| LocalFile { name: name.clone(), path }));
+    for file in items_at(config, &["storage", "files"]) {
+        let name = file.get("contents").and_then(|contents| contents.get("local"));
+        add(name, Some(file.str_of("path").unwrap_or_default().to_owned()));
     }
-
-    fn write(&mut self, path: String, name: Option<&Value>, folder: &str, root: &Root<'_>) {
-        if let Some(content) = self.read(name, folder, root) {
-            self.written.push((path, content));
+    for unit in items_at(config, &["systemd", "units"]) {
+        let path = format!("{UNITS}/{}", unit.str_of("name").unwrap_or_default());
+        for drop_in in unit.items_of("dropins") {
+            let name = drop_in.str_of("name").unwrap_or_default();
+            add(drop_in.get("contents_local"), Some(format!("{path}.d/{name}")));
         }
+        add(unit.get("contents_local"), Some(path));
     }
-
-    /// A file that cannot be read stays a script that is not in the files.
-    fn read(&mut self, name: Option<&Value>, folder: &str, root: &Root<'_>) -> Option<Value> {
-        let (name, span) = (name?.as_str()?, name?.span());
-        let content = root.file(&Value::string(&format!("{folder}/{name}"), span)).ok()?;
-        self.names.push(name.to_owned());
-        Some(content)
+    for other in items_at(config, &["ignition", "config", "merge"]) {
+        add(other.get("local"), None);
     }
+    files
 }
 
 fn items_at<'v>(config: &'v Value, path: &[&str]) -> &'v [Value] {
     path.iter().try_fold(config, |value, key| value.get(key)).map_or(&[], Value::items)
-}
-
-fn text<'v>(object: &'v Value, key: &str) -> &'v str {
-    object.get(key).and_then(Value::as_str).unwrap_or_default()
 }

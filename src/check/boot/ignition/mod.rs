@@ -22,24 +22,14 @@ pub fn read(machine: &Machine<'_>, root: &Root<'_>) -> Result<Option<MachineBoot
     let Some(config) = gather(Units::Enabled) else { return Ok(None) };
     let mut boot = scripted::follow(machine, root, config.tasks);
     if let Some(refusal) = config.documents.iter().find_map(|document| refusals::of(document, machine.known_image)) {
-        boot.flows.push(Flow::new(
-            machine.source.clone(),
-            "",
-            "its user-data",
-            refusal.by(machine.id().clone()).into(),
-        ));
+        boot.flows.push(machine.complaint("its user-data", refusal));
     }
     if !boot.takes_part()
         && gather(Units::All).is_some_and(|all| scripted::follow(machine, root, all.tasks).takes_part())
     {
         let reason = "the unit that joins or founds the cluster is not enabled, and nothing in the config starts it";
         let doubt = Obstacle::unknown(reason, "give it `enabled: true`, or accept this unknown if the image starts it");
-        boot.flows.push(Flow::new(
-            machine.source.clone(),
-            "",
-            "its cluster",
-            doubt.at(user_data.span().first_line()).into(),
-        ));
+        boot.flows.push(Flow::about(&machine.source, "its cluster", doubt.at(user_data.span().first_line())));
     }
     Ok(Some(boot))
 }

@@ -1,6 +1,6 @@
 //! What Ignition does not apply as it is written. At any failure, the machine does not boot at all.
 
-use crate::check::{Cause, KnownImage, Obstacle};
+use crate::check::{KnownImage, Obstacle};
 use crate::terraform::Value;
 
 /// How the versions of Ignition's own format start. Butane counts from 1.
@@ -17,21 +17,20 @@ pub fn of(document: &Value, image: Option<KnownImage>) -> Option<Obstacle> {
         && !VERSIONS.iter().any(|start| number.starts_with(start))
     {
         let reason = format!("Ignition has no config of version {number}, so the machine does not boot");
-        let obstacle =
-            Obstacle::new(Cause::BadBootConfig, reason, "give the version of Ignition's format, such as 3.4.0");
+        let obstacle = Obstacle::bad_config(reason, "give the version of Ignition's format, such as 3.4.0");
         return Some(obstacle.at(version.span().first_line()));
     }
     for file in config.get("storage")?.items_of("files") {
-        let Some(path) = file.get("path").and_then(Value::as_str) else { continue };
+        let Some(path) = file.str_of("path") else { continue };
         if let Some(image) = image.filter(|image| image.is_read_only(path)) {
             let reason = format!("{path} is in a read-only part of {}, so the machine does not boot", image.name());
-            let obstacle = Obstacle::new(Cause::BadBootConfig, reason, "write it under /etc, /opt or /var");
+            let obstacle = Obstacle::bad_config(reason, "write it under /etc, /opt or /var");
             return Some(obstacle.at(file.span().first_line()));
         }
         let is_inline = file.get("contents").is_some_and(|contents| contents.get("inline").is_some());
         if version.is_some() && is_inline {
             let reason = format!("only Butane has `contents.inline`, so Ignition leaves {path} empty");
-            let obstacle = Obstacle::new(Cause::BadBootConfig, reason, "give it as a `data:` URL in `contents.source`");
+            let obstacle = Obstacle::bad_config(reason, "give it as a `data:` URL in `contents.source`");
             return Some(obstacle.at(file.span().first_line()));
         }
     }

@@ -34,14 +34,8 @@ pub struct ChosenAddress {
 
 impl ChosenAddress {
     fn written(setting: &ConfigValue, rule: &str, help: &'static str) -> Self {
-        Self {
-            host: setting.host(),
-            port: None,
-            owner: None,
-            rule: rule.to_owned(),
-            written: Some(setting.span.clone()),
-            help,
-        }
+        let written = Some(setting.span.clone());
+        Self { host: setting.host(), port: None, owner: None, rule: rule.to_owned(), written, help }
     }
 
     fn on(interface: &Interface, machine: &K0sHost<'_>, rule: String, help: &'static str) -> Self {
@@ -69,11 +63,8 @@ impl K0sCluster<'_> {
             return address;
         }
         if let Some(address) = self.setting("api.address") {
-            return ChosenAddress::written(
-                &address,
-                "`spec.api.address` is given unchanged to every controller",
-                OWN_ADDRESSES,
-            );
+            let rule = "`spec.api.address` is given unchanged to every controller";
+            return ChosenAddress::written(&address, rule, OWN_ADDRESSES);
         }
         let is_ipv6 = self.setting("network.primaryAddressFamily").is_some_and(|family| family.text == "IPv6");
         let choice = if self.turned_on("api.onlyBindToAddress").is_some() {
@@ -114,11 +105,8 @@ impl K0sCluster<'_> {
         let authority = Authority::parse(&setting.text);
         let host = if setting.is_variable() { setting.host() } else { Host::parse(authority.host) };
         let help = "use an address that every host reaches and that leads to the controllers on 6443, 8132 and 9443";
-        Some(ChosenAddress {
-            host,
-            port: authority.port_number(),
-            ..ChosenAddress::written(&setting, &format!("it is `spec.{path}`"), help)
-        })
+        let choice = ChosenAddress::written(&setting, &format!("it is `spec.{path}`"), help);
+        Some(ChosenAddress { host, port: authority.port_number(), ..choice })
     }
 
     /// The address in the join tokens, which the leader issues.
@@ -128,27 +116,18 @@ impl K0sCluster<'_> {
 
     /// The addresses behind the `kubernetes` Service, which both kinds of balancing spread over.
     pub fn api_endpoints(&self) -> Vec<ChosenAddress> {
-        let is_balanced = self.control_plane_balancing().is_some();
-        let external = if is_balanced { None } else { self.external_address("api.externalAddress") };
-        match external {
-            Some(external) => vec![external],
-            None => self
-                .controllers
-                .iter()
-                .map(|controller| self.api_address(*controller))
-                .unique_by(|choice| (choice.host.clone(), choice.owner))
-                .collect(),
+        if self.control_plane_balancing().is_none()
+            && let Some(external) = self.external_address("api.externalAddress")
+        {
+            return vec![external];
         }
+        let each = self.controllers.iter().map(|controller| self.api_address(*controller));
+        each.unique_by(|choice| (choice.host.clone(), choice.owner)).collect()
     }
 
     fn host_address(&self, machine: usize) -> ChosenAddress {
-        let login = || {
-            ChosenAddress::written(
-                &self.hosts[machine].login,
-                "the SSH address, as the host has no private address",
-                SET_PRIVATE_ADDRESS,
-            )
-        };
+        let rule = "the SSH address, as the host has no private address";
+        let login = || ChosenAddress::written(&self.hosts[machine].login, rule, SET_PRIVATE_ADDRESS);
         self.private_address(machine).unwrap_or_else(login)
     }
 
@@ -158,26 +137,17 @@ impl K0sCluster<'_> {
         if let Some(address) = &machine.private_address {
             return Some(ChosenAddress::written(address, "the host's `privateAddress`", SET_PRIVATE_ADDRESS));
         }
-        let name = &machine.source.name;
+        let unknown = |place: &str, help| {
+            let reason = format!("k0sctl looks for the private address of {} on {place}", machine.source.name);
+            Some(ChosenAddress::unknown(machine, reason, help))
+        };
         if machine.facts.is_none() {
-            return Some(ChosenAddress::unknown(
-                machine,
-                format!("k0sctl looks for the private address of {name} on its interfaces"),
-                GIVE_FACTS,
-            ));
+            return unknown("its interfaces", GIVE_FACTS);
         }
-        let Some(device) = machine
-            .private_interface
-            .as_ref()
-            .map(|device| device.text.as_str())
-            .or_else(|| default_interface(machine))
-        else {
+        let named = machine.private_interface.as_ref().map(|device| device.text.as_str());
+        let Some(device) = named.or_else(|| default_interface(machine)) else {
             let help = "name the interface of the default route with `defaultInterface` in facts.yaml, or set `privateAddress`";
-            return Some(ChosenAddress::unknown(
-                machine,
-                format!("k0sctl looks for the private address of {name} on the interface of its default route"),
-                help,
-            ));
+            return unknown("the interface of its default route", help);
         };
         let found = machine.interfaces().iter().find(|interface| {
             let address = Host::Ip(interface.address.addr());
@@ -186,32 +156,20 @@ impl K0sCluster<'_> {
                 && address != machine.login.host()
                 && self.virtual_ip(&address).is_none()
         })?;
-        Some(ChosenAddress::on(
-            found,
-            machine,
-            format!("the private address that it finds on {device}"),
-            SET_PRIVATE_ADDRESS,
-        ))
+        let rule = format!("the private address that it finds on {device}");
+        Some(ChosenAddress::on(found, machine, rule, SET_PRIVATE_ADDRESS))
     }
 
     /// What k0s takes when it is told nothing. Routes play no part.
     fn first_address(&self, machine: usize, help: &'static str) -> ChosenAddress {
         let machine = &self.hosts[machine];
         let name = &machine.source.name;
-        match machine
-            .interfaces()
-            .iter()
-            .find(|interface| is_ordinary(interface) && interface.address.addr().is_ipv4() && !interface.secondary)
-        {
-            Some(first) => {
-                ChosenAddress::on(first, machine, format!("the first address of {name}, on {}", first.name), help)
-            }
-            None => ChosenAddress::unknown(
-                machine,
-                format!("k0s takes the first IPv4 address on the interfaces of {name}"),
-                GIVE_FACTS,
-            ),
-        }
+        let is_fit = |it: &&Interface| is_ordinary(it) && it.address.addr().is_ipv4() && !it.secondary;
+        let Some(first) = machine.interfaces().iter().find(is_fit) else {
+            let reason = format!("k0s takes the first IPv4 address on the interfaces of {name}");
+            return ChosenAddress::unknown(machine, reason, GIVE_FACTS);
+        };
+        ChosenAddress::on(first, machine, format!("the first address of {name}, on {}", first.name), help)
     }
 }
 
@@ -221,15 +179,9 @@ fn is_ordinary(interface: &Interface) -> bool {
 
 /// The one that is marked, or else the only one.
 pub fn default_interface<'m>(machine: &'m K0sHost<'_>) -> Option<&'m str> {
-    let marked =
-        machine.interfaces().iter().find(|interface| interface.default).map(|interface| interface.name.as_str());
-    marked.or_else(|| {
-        machine
-            .interfaces()
-            .iter()
-            .filter(|it| is_ordinary(it))
-            .map(|interface| interface.name.as_str())
-            .all_equal_value()
-            .ok()
-    })
+    if let Some(marked) = machine.interfaces().iter().find(|interface| interface.default) {
+        return Some(&marked.name);
+    }
+    let ordinary = machine.interfaces().iter().filter(|interface| is_ordinary(interface));
+    ordinary.map(|interface| interface.name.as_str()).all_equal_value().ok()
 }

@@ -103,19 +103,14 @@ impl<'a> K0sCluster<'a> {
         beside: impl DoubleEndedIterator<Item = &'a Node>,
         facts: &'a HostFacts,
     ) -> Result<Self> {
-        let hosts = document
-            .items_at("spec.hosts")
-            .iter()
-            .filter(|host| host.get("reset").and_then(Node::as_bool) != Some(true));
+        let hosts = document.items_at("spec.hosts").iter().filter(|host| !host.is_on("reset"));
         let shared = hosts.clone().filter_map(login).counts_by(|(address, _)| address.text);
         let machines: Vec<K0sHost<'_>> = hosts.map(|host| machine(host, &shared, facts)).try_collect()?;
         let controllers = machines.iter().positions(|machine| machine.role != HostRole::Worker).collect_vec();
         if controllers.is_empty() {
             let place = document.at("spec.hosts").unwrap_or(document).span.first_line();
-            let problem = Diagnostic::error("this k0sctl cluster has no controller").at(&place);
-            return Err(problem
-                .help("list a host under `spec.hosts` with the role controller, controller+worker or single")
-                .into());
+            let help = "list a host under `spec.hosts` with the role controller, controller+worker or single";
+            return Err(Diagnostic::error("this k0sctl cluster has no controller").at(&place).help(help).into());
         }
         let configs = beside.rev().chain(document.at("spec.k0s.config")).collect();
         let holders =
@@ -219,7 +214,7 @@ fn machine<'a>(host: &Node, shared: &HashMap<String, usize>, facts: &'a HostFact
         role => role,
     };
     let name = match shared.get(&login.text) {
-        _ if host.at("localhost.enabled").and_then(Node::as_bool) == Some(true) => "localhost".to_owned(),
+        _ if host.is_on("localhost.enabled") => "localhost".to_owned(),
         Some(2..) => format!("{}:{}", login.text, port.unwrap_or("22")),
         _ => login.text.clone(),
     };

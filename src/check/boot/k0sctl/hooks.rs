@@ -1,8 +1,8 @@
 //! The commands that k0sctl runs on a host before it starts k0s there.
 
 use super::config::ConfigValue;
+use crate::check::Flow;
 use crate::check::events::{Boot, EventKind, HostChange};
-use crate::check::{Cause, Flow, Obstacle};
 use crate::document::Node;
 use crate::source::Span;
 use crate::userdata::Text;
@@ -78,12 +78,7 @@ impl Hooks {
     pub fn soften(&self, flow: &mut Flow) {
         let Some((name, place)) = self.unread.first() else { return };
         let Some(blocker) = flow.trace.blocker.take() else { return };
-        flow.trace.meet(Obstacle {
-            cause: Cause::Unknown,
-            reason: format!("{}, unless a hook changes that: {name} is not followed", blocker.reason),
-            place: place.clone(),
-            ..blocker
-        });
+        flow.trace.meet(blocker.unless(format!("a hook changes that: {name} is not followed")).at(place.clone()));
     }
 }
 

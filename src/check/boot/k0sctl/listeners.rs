@@ -36,33 +36,27 @@ impl K0sCluster<'_> {
             K0sService::Api if is_virtual => false,
             K0sService::Api | K0sService::Join => self.turned_on("api.onlyBindToAddress").is_some(),
         };
-        let bound = if dial.service == K0sService::Etcd { host.clone() } else { self.api_address(owner?).host };
-        let lacks = |machine: &K0sHost<'_>| {
-            machine.facts.is_some() && machine.interfaces().iter().all(|it| Host::Ip(it.address.addr()) != bound)
-        };
-        let is_bound = dial.service != K0sService::Etcd && self.node("api.address").is_some();
-        let bound_by_all = if is_bound { self.controllers.iter() } else { [].iter() };
-        let unable = [machine]
-            .into_iter()
-            .chain(bound_by_all.map(|controller| &self.hosts[*controller]))
-            .find(|machine| lacks(machine));
-        match (&bound, host) {
-            _ if !binds_one => None,
-            (Host::Ip(_), Host::Ip(_)) if bound != *host => Some((
-                format!("with `onlyBindToAddress`, {name} serves port {} only on {bound}", endpoint.port),
-                BOUND_ELSEWHERE,
-            )),
-            (Host::Unknown { .. }, _) if is_virtual => Some((
-                format!("with `onlyBindToAddress`, {name} serves port {} only on its own address", endpoint.port),
-                BOUND_ELSEWHERE,
-            )),
-            (Host::Ip(_), _) if !is_virtual => unable.map(|unable| {
-                (
-                    format!("{} cannot listen on {bound}, which is on none of its interfaces", unable.source.name),
-                    dial.choice.help,
-                )
-            }),
-            _ => None,
+        if !binds_one {
+            return None;
         }
+        let bound = if dial.service == K0sService::Etcd { host.clone() } else { self.api_address(owner?).host };
+        let only_on = |address: &str| {
+            let reason = format!("with `onlyBindToAddress`, {name} serves port {} only on {address}", endpoint.port);
+            Some((reason, BOUND_ELSEWHERE))
+        };
+        match (&bound, host) {
+            (Host::Ip(_), Host::Ip(_)) if bound != *host => return only_on(&bound.to_string()),
+            (Host::Unknown { .. }, _) if is_virtual => return only_on("its own address"),
+            (Host::Ip(_), _) if !is_virtual => {}
+            _ => return None,
+        }
+        let mut binders = vec![machine];
+        if dial.service != K0sService::Etcd && self.node("api.address").is_some() {
+            binders.extend(self.controllers.iter().map(|controller| &self.hosts[*controller]));
+        }
+        let has_it = |machine: &K0sHost<'_>| machine.interfaces().iter().any(|it| Host::Ip(it.address.addr()) == bound);
+        let unable = binders.into_iter().find(|machine| machine.facts.is_some() && !has_it(machine))?;
+        let reason = format!("{} cannot listen on {bound}, which is on none of its interfaces", unable.source.name);
+        Some((reason, dial.choice.help))
     }
 }

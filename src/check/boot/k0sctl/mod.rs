@@ -17,7 +17,7 @@ use itertools::Itertools;
 
 use super::opaque;
 use crate::check::{Account, Context, MachineRole, Traced};
-use crate::document;
+use crate::document::{self, Node};
 use crate::source::{Result, Source};
 use config::K0sCluster;
 
@@ -35,9 +35,8 @@ pub fn check(files: &[Source], context: Context<'_>, traced: &mut Traced) -> Res
     let of_kind = |kind: &'static str| documents.iter().filter(move |document| document.str_at("kind") == Some(kind));
     let mut accounts = Vec::new();
     let is_alone = of_kind("Cluster").count() == 1;
-    for document in of_kind("Cluster")
-        .filter(|document| document.str_at("apiVersion").is_some_and(|version| version.starts_with(GROUP)))
-    {
+    let is_ours = |document: &&Node| document.str_at("apiVersion").is_some_and(|version| version.starts_with(GROUP));
+    for document in of_kind("Cluster").filter(is_ours) {
         // k0sctl also takes the k0s configuration from documents beside its own.
         let beside =
             of_kind("ClusterConfig").filter(|config| is_alone || config.span.source() == document.span.source());

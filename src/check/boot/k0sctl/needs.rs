@@ -3,10 +3,10 @@
 use itertools::Itertools;
 
 use super::addresses::{ChosenAddress, OWN_ADDRESSES};
-use super::config::{HostRole, K0sCluster};
+use super::config::{HostRole, K0sCluster, K0sHost};
 use crate::check::network::sites::{DiallingHost, Sites};
 use crate::check::programs::clusters::{ETCD_PEER_PORT, KONNECTIVITY_PORT};
-use crate::check::{Cause, Demand, Endpoint, Flow, Host, Need, NeedKind, Obstacle, Requirement, Trace};
+use crate::check::{Cause, Demand, Endpoint, Flow, Host, Need, NeedKind, Obstacle, Trace};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::Display)]
 pub enum K0sService {
@@ -117,20 +117,15 @@ fn has_own_etcd(cluster: &K0sCluster<'_>) -> bool {
 /// Where konnectivity agents connect to.
 fn konnectivity(cluster: &K0sCluster<'_>) -> Vec<ChosenAddress> {
     let leader = &cluster.hosts[cluster.leader()];
-    if cluster.is_single()
-        || leader.flags.contains("konnectivity-server")
-        || !cluster.hosts.iter().any(|machine| machine.runs_pods())
-    {
+    let has_agents = cluster.hosts.iter().any(K0sHost::runs_pods);
+    if cluster.is_single() || leader.flags.contains("konnectivity-server") || !has_agents {
         return Vec::new();
     }
     if cluster.node_local_balancing().is_some() {
         return cluster.api_endpoints().into_iter().map(|endpoint| ChosenAddress { port: None, ..endpoint }).collect();
     }
-    vec![
-        cluster
-            .external_address("konnectivity.externalAddress")
-            .unwrap_or_else(|| ChosenAddress { port: None, ..cluster.token_address() }),
-    ]
+    let external = cluster.external_address("konnectivity.externalAddress");
+    vec![external.unwrap_or_else(|| ChosenAddress { port: None, ..cluster.token_address() })]
 }
 
 /// With the virtual IP as `spec.api.address`, the balancer behind that address has only itself for a backend.
@@ -138,16 +133,15 @@ fn balancers_that_loop(cluster: &K0sCluster<'_>) -> Option<Vec<Flow>> {
     let address = cluster.setting("api.address")?;
     let virtual_ip = cluster.virtual_ip(&address.host())?;
     let mut trace = Trace::default();
+    let text = &address.text;
     trace.hop(format!(
-        "every controller advertises `spec.api.address`, {}, as the endpoint of the `kubernetes` Service",
-        address.text
+        "every controller advertises `spec.api.address`, {text}, as the endpoint of the `kubernetes` Service"
     ));
     trace.hop("the control-plane balancer takes its backends from those endpoints");
     let others =
         if cluster.controllers.len() > 1 { ", and only the controller that holds it gets any traffic" } else { "" };
     let reason = format!("this is the balancer's own address, so it is its own only backend{others}");
-    let headline =
-        format!("`spec.api.address` is the virtual IP {}, so the API balancer forwards to itself", address.text);
+    let headline = format!("`spec.api.address` is the virtual IP {text}, so the API balancer forwards to itself");
     let obstacle = Obstacle::new(Cause::ForwardingLoop, reason, OWN_ADDRESSES).at(virtual_ip.span.clone());
     trace.meet(obstacle.headline(headline).about_address("every controller advertises this"));
     let destination = Endpoint::tcp(address.host(), cluster.api_port());
@@ -173,5 +167,5 @@ fn controllers_without_agents(cluster: &K0sCluster<'_>, tunnels: &[ChosenAddress
     let worker = cluster.hosts.iter().find(|machine| machine.runs_pods())?;
     let flow =
         Flow::new(worker.source.clone(), K0sService::Konnectivity.to_string(), "every controller", obstacle.into());
-    Some(Flow { requirement: Requirement::Optional, written: only.written.clone(), ..flow })
+    Some(flow.optional().written_at(only.written.clone()))
 }

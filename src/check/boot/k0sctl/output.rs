@@ -9,23 +9,17 @@ use crate::check::boot::{MachineBoot, Root};
 use crate::check::events::{Boot, BootingMachine, Member, RangeKind, Role, Task};
 use crate::check::programs::clusters::KONNECTIVITY_PORT;
 use crate::check::programs::software::{Service, Software};
-use crate::check::{Endpoint, Machine, Need, NeedKind};
+use crate::check::{Endpoint, Machine, Need};
 use crate::document::Node;
 use crate::terraform::{Kind, Value};
 use crate::userdata::Text;
 
 pub fn read<'a>(machines: &[Machine<'a>], boots: &mut [Option<MachineBoot>], root: &Root<'a>) {
     let files = root.configuration.resources.iter().filter(|it| it.address.kind().starts_with("local_"));
-    let values = root
-        .configuration
-        .outputs
-        .iter()
-        .map(|output| &output.value)
-        .chain(files.filter_map(|file| file.get("content")));
-    let configs = values
-        .filter(|value| matches!(value.kind(), Kind::String(_)) && value.script().text().contains(super::GROUP))
-        .unique_by(|value| value.to_string());
-    for config in configs {
+    let outputs = root.configuration.outputs.iter().map(|output| &output.value);
+    let values = outputs.chain(files.filter_map(|file| file.get("content")));
+    let is_config = |it: &&Value| matches!(it.kind(), Kind::String(_)) && it.script().text().contains(super::GROUP);
+    for config in values.filter(is_config).unique_by(|value| value.to_string()) {
         RenderedConfig::read(config, machines, boots);
     }
 }
@@ -61,9 +55,7 @@ impl RenderedConfig<'_> {
     }
 
     fn setting(&self, path: &str) -> Vec<Text> {
-        Vec::from_iter(
-            self.document.at(&format!("spec.k0s.config.spec.{path}")).and_then(|node| self.text.scalar(node)),
-        )
+        Vec::from_iter(self.text.scalar_at(self.document, &format!("spec.k0s.config.spec.{path}")))
     }
 
     /// `leader` is `None` for the leader itself.
@@ -74,10 +66,9 @@ impl RenderedConfig<'_> {
         let port = |path, usual| self.setting(path).first().and_then(|port| port.parse().ok()).unwrap_or(usual);
         if let Some(leader) = leader {
             let given = self.setting("api.externalAddress").pop().or_else(|| self.setting("api.address").pop());
-            let at = |port| {
-                given
-                    .as_ref()
-                    .map_or_else(|| Endpoint::tcp(private_address(leader), port), |it| self.boot.endpoint(it, port))
+            let at = |port| match &given {
+                Some(address) => self.boot.endpoint(address, port),
+                None => Endpoint::tcp(private_address(leader), port),
             };
             let (service, path) = if is_server { (Service::K0S, "api.k0sApiPort") } else { (Service::API, "api.port") };
             member.join(&service, "the k0s controller", at(port(path, service.port())));
@@ -97,18 +88,15 @@ impl RenderedConfig<'_> {
             member.claim(self.boot, RangeKind::Pod, &self.setting("network.podCIDR"));
             member.claim(self.boot, RangeKind::Service, &self.setting("network.serviceCIDR"));
         }
-        let download =
-            |purpose, url: Text| Need::one(purpose, self.boot.endpoint(&url, 443)).of_kind(NeedKind::Download);
-        if host.get("uploadBinary").and_then(Node::as_bool) != Some(true) && host.get("k0sBinaryPath").is_none() {
-            let url = host.get("k0sDownloadURL").and_then(|url| self.text.scalar(url));
+        let download = |purpose, url: Text| Need::download(purpose, self.boot.endpoint(&url, 443));
+        if !host.is_on("uploadBinary") && host.get("k0sBinaryPath").is_none() {
+            let url = self.text.scalar_at(host, "k0sDownloadURL");
             member.needs.push(download("the k0s release", url.unwrap_or_else(|| "https://github.com".into())));
         }
         // Files that k0sctl uploads may be a bundle of the images.
         if role != K0sRole::Controller && host.items_at("files").is_empty() {
-            member.needs.push(download(
-                "an image registry",
-                self.setting("images.repository").pop().unwrap_or_else(|| "quay.io".into()),
-            ));
+            let registry = self.setting("images.repository").pop().unwrap_or_else(|| "quay.io".into());
+            member.needs.push(download("an image registry", registry));
         }
         member
     }

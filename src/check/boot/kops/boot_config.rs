@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use crate::check::Endpoint;
+use crate::check::model::url::Authority;
 use crate::document::Node;
 use crate::source::{Diagnostic, Result};
 use crate::userdata::{self, Leftovers, Part, Text};
@@ -46,16 +48,15 @@ impl BootConfig {
             let problem = Diagnostic::error(format!("this kOps boot script writes no {FILE} that can be read"));
             return Err(problem.near(place.as_ref()).help("generate the output again").into());
         };
-        let role = match yaml.str_at("InstanceGroupRole") {
-            Some("ControlPlane" | "Master") => NodeupRole::ControlPlane,
-            Some("APIServer") => NodeupRole::ApiServer,
-            Some("Bastion") => NodeupRole::Bastion,
-            Some(_) => NodeupRole::Node,
-            None => {
-                let problem =
-                    Diagnostic::error("this boot config has no `InstanceGroupRole`").at(&yaml.span.first_line());
-                return Err(problem.help("generate the output again").into());
-            }
+        let Some(role) = yaml.str_at("InstanceGroupRole") else {
+            let problem = Diagnostic::error("this boot config has no `InstanceGroupRole`").at(&yaml.span.first_line());
+            return Err(problem.help("generate the output again").into());
+        };
+        let role = match role {
+            "ControlPlane" | "Master" => NodeupRole::ControlPlane,
+            "APIServer" => NodeupRole::ApiServer,
+            "Bastion" => NodeupRole::Bastion,
+            _ => NodeupRole::Node,
         };
         let group = yaml.str_at("InstanceGroupName").unwrap_or_default().to_owned();
         Ok(Some(Self { role, group, yaml, variables }))
@@ -67,6 +68,19 @@ impl BootConfig {
             [] => self.yaml.at(older).map_or(&[], std::slice::from_ref),
             items => items,
         }
+    }
+
+    pub fn is_on_aws(&self) -> bool {
+        self.yaml.str_at("CloudProvider").is_none_or(|cloud| cloud == "aws")
+    }
+
+    /// Where it reads the state store. `start` is that of the host name which the client uses for S3.
+    pub fn s3(&self, start: &str) -> Endpoint {
+        if let Some(url) = self.variable("S3_ENDPOINT") {
+            return Authority::parse(url).endpoint(443);
+        }
+        let region = self.variable("AWS_REGION").map_or("us-east-1", |region| region);
+        Endpoint::https(&format!("{start}.{region}.amazonaws.com"))
     }
 
     pub fn variable(&self, name: &str) -> Option<&Text> {

@@ -3,7 +3,7 @@
 use super::boot_config::NodeupRole;
 use super::needs::KopsGroup;
 use super::store::StateStore;
-use crate::check::{ApiCall, CallSubject, Endpoint, GivenName, Host};
+use crate::check::{ApiCall, CallSubject, GivenName};
 use crate::document::Node;
 use crate::terraform::Value;
 
@@ -11,8 +11,7 @@ use crate::terraform::Value;
 const TEST_BUCKET: &str = "placeholder-read-bucket";
 
 pub fn of(group: &KopsGroup<'_>, store: &StateStore<'_>) -> Vec<ApiCall> {
-    let is_on_aws = group.boot.yaml.str_at("CloudProvider").is_none_or(|cloud| cloud == "aws");
-    if group.boot.role == NodeupRole::Bastion || !is_on_aws {
+    if group.boot.role == NodeupRole::Bastion || !group.boot.is_on_aws() {
         return Vec::new();
     }
     let mut calls = vec![ApiCall::new("sts:GetCallerIdentity", CallSubject::Nothing, "nodeup")];
@@ -20,9 +19,7 @@ pub fn of(group: &KopsGroup<'_>, store: &StateStore<'_>) -> Vec<ApiCall> {
     if group.boot.variable("S3_ENDPOINT").is_some() {
         return calls;
     }
-    let Some(base) = group.boot.yaml.get("ConfigBase") else {
-        return calls;
-    };
+    let Some(base) = group.boot.yaml.get("ConfigBase") else { return calls };
     let config = store.nodeup_config(&group.boot.group);
     if let Some((_, rest)) = config.and_then(|object| object.key.split_once("igconfig/")) {
         calls.extend(read(group, base, &format!("/igconfig/{rest}"), "its nodeup config"));
@@ -54,10 +51,8 @@ fn read(group: &KopsGroup<'_>, url: &Node, path: &str, purpose: &str) -> Option<
         "memfs" => format!("{TEST_BUCKET}/{place}{path}"),
         _ => return None,
     };
-    let region = group.boot.variable("AWS_REGION").map_or("us-east-1", |region| region);
-    let s3 = Endpoint::tcp(Host::Name(format!("s3.dualstack.{region}.amazonaws.com")), 443);
     // Whether a proxy takes it is not worked out here, so its way is then left open.
-    let via = group.boot.variable("https_proxy").is_none().then_some(s3);
+    let via = group.boot.variable("https_proxy").is_none().then(|| group.boot.s3("s3.dualstack"));
     let call = ApiCall { via, ..ApiCall::new("s3:GetObject", CallSubject::Object, purpose) };
     Some(call.named(Value::string(&object, &url.span)))
 }

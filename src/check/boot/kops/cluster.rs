@@ -42,29 +42,26 @@ impl<'a> KopsCluster<'a> {
         let (mut groups, mut others) = (Vec::new(), HashSet::new());
         let mut extras = HashMap::new();
         for (user_data, mut machine) in candidates {
-            match user_data.clone().map(BootConfig::find).transpose()?.flatten() {
-                Some(boot) => {
-                    // A node class has a name of its own already.
-                    if machine.resource.is_some() {
-                        clouds.rename(&mut machine, &boot.group);
+            let Some(boot) = user_data.clone().map(BootConfig::find).transpose()?.flatten() else {
+                let group = machine.tag(GROUP_TAG).and_then(Value::as_str);
+                if let Some(group) = group.filter(|group| store.groups().contains(group)) {
+                    clouds.rename(&mut machine, group);
+                    others.insert(group);
+                    if matches!(machine.user_data, Ok(None)) {
+                        machine.user_data = Err(unplaced(group, &store).at(machine.place.clone()).into());
                     }
-                    if let Some(extra) = user_data.and_then(|text| extra::read(&machine, &text, root)) {
-                        extras.insert(machine.id().clone(), extra);
-                    }
-                    groups.push(KopsGroup::new(machine, boot, &store)?);
                 }
-                None => {
-                    let group = machine.tag(GROUP_TAG).and_then(Value::as_str);
-                    if let Some(group) = group.filter(|group| store.groups().contains(group)) {
-                        clouds.rename(&mut machine, group);
-                        others.insert(group);
-                        if matches!(machine.user_data, Ok(None)) {
-                            machine.user_data = Err(unplaced(group, &store).at(machine.place.clone()).into());
-                        }
-                    }
-                    machines.push(machine);
-                }
+                machines.push(machine);
+                continue;
+            };
+            // A node class has a name of its own already.
+            if machine.resource.is_some() {
+                clouds.rename(&mut machine, &boot.group);
             }
+            if let Some(extra) = user_data.and_then(|text| extra::read(&machine, &text, root)) {
+                extras.insert(machine.id().clone(), extra);
+            }
+            groups.push(KopsGroup::new(machine, boot, &store)?);
         }
         names::publish(clouds, &groups, &store, root.facts);
         if let Some(said) = existing::as_described(&store, root.facts) {
@@ -81,13 +78,8 @@ impl<'a> KopsCluster<'a> {
     pub fn flows(&self, clouds: &Clouds<'_>, facts: &Facts) -> Vec<Flow> {
         let services = Services::of(&self.groups, &self.store);
         let others = self.unplaced().map(|name| Flow::untraced(FlowSource::named(name), unplaced(name, &self.store)));
-        self.groups
-            .iter()
-            .flat_map(|group| group.flows(clouds, &services, facts))
-            .chain(self.extra_flows(clouds))
-            .chain(self.etcd(clouds))
-            .chain(others)
-            .collect()
+        let own = self.groups.iter().flat_map(|group| group.flows(clouds, &services, facts));
+        own.chain(self.extra_flows(clouds)).chain(self.etcd(clouds)).chain(others).collect()
     }
 
     fn extra_flows(&self, clouds: &Clouds<'_>) -> Vec<Flow> {
@@ -152,13 +144,10 @@ fn user_data(machine: &Machine<'_>) -> Option<Text> {
 }
 
 fn unplaced(group: &str, store: &StateStore<'_>) -> Obstacle {
-    let (reason, help) = if store.has_script(group) {
-        (
-            "Karpenter starts this group, and no EC2NodeClass in the files puts it in their subnets",
-            "check output that has kOps's add-on manifests, which the built-in generator leaves out",
-        )
-    } else {
-        ("the group has a nodeup config, but no machine in the files boots with it", "check its user-data")
-    };
-    Obstacle::unknown(reason, help)
+    if store.has_script(group) {
+        let reason = "Karpenter starts this group, and no EC2NodeClass in the files puts it in their subnets";
+        let help = "check output that has kOps's add-on manifests, which the built-in generator leaves out";
+        return Obstacle::unknown(reason, help);
+    }
+    Obstacle::unknown("the group has a nodeup config, but no machine in the files boots with it", "check its user-data")
 }

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::boot_config::{BootConfig, NodeupRole};
-use crate::check::model::url::{Authority, bypasses_proxy, registry_of};
+use crate::check::model::url::{Authority, HttpProxy, registry_of};
 use crate::check::{Demand, Endpoint, Host, Need, NeedKind};
 use crate::document::Node;
 use crate::facts::aws::Architecture;
@@ -81,14 +81,10 @@ impl<'a> Downloads<'a> {
             [enabled("KubeProxy", true), enabled("NvidiaGPU", false)].into_iter().filter_map(|it| it?.get("image"));
         let hooks =
             config.items_at("Hooks").iter().flat_map(Node::items).filter_map(|hook| hook.at("execContainer.image"));
-        let images = IMAGES
-            .iter()
-            .filter_map(|path| config.at(path))
-            .chain(optional)
-            .chain(hooks)
-            .chain(config.items_at("warmPoolImages"));
-        let is_configured_by_kops = config.at("containerdConfig.configOverride").is_none()
-            && config.at("containerdConfig.skipInstall").and_then(Node::as_bool) != Some(true);
+        let of_components = IMAGES.iter().filter_map(|path| config.at(path));
+        let images = of_components.chain(optional).chain(hooks).chain(config.items_at("warmPoolImages"));
+        let is_configured_by_kops =
+            config.at("containerdConfig.configOverride").is_none() && !config.is_on("containerdConfig.skipInstall");
         let mirrors = if is_configured_by_kops { config.at("containerdConfig.registryMirrors") } else { None };
         for image in images {
             let Some(registry) = image.as_str().map(registry_of) else { continue };
@@ -107,33 +103,23 @@ impl<'a> Downloads<'a> {
     fn endpoint(&self, url: &str, written: Option<Span>, s3: &str) -> Option<Endpoint> {
         let authority = Authority::parse(url.trim());
         let written = written.map(|span| span.narrow(authority.host));
-        let (host, port) = match authority.scheme {
+        let to = match authority.scheme {
             // `memfs` is what kOps's tests put in place of S3.
-            Some("s3" | "memfs") => match self.boot.variable("S3_ENDPOINT").map(|url| Authority::parse(url)) {
-                Some(custom) => (Host::parse(custom.host), custom.port_number().unwrap_or(443)),
-                None => {
-                    let region = self.boot.variable("AWS_REGION").map_or("us-east-1", |region| region);
-                    (Host::Name(format!("{s3}.{region}.amazonaws.com")), 443)
-                }
-            },
-            Some("gs") => (Host::Name("storage.googleapis.com".into()), 443),
+            Some("s3" | "memfs") => self.boot.s3(s3),
+            Some("gs") => Endpoint::https("storage.googleapis.com"),
             Some("file") => return None,
-            _ => (Host::parse(authority.host), authority.port_number().unwrap_or(443)),
+            _ => authority.endpoint(443),
         };
-        let proxy = self.proxy_for(&host, authority.scheme);
-        Some(proxy.into_iter().fold(Endpoint { written, ..Endpoint::tcp(host, port) }, Endpoint::through))
+        Some(self.first_hop(to.written_at(written), authority.scheme))
     }
 
-    /// The proxy that stands in for `host`, unless `no_proxy` exempts it.
-    fn proxy_for(&self, host: &Host, scheme: Option<&str>) -> Option<Endpoint> {
-        let proxy = self.boot.variable(if scheme == Some("http") { "http_proxy" } else { "https_proxy" })?;
-        let exempt = self.boot.variable("no_proxy").is_some_and(|list| bypasses_proxy(list, host));
-        let authority = Authority::parse(proxy);
-        let written = proxy.place_of(authority.host_range.clone());
-        (!exempt).then(|| Endpoint {
-            written,
-            ..Endpoint::tcp(Host::parse(authority.host), authority.port_number().unwrap_or(80))
-        })
+    fn first_hop(&self, to: Endpoint, scheme: Option<&str>) -> Endpoint {
+        let variable = if scheme == Some("http") { "http_proxy" } else { "https_proxy" };
+        let Some(url) = self.boot.variable(variable) else { return to };
+        let authority = Authority::parse(url);
+        let endpoint = authority.endpoint(80).written_at(url.place_of(authority.host_range.clone()));
+        let no_proxy = self.boot.variable("no_proxy").map(|list| list.to_string()).unwrap_or_default();
+        HttpProxy { endpoint, no_proxy }.first_hop(to)
     }
 
     /// Any one of `mirrors` will do. The same hosts for the same purpose are needed only once.
@@ -141,11 +127,8 @@ impl<'a> Downloads<'a> {
         let place = |endpoint: &Endpoint| (endpoint.host.clone(), endpoint.port);
         let endpoints: Vec<Endpoint> = mirrors.into_iter().unique_by(place).collect();
         let proxy = self.boot.variable("https_proxy").map(|proxy| Host::parse(Authority::parse(proxy).host));
-        let purpose = if endpoints.iter().all(|endpoint| Some(&endpoint.host) == proxy.as_ref()) {
-            "the egress proxy"
-        } else {
-            purpose
-        };
+        let is_proxied = endpoints.iter().all(|endpoint| Some(&endpoint.host) == proxy.as_ref());
+        let purpose = if is_proxied { "the egress proxy" } else { purpose };
         let is_repeat =
             |need: &Need| need.purpose == purpose && need.endpoints.iter().map(place).eq(endpoints.iter().map(place));
         if !endpoints.is_empty() && !self.needs.iter().any(is_repeat) {

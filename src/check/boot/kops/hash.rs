@@ -26,11 +26,8 @@ pub fn verify(group: &str, baked: Option<&str>, config: Option<&StoredObject<'_>
         Some(baked) => {
             let obstacle = if hash(String::from_utf8_lossy(bytes).replace("\r\n", "\n").as_bytes()) == baked {
                 let reason = "this file has CRLF line ends, and the hash is that of the same text with LF";
-                Obstacle::new(
-                    Cause::ConfigHash,
-                    reason,
-                    "mark the output `-text` in .gitattributes, and check it out again",
-                )
+                let help = "mark the output `-text` in .gitattributes, and check it out again";
+                Obstacle::new(Cause::ConfigHash, reason, help)
             } else {
                 let help = "generate the output again, rather than editing it";
                 Obstacle::new(Cause::ConfigHash, format!("this file's hash is {actual}"), help)

@@ -23,18 +23,12 @@ pub fn publish(clouds: &mut Clouds<'_>, groups: &[KopsGroup<'_>], store: &StateS
             group.boot.role == NodeupRole::ControlPlane
                 || (group.boot.role == NodeupRole::ApiServer && service == "api")
         };
-        let machines: Vec<_> = groups
-            .iter()
-            .filter(serves)
-            .filter(|group| group.machine.max_count > 0)
-            .map(|group| group.machine.id().clone())
-            .collect();
+        let running = groups.iter().filter(serves).map(|group| &group.machine).filter(|it| it.max_count > 0);
+        let machines: Vec<_> = running.map(|machine| machine.id().clone()).collect();
         let publication = publisher.clone().and_then(|publication| {
             if machines.is_empty() {
-                return Err(nobody(
-                    "no control-plane group in the files can start an instance",
-                    "add one, or raise its `max_size`",
-                ));
+                let reason = "no control-plane group in the files can start an instance";
+                return Err(nobody(reason, "add one, or raise its `max_size`", None));
             }
             announced(&name, manifest, store)?;
             Ok(Publication { machines, ..publication })
@@ -43,8 +37,8 @@ pub fn publish(clouds: &mut Clouds<'_>, groups: &[KopsGroup<'_>], store: &StateS
     }
 }
 
-fn nobody(reason: impl Into<String>, help: impl Into<String>) -> Box<Obstacle> {
-    Obstacle::new(Cause::UnresolvableName, reason, help).about_address("nobody publishes this name").into()
+fn nobody(reason: impl Into<String>, help: impl Into<String>, place: Option<Span>) -> Box<Obstacle> {
+    Obstacle::new(Cause::UnresolvableName, reason, help).about_address("nobody publishes this name").at(place).into()
 }
 
 /// A DNS add-on publishes a pod's name only if the pod's manifest asks for it.
@@ -57,7 +51,7 @@ fn announced(name: &str, folder: &str, store: &StateStore<'_>) -> Result<(), Box
     match manifests.first() {
         Some(first) if !manifests.iter().any(asks) => {
             let help = "generate the output again; for etcd's names, with the APIServerNodes feature flag";
-            Err(nobody(format!("no manifest here asks for {name} to be published"), help).at(first.first_line()).into())
+            Err(nobody(format!("no manifest here asks for {name} to be published"), help, Some(first.first_line())))
         }
         _ => Ok(()),
     }
@@ -66,11 +60,8 @@ fn announced(name: &str, folder: &str, store: &StateStore<'_>) -> Result<(), Box
 fn publisher(group: &KopsGroup<'_>, store: &StateStore<'_>, facts: &Facts) -> Result<Publication, Box<Obstacle>> {
     let in_config = |path| group.config.as_ref().and_then(|config| config.at(path));
     let pod_range = in_config("Networking.nonMasqueradeCIDR").or(store.spec_at("nonMasqueradeCIDR"));
-    let family = if pod_range.and_then(Node::as_str).is_some_and(|range| range.contains(':')) {
-        Family::Ipv6
-    } else {
-        Family::Ipv4
-    };
+    let is_ipv6 = pod_range.and_then(Node::as_str).is_some_and(|range| range.contains(':'));
+    let family = if is_ipv6 { Family::Ipv6 } else { Family::Ipv4 };
     let mode = store.spec_at("topology.dns.type");
     let is_mode = |name: &str| mode.and_then(Node::as_str).is_some_and(|mode| mode.eq_ignore_ascii_case(name));
     let by = |publisher: &str| Publication {
@@ -85,16 +76,15 @@ fn publisher(group: &KopsGroup<'_>, store: &StateStore<'_>, facts: &Facts) -> Re
     let none = in_config("usesNoneDNS").filter(|flag| flag.as_bool() == Some(true));
     let turned_off = if is_mode("None") { mode.or(none) } else { none };
     if let Some(setting) = turned_off {
-        let help = if group.boot.yaml.str_at("CloudProvider").is_none_or(|cloud| cloud == "aws") {
+        let help = if group.boot.is_on_aws() {
             "kOps bakes the load balancer's addresses only if it exists and has some of the cluster's family: \
              use a DNS zone, or give them under `aws.loadBalancerAddresses` in facts.yaml and generate again"
         } else {
             "kOps bakes the load balancer's addresses only if it exists: \
              use a DNS zone, or create the balancer, run `kops update cluster` again and replace the nodes"
         };
-        return Err(nobody("the cluster has no DNS, and no address is baked in the name's place", help)
-            .at(setting.span.clone())
-            .into());
+        let reason = "the cluster has no DNS, and no address is baked in the name's place";
+        return Err(nobody(reason, help, Some(setting.span.clone())));
     }
     if group.uses_gossip() {
         return Ok(by("the gossip agent"));
@@ -116,9 +106,8 @@ fn publisher(group: &KopsGroup<'_>, store: &StateStore<'_>, facts: &Facts) -> Re
             Some(apex) if !is_in_zone(&group.internal_name("api"), &apex) => {
                 let reason =
                     format!("{add_on} may write only to the zone {apex}, and the cluster's names lie outside it");
-                return Err(nobody(reason, format!("set `dnsZone` to a zone that holds {}", group.cluster))
-                    .at(place)
-                    .into());
+                let help = format!("set `dnsZone` to a zone that holds {}", group.cluster);
+                return Err(nobody(reason, help, Some(place)));
             }
             Some(_) => {}
             None => publication.assumption = Some(format!("the hosted zone {zone} covers the cluster's names")),
@@ -131,33 +120,29 @@ fn publisher(group: &KopsGroup<'_>, store: &StateStore<'_>, facts: &Facts) -> Re
 /// The DNS add-on that runs, with its manifest. The manifest of one that does not run is there too, but blank.
 fn add_on(store: &StateStore<'_>) -> Result<(&'static str, Option<Span>), Box<Obstacle>> {
     let help = "set `externalDns.provider` to dns-controller or external-dns";
+    // The built-in generator writes no manifests, so the spec has to say.
     if store.under("/addons/").next().is_none() {
-        // The built-in generator writes no manifests, so the spec has to say.
-        let disabled = store.spec_at("externalDns.disable").and_then(Node::as_bool) == Some(true);
-        return match store.spec_at("externalDns.provider").and_then(Node::as_str) {
-            _ if store.spec.is_none() => Err(Obstacle::unknown(
-                "neither the add-ons nor the completed spec are in the files",
-                "check the whole of kOps's output",
-            )
-            .into()),
-            provider if disabled || provider == Some("none") => Err(nobody("the spec turns the DNS add-on off", help)),
-            Some("external-dns") => Ok((ADD_ONS[1], None)),
-            _ => Ok((ADD_ONS[0], None)),
+        let Some(spec) = &store.spec else {
+            let reason = "neither the add-ons nor the completed spec are in the files";
+            return Err(Obstacle::unknown(reason, "check the whole of kOps's output").into());
         };
+        let provider = spec.str_at("spec.externalDns.provider");
+        if spec.is_on("spec.externalDns.disable") || provider == Some("none") {
+            return Err(nobody("the spec turns the DNS add-on off", help, None));
+        }
+        return Ok((ADD_ONS.into_iter().find(|name| Some(*name) == provider).unwrap_or(ADD_ONS[0]), None));
     }
     let mut blank = None;
     for name in ADD_ONS {
         for object in store.under(&format!("/addons/{name}")) {
             object.bytes().map_err(|doubt| doubt.obstacle())?;
             match object.text() {
-                Some(manifest) if runs(manifest.text()) => {
-                    return Ok((name, Some(manifest)));
-                }
+                Some(manifest) if runs(manifest.text()) => return Ok((name, Some(manifest))),
                 manifest => blank = manifest.map(|manifest| manifest.first_line()),
             }
         }
     }
-    Err(nobody("no add-on runs dns-controller or external-dns", help).at(blank).into())
+    Err(nobody("no add-on runs dns-controller or external-dns", help, blank))
 }
 
 fn runs(manifest: &str) -> bool {

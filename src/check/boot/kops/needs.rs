@@ -91,9 +91,8 @@ impl<'a> KopsGroup<'a> {
         let mut endpoints: Vec<_> = endpoints.collect();
         if endpoints.is_empty() && self.boot.role == NodeupRole::Node && self.boot.yaml.get("ConfigBase").is_none() {
             // With neither a server nor a store, a node is as lost as with a URL that has no host.
-            endpoints.push(
-                Endpoint::tcp(Host::Name(String::new()), CONTROLLER_PORT).written_at(self.boot.yaml.span.first_line()),
-            );
+            let nowhere = Endpoint::tcp(Host::Name(String::new()), CONTROLLER_PORT);
+            endpoints.push(nowhere.written_at(self.boot.yaml.span.first_line()));
         }
         KopsService::Controller.need(endpoints)
     }
@@ -104,9 +103,7 @@ impl<'a> KopsGroup<'a> {
             return Vec::new();
         }
         let mut controller = self.by_name("kops-controller", CONTROLLER_PORT);
-        controller.retain(|again| {
-            !config_servers.endpoints.iter().any(|server| (&server.host, server.port) == (&again.host, again.port))
-        });
+        controller.retain(|again| !config_servers.endpoints.iter().any(|server| server.is_same_place(again)));
         let services = [(KopsService::Controller, controller), (KopsService::ApiServer, self.by_name("api", API_PORT))];
         let needed = services.into_iter().filter(|(_, endpoints)| !endpoints.is_empty());
         needed.map(|(service, endpoints)| (service, service.need(endpoints))).collect()
@@ -138,10 +135,8 @@ impl<'a> KopsGroup<'a> {
 
     /// nodeup writes `APIServerIPs` to /etc/hosts for both the API server's name and kops-controller's.
     fn hosts_file(&self, port: u16) -> Vec<Endpoint> {
-        let addresses = self.boot.list("APIServerIPs", "APIServerIP").iter();
-        addresses
-            .filter_map(|ip| Some(Endpoint::tcp(Host::parse(ip.as_str()?), port).written_at(ip.span.clone())))
-            .collect()
+        let pinned = |ip: &Node| Some(Endpoint::tcp(Host::parse(ip.as_str()?), port).written_at(ip.span.clone()));
+        self.boot.list("APIServerIPs", "APIServerIP").iter().filter_map(pinned).collect()
     }
 
     fn by_name(&self, service: &str, port: u16) -> Vec<Endpoint> {
@@ -156,9 +151,9 @@ impl<'a> KopsGroup<'a> {
     /// Gossip names resolve only once nodeup has the config that installs the gossip agent.
     fn block_gossip_name(&self, flow: &mut Flow, server: &Endpoint) {
         if self.uses_gossip() && matches!(&server.host, Host::Name(name) if name.ends_with(&self.cluster)) {
+            let name = &server.host;
             let reason = format!(
-                "{} is a gossip name, and the gossip agent is installed by the config that this server holds",
-                server.host
+                "{name} is a gossip name, and the gossip agent is installed by the config that this server holds"
             );
             let help = "let nodes read their config from the state store, or bake the server's addresses";
             flow.trace =
@@ -180,6 +175,6 @@ impl<'a> KopsGroup<'a> {
 /// A URL in a field. An etcd override has the resources that it serves before a `#`.
 fn url_endpoint(field: &Node) -> Option<Endpoint> {
     let authority = Authority::parse(field.as_str()?.rsplit('#').next()?);
-    let endpoint = Endpoint::tcp(Host::parse(authority.host), authority.port_number().unwrap_or(API_PORT));
+    let endpoint = authority.endpoint(API_PORT);
     Some(endpoint.written_at(field.span.narrow(authority.host)))
 }

@@ -12,14 +12,8 @@ use crate::wording;
 
 /// Why no node can reach `ip`, if the spec's ranges are enough to tell.
 pub fn rule_out(ip: IpAddr, store: &StateStore<'_>) -> Option<Obstacle> {
-    let list = |path| store.spec_at(path).map_or(&[][..], Node::items);
-    let of_subnets = list("subnets").iter().flat_map(|subnet| ["cidr", "ipv6CIDR"].map(|key| subnet.get(key)));
-    let written: Vec<&Node> = store
-        .spec_at("networkCIDR")
-        .into_iter()
-        .chain(list("additionalNetworkCIDRs"))
-        .chain(of_subnets.flatten())
-        .collect();
+    let mut written = store.network_ranges();
+    written.extend(store.spec_items("subnets").iter().flat_map(of_subnet));
     let pods = store.spec_at("nonMasqueradeCIDR")?;
     let is_ipv6 = |range: &Node| range.as_str().is_some_and(|range| range.contains(':'));
     let (family, help) = (Family::of(ip), "bake only addresses that the load balancer has in the cluster's network");
@@ -40,9 +34,10 @@ pub fn rule_out(ip: IpAddr, store: &StateStore<'_>) -> Option<Obstacle> {
     }
     let first = written.first()?;
     let reason = format!("the cluster's network has only {}", wording::list(&ranges, 4));
-    Some(
-        Obstacle::new(Cause::NoRoute, reason, help)
-            .at(first.span.clone())
-            .about_address("outside the cluster's ranges"),
-    )
+    let obstacle = Obstacle::new(Cause::NoRoute, reason, help).at(first.span.clone());
+    Some(obstacle.about_address("outside the cluster's ranges"))
+}
+
+pub fn of_subnet(subnet: &Node) -> Vec<&Node> {
+    ["cidr", "ipv6CIDR"].iter().filter_map(|key| subnet.get(key)).collect()
 }

@@ -78,12 +78,8 @@ impl Retries {
     /// The time lost before the first server that is not dead, if there is one.
     fn until_joined(self, servers: &[Option<DialFailure>]) -> Option<Delay> {
         let dead = servers.get(..servers.iter().position(Option::is_none)?)?.iter().flatten();
-        Some(
-            dead.map(|&failure| self.turn(failure)).fold(Delay::default(), |sum, turn| Delay {
-                least: sum.least + turn.least,
-                most: sum.most + turn.most,
-            }),
-        )
+        let add = |sum: Delay, turn: Delay| Delay { least: sum.least + turn.least, most: sum.most + turn.most };
+        Some(dead.map(|&failure| self.turn(failure)).fold(Delay::default(), add))
     }
 
     /// Puts the cost on each dead entry of a server list. `doomed` says that the node fails later anyway.

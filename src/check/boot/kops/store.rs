@@ -6,7 +6,7 @@ use crate::check::boot::Root;
 use crate::check::{Doubt, Known};
 use crate::document::{self, Node};
 use crate::source::{Base, Result, Source, Span};
-use crate::terraform::{Mode, Resource, Value};
+use crate::terraform::{Resource, Value};
 
 /// The types that kOps uploads a file with, and the argument that holds its key.
 const OBJECT_TYPES: [(&str, &str); 6] = [
@@ -35,9 +35,6 @@ pub struct StoredObject<'a> {
 impl<'a> StoredObject<'a> {
     fn read(resource: &'a Resource, root: &Root<'_>) -> Option<Self> {
         let (_, key) = OBJECT_TYPES.iter().find(|(kind, _)| *kind == resource.address.kind())?;
-        if resource.address.mode() != Mode::Managed {
-            return None;
-        }
         let key = resource.get(key)?.as_str()?;
         let content = match resource.get("content") {
             Some(value) => Ok(value.clone()),
@@ -76,12 +73,9 @@ impl<'a> StoredObject<'a> {
 
 impl<'a> StateStore<'a> {
     pub fn read(root: &Root<'a>) -> Result<Self> {
-        let objects: Vec<_> =
-            root.configuration.resources.iter().filter_map(|it| StoredObject::read(it, root)).collect();
-        let configs = objects
-            .iter()
-            .filter_map(|object| Some((group_of(object.key, "nodeupconfig.yaml")?, object.clone())))
-            .collect();
+        let objects: Vec<_> = root.configuration.managed().filter_map(|it| StoredObject::read(it, root)).collect();
+        let with_group = |object: &StoredObject<'a>| Some((group_of(object.key, "nodeupconfig.yaml")?, object.clone()));
+        let configs = objects.iter().filter_map(with_group).collect();
         let spec = objects.iter().find(|object| object.key.ends_with("cluster-completed.spec"));
         Ok(Self { spec: spec.map(StoredObject::yaml).transpose()?.flatten(), objects, configs })
     }
@@ -108,6 +102,14 @@ impl<'a> StateStore<'a> {
 
     pub fn spec_at(&self, path: &str) -> Option<&Node> {
         self.spec.as_ref()?.get("spec")?.at(path)
+    }
+
+    pub fn spec_items(&self, path: &str) -> &[Node] {
+        self.spec_at(path).map_or(&[], Node::items)
+    }
+
+    pub fn network_ranges(&self) -> Vec<&Node> {
+        self.spec_at("networkCIDR").into_iter().chain(self.spec_items("additionalNetworkCIDRs")).collect()
     }
 }
 

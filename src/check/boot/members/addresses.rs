@@ -6,7 +6,7 @@ use itertools::Itertools;
 use super::BootedMachine;
 use super::clusters::JoinedCluster;
 use crate::check::events::{Binding, ClusterRange, Member, RangeKind};
-use crate::check::{Cause, Clouds, Flow, FlowSource, Host, Obstacle, Requirement};
+use crate::check::{Cause, Clouds, Flow, FlowSource, Host, Obstacle};
 use crate::net::{is_off_internet, overlap};
 
 /// A flow for each address that `member` listens on, but that is on none of the machine's interfaces.
@@ -22,7 +22,7 @@ pub fn unbound(node: BootedMachine<'_>, member: &Member, clouds: &Clouds<'_>) ->
         let why = placed.map(|from| why_not_own(binding, from, clouds)).collect::<Option<Vec<_>>>()?.pop()?;
         let reason = format!("{} must be on one of the machine's interfaces, and {why}", binding.setting);
         let help = "use the machine's private address here, and give the other only as a name for the certificate";
-        let obstacle = Obstacle::new(Cause::BadBootConfig, reason, help).at(binding.address.written.clone());
+        let obstacle = Obstacle::bad_config(reason, help).at(binding.address.written.clone());
         Some(node.complaint(member, "its own address", obstacle))
     });
     unbound.collect()
@@ -78,11 +78,8 @@ pub fn overlaps(cluster: &JoinedCluster<'_>, clouds: &Clouds<'_>) -> Vec<Flow> {
                     .headline(format!("{whose} {kind} range {range} covers addresses that the machines need"));
             let is_sure =
                 used_parts(claimed, cluster).iter().any(|part| locals.iter().any(|local| overlap(local.range, *part)));
-            flows.push(Flow {
-                written: written.clone().or_else(|| member.place.clone()),
-                requirement: if is_sure { Requirement::Required } else { Requirement::Optional },
-                ..Flow::new(from.clone(), "", "its own network", obstacle.into())
-            });
+            let flow = Flow::about(&from, "its own network", obstacle).optional_if(!is_sure);
+            flows.push(flow.written_at(written.clone().or_else(|| member.place.clone())));
         }
     }
     flows

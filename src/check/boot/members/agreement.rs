@@ -8,8 +8,8 @@ use itertools::Itertools;
 use super::BootedMachine;
 use super::clusters::JoinedCluster;
 use crate::check::events::{AgreedSetting, Basis, Member, Role};
-use crate::check::{Cause, Flow, Obstacle, Requirement};
-use crate::terraform::{Configuration, Mode};
+use crate::check::{Flow, Obstacle};
+use crate::terraform::Configuration;
 
 /// One machine's value of a setting.
 struct Stance<'a> {
@@ -56,18 +56,18 @@ fn refusal(own: &Stance<'_>, leader: &Stance<'_>) -> Flow {
     let help = format!("give both the same `{name}`");
     let basis = own.setting.basis.max(leader.setting.basis);
     let obstacle = match basis {
-        Basis::Certain => Obstacle::new(Cause::BadBootConfig, reason, help)
-            .headline(format!("{software} refuses the join of {machine}")),
+        Basis::Certain => {
+            Obstacle::bad_config(reason, help).headline(format!("{software} refuses the join of {machine}"))
+        }
         Basis::Likely => Obstacle::unknown(format!("{reason}, unless an image or an unread step sets it"), help)
             .headline(format!("cannot tell whether {software} admits {machine}")),
-        Basis::UnlessInImage => Obstacle::new(Cause::BadBootConfig, format!("{other} is given no `{name}`"), help)
-            .headline(format!(
-                "{software} refuses the join of {machine}, unless the image of {other} has its `{name}`"
-            )),
+        Basis::UnlessInImage => Obstacle::bad_config(format!("{other} is given no `{name}`"), help).headline(format!(
+            "{software} refuses the join of {machine}, unless the image of {other} has its `{name}`"
+        )),
     };
     let flow = own.node.complaint(own.member, "its cluster", obstacle.at(own.member.place.clone()));
     // An image that is given by its ID is taken to have what its boot relies on.
-    if basis == Basis::UnlessInImage { Flow { requirement: Requirement::Optional, ..flow } } else { flow }
+    flow.optional_if(basis == Basis::UnlessInImage)
 }
 
 /// A flow for each machine that gives its node the name of an earlier one.
@@ -86,7 +86,7 @@ pub fn namesakes(cluster: &JoinedCluster<'_>) -> Vec<Flow> {
             continue;
         };
         let reason = format!("it gives its node the same name as {other}");
-        let obstacle = Obstacle::new(Cause::BadBootConfig, reason, "give each node a name of its own, or leave it out");
+        let obstacle = Obstacle::bad_config(reason, "give each node a name of its own, or leave it out");
         let headline = format!("{} refuses a second node of one name", member.software.name);
         flows.push(node.complaint(member, "its cluster", obstacle.at(given.place.clone()).headline(headline)));
     }
@@ -116,7 +116,6 @@ pub fn misnamed_clusters(nodes: &[BootedMachine<'_>], configuration: &Configurat
 
 /// The names of all that the root module makes of one type, unless one of them is not known.
 fn names_of<'c>(kind: &str, configuration: &'c Configuration) -> Option<Vec<&'c str>> {
-    let made =
-        configuration.resources.iter().filter(|it| it.address.kind() == kind && it.address.mode() == Mode::Managed);
+    let made = configuration.managed().filter(|resource| resource.address.kind() == kind);
     made.map(|resource| resource.get("name")?.as_str()).collect()
 }

@@ -33,9 +33,8 @@ pub fn never_founded(nodes: &[BootedMachine<'_>], joins: &[&Flow], clouds: &Clou
     let by_source = joins.into_group_map_by(|flow| &flow.source.id);
     let servers = nodes.iter().flat_map(|node| Some((*node, only_server(*node)?)));
     let mut flows = Vec::new();
-    for (_, servers) in
-        servers.into_group_map_by(|(_, member)| &member.software.name).into_iter().sorted_by_key(|it| it.0)
-    {
+    let by_software = servers.into_group_map_by(|(_, member)| &member.software.name);
+    for (_, servers) in by_software.into_iter().sorted_by_key(|(name, _)| *name) {
         let mut waits = Waits::default();
         for (node, member) in &servers {
             if must_join(*node, member) {

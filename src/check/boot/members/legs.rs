@@ -42,7 +42,7 @@ impl<'a> Legs<'_, 'a, '_> {
         for &node in &self.cluster.nodes {
             let is_server = server_ids.contains(node.machine.id());
             for leg in self.legs_of(node) {
-                let mut found = match leg.to {
+                let found = match leg.to {
                     LegTarget::AnyServer if !is_server => self.to_any_server(node, leg, &servers),
                     LegTarget::EachServer if is_server && shared_legs.iter().any(|it| std::ptr::eq(*it, leg)) => {
                         self.to_each(node, leg, &servers)
@@ -51,12 +51,7 @@ impl<'a> Legs<'_, 'a, '_> {
                     LegTarget::Founder => self.to_founder(node, leg),
                     LegTarget::AnyServer | LegTarget::EachServer => continue,
                 };
-                if leg.is_optional {
-                    for flow in &mut found {
-                        flow.requirement = Requirement::Optional;
-                    }
-                }
-                flows.extend(found);
+                flows.extend(found.into_iter().map(|flow| flow.optional_if(leg.is_optional)));
             }
         }
         flows
@@ -96,10 +91,8 @@ impl<'a> Legs<'_, 'a, '_> {
         self.joins_of(node).iter().any(|flow| {
             let counts = flow.requirement == Requirement::Required || flow.verdict() == FlowVerdict::Reachable;
             let is_direct = flow.destination.host().is_some_and(|host| is_own_of(host, peer.id));
-            counts
-                && !peer.is_public
-                && is_direct
-                && flow.trace.arrival.as_ref().is_some_and(|(id, port)| id == peer.id && *port == peer.port)
+            let arrives = flow.trace.arrival.as_ref().is_some_and(|(id, port)| id == peer.id && *port == peer.port);
+            counts && !peer.is_public && is_direct && arrives
         })
     }
 
@@ -112,8 +105,8 @@ impl<'a> Legs<'_, 'a, '_> {
         let mut flows = Vec::new();
         for from in self.clouds.placements(node.machine.id()) {
             flows.extend(self.trace(&from, leg, &first));
-            let once_scaled_up = self.trace(&from, leg, &later).into_iter();
-            flows.extend(once_scaled_up.map(|flow| Flow { requirement: Requirement::Optional, ..flow }));
+            // These matter only once the group is scaled up.
+            flows.extend(self.trace(&from, leg, &later).into_iter().map(Flow::optional));
         }
         flows
     }
@@ -179,7 +172,7 @@ impl<'a> Legs<'_, 'a, '_> {
     }
 
     fn at_public_address(&self, from: &FlowSource, peer: &LegEnd<'_>) -> Trace {
-        let host = Host::Attribute { resource: peer.id.to_string(), attribute: "public_ip".to_owned() };
+        let host = Host::attribute(peer.id, "public_ip");
         let mut trace = self.clouds.trace(from, &Endpoint::tcp(host, peer.port));
         if let Some(blocker) = &mut trace.blocker {
             let advice = "a server tells others the address of its default route, which is the public one: give each its \

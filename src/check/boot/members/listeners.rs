@@ -105,8 +105,7 @@ fn second_server(
 /// Stops a join that `to` does not take. It is only a doubt if `to` runs a script that is not in the files.
 fn refuse(flow: &mut Flow, to: BootedMachine<'_>, obstacle: Obstacle) {
     if let Some(script) = to.boot.unread.first() {
-        let reason = format!("{}, unless {} changes that", obstacle.reason, script.name);
-        flow.trace.meet(Obstacle { cause: Cause::Unknown, reason, ..obstacle });
+        flow.trace.meet(obstacle.unless(format!("{} changes that", script.name)));
     } else if obstacle.cause == Cause::Unknown {
         flow.trace.meet(obstacle);
     } else {
@@ -144,10 +143,8 @@ fn doubt(service: &Service, machine: &str, port: u16, to: Option<BootedMachine<'
     };
     if to.is_some_and(is_outsider) {
         let reason = format!("it ends at {machine}, whose user-data starts nothing that listens on port {port}");
-        return Some(Obstacle::unknown(
-            reason,
-            "join at a server's address, or accept this unknown if the image starts the server",
-        ));
+        let help = "join at a server's address, or accept this unknown if the image starts the server";
+        return Some(Obstacle::unknown(reason, help));
     }
     (service.port() != port).then(|| {
         let reason = format!("it ends at port {port} of {machine}, though the usual port is {}", service.port());

@@ -62,26 +62,18 @@ impl<'a> BootedMachine<'a> {
     }
 
     /// A flow for what is wrong with its own settings. If a branch may keep it from that setting, it is only a doubt.
-    fn complaint(self, member: &Member, about: &str, obstacle: Obstacle) -> Flow {
+    fn complaint(self, member: &Member, about: &str, mut obstacle: Obstacle) -> Flow {
         let may_be_skipped =
             self.boot.needs.iter().filter(|need| need.kind == NeedKind::Join).find_map(|need| need.doubt.as_ref());
-        let obstacle = match may_be_skipped {
-            Some(doubt) => Obstacle {
-                cause: Cause::Unknown,
-                reason: format!("{}; if it does, {}", doubt.reason, obstacle.reason),
-                ..obstacle
-            },
-            None => obstacle,
-        };
+        if let Some(doubt) = may_be_skipped {
+            obstacle.cause = Cause::Unknown;
+            obstacle.reason = format!("{}; if it does, {}", doubt.reason, obstacle.reason);
+        }
         let headline = format!("{} does not start on {}", member.software.name, self.machine.source.name);
         let place = obstacle.place.clone().or(self.machine.place.clone());
         let obstacle = Obstacle { headline: obstacle.headline.or(Some(headline)), place, ..obstacle };
-        let mut flow = Flow::new(self.machine.source.clone(), "", about, obstacle.by(self.machine.id().clone()).into());
         // A group that can have no instance harms nothing yet.
-        if self.machine.max_count == 0 {
-            flow.requirement = Requirement::Optional;
-        }
-        flow
+        self.machine.complaint(about, obstacle).optional_if(self.machine.max_count == 0)
     }
 }
 

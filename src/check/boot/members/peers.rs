@@ -14,10 +14,8 @@ pub fn flows(peers: &[&Machine<'_>], ports: &[u16], clouds: &Clouds<'_>) -> Vec<
         for target in others.take(MAX_PEERS).flat_map(|(_, targets)| targets) {
             for (source, &port) in itertools::iproduct!(sources, ports) {
                 let endpoint = Endpoint::tcp(Host::Name(target.name.to_string()), port);
-                let trace = clouds.trace_between(source, target, port);
-                flows.extend(
-                    trace.map(|trace| Flow::new(source.clone(), "the other members of etcd", &endpoint, trace)),
-                );
+                let Some(trace) = clouds.trace_between(source, target, port) else { continue };
+                flows.push(Flow::new(source.clone(), "the other members of etcd", &endpoint, trace));
             }
         }
     }

@@ -10,8 +10,6 @@ use crate::document::Node;
 use crate::terraform::{Address, Resource, Value};
 use crate::userdata::Text;
 
-use crate::source::Span;
-
 /// The values that one machine's config is made of.
 #[derive(Default)]
 pub(super) struct Sources<'a> {
@@ -23,20 +21,14 @@ pub(super) struct Sources<'a> {
 
 impl<'a> Sources<'a> {
     pub fn of(config: &'a Value, root: &Root<'a>) -> Option<Self> {
-        let references = config.references();
-        let mut resources = references.iter().filter_map(|it| root.configuration.resource(&it.address));
-        match resources.find(|resource| resource.address.kind() == "talos_machine_configuration") {
-            Some(data) => {
-                Some(Self { generated: Some(data), documents: data.items_of("config_patches").iter().collect() })
-            }
-            None => {
-                let script = config.script();
-                let has_line = |start| script.text().lines().any(|line| line.replace('"', "").starts_with(start));
-                let is_config = ["version: v1alpha1", "machine:", "cluster:"].into_iter().all(has_line);
-                (is_config && !script.text().starts_with("#!"))
-                    .then(|| Self { generated: None, documents: vec![config] })
-            }
+        let mut resources = root.configuration.referred_by(config).into_iter();
+        if let Some(data) = resources.find(|resource| resource.address.kind() == "talos_machine_configuration") {
+            return Some(Self { generated: Some(data), documents: data.items_of("config_patches").iter().collect() });
         }
+        let script = config.script();
+        let has_line = |start| script.text().lines().any(|line| line.replace('"', "").starts_with(start));
+        let is_config = ["version: v1alpha1", "machine:", "cluster:"].into_iter().all(has_line);
+        (is_config && !script.text().starts_with("#!")).then(|| Self { generated: None, documents: vec![config] })
     }
 }
 
@@ -60,12 +52,10 @@ impl<'a> TalosConfig<'a> {
         for (text, value) in texts.into_iter().zip(values) {
             match text.detached_yaml().ok().filter(|nodes| nodes.iter().all(|node| node.as_scalar().is_none())) {
                 Some(nodes) => documents.extend(nodes.into_iter().map(|node| (text.clone(), node))),
-                None => doubts.push(
-                    value
-                        .why_unknown()
-                        .as_ref()
-                        .map_or_else(|| Doubt::new("a Talos config or patch is not YAML", "correct it"), Doubt::from),
-                ),
+                None => doubts.push(match value.why_unknown() {
+                    Some(unknown) => Doubt::from(&unknown),
+                    None => Doubt::new("a Talos config or patch is not YAML", "correct it"),
+                }),
             }
         }
         Self { boot, sources, generated_endpoint, documents, doubts }
@@ -79,15 +69,12 @@ impl<'a> TalosConfig<'a> {
                 Some((operation.get("value")?, path.strip_prefix(start.as_slice())?))
             });
             let own = in_own_document(document, path);
-            let mut nodes = operations
-                .chain([(document, path)])
-                .chain(own)
-                .filter_map(|(node, rest)| rest.iter().try_fold(node, |node, key| node.get(key)));
+            let starts = operations.chain([(document, path)]).chain(own);
+            let mut nodes = starts.filter_map(|(node, rest)| rest.iter().try_fold(node, |node, key| node.get(key)));
             Some((text, nodes.next_back()?))
         });
-        found
-            .map(|(text, node)| node.items().iter().chain([node]).filter_map(|it| text.scalar(it)).collect())
-            .unwrap_or_default()
+        let Some((text, node)) = found else { return Vec::new() };
+        node.items().iter().chain([node]).filter_map(|it| text.scalar(it)).collect()
     }
 
     pub fn machine_type(&self) -> Option<String> {
@@ -105,7 +92,7 @@ impl<'a> TalosConfig<'a> {
     pub fn refused_label(&self) -> Option<Obstacle> {
         let labels = self.get(&["machine", "kubelet", "extraArgs", "node-labels"]).pop()?;
         let refusal = labels.split(',').find_map(|label| NODES.kubelet.refusal_of_label(&self.boot.spell(label)))?;
-        Some(refusal.at(self.place_of(&labels)))
+        Some(refusal.at(self.boot.line_of_text(&labels)))
     }
 
     pub fn is_control_plane(&self) -> bool {
@@ -116,6 +103,11 @@ impl<'a> TalosConfig<'a> {
         let url = self.get(&["cluster", "controlPlane", "endpoint"]).pop().or(self.generated_endpoint.clone())?;
         let endpoint = self.boot.endpoint(&url, 443);
         Some(Endpoint { host: self.pinned(&endpoint.host).unwrap_or(endpoint.host.clone()), ..endpoint })
+    }
+
+    /// What tells its cluster from others in the files.
+    pub fn cluster(&self) -> Option<String> {
+        Some(self.endpoint()?.to_string())
     }
 
     /// The address that the config itself gives a name.
@@ -139,10 +131,6 @@ impl<'a> TalosConfig<'a> {
 
     pub fn documents_of(&self, kind: &str) -> impl Iterator<Item = &(Text, Node)> {
         self.documents.iter().filter(move |(_, document)| document.str_at("kind") == Some(kind))
-    }
-
-    pub fn place_of(&self, text: &Text) -> Option<Span> {
-        self.boot.locate(text.place().as_ref()).map(|place| place.first_line())
     }
 }
 

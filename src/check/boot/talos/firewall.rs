@@ -13,7 +13,7 @@ impl TalosConfig<'_> {
     pub(super) fn firewall(&self) -> Option<HostFirewall> {
         let (mut admissions, mut denials) = (Vec::new(), Vec::new());
         for (text, rule) in self.documents_of("NetworkRuleConfig") {
-            let place = self.place_of(text);
+            let place = self.boot.line_of_text(text);
             for selected in selected_ports(rule, place) {
                 admissions.extend(rule.items_at("ingress").iter().flat_map(|source| admit(source, &selected)));
                 denials.push(selected);
@@ -22,7 +22,8 @@ impl TalosConfig<'_> {
         if let Some((text, default)) = self.documents_of("NetworkDefaultActionConfig").last()
             && default.str_at("ingress") == Some("block")
         {
-            denials.push(HostRule { place: self.place_of(text), ..HostRule::for_all(Direction::Ingress, false) });
+            denials
+                .push(HostRule { place: self.boot.line_of_text(text), ..HostRule::for_all(Direction::Ingress, false) });
         }
         let place = denials.last()?.place.clone();
         let rules = [admissions, denials].concat();

@@ -11,7 +11,7 @@ use itertools::Itertools;
 use super::hosts::HostIndex;
 use super::{MachineBoot, Root};
 use crate::check::programs::nodes::NODES;
-use crate::check::{Cause, Flow, Machine, Obstacle};
+use crate::check::{Flow, Machine, Obstacle};
 use crate::terraform::{Resource, Value};
 
 use config::{Sources, TalosConfig};
@@ -31,21 +31,17 @@ pub fn read<'a>(machines: &[Machine<'a>], boots: &mut [Option<MachineBoot>], roo
         sources[at] = Some(applied);
     }
     let configs = machines.iter().zip(sources).map(|(machine, it)| Some(TalosConfig::new(machine, it?))).collect_vec();
-    let control_planes = machines.iter().zip(&configs).filter_map(|(machine, config)| {
-        config
-            .as_ref()
-            .filter(|config| config.is_control_plane())
-            .map(|config| (config.endpoint().map(|it| it.to_string()), machine))
-    });
-    let control_planes = control_planes.into_group_map();
+    let configured = machines.iter().zip(&configs).filter_map(|(machine, config)| Some((machine, config.as_ref()?)));
+    let control_planes = configured.filter(|(_, config)| config.is_control_plane());
+    let control_planes = control_planes.map(|(machine, config)| (config.cluster(), machine)).into_group_map();
     let mut misplaced = misplaced_bootstraps(&configs, &hosts, root);
     misplaced.extend(strangers(&configs));
     for (at, ((machine, config), boot)) in machines.iter().zip(configs).zip(boots).enumerate() {
         let Some(config) = config else { continue };
-        let own = control_planes.get(&config.endpoint().map(|it| it.to_string())).map_or(&[][..], Vec::as_slice);
+        let own = control_planes.get(&config.cluster()).map_or(&[][..], Vec::as_slice);
         let boot = boot.insert(config.into_boot(machine, own));
         if let Some(obstacle) = misplaced.remove(&at) {
-            boot.flows.push(Flow::new(machine.source.clone(), "", "its cluster", obstacle.into()));
+            boot.flows.push(Flow::about(&machine.source, "its cluster", obstacle));
         }
     }
 }
@@ -64,11 +60,10 @@ fn misplaced_bootstraps(
     for resource in resources_of(&NODES.talos.bootstrappers, root) {
         let Some(at) = hosts.named_by(resource, &["node"]) else { continue };
         let Some(config) = configs[at].as_ref().filter(|config| config.doubts.is_empty()) else { continue };
-        let cluster = config.endpoint().map(|endpoint| endpoint.to_string());
         let obstacle = if config.machine_type().as_deref() == Some("worker") {
             let reason = format!("{} starts etcd on a worker, which Talos refuses", resource.address);
-            Obstacle::new(Cause::BadBootConfig, reason, "give it a control plane's address as its `node`")
-        } else if *first_of_cluster.entry(cluster).or_insert(at) != at {
+            Obstacle::bad_config(reason, "give it a control plane's address as its `node`")
+        } else if *first_of_cluster.entry(config.cluster()).or_insert(at) != at {
             let reason =
                 format!("{} starts etcd on a second control plane, which may split the cluster", resource.address);
             Obstacle::unknown(reason, "bootstrap only one control plane; the others join it")
@@ -82,18 +77,17 @@ fn misplaced_bootstraps(
 
 /// The workers whose secrets no control plane at their endpoint shares, by their indices.
 fn strangers(configs: &[Option<TalosConfig<'_>>]) -> HashMap<usize, Obstacle> {
-    let cluster = |config: &TalosConfig<'_>| config.endpoint().map(|endpoint| endpoint.to_string());
     let servers = configs.iter().flatten().filter(|config| config.is_control_plane());
-    let trusted = servers.map(|config| (cluster(config), config.secrets())).into_group_map();
+    let trusted = servers.map(|config| (config.cluster(), config.secrets())).into_group_map();
     let mut strangers = HashMap::new();
     for (at, config) in configs.iter().enumerate() {
         let Some(config) = config else { continue };
-        let (Some(own), Some(trusted)) = (config.secrets(), trusted.get(&cluster(config))) else { continue };
+        let (Some(own), Some(trusted)) = (config.secrets(), trusted.get(&config.cluster())) else { continue };
         if trusted.iter().all(|other| other.is_some_and(|other| other != own)) {
             let reason = format!("its config is made from {own}, and its control plane's from other secrets");
             let help = "give every config of a cluster the same `machine_secrets`";
             let place = config.sources.generated.map(|data| data.span.first_line());
-            strangers.insert(at, Obstacle::new(Cause::BadBootConfig, reason, help).by(own.as_str()).at(place));
+            strangers.insert(at, Obstacle::bad_config(reason, help).by(own.as_str()).at(place));
         }
     }
     strangers

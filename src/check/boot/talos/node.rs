@@ -5,7 +5,7 @@ use itertools::Itertools;
 use crate::check::boot::MachineBoot;
 use crate::check::boot::hosts::private_address;
 use crate::check::events::{Member, RangeKind, Role};
-use crate::check::model::url::{Authority, bypasses_proxy};
+use crate::check::model::url::HttpProxy;
 use crate::check::programs::nodes::{NODES, TalosImage};
 use crate::check::programs::software::{Service, Software};
 use crate::check::{Demand, Endpoint, Flow, Host, Machine, Need, NeedKind, NetworkEffect};
@@ -35,8 +35,8 @@ impl TalosConfig<'_> {
                 }
                 let is_default = |route: &&Node| route.str_at("network").is_none_or(|to| to == "0.0.0.0/0");
                 for route in interface.items_at("routes").iter().filter(is_default) {
-                    effects
-                        .push(NetworkEffect::SetsDefaultRoute(route.str_at("gateway").and_then(|it| it.parse().ok())));
+                    let gateway = route.str_at("gateway").and_then(|it| it.parse().ok());
+                    effects.push(NetworkEffect::SetsDefaultRoute(gateway));
                 }
             }
             if document.str_at("kind") == Some("HCloudVIPConfig") {
@@ -75,7 +75,7 @@ impl TalosConfig<'_> {
         let mut flows =
             self.doubts.iter().map(|doubt| Flow::untraced(machine.source.clone(), doubt.clone())).collect_vec();
         if let Some(refusal) = self.refused_label() {
-            flows.push(Flow::new(machine.source.clone(), "", "its cluster", refusal.by(machine.id().clone()).into()));
+            flows.push(machine.complaint("its cluster", refusal));
         }
         MachineBoot { flows, effects: self.effects(), ..MachineBoot::from(self.boot.with_members(vec![member])) }
     }
@@ -103,21 +103,16 @@ impl TalosConfig<'_> {
         if urls.is_empty() || skips_fallback(&registry).or_else(|| skips_fallback("*")).as_deref() != Some("true") {
             urls.push(Text::join([&"https://".into(), &registry], ""));
         }
-        let variable = |name: &str| {
-            self.get(&["machine", "env", name])
-                .pop()
-                .or_else(|| self.get(&["machine", "env", &name.to_ascii_uppercase()]).pop())
-        };
-        let first_hop = |url: &Text| {
-            let is_exempt = variable("no_proxy")
-                .is_some_and(|list| bypasses_proxy(&list, &Host::parse(Authority::parse(url).host)));
-            let endpoint = self.boot.endpoint(url, 443);
-            match variable("https_proxy") {
-                Some(proxy) if !is_exempt => endpoint.through(self.boot.endpoint(&proxy, 443)),
-                _ => endpoint,
-            }
-        };
-        Need::new("an image registry", Demand::InOrder, urls.iter().map(first_hop).collect())
-            .of_kind(NeedKind::Download)
+        let proxy = self.proxy();
+        let direct = urls.iter().map(|url| self.boot.endpoint(url, 443));
+        let endpoints = direct.map(|to| proxy.iter().fold(to, |to, proxy| proxy.first_hop(to)));
+        Need::new("an image registry", Demand::InOrder, endpoints.collect()).of_kind(NeedKind::Download)
+    }
+
+    fn proxy(&self) -> Option<HttpProxy> {
+        let get = |name: &str| self.get(&["machine", "env", name]).pop();
+        let variable = |name: &str| get(name).or_else(|| get(&name.to_ascii_uppercase()));
+        let endpoint = self.boot.endpoint(&variable("https_proxy")?, 443);
+        Some(HttpProxy { endpoint, no_proxy: variable("no_proxy").unwrap_or_default().to_string() })
     }
 }

@@ -2,7 +2,7 @@
 
 use super::{Followed, queries};
 use crate::check::model::url::Authority;
-use crate::check::{Cause, Endpoint, Host, Obstacle};
+use crate::check::{Endpoint, Host, Obstacle};
 use crate::net::is_private;
 use crate::source::Span;
 use crate::terraform::{EndpointShape, Symbol};
@@ -60,7 +60,7 @@ impl Followed {
             }
             _ => return None,
         };
-        Some(Obstacle::new(Cause::BadBootConfig, format!("{reference} {holds} already, so this is no address"), help))
+        Some(Obstacle::bad_config(format!("{reference} {holds} already, so this is no address"), help))
     }
 
     /// Whether `host` is the machine itself.

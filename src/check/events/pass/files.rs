@@ -41,9 +41,11 @@ pub fn edited(boot: &Followed, run: &Invocation<'_>, operands: &[Text]) -> Vec<E
 
 /// A command that another boot format reads, and the files that it is pointed at.
 pub fn handed_over(boot: &Followed, run: &Invocation<'_>) -> Vec<EventKind> {
-    let words = run.own_words().to_vec();
+    let Some((program, arguments)) = run.own_words().split_first() else { return Vec::new() };
     let environment = run.step.environment.as_ref().clone();
-    let mut kinds = vec![EventKind::HandsOver(HandedCommand { words, environment, place: run.step.place.clone() })];
+    let place = run.step.place.clone();
+    let command = HandedCommand { program: program.clone(), arguments: arguments.to_vec(), environment, place };
+    let mut kinds = vec![EventKind::HandsOver(command)];
     for (_, start) in run.words.iter().filter_map(|word| word.split_once("file://")) {
         for (path, text) in boot.files(None, &format!("{start}*")) {
             kinds.extend(meaning(boot, path, text, &Holding::FormatSettings));

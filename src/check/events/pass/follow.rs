@@ -121,6 +121,11 @@ impl Followed {
         Some(self.given.script.as_ref().map_or_else(|| place.clone(), |script| script.span(place.range())))
     }
 
+    /// The line of the user's own files on which `text` starts.
+    pub fn line_of_text(&self, text: &Text) -> Option<Span> {
+        Some(self.locate(text.place().as_ref())?.first_line())
+    }
+
     /// `text` as it may be shown: symbols by name, holes as `…`, and no sensitive value.
     pub fn spell(&self, text: &str) -> String {
         let text = text.replace(Hole::is_mark, "…");

@@ -102,7 +102,7 @@ impl<'a> Google<'a> {
     /// A regional proxy connects from the proxy-only subnet of its region.
     fn proxy_ranges(&self, rule: &Resource) -> Known<Vec<IpNet>> {
         let is_for_proxies = |subnet: &&Resource| {
-            let purpose = subnet.get("purpose").and_then(Value::as_str).unwrap_or_default();
+            let purpose = subnet.str_of("purpose").unwrap_or_default();
             (purpose.ends_with("_MANAGED_PROXY") || purpose == "INTERNAL_HTTPS_LOAD_BALANCER")
                 && self.region_of(subnet) == self.region_of(rule)
         };

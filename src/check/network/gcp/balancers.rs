@@ -60,9 +60,7 @@ impl<'a> Google<'a> {
         let pinned = pinned_address(&rule.body, "ip_address").or_else(|| pinned_address(&reserved?.body, "address"));
         let dialled = match (pinned, reserved) {
             (Some(ip), _) => Some(Host::Ip(ip)),
-            (None, Some(reserved)) => {
-                Some(Host::Attribute { resource: reserved.address.to_string(), attribute: "address".to_owned() })
-            }
+            (None, Some(reserved)) => Some(Host::attribute(reserved.address.as_str(), "address")),
             (None, None) => written.map(host),
         };
         if let Some(OwnedAddress::Balancer { id, .. }) = dialled.as_ref().and_then(|host| self.model.owners.get(host)) {

@@ -48,7 +48,7 @@ impl Google<'_> {
     }
 
     fn add_zone(&mut self, resource: &Resource) {
-        let name = resource.get("dns_name").and_then(Value::as_str).map(canonical_name);
+        let name = resource.str_of("dns_name").map(canonical_name);
         let visibility = resource.items_of("private_visibility_config").first();
         let networks = visibility.map(|block| self.networks_in(block, resource)).unwrap_or_default();
         if ["forwarding_config", "peering_config"].iter().any(|it| !resource.items_of(it).is_empty()) {

@@ -57,7 +57,7 @@ fn have_one_in_common(own: &[Value], wanted: &[Value]) -> Known<bool> {
     any(itertools::iproduct!(own, wanted).map(|(own, wanted)| {
         // Two accounts that these files make are two accounts.
         if let (Some(a), Some(b)) = (own.as_reference(), wanted.as_reference())
-            && [a, b].iter().all(|it| it.address.mode() == Mode::Managed)
+            && [a, b].iter().all(|it| it.address.is_managed())
         {
             return Ok(a.address == b.address);
         }

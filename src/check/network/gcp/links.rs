@@ -4,7 +4,7 @@ use super::Google;
 use crate::check::network::reading::values::{doubt_about, header};
 use crate::check::{Doubt, Known, Obstacle};
 use crate::logic::{Truth, Undecided};
-use crate::terraform::{Mode, Resource, Value};
+use crate::terraform::{Resource, Value};
 
 /// Stands for a region or a project that comes from the environment.
 const OF_PROVIDER: &str = "${the provider's}";
@@ -88,9 +88,7 @@ impl<'a> Google<'a> {
     /// The resource of one of these types that `value`, an argument of `user`, names. `None` if it exists already.
     pub(super) fn find(&self, kinds: &[&str], value: &Value, user: &Resource) -> Known<Option<&'a Resource>> {
         match self.resources.behind(value) {
-            Some(named) if named.address.mode() == Mode::Managed && kinds.contains(&named.address.kind()) => {
-                Ok(Some(named))
-            }
+            Some(named) if named.address.is_managed() && kinds.contains(&named.address.kind()) => Ok(Some(named)),
             Some(lookup) if kinds.contains(&lookup.address.kind()) => {
                 match lookup.get("name").or(lookup.get("self_link")) {
                     Some(name) => self.find(kinds, name, lookup),

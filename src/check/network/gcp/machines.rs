@@ -8,7 +8,7 @@ use crate::check::network::reading::arguments::ACCEPT_UNREAD;
 use crate::check::network::reading::parts::{may_be_absent, pinned_address};
 use crate::check::network::reading::resources::id_of;
 use crate::check::network::reading::values::{Attributes, doubt_about, header, host, may_not_exist};
-use crate::check::{Cause, Doubt, FlowSource, Id, Known, KnownImage, Machine, NETWORK_TAG, Obstacle, Setting};
+use crate::check::{Doubt, FlowSource, Id, Known, KnownImage, Machine, NETWORK_TAG, Obstacle, Setting};
 use crate::logic;
 use crate::terraform::{Resource, Value};
 
@@ -205,7 +205,7 @@ impl<'a> Google<'a> {
             .metadata
             .extend(maps.iter().flat_map(|map| map.entries()).map(|entry| (entry.name.as_str(), &entry.value)));
         for item in self.resources.all(&["google_compute_project_metadata_item"]) {
-            machine.metadata.extend(item.get("key").and_then(Value::as_str).zip(item.get("value")));
+            machine.metadata.extend(item.str_of("key").zip(item.get("value")));
         }
         machine.metadata.retain(|(_, value)| !value.is_null() && value.as_str() != Some(""));
 
@@ -222,8 +222,7 @@ impl<'a> Google<'a> {
             && machine.metadata_at("user-data-encoding").is_none()
         {
             let reason = "this is base64, which cloud-init decodes on Google Cloud only if it is told to";
-            let fault =
-                Obstacle::new(Cause::BadBootConfig, reason, "add `user-data-encoding = \"base64\"` to the metadata");
+            let fault = Obstacle::bad_config(reason, "add `user-data-encoding = \"base64\"` to the metadata");
             let fault = fault.by(machine.id().clone()).at(user_data.span().first_line());
             let headline = format!("{} does not run its user-data", machine.source.name);
             self.model.refused.insert(machine.id().clone(), fault.headline(headline));

@@ -10,7 +10,7 @@ use crate::check::network::reading::resources::id_of;
 use crate::check::network::reading::values::{Attributes, doubt_about, header, may_not_exist};
 use crate::check::{Cause, Id, Known, Obstacle, Trace};
 use crate::logic::{all, any};
-use crate::terraform::{Mode, Resource, Value};
+use crate::terraform::{Resource, Value};
 
 const NAT: &[&str] = &["google_compute_router_nat"];
 
@@ -47,7 +47,7 @@ impl Google<'_> {
     pub(super) fn reserved_address(&self, value: Option<&Value>) -> Option<ReservedAddress> {
         let value = value?;
         let (id, fresh) = match self.resources.behind(value) {
-            Some(address) => (id_of(address), address.address.mode() == Mode::Managed),
+            Some(address) => (id_of(address), address.address.is_managed()),
             None => (value.spelled().into(), false),
         };
         Some(ReservedAddress::new(id, fresh))

@@ -71,11 +71,7 @@ impl Google<'_> {
     /// The network that an argument of `user` names. Without one, it is `default`.
     pub(super) fn network(&mut self, value: Option<&Value>, user: &Resource) -> Id {
         let Some(value) = value else {
-            let own = self
-                .resources
-                .all(NETWORK)
-                .into_iter()
-                .find(|it| it.get("name").and_then(Value::as_str) == Some("default"));
+            let own = self.resources.all(NETWORK).into_iter().find(|it| it.str_of("name") == Some("default"));
             return own.map_or_else(|| self.default_network(), id_of);
         };
         let name = self.name_in(value);

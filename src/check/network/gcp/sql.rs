@@ -59,7 +59,7 @@ impl Google<'_> {
                 let subnet = self.add_subnet(subnet, self.region_of(resource));
                 self.add_service(resource, subnet);
             }
-            let version = resource.get("database_version").and_then(Value::as_str).unwrap_or_default();
+            let version = resource.str_of("database_version").unwrap_or_default();
             let port = PORTS.iter().find(|(engine, _)| version.starts_with(engine)).map(|(_, port)| *port);
             let is_public = config.is_none_or(|config| config.flag_or("ipv4_enabled", true).value == Ok(true));
             let public = is_public.then(|| self.public_endpoint(resource, config));

@@ -14,8 +14,7 @@ impl Hetzner<'_> {
         for resource in self.resources.all(&["hcloud_floating_ip"]) {
             let assignment = assignments.remove(resource.address.as_str()).unwrap_or_default().pop();
             let server = assignment.unwrap_or(resource).get("server_id");
-            let address =
-                Host::Attribute { resource: resource.address.to_string(), attribute: "ip_address".to_owned() };
+            let address = Host::attribute(resource.address.as_str(), "ip_address");
             if let Some(Ok(server)) = server.map(|value| self.find("hcloud_server", value)) {
                 self.assign(server, address, resource);
             }

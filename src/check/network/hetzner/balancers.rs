@@ -157,7 +157,7 @@ impl<'a> Hetzner<'a> {
 
 fn is_plain_http(check: &Value) -> bool {
     let may_use_tls = check.items_of("http").iter().any(|http| http.flag_or("tls", false).value != Ok(false));
-    check.get("protocol").and_then(Value::as_str) == Some("http") && !may_use_tls
+    check.str_of("protocol") == Some("http") && !may_use_tls
 }
 
 fn out_of_reach(target: &Resource, server: &Resource, is_private: bool) -> Obstacle {

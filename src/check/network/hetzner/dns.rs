@@ -11,7 +11,7 @@ use crate::terraform::Value;
 impl Hetzner<'_> {
     pub(super) fn read_dns(&mut self) {
         for resource in self.resources.all(&["hcloud_zone"]) {
-            let name = resource.get("name").and_then(Value::as_str).map(canonical_name);
+            let name = resource.str_of("name").map(canonical_name);
             // A secondary zone gets its records from elsewhere.
             let complete = resource.body.is("mode", "primary", "").value == Ok(true);
             self.model

@@ -23,7 +23,7 @@ use super::reading::values::{doubt_about, header};
 use crate::built_in;
 use crate::check::{Doubt, Endpoint, Host, Id, Known, Machine, NetworkEffect, Obstacle, Trace};
 use crate::facts::Facts;
-use crate::terraform::{Configuration, Mode, Resource, Value};
+use crate::terraform::{Configuration, Resource, Value};
 use guests::Guest;
 
 static ARGUMENTS: LazyLock<ArgumentTable> = LazyLock::new(|| built_in::toml(include_str!("arguments.toml")));
@@ -93,7 +93,7 @@ impl<'a> Hetzner<'a> {
         let Some(named) = self.resources.behind(value).filter(|named| named.address.kind() == kind) else {
             return Err(doubt_about(value, &format!("the ID of an `{kind}` in the files")));
         };
-        if named.address.mode() == Mode::Managed {
+        if named.address.is_managed() {
             return Ok(named);
         }
         let has_its_name =

@@ -8,7 +8,7 @@ use crate::check::network::model::{Family, Interface, OwnedAddress};
 use crate::check::network::reading::parts::{may_be_absent, pinned_address};
 use crate::check::network::reading::resources::id_of;
 use crate::check::network::reading::values::{Attributes, header, host, may_not_exist};
-use crate::check::{Cause, Doubt, FlowSource, Id, Known, KnownImage, Machine, Obstacle};
+use crate::check::{Doubt, FlowSource, Id, Known, KnownImage, Machine, Obstacle};
 use crate::logic::any;
 use crate::terraform::{Resource, Script, Value};
 
@@ -151,7 +151,7 @@ fn oversized_user_data(server: &Resource) -> Option<Obstacle> {
         return None;
     }
     let reason = format!("this is about {bytes} bytes, and Hetzner takes at most {MAX_USER_DATA}");
-    let obstacle = Obstacle::new(Cause::BadBootConfig, reason, "compress it with `base64gzip(...)`").by(id_of(server));
+    let obstacle = Obstacle::bad_config(reason, "compress it with `base64gzip(...)`").by(id_of(server));
     Some(
         obstacle
             .at(server.body.line("user_data"))

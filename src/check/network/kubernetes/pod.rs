@@ -79,7 +79,7 @@ impl<'a> Pod<'a> {
     ) -> Self {
         let address = object.node.str_at("status.podIP").and_then(|address| address.parse::<IpAddr>().ok());
         let addressing = match address {
-            _ if template.at("spec.hostNetwork").and_then(Node::as_bool) == Some(true) => Addressing::Node,
+            _ if template.is_on("spec.hostNetwork") => Addressing::Node,
             Some(address) => Addressing::Within(address.into()),
             None => pool.unwrap_or(Addressing::PodNetwork),
         };

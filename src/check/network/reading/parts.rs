@@ -65,7 +65,7 @@ impl Model {
 
     /// Notes whose address an attribute of `resource` is.
     pub fn name_address(&mut self, resource: &Id, attribute: &str, address: OwnedAddress) {
-        let host = Host::Attribute { resource: resource.to_string(), attribute: attribute.to_owned() };
+        let host = Host::attribute(resource, attribute);
         self.owners.insert(host, address);
     }
 

@@ -6,7 +6,7 @@ use super::arguments::{ACCEPT_UNREAD, ArgumentTable};
 use super::values::header;
 use crate::check::network::model::Model;
 use crate::check::{Doubt, Id, Obstacle};
-use crate::terraform::{Configuration, Mode, Origin, Resource, Value};
+use crate::terraform::{Configuration, Origin, Resource, Value};
 
 pub fn id_of(resource: &Resource) -> Id {
     resource.address.as_str().into()
@@ -25,7 +25,7 @@ impl<'a> Resources<'a> {
         for resource in &configuration.resources {
             let address = &resource.address;
             let is_ours = prefixes.iter().any(|prefix| address.kind().starts_with(prefix));
-            if is_ours && address.mode() == Mode::Managed && resource.origin == Origin::Source {
+            if is_ours && address.is_managed() && resource.origin == Origin::Source {
                 by_type.entry(address.kind()).or_default().push(resource);
             }
         }

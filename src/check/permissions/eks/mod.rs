@@ -12,7 +12,7 @@ use super::credentials::trust;
 use super::read::{Inventory, ROLE};
 use super::ruling::{CallOutcome, Ruling};
 use crate::check::{EksClusters, EksNode};
-use crate::terraform::{Mode, Resource};
+use crate::terraform::Resource;
 
 /// What the files say of each cluster that they make, by its address.
 pub struct ClusterAccess<'a>(HashMap<&'a str, MadeCluster<'a>>);
@@ -52,7 +52,7 @@ impl<'a> Belongings<'_, 'a> {
 impl<'a> ClusterAccess<'a> {
     pub fn of(inventory: &Inventory<'a>) -> Self {
         let clusters = EksClusters::of(inventory.configuration);
-        let made = clusters.all.iter().filter(|cluster| cluster.address.mode() == Mode::Managed);
+        let made = clusters.all.iter().filter(|cluster| cluster.address.is_managed());
         let read = |cluster: &&'a Resource| {
             let belongings = Belongings { cluster, clusters: &clusters, inventory };
             let (roster, cni) = (admission::Roster::of(&belongings), cni::CniSetup::of(&belongings));

@@ -25,7 +25,7 @@ impl Handovers {
         let configuration = inventory.configuration;
         let mut handovers = Self::default();
         for module in &configuration.missing_modules {
-            let source = module.arguments.get("source").and_then(Value::as_str).unwrap_or_default();
+            let source = module.arguments.str_of("source").unwrap_or_default();
             if !MODULES_WITHOUT_GRANTS.iter().any(|known| source.ends_with(known)) {
                 note(&module.arguments, &module.address, inventory, &mut handovers.to_code);
             }

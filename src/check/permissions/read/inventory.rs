@@ -5,7 +5,7 @@ use foldhash::{HashMap, HashMapExt};
 use super::names::ArnSpeller;
 use crate::check::permissions::iam::{OpenName, Scopes};
 use crate::logic::any;
-use crate::terraform::{Configuration, Mode, Resource, Value};
+use crate::terraform::{Configuration, Resource, Value};
 
 pub struct Inventory<'a> {
     pub configuration: &'a Configuration,
@@ -24,7 +24,7 @@ pub enum Referent<'a> {
 impl<'a> Inventory<'a> {
     pub fn of(configuration: &'a Configuration) -> Self {
         let mut inventory = Self { configuration, by_kind: HashMap::new(), by_name: HashMap::new() };
-        for resource in configuration.resources.iter().filter(|it| it.address.mode() == Mode::Managed) {
+        for resource in configuration.managed() {
             let kind = resource.address.kind();
             inventory.by_kind.entry(kind).or_default().push(resource);
             for name in inventory.names(resource).iter().filter(|name| !name.is_wholly_unknown()) {
@@ -66,7 +66,7 @@ impl<'a> Inventory<'a> {
         let referred = value.as_reference().and_then(|reference| self.configuration.resource(&reference.address));
         if let Some(resource) = referred
             && resource.address.kind() == kind
-            && resource.address.mode() == Mode::Managed
+            && resource.address.is_managed()
         {
             return Referent::To(resource);
         }

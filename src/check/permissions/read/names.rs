@@ -2,7 +2,7 @@
 
 use super::given;
 use crate::check::permissions::iam::{GapKind, OpenName};
-use crate::terraform::{Configuration, Mode, Reference, Resource, Script, Symbol, Value};
+use crate::terraform::{Configuration, Reference, Resource, Script, Symbol, Value};
 
 pub const BUCKET: &str = "aws_s3_bucket";
 pub const KEY: &str = "aws_kms_key";
@@ -64,7 +64,7 @@ fn naming_of(resource: &Resource) -> Option<&'static ArnScheme> {
     let naming = NAMINGS.iter().find(|naming| naming.kind == resource.address.kind())?;
     // A data source says only what it looks for, and it may look for a key by an alias.
     let is_named = naming.kind != KEY && given(&resource.body, naming.argument).is_some();
-    (resource.address.mode() == Mode::Managed || is_named).then_some(naming)
+    (resource.address.is_managed() || is_named).then_some(naming)
 }
 
 impl<'a> ArnSpeller<'a> {
@@ -124,7 +124,7 @@ impl<'a> ArnSpeller<'a> {
     fn path(self, resource: &Resource) -> OpenName {
         match given(&resource.body, "path") {
             Some(path) => self.value(path),
-            None if resource.address.mode() == Mode::Managed => "/".into(),
+            None if resource.address.is_managed() => "/".into(),
             None => OpenName::from("/").then(OpenName::gap(GapKind::Text, "")),
         }
     }
@@ -138,7 +138,7 @@ impl<'a> ArnSpeller<'a> {
             return name;
         }
         let kind = match (reference.address.kind(), reference.attribute()) {
-            ("aws_vpc" | "aws_vpc_endpoint", "id") if reference.address.mode() == Mode::Managed => GapKind::Generated,
+            ("aws_vpc" | "aws_vpc_endpoint", "id") if reference.address.is_managed() => GapKind::Generated,
             ("random_id", "hex" | "dec") | ("random_pet" | "random_uuid" | "random_integer", _) => GapKind::Word,
             _ => GapKind::Text,
         };

@@ -131,7 +131,7 @@ impl Evaluator<'_> {
 
     pub(super) fn state_after_apply(&mut self, configuration: &Configuration) -> Eval<State> {
         let mut state = State::default();
-        for resource in configuration.resources.iter().filter(|it| it.address.mode() == Mode::Managed) {
+        for resource in configuration.managed() {
             let applied = Applied { arguments: resource.body.clone(), filler: self.filler(&resource.address)? };
             state.0.insert(resource.address.to_string(), applied);
         }

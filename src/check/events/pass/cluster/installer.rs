@@ -4,10 +4,10 @@ use itertools::Itertools;
 
 use super::settings::Settings;
 use super::starts::{self, PLAIN_START, Start, Starter};
+use crate::check::Obstacle;
 use crate::check::events::pass::settings::{is_log, setting_lines};
 use crate::check::events::pass::{Followed, Invocation};
 use crate::check::programs::software::{InstallerRow, Role, Software};
-use crate::check::{Cause, Obstacle};
 use crate::userdata::Text;
 
 /// Whether `run` is the software's installer, from its usual address or from anywhere else.
@@ -88,7 +88,7 @@ pub fn lost_address(settings: &Settings<'_>) -> Option<Obstacle> {
     }
     let reason = format!("{name} does not reach the installer, so this machine starts a cluster of its own");
     let help = "export it, or put it right before `sh`, after the pipe and after any `sudo`";
-    let refusal = Obstacle::new(Cause::BadBootConfig, reason, help).at(endpoint.written);
+    let refusal = Obstacle::bad_config(reason, help).at(endpoint.written);
     Some(refusal.headline(format!("{} is never told where to join", software.name)))
 }
 

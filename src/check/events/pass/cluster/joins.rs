@@ -11,9 +11,7 @@ use crate::check::events::pass::{Followed, aws, queries};
 use crate::check::model::url::Authority;
 use crate::check::programs::clusters::ETCD_CLIENT_PORT;
 use crate::check::programs::software::{AddressForm, DialKind, DialRow, Held, JoinRow, QueryRow};
-use crate::check::{
-    Cause, Demand, Endpoint, Host, Lookup, NETWORK_TAG, Need, NeedKind, Obstacle, PeerQuery, TagFilter,
-};
+use crate::check::{Demand, Endpoint, Host, Lookup, NETWORK_TAG, Need, NeedKind, Obstacle, PeerQuery, TagFilter};
 use crate::userdata::{self, Text};
 
 /// A word or a line that has this in it is a query for peers.
@@ -101,7 +99,7 @@ impl Reading<'_> {
             }
             _ => return None,
         };
-        Some(Obstacle::new(Cause::BadBootConfig, reason, help))
+        Some(Obstacle::bad_config(reason, help))
     }
 
     fn join_any(&self, row: &JoinRow, peers: &[Text], member: &mut Member) {

@@ -109,7 +109,7 @@ impl<'a> Installation<'a> {
         let (name, image) = (&self.software.name, image.name());
         let reason = format!("{image} comes without {name}, and the boot does not install it");
         let place = starts.iter().find_map(|start| self.boot.line_of(start.run?.step));
-        Some(Obstacle::new(Cause::BadBootConfig, reason, "install it first, or use an image that has it").at(place))
+        Some(Obstacle::bad_config(reason, "install it first, or use an image that has it").at(place))
     }
 
     /// A shell's redirection makes no folder, and the image has none for what is not on it.
@@ -135,7 +135,7 @@ impl<'a> Installation<'a> {
             }
             let reason =
                 format!("{} has no folder {folder}, and nothing makes it before this is written there", image.name());
-            let obstacle = Obstacle::new(Cause::BadBootConfig, reason, format!("run `mkdir -p {folder}` first"));
+            let obstacle = Obstacle::bad_config(reason, format!("run `mkdir -p {folder}` first"));
             return Some(obstacle.at(self.boot.line_at(text.place().as_ref())));
         }
         None

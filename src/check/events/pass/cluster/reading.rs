@@ -148,7 +148,7 @@ impl<'a> Reading<'a> {
                 {
                     let reason = format!("{} does not advertise a loopback address", self.settings.software.name);
                     let help = "leave it out, or give the machine's private address";
-                    member.refusals.push(Obstacle::new(Cause::BadBootConfig, reason, help).at(endpoint.written));
+                    member.refusals.push(Obstacle::bad_config(reason, help).at(endpoint.written));
                 } else if !sets_up(boot, &address) {
                     let is_looked_up_public = boot.is_own_public_address(&address);
                     member.bindings.push(Binding { setting: &row.setting, address: endpoint, is_looked_up_public });
@@ -163,7 +163,7 @@ impl<'a> Reading<'a> {
         let address = self.settings.first_of(&self.settings.software.advertises).pop()?;
         if boot.is_own_public_address(&address) {
             let (resource, _) = boot.given.resource.as_ref()?;
-            return Some(Host::Attribute { resource: resource.to_string(), attribute: "public_ip".to_owned() });
+            return Some(Host::attribute(resource.as_str(), "public_ip"));
         }
         let host = boot.endpoint(&address, 0).host;
         if boot.is_own(&host) || matches!(host, Host::Unknown { .. }) { None } else { Some(host) }
@@ -220,7 +220,7 @@ impl<'a> Reading<'a> {
             let headline = format!("cannot tell whether {} starts as it is meant to", self.settings.software.name);
             return Some(Obstacle::unknown(reason, &rule.help).headline(headline).at(place));
         }
-        Some(Obstacle::new(Cause::BadBootConfig, reason, &rule.help).at(place))
+        Some(Obstacle::bad_config(reason, &rule.help).at(place))
     }
 
     fn refused_label(&self) -> Option<Obstacle> {

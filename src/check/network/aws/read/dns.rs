@@ -35,7 +35,7 @@ impl Reader<'_> {
     fn read_cloud_map(&mut self) {
         for namespace in self.inventory.all(&["aws_service_discovery_private_dns_namespace"]) {
             let zone = Zone {
-                name: namespace.get("name").and_then(Value::as_str).map(canonical_name),
+                name: namespace.str_of("name").map(canonical_name),
                 private: true,
                 networks: Vec::from_iter(namespace.get("vpc").map(|vpc| self.identity_or_label(vpc))),
                 complete: namespace.may_exist.is_none(),
@@ -94,7 +94,7 @@ impl Reader<'_> {
             let vpcs = resource.items_of("vpc").iter().chain([&resource.body]).filter_map(|block| block.get("vpc_id"));
             let vpcs: Vec<_> = vpcs.map(|vpc| self.identity_or_label(vpc)).collect();
             let zone = Zone {
-                name: resource.get("name").and_then(Value::as_str).map(canonical_name),
+                name: resource.str_of("name").map(canonical_name),
                 private: !vpcs.is_empty() || resource.body.flag_or("private_zone", false).value == Ok(true),
                 complete: complete && resource.may_exist.is_none(),
                 place: header(resource),

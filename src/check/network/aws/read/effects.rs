@@ -81,9 +81,7 @@ impl Reader<'_> {
             dns.zones.iter().filter(|(_, zone)| zone.name.as_ref().is_some_and(|apex| is_in_zone(name, apex)));
         let zone = covering.max_by_key(|(_, zone)| (zone.private, zone.name.as_ref().map(String::len)));
         let value = match zone {
-            Some((_, zone)) if zone.private => {
-                Host::Attribute { resource: machine.to_string(), attribute: "private_ip".to_owned() }
-            }
+            Some((_, zone)) if zone.private => Host::attribute(machine, "private_ip"),
             _ => Host::Unknown {
                 reason: format!("{machine} writes the record for {name} as it boots"),
                 help: format!("give its `addresses` under `names.\"{name}\"` in facts.yaml"),

@@ -8,7 +8,7 @@ use super::{Reader, id_of};
 use crate::check::network::aws::own::{Ec2Settings, EksCluster, EksCompute};
 use crate::check::network::model::{Family, Filter, Id, Interface, Membership, PublicEndpoint, Range};
 use crate::check::{self, Doubt, Obstacle, Setting};
-use crate::terraform::{AttributeStep, Mode, Reference, Resource, Value};
+use crate::terraform::{AttributeStep, Reference, Resource, Value};
 
 const GROUP: &str = "cluster_security_group_id";
 
@@ -45,7 +45,7 @@ impl<'a> Reader<'a> {
     pub(super) fn add_cluster_groups(&mut self) {
         for cluster in &self.eks.all {
             let id = cluster_group(cluster);
-            let unseen = (cluster.address.mode() != Mode::Managed).then(|| {
+            let unseen = (!cluster.address.is_managed()).then(|| {
                 let reason = format!("{id} already exists, and may have more rules than EKS gave it");
                 Doubt::new(reason, "check with `--state` of the root module that makes the cluster")
             });
@@ -72,7 +72,7 @@ impl<'a> Reader<'a> {
             let pools = cluster.items_of("compute_config").first().filter(|config| {
                 config.flag_or("enabled", false).value != Ok(false) && !config.items_of("node_pools").is_empty()
             });
-            if pools.is_some() && cluster.address.mode() == Mode::Managed {
+            if pools.is_some() && cluster.address.is_managed() {
                 let membership = Membership::of(vec![cluster_group(cluster)], None);
                 self.add_compute(cluster, vpc_config(cluster), membership, EksCompute::AutoMode);
             }

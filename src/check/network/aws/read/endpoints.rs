@@ -92,7 +92,7 @@ impl<'a> Reader<'a> {
             id: id_of(resource),
             name: service.name.as_str().into(),
             kind: ServiceKind::Endpoint,
-            families: match records.or(resource.get("ip_address_type").and_then(Value::as_str)) {
+            families: match records.or(resource.str_of("ip_address_type")) {
                 Some("dualstack") => Family::BOTH.to_vec(),
                 Some("ipv6") => vec![Family::Ipv6],
                 _ => vec![Family::Ipv4],

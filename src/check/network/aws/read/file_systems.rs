@@ -44,7 +44,7 @@ impl Reader<'_> {
             name: id_of(resource),
             kind: ServiceKind::Store,
             membership: self.membership(resource.items_of("security_groups"), subnets.first()),
-            families: families(resource.get("ip_address_type").and_then(Value::as_str)),
+            families: families(resource.str_of("ip_address_type")),
             addresses: pinned.into_iter().flatten().collect(),
             unplaced: None,
             subnets,

@@ -8,7 +8,7 @@ use crate::check::Known;
 use crate::check::network::aws::missing_facts::{FactsSection, KnownFacts};
 use crate::check::network::model::{Gateway, Id, Nat, ReservedAddress, UnseenGateway, UnseenKind};
 use crate::logic::any;
-use crate::terraform::{Mode, Value};
+use crate::terraform::Value;
 
 impl Reader<'_> {
     pub(super) fn read_gateways(&mut self) {
@@ -86,7 +86,7 @@ impl Reader<'_> {
     }
 
     pub(super) fn elastic_ip(&self, allocation: &Value) -> ReservedAddress {
-        let fresh = allocation.as_reference().is_some_and(|reference| reference.address.mode() == Mode::Managed);
+        let fresh = allocation.as_reference().is_some_and(|reference| reference.address.is_managed());
         ReservedAddress::new(self.identity_or_label(allocation), fresh)
     }
 

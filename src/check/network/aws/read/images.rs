@@ -38,7 +38,7 @@ impl Reader<'_> {
 }
 
 fn filter_values<'a>(data: &'a Resource, name: &str) -> impl Iterator<Item = &'a Value> {
-    let is_named = move |filter: &&Value| filter.get("name").and_then(Value::as_str) == Some(name);
+    let is_named = move |filter: &&Value| filter.str_of("name") == Some(name);
     data.items_of("filter").iter().filter(is_named).flat_map(|filter| filter.items_of("values"))
 }
 

@@ -21,7 +21,7 @@ impl<'a> AwsInventory<'a> {
         let mut managed = HashMap::new();
         for resource in &configuration.resources {
             by_kind.entry(resource.address.kind()).or_default().push(resource);
-            if resource.address.mode() == Mode::Managed && resource.address.kind().starts_with("aws_") {
+            if resource.address.is_managed() && resource.address.kind().starts_with("aws_") {
                 managed.insert(resource.address.as_str(), resource);
             }
         }

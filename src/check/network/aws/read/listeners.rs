@@ -104,7 +104,7 @@ impl Reader<'_> {
 
 /// Whether the protocol in this argument is one that a balancer speaks itself.
 pub fn terminates(listener: &Value, argument: &str) -> bool {
-    let protocol = listener.get(argument).and_then(Value::as_str).unwrap_or_default();
+    let protocol = listener.str_of(argument).unwrap_or_default();
     ["TLS", "SSL", "HTTPS", "HTTP"].iter().any(|name| name.eq_ignore_ascii_case(protocol))
 }
 

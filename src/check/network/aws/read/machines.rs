@@ -216,7 +216,7 @@ impl<'a> Reader<'a> {
 }
 
 fn replaces_unhealthy_targets(group: &Resource) -> bool {
-    let kinds = group.get("health_check_type").and_then(Value::as_str).unwrap_or_default();
+    let kinds = group.str_of("health_check_type").unwrap_or_default();
     let may_stop_it = |process: &Value| {
         process.as_str().is_none_or(|it| ["HealthCheck", "ReplaceUnhealthy", "Terminate"].contains(&it))
     };

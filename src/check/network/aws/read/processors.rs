@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::Reader;
 use super::machines::Layers;
-use crate::check::{Cause, Obstacle};
+use crate::check::Obstacle;
 use crate::terraform::{Resource, Value};
 
 #[derive(Clone, Copy, PartialEq, Eq, strum::Display)]
@@ -56,7 +56,7 @@ impl Reader<'_> {
         let misfit = layers.items(&["instance_types", "instance_type"]).iter().find(is_other)?;
         let reason = format!("its image is for {built_for}, and {} has another processor", misfit.as_str()?);
         let help = "choose an image, or an `ami_type`, and an instance type of one architecture";
-        let refusal = Obstacle::new(Cause::BadBootConfig, reason, help).by(resource.address.as_str());
+        let refusal = Obstacle::bad_config(reason, help).by(resource.address.as_str());
         Some(refusal.at(misfit.span().first_line()).headline(format!("AWS refuses to start {}", resource.address)))
     }
 

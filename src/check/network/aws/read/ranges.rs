@@ -59,7 +59,7 @@ impl Reader<'_> {
                     "aws_vpc_ipv6_cidr_block_association" => self.identity_or_label(resource.get("vpc_id")?),
                     _ => return None,
                 };
-                let managed = reference.address.mode() == Mode::Managed;
+                let managed = reference.address.is_managed();
                 Some(Carved { network: vpc, family, managed, bits: 0, number: 0 })
             }
             Symbol::Subnet(subnet) => {
@@ -84,9 +84,7 @@ impl Reader<'_> {
             return vec![Range::Service(service)];
         }
         match list {
-            Some(list)
-                if list.address.kind() == "aws_ec2_managed_prefix_list" && list.address.mode() == Mode::Managed =>
-            {
+            Some(list) if list.address.kind() == "aws_ec2_managed_prefix_list" && list.address.is_managed() => {
                 let family = if list.body.is("address_family", "IPv6", "").value == Ok(true) {
                     Family::Ipv6
                 } else {
@@ -114,11 +112,11 @@ impl Reader<'_> {
         if resource.address.mode() == Mode::Data
             && let Some(owner) = resource.body.first(&["prefix_list_id", "id"]).and_then(Value::as_reference)
             && owner.address.kind() == "aws_vpc_endpoint"
-            && owner.address.mode() == Mode::Managed
+            && owner.address.is_managed()
         {
             return self.service_of(self.configuration.resource(&owner.address)?);
         }
-        let is_by_name = |filter: &&Value| filter.get("name").and_then(Value::as_str) == Some("prefix-list-name");
+        let is_by_name = |filter: &&Value| filter.str_of("name") == Some("prefix-list-name");
         let filtered = resource.items_of("filter").iter().find(is_by_name).and_then(|it| it.items_of("values").first());
         let name = resource.body.first(&["service_name", "name"]).or(filtered)?;
         let service = match name.as_reference() {
@@ -149,7 +147,7 @@ fn single_address(value: &Value, family: Family) -> Option<Range> {
     };
     let is_modelled =
         matches!(reference.address.kind(), "aws_eip" | "aws_instance" | "aws_nat_gateway" | "aws_network_interface");
-    let is_ours = reference.address.mode() == Mode::Managed || reference.address.kind() == "aws_eip";
+    let is_ours = reference.address.is_managed() || reference.address.kind() == "aws_eip";
     (is_whole && is_modelled && is_ours).then(|| Range::Single {
         owner: reference.address.as_str().into(),
         family,

@@ -43,7 +43,7 @@ impl Reader<'_> {
             vpc.resolver.is_asked = Setting { value, place: Some(options.span().clone()) };
             return;
         };
-        let domains = set.get("domain_name").and_then(Value::as_str).unwrap_or_default();
+        let domains = set.str_of("domain_name").unwrap_or_default();
         vpc.resolver.search_domains = domains.split_whitespace().map(canonical_name).collect();
         let servers = if is_stated { &[] } else { set.items_of("domain_name_servers") };
         let is_amazons = |server: &Host| match server {

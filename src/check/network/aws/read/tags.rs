@@ -70,7 +70,7 @@ pub fn instance_tags<'a>(resource: &'a Resource, template: Option<&'a Value>) ->
     let blocks = resource.items_of("tag").iter().chain(resource.items_of("tags")).filter(is_propagated);
     let of_group = blocks.filter_map(|tag| Some((tag.get("key")?.as_str()?, tag.get("value")?)));
     let specifications = template.into_iter().flat_map(|template| template.items_of("tag_specifications"));
-    let for_instances = specifications.filter(|it| it.get("resource_type").and_then(Value::as_str) == Some("instance"));
+    let for_instances = specifications.filter(|it| it.str_of("resource_type") == Some("instance"));
     let maps = [&resource.body].into_iter().chain(for_instances).filter_map(|block| block.get("tags"));
     of_group
         .chain(maps.chain(default_tags(resource)).flat_map(Value::entries).map(|tag| (tag.name.as_str(), &tag.value)))

@@ -8,7 +8,7 @@ use super::{Reader, id_of};
 use crate::built_in;
 use crate::check::network::reading::arguments::{ACCEPT_UNREAD, ArgumentRow, ArgumentTable};
 use crate::check::{Doubt, Id, Obstacle};
-use crate::terraform::{Kind, Mode, Resource, Value};
+use crate::terraform::{Kind, Resource, Value};
 
 /// The attributes by which a resource takes hold of a part of the network. A balancer's `dns_name` only names it.
 const HANDLES: &str = "id arn name zone_id hosted_zone main_route_table_id default_route_table_id default_security_group_id \
@@ -22,7 +22,7 @@ static TABLE: LazyLock<ArgumentTable> = LazyLock::new(|| built_in::toml(include_
 impl<'a> Reader<'a> {
     pub(super) fn read_the_rest(&mut self) {
         let mut rows: HashMap<&str, Option<&ArgumentRow>> = HashMap::new();
-        for resource in self.configuration.resources.iter().filter(|it| it.address.mode() == Mode::Managed) {
+        for resource in self.configuration.managed() {
             let kind = resource.address.kind();
             match *rows.entry(kind).or_insert_with(|| TABLE.row(kind)) {
                 Some(row) => self.doubt_unread_argument(resource, row),
@@ -85,7 +85,7 @@ impl<'a> Reader<'a> {
     /// Most are handed the VPC, so only one that is named for endpoints is taken to add those.
     fn read_missing_modules(&mut self) {
         for module in &self.configuration.missing_modules {
-            let source = module.arguments.get("source").and_then(Value::as_str).unwrap_or_default();
+            let source = module.arguments.str_of("source").unwrap_or_default();
             for reference in module.arguments.references() {
                 let (id, doubt) = (self.identity_of(&reference), Doubt::from(&module.reason));
                 if source.contains("endpoint") {
