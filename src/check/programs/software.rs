@@ -105,6 +105,8 @@ pub struct Software {
     pub starts: Vec<StartRow>,
     /// What starts it after a command that only installs it.
     pub started_by: Option<StartedBy>,
+    /// The subcommands with which it leaves its cluster.
+    pub leaves_by: Vec<String>,
 
     // Where its settings come from. An option wins over a variable, and that over the last file.
     /// If it takes options as Go's `flag` does, those that have no value. Each has two dashes here, and may have one.
@@ -273,6 +275,8 @@ pub struct SettingRow {
     /// Every value counts, and not only the last.
     pub repeats: bool,
     pub holds: Option<Held>,
+    /// The setting that names a file with its value, and wins over it.
+    pub in_file: Option<String>,
     pub default: Option<String>,
     /// A founder that is not given it draws one at random.
     pub is_made_up: bool,

@@ -681,3 +681,59 @@ fn a_wait_that_the_api_always_turns_down_may_never_end() {
         ],
     );
 }
+
+#[test]
+fn a_token_in_a_file_is_compared_where_the_boot_shows_it() {
+    let agent = |before: &str| format!("{before}; INSTALL agent -s https://10.0.1.10:6443 --token-file /etc/token");
+    expect(
+        AS_IT_IS,
+        &[
+            ("INSTALL server", &agent("echo t >/etc/token"), ""),
+            ("INSTALL server", &agent("echo u >/etc/token"), "error bad-boot-config"),
+            ("echo u >/etc/token; INSTALL server --token-file /etc/token", &agent("echo u >/etc/token"), ""),
+            ("INSTALL server", &agent("echo u >>/etc/token"), ""),
+            ("INSTALL server", &agent("echo u >/etc/token; cp /mnt/token /etc/token"), ""),
+            ("INSTALL server --token-file /mnt/token", &agent("echo u >/etc/token"), ""),
+        ],
+    );
+}
+
+#[test]
+fn a_start_that_the_boot_undoes_or_misnames_is_in_doubt() {
+    const DOUBT: &str = "unknown unknown";
+    const JOIN: &str =
+        "kubeadm join 10.0.1.10:6443 --discovery-token-unsafe-skip-ca-verification --token $(cat /etc/t)";
+    const AGENT: &str = "INSTALL agent --server https://10.0.1.10:6443";
+    let later = |unit: &str| format!("export INSTALL_K3S_SKIP_START=true; {AGENT}; systemctl start {unit}");
+    expect(
+        AS_IT_IS,
+        &[
+            ("kubeadm init", &format!("kubeadm reset -f; {JOIN}"), ""),
+            ("kubeadm init", &format!("{JOIN} || kubeadm reset -f"), ""),
+            ("kubeadm init", &format!("{JOIN}; kubeadm reset -f"), DOUBT),
+            ("INSTALL server", &format!("{AGENT}; systemctl stop k3s-agent"), DOUBT),
+            ("INSTALL server", &format!("{AGENT}; systemctl stop k3s-agent; systemctl start k3s-agent"), ""),
+            ("INSTALL server", &format!("{AGENT}; systemctl stop k3s-agent; reboot"), ""),
+            ("INSTALL server", &later("k3s-agent"), ""),
+            ("INSTALL server", &later("k3s"), DOUBT),
+            ("INSTALL server", &format!("export INSTALL_K3S_NAME=k3s; {}", later("k3s")), ""),
+        ],
+    );
+}
+
+#[test]
+fn vault_is_joined_in_the_scheme_that_it_listens_in() {
+    let vault = |leader: &str| {
+        format!(
+            "cat >/etc/vault.d/vault.hcl <<END\ncluster_addr = \"https://$HOSTNAME:8201\"\n\
+             listener \"tcp\" {{\naddress = \"0.0.0.0:8200\"\ntls_disable = true\n}}\n\
+             storage \"raft\" {{\nretry_join {{ leader_api_addr = \"{leader}\" }}\n}}\nEND\n\
+             yum install -y vault; systemctl start vault"
+        )
+    };
+    let first = vault("http://10.0.1.11:8200");
+    expect(
+        AS_IT_IS,
+        &[(&first, &vault("http://10.0.1.10:8200"), ""), (&first, &vault("https://10.0.1.10:8200"), "unknown unknown")],
+    );
+}

@@ -9,7 +9,7 @@ use crate::check::programs::Deed;
 use crate::check::programs::clusters::KUBERNETES;
 use crate::check::programs::software::Software;
 use crate::check::{Cause, Demand, KnownImage, Need, NeedKind, Obstacle};
-use crate::userdata::Stage;
+use crate::userdata::{Stage, Text};
 
 pub struct Installation<'a> {
     boot: &'a Followed,
@@ -86,7 +86,8 @@ impl<'a> Installation<'a> {
     /// Why the software never runs with the settings that the boot gives it, or may not.
     pub fn obstacle(&self, starts: &[Start<'_>]) -> Option<Obstacle> {
         let obstacle = self.not_installed(starts).or_else(|| self.folder_missing());
-        obstacle.or_else(|| self.waits_for_cloud_init(starts)).or_else(|| self.never_started(starts))
+        let obstacle = obstacle.or_else(|| self.waits_for_cloud_init(starts));
+        obstacle.or_else(|| self.never_started(starts)).or_else(|| self.undone(starts))
     }
 
     fn not_installed(&self, starts: &[Start<'_>]) -> Option<Obstacle> {
@@ -177,22 +178,11 @@ impl<'a> Installation<'a> {
         if self.is_built_in() || transcript.reboots || self.boot.given.script.is_none() {
             return None;
         }
-        let is_its_unit = |unit: &str| {
-            let unit = unit.trim_end_matches(".service");
-            let is_later_unit = software.started_by.as_ref().is_some_and(|it| it.units.has(unit));
-            is_later_unit || !self.boot.is_known(unit) || software.starts.iter().any(|row| row.unit.matches(unit))
-        };
-        let starts_it = |run: &Invocation<'_>| {
-            let by_command = software.program.as_ref().zip(software.started_by.as_ref());
-            // As Upstart, OpenRC, supervisord and the scripts in /etc/init.d take it.
-            let mut names = run.words.iter().filter_map(|word| word.rsplit('/').next());
-            let by_other_init = run.words.iter().any(|word| word.as_str() == "start") && names.any(is_its_unit);
-            by_other_init || by_command.is_some_and(|(program, by)| run.after(program, &by.command).is_some())
-        };
+        let is_its_unit = |unit: &str| self.is_its_unit(unit, starts);
         // Consul and its kin are often started by scripts of their image. A node that no step starts may be lost.
         if starts.iter().any(|start| self.runs_at_once(start))
             || transcript.started_units.iter().any(|unit| is_its_unit(unit))
-            || self.runs.iter().any(starts_it)
+            || self.runs.iter().any(|run| self.starts_without_systemd(run, starts))
             || (software.family() != KUBERNETES && self.has_unread_script(|step| Some(step) > installed_at))
         {
             return None;
@@ -203,6 +193,59 @@ impl<'a> Installation<'a> {
         let help = "start its unit with `systemctl enable --now`, or accept this unknown";
         let doubt = Obstacle::unknown(reason, help).headline(format!("cannot tell whether {name} ever starts"));
         Some(doubt.at(installed_at.and_then(|step| self.boot.place_of(step))))
+    }
+
+    /// A doubt if the boot's last word on it is to leave the cluster, or to stop its unit.
+    fn undone(&self, starts: &[Start<'_>]) -> Option<Obstacle> {
+        let software = self.software;
+        let is_its_unit = |unit: &Text| self.is_its_unit(unit, starts);
+        let last_start = self.runs.iter().rposition(|run| {
+            starts.iter().any(|start| start.run.is_some_and(|own| own.index == run.index))
+                || starts::units_started_by(run).iter().any(is_its_unit)
+                || self.starts_without_systemd(run, starts)
+        })?;
+        let undoes = |run: &&Invocation<'_>| {
+            let leaves = |command: &String| software.program.iter().any(|it| run.after(it, command).is_some());
+            let stopped = run.after("systemctl", "stop").unwrap_or_default();
+            let stops = stopped.iter().any(|unit| self.boot.is_known(unit) && is_its_unit(unit));
+            software.leaves_by.iter().any(leaves) || (stops && !self.boot.transcript.reboots)
+        };
+        let is_sure = |run: &&Invocation<'_>| !run.step.conditional && !run.step.scheduled;
+        let run = self.runs[last_start + 1..].iter().filter(is_sure).find(undoes)?;
+        if self.has_unread_script(|step| step > run.index) {
+            return None;
+        }
+        let name = &software.name;
+        let reason = format!("this undoes the start of {name}, and no later step is seen to start it again");
+        let doubt = Obstacle::unknown(reason, "run it before the start, or accept this unknown if that is meant");
+        Some(doubt.headline(format!("cannot tell whether {name} stays in its cluster")).at(self.boot.line_of(run.step)))
+    }
+
+    fn starts_without_systemd(&self, run: &Invocation<'_>, starts: &[Start<'_>]) -> bool {
+        let by_command = self.software.program.as_ref().zip(self.software.started_by.as_ref());
+        // As Upstart, OpenRC, supervisord and the scripts in /etc/init.d take it.
+        let mut names = run.words.iter().filter_map(|word| word.rsplit('/').next());
+        let by_other_init =
+            run.words.iter().any(|word| word.as_str() == "start") && names.any(|name| self.is_its_unit(name, starts));
+        by_other_init || by_command.is_some_and(|(program, by)| run.after(program, &by.command).is_some())
+    }
+
+    /// Whether `unit` may be the one that runs it.
+    fn is_its_unit(&self, unit: &str, starts: &[Start<'_>]) -> bool {
+        let unit = unit.trim_end_matches(".service");
+        if !self.boot.is_known(unit) || self.software.started_by.as_ref().is_some_and(|it| it.units.has(unit)) {
+            return true;
+        }
+        let Some(row) = self.software.starts.iter().find(|row| row.unit.matches(unit)) else { return false };
+        // An installer that writes the unit writes only that of the role which it is given.
+        let writes_unit = self.software.installer.as_ref().is_some_and(|it| it.starts_unless.is_some());
+        let is_for_other_role = |start: &Start<'_>| {
+            let is_renamed = start.variables.keys().any(|name| name.starts_with("INSTALL_") && name.ends_with("_NAME"));
+            let differs = start.role.zip(row.role).is_some_and(|(given, own)| given != own);
+            matches!(start.by, Starter::Installer { .. }) && differs && !is_renamed
+        };
+        let is_written = self.boot.transcript.unit(&format!("{unit}.service")).is_some();
+        !writes_unit || is_written || starts.is_empty() || !starts.iter().all(is_for_other_role)
     }
 
     fn runs_at_once(&self, start: &Start<'_>) -> bool {

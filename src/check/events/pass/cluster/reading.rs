@@ -261,7 +261,7 @@ impl<'a> Reading<'a> {
 
     fn value_of(&self, name: &str) -> Option<(String, Basis)> {
         let settings = self.settings;
-        match settings.values(name).as_slice() {
+        match settings.values_in_effect(name)?.as_slice() {
             [value] if self.is_comparable(value) => Some((settings.boot.spell(value), Basis::Certain)),
             [] if settings.has_only_these_files => self.default_of(name, Basis::Certain),
             [] if settings.has_files() => self.default_of(name, Basis::Likely),

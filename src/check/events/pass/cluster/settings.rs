@@ -88,6 +88,21 @@ impl<'a> Settings<'a> {
         values.into_iter().unique_by(|value| value.to_string()).collect()
     }
 
+    /// The same, or what the file holds that takes its place. `None` if the boot does not show that.
+    pub fn values_in_effect(&self, name: &str) -> Option<Vec<Text>> {
+        let naming = self.software.settings.get(name).and_then(|row| row.in_file.as_deref());
+        let paths = naming.map(|setting| self.values(setting)).unwrap_or_default();
+        let Some(path) = paths.iter().at_most_one().ok()? else { return Some(self.values(name)) };
+        let file = self.boot.transcript.files.get(path.as_str()).filter(|file| file.is_whole)?;
+        // A later step that names the file may change it.
+        let mut later = self.boot.transcript.steps.iter().enumerate().skip(file.after_steps);
+        let is_start = |index| self.start.run.is_some_and(|run| run.index == index);
+        if later.any(|(index, step)| !is_start(index) && step.words.contains(path)) {
+            return None;
+        }
+        Some(vec![file.text.part(file.text.trim())])
+    }
+
     /// The values of the first of `names` that has any.
     pub fn first_of(&self, names: &Words) -> Vec<Text> {
         names.iter().map(|name| self.values(name)).find(|values| !values.is_empty()).unwrap_or_default()
