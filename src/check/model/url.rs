@@ -78,9 +78,9 @@ pub struct HttpProxy {
 }
 
 impl HttpProxy {
-    /// The connection that the program makes in order to reach `to`.
-    pub fn first_hop(&self, to: Endpoint) -> Endpoint {
-        if bypasses_proxy(&self.no_proxy, &to.host) { to } else { to.through(self.endpoint.clone()) }
+    /// The connection that the program makes in order to reach `to`, which it knows by the host `named`.
+    pub fn first_hop(&self, to: Endpoint, named: &Host) -> Endpoint {
+        if bypasses_proxy(&self.no_proxy, named) { to } else { to.through(self.endpoint.clone()) }
     }
 }
 

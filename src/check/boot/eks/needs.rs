@@ -6,7 +6,7 @@ use super::proxy::NodeProxies;
 use super::settings::JoinSettings;
 use super::{Compute, JoiningNode};
 use crate::check::boot::aws;
-use crate::check::model::url::{HttpProxy, bypasses_proxy};
+use crate::check::model::url::HttpProxy;
 use crate::check::{Demand, Endpoint, Host, Need, NeedKind, Obstacle};
 
 /// All that decides what one node dials.
@@ -105,10 +105,8 @@ impl NodeNeeds<'_> {
             // A cluster's endpoint has a name of this shape.
             _ => Host::Name(format!("id.gr7.{}.eks.amazonaws.com", self.region())),
         };
-        if bypasses_proxy(&proxy.no_proxy, &host) {
-            return need;
-        }
-        Need { purpose: "its proxy".to_owned(), endpoints: vec![to.clone().through(proxy.endpoint.clone())], ..need }
+        let hop = proxy.first_hop(to.clone(), &host);
+        if hop.is_proxy() { Need { purpose: "its proxy".to_owned(), endpoints: vec![hop], ..need } } else { need }
     }
 }
 

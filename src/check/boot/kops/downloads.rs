@@ -119,7 +119,7 @@ impl<'a> Downloads<'a> {
         let authority = Authority::parse(url);
         let endpoint = authority.endpoint(80).written_at(url.place_of(authority.host_range.clone()));
         let no_proxy = self.boot.variable("no_proxy").map(|list| list.to_string()).unwrap_or_default();
-        HttpProxy { endpoint, no_proxy }.first_hop(to)
+        HttpProxy { endpoint, no_proxy }.first_hop(to.clone(), &to.host)
     }
 
     /// Any one of `mirrors` will do. The same hosts for the same purpose are needed only once.

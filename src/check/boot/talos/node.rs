@@ -5,7 +5,7 @@ use itertools::Itertools;
 use crate::check::boot::MachineBoot;
 use crate::check::boot::hosts::private_address;
 use crate::check::events::{Member, RangeKind, Role};
-use crate::check::model::url::HttpProxy;
+use crate::check::model::url::{Authority, HttpProxy};
 use crate::check::programs::nodes::{NODES, TalosImage};
 use crate::check::programs::software::{Service, Software};
 use crate::check::{Demand, Endpoint, Flow, Host, Machine, Need, NeedKind, NetworkEffect};
@@ -104,8 +104,10 @@ impl TalosConfig<'_> {
             urls.push(Text::join([&"https://".into(), &registry], ""));
         }
         let proxy = self.proxy();
-        let direct = urls.iter().map(|url| self.boot.endpoint(url, 443));
-        let endpoints = direct.map(|to| proxy.iter().fold(to, |to, proxy| proxy.first_hop(to)));
+        let endpoints = urls.iter().map(|url| match &proxy {
+            Some(proxy) => proxy.first_hop(self.boot.endpoint(url, 443), &Host::parse(Authority::parse(url).host)),
+            None => self.boot.endpoint(url, 443),
+        });
         Need::new("an image registry", Demand::InOrder, endpoints.collect()).of_kind(NeedKind::Download)
     }
 
