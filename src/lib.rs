@@ -59,6 +59,7 @@ mod facts;
 #[doc(hidden)]
 pub mod fuzzing;
 mod generate;
+mod git;
 mod glob;
 mod gzip;
 mod logic;

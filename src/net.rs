@@ -74,6 +74,11 @@ pub fn is_in_zone(name: &str, zone: &str) -> bool {
     zone.is_empty() || name.strip_suffix(&zone).is_some_and(|start| start.is_empty() || start.ends_with('.'))
 }
 
+/// A bare address is a range of one.
+pub fn ip_range(written: &str) -> Option<IpNet> {
+    written.parse().or_else(|_| written.parse::<IpAddr>().map(IpNet::from)).ok()
+}
+
 pub fn port_range(written: &str) -> Option<RangeInclusive<u16>> {
     let (first, last) = written.split_once([':', '-']).unwrap_or((written, written));
     Some(first.parse().ok()?..=last.parse().ok()?)

@@ -13,6 +13,12 @@ pub fn nearest<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -
         .map(|(_, name)| name)
 }
 
+/// What to put after a message about `typed`: the near miss, or nothing.
+pub fn hint<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -> String {
+    let near = nearest(typed, candidates).filter(|near| *near != typed);
+    near.map(|near| format!("; did you mean `{near}`?")).unwrap_or_default()
+}
+
 /// Help for a name that is not one of `known`: the near miss, or else the whole list.
 pub fn choices(typed: &str, known: &[&str]) -> String {
     match nearest(typed, known.iter().copied()) {

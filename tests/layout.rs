@@ -25,7 +25,7 @@ const LAYERS: &[&[&str]] = &[
     &["terraform", "userdata"],
     &["facts", "secrets"],
     &["document", "tree"],
-    &["gzip", "glob", "logic", "net", "short_names", "suggest", "wording"],
+    &["git", "gzip", "glob", "logic", "net", "short_names", "suggest", "wording"],
     &["built_in", "source"],
 ];
 

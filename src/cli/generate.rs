@@ -76,11 +76,7 @@ impl Generate {
 
     /// A link is refused when it comes to writing.
     fn existing(&self, file: &str) -> Result<Option<Vec<u8>>> {
-        let path = self.out.join(file);
-        if path.is_symlink() || !path.is_file() {
-            return Ok(None);
-        }
-        limits::read_file(&path).map(Some)
+        limits::read_ordinary(&self.out.join(file))
     }
 
     /// Ours are a kubernetes.tf that goldpath wrote, and the data files that it names.

@@ -83,7 +83,10 @@ impl<'a> Reader<'a> {
 
     fn count_value(&mut self, depth: usize) -> Option<()> {
         self.values += 1;
-        (self.values <= limits::VALUES && depth <= limits::NESTING).then_some(())
+        if self.values > limits::VALUES || depth > limits::NESTING {
+            return None;
+        }
+        Some(())
     }
 
     /// The place from `start` to the end of `last`.

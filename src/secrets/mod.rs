@@ -36,7 +36,7 @@ pub use files::written;
 pub use mask::{Mask, without_excerpts};
 pub use names::{Secrecy, is_secret_name};
 pub use places::{KeyContext, is_payload, is_secret_argument, marked_by};
-pub use stored::{conceal, conceal_with, stored};
+pub use stored::{DIGEST_DIGITS, conceal, conceal_with, stored};
 pub use values::is_expression;
 
 /// What a report shows in place of a secret.

@@ -12,7 +12,7 @@ use super::places::{KeyContext, is_payload, marked_by};
 use super::{HIDDEN, Mask, commands, merge};
 
 /// Enough to fail a test when the secret changes, and too few to confirm a guess.
-const DIGEST_DIGITS: usize = 3;
+pub const DIGEST_DIGITS: usize = 3;
 /// The origin of a secret that is known only by its name, its shape or its position.
 const LITERAL: &str = "literal";
 /// A longer list is not taken for a command line.

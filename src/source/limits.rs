@@ -40,6 +40,14 @@ pub fn read_file(path: &Path) -> Result<Vec<u8>> {
     read_file_as(path, path)
 }
 
+/// `None` for a link, a special file or no file.
+pub fn read_ordinary(path: &Path) -> Result<Option<Vec<u8>>> {
+    if path.is_symlink() || !path.is_file() {
+        return Ok(None);
+    }
+    read_file(path).map(Some)
+}
+
 /// [`read_file`], where the user knows the file by another `name`.
 pub fn read_file_as(path: &Path, name: &Path) -> Result<Vec<u8>> {
     let read = File::open(path).and_then(|file| read_bounded(&file, file.metadata()?.len()));

@@ -8,7 +8,7 @@ use std::process::Stdio;
 
 use sha2::{Digest, Sha256};
 
-use super::git;
+use crate::git;
 use crate::glob::Glob;
 use crate::source::{Diagnostic, Result, limits};
 use crate::tree::{Tree, TreePath, write};
@@ -59,7 +59,10 @@ impl Custody {
         let mut of_golden: HashSet<String> = watched.filter(|file| !modified.contains(*file)).map(Into::into).collect();
         for line in &written {
             let Some((_, file)) = line.split_once(' ') else { continue };
-            if read_ordinary(&directory.join(file))?.is_some_and(|bytes| record_line(file, &bytes) == *line) {
+            if of_golden.contains(file) {
+                continue;
+            }
+            if limits::read_ordinary(&directory.join(file))?.is_some_and(|bytes| record_line(file, &bytes) == *line) {
                 of_golden.insert(file.to_owned());
             }
         }
@@ -111,7 +114,7 @@ pub fn keep_copies(home: &Path, directory: &Path, files: &[&TreePath]) -> Result
     let folder = TreePath::new(&format!("{COPIES}/{number}")).join(below_home.as_str());
     let (mut copies, mut names) = (Tree::new(), Vec::new());
     for file in files.iter().filter(|file| custody.owner(file) != FileOwner::Golden) {
-        if let Some(bytes) = read_ordinary(&directory.join(file.as_str()))? {
+        if let Some(bytes) = limits::read_ordinary(&directory.join(file.as_str()))? {
             copies.insert(folder.join(file.as_str()), bytes);
             names.push(file);
         }
@@ -123,14 +126,6 @@ pub fn keep_copies(home: &Path, directory: &Path, files: &[&TreePath]) -> Result
     write::merge_into(&Path::new(".").join(home), &copies)?;
     let (names, place) = (wording::list(&names, 3), home.join(folder.as_str()));
     Ok(Some(Diagnostic::note(format!("git has no copy of {names}, so one is kept in {}", place.display()))))
-}
-
-/// `None` for a link, a special file or no file.
-fn read_ordinary(path: &Path) -> Result<Option<Vec<u8>>> {
-    if path.is_symlink() || !path.is_file() {
-        return Ok(None);
-    }
-    limits::read_file(path).map(Some)
 }
 
 /// Notes what an update wrote to an expected directory, so that a later one may delete it unless it is edited.

@@ -7,7 +7,6 @@ mod coverage;
 mod custody;
 mod evaluate;
 mod fixture;
-mod git;
 mod harness;
 pub mod outputs;
 mod prune;

@@ -70,8 +70,7 @@ fn check_arguments<'a>(
     let Some((_, allowed)) = ARGUMENTS.iter().find(|(block, _)| *block == keyword) else { return };
     for (name, value) in arguments {
         if !allowed.split(' ').any(|it| it == name) {
-            let near = suggest::nearest(name, allowed.split(' '));
-            let hint = near.map(|near| format!("; did you mean `{near}`?")).unwrap_or_default();
+            let hint = suggest::hint(name, allowed.split(' '));
             found.push((format!("`{name}` is no argument of `{keyword}`{hint}"), value.span.clone()));
         } else if RULES.contains(&name) {
             for rule in value.each() {

@@ -3,10 +3,11 @@
 use std::collections::HashSet;
 use std::io::ErrorKind;
 use std::path::{Component, Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Stdio};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::TreePath;
+use crate::git;
 use crate::source::{Diagnostic, Result};
 
 const GIT: &str = ".git";
@@ -93,10 +94,10 @@ impl AllowedRoots {
     }
 
     pub fn ignored_by_git_in(&self, path: &TreePath) -> HashSet<TreePath> {
-        let mut git = Command::new("git");
-        git.args(["--literal-pathspecs", "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--"]);
-        let Ok(output) = git.arg(format!("./{path}")).current_dir(&self.root).output() else { return HashSet::new() };
-        String::from_utf8_lossy(&output.stdout).split_terminator('\0').map(TreePath::new).collect()
+        let path = format!("./{path}");
+        let arguments = ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--", &path];
+        let listing = git::run(&self.root, &arguments, Stdio::null()).unwrap_or_default();
+        git::records(&listing).map(|file| TreePath::new(&file)).collect()
     }
 
     fn is_in_work_tree(&self, real: &Path) -> bool {

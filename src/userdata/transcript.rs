@@ -160,6 +160,11 @@ impl BootFiles for Transcript {
 }
 
 impl Transcript {
+    /// Whether the file is in place before the system starts, as one that Ignition writes is.
+    pub fn is_there_at_start(&self, path: &str) -> bool {
+        self.parts().next().is_none() && self.files.get(path).is_some_and(|file| file.after_steps == 0)
+    }
+
     /// Adds a hole and gives its mark. Past the last mark, holes share one that stands for nothing.
     pub(super) fn mark(&mut self, hole: Hole, place: Option<Span>) -> Text {
         let index = u32::try_from(self.holes.len()).ok();

@@ -108,6 +108,6 @@ fn is_for_nodes(package: &str) -> bool {
 pub fn not_set_up(machine: &Machine<'_>, member_because: &str) -> Flow {
     let reason = format!("{} {member_because}, but nothing in the files joins it to a cluster", machine.source.name);
     let help = "if another tool sets it up, state what it must reach with a [[flow]], and accept this unknown";
-    let doubt = Obstacle::unknown(reason, help).rooted_in("set up elsewhere").by(machine.id().clone());
-    Flow::about(&machine.source, "its cluster", doubt.at(machine.place.clone()))
+    let doubt = Obstacle::unknown(reason, help).rooted_in("set up elsewhere");
+    machine.complaint("its cluster", doubt.at(machine.place.clone()))
 }

@@ -13,9 +13,9 @@ pub fn refusal(machine: &Machine<'_>, requirement: Requirement) -> Option<Flow> 
     let (Ok(Some(user_data)), true) = (&machine.user_data, is_on_aws) else { return None };
     let not_base64 = if machine.takes_only_base64 { unencoded(user_data) } else { None };
     let obstacle = not_base64.or_else(|| oversized(user_data))?;
-    let obstacle = obstacle.by(machine.id().clone()).at(user_data.span().first_line());
+    let obstacle = obstacle.at(user_data.span().first_line());
     let obstacle = obstacle.headline(format!("EC2 refuses the user-data of {}", machine.source.name));
-    Some(Flow { requirement, ..Flow::about(&machine.source, "its user-data", obstacle) })
+    Some(Flow { requirement, ..machine.complaint("its user-data", obstacle) })
 }
 
 fn unencoded(user_data: &Value) -> Option<Obstacle> {

@@ -179,13 +179,11 @@ pub fn read<'a>(
         root.setup.stored = Stored::by_terraform(root.configuration, |path| root.file(path).ok());
     }
     let read_one = |machine: &Machine<'a>, root: &Root<'a>| -> Result<_> {
-        let by_format = || FORMATS.iter().find_map(|format| format(machine, root).transpose());
-        Ok(eks
-            .read(machine)
-            .map(Ok)
-            .or_else(by_format)
-            .transpose()?
-            .or_else(|| Some(MachineBoot::untraced(machine, machine.user_data.clone().err()?))))
+        if let Some(node) = eks.read(machine) {
+            return Ok(Some(node));
+        }
+        let boot = FORMATS.iter().find_map(|format| format(machine, root).transpose()).transpose()?;
+        Ok(boot.or_else(|| Some(MachineBoot::untraced(machine, machine.user_data.clone().err()?))))
     };
     let mut boots = machines.iter().map(|machine| read_one(machine, &root)).collect::<Result<Vec<_>>>()?;
 

@@ -17,8 +17,7 @@ pub struct Stored(HashMap<Key, Value>);
 impl Stored {
     /// The objects that Terraform uploads, and the parameters to which it gives an address.
     pub fn by_terraform(configuration: &Configuration, open: impl Fn(&Value) -> Option<Value>) -> Self {
-        let managed = configuration.managed();
-        let stored = managed.filter_map(|resource| match resource.address.kind() {
+        let stored = configuration.managed().filter_map(|resource| match resource.address.kind() {
             "aws_s3_object" | "aws_s3_bucket_object" => object(resource, &open),
             "aws_ssm_parameter" => parameter(resource),
             _ => None,

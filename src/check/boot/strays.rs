@@ -86,8 +86,7 @@ fn rival_founders(founders: &[(Booted<'_>, &Member)], joined: &HashSet<&Id>) -> 
         let help = "give all but the first server the address to join at, or accept this unknown if they are separate clusters";
         let doubt = Obstacle::unknown(reason, help).rooted_in(format!("several founders of {software}"));
         let doubt = doubt.headline(format!("cannot tell whether the machines that run {software} form one cluster"));
-        let doubt = doubt.by(machine.id().clone()).at(member.place.clone());
-        flows.push(Flow::about(&machine.source, "its cluster", doubt));
+        flows.push(machine.complaint("its cluster", doubt.at(member.place.clone())));
     }
     flows
 }

@@ -103,7 +103,10 @@ impl<'a, R: CloudReader<'a>> Cloud<'a> for Modelled<R> {
 
     fn machines_in_pool(&self, pool: &Id) -> Option<Vec<&Id>> {
         let model = self.0.model();
-        let group = model.target_groups.get(pool).filter(|_| !model.incomplete.contains_key(pool))?;
+        if model.incomplete.contains_key(pool) {
+            return None;
+        }
+        let group = model.target_groups.get(pool)?;
         model.members(group).map(|member| Some(&model.holder(member.ok()?.1.interface).id)).collect()
     }
 

@@ -51,7 +51,7 @@ fn contents(block: &Block<WrittenBody>, origin: LineOrigin) -> DiffNode {
 fn expression(expr: &Expr, origin: LineOrigin) -> DiffNode {
     let (span, written) = (&expr.span, expr.span.text());
     let line = origin.line(span.line());
-    let scalar = |kind, text: String| DiffNode::scalar(kind, &text, span, origin, origin.quoted_at(span.line()));
+    let scalar = |kind, text: &str| DiffNode::scalar(kind, text, span, origin, origin.quoted_at(span.line()));
     let all = |items: &[Expr]| items.iter().map(|item| expression(item, origin)).collect();
     match &expr.form {
         Form::Template(_) if is_heredoc(expr) => DiffNode::scalar(
@@ -61,7 +61,7 @@ fn expression(expr: &Expr, origin: LineOrigin) -> DiffNode {
             origin,
             origin.verbatim_at(span.line() + 1),
         ),
-        Form::Template(_) => scalar(ScalarKind::Template, written[1..written.len() - 1].to_owned()),
+        Form::Template(_) => scalar(ScalarKind::Template, &written[1..written.len() - 1]),
         Form::Tuple(items) => DiffNode::new(DiffValue::List(all(items)), line),
         Form::Object(items) => {
             let name = |key: &Expr| PathStep::Key(string(key).map_or_else(|| key.to_key(), str::to_owned));
@@ -72,8 +72,8 @@ fn expression(expr: &Expr, origin: LineOrigin) -> DiffNode {
             DiffNode::map([(PathStep::Key(format!("{}()", call.name)), DiffNode::repeated(all(&call.arguments)))], line)
         }
         _ => match string(expr) {
-            Some(text) => scalar(ScalarKind::Text, text.to_owned()),
-            None => scalar(ScalarKind::Code, expr.to_string()),
+            Some(text) => scalar(ScalarKind::Text, text),
+            None => scalar(ScalarKind::Code, &expr.to_string()),
         },
     }
 }

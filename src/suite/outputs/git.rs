@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use std::process::Stdio;
 
 use super::{FilesByPath, OutputContents};
+use crate::git::{records, run as git};
 use crate::source::{Diagnostic, Result, limits};
-use crate::suite::git::{records, run as git};
 
 /// A folder of a repository, which need not be checked out.
 pub struct Folder {

@@ -119,7 +119,7 @@ struct Evaluator<'t> {
     /// The paths of files that a resource or a data source writes.
     written_files: HashSet<String>,
     /// The digest of each file or folder that a provider or a provisioner reads.
-    uploads: HashMap<TreePath, Option<String>>,
+    uploads: uploads::Uploads,
     results: reuse::Results,
     /// Each `count`, `for_each` and `enabled` that is open, by its scope and the address of its block there.
     open_amounts: HashMap<(usize, String), Value>,
@@ -215,7 +215,7 @@ impl<'t> Evaluator<'t> {
             patterns: Patterns::default(),
             test: None,
             written_files: HashSet::new(),
-            uploads: HashMap::new(),
+            uploads: Default::default(),
             results: HashMap::new(),
             open_amounts: HashMap::new(),
             open_steps: 0,

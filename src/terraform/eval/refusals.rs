@@ -126,15 +126,10 @@ pub(super) fn no_function(name: &str) -> String {
         "map" => return "there is no function `map` since Terraform 0.15; write `tomap({...})`".to_owned(),
         _ => {}
     }
-    format!("there is no function `{name}`{}", hint(name, functions::names()))
+    format!("there is no function `{name}`{}", suggest::hint(name, functions::names()))
 }
 
 pub(super) fn not_declared(module: &Module, key: DeclarationKey<'_>) -> String {
     let others = module.of_class(key.class).filter(|(_, other)| other.kind == key.kind);
-    format!("`{key}` is not declared{}", hint(key.name, others.map(|(_, other)| other.name.as_str())))
-}
-
-fn hint<'a>(name: &str, known: impl Iterator<Item = &'a str>) -> String {
-    let near = suggest::nearest(name, known).filter(|near| *near != name);
-    near.map(|near| format!("; did you mean `{near}`?")).unwrap_or_default()
+    format!("`{key}` is not declared{}", suggest::hint(key.name, others.map(|(_, other)| other.name.as_str())))
 }

@@ -126,9 +126,10 @@ impl Evaluator<'_> {
 
     /// A type's effect is in the values, except that it has yet to drop attributes from one that is open.
     fn type_of_open_variable(&mut self, scope: usize, index: usize, variable: &Declaration) -> Eval<Option<Entry>> {
-        let Some(written) = variable.body.get("type").filter(|_| variable.class == Class::Variable) else {
+        if variable.class != Class::Variable {
             return Ok(None);
-        };
+        }
+        let Some(written) = variable.body.get("type") else { return Ok(None) };
         if self.force(CellId::Declaration { scope, index })?.as_symbol().is_none() {
             return Ok(None);
         }

@@ -90,7 +90,8 @@ fn refuse(choice: &OptionChoice, settings: &mut JoinSettings) {
     let reason = format!("bootstrap.sh exits unless `{option}` is {}", values.join(" or "));
     let help = format!("leave the option out, or give it one of {}", wording::list(values, 4));
     if let Some(since_minor) = *since_minor {
-        return settings.outdated.push(OutdatedSetting { since_minor, reason, help });
+        settings.outdated.push(OutdatedSetting { since_minor, reason, help });
+        return;
     }
     settings.obstacle.get_or_insert(Obstacle::bad_config(reason, help).at(settings.place.clone()));
 }

@@ -94,7 +94,10 @@ impl<'a> Eks<'a> {
 
         let runs_scripts = node.os.or(settings.map(|settings| settings.os)).is_none_or(Os::has_cloud_init)
             && user_data.is_some_and(|user_data| user_data.is_for_cloud_init());
-        let mut boot = script.filter(|_| runs_scripts).map(MachineBoot::from).unwrap_or_default();
+        let mut boot = match script {
+            Some(script) if runs_scripts => MachineBoot::from(script),
+            _ => MachineBoot::default(),
+        };
         boot.always_joins = true;
         let fault =
             machine.cannot_start.clone().or(refusal).or_else(|| node.lacks_settings(settings, found.first(), &boot));

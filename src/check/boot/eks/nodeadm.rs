@@ -93,7 +93,7 @@ impl UserData<'_> {
             }
         }
         let mut settings = self.settings_of(&configs);
-        settings.place = settings.place.or(self.first_line(run.place.as_ref()));
+        settings.place = settings.place.or(self.boot.line_at(run.place.as_ref()));
         settings.proxies.joiner = settings.proxies.joiner.or(proxy::of_environment(self.boot, &run.environment));
         if sources.is_empty() {
             settings.missing_from = "without `--config-source`, nodeadm reads only the user-data, which";
@@ -140,7 +140,7 @@ impl UserData<'_> {
                 let written = config.get(key).and_then(|node| text.place_of(node.span.range()));
                 let reason = format!("nodeadm refuses a config whose `{key}` is not `{wanted}`");
                 let refusal = Obstacle::bad_config(reason, format!("write `{key}: {wanted}`"));
-                configs.obstacle = Some(refusal.at(self.first_line(written.as_ref()).or(place.clone())));
+                configs.obstacle = Some(refusal.at(self.boot.line_at(written.as_ref()).or(place.clone())));
             }
         }
         for path in &NODES.nodeadm.lists {

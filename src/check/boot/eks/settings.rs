@@ -54,13 +54,8 @@ impl UserData<'_> {
     }
 
     pub fn empty(&self, os: Os, place: Option<Span>) -> JoinSettings {
-        let place = self.first_line(place.as_ref());
+        let place = self.boot.line_at(place.as_ref());
         JoinSettings { os, missing_from: os.join_config(), place, ..JoinSettings::default() }
-    }
-
-    /// The line of the user's own files on which a place in the user-data starts.
-    pub fn first_line(&self, place: Option<&Span>) -> Option<Span> {
-        self.boot.locate(place).map(|place| place.first_line())
     }
 
     pub fn endpoint(&self, url: Option<Text>) -> Option<Endpoint> {

@@ -89,8 +89,7 @@ impl ConfigReader {
 
     /// Any key among `switches` enables it.
     fn unit(&self, text: &Text, unit: &Node, switches: &[&str]) -> Vec<BootAction> {
-        let is_on = |key: &str| unit.is_on(key);
-        if is_on("mask") {
+        if unit.is_on("mask") {
             return Vec::new();
         }
         let name = unit.str_at("name").unwrap_or_default();
@@ -98,14 +97,11 @@ impl ConfigReader {
         let drop_ins = unit.items_at("dropins").iter().map(|node| (drop_in(node), node));
         let mut actions = Vec::new();
         for (path, node) in [(format!("{UNITS}/{name}"), unit)].into_iter().chain(drop_ins) {
-            actions.extend(text.scalar_at(node, "contents").map(|text| BootAction::Write {
-                path,
-                text,
-                append: false,
-            }));
+            let contents = text.scalar_at(node, "contents");
+            actions.extend(contents.map(|text| BootAction::Write { path, text, append: false }));
             actions.extend(self.missing(text.scalar_at(node, "contents_local")));
         }
-        let is_enabled = switches.iter().any(|key| is_on(key)) || self.units == Units::All;
+        let is_enabled = switches.iter().any(|key| unit.is_on(key)) || self.units == Units::All;
         if is_enabled {
             actions.push(BootAction::Enable(name.to_owned()));
         }

@@ -107,20 +107,26 @@ impl Gatherer<'_> {
     /// `folder` is where its `local` files are.
     fn document(&mut self, config: &Value, folder: Option<&str>) {
         self.documents.push(config.clone());
-        let mut local = Vec::new();
+        let local = folder.map(|folder| self.local_files(config, folder)).unwrap_or_default();
+        let reader = ConfigReader { local, ..self.reader(config) };
+        self.tasks.push(Task::Document(config.clone(), Rc::new(move |text| reader.actions(text, 0))));
+    }
+
+    /// Takes in the `local` files that `folder` holds, and gives their names.
+    fn local_files(&mut self, config: &Value, folder: &str) -> Vec<String> {
+        let mut found = Vec::new();
         for file in local::files_of(config) {
-            let (Some(folder), Some(name)) = (folder, file.name.as_str()) else { continue };
+            let Some(name) = file.name.as_str() else { continue };
             let source = Value::string(&format!("{folder}/{name}"), file.name.span());
             // A file that cannot be read stays a script that is not in the files.
             let Ok(content) = self.root.file(&source) else { continue };
-            local.push(name.to_owned());
+            found.push(name.to_owned());
             match file.path {
                 Some(path) => self.tasks.push(Task::write(&path, content)),
                 None => self.document(&content, None),
             }
         }
-        let reader = ConfigReader { local, ..self.reader(config) };
-        self.tasks.push(Task::Document(config.clone(), Rc::new(move |text| reader.actions(text, 0))));
+        found
     }
 
     /// Takes in the objects that `value` names and that these files upload, since a large config is often kept in a bucket.

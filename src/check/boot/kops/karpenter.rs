@@ -28,10 +28,10 @@ pub fn node_classes<'a>(clouds: &mut Clouds<'a>, store: &StateStore<'_>) -> Resu
 
 /// Before it had node classes, Karpenter started kOps's launch templates in the subnets tagged for the group.
 pub fn templates<'a>(clouds: &mut Clouds<'a>, configuration: &'a Configuration) -> Vec<Machine<'a>> {
-    let launched =
-        configuration.managed().filter(|it| it.address.kind().ends_with("_launch_template")).filter_map(|template| {
-            let group = template.get("tags")?.get(GROUP_TAG)?.as_str()?;
-            clouds.launch(&Launcher::Template { template, subnet_tag: &format!("kops.k8s.io/instance-group/{group}") })
-        });
+    let templates = configuration.managed().filter(|it| it.address.kind().ends_with("_launch_template"));
+    let launched = templates.filter_map(|template| {
+        let group = template.get("tags")?.get(GROUP_TAG)?.as_str()?;
+        clouds.launch(&Launcher::Template { template, subnet_tag: &format!("kops.k8s.io/instance-group/{group}") })
+    });
     launched.collect()
 }

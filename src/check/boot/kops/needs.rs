@@ -175,6 +175,5 @@ impl<'a> KopsGroup<'a> {
 /// A URL in a field. An etcd override has the resources that it serves before a `#`.
 fn url_endpoint(field: &Node) -> Option<Endpoint> {
     let authority = Authority::parse(field.as_str()?.rsplit('#').next()?);
-    let endpoint = authority.endpoint(API_PORT);
-    Some(endpoint.written_at(field.span.narrow(authority.host)))
+    Some(authority.endpoint(API_PORT).written_at(field.span.narrow(authority.host)))
 }

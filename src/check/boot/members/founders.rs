@@ -76,7 +76,10 @@ impl<'a> Waits<'a> {
     }
 
     fn target_of(&mut self, flow: &'a Flow, clouds: &'a Clouds<'_>) -> Option<Target<'a>> {
-        let (machine, _) = flow.trace.arrival.as_ref().filter(|_| flow.verdict() == FlowVerdict::Reachable)?;
+        if flow.verdict() != FlowVerdict::Reachable {
+            return None;
+        }
+        let (machine, _) = flow.trace.arrival.as_ref()?;
         if matches!(flow.destination.host()?, Host::Name(_)) {
             return Some(Target::AnyServer);
         }

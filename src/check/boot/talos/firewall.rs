@@ -22,8 +22,8 @@ impl TalosConfig<'_> {
         if let Some((text, default)) = self.documents_of("NetworkDefaultActionConfig").last()
             && default.str_at("ingress") == Some("block")
         {
-            denials
-                .push(HostRule { place: self.boot.line_of_text(text), ..HostRule::for_all(Direction::Ingress, false) });
+            let place = self.boot.line_of_text(text);
+            denials.push(HostRule { place, ..HostRule::for_all(Direction::Ingress, false) });
         }
         let place = denials.last()?.place.clone();
         let rules = [admissions, denials].concat();

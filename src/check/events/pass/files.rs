@@ -11,7 +11,7 @@ pub fn events(boot: &Followed) -> Vec<Event> {
     let mut events = Vec::new();
     for known in &table().files {
         for (path, text) in boot.files(None, &known.paths) {
-            let place = boot.line_at(text.place().as_ref());
+            let place = boot.line_of_text(text);
             let kinds = meaning(boot, path, text, &known.holds);
             events.extend(kinds.into_iter().map(|kind| Event::stated(kind, place.clone())));
         }

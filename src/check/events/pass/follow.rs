@@ -121,11 +121,6 @@ impl Followed {
         Some(self.given.script.as_ref().map_or_else(|| place.clone(), |script| script.span(place.range())))
     }
 
-    /// The line of the user's own files on which `text` starts.
-    pub fn line_of_text(&self, text: &Text) -> Option<Span> {
-        Some(self.locate(text.place().as_ref())?.first_line())
-    }
-
     /// `text` as it may be shown: symbols by name, holes as `…`, and no sensitive value.
     pub fn spell(&self, text: &str) -> String {
         let text = text.replace(Hole::is_mark, "…");
@@ -180,8 +175,13 @@ impl Followed {
         self.placeholders(text).next().is_none() && script.is_sensitive(place.range())
     }
 
-    pub(super) fn line_at(&self, place: Option<&Span>) -> Option<Span> {
+    /// The line of the user's own files on which a place in one of its texts starts.
+    pub fn line_at(&self, place: Option<&Span>) -> Option<Span> {
         self.locate(place).map(|place| place.first_line())
+    }
+
+    pub fn line_of_text(&self, text: &Text) -> Option<Span> {
+        self.line_at(text.place().as_ref())
     }
 
     pub(super) fn line_of(&self, step: &Step) -> Option<Span> {

@@ -47,7 +47,7 @@ pub fn files(boot: &Followed, runs: &[Invocation<'_>]) -> Vec<Event> {
                     (NetworkEffect::SetsDefaultRoute(_), Some(run)) => Some(run.index),
                     _ => written.checked_sub(1),
                 };
-                events.push(Event { step, ..Event::stated(sets(effect), boot.line_at(text.place().as_ref())) });
+                events.push(Event { step, ..Event::stated(sets(effect), boot.line_of_text(text)) });
             }
         }
     }
@@ -62,13 +62,12 @@ fn is_never_read(boot: &Followed, runs: &[Invocation<'_>], path: &str) -> bool {
         _ => return false,
     };
     let (transcript, written) = (&boot.transcript, boot.transcript.files[path].after_steps);
-    let is_there_at_start = transcript.parts().next().is_none() && written == 0;
     let may_make_it_read = |run: &Invocation<'_>| {
         let is_opaque = run.installer.is_none() && (run.script_from.is_some() || run.command().is_none());
         let names_reader = run.words.iter().any(|word| word.contains(reader) && !word.starts_with("/etc/"));
         run.index >= written && (is_opaque || names_reader)
     };
-    !is_there_at_start && !transcript.reboots && !runs.iter().any(may_make_it_read)
+    !transcript.is_there_at_start(path) && !transcript.reboots && !runs.iter().any(may_make_it_read)
 }
 
 fn sets(effect: NetworkEffect) -> EventKind {

@@ -62,7 +62,7 @@ fn mistake_in(boot: &Followed, rule: &Masquerade<'_>) -> Option<Obstacle> {
     if rule.leaves_downloads_out {
         let reason = "the rule masquerades only some protocols or destinations";
         let doubt = Obstacle::unknown(reason, "masquerade all that leaves the network, or accept this unknown");
-        return Some(doubt.at(boot.line_at(rule.written.place().as_ref())));
+        return Some(doubt.at(boot.line_of_text(rule.written)));
     }
     missing_interface(boot, rule.interface?)
 }
@@ -103,9 +103,10 @@ fn is_turned_on_at_once(boot: &Followed) -> bool {
 fn is_loaded(boot: &Followed, path: &str) -> bool {
     let transcript = &boot.transcript;
     let is_of_sysctl = path.contains("/sysctl") && !path.starts_with("/etc/ufw/");
-    let is_there_at_start =
-        transcript.parts().next().is_none() && transcript.files.get(path).is_some_and(|file| file.after_steps == 0);
-    !is_of_sysctl || is_there_at_start || transcript.reboots || transcript.steps.iter().any(|step| loads(step, path))
+    !is_of_sysctl
+        || transcript.is_there_at_start(path)
+        || transcript.reboots
+        || transcript.steps.iter().any(|step| loads(step, path))
 }
 
 fn loads(step: &Step, path: &str) -> bool {
@@ -152,7 +153,7 @@ fn missing_interface(boot: &Followed, name: &Text) -> Option<Obstacle> {
 fn failure(boot: &Followed, reason: String, help: &str, written: &Text) -> Obstacle {
     let is_stock = boot.given.image.is_some_and(|image| image.is_stock());
     let cause = if is_stock { Cause::NoRoute } else { Cause::Unknown };
-    Obstacle::new(cause, reason, help).at(boot.line_at(written.place().as_ref()))
+    Obstacle::new(cause, reason, help).at(boot.line_of_text(written))
 }
 
 fn sets(effect: NetworkEffect) -> EventKind {

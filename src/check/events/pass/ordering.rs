@@ -244,5 +244,5 @@ fn finds_only_ready(filter: &Step) -> bool {
 
 /// With a file, a feature that the file does not name is off.
 fn is_enabled(config: &Node, feature: &str) -> bool {
-    config.at(&format!("cluster-config.{feature}.enabled")).and_then(Node::as_bool) == Some(true)
+    config.is_on(&format!("cluster-config.{feature}.enabled"))
 }

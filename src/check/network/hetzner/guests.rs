@@ -33,7 +33,7 @@ impl Guest {
         if self.is_stock {
             return fault;
         }
-        Obstacle { cause: Cause::Unknown, reason: format!("{}, unless its image has one", fault.reason), ..fault }
+        fault.unless("its image has one")
     }
 }
 

@@ -136,13 +136,8 @@ impl<'a> PodTracer<'a> {
                     obstacle = obstacle.by(policy.object.flow_source().id).at(policy.object.place());
                 }
                 if let Some((unless, help)) = self.why_it_may_pass(pod, connection) {
-                    let reason = format!("{}, unless {unless}", obstacle.reason);
-                    obstacle = Obstacle {
-                        cause: Cause::Unknown,
-                        reason,
-                        help: format!("{}; or {help}", obstacle.help),
-                        ..obstacle
-                    };
+                    obstacle = obstacle.unless(unless);
+                    obstacle.help = format!("{}; or {help}", obstacle.help);
                 }
                 self.trace.meet(obstacle);
             }

@@ -12,6 +12,7 @@ use crate::check::network::model::{
 };
 use crate::check::{Doubt, Host, Id, JOIN_PORTS, Known, Machine, Obstacle, Setting};
 use crate::net::canonical_name;
+use crate::net::ip_range;
 use crate::terraform::{Resource, Value};
 
 /// From `443` or `80-85`.
@@ -26,9 +27,8 @@ pub fn ports(value: &Value) -> Known<RangeInclusive<u16>> {
 
 /// A range in numbers. A bare address is a range of one.
 pub fn cidr(value: &Value) -> Known<IpNet> {
-    let text = value.as_str().unwrap_or_default();
-    let range = text.parse::<IpNet>().or_else(|_| text.parse::<IpAddr>().map(IpNet::from));
-    range.map(|range| range.trunc()).map_err(|_| doubt_about(value, "a range of addresses"))
+    let range = value.as_str().and_then(ip_range);
+    range.map(|range| range.trunc()).ok_or_else(|| doubt_about(value, "a range of addresses"))
 }
 
 /// The IPv4 range in the argument `name`.

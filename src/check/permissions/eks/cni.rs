@@ -111,8 +111,7 @@ impl<'a> OwnRole<'a> {
         let size = group.items_of("scaling_config").first().and_then(|config| config.get("desired_size"));
         let has_nodes = size.and_then(Value::as_i64).is_some_and(|size| size > 0);
         let has_default_cni = cluster.get("bootstrap_self_managed_addons").is_none_or(|it| it.as_bool() == Some(true));
-        let exists_already = self.given_by.get("id").is_some_and(Value::is_known);
-        has_nodes && has_default_cni && !exists_already && self.waits_for.on(&group.address).is_some()
+        has_nodes && has_default_cni && !self.given_by.is_applied() && self.waits_for.on(&group.address).is_some()
     }
 
     fn explain_lateness(&self, ruling: &mut Ruling) {

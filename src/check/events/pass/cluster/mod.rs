@@ -9,6 +9,7 @@ mod joins;
 mod kubelet;
 mod presence;
 mod reading;
+mod running;
 mod settings;
 mod starts;
 

@@ -109,7 +109,7 @@ impl<'a> Reading<'a> {
         let boot = self.settings.boot;
         let names = self.settings.values(setting);
         let name = names.iter().exactly_one().ok().filter(|name| boot.is_known(name))?;
-        Some(WrittenName { name: name.to_string(), place: boot.line_at(name.place().as_ref()) })
+        Some(WrittenName { name: name.to_string(), place: boot.line_of_text(name) })
     }
 
     /// Software that can also run alone, started with no files but those of its image.
@@ -208,12 +208,13 @@ impl<'a> Reading<'a> {
         } else if let Some(setting) = &rule.value_of {
             let values = self.settings.values(setting);
             let all_count = self.settings.software.settings.get(setting).is_some_and(|row| row.repeats);
+            let known = values.iter().filter(|value| boot.is_known(value)).collect_vec();
             // Several values of another setting are those of branches, of which one runs.
-            if values.is_empty() || (values.len() > 1 && !all_count) {
+            if known.is_empty() || (values.len() > 1 && !all_count) {
                 return None;
             }
             let pattern = built_in::regex(&rule.unless_like);
-            values.iter().find(|value| boot.is_known(value) && !pattern.is_match(value))?;
+            known.iter().find(|value| !pattern.is_match(value))?;
         }
         let place = start.run.and_then(|run| boot.line_of(run.step));
         if rule.is_doubt {
@@ -229,9 +230,9 @@ impl<'a> Reading<'a> {
         for list in self.settings.first_of(&software.labels) {
             labels.extend(list.split(',').map(|label| list.part(label)));
         }
-        labels.iter().find_map(|label| {
-            Some(NODES.kubelet.refusal_of_label(&boot.spell(label))?.at(boot.line_at(label.place().as_ref())))
-        })
+        labels
+            .iter()
+            .find_map(|label| Some(NODES.kubelet.refusal_of_label(&boot.spell(label))?.at(boot.line_of_text(label))))
     }
 
     /// The settings that others must share, as far as their values can be told.

@@ -3,13 +3,14 @@
 use ipnet::IpNet;
 use itertools::Itertools;
 
-use super::{at_ports, changes, from_peer, may_not_match, range};
+use super::{at_ports, changes, from_peer, may_not_match};
 use crate::check::events::pass::Followed;
 use crate::check::events::pass::nat::{self, Masquerade};
 use crate::check::events::pass::settings::setting_lines;
 use crate::check::events::{EventKind, FirewallChange, Offer, OpenPort};
 use crate::check::programs::{CommandLine, FirewallTool};
 use crate::check::{Direction, HostRule};
+use crate::net::ip_range;
 use crate::userdata::Text;
 
 const VALUED: &str = "-t -A -I -D -P -p -s -d -i -o -j -m --table --append --insert --delete --policy --protocol --source \
@@ -163,7 +164,7 @@ impl RuleLine<'_> {
             rules.insert(0, HostRule::for_all(direction, false));
         }
         let (peer, own) = if direction == Direction::Ingress { (SOURCE, DESTINATION) } else { (DESTINATION, SOURCE) };
-        let excluded = if self.negates(peer) { self.value(peer).and_then(range) } else { None };
+        let excluded = if self.negates(peer) { self.value(peer).and_then(ip_range) } else { None };
         let is_plain = is_decided
             && !self.arguments.has(CONDITIONS)
             && !self.arguments.has(own)

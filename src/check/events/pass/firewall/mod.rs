@@ -5,14 +5,11 @@ mod iptables;
 mod nftables;
 mod ufw;
 
-use std::net::IpAddr;
-
-use ipnet::IpNet;
-
 use super::{Followed, Invocation};
 use crate::check::events::{EventKind, FirewallChange, HostChange};
 use crate::check::programs::{FirewallTool, table};
 use crate::check::{Doubt, HostRule, Protocol};
+use crate::net::ip_range;
 use crate::net::port_range;
 use crate::userdata::Text;
 
@@ -51,14 +48,10 @@ fn may_not_match(rule: HostRule) -> HostRule {
     HostRule { doubt: Some(Doubt::new(reason, "write its ports and addresses out, or accept this unknown")), ..rule }
 }
 
-fn range(written: &str) -> Option<IpNet> {
-    written.parse().or_else(|_| written.parse::<IpAddr>().map(IpNet::from)).ok()
-}
-
 fn from_peer(rule: HostRule, peer: Option<&str>) -> HostRule {
     match peer {
         None | Some("any") => rule,
-        Some(peer) if let Some(range) = range(peer) => HostRule { peer: Some(range), ..rule },
+        Some(peer) if let Some(range) = ip_range(peer) => HostRule { peer: Some(range), ..rule },
         Some(_) => may_not_match(rule),
     }
 }

@@ -80,7 +80,10 @@ fn unseen_endpoints<'a>(walk: &Walk<'a>, origin: Placement<'a>) -> Option<&'a Do
     let groups = &origin.interface.membership.filters;
     let mut rules = groups.iter().flat_map(|group| walk.model.rules_for(group, HTTPS));
     let may_ask = rules.any(|rule| rule.direction == Direction::Egress);
-    vpc.resolver.is_asked.value.as_ref().err().filter(|_| may_ask)
+    if !may_ask {
+        return None;
+    }
+    vpc.resolver.is_asked.value.as_ref().err()
 }
 
 pub fn name_of_endpoint<'a>(walk: &mut Walk<'a>, id: &Id) -> DnsAnswer<'a> {
