@@ -123,13 +123,18 @@ impl Suite {
             case.notices.extend(seen.as_ref().and_then(module::upgrade_notice));
         }
         let golden = seen.clone().unwrap_or_default();
-        let users_files = sort_out_other_files(&case.root, &golden, &mut generated.tree).unwrap_or_else(|error| {
+        let others = sort_out_other_files(&case.root, &golden, &mut generated.tree).unwrap_or_else(|error| {
             // Without git's answer nothing may be deleted, but the changes can still be shown.
             case.failures.extend(error.0);
-            Vec::new()
+            OtherFiles::default()
         });
         let (old, new, mut comparison) = compare(golden, generated, fixture);
-        let lost = Vec::from_iter(users_files.iter().filter(|file| !comparison.updated.held().contains_key(*file)));
+        // What is no part of the golden stays as it is, whatever a `redact` matches in it.
+        comparison.unredacted.retain(|file| !others.of_checkout.held().contains_key(file));
+        for (file, bytes) in others.of_checkout.held() {
+            comparison.updated.insert(file.clone(), bytes.as_slice());
+        }
+        let lost = Vec::from_iter(others.of_user.iter().filter(|file| !comparison.updated.held().contains_key(*file)));
         if !lost.is_empty() {
             case.failures.push(custody::would_lose(&case.root, &lost));
         }
@@ -153,23 +158,33 @@ impl Suite {
     }
 }
 
-/// Of the files that only the expected directory has, gives those that are the user's. Those that git ignores are
-/// added to the output, so that they are neither a change nor deleted.
-fn sort_out_other_files(directory: &Path, golden: &Tree, output: &mut Tree) -> Result<Vec<TreePath>> {
+/// The files that only the expected directory has, and that no update may delete.
+#[derive(Default)]
+struct OtherFiles {
+    of_user: Vec<TreePath>,
+    /// Those that git ignores.
+    of_checkout: Tree,
+}
+
+/// Those that git ignores are added to the output, so that they are neither a change nor deleted.
+fn sort_out_other_files(directory: &Path, golden: &Tree, output: &mut Tree) -> Result<OtherFiles> {
     let others = Vec::from_iter(golden.held().iter().filter(|(file, _)| !output.held().contains_key(*file)));
-    let mut users_files = Vec::new();
+    let mut sorted = OtherFiles::default();
     if others.is_empty() {
-        return Ok(users_files);
+        return Ok(sorted);
     }
     let custody = Custody::of(directory)?;
     for (file, bytes) in others {
         match custody.owner(file) {
             FileOwner::Golden | FileOwner::Unknown => {}
-            FileOwner::ThisCheckout => output.insert(file.clone(), bytes.as_slice()),
-            FileOwner::User => users_files.push(file.clone()),
+            FileOwner::ThisCheckout => {
+                output.insert(file.clone(), bytes.as_slice());
+                sorted.of_checkout.insert(file.clone(), bytes.as_slice());
+            }
+            FileOwner::User => sorted.of_user.push(file.clone()),
         }
     }
-    Ok(users_files)
+    Ok(sorted)
 }
 
 /// Both trees as they were compared. Paths of this checkout are taken out only if the trees differ with them in,

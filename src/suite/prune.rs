@@ -58,7 +58,12 @@ impl Suite {
         }
         let custody = Custody::of(&directory)?;
         let files = files.paths();
-        let is_lost = |file: &&TreePath| matches!(custody.owner(file), FileOwner::ThisCheckout | FileOwner::User);
+        let is_lost = |file: &&TreePath| match custody.owner(file) {
+            FileOwner::Golden => false,
+            FileOwner::ThisCheckout | FileOwner::User => true,
+            // No copy can be kept of a link, or of a file whose name is no UTF-8.
+            FileOwner::Unknown => !directory.join(file.as_str()).symlink_metadata().is_ok_and(|it| it.is_file()),
+        };
         let lost: Vec<&TreePath> = files.iter().filter(is_lost).collect();
         if !lost.is_empty() {
             return Ok(Some(custody::would_lose(&directory, &lost).help("commit, move or delete what is yours")));

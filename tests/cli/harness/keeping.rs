@@ -27,6 +27,31 @@ fn a_file_that_git_ignores_is_no_part_of_the_golden() {
 }
 
 #[test]
+fn a_file_that_git_ignores_is_neither_masked_nor_then_deleted() {
+    let suite = copying(&["a"]).file("goldpath.toml", format!("redact = ['build-\\d+']\n{COPY}"));
+    let suite = committed(suite.file(".gitignore", "*.tfstate\n"));
+    suite.write("expected/a/terraform.tfstate", "build-7");
+    for note in ["new\n", "newer\n"] {
+        suite.write("fixtures/a/in/note.txt", note);
+        suite.run("update-golden").exits(0);
+        assert_eq!(suite.read("expected/a/terraform.tfstate"), "build-7");
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_file_of_which_no_copy_can_be_kept_stops_a_prune() {
+    use std::os::unix::ffi::OsStrExt;
+
+    let suite = copying(&["a", "b"]);
+    let file = suite.path("expected/a").join(std::ffi::OsStr::from_bytes(b"caf\xe9.txt"));
+    fs::write(&file, "mine").unwrap();
+    fs::remove_dir_all(suite.path("fixtures/a")).unwrap();
+    suite.run("update-golden --prune").exits(1).says("git could not bring back");
+    assert_eq!(fs::read_to_string(file).unwrap(), "mine");
+}
+
+#[test]
 fn a_file_that_git_could_not_bring_back_stops_an_update() {
     for (suite, file) in [(committed(copying(&["a", "b"])), "notes.md"), (copying(&["a", "b"]), "prod.tfstate.backup")]
     {
