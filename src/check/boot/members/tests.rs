@@ -576,7 +576,15 @@ fn a_refused_request_for_metadata_matters_where_a_member_is_configured_with_it()
     };
     expect(
         ("iam_instance_profile = \"lab\"", "metadata_options { http_tokens = \"required\" }"),
-        &[(&script("/etc/consul.d/a.hcl"), "", "error metadata"), (&script("/etc/motd"), "", "warning metadata")],
+        &[
+            (&script("/etc/consul.d/a.hcl"), "", "error metadata"),
+            (&script("/etc/motd"), "", "warning metadata"),
+            (
+                "kubeadm --v=5 init --node-name $(curl http://169.254.169.254/latest/meta-data/hostname)",
+                "",
+                "error metadata",
+            ),
+        ],
     );
 }
 

@@ -81,6 +81,8 @@ resource "aws_route_table_association" "closed" {
         (on, "-j MASQUERADE; iptables -t nat -F #", "unknown unknown"),
         (&format!("{on}; iptables -P FORWARD DROP"), "", "unknown unknown"),
         (&format!("{on}; iptables -P FORWARD DROP; iptables -A FORWARD -s 10.0.0.0/8 -j ACCEPT"), "", ""),
+        (&format!("{on}; iptables -P FORWARD DROP; iptables -A FORWARD -j LOG"), "", "unknown unknown"),
+        (&format!("{on}; iptables -P FORWARD DROP; iptables -D FORWARD -j ACCEPT"), "", "unknown unknown"),
         (saved, "", stopped),
         (&format!("{saved}; {on}"), "-o eth0", stopped),
         (&format!("{saved}; sysctl -p"), "", stopped),

@@ -204,6 +204,7 @@ fn each_client_is_traced_to_its_server() {
             ("echo host=10.0.1.99 >/tmp/c; mysql --defaults-extra-file=/tmp/c", FAULT),
             ("ssh -J me@10.0.1.99 me@localhost true", FAULT),
             ("sftp me@10.0.1.99:/srv", FAULT),
+            ("sftp -p me@10.0.1.99:/srv", FAULT),
             ("echo What=10.0.1.99:/srv >/etc/systemd/system/srv.mount; systemctl start srv.mount", FAULT),
             ("python3 -c 'get(\"https://a.example\")'", ""),
         ],

@@ -6,7 +6,7 @@ use super::proxy::Client;
 use super::{Followed, Invocation};
 use crate::check::events::{EventKind, Mistake};
 use crate::check::model::url::Authority;
-use crate::check::programs::software::{Software, StartRow};
+use crate::check::programs::software::Software;
 use crate::check::{Demand, Endpoint, Host, Need};
 use crate::net::{METADATA_IPV4, METADATA_IPV6};
 use crate::userdata::{Retry, Step, Text};
@@ -107,8 +107,10 @@ fn node_settings(boot: &Followed) -> Vec<&Text> {
 }
 
 fn starts_node(step: &Step) -> bool {
+    let run = Invocation::of(0, step);
     let first = step.arguments().first().map_or("", Text::as_str);
-    let is_start = |start: &StartRow| start.command.as_ref().is_some_and(|command| command.starts_with(first));
-    let is_its = |software: &Software| software.program.as_deref() == Some(step.program());
-    step.program() == "kubelet" || Software::all().iter().any(|it| is_its(it) && it.starts.iter().any(is_start))
+    let is_start = |command: &String| command.starts_with(first) || run.arguments.after(command).is_some();
+    let is_its = |software: &&Software| software.program.as_deref() == Some(run.program());
+    let mut starts = Software::all().iter().filter(is_its).flat_map(|software| &software.starts);
+    step.program() == "kubelet" || starts.any(|start| start.command.as_ref().is_some_and(is_start))
 }

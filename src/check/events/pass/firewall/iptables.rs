@@ -110,9 +110,7 @@ impl RuleLine<'_> {
             Some("INPUT") => Direction::Ingress,
             Some("OUTPUT") => Direction::Egress,
             Some("FORWARD") if is_policy => return vec![FirewallChange::ForwardingPolicy { allows: policy_allows }],
-            Some("FORWARD") if !self.refuses() && !self.is_for_no_new_connection() => {
-                return vec![FirewallChange::ForwardsSome];
-            }
+            Some("FORWARD") if self.may_admit() => return vec![FirewallChange::ForwardsSome],
             None if self.flushes("") => return vec![FirewallChange::Flush],
             None if self.arguments.has("-F -R --flush") => return vec![FirewallChange::Unread],
             _ => return Vec::new(),
@@ -131,6 +129,12 @@ impl RuleLine<'_> {
             return vec![FirewallChange::Unread];
         };
         self.rules(direction).into_iter().map(change).collect()
+    }
+
+    /// Whether it adds a rule that may let a new connection through.
+    fn may_admit(&self) -> bool {
+        let decides = !matches!(self.target(), None | Some("LOG")) || self.arguments.has("-g --goto");
+        decides && !self.refuses() && !self.arguments.has("-D --delete") && !self.is_for_no_new_connection()
     }
 
     fn refuses(&self) -> bool {
